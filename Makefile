@@ -1,0 +1,118 @@
+# make              build build/rackcast
+# make setup        install the Debian packages that building and testing need
+# make demo         run a published cluster through a failed tray
+# make test         run the tests; ONLY=name runs the suites whose name holds it
+# make bench        time the speed targets
+# make validate DATA=folder   compare with published measurements
+# make install      into PREFIX, /usr/local by default
+# make lint, make format, make docs
+
+BUILD ?= build
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+DYGRAPHS ?= /usr/share/javascript/dygraphs
+
+# The libraries may not exist until `setup` has run, so every other goal is then handed to a second make.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+
+LATER := $(filter-out setup,$(MAKECMDGOALS))
+.PHONY: setup $(LATER)
+setup:
+	@scripts/setup
+	$(if $(LATER),@$(MAKE) --no-print-directory -j$$(nproc) $(LATER))
+$(LATER): setup
+	@:
+
+else
+
+PACKAGES := gsl libcjson hdf5 zlib
+# Libraries are system headers, so that their warnings are not ours.
+INCLUDES := -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(PACKAGES) 2>/dev/null))
+LANGUAGE := -std=c17 -D_GNU_SOURCE -ffp-contract=off $(INCLUDES)
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+            -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers
+LIBRARIES := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lhdf5_hl -lcsv -lm
+
+sources = $(sort $(shell find $(1) -name '*.c'))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
+
+CORE := $(call objects,$(call sources,sim models analysis)) $(BUILD)/assets.o
+CLI := $(call objects,$(call sources,cli))
+SUPPORT := $(call objects,$(call sources,tests/support))
+TESTS := $(call objects,tests/main.c $(filter %_test.c,$(call sources,tests)))
+BENCH := $(call objects,$(call sources,tests/bench))
+VALIDATE := $(call objects,$(call sources,tests/validate))
+ASSETS := $(sort $(wildcard models/catalog/*/*.json scenarios/*.json) $(filter-out %.ts,$(wildcard analysis/report/web/*))) \
+          $(DYGRAPHS)/dygraph.min.js $(DYGRAPHS)/dygraph.css
+C_FILES := $(sort $(shell find sim models analysis cli tests -name '*.[ch]'))
+WEB_FILES := $(wildcard analysis/report/web/*.js analysis/report/web/*.ts)
+
+.PHONY: all demo test bench validate install uninstall docs format lint clean
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/rackcast
+
+$(BUILD)/%.o: %.c Makefile | $(DYGRAPHS)/dygraph.css
+	@mkdir -p $(@D)
+	@echo "cc $<"
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(DYGRAPHS)/%:
+	@echo "$@ is missing: run 'make setup' first" >&2; exit 1
+
+# The folders are listed so that removing an asset rebuilds the table too.
+$(BUILD)/assets.o: $(ASSETS) $(wildcard models/catalog/*/) scenarios scripts/embed
+	@mkdir -p $(@D)
+	@echo "embed $(words $(ASSETS)) files"
+	@scripts/embed $(ASSETS) >$(BUILD)/assets.c
+	@$(CC) $(LANGUAGE) $(CFLAGS) -c $(BUILD)/assets.c -o $@
+
+$(BUILD)/rackcast: $(CLI) $(CORE)
+$(BUILD)/run-tests: $(TESTS) $(SUPPORT) $(CORE)
+$(BUILD)/run-bench: $(BENCH) $(SUPPORT) $(CORE)
+$(BUILD)/run-validate: $(VALIDATE) $(SUPPORT) $(CORE)
+$(BUILD)/run-tests: LIBRARIES += -lcunit
+$(BUILD)/rackcast $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/run-validate:
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,--as-needed $(LIBRARIES) -o $@
+
+demo: $(BUILD)/rackcast
+	$(BUILD)/rackcast run scenarios/tray-failure.json --out $(BUILD)/demo
+
+test: $(BUILD)/rackcast $(BUILD)/run-tests
+	RACKCAST=$(abspath $(BUILD)/rackcast) $(BUILD)/run-tests $(ONLY)
+
+bench: $(BUILD)/rackcast $(BUILD)/run-bench
+	RACKCAST=$(abspath $(BUILD)/rackcast) $(BUILD)/run-bench
+
+validate: $(BUILD)/run-validate
+	$(BUILD)/run-validate "$(DATA)"
+
+install: $(BUILD)/rackcast
+	install -D -m 755 $(BUILD)/rackcast "$(DESTDIR)$(PREFIX)/bin/rackcast"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/rackcast/scenarios" scenarios/*.json
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/rackcast" README.md LICENSE
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/rackcast/docs" docs/*
+
+uninstall:
+	rm -rf "$(DESTDIR)$(PREFIX)/bin/rackcast" "$(DESTDIR)$(PREFIX)/share/rackcast" "$(DESTDIR)$(PREFIX)/share/doc/rackcast"
+
+docs: $(BUILD)/rackcast
+	$(BUILD)/rackcast explain --markdown >docs/reference.md
+
+format:
+	clang-format -i $(C_FILES) $(WEB_FILES)
+
+lint:
+	@echo "clang-format"; clang-format --dry-run --Werror $(C_FILES) $(WEB_FILES)
+	@echo "shellcheck"; shellcheck .ci/run scripts/*
+	@echo "tsc"; tsc --noEmit --strict --allowJs --checkJs --target es2021 --types "" $(WEB_FILES)
+	@echo "mypy"; /usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy $(shell find tests -name '*.py')
+	@echo "clang-tidy"; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -I FILE clang-tidy --quiet FILE -- $(LANGUAGE) -fno-caret-diagnostics
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(patsubst %.o,%.d,$(CORE) $(CLI) $(SUPPORT) $(TESTS) $(BENCH) $(VALIDATE))
+
+endif

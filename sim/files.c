@@ -1,0 +1,46 @@
+#include "sim/files.h"
+
+#include "sim/units.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+char *files_read(const char *path, size_t limit, size_t *length, Error *error) {
+    FILE *file = fopen(path, "rb");
+    char *text = file ? memory_new(limit + 2, 1) : NULL;
+    *length = file ? fread(text, 1, limit + 1, file) : 0;
+    bool good = file && !ferror(file);
+    if (!good)
+        error_set(error, "cannot read %s: %s\ncheck the path", path, strerror(errno));
+    else if (*length > limit)
+        good = error_set(error, "%s is larger than the limit of %s\ncheck that it is the right file", path,
+                         units_format((double)limit, UNIT_BYTES).text);
+    if (file)
+        fclose(file);
+    char *fitted = good ? memory_copy(text, *length + 1, 1) : NULL;
+    free(text);
+    return fitted;
+}
+
+FILE *files_create(const char *path, Error *error) {
+    FILE *file = fopen(path, "wb");
+    if (!file)
+        error_set(error, "cannot write %s: %s", path, strerror(errno));
+    return file;
+}
+
+bool files_close(FILE *file, const char *path, Error *error) {
+    const bool written = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
+    const int cause = errno;
+    const bool closed = fclose(file) == 0;
+    return (written && closed) || error_set(error, "cannot write %s: %s", path, strerror(written ? errno : cause));
+}
+
+bool files_write(const char *path, const char *text, Error *error) {
+    FILE *file = files_create(path, error);
+    if (!file)
+        return false;
+    fputs(text, file);
+    return files_close(file, path, error);
+}

@@ -1,0 +1,13 @@
+/* Whole files in and out. */
+#pragma once
+
+#include "sim/text.h"
+
+#include <stdio.h>
+
+/* The bytes followed by a NUL, for the caller to free; NULL if unreadable or longer than `limit`. */
+char *files_read(const char *path, size_t limit, size_t *length, Error *error);
+FILE *files_create(const char *path, Error *error);
+/* Flushes to disk and closes. Reports any write that failed since the file was opened. */
+bool files_close(FILE *file, const char *path, Error *error);
+bool files_write(const char *path, const char *text, Error *error);

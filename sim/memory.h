@@ -1,0 +1,52 @@
+/* Allocation, growable lists, arenas and the assertion that stays on in release builds.
+ *
+ * No function here returns NULL: running out of memory ends the program with status 1. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Guards against bugs. Bad input is never a reason to fail one. */
+#define REQUIRE(condition) ((condition) ? (void)0 : require_failed(#condition, __FILE__, __LINE__))
+_Noreturn void require_failed(const char *condition, const char *file, int line);
+
+/* Passes on the result of an allocation, a library's included. */
+__attribute__((returns_nonnull)) void *memory_checked(void *block);
+/* Zeroed. */
+__attribute__((returns_nonnull)) void *memory_new(size_t count, size_t size);
+__attribute__((returns_nonnull)) void *memory_copy(const void *items, size_t count, size_t size);
+#define NEW(Type, count) ((Type *)memory_new(count, sizeof(Type)))
+
+/* A zeroed list is empty. Pushing may move the items. */
+#define LIST(Type)                                                                            \
+    struct {                                                                                  \
+        Type *items; /* NOLINT(bugprone-macro-parentheses): a type cannot be parenthesised */ \
+        size_t count, capacity;                                                               \
+    }
+#define LIST_PUSH(list, ...)                                                                               \
+    do {                                                                                                   \
+        if ((list).count == (list).capacity)                                                               \
+            (list).items = memory_grow((list).items, &(list).capacity, sizeof(__typeof__(*(list).items))); \
+        (list).items[(list).count] = (__VA_ARGS__);                                                        \
+        (list).count++;                                                                                    \
+    } while (0)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is a name being declared */
+#define LIST_EACH(item, list) \
+    for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
+__attribute__((returns_nonnull)) void *memory_grow(void *items, size_t *capacity, size_t size);
+
+/* Owns blocks that all die together. A zeroed arena is empty. */
+typedef struct {
+    LIST(void *) blocks;
+} Arena;
+
+void *arena_adopt(Arena *arena, void *block);
+char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+char *arena_vformat(Arena *arena, const char *format, va_list arguments);
+void arena_clear(Arena *arena);

@@ -1,0 +1,76 @@
+#include "sim/random.h"
+
+#include <gsl/gsl_randist.h>
+#include <math.h>
+
+static uint64_t next(uint64_t *state) {
+    uint64_t bits = *state += 0x9e3779b97f4a7c15U;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31);
+}
+
+static void generator_set(void *state, unsigned long seed) {
+    *(uint64_t *)state = seed;
+}
+
+static unsigned long generator_get(void *state) {
+    return next(state) >> 32;
+}
+
+static double generator_get_double(void *state) {
+    return (double)(next(state) >> 11) * 0x1p-53;
+}
+
+static const gsl_rng_type splitmix64 = {
+    "splitmix64", UINT32_MAX, 0, sizeof(uint64_t), generator_set, generator_get, generator_get_double,
+};
+
+uint64_t random_mix(uint64_t key, uint64_t value) {
+    uint64_t state = next(&key) ^ value;
+    return next(&state);
+}
+
+static uint64_t mix_text(uint64_t key, const char *text) {
+    for (; *text; text++)
+        key = random_mix(key, (unsigned char)*text);
+    return random_mix(key, 0);
+}
+
+RandomStream random_stream(uint64_t seed, const char *purpose, const char *name) {
+    return (RandomStream){mix_text(mix_text(seed, purpose), name)};
+}
+
+gsl_rng random_generator(RandomStream *stream) {
+    return (gsl_rng){.type = &splitmix64, .state = &stream->state};
+}
+
+double random_uniform(RandomStream *stream) {
+    return generator_get_double(&stream->state);
+}
+
+static double draw_unclamped(const gsl_rng *generator, const Distribution *distribution) {
+    const double first = distribution->first, second = distribution->second;
+    switch (distribution->kind) {
+    case DISTRIBUTION_EXPONENTIAL:
+        return gsl_ran_exponential(generator, first);
+    case DISTRIBUTION_WEIBULL:
+        return gsl_ran_weibull(generator, first, second);
+    case DISTRIBUTION_GAMMA:
+        return gsl_ran_gamma(generator, second, first);
+    case DISTRIBUTION_LOGNORMAL:
+        return first * gsl_ran_lognormal(generator, 0, second);
+    case DISTRIBUTION_NORMAL:
+        return first + gsl_ran_gaussian(generator, second);
+    case DISTRIBUTION_UNIFORM:
+        return gsl_ran_flat(generator, first, second);
+    case DISTRIBUTION_FIXED:
+        break;
+    }
+    return first;
+}
+
+double random_draw(RandomStream *stream, const Distribution *distribution) {
+    const gsl_rng generator = random_generator(stream);
+    return fmin(fmax(draw_unclamped(&generator, distribution), distribution->lowest), distribution->highest);
+}
