@@ -1,0 +1,290 @@
+#include "models/catalog/catalog.h"
+
+#include "models/catalog/interconnect.h"
+#include "models/catalog/llm.h"
+#include "models/catalog/platform.h"
+#include "models/catalog/tuning.h"
+#include "sim/assets.h"
+
+#include <string.h>
+
+const CatalogKind *const catalog_kinds[] = {
+    &platform_kind,   &llm_kind,       &switch_kind,  &nvlink_kind, &network_kind,
+    &generation_kind, &framework_kind, &library_kind, NULL,
+};
+
+const char *const figure_status_names[] = {"user", "published", "derived", "fitted", "assumed", NULL};
+
+struct Catalog {
+    Document *document;
+    cJSON *scenario;
+    LIST(CatalogEntry *) entries;
+};
+
+typedef struct {
+    uint32_t format;
+    const char *kind, *like, *description, *source;
+    FigureStatus status;
+    bool projection;
+} Header;
+
+const Param catalog_entry_params[] = {
+    {.key = "format",
+     COUNT(Header, format, 1, CATALOG_FORMAT),
+     .absent = "the current one",
+     .help = "Version of the entry's format"},
+    {.key = "kind",
+     TEXT(Header, kind),
+     .absent = "that of the entry which it overrides or is like",
+     .help = "What a new entry is"},
+    {.key = "like", TEXT(Header, like), .absent = "none", .help = "An entry whose figures a new entry starts from"},
+    {.key = "description", TEXT(Header, description), .absent = "none", .help = "One line about the entry"},
+    {.key = "projection",
+     FLAG(Header, projection),
+     .absent = "false",
+     .help = "Results on it are projections, and say so"},
+    {.key = "status",
+     CHOICE(Header, status, figure_status_names),
+     .absent = "user",
+     .help = "Status of the figures that give none"},
+    {.key = "source", TEXT(Header, source), .absent = "the scenario", .help = "Source of the figures that give none"},
+    {0},
+};
+
+const Param catalog_figure_params[] = {
+    {.key = "value", CUSTOM(Figure, value), .schema = "{}", .form = "the figure's value", .help = "The figure"},
+    {.key = "status", CHOICE(Figure, status, figure_status_names), .absent = "the entry's", .help = "How it is known"},
+    {.key = "source", TEXT(Figure, source), .absent = "the entry's", .help = "Where it is from"},
+    {0},
+};
+
+static CatalogEntry *lookup(const Catalog *catalog, const char *name) {
+    LIST_EACH (entry, catalog->entries)
+        if (text_equal((*entry)->name, name))
+            return *entry;
+    return NULL;
+}
+
+Figure *catalog_figure(const CatalogEntry *entry, const char *key) {
+    LIST_EACH (figure, entry->figures)
+        if (text_equal(figure->param->key, key))
+            return figure;
+    return NULL;
+}
+
+static bool set_figure(Document *document, CatalogEntry *entry, cJSON *member, const Header *header, bool built_in) {
+    Figure figure = {param_find(entry->kind->figures, member->string), member, header->status, header->source, false};
+    if (!figure.param) {
+        Suggestion suggestion = {.typed = member->string};
+        for (const Param *param = entry->kind->figures; param->key; param++)
+            suggestion_offer(&suggestion, param->key);
+        return document_reject(document, member, "a %s has no figure \"%s\"\n%s", entry->kind->name, member->string,
+                               suggestion_remedy(&suggestion).text);
+    }
+    if (figure.param->reference && !built_in)
+        return document_reject(document, member,
+                               "no model in this version reads \"%s\", so it cannot change a result\nremove it",
+                               member->string);
+    if (cJSON_IsObject(member) && !param_read(document, member, catalog_figure_params, &figure))
+        return false;
+    Figure *old = catalog_figure(entry, member->string);
+    if (old)
+        *old = figure;
+    else
+        LIST_PUSH(entry->figures, figure);
+    return true;
+}
+
+static bool read_spec(Document *document, CatalogEntry *entry, const cJSON *definition) {
+    cJSON *values = document_copy(document, definition);
+    while (values->child)
+        cJSON_DeleteItemFromArray(values, 0);
+    LIST_EACH (figure, entry->figures) {
+        if (figure->param->type == PARAM_TEXT)
+            document_prefer_text(document, figure->value);
+        cJSON_AddItemToObject(values, figure->param->key, cJSON_Duplicate(figure->value, true));
+    }
+    free(entry->spec);
+    entry->spec = memory_new(1, entry->kind->spec_size);
+    return param_read(document, values, entry->kind->figures, entry->spec) &&
+           (!entry->kind->check || entry->kind->check(document, values, entry->spec));
+}
+
+static const CatalogKind *kind_named(Document *document, const cJSON *node) {
+    Suggestion suggestion = {.typed = node->valuestring};
+    for (const CatalogKind *const *kind = catalog_kinds; *kind; kind++) {
+        if (text_equal((*kind)->name, node->valuestring))
+            return *kind;
+        suggestion_offer(&suggestion, (*kind)->name);
+    }
+    document_reject(document, node, "unknown kind \"%s\"\n%s", node->valuestring, suggestion_remedy(&suggestion).text);
+    return NULL;
+}
+
+static CatalogEntry *add_entry(Catalog *catalog, const char *name, const cJSON *definition, const Header *header) {
+    CatalogEntry entry = {.description = ""};
+    if (header->kind && !(entry.kind = kind_named(catalog->document, json_get(definition, "kind"))))
+        return NULL;
+    if (header->like) {
+        const CatalogEntry *base = catalog_find(catalog, entry.kind, header->like, json_get(definition, "like"));
+        if (!base)
+            return NULL;
+        entry.kind = base->kind;
+        entry.projection = base->projection;
+        LIST_EACH (figure, base->figures)
+            LIST_PUSH(entry.figures, *figure);
+    }
+    if (!entry.kind) {
+        Suggestion suggestion = {.typed = name};
+        LIST_EACH (other, catalog->entries)
+            suggestion_offer(&suggestion, (*other)->name);
+        document_reject(catalog->document, definition,
+                        "the catalog has no entry \"%s\", and a new one needs \"kind\" or \"like\"\n%s", name,
+                        suggestion_remedy(&suggestion).text);
+        return NULL;
+    }
+    entry.name = arena_format(document_arena(catalog->document), "%s", name);
+    LIST_PUSH(catalog->entries, memory_copy(&entry, 1, sizeof entry));
+    return catalog->entries.items[catalog->entries.count - 1];
+}
+
+/* Adds the entry `name`, or lays `definition` over the one that has that name. */
+static bool define(Catalog *catalog, const char *name, cJSON *definition, bool built_in) {
+    Document *document = catalog->document;
+    if (!cJSON_IsObject(definition))
+        return document_reject(document, definition, "an entry cannot be %s\nwrite an object of figures",
+                               json_kind(definition));
+    cJSON *reserved = document_copy(document, definition);
+    for (const cJSON *member = definition->child; member; member = member->next)
+        if (!param_find(catalog_entry_params, member->string))
+            cJSON_DeleteItemFromObjectCaseSensitive(reserved, member->string);
+    CatalogEntry *entry = lookup(catalog, name);
+    Header header = {.source = "the scenario"};
+    if (!param_read(document, reserved, catalog_entry_params, &header))
+        return false;
+    if (entry && (header.like || (header.kind && !text_equal(header.kind, entry->kind->name))))
+        return document_reject(document, definition,
+                               "\"%s\" is already a %s in the catalog\n"
+                               "give a new entry a new name, or remove \"like\" and \"kind\" to override figures",
+                               name, entry->kind->name);
+    if (!entry && !(entry = add_entry(catalog, name, definition, &header)))
+        return false;
+    entry->description = header.description ? header.description : entry->description;
+    entry->projection = json_get(reserved, "projection") ? header.projection : entry->projection;
+    for (cJSON *member = definition->child; member; member = member->next)
+        if (!param_find(catalog_entry_params, member->string) &&
+            !set_figure(document, entry, member, &header, built_in))
+            return false;
+    return read_spec(document, entry, definition);
+}
+
+Catalog *catalog_create(Document *document, cJSON *scenario) {
+    Catalog *catalog = NEW(Catalog, 1);
+    *catalog = (Catalog){.document = document, .scenario = scenario};
+    bool good = true;
+    for (const Asset *asset = assets; good && asset->path; asset++) {
+        if (!text_starts_with(asset->path, "models/catalog/"))
+            continue;
+        const char *file = strrchr(asset->path, '/') + 1;
+        cJSON *definition = document_parse(document, asset->path, asset->text);
+        good = definition && define(catalog, label_format("%.*s", (int)(strlen(file) - strlen(".json")), file).text,
+                                    definition, true);
+    }
+    const cJSON *overrides = json_get(scenario, "catalog");
+    for (cJSON *member = overrides ? overrides->child : NULL; good && member; member = member->next)
+        good = define(catalog, member->string, member, false);
+    if (good)
+        return catalog;
+    catalog_destroy(catalog);
+    return NULL;
+}
+
+void catalog_destroy(Catalog *catalog) {
+    if (!catalog)
+        return;
+    LIST_EACH (entry, catalog->entries) {
+        free((*entry)->figures.items);
+        free((*entry)->spec);
+        free(*entry);
+    }
+    free(catalog->entries.items);
+    free(catalog);
+}
+
+CatalogEntry *const *catalog_entries(const Catalog *catalog, size_t *count) {
+    *count = catalog->entries.count;
+    return catalog->entries.items;
+}
+
+CatalogEntry *catalog_find(Catalog *catalog, const CatalogKind *kind, const char *name, const cJSON *asked_by) {
+    CatalogEntry *found = lookup(catalog, name);
+    if (found && (!kind || found->kind == kind))
+        return found;
+    Suggestion suggestion = {.typed = name};
+    LIST_EACH (entry, catalog->entries)
+        if (!kind || (*entry)->kind == kind)
+            suggestion_offer(&suggestion, (*entry)->name);
+    document_reject(catalog->document, asked_by, "the catalog has no %s \"%s\"\n%s", kind ? kind->name : "entry", name,
+                    suggestion_remedy(&suggestion).text);
+    return NULL;
+}
+
+bool catalog_import(Catalog *catalog, cJSON *node) {
+    if (lookup(catalog, node->valuestring) ||
+        !(text_ends_with(node->valuestring, ".json") || strchr(node->valuestring, '/')))
+        return true;
+    Document *document = catalog->document;
+    const char *path = document_file_named(document, node), *slash = strrchr(path, '/');
+    const cJSON *file = document_load(document, path, node);
+    if (!file)
+        return false;
+    const char *base = slash ? slash + 1 : path;
+    const int stem = (int)(strlen(base) - (text_ends_with(base, ".json") ? strlen(".json") : 0));
+    Label name = label_format("%.*s", stem < 70 ? stem : 70, base);
+    for (int copy = 2; !name.text[0] || lookup(catalog, name.text); copy++)
+        name = label_format("%.*s-%d", stem < 70 ? stem : 70, base, copy);
+    cJSON *definition = memory_checked(cJSON_Duplicate(file, true));
+    cJSON_AddItemToObject(json_section(catalog->scenario, "catalog"), name.text, definition);
+    cJSON_SetValuestring(node, name.text);
+    return define(catalog, name.text, definition, false);
+}
+
+CatalogEntry *catalog_use(Catalog *catalog, const CatalogKind *kind, const char *name, const cJSON *asked_by) {
+    CatalogEntry *entry = catalog_find(catalog, kind, name, asked_by);
+    if (entry)
+        entry->used = true;
+    return entry;
+}
+
+const void *catalog_follow(Catalog *catalog, CatalogEntry *entry, const char *key, const CatalogKind *kind) {
+    const cJSON *name = catalog_figure(entry, key)->value;
+    const CatalogEntry *target = catalog_use(catalog, kind, name->valuestring, name);
+    return target ? target->spec : NULL;
+}
+
+void catalog_rely_on(CatalogEntry *entry, const char *key) {
+    Figure *figure = catalog_figure(entry, key);
+    if (figure)
+        figure->relied_on = true;
+}
+
+void catalog_list_assumptions(const Catalog *catalog, cJSON *list) {
+    LIST_EACH (entry, catalog->entries)
+        LIST_EACH (figure, (*entry)->figures) {
+            const Param *param = figure->param;
+            if (!(*entry)->used || figure->status != STATUS_ASSUMED || param->reference ||
+                (param->conditional && !figure->relied_on))
+                continue;
+            cJSON *item = json_append_object(list);
+            cJSON_AddStringToObject(item, "key", label_format("catalog.%s.%s", (*entry)->name, param->key).text);
+            cJSON_AddItemToObject(item, "value", cJSON_Duplicate(figure->value, true));
+            cJSON_AddStringToObject(item, "source", figure->source);
+        }
+}
+
+bool catalog_uses_projection(const Catalog *catalog) {
+    LIST_EACH (entry, catalog->entries)
+        if ((*entry)->used && (*entry)->projection)
+            return true;
+    return false;
+}

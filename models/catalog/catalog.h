@@ -1,0 +1,66 @@
+/* The catalog: platforms, LLMs, switches and tuning constants, each figure with its status and source.
+ *
+ * Entries are the JSON files below this folder, built into the binary. A scenario's `catalog` section overrides their
+ * figures or adds entries. The catalog notes which entries a run used, so that it can say what the result assumes. */
+#pragma once
+
+#include "sim/param.h"
+
+enum { CATALOG_FORMAT = 1 };
+
+typedef struct {
+    const char *name, *help;
+    const Param *figures;
+    size_t spec_size;
+    bool (*check)(Document *document, const cJSON *values, void *spec); /* rules between figures; may be NULL */
+} CatalogKind;
+
+/* Ends with NULL. */
+extern const CatalogKind *const catalog_kinds[];
+extern const Param catalog_entry_params[], catalog_figure_params[];
+
+typedef enum { STATUS_USER, STATUS_PUBLISHED, STATUS_DERIVED, STATUS_FITTED, STATUS_ASSUMED } FigureStatus;
+extern const char *const figure_status_names[];
+
+typedef struct {
+    const Param *param;
+    cJSON *value;
+    FigureStatus status;
+    const char *source;
+    bool relied_on;
+} Figure;
+
+typedef struct {
+    const char *name, *description;
+    const CatalogKind *kind;
+    bool projection; /* the hardware has not shipped, or nobody has measured it */
+    bool used;
+    LIST(Figure) figures;
+    void *spec; /* of the kind's type */
+} CatalogEntry;
+
+typedef struct Catalog Catalog;
+
+/* `scenario` holds the `catalog` section, if any. NULL after rejecting the input. */
+Catalog *catalog_create(Document *document, cJSON *scenario);
+void catalog_destroy(Catalog *catalog);
+
+/* Every entry, the scenario's included. */
+CatalogEntry *const *catalog_entries(const Catalog *catalog, size_t *count);
+/* `kind` may be NULL for any. NULL after rejecting the input at `asked_by`. */
+CatalogEntry *catalog_find(Catalog *catalog, const CatalogKind *kind, const char *name, const cJSON *asked_by);
+/* Like `catalog_find`, and marks the entry as used. */
+CatalogEntry *catalog_use(Catalog *catalog, const CatalogKind *kind, const char *name, const cJSON *asked_by);
+/* If the text `node` is the path of a file, adds the entry in that file and changes `node` to its name. The entry is
+ * copied into the scenario, so that the resolved scenario stands alone. */
+bool catalog_import(Catalog *catalog, cJSON *node);
+/* The spec of the entry that the figure `key` of `entry` names. */
+const void *catalog_follow(Catalog *catalog, CatalogEntry *entry, const char *key, const CatalogKind *kind);
+
+/* NULL if the entry lacks it. */
+Figure *catalog_figure(const CatalogEntry *entry, const char *key);
+/* Notes that the run rests on a conditional figure. */
+void catalog_rely_on(CatalogEntry *entry, const char *key);
+/* Appends {key, value, source} to `list` for each assumed figure that the run rests on. */
+void catalog_list_assumptions(const Catalog *catalog, cJSON *list);
+bool catalog_uses_projection(const Catalog *catalog);

@@ -1,0 +1,46 @@
+/* The architecture of a decoder-only transformer, and the sizes that follow from it.
+ *
+ * Checked: parameter counts against the published ones, in tests/models/catalog/catalog_test.c. */
+#pragma once
+
+#include "models/catalog/catalog.h"
+
+/* SiLU means a gated MLP of three matrices; the others have two. */
+typedef enum { ACTIVATION_SILU, ACTIVATION_GELU, ACTIVATION_RELU, ACTIVATION_SQUARED_RELU } Activation;
+
+typedef struct {
+    uint32_t layers, hidden, ffn, heads, kv_heads, head_dim, vocab;
+    Activation activation;
+    uint32_t experts, top_k, expert_ffn, shared_experts, dense_layers, expert_groups, top_k_groups;
+    uint32_t q_lora_rank, kv_lora_rank, qk_nope_dim, qk_rope_dim, v_head_dim;
+    uint32_t mtp_layers, sliding_window;
+} Llm;
+
+extern const Param llm_params[];
+extern const CatalogKind llm_kind;
+
+/* A weight matrix. Tensor parallelism splits one of its sides, or neither. */
+typedef struct {
+    double inputs, outputs;
+    enum { SPLIT_OUTPUTS, SPLIT_INPUTS, SPLIT_NONE } split;
+} Matrix;
+
+typedef struct {
+    Matrix items[5];
+    size_t count;
+} Matrices;
+
+Matrices llm_attention_matrices(const Llm *llm);
+Matrices llm_mlp_matrices(const Llm *llm, double width);
+double matrices_parameters(const Matrices *matrices);
+
+/* Widths of one head's query (and key) and value, and of all heads' queries, and keys and values. */
+double llm_qk_dim(const Llm *llm);
+double llm_v_dim(const Llm *llm);
+double llm_query_width(const Llm *llm);
+double llm_key_value_width(const Llm *llm);
+
+bool llm_layer_has_experts(const Llm *llm, uint32_t layer);
+/* Of the main model, with untied embeddings: all of them, or those that one token passes through. */
+double llm_parameters(const Llm *llm);
+double llm_active_parameters(const Llm *llm);

@@ -1,0 +1,229 @@
+#include "models/cluster/cluster.h"
+
+#include "models/cluster/conditions.h"
+#include "sim/integers.h"
+
+#define DEFAULT_NAME "main"
+
+typedef struct {
+    const char *platform;
+    cJSON *racks, *fabric, *pools;
+} PoolSpec;
+
+const Param hall_params[] = {
+    {.key = "positions",
+     COUNT(Hall, positions, 1, MOST_RACKS),
+     .absent = "no limit",
+     .help = "Racks that the hall has room for"},
+    {.key = "power", .type = PARAM_UNMODELLED, .help = "power"},
+    {.key = "cooling", .type = PARAM_UNMODELLED, .help = "cooling"},
+    {0},
+};
+
+#define PLATFORM_HELP "A platform in the catalog, or the path of a JSON file that describes one"
+#define RACKS                                                                                                \
+    CUSTOM(PoolSpec, racks), .form = "a whole number, or an object of them keyed by hall",                   \
+                             .schema = "{\"type\": [\"integer\", \"object\"], \"minimum\": 0, "              \
+                                       "\"additionalProperties\": {\"type\": \"integer\", \"minimum\": 0}}", \
+                             .help = "Racks installed. A plain number fills the halls in order"
+
+static const Param pool_params[] = {
+    {.key = "platform", TEXT(PoolSpec, platform), .help = PLATFORM_HELP},
+    {.key = "racks", RACKS},
+    {.key = "fabric",
+     CUSTOM(PoolSpec, fabric),
+     .absent = "the top-level fabric",
+     .form = "an object with the keys of fabric",
+     .schema = "{\"$ref\": \"#/properties/fabric\"}",
+     .help = "This pool's fabric, laid over the top-level one"},
+    {0},
+};
+
+const Param cluster_params[] = {
+    {.key = "platform", TEXT(PoolSpec, platform), .absent = "give pools instead", .help = PLATFORM_HELP},
+    {.key = "racks", RACKS, .absent = "give pools instead"},
+    {.key = "pools",
+     NESTED(PARAM_NAMED, PoolSpec, pools, pool_params),
+     .absent = "one pool, \"" DEFAULT_NAME "\"",
+     .help = "Groups of racks of one platform, each with its own fabric"},
+    {0},
+};
+
+static bool read_halls(Cluster *cluster, Document *document, cJSON *halls) {
+    cJSON *section;
+    cJSON_ArrayForEach (section, halls) {
+        Hall hall = {.name = section->string};
+        if (!param_read(document, section, hall_params, &hall))
+            return false;
+        LIST_PUSH(cluster->halls, hall);
+    }
+    if (!cluster->halls.count)
+        LIST_PUSH(cluster->halls, (Hall){.name = DEFAULT_NAME});
+    return true;
+}
+
+static bool install(Cluster *cluster, Document *document, Pool *pool, uint32_t hall_index, uint32_t racks,
+                    const cJSON *node) {
+    const Platform *platform = pool->platform;
+    Hall *hall = &cluster->halls.items[hall_index];
+    const uint32_t rack_gpus = platform_rack_gpus(platform), room = (MOST_GPUS - cluster->gpus) / rack_gpus;
+    if (hall->positions && hall->racks + racks > hall->positions)
+        return document_reject(
+            document, node,
+            "hall \"%s\" has %u positions, too few for %u racks\ninstall %u fewer, or raise halls.%s.positions",
+            hall->name, hall->positions, hall->racks + racks, hall->racks + racks - hall->positions, hall->name);
+    if (racks > room)
+        return document_reject(document, node,
+                               "the site would pass the limit of %s GPUs\ninstall at most %u racks here",
+                               label_count(MOST_GPUS).text, room);
+    for (uint32_t left = racks * rack_gpus; left > 0;) {
+        const GpuRange domain = {(uint32_t)pool->tray_domains.count * platform->gpus_per_tray,
+                                 smaller(left, platform->domain_gpus)};
+        if (domain.count < platform->domain_gpus)
+            document_warn(document, node,
+                          "the last NVLink domain, domain%zu, has only %s of the %u that make a whole one\nwhole "
+                          "domains need %s racks",
+                          cluster->domains + pool->domains.count,
+                          label_plural((double)domain.count / rack_gpus, "rack").text,
+                          platform->domain_gpus / rack_gpus,
+                          label_nearest_multiples(racks, platform->domain_gpus / rack_gpus).text);
+        for (uint32_t gpu = 0; gpu < domain.count; gpu += platform->gpus_per_tray)
+            LIST_PUSH(pool->tray_domains, (uint32_t)pool->domains.count);
+        LIST_PUSH(pool->domains, domain);
+        left -= domain.count;
+    }
+    for (uint32_t rack = 0; rack < racks; rack++)
+        LIST_PUSH(pool->rack_halls, hall_index);
+    hall->racks += racks;
+    cluster->gpus += racks * rack_gpus;
+    return true;
+}
+
+static bool install_by_hall(Cluster *cluster, Document *document, Pool *pool, cJSON *by_hall) {
+    Param *table = NEW(Param, cluster->halls.count + 1);
+    uint32_t *racks = NEW(uint32_t, cluster->halls.count);
+    for (size_t hall = 0; hall < cluster->halls.count; hall++)
+        table[hall] = (Param){.key = cluster->halls.items[hall].name,
+                              .offset = hall * sizeof *racks,
+                              .type = PARAM_COUNT,
+                              .max = MOST_RACKS,
+                              .absent = "0"};
+    bool good = param_read(document, by_hall, table, racks);
+    for (uint32_t hall = 0; good && hall < cluster->halls.count; hall++)
+        good = install(cluster, document, pool, hall, racks[hall], json_get(by_hall, table[hall].key));
+    free(table);
+    free(racks);
+    return good;
+}
+
+static bool install_in_order(Cluster *cluster, Document *document, Pool *pool, cJSON *node) {
+    uint32_t left;
+    if (!param_read_value(document, node, &(Param){.type = PARAM_COUNT, .max = MOST_RACKS}, &left))
+        return false;
+    for (uint32_t index = 0; index < cluster->halls.count; index++) {
+        const Hall *hall = &cluster->halls.items[index];
+        const bool overflows = hall->positions && index + 1 < cluster->halls.count;
+        const uint32_t racks = overflows ? smaller(left, hall->positions - hall->racks) : left;
+        if (!install(cluster, document, pool, index, racks, node))
+            return false;
+        left -= racks;
+    }
+    return true;
+}
+
+static bool add_pool(Cluster *cluster, Document *document, Catalog *catalog, cJSON *section, const char *name) {
+    PoolSpec spec = {0};
+    if (!param_read(document, section, pool_params, &spec))
+        return false;
+    cJSON *platform = json_get(section, "platform");
+    CatalogEntry *entry = catalog_import(catalog, platform)
+                              ? catalog_use(catalog, &platform_kind, platform->valuestring, platform)
+                              : NULL;
+    if (!entry)
+        return false;
+    LIST_PUSH(cluster->pools, (Pool){.name = name,
+                                     .index = (uint32_t)cluster->pools.count,
+                                     .section = section,
+                                     .platform_entry = entry,
+                                     .platform = entry->spec,
+                                     .conditions = conditions_create()});
+    Pool *pool = &cluster->pools.items[cluster->pools.count - 1];
+    if (!(cJSON_IsObject(spec.racks) ? install_by_hall : install_in_order)(cluster, document, pool, spec.racks))
+        return false;
+    pool_declare_parts(pool, PART_DOMAIN, PART_SITE, (uint32_t)pool->domains.count);
+    pool_declare_parts(pool, PART_RACK, PART_SITE, (uint32_t)pool->rack_halls.count);
+    pool_declare_parts(pool, PART_TRAY, PART_RACK, pool->platform->trays_per_rack);
+    pool_declare_parts(pool, PART_GPU, PART_TRAY, pool->platform->gpus_per_tray);
+    pool->parts[PART_DOMAIN].first_number = cluster->domains;
+    pool->parts[PART_RACK].first_number = cluster->racks;
+    cluster->domains += pool->parts[PART_DOMAIN].count;
+    cluster->racks += pool_racks(pool);
+    cluster->trays += pool->parts[PART_TRAY].count;
+    return true;
+}
+
+static bool read_pools(Cluster *cluster, Document *document, Catalog *catalog, cJSON *section, const cJSON *halls) {
+    PoolSpec spec = {0};
+    if (!param_read(document, section, cluster_params, &spec))
+        return false;
+    if (!spec.pools)
+        return add_pool(cluster, document, catalog, section, DEFAULT_NAME);
+    if (spec.platform || spec.racks)
+        return document_reject(
+            document, json_get(section, spec.platform ? "platform" : "racks"),
+            "a cluster with \"pools\" has no platform or racks of its own\nmove this into a pool, or set it to null");
+    for (cJSON *pool = spec.pools->child; pool; pool = pool->next) {
+        if (json_get(halls, pool->string))
+            return document_reject(document, pool,
+                                   "a hall is also called \"%s\", and either name may lead a part's\nrename one",
+                                   pool->string);
+        if (!add_pool(cluster, document, catalog, pool, pool->string))
+            return false;
+    }
+    return true;
+}
+
+Cluster *cluster_create(Document *document, Catalog *catalog, cJSON *section, cJSON *halls) {
+    Cluster *cluster = NEW(Cluster, 1);
+    if (read_halls(cluster, document, halls) && read_pools(cluster, document, catalog, section, halls) &&
+        (cluster->racks ||
+         document_reject(document, param_place(section, "racks"), "the cluster has no racks\ninstall at least 1")))
+        return cluster;
+    cluster_destroy(cluster);
+    return NULL;
+}
+
+void cluster_destroy(Cluster *cluster) {
+    if (!cluster)
+        return;
+    LIST_EACH (pool, cluster->pools) {
+        free(pool->rack_halls.items);
+        free(pool->domains.items);
+        free(pool->tray_domains.items);
+        conditions_destroy(pool->conditions);
+    }
+    free(cluster->pools.items);
+    free(cluster->halls.items);
+    free(cluster);
+}
+
+Pool *cluster_pool_for(const Cluster *cluster, Document *document, const cJSON *section) {
+    const cJSON *name = json_get(section, "pool");
+    Suggestion suggestion = {.typed = name ? name->valuestring : ""};
+    LIST_EACH (pool, cluster->pools) {
+        if (name ? text_equal(pool->name, name->valuestring) : cluster->pools.count == 1)
+            return pool;
+        suggestion_offer(&suggestion, pool->name);
+    }
+    if (name)
+        document_reject(document, name, "there is no pool \"%s\"\n%s", name->valuestring,
+                        suggestion_remedy(&suggestion).text);
+    else
+        document_reject(document, section, "the site has several pools\nadd \"pool\", with one of: %s",
+                        suggestion.all.text);
+    return NULL;
+}
+
+Label cluster_part_name(const Cluster *cluster, Part part) {
+    return pool_part_name(&cluster->pools.items[part.pool], part.kind, part.index);
+}

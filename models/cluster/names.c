@@ -1,0 +1,215 @@
+#include "models/cluster/names.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+enum { DEEPEST_NAME = 6, MOST_PARTS = 1 << 23 };
+
+typedef struct {
+    uint32_t first, last;
+} Span;
+
+/* One level of a name, such as `rack[0-3,8]`. No spans means `*`. */
+typedef struct {
+    Label word;
+    LIST(Span) spans;
+} Level;
+
+typedef struct {
+    const Cluster *cluster;
+    const Pool *pool; /* if a name leads */
+    const Hall *hall;
+    Level levels[DEEPEST_NAME];
+    size_t depth;
+    PartList *parts;
+    Error *error;
+} Query;
+
+static void skip_spaces(const char **at) {
+    *at += text_space_length(*at);
+}
+
+static bool take(const char **at, char wanted) {
+    skip_spaces(at);
+    if (**at != wanted)
+        return false;
+    ++*at;
+    return true;
+}
+
+static bool take_number(const char **at, uint32_t *number) {
+    skip_spaces(at);
+    if (!isdigit((unsigned char)**at))
+        return false;
+    char *end;
+    const unsigned long value = strtoul(*at, &end, 10);
+    *number = value < INT32_MAX ? (uint32_t)value : INT32_MAX;
+    *at = end;
+    return true;
+}
+
+static bool parse_level(const char **at, Level *level) {
+    skip_spaces(at);
+    int letters = 0;
+    while (isalpha((unsigned char)(*at)[letters]))
+        letters++;
+    level->word = label_format("%.*s", letters, *at);
+    *at += letters;
+    if (take(at, '*'))
+        return letters > 0;
+    const bool bracketed = take(at, '[');
+    do {
+        Span span;
+        if (!take_number(at, &span.first))
+            return false;
+        span.last = span.first;
+        if (bracketed && take(at, '-') && (!take_number(at, &span.last) || span.last < span.first))
+            return false;
+        LIST_PUSH(level->spans, span);
+    } while (bracketed && take(at, ','));
+    return letters > 0 && (!bracketed || take(at, ']'));
+}
+
+static bool take_leader(const char **at, const char *name) {
+    if (!text_starts_with(*at, name) || !strchr("/,", (*at)[strlen(name)]))
+        return false;
+    *at += strlen(name);
+    return true;
+}
+
+static bool parse(const char **at, Query *query) {
+    skip_spaces(at);
+    LIST_EACH (hall, query->cluster->halls)
+        if (!query->hall && take_leader(at, hall->name))
+            query->hall = hall;
+    LIST_EACH (pool, query->cluster->pools)
+        if (!query->hall && !query->pool && take_leader(at, pool->name))
+            query->pool = pool;
+    if ((query->hall || query->pool) && !take(at, '/')) {
+        query->levels[query->depth++].word = label_format("%s", part_kind_names[PART_RACK]);
+        return true;
+    }
+    do {
+        if (query->depth == DEEPEST_NAME || !parse_level(at, &query->levels[query->depth++]))
+            return false;
+    } while (take(at, '/'));
+    skip_spaces(at);
+    return !**at || **at == ',';
+}
+
+/* The kind that `word` names under `parent`, or PART_KINDS; `suggestion` collects the alternatives. */
+static PartKind kind_under(const Pool *pool, PartKind parent, const char *word, Suggestion *suggestion) {
+    for (PartKind kind = 0; kind < PART_KINDS; kind++) {
+        if (pool->parts[kind].parent != parent || !pool->parts[kind].count)
+            continue;
+        if (strcasecmp(part_kind_names[kind], word) == 0)
+            return kind;
+        if (suggestion)
+            suggestion_offer(suggestion, part_kind_names[kind]);
+    }
+    return PART_KINDS;
+}
+
+static bool reject_word(const Query *query, const Pool *pool, PartKind parent, const char *word) {
+    Suggestion suggestion = {.typed = word};
+    kind_under(pool, parent, word, &suggestion);
+    return error_set(query->error, "%s has no part called \"%s\"\n%s",
+                     parent == PART_SITE ? "the site" : label_format("a %s", part_kind_names[parent]).text, word,
+                     suggestion_remedy(&suggestion).text);
+}
+
+static bool descend(const Query *query, size_t depth, Part part) {
+    if (depth == query->depth) {
+        LIST_PUSH(*query->parts, part);
+        return query->parts->count <= MOST_PARTS ||
+               error_set(query->error, "this names more than %d parts\nname fewer", MOST_PARTS);
+    }
+    const Pool *pool = &query->cluster->pools.items[part.pool];
+    const Level *level = &query->levels[depth];
+    const PartKind kind = kind_under(pool, part.kind, level->word.text, NULL);
+    if (kind == PART_KINDS)
+        return reject_word(query, pool, part.kind, level->word.text);
+    const uint32_t each = pool->parts[kind].per_parent;
+    for (size_t i = 0; i < level->spans.count || i == 0; i++) {
+        const Span span = level->spans.count ? level->spans.items[i] : (Span){0, each - 1};
+        if (span.last >= each)
+            return error_set(query->error, "%s has no %s%u\nit has %s[0-%u]",
+                             pool_part_name(pool, part.kind, part.index).text, part_kind_names[kind], span.last,
+                             part_kind_names[kind], each - 1);
+        for (uint32_t number = span.first; number <= span.last; number++)
+            if (!descend(query, depth + 1, (Part){part.pool, kind, part.index * each + number}))
+                return false;
+    }
+    return true;
+}
+
+static bool in_scope(const Query *query, const Pool *pool, PartKind kind, uint32_t index) {
+    if (query->pool && query->pool != pool)
+        return false;
+    if (!query->hall)
+        return true;
+    const uint32_t rack = pool_rack_of(pool, (GpuId){pool_gpus_in(pool, kind, index).first});
+    return &query->cluster->halls.items[pool->rack_halls.items[rack]] == query->hall;
+}
+
+/* Visits the top-level parts in scope whose numbers lie in `span`, and widens `range` to all that are in scope. */
+static bool visit_span(const Query *query, Span span, uint32_t *visited, Span *range) {
+    LIST_EACH (pool, query->cluster->pools) {
+        const PartKind kind = kind_under(pool, PART_SITE, query->levels[0].word.text, NULL);
+        for (uint32_t index = 0; kind != PART_KINDS && index < pool->parts[kind].count; index++) {
+            const uint32_t number = pool->parts[kind].first_number + index;
+            if (!in_scope(query, pool, kind, index))
+                continue;
+            *range = (Span){number < range->first ? number : range->first, number > range->last ? number : range->last};
+            if (number < span.first || number > span.last)
+                continue;
+            ++*visited;
+            if (!descend(query, 1, (Part){pool->index, kind, index}))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool run(const Query *query) {
+    const Level *top = &query->levels[0];
+    const char *word = top->word.text;
+    const Pool *populated = query->cluster->pools.items;
+    while (!pool_racks(populated))
+        populated++;
+    if (kind_under(populated, PART_SITE, word, NULL) == PART_KINDS)
+        return reject_word(query, populated, PART_SITE, word);
+    const Label scope = query->hall   ? label_format("hall \"%s\"", query->hall->name)
+                        : query->pool ? label_format("pool \"%s\"", query->pool->name)
+                                      : label_format("the site");
+    for (size_t i = 0; i < top->spans.count || i == 0; i++) {
+        const Span span = top->spans.count ? top->spans.items[i] : (Span){0, INT32_MAX};
+        Span range = {UINT32_MAX, 0};
+        uint32_t visited = 0;
+        if (!visit_span(query, span, &visited, &range))
+            return false;
+        if (range.first == UINT32_MAX)
+            return error_set(query->error, "%s has no %s\nname a part that is installed", scope.text, word);
+        if (top->spans.count && visited <= span.last - span.first)
+            return error_set(query->error, "%s has no %s%u\nits %s numbers run from %u to %u", scope.text, word,
+                             span.first < range.first ? span.first : span.last, word, range.first, range.last);
+    }
+    return true;
+}
+
+bool names_expand(const Cluster *cluster, const char *pattern, PartList *parts, Error *error) {
+    const char *at = pattern;
+    bool good;
+    do {
+        Query query = {.cluster = cluster, .parts = parts, .error = error};
+        good = parse(&at, &query) ? run(&query)
+                                  : error_set(error,
+                                              "\"%.200s\" is not the name of a part, a hall or a pool\n"
+                                              "write names like rack3/tray2/gpu1, rack[0-3,8] or rack*/tray0",
+                                              pattern);
+        for (size_t i = 0; i < query.depth; i++)
+            free(query.levels[i].spans.items);
+    } while (good && take(&at, ','));
+    return good;
+}

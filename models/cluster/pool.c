@@ -1,0 +1,29 @@
+#include "models/cluster/pool.h"
+
+const char *const part_kind_names[PART_KINDS] = {
+    [PART_DOMAIN] = "domain",
+    [PART_RACK] = "rack",
+    [PART_TRAY] = "tray",
+    [PART_GPU] = "gpu",
+};
+
+void pool_declare_parts(Pool *pool, PartKind kind, PartKind parent, uint32_t per_parent) {
+    const uint32_t parents = parent == PART_SITE ? 1 : pool->parts[parent].count;
+    pool->parts[kind] = (PartFamily){.parent = parent, .per_parent = per_parent, .count = parents * per_parent};
+}
+
+Label pool_part_name(const Pool *pool, PartKind kind, uint32_t index) {
+    const PartFamily *family = &pool->parts[kind];
+    if (family->parent == PART_SITE)
+        return label_format("%s%u", part_kind_names[kind], family->first_number + index);
+    return label_format("%s/%s%u", pool_part_name(pool, family->parent, index / family->per_parent).text,
+                        part_kind_names[kind], index % family->per_parent);
+}
+
+GpuRange pool_gpus_in(const Pool *pool, PartKind kind, uint32_t index) {
+    REQUIRE(kind <= PART_GPU);
+    if (kind == PART_DOMAIN)
+        return pool->domains.items[index];
+    const uint32_t each = pool_gpus(pool) / pool->parts[kind].count;
+    return (GpuRange){index * each, each};
+}

@@ -1,0 +1,85 @@
+/* A pool: racks of one platform that share a fabric. A job stays in one pool, so the models work pool by pool.
+ *
+ * Parts form a regular tree (every tray of a pool has as many GPUs), so names and indices convert by arithmetic.
+ * Indices count from 0 within the pool; only the names of racks and domains are numbered through the site. */
+#pragma once
+
+#include "models/catalog/platform.h"
+
+typedef enum {
+    PART_DOMAIN,
+    PART_RACK,
+    PART_TRAY,
+    PART_GPU,
+    PART_KINDS,
+} PartKind;
+
+#define PART_SITE PART_KINDS /* the parent of the parts whose names come first */
+
+extern const char *const part_kind_names[PART_KINDS];
+
+typedef struct {
+    uint32_t pool;
+    PartKind kind;
+    uint32_t index;
+} Part;
+
+typedef struct {
+    PartKind parent;
+    uint32_t per_parent, count;
+    uint32_t first_number; /* what index 0 is called */
+} PartFamily;
+
+typedef struct {
+    uint32_t index;
+} GpuId;
+
+typedef struct {
+    uint32_t first, count;
+} GpuRange;
+
+typedef struct Conditions Conditions;
+
+typedef struct {
+    const char *name;
+    uint32_t index;
+    cJSON *section; /* where the scenario describes it */
+    CatalogEntry *platform_entry;
+    const Platform *platform;
+    PartFamily parts[PART_KINDS];
+    LIST(uint32_t) rack_halls;
+    LIST(GpuRange) domains;
+    LIST(uint32_t) tray_domains;
+    Conditions *conditions;
+} Pool;
+
+/* Says that each `parent` holds `per_parent` parts of `kind`. */
+void pool_declare_parts(Pool *pool, PartKind kind, PartKind parent, uint32_t per_parent);
+/* "rack3/tray2/gpu1". */
+Label pool_part_name(const Pool *pool, PartKind kind, uint32_t index);
+/* The GPUs in a domain, rack, tray or GPU. */
+GpuRange pool_gpus_in(const Pool *pool, PartKind kind, uint32_t index);
+
+static inline uint32_t pool_gpus(const Pool *pool) {
+    return pool->parts[PART_GPU].count;
+}
+
+static inline uint32_t pool_racks(const Pool *pool) {
+    return pool->parts[PART_RACK].count;
+}
+
+static inline uint32_t pool_tray_of(const Pool *pool, GpuId gpu) {
+    return gpu.index / pool->platform->gpus_per_tray;
+}
+
+static inline uint32_t pool_rail_of(const Pool *pool, GpuId gpu) {
+    return gpu.index % pool->platform->gpus_per_tray;
+}
+
+static inline uint32_t pool_rack_of(const Pool *pool, GpuId gpu) {
+    return gpu.index / platform_rack_gpus(pool->platform);
+}
+
+static inline uint32_t pool_domain_of(const Pool *pool, GpuId gpu) {
+    return pool->tray_domains.items[pool_tray_of(pool, gpu)];
+}

@@ -1,0 +1,13 @@
+/* The `target` of an event: a name, a list of names, or a random `pick` among them.
+ *
+ * A pick ranks its candidates by a hash of the seed and their names, so two designs with one seed favour the same
+ * parts, and a larger share contains a smaller one. */
+#pragma once
+
+#include "models/cluster/names.h"
+
+extern const Param pick_params[];
+
+/* Fills `parts`, sorted and without repeats. Picks with different `purpose`s are independent. */
+bool target_read(Document *document, const Cluster *cluster, cJSON *node, uint64_t seed, const char *purpose,
+                 PartList *parts);

@@ -1,0 +1,248 @@
+#include "models/fabric/wiring.h"
+
+#include "models/cluster/cluster.h"
+#include "sim/integers.h"
+
+#include <math.h>
+
+#define ROUNDING 1e-9
+/* A leaf keeps its natural split of ports if whole racks leave no more than this share of the downlinks empty. */
+#define TOLERATED_EMPTY_SHARE 0.02
+
+static const char *const routing_names[] = {"adaptive", NULL};
+
+const Param fabric_params[] = {
+    {.key = "kind",
+     CHOICE(FabricSpec, kind, network_kind_names),
+     .absent = "the platform's",
+     .help = "The kind of scale-out network"},
+    {.key = "planes",
+     COUNT(FabricSpec, planes, 1, MOST_PLANES),
+     .absent = "the platform's",
+     .help = "Separate networks, over which each GPU's bandwidth is split"},
+    {.key = "gpu_bandwidth",
+     QUANTITY(FabricSpec, gpu_bandwidth_Bps, UNIT_BIT_RATE, 1.25e5, 1.25e14),
+     .absent = "the platform's",
+     .help = "Scale-out rate of a GPU over all planes, each way"},
+    {.key = "oversubscription",
+     QUANTITY(FabricSpec, oversubscription, UNIT_NONE, 1, 256),
+     .fallback = "1",
+     .help = "Downlinks of a leaf for each uplink"},
+    {.key = "routing",
+     CHOICE(FabricSpec, routing, routing_names),
+     .fallback = "adaptive",
+     .help = "How flows are spread over equal paths"},
+    {.key = "optics", .type = PARAM_UNMODELLED, .help = "optics"},
+    {.key = "switch",
+     TEXT(FabricSpec, switch_name),
+     .absent = "the platform's, or the next larger one that can wire the pool",
+     .help = "A switch in the catalog, used in every tier"},
+    {.key = "radix",
+     COUNT(FabricSpec, radix, 4, 4096),
+     .absent = "the switch's capacity over the rate of a port",
+     .help = "Ports of a switch"},
+    {.key = "tiers",
+     COUNT(FabricSpec, tiers, 2, 3),
+     .absent = "2, or 3 if the spines run out of ports",
+     .help = "Layers of switches"},
+    {.key = "leaf_downlinks",
+     COUNT(FabricSpec, leaf_downlinks, 1, 4095),
+     .absent = "as many whole racks as the radix allows",
+     .help = "Ports of a leaf that face GPUs. A leaf serves whole racks if it can"},
+    {.key = "spine_downlinks",
+     COUNT(FabricSpec, spine_downlinks, 1, 4096),
+     .absent = "all its ports with two tiers, and half with three",
+     .help = "Most ports of a spine that face leaves"},
+    {.key = "pod_leaves",
+     COUNT(FabricSpec, pod_leaves, 1, 4096),
+     .absent = "as many as spine_downlinks",
+     .help = "With three tiers, the leaves that share a set of spines"},
+    {.key = "built_for_racks",
+     COUNT(FabricSpec, built_for_racks, 1, MOST_RACKS),
+     .absent = "the racks installed",
+     .help = "Racks that the switches are sized and cabled for"},
+    {0},
+};
+
+/* Why a fabric cannot be wired, and the key to blame. */
+typedef struct {
+    const char *key;
+    Error error;
+} Misfit;
+
+static uint32_t uplinks_for(const FabricSpec *spec, uint32_t downlinks) {
+    return (uint32_t)ceil(downlinks / spec->oversubscription - ROUNDING);
+}
+
+static bool size_leaves(Wiring *wiring, const Platform *platform, Misfit *misfit) {
+    FabricSpec *spec = &wiring->spec;
+    const uint32_t rack = platform->trays_per_rack;
+    const uint32_t most =
+        (uint32_t)floor(spec->radix * spec->oversubscription / (1 + spec->oversubscription) + ROUNDING);
+    if (!spec->leaf_downlinks)
+        spec->leaf_downlinks = most < rack || most % rack <= TOLERATED_EMPTY_SHARE * most ? most : most / rack * rack;
+    wiring->leaf_uplinks = uplinks_for(spec, spec->leaf_downlinks);
+    misfit->key = "leaf_downlinks";
+    if (spec->leaf_downlinks + wiring->leaf_uplinks > spec->radix)
+        return error_set(&misfit->error,
+                         "the leaves run out of ports: %u down and %u up need %u, and a switch has %u\n"
+                         "use at most %u leaf_downlinks, more planes or more oversubscription",
+                         spec->leaf_downlinks, wiring->leaf_uplinks, spec->leaf_downlinks + wiring->leaf_uplinks,
+                         spec->radix, most);
+    wiring->rails = platform->gpus_per_tray;
+    wiring->trays_per_leaf = spec->leaf_downlinks < rack ? spec->leaf_downlinks : spec->leaf_downlinks / rack * rack;
+    wiring->leaves = divide_up(spec->built_for_racks * rack, wiring->trays_per_leaf) * wiring->rails;
+    return true;
+}
+
+static bool size_spines(Wiring *wiring, Misfit *misfit) {
+    FabricSpec *spec = &wiring->spec;
+    if (!spec->tiers)
+        spec->tiers =
+            spec->pod_leaves || wiring->leaves > (spec->spine_downlinks ? spec->spine_downlinks : spec->radix) ? 3 : 2;
+    const uint32_t most = spec->tiers == 2 ? spec->radix : spec->radix / 2;
+    spec->spine_downlinks = spec->spine_downlinks ? spec->spine_downlinks : most;
+    misfit->key = "spine_downlinks";
+    if (spec->spine_downlinks > most)
+        return error_set(
+            &misfit->error,
+            "the spines run out of ports: with %u tiers, %u of a switch's %u can face down\nuse at most %u",
+            spec->tiers, most, spec->radix, most);
+    misfit->key = spec->pod_leaves ? "pod_leaves" : "tiers";
+    if (spec->tiers == 2 && spec->pod_leaves)
+        return error_set(&misfit->error, "a fabric of two tiers has no pods\nremove pod_leaves, or set tiers to 3");
+    if (!spec->pod_leaves)
+        spec->pod_leaves = spec->tiers == 2 ? wiring->leaves : smaller(wiring->leaves, spec->spine_downlinks);
+    if (spec->pod_leaves > spec->spine_downlinks)
+        return error_set(&misfit->error,
+                         "the spines run out of ports: each must reach %u leaves, and has %u downlinks\n%s",
+                         spec->pod_leaves, spec->spine_downlinks,
+                         spec->tiers == 2 ? "use 3 tiers, more planes or fewer racks" : "use fewer pod_leaves");
+    wiring->pods = divide_up(wiring->leaves, spec->pod_leaves);
+    wiring->pod_spines = 1;
+    while (wiring->leaf_uplinks % wiring->pod_spines ||
+           spec->pod_leaves * (wiring->leaf_uplinks / wiring->pod_spines) > spec->spine_downlinks)
+        wiring->pod_spines++;
+    return true;
+}
+
+static bool size_cores(Wiring *wiring, Misfit *misfit) {
+    const FabricSpec *spec = &wiring->spec;
+    if (spec->tiers == 2)
+        return true;
+    misfit->key = "built_for_racks";
+    if (wiring->pods > spec->radix)
+        return error_set(
+            &misfit->error,
+            "the cores run out of ports: each must reach %u pods, and has %u ports\n"
+            "use more planes, a larger switch, or fewer racks: these cores reach %u leaves of the %u needed",
+            wiring->pods, spec->radix, spec->radix * spec->pod_leaves, wiring->leaves);
+    wiring->spine_uplinks = spec->pod_leaves * wiring->leaf_uplinks / wiring->pod_spines;
+    wiring->cores = divide_up(spec->pod_leaves * wiring->leaf_uplinks, spec->radix / wiring->pods);
+    return true;
+}
+
+static bool size_with(const FabricSpec *asked, const Platform *platform, const CatalogEntry *entry, Wiring *wiring,
+                      Misfit *misfit) {
+    const Switch *model = entry->spec;
+    *wiring = (Wiring){.spec = *asked, .port_Bps = asked->gpu_bandwidth_Bps / asked->planes};
+    wiring->spec.switch_name = entry->name;
+    if (!asked->radix)
+        wiring->spec.radix = (uint32_t)fmin(model->max_ports, floor(model->capacity_Bps / wiring->port_Bps + ROUNDING));
+    misfit->key = "gpu_bandwidth";
+    if (wiring->spec.radix < 4)
+        return error_set(&misfit->error, "%s has only %s of %s\nuse more planes, or give \"radix\"", entry->name,
+                         label_plural(wiring->spec.radix, "port").text,
+                         units_format(wiring->port_Bps, UNIT_BIT_RATE).text);
+    return size_leaves(wiring, platform, misfit) && size_spines(wiring, misfit) && size_cores(wiring, misfit);
+}
+
+static double capacity_of(const CatalogEntry *entry) {
+    return ((const Switch *)entry->spec)->capacity_Bps;
+}
+
+/* The smallest switch of `kind` with more than `above_Bps`, or NULL. */
+static CatalogEntry *next_switch(const Catalog *catalog, NetworkKind kind, double above_Bps) {
+    size_t count;
+    CatalogEntry *const *entries = catalog_entries(catalog, &count), *best = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (entries[i]->kind == &switch_kind && ((const Switch *)entries[i]->spec)->network == kind &&
+            capacity_of(entries[i]) > above_Bps && (!best || capacity_of(entries[i]) < capacity_of(best)))
+            best = entries[i];
+    return best;
+}
+
+/* The platform's own switch or, for the other kind of network, the nearest that is no smaller. */
+static CatalogEntry *first_switch(Catalog *catalog, const Pool *pool, NetworkKind kind) {
+    const cJSON *name = catalog_figure(pool->platform_entry, "switch")->value;
+    CatalogEntry *own = catalog_find(catalog, &switch_kind, name->valuestring, name);
+    catalog_rely_on(pool->platform_entry, "switch");
+    if (!own || ((const Switch *)own->spec)->network == kind)
+        return own;
+    CatalogEntry *choice = next_switch(catalog, kind, 0);
+    for (CatalogEntry *larger_one = choice; larger_one && capacity_of(choice) < capacity_of(own);
+         larger_one = next_switch(catalog, kind, capacity_of(choice)))
+        choice = larger_one;
+    return choice ? choice : own;
+}
+
+static bool size(Document *document, Catalog *catalog, const Pool *pool, const cJSON *section, const FabricSpec *asked,
+                 Wiring *wiring) {
+    CatalogEntry *entry = first_switch(catalog, pool, asked->kind);
+    if (entry && asked->switch_name)
+        entry = catalog_find(catalog, &switch_kind, asked->switch_name, json_get(section, "switch"));
+    if (!entry)
+        return false;
+    if (((const Switch *)entry->spec)->network != asked->kind)
+        return document_reject(document, param_place(section, "switch"),
+                               "%s is not a switch for %s\nchange \"switch\" or \"kind\"", entry->name,
+                               network_kind_names[asked->kind]);
+    Misfit misfit;
+    while (!size_with(asked, pool->platform, entry, wiring, &misfit)) {
+        entry = asked->switch_name ? NULL : next_switch(catalog, asked->kind, capacity_of(entry));
+        if (!entry)
+            return document_reject(document, param_place(section, misfit.key), "%s", misfit.error.text);
+    }
+    entry->used = true;
+    if (wiring->spec.radix == ((const Switch *)entry->spec)->max_ports)
+        catalog_rely_on(entry, "max_ports");
+    return true;
+}
+
+static void take_platform_defaults(Document *document, const Pool *pool, cJSON *section) {
+    static const char *const keys[][2] = {
+        {"kind", "fabric_kind"}, {"planes", "planes"}, {"gpu_bandwidth", "gpu_bandwidth"}};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const cJSON *figure = catalog_figure(pool->platform_entry, keys[i][1])->value;
+        if (!json_get(section, keys[i][0]))
+            document_choose(document, section, keys[i][0], json_display(figure).text);
+        if (cJSON_Compare(json_get(section, keys[i][0]), figure, true))
+            catalog_rely_on(pool->platform_entry, keys[i][1]);
+    }
+}
+
+bool wiring_read(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Wiring *wiring) {
+    FabricSpec asked = {0};
+    take_platform_defaults(document, pool, section);
+    param_choose_count(document, section, "built_for_racks", larger(1, pool_racks(pool)));
+    if (!param_read(document, section, fabric_params, &asked))
+        return false;
+    const uint32_t most_racks = MOST_GPUS / platform_rack_gpus(pool->platform);
+    if (asked.built_for_racks < pool_racks(pool) || asked.built_for_racks > most_racks)
+        return document_reject(document, json_get(section, "built_for_racks"),
+                               "a fabric built for %s cannot serve this pool\n"
+                               "use from %u, the racks installed, to %u; or remove the key",
+                               label_plural(asked.built_for_racks, "rack").text, pool_racks(pool), most_racks);
+    if (!size(document, catalog, pool, section, &asked, wiring))
+        return false;
+    const FabricSpec *spec = &wiring->spec;
+    if (!asked.switch_name)
+        document_choose(document, section, "switch", spec->switch_name);
+    param_choose_count(document, section, "radix", spec->radix);
+    param_choose_count(document, section, "tiers", spec->tiers);
+    param_choose_count(document, section, "leaf_downlinks", spec->leaf_downlinks);
+    param_choose_count(document, section, "spine_downlinks", spec->spine_downlinks);
+    if (spec->tiers == 3)
+        param_choose_count(document, section, "pod_leaves", spec->pod_leaves);
+    return true;
+}

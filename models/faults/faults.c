@@ -1,0 +1,133 @@
+#include "models/faults/faults.h"
+
+#include "models/cluster/conditions.h"
+
+const char *const fault_kind_names[] = {"down", "gpu_slow", NULL};
+
+const Metric faults_metrics[] = {
+    {"count", MEASURE(FaultsResult, count, UNIT_NONE),
+     .help = "Faults that began, one for each part that an event named"},
+    {"trays_down_mean", MEASURE(FaultsResult, trays_down_mean, UNIT_SHARE),
+     .help = "Mean share of all trays that had a GPU down"},
+    {0},
+};
+
+typedef struct {
+    Action action;
+    LIST(ConditionId) conditions;
+} Fault;
+
+struct Faults {
+    Cluster *cluster;
+    Queue *queue;
+    const Journal *journal;
+    LIST(Fault) all;
+    size_t attended;           /* faults before this have been offered for repair */
+    uint32_t **tray_gpus_down; /* for each pool and tray */
+    uint32_t gpus_down, trays_down;
+    TimeNs counted_until;
+    double tray_down_s;
+};
+
+Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal) {
+    Faults *faults = NEW(Faults, 1);
+    *faults = (Faults){.cluster = cluster,
+                       .queue = queue,
+                       .journal = journal,
+                       .tray_gpus_down = NEW(uint32_t *, cluster->pools.count)};
+    LIST_EACH (pool, cluster->pools)
+        faults->tray_gpus_down[pool->index] = NEW(uint32_t, pool->parts[PART_TRAY].count);
+    return faults;
+}
+
+void faults_destroy(Faults *faults) {
+    if (!faults)
+        return;
+    LIST_EACH (fault, faults->all)
+        free(fault->conditions.items);
+    LIST_EACH (pool, faults->cluster->pools)
+        free(faults->tray_gpus_down[pool->index]);
+    free(faults->tray_gpus_down);
+    free(faults->all.items);
+    free(faults);
+}
+
+static Label describe(const Action *action) {
+    if (action->kind == FAULT_DOWN)
+        return label_format("%s", fault_kind_names[action->kind]);
+    return label_format("%s, at %s", fault_kind_names[action->kind], units_format(action->share, UNIT_SHARE).text);
+}
+
+static void on_cleared(void *owner, uint32_t index) {
+    Faults *faults = owner;
+    Fault *fault = &faults->all.items[index];
+    const Part part = fault->action.part;
+    LIST_EACH (condition, fault->conditions)
+        conditions_remove(&faults->cluster->pools.items[part.pool], *condition);
+    free(fault->conditions.items);
+    fault->conditions.items = NULL;
+    JOURNAL(faults->journal, queue_now(faults->queue), "cleared", cluster_part_name(faults->cluster, part).text,
+            describe(&fault->action).text);
+}
+
+void faults_clear_after(Faults *faults, FaultId id, double delay_s) {
+    const TimeNs now = queue_now(faults->queue), time = clock_after(now, delay_s);
+    queue_schedule(faults->queue, (Event){time > now ? time : now + 1, PRIORITY_REPAIR, id.index, on_cleared, faults});
+}
+
+void faults_submit(Faults *faults, Action action) {
+    Pool *pool = &faults->cluster->pools.items[action.part.pool];
+    const GpuRange gpus = pool_gpus_in(pool, action.part.kind, action.part.index);
+    Fault fault = {.action = action};
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
+        LIST_PUSH(fault.conditions, conditions_add(pool, PART_GPU, gpu, action.share));
+    LIST_PUSH(faults->all, fault);
+    JOURNAL(faults->journal, queue_now(faults->queue), "fault", cluster_part_name(faults->cluster, action.part).text,
+            describe(&action).text);
+    if (action.duration_s > 0)
+        faults_clear_after(faults, (FaultId){(uint32_t)faults->all.count - 1}, action.duration_s);
+}
+
+bool faults_next_unattended(Faults *faults, FaultId *id, Action *action) {
+    while (faults->attended < faults->all.count) {
+        *id = (FaultId){(uint32_t)faults->attended++};
+        *action = faults->all.items[id->index].action;
+        if (action->duration_s == 0)
+            return true;
+    }
+    return false;
+}
+
+static double tray_down_s(const Faults *faults) {
+    return faults->tray_down_s + faults->trays_down * clock_seconds(queue_now(faults->queue) - faults->counted_until);
+}
+
+void faults_settle(Faults *faults) {
+    faults->tray_down_s = tray_down_s(faults);
+    faults->counted_until = queue_now(faults->queue);
+    LIST_EACH (pool, faults->cluster->pools) {
+        size_t count;
+        const HealthChange *changes = conditions_changes(pool->conditions, &count);
+        for (size_t i = 0; i < count; i++) {
+            if (changes[i].kind != PART_GPU)
+                continue;
+            uint32_t *down = &faults->tray_gpus_down[pool->index][pool_tray_of(pool, (GpuId){changes[i].index})];
+            if (changes[i].after == 0) {
+                faults->gpus_down++;
+                faults->trays_down += (*down)++ == 0;
+            } else if (changes[i].before == 0) {
+                faults->gpus_down--;
+                faults->trays_down -= --*down == 0;
+            }
+        }
+    }
+}
+
+uint32_t faults_gpus_down(const Faults *faults) {
+    return faults->gpus_down;
+}
+
+FaultsResult faults_result(const Faults *faults) {
+    return (FaultsResult){(double)faults->all.count,
+                          tray_down_s(faults) / faults->cluster->trays / clock_seconds(queue_now(faults->queue))};
+}

@@ -1,0 +1,28 @@
+/* The scenario's scripted faults: read, checked against the cluster, and submitted when their time comes. */
+#pragma once
+
+#include "models/faults/faults.h"
+
+typedef struct Script Script;
+
+typedef struct {
+    const Cluster *cluster;
+    Faults *faults;
+    Queue *queue;
+    uint64_t seed;
+    double duration_s;
+} ScriptSetup;
+
+extern const Param faults_params[];
+
+/* `section` may be NULL. NULL after rejecting the input. */
+Script *script_create(Document *document, cJSON *section, ScriptSetup setup);
+void script_destroy(Script *script);
+
+typedef struct {
+    size_t faults, instants;             /* at most; the ends of faults count as instants too */
+    bool stops_parts, stops_parts_later; /* at any time, and after the start */
+} ScriptOutlook;
+
+/* What it will do within the run. */
+ScriptOutlook script_outlook(const Script *script);

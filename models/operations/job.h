@@ -1,0 +1,68 @@
+/* The life of a job: it waits, runs and checkpoints; when it loses a part it rolls back, is found dead, and restarts.
+ *
+ * Work is a fluid. A job advances at its current step rate until something changes, so steps are fractional and a
+ * checkpoint falls at its time and not at the end of a step. The first start is free.
+ *
+ * Checked: against timelines worked out by hand, in tests/models/operations/job_test.c. */
+#pragma once
+
+#include "models/operations/job_spec.h"
+#include "models/operations/ledger.h"
+#include "models/workload/step.h"
+#include "sim/journal.h"
+#include "sim/queue.h"
+
+typedef enum { JOB_WAITING, JOB_RUNNING, JOB_CHECKPOINTING, JOB_UNDETECTED, JOB_RESTARTING } JobState;
+
+typedef struct {
+    Queue *queue;
+    const Journal *journal;
+    uint64_t seed;
+    Distribution detect, restart;
+    bool exact;
+} JobContext;
+
+/* A step of the job alone on the best parts of a healthy pool. */
+typedef struct {
+    uint32_t gpus;
+    double step_s;
+    StepSplit split;
+} Nominal;
+
+/* What was to blame during the stretch that lost the most time to one cause. */
+typedef struct {
+    Label name;
+    double lost_s;
+} Culprit;
+
+typedef struct {
+    JobSpec spec;
+    const JobContext *context;
+    Fabric *fabric;
+    TenantId tenant;
+    Placement placement;
+    Step *step;
+    LIST(Nominal) nominals; /* one for each size that it has had; the first is its full size */
+    JobState state;
+    TimeNs accrued_until;
+    EventTicket timer;
+    RandomStream detect_stream, restart_stream;
+    bool started, said_waiting;
+    bool may_fit; /* GPUs have come free since it last looked */
+    Label hit_by; /* set until the next settling pass, when it has lost a part */
+    uint32_t interruptions;
+    Pace pace;
+    Ledger ledger;
+    GpuId slowest_gpu;
+    Culprit slow_gpu;
+} Job;
+
+Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, Fabric *fabric, Roster *roster);
+void job_destroy(Job *job);
+
+/* The settling pass calls these in this order, and settles the fabric's traffic before the last. */
+void job_accrue(Job *job);
+void job_note_gpu(Job *job, GpuId gpu, bool usable_changed);
+/* True if the job took GPUs, and so may have let others go. */
+bool job_place(Job *job);
+void job_price(Job *job);

@@ -1,0 +1,158 @@
+#include "models/operations/job_result.h"
+
+#include <string.h>
+
+/* Faults are named as the bottleneck once they cost this share of the run. */
+#define NOTABLE_LOSS 0.02
+
+#define LOST(name, cause, text) \
+    { "lost_s." name, MEASURE(JobResult, lost_s[cause], UNIT_TIME), .help = (text) }
+#define SPLIT(name, cause, text) \
+    { "step_s." name, MEASURE(JobResult, step.cause_s[cause], UNIT_TIME), .help = (text) }
+#define MEMORY(name, field, text) \
+    { "memory_bytes." name, MEASURE(JobResult, field, UNIT_BYTES), .help = (text) }
+
+/* The help of each lost_s and step_s entry is also its label in the terminal and the report. */
+const Metric job_metrics[] = {
+    {"model", STATEMENT(JobResult, model), .help = "The model's name"},
+    {"layout", STATEMENT(JobResult, layout), .help = "Precision and parallel sizes"},
+    {"gpus", MEASURE(JobResult, gpus, UNIT_NONE), .help = "Its size at the end"},
+    {"replicas", MEASURE(JobResult, replicas, UNIT_NONE), .help = "Data-parallel replicas at the end"},
+    {"microbatches", MEASURE(JobResult, microbatches, UNIT_NONE),
+     .help = "Micro-batches of each replica in a step, at the end"},
+    {"step_time_s", MEASURE(JobResult, step_time_s, UNIT_TIME),
+     .help = "Mean time of the steps that ran; null if none did"},
+    {"nominal_step_time_s", MEASURE(JobResult, nominal_step_time_s, UNIT_TIME),
+     .help = "A step at full size, alone on a healthy pool; the sum of step_s"},
+    {"steps", MEASURE(JobResult, steps, UNIT_NONE),
+     .help = "Steps that were not rolled back, with the partial one at the end"},
+    {"tokens", MEASURE(JobResult, tokens, UNIT_NONE), .help = "Tokens in those steps"},
+    {"tokens_per_s", MEASURE(JobResult, tokens_per_s, UNIT_NONE), .help = "Those tokens over the whole run"},
+    {"tokens_per_gpu_s", MEASURE(JobResult, tokens_per_gpu_s, UNIT_NONE), .help = "The same for each of its GPUs"},
+    {"mfu", MEASURE(JobResult, mfu, UNIT_SHARE),
+     .help = "Model FLOPs of those tokens, over its GPUs' dense peak at the job's precision for the whole run"},
+    {"goodput", MEASURE(JobResult, goodput, UNIT_SHARE), .help = "credited_s over the elapsed time"},
+    {"interruptions", MEASURE(JobResult, interruptions, UNIT_NONE),
+     .help = "Times that a fault stopped it, or stopped its restart"},
+    {"credited_s", MEASURE(JobResult, credited_s, UNIT_TIME),
+     .help = "The time that its kept work would take alone on nominal parts. With lost_s it adds up to the run"},
+    LOST("checkpoint", LOST_CHECKPOINT, "Checkpoint stalls"),
+    LOST("rework", LOST_REWORK, "Work rolled back"),
+    LOST("detect", LOST_DETECT, "Detecting failures"),
+    LOST("restart", LOST_RESTART, "Restarting"),
+    LOST("waiting", LOST_WAITING, "Waiting for parts"),
+    LOST("slow_gpu", LOST_SLOW_GPU, "Slow GPUs"),
+    LOST("network", LOST_NETWORK, "Slower network paths"),
+    LOST("thermal", LOST_THERMAL, "Thermal throttling (not modelled: always 0)"),
+    LOST("power", LOST_POWER, "Power caps (not modelled: always 0)"),
+    SPLIT("matmul", STEP_MATMUL, "Matrix products"),
+    SPLIT("attention", STEP_ATTENTION, "Attention"),
+    SPLIT("elementwise", STEP_ELEMENTWISE, "Memory-bound kernels"),
+    SPLIT("optimizer", STEP_OPTIMIZER, "Optimiser"),
+    SPLIT("tp", STEP_TP, "Tensor-parallel transfers"),
+    SPLIT("cp", STEP_CP, "Context-parallel transfers"),
+    SPLIT("pp", STEP_PP, "Pipeline transfers"),
+    SPLIT("dp", STEP_DP, "Data-parallel sync"),
+    SPLIT("bubble", STEP_BUBBLE, "Pipeline bubble"),
+    SPLIT("jitter", STEP_JITTER, "Jitter between ranks"),
+    MEMORY("weights", memory.weight_bytes, "Weights on the fullest GPU, at full size"),
+    MEMORY("gradients", memory.gradient_bytes, "Its gradients"),
+    MEMORY("optimizer", memory.optimizer_bytes, "Its shard of the optimiser's state"),
+    MEMORY("activations", memory.activation_bytes, "Its activations at their peak"),
+    MEMORY("total", memory.total_bytes, "Their sum"),
+    MEMORY("capacity", memory_capacity_bytes, "The GPU's memory"),
+    {"bottleneck", STATEMENT(JobResult, bottleneck),
+     .help = "The key in lost_s of the largest loss, if losses take 2% of the run; otherwise \"compute\" or the "
+             "largest key in step_s"},
+    {"bottleneck_detail", STATEMENT(JobResult, bottleneck_detail), .help = "The same in a sentence"},
+    {0},
+};
+
+static const Metric *metric_of(const JobResult *result, const double *field) {
+    const Metric *metric = job_metrics;
+    while ((const char *)result + metric->offset != (const char *)field)
+        metric++;
+    return metric;
+}
+
+static const double *largest(const double *first, const double *end) {
+    const double *best = first;
+    for (const double *value = first; value < end; value++)
+        best = *value > *best ? value : best;
+    return best;
+}
+
+static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
+    const double *worst = largest(result->lost_s, result->lost_s + LOST_CAUSES);
+    const Metric *metric = metric_of(result, worst);
+    Label advice = {{0}};
+    if (!job->started)
+        advice = label_format(" The job was never placed: too few GPUs were up.");
+    else if (worst == &result->lost_s[LOST_SLOW_GPU])
+        advice = label_format(" The slowest was %s.", job->slow_gpu.name.text);
+    else if (worst == &result->lost_s[LOST_REWORK])
+        advice = label_format(job->spec.checkpoint.interval_s > 0 ? " More frequent checkpoints would cut it."
+                                                                  : " The job has no checkpoints.");
+    else if (worst == &result->lost_s[LOST_WAITING])
+        advice = label_format(" More spares would cut it.");
+    result->bottleneck = label_format("%s", strchr(metric->key, '.') + 1);
+    result->bottleneck_detail = label_format("%s: %s of the run.%s", metric->help,
+                                             units_format(*worst / elapsed_s, UNIT_SHARE).text, advice.text);
+}
+
+static void name_step_cause(JobResult *result) {
+    const double *causes = result->step.cause_s, *overhead = largest(causes + STEP_TP, causes + STEP_CAUSES);
+    const Metric *metric = metric_of(result, overhead);
+    const Label share = units_format(*overhead / result->nominal_step_time_s, UNIT_SHARE);
+    double compute_s = 0;
+    for (StepCause cause = 0; cause < STEP_TP; cause++)
+        compute_s += causes[cause];
+    if (*overhead > compute_s) {
+        result->bottleneck = label_format("%s", strchr(metric->key, '.') + 1);
+        result->bottleneck_detail = label_format("%s: %s of a step.", metric->help, share.text);
+        return;
+    }
+    result->bottleneck = label_format("compute");
+    result->bottleneck_detail = label_format(
+        "GPU compute: %s of a step.%s", units_format(compute_s / result->nominal_step_time_s, UNIT_SHARE).text,
+        *overhead > 0 ? label_format(" Next: %s, %s.", metric->help, share.text).text : "");
+}
+
+JobResult job_result(const Job *job) {
+    const Training *training = &job->spec.training;
+    const TrainingSpec *spec = &training->spec;
+    const Ledger *ledger = &job->ledger;
+    const Progress progress = ledger_progress(ledger);
+    const double elapsed_s = clock_seconds(job->accrued_until);
+    const uint32_t replicas = job->pace.gpus / training_replica_gpus(training);
+    JobResult result = {
+        .model = label_format("%s", training->model_name),
+        .layout = label_format("%s, tp %u, cp %u, pp %u, vp %u, dp %u", precision_names[spec->precision], spec->tp,
+                               spec->cp, spec->pp, spec->vp, replicas),
+        .gpus = job->pace.gpus,
+        .replicas = replicas,
+        .microbatches = training_shape(training, replicas).microbatches,
+        .step_time_s = ledger->ran_s / ledger->steps_ran,
+        .nominal_step_time_s = job->nominals.items[0].step_s,
+        .steps = progress.steps,
+        .tokens = progress.tokens,
+        .tokens_per_s = progress.tokens / elapsed_s,
+        .tokens_per_gpu_s = progress.tokens / ledger->allocated_gpu_s,
+        .mfu = progress.tokens * training_flop_per_token(training) /
+               (ledger->allocated_gpu_s * training_peak_flop_s(training)),
+        .goodput = progress.credited_s / elapsed_s,
+        .interruptions = job->interruptions,
+        .credited_s = progress.credited_s,
+        .useful_gpu_s = progress.credited_gpu_s,
+        .step = job->nominals.items[0].split,
+        .memory = footprint_of(training, job->spec.full_gpus / training_replica_gpus(training)),
+        .memory_capacity_bytes = training->platform->hbm_bytes,
+    };
+    for (LostCause cause = 0; cause < LOST_CAUSES; cause++)
+        result.lost_s[cause] = ledger_lost_s(ledger, cause);
+    if (result.goodput < 1 - NOTABLE_LOSS)
+        name_loss(job, elapsed_s, &result);
+    else
+        name_step_cause(&result);
+    return result;
+}

@@ -1,0 +1,19 @@
+/* What a job delivered, where its time went, and what held it back most. */
+#pragma once
+
+#include "models/operations/job.h"
+#include "models/workload/footprint.h"
+
+typedef struct {
+    Label model, layout, bottleneck, bottleneck_detail;
+    double gpus, replicas, microbatches;
+    double step_time_s, nominal_step_time_s, steps, tokens, tokens_per_s, tokens_per_gpu_s, mfu, goodput, interruptions;
+    double credited_s, useful_gpu_s, lost_s[LOST_CAUSES];
+    StepSplit step;
+    Footprint memory;
+    double memory_capacity_bytes;
+} JobResult;
+
+extern const Metric job_metrics[];
+
+JobResult job_result(const Job *job);

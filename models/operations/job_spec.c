@@ -1,0 +1,118 @@
+#include "models/operations/job_spec.h"
+
+#include "models/workload/layout.h"
+#include "sim/clock.h"
+#include "sim/integers.h"
+
+static const char *const job_kind_names[] = {"training", NULL};
+
+static const Param checkpoint_params[] = {
+    {.key = "interval",
+     QUANTITY(CheckpointSpec, interval_s, UNIT_TIME, 1e-3, LONGEST_TIME_S),
+     .help = "Running time between checkpoints; at least one step"},
+    {.key = "stall",
+     QUANTITY(CheckpointSpec, stall_s, UNIT_TIME, 0, LONGEST_TIME_S),
+     .help = "How long the job pauses for each"},
+    {0},
+};
+
+_Static_assert(offsetof(JobSpec, training.spec) == 0, "job_params continues with training_params");
+
+const Param job_params[] = {
+    {.key = "kind", CHOICE(JobSpec, kind, job_kind_names), .fallback = "training", .help = "What the job does"},
+    {.key = "pool", TEXT(JobSpec, pool_name), .absent = "the only pool", .help = "The pool that it runs in"},
+    {.key = "gpus",
+     COUNT(JobSpec, gpus, 1, MOST_GPUS),
+     .word = "all",
+     .help = "Its size. \"all\" is every whole replica that is available at each start"},
+    {.key = "segment",
+     COUNT(JobSpec, segment, 1, MOST_GPUS),
+     .word = "all",
+     .fallback = "all",
+     .help = "GPUs taken from each NVLink domain"},
+    {.key = "checkpoint",
+     NESTED(PARAM_SECTION, JobSpec, checkpoint_section, checkpoint_params),
+     .absent = "none, so a failure loses all the work",
+     .help = "How the job saves its work"},
+    CONTINUE_WITH(training_params),
+};
+
+static bool read_segment(Document *document, JobSpec *spec) {
+    const uint32_t tp = spec->training.spec.tp, domain = spec->pool->platform->domain_gpus;
+    const uint32_t segment = spec->gpus ? smaller(spec->gpus, spec->segment) : spec->segment;
+    const cJSON *node = json_get(spec->section, "segment");
+    if (spec->segment > domain)
+        return document_reject(document, node,
+                               "a segment of %u does not fit in an NVLink domain of %u GPUs\nuse at most %u",
+                               spec->segment, domain, domain);
+    if (segment % tp && tp % segment)
+        return document_reject(
+            document, node, "a segment of %u would split a tensor-parallel group of %u between domains\nuse %s",
+            segment, tp,
+            segment + tp > domain + segment % tp ? label_format("%u", larger(1, segment / tp * tp)).text
+                                                 : label_nearest_multiples(segment, tp).text);
+    if (spec->gpus % segment)
+        return document_reject(document, node, "%u GPUs are not whole segments of %u\nuse a segment of %s", spec->gpus,
+                               segment, label_nearest_divisors(segment, spec->gpus).text);
+    spec->request.block = segment;
+    spec->request.one_block_per_domain = true;
+    return true;
+}
+
+/* Without a segment a job takes whole trays, and keeps each tensor-parallel group in one domain if those divide it. */
+static void choose_block(JobSpec *spec) {
+    const Platform *platform = spec->pool->platform;
+    const uint32_t whole_groups = (uint32_t)least_common_multiple(spec->training.spec.tp, platform->gpus_per_tray);
+    const bool fits = platform->domain_gpus % whole_groups == 0 || (spec->gpus && spec->gpus <= platform->domain_gpus);
+    spec->request.block = (uint32_t)greatest_common_divisor(fits ? whole_groups : platform->gpus_per_tray, spec->gpus);
+}
+
+static bool reject_size(Document *document, const JobSpec *spec, uint32_t capacity) {
+    const uint32_t wanted = spec->gpus ? spec->gpus : spec->request.unit;
+    const Platform *platform = spec->pool->platform;
+    const uint32_t short_by =
+        spec->segment ? divide_up(wanted - capacity, spec->segment) * platform->domain_gpus : wanted - capacity;
+    const Label more =
+        label_format("install %s more", label_plural(divide_up(short_by, platform_rack_gpus(platform)), "rack").text);
+    return document_reject(document, json_get(spec->section, "gpus"),
+                           "the job can never be placed: it needs %u GPUs, and pool \"%s\" has %u in all, of which %u "
+                           "are free in whole replicas%s\n%s%s",
+                           wanted, spec->pool->name, pool_gpus(spec->pool), capacity,
+                           spec->segment ? " and segments" : "",
+                           capacity ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
+}
+
+static bool reserve(Document *document, Roster *roster, JobSpec *spec) {
+    const uint32_t replica = training_replica_gpus(&spec->training);
+    const uint64_t unit = least_common_multiple(replica, spec->request.block);
+    spec->request.gpus = spec->gpus;
+    spec->request.unit = unit > MOST_GPUS ? replica : (uint32_t)unit;
+    Placement placement = placement_create(spec->request, 0, roster);
+    const bool placed = unit <= MOST_GPUS && placement_complete(&placement) != PLACEMENT_FAILED;
+    const uint32_t capacity = unit <= MOST_GPUS ? placement_capacity(&placement) : 0;
+    spec->full_gpus = (uint32_t)placement.ranks.count;
+    placement_destroy(&placement);
+    return placed || reject_size(document, spec, capacity);
+}
+
+bool job_spec_read(Document *document, Catalog *catalog, const Cluster *cluster, Roster *rosters, cJSON *section,
+                   JobSpec *spec) {
+    *spec = (JobSpec){.name = section->string, .section = section};
+    if (!param_read(document, section, job_params, spec) ||
+        !(spec->pool = cluster_pool_for(cluster, document, section)) ||
+        (spec->checkpoint_section &&
+         !param_read(document, spec->checkpoint_section, checkpoint_params, &spec->checkpoint)) ||
+        !training_resolve(document, catalog, spec->pool, section, &spec->training) ||
+        (spec->gpus && !layout_check(document, section, &spec->training, spec->gpus)))
+        return false;
+    choose_block(spec);
+    if ((spec->segment && !read_segment(document, spec)) || !reserve(document, &rosters[spec->pool->index], spec) ||
+        (!spec->gpus && !layout_check(document, section, &spec->training, spec->full_gpus)))
+        return false;
+    if (spec->request.block % spec->training.spec.tp)
+        document_warn(document, json_get(section, "tp"),
+                      "tensor-parallel groups of %u span NVLink domains, which is slow\n"
+                      "use a tp that divides the domain, or a segment that is a multiple of tp",
+                      spec->training.spec.tp);
+    return true;
+}

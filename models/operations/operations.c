@@ -1,0 +1,139 @@
+#include "models/operations/operations.h"
+
+#include "models/cluster/conditions.h"
+#include "sim/integers.h"
+
+#include <math.h>
+
+#define DURATION(field) RANDOM_QUANTITY(Operations, field, UNIT_TIME, 0, LONGEST_TIME_S), .assumed = true
+
+const Param operations_params[] = {
+    {.key = "detect",
+     DURATION(context.detect),
+     .fallback = "10 min",
+     .help = "From a fault until the job is found dead. The default is PyTorch's collective timeout"},
+    {.key = "restart",
+     DURATION(context.restart),
+     .fallback = "10 min",
+     .help = "From placement until the job steps again. Reports range from 3 to 20 min"},
+    {.key = "repair",
+     DURATION(repair),
+     .fallback = "20 h",
+     .help = "The whole time that a part is out of service, from its fault; at least detect. The default is the median "
+             "of the InfiniteHBD trace"},
+    {0},
+};
+
+static Roster *create_rosters(const Cluster *cluster) {
+    Roster *rosters = NEW(Roster, cluster->pools.count);
+    LIST_EACH (pool, cluster->pools)
+        rosters[pool->index] = roster_create(pool);
+    return rosters;
+}
+
+static void destroy_rosters(const Cluster *cluster, Roster *rosters) {
+    LIST_EACH (pool, cluster->pools)
+        roster_destroy(&rosters[pool->index]);
+    free(rosters);
+}
+
+static bool add_job(Operations *operations, Document *document, Roster *when_healthy, cJSON *section) {
+    const OperationsSetup *setup = &operations->setup;
+    JobSpec spec;
+    if (!job_spec_read(document, setup->catalog, setup->cluster, when_healthy, section, &spec))
+        return false;
+    const uint32_t pool = spec.pool->index;
+    Job *job = job_create(&spec, &operations->context, (uint32_t)operations->jobs.count, setup->fabrics[pool],
+                          &operations->rosters[pool]);
+    LIST_PUSH(operations->jobs, job);
+    if (spec.checkpoint_section && spec.checkpoint.interval_s < job->nominals.items[0].step_s)
+        document_warn(document, json_get(spec.checkpoint_section, "interval"),
+                      "this is shorter than a step, which takes %s\nthe job checkpoints after every step",
+                      units_format(job->nominals.items[0].step_s, UNIT_TIME).text);
+    return true;
+}
+
+Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, OperationsSetup setup) {
+    Operations *operations = NEW(Operations, 1);
+    *operations = (Operations){
+        .setup = setup,
+        .rosters = create_rosters(setup.cluster),
+        .context = {.queue = setup.queue, .journal = setup.journal, .seed = setup.seed, .exact = setup.exact}};
+    Roster *when_healthy = create_rosters(setup.cluster);
+    bool good = param_read(document, section, operations_params, operations);
+    for (cJSON *job = jobs ? jobs->child : NULL; good && job; job = job->next)
+        good = add_job(operations, document, when_healthy, job);
+    destroy_rosters(setup.cluster, when_healthy);
+    if (good)
+        return operations;
+    operations_destroy(operations);
+    return NULL;
+}
+
+void operations_destroy(Operations *operations) {
+    if (!operations)
+        return;
+    LIST_EACH (job, operations->jobs)
+        job_destroy(*job);
+    free(operations->jobs.items);
+    destroy_rosters(operations->setup.cluster, operations->rosters);
+    free(operations);
+}
+
+/* A slow part is tolerated: nothing detects it. */
+static void order_repairs(const Operations *operations) {
+    const OperationsSetup *setup = &operations->setup;
+    FaultId id;
+    Action action;
+    while (faults_next_unattended(setup->faults, &id, &action)) {
+        if (action.kind != FAULT_DOWN)
+            continue;
+        const uint64_t occasion = random_mix(setup->seed, (uint64_t)queue_now(setup->queue));
+        RandomStream stream = random_stream(occasion, "repair", cluster_part_name(setup->cluster, action.part).text);
+        const double repair_s = random_draw(&stream, &operations->repair);
+        faults_clear_after(setup->faults, id, fmax(repair_s, random_draw(&stream, &operations->context.detect)));
+    }
+}
+
+static void wake_waiting_jobs(const Operations *operations) {
+    LIST_EACH (job, operations->jobs)
+        (*job)->may_fit = true;
+}
+
+static void follow_changes(const Operations *operations, const Pool *pool) {
+    Roster *roster = &operations->rosters[pool->index];
+    size_t count;
+    const HealthChange *changes = conditions_changes(pool->conditions, &count);
+    bool returned = false;
+    for (size_t i = 0; i < count; i++) {
+        const GpuId gpu = {changes[i].index};
+        const Seat seat = roster->seats[gpu.index];
+        const bool usable = changes[i].after > 0;
+        roster_set(roster, gpu, (Seat){seat.job, seat.rank, usable});
+        if (seat.job != NO_INDEX)
+            job_note_gpu(operations->jobs.items[seat.job], gpu, usable != seat.usable);
+        returned = returned || (usable && !seat.usable);
+    }
+    if (returned)
+        wake_waiting_jobs(operations);
+}
+
+void operations_settle(Operations *operations) {
+    const Cluster *cluster = operations->setup.cluster;
+    order_repairs(operations);
+    LIST_EACH (job, operations->jobs)
+        job_accrue(*job);
+    LIST_EACH (pool, cluster->pools)
+        follow_changes(operations, pool);
+    for (bool placed = true; placed;) {
+        placed = false;
+        LIST_EACH (job, operations->jobs)
+            placed = job_place(*job) || placed;
+        if (placed)
+            wake_waiting_jobs(operations);
+    }
+    LIST_EACH (pool, cluster->pools)
+        traffic_settle(operations->setup.fabrics[pool->index]->traffic);
+    LIST_EACH (job, operations->jobs)
+        job_price(*job);
+}

@@ -1,0 +1,35 @@
+/* Running the site: it places the jobs, tells them what happened to their parts, and has broken parts repaired.
+ *
+ * Jobs start at once, in the scenario's order, and run to the end. Crews and stock are unlimited. */
+#pragma once
+
+#include "models/faults/faults.h"
+#include "models/operations/job.h"
+
+typedef struct {
+    Cluster *cluster;
+    Catalog *catalog;
+    Fabric **fabrics; /* for each pool */
+    Faults *faults;
+    Queue *queue;
+    const Journal *journal;
+    uint64_t seed;
+    bool exact;
+} OperationsSetup;
+
+typedef struct {
+    OperationsSetup setup;
+    JobContext context;
+    Distribution repair;
+    Roster *rosters; /* for each pool */
+    LIST(Job *) jobs;
+} Operations;
+
+extern const Param operations_params[];
+
+/* `jobs` may be NULL. NULL after rejecting the input. */
+Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, OperationsSetup setup);
+void operations_destroy(Operations *operations);
+
+/* The jobs' part of the settling pass. */
+void operations_settle(Operations *operations);

@@ -1,0 +1,129 @@
+#include "models/operations/placement.h"
+
+#include "sim/integers.h"
+
+Placement placement_create(Request request, uint32_t job, Roster *roster) {
+    const size_t domains = roster->pool->domains.count;
+    return (Placement){.request = request,
+                       .job = job,
+                       .roster = roster,
+                       .held = NEW(uint32_t, domains),
+                       .held_unusable = NEW(uint32_t, domains)};
+}
+
+void placement_destroy(Placement *placement) {
+    free(placement->ranks.items);
+    free(placement->held);
+    free(placement->held_unusable);
+    free(placement->broken_blocks.items);
+    free(placement->moved_ranks.items);
+}
+
+uint32_t placement_capacity(const Placement *placement) {
+    const Request *request = &placement->request;
+    uint32_t blocks = 0;
+    for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++) {
+        const uint32_t usable =
+            placement->roster->free_gpus[domain] + placement->held[domain] - placement->held_unusable[domain];
+        blocks += smaller(usable / request->block, request->one_block_per_domain ? 1 : UINT32_MAX);
+    }
+    return blocks * request->block / request->unit * request->unit;
+}
+
+static uint32_t domain_of(const Placement *placement, GpuId gpu) {
+    return pool_domain_of(placement->roster->pool, gpu);
+}
+
+static bool is_usable(const Placement *placement, uint32_t rank) {
+    return placement->roster->seats[placement->ranks.items[rank].index].usable;
+}
+
+void placement_note(Placement *placement, GpuId gpu) {
+    const Seat seat = placement->roster->seats[gpu.index];
+    if (seat.usable) {
+        placement->gaps--;
+        placement->held_unusable[domain_of(placement, gpu)]--;
+        return;
+    }
+    placement->gaps++;
+    placement->held_unusable[domain_of(placement, gpu)]++;
+    LIST_PUSH(placement->broken_blocks, seat.rank / placement->request.block);
+}
+
+static void release(Placement *placement, uint32_t rank) {
+    const GpuId gpu = placement->ranks.items[rank];
+    const bool usable = is_usable(placement, rank);
+    placement->gaps -= !usable;
+    placement->held_unusable[domain_of(placement, gpu)] -= !usable;
+    placement->held[domain_of(placement, gpu)]--;
+    roster_set(placement->roster, gpu, (Seat){NO_INDEX, NO_INDEX, usable});
+}
+
+/* Takes the first free GPU from `*next` on, which the caller knows to be in the wanted domain. */
+static void take(Placement *placement, uint32_t rank, uint32_t *next) {
+    const Seat *seats = placement->roster->seats;
+    while (!seats[*next].usable || seats[*next].job != NO_INDEX)
+        ++*next;
+    const GpuId gpu = {*next};
+    placement->ranks.items[rank] = gpu;
+    placement->held[domain_of(placement, gpu)]++;
+    roster_set(placement->roster, gpu, (Seat){placement->job, rank, true});
+}
+
+static bool has_room(const Placement *placement, uint32_t domain) {
+    return placement->roster->free_gpus[domain] >= placement->request.block &&
+           !(placement->request.one_block_per_domain && placement->held[domain]);
+}
+
+static void place_afresh(Placement *placement, uint32_t gpus) {
+    for (uint32_t rank = 0; rank < placement->ranks.count; rank++)
+        release(placement, rank);
+    placement->ranks.count = 0;
+    for (uint32_t domain = 0; placement->ranks.count < gpus; domain++) {
+        uint32_t next = placement->roster->pool->domains.items[domain].first;
+        while (placement->ranks.count < gpus && has_room(placement, domain))
+            for (uint32_t i = 0; i < placement->request.block; i++) {
+                LIST_PUSH(placement->ranks, (GpuId){0});
+                take(placement, (uint32_t)placement->ranks.count - 1, &next);
+            }
+    }
+}
+
+static void mend_block(Placement *placement, uint32_t block, bool may_move) {
+    const Pool *pool = placement->roster->pool;
+    const uint32_t first = block * placement->request.block, end = first + placement->request.block;
+    uint32_t domain = domain_of(placement, placement->ranks.items[first]), gaps = 0;
+    for (uint32_t rank = first; rank < end; rank++)
+        gaps += !is_usable(placement, rank);
+    const bool moves = gaps > placement->roster->free_gpus[domain];
+    if (moves) {
+        for (domain = 0; may_move && domain < pool->domains.count && !has_room(placement, domain);)
+            domain++;
+        if (!may_move || domain == pool->domains.count)
+            return;
+    }
+    uint32_t next = pool->domains.items[domain].first;
+    for (uint32_t rank = first; rank < end; rank++)
+        if (moves || !is_usable(placement, rank)) {
+            release(placement, rank);
+            take(placement, rank, &next);
+            LIST_PUSH(placement->moved_ranks, rank);
+        }
+}
+
+PlacementOutcome placement_complete(Placement *placement) {
+    const uint32_t capacity = placement_capacity(placement),
+                   gpus = placement->request.gpus ? placement->request.gpus : capacity;
+    if (!gpus || gpus > capacity)
+        return PLACEMENT_FAILED;
+    placement->moved_ranks.count = 0;
+    /* Gaps are filled in place first, before a block that moves can take the spares of their domain. */
+    for (int round = 0; round < 2 && gpus == placement->ranks.count; round++)
+        LIST_EACH (block, placement->broken_blocks)
+            mend_block(placement, *block, round > 0);
+    placement->broken_blocks.count = 0;
+    if (gpus == placement->ranks.count && !placement->gaps)
+        return PLACEMENT_MENDED;
+    place_afresh(placement, gpus);
+    return PLACEMENT_NEW;
+}

@@ -1,0 +1,47 @@
+/* Which GPU each rank of a job runs on.
+ *
+ * Ranks come in blocks, and a block lies within one NVLink domain. A job with a segment has one block in each of its
+ * domains. A job without takes as many blocks from a domain as fit. The lowest-numbered usable GPUs go first.
+ *
+ * Mending keeps healthy GPUs in their ranks: a gap is filled from the same domain, and only a block that cannot be
+ * completed there moves, whole, to another.
+ *
+ * Checked: in tests/models/operations/placement_test.c. */
+#pragma once
+
+#include "models/operations/roster.h"
+#include "sim/worklist.h"
+
+typedef struct {
+    uint32_t gpus; /* 0 for as many as there are */
+    uint32_t unit; /* the size is always a multiple of this, which is one of `block` */
+    uint32_t block;
+    bool one_block_per_domain;
+} Request;
+
+typedef struct {
+    Request request;
+    uint32_t job;
+    Roster *roster;
+    LIST(GpuId) ranks;
+    uint32_t *held, *held_unusable; /* for each domain */
+    uint32_t gaps;                  /* ranks whose GPU is unusable */
+    LIST(uint32_t) broken_blocks;   /* may also list whole ones, and one twice */
+    LIST(uint32_t) moved_ranks;     /* by the last mending */
+} Placement;
+
+typedef enum {
+    PLACEMENT_FAILED,
+    PLACEMENT_MENDED, /* `moved_ranks` says which ranks have other GPUs */
+    PLACEMENT_NEW,    /* any rank may have, and the size may differ */
+} PlacementOutcome;
+
+Placement placement_create(Request request, uint32_t job, Roster *roster);
+void placement_destroy(Placement *placement);
+
+/* The most GPUs that the job could have now, its own included. */
+uint32_t placement_capacity(const Placement *placement);
+/* After a GPU that the job holds has become usable or unusable. */
+void placement_note(Placement *placement, GpuId gpu);
+/* Gives every rank a usable GPU, or changes nothing. */
+PlacementOutcome placement_complete(Placement *placement);

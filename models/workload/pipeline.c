@@ -1,0 +1,75 @@
+#include "models/workload/pipeline.h"
+
+#include "sim/memory.h"
+
+#include <string.h>
+
+struct Pipeline {
+    PipelineShape shape;
+    size_t count;
+    Task *tasks;
+    double *ready_s;     /* for each micro-batch: when its next leg's input arrives */
+    double *link_free_s; /* for each stage */
+};
+
+/* Follows each stage as far as its inputs allow, and then the stages that it fed. */
+static void sort_tasks(Pipeline *pipeline) {
+    const PipelineShape shape = pipeline->shape;
+    uint32_t *positions = NEW(uint32_t, shape.stages), *next_legs = NEW(uint32_t, shape.microbatches);
+    LIST(uint32_t) awake = {0};
+    LIST_PUSH(awake, 0);
+    while (awake.count) {
+        const uint32_t stage = awake.items[--awake.count];
+        for (; positions[stage] < schedule_stage_tasks(shape); positions[stage]++) {
+            const Task task = schedule_task(shape, stage, positions[stage]);
+            if (task.leg != next_legs[task.microbatch])
+                break;
+            pipeline->tasks[pipeline->count++] = task;
+            const uint32_t next_leg = ++next_legs[task.microbatch];
+            if (next_leg < schedule_legs(shape) && schedule_chunk(shape, next_leg) % shape.stages != stage)
+                LIST_PUSH(awake, schedule_chunk(shape, next_leg) % shape.stages);
+        }
+    }
+    free(awake.items);
+    free(positions);
+    free(next_legs);
+}
+
+Pipeline *pipeline_create(PipelineShape shape) {
+    const size_t count = (size_t)shape.stages * schedule_stage_tasks(shape);
+    Pipeline *pipeline = NEW(Pipeline, 1);
+    *pipeline = (Pipeline){shape, 0, NEW(Task, count), NEW(double, shape.microbatches), NEW(double, shape.stages)};
+    sort_tasks(pipeline);
+    REQUIRE(pipeline->count == count); /* or the schedule deadlocks */
+    return pipeline;
+}
+
+void pipeline_destroy(Pipeline *pipeline) {
+    if (!pipeline)
+        return;
+    free(pipeline->tasks);
+    free(pipeline->ready_s);
+    free(pipeline->link_free_s);
+    free(pipeline);
+}
+
+/* Unlike fmax, this compiles to one instruction. */
+static double later(double a, double b) {
+    return a > b ? a : b;
+}
+
+void pipeline_walk(Pipeline *pipeline, const Leg *legs, StageEnd *ends) {
+    double *ready_s = memset(pipeline->ready_s, 0, pipeline->shape.microbatches * sizeof(double));
+    double *link_free_s = memset(pipeline->link_free_s, 0, pipeline->shape.stages * sizeof(double));
+    memset(ends, 0, pipeline->shape.stages * sizeof *ends);
+    for (const Task *task = pipeline->tasks; task < pipeline->tasks + pipeline->count; task++) {
+        const Leg *leg = &legs[task->leg];
+        StageEnd *stage = &ends[task->stage];
+        const double start_s = later(stage->finish_s, ready_s[task->microbatch]), end_s = start_s + leg->run_s;
+        stage->idle_s += start_s - stage->finish_s;
+        stage->finish_s = end_s + leg->stall_s;
+        ready_s[task->microbatch] = end_s;
+        if (leg->send_s > 0)
+            ready_s[task->microbatch] = link_free_s[task->stage] = later(end_s, link_free_s[task->stage]) + leg->send_s;
+    }
+}

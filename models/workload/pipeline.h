@@ -1,0 +1,31 @@
+/* When each stage of one replica finishes its schedule.
+ *
+ * A task starts when its stage is free and its input has arrived. Its output then queues for the stage's outgoing
+ * link, and the stage stalls for a share of that transfer.
+ *
+ * Method:  the tasks are sorted once into an order that respects every dependency, and then walked.
+ * Checked: against the textbook bubble and the event-driven twin, in tests/models/workload/pipeline_test.c. */
+#pragma once
+
+#include "models/workload/schedule.h"
+
+typedef struct {
+    double run_s;
+    double send_s; /* 0 if the output stays on the stage */
+    double stall_s;
+} Leg;
+
+typedef struct {
+    double finish_s;
+    double idle_s; /* before that, waiting for input */
+} StageEnd;
+
+typedef struct Pipeline Pipeline;
+
+Pipeline *pipeline_create(PipelineShape shape);
+void pipeline_destroy(Pipeline *pipeline);
+/* `legs` has `schedule_legs` entries, and `ends` one for each stage. */
+void pipeline_walk(Pipeline *pipeline, const Leg *legs, StageEnd *ends);
+
+/* The slow, plain twin: an event for each task and each transfer. */
+void pipeline_simulate(PipelineShape shape, const Leg *legs, StageEnd *ends);

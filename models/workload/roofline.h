@@ -1,0 +1,40 @@
+/* What one micro-batch costs one GPU, chunk by chunk: time at nominal speed, collectives to run, and bytes to keep.
+ *
+ * Method:  matrix products take their FLOPs at a share of the peak, plus the memory traffic that they do not hide.
+ *          Fused attention is bound by arithmetic; norms, activations and the optimiser by memory bandwidth.
+ * Ignores: the embedding look-up, tile quantisation, and data loading.
+ * Checked: against FLOP counts in tests/models/workload/roofline_test.c, and measured steps by `make validate`. */
+#pragma once
+
+#include "models/workload/training.h"
+
+enum { BF16_BYTES = 2 };
+
+typedef enum { PASS_FORWARD, PASS_BACKWARD, PASSES } Pass;
+
+typedef struct {
+    double matmul_s, attention_s, elementwise_s;
+    double tp_calls, cp_calls; /* ring passes over the buffers below */
+} Work;
+
+typedef struct {
+    uint32_t layers;
+    Work work[PASSES];
+    double parameters;       /* on one GPU */
+    double activation_bytes; /* kept from the forward pass to the backward one */
+} Chunk;
+
+/* The pp x vp chunks in model order, for the caller to free. */
+Chunk *roofline_chunks(const Training *training);
+double roofline_stage_parameters(const Training *training, const Chunk *chunks, uint32_t stage);
+/* The distributed optimiser's update on one GPU of `stage`. */
+double roofline_optimizer_s(const Training *training, const Chunk *chunks, uint32_t stage, uint32_t replicas);
+
+/* Whole buffers: of a tensor-parallel gather or scatter, a context-parallel gather, and one rank's pipeline send. */
+double roofline_tp_bytes(const Training *training);
+double roofline_cp_bytes(const Training *training);
+double roofline_pp_bytes(const Training *training);
+
+static inline double work_compute_s(const Work *work) {
+    return work->matmul_s + work->attention_s + work->elementwise_s;
+}

@@ -1,0 +1,38 @@
+#include "models/workload/schedule.h"
+
+#include "sim/integers.h"
+
+static uint32_t rounds_of(PipelineShape shape) {
+    return larger(1, shape.microbatches / shape.stages);
+}
+
+/* The forward passes that a stage runs before it starts to alternate. */
+static uint32_t warmup(PipelineShape shape, uint32_t stage) {
+    const uint32_t later_stages = shape.stages - 1 - stage,
+                   longest_round = divide_up(shape.microbatches, rounds_of(shape));
+    const uint32_t wanted =
+        shape.chunks_per_stage == 1 ? later_stages : 2 * later_stages + (shape.chunks_per_stage - 1) * longest_round;
+    return smaller(wanted, schedule_stage_tasks(shape) / 2);
+}
+
+/* A round takes all its micro-batches through one chunk before the next. The longer rounds come first. */
+static Task nth_pass(PipelineShape shape, uint32_t stage, uint32_t nth, bool backward) {
+    const uint32_t rounds = rounds_of(shape), size = shape.microbatches / rounds, depth = shape.chunks_per_stage;
+    const uint32_t in_long_rounds = shape.microbatches % rounds * (size + 1);
+    const bool is_long = nth < in_long_rounds * depth;
+    const uint32_t width = size + is_long, skipped = is_long ? 0 : in_long_rounds, offset = nth - skipped * depth;
+    const uint32_t microbatch = skipped + offset / (width * depth) * width + offset % width,
+                   turn = offset / width % depth;
+    const uint32_t leg = backward ? (depth + turn + 1) * shape.stages - 1 - stage : turn * shape.stages + stage;
+    return (Task){microbatch, (uint16_t)leg, (uint16_t)stage};
+}
+
+Task schedule_task(PipelineShape shape, uint32_t stage, uint32_t position) {
+    const uint32_t passes = schedule_stage_tasks(shape) / 2, ahead = warmup(shape, stage);
+    if (position < ahead)
+        return nth_pass(shape, stage, position, false);
+    if (position >= 2 * passes - ahead)
+        return nth_pass(shape, stage, position - passes, true);
+    const uint32_t pair = (position - ahead) / 2;
+    return (position - ahead) % 2 ? nth_pass(shape, stage, pair, true) : nth_pass(shape, stage, ahead + pair, false);
+}

@@ -1,0 +1,63 @@
+/* A training job as the scenario describes it: the model, its parallel layout and its batch, on one platform.
+ *
+ * Ranks are ordered tp, cp, dp, pp. A replica is the tp x cp x pp ranks that hold one copy of the model, and a cell
+ * is the tp x cp ranks of one replica in one pipeline stage. Each stage holds vp chunks of the model: chunk c is on
+ * stage c mod pp. */
+#pragma once
+
+#include "models/catalog/llm.h"
+#include "models/catalog/tuning.h"
+#include "models/cluster/pool.h"
+#include "models/workload/schedule.h"
+
+typedef enum { PRECISION_BF16, PRECISION_FP8 } Precision;
+
+typedef struct {
+    cJSON *model, *layers_per_chunk;
+    Precision precision;
+    const char *software;
+    uint32_t tp, cp, pp, vp;
+    uint32_t global_batch, batch_per_replica, micro_batch, sequence;
+    bool check_memory;
+} TrainingSpec;
+
+extern const Param training_params[];
+extern const char *const precision_names[];
+
+typedef struct {
+    TrainingSpec spec;
+    Llm llm;
+    const char *model_name;
+    const Platform *platform;
+    const Generation *generation;
+    const Framework *framework;
+    double release_years; /* after the framework's reference release */
+} Training;
+
+/* Completes `training`, whose spec has been read from `section`. */
+bool training_resolve(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Training *training);
+
+static inline uint32_t training_cell_gpus(const Training *training) {
+    return training->spec.tp * training->spec.cp;
+}
+
+static inline uint32_t training_replica_gpus(const Training *training) {
+    return training_cell_gpus(training) * training->spec.pp;
+}
+
+static inline uint32_t training_chunks(const Training *training) {
+    return training->spec.pp * training->spec.vp;
+}
+
+/* Tokens of one micro-batch on one context-parallel rank. */
+static inline double training_local_tokens(const Training *training) {
+    return (double)training->spec.micro_batch * training->spec.sequence / training->spec.cp;
+}
+
+/* Micro-batches are rounded up if the replicas cannot share the global batch evenly. */
+PipelineShape training_shape(const Training *training, uint32_t replicas);
+double training_step_tokens(const Training *training, uint32_t replicas);
+/* The dense peak of one GPU at the job's precision. */
+double training_peak_flop_s(const Training *training);
+/* Forward and backward, with causal attention counted as half the full square, and nothing recomputed. */
+double training_flop_per_token(const Training *training);

@@ -1,0 +1,82 @@
+#include "models/world/forecast.h"
+
+#include "models/world/probes.h"
+
+#include <math.h>
+
+#define LONG_RUN_S 120.0
+#define LARGE_OUTPUT_BYTES 1e9
+#define MOST_SERIES_BYTES 4e9
+
+/* Rough costs on one core, good to a factor of about three. */
+#define TASK_S 5e-9
+#define EXACT_TASK_S 2e-7
+#define JOB_SETTLE_S 3e-7
+#define EVENT_LINE_BYTES 60.0
+
+typedef struct {
+    double amount;
+    const cJSON *place;
+    Label cause;
+} Driver;
+
+typedef struct {
+    double total;
+    Driver largest;
+} Estimate;
+
+static void add(Estimate *estimate, Driver driver) {
+    estimate->total += driver.amount;
+    if (driver.amount > estimate->largest.amount)
+        estimate->largest = driver;
+}
+
+static void add_job(const World *world, const Job *job, Estimate *time, Estimate *size) {
+    const Training *training = &job->spec.training;
+    const ScriptOutlook outlook = script_outlook(world->script);
+    const uint32_t replicas = job->spec.full_gpus / training_replica_gpus(training);
+    const PipelineShape shape = training_shape(training, replicas);
+    const double tasks = (double)shape.microbatches * schedule_legs(shape);
+    const CheckpointSpec *checkpoint = &job->spec.checkpoint;
+    const double checkpoints =
+        checkpoint->interval_s > 0
+            ? world->scenario.duration_s /
+                  (fmax(checkpoint->interval_s, job->nominals.items[0].step_s) + checkpoint->stall_s)
+            : 0;
+    const Label saving = label_format("job \"%s\" takes %s checkpoints\nlengthen the interval, or shorten the duration",
+                                      job->spec.name, label_count(checkpoints).text);
+    add(time, (Driver){2 * checkpoints * JOB_SETTLE_S * (double)world->operations->jobs.count,
+                       job->spec.checkpoint_section, saving});
+    add(size, (Driver){checkpoints * EVENT_LINE_BYTES, job->spec.checkpoint_section, saving});
+    const double instants = (double)outlook.instants;
+    const double walks = world->options.exact ? (2 + instants + checkpoints) * replicas
+                                              : 2 + 2 * fmin(2 * (double)outlook.faults, instants * replicas);
+    add(time, (Driver){walks * tasks * (world->options.exact ? EXACT_TASK_S : TASK_S), job->spec.section,
+                       label_format("job \"%s\" has %s pipeline tasks in a step, priced up to %s times\n%s",
+                                    job->spec.name, label_count(tasks).text, label_count(walks).text,
+                                    world->options.exact ? "leave out --exact"
+                                                         : "use fewer micro-batches, or fewer faults")});
+}
+
+bool forecast_check(Document *document, const World *world, bool writes) {
+    Estimate time = {0}, size = {0};
+    const double series_bytes = probes_value_count(world) * sizeof(double);
+    const Driver series = {series_bytes, json_get(world->scenario.output, "resolution"),
+                           label_format("a resolution of %s makes %s values\nuse a coarser one, or remove the key",
+                                        units_format(probes_resolution_s(world), UNIT_TIME).text,
+                                        label_count(probes_value_count(world)).text)};
+    if (series_bytes > MOST_SERIES_BYTES)
+        return document_reject(document, series.place, "the series would take %s, and the limit is %s: %s",
+                               units_format(series_bytes, UNIT_BYTES).text,
+                               units_format(MOST_SERIES_BYTES, UNIT_BYTES).text, series.cause.text);
+    add(&size, series);
+    LIST_EACH (job, world->operations->jobs)
+        add_job(world, *job, &time, &size);
+    if (time.total > LONG_RUN_S)
+        document_warn(document, time.largest.place, "the run may take about %s, because %s",
+                      units_format(time.total, UNIT_TIME).text, time.largest.cause.text);
+    if (writes && size.total > LARGE_OUTPUT_BYTES)
+        document_warn(document, size.largest.place, "the results may take about %s, because %s",
+                      units_format(size.total, UNIT_BYTES).text, size.largest.cause.text);
+    return true;
+}

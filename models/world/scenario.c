@@ -1,0 +1,113 @@
+#include "models/world/scenario.h"
+
+#include "models/cluster/cluster.h"
+#include "models/fabric/wiring.h"
+#include "models/faults/script.h"
+#include "models/operations/operations.h"
+
+#define TEXTS "{\"type\": \"array\", \"items\": {\"type\": \"string\"}}"
+#define SECTION(field, table) NESTED(PARAM_SECTION, Scenario, field, table)
+
+static const Param output_params[] = {
+    {.key = "resolution",
+     QUANTITY(Scenario, resolution_s, UNIT_TIME, 1e-6, LONGEST_TIME_S),
+     .absent = "a round value that gives at most 2,000 rows and 2 million values",
+     .help = "Width of the time bins in series.h5"},
+    {0},
+};
+
+const Param scenario_params[] = {
+    {.key = "format",
+     COUNT(Scenario, format, 1, SCENARIO_FORMAT),
+     .fallback = "1",
+     .help = "Version of the scenario format"},
+    {.key = "extends",
+     CUSTOM(Scenario, extends),
+     .form = "a file name, or a list of them",
+     .absent = "none",
+     .schema = "{\"type\": [\"string\", \"array\"], \"items\": {\"type\": \"string\"}}",
+     .help = "Scenarios to start from, relative to this file and merged as in RFC 7386: objects merge, lists replace, "
+             "null removes"},
+    {.key = "name", TEXT(Scenario, name), .fallback = "Unnamed scenario", .help = "Title of the results"},
+    {.key = "seed",
+     .type = PARAM_SEED,
+     PARAM_FIELD(Scenario, seed, uint64_t),
+     .fallback = "1",
+     .help = "Decides every random draw"},
+    {.key = "runs", COUNT(Scenario, runs, 1, 1e6), .fallback = "1", .help = "Replicates; this version takes only 1"},
+    {.key = "start",
+     TEXT(Scenario, start),
+     .form = "a date such as \"2027-01-04\"",
+     .absent = "events have no dates",
+     .help = "The day on which the run begins, at midnight UTC"},
+    {.key = "duration",
+     QUANTITY(Scenario, duration_s, UNIT_TIME, 1e-3, LONGEST_TIME_S),
+     .fallback = "1 h",
+     .help = "Time to simulate"},
+    {.key = "cluster", SECTION(cluster, cluster_params), .help = "What is installed"},
+    {.key = "halls",
+     NESTED(PARAM_NAMED, Scenario, halls, hall_params),
+     .absent = "one hall, \"main\"",
+     .help = "The rooms that the racks stand in"},
+    {.key = "catalog",
+     CUSTOM(Scenario, catalog),
+     .form = "an object of catalog entries, keyed by name",
+     .absent = "the built-in figures",
+     .schema = "{\"type\": \"object\", \"additionalProperties\": {\"type\": [\"object\", \"null\"]}}",
+     .help = "Overrides figures of the catalog, or adds entries to it"},
+    {.key = "fabric", SECTION(fabric, fabric_params), .fallback = "{}", .help = "The scale-out network of every pool"},
+    {.key = "jobs",
+     NESTED(PARAM_NAMED, Scenario, jobs, job_params),
+     .absent = "none",
+     .help = "What runs; earlier jobs are placed first"},
+    {.key = "faults", SECTION(faults, faults_params), .absent = "none", .help = "What goes wrong"},
+    {.key = "operations",
+     SECTION(operations, operations_params),
+     .fallback = "{}",
+     .help = "How fast the site responds"},
+    {.key = "output", SECTION(output, output_params), .absent = "the defaults", .help = "What --out writes"},
+    {.key = "checks",
+     CUSTOM(Scenario, checks),
+     .form = "a list of texts such as \"jobs.pretrain.goodput >= 0.8\"",
+     .schema = TEXTS,
+     .absent = "none",
+     .help = "Conditions on the summary, with <, <=, ==, !=, >= or >. One that fails makes the exit status 3"},
+    {.key = "power", .type = PARAM_UNMODELLED, .help = "power"},
+    {.key = "cooling", .type = PARAM_UNMODELLED, .help = "cooling"},
+    {.key = "bringup", .type = PARAM_UNMODELLED, .help = "bring-up"},
+    {.key = "expansion", .type = PARAM_UNMODELLED, .help = "expansion"},
+    {0},
+};
+
+static bool read_start(Document *document, Scenario *scenario) {
+    struct tm date = {0};
+    const char *end = strptime(scenario->start, "%Y-%m-%d", &date);
+    const int day = date.tm_mday, year = date.tm_year + 1900;
+    scenario->start_time = timegm(&date); /* which carries 30 February into March */
+    return (end && !*end && date.tm_mday == day && year >= 1970) ||
+           document_reject(document, json_get(scenario->root, "start"),
+                           "\"%s\" is not a date\nwrite the year, month and day, as in \"2027-01-04\"",
+                           scenario->start);
+}
+
+bool scenario_read(Document *document, cJSON *root, Scenario *scenario) {
+    *scenario = (Scenario){.root = root};
+    if (json_number(root, "format") > SCENARIO_FORMAT)
+        return document_reject(
+            document, json_get(root, "format"),
+            "this scenario has a newer format than %d, the last that this version reads\nupgrade rackcast",
+            SCENARIO_FORMAT);
+    if (!param_read(document, root, scenario_params, scenario))
+        return false;
+    if (scenario->extends)
+        return document_reject(document, scenario->extends, "\"extends\" works only in a file\nput it in the scenario");
+    if (scenario->runs > 1)
+        return document_reject(document, json_get(root, "runs"),
+                               "this version has no model of replicates\nuse 1, and vary --seed between runs");
+    if (scenario->catalog && !cJSON_IsObject(scenario->catalog))
+        return document_reject(document, scenario->catalog,
+                               "this cannot be %s\nwrite an object of entries, keyed by name",
+                               json_kind(scenario->catalog));
+    return (!scenario->start || read_start(document, scenario)) &&
+           (!scenario->output || param_read(document, scenario->output, output_params, scenario));
+}

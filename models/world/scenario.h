@@ -1,0 +1,24 @@
+/* The top level of a scenario: the keys that belong to no model, and the sections that are handed to the models. */
+#pragma once
+
+#include "sim/param.h"
+
+#include <time.h>
+
+/* The version of the scenario format that this release reads and writes. */
+enum { SCENARIO_FORMAT = 1 };
+
+typedef struct {
+    cJSON *root;
+    uint32_t format, runs;
+    const char *name, *start;
+    uint64_t seed;
+    double duration_s;
+    double resolution_s; /* 0 if left to the run */
+    time_t start_time;   /* if `start` is set */
+    cJSON *extends, *cluster, *halls, *catalog, *fabric, *jobs, *faults, *operations, *output, *checks;
+} Scenario;
+
+extern const Param scenario_params[];
+
+bool scenario_read(Document *document, cJSON *root, Scenario *scenario);

@@ -1,0 +1,105 @@
+#include "models/world/world.h"
+
+#include "models/cluster/conditions.h"
+#include "models/world/probes.h"
+
+/* With named pools, each gets the top-level fabric with its own laid over it, and the top-level one goes. */
+static bool create_fabrics(World *world, Document *document) {
+    Scenario *scenario = &world->scenario;
+    const bool named_pools = json_get(scenario->cluster, "pools") != NULL;
+    world->fabrics = NEW(Fabric *, world->cluster->pools.count);
+    LIST_EACH (pool, world->cluster->pools) {
+        cJSON *section = scenario->fabric;
+        if (named_pools) {
+            const cJSON *own = json_get(pool->section, "fabric");
+            if (own && !cJSON_IsObject(own))
+                return document_reject(document, own, "this cannot be %s\nwrite an object with the keys of \"fabric\"",
+                                       json_kind(own));
+            section = memory_checked(cJSON_Duplicate(section, true));
+            if (own)
+                document_merge(section, own);
+            cJSON_DeleteItemFromObjectCaseSensitive(pool->section, "fabric");
+            cJSON_AddItemToObject(pool->section, "fabric", section);
+        }
+        if (!(world->fabrics[pool->index] = fabric_create(document, world->catalog, pool, section)))
+            return false;
+    }
+    if (named_pools)
+        cJSON_DeleteItemFromObjectCaseSensitive(scenario->root, "fabric");
+    scenario->fabric = NULL;
+    return true;
+}
+
+static void warn_of_unsaved_work(const World *world, Document *document) {
+    LIST_EACH (job, world->operations->jobs)
+        if (script_outlook(world->script).stops_parts_later && !(*job)->spec.checkpoint_section)
+            document_warn(document, (*job)->spec.section,
+                          "the job has no checkpoints, so a failure rolls it back to its start\n"
+                          "add \"checkpoint\": { \"interval\": \"30 min\", \"stall\": \"10 s\" }");
+}
+
+static bool build(World *world, Document *document) {
+    const Scenario *scenario = &world->scenario;
+    world->duration = clock_after(0, scenario->duration_s);
+    if (!(world->catalog = catalog_create(document, scenario->root)) ||
+        !(world->cluster = cluster_create(document, world->catalog, scenario->cluster, scenario->halls)) ||
+        !create_fabrics(world, document))
+        return false;
+    world->faults = faults_create(world->cluster, world->queue, &world->journal);
+    world->script =
+        script_create(document, scenario->faults,
+                      (ScriptSetup){world->cluster, world->faults, world->queue, scenario->seed, scenario->duration_s});
+    if (!world->script)
+        return false;
+    world->operations =
+        operations_create(document, scenario->operations, scenario->jobs,
+                          (OperationsSetup){world->cluster, world->catalog, world->fabrics, world->faults, world->queue,
+                                            &world->journal, scenario->seed, world->options.exact});
+    if (world->operations)
+        warn_of_unsaved_work(world, document);
+    return world->operations != NULL;
+}
+
+World *world_create(Document *document, cJSON *root, WorldOptions options) {
+    World *world = NEW(World, 1);
+    *world = (World){.options = options, .queue = queue_create()};
+    if (scenario_read(document, root, &world->scenario) && build(world, document))
+        return world;
+    world_destroy(world);
+    return NULL;
+}
+
+void world_destroy(World *world) {
+    if (!world)
+        return;
+    operations_destroy(world->operations);
+    script_destroy(world->script);
+    faults_destroy(world->faults);
+    for (size_t pool = 0; world->fabrics && pool < world->cluster->pools.count; pool++)
+        fabric_destroy(world->fabrics[pool]);
+    free(world->fabrics);
+    cluster_destroy(world->cluster);
+    catalog_destroy(world->catalog);
+    queue_destroy(world->queue);
+    free(world);
+}
+
+static void settle(World *world) {
+    faults_settle(world->faults);
+    operations_settle(world->operations);
+    if (world->probes)
+        probes_sample(world->probes);
+    LIST_EACH (pool, world->cluster->pools)
+        conditions_forget_changes(pool->conditions);
+}
+
+bool world_step(World *world) {
+    const TimeNs next = world->begun ? queue_next_time(world->queue) : 0;
+    world->begun = true;
+    if (next < world->duration)
+        queue_run_until(world->queue, next);
+    else
+        queue_skip_to(world->queue, world->duration);
+    settle(world);
+    return next < world->duration;
+}

@@ -1,0 +1,38 @@
+/* One coupled world: it builds the models from a scenario and calls them in order. It has no physics of its own.
+ *
+ * After the events of each instant comes one settling pass, in which every model follows what has changed.
+ * A run is a function of the scenario alone; observing it or pausing it changes nothing. */
+#pragma once
+
+#include "models/faults/script.h"
+#include "models/operations/operations.h"
+#include "models/world/scenario.h"
+
+typedef struct {
+    bool exact; /* use the slow, plain twin of every shortcut */
+} WorldOptions;
+
+typedef struct Probes Probes;
+
+typedef struct {
+    Scenario scenario;
+    WorldOptions options;
+    TimeNs duration;
+    Journal journal; /* set it before the first step to hear of every event */
+    Probes *probes;  /* likewise, to record series; the caller owns them */
+    Queue *queue;
+    Catalog *catalog;
+    Cluster *cluster;
+    Fabric **fabrics; /* for each pool */
+    Faults *faults;
+    Script *script;
+    Operations *operations;
+    bool begun;
+} World;
+
+/* Resolves `root` in place. The document must outlive the world. NULL after rejecting the input. */
+World *world_create(Document *document, cJSON *root, WorldOptions options);
+void world_destroy(World *world);
+
+/* Simulates the next instant at which anything happens. False once the run has reached its end. */
+bool world_step(World *world);
