@@ -1,0 +1,122 @@
+#include "analysis/report/report_data.h"
+
+#include "analysis/results/event_file.h"
+#include "analysis/results/folder.h"
+#include "analysis/results/series_file.h"
+#include "analysis/results/table_file.h"
+#include "models/operations/job_result.h"
+#include "models/world/probes.h"
+
+#include <math.h>
+
+enum {
+    MOST_POINTS = 2000,
+    MOST_LINES = 12,
+    MAP_TIMES = 240,
+    MAP_RACKS = 128,
+    MOST_EVENTS = 1000,
+    MOST_CHECKPOINTS = 50
+};
+
+static size_t stride_for(size_t count, size_t most) {
+    return count > most ? (count + most - 1) / most : 1;
+}
+
+typedef struct {
+    size_t row, rows, column, columns;
+} Patch;
+
+/* A line shows the mean of a patch; a map shows its least value, so that one bad rack stays visible. */
+static double reduce(const SeriesTable *table, Patch patch, bool least) {
+    double sum = 0, count = 0, lowest = INFINITY;
+    for (size_t row = patch.row; row < patch.row + patch.rows && row < table->rows; row++)
+        for (size_t column = patch.column; column < patch.column + patch.columns && column < table->columns; column++) {
+            sum += table->values[row * table->columns + column];
+            lowest = fmin(lowest, table->values[row * table->columns + column]);
+            count++;
+        }
+    return strtod(label_format("%.6g", least ? lowest : sum / count).text, NULL);
+}
+
+static void add_series(cJSON *parent, const char *key, const SeriesTable *table, double resolution_s) {
+    const bool is_map = text_starts_with(key, "rack_");
+    const size_t rows = stride_for(table->rows, is_map ? MAP_TIMES : MOST_POINTS),
+                 columns = is_map ? stride_for(table->columns, MAP_RACKS) : 1;
+    cJSON *series = json_section(parent, key);
+    cJSON_AddNumberToObject(series, "step_s", resolution_s * (double)rows);
+    cJSON_AddNumberToObject(series, "merged", (double)columns);
+    cJSON *lines = cJSON_AddArrayToObject(series, "lines");
+    for (size_t column = 0; column < table->columns && (is_map || column < MOST_LINES); column += columns) {
+        cJSON *line = cJSON_CreateArray();
+        cJSON_AddItemToArray(lines, line);
+        for (size_t row = 0; row < table->rows; row += rows)
+            cJSON_AddItemToArray(line, cJSON_CreateNumber(reduce(table, (Patch){row, rows, column, columns}, is_map)));
+    }
+}
+
+static bool read_series(const char *path, cJSON *data, Error *error) {
+    SeriesTable table;
+    bool good = series_file_read(path, "time", &table, error);
+    const double resolution_s = good && table.rows > 1 ? table.values[1] : json_number(data, "summary.duration_s");
+    free(table.values);
+    for (const SeriesInfo *info = probe_series; good && info->key; info++) {
+        if ((good = series_file_read(path, info->key, &table, error)))
+            add_series(json_section(data, "series"), info->key, &table, resolution_s);
+        free(table.values);
+    }
+    return good;
+}
+
+typedef struct {
+    cJSON *list;
+    size_t rows, shown, checkpoints;
+} EventReader;
+
+static void on_event(void *context, const char *const *cells, size_t count) {
+    EventReader *reader = context;
+    if (count < EVENT_COLUMNS || text_equal(cells[EVENT_WORD], "event") || text_equal(cells[EVENT_WORD], "run"))
+        return;
+    reader->rows++;
+    if (reader->shown == MOST_EVENTS ||
+        (text_equal(cells[EVENT_WORD], "checkpoint") && ++reader->checkpoints > MOST_CHECKPOINTS))
+        return;
+    cJSON *event = json_append_object(reader->list);
+    cJSON_AddNumberToObject(event, "time_s", strtod(cells[EVENT_TIME], NULL));
+    cJSON_AddStringToObject(event, "event", cells[EVENT_WORD]);
+    cJSON_AddStringToObject(event, "subject", cells[EVENT_SUBJECT]);
+    cJSON_AddStringToObject(event, "detail", cells[EVENT_DETAIL]);
+    reader->shown++;
+}
+
+static bool read_events(const char *path, cJSON *data, Error *error) {
+    EventReader reader = {.list = cJSON_AddArrayToObject(data, "events")};
+    const bool good = table_file_read(path, on_event, &reader, error);
+    cJSON_AddNumberToObject(data, "event_count", (double)reader.rows);
+    return good;
+}
+
+static void add_names(cJSON *data, const char *key, const char *path) {
+    cJSON *names = cJSON_AddArrayToObject(data, key);
+    const cJSON *named = json_find(data, path), *member;
+    cJSON_ArrayForEach (member, named)
+        cJSON_AddItemToArray(names, cJSON_CreateString(member->string));
+}
+
+cJSON *report_data_read(const char *folder, Error *error) {
+    Arena arena = {0};
+    cJSON *data = memory_checked(cJSON_CreateObject());
+    for (const Metric *metric = job_metrics; metric->key; metric++)
+        cJSON_AddStringToObject(json_section(data, "labels"), metric->key, metric->help);
+    const bool good =
+        cJSON_AddItemToObject(data, "summary", folder_read_json(folder, RESULT_SUMMARY, error)) &&
+        cJSON_AddItemToObject(data, "scenario", folder_read_json(folder, RESULT_SCENARIO, error)) &&
+        read_events(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_EVENTS]), data, error) &&
+        read_series(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SERIES]), data, error);
+    add_names(data, "job_names", "summary.jobs");
+    add_names(data, "pool_names", "summary.pools");
+    arena_clear(&arena);
+    if (good)
+        return data;
+    cJSON_Delete(data);
+    return NULL;
+}

@@ -1,0 +1,26 @@
+// What the result rests on: the assumed figures, and the resolved scenario that reproduces it.
+
+/**
+ * @param {HTMLElement} page
+ * @param {ReportData} data
+ */
+function addBasis(page, {summary, scenario}) {
+  addSection(
+      page, 'Assumed figures',
+      element(
+          'p.note',
+          summary.assumptions.length ? 'No measurement stands behind these. Each key can be set in the scenario.' :
+                                       'None: every figure is published, derived, fitted or your own.'),
+      ...(summary.assumptions.length ?
+              [table(
+                  ['Key', 'Value', 'Basis'],
+                  summary.assumptions.map(({key, value, source}) => [element('code', key), String(value), source]))] :
+              []));
+  addSection(
+      page, 'Provenance',
+      element(
+          'p.note',
+          `rackcast ${summary.rackcast}, seed ${summary.seed}. Power, cooling and random faults are not modelled.`),
+      element(
+          'details', element('summary', 'The resolved scenario'), element('pre', JSON.stringify(scenario, null, 2))));
+}

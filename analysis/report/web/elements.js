@@ -1,0 +1,46 @@
+// Building blocks of the page. Text only ever enters as text nodes, so a user's names cannot become markup.
+
+/**
+ * @param {string} name a tag, optionally followed by ".class"
+ * @param {...(Node|string)} children
+ * @return {HTMLElement}
+ */
+function element(name, ...children) {
+  const [tag, ...classes] = name.split('.');
+  const node = document.createElement(tag);
+  node.classList.add(...classes);
+  node.append(...children);
+  return node;
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {string} title
+ * @param {...(Node|string)} children
+ * @return {HTMLElement}
+ */
+function addSection(page, title, ...children) {
+  return page.appendChild(element('section', element('h2', title), ...children));
+}
+
+/**
+ * @param {string[]} headings
+ * @param {(Node|string)[][]} rows
+ * @return {HTMLElement}
+ */
+function table(headings, rows) {
+  return element(
+      'table', element('thead', element('tr', ...headings.map(heading => element('th', heading)))),
+      element('tbody', ...rows.map(row => element('tr', ...row.map(cell => element('td', cell))))));
+}
+
+/**
+ * @param {number} share
+ * @param {string} tone "good" or "bad"
+ * @return {HTMLElement}
+ */
+function bar(share, tone) {
+  const fill = element(`div.fill.${tone}`);
+  fill.style.width = `${Math.min(100, 100 * share)}%`;
+  return element('div.track', fill);
+}

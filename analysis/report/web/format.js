@@ -1,0 +1,62 @@
+// Numbers as people read them, in the same units as the terminal's answer.
+
+/**
+ * @param {number} value
+ * @return {string}
+ */
+function digits(value) {
+  return Math.abs(value) >= 999.5 ? Math.round(value).toLocaleString('en-US') : String(Number(value.toPrecision(3)));
+}
+
+/**
+ * The unit that suits a duration, as its length in seconds and its symbol.
+ * @param {number} seconds
+ * @return {[number, string]}
+ */
+function timeUnit(seconds) {
+  /** @type {[number, string][]} */
+  const long = [[86400, 'd'], [3600, 'h'], [60, 'min']];
+  /** @type {[number, string][]} */
+  const short = [[1, 's'], [1e-3, 'ms']];
+  return long.find(([size]) => seconds >= 2 * size) ?? short.find(([size]) => seconds >= size || !seconds) ??
+      [1e-6, 'µs'];
+}
+
+/**
+ * @param {number|null} seconds
+ * @return {string}
+ */
+function formatTime(seconds) {
+  if (seconds === null) return 'none';
+  const [size, symbol] = timeUnit(seconds);
+  return `${digits(seconds / size)} ${symbol}`;
+}
+
+/**
+ * A moment of the run, as "2 d 01:20:00".
+ * @param {number} seconds
+ * @return {string}
+ */
+function formatClock(seconds) {
+  const days = Math.floor(seconds / 86400);
+  return (days ? `${days} d ` : '') + new Date(seconds * 1000).toISOString().slice(11, 19);
+}
+
+/**
+ * @param {number} value
+ * @param {string[]} suffixes for each power of 1,000
+ * @return {string}
+ */
+function formatScaled(value, suffixes) {
+  const power = Math.max(0, Math.min(suffixes.length - 1, Math.floor(Math.log10(value / 0.9995) / 3)));
+  return digits(value / 1000 ** power) + suffixes[power];
+}
+
+/** @type {(value: number) => string} */
+const formatCount = value => formatScaled(value, ['', 'k', 'M', 'B', 'T']);
+/** @type {(bytes: number) => string} */
+const formatBytes = bytes => formatScaled(bytes, [' B', ' kB', ' MB', ' GB', ' TB', ' PB', ' EB']);
+/** @type {(share: number) => string} */
+const formatShare = share => `${(100 * share).toFixed(1)}%`;
+/** @type {(count: number, noun: string) => string} */
+const plural = (count, noun) => `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;

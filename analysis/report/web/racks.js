@@ -1,0 +1,49 @@
+// A map of the racks over time, showing which had GPUs down or slow. It is left out when all stay healthy.
+
+/**
+ * For each line of the map, the GPUs in its smallest rack.
+ * @param {Summary} summary
+ * @param {string[]} poolNames
+ * @param {number} merged
+ * @return {number[]}
+ */
+function fullRackSizes(summary, poolNames, merged) {
+  const sizes =
+      poolNames.map(name => summary.pools[name]).flatMap(pool => Array(pool.racks).fill(pool.gpus / pool.racks));
+  return Array.from(
+      {length: Math.ceil(sizes.length / merged)},
+      (_, line) => Math.min(...sizes.slice(line * merged, (line + 1) * merged)));
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {ReportData} data
+ */
+function addRacks(page, data) {
+  const {rack_gpus_up: up, rack_slowest_speed: speed} = data.series;
+  const sizes = fullRackSizes(data.summary, data.pool_names, up.merged);
+  const canvas = document.createElement('canvas');
+  canvas.width = up.lines[0].length;
+  canvas.height = up.lines.length;
+  canvas.style.height = `${Math.min(384, 18 * up.lines.length)}px`;
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  let troubled = false;
+  up.lines.forEach((line, row) => line.forEach((gpus, column) => {
+    const down = (gpus ?? 0) < sizes[row], slow = (speed.lines[row][column] ?? 1) < 1;
+    troubled ||= down || slow;
+    pen.fillStyle = down ? '#8c1d18' : slow ? '#f0a83c' : row % 2 ? '#e3ebf1' : '#eef3f7';
+    pen.fillRect(column, row, 1, 1);
+  }));
+  if (!troubled) return;
+  const racks = data.summary.cluster.racks;
+  const labels = racks <= 20 ? Array.from({length: racks}, (_, rack) => rack) : [0, Math.floor(racks / 2), racks - 1];
+  addSection(
+      page, 'Racks',
+      element(
+          'p.note', element('span.key.down', 'GPUs down'), element('span.key.slow', 'a slow GPU'),
+          up.merged > 1 ? `Each row is the worst of ${up.merged} racks.` : ''),
+      element(
+          'div.map', element('div.rows', ...labels.map(rack => element('span', `rack${rack}`))), canvas,
+          element('span'),
+          element('div.ends', element('span', '0 s'), element('span', formatTime(data.summary.duration_s)))));
+}

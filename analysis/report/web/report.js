@@ -1,0 +1,8 @@
+// Puts the sections on the page: the answer first, then its causes, then what it rests on.
+
+{
+  /** @type {ReportData} */
+  const data = JSON.parse(document.getElementById('data')?.textContent ?? '');
+  const page = /** @type {HTMLElement} */ (document.getElementById('report'));
+  for (const add of [addOverview, addCauses, addTimeline, addRacks, addEvents, addBasis]) add(page, data);
+}

@@ -1,0 +1,99 @@
+#include "analysis/study.h"
+
+#include "analysis/report/report.h"
+#include "analysis/results/event_file.h"
+#include "analysis/results/folder.h"
+#include "analysis/results/series_file.h"
+#include "models/world/forecast.h"
+#include "models/world/probes.h"
+#include "models/world/summary.h"
+#include "sim/extends.h"
+#include "sim/files.h"
+
+static World *load(Document *document, const StudyRequest *request) {
+    cJSON *root = extends_load(document, request->path);
+    for (size_t i = 0; root && i < request->override_count; i++)
+        if (!document_assign(document, root, request->overrides[i].option, request->overrides[i].assignment))
+            return NULL;
+    return root ? world_create(document, root, request->options) : NULL;
+}
+
+Study study_create(StudyRequest request) {
+    Study study = {.request = request, .document = document_create()};
+    study.world = load(study.document, &request);
+    if (!study.world)
+        return study;
+    cJSON *outline = summary_create(study.world);
+    study.checks = checks_create(study.document, study.world->scenario.checks, outline);
+    cJSON_Delete(outline);
+    if (!study.checks || !forecast_check(study.document, study.world, request.out != NULL)) {
+        world_destroy(study.world);
+        study.world = NULL;
+    }
+    return study;
+}
+
+void study_destroy(Study *study) {
+    cJSON_Delete(study->summary);
+    checks_destroy(study->checks);
+    world_destroy(study->world);
+    document_destroy(study->document);
+}
+
+static bool may_go_on(const Study *study, StudyProgress progress, Error *error) {
+    const double share_done = (double)queue_now(study->world->queue) / (double)study->world->duration;
+    return !progress.report || progress.report(progress.listener, share_done) ||
+           error_set(error, "interrupted\nno results were written or changed");
+}
+
+static StudyOutcome simulate(Study *study, StudyProgress progress, Error *error) {
+    while (world_step(study->world))
+        if (!may_go_on(study, progress, error))
+            return STUDY_FAILED;
+    study->summary = summary_create(study->world);
+    return checks_apply(study->checks, study->summary) ? STUDY_DONE : STUDY_CHECK_FAILED;
+}
+
+static bool write_json(Folder *folder, ResultFile file, const cJSON *root, Error *error) {
+    char *text = json_print(root, true);
+    const bool written = files_write(folder_staged(folder, file), text, error);
+    free(text);
+    return written;
+}
+
+static bool write_results(const Study *study, Folder *folder, Error *error) {
+    const World *world = study->world;
+    return write_json(folder, RESULT_SUMMARY, study->summary, error) &&
+           write_json(folder, RESULT_SCENARIO, world->scenario.root, error) &&
+           series_file_write(folder_staged(folder, RESULT_SERIES), probes_finish(world->probes), &world->scenario,
+                             error) &&
+           report_write(folder_staging(folder), folder_staged(folder, RESULT_REPORT), error);
+}
+
+static StudyOutcome simulate_into(Study *study, Folder *folder, StudyProgress progress, Error *error) {
+    World *world = study->world;
+    EventFile *events = event_file_create(folder_staged(folder, RESULT_EVENTS), &world->scenario, error);
+    if (!events)
+        return STUDY_FAILED;
+    world->journal = event_file_journal(events);
+    world->probes = probes_create(world);
+    const StudyOutcome outcome = simulate(study, progress, error);
+    const bool written = event_file_close(events, error) && outcome != STUDY_FAILED &&
+                         write_results(study, folder, error) && may_go_on(study, progress, error) &&
+                         folder_commit(folder, error);
+    probes_destroy(world->probes);
+    world->probes = NULL;
+    world->journal = (Journal){0};
+    return written ? outcome : STUDY_FAILED;
+}
+
+StudyOutcome study_run(Study *study, StudyProgress progress, Error *error) {
+    if (!study->request.out)
+        return simulate(study, progress, error);
+    if (!folder_may_write(study->request.out, error))
+        return STUDY_REFUSED;
+    Folder *folder = folder_open(study->request.out, error);
+    const StudyOutcome outcome = folder ? simulate_into(study, folder, progress, error) : STUDY_FAILED;
+    folder_close(folder);
+    return outcome;
+}

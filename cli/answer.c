@@ -1,0 +1,178 @@
+#include "cli/answer.h"
+
+#include "cli/terminal.h"
+#include "models/world/summary.h"
+
+#include <math.h>
+
+enum { INDENT = 14, MOST_CAUSES = 16, MOST_STEP_ROWS = 7 };
+
+typedef struct {
+    const char *label;
+    double seconds;
+} Cause;
+
+typedef struct {
+    Cause items[MOST_CAUSES];
+    size_t count;
+} Causes;
+
+static Label figure(const cJSON *root, const char *path, Unit unit) {
+    return units_format(json_number(root, path), unit);
+}
+
+static Label percent(double share) {
+    return label_format("%.1f%%", 100 * share);
+}
+
+static Label counted(const cJSON *root, const char *path, const char *noun) {
+    return label_plural(json_number(root, path), noun);
+}
+
+static void print_heading(const char *text) {
+    printf("%s%s%s", terminal_style(stdout, STYLE_BOLD), text, terminal_style(stdout, STYLE_PLAIN));
+}
+
+static void print_cluster(const cJSON *summary) {
+    const cJSON *pools = json_get(summary, "pools"), *pool;
+    print_heading(json_text(summary, "name"));
+    putchar('\n');
+    cJSON_ArrayForEach (pool, pools)
+        terminal_paragraph(
+            "", 0,
+            label_format("%s%s in %s; %s", cJSON_GetArraySize(pools) > 1 ? label_format("%s: ", pool->string).text : "",
+                         counted(pool, "gpus", "GPU").text,
+                         counted(pool, "racks", label_format("%s rack", json_text(pool, "platform")).text).text,
+                         json_text(pool, "fabric"))
+                .text);
+    if (cJSON_IsTrue(json_get(summary, "projection")))
+        puts("Projection: nobody has published measurements of this hardware.");
+}
+
+static void add_cause(Causes *causes, Cause cause) {
+    size_t at = causes->count;
+    if (cause.seconds <= 0 || at == MOST_CAUSES)
+        return;
+    for (causes->count++; at > 0 && causes->items[at - 1].seconds < cause.seconds; at--)
+        causes->items[at] = causes->items[at - 1];
+    causes->items[at] = cause;
+}
+
+static Causes causes_in(const cJSON *job, const char *group) {
+    Causes causes = {0};
+    const cJSON *members = json_get(job, group), *member;
+    cJSON_ArrayForEach (member, members)
+        add_cause(&causes, (Cause){summary_metric(label_format("jobs.NAME.%s.%s", group, member->string).text)->help,
+                                   member->valuedouble});
+    return causes;
+}
+
+static Label cause_row(const Causes *causes, size_t row, int width, double total_s) {
+    if (row >= causes->count)
+        return (Label){{0}};
+    const Cause *cause = &causes->items[row];
+    return label_format("  %-*s%8s%6s", width, cause->label, units_format(cause->seconds, UNIT_TIME).text,
+                        cause->seconds < 0.9995 * total_s ? percent(cause->seconds / total_s).text : "100%");
+}
+
+static void print_causes(const cJSON *job, double duration_s) {
+    enum { RUN_WIDTH = 20, STEP_WIDTH = 26 };
+    Causes run = causes_in(job, "lost_s"), step = causes_in(job, "step_s");
+    add_cause(&run, (Cause){"Useful work", json_number(job, "credited_s")});
+    for (; step.count > MOST_STEP_ROWS; step.count--)
+        step.items[step.count - 2] =
+            (Cause){"The rest", step.items[step.count - 2].seconds + step.items[step.count - 1].seconds};
+    const double step_s = json_number(job, "nominal_step_time_s");
+    putchar('\n');
+    print_heading(label_format("  %-*s%8s%10s%-*s%8s", RUN_WIDTH, "The run", units_format(duration_s, UNIT_TIME).text,
+                               "", STEP_WIDTH, "A healthy step", units_format(step_s, UNIT_TIME).text)
+                      .text);
+    putchar('\n');
+    for (size_t row = 0; row < run.count || row < step.count; row++)
+        printf("%-*s%s\n", RUN_WIDTH + 18, cause_row(&run, row, RUN_WIDTH, duration_s).text,
+               cause_row(&step, row, STEP_WIDTH, step_s).text);
+}
+
+static void print_failures(const cJSON *job) {
+    static const char *const causes[] = {"lost_s.rework", "lost_s.detect", "lost_s.restart", "lost_s.waiting"};
+    double lost_s = 0;
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        lost_s += json_number(job, causes[i]);
+    if (json_number(job, "interruptions") > 0)
+        terminal_paragraph("  Failures", INDENT,
+                           label_format("%s cost %s, or %s GPU-hours",
+                                        counted(job, "interruptions", "interruption").text,
+                                        units_format(lost_s, UNIT_TIME).text,
+                                        label_count(lost_s * json_number(job, "gpus") / 3600).text)
+                               .text);
+}
+
+static void print_job(const cJSON *job, double duration_s, bool alone) {
+    putchar('\n');
+    print_heading(job->string);
+    printf(": %s on %s\n", json_text(job, "model"), counted(job, "gpus", "GPU").text);
+    if (alone)
+        terminal_paragraph("  Layout", INDENT,
+                           label_format("%s; %s of %s used", json_text(job, "layout"),
+                                        figure(job, "memory_bytes.total", UNIT_BYTES).text,
+                                        figure(job, "memory_bytes.capacity", UNIT_BYTES).text)
+                               .text);
+    terminal_paragraph(
+        "  Delivers", INDENT,
+        isnan(json_number(job, "step_time_s"))
+            ? "nothing: it never ran"
+            : label_format("%s tokens/s, %s a step, MFU %s, goodput %s", figure(job, "tokens_per_s", UNIT_NONE).text,
+                           figure(job, "step_time_s", UNIT_TIME).text, percent(json_number(job, "mfu")).text,
+                           percent(json_number(job, "goodput")).text)
+                  .text);
+    print_failures(job);
+    terminal_paragraph("  Bottleneck", INDENT, json_text(job, "bottleneck_detail"));
+    if (alone)
+        print_causes(job, duration_s);
+}
+
+static int count_checks(const cJSON *summary, const char *result) {
+    int count = 0;
+    const cJSON *checks = json_get(summary, "checks"), *check;
+    cJSON_ArrayForEach (check, checks)
+        count += text_equal(json_text(check, "result"), result);
+    return count;
+}
+
+static void print_footer(const cJSON *summary, const char *out) {
+    static const char *const results[] = {"passed", "failed", "not run"};
+    const int assumed = cJSON_GetArraySize(json_get(summary, "assumptions"));
+    Label checks = {{0}};
+    for (size_t i = 0; i < COUNT_OF(results); i++)
+        if (count_checks(summary, results[i]))
+            label_list(&checks, label_format("%d %s", count_checks(summary, results[i]), results[i]).text);
+    printf("\nUseful work fills %s of the installed GPU time.%s\n",
+           percent(json_number(summary, "cluster.goodput")).text,
+           checks.text[0] ? label_format(" Checks: %s.", checks.text).text : "");
+    if (assumed)
+        printf("It rests on %s, listed %s.\n", label_plural(assumed, "assumed figure").text,
+               out ? "in the report" : "by --json and by --out's report");
+    if (out)
+        printf("Report: %s%sreport.html\n", out, text_ends_with(out, "/") ? "" : "/");
+}
+
+void answer_print(const cJSON *summary, const char *out) {
+    const cJSON *jobs = json_get(summary, "jobs"), *job;
+    print_cluster(summary);
+    if (!jobs->child)
+        printf("\nNo jobs run. The fabric has %s leaves, %s and %s.\n",
+               label_count(json_number(summary, "fabric.leaves")).text, counted(summary, "fabric.spines", "spine").text,
+               counted(summary, "fabric.cores", "core").text);
+    cJSON_ArrayForEach (job, jobs)
+        print_job(job, json_number(summary, "duration_s"), cJSON_GetArraySize(jobs) == 1);
+    print_footer(summary, out);
+}
+
+void answer_print_failed_checks(const cJSON *summary) {
+    const cJSON *checks = json_get(summary, "checks"), *check;
+    cJSON_ArrayForEach (check, checks)
+        if (text_equal(json_text(check, "result"), "failed"))
+            fprintf(stderr, "%scheck failed:%s %s (it is %s)\n", terminal_style(stderr, STYLE_RED),
+                    terminal_style(stderr, STYLE_PLAIN), json_text(check, "check"),
+                    json_display(json_get(check, "value")).text);
+}

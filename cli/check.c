@@ -1,0 +1,28 @@
+/* rackcast check: validates a scenario without simulating it. */
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+static ExitStatus run(const Arguments *arguments) {
+    Study study = command_load_study(arguments);
+    const World *world = study.world;
+    if (world && arguments->values[OPTION_JSON])
+        terminal_json(world->scenario.root);
+    else if (world && !arguments->values[OPTION_QUIET])
+        printf("%s is valid: %s in %s, %s, %s.\n", arguments->operand, label_plural(world->cluster->gpus, "GPU").text,
+               label_plural(world->cluster->racks, "rack").text,
+               label_plural((double)world->operations->jobs.count, "job").text,
+               label_plural((double)script_outlook(world->script).faults, "fault").text);
+    const ExitStatus status = world ? EXIT_DONE : EXIT_BAD_INPUT;
+    study_destroy(&study);
+    return status;
+}
+
+const Command check_command = {
+    .name = "check",
+    .operand = "SCENARIO",
+    .summary = "Validate a scenario without simulating it",
+    .examples = "  rackcast check my.json\n"
+                "  rackcast check my.json --json     Print it resolved, with every default\n",
+    .options = TAKES_SCENARIO_OPTIONS,
+    .run = run,
+};

@@ -1,0 +1,54 @@
+/* What every command shares: its description, its parsed arguments and the exit statuses. */
+#pragma once
+
+#include "analysis/study.h"
+
+typedef enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_CHECK_FAILED = 3 } ExitStatus;
+
+typedef enum {
+    OPTION_SET,
+    OPTION_SEED,
+    OPTION_RUNS,
+    OPTION_JOBS,
+    OPTION_SOLVER,
+    OPTION_EXACT,
+    OPTION_OUT,
+    OPTION_JSON,
+    OPTION_QUIET,
+    OPTION_FROM,
+    OPTION_LIST,
+    OPTION_MARKDOWN,
+    OPTION_HELP,
+    OPTIONS,
+} Option;
+
+#define TAKES(option) (1U << (option))
+#define TAKES_SCENARIO_OPTIONS                                                                                 \
+    (TAKES(OPTION_SET) | TAKES(OPTION_SEED) | TAKES(OPTION_RUNS) | TAKES(OPTION_JOBS) | TAKES(OPTION_SOLVER) | \
+     TAKES(OPTION_EXACT) | TAKES(OPTION_JSON) | TAKES(OPTION_QUIET))
+
+typedef struct {
+    const char *operand;         /* NULL if there is none */
+    const char *values[OPTIONS]; /* NULL if the option was not given; "" if it takes no value */
+    LIST(Override) overrides;    /* of the scenario, in order */
+    Arena arena;
+} Arguments;
+
+typedef struct {
+    const char *name;
+    const char *operand; /* "SCENARIO", "[NAME]" if it is optional, or "" */
+    const char *summary, *examples;
+    unsigned options;
+    ExitStatus (*run)(const Arguments *arguments);
+} Command;
+
+extern const Command run_command, check_command, init_command, explain_command, schema_command, catalog_command,
+    report_command;
+
+/* `argv[0]` is the command's name. Prints the error itself. Destroy the arguments in either case. */
+bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments);
+void arguments_destroy(Arguments *arguments);
+void command_print_help(const Command *command);
+
+/* Loads the scenario that the arguments name, and prints its warnings or its error. */
+Study command_load_study(const Arguments *arguments);
