@@ -101,7 +101,7 @@ docs: $(BUILD)/rackcast
 	$(BUILD)/rackcast explain --markdown >docs/reference.md
 
 format:
-	clang-format -i $(C_FILES) $(WEB_FILES)
+	@clang-format -i $(C_FILES) $(WEB_FILES)
 
 lint:
 	@echo "clang-format"; clang-format --dry-run --Werror $(C_FILES) $(WEB_FILES)

@@ -8,7 +8,7 @@
 function element(name, ...children) {
   const [tag, ...classes] = name.split('.');
   const node = document.createElement(tag);
-  node.classList.add(...classes);
+  classes.forEach(style => node.classList.add(style));
   node.append(...children);
   return node;
 }

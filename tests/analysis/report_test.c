@@ -1,0 +1,48 @@
+#include "tests/support/expect.h"
+#include "tests/support/shell.h"
+
+/* The page as Chromium leaves it, without its scripts and styles. */
+static Outcome render(Shell *shell, const char *scenario) {
+    return shell_run(
+        shell,
+        "rackcast run %s --out r >/dev/null && chromium --headless --disable-gpu --disable-quic --no-first-run "
+        "--disable-background-networking --disable-component-update --disable-sync --enable-logging=stderr "
+        "$([ $EUID = 0 ] && echo --no-sandbox) --user-data-dir=profile --dump-dom \"file://$PWD/r/report.html\" | "
+        "sed -n '/<main/,/<.main>/p'",
+        scenario);
+}
+
+TEST(the_report_draws_every_section_and_keeps_names_as_text) {
+    Shell shell = shell_create();
+    shell_write(&shell, "s.json",
+                "{'name': '</script><img src=x onerror=alert(1)>{{data}}', 'cluster': {'platform': 'vera-rubin-nvl72', "
+                "'racks': 2}, "
+                "'jobs': {'<b>&': {'model': 'llama3-8b', 'gpus': 64, 'batch_per_replica': 4, 'sequence': 4096}}, "
+                "'faults': {'events': [{'at': '9 min', 'kind': 'down', 'target': 'rack0/tray1'}]}, 'checks': "
+                "['cluster.gpus == 144']}");
+    const Outcome page = render(&shell, "s.json");
+    const char *const expected[] = {"<h1>&lt;/script&gt;&lt;img src=x onerror=alert(1)&gt;{{data}}</h1>",
+                                    "<h3>&lt;b&gt;&amp;</h3>",
+                                    "Projection",
+                                    "<h2>Checks",
+                                    "Work rolled back",
+                                    "dygraph-axis-label",
+                                    "<h2>Racks",
+                                    "rack0/tray1",
+                                    "catalog.rubin.matmul_efficiency",
+                                    "<h2>Provenance"};
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        EXPECT_CONTAINS(page.out, expected[i]);
+    EXPECT(!strstr(page.out, "<img") && !strstr(page.out, "NaN") && !strstr(page.out, "undefined") &&
+           !strstr(page.err, "CONSOLE"));
+    shell_destroy(&shell);
+}
+
+TEST(a_cluster_without_jobs_has_a_report_too) {
+    Shell shell = shell_create();
+    shell_write(&shell, "s.json", "{'cluster': {'platform': 'hgx-h100', 'racks': 1}}");
+    const Outcome page = render(&shell, "s.json");
+    EXPECT_CONTAINS(page.out, "<h2>Provenance");
+    EXPECT(!strstr(page.err, "CONSOLE"));
+    shell_destroy(&shell);
+}

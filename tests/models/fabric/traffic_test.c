@@ -1,0 +1,79 @@
+#include "tests/support/expect.h"
+#include "tests/support/network.h"
+
+/* 900 GB/s of NVLink and 50 GB/s of network for each GPU; a leaf serves one rail of one rack. */
+#define RACKS "{'cluster': {'platform': 'gb200-nvl72', 'racks': 4}}"
+#define GB 1e9
+
+static Drain drain_of(const char *overrides, Pattern pattern, GpuRange gpus, uint32_t stride) {
+    Trial trial = trial_create(RACKS, (WorldOptions){0}, "%s", overrides);
+    Traffic *traffic = trial.world->fabrics[0]->traffic;
+    const GroupId id = network_add(traffic, traffic_add_tenant(traffic), pattern, GB, gpus, stride);
+    traffic_settle(traffic);
+    const Drain drain = traffic_drain(traffic, id);
+    trial_destroy(&trial);
+    return drain;
+}
+
+TEST(a_send_takes_nvlink_within_a_domain_and_the_network_between_domains) {
+    EXPECT_NEAR(drain_of("", PATTERN_SEND, (GpuRange){0, 2}, 71).nvlink_s, 1 / 900.0, 1e-12);
+    EXPECT_EQUAL(drain_of("", PATTERN_SEND, (GpuRange){0, 2}, 71).network_s, 0);
+    EXPECT_NEAR(drain_of("", PATTERN_SEND, (GpuRange){0, 2}, 72).network_s, 1 / 50.0, 1e-12);
+}
+
+TEST(a_ring_across_domains_stripes_over_every_port) {
+    const Drain whole = drain_of("", PATTERN_RING, (GpuRange){0, 288}, 1);
+    EXPECT_NEAR(whole.network_s, 1 / (72 * 50.0), 1e-12);
+    EXPECT_NEAR(whole.nvlink_s, 71.0 / 72 / 900, 1e-12);
+    EXPECT_EQUAL(whole.spread.domains, 4);
+    EXPECT_NEAR(drain_of("", PATTERN_RING, (GpuRange){0, 72 + 5}, 1).network_s, 1 / (5 * 50.0), 1e-12);
+    EXPECT_NEAR(
+        drain_of("fabric={'oversubscription': 3, 'leaf_downlinks': 18}", PATTERN_RING, (GpuRange){0, 288}, 1).network_s,
+        3 / (72 * 50.0), 1e-12);
+}
+
+TEST(groups_of_one_phase_share_an_uplink) {
+    Trial trial = trial_create(RACKS, (WorldOptions){0}, "fabric={'oversubscription': 18, 'leaf_downlinks': 18}");
+    Traffic *traffic = trial.world->fabrics[0]->traffic;
+    const TenantId tenant = traffic_add_tenant(traffic);
+    const GroupId first = network_add(traffic, tenant, PATTERN_SEND, GB, (GpuRange){0, 2}, 72);
+    const GroupId second = network_add(traffic, tenant, PATTERN_SEND, GB, (GpuRange){4, 2}, 144);
+    const GroupId other_rail = network_add(traffic, tenant, PATTERN_SEND, GB, (GpuRange){1, 2}, 72);
+    traffic_settle(traffic);
+    EXPECT_NEAR(traffic_drain(traffic, first).network_s, 2 / 50.0, 1e-12);
+    EXPECT_NEAR(traffic_drain(traffic, other_rail).network_s, 1 / 50.0, 1e-12);
+    traffic_remove_group(traffic, second);
+    traffic_settle(traffic);
+    EXPECT_NEAR(traffic_drain(traffic, first).network_s, 1 / 50.0, 1e-12);
+    trial_destroy(&trial);
+}
+
+TEST(moving_groups_about_gives_what_a_fresh_build_gives) {
+    enum { GROUPS = 12, SIZE = 10 };
+    Trial trial = trial_create(RACKS, (WorldOptions){0}, "fabric={'oversubscription': 6, 'tiers': 3, 'pod_leaves': 4}");
+    Fabric *fresh = fabric_create_ideal(trial.world->fabrics[0]);
+    Traffic *traffic = trial.world->fabrics[0]->traffic;
+    RandomStream stream = random_stream(1, "test", "moves");
+    const GroupSpec spec = {
+        .tenant = traffic_add_tenant(traffic), .pattern = PATTERN_RING, .bytes = GB, .teams = 1, .team_size = SIZE};
+    GpuId members[GROUPS][SIZE];
+    for (uint32_t turn = 0; turn < 200; turn++) {
+        const uint32_t group = turn < GROUPS ? turn : trial_pick(&stream, GROUPS);
+        network_shuffle(&stream, members[group], SIZE, 288);
+        if (turn < GROUPS)
+            traffic_add_group(traffic, spec, members[group]);
+        else
+            traffic_move_group(traffic, (GroupId){group}, members[group]);
+        traffic_settle(traffic);
+    }
+    traffic_add_tenant(fresh->traffic);
+    for (uint32_t group = 0; group < GROUPS; group++)
+        traffic_add_group(fresh->traffic, spec, members[group]);
+    traffic_settle(fresh->traffic);
+    for (GroupId id = {0}; id.index < GROUPS; id.index++) {
+        EXPECT_NEAR(traffic_drain(traffic, id).network_s, traffic_drain(fresh->traffic, id).network_s, 1e-12);
+        EXPECT_NEAR(traffic_drain(traffic, id).nvlink_s, traffic_drain(fresh->traffic, id).nvlink_s, 1e-12);
+    }
+    fabric_destroy(fresh);
+    trial_destroy(&trial);
+}

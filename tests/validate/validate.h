@@ -1,0 +1,22 @@
+/* make validate: predictions against published measurements, which are read where they lie. */
+#pragma once
+
+#include "sim/json.h"
+
+/* A CSV file as a list of objects of texts, keyed by its header, for the caller to delete. Exits if it is missing. */
+cJSON *validate_read(const char *folder, const char *file);
+/* 0 for an empty cell. */
+double validate_number(const cJSON *row, const char *column);
+
+/* |predicted / measured - 1| over some rows. */
+typedef struct {
+    double count, sum, worst;
+} Errors;
+
+/* Returns the signed error. */
+double errors_add(Errors *errors, double predicted, double measured);
+/* Prints a line. False if a target, where not 0, is missed, or has no rows. */
+bool errors_report(const Errors *errors, const char *name, double mean_target, double worst_target);
+
+/* Each prints its part, and returns false if it misses a target. */
+bool validate_training(const char *folder);
