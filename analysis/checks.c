@@ -60,7 +60,7 @@ static bool starts_with_any(const char *path, const char *const *prefixes, size_
 static bool reject_path(Document *document, const cJSON *node, const cJSON *outline, const char *path) {
     const char *rest = path;
     const cJSON *reached = outline;
-    for (const cJSON *next; *rest && cJSON_IsObject(next = json_step(reached, rest, &(const char *){0}));)
+    for (const char *after; *rest && cJSON_IsObject(json_step(reached, rest, &after));)
         reached = json_step(reached, rest, &rest);
     const Label word = label_format("%.*s", (int)strcspn(rest, "."), rest);
     Suggestion suggestion = {.typed = word.text};

@@ -24,10 +24,10 @@ __attribute__((returns_nonnull)) void *memory_copy(const void *items, size_t cou
 #define NEW(Type, count) ((Type *)memory_new(count, sizeof(Type)))
 
 /* A zeroed list is empty. Pushing may move the items. */
-#define LIST(Type)                                                                            \
-    struct {                                                                                  \
-        Type *items; /* NOLINT(bugprone-macro-parentheses): a type cannot be parenthesised */ \
-        size_t count, capacity;                                                               \
+#define LIST(Type)              \
+    struct {                    \
+        Type *items;            \
+        size_t count, capacity; \
     }
 #define LIST_PUSH(list, ...)                                                                               \
     do {                                                                                                   \
@@ -36,7 +36,6 @@ __attribute__((returns_nonnull)) void *memory_copy(const void *items, size_t cou
         (list).items[(list).count] = (__VA_ARGS__);                                                        \
         (list).count++;                                                                                    \
     } while (0)
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): `item` is a name being declared */
 #define LIST_EACH(item, list) \
     for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
 __attribute__((returns_nonnull)) void *memory_grow(void *items, size_t *capacity, size_t size);

@@ -42,7 +42,6 @@ typedef struct Param {
 } Param;
 
 /* Fails to compile if the field is not of the C type that the parameter type writes. */
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot be parenthesised */
 #define PARAM_FIELD(Type, field, CType) .offset = _Generic(((Type *)0)->field, CType : offsetof(Type, field))
 #define QUANTITY(Type, field, its_unit, lowest, highest) \
     .type = PARAM_QUANTITY, PARAM_FIELD(Type, field, double), .unit = (its_unit), .min = (lowest), .max = (highest)

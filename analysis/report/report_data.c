@@ -35,7 +35,7 @@ static double reduce(const SeriesTable *table, Patch patch, bool least) {
             lowest = fmin(lowest, table->values[row * table->columns + column]);
             count++;
         }
-    return strtod(label_format("%.6g", least ? lowest : sum / count).text, NULL);
+    return strtod(label_format("%.8g", least ? lowest : sum / count).text, NULL);
 }
 
 static void add_series(cJSON *parent, const char *key, const SeriesTable *table, double resolution_s) {

@@ -17,11 +17,10 @@ function legend(names) {
 /**
  * @param {HTMLElement} section
  * @param {ReportData} data
- * @param {{key: string, title: string, format: (value: number) => string, fromZero: boolean}} chart
+ * @param {{series: Series, title: string, format: (value: number) => string}} chart
  * @param {Dygraph[]} charts
  */
-function addChart(section, data, {key, title, format, fromZero}, charts) {
-  const series = data.series[key];
+function addChart(section, data, {series, title, format}, charts) {
   if (!series.lines.some(line => line.some(value => value !== null))) return;
   const [unit, symbol] = timeUnit(data.summary.duration_s);
   const end = data.summary.duration_s / unit;
@@ -35,14 +34,14 @@ function addChart(section, data, {key, title, format, fromZero}, charts) {
     colors: LINE_COLOURS,
     stepPlot: true,
     strokeWidth: 2,
-    includeZero: fromZero,
+    includeZero: true,
     yRangePad: 6,
     rightGap: 24,
     gridLineColor: '#dfe3e8',
     legend: 'never',
     axes: {
       x: {axisLabelFormatter: (/** @type {number} */ time) => `${Number(time.toPrecision(6))} ${symbol}`},
-      y: {axisLabelFormatter: format, axisLabelWidth: 64, pixelsPerLabel: 36},
+      y: {axisLabelFormatter: format, axisLabelWidth: 64, pixelsPerLabel: 20},
     },
     highlightCallback: (/** @type {Event} */ _, /** @type {number} */ time, /** @type {{yval: number}[]} */ points) => {
       readout.textContent = `${formatClock(time * unit)}   ${points.map(point => format(point.yval)).join(', ')}`;
@@ -74,16 +73,11 @@ function addTimeline(page, data) {
   if (drawn > 1) section.append(legend(data.job_names.slice(0, drawn)));
   /** @type {Dygraph[]} */
   const charts = [];
-  for (const chart
-           of [{key: 'job_tokens_per_s', title: 'Throughput (tokens/s)', format: formatCount, fromZero: true},
-               {key: 'job_tokens', title: 'Progress (tokens kept)', format: formatCount, fromZero: true},
-               {key: 'job_step_time', title: 'Step time', format: formatTime, fromZero: true},
-               {
-                 key: 'gpus_up',
-                 title: 'GPUs up',
-                 format: (/** @type {number} */ gpus) => gpus.toLocaleString('en-US'),
-                 fromZero: false
-               },
-  ])
-    addChart(section, data, chart, charts);
+  const {job_tokens_per_s: throughput, job_tokens: progress, job_step_time: step, gpus_up: up} = data.series;
+  const down = {...up, lines: up.lines.map(line => line.map(gpus => data.summary.cluster.gpus - (gpus ?? 0)))};
+  addChart(section, data, {series: throughput, title: 'Throughput (tokens/s)', format: formatCount}, charts);
+  addChart(section, data, {series: progress, title: 'Progress (tokens kept)', format: formatCount}, charts);
+  addChart(section, data, {series: step, title: 'Step time', format: formatTime}, charts);
+  if (down.lines[0].some(gpus => gpus > 0))
+    addChart(section, data, {series: down, title: 'GPUs down', format: digits}, charts);
 }
