@@ -1,0 +1,44 @@
+#include "analysis/results/event_file.h"
+
+#include "analysis/results/table_file.h"
+#include "models/world/summary.h"
+#include "sim/files.h"
+
+struct EventFile {
+    const char *path;
+    FILE *stream;
+    const Scenario *scenario;
+};
+
+static void write_entry(void *sink, const JournalEntry *entry) {
+    const EventFile *file = sink;
+    char date[32] = "";
+    if (file->scenario->start) {
+        struct tm fields;
+        const time_t moment = file->scenario->start_time + (time_t)clock_seconds(entry->time);
+        strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&moment, &fields));
+    }
+    const Label time = json_digits(clock_seconds(entry->time));
+    const char *const cells[EVENT_COLUMNS] = {time.text, date, entry->event, entry->subject, entry->detail};
+    table_file_write_row(file->stream, cells, EVENT_COLUMNS);
+}
+
+EventFile *event_file_create(const char *path, const Scenario *scenario, Error *error) {
+    static const char *const header[EVENT_COLUMNS] = {"time_s", "date", "event", "subject", "detail"};
+    EventFile file = {path, files_create(path, error), scenario};
+    if (!file.stream)
+        return NULL;
+    table_file_write_row(file.stream, header, EVENT_COLUMNS);
+    write_entry(&file, &(JournalEntry){0, "run", scenario->name, label_format("format %d", RESULT_FORMAT).text});
+    return memory_copy(&file, 1, sizeof file);
+}
+
+Journal event_file_journal(EventFile *file) {
+    return (Journal){write_entry, file};
+}
+
+bool event_file_close(EventFile *file, Error *error) {
+    const bool written = files_close(file->stream, file->path, error);
+    free(file);
+    return written;
+}

@@ -1,0 +1,29 @@
+/* A result folder, and how it is replaced without ever being lost.
+ *
+ * New files are written into a hidden folder inside it. Only when all are on disk is that folder renamed to mark it
+ * complete, and its files moved up. Until then the earlier results are untouched. If the process dies during the
+ * moves, the next command to open the folder finishes them. Files that rackcast did not write are left alone. */
+#pragma once
+
+#include "sim/json.h"
+
+typedef enum { RESULT_SCENARIO, RESULT_EVENTS, RESULT_SERIES, RESULT_REPORT, RESULT_SUMMARY, RESULT_FILES } ResultFile;
+extern const char *const result_file_names[RESULT_FILES];
+
+typedef struct Folder Folder;
+
+/* True if `path` does not exist, is empty, or holds results of a format that this release knows. */
+bool folder_may_write(const char *path, Error *error);
+/* True only in the last case. */
+bool folder_holds_results(const char *path, Error *error);
+/* One of the folder's JSON files, for the caller to delete. NULL if it cannot be read. */
+cJSON *folder_read_json(const char *path, ResultFile file, Error *error);
+
+/* Creates it if need be, and locks it against other runs. NULL on failure. */
+Folder *folder_open(const char *path, Error *error);
+/* Discards whatever was not committed. */
+void folder_close(Folder *folder);
+const char *folder_staging(const Folder *folder);
+/* Where to write a file's new version. */
+const char *folder_staged(Folder *folder, ResultFile file);
+bool folder_commit(Folder *folder, Error *error);

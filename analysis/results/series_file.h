@@ -1,0 +1,17 @@
+/* series.h5: the recorder's series as HDF5, with dimension scales so that netCDF readers see named axes.
+ *
+ * No times of day are stored, so equal runs give equal bytes. */
+#pragma once
+
+#include "models/world/scenario.h"
+#include "sim/recorder.h"
+
+bool series_file_write(const char *path, const Recorder *recorder, const Scenario *scenario, Error *error);
+
+typedef struct {
+    size_t rows, columns;
+    double *values; /* for the caller to free */
+} SeriesTable;
+
+/* A series whose axis is empty is not stored, and reads as no columns. */
+bool series_file_read(const char *path, const char *key, SeriesTable *table, Error *error);
