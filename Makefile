@@ -37,7 +37,10 @@ sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 CORE := $(call objects,$(call sources,sim models analysis)) $(BUILD)/assets.o
-CLI := $(call objects,$(call sources,cli))
+CLI := $(call objects,$(wildcard cli/*.c))
+HELPER := $(call objects,cli/simgrid/helper.c sim/memory.c sim/text.c)
+# Without SimGrid everything works but --solver simgrid.
+PROGRAMS := $(BUILD)/rackcast $(if $(shell pkg-config --exists simgrid 2>/dev/null && echo yes),$(BUILD)/rackcast-simgrid)
 SUPPORT := $(call objects,$(call sources,tests/support))
 TESTS := $(call objects,tests/main.c $(filter %_test.c,$(call sources,tests)))
 BENCH := $(call objects,$(call sources,tests/bench))
@@ -50,7 +53,7 @@ WEB_FILES := $(wildcard analysis/report/web/*.js analysis/report/web/*.ts)
 .PHONY: all demo test bench validate install uninstall docs format lint clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/rackcast
+all: $(PROGRAMS)
 
 $(BUILD)/%.o: %.c Makefile | $(DYGRAPHS)/dygraph.css
 	@mkdir -p $(@D)
@@ -71,31 +74,34 @@ $(BUILD)/rackcast: $(CLI) $(CORE)
 $(BUILD)/run-tests: $(TESTS) $(SUPPORT) $(CORE)
 $(BUILD)/run-bench: $(BENCH) $(SUPPORT) $(CORE)
 $(BUILD)/run-validate: $(VALIDATE) $(SUPPORT) $(CORE)
+$(BUILD)/rackcast-simgrid: $(HELPER)
 $(BUILD)/run-tests: LIBRARIES += -lcunit
-$(BUILD)/rackcast $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/run-validate:
+$(BUILD)/rackcast-simgrid: LIBRARIES = -lsimgrid -lm
+$(BUILD)/rackcast $(BUILD)/rackcast-simgrid $(BUILD)/run-tests $(BUILD)/run-bench $(BUILD)/run-validate:
 	@echo "link $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ -Wl,--as-needed $(LIBRARIES) -o $@
 
-demo: $(BUILD)/rackcast
+demo: $(PROGRAMS)
 	$(BUILD)/rackcast run scenarios/tray-failure.json --out $(BUILD)/demo
 
-test: $(BUILD)/rackcast $(BUILD)/run-tests
+test: $(PROGRAMS) $(BUILD)/run-tests
 	RACKCAST=$(abspath $(BUILD)/rackcast) $(BUILD)/run-tests $(ONLY)
 
-bench: $(BUILD)/rackcast $(BUILD)/run-bench
+bench: $(PROGRAMS) $(BUILD)/run-bench
 	RACKCAST=$(abspath $(BUILD)/rackcast) $(BUILD)/run-bench
 
 validate: $(BUILD)/run-validate
 	$(BUILD)/run-validate "$(DATA)"
 
-install: $(BUILD)/rackcast
+install: $(PROGRAMS)
 	install -D -m 755 $(BUILD)/rackcast "$(DESTDIR)$(PREFIX)/bin/rackcast"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/rackcast/scenarios" scenarios/*.json
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/rackcast" README.md LICENSE
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/rackcast/docs" docs/*
 
 uninstall:
-	rm -rf "$(DESTDIR)$(PREFIX)/bin/rackcast" "$(DESTDIR)$(PREFIX)/share/rackcast" "$(DESTDIR)$(PREFIX)/share/doc/rackcast"
+	rm -f "$(DESTDIR)$(PREFIX)/bin/rackcast" "$(DESTDIR)$(PREFIX)/bin/rackcast-simgrid"
+	rm -rf "$(DESTDIR)$(PREFIX)/share/rackcast" "$(DESTDIR)$(PREFIX)/share/doc/rackcast"
 
 docs: $(BUILD)/rackcast
 	$(BUILD)/rackcast explain --markdown >docs/reference.md
@@ -113,6 +119,6 @@ lint:
 clean:
 	rm -rf $(BUILD)
 
--include $(patsubst %.o,%.d,$(CORE) $(CLI) $(SUPPORT) $(TESTS) $(BENCH) $(VALIDATE))
+-include $(patsubst %.o,%.d,$(CORE) $(CLI) $(HELPER) $(SUPPORT) $(TESTS) $(BENCH) $(VALIDATE))
 
 endif

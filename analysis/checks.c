@@ -16,7 +16,9 @@ static const Comparison comparisons[] = {
     {"\u2264", BELOW | EQUAL}, {"\u2265", ABOVE | EQUAL}, {"<", BELOW},  {">", ABOVE},
 };
 
-static const char *const other_commands[] = {"phases.", "drill."};
+/* Each command produces only some of these. */
+static const char *const sections[] = {"cluster.", "pools.", "fabric.", "jobs.", "faults.",
+                                       "rows.",    "rows[",  "phases.", "drill."};
 static const char *const unmodelled[] = {"power.", "cooling.", "bringup.", "spread."};
 
 typedef struct {
@@ -75,32 +77,54 @@ static bool is_value(const cJSON *node) {
     return node && !cJSON_IsObject(node) && !cJSON_IsArray(node);
 }
 
+/* Keys that no metric describes carry their unit as a suffix. */
+static Unit unit_of(const char *path) {
+    const Metric *metric = summary_metric(path);
+    if (metric)
+        return metric->unit;
+    return text_ends_with(path, "_s") ? UNIT_TIME : text_ends_with(path, "_Bps") ? UNIT_BYTE_RATE : text_ends_with(path, "_bytes") ? UNIT_BYTES : UNIT_NONE;
+}
+
 static bool read_number(Document *document, const cJSON *node, Check *check, const char *right) {
-    const Metric *metric = summary_metric(check->path);
     Error error;
     double number;
-    if (!units_parse(right, UNIT_NONE, &number, &error) &&
-        !(metric && units_parse(right, metric->unit, &number, &error)))
+    if (!units_parse(right, UNIT_NONE, &number, &error) && !units_parse(right, unit_of(check->path), &number, &error))
         return document_reject(document, node, "%s", error.text);
     check->expected = cJSON_CreateNumber(number);
     return true;
+}
+
+static bool read_word(Document *document, const cJSON *node, Check *check, const char *right) {
+    const size_t length = strlen(right);
+    const bool quoted = length > 1 && strchr("\"'", *right) && right[length - 1] == *right;
+    const Label word = label_format("%.*s", (int)length - 2 * quoted, right + quoted);
+    const Metric *metric = summary_metric(check->path);
+    check->expected = cJSON_CreateString(word.text);
+    if (!metric || !metric->words)
+        return true;
+    Suggestion suggestion = {.typed = word.text};
+    for (const char *const *known = metric->words; *known; known++) {
+        if (text_equal(*known, word.text))
+            return true;
+        suggestion_offer(&suggestion, *known);
+    }
+    return document_reject(document, node, "%s is never \"%s\"\n%s", check->path, word.text,
+                           suggestion_remedy(&suggestion).text);
 }
 
 static bool read_expected(Document *document, const cJSON *node, const cJSON *outline, Check *check,
                           const char *right) {
     const cJSON *left = json_find(outline, check->path), *other = json_find(outline, right);
     const bool is_number = cJSON_IsNumber(left) || cJSON_IsNull(left);
-    const size_t length = strlen(right);
+
     if (!is_number && check->accepts != EQUAL && check->accepts != (BELOW | ABOVE))
         return document_reject(document, node, "%s is not a number\ncompare it with == or !=", check->path);
     if (is_value(other))
         check->other = right;
     else if (is_number)
         return read_number(document, node, check, right);
-    else if (cJSON_IsString(left) && length > 1 && strchr("\"'", *right) && right[length - 1] == *right)
-        check->expected = cJSON_CreateString(label_format("%.*s", (int)length - 2, right + 1).text);
     else if (cJSON_IsString(left))
-        check->expected = cJSON_CreateString(right);
+        return read_word(document, node, check, right);
     else if (text_equal(right, "true") || text_equal(right, "false"))
         check->expected = cJSON_CreateBool(text_equal(right, "true"));
     else
@@ -115,7 +139,8 @@ static bool read_check(Document *document, const cJSON *node, const cJSON *outli
         return document_reject(document, node,
                                "this is not a comparison\nwrite a text such as \"jobs.pretrain.goodput >= 0.8\", with "
                                "<, <=, ==, !=, >= or >");
-    if (starts_with_any(check->path, other_commands, COUNT_OF(other_commands))) {
+    if (starts_with_any(check->path, sections, COUNT_OF(sections)) &&
+        !json_step(outline, check->path, &(const char *){0})) {
         check->accepts = 0;
         return true;
     }

@@ -40,6 +40,8 @@ static const char *metric_form(const Metric *metric) {
         return "a share, from 0 to 1";
     case UNIT_TIME:
         return "seconds";
+    case UNIT_POWER:
+        return "watts";
     case UNIT_BYTES:
         return "bytes";
     default:

@@ -3,6 +3,7 @@
 #include "analysis/report/report.h"
 #include "analysis/results/event_file.h"
 #include "analysis/results/folder.h"
+#include "analysis/results/link_file.h"
 #include "analysis/results/series_file.h"
 #include "models/world/forecast.h"
 #include "models/world/probes.h"
@@ -18,15 +19,27 @@ static World *load(Document *document, const StudyRequest *request) {
     return root ? world_create(document, root, request->options) : NULL;
 }
 
+StudyOutcome study_solver_outcome(const World *world, Error *error) {
+    const SolverState state = solver_state(world->solver, error);
+    return state == SOLVER_WORKING ? STUDY_DONE : state == SOLVER_REFUSED ? STUDY_REFUSED : STUDY_FAILED;
+}
+
+static bool prepare_run(Study *study) {
+    Error error;
+    const StudyOutcome solving = study_solver_outcome(study->world, &error);
+    study->solver_failed = solving == STUDY_FAILED;
+    if (solving != STUDY_DONE)
+        return document_reject(study->document, NULL, "%s", error.text);
+    cJSON *outline = summary_create(study->world);
+    study->checks = checks_create(study->document, study->world->scenario.checks, outline);
+    cJSON_Delete(outline);
+    return study->checks && forecast_check(study->document, study->world, study->request.out != NULL);
+}
+
 Study study_create(StudyRequest request) {
     Study study = {.request = request, .document = document_create()};
     study.world = load(study.document, &request);
-    if (!study.world)
-        return study;
-    cJSON *outline = summary_create(study.world);
-    study.checks = checks_create(study.document, study.world->scenario.checks, outline);
-    cJSON_Delete(outline);
-    if (!study.checks || !forecast_check(study.document, study.world, request.out != NULL)) {
+    if (study.world && !request.options.idle && !prepare_run(&study)) {
         world_destroy(study.world);
         study.world = NULL;
     }
@@ -47,9 +60,11 @@ static bool may_go_on(const Study *study, StudyProgress progress, Error *error) 
 }
 
 static StudyOutcome simulate(Study *study, StudyProgress progress, Error *error) {
-    while (world_step(study->world))
-        if (!may_go_on(study, progress, error))
+    for (bool more = true; more;) {
+        more = world_step(study->world);
+        if (study_solver_outcome(study->world, error) != STUDY_DONE || !may_go_on(study, progress, error))
             return STUDY_FAILED;
+    }
     study->summary = summary_create(study->world);
     return checks_apply(study->checks, study->summary) ? STUDY_DONE : STUDY_CHECK_FAILED;
 }
@@ -67,6 +82,7 @@ static bool write_results(const Study *study, Folder *folder, Error *error) {
            write_json(folder, RESULT_SCENARIO, world->scenario.root, error) &&
            series_file_write(folder_staged(folder, RESULT_SERIES), probes_finish(world->probes), &world->scenario,
                              error) &&
+           link_file_write(folder_staged(folder, RESULT_LINKS), world, error) &&
            report_write(folder_staging(folder), folder_staged(folder, RESULT_REPORT), error);
 }
 

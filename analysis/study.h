@@ -20,7 +20,8 @@ typedef struct {
 typedef struct {
     StudyRequest request;
     Document *document;
-    World *world; /* NULL if the input was rejected; the document says why */
+    World *world; /* NULL if the input was rejected or a solver failed; the document says why */
+    bool solver_failed;
     Checks *checks;
     cJSON *summary; /* after the run */
 } Study;
@@ -36,5 +37,7 @@ typedef struct {
 /* Reads and checks everything, and writes nothing. */
 Study study_create(StudyRequest request);
 void study_destroy(Study *study);
+/* STUDY_DONE while the world's solver, if it has one, still works. */
+StudyOutcome study_solver_outcome(const World *world, Error *error);
 /* `error` is set if it failed or was refused. */
 StudyOutcome study_run(Study *study, StudyProgress progress, Error *error);

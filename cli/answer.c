@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { INDENT = 14, MOST_CAUSES = 16, MOST_STEP_ROWS = 7 };
+enum { INDENT = 14, MOST_CAUSES = 16, MOST_STEP_ROWS = 6 };
 
 typedef struct {
     const char *label;
@@ -103,14 +103,17 @@ static void print_failures(const cJSON *job) {
                            label_format("%s cost %s, or %s GPU-hours",
                                         counted(job, "interruptions", "interruption").text,
                                         units_format(lost_s, UNIT_TIME).text,
-                                        label_count(lost_s * json_number(job, "gpus") / 3600).text)
+                                        label_count(json_number(job, "failure_gpu_s") / 3600).text)
                                .text);
 }
 
 static void print_job(const cJSON *job, double duration_s, bool alone) {
     putchar('\n');
     print_heading(job->string);
-    printf(": %s on %s\n", json_text(job, "model"), counted(job, "gpus", "GPU").text);
+    printf(": %s on %s%s\n", json_text(job, "model"), counted(job, "full_gpus", "GPU").text,
+           json_number(job, "gpus") < json_number(job, "full_gpus")
+               ? label_format(", shrunk to %s at the end", label_count(json_number(job, "gpus")).text).text
+               : "");
     if (alone)
         terminal_paragraph("  Layout", INDENT,
                            label_format("%s; %s of %s used", json_text(job, "layout"),
@@ -139,6 +142,20 @@ static int count_checks(const cJSON *summary, const char *result) {
     return count;
 }
 
+/* The busiest link on NVLink, and the busiest off it. */
+static void print_links(const cJSON *summary) {
+    const cJSON *kinds = json_find(summary, "fabric.traffic"), *kind, *busiest[2] = {0};
+    cJSON_ArrayForEach (kind, kinds) {
+        const cJSON **best = &busiest[!text_ends_with(kind->string, "nvlink")];
+        if (json_number(kind, "peak_utilisation") > (*best ? json_number(*best, "peak_utilisation") : 0))
+            *best = kind;
+    }
+    for (size_t i = 0; i < COUNT_OF(busiest); i++)
+        if (busiest[i])
+            printf("Busiest %s: %s, %s of the time.\n", i ? "network link" : "NVLink", json_text(busiest[i], "busiest"),
+                   percent(json_number(busiest[i], "peak_utilisation")).text);
+}
+
 static void print_footer(const cJSON *summary, const char *out) {
     static const char *const results[] = {"passed", "failed", "not run"};
     const int assumed = cJSON_GetArraySize(json_get(summary, "assumptions"));
@@ -146,8 +163,9 @@ static void print_footer(const cJSON *summary, const char *out) {
     for (size_t i = 0; i < COUNT_OF(results); i++)
         if (count_checks(summary, results[i]))
             label_list(&checks, label_format("%d %s", count_checks(summary, results[i]), results[i]).text);
-    printf("\nUseful work fills %s of the installed GPU time.%s\n",
-           percent(json_number(summary, "cluster.goodput")).text,
+    putchar('\n');
+    print_links(summary);
+    printf("Useful work fills %s of the installed GPU time.%s\n", percent(json_number(summary, "cluster.goodput")).text,
            checks.text[0] ? label_format(" Checks: %s.", checks.text).text : "");
     if (assumed)
         printf("It rests on %s, listed %s.\n", label_plural(assumed, "assumed figure").text,
@@ -168,11 +186,19 @@ void answer_print(const cJSON *summary, const char *out) {
     print_footer(summary, out);
 }
 
-void answer_print_failed_checks(const cJSON *summary) {
-    const cJSON *checks = json_get(summary, "checks"), *check;
+ExitStatus answer_conclude(const Study *study, StudyOutcome outcome, const Error *error) {
+    fflush(stdout);
+    if (document_error(study->document))
+        terminal_diagnostics(study->document);
+    else if (outcome == STUDY_FAILED || outcome == STUDY_REFUSED)
+        terminal_error("%s", error->text);
+    if (outcome == STUDY_FAILED || outcome == STUDY_REFUSED)
+        return outcome == STUDY_FAILED ? EXIT_FAILED : EXIT_BAD_INPUT;
+    const cJSON *checks = json_get(study->summary, "checks"), *check;
     cJSON_ArrayForEach (check, checks)
         if (text_equal(json_text(check, "result"), "failed"))
             fprintf(stderr, "%scheck failed:%s %s (it is %s)\n", terminal_style(stderr, STYLE_RED),
                     terminal_style(stderr, STYLE_PLAIN), json_text(check, "check"),
                     json_display(json_get(check, "value")).text);
+    return outcome == STUDY_CHECK_FAILED ? EXIT_CHECK_FAILED : EXIT_DONE;
 }

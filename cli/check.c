@@ -3,7 +3,8 @@
 #include "cli/terminal.h"
 
 static ExitStatus run(const Arguments *arguments) {
-    Study study = command_load_study(arguments);
+    ExitStatus status;
+    Study study = command_load_study(arguments, false, &status);
     const World *world = study.world;
     if (world && arguments->values[OPTION_JSON])
         terminal_json(world->scenario.root);
@@ -12,7 +13,7 @@ static ExitStatus run(const Arguments *arguments) {
                label_plural(world->cluster->racks, "rack").text,
                label_plural((double)world->operations->jobs.count, "job").text,
                label_plural((double)script_outlook(world->script).faults, "fault").text);
-    const ExitStatus status = world ? EXIT_DONE : EXIT_BAD_INPUT;
+
     study_destroy(&study);
     return status;
 }

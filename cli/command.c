@@ -10,14 +10,26 @@ enum { FIRST_CODE = 256, MOST_WORKERS = 4096 };
 typedef struct {
     const char *name, *value, *help;
     const char *sets; /* the scenario key that it overrides; "" if its value names the key */
+    char letter;
 } OptionInfo;
 
 static const OptionInfo options[OPTIONS] = {
+    [OPTION_OP] = {"--op", "OP", "all_reduce, all_gather, reduce_scatter, alltoall, broadcast or sendrecv", NULL},
+    [OPTION_GPUS] = {"--gpus", "N", "Ranks; by default every GPU that is up", NULL},
+    [OPTION_PER_DOMAIN] = {"--per-domain", "N", "GPUs taken from each NVLink domain; by default all", NULL},
+    [OPTION_ALGORITHM] = {"--algorithm", "NAME", "ring, tree or nvls; by default the fastest at each size", NULL},
+    [OPTION_NVLINK] = {"--nvlink", "REACH", "on, tray (only within a tray) or off", NULL},
+    [OPTION_MIN_BYTES] = {"--minbytes", "SIZE", "Smallest size, such as 8, 128M or 1GiB; K, M and G are binary", NULL,
+                          'b'},
+    [OPTION_MAX_BYTES] = {"--maxbytes", "SIZE", "Largest size", NULL, 'e'},
+    [OPTION_STEP_FACTOR] = {"--stepfactor", "N", "From one size to the next", NULL, 'f'},
+    [OPTION_POOL] = {"--pool", "NAME", "The pool, if the site has several", NULL},
     [OPTION_SET] = {"--set", "PATH=VALUE", "Override a key of the scenario; null removes it. May be repeated", ""},
     [OPTION_SEED] = {"--seed", "N", "Override the seed", "seed="},
     [OPTION_RUNS] = {"--runs", "N", "Override the number of runs; this version takes only 1", "runs="},
     [OPTION_JOBS] = {"--jobs", "N", "Most runs at a time; it never changes a result", NULL},
-    [OPTION_SOLVER] = {"--solver", "NAME", "Flow solver; this version has only native", NULL},
+    [OPTION_SOLVER] = {"--solver", "NAME", "Run flows to completion with native or simgrid; slow on large clusters",
+                       NULL},
     [OPTION_EXACT] = {"--exact", NULL, "Use the slow, plain twin of every shortcut", NULL},
     [OPTION_OUT] = {"--out", "DIR", "Write the results and a report into a folder", NULL},
     [OPTION_JSON] = {"--json", NULL, "Print JSON and nothing else", NULL},
@@ -25,7 +37,7 @@ static const OptionInfo options[OPTIONS] = {
     [OPTION_FROM] = {"--from", "NAME", "The ready scenario to start from", NULL},
     [OPTION_LIST] = {"--list", NULL, "List the ready scenarios", NULL},
     [OPTION_MARKDOWN] = {"--markdown", NULL, "Print the whole reference as Markdown", NULL},
-    [OPTION_HELP] = {"--help", NULL, "Print this help", NULL},
+    [OPTION_HELP] = {"--help", NULL, "Print this help", NULL, 'h'},
 };
 
 static bool takes(const Command *command, Option option) {
@@ -41,14 +53,33 @@ static bool reject_option(const Command *command, const char *typed) {
     return terminal_error("%s does not take %s\n%s", command->name, typed, suggestion_remedy(&suggestion).text);
 }
 
+bool arguments_read(const Arguments *arguments, Option option, const Param *param, void *field) {
+    if (!arguments->values[option])
+        return true;
+    Document *document = document_create();
+    cJSON *value = document_choose(document, document_parse(document, "", "{}"), "value", arguments->values[option]);
+    const bool good = param_read_value(document, value, param, field) ||
+                      terminal_error("%s: %s\n%s", options[option].name, document_error(document)->message,
+                                     document_error(document)->remedy);
+    document_destroy(document);
+    return good;
+}
+
+static bool read_solver(const Arguments *arguments, SolverKind *solver) {
+    return arguments_read(arguments, OPTION_SOLVER, &(Param){.type = PARAM_CHOICE, .choices = solver_names}, solver);
+}
+
 static bool check_values(const Arguments *arguments) {
-    const char *jobs = arguments->values[OPTION_JOBS], *solver = arguments->values[OPTION_SOLVER];
-    char *end = NULL;
-    const long workers = jobs ? strtol(jobs, &end, 10) : 1;
-    if (workers < 1 || workers > MOST_WORKERS || (end && *end))
-        return terminal_error("--jobs cannot be \"%s\"\nwrite a whole number from 1 to %d", jobs, MOST_WORKERS);
-    return !solver || text_equal(solver, "native") ||
-           terminal_error("this version has no solver \"%s\"\nuse native", solver);
+    return arguments_read(arguments, OPTION_JOBS, &(Param){.type = PARAM_COUNT, .min = 1, .max = MOST_WORKERS},
+                          &(uint32_t){0}) &&
+           read_solver(arguments, &(SolverKind){0});
+}
+
+static Option option_of(int code) {
+    Option option = 0;
+    while (code != FIRST_CODE + (int)option && code != options[option].letter)
+        option++;
+    return option;
 }
 
 static bool take_operands(const Command *command, int count, char **operands, Arguments *arguments) {
@@ -65,19 +96,24 @@ static bool take_operands(const Command *command, int count, char **operands, Ar
 
 bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments) {
     struct option table[OPTIONS + 1] = {{0}}, *next = table;
-    for (Option option = 0; option < OPTIONS; option++)
+    Label letters = {":"};
+    for (Option option = 0; option < OPTIONS; option++) {
+        const OptionInfo *info = &options[option];
         if (takes(command, option))
-            *next++ = (struct option){options[option].name + 2, options[option].value ? required_argument : no_argument,
-                                      NULL, FIRST_CODE + (int)option};
+            *next++ = (struct option){info->name + 2, info->value ? required_argument : no_argument, NULL,
+                                      FIRST_CODE + (int)option};
+        if (takes(command, option) && info->letter)
+            letters = label_format("%s%c%s", letters.text, info->letter, info->value ? ":" : "");
+    }
     *arguments = (Arguments){0};
-    for (int code; (code = getopt_long(argc, argv, ":h", table, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, letters.text, table, NULL)) != -1;) {
         if (code == ':')
             return terminal_error("%s needs a value\nwrite %s %s", argv[optind - 1], argv[optind - 1],
-                                  options[optopt - FIRST_CODE].value);
+                                  options[option_of(optopt)].value);
         if (code == '?')
             return reject_option(command, optopt > 0 && optopt < FIRST_CODE ? label_format("-%c", optopt).text
                                                                             : argv[optind - 1]);
-        const Option option = code == 'h' ? OPTION_HELP : (Option)(code - FIRST_CODE);
+        const Option option = option_of(code);
         arguments->values[option] = optarg ? optarg : "";
         if (options[option].sets)
             LIST_PUSH(arguments->overrides,
@@ -96,21 +132,24 @@ void arguments_destroy(Arguments *arguments) {
 void command_print_help(const Command *command) {
     printf("%s.\n\nExamples:\n%s\nUsage: rackcast %s %s%s[OPTIONS]\n\nOptions:\n", command->summary, command->examples,
            command->name, command->operand, *command->operand ? " " : "");
-    for (Option option = 0; option < OPTIONS; option++)
+    for (Option option = 0; option < OPTIONS; option++) {
+        const OptionInfo *info = &options[option];
         if (takes(command, option))
-            printf("  %-18s %s\n",
-                   label_format("%s %s", options[option].name, options[option].value ? options[option].value : "").text,
-                   options[option].help);
+            terminal_paragraph(label_format("  %s%s %s", info->letter ? label_format("-%c, ", info->letter).text : "",
+                                            info->name, info->value ? info->value : "")
+                                   .text,
+                               24, info->help);
+    }
 }
 
-Study command_load_study(const Arguments *arguments) {
-    const Study study = study_create((StudyRequest){
-        .path = arguments->operand,
-        .overrides = arguments->overrides.items,
-        .override_count = arguments->overrides.count,
-        .options = {.exact = arguments->values[OPTION_EXACT] != NULL},
-        .out = arguments->values[OPTION_OUT],
-    });
+Study command_load_study(const Arguments *arguments, bool idle, ExitStatus *status) {
+    WorldOptions world = {.exact = arguments->values[OPTION_EXACT] != NULL,
+                          .solves = arguments->values[OPTION_SOLVER] != NULL,
+                          .idle = idle};
+    read_solver(arguments, &world.solver);
+    const Study study = study_create((StudyRequest){arguments->operand, arguments->overrides.items,
+                                                    arguments->overrides.count, world, arguments->values[OPTION_OUT]});
     terminal_diagnostics(study.document);
+    *status = study.world ? EXIT_DONE : study.solver_failed ? EXIT_FAILED : EXIT_BAD_INPUT;
     return study;
 }

@@ -6,6 +6,15 @@
 typedef enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_CHECK_FAILED = 3 } ExitStatus;
 
 typedef enum {
+    OPTION_OP,
+    OPTION_GPUS,
+    OPTION_PER_DOMAIN,
+    OPTION_ALGORITHM,
+    OPTION_NVLINK,
+    OPTION_MIN_BYTES,
+    OPTION_MAX_BYTES,
+    OPTION_STEP_FACTOR,
+    OPTION_POOL,
     OPTION_SET,
     OPTION_SEED,
     OPTION_RUNS,
@@ -42,13 +51,17 @@ typedef struct {
     ExitStatus (*run)(const Arguments *arguments);
 } Command;
 
-extern const Command run_command, check_command, init_command, explain_command, schema_command, catalog_command,
-    report_command;
+extern const Command run_command, check_command, collective_command, cables_command, init_command, explain_command,
+    schema_command, catalog_command, report_command;
 
 /* `argv[0]` is the command's name. Prints the error itself. Destroy the arguments in either case. */
 bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments);
 void arguments_destroy(Arguments *arguments);
 void command_print_help(const Command *command);
 
-/* Loads the scenario that the arguments name, and prints its warnings or its error. */
-Study command_load_study(const Arguments *arguments);
+/* Reads an option by the rules of a scenario key, if it was given. Prints the error itself. */
+bool arguments_read(const Arguments *arguments, Option option, const Param *param, void *field);
+
+/* Loads the scenario that the arguments name, and prints its warnings or its error. With `idle`, no job will run.
+ * `status` is EXIT_DONE if the study has a world. */
+Study command_load_study(const Arguments *arguments, bool idle, ExitStatus *status);

@@ -11,22 +11,20 @@ static ExitStatus run_study(Study *study, const Arguments *arguments) {
     Error error;
     const StudyOutcome outcome = study_run(study, progress_begin(&line, quiet, out != NULL), &error);
     progress_end(&line);
-    if (outcome == STUDY_FAILED || outcome == STUDY_REFUSED) {
-        terminal_error("%s", error.text);
-        return outcome == STUDY_FAILED ? EXIT_FAILED : EXIT_BAD_INPUT;
+    if (outcome == STUDY_DONE || outcome == STUDY_CHECK_FAILED) {
+        if (json)
+            terminal_json(study->summary);
+        else if (!quiet)
+            answer_print(study->summary, out);
     }
-    if (json)
-        terminal_json(study->summary);
-    else if (!quiet)
-        answer_print(study->summary, out);
-    fflush(stdout);
-    answer_print_failed_checks(study->summary);
-    return outcome == STUDY_CHECK_FAILED ? EXIT_CHECK_FAILED : EXIT_DONE;
+    return answer_conclude(study, outcome, &error);
 }
 
 static ExitStatus run(const Arguments *arguments) {
-    Study study = command_load_study(arguments);
-    const ExitStatus status = study.world ? run_study(&study, arguments) : EXIT_BAD_INPUT;
+    ExitStatus status;
+    Study study = command_load_study(arguments, false, &status);
+    if (study.world)
+        status = run_study(&study, arguments);
     study_destroy(&study);
     return status;
 }

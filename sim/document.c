@@ -170,6 +170,14 @@ static cJSON *reach(Document *document, cJSON *parent, const char **path, Place 
             document_reject_at(document, place.source, 0, message.text);
             return NULL;
         }
+        if (!child && strcspn(*path, "[") < strcspn(*path, ".")) {
+            document_reject_at(
+                document, place.source, 0,
+                label_format("there is no list \"%.*s\" to index\nset the whole list, as in faults.events=[{...}]",
+                             (int)strcspn(*path, "["), *path)
+                    .text);
+            return NULL;
+        }
         if (!child && !dot)
             return parent;
         if (!child) {
@@ -221,7 +229,7 @@ void document_merge(cJSON *target, const cJSON *patch) {
     target->valueint = patch->valueint;
     for (const cJSON *member = patch->child; member; member = member->next) {
         cJSON *old = json_get(target, member->string);
-        if (cJSON_IsNull(member)) {
+        if (cJSON_IsNull(member) && old && !cJSON_IsNull(old)) {
             cJSON_DeleteItemFromObjectCaseSensitive(target, member->string);
             continue;
         }

@@ -33,7 +33,8 @@ cJSON *document_copy(Document *document, const cJSON *node);
 cJSON *document_choose(Document *document, cJSON *object, const char *key, const char *value);
 /* Applies PATH=VALUE from the command line, where `option` introduced it. A value of null removes the key. */
 bool document_assign(Document *document, cJSON *root, const char *option, const char *assignment);
-/* RFC 7386, keeping the order of the target's keys. Both are objects. */
+/* RFC 7386, keeping the order of the target's keys. Both are objects. A null that removes nothing stays in the target,
+ * so that `param_drop_nulls` can tell if its key is mistyped. */
 void document_merge(cJSON *target, const cJSON *patch);
 
 /* Turns a number from the command line back into the text that was typed, for a key that wants text. */

@@ -54,7 +54,7 @@ static bool apply_file(Loader *loader, const char *path, const cJSON *asked_by, 
         for (const cJSON *base = bases->child; base; base = base->next)
             if (!apply_base(loader, base, &chain))
                 return false;
-    } else if (bases && !apply_base(loader, bases, &chain)) {
+    } else if (bases && !cJSON_IsNull(bases) && !apply_base(loader, bases, &chain)) {
         return false;
     }
     document_merge(loader->merged, file);

@@ -56,9 +56,12 @@ static bool fail_unexpected(Scanner *scanner, const char *otherwise) {
 static bool scan_escape(Scanner *scanner, const char *slash) {
     if (slash[1] && strchr("\"\\/", slash[1]))
         return true;
+    if (slash[1] && strchr("bfnrt", slash[1]))
+        return fail(scanner, slash,
+                    "text cannot hold a line break, a tab or another control character\nuse a space; in a path, use /");
     if (slash[1] != 'u' || strspn(slash + 2, DIGITS "abcdefABCDEF") < 4)
         return fail(scanner, slash,
-                    "text cannot hold this escape or a control character\n"
+                    "this is not a JSON escape\n"
                     "write a backslash as \\\\, and use / in paths");
     if (text_starts_with(slash, "\\u000") || text_starts_with(slash, "\\u001"))
         return fail(scanner, slash, "text cannot hold a control character\nremove it");

@@ -12,6 +12,7 @@ typedef struct {
     Unit unit;
     bool is_text; /* the field is a Label, not a double */
     const char *help;
+    const char *const *words; /* if the text is always one of a few; ends with NULL */
 } Metric;
 
 #define MEASURE(Type, field, its_unit) \

@@ -224,15 +224,32 @@ static bool reject_unknown(Document *document, const cJSON *member, const Param 
                            suggestion_remedy(&suggestion).text);
 }
 
-bool param_read(Document *document, cJSON *object, const Param *table, void *spec) {
+bool param_drop_nulls(Document *document, cJSON *object, const Param *table) {
     for (cJSON *member = object->child, *next; member; member = next) {
+        const Param *param = table && member->string ? param_find(table, member->string) : NULL;
         next = member->next;
+        if (cJSON_IsNull(member) && member->string) {
+            if (table && !param)
+                return reject_unknown(document, member, table);
+            cJSON_Delete(cJSON_DetachItemViaPointer(object, member));
+            continue;
+        }
+        const bool holds_sections = param && (param->type == PARAM_NAMED || param->type == PARAM_LIST);
+        for (cJSON *section = holds_sections ? member->child : NULL; section; section = section->next)
+            if (!param_drop_nulls(document, section, param->children))
+                return false;
+        if (!param_drop_nulls(document, member, param && !holds_sections ? param->children : NULL))
+            return false;
+    }
+    return true;
+}
+
+bool param_read(Document *document, cJSON *object, const Param *table, void *spec) {
+    for (cJSON *member = object->child; member; member = member->next) {
         const Param *param = param_find(table, member->string);
         if (!param)
             return reject_unknown(document, member, table);
-        if (cJSON_IsNull(member))
-            cJSON_Delete(cJSON_DetachItemViaPointer(object, member));
-        else if (!param_read_value(document, member, param, (char *)spec + param->offset))
+        if (!param_read_value(document, member, param, (char *)spec + param->offset))
             return false;
     }
     for (const Param *param = table; param->key; param = param_next(param)) {

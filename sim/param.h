@@ -68,6 +68,8 @@ static inline const Param *param_next(const Param *param) {
 /* Fills `spec` from `object`, and writes the defaults that it used into `object`. Fields of absent keys keep their
  * values. */
 bool param_read(Document *document, cJSON *object, const Param *table, void *spec);
+/* Removes the null members at every depth, and refuses those whose keys the tables lack. `table` may be NULL. */
+bool param_drop_nulls(Document *document, cJSON *object, const Param *table);
 /* One value, into a field of the C type that `param` calls for. */
 bool param_read_value(Document *document, cJSON *node, const Param *param, void *field);
 const Param *param_find(const Param *table, const char *key);

@@ -65,13 +65,17 @@ Label label_nearest_multiples(uint64_t value, uint64_t step) {
 }
 
 Label label_nearest_divisors(uint64_t value, uint64_t whole) {
+    return label_nearest_divisors_up_to(value, whole, whole);
+}
+
+Label label_nearest_divisors_up_to(uint64_t value, uint64_t whole, uint64_t most) {
     uint64_t below = 0, above = 0;
     for (uint64_t small = 1; small * small <= whole; small++) {
         const uint64_t pair[] = {small, whole / small};
         for (size_t i = 0; i < 2 && whole % small == 0; i++) {
             if (pair[i] < value && pair[i] > below)
                 below = pair[i];
-            if (pair[i] > value && (!above || pair[i] < above))
+            if (pair[i] > value && pair[i] <= most && (!above || pair[i] < above))
                 above = pair[i];
         }
     }

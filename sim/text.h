@@ -27,6 +27,8 @@ Label label_plural(double count, const char *noun);
 Label label_nearest_multiples(uint64_t value, uint64_t step);
 Label label_nearest_divisors(uint64_t value, uint64_t whole);
 
+Label label_nearest_divisors_up_to(uint64_t value, uint64_t whole, uint64_t most);
+
 /* Offer it every valid word, then ask for the remedy. Start from `(Suggestion){.typed = word}`. */
 typedef struct {
     const char *typed;

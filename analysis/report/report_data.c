@@ -2,12 +2,14 @@
 
 #include "analysis/results/event_file.h"
 #include "analysis/results/folder.h"
+#include "analysis/results/link_file.h"
 #include "analysis/results/series_file.h"
 #include "analysis/results/table_file.h"
 #include "models/operations/job_result.h"
 #include "models/world/probes.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_POINTS = 2000,
@@ -15,7 +17,8 @@ enum {
     MAP_TIMES = 240,
     MAP_RACKS = 128,
     MOST_EVENTS = 1000,
-    MOST_CHECKPOINTS = 50
+    MOST_CHECKPOINTS = 50,
+    BUSIEST_LINKS = 3
 };
 
 static size_t stride_for(size_t count, size_t most) {
@@ -95,6 +98,46 @@ static bool read_events(const char *path, cJSON *data, Error *error) {
     return good;
 }
 
+typedef struct {
+    cJSON *busiest, *leaves;
+    Label run; /* the pool and kind of the last row */
+    int in_run;
+} LinkReader;
+
+/* Keeps the first few links of each kind, and the number and utilisation of every leaf. */
+static void on_link(void *context, const char *const *cells, size_t count) {
+    LinkReader *reader = context;
+    if (count < LINK_COLUMNS || text_equal(cells[LINK_COLUMN_KIND], "kind"))
+        return;
+    const double utilisation = strtod(cells[LINK_COLUMN_UTILISATION], NULL);
+    const Label run = label_format("%s %s", cells[LINK_COLUMN_KIND], cells[LINK_COLUMN_POOL]);
+    reader->in_run = text_equal(run.text, reader->run.text) ? reader->in_run + 1 : 1;
+    reader->run = run;
+    if (text_equal(cells[LINK_COLUMN_KIND], link_kind_names[LINK_LEAF])) {
+        cJSON *pair = cJSON_CreateDoubleArray(
+            (const double[]){strtod(cells[LINK_COLUMN_NAME] + strcspn(cells[LINK_COLUMN_NAME], "0123456789"), NULL),
+                             utilisation},
+            2);
+        cJSON *list = json_get(reader->leaves, cells[LINK_COLUMN_POOL]);
+        cJSON_AddItemToArray(list ? list : cJSON_AddArrayToObject(reader->leaves, cells[LINK_COLUMN_POOL]), pair);
+    }
+    if (reader->in_run > BUSIEST_LINKS)
+        return;
+    cJSON *link = json_append_object(reader->busiest);
+    cJSON_AddStringToObject(link, "pool", cells[LINK_COLUMN_POOL]);
+    cJSON_AddStringToObject(link, "kind", cells[LINK_COLUMN_KIND]);
+    cJSON_AddStringToObject(link, "name",
+                            label_format("%s %s", cells[LINK_COLUMN_NAME], cells[LINK_COLUMN_DIRECTION]).text);
+    cJSON_AddNumberToObject(link, "bytes", strtod(cells[LINK_COLUMN_BYTES], NULL));
+    cJSON_AddNumberToObject(link, "utilisation", utilisation);
+}
+
+static bool read_links(const char *path, cJSON *data, Error *error) {
+    LinkReader reader = {.busiest = cJSON_AddArrayToObject(data, "busiest_links"),
+                         .leaves = json_section(data, "leaves")};
+    return table_file_read(path, on_link, &reader, error);
+}
+
 static void add_names(cJSON *data, const char *key, const char *path) {
     cJSON *names = cJSON_AddArrayToObject(data, key);
     const cJSON *named = json_find(data, path), *member;
@@ -111,6 +154,7 @@ cJSON *report_data_read(const char *folder, Error *error) {
         cJSON_AddItemToObject(data, "summary", folder_read_json(folder, RESULT_SUMMARY, error)) &&
         cJSON_AddItemToObject(data, "scenario", folder_read_json(folder, RESULT_SCENARIO, error)) &&
         read_events(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_EVENTS]), data, error) &&
+        read_links(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_LINKS]), data, error) &&
         read_series(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SERIES]), data, error);
     add_names(data, "job_names", "summary.jobs");
     add_names(data, "pool_names", "summary.pools");

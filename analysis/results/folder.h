@@ -7,7 +7,15 @@
 
 #include "sim/json.h"
 
-typedef enum { RESULT_SCENARIO, RESULT_EVENTS, RESULT_SERIES, RESULT_REPORT, RESULT_SUMMARY, RESULT_FILES } ResultFile;
+typedef enum {
+    RESULT_SCENARIO,
+    RESULT_EVENTS,
+    RESULT_SERIES,
+    RESULT_LINKS,
+    RESULT_REPORT,
+    RESULT_SUMMARY,
+    RESULT_FILES
+} ResultFile;
 extern const char *const result_file_names[RESULT_FILES];
 
 typedef struct Folder Folder;

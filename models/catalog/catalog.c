@@ -9,8 +9,8 @@
 #include <string.h>
 
 const CatalogKind *const catalog_kinds[] = {
-    &platform_kind,   &llm_kind,       &switch_kind,  &nvlink_kind, &network_kind,
-    &generation_kind, &framework_kind, &library_kind, NULL,
+    &platform_kind,      &llm_kind,        &switch_kind,    &optics_kind,  &nvlink_kind, &network_kind,
+    &expert_kernel_kind, &generation_kind, &framework_kind, &library_kind, NULL,
 };
 
 const char *const figure_status_names[] = {"user", "published", "derived", "fitted", "assumed", NULL};
@@ -72,7 +72,7 @@ Figure *catalog_figure(const CatalogEntry *entry, const char *key) {
     return NULL;
 }
 
-static bool set_figure(Document *document, CatalogEntry *entry, cJSON *member, const Header *header, bool built_in) {
+static bool set_figure(Document *document, CatalogEntry *entry, cJSON *member, const Header *header, bool overrides) {
     Figure figure = {param_find(entry->kind->figures, member->string), member, header->status, header->source, false};
     if (!figure.param) {
         Suggestion suggestion = {.typed = member->string};
@@ -81,7 +81,7 @@ static bool set_figure(Document *document, CatalogEntry *entry, cJSON *member, c
         return document_reject(document, member, "a %s has no figure \"%s\"\n%s", entry->kind->name, member->string,
                                suggestion_remedy(&suggestion).text);
     }
-    if (figure.param->reference && !built_in)
+    if (figure.param->reference && overrides)
         return document_reject(document, member,
                                "no model in this version reads \"%s\", so it cannot change a result\nremove it",
                                member->string);
@@ -149,7 +149,7 @@ static CatalogEntry *add_entry(Catalog *catalog, const char *name, const cJSON *
 }
 
 /* Adds the entry `name`, or lays `definition` over the one that has that name. */
-static bool define(Catalog *catalog, const char *name, cJSON *definition, bool built_in) {
+static bool define(Catalog *catalog, const char *name, cJSON *definition) {
     Document *document = catalog->document;
     if (!cJSON_IsObject(definition))
         return document_reject(document, definition, "an entry cannot be %s\nwrite an object of figures",
@@ -167,13 +167,14 @@ static bool define(Catalog *catalog, const char *name, cJSON *definition, bool b
                                "\"%s\" is already a %s in the catalog\n"
                                "give a new entry a new name, or remove \"like\" and \"kind\" to override figures",
                                name, entry->kind->name);
+    const bool overrides = entry || header.like;
     if (!entry && !(entry = add_entry(catalog, name, definition, &header)))
         return false;
     entry->description = header.description ? header.description : entry->description;
     entry->projection = json_get(reserved, "projection") ? header.projection : entry->projection;
     for (cJSON *member = definition->child; member; member = member->next)
         if (!param_find(catalog_entry_params, member->string) &&
-            !set_figure(document, entry, member, &header, built_in))
+            !set_figure(document, entry, member, &header, overrides))
             return false;
     return read_spec(document, entry, definition);
 }
@@ -187,12 +188,12 @@ Catalog *catalog_create(Document *document, cJSON *scenario) {
             continue;
         const char *file = strrchr(asset->path, '/') + 1;
         cJSON *definition = document_parse(document, asset->path, asset->text);
-        good = definition && define(catalog, label_format("%.*s", (int)(strlen(file) - strlen(".json")), file).text,
-                                    definition, true);
+        good = definition &&
+               define(catalog, label_format("%.*s", (int)(strlen(file) - strlen(".json")), file).text, definition);
     }
     const cJSON *overrides = json_get(scenario, "catalog");
     for (cJSON *member = overrides ? overrides->child : NULL; good && member; member = member->next)
-        good = define(catalog, member->string, member, false);
+        good = define(catalog, member->string, member);
     if (good)
         return catalog;
     catalog_destroy(catalog);
@@ -246,7 +247,7 @@ bool catalog_import(Catalog *catalog, cJSON *node) {
     cJSON *definition = memory_checked(cJSON_Duplicate(file, true));
     cJSON_AddItemToObject(json_section(catalog->scenario, "catalog"), name.text, definition);
     cJSON_SetValuestring(node, name.text);
-    return define(catalog, name.text, definition, false);
+    return define(catalog, name.text, definition);
 }
 
 CatalogEntry *catalog_use(Catalog *catalog, const CatalogKind *kind, const char *name, const cJSON *asked_by) {

@@ -21,7 +21,18 @@ static const Param nvlink_params[] = {
      .help = "One step of a collective between two GPUs, in the LL protocol"},
     {.key = "ring_efficiency",
      QUANTITY(NvlinkType, ring_efficiency, UNIT_SHARE, 0.01, 1),
-     .help = "Share of the link rate that a ring reaches"},
+     .help = "Share of the link rate that a ring or tree reaches"},
+    {.key = "direct_efficiency",
+     QUANTITY(NvlinkType, direct_efficiency, UNIT_SHARE, 0.01, 1),
+     .help = "The same for sends and all-to-all"},
+    {.key = "nvls_efficiency",
+     QUANTITY(NvlinkType, nvls_efficiency, UNIT_SHARE, 0.01, 1),
+     .absent = "no NVLS",
+     .help = "The same for reduction in the switches"},
+    {.key = "packet",
+     QUANTITY(NvlinkType, packet_bytes, UNIT_BYTES, 1, 1e6),
+     .conditional = true,
+     .help = "What one bit error spoils"},
     {0},
 };
 
@@ -32,6 +43,32 @@ static const Param network_params[] = {
     {.key = "efficiency",
      QUANTITY(NetworkType, efficiency, UNIT_SHARE, 0.01, 1),
      .help = "Share of the line rate left for payload"},
+    {.key = "congested_share",
+     QUANTITY(NetworkType, congested_share, UNIT_SHARE, 0.01, 1),
+     .help = "Share of a cable between switches that congestion control keeps in use"},
+    {.key = "packet",
+     QUANTITY(NetworkType, packet_bytes, UNIT_BYTES, 1, 1e6),
+     .conditional = true,
+     .help = "What one bit error spoils"},
+    {0},
+};
+
+static const Param optics_params[] = {
+    {.key = "module_bandwidth",
+     QUANTITY(Optics, module_Bps, UNIT_BIT_RATE, 1.25e8, 1.25e14),
+     .help = "Rate of one module or engine"},
+    {.key = "power", QUANTITY(Optics, power_w, UNIT_POWER, 0, 1000), .help = "Draw at one end of a 400 Gb/s link"},
+    {.key = "mtbf",
+     QUANTITY(Optics, mtbf_s, UNIT_TIME, 3600, 1e14),
+     .help = "Mean time between failures of such an end"},
+    {0},
+};
+
+static const Param expert_kernel_params[] = {
+    {.key = "launch", QUANTITY(ExpertKernel, launch_s, UNIT_TIME, 0, 1), .help = "Fixed cost of a dispatch or combine"},
+    {.key = "efficiency",
+     QUANTITY(ExpertKernel, efficiency, UNIT_SHARE, 0.01, 1),
+     .help = "Share of the NVLink rate that it reaches"},
     {0},
 };
 
@@ -54,6 +91,27 @@ static const Param library_params[] = {
     {.key = "ring_overlap",
      QUANTITY(CollectiveLibrary, ring_overlap, UNIT_NONE, 0, 10),
      .help = "Weight of the term that rounds a ring's knee between latency and bandwidth"},
+    {.key = "nvls_hops",
+     QUANTITY(CollectiveLibrary, nvls_hops, UNIT_NONE, 0, 1000),
+     .help = "Fixed latency of NVLS, in NVLink hops"},
+    {.key = "nvls_hops_per_gpu",
+     QUANTITY(CollectiveLibrary, nvls_hops_per_gpu, UNIT_NONE, 0, 1000),
+     .help = "Its further latency for each GPU in the domain"},
+    {.key = "nvls_tree_hops",
+     QUANTITY(CollectiveLibrary, nvls_tree_hops, UNIT_NONE, 0, 1000),
+     .help = "Latency of a level of the tree between NVLS domains, in network hops"},
+    {.key = "nvls_tree_share",
+     QUANTITY(CollectiveLibrary, nvls_tree_share, UNIT_SHARE, 0.01, 1),
+     .help = "Share of NVLS's rate that is left when it feeds that tree"},
+    {.key = "direct_hops",
+     QUANTITY(CollectiveLibrary, direct_hops, UNIT_NONE, 0, 1000),
+     .help = "Fixed latency of sends and all-to-all, in NVLink hops"},
+    {.key = "peer_time",
+     QUANTITY(CollectiveLibrary, peer_s, UNIT_TIME, 0, 1),
+     .help = "Their further latency for each peer"},
+    {.key = "direct_network_share",
+     QUANTITY(CollectiveLibrary, direct_network_share, UNIT_SHARE, 0.01, 1),
+     .help = "Share of the network rate that they keep"},
     {0},
 };
 
@@ -64,3 +122,6 @@ const CatalogKind network_kind = {"network", "How collectives perform on a kind 
                                   sizeof(NetworkType), NULL};
 const CatalogKind library_kind = {"library", "The collective library's protocols", library_params,
                                   sizeof(CollectiveLibrary), NULL};
+const CatalogKind optics_kind = {"optics", "A kind of optical transceiver", optics_params, sizeof(Optics), NULL};
+const CatalogKind expert_kernel_kind = {"kernel", "A kernel for MoE dispatch and combine", expert_kernel_params,
+                                        sizeof(ExpertKernel), NULL};

@@ -18,12 +18,24 @@ typedef struct {
 } Switch;
 
 typedef struct {
-    double launch_s, hop_s, ring_efficiency;
+    double launch_s, hop_s, packet_bytes;
+    double ring_efficiency, direct_efficiency;
+    double nvls_efficiency; /* 0 if the switches cannot reduce */
 } NvlinkType;
 
 typedef struct {
-    double hop_s, efficiency;
+    double hop_s, packet_bytes, efficiency, congested_share;
 } NetworkType;
+
+/* Power and reliability are for one end of a 400 Gb/s link. */
+typedef struct {
+    double module_Bps, power_w, mtbf_s;
+} Optics;
+
+/* A kernel that takes tokens to their experts and back. */
+typedef struct {
+    double launch_s, efficiency;
+} ExpertKernel;
 
 /* One of NCCL's wire protocols, which trade latency against payload share. */
 typedef struct {
@@ -33,6 +45,8 @@ typedef struct {
 typedef struct {
     Protocol ll, ll128, simple;
     double ring_overlap;
+    double nvls_hops, nvls_hops_per_gpu, nvls_tree_hops, nvls_tree_share;
+    double direct_hops, peer_s, direct_network_share;
 } CollectiveLibrary;
 
-extern const CatalogKind switch_kind, nvlink_kind, network_kind, library_kind;
+extern const CatalogKind switch_kind, nvlink_kind, network_kind, optics_kind, library_kind, expert_kernel_kind;

@@ -135,17 +135,24 @@ bool llm_layer_has_experts(const Llm *llm, uint32_t layer) {
     return llm->experts && layer >= llm->dense_layers;
 }
 
+static double layer_parameters(const Llm *llm, uint32_t layer, double routed_experts) {
+    const bool routed = llm_layer_has_experts(llm, layer);
+    const Matrices attention = llm_attention_matrices(llm),
+                   mlp = llm_mlp_matrices(llm, routed ? llm->expert_ffn : llm->ffn);
+    const double router = routed ? (double)llm->hidden * llm->experts : 0;
+    return matrices_parameters(&attention) + router +
+           (routed ? routed_experts + llm->shared_experts : 1) * matrices_parameters(&mlp);
+}
+
 static double parameters_with(const Llm *llm, double routed_experts) {
-    const Matrices attention = llm_attention_matrices(llm), mlp = llm_mlp_matrices(llm, llm->ffn);
-    const Matrices expert = llm_mlp_matrices(llm, llm->expert_ffn);
-    const double router = (double)llm->hidden * llm->experts;
     double sum = 2.0 * llm->vocab * llm->hidden;
     for (uint32_t layer = 0; layer < llm->layers; layer++)
-        sum += matrices_parameters(&attention) +
-               (llm_layer_has_experts(llm, layer)
-                    ? router + (routed_experts + llm->shared_experts) * matrices_parameters(&expert)
-                    : matrices_parameters(&mlp));
+        sum += layer_parameters(llm, layer, routed_experts);
     return sum;
+}
+
+double llm_prediction_parameters(const Llm *llm, double routed_experts) {
+    return layer_parameters(llm, llm->layers, routed_experts) + 2.0 * llm->hidden * llm->hidden;
 }
 
 double llm_parameters(const Llm *llm) {

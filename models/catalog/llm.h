@@ -44,3 +44,5 @@ bool llm_layer_has_experts(const Llm *llm, uint32_t layer);
 /* Of the main model, with untied embeddings: all of them, or those that one token passes through. */
 double llm_parameters(const Llm *llm);
 double llm_active_parameters(const Llm *llm);
+/* Of one multi-token prediction module, counting `routed_experts`: a layer, and the projection that feeds it. */
+double llm_prediction_parameters(const Llm *llm, double routed_experts);

@@ -1,5 +1,6 @@
 #include "models/catalog/platform.h"
 
+#define ONE_RACK .absent = "needed only if a domain spans racks"
 #define UNKNOWN .absent = "unknown", .reference = true
 
 static const Param platform_params[] = {
@@ -30,16 +31,29 @@ static const Param platform_params[] = {
     {.key = "nvlink_bandwidth",
      QUANTITY(Platform, nvlink_Bps, UNIT_BYTE_RATE, 1e6, 1e18),
      .help = "NVLink rate of a GPU, each way"},
-    {.key = "nvlinks_per_gpu",
-     COUNT(Platform, nvlinks_per_gpu, 1, 256),
-     .reference = true,
-     .absent = "unknown",
-     .help = "NVLinks that share that rate"},
+    {.key = "nvlinks_per_gpu", COUNT(Platform, nvlinks_per_gpu, 1, 256), .help = "NVLinks that share that rate"},
     {.key = "nvswitches",
      COUNT(Platform, nvswitches, 1, 256),
-     .reference = true,
-     .absent = "unknown",
      .help = "Switch trays in a rack; on 8-GPU nodes, switch chips in a node"},
+    {.key = "nvswitch_uplinks",
+     COUNT(Platform, nvswitch_uplinks, 1, 256),
+     ONE_RACK,
+     .help = "Optical engines of a switch tray, which lead to the domain's other racks"},
+    {.key = "nvlink_oversubscription",
+     QUANTITY(Platform, nvlink_oversubscription, UNIT_NONE, 1, 256),
+     ONE_RACK,
+     .conditional = true,
+     .help = "Default of fabric.nvlink_oversubscription"},
+    {.key = "nvlink_latency",
+     QUANTITY(Platform, nvlink_latency_s, UNIT_TIME, 0, 1),
+     ONE_RACK,
+     .conditional = true,
+     .help = "Default of fabric.nvlink_latency"},
+    {.key = "expert_launch",
+     QUANTITY(Platform, expert_launch_s, UNIT_TIME, 0, 1),
+     .fallback = "0 s",
+     .conditional = true,
+     .help = "Host time to launch an MoE layer's kernels, forward and backward; 0 where graph capture hides it"},
     {.key = "generation", TEXT(Platform, generation), .help = "The entry with its kernels' efficiencies"},
     {.key = "nvlink", TEXT(Platform, nvlink), .help = "The entry with its NVLink latencies and efficiencies"},
     {.key = "fabric_kind",
@@ -80,6 +94,11 @@ static const Param platform_params[] = {
 static bool check(Document *document, const cJSON *values, void *spec) {
     const Platform *platform = spec;
     const uint32_t rack = platform_rack_gpus(platform);
+    if (platform_joins_racks(platform) &&
+        !(platform->nvswitch_uplinks && platform->nvlink_oversubscription > 0 && json_get(values, "nvlink_latency")))
+        return document_reject(document, values,
+                               "a domain of several racks needs an NVLink layer between them\ngive nvswitch_uplinks, "
+                               "nvlink_oversubscription and nvlink_latency");
     return platform->domain_gpus == platform->gpus_per_tray || platform->domain_gpus % rack == 0 ||
            document_reject(document, values,
                            "a domain of %u GPUs is neither one tray of %u nor whole racks of %u\nset \"domain_gpus\" "

@@ -9,8 +9,9 @@
 
 typedef struct {
     uint32_t gpus_per_tray, trays_per_rack, domain_gpus;
-    uint32_t nvlinks_per_gpu, nvswitches;
-    double nvlink_Bps;
+    uint32_t nvlinks_per_gpu, nvswitches, nvswitch_uplinks;
+    double nvlink_Bps, nvlink_oversubscription, nvlink_latency_s;
+    double expert_launch_s;
     double bf16_flop_s, fp8_flop_s, fp4_flop_s; /* 0 where the GPU lacks the format */
     double hbm_bytes, hbm_Bps;
     const char *generation, *nvlink, *scale_out_switch; /* names of other entries */
@@ -25,4 +26,9 @@ extern const CatalogKind platform_kind;
 
 static inline uint32_t platform_rack_gpus(const Platform *platform) {
     return platform->gpus_per_tray * platform->trays_per_rack;
+}
+
+/* Whether a second NVLink layer joins several racks into one domain. */
+static inline bool platform_joins_racks(const Platform *platform) {
+    return platform->domain_gpus > platform_rack_gpus(platform);
 }

@@ -12,6 +12,14 @@ static const Param generation_params[] = {
     {.key = "softmax_width",
      QUANTITY(Generation, softmax_width, UNIT_NONE, 0, 10000),
      .help = "Cost of the softmax, as extra head width"},
+    {.key = "block_scaling",
+     FLAG(Generation, block_scaling),
+     .conditional = true,
+     .help = "Whether it has block-scaled formats such as MXFP8"},
+    {.key = "fused_expert_share",
+     QUANTITY(Generation, fused_expert_share, UNIT_SHARE, 0.01, 1),
+     .conditional = true,
+     .help = "Share of the experts' overhead that is left with fused 8-bit kernels"},
     {0},
 };
 
@@ -25,6 +33,14 @@ static const Param framework_params[] = {
     {.key = "newest_release",
      RELEASE(newest_release),
      .help = "The default release; later ones are priced as this one"},
+    {.key = "fused_expert_release",
+     RELEASE(fused_expert_release),
+     .conditional = true,
+     .help = "The first release with fused 8-bit expert kernels"},
+    {.key = "expert_kernel",
+     TEXT(Framework, expert_kernel),
+     .conditional = true,
+     .help = "The entry with its dispatch and combine kernels"},
     {.key = "yearly_gain",
      QUANTITY(Framework, yearly_gain, UNIT_NONE, 0, 5),
      .help = "Elementwise time falls by exp(-this) a year"},
@@ -32,6 +48,7 @@ static const Param framework_params[] = {
      SHARE(fp8_efficiency, 0.01),
      .conditional = true,
      .help = "Share of FP8's gain in peak that survives scaling and casts"},
+    {.key = "mxfp8_efficiency", SHARE(mxfp8_efficiency, 0.01), .conditional = true, .help = "The same for MXFP8"},
     {.key = "matmul_traffic",
      FACTOR(matmul_traffic),
      .help = "Share of a matrix product's memory traffic that arithmetic does not hide"},
@@ -41,10 +58,18 @@ static const Param framework_params[] = {
     {.key = "optimizer_traffic",
      FACTOR(optimizer_traffic),
      .help = "Time of the optimiser, over its bytes at the memory's peak rate"},
+    {.key = "expert_traffic",
+     FACTOR(expert_traffic),
+     .conditional = true,
+     .help = "Overhead of the experts' many small kernels, as a multiple of their activations' bytes"},
     {.key = "tp_exposed",
      SHARE(tp_exposed, 0),
      .help = "Share of tensor-parallel transfers that compute does not hide"},
     {.key = "cp_exposed", SHARE(cp_exposed, 0), .help = "The same for context-parallel transfers"},
+    {.key = "ep_exposed",
+     SHARE(ep_exposed, 0),
+     .conditional = true,
+     .help = "The same for dispatch and combine, if the schedule is interleaved; otherwise none is hidden"},
     {.key = "pp_exposed", SHARE(pp_exposed, 0), .help = "Share of a pipeline transfer for which the sender stalls"},
     {.key = "jitter_per_doubling",
      SHARE(jitter_per_doubling, 0),
@@ -71,8 +96,9 @@ bool release_parse(Document *document, const cJSON *node, int32_t *month) {
 
 static bool check_framework(Document *document, const cJSON *values, void *spec) {
     (void)spec;
-    int32_t oldest = 0, reference = 0, newest = 0;
-    return release_parse(document, json_get(values, "oldest_release"), &oldest) &&
+    int32_t oldest = 0, reference = 0, newest = 0, fused = 0;
+    return release_parse(document, json_get(values, "fused_expert_release"), &fused) &&
+           release_parse(document, json_get(values, "oldest_release"), &oldest) &&
            release_parse(document, json_get(values, "reference_release"), &reference) &&
            release_parse(document, json_get(values, "newest_release"), &newest) &&
            ((oldest <= reference && reference <= newest && newest - oldest <= 240) ||

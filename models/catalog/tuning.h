@@ -7,14 +7,17 @@
 
 typedef struct {
     double matmul_efficiency, attention_efficiency, softmax_width;
+    bool block_scaling;
+    double fused_expert_share;
 } Generation;
 
 typedef struct {
-    const char *oldest_release, *reference_release, *newest_release;
+    const char *oldest_release, *reference_release, *newest_release, *fused_expert_release;
+    const char *expert_kernel;
     double yearly_gain;
-    double fp8_efficiency;
-    double matmul_traffic, elementwise_traffic, optimizer_traffic;
-    double tp_exposed, cp_exposed, pp_exposed;
+    double fp8_efficiency, mxfp8_efficiency;
+    double matmul_traffic, elementwise_traffic, optimizer_traffic, expert_traffic;
+    double tp_exposed, cp_exposed, pp_exposed, ep_exposed;
     double jitter_per_doubling;
 } Framework;
 

@@ -225,5 +225,7 @@ Pool *cluster_pool_for(const Cluster *cluster, Document *document, const cJSON *
 }
 
 Label cluster_part_name(const Cluster *cluster, Part part) {
-    return pool_part_name(&cluster->pools.items[part.pool], part.kind, part.index);
+    const Pool *pool = &cluster->pools.items[part.pool];
+    const Label name = pool_part_name(pool, part.kind, part.index);
+    return part.kind >= PART_PLANE && cluster->pools.count > 1 ? label_format("%s/%s", pool->name, name.text) : name;
 }

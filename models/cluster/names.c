@@ -149,8 +149,26 @@ static bool in_scope(const Query *query, const Pool *pool, PartKind kind, uint32
         return false;
     if (!query->hall)
         return true;
-    const uint32_t rack = pool_rack_of(pool, (GpuId){pool_gpus_in(pool, kind, index).first});
-    return &query->cluster->halls.items[pool->rack_halls.items[rack]] == query->hall;
+    const uint32_t hall = (uint32_t)(query->hall - query->cluster->halls.items);
+    if (kind != PART_PLANE)
+        return pool->rack_halls.items[pool_rack_of(pool, (GpuId){pool_gpus_in(pool, kind, index).first})] == hall;
+    LIST_EACH (rack_hall, pool->rack_halls)
+        if (*rack_hall == hall)
+            return true;
+    return false;
+}
+
+/* Each pool numbers its planes from 0, so a plane's number needs a single pool. */
+static bool check_planes_are_unambiguous(const Query *query) {
+    Label pools = {{0}};
+    size_t count = 0;
+    LIST_EACH (pool, query->cluster->pools)
+        if (pool_racks(pool) && in_scope(query, pool, PART_PLANE, 0)) {
+            label_list(&pools, label_format("%s/", pool->name).text);
+            count++;
+        }
+    return count <= 1 ||
+           error_set(query->error, "several pools have planes\nlead the name with one of: %s", pools.text);
 }
 
 /* Visits the top-level parts in scope whose numbers lie in `span`, and widens `range` to all that are in scope. */
@@ -178,8 +196,11 @@ static bool run(const Query *query) {
     const Pool *populated = query->cluster->pools.items;
     while (!pool_racks(populated))
         populated++;
-    if (kind_under(populated, PART_SITE, word, NULL) == PART_KINDS)
+    const PartKind kind = kind_under(populated, PART_SITE, word, NULL);
+    if (kind == PART_KINDS)
         return reject_word(query, populated, PART_SITE, word);
+    if (kind == PART_PLANE && top->spans.count && !check_planes_are_unambiguous(query))
+        return false;
     const Label scope = query->hall   ? label_format("hall \"%s\"", query->hall->name)
                         : query->pool ? label_format("pool \"%s\"", query->pool->name)
                                       : label_format("the site");
@@ -198,8 +219,12 @@ static bool run(const Query *query) {
     return true;
 }
 
+static bool is_facility_part(const char *name) {
+    return text_starts_with(name, "cdu") || text_starts_with(name, "feed");
+}
+
 bool names_expand(const Cluster *cluster, const char *pattern, PartList *parts, Error *error) {
-    const char *at = pattern;
+    const char *at = pattern, *slash = strchr(pattern, '/');
     bool good;
     do {
         Query query = {.cluster = cluster, .parts = parts, .error = error};
@@ -211,5 +236,10 @@ bool names_expand(const Cluster *cluster, const char *pattern, PartList *parts, 
         for (size_t i = 0; i < query.depth; i++)
             free(query.levels[i].spans.items);
     } while (good && take(&at, ','));
+    if (!good && (is_facility_part(pattern) || (slash && is_facility_part(slash + 1))))
+        error_set(error,
+                  "this version has no model of power or cooling, and so no \"%.200s\"\nname a rack, a tray, a GPU or "
+                  "a part of the fabric",
+                  pattern);
     return good;
 }

@@ -5,6 +5,16 @@ const char *const part_kind_names[PART_KINDS] = {
     [PART_RACK] = "rack",
     [PART_TRAY] = "tray",
     [PART_GPU] = "gpu",
+    [PART_NVLINK] = "nvlink",
+    [PART_NVSWITCH] = "nvswitch",
+    [PART_NVSWITCH_UPLINK] = "uplink",
+    [PART_PORT] = "port",
+    [PART_PLANE] = "plane",
+    [PART_LEAF] = "leaf",
+    [PART_UPLINK] = "uplink",
+    [PART_SPINE] = "spine",
+    [PART_SPINE_UPLINK] = "uplink",
+    [PART_CORE] = "core",
 };
 
 void pool_declare_parts(Pool *pool, PartKind kind, PartKind parent, uint32_t per_parent) {

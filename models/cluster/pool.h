@@ -11,6 +11,16 @@ typedef enum {
     PART_RACK,
     PART_TRAY,
     PART_GPU,
+    PART_NVLINK, /* from here on the fabric's, which it declares */
+    PART_NVSWITCH,
+    PART_NVSWITCH_UPLINK,
+    PART_PORT,
+    PART_PLANE, /* from here on under a plane, whose name is unique only in its pool */
+    PART_LEAF,
+    PART_UPLINK,
+    PART_SPINE,
+    PART_SPINE_UPLINK,
+    PART_CORE,
     PART_KINDS,
 } PartKind;
 

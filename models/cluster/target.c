@@ -41,6 +41,8 @@ static void sort_unique(PartList *parts) {
 
 static bool expand(Document *document, const Cluster *cluster, const cJSON *name, PartList *parts) {
     Error error;
+    if (cJSON_IsArray(name) && !name->child)
+        return document_reject(document, name, "the list is empty\nname at least one part");
     if (!cJSON_IsString(name))
         return document_reject(document, name, "a target cannot be %s\nwrite a name such as \"rack3/tray2\"",
                                json_kind(name));

@@ -1,40 +1,39 @@
 #include "models/fabric/fabric.h"
 
-#include <math.h>
-
-const Metric fabric_metrics[] = {
-    {"tiers", MEASURE(FabricResult, tiers, UNIT_NONE), .help = "Layers of switches; the most of any pool"},
-    {"leaves", MEASURE(FabricResult, leaves, UNIT_NONE), .help = "Leaf switches over all planes"},
-    {"spines", MEASURE(FabricResult, spines, UNIT_NONE), .help = "Spine switches over all planes"},
-    {"cores", MEASURE(FabricResult, cores, UNIT_NONE), .help = "Core switches over all planes"},
-    {"host_links", MEASURE(FabricResult, host_links, UNIT_NONE), .help = "Links from installed GPUs to leaves"},
-    {"leaf_spine_links", MEASURE(FabricResult, leaf_spine_links, UNIT_NONE), .help = "Links from leaves to spines"},
-    {"spine_core_links", MEASURE(FabricResult, spine_core_links, UNIT_NONE), .help = "Links from spines to cores"},
-    {0},
-};
-
-static Fabric *assemble(const Pool *pool, const Wiring *wiring, CollectiveTuning tuning) {
+static Fabric *assemble(const Fabric *design, const Pool *pool, const Conditions *conditions, uint64_t seed) {
     Fabric *fabric = NEW(Fabric, 1);
-    *fabric = (Fabric){.wiring = *wiring, .tuning = tuning};
-    fabric->links = links_create(pool, &fabric->wiring);
-    fabric->traffic = traffic_create(fabric->links);
+    *fabric = (Fabric){design->wiring,        design->tuning,        design->pluggable,
+                       design->switch_optics, design->nvlink_optics, design->solver};
+    fabric->links = links_create(pool, &fabric->wiring, conditions, seed);
+    fabric->traffic = traffic_create(fabric->links, fabric->solver);
+    fabric->touched = worklist_create(fabric->links->first[LINK_PORT]);
     return fabric;
 }
 
-Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *section) {
-    Wiring wiring;
-    if (!wiring_read(document, catalog, pool, section, &wiring))
+Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *section, uint64_t seed, Solver *solver) {
+    Fabric design = {.solver = solver};
+    if (!wiring_read(document, catalog, pool, section, &design.wiring))
         return NULL;
-    const CollectiveTuning tuning = {
+    const FabricSpec *spec = &design.wiring.spec;
+    design.tuning = (CollectiveTuning){
         .nvlink = catalog_follow(catalog, pool->platform_entry, "nvlink", &nvlink_kind),
-        .network = catalog_use(catalog, &network_kind, network_kind_names[wiring.spec.kind], NULL)->spec,
+        .network = catalog_use(catalog, &network_kind, network_kind_names[spec->kind], NULL)->spec,
         .library = catalog_use(catalog, &library_kind, "nccl", NULL)->spec,
+        .rack_hop_s = spec->nvlink_latency_s,
     };
-    return tuning.nvlink ? assemble(pool, &wiring, tuning) : NULL;
+    if (!design.tuning.nvlink)
+        return NULL;
+    design.wiring.congested_share = design.tuning.network->congested_share;
+    design.pluggable = catalog_use(catalog, &optics_kind, optics_names[OPTICS_PLUGGABLE], NULL)->spec;
+    design.switch_optics = catalog_use(catalog, &optics_kind, optics_names[spec->optics], NULL)->spec;
+    if (platform_joins_racks(pool->platform))
+        design.nvlink_optics = catalog_use(catalog, &optics_kind, "nvlink-cpo", NULL)->spec;
+    links_declare_parts(pool, &design.wiring);
+    return assemble(&design, pool, pool->conditions, seed);
 }
 
 Fabric *fabric_create_ideal(const Fabric *fabric) {
-    return assemble(fabric->links->pool, &fabric->wiring, fabric->tuning);
+    return assemble(fabric, fabric->links->pool, NULL, fabric->links->seed);
 }
 
 void fabric_destroy(Fabric *fabric) {
@@ -42,25 +41,79 @@ void fabric_destroy(Fabric *fabric) {
         return;
     traffic_destroy(fabric->traffic);
     links_destroy(fabric->links);
+    worklist_destroy(&fabric->touched);
+    free(fabric->touched_gpus.items);
+    free(fabric->severed.items);
     free(fabric);
 }
 
-Label fabric_describe(const Fabric *fabric) {
-    const FabricSpec *spec = &fabric->wiring.spec;
-    return label_format(
-        "%s, %s of %s%s", spec->kind == NETWORK_ROCE ? "RoCE" : "InfiniBand", label_plural(spec->planes, "plane").text,
-        units_format(fabric->wiring.port_Bps, UNIT_BIT_RATE).text,
-        spec->oversubscription > 1 ? label_format(", %g:1 oversubscribed", spec->oversubscription).text : "");
+static bool is_nvlink_part(PartKind kind) {
+    return kind == PART_NVLINK || kind == PART_NVSWITCH || kind == PART_NVSWITCH_UPLINK;
 }
 
-void fabric_count(const Fabric *fabric, FabricResult *total) {
-    const Wiring *wiring = &fabric->wiring;
-    const double planes = wiring->spec.planes, spines = planes * wiring->pods * wiring->pod_spines;
-    total->tiers = fmax(total->tiers, wiring->spec.tiers);
-    total->leaves += planes * wiring->leaves;
-    total->spines += spines;
-    total->cores += planes * wiring->cores;
-    total->host_links += planes * pool_gpus(fabric->links->pool);
-    total->leaf_spine_links += planes * wiring->leaves * wiring->leaf_uplinks;
-    total->spine_core_links += spines * wiring->spine_uplinks;
+static void follow_link(Fabric *fabric, LinkId link, const HealthChange *change) {
+    const Links *links = fabric->links;
+    const LinkKind kind = links_kind(links, link);
+    const uint32_t rails = fabric->wiring.rails, number = links_number(links, link);
+    for (LinkId way = link; way.index <= link.index + LINK_DOWN; way.index++) {
+        traffic_note_link(fabric->traffic, way);
+        if (is_nvlink_part(change->kind) && change->after == 0)
+            LIST_PUSH(fabric->severed, (Severed){change->kind, change->index, way});
+    }
+    /* With relays, a GPU depends on the ports of its whole tray. */
+    const GpuRange gpus = kind == LINK_NIC && wiring_relays(&fabric->wiring) ? (GpuRange){number / rails * rails, rails}
+                                                                             : (GpuRange){number, 1};
+    for (uint32_t i = 0; i < gpus.count && (kind == LINK_NVLINK || kind == LINK_NIC); i++)
+        LIST_PUSH(fabric->touched_gpus, (GpuId){gpus.first + i});
+}
+
+void fabric_settle(Fabric *fabric) {
+    size_t count;
+    const HealthChange *changes = conditions_changes(fabric->links->conditions, &count);
+    fabric->touched_gpus.count = fabric->severed.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        links_follow(fabric->links, &changes[i], &fabric->touched);
+        LIST_EACH (link, fabric->touched.pending)
+            follow_link(fabric, (LinkId){*link}, &changes[i]);
+        worklist_clear(&fabric->touched);
+    }
+}
+
+/* If one leaf serves each rail of the whole pool, a job may well need no uplinks. */
+static bool is_connected(const Fabric *fabric, GpuId gpu) {
+    const Links *links = fabric->links;
+    return fabric->wiring.leaves == fabric->wiring.rails
+               ? links_capacity_Bps(links, links_id(links, LINK_NIC, gpu.index, LINK_UP)) > 0
+               : routing_far_limit_Bps(links, gpu) > 0;
+}
+
+Reach fabric_reach(const Fabric *fabric, GpuId gpu) {
+    const Links *links = fabric->links;
+    if (conditions_health(links->conditions, PART_GPU, gpu.index) == 0 ||
+        links_capacity_Bps(links, links_id(links, LINK_NVLINK, gpu.index, LINK_UP)) == 0)
+        return REACH_NONE;
+    const GpuRange needed = wiring_relays(&fabric->wiring)
+                                ? pool_gpus_in(links->pool, PART_TRAY, pool_tray_of(links->pool, gpu))
+                                : (GpuRange){gpu.index, 1};
+    for (uint32_t i = 0; i < needed.count; i++)
+        if (!is_connected(fabric, (GpuId){needed.first + i}))
+            return REACH_DOMAIN;
+    return REACH_ALL;
+}
+
+double fabric_cable_Bps(const Fabric *fabric, PartKind kind) {
+    const Platform *platform = fabric->links->pool->platform;
+    if (kind == PART_NVSWITCH_UPLINK)
+        return fabric->wiring.rack_nvlink_Bps / platform->nvswitches / platform->nvswitch_uplinks;
+    return is_nvlink_part(kind) ? platform->nvlink_Bps / platform->nvlinks_per_gpu : fabric->wiring.port_Bps;
+}
+
+/* Go-back-N: a damaged packet is sent again with all that followed it in one round trip. */
+double fabric_share_at_error_rate(const Fabric *fabric, PartKind kind, double bit_error_rate) {
+    const CollectiveTuning *tuning = &fabric->tuning;
+    const double packet_bytes = is_nvlink_part(kind) ? tuning->nvlink->packet_bytes : tuning->network->packet_bytes;
+    const double round_trip_s = 2 * (is_nvlink_part(kind) ? tuning->nvlink->hop_s : tuning->network->hop_s);
+    const double loss = -expm1(8 * packet_bytes * log1p(-bit_error_rate)),
+                 in_flight = fabric_cable_Bps(fabric, kind) * round_trip_s / packet_bytes;
+    return (1 - loss) / (1 + in_flight * loss);
 }

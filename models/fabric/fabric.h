@@ -2,29 +2,42 @@
 #pragma once
 
 #include "models/fabric/collective.h"
-#include "sim/metric.h"
+
+/* An NVLink that went down in this instant, and a pooled link that it was part of. */
+typedef struct {
+    PartKind kind;
+    uint32_t index;
+    LinkId link;
+} Severed;
 
 typedef struct {
     Wiring wiring;
     CollectiveTuning tuning;
+    const Optics *pluggable, *switch_optics,
+        *nvlink_optics; /* the last is NULL without an NVLink layer between racks */
+    Solver *solver;     /* or NULL, to price by the most loaded link */
     Links *links;
     Traffic *traffic;
+    /* What the last `fabric_settle` found. */
+    Worklist touched;
+    LIST(GpuId) touched_gpus;
+    LIST(Severed) severed;
 } Fabric;
 
-/* Over all planes. */
-typedef struct {
-    double leaves, spines, cores, tiers, host_links, leaf_spine_links, spine_core_links;
-} FabricResult;
+/* What a GPU can still talk to, in rising order. */
+typedef enum { REACH_NONE, REACH_DOMAIN, REACH_ALL, REACHES } Reach;
 
-extern const Metric fabric_metrics[];
-
-/* NULL after rejecting the input. */
-Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *section);
+/* Declares the fabric's parts in `pool`. NULL after rejecting the input. */
+Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *section, uint64_t seed, Solver *solver);
 /* The same design in perfect health and with no traffic. */
 Fabric *fabric_create_ideal(const Fabric *fabric);
 void fabric_destroy(Fabric *fabric);
 
-/* "RoCE, 2 planes of 400 Gb/s". */
-Label fabric_describe(const Fabric *fabric);
-/* Adds this fabric to `total`. */
-void fabric_count(const Fabric *fabric, FabricResult *total);
+/* The fabric's part of the settling pass: follows the pool's changed conditions. */
+void fabric_settle(Fabric *fabric);
+Reach fabric_reach(const Fabric *fabric, GpuId gpu);
+
+/* The rate of one cable of a link or switch. */
+double fabric_cable_Bps(const Fabric *fabric, PartKind kind);
+/* The share of that rate which is left at a bit error rate, after correction. */
+double fabric_share_at_error_rate(const Fabric *fabric, PartKind kind, double bit_error_rate);

@@ -1,18 +1,31 @@
-/* The one-way links of a pool, and their capacities.
+/* The one-way links of a pool, and what is left of their capacity.
  *
- * Cables that traffic is sprayed over evenly act as one link with the sum of their rates: a GPU's NVLinks, its ports
- * in all planes, and the uplinks of a leaf or pod in all planes. */
+ * Cables that traffic is sprayed over act as one pooled link with the sum of their rates: a GPU's NVLinks, a rack's
+ * NVLink optics, a GPU's ports in all planes, and the uplinks of a leaf or a pod in all planes. ECMP pins each flow to
+ * single cables, so with it those are links too.
+ *
+ * A cable is as healthy as the least of itself, the switches at its ends and its plane. */
 #pragma once
 
+#include "models/cluster/conditions.h"
 #include "models/fabric/wiring.h"
+#include "sim/worklist.h"
 
 typedef enum {
     LINK_NVLINK, /* of a GPU */
+    LINK_RACK,   /* between the racks of one NVLink domain */
     LINK_NIC,    /* of a GPU */
     LINK_LEAF,
     LINK_POD,
+    LINK_TRAY_STORAGE,
+    LINK_STORAGE,
+    LINK_PORT, /* from here on, single cables, numbered as their parts are */
+    LINK_UPLINK,
+    LINK_SPINE_UPLINK,
     LINK_KINDS,
 } LinkKind;
+
+extern const char *const link_kind_names[LINK_KINDS];
 
 typedef enum { LINK_UP, LINK_DOWN } LinkDirection; /* away from the GPUs, or toward them */
 
@@ -20,13 +33,24 @@ typedef struct {
     uint32_t index;
 } LinkId;
 
+/* How far NVLink is allowed to reach. Bring-up tests restrict it, to force traffic onto the network. */
+typedef enum { NVLINK_DOMAIN, NVLINK_TRAY, NVLINK_OFF } NvlinkScope;
+
 typedef struct {
     const Pool *pool;
     const Wiring *wiring;
-    uint32_t first[LINK_KINDS + 1]; /* the last is the number of links */
+    const Conditions *conditions; /* NULL for perfect health */
+    uint64_t seed;                /* of the ECMP hash */
+    NvlinkScope scope;
+    uint32_t first[LINK_KINDS + 1];   /* the last is the number of links */
+    double *pooled_Bps;               /* for each pair of pooled links */
+    double *leaf_cables, *pod_cables; /* healthy uplinks, as whole cables' worth: [plane][leaf] and [plane][pod] */
+    uint32_t damaged;                 /* scale-out parts that are not in perfect health */
 } Links;
 
-Links *links_create(const Pool *pool, const Wiring *wiring);
+/* Tells the pool of the fabric's parts, so that they have names and conditions. */
+void links_declare_parts(Pool *pool, const Wiring *wiring);
+Links *links_create(const Pool *pool, const Wiring *wiring, const Conditions *conditions, uint64_t seed);
 void links_destroy(Links *links);
 
 static inline LinkId links_id(const Links *links, LinkKind kind, uint32_t index, LinkDirection direction) {
@@ -37,4 +61,26 @@ static inline bool links_is_nvlink(const Links *links, LinkId link) {
     return link.index < links->first[LINK_NIC];
 }
 
+/* GPUs of one island reach each other over NVLink. Islands are runs of GPUs, numbered in their order. */
+static inline uint32_t links_island_of(const Links *links, GpuId gpu) {
+    return links->scope == NVLINK_DOMAIN ? pool_domain_of(links->pool, gpu)
+           : links->scope == NVLINK_TRAY ? pool_tray_of(links->pool, gpu)
+                                         : gpu.index;
+}
+
+LinkKind links_kind(const Links *links, LinkId link);
+/* Which GPU, leaf or cable of its kind. */
+uint32_t links_number(const Links *links, LinkId link);
+/* A name that works as a fault's target, with * for pooled cables. */
+Label links_name(const Links *links, LinkId link);
 double links_capacity_Bps(const Links *links, LinkId link);
+/* The share of that capacity which congestion control leaves usable. */
+double links_usable_share(const Links *links, LinkId link);
+
+/* Health of single cables, from 0 to 1. Leaves and spines are numbered within their plane. */
+double links_port_health(const Links *links, GpuId gpu, uint32_t plane);
+double links_uplink_health(const Links *links, uint32_t plane, uint32_t leaf, uint32_t uplink);
+double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t spine, uint32_t uplink);
+
+/* Brings the capacities up to date with one change, and adds the upward pooled links that it touches to `touched`. */
+void links_follow(Links *links, const HealthChange *change, Worklist *touched);

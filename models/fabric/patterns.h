@@ -1,21 +1,40 @@
 /* The flows that a group of GPUs puts on the links during a collective.
  *
- * A ring is one steady phase, not its 2(n-1) rounds. Across domains it runs as NCCL's channels do: each channel leaves
- * a domain through another GPU's port, so that all ports carry an equal part and stay on their rails. */
+ * A collective is one steady phase, not its many rounds. Between islands it is striped as NCCL's channels are: each
+ * channel leaves through another GPU's port, so that all ports carry an equal part and stay on their rails.
+ *
+ * Checked: bytes against their closed forms, in tests/models/fabric/collective_test.c. */
 #pragma once
 
 #include "models/fabric/routing.h"
 
+/* What `bytes` means is given for each. */
 typedef enum {
-    PATTERN_RING, /* `bytes` on every edge */
-    PATTERN_SEND, /* `bytes` from the first GPU to the second */
+    PATTERN_RING,       /* on every edge, in one pass: an all-gather, a reduce-scatter or a broadcast */
+    PATTERN_RING_TWICE, /* on every edge, in each of an all-reduce's two passes */
+    PATTERN_TREE,       /* the buffer: a chain in each island, and a double binary tree between them */
+    PATTERN_NVLS,       /* the buffer: summed in the NVLink switches, and by that tree between islands */
+    PATTERN_SEND,       /* from the first GPU to the second */
+    PATTERN_SHIFT,      /* from each GPU to the next */
+    PATTERN_ALL_TO_ALL, /* from each GPU to each other */
+    PATTERN_EXPERTS,    /* one copy of a GPU's tokens, which go to their experts or come back */
+    PATTERN_STORE,      /* from each GPU to storage */
 } Pattern;
+
+typedef struct {
+    Pattern pattern;
+    double bytes;
+    uint32_t top_k, expert_groups, top_k_groups; /* for PATTERN_EXPERTS; the last two may be 0 */
+} Transfer;
 
 /* How far apart the GPUs are, which sets the latency. */
 typedef struct {
-    uint32_t ranks, domains;
+    uint32_t ranks, islands;
+    uint32_t widest;    /* the most ranks in one island */
+    uint32_t rack_hops; /* NVLink steps between racks on a walk through all the ranks */
 } Spread;
 
-/* Appends the pattern's flows. */
-Spread patterns_emit(const Links *links, Pattern pattern, const GpuId *gpus, uint32_t count, double bytes,
-                     FlowSet *flows);
+/* Appends the flows. */
+Spread patterns_emit(const Router *router, const Transfer *transfer, const GpuId *gpus, uint32_t count);
+/* At least as many flows as a solver would be given, found without listing them. */
+double patterns_least_flows(const Transfer *transfer, uint32_t count);

@@ -1,25 +1,121 @@
 #include "models/fabric/routing.h"
 
-static void hop(const Links *links, LinkKind kind, uint32_t index, LinkDirection direction, FlowSet *flows) {
-    flows_add_hop(flows, links_id(links, kind, index, direction).index);
+#include "models/fabric/ecmp.h"
+
+static void hop(const Router *router, LinkKind kind, uint32_t index, LinkDirection direction) {
+    flows_add_hop(router->flows, links_id(router->links, kind, index, direction).index);
 }
 
 /* Up from one part and down to another, unless they are the same. */
-static void cross(const Links *links, LinkKind kind, uint32_t from, uint32_t to, FlowSet *flows) {
+static void cross(const Router *router, LinkKind kind, uint32_t from, uint32_t to) {
     if (from == to)
         return;
-    hop(links, kind, from, LINK_UP, flows);
-    hop(links, kind, to, LINK_DOWN, flows);
+    hop(router, kind, from, LINK_UP);
+    hop(router, kind, to, LINK_DOWN);
 }
 
-void routing_send(const Links *links, GpuId from, GpuId to, double bytes, FlowSet *flows) {
-    flows_begin(flows, bytes);
-    if (pool_domain_of(links->pool, from) == pool_domain_of(links->pool, to)) {
-        cross(links, LINK_NVLINK, from.index, to.index, flows);
+/* Cables' worth of paths between two leaves of a plane. Counting spine by spine is needed only when so few uplinks
+ * are left that the two leaves may have no spine in common. */
+static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t from, uint32_t to) {
+    const Wiring *wiring = links->wiring;
+    const double *leaves = links->leaf_cables + plane * wiring->leaves,
+                 *pods = links->pod_cables + plane * wiring->pods;
+    const uint32_t from_pod = wiring_pod_of(wiring, from), to_pod = wiring_pod_of(wiring, to);
+    if (from_pod != to_pod)
+        return fmin(fmin(leaves[from], leaves[to]), fmin(pods[from_pod], pods[to_pod]));
+    if (leaves[from] + leaves[to] - wiring->leaf_uplinks >= 1 || leaves[from] == 0 || leaves[to] == 0)
+        return fmin(leaves[from], leaves[to]);
+    double cables = 0;
+    for (uint32_t spine = 0; spine < wiring->pod_spines; spine++) {
+        double up = 0, down = 0;
+        for (uint32_t uplink = spine; uplink < wiring->leaf_uplinks; uplink += wiring->pod_spines) {
+            up += links_uplink_health(links, plane, from, uplink);
+            down += links_uplink_health(links, plane, to, uplink);
+        }
+        cables += fmin(up, down);
+    }
+    return cables;
+}
+
+double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to) {
+    if (!links->damaged)
+        return INFINITY;
+    const Wiring *wiring = links->wiring;
+    const uint32_t from_leaf = wiring_leaf_of(wiring, from), to_leaf = wiring_leaf_of(wiring, to);
+    double cables = 0;
+    for (uint32_t plane = 0; plane < wiring->spec.planes; plane++) {
+        const double ports = fmin(links_port_health(links, from, plane), links_port_health(links, to, plane));
+        cables += from_leaf == to_leaf || ports == 0
+                      ? ports
+                      : fmin(ports, leaf_to_leaf_cables(links, plane, from_leaf, to_leaf));
+    }
+    return cables * wiring->port_Bps;
+}
+
+double routing_far_limit_Bps(const Links *links, GpuId gpu) {
+    if (!links->damaged)
+        return INFINITY;
+    const Wiring *wiring = links->wiring;
+    double cables = 0;
+    for (uint32_t plane = 0; plane < wiring->spec.planes; plane++)
+        cables += fmin(links_port_health(links, gpu, plane),
+                       links->leaf_cables[plane * wiring->leaves + wiring_leaf_of(wiring, gpu)]);
+    return cables * wiring->port_Bps;
+}
+
+static bool pins_flows(const Router *router) {
+    return router->links->wiring->spec.routing == ROUTING_ECMP;
+}
+
+void routing_send(const Router *router, GpuId from, GpuId to, double bytes) {
+    const Links *links = router->links;
+    const Wiring *wiring = links->wiring;
+    Flow *flow = flows_begin(router->flows, bytes);
+    if (links_island_of(links, from) == links_island_of(links, to)) {
+        cross(router, LINK_NVLINK, from.index, to.index);
+        cross(router, LINK_RACK, pool_rack_of(links->pool, from), pool_rack_of(links->pool, to));
         return;
     }
-    const uint32_t from_leaf = wiring_leaf_of(links->wiring, from), to_leaf = wiring_leaf_of(links->wiring, to);
-    cross(links, LINK_NIC, from.index, to.index, flows);
-    cross(links, LINK_LEAF, from_leaf, to_leaf, flows);
-    cross(links, LINK_POD, wiring_pod_of(links->wiring, from_leaf), wiring_pod_of(links->wiring, to_leaf), flows);
+    const GpuId exit = wiring_relays(wiring) && links->scope != NVLINK_OFF
+                           ? (GpuId){from.index - from.index % wiring->rails + to.index % wiring->rails}
+                           : from;
+    const uint32_t from_leaf = wiring_leaf_of(wiring, exit), to_leaf = wiring_leaf_of(wiring, to);
+    cross(router, LINK_NVLINK, from.index, exit.index);
+    cross(router, LINK_NIC, exit.index, to.index);
+    cross(router, LINK_LEAF, from_leaf, to_leaf);
+    cross(router, LINK_POD, wiring_pod_of(wiring, from_leaf), wiring_pod_of(wiring, to_leaf));
+    if (!pins_flows(router)) {
+        flow->limit_Bps = routing_pair_limit_Bps(links, exit, to);
+        return;
+    }
+    flow->copies = 0; /* the pooled links only keep the sums, and tell the group when a cable under them changes */
+    ecmp_send(router, (Connection){from, exit, to, false}, bytes);
+}
+
+void routing_store(const Router *router, GpuId from, double bytes) {
+    const Wiring *wiring = router->links->wiring;
+    Flow *flow = flows_begin(router->flows, bytes);
+    hop(router, LINK_STORAGE, 0, LINK_UP);
+    if (wiring->spec.storage.network == STORAGE_SEPARATE) {
+        hop(router, LINK_TRAY_STORAGE, pool_tray_of(router->links->pool, from), LINK_UP);
+        return;
+    }
+    hop(router, LINK_NIC, from.index, LINK_UP);
+    hop(router, LINK_LEAF, wiring_leaf_of(wiring, from), LINK_UP);
+    if (!pins_flows(router)) {
+        flow->limit_Bps = routing_far_limit_Bps(router->links, from);
+        return;
+    }
+    flow->copies = 0;
+    ecmp_send(router, (Connection){from, from, from, true}, bytes);
+}
+
+void routing_load(const Router *router, LinkKind kind, uint32_t index, LinkDirection direction, double pairs,
+                  double bytes) {
+    if (pairs == 0)
+        return;
+    flows_begin(router->flows, pairs * bytes);
+    hop(router, kind, index, direction);
+    if (pins_flows(router) && kind >= LINK_NIC)
+        ecmp_scatter(router, links_id(router->links, kind, index, direction), pairs, bytes);
 }

@@ -1,46 +1,16 @@
-#include "models/fabric/traffic.h"
+/* Groups, their routes, and their drains. */
+#include "models/fabric/traffic_state.h"
 
-#include "sim/integers.h"
-#include "sim/worklist.h"
-
-#include <math.h>
 #include <string.h>
 
-/* One group's load on one link. Entry 0 ends every chain. */
-typedef struct {
-    uint32_t link, group; /* the group is NO_INDEX once it has left */
-    uint32_t next_on_link, next_in_group;
-    double bytes, drain_s;
-} Use;
-
-typedef struct {
-    GroupSpec spec;
-    GpuId *gpus; /* NULL in a free slot */
-    uint32_t first_use;
-    Drain drain;
-    bool unrouted, stale, unreported;
-} Group;
-
-typedef struct {
-    LIST(uint32_t) changed;
-} Tenant;
-
-struct Traffic {
-    const Links *links;
-    LIST(Tenant) tenants;
-    LIST(Group) groups;
-    LIST(uint32_t) free_groups, unrouted, stale;
-    LIST(Use) uses;
-    uint32_t first_free_use;
-    uint32_t *first_use; /* for each link */
-    Worklist dirty_links;
-    FlowSet flows;
-};
-
-Traffic *traffic_create(const Links *links) {
+Traffic *traffic_create(const Links *links, Solver *solver) {
     Traffic *traffic = NEW(Traffic, 1);
     const uint32_t count = links->first[LINK_KINDS];
-    *traffic = (Traffic){.links = links, .first_use = NEW(uint32_t, count), .dirty_links = worklist_create(count)};
+    *traffic = (Traffic){.links = links,
+                         .solver = solver,
+                         .first_use = NEW(uint32_t, count),
+                         .dirty_links = worklist_create(count),
+                         .shared_links = worklist_create(count)};
     LIST_PUSH(traffic->uses, (Use){.group = NO_INDEX});
     return traffic;
 }
@@ -59,6 +29,9 @@ void traffic_destroy(Traffic *traffic) {
     free(traffic->stale.items);
     free(traffic->uses.items);
     free(traffic->first_use);
+    free(traffic->weighed.items);
+    free(traffic->past);
+    worklist_destroy(&traffic->shared_links);
     worklist_destroy(&traffic->dirty_links);
     flows_destroy(&traffic->flows);
     free(traffic);
@@ -100,13 +73,32 @@ void traffic_move_group(Traffic *traffic, GroupId id, const GpuId *gpus) {
     mark_unrouted(traffic, id.index);
 }
 
+void traffic_note_link(Traffic *traffic, LinkId link) {
+    EACH_USE (use, traffic, traffic->first_use[link.index], next_on_link)
+        if (use->group != NO_INDEX)
+            mark_unrouted(traffic, use->group);
+}
+
+bool traffic_uses_link(const Traffic *traffic, TenantId tenant, LinkId link) {
+    EACH_USE (use, traffic, traffic->first_use[link.index], next_on_link)
+        if (use->group != NO_INDEX && traffic->groups.items[use->group].spec.tenant.index == tenant.index)
+            return true;
+    return false;
+}
+
 /* The uses stay in their links' chains until those links are next refreshed. */
 static void withdraw(Traffic *traffic, Group *group) {
-    for (uint32_t at = group->first_use; at; at = traffic->uses.items[at].next_in_group) {
-        traffic->uses.items[at].group = NO_INDEX;
-        worklist_add(&traffic->dirty_links, traffic->uses.items[at].link);
+    const double cycles = traffic->tenants.items[group->spec.tenant.index].cycles[group->spec.phase];
+    if (group->first_use && cycles > group->routed_at) {
+        traffic->past = traffic->past ? traffic->past : NEW(LinkUsage, traffic->links->first[LINK_KINDS]);
+        traffic_add_usage(traffic, group, traffic->past);
+    }
+    EACH_USE (use, traffic, group->first_use, next_in_group) {
+        use->group = NO_INDEX;
+        worklist_add(&traffic->dirty_links, use->link);
     }
     group->first_use = 0;
+    group->routed_at = cycles;
 }
 
 void traffic_remove_group(Traffic *traffic, GroupId id) {
@@ -131,27 +123,37 @@ static void add_load(Traffic *traffic, uint32_t group_index, uint32_t link, doub
     Group *group = &traffic->groups.items[group_index];
     const uint32_t slot = traffic->first_free_use;
     traffic->first_free_use = traffic->uses.items[slot].next_on_link;
-    traffic->uses.items[slot] = (Use){link, group_index, traffic->first_use[link], group->first_use, bytes, 0};
+    traffic->uses.items[slot] = (Use){link, group_index, traffic->first_use[link], group->first_use, bytes, 0, 0};
     traffic->first_use[link] = group->first_use = slot;
     worklist_add(&traffic->dirty_links, link);
 }
 
+Spread traffic_emit(Traffic *traffic, const Group *group, bool every_flow) {
+    const GroupSpec *spec = &group->spec;
+    const Router router = {traffic->links, &traffic->flows, spec->tag, every_flow};
+    Spread farthest = {0};
+    for (uint32_t team = 0; team < spec->teams; team++) {
+        const Spread spread =
+            patterns_emit(&router, &spec->transfer, group->gpus + (size_t)team * spec->team_size, spec->team_size);
+        if (spread.islands > farthest.islands ||
+            (spread.islands == farthest.islands && spread.rack_hops > farthest.rack_hops))
+            farthest = spread;
+    }
+    return farthest;
+}
+
 static void route(Traffic *traffic, uint32_t index) {
     Group *group = &traffic->groups.items[index];
-    const GroupSpec *spec = &group->spec;
     FlowSet *set = &traffic->flows;
     withdraw(traffic, group);
     flows_clear(set);
-    Spread widest = {0};
-    for (uint32_t team = 0; team < spec->teams; team++) {
-        const Spread spread = patterns_emit(traffic->links, spec->pattern, group->gpus + (size_t)team * spec->team_size,
-                                            spec->team_size, spec->bytes, set);
-        widest = spread.domains > widest.domains ? spread : widest;
-    }
-    LIST_EACH (flow, set->flows)
+    group->drain.spread = traffic_emit(traffic, group, false);
+    group->limited_s = 0;
+    LIST_EACH (flow, set->flows) {
+        group->limited_s = fmax(group->limited_s, flow->bytes / flow->limit_Bps);
         for (uint32_t hop = 0; hop < flow->hops; hop++)
-            add_load(traffic, index, set->links.items[flow->first_hop + hop], flow->bytes);
-    group->drain.spread = widest;
+            add_load(traffic, index, flows_path(set, flow)[hop], flow->bytes * larger(1, flow->copies));
+    }
     group->unrouted = false;
     mark_stale(traffic, index);
 }
@@ -170,36 +172,39 @@ static void drop_withdrawn(Traffic *traffic, uint32_t link) {
     }
 }
 
-static void refresh_link(Traffic *traffic, uint32_t link, double (*phase_bytes)[MOST_PHASES]) {
+static void refresh_link(Traffic *traffic, uint32_t link) {
     drop_withdrawn(traffic, link);
-    Use *uses = traffic->uses.items;
-    const Group *groups = traffic->groups.items;
+    traffic_weigh(traffic, link);
     const double capacity_Bps = links_capacity_Bps(traffic->links, (LinkId){link});
-    for (uint32_t at = traffic->first_use[link]; at; at = uses[at].next_on_link)
-        phase_bytes[groups[uses[at].group].spec.tenant.index][groups[uses[at].group].spec.phase] = 0;
-    for (uint32_t at = traffic->first_use[link]; at; at = uses[at].next_on_link)
-        phase_bytes[groups[uses[at].group].spec.tenant.index][groups[uses[at].group].spec.phase] += uses[at].bytes;
-    for (uint32_t at = traffic->first_use[link]; at; at = uses[at].next_on_link) {
-        const GroupSpec *spec = &groups[uses[at].group].spec;
-        const double drain_s = phase_bytes[spec->tenant.index][spec->phase] / capacity_Bps;
-        if (drain_s != uses[at].drain_s)
-            mark_stale(traffic, uses[at].group);
-        uses[at].drain_s = drain_s;
+    EACH_USE (use, traffic, traffic->first_use[link], next_on_link) {
+        const GroupSpec *spec = &traffic->groups.items[use->group].spec;
+        const double drain_s = traffic->tenants.items[spec->tenant.index].phase_bytes[spec->phase] /
+                               traffic_share_Bps(traffic, link, spec->tenant);
+        if (drain_s != use->drain_s)
+            mark_stale(traffic, use->group);
+        use->drain_s = drain_s;
+        use->capacity_Bps = capacity_Bps;
     }
+}
+
+void traffic_report(Traffic *traffic, uint32_t index) {
+    Group *group = &traffic->groups.items[index];
+    if (!group->unreported)
+        LIST_PUSH(traffic->tenants.items[group->spec.tenant.index].changed, index);
+    group->unreported = true;
 }
 
 static void refresh_group(Traffic *traffic, uint32_t index) {
     Group *group = &traffic->groups.items[index];
-    group->drain.nvlink_s = group->drain.network_s = 0;
-    for (uint32_t at = group->first_use; at; at = traffic->uses.items[at].next_in_group) {
-        const Use *use = &traffic->uses.items[at];
+    group->drain.nvlink_s = 0;
+    group->drain.network_s = group->limited_s;
+    EACH_USE (use, traffic, group->first_use, next_in_group) {
         double *slowest =
             links_is_nvlink(traffic->links, (LinkId){use->link}) ? &group->drain.nvlink_s : &group->drain.network_s;
         *slowest = fmax(*slowest, use->drain_s);
     }
-    if (!group->unreported)
-        LIST_PUSH(traffic->tenants.items[group->spec.tenant.index].changed, index);
-    group->unreported = true;
+    traffic->tenants.items[group->spec.tenant.index].unsolved[group->spec.phase] = true;
+    traffic_report(traffic, index);
     group->stale = false;
 }
 
@@ -208,18 +213,32 @@ void traffic_settle(Traffic *traffic) {
         if (traffic->groups.items[*index].unrouted)
             route(traffic, *index);
     traffic->unrouted.count = 0;
-    double(*phase_bytes)[MOST_PHASES] = memory_new(traffic->tenants.count, sizeof *phase_bytes);
     LIST_EACH (link, traffic->dirty_links.pending)
-        refresh_link(traffic, *link, phase_bytes);
-    free(phase_bytes);
+        refresh_link(traffic, *link);
     worklist_clear(&traffic->dirty_links);
     LIST_EACH (index, traffic->stale)
         refresh_group(traffic, *index);
     traffic->stale.count = 0;
+    for (TenantId tenant = {0}; traffic->solver && tenant.index < traffic->tenants.count; tenant.index++)
+        for (uint32_t phase = 0; phase < MOST_PHASES; phase++) {
+            if (traffic->tenants.items[tenant.index].unsolved[phase])
+                traffic_solve_phase(traffic, tenant, phase);
+            traffic->tenants.items[tenant.index].unsolved[phase] = false;
+        }
 }
 
 Drain traffic_drain(const Traffic *traffic, GroupId id) {
     return traffic->groups.items[id.index].drain;
+}
+
+bool traffic_slowest_link(const Traffic *traffic, GroupId id, LinkId *link) {
+    double slowest_s = 0;
+    EACH_USE (use, traffic, traffic->groups.items[id.index].first_use, next_in_group)
+        if (use->drain_s > slowest_s || (use->drain_s == slowest_s && use->link < link->index)) {
+            slowest_s = use->drain_s;
+            link->index = use->link;
+        }
+    return slowest_s > 0;
 }
 
 bool traffic_next_change(Traffic *traffic, TenantId tenant, uint32_t *tag) {

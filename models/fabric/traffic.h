@@ -3,12 +3,16 @@
  * A tenant (a job) adds groups. Its groups in one phase run at the same time, and so load the links together.
  *
  * Method:  a link drains a phase in its bytes over its capacity, and a group waits for its slowest link. For flows of
- *          equal size that is exactly max-min sharing run to completion; for unequal ones it is a lower bound.
- *          A change visits only the links of the groups that moved, and the groups on those links.
- * Checked: against closed forms and a fresh build, in tests/models/fabric/traffic_test.c. */
+ *          equal size that is exactly max-min sharing run to completion; for unequal ones it is a lower bound on the
+ *          phase. With a solver, the flows are run to completion instead.
+ *          Tenants do not keep step with each other, so a tenant finds another on a link for the share of the time
+ *          that the other keeps it busy, and they then share it equally.
+ *          A change visits only the links that it touches, and the groups on them.
+ * Checked: against closed forms, a fresh build and the solvers, in tests/models/fabric/. */
 #pragma once
 
 #include "models/fabric/patterns.h"
+#include "sim/solver.h"
 
 enum { MOST_PHASES = 8 };
 
@@ -26,18 +30,19 @@ typedef struct {
     TenantId tenant;
     uint32_t phase;
     uint32_t tag; /* the tenant's own name for the group */
-    Pattern pattern;
-    double bytes;
+    Transfer transfer;
+    double calls;              /* in one cycle of its phase, such as a step */
     uint32_t teams, team_size; /* it holds several equal collectives, and waits for all of them */
 } GroupSpec;
 
-/* At line rate, before any protocol's efficiency. */
+/* At line rate, before any protocol's efficiency. INFINITY if the group is cut off. */
 typedef struct {
     double nvlink_s, network_s;
     Spread spread;
 } Drain;
 
-Traffic *traffic_create(const Links *links);
+/* `solver` may be NULL. If it stops working, the most loaded link prices what is left. */
+Traffic *traffic_create(const Links *links, Solver *solver);
 void traffic_destroy(Traffic *traffic);
 
 TenantId traffic_add_tenant(Traffic *traffic);
@@ -45,9 +50,26 @@ TenantId traffic_add_tenant(Traffic *traffic);
 GroupId traffic_add_group(Traffic *traffic, GroupSpec spec, const GpuId *gpus);
 void traffic_move_group(Traffic *traffic, GroupId id, const GpuId *gpus);
 void traffic_remove_group(Traffic *traffic, GroupId id);
+/* How often a phase comes round, as other tenants feel it. */
+void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double cycles_per_s);
+/* After the cables under a pooled link have changed. */
+void traffic_note_link(Traffic *traffic, LinkId link);
+bool traffic_uses_link(const Traffic *traffic, TenantId tenant, LinkId link);
 
 /* Brings every drain up to date. */
 void traffic_settle(Traffic *traffic);
 Drain traffic_drain(const Traffic *traffic, GroupId id);
+/* The link that takes longest over the group's phase. False if it uses none. */
+bool traffic_slowest_link(const Traffic *traffic, GroupId id, LinkId *link);
 /* Gives the tag of one of the tenant's groups whose drain has changed, until there are no more. */
 bool traffic_next_change(Traffic *traffic, TenantId tenant, uint32_t *tag);
+
+typedef struct {
+    double bytes;
+    double busy_s; /* the time that those took at the capacity that the link had then */
+} LinkUsage;
+
+/* Counts cycles of a phase that have run on the present routes. */
+void traffic_count_cycles(Traffic *traffic, TenantId tenant, uint32_t phase, double cycles);
+/* For each link, of all the cycles counted so far. The caller frees it. */
+LinkUsage *traffic_usage(const Traffic *traffic);

@@ -9,61 +9,6 @@
 /* A leaf keeps its natural split of ports if whole racks leave no more than this share of the downlinks empty. */
 #define TOLERATED_EMPTY_SHARE 0.02
 
-static const char *const routing_names[] = {"adaptive", NULL};
-
-const Param fabric_params[] = {
-    {.key = "kind",
-     CHOICE(FabricSpec, kind, network_kind_names),
-     .absent = "the platform's",
-     .help = "The kind of scale-out network"},
-    {.key = "planes",
-     COUNT(FabricSpec, planes, 1, MOST_PLANES),
-     .absent = "the platform's",
-     .help = "Separate networks, over which each GPU's bandwidth is split"},
-    {.key = "gpu_bandwidth",
-     QUANTITY(FabricSpec, gpu_bandwidth_Bps, UNIT_BIT_RATE, 1.25e5, 1.25e14),
-     .absent = "the platform's",
-     .help = "Scale-out rate of a GPU over all planes, each way"},
-    {.key = "oversubscription",
-     QUANTITY(FabricSpec, oversubscription, UNIT_NONE, 1, 256),
-     .fallback = "1",
-     .help = "Downlinks of a leaf for each uplink"},
-    {.key = "routing",
-     CHOICE(FabricSpec, routing, routing_names),
-     .fallback = "adaptive",
-     .help = "How flows are spread over equal paths"},
-    {.key = "optics", .type = PARAM_UNMODELLED, .help = "optics"},
-    {.key = "switch",
-     TEXT(FabricSpec, switch_name),
-     .absent = "the platform's, or the next larger one that can wire the pool",
-     .help = "A switch in the catalog, used in every tier"},
-    {.key = "radix",
-     COUNT(FabricSpec, radix, 4, 4096),
-     .absent = "the switch's capacity over the rate of a port",
-     .help = "Ports of a switch"},
-    {.key = "tiers",
-     COUNT(FabricSpec, tiers, 2, 3),
-     .absent = "2, or 3 if the spines run out of ports",
-     .help = "Layers of switches"},
-    {.key = "leaf_downlinks",
-     COUNT(FabricSpec, leaf_downlinks, 1, 4095),
-     .absent = "as many whole racks as the radix allows",
-     .help = "Ports of a leaf that face GPUs. A leaf serves whole racks if it can"},
-    {.key = "spine_downlinks",
-     COUNT(FabricSpec, spine_downlinks, 1, 4096),
-     .absent = "all its ports with two tiers, and half with three",
-     .help = "Most ports of a spine that face leaves"},
-    {.key = "pod_leaves",
-     COUNT(FabricSpec, pod_leaves, 1, 4096),
-     .absent = "as many as spine_downlinks",
-     .help = "With three tiers, the leaves that share a set of spines"},
-    {.key = "built_for_racks",
-     COUNT(FabricSpec, built_for_racks, 1, MOST_RACKS),
-     .absent = "the racks installed",
-     .help = "Racks that the switches are sized and cabled for"},
-    {0},
-};
-
 /* Why a fabric cannot be wired, and the key to blame. */
 typedef struct {
     const char *key;
@@ -209,23 +154,38 @@ static bool size(Document *document, Catalog *catalog, const Pool *pool, const c
     return true;
 }
 
-static void take_platform_defaults(Document *document, const Pool *pool, cJSON *section) {
-    static const char *const keys[][2] = {
-        {"kind", "fabric_kind"}, {"planes", "planes"}, {"gpu_bandwidth", "gpu_bandwidth"}};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const cJSON *figure = catalog_figure(pool->platform_entry, keys[i][1])->value;
-        if (!json_get(section, keys[i][0]))
-            document_choose(document, section, keys[i][0], json_display(figure).text);
-        if (cJSON_Compare(json_get(section, keys[i][0]), figure, true))
-            catalog_rely_on(pool->platform_entry, keys[i][1]);
-    }
+static void take_platform_default(Document *document, const Pool *pool, cJSON *section, const char *key,
+                                  const char *figure_key) {
+    const cJSON *figure = catalog_figure(pool->platform_entry, figure_key)->value;
+    if (!json_get(section, key))
+        document_choose(document, section, key, json_display(figure).text);
+    if (cJSON_Compare(json_get(section, key), figure, true))
+        catalog_rely_on(pool->platform_entry, figure_key);
+}
+
+static bool take_platform_defaults(Document *document, const Pool *pool, cJSON *section) {
+    static const char *const between_racks[] = {"nvlink_oversubscription", "nvlink_latency"};
+    take_platform_default(document, pool, section, "kind", "fabric_kind");
+    take_platform_default(document, pool, section, "planes", "planes");
+    take_platform_default(document, pool, section, "gpu_bandwidth", "gpu_bandwidth");
+    for (size_t i = 0; i < COUNT_OF(between_racks); i++)
+        if (platform_joins_racks(pool->platform))
+            take_platform_default(document, pool, section, between_racks[i], between_racks[i]);
+        else if (json_get(section, between_racks[i]))
+            return document_reject(
+                document, json_get(section, between_racks[i]),
+                "%s has no NVLink layer between racks\nremove the key, or move it to the fabric of a pool that has one",
+                pool->platform_entry->name);
+    return true;
 }
 
 bool wiring_read(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Wiring *wiring) {
     FabricSpec asked = {0};
-    take_platform_defaults(document, pool, section);
+    if (!take_platform_defaults(document, pool, section))
+        return false;
     param_choose_count(document, section, "built_for_racks", larger(1, pool_racks(pool)));
-    if (!param_read(document, section, fabric_params, &asked))
+    if (!param_read(document, section, fabric_params, &asked) ||
+        !param_read(document, asked.storage_section, storage_params, &asked.storage))
         return false;
     const uint32_t most_racks = MOST_GPUS / platform_rack_gpus(pool->platform);
     if (asked.built_for_racks < pool_racks(pool) || asked.built_for_racks > most_racks)
@@ -236,6 +196,9 @@ bool wiring_read(Document *document, Catalog *catalog, const Pool *pool, cJSON *
     if (!size(document, catalog, pool, section, &asked, wiring))
         return false;
     const FabricSpec *spec = &wiring->spec;
+    if (platform_joins_racks(pool->platform))
+        wiring->rack_nvlink_Bps =
+            platform_rack_gpus(pool->platform) * pool->platform->nvlink_Bps / spec->nvlink_oversubscription;
     if (!asked.switch_name)
         document_choose(document, section, "switch", spec->switch_name);
     param_choose_count(document, section, "radix", spec->radix);

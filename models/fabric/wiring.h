@@ -9,13 +9,30 @@
 
 #include "models/cluster/pool.h"
 
-typedef enum { ROUTING_ADAPTIVE } Routing;
+typedef enum { ROUTING_ADAPTIVE, ROUTING_ECMP } Routing;
+typedef enum { CROSS_RAIL_SPINE, CROSS_RAIL_NVLINK } CrossRail;
+typedef enum { OPTICS_PLUGGABLE, OPTICS_CPO } OpticsChoice;
+typedef enum { STORAGE_SEPARATE, STORAGE_CONVERGED } StorageNetwork;
+
+/* Also the names of their catalog entries. */
+extern const char *const optics_names[];
+
+typedef struct {
+    StorageNetwork network;
+    double bandwidth_Bps, tray_Bps;
+} StorageSpec;
 
 typedef struct {
     NetworkKind kind;
     uint32_t planes;
     double gpu_bandwidth_Bps, oversubscription;
     Routing routing;
+    uint32_t queue_pairs;
+    CrossRail cross_rail;
+    OpticsChoice optics;
+    double nvlink_oversubscription, nvlink_latency_s;
+    cJSON *storage_section;
+    StorageSpec storage;
     const char *switch_name;
     uint32_t radix, tiers, leaf_downlinks, spine_downlinks, pod_leaves, built_for_racks;
 } FabricSpec;
@@ -24,11 +41,13 @@ typedef struct {
 typedef struct {
     FabricSpec spec; /* with every choice made */
     double port_Bps;
+    double rack_nvlink_Bps; /* from one rack to the others of its NVLink domain */
+    double congested_share; /* of a cable between switches */
     uint32_t rails, trays_per_leaf, leaves, leaf_uplinks;
     uint32_t pods, pod_spines, spine_uplinks, cores;
 } Wiring;
 
-extern const Param fabric_params[];
+extern const Param fabric_params[], storage_params[];
 
 /* Reads `section`, sizes what it leaves out, and writes those choices back into it. */
 bool wiring_read(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Wiring *wiring);
@@ -38,6 +57,34 @@ static inline uint32_t wiring_leaf_of(const Wiring *wiring, GpuId gpu) {
 }
 
 /* Pods are filled rail by rail, so that a rail's traffic stays below the cores where it can. */
+static inline uint32_t wiring_leaf_position(const Wiring *wiring, uint32_t leaf) {
+    return leaf % wiring->rails * (wiring->leaves / wiring->rails) + leaf / wiring->rails;
+}
+
 static inline uint32_t wiring_pod_of(const Wiring *wiring, uint32_t leaf) {
-    return (leaf % wiring->rails * (wiring->leaves / wiring->rails) + leaf / wiring->rails) / wiring->spec.pod_leaves;
+    return wiring_leaf_position(wiring, leaf) / wiring->spec.pod_leaves;
+}
+
+/* A leaf's uplinks go to the spines of its pod in turn, and a pod's uplinks to the cores in turn. */
+static inline uint32_t wiring_spine_of(const Wiring *wiring, uint32_t leaf, uint32_t uplink) {
+    return wiring_pod_of(wiring, leaf) * wiring->pod_spines + uplink % wiring->pod_spines;
+}
+
+static inline uint32_t wiring_core_of(const Wiring *wiring, uint32_t spine, uint32_t uplink) {
+    return (spine % wiring->pod_spines * wiring->spine_uplinks + uplink) % wiring->cores;
+}
+
+/* The index of a cable among all of its kind in the pool. */
+static inline uint32_t wiring_uplink_number(const Wiring *wiring, uint32_t plane, uint32_t leaf, uint32_t uplink) {
+    return (plane * wiring->leaves + leaf) * wiring->leaf_uplinks + uplink;
+}
+
+static inline uint32_t wiring_spine_uplink_number(const Wiring *wiring, uint32_t plane, uint32_t spine,
+                                                  uint32_t uplink) {
+    return (plane * wiring->pods * wiring->pod_spines + spine) * wiring->spine_uplinks + uplink;
+}
+
+/* Whether traffic for another rail first hops over NVLink to the tray's GPU on that rail, as NCCL's PXN does. */
+static inline bool wiring_relays(const Wiring *wiring) {
+    return wiring->spec.cross_rail == CROSS_RAIL_NVLINK;
 }

@@ -2,7 +2,7 @@
 
 #include "models/cluster/conditions.h"
 
-const char *const fault_kind_names[] = {"down", "gpu_slow", NULL};
+const char *const fault_kind_names[] = {"down", "gpu_slow", "link_degraded", NULL};
 
 const Metric faults_metrics[] = {
     {"count", MEASURE(FaultsResult, count, UNIT_NONE),
@@ -77,10 +77,12 @@ void faults_clear_after(Faults *faults, FaultId id, double delay_s) {
 
 void faults_submit(Faults *faults, Action action) {
     Pool *pool = &faults->cluster->pools.items[action.part.pool];
-    const GpuRange gpus = pool_gpus_in(pool, action.part.kind, action.part.index);
+    const bool on_gpus = action.part.kind <= PART_GPU;
+    const GpuRange parts =
+        on_gpus ? pool_gpus_in(pool, action.part.kind, action.part.index) : (GpuRange){action.part.index, 1};
     Fault fault = {.action = action};
-    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
-        LIST_PUSH(fault.conditions, conditions_add(pool, PART_GPU, gpu, action.share));
+    for (uint32_t index = parts.first; index < parts.first + parts.count; index++)
+        LIST_PUSH(fault.conditions, conditions_add(pool, on_gpus ? PART_GPU : action.part.kind, index, action.share));
     LIST_PUSH(faults->all, fault);
     JOURNAL(faults->journal, queue_now(faults->queue), "fault", cluster_part_name(faults->cluster, action.part).text,
             describe(&action).text);

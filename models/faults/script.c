@@ -2,12 +2,17 @@
 
 #include "models/cluster/target.h"
 
+#include <string.h>
+
+#define LEAST_SHARE 1e-6 /* a degraded link is slow, never down */
+
 enum { MOST_FAULTS = 1 << 23 };
 
 typedef struct {
     double at_s;
     FaultKind kind;
-    cJSON *target;
+    cJSON *target, *bandwidth;
+    double bandwidth_share, bandwidth_Bps, bit_error_rate;
     Distribution duration, speed;
     PartList parts;
     uint32_t position; /* in the scenario's list */
@@ -36,12 +41,22 @@ static const Param event_params[] = {
      .help = "The parts that it strikes; each has a fault of its own"},
     {.key = "for",
      RANDOM_QUANTITY(Entry, duration, UNIT_TIME, 1e-9, LONGEST_TIME_S),
-     .absent = "a part that is down is repaired, and a slow one stays slow",
+     .absent = "a part that is down is repaired, and a slow or degraded one stays so",
      .help = "How long it lasts"},
     {.key = "speed",
      RANDOM_QUANTITY(Entry, speed, UNIT_SHARE, 0.001, 1),
      .absent = "only gpu_slow needs it",
      .help = "For gpu_slow: the share of its nominal speed that a GPU keeps"},
+    {.key = "bandwidth",
+     CUSTOM(Entry, bandwidth),
+     .form = "a share such as \"50%\", or a rate such as \"100 Gb/s\"",
+     .schema = "{\"type\": [\"number\", \"string\"]}",
+     .absent = "link_degraded needs it, or ber",
+     .help = "For link_degraded: what is left of each cable"},
+    {.key = "ber",
+     QUANTITY(Entry, bit_error_rate, UNIT_NONE, 1e-30, 1e-3),
+     .absent = "link_degraded needs it, or bandwidth",
+     .help = "For link_degraded: the bit error rate after correction, which costs retransmissions"},
     {0},
 };
 
@@ -63,25 +78,77 @@ static double draw(const Script *script, const Entry *entry, const char *key, Pa
     return random_draw(&stream, distribution);
 }
 
+static double share_left(const Script *script, const Entry *entry, Part part) {
+    const Fabric *fabric = script->setup.fabrics[part.pool];
+    if (entry->kind != FAULT_LINK_DEGRADED)
+        return draw(script, entry, "speed", part, &entry->speed);
+    if (entry->bit_error_rate > 0)
+        return fmax(LEAST_SHARE, fabric_share_at_error_rate(fabric, part.kind, entry->bit_error_rate));
+    return entry->bandwidth_Bps > 0 ? entry->bandwidth_Bps / fabric_cable_Bps(fabric, part.kind)
+                                    : entry->bandwidth_share;
+}
+
 static void on_due(void *owner, uint32_t index) {
     const Script *script = owner;
     const Entry *entry = &script->entries.items[index];
     LIST_EACH (part, entry->parts)
-        faults_submit(script->setup.faults,
-                      (Action){entry->kind, *part, draw(script, entry, "speed", *part, &entry->speed),
-                               draw(script, entry, "for", *part, &entry->duration)});
+        faults_submit(script->setup.faults, (Action){entry->kind, *part, share_left(script, entry, *part),
+                                                     draw(script, entry, "for", *part, &entry->duration)});
 }
 
-static bool check_keys(Document *document, const cJSON *node, const Entry *entry) {
-    const cJSON *speed = json_get(node, "speed");
-    if (entry->kind == FAULT_GPU_SLOW && !speed)
+static bool read_bandwidth(Document *document, Entry *entry) {
+    const char *text = cJSON_GetStringValue(entry->bandwidth);
+    if (text && strpbrk(text, "bB"))
+        return param_read_value(document, entry->bandwidth,
+                                &(Param){.type = PARAM_QUANTITY, .unit = UNIT_BIT_RATE, .min = 1.25e5, .max = 1.25e14},
+                                &entry->bandwidth_Bps);
+    return param_read_value(document, entry->bandwidth,
+                            &(Param){.type = PARAM_QUANTITY, .unit = UNIT_SHARE, .min = LEAST_SHARE, .max = 1},
+                            &entry->bandwidth_share);
+}
+
+static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
+    static const struct {
+        const char *key;
+        FaultKind kind;
+    } owners[] = {{"speed", FAULT_GPU_SLOW}, {"bandwidth", FAULT_LINK_DEGRADED}, {"ber", FAULT_LINK_DEGRADED}};
+    for (size_t i = 0; i < COUNT_OF(owners); i++)
+        if (json_get(node, owners[i].key) && entry->kind != owners[i].kind)
+            return document_reject(document, json_get(node, owners[i].key),
+                                   "a fault of kind \"%s\" has no %s\nremove it, or use the kind \"%s\"",
+                                   fault_kind_names[entry->kind], owners[i].key, fault_kind_names[owners[i].kind]);
+    if (entry->kind == FAULT_GPU_SLOW && !json_get(node, "speed"))
         return document_reject(document, node,
                                "\"speed\" is missing\nadd the share of its speed that the GPU keeps, such as 0.9");
-    if (entry->kind != FAULT_GPU_SLOW && speed)
-        return document_reject(document, speed,
-                               "a fault of kind \"%s\" has no speed\nremove it, or use the kind \"gpu_slow\"",
-                               fault_kind_names[entry->kind]);
-    return true;
+    if (entry->kind == FAULT_LINK_DEGRADED && !entry->bandwidth == !json_get(node, "ber"))
+        return document_reject(document, node,
+                               "a degraded link needs either \"bandwidth\" or \"ber\"\ngive exactly one of them");
+    return !entry->bandwidth || read_bandwidth(document, entry);
+}
+
+static bool check_part(const Script *script, Document *document, const Entry *entry, Part part) {
+    const ScriptSetup *setup = &script->setup;
+    const Fabric *fabric = setup->fabrics[part.pool];
+    if (entry->kind == FAULT_GPU_SLOW && part.kind > PART_GPU)
+        return document_reject(document, entry->target, "%s holds no GPUs\nuse the kind \"link_degraded\"",
+                               cluster_part_name(setup->cluster, part).text);
+    if (entry->kind != FAULT_LINK_DEGRADED)
+        return true;
+    if (part.kind <= PART_GPU)
+        return document_reject(
+            document, entry->target,
+            "%s is not a link or a switch\nname its links, as in rack0/tray0/gpu*/port0 or rack0/tray0/gpu0/nvlink*",
+            cluster_part_name(setup->cluster, part).text);
+    if (entry->bit_error_rate > 0)
+        catalog_rely_on(catalog_find(setup->catalog, NULL,
+                                     part.kind < PART_PORT ? fabric->links->pool->platform->nvlink
+                                                           : network_kind_names[fabric->wiring.spec.kind],
+                                     NULL),
+                        "packet");
+    return share_left(script, entry, part) <= 1 ||
+           document_reject(document, entry->bandwidth, "a healthy cable of %s has only %s\ngive less, or a share",
+                           cluster_part_name(setup->cluster, part).text,
+                           units_format(fabric_cable_Bps(fabric, part.kind), UNIT_BIT_RATE).text);
 }
 
 static bool read_event(Script *script, Document *document, cJSON *node) {
@@ -92,6 +159,9 @@ static bool read_event(Script *script, Document *document, cJSON *node) {
         !target_read(document, setup->cluster, entry->target, setup->seed,
                      label_format("event %u pick", entry->position).text, &entry->parts))
         return false;
+    LIST_EACH (part, entry->parts)
+        if (!check_part(script, document, entry, *part))
+            return false;
     if (entry->at_s >= setup->duration_s) {
         document_warn(
             document, json_get(node, "at"),

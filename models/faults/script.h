@@ -1,12 +1,15 @@
 /* The scenario's scripted faults: read, checked against the cluster, and submitted when their time comes. */
 #pragma once
 
+#include "models/fabric/fabric.h"
 #include "models/faults/faults.h"
 
 typedef struct Script Script;
 
 typedef struct {
     const Cluster *cluster;
+    Catalog *catalog;
+    Fabric *const *fabrics; /* for each pool */
     Faults *faults;
     Queue *queue;
     uint64_t seed;

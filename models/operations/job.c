@@ -1,9 +1,6 @@
 #include "models/operations/job.h"
 
-#include "models/cluster/conditions.h"
 #include "models/faults/faults.h"
-
-#include <math.h>
 
 #define NOTE(job, event, ...) \
     JOURNAL((job)->context->journal, now(job), event, (job)->spec.name, label_format(__VA_ARGS__).text)
@@ -12,25 +9,27 @@ static TimeNs now(const Job *job) {
     return queue_now(job->context->queue);
 }
 
-static Step *create_step(const Job *job, const Placement *placement, Fabric *fabric, TenantId tenant,
-                         const Conditions *speeds) {
+static Step *create_step(const Job *job, const Placement *placement, Fabric *fabric, TenantId tenant) {
     const Training *training = &job->spec.training;
     const uint32_t replicas = (uint32_t)placement->ranks.count / training_replica_gpus(training);
     return step_create(
-        (StepSetup){training, replicas, placement->ranks.items, fabric, tenant, speeds, job->context->exact});
+        (PlacedJob){training, replicas, placement->ranks.items, fabric, tenant, job->spec.checkpoint.priced},
+        fabric->links->conditions, job->context->exact);
 }
 
 static Nominal price_alone(const Job *job, uint32_t gpus) {
     Request request = job->spec.request;
-    request.gpus = gpus;
+    request.least_gpus = request.most_gpus = gpus;
     Roster roster = roster_create(job->spec.pool);
     Placement placement = placement_create(request, 0, &roster);
     REQUIRE(placement_complete(&placement) == PLACEMENT_NEW);
     Fabric *fabric = fabric_create_ideal(job->fabric);
-    Step *step = create_step(job, &placement, fabric, traffic_add_tenant(fabric->traffic), NULL);
+    Step *step = create_step(job, &placement, fabric, traffic_add_tenant(fabric->traffic));
     traffic_settle(fabric->traffic);
-    Nominal nominal = {.gpus = gpus, .step_s = step_price(step).actual_s};
-    nominal.split = step_split(step);
+    const StepTime time = step_price(step);
+    const Nominal nominal = {gpus, time.actual_s,
+                             job->spec.checkpoint.priced ? time.checkpoint_s : job->spec.checkpoint.stall_s,
+                             step_split(step)};
     step_destroy(step);
     fabric_destroy(fabric);
     placement_destroy(&placement);
@@ -38,12 +37,13 @@ static Nominal price_alone(const Job *job, uint32_t gpus) {
     return nominal;
 }
 
-static double nominal_step_s(Job *job, uint32_t gpus) {
+/* At its present size. */
+static const Nominal *nominal_of(Job *job) {
     LIST_EACH (nominal, job->nominals)
-        if (nominal->gpus == gpus)
-            return nominal->step_s;
-    LIST_PUSH(job->nominals, price_alone(job, gpus));
-    return job->nominals.items[job->nominals.count - 1].step_s;
+        if (nominal->gpus == job->pace.gpus)
+            return nominal;
+    LIST_PUSH(job->nominals, price_alone(job, job->pace.gpus));
+    return &job->nominals.items[job->nominals.count - 1];
 }
 
 Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, Fabric *fabric, Roster *roster) {
@@ -58,9 +58,9 @@ Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, 
         .may_fit = true,
         .detect_stream = random_stream(context->seed, "detect", spec->name),
         .restart_stream = random_stream(context->seed, "restart", spec->name),
-        .pace = {.gpus = spec->full_gpus, .actual_s = NAN},
+        .pace = {.gpus = spec->request.most_gpus, .actual_s = NAN},
     };
-    nominal_step_s(job, spec->full_gpus);
+    nominal_of(job);
     return job;
 }
 
@@ -71,6 +71,13 @@ void job_destroy(Job *job) {
     free(job);
 }
 
+static void blame(Culprit *culprit, double lost_s) {
+    if (lost_s <= culprit->most_lost_s)
+        return;
+    culprit->worst = culprit->suspect;
+    culprit->most_lost_s = lost_s;
+}
+
 void job_accrue(Job *job) {
     static const LostCause causes[] = {
         [JOB_WAITING] = LOST_WAITING,
@@ -78,23 +85,31 @@ void job_accrue(Job *job) {
         [JOB_UNDETECTED] = LOST_DETECT,
         [JOB_RESTARTING] = LOST_RESTART,
     };
+    const Pace *pace = &job->pace;
     const double seconds = clock_seconds(now(job) - job->accrued_until);
     job->accrued_until = now(job);
     if (seconds == 0)
         return;
+    if (job->state == JOB_CHECKPOINTING) {
+        job->checkpoint_left -= seconds / job->stall_s;
+        traffic_count_cycles(job->fabric->traffic, job->tenant, EXCHANGE_CHECKPOINT, seconds / job->stall_s);
+    }
     if (job->state != JOB_RUNNING) {
-        ledger_stop(&job->ledger, &job->pace, causes[job->state], seconds);
+        ledger_stop(&job->ledger, pace, causes[job->state], seconds);
         return;
     }
-    ledger_run(&job->ledger, &job->pace, seconds);
-    const double slow_s = seconds * (1 - job->pace.at_full_speed_s / job->pace.actual_s);
-    if (slow_s > job->slow_gpu.lost_s)
-        job->slow_gpu = (Culprit){pool_part_name(job->spec.pool, PART_GPU, job->slowest_gpu.index), slow_s};
+    const double steps = seconds / pace->actual_s;
+    ledger_run(&job->ledger, pace, seconds);
+    for (ExchangeKind kind = 0; kind < EXCHANGE_CHECKPOINT; kind++)
+        traffic_count_cycles(job->fabric->traffic, job->tenant, kind, steps);
+    blame(&job->slow_gpu, steps * (pace->actual_s - pace->at_full_speed_s));
+    blame(&job->network, steps * (pace->at_full_speed_s - pace->nominal_s));
 }
 
 static void on_timer(void *owner, uint32_t id);
 
 static void set_timer(Job *job, double delay_s) {
+    queue_cancel(job->context->queue, job->timer);
     job->timer =
         queue_schedule(job->context->queue, (Event){clock_after(now(job), delay_s), PRIORITY_JOB, 0, on_timer, job});
 }
@@ -103,6 +118,16 @@ static void enter(Job *job, JobState state) {
     queue_cancel(job->context->queue, job->timer);
     job->timer = (EventTicket){0};
     job->state = state;
+    job->may_fit = state == JOB_WAITING;
+}
+
+/* A job that had to shrink grows again when its work is safe, at the price of a restart. */
+static void finish_checkpoint(Job *job) {
+    const bool can_grow =
+        job->pace.gpus < job->spec.request.most_gpus && placement_capacity(&job->placement) > job->pace.gpus;
+    ledger_save(&job->ledger);
+    NOTE(job, "checkpoint", "saved step %.1f", job->ledger.saved.steps);
+    enter(job, can_grow ? JOB_WAITING : JOB_RUNNING);
 }
 
 static void on_timer(void *owner, uint32_t id) {
@@ -112,17 +137,15 @@ static void on_timer(void *owner, uint32_t id) {
     switch (job->state) {
     case JOB_RUNNING:
         enter(job, JOB_CHECKPOINTING);
-        set_timer(job, job->spec.checkpoint.stall_s);
+        job->checkpoint_left = 1;
+        set_timer(job, job->stall_s);
         break;
     case JOB_CHECKPOINTING:
-        ledger_save(&job->ledger);
-        NOTE(job, "checkpoint", "saved step %.1f", job->ledger.saved.steps);
-        enter(job, JOB_RUNNING);
+        finish_checkpoint(job);
         break;
     case JOB_UNDETECTED:
         NOTE(job, "detected", "the job is found dead");
         enter(job, JOB_WAITING);
-        job->may_fit = true;
         break;
     case JOB_RESTARTING:
         NOTE(job, "resumed", "from step %.1f", job->ledger.saved.steps);
@@ -133,18 +156,12 @@ static void on_timer(void *owner, uint32_t id) {
     }
 }
 
-void job_note_gpu(Job *job, GpuId gpu, bool usable_changed) {
-    const Seat seat = job->placement.roster->seats[gpu.index];
-    step_note_speed(job->step, seat.rank);
-    if (!usable_changed)
-        return;
-    placement_note(&job->placement, gpu);
-    if (!seat.usable && !job->hit_by.text[0])
-        job->hit_by = pool_part_name(job->spec.pool, PART_GPU, gpu.index);
+static bool is_alive(const Job *job) {
+    return job->state != JOB_WAITING && job->state != JOB_UNDETECTED;
 }
 
-static void interrupt(Job *job) {
-    NOTE(job, "interrupted", "by the loss of %s; %s of work is rolled back", job->hit_by.text,
+static void interrupt(Job *job, const char *cause) {
+    NOTE(job, "interrupted", "%s; %s of work is rolled back", cause,
          units_format(job->ledger.unsaved.running_s, UNIT_TIME).text);
     job->interruptions++;
     ledger_roll_back(&job->ledger);
@@ -152,59 +169,118 @@ static void interrupt(Job *job) {
     set_timer(job, random_draw(&job->detect_stream, &job->context->detect));
 }
 
-static void start(Job *job, PlacementOutcome outcome) {
-    const Placement *placement = &job->placement;
-    const Label size = label_plural((double)placement->ranks.count, "GPU");
+void job_lose(Job *job, PartKind kind, uint32_t index) {
+    if (is_alive(job))
+        interrupt(job, label_format("by the loss of %s", pool_part_name(job->spec.pool, kind, index).text).text);
+}
+
+void job_note_gpu(Job *job, GpuId gpu, Reach before) {
+    const Seat seat = job->placement.roster->seats[gpu.index];
+    step_note_speed(job->step, seat.rank);
+    placement_note(&job->placement, gpu, before);
+    if (seat.reach == REACH_NONE)
+        job_lose(job, PART_GPU, gpu.index);
+}
+
+static void wait_for(Job *job, const char *reason) {
+    if (!job->said_waiting)
+        NOTE(job, "waiting", "%s", reason);
+    enter(job, JOB_WAITING);
+    job->said_waiting = true;
+    job->may_fit = false;
+}
+
+bool job_place(Job *job) {
+    Placement *placement = &job->placement;
+    if (job->state != JOB_WAITING || !job->may_fit)
+        return false;
+    const PlacementOutcome outcome = placement_complete(placement);
+    if (outcome == PLACEMENT_FAILED) {
+        wait_for(job,
+                 label_format("only %s can be placed", label_plural(placement_capacity(placement), "GPU").text).text);
+        return false;
+    }
     if (outcome == PLACEMENT_NEW) {
         step_destroy(job->step);
-        job->step = create_step(job, placement, job->fabric, job->tenant, job->spec.pool->conditions);
+        job->step = create_step(job, placement, job->fabric, job->tenant);
         job->pace.gpus = (uint32_t)placement->ranks.count;
-        NOTE(job, job->started ? "restarting" : "started", "on %s", size.text);
-    } else if (placement->moved_ranks.count) {
+    } else {
         step_move_ranks(job->step, placement->moved_ranks.items, placement->moved_ranks.count);
+    }
+    enter(job, job->started ? JOB_RESTARTING : JOB_RUNNING);
+    job->just_placed = true;
+    return true;
+}
+
+void job_declare_pace(Job *job) {
+    const Nominal *nominal = nominal_of(job);
+    for (ExchangeKind kind = 0; kind < EXCHANGE_CHECKPOINT; kind++)
+        traffic_set_pace(job->fabric->traffic, job->tenant, kind, job->state == JOB_RUNNING ? 1 / nominal->step_s : 0);
+    traffic_set_pace(job->fabric->traffic, job->tenant, EXCHANGE_CHECKPOINT,
+                     job->state == JOB_CHECKPOINTING && job->spec.checkpoint.priced ? 1 / nominal->checkpoint_s : 0);
+}
+
+static void confirm_start(Job *job) {
+    const Placement *placement = &job->placement;
+    if (placement->moved_ranks.count && job->started)
         NOTE(job, "restarting", "with %s on spares, from %s",
              label_plural((double)placement->moved_ranks.count, "rank").text,
              pool_part_name(job->spec.pool, PART_GPU, placement->ranks.items[placement->moved_ranks.items[0]].index)
                  .text);
-    } else {
-        NOTE(job, "restarting", "on the same %s", size.text);
-    }
-    enter(job, job->started ? JOB_RESTARTING : JOB_RUNNING);
+    else
+        NOTE(job, job->started ? "restarting" : "started", "on %s", label_plural(job->pace.gpus, "GPU").text);
     if (job->started)
         set_timer(job, random_draw(&job->restart_stream, &job->context->restart));
     job->started = true;
     job->said_waiting = false;
 }
 
-bool job_place(Job *job) {
-    if (job->hit_by.text[0] && job->state != JOB_WAITING && job->state != JOB_UNDETECTED)
-        interrupt(job);
-    job->hit_by.text[0] = '\0';
-    if (job->state != JOB_WAITING || !job->may_fit)
-        return false;
-    job->may_fit = false;
-    const PlacementOutcome outcome = placement_complete(&job->placement);
-    if (outcome != PLACEMENT_FAILED) {
-        start(job, outcome);
-    } else if (!job->said_waiting) {
-        NOTE(job, "waiting", "for repairs: only %s can be placed",
-             label_plural(placement_capacity(&job->placement), "GPU").text);
-        job->said_waiting = true;
-    }
-    return outcome != PLACEMENT_FAILED;
+/* If the links have got worse, the part of the fabric that has just lost the most is to blame. */
+static void find_suspects(Job *job, StepTime time) {
+    const Pool *pool = job->spec.pool;
+    size_t count;
+    const HealthChange *changes = conditions_changes(pool->conditions, &count), *worst = NULL;
+    job->slow_gpu.suspect = (Part){pool->index, PART_GPU, step_slowest_gpu(job->step).index};
+    for (const HealthChange *change = changes; count && change < changes + count; change++)
+        if (change->kind > PART_GPU && change->after < change->before && (!worst || change->after < worst->after))
+            worst = change;
+    if (worst && time.at_full_speed_s > job->pace.at_full_speed_s)
+        job->network.suspect = (Part){pool->index, worst->kind, worst->index};
+    else if (time.at_full_speed_s <= nominal_of(job)->step_s)
+        job->network.suspect = (Part){0};
 }
 
-void job_price(Job *job) {
-    if (job->state != JOB_RUNNING)
-        return;
+static void follow_price(Job *job, StepTime time) {
     const Training *training = &job->spec.training;
-    const StepTime time = step_price(job->step);
+    const CheckpointSpec *checkpoint = &job->spec.checkpoint;
     const uint32_t gpus = job->pace.gpus;
     if (time.actual_s != job->pace.actual_s)
         NOTE(job, "step_time", "a step takes %.4g s", time.actual_s);
-    job->pace = (Pace){fmin(nominal_step_s(job, gpus), time.at_full_speed_s), time.at_full_speed_s, time.actual_s,
+    find_suspects(job, time);
+    job->pace = (Pace){fmin(nominal_of(job)->step_s, time.at_full_speed_s), time.at_full_speed_s, time.actual_s,
                        training_step_tokens(training, gpus / training_replica_gpus(training)), gpus};
-    job->slowest_gpu = step_slowest_gpu(job->step);
-    if (job->spec.checkpoint.interval_s > 0 && !job->timer.sequence)
-        set_timer(job, fmax(job->spec.checkpoint.interval_s, time.actual_s));
+    const double stall_s = checkpoint->priced ? time.checkpoint_s : checkpoint->stall_s;
+    if (job->state == JOB_CHECKPOINTING && stall_s != job->stall_s)
+        set_timer(job, fmax(0, job->checkpoint_left) * stall_s);
+    job->stall_s = stall_s;
+    if (job->state == JOB_RUNNING && checkpoint->interval_s > 0 && !job->timer.sequence)
+        set_timer(job, fmax(checkpoint->interval_s, time.actual_s));
+}
+
+bool job_price(Job *job) {
+    if (!is_alive(job))
+        return false;
+    const StepTime time = step_price(job->step);
+    const bool cut_off = isinf(time.actual_s), just_placed = job->just_placed;
+    job->just_placed = false;
+    if (cut_off && just_placed)
+        wait_for(job, "some of its GPUs cannot reach each other");
+    else if (cut_off)
+        interrupt(job, "cut off by a fault in the fabric");
+    if (cut_off)
+        return true;
+    if (just_placed)
+        confirm_start(job);
+    follow_price(job, time);
+    return false;
 }

@@ -25,14 +25,14 @@ typedef struct {
 /* A step of the job alone on the best parts of a healthy pool. */
 typedef struct {
     uint32_t gpus;
-    double step_s;
+    double step_s, checkpoint_s;
     StepSplit split;
 } Nominal;
 
-/* What was to blame during the stretch that lost the most time to one cause. */
+/* The part to blame for a cause of loss: now, and in the stretch that lost the most. Zeroed parts mean none. */
 typedef struct {
-    Label name;
-    double lost_s;
+    Part suspect, worst;
+    double most_lost_s;
 } Culprit;
 
 typedef struct {
@@ -47,14 +47,13 @@ typedef struct {
     TimeNs accrued_until;
     EventTicket timer;
     RandomStream detect_stream, restart_stream;
-    bool started, said_waiting;
-    bool may_fit; /* GPUs have come free since it last looked */
-    Label hit_by; /* set until the next settling pass, when it has lost a part */
+    bool started, said_waiting, just_placed;
+    bool may_fit;                    /* something has been freed or repaired since it last looked */
+    double stall_s, checkpoint_left; /* of a whole checkpoint at present; and the share of this one still to write */
     uint32_t interruptions;
     Pace pace;
     Ledger ledger;
-    GpuId slowest_gpu;
-    Culprit slow_gpu;
+    Culprit slow_gpu, network;
 } Job;
 
 Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, Fabric *fabric, Roster *roster);
@@ -62,7 +61,12 @@ void job_destroy(Job *job);
 
 /* The settling pass calls these in this order, and settles the fabric's traffic before the last. */
 void job_accrue(Job *job);
-void job_note_gpu(Job *job, GpuId gpu, bool usable_changed);
+/* The job dies, if it is alive. */
+void job_lose(Job *job, PartKind kind, uint32_t index);
+/* After the speed or reach of one of its GPUs may have changed. */
+void job_note_gpu(Job *job, GpuId gpu, Reach before);
 /* True if the job took GPUs, and so may have let others go. */
 bool job_place(Job *job);
-void job_price(Job *job);
+void job_declare_pace(Job *job);
+/* True if the job turned out to be cut off, and so no longer loads the links as it declared. */
+bool job_price(Job *job);

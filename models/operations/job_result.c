@@ -12,11 +12,16 @@
 #define MEMORY(name, field, text) \
     { "memory_bytes." name, MEASURE(JobResult, field, UNIT_BYTES), .help = (text) }
 
+static const char *const bottlenecks[] = {"compute",  "tp",      "cp",         "ep",     "pp",     "dp",      "bubble",
+                                          "host",     "jitter",  "checkpoint", "rework", "detect", "restart", "waiting",
+                                          "slow_gpu", "network", "thermal",    "power",  NULL};
+
 /* The help of each lost_s and step_s entry is also its label in the terminal and the report. */
 const Metric job_metrics[] = {
     {"model", STATEMENT(JobResult, model), .help = "The model's name"},
     {"layout", STATEMENT(JobResult, layout), .help = "Precision and parallel sizes"},
     {"gpus", MEASURE(JobResult, gpus, UNIT_NONE), .help = "Its size at the end"},
+    {"full_gpus", MEASURE(JobResult, full_gpus, UNIT_NONE), .help = "Its size in a healthy pool"},
     {"replicas", MEASURE(JobResult, replicas, UNIT_NONE), .help = "Data-parallel replicas at the end"},
     {"microbatches", MEASURE(JobResult, microbatches, UNIT_NONE),
      .help = "Micro-batches of each replica in a step, at the end"},
@@ -34,6 +39,10 @@ const Metric job_metrics[] = {
     {"goodput", MEASURE(JobResult, goodput, UNIT_SHARE), .help = "credited_s over the elapsed time"},
     {"interruptions", MEASURE(JobResult, interruptions, UNIT_NONE),
      .help = "Times that a fault stopped it, or stopped its restart"},
+    {"failure_gpu_s", MEASURE(JobResult, failure_gpu_s, UNIT_TIME),
+     .help = "GPU time in rework, detection, restarts and waiting"},
+    {"checkpoint_stall_s", MEASURE(JobResult, checkpoint_stall_s, UNIT_TIME),
+     .help = "A checkpoint at full size, alone on a healthy pool; 0 without checkpoints"},
     {"credited_s", MEASURE(JobResult, credited_s, UNIT_TIME),
      .help = "The time that its kept work would take alone on nominal parts. With lost_s it adds up to the run"},
     LOST("checkpoint", LOST_CHECKPOINT, "Checkpoint stalls"),
@@ -42,7 +51,7 @@ const Metric job_metrics[] = {
     LOST("restart", LOST_RESTART, "Restarting"),
     LOST("waiting", LOST_WAITING, "Waiting for parts"),
     LOST("slow_gpu", LOST_SLOW_GPU, "Slow GPUs"),
-    LOST("network", LOST_NETWORK, "Slower network paths"),
+    LOST("network", LOST_NETWORK, "Slow or busy links"),
     LOST("thermal", LOST_THERMAL, "Thermal throttling (not modelled: always 0)"),
     LOST("power", LOST_POWER, "Power caps (not modelled: always 0)"),
     SPLIT("matmul", STEP_MATMUL, "Matrix products"),
@@ -51,17 +60,19 @@ const Metric job_metrics[] = {
     SPLIT("optimizer", STEP_OPTIMIZER, "Optimiser"),
     SPLIT("tp", STEP_TP, "Tensor-parallel transfers"),
     SPLIT("cp", STEP_CP, "Context-parallel transfers"),
+    SPLIT("ep", STEP_EP, "Expert dispatch, combine"),
     SPLIT("pp", STEP_PP, "Pipeline transfers"),
     SPLIT("dp", STEP_DP, "Data-parallel sync"),
     SPLIT("bubble", STEP_BUBBLE, "Pipeline bubble"),
+    SPLIT("host", STEP_HOST, "Waiting for the host"),
     SPLIT("jitter", STEP_JITTER, "Jitter between ranks"),
-    MEMORY("weights", memory.weight_bytes, "Weights on the fullest GPU, at full size"),
+    MEMORY("weights", memory.weight_bytes, "Weights on the fullest GPU, at the job's last size"),
     MEMORY("gradients", memory.gradient_bytes, "Its gradients"),
     MEMORY("optimizer", memory.optimizer_bytes, "Its shard of the optimiser's state"),
     MEMORY("activations", memory.activation_bytes, "Its activations at their peak"),
     MEMORY("total", memory.total_bytes, "Their sum"),
     MEMORY("capacity", memory_capacity_bytes, "The GPU's memory"),
-    {"bottleneck", STATEMENT(JobResult, bottleneck),
+    {"bottleneck", STATEMENT(JobResult, bottleneck), .words = bottlenecks,
      .help = "The key in lost_s of the largest loss, if losses take 2% of the run; otherwise \"compute\" or the "
              "largest key in step_s"},
     {"bottleneck_detail", STATEMENT(JobResult, bottleneck_detail), .help = "The same in a sentence"},
@@ -87,9 +98,15 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
     const Metric *metric = metric_of(result, worst);
     Label advice = {{0}};
     if (!job->started)
-        advice = label_format(" The job was never placed: too few GPUs were up.");
+        advice = label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
     else if (worst == &result->lost_s[LOST_SLOW_GPU])
-        advice = label_format(" The slowest was %s.", job->slow_gpu.name.text);
+        advice = label_format(" The slowest was %s.",
+                              pool_part_name(job->spec.pool, PART_GPU, job->slow_gpu.worst.index).text);
+    else if (worst == &result->lost_s[LOST_NETWORK] && job->network.worst.kind > PART_GPU)
+        advice = label_format(" The worst fault was on %s.",
+                              pool_part_name(job->spec.pool, job->network.worst.kind, job->network.worst.index).text);
+    else if (worst == &result->lost_s[LOST_NETWORK])
+        advice = label_format(" The cause is other jobs' traffic, or a scattered placement.");
     else if (worst == &result->lost_s[LOST_REWORK])
         advice = label_format(job->spec.checkpoint.interval_s > 0 ? " More frequent checkpoints would cut it."
                                                                   : " The job has no checkpoints.");
@@ -127,8 +144,12 @@ JobResult job_result(const Job *job) {
     const uint32_t replicas = job->pace.gpus / training_replica_gpus(training);
     JobResult result = {
         .model = label_format("%s", training->model_name),
-        .layout = label_format("%s, tp %u, cp %u, pp %u, vp %u, dp %u", precision_names[spec->precision], spec->tp,
-                               spec->cp, spec->pp, spec->vp, replicas),
+        .layout = label_format("%s, tp %u, cp %u, pp %u, vp %u, dp %u%s", precision_names[spec->precision], spec->tp,
+                               spec->cp, spec->pp, spec->vp, replicas,
+                               training->llm.experts ? label_format(", ep %u", spec->ep).text : ""),
+        .full_gpus = job->spec.request.most_gpus,
+        .failure_gpu_s = ledger->failure_gpu_s,
+        .checkpoint_stall_s = job->nominals.items[0].checkpoint_s,
         .gpus = job->pace.gpus,
         .replicas = replicas,
         .microbatches = training_shape(training, replicas).microbatches,
@@ -145,7 +166,7 @@ JobResult job_result(const Job *job) {
         .credited_s = progress.credited_s,
         .useful_gpu_s = progress.credited_gpu_s,
         .step = job->nominals.items[0].split,
-        .memory = footprint_of(training, job->spec.full_gpus / training_replica_gpus(training)),
+        .memory = footprint_of(training, replicas),
         .memory_capacity_bytes = training->platform->hbm_bytes,
     };
     for (LostCause cause = 0; cause < LOST_CAUSES; cause++)

@@ -3,12 +3,13 @@
 
 #include "models/operations/job.h"
 #include "models/workload/footprint.h"
+#include "sim/metric.h"
 
 typedef struct {
     Label model, layout, bottleneck, bottleneck_detail;
     double gpus, replicas, microbatches;
     double step_time_s, nominal_step_time_s, steps, tokens, tokens_per_s, tokens_per_gpu_s, mfu, goodput, interruptions;
-    double credited_s, useful_gpu_s, lost_s[LOST_CAUSES];
+    double credited_s, useful_gpu_s, failure_gpu_s, full_gpus, checkpoint_stall_s, lost_s[LOST_CAUSES];
     StepSplit step;
     Footprint memory;
     double memory_capacity_bytes;

@@ -12,6 +12,7 @@ static const Param checkpoint_params[] = {
      .help = "Running time between checkpoints; at least one step"},
     {.key = "stall",
      QUANTITY(CheckpointSpec, stall_s, UNIT_TIME, 0, LONGEST_TIME_S),
+     .absent = "the time to write it to fabric.storage",
      .help = "How long the job pauses for each"},
     {0},
 };
@@ -24,7 +25,7 @@ const Param job_params[] = {
     {.key = "gpus",
      COUNT(JobSpec, gpus, 1, MOST_GPUS),
      .word = "all",
-     .help = "Its size. \"all\" is every whole replica that is available at each start"},
+     .help = "Its size. \"all\" is every whole replica that is available at each start, and after each checkpoint"},
     {.key = "segment",
      COUNT(JobSpec, segment, 1, MOST_GPUS),
      .word = "all",
@@ -53,7 +54,7 @@ static bool read_segment(Document *document, JobSpec *spec) {
                                                  : label_nearest_multiples(segment, tp).text);
     if (spec->gpus % segment)
         return document_reject(document, node, "%u GPUs are not whole segments of %u\nuse a segment of %s", spec->gpus,
-                               segment, label_nearest_divisors(segment, spec->gpus).text);
+                               segment, label_nearest_divisors_up_to(segment, spec->gpus, domain).text);
     spec->request.block = segment;
     spec->request.one_block_per_domain = true;
     return true;
@@ -67,48 +68,75 @@ static void choose_block(JobSpec *spec) {
     spec->request.block = (uint32_t)greatest_common_divisor(fits ? whole_groups : platform->gpus_per_tray, spec->gpus);
 }
 
-static bool reject_size(Document *document, const JobSpec *spec, uint32_t capacity) {
-    const uint32_t wanted = spec->gpus ? spec->gpus : spec->request.unit;
+static bool reject_size(Document *document, const JobSpec *spec, const Placement *placement) {
     const Platform *platform = spec->pool->platform;
+    const uint32_t wanted = spec->request.least_gpus, room = placement_room(placement),
+                   capacity = placement_capacity(placement);
     const uint32_t short_by =
-        spec->segment ? divide_up(wanted - capacity, spec->segment) * platform->domain_gpus : wanted - capacity;
+        spec->segment ? divide_up(wanted - room, spec->segment) * platform->domain_gpus : wanted - room;
     const Label more =
         label_format("install %s more", label_plural(divide_up(short_by, platform_rack_gpus(platform)), "rack").text);
-    return document_reject(document, json_get(spec->section, "gpus"),
-                           "the job can never be placed: it needs %u GPUs, and pool \"%s\" has %u in all, of which %u "
-                           "are free in whole replicas%s\n%s%s",
-                           wanted, spec->pool->name, pool_gpus(spec->pool), capacity,
-                           spec->segment ? " and segments" : "",
-                           capacity ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
+    const bool smaller_works = capacity && (!spec->segment || capacity % spec->segment == 0);
+    return document_reject(
+        document, json_get(spec->section, "gpus"),
+        "the job can never be placed: it needs %u GPUs, and of the %u in pool \"%s\" it can have %u\n%s%s", wanted,
+        pool_gpus(spec->pool), spec->pool->name, room,
+        smaller_works ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
 }
 
 static bool reserve(Document *document, Roster *roster, JobSpec *spec) {
-    const uint32_t replica = training_replica_gpus(&spec->training);
-    const uint64_t unit = least_common_multiple(replica, spec->request.block);
-    spec->request.gpus = spec->gpus;
-    spec->request.unit = unit > MOST_GPUS ? replica : (uint32_t)unit;
-    Placement placement = placement_create(spec->request, 0, roster);
-    const bool placed = unit <= MOST_GPUS && placement_complete(&placement) != PLACEMENT_FAILED;
-    const uint32_t capacity = unit <= MOST_GPUS ? placement_capacity(&placement) : 0;
-    spec->full_gpus = (uint32_t)placement.ranks.count;
+    Request *request = &spec->request;
+    request->unit =
+        (uint32_t)fmin(2.0 * MOST_GPUS, (double)training_lockstep_gpus(&spec->training) * spec->training.spec.pp);
+    request->least_gpus = spec->gpus ? spec->gpus : request->unit;
+    request->most_gpus = spec->gpus ? spec->gpus : MOST_GPUS;
+    Placement placement = placement_create(*request, 0, roster);
+    const bool placed = placement_complete(&placement) != PLACEMENT_FAILED || reject_size(document, spec, &placement);
+    request->most_gpus = (uint32_t)placement.ranks.count;
+    if (placed && pool_domain_of(spec->pool, placement.ranks.items[0]) !=
+                      pool_domain_of(spec->pool, placement.ranks.items[placement.ranks.count - 1]))
+        request->reach = REACH_ALL;
     placement_destroy(&placement);
-    return placed || reject_size(document, spec, capacity);
+    return placed;
 }
 
-bool job_spec_read(Document *document, Catalog *catalog, const Cluster *cluster, Roster *rosters, cJSON *section,
-                   JobSpec *spec) {
+/* Fewer replicas share the optimiser's state among fewer GPUs, so a job can shrink only so far. */
+static void find_least_size(JobSpec *spec) {
+    Request *request = &spec->request;
+    uint32_t failing = 0, fitting = request->most_gpus / request->unit;
+    while (fitting - failing > 1) {
+        const uint32_t middle = (failing + fitting) / 2;
+        *(layout_fits(&spec->training, middle * request->unit) ? &fitting : &failing) = middle;
+    }
+    request->least_gpus = fitting * request->unit;
+}
+
+static bool read_checkpoint(Document *document, const Fabric *fabric, JobSpec *spec) {
+    if (spec->checkpoint_section &&
+        !param_read(document, spec->checkpoint_section, checkpoint_params, &spec->checkpoint))
+        return false;
+    spec->checkpoint.priced = spec->checkpoint_section && !json_get(spec->checkpoint_section, "stall");
+    spec->request.reach =
+        spec->checkpoint.priced && fabric->wiring.spec.storage.network == STORAGE_CONVERGED ? REACH_ALL : REACH_DOMAIN;
+    return true;
+}
+
+bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobSpec *spec) {
     *spec = (JobSpec){.name = section->string, .section = section};
     if (!param_read(document, section, job_params, spec) ||
-        !(spec->pool = cluster_pool_for(cluster, document, section)) ||
-        (spec->checkpoint_section &&
-         !param_read(document, spec->checkpoint_section, checkpoint_params, &spec->checkpoint)) ||
-        !training_resolve(document, catalog, spec->pool, section, &spec->training) ||
-        (spec->gpus && !layout_check(document, section, &spec->training, spec->gpus)))
+        !(spec->pool = cluster_pool_for(site->cluster, document, section)) ||
+        !read_checkpoint(document, site->fabrics[spec->pool->index], spec) ||
+        !training_resolve(document, site->catalog, spec->pool, section, &spec->training) ||
+        (spec->gpus &&
+         !layout_check(document, section, &spec->training, (LayoutSize){spec->gpus, larger(1, spec->segment)})))
         return false;
     choose_block(spec);
-    if ((spec->segment && !read_segment(document, spec)) || !reserve(document, &rosters[spec->pool->index], spec) ||
-        (!spec->gpus && !layout_check(document, section, &spec->training, spec->full_gpus)))
+    if ((spec->segment && !read_segment(document, spec)) ||
+        !reserve(document, &site->rosters[spec->pool->index], spec) ||
+        (!spec->gpus && !layout_check(document, section, &spec->training, (LayoutSize){spec->request.most_gpus, 1})))
         return false;
+    if (!spec->gpus)
+        find_least_size(spec);
     if (spec->request.block % spec->training.spec.tp)
         document_warn(document, json_get(section, "tp"),
                       "tensor-parallel groups of %u span NVLink domains, which is slow\n"

@@ -10,6 +10,7 @@ typedef enum { JOB_TRAINING } JobKind;
 typedef struct {
     double interval_s; /* 0 for no checkpoints */
     double stall_s;
+    bool priced; /* from its size and the storage network, because no stall is given */
 } CheckpointSpec;
 
 typedef struct {
@@ -19,13 +20,18 @@ typedef struct {
     cJSON *section, *checkpoint_section;
     uint32_t gpus, segment;
     Pool *pool;
-    Request request;
-    uint32_t full_gpus; /* its size in a healthy pool, after the jobs before it */
+    Request request; /* its largest size is what a healthy pool has left after the jobs before it */
+
     CheckpointSpec checkpoint;
 } JobSpec;
 
 extern const Param job_params[];
 
-/* `rosters`, one for each pool, hold the earlier jobs in a healthy site. This one is added to them. */
-bool job_spec_read(Document *document, Catalog *catalog, const Cluster *cluster, Roster *rosters, cJSON *section,
-                   JobSpec *spec);
+typedef struct {
+    Catalog *catalog;
+    const Cluster *cluster;
+    Fabric *const *fabrics; /* for each pool */
+    Roster *rosters;        /* likewise: the jobs read so far, in a healthy site */
+} JobSite;
+
+bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobSpec *spec);

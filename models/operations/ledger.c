@@ -1,15 +1,17 @@
 #include "models/operations/ledger.h"
 
 static Progress sum(Progress a, Progress b) {
-    return (Progress){a.running_s + b.running_s, a.credited_s + b.credited_s, a.credited_gpu_s + b.credited_gpu_s,
-                      a.steps + b.steps,         a.tokens + b.tokens,         a.slow_gpu_s + b.slow_gpu_s,
-                      a.network_s + b.network_s};
+    return (Progress){a.running_s + b.running_s,   a.running_gpu_s + b.running_gpu_s,
+                      a.credited_s + b.credited_s, a.credited_gpu_s + b.credited_gpu_s,
+                      a.steps + b.steps,           a.tokens + b.tokens,
+                      a.slow_gpu_s + b.slow_gpu_s, a.network_s + b.network_s};
 }
 
 void ledger_run(Ledger *ledger, const Pace *pace, double seconds) {
     const double steps = seconds / pace->actual_s, credited_s = seconds * (pace->nominal_s / pace->actual_s);
     ledger->unsaved = sum(ledger->unsaved, (Progress){
                                                .running_s = seconds,
+                                               .running_gpu_s = seconds * pace->gpus,
                                                .credited_s = credited_s,
                                                .credited_gpu_s = credited_s * pace->gpus,
                                                .steps = steps,
@@ -24,6 +26,7 @@ void ledger_run(Ledger *ledger, const Pace *pace, double seconds) {
 
 void ledger_stop(Ledger *ledger, const Pace *pace, LostCause cause, double seconds) {
     ledger->stopped_s[cause] += seconds;
+    ledger->failure_gpu_s += cause == LOST_CHECKPOINT ? 0 : seconds * pace->gpus;
     ledger->allocated_gpu_s += seconds * pace->gpus;
 }
 
@@ -34,6 +37,7 @@ void ledger_save(Ledger *ledger) {
 
 void ledger_roll_back(Ledger *ledger) {
     ledger->stopped_s[LOST_REWORK] += ledger->unsaved.running_s;
+    ledger->failure_gpu_s += ledger->unsaved.running_gpu_s;
     ledger->unsaved = (Progress){0};
 }
 

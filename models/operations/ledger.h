@@ -29,7 +29,7 @@ typedef struct {
 } Pace;
 
 typedef struct {
-    double running_s, credited_s, credited_gpu_s, steps, tokens, slow_gpu_s, network_s;
+    double running_s, running_gpu_s, credited_s, credited_gpu_s, steps, tokens, slow_gpu_s, network_s;
 } Progress;
 
 /* A zeroed ledger is empty. */
@@ -38,6 +38,7 @@ typedef struct {
     double stopped_s[LOST_CAUSES];
     double ran_s, steps_ran; /* rolled back or not */
     double allocated_gpu_s;
+    double failure_gpu_s; /* in rework, detection, restarts and waiting */
 } Ledger;
 
 void ledger_run(Ledger *ledger, const Pace *pace, double seconds);

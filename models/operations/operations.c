@@ -37,11 +37,25 @@ static void destroy_rosters(const Cluster *cluster, Roster *rosters) {
     free(rosters);
 }
 
+/* A mistyped name in --set or in an extending file makes a new job with hardly any keys. */
+static bool check_name(Document *document, const cJSON *jobs, const cJSON *section) {
+    Suggestion suggestion = {.typed = section->string};
+    for (const cJSON *other = jobs->child; other; other = other->next)
+        if (other != section)
+            suggestion_offer(&suggestion, other->string);
+    return json_get(section, "model") || !suggestion.best.text[0] ||
+           document_reject(document, section, "\"%s\" is a new job, with no model\n%s", section->string,
+                           suggestion_remedy(&suggestion).text);
+}
+
 static bool add_job(Operations *operations, Document *document, Roster *when_healthy, cJSON *section) {
     const OperationsSetup *setup = &operations->setup;
     JobSpec spec;
-    if (!job_spec_read(document, setup->catalog, setup->cluster, when_healthy, section, &spec))
+    if (!job_spec_read(document, &(JobSite){setup->catalog, setup->cluster, setup->fabrics, when_healthy}, section,
+                       &spec))
         return false;
+    if (setup->idle)
+        return true;
     const uint32_t pool = spec.pool->index;
     Job *job = job_create(&spec, &operations->context, (uint32_t)operations->jobs.count, setup->fabrics[pool],
                           &operations->rosters[pool]);
@@ -62,7 +76,7 @@ Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, O
     Roster *when_healthy = create_rosters(setup.cluster);
     bool good = param_read(document, section, operations_params, operations);
     for (cJSON *job = jobs ? jobs->child : NULL; good && job; job = job->next)
-        good = add_job(operations, document, when_healthy, job);
+        good = check_name(document, jobs, job) && add_job(operations, document, when_healthy, job);
     destroy_rosters(setup.cluster, when_healthy);
     if (good)
         return operations;
@@ -100,31 +114,35 @@ static void wake_waiting_jobs(const Operations *operations) {
         (*job)->may_fit = true;
 }
 
+static void follow_gpu(const Operations *operations, const Fabric *fabric, Roster *roster, GpuId gpu) {
+    const Seat seat = roster->seats[gpu.index];
+    roster_set(roster, gpu, (Seat){seat.job, seat.rank, fabric_reach(fabric, gpu)});
+    if (seat.job != NO_INDEX)
+        job_note_gpu(operations->jobs.items[seat.job], gpu, seat.reach);
+}
+
 static void follow_changes(const Operations *operations, const Pool *pool) {
+    const Fabric *fabric = operations->setup.fabrics[pool->index];
     Roster *roster = &operations->rosters[pool->index];
     size_t count;
     const HealthChange *changes = conditions_changes(pool->conditions, &count);
     bool returned = false;
+    LIST_EACH (severed, fabric->severed)
+        LIST_EACH (job, operations->jobs)
+            if ((*job)->fabric == fabric && traffic_uses_link(fabric->traffic, (*job)->tenant, severed->link))
+                job_lose(*job, severed->kind, severed->index);
     for (size_t i = 0; i < count; i++) {
-        const GpuId gpu = {changes[i].index};
-        const Seat seat = roster->seats[gpu.index];
-        const bool usable = changes[i].after > 0;
-        roster_set(roster, gpu, (Seat){seat.job, seat.rank, usable});
-        if (seat.job != NO_INDEX)
-            job_note_gpu(operations->jobs.items[seat.job], gpu, usable != seat.usable);
-        returned = returned || (usable && !seat.usable);
+        if (changes[i].kind == PART_GPU)
+            follow_gpu(operations, fabric, roster, (GpuId){changes[i].index});
+        returned = returned || changes[i].before == 0;
     }
+    LIST_EACH (gpu, fabric->touched_gpus)
+        follow_gpu(operations, fabric, roster, *gpu);
     if (returned)
         wake_waiting_jobs(operations);
 }
 
-void operations_settle(Operations *operations) {
-    const Cluster *cluster = operations->setup.cluster;
-    order_repairs(operations);
-    LIST_EACH (job, operations->jobs)
-        job_accrue(*job);
-    LIST_EACH (pool, cluster->pools)
-        follow_changes(operations, pool);
+static void place_jobs(const Operations *operations) {
     for (bool placed = true; placed;) {
         placed = false;
         LIST_EACH (job, operations->jobs)
@@ -132,8 +150,27 @@ void operations_settle(Operations *operations) {
         if (placed)
             wake_waiting_jobs(operations);
     }
-    LIST_EACH (pool, cluster->pools)
-        traffic_settle(operations->setup.fabrics[pool->index]->traffic);
+}
+
+/* It goes round again only when a job has stopped, which frees links for the others. */
+static void price_jobs(const Operations *operations) {
+    for (bool stopped = true; stopped;) {
+        stopped = false;
+        LIST_EACH (job, operations->jobs)
+            job_declare_pace(*job);
+        LIST_EACH (pool, operations->setup.cluster->pools)
+            traffic_settle(operations->setup.fabrics[pool->index]->traffic);
+        LIST_EACH (job, operations->jobs)
+            stopped = job_price(*job) || stopped;
+    }
+}
+
+void operations_settle(Operations *operations) {
+    order_repairs(operations);
     LIST_EACH (job, operations->jobs)
-        job_price(*job);
+        job_accrue(*job);
+    LIST_EACH (pool, operations->setup.cluster->pools)
+        follow_changes(operations, pool);
+    place_jobs(operations);
+    price_jobs(operations);
 }

@@ -15,6 +15,7 @@ typedef struct {
     const Journal *journal;
     uint64_t seed;
     bool exact;
+    bool idle; /* check the jobs, but run none */
 } OperationsSetup;
 
 typedef struct {

@@ -19,15 +19,23 @@ void placement_destroy(Placement *placement) {
     free(placement->moved_ranks.items);
 }
 
-uint32_t placement_capacity(const Placement *placement) {
+static uint32_t free_in(const Placement *placement, size_t domain) {
+    return placement->roster->free_gpus[domain][placement->request.reach];
+}
+
+uint32_t placement_room(const Placement *placement) {
     const Request *request = &placement->request;
     uint32_t blocks = 0;
     for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++) {
-        const uint32_t usable =
-            placement->roster->free_gpus[domain] + placement->held[domain] - placement->held_unusable[domain];
+        const uint32_t usable = free_in(placement, domain) + placement->held[domain] - placement->held_unusable[domain];
         blocks += smaller(usable / request->block, request->one_block_per_domain ? 1 : UINT32_MAX);
     }
-    return blocks * request->block / request->unit * request->unit;
+    return blocks * request->block;
+}
+
+uint32_t placement_capacity(const Placement *placement) {
+    const Request *request = &placement->request;
+    return smaller(request->most_gpus, placement_room(placement) / request->unit * request->unit);
 }
 
 static uint32_t domain_of(const Placement *placement, GpuId gpu) {
@@ -35,12 +43,15 @@ static uint32_t domain_of(const Placement *placement, GpuId gpu) {
 }
 
 static bool is_usable(const Placement *placement, uint32_t rank) {
-    return placement->roster->seats[placement->ranks.items[rank].index].usable;
+    return placement->roster->seats[placement->ranks.items[rank].index].reach >= placement->request.reach;
 }
 
-void placement_note(Placement *placement, GpuId gpu) {
+void placement_note(Placement *placement, GpuId gpu, Reach before) {
     const Seat seat = placement->roster->seats[gpu.index];
-    if (seat.usable) {
+    const bool usable = seat.reach >= placement->request.reach;
+    if (usable == (before >= placement->request.reach))
+        return;
+    if (usable) {
         placement->gaps--;
         placement->held_unusable[domain_of(placement, gpu)]--;
         return;
@@ -56,22 +67,22 @@ static void release(Placement *placement, uint32_t rank) {
     placement->gaps -= !usable;
     placement->held_unusable[domain_of(placement, gpu)] -= !usable;
     placement->held[domain_of(placement, gpu)]--;
-    roster_set(placement->roster, gpu, (Seat){NO_INDEX, NO_INDEX, usable});
+    roster_set(placement->roster, gpu, (Seat){NO_INDEX, NO_INDEX, placement->roster->seats[gpu.index].reach});
 }
 
 /* Takes the first free GPU from `*next` on, which the caller knows to be in the wanted domain. */
 static void take(Placement *placement, uint32_t rank, uint32_t *next) {
     const Seat *seats = placement->roster->seats;
-    while (!seats[*next].usable || seats[*next].job != NO_INDEX)
+    while (seats[*next].reach < placement->request.reach || seats[*next].job != NO_INDEX)
         ++*next;
     const GpuId gpu = {*next};
     placement->ranks.items[rank] = gpu;
     placement->held[domain_of(placement, gpu)]++;
-    roster_set(placement->roster, gpu, (Seat){placement->job, rank, true});
+    roster_set(placement->roster, gpu, (Seat){placement->job, rank, seats[gpu.index].reach});
 }
 
 static bool has_room(const Placement *placement, uint32_t domain) {
-    return placement->roster->free_gpus[domain] >= placement->request.block &&
+    return free_in(placement, domain) >= placement->request.block &&
            !(placement->request.one_block_per_domain && placement->held[domain]);
 }
 
@@ -82,7 +93,7 @@ static void place_afresh(Placement *placement, uint32_t gpus) {
     for (uint32_t domain = 0; placement->ranks.count < gpus; domain++) {
         uint32_t next = placement->roster->pool->domains.items[domain].first;
         while (placement->ranks.count < gpus && has_room(placement, domain))
-            for (uint32_t i = 0; i < placement->request.block; i++) {
+            for (uint32_t i = 0; i < placement->request.block && placement->ranks.count < gpus; i++) {
                 LIST_PUSH(placement->ranks, (GpuId){0});
                 take(placement, (uint32_t)placement->ranks.count - 1, &next);
             }
@@ -91,11 +102,12 @@ static void place_afresh(Placement *placement, uint32_t gpus) {
 
 static void mend_block(Placement *placement, uint32_t block, bool may_move) {
     const Pool *pool = placement->roster->pool;
-    const uint32_t first = block * placement->request.block, end = first + placement->request.block;
+    const uint32_t first = block * placement->request.block,
+                   end = smaller(first + placement->request.block, (uint32_t)placement->ranks.count);
     uint32_t domain = domain_of(placement, placement->ranks.items[first]), gaps = 0;
     for (uint32_t rank = first; rank < end; rank++)
         gaps += !is_usable(placement, rank);
-    const bool moves = gaps > placement->roster->free_gpus[domain];
+    const bool moves = gaps > free_in(placement, domain);
     if (moves) {
         for (domain = 0; may_move && domain < pool->domains.count && !has_room(placement, domain);)
             domain++;
@@ -112,9 +124,8 @@ static void mend_block(Placement *placement, uint32_t block, bool may_move) {
 }
 
 PlacementOutcome placement_complete(Placement *placement) {
-    const uint32_t capacity = placement_capacity(placement),
-                   gpus = placement->request.gpus ? placement->request.gpus : capacity;
-    if (!gpus || gpus > capacity)
+    const uint32_t gpus = placement_capacity(placement);
+    if (gpus < placement->request.least_gpus)
         return PLACEMENT_FAILED;
     placement->moved_ranks.count = 0;
     /* Gaps are filled in place first, before a block that moves can take the spares of their domain. */
@@ -124,6 +135,7 @@ PlacementOutcome placement_complete(Placement *placement) {
     placement->broken_blocks.count = 0;
     if (gpus == placement->ranks.count && !placement->gaps)
         return PLACEMENT_MENDED;
+    placement->moved_ranks.count = 0;
     place_afresh(placement, gpus);
     return PLACEMENT_NEW;
 }

@@ -10,13 +10,13 @@
 #pragma once
 
 #include "models/operations/roster.h"
-#include "sim/worklist.h"
 
 typedef struct {
-    uint32_t gpus; /* 0 for as many as there are */
-    uint32_t unit; /* the size is always a multiple of this, which is one of `block` */
-    uint32_t block;
+    uint32_t least_gpus, most_gpus; /* it takes as many as it can */
+    uint32_t unit;                  /* its size is always a multiple of this */
+    uint32_t block;                 /* the last may be partly filled */
     bool one_block_per_domain;
+    Reach reach; /* a GPU with less is unusable */
 } Request;
 
 typedef struct {
@@ -39,9 +39,10 @@ typedef enum {
 Placement placement_create(Request request, uint32_t job, Roster *roster);
 void placement_destroy(Placement *placement);
 
-/* The most GPUs that the job could have now, its own included. */
+/* The GPUs in all the whole blocks that the job could have now, its own included; and the size that it would take. */
+uint32_t placement_room(const Placement *placement);
 uint32_t placement_capacity(const Placement *placement);
-/* After a GPU that the job holds has become usable or unusable. */
-void placement_note(Placement *placement, GpuId gpu);
+/* After the reach of a GPU that the job holds may have changed. */
+void placement_note(Placement *placement, GpuId gpu, Reach before);
 /* Gives every rank a usable GPU, or changes nothing. */
 PlacementOutcome placement_complete(Placement *placement);

@@ -1,20 +1,20 @@
-/* Which GPUs of a pool are usable, and which job and rank holds each. It cannot see that a GPU is slow. */
+/* What each GPU of a pool can reach, and which job and rank holds it. It cannot see that a GPU or link is slow. */
 #pragma once
 
-#include "models/cluster/pool.h"
+#include "models/fabric/fabric.h"
 
 typedef struct {
     uint32_t job, rank; /* NO_INDEX if nobody holds it */
-    bool usable;
+    Reach reach;
 } Seat;
 
 typedef struct {
     const Pool *pool;
-    Seat *seats;         /* for each GPU */
-    uint32_t *free_gpus; /* usable and not held, for each domain */
+    Seat *seats;                    /* for each GPU */
+    uint32_t (*free_gpus)[REACHES]; /* for each domain: those not held that have at least each reach */
 } Roster;
 
-/* Everything starts usable and free. */
+/* Everything starts healthy and free. */
 Roster roster_create(const Pool *pool);
 void roster_destroy(Roster *roster);
 void roster_set(Roster *roster, GpuId gpu, Seat seat);

@@ -1,8 +1,8 @@
 #include "models/workload/exchanges.h"
 
-#include "sim/integers.h"
+#include "sim/max_tree.h"
 
-#include <math.h>
+_Static_assert((int)EXCHANGE_KINDS <= (int)MOST_PHASES, "each kind is a phase");
 
 typedef struct {
     GroupId group; /* NO_INDEX if the layout has no such collective */
@@ -10,165 +10,249 @@ typedef struct {
     double time_s;
 } Exchange;
 
+/* A kind has one group for each run of `span` ranks or, with `lanes`, that many interleaved groups in each run. */
+typedef struct {
+    uint32_t first_tag, span, lanes;
+} Family;
+
 struct Exchanges {
-    const Training *training;
+    PlacedJob job;
     const Chunk *chunks;
-    uint32_t replicas, cells;
-    Fabric *fabric;
-    TenantId tenant;
-    const GpuId *ranks;
-    uint32_t first[EXCHANGE_KINDS + 1];
+    CollectiveTuning tuning;
+    uint32_t stage_gpus, gpus;
+    Family families[EXCHANGE_KINDS + 1];
     Exchange *all;
+    uint32_t cut_off;
+    MaxTree checkpoint_s; /* over the cells */
     Worklist moved;
     LIST(GpuId) members;
 };
 
+static uint32_t tag_count(const Exchanges *exchanges) {
+    return exchanges->families[EXCHANGE_KINDS].first_tag;
+}
+
 static ExchangeKind kind_of(const Exchanges *exchanges, uint32_t tag) {
     ExchangeKind kind = 0;
-    while (tag >= exchanges->first[kind + 1])
+    while (tag >= exchanges->families[kind + 1].first_tag)
         kind++;
     return kind;
 }
 
-/* The same replica's cell on the next stage, or the one before; the pipeline wraps round. */
-static uint32_t neighbour(const Exchanges *exchanges, uint32_t cell, ExchangeKind direction) {
-    const uint32_t stride =
-        direction == EXCHANGE_FORWARD ? exchanges->replicas : exchanges->cells - exchanges->replicas;
-    return (cell + stride) % exchanges->cells;
+static uint32_t tag_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t rank) {
+    const Family *family = &exchanges->families[kind];
+    return family->first_tag + rank / family->span * family->lanes + rank % family->lanes;
 }
 
-static void add_team(Exchanges *exchanges, GroupSpec *spec, uint32_t first_rank, uint32_t stride) {
-    for (uint32_t i = 0; i < spec->team_size; i++)
-        LIST_PUSH(exchanges->members, exchanges->ranks[first_rank + i * stride]);
-    spec->teams++;
+static uint32_t first_rank_of(const Exchanges *exchanges, uint32_t tag) {
+    const Family *family = &exchanges->families[kind_of(exchanges, tag)];
+    const uint32_t index = tag - family->first_tag;
+    return index / family->lanes * family->span + index % family->lanes;
 }
 
-static void describe_send(Exchanges *exchanges, ExchangeKind direction, uint32_t cell, GroupSpec *spec) {
-    const Training *training = exchanges->training;
-    const uint32_t size = training_cell_gpus(training), other = neighbour(exchanges, cell, direction);
-    const bool wraps = direction == EXCHANGE_FORWARD ? other < cell : other > cell;
-    if (other == cell || (wraps && training->spec.vp == 1))
-        return;
-    spec->pattern = PATTERN_SEND;
-    spec->bytes = roofline_pp_bytes(training);
+/* The same place on the next stage, or the one before; the pipeline wraps round. */
+static uint32_t neighbour(const Exchanges *exchanges, uint32_t rank, ExchangeKind direction) {
+    return (rank + (direction == EXCHANGE_FORWARD ? exchanges->stage_gpus : exchanges->gpus - exchanges->stage_gpus)) %
+           exchanges->gpus;
+}
+
+/* `teams` teams of `size` ranks that are `stride` apart. Strided teams interleave, and the others follow each other. */
+static void add_teams(Exchanges *exchanges, GroupSpec *spec, uint32_t teams, uint32_t size, uint32_t stride) {
+    const uint32_t first = first_rank_of(exchanges, spec->tag);
+    spec->teams = teams;
+    spec->team_size = size;
+    for (uint32_t team = 0; team < teams; team++)
+        for (uint32_t i = 0; i < size; i++)
+            LIST_PUSH(exchanges->members, exchanges->job.ranks[first + team * (stride > 1 ? 1 : size) + i * stride]);
+}
+
+static void add_rings(Exchanges *exchanges, GroupSpec *spec, uint32_t teams, uint32_t size, uint32_t stride,
+                      double buffer_bytes) {
+    spec->transfer = (Transfer){.pattern = PATTERN_RING, .bytes = collective_ring_bytes(buffer_bytes, size)};
+    add_teams(exchanges, spec, teams, size, stride);
+}
+
+static void add_sends(Exchanges *exchanges, GroupSpec *spec, ExchangeKind direction) {
+    const Training *training = exchanges->job.training;
+    const uint32_t first = first_rank_of(exchanges, spec->tag), other = neighbour(exchanges, first, direction);
+    spec->transfer = (Transfer){.pattern = PATTERN_SEND, .bytes = other == first ? 0 : roofline_token_bytes(training)};
     spec->team_size = 2;
-    for (; spec->teams < size; spec->teams++) {
-        LIST_PUSH(exchanges->members, exchanges->ranks[cell * size + spec->teams]);
-        LIST_PUSH(exchanges->members, exchanges->ranks[other * size + spec->teams]);
+    for (; spec->teams < training_cell_gpus(training); spec->teams++) {
+        LIST_PUSH(exchanges->members, exchanges->job.ranks[first + spec->teams]);
+        LIST_PUSH(exchanges->members, exchanges->job.ranks[other + spec->teams]);
     }
 }
 
-static void describe_ring(GroupSpec *spec, uint32_t ranks, double buffer_bytes) {
-    spec->pattern = PATTERN_RING;
-    spec->team_size = ranks;
-    spec->bytes = collective_ring_bytes(buffer_bytes, ranks);
+/* In one step, or in one checkpoint. */
+static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t stage) {
+    const Training *training = exchanges->job.training;
+    if (kind >= EXCHANGE_DP)
+        return kind == EXCHANGE_CHECKPOINT ? 1 : 2;
+    double calls = 0;
+    for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp) {
+        const Work *forward = &exchanges->chunks[chunk].work[PASS_FORWARD],
+                   *backward = &exchanges->chunks[chunk].work[PASS_BACKWARD];
+        const double each[EXCHANGE_DP] = {
+            [EXCHANGE_TP] = forward->tp_calls + backward->tp_calls,
+            [EXCHANGE_CP] = forward->cp_calls + backward->cp_calls,
+            [EXCHANGE_FORWARD] = chunk + 1 < training_chunks(training),
+            [EXCHANGE_BACKWARD] = chunk > 0,
+            [EXCHANGE_EP] = forward->ep_calls + backward->ep_calls,
+        };
+        calls += each[kind];
+    }
+    return calls * training_shape(training, exchanges->job.replicas).microbatches;
 }
 
 /* Leaves the group's GPUs in `members`. */
 static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
-    const Training *training = exchanges->training;
+    const Training *training = exchanges->job.training;
+    const Llm *llm = &training->llm;
     const ExchangeKind kind = kind_of(exchanges, tag);
-    const uint32_t index = tag - exchanges->first[kind], tp = training->spec.tp, cp = training->spec.cp;
-    GroupSpec spec = {.tenant = exchanges->tenant, .phase = kind, .tag = tag};
+    const uint32_t tp = training->spec.tp, cp = training->spec.cp, ep = training->spec.ep,
+                   replicas = exchanges->job.replicas;
+    const uint32_t stage = first_rank_of(exchanges, tag) / exchanges->stage_gpus;
+    const Parameters parameters = roofline_stage_parameters(training, exchanges->chunks, stage);
+    GroupSpec spec = {
+        .tenant = exchanges->job.tenant, .phase = kind, .tag = tag, .calls = calls_of(exchanges, kind, stage)};
     exchanges->members.count = 0;
-    if (kind == EXCHANGE_TP) {
-        describe_ring(&spec, tp, roofline_tp_bytes(training));
-        for (uint32_t team = 0; team < cp; team++)
-            add_team(exchanges, &spec, (index * cp + team) * tp, 1);
-    } else if (kind == EXCHANGE_CP) {
-        describe_ring(&spec, cp, roofline_cp_bytes(training));
-        for (uint32_t team = 0; team < tp; team++)
-            add_team(exchanges, &spec, index * cp * tp + team, tp);
-    } else if (kind == EXCHANGE_DP) {
-        const uint32_t stage = index / tp, ranks = exchanges->replicas * cp;
-        describe_ring(&spec, ranks, BF16_BYTES * roofline_stage_parameters(training, exchanges->chunks, stage));
-        add_team(exchanges, &spec, stage * ranks * tp + index % tp, tp);
-    } else {
-        describe_send(exchanges, kind, index, &spec);
+    switch (kind) {
+    case EXCHANGE_TP:
+        add_rings(exchanges, &spec, cp, tp, 1, roofline_tp_bytes(training));
+        break;
+    case EXCHANGE_CP:
+        add_rings(exchanges, &spec, tp, cp, tp, roofline_cp_bytes(training));
+        break;
+    case EXCHANGE_EP:
+        spec.transfer = (Transfer){PATTERN_EXPERTS, ep > 1 ? roofline_token_bytes(training) : 0, llm->top_k,
+                                   llm->expert_groups, llm->top_k_groups};
+        add_teams(exchanges, &spec, training_lockstep_gpus(training) / ep, ep, 1);
+        break;
+    case EXCHANGE_DP:
+        add_rings(exchanges, &spec, 1, roofline_dense_copies(training, replicas), tp, BF16_BYTES * parameters.dense);
+        break;
+    case EXCHANGE_EXPERT_DP:
+        add_rings(exchanges, &spec, 1, roofline_expert_copies(training, replicas), ep, BF16_BYTES * parameters.expert);
+        break;
+    case EXCHANGE_CHECKPOINT: /* every rank writes an equal part */
+        spec.transfer =
+            (Transfer){.pattern = PATTERN_STORE,
+                       .bytes = exchanges->job.stores ? training_checkpoint_bytes(training) / exchanges->gpus : 0};
+        add_teams(exchanges, &spec, 1, tp * cp, 1);
+        break;
+    default:
+        add_sends(exchanges, &spec, kind);
     }
     return spec;
 }
 
-Exchanges *exchanges_create(const Training *training, const Chunk *chunks, uint32_t replicas, Fabric *fabric,
-                            TenantId tenant, const GpuId *ranks) {
+static void lay_out(Exchanges *exchanges) {
+    const Training *training = exchanges->job.training;
+    for (ExchangeKind kind = 0; kind < EXCHANGE_KINDS; kind++) {
+        Family *family = &exchanges->families[kind];
+        const bool syncs = kind == EXCHANGE_DP || kind == EXCHANGE_EXPERT_DP;
+        family->span = syncs                 ? exchanges->stage_gpus
+                       : kind == EXCHANGE_EP ? training_lockstep_gpus(training)
+                                             : training_cell_gpus(training);
+        family->lanes = !syncs ? 1 : kind == EXCHANGE_DP ? training->spec.tp : training->spec.ep;
+        family[1].first_tag = family->first_tag + exchanges->gpus / family->span * family->lanes;
+    }
+}
+
+Exchanges *exchanges_create(PlacedJob job, const Chunk *chunks) {
+    const uint32_t stage_gpus = job.replicas * training_cell_gpus(job.training), stages = job.training->spec.pp;
     Exchanges *exchanges = NEW(Exchanges, 1);
-    *exchanges = (Exchanges){.training = training,
+    *exchanges = (Exchanges){.job = job,
                              .chunks = chunks,
-                             .replicas = replicas,
-                             .cells = replicas * training->spec.pp,
-                             .fabric = fabric,
-                             .tenant = tenant,
-                             .ranks = ranks};
-    for (ExchangeKind kind = 0; kind < EXCHANGE_KINDS; kind++)
-        exchanges->first[kind + 1] =
-            exchanges->first[kind] + (kind == EXCHANGE_DP ? training->spec.pp * training->spec.tp : exchanges->cells);
-    const uint32_t count = exchanges->first[EXCHANGE_KINDS];
-    exchanges->all = NEW(Exchange, count);
-    exchanges->moved = worklist_create(count);
-    for (uint32_t tag = 0; tag < count; tag++) {
+                             .tuning = job.fabric->tuning,
+                             .stage_gpus = stage_gpus,
+                             .gpus = stage_gpus * stages,
+                             .checkpoint_s = max_tree_create(job.replicas * stages)};
+    exchanges->tuning.expert_kernel = job.training->expert_kernel;
+    lay_out(exchanges);
+    exchanges->all = NEW(Exchange, tag_count(exchanges));
+    exchanges->moved = worklist_create(tag_count(exchanges));
+    for (uint32_t tag = 0; tag < tag_count(exchanges); tag++) {
         const GroupSpec spec = describe(exchanges, tag);
-        exchanges->all[tag].pattern = spec.pattern;
-        exchanges->all[tag].group =
-            spec.bytes > 0 ? traffic_add_group(fabric->traffic, spec, exchanges->members.items) : (GroupId){NO_INDEX};
+        exchanges->all[tag].pattern = spec.transfer.pattern;
+        exchanges->all[tag].group = spec.transfer.bytes * spec.calls > 0
+                                        ? traffic_add_group(job.fabric->traffic, spec, exchanges->members.items)
+                                        : (GroupId){NO_INDEX};
     }
     return exchanges;
 }
 
 void exchanges_destroy(Exchanges *exchanges) {
-    for (uint32_t tag = 0; tag < exchanges->first[EXCHANGE_KINDS]; tag++)
+    for (uint32_t tag = 0; tag < tag_count(exchanges); tag++)
         if (exchanges->all[tag].group.index != NO_INDEX)
-            traffic_remove_group(exchanges->fabric->traffic, exchanges->all[tag].group);
+            traffic_remove_group(exchanges->job.fabric->traffic, exchanges->all[tag].group);
+    max_tree_destroy(&exchanges->checkpoint_s);
     worklist_destroy(&exchanges->moved);
     free(exchanges->members.items);
     free(exchanges->all);
     free(exchanges);
 }
 
+static void note_group(Exchanges *exchanges, ExchangeKind kind, uint32_t rank) {
+    if (exchanges->all[tag_of(exchanges, kind, rank)].group.index != NO_INDEX)
+        worklist_add(&exchanges->moved, tag_of(exchanges, kind, rank));
+}
+
 void exchanges_note_move(Exchanges *exchanges, uint32_t rank) {
-    const uint32_t *first = exchanges->first, tp = exchanges->training->spec.tp,
-                   cell = rank / training_cell_gpus(exchanges->training);
-    const uint32_t tags[] = {
-        first[EXCHANGE_TP] + cell,
-        first[EXCHANGE_CP] + cell,
-        first[EXCHANGE_FORWARD] + cell,
-        first[EXCHANGE_FORWARD] + neighbour(exchanges, cell, EXCHANGE_BACKWARD),
-        first[EXCHANGE_BACKWARD] + cell,
-        first[EXCHANGE_BACKWARD] + neighbour(exchanges, cell, EXCHANGE_FORWARD),
-        first[EXCHANGE_DP] + cell / exchanges->replicas * tp + rank % tp,
-    };
-    for (size_t i = 0; i < COUNT_OF(tags); i++)
-        if (exchanges->all[tags[i]].group.index != NO_INDEX)
-            worklist_add(&exchanges->moved, tags[i]);
+    for (ExchangeKind kind = 0; kind < EXCHANGE_KINDS; kind++)
+        note_group(exchanges, kind, rank);
+    note_group(exchanges, EXCHANGE_FORWARD, neighbour(exchanges, rank, EXCHANGE_BACKWARD));
+    note_group(exchanges, EXCHANGE_BACKWARD, neighbour(exchanges, rank, EXCHANGE_FORWARD));
 }
 
 void exchanges_reroute(Exchanges *exchanges) {
     LIST_EACH (tag, exchanges->moved.pending) {
         describe(exchanges, *tag);
-        traffic_move_group(exchanges->fabric->traffic, exchanges->all[*tag].group, exchanges->members.items);
+        traffic_move_group(exchanges->job.fabric->traffic, exchanges->all[*tag].group, exchanges->members.items);
     }
     worklist_clear(&exchanges->moved);
 }
 
 void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
-    Fabric *fabric = exchanges->fabric;
-    for (uint32_t tag; traffic_next_change(fabric->traffic, exchanges->tenant, &tag);) {
+    Traffic *traffic = exchanges->job.fabric->traffic;
+    const uint32_t cell_gpus = training_cell_gpus(exchanges->job.training);
+    for (uint32_t tag; traffic_next_change(traffic, exchanges->job.tenant, &tag);) {
         Exchange *exchange = &exchanges->all[tag];
         const double time_s =
-            collective_time_s(&fabric->tuning, exchange->pattern, traffic_drain(fabric->traffic, exchange->group));
-        if (time_s != exchange->time_s && tag < exchanges->first[EXCHANGE_DP])
-            worklist_add(replicas, tag % exchanges->replicas);
+            collective_time_s(&exchanges->tuning, exchange->pattern, traffic_drain(traffic, exchange->group));
+        if (time_s == exchange->time_s)
+            continue;
+        exchanges->cut_off = exchanges->cut_off + (time_s == INFINITY) - (exchange->time_s == INFINITY);
         exchange->time_s = time_s;
+        const ExchangeKind kind = kind_of(exchanges, tag);
+        const uint32_t cell = first_rank_of(exchanges, tag) / cell_gpus;
+        if (kind == EXCHANGE_CHECKPOINT)
+            max_tree_set(&exchanges->checkpoint_s, cell, time_s);
+        for (uint32_t i = 0; kind < EXCHANGE_DP && i < exchanges->families[kind].span / cell_gpus; i++)
+            worklist_add(replicas, (cell + i) % exchanges->job.replicas);
     }
 }
 
+bool exchanges_cut_off(const Exchanges *exchanges) {
+    return exchanges->cut_off > 0;
+}
+
 double exchanges_cell_s(const Exchanges *exchanges, ExchangeKind kind, uint32_t cell) {
-    return exchanges->all[exchanges->first[kind] + cell].time_s;
+    return exchanges->all[tag_of(exchanges, kind, cell * training_cell_gpus(exchanges->job.training))].time_s;
 }
 
 double exchanges_sync_s(const Exchanges *exchanges, uint32_t stage) {
-    const uint32_t tp = exchanges->training->spec.tp;
-    double slowest_s = 0;
-    for (uint32_t rank = 0; rank < tp; rank++)
-        slowest_s = fmax(slowest_s, exchanges->all[exchanges->first[EXCHANGE_DP] + stage * tp + rank].time_s);
-    return slowest_s;
+    double sum_s = 0;
+    for (ExchangeKind kind = EXCHANGE_DP; kind <= EXCHANGE_EXPERT_DP; kind++) {
+        const Exchange *lanes = &exchanges->all[tag_of(exchanges, kind, stage * exchanges->stage_gpus)];
+        double slowest_s = 0;
+        for (uint32_t lane = 0; lane < exchanges->families[kind].lanes; lane++)
+            slowest_s = fmax(slowest_s, lanes[lane].time_s);
+        sum_s += slowest_s;
+    }
+    return sum_s;
+}
+
+double exchanges_checkpoint_s(const Exchanges *exchanges) {
+    return max_tree_value(&exchanges->checkpoint_s);
 }

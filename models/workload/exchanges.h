@@ -1,4 +1,4 @@
-/* The collectives of a placed training job, as groups of traffic on the fabric.
+/* The transfers of a placed training job, as groups of traffic on the fabric.
  *
  * Each kind is one phase: all its groups load the links together, and different kinds do not meet. */
 #pragma once
@@ -7,21 +7,31 @@
 #include "models/workload/roofline.h"
 #include "sim/worklist.h"
 
-/* The first four have a group for each cell, numbered stage x replicas + replica. */
+/* Cells are numbered stage x replicas + replica. The kinds before EXCHANGE_DP are part of a cell's pipeline tasks. */
 typedef enum {
     EXCHANGE_TP,
     EXCHANGE_CP,
     EXCHANGE_FORWARD,
     EXCHANGE_BACKWARD,
-    EXCHANGE_DP, /* a group for each stage and tensor-parallel rank */
+    EXCHANGE_EP,
+    EXCHANGE_DP,
+    EXCHANGE_EXPERT_DP,
+    EXCHANGE_CHECKPOINT,
     EXCHANGE_KINDS,
 } ExchangeKind;
 
+typedef struct {
+    const Training *training;
+    uint32_t replicas;
+    const GpuId *ranks; /* the GPU of each rank; must outlive whatever is made from this */
+    Fabric *fabric;
+    TenantId tenant;
+    bool stores; /* its checkpoints are written over the fabric */
+} PlacedJob;
+
 typedef struct Exchanges Exchanges;
 
-/* `ranks` gives the GPU of each rank, and must outlive the exchanges. */
-Exchanges *exchanges_create(const Training *training, const Chunk *chunks, uint32_t replicas, Fabric *fabric,
-                            TenantId tenant, const GpuId *ranks);
+Exchanges *exchanges_create(PlacedJob job, const Chunk *chunks);
 void exchanges_destroy(Exchanges *exchanges);
 
 /* After `ranks[rank]` has changed. Call `exchanges_reroute` when all have. */
@@ -30,7 +40,10 @@ void exchanges_reroute(Exchanges *exchanges);
 /* After the traffic has settled: prices the groups that changed, and lists the replicas whose pipelines they affect. */
 void exchanges_update(Exchanges *exchanges, Worklist *replicas);
 
+/* Whether some transfer has no path. */
+bool exchanges_cut_off(const Exchanges *exchanges);
 /* One call of the collective; 0 if the layout has none. */
 double exchanges_cell_s(const Exchanges *exchanges, ExchangeKind kind, uint32_t cell);
 /* One pass over a stage's gradients or weights: a reduce-scatter, or an all-gather. */
 double exchanges_sync_s(const Exchanges *exchanges, uint32_t stage);
+double exchanges_checkpoint_s(const Exchanges *exchanges);

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-enum { ADAM_BYTES = 12 }; /* a master weight and two moments, in FP32 */
-
 static double peak_activation_bytes(PipelineShape shape, const Chunk *chunks, uint32_t stage) {
     double held = 0, peak = 0;
     for (uint32_t position = 0; position < schedule_stage_tasks(shape); position++) {
@@ -19,11 +17,12 @@ Footprint footprint_of(const Training *training, uint32_t replicas) {
     Chunk *chunks = roofline_chunks(training);
     Footprint fullest = {0};
     for (uint32_t stage = 0; stage < training->spec.pp; stage++) {
-        const double parameters = roofline_stage_parameters(training, chunks, stage);
+        const Parameters local = roofline_stage_parameters(training, chunks, stage);
+        const double parameters = local.dense + local.expert;
         Footprint use = {
             .weight_bytes = BF16_BYTES * parameters,
             .gradient_bytes = BF16_BYTES * parameters,
-            .optimizer_bytes = ADAM_BYTES * parameters / replicas / training->spec.cp,
+            .optimizer_bytes = ADAM_BYTES * roofline_shard_parameters(training, local, replicas),
             .activation_bytes = peak_activation_bytes(training_shape(training, replicas), chunks, stage),
             .stage = stage,
         };

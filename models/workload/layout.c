@@ -1,43 +1,71 @@
 #include "models/workload/layout.h"
 
 #include "models/workload/footprint.h"
-#include "sim/integers.h"
 
 #define MOST_TASKS 5e7
 
 /* Each rule returns the key to blame, or NULL if it holds. */
-static const char *blame(const char *key, bool holds) {
-    return holds ? NULL : key;
-}
+#define BLAME(key, ...) (error_set(error, __VA_ARGS__), key)
 
 static const char *divides_model(const Training *training, Error *error) {
     const TrainingSpec *spec = &training->spec;
     const Llm *llm = &training->llm;
     const uint64_t splittable = greatest_common_divisor(llm->kv_heads, llm->ffn);
-    /* Context parallelism balances causal attention by giving each rank two pieces of the sequence. */
-    const uint64_t pieces = least_common_multiple(training_cell_gpus(training), spec->cp > 1 ? 2 * spec->cp : 1);
     if (splittable % spec->tp)
-        return blame("tp", error_set(error, "tp %u does not divide the model's %u key-value heads%s\nuse %s", spec->tp,
-                                     llm->kv_heads, llm->kv_heads % spec->tp ? "" : " and its MLP width",
-                                     label_nearest_divisors(spec->tp, splittable).text));
-    if (spec->sequence % pieces)
-        return blame(
-            "sequence",
-            error_set(error, "tp %u and cp %u cannot split a sequence of %u evenly\nuse a sequence of %s, or change cp",
-                      spec->tp, spec->cp, spec->sequence, label_nearest_multiples(spec->sequence, pieces).text));
+        return BLAME("tp", "tp %u does not divide the model's %u key-value heads%s\nuse %s", spec->tp, llm->kv_heads,
+                     llm->kv_heads % spec->tp ? "" : " and its MLP width",
+                     label_nearest_divisors(spec->tp, splittable).text);
+    if (!llm->experts && spec->ep > 1)
+        return BLAME("ep", "%s has no experts to split\nuse 1, or remove the key", training->model_name);
+    if (llm->experts % spec->ep)
+        return BLAME("ep", "ep %u does not divide the model's %u experts\nuse %s", spec->ep, llm->experts,
+                     label_nearest_divisors(spec->ep, llm->experts).text);
     return NULL;
 }
 
-static const char *divides_gpus(const Training *training, uint32_t gpus, Error *error) {
+/* Context parallelism balances causal attention by giving each rank two pieces of the sequence. */
+static const char *divides_sequence(const Training *training, Error *error) {
     const TrainingSpec *spec = &training->spec;
-    const uint32_t replica = training_replica_gpus(training), cell = training_cell_gpus(training);
-    if (gpus % replica == 0)
+    const uint32_t pieces_per_rank = spec->cp > 1 && spec->tp % 2 ? 2 * spec->tp : spec->tp,
+                   pieces = pieces_per_rank * spec->cp;
+    if (spec->sequence % pieces == 0)
         return NULL;
-    const Label other_pp =
-        gpus % cell ? (Label){{0}} : label_format(", or pp %s", label_nearest_divisors(spec->pp, gpus / cell).text);
-    return blame("gpus", error_set(error, "%u GPUs are not whole replicas of tp %u x cp %u x pp %u = %u\nuse %s GPUs%s",
-                                   gpus, spec->tp, spec->cp, spec->pp, replica,
-                                   label_nearest_multiples(gpus, replica).text, other_pp.text));
+    const Label other_cp =
+        spec->sequence % pieces_per_rank
+            ? (Label){{0}}
+            : label_format(", or cp %s", label_nearest_divisors(spec->cp, spec->sequence / pieces_per_rank).text);
+    return BLAME("sequence", "tp %u and cp %u cannot split a sequence of %u evenly\nuse a sequence of %s%s", spec->tp,
+                 spec->cp, spec->sequence, label_nearest_multiples(spec->sequence, pieces).text, other_cp.text);
+}
+
+/* ", or pp 4 or 8", if some other value of that key would do. */
+static Label or_resize(const char *key, uint32_t value, uint32_t others, uint32_t gpus) {
+    return value == 1 || gpus % others
+               ? (Label){{0}}
+               : label_format(", or %s %s", key, label_nearest_divisors(value, gpus / others).text);
+}
+
+static const char *divides_gpus(const Training *training, LayoutSize size, Error *error) {
+    const TrainingSpec *spec = &training->spec;
+    const uint32_t replica = training_replica_gpus(training), gpus = size.gpus;
+    const Label sizes = label_nearest_multiples(
+        gpus, least_common_multiple((uint64_t)training_lockstep_gpus(training) * spec->pp, size.multiple_of));
+    if (gpus % replica)
+        return BLAME("gpus", "%u GPUs are not whole replicas of tp %u x cp %u x pp %u = %u\nuse %s GPUs%s%s", gpus,
+                     spec->tp, spec->cp, spec->pp, replica, sizes.text,
+                     or_resize("pp", spec->pp, training_cell_gpus(training), gpus).text,
+                     or_resize("cp", spec->cp, spec->tp * spec->pp, gpus).text);
+    if (gpus / spec->pp % spec->ep)
+        return BLAME(
+            "ep", "ep %u does not divide the %u GPUs of a pipeline stage\nuse ep %s, or %s GPUs", spec->ep,
+            gpus / spec->pp,
+            label_nearest_divisors(spec->ep, greatest_common_divisor(gpus / spec->pp, training->llm.experts)).text,
+            sizes.text);
+    return NULL;
+}
+
+static double task_count(PipelineShape shape) {
+    return (double)shape.microbatches * schedule_legs(shape);
 }
 
 static const char *divides_batch(const Training *training, uint32_t replicas, Error *error) {
@@ -47,45 +75,61 @@ static const char *divides_batch(const Training *training, uint32_t replicas, Er
     const uint64_t unit = (uint64_t)sharers * spec->micro_batch;
     const PipelineShape shape = training_shape(training, replicas);
     if (batch % unit)
-        return blame(key, error_set(error, "a batch of %u does not divide into micro-batches of %u on %s\nuse %s",
-                                    batch, spec->micro_batch, label_plural(sharers, "replica").text,
-                                    label_nearest_multiples(batch, unit).text));
-    if ((double)shape.microbatches * schedule_legs(shape) > MOST_TASKS)
-        return blame(key, error_set(error,
-                                    "%s micro-batches on each replica pass the limit of %s pipeline tasks in a step\n"
-                                    "use at most %.0f, with a smaller batch or a larger micro_batch",
-                                    label_count(shape.microbatches).text, label_count(MOST_TASKS).text,
-                                    MOST_TASKS / schedule_legs(shape) - 0.5));
+        return BLAME(key, "a batch of %u does not divide into micro-batches of %u on %s\nuse %s", batch,
+                     spec->micro_batch, label_plural(sharers, "replica").text,
+                     label_nearest_multiples(batch, unit).text);
+    if (task_count(shape) > MOST_TASKS)
+        return BLAME(key,
+                     "%s micro-batches on each replica pass the limit of %s pipeline tasks in a step\n"
+                     "use at most %.0f, with a smaller batch or a larger micro_batch",
+                     label_count(shape.microbatches).text, label_count(MOST_TASKS).text,
+                     MOST_TASKS / schedule_legs(shape) - 0.5);
     return NULL;
 }
 
-static const char *divides(const Training *training, uint32_t gpus, Error *error) {
+static const char *divides(const Training *training, LayoutSize size, Error *error) {
     const char *key = divides_model(training, error);
-    key = key ? key : divides_gpus(training, gpus, error);
-    return key ? key : divides_batch(training, gpus / training_replica_gpus(training), error);
+    key = key ? key : divides_gpus(training, size, error);
+    key = key ? key : divides_sequence(training, error);
+    return key ? key : divides_batch(training, size.gpus / training_replica_gpus(training), error);
+}
+
+bool layout_fits(const Training *training, uint32_t gpus) {
+    const uint32_t replicas = gpus / training_replica_gpus(training);
+    return task_count(training_shape(training, replicas)) <= MOST_TASKS &&
+           (!training->spec.check_memory ||
+            footprint_of(training, replicas).total_bytes <= training->platform->hbm_bytes);
 }
 
 static bool works(const Training *training, uint32_t gpus) {
     Error ignored;
-    return !divides(training, gpus, &ignored) &&
-           footprint_of(training, gpus / training_replica_gpus(training)).total_bytes <= training->platform->hbm_bytes;
+    return !divides(training, (LayoutSize){gpus, 1}, &ignored) && layout_fits(training, gpus);
 }
 
 /* For each key, the nearest value that works with the others as they are. */
 static Label fitting_changes(const Training *training, uint32_t gpus) {
-    static const char *const keys[] = {"micro_batch", "tp", "pp", "cp"};
+    enum { MOST_GROWTH = 8 };
+    static const struct {
+        const char *key;
+        bool lower;
+    } keys[] = {{"micro_batch", true}, {"tp", false}, {"pp", false}, {"cp", false}, {"ep", false}, {"vp", true}};
     Label changes = {{0}};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const Param *param = param_find(training_params, keys[i]);
+        const Param *param = param_find(training_params, keys[i].key);
         Training trial = *training;
         trial.spec.layers_per_chunk = NULL;
         uint32_t *value = (uint32_t *)((char *)&trial.spec + param->offset);
         bool found = false;
-        while (!found && (i == 0 ? --*value > 0 : ++*value <= param->max))
+        while (!found && (keys[i].lower ? --*value > 0 : ++*value <= param->max))
             found = works(&trial, gpus);
         if (found)
-            label_list(&changes, label_format("%s %u", keys[i], *value).text);
+            label_list(&changes, label_format("%s %u", keys[i].key, *value).text);
     }
+    uint32_t growth = 2;
+    while (growth <= MOST_GROWTH && !works(training, gpus * growth))
+        growth++;
+    if (growth <= MOST_GROWTH)
+        label_list(&changes, label_format("gpus %u", gpus * growth).text);
     return changes;
 }
 
@@ -128,10 +172,10 @@ static bool check_layers(Document *document, const Training *training) {
                            training->llm.layers);
 }
 
-bool layout_check(Document *document, cJSON *section, const Training *training, uint32_t gpus) {
+bool layout_check(Document *document, cJSON *section, const Training *training, LayoutSize size) {
     Error error;
-    const char *key = divides(training, gpus, &error);
+    const char *key = divides(training, size, &error);
     if (key)
         return document_reject(document, param_place(section, key), "%s", error.text);
-    return check_layers(document, training) && check_memory(document, section, training, gpus);
+    return check_layers(document, training) && check_memory(document, section, training, size.gpus);
 }

@@ -3,5 +3,12 @@
 
 #include "models/workload/training.h"
 
+typedef struct {
+    uint32_t gpus;
+    uint32_t multiple_of; /* any other size that is suggested must be a multiple of this */
+} LayoutSize;
+
 /* `section` is the job's, for pointing at its keys. */
-bool layout_check(Document *document, cJSON *section, const Training *training, uint32_t gpus);
+bool layout_check(Document *document, cJSON *section, const Training *training, LayoutSize size);
+/* Whether a layout that has passed the check could also run on fewer whole replicas. */
+bool layout_fits(const Training *training, uint32_t gpus);

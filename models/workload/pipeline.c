@@ -26,8 +26,8 @@ static void sort_tasks(Pipeline *pipeline) {
                 break;
             pipeline->tasks[pipeline->count++] = task;
             const uint32_t next_leg = ++next_legs[task.microbatch];
-            if (next_leg < schedule_legs(shape) && schedule_chunk(shape, next_leg) % shape.stages != stage)
-                LIST_PUSH(awake, schedule_chunk(shape, next_leg) % shape.stages);
+            if (next_leg < schedule_legs(shape) && schedule_stage(shape, next_leg) != stage)
+                LIST_PUSH(awake, schedule_stage(shape, next_leg));
         }
     }
     free(awake.items);

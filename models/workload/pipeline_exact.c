@@ -50,7 +50,7 @@ static void try_to_start(Replica *replica, uint32_t index) {
 static void deliver(Replica *replica, Task task) {
     const uint32_t next = ++replica->arrived_legs[task.microbatch];
     if (next < schedule_legs(replica->shape))
-        try_to_start(replica, schedule_chunk(replica->shape, next) % replica->shape.stages);
+        try_to_start(replica, schedule_stage(replica->shape, next));
 }
 
 static void try_to_send(Replica *replica, uint32_t index) {

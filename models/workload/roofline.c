@@ -8,6 +8,7 @@ enum {
     ROTARY_TRAFFIC = 8,
     GATED_TRAFFIC = 16,
     UNGATED_TRAFFIC = 10,
+    PERMUTE_TRAFFIC = 16, /* sorting tokens by expert and back */
     LOSS_TRAFFIC = 16,
     UPDATE_TRAFFIC = 30,  /* Adam on an FP32 shard */
     GRADIENT_TRAFFIC = 8, /* clearing, clipping and casting every local parameter */
@@ -26,14 +27,19 @@ static double bf16_rate(const Training *training) {
 }
 
 static double matmul_rate(const Training *training) {
-    const double kept = training->spec.precision == PRECISION_BF16 ? 1 : training->framework->fp8_efficiency;
+    const double efficiencies[] = {[PRECISION_BF16] = 1,
+                                   [PRECISION_FP8] = training->framework->fp8_efficiency,
+                                   [PRECISION_MXFP8] = training->framework->mxfp8_efficiency};
+    const double kept = efficiencies[training->spec.precision];
     return training_peak_flop_s(training) * training->generation->matmul_efficiency * kept;
 }
 
+static double release_factor(const Training *training) {
+    return exp(-training->framework->yearly_gain * training->release_years);
+}
+
 static double elementwise_s(const Training *training, double bytes) {
-    const Framework *framework = training->framework;
-    return framework->elementwise_traffic * exp(-framework->yearly_gain * training->release_years) * bytes /
-           training->platform->hbm_Bps;
+    return training->framework->elementwise_traffic * release_factor(training) * bytes / training->platform->hbm_Bps;
 }
 
 /* Forward and backward of `tokens` through a weight matrix. */
@@ -51,17 +57,21 @@ static void add_compute(Chunk *chunk, double matmul_s, double elementwise_s) {
     }
 }
 
+static void add_matrix(Chunk *chunk, const Training *training, Matrix matrix) {
+    const double tp = training->spec.tp, tokens = training_local_tokens(training);
+    const double inputs = matrix.inputs / (matrix.split == SPLIT_INPUTS ? tp : 1),
+                 outputs = matrix.outputs / (matrix.split == SPLIT_OUTPUTS ? tp : 1);
+    add_compute(chunk, product_s(training, matrix.split == SPLIT_NONE ? tokens / tp : tokens, inputs, outputs), 0);
+    chunk->parameters.dense += inputs * outputs;
+}
+
 /* A block that tensor parallelism splits: it gathers its input and scatters its output, in each pass. */
 static void add_block(Chunk *chunk, const Training *training, Matrices matrices) {
     const double tp = training->spec.tp, tokens = training_local_tokens(training);
-    for (const Matrix *matrix = matrices.items; matrix < matrices.items + matrices.count; matrix++) {
-        const double inputs = matrix->inputs / (matrix->split == SPLIT_INPUTS ? tp : 1);
-        const double outputs = matrix->outputs / (matrix->split == SPLIT_OUTPUTS ? tp : 1);
-        add_compute(chunk, product_s(training, matrix->split == SPLIT_NONE ? tokens / tp : tokens, inputs, outputs), 0);
-        chunk->parameters += inputs * outputs;
-    }
+    for (size_t i = 0; i < matrices.count; i++)
+        add_matrix(chunk, training, matrices.items[i]);
     for (Pass pass = 0; pass < PASSES; pass++)
-        chunk->work[pass].tp_calls += 2;
+        chunk->work[pass].tp_calls += matrices.count ? 2 : 0;
     /* The inputs of its norm and of its first product. */
     chunk->activation_bytes += tokens / tp * training->llm.hidden * (BF16_BYTES + operand_bytes(training));
 }
@@ -84,12 +94,69 @@ static void add_attention(Chunk *chunk, const Training *training) {
     chunk->activation_bytes += tokens * BF16_BYTES * (qkv + llm->heads * llm_v_dim(llm));
 }
 
+/* For each element of an MLP's width: the bytes that its activation moves, and those that it keeps. */
+static double mlp_traffic(const Training *training) {
+    return training->llm.activation == ACTIVATION_SILU ? GATED_TRAFFIC : UNGATED_TRAFFIC;
+}
+
+static double mlp_kept_bytes(const Training *training) {
+    return (training->llm.activation == ACTIVATION_SILU ? 2 : 1) * BF16_BYTES + operand_bytes(training);
+}
+
 static void add_mlp(Chunk *chunk, const Training *training, double width) {
-    const bool gated = training->llm.activation == ACTIVATION_SILU;
     const double elements = training_local_tokens(training) / training->spec.tp * width;
     add_block(chunk, training, llm_mlp_matrices(&training->llm, width));
-    add_compute(chunk, 0, elementwise_s(training, elements * (gated ? GATED_TRAFFIC : UNGATED_TRAFFIC)));
-    chunk->activation_bytes += elements * ((gated ? 2 : 1) * BF16_BYTES + operand_bytes(training));
+    add_compute(chunk, 0, elementwise_s(training, elements * mlp_traffic(training)));
+    chunk->activation_bytes += elements * mlp_kept_bytes(training);
+}
+
+static double fused_share(const Training *training) {
+    return training->fused_experts ? training->generation->fused_expert_share : 1;
+}
+
+/* With balanced routing a GPU's experts get as many tokens as it sends out. */
+static void add_experts(Chunk *chunk, const Training *training) {
+    const Llm *llm = &training->llm;
+    const double visits = training_local_tokens(training) / training->spec.tp * llm->top_k,
+                 local = (double)llm->experts / training->spec.ep;
+    const Matrices matrices = llm_mlp_matrices(llm, llm->expert_ffn);
+    const double overhead_bytes =
+        visits * (PERMUTE_TRAFFIC * (double)llm->hidden +
+                  training->framework->expert_traffic * mlp_traffic(training) * llm->expert_ffn);
+    add_matrix(chunk, training, (Matrix){llm->hidden, llm->experts, SPLIT_NONE});
+    add_mlp(chunk, training, (double)llm->shared_experts * llm->expert_ffn);
+    for (size_t i = 0; i < matrices.count; i++)
+        add_compute(
+            chunk, local * product_s(training, visits / local, matrices.items[i].inputs, matrices.items[i].outputs), 0);
+    add_compute(chunk, 0,
+                release_factor(training) * fused_share(training) * overhead_bytes / training->platform->hbm_Bps);
+    for (Pass pass = 0; pass < PASSES; pass++)
+        chunk->work[pass].ep_calls += 2;
+    chunk->parameters.expert += local * matrices_parameters(&matrices);
+    chunk->activation_bytes +=
+        visits * (llm->hidden * operand_bytes(training) + llm->expert_ffn * mlp_kept_bytes(training));
+}
+
+static double compute_s(const Chunk *chunk) {
+    return work_compute_s(&chunk->work[PASS_FORWARD]) + work_compute_s(&chunk->work[PASS_BACKWARD]);
+}
+
+/* An MoE layer has so many kernels that the host may not launch them fast enough: a smooth maximum of the two. */
+static void add_layer(Chunk *chunk, const Training *training, uint32_t layer) {
+    const double before_s = compute_s(chunk);
+    if (layer >= training->llm.layers)
+        add_matrix(chunk, training, (Matrix){2.0 * training->llm.hidden, training->llm.hidden, SPLIT_OUTPUTS});
+    add_attention(chunk, training);
+    if (!llm_layer_has_experts(&training->llm, layer)) {
+        add_mlp(chunk, training, training->llm.ffn);
+        return;
+    }
+    add_experts(chunk, training);
+    const double gpu_s = compute_s(chunk) - before_s,
+                 launch_s = training->platform->expert_launch_s * fused_share(training);
+    for (Pass pass = 0; pass < PASSES && launch_s > 0; pass++)
+        chunk->work[pass].host_s +=
+            matmul_share[pass] * fmax(0, sqrt(hypot(gpu_s * gpu_s, launch_s * launch_s)) - gpu_s);
 }
 
 /* The output layer and the loss stay in BF16. */
@@ -104,7 +171,7 @@ static void add_head(Chunk *chunk, const Training *training) {
 /* The last chunk also holds the output layer and the first the embedding, so they are the first to be a layer short.
  * Further short chunks count back from the end, which puts them on different stages. */
 static void spread_layers(const Training *training, Chunk *chunks) {
-    const uint32_t count = training_chunks(training), layers = training->llm.layers;
+    const uint32_t count = training_chunks(training), layers = training->llm.layers + training->llm.mtp_layers;
     const uint32_t short_chunks = (count - layers % count) % count;
     for (uint32_t chunk = 0; chunk < count; chunk++) {
         const uint32_t turn = chunk + 1 == count ? 0 : chunk == 0 ? 1 : count - chunk;
@@ -119,30 +186,45 @@ Chunk *roofline_chunks(const Training *training) {
     spread_layers(training, chunks);
     cJSON_ArrayForEach (given, training->spec.layers_per_chunk)
         chunk++->layers = (uint32_t)given->valuedouble;
+    if (training->spec.layers_per_chunk)
+        chunks[count - 1].layers += training->llm.mtp_layers;
+    uint32_t layer = 0;
     for (chunk = chunks; chunk < chunks + count; chunk++)
-        for (uint32_t layer = 0; layer < chunk->layers; layer++) {
-            add_attention(chunk, training);
-            add_mlp(chunk, training, training->llm.ffn);
-        }
+        for (uint32_t i = 0; i < chunk->layers; i++)
+            add_layer(chunk, training, layer++);
     const double embedding = (double)training->llm.vocab * training->llm.hidden / training->spec.tp;
-    chunks[0].parameters += embedding;
-    chunks[count - 1].parameters += embedding;
-    add_head(&chunks[count - 1], training);
+    chunks[0].parameters.dense += embedding;
+    chunks[count - 1].parameters.dense += embedding;
+    for (uint32_t prediction = 0; prediction <= training->llm.mtp_layers; prediction++)
+        add_head(&chunks[count - 1], training);
     return chunks;
 }
 
-double roofline_stage_parameters(const Training *training, const Chunk *chunks, uint32_t stage) {
-    double sum = 0;
+Parameters roofline_stage_parameters(const Training *training, const Chunk *chunks, uint32_t stage) {
+    Parameters sum = {0};
     for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp)
-        sum += chunks[chunk].parameters;
+        sum = (Parameters){sum.dense + chunks[chunk].parameters.dense, sum.expert + chunks[chunk].parameters.expert};
     return sum;
 }
 
+uint32_t roofline_dense_copies(const Training *training, uint32_t replicas) {
+    return replicas * training->spec.cp;
+}
+
+uint32_t roofline_expert_copies(const Training *training, uint32_t replicas) {
+    return replicas * training_cell_gpus(training) / training->spec.ep;
+}
+
+double roofline_shard_parameters(const Training *training, Parameters local, uint32_t replicas) {
+    return local.dense / roofline_dense_copies(training, replicas) +
+           local.expert / roofline_expert_copies(training, replicas);
+}
+
 double roofline_optimizer_s(const Training *training, const Chunk *chunks, uint32_t stage, uint32_t replicas) {
-    const double local = roofline_stage_parameters(training, chunks, stage),
-                 shard = local / replicas / training->spec.cp;
-    return training->framework->optimizer_traffic * (UPDATE_TRAFFIC * shard + GRADIENT_TRAFFIC * local) /
-           training->platform->hbm_Bps;
+    const Parameters local = roofline_stage_parameters(training, chunks, stage);
+    const double bytes = UPDATE_TRAFFIC * roofline_shard_parameters(training, local, replicas) +
+                         GRADIENT_TRAFFIC * (local.dense + local.expert);
+    return training->framework->optimizer_traffic * bytes / training->platform->hbm_Bps;
 }
 
 double roofline_tp_bytes(const Training *training) {
@@ -154,6 +236,6 @@ double roofline_cp_bytes(const Training *training) {
            training->spec.tp;
 }
 
-double roofline_pp_bytes(const Training *training) {
+double roofline_token_bytes(const Training *training) {
     return roofline_tp_bytes(training) / training->spec.tp;
 }

@@ -8,32 +8,40 @@
 
 #include "models/workload/training.h"
 
-enum { BF16_BYTES = 2 };
-
 typedef enum { PASS_FORWARD, PASS_BACKWARD, PASSES } Pass;
 
 typedef struct {
     double matmul_s, attention_s, elementwise_s;
-    double tp_calls, cp_calls; /* ring passes over the buffers below */
+    double host_s;                       /* for which the GPU waits for its kernels to be launched */
+    double tp_calls, cp_calls, ep_calls; /* ring passes, and dispatches or combines, over the buffers below */
 } Work;
 
 typedef struct {
-    uint32_t layers;
+    double dense, expert;
+} Parameters;
+
+typedef struct {
+    uint32_t layers; /* those that predict further tokens included */
     Work work[PASSES];
-    double parameters;       /* on one GPU */
+    Parameters parameters;   /* on one GPU */
     double activation_bytes; /* kept from the forward pass to the backward one */
 } Chunk;
 
 /* The pp x vp chunks in model order, for the caller to free. */
 Chunk *roofline_chunks(const Training *training);
-double roofline_stage_parameters(const Training *training, const Chunk *chunks, uint32_t stage);
+Parameters roofline_stage_parameters(const Training *training, const Chunk *chunks, uint32_t stage);
+/* How many ranks hold the same parameters, and so share their optimiser's state. */
+uint32_t roofline_dense_copies(const Training *training, uint32_t replicas);
+uint32_t roofline_expert_copies(const Training *training, uint32_t replicas);
+double roofline_shard_parameters(const Training *training, Parameters local, uint32_t replicas);
 /* The distributed optimiser's update on one GPU of `stage`. */
 double roofline_optimizer_s(const Training *training, const Chunk *chunks, uint32_t stage, uint32_t replicas);
 
-/* Whole buffers: of a tensor-parallel gather or scatter, a context-parallel gather, and one rank's pipeline send. */
+/* Whole buffers: of a tensor-parallel gather or scatter, a context-parallel gather, and one rank's tokens as it sends
+ * them down the pipeline or to an expert. */
 double roofline_tp_bytes(const Training *training);
 double roofline_cp_bytes(const Training *training);
-double roofline_pp_bytes(const Training *training);
+double roofline_token_bytes(const Training *training);
 
 static inline double work_compute_s(const Work *work) {
     return work->matmul_s + work->attention_s + work->elementwise_s;

@@ -2,6 +2,10 @@
 
 #include "sim/integers.h"
 
+uint32_t schedule_stage(PipelineShape shape, uint32_t leg) {
+    return schedule_chunk(shape, leg) % shape.stages;
+}
+
 static uint32_t rounds_of(PipelineShape shape) {
     return larger(1, shape.microbatches / shape.stages);
 }

@@ -33,5 +33,6 @@ static inline uint32_t schedule_chunk(PipelineShape shape, uint32_t leg) {
     return schedule_is_backward(shape, leg) ? schedule_legs(shape) - 1 - leg : leg;
 }
 
+uint32_t schedule_stage(PipelineShape shape, uint32_t leg);
 /* The task that `stage` runs at `position`, from 0 to `schedule_stage_tasks`. */
 Task schedule_task(PipelineShape shape, uint32_t stage, uint32_t position);

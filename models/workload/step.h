@@ -1,29 +1,20 @@
 /* The time of one training step, with every GPU at its own speed and every transfer on its own links.
  *
- * Method:  the pipeline of each replica is walked, each cell at the speed of its slowest GPU. A stage reduces its
- *          gradients when all its replicas are done; then every stage updates its shard and gathers the weights.
- *          After a change only the replicas that it touched are walked again.
- * Checked: against --exact and a fresh build, in tests/models/workload/step_test.c. */
+ * Method:  the pipeline of each replica is walked, each cell at the speed of the slowest GPU that it keeps in step
+ * with. A stage reduces its gradients when all its replicas are done; then every stage updates its shard and gathers
+ * the weights. After a change only the replicas that it touched are walked again. Checked: against --exact and a fresh
+ * build, in tests/models/workload/step_test.c. */
 #pragma once
 
-#include "models/fabric/fabric.h"
-#include "models/workload/training.h"
+#include "models/workload/exchanges.h"
 
 typedef struct Step Step;
 
-typedef struct {
-    const Training *training;
-    uint32_t replicas;
-    const GpuId *ranks; /* must outlive the step */
-    Fabric *fabric;
-    TenantId tenant;
-    const Conditions *speeds; /* NULL for nominal GPUs */
-    bool exact;
-} StepSetup;
-
+/* INFINITY if the job is cut off. */
 typedef struct {
     double actual_s;
     double at_full_speed_s; /* on the same links, were every GPU nominal */
+    double checkpoint_s;    /* if the job stores them over the fabric */
 } StepTime;
 
 typedef enum {
@@ -31,11 +22,13 @@ typedef enum {
     STEP_ATTENTION,
     STEP_ELEMENTWISE,
     STEP_OPTIMIZER,
-    STEP_TP,
+    STEP_TP, /* from here on, the GPU waits */
     STEP_CP,
+    STEP_EP,
     STEP_PP,
     STEP_DP,
     STEP_BUBBLE,
+    STEP_HOST,
     STEP_JITTER,
     STEP_CAUSES,
 } StepCause;
@@ -44,8 +37,8 @@ typedef struct {
     double cause_s[STEP_CAUSES];
 } StepSplit;
 
-/* Adds the job's traffic to the fabric, until the step is destroyed. */
-Step *step_create(StepSetup setup);
+/* Adds the job's traffic to the fabric, until the step is destroyed. `speeds` is NULL for nominal GPUs. */
+Step *step_create(PlacedJob job, const Conditions *speeds, bool exact);
 void step_destroy(Step *step);
 
 /* After the speed of a rank's GPU has changed. */

@@ -1,8 +1,6 @@
 #include "models/workload/training.h"
 
-#include "sim/integers.h"
-
-const char *const precision_names[] = {"bf16", "fp8", NULL};
+const char *const precision_names[] = {"bf16", "fp8", "mxfp8", NULL};
 
 #define DEGREE(field, highest) COUNT(TrainingSpec, field, 1, highest), .fallback = "1"
 
@@ -26,6 +24,7 @@ const Param training_params[] = {
     {.key = "cp", DEGREE(cp, 1024), .help = "Context-parallel size"},
     {.key = "pp", DEGREE(pp, 256), .help = "Pipeline stages"},
     {.key = "vp", DEGREE(vp, 64), .help = "Chunks of the model on each stage; above 1 the schedule is interleaved"},
+    {.key = "ep", DEGREE(ep, 4096), .help = "Expert-parallel size, taken from the tp x cp x dp ranks of a stage"},
     {.key = "layers_per_chunk",
      CUSTOM(TrainingSpec, layers_per_chunk),
      .form = "a list of pp x vp whole numbers",
@@ -46,7 +45,7 @@ const Param training_params[] = {
      FLAG(TrainingSpec, check_memory),
      .fallback = "true",
      .help = "Refuse a layout that does not fit in a GPU's memory"},
-    {.key = "ep", .type = PARAM_UNMODELLED, .help = "expert parallelism"},
+
     {.key = "fsdp", .type = PARAM_UNMODELLED, .help = "fully sharded data parallelism"},
     {.key = "recompute", .type = PARAM_UNMODELLED, .help = "activation recompute"},
     {0},
@@ -75,15 +74,10 @@ static bool read_model(Document *document, Catalog *catalog, Training *training)
 }
 
 static bool check_architecture(Document *document, const Training *training) {
-    const Llm *llm = &training->llm;
-    const char *unmodelled = llm->experts          ? "experts"
-                             : llm->kv_lora_rank   ? "latent attention"
-                             : llm->mtp_layers     ? "multi-token prediction"
-                             : llm->sliding_window ? "windowed attention"
-                                                   : NULL;
-    return !unmodelled || document_reject(document, training->spec.model,
-                                          "%s has %s, which this version cannot train\nchoose another model",
-                                          training->model_name, unmodelled);
+    return !training->llm.sliding_window ||
+           document_reject(document, training->spec.model,
+                           "%s has windowed attention, which this version cannot train\nchoose another model",
+                           training->model_name);
 }
 
 static bool read_release(Document *document, cJSON *section, Training *training) {
@@ -100,18 +94,34 @@ static bool read_release(Document *document, cJSON *section, Training *training)
                       framework->oldest_release);
     month = month < oldest ? oldest : month > newest ? newest : month;
     training->release_years = (month - release_month(framework->reference_release)) / 12.0;
+    training->fused_experts =
+        training->spec.precision != PRECISION_BF16 && month >= release_month(framework->fused_expert_release);
     return true;
 }
 
 static bool check_precision(Document *document, const Pool *pool, CatalogEntry *framework, const cJSON *section,
                             const Training *training) {
-    if (training->spec.precision == PRECISION_BF16)
+    const Precision precision = training->spec.precision;
+    if (precision == PRECISION_BF16)
         return true;
     catalog_rely_on(pool->platform_entry, "fp8_flops");
-    catalog_rely_on(framework, "fp8_efficiency");
-    return training_peak_flop_s(training) > 0 ||
-           document_reject(document, json_get(section, "precision"), "%s has no %s arithmetic\nuse \"bf16\"",
-                           pool->platform_entry->name, precision_names[training->spec.precision]);
+    catalog_rely_on(framework, label_format("%s_efficiency", precision_names[precision]).text);
+    return (training_peak_flop_s(training) > 0 &&
+            (precision == PRECISION_FP8 || training->generation->block_scaling)) ||
+           document_reject(document, json_get(section, "precision"), "%s has no %s arithmetic\nuse \"%s\"",
+                           pool->platform_entry->name, precision_names[precision],
+                           precision_names[training_peak_flop_s(training) > 0 ? PRECISION_FP8 : PRECISION_BF16]);
+}
+
+static bool find_expert_kernel(Catalog *catalog, const Pool *pool, CatalogEntry *framework, Training *training) {
+    if (!training->llm.experts)
+        return true;
+    catalog_rely_on(framework, "expert_kernel");
+    if (training->fused_experts)
+        catalog_rely_on(catalog_find(catalog, &generation_kind, pool->platform->generation, NULL),
+                        "fused_expert_share");
+    training->expert_kernel = catalog_follow(catalog, framework, "expert_kernel", &expert_kernel_kind);
+    return training->expert_kernel != NULL;
 }
 
 bool training_resolve(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Training *training) {
@@ -124,7 +134,8 @@ bool training_resolve(Document *document, Catalog *catalog, const Pool *pool, cJ
                                "a job needs either \"global_batch\" or \"batch_per_replica\"\n"
                                "give exactly one; null removes an inherited key");
     return training->generation && read_model(document, catalog, training) && check_architecture(document, training) &&
-           read_release(document, section, training) && check_precision(document, pool, framework, section, training);
+           read_release(document, section, training) && check_precision(document, pool, framework, section, training) &&
+           find_expert_kernel(catalog, pool, framework, training);
 }
 
 PipelineShape training_shape(const Training *training, uint32_t replicas) {
@@ -143,11 +154,19 @@ double training_peak_flop_s(const Training *training) {
                                                       : training->platform->fp8_flop_s;
 }
 
+double training_checkpoint_bytes(const Training *training) {
+    const Llm *llm = &training->llm;
+    return (BF16_BYTES + ADAM_BYTES) *
+           (llm_parameters(llm) + llm->mtp_layers * llm_prediction_parameters(llm, llm->experts));
+}
+
 double training_flop_per_token(const Training *training) {
     const Llm *llm = &training->llm;
-    const double multiplied =
-        llm_active_parameters(llm) - (double)llm->vocab * llm->hidden; /* the embedding is a look-up */
-    const double attention =
-        (double)llm->layers * llm->heads * (llm_qk_dim(llm) + llm_v_dim(llm)) * training->spec.sequence / 2;
+    const double embedding =
+        (double)llm->vocab * llm->hidden; /* a look-up on the way in, and a product for each prediction */
+    const double multiplied = llm_active_parameters(llm) - embedding +
+                              llm->mtp_layers * (llm_prediction_parameters(llm, llm->top_k) + embedding);
+    const double attention = (double)(llm->layers + llm->mtp_layers) * llm->heads * (llm_qk_dim(llm) + llm_v_dim(llm)) *
+                             training->spec.sequence / 2;
     return 6 * (multiplied + attention);
 }

@@ -2,21 +2,24 @@
  *
  * Ranks are ordered tp, cp, dp, pp. A replica is the tp x cp x pp ranks that hold one copy of the model, and a cell
  * is the tp x cp ranks of one replica in one pipeline stage. Each stage holds vp chunks of the model: chunk c is on
- * stage c mod pp. */
+ * stage c mod pp. The experts are split over ep neighbouring ranks of a stage, and not by tp. */
 #pragma once
 
 #include "models/catalog/llm.h"
 #include "models/catalog/tuning.h"
 #include "models/cluster/pool.h"
 #include "models/workload/schedule.h"
+#include "sim/integers.h"
 
-typedef enum { PRECISION_BF16, PRECISION_FP8 } Precision;
+enum { BF16_BYTES = 2, ADAM_BYTES = 12 }; /* the latter: a master weight and two moments, in FP32 */
+
+typedef enum { PRECISION_BF16, PRECISION_FP8, PRECISION_MXFP8 } Precision;
 
 typedef struct {
     cJSON *model, *layers_per_chunk;
     Precision precision;
     const char *software;
-    uint32_t tp, cp, pp, vp;
+    uint32_t tp, cp, pp, vp, ep;
     uint32_t global_batch, batch_per_replica, micro_batch, sequence;
     bool check_memory;
 } TrainingSpec;
@@ -31,7 +34,9 @@ typedef struct {
     const Platform *platform;
     const Generation *generation;
     const Framework *framework;
-    double release_years; /* after the framework's reference release */
+    const ExpertKernel *expert_kernel; /* NULL without experts */
+    double release_years;              /* after the framework's reference release */
+    bool fused_experts;
 } Training;
 
 /* Completes `training`, whose spec has been read from `section`. */
@@ -43,6 +48,11 @@ static inline uint32_t training_cell_gpus(const Training *training) {
 
 static inline uint32_t training_replica_gpus(const Training *training) {
     return training_cell_gpus(training) * training->spec.pp;
+}
+
+/* The ranks of a stage that wait for each other in every layer: whole cells and whole expert groups. */
+static inline uint32_t training_lockstep_gpus(const Training *training) {
+    return (uint32_t)least_common_multiple(training_cell_gpus(training), training->spec.ep);
 }
 
 static inline uint32_t training_chunks(const Training *training) {
@@ -59,5 +69,7 @@ PipelineShape training_shape(const Training *training, uint32_t replicas);
 double training_step_tokens(const Training *training, uint32_t replicas);
 /* The dense peak of one GPU at the job's precision. */
 double training_peak_flop_s(const Training *training);
+/* The weights in BF16 and the optimiser's state. */
+double training_checkpoint_bytes(const Training *training);
 /* Forward and backward, with causal attention counted as half the full square, and nothing recomputed. */
 double training_flop_per_token(const Training *training);

@@ -12,6 +12,7 @@
 #define TASK_S 5e-9
 #define EXACT_TASK_S 2e-7
 #define JOB_SETTLE_S 3e-7
+#define ROUTE_GPU_S 1e-6
 #define EVENT_LINE_BYTES 60.0
 
 typedef struct {
@@ -34,14 +35,14 @@ static void add(Estimate *estimate, Driver driver) {
 static void add_job(const World *world, const Job *job, Estimate *time, Estimate *size) {
     const Training *training = &job->spec.training;
     const ScriptOutlook outlook = script_outlook(world->script);
-    const uint32_t replicas = job->spec.full_gpus / training_replica_gpus(training);
+    const uint32_t replicas = job->spec.request.most_gpus / training_replica_gpus(training);
     const PipelineShape shape = training_shape(training, replicas);
     const double tasks = (double)shape.microbatches * schedule_legs(shape);
     const CheckpointSpec *checkpoint = &job->spec.checkpoint;
     const double checkpoints =
         checkpoint->interval_s > 0
             ? world->scenario.duration_s /
-                  (fmax(checkpoint->interval_s, job->nominals.items[0].step_s) + checkpoint->stall_s)
+                  (fmax(checkpoint->interval_s, job->nominals.items[0].step_s) + job->nominals.items[0].checkpoint_s)
             : 0;
     const Label saving = label_format("job \"%s\" takes %s checkpoints\nlengthen the interval, or shorten the duration",
                                       job->spec.name, label_count(checkpoints).text);
@@ -49,6 +50,15 @@ static void add_job(const World *world, const Job *job, Estimate *time, Estimate
                        job->spec.checkpoint_section, saving});
     add(size, (Driver){checkpoints * EVENT_LINE_BYTES, job->spec.checkpoint_section, saving});
     const double instants = (double)outlook.instants;
+    const FabricSpec *fabric = &job->fabric->wiring.spec;
+    const double paths = fabric->routing == ROUTING_ECMP ? fabric->planes * fabric->queue_pairs / 2.0 : 1;
+    /* A job that changes size is routed afresh; otherwise a fault reroutes about one stage's rings. */
+    const double routed = job->spec.gpus ? job->spec.gpus / 4.0 / shape.stages : job->spec.request.most_gpus;
+    add(time,
+        (Driver){
+            instants * routed * paths * ROUTE_GPU_S, job->spec.section,
+            label_format("job \"%s\" is routed again up to %s times\n%s", job->spec.name, label_count(instants).text,
+                         job->spec.gpus ? "use fewer faults" : "give it a fixed number of GPUs, or use fewer faults")});
     const double walks = world->options.exact ? (2 + instants + checkpoints) * replicas
                                               : 2 + 2 * fmin(2 * (double)outlook.faults, instants * replicas);
     add(time, (Driver){walks * tasks * (world->options.exact ? EXACT_TASK_S : TASK_S), job->spec.section,

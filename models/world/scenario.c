@@ -13,6 +13,11 @@ static const Param output_params[] = {
      QUANTITY(Scenario, resolution_s, UNIT_TIME, 1e-6, LONGEST_TIME_S),
      .absent = "a round value that gives at most 2,000 rows and 2 million values",
      .help = "Width of the time bins in series.h5"},
+    {.key = "links",
+     COUNT(Scenario, most_links, 1, 1e9),
+     .word = "all",
+     .fallback = "10000",
+     .help = "The most links of each kind in links.csv, which keeps the busiest"},
     {0},
 };
 
@@ -65,7 +70,7 @@ const Param scenario_params[] = {
      SECTION(operations, operations_params),
      .fallback = "{}",
      .help = "How fast the site responds"},
-    {.key = "output", SECTION(output, output_params), .absent = "the defaults", .help = "What --out writes"},
+    {.key = "output", SECTION(output, output_params), .fallback = "{}", .help = "What --out writes"},
     {.key = "checks",
      CUSTOM(Scenario, checks),
      .form = "a list of texts such as \"jobs.pretrain.goodput >= 0.8\"",
@@ -97,7 +102,7 @@ bool scenario_read(Document *document, cJSON *root, Scenario *scenario) {
             document, json_get(root, "format"),
             "this scenario has a newer format than %d, the last that this version reads\nupgrade rackcast",
             SCENARIO_FORMAT);
-    if (!param_read(document, root, scenario_params, scenario))
+    if (!param_drop_nulls(document, root, scenario_params) || !param_read(document, root, scenario_params, scenario))
         return false;
     if (scenario->extends)
         return document_reject(document, scenario->extends, "\"extends\" works only in a file\nput it in the scenario");
@@ -109,5 +114,5 @@ bool scenario_read(Document *document, cJSON *root, Scenario *scenario) {
                                "this cannot be %s\nwrite an object of entries, keyed by name",
                                json_kind(scenario->catalog));
     return (!scenario->start || read_start(document, scenario)) &&
-           (!scenario->output || param_read(document, scenario->output, output_params, scenario));
+           param_read(document, scenario->output, output_params, scenario);
 }

@@ -15,6 +15,7 @@ typedef struct {
     uint64_t seed;
     double duration_s;
     double resolution_s; /* 0 if left to the run */
+    uint32_t most_links; /* 0 for all */
     time_t start_time;   /* if `start` is set */
     cJSON *extends, *cluster, *halls, *catalog, *fabric, *jobs, *faults, *operations, *output, *checks;
 } Scenario;

@@ -1,5 +1,7 @@
 #include "models/world/summary.h"
 
+#include "models/fabric/inventory.h"
+#include "models/fabric/usage.h"
 #include "models/operations/job_result.h"
 #include "models/world/version.h"
 
@@ -11,7 +13,7 @@ typedef struct {
 
 typedef struct {
     Label platform, fabric;
-    double racks, gpus;
+    double racks, gpus, domains, planes, rails, leaves, spines, cores, pods;
 } PoolResult;
 
 static const Metric cluster_metrics[] = {
@@ -28,13 +30,25 @@ static const Metric pool_metrics[] = {
     {"platform", STATEMENT(PoolResult, platform), .help = "The pool's platform"},
     {"racks", MEASURE(PoolResult, racks, UNIT_NONE), .help = "Its racks"},
     {"gpus", MEASURE(PoolResult, gpus, UNIT_NONE), .help = "Its GPUs"},
+    {"domains", MEASURE(PoolResult, domains, UNIT_NONE), .help = "Its NVLink domains"},
+    {"planes", MEASURE(PoolResult, planes, UNIT_NONE), .help = "Its planes"},
+    {"plane.rails", MEASURE(PoolResult, rails, UNIT_NONE), .help = "Rails in each plane"},
+    {"plane.leaves", MEASURE(PoolResult, leaves, UNIT_NONE), .help = "Leaves in each plane"},
+    {"plane.spines", MEASURE(PoolResult, spines, UNIT_NONE), .help = "Spines in each plane"},
+    {"plane.cores", MEASURE(PoolResult, cores, UNIT_NONE), .help = "Cores in each plane"},
+    {"plane.pods", MEASURE(PoolResult, pods, UNIT_NONE), .help = "Pods in each plane"},
     {"fabric", STATEMENT(PoolResult, fabric), .help = "Its fabric, in words"},
     {0},
 };
 
 const SummarySection summary_sections[] = {
-    {"cluster", cluster_metrics}, {"pools.NAME", pool_metrics}, {"fabric", fabric_metrics},
-    {"jobs.NAME", job_metrics},   {"faults", faults_metrics},   {0},
+    {"cluster", cluster_metrics},
+    {"pools.NAME", pool_metrics},
+    {"fabric", inventory_metrics},
+    {"fabric", usage_metrics},
+    {"jobs.NAME", job_metrics},
+    {"faults", faults_metrics},
+    {0},
 };
 
 const Metric *summary_metric(const char *path) {
@@ -48,47 +62,85 @@ const Metric *summary_metric(const char *path) {
             if (section->path[head] ? text_ends_with(rest, label_format(".%s", metric->key).text)
                                     : text_equal(rest, metric->key))
                 best = !best || strlen(metric->key) > strlen(best->key) ? metric : best;
-        return best;
+        if (best)
+            return best;
     }
     return NULL;
 }
 
 static void add_pools(const World *world, cJSON *summary) {
-    FabricResult fabrics = {0};
+    Inventory inventory = {0};
+    UsageResult usage = {0};
     LIST_EACH (pool, world->cluster->pools) {
         const Fabric *fabric = world->fabrics[pool->index];
-        const PoolResult result = {label_format("%s", pool->platform_entry->name), fabric_describe(fabric),
-                                   pool_racks(pool), pool_gpus(pool)};
+        const Wiring *wiring = &fabric->wiring;
+        const PoolResult result = {label_format("%s", pool->platform_entry->name),
+                                   inventory_describe(fabric),
+                                   pool_racks(pool),
+                                   pool_gpus(pool),
+                                   (double)pool->domains.count,
+                                   wiring->spec.planes,
+                                   wiring->rails,
+                                   wiring->leaves,
+                                   wiring->pods * wiring->pod_spines,
+                                   wiring->cores,
+                                   wiring->pods};
         metric_write(pool_metrics, &result, json_section(json_section(summary, "pools"), pool->name));
-        if (pool_racks(pool))
-            fabric_count(fabric, &fabrics);
+        if (!pool_racks(pool))
+            continue;
+        inventory_add(fabric, &inventory);
+        usage_add(fabric, world->scenario.duration_s, world->cluster->pools.count > 1, &usage);
     }
-    metric_write(fabric_metrics, &fabrics, json_section(summary, "fabric"));
+    metric_write(inventory_metrics, &inventory, json_section(summary, "fabric"));
+    metric_write(usage_metrics, &usage, json_section(summary, "fabric"));
 }
 
 /* A default counts whether it was left out or written out, so the resolved scenario gives the same list. */
-static void add_assumptions(const World *world, cJSON *list) {
-    catalog_list_assumptions(world->catalog, list);
-    for (const Param *param = operations_params; param->key && script_outlook(world->script).stops_parts; param++) {
-        if (!param->assumed || !text_equal(json_text(world->scenario.operations, param->key), param->fallback))
+static void add_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table) {
+    for (const Param *param = table; param->key; param++) {
+        if (!param->assumed || !text_equal(json_display(json_get(section, param->key)).text, param->fallback))
             continue;
         cJSON *item = json_append_object(list);
-        cJSON_AddStringToObject(item, "key", label_format("operations.%s", param->key).text);
+        cJSON_AddStringToObject(item, "key", label_format("%s.%s", path, param->key).text);
         cJSON_AddStringToObject(item, "value", param->fallback);
         cJSON_AddStringToObject(item, "source", param->help);
     }
 }
 
-cJSON *summary_create(const World *world) {
-    const Scenario *scenario = &world->scenario;
-    const Cluster *cluster = world->cluster;
+void summary_add_assumptions(const World *world, cJSON *summary) {
+    cJSON *list = cJSON_AddArrayToObject(summary, "assumptions");
+    catalog_list_assumptions(world->catalog, list);
+    if (script_outlook(world->script).stops_parts && !world->options.idle)
+        add_defaults(list, "operations", world->scenario.operations, operations_params);
+    LIST_EACH (pool, world->cluster->pools) {
+        const FabricSpec *spec = &world->fabrics[pool->index]->wiring.spec;
+        const Label path = json_get(pool->section, "fabric") ? label_format("cluster.pools.%s.fabric", pool->name)
+                                                             : label_format("fabric");
+        bool stores = false;
+        LIST_EACH (job, world->operations->jobs)
+            stores = stores || ((*job)->spec.pool == pool && (*job)->spec.checkpoint.priced);
+        if (spec->routing == ROUTING_ECMP)
+            add_defaults(list, path.text, json_find(world->scenario.root, path.text), fabric_params);
+        if (stores)
+            add_defaults(list, label_format("%s.storage", path.text).text, spec->storage_section, storage_params);
+    }
+}
+
+cJSON *summary_begin(const World *world) {
     cJSON *summary = memory_checked(cJSON_CreateObject());
     cJSON_AddNumberToObject(summary, "format", RESULT_FORMAT);
     cJSON_AddStringToObject(summary, "rackcast", RACKCAST_VERSION);
-    cJSON_AddStringToObject(summary, "name", scenario->name);
-    cJSON_AddNumberToObject(summary, "seed", (double)scenario->seed);
-    cJSON_AddNumberToObject(summary, "duration_s", scenario->duration_s);
+    cJSON_AddStringToObject(summary, "name", world->scenario.name);
+    cJSON_AddNumberToObject(summary, "seed", (double)world->scenario.seed);
+    cJSON_AddNumberToObject(summary, "duration_s", world->scenario.duration_s);
     cJSON_AddBoolToObject(summary, "projection", catalog_uses_projection(world->catalog));
+    return summary;
+}
+
+cJSON *summary_create(const World *world) {
+    const Scenario *scenario = &world->scenario;
+    const Cluster *cluster = world->cluster;
+    cJSON *summary = summary_begin(world);
     cJSON *cluster_section = json_section(summary, "cluster");
     ClusterResult total = {.racks = cluster->racks, .gpus = cluster->gpus, .domains = cluster->domains};
     add_pools(world, summary);
@@ -102,6 +154,6 @@ cJSON *summary_create(const World *world) {
     metric_write(cluster_metrics, &total, cluster_section);
     const FaultsResult faults = faults_result(world->faults);
     metric_write(faults_metrics, &faults, json_section(summary, "faults"));
-    add_assumptions(world, cJSON_AddArrayToObject(summary, "assumptions"));
+    summary_add_assumptions(world, summary);
     return summary;
 }

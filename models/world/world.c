@@ -21,7 +21,8 @@ static bool create_fabrics(World *world, Document *document) {
             cJSON_DeleteItemFromObjectCaseSensitive(pool->section, "fabric");
             cJSON_AddItemToObject(pool->section, "fabric", section);
         }
-        if (!(world->fabrics[pool->index] = fabric_create(document, world->catalog, pool, section)))
+        if (!(world->fabrics[pool->index] =
+                  fabric_create(document, world->catalog, pool, section, scenario->seed, world->solver)))
             return false;
     }
     if (named_pools)
@@ -46,15 +47,15 @@ static bool build(World *world, Document *document) {
         !create_fabrics(world, document))
         return false;
     world->faults = faults_create(world->cluster, world->queue, &world->journal);
-    world->script =
-        script_create(document, scenario->faults,
-                      (ScriptSetup){world->cluster, world->faults, world->queue, scenario->seed, scenario->duration_s});
+    world->script = script_create(document, scenario->faults,
+                                  (ScriptSetup){world->cluster, world->catalog, world->fabrics, world->faults,
+                                                world->queue, scenario->seed, scenario->duration_s});
     if (!world->script)
         return false;
-    world->operations =
-        operations_create(document, scenario->operations, scenario->jobs,
-                          (OperationsSetup){world->cluster, world->catalog, world->fabrics, world->faults, world->queue,
-                                            &world->journal, scenario->seed, world->options.exact});
+    world->operations = operations_create(document, scenario->operations, scenario->jobs,
+                                          (OperationsSetup){world->cluster, world->catalog, world->fabrics,
+                                                            world->faults, world->queue, &world->journal,
+                                                            scenario->seed, world->options.exact, world->options.idle});
     if (world->operations)
         warn_of_unsaved_work(world, document);
     return world->operations != NULL;
@@ -62,7 +63,9 @@ static bool build(World *world, Document *document) {
 
 World *world_create(Document *document, cJSON *root, WorldOptions options) {
     World *world = NEW(World, 1);
-    *world = (World){.options = options, .queue = queue_create()};
+    *world = (World){.options = options,
+                     .queue = queue_create(),
+                     .solver = options.exact || options.solves ? solver_create(options.solver) : NULL};
     if (scenario_read(document, root, &world->scenario) && build(world, document))
         return world;
     world_destroy(world);
@@ -81,11 +84,14 @@ void world_destroy(World *world) {
     cluster_destroy(world->cluster);
     catalog_destroy(world->catalog);
     queue_destroy(world->queue);
+    solver_destroy(world->solver);
     free(world);
 }
 
 static void settle(World *world) {
     faults_settle(world->faults);
+    LIST_EACH (pool, world->cluster->pools)
+        fabric_settle(world->fabrics[pool->index]);
     operations_settle(world->operations);
     if (world->probes)
         probes_sample(world->probes);

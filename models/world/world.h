@@ -9,7 +9,10 @@
 #include "models/world/scenario.h"
 
 typedef struct {
-    bool exact; /* use the slow, plain twin of every shortcut */
+    bool exact;  /* use the slow, plain twin of every shortcut */
+    bool solves; /* run flows to completion, which `exact` implies */
+    SolverKind solver;
+    bool idle; /* check the jobs, but run none */
 } WorldOptions;
 
 typedef struct Probes Probes;
@@ -21,6 +24,7 @@ typedef struct {
     Journal journal; /* set it before the first step to hear of every event */
     Probes *probes;  /* likewise, to record series; the caller owns them */
     Queue *queue;
+    Solver *solver; /* NULL unless flows are run to completion; ask it after each step whether it still works */
     Catalog *catalog;
     Cluster *cluster;
     Fabric **fabrics; /* for each pool */

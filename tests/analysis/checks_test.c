@@ -31,6 +31,7 @@ TEST(checks_compare_numbers_quantities_texts_and_other_values) {
         {"jobs.a<b.c.step_time_s <= 1.5 min", "passed"},
         {"jobs.a<b.c.step_time_s != seed", "failed"},
         {"jobs.a<b.c.bottleneck == rework", "passed"},
+        {"jobs.a<b.c.bottleneck != comptue", "did you mean \"compute\""},
         {"projection == true", "failed"},
         {"jobs.a<b.c.steps != 0", "failed"},
         {"phases.full.fits == false", "not run"},

@@ -1,4 +1,5 @@
 /* make bench: times the program against its speed targets. A target of "about N s" is missed above 2N. */
+#include "tests/support/network.h"
 #include "tests/support/shell.h"
 
 #include "sim/units.h"
@@ -11,13 +12,21 @@ enum { REPEATS = 5 };
 typedef struct {
     const char *name, *arguments;
     double about_s, most_bytes; /* 0 for no target */
-} Benchmark;
+} Command;
 
-static const Benchmark benchmarks[] = {
+#define FULL_SIZE "\"$ROOT\"/scenarios/full-size.json"
+#define GIB " -b 1G -e 1G --op "
+
+static const Command commands[] = {
     {"512 GPUs, 8 h with a failed tray", "run \"$ROOT\"/scenarios/tray-failure.json", 0.05, 0},
     {"  with the result folder", "run \"$ROOT\"/scenarios/tray-failure.json --out small", 0, 0},
     {"129,024 GPUs, one job", "run \"$ROOT\"/scenarios/full-size.json", 1, 1e9},
     {"  with the result folder", "run \"$ROOT\"/scenarios/full-size.json --out large", 0, 0},
+    {"  under ECMP", "run " FULL_SIZE " --set fabric.routing=ecmp", 0, 0},
+    {"1 GiB all-reduce on 129,024 GPUs", "collective " FULL_SIZE GIB "all_reduce", 1, 0},
+    {"  under ECMP", "collective " FULL_SIZE GIB "all_reduce --set fabric.routing=ecmp", 0, 0},
+    {"1 GiB all-to-all on 129,024 GPUs", "collective " FULL_SIZE GIB "alltoall", 1, 0},
+    {"  under ECMP", "collective " FULL_SIZE GIB "alltoall --set fabric.routing=ecmp", 0, 0},
 };
 
 /* The median time, and the peak memory. */
@@ -33,25 +42,76 @@ static Outcome measure(Shell *shell, const char *arguments) {
     return outcome;
 }
 
+static const char *verdict(bool met) {
+    return met ? "met" : "MISSED";
+}
+
+static bool scales(Shell *shell, const char *op) {
+    const Outcome small =
+        measure(shell, label_format("collective %s%s%s --set cluster.racks=179", FULL_SIZE, GIB, op).text);
+    const Outcome large =
+        measure(shell, label_format("collective %s%s%s --set cluster.racks=1790", FULL_SIZE, GIB, op).text);
+    const double time = large.wall_s / small.wall_s, memory = large.peak_bytes / small.peak_bytes;
+    printf("%-44s %8.1fx %8.1fx  at most 25x and 12x: %s\n", label_format("%s, 128,880 over 12,888 GPUs", op).text,
+           time, memory, verdict(time <= 25 && memory <= 12));
+    return time <= 25 && memory <= 12;
+}
+
+/* The median time of a fresh solver, which remembers nothing. */
+static double solve(SolverKind kind, const FlowSet *set, const double *capacity_Bps, double *finish_s) {
+    double times_s[REPEATS];
+    for (size_t i = 0; i < REPEATS; i++) {
+        Solver *solver = solver_create(kind);
+        const double start_s = shell_now_s();
+        REQUIRE(solver_run(solver, set, capacity_Bps, finish_s));
+        times_s[i] = shell_now_s() - start_s;
+        solver_destroy(solver);
+    }
+    return gsl_stats_median(times_s, 1, REPEATS);
+}
+
+static bool race_solvers(void) {
+    FlowSet set = {0};
+    double *capacity_Bps = network_permutation(18432, &set), *ours_s = NEW(double, set.flows.count),
+           *theirs_s = NEW(double, set.flows.count), worst = 0;
+    const double native_s = solve(SOLVER_NATIVE, &set, capacity_Bps, ours_s),
+                 simgrid_s = solve(SOLVER_SIMGRID, &set, capacity_Bps, theirs_s);
+    for (size_t flow = 0; flow < set.flows.count; flow++)
+        worst = set.flows.items[flow].copies ? fmax(worst, fabs(ours_s[flow] / theirs_s[flow] - 1)) : worst;
+    const bool met = native_s <= 2 * 0.03 && worst <= 1e-9;
+    printf("%-44s %9s %9s  about 30 ms: %s\n", "18,432 ECMP flows to completion, native",
+           units_format(native_s, UNIT_TIME).text, "", verdict(met));
+    printf("%-44s %9s %9s  %.0f times as long; they differ by at most %.0e\n", "  SimGrid",
+           units_format(simgrid_s, UNIT_TIME).text, "", simgrid_s / native_s, worst);
+    free(capacity_Bps);
+    free(ours_s);
+    free(theirs_s);
+    flows_destroy(&set);
+    return met;
+}
+
 int main(void) {
     Shell shell = shell_create();
     bool all_met = true;
     printf("%-44s %9s %9s  %s\n", "Whole command, median of 5", "Time", "Memory", "Target");
-    for (const Benchmark *benchmark = benchmarks; benchmark < benchmarks + COUNT_OF(benchmarks); benchmark++) {
-        const Outcome outcome = measure(&shell, benchmark->arguments);
-        const bool met = (benchmark->about_s == 0 || outcome.wall_s <= 2 * benchmark->about_s) &&
-                         (benchmark->most_bytes == 0 || outcome.peak_bytes < benchmark->most_bytes);
-        printf("%-44s %9s %9s", benchmark->name, units_format(outcome.wall_s, UNIT_TIME).text,
+    for (const Command *command = commands; command < commands + COUNT_OF(commands); command++) {
+        const Outcome outcome = measure(&shell, command->arguments);
+        const bool met = (command->about_s == 0 || outcome.wall_s <= 2 * command->about_s) &&
+                         (command->most_bytes == 0 || outcome.peak_bytes < command->most_bytes);
+        printf("%-44s %9s %9s", command->name, units_format(outcome.wall_s, UNIT_TIME).text,
                units_format(outcome.peak_bytes, UNIT_BYTES).text);
-        if (benchmark->about_s > 0)
-            printf("  about %s%s: %s", units_format(benchmark->about_s, UNIT_TIME).text,
-                   benchmark->most_bytes > 0
-                       ? label_format(", under %s", units_format(benchmark->most_bytes, UNIT_BYTES).text).text
+        if (command->about_s > 0)
+            printf("  about %s%s: %s", units_format(command->about_s, UNIT_TIME).text,
+                   command->most_bytes > 0
+                       ? label_format(", under %s", units_format(command->most_bytes, UNIT_BYTES).text).text
                        : "",
-                   met ? "met" : "MISSED");
+                   verdict(met));
         putchar('\n');
         all_met = all_met && met;
     }
+    all_met = scales(&shell, "all_reduce") && all_met;
+    all_met = scales(&shell, "alltoall") && all_met;
+    all_met = race_solvers() && all_met;
     shell_destroy(&shell);
     return all_met ? 0 : 1;
 }

@@ -66,6 +66,7 @@ TEST(merging_follows_rfc_7386) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         cJSON *target = parse(document, cases[i][0]);
         document_merge(target, parse(document, cases[i][1]));
+        EXPECT(param_drop_nulls(document, target, NULL));
         EXPECT(equals(document, target, cases[i][2]));
     }
     document_destroy(document);

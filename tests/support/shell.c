@@ -17,14 +17,14 @@ Shell shell_create(void) {
     return shell;
 }
 
-static double now_s(void) {
+double shell_now_s(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + clock_seconds(now.tv_nsec);
 }
 
 static Outcome run_script(const char *script) {
-    const double start_s = now_s();
+    const double start_s = shell_now_s();
     const pid_t child = fork();
     if (child == 0) {
         execlp("bash", "bash", "-c", script, NULL);
@@ -34,7 +34,7 @@ static Outcome run_script(const char *script) {
     struct rusage usage;
     REQUIRE(wait4(child, &status, 0, &usage) == child);
     return (Outcome){.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
-                     .wall_s = now_s() - start_s,
+                     .wall_s = shell_now_s() - start_s,
                      .peak_bytes = 1024.0 * (double)usage.ru_maxrss};
 }
 

@@ -23,3 +23,5 @@ void shell_destroy(Shell *shell);
 /* In `text`, ' stands for ". */
 void shell_write(Shell *shell, const char *name, const char *text);
 Outcome shell_run(Shell *shell, const char *format, ...) PRINTF_LIKE(2);
+/* Wall time from some fixed point. */
+double shell_now_s(void);

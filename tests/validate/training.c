@@ -32,7 +32,7 @@ static Trial trial_of(const cJSON *row) {
 bool validate_training(const char *folder) {
     cJSON *rows = validate_read(folder, "performance/training.csv");
     const cJSON *row;
-    Errors mlperf = {0}, others = {0};
+    Errors mlperf = {0}, others = {0}, experts = {0};
     int refused = 0, mlperf_refused = 0;
     printf("Training steps\n  %-36s %-21s %-12s %5s %-5s %9s %9s %7s\n", "Series", "Model", "Platform", "GPUs", "",
            "Measured", "Predicted", "Error");
@@ -48,7 +48,10 @@ bool validate_training(const char *folder) {
             printf("  %-36s %-21s %-12s %5s %-5s %7.2f s %7.2f s %+6.1f%%%s\n", json_text(row, "series"),
                    json_text(row, "model"), json_text(row, "platform"), json_text(row, "gpus"),
                    json_text(row, "precision"), measured_s, predicted_s,
-                   100 * errors_add(is_mlperf ? &mlperf : &others, predicted_s, measured_s),
+                   100 * errors_add(is_mlperf               ? &mlperf
+                                    : *json_text(row, "ep") ? &experts
+                                                            : &others,
+                                    predicted_s, measured_s),
                    json_number(job, "memory_bytes.total") > json_number(job, "memory_bytes.capacity")
                        ? "  fails the memory check"
                        : "");
@@ -58,6 +61,7 @@ bool validate_training(const char *folder) {
     putchar('\n');
     const bool met = errors_report(&mlperf, "MLPerf Training v5.0", 0, 0.20);
     errors_report(&others, "Other dense runs", 0, 0);
+    errors_report(&experts, "MoE runs", 0, 0);
     printf("  %d rows need a precision or technique that this version refuses.\n\n", refused);
     cJSON_Delete(rows);
     return met && !mlperf_refused;

@@ -57,5 +57,7 @@ bool errors_report(const Errors *errors, const char *name, double mean_target, d
 int main(int argc, char **argv) {
     gsl_set_error_handler_off();
     const char *folder = argc > 1 ? argv[1] : "";
-    return validate_training(folder) ? 0 : 1;
+    const bool met[] = {validate_training(folder), validate_collectives(folder), validate_expert_kernels(folder),
+                        validate_wiring(folder)};
+    return met[0] && met[1] && met[2] && met[3] ? 0 : 1;
 }

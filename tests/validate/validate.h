@@ -20,3 +20,6 @@ bool errors_report(const Errors *errors, const char *name, double mean_target, d
 
 /* Each prints its part, and returns false if it misses a target. */
 bool validate_training(const char *folder);
+bool validate_collectives(const char *folder);
+bool validate_expert_kernels(const char *folder);
+bool validate_wiring(const char *folder);

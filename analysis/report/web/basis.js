@@ -9,8 +9,9 @@ function addBasis(page, {summary, scenario}) {
       page, 'Assumed figures',
       element(
           'p.note',
-          summary.assumptions.length ? 'No measurement stands behind these. Each key can be set in the scenario.' :
-                                       'None: every figure is published, derived, fitted or your own.'),
+          summary.assumptions.length ?
+              'These are assumptions, not measurements of this system. Each key can be set in the scenario.' :
+              'None: every figure is published, derived, fitted or your own.'),
       ...(summary.assumptions.length ?
               [table(
                   ['Key', 'Value', 'Basis'],

@@ -18,6 +18,28 @@ interface JobSummary {
   bottleneck_detail: string;
 }
 
+interface PoolSummary {
+  platform: string;
+  racks: number;
+  gpus: number;
+  domains: number;
+  planes: number;
+  plane: {rails: number, leaves: number, spines: number, cores: number, pods: number};
+  fabric: string;
+}
+
+interface FabricKeys {
+  leaf_downlinks: number;
+  pod_leaves?: number;
+}
+
+interface OpticsSummary {
+  pluggables?: number;
+  engines: number;
+  power_w: number;
+  failures_per_year: number;
+}
+
 interface Summary {
   rackcast: string;
   name: string;
@@ -25,8 +47,15 @@ interface Summary {
   duration_s: number;
   projection: boolean;
   cluster: {gpus: number, racks: number, goodput: number, useful_gpu_s: number};
-  pools: Record<string, {platform: string, racks: number, gpus: number, fabric: string}>;
-  fabric: {tiers: number, leaves: number, spines: number, cores: number};
+  pools: Record<string, PoolSummary>;
+  fabric: {
+    tiers: number,
+    leaves: number,
+    spines: number,
+    cores: number,
+    optics: OpticsSummary,
+    nvlink_optics: OpticsSummary
+  };
   jobs: Record<string, JobSummary>;
   assumptions: {key: string, value: string|number, source: string}[];
   checks: {check: string, result: string, value?: unknown}[];
@@ -42,11 +71,13 @@ interface Series {
 interface ReportData {
   labels: Record<string, string>;
   summary: Summary;
-  scenario: unknown;
+  scenario: {fabric?: FabricKeys, cluster: {pools: Record<string, {fabric: FabricKeys}>}};
   job_names: string[];  // in the order of the series, which an object with numeric keys would lose
   pool_names: string[];
   events: {time_s: number, event: string, subject: string, detail: string}[];
   event_count: number;
+  busiest_links: {pool: string, kind: string, name: string, bytes: number, utilisation: number}[];
+  leaves: Record<string, [number, number][]>;  // for each pool: a leaf's number and utilisation, for each direction
   series: Record<string, Series>;
 }
 

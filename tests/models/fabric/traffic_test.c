@@ -8,7 +8,7 @@
 static Drain drain_of(const char *overrides, Pattern pattern, GpuRange gpus, uint32_t stride) {
     Trial trial = trial_create(RACKS, (WorldOptions){0}, "%s", overrides);
     Traffic *traffic = trial.world->fabrics[0]->traffic;
-    const GroupId id = network_add(traffic, traffic_add_tenant(traffic), pattern, GB, gpus, stride);
+    const GroupId id = network_add(traffic, traffic_add_tenant(traffic), (Transfer){pattern, GB}, gpus, stride);
     traffic_settle(traffic);
     const Drain drain = traffic_drain(traffic, id);
     trial_destroy(&trial);
@@ -25,7 +25,7 @@ TEST(a_ring_across_domains_stripes_over_every_port) {
     const Drain whole = drain_of("", PATTERN_RING, (GpuRange){0, 288}, 1);
     EXPECT_NEAR(whole.network_s, 1 / (72 * 50.0), 1e-12);
     EXPECT_NEAR(whole.nvlink_s, 71.0 / 72 / 900, 1e-12);
-    EXPECT_EQUAL(whole.spread.domains, 4);
+    EXPECT_EQUAL(whole.spread.islands, 4);
     EXPECT_NEAR(drain_of("", PATTERN_RING, (GpuRange){0, 72 + 5}, 1).network_s, 1 / (5 * 50.0), 1e-12);
     EXPECT_NEAR(
         drain_of("fabric={'oversubscription': 3, 'leaf_downlinks': 18}", PATTERN_RING, (GpuRange){0, 288}, 1).network_s,
@@ -36,9 +36,9 @@ TEST(groups_of_one_phase_share_an_uplink) {
     Trial trial = trial_create(RACKS, (WorldOptions){0}, "fabric={'oversubscription': 18, 'leaf_downlinks': 18}");
     Traffic *traffic = trial.world->fabrics[0]->traffic;
     const TenantId tenant = traffic_add_tenant(traffic);
-    const GroupId first = network_add(traffic, tenant, PATTERN_SEND, GB, (GpuRange){0, 2}, 72);
-    const GroupId second = network_add(traffic, tenant, PATTERN_SEND, GB, (GpuRange){4, 2}, 144);
-    const GroupId other_rail = network_add(traffic, tenant, PATTERN_SEND, GB, (GpuRange){1, 2}, 72);
+    const GroupId first = network_add(traffic, tenant, (Transfer){PATTERN_SEND, GB}, (GpuRange){0, 2}, 72);
+    const GroupId second = network_add(traffic, tenant, (Transfer){PATTERN_SEND, GB}, (GpuRange){4, 2}, 144);
+    const GroupId other_rail = network_add(traffic, tenant, (Transfer){PATTERN_SEND, GB}, (GpuRange){1, 2}, 72);
     traffic_settle(traffic);
     EXPECT_NEAR(traffic_drain(traffic, first).network_s, 2 / 50.0, 1e-12);
     EXPECT_NEAR(traffic_drain(traffic, other_rail).network_s, 1 / 50.0, 1e-12);
@@ -55,7 +55,7 @@ TEST(moving_groups_about_gives_what_a_fresh_build_gives) {
     Traffic *traffic = trial.world->fabrics[0]->traffic;
     RandomStream stream = random_stream(1, "test", "moves");
     const GroupSpec spec = {
-        .tenant = traffic_add_tenant(traffic), .pattern = PATTERN_RING, .bytes = GB, .teams = 1, .team_size = SIZE};
+        .tenant = traffic_add_tenant(traffic), .transfer = {PATTERN_RING, GB}, .teams = 1, .team_size = SIZE};
     GpuId members[GROUPS][SIZE];
     for (uint32_t turn = 0; turn < 200; turn++) {
         const uint32_t group = turn < GROUPS ? turn : trial_pick(&stream, GROUPS);
@@ -76,4 +76,24 @@ TEST(moving_groups_about_gives_what_a_fresh_build_gives) {
     }
     fabric_destroy(fresh);
     trial_destroy(&trial);
+}
+
+TEST(two_jobs_that_fill_a_shared_uplink_each_get_half_of_it) {
+    for (int solves = 0; solves <= 1; solves++) {
+        Trial trial = trial_create(RACKS, (WorldOptions){.solves = solves},
+                                   "fabric={'oversubscription': 18, 'leaf_downlinks': 18}");
+        Traffic *traffic = trial.world->fabrics[0]->traffic;
+        const TenantId first = traffic_add_tenant(traffic), second = traffic_add_tenant(traffic);
+        const GroupId one = network_add(traffic, first, (Transfer){PATTERN_SEND, GB}, (GpuRange){0, 2}, 72);
+        const GroupId other = network_add(traffic, second, (Transfer){PATTERN_SEND, 5 * GB}, (GpuRange){4, 2}, 144);
+        traffic_set_pace(traffic, first, 0, 50);
+        traffic_set_pace(traffic, second, 0, 10);
+        traffic_settle(traffic);
+        EXPECT_NEAR(GB / traffic_drain(traffic, one).network_s, 25 * GB, 1e-9);
+        EXPECT_NEAR(5 * GB / traffic_drain(traffic, other).network_s, 25 * GB, 1e-9);
+        traffic_set_pace(traffic, second, 0, 0);
+        traffic_settle(traffic);
+        EXPECT_NEAR(GB / traffic_drain(traffic, one).network_s, 50 * GB, 1e-9);
+        trial_destroy(&trial);
+    }
 }

@@ -61,3 +61,19 @@ TEST(a_fabric_that_cannot_be_wired_names_the_ports_that_run_out) {
     EXPECT_CONTAINS(trial_rejection(site, "cluster.racks=513").text, "cores run out of ports");
     EXPECT_CONTAINS(trial_rejection(site, "fabric.built_for_racks=16").text, "cannot serve");
 }
+
+/* The dual-plane design for eight racks has 2,304 links, and so 2,304 twin-port modules at their two ends. */
+TEST(co_packaged_optics_change_the_switch_ends_and_leave_nvlink_apart) {
+    const char *design = "{'cluster': {'platform': 'gb300-nvl72', 'racks': 8}, 'fabric': {'leaf_downlinks': 36}}";
+    EXPECT_EQUAL(trial_value(design, "", "fabric.optics.pluggables"), 2304);
+    EXPECT_EQUAL(trial_value(design, "", "fabric.optics.power_w"), 2304 * 16);
+    EXPECT_EQUAL(trial_value(design, "fabric.optics=cpo", "fabric.optics.pluggables"), 576);
+    EXPECT_EQUAL(trial_value(design, "fabric.optics=cpo", "fabric.optics.engines"), (32 + 12) * 16);
+    EXPECT_NEAR(trial_value(design, "fabric.optics=cpo", "fabric.optics.failures_per_year"),
+                8766 * (1152 / 0.55e6 + 44 * 128 / 2.6e6), 1e-9);
+    EXPECT_EQUAL(trial_value(design, "fabric.optics=cpo", "fabric.nvlink_optics.engines"), 0);
+    EXPECT_EQUAL(trial_value(design, "cluster.platform=rubin-ultra-nvl576", "fabric.optics.engines"), 0);
+    EXPECT_NEAR(trial_value(design, "cluster.platform=rubin-ultra-nvl576", "fabric.nvlink_optics.power_w"), 576 * 155,
+                0.01);
+    EXPECT_CONTAINS(trial_rejection(design, "fabric.nvlink_oversubscription=2").text, "no NVLink layer");
+}

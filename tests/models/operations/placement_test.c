@@ -49,3 +49,22 @@ TEST(a_later_job_gets_what_the_earlier_ones_leave) {
     EXPECT_CONTAINS(trial_rejection(MLPERF_512, label_format("%s; jobs.k.gpus=68", second).text).text,
                     "can never be placed");
 }
+
+TEST(a_job_on_all_gpus_shrinks_only_as_far_as_memory_allows_and_grows_back) {
+    const char *all =
+        "duration=10 h; jobs.j.gpus=all; jobs.j.checkpoint={'interval': '1 h', 'stall': '0 s'}; operations.repair=3 h;";
+    EXPECT_NEAR(
+        trial_value(MLPERF_512, label_format("%s%s", all, DOWN("1 h", "rack[0-6]")).text, "jobs.j.lost_s.waiting"),
+        3 * 3600 - 600, 1e-9);
+    Trial trial = trial_create(MLPERF_512, (WorldOptions){0}, "%s%s", all, DOWN("1 h", "rack[0-5]"));
+    const cJSON *job = json_find(trial_run(&trial), "jobs.j");
+    EXPECT_EQUAL(json_number(job, "lost_s.waiting"), 0);
+    EXPECT_EQUAL(json_number(job, "gpus"), 512);
+    EXPECT_NEAR(json_number(job, "failure_gpu_s"), 600 * (512 + 128 + 512),
+                1e-9); /* detecting, restarting small, and restarting whole */
+    trial_destroy(&trial);
+}
+
+TEST(a_job_on_all_gpus_may_fill_its_last_segment_in_part) {
+    EXPECT_EQUAL(trial_value(MLPERF_512, "cluster.racks=15; jobs.j.gpus=all; jobs.j.segment=72", "jobs.j.gpus"), 1024);
+}

@@ -19,6 +19,8 @@ TEST(less_bandwidth_gives_a_strictly_longer_step) {
         network_s = on_network_s;
         nvlink_s = on_nvlink_s;
     }
+    EXPECT(trial_value(MLPERF_512, "fabric.gpu_bandwidth=10 Gb/s", "jobs.j.step_s.bubble") <
+           2 * trial_value(MLPERF_512, "", "jobs.j.step_s.bubble"));
     EXPECT(trial_value(MLPERF_512, "fabric.oversubscription=4", STEP) > trial_value(MLPERF_512, "", STEP));
 }
 
@@ -95,9 +97,10 @@ TEST(a_step_that_followed_every_change_equals_a_fresh_one) {
         const Job *job = trial.world->operations->jobs.items[0];
         const Training *training = &job->spec.training;
         Fabric *fabric = fabric_create_ideal(job->fabric);
-        Step *fresh = step_create((StepSetup){training, job->pace.gpus / training_replica_gpus(training),
-                                              job->placement.ranks.items, fabric, traffic_add_tenant(fabric->traffic),
-                                              job->spec.pool->conditions, false});
+        Step *fresh =
+            step_create((PlacedJob){training, job->pace.gpus / training_replica_gpus(training),
+                                    job->placement.ranks.items, fabric, traffic_add_tenant(fabric->traffic), false},
+                        job->spec.pool->conditions, false);
         traffic_settle(fabric->traffic);
         EXPECT_NEAR(job->pace.actual_s, step_price(fresh).actual_s, 1e-12);
         step_destroy(fresh);

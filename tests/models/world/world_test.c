@@ -90,6 +90,8 @@ TEST(a_bad_key_is_refused_with_its_path_and_a_remedy) {
     const char *const cases[][2] = {
         {"cluster.rack=8", "cluster.rack: unknown key \"rack\"; did you mean \"racks\"?"},
         {"cluster.racks='8'", "without quotes"},
+        {"jobs.j.checkpont=null", "did you mean \"checkpoint\""},
+        {"jobs.J.tp=8", "did you mean \"j\""},
         {"cluster.racks=1.5", "not whole"},
         {"cluster.racks=0", "no racks"},
         {"cluster.racks=90000", "limit"},

@@ -1,0 +1,167 @@
+// A picture of one plane of each pool's fabric, with its leaves shaded by load; its optics; and the busiest links.
+
+const PICTURE = {
+  width: 940,
+  left: 150,
+  rowHeight: 62,
+  boxHeight: 20,
+  mostBoxes: 32
+};
+
+/** @type {Record<string, string>} */
+const LINK_KINDS = {
+  nvlink: 'NVLinks of a GPU',
+  rack_nvlink: 'NVLink between racks',
+  gpu_ports: 'Ports of a GPU',
+  leaf_uplinks: 'Uplinks of a leaf',
+  pod_uplinks: 'Uplinks of a pod',
+  tray_storage: 'Storage link of a tray',
+  storage: 'Storage',
+  port: 'One port',
+  uplink: 'One leaf uplink',
+  spine_uplink: 'One spine uplink',
+};
+
+/**
+ * @param {Element} parent
+ * @param {string} tag
+ * @param {Record<string, string|number>} attributes
+ * @param {string} text
+ * @return {Element}
+ */
+function addShape(parent, tag, attributes, text = '') {
+  const shape = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, String(value));
+  shape.append(text);
+  return parent.appendChild(shape);
+}
+
+/**
+ * A row of the picture. With too many parts for a box each, a box stands for a run of them.
+ * @typedef {{noun: string, count: number, boxes: number, y: number}} Row
+ */
+
+/** @type {(row: Row, box: number) => number} */
+const boxCentre = (row, box) => PICTURE.left + (box + 0.5) * (PICTURE.width - PICTURE.left) / row.boxes;
+/** @type {(row: Row, part: number) => number} */
+const boxOf = (row, part) => Math.floor(part * row.boxes / row.count);
+
+/**
+ * @param {Element} picture
+ * @param {Row} upper
+ * @param {Row} lower
+ * @param {(lowerPart: number) => [number, number]} partners the first part above that it is cabled to, and how many
+ */
+function addCables(picture, upper, lower, partners) {
+  const drawn = new Set();
+  for (let part = 0; part < lower.count; part++) {
+    const [first, count] = partners(part), from = boxOf(lower, part);
+    for (let to = boxOf(upper, first); to <= boxOf(upper, first + count - 1); to++)
+      if (!drawn.has(`${from} ${to}`) && drawn.add(`${from} ${to}`))
+        addShape(
+            picture, 'line',
+            {x1: boxCentre(lower, from), y1: lower.y, x2: boxCentre(upper, to), y2: upper.y + PICTURE.boxHeight});
+  }
+}
+
+/**
+ * @param {Element} picture
+ * @param {Row} row
+ * @param {number[]} loads for each box, or empty
+ */
+function addBoxes(picture, row, loads) {
+  const width = Math.min(60, 0.8 * (PICTURE.width - PICTURE.left) / row.boxes), peak = Math.max(...loads, 1e-12);
+  addShape(picture, 'text', {x: 0, y: row.y + 10}, `${digits(row.count)} ${row.noun}`);
+  if (row.boxes < row.count)
+    addShape(picture, 'text', {x: 0, y: row.y + 24}, `about ${digits(Math.round(row.count / row.boxes))} to a box`);
+  for (let box = 0; box < row.boxes; box++) {
+    const fill = loads.length ? `hsl(22 88% ${97 - 55 * loads[box] / peak}%)` : '#e3ebf1';
+    const shape = addShape(
+        picture, 'rect', {x: boxCentre(row, box) - width / 2, y: row.y, width, height: PICTURE.boxHeight, rx: 3, fill});
+    if (loads.length) addShape(shape, 'title', {}, `Uplinks busy for ${formatShare(loads[box])} of the run`);
+  }
+}
+
+/**
+ * @param {PoolSummary} pool
+ * @param {[number, number][]} leafLoads
+ * @param {FabricKeys} fabric
+ * @return {Element}
+ */
+function fabricPicture(pool, leafLoads, fabric) {
+  const {rails, leaves, spines, cores, pods} = pool.plane, top = cores ? 1 : 0, groups = leaves / rails;
+  /** @type {(noun: string, count: number, level: number) => Row} */
+  const makeRow = (noun, count, level) =>
+      ({noun, count, boxes: Math.min(count, PICTURE.mostBoxes), y: 4 + level * PICTURE.rowHeight});
+  const coreRow = makeRow('cores', cores, 0), spineRow = makeRow('spines', spines, top),
+        leafRow = makeRow('leaves', leaves, top + 1);
+  const rackRow = makeRow(pool.racks === 1 ? 'rack' : 'racks', pool.racks, top + 2);
+  const picture = addShape(
+      element('div'), 'svg',
+      {viewBox: `0 0 ${PICTURE.width} ${rackRow.y + 32}`, role: 'img', 'aria-label': 'One plane of the fabric'});
+  const podOf = (/** @type {number} */ leaf) =>
+      Math.floor((leaf % rails * groups + Math.floor(leaf / rails)) / (fabric.pod_leaves ?? leaves));
+  const trays = pool.gpus / pool.racks / rails,
+        leafTrays = fabric.leaf_downlinks < trays ? fabric.leaf_downlinks :
+                                                    fabric.leaf_downlinks - fabric.leaf_downlinks % trays;
+  const groupOf = (/** @type {number} */ tray) => Math.floor(tray / leafTrays);
+  if (cores) addCables(picture, coreRow, spineRow, () => [0, cores]);
+  addCables(picture, spineRow, leafRow, leaf => [podOf(leaf) * spines / pods, spines / pods]);
+  addCables(
+      picture, leafRow, rackRow,
+      rack => [groupOf(rack * trays) * rails, (groupOf((rack + 1) * trays - 1) - groupOf(rack * trays) + 1) * rails]);
+  const loads = Array(leafRow.boxes).fill(0);
+  for (const [leaf, load] of leafLoads) loads[boxOf(leafRow, leaf)] = Math.max(loads[boxOf(leafRow, leaf)], load);
+  for (const row of [...(cores ? [coreRow] : []), spineRow, leafRow, rackRow])
+    addBoxes(picture, row, row === leafRow ? loads : []);
+  return picture;
+}
+
+/**
+ * @param {string} where
+ * @param {OpticsSummary} optics
+ * @return {HTMLElement}
+ */
+function opticsNote(where, {pluggables, engines, power_w: watts, failures_per_year: failures}) {
+  const parts = [
+    ...(pluggables ? [plural(pluggables, 'pluggable module')] : []),
+    ...(engines ? [plural(engines, 'co-packaged engine')] : [])
+  ];
+  return element(
+      'p.note',
+      parts.length ? `${where}: ${parts.join(' and ')}, drawing ${formatScaled(watts, [' W', ' kW', ' MW'])}, ` +
+              `with about ${digits(failures)} failures a year.` :
+                     '');
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {ReportData} data
+ */
+function addFabric(page, data) {
+  const {summary, scenario, pool_names: names} = data, section = addSection(page, 'Fabric');
+  for (const name of names.filter(name => summary.pools[name].racks)) {
+    const pool = summary.pools[name], loads = Object.entries(data.leaves).find(([key]) => key === name)?.[1] ?? [];
+    const peak = loads.reduce((most, [, load]) => Math.max(most, load), 0);
+    section.append(element(
+        'figure', element('figcaption', `${names.length > 1 ? `${name}: ` : ''}${pool.fabric}`),
+        element(
+            'p.note',
+            `${pool.planes > 1 ? 'One plane is drawn. ' : ''}The racks form ${
+                plural(pool.domains, 'NVLink domain')}. ` +
+                (peak ? `The darkest leaf's uplinks are busy for ${formatShare(peak)} of the run.` : '')),
+        fabricPicture(pool, loads, scenario.fabric ?? scenario.cluster.pools[name].fabric)));
+  }
+  section.append(
+      opticsNote('Scale-out optics', summary.fabric.optics), opticsNote('NVLink optics', summary.fabric.nvlink_optics));
+  if (data.busiest_links.length)
+    section.append(table(
+        ['Busiest links of each kind', 'Kind', 'Carried', 'Busy'],
+        data.busiest_links.map(
+            ({pool, kind, name, bytes, utilisation}) =>
+                [element('code', names.length > 1 ? `${pool}/${name}` : name),
+                 LINK_KINDS[kind] ?? kind,
+                 formatBytes(bytes),
+                 formatShare(utilisation),
+    ])));
+}

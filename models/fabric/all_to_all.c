@@ -1,0 +1,172 @@
+/* The loads of an all-to-all, summed link by link in time that grows with the GPUs and not with their pairs. */
+#include "models/fabric/team.h"
+
+#include <string.h>
+
+void all_to_all_within(const Team *team, uint32_t island, double bytes) {
+    const Router *router = team->router;
+    const Pool *pool = router->links->pool;
+    const GpuId *members = team->by_index + team->starts[island];
+    const uint32_t size = team_size(team, island);
+    for (uint32_t i = 0, in_rack = 1; i < size; i++, in_rack++) {
+        const uint32_t rack = pool_rack_of(pool, members[i]);
+        const bool ends_rack = i + 1 == size || pool_rack_of(pool, members[i + 1]) != rack;
+        for (uint32_t other = 0; router->every_flow && other < size; other++)
+            if (other != i)
+                routing_send(router, members[i], members[other], bytes);
+        for (LinkDirection direction = LINK_UP; !router->every_flow && direction <= LINK_DOWN; direction++) {
+            routing_load(router, LINK_NVLINK, members[i].index, direction, size - 1, bytes);
+            if (ends_rack)
+                routing_load(router, LINK_RACK, rack, direction, (double)in_rack * (size - in_rack), bytes);
+        }
+        in_rack = ends_rack ? 0 : in_rack;
+    }
+}
+
+/* A port that sends or receives on behalf of `weight` members. Lists of them are in the order of their islands. */
+typedef struct {
+    GpuId gpu;
+    uint32_t island, weight;
+} End;
+
+typedef LIST(End) Ends;
+
+/* The link of `kind` that serves a GPU. */
+static uint32_t serving(const Wiring *wiring, LinkKind kind, GpuId gpu) {
+    return kind == LINK_LEAF ? wiring_leaf_of(wiring, gpu) : wiring_pod_of(wiring, wiring_leaf_of(wiring, gpu));
+}
+
+typedef struct {
+    const Router *router;
+    double bytes;
+    LinkDirection direction;
+    double *under, *in_island, *pairs; /* for each leaf or pod */
+} Tally;
+
+/* An end's partners are the far ends outside its island. Those outside its leaf or pod cross that one's uplinks. */
+static void count_crossings(const Tally *tally, LinkKind kind, const Ends *near, const Ends *far) {
+    const Wiring *wiring = tally->router->links->wiring;
+    const uint32_t count = kind == LINK_LEAF ? wiring->leaves : wiring->pods;
+    double total = 0, own_island = 0;
+    memset(tally->under, 0, 3 * sizeof(double) * wiring->leaves);
+    LIST_EACH (end, *far) {
+        tally->under[serving(wiring, kind, end->gpu)] += end->weight;
+        total += end->weight;
+    }
+    size_t entered = 0, left = 0; /* the far ends between these are in the current island */
+    LIST_EACH (end, *near) {
+        for (; entered < far->count && far->items[entered].island <= end->island; entered++) {
+            tally->in_island[serving(wiring, kind, far->items[entered].gpu)] += far->items[entered].weight;
+            own_island += far->items[entered].weight;
+        }
+        for (; left < entered && far->items[left].island < end->island; left++) {
+            tally->in_island[serving(wiring, kind, far->items[left].gpu)] -= far->items[left].weight;
+            own_island -= far->items[left].weight;
+        }
+        const uint32_t link = serving(wiring, kind, end->gpu);
+        const double partners = total - own_island, beyond = partners - (tally->under[link] - tally->in_island[link]);
+        tally->pairs[link] += end->weight * beyond;
+        if (kind != LINK_LEAF)
+            continue;
+        routing_load(tally->router, LINK_NIC, end->gpu.index, tally->direction, end->weight * partners, tally->bytes);
+        if (beyond > 0 && tally->router->links->damaged)
+            flows_begin(tally->router->flows, end->weight * beyond * tally->bytes)->limit_Bps =
+                routing_far_limit_Bps(tally->router->links, end->gpu);
+    }
+    for (uint32_t link = 0; link < count; link++)
+        routing_load(tally->router, kind, link, tally->direction, tally->pairs[link], tally->bytes);
+}
+
+static void load_network(const Team *team, const Ends *senders, const Ends *receivers, double bytes) {
+    const Wiring *wiring = team->router->links->wiring;
+    double *counts = NEW(double, 3 * (size_t)wiring->leaves);
+    for (LinkDirection direction = LINK_UP; direction <= LINK_DOWN; direction++) {
+        const Tally tally = {
+            team->router, bytes, direction, counts, counts + wiring->leaves, counts + 2 * (size_t)wiring->leaves};
+        for (LinkKind kind = LINK_LEAF; kind <= (wiring->pods > 1 ? LINK_POD : LINK_LEAF); kind++)
+            count_crossings(&tally, kind, direction == LINK_UP ? senders : receivers,
+                            direction == LINK_UP ? receivers : senders);
+    }
+    free(counts);
+}
+
+/* Traffic for one rail leaves each tray by that rail's port, after a hop over NVLink from the tray's other GPUs. */
+static void relay_rail(const Team *team, const Ends *members, uint32_t rail, double bytes) {
+    const uint32_t rails = team->router->links->wiring->rails;
+    Ends senders = {0}, receivers = {0};
+    double *in_island = NEW(double, team->islands);
+    LIST_EACH (member, *members)
+        if (member->gpu.index % rails == rail) {
+            LIST_PUSH(receivers, *member);
+            in_island[member->island]++;
+        }
+    LIST_EACH (member, *members) {
+        const GpuId exit = {member->gpu.index - member->gpu.index % rails + rail};
+        const double relayed =
+            exit.index == member->gpu.index ? 0 : (double)receivers.count - in_island[member->island];
+        routing_load(team->router, LINK_NVLINK, member->gpu.index, LINK_UP, relayed, bytes);
+        routing_load(team->router, LINK_NVLINK, exit.index, LINK_DOWN, relayed, bytes);
+        if (!senders.count || senders.items[senders.count - 1].gpu.index != exit.index)
+            LIST_PUSH(senders, (End){exit, member->island, 0});
+        senders.items[senders.count - 1].weight++;
+    }
+    load_network(team, &senders, &receivers, bytes);
+    free(in_island);
+    free(senders.items);
+    free(receivers.items);
+}
+
+static uint32_t live_planes(const Links *links, GpuId gpu) {
+    uint32_t mask = 0;
+    for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
+        mask |= (uint32_t)(links_port_health(links, gpu, plane) > 0) << plane;
+    return mask;
+}
+
+/* Sums cannot show that two GPUs have no plane in common, so the pairs of those that have lost one are tried. A few
+ * stand for all with the same planes and rail. */
+static void limit_damaged_pairs(const Team *team, const Ends *members, double bytes) {
+    enum { MOST_SAMPLES = 128 };
+    const Links *links = team->router->links;
+    const uint32_t rails = links->wiring->rails, all_planes = (1U << links->wiring->spec.planes) - 1;
+    End samples[MOST_SAMPLES];
+    size_t count = 0;
+    LIST_EACH (member, *members) {
+        const uint32_t mask = live_planes(links, member->gpu);
+        uint32_t alike = 0;
+        for (size_t i = 0; i < count && mask != all_planes; i++)
+            if (samples[i].weight == mask && samples[i].gpu.index % rails == member->gpu.index % rails)
+                alike += samples[i].island == member->island ? 2 : 1;
+        if (mask != all_planes && alike < 2 && count < MOST_SAMPLES)
+            samples[count++] = (End){member->gpu, member->island, mask};
+    }
+    for (const End *a = samples; a < samples + count; a++)
+        for (const End *b = samples; b < a; b++)
+            if (a->island != b->island &&
+                (!wiring_relays(links->wiring) || a->gpu.index % rails == b->gpu.index % rails))
+                flows_begin(team->router->flows, bytes)->limit_Bps = routing_pair_limit_Bps(links, a->gpu, b->gpu);
+}
+
+void all_to_all_emit(const Team *team, double bytes) {
+    const Router *router = team->router;
+    Ends members = {0};
+    for (uint32_t island = 0; island < team->islands; island++) {
+        all_to_all_within(team, island, bytes);
+        for (uint32_t i = team->starts[island]; i < team->starts[island + 1]; i++)
+            LIST_PUSH(members, (End){team->by_index[i], island, 1});
+    }
+    if (router->every_flow) {
+        LIST_EACH (from, members)
+            LIST_EACH (to, members)
+                if (from->island != to->island)
+                    routing_send(router, from->gpu, to->gpu, bytes);
+    } else if (wiring_relays(router->links->wiring) && router->links->scope != NVLINK_OFF) {
+        for (uint32_t rail = 0; rail < router->links->wiring->rails; rail++)
+            relay_rail(team, &members, rail, bytes);
+    } else {
+        load_network(team, &members, &members, bytes);
+    }
+    if (router->links->damaged && !router->every_flow)
+        limit_damaged_pairs(team, &members, bytes);
+    free(members.items);
+}

@@ -1,0 +1,104 @@
+#include "models/fabric/benchmark.h"
+
+/* With no more GPUs than this in an island, NCCL leaves NVLS alone. */
+enum { FEW_FOR_NVLS = 4 };
+
+const char *const collective_op_names[] = {"all_reduce", "all_gather", "reduce_scatter", "alltoall", "broadcast",
+                                           "sendrecv",   NULL};
+const char *const algorithm_names[] = {"ring", "tree", "nvls", NULL};
+
+/* For a buffer of one byte. */
+static Transfer transfer_of(CollectiveOp op, Algorithm algorithm, uint32_t ranks) {
+    switch (op) {
+    case OP_ALL_REDUCE:
+        if (algorithm != ALGORITHM_RING)
+            return (Transfer){.pattern = algorithm == ALGORITHM_TREE ? PATTERN_TREE : PATTERN_NVLS, .bytes = 1};
+        return (Transfer){.pattern = PATTERN_RING_TWICE, .bytes = collective_ring_bytes(1, ranks)};
+    case OP_ALL_TO_ALL:
+        return (Transfer){.pattern = PATTERN_ALL_TO_ALL, .bytes = 1.0 / ranks};
+    case OP_SEND_RECEIVE:
+        return (Transfer){.pattern = PATTERN_SHIFT, .bytes = 1};
+    default:
+        return (Transfer){.pattern = PATTERN_RING, .bytes = op == OP_BROADCAST ? 1 : collective_ring_bytes(1, ranks)};
+    }
+}
+
+static Candidate route(const Fabric *fabric, Transfer transfer, const GpuId *gpus, uint32_t count) {
+    Candidate candidate = {.pattern = transfer.pattern};
+    if (fabric->solver && !solver_admits(fabric->solver, patterns_least_flows(&transfer, count)))
+        return candidate;
+    Traffic *traffic = traffic_create(fabric->links, fabric->solver);
+    const GroupId id = traffic_add_group(
+        traffic,
+        (GroupSpec){.tenant = traffic_add_tenant(traffic), .transfer = transfer, .teams = 1, .team_size = count}, gpus);
+    traffic_settle(traffic);
+    candidate.per_byte = traffic_drain(traffic, id);
+    candidate.has_links = traffic_slowest_link(traffic, id, &candidate.slowest_link);
+    traffic_destroy(traffic);
+    return candidate;
+}
+
+static bool check_algorithm(const Fabric *fabric, CollectiveOp op, Algorithm algorithm, Error *error) {
+    const bool direct = op == OP_ALL_TO_ALL || op == OP_SEND_RECEIVE;
+    if (algorithm == ALGORITHM_FASTEST)
+        return true;
+    if (op != OP_ALL_REDUCE && (direct || algorithm != ALGORITHM_RING))
+        return error_set(error, "%s has no %s algorithm: it %s\nleave out --algorithm", collective_op_names[op],
+                         algorithm_names[algorithm],
+                         direct ? "sends directly from GPU to GPU" : "always runs as a ring");
+    if (algorithm == ALGORITHM_NVLS &&
+        (fabric->tuning.nvlink->nvls_efficiency == 0 || fabric->links->scope == NVLINK_OFF))
+        return error_set(error, "NVLS needs NVLink switches that can reduce, and %s\nuse ring or tree",
+                         fabric->links->scope == NVLINK_OFF ? "NVLink is off" : "this platform's cannot");
+    return true;
+}
+
+bool benchmark_prepare(Benchmark *benchmark, const Fabric *fabric, CollectiveOp op, Algorithm algorithm,
+                       const GpuId *gpus, uint32_t count, Error *error) {
+    *benchmark = (Benchmark){.fabric = fabric, .op = op, .ranks = count};
+    if (!check_algorithm(fabric, op, algorithm, error))
+        return false;
+    benchmark->candidates[benchmark->count++] =
+        route(fabric, transfer_of(op, algorithm == ALGORITHM_FASTEST ? ALGORITHM_RING : algorithm, count), gpus, count);
+    if (algorithm != ALGORITHM_FASTEST || op != OP_ALL_REDUCE)
+        return true;
+    const Spread spread = benchmark->candidates[0].per_byte.spread;
+    if (spread.islands > 1)
+        benchmark->candidates[benchmark->count++] = route(fabric, transfer_of(op, ALGORITHM_TREE, count), gpus, count);
+    if (spread.widest > FEW_FOR_NVLS && fabric->tuning.nvlink->nvls_efficiency > 0)
+        benchmark->candidates[benchmark->count++] = route(fabric, transfer_of(op, ALGORITHM_NVLS, count), gpus, count);
+    return true;
+}
+
+static const char *name_of(const Candidate *candidate) {
+    switch (candidate->pattern) {
+    case PATTERN_RING:
+    case PATTERN_RING_TWICE:
+        return algorithm_names[ALGORITHM_RING];
+    case PATTERN_TREE:
+        return algorithm_names[ALGORITHM_TREE];
+    case PATTERN_NVLS:
+        return candidate->per_byte.spread.islands > 1 ? "nvls_tree" : algorithm_names[ALGORITHM_NVLS];
+    default:
+        return "direct";
+    }
+}
+
+/* NVIDIA/nccl-tests, doc/PERFORMANCE.md. */
+static double bus_factor(CollectiveOp op, uint32_t ranks) {
+    return op == OP_BROADCAST || op == OP_SEND_RECEIVE ? 1 : collective_ring_bytes(op == OP_ALL_REDUCE ? 2 : 1, ranks);
+}
+
+BenchmarkRow benchmark_row(const Benchmark *benchmark, double bytes) {
+    BenchmarkRow best = {0};
+    for (const Candidate *candidate = benchmark->candidates; candidate < benchmark->candidates + benchmark->count;
+         candidate++) {
+        const Drain drain = {candidate->per_byte.nvlink_s * bytes, candidate->per_byte.network_s * bytes,
+                             candidate->per_byte.spread};
+        const double time_s = collective_time_s(&benchmark->fabric->tuning, candidate->pattern, drain);
+        if (!best.candidate || time_s < best.time_s)
+            best = (BenchmarkRow){time_s, bytes / time_s, bytes / time_s * bus_factor(benchmark->op, benchmark->ranks),
+                                  name_of(candidate), candidate};
+    }
+    return best;
+}

@@ -1,0 +1,47 @@
+/* One collective on an otherwise idle fabric, at any size, as nccl-tests would measure it.
+ *
+ * Loads are proportional to the size, so each algorithm is routed once. The fastest algorithm at each size wins, which
+ * is what NCCL's own cost model aims at. */
+#pragma once
+
+#include "models/fabric/fabric.h"
+
+typedef enum {
+    OP_ALL_REDUCE,
+    OP_ALL_GATHER,
+    OP_REDUCE_SCATTER,
+    OP_ALL_TO_ALL,
+    OP_BROADCAST,
+    OP_SEND_RECEIVE
+} CollectiveOp;
+typedef enum { ALGORITHM_RING, ALGORITHM_TREE, ALGORITHM_NVLS, ALGORITHM_FASTEST } Algorithm;
+/* As nccl-tests spells them. Both end with NULL. */
+extern const char *const collective_op_names[], *const algorithm_names[];
+
+typedef struct {
+    Pattern pattern;
+    Drain per_byte;
+    LinkId slowest_link;
+    bool has_links;
+} Candidate;
+
+typedef struct {
+    const Fabric *fabric;
+    CollectiveOp op;
+    uint32_t ranks;
+    Candidate candidates[ALGORITHM_FASTEST];
+    size_t count;
+} Benchmark;
+
+typedef struct {
+    double time_s; /* INFINITY if some GPUs are cut off */
+    double algbw_Bps, busbw_Bps;
+    const char *algorithm;
+    const Candidate *candidate;
+} BenchmarkRow;
+
+/* False if the operation or the hardware lacks the algorithm. */
+bool benchmark_prepare(Benchmark *benchmark, const Fabric *fabric, CollectiveOp op, Algorithm algorithm,
+                       const GpuId *gpus, uint32_t count, Error *error);
+/* `bytes` is the whole buffer of one rank. */
+BenchmarkRow benchmark_row(const Benchmark *benchmark, double bytes);

@@ -1,0 +1,35 @@
+/* What a fabric is made of: its switches, cables and optics. */
+#pragma once
+
+#include "models/fabric/fabric.h"
+#include "sim/metric.h"
+
+typedef struct {
+    double pluggables, engines, power_w, failures_per_year;
+} OpticsCount;
+
+/* Over all planes. */
+typedef struct {
+    double leaves, spines, cores, tiers, host_links, leaf_spine_links, spine_core_links;
+    OpticsCount optics, nvlink_optics;
+} Inventory;
+
+extern const Metric inventory_metrics[];
+
+/* Adds this fabric to `total`. */
+void inventory_add(const Fabric *fabric, Inventory *total);
+/* "RoCE, 2 planes of 400 Gb/s". */
+Label inventory_describe(const Fabric *fabric);
+
+typedef struct {
+    const char *kind;
+    PartKind part_kind, far_kind;
+    uint32_t part, far_part; /* the cable as a fault's target, and the switch that it goes to */
+    uint32_t far_port;
+    double rate_Bps;
+    const char *near_optics, *far_optics;
+} Cable;
+
+/* Calls `visit` for every scale-out cable, and then for every NVLink uplink between racks, whose far end is only known
+ * to be in its domain. A leaf's downlinks are its first ports. */
+void inventory_visit_cables(const Fabric *fabric, void (*visit)(void *visitor, const Cable *cable), void *visitor);

@@ -1,0 +1,155 @@
+/* From the conditions of parts to the capacities of links. A change recomputes only the links that it touches. */
+#include "models/fabric/links.h"
+#include "sim/integers.h"
+
+#include <math.h>
+
+static double health(const Links *links, PartKind kind, uint32_t index) {
+    return conditions_health(links->conditions, kind, index);
+}
+
+static double switch_health(const Links *links, PartKind kind, uint32_t plane, uint32_t number) {
+    return fmin(health(links, PART_PLANE, plane),
+                health(links, kind, plane * links->pool->parts[kind].per_parent + number));
+}
+
+double links_port_health(const Links *links, GpuId gpu, uint32_t plane) {
+    return fmin(health(links, PART_PORT, gpu.index * links->wiring->spec.planes + plane),
+                switch_health(links, PART_LEAF, plane, wiring_leaf_of(links->wiring, gpu)));
+}
+
+double links_uplink_health(const Links *links, uint32_t plane, uint32_t leaf, uint32_t uplink) {
+    const Wiring *wiring = links->wiring;
+    return fmin(health(links, PART_UPLINK, wiring_uplink_number(wiring, plane, leaf, uplink)),
+                fmin(switch_health(links, PART_LEAF, plane, leaf),
+                     switch_health(links, PART_SPINE, plane, wiring_spine_of(wiring, leaf, uplink))));
+}
+
+double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t spine, uint32_t uplink) {
+    const Wiring *wiring = links->wiring;
+    return fmin(health(links, PART_SPINE_UPLINK, wiring_spine_uplink_number(wiring, plane, spine, uplink)),
+                fmin(switch_health(links, PART_SPINE, plane, spine),
+                     switch_health(links, PART_CORE, plane, wiring_core_of(wiring, spine, uplink))));
+}
+
+static void set_capacity(Links *links, LinkKind kind, uint32_t index, double capacity_Bps, Worklist *touched) {
+    const LinkId link = links_id(links, kind, index, LINK_UP);
+    links->pooled_Bps[link.index / 2] = capacity_Bps;
+    worklist_add(touched, link.index);
+}
+
+/* A GPU's NVLinks go to the switches in turn. */
+static void refresh_nvlinks(Links *links, GpuRange gpus, Worklist *touched) {
+    const Pool *pool = links->pool;
+    const uint32_t count = pool->platform->nvlinks_per_gpu, switches = pool->platform->nvswitches;
+    for (GpuId gpu = {gpus.first}; gpu.index < gpus.first + gpus.count; gpu.index++) {
+        const uint32_t owner =
+            pool->parts[PART_NVSWITCH].parent == PART_TRAY ? pool_tray_of(pool, gpu) : pool_rack_of(pool, gpu);
+        double cables = 0;
+        for (uint32_t link = 0; link < count; link++)
+            cables += fmin(health(links, PART_NVLINK, gpu.index * count + link),
+                           health(links, PART_NVSWITCH, owner * switches + link % switches));
+        set_capacity(links, LINK_NVLINK, gpu.index, pool->platform->nvlink_Bps * (cables / count), touched);
+    }
+}
+
+static void refresh_rack(Links *links, uint32_t rack, Worklist *touched) {
+    const uint32_t each = links->pool->parts[PART_NVSWITCH_UPLINK].per_parent,
+                   count = each * links->pool->platform->nvswitches;
+    double cables = 0;
+    for (uint32_t uplink = rack * count; uplink < (rack + 1) * count; uplink++)
+        cables += fmin(health(links, PART_NVSWITCH_UPLINK, uplink), health(links, PART_NVSWITCH, uplink / each));
+    if (count)
+        set_capacity(links, LINK_RACK, rack, links->wiring->rack_nvlink_Bps * (cables / count), touched);
+}
+
+static void refresh_nic(Links *links, GpuId gpu, Worklist *touched) {
+    double cables = 0;
+    for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
+        cables += links_port_health(links, gpu, plane);
+    set_capacity(links, LINK_NIC, gpu.index, links->wiring->port_Bps * cables, touched);
+}
+
+static double over_planes_Bps(const Links *links, const double *cables, uint32_t stride) {
+    double sum = 0;
+    for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
+        sum += cables[plane * stride];
+    return links->wiring->port_Bps * sum;
+}
+
+/* Its GPUs are touched too if the leaf itself changed, or if it has just lost or regained its last uplink. */
+static void refresh_leaf(Links *links, uint32_t plane, uint32_t leaf, bool itself, Worklist *touched) {
+    const Wiring *wiring = links->wiring;
+    double *cables = &links->leaf_cables[plane * wiring->leaves + leaf];
+    const bool was_isolated = *cables == 0;
+    *cables = 0;
+    for (uint32_t uplink = 0; uplink < wiring->leaf_uplinks; uplink++)
+        *cables += links_uplink_health(links, plane, leaf, uplink);
+    set_capacity(links, LINK_LEAF, leaf, over_planes_Bps(links, links->leaf_cables + leaf, wiring->leaves), touched);
+    const uint32_t first_tray = leaf / wiring->rails * wiring->trays_per_leaf;
+    const uint32_t end_tray = smaller(first_tray + wiring->trays_per_leaf, links->pool->parts[PART_TRAY].count);
+    for (uint32_t tray = first_tray; tray < end_tray && (itself || was_isolated != (*cables == 0)); tray++)
+        refresh_nic(links, (GpuId){tray * wiring->rails + leaf % wiring->rails}, touched);
+}
+
+static void refresh_pod(Links *links, uint32_t plane, uint32_t pod, Worklist *touched) {
+    const Wiring *wiring = links->wiring;
+    double *cables = &links->pod_cables[plane * wiring->pods + pod];
+    *cables = 0;
+    for (uint32_t spine = pod * wiring->pod_spines; spine < (pod + 1) * wiring->pod_spines; spine++)
+        for (uint32_t uplink = 0; uplink < wiring->spine_uplinks; uplink++)
+            *cables += links_spine_uplink_health(links, plane, spine, uplink);
+    set_capacity(links, LINK_POD, pod, over_planes_Bps(links, links->pod_cables + pod, wiring->pods), touched);
+}
+
+/* Plane, spine or core: whatever hangs below it in that plane. */
+static void follow_switch(Links *links, PartKind kind, uint32_t plane, uint32_t number, Worklist *touched) {
+    const Wiring *wiring = links->wiring;
+    for (uint32_t pod = 0; pod < wiring->pods; pod++)
+        if (kind != PART_SPINE || pod == number / wiring->pod_spines)
+            refresh_pod(links, plane, pod, touched);
+    for (uint32_t leaf = 0; leaf < wiring->leaves && kind != PART_CORE; leaf++)
+        if (kind == PART_PLANE || wiring_pod_of(wiring, leaf) == number / wiring->pod_spines)
+            refresh_leaf(links, plane, leaf, kind == PART_PLANE, touched);
+}
+
+void links_follow(Links *links, const HealthChange *change, Worklist *touched) {
+    const PartFamily *parts = links->pool->parts, *family = &parts[change->kind];
+    const uint32_t parent = change->index / family->per_parent, number = change->index % family->per_parent;
+    if (change->kind == PART_PORT || change->kind >= PART_PLANE)
+        links->damaged = links->damaged + (change->before == 1) - (change->after == 1);
+    switch (change->kind) {
+    case PART_NVLINK:
+        refresh_nvlinks(links, (GpuRange){parent, 1}, touched);
+        break;
+    case PART_NVSWITCH:
+        refresh_nvlinks(links, pool_gpus_in(links->pool, family->parent, parent), touched);
+        refresh_rack(links, parent, touched);
+        break;
+    case PART_NVSWITCH_UPLINK:
+        refresh_rack(links, parent / parts[PART_NVSWITCH].per_parent, touched);
+        break;
+    case PART_PORT:
+        refresh_nic(links, (GpuId){parent}, touched);
+        break;
+    case PART_LEAF:
+        refresh_leaf(links, parent, number, true, touched);
+        break;
+    case PART_UPLINK:
+        refresh_leaf(links, parent / links->wiring->leaves, parent % links->wiring->leaves, false, touched);
+        break;
+    case PART_SPINE_UPLINK:
+        refresh_pod(links, parent / parts[PART_SPINE].per_parent,
+                    parent % parts[PART_SPINE].per_parent / links->wiring->pod_spines, touched);
+        break;
+    case PART_PLANE:
+        follow_switch(links, PART_PLANE, number, 0, touched);
+        break;
+    case PART_SPINE:
+    case PART_CORE:
+        follow_switch(links, change->kind, parent, number, touched);
+        break;
+    default:
+        break;
+    }
+}

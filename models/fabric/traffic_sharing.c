@@ -1,0 +1,65 @@
+/* What tenants take from each other, and what they have put on each link over time. */
+#include "models/fabric/traffic_state.h"
+
+#include <string.h>
+
+void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double cycles_per_s) {
+    double *pace = &traffic->tenants.items[tenant.index].cycles_per_s[phase];
+    if (*pace == cycles_per_s)
+        return;
+    *pace = cycles_per_s;
+    LIST_EACH (link, traffic->shared_links.pending)
+        worklist_add(&traffic->dirty_links, *link);
+}
+
+void traffic_weigh(Traffic *traffic, uint32_t link) {
+    LIST_EACH (index, traffic->weighed)
+        traffic->tenants.items[*index].weighed = false;
+    traffic->weighed.count = 0;
+    EACH_USE (use, traffic, traffic->first_use[link], next_on_link) {
+        const GroupSpec *spec = &traffic->groups.items[use->group].spec;
+        Tenant *tenant = &traffic->tenants.items[spec->tenant.index];
+        if (!tenant->weighed) {
+            LIST_PUSH(traffic->weighed, spec->tenant.index);
+            memset(tenant->phase_bytes, 0, sizeof tenant->phase_bytes);
+            tenant->rate_Bps = 0;
+            tenant->weighed = true;
+        }
+        tenant->phase_bytes[spec->phase] += use->bytes;
+        tenant->rate_Bps += use->bytes * spec->calls * tenant->cycles_per_s[spec->phase];
+    }
+    if (traffic->weighed.count > 1)
+        worklist_add(&traffic->shared_links, link);
+}
+
+double traffic_share_Bps(const Traffic *traffic, uint32_t link, TenantId tenant) {
+    const double usable_Bps =
+        links_capacity_Bps(traffic->links, (LinkId){link}) * links_usable_share(traffic->links, (LinkId){link});
+    double sharers = 1;
+    LIST_EACH (other, traffic->weighed)
+        if (*other != tenant.index && usable_Bps > 0)
+            sharers += fmin(1, traffic->tenants.items[*other].rate_Bps / usable_Bps);
+    return usable_Bps / sharers;
+}
+
+void traffic_count_cycles(Traffic *traffic, TenantId tenant, uint32_t phase, double cycles) {
+    traffic->tenants.items[tenant.index].cycles[phase] += cycles;
+}
+
+void traffic_add_usage(const Traffic *traffic, const Group *group, LinkUsage *usage) {
+    const GroupSpec *spec = &group->spec;
+    const double calls =
+        spec->calls * (traffic->tenants.items[spec->tenant.index].cycles[spec->phase] - group->routed_at);
+    EACH_USE (use, traffic, calls > 0 ? group->first_use : 0, next_in_group) {
+        usage[use->link].bytes += calls * use->bytes;
+        usage[use->link].busy_s += calls * use->bytes / use->capacity_Bps;
+    }
+}
+
+LinkUsage *traffic_usage(const Traffic *traffic) {
+    const uint32_t count = traffic->links->first[LINK_KINDS];
+    LinkUsage *usage = traffic->past ? memory_copy(traffic->past, count, sizeof *usage) : NEW(LinkUsage, count);
+    LIST_EACH (group, traffic->groups)
+        traffic_add_usage(traffic, group, usage);
+    return usage;
+}
