@@ -82,7 +82,10 @@ static Unit unit_of(const char *path) {
     const Metric *metric = summary_metric(path);
     if (metric)
         return metric->unit;
-    return text_ends_with(path, "_s") ? UNIT_TIME : text_ends_with(path, "_Bps") ? UNIT_BYTE_RATE : text_ends_with(path, "_bytes") ? UNIT_BYTES : UNIT_NONE;
+    return text_ends_with(path, "_s")       ? UNIT_TIME
+           : text_ends_with(path, "_Bps")   ? UNIT_BYTE_RATE
+           : text_ends_with(path, "_bytes") ? UNIT_BYTES
+                                            : UNIT_NONE;
 }
 
 static bool read_number(Document *document, const cJSON *node, Check *check, const char *right) {

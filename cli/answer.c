@@ -116,7 +116,7 @@ static void print_job(const cJSON *job, double duration_s, bool alone) {
                : "");
     if (alone)
         terminal_paragraph("  Layout", INDENT,
-                           label_format("%s; %s of %s used", json_text(job, "layout"),
+                           label_format("%s; %s of %s", json_text(job, "layout"),
                                         figure(job, "memory_bytes.total", UNIT_BYTES).text,
                                         figure(job, "memory_bytes.capacity", UNIT_BYTES).text)
                                .text);

@@ -7,20 +7,22 @@
 #include <unistd.h>
 
 char *files_read(const char *path, size_t limit, size_t *length, Error *error) {
-    FILE *file = fopen(path, "rb");
-    char *text = file ? memory_new(limit + 2, 1) : NULL;
-    *length = file ? fread(text, 1, limit + 1, file) : 0;
-    bool good = file && !ferror(file);
-    if (!good)
-        error_set(error, "cannot read %s: %s\ncheck the path", path, strerror(errno));
-    else if (*length > limit)
+    char *text = NULL, block[BUFSIZ];
+    FILE *file = fopen(path, "rb"), *copy = memory_checked(open_memstream(&text, length));
+    for (size_t count; file && (size_t)ftell(copy) <= limit && (count = fread(block, 1, sizeof block, file));)
+        fwrite(block, 1, count, copy);
+    bool good =
+        (file && !ferror(file)) || error_set(error, "cannot read %s: %s\ncheck the path", path, strerror(errno));
+    memory_checked(fclose(copy) == 0 ? text : NULL);
+    if (good && *length > limit)
         good = error_set(error, "%s is larger than the limit of %s\ncheck that it is the right file", path,
                          units_format((double)limit, UNIT_BYTES).text);
     if (file)
         fclose(file);
-    char *fitted = good ? memory_copy(text, *length + 1, 1) : NULL;
+    if (good)
+        return text;
     free(text);
-    return fitted;
+    return NULL;
 }
 
 FILE *files_create(const char *path, Error *error) {

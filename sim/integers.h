@@ -1,7 +1,7 @@
 /* Whole-number arithmetic that sizing and layout rules share. */
 #pragma once
 
-#include <stdint.h>
+#include "sim/memory.h"
 
 #define NO_INDEX UINT32_MAX
 
@@ -27,5 +27,7 @@ static inline uint64_t greatest_common_divisor(uint64_t a, uint64_t b) {
 }
 
 static inline uint64_t least_common_multiple(uint64_t a, uint64_t b) {
-    return a && b ? a / greatest_common_divisor(a, b) * b : 0;
+    const uint64_t multiple = a && b ? a / greatest_common_divisor(a, b) * b : 0;
+    REQUIRE(multiple > 0);
+    return multiple;
 }

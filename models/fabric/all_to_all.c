@@ -129,6 +129,7 @@ static void limit_damaged_pairs(const Team *team, const Ends *members, double by
     enum { MOST_SAMPLES = 128 };
     const Links *links = team->router->links;
     const uint32_t rails = links->wiring->rails, all_planes = (1U << links->wiring->spec.planes) - 1;
+    REQUIRE(rails > 0);
     End samples[MOST_SAMPLES];
     size_t count = 0;
     LIST_EACH (member, *members) {

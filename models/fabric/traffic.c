@@ -37,6 +37,10 @@ void traffic_destroy(Traffic *traffic) {
     free(traffic);
 }
 
+void traffic_abandon(Traffic *traffic) {
+    traffic->abandoned = true;
+}
+
 TenantId traffic_add_tenant(Traffic *traffic) {
     LIST_PUSH(traffic->tenants, (Tenant){0});
     return (TenantId){(uint32_t)traffic->tenants.count - 1};
@@ -102,6 +106,8 @@ static void withdraw(Traffic *traffic, Group *group) {
 }
 
 void traffic_remove_group(Traffic *traffic, GroupId id) {
+    if (traffic->abandoned)
+        return;
     Group *group = &traffic->groups.items[id.index];
     withdraw(traffic, group);
     free(group->gpus);

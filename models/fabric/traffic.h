@@ -45,6 +45,9 @@ typedef struct {
 Traffic *traffic_create(const Links *links, Solver *solver);
 void traffic_destroy(Traffic *traffic);
 
+/* Says that it is about to be destroyed, which makes removing its groups free. */
+void traffic_abandon(Traffic *traffic);
+
 TenantId traffic_add_tenant(Traffic *traffic);
 /* `gpus` lists the teams one after another. */
 GroupId traffic_add_group(Traffic *traffic, GroupSpec spec, const GpuId *gpus);

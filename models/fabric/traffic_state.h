@@ -43,6 +43,7 @@ struct Traffic {
     Worklist shared_links; /* every link that two tenants have met on */
     LinkUsage *past;       /* for each link, from routes no longer in force; NULL until there are any */
     FlowSet flows;
+    bool abandoned;
 };
 
 #define EACH_USE(use, traffic, first, next)                                        \
@@ -54,7 +55,7 @@ Spread traffic_emit(Traffic *traffic, const Group *group, bool every_flow);
 /* Sums each tenant's load on a link. `traffic_share_Bps` then gives what one of them gets of it. */
 void traffic_weigh(Traffic *traffic, uint32_t link);
 double traffic_share_Bps(const Traffic *traffic, uint32_t link, TenantId tenant);
-void traffic_report(Traffic *traffic, uint32_t group);
+void traffic_report(Traffic *traffic, uint32_t index);
 /* Replaces the drains of every group in the phase with a solver's. */
 void traffic_solve_phase(Traffic *traffic, TenantId tenant, uint32_t phase);
 /* Adds to `usage` what the group has sent on its present route. */

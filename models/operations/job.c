@@ -30,6 +30,7 @@ static Nominal price_alone(const Job *job, uint32_t gpus) {
     const Nominal nominal = {gpus, time.actual_s,
                              job->spec.checkpoint.priced ? time.checkpoint_s : job->spec.checkpoint.stall_s,
                              step_split(step)};
+    traffic_abandon(fabric->traffic);
     step_destroy(step);
     fabric_destroy(fabric);
     placement_destroy(&placement);
@@ -65,6 +66,7 @@ Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, 
 }
 
 void job_destroy(Job *job) {
+    traffic_abandon(job->fabric->traffic);
     step_destroy(job->step);
     placement_destroy(&job->placement);
     free(job->nominals.items);

@@ -57,6 +57,7 @@ typedef struct {
 } Job;
 
 Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, Fabric *fabric, Roster *roster);
+/* Only at the end of the world: the fabric is of no use afterwards. */
 void job_destroy(Job *job);
 
 /* The settling pass calls these in this order, and settles the fabric's traffic before the last. */

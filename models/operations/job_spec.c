@@ -42,6 +42,7 @@ static bool read_segment(Document *document, JobSpec *spec) {
     const uint32_t tp = spec->training.spec.tp, domain = spec->pool->platform->domain_gpus;
     const uint32_t segment = spec->gpus ? smaller(spec->gpus, spec->segment) : spec->segment;
     const cJSON *node = json_get(spec->section, "segment");
+    REQUIRE(segment > 0 && tp > 0);
     if (spec->segment > domain)
         return document_reject(document, node,
                                "a segment of %u does not fit in an NVLink domain of %u GPUs\nuse at most %u",

@@ -10,6 +10,7 @@
 static const char *divides_model(const Training *training, Error *error) {
     const TrainingSpec *spec = &training->spec;
     const Llm *llm = &training->llm;
+    REQUIRE(spec->tp > 0);
     const uint64_t splittable = greatest_common_divisor(llm->kv_heads, llm->ffn);
     if (splittable % spec->tp)
         return BLAME("tp", "tp %u does not divide the model's %u key-value heads%s\nuse %s", spec->tp, llm->kv_heads,
@@ -28,6 +29,7 @@ static const char *divides_sequence(const Training *training, Error *error) {
     const TrainingSpec *spec = &training->spec;
     const uint32_t pieces_per_rank = spec->cp > 1 && spec->tp % 2 ? 2 * spec->tp : spec->tp,
                    pieces = pieces_per_rank * spec->cp;
+    REQUIRE(pieces > 0);
     if (spec->sequence % pieces == 0)
         return NULL;
     const Label other_cp =

@@ -5,7 +5,8 @@ const PICTURE = {
   left: 150,
   rowHeight: 62,
   boxHeight: 20,
-  mostBoxes: 32
+  mostBoxes: 32,
+  darkestFrom: 0.25
 };
 
 /** @type {Record<string, string>} */
@@ -70,7 +71,8 @@ function addCables(picture, upper, lower, partners) {
  * @param {number[]} loads for each box, or empty
  */
 function addBoxes(picture, row, loads) {
-  const width = Math.min(60, 0.8 * (PICTURE.width - PICTURE.left) / row.boxes), peak = Math.max(...loads, 1e-12);
+  const width = Math.min(60, 0.8 * (PICTURE.width - PICTURE.left) / row.boxes),
+        peak = Math.max(...loads, PICTURE.darkestFrom);
   addShape(picture, 'text', {x: 0, y: row.y + 10}, `${digits(row.count)} ${row.noun}`);
   if (row.boxes < row.count)
     addShape(picture, 'text', {x: 0, y: row.y + 24}, `about ${digits(Math.round(row.count / row.boxes))} to a box`);
@@ -149,7 +151,9 @@ function addFabric(page, data) {
             'p.note',
             `${pool.planes > 1 ? 'One plane is drawn. ' : ''}The racks form ${
                 plural(pool.domains, 'NVLink domain')}. ` +
-                (peak ? `The darkest leaf's uplinks are busy for ${formatShare(peak)} of the run.` : '')),
+                (peak ? `Leaves are shaded by load; the busiest one's uplinks are in use for ${
+                            formatShare(peak)} of the run.` :
+                        '')),
         fabricPicture(pool, loads, scenario.fabric ?? scenario.cluster.pools[name].fabric)));
   }
   section.append(

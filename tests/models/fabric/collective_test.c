@@ -184,7 +184,7 @@ TEST(bytes_on_the_links_add_up_to_the_bytes_sent) {
                  {PATTERN_SHIFT, RANKS},
                  {PATTERN_ALL_TO_ALL, RANKS * (RANKS - 1)}};
     RandomStream stream = random_stream(5, "test", "bytes");
-for (size_t i = 0; i < 60; i++) {
+    for (size_t i = 0; i < 60; i++) {
         Trial trial = trial_create("{}", (WorldOptions){0}, "%s; fabric.cross_rail=spine",
                                    random_case(&stream, i % 2 ? "adaptive" : "ecmp", 10).overrides.text);
         const Links *links = trial.world->fabrics[0]->links;
