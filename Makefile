@@ -4,6 +4,7 @@
 # make test         run the tests; ONLY=name runs the suites whose name holds it
 # make bench        time the speed targets
 # make validate DATA=folder   compare with published measurements
+# make calibrate DATA=folder  fit the shipped constants to them again
 # make install      into PREFIX, /usr/local by default
 # make lint, make format, make docs
 
@@ -45,12 +46,12 @@ SUPPORT := $(call objects,$(call sources,tests/support))
 TESTS := $(call objects,tests/main.c $(filter %_test.c,$(call sources,tests)))
 BENCH := $(call objects,$(call sources,tests/bench))
 VALIDATE := $(call objects,$(call sources,tests/validate))
-ASSETS := $(sort $(wildcard models/catalog/*/*.json scenarios/*.json) $(filter-out %.ts,$(wildcard analysis/report/web/*))) \
+ASSETS := $(sort $(wildcard models/catalog/*.json models/catalog/*/*.json scenarios/*.json) $(filter-out %.ts,$(wildcard analysis/report/web/*))) \
           $(DYGRAPHS)/dygraph.min.js $(DYGRAPHS)/dygraph.css
 C_FILES := $(sort $(shell find sim models analysis cli tests -name '*.[ch]'))
 WEB_FILES := $(wildcard analysis/report/web/*.js analysis/report/web/*.ts)
 
-.PHONY: all demo test bench validate install uninstall docs format lint clean
+.PHONY: all demo test bench validate calibrate install uninstall docs format lint clean
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
@@ -91,17 +92,22 @@ bench: $(PROGRAMS) $(BUILD)/run-bench
 	RACKCAST=$(abspath $(BUILD)/rackcast) $(BUILD)/run-bench
 
 validate: $(BUILD)/run-validate
-	$(BUILD)/run-validate "$(DATA)"
+	$(BUILD)/run-validate "$(DATA)" "$(PLOT)"
+
+# The 1,440-GPU all-reduce is left out because no mechanism in the model explains it.
+calibrate: $(BUILD)/rackcast
+	$(BUILD)/rackcast calibrate --from-scratch --skip cw-gb200-1440-ar --out models/catalog/fitted.json \
+	    $(addprefix "$(DATA)"/performance/,moe_alltoall.csv collectives.csv training.csv)
 
 install: $(PROGRAMS)
-	install -D -m 755 $(BUILD)/rackcast "$(DESTDIR)$(PREFIX)/bin/rackcast"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/rackcast/scenarios" scenarios/*.json
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/rackcast" README.md LICENSE
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/rackcast/docs" docs/*
+	cp -r examples scenarios "$(DESTDIR)$(PREFIX)/share/doc/rackcast"
 
 uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)/bin/rackcast" "$(DESTDIR)$(PREFIX)/bin/rackcast-simgrid"
-	rm -rf "$(DESTDIR)$(PREFIX)/share/rackcast" "$(DESTDIR)$(PREFIX)/share/doc/rackcast"
+	rm -rf "$(DESTDIR)$(PREFIX)/share/doc/rackcast"
 
 docs: $(BUILD)/rackcast
 	$(BUILD)/rackcast explain --markdown >docs/reference.md

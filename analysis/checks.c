@@ -17,8 +17,8 @@ static const Comparison comparisons[] = {
 };
 
 /* Each command produces only some of these. */
-static const char *const sections[] = {"cluster.", "pools.", "fabric.", "jobs.", "faults.",
-                                       "rows.",    "rows[",  "phases.", "drill."};
+static const char *const sections[] = {"cluster.", "pools.", "fabric.", "jobs.",   "faults.", "telemetry.",
+                                       "layouts.", "rows.",  "rows[",   "phases.", "drill."};
 static const char *const unmodelled[] = {"power.", "cooling.", "bringup.", "spread."};
 
 typedef struct {

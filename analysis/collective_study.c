@@ -63,8 +63,14 @@ static bool add_rows(const Benchmark *benchmark, const CollectiveRequest *reques
         const BenchmarkRow result = benchmark_row(benchmark, (double)size);
         const Label link = slowest_link(benchmark, result.candidate);
         if (isinf(result.time_s))
-            return error_set(error, "the collective would hang: faults at 0 s leave some of its GPUs with no path "
-                                    "between them\nrepair the fault, or use fewer GPUs");
+            return error_set(error,
+                             "the collective would hang: faults at 0 s leave some of its GPUs with no path between "
+                             "them%s%s\nrepair the fault, or use fewer GPUs",
+                             result.candidate->has_links &&
+                                     links_capacity_Bps(benchmark->fabric->links, result.candidate->slowest_link) == 0
+                                 ? "; nothing passes "
+                                 : "; their busiest link is ",
+                             link.text);
         cJSON *row = json_append_object(rows);
         cJSON_AddNumberToObject(row, "size_bytes", (double)size);
         cJSON_AddNumberToObject(row, "time_s", result.time_s);

@@ -3,8 +3,10 @@
 #include "analysis/report/report.h"
 #include "analysis/results/event_file.h"
 #include "analysis/results/folder.h"
+#include "analysis/results/gpu_file.h"
 #include "analysis/results/link_file.h"
 #include "analysis/results/series_file.h"
+#include "analysis/results/trace_file.h"
 #include "models/world/forecast.h"
 #include "models/world/probes.h"
 #include "models/world/summary.h"
@@ -83,6 +85,8 @@ static bool write_results(const Study *study, Folder *folder, Error *error) {
            series_file_write(folder_staged(folder, RESULT_SERIES), probes_finish(world->probes), &world->scenario,
                              error) &&
            link_file_write(folder_staged(folder, RESULT_LINKS), world, error) &&
+           gpu_file_write(folder_staged(folder, RESULT_GPUS), world, error) &&
+           trace_file_write(folder_staged(folder, RESULT_TRACE), world, error) &&
            report_write(folder_staging(folder), folder_staged(folder, RESULT_REPORT), error);
 }
 

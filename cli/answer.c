@@ -107,6 +107,29 @@ static void print_failures(const cJSON *job) {
                                .text);
 }
 
+static void print_stragglers(const cJSON *job) {
+    enum { SHOWN = 3 };
+    const cJSON *parts = json_find(job, "stragglers.parts"), *part;
+    int shown = 0;
+    cJSON_ArrayForEach (part, parts)
+        if (shown < SHOWN)
+            terminal_paragraph(shown++ ? "" : "  Stragglers", INDENT,
+                               label_format("%s at %s speed: %s faster without it", json_text(part, "part"),
+                                            figure(part, "speed", UNIT_SHARE).text,
+                                            percent(json_number(part, "gain")).text)
+                                   .text);
+    if (shown > 1)
+        terminal_paragraph("", INDENT,
+                           label_format("%s faster without all %s", percent(json_number(job, "stragglers.gain")).text,
+                                        counted(job, "stragglers.gpus", "slow GPU").text)
+                               .text);
+    if (json_number(job, "evictions") > 0)
+        terminal_paragraph("  Evicted", INDENT,
+                           label_format("%s, %s by mistake", counted(job, "evictions", "part").text,
+                                        label_count(json_number(job, "false_evictions")).text)
+                               .text);
+}
+
 static void print_job(const cJSON *job, double duration_s, bool alone) {
     putchar('\n');
     print_heading(job->string);
@@ -129,6 +152,7 @@ static void print_job(const cJSON *job, double duration_s, bool alone) {
                            percent(json_number(job, "goodput")).text)
                   .text);
     print_failures(job);
+    print_stragglers(job);
     terminal_paragraph("  Bottleneck", INDENT, json_text(job, "bottleneck_detail"));
     if (alone)
         print_causes(job, duration_s);

@@ -64,7 +64,7 @@ static void print_json(CatalogEntry *const *entries, size_t count, const Catalog
 
 static ExitStatus run(const Arguments *arguments) {
     Document *document = document_create();
-    Catalog *catalog = catalog_create(document, NULL);
+    Catalog *catalog = catalog_create(document, NULL, true);
     REQUIRE(catalog);
     const char *name = arguments->operand;
     const CatalogKind *only = NULL;

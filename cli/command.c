@@ -24,6 +24,13 @@ static const OptionInfo options[OPTIONS] = {
     [OPTION_MAX_BYTES] = {"--maxbytes", "SIZE", "Largest size", NULL, 'e'},
     [OPTION_STEP_FACTOR] = {"--stepfactor", "N", "From one size to the next", NULL, 'f'},
     [OPTION_POOL] = {"--pool", "NAME", "The pool, if the site has several", NULL},
+    [OPTION_JOB] = {"--job", "NAME", "The job, if the scenario has several", NULL},
+    [OPTION_TOP] = {"--top", "N", "How many to list; 10 by default", NULL},
+    [OPTION_SCENARIO] = {"--scenario", "FILE", "The site that the logs are from, with its catalog overrides", NULL},
+    [OPTION_SOFTWARE] = {"--software", "MONTH", "The release that Megatron logs are from; by default the newest", NULL},
+    [OPTION_SKIP] = {"--skip", "SERIES", "Leave one series out of the fit", NULL},
+    [OPTION_FROM_SCRATCH] = {"--from-scratch", NULL, "Start from the first guesses, not from the shipped fit", NULL},
+    [OPTION_OUT_FILE] = {"--out", "FILE", "Write the fit as a catalog override", NULL},
     [OPTION_SET] = {"--set", "PATH=VALUE", "Override a key of the scenario; null removes it. May be repeated", ""},
     [OPTION_SEED] = {"--seed", "N", "Override the seed", "seed="},
     [OPTION_RUNS] = {"--runs", "N", "Override the number of runs; this version takes only 1", "runs="},
@@ -83,7 +90,9 @@ static Option option_of(int code) {
 }
 
 static bool take_operands(const Command *command, int count, char **operands, Arguments *arguments) {
-    const int most = *command->operand != '\0';
+    const int most = text_ends_with(command->operand, "...") && count ? count : *command->operand != '\0';
+    arguments->operands = operands;
+    arguments->operand_count = (size_t)count;
     arguments->operand = count ? operands[0] : NULL;
     if (count > most)
         return terminal_error(

@@ -15,6 +15,13 @@ typedef enum {
     OPTION_MAX_BYTES,
     OPTION_STEP_FACTOR,
     OPTION_POOL,
+    OPTION_JOB,
+    OPTION_TOP,
+    OPTION_SCENARIO,
+    OPTION_SOFTWARE,
+    OPTION_SKIP,
+    OPTION_FROM_SCRATCH,
+    OPTION_OUT_FILE,
     OPTION_SET,
     OPTION_SEED,
     OPTION_RUNS,
@@ -37,7 +44,9 @@ typedef enum {
      TAKES(OPTION_EXACT) | TAKES(OPTION_JSON) | TAKES(OPTION_QUIET))
 
 typedef struct {
-    const char *operand;         /* NULL if there is none */
+    const char *operand; /* the first; NULL if there is none */
+    char *const *operands;
+    size_t operand_count;
     const char *values[OPTIONS]; /* NULL if the option was not given; "" if it takes no value */
     LIST(Override) overrides;    /* of the scenario, in order */
     Arena arena;
@@ -45,14 +54,14 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *operand; /* "SCENARIO", "[NAME]" if it is optional, or "" */
+    const char *operand; /* "SCENARIO", "[NAME]" if it is optional, "FILE..." for several, or "" */
     const char *summary, *examples;
     unsigned options;
     ExitStatus (*run)(const Arguments *arguments);
 } Command;
 
-extern const Command run_command, check_command, collective_command, cables_command, init_command, explain_command,
-    schema_command, catalog_command, report_command;
+extern const Command run_command, check_command, collective_command, cables_command, layouts_command, calibrate_command,
+    init_command, explain_command, schema_command, catalog_command, report_command;
 
 /* `argv[0]` is the command's name. Prints the error itself. Destroy the arguments in either case. */
 bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments);

@@ -30,11 +30,10 @@ struct Solver {
 
 Solver *solver_create(SolverKind kind) {
     Solver *solver = NEW(Solver, 1);
-    const char *override = getenv(SIMGRID_LIMIT_VARIABLE);
+    const char *typed = getenv(SIMGRID_LIMIT_VARIABLE);
+    const double override = typed ? strtod(typed, NULL) : 0;
     solver->kind = kind;
-    solver->most_flows = kind == SOLVER_NATIVE ? MOST_NATIVE_FLOWS
-                         : override            ? strtod(override, NULL)
-                                               : MOST_SIMGRID_FLOWS;
+    solver->most_flows = kind == SOLVER_NATIVE ? MOST_NATIVE_FLOWS : override >= 1 ? override : MOST_SIMGRID_FLOWS;
     return solver;
 }
 
@@ -54,10 +53,10 @@ bool solver_admits(Solver *solver, double flows) {
     if (solver->state == SOLVER_WORKING && !(flows <= solver->most_flows)) {
         solver->state = SOLVER_REFUSED;
         error_set(&solver->error, "%s flows run at once, and %s takes at most %s\nuse fewer GPUs, or %s",
-                  label_count(flows).text, solver->kind == SOLVER_NATIVE ? "--exact" : "SimGrid",
+                  label_count(flows).text, solver->kind == SOLVER_NATIVE ? "our solver" : "SimGrid",
                   label_count(solver->most_flows).text,
-                  solver->kind == SOLVER_NATIVE ? "leave out --exact"
-                                                : "--solver native; " SIMGRID_LIMIT_VARIABLE " raises the limit");
+                  solver->kind == SOLVER_NATIVE ? "leave out --exact and --solver"
+                                                : "leave out --solver; " SIMGRID_LIMIT_VARIABLE " raises the limit");
     }
     return solver->state == SOLVER_WORKING;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/results/event_file.h"
 #include "analysis/results/folder.h"
+#include "analysis/results/gpu_file.h"
 #include "analysis/results/link_file.h"
 #include "analysis/results/series_file.h"
 #include "analysis/results/table_file.h"
@@ -18,7 +19,8 @@ enum {
     MAP_RACKS = 128,
     MOST_EVENTS = 1000,
     MOST_CHECKPOINTS = 50,
-    BUSIEST_LINKS = 3
+    BUSIEST_LINKS = 3,
+    MOST_RACK_GPUS = 16384
 };
 
 static size_t stride_for(size_t count, size_t most) {
@@ -138,6 +140,45 @@ static bool read_links(const char *path, cJSON *data, Error *error) {
     return table_file_read(path, on_link, &reader, error);
 }
 
+typedef struct {
+    size_t merged, slots;
+    double *slowdowns; /* [MAP_RACKS][slots] */
+} SpeedReader;
+
+static void on_gpu(void *context, const char *const *cells, size_t count) {
+    const SpeedReader *reader = context;
+    if (count < GPU_COLUMNS || text_equal(cells[GPU_COLUMN_NAME], "gpu"))
+        return;
+    const size_t row = strtoul(cells[GPU_COLUMN_RACK], NULL, 10) / reader->merged,
+                 slot = strtoul(cells[GPU_COLUMN_SLOT], NULL, 10);
+    if (row < MAP_RACKS && slot < reader->slots)
+        reader->slowdowns[row * reader->slots + slot] =
+            fmax(reader->slowdowns[row * reader->slots + slot], 1 - strtod(cells[GPU_COLUMN_MEAN_SPEED], NULL));
+}
+
+static bool read_speeds(const char *path, cJSON *data, Error *error) {
+    double slots = 1;
+    const cJSON *pools = json_find(data, "summary.pools"), *pool;
+    cJSON_ArrayForEach (pool, pools)
+        slots = fmin(MOST_RACK_GPUS, fmax(slots, json_number(pool, "gpus") / fmax(1, json_number(pool, "racks"))));
+    SpeedReader reader = {
+        stride_for((size_t)fmin(fmax(json_number(data, "summary.cluster.racks"), 1), MOST_RACKS), MAP_RACKS),
+        (size_t)slots, NEW(double, MAP_RACKS *(size_t)slots)};
+    const bool good = table_file_read(path, on_gpu, &reader, error);
+    cJSON *speeds = json_section(data, "speeds"), *cells = cJSON_AddArrayToObject(speeds, "cells");
+    cJSON_AddNumberToObject(speeds, "merged", (double)reader.merged);
+    cJSON_AddNumberToObject(speeds, "slots", (double)reader.slots);
+    for (size_t row = 0; row < MAP_RACKS; row++)
+        for (size_t slot = 0; slot < reader.slots; slot++)
+            if (reader.slowdowns[row * reader.slots + slot] > 0)
+                cJSON_AddItemToArray(
+                    cells, cJSON_CreateDoubleArray((const double[]){(double)row, (double)slot,
+                                                                    1 - reader.slowdowns[row * reader.slots + slot]},
+                                                   3));
+    free(reader.slowdowns);
+    return good;
+}
+
 static void add_names(cJSON *data, const char *key, const char *path) {
     cJSON *names = cJSON_AddArrayToObject(data, key);
     const cJSON *named = json_find(data, path), *member;
@@ -154,6 +195,7 @@ cJSON *report_data_read(const char *folder, Error *error) {
         cJSON_AddItemToObject(data, "summary", folder_read_json(folder, RESULT_SUMMARY, error)) &&
         cJSON_AddItemToObject(data, "scenario", folder_read_json(folder, RESULT_SCENARIO, error)) &&
         read_events(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_EVENTS]), data, error) &&
+        read_speeds(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_GPUS]), data, error) &&
         read_links(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_LINKS]), data, error) &&
         read_series(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SERIES]), data, error);
     add_names(data, "job_names", "summary.jobs");

@@ -15,8 +15,8 @@
 #define OURS ".rackcast-"
 #define LARGEST_JSON_BYTES 256000000
 
-const char *const result_file_names[RESULT_FILES] = {"scenario.json", "events.csv",  "series.h5",
-                                                     "links.csv",     "report.html", "summary.json"};
+const char *const result_file_names[RESULT_FILES] = {"scenario.json", "events.csv", "series.h5",   "links.csv",
+                                                     "gpus.csv",      "trace.json", "report.html", "summary.json"};
 
 struct Folder {
     Arena arena;
@@ -42,9 +42,20 @@ cJSON *folder_read_json(const char *path, ResultFile file, Error *error) {
     return root;
 }
 
+static bool holds(const char *path, const char *name) {
+    Arena arena = {0};
+    const bool found = access(arena_format(&arena, "%s/%s", path, name), F_OK) == 0;
+    arena_clear(&arena);
+    return found;
+}
+
+/* A summary alone may be one that the user saved from --json among files of their own. */
 bool folder_holds_results(const char *path, Error *error) {
+    if (holds(path, OURS "complete"))
+        return true;
     cJSON *summary = folder_read_json(path, RESULT_SUMMARY, error);
-    const bool ours = *json_text(summary, "rackcast"), known = json_number(summary, "format") <= RESULT_FORMAT;
+    const bool ours = *json_text(summary, "rackcast") && holds(path, result_file_names[RESULT_SERIES]),
+               known = json_number(summary, "format") <= RESULT_FORMAT;
     cJSON_Delete(summary);
     if (!ours)
         return error_set(error, "%s is not a folder of rackcast's results\nname one that \"rackcast run --out\" wrote",
@@ -58,15 +69,15 @@ bool folder_may_write(const char *path, Error *error) {
         return (errno == ENOENT && *path) ||
                error_set(error, "cannot use \"%s\" for results: %s\nname a new or empty folder", path, strerror(errno));
     Label other = {{0}};
-    bool unfinished = false;
+
     for (const struct dirent *entry; (entry = readdir(directory));) {
-        unfinished = unfinished || text_equal(entry->d_name, OURS "complete");
+
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..") &&
             !text_starts_with(entry->d_name, OURS))
             other = label_format("%s", entry->d_name);
     }
     closedir(directory);
-    return !other.text[0] || unfinished || folder_holds_results(path, error) ||
+    return !other.text[0] || folder_holds_results(path, error) ||
            error_set(error,
                      "%s holds other files, such as %s, and no results of this version\nname a new or empty folder",
                      path, other.text);
@@ -114,7 +125,8 @@ static bool prepare(Folder *folder, Error *error) {
     }
     discard_staging(folder);
     return move_up(folder, error) && (mkdir(folder->staging, 0777) == 0 ||
-                                      error_set(error, "cannot write in %s: %s", folder->path, strerror(errno)));
+                                      error_set(error, "cannot create %s: %s\nremove it, or name another folder",
+                                                folder->staging, strerror(errno)));
 }
 
 Folder *folder_open(const char *path, Error *error) {

@@ -56,8 +56,12 @@ bool table_file_read(const char *path, RowHandler *handler, void *reader, Error 
     char buffer[1 << 16];
     for (size_t length; (length = fread(buffer, 1, sizeof buffer, file));)
         csv_parse(&parser, buffer, length, on_cell, on_row, &parse);
-    csv_fini(&parser, on_cell, on_row, &parse);
-    const bool good = !ferror(file) || error_set(error, "cannot read %s: %s", path, strerror(errno));
+    const bool cut_short = fseek(file, -1, SEEK_END) != 0 || fgetc(file) != '\n';
+    if (!cut_short)
+        csv_fini(&parser, on_cell, on_row, &parse);
+    const bool good = (!ferror(file) && !cut_short) ||
+                      error_set(error, "cannot read %s: %s", path, cut_short ? "it is cut short" : strerror(errno));
+    arena_clear(&parse.arena);
     csv_free(&parser);
     free(parse.cells.items);
     fclose(file);

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define FITTED "models/catalog/fitted.json"
+
 const CatalogKind *const catalog_kinds[] = {
     &platform_kind,      &llm_kind,        &switch_kind,    &optics_kind,  &nvlink_kind, &network_kind,
     &expert_kernel_kind, &generation_kind, &framework_kind, &library_kind, NULL,
@@ -179,22 +181,28 @@ static bool define(Catalog *catalog, const char *name, cJSON *definition) {
     return read_spec(document, entry, definition);
 }
 
-Catalog *catalog_create(Document *document, cJSON *scenario) {
+static bool override(Catalog *catalog, const cJSON *scenario) {
+    const cJSON *overrides = json_get(scenario, "catalog");
+    for (cJSON *member = overrides ? overrides->child : NULL; member; member = member->next)
+        if (!define(catalog, member->string, member))
+            return false;
+    return true;
+}
+
+Catalog *catalog_create(Document *document, cJSON *scenario, bool fitted) {
     Catalog *catalog = NEW(Catalog, 1);
     *catalog = (Catalog){.document = document, .scenario = scenario};
     bool good = true;
     for (const Asset *asset = assets; good && asset->path; asset++) {
-        if (!text_starts_with(asset->path, "models/catalog/"))
+        if (!text_starts_with(asset->path, "models/catalog/") || text_equal(asset->path, FITTED))
             continue;
         const char *file = strrchr(asset->path, '/') + 1;
         cJSON *definition = document_parse(document, asset->path, asset->text);
         good = definition &&
                define(catalog, label_format("%.*s", (int)(strlen(file) - strlen(".json")), file).text, definition);
     }
-    const cJSON *overrides = json_get(scenario, "catalog");
-    for (cJSON *member = overrides ? overrides->child : NULL; good && member; member = member->next)
-        good = define(catalog, member->string, member);
-    if (good)
+    if (good && (!fitted || override(catalog, document_parse(document, FITTED, assets_find(FITTED)->text))) &&
+        override(catalog, scenario))
         return catalog;
     catalog_destroy(catalog);
     return NULL;

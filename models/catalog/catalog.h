@@ -41,8 +41,9 @@ typedef struct {
 
 typedef struct Catalog Catalog;
 
-/* `scenario` holds the `catalog` section, if any. NULL after rejecting the input. */
-Catalog *catalog_create(Document *document, cJSON *scenario);
+/* `scenario` holds the `catalog` section, if any. With `fitted`, fitted.json, which `make calibrate` writes, is laid
+ * over the first guesses in the entries. NULL after rejecting the input. */
+Catalog *catalog_create(Document *document, cJSON *scenario, bool fitted);
 void catalog_destroy(Catalog *catalog);
 
 /* Every entry, the scenario's included. */

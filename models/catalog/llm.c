@@ -38,7 +38,12 @@ const Param llm_params[] = {
      .help = "Latent attention: a head's query width with rotary position"},
     {.key = "v_head_dim", OPTIONAL(v_head_dim, 4096), .help = "Latent attention: a head's value width"},
     {.key = "mtp_layers", OPTIONAL(mtp_layers, 16), .help = "Extra layers that predict further tokens"},
-    {.key = "sliding_window", OPTIONAL(sliding_window, 1 << 24), .help = "Tokens that every second layer attends to"},
+    {.key = "sliding_window", OPTIONAL(sliding_window, 1 << 24), .help = "Tokens that a windowed layer attends to"},
+    {.key = "full_attention_every",
+     COUNT(Llm, full_attention_every, 1, 4096),
+     .word = "never",
+     .absent = "2",
+     .help = "With a window, the last of every so many layers attends to everything"},
     {0},
 };
 
@@ -69,6 +74,7 @@ static bool check(Document *document, const cJSON *values, void *spec) {
     Llm *llm = spec;
     const bool latent =
         llm->kv_lora_rank || llm->q_lora_rank || llm->qk_nope_dim || llm->qk_rope_dim || llm->v_head_dim;
+    llm->full_attention_every = json_get(values, "full_attention_every") ? llm->full_attention_every : 2;
     llm->kv_heads = llm->kv_heads ? llm->kv_heads : llm->heads;
     if (llm->heads % llm->kv_heads)
         return document_reject(document, param_place(values, "kv_heads"),
@@ -133,6 +139,16 @@ double matrices_parameters(const Matrices *matrices) {
 
 bool llm_layer_has_experts(const Llm *llm, uint32_t layer) {
     return llm->experts && layer >= llm->dense_layers;
+}
+
+bool llm_layer_has_window(const Llm *llm, uint32_t layer) {
+    return llm->sliding_window && (!llm->full_attention_every || (layer + 1) % llm->full_attention_every);
+}
+
+double llm_attended_keys(const Llm *llm, uint32_t layer, double sequence) {
+    const double window =
+        llm_layer_has_window(llm, layer) && llm->sliding_window < sequence ? llm->sliding_window : sequence;
+    return window - window * window / (2 * sequence);
 }
 
 static double layer_parameters(const Llm *llm, uint32_t layer, double routed_experts) {

@@ -13,7 +13,7 @@ typedef struct {
     Activation activation;
     uint32_t experts, top_k, expert_ffn, shared_experts, dense_layers, expert_groups, top_k_groups;
     uint32_t q_lora_rank, kv_lora_rank, qk_nope_dim, qk_rope_dim, v_head_dim;
-    uint32_t mtp_layers, sliding_window;
+    uint32_t mtp_layers, sliding_window, full_attention_every;
 } Llm;
 
 extern const Param llm_params[];
@@ -41,6 +41,9 @@ double llm_query_width(const Llm *llm);
 double llm_key_value_width(const Llm *llm);
 
 bool llm_layer_has_experts(const Llm *llm, uint32_t layer);
+bool llm_layer_has_window(const Llm *llm, uint32_t layer);
+/* The keys that a query of this layer attends to, on average, with a causal mask. */
+double llm_attended_keys(const Llm *llm, uint32_t layer, double sequence);
 /* Of the main model, with untied embeddings: all of them, or those that one token passes through. */
 double llm_parameters(const Llm *llm);
 double llm_active_parameters(const Llm *llm);

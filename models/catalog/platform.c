@@ -22,7 +22,7 @@ static const Param platform_params[] = {
     {.key = "fp4_flops",
      QUANTITY(Platform, fp4_flop_s, UNIT_FLOP_RATE, 1e9, 1e21),
      .absent = "no FP4",
-     .reference = true,
+     .conditional = true,
      .help = "Dense FP4 peak of a GPU"},
     {.key = "hbm_capacity", QUANTITY(Platform, hbm_bytes, UNIT_BYTES, 1e9, 1e15), .help = "Memory of a GPU"},
     {.key = "hbm_bandwidth",

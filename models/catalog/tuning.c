@@ -12,6 +12,11 @@ static const Param generation_params[] = {
     {.key = "softmax_width",
      QUANTITY(Generation, softmax_width, UNIT_NONE, 0, 10000),
      .help = "Cost of the softmax, as extra head width"},
+    {.key = "fp4_efficiency",
+     QUANTITY(Generation, fp4_efficiency, UNIT_SHARE, 0.01, 1),
+     .absent = "no NVFP4",
+     .conditional = true,
+     .help = "Share of FP4's gain in peak that survives scaling and casts"},
     {.key = "block_scaling",
      FLAG(Generation, block_scaling),
      .conditional = true,
@@ -37,6 +42,10 @@ static const Param framework_params[] = {
      RELEASE(fused_expert_release),
      .conditional = true,
      .help = "The first release with fused 8-bit expert kernels"},
+    {.key = "fused_attention_release",
+     RELEASE(fused_attention_release),
+     .conditional = true,
+     .help = "Before it, attention writes out its scores and no transfer is overlapped"},
     {.key = "expert_kernel",
      TEXT(Framework, expert_kernel),
      .conditional = true,
@@ -62,6 +71,15 @@ static const Param framework_params[] = {
      FACTOR(expert_traffic),
      .conditional = true,
      .help = "Overhead of the experts' many small kernels, as a multiple of their activations' bytes"},
+    {.key = "score_traffic",
+     FACTOR(score_traffic),
+     .conditional = true,
+     .help = "Bytes that unfused attention moves for each score"},
+    {.key = "fsdp_exposed",
+     SHARE(fsdp_exposed, 0),
+     .conditional = true,
+     .help = "Share of FSDP's gathers and scatters that compute does not hide"},
+    {.key = "dp_exposed", SHARE(dp_exposed, 0), .help = "The same for the data-parallel sync"},
     {.key = "tp_exposed",
      SHARE(tp_exposed, 0),
      .help = "Share of tensor-parallel transfers that compute does not hide"},
@@ -98,6 +116,7 @@ static bool check_framework(Document *document, const cJSON *values, void *spec)
     (void)spec;
     int32_t oldest = 0, reference = 0, newest = 0, fused = 0;
     return release_parse(document, json_get(values, "fused_expert_release"), &fused) &&
+           release_parse(document, json_get(values, "fused_attention_release"), &fused) &&
            release_parse(document, json_get(values, "oldest_release"), &oldest) &&
            release_parse(document, json_get(values, "reference_release"), &reference) &&
            release_parse(document, json_get(values, "newest_release"), &newest) &&

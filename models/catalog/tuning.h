@@ -8,16 +8,16 @@
 typedef struct {
     double matmul_efficiency, attention_efficiency, softmax_width;
     bool block_scaling;
-    double fused_expert_share;
+    double fused_expert_share, fp4_efficiency;
 } Generation;
 
 typedef struct {
-    const char *oldest_release, *reference_release, *newest_release, *fused_expert_release;
+    const char *oldest_release, *reference_release, *newest_release, *fused_expert_release, *fused_attention_release;
     const char *expert_kernel;
     double yearly_gain;
     double fp8_efficiency, mxfp8_efficiency;
-    double matmul_traffic, elementwise_traffic, optimizer_traffic, expert_traffic;
-    double tp_exposed, cp_exposed, pp_exposed, ep_exposed;
+    double matmul_traffic, elementwise_traffic, optimizer_traffic, expert_traffic, score_traffic;
+    double tp_exposed, cp_exposed, pp_exposed, ep_exposed, fsdp_exposed, dp_exposed;
     double jitter_per_doubling;
 } Framework;
 

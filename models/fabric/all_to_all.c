@@ -77,7 +77,44 @@ static void count_crossings(const Tally *tally, LinkKind kind, const Ends *near,
         routing_load(tally->router, kind, link, tally->direction, tally->pairs[link], tally->bytes);
 }
 
+static void cross_from(const Router *router, uint32_t leaf, const Ends *senders, const Ends *receivers,
+                       const double *receiving, double bytes) {
+    const Wiring *wiring = router->links->wiring;
+    double *own_island = NEW(double, wiring->leaves), sending = 0;
+    size_t first = 0;
+    LIST_EACH (sender, *senders) {
+        if (wiring_leaf_of(wiring, sender->gpu) != leaf)
+            continue;
+        sending += sender->weight;
+        while (first < receivers->count && receivers->items[first].island < sender->island)
+            first++;
+        for (size_t i = first; i < receivers->count && receivers->items[i].island == sender->island; i++)
+            own_island[wiring_leaf_of(wiring, receivers->items[i].gpu)] += sender->weight;
+    }
+    for (uint32_t other = 0; other < wiring->leaves; other++)
+        routing_cross(router, leaf, other, (sending * receiving[other] - own_island[other]) * bytes);
+    free(own_island);
+}
+
+static void cross_damaged_leaves(const Router *router, const Ends *senders, const Ends *receivers, double bytes) {
+    const Wiring *wiring = router->links->wiring;
+    double *receiving = NEW(double, wiring->leaves);
+    bool *done = NEW(bool, wiring->leaves);
+    LIST_EACH (receiver, *receivers)
+        receiving[wiring_leaf_of(wiring, receiver->gpu)]++;
+    LIST_EACH (sender, *senders) {
+        const uint32_t leaf = wiring_leaf_of(wiring, sender->gpu);
+        if (!done[leaf] && routing_leaf_is_damaged(router->links, leaf))
+            cross_from(router, leaf, senders, receivers, receiving, bytes);
+        done[leaf] = true;
+    }
+    free(receiving);
+    free(done);
+}
+
 static void load_network(const Team *team, const Ends *senders, const Ends *receivers, double bytes) {
+    if (team->router->crossing_s)
+        cross_damaged_leaves(team->router, senders, receivers, bytes);
     const Wiring *wiring = team->router->links->wiring;
     double *counts = NEW(double, 3 * (size_t)wiring->leaves);
     for (LinkDirection direction = LINK_UP; direction <= LINK_DOWN; direction++) {

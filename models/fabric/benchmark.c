@@ -65,8 +65,17 @@ bool benchmark_prepare(Benchmark *benchmark, const Fabric *fabric, CollectiveOp 
     const Spread spread = benchmark->candidates[0].per_byte.spread;
     if (spread.islands > 1)
         benchmark->candidates[benchmark->count++] = route(fabric, transfer_of(op, ALGORITHM_TREE, count), gpus, count);
-    if (spread.widest > FEW_FOR_NVLS && fabric->tuning.nvlink->nvls_efficiency > 0)
-        benchmark->candidates[benchmark->count++] = route(fabric, transfer_of(op, ALGORITHM_NVLS, count), gpus, count);
+    if (spread.widest <= FEW_FOR_NVLS || fabric->tuning.nvlink->nvls_efficiency == 0)
+        return true;
+    /* NVLS puts the same load on the network as the tree does, so that need not be routed again. */
+    const Candidate *tree = &benchmark->candidates[benchmark->count - 1];
+    Transfer transfer = transfer_of(op, ALGORITHM_NVLS, count);
+    transfer.within_islands = !wiring_relays(&fabric->wiring);
+    Candidate nvls = route(fabric, transfer, gpus, count);
+    nvls.per_byte.network_s = fmax(nvls.per_byte.network_s, tree->per_byte.network_s);
+    if (nvls.per_byte.network_s > nvls.per_byte.nvlink_s && !links_is_nvlink(fabric->links, tree->slowest_link))
+        nvls.slowest_link = tree->slowest_link;
+    benchmark->candidates[benchmark->count++] = nvls;
     return true;
 }
 

@@ -98,7 +98,11 @@ Reach fabric_reach(const Fabric *fabric, GpuId gpu) {
     for (uint32_t i = 0; i < needed.count; i++)
         if (!is_connected(fabric, (GpuId){needed.first + i}))
             return REACH_DOMAIN;
-    return REACH_ALL;
+    for (uint32_t plane = 0; links->damaged && plane < fabric->wiring.spec.planes; plane++)
+        if (links_port_health(links, gpu, plane) == 0 ||
+            links->leaf_cables[plane * fabric->wiring.leaves + wiring_leaf_of(&fabric->wiring, gpu)] == 0)
+            return REACH_ALL;
+    return REACH_EVERY_PLANE;
 }
 
 double fabric_cable_Bps(const Fabric *fabric, PartKind kind) {

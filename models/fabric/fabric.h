@@ -25,7 +25,7 @@ typedef struct {
 } Fabric;
 
 /* What a GPU can still talk to, in rising order. */
-typedef enum { REACH_NONE, REACH_DOMAIN, REACH_ALL, REACHES } Reach;
+typedef enum { REACH_NONE, REACH_DOMAIN, REACH_ALL, REACH_EVERY_PLANE, REACHES } Reach;
 
 /* Declares the fabric's parts in `pool`. NULL after rejecting the input. */
 Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *section, uint64_t seed, Solver *solver);

@@ -135,7 +135,8 @@ static void emit(const Team *team, const Transfer *transfer, const GpuId *gpus) 
                 chain(team, island, 2 * bytes);
             else
                 reduce_in_switches(team, island, bytes);
-        double_tree(team, bytes);
+        if (!transfer->within_islands)
+            double_tree(team, bytes);
         break;
     case PATTERN_SEND:
         routing_send(team->router, gpus[0], gpus[1], bytes);

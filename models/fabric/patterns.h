@@ -25,6 +25,7 @@ typedef struct {
     Pattern pattern;
     double bytes;
     uint32_t top_k, expert_groups, top_k_groups; /* for PATTERN_EXPERTS; the last two may be 0 */
+    bool within_islands;                         /* leave out the tree between them */
 } Transfer;
 
 /* How far apart the GPUs are, which sets the latency. */

@@ -14,8 +14,9 @@ static void cross(const Router *router, LinkKind kind, uint32_t from, uint32_t t
     hop(router, kind, to, LINK_DOWN);
 }
 
-/* Cables' worth of paths between two leaves of a plane. Counting spine by spine is needed only when so few uplinks
- * are left that the two leaves may have no spine in common. */
+/* Cables' worth of paths between two leaves of a plane. They are counted spine by spine only when so many uplinks are
+ * lost that the answer could differ by more than a tenth from the weaker leaf's. */
+#define MOSTLY 0.9
 static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t from, uint32_t to) {
     const Wiring *wiring = links->wiring;
     const double *leaves = links->leaf_cables + plane * wiring->leaves,
@@ -23,7 +24,8 @@ static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t f
     const uint32_t from_pod = wiring_pod_of(wiring, from), to_pod = wiring_pod_of(wiring, to);
     if (from_pod != to_pod)
         return fmin(fmin(leaves[from], leaves[to]), fmin(pods[from_pod], pods[to_pod]));
-    if (leaves[from] + leaves[to] - wiring->leaf_uplinks >= 1 || leaves[from] == 0 || leaves[to] == 0)
+    if (leaves[from] + leaves[to] - wiring->leaf_uplinks >= MOSTLY * fmin(leaves[from], leaves[to]) ||
+        leaves[from] == 0 || leaves[to] == 0)
         return fmin(leaves[from], leaves[to]);
     double cables = 0;
     for (uint32_t spine = 0; spine < wiring->pod_spines; spine++) {
@@ -35,6 +37,25 @@ static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t f
         cables += fmin(up, down);
     }
     return cables;
+}
+
+bool routing_leaf_is_damaged(const Links *links, uint32_t leaf) {
+    const Wiring *wiring = links->wiring;
+    return links_capacity_Bps(links, links_id(links, LINK_LEAF, leaf, LINK_UP)) <
+           wiring->port_Bps * (wiring->spec.planes * wiring->leaf_uplinks);
+}
+
+void routing_cross(const Router *router, uint32_t from_leaf, uint32_t to_leaf, double bytes) {
+    const Links *links = router->links;
+    if (!router->crossing_s || from_leaf == to_leaf || bytes == 0 || !routing_leaf_is_damaged(links, from_leaf) ||
+        !routing_leaf_is_damaged(links, to_leaf))
+        return;
+    double cables = 0;
+    for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
+        cables += leaf_to_leaf_cables(links, plane, from_leaf, to_leaf);
+    const double time_s = bytes / (cables * links->wiring->port_Bps * links->wiring->congested_share);
+    router->crossing_s[2 * from_leaf + LINK_UP] += time_s;
+    router->crossing_s[2 * to_leaf + LINK_DOWN] += time_s;
 }
 
 double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to) {
@@ -86,6 +107,7 @@ void routing_send(const Router *router, GpuId from, GpuId to, double bytes) {
     cross(router, LINK_POD, wiring_pod_of(wiring, from_leaf), wiring_pod_of(wiring, to_leaf));
     if (!pins_flows(router)) {
         flow->limit_Bps = routing_pair_limit_Bps(links, exit, to);
+        routing_cross(router, from_leaf, to_leaf, bytes);
         return;
     }
     flow->copies = 0; /* the pooled links only keep the sums, and tell the group when a cable under them changes */

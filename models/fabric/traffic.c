@@ -1,6 +1,7 @@
 /* Groups, their routes, and their drains. */
 #include "models/fabric/traffic_state.h"
 
+#include <gsl/gsl_statistics.h>
 #include <string.h>
 
 Traffic *traffic_create(const Links *links, Solver *solver) {
@@ -44,6 +45,10 @@ void traffic_abandon(Traffic *traffic) {
 TenantId traffic_add_tenant(Traffic *traffic) {
     LIST_PUSH(traffic->tenants, (Tenant){0});
     return (TenantId){(uint32_t)traffic->tenants.count - 1};
+}
+
+uint32_t traffic_tenants(const Traffic *traffic) {
+    return (uint32_t)traffic->tenants.count;
 }
 
 static void mark_unrouted(Traffic *traffic, uint32_t index) {
@@ -134,9 +139,10 @@ static void add_load(Traffic *traffic, uint32_t group_index, uint32_t link, doub
     worklist_add(&traffic->dirty_links, link);
 }
 
-Spread traffic_emit(Traffic *traffic, const Group *group, bool every_flow) {
+Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow) {
     const GroupSpec *spec = &group->spec;
-    const Router router = {traffic->links, &traffic->flows, spec->tag, every_flow};
+    const uint32_t ways = traffic->links->damaged && !every_flow ? 2 * traffic->links->wiring->leaves : 0;
+    const Router router = {traffic->links, &traffic->flows, spec->tag, every_flow, ways ? NEW(double, ways) : NULL};
     Spread farthest = {0};
     for (uint32_t team = 0; team < spec->teams; team++) {
         const Spread spread =
@@ -145,6 +151,8 @@ Spread traffic_emit(Traffic *traffic, const Group *group, bool every_flow) {
             (spread.islands == farthest.islands && spread.rack_hops > farthest.rack_hops))
             farthest = spread;
     }
+    group->crossing_s = every_flow ? group->crossing_s : ways ? gsl_stats_max(router.crossing_s, 1, ways) : 0;
+    free(router.crossing_s);
     return farthest;
 }
 
@@ -154,7 +162,7 @@ static void route(Traffic *traffic, uint32_t index) {
     withdraw(traffic, group);
     flows_clear(set);
     group->drain.spread = traffic_emit(traffic, group, false);
-    group->limited_s = 0;
+    group->limited_s = group->crossing_s;
     LIST_EACH (flow, set->flows) {
         group->limited_s = fmax(group->limited_s, flow->bytes / flow->limit_Bps);
         for (uint32_t hop = 0; hop < flow->hops; hop++)

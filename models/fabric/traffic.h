@@ -14,7 +14,7 @@
 #include "models/fabric/patterns.h"
 #include "sim/solver.h"
 
-enum { MOST_PHASES = 8 };
+enum { MOST_PHASES = 9 };
 
 typedef struct Traffic Traffic;
 
@@ -49,6 +49,7 @@ void traffic_destroy(Traffic *traffic);
 void traffic_abandon(Traffic *traffic);
 
 TenantId traffic_add_tenant(Traffic *traffic);
+uint32_t traffic_tenants(const Traffic *traffic);
 /* `gpus` lists the teams one after another. */
 GroupId traffic_add_group(Traffic *traffic, GroupSpec spec, const GpuId *gpus);
 void traffic_move_group(Traffic *traffic, GroupId id, const GpuId *gpus);

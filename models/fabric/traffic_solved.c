@@ -57,9 +57,11 @@ static bool solve(Traffic *traffic, TenantId tenant, double *finish_s) {
     return solved;
 }
 
-/* Under ECMP the solver sees only single cables, so NVLink relays and storage keep the drains of their own links. */
+/* The solver does not see which uplinks a pooled link has lost. Under ECMP it sees only single cables, so NVLink relays
+ * and storage keep the drains of their own links. */
 static void keep_unsolved_links(const Traffic *traffic, Group *group) {
-    group->drain.nvlink_s = group->drain.network_s = 0;
+    group->drain.nvlink_s = 0;
+    group->drain.network_s = group->crossing_s;
     EACH_USE (use, traffic, traffic->links->wiring->spec.routing == ROUTING_ECMP ? group->first_use : 0,
               next_in_group) {
         const LinkKind kind = links_kind(traffic->links, (LinkId){use->link});

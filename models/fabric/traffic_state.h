@@ -15,8 +15,9 @@ typedef struct {
     GroupSpec spec;
     GpuId *gpus; /* NULL in a free slot */
     uint32_t first_use;
-    double limited_s; /* what its flows' own limits take */
-    double routed_at; /* in cycles of its phase */
+    double crossing_s; /* what its traffic between damaged leaves takes */
+    double limited_s;  /* what its flows' own limits take */
+    double routed_at;  /* in cycles of its phase */
     Drain drain;
     bool unrouted, stale, unreported;
 } Group;
@@ -51,7 +52,7 @@ struct Traffic {
          use = (traffic)->uses.items + use->next)
 
 /* Appends the group's flows to `flows`. */
-Spread traffic_emit(Traffic *traffic, const Group *group, bool every_flow);
+Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow);
 /* Sums each tenant's load on a link. `traffic_share_Bps` then gives what one of them gets of it. */
 void traffic_weigh(Traffic *traffic, uint32_t link);
 double traffic_share_Bps(const Traffic *traffic, uint32_t link, TenantId tenant);

@@ -75,7 +75,7 @@ static bool size_cores(Wiring *wiring, Misfit *misfit) {
     const FabricSpec *spec = &wiring->spec;
     if (spec->tiers == 2)
         return true;
-    misfit->key = "built_for_racks";
+    misfit->key = "radix";
     if (wiring->pods > spec->radix)
         return error_set(
             &misfit->error,

@@ -6,7 +6,7 @@ const char *const fault_kind_names[] = {"down", "gpu_slow", "link_degraded", NUL
 
 const Metric faults_metrics[] = {
     {"count", MEASURE(FaultsResult, count, UNIT_NONE),
-     .help = "Faults that began, one for each part that an event named"},
+     .help = "Faults that began, one for each part that an event named, slow host or episode"},
     {"trays_down_mean", MEASURE(FaultsResult, trays_down_mean, UNIT_SHARE),
      .help = "Mean share of all trays that had a GPU down"},
     {0},
@@ -24,7 +24,7 @@ struct Faults {
     LIST(Fault) all;
     size_t attended;           /* faults before this have been offered for repair */
     uint32_t **tray_gpus_down; /* for each pool and tray */
-    uint32_t gpus_down, trays_down;
+    uint32_t gpus_down, trays_down, evictions;
     TimeNs counted_until;
     double tray_down_s;
 };
@@ -75,7 +75,7 @@ void faults_clear_after(Faults *faults, FaultId id, double delay_s) {
     queue_schedule(faults->queue, (Event){time > now ? time : now + 1, PRIORITY_REPAIR, id.index, on_cleared, faults});
 }
 
-void faults_submit(Faults *faults, Action action) {
+static void begin(Faults *faults, Action action, const char *event) {
     Pool *pool = &faults->cluster->pools.items[action.part.pool];
     const bool on_gpus = action.part.kind <= PART_GPU;
     const GpuRange parts =
@@ -84,10 +84,30 @@ void faults_submit(Faults *faults, Action action) {
     for (uint32_t index = parts.first; index < parts.first + parts.count; index++)
         LIST_PUSH(fault.conditions, conditions_add(pool, on_gpus ? PART_GPU : action.part.kind, index, action.share));
     LIST_PUSH(faults->all, fault);
-    JOURNAL(faults->journal, queue_now(faults->queue), "fault", cluster_part_name(faults->cluster, action.part).text,
+    JOURNAL(faults->journal, queue_now(faults->queue), event, cluster_part_name(faults->cluster, action.part).text,
             describe(&action).text);
     if (action.duration_s > 0)
         faults_clear_after(faults, (FaultId){(uint32_t)faults->all.count - 1}, action.duration_s);
+}
+
+void faults_submit(Faults *faults, Action action) {
+    begin(faults, action, "fault");
+}
+
+void faults_evict(Faults *faults, Part part) {
+    const Pool *pool = &faults->cluster->pools.items[part.pool];
+    const GpuRange evicted = pool_gpus_in(pool, part.kind, part.index);
+    begin(faults, (Action){.kind = FAULT_DOWN, .part = part}, "evicted");
+    faults->evictions++;
+    for (uint32_t index = 0; index < faults->all.count; index++) {
+        const Action *action = &faults->all.items[index].action;
+        if (action->kind != FAULT_GPU_SLOW || action->duration_s > 0 || action->part.pool != part.pool ||
+            !faults->all.items[index].conditions.items)
+            continue;
+        const GpuRange slow = pool_gpus_in(pool, action->part.kind, action->part.index);
+        if (slow.first >= evicted.first && slow.first + slow.count <= evicted.first + evicted.count)
+            on_cleared(faults, index);
+    }
 }
 
 bool faults_next_unattended(Faults *faults, FaultId *id, Action *action) {
@@ -130,6 +150,6 @@ uint32_t faults_gpus_down(const Faults *faults) {
 }
 
 FaultsResult faults_result(const Faults *faults) {
-    return (FaultsResult){(double)faults->all.count,
+    return (FaultsResult){(double)faults->all.count - faults->evictions,
                           tray_down_s(faults) / faults->cluster->trays / clock_seconds(queue_now(faults->queue))};
 }

@@ -38,6 +38,8 @@ Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal);
 void faults_destroy(Faults *faults);
 
 void faults_submit(Faults *faults, Action action);
+/* Takes a tray or GPU out of service on purpose. Its repair cures the lasting slowness that is its own. */
+void faults_evict(Faults *faults, Part part);
 /* Gives one of the new faults that will last until they are cleared, until there are no more. */
 bool faults_next_unattended(Faults *faults, FaultId *id, Action *action);
 void faults_clear_after(Faults *faults, FaultId id, double delay_s);

@@ -5,37 +5,11 @@
 #define NOTE(job, event, ...) \
     JOURNAL((job)->context->journal, now(job), event, (job)->spec.name, label_format(__VA_ARGS__).text)
 
+/* Finding the laggards visits every rank, so it is done again only for a stretch that has lost this much more. */
+#define NOTABLY_WORSE 1.25
+
 static TimeNs now(const Job *job) {
     return queue_now(job->context->queue);
-}
-
-static Step *create_step(const Job *job, const Placement *placement, Fabric *fabric, TenantId tenant) {
-    const Training *training = &job->spec.training;
-    const uint32_t replicas = (uint32_t)placement->ranks.count / training_replica_gpus(training);
-    return step_create(
-        (PlacedJob){training, replicas, placement->ranks.items, fabric, tenant, job->spec.checkpoint.priced},
-        fabric->links->conditions, job->context->exact);
-}
-
-static Nominal price_alone(const Job *job, uint32_t gpus) {
-    Request request = job->spec.request;
-    request.least_gpus = request.most_gpus = gpus;
-    Roster roster = roster_create(job->spec.pool);
-    Placement placement = placement_create(request, 0, &roster);
-    REQUIRE(placement_complete(&placement) == PLACEMENT_NEW);
-    Fabric *fabric = fabric_create_ideal(job->fabric);
-    Step *step = create_step(job, &placement, fabric, traffic_add_tenant(fabric->traffic));
-    traffic_settle(fabric->traffic);
-    const StepTime time = step_price(step);
-    const Nominal nominal = {gpus, time.actual_s,
-                             job->spec.checkpoint.priced ? time.checkpoint_s : job->spec.checkpoint.stall_s,
-                             step_split(step)};
-    traffic_abandon(fabric->traffic);
-    step_destroy(step);
-    fabric_destroy(fabric);
-    placement_destroy(&placement);
-    roster_destroy(&roster);
-    return nominal;
 }
 
 /* At its present size. */
@@ -43,7 +17,7 @@ static const Nominal *nominal_of(Job *job) {
     LIST_EACH (nominal, job->nominals)
         if (nominal->gpus == job->pace.gpus)
             return nominal;
-    LIST_PUSH(job->nominals, price_alone(job, job->pace.gpus));
+    LIST_PUSH(job->nominals, nominal_price(&job->spec, job->fabric, job->pace.gpus, job->context->exact));
     return &job->nominals.items[job->nominals.count - 1];
 }
 
@@ -70,6 +44,7 @@ void job_destroy(Job *job) {
     step_destroy(job->step);
     placement_destroy(&job->placement);
     free(job->nominals.items);
+    free(job->evictions.items);
     free(job);
 }
 
@@ -104,7 +79,11 @@ void job_accrue(Job *job) {
     ledger_run(&job->ledger, pace, seconds);
     for (ExchangeKind kind = 0; kind < EXCHANGE_CHECKPOINT; kind++)
         traffic_count_cycles(job->fabric->traffic, job->tenant, kind, steps);
-    blame(&job->slow_gpu, steps * (pace->actual_s - pace->at_full_speed_s));
+    job->stretch_lost_s += steps * (pace->actual_s - pace->at_full_speed_s);
+    if (job->stretch_lost_s > NOTABLY_WORSE * job->laggards_lost_s) {
+        job->laggards = step_find_laggards(job->step);
+        job->laggards_lost_s = job->stretch_lost_s;
+    }
     blame(&job->network, steps * (pace->at_full_speed_s - pace->nominal_s));
 }
 
@@ -129,7 +108,23 @@ static void finish_checkpoint(Job *job) {
         job->pace.gpus < job->spec.request.most_gpus && placement_capacity(&job->placement) > job->pace.gpus;
     ledger_save(&job->ledger);
     NOTE(job, "checkpoint", "saved step %.1f", job->ledger.saved.steps);
-    enter(job, can_grow ? JOB_WAITING : JOB_RUNNING);
+    enter(job, can_grow || job->evictions.count ? JOB_WAITING : JOB_RUNNING);
+}
+
+static void begin_checkpoint(Job *job) {
+    enter(job, JOB_CHECKPOINTING);
+    job->checkpoint_left = 1;
+    set_timer(job, job->stall_s);
+}
+
+void job_stop_for_eviction(Job *job) {
+    job_accrue(job);
+    if (job->spec.checkpoint_section) {
+        begin_checkpoint(job);
+        return;
+    }
+    ledger_roll_back(&job->ledger);
+    enter(job, JOB_WAITING);
 }
 
 static void on_timer(void *owner, uint32_t id) {
@@ -138,9 +133,7 @@ static void on_timer(void *owner, uint32_t id) {
     job_accrue(job);
     switch (job->state) {
     case JOB_RUNNING:
-        enter(job, JOB_CHECKPOINTING);
-        job->checkpoint_left = 1;
-        set_timer(job, job->stall_s);
+        begin_checkpoint(job);
         break;
     case JOB_CHECKPOINTING:
         finish_checkpoint(job);
@@ -197,6 +190,11 @@ bool job_place(Job *job) {
     if (job->state != JOB_WAITING || !job->may_fit)
         return false;
     const PlacementOutcome outcome = placement_complete(placement);
+    if (outcome == PLACEMENT_FAILED && placement->request.reach == REACH_EVERY_PLANE) {
+        placement_require(placement, job->spec.request.reach);
+        wait_for(job, "some of its GPUs cannot reach each other, and too few have all their planes");
+        return false;
+    }
     if (outcome == PLACEMENT_FAILED) {
         wait_for(job,
                  label_format("only %s can be placed", label_plural(placement_capacity(placement), "GPU").text).text);
@@ -204,20 +202,32 @@ bool job_place(Job *job) {
     }
     if (outcome == PLACEMENT_NEW) {
         step_destroy(job->step);
-        job->step = create_step(job, placement, job->fabric, job->tenant);
+        job->step = nominal_create_step(&job->spec, placement, job->fabric, job->tenant, job->context->exact);
         job->pace.gpus = (uint32_t)placement->ranks.count;
+        step_set_variation(job->step, nominal_of(job)->variation);
     } else {
         step_move_ranks(job->step, placement->moved_ranks.items, placement->moved_ranks.count);
     }
+    LIST_EACH (gpu, placement->released)
+        telemetry_watch(job->context->telemetry, (Part){job->spec.pool->index, PART_GPU, gpu->index}, false);
+    LIST_EACH (gpu, placement->taken)
+        telemetry_watch(job->context->telemetry, (Part){job->spec.pool->index, PART_GPU, gpu->index},
+                        placement->roster->seats[gpu->index].job == placement->job);
     enter(job, job->started ? JOB_RESTARTING : JOB_RUNNING);
     job->just_placed = true;
     return true;
 }
 
+/* Others feel a job at its nominal pace, unless it is slower than sharing with all of them could make it. */
+static double declared_step_s(Job *job) {
+    return fmax(nominal_of(job)->step_s, job->pace.actual_s / traffic_tenants(job->fabric->traffic));
+}
+
 void job_declare_pace(Job *job) {
     const Nominal *nominal = nominal_of(job);
     for (ExchangeKind kind = 0; kind < EXCHANGE_CHECKPOINT; kind++)
-        traffic_set_pace(job->fabric->traffic, job->tenant, kind, job->state == JOB_RUNNING ? 1 / nominal->step_s : 0);
+        traffic_set_pace(job->fabric->traffic, job->tenant, kind,
+                         job->state == JOB_RUNNING ? 1 / declared_step_s(job) : 0);
     traffic_set_pace(job->fabric->traffic, job->tenant, EXCHANGE_CHECKPOINT,
                      job->state == JOB_CHECKPOINTING && job->spec.checkpoint.priced ? 1 / nominal->checkpoint_s : 0);
 }
@@ -242,7 +252,7 @@ static void find_suspects(Job *job, StepTime time) {
     const Pool *pool = job->spec.pool;
     size_t count;
     const HealthChange *changes = conditions_changes(pool->conditions, &count), *worst = NULL;
-    job->slow_gpu.suspect = (Part){pool->index, PART_GPU, step_slowest_gpu(job->step).index};
+
     for (const HealthChange *change = changes; count && change < changes + count; change++)
         if (change->kind > PART_GPU && change->after < change->before && (!worst || change->after < worst->after))
             worst = change;
@@ -256,8 +266,10 @@ static void follow_price(Job *job, StepTime time) {
     const Training *training = &job->spec.training;
     const CheckpointSpec *checkpoint = &job->spec.checkpoint;
     const uint32_t gpus = job->pace.gpus;
-    if (time.actual_s != job->pace.actual_s)
+    if (time.actual_s != job->pace.actual_s) {
         NOTE(job, "step_time", "a step takes %.4g s", time.actual_s);
+        job->stretch_lost_s = 0;
+    }
     find_suspects(job, time);
     job->pace = (Pace){fmin(nominal_of(job)->step_s, time.at_full_speed_s), time.at_full_speed_s, time.actual_s,
                        training_step_tokens(training, gpus / training_replica_gpus(training)), gpus};
@@ -265,8 +277,10 @@ static void follow_price(Job *job, StepTime time) {
     if (job->state == JOB_CHECKPOINTING && stall_s != job->stall_s)
         set_timer(job, fmax(0, job->checkpoint_left) * stall_s);
     job->stall_s = stall_s;
-    if (job->state == JOB_RUNNING && checkpoint->interval_s > 0 && !job->timer.sequence)
-        set_timer(job, fmax(checkpoint->interval_s, time.actual_s));
+    const double period_s = fmax(checkpoint->interval_s, time.actual_s);
+    if (job->state == JOB_RUNNING && checkpoint->interval_s > 0 && (!job->timer.sequence || period_s != job->period_s))
+        set_timer(job, fmax(0, period_s - job->ledger.unsaved.running_s));
+    job->period_s = period_s;
 }
 
 bool job_price(Job *job) {
@@ -275,14 +289,20 @@ bool job_price(Job *job) {
     const StepTime time = step_price(job->step);
     const bool cut_off = isinf(time.actual_s), just_placed = job->just_placed;
     job->just_placed = false;
-    if (cut_off && just_placed)
+    if (cut_off && just_placed && job->placement.request.reach < REACH_EVERY_PLANE) {
+        placement_require(&job->placement, REACH_EVERY_PLANE); /* such GPUs always have a plane in common */
+        enter(job, JOB_WAITING);
+    } else if (cut_off && just_placed)
         wait_for(job, "some of its GPUs cannot reach each other");
     else if (cut_off)
         interrupt(job, "cut off by a fault in the fabric");
+    if (!(cut_off && job->may_fit))
+        placement_require(&job->placement, job->spec.request.reach);
     if (cut_off)
         return true;
+    const double declared_s = declared_step_s(job);
     if (just_placed)
         confirm_start(job);
     follow_price(job, time);
-    return false;
+    return declared_step_s(job) != declared_s;
 }

@@ -8,7 +8,8 @@
 
 #include "models/operations/job_spec.h"
 #include "models/operations/ledger.h"
-#include "models/workload/step.h"
+#include "models/operations/nominal.h"
+#include "models/telemetry/telemetry.h"
 #include "sim/journal.h"
 #include "sim/queue.h"
 
@@ -17,23 +18,22 @@ typedef enum { JOB_WAITING, JOB_RUNNING, JOB_CHECKPOINTING, JOB_UNDETECTED, JOB_
 typedef struct {
     Queue *queue;
     const Journal *journal;
+    Telemetry *telemetry;
     uint64_t seed;
     Distribution detect, restart;
     bool exact;
 } JobContext;
-
-/* A step of the job alone on the best parts of a healthy pool. */
-typedef struct {
-    uint32_t gpus;
-    double step_s, checkpoint_s;
-    StepSplit split;
-} Nominal;
 
 /* The part to blame for a cause of loss: now, and in the stretch that lost the most. Zeroed parts mean none. */
 typedef struct {
     Part suspect, worst;
     double most_lost_s;
 } Culprit;
+
+typedef struct {
+    Part part;
+    bool mistaken;
+} Eviction;
 
 typedef struct {
     JobSpec spec;
@@ -49,16 +49,24 @@ typedef struct {
     RandomStream detect_stream, restart_stream;
     bool started, said_waiting, just_placed;
     bool may_fit;                    /* something has been freed or repaired since it last looked */
+    double period_s;                 /* between checkpoints: the interval, or a step if that is longer */
     double stall_s, checkpoint_left; /* of a whole checkpoint at present; and the share of this one still to write */
     uint32_t interruptions;
     Pace pace;
     Ledger ledger;
-    Culprit slow_gpu, network;
+    Culprit network;
+    Laggards laggards; /* as they were in the stretch that lost the most to them */
+    double laggards_lost_s, stretch_lost_s;
+    LIST(Eviction) evictions; /* decided, and waiting for the job to stop */
+    uint32_t evicted, wrongly_evicted;
 } Job;
 
 Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, Fabric *fabric, Roster *roster);
 /* Only at the end of the world: the fabric is of no use afterwards. */
 void job_destroy(Job *job);
+
+/* A running job checkpoints at once and then waits to be placed; without checkpoints it loses its work. */
+void job_stop_for_eviction(Job *job);
 
 /* The settling pass calls these in this order, and settles the fabric's traffic before the last. */
 void job_accrue(Job *job);
@@ -69,5 +77,5 @@ void job_note_gpu(Job *job, GpuId gpu, Reach before);
 /* True if the job took GPUs, and so may have let others go. */
 bool job_place(Job *job);
 void job_declare_pace(Job *job);
-/* True if the job turned out to be cut off, and so no longer loads the links as it declared. */
+/* True if the job no longer loads the links as it declared, or wants to be placed again. */
 bool job_price(Job *job);

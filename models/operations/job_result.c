@@ -12,9 +12,10 @@
 #define MEMORY(name, field, text) \
     { "memory_bytes." name, MEASURE(JobResult, field, UNIT_BYTES), .help = (text) }
 
-static const char *const bottlenecks[] = {"compute",  "tp",      "cp",         "ep",     "pp",     "dp",      "bubble",
-                                          "host",     "jitter",  "checkpoint", "rework", "detect", "restart", "waiting",
-                                          "slow_gpu", "network", "thermal",    "power",  NULL};
+static const char *const bottlenecks[] = {"compute", "tp",     "cp",      "ep",      "fsdp",     "imbalance",
+                                          "pp",      "dp",     "bubble",  "host",    "jitter",   "checkpoint",
+                                          "rework",  "detect", "restart", "waiting", "slow_gpu", "network",
+                                          "thermal", "power",  NULL};
 
 /* The help of each lost_s and step_s entry is also its label in the terminal and the report. */
 const Metric job_metrics[] = {
@@ -61,10 +62,12 @@ const Metric job_metrics[] = {
     SPLIT("tp", STEP_TP, "Tensor-parallel transfers"),
     SPLIT("cp", STEP_CP, "Context-parallel transfers"),
     SPLIT("ep", STEP_EP, "Expert dispatch, combine"),
+    SPLIT("fsdp", STEP_FSDP, "FSDP gathers and scatters"),
     SPLIT("pp", STEP_PP, "Pipeline transfers"),
     SPLIT("dp", STEP_DP, "Data-parallel sync"),
     SPLIT("bubble", STEP_BUBBLE, "Pipeline bubble"),
     SPLIT("host", STEP_HOST, "Waiting for the host"),
+    SPLIT("imbalance", STEP_IMBALANCE, "Uneven experts, sequences"),
     SPLIT("jitter", STEP_JITTER, "Jitter between ranks"),
     MEMORY("weights", memory.weight_bytes, "Weights on the fullest GPU, at the job's last size"),
     MEMORY("gradients", memory.gradient_bytes, "Its gradients"),
@@ -72,6 +75,14 @@ const Metric job_metrics[] = {
     MEMORY("activations", memory.activation_bytes, "Its activations at their peak"),
     MEMORY("total", memory.total_bytes, "Their sum"),
     MEMORY("capacity", memory_capacity_bytes, "The GPU's memory"),
+    {"evictions", MEASURE(JobResult, evictions, UNIT_NONE), .help = "Parts taken out for being slow"},
+    {"false_evictions", MEASURE(JobResult, false_evictions, UNIT_NONE),
+     .help = "Those that were not below the threshold"},
+    {"stragglers.gpus", MEASURE(JobResult, laggards.slow_gpus, UNIT_NONE),
+     .help = "Its slow GPUs in the stretch that lost most to them. stragglers.parts lists the slowest, with the gain "
+             "from removing each"},
+    {"stragglers.gain", MEASURE(JobResult, laggards.gain_all, UNIT_SHARE),
+     .help = "The gain in throughput then, had none been slow"},
     {"bottleneck", STATEMENT(JobResult, bottleneck), .words = bottlenecks,
      .help = "The key in lost_s of the largest loss, if losses take 2% of the run; otherwise \"compute\" or the "
              "largest key in step_s"},
@@ -99,9 +110,10 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
     Label advice = {{0}};
     if (!job->started)
         advice = label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
-    else if (worst == &result->lost_s[LOST_SLOW_GPU])
-        advice = label_format(" The slowest was %s.",
-                              pool_part_name(job->spec.pool, PART_GPU, job->slow_gpu.worst.index).text);
+    else if (worst == &result->lost_s[LOST_SLOW_GPU] && job->laggards.count)
+        advice = label_format(
+            " The slowest was %s.",
+            pool_part_name(job->spec.pool, job->laggards.items[0].kind, job->laggards.items[0].index).text);
     else if (worst == &result->lost_s[LOST_NETWORK] && job->network.worst.kind > PART_GPU)
         advice = label_format(" The worst fault was on %s.",
                               pool_part_name(job->spec.pool, job->network.worst.kind, job->network.worst.index).text);
@@ -137,16 +149,14 @@ static void name_step_cause(JobResult *result) {
 
 JobResult job_result(const Job *job) {
     const Training *training = &job->spec.training;
-    const TrainingSpec *spec = &training->spec;
+
     const Ledger *ledger = &job->ledger;
     const Progress progress = ledger_progress(ledger);
     const double elapsed_s = clock_seconds(job->accrued_until);
     const uint32_t replicas = job->pace.gpus / training_replica_gpus(training);
     JobResult result = {
         .model = label_format("%s", training->model_name),
-        .layout = label_format("%s, tp %u, cp %u, pp %u, vp %u, dp %u%s", precision_names[spec->precision], spec->tp,
-                               spec->cp, spec->pp, spec->vp, replicas,
-                               training->llm.experts ? label_format(", ep %u", spec->ep).text : ""),
+        .layout = training_describe(training, replicas),
         .full_gpus = job->spec.request.most_gpus,
         .failure_gpu_s = ledger->failure_gpu_s,
         .checkpoint_stall_s = job->nominals.items[0].checkpoint_s,
@@ -163,6 +173,9 @@ JobResult job_result(const Job *job) {
                (ledger->allocated_gpu_s * training_peak_flop_s(training)),
         .goodput = progress.credited_s / elapsed_s,
         .interruptions = job->interruptions,
+        .evictions = job->evicted,
+        .false_evictions = job->wrongly_evicted,
+        .laggards = job->laggards,
         .credited_s = progress.credited_s,
         .useful_gpu_s = progress.credited_gpu_s,
         .step = job->nominals.items[0].split,
@@ -176,4 +189,15 @@ JobResult job_result(const Job *job) {
     else
         name_step_cause(&result);
     return result;
+}
+
+void job_result_list_laggards(const Job *job, cJSON *section) {
+    cJSON *parts = cJSON_AddArrayToObject(json_section(section, "stragglers"), "parts");
+    for (const Laggard *laggard = job->laggards.items; laggard < job->laggards.items + job->laggards.count; laggard++) {
+        cJSON *item = json_append_object(parts);
+        cJSON_AddStringToObject(item, "part", pool_part_name(job->spec.pool, laggard->kind, laggard->index).text);
+        cJSON_AddNumberToObject(item, "speed", laggard->speed);
+        cJSON_AddNumberToObject(item, "gain", laggard->gain_alone);
+        cJSON_AddNumberToObject(item, "cumulative_gain", laggard->gain_with_slower);
+    }
 }

@@ -10,6 +10,8 @@ typedef struct {
     double gpus, replicas, microbatches;
     double step_time_s, nominal_step_time_s, steps, tokens, tokens_per_s, tokens_per_gpu_s, mfu, goodput, interruptions;
     double credited_s, useful_gpu_s, failure_gpu_s, full_gpus, checkpoint_stall_s, lost_s[LOST_CAUSES];
+    double evictions, false_evictions;
+    Laggards laggards;
     StepSplit step;
     Footprint memory;
     double memory_capacity_bytes;
@@ -18,3 +20,5 @@ typedef struct {
 extern const Metric job_metrics[];
 
 JobResult job_result(const Job *job);
+/* Adds the list stragglers.parts to the job's section of the summary. */
+void job_result_list_laggards(const Job *job, cJSON *section);

@@ -56,13 +56,17 @@ static bool read_segment(Document *document, JobSpec *spec) {
     if (spec->gpus % segment)
         return document_reject(document, node, "%u GPUs are not whole segments of %u\nuse a segment of %s", spec->gpus,
                                segment, label_nearest_divisors_up_to(segment, spec->gpus, domain).text);
-    spec->request.block = segment;
-    spec->request.one_block_per_domain = true;
+
     return true;
 }
 
 /* Without a segment a job takes whole trays, and keeps each tensor-parallel group in one domain if those divide it. */
-static void choose_block(JobSpec *spec) {
+void job_spec_choose_block(JobSpec *spec) {
+    spec->request.one_block_per_domain = spec->segment > 0;
+    if (spec->segment) {
+        spec->request.block = spec->gpus ? smaller(spec->gpus, spec->segment) : spec->segment;
+        return;
+    }
     const Platform *platform = spec->pool->platform;
     const uint32_t whole_groups = (uint32_t)least_common_multiple(spec->training.spec.tp, platform->gpus_per_tray);
     const bool fits = platform->domain_gpus % whole_groups == 0 || (spec->gpus && spec->gpus <= platform->domain_gpus);
@@ -127,16 +131,25 @@ bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobS
     if (!param_read(document, section, job_params, spec) ||
         !(spec->pool = cluster_pool_for(site->cluster, document, section)) ||
         !read_checkpoint(document, site->fabrics[spec->pool->index], spec) ||
-        !training_resolve(document, site->catalog, spec->pool, section, &spec->training) ||
-        (spec->gpus &&
-         !layout_check(document, section, &spec->training, (LayoutSize){spec->gpus, larger(1, spec->segment)})))
+        !training_resolve(document, site->catalog, spec->pool, section, &spec->training))
         return false;
-    choose_block(spec);
+    if (site->any_layout && spec->gpus) { /* one replica of one GPU stands in, to check the size and the segment */
+        TrainingSpec *layout = &spec->training.spec;
+        layout->global_batch +=
+            layout->batch_per_replica * larger(1, spec->gpus / training_replica_gpus(&spec->training));
+        layout->batch_per_replica = layout->fsdp = 0;
+        layout->tp = layout->cp = layout->pp = layout->ep = 1;
+    } else if (spec->gpus &&
+               !layout_check(document, section, &spec->training, (LayoutSize){spec->gpus, larger(1, spec->segment)})) {
+        return false;
+    }
+    job_spec_choose_block(spec);
     if ((spec->segment && !read_segment(document, spec)) ||
         !reserve(document, &site->rosters[spec->pool->index], spec) ||
-        (!spec->gpus && !layout_check(document, section, &spec->training, (LayoutSize){spec->request.most_gpus, 1})))
+        (!spec->gpus && !site->any_layout &&
+         !layout_check(document, section, &spec->training, (LayoutSize){spec->request.most_gpus, 1})))
         return false;
-    if (!spec->gpus)
+    if (!spec->gpus && !site->any_layout)
         find_least_size(spec);
     if (spec->request.block % spec->training.spec.tp)
         document_warn(document, json_get(section, "tp"),

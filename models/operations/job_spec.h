@@ -32,6 +32,9 @@ typedef struct {
     const Cluster *cluster;
     Fabric *const *fabrics; /* for each pool */
     Roster *rosters;        /* likewise: the jobs read so far, in a healthy site */
+    bool any_layout;        /* the job will not run, so its own layout need not work */
 } JobSite;
 
 bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobSpec *spec);
+/* Sets the blocks of the request from the segment, or else from the layout. */
+void job_spec_choose_block(JobSpec *spec);

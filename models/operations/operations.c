@@ -7,7 +7,13 @@
 
 #define DURATION(field) RANDOM_QUANTITY(Operations, field, UNIT_TIME, 0, LONGEST_TIME_S), .assumed = true
 
+static const char *const policy_names[] = {"tolerate", "evict", NULL};
+
 const Param operations_params[] = {
+    {.key = "stragglers",
+     CHOICE(Operations, policy, policy_names),
+     .fallback = "tolerate",
+     .help = "What to do when telemetry finds a GPU below telemetry.slow_threshold"},
     {.key = "detect",
      DURATION(context.detect),
      .fallback = "10 min",
@@ -51,11 +57,13 @@ static bool check_name(Document *document, const cJSON *jobs, const cJSON *secti
 static bool add_job(Operations *operations, Document *document, Roster *when_healthy, cJSON *section) {
     const OperationsSetup *setup = &operations->setup;
     JobSpec spec;
-    if (!job_spec_read(document, &(JobSite){setup->catalog, setup->cluster, setup->fabrics, when_healthy}, section,
-                       &spec))
+    if (!job_spec_read(document, &(JobSite){setup->catalog, setup->cluster, setup->fabrics, when_healthy, setup->idle},
+                       section, &spec))
         return false;
-    if (setup->idle)
+    if (setup->idle) {
+        LIST_PUSH(operations->specs, spec);
         return true;
+    }
     const uint32_t pool = spec.pool->index;
     Job *job = job_create(&spec, &operations->context, (uint32_t)operations->jobs.count, setup->fabrics[pool],
                           &operations->rosters[pool]);
@@ -69,10 +77,13 @@ static bool add_job(Operations *operations, Document *document, Roster *when_hea
 
 Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, OperationsSetup setup) {
     Operations *operations = NEW(Operations, 1);
-    *operations = (Operations){
-        .setup = setup,
-        .rosters = create_rosters(setup.cluster),
-        .context = {.queue = setup.queue, .journal = setup.journal, .seed = setup.seed, .exact = setup.exact}};
+    *operations = (Operations){.setup = setup,
+                               .rosters = create_rosters(setup.cluster),
+                               .context = {.queue = setup.queue,
+                                           .journal = setup.journal,
+                                           .telemetry = setup.telemetry,
+                                           .seed = setup.seed,
+                                           .exact = setup.exact}};
     Roster *when_healthy = create_rosters(setup.cluster);
     bool good = param_read(document, section, operations_params, operations);
     for (cJSON *job = jobs ? jobs->child : NULL; good && job; job = job->next)
@@ -90,11 +101,12 @@ void operations_destroy(Operations *operations) {
     LIST_EACH (job, operations->jobs)
         job_destroy(*job);
     free(operations->jobs.items);
+    free(operations->specs.items);
     destroy_rosters(operations->setup.cluster, operations->rosters);
     free(operations);
 }
 
-/* A slow part is tolerated: nothing detects it. */
+/* A slow part is repaired only if it is evicted, which takes it down. */
 static void order_repairs(const Operations *operations) {
     const OperationsSetup *setup = &operations->setup;
     FaultId id;
@@ -152,16 +164,19 @@ static void place_jobs(const Operations *operations) {
     }
 }
 
-/* It goes round again only when a job has stopped, which frees links for the others. */
-static void price_jobs(const Operations *operations) {
-    for (bool stopped = true; stopped;) {
-        stopped = false;
+/* It goes round again when a job's pricing changes what the others see, or sends it to be placed again. After a few
+ * rounds only the latter counts, so that paces need not converge. */
+static void place_and_price(const Operations *operations) {
+    enum { MOST_PACE_ROUNDS = 4 };
+    for (int round = 1, again = true; again; round++) {
+        again = false;
+        place_jobs(operations);
         LIST_EACH (job, operations->jobs)
             job_declare_pace(*job);
         LIST_EACH (pool, operations->setup.cluster->pools)
             traffic_settle(operations->setup.fabrics[pool->index]->traffic);
         LIST_EACH (job, operations->jobs)
-            stopped = job_price(*job) || stopped;
+            again = (job_price(*job) && (round < MOST_PACE_ROUNDS || (*job)->state == JOB_WAITING)) || again;
     }
 }
 
@@ -171,6 +186,5 @@ void operations_settle(Operations *operations) {
         job_accrue(*job);
     LIST_EACH (pool, operations->setup.cluster->pools)
         follow_changes(operations, pool);
-    place_jobs(operations);
-    price_jobs(operations);
+    place_and_price(operations);
 }

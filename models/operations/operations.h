@@ -11,6 +11,7 @@ typedef struct {
     Catalog *catalog;
     Fabric **fabrics; /* for each pool */
     Faults *faults;
+    Telemetry *telemetry;
     Queue *queue;
     const Journal *journal;
     uint64_t seed;
@@ -18,12 +19,16 @@ typedef struct {
     bool idle; /* check the jobs, but run none */
 } OperationsSetup;
 
+typedef enum { POLICY_TOLERATE, POLICY_EVICT } StragglerPolicy;
+
 typedef struct {
     OperationsSetup setup;
+    StragglerPolicy policy;
     JobContext context;
     Distribution repair;
     Roster *rosters; /* for each pool */
     LIST(Job *) jobs;
+    LIST(JobSpec) specs; /* in an idle world, in place of the jobs */
 } Operations;
 
 extern const Param operations_params[];

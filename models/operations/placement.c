@@ -14,6 +14,8 @@ Placement placement_create(Request request, uint32_t job, Roster *roster) {
 void placement_destroy(Placement *placement) {
     free(placement->ranks.items);
     free(placement->held);
+    free(placement->released.items);
+    free(placement->taken.items);
     free(placement->held_unusable);
     free(placement->broken_blocks.items);
     free(placement->moved_ranks.items);
@@ -61,9 +63,19 @@ void placement_note(Placement *placement, GpuId gpu, Reach before) {
     LIST_PUSH(placement->broken_blocks, seat.rank / placement->request.block);
 }
 
+void placement_require(Placement *placement, Reach reach) {
+    const Reach old = placement->request.reach;
+    placement->request.reach = reach;
+    for (size_t rank = 0; old != reach && rank < placement->ranks.count; rank++) {
+        const GpuId gpu = placement->ranks.items[rank];
+        placement_note(placement, gpu, placement->roster->seats[gpu.index].reach >= old ? reach : REACH_NONE);
+    }
+}
+
 static void release(Placement *placement, uint32_t rank) {
     const GpuId gpu = placement->ranks.items[rank];
     const bool usable = is_usable(placement, rank);
+    LIST_PUSH(placement->released, gpu);
     placement->gaps -= !usable;
     placement->held_unusable[domain_of(placement, gpu)] -= !usable;
     placement->held[domain_of(placement, gpu)]--;
@@ -77,6 +89,7 @@ static void take(Placement *placement, uint32_t rank, uint32_t *next) {
         ++*next;
     const GpuId gpu = {*next};
     placement->ranks.items[rank] = gpu;
+    LIST_PUSH(placement->taken, gpu);
     placement->held[domain_of(placement, gpu)]++;
     roster_set(placement->roster, gpu, (Seat){placement->job, rank, seats[gpu.index].reach});
 }
@@ -127,7 +140,7 @@ PlacementOutcome placement_complete(Placement *placement) {
     const uint32_t gpus = placement_capacity(placement);
     if (gpus < placement->request.least_gpus)
         return PLACEMENT_FAILED;
-    placement->moved_ranks.count = 0;
+    placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
     /* Gaps are filled in place first, before a block that moves can take the spares of their domain. */
     for (int round = 0; round < 2 && gpus == placement->ranks.count; round++)
         LIST_EACH (block, placement->broken_blocks)

@@ -27,6 +27,7 @@ typedef struct {
     uint32_t *held, *held_unusable; /* for each domain */
     uint32_t gaps;                  /* ranks whose GPU is unusable */
     LIST(uint32_t) broken_blocks;   /* may also list whole ones, and one twice */
+    LIST(GpuId) released, taken;    /* by the last placing */
     LIST(uint32_t) moved_ranks;     /* by the last mending */
 } Placement;
 
@@ -44,5 +45,7 @@ uint32_t placement_room(const Placement *placement);
 uint32_t placement_capacity(const Placement *placement);
 /* After the reach of a GPU that the job holds may have changed. */
 void placement_note(Placement *placement, GpuId gpu, Reach before);
+/* Changes the reach that its GPUs need. */
+void placement_require(Placement *placement, Reach reach);
 /* Gives every rank a usable GPU, or changes nothing. */
 PlacementOutcome placement_complete(Placement *placement);

@@ -5,7 +5,7 @@
 Roster roster_create(const Pool *pool) {
     const Roster roster = {pool, NEW(Seat, pool_gpus(pool)), memory_new(pool->domains.count, sizeof *roster.free_gpus)};
     for (uint32_t gpu = 0; gpu < pool_gpus(pool); gpu++)
-        roster.seats[gpu] = (Seat){NO_INDEX, NO_INDEX, REACH_ALL};
+        roster.seats[gpu] = (Seat){NO_INDEX, NO_INDEX, REACH_EVERY_PLANE};
     for (size_t domain = 0; domain < pool->domains.count; domain++)
         for (Reach reach = 0; reach < REACHES; reach++)
             roster.free_gpus[domain][reach] = pool->domains.items[domain].count;

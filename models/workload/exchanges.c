@@ -98,10 +98,19 @@ static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t s
             [EXCHANGE_FORWARD] = chunk + 1 < training_chunks(training),
             [EXCHANGE_BACKWARD] = chunk > 0,
             [EXCHANGE_EP] = forward->ep_calls + backward->ep_calls,
+            [EXCHANGE_FSDP] = forward->fsdp_calls + backward->fsdp_calls,
         };
         calls += each[kind];
     }
     return calls * training_shape(training, exchanges->job.replicas).microbatches;
+}
+
+static double stage_layers(const Exchanges *exchanges, uint32_t stage) {
+    const Training *training = exchanges->job.training;
+    uint32_t layers = 0;
+    for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp)
+        layers += exchanges->chunks[chunk].layers;
+    return larger(1, layers);
 }
 
 /* Leaves the group's GPUs in `members`. */
@@ -110,7 +119,7 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
     const Llm *llm = &training->llm;
     const ExchangeKind kind = kind_of(exchanges, tag);
     const uint32_t tp = training->spec.tp, cp = training->spec.cp, ep = training->spec.ep,
-                   replicas = exchanges->job.replicas;
+                   replicas = exchanges->job.replicas, shards = training_shards(training);
     const uint32_t stage = first_rank_of(exchanges, tag) / exchanges->stage_gpus;
     const Parameters parameters = roofline_stage_parameters(training, exchanges->chunks, stage);
     GroupSpec spec = {
@@ -124,12 +133,18 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
         add_rings(exchanges, &spec, tp, cp, tp, roofline_cp_bytes(training));
         break;
     case EXCHANGE_EP:
-        spec.transfer = (Transfer){PATTERN_EXPERTS, ep > 1 ? roofline_token_bytes(training) : 0, llm->top_k,
-                                   llm->expert_groups, llm->top_k_groups};
-        add_teams(exchanges, &spec, training_lockstep_gpus(training) / ep, ep, 1);
+        spec.transfer =
+            (Transfer){PATTERN_EXPERTS, ep > 1 ? roofline_token_bytes(training) * training->spec.expert_imbalance : 0,
+                       llm->top_k, llm->expert_groups, llm->top_k_groups};
+        add_teams(exchanges, &spec, exchanges->families[kind].span / ep, ep, 1);
+        break;
+    case EXCHANGE_FSDP: /* one layer's worth at a time */
+        add_rings(exchanges, &spec, tp, shards, tp,
+                  roofline_fsdp_bytes(training) * parameters.dense / stage_layers(exchanges, stage));
         break;
     case EXCHANGE_DP:
-        add_rings(exchanges, &spec, 1, roofline_dense_copies(training, replicas), tp, BF16_BYTES * parameters.dense);
+        add_rings(exchanges, &spec, 1, roofline_dense_copies(training, replicas) / shards, tp * shards,
+                  BF16_BYTES * parameters.dense / shards);
         break;
     case EXCHANGE_EXPERT_DP:
         add_rings(exchanges, &spec, 1, roofline_expert_copies(training, replicas), ep, BF16_BYTES * parameters.expert);
@@ -150,11 +165,13 @@ static void lay_out(Exchanges *exchanges) {
     const Training *training = exchanges->job.training;
     for (ExchangeKind kind = 0; kind < EXCHANGE_KINDS; kind++) {
         Family *family = &exchanges->families[kind];
-        const bool syncs = kind == EXCHANGE_DP || kind == EXCHANGE_EXPERT_DP;
-        family->span = syncs                 ? exchanges->stage_gpus
-                       : kind == EXCHANGE_EP ? training_lockstep_gpus(training)
-                                             : training_cell_gpus(training);
-        family->lanes = !syncs ? 1 : kind == EXCHANGE_DP ? training->spec.tp : training->spec.ep;
+        const uint32_t sharding = training->spec.tp * training_shards(training);
+        const uint32_t spans[EXCHANGE_KINDS] = {[EXCHANGE_EP] = training->spec.ep,
+                                                [EXCHANGE_FSDP] = sharding,
+                                                [EXCHANGE_DP] = exchanges->stage_gpus,
+                                                [EXCHANGE_EXPERT_DP] = exchanges->stage_gpus};
+        family->span = (uint32_t)least_common_multiple(training_cell_gpus(training), larger(1, spans[kind]));
+        family->lanes = kind == EXCHANGE_DP ? sharding : kind == EXCHANGE_EXPERT_DP ? training->spec.ep : 1;
         family[1].first_tag = family->first_tag + exchanges->gpus / family->span * family->lanes;
     }
 }
@@ -231,6 +248,13 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
         for (uint32_t i = 0; kind < EXCHANGE_DP && i < exchanges->families[kind].span / cell_gpus; i++)
             worklist_add(replicas, (cell + i) % exchanges->job.replicas);
     }
+}
+
+void exchanges_retune(Exchanges *exchanges) {
+    for (Exchange *exchange = exchanges->all; exchange < exchanges->all + tag_count(exchanges); exchange++)
+        if (exchange->group.index != NO_INDEX)
+            exchange->time_s = collective_time_s(&exchanges->tuning, exchange->pattern,
+                                                 traffic_drain(exchanges->job.fabric->traffic, exchange->group));
 }
 
 bool exchanges_cut_off(const Exchanges *exchanges) {

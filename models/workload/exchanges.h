@@ -14,6 +14,7 @@ typedef enum {
     EXCHANGE_FORWARD,
     EXCHANGE_BACKWARD,
     EXCHANGE_EP,
+    EXCHANGE_FSDP,
     EXCHANGE_DP,
     EXCHANGE_EXPERT_DP,
     EXCHANGE_CHECKPOINT,
@@ -39,6 +40,9 @@ void exchanges_note_move(Exchanges *exchanges, uint32_t rank);
 void exchanges_reroute(Exchanges *exchanges);
 /* After the traffic has settled: prices the groups that changed, and lists the replicas whose pipelines they affect. */
 void exchanges_update(Exchanges *exchanges, Worklist *replicas);
+
+/* After the catalog's constants have changed. */
+void exchanges_retune(Exchanges *exchanges);
 
 /* Whether some transfer has no path. */
 bool exchanges_cut_off(const Exchanges *exchanges);

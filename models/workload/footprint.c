@@ -6,11 +6,19 @@ static double peak_activation_bytes(PipelineShape shape, const Chunk *chunks, ui
     double held = 0, peak = 0;
     for (uint32_t position = 0; position < schedule_stage_tasks(shape); position++) {
         const uint32_t leg = schedule_task(shape, stage, position).leg;
-        const double bytes = chunks[schedule_chunk(shape, leg)].activation_bytes;
-        held += schedule_is_backward(shape, leg) ? -bytes : bytes;
-        peak = fmax(peak, held);
+        const Chunk *chunk = &chunks[schedule_chunk(shape, leg)];
+        const Pass pass = schedule_pass(shape, leg);
+        held += pass == PASS_FORWARD ? chunk->activation_bytes : 0;
+        peak = fmax(peak, held + chunk->working_bytes);
+        held -= pass == (shape.splits_backward ? PASS_WEIGHTS : PASS_BACKWARD) ? chunk->activation_bytes : 0;
     }
     return peak;
+}
+
+/* FSDP holds the whole of the layer that is running, and of the one that it is fetching. */
+static double held_parameters(const Training *training, Parameters local) {
+    const double stage_layers = fmax(1, (double)training->llm.layers / training->spec.pp);
+    return local.expert + local.dense * fmin(1, 1.0 / training_shards(training) + 2 / stage_layers);
 }
 
 Footprint footprint_of(const Training *training, uint32_t replicas) {
@@ -18,7 +26,7 @@ Footprint footprint_of(const Training *training, uint32_t replicas) {
     Footprint fullest = {0};
     for (uint32_t stage = 0; stage < training->spec.pp; stage++) {
         const Parameters local = roofline_stage_parameters(training, chunks, stage);
-        const double parameters = local.dense + local.expert;
+        const double parameters = held_parameters(training, local);
         Footprint use = {
             .weight_bytes = BF16_BYTES * parameters,
             .gradient_bytes = BF16_BYTES * parameters,

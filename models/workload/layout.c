@@ -63,6 +63,10 @@ static const char *divides_gpus(const Training *training, LayoutSize size, Error
             gpus / spec->pp,
             label_nearest_divisors(spec->ep, greatest_common_divisor(gpus / spec->pp, training->llm.experts)).text,
             sizes.text);
+    if (spec->fsdp && (gpus / spec->pp / spec->tp % spec->fsdp || spec->fsdp % spec->cp))
+        return BLAME("fsdp",
+                     "fsdp %u must divide the %u ranks of cp x dp, and be a multiple of cp\nuse %u, or 0 for none",
+                     spec->fsdp, gpus / spec->pp / spec->tp, gpus / spec->pp / spec->tp);
     return NULL;
 }
 
@@ -103,9 +107,13 @@ bool layout_fits(const Training *training, uint32_t gpus) {
             footprint_of(training, replicas).total_bytes <= training->platform->hbm_bytes);
 }
 
+const char *layout_misfit(const Training *training, uint32_t gpus, Error *error) {
+    return divides(training, (LayoutSize){gpus, 1}, error);
+}
+
 static bool works(const Training *training, uint32_t gpus) {
     Error ignored;
-    return !divides(training, (LayoutSize){gpus, 1}, &ignored) && layout_fits(training, gpus);
+    return !layout_misfit(training, gpus, &ignored) && layout_fits(training, gpus);
 }
 
 /* For each key, the nearest value that works with the others as they are. */
@@ -127,6 +135,10 @@ static Label fitting_changes(const Training *training, uint32_t gpus) {
         if (found)
             label_list(&changes, label_format("%s %u", keys[i].key, *value).text);
     }
+    Training redoing = *training;
+    redoing.redoes[REDO_FULL] = true;
+    if (works(&redoing, gpus))
+        label_list(&changes, "recompute full");
     uint32_t growth = 2;
     while (growth <= MOST_GROWTH && !works(training, gpus * growth))
         growth++;

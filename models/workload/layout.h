@@ -12,3 +12,5 @@ typedef struct {
 bool layout_check(Document *document, cJSON *section, const Training *training, LayoutSize size);
 /* Whether a layout that has passed the check could also run on fewer whole replicas. */
 bool layout_fits(const Training *training, uint32_t gpus);
+/* NULL if the layout divides; otherwise the key to blame, and `error` says why. */
+const char *layout_misfit(const Training *training, uint32_t gpus, Error *error);

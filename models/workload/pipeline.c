@@ -22,11 +22,14 @@ static void sort_tasks(Pipeline *pipeline) {
         const uint32_t stage = awake.items[--awake.count];
         for (; positions[stage] < schedule_stage_tasks(shape); positions[stage]++) {
             const Task task = schedule_task(shape, stage, positions[stage]);
-            if (task.leg != next_legs[task.microbatch])
+            const bool chained = task.leg < schedule_chain(shape);
+            if (chained && task.leg != next_legs[task.microbatch])
                 break;
             pipeline->tasks[pipeline->count++] = task;
+            if (!chained)
+                continue;
             const uint32_t next_leg = ++next_legs[task.microbatch];
-            if (next_leg < schedule_legs(shape) && schedule_stage(shape, next_leg) != stage)
+            if (next_leg < schedule_chain(shape) && schedule_stage(shape, next_leg) != stage)
                 LIST_PUSH(awake, schedule_stage(shape, next_leg));
         }
     }
@@ -58,18 +61,35 @@ static double later(double a, double b) {
     return a > b ? a : b;
 }
 
-void pipeline_walk(Pipeline *pipeline, const Leg *legs, StageEnd *ends) {
+static inline __attribute__((always_inline)) void walk(Pipeline *pipeline, const Leg *legs, StageEnd *ends,
+                                                       const WalkDetail *detail) {
+    const uint32_t chain = schedule_chain(pipeline->shape);
     double *ready_s = memset(pipeline->ready_s, 0, pipeline->shape.microbatches * sizeof(double));
     double *link_free_s = memset(pipeline->link_free_s, 0, pipeline->shape.stages * sizeof(double));
     memset(ends, 0, pipeline->shape.stages * sizeof *ends);
     for (const Task *task = pipeline->tasks; task < pipeline->tasks + pipeline->count; task++) {
         const Leg *leg = &legs[task->leg];
         StageEnd *stage = &ends[task->stage];
-        const double start_s = later(stage->finish_s, ready_s[task->microbatch]), end_s = start_s + leg->run_s;
+        const double run_s = detail && detail->weights
+                                 ? leg->run_s + leg->varying_s * (detail->weights[task->microbatch] - 1)
+                                 : leg->run_s;
+        const double start_s = task->leg < chain ? later(stage->finish_s, ready_s[task->microbatch]) : stage->finish_s,
+                     end_s = start_s + run_s;
+        if (detail && detail->visit)
+            detail->visit(detail->visitor, *task, start_s, end_s);
         stage->idle_s += start_s - stage->finish_s;
         stage->finish_s = end_s + leg->stall_s;
-        ready_s[task->microbatch] = end_s;
         if (leg->send_s > 0)
             ready_s[task->microbatch] = link_free_s[task->stage] = later(end_s, link_free_s[task->stage]) + leg->send_s;
+        else if (task->leg < chain)
+            ready_s[task->microbatch] = end_s;
     }
+}
+
+void pipeline_walk(Pipeline *pipeline, const Leg *legs, StageEnd *ends) {
+    walk(pipeline, legs, ends, NULL);
+}
+
+void pipeline_walk_in_detail(Pipeline *pipeline, const Leg *legs, StageEnd *ends, const WalkDetail *detail) {
+    walk(pipeline, legs, ends, detail);
 }

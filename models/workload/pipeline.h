@@ -13,6 +13,7 @@ typedef struct {
     double run_s;
     double send_s; /* 0 if the output stays on the stage */
     double stall_s;
+    double varying_s; /* the part of run_s that depends on the micro-batch's documents */
 } Leg;
 
 typedef struct {
@@ -26,6 +27,15 @@ Pipeline *pipeline_create(PipelineShape shape);
 void pipeline_destroy(Pipeline *pipeline);
 /* `legs` has `schedule_legs` entries, and `ends` one for each stage. */
 void pipeline_walk(Pipeline *pipeline, const Leg *legs, StageEnd *ends);
+
+typedef struct {
+    const double *weights; /* for each micro-batch, the factor on `varying_s`; or NULL */
+    void (*visit)(void *visitor, Task task, double start_s, double end_s); /* or NULL */
+    void *visitor;
+} WalkDetail;
+
+/* The same walk, more slowly. */
+void pipeline_walk_in_detail(Pipeline *pipeline, const Leg *legs, StageEnd *ends, const WalkDetail *detail);
 
 /* The slow, plain twin: an event for each task and each transfer. */
 void pipeline_simulate(PipelineShape shape, const Leg *legs, StageEnd *ends);

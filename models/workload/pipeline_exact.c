@@ -38,7 +38,7 @@ static void try_to_start(Replica *replica, uint32_t index) {
     if (stage->busy || stage->position == schedule_stage_tasks(replica->shape))
         return;
     const Task task = schedule_task(replica->shape, index, stage->position);
-    if (replica->arrived_legs[task.microbatch] != task.leg)
+    if (task.leg < schedule_chain(replica->shape) && replica->arrived_legs[task.microbatch] != task.leg)
         return;
     stage->position++;
     stage->busy = true;
@@ -49,7 +49,7 @@ static void try_to_start(Replica *replica, uint32_t index) {
 
 static void deliver(Replica *replica, Task task) {
     const uint32_t next = ++replica->arrived_legs[task.microbatch];
-    if (next < schedule_legs(replica->shape))
+    if (next < schedule_chain(replica->shape))
         try_to_start(replica, schedule_stage(replica->shape, next));
 }
 
@@ -83,7 +83,7 @@ static void on_computed(void *owner, uint32_t index) {
     if (leg->send_s > 0) {
         LIST_PUSH(stage->outbox, stage->running);
         try_to_send(replica, index);
-    } else {
+    } else if (stage->running.leg < schedule_chain(replica->shape)) {
         deliver(replica, stage->running);
     }
     after(replica, leg->stall_s, on_free, index);

@@ -14,12 +14,17 @@ enum {
     GRADIENT_TRAFFIC = 8, /* clearing, clipping and casting every local parameter */
 };
 
+enum { ATTENTION_TILE = 256 };    /* a window is computed in whole tiles of keys */
+enum { UNFUSED_SCORE_BYTES = 5 }; /* kept for each score: the softmax, and dropout's mask and output */
+
 /* A backward pass is two matrix products for each forward one. Fused attention takes two forward and five backward,
- * because it recomputes the scores (Dao, arXiv:2307.08691). */
-static const double matmul_share[PASSES] = {1.0 / 3, 2.0 / 3}, attention_products[PASSES] = {2, 5};
+ * because it recomputes the scores (Dao, arXiv:2307.08691); unfused, it takes four. */
+#define FORWARD_SHARE (1.0 / 3)
 
 static double operand_bytes(const Training *training) {
-    return training->spec.precision == PRECISION_BF16 ? BF16_BYTES : 1;
+    return training->spec.precision == PRECISION_BF16    ? BF16_BYTES
+           : training->spec.precision == PRECISION_NVFP4 ? 0.5
+                                                         : 1;
 }
 
 static double bf16_rate(const Training *training) {
@@ -29,9 +34,10 @@ static double bf16_rate(const Training *training) {
 static double matmul_rate(const Training *training) {
     const double efficiencies[] = {[PRECISION_BF16] = 1,
                                    [PRECISION_FP8] = training->framework->fp8_efficiency,
-                                   [PRECISION_MXFP8] = training->framework->mxfp8_efficiency};
-    const double kept = efficiencies[training->spec.precision];
-    return training_peak_flop_s(training) * training->generation->matmul_efficiency * kept;
+                                   [PRECISION_MXFP8] = training->framework->mxfp8_efficiency,
+                                   [PRECISION_NVFP4] = training->generation->fp4_efficiency};
+    return training_peak_flop_s(training) * training->generation->matmul_efficiency *
+           efficiencies[training->spec.precision];
 }
 
 static double release_factor(const Training *training) {
@@ -50,122 +56,198 @@ static double product_s(const Training *training, double tokens, double inputs, 
            training->framework->matmul_traffic * bytes / training->platform->hbm_Bps;
 }
 
-static void add_compute(Chunk *chunk, double matmul_s, double elementwise_s) {
-    for (Pass pass = 0; pass < PASSES; pass++) {
-        chunk->work[pass].matmul_s += matmul_share[pass] * matmul_s;
-        chunk->work[pass].elementwise_s += matmul_share[pass] * elementwise_s;
-    }
+/* Adds to a layer as it is built. With `redone`, forward work is repeated in the backward pass and nothing is kept. */
+typedef struct {
+    Chunk *chunk;
+    const Training *training;
+    bool redone;
+} Builder;
+
+static Builder within(Builder builder, Redo module) {
+    builder.redone = builder.redone || builder.training->redoes[module];
+    return builder;
 }
 
-static void add_matrix(Chunk *chunk, const Training *training, Matrix matrix) {
-    const double tp = training->spec.tp, tokens = training_local_tokens(training);
+static double backward_share(Builder builder, double forward_share) {
+    return 1 - forward_share + (builder.redone ? forward_share : 0);
+}
+
+static void add_matmul(Builder builder, double time_s) {
+    const double weights = builder.training->spec.schedule == SCHEDULE_ZERO_BUBBLE ? FORWARD_SHARE : 0;
+    builder.chunk->work[PASS_FORWARD].matmul_s += FORWARD_SHARE * time_s;
+    builder.chunk->work[PASS_BACKWARD].matmul_s += (backward_share(builder, FORWARD_SHARE) - weights) * time_s;
+    builder.chunk->work[PASS_WEIGHTS].matmul_s += weights * time_s;
+}
+
+/* Splits `amount` between the forward and the backward pass. */
+#define ADD_WORK(builder, field, amount, forward_share)                       \
+    ((builder).chunk->work[PASS_FORWARD].field += (forward_share) * (amount), \
+     (builder).chunk->work[PASS_BACKWARD].field += backward_share(builder, forward_share) * (amount))
+
+static void add_elementwise(Builder builder, double bytes) {
+    const double time_s = elementwise_s(builder.training, bytes);
+    ADD_WORK(builder, elementwise_s, time_s, FORWARD_SHARE);
+}
+
+static void keep(Builder builder, double bytes) {
+    *(builder.redone ? &builder.chunk->working_bytes : &builder.chunk->activation_bytes) += bytes;
+}
+
+static double rank_tokens(const Training *training) {
+    return training_local_tokens(training) / training->spec.tp;
+}
+
+static void add_matrix(Builder builder, Matrix matrix) {
+    const Training *training = builder.training;
+    const double tp = training->spec.tp,
+                 tokens = matrix.split == SPLIT_NONE ? rank_tokens(training) : training_local_tokens(training);
     const double inputs = matrix.inputs / (matrix.split == SPLIT_INPUTS ? tp : 1),
                  outputs = matrix.outputs / (matrix.split == SPLIT_OUTPUTS ? tp : 1);
-    add_compute(chunk, product_s(training, matrix.split == SPLIT_NONE ? tokens / tp : tokens, inputs, outputs), 0);
-    chunk->parameters.dense += inputs * outputs;
+    add_matmul(builder, product_s(training, tokens, inputs, outputs));
+    builder.chunk->parameters.dense += inputs * outputs;
 }
 
-/* A block that tensor parallelism splits: it gathers its input and scatters its output, in each pass. */
-static void add_block(Chunk *chunk, const Training *training, Matrices matrices) {
-    const double tp = training->spec.tp, tokens = training_local_tokens(training);
-    for (size_t i = 0; i < matrices.count; i++)
-        add_matrix(chunk, training, matrices.items[i]);
-    for (Pass pass = 0; pass < PASSES; pass++)
-        chunk->work[pass].tp_calls += matrices.count ? 2 : 0;
-    /* The inputs of its norm and of its first product. */
-    chunk->activation_bytes += tokens / tp * training->llm.hidden * (BF16_BYTES + operand_bytes(training));
+/* A norm and a residual sum. Sequence parallelism, which splits them over tp, came with selective recompute. */
+static void add_norm(Builder builder) {
+    const Training *training = builder.training;
+    const bool split = !training->unfused || !training->redoes[REDO_FULL];
+    const double elements = (split ? rank_tokens(training) : training_local_tokens(training)) * training->llm.hidden;
+    add_elementwise(builder, elements * RESIDUAL_TRAFFIC / 4);
+    add_elementwise(within(builder, REDO_LAYERNORM), elements * RESIDUAL_TRAFFIC / 4);
+    keep(builder, elements * BF16_BYTES);
+    keep(within(builder, REDO_LAYERNORM), elements * operand_bytes(training));
 }
 
-static void add_attention(Chunk *chunk, const Training *training) {
+/* A block that tensor parallelism splits gathers its input and scatters its output, in each pass. */
+static void add_tp_calls(Builder builder) {
+    ADD_WORK(builder, tp_calls, 4, 0.5);
+}
+
+static void add_scores(Builder builder, uint32_t layer) {
+    const Training *training = builder.training;
     const Llm *llm = &training->llm;
-    const double tokens = training_local_tokens(training) / training->spec.tp;
-    const double scores = tokens * llm->heads * training->spec.sequence / 2; /* causal */
-    const double width = llm_qk_dim(llm) + llm_v_dim(llm) + training->generation->softmax_width;
-    const double qkv = llm_query_width(llm) + llm_key_value_width(llm);
-    add_block(chunk, training, llm_attention_matrices(llm));
-    add_compute(chunk, 0,
-                elementwise_s(training, tokens * (RESIDUAL_TRAFFIC * (double)llm->hidden + ROTARY_TRAFFIC * qkv)));
-    for (Pass pass = 0; pass < PASSES; pass++)
-        chunk->work[pass].attention_s += attention_products[pass] * scores * width /
-                                         (bf16_rate(training) * training->generation->attention_efficiency);
-    /* Keys and values go round forward; backward, they and their gradients do. */
-    chunk->work[PASS_FORWARD].cp_calls += 1;
-    chunk->work[PASS_BACKWARD].cp_calls += 2;
-    chunk->activation_bytes += tokens * BF16_BYTES * (qkv + llm->heads * llm_v_dim(llm));
+    const double sequence = training->spec.sequence, products = training->unfused ? 6 : 7;
+    const double keys = training->unfused
+                            ? sequence
+                            : fmax(llm_attended_keys(llm, layer, sequence), fmin(ATTENTION_TILE, sequence / 2));
+    const double scores = rank_tokens(training) * llm->heads * keys,
+                 width = llm_qk_dim(llm) + llm_v_dim(llm) + training->generation->softmax_width;
+    const double time_s =
+        products * scores * width / (bf16_rate(training) * training->generation->attention_efficiency) +
+        (training->unfused ? training->framework->score_traffic * scores / training->platform->hbm_Bps : 0);
+    ADD_WORK(builder, attention_s, time_s, 2 / products);
+    ADD_WORK(builder, cp_calls, 3,
+             FORWARD_SHARE); /* keys and values go round forward; backward, they and their gradients do */
+    keep(builder, training->unfused ? UNFUSED_SCORE_BYTES * scores : 0);
 }
 
-/* For each element of an MLP's width: the bytes that its activation moves, and those that it keeps. */
+static void add_attention(Builder builder, uint32_t layer) {
+    const Llm *llm = &builder.training->llm;
+    const Matrices matrices = llm_attention_matrices(llm);
+    const Builder heads = llm->kv_lora_rank ? within(builder, REDO_MLA_UP_PROJ) : builder;
+    const double tokens = rank_tokens(builder.training), qkv = llm_query_width(llm) + llm_key_value_width(llm);
+    add_norm(builder);
+    add_tp_calls(builder);
+    for (size_t i = 0; i < matrices.count; i++)
+        add_matrix(matrices.items[i].split == SPLIT_OUTPUTS ? heads : builder, matrices.items[i]);
+    add_elementwise(heads, tokens * ROTARY_TRAFFIC * qkv);
+    keep(heads, tokens * BF16_BYTES * qkv);
+    add_scores(within(builder, REDO_CORE_ATTN), layer);
+    keep(builder, tokens * BF16_BYTES * llm->heads * llm_v_dim(llm));
+}
+
+static bool is_gated(const Training *training) {
+    return training->llm.activation == ACTIVATION_SILU;
+}
+
 static double mlp_traffic(const Training *training) {
-    return training->llm.activation == ACTIVATION_SILU ? GATED_TRAFFIC : UNGATED_TRAFFIC;
+    return is_gated(training) ? GATED_TRAFFIC : UNGATED_TRAFFIC;
 }
 
-static double mlp_kept_bytes(const Training *training) {
-    return (training->llm.activation == ACTIVATION_SILU ? 2 : 1) * BF16_BYTES + operand_bytes(training);
+/* The activation between an MLP's two products, which keeps its input; `inner` builds the part that makes its output.
+ */
+static void add_activation(Builder builder, Builder inner, double elements) {
+    add_elementwise(inner, elements * mlp_traffic(builder.training));
+    keep(builder, elements * (is_gated(builder.training) ? 2 : 1) * BF16_BYTES);
+    keep(inner, elements * operand_bytes(builder.training));
 }
 
-static void add_mlp(Chunk *chunk, const Training *training, double width) {
-    const double elements = training_local_tokens(training) / training->spec.tp * width;
-    add_block(chunk, training, llm_mlp_matrices(&training->llm, width));
-    add_compute(chunk, 0, elementwise_s(training, elements * mlp_traffic(training)));
-    chunk->activation_bytes += elements * mlp_kept_bytes(training);
+static void add_mlp(Builder builder, double width) {
+    const Matrices matrices = llm_mlp_matrices(&builder.training->llm, width);
+    for (size_t i = 0; i < matrices.count; i++)
+        add_matrix(builder, matrices.items[i]);
+    if (matrices.count)
+        add_tp_calls(builder);
+    add_activation(builder, builder, rank_tokens(builder.training) * width);
 }
 
 static double fused_share(const Training *training) {
     return training->fused_experts ? training->generation->fused_expert_share : 1;
 }
 
-/* With balanced routing a GPU's experts get as many tokens as it sends out. */
-static void add_experts(Chunk *chunk, const Training *training) {
+static double compute_s(const Chunk *chunk) {
+    return work_compute_s(&chunk->work[PASS_FORWARD]) + work_compute_s(&chunk->work[PASS_BACKWARD]) +
+           work_compute_s(&chunk->work[PASS_WEIGHTS]);
+}
+
+/* With balanced routing a GPU's experts get as many tokens as it sends out. Otherwise all wait for the busiest. */
+static void add_experts(Builder builder) {
+    const Training *training = builder.training;
     const Llm *llm = &training->llm;
-    const double visits = training_local_tokens(training) / training->spec.tp * llm->top_k,
-                 local = (double)llm->experts / training->spec.ep;
+    const double visits = rank_tokens(training) * llm->top_k, local = (double)llm->experts / training->spec.ep;
     const Matrices matrices = llm_mlp_matrices(llm, llm->expert_ffn);
     const double overhead_bytes =
         visits * (PERMUTE_TRAFFIC * (double)llm->hidden +
                   training->framework->expert_traffic * mlp_traffic(training) * llm->expert_ffn);
-    add_matrix(chunk, training, (Matrix){llm->hidden, llm->experts, SPLIT_NONE});
-    add_mlp(chunk, training, (double)llm->shared_experts * llm->expert_ffn);
+    const double overhead_s =
+        release_factor(training) * fused_share(training) * overhead_bytes / training->platform->hbm_Bps;
+    add_matrix(builder, (Matrix){llm->hidden, llm->experts, SPLIT_NONE});
+    add_mlp(builder, (double)llm->shared_experts * llm->expert_ffn);
+    const double before_s = compute_s(builder.chunk), before_bytes = builder.chunk->activation_bytes,
+                 excess = training->spec.expert_imbalance - 1;
     for (size_t i = 0; i < matrices.count; i++)
-        add_compute(
-            chunk, local * product_s(training, visits / local, matrices.items[i].inputs, matrices.items[i].outputs), 0);
-    add_compute(chunk, 0,
-                release_factor(training) * fused_share(training) * overhead_bytes / training->platform->hbm_Bps);
-    for (Pass pass = 0; pass < PASSES; pass++)
-        chunk->work[pass].ep_calls += 2;
-    chunk->parameters.expert += local * matrices_parameters(&matrices);
-    chunk->activation_bytes +=
-        visits * (llm->hidden * operand_bytes(training) + llm->expert_ffn * mlp_kept_bytes(training));
-}
-
-static double compute_s(const Chunk *chunk) {
-    return work_compute_s(&chunk->work[PASS_FORWARD]) + work_compute_s(&chunk->work[PASS_BACKWARD]);
+        add_matmul(builder,
+                   local * product_s(training, visits / local, matrices.items[i].inputs, matrices.items[i].outputs));
+    ADD_WORK(builder, elementwise_s, overhead_s, FORWARD_SHARE);
+    add_activation(builder, within(builder, REDO_MOE_ACT), visits * llm->expert_ffn);
+    keep(builder, visits * llm->hidden * operand_bytes(training));
+    ADD_WORK(builder, ep_calls, 4, 0.5);
+    const double excess_s = excess * (compute_s(builder.chunk) - before_s);
+    ADD_WORK((Builder){builder.chunk}, imbalance_s, excess_s, FORWARD_SHARE);
+    builder.chunk->activation_bytes += excess * (builder.chunk->activation_bytes - before_bytes);
+    builder.chunk->parameters.expert += local * matrices_parameters(&matrices);
 }
 
 /* An MoE layer has so many kernels that the host may not launch them fast enough: a smooth maximum of the two. */
 static void add_layer(Chunk *chunk, const Training *training, uint32_t layer) {
-    const double before_s = compute_s(chunk);
+    const Builder plain = {chunk, training, false}, builder = within(plain, REDO_FULL);
+    const double before_s = compute_s(chunk), other_working_bytes = chunk->working_bytes;
+    chunk->working_bytes = 0;
+    keep(plain, builder.redone ? rank_tokens(training) * training->llm.hidden * BF16_BYTES : 0); /* the layer's input */
+    ADD_WORK(plain, fsdp_calls, 3, FORWARD_SHARE);
     if (layer >= training->llm.layers)
-        add_matrix(chunk, training, (Matrix){2.0 * training->llm.hidden, training->llm.hidden, SPLIT_OUTPUTS});
-    add_attention(chunk, training);
-    if (!llm_layer_has_experts(&training->llm, layer)) {
-        add_mlp(chunk, training, training->llm.ffn);
-        return;
+        add_matrix(builder, (Matrix){2.0 * training->llm.hidden, training->llm.hidden, SPLIT_OUTPUTS});
+    add_attention(builder, layer);
+    add_norm(builder);
+    if (llm_layer_has_experts(&training->llm, layer)) {
+        add_experts(builder);
+        const double gpu_s = compute_s(chunk) - before_s,
+                     launch_s = training->platform->expert_launch_s * fused_share(training);
+        const double waiting_s = launch_s > 0 ? fmax(0, sqrt(hypot(gpu_s * gpu_s, launch_s * launch_s)) - gpu_s) : 0;
+        ADD_WORK(plain, host_s, waiting_s, FORWARD_SHARE);
+    } else {
+        add_mlp(within(builder, REDO_MLP), training->llm.ffn);
     }
-    add_experts(chunk, training);
-    const double gpu_s = compute_s(chunk) - before_s,
-                 launch_s = training->platform->expert_launch_s * fused_share(training);
-    for (Pass pass = 0; pass < PASSES && launch_s > 0; pass++)
-        chunk->work[pass].host_s +=
-            matmul_share[pass] * fmax(0, sqrt(hypot(gpu_s * gpu_s, launch_s * launch_s)) - gpu_s);
+    chunk->working_bytes = fmax(chunk->working_bytes, other_working_bytes);
 }
 
 /* The output layer and the loss stay in BF16. */
 static void add_head(Chunk *chunk, const Training *training) {
-    const double vocab = (double)training->llm.vocab / training->spec.tp,
-                 logits = training_local_tokens(training) * vocab;
-    add_compute(chunk, 6 * logits * training->llm.hidden / bf16_rate(training),
-                elementwise_s(training, LOSS_TRAFFIC * logits));
-    chunk->activation_bytes += logits * BF16_BYTES;
+    const Builder builder = {chunk, training, false};
+    const double logits = rank_tokens(training) * training->llm.vocab;
+    add_matmul(builder, 6 * logits * training->llm.hidden / bf16_rate(training));
+    add_elementwise(builder, LOSS_TRAFFIC * logits);
+    keep(builder, logits * BF16_BYTES);
 }
 
 /* The last chunk also holds the output layer and the first the embedding, so they are the first to be a layer short.
@@ -223,7 +305,7 @@ double roofline_shard_parameters(const Training *training, Parameters local, uin
 double roofline_optimizer_s(const Training *training, const Chunk *chunks, uint32_t stage, uint32_t replicas) {
     const Parameters local = roofline_stage_parameters(training, chunks, stage);
     const double bytes = UPDATE_TRAFFIC * roofline_shard_parameters(training, local, replicas) +
-                         GRADIENT_TRAFFIC * (local.dense + local.expert);
+                         GRADIENT_TRAFFIC * (local.dense / training_shards(training) + local.expert);
     return training->framework->optimizer_traffic * bytes / training->platform->hbm_Bps;
 }
 
@@ -238,4 +320,8 @@ double roofline_cp_bytes(const Training *training) {
 
 double roofline_token_bytes(const Training *training) {
     return roofline_tp_bytes(training) / training->spec.tp;
+}
+
+double roofline_fsdp_bytes(const Training *training) {
+    return (2 * fmax(1, operand_bytes(training)) + BF16_BYTES) / 3;
 }

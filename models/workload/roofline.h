@@ -8,12 +8,12 @@
 
 #include "models/workload/training.h"
 
-typedef enum { PASS_FORWARD, PASS_BACKWARD, PASSES } Pass;
-
 typedef struct {
     double matmul_s, attention_s, elementwise_s;
-    double host_s;                       /* for which the GPU waits for its kernels to be launched */
-    double tp_calls, cp_calls, ep_calls; /* ring passes, and dispatches or combines, over the buffers below */
+    double host_s;      /* for which the GPU waits for its kernels to be launched */
+    double imbalance_s; /* of the busiest GPU's experts, beyond the mean */
+    double tp_calls, cp_calls, ep_calls,
+        fsdp_calls; /* ring passes, and dispatches or combines, over the buffers below */
 } Work;
 
 typedef struct {
@@ -24,6 +24,7 @@ typedef struct {
     uint32_t layers; /* those that predict further tokens included */
     Work work[PASSES];
     Parameters parameters;   /* on one GPU */
+    double working_bytes;    /* of one layer while it is worked out again */
     double activation_bytes; /* kept from the forward pass to the backward one */
 } Chunk;
 
@@ -42,7 +43,9 @@ double roofline_optimizer_s(const Training *training, const Chunk *chunks, uint3
 double roofline_tp_bytes(const Training *training);
 double roofline_cp_bytes(const Training *training);
 double roofline_token_bytes(const Training *training);
+/* The mean of FSDP's two gathers of weights and its scatter of gradients, for each parameter. */
+double roofline_fsdp_bytes(const Training *training);
 
 static inline double work_compute_s(const Work *work) {
-    return work->matmul_s + work->attention_s + work->elementwise_s;
+    return work->matmul_s + work->attention_s + work->elementwise_s + work->imbalance_s;
 }

@@ -16,7 +16,7 @@ static uint32_t warmup(PipelineShape shape, uint32_t stage) {
                    longest_round = divide_up(shape.microbatches, rounds_of(shape));
     const uint32_t wanted =
         shape.chunks_per_stage == 1 ? later_stages : 2 * later_stages + (shape.chunks_per_stage - 1) * longest_round;
-    return smaller(wanted, schedule_stage_tasks(shape) / 2);
+    return smaller(wanted, shape.chunks_per_stage * shape.microbatches);
 }
 
 /* A round takes all its micro-batches through one chunk before the next. The longer rounds come first. */
@@ -31,12 +31,36 @@ static Task nth_pass(PipelineShape shape, uint32_t stage, uint32_t nth, bool bac
     return (Task){microbatch, (uint16_t)leg, (uint16_t)stage};
 }
 
-Task schedule_task(PipelineShape shape, uint32_t stage, uint32_t position) {
-    const uint32_t passes = schedule_stage_tasks(shape) / 2, ahead = warmup(shape, stage);
+static Task alternate(PipelineShape shape, uint32_t stage, uint32_t position) {
+    const uint32_t passes = shape.chunks_per_stage * shape.microbatches, ahead = warmup(shape, stage);
     if (position < ahead)
         return nth_pass(shape, stage, position, false);
     if (position >= 2 * passes - ahead)
         return nth_pass(shape, stage, position - passes, true);
     const uint32_t pair = (position - ahead) / 2;
     return (position - ahead) % 2 ? nth_pass(shape, stage, pair, true) : nth_pass(shape, stage, ahead + pair, false);
+}
+
+/* Where the nth task of weights' gradients stands: right after backward pass n + stage, or at the end. */
+static uint32_t weights_position(PipelineShape shape, uint32_t stage, uint32_t nth) {
+    const uint32_t passes = shape.chunks_per_stage * shape.microbatches, backward = smaller(passes, nth + stage + 1);
+    return nth + backward + smaller(passes, warmup(shape, stage) + backward);
+}
+
+Task schedule_task(PipelineShape shape, uint32_t stage, uint32_t position) {
+    if (!shape.splits_backward)
+        return alternate(shape, stage, position);
+    uint32_t before = 0; /* tasks of weights' gradients */
+    for (uint32_t end = shape.chunks_per_stage * shape.microbatches; before < end;) {
+        const uint32_t middle = (before + end) / 2;
+        if (weights_position(shape, stage, middle) < position)
+            before = middle + 1;
+        else
+            end = middle;
+    }
+    if (weights_position(shape, stage, before) != position)
+        return alternate(shape, stage, position - before);
+    Task task = nth_pass(shape, stage, before, true);
+    task.leg = (uint16_t)(schedule_chain(shape) + schedule_chunk(shape, task.leg));
+    return task;
 }

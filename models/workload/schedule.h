@@ -2,7 +2,10 @@
  * (Narayanan et al., arXiv:2104.04473).
  *
  * A micro-batch is a chain of 2 x chunks legs: forward through the chunks, then backward. Micro-batches advance in
- * rounds of `stages`; a remainder is spread over the rounds. */
+ * rounds of `stages`; a remainder is spread over the rounds.
+ *
+ * With `splits_backward` it is ZB-H1 (Qi et al., arXiv:2401.10241): the weights' gradients, which nothing waits for,
+ * are tasks of their own, and stage s puts each off by s backward passes. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,27 +13,38 @@
 
 typedef struct {
     uint32_t stages, chunks_per_stage, microbatches;
+    bool splits_backward;
 } PipelineShape;
+
+typedef enum { PASS_FORWARD, PASS_BACKWARD, PASS_WEIGHTS, PASSES } Pass;
 
 typedef struct {
     uint32_t microbatch;
     uint16_t leg, stage;
 } Task;
 
-static inline uint32_t schedule_legs(PipelineShape shape) {
+/* The legs that a micro-batch's data passes through. Those of the weights' gradients are numbered after them. */
+static inline uint32_t schedule_chain(PipelineShape shape) {
     return 2 * shape.stages * shape.chunks_per_stage;
 }
 
-static inline uint32_t schedule_stage_tasks(PipelineShape shape) {
-    return 2 * shape.chunks_per_stage * shape.microbatches;
+static inline uint32_t schedule_legs(PipelineShape shape) {
+    return (2U + shape.splits_backward) * shape.stages * shape.chunks_per_stage;
 }
 
-static inline bool schedule_is_backward(PipelineShape shape, uint32_t leg) {
-    return leg >= schedule_legs(shape) / 2;
+static inline uint32_t schedule_stage_tasks(PipelineShape shape) {
+    return (2U + shape.splits_backward) * shape.chunks_per_stage * shape.microbatches;
+}
+
+static inline Pass schedule_pass(PipelineShape shape, uint32_t leg) {
+    return leg >= schedule_chain(shape)       ? PASS_WEIGHTS
+           : leg >= schedule_chain(shape) / 2 ? PASS_BACKWARD
+                                              : PASS_FORWARD;
 }
 
 static inline uint32_t schedule_chunk(PipelineShape shape, uint32_t leg) {
-    return schedule_is_backward(shape, leg) ? schedule_legs(shape) - 1 - leg : leg;
+    const uint32_t chain = schedule_chain(shape);
+    return leg >= chain ? leg - chain : leg >= chain / 2 ? chain - 1 - leg : leg;
 }
 
 uint32_t schedule_stage(PipelineShape shape, uint32_t leg);

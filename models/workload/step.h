@@ -25,10 +25,12 @@ typedef enum {
     STEP_TP, /* from here on, the GPU waits */
     STEP_CP,
     STEP_EP,
+    STEP_FSDP,
     STEP_PP,
     STEP_DP,
     STEP_BUBBLE,
     STEP_HOST,
+    STEP_IMBALANCE,
     STEP_JITTER,
     STEP_CAUSES,
 } StepCause;
@@ -48,6 +50,41 @@ void step_move_ranks(Step *step, const uint32_t *ranks, size_t count);
 /* The fabric's traffic must have settled. */
 StepTime step_price(Step *step);
 
-/* These describe the last pricing. The split follows the busiest stage of the slowest replica. */
+/* After the catalog's constants have changed. */
+void step_retune(Step *step);
+
+/* What varies from step to step, as ratios to a step in which nothing does. Both are 1 at first. */
+typedef struct {
+    double sequences, jitter;
+} Variation;
+
+/* Samples steps, as many as a fixed amount of work allows. It is done once for a layout; the ratios are then kept. */
+Variation step_sample_variation(Step *step, RandomStream stream);
+void step_set_variation(Step *step, Variation variation);
+
+/* The rest describe the last pricing. The split follows the busiest stage of the slowest replica. */
 StepSplit step_split(Step *step);
-GpuId step_slowest_gpu(const Step *step);
+
+enum { MOST_LAGGARDS = 5 };
+
+/* A slow GPU, or a tray whose GPUs are all as slow. Gains are shares of the present throughput. */
+typedef struct {
+    PartKind kind;
+    uint32_t index;
+    double speed;
+    double gain_alone, gain_with_slower; /* were it nominal; and those listed before it too */
+} Laggard;
+
+typedef struct {
+    Laggard items[MOST_LAGGARDS]; /* the slowest first */
+    size_t count;
+    double slow_gpus, gain_all;
+} Laggards;
+
+Laggards step_find_laggards(Step *step);
+
+typedef void SpanVisitor(void *visitor, uint32_t stage, const char *kind, const char *name, double start_s,
+                         double end_s);
+/* Visits what each stage of the slowest replica does in a step, without the jitter. Returns that replica. */
+uint32_t step_trace(Step *step, SpanVisitor *visit, void *visitor);
+bool step_is_cut_off(const Step *step);

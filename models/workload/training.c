@@ -1,6 +1,11 @@
 #include "models/workload/training.h"
 
-const char *const precision_names[] = {"bf16", "fp8", "mxfp8", NULL};
+#include "models/catalog/hugging_face.h"
+
+const char *const precision_names[] = {"bf16", "fp8", "mxfp8", "nvfp4", NULL};
+static const char *const schedule_names[] = {"auto", "1f1b", "interleaved", "zero_bubble", NULL};
+static const char *const redo_names[] = {"full",    "core_attn", "layernorm", "mla_up_proj", "mlp",
+                                         "moe_act", "selective", "none",      NULL};
 
 #define DEGREE(field, highest) COUNT(TrainingSpec, field, 1, highest), .fallback = "1"
 
@@ -9,7 +14,7 @@ const Param training_params[] = {
      CUSTOM(TrainingSpec, model),
      .children = llm_params,
      .schema = "{\"type\": \"string\"}",
-     .form = "a model in the catalog, or an object that describes one",
+     .form = "a model in the catalog, the path of a Hugging Face config.json, or an object that describes one",
      .help = "The LLM to train"},
     {.key = "precision",
      CHOICE(TrainingSpec, precision, precision_names),
@@ -46,13 +51,47 @@ const Param training_params[] = {
      .fallback = "true",
      .help = "Refuse a layout that does not fit in a GPU's memory"},
 
-    {.key = "fsdp", .type = PARAM_UNMODELLED, .help = "fully sharded data parallelism"},
-    {.key = "recompute", .type = PARAM_UNMODELLED, .help = "activation recompute"},
+    {.key = "schedule",
+     CHOICE(TrainingSpec, schedule, schedule_names),
+     .fallback = "auto",
+     .help = "Order of the pipeline's tasks; auto is 1f1b, interleaved if vp is above 1"},
+    {.key = "fsdp",
+     COUNT(TrainingSpec, fsdp, 0, 1 << 20),
+     .fallback = "0",
+     .help = "Size of the group of cp x dp ranks that shards dense weights and gradients; 0 for none"},
+    {.key = "recompute",
+     CUSTOM(TrainingSpec, recompute),
+     .fallback = "none",
+     .schema = "{\"type\": [\"string\", \"array\"]}",
+     .form = "none, selective or full; or a list of core_attn, layernorm, mla_up_proj, mlp and moe_act",
+     .help = "What the backward pass works out again to save memory; selective is core_attn"},
+    {.key = "overlap",
+     FLAG(TrainingSpec, overlap),
+     .fallback = "true",
+     .help = "Whether compute hides part of the transfers"},
+    {.key = "mtp",
+     FLAG(TrainingSpec, mtp),
+     .fallback = "true",
+     .help = "Whether the model's multi-token prediction layers are trained"},
+    {.key = "jitter",
+     QUANTITY(TrainingSpec, jitter, UNIT_SHARE, 0, 0.3),
+     .fallback = "0",
+     .help = "Standard deviation of each GPU's compute time from step to step, on top of what the measured runs had"},
+    {.key = "sequence_spread",
+     QUANTITY(TrainingSpec, sequence_spread, UNIT_NONE, 0, 3),
+     .fallback = "0",
+     .help = "Standard deviation of a micro-batch's attention work over its mean, from documents of uneven length"},
+    {.key = "expert_imbalance",
+     QUANTITY(TrainingSpec, expert_imbalance, UNIT_NONE, 1, 100),
+     .fallback = "1",
+     .help = "Tokens at the busiest GPU of an expert group, over the mean"},
     {0},
 };
 
 static bool read_model(Document *document, Catalog *catalog, Training *training) {
     cJSON *node = training->spec.model;
+    if (cJSON_IsString(node) && !hugging_face_import(document, node))
+        return false;
     if (cJSON_IsObject(node)) {
         training->model_name = "a custom model";
         return param_read(document, node, llm_params, &training->llm) && llm_kind.check(document, node, &training->llm);
@@ -61,10 +100,6 @@ static bool read_model(Document *document, Catalog *catalog, Training *training)
         return document_reject(document, node,
                                "a model cannot be %s\nname one from \"rackcast catalog\", or describe it in an object",
                                json_kind(node));
-    if (text_ends_with(node->valuestring, ".json"))
-        return document_reject(document, node,
-                               "this version cannot read a model from a file\n"
-                               "describe it in an object; \"rackcast explain jobs.NAME.model\" lists the keys");
     const CatalogEntry *entry = catalog_use(catalog, &llm_kind, node->valuestring, node);
     if (!entry)
         return false;
@@ -73,11 +108,31 @@ static bool read_model(Document *document, Catalog *catalog, Training *training)
     return true;
 }
 
-static bool check_architecture(Document *document, const Training *training) {
-    return !training->llm.sliding_window ||
-           document_reject(document, training->spec.model,
-                           "%s has windowed attention, which this version cannot train\nchoose another model",
-                           training->model_name);
+static bool read_redo(Document *document, cJSON *word, Training *training) {
+    unsigned choice;
+    if (!param_read_value(document, word, &(Param){.type = PARAM_CHOICE, .choices = redo_names}, &choice))
+        return false;
+    if (choice <= REDO_KINDS)
+        training->redoes[choice == REDO_KINDS ? REDO_CORE_ATTN : choice] = true;
+    return true;
+}
+
+static bool read_options(Document *document, const cJSON *section, Training *training) {
+    const TrainingSpec *spec = &training->spec;
+    const bool listed = cJSON_IsArray(spec->recompute);
+    for (cJSON *word = listed ? spec->recompute->child : spec->recompute; word; word = listed ? word->next : NULL)
+        if (!read_redo(document, word, training))
+            return false;
+    training->llm.mtp_layers *= spec->mtp;
+    if ((spec->schedule == SCHEDULE_1F1B && spec->vp > 1) || (spec->schedule == SCHEDULE_INTERLEAVED && spec->vp == 1))
+        return document_reject(
+            document, json_get(section, "schedule"),
+            "the schedule %s does not go with vp %u\n1f1b needs vp 1 and interleaved more; auto chooses",
+            schedule_names[spec->schedule], spec->vp);
+    return spec->expert_imbalance <= spec->ep ||
+           document_reject(document, json_get(section, "expert_imbalance"),
+                           "with ep %u, no GPU can get more than %u times the mean\nuse at most that", spec->ep,
+                           spec->ep);
 }
 
 static bool read_release(Document *document, cJSON *section, Training *training) {
@@ -89,8 +144,9 @@ static bool read_release(Document *document, cJSON *section, Training *training)
     int32_t month;
     if (!release_parse(document, node, &month))
         return false;
-    if (month < oldest)
-        document_warn(document, node, "the model knows no software older than %s\nthe job is priced as on that release",
+    training->unfused = month < release_month(framework->fused_attention_release);
+    if (month < oldest && !training->unfused)
+        document_warn(document, node, "nothing was measured between 2022 and %s\nthe job is priced as on that release",
                       framework->oldest_release);
     month = month < oldest ? oldest : month > newest ? newest : month;
     training->release_years = (month - release_month(framework->reference_release)) / 12.0;
@@ -99,18 +155,20 @@ static bool read_release(Document *document, cJSON *section, Training *training)
     return true;
 }
 
-static bool check_precision(Document *document, const Pool *pool, CatalogEntry *framework, const cJSON *section,
-                            const Training *training) {
+static bool check_precision(Document *document, const Pool *pool, CatalogEntry *framework, CatalogEntry *generation,
+                            const cJSON *section, const Training *training) {
     const Precision precision = training->spec.precision;
     if (precision == PRECISION_BF16)
         return true;
-    catalog_rely_on(pool->platform_entry, "fp8_flops");
+    catalog_rely_on(pool->platform_entry, precision == PRECISION_NVFP4 ? "fp4_flops" : "fp8_flops");
+    if (precision == PRECISION_NVFP4)
+        catalog_rely_on(generation, "fp4_efficiency");
     catalog_rely_on(framework, label_format("%s_efficiency", precision_names[precision]).text);
-    return (training_peak_flop_s(training) > 0 &&
-            (precision == PRECISION_FP8 || training->generation->block_scaling)) ||
+    return (training_peak_flop_s(training) > 0 && (precision == PRECISION_FP8 || training->generation->block_scaling) &&
+            (precision != PRECISION_NVFP4 || training->generation->fp4_efficiency > 0)) ||
            document_reject(document, json_get(section, "precision"), "%s has no %s arithmetic\nuse \"%s\"",
                            pool->platform_entry->name, precision_names[precision],
-                           precision_names[training_peak_flop_s(training) > 0 ? PRECISION_FP8 : PRECISION_BF16]);
+                           precision_names[training->platform->fp8_flop_s > 0 ? PRECISION_FP8 : PRECISION_BF16]);
 }
 
 static bool find_expert_kernel(Catalog *catalog, const Pool *pool, CatalogEntry *framework, Training *training) {
@@ -133,15 +191,18 @@ bool training_resolve(Document *document, Catalog *catalog, const Pool *pool, cJ
         return document_reject(document, param_place(section, "batch_per_replica"),
                                "a job needs either \"global_batch\" or \"batch_per_replica\"\n"
                                "give exactly one; null removes an inherited key");
-    return training->generation && read_model(document, catalog, training) && check_architecture(document, training) &&
-           read_release(document, section, training) && check_precision(document, pool, framework, section, training) &&
+    return training->generation && read_model(document, catalog, training) &&
+           read_options(document, section, training) && read_release(document, section, training) &&
+           check_precision(document, pool, framework, catalog_find(catalog, NULL, pool->platform->generation, NULL),
+                           section, training) &&
            find_expert_kernel(catalog, pool, framework, training);
 }
 
 PipelineShape training_shape(const Training *training, uint32_t replicas) {
     const TrainingSpec *spec = &training->spec;
     const uint32_t sequences = spec->global_batch ? divide_up(spec->global_batch, replicas) : spec->batch_per_replica;
-    return (PipelineShape){spec->pp, spec->vp, divide_up(sequences, spec->micro_batch)};
+    return (PipelineShape){spec->pp, spec->vp, divide_up(sequences, spec->micro_batch),
+                           spec->schedule == SCHEDULE_ZERO_BUBBLE};
 }
 
 double training_step_tokens(const Training *training, uint32_t replicas) {
@@ -149,9 +210,27 @@ double training_step_tokens(const Training *training, uint32_t replicas) {
     return (spec->global_batch ? spec->global_batch : (double)spec->batch_per_replica * replicas) * spec->sequence;
 }
 
+Label training_describe(const Training *training, uint32_t replicas) {
+    const TrainingSpec *spec = &training->spec;
+    Label text = label_format("%s, tp %u, cp %u, pp %u, vp %u, dp %u", precision_names[spec->precision], spec->tp,
+                              spec->cp, spec->pp, spec->vp, replicas);
+    if (training->llm.experts)
+        label_list(&text, label_format("ep %u", spec->ep).text);
+    if (spec->fsdp)
+        label_list(&text, label_format("fsdp %u", spec->fsdp).text);
+    if (training->redoes[REDO_FULL])
+        label_list(&text, "full recompute");
+    if (spec->schedule == SCHEDULE_ZERO_BUBBLE)
+        label_list(&text, "zero bubble");
+    return text;
+}
+
 double training_peak_flop_s(const Training *training) {
-    return training->spec.precision == PRECISION_BF16 ? training->platform->bf16_flop_s
-                                                      : training->platform->fp8_flop_s;
+    const Platform *platform = training->platform;
+    const Precision precision = training->spec.precision;
+    return precision == PRECISION_BF16    ? platform->bf16_flop_s
+           : precision == PRECISION_NVFP4 ? platform->fp4_flop_s
+                                          : platform->fp8_flop_s;
 }
 
 double training_checkpoint_bytes(const Training *training) {
@@ -166,7 +245,8 @@ double training_flop_per_token(const Training *training) {
         (double)llm->vocab * llm->hidden; /* a look-up on the way in, and a product for each prediction */
     const double multiplied = llm_active_parameters(llm) - embedding +
                               llm->mtp_layers * (llm_prediction_parameters(llm, llm->top_k) + embedding);
-    const double attention = (double)(llm->layers + llm->mtp_layers) * llm->heads * (llm_qk_dim(llm) + llm_v_dim(llm)) *
-                             training->spec.sequence / 2;
-    return 6 * (multiplied + attention);
+    double keys = 0;
+    for (uint32_t layer = 0; layer < llm->layers + llm->mtp_layers; layer++)
+        keys += llm_attended_keys(llm, layer, training->spec.sequence);
+    return 6 * (multiplied + keys * llm->heads * (llm_qk_dim(llm) + llm_v_dim(llm)));
 }

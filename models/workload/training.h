@@ -13,10 +13,18 @@
 
 enum { BF16_BYTES = 2, ADAM_BYTES = 12 }; /* the latter: a master weight and two moments, in FP32 */
 
-typedef enum { PRECISION_BF16, PRECISION_FP8, PRECISION_MXFP8 } Precision;
+typedef enum { PRECISION_BF16, PRECISION_FP8, PRECISION_MXFP8, PRECISION_NVFP4 } Precision;
+typedef enum { SCHEDULE_AUTO, SCHEDULE_1F1B, SCHEDULE_INTERLEAVED, SCHEDULE_ZERO_BUBBLE } ScheduleChoice;
+
+/* What the backward pass works out again, in place of keeping it. The modules are Megatron's. */
+typedef enum { REDO_FULL, REDO_CORE_ATTN, REDO_LAYERNORM, REDO_MLA_UP_PROJ, REDO_MLP, REDO_MOE_ACT, REDO_KINDS } Redo;
 
 typedef struct {
-    cJSON *model, *layers_per_chunk;
+    cJSON *model, *layers_per_chunk, *recompute;
+    ScheduleChoice schedule;
+    uint32_t fsdp;
+    bool overlap, mtp;
+    double jitter, sequence_spread, expert_imbalance;
     Precision precision;
     const char *software;
     uint32_t tp, cp, pp, vp, ep;
@@ -37,6 +45,8 @@ typedef struct {
     const ExpertKernel *expert_kernel; /* NULL without experts */
     double release_years;              /* after the framework's reference release */
     bool fused_experts;
+    bool unfused; /* the software of 2022: attention writes out its scores, and nothing overlaps */
+    bool redoes[REDO_KINDS];
 } Training;
 
 /* Completes `training`, whose spec has been read from `section`. */
@@ -50,9 +60,17 @@ static inline uint32_t training_replica_gpus(const Training *training) {
     return training_cell_gpus(training) * training->spec.pp;
 }
 
-/* The ranks of a stage that wait for each other in every layer: whole cells and whole expert groups. */
+/* The ranks among which each dense parameter is split. */
+static inline uint32_t training_shards(const Training *training) {
+    return larger(1, training->spec.fsdp);
+}
+
+/* The ranks of a stage that wait for each other in every layer: whole cells, expert groups and FSDP groups. */
 static inline uint32_t training_lockstep_gpus(const Training *training) {
-    return (uint32_t)least_common_multiple(training_cell_gpus(training), training->spec.ep);
+    const uint64_t sharding =
+        least_common_multiple(training_cell_gpus(training), (uint64_t)training_shards(training) * training->spec.tp);
+    const uint64_t gpus = least_common_multiple(sharding, training->spec.ep);
+    return gpus < INT32_MAX ? (uint32_t)gpus : INT32_MAX;
 }
 
 static inline uint32_t training_chunks(const Training *training) {
@@ -67,6 +85,8 @@ static inline double training_local_tokens(const Training *training) {
 /* Micro-batches are rounded up if the replicas cannot share the global batch evenly. */
 PipelineShape training_shape(const Training *training, uint32_t replicas);
 double training_step_tokens(const Training *training, uint32_t replicas);
+/* "fp8, tp 4, cp 2, pp 8, vp 8, dp 8", and whatever else is not the default. */
+Label training_describe(const Training *training, uint32_t replicas);
 /* The dense peak of one GPU at the job's precision. */
 double training_peak_flop_s(const Training *training);
 /* The weights in BF16 and the optimiser's state. */

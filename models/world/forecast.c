@@ -60,7 +60,9 @@ static void add_job(const World *world, const Job *job, Estimate *time, Estimate
             label_format("job \"%s\" is routed again up to %s times\n%s", job->spec.name, label_count(instants).text,
                          job->spec.gpus ? "use fewer faults" : "give it a fixed number of GPUs, or use fewer faults")});
     const double walks = world->options.exact ? (2 + instants + checkpoints) * replicas
-                                              : 2 + 2 * fmin(2 * (double)outlook.faults, instants * replicas);
+                                              : 2 + 2 * fmin(2 * (double)outlook.faults, instants * replicas) +
+                                                    4 * stragglers_episodes(world->stragglers) +
+                                                    (world->scenario.stragglers ? replicas : 0);
     add(time, (Driver){walks * tasks * (world->options.exact ? EXACT_TASK_S : TASK_S), job->spec.section,
                        label_format("job \"%s\" has %s pipeline tasks in a step, priced up to %s times\n%s",
                                     job->spec.name, label_count(tasks).text, label_count(walks).text,

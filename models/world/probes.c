@@ -27,7 +27,8 @@ struct Probes {
     Recorder *recorder;
     Axis job_axis, rack_axis;
     const char **job_names;
-    Worklist racks; /* of one pool */
+    Worklist racks;  /* of one pool */
+    double **lost_s; /* for each pool and GPU: the time that slowness will cost by the end, if nothing more changes */
     bool sampled;
 };
 
@@ -62,6 +63,9 @@ Probes *probes_create(const World *world) {
                        .racks = worklist_create(world->cluster->racks)};
     for (size_t job = 0; job < jobs; job++)
         probes->job_names[job] = world->operations->jobs.items[job]->spec.name;
+    probes->lost_s = NEW(double *, world->cluster->pools.count);
+    LIST_EACH (pool, world->cluster->pools)
+        probes->lost_s[pool->index] = NEW(double, pool_gpus(pool));
     probes->job_axis = (Axis){"job", jobs, probes->job_names};
     probes->rack_axis = (Axis){"rack", world->cluster->racks, NULL};
     for (size_t series = 0; series < SERIES; series++)
@@ -77,6 +81,9 @@ void probes_destroy(Probes *probes) {
         return;
     recorder_destroy(probes->recorder);
     worklist_destroy(&probes->racks);
+    LIST_EACH (pool, probes->world->cluster->pools)
+        free(probes->lost_s[pool->index]);
+    free(probes->lost_s);
     free(probes->job_names);
     free(probes);
 }
@@ -107,14 +114,22 @@ static void sample_rack(Probes *probes, const Pool *pool, uint32_t rack) {
     record(probes, RACK_SPEED, pool->parts[PART_RACK].first_number + rack, slowest, 0);
 }
 
+static double slowdown(double health) {
+    return health > 0 ? 1 - health : 0;
+}
+
 static void sample_racks(Probes *probes, const Pool *pool) {
     size_t count;
     const HealthChange *changes = conditions_changes(pool->conditions, &count);
     for (uint32_t rack = 0; !probes->sampled && rack < pool_racks(pool); rack++)
         worklist_add(&probes->racks, rack);
     for (size_t i = 0; i < count; i++)
-        if (changes[i].kind == PART_GPU)
+        if (changes[i].kind == PART_GPU) {
             worklist_add(&probes->racks, pool_rack_of(pool, (GpuId){changes[i].index}));
+            probes->lost_s[pool->index][changes[i].index] +=
+                (slowdown(changes[i].after) - slowdown(changes[i].before)) *
+                clock_seconds(probes->world->duration - queue_now(probes->world->queue));
+        }
     LIST_EACH (rack, probes->racks.pending)
         sample_rack(probes, pool, *rack);
     worklist_clear(&probes->racks);
@@ -133,4 +148,8 @@ void probes_sample(Probes *probes) {
 const Recorder *probes_finish(Probes *probes) {
     recorder_finish(probes->recorder);
     return probes->recorder;
+}
+
+double probes_mean_speed(const Probes *probes, Part gpu) {
+    return 1 - probes->lost_s[gpu.pool][gpu.index] / clock_seconds(probes->world->duration);
 }

@@ -2,7 +2,7 @@
 
 #include "models/cluster/cluster.h"
 #include "models/fabric/wiring.h"
-#include "models/faults/script.h"
+#include "models/faults/stragglers.h"
 #include "models/operations/operations.h"
 
 #define TEXTS "{\"type\": \"array\", \"items\": {\"type\": \"string\"}}"
@@ -66,6 +66,14 @@ const Param scenario_params[] = {
      .absent = "none",
      .help = "What runs; earlier jobs are placed first"},
     {.key = "faults", SECTION(faults, faults_params), .absent = "none", .help = "What goes wrong"},
+    {.key = "stragglers",
+     SECTION(stragglers, stragglers_params),
+     .absent = "all chips are alike",
+     .help = "GPUs that are slow by chance"},
+    {.key = "telemetry",
+     SECTION(telemetry, telemetry_params),
+     .fallback = "{}",
+     .help = "How late and how noisily an operator sees the site"},
     {.key = "operations",
      SECTION(operations, operations_params),
      .fallback = "{}",

@@ -17,7 +17,8 @@ typedef struct {
     double resolution_s; /* 0 if left to the run */
     uint32_t most_links; /* 0 for all */
     time_t start_time;   /* if `start` is set */
-    cJSON *extends, *cluster, *halls, *catalog, *fabric, *jobs, *faults, *operations, *output, *checks;
+    cJSON *extends, *cluster, *halls, *catalog, *fabric, *jobs, *faults, *stragglers, *telemetry, *operations, *output,
+        *checks;
 } Scenario;
 
 extern const Param scenario_params[];

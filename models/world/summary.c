@@ -42,13 +42,10 @@ static const Metric pool_metrics[] = {
 };
 
 const SummarySection summary_sections[] = {
-    {"cluster", cluster_metrics},
-    {"pools.NAME", pool_metrics},
-    {"fabric", inventory_metrics},
-    {"fabric", usage_metrics},
-    {"jobs.NAME", job_metrics},
-    {"faults", faults_metrics},
-    {0},
+    {"cluster", cluster_metrics},     {"pools.NAME", pool_metrics},
+    {"fabric", inventory_metrics},    {"fabric", usage_metrics},
+    {"jobs.NAME", job_metrics},       {"faults", faults_metrics},
+    {"telemetry", telemetry_metrics}, {0},
 };
 
 const Metric *summary_metric(const char *path) {
@@ -110,7 +107,10 @@ static void add_defaults(cJSON *list, const char *path, const cJSON *section, co
 void summary_add_assumptions(const World *world, cJSON *summary) {
     cJSON *list = cJSON_AddArrayToObject(summary, "assumptions");
     catalog_list_assumptions(world->catalog, list);
-    if (script_outlook(world->script).stops_parts && !world->options.idle)
+    const bool evicts = world->operations->policy == POLICY_EVICT && !world->options.idle;
+    if (evicts)
+        add_defaults(list, "telemetry", world->scenario.telemetry, telemetry_params);
+    if (evicts || (script_outlook(world->script).stops_parts && !world->options.idle))
         add_defaults(list, "operations", world->scenario.operations, operations_params);
     LIST_EACH (pool, world->cluster->pools) {
         const FabricSpec *spec = &world->fabrics[pool->index]->wiring.spec;
@@ -148,12 +148,15 @@ cJSON *summary_create(const World *world) {
     LIST_EACH (job, world->operations->jobs) {
         const JobResult result = job_result(*job);
         metric_write(job_metrics, &result, json_section(jobs, (*job)->spec.name));
+        job_result_list_laggards(*job, json_section(jobs, (*job)->spec.name));
         total.useful_gpu_s += result.useful_gpu_s;
     }
     total.goodput = total.useful_gpu_s / (total.gpus * scenario->duration_s);
     metric_write(cluster_metrics, &total, cluster_section);
     const FaultsResult faults = faults_result(world->faults);
     metric_write(faults_metrics, &faults, json_section(summary, "faults"));
+    const TelemetryResult telemetry = telemetry_result(world->telemetry);
+    metric_write(telemetry_metrics, &telemetry, json_section(summary, "telemetry"));
     summary_add_assumptions(world, summary);
     return summary;
 }

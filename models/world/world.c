@@ -1,6 +1,7 @@
 #include "models/world/world.h"
 
 #include "models/cluster/conditions.h"
+#include "models/operations/eviction.h"
 #include "models/world/probes.h"
 
 /* With named pools, each gets the top-level fabric with its own laid over it, and the top-level one goes. */
@@ -33,29 +34,32 @@ static bool create_fabrics(World *world, Document *document) {
 
 static void warn_of_unsaved_work(const World *world, Document *document) {
     LIST_EACH (job, world->operations->jobs)
-        if (script_outlook(world->script).stops_parts_later && !(*job)->spec.checkpoint_section)
+        if ((script_outlook(world->script).stops_parts_later || world->operations->policy == POLICY_EVICT) &&
+            !(*job)->spec.checkpoint_section)
             document_warn(document, (*job)->spec.section,
-                          "the job has no checkpoints, so a failure rolls it back to its start\n"
+                          "the job has no checkpoints, so a failure or an eviction rolls it back to its start\n"
                           "add \"checkpoint\": { \"interval\": \"30 min\", \"stall\": \"10 s\" }");
 }
 
 static bool build(World *world, Document *document) {
     const Scenario *scenario = &world->scenario;
     world->duration = clock_after(0, scenario->duration_s);
-    if (!(world->catalog = catalog_create(document, scenario->root)) ||
+    if (!(world->catalog = catalog_create(document, scenario->root, !world->options.unfitted)) ||
         !(world->cluster = cluster_create(document, world->catalog, scenario->cluster, scenario->halls)) ||
         !create_fabrics(world, document))
         return false;
     world->faults = faults_create(world->cluster, world->queue, &world->journal);
-    world->script = script_create(document, scenario->faults,
-                                  (ScriptSetup){world->cluster, world->catalog, world->fabrics, world->faults,
-                                                world->queue, scenario->seed, scenario->duration_s});
-    if (!world->script)
+    const ScriptSetup setup = {world->cluster, world->catalog, world->fabrics,      world->faults,
+                               world->queue,   scenario->seed, scenario->duration_s};
+    if (!(world->script = script_create(document, scenario->faults, setup)) ||
+        !(world->stragglers = stragglers_create(document, scenario->stragglers, setup)) ||
+        !(world->telemetry = telemetry_create(document, scenario->telemetry, world->cluster, world->queue,
+                                              &world->journal, scenario->seed)))
         return false;
-    world->operations = operations_create(document, scenario->operations, scenario->jobs,
-                                          (OperationsSetup){world->cluster, world->catalog, world->fabrics,
-                                                            world->faults, world->queue, &world->journal,
-                                                            scenario->seed, world->options.exact, world->options.idle});
+    world->operations = operations_create(
+        document, scenario->operations, scenario->jobs,
+        (OperationsSetup){world->cluster, world->catalog, world->fabrics, world->faults, world->telemetry, world->queue,
+                          &world->journal, scenario->seed, world->options.exact, world->options.idle});
     if (world->operations)
         warn_of_unsaved_work(world, document);
     return world->operations != NULL;
@@ -77,6 +81,8 @@ void world_destroy(World *world) {
         return;
     operations_destroy(world->operations);
     script_destroy(world->script);
+    stragglers_destroy(world->stragglers);
+    telemetry_destroy(world->telemetry);
     faults_destroy(world->faults);
     for (size_t pool = 0; world->fabrics && pool < world->cluster->pools.count; pool++)
         fabric_destroy(world->fabrics[pool]);
@@ -89,7 +95,9 @@ void world_destroy(World *world) {
 }
 
 static void settle(World *world) {
+    eviction_act(world->operations);
     faults_settle(world->faults);
+    telemetry_settle(world->telemetry);
     LIST_EACH (pool, world->cluster->pools)
         fabric_settle(world->fabrics[pool->index]);
     operations_settle(world->operations);

@@ -4,7 +4,7 @@
  * A run is a function of the scenario alone; observing it or pausing it changes nothing. */
 #pragma once
 
-#include "models/faults/script.h"
+#include "models/faults/stragglers.h"
 #include "models/operations/operations.h"
 #include "models/world/scenario.h"
 
@@ -12,7 +12,8 @@ typedef struct {
     bool exact;  /* use the slow, plain twin of every shortcut */
     bool solves; /* run flows to completion, which `exact` implies */
     SolverKind solver;
-    bool idle; /* check the jobs, but run none */
+    bool unfitted; /* leave the shipped fit out of the catalog */
+    bool idle;     /* check the jobs, but run none */
 } WorldOptions;
 
 typedef struct Probes Probes;
@@ -30,6 +31,8 @@ typedef struct {
     Fabric **fabrics; /* for each pool */
     Faults *faults;
     Script *script;
+    Stragglers *stragglers;
+    Telemetry *telemetry;
     Operations *operations;
     bool begun;
 } World;

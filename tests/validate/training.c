@@ -1,68 +1,90 @@
-/* Step times: each row of training.csv becomes a scenario, and is run. */
-#include "tests/support/trial.h"
+/* Step times against published runs: with the shipped constants, with fits that never saw the row, and at one MFU. */
 #include "tests/validate/validate.h"
 
-#include <math.h>
+#include "models/workload/footprint.h"
+
+#include <gsl/gsl_statistics.h>
 #include <stdio.h>
-#include <string.h>
 
-enum { RACK_SEGMENT = 64 }; /* jobs larger than an NVL72 rack take this many GPUs of each, as MLPerf's do */
+enum { SHIPPED, SERIES_LEFT_OUT, MODEL_LEFT_OUT, FIXED_MFU, METHODS };
 
-static Trial trial_of(const cJSON *row) {
-    const bool nodes = text_starts_with(json_text(row, "platform"), "hgx");
-    const double gpus = validate_number(row, "gpus");
-    Label optional = {{0}};
-    if (!nodes && gpus > RACK_SEGMENT)
-        optional = label_format("jobs.j.segment=%d;", RACK_SEGMENT);
-    static const char *const keys[] = {"tp", "pp", "cp", "vp", "ep", "fsdp", "recompute"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (*json_text(row, keys[i]) && !text_equal(json_text(row, keys[i]), "0"))
-            optional = label_format("%s jobs.j.%s=%s;", optional.text, keys[i], json_text(row, keys[i]));
-    if (strstr(json_text(row, "network"), "XDR"))
-        optional = label_format("%s fabric={'kind': 'infiniband', 'planes': 1};", optional.text);
-    return trial_create("{}", (WorldOptions){0},
-                        "cluster={'platform': '%s', 'racks': %.0f}; jobs.j={'model': '%s', 'gpus': %.0f, 'precision': "
-                        "'%s', 'software': '%s', "
-                        "'micro_batch': %s, 'global_batch': %s, 'sequence': %s, 'check_memory': false}; %s",
-                        json_text(row, "platform"), ceil(gpus / (nodes ? 32 : RACK_SEGMENT)), json_text(row, "model"),
-                        gpus, json_text(row, "precision"), json_text(row, "software"), json_text(row, "micro_batch"),
-                        json_text(row, "global_batch"), json_text(row, "seq_len"), optional.text);
+static const JobSpec *job_of(const Measurement *row) {
+    return &row->subject->world->operations->jobs.items[0]->spec;
 }
 
-bool validate_training(const char *folder) {
-    cJSON *rows = validate_read(folder, "performance/training.csv");
-    const cJSON *row;
-    Errors mlperf = {0}, others = {0}, experts = {0};
-    int refused = 0, mlperf_refused = 0;
-    printf("Training steps\n  %-36s %-21s %-12s %5s %-5s %9s %9s %7s\n", "Series", "Model", "Platform", "GPUs", "",
-           "Measured", "Predicted", "Error");
-    cJSON_ArrayForEach (row, rows) {
-        const bool is_mlperf = text_starts_with(json_text(row, "series"), "mlperf5.0");
-        Trial trial = trial_of(row);
-        refused += !trial.world;
-        mlperf_refused += is_mlperf && !trial.world;
-        if (trial.world) {
-            const cJSON *job = json_find(trial_run(&trial), "jobs.j");
-            const double predicted_s = json_number(job, "step_time_s"),
-                         measured_s = validate_number(row, "step_time_s");
-            printf("  %-36s %-21s %-12s %5s %-5s %7.2f s %7.2f s %+6.1f%%%s\n", json_text(row, "series"),
-                   json_text(row, "model"), json_text(row, "platform"), json_text(row, "gpus"),
-                   json_text(row, "precision"), measured_s, predicted_s,
-                   100 * errors_add(is_mlperf               ? &mlperf
-                                    : *json_text(row, "ep") ? &experts
-                                                            : &others,
-                                    predicted_s, measured_s),
-                   json_number(job, "memory_bytes.total") > json_number(job, "memory_bytes.capacity")
-                       ? "  fails the memory check"
-                       : "");
-        }
-        trial_destroy(&trial);
+static uint32_t replicas_of(const JobSpec *job) {
+    return job->gpus / training_replica_gpus(&job->training);
+}
+
+static double at_peak_s(const JobSpec *job) {
+    return training_step_tokens(&job->training, replicas_of(job)) * training_flop_per_token(&job->training) /
+           (job->gpus * training_peak_flop_s(&job->training));
+}
+
+/* The baseline gets its best chance: the median of the dense runs, or of the MoE ones. */
+static double median_mfu(const Measurements *set, bool experts) {
+    LIST(double) mfus = {0};
+    LIST_EACH (row, set->all)
+        if (row->family == FAMILY_TRAINING && (job_of(row)->training.llm.experts > 0) == experts)
+            LIST_PUSH(mfus, at_peak_s(job_of(row)) / row->measured_s);
+    const double median = gsl_stats_median(mfus.items, 1, mfus.count);
+    free(mfus.items);
+    return median;
+}
+
+static bool print_row(const Measurement *row, const double *predicted_s) {
+    const JobSpec *job = job_of(row);
+    const double needed = footprint_of(&job->training, replicas_of(job)).total_bytes,
+                 capacity = job->training.platform->hbm_bytes;
+    printf("  %-36s %-21s %-12s %5u %-5s %7.2f s", row->series, row->model, job->pool->platform_entry->name, job->gpus,
+           precision_names[job->training.spec.precision], row->measured_s);
+    for (size_t method = 0; method < METHODS; method++)
+        printf(" %+6.1f%%", 100 * (predicted_s[method] / row->measured_s - 1));
+    if (needed > capacity)
+        printf("  fails the memory check: %.0f of %.0f GB", needed / 1e9, capacity / 1e9);
+    putchar('\n');
+    return needed <= capacity;
+}
+
+static bool report(const Errors *errors, const char *name, double target, double mfu) {
+    const bool met = errors_report(&errors[SHIPPED], name, target, 0);
+    errors_report(&errors[SERIES_LEFT_OUT], "  each series left out of the fit", 0, 0);
+    errors_report(&errors[MODEL_LEFT_OUT], "  each model left out of the fit", 0, 0);
+    errors_report(&errors[FIXED_MFU], label_format("  at a fixed MFU of %.1f%%", 100 * mfu).text, 0, 0);
+    return met;
+}
+
+bool validate_training(const Measurements *shipped, Fit *fit, const char *plot) {
+    double *by_series_s = fit_left_out_s(fit, FAMILY_TRAINING, false),
+           *by_model_s = fit_left_out_s(fit, FAMILY_TRAINING, true);
+    const double mfus[] = {median_mfu(shipped, false), median_mfu(shipped, true)};
+    Errors errors[2][METHODS] = {{{0}}}, mlperf = {0};
+    Points points = {0};
+    int too_large = 0;
+    printf(
+        "Training steps: the error with the shipped constants, with the series or the model left out of the fit, and "
+        "at a fixed MFU\n  %-36s %-21s %-12s %5s %-5s %9s %7s %7s %7s %7s\n",
+        "Series", "Model", "Platform", "GPUs", "", "Measured", "Shipped", "Series", "Model", "MFU");
+    LIST_EACH (row, shipped->all) {
+        if (row->family != FAMILY_TRAINING)
+            continue;
+        const bool experts = job_of(row)->training.llm.experts > 0;
+        const double predicted_s[METHODS] = {measurement_predict_s(row), by_series_s[row - shipped->all.items],
+                                             by_model_s[row - shipped->all.items],
+                                             at_peak_s(job_of(row)) / mfus[experts]};
+        for (size_t method = 0; method < METHODS; method++)
+            errors_add(&errors[experts][method], predicted_s[method], row->measured_s);
+        if (text_starts_with(row->series, "mlperf5.0"))
+            errors_add(&mlperf, predicted_s[SHIPPED], row->measured_s);
+        too_large += !print_row(row, predicted_s);
+        LIST_PUSH(points, ((Point){row->measured_s, {predicted_s[SHIPPED], predicted_s[MODEL_LEFT_OUT]}, experts}));
     }
     putchar('\n');
-    const bool met = errors_report(&mlperf, "MLPerf Training v5.0", 0, 0.20);
-    errors_report(&others, "Other dense runs", 0, 0);
-    errors_report(&experts, "MoE runs", 0, 0);
-    printf("  %d rows need a precision or technique that this version refuses.\n\n", refused);
-    cJSON_Delete(rows);
-    return met && !mlperf_refused;
+    const bool met[] = {report(errors[0], "Dense runs", 0.05, mfus[0]), report(errors[1], "MoE runs", 0.10, mfus[1]),
+                        errors_report(&mlperf, "MLPerf Training v5.0", 0, 0.20), !*plot || plot_write(&points, plot)};
+    printf("  Rows that fail the memory check: %d\n\n", too_large);
+    free(points.items);
+    free(by_series_s);
+    free(by_model_s);
+    return met[0] && met[1] && met[2] && met[3];
 }

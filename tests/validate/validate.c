@@ -21,13 +21,16 @@ static void on_row(void *context, const char *const *cells, size_t count) {
         cJSON_AddStringToObject(row, column->valuestring, cells[i]);
 }
 
+_Noreturn static void give_up(const Error *error) {
+    fprintf(stderr, "%s\nusage: make validate DATA=FOLDER; docs/validation.md describes the folder\n", error->text);
+    exit(2);
+}
+
 cJSON *validate_read(const char *folder, const char *file) {
     Table table = {.rows = cJSON_CreateArray()};
     Error error;
-    if (!table_file_read(label_format("%s/%s", folder, file).text, on_row, &table, &error)) {
-        fprintf(stderr, "%s\nusage: make validate DATA=FOLDER; docs/validation.md describes the folder\n", error.text);
-        exit(2);
-    }
+    if (!table_file_read(label_format("%s/%s", folder, file).text, on_row, &table, &error))
+        give_up(&error);
     cJSON_Delete(table.header);
     return table.rows;
 }
@@ -54,10 +57,42 @@ bool errors_report(const Errors *errors, const char *name, double mean_target, d
     return met;
 }
 
+/* As `make calibrate` reads them. */
+static void read_timings(Measurements *set, const char *folder) {
+    static const char *const files[] = {"moe_alltoall", "collectives", "training"};
+    Error error;
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (!measurements_read(set, label_format("%s/performance/%s.csv", folder, files[i]).text, &error))
+            give_up(&error);
+    LIST_EACH (row, set->all)
+        row->skipped = text_equal(row->series, "cw-gb200-1440-ar");
+}
+
+static bool fit_is_shipped(const Measurements *shipped, const Measurements *fresh) {
+    double worst = 0;
+    for (size_t i = 0; i < shipped->all.count; i++)
+        worst =
+            fmax(worst,
+                 fabs(measurement_predict_s(&fresh->all.items[i]) / measurement_predict_s(&shipped->all.items[i]) - 1));
+    printf("A fresh fit and the shipped constants differ by at most %.2f%% on any row%s\n\n", 100 * worst,
+           worst <= 0.01 ? "." : ": run make calibrate.");
+    return worst <= 0.01;
+}
+
 int main(int argc, char **argv) {
     gsl_set_error_handler_off();
     const char *folder = argc > 1 ? argv[1] : "";
-    const bool met[] = {validate_training(folder), validate_collectives(folder), validate_expert_kernels(folder),
-                        validate_wiring(folder)};
-    return met[0] && met[1] && met[2] && met[3] ? 0 : 1;
+    Measurements shipped = {0}, fresh = {.options.unfitted = true};
+    read_timings(&shipped, folder);
+    read_timings(&fresh, folder);
+    Fit fit = fit_create(&fresh);
+    bool met = fit_is_shipped(&shipped, &fresh);
+    met = validate_training(&shipped, &fit, argc > 2 ? argv[2] : "") && met;
+    met = validate_collectives(&shipped, &fit) && met;
+    met = validate_expert_kernels(&shipped) && met;
+    met = validate_wiring(folder) && met;
+    fit_destroy(&fit);
+    measurements_destroy(&shipped);
+    measurements_destroy(&fresh);
+    return met ? 0 : 1;
 }

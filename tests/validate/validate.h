@@ -1,6 +1,7 @@
 /* make validate: predictions against published measurements, which are read where they lie. */
 #pragma once
 
+#include "analysis/calibration/fit.h"
 #include "sim/json.h"
 
 /* A CSV file as a list of objects of texts, keyed by its header, for the caller to delete. Exits if it is missing. */
@@ -18,8 +19,17 @@ double errors_add(Errors *errors, double predicted, double measured);
 /* Prints a line. False if a target, where not 0, is missed, or has no rows. */
 bool errors_report(const Errors *errors, const char *name, double mean_target, double worst_target);
 
-/* Each prints its part, and returns false if it misses a target. */
-bool validate_training(const char *folder);
-bool validate_collectives(const char *folder);
-bool validate_expert_kernels(const char *folder);
+typedef struct {
+    double measured_s, predicted_s[2]; /* as shipped, and with its model left out */
+    bool experts;
+} Point;
+typedef LIST(Point) Points;
+
+bool plot_write(const Points *points, const char *path);
+
+/* Each prints its part, and returns false if it misses a target. `fit` is of the same rows, from the first guesses.
+ * `plot` is a path, or "". */
+bool validate_training(const Measurements *shipped, Fit *fit, const char *plot);
+bool validate_collectives(const Measurements *shipped, Fit *fit);
+bool validate_expert_kernels(const Measurements *shipped);
 bool validate_wiring(const char *folder);

@@ -156,6 +156,13 @@ function addFabric(page, data) {
                         '')),
         fabricPicture(pool, loads, scenario.fabric ?? scenario.cluster.pools[name].fabric)));
   }
+  const faulty = [...new Set(
+      data.events.filter(({event, subject}) => event === 'fault' && /plane|port|nvlink|nvswitch/.test(subject))
+          .map(({subject, detail}) => `${subject} (${detail})`))];
+  if (faulty.length)
+    section.append(element(
+        'p.banner',
+        `Faults in the fabric: ${faulty.slice(0, 12).join(', ')}${faulty.length > 12 ? ' and more' : ''}.`));
   section.append(
       opticsNote('Scale-out optics', summary.fabric.optics), opticsNote('NVLink optics', summary.fabric.nvlink_optics));
   if (data.busiest_links.length)

@@ -1,6 +1,21 @@
 // A map of the racks over time, showing which had GPUs down or slow. It is left out when all stay healthy.
 
 /**
+ * A canvas with a row for each rack, and labels for its rows and its two ends.
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} racks
+ * @param {string} left
+ * @param {string} right
+ * @return {HTMLElement}
+ */
+function rackMap(canvas, racks, left, right) {
+  const labels = racks <= 20 ? Array.from({length: racks}, (_, rack) => rack) : [0, Math.floor(racks / 2), racks - 1];
+  return element(
+      'div.map', element('div.rows', ...labels.map(rack => element('span', `rack${rack}`))), canvas, element('span'),
+      element('div.ends', element('span', left), element('span', right)));
+}
+
+/**
  * For each line of the map, the GPUs in its smallest rack.
  * @param {Summary} summary
  * @param {string[]} poolNames
@@ -35,15 +50,10 @@ function addRacks(page, data) {
     pen.fillRect(column, row, 1, 1);
   }));
   if (!troubled) return;
-  const racks = data.summary.cluster.racks;
-  const labels = racks <= 20 ? Array.from({length: racks}, (_, rack) => rack) : [0, Math.floor(racks / 2), racks - 1];
   addSection(
       page, 'Racks',
       element(
           'p.note', element('span.key.down', 'GPUs down'), element('span.key.slow', 'a slow GPU'),
           up.merged > 1 ? `Each row is the worst of ${up.merged} racks.` : ''),
-      element(
-          'div.map', element('div.rows', ...labels.map(rack => element('span', `rack${rack}`))), canvas,
-          element('span'),
-          element('div.ends', element('span', '0 s'), element('span', formatTime(data.summary.duration_s)))));
+      rackMap(canvas, data.summary.cluster.racks, '0 s', formatTime(data.summary.duration_s)));
 }

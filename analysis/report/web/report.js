@@ -4,5 +4,6 @@
   /** @type {ReportData} */
   const data = JSON.parse(document.getElementById('data')?.textContent ?? '');
   const page = /** @type {HTMLElement} */ (document.getElementById('report'));
-  for (const add of [addOverview, addCauses, addTimeline, addRacks, addFabric, addEvents, addBasis]) add(page, data);
+  for (const add of [addOverview, addCauses, addSpeeds, addTimeline, addRacks, addFabric, addEvents, addBasis])
+    add(page, data);
 }

@@ -16,6 +16,8 @@ interface JobSummary {
   step_s: Record<string, number>;
   memory_bytes: Record<string, number>;
   bottleneck_detail: string;
+  stragglers:
+      {gpus: number, gain: number, parts: {part: string, speed: number, gain: number, cumulative_gain: number}[]};
 }
 
 interface PoolSummary {
@@ -76,6 +78,7 @@ interface ReportData {
   pool_names: string[];
   events: {time_s: number, event: string, subject: string, detail: string}[];
   event_count: number;
+  speeds: {merged: number, slots: number, cells: [number, number, number][]};  // row, slot and speed of each slow cell
   busiest_links: {pool: string, kind: string, name: string, bytes: number, utilisation: number}[];
   leaves: Record<string, [number, number][]>;  // for each pool: a leaf's number and utilisation, for each direction
   series: Record<string, Series>;

@@ -4,7 +4,7 @@
 
 TEST(every_built_in_figure_has_a_status_and_a_source) {
     Document *document = document_create();
-    Catalog *catalog = catalog_create(document, NULL);
+    Catalog *catalog = catalog_create(document, NULL, true);
     size_t count;
     CatalogEntry *const *entries = catalog_entries(catalog, &count);
     EXPECT(count > 30);
@@ -26,7 +26,7 @@ TEST(architectures_have_the_parameter_counts_in_their_names_and_papers) {
         {"gpt3-175b", 175e9, 175e9},    {"mt-nlg-530b", 530e9, 530e9},
     };
     Document *document = document_create();
-    Catalog *catalog = catalog_create(document, NULL);
+    Catalog *catalog = catalog_create(document, NULL, true);
     for (size_t i = 0; i < COUNT_OF(models); i++) {
         const Llm *llm = catalog_find(catalog, &llm_kind, models[i].name, NULL)->spec;
         EXPECT_NEAR(llm_parameters(llm), models[i].total, 0.01);

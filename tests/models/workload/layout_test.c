@@ -22,7 +22,9 @@ TEST(a_layout_that_does_not_divide_gives_the_nearest_values_that_do) {
         {"cluster.racks=7", "can never be placed", "use 448 GPUs, or install 1 rack more"},
         {"cluster.platform=hgx-a100", "jobs.j.precision", "no fp8"},
         {"jobs.j.software=2025.13", "jobs.j.software", "two-digit month"},
-        {"jobs.j.model=gpt-oss-120b", "jobs.j.model", "cannot train"},
+        {"jobs.j.fsdp=3", "jobs.j.fsdp", "use 16"},
+        {"jobs.j.schedule=1f1b", "jobs.j.schedule", "needs vp 1"},
+        {"jobs.j.recompute=ful", "jobs.j.recompute", "did you mean \"full\""},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const Label error = trial_rejection(MLPERF_512, cases[i][0]);

@@ -19,7 +19,7 @@ TEST(an_ideal_pipeline_has_the_textbook_bubble) {
                 Leg legs[MOST_LEGS];
                 StageEnd ends[MOST_STAGES];
                 for (uint32_t leg = 0; leg < schedule_legs(shape); leg++)
-                    legs[leg] = (Leg){.run_s = (schedule_is_backward(shape, leg) ? 2.0 : 1.0) / v};
+                    legs[leg] = (Leg){.run_s = (schedule_pass(shape, leg) == PASS_BACKWARD ? 2.0 : 1.0) / v};
                 walk(shape, legs, ends);
                 EXPECT_NEAR(ends[0].finish_s, 3.0 * m * (1 + (p - 1.0) / (v * m)), 1e-12);
                 EXPECT_NEAR(ends[0].idle_s, 3.0 * (p - 1) / v, 1e-9);

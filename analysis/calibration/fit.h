@@ -1,0 +1,36 @@
+/* Fits the catalog's constants to measurements.
+ *
+ * Method:  GSL's Levenberg-Marquardt on the log ratios of times, with a soft-L1 loss so that a stray row counts
+ *          little, and a prior that holds each constant near where it started. A constant whose uncertainty the data
+ *          hardly reduces is not determined, and keeps its value.
+ * Checked: by recovering known constants, in tests/analysis/calibration_test.c. */
+#pragma once
+
+#include "analysis/calibration/measurements.h"
+
+typedef struct {
+    Family family;
+    const char *entry;
+    const Param *param;
+    double width; /* of the prior, in the logarithm; for a share, in the log-odds */
+    double start, value;
+    bool determined;
+    LIST(double *) places; /* in each world that uses the entry */
+} Constant;
+
+typedef struct {
+    Measurements *set;
+    LIST(Constant) constants; /* those that some measurement depends on */
+    double *slopes;           /* [measurement][constant]: of the log of its prediction, at the fit */
+} Fit;
+
+/* Fits each family in turn, and leaves the fitted values in every world. */
+Fit fit_create(Measurements *set);
+void fit_destroy(Fit *fit);
+
+/* What each measurement of the family is predicted to take by a fit that left out those of its series, or of its
+ * model. These fits start from the whole one and keep its slopes. Indexed like the measurements; the caller frees it.
+ */
+double *fit_left_out_s(Fit *fit, Family family, bool by_model);
+/* The fitted constants, as a scenario to extend, for the caller to delete. */
+cJSON *fit_override(const Fit *fit);

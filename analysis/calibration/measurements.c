@@ -1,0 +1,178 @@
+#include "analysis/calibration/measurements.h"
+
+#include "sim/extends.h"
+
+#include <errno.h>
+#include <string.h>
+#include <zlib.h>
+
+enum { MOST_MEASUREMENTS = 20000, LARGEST_FILE_BYTES = 1 << 29 };
+
+const char *const family_names[FAMILIES] = {"kernels", "collectives", "steps"};
+
+static bool read_text(const char *path, char **text, size_t *length, Error *error) {
+    char block[BUFSIZ];
+    gzFile file = gzopen(path, "rb");
+    FILE *copy = memory_checked(open_memstream(text, length));
+    int count = -1;
+    while (file && ftell(copy) <= LARGEST_FILE_BYTES && (count = gzread(file, block, sizeof block)) > 0)
+        fwrite(block, 1, (size_t)count, copy);
+    const int cause = errno;
+    const bool whole = file && gzclose(file) == Z_OK && count == 0;
+    memory_checked(fclose(copy) == 0 ? *text : NULL);
+    if (!whole)
+        return error_set(error, "cannot read %s: %s\ncheck the path and the file", path,
+                         file ? "it is damaged, a folder, or over 512 MiB" : strerror(cause));
+    return strlen(*text) == *length ||
+           error_set(error, "%s is not UTF-8 text; it may be UTF-16 or a workbook\nsave it as UTF-8 text or CSV", path);
+}
+
+bool measurements_read(Measurements *set, const char *path, Error *error) {
+    char *text = NULL;
+    size_t length, line = 0;
+    Lines lines = {0};
+    bool good = read_text(path, &text, &length, error);
+    for (char *at = text + (text_starts_with(text, "\ufeff") ? strlen("\ufeff") : 0); good && *at;) {
+        LIST_PUSH(lines, at);
+        at += strcspn(at, "\r\n");
+        const size_t ending = text_starts_with(at, "\r\n") ? 2 : *at != '\0';
+        *at = '\0';
+        at += ending;
+    }
+    const char *slash = strrchr(path, '/'), *name = arena_format(&set->arena, "%s", slash ? slash + 1 : path);
+    Error cause;
+    if (good && !(tables_recognise(&lines) ? tables_read : logs_read)(set, name, &lines, &line, &cause))
+        good = error_set(error, "%s:%zu: %s", path, line + 1, cause.text);
+    free(lines.items);
+    free(text);
+    return good;
+}
+
+void measurements_destroy(Measurements *set) {
+    LIST_EACH (subject, set->subjects) {
+        world_destroy((*subject)->world);
+        document_destroy((*subject)->document);
+    }
+    free(set->subjects.items);
+    free(set->all.items);
+    arena_clear(&set->arena);
+}
+
+/* Measurements are of healthy parts. */
+static cJSON *load_site(const MeasurementOptions *options, Document *document) {
+    static const char *const dropped[] = {"faults", "stragglers", "checks"};
+    cJSON *root = options->scenario ? extends_load(document, options->scenario) : document_parse(document, "", "{}");
+    for (size_t i = 0; root && i < COUNT_OF(dropped); i++)
+        cJSON_DeleteItemFromObjectCaseSensitive(root, dropped[i]);
+    return root;
+}
+
+/* Neighbouring measurements usually share one. NULL if the recipe is refused. */
+static Subject *subject_for(Measurements *set, const char *recipe, Error *error) {
+    if (set->all.count >= MOST_MEASUREMENTS) {
+        error_set(error, "there are more than %d measurements\ngive fewer", MOST_MEASUREMENTS);
+        return NULL;
+    }
+    if (set->subjects.count && text_equal(set->subjects.items[set->subjects.count - 1]->recipe, recipe))
+        return set->subjects.items[set->subjects.count - 1];
+    Subject *subject = arena_adopt(&set->arena, NEW(Subject, 1));
+    *subject = (Subject){document_create(), NULL, recipe};
+    LIST_PUSH(set->subjects, subject);
+    cJSON *root = load_site(&set->options, subject->document);
+    char *rest = arena_format(&set->arena, "%s", recipe);
+    for (const char *assignment; root && (assignment = strsep(&rest, "\n"));)
+        root = !*assignment || document_assign(subject->document, root, "measurement", assignment) ? root : NULL;
+    subject->world =
+        root ? world_create(subject->document, root, (WorldOptions){.unfitted = set->options.unfitted}) : NULL;
+    const Diagnostic *cause = document_error(subject->document);
+    if (!subject->world) {
+        error_set(error, "%s%s%s\n%s", cause->key, *cause->key ? ": " : "", cause->message, cause->remedy);
+        return NULL;
+    }
+    world_step(subject->world);
+    return subject;
+}
+
+static bool add(Measurements *set, Measurement measurement, Error *error) {
+    if (!(measurement.measured_s > 0 && isfinite(measurement.measured_s)))
+        return error_set(error, "the measured time is not above 0\ncorrect it, or remove the line");
+    LIST_PUSH(set->all, measurement);
+    return true;
+}
+
+bool measurements_add_step(Measurements *set, Measurement measurement, const char *recipe, Error *error) {
+    measurement.family = FAMILY_TRAINING;
+    if (!(measurement.subject = subject_for(set, recipe, error)))
+        return false;
+    const Operations *operations = measurement.subject->world->operations;
+    if (operations->jobs.count != 1)
+        return error_set(error,
+                         "the log does not list its arguments, and the scenario has %zu jobs\ngive a --scenario with "
+                         "the one job that it ran",
+                         operations->jobs.count);
+    measurement.model = operations->jobs.items[0]->spec.training.model_name;
+    return add(set, measurement, error);
+}
+
+/* The first GPUs of the first pool, for the caller to free. NULL if there are too few. */
+static GpuId *first_gpus(const World *world, uint32_t count, uint32_t per_domain, Error *error) {
+    const Pool *pool = &world->cluster->pools.items[0];
+    LIST(GpuId) gpus = {0};
+    LIST_EACH (domain, pool->domains)
+        for (uint32_t i = 0; i < domain->count && (!per_domain || i < per_domain) && gpus.count < count; i++)
+            LIST_PUSH(gpus, (GpuId){domain->first + i});
+    if (count && gpus.count == count)
+        return gpus.items;
+    free(gpus.items);
+    error_set(error,
+              "it ran on %u GPUs, and the cluster offers %zu\ncheck the count, or give a --scenario with enough racks",
+              count, gpus.count);
+    return NULL;
+}
+
+bool measurements_add_collective(Measurements *set, Measurement measurement, const char *recipe, CollectiveRun run,
+                                 Error *error) {
+    measurement.family = FAMILY_COLLECTIVE;
+    measurement.model = "";
+    GpuId *gpus = (measurement.subject = subject_for(set, recipe, error))
+                      ? first_gpus(measurement.subject->world, run.gpus, run.per_domain, error)
+                      : NULL;
+    const bool ready = gpus && benchmark_prepare(&measurement.benchmark, measurement.subject->world->fabrics[0], run.op,
+                                                 run.algorithm, gpus, run.gpus, error);
+    free(gpus);
+    return ready && add(set, measurement, error);
+}
+
+bool measurements_add_kernel(Measurements *set, Measurement measurement, const char *recipe, const char *kernel,
+                             Transfer transfer, uint32_t gpus, Error *error) {
+    measurement.family = FAMILY_KERNEL;
+    measurement.model = "";
+    GpuId *members = (measurement.subject = subject_for(set, recipe, error))
+                         ? first_gpus(measurement.subject->world, gpus, 0, error)
+                         : NULL;
+    if (!members)
+        return false;
+    const World *world = measurement.subject->world;
+    Traffic *traffic = world->fabrics[0]->traffic;
+    const GroupId id = traffic_add_group(
+        traffic,
+        (GroupSpec){.tenant = traffic_add_tenant(traffic), .transfer = transfer, .teams = 1, .team_size = gpus},
+        members);
+    traffic_settle(traffic);
+    measurement.drain = traffic_drain(traffic, id);
+    measurement.tuning = world->fabrics[0]->tuning;
+    measurement.tuning.expert_kernel = catalog_use(world->catalog, &expert_kernel_kind, kernel, NULL)->spec;
+    traffic_remove_group(traffic, id);
+    free(members);
+    return add(set, measurement, error);
+}
+
+double measurement_predict_s(const Measurement *measurement) {
+    if (measurement->family == FAMILY_KERNEL)
+        return collective_time_s(&measurement->tuning, PATTERN_EXPERTS, measurement->drain);
+    if (measurement->family == FAMILY_COLLECTIVE)
+        return benchmark_row(&measurement->benchmark, measurement->bytes).time_s;
+    Step *step = measurement->subject->world->operations->jobs.items[0]->step;
+    step_retune(step);
+    return step_price(step).actual_s;
+}

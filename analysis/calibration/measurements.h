@@ -1,0 +1,67 @@
+/* Measurements to calibrate against, each with the world that predicts it.
+ *
+ * They come from tables (training steps, nccl-tests rows or MoE kernel timings) or from raw nccl-tests and Megatron
+ * logs. A table's rows name their own platform; a log is taken to be from the cluster of the site's scenario. */
+#pragma once
+
+#include "models/fabric/benchmark.h"
+#include "models/world/world.h"
+
+typedef enum { FAMILY_KERNEL, FAMILY_COLLECTIVE, FAMILY_TRAINING, FAMILIES } Family;
+extern const char *const family_names[FAMILIES];
+
+typedef struct {
+    Document *document;
+    World *world;
+    const char *recipe; /* the assignments that made it */
+} Subject;
+
+typedef struct {
+    Family family;
+    const char *series, *model; /* the model is "" unless it is a training step */
+    double measured_s, bytes;
+    bool skipped; /* predicted, but never fitted to */
+    Subject *subject;
+    Benchmark benchmark; /* of a collective */
+    Drain drain;         /* of a kernel */
+    CollectiveTuning tuning;
+} Measurement;
+
+typedef struct {
+    const char *scenario;      /* the site, or NULL */
+    const char *op, *software; /* of logs that do not say; or NULL */
+    uint32_t gpus, per_domain; /* likewise, or 0 */
+    bool unfitted;             /* start from the catalog's first guesses */
+} MeasurementOptions;
+
+typedef struct {
+    MeasurementOptions options;
+    Arena arena;
+    LIST(Subject *) subjects;
+    LIST(Measurement) all;
+} Measurements;
+
+/* Adds the measurements in a file, which may be gzipped. Errors name the line. */
+bool measurements_read(Measurements *set, const char *path, Error *error);
+void measurements_destroy(Measurements *set);
+/* With the constants that are now in its world's catalog. */
+double measurement_predict_s(const Measurement *measurement);
+
+/* For the readers. A recipe is PATH=VALUE assignments, one to a line, applied to the site's scenario. */
+typedef struct {
+    CollectiveOp op;
+    Algorithm algorithm;
+    uint32_t gpus, per_domain; /* the latter 0 for whole domains */
+} CollectiveRun;
+
+bool measurements_add_step(Measurements *set, Measurement measurement, const char *recipe, Error *error);
+bool measurements_add_collective(Measurements *set, Measurement measurement, const char *recipe, CollectiveRun run,
+                                 Error *error);
+bool measurements_add_kernel(Measurements *set, Measurement measurement, const char *recipe, const char *kernel,
+                             Transfer transfer, uint32_t gpus, Error *error);
+
+typedef LIST(char *) Lines;
+/* Each returns false with `*line` (from 0) at the line to blame. */
+bool tables_recognise(const Lines *lines);
+bool tables_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
+bool logs_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);

@@ -1,0 +1,241 @@
+/* Tables of measurements, as programs and spreadsheets save them. The columns are listed in docs/calibration.md. */
+#include "analysis/calibration/measurements.h"
+
+#include <csv.h>
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    MOST_TITLE_LINES = 50,
+    RACK_SEGMENT = 64
+}; /* jobs larger than an NVL72 rack take 64 GPUs of each, as MLPerf's do */
+
+typedef LIST(const char *) Cells;
+
+typedef struct {
+    Measurements *set;
+    const char *name;
+    Cells header, cells;
+    unsigned char separator;
+    bool row_ended, failed;
+    Error *error;
+} Table;
+
+static bool is_header(const char *line) {
+    return (strcasestr(line, "step_time_s") || strcasestr(line, "time_us")) && strcasestr(line, "platform");
+}
+
+static size_t find_header(const Lines *lines) {
+    size_t line = 0;
+    while (line < lines->count && line < MOST_TITLE_LINES && !is_header(lines->items[line]))
+        line++;
+    return line;
+}
+
+bool tables_recognise(const Lines *lines) {
+    return find_header(lines) < lines->count && is_header(lines->items[find_header(lines)]);
+}
+
+static const char *text(const Table *table, const char *column) {
+    for (size_t i = 0; i < table->header.count && i < table->cells.count; i++)
+        if (strcasecmp(table->header.items[i], column) == 0)
+            return table->cells.items[i];
+    return "";
+}
+
+/* A decimal comma is taken only where commas do not separate the cells. `fallback` is NaN if the cell is required. */
+static double number(Table *table, const char *column, double fallback) {
+    const char *typed = text(table, column);
+    Label digits = label_format("%s", typed);
+    char *comma = strchr(digits.text, ','), *end;
+    if (comma && table->separator != ',')
+        *comma = '.';
+    const double value = *typed ? strtod(digits.text, &end) : fallback;
+    const bool good = *typed ? !*end && isfinite(value) && value >= 0 && value < 1e15 : !isnan(fallback);
+    if (!good && !table->failed)
+        error_set(
+            table->error,
+            "the column %s has \"%.60s\" where a number belongs\nwrite a plain number, with nothing between thousands",
+            column, typed);
+    table->failed = table->failed || !good;
+    return good ? value : 1;
+}
+
+static uint32_t count(Table *table, const char *column, double fallback) {
+    const double value = number(table, column, fallback);
+    if ((value != floor(value) || value > 1e9 || (value == 0 && fallback != 0) || strpbrk(text(table, column), ",")) &&
+        !table->failed)
+        table->failed = !error_set(
+            table->error,
+            "the column %s has \"%.60s\" where a count belongs\nwrite a whole number, with nothing between thousands",
+            column, text(table, column));
+    return table->failed ? 1 : (uint32_t)value;
+}
+
+static const char *lowered(Table *table, const char *column) {
+    char *word = arena_format(&table->set->arena, "%s", text(table, column));
+    for (char *at = word; *at; at++)
+        *at = (char)(*at == ',' ? '.' : tolower((unsigned char)*at));
+    return word;
+}
+
+static bool has_nodes(Table *table) {
+    return text_starts_with(lowered(table, "platform"), "hgx");
+}
+
+/* Rows bring their own cluster, and keep only the site's catalog. */
+static const char *cluster_recipe(Table *table, double racks) {
+    return arena_format(&table->set->arena,
+                        "jobs={}\nhalls=null\nfabric={}\ncluster={}\ncluster.platform=%s\ncluster.racks=%.0f\n",
+                        lowered(table, "platform"), ceil(racks));
+}
+
+static Measurement measurement_of(Table *table, const char *column, double unit_s) {
+    const char *series = text(table, "series");
+    return (Measurement){.series = *series ? arena_format(&table->set->arena, "%s", series) : table->name,
+                         .measured_s = number(table, column, NAN) * unit_s};
+}
+
+static const char *recompute_list(Table *table) {
+    char *rest = (char *)lowered(table, "recompute");
+    Label list = {{0}};
+    for (const char *word; (word = strsep(&rest, " "));)
+        if (*word)
+            label_list(&list, label_format("\"%s\"", word).text);
+    return arena_format(&table->set->arena, "[%s]", list.text);
+}
+
+static bool read_step(Table *table) {
+    static const char *const degrees[] = {"tp", "pp", "cp", "vp", "ep", "micro_batch"};
+    Arena *arena = &table->set->arena;
+    const uint32_t gpus = count(table, "gpus", NAN);
+    const char *recipe = arena_format(
+        arena,
+        "%sjobs.j.model=%s\njobs.j.gpus=%u\njobs.j.precision=%s\njobs.j.global_batch=%u\njobs.j.sequence=%u\njobs.j."
+        "fsdp=%u\n"
+        "jobs.j.recompute=%s\njobs.j.mtp=%s\njobs.j.check_memory=false\njobs.j.segment=%s\njobs.j.software=%s\n%s",
+        cluster_recipe(table, gpus / (has_nodes(table) ? 32.0 : RACK_SEGMENT)), lowered(table, "model"), gpus,
+        lowered(table, "precision"), count(table, "global_batch", NAN), count(table, "seq_len", NAN),
+        count(table, "fsdp", 0), recompute_list(table), strstr(text(table, "note"), "w/o MTP") ? "false" : "true",
+        has_nodes(table) || gpus % RACK_SEGMENT ? "all" : "64",
+        *text(table, "software") ? lowered(table, "software") : "null",
+        strstr(text(table, "network"), "XDR") ? "fabric.kind=infiniband\nfabric.planes=1\n" : "");
+    for (size_t i = 0; i < COUNT_OF(degrees); i++)
+        recipe = arena_format(arena, "%sjobs.j.%s=%u\n", recipe, degrees[i], count(table, degrees[i], 1));
+    const Measurement measurement = measurement_of(table, "step_time_s", 1);
+    return !table->failed && measurements_add_step(table->set, measurement, recipe, table->error);
+}
+
+static unsigned choice(Table *table, const char *column, const char *const *names, bool optional) {
+    const char *word = lowered(table, column);
+    Suggestion suggestion = {.typed = word};
+    unsigned position = 0;
+    for (; names[position] && !text_equal(names[position], word); position++)
+        suggestion_offer(&suggestion, names[position]);
+    if (!names[position] && (*word || !optional) && !table->failed)
+        table->failed = !error_set(table->error, "the column %s has \"%.60s\"\n%s", column, word,
+                                   suggestion_remedy(&suggestion).text);
+    return position;
+}
+
+/* What a row leaves unstated is the platform's default, and a split over domains is taken as even. */
+static bool read_collective(Table *table) {
+    const uint32_t gpus = count(table, "gpus", NAN),
+                   per_domain = count(table, "gpus_per_domain", ceil((double)gpus / count(table, "nvlink_domains", 1)));
+    const double planes = number(table, "nics_per_node", 0) / (has_nodes(table) ? 8 : 4),
+                 gbps = planes * number(table, "nic_gbps", 0);
+    const Label fabric = gbps > 0
+                             ? label_format("fabric.kind=%s\nfabric.planes=%g\nfabric.gpu_bandwidth=%g Gb/s",
+                                            text_starts_with(lowered(table, "fabric"), "roce") ? "roce" : "infiniband",
+                                            ceil(planes), gbps)
+                             : (Label){{0}};
+    const CollectiveRun run = {choice(table, "collective", collective_op_names, false),
+                               choice(table, "algorithm", algorithm_names, true), gpus, per_domain};
+    Measurement measurement = measurement_of(table, "time_us", 1e-6);
+    measurement.bytes = number(table, "size_bytes", NAN);
+    const char *recipe =
+        arena_format(&table->set->arena, "%s%s", cluster_recipe(table, (double)gpus / per_domain), fabric.text);
+    return !table->failed && measurements_add_collective(table->set, measurement, recipe, run, table->error);
+}
+
+/* Combine always carries BF16. NVFP4 has an 8-bit scale for each 16 values. */
+static bool read_kernel(Table *table) {
+    static const char *const formats[] = {"bfloat16", "fp8", "nvfp4", NULL}, *const ops[] = {"dispatch", "combine",
+                                                                                             NULL};
+    static const double format_bytes[] = {2, 1, 0.5 + 1.0 / 16, 0};
+    const double bytes = choice(table, "op", ops, false) ? 2 : format_bytes[choice(table, "moe_dtype", formats, false)];
+    const Transfer transfer = {PATTERN_EXPERTS,
+                               number(table, "tokens_per_gpu", NAN) * number(table, "hidden", NAN) * bytes,
+                               count(table, "top_k", NAN)};
+    const uint32_t gpus = count(table, "ep", NAN);
+    const Measurement measurement = measurement_of(table, "time_us", 1e-6);
+    return !table->failed &&
+           measurements_add_kernel(
+               table->set, measurement, cluster_recipe(table, gpus / (has_nodes(table) ? 32.0 : 72)),
+               strstr(lowered(table, "kernel"), "onesided") ? "one-sided" : "two-sided", transfer, gpus, table->error);
+}
+
+static void on_cell(void *bytes, size_t length, void *context) {
+    Table *table = context;
+    char *cell = arena_format(&table->set->arena, "%.*s", (int)length, length ? (const char *)bytes : ""), *end;
+    cell += text_space_length(cell);
+    for (char *at = end = cell; *at; at += text_space_length(at))
+        end = ++at;
+    *end = '\0';
+    LIST_PUSH(table->cells, cell);
+}
+
+static void on_row(int terminator, void *context) {
+    (void)terminator;
+    ((Table *)context)->row_ended = true;
+}
+
+static bool has_column(const Table *table, const char *column) {
+    LIST_EACH (name, table->header)
+        if (strcasecmp(*name, column) == 0)
+            return true;
+    return false;
+}
+
+static bool take_row(Table *table) {
+    bool blank = true;
+    LIST_EACH (cell, table->cells)
+        blank = blank && !**cell;
+    if (!table->header.count) {
+        LIST_EACH (cell, table->cells)
+            LIST_PUSH(table->header, *cell);
+        return true;
+    }
+    if (!blank && table->cells.count > table->header.count && *table->cells.items[table->header.count])
+        return error_set(table->error,
+                         "this row has more cells than the header\nput a cell that holds the separator in quotes");
+    return blank || (has_column(table, "step_time_s")      ? read_step
+                     : has_column(table, "tokens_per_gpu") ? read_kernel
+                                                           : read_collective)(table);
+}
+
+bool tables_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
+    const size_t before = set->all.count;
+    *line = find_header(lines);
+    const char *separator = strpbrk(lines->items[*line], ",;\t|");
+    Table table = {.set = set, .name = name, .separator = separator ? (unsigned char)*separator : ',', .error = error};
+    struct csv_parser parser;
+    csv_init(&parser, 0);
+    csv_set_delim(&parser, table.separator);
+    bool good = true;
+    for (size_t next = *line; good && next < lines->count; next++) {
+        *line = table.cells.count ? *line : next;
+        csv_parse(&parser, lines->items[next], strlen(lines->items[next]), on_cell, on_row, &table);
+        csv_parse(&parser, "\n", 1, on_cell, on_row, &table);
+        good = !table.row_ended || take_row(&table);
+        table.cells.count = table.row_ended ? 0 : table.cells.count;
+        table.row_ended = false;
+    }
+    good = good && (!table.cells.count || error_set(error, "a quote that starts on this line never ends\nclose it"));
+    csv_free(&parser);
+    free(table.header.items);
+    free(table.cells.items);
+    return good &&
+           (set->all.count > before || error_set(error, "the table has no rows\nadd measurements under its header"));
+}

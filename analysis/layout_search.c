@@ -1,0 +1,187 @@
+#include "analysis/layout_search.h"
+
+#include "models/workload/footprint.h"
+#include "models/workload/layout.h"
+
+#include <string.h>
+
+enum { MOST_CP = 64, MOST_VP = 16, MOST_MICRO_BATCH = 8 };
+
+typedef struct {
+    TrainingSpec spec;
+    bool recomputes;
+    double bound_s, step_s, memory_bytes;
+} Candidate;
+
+typedef struct {
+    const JobSpec *job;
+    uint32_t gpus;
+    LIST(Candidate) candidates;
+    cJSON *rejected;
+} Search;
+
+static JobSpec job_with(const Search *search, const Candidate *candidate) {
+    JobSpec job = *search->job;
+    job.training.spec = candidate->spec;
+    job.training.redoes[REDO_FULL] = candidate->recomputes;
+    job.checkpoint = (CheckpointSpec){0};
+    job.gpus = search->gpus;
+    job_spec_choose_block(&job);
+    job.request.unit = 1;
+    return job;
+}
+
+static void reject(Search *search, const char *reason, const Training *training, const char *detail) {
+    cJSON *entry = json_get(search->rejected, reason);
+    if (!entry) {
+        entry = json_section(search->rejected, reason);
+        cJSON_AddNumberToObject(entry, "count", 0);
+        cJSON_AddStringToObject(entry, "example",
+                                label_format("tp %u, cp %u, pp %u, vp %u, micro_batch %u: %.*s", training->spec.tp,
+                                             training->spec.cp, training->spec.pp, training->spec.vp,
+                                             training->spec.micro_batch, (int)strcspn(detail, "\n"), detail)
+                                    .text);
+    }
+    cJSON_SetNumberHelper(json_get(entry, "count"), json_number(entry, "count") + 1);
+}
+
+/* No stage can finish before the first micro-batch has reached it and it has done all its own compute. */
+static double lower_bound_s(const Training *training, uint32_t replicas) {
+    Chunk *chunks = roofline_chunks(training);
+    double bound_s = 0, filled_s = 0;
+    for (uint32_t stage = 0; stage < training->spec.pp; stage++) {
+        double busy_s = 0;
+        for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp)
+            for (Pass pass = 0; pass < PASSES; pass++)
+                busy_s += work_compute_s(&chunks[chunk].work[pass]) + chunks[chunk].work[pass].host_s;
+        bound_s = fmax(bound_s, filled_s + busy_s * training_shape(training, replicas).microbatches);
+        filled_s += work_compute_s(&chunks[stage].work[PASS_FORWARD]);
+    }
+    free(chunks);
+    return bound_s;
+}
+
+/* Full recompute is tried only where the layout does not fit without it. */
+static void consider(Search *search, Candidate candidate) {
+    JobSpec job = job_with(search, &candidate);
+    const Training *training = &job.training;
+    const uint32_t replicas = search->gpus / training_replica_gpus(training);
+    Error error;
+    const char *key = layout_misfit(training, search->gpus, &error);
+    if (key) {
+        reject(search, key, training, error.text);
+        return;
+    }
+    if (job.request.block % candidate.spec.tp) {
+        reject(search, "domain", training, "its tensor-parallel groups would span NVLink domains");
+        return;
+    }
+    candidate.memory_bytes = footprint_of(training, replicas).total_bytes;
+    if (candidate.memory_bytes <= training->platform->hbm_bytes) {
+        candidate.bound_s = lower_bound_s(training, replicas);
+        LIST_PUSH(search->candidates, candidate);
+    } else if (!candidate.recomputes) {
+        candidate.recomputes = true;
+        consider(search, candidate);
+    } else {
+        reject(search, "memory", training,
+               label_format("it needs %s of %s, even with full recompute",
+                            units_format(candidate.memory_bytes, UNIT_BYTES).text,
+                            units_format(training->platform->hbm_bytes, UNIT_BYTES).text)
+                   .text);
+    }
+}
+
+/* Of the values of vp that give the largest chunk the same number of layers, only the smallest is tried. */
+static void vary_the_rest(Search *search, TrainingSpec spec) {
+    const Llm *llm = &search->job->training.llm;
+    const uint32_t stage_layers = divide_up(llm->layers + llm->mtp_layers, spec.pp),
+                   stage_gpus = search->gpus / spec.pp;
+    for (spec.vp = 1; spec.vp <= smaller(spec.pp > 1 ? MOST_VP : 1, stage_layers); spec.vp++)
+        for (spec.micro_batch = 1;
+             spec.micro_batch <= MOST_MICRO_BATCH &&
+             (spec.vp == 1 || divide_up(stage_layers, spec.vp) < divide_up(stage_layers, spec.vp - 1));
+             spec.micro_batch *= 2)
+            for (spec.ep = (uint32_t)ceil(spec.expert_imbalance); spec.ep <= larger(1, llm->experts); spec.ep++) {
+                if (llm->experts % spec.ep || stage_gpus % spec.ep)
+                    continue;
+                spec.fsdp = 0;
+                consider(search, (Candidate){spec});
+                spec.fsdp = stage_gpus / spec.tp;
+                if (spec.pp == 1 && spec.fsdp > 1)
+                    consider(search, (Candidate){spec});
+            }
+}
+
+static void list_candidates(Search *search) {
+    const Training *training = &search->job->training;
+    TrainingSpec spec = training->spec;
+    spec.global_batch = (uint32_t)fmin(
+        1e9, training_step_tokens(training, search->gpus / training_replica_gpus(training)) / spec.sequence);
+    spec.batch_per_replica = 0;
+    spec.layers_per_chunk = NULL;
+    for (spec.tp = 1; spec.tp <= training->platform->domain_gpus && spec.tp <= training->llm.heads; spec.tp++)
+        for (spec.cp = 1; spec.cp <= MOST_CP; spec.cp++)
+            for (spec.pp = 1; spec.pp <= smaller(training->llm.layers, 256); spec.pp++)
+                if (search->gpus % (spec.tp * spec.cp * spec.pp) == 0)
+                    vary_the_rest(search, spec);
+}
+
+/* Those not priced yet go by their bounds, after all that are. */
+static int fastest_first(const void *first, const void *second) {
+    const Candidate *a = first, *b = second;
+    if ((a->step_s > 0) != (b->step_s > 0))
+        return a->step_s > 0 ? -1 : 1;
+    const double left = a->step_s > 0 ? a->step_s : a->bound_s, right = b->step_s > 0 ? b->step_s : b->bound_s;
+    return left != right ? (left > right) - (left < right)
+                         : (a->memory_bytes > b->memory_bytes) - (a->memory_bytes < b->memory_bytes);
+}
+
+static size_t price_the_best(Search *search, const Fabric *fabric, uint32_t wanted) {
+    Candidate *all = search->candidates.items;
+    size_t priced = 0;
+    if (all)
+        qsort(all, search->candidates.count, sizeof *all, fastest_first);
+    for (; priced < search->candidates.count && (priced < wanted || all[priced].bound_s < all[wanted - 1].step_s);
+         priced++) {
+        const JobSpec job = job_with(search, &all[priced]);
+        all[priced].step_s = nominal_price(&job, fabric, search->gpus, false).step_s;
+        qsort(all, priced + 1, sizeof *all, fastest_first);
+    }
+    return priced;
+}
+
+static void describe(const Search *search, const Candidate *candidate, cJSON *item) {
+    static const char *const keys[] = {"tp", "cp", "pp", "vp", "ep", "fsdp", "micro_batch"};
+    const Training training = job_with(search, candidate).training;
+    const uint32_t replicas = search->gpus / training_replica_gpus(&training);
+    const double tokens_per_s = training_step_tokens(&training, replicas) / candidate->step_s;
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        cJSON_AddNumberToObject(
+            item, keys[i],
+            *(const uint32_t *)((const char *)&training.spec + param_find(training_params, keys[i])->offset));
+    cJSON_AddNumberToObject(item, "dp", replicas);
+    cJSON_AddItemToObject(item, "recompute",
+                          candidate->recomputes || search->job->training.redoes[REDO_FULL]
+                              ? cJSON_CreateString(candidate->recomputes ? "full" : "none")
+                              : cJSON_Duplicate(training.spec.recompute, true));
+    cJSON_AddNumberToObject(item, "step_time_s", candidate->step_s);
+    cJSON_AddNumberToObject(item, "tokens_per_s", tokens_per_s);
+    cJSON_AddNumberToObject(item, "mfu",
+                            tokens_per_s * training_flop_per_token(&training) /
+                                (search->gpus * training_peak_flop_s(&training)));
+    cJSON_AddNumberToObject(item, "memory_bytes", candidate->memory_bytes);
+}
+
+void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, cJSON *summary) {
+    cJSON *layouts = cJSON_AddArrayToObject(summary, "layouts");
+    Search search = {.job = job, .gpus = job->request.most_gpus, .rejected = json_section(summary, "rejected")};
+    list_candidates(&search);
+    const size_t priced = price_the_best(&search, fabric, wanted);
+    for (size_t i = 0; i < priced && i < wanted; i++)
+        describe(&search, &search.candidates.items[i], json_append_object(layouts));
+    cJSON_AddStringToObject(summary, "job", job->name);
+    cJSON_AddNumberToObject(summary, "gpus", search.gpus);
+    cJSON_AddNumberToObject(summary, "fitting", (double)search.candidates.count);
+    free(search.candidates.items);
+}

@@ -1,0 +1,10 @@
+/* Ranks the parallel layouts of a job: the same model, GPUs and global batch, each priced alone on the healthy pool.
+ *
+ * Every layout that divides and fits gets a lower bound from its compute alone. They are priced in full in the order of
+ * those bounds, until no bound can beat the last of the best, so the ranking is that of pricing them all. */
+#pragma once
+
+#include "models/world/world.h"
+
+/* Adds "layouts", the best `wanted`, and "rejected", the count and an example of each reason, to `summary`. */
+void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, cJSON *summary);

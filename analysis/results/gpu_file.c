@@ -1,0 +1,55 @@
+#include "analysis/results/gpu_file.h"
+
+#include "analysis/results/table_file.h"
+#include "models/world/probes.h"
+#include "models/world/summary.h"
+#include "sim/files.h"
+
+static double retransmitted_s(const World *world, const Pool *pool, PartKind kind, uint32_t gpu) {
+    double sum_s = 0;
+    for (uint32_t link = 0, each = pool->parts[kind].per_parent; link < each; link++)
+        sum_s += telemetry_read(world->telemetry, SENSOR_RETRANSMITTED, (Part){pool->index, kind, gpu * each + link});
+    return sum_s;
+}
+
+static Label cell(double value) {
+    return isnan(value) ? (Label){{0}} : label_format("%.5g", value);
+}
+
+static void write_gpu(FILE *file, const World *world, const Pool *pool, uint32_t index) {
+    const Part gpu = {pool->index, PART_GPU, index};
+    const double speed = probes_mean_speed(world->probes, gpu), up = telemetry_read(world->telemetry, SENSOR_UP, gpu);
+    const double nvlink_s = retransmitted_s(world, pool, PART_NVLINK, index),
+                 port_s = retransmitted_s(world, pool, PART_PORT, index);
+    if (speed == 1 && up != 0 && !(nvlink_s + port_s > 0))
+        return;
+    const Label labels[GPU_COLUMNS] = {
+        pool_part_name(pool, PART_GPU, index),
+        label_format("%u", pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){index})),
+        label_format("%u", index % platform_rack_gpus(pool->platform)),
+        cell(speed),
+        cell(up),
+        cell(telemetry_read(world->telemetry, SENSOR_SPEED_SCORE, gpu)),
+        cell(nvlink_s),
+        cell(port_s),
+        cell(RESULT_FORMAT),
+    };
+    const char *cells[GPU_COLUMNS];
+    for (size_t i = 0; i < GPU_COLUMNS; i++)
+        cells[i] = labels[i].text;
+    table_file_write_row(file, cells, GPU_COLUMNS);
+}
+
+bool gpu_file_write(const char *path, const World *world, Error *error) {
+    static const char *const header[GPU_COLUMNS] = {
+        "gpu",   "rack", "slot", "mean_speed", "up", "speed_score", "nvlink_retransmitted_s", "port_retransmitted_s",
+        "format"};
+    FILE *file = files_create(path, error);
+    if (!file)
+        return false;
+    table_file_write_row(file, header, GPU_COLUMNS);
+    LIST_EACH (pool, world->cluster->pools)
+        for (uint32_t gpu = 0; gpu < pool_gpus(pool); gpu++)
+            write_gpu(file, world, pool, gpu);
+    return files_close(file, path, error);
+}

@@ -1,0 +1,85 @@
+/* rackcast layouts: ranks the parallel layouts that fit a job. */
+#include "analysis/layout_search.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "models/world/summary.h"
+
+enum { DEFAULT_TOP = 10 };
+
+static const JobSpec *find_job(const Operations *operations, const char *name) {
+    Suggestion suggestion = {.typed = name ? name : ""};
+    LIST_EACH (spec, operations->specs) {
+        if (name ? text_equal(spec->name, name) : operations->specs.count == 1)
+            return spec;
+        suggestion_offer(&suggestion, spec->name);
+    }
+    if (!operations->specs.count)
+        terminal_error("the scenario has no job\nadd one with a model, gpus, global_batch and sequence");
+    else
+        terminal_error("%s\nadd --job, with one of: %s",
+                       name ? label_format("there is no job \"%s\"", name).text : "the scenario has several jobs",
+                       suggestion.all.text);
+    return NULL;
+}
+
+static void print_layouts(const cJSON *summary) {
+    static const char *const keys[] = {"tp", "cp", "pp", "vp", "dp", "ep", "fsdp"};
+    const cJSON *layouts = json_get(summary, "layouts"), *rejected = json_get(summary, "rejected"), *item;
+    printf("%s on %s: %s fit.%s\n\n", json_text(summary, "job"), label_plural(json_number(summary, "gpus"), "GPU").text,
+           label_plural(json_number(summary, "fitting"), "layout").text,
+           cJSON_IsTrue(json_get(summary, "projection")) ? " Times are projections." : "");
+    if (layouts->child)
+        printf("   tp   cp   pp   vp   dp   ep fsdp  mb  recompute     step tokens/s   MFU  memory\n");
+    cJSON_ArrayForEach (item, layouts) {
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            printf("%5.0f", json_number(item, keys[i]));
+        printf("%4.0f  %-9.9s%9s%9s%5.1f%%%8s\n", json_number(item, "micro_batch"),
+               *json_text(item, "recompute") ? json_text(item, "recompute") : "as given",
+               units_format(json_number(item, "step_time_s"), UNIT_TIME).text,
+               units_format(json_number(item, "tokens_per_s"), UNIT_NONE).text, 100 * json_number(item, "mfu"),
+               units_format(json_number(item, "memory_bytes"), UNIT_BYTES).text);
+    }
+    if (rejected->child)
+        printf("\nThe others, by what rules them out, with an example:\n");
+    cJSON_ArrayForEach (item, rejected)
+        terminal_paragraph(label_format("%7s %s", label_count(json_number(item, "count")).text, item->string).text, 22,
+                           json_text(item, "example"));
+}
+
+static ExitStatus rank(const World *world, const Arguments *arguments, uint32_t top) {
+    const JobSpec *job = find_job(world->operations, arguments->values[OPTION_JOB]);
+    if (!job)
+        return EXIT_BAD_INPUT;
+    cJSON *summary = summary_begin(world);
+    layout_search(job, world->fabrics[job->pool->index], top, summary);
+    summary_add_assumptions(world, summary);
+    if (arguments->values[OPTION_JSON])
+        terminal_json(summary);
+    else if (!arguments->values[OPTION_QUIET])
+        print_layouts(summary);
+    cJSON_Delete(summary);
+    return EXIT_DONE;
+}
+
+static ExitStatus run(const Arguments *arguments) {
+    uint32_t top = DEFAULT_TOP;
+    if (!arguments_read(arguments, OPTION_TOP, &(Param){.type = PARAM_COUNT, .min = 1, .max = 1e5}, &top))
+        return EXIT_BAD_INPUT;
+    ExitStatus status;
+    Study study = command_load_study(arguments, true, &status);
+    if (study.world)
+        status = rank(study.world, arguments, top);
+    study_destroy(&study);
+    return status;
+}
+
+const Command layouts_command = {
+    .name = "layouts",
+    .operand = "SCENARIO",
+    .summary = "Rank the parallel layouts that fit a job",
+    .examples = "  rackcast layouts my.json\n"
+                "  rackcast layouts my.json --job pretrain --top 30 --json\n",
+    .options = TAKES(OPTION_SET) | TAKES(OPTION_SEED) | TAKES(OPTION_JOBS) | TAKES(OPTION_JSON) | TAKES(OPTION_QUIET) |
+               TAKES(OPTION_JOB) | TAKES(OPTION_TOP),
+    .run = run,
+};

@@ -1,0 +1,33 @@
+/* The log lines that each kind of change causes. A slow GPU logs nothing; only its score shows it.
+ *
+ * Xid numbers are those of NVIDIA's Xid catalogue. */
+#include "models/telemetry/telemetry_state.h"
+
+static Label gpu_line(const Record *record) {
+    if (record->after == 0)
+        return label_format("NVRM: Xid 79, GPU has fallen off the bus");
+    return record->before == 0 ? label_format("GPU is back and passes its health check") : (Label){{0}};
+}
+
+static Label nvlink_line(const Pool *pool, const Record *record) {
+    const uint32_t link = record->part.index % pool->platform->nvlinks_per_gpu;
+    if (record->after == 1)
+        return label_format("NVLink %u is active", link);
+    return label_format("NVRM: Xid 149, %s Link %02u",
+                        record->after == 0 ? "NETIR_LINK_DOWN Fatal" : "NETIR_BER_EVENT Nonfatal", link);
+}
+
+Label symptoms_log_line(const Pool *pool, const Record *record) {
+    const PartKind kind = record->part.kind;
+    const bool is_cable =
+        kind == PART_PORT || kind == PART_UPLINK || kind == PART_SPINE_UPLINK || kind == PART_NVSWITCH_UPLINK;
+    if (kind == PART_GPU)
+        return gpu_line(record);
+    if (kind == PART_NVLINK)
+        return nvlink_line(pool, record);
+    if (record->after == 0)
+        return label_format(is_cable ? "link down" : "unreachable: all its ports are down");
+    return label_format(record->after < 1 ? "symbol errors and retransmissions are rising"
+                        : is_cable        ? "link up, with no errors"
+                                          : "reachable, with no errors");
+}

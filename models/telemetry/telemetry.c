@@ -1,0 +1,146 @@
+/* The history of every part, and the readings and log lines that come from it. */
+#include "models/telemetry/telemetry_state.h"
+
+#include <gsl/gsl_randist.h>
+
+#define DURATION(field, lowest) QUANTITY(Telemetry, field, UNIT_TIME, lowest, 30 * 86400), .assumed = true
+
+const Param telemetry_params[] = {
+    {.key = "interval",
+     DURATION(interval_s, 0.1),
+     .fallback = "30 s",
+     .help = "Time between samples of a sensor or counter"},
+    {.key = "delay",
+     DURATION(delay_s, 0),
+     .fallback = "30 s",
+     .help = "From a sample or a log line until an operator can see it"},
+    {.key = "noise",
+     QUANTITY(Telemetry, noise, UNIT_SHARE, 0, 1),
+     .fallback = "2%",
+     .assumed = true,
+     .help = "Standard deviation of one sample of a GPU's speed score"},
+    {.key = "window",
+     DURATION(window_s, 0.1),
+     .fallback = "5 min",
+     .help = "The scores of a GPU are averaged over windows of this length"},
+    {.key = "slow_threshold",
+     QUANTITY(Telemetry, threshold, UNIT_SHARE, 0, 1),
+     .fallback = "75%",
+     .help = "A window's mean below this raises an alert. The default is that of NVIDIA's straggler detector"},
+    {0},
+};
+
+const Metric telemetry_metrics[] = {
+    {"log_lines", MEASURE(TelemetryResult, log_lines, UNIT_NONE), .help = "Log lines that faults and repairs caused"},
+    {"slow_alerts", MEASURE(TelemetryResult, slow_alerts, UNIT_NONE), .help = "Alerts that a working GPU is slow"},
+    {"false_alerts", MEASURE(TelemetryResult, false_alerts, UNIT_NONE),
+     .help = "Those about a GPU that was not below the threshold"},
+    {0},
+};
+
+Telemetry *telemetry_create(Document *document, cJSON *section, const Cluster *cluster, Queue *queue,
+                            const Journal *journal, uint64_t seed) {
+    Telemetry telemetry = {.cluster = cluster, .queue = queue, .journal = journal, .seed = seed, .logged = 1};
+    if (!param_read(document, section, telemetry_params, &telemetry))
+        return NULL;
+    if (telemetry.window_s < telemetry.interval_s) {
+        document_reject(document, json_get(section, "window"),
+                        "the window is shorter than the interval between samples\nmake it at least as long");
+        return NULL;
+    }
+    telemetry.pools = NEW(PoolView, cluster->pools.count);
+    uint32_t gpus = 0;
+    LIST_EACH (pool, cluster->pools) {
+        telemetry.pools[pool->index] = (PoolView){.watches = NEW(Watch, pool_gpus(pool)), .first_gpu = gpus};
+        gpus += pool_gpus(pool);
+    }
+    LIST_PUSH(telemetry.records, (Record){.after = 1});
+    return memory_copy(&telemetry, 1, sizeof telemetry);
+}
+
+void telemetry_destroy(Telemetry *telemetry) {
+    if (!telemetry)
+        return;
+    for (PoolView *view = telemetry->pools; view < telemetry->pools + telemetry->cluster->pools.count; view++) {
+        for (size_t kind = 0; kind < PART_KINDS; kind++)
+            free(view->latest[kind]);
+        free(view->watches);
+    }
+    free(telemetry->pools);
+    free(telemetry->records.items);
+    free(telemetry->alerts.items);
+    free(telemetry);
+}
+
+static const Record *record_at(const Telemetry *telemetry, Part part, TimeNs time) {
+    const uint32_t *latest = telemetry->pools[part.pool].latest[part.kind];
+    uint32_t at = latest ? latest[part.index] : 0;
+    while (at && telemetry->records.items[at].time > time)
+        at = telemetry->records.items[at].earlier;
+    return &telemetry->records.items[at];
+}
+
+static double retransmitted_s(const Record *record, TimeNs time) {
+    return record->retransmitted_s + (record->after > 0 ? (1 - record->after) * clock_seconds(time - record->time) : 0);
+}
+
+static void on_logs_due(void *owner, uint32_t end) {
+    Telemetry *telemetry = owner;
+    for (; telemetry->logged < end; telemetry->logged++) {
+        const Record *record = &telemetry->records.items[telemetry->logged];
+        const Label line = symptoms_log_line(&telemetry->cluster->pools.items[record->part.pool], record);
+        telemetry->result.log_lines += line.text[0] != '\0';
+        if (line.text[0])
+            JOURNAL(telemetry->journal, queue_now(telemetry->queue), "log",
+                    cluster_part_name(telemetry->cluster, record->part).text, line.text);
+    }
+}
+
+void telemetry_settle(Telemetry *telemetry) {
+    const TimeNs now = queue_now(telemetry->queue);
+    bool audible = false;
+    LIST_EACH (pool, telemetry->cluster->pools) {
+        size_t count;
+        const HealthChange *changes = conditions_changes(pool->conditions, &count);
+        for (size_t i = 0; i < count; i++) {
+            const Part part = {pool->index, changes[i].kind, changes[i].index};
+            uint32_t **latest = &telemetry->pools[pool->index].latest[part.kind];
+            *latest = *latest ? *latest : NEW(uint32_t, pool->parts[part.kind].count);
+            const Record record = {now,
+                                   part,
+                                   changes[i].before,
+                                   changes[i].after,
+                                   retransmitted_s(record_at(telemetry, part, now), now),
+                                   (*latest)[part.index]};
+            (*latest)[part.index] = (uint32_t)telemetry->records.count;
+            LIST_PUSH(telemetry->records, record);
+            audible = audible || part.kind != PART_GPU || record.before == 0 || record.after == 0;
+            if (part.kind == PART_GPU)
+                alerts_rearm(telemetry, part);
+        }
+    }
+    if (audible)
+        queue_schedule(telemetry->queue, (Event){clock_after(now, telemetry->delay_s), PRIORITY_REPAIR,
+                                                 (uint32_t)telemetry->records.count, on_logs_due, telemetry});
+}
+
+double telemetry_read(const Telemetry *telemetry, Sensor sensor, Part part) {
+    const TimeNs interval = clock_after(0, telemetry->interval_s),
+                 seen = queue_now(telemetry->queue) - clock_after(0, telemetry->delay_s);
+    if (seen < 0)
+        return NAN;
+    const TimeNs sampled = seen / interval * interval;
+    const Record *record = record_at(telemetry, part, sampled);
+    if (sensor == SENSOR_UP)
+        return record->after > 0;
+    if (sensor == SENSOR_RETRANSMITTED)
+        return retransmitted_s(record, sampled);
+    RandomStream stream = random_stream(random_mix(telemetry->seed, (uint64_t)sampled), "score",
+                                        cluster_part_name(telemetry->cluster, part).text);
+    const gsl_rng generator = random_generator(&stream);
+    return record->after > 0 ? record->after + gsl_ran_gaussian(&generator, telemetry->noise) : NAN;
+}
+
+TelemetryResult telemetry_result(const Telemetry *telemetry) {
+    return telemetry->result;
+}

@@ -1,0 +1,49 @@
+/* What an operator can see: sensors, counters, log lines and alerts, late and noisy. Policies read nothing else.
+ *
+ * A reading is the last sample that has been published. Its noise is a function of the seed, the part and the sample's
+ * time, so reading changes nothing and two readers agree.
+ *
+ * Checked: in tests/models/telemetry/telemetry_test.c. */
+#pragma once
+
+#include "models/cluster/cluster.h"
+#include "sim/journal.h"
+#include "sim/metric.h"
+#include "sim/queue.h"
+
+typedef struct Telemetry Telemetry;
+
+typedef enum {
+    SENSOR_UP,            /* 1 or 0; of any part */
+    SENSOR_SPEED_SCORE,   /* of a GPU: its kernels' speed as a share of nominal */
+    SENSOR_RETRANSMITTED, /* of a link or switch: a counter of the seconds of line time spent sending again */
+} Sensor;
+
+/* The mean score of a working GPU over one window was below the threshold. */
+typedef struct {
+    Part gpu;
+    double score;
+    bool mistaken; /* for the record only: the GPU was not that slow */
+} SlowAlert;
+
+typedef struct {
+    double log_lines, slow_alerts, false_alerts;
+} TelemetryResult;
+
+extern const Param telemetry_params[];
+extern const Metric telemetry_metrics[];
+
+/* NULL after rejecting the input. */
+Telemetry *telemetry_create(Document *document, cJSON *section, const Cluster *cluster, Queue *queue,
+                            const Journal *journal, uint64_t seed);
+void telemetry_destroy(Telemetry *telemetry);
+
+/* Its part of the settling pass: notes what has changed, and arranges the symptoms. */
+void telemetry_settle(Telemetry *telemetry);
+/* Only a GPU that works has a score to judge. Watching raises at most one alert, until its speed changes. */
+void telemetry_watch(Telemetry *telemetry, Part gpu, bool working);
+
+double telemetry_read(const Telemetry *telemetry, Sensor sensor, Part part);
+/* Gives one of the alerts that have been published, until there are no more. */
+bool telemetry_next_alert(Telemetry *telemetry, SlowAlert *alert);
+TelemetryResult telemetry_result(const Telemetry *telemetry);

@@ -1,0 +1,43 @@
+/* The inside of `Telemetry`, shared by the files that implement telemetry.h. */
+#pragma once
+
+#include "models/cluster/conditions.h"
+#include "models/faults/faults.h"
+#include "models/telemetry/telemetry.h"
+
+typedef struct {
+    TimeNs time;
+    Part part;
+    double before, after;
+    double retransmitted_s; /* up to `time` */
+    uint32_t earlier;       /* on the same part; record 0 is none */
+} Record;
+
+typedef struct {
+    bool working;
+    EventTicket alert;
+} Watch;
+
+typedef struct {
+    uint32_t *latest[PART_KINDS]; /* for each part, its last record; NULL until one of the kind has any */
+    Watch *watches;               /* for each GPU */
+    uint32_t first_gpu;           /* counted through the site */
+} PoolView;
+
+struct Telemetry {
+    double interval_s, delay_s, noise, threshold, window_s;
+    const Cluster *cluster;
+    Queue *queue;
+    const Journal *journal;
+    uint64_t seed;
+    PoolView *pools;
+    LIST(Record) records;
+    size_t logged; /* records whose log lines are out */
+    LIST(SlowAlert) alerts;
+    TelemetryResult result;
+};
+
+/* The log line that a change causes, or "" if it is silent. */
+Label symptoms_log_line(const Pool *pool, const Record *record);
+/* Decides afresh when, if ever, a GPU's score will next be seen below the threshold. */
+void alerts_rearm(Telemetry *telemetry, Part gpu);

@@ -1,0 +1,120 @@
+/* Explaining a priced step: its split by cause, its timeline, and the parts that hold it back. */
+#include "models/workload/step_state.h"
+
+/* Loads it, and returns it. */
+static uint32_t load_slowest_replica(Step *step, Ending ending) {
+    const uint32_t replica = (uint32_t)max_tree_index(&step->finish_s[VIEW_ACTUAL][ending.reducing_stage]);
+    step_load_replica(step, replica);
+    step_price_legs(step, 0, NULL);
+    return replica;
+}
+
+/* The time for which `stage` is idle until the `last` stage has finished too. */
+static double waiting_s(const StageEnd *ends, uint32_t stage, uint32_t last) {
+    return ends[stage].idle_s + fmax(0, ends[last].finish_s - ends[stage].finish_s);
+}
+
+StepSplit step_split(Step *step) {
+    const Ending ending = step_ending(step, VIEW_ACTUAL, NULL);
+    const uint32_t stages = step->shape.stages, last = ending.reducing_stage;
+    StageEnd *ends = NEW(StageEnd, 2 * (size_t)stages), *instant = ends + stages;
+    load_slowest_replica(step, ending);
+    pipeline_walk(step->pipeline, step->legs, ends);
+    uint32_t busiest = 0;
+    for (uint32_t stage = 1; stage < stages; stage++)
+        busiest =
+            ends[stage].finish_s - ends[stage].idle_s > ends[busiest].finish_s - ends[busiest].idle_s ? stage : busiest;
+    StepSplit split = {{0}};
+    step_price_legs(step, busiest, &split);
+    /* The bubble is the wait that would remain if transfers arrived at once. The rest is their doing. */
+    for (uint32_t leg = 0; leg < schedule_legs(step->shape); leg++)
+        step->legs[leg].send_s = 0;
+    pipeline_walk(step->pipeline, step->legs, instant);
+    const double steady_s = ending.reduced_s + ending.update_s + ending.gather_s;
+    split.cause_s[STEP_BUBBLE] = fmin(waiting_s(instant, busiest, last), waiting_s(ends, busiest, last));
+    split.cause_s[STEP_PP] += waiting_s(ends, busiest, last) - split.cause_s[STEP_BUBBLE];
+    split.cause_s[STEP_DP] =
+        fmax(0, ending.reduced_s - fmax(ends[last].finish_s, ends[busiest].finish_s)) + ending.gather_s;
+    split.cause_s[STEP_OPTIMIZER] = ending.update_s;
+    split.cause_s[STEP_IMBALANCE] += steady_s * (step->variation.sequences - 1);
+    split.cause_s[STEP_JITTER] = steady_s * step->variation.sequences * (ending.spread * step->variation.jitter - 1);
+    free(ends);
+    return split;
+}
+
+typedef struct {
+    PipelineShape shape;
+    SpanVisitor *visit;
+    void *visitor;
+} Tracer;
+
+static void trace_task(void *context, Task task, double start_s, double end_s) {
+    static const char *const kinds[PASSES] = {"forward", "backward", "weights"};
+    const Tracer *tracer = context;
+    const char *kind = kinds[schedule_pass(tracer->shape, task.leg)];
+    tracer->visit(tracer->visitor, task.stage, kind,
+                  label_format("%s %u, chunk %u", kind, task.microbatch, schedule_chunk(tracer->shape, task.leg)).text,
+                  start_s, end_s);
+}
+
+uint32_t step_trace(Step *step, SpanVisitor *visit, void *visitor) {
+    const Ending ending = step_ending(step, VIEW_ACTUAL, NULL);
+    const uint32_t replica = load_slowest_replica(step, ending);
+    const double updated_s = ending.reduced_s + ending.update_s;
+    StageEnd *ends = NEW(StageEnd, step->shape.stages);
+    pipeline_walk_in_detail(step->pipeline, step->legs, ends,
+                            &(WalkDetail){NULL, trace_task, &(Tracer){step->shape, visit, visitor}});
+    for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
+        visit(visitor, stage, "sync", "wait and reduce gradients", ends[stage].finish_s,
+              fmax(ends[stage].finish_s, ending.reduced_s));
+        visit(visitor, stage, "optimizer", "optimiser", ending.reduced_s, updated_s);
+        visit(visitor, stage, "sync", "gather weights", updated_s, updated_s + ending.gather_s);
+    }
+    free(ends);
+    return replica;
+}
+
+/* The ranks on the same tray as `rank` stand next to it, unless spares have been mixed in. */
+static GpuRange ranks_of_laggard(const Step *step, uint32_t rank, Laggard *laggard) {
+    const Pool *pool = step->job.fabric->links->pool;
+    const GpuId gpu = step->job.ranks[rank];
+    const uint32_t size = pool->platform->gpus_per_tray, rail = pool_rail_of(pool, gpu), first = rank - rail;
+    bool whole_tray = rank >= rail && first + size <= step->gpus;
+    for (uint32_t i = 0; whole_tray && i < size; i++)
+        whole_tray =
+            step->job.ranks[first + i].index == gpu.index - rail + i && step->speeds[first + i] == step->speeds[rank];
+    *laggard = (Laggard){whole_tray ? PART_TRAY : PART_GPU, whole_tray ? pool_tray_of(pool, gpu) : gpu.index,
+                         step->speeds[rank]};
+    return whole_tray ? (GpuRange){first, size} : (GpuRange){rank, 1};
+}
+
+static double time_with(Step *step, GpuRange ranks, double speed) {
+    for (uint32_t rank = ranks.first; rank < ranks.first + ranks.count; rank++)
+        step_set_speed(step, rank, speed);
+    step_refresh(step);
+    return step_total_s(step, step_ending(step, VIEW_ACTUAL, NULL));
+}
+
+Laggards step_find_laggards(Step *step) {
+    const double actual_s = step_total_s(step, step_ending(step, VIEW_ACTUAL, NULL));
+    Laggards found = {.gain_all = actual_s / step_total_s(step, step_ending(step, VIEW_FULL_SPEED, NULL)) - 1};
+    GpuRange ranks[MOST_LAGGARDS];
+    for (uint32_t rank = 0; rank < step->gpus; rank++)
+        found.slow_gpus += step->speeds[rank] < 1;
+    for (; found.count < MOST_LAGGARDS; found.count++) {
+        uint32_t slowest = 0;
+        for (uint32_t rank = 1; rank < step->gpus; rank++)
+            slowest = step->speeds[rank] < step->speeds[slowest] ? rank : slowest;
+        if (step->speeds[slowest] == 1)
+            break;
+        ranks[found.count] = ranks_of_laggard(step, slowest, &found.items[found.count]);
+        found.items[found.count].gain_with_slower = actual_s / time_with(step, ranks[found.count], 1) - 1;
+    }
+    for (size_t i = 0; i < found.count; i++)
+        time_with(step, ranks[i], found.items[i].speed);
+    for (size_t i = 0; i < found.count; i++) {
+        found.items[i].gain_alone = actual_s / time_with(step, ranks[i], 1) - 1;
+        time_with(step, ranks[i], found.items[i].speed);
+    }
+    return found;
+}

@@ -1,0 +1,58 @@
+/* The inside of `Step`, shared by the files that implement step.h. */
+#pragma once
+
+#include "models/workload/pipeline.h"
+#include "models/workload/step.h"
+#include "sim/max_tree.h"
+
+typedef enum { VIEW_ACTUAL, VIEW_FULL_SPEED, VIEWS } View;
+
+/* All that a replica's walk depends on, for one of its stages. */
+typedef struct {
+    double slowness; /* 1 / speed */
+    double exchange_s[EXCHANGE_DP];
+} Cell;
+
+/* The last walk. Neighbouring replicas usually have the very same inputs. */
+typedef struct {
+    Cell *cells;
+    StageEnd *ends;
+} Memo;
+
+struct Step {
+    PlacedJob job;
+    const Conditions *conditions;
+    bool exact;
+    PipelineShape shape;
+    Chunk *chunks;
+    Pipeline *pipeline;
+    Exchanges *exchanges;
+    Variation variation;
+    /* A squad is a run of ranks in lockstep. */
+    uint32_t gpus, squad_gpus;
+    double *speeds, *squad_slowness;
+    Worklist dirty_squads, dirty_replicas;
+    Cell *cells; /* of the replica that is loaded */
+    Leg *legs;
+    double *optimizer_s;      /* for each stage */
+    MaxTree *slowness;        /* for each stage, over the replicas */
+    MaxTree *finish_s[VIEWS]; /* likewise */
+    Memo memos[VIEWS];
+};
+
+/* The stages that end each half of the step last, and when. */
+typedef struct {
+    uint32_t reducing_stage, gathering_stage;
+    double reduced_s, update_s, gather_s;
+    double spread; /* the factor for the wait between ranks that every measured run has */
+} Ending;
+
+void step_set_speed(Step *step, uint32_t rank, double speed);
+/* Walks the replicas that have changed. */
+void step_refresh(Step *step);
+void step_load_replica(Step *step, uint32_t replica);
+/* Fills `legs` for the loaded replica. The time of the legs on `stage` is added to `split`, if there is one. */
+void step_price_legs(Step *step, uint32_t stage, StepSplit *split);
+/* `finish_s` has the time at which each stage's last replica finishes, or is NULL to take it from `view`. */
+Ending step_ending(const Step *step, View view, const double *finish_s);
+double step_total_s(const Step *step, Ending ending);
