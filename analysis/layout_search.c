@@ -1,5 +1,6 @@
 #include "analysis/layout_search.h"
 
+#include "models/workload/bound.h"
 #include "models/workload/footprint.h"
 #include "models/workload/layout.h"
 
@@ -7,15 +8,20 @@
 
 enum { MOST_CP = 64, MOST_VP = 16, MOST_MICRO_BATCH = 8 };
 
+/* Recompute: the job's own choice unless that is full, the MLPs', or all. Each is tried if the one before does not fit.
+ */
+typedef enum { SAVING_NONE, SAVING_MLP, SAVING_FULL } Saving;
+
 typedef struct {
     TrainingSpec spec;
-    bool recomputes;
+    Saving saving;
     double bound_s, step_s, memory_bytes;
 } Candidate;
 
 typedef struct {
     const JobSpec *job;
     uint32_t gpus;
+    const Fabric *fabric;
     LIST(Candidate) candidates;
     cJSON *rejected;
 } Search;
@@ -23,7 +29,10 @@ typedef struct {
 static JobSpec job_with(const Search *search, const Candidate *candidate) {
     JobSpec job = *search->job;
     job.training.spec = candidate->spec;
-    job.training.redoes[REDO_FULL] = candidate->recomputes;
+    job.training.redoes[REDO_FULL] = candidate->saving == SAVING_FULL;
+    if (candidate->saving == SAVING_MLP)
+        for (Redo module = 0; module < REDO_KINDS; module++)
+            job.training.redoes[module] = module == (job.training.llm.experts ? REDO_MOE_ACT : REDO_MLP);
     job.checkpoint = (CheckpointSpec){0};
     job.gpus = search->gpus;
     job_spec_choose_block(&job);
@@ -45,23 +54,6 @@ static void reject(Search *search, const char *reason, const Training *training,
     cJSON_SetNumberHelper(json_get(entry, "count"), json_number(entry, "count") + 1);
 }
 
-/* No stage can finish before the first micro-batch has reached it and it has done all its own compute. */
-static double lower_bound_s(const Training *training, uint32_t replicas) {
-    Chunk *chunks = roofline_chunks(training);
-    double bound_s = 0, filled_s = 0;
-    for (uint32_t stage = 0; stage < training->spec.pp; stage++) {
-        double busy_s = 0;
-        for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp)
-            for (Pass pass = 0; pass < PASSES; pass++)
-                busy_s += work_compute_s(&chunks[chunk].work[pass]) + chunks[chunk].work[pass].host_s;
-        bound_s = fmax(bound_s, filled_s + busy_s * training_shape(training, replicas).microbatches);
-        filled_s += work_compute_s(&chunks[stage].work[PASS_FORWARD]);
-    }
-    free(chunks);
-    return bound_s;
-}
-
-/* Full recompute is tried only where the layout does not fit without it. */
 static void consider(Search *search, Candidate candidate) {
     JobSpec job = job_with(search, &candidate);
     const Training *training = &job.training;
@@ -78,10 +70,10 @@ static void consider(Search *search, Candidate candidate) {
     }
     candidate.memory_bytes = footprint_of(training, replicas).total_bytes;
     if (candidate.memory_bytes <= training->platform->hbm_bytes) {
-        candidate.bound_s = lower_bound_s(training, replicas);
+        candidate.bound_s = bound_step_s(training, replicas, search->fabric);
         LIST_PUSH(search->candidates, candidate);
-    } else if (!candidate.recomputes) {
-        candidate.recomputes = true;
+    } else if (candidate.saving != SAVING_FULL) {
+        candidate.saving++;
         consider(search, candidate);
     } else {
         reject(search, "memory", training,
@@ -97,7 +89,8 @@ static void vary_the_rest(Search *search, TrainingSpec spec) {
     const Llm *llm = &search->job->training.llm;
     const uint32_t stage_layers = divide_up(llm->layers + llm->mtp_layers, spec.pp),
                    stage_gpus = search->gpus / spec.pp;
-    for (spec.vp = 1; spec.vp <= smaller(spec.pp > 1 ? MOST_VP : 1, stage_layers); spec.vp++)
+    const uint32_t most_vp = spec.pp > 1 && spec.schedule != SCHEDULE_1F1B ? smaller(MOST_VP, stage_layers) : 1;
+    for (spec.vp = spec.schedule == SCHEDULE_INTERLEAVED ? 2 : 1; spec.vp <= most_vp; spec.vp++)
         for (spec.micro_batch = 1;
              spec.micro_batch <= MOST_MICRO_BATCH &&
              (spec.vp == 1 || divide_up(stage_layers, spec.vp) < divide_up(stage_layers, spec.vp - 1));
@@ -120,6 +113,7 @@ static void list_candidates(Search *search) {
         1e9, training_step_tokens(training, search->gpus / training_replica_gpus(training)) / spec.sequence);
     spec.batch_per_replica = 0;
     spec.layers_per_chunk = NULL;
+    spec.jitter = spec.sequence_spread = 0;
     for (spec.tp = 1; spec.tp <= training->platform->domain_gpus && spec.tp <= training->llm.heads; spec.tp++)
         for (spec.cp = 1; spec.cp <= MOST_CP; spec.cp++)
             for (spec.pp = 1; spec.pp <= smaller(training->llm.layers, 256); spec.pp++)
@@ -137,7 +131,7 @@ static int fastest_first(const void *first, const void *second) {
                          : (a->memory_bytes > b->memory_bytes) - (a->memory_bytes < b->memory_bytes);
 }
 
-static size_t price_the_best(Search *search, const Fabric *fabric, uint32_t wanted) {
+static size_t price_the_best(Search *search, uint32_t wanted) {
     Candidate *all = search->candidates.items;
     size_t priced = 0;
     if (all)
@@ -145,7 +139,7 @@ static size_t price_the_best(Search *search, const Fabric *fabric, uint32_t want
     for (; priced < search->candidates.count && (priced < wanted || all[priced].bound_s < all[wanted - 1].step_s);
          priced++) {
         const JobSpec job = job_with(search, &all[priced]);
-        all[priced].step_s = nominal_price(&job, fabric, search->gpus, false).step_s;
+        all[priced].step_s = nominal_price(&job, search->fabric, search->gpus, false).step_s;
         qsort(all, priced + 1, sizeof *all, fastest_first);
     }
     return priced;
@@ -161,11 +155,13 @@ static void describe(const Search *search, const Candidate *candidate, cJSON *it
             item, keys[i],
             *(const uint32_t *)((const char *)&training.spec + param_find(training_params, keys[i])->offset));
     cJSON_AddNumberToObject(item, "dp", replicas);
+    const char *const savings[] = {"none", training.llm.experts ? "moe_act" : "mlp", "full"};
+    const bool as_given = candidate->saving == SAVING_NONE && !search->job->training.redoes[REDO_FULL];
     cJSON_AddItemToObject(item, "recompute",
-                          candidate->recomputes || search->job->training.redoes[REDO_FULL]
-                              ? cJSON_CreateString(candidate->recomputes ? "full" : "none")
-                              : cJSON_Duplicate(training.spec.recompute, true));
+                          as_given ? cJSON_Duplicate(training.spec.recompute, true)
+                                   : cJSON_CreateString(savings[candidate->saving]));
     cJSON_AddNumberToObject(item, "step_time_s", candidate->step_s);
+    cJSON_AddNumberToObject(item, "lower_bound_s", candidate->bound_s);
     cJSON_AddNumberToObject(item, "tokens_per_s", tokens_per_s);
     cJSON_AddNumberToObject(item, "mfu",
                             tokens_per_s * training_flop_per_token(&training) /
@@ -175,9 +171,10 @@ static void describe(const Search *search, const Candidate *candidate, cJSON *it
 
 void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, cJSON *summary) {
     cJSON *layouts = cJSON_AddArrayToObject(summary, "layouts");
-    Search search = {.job = job, .gpus = job->request.most_gpus, .rejected = json_section(summary, "rejected")};
+    Search search = {
+        .job = job, .gpus = job->request.most_gpus, .fabric = fabric, .rejected = json_section(summary, "rejected")};
     list_candidates(&search);
-    const size_t priced = price_the_best(&search, fabric, wanted);
+    const size_t priced = price_the_best(&search, wanted);
     for (size_t i = 0; i < priced && i < wanted; i++)
         describe(&search, &search.candidates.items[i], json_append_object(layouts));
     cJSON_AddStringToObject(summary, "job", job->name);

@@ -1,7 +1,8 @@
 /* Ranks the parallel layouts of a job: the same model, GPUs and global batch, each priced alone on the healthy pool.
  *
- * Every layout that divides and fits gets a lower bound from its compute alone. They are priced in full in the order of
- * those bounds, until no bound can beat the last of the best, so the ranking is that of pricing them all. */
+ * Every layout that divides and fits gets a lower bound that needs no placement. They are priced in full in the order
+ * of those bounds, until no bound can beat the last of the best, so the ranking is that of pricing them all. The job's
+ * `jitter` and `sequence_spread`, which take long to sample, are left out. */
 #pragma once
 
 #include "models/world/world.h"

@@ -107,22 +107,30 @@ static void print_failures(const cJSON *job) {
                                .text);
 }
 
-static void print_stragglers(const cJSON *job) {
-    enum { SHOWN = 3 };
+static void print_stragglers(const cJSON *job, const cJSON *summary) {
+    enum { SHOWN = 2 };
+    const double gain = json_number(job, "stragglers.gain"),
+                 lost = json_number(job, "lost_s.slow_gpu") / json_number(summary, "duration_s");
+    const bool passing = lost < 0.8 * gain / (1 + gain);
     const cJSON *parts = json_find(job, "stragglers.parts"), *part;
     int shown = 0;
     cJSON_ArrayForEach (part, parts)
         if (shown < SHOWN)
             terminal_paragraph(shown++ ? "" : "  Stragglers", INDENT,
-                               label_format("%s at %s speed: %s faster without it", json_text(part, "part"),
+                               label_format("%s at %s speed: %s faster without %s", json_text(part, "part"),
                                             figure(part, "speed", UNIT_SHARE).text,
-                                            percent(json_number(part, "gain")).text)
+                                            percent(json_number(part, "cumulative_gain")).text,
+                                            part != parts->child ? "that too"
+                                            : passing            ? "it, while slow"
+                                                                 : "it")
                                    .text);
     if (shown > 1)
         terminal_paragraph("", INDENT,
-                           label_format("%s faster without all %s", percent(json_number(job, "stragglers.gain")).text,
+                           label_format("%s faster without all %s", percent(gain).text,
                                         counted(job, "stragglers.gpus", "slow GPU").text)
                                .text);
+    if (shown && json_number(summary, "telemetry.slow_alerts") == 0)
+        terminal_paragraph("", INDENT, "No alert was raised; see telemetry.slow_threshold and window");
     if (json_number(job, "evictions") > 0)
         terminal_paragraph("  Evicted", INDENT,
                            label_format("%s, %s by mistake", counted(job, "evictions", "part").text,
@@ -130,7 +138,8 @@ static void print_stragglers(const cJSON *job) {
                                .text);
 }
 
-static void print_job(const cJSON *job, double duration_s, bool alone) {
+static void print_job(const cJSON *job, const cJSON *summary, bool alone) {
+    const double duration_s = json_number(summary, "duration_s");
     putchar('\n');
     print_heading(job->string);
     printf(": %s on %s%s\n", json_text(job, "model"), counted(job, "full_gpus", "GPU").text,
@@ -152,7 +161,7 @@ static void print_job(const cJSON *job, double duration_s, bool alone) {
                            percent(json_number(job, "goodput")).text)
                   .text);
     print_failures(job);
-    print_stragglers(job);
+    print_stragglers(job, summary);
     terminal_paragraph("  Bottleneck", INDENT, json_text(job, "bottleneck_detail"));
     if (alone)
         print_causes(job, duration_s);
@@ -206,7 +215,7 @@ void answer_print(const cJSON *summary, const char *out) {
                label_count(json_number(summary, "fabric.leaves")).text, counted(summary, "fabric.spines", "spine").text,
                counted(summary, "fabric.cores", "core").text);
     cJSON_ArrayForEach (job, jobs)
-        print_job(job, json_number(summary, "duration_s"), cJSON_GetArraySize(jobs) == 1);
+        print_job(job, summary, cJSON_GetArraySize(jobs) == 1);
     print_footer(summary, out);
 }
 

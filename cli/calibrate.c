@@ -44,6 +44,24 @@ static void print_fit(FILE *stream, const Fit *fit, const Errors *before, const 
     }
 }
 
+static void warn_of_doubts(const Fit *fit, const Errors *after) {
+    const double poor_fit = 0.2;
+    LIST_EACH (constant, fit->constants) {
+        const char *series = fit_suspect_series(fit, constant);
+        if (series)
+            fprintf(stderr,
+                    "warning: %s.%s moved unusually far, and rests most on %s\n help: check that series, or leave it "
+                    "out with --skip\n",
+                    constant->entry, constant->param->key, series);
+    }
+    for (Family family = 0; family < FAMILIES; family++)
+        if (after->sums[family] > poor_fit * after->rows[family])
+            fprintf(stderr,
+                    "warning: the fit explains these %s poorly\n help: check that the cluster and the jobs are "
+                    "described as they ran\n",
+                    family_names[family]);
+}
+
 /* Only an earlier calibration may be replaced. */
 static bool may_replace(const char *path) {
     Document *document = document_create();
@@ -91,6 +109,7 @@ static ExitStatus calibrate(const Arguments *arguments, Measurements *set) {
     cJSON *override = fit_override(&fit);
     if (!arguments->values[OPTION_QUIET])
         print_fit(arguments->values[OPTION_JSON] ? stderr : stdout, &fit, &before, &after);
+    warn_of_doubts(&fit, &after);
     const bool saved = !out || save(override, out);
     if (arguments->values[OPTION_JSON])
         terminal_json(override);

@@ -9,6 +9,7 @@
 #define NOISE 0.03       /* of a measurement's logarithm; the loss turns linear beyond it */
 #define NUDGE 1e-4       /* for slopes */
 #define UNDETERMINED 0.9 /* a constant that keeps more than this share of its prior's width */
+#define SUSPECT_WIDTHS 2.0
 #define TOLERANCE 1e-4
 
 enum { MOST_ITERATIONS = 40, MOST_REFIT_ITERATIONS = 6 };
@@ -268,6 +269,17 @@ double *fit_left_out_s(Fit *fit, Family family, bool by_model) {
     }
     free(whole);
     return predicted_s;
+}
+
+const char *fit_suspect_series(const Fit *fit, const Constant *constant) {
+    const char *series = NULL;
+    double steepest = 0;
+    for (size_t row = 0; fabs(offset_of(constant)) > SUSPECT_WIDTHS && row < fit->set->all.count; row++) {
+        const double slope = fabs(fit->slopes[row * fit->constants.count + (size_t)(constant - fit->constants.items)]);
+        series = slope > steepest ? fit->set->all.items[row].series : series;
+        steepest = fmax(steepest, slope);
+    }
+    return series;
 }
 
 cJSON *fit_override(const Fit *fit) {

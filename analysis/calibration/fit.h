@@ -32,5 +32,7 @@ void fit_destroy(Fit *fit);
  * model. These fits start from the whole one and keep its slopes. Indexed like the measurements; the caller frees it.
  */
 double *fit_left_out_s(Fit *fit, Family family, bool by_model);
+/* For a constant that moved further than its prior makes likely, the series that depends on it most; else NULL. */
+const char *fit_suspect_series(const Fit *fit, const Constant *constant);
 /* The fitted constants, as a scenario to extend, for the caller to delete. */
 cJSON *fit_override(const Fit *fit);

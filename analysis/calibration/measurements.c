@@ -27,6 +27,19 @@ static bool read_text(const char *path, char **text, size_t *length, Error *erro
            error_set(error, "%s is not UTF-8 text; it may be UTF-16 or a workbook\nsave it as UTF-8 text or CSV", path);
 }
 
+static bool logs_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
+    LIST_EACH (text, *lines) {
+        const bool megatron = strstr(*text, ITERATION_TIME), nccl = strstr(*text, "algbw") && strstr(*text, "busbw");
+        if ((megatron || nccl) && !set->options.scenario)
+            return error_set(
+                error, "a log does not say what cluster it is from\nadd --scenario, with a file that describes it");
+        if (megatron || nccl)
+            return (megatron ? megatron_log_read : nccl_log_read)(set, name, lines, line, error);
+    }
+    return error_set(error, "this is not a table of measurements, an nccl-tests log or a Megatron log\n"
+                            "a table needs the columns platform, and step_time_s or time_us");
+}
+
 bool measurements_read(Measurements *set, const char *path, Error *error) {
     char *text = NULL;
     size_t length, line = 0;

@@ -64,4 +64,7 @@ typedef LIST(char *) Lines;
 /* Each returns false with `*line` (from 0) at the line to blame. */
 bool tables_recognise(const Lines *lines);
 bool tables_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
-bool logs_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
+bool nccl_log_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
+bool megatron_log_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
+
+#define ITERATION_TIME "elapsed time per iteration (ms):" /* marks a Megatron log */

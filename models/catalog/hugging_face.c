@@ -6,40 +6,54 @@ typedef struct {
     const char *type;
     bool gated;
     bool windows_every_layer; /* if it has a window and no layer_types */
+    bool experts;
 } Family;
 
 static const Family families[] = {
-    {"llama", true},     {"mistral", true, true}, {"mixtral", true, true}, {"qwen2", true},       {"qwen3", true},
-    {"qwen2_moe", true}, {"qwen3_moe", true},     {"deepseek_v2", true},   {"deepseek_v3", true}, {"kimi_k2", true},
-    {"glm4_moe", true},  {"gpt_oss", true},       {"gemma", true},         {"gemma2", true},      {"phi3", true, true},
-    {"olmo2", true},     {"nemotron", false},     {"gpt2", false},
+    {"llama", true},
+    {"mistral", true, true},
+    {"mixtral", true, true, true},
+    {"qwen2", true},
+    {"qwen3", true},
+    {"qwen2_moe", true, .experts = true},
+    {"qwen3_moe", true, .experts = true},
+    {"deepseek_v2", true, .experts = true},
+    {"deepseek_v3", true, .experts = true},
+    {"kimi_k2", true, .experts = true},
+    {"glm4_moe", true, .experts = true},
+    {"gpt_oss", true, .experts = true},
+    {"gemma", true},
+    {"gemma2", true},
+    {"phi3", true, true},
+    {"olmo2", true},
+    {"nemotron", false},
+    {"gpt2", false},
 };
 
 /* Our key, and the names that it has in different families. The first that is present and above 0 counts. */
-static const char *const sizes[][4] =
-    {
-        {"layers", "num_hidden_layers", "n_layer"},
-        {"hidden", "hidden_size", "n_embd"},
-        {"ffn", "intermediate_size", "n_inner"},
-        {"heads", "num_attention_heads", "n_head"},
-        {"kv_heads", "num_key_value_heads"},
-        {"head_dim", "head_dim"},
-        {"vocab", "vocab_size"},
-        {"experts", "n_routed_experts", "num_local_experts", "num_experts"},
-        {"q_lora_rank", "q_lora_rank"},
-        {"kv_lora_rank", "kv_lora_rank"},
-        {"qk_nope_dim", "qk_nope_head_dim"},
-        {"qk_rope_dim", "qk_rope_head_dim"},
-        {"v_head_dim", "v_head_dim"},
-        {"mtp_layers", "num_nextn_predict_layers"},
-},
-                         *const expert_sizes[][4] = {
-                             {"top_k", "num_experts_per_tok", "experts_per_token"},
-                             {"expert_ffn", "moe_intermediate_size", "intermediate_size"},
-                             {"shared_experts", "n_shared_experts"},
-                             {"dense_layers", "first_k_dense_replace"},
-                             {"expert_groups", "n_group"},
-                             {"top_k_groups", "topk_group"},
+static const char *const sizes[][4] = {
+    {"layers", "num_hidden_layers", "n_layer"},
+    {"hidden", "hidden_size", "n_embd"},
+    {"ffn", "intermediate_size", "n_inner"},
+    {"heads", "num_attention_heads", "n_head"},
+    {"kv_heads", "num_key_value_heads"},
+    {"head_dim", "head_dim"},
+    {"vocab", "vocab_size"},
+    {"experts", "n_routed_experts", "num_local_experts", "num_experts"},
+    {"q_lora_rank", "q_lora_rank"},
+    {"kv_lora_rank", "kv_lora_rank"},
+    {"qk_nope_dim", "qk_nope_head_dim"},
+    {"qk_rope_dim", "qk_rope_head_dim"},
+    {"v_head_dim", "v_head_dim"},
+    {"mtp_layers", "num_nextn_predict_layers"},
+};
+static const char *const expert_sizes[][4] = {
+    {"top_k", "num_experts_per_tok", "experts_per_token"},
+    {"expert_ffn", "moe_intermediate_size", "intermediate_size"},
+    {"shared_experts", "n_shared_experts"},
+    {"dense_layers", "first_k_dense_replace"},
+    {"expert_groups", "n_group"},
+    {"top_k_groups", "topk_group"},
 };
 
 /* The copies keep their places, so that a later message points into the config.json. */
@@ -96,13 +110,17 @@ static bool read_window(Document *document, const cJSON *config, const Family *f
 }
 
 static const Family *family_of(Document *document, const cJSON *config) {
+    if (!*json_text(config, "model_type")) {
+        document_reject(document, config, "this file has no model_type\ngive the config.json of a Hugging Face model");
+        return NULL;
+    }
     Label known = {{0}};
     for (const Family *family = families; family < families + COUNT_OF(families); family++) {
         if (text_equal(family->type, json_text(config, "model_type")))
             return family;
         label_list(&known, family->type);
     }
-    document_reject(document, json_get(config, "model_type") ? json_get(config, "model_type") : config,
+    document_reject(document, json_get(config, "model_type"),
                     "rackcast cannot model the architecture \"%s\"\nit knows the model types %s",
                     json_text(config, "model_type"), known.text);
     return NULL;
@@ -128,6 +146,15 @@ bool hugging_face_import(Document *document, cJSON *node) {
     if (!family->gated && !json_get(node, "ffn") && json_number(node, "hidden") > 0)
         document_choose(document, node, "ffn", json_digits(4 * json_number(node, "hidden")).text);
     document_choose(document, node, "activation", family->gated ? "silu" : "gelu");
+    if (json_get(config, "vision_config"))
+        return refuse(document, json_get(config, "vision_config"), "a vision encoder");
+    if (family->experts && !json_get(node, "experts"))
+        return document_reject(document, config, "this %s model does not say how many experts it has\nadd num_experts",
+                               family->type);
+    if (cJSON_IsTrue(json_get(config, "tie_word_embeddings")))
+        document_warn(document, json_get(config, "tie_word_embeddings"),
+                      "tied embeddings are counted twice, so memory, gradients and checkpoints are too large by one "
+                      "copy\nthe FLOPs are right, and with pp above 1 two copies are held anyway");
     return (!json_get(node, "experts") || read_experts(document, config, node)) &&
            read_window(document, config, family, node);
 }

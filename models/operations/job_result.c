@@ -79,7 +79,7 @@ const Metric job_metrics[] = {
     {"false_evictions", MEASURE(JobResult, false_evictions, UNIT_NONE),
      .help = "Those that were not below the threshold"},
     {"stragglers.gpus", MEASURE(JobResult, laggards.slow_gpus, UNIT_NONE),
-     .help = "Its slow GPUs in the stretch that lost most to them. stragglers.parts lists the slowest, with the gain "
+     .help = "Its slow GPUs in the stretch that lost most to them. stragglers.parts lists the worst, with the gain "
              "from removing each"},
     {"stragglers.gain", MEASURE(JobResult, laggards.gain_all, UNIT_SHARE),
      .help = "The gain in throughput then, had none been slow"},
@@ -112,7 +112,7 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
         advice = label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
     else if (worst == &result->lost_s[LOST_SLOW_GPU] && job->laggards.count)
         advice = label_format(
-            " The slowest was %s.",
+            " The worst was %s.",
             pool_part_name(job->spec.pool, job->laggards.items[0].kind, job->laggards.items[0].index).text);
     else if (worst == &result->lost_s[LOST_NETWORK] && job->network.worst.kind > PART_GPU)
         advice = label_format(" The worst fault was on %s.",
@@ -198,6 +198,6 @@ void job_result_list_laggards(const Job *job, cJSON *section) {
         cJSON_AddStringToObject(item, "part", pool_part_name(job->spec.pool, laggard->kind, laggard->index).text);
         cJSON_AddNumberToObject(item, "speed", laggard->speed);
         cJSON_AddNumberToObject(item, "gain", laggard->gain_alone);
-        cJSON_AddNumberToObject(item, "cumulative_gain", laggard->gain_with_slower);
+        cJSON_AddNumberToObject(item, "cumulative_gain", laggard->gain_with_earlier);
     }
 }

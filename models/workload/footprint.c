@@ -15,6 +15,15 @@ static double peak_activation_bytes(PipelineShape shape, const Chunk *chunks, ui
     return peak;
 }
 
+static double most_activation_bytes(PipelineShape shape, const Chunk *chunks, uint32_t stage) {
+    double kept = 0, working = 0;
+    for (uint32_t chunk = stage; chunk < shape.stages * shape.chunks_per_stage; chunk += shape.stages) {
+        kept = fmax(kept, chunks[chunk].activation_bytes);
+        working = fmax(working, chunks[chunk].working_bytes);
+    }
+    return schedule_most_held(shape, stage) * kept + working;
+}
+
 /* FSDP holds the whole of the layer that is running, and of the one that it is fetching. */
 static double held_parameters(const Training *training, Parameters local) {
     const double stage_layers = fmax(1, (double)training->llm.layers / training->spec.pp);
@@ -23,6 +32,7 @@ static double held_parameters(const Training *training, Parameters local) {
 
 Footprint footprint_of(const Training *training, uint32_t replicas) {
     Chunk *chunks = roofline_chunks(training);
+    const PipelineShape shape = schedule_shortened(training_shape(training, replicas));
     Footprint fullest = {0};
     for (uint32_t stage = 0; stage < training->spec.pp; stage++) {
         const Parameters local = roofline_stage_parameters(training, chunks, stage);
@@ -31,10 +41,14 @@ Footprint footprint_of(const Training *training, uint32_t replicas) {
             .weight_bytes = BF16_BYTES * parameters,
             .gradient_bytes = BF16_BYTES * parameters,
             .optimizer_bytes = ADAM_BYTES * roofline_shard_parameters(training, local, replicas),
-            .activation_bytes = peak_activation_bytes(training_shape(training, replicas), chunks, stage),
+
             .stage = stage,
         };
-        use.total_bytes = use.weight_bytes + use.gradient_bytes + use.optimizer_bytes + use.activation_bytes;
+        const double state_bytes = use.weight_bytes + use.gradient_bytes + use.optimizer_bytes;
+        if (state_bytes + most_activation_bytes(shape, chunks, stage) <= fullest.total_bytes)
+            continue;
+        use.activation_bytes = peak_activation_bytes(shape, chunks, stage);
+        use.total_bytes = state_bytes + use.activation_bytes;
         fullest = use.total_bytes > fullest.total_bytes ? use : fullest;
     }
     free(chunks);

@@ -19,6 +19,18 @@ static uint32_t warmup(PipelineShape shape, uint32_t stage) {
     return smaller(wanted, shape.chunks_per_stage * shape.microbatches);
 }
 
+uint32_t schedule_most_held(PipelineShape shape, uint32_t stage) {
+    return smaller(warmup(shape, stage) + 1 + (shape.splits_backward ? stage : 0),
+                   shape.chunks_per_stage * shape.microbatches);
+}
+
+PipelineShape schedule_shortened(PipelineShape shape) {
+    enum { SHORT_ROUNDS = 5 }; /* a stage holds activations from at most four at once */
+    const uint32_t long_rounds = shape.microbatches % shape.stages;
+    shape.microbatches = smaller(shape.microbatches, long_rounds * (shape.stages + 1) + SHORT_ROUNDS * shape.stages);
+    return shape;
+}
+
 /* A round takes all its micro-batches through one chunk before the next. The longer rounds come first. */
 static Task nth_pass(PipelineShape shape, uint32_t stage, uint32_t nth, bool backward) {
     const uint32_t rounds = rounds_of(shape), size = shape.microbatches / rounds, depth = shape.chunks_per_stage;

@@ -48,5 +48,9 @@ static inline uint32_t schedule_chunk(PipelineShape shape, uint32_t leg) {
 }
 
 uint32_t schedule_stage(PipelineShape shape, uint32_t leg);
+/* The most forward passes whose activations the stage holds at once. */
+uint32_t schedule_most_held(PipelineShape shape, uint32_t stage);
+/* A shape with at most a few rounds of each length, whose stages pass through the same states. */
+PipelineShape schedule_shortened(PipelineShape shape);
 /* The task that `stage` runs at `position`, from 0 to `schedule_stage_tasks`. */
 Task schedule_task(PipelineShape shape, uint32_t stage, uint32_t position);

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { JITTER_FREE_GPUS = 8 };
-
 static MaxTree *create_trees(uint32_t count, uint32_t size) {
     MaxTree *trees = NEW(MaxTree, count);
     for (uint32_t i = 0; i < count; i++)
@@ -244,8 +242,7 @@ void step_refresh(Step *step) {
  * forward pass. */
 Ending step_ending(const Step *step, View view, const double *finish_s) {
     const Training *training = step->job.training;
-    Ending ending = {.spread = 1 + training->framework->jitter_per_doubling *
-                                       fmax(0, log2((double)step->gpus / JITTER_FREE_GPUS))};
+    Ending ending = {.spread = training_rank_spread(training, step->job.replicas)};
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
         const double finished_s = finish_s ? finish_s[stage] : max_tree_value(&step->finish_s[view][stage]);
         double cover_s = 0;

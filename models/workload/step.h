@@ -72,11 +72,11 @@ typedef struct {
     PartKind kind;
     uint32_t index;
     double speed;
-    double gain_alone, gain_with_slower; /* were it nominal; and those listed before it too */
+    double gain_alone, gain_with_earlier; /* were it nominal; and those listed before it too */
 } Laggard;
 
 typedef struct {
-    Laggard items[MOST_LAGGARDS]; /* the slowest first */
+    Laggard items[MOST_LAGGARDS]; /* each holds the job back most once those before it are nominal */
     size_t count;
     double slow_gpus, gain_all;
 } Laggards;
@@ -85,6 +85,6 @@ Laggards step_find_laggards(Step *step);
 
 typedef void SpanVisitor(void *visitor, uint32_t stage, const char *kind, const char *name, double start_s,
                          double end_s);
-/* Visits what each stage of the slowest replica does in a step, without the jitter. Returns that replica. */
+/* Visits what each stage of the slowest replica does in a step, with the jitter at its end. Returns that replica. */
 uint32_t step_trace(Step *step, SpanVisitor *visit, void *visitor);
 bool step_is_cut_off(const Step *step);

@@ -69,6 +69,8 @@ uint32_t step_trace(Step *step, SpanVisitor *visit, void *visitor) {
               fmax(ends[stage].finish_s, ending.reduced_s));
         visit(visitor, stage, "optimizer", "optimiser", ending.reduced_s, updated_s);
         visit(visitor, stage, "sync", "gather weights", updated_s, updated_s + ending.gather_s);
+        visit(visitor, stage, "jitter", "jitter and uneven sequences, summed", updated_s + ending.gather_s,
+              step_total_s(step, ending));
     }
     free(ends);
     return replica;
@@ -95,6 +97,34 @@ static double time_with(Step *step, GpuRange ranks, double speed) {
     return step_total_s(step, step_ending(step, VIEW_ACTUAL, NULL));
 }
 
+static uint32_t slowest_of(const Step *step, GpuRange ranks) {
+    uint32_t slowest = ranks.first;
+    for (uint32_t rank = ranks.first + 1; rank < ranks.first + ranks.count; rank++)
+        slowest = step->speeds[rank] < step->speeds[slowest] ? rank : slowest;
+    return slowest;
+}
+
+/* Of the slow GPUs that the last replica to finish waits for, the one with the longest work; else the slowest of all.
+ */
+static uint32_t find_culprit(Step *step) {
+    const Training *training = step->job.training;
+    const uint32_t replica = load_slowest_replica(step, step_ending(step, VIEW_ACTUAL, NULL));
+    uint32_t culprit = slowest_of(step, (GpuRange){0, step->gpus});
+    double longest_s = 0;
+    for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
+        const uint32_t squad = (stage * step->job.replicas + replica) * training_cell_gpus(training) / step->squad_gpus,
+                       rank = slowest_of(step, (GpuRange){squad * step->squad_gpus, step->squad_gpus});
+        double busy_s = 0;
+        for (uint32_t leg = 0; leg < schedule_legs(step->shape); leg++)
+            busy_s += schedule_stage(step->shape, leg) == stage ? step->legs[leg].run_s : 0;
+        if (step->speeds[rank] < 1 && busy_s > longest_s) {
+            longest_s = busy_s;
+            culprit = rank;
+        }
+    }
+    return culprit;
+}
+
 Laggards step_find_laggards(Step *step) {
     const double actual_s = step_total_s(step, step_ending(step, VIEW_ACTUAL, NULL));
     Laggards found = {.gain_all = actual_s / step_total_s(step, step_ending(step, VIEW_FULL_SPEED, NULL)) - 1};
@@ -102,13 +132,11 @@ Laggards step_find_laggards(Step *step) {
     for (uint32_t rank = 0; rank < step->gpus; rank++)
         found.slow_gpus += step->speeds[rank] < 1;
     for (; found.count < MOST_LAGGARDS; found.count++) {
-        uint32_t slowest = 0;
-        for (uint32_t rank = 1; rank < step->gpus; rank++)
-            slowest = step->speeds[rank] < step->speeds[slowest] ? rank : slowest;
+        const uint32_t slowest = find_culprit(step);
         if (step->speeds[slowest] == 1)
             break;
         ranks[found.count] = ranks_of_laggard(step, slowest, &found.items[found.count]);
-        found.items[found.count].gain_with_slower = actual_s / time_with(step, ranks[found.count], 1) - 1;
+        found.items[found.count].gain_with_earlier = actual_s / time_with(step, ranks[found.count], 1) - 1;
     }
     for (size_t i = 0; i < found.count; i++)
         time_with(step, ranks[i], found.items[i].speed);

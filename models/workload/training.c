@@ -2,6 +2,11 @@
 
 #include "models/catalog/hugging_face.h"
 
+#include <math.h>
+#include <string.h>
+
+enum { JITTER_FREE_GPUS = 8 };
+
 const char *const precision_names[] = {"bf16", "fp8", "mxfp8", "nvfp4", NULL};
 static const char *const schedule_names[] = {"auto", "1f1b", "interleaved", "zero_bubble", NULL};
 static const char *const redo_names[] = {"full",    "core_attn", "layernorm", "mla_up_proj", "mlp",
@@ -218,11 +223,16 @@ Label training_describe(const Training *training, uint32_t replicas) {
         label_list(&text, label_format("ep %u", spec->ep).text);
     if (spec->fsdp)
         label_list(&text, label_format("fsdp %u", spec->fsdp).text);
-    if (training->redoes[REDO_FULL])
-        label_list(&text, "full recompute");
+    if (memchr(training->redoes, true, sizeof training->redoes))
+        label_list(&text, training->redoes[REDO_FULL] ? "full recompute" : "some recompute");
     if (spec->schedule == SCHEDULE_ZERO_BUBBLE)
         label_list(&text, "zero bubble");
     return text;
+}
+
+double training_rank_spread(const Training *training, uint32_t replicas) {
+    const double gpus = (double)replicas * training_replica_gpus(training);
+    return 1 + training->framework->jitter_per_doubling * fmax(0, log2(gpus / JITTER_FREE_GPUS));
 }
 
 double training_peak_flop_s(const Training *training) {

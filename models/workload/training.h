@@ -87,6 +87,8 @@ PipelineShape training_shape(const Training *training, uint32_t replicas);
 double training_step_tokens(const Training *training, uint32_t replicas);
 /* "fp8, tp 4, cp 2, pp 8, vp 8, dp 8", and whatever else is not the default. */
 Label training_describe(const Training *training, uint32_t replicas);
+/* The factor for the wait between ranks that every measured run has. */
+double training_rank_spread(const Training *training, uint32_t replicas);
 /* The dense peak of one GPU at the job's precision. */
 double training_peak_flop_s(const Training *training);
 /* The weights in BF16 and the optimiser's state. */

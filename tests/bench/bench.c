@@ -23,6 +23,12 @@ static const Command commands[] = {
     {"129,024 GPUs, one job", "run \"$ROOT\"/scenarios/full-size.json", 1, 1e9},
     {"  with the result folder", "run \"$ROOT\"/scenarios/full-size.json --out large", 0, 0},
     {"  under ECMP", "run " FULL_SIZE " --set fabric.routing=ecmp", 0, 0},
+    {"Layouts of Llama 405B on 4,096 GPUs",
+     "layouts \"$ROOT\"/scenarios/tray-failure.json --set cluster.racks=64 --set jobs.pretrain.gpus=4096 --set "
+     "jobs.pretrain.global_batch=2048 --set jobs.pretrain.model=llama3.1-405b",
+     2, 0},
+    {"A step of 20,000 micro-batches",
+     "run \"$ROOT\"/scenarios/tray-failure.json --set jobs.pretrain.global_batch=160000 --set duration=30d", 1, 0},
     {"1 GiB all-reduce on 129,024 GPUs", "collective " FULL_SIZE GIB "all_reduce", 1, 0},
     {"  under ECMP", "collective " FULL_SIZE GIB "all_reduce --set fabric.routing=ecmp", 0, 0},
     {"1 GiB all-to-all on 129,024 GPUs", "collective " FULL_SIZE GIB "alltoall", 1, 0},
@@ -90,6 +96,32 @@ static bool race_solvers(void) {
     return met;
 }
 
+/* Every GPU is given a new speed; the step is then told of each, and priced. */
+static bool price_uneven_step(void) {
+    Trial trial = trial_create("{'cluster': {'platform': 'vera-rubin-nvl72', 'racks': 1792}}", (WorldOptions){0}, "%s",
+                               "jobs.j={'model': 'llama3.1-405b', 'gpus': 'all', 'precision': 'fp8', 'tp': 4, 'cp': 2, "
+                               "'pp': 8, 'vp': 8, 'batch_per_replica': 16, 'sequence': 8192}");
+    trial_run(&trial);
+    const Job *job = trial.world->operations->jobs.items[0];
+    RandomStream stream = random_stream(1, "bench", "speeds");
+    double times_s[REPEATS], step_s = job->pace.actual_s;
+    for (size_t i = 0; i < REPEATS; i++) {
+        for (uint32_t gpu = 0; gpu < job->pace.gpus; gpu++)
+            conditions_add(job->spec.pool, PART_GPU, gpu, 1 - 0.05 * ((double)i + random_uniform(&stream)));
+        const double start_s = shell_now_s(), before_s = step_s;
+        for (uint32_t rank = 0; rank < job->pace.gpus; rank++)
+            step_note_speed(job->step, rank);
+        step_s = step_price(job->step).actual_s;
+        times_s[i] = shell_now_s() - start_s;
+        REQUIRE(step_s > before_s);
+    }
+    trial_destroy(&trial);
+    const double time_s = gsl_stats_median(times_s, 1, REPEATS);
+    printf("%-44s %9s %9s  about 20 ms: %s\n", "One step, 129,024 GPUs at their own speeds",
+           units_format(time_s, UNIT_TIME).text, "", verdict(time_s <= 2 * 0.02));
+    return time_s <= 2 * 0.02;
+}
+
 int main(void) {
     Shell shell = shell_create();
     bool all_met = true;
@@ -111,6 +143,7 @@ int main(void) {
     }
     all_met = scales(&shell, "all_reduce") && all_met;
     all_met = scales(&shell, "alltoall") && all_met;
+    all_met = price_uneven_step() && all_met;
     all_met = race_solvers() && all_met;
     shell_destroy(&shell);
     return all_met ? 0 : 1;

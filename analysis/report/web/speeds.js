@@ -41,7 +41,7 @@ function addSpeeds(page, data) {
                 plural(stragglers.gpus, 'slow GPU')}. Without any it would have been ${
                 formatShare(stragglers.gain)} faster.`),
         table(
-            ['Slowest parts', 'Speed', 'Gain without it', 'And without those above'],
+            ['Worst parts', 'Speed', 'Gain without it', 'And without those above'],
             stragglers.parts.map(
                 part =>
                     [element('code', part.part), formatShare(part.speed), formatShare(part.gain),

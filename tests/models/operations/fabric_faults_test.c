@@ -19,7 +19,7 @@ TEST(a_job_stops_only_when_it_is_cut_off_or_loses_an_nvlink_in_use) {
         {"plane1", 0, true, false},
         {"plane0/leaf1", 0, true, false},
         {"rack1/tray1/gpu1/port0", 0, true, false},
-        {"plane0/spine[0-2]", 0, true, false},
+        {"plane*/spine[0-4]", 0, true, false},
         {"rack1/tray17/gpu1/port*", 0, false, false},
         {"rack1/tray17/gpu1/nvlink3", 0, false, false},
         {"rack8/nvswitch0", 0, false, false},

@@ -2,7 +2,7 @@
 #include "tests/support/expect.h"
 #include "tests/support/trial.h"
 
-enum { MOST_STAGES = 9, MOST_LEGS = 2 * MOST_STAGES * 5 };
+enum { MOST_STAGES = 9, MOST_LEGS = 3 * MOST_STAGES * 5 };
 
 static void walk(PipelineShape shape, const Leg *legs, StageEnd *ends) {
     Pipeline *pipeline = pipeline_create(shape);
@@ -26,6 +26,21 @@ TEST(an_ideal_pipeline_has_the_textbook_bubble) {
             }
 }
 
+/* Qi et al., table 2: the bubble of ZB-H1 is (p - 1) (F + B - W). */
+TEST(the_zero_bubble_schedule_has_its_published_bubble) {
+    static const double pass_s[PASSES] = {1, 1.2, 0.8};
+    for (uint32_t p = 1; p <= 8; p++)
+        for (uint32_t m = 2 * p; m <= 5 * p; m++) {
+            const PipelineShape shape = {p, 1, m, true};
+            Leg legs[MOST_LEGS];
+            StageEnd ends[MOST_STAGES];
+            for (uint32_t leg = 0; leg < schedule_legs(shape); leg++)
+                legs[leg] = (Leg){.run_s = pass_s[schedule_pass(shape, leg)]};
+            walk(shape, legs, ends);
+            EXPECT_NEAR(ends[0].finish_s, 3.0 * m + (p - 1) * 1.4, 1e-12);
+        }
+}
+
 TEST(a_slow_link_carries_one_transfer_at_a_time) {
     const PipelineShape shape = {2, 1, 50};
     const Leg legs[] = {{.run_s = 1e-9, .send_s = 1}, {.run_s = 1e-9}, {.run_s = 1e-9}, {.run_s = 1e-9}};
@@ -37,12 +52,13 @@ TEST(a_slow_link_carries_one_transfer_at_a_time) {
 TEST(the_walk_agrees_with_the_event_driven_twin) {
     RandomStream stream = random_stream(1, "test", "pipeline");
     for (int i = 0; i < 1500; i++) {
-        const PipelineShape shape = {1 + trial_pick(&stream, MOST_STAGES), 1 + trial_pick(&stream, 5),
-                                     1 + trial_pick(&stream, 30)};
+        const bool splits = i % 3 == 0;
+        const PipelineShape shape = {1 + trial_pick(&stream, MOST_STAGES), splits ? 1 : 1 + trial_pick(&stream, 5),
+                                     1 + trial_pick(&stream, 30), splits};
         Leg legs[MOST_LEGS];
         StageEnd fast[MOST_STAGES], exact[MOST_STAGES];
         for (uint32_t leg = 0; leg < schedule_legs(shape); leg++) {
-            const double send_s = trial_pick(&stream, 4) ? random_uniform(&stream) : 0;
+            const double send_s = leg < schedule_chain(shape) && trial_pick(&stream, 4) ? random_uniform(&stream) : 0;
             legs[leg] = (Leg){leg && !trial_pick(&stream, 5) ? 0 : random_uniform(&stream), send_s, 0.3 * send_s};
         }
         walk(shape, legs, fast);
@@ -51,5 +67,30 @@ TEST(the_walk_agrees_with_the_event_driven_twin) {
             EXPECT_NEAR(fast[stage].finish_s, exact[stage].finish_s, 1e-12);
             EXPECT_NEAR(fast[stage].idle_s - exact[stage].idle_s, 0, 1e-9);
         }
+    }
+}
+
+/* Chunk c keeps 1 + c^2 bytes, so that the mix of chunks matters. */
+static double peak_held(PipelineShape shape, uint32_t stage) {
+    double held = 0, peak = 0, count = 0;
+    for (uint32_t position = 0; position < schedule_stage_tasks(shape); position++) {
+        const uint32_t leg = schedule_task(shape, stage, position).leg, chunk = schedule_chunk(shape, leg);
+        const Pass pass = schedule_pass(shape, leg);
+        const int change = (pass == PASS_FORWARD) - (pass == (shape.splits_backward ? PASS_WEIGHTS : PASS_BACKWARD));
+        held += change * (1.0 + chunk * chunk);
+        count += change;
+        peak = held > peak ? held : peak;
+        REQUIRE(count <= schedule_most_held(shape, stage));
+    }
+    return peak;
+}
+
+TEST(a_shortened_schedule_has_the_same_peak) {
+    RandomStream stream = random_stream(1, "test", "shortened");
+    for (int i = 0; i < 2000; i++) {
+        const PipelineShape shape = {1 + trial_pick(&stream, MOST_STAGES), 1 + trial_pick(&stream, 5),
+                                     1 + trial_pick(&stream, 200), i % 2};
+        const uint32_t stage = trial_pick(&stream, shape.stages);
+        EXPECT_EQUAL(peak_held(schedule_shortened(shape), stage), peak_held(shape, stage));
     }
 }

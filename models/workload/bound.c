@@ -1,0 +1,102 @@
+#include "models/workload/bound.h"
+
+#include "models/workload/roofline.h"
+
+#include <math.h>
+
+typedef struct {
+    const Training *training;
+    CollectiveTuning tuning;
+    double port_Bps, gpu_Bps;        /* the latter over all its links, with room for their different efficiencies */
+    double tp_s, cp_s, ep_s, send_s; /* of one call; the first three count only what is never hidden */
+} Bound;
+
+/* Its ranks are `stride` apart, and the rings between them use the other ports of the domain. */
+static double ring_s(const Bound *bound, uint32_t ranks, uint32_t stride, double buffer_bytes) {
+    const uint32_t widest = smaller(ranks, divide_up(bound->training->platform->domain_gpus, stride));
+    const double bytes = collective_ring_bytes(buffer_bytes, ranks);
+    const Drain drain = {bytes / bound->gpu_Bps, ranks > widest ? bytes / widest / bound->port_Bps : 0,
+                         (Spread){.ranks = ranks, .islands = divide_up(ranks, widest), .widest = widest}};
+    return bytes > 0 ? collective_time_s(&bound->tuning, PATTERN_RING, drain) : 0;
+}
+
+/* How many of the other `places` a token visits, if it chooses so many times. */
+static double visits(double places, double choices) {
+    return (places - 1) * (1 - pow(1 - 1 / places, choices));
+}
+
+static double experts_s(const Bound *bound) {
+    const Training *training = bound->training;
+    const uint32_t ep = training->spec.ep, groups = training->llm.top_k_groups;
+    const double choices = groups ? smaller(groups, training->llm.top_k) : training->llm.top_k,
+                 bytes = roofline_token_bytes(training), domains = divide_up(ep, training->platform->domain_gpus);
+    const Drain drain = {bytes * visits(ep, choices) / bound->gpu_Bps,
+                         bytes * visits(domains, choices) / bound->port_Bps};
+    return ep > 1 ? collective_time_s(&bound->tuning, PATTERN_EXPERTS, drain) : 0;
+}
+
+static Bound bound_of(const Training *training, const Fabric *fabric) {
+    const Framework *framework = training->framework;
+    const TrainingSpec *spec = &training->spec;
+    const double port_Bps = fabric->wiring.spec.gpu_bandwidth_Bps;
+    Bound bound = {training, fabric->tuning, port_Bps, training->platform->nvlink_Bps + 2 * port_Bps};
+    bound.tuning.expert_kernel = training->expert_kernel;
+    bound.tp_s = framework->tp_exposed * ring_s(&bound, spec->tp, 1, roofline_tp_bytes(training));
+    bound.cp_s = framework->cp_exposed * ring_s(&bound, spec->cp, spec->tp, roofline_cp_bytes(training));
+    bound.ep_s = (spec->vp > 1 ? framework->ep_exposed : 1) * experts_s(&bound);
+    if (spec->pp > 1)
+        bound.send_s =
+            collective_time_s(&bound.tuning, PATTERN_SEND, (Drain){roofline_token_bytes(training) / bound.gpu_Bps});
+    return bound;
+}
+
+static double task_s(const Bound *bound, const Work *work) {
+    return work_compute_s(work) + work->host_s + work->tp_calls * bound->tp_s + work->cp_calls * bound->cp_s +
+           work->ep_calls * bound->ep_s;
+}
+
+/* One micro-batch, through all the stage's chunks. */
+static double busy_s(const Bound *bound, const Chunk *chunks, uint32_t stage) {
+    const Training *training = bound->training;
+    double time_s = 0, layers = 0, fsdp_calls = 0;
+    for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp) {
+        layers += chunks[chunk].layers;
+        for (Pass pass = 0; pass < PASSES; pass++) {
+            time_s += task_s(bound, &chunks[chunk].work[pass]);
+            fsdp_calls += chunks[chunk].work[pass].fsdp_calls;
+        }
+    }
+    const double layer_bytes =
+        roofline_fsdp_bytes(training) * roofline_stage_parameters(training, chunks, stage).dense / fmax(1, layers);
+    return time_s + fsdp_calls * training->framework->fsdp_exposed *
+                        ring_s(bound, training_shards(training), training->spec.tp, layer_bytes);
+}
+
+static double sync_s(const Bound *bound, const Chunk *chunks, uint32_t stage, uint32_t replicas) {
+    const Training *training = bound->training;
+    const Parameters local = roofline_stage_parameters(training, chunks, stage);
+    const uint32_t shards = training_shards(training);
+    return training->framework->dp_exposed * fmax(ring_s(bound, roofline_dense_copies(training, replicas) / shards,
+                                                         training->spec.tp * shards, BF16_BYTES * local.dense / shards),
+                                                  ring_s(bound, roofline_expert_copies(training, replicas),
+                                                         training->spec.ep, BF16_BYTES * local.expert));
+}
+
+/* A stage waits for the first micro-batch to reach it and does all its own work. Its last backward pass must then
+ * reach the first stage, unless the stage has weights' gradients to work on meanwhile. */
+double bound_step_s(const Training *training, uint32_t replicas, const Fabric *fabric) {
+    const PipelineShape shape = training_shape(training, replicas);
+    const Bound bound = bound_of(training, fabric);
+    Chunk *chunks = roofline_chunks(training);
+    const double first_sync_s = shape.splits_backward ? 0 : sync_s(&bound, chunks, 0, replicas);
+    double reduced_s = 0, update_s = 0, ramps_s = 0;
+    for (uint32_t stage = 0; stage < shape.stages; stage++) {
+        reduced_s = fmax(reduced_s, ramps_s + busy_s(&bound, chunks, stage) * shape.microbatches + first_sync_s);
+        update_s = fmax(update_s, roofline_optimizer_s(training, chunks, stage, replicas) +
+                                      sync_s(&bound, chunks, stage, replicas));
+        for (Pass pass = 0; pass < (shape.splits_backward ? PASS_BACKWARD : PASS_WEIGHTS); pass++)
+            ramps_s += task_s(&bound, &chunks[stage].work[pass]) + bound.send_s;
+    }
+    free(chunks);
+    return (reduced_s + update_s) * training_rank_spread(training, replicas);
+}

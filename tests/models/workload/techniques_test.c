@@ -1,0 +1,56 @@
+/* Recompute, FSDP, overlap, NVFP4, windows and uneven experts, each against what it must do to the step. */
+#include "tests/support/expect.h"
+#include "tests/support/trial.h"
+
+#define DENSE                                                                                                 \
+    "{'cluster': {'platform': 'gb300-nvl72', 'racks': 1}, 'jobs': {'j': {'model': 'llama3-70b', 'gpus': 64, " \
+    "'global_batch': 256, 'sequence': 8192, 'check_memory': false}}}"
+
+static double of(const char *overrides, const char *key) {
+    return trial_value(DENSE, overrides, label_format("jobs.j.%s", key).text);
+}
+
+static double ratio(const char *with, const char *without, const char *key) {
+    return of(with, key) / of(without, key);
+}
+
+TEST(full_recompute_adds_a_forward_pass_and_keeps_only_each_layers_input) {
+    EXPECT_NEAR(ratio("jobs.j.recompute=full", "", "step_s.matmul"), 4.0 / 3, 0.01);
+    const double inputs = 80 * 2.0 * 8192 * 8192, kept = of("jobs.j.recompute=full", "memory_bytes.activations");
+    EXPECT(kept > inputs && kept < 2 * inputs);
+    EXPECT_EQUAL(ratio("jobs.j.recompute=selective", "", "step_s.matmul"), 1);
+    EXPECT(ratio("jobs.j.recompute=selective", "", "step_s.attention") > 1.2);
+}
+
+TEST(fsdp_holds_its_shard_and_two_layers_and_pays_in_transfers) {
+    EXPECT_NEAR(ratio("jobs.j.fsdp=64", "", "memory_bytes.weights"), 1.0 / 64 + 2.0 / 80, 1e-9);
+    EXPECT(of("jobs.j.fsdp=64", "step_s.fsdp") > 0 && of("", "step_s.fsdp") == 0);
+    EXPECT_CONTAINS(trial_rejection(DENSE, "jobs.j.fsdp=48").text, "fsdp");
+}
+
+TEST(without_overlap_a_transfer_is_exposed_whole) {
+    EXPECT_NEAR(
+        ratio("jobs.j.tp=4; catalog.megatron.tp_exposed=0.25", "jobs.j.tp=4; jobs.j.overlap=false", "step_s.tp"), 0.25,
+        1e-9);
+}
+
+TEST(nvfp4_is_faster_than_fp8_and_needs_a_gpu_that_has_it) {
+    const double share = ratio("jobs.j.precision=nvfp4", "jobs.j.precision=fp8", "step_s.matmul");
+    EXPECT(share > 1.0 / 3 && share < 0.8); /* GB300's FP4 peak is three times its FP8 peak */
+    EXPECT_CONTAINS(trial_rejection(DENSE, "cluster={'platform': 'hgx-h100', 'racks': 2}; jobs.j.precision=nvfp4").text,
+                    "nvfp4");
+}
+
+TEST(a_window_costs_the_scores_that_it_keeps) {
+    double scores = 0;
+    for (int query = 1; query <= 8192; query++)
+        scores += query < 1024 ? query : 1024;
+    const char *window = "catalog.llama3-70b={'sliding_window': 1024, 'full_attention_every': 'never'}";
+    EXPECT_NEAR(ratio(window, "", "step_s.attention"), scores / (8192.0 * 8193 / 2), 1e-3);
+}
+
+TEST(uneven_experts_cost_in_proportion_to_the_busiest_gpus_excess) {
+    const char *moe = "jobs.j.model=qwen3-235b-a22b; jobs.j.ep=64; jobs.j.expert_imbalance=";
+    EXPECT_EQUAL(of(label_format("%s1", moe).text, "step_s.imbalance"), 0);
+    EXPECT_NEAR(ratio(label_format("%s2", moe).text, label_format("%s1.5", moe).text, "step_s.imbalance"), 2, 0.05);
+}
