@@ -6,7 +6,9 @@
 
 #include <string.h>
 
-enum { MOST_CP = 64, MOST_VP = 16, MOST_MICRO_BATCH = 8 };
+#define BUDGET_GPUS 2e6 /* summed over the layouts that are priced */
+
+enum { LEAST_PRICED = 30, MOST_CP = 64, MOST_VP = 16, MOST_MICRO_BATCH = 8 };
 
 /* Recompute: the job's own choice unless that is full, the MLPs', or all. Each is tried if the one before does not fit.
  */
@@ -131,13 +133,15 @@ static int fastest_first(const void *first, const void *second) {
                          : (a->memory_bytes > b->memory_bytes) - (a->memory_bytes < b->memory_bytes);
 }
 
-static size_t price_the_best(Search *search, uint32_t wanted) {
+static size_t price_the_best(Search *search, uint32_t wanted, bool exhaustive) {
+    const size_t most = exhaustive ? search->candidates.count
+                                   : (size_t)fmin((double)search->candidates.count,
+                                                  wanted + fmax(LEAST_PRICED, BUDGET_GPUS / search->gpus));
     Candidate *all = search->candidates.items;
     size_t priced = 0;
     if (all)
         qsort(all, search->candidates.count, sizeof *all, fastest_first);
-    for (; priced < search->candidates.count && (priced < wanted || all[priced].bound_s < all[wanted - 1].step_s);
-         priced++) {
+    for (; priced < most && (priced < wanted || all[priced].bound_s < all[wanted - 1].step_s); priced++) {
         const JobSpec job = job_with(search, &all[priced]);
         all[priced].step_s = nominal_price(&job, search->fabric, search->gpus, false).step_s;
         qsort(all, priced + 1, sizeof *all, fastest_first);
@@ -169,16 +173,20 @@ static void describe(const Search *search, const Candidate *candidate, cJSON *it
     cJSON_AddNumberToObject(item, "memory_bytes", candidate->memory_bytes);
 }
 
-void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, cJSON *summary) {
+void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, bool exhaustive, cJSON *summary) {
     cJSON *layouts = cJSON_AddArrayToObject(summary, "layouts");
     Search search = {
         .job = job, .gpus = job->request.most_gpus, .fabric = fabric, .rejected = json_section(summary, "rejected")};
     list_candidates(&search);
-    const size_t priced = price_the_best(&search, wanted);
+    const size_t priced = price_the_best(&search, wanted, exhaustive);
     for (size_t i = 0; i < priced && i < wanted; i++)
         describe(&search, &search.candidates.items[i], json_append_object(layouts));
     cJSON_AddStringToObject(summary, "job", job->name);
     cJSON_AddNumberToObject(summary, "gpus", search.gpus);
     cJSON_AddNumberToObject(summary, "fitting", (double)search.candidates.count);
+    const Candidate *all = search.candidates.items;
+    cJSON_AddNumberToObject(summary, "priced", (double)priced);
+    if (priced < search.candidates.count && all[priced].bound_s < all[wanted - 1].step_s)
+        cJSON_AddNumberToObject(summary, "unpriced_bound_s", all[priced].bound_s);
     free(search.candidates.items);
 }

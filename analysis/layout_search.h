@@ -7,5 +7,6 @@
 
 #include "models/world/world.h"
 
-/* Adds "layouts", the best `wanted`, and "rejected", the count and an example of each reason, to `summary`. */
-void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, cJSON *summary);
+/* Adds "layouts", the best `wanted`, and "rejected", the count and an example of each reason, to `summary`. Unless
+ * `exhaustive`, it stops after a fixed amount of work, and adds the best bound that is left as "unpriced_bound_s". */
+void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, bool exhaustive, cJSON *summary);

@@ -39,6 +39,11 @@ static void print_layouts(const cJSON *summary) {
                units_format(json_number(item, "tokens_per_s"), UNIT_NONE).text, 100 * json_number(item, "mfu"),
                units_format(json_number(item, "memory_bytes"), UNIT_BYTES).text);
     }
+    if (json_get(summary, "unpriced_bound_s"))
+        printf("\nOnly the %s most promising were priced; none of the rest is under %s.\nAdd --exact to finish the "
+               "search.\n",
+               label_count(json_number(summary, "priced")).text,
+               units_format(json_number(summary, "unpriced_bound_s"), UNIT_TIME).text);
     if (rejected->child)
         printf("\nThe others, by what rules them out, with an example:\n");
     cJSON_ArrayForEach (item, rejected)
@@ -51,7 +56,7 @@ static ExitStatus rank(const World *world, const Arguments *arguments, uint32_t 
     if (!job)
         return EXIT_BAD_INPUT;
     cJSON *summary = summary_begin(world);
-    layout_search(job, world->fabrics[job->pool->index], top, summary);
+    layout_search(job, world->fabrics[job->pool->index], top, arguments->values[OPTION_EXACT] != NULL, summary);
     summary_add_assumptions(world, summary);
     if (arguments->values[OPTION_JSON])
         terminal_json(summary);
@@ -80,6 +85,6 @@ const Command layouts_command = {
     .examples = "  rackcast layouts my.json\n"
                 "  rackcast layouts my.json --job pretrain --top 30 --json\n",
     .options = TAKES(OPTION_SET) | TAKES(OPTION_SEED) | TAKES(OPTION_JOBS) | TAKES(OPTION_JSON) | TAKES(OPTION_QUIET) |
-               TAKES(OPTION_JOB) | TAKES(OPTION_TOP),
+               TAKES(OPTION_JOB) | TAKES(OPTION_EXACT) | TAKES(OPTION_TOP),
     .run = run,
 };

@@ -107,7 +107,7 @@ static void rejoin(const Lines *lines, size_t *line, size_t time, Words *words, 
             continue;
         if (type_position(&rest))
             return;
-        words->count = time;
+        words->count = time - (*rest.items[first_position(&rest)] == '-'); /* the root may come with them */
         for (size_t i = first_position(&rest); i < rest.count && words->count < MOST_WORDS; i++)
             words->items[words->count++] = rest.items[i];
         *line = next;

@@ -20,22 +20,32 @@ static double ring_s(const Bound *bound, uint32_t ranks, uint32_t stride, double
     return bytes > 0 ? collective_time_s(&bound->tuning, PATTERN_RING, drain) : 0;
 }
 
-/* How many of the other `places` a token visits, if it chooses so many times. */
-static double visits(double places, double choices) {
-    return (places - 1) * (1 - pow(1 - 1 / places, choices));
+/* How many of the other `places` a token visits, if its experts may lie in only a share of them. */
+static double visits(const Llm *llm, double places) {
+    const double open = fmax(1, llm->top_k_groups ? places * llm->top_k_groups / llm->expert_groups : places);
+    return open * (1 - pow(1 - 1 / open, llm->top_k)) * (1 - 1 / places);
 }
 
 static double experts_s(const Bound *bound) {
     const Training *training = bound->training;
-    const uint32_t ep = training->spec.ep, groups = training->llm.top_k_groups;
-    const double choices = groups ? smaller(groups, training->llm.top_k) : training->llm.top_k,
-                 bytes = roofline_token_bytes(training), domains = divide_up(ep, training->platform->domain_gpus);
-    const Drain drain = {bytes * visits(ep, choices) / bound->gpu_Bps,
-                         bytes * visits(domains, choices) / bound->port_Bps};
+    const uint32_t ep = training->spec.ep;
+    const double bytes = roofline_token_bytes(training);
+    const Drain drain = {bytes * visits(&training->llm, ep) / bound->gpu_Bps,
+                         bytes * visits(&training->llm, divide_up(ep, training->platform->domain_gpus)) /
+                             bound->port_Bps};
     return ep > 1 ? collective_time_s(&bound->tuning, PATTERN_EXPERTS, drain) : 0;
 }
 
-static Bound bound_of(const Training *training, const Fabric *fabric) {
+/* Neighbouring stages are in different domains if each could fill one. */
+static double send_s(const Bound *bound, uint32_t replicas) {
+    const double bytes = roofline_token_bytes(bound->training);
+    const bool apart = replicas * training_cell_gpus(bound->training) >= bound->training->platform->domain_gpus;
+    return collective_time_s(&bound->tuning, PATTERN_SEND,
+                             apart ? (Drain){.network_s = bytes / bound->port_Bps, .spread.islands = 2}
+                                   : (Drain){bytes / bound->gpu_Bps});
+}
+
+static Bound bound_of(const Training *training, uint32_t replicas, const Fabric *fabric) {
     const Framework *framework = training->framework;
     const TrainingSpec *spec = &training->spec;
     const double port_Bps = fabric->wiring.spec.gpu_bandwidth_Bps;
@@ -45,8 +55,7 @@ static Bound bound_of(const Training *training, const Fabric *fabric) {
     bound.cp_s = framework->cp_exposed * ring_s(&bound, spec->cp, spec->tp, roofline_cp_bytes(training));
     bound.ep_s = (spec->vp > 1 ? framework->ep_exposed : 1) * experts_s(&bound);
     if (spec->pp > 1)
-        bound.send_s =
-            collective_time_s(&bound.tuning, PATTERN_SEND, (Drain){roofline_token_bytes(training) / bound.gpu_Bps});
+        bound.send_s = send_s(&bound, replicas);
     return bound;
 }
 
@@ -61,6 +70,8 @@ static double busy_s(const Bound *bound, const Chunk *chunks, uint32_t stage) {
     double time_s = 0, layers = 0, fsdp_calls = 0;
     for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp) {
         layers += chunks[chunk].layers;
+        time_s +=
+            ((chunk > 0) + (chunk + 1 < training_chunks(training))) * training->framework->pp_exposed * bound->send_s;
         for (Pass pass = 0; pass < PASSES; pass++) {
             time_s += task_s(bound, &chunks[chunk].work[pass]);
             fsdp_calls += chunks[chunk].work[pass].fsdp_calls;
@@ -76,22 +87,25 @@ static double sync_s(const Bound *bound, const Chunk *chunks, uint32_t stage, ui
     const Training *training = bound->training;
     const Parameters local = roofline_stage_parameters(training, chunks, stage);
     const uint32_t shards = training_shards(training);
-    return training->framework->dp_exposed * fmax(ring_s(bound, roofline_dense_copies(training, replicas) / shards,
-                                                         training->spec.tp * shards, BF16_BYTES * local.dense / shards),
-                                                  ring_s(bound, roofline_expert_copies(training, replicas),
-                                                         training->spec.ep, BF16_BYTES * local.expert));
+    return training->framework->dp_exposed *
+           (ring_s(bound, roofline_dense_copies(training, replicas) / shards, training->spec.tp * shards,
+                   BF16_BYTES * local.dense / shards) +
+            ring_s(bound, roofline_expert_copies(training, replicas), training->spec.ep, BF16_BYTES * local.expert));
 }
 
 /* A stage waits for the first micro-batch to reach it and does all its own work. Its last backward pass must then
  * reach the first stage, unless the stage has weights' gradients to work on meanwhile. */
 double bound_step_s(const Training *training, uint32_t replicas, const Fabric *fabric) {
     const PipelineShape shape = training_shape(training, replicas);
-    const Bound bound = bound_of(training, fabric);
+    const Bound bound = bound_of(training, replicas, fabric);
     Chunk *chunks = roofline_chunks(training);
     const double first_sync_s = shape.splits_backward ? 0 : sync_s(&bound, chunks, 0, replicas);
+    /* The stall for the last send runs alongside that send. */
+    const double overlap_s = training->framework->pp_exposed * bound.send_s;
     double reduced_s = 0, update_s = 0, ramps_s = 0;
     for (uint32_t stage = 0; stage < shape.stages; stage++) {
-        reduced_s = fmax(reduced_s, ramps_s + busy_s(&bound, chunks, stage) * shape.microbatches + first_sync_s);
+        reduced_s =
+            fmax(reduced_s, ramps_s - overlap_s + busy_s(&bound, chunks, stage) * shape.microbatches + first_sync_s);
         update_s = fmax(update_s, roofline_optimizer_s(training, chunks, stage, replicas) +
                                       sync_s(&bound, chunks, stage, replicas));
         for (Pass pass = 0; pass < (shape.splits_backward ? PASS_BACKWARD : PASS_WEIGHTS); pass++)
