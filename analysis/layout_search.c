@@ -98,6 +98,7 @@ static void vary_the_rest(Search *search, TrainingSpec spec) {
              (spec.vp == 1 || divide_up(stage_layers, spec.vp) < divide_up(stage_layers, spec.vp - 1));
              spec.micro_batch *= 2)
             for (spec.ep = (uint32_t)ceil(spec.expert_imbalance); spec.ep <= larger(1, llm->experts); spec.ep++) {
+                REQUIRE(spec.ep > 0);
                 if (llm->experts % spec.ep || stage_gpus % spec.ep)
                     continue;
                 spec.fsdp = 0;
@@ -139,8 +140,9 @@ static size_t price_the_best(Search *search, uint32_t wanted, bool exhaustive) {
                                                   wanted + fmax(LEAST_PRICED, BUDGET_GPUS / search->gpus));
     Candidate *all = search->candidates.items;
     size_t priced = 0;
-    if (all)
-        qsort(all, search->candidates.count, sizeof *all, fastest_first);
+    if (!all)
+        return 0;
+    qsort(all, search->candidates.count, sizeof *all, fastest_first);
     for (; priced < most && (priced < wanted || all[priced].bound_s < all[wanted - 1].step_s); priced++) {
         const JobSpec job = job_with(search, &all[priced]);
         all[priced].step_s = nominal_price(&job, search->fabric, search->gpus, false).step_s;
@@ -186,7 +188,7 @@ void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, bo
     cJSON_AddNumberToObject(summary, "fitting", (double)search.candidates.count);
     const Candidate *all = search.candidates.items;
     cJSON_AddNumberToObject(summary, "priced", (double)priced);
-    if (priced < search.candidates.count && all[priced].bound_s < all[wanted - 1].step_s)
+    if (all && priced < search.candidates.count && all[priced].bound_s < all[wanted - 1].step_s)
         cJSON_AddNumberToObject(summary, "unpriced_bound_s", all[priced].bound_s);
     free(search.candidates.items);
 }

@@ -67,8 +67,8 @@ static bool may_replace(const char *path) {
     Document *document = document_create();
     const cJSON *old = access(path, F_OK) == 0 ? document_load(document, path, NULL) : NULL;
     char *text = old ? json_print(old, false) : NULL;
-    const bool may = access(path, F_OK) != 0 ||
-                     (cJSON_GetArraySize(old) == 2 && json_get(old, "catalog") && strstr(text, "rackcast calibrate"));
+    const bool may = access(path, F_OK) != 0 || (text && cJSON_GetArraySize(old) == 2 && json_get(old, "catalog") &&
+                                                 strstr(text, "rackcast calibrate"));
     free(text);
     document_destroy(document);
     return may || terminal_error("%s exists, and is not a calibration\nname a new file, such as site.json", path);

@@ -14,6 +14,7 @@ static inline uint32_t larger(uint32_t a, uint32_t b) {
 }
 
 static inline uint32_t divide_up(uint32_t dividend, uint32_t divisor) {
+    REQUIRE(divisor > 0);
     return dividend / divisor + (dividend % divisor != 0);
 }
 

@@ -168,8 +168,10 @@ static bool read_iterations(const Lines *lines, Iterations *iterations, size_t *
         *line = next;
         if (!(time_s > 0 && isfinite(time_s) && end[strspn(end, " ")] == '|'))
             return error_set(error, "the iteration's time is cut short or garbled\ncorrect it, or remove the line");
-        iterations->times_s.count *= size == iterations->batch;
-        iterations->batch = size;
+        if (size != iterations->batch) {
+            free(iterations->times_s.items);
+            *iterations = (Iterations){.batch = size};
+        }
         LIST_PUSH(iterations->times_s, time_s);
     }
     return true;

@@ -64,7 +64,9 @@ static double number(Table *table, const char *column, double fallback) {
 
 static uint32_t count(Table *table, const char *column, double fallback) {
     const double value = number(table, column, fallback);
-    if ((value != floor(value) || value > 1e9 || (value == 0 && fallback != 0) || strpbrk(text(table, column), ",")) &&
+    const char *mark = strpbrk(text(table, column), ".,");
+    if ((value != floor(value) || value > 1e9 || (value == 0 && fallback != 0) ||
+         (mark && strlen(mark) == strlen(".000"))) &&
         !table->failed)
         table->failed = !error_set(
             table->error,

@@ -127,7 +127,8 @@ static const Family *family_of(Document *document, const cJSON *config) {
 }
 
 bool hugging_face_import(Document *document, cJSON *node) {
-    const bool is_file = text_ends_with(node->valuestring, ".json");
+    const char *extension = strrchr(node->valuestring, '.');
+    const bool is_file = extension && strcasecmp(extension, ".json") == 0;
     if (!is_file && !strchr(node->valuestring, '/'))
         return true;
     const cJSON *config = document_load(

@@ -34,6 +34,7 @@ PipelineShape schedule_shortened(PipelineShape shape) {
 /* A round takes all its micro-batches through one chunk before the next. The longer rounds come first. */
 static Task nth_pass(PipelineShape shape, uint32_t stage, uint32_t nth, bool backward) {
     const uint32_t rounds = rounds_of(shape), size = shape.microbatches / rounds, depth = shape.chunks_per_stage;
+    REQUIRE(size > 0 && depth > 0);
     const uint32_t in_long_rounds = shape.microbatches % rounds * (size + 1);
     const bool is_long = nth < in_long_rounds * depth;
     const uint32_t width = size + is_long, skipped = is_long ? 0 : in_long_rounds, offset = nth - skipped * depth;
