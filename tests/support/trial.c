@@ -46,7 +46,8 @@ const cJSON *trial_run(Trial *trial) {
     REQUIRE(trial->world);
     while (world_step(trial->world))
         continue;
-    trial->summary = summary_create(trial->world);
+    if (!trial->summary)
+        trial->summary = summary_create(trial->world);
     return trial->summary;
 }
 
