@@ -124,11 +124,9 @@ static void list_candidates(Search *search) {
                     vary_the_rest(search, spec);
 }
 
-/* Those not priced yet go by their bounds, after all that are. */
+/* For candidates that are all priced, or all unpriced; the latter go by their bounds. */
 static int fastest_first(const void *first, const void *second) {
     const Candidate *a = first, *b = second;
-    if ((a->step_s > 0) != (b->step_s > 0))
-        return a->step_s > 0 ? -1 : 1;
     const double left = a->step_s > 0 ? a->step_s : a->bound_s, right = b->step_s > 0 ? b->step_s : b->bound_s;
     return left != right ? (left > right) - (left < right)
                          : (a->memory_bytes > b->memory_bytes) - (a->memory_bytes < b->memory_bytes);

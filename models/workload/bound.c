@@ -67,9 +67,8 @@ static double task_s(const Bound *bound, const Work *work) {
 /* One micro-batch, through all the stage's chunks. */
 static double busy_s(const Bound *bound, const Chunk *chunks, uint32_t stage) {
     const Training *training = bound->training;
-    double time_s = 0, layers = 0, fsdp_calls = 0;
+    double time_s = 0, fsdp_calls = 0;
     for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp) {
-        layers += chunks[chunk].layers;
         time_s +=
             ((chunk > 0) + (chunk + 1 < training_chunks(training))) * training->framework->pp_exposed * bound->send_s;
         for (Pass pass = 0; pass < PASSES; pass++) {
@@ -77,8 +76,7 @@ static double busy_s(const Bound *bound, const Chunk *chunks, uint32_t stage) {
             fsdp_calls += chunks[chunk].work[pass].fsdp_calls;
         }
     }
-    const double layer_bytes =
-        roofline_fsdp_bytes(training) * roofline_stage_parameters(training, chunks, stage).dense / fmax(1, layers);
+    const double layer_bytes = roofline_fsdp_bytes(training, chunks, stage);
     return time_s + fsdp_calls * training->framework->fsdp_exposed *
                         ring_s(bound, training_shards(training), training->spec.tp, layer_bytes);
 }

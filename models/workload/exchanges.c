@@ -105,14 +105,6 @@ static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t s
     return calls * training_shape(training, exchanges->job.replicas).microbatches;
 }
 
-static double stage_layers(const Exchanges *exchanges, uint32_t stage) {
-    const Training *training = exchanges->job.training;
-    uint32_t layers = 0;
-    for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp)
-        layers += exchanges->chunks[chunk].layers;
-    return larger(1, layers);
-}
-
 /* Leaves the group's GPUs in `members`. */
 static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
     const Training *training = exchanges->job.training;
@@ -139,8 +131,7 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
         add_teams(exchanges, &spec, exchanges->families[kind].span / ep, ep, 1);
         break;
     case EXCHANGE_FSDP: /* one layer's worth at a time */
-        add_rings(exchanges, &spec, tp, shards, tp,
-                  roofline_fsdp_bytes(training) * parameters.dense / stage_layers(exchanges, stage));
+        add_rings(exchanges, &spec, tp, shards, tp, roofline_fsdp_bytes(training, exchanges->chunks, stage));
         break;
     case EXCHANGE_DP:
         add_rings(exchanges, &spec, 1, roofline_dense_copies(training, replicas) / shards, tp * shards,

@@ -322,6 +322,11 @@ double roofline_token_bytes(const Training *training) {
     return roofline_tp_bytes(training) / training->spec.tp;
 }
 
-double roofline_fsdp_bytes(const Training *training) {
-    return (2 * fmax(1, operand_bytes(training)) + BF16_BYTES) / 3;
+/* For each parameter, the mean of two gathers of weights and one scatter of gradients. */
+double roofline_fsdp_bytes(const Training *training, const Chunk *chunks, uint32_t stage) {
+    uint32_t layers = 0;
+    for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp)
+        layers += chunks[chunk].layers;
+    const double parameter_bytes = (2 * fmax(1, operand_bytes(training)) + BF16_BYTES) / 3;
+    return parameter_bytes * roofline_stage_parameters(training, chunks, stage).dense / larger(1, layers);
 }

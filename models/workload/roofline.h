@@ -43,8 +43,8 @@ double roofline_optimizer_s(const Training *training, const Chunk *chunks, uint3
 double roofline_tp_bytes(const Training *training);
 double roofline_cp_bytes(const Training *training);
 double roofline_token_bytes(const Training *training);
-/* The mean of FSDP's two gathers of weights and its scatter of gradients, for each parameter. */
-double roofline_fsdp_bytes(const Training *training);
+/* The buffer of one FSDP call, which moves an average layer of the stage. */
+double roofline_fsdp_bytes(const Training *training, const Chunk *chunks, uint32_t stage);
 
 static inline double work_compute_s(const Work *work) {
     return work->matmul_s + work->attention_s + work->elementwise_s + work->imbalance_s;
