@@ -17,9 +17,9 @@ static const Comparison comparisons[] = {
 };
 
 /* Each command produces only some of these. */
-static const char *const sections[] = {"cluster.", "pools.", "fabric.", "jobs.",   "faults.", "telemetry.",
-                                       "layouts.", "rows.",  "rows[",   "phases.", "drill."};
-static const char *const unmodelled[] = {"power.", "cooling.", "bringup.", "spread."};
+static const char *const sections[] = {"cluster.", "pools.", "fabric.",  "jobs.", "faults.", "telemetry.", "power.",
+                                       "cooling.", "halls.", "layouts.", "rows.", "rows[",   "phases.",    "drill."};
+static const char *const unmodelled[] = {"bringup.", "spread."};
 
 typedef struct {
     const char *text, *path;

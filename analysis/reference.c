@@ -42,6 +42,18 @@ static const char *metric_form(const Metric *metric) {
         return "seconds";
     case UNIT_POWER:
         return "watts";
+    case UNIT_POWER_RATE:
+        return "watts a second";
+    case UNIT_ENERGY:
+        return "joules";
+    case UNIT_FREQUENCY:
+        return "hertz";
+    case UNIT_TEMPERATURE:
+        return "degrees Celsius";
+    case UNIT_FLOW:
+        return "cubic metres a second";
+    case UNIT_PRESSURE:
+        return "pascals";
     case UNIT_BYTES:
         return "bytes";
     default:

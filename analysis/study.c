@@ -6,6 +6,7 @@
 #include "analysis/results/gpu_file.h"
 #include "analysis/results/link_file.h"
 #include "analysis/results/series_file.h"
+#include "analysis/results/swing_file.h"
 #include "analysis/results/trace_file.h"
 #include "models/world/forecast.h"
 #include "models/world/probes.h"
@@ -87,6 +88,7 @@ static bool write_results(const Study *study, Folder *folder, Error *error) {
            link_file_write(folder_staged(folder, RESULT_LINKS), world, error) &&
            gpu_file_write(folder_staged(folder, RESULT_GPUS), world, error) &&
            trace_file_write(folder_staged(folder, RESULT_TRACE), world, error) &&
+           swing_file_write(folder_staged(folder, RESULT_SWING), world, error) &&
            report_write(folder_staging(folder), folder_staged(folder, RESULT_REPORT), error);
 }
 

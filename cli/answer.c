@@ -1,11 +1,11 @@
 #include "cli/answer.h"
 
-#include "cli/terminal.h"
+#include "cli/answer_parts.h"
 #include "models/world/summary.h"
 
 #include <math.h>
 
-enum { INDENT = 14, MOST_CAUSES = 16, MOST_STEP_ROWS = 6 };
+enum { MOST_CAUSES = 16, MOST_STEP_ROWS = 5 };
 
 typedef struct {
     const char *label;
@@ -16,18 +16,6 @@ typedef struct {
     Cause items[MOST_CAUSES];
     size_t count;
 } Causes;
-
-static Label figure(const cJSON *root, const char *path, Unit unit) {
-    return units_format(json_number(root, path), unit);
-}
-
-static Label percent(double share) {
-    return label_format("%.1f%%", 100 * share);
-}
-
-static Label counted(const cJSON *root, const char *path, const char *noun) {
-    return label_plural(json_number(root, path), noun);
-}
 
 static void print_heading(const char *text) {
     printf("%s%s%s", terminal_style(stdout, STYLE_BOLD), text, terminal_style(stdout, STYLE_PLAIN));
@@ -138,8 +126,17 @@ static void print_stragglers(const cJSON *job, const cJSON *summary) {
                                .text);
 }
 
+static void print_synthetic(const cJSON *job) {
+    putchar('\n');
+    print_heading(job->string);
+    printf(": synthetic load on %s\n", counted(job, "gpus", "GPU").text);
+    terminal_paragraph("  Delivers", INDENT,
+                       label_format("%s of its work. %s", percent(json_number(job, "goodput")).text,
+                                    json_text(job, "bottleneck_detail"))
+                           .text);
+}
+
 static void print_job(const cJSON *job, const cJSON *summary, bool alone) {
-    const double duration_s = json_number(summary, "duration_s");
     putchar('\n');
     print_heading(job->string);
     printf(": %s on %s%s\n", json_text(job, "model"), counted(job, "full_gpus", "GPU").text,
@@ -163,8 +160,6 @@ static void print_job(const cJSON *job, const cJSON *summary, bool alone) {
     print_failures(job);
     print_stragglers(job, summary);
     terminal_paragraph("  Bottleneck", INDENT, json_text(job, "bottleneck_detail"));
-    if (alone)
-        print_causes(job, duration_s);
 }
 
 static int count_checks(const cJSON *summary, const char *result) {
@@ -209,13 +204,23 @@ static void print_footer(const cJSON *summary, const char *out) {
 
 void answer_print(const cJSON *summary, const char *out) {
     const cJSON *jobs = json_get(summary, "jobs"), *job;
+    const bool alone = cJSON_GetArraySize(jobs) == 1;
     print_cluster(summary);
+    answer_print_findings(summary);
     if (!jobs->child)
         printf("\nNo jobs run. The fabric has %s leaves, %s and %s.\n",
                label_count(json_number(summary, "fabric.leaves")).text, counted(summary, "fabric.spines", "spine").text,
                counted(summary, "fabric.cores", "core").text);
     cJSON_ArrayForEach (job, jobs)
-        print_job(job, summary, cJSON_GetArraySize(jobs) == 1);
+        if (json_get(job, "model"))
+            print_job(job, summary, alone);
+        else
+            print_synthetic(job);
+    if (!alone)
+        putchar('\n');
+    answer_print_facility(summary);
+    if (alone && json_get(jobs->child, "model"))
+        print_causes(jobs->child, json_number(summary, "duration_s"));
     print_footer(summary, out);
 }
 

@@ -59,6 +59,18 @@ static const Symbol flop_rates[] = {
 };
 static const Symbol powers[] = {{"W", 1, true}, {"kW", 1e3, true}, {"MW", 1e6, true}, {"GW", 1e9, true}, {0}};
 static const Symbol temperatures[] = {{"C \u00b0C degC", 1, true}, {0}};
+static const Symbol power_rates[] = {
+    {"W/s", 1, true}, {"kW/s", 1e3, true}, {"MW/s", 1e6, true}, {"MW/min", 1e6 / 60, false}, {0}};
+static const Symbol energies[] = {
+    {"J", 1, true},       {"kJ", 1e3, true},    {"MJ", 1e6, false},    {"Wh", 3600, false},
+    {"kWh", 3.6e6, true}, {"MWh", 3.6e9, true}, {"GWh", 3.6e12, true}, {0}};
+static const Symbol frequencies[] = {{"Hz", 1, true}, {0}};
+static const Symbol differences[] = {{"K", 1, true}, {0}};
+static const Symbol volumes[] = {{"L l", 1e-3, true}, {"m3 m\u00b3", 1, true}, {0}};
+static const Symbol flows[] = {
+    {"L/min l/min LPM", 1e-3 / 60, true}, {"L/s l/s", 1e-3, false}, {"m3/h m\u00b3/h", 1.0 / 3600, false}, {0}};
+static const Symbol pressures[] = {
+    {"Pa", 1, false}, {"kPa", 1e3, true}, {"bar", 1e5, false}, {"psi", 6894.757, false}, {0}};
 static const Symbol masses[] = {{"kg", 1, true}, {"t", 1e3, false}, {"lb", 0.45359237, false}, {0}};
 
 static const Dimension dimensions[] = {
@@ -71,6 +83,13 @@ static const Dimension dimensions[] = {
     [UNIT_FLOP_RATE] = {"an arithmetic rate", "2.5 PFLOP/s", flop_rates},
     [UNIT_POWER] = {"a power", "1.2 MW", powers},
     [UNIT_TEMPERATURE] = {"a temperature", "45 C", temperatures},
+    [UNIT_POWER_RATE] = {"a ramp rate", "2 MW/s", power_rates},
+    [UNIT_ENERGY] = {"an energy", "65 J", energies},
+    [UNIT_FREQUENCY] = {"a frequency", "0.1 Hz", frequencies},
+    [UNIT_TEMPERATURE_DIFFERENCE] = {"a temperature difference", "5 K", differences},
+    [UNIT_VOLUME] = {"a volume", "200 L", volumes},
+    [UNIT_FLOW] = {"a flow", "130 L/min", flows},
+    [UNIT_PRESSURE] = {"a pressure", "35 psi", pressures},
     [UNIT_MASS] = {"a mass", "1360 kg", masses},
 };
 

@@ -14,7 +14,14 @@ typedef enum {
     UNIT_BIT_RATE, /* bytes per second like UNIT_BYTE_RATE, but shown in bits, as network ports are sold */
     UNIT_FLOP_RATE,
     UNIT_POWER,
+    UNIT_POWER_RATE,
+    UNIT_ENERGY,
+    UNIT_FREQUENCY,
     UNIT_TEMPERATURE,
+    UNIT_TEMPERATURE_DIFFERENCE,
+    UNIT_VOLUME,
+    UNIT_FLOW,
+    UNIT_PRESSURE,
     UNIT_MASS,
 } Unit;
 

@@ -3,18 +3,10 @@
 #include "tests/support/shell.h"
 
 TEST(includes_point_down_only) {
-    const char *const layers[] = {"sim",
-                                  "models/catalog",
-                                  "models/cluster",
-                                  "models/fabric",
-                                  "models/workload",
-                                  "models/faults",
-                                  "models/telemetry",
-                                  "models/operations",
-                                  "models/world",
-                                  "analysis",
-                                  "cli",
-                                  "tests"};
+    const char *const layers[] = {
+        "sim",           "models/catalog",   "models/cluster",    "models/fabric", "models/facility", "models/workload",
+        "models/faults", "models/telemetry", "models/operations", "models/world",  "analysis",        "cli",
+        "tests"};
     Shell shell = shell_create();
     for (size_t lower = 0; lower < COUNT_OF(layers); lower++)
         for (size_t upper = lower + 1; upper < COUNT_OF(layers); upper++) {
@@ -23,7 +15,7 @@ TEST(includes_point_down_only) {
             expect_at(found.status == 1, __FILE__, __LINE__, found.out);
         }
     EXPECT(text_equal(shell_run(&shell, "ls \"$ROOT\"/models | wc -l").out,
-                      "8\n")); /* a new folder needs its place above */
+                      "9\n")); /* a new folder needs its place above */
     shell_destroy(&shell);
 }
 

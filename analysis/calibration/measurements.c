@@ -2,30 +2,11 @@
 
 #include "sim/extends.h"
 
-#include <errno.h>
 #include <string.h>
-#include <zlib.h>
 
-enum { MOST_MEASUREMENTS = 20000, LARGEST_FILE_BYTES = 1 << 29 };
+enum { MOST_MEASUREMENTS = 20000 };
 
 const char *const family_names[FAMILIES] = {"kernels", "collectives", "steps"};
-
-static bool read_text(const char *path, char **text, size_t *length, Error *error) {
-    char block[BUFSIZ];
-    gzFile file = gzopen(path, "rb");
-    FILE *copy = memory_checked(open_memstream(text, length));
-    int count = -1;
-    while (file && ftell(copy) <= LARGEST_FILE_BYTES && (count = gzread(file, block, sizeof block)) > 0)
-        fwrite(block, 1, (size_t)count, copy);
-    const int cause = errno;
-    const bool whole = file && gzclose(file) == Z_OK && count == 0;
-    memory_checked(fclose(copy) == 0 ? *text : NULL);
-    if (!whole)
-        return error_set(error, "cannot read %s: %s\ncheck the path and the file", path,
-                         file ? "it is damaged, a folder, or over 512 MiB" : strerror(cause));
-    return strlen(*text) == *length ||
-           error_set(error, "%s is not UTF-8 text; it may be UTF-16 or a workbook\nsave it as UTF-8 text or CSV", path);
-}
 
 static bool logs_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
     LIST_EACH (text, *lines) {
@@ -41,23 +22,16 @@ static bool logs_read(Measurements *set, const char *name, const Lines *lines, s
 }
 
 bool measurements_read(Measurements *set, const char *path, Error *error) {
-    char *text = NULL;
-    size_t length, line = 0;
+    Arena text = {0};
+    size_t line = 0;
     Lines lines = {0};
-    bool good = read_text(path, &text, &length, error);
-    for (char *at = text + (text_starts_with(text, "\ufeff") ? strlen("\ufeff") : 0); good && *at;) {
-        LIST_PUSH(lines, at);
-        at += strcspn(at, "\r\n");
-        const size_t ending = text_starts_with(at, "\r\n") ? 2 : *at != '\0';
-        *at = '\0';
-        at += ending;
-    }
+    bool good = sheet_read_lines(path, &text, &lines, error);
     const char *slash = strrchr(path, '/'), *name = arena_format(&set->arena, "%s", slash ? slash + 1 : path);
     Error cause;
     if (good && !(tables_recognise(&lines) ? tables_read : logs_read)(set, name, &lines, &line, &cause))
         good = error_set(error, "%s:%zu: %s", path, line + 1, cause.text);
     free(lines.items);
-    free(text);
+    arena_clear(&text);
     return good;
 }
 
@@ -73,7 +47,7 @@ void measurements_destroy(Measurements *set) {
 
 /* Measurements are of healthy parts. */
 static cJSON *load_site(const MeasurementOptions *options, Document *document) {
-    static const char *const dropped[] = {"faults", "stragglers", "checks"};
+    static const char *const dropped[] = {"faults", "stragglers", "checks", "cooling"};
     cJSON *root = options->scenario ? extends_load(document, options->scenario) : document_parse(document, "", "{}");
     for (size_t i = 0; root && i < COUNT_OF(dropped); i++)
         cJSON_DeleteItemFromObjectCaseSensitive(root, dropped[i]);

@@ -6,6 +6,7 @@
 
 #include "models/fabric/benchmark.h"
 #include "models/world/world.h"
+#include "sim/sheet.h"
 
 typedef enum { FAMILY_KERNEL, FAMILY_COLLECTIVE, FAMILY_TRAINING, FAMILIES } Family;
 extern const char *const family_names[FAMILIES];
@@ -60,7 +61,6 @@ bool measurements_add_collective(Measurements *set, Measurement measurement, con
 bool measurements_add_kernel(Measurements *set, Measurement measurement, const char *recipe, const char *kernel,
                              Transfer transfer, uint32_t gpus, Error *error);
 
-typedef LIST(char *) Lines;
 /* Each returns false with `*line` (from 0) at the line to blame. */
 bool tables_recognise(const Lines *lines);
 bool tables_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);

@@ -1,24 +1,17 @@
 /* Tables of measurements, as programs and spreadsheets save them. The columns are listed in docs/calibration.md. */
 #include "analysis/calibration/measurements.h"
 
-#include <csv.h>
 #include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
-enum {
-    MOST_TITLE_LINES = 50,
-    RACK_SEGMENT = 64
-}; /* jobs larger than an NVL72 rack take 64 GPUs of each, as MLPerf's do */
-
-typedef LIST(const char *) Cells;
+/* Jobs larger than an NVL72 rack take 64 GPUs of each, as MLPerf's do. */
+enum { RACK_SEGMENT = 64 };
 
 typedef struct {
     Measurements *set;
     const char *name;
-    Cells header, cells;
-    unsigned char separator;
-    bool row_ended, failed;
+    const Sheet *sheet;
+    bool failed;
     Error *error;
 } Table;
 
@@ -26,33 +19,19 @@ static bool is_header(const char *line) {
     return (strcasestr(line, "step_time_s") || strcasestr(line, "time_us")) && strcasestr(line, "platform");
 }
 
-static size_t find_header(const Lines *lines) {
-    size_t line = 0;
-    while (line < lines->count && line < MOST_TITLE_LINES && !is_header(lines->items[line]))
-        line++;
-    return line;
-}
-
 bool tables_recognise(const Lines *lines) {
-    return find_header(lines) < lines->count && is_header(lines->items[find_header(lines)]);
+    return sheet_find_header(lines, is_header) < lines->count;
 }
 
 static const char *text(const Table *table, const char *column) {
-    for (size_t i = 0; i < table->header.count && i < table->cells.count; i++)
-        if (strcasecmp(table->header.items[i], column) == 0)
-            return table->cells.items[i];
-    return "";
+    return sheet_cell(table->sheet, sheet_column(table->sheet, column));
 }
 
-/* A decimal comma is taken only where commas do not separate the cells. `fallback` is NaN if the cell is required. */
+/* `fallback` is NaN if the cell is required. */
 static double number(Table *table, const char *column, double fallback) {
     const char *typed = text(table, column);
-    Label digits = label_format("%s", typed);
-    char *comma = strchr(digits.text, ','), *end;
-    if (comma && table->separator != ',')
-        *comma = '.';
-    const double value = *typed ? strtod(digits.text, &end) : fallback;
-    const bool good = *typed ? !*end && isfinite(value) && value >= 0 && value < 1e15 : !isnan(fallback);
+    const double value = *typed ? sheet_number(table->sheet, typed) : fallback;
+    const bool good = *typed ? value >= 0 && value < 1e15 : !isnan(fallback);
     if (!good && !table->failed)
         error_set(
             table->error,
@@ -88,9 +67,10 @@ static bool has_nodes(Table *table) {
 
 /* Rows bring their own cluster, and keep only the site's catalog. */
 static const char *cluster_recipe(Table *table, double racks) {
-    return arena_format(&table->set->arena,
-                        "jobs={}\nhalls=null\nfabric={}\ncluster={}\ncluster.platform=%s\ncluster.racks=%.0f\n",
-                        lowered(table, "platform"), ceil(racks));
+    return arena_format(
+        &table->set->arena,
+        "jobs={}\nhalls=null\npower=null\nfabric={}\ncluster={}\ncluster.platform=%s\ncluster.racks=%.0f\n",
+        lowered(table, "platform"), ceil(racks));
 }
 
 static Measurement measurement_of(Table *table, const char *column, double unit_s) {
@@ -178,66 +158,18 @@ static bool read_kernel(Table *table) {
                strstr(lowered(table, "kernel"), "onesided") ? "one-sided" : "two-sided", transfer, gpus, table->error);
 }
 
-static void on_cell(void *bytes, size_t length, void *context) {
-    Table *table = context;
-    char *cell = arena_format(&table->set->arena, "%.*s", (int)length, length ? (const char *)bytes : ""), *end;
-    cell += text_space_length(cell);
-    for (char *at = end = cell; *at; at += text_space_length(at))
-        end = ++at;
-    *end = '\0';
-    LIST_PUSH(table->cells, cell);
-}
-
-static void on_row(int terminator, void *context) {
-    (void)terminator;
-    ((Table *)context)->row_ended = true;
-}
-
-static bool has_column(const Table *table, const char *column) {
-    LIST_EACH (name, table->header)
-        if (strcasecmp(*name, column) == 0)
-            return true;
-    return false;
-}
-
-static bool take_row(Table *table) {
-    bool blank = true;
-    LIST_EACH (cell, table->cells)
-        blank = blank && !**cell;
-    if (!table->header.count) {
-        LIST_EACH (cell, table->cells)
-            LIST_PUSH(table->header, *cell);
-        return true;
-    }
-    if (!blank && table->cells.count > table->header.count && *table->cells.items[table->header.count])
-        return error_set(table->error,
-                         "this row has more cells than the header\nput a cell that holds the separator in quotes");
-    return blank || (has_column(table, "step_time_s")      ? read_step
-                     : has_column(table, "tokens_per_gpu") ? read_kernel
-                                                           : read_collective)(table);
+static bool take_row(void *reader, const Sheet *sheet, Error *error) {
+    Table *table = reader;
+    table->sheet = sheet;
+    table->error = error;
+    return (sheet_column(sheet, "step_time_s") != SIZE_MAX      ? read_step
+            : sheet_column(sheet, "tokens_per_gpu") != SIZE_MAX ? read_kernel
+                                                                : read_collective)(table);
 }
 
 bool tables_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
     const size_t before = set->all.count;
-    *line = find_header(lines);
-    const char *separator = strpbrk(lines->items[*line], ",;\t|");
-    Table table = {.set = set, .name = name, .separator = separator ? (unsigned char)*separator : ',', .error = error};
-    struct csv_parser parser;
-    csv_init(&parser, 0);
-    csv_set_delim(&parser, table.separator);
-    bool good = true;
-    for (size_t next = *line; good && next < lines->count; next++) {
-        *line = table.cells.count ? *line : next;
-        csv_parse(&parser, lines->items[next], strlen(lines->items[next]), on_cell, on_row, &table);
-        csv_parse(&parser, "\n", 1, on_cell, on_row, &table);
-        good = !table.row_ended || take_row(&table);
-        table.cells.count = table.row_ended ? 0 : table.cells.count;
-        table.row_ended = false;
-    }
-    good = good && (!table.cells.count || error_set(error, "a quote that starts on this line never ends\nclose it"));
-    csv_free(&parser);
-    free(table.header.items);
-    free(table.cells.items);
-    return good &&
+    *line = sheet_find_header(lines, is_header);
+    return sheet_read_rows((Sheet){.arena = &set->arena}, lines, line, take_row, &(Table){set, name}, error) &&
            (set->all.count > before || error_set(error, "the table has no rows\nadd measurements under its header"));
 }

@@ -5,7 +5,9 @@
 #include "analysis/results/gpu_file.h"
 #include "analysis/results/link_file.h"
 #include "analysis/results/series_file.h"
+#include "analysis/results/swing_file.h"
 #include "analysis/results/table_file.h"
+#include "models/facility/facility_result.h"
 #include "models/operations/job_result.h"
 #include "models/world/probes.h"
 
@@ -17,6 +19,9 @@ enum {
     MOST_LINES = 12,
     MAP_TIMES = 240,
     MAP_RACKS = 128,
+    HALL_MAP_RACKS = 2048,
+    HALL_MAP_CELLS = 100000,
+    MOST_SWING_POINTS = 8192,
     MOST_EVENTS = 1000,
     MOST_CHECKPOINTS = 50,
     BUSIEST_LINKS = 3,
@@ -31,31 +36,47 @@ typedef struct {
     size_t row, rows, column, columns;
 } Patch;
 
-/* A line shows the mean of a patch; a map shows its least value, so that one bad rack stays visible. */
-static double reduce(const SeriesTable *table, Patch patch, bool least) {
-    double sum = 0, count = 0, lowest = INFINITY;
+/* A line shows the mean of a patch; a map shows its worst value, so that one bad rack stays visible. */
+typedef enum { SHOW_MEAN, SHOW_LEAST, SHOW_GREATEST } Show;
+
+static double reduce(const SeriesTable *table, Patch patch, Show show) {
+    double sum = 0, count = 0, lowest = INFINITY, highest = -INFINITY;
     for (size_t row = patch.row; row < patch.row + patch.rows && row < table->rows; row++)
         for (size_t column = patch.column; column < patch.column + patch.columns && column < table->columns; column++) {
-            sum += table->values[row * table->columns + column];
-            lowest = fmin(lowest, table->values[row * table->columns + column]);
+            const double value = table->values[row * table->columns + column];
+            sum += value;
+            lowest = fmin(lowest, value);
+            highest = fmax(highest, value);
             count++;
         }
-    return strtod(label_format("%.8g", least ? lowest : sum / count).text, NULL);
+    return strtod(label_format("%.*g", show == SHOW_GREATEST ? 3 : 8,
+                               show == SHOW_MEAN    ? sum / count
+                               : show == SHOW_LEAST ? lowest
+                                                    : highest)
+                      .text,
+                  NULL);
 }
 
 static void add_series(cJSON *parent, const char *key, const SeriesTable *table, double resolution_s) {
-    const bool is_map = text_starts_with(key, "rack_");
-    const size_t rows = stride_for(table->rows, is_map ? MAP_TIMES : MOST_POINTS),
-                 columns = is_map ? stride_for(table->columns, MAP_RACKS) : 1;
+    const Show show = text_equal(key, "rack_power") || text_equal(key, "rack_gpu_temperature") ? SHOW_GREATEST
+                      : text_starts_with(key, "rack_")                                         ? SHOW_LEAST
+                                                                                               : SHOW_MEAN;
+    const size_t columns = show == SHOW_MEAN
+                               ? 1
+                               : stride_for(table->columns, show == SHOW_LEAST ? MAP_RACKS : HALL_MAP_RACKS),
+                 fitting = HALL_MAP_CELLS / (table->columns / columns + 1),
+                 rows = stride_for(table->rows, show == SHOW_MEAN     ? MOST_POINTS
+                                                : fitting < MAP_TIMES ? fitting
+                                                                      : MAP_TIMES);
     cJSON *series = json_section(parent, key);
     cJSON_AddNumberToObject(series, "step_s", resolution_s * (double)rows);
     cJSON_AddNumberToObject(series, "merged", (double)columns);
     cJSON *lines = cJSON_AddArrayToObject(series, "lines");
-    for (size_t column = 0; column < table->columns && (is_map || column < MOST_LINES); column += columns) {
+    for (size_t column = 0; column < table->columns && (show != SHOW_MEAN || column < MOST_LINES); column += columns) {
         cJSON *line = cJSON_CreateArray();
         cJSON_AddItemToArray(lines, line);
         for (size_t row = 0; row < table->rows; row += rows)
-            cJSON_AddItemToArray(line, cJSON_CreateNumber(reduce(table, (Patch){row, rows, column, columns}, is_map)));
+            cJSON_AddItemToArray(line, cJSON_CreateNumber(reduce(table, (Patch){row, rows, column, columns}, show)));
     }
 }
 
@@ -179,6 +200,29 @@ static bool read_speeds(const char *path, cJSON *data, Error *error) {
     return good;
 }
 
+typedef struct {
+    cJSON *waveform, *spectrum;
+    size_t points;
+} SwingReader;
+
+static void on_swing(void *context, const char *const *cells, size_t count) {
+    SwingReader *reader = context;
+    if (count < SWING_COLUMNS || text_equal(cells[SWING_COLUMN_TIME], "time_s") || ++reader->points > MOST_SWING_POINTS)
+        return;
+    const bool is_line = *cells[SWING_COLUMN_FREQUENCY];
+    const double point[] = {strtod(cells[is_line ? SWING_COLUMN_FREQUENCY : SWING_COLUMN_TIME], NULL),
+                            strtod(cells[SWING_COLUMN_RAW], NULL), strtod(cells[SWING_COLUMN_SMOOTHED], NULL)};
+    cJSON_AddItemToArray(is_line ? reader->spectrum : reader->waveform,
+                         cJSON_CreateDoubleArray(point, COUNT_OF(point)));
+}
+
+/* A folder whose summary has no power has no such file either. */
+static bool read_swing(const char *path, cJSON *data, Error *error) {
+    cJSON *swing = json_section(data, "swing");
+    SwingReader reader = {cJSON_AddArrayToObject(swing, "waveform"), cJSON_AddArrayToObject(swing, "spectrum")};
+    return !json_find(data, "summary.power") || table_file_read(path, on_swing, &reader, error);
+}
+
 static void add_names(cJSON *data, const char *key, const char *path) {
     cJSON *names = cJSON_AddArrayToObject(data, key);
     const cJSON *named = json_find(data, path), *member;
@@ -189,14 +233,17 @@ static void add_names(cJSON *data, const char *key, const char *path) {
 cJSON *report_data_read(const char *folder, Error *error) {
     Arena arena = {0};
     cJSON *data = memory_checked(cJSON_CreateObject());
-    for (const Metric *metric = job_metrics; metric->key; metric++)
-        cJSON_AddStringToObject(json_section(data, "labels"), metric->key, metric->help);
+    const Metric *const labelled[] = {job_metrics, training_metrics, power_metrics};
+    for (size_t table = 0; table < COUNT_OF(labelled); table++)
+        for (const Metric *metric = labelled[table]; metric->key; metric++)
+            cJSON_AddStringToObject(json_section(data, "labels"), metric->key, metric->help);
     const bool good =
         cJSON_AddItemToObject(data, "summary", folder_read_json(folder, RESULT_SUMMARY, error)) &&
         cJSON_AddItemToObject(data, "scenario", folder_read_json(folder, RESULT_SCENARIO, error)) &&
         read_events(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_EVENTS]), data, error) &&
         read_speeds(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_GPUS]), data, error) &&
         read_links(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_LINKS]), data, error) &&
+        read_swing(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SWING]), data, error) &&
         read_series(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SERIES]), data, error);
     add_names(data, "job_names", "summary.jobs");
     add_names(data, "pool_names", "summary.pools");

@@ -52,7 +52,7 @@ bool trace_file_write(const char *path, const World *world, Error *error) {
             "{\"traceEvents\":[{\"ph\":\"M\",\"pid\":0,\"name\":\"process_name\",\"args\":{\"name\":\"rackcast\"}}");
     for (size_t index = 0; index < world->operations->jobs.count; index++) {
         const Job *job = world->operations->jobs.items[index];
-        if (job->started && !step_is_cut_off(job->step))
+        if (job->started && job->step && !step_is_cut_off(job->step))
             write_job(file, job, index + 1);
     }
     fprintf(file, "\n],\"displayTimeUnit\":\"ms\",\"otherData\":{\"format\":%d}}\n", RESULT_FORMAT);

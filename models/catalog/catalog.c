@@ -1,5 +1,6 @@
 #include "models/catalog/catalog.h"
 
+#include "models/catalog/equipment.h"
 #include "models/catalog/interconnect.h"
 #include "models/catalog/llm.h"
 #include "models/catalog/platform.h"
@@ -11,7 +12,8 @@
 #define FITTED "models/catalog/fitted.json"
 
 const CatalogKind *const catalog_kinds[] = {
-    &platform_kind,      &llm_kind,        &switch_kind,    &optics_kind,  &nvlink_kind, &network_kind,
+    &platform_kind,      &llm_kind,        &switch_kind,    &optics_kind,  &envelope_kind,
+    &cdu_kind,           &coolant_kind,    &climate_kind,   &nvlink_kind,  &network_kind,
     &expert_kernel_kind, &generation_kind, &framework_kind, &library_kind, NULL,
 };
 
@@ -108,8 +110,13 @@ static bool read_spec(Document *document, CatalogEntry *entry, const cJSON *defi
     }
     free(entry->spec);
     entry->spec = memory_new(1, entry->kind->spec_size);
-    return param_read(document, values, entry->kind->figures, entry->spec) &&
-           (!entry->kind->check || entry->kind->check(document, values, entry->spec));
+    if (!param_read(document, values, entry->kind->figures, entry->spec))
+        return false;
+    for (const Param *param = entry->kind->figures; param->key; param++)
+        if (param->assumed && !catalog_figure(entry, param->key))
+            LIST_PUSH(entry->figures, (Figure){param, json_get(values, param->key), STATUS_ASSUMED,
+                                               "The default; none is known for this entry"});
+    return !entry->kind->check || entry->kind->check(document, values, entry->spec);
 }
 
 static const CatalogKind *kind_named(Document *document, const cJSON *node) {

@@ -11,6 +11,11 @@ static const Param switch_params[] = {
      COUNT(Switch, max_ports, 4, 4096),
      .conditional = true,
      .help = "Most ports that it splits into"},
+    {.key = "power",
+     QUANTITY(Switch, power_w, UNIT_POWER, 0, 1e5),
+     .fallback = "1 kW",
+     .assumed = true,
+     .help = "Its draw without optics"},
     {0},
 };
 

@@ -15,6 +15,7 @@ typedef struct {
     NetworkKind network;
     double capacity_Bps;
     uint32_t max_ports;
+    double power_w;
 } Switch;
 
 typedef struct {

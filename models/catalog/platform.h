@@ -7,6 +7,8 @@
 #include "models/catalog/catalog.h"
 #include "models/catalog/interconnect.h"
 
+enum { MOST_SHELVES = 1024 };
+
 typedef struct {
     uint32_t gpus_per_tray, trays_per_rack, domain_gpus;
     uint32_t nvlinks_per_gpu, nvswitches, nvswitch_uplinks;
@@ -19,7 +21,12 @@ typedef struct {
     uint32_t planes;
     double gpu_bandwidth_Bps;
     uint32_t nvswitch_asics;
-    double gpu_power_w, gpu_idle_power_w, rack_power_w, liquid_share, max_supply_c, rack_weight_kg;
+    const char *envelope;
+    double gpu_power_w, gpu_idle_power_w, host_power_w, nvswitch_power_w, fan_share, stored_j;
+    uint32_t shelves; /* 0 if they are sized to fit */
+    double shelf_power_w, shelf_efficiency;
+    double liquid_share, max_supply_c, max_return_c, pressure_drop_pa, coolant_m3;
+    double rack_power_w, rack_weight_kg;
 } Platform;
 
 extern const CatalogKind platform_kind;

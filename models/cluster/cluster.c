@@ -15,8 +15,18 @@ const Param hall_params[] = {
      COUNT(Hall, positions, 1, MOST_RACKS),
      .absent = "no limit",
      .help = "Racks that the hall has room for"},
-    {.key = "power", .type = PARAM_UNMODELLED, .help = "power"},
-    {.key = "cooling", .type = PARAM_UNMODELLED, .help = "cooling"},
+    {.key = "power",
+     CUSTOM(Hall, power),
+     .absent = "the top-level power",
+     .form = "an object with the keys of power",
+     .schema = "{\"$ref\": \"#/properties/power\"}",
+     .help = "This hall's power, laid over the top-level one. Its capacity is the hall's own"},
+    {.key = "cooling",
+     CUSTOM(Hall, cooling),
+     .absent = "the top-level cooling",
+     .form = "an object with the keys of cooling",
+     .schema = "{\"$ref\": \"#/properties/cooling\"}",
+     .help = "This hall's cooling, laid over the top-level one"},
     {0},
 };
 
@@ -156,6 +166,9 @@ static bool add_pool(Cluster *cluster, Document *document, Catalog *catalog, cJS
     pool_declare_parts(pool, PART_GPU, PART_TRAY, pool->platform->gpus_per_tray);
     pool->parts[PART_DOMAIN].first_number = cluster->domains;
     pool->parts[PART_RACK].first_number = cluster->racks;
+    pool->parts[PART_TRAY].first_number = cluster->trays;
+    pool->parts[PART_GPU].first_number = cluster->gpus - pool_gpus(pool);
+    pool->clocks = (Clocks){NEW(GpuClock, pool_gpus(pool)), worklist_create(pool_gpus(pool))};
     cluster->domains += pool->parts[PART_DOMAIN].count;
     cluster->racks += pool_racks(pool);
     cluster->trays += pool->parts[PART_TRAY].count;
@@ -200,8 +213,12 @@ void cluster_destroy(Cluster *cluster) {
         free(pool->rack_halls.items);
         free(pool->domains.items);
         free(pool->tray_domains.items);
+        free(pool->clocks.gpus);
+        worklist_destroy(&pool->clocks.changed);
         conditions_destroy(pool->conditions);
     }
+    conditions_destroy(cluster->site.conditions);
+    free(cluster->equipment.items);
     free(cluster->pools.items);
     free(cluster->halls.items);
     free(cluster);
@@ -224,8 +241,61 @@ Pool *cluster_pool_for(const Cluster *cluster, Document *document, const cJSON *
     return NULL;
 }
 
+Label cluster_numbered(PartKind kind, uint32_t number) {
+    if (kind == PART_FEED || kind == PART_UPS)
+        return label_format("%s%c", part_kind_names[kind], (int)('A' + number % 26));
+    return kind == PART_UTILITY ? label_format("%s", part_kind_names[kind])
+                                : label_format("%s%u", part_kind_names[kind], number);
+}
+
+bool cluster_numbers_by_hall(PartKind kind) {
+    return kind != PART_UTILITY && kind != PART_RACK && kind != PART_CDU;
+}
+
+Label cluster_equipment_name(const Cluster *cluster, const Equipment *item) {
+    const bool nested = item->parent != PART_SITE,
+               led = cluster->halls.count > 1 && cluster_numbers_by_hall(nested ? item->parent : item->kind);
+    return label_format("%s%s%s%s%s", led ? cluster->halls.items[item->hall].name : "", led ? "/" : "",
+                        nested ? cluster_numbered(item->parent, item->parent_number).text : "", nested ? "/" : "",
+                        cluster_numbered(item->kind, item->number).text);
+}
+
 Label cluster_part_name(const Cluster *cluster, Part part) {
+    if (part.kind >= PART_TRAY_LEAK)
+        part = cluster_numbered_part(cluster, part.kind == PART_PLATE ? PART_GPU : PART_TRAY, part.index);
+    if (part.kind >= PART_UTILITY)
+        return cluster_equipment_name(cluster, &cluster->equipment.items[part.index]);
     const Pool *pool = &cluster->pools.items[part.pool];
     const Label name = pool_part_name(pool, part.kind, part.index);
     return part.kind >= PART_PLANE && cluster->pools.count > 1 ? label_format("%s/%s", pool->name, name.text) : name;
+}
+
+void cluster_close_equipment(Cluster *cluster) {
+    Pool *site = &cluster->site;
+    *site = (Pool){.index = (uint32_t)cluster->pools.count, .conditions = conditions_create()};
+    for (PartKind kind = PART_UTILITY; kind < PART_TRAY_LEAK; kind++)
+        site->parts[kind].count = (uint32_t)cluster->equipment.count;
+    site->parts[PART_TRAY_LEAK].count = cluster->trays;
+    site->parts[PART_PLATE].count = cluster->gpus;
+}
+
+Pool *cluster_pool(const Cluster *cluster, uint32_t index) {
+    return index < cluster->pools.count ? &cluster->pools.items[index] : (Pool *)&cluster->site;
+}
+
+Part cluster_numbered_part(const Cluster *cluster, PartKind kind, uint32_t number) {
+    const Pool *pool = cluster->pools.items;
+    while (number >= pool->parts[kind].first_number + pool->parts[kind].count)
+        pool++;
+    return (Part){pool->index, kind, number - pool->parts[kind].first_number};
+}
+
+uint32_t cluster_hall_of(const Cluster *cluster, Part part) {
+    const Pool *pool = &cluster->pools.items[part.pool];
+    return pool->rack_halls.items[pool_rack_of(pool, (GpuId){pool_gpus_in(pool, part.kind, part.index).first})];
+}
+
+void cluster_forget_changes(Cluster *cluster) {
+    for (uint32_t pool = 0; pool <= cluster->pools.count; pool++)
+        conditions_forget_changes(cluster_pool(cluster, pool)->conditions);
 }

@@ -12,11 +12,21 @@ typedef struct {
     const char *name;
     uint32_t positions; /* 0 for no limit */
     uint32_t racks;
+    cJSON *power, *cooling;
 } Hall;
+
+/* A part of the facility. Its `Part` has the pool `site.index`, and its place in the list as its index. */
+typedef struct {
+    PartKind kind, parent; /* the latter leads its name, unless it is PART_SITE */
+    uint32_t hall, pool;   /* NO_INDEX if it has none */
+    uint32_t number, parent_number;
+} Equipment;
 
 typedef struct {
     LIST(Hall) halls;
     LIST(Pool) pools;
+    LIST(Equipment) equipment;
+    Pool site; /* stands in for a pool, after the last, to hold the conditions of the facility */
     uint32_t racks, domains, trays, gpus;
 } Cluster;
 
@@ -30,3 +40,19 @@ void cluster_destroy(Cluster *cluster);
 Pool *cluster_pool_for(const Cluster *cluster, Document *document, const cJSON *section);
 /* A name that is unique in the site. */
 Label cluster_part_name(const Cluster *cluster, Part part);
+/* "feedA" or "cdu3". */
+Label cluster_numbered(PartKind kind, uint32_t number);
+Label cluster_equipment_name(const Cluster *cluster, const Equipment *item);
+/* Whether each hall numbers its own from the start. */
+bool cluster_numbers_by_hall(PartKind kind);
+
+/* After the facility has listed its equipment. */
+void cluster_close_equipment(Cluster *cluster);
+/* The pool of any part, the facility's included. */
+Pool *cluster_pool(const Cluster *cluster, uint32_t index);
+/* A tray or GPU, from its number in the site. */
+Part cluster_numbered_part(const Cluster *cluster, PartKind kind, uint32_t number);
+/* Of a domain, rack, tray or GPU. */
+uint32_t cluster_hall_of(const Cluster *cluster, Part part);
+/* Of the conditions of every pool, and of the facility. */
+void cluster_forget_changes(Cluster *cluster);

@@ -2,7 +2,8 @@
  *
  * A condition leaves a part some share of its ability: speed for a GPU, bandwidth for a link, 0 for a part that is
  * down. A part's health is the least share among its active conditions, so overlapping faults clear independently.
- * Only faults/ writes here; the other models read the list of changes in the settling pass. */
+ * Only faults/ writes here, and facility/ for the GPUs that it turns off; the other models read the list of changes in
+ * the settling pass. */
 #pragma once
 
 #include "models/cluster/pool.h"

@@ -1,30 +1,8 @@
-#include "models/cluster/names.h"
+#include "models/cluster/names_query.h"
 
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
-
-enum { DEEPEST_NAME = 6, MOST_PARTS = 1 << 23 };
-
-typedef struct {
-    uint32_t first, last;
-} Span;
-
-/* One level of a name, such as `rack[0-3,8]`. No spans means `*`. */
-typedef struct {
-    Label word;
-    LIST(Span) spans;
-} Level;
-
-typedef struct {
-    const Cluster *cluster;
-    const Pool *pool; /* if a name leads */
-    const Hall *hall;
-    Level levels[DEEPEST_NAME];
-    size_t depth;
-    PartList *parts;
-    Error *error;
-} Query;
 
 static void skip_spaces(const char **at) {
     *at += text_space_length(*at);
@@ -49,6 +27,19 @@ static bool take_number(const char **at, uint32_t *number) {
     return true;
 }
 
+/* Feeds and their UPSs go by letters, and the utility needs no number. */
+static bool is_whole_word(Level *level) {
+    const size_t stem = strlen(level->word.text) - 1;
+    const bool lettered = (stem == strlen("feed") && !strncasecmp(level->word.text, "feed", stem)) ||
+                          (stem == strlen("ups") && !strncasecmp(level->word.text, "ups", stem));
+    if (!lettered)
+        return strcasecmp(level->word.text, part_kind_names[PART_UTILITY]) == 0;
+    const uint32_t number = (uint32_t)(toupper((unsigned char)level->word.text[stem]) - 'A');
+    level->word.text[stem] = '\0';
+    LIST_PUSH(level->spans, (Span){number, number});
+    return true;
+}
+
 static bool parse_level(const char **at, Level *level) {
     skip_spaces(at);
     int letters = 0;
@@ -56,6 +47,8 @@ static bool parse_level(const char **at, Level *level) {
         letters++;
     level->word = label_format("%.*s", letters, *at);
     *at += letters;
+    if (is_whole_word(level))
+        return true;
     if (take(at, '*'))
         return letters > 0;
     const bool bracketed = take(at, '[');
@@ -114,6 +107,12 @@ static PartKind kind_under(const Pool *pool, PartKind parent, const char *word, 
 static bool reject_word(const Query *query, const Pool *pool, PartKind parent, const char *word) {
     Suggestion suggestion = {.typed = word};
     kind_under(pool, parent, word, &suggestion);
+    uint64_t offered = 0;
+    LIST_EACH (item, query->cluster->equipment)
+        if (item->parent == parent && !(offered >> item->kind & 1)) {
+            suggestion_offer(&suggestion, part_kind_names[item->kind]);
+            offered |= 1ULL << item->kind;
+        }
     return error_set(query->error, "%s has no part called \"%s\"\n%s",
                      parent == PART_SITE ? "the site" : label_format("a %s", part_kind_names[parent]).text, word,
                      suggestion_remedy(&suggestion).text);
@@ -151,7 +150,7 @@ static bool in_scope(const Query *query, const Pool *pool, PartKind kind, uint32
         return true;
     const uint32_t hall = (uint32_t)(query->hall - query->cluster->halls.items);
     if (kind != PART_PLANE)
-        return pool->rack_halls.items[pool_rack_of(pool, (GpuId){pool_gpus_in(pool, kind, index).first})] == hall;
+        return cluster_hall_of(query->cluster, (Part){pool->index, kind, index}) == hall;
     LIST_EACH (rack_hall, pool->rack_halls)
         if (*rack_hall == hall)
             return true;
@@ -197,6 +196,9 @@ static bool run(const Query *query) {
     while (!pool_racks(populated))
         populated++;
     const PartKind kind = kind_under(populated, PART_SITE, word, NULL);
+    for (PartKind other = PART_UTILITY; kind == PART_KINDS && query->depth > 1 && other < PART_WATER; other++)
+        if (strcasecmp(word, part_kind_names[other]) == 0)
+            return reject_word(query, populated, other, query->levels[1].word.text);
     if (kind == PART_KINDS)
         return reject_word(query, populated, PART_SITE, word);
     if (kind == PART_PLANE && top->spans.count && !check_planes_are_unambiguous(query))
@@ -219,27 +221,19 @@ static bool run(const Query *query) {
     return true;
 }
 
-static bool is_facility_part(const char *name) {
-    return text_starts_with(name, "cdu") || text_starts_with(name, "feed");
-}
-
 bool names_expand(const Cluster *cluster, const char *pattern, PartList *parts, Error *error) {
-    const char *at = pattern, *slash = strchr(pattern, '/');
+    const char *at = pattern;
     bool good;
     do {
         Query query = {.cluster = cluster, .parts = parts, .error = error};
-        good = parse(&at, &query) ? run(&query)
-                                  : error_set(error,
-                                              "\"%.200s\" is not the name of a part, a hall or a pool\n"
-                                              "write names like rack3/tray2/gpu1, rack[0-3,8] or rack*/tray0",
-                                              pattern);
+        good = parse(&at, &query)
+                   ? (equipment_is_asked_for(&query) ? equipment_find : run)(&query)
+                   : error_set(error,
+                               "\"%.200s\" is not the name of a part, a hall or a pool\n"
+                               "write names like rack3/tray2/gpu1, rack[0-3,8], rack*/tray0, cdu0/pump1 or feedA",
+                               pattern);
         for (size_t i = 0; i < query.depth; i++)
             free(query.levels[i].spans.items);
     } while (good && take(&at, ','));
-    if (!good && (is_facility_part(pattern) || (slash && is_facility_part(slash + 1))))
-        error_set(error,
-                  "this version has no model of power or cooling, and so no \"%.200s\"\nname a rack, a tray, a GPU or "
-                  "a part of the fabric",
-                  pattern);
     return good;
 }

@@ -15,6 +15,17 @@ const char *const part_kind_names[PART_KINDS] = {
     [PART_SPINE] = "spine",
     [PART_SPINE_UPLINK] = "uplink",
     [PART_CORE] = "core",
+    [PART_UTILITY] = "utility",
+    [PART_GENERATOR] = "generator",
+    [PART_FEED] = "feed",
+    [PART_UPS] = "ups",
+    [PART_BUSWAY] = "busway",
+    [PART_SHELF] = "shelf",
+    [PART_CHILLER] = "chiller",
+    [PART_CDU] = "cdu",
+    [PART_PUMP] = "pump",
+    [PART_COOLER] = "cooler",
+
 };
 
 void pool_declare_parts(Pool *pool, PartKind kind, PartKind parent, uint32_t per_parent) {

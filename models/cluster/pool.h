@@ -5,6 +5,7 @@
 #pragma once
 
 #include "models/catalog/platform.h"
+#include "models/cluster/clocks.h"
 
 typedef enum {
     PART_DOMAIN,
@@ -21,6 +22,21 @@ typedef enum {
     PART_SPINE,
     PART_SPINE_UPLINK,
     PART_CORE,
+    PART_UTILITY, /* from here on the facility's, which belong to the site and not to a pool */
+    PART_GENERATOR,
+    PART_FEED,
+    PART_UPS,
+    PART_BUSWAY,
+    PART_SHELF,
+    PART_CHILLER,
+    PART_CDU,
+    PART_PUMP,
+    PART_COOLER,
+    PART_WATER, /* from here on no parts that can be named, but what else may be wrong with a CDU, a tray or a GPU */
+    PART_VALVE,
+    PART_CDU_LEAK,
+    PART_TRAY_LEAK,
+    PART_PLATE,
     PART_KINDS,
 } PartKind;
 
@@ -37,7 +53,7 @@ typedef struct {
 typedef struct {
     PartKind parent;
     uint32_t per_parent, count;
-    uint32_t first_number; /* what index 0 is called */
+    uint32_t first_number; /* of index 0, counted through the site */
 } PartFamily;
 
 typedef struct {
@@ -61,6 +77,7 @@ typedef struct {
     LIST(GpuRange) domains;
     LIST(uint32_t) tray_domains;
     Conditions *conditions;
+    Clocks clocks;
 } Pool;
 
 /* Says that each `parent` holds `per_parent` parts of `kind`. */

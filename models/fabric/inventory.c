@@ -61,6 +61,14 @@ void inventory_add(const Fabric *fabric, Inventory *total) {
                    fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK));
 }
 
+double inventory_power_w(const Fabric *fabric, Catalog *catalog) {
+    const Switch *unit = catalog_find(catalog, &switch_kind, fabric->wiring.spec.switch_name, NULL)->spec;
+    Inventory inventory = {0};
+    inventory_add(fabric, &inventory);
+    return (inventory.leaves + inventory.spines + inventory.cores) * unit->power_w + inventory.optics.power_w +
+           inventory.nvlink_optics.power_w;
+}
+
 Label inventory_describe(const Fabric *fabric) {
     const FabricSpec *spec = &fabric->wiring.spec;
     Label text = label_format("%s, %s of %s", spec->kind == NETWORK_ROCE ? "RoCE" : "InfiniBand",

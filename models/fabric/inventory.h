@@ -18,6 +18,8 @@ extern const Metric inventory_metrics[];
 
 /* Adds this fabric to `total`. */
 void inventory_add(const Fabric *fabric, Inventory *total);
+/* Its switches and all its optics. */
+double inventory_power_w(const Fabric *fabric, Catalog *catalog);
 /* "RoCE, 2 planes of 400 Gb/s". */
 Label inventory_describe(const Fabric *fabric);
 

@@ -1,8 +1,10 @@
 #include "models/faults/faults.h"
 
 #include "models/cluster/conditions.h"
+#include "sim/integers.h"
 
-const char *const fault_kind_names[] = {"down", "gpu_slow", "link_degraded", NULL};
+const char *const fault_kind_names[] = {"down",        "gpu_slow",      "link_degraded", "facility_water_loss",
+                                        "valve_stuck", "plate_blocked", "leak",          NULL};
 
 const Metric faults_metrics[] = {
     {"count", MEASURE(FaultsResult, count, UNIT_NONE),
@@ -14,6 +16,7 @@ const Metric faults_metrics[] = {
 
 typedef struct {
     Action action;
+    Pool *pool; /* that holds its conditions */
     LIST(ConditionId) conditions;
 } Fault;
 
@@ -53,7 +56,7 @@ void faults_destroy(Faults *faults) {
 }
 
 static Label describe(const Action *action) {
-    if (action->kind == FAULT_DOWN)
+    if (action->share == 0)
         return label_format("%s", fault_kind_names[action->kind]);
     return label_format("%s, at %s", fault_kind_names[action->kind], units_format(action->share, UNIT_SHARE).text);
 }
@@ -63,7 +66,7 @@ static void on_cleared(void *owner, uint32_t index) {
     Fault *fault = &faults->all.items[index];
     const Part part = fault->action.part;
     LIST_EACH (condition, fault->conditions)
-        conditions_remove(&faults->cluster->pools.items[part.pool], *condition);
+        conditions_remove(fault->pool, *condition);
     free(fault->conditions.items);
     fault->conditions.items = NULL;
     JOURNAL(faults->journal, queue_now(faults->queue), "cleared", cluster_part_name(faults->cluster, part).text,
@@ -75,14 +78,36 @@ void faults_clear_after(Faults *faults, FaultId id, double delay_s) {
     queue_schedule(faults->queue, (Event){time > now ? time : now + 1, PRIORITY_REPAIR, id.index, on_cleared, faults});
 }
 
+/* Where a fault puts its conditions. */
+typedef struct {
+    Pool *pool;
+    PartKind kind;
+    GpuRange range;
+} Footing;
+
+static Footing footing_of(Cluster *cluster, const Action *action) {
+    static const PartKind sides[] = {
+        [FAULT_WATER_LOSS] = PART_WATER, [FAULT_VALVE_STUCK] = PART_VALVE, [FAULT_LEAK] = PART_CDU_LEAK};
+    const Part part = action->part;
+    Pool *pool = cluster_pool(cluster, part.pool);
+    if (part.kind > PART_GPU)
+        return (Footing){pool, action->kind >= FAULT_WATER_LOSS ? sides[action->kind] : part.kind, {part.index, 1}};
+    const GpuRange gpus = pool_gpus_in(pool, part.kind, part.index);
+    if (action->kind == FAULT_PLATE_BLOCKED)
+        return (Footing){&cluster->site, PART_PLATE, {pool->parts[PART_GPU].first_number + gpus.first, gpus.count}};
+    if (action->kind == FAULT_LEAK)
+        return (Footing){&cluster->site,
+                         PART_TRAY_LEAK,
+                         {pool->parts[PART_TRAY].first_number + pool_tray_of(pool, (GpuId){gpus.first}),
+                          divide_up(gpus.count, pool->platform->gpus_per_tray)}};
+    return (Footing){pool, PART_GPU, gpus};
+}
+
 static void begin(Faults *faults, Action action, const char *event) {
-    Pool *pool = &faults->cluster->pools.items[action.part.pool];
-    const bool on_gpus = action.part.kind <= PART_GPU;
-    const GpuRange parts =
-        on_gpus ? pool_gpus_in(pool, action.part.kind, action.part.index) : (GpuRange){action.part.index, 1};
-    Fault fault = {.action = action};
-    for (uint32_t index = parts.first; index < parts.first + parts.count; index++)
-        LIST_PUSH(fault.conditions, conditions_add(pool, on_gpus ? PART_GPU : action.part.kind, index, action.share));
+    const Footing footing = footing_of(faults->cluster, &action);
+    Fault fault = {action, footing.pool};
+    for (uint32_t index = footing.range.first; index < footing.range.first + footing.range.count; index++)
+        LIST_PUSH(fault.conditions, conditions_add(footing.pool, footing.kind, index, action.share));
     LIST_PUSH(faults->all, fault);
     JOURNAL(faults->journal, queue_now(faults->queue), event, cluster_part_name(faults->cluster, action.part).text,
             describe(&action).text);

@@ -12,7 +12,15 @@
  * seems healthy in between. A job's timers come first: a checkpoint that ends as a fault strikes is safe. */
 enum { PRIORITY_JOB, PRIORITY_FAULT, PRIORITY_REPAIR };
 
-typedef enum { FAULT_DOWN, FAULT_GPU_SLOW, FAULT_LINK_DEGRADED } FaultKind;
+typedef enum {
+    FAULT_DOWN,
+    FAULT_GPU_SLOW,
+    FAULT_LINK_DEGRADED,
+    FAULT_WATER_LOSS,
+    FAULT_VALVE_STUCK,
+    FAULT_PLATE_BLOCKED,
+    FAULT_LEAK
+} FaultKind;
 extern const char *const fault_kind_names[];
 
 typedef struct {

@@ -12,7 +12,7 @@ typedef struct {
     double at_s;
     FaultKind kind;
     cJSON *target, *bandwidth;
-    double bandwidth_share, bandwidth_Bps, bit_error_rate;
+    double bandwidth_share, bandwidth_Bps, bit_error_rate, flow;
     Distribution duration, speed;
     PartList parts;
     uint32_t position; /* in the scenario's list */
@@ -41,7 +41,7 @@ static const Param event_params[] = {
      .help = "The parts that it strikes; each has a fault of its own"},
     {.key = "for",
      RANDOM_QUANTITY(Entry, duration, UNIT_TIME, 1e-9, LONGEST_TIME_S),
-     .absent = "a part that is down is repaired, and a slow or degraded one stays so",
+     .absent = "a slow GPU or degraded link stays so, and anything else is repaired",
      .help = "How long it lasts"},
     {.key = "speed",
      RANDOM_QUANTITY(Entry, speed, UNIT_SHARE, 0.001, 1),
@@ -57,6 +57,10 @@ static const Param event_params[] = {
      QUANTITY(Entry, bit_error_rate, UNIT_NONE, 1e-30, 1e-3),
      .absent = "link_degraded needs it, or bandwidth",
      .help = "For link_degraded: the bit error rate after correction, which costs retransmissions"},
+    {.key = "flow",
+     QUANTITY(Entry, flow, UNIT_SHARE, 0, 0.99),
+     .absent = "none is left",
+     .help = "For valve_stuck, plate_blocked and facility_water_loss: the share of the full flow that is left"},
     {0},
 };
 
@@ -79,9 +83,9 @@ static double draw(const Script *script, const Entry *entry, const char *key, Pa
 }
 
 static double share_left(const Script *script, const Entry *entry, Part part) {
-    const Fabric *fabric = script->setup.fabrics[part.pool];
     if (entry->kind != FAULT_LINK_DEGRADED)
-        return draw(script, entry, "speed", part, &entry->speed);
+        return entry->kind == FAULT_GPU_SLOW ? draw(script, entry, "speed", part, &entry->speed) : entry->flow;
+    const Fabric *fabric = script->setup.fabrics[part.pool];
     if (entry->bit_error_rate > 0)
         return fmax(LEAST_SHARE, fabric_share_at_error_rate(fabric, part.kind, entry->bit_error_rate));
     return entry->bandwidth_Bps > 0 ? entry->bandwidth_Bps / fabric_cable_Bps(fabric, part.kind)
@@ -117,6 +121,9 @@ static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
             return document_reject(document, json_get(node, owners[i].key),
                                    "a fault of kind \"%s\" has no %s\nremove it, or use the kind \"%s\"",
                                    fault_kind_names[entry->kind], owners[i].key, fault_kind_names[owners[i].kind]);
+    if (json_get(node, "flow") && (entry->kind < FAULT_WATER_LOSS || entry->kind > FAULT_PLATE_BLOCKED))
+        return document_reject(document, json_get(node, "flow"), "a fault of kind \"%s\" has no flow\nremove it",
+                               fault_kind_names[entry->kind]);
     if (entry->kind == FAULT_GPU_SLOW && !json_get(node, "speed"))
         return document_reject(document, node,
                                "\"speed\" is missing\nadd the share of its speed that the GPU keeps, such as 0.9");
@@ -126,8 +133,28 @@ static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
     return !entry->bandwidth || read_bandwidth(document, entry);
 }
 
+static bool check_cooled_part(const Cluster *cluster, Document *document, const Entry *entry, Part part) {
+    const bool takes_cdu = entry->kind != FAULT_PLATE_BLOCKED, takes_gpus = entry->kind >= FAULT_PLATE_BLOCKED;
+    if (!(part.kind == PART_CDU ? takes_cdu : part.kind <= PART_GPU && takes_gpus))
+        return document_reject(document, entry->target, "a fault of kind \"%s\" cannot strike %s\nname %s",
+                               fault_kind_names[entry->kind], cluster_part_name(cluster, part).text,
+                               !takes_gpus ? "a CDU, as in cdu0 or cdu*"
+                               : takes_cdu ? "a tray, a rack or a CDU"
+                                           : "a GPU, a tray or a rack");
+    return entry->kind != FAULT_LEAK || part.kind == PART_CDU ||
+           cluster->pools.items[part.pool].platform->liquid_share > 0 ||
+           document_reject(document, entry->target, "%s is air-cooled, and cannot leak\nname a liquid-cooled part",
+                           cluster_part_name(cluster, part).text);
+}
+
 static bool check_part(const Script *script, Document *document, const Entry *entry, Part part) {
     const ScriptSetup *setup = &script->setup;
+    if (entry->kind >= FAULT_WATER_LOSS)
+        return check_cooled_part(setup->cluster, document, entry, part);
+    if (part.kind >= PART_UTILITY)
+        return entry->kind == FAULT_DOWN ||
+               document_reject(document, entry->target, "%s is neither a GPU nor a link\nuse the kind \"down\"",
+                               cluster_part_name(setup->cluster, part).text);
     const Fabric *fabric = setup->fabrics[part.pool];
     if (entry->kind == FAULT_GPU_SLOW && part.kind > PART_GPU)
         return document_reject(document, entry->target, "%s holds no GPUs\nuse the kind \"link_degraded\"",
@@ -173,8 +200,13 @@ static bool read_event(Script *script, Document *document, cJSON *node) {
     ScriptOutlook *outlook = &script->outlook;
     outlook->faults += entry->parts.count;
     outlook->instants += 1 + (entry->duration.kind == DISTRIBUTION_FIXED ? 1 : entry->parts.count);
-    outlook->stops_parts = outlook->stops_parts || entry->kind == FAULT_DOWN;
-    outlook->stops_parts_later = outlook->stops_parts_later || (entry->kind == FAULT_DOWN && entry->at_s > 0);
+    const Part *first = entry->parts.count ? entry->parts.items : NULL;
+    const bool on_facility =
+                   entry->kind >= FAULT_WATER_LOSS || (first && first[entry->parts.count - 1].kind >= PART_UTILITY),
+               stops = entry->kind == FAULT_LEAK || (entry->kind == FAULT_DOWN && first && first->kind < PART_UTILITY);
+    outlook->stops_parts |= stops || on_facility;
+    outlook->stops_parts_later |= stops && entry->at_s > 0;
+    outlook->strikes_facility |= on_facility;
     queue_schedule(setup->queue, (Event){clock_after(0, entry->at_s), PRIORITY_FAULT, entry->position, on_due, script});
     return outlook->faults <= MOST_FAULTS ||
            document_reject(document, node,

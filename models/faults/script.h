@@ -25,6 +25,7 @@ void script_destroy(Script *script);
 typedef struct {
     size_t faults, instants;             /* at most; the ends of faults count as instants too */
     bool stops_parts, stops_parts_later; /* at any time, and after the start */
+    bool strikes_facility;
 } ScriptOutlook;
 
 /* What it will do within the run. */

@@ -44,6 +44,8 @@ static void consider(const Operations *operations, const SlowAlert *alert) {
     if (holder == NO_INDEX || operations->policy != POLICY_EVICT)
         return;
     Job *job = operations->jobs.items[holder];
+    if (job->spec.kind != JOB_TRAINING)
+        return;
     const Part part = part_to_evict(job, alert->gpu);
     LIST_EACH (eviction, job->evictions)
         if (eviction->part.kind == part.kind && eviction->part.index == part.index) {

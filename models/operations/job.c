@@ -35,13 +35,16 @@ Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, 
         .restart_stream = random_stream(context->seed, "restart", spec->name),
         .pace = {.gpus = spec->request.most_gpus, .actual_s = NAN},
     };
-    nominal_of(job);
+    facility_add_job(context->facility);
+    if (spec->kind == JOB_TRAINING)
+        nominal_of(job);
     return job;
 }
 
 void job_destroy(Job *job) {
     traffic_abandon(job->fabric->traffic);
     step_destroy(job->step);
+    burn_destroy(&job->burn);
     placement_destroy(&job->placement);
     free(job->nominals.items);
     free(job->evictions.items);
@@ -75,16 +78,17 @@ void job_accrue(Job *job) {
         ledger_stop(&job->ledger, pace, causes[job->state], seconds);
         return;
     }
-    const double steps = seconds / pace->actual_s;
     ledger_run(&job->ledger, pace, seconds);
+    if (!job->step)
+        return;
     for (ExchangeKind kind = 0; kind < EXCHANGE_CHECKPOINT; kind++)
-        traffic_count_cycles(job->fabric->traffic, job->tenant, kind, steps);
-    job->stretch_lost_s += steps * (pace->actual_s - pace->at_full_speed_s);
+        traffic_count_cycles(job->fabric->traffic, job->tenant, kind, seconds * pace->steps_per_s);
+    job->stretch_lost_s += seconds * pace->lost[LOST_SLOW_GPU];
     if (job->stretch_lost_s > NOTABLY_WORSE * job->laggards_lost_s) {
         job->laggards = step_find_laggards(job->step);
         job->laggards_lost_s = job->stretch_lost_s;
     }
-    blame(&job->network, steps * (pace->at_full_speed_s - pace->nominal_s));
+    blame(&job->network, seconds * pace->lost[LOST_NETWORK]);
 }
 
 static void on_timer(void *owner, uint32_t id);
@@ -133,7 +137,10 @@ static void on_timer(void *owner, uint32_t id) {
     job_accrue(job);
     switch (job->state) {
     case JOB_RUNNING:
-        begin_checkpoint(job);
+        if (job->step)
+            begin_checkpoint(job);
+        else
+            enter(job, JOB_RUNNING); /* its load changes */
         break;
     case JOB_CHECKPOINTING:
         finish_checkpoint(job);
@@ -165,13 +172,20 @@ static void interrupt(Job *job, const char *cause) {
 }
 
 void job_lose(Job *job, PartKind kind, uint32_t index) {
-    if (is_alive(job))
+    if (is_alive(job) && job->step)
         interrupt(job, label_format("by the loss of %s", pool_part_name(job->spec.pool, kind, index).text).text);
+}
+
+void job_note_clock(Job *job, uint32_t rank) {
+    if (job->step)
+        step_note_speed(job->step, rank);
+    else
+        burn_note(&job->burn, rank, job->spec.pool, job->placement.ranks.items[rank]);
 }
 
 void job_note_gpu(Job *job, GpuId gpu, Reach before) {
     const Seat seat = job->placement.roster->seats[gpu.index];
-    step_note_speed(job->step, seat.rank);
+    job_note_clock(job, seat.rank);
     placement_note(&job->placement, gpu, before);
     if (seat.reach == REACH_NONE)
         job_lose(job, PART_GPU, gpu.index);
@@ -183,6 +197,32 @@ static void wait_for(Job *job, const char *reason) {
     enter(job, JOB_WAITING);
     job->said_waiting = true;
     job->may_fit = false;
+}
+
+static void follow_holder(const Job *job, GpuId gpu) {
+    const uint32_t holder = job->placement.roster->seats[gpu.index].job;
+    telemetry_watch(job->context->telemetry, (Part){job->spec.pool->index, PART_GPU, gpu.index}, holder != NO_INDEX);
+    facility_assign(job->context->facility, job->spec.pool, gpu, holder);
+}
+
+static void follow_placement(Job *job, PlacementOutcome outcome) {
+    const Placement *placement = &job->placement;
+    job->pace.gpus = (uint32_t)placement->ranks.count;
+    if (job->spec.kind == JOB_SYNTHETIC) {
+        job->burn = burn_create(job->pace.gpus);
+        for (uint32_t rank = 0; rank < job->pace.gpus; rank++)
+            job_note_clock(job, rank);
+    } else if (outcome == PLACEMENT_NEW) {
+        step_destroy(job->step);
+        job->step = nominal_create_step(&job->spec, placement, job->fabric, job->tenant, job->context->exact);
+        step_set_variation(job->step, nominal_of(job)->variation);
+    } else {
+        step_move_ranks(job->step, placement->moved_ranks.items, placement->moved_ranks.count);
+    }
+    LIST_EACH (gpu, placement->released)
+        follow_holder(job, *gpu);
+    LIST_EACH (gpu, placement->taken)
+        follow_holder(job, *gpu);
 }
 
 bool job_place(Job *job) {
@@ -200,19 +240,7 @@ bool job_place(Job *job) {
                  label_format("only %s can be placed", label_plural(placement_capacity(placement), "GPU").text).text);
         return false;
     }
-    if (outcome == PLACEMENT_NEW) {
-        step_destroy(job->step);
-        job->step = nominal_create_step(&job->spec, placement, job->fabric, job->tenant, job->context->exact);
-        job->pace.gpus = (uint32_t)placement->ranks.count;
-        step_set_variation(job->step, nominal_of(job)->variation);
-    } else {
-        step_move_ranks(job->step, placement->moved_ranks.items, placement->moved_ranks.count);
-    }
-    LIST_EACH (gpu, placement->released)
-        telemetry_watch(job->context->telemetry, (Part){job->spec.pool->index, PART_GPU, gpu->index}, false);
-    LIST_EACH (gpu, placement->taken)
-        telemetry_watch(job->context->telemetry, (Part){job->spec.pool->index, PART_GPU, gpu->index},
-                        placement->roster->seats[gpu->index].job == placement->job);
+    follow_placement(job, outcome);
     enter(job, job->started ? JOB_RESTARTING : JOB_RUNNING);
     job->just_placed = true;
     return true;
@@ -224,12 +252,23 @@ static double declared_step_s(Job *job) {
 }
 
 void job_declare_pace(Job *job) {
+    if (job->spec.kind == JOB_SYNTHETIC)
+        return;
     const Nominal *nominal = nominal_of(job);
     for (ExchangeKind kind = 0; kind < EXCHANGE_CHECKPOINT; kind++)
         traffic_set_pace(job->fabric->traffic, job->tenant, kind,
                          job->state == JOB_RUNNING ? 1 / declared_step_s(job) : 0);
     traffic_set_pace(job->fabric->traffic, job->tenant, EXCHANGE_CHECKPOINT,
                      job->state == JOB_CHECKPOINTING && job->spec.checkpoint.priced ? 1 / nominal->checkpoint_s : 0);
+}
+
+/* The waveform is that of its first step. */
+static void shape_power(Job *job) {
+    Profile profile = job->step ? step_profile(job->step) : synthetic_profile(&job->spec.synthetic);
+    job->ramp_delay_s = facility_shape_job(job->context->facility, job->placement.job, &profile,
+                                           (Part){job->spec.pool->index, PART_GPU, job->placement.ranks.items[0].index},
+                                           job->pace.gpus);
+    profile_destroy(&profile);
 }
 
 static void confirm_start(Job *job) {
@@ -243,6 +282,8 @@ static void confirm_start(Job *job) {
         NOTE(job, job->started ? "restarting" : "started", "on %s", label_plural(job->pace.gpus, "GPU").text);
     if (job->started)
         set_timer(job, random_draw(&job->restart_stream, &job->context->restart));
+    else
+        shape_power(job);
     job->started = true;
     job->said_waiting = false;
 }
@@ -256,23 +297,38 @@ static void find_suspects(Job *job, StepTime time) {
     for (const HealthChange *change = changes; count && change < changes + count; change++)
         if (change->kind > PART_GPU && change->after < change->before && (!worst || change->after < worst->after))
             worst = change;
-    if (worst && time.at_full_speed_s > job->pace.at_full_speed_s)
+    if (worst && time.at_full_speed_s > job->at_full_speed_s)
         job->network.suspect = (Part){pool->index, worst->kind, worst->index};
     else if (time.at_full_speed_s <= nominal_of(job)->step_s)
         job->network.suspect = (Part){0};
 }
 
-static void follow_price(Job *job, StepTime time) {
+static Pace pace_at(Job *job, StepTime time) {
     const Training *training = &job->spec.training;
-    const CheckpointSpec *checkpoint = &job->spec.checkpoint;
     const uint32_t gpus = job->pace.gpus;
+    const double nominal_s = fmin(nominal_of(job)->step_s, time.at_full_speed_s), rate = 1 / time.actual_s;
+    return (Pace){time.actual_s,
+                  training_step_tokens(training, gpus / training_replica_gpus(training)),
+                  rate,
+                  gpus,
+                  nominal_s / time.actual_s,
+                  {[LOST_NETWORK] = (time.at_full_speed_s - nominal_s) * rate,
+                   [LOST_SLOW_GPU] = (time.uncapped_s - time.at_full_speed_s) * rate,
+                   [LOST_POWER] = (time.unthrottled_s - time.uncapped_s) * rate,
+                   [LOST_THERMAL] = (time.actual_s - time.unthrottled_s) * rate}};
+}
+
+static void follow_price(Job *job, StepTime time) {
+    const CheckpointSpec *checkpoint = &job->spec.checkpoint;
+    time.unthrottled_s += job->ramp_delay_s;
+    time.actual_s += job->ramp_delay_s;
     if (time.actual_s != job->pace.actual_s) {
         NOTE(job, "step_time", "a step takes %.4g s", time.actual_s);
         job->stretch_lost_s = 0;
     }
     find_suspects(job, time);
-    job->pace = (Pace){fmin(nominal_of(job)->step_s, time.at_full_speed_s), time.at_full_speed_s, time.actual_s,
-                       training_step_tokens(training, gpus / training_replica_gpus(training)), gpus};
+    job->at_full_speed_s = time.at_full_speed_s;
+    job->pace = pace_at(job, time);
     const double stall_s = checkpoint->priced ? time.checkpoint_s : checkpoint->stall_s;
     if (job->state == JOB_CHECKPOINTING && stall_s != job->stall_s)
         set_timer(job, fmax(0, job->checkpoint_left) * stall_s);
@@ -283,8 +339,21 @@ static void follow_price(Job *job, StepTime time) {
     job->period_s = period_s;
 }
 
+static void price_burn(Job *job) {
+    if (job->just_placed)
+        confirm_start(job);
+    job->just_placed = false;
+    job->pace = burn_pace(&job->burn);
+    TimeNs next;
+    job->load = synthetic_load(&job->spec.synthetic, now(job), &next);
+    if (!job->timer.sequence)
+        job->timer = queue_schedule(job->context->queue, (Event){next, PRIORITY_JOB, 0, on_timer, job});
+}
+
 bool job_price(Job *job) {
-    if (!is_alive(job))
+    if (is_alive(job) && !job->step)
+        price_burn(job);
+    if (!is_alive(job) || !job->step)
         return false;
     const StepTime time = step_price(job->step);
     const bool cut_off = isinf(time.actual_s), just_placed = job->just_placed;
@@ -305,4 +374,21 @@ bool job_price(Job *job) {
         confirm_start(job);
     follow_price(job, time);
     return declared_step_s(job) != declared_s;
+}
+
+/* The survivors of a failure wait in a collective until the job is found dead. */
+Activity job_activity(Job *job) {
+    if (job->state != JOB_RUNNING)
+        return (Activity){job->state == JOB_CHECKPOINTING ? DOING_CHECKPOINT
+                          : job->state == JOB_UNDETECTED  ? DOING_WAIT
+                                                          : DOING_NOTHING};
+    if (!job->step)
+        return (Activity){DOING_BURN, .load = job->load};
+    const Nominal *nominal = nominal_of(job);
+    const double clock = job->spec.pool->clocks.gpus[job->placement.ranks.items[0].index].configured;
+    double transfer_s = 0;
+    for (StepCause cause = STEP_TP; cause <= STEP_DP; cause++)
+        transfer_s += nominal->split.cause_s[cause];
+    return (Activity){DOING_STEPS, nominal->compute_s, transfer_s,
+                      fmax(0, nominal->step_s - nominal->compute_s / clock), job->pace.actual_s};
 }

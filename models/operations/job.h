@@ -6,6 +6,8 @@
  * Checked: against timelines worked out by hand, in tests/models/operations/job_test.c. */
 #pragma once
 
+#include "models/facility/facility.h"
+#include "models/operations/burn.h"
 #include "models/operations/job_spec.h"
 #include "models/operations/ledger.h"
 #include "models/operations/nominal.h"
@@ -19,6 +21,7 @@ typedef struct {
     Queue *queue;
     const Journal *journal;
     Telemetry *telemetry;
+    Facility *facility;
     uint64_t seed;
     Distribution detect, restart;
     bool exact;
@@ -41,7 +44,9 @@ typedef struct {
     Fabric *fabric;
     TenantId tenant;
     Placement placement;
-    Step *step;
+    Step *step;             /* of a training job, once it is placed */
+    Burn burn;              /* of a synthetic one */
+    double load;            /* likewise */
     LIST(Nominal) nominals; /* one for each size that it has had; the first is its full size */
     JobState state;
     TimeNs accrued_until;
@@ -53,6 +58,7 @@ typedef struct {
     double stall_s, checkpoint_left; /* of a whole checkpoint at present; and the share of this one still to write */
     uint32_t interruptions;
     Pace pace;
+    double at_full_speed_s, ramp_delay_s; /* of a step */
     Ledger ledger;
     Culprit network;
     Laggards laggards; /* as they were in the stretch that lost the most to them */
@@ -74,8 +80,11 @@ void job_accrue(Job *job);
 void job_lose(Job *job, PartKind kind, uint32_t index);
 /* After the speed or reach of one of its GPUs may have changed. */
 void job_note_gpu(Job *job, GpuId gpu, Reach before);
+void job_note_clock(Job *job, uint32_t rank);
 /* True if the job took GPUs, and so may have let others go. */
 bool job_place(Job *job);
 void job_declare_pace(Job *job);
 /* True if the job no longer loads the links as it declared, or wants to be placed again. */
 bool job_price(Job *job);
+/* What its GPUs are doing. */
+Activity job_activity(Job *job);

@@ -19,10 +19,34 @@ static const char *const bottlenecks[] = {"compute", "tp",     "cp",      "ep", 
 
 /* The help of each lost_s and step_s entry is also its label in the terminal and the report. */
 const Metric job_metrics[] = {
-    {"model", STATEMENT(JobResult, model), .help = "The model's name"},
-    {"layout", STATEMENT(JobResult, layout), .help = "Precision and parallel sizes"},
+    {"kind", STATEMENT(JobResult, kind), .words = job_kind_names,
+     .help = "What the job does. A synthetic one has none of the keys from model on"},
     {"gpus", MEASURE(JobResult, gpus, UNIT_NONE), .help = "Its size at the end"},
     {"full_gpus", MEASURE(JobResult, full_gpus, UNIT_NONE), .help = "Its size in a healthy pool"},
+    {"goodput", MEASURE(JobResult, goodput, UNIT_SHARE), .help = "credited_s over the elapsed time"},
+    {"interruptions", MEASURE(JobResult, interruptions, UNIT_NONE),
+     .help = "Times that a fault stopped it, or stopped its restart"},
+    {"credited_s", MEASURE(JobResult, credited_s, UNIT_TIME),
+     .help = "The time that its kept work would take alone on nominal parts. With lost_s it adds up to the run"},
+    LOST("checkpoint", LOST_CHECKPOINT, "Checkpoint stalls"),
+    LOST("rework", LOST_REWORK, "Work rolled back"),
+    LOST("detect", LOST_DETECT, "Detecting failures"),
+    LOST("restart", LOST_RESTART, "Restarting"),
+    LOST("waiting", LOST_WAITING, "Waiting for parts"),
+    LOST("slow_gpu", LOST_SLOW_GPU, "Slow GPUs"),
+    LOST("network", LOST_NETWORK, "Slow or busy links"),
+    LOST("thermal", LOST_THERMAL, "Thermal throttling"),
+    LOST("power", LOST_POWER, "Power caps"),
+    {"bottleneck", STATEMENT(JobResult, bottleneck), .words = bottlenecks,
+     .help = "The key in lost_s of the largest loss, if losses take 2% of the run; otherwise \"compute\" or the "
+             "largest key in step_s"},
+    {"bottleneck_detail", STATEMENT(JobResult, bottleneck_detail), .help = "The same in a sentence"},
+    {0},
+};
+
+const Metric training_metrics[] = {
+    {"model", STATEMENT(JobResult, model), .help = "The model's name"},
+    {"layout", STATEMENT(JobResult, layout), .help = "Precision and parallel sizes"},
     {"replicas", MEASURE(JobResult, replicas, UNIT_NONE), .help = "Data-parallel replicas at the end"},
     {"microbatches", MEASURE(JobResult, microbatches, UNIT_NONE),
      .help = "Micro-batches of each replica in a step, at the end"},
@@ -37,24 +61,10 @@ const Metric job_metrics[] = {
     {"tokens_per_gpu_s", MEASURE(JobResult, tokens_per_gpu_s, UNIT_NONE), .help = "The same for each of its GPUs"},
     {"mfu", MEASURE(JobResult, mfu, UNIT_SHARE),
      .help = "Model FLOPs of those tokens, over its GPUs' dense peak at the job's precision for the whole run"},
-    {"goodput", MEASURE(JobResult, goodput, UNIT_SHARE), .help = "credited_s over the elapsed time"},
-    {"interruptions", MEASURE(JobResult, interruptions, UNIT_NONE),
-     .help = "Times that a fault stopped it, or stopped its restart"},
     {"failure_gpu_s", MEASURE(JobResult, failure_gpu_s, UNIT_TIME),
      .help = "GPU time in rework, detection, restarts and waiting"},
     {"checkpoint_stall_s", MEASURE(JobResult, checkpoint_stall_s, UNIT_TIME),
      .help = "A checkpoint at full size, alone on a healthy pool; 0 without checkpoints"},
-    {"credited_s", MEASURE(JobResult, credited_s, UNIT_TIME),
-     .help = "The time that its kept work would take alone on nominal parts. With lost_s it adds up to the run"},
-    LOST("checkpoint", LOST_CHECKPOINT, "Checkpoint stalls"),
-    LOST("rework", LOST_REWORK, "Work rolled back"),
-    LOST("detect", LOST_DETECT, "Detecting failures"),
-    LOST("restart", LOST_RESTART, "Restarting"),
-    LOST("waiting", LOST_WAITING, "Waiting for parts"),
-    LOST("slow_gpu", LOST_SLOW_GPU, "Slow GPUs"),
-    LOST("network", LOST_NETWORK, "Slow or busy links"),
-    LOST("thermal", LOST_THERMAL, "Thermal throttling (not modelled: always 0)"),
-    LOST("power", LOST_POWER, "Power caps (not modelled: always 0)"),
     SPLIT("matmul", STEP_MATMUL, "Matrix products"),
     SPLIT("attention", STEP_ATTENTION, "Attention"),
     SPLIT("elementwise", STEP_ELEMENTWISE, "Memory-bound kernels"),
@@ -83,15 +93,10 @@ const Metric job_metrics[] = {
              "from removing each"},
     {"stragglers.gain", MEASURE(JobResult, laggards.gain_all, UNIT_SHARE),
      .help = "The gain in throughput then, had none been slow"},
-    {"bottleneck", STATEMENT(JobResult, bottleneck), .words = bottlenecks,
-     .help = "The key in lost_s of the largest loss, if losses take 2% of the run; otherwise \"compute\" or the "
-             "largest key in step_s"},
-    {"bottleneck_detail", STATEMENT(JobResult, bottleneck_detail), .help = "The same in a sentence"},
     {0},
 };
 
-static const Metric *metric_of(const JobResult *result, const double *field) {
-    const Metric *metric = job_metrics;
+static const Metric *metric_of(const Metric *metric, const JobResult *result, const double *field) {
     while ((const char *)result + metric->offset != (const char *)field)
         metric++;
     return metric;
@@ -106,7 +111,7 @@ static const double *largest(const double *first, const double *end) {
 
 static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
     const double *worst = largest(result->lost_s, result->lost_s + LOST_CAUSES);
-    const Metric *metric = metric_of(result, worst);
+    const Metric *metric = metric_of(job_metrics, result, worst);
     Label advice = {{0}};
     if (!job->started)
         advice = label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
@@ -122,7 +127,10 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
     else if (worst == &result->lost_s[LOST_REWORK])
         advice = label_format(job->spec.checkpoint.interval_s > 0 ? " More frequent checkpoints would cut it."
                                                                   : " The job has no checkpoints.");
-    else if (worst == &result->lost_s[LOST_WAITING])
+    else if (worst == &result->lost_s[LOST_POWER] && job->ramp_delay_s > 0 && job->step)
+        advice = label_format(" The limit on ramping up adds %s to a step.",
+                              units_format(job->ramp_delay_s, UNIT_TIME).text);
+    else if (worst == &result->lost_s[LOST_WAITING] && job->step)
         advice = label_format(" More spares would cut it.");
     result->bottleneck = label_format("%s", strchr(metric->key, '.') + 1);
     result->bottleneck_detail = label_format("%s: %s of the run.%s", metric->help,
@@ -131,7 +139,7 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
 
 static void name_step_cause(JobResult *result) {
     const double *causes = result->step.cause_s, *overhead = largest(causes + STEP_TP, causes + STEP_CAUSES);
-    const Metric *metric = metric_of(result, overhead);
+    const Metric *metric = metric_of(training_metrics, result, overhead);
     const Label share = units_format(*overhead / result->nominal_step_time_s, UNIT_SHARE);
     double compute_s = 0;
     for (StepCause cause = 0; cause < STEP_TP; cause++)
@@ -147,20 +155,16 @@ static void name_step_cause(JobResult *result) {
         *overhead > 0 ? label_format(" Next: %s, %s.", metric->help, share.text).text : "");
 }
 
-JobResult job_result(const Job *job) {
+static void add_training(const Job *job, double elapsed_s, JobResult *result) {
     const Training *training = &job->spec.training;
-
     const Ledger *ledger = &job->ledger;
     const Progress progress = ledger_progress(ledger);
-    const double elapsed_s = clock_seconds(job->accrued_until);
     const uint32_t replicas = job->pace.gpus / training_replica_gpus(training);
-    JobResult result = {
+    *result = (JobResult){
         .model = label_format("%s", training->model_name),
         .layout = training_describe(training, replicas),
-        .full_gpus = job->spec.request.most_gpus,
         .failure_gpu_s = ledger->failure_gpu_s,
         .checkpoint_stall_s = job->nominals.items[0].checkpoint_s,
-        .gpus = job->pace.gpus,
         .replicas = replicas,
         .microbatches = training_shape(training, replicas).microbatches,
         .step_time_s = ledger->ran_s / ledger->steps_ran,
@@ -171,27 +175,41 @@ JobResult job_result(const Job *job) {
         .tokens_per_gpu_s = progress.tokens / ledger->allocated_gpu_s,
         .mfu = progress.tokens * training_flop_per_token(training) /
                (ledger->allocated_gpu_s * training_peak_flop_s(training)),
-        .goodput = progress.credited_s / elapsed_s,
-        .interruptions = job->interruptions,
         .evictions = job->evicted,
         .false_evictions = job->wrongly_evicted,
         .laggards = job->laggards,
-        .credited_s = progress.credited_s,
-        .useful_gpu_s = progress.credited_gpu_s,
         .step = job->nominals.items[0].split,
         .memory = footprint_of(training, replicas),
         .memory_capacity_bytes = training->platform->hbm_bytes,
     };
+    name_step_cause(result);
+}
+
+JobResult job_result(const Job *job) {
+    const Progress progress = ledger_progress(&job->ledger);
+    const double elapsed_s = clock_seconds(job->accrued_until);
+    JobResult result = {.bottleneck = {"compute"}, .bottleneck_detail = {"Nothing holds it back."}};
+    if (job->spec.kind == JOB_TRAINING)
+        add_training(job, elapsed_s, &result);
+    result.kind = label_format("%s", job_kind_names[job->spec.kind]);
+    result.gpus = job->pace.gpus;
+    result.full_gpus = job->spec.request.most_gpus;
+    result.goodput = progress.credited_s / elapsed_s;
+    result.interruptions = job->interruptions;
+    result.credited_s = progress.credited_s;
+    result.useful_gpu_s = progress.credited_gpu_s;
     for (LostCause cause = 0; cause < LOST_CAUSES; cause++)
-        result.lost_s[cause] = ledger_lost_s(ledger, cause);
+        result.lost_s[cause] = ledger_lost_s(&job->ledger, cause);
     if (result.goodput < 1 - NOTABLE_LOSS)
         name_loss(job, elapsed_s, &result);
-    else
-        name_step_cause(&result);
     return result;
 }
 
-void job_result_list_laggards(const Job *job, cJSON *section) {
+void job_result_write(const Job *job, const JobResult *result, cJSON *section) {
+    metric_write(job_metrics, result, section);
+    if (job->spec.kind != JOB_TRAINING)
+        return;
+    metric_write(training_metrics, result, section);
     cJSON *parts = cJSON_AddArrayToObject(json_section(section, "stragglers"), "parts");
     for (const Laggard *laggard = job->laggards.items; laggard < job->laggards.items + job->laggards.count; laggard++) {
         cJSON *item = json_append_object(parts);

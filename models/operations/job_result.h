@@ -6,7 +6,7 @@
 #include "sim/metric.h"
 
 typedef struct {
-    Label model, layout, bottleneck, bottleneck_detail;
+    Label kind, model, layout, bottleneck, bottleneck_detail;
     double gpus, replicas, microbatches;
     double step_time_s, nominal_step_time_s, steps, tokens, tokens_per_s, tokens_per_gpu_s, mfu, goodput, interruptions;
     double credited_s, useful_gpu_s, failure_gpu_s, full_gpus, checkpoint_stall_s, lost_s[LOST_CAUSES];
@@ -17,8 +17,8 @@ typedef struct {
     double memory_capacity_bytes;
 } JobResult;
 
-extern const Metric job_metrics[];
+extern const Metric job_metrics[], training_metrics[];
 
 JobResult job_result(const Job *job);
-/* Adds the list stragglers.parts to the job's section of the summary. */
-void job_result_list_laggards(const Job *job, cJSON *section);
+/* The job's section of the summary: the metrics of its kind, and the list stragglers.parts. */
+void job_result_write(const Job *job, const JobResult *result, cJSON *section);

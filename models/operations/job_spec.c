@@ -4,7 +4,7 @@
 #include "sim/clock.h"
 #include "sim/integers.h"
 
-static const char *const job_kind_names[] = {"training", NULL};
+const char *const job_kind_names[] = {"training", "synthetic", NULL};
 
 static const Param checkpoint_params[] = {
     {.key = "interval",
@@ -19,24 +19,29 @@ static const Param checkpoint_params[] = {
 
 _Static_assert(offsetof(JobSpec, training.spec) == 0, "job_params continues with training_params");
 
-const Param job_params[] = {
-    {.key = "kind", CHOICE(JobSpec, kind, job_kind_names), .fallback = "training", .help = "What the job does"},
-    {.key = "pool", TEXT(JobSpec, pool_name), .absent = "the only pool", .help = "The pool that it runs in"},
-    {.key = "gpus",
-     COUNT(JobSpec, gpus, 1, MOST_GPUS),
-     .word = "all",
-     .help = "Its size. \"all\" is every whole replica that is available at each start, and after each checkpoint"},
-    {.key = "segment",
-     COUNT(JobSpec, segment, 1, MOST_GPUS),
-     .word = "all",
-     .fallback = "all",
-     .help = "GPUs taken from each NVLink domain"},
-    {.key = "checkpoint",
-     NESTED(PARAM_SECTION, JobSpec, checkpoint_section, checkpoint_params),
-     .absent = "none, so a failure loses all the work",
-     .help = "How the job saves its work"},
-    CONTINUE_WITH(training_params),
-};
+#define PLACING_PARAMS                                                                                               \
+    {.key = "kind", CHOICE(JobSpec, kind, job_kind_names), .fallback = "training", .help = "What the job does"},     \
+        {.key = "pool", TEXT(JobSpec, pool_name), .absent = "the only pool", .help = "The pool that it runs in"},    \
+        {.key = "gpus",                                                                                              \
+         COUNT(JobSpec, gpus, 1, MOST_GPUS),                                                                         \
+         .word = "all",                                                                                              \
+         .help =                                                                                                     \
+             "Its size. \"all\" is every whole replica that is available at each start, and after each checkpoint"}, \
+    {                                                                                                                \
+        .key = "segment", COUNT(JobSpec, segment, 1, MOST_GPUS), .word = "all", .fallback = "all",                   \
+        .help = "GPUs taken from each NVLink domain"                                                                 \
+    }
+
+#define CHECKPOINT_PARAM                                                                            \
+    {                                                                                               \
+        .key = "checkpoint", NESTED(PARAM_SECTION, JobSpec, checkpoint_section, checkpoint_params), \
+        .absent = "none, so a failure loses all the work", .help = "How the job saves its work"     \
+    }
+
+static const Param training_job_params[] = {PLACING_PARAMS, CHECKPOINT_PARAM, CONTINUE_WITH(training_params)};
+static const Param synthetic_job_params[] = {PLACING_PARAMS, SYNTHETIC_PARAMS(JobSpec, synthetic), {0}};
+const Param job_params[] = {PLACING_PARAMS, CHECKPOINT_PARAM, SYNTHETIC_PARAMS(JobSpec, synthetic),
+                            CONTINUE_WITH(training_params)};
 
 static bool read_segment(Document *document, JobSpec *spec) {
     const uint32_t tp = spec->training.spec.tp, domain = spec->pool->platform->domain_gpus;
@@ -98,8 +103,9 @@ static bool reserve(Document *document, Roster *roster, JobSpec *spec) {
     Placement placement = placement_create(*request, 0, roster);
     const bool placed = placement_complete(&placement) != PLACEMENT_FAILED || reject_size(document, spec, &placement);
     request->most_gpus = (uint32_t)placement.ranks.count;
-    if (placed && pool_domain_of(spec->pool, placement.ranks.items[0]) !=
-                      pool_domain_of(spec->pool, placement.ranks.items[placement.ranks.count - 1]))
+    if (placed && spec->kind == JOB_TRAINING &&
+        pool_domain_of(spec->pool, placement.ranks.items[0]) !=
+            pool_domain_of(spec->pool, placement.ranks.items[placement.ranks.count - 1]))
         request->reach = REACH_ALL;
     placement_destroy(&placement);
     return placed;
@@ -126,9 +132,22 @@ static bool read_checkpoint(Document *document, const Fabric *fabric, JobSpec *s
     return true;
 }
 
-bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobSpec *spec) {
-    *spec = (JobSpec){.name = section->string, .section = section};
-    if (!param_read(document, section, job_params, spec) ||
+/* It is placed like a job of one-GPU replicas. */
+static bool read_synthetic(Document *document, const JobSite *site, cJSON *section, JobSpec *spec) {
+    TrainingSpec *layout = &spec->training.spec;
+    layout->tp = layout->cp = layout->pp = layout->ep = 1;
+    if (!param_read(document, section, synthetic_job_params, spec) ||
+        !(spec->pool = cluster_pool_for(site->cluster, document, section)) ||
+        !synthetic_resolve(document, site->duration_s, &spec->synthetic))
+        return false;
+    job_spec_choose_block(spec);
+    spec->request.reach = REACH_DOMAIN;
+    return (!spec->segment || read_segment(document, spec)) &&
+           reserve(document, &site->rosters[spec->pool->index], spec);
+}
+
+static bool read_training(Document *document, const JobSite *site, cJSON *section, JobSpec *spec) {
+    if (!param_read(document, section, training_job_params, spec) ||
         !(spec->pool = cluster_pool_for(site->cluster, document, section)) ||
         !read_checkpoint(document, site->fabrics[spec->pool->index], spec) ||
         !training_resolve(document, site->catalog, spec->pool, section, &spec->training))
@@ -157,4 +176,17 @@ bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobS
                       "use a tp that divides the domain, or a segment that is a multiple of tp",
                       spec->training.spec.tp);
     return true;
+}
+
+bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobSpec *spec) {
+    *spec = (JobSpec){.name = section->string, .section = section};
+    cJSON *kind = json_get(section, "kind");
+    if (kind && !param_read_value(document, kind, param_find(job_params, "kind"), &spec->kind))
+        return false;
+    const Param *own = spec->kind == JOB_SYNTHETIC ? synthetic_job_params : training_job_params;
+    for (const cJSON *member = section->child; member; member = member->next)
+        if (param_find(job_params, member->string) && !param_find(own, member->string))
+            return document_reject(document, member, "a %s job has no \"%s\"\nremove it, or change \"kind\"",
+                                   job_kind_names[spec->kind], member->string);
+    return (spec->kind == JOB_SYNTHETIC ? read_synthetic : read_training)(document, site, section, spec);
 }

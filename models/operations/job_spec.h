@@ -3,9 +3,11 @@
 
 #include "models/cluster/cluster.h"
 #include "models/operations/placement.h"
+#include "models/workload/synthetic.h"
 #include "models/workload/training.h"
 
-typedef enum { JOB_TRAINING } JobKind;
+typedef enum { JOB_TRAINING, JOB_SYNTHETIC } JobKind;
+extern const char *const job_kind_names[];
 
 typedef struct {
     double interval_s; /* 0 for no checkpoints */
@@ -15,6 +17,7 @@ typedef struct {
 
 typedef struct {
     Training training; /* first, so that the table can continue with its keys */
+    Synthetic synthetic;
     JobKind kind;
     const char *name, *pool_name;
     cJSON *section, *checkpoint_section;
@@ -25,6 +28,7 @@ typedef struct {
     CheckpointSpec checkpoint;
 } JobSpec;
 
+/* The keys of every kind of job. Reading takes only those of its own kind. */
 extern const Param job_params[];
 
 typedef struct {
@@ -32,7 +36,8 @@ typedef struct {
     const Cluster *cluster;
     Fabric *const *fabrics; /* for each pool */
     Roster *rosters;        /* likewise: the jobs read so far, in a healthy site */
-    bool any_layout;        /* the job will not run, so its own layout need not work */
+    double duration_s;
+    bool any_layout; /* the job will not run, so its own layout need not work */
 } JobSite;
 
 bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobSpec *spec);

@@ -23,13 +23,14 @@ typedef enum {
 
 /* The job's current rate of work. */
 typedef struct {
-    double nominal_s, at_full_speed_s, actual_s; /* of a step, in rising order */
-    double step_tokens;
+    double actual_s, step_tokens; /* of a step */
+    double steps_per_s;
     uint32_t gpus;
+    double credited, lost[LOST_CAUSES]; /* shares of its running time */
 } Pace;
 
 typedef struct {
-    double running_s, running_gpu_s, credited_s, credited_gpu_s, steps, tokens, slow_gpu_s, network_s;
+    double running_s, running_gpu_s, credited_s, credited_gpu_s, steps, tokens, slowed_s[LOST_CAUSES];
 } Progress;
 
 /* A zeroed ledger is empty. */

@@ -6,7 +6,7 @@
 
 typedef struct {
     uint32_t gpus;
-    double step_s, checkpoint_s;
+    double step_s, checkpoint_s, compute_s;
     Variation variation;
     StepSplit split;
 } Nominal;

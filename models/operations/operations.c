@@ -49,7 +49,7 @@ static bool check_name(Document *document, const cJSON *jobs, const cJSON *secti
     for (const cJSON *other = jobs->child; other; other = other->next)
         if (other != section)
             suggestion_offer(&suggestion, other->string);
-    return json_get(section, "model") || !suggestion.best.text[0] ||
+    return json_get(section, "model") || json_get(section, "kind") || !suggestion.best.text[0] ||
            document_reject(document, section, "\"%s\" is a new job, with no model\n%s", section->string,
                            suggestion_remedy(&suggestion).text);
 }
@@ -57,11 +57,14 @@ static bool check_name(Document *document, const cJSON *jobs, const cJSON *secti
 static bool add_job(Operations *operations, Document *document, Roster *when_healthy, cJSON *section) {
     const OperationsSetup *setup = &operations->setup;
     JobSpec spec;
-    if (!job_spec_read(document, &(JobSite){setup->catalog, setup->cluster, setup->fabrics, when_healthy, setup->idle},
-                       section, &spec))
+    if (!job_spec_read(
+            document,
+            &(JobSite){setup->catalog, setup->cluster, setup->fabrics, when_healthy, setup->duration_s, setup->idle},
+            section, &spec))
         return false;
     if (setup->idle) {
-        LIST_PUSH(operations->specs, spec);
+        if (spec.kind == JOB_TRAINING)
+            LIST_PUSH(operations->specs, spec);
         return true;
     }
     const uint32_t pool = spec.pool->index;
@@ -82,6 +85,7 @@ Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, O
                                .context = {.queue = setup.queue,
                                            .journal = setup.journal,
                                            .telemetry = setup.telemetry,
+                                           .facility = setup.facility,
                                            .seed = setup.seed,
                                            .exact = setup.exact}};
     Roster *when_healthy = create_rosters(setup.cluster);
@@ -112,7 +116,7 @@ static void order_repairs(const Operations *operations) {
     FaultId id;
     Action action;
     while (faults_next_unattended(setup->faults, &id, &action)) {
-        if (action.kind != FAULT_DOWN)
+        if (action.kind == FAULT_GPU_SLOW || action.kind == FAULT_LINK_DEGRADED)
             continue;
         const uint64_t occasion = random_mix(setup->seed, (uint64_t)queue_now(setup->queue));
         RandomStream stream = random_stream(occasion, "repair", cluster_part_name(setup->cluster, action.part).text);
@@ -164,6 +168,19 @@ static void place_jobs(const Operations *operations) {
     }
 }
 
+static void follow_clocks(const Operations *operations) {
+    facility_settle_clocks(operations->setup.facility);
+    LIST_EACH (pool, operations->setup.cluster->pools) {
+        LIST_EACH (gpu, pool->clocks.changed.pending) {
+            const Seat seat = operations->rosters[pool->index].seats[*gpu];
+            telemetry_note_clock(operations->setup.telemetry, (Part){pool->index, PART_GPU, *gpu});
+            if (seat.job != NO_INDEX)
+                job_note_clock(operations->jobs.items[seat.job], seat.rank);
+        }
+        worklist_clear(&pool->clocks.changed);
+    }
+}
+
 /* It goes round again when a job's pricing changes what the others see, or sends it to be placed again. After a few
  * rounds only the latter counts, so that paces need not converge. */
 static void place_and_price(const Operations *operations) {
@@ -171,6 +188,7 @@ static void place_and_price(const Operations *operations) {
     for (int round = 1, again = true; again; round++) {
         again = false;
         place_jobs(operations);
+        follow_clocks(operations);
         LIST_EACH (job, operations->jobs)
             job_declare_pace(*job);
         LIST_EACH (pool, operations->setup.cluster->pools)
@@ -187,4 +205,6 @@ void operations_settle(Operations *operations) {
     LIST_EACH (pool, operations->setup.cluster->pools)
         follow_changes(operations, pool);
     place_and_price(operations);
+    LIST_EACH (job, operations->jobs)
+        facility_set_activity(operations->setup.facility, (*job)->placement.job, job_activity(*job));
 }

@@ -12,9 +12,11 @@ typedef struct {
     Fabric **fabrics; /* for each pool */
     Faults *faults;
     Telemetry *telemetry;
+    Facility *facility;
     Queue *queue;
     const Journal *journal;
     uint64_t seed;
+    double duration_s;
     bool exact;
     bool idle; /* check the jobs, but run none */
 } OperationsSetup;

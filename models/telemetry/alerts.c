@@ -13,8 +13,14 @@ static double window_noise(const Telemetry *telemetry) {
     return telemetry->noise / sqrt(floor(telemetry->window_s / telemetry->interval_s));
 }
 
+double alerts_thermal_share(const Telemetry *telemetry, Part gpu) {
+    const GpuClock *clock = &telemetry->cluster->pools.items[gpu.pool].clocks.gpus[gpu.index];
+    return clock->actual / clock->capped;
+}
+
 static double speed_of(const Telemetry *telemetry, Part gpu) {
-    return conditions_health(telemetry->cluster->pools.items[gpu.pool].conditions, PART_GPU, gpu.index);
+    return conditions_health(telemetry->cluster->pools.items[gpu.pool].conditions, PART_GPU, gpu.index) *
+           alerts_thermal_share(telemetry, gpu);
 }
 
 static double chance_below(const Telemetry *telemetry, double speed) {
@@ -29,10 +35,7 @@ static RandomStream stream_for(const Telemetry *telemetry, const char *purpose, 
 
 static void on_alert(void *owner, uint32_t number) {
     Telemetry *telemetry = owner;
-    Part gpu = {0, PART_GPU};
-    while (gpu.pool + 1 < telemetry->cluster->pools.count && telemetry->pools[gpu.pool + 1].first_gpu <= number)
-        gpu.pool++;
-    gpu.index = number - telemetry->pools[gpu.pool].first_gpu;
+    const Part gpu = cluster_numbered_part(telemetry->cluster, PART_GPU, number);
     RandomStream stream = stream_for(telemetry, "alert score", gpu);
     const double speed = speed_of(telemetry, gpu),
                  level = fmax(0x1p-60, random_uniform(&stream) * chance_below(telemetry, speed));
@@ -46,8 +49,7 @@ static void on_alert(void *owner, uint32_t number) {
 }
 
 void alerts_rearm(Telemetry *telemetry, Part gpu) {
-    PoolView *view = &telemetry->pools[gpu.pool];
-    Watch *watch = &view->watches[gpu.index];
+    Watch *watch = &telemetry->pools[gpu.pool].watches[gpu.index];
     queue_cancel(telemetry->queue, watch->alert);
     const double speed = speed_of(telemetry, gpu),
                  chance = watch->working && speed > 0 ? chance_below(telemetry, speed) : 0;
@@ -58,13 +60,24 @@ void alerts_rearm(Telemetry *telemetry, Part gpu) {
     const double windows = ceil(clock_seconds(queue_now(telemetry->queue)) / telemetry->window_s) + misses + 1;
     const TimeNs time = clock_after(0, windows * telemetry->window_s + telemetry->delay_s);
     if (time != TIME_NEVER)
-        watch->alert = queue_schedule(telemetry->queue,
-                                      (Event){time, PRIORITY_REPAIR, view->first_gpu + gpu.index, on_alert, telemetry});
+        watch->alert =
+            queue_schedule(telemetry->queue,
+                           (Event){time, PRIORITY_REPAIR,
+                                   telemetry->cluster->pools.items[gpu.pool].parts[PART_GPU].first_number + gpu.index,
+                                   on_alert, telemetry});
 }
 
 void telemetry_watch(Telemetry *telemetry, Part gpu, bool working) {
     telemetry->pools[gpu.pool].watches[gpu.index].working = working;
     alerts_rearm(telemetry, gpu);
+}
+
+void telemetry_note_clock(Telemetry *telemetry, Part gpu) {
+    Watch *watch = &telemetry->pools[gpu.pool].watches[gpu.index];
+    const bool throttled = alerts_thermal_share(telemetry, gpu) < 1;
+    if (throttled || watch->throttled)
+        alerts_rearm(telemetry, gpu);
+    watch->throttled = throttled;
 }
 
 bool telemetry_next_alert(Telemetry *telemetry, SlowAlert *alert) {

@@ -17,10 +17,32 @@ static Label nvlink_line(const Pool *pool, const Record *record) {
                         record->after == 0 ? "NETIR_LINK_DOWN Fatal" : "NETIR_BER_EVENT Nonfatal", link);
 }
 
+/* A blocked plate has no sensor; only its GPU's temperature and speed show it. */
+static Label facility_line(const Record *record) {
+    static const char *const alarms[PART_KINDS] = {[PART_UTILITY] = "utility voltage lost",
+                                                   [PART_GENERATOR] = "generator not in auto",
+                                                   [PART_FEED] = "feed voltage lost",
+                                                   [PART_UPS] = "UPS on bypass",
+                                                   [PART_BUSWAY] = "busway voltage lost",
+                                                   [PART_SHELF] = "power shelf has no output",
+                                                   [PART_CHILLER] = "chiller tripped",
+                                                   [PART_CDU] = "CDU stopped: no secondary flow",
+                                                   [PART_PUMP] = "pump failed",
+                                                   [PART_COOLER] = "dry cooler fans stopped",
+                                                   [PART_WATER] = "low primary flow",
+                                                   [PART_VALVE] = "control valve does not follow its command",
+                                                   [PART_CDU_LEAK] = "leak sensor wet",
+                                                   [PART_TRAY_LEAK] = "leak sensor wet"};
+    const char *alarm = alarms[record->part.kind];
+    return alarm ? label_format("%s: %s", record->after < 1 ? "alarm" : "cleared", alarm) : (Label){{0}};
+}
+
 Label symptoms_log_line(const Pool *pool, const Record *record) {
     const PartKind kind = record->part.kind;
     const bool is_cable =
         kind == PART_PORT || kind == PART_UPLINK || kind == PART_SPINE_UPLINK || kind == PART_NVSWITCH_UPLINK;
+    if (kind >= PART_UTILITY)
+        return facility_line(record);
     if (kind == PART_GPU)
         return gpu_line(record);
     if (kind == PART_NVLINK)

@@ -48,12 +48,9 @@ Telemetry *telemetry_create(Document *document, cJSON *section, const Cluster *c
                         "the window is shorter than the interval between samples\nmake it at least as long");
         return NULL;
     }
-    telemetry.pools = NEW(PoolView, cluster->pools.count);
-    uint32_t gpus = 0;
-    LIST_EACH (pool, cluster->pools) {
-        telemetry.pools[pool->index] = (PoolView){.watches = NEW(Watch, pool_gpus(pool)), .first_gpu = gpus};
-        gpus += pool_gpus(pool);
-    }
+    telemetry.pools = NEW(PoolView, cluster->pools.count + 1);
+    LIST_EACH (pool, cluster->pools)
+        telemetry.pools[pool->index].watches = NEW(Watch, pool_gpus(pool));
     LIST_PUSH(telemetry.records, (Record){.after = 1});
     return memory_copy(&telemetry, 1, sizeof telemetry);
 }
@@ -61,7 +58,7 @@ Telemetry *telemetry_create(Document *document, cJSON *section, const Cluster *c
 void telemetry_destroy(Telemetry *telemetry) {
     if (!telemetry)
         return;
-    for (PoolView *view = telemetry->pools; view < telemetry->pools + telemetry->cluster->pools.count; view++) {
+    for (PoolView *view = telemetry->pools; view <= telemetry->pools + telemetry->cluster->pools.count; view++) {
         for (size_t kind = 0; kind < PART_KINDS; kind++)
             free(view->latest[kind]);
         free(view->watches);
@@ -88,7 +85,7 @@ static void on_logs_due(void *owner, uint32_t end) {
     Telemetry *telemetry = owner;
     for (; telemetry->logged < end; telemetry->logged++) {
         const Record *record = &telemetry->records.items[telemetry->logged];
-        const Label line = symptoms_log_line(&telemetry->cluster->pools.items[record->part.pool], record);
+        const Label line = symptoms_log_line(cluster_pool(telemetry->cluster, record->part.pool), record);
         telemetry->result.log_lines += line.text[0] != '\0';
         if (line.text[0])
             JOURNAL(telemetry->journal, queue_now(telemetry->queue), "log",
@@ -99,7 +96,8 @@ static void on_logs_due(void *owner, uint32_t end) {
 void telemetry_settle(Telemetry *telemetry) {
     const TimeNs now = queue_now(telemetry->queue);
     bool audible = false;
-    LIST_EACH (pool, telemetry->cluster->pools) {
+    for (uint32_t index = 0; index <= telemetry->cluster->pools.count; index++) {
+        const Pool *pool = cluster_pool(telemetry->cluster, index);
         size_t count;
         const HealthChange *changes = conditions_changes(pool->conditions, &count);
         for (size_t i = 0; i < count; i++) {
@@ -138,7 +136,9 @@ double telemetry_read(const Telemetry *telemetry, Sensor sensor, Part part) {
     RandomStream stream = random_stream(random_mix(telemetry->seed, (uint64_t)sampled), "score",
                                         cluster_part_name(telemetry->cluster, part).text);
     const gsl_rng generator = random_generator(&stream);
-    return record->after > 0 ? record->after + gsl_ran_gaussian(&generator, telemetry->noise) : NAN;
+    return record->after > 0
+               ? record->after * alerts_thermal_share(telemetry, part) + gsl_ran_gaussian(&generator, telemetry->noise)
+               : NAN;
 }
 
 TelemetryResult telemetry_result(const Telemetry *telemetry) {

@@ -43,6 +43,9 @@ void telemetry_settle(Telemetry *telemetry);
 /* Only a GPU that works has a score to judge. Watching raises at most one alert, until its speed changes. */
 void telemetry_watch(Telemetry *telemetry, Part gpu, bool working);
 
+/* After a GPU's clock has changed. */
+void telemetry_note_clock(Telemetry *telemetry, Part gpu);
+
 double telemetry_read(const Telemetry *telemetry, Sensor sensor, Part part);
 /* Gives one of the alerts that have been published, until there are no more. */
 bool telemetry_next_alert(Telemetry *telemetry, SlowAlert *alert);

@@ -14,14 +14,13 @@ typedef struct {
 } Record;
 
 typedef struct {
-    bool working;
+    bool working, throttled;
     EventTicket alert;
 } Watch;
 
 typedef struct {
     uint32_t *latest[PART_KINDS]; /* for each part, its last record; NULL until one of the kind has any */
     Watch *watches;               /* for each GPU */
-    uint32_t first_gpu;           /* counted through the site */
 } PoolView;
 
 struct Telemetry {
@@ -30,7 +29,7 @@ struct Telemetry {
     Queue *queue;
     const Journal *journal;
     uint64_t seed;
-    PoolView *pools;
+    PoolView *pools; /* and the facility's, after the last */
     LIST(Record) records;
     size_t logged; /* records whose log lines are out */
     LIST(SlowAlert) alerts;
@@ -41,3 +40,5 @@ struct Telemetry {
 Label symptoms_log_line(const Pool *pool, const Record *record);
 /* Decides afresh when, if ever, a GPU's score will next be seen below the threshold. */
 void alerts_rearm(Telemetry *telemetry, Part gpu);
+/* What heat leaves of a GPU's speed. A cap, which the operator knows of, does not count against its score. */
+double alerts_thermal_share(const Telemetry *telemetry, Part gpu);

@@ -36,17 +36,18 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
                    .gpus = gpus,
                    .squad_gpus = squad_gpus,
                    .speeds = NEW(double, gpus),
-                   .squad_slowness = NEW(double, gpus / squad_gpus),
+                   .clocks = job.fabric->links->pool->clocks.gpus,
+                   .squad_slowness = memory_new(gpus / squad_gpus, sizeof(double[VIEWS])),
                    .dirty_squads = worklist_create(gpus / squad_gpus),
                    .dirty_replicas = worklist_create(job.replicas),
                    .cells = NEW(Cell, shape.stages),
                    .legs = NEW(Leg, schedule_legs(shape)),
-                   .optimizer_s = NEW(double, shape.stages),
-                   .slowness = create_trees(shape.stages, job.replicas)};
+                   .optimizer_s = NEW(double, shape.stages)};
     step->exchanges = exchanges_create(job, step->chunks);
     for (View view = 0; view < VIEWS; view++) {
         step->memos[view] = (Memo){NEW(Cell, shape.stages), NEW(StageEnd, shape.stages)};
         step->finish_s[view] = create_trees(shape.stages, job.replicas);
+        step->slowness[view] = create_trees(shape.stages, job.replicas);
     }
     price_optimizer(step);
     for (uint32_t rank = 0; rank < gpus; rank++)
@@ -59,10 +60,11 @@ void step_destroy(Step *step) {
         return;
     for (View view = 0; view < VIEWS; view++) {
         destroy_trees(step->finish_s[view], step->shape.stages);
+        destroy_trees(step->slowness[view], step->shape.stages);
         free(step->memos[view].cells);
         free(step->memos[view].ends);
     }
-    destroy_trees(step->slowness, step->shape.stages);
+
     exchanges_destroy(step->exchanges);
     pipeline_destroy(step->pipeline);
     worklist_destroy(&step->dirty_squads);
@@ -84,8 +86,7 @@ void step_set_speed(Step *step, uint32_t rank, double speed) {
 /* A GPU that is down stops the job, and its rank keeps the speed that it last ran at. */
 void step_note_speed(Step *step, uint32_t rank) {
     const double speed = conditions_health(step->conditions, PART_GPU, step->job.ranks[rank].index);
-    if (speed > 0)
-        step_set_speed(step, rank, speed);
+    step_set_speed(step, rank, speed > 0 ? speed : step->speeds[rank]);
 }
 
 void step_move_ranks(Step *step, const uint32_t *ranks, size_t count) {
@@ -116,13 +117,17 @@ void step_set_variation(Step *step, Variation variation) {
     step->variation = variation;
 }
 
-void step_load_replica(Step *step, uint32_t replica) {
+static double cell_slowness(const Step *step, uint32_t stage, uint32_t replica, View view) {
+    return step->squad_slowness[(stage * step->job.replicas + replica) * training_cell_gpus(step->job.training) /
+                                step->squad_gpus][view];
+}
+
+void step_load_replica(Step *step, uint32_t replica, View view) {
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
-        const uint32_t cell = stage * step->job.replicas + replica;
-        step->cells[stage].slowness =
-            step->squad_slowness[cell * training_cell_gpus(step->job.training) / step->squad_gpus];
+        step->cells[stage].slowness = cell_slowness(step, stage, replica, view);
         for (ExchangeKind kind = 0; kind < EXCHANGE_DP; kind++)
-            step->cells[stage].exchange_s[kind] = exchanges_cell_s(step->exchanges, kind, cell);
+            step->cells[stage].exchange_s[kind] =
+                exchanges_cell_s(step->exchanges, kind, stage * step->job.replicas + replica);
     }
 }
 
@@ -141,7 +146,7 @@ static Leg price_leg(const Step *step, uint32_t leg, const Cell *cell, StepSplit
     const Training *training = step->job.training;
     const Framework *framework = training->framework;
     const Pass pass = schedule_pass(step->shape, leg);
-    const Work *work = &step->chunks[schedule_chunk(step->shape, leg)].work[pass];
+    const Work *work = step_work(step, leg);
     const uint32_t chain = schedule_chain(step->shape);
     const double compute_s = work_compute_s(work) * cell->slowness;
     double cover_s = overlaps(training) ? compute_s : 0;
@@ -202,30 +207,39 @@ static const StageEnd *walk(Step *step, View view) {
 }
 
 static void price_replica(Step *step, uint32_t replica) {
-    const uint32_t stages = step->shape.stages;
-    bool nominal = true;
-    step_load_replica(step, replica);
-    const StageEnd *ends = walk(step, VIEW_ACTUAL);
-    for (uint32_t stage = 0; stage < stages; stage++) {
-        max_tree_set(&step->finish_s[VIEW_ACTUAL][stage], replica, ends[stage].finish_s);
-        max_tree_set(&step->slowness[stage], replica, step->cells[stage].slowness);
-        nominal = nominal && step->cells[stage].slowness == 1;
-        step->cells[stage].slowness = 1;
+    const StageEnd *ends = NULL;
+    step_load_replica(step, replica, VIEW_ACTUAL);
+    for (View view = 0; view < VIEWS; view++) {
+        for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
+            const double slowness = cell_slowness(step, stage, replica, view);
+            ends = slowness == step->cells[stage].slowness ? ends : NULL;
+            step->cells[stage].slowness = slowness;
+            max_tree_set(&step->slowness[view][stage], replica, slowness);
+        }
+        ends = ends ? ends : walk(step, view);
+        for (uint32_t stage = 0; stage < step->shape.stages; stage++)
+            max_tree_set(&step->finish_s[view][stage], replica, ends[stage].finish_s);
     }
-    ends = nominal ? ends : walk(step, VIEW_FULL_SPEED);
-    for (uint32_t stage = 0; stage < stages; stage++)
-        max_tree_set(&step->finish_s[VIEW_FULL_SPEED][stage], replica, ends[stage].finish_s);
 }
 
 static void refresh_squad(Step *step, uint32_t squad) {
     const uint32_t first = squad * step->squad_gpus, cell_gpus = training_cell_gpus(step->job.training);
-    double slowest = 1;
-    for (uint32_t rank = first; rank < first + step->squad_gpus; rank++)
-        slowest = step->speeds[rank] < slowest ? step->speeds[rank] : slowest;
-    for (uint32_t rank = first; 1 / slowest != step->squad_slowness[squad] && rank < first + step->squad_gpus;
-         rank += cell_gpus)
+    double slowest[VIEWS] = {1, 1, 1, 1};
+    for (uint32_t rank = first; rank < first + step->squad_gpus; rank++) {
+        const GpuClock *clock = &step->clocks[step->job.ranks[rank].index];
+        const double health = step->speeds[rank], nominal = clock->configured;
+        const double speeds[VIEWS] = {step->conditions ? health * clock->actual : nominal,
+                                      step->conditions ? health * clock->capped : nominal, health * nominal, nominal};
+        for (View view = 0; view < VIEWS; view++)
+            slowest[view] = speeds[view] < slowest[view] ? speeds[view] : slowest[view];
+    }
+    bool changed = false;
+    for (View view = 0; view < VIEWS; view++) {
+        changed = changed || step->squad_slowness[squad][view] != 1 / slowest[view];
+        step->squad_slowness[squad][view] = 1 / slowest[view];
+    }
+    for (uint32_t rank = first; changed && rank < first + step->squad_gpus; rank += cell_gpus)
         worklist_add(&step->dirty_replicas, rank / cell_gpus % step->job.replicas);
-    step->squad_slowness[squad] = 1 / slowest;
 }
 
 void step_refresh(Step *step) {
@@ -251,8 +265,7 @@ Ending step_ending(const Step *step, View view, const double *finish_s) {
             cover_s += work_compute_s(&step->chunks[chunk].work[PASS_FORWARD]);
         const double sync_s =
             exposed_s(exchanges_sync_s(step->exchanges, stage), training->framework->dp_exposed, &cover_s);
-        const double update_s =
-            step->optimizer_s[stage] * (view == VIEW_ACTUAL ? max_tree_value(&step->slowness[stage]) : 1);
+        const double update_s = step->optimizer_s[stage] * max_tree_value(&step->slowness[view][stage]);
         if (finished_s + sync_s > ending.reduced_s) {
             ending.reducing_stage = stage;
             ending.reduced_s = finished_s + sync_s;
@@ -278,11 +291,13 @@ bool step_is_cut_off(const Step *step) {
 StepTime step_price(Step *step) {
     exchanges_update(step->exchanges, &step->dirty_replicas);
     if (step_is_cut_off(step))
-        return (StepTime){INFINITY, INFINITY, INFINITY};
+        return (StepTime){INFINITY, INFINITY, INFINITY, INFINITY, INFINITY};
     if (step->exact)
         dirty_every_replica(step);
     step_refresh(step);
-    return (StepTime){step_total_s(step, step_ending(step, VIEW_ACTUAL, NULL)),
-                      step_total_s(step, step_ending(step, VIEW_FULL_SPEED, NULL)),
+    double views_s[VIEWS];
+    for (View view = 0; view < VIEWS; view++)
+        views_s[view] = step_total_s(step, step_ending(step, view, NULL));
+    return (StepTime){views_s[VIEW_ACTUAL], views_s[VIEW_UNTHROTTLED], views_s[VIEW_UNCAPPED], views_s[VIEW_FULL_SPEED],
                       exchanges_checkpoint_s(step->exchanges)};
 }

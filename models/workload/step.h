@@ -6,6 +6,7 @@
  * build, in tests/models/workload/step_test.c. */
 #pragma once
 
+#include "models/facility/swing.h"
 #include "models/workload/exchanges.h"
 
 typedef struct Step Step;
@@ -13,7 +14,9 @@ typedef struct Step Step;
 /* INFINITY if the job is cut off. */
 typedef struct {
     double actual_s;
-    double at_full_speed_s; /* on the same links, were every GPU nominal */
+    double unthrottled_s;   /* were no GPU throttled by heat */
+    double uncapped_s;      /* nor capped below power.gpu_cap */
+    double at_full_speed_s; /* nor slow: on the same links, with every GPU nominal */
     double checkpoint_s;    /* if the job stores them over the fabric */
 } StepTime;
 
@@ -43,7 +46,7 @@ typedef struct {
 Step *step_create(PlacedJob job, const Conditions *speeds, bool exact);
 void step_destroy(Step *step);
 
-/* After the speed of a rank's GPU has changed. */
+/* After the health or the clock of a rank's GPU has changed. */
 void step_note_speed(Step *step, uint32_t rank);
 /* After these ranks have been given other GPUs. */
 void step_move_ranks(Step *step, const uint32_t *ranks, size_t count);
@@ -64,6 +67,10 @@ void step_set_variation(Step *step, Variation variation);
 
 /* The rest describe the last pricing. The split follows the busiest stage of the slowest replica. */
 StepSplit step_split(Step *step);
+
+/* For how long its mean GPU computes, at the highest clock; and when the stages of its slowest replica do. */
+double step_compute_s(const Step *step);
+Profile step_profile(Step *step);
 
 enum { MOST_LAGGARDS = 5 };
 

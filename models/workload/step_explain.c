@@ -1,10 +1,10 @@
 /* Explaining a priced step: its split by cause, its timeline, and the parts that hold it back. */
 #include "models/workload/step_state.h"
 
-/* Loads it, and returns it. */
-static uint32_t load_slowest_replica(Step *step, Ending ending) {
-    const uint32_t replica = (uint32_t)max_tree_index(&step->finish_s[VIEW_ACTUAL][ending.reducing_stage]);
-    step_load_replica(step, replica);
+uint32_t step_load_slowest(Step *step, View view) {
+    const uint32_t replica =
+        (uint32_t)max_tree_index(&step->finish_s[view][step_ending(step, view, NULL).reducing_stage]);
+    step_load_replica(step, replica, view);
     step_price_legs(step, 0, NULL);
     return replica;
 }
@@ -18,7 +18,7 @@ StepSplit step_split(Step *step) {
     const Ending ending = step_ending(step, VIEW_ACTUAL, NULL);
     const uint32_t stages = step->shape.stages, last = ending.reducing_stage;
     StageEnd *ends = NEW(StageEnd, 2 * (size_t)stages), *instant = ends + stages;
-    load_slowest_replica(step, ending);
+    step_load_slowest(step, VIEW_ACTUAL);
     pipeline_walk(step->pipeline, step->legs, ends);
     uint32_t busiest = 0;
     for (uint32_t stage = 1; stage < stages; stage++)
@@ -59,7 +59,7 @@ static void trace_task(void *context, Task task, double start_s, double end_s) {
 
 uint32_t step_trace(Step *step, SpanVisitor *visit, void *visitor) {
     const Ending ending = step_ending(step, VIEW_ACTUAL, NULL);
-    const uint32_t replica = load_slowest_replica(step, ending);
+    const uint32_t replica = step_load_slowest(step, VIEW_ACTUAL);
     const double updated_s = ending.reduced_s + ending.update_s;
     StageEnd *ends = NEW(StageEnd, step->shape.stages);
     pipeline_walk_in_detail(step->pipeline, step->legs, ends,
@@ -94,7 +94,7 @@ static double time_with(Step *step, GpuRange ranks, double speed) {
     for (uint32_t rank = ranks.first; rank < ranks.first + ranks.count; rank++)
         step_set_speed(step, rank, speed);
     step_refresh(step);
-    return step_total_s(step, step_ending(step, VIEW_ACTUAL, NULL));
+    return step_total_s(step, step_ending(step, VIEW_UNCAPPED, NULL));
 }
 
 static uint32_t slowest_of(const Step *step, GpuRange ranks) {
@@ -108,7 +108,7 @@ static uint32_t slowest_of(const Step *step, GpuRange ranks) {
  */
 static uint32_t find_culprit(Step *step) {
     const Training *training = step->job.training;
-    const uint32_t replica = load_slowest_replica(step, step_ending(step, VIEW_ACTUAL, NULL));
+    const uint32_t replica = step_load_slowest(step, VIEW_UNCAPPED);
     uint32_t culprit = slowest_of(step, (GpuRange){0, step->gpus});
     double longest_s = 0;
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
@@ -126,7 +126,7 @@ static uint32_t find_culprit(Step *step) {
 }
 
 Laggards step_find_laggards(Step *step) {
-    const double actual_s = step_total_s(step, step_ending(step, VIEW_ACTUAL, NULL));
+    const double actual_s = step_total_s(step, step_ending(step, VIEW_UNCAPPED, NULL));
     Laggards found = {.gain_all = actual_s / step_total_s(step, step_ending(step, VIEW_FULL_SPEED, NULL)) - 1};
     GpuRange ranks[MOST_LAGGARDS];
     for (uint32_t rank = 0; rank < step->gpus; rank++)

@@ -40,7 +40,7 @@ static double mean_step_s(Step *step, RandomStream stream, double spread, double
     for (int sample = 0; sample < samples; sample++) {
         draw_squads(step, &stream, jitter, slowness);
         for (uint32_t replica = 0; replica < replicas; replica += together) {
-            step_load_replica(step, replica);
+            step_load_replica(step, replica, VIEW_ACTUAL);
             for (uint32_t stage = 0; stage < stages; stage++)
                 step->cells[stage].slowness *= slowness[(stage * replicas + replica) / together];
             step_price_legs(step, 0, NULL);

@@ -5,7 +5,8 @@
 #include "models/workload/step.h"
 #include "sim/max_tree.h"
 
-typedef enum { VIEW_ACTUAL, VIEW_FULL_SPEED, VIEWS } View;
+/* Each leaves out one more cause of slowness, as in `StepTime`. */
+typedef enum { VIEW_ACTUAL, VIEW_UNTHROTTLED, VIEW_UNCAPPED, VIEW_FULL_SPEED, VIEWS } View;
 
 /* All that a replica's walk depends on, for one of its stages. */
 typedef struct {
@@ -30,12 +31,14 @@ struct Step {
     Variation variation;
     /* A squad is a run of ranks in lockstep. */
     uint32_t gpus, squad_gpus;
-    double *speeds, *squad_slowness;
+    double *speeds;         /* the health of each rank's GPU */
+    const GpuClock *clocks; /* of the pool */
+    double (*squad_slowness)[VIEWS];
     Worklist dirty_squads, dirty_replicas;
     Cell *cells; /* of the replica that is loaded */
     Leg *legs;
     double *optimizer_s;      /* for each stage */
-    MaxTree *slowness;        /* for each stage, over the replicas */
+    MaxTree *slowness[VIEWS]; /* for each stage, over the replicas */
     MaxTree *finish_s[VIEWS]; /* likewise */
     Memo memos[VIEWS];
 };
@@ -50,9 +53,15 @@ typedef struct {
 void step_set_speed(Step *step, uint32_t rank, double speed);
 /* Walks the replicas that have changed. */
 void step_refresh(Step *step);
-void step_load_replica(Step *step, uint32_t replica);
+void step_load_replica(Step *step, uint32_t replica, View view);
+/* Loads the last replica to finish, prices its legs, and returns it. */
+uint32_t step_load_slowest(Step *step, View view);
 /* Fills `legs` for the loaded replica. The time of the legs on `stage` is added to `split`, if there is one. */
 void step_price_legs(Step *step, uint32_t stage, StepSplit *split);
 /* `finish_s` has the time at which each stage's last replica finishes, or is NULL to take it from `view`. */
 Ending step_ending(const Step *step, View view, const double *finish_s);
 double step_total_s(const Step *step, Ending ending);
+
+static inline const Work *step_work(const Step *step, uint32_t leg) {
+    return &step->chunks[schedule_chunk(step->shape, leg)].work[schedule_pass(step->shape, leg)];
+}

@@ -83,7 +83,8 @@ bool forecast_check(Document *document, const World *world, bool writes) {
                                units_format(MOST_SERIES_BYTES, UNIT_BYTES).text, series.cause.text);
     add(&size, series);
     LIST_EACH (job, world->operations->jobs)
-        add_job(world, *job, &time, &size);
+        if ((*job)->spec.kind == JOB_TRAINING)
+            add_job(world, *job, &time, &size);
     if (time.total > LONG_RUN_S)
         document_warn(document, time.largest.place, "the run may take about %s, because %s",
                       units_format(time.total, UNIT_TIME).text, time.largest.cause.text);

@@ -8,32 +8,75 @@
 #define MOST_DEFAULT_BINS 2000.0
 #define MOST_DEFAULT_VALUES 2e6
 
-enum { GPUS_UP, JOB_TOKENS_PER_S, JOB_TOKENS, JOB_STEP_TIME, JOB_GPUS, RACK_GPUS_UP, RACK_SPEED, SERIES };
+/* Those of the site; then of each hall, job and rack. */
+enum {
+    GPUS_UP,
+    METER,
+    PEAK,
+    IT,
+    GENERATOR,
+    BATTERY,
+    GPU_C,
+    SUPPLY_C,
+    WATER_C,
+    AIR_C,
+    OUTSIDE_C,
+    THROTTLE_IN,
+    HALL_POWER,
+    JOB_TOKENS_PER_S,
+    JOB_TOKENS,
+    JOB_STEP_TIME,
+    JOB_GPUS,
+    RACK_GPUS_UP,
+    RACK_SPEED,
+    RACK_POWER,
+    RACK_GPU_C,
+    SERIES
+};
 
 const SeriesInfo probe_series[] = {
     [GPUS_UP] = {"gpus_up", "1", "GPUs that are not down"},
+    [METER] = {"power", "W", "Power at the utility meter"},
+    [PEAK] = {"peak_power", "W", "The same with every GPU of a stepping job computing at once"},
+    [IT] = {"it_power", "W", "Power of the racks and the fabric"},
+    [GENERATOR] = {"generator_power", "W", "Power from the generators"},
+    [BATTERY] = {"battery_charge", "1", "Charge of the UPS batteries, as a share of full"},
+    [GPU_C] = {"gpu_temperature", "degC", "The hottest junction"},
+    [SUPPLY_C] = {"supply_temperature", "degC", "The warmest coolant supply; NaN without CDUs"},
+    [WATER_C] = {"water_temperature", "degC", "The warmest facility supply; likewise"},
+    [AIR_C] = {"air_temperature", "degC", "The warmest hall's air"},
+    [OUTSIDE_C] = {"outside_temperature", "degC", "The outside air"},
+    [THROTTLE_IN] =
+        {"time_to_throttle", "s",
+         "Time left before a GPU throttles at the present trend; 0 while one does, and NaN if over an hour"},
+    [HALL_POWER] = {"hall_power", "W", "Power that the hall takes from the utility or its generators"},
     [JOB_TOKENS_PER_S] = {"job_tokens_per_s", "1/s",
                           "Tokens that the job processes a second, rolled back later or not"},
     [JOB_TOKENS] = {"job_tokens", "1", "Tokens trained so far; it falls at a rollback"},
     [JOB_STEP_TIME] = {"job_step_time", "s", "Time of the job's latest step; NaN before its first"},
     [JOB_GPUS] = {"job_gpus", "1", "GPUs on which the job is stepping"},
     [RACK_GPUS_UP] = {"rack_gpus_up", "1", "GPUs of the rack that are not down"},
-    [RACK_SPEED] = {"rack_slowest_speed", "1", "Speed of the slowest of them, as a share of nominal"},
+    [RACK_SPEED] = {"rack_slowest_speed", "1",
+                    "Speed of the slowest of them, as a share of nominal, caps and heat aside"},
+    [RACK_POWER] = {"rack_power", "W", "Power of the rack, in the middle of the bin"},
+    [RACK_GPU_C] = {"rack_gpu_temperature", "degC", "Its hottest junction, likewise"},
     {0},
 };
 
 struct Probes {
     const World *world;
     Recorder *recorder;
-    Axis job_axis, rack_axis;
-    const char **job_names;
+    Axis hall_axis, job_axis, rack_axis;
+    const char **hall_names, **job_names;
+    size_t next_bin; /* whose racks are to be sampled */
     Worklist racks;  /* of one pool */
     double **lost_s; /* for each pool and GPU: the time that slowness will cost by the end, if nothing more changes */
     bool sampled;
 };
 
 static double column_count(const World *world) {
-    return 1 + (double)(RACK_GPUS_UP - JOB_TOKENS_PER_S) * (double)world->operations->jobs.count +
+    return HALL_POWER + (double)world->cluster->halls.count +
+           (double)(RACK_GPUS_UP - JOB_TOKENS_PER_S) * (double)world->operations->jobs.count +
            (double)(SERIES - RACK_GPUS_UP) * world->cluster->racks;
 }
 
@@ -59,6 +102,7 @@ Probes *probes_create(const World *world) {
     Probes *probes = NEW(Probes, 1);
     *probes = (Probes){.world = world,
                        .recorder = recorder_create(world->duration, clock_after(0, probes_resolution_s(world))),
+                       .hall_names = NEW(const char *, world->cluster->halls.count),
                        .job_names = NEW(const char *, jobs),
                        .racks = worklist_create(world->cluster->racks)};
     for (size_t job = 0; job < jobs; job++)
@@ -66,12 +110,16 @@ Probes *probes_create(const World *world) {
     probes->lost_s = NEW(double *, world->cluster->pools.count);
     LIST_EACH (pool, world->cluster->pools)
         probes->lost_s[pool->index] = NEW(double, pool_gpus(pool));
+    for (size_t hall = 0; hall < world->cluster->halls.count; hall++)
+        probes->hall_names[hall] = world->cluster->halls.items[hall].name;
+    probes->hall_axis = (Axis){"hall", world->cluster->halls.count, probes->hall_names};
     probes->job_axis = (Axis){"job", jobs, probes->job_names};
     probes->rack_axis = (Axis){"rack", world->cluster->racks, NULL};
     for (size_t series = 0; series < SERIES; series++)
         recorder_add(probes->recorder, &probe_series[series],
                      series >= RACK_GPUS_UP ? &probes->rack_axis
-                     : series > GPUS_UP     ? &probes->job_axis
+                     : series > HALL_POWER  ? &probes->job_axis
+                     : series == HALL_POWER ? &probes->hall_axis
                                             : NULL);
     return probes;
 }
@@ -84,6 +132,7 @@ void probes_destroy(Probes *probes) {
     LIST_EACH (pool, probes->world->cluster->pools)
         free(probes->lost_s[pool->index]);
     free(probes->lost_s);
+    free(probes->hall_names);
     free(probes->job_names);
     free(probes);
 }
@@ -95,7 +144,7 @@ static void record(Probes *probes, uint32_t series, size_t column, double value,
 
 static void sample_job(Probes *probes, size_t column, const Job *job) {
     const bool running = job->state == JOB_RUNNING;
-    const double tokens_per_s = running ? job->pace.step_tokens / job->pace.actual_s : 0;
+    const double tokens_per_s = running ? job->pace.step_tokens * job->pace.steps_per_s : 0;
     record(probes, JOB_TOKENS_PER_S, column, tokens_per_s, 0);
     record(probes, JOB_TOKENS, column, ledger_progress(&job->ledger).tokens, tokens_per_s);
     record(probes, JOB_STEP_TIME, column, job->pace.actual_s, 0);
@@ -143,6 +192,41 @@ void probes_sample(Probes *probes) {
     LIST_EACH (pool, world->cluster->pools)
         sample_racks(probes, pool);
     probes->sampled = true;
+}
+
+/* Every rack's power changes with every pause of a job, so racks are sampled once in each bin. */
+static void sample_heat_map(Probes *probes, TimeNs until) {
+    Recorder *recorder = probes->recorder;
+    const TimeNs start = (TimeNs)probes->next_bin * recorder->resolution;
+    for (TimeNs from = start; from < recorder->duration; from += recorder->resolution, probes->next_bin++) {
+        const TimeNs left = recorder->duration - from;
+        if (from + (left < recorder->resolution ? left : recorder->resolution) / 2 >= until)
+            return;
+        for (uint32_t rack = 0; from == start && rack < probes->world->cluster->racks; rack++) {
+            const RackReading reading = facility_read_rack(probes->world->facility, rack);
+            recorder_set(recorder, (SeriesId){RACK_POWER}, rack, (Signal){from, reading.power_w});
+            recorder_set(recorder, (SeriesId){RACK_GPU_C}, rack, (Signal){from, reading.gpu_c});
+        }
+    }
+}
+
+static void see_facility(void *watcher, TimeNs from, TimeNs until) {
+    Probes *probes = watcher;
+    const Facility *facility = probes->world->facility;
+    const FacilityReading now = facility_read(facility);
+    const double values[] = {
+        [METER] = now.meter_w, now.peak_w,  now.it_w,  now.generator_w, now.battery_share, now.gpu_c,
+        now.supply_c,          now.water_c, now.air_c, now.outside_c,   now.throttle_in_s};
+
+    for (uint32_t series = METER; series < COUNT_OF(values); series++)
+        recorder_set(probes->recorder, (SeriesId){series}, 0, (Signal){from, values[series]});
+    for (size_t hall = 0; hall < probes->hall_axis.count; hall++)
+        recorder_set(probes->recorder, (SeriesId){HALL_POWER}, hall, (Signal){from, facility_hall_w(facility, hall)});
+    sample_heat_map(probes, until);
+}
+
+FacilityWatch probes_watch(Probes *probes) {
+    return probes ? (FacilityWatch){see_facility, probes, probes->recorder->resolution} : (FacilityWatch){0};
 }
 
 const Recorder *probes_finish(Probes *probes) {

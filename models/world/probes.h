@@ -16,6 +16,8 @@ Probes *probes_create(const World *world);
 void probes_destroy(Probes *probes);
 /* In the settling pass, after every model. */
 void probes_sample(Probes *probes);
+/* For the time between instants. `probes` may be NULL. */
+FacilityWatch probes_watch(Probes *probes);
 /* After the run: a GPU's speed over the run, with the time for which it was down counted as nominal. */
 double probes_mean_speed(const Probes *probes, Part gpu);
 /* After the run. The probes keep the recorder. */

@@ -2,6 +2,7 @@
 
 #include "models/cluster/cluster.h"
 #include "models/fabric/wiring.h"
+#include "models/facility/specs.h"
 #include "models/faults/stragglers.h"
 #include "models/operations/operations.h"
 
@@ -61,6 +62,14 @@ const Param scenario_params[] = {
      .schema = "{\"type\": \"object\", \"additionalProperties\": {\"type\": [\"object\", \"null\"]}}",
      .help = "Overrides figures of the catalog, or adds entries to it"},
     {.key = "fabric", SECTION(fabric, fabric_params), .fallback = "{}", .help = "The scale-out network of every pool"},
+    {.key = "power",
+     SECTION(power, power_params),
+     .fallback = "{}",
+     .help = "The supply of the site and of every hall"},
+    {.key = "cooling",
+     SECTION(cooling, cooling_params),
+     .fallback = "{}",
+     .help = "The weather, and the cooling of every hall"},
     {.key = "jobs",
      NESTED(PARAM_NAMED, Scenario, jobs, job_params),
      .absent = "none",
@@ -85,8 +94,6 @@ const Param scenario_params[] = {
      .schema = TEXTS,
      .absent = "none",
      .help = "Conditions on the summary, with <, <=, ==, !=, >= or >. One that fails makes the exit status 3"},
-    {.key = "power", .type = PARAM_UNMODELLED, .help = "power"},
-    {.key = "cooling", .type = PARAM_UNMODELLED, .help = "cooling"},
     {.key = "bringup", .type = PARAM_UNMODELLED, .help = "bring-up"},
     {.key = "expansion", .type = PARAM_UNMODELLED, .help = "expansion"},
     {0},
@@ -97,6 +104,7 @@ static bool read_start(Document *document, Scenario *scenario) {
     const char *end = strptime(scenario->start, "%Y-%m-%d", &date);
     const int day = date.tm_mday, year = date.tm_year + 1900;
     scenario->start_time = timegm(&date); /* which carries 30 February into March */
+    scenario->start_day = (uint32_t)date.tm_yday;
     return (end && !*end && date.tm_mday == day && year >= 1970) ||
            document_reject(document, json_get(scenario->root, "start"),
                            "\"%s\" is not a date\nwrite the year, month and day, as in \"2027-01-04\"",

@@ -17,8 +17,9 @@ typedef struct {
     double resolution_s; /* 0 if left to the run */
     uint32_t most_links; /* 0 for all */
     time_t start_time;   /* if `start` is set */
-    cJSON *extends, *cluster, *halls, *catalog, *fabric, *jobs, *faults, *stragglers, *telemetry, *operations, *output,
-        *checks;
+    uint32_t start_day;  /* of the year; 0 without it */
+    cJSON *extends, *cluster, *halls, *catalog, *fabric, *power, *cooling, *jobs, *faults, *stragglers, *telemetry,
+        *operations, *output, *checks;
 } Scenario;
 
 extern const Param scenario_params[];

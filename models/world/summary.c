@@ -2,6 +2,7 @@
 
 #include "models/fabric/inventory.h"
 #include "models/fabric/usage.h"
+#include "models/facility/facility_result.h"
 #include "models/operations/job_result.h"
 #include "models/world/version.h"
 
@@ -42,27 +43,25 @@ static const Metric pool_metrics[] = {
 };
 
 const SummarySection summary_sections[] = {
-    {"cluster", cluster_metrics},     {"pools.NAME", pool_metrics},
-    {"fabric", inventory_metrics},    {"fabric", usage_metrics},
-    {"jobs.NAME", job_metrics},       {"faults", faults_metrics},
-    {"telemetry", telemetry_metrics}, {0},
+    {"cluster", cluster_metrics}, {"pools.NAME", pool_metrics},     {"fabric", inventory_metrics},
+    {"fabric", usage_metrics},    {"jobs.NAME", job_metrics},       {"jobs.NAME", training_metrics},
+    {"power", power_metrics},     {"cooling", cooling_metrics},     {"halls.NAME", hall_metrics},
+    {"faults", faults_metrics},   {"telemetry", telemetry_metrics}, {0},
 };
 
 const Metric *summary_metric(const char *path) {
+    const Metric *best = NULL;
     for (const SummarySection *section = summary_sections; section->path; section++) {
         const size_t head = strcspn(section->path, ".");
         if (strncmp(path, section->path, head) != 0 || path[head] != '.')
             continue;
         const char *rest = path + head + 1;
-        const Metric *best = NULL;
         for (const Metric *metric = section->metrics; metric->key; metric++)
             if (section->path[head] ? text_ends_with(rest, label_format(".%s", metric->key).text)
                                     : text_equal(rest, metric->key))
                 best = !best || strlen(metric->key) > strlen(best->key) ? metric : best;
-        if (best)
-            return best;
     }
-    return NULL;
+    return best;
 }
 
 static void add_pools(const World *world, cJSON *summary) {
@@ -93,9 +92,11 @@ static void add_pools(const World *world, cJSON *summary) {
 }
 
 /* A default counts whether it was left out or written out, so the resolved scenario gives the same list. */
-static void add_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table) {
-    for (const Param *param = table; param->key; param++) {
-        if (!param->assumed || !text_equal(json_display(json_get(section, param->key)).text, param->fallback))
+static void add_some_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table,
+                              bool conditional) {
+    for (const Param *param = table; param->key; param = param_next(param)) {
+        if (!param->assumed || (param->conditional && !conditional) ||
+            !text_equal(json_display(json_get(section, param->key)).text, param->fallback))
             continue;
         cJSON *item = json_append_object(list);
         cJSON_AddStringToObject(item, "key", label_format("%s.%s", path, param->key).text);
@@ -104,9 +105,25 @@ static void add_defaults(cJSON *list, const char *path, const cJSON *section, co
     }
 }
 
+static void add_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table) {
+    add_some_defaults(list, path, section, table, true);
+}
+
+/* Batteries, breakers and restarts matter only once something goes wrong. */
+static void add_facility_defaults(const World *world, cJSON *list) {
+    const Scenario *scenario = &world->scenario;
+    const bool troubled =
+        script_outlook(world->script).strikes_facility || facility_result_has_findings(world->facility);
+    add_some_defaults(list, "power", scenario->power, power_params, troubled);
+    add_defaults(list, "power.smoothing", json_get(scenario->power, "smoothing"), smoothing_params);
+    add_some_defaults(list, "cooling", scenario->cooling, cooling_params, troubled);
+}
+
 void summary_add_assumptions(const World *world, cJSON *summary) {
     cJSON *list = cJSON_AddArrayToObject(summary, "assumptions");
     catalog_list_assumptions(world->catalog, list);
+    if (!world->options.idle)
+        add_facility_defaults(world, list);
     const bool evicts = world->operations->policy == POLICY_EVICT && !world->options.idle;
     if (evicts)
         add_defaults(list, "telemetry", world->scenario.telemetry, telemetry_params);
@@ -147,12 +164,12 @@ cJSON *summary_create(const World *world) {
     cJSON *jobs = json_section(summary, "jobs");
     LIST_EACH (job, world->operations->jobs) {
         const JobResult result = job_result(*job);
-        metric_write(job_metrics, &result, json_section(jobs, (*job)->spec.name));
-        job_result_list_laggards(*job, json_section(jobs, (*job)->spec.name));
+        job_result_write(*job, &result, json_section(jobs, (*job)->spec.name));
         total.useful_gpu_s += result.useful_gpu_s;
     }
     total.goodput = total.useful_gpu_s / (total.gpus * scenario->duration_s);
     metric_write(cluster_metrics, &total, cluster_section);
+    facility_result_write(world->facility, summary);
     const FaultsResult faults = faults_result(world->faults);
     metric_write(faults_metrics, &faults, json_section(summary, "faults"));
     const TelemetryResult telemetry = telemetry_result(world->telemetry);

@@ -1,6 +1,5 @@
 #include "models/world/world.h"
 
-#include "models/cluster/conditions.h"
 #include "models/operations/eviction.h"
 #include "models/world/probes.h"
 
@@ -35,7 +34,7 @@ static bool create_fabrics(World *world, Document *document) {
 static void warn_of_unsaved_work(const World *world, Document *document) {
     LIST_EACH (job, world->operations->jobs)
         if ((script_outlook(world->script).stops_parts_later || world->operations->policy == POLICY_EVICT) &&
-            !(*job)->spec.checkpoint_section)
+            (*job)->spec.kind == JOB_TRAINING && !(*job)->spec.checkpoint_section)
             document_warn(document, (*job)->spec.section,
                           "the job has no checkpoints, so a failure or an eviction rolls it back to its start\n"
                           "add \"checkpoint\": { \"interval\": \"30 min\", \"stall\": \"10 s\" }");
@@ -46,8 +45,12 @@ static bool build(World *world, Document *document) {
     world->duration = clock_after(0, scenario->duration_s);
     if (!(world->catalog = catalog_create(document, scenario->root, !world->options.unfitted)) ||
         !(world->cluster = cluster_create(document, world->catalog, scenario->cluster, scenario->halls)) ||
-        !create_fabrics(world, document))
+        !create_fabrics(world, document) ||
+        !(world->design = design_create(document, (DesignSetup){world->cluster, world->catalog, world->fabrics,
+                                                                scenario->power, scenario->cooling, scenario->halls,
+                                                                scenario->start_day, scenario->duration_s})))
         return false;
+    world->facility = facility_create(world->design, world->queue, &world->journal, world->options.exact);
     world->faults = faults_create(world->cluster, world->queue, &world->journal);
     const ScriptSetup setup = {world->cluster, world->catalog, world->fabrics,      world->faults,
                                world->queue,   scenario->seed, scenario->duration_s};
@@ -58,8 +61,9 @@ static bool build(World *world, Document *document) {
         return false;
     world->operations = operations_create(
         document, scenario->operations, scenario->jobs,
-        (OperationsSetup){world->cluster, world->catalog, world->fabrics, world->faults, world->telemetry, world->queue,
-                          &world->journal, scenario->seed, world->options.exact, world->options.idle});
+        (OperationsSetup){world->cluster, world->catalog, world->fabrics, world->faults, world->telemetry,
+                          world->facility, world->queue, &world->journal, scenario->seed, scenario->duration_s,
+                          world->options.exact, world->options.idle});
     if (world->operations)
         warn_of_unsaved_work(world, document);
     return world->operations != NULL;
@@ -84,6 +88,8 @@ void world_destroy(World *world) {
     stragglers_destroy(world->stragglers);
     telemetry_destroy(world->telemetry);
     faults_destroy(world->faults);
+    facility_destroy(world->facility);
+    design_destroy(world->design);
     for (size_t pool = 0; world->fabrics && pool < world->cluster->pools.count; pool++)
         fabric_destroy(world->fabrics[pool]);
     free(world->fabrics);
@@ -96,19 +102,23 @@ void world_destroy(World *world) {
 
 static void settle(World *world) {
     eviction_act(world->operations);
+    facility_settle_supply(world->facility);
     faults_settle(world->faults);
     telemetry_settle(world->telemetry);
     LIST_EACH (pool, world->cluster->pools)
         fabric_settle(world->fabrics[pool->index]);
     operations_settle(world->operations);
+    facility_settle_heat(world->facility);
     if (world->probes)
         probes_sample(world->probes);
-    LIST_EACH (pool, world->cluster->pools)
-        conditions_forget_changes(pool->conditions);
+    cluster_forget_changes(world->cluster);
 }
 
 bool world_step(World *world) {
-    const TimeNs next = world->begun ? queue_next_time(world->queue) : 0;
+    const TimeNs due = queue_next_time(world->queue);
+    const TimeNs next = world->begun ? facility_advance(world->facility, due < world->duration ? due : world->duration,
+                                                        probes_watch(world->probes))
+                                     : 0;
     world->begun = true;
     if (next < world->duration)
         queue_run_until(world->queue, next);

@@ -29,6 +29,8 @@ typedef struct {
     Catalog *catalog;
     Cluster *cluster;
     Fabric **fabrics; /* for each pool */
+    Design *design;
+    Facility *facility;
     Faults *faults;
     Script *script;
     Stragglers *stragglers;

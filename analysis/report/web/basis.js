@@ -13,15 +13,16 @@ function addBasis(page, {summary, scenario}) {
               'These are assumptions, not measurements of this system. Each key can be set in the scenario.' :
               'None: every figure is published, derived, fitted or your own.'),
       ...(summary.assumptions.length ?
-              [table(
-                  ['Key', 'Value', 'Basis'],
-                  summary.assumptions.map(({key, value, source}) => [element('code', key), String(value), source]))] :
+              [element(
+                  'div.scroll',
+                  table(
+                      ['Key', 'Value', 'Basis'],
+                      summary.assumptions.map(
+                          ({key, value, source}) => [element('code', key), String(value), source])))] :
               []));
   addSection(
       page, 'Provenance',
-      element(
-          'p.note',
-          `rackcast ${summary.rackcast}, seed ${summary.seed}. Power, cooling and random faults are not modelled.`),
+      element('p.note', `rackcast ${summary.rackcast}, seed ${summary.seed}. Random faults are not modelled.`),
       element(
           'details', element('summary', 'The resolved scenario'), element('pre', JSON.stringify(scenario, null, 2))));
 }

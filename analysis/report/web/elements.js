@@ -44,3 +44,11 @@ function bar(share, tone) {
   fill.style.width = `${Math.min(100, 100 * share)}%`;
   return element('div.track', fill);
 }
+
+/**
+ * @param {string[][]} figures each a value and its label
+ * @return {HTMLElement}
+ */
+function figureRow(figures) {
+  return element('div.figures', ...figures.map(([value, label]) => element('div', element('b', value), label)));
+}

@@ -131,7 +131,7 @@ function opticsNote(where, {pluggables, engines, power_w: watts, failures_per_ye
   ];
   return element(
       'p.note',
-      parts.length ? `${where}: ${parts.join(' and ')}, drawing ${formatScaled(watts, [' W', ' kW', ' MW'])}, ` +
+      parts.length ? `${where}: ${parts.join(' and ')}, drawing ${formatPower(watts)}, ` +
               `with about ${digits(failures)} failures a year.` :
                      '');
 }

@@ -48,7 +48,7 @@ function formatClock(seconds) {
  * @return {string}
  */
 function formatScaled(value, suffixes) {
-  const power = Math.max(0, Math.min(suffixes.length - 1, Math.floor(Math.log10(value / 0.9995) / 3)));
+  const power = Math.max(0, Math.min(suffixes.length - 1, Math.floor(Math.log10(Math.abs(value) / 0.9995) / 3)));
   return digits(value / 1000 ** power) + suffixes[power];
 }
 
@@ -56,6 +56,12 @@ function formatScaled(value, suffixes) {
 const formatCount = value => formatScaled(value, ['', 'k', 'M', 'B', 'T']);
 /** @type {(bytes: number) => string} */
 const formatBytes = bytes => formatScaled(bytes, [' B', ' kB', ' MB', ' GB', ' TB', ' PB', ' EB']);
+/** @type {(watts: number) => string} */
+const formatPower = watts => formatScaled(watts, [' W', ' kW', ' MW', ' GW']);
+/** @type {(joules: number) => string} */
+const formatEnergy = joules => formatScaled(joules / 3600, [' Wh', ' kWh', ' MWh', ' GWh', ' TWh']);
+/** @type {(celsius: number) => string} */
+const formatCelsius = celsius => `${digits(celsius)} °C`;
 /** @type {(share: number) => string} */
 const formatShare = share => `${(100 * share).toFixed(1)}%`;
 /** @type {(count: number, noun: string) => string} */

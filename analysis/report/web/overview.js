@@ -6,7 +6,8 @@
  * @return {HTMLElement}
  */
 function jobCard(name, job) {
-  const figures = [
+  const synthetic = job.kind === 'synthetic';
+  const figures = synthetic ? [[formatShare(job.goodput), 'of its work done']] : [
     [formatCount(job.tokens_per_s), 'tokens a second'],
     [formatTime(job.step_time_s), 'a step'],
     [formatShare(job.goodput), 'goodput'],
@@ -15,9 +16,12 @@ function jobCard(name, job) {
     [String(job.interruptions), job.interruptions === 1 ? 'interruption' : 'interruptions'],
   ];
   return element(
-      'div.card', element('h3', name), element('p.note', `${job.model} on ${plural(job.gpus, 'GPU')}; ${job.layout}`),
-      element('div.figures', ...figures.map(([value, label]) => element('div', element('b', value), label))),
-      element('p', element('strong', 'Bottleneck. '), job.bottleneck_detail));
+      'div.card', element('h3', name),
+      element(
+          'p.note',
+          synthetic ? `Synthetic load on ${plural(job.gpus, 'GPU')}` :
+                      `${job.model} on ${plural(job.gpus, 'GPU')}; ${job.layout}`),
+      figureRow(figures), element('p', element('strong', 'Bottleneck. '), job.bottleneck_detail));
 }
 
 /**
@@ -39,6 +43,10 @@ function addOverview(page, {summary}) {
           `${formatShare(summary.cluster.goodput)} of the installed GPU time.`));
   if (summary.projection)
     page.append(element('p.banner', 'Projection: nobody has published measurements of this hardware.'));
+  for (const {first_s: seconds, worst_s: worst, subject, detail} of summary.findings ?? [])
+    page.append(element(
+        'p.banner', element('strong', `At ${formatTime(seconds)}, ${subject}: `),
+        `${detail}${worst > seconds ? `, at its worst at ${formatTime(worst)}` : ''}.`));
   const failed = summary.checks.filter(check => check.result === 'failed').length;
   if (failed) page.append(element('p.banner', `${plural(failed, 'check')} failed; see below.`));
   for (const [name, job] of Object.entries(summary.jobs)) page.append(jobCard(name, job));

@@ -4,6 +4,8 @@
   /** @type {ReportData} */
   const data = JSON.parse(document.getElementById('data')?.textContent ?? '');
   const page = /** @type {HTMLElement} */ (document.getElementById('report'));
-  for (const add of [addOverview, addCauses, addSpeeds, addTimeline, addRacks, addFabric, addEvents, addBasis])
+  for (const add
+           of [addOverview, addCauses, addSpeeds, addFacility, addTimeline, addHalls, addSwings, addRacks, addFabric,
+               addEvents, addBasis])
     add(page, data);
 }

@@ -33,7 +33,8 @@ function speedMap({summary, speeds: {merged, slots, cells}}) {
 function addSpeeds(page, data) {
   if (!data.speeds.cells.length) return;
   const section = addSection(page, 'Slow GPUs');
-  for (const [name, {stragglers}] of Object.entries(data.summary.jobs).filter(([, job]) => job.stragglers.parts.length))
+  for (const [name, {stragglers}] of Object.entries(data.summary.jobs).filter(([,
+                                                                                job]) => job.stragglers?.parts.length))
     section.append(
         element(
             'p',

@@ -1,61 +1,102 @@
-// Charts of the run on one time axis, which zoom together. Dashed lines mark the faults.
+// Charts of the run on one time axis, which zoom together. Dashed lines mark the faults, and dotted ones what followed.
 
-const LINE_COLOURS = ['#0b6aa8', '#c2570c', '#2e7d4f', '#8a4baf', '#a3831a', '#b8336a'];
+const FACILITY_EVENTS =
+    new Set(['capped', 'tripped', 'unpowered', 'on_generator', 'throttled', 'overheated', 'isolated']);
 
 /**
- * @param {string[]} names
- * @return {HTMLElement}
+ * A run of events of one kind, such as the steps of one throttling, is marked once.
+ * @param {ReportData} data
+ * @return {{seconds: number, label: string, isFault: boolean}[]}
  */
-function legend(names) {
-  return element('p.note', ...names.map((name, index) => {
-    const key = element('span.key', name);
-    key.style.borderColor = LINE_COLOURS[index % LINE_COLOURS.length];
-    return key;
-  }));
+function timelineMarks({events}) {
+  const marks =
+      events.filter(({event}) => event === 'fault' || event === 'cleared' || FACILITY_EVENTS.has(event))
+          .map(
+              ({time_s: seconds, event, subject}) => (
+                  {seconds, label: event === 'fault' ? subject : event.replace('_', ' '), isFault: event === 'fault'}));
+  return marks.filter(
+      (mark, index) => !index ||
+          (mark.isFault ? !marks[index - 1].isFault || mark.seconds > marks[index - 1].seconds :
+                          mark.label !== marks[index - 1].label));
 }
 
 /**
- * @param {HTMLElement} section
- * @param {ReportData} data
- * @param {{series: Series, title: string, format: (value: number) => string}} chart
- * @param {Dygraph[]} charts
+ * @param {ReturnType<timelineMarks>} marks
+ * @param {number} unit seconds in one of the axis
+ * @param {boolean} labelled
+ * @return {(canvas: CanvasRenderingContext2D, area: {x: number, y: number, w: number, h: number}, chart: Dygraph) =>
+ *     void}
  */
-function addChart(section, data, {series, title, format}, charts) {
-  if (!series.lines.some(line => line.some(value => value !== null))) return;
-  const [unit, symbol] = timeUnit(data.summary.duration_s);
-  const end = data.summary.duration_s / unit;
-  const rows = series.lines[0].map((_, bin) => [bin * series.step_s / unit, ...series.lines.map(line => line[bin])]);
-  rows.push([end, ...rows[rows.length - 1].slice(1)]);
-  const faults = new Set(data.events.filter(({event}) => event === 'fault').map(event => event.time_s / unit));
-  const container = element('div.chart'), readout = element('span.readout');
-  section.append(element('figure', element('figcaption', title, readout), container));
-  charts.push(new Dygraph(container, rows, {
-    labels: ['time', ...series.lines.map((_, index) => `line${index}`)],
-    colors: LINE_COLOURS,
-    stepPlot: true,
-    strokeWidth: 2,
-    includeZero: true,
-    yRangePad: 6,
-    rightGap: 24,
-    gridLineColor: '#dfe3e8',
-    legend: 'never',
-    axes: {
-      x: {axisLabelFormatter: (/** @type {number} */ time) => `${Number(time.toPrecision(6))} ${symbol}`},
-      y: {axisLabelFormatter: format, axisLabelWidth: 64, pixelsPerLabel: 20},
+function markPainter(marks, unit, labelled) {
+  return (canvas, area, chart) => {
+    const rowEnds = [-Infinity, -Infinity, -Infinity, -Infinity];
+    canvas.font = '11px system-ui, sans-serif';
+    for (const {seconds, label, isFault} of marks) {
+      const x = chart.toDomXCoord(seconds / unit), row = rowEnds.findIndex(end => end < x);
+      if (x < area.x) continue;
+      canvas.fillStyle = isFault ? '#b3261e' : '#5a6675';
+      for (let y = area.y; y < area.y + area.h; y += isFault ? 8 : 4) canvas.fillRect(x, y, 1, isFault ? 4 : 1);
+      if (!labelled || row < 0 || marks.length > 40) continue;
+      canvas.fillText(label, x + 3, area.y + area.h - 10 - 12 * row);
+      rowEnds[row] = x + canvas.measureText(label).width + 6;
+    }
+  };
+}
+
+/**
+ * Several series as one. Those that are missing, or always nothing, are left out.
+ * @param {Record<string, Series>} series
+ * @param {Record<string, string>} names for each key
+ * @return {{lines: (number|null)[][], names: string[]}}
+ */
+function combine(series, names) {
+  const keys = Object.keys(names).filter(key => series[key].lines[0]?.some(value => value));
+  return {lines: keys.map(key => series[key].lines[0]), names: keys.map(key => names[key])};
+}
+
+/**
+ * @param {ReportData} data
+ * @return {{title: string, lines: (number|null)[][], names: string[], format: (value: number) => string, fromZero?:
+ *     boolean}[]}
+ */
+function timelineCharts({series, summary, job_names: jobs}) {
+  const drawn = jobs.slice(0, series.job_tokens.lines.length),
+        trains = drawn.map(name => summary.jobs[name].kind !== 'synthetic');
+  /** @type {(key: string) => {lines: (number|null)[][], names: string[]}} */
+  const ofJobs = key =>
+      ({lines: series[key].lines.filter((_, job) => trains[job]), names: drawn.filter((_, job) => trains[job])});
+  const down = series.gpus_up.lines[0].map(gpus => summary.cluster.gpus - (gpus ?? 0));
+  const drains = series.battery_charge.lines[0]?.some(share => (share ?? 1) < 1);
+  return [
+    {
+      title: 'Power',
+      format: formatPower,
+      ...combine(series, {
+        power: 'Utility meter',
+        it_power: 'Racks and fabric',
+        peak_power: 'Peak within a step',
+        generator_power: 'Generators'
+      })
     },
-    highlightCallback: (/** @type {Event} */ _, /** @type {number} */ time, /** @type {{yval: number}[]} */ points) => {
-      readout.textContent = `${formatClock(time * unit)}   ${points.map(point => format(point.yval)).join(', ')}`;
+    {
+      title: 'Temperature',
+      format: formatCelsius,
+      fromZero: false,
+      ...combine(series, {
+        gpu_temperature: 'Hottest GPU',
+        supply_temperature: 'Coolant supply',
+        water_temperature: 'Facility water',
+        air_temperature: 'Hall air',
+        outside_temperature: 'Outside'
+      })
     },
-    zoomCallback: (/** @type {number} */ from, /** @type {number} */ to) =>
-        charts.forEach(chart => chart.updateOptions({dateWindow: [from, to]})),
-    underlayCallback:
-        (/** @type {CanvasRenderingContext2D} */ canvas, /** @type {{y: number, h: number}} */ area,
-         /** @type {Dygraph} */ chart) => {
-          canvas.fillStyle = '#b3261e';
-          for (const time of faults)
-            for (let y = area.y; y < area.y + area.h; y += 8) canvas.fillRect(chart.toDomXCoord(time), y, 1, 4);
-        },
-  }));
+    {title: 'Throughput (tokens/s)', format: formatCount, ...ofJobs('job_tokens_per_s')},
+    {title: 'Time left before throttling', format: formatTime, ...combine(series, {time_to_throttle: ''})},
+    {title: 'Battery charge', format: formatShare, ...combine(series, drains ? {battery_charge: ''} : {})},
+    {title: 'Progress (tokens kept)', format: formatCount, ...ofJobs('job_tokens')},
+    {title: 'Step time', format: formatTime, ...ofJobs('job_step_time')},
+    {title: 'GPUs down', format: digits, lines: down.some(gpus => gpus > 0) ? [down] : [], names: ['']},
+  ].filter(({lines}) => lines.some(line => line.some(value => value !== null)));
 }
 
 /**
@@ -63,21 +104,29 @@ function addChart(section, data, {series, title, format}, charts) {
  * @param {ReportData} data
  */
 function addTimeline(page, data) {
-  const names = Object.keys(data.summary.jobs), drawn = data.series.job_tokens.lines.length;
+  const drawn = data.series.job_tokens.lines.length, marks = timelineMarks(data);
+  const [unit, symbol] = timeUnit(data.summary.duration_s);
   const section = addSection(
       page, 'Timeline',
       element(
           'p.note',
-          'Drag to zoom, and double-click to reset. Dashed lines mark faults.' +
-              (drawn < names.length ? ` Only the first ${drawn} jobs are drawn.` : '')));
-  if (drawn > 1) section.append(legend(data.job_names.slice(0, drawn)));
+          'Drag to zoom, and double-click to reset. Dashed lines mark faults, and dotted ones what followed.' +
+              (drawn < data.job_names.length ? ` Only the first ${drawn} jobs are drawn.` : '')));
   /** @type {Dygraph[]} */
-  const charts = [];
-  const {job_tokens_per_s: throughput, job_tokens: progress, job_step_time: step, gpus_up: up} = data.series;
-  const down = {...up, lines: up.lines.map(line => line.map(gpus => data.summary.cluster.gpus - (gpus ?? 0)))};
-  addChart(section, data, {series: throughput, title: 'Throughput (tokens/s)', format: formatCount}, charts);
-  addChart(section, data, {series: progress, title: 'Progress (tokens kept)', format: formatCount}, charts);
-  addChart(section, data, {series: step, title: 'Step time', format: formatTime}, charts);
-  if (down.lines[0].some(gpus => gpus > 0))
-    addChart(section, data, {series: down, title: 'GPUs down', format: digits}, charts);
+  const charts = timelineCharts(data).map(({lines, fromZero = true, ...style}, index) => {
+    const rows = lines[0].map((_, bin) => [bin * data.series.gpus_up.step_s / unit, ...lines.map(line => line[bin])]);
+    rows.push([data.summary.duration_s / unit, ...rows[rows.length - 1].slice(1)]);
+    return drawChart(
+        section, {
+          ...style,
+          formatX: time => `${Number(time.toPrecision(6))} ${symbol}`,
+          readX: time => formatClock(time * unit)
+        },
+        rows, {
+          includeZero: fromZero,
+          underlayCallback: markPainter(marks, unit, !index),
+          zoomCallback: (/** @type {number} */ from, /** @type {number} */ to) =>
+              charts.forEach(chart => chart.updateOptions({dateWindow: [from, to]})),
+        });
+  });
 }

@@ -1,6 +1,7 @@
 // The JSON that report_data.c puts in the page, and the part of dygraphs that the page uses.
 
 interface JobSummary {
+  kind?: string;
   model: string;
   layout: string;
   gpus: number;
@@ -42,7 +43,44 @@ interface OpticsSummary {
   failures_per_year: number;
 }
 
+interface PowerSummary {
+  mean_w: number;
+  peak_w: number;
+  capacity_w: number;
+  generator_j: number;
+  pue: number|null;
+  used_j: Record<string, number>;
+  smoothing_j: Record<string, number>;
+  swing: {
+    range_w: number,
+    raw_range_w: number,
+    ramp_w_s: number,
+    oscillation_w: number,
+    oscillation_hz: number|null,
+    largest_step_w: number,
+    violations: number,
+    verdict: string
+  };
+}
+
+interface CoolingSummary {
+  gpu_max_c: number;
+  cdus: number;
+  reusable_share: number|null;
+  ride_through: {water_loss_s: number|null, pump_loss_s: number|null};
+}
+
+interface HallSummary {
+  racks: number;
+  rack_ranges: [number, number][];
+}
+
+/** What is optional may be missing from a folder that an earlier release wrote. */
 interface Summary {
+  power?: PowerSummary;
+  cooling?: CoolingSummary;
+  halls?: Record<string, HallSummary>;
+  findings?: {first_s: number, worst_s: number, subject: string, detail: string}[];
   rackcast: string;
   name: string;
   seed: number;
@@ -82,6 +120,15 @@ interface ReportData {
   busiest_links: {pool: string, kind: string, name: string, bytes: number, utilisation: number}[];
   leaves: Record<string, [number, number][]>;  // for each pool: a leaf's number and utilisation, for each direction
   series: Record<string, Series>;
+  swing: {waveform: number[][], spectrum: number[][]};  // time or frequency, raw and smoothed
+}
+
+interface ChartStyle {
+  title: string;
+  names: string[];
+  format: (value: number) => string;
+  formatX: (x: number) => string;
+  readX?: (x: number) => string;
 }
 
 declare class Dygraph {

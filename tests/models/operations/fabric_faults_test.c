@@ -149,7 +149,7 @@ TEST(a_fault_that_does_not_suit_its_part_is_refused) {
         {"'kind': 'down', 'target': 'plane0', 'ber': 1e-9", "has no ber"},
         {"'kind': 'down', 'target': 'plane2'", "from 0 to 1"},
         {"'kind': 'down', 'target': 'plane0/core0'", "no part called"},
-        {"'kind': 'down', 'target': 'feedA'", "no model of power"},
+        {"'kind': 'down', 'target': 'feedZ'", "no feedZ"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         EXPECT_CONTAINS(trial_rejection(MOE, label_format("faults.events=[{'at': '1 s', %s}]", cases[i][0]).text).text,

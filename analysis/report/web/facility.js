@@ -1,0 +1,67 @@
+// Power and cooling: what the site draws, where the energy goes, and the swings within a step.
+
+/**
+ * @param {HTMLElement} page
+ * @param {ReportData} data
+ */
+function addFacility(page, {summary, labels}) {
+  const {power, cooling} = summary;
+  if (!power || !cooling) return;
+  const ride = cooling.ride_through, total = Object.values(power.used_j).reduce((sum, joules) => sum + joules, 0);
+  const rows = Object.entries(power.used_j)
+                   .filter(([, joules]) => joules > 0)
+                   .sort((a, b) => b[1] - a[1])
+                   .map(
+                       ([key, joules]) =>
+                           [labels[`used_j.${key}`], formatEnergy(joules), formatShare(joules / total),
+                            bar(joules / total, key === 'racks' || key === 'fabric' ? 'good' : 'bad')]);
+  const section = addSection(
+      page, 'Power and cooling', figureRow([
+        [formatPower(power.mean_w), 'mean at the meter'],
+        [formatPower(power.peak_w), `peak, of ${formatPower(power.capacity_w)}`],
+        [power.pue?.toFixed(3) ?? 'none', 'PUE'],
+        [formatCelsius(cooling.gpu_max_c), 'hottest GPU'],
+        [formatShare(cooling.reusable_share ?? 0), 'of IT heat reusable'],
+      ]),
+      element('div.bars', table(['Energy', formatEnergy(total), '', ''], rows)));
+  if (cooling.cdus)
+    section.append(element(
+        'p', element('strong', 'Time left before throttling, '),
+        `under the load at the start: ${formatTime(ride.water_loss_s)} without facility water, and ` +
+            `${formatTime(ride.pump_loss_s)} without the pumps of the ${plural(cooling.cdus, 'CDU')}.`));
+  if (power.generator_j) section.append(element('p', `The generators gave ${formatEnergy(power.generator_j)}.`));
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {ReportData} data
+ */
+function addSwings(page, {summary: {power}, swing: {waveform, spectrum}}) {
+  if (!power?.swing.raw_range_w || !waveform.length) return;
+  const {swing, smoothing_j: costs} = power, smoothed = swing.range_w < 0.999 * swing.raw_range_w;
+  const spent =
+      Object.entries(costs).filter(([, joules]) => joules > 0).map(([means,
+                                                                     joules]) => `${means} ${formatEnergy(joules)}`);
+  const section = addSection(
+      page, 'Swings within a step', figureRow([
+        [formatPower(swing.range_w), smoothed ? `swing; ${formatPower(swing.raw_range_w)} unsmoothed` : 'swing'],
+        [`${formatPower(swing.ramp_w_s)}/s`, 'steepest ramp'],
+        [formatPower(swing.oscillation_w), `at ${digits(swing.oscillation_hz ?? 0)} Hz, the most in the band`],
+        [formatPower(swing.largest_step_w), 'largest stop or start'],
+      ]),
+      element(
+          swing.violations ? 'p.banner' : 'p.note',
+          swing.verdict || 'The scenario gives no utility limits (power.limits).'),
+      element('p.note', spent.length ? `Smoothing spent: ${spent.join(', ')}.` : ''));
+  const names = smoothed ? ['Smoothed', 'Unsmoothed'] : ['Power'];
+  /** @type {(points: number[][]) => number[][]} */
+  const drawn = points => points.map(([at, raw, smooth]) => smoothed ? [at, smooth, raw] : [at, smooth]);
+  drawChart(
+      section, {title: 'Power at the meter', names, format: formatPower, formatX: seconds => `${digits(seconds)} s`},
+      drawn(waveform), {});
+  if (spectrum.length)
+    drawChart(
+        section, {title: 'Spectrum (amplitude)', names, format: formatPower, formatX: hertz => `${digits(hertz)} Hz`},
+        drawn(spectrum).sort((a, b) => a[0] - b[0]),
+        {stepPlot: false, strokeWidth: 1, drawPoints: true, pointSize: 1.5, xRangePad: 8, logX: true});
+}

@@ -1,0 +1,15 @@
+/* swing.csv: the site's power within a step, and its spectrum. */
+#pragma once
+
+#include "models/world/world.h"
+
+enum {
+    SWING_COLUMN_TIME,
+    SWING_COLUMN_FREQUENCY,
+    SWING_COLUMN_RAW,
+    SWING_COLUMN_SMOOTHED,
+    SWING_COLUMN_FORMAT,
+    SWING_COLUMNS
+};
+
+bool swing_file_write(const char *path, const World *world, Error *error);

@@ -1,0 +1,23 @@
+/* Shared by the files that print the answer. */
+#pragma once
+
+#include "cli/terminal.h"
+#include "sim/units.h"
+
+enum { INDENT = 14 };
+
+static inline Label figure(const cJSON *root, const char *path, Unit unit) {
+    return units_format(json_number(root, path), unit);
+}
+
+static inline Label percent(double share) {
+    return label_format("%.1f%%", 100 * share);
+}
+
+static inline Label counted(const cJSON *root, const char *path, const char *noun) {
+    return label_plural(json_number(root, path), noun);
+}
+
+/* What capped, tripped or throttled; and what the site drew, and how hot it ran. */
+void answer_print_findings(const cJSON *summary);
+void answer_print_facility(const cJSON *summary);

@@ -1,0 +1,33 @@
+/* A breaker that trips on an inverse-time curve.
+ *
+ * Method:  an overload uses up dt / (its trip time); at or below the rating that wear fades. Between and beyond the
+ *          table's points, the trip time is a power of the excess over the rating.
+ * Checked: against its table, in tests/models/facility/power_test.c. */
+#pragma once
+
+#include "sim/param.h"
+
+enum { MOST_TRIP_POINTS = 16 };
+
+typedef struct {
+    double load, time_s; /* the former over the rating */
+} TripPoint;
+
+typedef struct {
+    TripPoint points[MOST_TRIP_POINTS];
+    size_t count;
+} TripCurve;
+
+/* A zeroed breaker is closed and cold. */
+typedef struct {
+    double load, wear;
+    bool open;
+} Breaker;
+
+extern const Param trip_point_params[];
+
+bool breaker_read_curve(Document *document, const cJSON *list, TripCurve *curve);
+/* Until it trips at its present load; INFINITY if it never will. */
+double breaker_time_left_s(const Breaker *breaker, const TripCurve *curve);
+/* True if it has just tripped. Wear fades in `cooling_s`. */
+bool breaker_accrue(Breaker *breaker, const TripCurve *curve, double cooling_s, double seconds);

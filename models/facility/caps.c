@@ -1,0 +1,258 @@
+/* Power caps. A rack shares what its shelves carry among the GPUs that jobs hold. A hall and the site each find the
+ * highest level at which all those GPUs could compute at once, with the plant at rest under that heat. */
+#include "models/facility/facility_state.h"
+
+#define ROUNDING 1e-6
+
+static void add_cohort(RackLoad *load, const Zone *zone, double count, Draw draw, bool working) {
+    const double slot_w = count * zone_slot_w(zone, draw.mean_w, working), host_w = slot_w - count * draw.mean_w,
+                 host_water_w = zone->liquid_share * host_w,
+                 water_w = zone->liquid ? count * draw.mean_w + host_water_w : 0;
+    load->it += slot_w;
+    load->peak += count * zone_slot_w(zone, draw.peak_w, working);
+    load->water += water_w;
+    load->air += slot_w - water_w;
+    load->host_water += host_water_w;
+    load->host_air += host_w - host_water_w;
+    load->floor += count * draw.floor_w * zone->conversion;
+}
+
+/* Stored energy covers the brief peaks first. */
+static double excursion_w(const Zone *zone, double busy_w) {
+    const Envelope *envelope = zone->gpu.envelope;
+    const double excess_w = (envelope->excursion - 1) * busy_w - zone->stored_j / envelope->excursion_s;
+    return excess_w > 0 ? excess_w * zone->conversion : 0;
+}
+
+static void price_cohort(const Facility *facility, const Zone *zone, Cohort *cohort, RackLoad *load) {
+    static const JobLoad idle = {{0}};
+    const JobLoad *job = cohort->key.holder == NO_INDEX ? &idle : &facility->jobs.items[cohort->key.holder];
+    const PowerLevel level =
+        (PowerLevel)smaller(cohort->throttle, cohort_cap(cohort, facility->halls[zone->hall].level));
+    const Doing doing = job->activity.doing;
+    Draw draw = gpu_power_draw(&zone->gpu, level, &job->activity);
+    if (doing >= DOING_STEPS) {
+        const double busy_w = gpu_power_busy_w(&zone->gpu, level),
+                     wanted_w = job->waveform.ramp_w + job->waveform.storage_w;
+        const double share = draw.mean_w + wanted_w > busy_w && wanted_w > 0 ? (busy_w - draw.mean_w) / wanted_w : 1;
+        draw.mean_w += share * wanted_w;
+        draw.peak_w = draw.peak_w > draw.mean_w ? draw.peak_w : draw.mean_w;
+        load->ramp += cohort->count * share * job->waveform.ramp_w * zone->conversion;
+        load->storage += cohort->count * share * job->waveform.storage_w * zone->conversion;
+        load->excursion += cohort->count * excursion_w(zone, draw.peak_w);
+    }
+    add_cohort(load, zone, cohort->count, draw, doing != DOING_NOTHING);
+    cohort->gpu_w = draw.mean_w;
+    cohort->slot_w = zone_slot_w(zone, draw.mean_w, doing != DOING_NOTHING);
+}
+
+bool caps_price(Facility *facility) {
+    bool changed = false;
+    for (size_t hall = 0; hall < facility->heat.halls; hall++)
+        facility->halls[hall].load = (RackLoad){0};
+    LIST_EACH (entry, facility->heat.classes) {
+        LoopClass *class = *entry;
+        RackLoad *load = &facility->halls[class->zone->hall].load;
+        const double host_water_w = load->host_water;
+        LIST_EACH (cohort, class->cohorts) {
+            const double before_w = cohort->gpu_w, before_w_k = cohort->plate_w_k;
+            if (!cohort->count)
+                continue;
+            cohort->gpu_w = cohort->slot_w = 0;
+            if (cohort->key.state == GPU_ON)
+                price_cohort(facility, class->zone, cohort, load);
+            if (class->loose || before_w_k == 0)
+                cohort->plate_w_k = heat_plate_w_k(class->zone, class->hydraulics.flow_share * cohort->key.plate);
+            changed = changed || fabs(cohort->gpu_w - before_w) > 0.01 * before_w || cohort->plate_w_k != before_w_k;
+        }
+        class->host_heat_w = load->host_water - host_water_w;
+        load->pumps += class->loops * class->hydraulics.pump_w;
+    }
+    return changed;
+}
+
+/* At the meter. */
+static double hall_budget_w(const Facility *facility, size_t index, PowerLevel level) {
+    const HallDesign *design = facility->halls[index].design;
+    RackLoad load = {0};
+    if (!facility->halls[index].lit)
+        return 0;
+    LIST_EACH (entry, facility->heat.classes) {
+        const Zone *zone = (*entry)->zone;
+        if (zone->hall != index)
+            continue;
+        load.pumps += (*entry)->loops * (*entry)->hydraulics.pump_w;
+        LIST_EACH (cohort, (*entry)->cohorts) {
+            const bool held = cohort->key.holder != NO_INDEX;
+            if (cohort->key.state == GPU_ON)
+                add_cohort(&load, zone, cohort->count,
+                           (Draw){held ? gpu_power_busy_w(&zone->gpu, cohort_cap(cohort, level)) : zone->gpu.idle_w},
+                           held);
+        }
+    }
+    const double critical_w = load.it + load.pumps + design->fabric_w;
+    Plant plant = facility->heat.plants[index];
+    plant.powered = true;
+    plant.chiller_w = design->cooling.chillers * design->cooling.chiller_rating_w;
+    return critical_w * design_meter_factor(facility->design, design) +
+           plant_rest(&plant, facility->heat.outside_c, load.water,
+                      critical_w * (1 + design->power.busway_loss) - load.water)
+                   .draw_w /
+               facility->design->power.transformer_efficiency;
+}
+
+/* Of one hall, or with NO_INDEX of the site, whose halls keep within their own `levels`. */
+static double budget_w(const Facility *facility, uint32_t hall, const PowerLevel *levels, PowerLevel level) {
+    if (hall != NO_INDEX)
+        return hall_budget_w(facility, hall, level);
+    double sum_w = 0;
+    for (size_t each = 0; each < facility->heat.halls; each++)
+        sum_w += hall_budget_w(facility, each, (PowerLevel)smaller(level, levels[each]));
+    return sum_w;
+}
+
+static PowerLevel highest_level(const Facility *facility, uint32_t hall, const PowerLevel *levels, double limit_w) {
+    uint32_t fitting = 0, failing = FULL_LEVEL;
+    if (!facility->design->power.capping || isinf(limit_w) || budget_w(facility, hall, levels, FULL_LEVEL) <= limit_w)
+        return FULL_LEVEL;
+    while (failing - fitting > 1) {
+        const uint32_t middle = (fitting + failing) / 2;
+        *(budget_w(facility, hall, levels, (PowerLevel)middle) <= limit_w ? &fitting : &failing) = middle;
+    }
+    return (PowerLevel)fitting;
+}
+
+static Label describe_cap(const Zone *zone, PowerLevel level) {
+    return label_format("GPUs to %.0f W, or %s of their clock", gpu_power_busy_w(&zone->gpu, level),
+                        units_format(gpu_power_clock(&zone->gpu, level), UNIT_SHARE).text);
+}
+
+static void set_hall_level(Facility *facility, uint32_t index, PowerLevel own, PowerLevel site) {
+    HallState *hall = &facility->halls[index];
+    const PowerLevel level = (PowerLevel)smaller(own, site);
+    const Zone *sample = NULL;
+    LIST_EACH (zone, facility->design->zones)
+        for (uint32_t rack = 0; zone->hall == index && level != hall->level && rack < zone->racks; rack++) {
+            worklist_add(&facility->dirty_racks, zone_site_rack(zone) + rack);
+            sample = zone;
+        }
+    hall->level = level;
+    if (sample && level == FULL_LEVEL)
+        JOURNAL(facility->journal, facility->now, "uncapped", hall->design->name,
+                "the hall's GPUs have their power back");
+    else if (sample)
+        facility_note(
+            facility, own < site ? FINDING_HALL_CAP : FINDING_SITE_CAP, FULL_LEVEL - level, hall->design->name,
+            label_format("%s of %s caps %s",
+                         own >= site                                                  ? "the site's capacity"
+                         : meter_hall_limit_w(hall) == hall->design->power.capacity_w ? "the hall's capacity"
+                                                                                      : "the generators' output",
+                         units_format(own < site ? meter_hall_limit_w(hall) : facility->design->power.hall.capacity_w,
+                                      UNIT_POWER)
+                             .text,
+                         describe_cap(sample, level).text)
+                .text);
+}
+
+static void budget(Facility *facility) {
+    PowerLevel *levels = NEW(PowerLevel, facility->heat.halls);
+    for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
+        levels[hall] = highest_level(facility, hall, NULL, meter_hall_limit_w(&facility->halls[hall]));
+    const PowerLevel site = highest_level(facility, NO_INDEX, levels, facility->design->power.hall.capacity_w);
+    for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
+        set_hall_level(facility, hall, levels[hall], site);
+    free(levels);
+}
+
+static double rack_limit_w(const Facility *facility, const Rack *rack) {
+    const double cap_w = facility->design->halls[rack->zone->hall].power.rack_cap_w;
+    return fmin(cap_w > 0 ? cap_w : INFINITY, rack->shelves_up * rack->zone->pool->platform->shelf_power_w);
+}
+
+static PowerLevel rack_level(const Facility *facility, uint32_t index) {
+    const Zone *zone = facility->racks[index].zone;
+    const Slot *slots = rack_slots(facility, index);
+    const double limit_w = rack_limit_w(facility, &facility->racks[index]);
+    double held = 0, idle = 0;
+    for (uint32_t gpu = 0; limit_w < zone->rack_w && gpu < zone_rack_gpus(zone); gpu++)
+        if (conditions_health(zone->pool->conditions, PART_GPU, rack_first_gpu(zone, index) + gpu) > 0)
+            ++*(slots[gpu].holder == NO_INDEX ? &idle : &held);
+    if (held == 0)
+        return FULL_LEVEL;
+    const double busy_w =
+        (limit_w - idle * zone_slot_w(zone, zone->gpu.idle_w, false)) / held / zone->conversion - zone->host_w;
+    return (PowerLevel)fmin(FULL_LEVEL,
+                            fmax(zone->gpu.least_level, floor(busy_w / zone->gpu.cap_w * FULL_LEVEL + ROUNDING)));
+}
+
+static void sort_gpus(Facility *facility, uint32_t index) {
+    const Rack *rack = &facility->racks[index];
+    const Pool *pool = rack->zone->pool;
+    Slot *slots = rack_slots(facility, index);
+    for (uint32_t i = 0, gpu = rack_first_gpu(rack->zone, index); i < zone_rack_gpus(rack->zone); i++, gpu++) {
+        const uint32_t number = pool->parts[PART_GPU].first_number + gpu;
+        const GpuState state = slots[i].darkness & DARK_HEAT                            ? GPU_OVERHEATED
+                               : conditions_health(pool->conditions, PART_GPU, gpu) > 0 ? GPU_ON
+                                                                                        : GPU_OFF;
+        const uint32_t holder = state == GPU_ON ? slots[i].holder : NO_INDEX;
+        loops_move(facility, rack->loop, &slots[i],
+                   (CohortKey){holder, facility->heat.exact ? number + 1 : 0,
+                               holder == NO_INDEX ? FULL_LEVEL : rack->limit, state,
+                               equipment_health(facility, PART_PLATE, number)});
+    }
+}
+
+static void limit_racks(Facility *facility) {
+    uint32_t changed = 0, worst = 0;
+    LIST_EACH (index, facility->dirty_racks.pending) {
+        Rack *rack = &facility->racks[*index];
+        const PowerLevel level = rack_level(facility, *index), before = rack->limit;
+        rack->limit = level;
+        if (level != before && (!changed++ || level < facility->racks[worst].limit))
+            worst = *index;
+        sort_gpus(facility, *index);
+    }
+    const Rack *rack = &facility->racks[worst];
+    if (changed && rack->limit == FULL_LEVEL)
+        JOURNAL(facility->journal, facility->now, "uncapped", label_format("rack%u", worst).text,
+                label_format("in %s", label_plural(changed, "rack").text).text);
+    else if (changed)
+        facility_note(
+            facility, FINDING_RACK_CAP, FULL_LEVEL - rack->limit, label_format("rack%u", worst).text,
+            label_format("%s of %s caps %s%s",
+                         rack_limit_w(facility, rack) == facility->design->halls[rack->zone->hall].power.rack_cap_w
+                             ? "the rack cap"
+                             : "the live shelves' limit",
+                         units_format(rack_limit_w(facility, rack), UNIT_POWER).text,
+                         describe_cap(rack->zone, rack->limit).text,
+                         changed > 1 ? label_format(" (%s in all)", label_plural(changed, "rack").text).text : "")
+                .text);
+}
+
+static void set_clocks(const Facility *facility, uint32_t index) {
+    const Zone *zone = facility->racks[index].zone;
+    const Cohort *cohorts = facility->loops[facility->racks[index].loop].class->cohorts.items;
+    const Slot *slots = rack_slots(facility, index);
+    Clocks *clocks = &zone->pool->clocks;
+    for (uint32_t i = 0, gpu = rack_first_gpu(zone, index); i < zone_rack_gpus(zone); i++, gpu++) {
+        const Cohort *cohort = &cohorts[slots[i].cohort];
+        const PowerLevel cap = cohort_cap(cohort, facility->halls[zone->hall].level);
+        const GpuClock clock = {clocks->gpus[gpu].configured, gpu_power_clock(&zone->gpu, cap),
+                                gpu_power_clock(&zone->gpu, (PowerLevel)smaller(cap, cohort->throttle))};
+        if (clock.capped != clocks->gpus[gpu].capped || clock.actual != clocks->gpus[gpu].actual)
+            worklist_add(&clocks->changed, gpu);
+        clocks->gpus[gpu] = clock;
+    }
+}
+
+void caps_settle(Facility *facility) {
+    limit_racks(facility);
+    if (facility->budget_changed) {
+        loops_merge(facility);
+        budget(facility);
+    }
+    facility->budget_changed = false;
+    LIST_EACH (rack, facility->dirty_racks.pending)
+        set_clocks(facility, *rack);
+    worklist_clear(&facility->dirty_racks);
+}

@@ -1,0 +1,108 @@
+#include "models/facility/cdu.h"
+
+#include "sim/roots.h"
+
+#include <math.h>
+
+#define LITRES_A_MINUTE (1e-3 / 60)
+#define PLATE_RATING_W 1000.0
+#define DROP_EXPONENT 1.9 /* fitted to table 27 of Lenovo Press LP2357; what it lacks of 2 goes to the viscosity */
+#define LEAST_RISE_K 5.0
+#define RATED_MEAN_C 40.0
+
+static double property(const double values[2], double temperature_c) {
+    return values[0] * pow(values[1] / values[0], (temperature_c - 25) / (55 - 25));
+}
+
+double cdu_coolant_j_m3_k(const Coolant *coolant, double temperature_c) {
+    return property(coolant->density_kg_m3, temperature_c) * property(coolant->specific_heat_j_kg_k, temperature_c);
+}
+
+static double exchanger_w_k(double ua_w_k, double first_w_k, double second_w_k) {
+    const double least_w_k = fmin(first_w_k, second_w_k);
+    if (least_w_k == 0)
+        return 0;
+    const double units = ua_w_k / least_w_k, imbalance = 1 - least_w_k / fmax(first_w_k, second_w_k);
+    const double gain = imbalance > 0 ? -expm1(-units * imbalance) / imbalance : units;
+    return least_w_k * gain / (gain + exp(-units * imbalance));
+}
+
+/* The duty over the log-mean of the temperature differences at the two ends. */
+static double rated_ua_w_k(const LoopSetup *setup) {
+    const Cdu *cdu = setup->cdu;
+    const double rack_rise_k = cdu->duty_w / (cdu->flow_m3_s * cdu_coolant_j_m3_k(setup->pg25, RATED_MEAN_C)),
+                 water_rise_k = cdu->duty_w / (cdu->flow_m3_s * cdu_coolant_j_m3_k(setup->water, RATED_MEAN_C)),
+                 widening_k = fmax(1e-9, rack_rise_k - water_rise_k);
+    return cdu->duty_w * log1p(widening_k / cdu->approach_k) / widening_k;
+}
+
+LoopDesign cdu_design(LoopSetup setup) {
+    const Platform *platform = setup.platform;
+    const double return_c = fmax(platform->max_return_c, platform->max_supply_c + LEAST_RISE_K),
+                 supply_c = fmin(setup.spec->supply_c, platform->max_supply_c), mean_c = (supply_c + return_c) / 2;
+    LoopDesign design = {setup, cdu_coolant_j_m3_k(setup.coolant, mean_c),
+                         cdu_coolant_j_m3_k(setup.water, RATED_MEAN_C)};
+    const double rated_m3_s = setup.rack_heat_w /
+                              cdu_coolant_j_m3_k(setup.pg25, (platform->max_supply_c + return_c) / 2) /
+                              (return_c - platform->max_supply_c);
+    design.rack_flow_m3_s = setup.rack_heat_w / design.heat_j_m3_k / (return_c - supply_c);
+    design.rack_drop_pa =
+        platform->pressure_drop_pa * pow(design.rack_flow_m3_s / rated_m3_s, DROP_EXPONENT) *
+        pow(property(setup.coolant->viscosity_mpa_s, mean_c) / property(setup.pg25->viscosity_mpa_s, mean_c),
+            2 - DROP_EXPONENT);
+    design.exchanger_ua_w_k = rated_ua_w_k(&setup);
+    return design;
+}
+
+uint32_t cdu_most_racks(const LoopDesign *design) {
+    const Cdu *cdu = design->setup.cdu;
+    return (uint32_t)fmax(
+        1, fmin(1e6, fmin(cdu->duty_w / design->setup.rack_heat_w, cdu->flow_m3_s / design->rack_flow_m3_s)));
+}
+
+typedef struct {
+    const LoopDesign *design;
+    double asked; /* the flow, as a share of the rated one */
+    double pumps; /* those that run, as a share of those on duty */
+} Circuit;
+
+static double loop_drop_pa(const Circuit *circuit, double flow_share) {
+    const LoopSetup *setup = &circuit->design->setup;
+    return circuit->design->rack_drop_pa * pow(flow_share, DROP_EXPONENT) +
+           setup->spec->pipe_loss * setup->cdu->head_pa * pow(flow_share * circuit->asked, 2);
+}
+
+static double spare_head_pa(double flow_share, void *context) {
+    const Circuit *circuit = context;
+    const Cdu *cdu = circuit->design->setup.cdu;
+    return cdu->head_pa *
+               (cdu->shutoff_ratio - (cdu->shutoff_ratio - 1) * pow(flow_share * circuit->asked / circuit->pumps, 2)) -
+           loop_drop_pa(circuit, flow_share);
+}
+
+Hydraulics cdu_operate(const LoopDesign *design, uint32_t racks, LoopFaults faults) {
+    const Cdu *cdu = design->setup.cdu;
+    const CoolingSpec *spec = design->setup.spec;
+    Circuit circuit = {design, racks * design->rack_flow_m3_s / cdu->flow_m3_s,
+                       fmin(1, (double)faults.pumps_up / (spec->pumps - spec->spare_pumps))};
+    const double share = !faults.pumps_up                  ? 0
+                         : spare_head_pa(1, &circuit) >= 0 ? 1
+                                                           : roots_find(spare_head_pa, &circuit, 0, 1);
+    const double flow_w_k = share * racks * design->rack_flow_m3_s * design->heat_j_m3_k;
+    return (Hydraulics){
+        share, flow_w_k,
+        exchanger_w_k(design->exchanger_ua_w_k, flow_w_k, faults.water_share * cdu->flow_m3_s * design->water_j_m3_k),
+        cdu->pump_power_w * share * circuit.asked * loop_drop_pa(&circuit, share) / cdu->head_pa, faults.stuck};
+}
+
+/* At a trickle the fit would leave the coolant warmer than the case, so the coolant's own rise bounds it. */
+double cdu_plate_w_k(const LoopDesign *design, double flow_share) {
+    const LoopSetup *setup = &design->setup;
+    const double flow_m3_s = flow_share * design->rack_flow_m3_s * PLATE_RATING_W / setup->rack_heat_w;
+    if (flow_m3_s == 0)
+        return 0;
+    const double case_k_w =
+        fmax(setup->coolant->plate_k_w + setup->coolant->plate_flow_k_w * LITRES_A_MINUTE / flow_m3_s,
+             1 / (flow_m3_s * design->heat_j_m3_k));
+    return setup->platform->gpu_power_w / (case_k_w * PLATE_RATING_W + setup->envelope->junction_rise_k);
+}

@@ -1,0 +1,51 @@
+/* A rack loop and its coolant distribution unit: pumps, pipes, cold plates and a counterflow exchanger.
+ *
+ * Method:  the pumps give the flow that the racks ask for, or else what their curve meets the loop's at. The exchanger
+ *          is effectiveness-NTU, with UA fixed by the rated point. A cold plate is as many of the measured 1 kW plates
+ *          side by side as the GPU has kilowatts. Properties are taken at the loop's mean design temperature.
+ * Ignores: fouling, heat lost from pipes, and the change of UA with flow.
+ * Checked: in tests/models/facility/cooling_test.c, and against published points by `make validate`. */
+#pragma once
+
+#include "models/catalog/equipment.h"
+#include "models/catalog/platform.h"
+#include "models/facility/specs.h"
+
+typedef struct {
+    const Cdu *cdu;
+    const Coolant *coolant, *pg25, *water; /* ratings are for PG25 against water */
+    const Platform *platform;
+    const Envelope *envelope;
+    const CoolingSpec *spec;
+    double rack_heat_w; /* to liquid, at full load */
+} LoopSetup;
+
+typedef struct {
+    LoopSetup setup;
+    double heat_j_m3_k, water_j_m3_k;
+    double rack_flow_m3_s, rack_drop_pa; /* what a rack asks for, and the drop through it then */
+    double exchanger_ua_w_k;
+} LoopDesign;
+
+/* What is wrong with a loop. */
+typedef struct {
+    uint32_t pumps_up;
+    double water_share; /* of the facility flow through a wide open valve */
+    bool stuck;         /* the valve no longer holds the supply temperature */
+} LoopFaults;
+
+typedef struct {
+    double flow_share;    /* of what the racks ask for */
+    double flow_w_k;      /* flow x heat capacity */
+    double exchanger_w_k; /* heat passed, over rack return minus facility supply */
+    double pump_w;
+    bool stuck;
+} Hydraulics;
+
+LoopDesign cdu_design(LoopSetup setup);
+/* By its rated duty and flow; at least 1. */
+uint32_t cdu_most_racks(const LoopDesign *design);
+Hydraulics cdu_operate(const LoopDesign *design, uint32_t racks, LoopFaults faults);
+/* From a GPU's junction to the supply, with a share of its flow. */
+double cdu_plate_w_k(const LoopDesign *design, double flow_share);
+double cdu_coolant_j_m3_k(const Coolant *coolant, double temperature_c);

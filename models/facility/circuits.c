@@ -1,0 +1,198 @@
+/* Which of a hall's feeds, busways, shelves and racks have power, and from where.
+ *
+ * Without the utility the UPSs carry the racks, the fabric and the CDU pumps until the generators start. The plant has
+ * no battery, and its chillers need time to start again. A UPS that is down is bypassed. A rack whose live shelves
+ * could not carry it at the lowest cap turns off. */
+#include "models/facility/facility_state.h"
+
+static uint32_t count_up(const Facility *facility, PartKind kind, EquipmentIndex first, uint32_t count) {
+    uint32_t up = 0;
+    for (uint32_t i = 0; i < count; i++)
+        up += equipment_health(facility, kind, first + i) > 0;
+    return up;
+}
+
+static bool is_closed(const Facility *facility, PartKind kind, EquipmentIndex index) {
+    return equipment_health(facility, kind, index) > 0 && !facility->breakers[index].open;
+}
+
+static void on_generators_ready(void *owner, uint32_t index) {
+    HallState *hall = &((Facility *)owner)->halls[index];
+    hall->generators_run = hall->needs_wiring = true;
+}
+
+static void on_chillers_ready(void *owner, uint32_t index) {
+    HallState *hall = &((Facility *)owner)->halls[index];
+    hall->chillers_wait = false;
+    hall->needs_wiring = true;
+}
+
+/* Starts the timer once while it is `wanted`, and drops it otherwise. */
+static void keep_timer(Facility *facility, EventTicket *timer, bool wanted, double delay_s, Event event) {
+    if (!wanted) {
+        queue_cancel(facility->queue, *timer);
+        *timer = (EventTicket){0};
+    } else if (!timer->sequence) {
+        event.time = clock_after(facility->now, delay_s);
+        *timer = queue_schedule(facility->queue, event);
+    }
+}
+
+static void find_source(Facility *facility, uint32_t index) {
+    HallState *hall = &facility->halls[index];
+    const HallDesign *design = hall->design;
+    const EquipmentIndex utility = facility->design->utility;
+    const bool outage = equipment_health(facility, PART_UTILITY, utility) == 0;
+    hall->generator_w = design->power.generator_rating_w *
+                        count_up(facility, PART_GENERATOR, design->first_generator, design->power.generators);
+    const bool called = outage && hall->generator_w > 0;
+    hall->generators_run = called && (hall->generators_run || !facility->started);
+    keep_timer(facility, &hall->generator_timer, called, design->power.generator_start_s,
+               (Event){0, PRIORITY_FACILITY, index, on_generators_ready, facility});
+    hall->source = hall->breaker.open                           ? SOURCE_NONE
+                   : hall->generators_run                       ? SOURCE_GENERATOR
+                   : is_closed(facility, PART_UTILITY, utility) ? SOURCE_UTILITY
+                                                                : SOURCE_NONE;
+    hall->chillers_wait = hall->chillers_wait || hall->source == SOURCE_NONE;
+    keep_timer(facility, &hall->chiller_timer, hall->chillers_wait && hall->source != SOURCE_NONE,
+               design->cooling.chiller_restart_s, (Event){0, PRIORITY_FACILITY, index, on_chillers_ready, facility});
+}
+
+static void wire_plant(Facility *facility, uint32_t index) {
+    const HallState *hall = &facility->halls[index];
+    const HallDesign *design = hall->design;
+    const CoolingSpec *spec = &design->cooling;
+    Plant *plant = &facility->heat.plants[index];
+    plant->powered = hall->source != SOURCE_NONE;
+    plant->cooler_share =
+        design->plant.flow_w_k > 0
+            ? (double)count_up(facility, PART_COOLER, design->first_cooler, spec->coolers) / spec->coolers
+            : 0;
+    plant->chiller_w = hall->chillers_wait ? 0
+                                           : spec->chiller_rating_w * count_up(facility, PART_CHILLER,
+                                                                               design->first_chiller, spec->chillers);
+}
+
+static void wire_feeds(const Facility *facility, HallState *hall) {
+    const HallDesign *design = hall->design;
+    hall->lit = false;
+    for (uint32_t i = 0; i < design->power.feeds; i++) {
+        Feed *feed = &hall->feeds[i];
+        feed->has_ups = equipment_health(facility, PART_UPS, design->first_ups + i) > 0;
+        feed->live = is_closed(facility, PART_FEED, design->first_feed + i) &&
+                     (hall->source != SOURCE_NONE || (feed->has_ups && feed->battery_j > 0));
+        feed->share = feed->live; /* a watt each, which counts only if no rack has power */
+        hall->lit = hall->lit || feed->live;
+    }
+}
+
+/* The shelves of a zone go to the feeds in turn. */
+static uint32_t live_shelves(const Facility *facility, uint32_t rack, uint32_t feed) {
+    const Zone *zone = facility->racks[rack].zone;
+    const HallState *hall = &facility->halls[zone->hall];
+    const PowerSpec *spec = &hall->design->power;
+    const uint32_t position = rack - zone_site_rack(zone), first = position * zone->shelves;
+    uint32_t live = 0;
+    if (hall->feeds[feed].live &&
+        is_closed(facility, PART_BUSWAY, zone->first_busway + position / spec->racks_per_busway * spec->feeds + feed))
+        for (uint32_t shelf = first + (feed + spec->feeds - first % spec->feeds) % spec->feeds;
+             shelf < first + zone->shelves; shelf += spec->feeds)
+            live += equipment_health(facility, PART_SHELF, zone->first_shelf + shelf) > 0;
+    return live;
+}
+
+double circuits_feed_share(const Facility *facility, uint32_t rack, uint32_t feed) {
+    return facility->racks[rack].unpowered
+               ? 0
+               : (double)live_shelves(facility, rack, feed) / facility->racks[rack].shelves_up;
+}
+
+typedef struct {
+    uint32_t lost, regained, first_lost;
+} Changes;
+
+static void wire_rack(Facility *facility, uint32_t index, uint32_t feeds, Changes *changes) {
+    Rack *rack = &facility->racks[index];
+    const Zone *zone = rack->zone;
+    uint32_t shelves = 0;
+    for (uint32_t feed = 0; feed < feeds; feed++)
+        shelves += live_shelves(facility, index, feed);
+    const bool unpowered = shelves * zone->pool->platform->shelf_power_w <
+                           zone_rack_gpus(zone) * zone_slot_w(zone, gpu_power_busy_w(&zone->gpu, 0), true);
+    if (shelves != rack->shelves_up)
+        worklist_add(&facility->dirty_racks, index);
+    if (unpowered != rack->unpowered) {
+        facility_darken(facility, index, (GpuRange){0, zone_rack_gpus(zone)}, DARK_POWER, unpowered);
+        changes->first_lost = changes->lost ? changes->first_lost : index;
+        ++*(unpowered ? &changes->lost : &changes->regained);
+    }
+    rack->shelves_up = shelves;
+    rack->unpowered = unpowered;
+}
+
+static void wire_row(Facility *facility, const Zone *zone, uint32_t row, Changes *changes) {
+    HallState *hall = &facility->halls[zone->hall];
+    const PowerSpec *spec = &hall->design->power;
+    const uint32_t first = zone_site_rack(zone) + row * spec->racks_per_busway,
+                   end = smaller(first + spec->racks_per_busway, zone_site_rack(zone) + zone->racks);
+    for (uint32_t rack = first; rack < end; rack++)
+        wire_rack(facility, rack, spec->feeds, changes);
+    for (uint32_t feed = 0; feed < spec->feeds; feed++) {
+        double most_w = 0;
+        for (uint32_t rack = first; rack < end; rack++)
+            most_w += zone->rack_w * circuits_feed_share(facility, rack, feed);
+        hall->feeds[feed].share += most_w;
+        if (most_w > zone->busway_rating_w ||
+            facility->breakers[zone->first_busway + row * spec->feeds + feed].wear > 0)
+            LIST_PUSH(hall->strained, (Busway){zone, row, feed});
+    }
+}
+
+static void tell(Facility *facility, const HallState *hall, Source before, Changes changes) {
+    const char *name = hall->design->name;
+    if (hall->source != before && hall->source == SOURCE_NONE && hall->lit)
+        facility_note(facility, FINDING_BATTERY, 0, name, "the racks run on batteries, and the cooling plant stops");
+    else if (hall->source != before && hall->source == SOURCE_GENERATOR)
+        facility_note(facility, FINDING_GENERATOR, 0, name, "the generators take the load");
+    else if (hall->source != before && hall->source == SOURCE_UTILITY)
+        JOURNAL(facility->journal, facility->now, "on_utility", name, "the utility carries the hall again");
+    if (changes.lost) {
+        const uint32_t shelves = facility->racks[changes.first_lost].shelves_up;
+        facility_note(facility, FINDING_UNPOWERED, changes.lost, label_format("rack%u", changes.first_lost).text,
+                      label_format("%s without power: %s", label_plural(changes.lost, "rack").text,
+                                   shelves                       ? "the live shelves cannot carry even the lowest cap"
+                                   : hall->source == SOURCE_NONE ? "no source is left, and no battery"
+                                                                 : "no shelf is live")
+                          .text);
+    }
+    if (changes.regained)
+        JOURNAL(facility->journal, facility->now, "powered", name,
+                label_format("%s with power again", label_plural(changes.regained, "rack").text).text);
+}
+
+void circuits_settle(Facility *facility, uint32_t index) {
+    HallState *hall = &facility->halls[index];
+    const Source before = hall->source;
+    const bool was_lit = hall->lit;
+    Changes changes = {0};
+    find_source(facility, index);
+    wire_plant(facility, index);
+    wire_feeds(facility, hall);
+    hall->strained.count = 0;
+    LIST_EACH (zone, facility->design->zones) {
+        for (uint32_t row = 0; zone->hall == index && row < zone->rows; row++)
+            wire_row(facility, zone, row, &changes);
+        for (uint32_t loop = 0;
+             zone->hall == index && (hall->lit != was_lit || !facility->started) && loop < zone->loops; loop++)
+            loops_operate(facility, zone->first_loop + loop);
+    }
+    double all = 0;
+    for (uint32_t feed = 0; feed < hall->design->power.feeds; feed++)
+        all += hall->feeds[feed].share;
+    for (uint32_t feed = 0; feed < hall->design->power.feeds && all > 0; feed++)
+        hall->feeds[feed].share /= all;
+    hall->needs_wiring = false;
+    facility->budget_changed = true;
+    if (hall->design->racks)
+        tell(facility, hall, before, changes);
+}

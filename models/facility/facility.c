@@ -1,0 +1,275 @@
+/* The order of the facility's work: its settling, and the passing of time between instants. */
+#include "models/facility/facility_state.h"
+
+const char *const finding_events[FINDINGS] = {
+    [FINDING_SITE_CAP] = "capped",     [FINDING_HALL_CAP] = "capped",    [FINDING_RACK_CAP] = "capped",
+    [FINDING_TRIP] = "tripped",        [FINDING_BATTERY] = "on_battery", [FINDING_GENERATOR] = "on_generator",
+    [FINDING_UNPOWERED] = "unpowered", [FINDING_THROTTLE] = "throttled", [FINDING_SHUTDOWN] = "overheated",
+    [FINDING_AIR] = "overheated",      [FINDING_LEAK] = "isolated",
+};
+
+static void on_hour(void *owner, uint32_t hour) {
+    Facility *facility = owner;
+    const Weather *weather = &facility->design->weather;
+    facility->heat.outside_c = weather_at_c(weather, hour);
+    facility->budget_changed = true;
+    if (weather->hours_c.count > 1)
+        queue_schedule(facility->queue,
+                       (Event){clock_after(0, (hour + 1) * HOUR_S), PRIORITY_FACILITY, hour + 1, on_hour, facility});
+}
+
+static void start_halls(Facility *facility) {
+    for (size_t index = 0; index < facility->heat.halls; index++) {
+        const HallDesign *design = &facility->design->halls[index];
+        HallState *hall = &facility->halls[index];
+        *hall = (HallState){design, .needs_wiring = true, .level = FULL_LEVEL, .gpu_max_c = -INFINITY};
+        facility->heat.plants[index].design = &design->plant;
+        for (uint32_t feed = 0; feed < design->power.feeds; feed++)
+            hall->feeds[feed].battery_j = design->battery_j;
+    }
+}
+
+Facility *facility_create(const Design *design, Queue *queue, const Journal *journal, bool exact) {
+    const Cluster *cluster = design->cluster;
+    const size_t halls = design->hall_count;
+    Facility *facility = NEW(Facility, 1);
+    *facility = (Facility){
+        design,
+        queue,
+        journal,
+        .heat = {.plants = NEW(Plant, halls), .outputs = NEW(PlantOutput, halls), .halls = halls, .exact = exact},
+        .slots = NEW(Slot, cluster->gpus),
+        .racks = NEW(Rack, cluster->racks),
+        .loops = NEW(Loop, design->loops),
+        .halls = NEW(HallState, halls),
+        .breakers = NEW(Breaker, cluster->equipment.count),
+        .dirty_racks = worklist_create(cluster->racks),
+        .totals = {.supply_max_c = NAN}};
+    start_halls(facility);
+    loops_create(facility);
+    for (uint32_t rack = 0; rack < cluster->racks; rack++) {
+        const Zone *zone = facility->racks[rack].zone;
+        const double clock = gpu_power_clock(&zone->gpu, FULL_LEVEL);
+        for (uint32_t gpu = 0; gpu < zone_rack_gpus(zone); gpu++) {
+            rack_slots(facility, rack)[gpu].holder = NO_INDEX;
+            zone->pool->clocks.gpus[rack_first_gpu(zone, rack) + gpu] = (GpuClock){clock, clock, clock};
+        }
+        if (exact)
+            worklist_add(&facility->dirty_racks, rack);
+    }
+    on_hour(facility, 0);
+    return facility;
+}
+
+void facility_destroy(Facility *facility) {
+    if (!facility)
+        return;
+    loops_destroy(facility);
+    LIST_EACH (job, facility->jobs)
+        swing_destroy(&job->waveform);
+    for (size_t hall = 0; hall < facility->heat.halls; hall++)
+        free(facility->halls[hall].strained.items);
+    worklist_destroy(&facility->dirty_racks);
+    free(facility->jobs.items);
+    free(facility->heat.plants);
+    free(facility->heat.outputs);
+    free(facility->heat.work);
+    free(facility->slots);
+    free(facility->racks);
+    free(facility->loops);
+    free(facility->halls);
+    free(facility->breakers);
+    free(facility);
+}
+
+void facility_note(Facility *facility, FindingKind kind, double severity, const char *subject, const char *detail) {
+    Finding *finding = &facility->findings[kind];
+    JOURNAL(facility->journal, facility->now, finding_events[kind], subject, detail);
+    if (!finding->found || severity > finding->severity)
+        *finding = (Finding){true,
+                             finding->found ? finding->time_s : clock_seconds(facility->now),
+                             clock_seconds(facility->now),
+                             severity,
+                             label_format("%s", subject),
+                             label_format("%s", detail)};
+}
+
+Label facility_equipment_name(const Facility *facility, EquipmentIndex index) {
+    const Cluster *cluster = facility->design->cluster;
+    return cluster_equipment_name(cluster, &cluster->equipment.items[index]);
+}
+
+uint32_t facility_loop_of(const Facility *facility, EquipmentIndex index) {
+    const Zone *zone = facility->design->zones.items + facility->design->zones.count - 1;
+    while (zone->first_cdu > index)
+        zone--;
+    return zone->first_loop + (index - zone->first_cdu) / (1 + facility->design->halls[zone->hall].cooling.pumps);
+}
+
+void facility_darken(Facility *facility, uint32_t rack, GpuRange gpus, Darkness reason, bool dark) {
+    const Zone *zone = facility->racks[rack].zone;
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
+        Slot *slot = &rack_slots(facility, rack)[gpu];
+        const unsigned before = slot->darkness;
+        slot->darkness = dark ? before | reason : before & ~(unsigned)reason;
+        if (slot->darkness && !before)
+            slot->off = conditions_add(zone->pool, PART_GPU, rack_first_gpu(zone, rack) + gpu, 0);
+        else if (before && !slot->darkness)
+            conditions_remove(zone->pool, slot->off);
+    }
+    worklist_add(&facility->dirty_racks, rack);
+}
+
+static void mark_gpu(Facility *facility, const Pool *pool, GpuId gpu) {
+    worklist_add(&facility->dirty_racks, pool->parts[PART_RACK].first_number + pool_rack_of(pool, gpu));
+}
+
+static void follow_equipment(Facility *facility, const HealthChange *change) {
+    const Cluster *cluster = facility->design->cluster;
+    facility->budget_changed = true;
+    facility->heat.calm_steps = 0;
+    if (change->kind == PART_PLATE) {
+        const Part gpu = cluster_numbered_part(cluster, PART_GPU, change->index);
+        mark_gpu(facility, &cluster->pools.items[gpu.pool], (GpuId){gpu.index});
+    } else if (change->kind == PART_TRAY_LEAK || change->kind == PART_CDU_LEAK) {
+        leaks_follow(facility, change->kind, change->index);
+    } else if (change->kind == PART_CDU || change->kind == PART_PUMP || change->kind >= PART_WATER) {
+        loops_operate(facility, facility_loop_of(facility, change->index));
+    } else {
+        const uint32_t own = cluster->equipment.items[change->index].hall;
+        for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
+            facility->halls[hall].needs_wiring |= own == hall || own == NO_INDEX;
+    }
+}
+
+void facility_settle_supply(Facility *facility) {
+    size_t count;
+    const HealthChange *changes = conditions_changes(facility->design->cluster->site.conditions, &count);
+    for (size_t i = 0; i < count; i++)
+        follow_equipment(facility, &changes[i]);
+    for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
+        if (facility->halls[hall].needs_wiring)
+            circuits_settle(facility, hall);
+    LIST_EACH (pool, facility->design->cluster->pools) {
+        changes = conditions_changes(pool->conditions, &count);
+        for (size_t i = 0; i < count; i++)
+            if (changes[i].kind == PART_GPU && (changes[i].before == 0 || changes[i].after == 0))
+                mark_gpu(facility, pool, (GpuId){changes[i].index});
+    }
+}
+
+void facility_add_job(Facility *facility) {
+    LIST_PUSH(facility->jobs, (JobLoad){{0}});
+}
+
+void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job) {
+    facility->slots[pool->parts[PART_GPU].first_number + gpu.index].holder = job;
+    mark_gpu(facility, pool, gpu);
+}
+
+void facility_set_activity(Facility *facility, uint32_t index, Activity activity) {
+    JobLoad *job = &facility->jobs.items[index];
+    job->activity = activity;
+    job->work = activity.doing >= DOING_STEPS ? activity : job->work;
+}
+
+double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample, uint32_t gpus) {
+    const Pool *pool = &facility->design->cluster->pools.items[sample.pool];
+    const Rack *rack =
+        &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){sample.index})];
+    const Zone *zone = rack->zone;
+    const HallState *hall = &facility->halls[zone->hall];
+    JobLoad *job = &facility->jobs.items[index];
+    swing_destroy(&job->waveform);
+    job->waveform = swing_create(profile, &zone->gpu, (PowerLevel)smaller(rack->limit, hall->level),
+                                 &facility->design->power.smoothing, zone->stored_j);
+    job->waveform_scale = gpus * zone->conversion * design_meter_factor(facility->design, hall->design);
+    return job->waveform.delay_s;
+}
+
+void facility_settle_clocks(Facility *facility) {
+    if (facility->dirty_racks.pending.count || facility->budget_changed)
+        caps_settle(facility);
+}
+
+static void warm_class(const Facility *facility, LoopClass *class) {
+    const Zone *zone = class->zone;
+    const CoolingSpec *spec = &facility->design->halls[zone->hall].cooling;
+    const double flow_share =
+        zone->liquid ? cdu_operate(&zone->loop, class->racks, (LoopFaults){spec->pumps, 1}).flow_share : 1;
+    double heat_w = class->host_heat_w;
+    LIST_EACH (cohort, class->cohorts) {
+        cohort->junction_c = fmin(zone->gpu.envelope->throttle_c, heat_inlet_c(&facility->heat, class) +
+                                                                      cohort->gpu_w / heat_plate_w_k(zone, flow_share));
+        heat_w += cohort->count * cohort->gpu_w;
+    }
+    if (zone->liquid)
+        class->return_c = class->supply_c + heat_w / (class->loops * class->racks * flow_share *
+                                                      zone->loop.rack_flow_m3_s * zone->loop.heat_j_m3_k);
+}
+
+static void start_warm(Facility *facility) {
+    Heat *heat = &facility->heat;
+    for (size_t index = 0; index < heat->halls; index++) {
+        const RackLoad *load = &facility->halls[index].load;
+        plant_rest(&heat->plants[index], heat->outside_c, load->water,
+                   heat->plants[index].air_load_w + load->air - load->host_air);
+    }
+    LIST_EACH (class, heat->classes)
+        warm_class(facility, *class);
+    facility->totals.first_stored_j = heat_stored_j(heat);
+    facility->totals.first_battery_j = meter_battery_j(facility);
+    facility->totals.water_loss_s = throttle_ride_through_s(facility, false);
+    facility->totals.pump_loss_s = throttle_ride_through_s(facility, true);
+    facility->started = true;
+}
+
+static double utility_input_w(const Facility *facility) {
+    double sum_w = 0;
+    for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++)
+        sum_w += hall->source == SOURCE_UTILITY ? hall->input_w / facility->design->power.transformer_efficiency : 0;
+    return sum_w;
+}
+
+void facility_settle_heat(Facility *facility) {
+    if (caps_price(facility))
+        facility->heat.calm_steps = 0;
+    meter_load(facility);
+    const double input_w = utility_input_w(facility);
+    if (facility->started)
+        facility->totals.largest_step_w = fmax(facility->totals.largest_step_w, fabs(input_w - facility->input_w));
+    else
+        start_warm(facility);
+    facility->input_w = input_w;
+}
+
+static void show(Facility *facility, TimeNs start, FacilityWatch watch) {
+    const double seconds = clock_seconds(facility->now - start);
+    for (TimeNs from = start, until; from < facility->now; from = until) {
+        until = from - from % watch.grain + watch.grain;
+        until = until < facility->now && !facility->heat.resting ? until : facility->now;
+        heat_show(&facility->heat, seconds, (clock_seconds(from - start) + clock_seconds(until - from) / 2) / seconds);
+        watch.see(watch.watcher, from, until);
+    }
+    heat_show(&facility->heat, seconds, 1);
+}
+
+TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
+    while (!throttle_act(facility) && facility->now < until) {
+        const double longest_s = heat_look(&facility->heat);
+        meter_look(facility);
+        const double wait_s = fmin(
+            longest_s, fmin(facility->heat.resting ? INFINITY : throttle_wait_s(facility), meter_wait_s(facility)));
+        const TimeNs from = facility->now, reach = clock_after(from + 1, wait_s);
+        facility->now = reach < until ? reach : until;
+
+        heat_step(&facility->heat, clock_seconds(facility->now - from));
+        if (watch.see)
+            show(facility, from, watch);
+        facility->heat.calm_steps += facility->now == reach;
+        if (meter_accrue(facility, clock_seconds(facility->now - from)))
+            break;
+        loops_merge(facility);
+    }
+    return facility->now;
+}

@@ -1,0 +1,62 @@
+/* Power and cooling. It turns what the jobs do into heat, and tells them the clocks that power and heat allow.
+ *
+ * It reads the conditions of its equipment. A GPU that loses its power, overheats or is isolated gets a condition of
+ * its own, so that the other models see it go down like any other. A run starts warm: at the rest of a healthy
+ * facility under the first load.
+ *
+ * Checked: in tests/models/facility/. */
+#pragma once
+
+#include "models/facility/design.h"
+#include "models/facility/swing.h"
+#include "sim/journal.h"
+#include "sim/queue.h"
+
+typedef struct Facility Facility;
+
+/* Hears of each stretch of time, cut at the multiples of `grain` unless all is at rest. It may read the facility, which
+ * is then as in the middle of the stretch. */
+typedef struct {
+    void (*see)(void *watcher, TimeNs from, TimeNs until);
+    void *watcher;
+    TimeNs grain;
+} FacilityWatch;
+
+/* The design must outlive it. */
+Facility *facility_create(const Design *design, Queue *queue, const Journal *journal, bool exact);
+void facility_destroy(Facility *facility);
+
+/* Lets heat and charge flow up to `until`. Returns the time reached, which is earlier if something throttles, trips or
+ * runs out; a settling pass must follow. */
+TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch);
+
+/* Its three parts of the settling pass. The first follows the equipment and turns GPUs off and on. The second follows
+ * the placing of jobs and sets the pools' clocks. The third follows the jobs' activities. */
+void facility_settle_supply(Facility *facility);
+void facility_settle_clocks(Facility *facility);
+void facility_settle_heat(Facility *facility);
+
+/* Jobs are numbered in the order in which they are added. */
+void facility_add_job(Facility *facility);
+/* `job` is NO_INDEX for none. Power is budgeted for every GPU that a job holds, whatever it does. */
+void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job);
+void facility_set_activity(Facility *facility, uint32_t job, Activity activity);
+/* Gives the shape of a job's step, on so many GPUs like `sample`. Returns what the ramp limits add to the step. */
+double facility_shape_job(Facility *facility, uint32_t job, const Profile *profile, Part sample, uint32_t gpus);
+
+/* The true state, for recording. */
+typedef struct {
+    double meter_w, peak_w, it_w, generator_w, battery_share;
+    double gpu_c, supply_c, water_c, air_c; /* the warmest of each; NaN for what the site lacks */
+    double outside_c;
+    double throttle_in_s; /* at the present trend; NaN if over an hour */
+} FacilityReading;
+
+typedef struct {
+    double power_w, gpu_c; /* the latter of its hottest GPU */
+} RackReading;
+
+FacilityReading facility_read(const Facility *facility);
+/* Racks are numbered through the site. */
+RackReading facility_read_rack(const Facility *facility, uint32_t rack);
+double facility_hall_w(const Facility *facility, size_t hall);

@@ -1,0 +1,27 @@
+/* What the facility drew and how hot it ran, for the summary; and the site's waveform. */
+#pragma once
+
+#include "models/facility/facility.h"
+#include "sim/metric.h"
+
+extern const Metric power_metrics[], cooling_metrics[], hall_metrics[];
+
+/* Adds the sections power, cooling and halls, and the list of findings. */
+void facility_result_write(const Facility *facility, cJSON *summary);
+/* Whether anything capped, tripped, throttled or lost its supply. */
+bool facility_result_has_findings(const Facility *facility);
+
+/* Jobs' steps need not keep in time with each other, so their swings add up as if they did. */
+typedef struct {
+    double peak_w, trough_w, range_w, raw_range_w, ramp_w_s, oscillation_w, oscillation_hz;
+} SwingResult;
+
+SwingResult site_swing_measure(const Facility *facility);
+
+/* Power at the meter at a time in the longest step; or, for a line of the spectrum, its amplitude at a frequency. */
+typedef struct {
+    bool is_line;
+    double at, watts[WAVES];
+} SwingPoint;
+
+void site_swing_visit(const Facility *facility, void (*visit)(void *visitor, const SwingPoint *point), void *visitor);

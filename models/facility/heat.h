@@ -1,0 +1,78 @@
+/* The heat of the site as one system of differential equations: junctions, rack loops, facility water and air.
+ *
+ * Loops in equal condition are one class, and the GPUs of a class that do the same are one cohort. A class holds the
+ * state of its mean loop.
+ *
+ * Method:  classical Runge-Kutta, with steps bounded by the quickest thermal mass, and none while all is at rest. The
+ *          twin hands the same equations, for every GPU, to GSL's adaptive Runge-Kutta-Fehlberg solver.
+ * Checked: against closed forms, the twin and the balance of energy, in tests/models/facility/. */
+#pragma once
+
+#include "models/facility/design.h"
+
+typedef enum { GPU_ON, GPU_OFF, GPU_OVERHEATED } GpuState;
+
+typedef struct {
+    uint32_t holder; /* a job, or NO_INDEX */
+    uint32_t unique; /* the GPU itself under --exact, and otherwise 0 */
+    uint32_t limit;  /* the level that its rack allows */
+    GpuState state;
+    double plate; /* the share of its flow that its cold plate gets */
+} CohortKey;
+
+typedef struct {
+    CohortKey key;
+    uint32_t count;      /* over all loops of the class */
+    PowerLevel throttle; /* FULL_LEVEL if it is not throttled */
+    double junction_c, rate_k_s;
+    double gpu_w, slot_w, plate_w_k; /* of one GPU */
+} Cohort;
+
+typedef struct {
+    const Zone *zone;
+    uint32_t racks, loops; /* the former of each loop */
+    Hydraulics hydraulics;
+    double supply_c, return_c, supply_rate_k_s;
+    double host_heat_w; /* into the coolant of all its loops, besides the GPUs' */
+    LIST(Cohort) cohorts;
+    bool loose;         /* it may yet be merged with another */
+    uint64_t signature; /* of its load; 0 until its cohorts have settled */
+} LoopClass;
+
+/* For one hall: now, and over the last step. */
+typedef struct {
+    double draw_w, air_rate_k_s;
+    double draw_j, chiller_j, water_j, rejected_j;
+} PlantOutput;
+
+typedef struct {
+    LIST(LoopClass *) classes;
+    Plant *plants;
+    PlantOutput *outputs;
+    size_t halls;
+    double outside_c;
+    bool exact;
+    uint32_t calm_steps; /* since a load last changed */
+    bool resting;
+    double *work;
+    size_t size, capacity;
+} Heat;
+
+/* Works out every rate. Returns the longest step that may follow. */
+double heat_look(Heat *heat);
+/* Nothing may have changed since that look. */
+void heat_step(Heat *heat, double seconds);
+/* Sets the temperatures to what they were at a share of the last step. Show its end, at 1, before going on. */
+void heat_show(Heat *heat, double seconds, double share);
+/* Above 0 C. */
+double heat_stored_j(const Heat *heat);
+
+static inline double heat_inlet_c(const Heat *heat, const LoopClass *class) {
+    return class->zone->liquid ? class->supply_c : heat->plants[class->zone->hall].nodes_c[NODE_AIR];
+}
+
+static inline double heat_inlet_rate_k_s(const Heat *heat, const LoopClass *class) {
+    return class->zone->liquid ? class->supply_rate_k_s : heat->outputs[class->zone->hall].air_rate_k_s;
+}
+
+double heat_plate_w_k(const Zone *zone, double flow_share);

@@ -1,0 +1,61 @@
+/* Leaks. Once one is detected its tray is turned off, and with enough such trays the whole rack. A leaking CDU has its
+ * pumps stopped. All is undone when the leak is mended. The coolant that is lost is ignored. */
+#include "models/facility/facility_state.h"
+
+static bool is_leaking(const Facility *facility, PartKind kind, uint32_t index) {
+    return equipment_health(facility, kind, index) < 1;
+}
+
+static void isolate_tray(Facility *facility, uint32_t number, bool leaking) {
+    const Part tray = cluster_numbered_part(facility->design->cluster, PART_TRAY, number);
+    const Pool *pool = &facility->design->cluster->pools.items[tray.pool];
+    const uint32_t trays = pool->platform->trays_per_rack, each = pool->platform->gpus_per_tray,
+                   rack = pool->parts[PART_RACK].first_number + tray.index / trays;
+    const Slot *slots = rack_slots(facility, rack);
+    const bool was_whole = slots->darkness & DARK_RACK_LEAK;
+    facility_darken(facility, rack, (GpuRange){tray.index % trays * each, each}, DARK_TRAY_LEAK, leaking);
+    uint32_t isolated = 0;
+    for (size_t i = 0; i < trays; i++)
+        isolated += (slots[i * each].darkness & DARK_TRAY_LEAK) != 0;
+    const bool whole = isolated >= facility->design->halls[facility->racks[rack].zone->hall].cooling.leaks_per_rack;
+    facility_darken(facility, rack, (GpuRange){0, trays * each}, DARK_RACK_LEAK, whole);
+    if (leaking && !was_whole)
+        facility_note(facility, FINDING_LEAK, whole,
+                      whole ? label_format("rack%u", rack).text : pool_part_name(pool, PART_TRAY, tray.index).text,
+                      whole ? "the rack is isolated for its leaks, and turned off"
+                            : "the tray is isolated for a leak, and turned off");
+}
+
+static void isolate_cdu(Facility *facility, EquipmentIndex cdu, bool leaking) {
+    const uint32_t loop = facility_loop_of(facility, cdu);
+    facility->loops[loop].isolated = leaking;
+    loops_operate(facility, loop);
+    if (leaking)
+        facility_note(facility, FINDING_LEAK, 2, facility_equipment_name(facility, cdu).text,
+                      "the CDU is isolated for a leak, and its pumps stop");
+}
+
+static void on_tray_due(void *owner, uint32_t number) {
+    if (is_leaking(owner, PART_TRAY_LEAK, number))
+        isolate_tray(owner, number, true);
+}
+
+static void on_cdu_due(void *owner, uint32_t cdu) {
+    if (is_leaking(owner, PART_CDU_LEAK, cdu))
+        isolate_cdu(owner, cdu, true);
+}
+
+void leaks_follow(Facility *facility, PartKind kind, uint32_t index) {
+    const Cluster *cluster = facility->design->cluster;
+    const bool leaking = is_leaking(facility, kind, index);
+    if (!leaking || !facility->started) {
+        (kind == PART_TRAY_LEAK ? isolate_tray : isolate_cdu)(facility, index, leaking);
+        return;
+    }
+    const uint32_t hall = kind == PART_CDU_LEAK
+                              ? cluster->equipment.items[index].hall
+                              : cluster_hall_of(cluster, cluster_numbered_part(cluster, PART_TRAY, index));
+    queue_schedule(facility->queue,
+                   (Event){clock_after(facility->now, facility->design->halls[hall].cooling.leak_detect_s),
+                           PRIORITY_FACILITY, index, kind == PART_TRAY_LEAK ? on_tray_due : on_cdu_due, facility});
+}

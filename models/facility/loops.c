@@ -1,0 +1,230 @@
+/* Classes of loops and cohorts of GPUs.
+ *
+ * A loop that changes leaves its class, and a GPU that changes leaves its cohort, each with its temperatures. They join
+ * others once they carry the same load and have come close, at the mean that keeps the heat. */
+#include "models/facility/facility_state.h"
+
+#define CLOSE_K 0.1
+
+/* Loops are alike if their GPUs that are off differ by less than one in this many. */
+enum { OFF_GRAINS = 64 };
+
+static LoopClass *add_class(Facility *facility, LoopClass class) {
+    LoopClass *copy = memory_copy(&class, 1, sizeof class);
+    LIST_PUSH(facility->heat.classes, copy);
+    return copy;
+}
+
+static uint32_t loop_gpus(const LoopClass *class) {
+    return class->racks * zone_rack_gpus(class->zone);
+}
+
+void loops_create(Facility *facility) {
+    LIST_EACH (zone, facility->design->zones)
+        for (uint32_t loop = 0, rack = 0; loop < zone->loops; loop++) {
+            const double cold_c = zone->liquid ? facility->design->halls[zone->hall].cooling.supply_c : 0;
+            LoopClass *class =
+                add_class(facility, (LoopClass){zone, smaller(zone->racks_per_loop, zone->racks - rack), 1,
+                                                .supply_c = cold_c, .return_c = cold_c, .loose = true});
+            LIST_PUSH(class->cohorts,
+                      (Cohort){{NO_INDEX, 0, FULL_LEVEL, GPU_ON, 1}, loop_gpus(class), FULL_LEVEL, cold_c});
+            facility->loops[zone->first_loop + loop] = (Loop){class, zone_site_rack(zone) + rack};
+            for (uint32_t i = 0; i < class->racks; i++, rack++)
+                facility->racks[zone_site_rack(zone) + rack] =
+                    (Rack){zone, zone->first_loop + loop, zone->shelves, FULL_LEVEL};
+        }
+}
+
+static void destroy_class(LoopClass *class) {
+    free(class->cohorts.items);
+    free(class);
+}
+
+void loops_destroy(Facility *facility) {
+    LIST_EACH (class, facility->heat.classes)
+        destroy_class(*class);
+    free(facility->heat.classes.items);
+}
+
+/* Gives the loop a class of its own, with its cohorts in the same places. */
+static LoopClass *single_out(Facility *facility, Loop *loop) {
+    LoopClass *old = loop->class;
+    if (old->loops > 1) {
+        LoopClass *own = loop->class = add_class(facility, *old);
+        const Slot *slots = rack_slots(facility, loop->first_rack);
+        own->loops = 1;
+        own->cohorts.items = memory_copy(old->cohorts.items, old->cohorts.count, sizeof(Cohort));
+        own->cohorts.capacity = own->cohorts.count;
+        LIST_EACH (cohort, own->cohorts)
+            cohort->count = 0;
+        for (uint32_t gpu = 0; gpu < loop_gpus(own); gpu++) {
+            own->cohorts.items[slots[gpu].cohort].count++;
+            old->cohorts.items[slots[gpu].cohort].count--;
+        }
+        old->loops--;
+    }
+    loop->class->loose = true;
+    loop->class->signature = 0;
+    return loop->class;
+}
+
+static bool same_hydraulics(const Hydraulics *a, const Hydraulics *b) {
+    return a->flow_share == b->flow_share && a->exchanger_w_k == b->exchanger_w_k && a->stuck == b->stuck;
+}
+
+void loops_operate(Facility *facility, uint32_t index) {
+    Loop *loop = &facility->loops[index];
+    const Zone *zone = loop->class->zone;
+    const HallState *hall = &facility->halls[zone->hall];
+    const uint32_t pumps = hall->design->cooling.pumps;
+    const EquipmentIndex cdu = zone->first_cdu + (index - zone->first_loop) * (1 + pumps);
+    Hydraulics hydraulics = {.flow_share = 1};
+    if (zone->liquid) {
+        const double valve = equipment_health(facility, PART_VALVE, cdu);
+        LoopFaults faults = {0, valve * equipment_health(facility, PART_WATER, cdu), valve < 1};
+        for (uint32_t pump = 1;
+             pump <= pumps && hall->lit && !loop->isolated && equipment_health(facility, PART_CDU, cdu) > 0; pump++)
+            faults.pumps_up += equipment_health(facility, PART_PUMP, cdu + pump) > 0;
+        hydraulics = cdu_operate(&zone->loop, loop->class->racks, faults);
+    }
+    if (!same_hydraulics(&hydraulics, &loop->class->hydraulics))
+        single_out(facility, loop)->hydraulics = hydraulics;
+}
+
+static bool same_key(const CohortKey *a, const CohortKey *b) {
+    return a->unique == b->unique && a->holder == b->holder && a->limit == b->limit && a->state == b->state &&
+           a->plate == b->plate;
+}
+
+static bool are_close(const Cohort *a, const Cohort *b) {
+    return a->throttle == b->throttle && fabs(a->junction_c - b->junction_c) <= CLOSE_K;
+}
+
+/* Into a cohort that is like it, or else into an empty place. Returns where it went. */
+static uint32_t join(LoopClass *class, Cohort newcomer) {
+    size_t vacant = class->cohorts.count;
+    for (size_t at = class->cohorts.count; at-- > 0;) {
+        Cohort *cohort = &class->cohorts.items[at];
+        vacant = cohort->count ? vacant : at;
+        if (cohort->count && same_key(&cohort->key, &newcomer.key) && are_close(cohort, &newcomer)) {
+            cohort->count += newcomer.count;
+            cohort->junction_c += (newcomer.junction_c - cohort->junction_c) * newcomer.count / cohort->count;
+            return (uint32_t)at;
+        }
+    }
+    if (vacant == class->cohorts.count)
+        LIST_PUSH(class->cohorts, newcomer);
+    class->cohorts.items[vacant] = newcomer;
+    return (uint32_t)vacant;
+}
+
+void loops_move(Facility *facility, uint32_t index, Slot *slot, CohortKey key) {
+    Loop *loop = &facility->loops[index];
+    if (same_key(&loop->class->cohorts.items[slot->cohort].key, &key))
+        return;
+    LoopClass *class = single_out(facility, loop);
+    Cohort *old = &class->cohorts.items[slot->cohort];
+    old->count--;
+    slot->cohort =
+        join(class, (Cohort){key, 1, key.holder == old->key.holder ? old->throttle : FULL_LEVEL, old->junction_c});
+    facility->budget_changed = true;
+}
+
+/* Moves every GPU of the class `from`, whose cohorts are given apart from it, into cohorts of `to`. */
+static void transfer(Facility *facility, const LoopClass *from, const Cohort *cohorts, size_t count, LoopClass *to) {
+    uint32_t *places = NEW(uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        places[i] = cohorts[i].count ? join(to, cohorts[i]) : 0;
+    for (Loop *loop = facility->loops + from->zone->first_loop;
+         loop < facility->loops + from->zone->first_loop + from->zone->loops; loop++) {
+        if (loop->class != from)
+            continue;
+        Slot *slots = rack_slots(facility, loop->first_rack);
+        for (uint32_t gpu = 0, gpus = loop_gpus(from); gpu < gpus; gpu++)
+            slots[gpu].cohort = places[slots[gpu].cohort];
+        loop->class = to;
+    }
+    free(places);
+}
+
+/* Whether two cohorts, one of each, do the same and are close; or with `close` false, are not. */
+static bool have_twins(const LoopClass *a, const LoopClass *b, bool close) {
+    LIST_EACH (first, a->cohorts)
+        LIST_EACH (second, b->cohorts)
+            if (first != second && first->count && second->count && same_key(&first->key, &second->key) &&
+                are_close(first, second) == close)
+                return true;
+    return false;
+}
+
+static uint64_t sign(const LoopClass *class) {
+    uint64_t signature = 0, off = 0;
+    LIST_EACH (cohort, class->cohorts) {
+        const CohortKey *key = &cohort->key;
+        off += key->state != GPU_ON ? cohort->count : 0;
+        if (cohort->count && (key->holder != NO_INDEX || key->plate < 1))
+            signature +=
+                random_mix(random_mix((uint64_t)key->holder << 32 | key->limit, (uint64_t)(key->plate * 0x1p52)),
+                           cohort->count / class->loops);
+    }
+    return random_mix(signature, off * OFF_GRAINS / class->loops / loop_gpus(class)) | 1;
+}
+
+static void tidy(Facility *facility, LoopClass *class) {
+    if (have_twins(class, class, true)) {
+        Cohort *cohorts = class->cohorts.items;
+        const size_t count = class->cohorts.count;
+        class->cohorts.items = NULL;
+        class->cohorts.count = class->cohorts.capacity = 0;
+        transfer(facility, class, cohorts, count, class);
+        free(cohorts);
+    }
+    if (!have_twins(class, class, false))
+        class->signature = sign(class);
+}
+
+static bool are_alike(const LoopClass *a, const LoopClass *b) {
+    return a != b && a->signature == b->signature && a->zone == b->zone && a->racks == b->racks &&
+           same_hydraulics(&a->hydraulics, &b->hydraulics);
+}
+
+static void absorb(Facility *facility, LoopClass *class, const LoopClass *other) {
+    class->loops += other->loops;
+    class->supply_c += (other->supply_c - class->supply_c) * other->loops / class->loops;
+    class->return_c += (other->return_c - class->return_c) * other->loops / class->loops;
+    class->host_heat_w += other->host_heat_w;
+    transfer(facility, other, other->cohorts.items, other->cohorts.count, class);
+}
+
+/* True if it has gone into another. It stays loose while there is one like it. */
+static bool find_company(Facility *facility, LoopClass *class) {
+    class->loose = false;
+    LIST_EACH (entry, facility->heat.classes) {
+        LoopClass *other = *entry;
+        if (!are_alike(class, other))
+            continue;
+        class->loose = true;
+        if (fabs(class->supply_c - other->supply_c) > CLOSE_K || fabs(class->return_c - other->return_c) > CLOSE_K ||
+            have_twins(class, other, false))
+            continue;
+        if (other->loops >= class->loops) {
+            absorb(facility, other, class);
+            return true;
+        }
+        other->loose = true;
+    }
+    return false;
+}
+
+void loops_merge(Facility *facility) {
+    Heat *heat = &facility->heat;
+    for (size_t at = heat->classes.count; !heat->exact && at-- > 0;) {
+        LoopClass *class = heat->classes.items[at];
+        if (class->loose && !class->signature)
+            tidy(facility, class);
+        if (class->loose && class->signature && find_company(facility, class)) {
+            heat->classes.items[at] = heat->classes.items[--heat->classes.count];
+            destroy_class(class);
+        }
+    }
+}

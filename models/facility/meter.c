@@ -1,0 +1,240 @@
+/* The flow of power from the utility, the generators and the batteries; the breakers that it passes; and its sums.
+ *
+ * Feeds share a hall's load as they share its live shelves. Breakers feel the mean of a step. The busways' loss warms
+ * the hall, and that of the UPSs and the transformer goes straight outdoors. */
+#include "models/facility/facility_state.h"
+
+#define EMPTY_SHARE 1e-9
+
+double meter_hall_limit_w(const HallState *hall) {
+    const double capacity_w = hall->design->power.capacity_w > 0 ? hall->design->power.capacity_w : INFINITY;
+    return hall->source == SOURCE_GENERATOR && hall->generator_w < capacity_w ? hall->generator_w : capacity_w;
+}
+
+static double fabric_w(const HallState *hall) {
+    return hall->lit ? hall->design->fabric_w : 0;
+}
+
+static double critical_w(const HallState *hall) {
+    return hall->load.it + hall->load.pumps + fabric_w(hall);
+}
+
+static EquipmentIndex busway_index(const HallState *hall, const Busway *busway) {
+    return busway->zone->first_busway + busway->row * hall->design->power.feeds + busway->feed;
+}
+
+static void load_busways(Facility *facility, const HallState *hall) {
+    const uint32_t each = hall->design->power.racks_per_busway;
+    LIST_EACH (busway, hall->strained) {
+        const Zone *zone = busway->zone;
+        double load_w = 0;
+        for (uint32_t rack = busway->row * each; rack < smaller((busway->row + 1) * each, zone->racks); rack++)
+            load_w += facility_read_rack(facility, zone_site_rack(zone) + rack).power_w *
+                      circuits_feed_share(facility, zone_site_rack(zone) + rack, busway->feed);
+        facility->breakers[busway_index(hall, busway)].load = load_w / zone->busway_rating_w;
+    }
+}
+
+void meter_load(Facility *facility) {
+    for (size_t index = 0; index < facility->heat.halls; index++) {
+        HallState *hall = &facility->halls[index];
+        const HallDesign *design = hall->design;
+        const double output_w = critical_w(hall) * (1 + design->power.busway_loss);
+        facility->heat.plants[index].air_load_w = output_w - hall->load.it + hall->load.host_air;
+        hall->input_w = 0;
+        for (uint32_t i = 0; i < design->power.feeds && design->racks; i++) {
+            Feed *feed = &hall->feeds[i];
+            feed->input_w = output_w * feed->share / (feed->has_ups ? design->power.ups_efficiency : 1);
+            hall->input_w += feed->input_w;
+            facility->breakers[design->first_feed + i].load = feed->input_w / design->power.feed_rating_w;
+        }
+        load_busways(facility, hall);
+    }
+}
+
+/* At the meter, for some more power in the racks. */
+static double metered_w(const Facility *facility, const HallState *hall, double racks_w) {
+    return racks_w > 0 ? racks_w * hall->input_w / critical_w(hall) / facility->design->power.transformer_efficiency
+                       : 0;
+}
+
+/* Batteries charge from what is left under the limits. Returns what they take at the meter. */
+static double recharge(const Facility *facility, HallState *hall, double room_w) {
+    const HallDesign *design = hall->design;
+    const double efficiency = facility->design->power.transformer_efficiency;
+    double taken_w = 0;
+    for (uint32_t i = 0; i < design->power.feeds; i++) {
+        Feed *feed = &hall->feeds[i];
+        feed->recharge_w = 0;
+        if (feed->battery_j < design->battery_j && feed->live && feed->has_ups && hall->source != SOURCE_NONE)
+            feed->recharge_w =
+                fmax(0, fmin(design->power.recharge_share * design->battery_j / design->power.ups_runtime_s,
+                             room_w * efficiency / design->power.feeds));
+        taken_w += feed->recharge_w / efficiency;
+    }
+    return taken_w;
+}
+
+static void raise_to(double *record, double value) {
+    *record = value > *record ? value : *record;
+}
+
+void meter_look(Facility *facility) {
+    const SitePowerSpec *site = &facility->design->power;
+    double excursion_w = 0;
+    facility->meter_w = facility->meter_peak_w = 0;
+    for (size_t index = 0; index < facility->heat.halls; index++) {
+        HallState *hall = &facility->halls[index];
+        const bool fed = hall->source != SOURCE_NONE;
+        hall->meter_w = fed ? (hall->input_w + facility->heat.outputs[index].draw_w) / site->transformer_efficiency : 0;
+        hall->meter_peak_w = fed ? hall->meter_w + metered_w(facility, hall, hall->load.peak - hall->load.it) : 0;
+        facility->meter_peak_w += hall->source == SOURCE_UTILITY ? hall->meter_peak_w : 0;
+    }
+    for (HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++) {
+        const bool metered = hall->source == SOURCE_UTILITY;
+        const double limit_w = meter_hall_limit_w(hall), own_room_w = limit_w - hall->meter_peak_w,
+                     site_room_w = metered ? site->hall.capacity_w - facility->meter_peak_w : INFINITY,
+                     taken_w = recharge(facility, hall, own_room_w < site_room_w ? own_room_w : site_room_w);
+        hall->meter_w += taken_w;
+        hall->meter_peak_w += taken_w;
+        hall->breaker.load = hall->meter_w / limit_w;
+        if (!metered)
+            continue;
+        facility->meter_w += hall->meter_w;
+        facility->meter_peak_w += taken_w;
+        excursion_w += metered_w(facility, hall, hall->load.excursion);
+        raise_to(&hall->peak_w, hall->meter_peak_w);
+    }
+    facility->breakers[facility->design->utility].load = facility->meter_w / site->hall.capacity_w;
+    raise_to(&facility->totals.peak_w, facility->meter_peak_w);
+    raise_to(&facility->totals.excursion_w, facility->meter_peak_w + excursion_w);
+}
+
+static double sooner_s(double wait_s, const Breaker *breaker, const TripCurve *curve) {
+    return breaker->load > 1 ? fmin(wait_s, breaker_time_left_s(breaker, curve)) : wait_s;
+}
+
+double meter_wait_s(const Facility *facility) {
+    const SitePowerSpec *site = &facility->design->power;
+    double wait_s = sooner_s(INFINITY, &facility->breakers[facility->design->utility], &site->main_curve);
+    for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++) {
+        wait_s = sooner_s(wait_s, &hall->breaker, &site->main_curve);
+        LIST_EACH (busway, hall->strained)
+            wait_s = sooner_s(wait_s, &facility->breakers[busway_index(hall, busway)], &site->branch_curve);
+        for (uint32_t i = 0; i < hall->design->power.feeds; i++) {
+            const Feed *feed = &hall->feeds[i];
+            wait_s = sooner_s(wait_s, &facility->breakers[hall->design->first_feed + i], &site->main_curve);
+            if (feed->recharge_w > 0)
+                wait_s = fmin(wait_s, (hall->design->battery_j - feed->battery_j) / feed->recharge_w);
+            if (hall->source == SOURCE_NONE && feed->input_w > 0)
+                wait_s = fmin(wait_s, feed->battery_j / feed->input_w);
+        }
+    }
+    return wait_s;
+}
+
+static void rewire_all(Facility *facility) {
+    for (size_t hall = 0; hall < facility->heat.halls; hall++)
+        facility->halls[hall].needs_wiring = true;
+}
+
+/* Breakers are numbered as their equipment is, and the halls' after those. */
+static Breaker *breaker_numbered(Facility *facility, size_t number, Label *name) {
+    const size_t equipment = facility->design->cluster->equipment.count;
+    if (name)
+        *name = number < equipment ? facility_equipment_name(facility, (EquipmentIndex)number)
+                                   : label_format("%s", facility->halls[number - equipment].design->name);
+    return number < equipment ? &facility->breakers[number] : &facility->halls[number - equipment].breaker;
+}
+
+static void on_reset(void *owner, uint32_t number) {
+    Facility *facility = owner;
+    Label name;
+    breaker_numbered(facility, number, &name)->open = false;
+    rewire_all(facility);
+    JOURNAL(facility->journal, facility->now, "reset", name.text, "its breaker is closed again");
+}
+
+static bool wear(Facility *facility, size_t number, const TripCurve *curve, double seconds) {
+    const SitePowerSpec *site = &facility->design->power;
+    if (!breaker_accrue(breaker_numbered(facility, number, NULL), curve, site->breaker_cooling_s, seconds))
+        return false;
+    Label name;
+    const double load = breaker_numbered(facility, number, &name)->load;
+    facility_note(facility, FINDING_TRIP, 0, name.text,
+                  label_format("its breaker trips at %s of its rating", units_format(load, UNIT_SHARE).text).text);
+    queue_schedule(facility->queue, (Event){clock_after(facility->now, site->breaker_reset_s), PRIORITY_FACILITY,
+                                            (uint32_t)number, on_reset, facility});
+    rewire_all(facility);
+    return true;
+}
+
+static bool wear_hall(Facility *facility, size_t index, double seconds) {
+    const SitePowerSpec *site = &facility->design->power;
+    const HallState *hall = &facility->halls[index];
+    bool tripped = wear(facility, facility->design->cluster->equipment.count + index, &site->main_curve, seconds);
+    for (uint32_t feed = 0; feed < hall->design->power.feeds; feed++)
+        tripped = wear(facility, hall->design->first_feed + feed, &site->main_curve, seconds) || tripped;
+    LIST_EACH (busway, hall->strained)
+        tripped = wear(facility, busway_index(hall, busway), &site->branch_curve, seconds) || tripped;
+    return tripped;
+}
+
+/* Returns the energy that went into them. */
+static double charge(HallState *hall, double seconds) {
+    const double full_j = hall->design->battery_j;
+    double charged_j = 0;
+    for (Feed *feed = hall->feeds; feed < hall->feeds + hall->design->power.feeds; feed++) {
+        const bool drains = hall->source == SOURCE_NONE && feed->input_w > 0;
+        charged_j += seconds * feed->recharge_w;
+        feed->battery_j += seconds * (drains ? -feed->input_w : feed->recharge_w);
+        if (feed->recharge_w > 0 && feed->battery_j > (1 - EMPTY_SHARE) * full_j)
+            feed->battery_j = full_j;
+        if (drains && feed->battery_j < EMPTY_SHARE * full_j) {
+            feed->battery_j = 0;
+            hall->needs_wiring = true;
+        }
+    }
+    return charged_j;
+}
+
+static void add_up(Facility *facility, size_t index, double seconds) {
+    HallState *hall = &facility->halls[index];
+    const PlantOutput *plant = &facility->heat.outputs[index];
+    Totals *totals = &facility->totals;
+    const double efficiency = facility->design->power.transformer_efficiency, charged_j = charge(hall, seconds),
+                 drawn_j = hall->source == SOURCE_NONE ? 0 : hall->input_w * seconds + charged_j + plant->draw_j,
+                 busways_j = critical_w(hall) * hall->design->power.busway_loss * seconds,
+                 outdoors_j = drawn_j * (1 / efficiency - 1) + (hall->input_w - critical_w(hall)) * seconds - busways_j;
+    *(hall->source == SOURCE_GENERATOR ? &totals->generator_j : &hall->energy_j) += drawn_j / efficiency;
+    totals->racks_j += hall->load.it * seconds;
+    totals->fabric_j += fabric_w(hall) * seconds;
+    totals->pumps_j += hall->load.pumps * seconds;
+    totals->plant_j += plant->draw_j - plant->chiller_j;
+    totals->chillers_j += plant->chiller_j;
+    totals->losses_j += busways_j + outdoors_j;
+    totals->rejected_j += plant->rejected_j + outdoors_j;
+    totals->water_j += plant->water_j;
+    totals->reusable_j +=
+        facility->heat.plants[index].nodes_c[NODE_RETURN] >= hall->design->cooling.reuse_c ? plant->water_j : 0;
+    totals->floor_j += hall->load.floor * seconds;
+    totals->ramp_j += hall->load.ramp * seconds;
+    totals->storage_j += hall->load.storage * seconds;
+}
+
+bool meter_accrue(Facility *facility, double seconds) {
+    bool changed = wear(facility, facility->design->utility, &facility->design->power.main_curve, seconds);
+    for (size_t hall = 0; hall < facility->heat.halls; hall++) {
+        add_up(facility, hall, seconds);
+        changed = wear_hall(facility, hall, seconds) || facility->halls[hall].needs_wiring || changed;
+    }
+    return changed;
+}
+
+double meter_battery_j(const Facility *facility) {
+    double sum_j = 0;
+    for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++)
+        for (uint32_t feed = 0; feed < hall->design->power.feeds; feed++)
+            sum_j += hall->feeds[feed].battery_j;
+    return sum_j;
+}

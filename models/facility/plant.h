@@ -1,0 +1,43 @@
+/* A hall's heat rejection. Facility water passes dry coolers and then chillers; the chillers also cool the hall's air.
+ *
+ * Method:  each takes what brings its stream to the set temperature, up to its capacity. A dry cooler's capacity is in
+ *          proportion to the water's excess over the outside air, and its fans draw the cube of their speed. A
+ *          chiller reaches a fixed share of Carnot's efficiency.
+ * Ignores: evaporative cooling, free cooling of the air, and a chiller's loss of capacity in hot weather.
+ * Checked: against the steady state worked out by hand, in tests/models/facility/cooling_test.c. */
+#pragma once
+
+#include "models/facility/specs.h"
+
+/* The water is three masses in a ring: the return pipes, the dry coolers, and the chillers with the supply pipes. */
+enum { NODE_RETURN, NODE_COOLED, NODE_SUPPLY, NODE_AIR, PLANT_NODES };
+
+typedef struct {
+    const CoolingSpec *spec;
+    double water_heat_w, air_heat_w; /* at full load */
+    double flow_w_k, cooler_w_k;
+    double node_j_k[PLANT_NODES];
+    double quickness; /* of the fastest of its modes, in 1/s */
+} PlantDesign;
+
+typedef struct {
+    const PlantDesign *design;
+    bool powered;
+    double cooler_share, chiller_w; /* of what works */
+    double air_load_w;              /* all but air-cooled GPUs */
+    double nodes_c[PLANT_NODES];
+} Plant;
+
+typedef struct {
+    double cooled_w, chilled_w, air_w, leaked_w; /* heat taken from the water and from the air */
+    double chiller_draw_w, draw_w;               /* the latter is the whole plant's */
+} PlantDuty;
+
+PlantDesign plant_design(const CoolingSpec *spec, double water_heat_w, double flow_w_k, double air_heat_w);
+
+/* `air_heat_w` is all that enters the air. */
+PlantDuty plant_duty(const Plant *plant, const double *nodes_c, double outside_c, double air_heat_w);
+/* Puts it where it would rest under these loads, if it can carry them. */
+PlantDuty plant_rest(Plant *plant, double outside_c, double water_heat_w, double air_heat_w);
+/* With every fan and chiller at its limit. */
+double plant_most_draw_w(const PlantDesign *design, double outside_c);

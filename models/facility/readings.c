@@ -1,0 +1,46 @@
+/* The facility's true state at this moment. */
+#include "models/facility/facility_state.h"
+
+FacilityReading facility_read(const Facility *facility) {
+    const Heat *heat = &facility->heat;
+    FacilityReading reading = {facility->meter_w,
+                               facility->meter_peak_w,
+                               .battery_share = meter_battery_j(facility) / facility->totals.first_battery_j,
+                               NAN,
+                               NAN,
+                               NAN,
+                               NAN,
+                               heat->outside_c,
+                               throttle_trend_s(facility)};
+    for (size_t index = 0; index < heat->halls; index++) {
+        const HallState *hall = &facility->halls[index];
+        reading.it_w += hall->load.it + (hall->lit ? hall->design->fabric_w : 0);
+        reading.generator_w += hall->source == SOURCE_GENERATOR ? hall->meter_w : 0;
+        reading.air_c = fmax(reading.air_c, hall->design->racks ? heat->plants[index].nodes_c[NODE_AIR] : NAN);
+        reading.water_c =
+            fmax(reading.water_c, hall->design->plant.flow_w_k > 0 ? heat->plants[index].nodes_c[NODE_SUPPLY] : NAN);
+    }
+    LIST_EACH (class, heat->classes) {
+        reading.supply_c = fmax(reading.supply_c, (*class)->zone->liquid ? (*class)->supply_c : NAN);
+        LIST_EACH (cohort, (*class)->cohorts)
+            reading.gpu_c = fmax(reading.gpu_c, cohort->count ? cohort->junction_c : NAN);
+    }
+    return reading;
+}
+
+RackReading facility_read_rack(const Facility *facility, uint32_t index) {
+    const Rack *rack = &facility->racks[index];
+    const Cohort *cohorts = facility->loops[rack->loop].class->cohorts.items;
+    const Slot *slots = rack_slots(facility, index);
+    RackReading reading = {0, -INFINITY};
+    for (uint32_t gpu = 0, gpus = zone_rack_gpus(rack->zone); gpu < gpus; gpu++) {
+        const Cohort *cohort = &cohorts[slots[gpu].cohort];
+        reading.power_w += cohort->slot_w;
+        reading.gpu_c = cohort->junction_c > reading.gpu_c ? cohort->junction_c : reading.gpu_c;
+    }
+    return reading;
+}
+
+double facility_hall_w(const Facility *facility, size_t hall) {
+    return facility->halls[hall].meter_w;
+}

@@ -1,0 +1,61 @@
+/* The scenario's keys for power and cooling. A hall's sections are laid over the top-level ones, which also hold the
+ * keys of the whole site. Sizes are 0 where they are left to be chosen. */
+#pragma once
+
+#include "models/facility/breaker.h"
+
+typedef enum { REDUNDANCY_N, REDUNDANCY_N_PLUS_1, REDUNDANCY_2N, REDUNDANCY_4_MAKES_3 } Redundancy;
+
+enum { MOST_FEEDS = 8 };
+
+typedef struct {
+    double capacity_w, gpu_cap_w, rack_cap_w;
+    Redundancy redundancy;
+    uint32_t feeds, shelves_per_rack, racks_per_busway, generators;
+    double feed_rating_w, busway_rating_w, generator_rating_w;
+    double busway_loss, ups_efficiency, ups_runtime_s, recharge_share, generator_start_s;
+} PowerSpec;
+
+typedef struct {
+    double floor_share, ramp_up_w_s, ramp_down_w_s;
+    double stored_j; /* NaN for the platform's */
+    double storage_efficiency;
+} SmoothingSpec;
+
+/* A limit of 0 is none. */
+typedef struct {
+    double swing_w, ramp_w_s, oscillation_w;
+    double ramp_window_s, lowest_hz, highest_hz;
+} UtilityLimits;
+
+typedef struct {
+    PowerSpec hall; /* first, so that the table can continue with its keys. Its capacity is the site's */
+    bool capping;
+    double transformer_efficiency, breaker_cooling_s, breaker_reset_s;
+    cJSON *smoothing_section, *limits_section, *main_points, *branch_points;
+    SmoothingSpec smoothing;
+    UtilityLimits limits;
+    TripCurve main_curve, branch_curve;
+} SitePowerSpec;
+
+typedef struct {
+    double supply_c, facility_supply_c; /* NaN if they are left to be chosen */
+    const char *cdu, *coolant;
+    uint32_t racks_per_cdu, pumps, spare_pumps, coolers, chillers;
+    double pipe_loss, water_transit_s, water_pump_share, cooler_approach_k, cooler_fan_share;
+    bool chill_water;
+    double chiller_rating_w, chiller_efficiency, chiller_lift_k, chiller_best_cop, chiller_restart_s;
+    double air_supply_c, air_limit_c, air_approach_k, air_warming_s, air_leak_k, air_fan_share;
+    double reuse_c, leak_detect_s;
+    uint32_t leaks_per_rack;
+} CoolingSpec;
+
+typedef struct {
+    CoolingSpec hall; /* likewise */
+    cJSON *weather;
+} SiteCoolingSpec;
+
+extern const Param power_params[], hall_power_params[], smoothing_params[];
+extern const Param cooling_params[], hall_cooling_params[];
+
+bool specs_read_site_power(Document *document, cJSON *section, SitePowerSpec *spec);

@@ -1,0 +1,44 @@
+/* The swing of power within a step, and what smooths it.
+ *
+ * Method:  each pipeline stage's step is cut into bins. The floor lifts its troughs; the ramp limits burn power on the
+ *          way down and hold work back on the way up; stored energy is a first-order filter, as slow as that energy
+ *          allows over the stage's whole swing. All replicas move together.
+ * Ignores: the ripple inside a pipeline task, which is not in step between GPUs.
+ * Checked: against a square wave worked out by hand, in tests/models/facility/swing_test.c. */
+#pragma once
+
+#include "models/facility/gpu_power.h"
+#include "models/facility/specs.h"
+
+/* The shares of each bin for which a stage computes and transfers. */
+typedef struct {
+    Doing doing;
+    uint32_t stages, bins;
+    double period_s;
+    float *computing, *transferring; /* [stage][bin] */
+} Profile;
+
+Profile profile_create(Doing doing, uint32_t stages, double period_s);
+void profile_destroy(Profile *profile);
+void profile_add(Profile *profile, uint32_t stage, double start_s, double end_s, double computing, double transferring);
+
+typedef enum { WAVE_RAW, WAVE_SMOOTHED, WAVES } Wave;
+
+/* Of a job's mean GPU. A zeroed one is flat. */
+typedef struct {
+    uint32_t bins;
+    double period_s;
+    double *watts[WAVES];
+    double peak_w;            /* that power.peak_w counts for it */
+    double ramp_w, storage_w; /* what smoothing adds to its mean */
+    double delay_s;           /* and to its period */
+} Waveform;
+
+Waveform swing_create(const Profile *profile, const GpuPower *gpu, PowerLevel level, const SmoothingSpec *smoothing,
+                      double stored_j);
+void swing_destroy(Waveform *waveform);
+
+/* The largest change within any window, over the window's length. */
+double swing_ramp_w_s(const Waveform *waveform, Wave wave, double window_s);
+/* Amplitude k, from 0 to bins / 2 - 1, is at k / period. For the caller to free. */
+double *swing_spectrum_w(const Waveform *waveform, Wave wave);

@@ -1,0 +1,262 @@
+/* What temperature does to GPUs.
+ *
+ * A GPU that reaches its throttle temperature drops to the level at which its job's work would hold it half the
+ * hysteresis below. It rises again only when more power would leave it the whole hysteresis below. One that reaches
+ * its shutdown temperature turns off, until it has cooled and could run. */
+#include "models/facility/facility_state.h"
+
+#define OVERSHOOT_K 0.005 /* that a step aims past a threshold */
+#define DRIFT_K 0.03      /* of a throttled GPU's inlet, between two looks */
+#define LONGEST_TREND_S 3600.0
+#define LONGEST_RIDE_S 86400.0
+
+typedef struct {
+    const Facility *facility;
+    const LoopClass *class;
+    const Cohort *cohort;
+} Subject;
+
+static double resting_c(Subject subject, double power_w) {
+    return heat_inlet_c(&subject.facility->heat, subject.class) + power_w / subject.cohort->plate_w_k;
+}
+
+static bool stays_below(Subject subject, uint32_t level, double limit_c) {
+    const JobLoad *job = &subject.facility->jobs.items[subject.cohort->key.holder];
+    const GpuPower *gpu = &subject.class->zone->gpu;
+    return resting_c(subject, fmin(gpu_power_busy_w(gpu, (PowerLevel)level),
+                                   gpu_power_unhindered_w(gpu, (PowerLevel)level, &job->work) +
+                                       job->waveform.ramp_w)) <= limit_c;
+}
+
+static PowerLevel holding_level(Subject subject, double limit_c) {
+    uint32_t holding = subject.class->zone->gpu.least_level, failing = FULL_LEVEL + 1;
+    while (failing - holding > 1) {
+        const uint32_t middle = (holding + failing) / 2;
+        *(stays_below(subject, middle, limit_c) ? &holding : &failing) = middle;
+    }
+    return (PowerLevel)holding;
+}
+
+static PowerLevel next_level(Subject subject) {
+    const Cohort *cohort = subject.cohort;
+    const Envelope *envelope = subject.class->zone->gpu.envelope;
+    const double aim_c = envelope->throttle_c - envelope->hysteresis_k / 2;
+    if (cohort->junction_c >= envelope->throttle_c)
+        return (PowerLevel)smaller(cohort->throttle, holding_level(subject, aim_c));
+    return cohort->throttle < FULL_LEVEL &&
+                   stays_below(subject, cohort->throttle + 1U, envelope->throttle_c - envelope->hysteresis_k)
+               ? holding_level(subject, aim_c)
+               : cohort->throttle;
+}
+
+/* Returns the first rack that holds some of the cohort, and turns them off or on if asked to. */
+static uint32_t visit(Facility *facility, const LoopClass *class, const Cohort *cohort, const bool *dark) {
+    const Zone *zone = class->zone;
+    const uint32_t wanted = (uint32_t)(cohort - class->cohorts.items);
+    uint32_t first = NO_INDEX;
+    for (uint32_t rack = zone_site_rack(zone); rack < zone_site_rack(zone) + zone->racks; rack++) {
+        const Slot *slots = rack_slots(facility, rack);
+        for (uint32_t gpu = 0; facility->loops[facility->racks[rack].loop].class == class && gpu < zone_rack_gpus(zone);
+             gpu++) {
+            if (slots[gpu].cohort != wanted)
+                continue;
+            first = smaller(first, rack);
+            worklist_add(&facility->dirty_racks, rack);
+            if (dark)
+                facility_darken(facility, rack, (GpuRange){gpu, 1}, DARK_HEAT, *dark);
+        }
+    }
+    return first;
+}
+
+/* What one round did, to be told once. */
+typedef struct {
+    uint32_t gpus, rack;
+    double clock;
+} Tally;
+
+enum { SLOWED, EASED, RELEASED, SHUT_DOWN, RESTARTED, OUTCOMES };
+
+static void count(Tally *tally, const Cohort *cohort, uint32_t rack, double clock) {
+    *tally = tally->gpus ? (Tally){tally->gpus + cohort->count, smaller(tally->rack, rack), fmin(tally->clock, clock)}
+                         : (Tally){cohort->count, rack, clock};
+}
+
+static void govern(Facility *facility, const LoopClass *class, Cohort *cohort, Tally *tallies) {
+    const GpuPower *gpu = &class->zone->gpu;
+    const Envelope *envelope = gpu->envelope;
+    const Subject subject = {facility, class, cohort};
+    if (cohort->key.state == GPU_OVERHEATED) {
+        if (cohort->junction_c <= envelope->restart_c &&
+            resting_c(subject, gpu_power_busy_w(gpu, 0)) < envelope->throttle_c)
+            count(&tallies[RESTARTED], cohort, visit(facility, class, cohort, &(bool){false}), 1);
+    } else if (cohort->key.state == GPU_ON && cohort->junction_c >= envelope->shutdown_c) {
+        count(&tallies[SHUT_DOWN], cohort, visit(facility, class, cohort, &(bool){true}), 0);
+    } else if (cohort->key.holder != NO_INDEX) {
+        const PowerLevel level = next_level(subject);
+        if (level != cohort->throttle)
+            count(&tallies[level < cohort->throttle ? SLOWED
+                           : level < FULL_LEVEL     ? EASED
+                                                    : RELEASED],
+                  cohort, visit(facility, class, cohort, NULL), gpu_power_clock(gpu, level));
+        cohort->throttle = level;
+    }
+}
+
+static void tell(Facility *facility, size_t outcome, const Tally *tally) {
+    const Label rack = label_format("rack%u", tally->rack), gpus = label_plural(tally->gpus, "GPU");
+    if (outcome == SLOWED)
+        facility_note(facility, FINDING_THROTTLE, 1 - tally->clock, rack.text,
+                      label_format("heat throttles %s to %s of their clock", gpus.text,
+                                   units_format(tally->clock, UNIT_SHARE).text)
+                          .text);
+    else if (outcome == SHUT_DOWN)
+        facility_note(facility, FINDING_SHUTDOWN, tally->gpus, rack.text,
+                      label_format("heat shuts down %s", gpus.text).text);
+    else if (outcome != EASED)
+        JOURNAL(facility->journal, facility->now, "cooled", rack.text,
+                label_format("%s %s", gpus.text, outcome == RELEASED ? "at full clock again" : "turned on again").text);
+}
+
+static double air_threshold_c(const HallState *hall) {
+    const CoolingSpec *spec = &hall->design->cooling;
+    return hall->too_warm ? (spec->air_limit_c + spec->air_supply_c) / 2 : spec->air_limit_c;
+}
+
+static bool guard_air(Facility *facility, uint32_t index) {
+    HallState *hall = &facility->halls[index];
+    const double air_c = facility->heat.plants[index].nodes_c[NODE_AIR];
+    if ((air_c >= air_threshold_c(hall)) == hall->too_warm)
+        return false;
+    hall->too_warm = !hall->too_warm;
+    LIST_EACH (zone, facility->design->zones)
+        for (uint32_t rack = 0; zone->hall == index && rack < zone->racks; rack++)
+            facility_darken(facility, zone_site_rack(zone) + rack, (GpuRange){0, zone_rack_gpus(zone)}, DARK_AIR,
+                            hall->too_warm);
+    if (hall->too_warm)
+        facility_note(facility, FINDING_AIR, 0, hall->design->name,
+                      label_format("the hall's air reaches %.0f C, and its racks turn off", air_c).text);
+    else
+        JOURNAL(facility->journal, facility->now, "cooled", hall->design->name, "its racks are turned on again");
+    return true;
+}
+
+bool throttle_act(Facility *facility) {
+    Tally tallies[OUTCOMES] = {{0}};
+    bool acted = false;
+    LIST_EACH (class, facility->heat.classes) {
+        const Envelope *envelope = (*class)->zone->gpu.envelope;
+        HallState *hall = &facility->halls[(*class)->zone->hall];
+        LIST_EACH (cohort, (*class)->cohorts) {
+            if (!cohort->count)
+                continue;
+            hall->gpu_max_c = cohort->junction_c > hall->gpu_max_c ? cohort->junction_c : hall->gpu_max_c;
+            if (cohort->junction_c >= envelope->throttle_c || cohort->throttle < FULL_LEVEL ||
+                cohort->key.state == GPU_OVERHEATED)
+                govern(facility, *class, cohort, tallies);
+        }
+        if ((*class)->zone->liquid && !((*class)->supply_c <= facility->totals.supply_max_c))
+            facility->totals.supply_max_c = (*class)->supply_c;
+    }
+    for (size_t outcome = 0; outcome < OUTCOMES; outcome++)
+        if (tallies[outcome].gpus) {
+            tell(facility, outcome, &tallies[outcome]);
+            acted = true;
+        }
+    for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
+        acted = guard_air(facility, hall) || acted;
+    return acted;
+}
+
+/* The earlier of `wait_s` and the time at which a straight line passes the threshold. */
+static double sooner_s(double wait_s, double from_c, double rate_k_s, double threshold_c) {
+    const double gap_k = fabs(threshold_c - from_c) + OVERSHOOT_K;
+    return (threshold_c - from_c) * rate_k_s > 0 && gap_k < wait_s * fabs(rate_k_s) ? gap_k / fabs(rate_k_s) : wait_s;
+}
+
+static double class_wait_s(const Heat *heat, const LoopClass *class, double wait_s) {
+    const Envelope *envelope = class->zone->gpu.envelope;
+    LIST_EACH (cohort, class->cohorts) {
+        const double junction_c = cohort->junction_c;
+        if (cohort->key.state == GPU_OVERHEATED)
+            wait_s = sooner_s(wait_s, junction_c, cohort->rate_k_s, envelope->restart_c);
+        else if (cohort->key.state == GPU_ON)
+            wait_s = sooner_s(wait_s, junction_c, cohort->rate_k_s,
+                              junction_c < envelope->throttle_c ? envelope->throttle_c : envelope->shutdown_c);
+        if (cohort->count && cohort->throttle < FULL_LEVEL)
+            wait_s = fmin(wait_s, DRIFT_K / fabs(heat_inlet_rate_k_s(heat, class)));
+    }
+    return wait_s;
+}
+
+double throttle_wait_s(const Facility *facility) {
+    const Heat *heat = &facility->heat;
+    double wait_s = INFINITY;
+    LIST_EACH (class, heat->classes)
+        wait_s = class_wait_s(heat, *class, wait_s);
+    for (size_t hall = 0; hall < heat->halls; hall++)
+        wait_s = sooner_s(wait_s, heat->plants[hall].nodes_c[NODE_AIR], heat->outputs[hall].air_rate_k_s,
+                          air_threshold_c(&facility->halls[hall]));
+    return wait_s;
+}
+
+/* A junction follows its inlet, one time constant behind. */
+static double cohort_trend_s(Subject subject) {
+    const Cohort *cohort = subject.cohort;
+    const Zone *zone = subject.class->zone;
+    const double limit_c = zone->gpu.envelope->throttle_c, heading_c = resting_c(subject, cohort->gpu_w),
+                 rise_k_s = heat_inlet_rate_k_s(&subject.facility->heat, subject.class);
+    if (cohort->throttle < FULL_LEVEL || cohort->junction_c >= limit_c)
+        return 0;
+    if (heading_c > limit_c)
+        return (limit_c - cohort->junction_c) / cohort->rate_k_s;
+    return rise_k_s > 0 ? (limit_c - heading_c) / rise_k_s + zone->gpu_j_k / cohort->plate_w_k : INFINITY;
+}
+
+double throttle_trend_s(const Facility *facility) {
+    double least_s = INFINITY;
+    LIST_EACH (class, facility->heat.classes)
+        LIST_EACH (cohort, (*class)->cohorts)
+            if (cohort->count && cohort->key.holder != NO_INDEX)
+                least_s = fmin(least_s, cohort_trend_s((Subject){facility, *class, cohort}));
+    return least_s <= LONGEST_TREND_S ? least_s : NAN;
+}
+
+static bool reaches_throttle(const LoopClass *class) {
+    LIST_EACH (cohort, class->cohorts)
+        if (cohort->count && cohort->key.state == GPU_ON && cohort->junction_c >= class->zone->gpu.envelope->throttle_c)
+            return true;
+    return false;
+}
+
+/* On a copy. Cut off from the facility water, a loop needs no plant. */
+static double ride_through_s(const Facility *facility, LoopClass class, bool pumps_stop) {
+    Zone zone = *class.zone;
+    Plant plant = facility->heat.plants[zone.hall];
+    LoopClass *only = &class;
+    Heat heat = {{&only, 1}, &plant, &(PlantOutput){0}, 1, facility->heat.outside_c};
+    zone.hall = 0;
+    class.zone = &zone;
+    class.cohorts.items = memory_copy(class.cohorts.items, class.cohorts.count, sizeof(Cohort));
+    class.hydraulics.exchanger_w_k = 0;
+    class.hydraulics.flow_w_k *= !pumps_stop;
+    LIST_EACH (cohort, class.cohorts)
+        cohort->plate_w_k *= !pumps_stop;
+    double time_s = 0;
+    while (time_s < LONGEST_RIDE_S && !reaches_throttle(&class)) {
+        const double step_s = class_wait_s(&heat, &class, heat_look(&heat));
+        heat_step(&heat, fmin(step_s, LONGEST_RIDE_S));
+        time_s += step_s;
+    }
+    free(class.cohorts.items);
+    free(heat.work);
+    return time_s < LONGEST_RIDE_S ? time_s : NAN;
+}
+
+double throttle_ride_through_s(const Facility *facility, bool pumps_stop) {
+    double least_s = NAN;
+    LIST_EACH (class, facility->heat.classes)
+        if ((*class)->zone->liquid)
+            least_s = fmin(least_s, ride_through_s(facility, **class, pumps_stop));
+    return least_s;
+}

@@ -1,0 +1,43 @@
+/* A synthetic load as the scenario describes it: a level that may step at given times, with spikes on top. */
+#pragma once
+
+#include "models/facility/swing.h"
+#include "sim/clock.h"
+
+typedef struct {
+    double at_s, load;
+} LoadStep;
+
+typedef struct {
+    double load;
+    cJSON *step_list, *spike_section;
+    const LoadStep *steps; /* in order; the document owns them */
+    size_t step_count;
+    double spike_every_s, spike_s, spike_load; /* the first is 0 without spikes */
+} Synthetic;
+
+extern const Param load_step_params[], spike_params[];
+
+/* Its keys, for the table of a `Type` that holds it as `member`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are names of fields */
+#define SYNTHETIC_PARAMS(Type, member)                                                                        \
+    {.key = "load",                                                                                           \
+     QUANTITY(Type, member.load, UNIT_SHARE, 0, 1),                                                           \
+     .fallback = "100%",                                                                                      \
+     .help = "Of a synthetic job: its GPUs' power, from idle at 0 to their cap at 100%, which is a burn-in"}, \
+        {.key = "steps",                                                                                      \
+         NESTED(PARAM_LIST, Type, member.step_list, load_step_params),                                        \
+         .absent = "none",                                                                                    \
+         .help = "Of a synthetic job: changes of its load"},                                                  \
+    {                                                                                                         \
+        .key = "spikes", NESTED(PARAM_SECTION, Type, member.spike_section, spike_params), .absent = "none",   \
+        .help = "Of a synthetic job: another load that all its GPUs take at regular times"                    \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Completes `synthetic`, whose keys have been read. */
+bool synthetic_resolve(Document *document, double duration_s, Synthetic *synthetic);
+/* The load from `now` on, and when it next changes. Times count from the start of the run. */
+double synthetic_load(const Synthetic *synthetic, TimeNs now, TimeNs *next);
+/* One period of its spikes, over its lowest level. */
+Profile synthetic_profile(const Synthetic *synthetic);
