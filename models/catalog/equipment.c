@@ -27,7 +27,7 @@ static const Param envelope_params[] = {
     {.key = "throttle", LIMIT(throttle_c), .help = "The junction temperature at which it slows its clock"},
     {.key = "hysteresis",
      QUANTITY(Envelope, hysteresis_k, UNIT_TEMPERATURE_DIFFERENCE, 0.5, 20),
-     .help = "How far below that it must be able to stay before it speeds up again"},
+     .help = "The width of the band about that in which a throttled GPU keeps its clock"},
     {.key = "shutdown", LIMIT(shutdown_c), .help = "The junction temperature at which it turns off"},
     {.key = "restart", LIMIT(restart_c), .help = "The one that it must cool to before it turns on again"},
     {.key = "junction_rise",

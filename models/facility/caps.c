@@ -2,8 +2,6 @@
  * highest level at which all those GPUs could compute at once, with the plant at rest under that heat. */
 #include "models/facility/facility_state.h"
 
-#define ROUNDING 1e-6
-
 static void add_cohort(RackLoad *load, const Zone *zone, double count, Draw draw, bool working) {
     const double slot_w = count * zone_slot_w(zone, draw.mean_w, working), host_w = slot_w - count * draw.mean_w,
                  host_water_w = zone->liquid_share * host_w,
@@ -32,13 +30,11 @@ static void price_cohort(const Facility *facility, const Zone *zone, Cohort *coh
     const Doing doing = job->activity.doing;
     Draw draw = gpu_power_draw(&zone->gpu, level, &job->activity);
     if (doing >= DOING_STEPS) {
-        const double busy_w = gpu_power_busy_w(&zone->gpu, level),
-                     wanted_w = job->waveform.ramp_w + job->waveform.storage_w;
-        const double share = draw.mean_w + wanted_w > busy_w && wanted_w > 0 ? (busy_w - draw.mean_w) / wanted_w : 1;
-        draw.mean_w += share * wanted_w;
+        const double room_w = gpu_power_busy_w(&zone->gpu, level) - draw.mean_w;
+        draw.mean_w += room_w * (job->waveform.ramp_share + job->waveform.storage_share);
         draw.peak_w = draw.peak_w > draw.mean_w ? draw.peak_w : draw.mean_w;
-        load->ramp += cohort->count * share * job->waveform.ramp_w * zone->conversion;
-        load->storage += cohort->count * share * job->waveform.storage_w * zone->conversion;
+        load->ramp += cohort->count * room_w * job->waveform.ramp_share * zone->conversion;
+        load->storage += cohort->count * room_w * job->waveform.storage_share * zone->conversion;
         load->excursion += cohort->count * excursion_w(zone, draw.peak_w);
     }
     add_cohort(load, zone, cohort->count, draw, doing != DOING_NOTHING);
@@ -61,7 +57,7 @@ bool caps_price(Facility *facility) {
             cohort->gpu_w = cohort->slot_w = 0;
             if (cohort->key.state == GPU_ON)
                 price_cohort(facility, class->zone, cohort, load);
-            if (class->loose || before_w_k == 0)
+            if (before_w_k == 0)
                 cohort->plate_w_k = heat_plate_w_k(class->zone, class->hydraulics.flow_share * cohort->key.plate);
             changed = changed || fabs(cohort->gpu_w - before_w) > 0.01 * before_w || cohort->plate_w_k != before_w_k;
         }
@@ -95,7 +91,7 @@ static double hall_budget_w(const Facility *facility, size_t index, PowerLevel l
     plant.powered = true;
     plant.chiller_w = design->cooling.chillers * design->cooling.chiller_rating_w;
     return critical_w * design_meter_factor(facility->design, design) +
-           plant_rest(&plant, facility->heat.outside_c, load.water,
+           plant_rest(&plant, facility->budget_outside_c, load.water,
                       critical_w * (1 + design->power.busway_loss) - load.water)
                    .draw_w /
                facility->design->power.transformer_efficiency;
@@ -181,8 +177,7 @@ static PowerLevel rack_level(const Facility *facility, uint32_t index) {
         return FULL_LEVEL;
     const double busy_w =
         (limit_w - idle * zone_slot_w(zone, zone->gpu.idle_w, false)) / held / zone->conversion - zone->host_w;
-    return (PowerLevel)fmin(FULL_LEVEL,
-                            fmax(zone->gpu.least_level, floor(busy_w / zone->gpu.cap_w * FULL_LEVEL + ROUNDING)));
+    return gpu_power_level(&zone->gpu, busy_w);
 }
 
 static void sort_gpus(Facility *facility, uint32_t index) {

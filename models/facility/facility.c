@@ -12,6 +12,7 @@ static void on_hour(void *owner, uint32_t hour) {
     Facility *facility = owner;
     const Weather *weather = &facility->design->weather;
     facility->heat.outside_c = weather_at_c(weather, hour);
+    facility->budget_outside_c = fmax(facility->heat.outside_c, weather_at_c(weather, hour - (hour > 0)));
     facility->budget_changed = true;
     if (weather->hours_c.count > 1)
         queue_schedule(facility->queue,
@@ -244,14 +245,22 @@ void facility_settle_heat(Facility *facility) {
 }
 
 static void show(Facility *facility, TimeNs start, FacilityWatch watch) {
-    const double seconds = clock_seconds(facility->now - start);
-    for (TimeNs from = start, until; from < facility->now; from = until) {
-        until = from - from % watch.grain + watch.grain;
-        until = until < facility->now && !facility->heat.resting ? until : facility->now;
-        heat_show(&facility->heat, seconds, (clock_seconds(from - start) + clock_seconds(until - from) / 2) / seconds);
-        watch.see(watch.watcher, from, until);
+    Heat *heat = &facility->heat;
+    const TimeNs now = facility->now;
+    const double seconds = clock_seconds(now - start);
+    bool sampled = false;
+    for (TimeNs bin = start - start % watch.grain; bin < now && !(sampled && heat->resting); bin += watch.grain) {
+        const TimeNs end = bin + watch.grain < watch.end ? bin + watch.grain : watch.end,
+                     middle = bin + (end - bin) / 2, from = bin > start ? bin : start, until = end < now ? end : now;
+        heat_show(heat, seconds, (clock_seconds(from - start) + clock_seconds(until - from) / 2) / seconds);
+        watch.see_stretch(watch.watcher, from);
+        if (middle < from || middle >= until)
+            continue;
+        heat_show(heat, seconds, clock_seconds(middle - start) / seconds);
+        watch.see_bin(watch.watcher, bin);
+        sampled = true;
     }
-    heat_show(&facility->heat, seconds, 1);
+    heat_show(heat, seconds, 1);
 }
 
 TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
@@ -264,7 +273,7 @@ TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
         facility->now = reach < until ? reach : until;
 
         heat_step(&facility->heat, clock_seconds(facility->now - from));
-        if (watch.see)
+        if (watch.watcher)
             show(facility, from, watch);
         facility->heat.calm_steps += facility->now == reach;
         if (meter_accrue(facility, clock_seconds(facility->now - from)))

@@ -14,12 +14,13 @@
 
 typedef struct Facility Facility;
 
-/* Hears of each stretch of time, cut at the multiples of `grain` unless all is at rest. It may read the facility, which
- * is then as in the middle of the stretch. */
+/* Its functions may read the facility, and change nothing. Time is cut into bins of `grain`, the last of which ends at
+ * `end`. While all is at rest, it hears only of the first. */
 typedef struct {
-    void (*see)(void *watcher, TimeNs from, TimeNs until);
+    void (*see_stretch)(void *watcher, TimeNs from); /* for each part of a step in one bin, as in its middle */
+    void (*see_bin)(void *watcher, TimeNs from);     /* as in the middle of the bin */
     void *watcher;
-    TimeNs grain;
+    TimeNs grain, end;
 } FacilityWatch;
 
 /* The design must outlive it. */

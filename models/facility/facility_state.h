@@ -123,6 +123,7 @@ struct Facility {
     LIST(JobLoad) jobs;
     Worklist dirty_racks;
     bool started, budget_changed;
+    double budget_outside_c;      /* the warmer of this hour and the last, whose heat is still in the water */
     double input_w;               /* of the UPSs on the utility, at the last settling */
     double meter_w, meter_peak_w; /* from the utility */
     Finding findings[FINDINGS];

@@ -12,7 +12,7 @@ GpuPower gpu_power_create(const Platform *platform, const Envelope *envelope, do
                       cap_w,
                       fmin(platform->gpu_idle_power_w, least_w),
                       floor_share * limit_w,
-                      (PowerLevel)fmin(FULL_LEVEL, ceil(FULL_LEVEL * least_w / cap_w - 1e-9)),
+                      (PowerLevel)ceil(FULL_LEVEL * envelope->least_share - 1e-9),
                       NEW(double, FULL_LEVEL + 1)};
 }
 
@@ -37,7 +37,13 @@ double gpu_power_clock_at(const Envelope *envelope, double cap_share) {
 }
 
 double gpu_power_busy_w(const GpuPower *gpu, PowerLevel level) {
-    return gpu->cap_w * (level > gpu->least_level ? level : gpu->least_level) / FULL_LEVEL;
+    const double busy_w = gpu->limit_w * (level > gpu->least_level ? level : gpu->least_level) / FULL_LEVEL;
+    return busy_w < gpu->cap_w ? busy_w : gpu->cap_w;
+}
+
+PowerLevel gpu_power_level(const GpuPower *gpu, double busy_w) {
+    const double level = floor(busy_w / gpu->limit_w * FULL_LEVEL + 1e-6);
+    return busy_w >= gpu->cap_w * (1 - 1e-9) ? FULL_LEVEL : (PowerLevel)fmax(gpu->least_level, level);
 }
 
 double gpu_power_clock(const GpuPower *gpu, PowerLevel level) {

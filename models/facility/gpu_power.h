@@ -1,7 +1,7 @@
 /* What a GPU draws for what it does, and the clock that a limit on its power leaves it.
  *
  * Method:  busy power is a curve of the clock, fitted to measured caps. Caps and throttling both choose a level, which
- *          is a share of the configured cap. Within a step the GPU computes, transfers or waits, each at its own power.
+ *          is a share of the GPU's limit. Within a step the GPU computes, transfers or waits, each at its own power.
  * Ignores: leakage that grows with temperature, and differences between kernels and between chips.
  * Checked: against measured caps by `make validate`, and in tests/models/facility/power_test.c. */
 #pragma once
@@ -41,6 +41,8 @@ void gpu_power_destroy(GpuPower *gpu);
 double gpu_power_clock_at(const Envelope *envelope, double cap_share);
 double gpu_power_clock(const GpuPower *gpu, PowerLevel level);
 double gpu_power_busy_w(const GpuPower *gpu, PowerLevel level);
+/* The highest within that power; FULL_LEVEL if the configured cap is. */
+PowerLevel gpu_power_level(const GpuPower *gpu, double busy_w);
 
 /* Over a stretch in which it computes and transfers for these shares of the time. */
 Draw gpu_power_mix(const GpuPower *gpu, PowerLevel level, Doing doing, double computing, double transferring);

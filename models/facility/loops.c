@@ -87,8 +87,12 @@ void loops_operate(Facility *facility, uint32_t index) {
             faults.pumps_up += equipment_health(facility, PART_PUMP, cdu + pump) > 0;
         hydraulics = cdu_operate(&zone->loop, loop->class->racks, faults);
     }
-    if (!same_hydraulics(&hydraulics, &loop->class->hydraulics))
-        single_out(facility, loop)->hydraulics = hydraulics;
+    if (same_hydraulics(&hydraulics, &loop->class->hydraulics))
+        return;
+    LoopClass *class = single_out(facility, loop);
+    class->hydraulics = hydraulics;
+    LIST_EACH (cohort, class->cohorts)
+        cohort->plate_w_k = 0; /* to be priced again */
 }
 
 static bool same_key(const CohortKey *a, const CohortKey *b) {

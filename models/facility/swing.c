@@ -63,7 +63,9 @@ static double limit_ramps(const Stage *stage, double *burnt_w) {
             *burnt_w += (power_w - wanted_w) / stage->bins;
         else
             delay_s += stage->bin_s * stage->computing[bin] *
-                       (1 - gpu_power_clock(stage->gpu, (PowerLevel)lround(stage->level * power_w / wanted_w)) /
+                       (1 - gpu_power_clock(stage->gpu,
+                                            gpu_power_level(stage->gpu, gpu_power_busy_w(stage->gpu, stage->level) *
+                                                                            power_w / wanted_w)) /
                                 gpu_power_clock(stage->gpu, stage->level));
     }
     return delay_s;
@@ -92,7 +94,7 @@ Waveform swing_create(const Profile *profile, const GpuPower *gpu, PowerLevel le
     const uint32_t bins = profile->bins;
     Waveform waveform = {bins, profile->period_s, {NEW(double, bins), NEW(double, bins)}};
     Stage stage = {gpu, level, smoothing, bins, profile->period_s / bins, .watts = NEW(double, bins)};
-    double burnt_w = 0, given_w = 0;
+    double burnt_w = 0, given_w = 0, room_w = 1e-9;
     for (size_t first = 0; first < (size_t)profile->stages * bins; first += bins) {
         stage.computing = profile->computing + first;
         for (uint32_t bin = 0; bin < bins; bin++) {
@@ -100,6 +102,7 @@ Waveform swing_create(const Profile *profile, const GpuPower *gpu, PowerLevel le
             const Draw draw = gpu_power_mix(gpu, level, profile->doing, computing,
                                             fmin(1 - computing, profile->transferring[first + bin]));
             stage.watts[bin] = draw.mean_w;
+            room_w += (gpu_power_busy_w(gpu, level) - draw.mean_w) / bins;
             waveform.watts[WAVE_RAW][bin] += (draw.mean_w - draw.floor_w) / profile->stages;
             waveform.peak_w = fmax(waveform.peak_w, draw.peak_w);
         }
@@ -109,8 +112,8 @@ Waveform swing_create(const Profile *profile, const GpuPower *gpu, PowerLevel le
         for (uint32_t bin = 0; bin < bins; bin++)
             waveform.watts[WAVE_SMOOTHED][bin] += stage.watts[bin] / profile->stages;
     }
-    waveform.ramp_w = burnt_w / profile->stages;
-    waveform.storage_w = given_w / profile->stages * (1 / smoothing->storage_efficiency - 1);
+    waveform.ramp_share = fmin(1, burnt_w / room_w);
+    waveform.storage_share = fmin(1 - waveform.ramp_share, given_w * (1 / smoothing->storage_efficiency - 1) / room_w);
     free(stage.watts);
     return waveform;
 }

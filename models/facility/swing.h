@@ -29,9 +29,9 @@ typedef struct {
     uint32_t bins;
     double period_s;
     double *watts[WAVES];
-    double peak_w;            /* that power.peak_w counts for it */
-    double ramp_w, storage_w; /* what smoothing adds to its mean */
-    double delay_s;           /* and to its period */
+    double peak_w;                    /* that power.peak_w counts for it */
+    double ramp_share, storage_share; /* what smoothing adds to its mean, as shares of the way up to its busy power */
+    double delay_s;                   /* and what it adds to the period */
 } Waveform;
 
 Waveform swing_create(const Profile *profile, const GpuPower *gpu, PowerLevel level, const SmoothingSpec *smoothing,

@@ -1,8 +1,8 @@
 /* What temperature does to GPUs.
  *
- * A GPU that reaches its throttle temperature drops to the level at which its job's work would hold it half the
- * hysteresis below. It rises again only when more power would leave it the whole hysteresis below. One that reaches
- * its shutdown temperature turns off, until it has cooled and could run. */
+ * A GPU that reaches its throttle temperature drops to the level at which its job's work would hold it there. That
+ * level stands while it stays within half the hysteresis, either way. One that reaches its shutdown temperature turns
+ * off, until it has cooled and could run. */
 #include "models/facility/facility_state.h"
 
 #define OVERSHOOT_K 0.005 /* that a step aims past a threshold */
@@ -23,29 +23,35 @@ static double resting_c(Subject subject, double power_w) {
 static bool stays_below(Subject subject, uint32_t level, double limit_c) {
     const JobLoad *job = &subject.facility->jobs.items[subject.cohort->key.holder];
     const GpuPower *gpu = &subject.class->zone->gpu;
-    return resting_c(subject, fmin(gpu_power_busy_w(gpu, (PowerLevel)level),
-                                   gpu_power_unhindered_w(gpu, (PowerLevel)level, &job->work) +
-                                       job->waveform.ramp_w)) <= limit_c;
+    const double mean_w = gpu_power_unhindered_w(gpu, (PowerLevel)level, &job->work);
+    return resting_c(subject, mean_w + (job->waveform.ramp_share + job->waveform.storage_share) *
+                                           (gpu_power_busy_w(gpu, (PowerLevel)level) - mean_w)) < limit_c;
 }
 
-static PowerLevel holding_level(Subject subject, double limit_c) {
-    uint32_t holding = subject.class->zone->gpu.least_level, failing = FULL_LEVEL + 1;
-    while (failing - holding > 1) {
-        const uint32_t middle = (holding + failing) / 2;
-        *(stays_below(subject, middle, limit_c) ? &holding : &failing) = middle;
+/* Rounded up, so that no cap which would keep it cool leaves it faster. */
+static PowerLevel holding_level(Subject subject) {
+    const GpuPower *gpu = &subject.class->zone->gpu;
+    uint32_t below = gpu->least_level - 1U, holding = FULL_LEVEL;
+    while (holding - below > 1) {
+        const uint32_t middle = (below + holding) / 2;
+        *(stays_below(subject, middle, gpu->envelope->throttle_c) ? &below : &holding) = middle;
     }
-    return (PowerLevel)holding;
+    return gpu_power_level(gpu, gpu_power_busy_w(gpu, (PowerLevel)holding));
+}
+
+/* At which it slows down, or slows down further. */
+static double threshold_c(const Cohort *cohort, const Envelope *envelope) {
+    return envelope->throttle_c + (cohort->throttle < FULL_LEVEL ? envelope->hysteresis_k / 2 : 0);
 }
 
 static PowerLevel next_level(Subject subject) {
     const Cohort *cohort = subject.cohort;
     const Envelope *envelope = subject.class->zone->gpu.envelope;
-    const double aim_c = envelope->throttle_c - envelope->hysteresis_k / 2;
-    if (cohort->junction_c >= envelope->throttle_c)
-        return (PowerLevel)smaller(cohort->throttle, holding_level(subject, aim_c));
+    if (cohort->junction_c >= threshold_c(cohort, envelope))
+        return (PowerLevel)smaller(cohort->throttle, holding_level(subject));
     return cohort->throttle < FULL_LEVEL &&
-                   stays_below(subject, cohort->throttle + 1U, envelope->throttle_c - envelope->hysteresis_k)
-               ? holding_level(subject, aim_c)
+                   stays_below(subject, cohort->throttle, envelope->throttle_c - envelope->hysteresis_k / 2)
+               ? holding_level(subject)
                : cohort->throttle;
 }
 
@@ -182,7 +188,8 @@ static double class_wait_s(const Heat *heat, const LoopClass *class, double wait
             wait_s = sooner_s(wait_s, junction_c, cohort->rate_k_s, envelope->restart_c);
         else if (cohort->key.state == GPU_ON)
             wait_s = sooner_s(wait_s, junction_c, cohort->rate_k_s,
-                              junction_c < envelope->throttle_c ? envelope->throttle_c : envelope->shutdown_c);
+                              junction_c < threshold_c(cohort, envelope) ? threshold_c(cohort, envelope)
+                                                                         : envelope->shutdown_c);
         if (cohort->count && cohort->throttle < FULL_LEVEL)
             wait_s = fmin(wait_s, DRIFT_K / fabs(heat_inlet_rate_k_s(heat, class)));
     }

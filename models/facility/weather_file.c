@@ -176,6 +176,8 @@ bool weather_read_file(const char *path, Weather *weather, Error *error) {
     Reader reader = {weather, true, true, EPW_DRY_BULB, EPW_HOUR, EPW_MONTH, EPW_DAY, SIZE_MAX, 'C'};
     if (line == lines.count) {
         line = sheet_find_header(&lines, is_table_header);
+        for (size_t later = line + 1; later < lines.count && !isdigit((unsigned char)*lines.items[later]); later++)
+            line = is_table_header(lines.items[later]) ? later : line; /* what came before was a title */
         reader = (Reader){weather, .order = dates_guess_order(&lines)};
     }
     good = good && (line < lines.count || error_set(error,

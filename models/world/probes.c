@@ -68,7 +68,7 @@ struct Probes {
     Recorder *recorder;
     Axis hall_axis, job_axis, rack_axis;
     const char **hall_names, **job_names;
-    size_t next_bin; /* whose racks are to be sampled */
+
     Worklist racks;  /* of one pool */
     double **lost_s; /* for each pool and GPU: the time that slowness will cost by the end, if nothing more changes */
     bool sampled;
@@ -195,22 +195,16 @@ void probes_sample(Probes *probes) {
 }
 
 /* Every rack's power changes with every pause of a job, so racks are sampled once in each bin. */
-static void sample_heat_map(Probes *probes, TimeNs until) {
-    Recorder *recorder = probes->recorder;
-    const TimeNs start = (TimeNs)probes->next_bin * recorder->resolution;
-    for (TimeNs from = start; from < recorder->duration; from += recorder->resolution, probes->next_bin++) {
-        const TimeNs left = recorder->duration - from;
-        if (from + (left < recorder->resolution ? left : recorder->resolution) / 2 >= until)
-            return;
-        for (uint32_t rack = 0; from == start && rack < probes->world->cluster->racks; rack++) {
-            const RackReading reading = facility_read_rack(probes->world->facility, rack);
-            recorder_set(recorder, (SeriesId){RACK_POWER}, rack, (Signal){from, reading.power_w});
-            recorder_set(recorder, (SeriesId){RACK_GPU_C}, rack, (Signal){from, reading.gpu_c});
-        }
+static void see_racks(void *watcher, TimeNs from) {
+    const Probes *probes = watcher;
+    for (uint32_t rack = 0; rack < probes->world->cluster->racks; rack++) {
+        const RackReading reading = facility_read_rack(probes->world->facility, rack);
+        recorder_set(probes->recorder, (SeriesId){RACK_POWER}, rack, (Signal){from, reading.power_w});
+        recorder_set(probes->recorder, (SeriesId){RACK_GPU_C}, rack, (Signal){from, reading.gpu_c});
     }
 }
 
-static void see_facility(void *watcher, TimeNs from, TimeNs until) {
+static void see_facility(void *watcher, TimeNs from) {
     Probes *probes = watcher;
     const Facility *facility = probes->world->facility;
     const FacilityReading now = facility_read(facility);
@@ -222,11 +216,12 @@ static void see_facility(void *watcher, TimeNs from, TimeNs until) {
         recorder_set(probes->recorder, (SeriesId){series}, 0, (Signal){from, values[series]});
     for (size_t hall = 0; hall < probes->hall_axis.count; hall++)
         recorder_set(probes->recorder, (SeriesId){HALL_POWER}, hall, (Signal){from, facility_hall_w(facility, hall)});
-    sample_heat_map(probes, until);
 }
 
 FacilityWatch probes_watch(Probes *probes) {
-    return probes ? (FacilityWatch){see_facility, probes, probes->recorder->resolution} : (FacilityWatch){0};
+    return probes ? (FacilityWatch){see_facility, see_racks, probes, probes->recorder->resolution,
+                                    probes->recorder->duration}
+                  : (FacilityWatch){0};
 }
 
 const Recorder *probes_finish(Probes *probes) {

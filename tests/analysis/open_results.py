@@ -27,6 +27,8 @@ def check_series(folder: Path) -> None:
             assert data["time"].attrs["units"] == "s"
             assert all("units" in variable.attrs for variable in data.values())
             assert (abs(data["rack_gpus_up"].sum("rack") - data["gpus_up"]) < 1e-6).all()
+            assert math.isclose(float(data["power"].mean()), summary["power"]["mean_w"], rel_tol=1e-3)
+            assert list(data["hall"].values) == list(summary["halls"])
             for name, job in summary["jobs"].items():
                 assert math.isclose(float(data["job_tokens"].sel(job=name)[-1]), job["tokens"], rel_tol=0.01)
 

@@ -38,6 +38,24 @@ TEST(the_report_draws_every_section_and_keeps_names_as_text) {
     shell_destroy(&shell);
 }
 
+TEST(the_report_shows_heat_and_power_with_a_synthetic_job_beside) {
+    Shell shell = shell_create();
+    const Outcome page = render(
+        &shell, "\"$ROOT\"/scenarios/cooling-loss.json --set 'jobs.burn={\"kind\": \"synthetic\", \"gpus\": \"all\"}'");
+    const char *const expected[] = {"heat throttles",
+                                    "Synthetic load on 64 GPUs",
+                                    "Time left before throttling",
+                                    "Coolant supply",
+                                    "<h2>Halls",
+                                    "title=\"rack7: ",
+                                    "Spectrum",
+                                    "<h2>Provenance"};
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        EXPECT_CONTAINS(page.out, expected[i]);
+    EXPECT(!strstr(page.out, "NaN") && !strstr(page.out, "undefined") && !strstr(page.err, "CONSOLE"));
+    shell_destroy(&shell);
+}
+
 TEST(a_cluster_without_jobs_has_a_report_too) {
     Shell shell = shell_create();
     shell_write(&shell, "s.json", "{'cluster': {'platform': 'hgx-h100', 'racks': 1}}");

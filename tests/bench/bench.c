@@ -15,6 +15,9 @@ typedef struct {
 } Command;
 
 #define FULL_SIZE "\"$ROOT\"/scenarios/full-size.json"
+#define WATER_LOSS(target)                                                                                 \
+    " --set 'faults.events=[{\"at\": \"10 min\", \"kind\": \"facility_water_loss\", \"target\": \"" target \
+    "\", \"for\": \"8 min\"}]'"
 #define GIB " -b 1G -e 1G --op "
 
 static const Command commands[] = {
@@ -23,6 +26,9 @@ static const Command commands[] = {
     {"129,024 GPUs, one job", "run \"$ROOT\"/scenarios/full-size.json", 1, 1e9},
     {"  with the result folder", "run \"$ROOT\"/scenarios/full-size.json --out large", 0, 0},
     {"  under ECMP", "run " FULL_SIZE " --set fabric.routing=ecmp", 0, 0},
+    {"  an hour in which a CDU loses its water", "run " FULL_SIZE " --set duration=1h" WATER_LOSS("cdu0"), 3, 0},
+    {"  an hour in which every CDU does", "run " FULL_SIZE " --set duration=1h" WATER_LOSS("cdu*"), 3, 0},
+    {"  a year of hourly weather", "run " FULL_SIZE " --set duration=365d --set cooling.weather=hot", 10, 0},
     {"Layouts of Llama 405B on 4,096 GPUs",
      "layouts \"$ROOT\"/scenarios/tray-failure.json --set cluster.racks=64 --set jobs.pretrain.gpus=4096 --set "
      "jobs.pretrain.global_batch=2048 --set jobs.pretrain.model=llama3.1-405b",

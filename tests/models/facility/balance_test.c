@@ -32,7 +32,7 @@ static const char *random_overrides(Arena *arena, uint64_t seed, int faults) {
                                            {"'leak'", "wet/rack*/tray*"},
                                            {"'gpu_slow', 'speed': 0.6", "rack*/tray*/gpu*"}};
     static const char *const designs[] = {
-        "power.redundancy=N",        "power.generators=0",
+        "power.redundancy=N",        "power.generator_start=8 min",
         "power.capacity=550 kW",     "power.smoothing={'floor': 0.6, 'ramp_down': '500 W/s'}",
         "cooling.chill_water=false", "power.shelves_per_rack=6",
         "power.feed_rating=300 kW"};
@@ -90,10 +90,14 @@ static double worst_gap_k(const SiteRun *fast, const SiteRun *twin) {
     static const char *const keys[] = {"gpu_temperature", "supply_temperature", "water_temperature", "air_temperature"};
     double worst_k =
         fabs(json_number(fast->summary, "cooling.gpu_max_c") - json_number(twin->summary, "cooling.gpu_max_c"));
-    for (int time_s = 0; time_s < 3600; time_s += 5)
+    for (int time_s = 0; time_s < 3600; time_s += 5) {
+        for (size_t rack = 0; rack < 5; rack++)
+            worst_k = fmax(worst_k, fabs(site_series(fast, "rack_gpu_temperature", rack, time_s) -
+                                         site_series(twin, "rack_gpu_temperature", rack, time_s)));
         for (size_t i = 0; i < COUNT_OF(keys); i++)
             worst_k =
                 fmax(worst_k, fabs(site_series(fast, keys[i], 0, time_s) - site_series(twin, keys[i], 0, time_s)));
+    }
     return worst_k;
 }
 

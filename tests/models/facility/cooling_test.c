@@ -80,7 +80,7 @@ TEST(a_hot_loop_slows_the_whole_job_and_the_healthy_racks_draw_less) {
     EXPECT(site_series(&run, "rack_power", 7, 1070) < 0.8 * site_series(&run, "rack_power", 7, 300));
     EXPECT(site_series(&run, "rack_gpu_temperature", 7, 1070) < site_series(&run, "rack_gpu_temperature", 7, 300));
     EXPECT(site_series(&run, "rack_gpu_temperature", 0, 1070) > 85 &&
-           json_number(run.summary, "cooling.gpu_max_c") < 87.1);
+           json_number(run.summary, "cooling.gpu_max_c") < 88.1);
     EXPECT_NEAR(json_number(job, "lost_s.thermal") + json_number(job, "credited_s"), 3600, 1e-12);
     EXPECT_NEAR(site_series(&run, "job_step_time", 0, 3000), json_number(job, "nominal_step_time_s"), 1e-12);
     EXPECT_NEAR(site_series(&run, "time_to_throttle", 0, 700),

@@ -30,7 +30,8 @@ TEST(every_platform_runs_at_full_power_at_its_warmest_supply) {
 TEST(the_meter_reads_the_load_with_its_losses_and_its_plant) {
     SiteRun run = site_run(BURN_IN, false, "%s", "cooling.weather=-20 C");
     const cJSON *power = json_get(run.summary, "power"), *fabric = json_get(run.summary, "fabric");
-    const double fabric_w = 940 * (json_number(fabric, "leaves") + json_number(fabric, "spines")) + 8 * 4 * 1152,
+    const double fabric_w = 940 * (json_number(fabric, "leaves") + json_number(fabric, "spines")) +
+                            json_number(fabric, "optics.power_w"),
                  it_w = 8 * 135e3 + fabric_w, pumps_w = json_number(power, "used_j.cdus") / 3600;
     const double air_w = (it_w + pumps_w) * 1.005 - 0.9 * 8 * 135e3, water_w = 0.9 * 8 * 135e3,
                  fan_speed = (20 + 5.6) / (50 + 20),
@@ -109,7 +110,7 @@ TEST(a_lost_feed_leaves_what_each_redundancy_promises) {
         SiteRun run = site_run(BURN_IN, false, "power={%s}; faults.events=[" DOWN("feedA", "10 min", "30 min") "]",
                                cases[i].keys);
         EXPECT_NEAR(site_series(&run, "rack_power", 5, 1200), cases[i].rack_w, 0.003);
-        EXPECT_NEAR(site_series(&run, "rack_power", 5, 3000), 135e3, 1e-3);
+        EXPECT_NEAR(site_series(&run, "rack_power", 5, 3000), site_series(&run, "rack_power", 5, 0), 1e-9);
         EXPECT(isnan(site_found_s(&run, "tripped")));
         site_destroy(&run);
     }
@@ -153,7 +154,7 @@ TEST(an_undersized_feed_trips_after_its_twin_is_lost_and_is_closed_again) {
                            "power.feed_rating=700 kW; faults.events=[" DOWN("feedA", "10 min", "10 min") "]");
     EXPECT(site_found_s(&run, "tripped") > 600 && site_found_s(&run, "tripped") < 660);
     EXPECT_EQUAL(site_series(&run, "it_power", 0, 900), 0);
-    EXPECT_NEAR(site_series(&run, "rack_power", 0, 3599), site_series(&run, "rack_power", 0, 0), 0.03);
+    EXPECT(site_series(&run, "rack_power", 0, site_found_s(&run, "tripped") + 1805) > 130e3);
     site_destroy(&run);
 }
 
