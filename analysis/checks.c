@@ -17,9 +17,10 @@ static const Comparison comparisons[] = {
 };
 
 /* Each command produces only some of these. */
-static const char *const sections[] = {"cluster.", "pools.", "fabric.",  "jobs.", "faults.", "telemetry.", "power.",
-                                       "cooling.", "halls.", "layouts.", "rows.", "rows[",   "phases.",    "drill."};
-static const char *const unmodelled[] = {"bringup.", "spread."};
+static const char *const sections[] = {"cluster.", "pools.",   "fabric.", "jobs.",   "faults.",  "telemetry.",
+                                       "power.",   "cooling.", "halls.",  "causes.", "repairs.", "maintenance.",
+                                       "spread.",  "layouts.", "rows.",   "rows[",   "phases.",  "drill."};
+static const char *const unmodelled[] = {"bringup."};
 
 typedef struct {
     const char *text, *path;
@@ -79,6 +80,10 @@ static bool is_value(const cJSON *node) {
 
 /* Keys that no metric describes carry their unit as a suffix. */
 static Unit unit_of(const char *path) {
+    if (text_starts_with(path, "spread.") && !text_ends_with(path, ".nulls"))
+        return unit_of(
+            label_format("%.*s", (int)(strrchr(path, '.') - path) - (int)strlen("spread."), path + strlen("spread."))
+                .text);
     const Metric *metric = summary_metric(path);
     if (metric)
         return metric->unit;

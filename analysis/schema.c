@@ -58,7 +58,7 @@ static cJSON *describe_quantity(const Param *param) {
     cJSON *schema = param->unit <= UNIT_SHARE
                         ? bounded(typed("number", "string", random), param)
                         : with(typed("string", random, NULL), "pattern", cJSON_CreateString(QUANTITY_PATTERN));
-    return schema;
+    return param->word ? any_of(schema, one_of_words((const char *const[]){param->word, NULL})) : schema;
 }
 
 static cJSON *describe_value(const Param *param) {

@@ -5,12 +5,15 @@
 #include "analysis/results/folder.h"
 #include "analysis/results/gpu_file.h"
 #include "analysis/results/link_file.h"
+#include "analysis/results/runs_file.h"
 #include "analysis/results/series_file.h"
 #include "analysis/results/swing_file.h"
 #include "analysis/results/trace_file.h"
+#include "models/operations/job_result.h"
 #include "models/world/forecast.h"
 #include "models/world/probes.h"
 #include "models/world/summary.h"
+#include "sim/dates.h"
 #include "sim/extends.h"
 #include "sim/files.h"
 
@@ -34,6 +37,8 @@ static bool prepare_run(Study *study) {
     if (solving != STUDY_DONE)
         return document_reject(study->document, NULL, "%s", error.text);
     cJSON *outline = summary_create(study->world);
+    study->samples = samples_create(outline, study->world->scenario.runs);
+    spread_write(&study->samples, outline);
     study->checks = checks_create(study->document, study->world->scenario.checks, outline);
     cJSON_Delete(outline);
     return study->checks && forecast_check(study->document, study->world, study->request.out != NULL);
@@ -52,24 +57,68 @@ Study study_create(StudyRequest request) {
 void study_destroy(Study *study) {
     cJSON_Delete(study->summary);
     checks_destroy(study->checks);
+    samples_destroy(&study->samples);
     world_destroy(study->world);
     document_destroy(study->document);
 }
 
-static bool may_go_on(const Study *study, StudyProgress progress, Error *error) {
-    const double share_done = (double)queue_now(study->world->queue) / (double)study->world->duration;
-    return !progress.report || progress.report(progress.listener, share_done) ||
-           error_set(error, "interrupted\nno results were written or changed");
+static bool give_up(Error *error) {
+    return error_set(error, "interrupted\nno results were written or changed");
+}
+
+/* The texts and the series come from the first run, so once another has finished, the first is seen through. */
+static bool run_first(Study *study, Replicates *replicates, StudyProgress progress, Error *error) {
+    for (bool more = true; more;) {
+        more = world_step(study->world);
+        if (study_solver_outcome(study->world, error) != STUDY_DONE)
+            return false;
+        if (!replicates_report(replicates, study->world, progress) && !replicates_any_finished(replicates))
+            return give_up(error);
+    }
+    study->summary = summary_create(study->world);
+    samples_record(&study->samples, 0, study->summary);
+    return true;
+}
+
+static void add_dates(const Scenario *scenario, const cJSON *spread, cJSON *job) {
+    static const char *const percentiles[] = {"p50", "p90"};
+    for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
+        const double seconds =
+            json_number(json_get(spread, label_format("jobs.%s.finished_s", job->string).text), percentiles[i]);
+        if (scenario->start && !isnan(seconds))
+            cJSON_AddStringToObject(json_section(job, "finished_by"), percentiles[i],
+                                    dates_format(scenario->start_time + (time_t)seconds).text);
+    }
+}
+
+static void summarise(Study *study) {
+    const Scenario *scenario = &study->world->scenario;
+    cJSON *summary = study->summary, *jobs = json_get(summary, "jobs"), *job;
+    json_get(summary, "runs")->valuedouble = (double)samples_finished(&study->samples);
+    spread_write_means(&study->samples, summary);
+    spread_write(&study->samples, summary);
+    cJSON_ArrayForEach (job, jobs) {
+        if (scenario->runs > 1)
+            job_result_restate(job);
+        add_dates(scenario, json_get(summary, "spread"), job);
+    }
 }
 
 static StudyOutcome simulate(Study *study, StudyProgress progress, Error *error) {
-    for (bool more = true; more;) {
-        more = world_step(study->world);
-        if (study_solver_outcome(study->world, error) != STUDY_DONE || !may_go_on(study, progress, error))
-            return STUDY_FAILED;
-    }
-    study->summary = summary_create(study->world);
-    return checks_apply(study->checks, study->summary) ? STUDY_DONE : STUDY_CHECK_FAILED;
+    const size_t runs = study->world->scenario.runs;
+    Replicates *replicates = replicates_start(study->world, &study->samples, study->request.workers);
+    const bool ran = run_first(study, replicates, progress, error);
+    if (!replicates_finish(replicates, !ran, progress, error) || !ran)
+        return STUDY_FAILED;
+    summarise(study);
+    const bool passed = checks_apply(study->checks, study->summary);
+    if (runs == 1)
+        cJSON_DeleteItemFromObjectCaseSensitive(study->summary, "spread");
+    if (samples_finished(&study->samples) == runs)
+        return passed ? STUDY_DONE : STUDY_CHECK_FAILED;
+    error_set(error, "interrupted after %s of %s\nthe results are of those that finished",
+              label_count((double)samples_finished(&study->samples)).text, label_plural((double)runs, "run").text);
+    return STUDY_CUT_SHORT;
 }
 
 static bool write_json(Folder *folder, ResultFile file, const cJSON *root, Error *error) {
@@ -89,6 +138,7 @@ static bool write_results(const Study *study, Folder *folder, Error *error) {
            gpu_file_write(folder_staged(folder, RESULT_GPUS), world, error) &&
            trace_file_write(folder_staged(folder, RESULT_TRACE), world, error) &&
            swing_file_write(folder_staged(folder, RESULT_SWING), world, error) &&
+           runs_file_write(folder_staged(folder, RESULT_RUNS), &study->samples, world->scenario.seed, error) &&
            report_write(folder_staging(folder), folder_staged(folder, RESULT_REPORT), error);
 }
 
@@ -100,9 +150,10 @@ static StudyOutcome simulate_into(Study *study, Folder *folder, StudyProgress pr
     world->journal = event_file_journal(events);
     world->probes = probes_create(world);
     const StudyOutcome outcome = simulate(study, progress, error);
-    const bool written = event_file_close(events, error) && outcome != STUDY_FAILED &&
-                         write_results(study, folder, error) && may_go_on(study, progress, error) &&
-                         folder_commit(folder, error);
+    const bool written =
+        event_file_close(events, error) && outcome != STUDY_FAILED && write_results(study, folder, error) &&
+        (world->scenario.runs > 1 || !progress.report || progress.report(progress.listener, 1) || give_up(error)) &&
+        folder_commit(folder, error);
     probes_destroy(world->probes);
     world->probes = NULL;
     world->journal = (Journal){0};

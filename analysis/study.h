@@ -1,8 +1,8 @@
-/* One run of a scenario, from its file to its summary and result folder. */
+/* The runs of a scenario, from its file to its summary and result folder. The first run is the one that is recorded. */
 #pragma once
 
 #include "analysis/checks.h"
-#include "models/world/world.h"
+#include "analysis/replicates.h"
 
 typedef struct {
     const char *option;     /* as the user typed it, such as "--set" */
@@ -15,6 +15,7 @@ typedef struct {
     size_t override_count;
     WorldOptions options;
     const char *out; /* the result folder, or NULL */
+    uint32_t workers;
 } StudyRequest;
 
 typedef struct {
@@ -23,21 +24,17 @@ typedef struct {
     World *world; /* NULL if the input was rejected or a solver failed; the document says why */
     bool solver_failed;
     Checks *checks;
+    Samples samples;
     cJSON *summary; /* after the run */
 } Study;
 
-typedef enum { STUDY_DONE, STUDY_FAILED, STUDY_REFUSED, STUDY_CHECK_FAILED } StudyOutcome;
-
-/* Hears now and then how much of the run is done, and returns false to abandon it. */
-typedef struct {
-    bool (*report)(void *listener, double share_done);
-    void *listener;
-} StudyProgress;
+/* One that is cut short has the results of the runs that finished. */
+typedef enum { STUDY_DONE, STUDY_FAILED, STUDY_REFUSED, STUDY_CHECK_FAILED, STUDY_CUT_SHORT } StudyOutcome;
 
 /* Reads and checks everything, and writes nothing. */
 Study study_create(StudyRequest request);
 void study_destroy(Study *study);
 /* STUDY_DONE while the world's solver, if it has one, still works. */
 StudyOutcome study_solver_outcome(const World *world, Error *error);
-/* `error` is set if it failed or was refused. */
+/* `error` is set if it failed, was refused or was cut short. */
 StudyOutcome study_run(Study *study, StudyProgress progress, Error *error);

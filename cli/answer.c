@@ -10,10 +10,10 @@ enum { MOST_CAUSES = 16, MOST_STEP_ROWS = 5 };
 typedef struct {
     const char *label;
     double seconds;
-} Cause;
+} Portion;
 
 typedef struct {
-    Cause items[MOST_CAUSES];
+    Portion items[MOST_CAUSES];
     size_t count;
 } Causes;
 
@@ -33,11 +33,14 @@ static void print_cluster(const cJSON *summary) {
                          counted(pool, "racks", label_format("%s rack", json_text(pool, "platform")).text).text,
                          json_text(pool, "fabric"))
                 .text);
+    if (json_number(summary, "runs") > 1)
+        printf("Figures are means of %s; single events and parts are the first run's.\n",
+               counted(summary, "runs", "run").text);
     if (cJSON_IsTrue(json_get(summary, "projection")))
         puts("Projection: nobody has published measurements of this hardware.");
 }
 
-static void add_cause(Causes *causes, Cause cause) {
+static void add_cause(Causes *causes, Portion cause) {
     size_t at = causes->count;
     if (cause.seconds <= 0 || at == MOST_CAUSES)
         return;
@@ -50,15 +53,15 @@ static Causes causes_in(const cJSON *job, const char *group) {
     Causes causes = {0};
     const cJSON *members = json_get(job, group), *member;
     cJSON_ArrayForEach (member, members)
-        add_cause(&causes, (Cause){summary_metric(label_format("jobs.NAME.%s.%s", group, member->string).text)->help,
-                                   member->valuedouble});
+        add_cause(&causes, (Portion){summary_metric(label_format("jobs.NAME.%s.%s", group, member->string).text)->help,
+                                     member->valuedouble});
     return causes;
 }
 
 static Label cause_row(const Causes *causes, size_t row, int width, double total_s) {
     if (row >= causes->count)
         return (Label){{0}};
-    const Cause *cause = &causes->items[row];
+    const Portion *cause = &causes->items[row];
     return label_format("  %-*s%8s%6s", width, cause->label, units_format(cause->seconds, UNIT_TIME).text,
                         cause->seconds < 0.9995 * total_s ? percent(cause->seconds / total_s).text : "100%");
 }
@@ -66,10 +69,10 @@ static Label cause_row(const Causes *causes, size_t row, int width, double total
 static void print_causes(const cJSON *job, double duration_s) {
     enum { RUN_WIDTH = 20, STEP_WIDTH = 26 };
     Causes run = causes_in(job, "lost_s"), step = causes_in(job, "step_s");
-    add_cause(&run, (Cause){"Useful work", json_number(job, "credited_s")});
+    add_cause(&run, (Portion){"Useful work", json_number(job, "credited_s")});
     for (; step.count > MOST_STEP_ROWS; step.count--)
         step.items[step.count - 2] =
-            (Cause){"The rest", step.items[step.count - 2].seconds + step.items[step.count - 1].seconds};
+            (Portion){"The rest", step.items[step.count - 2].seconds + step.items[step.count - 1].seconds};
     const double step_s = json_number(job, "nominal_step_time_s");
     putchar('\n');
     print_heading(label_format("  %-*s%8s%10s%-*s%8s", RUN_WIDTH, "The run", units_format(duration_s, UNIT_TIME).text,
@@ -98,7 +101,7 @@ static void print_failures(const cJSON *job) {
 static void print_stragglers(const cJSON *job, const cJSON *summary) {
     enum { SHOWN = 2 };
     const double gain = json_number(job, "stragglers.gain"),
-                 lost = json_number(job, "lost_s.slow_gpu") / json_number(summary, "duration_s");
+                 lost = json_number(job, "lost_s.slow_gpu") / json_number(job, "elapsed_s");
     const bool passing = lost < 0.8 * gain / (1 + gain);
     const cJSON *parts = json_find(job, "stragglers.parts"), *part;
     int shown = 0;
@@ -157,8 +160,10 @@ static void print_job(const cJSON *job, const cJSON *summary, bool alone) {
                            figure(job, "step_time_s", UNIT_TIME).text, percent(json_number(job, "mfu")).text,
                            percent(json_number(job, "goodput")).text)
                   .text);
+    answer_print_outlook(job, summary);
     print_failures(job);
-    print_stragglers(job, summary);
+    if (json_number(summary, "runs") == 1)
+        print_stragglers(job, summary);
     terminal_paragraph("  Bottleneck", INDENT, json_text(job, "bottleneck_detail"));
 }
 
@@ -218,9 +223,10 @@ void answer_print(const cJSON *summary, const char *out) {
             print_synthetic(job);
     if (!alone)
         putchar('\n');
+    answer_print_operations(summary);
     answer_print_facility(summary);
     if (alone && json_get(jobs->child, "model"))
-        print_causes(jobs->child, json_number(summary, "duration_s"));
+        print_causes(jobs->child, json_number(jobs->child, "elapsed_s"));
     print_footer(summary, out);
 }
 
@@ -228,10 +234,10 @@ ExitStatus answer_conclude(const Study *study, StudyOutcome outcome, const Error
     fflush(stdout);
     if (document_error(study->document))
         terminal_diagnostics(study->document);
-    else if (outcome == STUDY_FAILED || outcome == STUDY_REFUSED)
+    else if (outcome != STUDY_DONE && outcome != STUDY_CHECK_FAILED)
         terminal_error("%s", error->text);
-    if (outcome == STUDY_FAILED || outcome == STUDY_REFUSED)
-        return outcome == STUDY_FAILED ? EXIT_FAILED : EXIT_BAD_INPUT;
+    if (outcome != STUDY_DONE && outcome != STUDY_CHECK_FAILED)
+        return outcome == STUDY_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
     const cJSON *checks = json_get(study->summary, "checks"), *check;
     cJSON_ArrayForEach (check, checks)
         if (text_equal(json_text(check, "result"), "failed"))

@@ -7,14 +7,16 @@ void answer_print_findings(const cJSON *summary) {
     const cJSON *findings = json_get(summary, "findings"), *finding;
     if (findings->child)
         putchar('\n');
-    cJSON_ArrayForEach (finding, findings)
+    cJSON_ArrayForEach (finding, findings) {
+        const bool worsens = json_number(finding, "worst_s") > json_number(finding, "first_s");
         terminal_paragraph(
             label_format("  At %s", figure(finding, "first_s", UNIT_TIME).text).text, INDENT,
-            label_format("%s: %s%s", json_text(finding, "subject"), json_text(finding, "detail"),
-                         json_number(finding, "worst_s") > json_number(finding, "first_s")
-                             ? label_format(", at its worst at %s", figure(finding, "worst_s", UNIT_TIME).text).text
-                             : "")
+            label_format("%s%s: %s",
+                         worsens ? label_format("and at worst at %s, ", figure(finding, "worst_s", UNIT_TIME).text).text
+                                 : "",
+                         json_text(finding, "subject"), json_text(finding, "detail"))
                 .text);
+    }
 }
 
 static void print_smoothing(const cJSON *power) {
@@ -46,6 +48,11 @@ void answer_print_facility(const cJSON *summary) {
                          ? label_format("; %s from generators", figure(power, "generator_j", UNIT_ENERGY).text).text
                          : "")
             .text);
+    if (json_number(power, "peak_w") > 1.001 * json_number(power, "capacity_w"))
+        terminal_paragraph(
+            "", INDENT,
+            label_format("The peak is above the site's capacity of %s.", figure(power, "capacity_w", UNIT_POWER).text)
+                .text);
     print_smoothing(power);
     terminal_paragraph("  Cooling", INDENT,
                        label_format("GPUs reach %s%s", figure(cooling, "gpu_max_c", UNIT_TEMPERATURE).text,

@@ -21,3 +21,6 @@ static inline Label counted(const cJSON *root, const char *path, const char *nou
 /* What capped, tripped or throttled; and what the site drew, and how hot it ran. */
 void answer_print_findings(const cJSON *summary);
 void answer_print_facility(const cJSON *summary);
+/* A job's spread, its place in the queue and its finish; and the site's faults, repairs and maintenance. */
+void answer_print_outlook(const cJSON *job, const cJSON *summary);
+void answer_print_operations(const cJSON *summary);

@@ -1,12 +1,10 @@
 /* rackcast calibrate: fits the catalog's constants to a site's measurements. */
 #include "analysis/calibration/fit.h"
 #include "cli/command.h"
+#include "cli/fit_file.h"
 #include "cli/terminal.h"
-#include "sim/files.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     double rows[FAMILIES], sums[FAMILIES];
@@ -62,27 +60,11 @@ static void warn_of_doubts(const Fit *fit, const Errors *after) {
                     family_names[family]);
 }
 
-/* Only an earlier calibration may be replaced. */
-static bool may_replace(const char *path) {
-    Document *document = document_create();
-    const cJSON *old = access(path, F_OK) == 0 ? document_load(document, path, NULL) : NULL;
-    char *text = old ? json_print(old, false) : NULL;
-    const bool may = access(path, F_OK) != 0 || (text && cJSON_GetArraySize(old) == 2 && json_get(old, "catalog") &&
-                                                 strstr(text, "rackcast calibrate"));
+static bool is_calibration(const cJSON *old) {
+    char *text = json_print(old, false);
+    const bool ours = cJSON_GetArraySize(old) == 2 && json_get(old, "catalog") && strstr(text, "rackcast calibrate");
     free(text);
-    document_destroy(document);
-    return may || terminal_error("%s exists, and is not a calibration\nname a new file, such as site.json", path);
-}
-
-static bool save(const cJSON *override, const char *path) {
-    Arena arena = {0};
-    Error error;
-    const char *partial = arena_format(&arena, "%s.%d.partial", path, getpid());
-    const bool saved = files_write(partial, arena_adopt(&arena, json_print(override, true)), &error) &&
-                       (rename(partial, path) == 0 || error_set(&error, "cannot write %s: %s", path, strerror(errno)));
-    unlink(partial);
-    arena_clear(&arena);
-    return saved || terminal_error("%s", error.text);
+    return ours;
 }
 
 static bool read_all(const Arguments *arguments, Measurements *set) {
@@ -110,7 +92,7 @@ static ExitStatus calibrate(const Arguments *arguments, Measurements *set) {
     if (!arguments->values[OPTION_QUIET])
         print_fit(arguments->values[OPTION_JSON] ? stderr : stdout, &fit, &before, &after);
     warn_of_doubts(&fit, &after);
-    const bool saved = !out || save(override, out);
+    const bool saved = !out || fit_file_save(override, out);
     if (arguments->values[OPTION_JSON])
         terminal_json(override);
     else if (saved && !arguments->values[OPTION_QUIET])
@@ -126,9 +108,11 @@ static ExitStatus run(const Arguments *arguments) {
     const char *const *values = arguments->values;
     Measurements set = {.options = {values[OPTION_SCENARIO], values[OPTION_OP], values[OPTION_SOFTWARE],
                                     .unfitted = values[OPTION_FROM_SCRATCH] != NULL}};
-    const bool ready = arguments_read(arguments, OPTION_GPUS, &count, &set.options.gpus) &&
-                       arguments_read(arguments, OPTION_PER_DOMAIN, &count, &set.options.per_domain) &&
-                       (!values[OPTION_OUT_FILE] || may_replace(values[OPTION_OUT_FILE])) && read_all(arguments, &set);
+    const bool ready =
+        arguments_read(arguments, OPTION_GPUS, &count, &set.options.gpus) &&
+        arguments_read(arguments, OPTION_PER_DOMAIN, &count, &set.options.per_domain) &&
+        (!values[OPTION_OUT_FILE] || fit_file_may_replace(values[OPTION_OUT_FILE], "calibration", is_calibration)) &&
+        read_all(arguments, &set);
     const ExitStatus status = ready ? calibrate(arguments, &set) : EXIT_BAD_INPUT;
     measurements_destroy(&set);
     return status;

@@ -3,6 +3,7 @@
 #include "cli/terminal.h"
 
 #include <getopt.h>
+#include <sched.h>
 #include <string.h>
 
 enum { FIRST_CODE = 256, MOST_WORKERS = 4096 };
@@ -30,11 +31,12 @@ static const OptionInfo options[OPTIONS] = {
     [OPTION_SOFTWARE] = {"--software", "MONTH", "The release that Megatron logs are from; by default the newest", NULL},
     [OPTION_SKIP] = {"--skip", "SERIES", "Leave one series out of the fit", NULL},
     [OPTION_FROM_SCRATCH] = {"--from-scratch", NULL, "Start from the first guesses, not from the shipped fit", NULL},
-    [OPTION_OUT_FILE] = {"--out", "FILE", "Write the fit as a catalog override", NULL},
+    [OPTION_OUT_FILE] = {"--out", "FILE", "Write the fit, for a scenario to extend", NULL},
     [OPTION_SET] = {"--set", "PATH=VALUE", "Override a key of the scenario; null removes it. May be repeated", ""},
     [OPTION_SEED] = {"--seed", "N", "Override the seed", "seed="},
-    [OPTION_RUNS] = {"--runs", "N", "Override the number of runs; this version takes only 1", "runs="},
-    [OPTION_JOBS] = {"--jobs", "N", "Most runs at a time; it never changes a result", NULL},
+    [OPTION_RUNS] = {"--runs", "N", "Override the number of runs; the answer is their mean, with its spread", "runs="},
+    [OPTION_JOBS] = {"--jobs", "N", "Most runs at a time, one for each core by default; it never changes a result",
+                     NULL},
     [OPTION_SOLVER] = {"--solver", "NAME", "Run flows to completion with native or simgrid; slow on large clusters",
                        NULL},
     [OPTION_EXACT] = {"--exact", NULL, "Use the slow, plain twin of every shortcut", NULL},
@@ -76,10 +78,13 @@ static bool read_solver(const Arguments *arguments, SolverKind *solver) {
     return arguments_read(arguments, OPTION_SOLVER, &(Param){.type = PARAM_CHOICE, .choices = solver_names}, solver);
 }
 
-static bool check_values(const Arguments *arguments) {
+static bool read_workers(const Arguments *arguments, uint32_t *workers) {
     return arguments_read(arguments, OPTION_JOBS, &(Param){.type = PARAM_COUNT, .min = 1, .max = MOST_WORKERS},
-                          &(uint32_t){0}) &&
-           read_solver(arguments, &(SolverKind){0});
+                          workers);
+}
+
+static bool check_values(const Arguments *arguments) {
+    return read_workers(arguments, &(uint32_t){0}) && read_solver(arguments, &(SolverKind){0});
 }
 
 static Option option_of(int code) {
@@ -156,8 +161,12 @@ Study command_load_study(const Arguments *arguments, bool idle, ExitStatus *stat
                           .solves = arguments->values[OPTION_SOLVER] != NULL,
                           .idle = idle};
     read_solver(arguments, &world.solver);
-    const Study study = study_create((StudyRequest){arguments->operand, arguments->overrides.items,
-                                                    arguments->overrides.count, world, arguments->values[OPTION_OUT]});
+    cpu_set_t cores;
+    uint32_t workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
+    read_workers(arguments, &workers);
+    const Study study =
+        study_create((StudyRequest){arguments->operand, arguments->overrides.items, arguments->overrides.count, world,
+                                    arguments->values[OPTION_OUT], workers});
     terminal_diagnostics(study.document);
     *status = study.world ? EXIT_DONE : study.solver_failed ? EXIT_FAILED : EXIT_BAD_INPUT;
     return study;

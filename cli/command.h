@@ -61,7 +61,7 @@ typedef struct {
 } Command;
 
 extern const Command run_command, check_command, collective_command, cables_command, layouts_command, calibrate_command,
-    init_command, explain_command, schema_command, catalog_command, report_command;
+    fit_command, init_command, explain_command, schema_command, catalog_command, report_command;
 
 /* `argv[0]` is the command's name. Prints the error itself. Destroy the arguments in either case. */
 bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments);

@@ -9,9 +9,10 @@ static ExitStatus run_study(Study *study, const Arguments *arguments) {
     const bool json = arguments->values[OPTION_JSON], quiet = arguments->values[OPTION_QUIET];
     ProgressLine line;
     Error error;
-    const StudyOutcome outcome = study_run(study, progress_begin(&line, quiet, out != NULL), &error);
+    const StudyOutcome outcome =
+        study_run(study, progress_begin(&line, quiet, out || study->world->scenario.runs > 1), &error);
     progress_end(&line);
-    if (outcome == STUDY_DONE || outcome == STUDY_CHECK_FAILED) {
+    if (outcome != STUDY_FAILED && outcome != STUDY_REFUSED) {
         if (json)
             terminal_json(study->summary);
         else if (!quiet)
@@ -35,6 +36,7 @@ const Command run_command = {
     .summary = "Simulate a scenario and print the answer",
     .examples = "  rackcast run my.json\n"
                 "  rackcast run my.json --out results\n"
+                "  rackcast run my.json --runs 50\n"
                 "  rackcast run my.json --set cluster.racks=16 --set \"duration=2 d\" --json\n",
     .options = TAKES_SCENARIO_OPTIONS | TAKES(OPTION_OUT),
     .run = run,

@@ -85,3 +85,9 @@ bool dates_parse(const char *text, DateOrder order, struct tm *moment, Error *er
     return (rest && !rest[text_space_length(rest)]) ||
            error_set(error, "\"%.40s\" is not a date\nwrite it as 2027-03-04 15:00", text);
 }
+
+Label dates_format(time_t moment) {
+    Label label;
+    strftime(label.text, sizeof label.text, "%F", gmtime_r(&moment, &(struct tm){0}));
+    return label;
+}

@@ -12,3 +12,5 @@ typedef enum { DATES_UNKNOWN, DATES_DAY_FIRST, DATES_MONTH_FIRST } DateOrder;
 DateOrder dates_guess_order(const Lines *lines);
 /* The fields stand as written; a zone's offset, if there is one, is in tm_gmtoff. Fractions of a second are dropped. */
 bool dates_parse(const char *text, DateOrder order, struct tm *moment, Error *error);
+/* "2027-01-04". */
+Label dates_format(time_t moment);

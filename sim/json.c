@@ -115,3 +115,11 @@ Label json_display(const cJSON *node) {
     free(text);
     return label;
 }
+
+void json_reset(cJSON *node, int type) {
+    cJSON_Delete(node->child);
+    cJSON_free(node->valuestring);
+    node->child = NULL;
+    node->valuestring = NULL;
+    node->type = type;
+}

@@ -19,6 +19,8 @@ const char *json_text(const cJSON *root, const char *path);
 cJSON *json_section(cJSON *parent, const char *key);
 /* Appends an empty object to a list. */
 cJSON *json_append_object(cJSON *list);
+/* Makes a node an empty object or list, where it stands. */
+void json_reset(cJSON *node, int type);
 /* "a list", "text". */
 const char *json_kind(const cJSON *node);
 

@@ -62,9 +62,10 @@ Label param_expectation(const Param *param) {
     switch (param->type) {
     case PARAM_QUANTITY:
     case PARAM_DISTRIBUTION:
-        return label_format("%s from %s to %s%s", units_noun(param->unit), bound(param, param->min).text,
+        return label_format("%s from %s to %s%s%s", units_noun(param->unit), bound(param, param->min).text,
                             bound(param, param->max).text,
-                            param->type == PARAM_DISTRIBUTION ? ", or a distribution" : "");
+                            param->type == PARAM_DISTRIBUTION ? ", or a distribution" : "",
+                            param->word ? label_format(", or \"%s\"", param->word).text : "");
     case PARAM_COUNT:
         return label_format("a whole number from %.0f to %.0f%s", param->min, param->max,
                             param->word ? label_format(", or \"%s\"", param->word).text : "");
@@ -95,13 +96,21 @@ static bool reject_kind(Document *document, const cJSON *node, const Param *para
                            param_expectation(param).text);
 }
 
+static bool is_word(const cJSON *node, const Param *param) {
+    return param->word && cJSON_IsString(node) && text_equal(node->valuestring, param->word);
+}
+
 static bool read_quantity(Document *document, const cJSON *node, const Param *param, double *value) {
     Error error;
+    *value = 0;
+    if (is_word(node, param))
+        return true;
     if (!cJSON_IsNumber(node) && !cJSON_IsString(node))
         return reject_kind(document, node, param);
     const Label typed = cJSON_IsNumber(node) ? json_digits(node->valuedouble) : label_format("%s", node->valuestring);
     if (!units_parse(typed.text, param->unit, value, &error))
-        return document_reject(document, node, "%s", error.text);
+        return document_reject(document, node, "%s%s", error.text,
+                               param->word ? label_format("; or write \"%s\"", param->word).text : "");
     if (*value >= param->min && *value <= param->max)
         return true;
     const bool forgot_percent = param->unit == UNIT_SHARE && cJSON_IsNumber(node) && *value > 1 && *value <= 100;
@@ -111,7 +120,7 @@ static bool read_quantity(Document *document, const cJSON *node, const Param *pa
 
 static bool read_whole(Document *document, const cJSON *node, const Param *param, double *value) {
     *value = 0;
-    if (param->word && cJSON_IsString(node) && text_equal(node->valuestring, param->word))
+    if (is_word(node, param))
         return true;
     if (cJSON_IsString(node))
         return document_reject(document, node, "\"%s\" is text, not a number\nwrite, without quotes, %s",

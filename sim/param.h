@@ -31,7 +31,7 @@ typedef struct Param {
     double min, max;
     const char *fallback; /* the default, as JSON or bare text */
     const char *absent;   /* without a default: what leaving the key out means. With neither, the key is required */
-    const char *word;     /* a count may be this word instead, which reads as 0 */
+    const char *word;     /* a count or a quantity may be this word instead, which reads as 0 */
     const char *const *choices;
     const struct Param *children;
     const char *schema, *form; /* of a custom value: as JSON Schema, and in words */

@@ -42,6 +42,16 @@ bool sheet_read_lines(const char *path, Arena *arena, Lines *lines, Error *error
     return good;
 }
 
+char *sheet_join(Arena *arena, const Lines *lines) {
+    size_t length = 1;
+    LIST_EACH (line, *lines)
+        length += strlen(*line) + 1;
+    char *text = arena_adopt(arena, NEW(char, length)), *end = text;
+    LIST_EACH (line, *lines)
+        end = stpcpy(stpcpy(end, *line), "\n");
+    return text;
+}
+
 size_t sheet_find_header(const Lines *lines, bool (*is_header)(const char *line)) {
     for (size_t line = 0; line < lines->count && line <= MOST_TITLE_LINES; line++)
         if (is_header(lines->items[line]))

@@ -8,6 +8,8 @@ typedef LIST(char *) Lines;
 
 /* The arena owns the text, and the caller the list. */
 bool sheet_read_lines(const char *path, Arena *arena, Lines *lines, Error *error);
+/* With a newline after each. */
+char *sheet_join(Arena *arena, const Lines *lines);
 /* The first line that `is_header` accepts, below any titles; or the number of lines. */
 size_t sheet_find_header(const Lines *lines, bool (*is_header)(const char *line));
 

@@ -161,3 +161,21 @@ size_t text_space_length(const char *text) {
     } while (length > before);
     return length;
 }
+
+Label text_letters(const char *text) {
+    Label word = {{0}};
+    for (size_t length = 0; *text && length + 1 < sizeof word.text; text++)
+        if (isalpha((unsigned char)*text))
+            word.text[length++] = (char)tolower((unsigned char)*text);
+    return word;
+}
+
+Label text_tidy(const char *text) {
+    Label tidy = label_format("%.80s", text);
+    const size_t length = strlen(tidy.text);
+    for (size_t at; (at = text_valid_length(tidy.text, length)) < length;)
+        tidy.text[at] = '?';
+    for (char *at = tidy.text; *at; at++)
+        *at = (char)(iscntrl((unsigned char)*at) ? '?' : *at);
+    return tidy;
+}

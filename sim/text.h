@@ -43,6 +43,10 @@ Label suggestion_remedy(const Suggestion *suggestion);
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* "Dry-bulb (C)" as "drybulbc". */
+Label text_letters(const char *text);
+/* Its first 80 bytes or so, with a "?" for each that is a control character or not UTF-8. */
+Label text_tidy(const char *text);
 /* The length of the leading part that is valid UTF-8. */
 size_t text_valid_length(const char *text, size_t length);
 /* Bytes of white space at `text`, counting the no-break and thin spaces that word processors leave behind. */

@@ -8,6 +8,7 @@
 #include "analysis/results/swing_file.h"
 #include "analysis/results/table_file.h"
 #include "models/facility/facility_result.h"
+#include "models/operations/accounts.h"
 #include "models/operations/job_result.h"
 #include "models/world/probes.h"
 
@@ -94,15 +95,26 @@ static bool read_series(const char *path, cJSON *data, Error *error) {
 }
 
 typedef struct {
-    cJSON *list;
+    cJSON *list, *stops;
+    double duration_s;
     size_t rows, shown, checkpoints;
 } EventReader;
+
+static void count_stop(const EventReader *reader, const char *job, double time_s) {
+    if (!json_get(reader->stops, job))
+        cJSON_AddItemToObject(reader->stops, job, cJSON_CreateDoubleArray((const double[MAP_TIMES]){0}, MAP_TIMES));
+    cJSON_GetArrayItem(json_get(reader->stops, job),
+                       (int)fmin(MAP_TIMES - 1, fmax(0, MAP_TIMES * time_s / reader->duration_s)))
+        ->valuedouble++;
+}
 
 static void on_event(void *context, const char *const *cells, size_t count) {
     EventReader *reader = context;
     if (count < EVENT_COLUMNS || text_equal(cells[EVENT_WORD], "event") || text_equal(cells[EVENT_WORD], "run"))
         return;
     reader->rows++;
+    if (text_equal(cells[EVENT_WORD], "interrupted") || text_equal(cells[EVENT_WORD], "stopped"))
+        count_stop(reader, cells[EVENT_SUBJECT], strtod(cells[EVENT_TIME], NULL));
     if (reader->shown == MOST_EVENTS ||
         (text_equal(cells[EVENT_WORD], "checkpoint") && ++reader->checkpoints > MOST_CHECKPOINTS))
         return;
@@ -115,7 +127,8 @@ static void on_event(void *context, const char *const *cells, size_t count) {
 }
 
 static bool read_events(const char *path, cJSON *data, Error *error) {
-    EventReader reader = {.list = cJSON_AddArrayToObject(data, "events")};
+    EventReader reader = {cJSON_AddArrayToObject(data, "events"), json_section(data, "stops"),
+                          json_number(data, "summary.duration_s")};
     const bool good = table_file_read(path, on_event, &reader, error);
     cJSON_AddNumberToObject(data, "event_count", (double)reader.rows);
     return good;
@@ -233,7 +246,7 @@ static void add_names(cJSON *data, const char *key, const char *path) {
 cJSON *report_data_read(const char *folder, Error *error) {
     Arena arena = {0};
     cJSON *data = memory_checked(cJSON_CreateObject());
-    const Metric *const labelled[] = {job_metrics, training_metrics, power_metrics};
+    const Metric *const labelled[] = {job_metrics, training_metrics, power_metrics, accounts_metrics};
     for (size_t table = 0; table < COUNT_OF(labelled); table++)
         for (const Metric *metric = labelled[table]; metric->key; metric++)
             cJSON_AddStringToObject(json_section(data, "labels"), metric->key, metric->help);

@@ -4,6 +4,7 @@
 #include "models/catalog/interconnect.h"
 #include "models/catalog/llm.h"
 #include "models/catalog/platform.h"
+#include "models/catalog/reliability.h"
 #include "models/catalog/tuning.h"
 #include "sim/assets.h"
 
@@ -12,9 +13,9 @@
 #define FITTED "models/catalog/fitted.json"
 
 const CatalogKind *const catalog_kinds[] = {
-    &platform_kind,      &llm_kind,        &switch_kind,    &optics_kind,  &envelope_kind,
-    &cdu_kind,           &coolant_kind,    &climate_kind,   &nvlink_kind,  &network_kind,
-    &expert_kernel_kind, &generation_kind, &framework_kind, &library_kind, NULL,
+    &platform_kind,   &llm_kind,       &switch_kind,      &optics_kind, &envelope_kind, &cdu_kind,
+    &coolant_kind,    &climate_kind,   &reliability_kind, &nvlink_kind, &network_kind,  &expert_kernel_kind,
+    &generation_kind, &framework_kind, &library_kind,     NULL,
 };
 
 const char *const figure_status_names[] = {"user", "published", "derived", "fitted", "assumed", NULL};

@@ -138,9 +138,7 @@ bool hugging_face_import(Document *document, cJSON *node) {
     const Family *family = config ? family_of(document, config) : NULL;
     if (!family)
         return false;
-    cJSON_free(node->valuestring);
-    node->valuestring = NULL;
-    node->type = cJSON_Object;
+    json_reset(node, cJSON_Object);
     copy_sizes(config, sizes, COUNT_OF(sizes), node);
     if (json_get(node, "kv_lora_rank"))
         cJSON_DeleteItemFromObjectCaseSensitive(node, "head_dim");

@@ -66,6 +66,12 @@ static const Param optics_params[] = {
     {.key = "mtbf",
      QUANTITY(Optics, mtbf_s, UNIT_TIME, 3600, 1e14),
      .help = "Mean time between failures of such an end"},
+    {.key = "flap_mtbf",
+     QUANTITY(Optics, flap_mtbf_s, UNIT_TIME, 1, 1e15),
+     .fallback = "200000 h",
+     .assumed = true,
+     .conditional = true,
+     .help = "Mean time between the flaps that it causes"},
     {0},
 };
 

@@ -30,7 +30,7 @@ typedef struct {
 
 /* Power and reliability are for one end of a 400 Gb/s link. */
 typedef struct {
-    double module_Bps, power_w, mtbf_s;
+    double module_Bps, power_w, mtbf_s, flap_mtbf_s;
 } Optics;
 
 /* A kernel that takes tokens to their experts and back. */

@@ -244,12 +244,12 @@ Pool *cluster_pool_for(const Cluster *cluster, Document *document, const cJSON *
 Label cluster_numbered(PartKind kind, uint32_t number) {
     if (kind == PART_FEED || kind == PART_UPS)
         return label_format("%s%c", part_kind_names[kind], (int)('A' + number % 26));
-    return kind == PART_UTILITY ? label_format("%s", part_kind_names[kind])
+    return part_is_single(kind) ? label_format("%s", part_kind_names[kind])
                                 : label_format("%s%u", part_kind_names[kind], number);
 }
 
 bool cluster_numbers_by_hall(PartKind kind) {
-    return kind != PART_UTILITY && kind != PART_RACK && kind != PART_CDU;
+    return !part_is_single(kind) && kind != PART_RACK && kind != PART_CDU;
 }
 
 Label cluster_equipment_name(const Cluster *cluster, const Equipment *item) {
@@ -262,7 +262,7 @@ Label cluster_equipment_name(const Cluster *cluster, const Equipment *item) {
 
 Label cluster_part_name(const Cluster *cluster, Part part) {
     if (part.kind >= PART_TRAY_LEAK)
-        part = cluster_numbered_part(cluster, part.kind == PART_PLATE ? PART_GPU : PART_TRAY, part.index);
+        part = cluster_numbered_part(cluster, part.kind >= PART_PLATE ? PART_GPU : PART_TRAY, part.index);
     if (part.kind >= PART_UTILITY)
         return cluster_equipment_name(cluster, &cluster->equipment.items[part.index]);
     const Pool *pool = &cluster->pools.items[part.pool];
@@ -276,7 +276,7 @@ void cluster_close_equipment(Cluster *cluster) {
     for (PartKind kind = PART_UTILITY; kind < PART_TRAY_LEAK; kind++)
         site->parts[kind].count = (uint32_t)cluster->equipment.count;
     site->parts[PART_TRAY_LEAK].count = cluster->trays;
-    site->parts[PART_PLATE].count = cluster->gpus;
+    site->parts[PART_PLATE].count = site->parts[PART_DRAIN].count = cluster->gpus;
 }
 
 Pool *cluster_pool(const Cluster *cluster, uint32_t index) {
@@ -298,4 +298,18 @@ uint32_t cluster_hall_of(const Cluster *cluster, Part part) {
 void cluster_forget_changes(Cluster *cluster) {
     for (uint32_t pool = 0; pool <= cluster->pools.count; pool++)
         conditions_forget_changes(cluster_pool(cluster, pool)->conditions);
+}
+
+bool cluster_is_down(const Cluster *cluster, Part part) {
+    const Pool *pool = cluster_pool(cluster, part.pool);
+    const GpuRange range =
+        part.kind <= PART_GPU ? pool_gpus_in(pool, part.kind, part.index) : (GpuRange){part.index, 1};
+    for (uint32_t index = range.first; index < range.first + range.count; index++)
+        if (conditions_health(pool->conditions, part.kind <= PART_GPU ? PART_GPU : part.kind, index) > 0)
+            return false;
+    return true;
+}
+
+Part cluster_single(const Cluster *cluster, PartKind kind) {
+    return (Part){cluster->site.index, kind, kind - PART_UTILITY};
 }

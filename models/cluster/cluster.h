@@ -56,3 +56,7 @@ Part cluster_numbered_part(const Cluster *cluster, PartKind kind, uint32_t numbe
 uint32_t cluster_hall_of(const Cluster *cluster, Part part);
 /* Of the conditions of every pool, and of the facility. */
 void cluster_forget_changes(Cluster *cluster);
+/* A domain, rack or tray is down if all its GPUs are. */
+bool cluster_is_down(const Cluster *cluster, Part part);
+/* The utility, the storage or the manager, which lead the list in that order. */
+Part cluster_single(const Cluster *cluster, PartKind kind);

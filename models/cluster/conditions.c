@@ -87,3 +87,10 @@ const HealthChange *conditions_changes(const Conditions *conditions, size_t *cou
 void conditions_forget_changes(Conditions *conditions) {
     conditions->changes.count = 0;
 }
+
+bool conditions_all_whole(const Conditions *conditions, PartKind kind, uint32_t first, uint32_t count) {
+    uint32_t any = 0;
+    for (uint32_t i = 0; conditions && conditions->first[kind] && i < count; i++)
+        any |= conditions->first[kind][first + i];
+    return !any;
+}

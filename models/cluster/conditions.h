@@ -29,3 +29,5 @@ double conditions_health(const Conditions *conditions, PartKind kind, uint32_t i
 /* In order, since they were last forgotten. */
 const HealthChange *conditions_changes(const Conditions *conditions, size_t *count);
 void conditions_forget_changes(Conditions *conditions);
+/* Whether a run of parts has no conditions at all. */
+bool conditions_all_whole(const Conditions *conditions, PartKind kind, uint32_t first, uint32_t count);

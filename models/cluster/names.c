@@ -27,13 +27,16 @@ static bool take_number(const char **at, uint32_t *number) {
     return true;
 }
 
-/* Feeds and their UPSs go by letters, and the utility needs no number. */
+/* Feeds and their UPSs go by letters, and what the site has one of needs no number. */
 static bool is_whole_word(Level *level) {
     const size_t stem = strlen(level->word.text) - 1;
     const bool lettered = (stem == strlen("feed") && !strncasecmp(level->word.text, "feed", stem)) ||
                           (stem == strlen("ups") && !strncasecmp(level->word.text, "ups", stem));
+    for (PartKind kind = PART_UTILITY; part_is_single(kind); kind++)
+        if (strcasecmp(level->word.text, part_kind_names[kind]) == 0)
+            return true;
     if (!lettered)
-        return strcasecmp(level->word.text, part_kind_names[PART_UTILITY]) == 0;
+        return false;
     const uint32_t number = (uint32_t)(toupper((unsigned char)level->word.text[stem]) - 'A');
     level->word.text[stem] = '\0';
     LIST_PUSH(level->spans, (Span){number, number});

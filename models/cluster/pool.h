@@ -23,6 +23,8 @@ typedef enum {
     PART_SPINE_UPLINK,
     PART_CORE,
     PART_UTILITY, /* from here on the facility's, which belong to the site and not to a pool */
+    PART_STORAGE,
+    PART_MANAGER,
     PART_GENERATOR,
     PART_FEED,
     PART_UPS,
@@ -37,6 +39,7 @@ typedef enum {
     PART_CDU_LEAK,
     PART_TRAY_LEAK,
     PART_PLATE,
+    PART_DRAIN, /* of a GPU that is down on purpose */
     PART_KINDS,
 } PartKind;
 
@@ -109,4 +112,9 @@ static inline uint32_t pool_rack_of(const Pool *pool, GpuId gpu) {
 
 static inline uint32_t pool_domain_of(const Pool *pool, GpuId gpu) {
     return pool->tray_domains.items[pool_tray_of(pool, gpu)];
+}
+
+/* Whether the site has just one, which needs no number. */
+static inline bool part_is_single(PartKind kind) {
+    return kind >= PART_UTILITY && kind <= PART_MANAGER;
 }

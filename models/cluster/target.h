@@ -8,6 +8,12 @@
 
 extern const Param pick_params[];
 
+/* For the key that holds one. */
+#define TARGET(Type, field)                                                                        \
+    CUSTOM(Type, field), .children = pick_params,                                                  \
+                         .form = "a name such as \"rack[0-3]/tray2\", a list of names, or a pick", \
+                         .schema = "{\"type\": [\"string\", \"array\"], \"items\": {\"type\": \"string\"}}"
+
 /* Fills `parts`, sorted and without repeats. Picks with different `purpose`s are independent. */
 bool target_read(Document *document, const Cluster *cluster, cJSON *node, uint64_t seed, const char *purpose,
                  PartList *parts);

@@ -104,7 +104,7 @@ static void cross_damaged_leaves(const Router *router, const Ends *senders, cons
         receiving[wiring_leaf_of(wiring, receiver->gpu)]++;
     LIST_EACH (sender, *senders) {
         const uint32_t leaf = wiring_leaf_of(wiring, sender->gpu);
-        if (!done[leaf] && routing_leaf_is_damaged(router->links, leaf))
+        if (!done[leaf] && routing_is_damaged(router->links, LINK_LEAF, leaf))
             cross_from(router, leaf, senders, receivers, receiving, bytes);
         done[leaf] = true;
     }
@@ -113,7 +113,7 @@ static void cross_damaged_leaves(const Router *router, const Ends *senders, cons
 }
 
 static void load_network(const Team *team, const Ends *senders, const Ends *receivers, double bytes) {
-    if (team->router->crossing_s)
+    if (team->router->crossings)
         cross_damaged_leaves(team->router, senders, receivers, bytes);
     const Wiring *wiring = team->router->links->wiring;
     double *counts = NEW(double, 3 * (size_t)wiring->leaves);

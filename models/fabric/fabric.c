@@ -6,6 +6,7 @@ static Fabric *assemble(const Fabric *design, const Pool *pool, const Conditions
                        design->switch_optics, design->nvlink_optics, design->solver};
     fabric->links = links_create(pool, &fabric->wiring, conditions, seed);
     fabric->traffic = traffic_create(fabric->links, fabric->solver);
+    fabric->damaged = NEW(bool, fabric->wiring.leaves + fabric->wiring.pods);
     fabric->touched = worklist_create(fabric->links->first[LINK_PORT]);
     return fabric;
 }
@@ -44,6 +45,7 @@ void fabric_destroy(Fabric *fabric) {
     worklist_destroy(&fabric->touched);
     free(fabric->touched_gpus.items);
     free(fabric->severed.items);
+    free(fabric->damaged);
     free(fabric);
 }
 
@@ -55,8 +57,14 @@ static void follow_link(Fabric *fabric, LinkId link, const HealthChange *change)
     const Links *links = fabric->links;
     const LinkKind kind = links_kind(links, link);
     const uint32_t rails = fabric->wiring.rails, number = links_number(links, link);
+    bool reroutes = true;
+    if ((kind == LINK_LEAF || kind == LINK_POD) && fabric->wiring.spec.routing == ROUTING_ADAPTIVE) {
+        bool *damaged = &fabric->damaged[kind == LINK_POD ? fabric->wiring.leaves + number : number];
+        reroutes = *damaged || routing_is_damaged(links, kind, number);
+        *damaged = routing_is_damaged(links, kind, number);
+    }
     for (LinkId way = link; way.index <= link.index + LINK_DOWN; way.index++) {
-        traffic_note_link(fabric->traffic, way);
+        (reroutes ? traffic_note_link : traffic_note_capacity)(fabric->traffic, way);
         if (is_nvlink_part(change->kind) && change->after == 0)
             LIST_PUSH(fabric->severed, (Severed){change->kind, change->index, way});
     }

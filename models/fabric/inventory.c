@@ -1,13 +1,12 @@
 #include "models/fabric/inventory.h"
 
 #define YEAR_S (365.25 * 86400)
-#define RATED_PORT_BPS 50e9 /* optics are rated for each 400 Gb/s */
 
 #define OPTICS(group, what)                                                                                         \
     {#group ".engines", MEASURE(Inventory, group.engines, UNIT_NONE), .help = "Co-packaged optical engines " what}, \
         {#group ".power_w", MEASURE(Inventory, group.power_w, UNIT_POWER), .help = "Power of all optics " what}, {  \
 #group ".failures_per_year", MEASURE(Inventory, group.failures_per_year, UNIT_NONE),                        \
-            .help = "Expected failures of the optics " what "; none is simulated"                                   \
+            .help = "Expected failures of the optics " what                                                         \
     }
 
 const Metric inventory_metrics[] = {

@@ -4,6 +4,8 @@
 #include "models/fabric/fabric.h"
 #include "sim/metric.h"
 
+#define RATED_PORT_BPS 50e9 /* optics are rated for each 400 Gb/s */
+
 typedef struct {
     double pluggables, engines, power_w, failures_per_year;
 } OpticsCount;

@@ -77,14 +77,26 @@ static double over_planes_Bps(const Links *links, const double *cables, uint32_t
     return links->wiring->port_Bps * sum;
 }
 
+static bool is_whole(const Links *links, uint32_t plane, uint32_t leaf) {
+    const Wiring *wiring = links->wiring;
+    return switch_health(links, PART_LEAF, plane, leaf) == 1 &&
+           conditions_all_whole(links->conditions, PART_UPLINK, wiring_uplink_number(wiring, plane, leaf, 0),
+                                wiring->leaf_uplinks);
+}
+
+static double count_cables(const Links *links, uint32_t plane, uint32_t leaf) {
+    double cables = 0;
+    for (uint32_t uplink = 0; uplink < links->wiring->leaf_uplinks; uplink++)
+        cables += links_uplink_health(links, plane, leaf, uplink);
+    return cables;
+}
+
 /* Its GPUs are touched too if the leaf itself changed, or if it has just lost or regained its last uplink. */
-static void refresh_leaf(Links *links, uint32_t plane, uint32_t leaf, bool itself, Worklist *touched) {
+static void refresh_leaf(Links *links, uint32_t plane, uint32_t leaf, double count, bool itself, Worklist *touched) {
     const Wiring *wiring = links->wiring;
     double *cables = &links->leaf_cables[plane * wiring->leaves + leaf];
     const bool was_isolated = *cables == 0;
-    *cables = 0;
-    for (uint32_t uplink = 0; uplink < wiring->leaf_uplinks; uplink++)
-        *cables += links_uplink_health(links, plane, leaf, uplink);
+    *cables = count;
     set_capacity(links, LINK_LEAF, leaf, over_planes_Bps(links, links->leaf_cables + leaf, wiring->leaves), touched);
     const uint32_t first_tray = leaf / wiring->rails * wiring->trays_per_leaf;
     const uint32_t end_tray = smaller(first_tray + wiring->trays_per_leaf, links->pool->parts[PART_TRAY].count);
@@ -108,9 +120,17 @@ static void follow_switch(Links *links, PartKind kind, uint32_t plane, uint32_t 
     for (uint32_t pod = 0; pod < wiring->pods; pod++)
         if (kind != PART_SPINE || pod == number / wiring->pod_spines)
             refresh_pod(links, plane, pod, touched);
-    for (uint32_t leaf = 0; leaf < wiring->leaves && kind != PART_CORE; leaf++)
-        if (kind == PART_PLANE || wiring_pod_of(wiring, leaf) == number / wiring->pod_spines)
-            refresh_leaf(links, plane, leaf, kind == PART_PLANE, touched);
+    uint32_t model = NO_INDEX; /* whole leaves of one pod are alike */
+    for (uint32_t leaf = 0; leaf < wiring->leaves && kind != PART_CORE; leaf++) {
+        if (kind == PART_SPINE && wiring_pod_of(wiring, leaf) != number / wiring->pod_spines)
+            continue;
+        const bool whole = is_whole(links, plane, leaf),
+                   alike = whole && model != NO_INDEX && wiring_pod_of(wiring, model) == wiring_pod_of(wiring, leaf);
+        refresh_leaf(links, plane, leaf,
+                     alike ? links->leaf_cables[plane * wiring->leaves + model] : count_cables(links, plane, leaf),
+                     kind == PART_PLANE, touched);
+        model = whole ? leaf : model;
+    }
 }
 
 void links_follow(Links *links, const HealthChange *change, Worklist *touched) {
@@ -133,10 +153,12 @@ void links_follow(Links *links, const HealthChange *change, Worklist *touched) {
         refresh_nic(links, (GpuId){parent}, touched);
         break;
     case PART_LEAF:
-        refresh_leaf(links, parent, number, true, touched);
+        refresh_leaf(links, parent, number, count_cables(links, parent, number), true, touched);
         break;
     case PART_UPLINK:
-        refresh_leaf(links, parent / links->wiring->leaves, parent % links->wiring->leaves, false, touched);
+        refresh_leaf(links, parent / links->wiring->leaves, parent % links->wiring->leaves,
+                     count_cables(links, parent / links->wiring->leaves, parent % links->wiring->leaves), false,
+                     touched);
         break;
     case PART_SPINE_UPLINK:
         refresh_pod(links, parent / parts[PART_SPINE].per_parent,

@@ -62,8 +62,15 @@ static void chain(const Team *team, uint32_t island, double bytes) {
     circle(team, island, bytes * (1 - 1.0 / team_size(team, island)));
 }
 
-static void ring(const Team *team, double bytes) {
+static bool is_in_arc(const Team *team, uint32_t island, GpuRange arc) {
+    return !arc.count ||
+           links_island_of(team->router->links, team->by_index[team->starts[island]]) - arc.first < arc.count;
+}
+
+static void ring(const Team *team, GpuRange arc, double bytes) {
     for (uint32_t island = 0; island < team->islands; island++) {
+        if (!is_in_arc(team, island, arc))
+            continue;
         (team->islands == 1 ? circle : chain)(team, island, bytes);
         if (team->islands > 1)
             stripe(team, island, (island + 1) % team->islands, bytes);
@@ -126,7 +133,7 @@ static void emit(const Team *team, const Transfer *transfer, const GpuId *gpus) 
     switch (transfer->pattern) {
     case PATTERN_RING:
     case PATTERN_RING_TWICE:
-        ring(team, transfer->pattern == PATTERN_RING ? bytes : 2 * bytes);
+        ring(team, transfer->arc, transfer->pattern == PATTERN_RING ? bytes : 2 * bytes);
         break;
     case PATTERN_TREE:
     case PATTERN_NVLS:
@@ -159,8 +166,11 @@ static void emit(const Team *team, const Transfer *transfer, const GpuId *gpus) 
 
 Spread patterns_emit(const Router *router, const Transfer *transfer, const GpuId *gpus, uint32_t count) {
     Team team = team_create(router, gpus, count);
-    Spread spread = {.ranks = count, .islands = team.islands};
+    Spread spread = {.ranks = count};
     for (uint32_t island = 0; island < team.islands; island++) {
+        if (!is_in_arc(&team, island, transfer->arc))
+            continue;
+        spread.islands++;
         spread.widest = larger(spread.widest, team_size(&team, island));
         spread.rack_hops += racks_in(&team, island) - 1;
     }

@@ -26,6 +26,7 @@ typedef struct {
     double bytes;
     uint32_t top_k, expert_groups, top_k_groups; /* for PATTERN_EXPERTS; the last two may be 0 */
     bool within_islands;                         /* leave out the tree between them */
+    GpuRange arc; /* of a ring, if it has a count: only the islands with these numbers send */
 } Transfer;
 
 /* How far apart the GPUs are, which sets the latency. */

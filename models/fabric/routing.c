@@ -39,23 +39,42 @@ static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t f
     return cables;
 }
 
-bool routing_leaf_is_damaged(const Links *links, uint32_t leaf) {
+/* Two leaves that have each lost less than both of these still share most paths, and some in every plane. */
+#define SLIGHTLY 0.07
+#define OF_A_PLANE 0.32
+bool routing_is_damaged(const Links *links, LinkKind kind, uint32_t number) {
     const Wiring *wiring = links->wiring;
-    return links_capacity_Bps(links, links_id(links, LINK_LEAF, leaf, LINK_UP)) <
-           wiring->port_Bps * (wiring->spec.planes * wiring->leaf_uplinks);
+    const double planes = wiring->spec.planes, slight = SLIGHTLY * planes < OF_A_PLANE ? SLIGHTLY * planes : OF_A_PLANE,
+                 uplinks = kind == LINK_LEAF ? wiring->leaf_uplinks : wiring->pod_spines * wiring->spine_uplinks;
+    return links_capacity_Bps(links, links_id(links, kind, number, LINK_UP)) <
+           (planes - slight) * wiring->port_Bps * uplinks;
 }
 
 void routing_cross(const Router *router, uint32_t from_leaf, uint32_t to_leaf, double bytes) {
     const Links *links = router->links;
-    if (!router->crossing_s || from_leaf == to_leaf || bytes == 0 || !routing_leaf_is_damaged(links, from_leaf) ||
-        !routing_leaf_is_damaged(links, to_leaf))
+    if (!router->crossings || from_leaf == to_leaf || bytes == 0 || !routing_is_damaged(links, LINK_LEAF, from_leaf) ||
+        !routing_is_damaged(links, LINK_LEAF, to_leaf))
         return;
     double cables = 0;
     for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
         cables += leaf_to_leaf_cables(links, plane, from_leaf, to_leaf);
     const double time_s = bytes / (cables * links->wiring->port_Bps * links->wiring->congested_share);
-    router->crossing_s[2 * from_leaf + LINK_UP] += time_s;
-    router->crossing_s[2 * to_leaf + LINK_DOWN] += time_s;
+    double *ways_s = router->crossings->ways_s;
+    ways_s[2 * from_leaf + LINK_UP] += time_s;
+    ways_s[2 * to_leaf + LINK_DOWN] += time_s;
+    router->crossings->longest_s =
+        fmax(router->crossings->longest_s, fmax(ways_s[2 * from_leaf + LINK_UP], ways_s[2 * to_leaf + LINK_DOWN]));
+}
+
+/* Whether its ports are whole, and each plane has more than a port's worth of paths beyond them. */
+enum { FEWEST_AMPLE_UPLINKS = 4 };
+static bool is_sound(const Links *links, GpuId gpu, uint32_t leaf) {
+    const Wiring *wiring = links->wiring;
+    return wiring->leaf_uplinks >= FEWEST_AMPLE_UPLINKS &&
+           links_capacity_Bps(links, links_id(links, LINK_NIC, gpu.index, LINK_UP)) ==
+               wiring->port_Bps * wiring->spec.planes &&
+           !routing_is_damaged(links, LINK_LEAF, leaf) &&
+           (wiring->pods == 1 || !routing_is_damaged(links, LINK_POD, wiring_pod_of(wiring, leaf)));
 }
 
 double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to) {
@@ -63,6 +82,8 @@ double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to) {
         return INFINITY;
     const Wiring *wiring = links->wiring;
     const uint32_t from_leaf = wiring_leaf_of(wiring, from), to_leaf = wiring_leaf_of(wiring, to);
+    if (is_sound(links, from, from_leaf) && is_sound(links, to, to_leaf))
+        return INFINITY;
     double cables = 0;
     for (uint32_t plane = 0; plane < wiring->spec.planes; plane++) {
         const double ports = fmin(links_port_health(links, from, plane), links_port_health(links, to, plane));

@@ -8,12 +8,18 @@
 #include "models/fabric/links.h"
 #include "sim/flows.h"
 
+/* See `routing_cross`. */
+typedef struct {
+    double *ways_s; /* for each leaf, up and down */
+    double longest_s;
+} Crossings;
+
 typedef struct {
     const Links *links;
     FlowSet *flows;
-    uint32_t salt;      /* tells apart connections between the same two GPUs, for the ECMP hash */
-    bool every_flow;    /* list each pair's flow, for a solver, where loads could be summed up instead */
-    double *crossing_s; /* see `routing_cross`: for each leaf, up and down. NULL while no leaf is damaged */
+    uint32_t salt;        /* tells apart connections between the same two GPUs, for the ECMP hash */
+    bool every_flow;      /* list each pair's flow, for a solver, where loads could be summed up instead */
+    Crossings *crossings; /* NULL while nothing is damaged */
 } Router;
 
 void routing_send(const Router *router, GpuId from, GpuId to, double bytes);
@@ -26,7 +32,8 @@ void routing_load(const Router *router, LinkKind kind, uint32_t index, LinkDirec
 /* Two leaves that have lost different uplinks have fewer paths between them than either has uplinks. So the traffic of
  * a damaged leaf with each other damaged one takes its turn on the paths that they share, and the times add up. */
 void routing_cross(const Router *router, uint32_t from_leaf, uint32_t to_leaf, double bytes);
-bool routing_leaf_is_damaged(const Links *links, uint32_t leaf);
+/* Whether a leaf or pod has lost more of its uplinks than pooling them can stand for. */
+bool routing_is_damaged(const Links *links, LinkKind kind, uint32_t number);
 
 /* The most that one GPU can send to another over the scale-out fabric, or to all beyond its leaf. */
 double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to);

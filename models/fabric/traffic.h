@@ -58,6 +58,8 @@ void traffic_remove_group(Traffic *traffic, GroupId id);
 void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double cycles_per_s);
 /* After the cables under a pooled link have changed. */
 void traffic_note_link(Traffic *traffic, LinkId link);
+/* The same, where no route and no flow's own limit can have changed. */
+void traffic_note_capacity(Traffic *traffic, LinkId link);
 bool traffic_uses_link(const Traffic *traffic, TenantId tenant, LinkId link);
 
 /* Brings every drain up to date. */

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t link, group; /* the group is NO_INDEX once it has left */
     uint32_t next_on_link, next_in_group;
     double bytes, drain_s, capacity_Bps;
+    double counted; /* the cycles of its phase until which its usage is in `past` */
 } Use;
 
 typedef struct {
@@ -17,10 +18,18 @@ typedef struct {
     uint32_t first_use;
     double crossing_s; /* what its traffic between damaged leaves takes */
     double limited_s;  /* what its flows' own limits take */
-    double routed_at;  /* in cycles of its phase */
     Drain drain;
+    uint32_t *arcs, arc_count; /* of a large ring: the groups that carry it, or NO_INDEX for none */
+    uint32_t ring;             /* of such an arc; otherwise NO_INDEX */
     bool unrouted, stale, unreported;
 } Group;
+
+/* The uplinks of a leaf or pod carry hundreds of groups, and a spine's loss touches them all. While the capacity stays
+ * above `safe_Bps` they are no group's slowest link, so the drains of their uses may lag behind it. */
+typedef struct {
+    double safe_Bps;
+    bool lags;
+} Trunk;
 
 typedef struct {
     LIST(uint32_t) changed;
@@ -40,7 +49,10 @@ struct Traffic {
     LIST(Use) uses;
     uint32_t first_free_use;
     uint32_t *first_use; /* for each link */
-    Worklist dirty_links;
+    double *loads;       /* for each of `loaded_links`, the bytes of the group that is being routed */
+    Worklist loaded_links, dirty_links;
+    Trunk *trunks;
+    Crossings crossings;
     Worklist shared_links; /* every link that two tenants have met on */
     LinkUsage *past;       /* for each link, from routes no longer in force; NULL until there are any */
     FlowSet flows;
@@ -59,5 +71,11 @@ double traffic_share_Bps(const Traffic *traffic, uint32_t link, TenantId tenant)
 void traffic_report(Traffic *traffic, uint32_t index);
 /* Replaces the drains of every group in the phase with a solver's. */
 void traffic_solve_phase(Traffic *traffic, TenantId tenant, uint32_t phase);
-/* Adds to `usage` what the group has sent on its present route. */
-void traffic_add_usage(const Traffic *traffic, const Group *group, LinkUsage *usage);
+/* Before a use's bytes or capacity change. */
+void traffic_count_use(Traffic *traffic, Use *use);
+void traffic_mark_stale(Traffic *traffic, uint32_t index);
+
+/* traffic_arcs.c */
+bool arcs_suit(const Traffic *traffic, const GroupSpec *spec);
+void arcs_lay(Traffic *traffic, uint32_t ring, const GpuId *gpus);
+Drain arcs_drain(const Traffic *traffic, const Group *ring);

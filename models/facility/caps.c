@@ -1,6 +1,11 @@
 /* Power caps. A rack shares what its shelves carry among the GPUs that jobs hold. A hall and the site each find the
- * highest level at which all those GPUs could compute at once, with the plant at rest under that heat. */
+ * highest level at which all those GPUs could compute at once, with the plant at rest under that heat. While
+ * the plant draws more, as when it cools warmed water down again, the GPUs give that up too. */
+
 #include "models/facility/facility_state.h"
+
+#define OVERLOAD_SLACK 1e-4
+#define RESERVE_STEP 0.03 /* of the plant's draw */
 
 static void add_cohort(RackLoad *load, const Zone *zone, double count, Draw draw, bool working) {
     const double slot_w = count * zone_slot_w(zone, draw.mean_w, working), host_w = slot_w - count * draw.mean_w,
@@ -30,8 +35,13 @@ static void price_cohort(const Facility *facility, const Zone *zone, Cohort *coh
     const Doing doing = job->activity.doing;
     Draw draw = gpu_power_draw(&zone->gpu, level, &job->activity);
     if (doing >= DOING_STEPS) {
-        const double room_w = gpu_power_busy_w(&zone->gpu, level) - draw.mean_w;
-        draw.mean_w += room_w * (job->waveform.ramp_share + job->waveform.storage_share);
+        const double busy_w = gpu_power_busy_w(&zone->gpu, level), room_w = busy_w - draw.mean_w;
+        draw.mean_w += room_w * job->waveform.ramp_share;
+        if (job->waveform.delay_s > 0) {
+            draw.mean_w = fmin(draw.mean_w, job->waveform.mean_share * busy_w);
+            draw.peak_w = fmin(draw.peak_w, job->waveform.top_share * busy_w);
+        }
+        draw.mean_w += room_w * job->waveform.storage_share;
         draw.peak_w = draw.peak_w > draw.mean_w ? draw.peak_w : draw.mean_w;
         load->ramp += cohort->count * room_w * job->waveform.ramp_share * zone->conversion;
         load->storage += cohort->count * room_w * job->waveform.storage_share * zone->conversion;
@@ -67,12 +77,15 @@ bool caps_price(Facility *facility) {
     return changed;
 }
 
-/* At the meter. */
-static double hall_budget_w(const Facility *facility, size_t index, PowerLevel level) {
+typedef struct {
+    double meter_w, plant_w;
+} Need;
+
+static Need hall_need(const Facility *facility, size_t index, PowerLevel level) {
     const HallDesign *design = facility->halls[index].design;
     RackLoad load = {0};
     if (!facility->halls[index].lit)
-        return 0;
+        return (Need){0};
     LIST_EACH (entry, facility->heat.classes) {
         const Zone *zone = (*entry)->zone;
         if (zone->hall != index)
@@ -90,20 +103,22 @@ static double hall_budget_w(const Facility *facility, size_t index, PowerLevel l
     Plant plant = facility->heat.plants[index];
     plant.powered = true;
     plant.chiller_w = design->cooling.chillers * design->cooling.chiller_rating_w;
-    return critical_w * design_meter_factor(facility->design, design) +
-           plant_rest(&plant, facility->budget_outside_c, load.water,
-                      critical_w * (1 + design->power.busway_loss) - load.water)
-                   .draw_w /
-               facility->design->power.transformer_efficiency;
+    const double plant_w = plant_rest(&plant, facility->budget_outside_c, load.water,
+                                      critical_w * (1 + design->power.busway_loss) - load.water)
+                               .draw_w;
+    return (Need){critical_w * design_meter_factor(facility->design, design) +
+                      (plant_w + facility->halls[index].reserve_w) / facility->design->power.transformer_efficiency,
+                  plant_w};
 }
 
 /* Of one hall, or with NO_INDEX of the site, whose halls keep within their own `levels`. */
 static double budget_w(const Facility *facility, uint32_t hall, const PowerLevel *levels, PowerLevel level) {
     if (hall != NO_INDEX)
-        return hall_budget_w(facility, hall, level);
+        return hall_need(facility, hall, level).meter_w;
     double sum_w = 0;
     for (size_t each = 0; each < facility->heat.halls; each++)
-        sum_w += hall_budget_w(facility, each, (PowerLevel)smaller(level, levels[each]));
+        if (facility->halls[each].source != SOURCE_GENERATOR)
+            sum_w += hall_need(facility, each, (PowerLevel)smaller(level, levels[each])).meter_w;
     return sum_w;
 }
 
@@ -119,6 +134,9 @@ static PowerLevel highest_level(const Facility *facility, uint32_t hall, const P
 }
 
 static Label describe_cap(const Zone *zone, PowerLevel level) {
+    if (level == 0)
+        return label_format("GPUs to their lowest, %.0f W, which may not be enough",
+                            gpu_power_busy_w(&zone->gpu, level));
     return label_format("GPUs to %.0f W, or %s of their clock", gpu_power_busy_w(&zone->gpu, level),
                         units_format(gpu_power_clock(&zone->gpu, level), UNIT_SHARE).text);
 }
@@ -127,9 +145,11 @@ static void set_hall_level(Facility *facility, uint32_t index, PowerLevel own, P
     HallState *hall = &facility->halls[index];
     const PowerLevel level = (PowerLevel)smaller(own, site);
     const Zone *sample = NULL;
+    bool mixed = false;
     LIST_EACH (zone, facility->design->zones)
         for (uint32_t rack = 0; zone->hall == index && level != hall->level && rack < zone->racks; rack++) {
             worklist_add(&facility->dirty_racks, zone_site_rack(zone) + rack);
+            mixed = mixed || (sample && sample->pool != zone->pool);
             sample = zone;
         }
     hall->level = level;
@@ -139,14 +159,15 @@ static void set_hall_level(Facility *facility, uint32_t index, PowerLevel own, P
     else if (sample)
         facility_note(
             facility, own < site ? FINDING_HALL_CAP : FINDING_SITE_CAP, FULL_LEVEL - level, hall->design->name,
-            label_format("%s of %s caps %s",
+            label_format("%s of %s caps %s%s",
                          own >= site                                                  ? "the site's capacity"
                          : meter_hall_limit_w(hall) == hall->design->power.capacity_w ? "the hall's capacity"
                                                                                       : "the generators' output",
                          units_format(own < site ? meter_hall_limit_w(hall) : facility->design->power.hall.capacity_w,
                                       UNIT_POWER)
                              .text,
-                         describe_cap(sample, level).text)
+                         describe_cap(sample, level).text,
+                         mixed ? label_format(" (in %s; the other pools in proportion)", sample->pool->name).text : "")
                 .text);
 }
 
@@ -156,8 +177,31 @@ static void budget(Facility *facility) {
         levels[hall] = highest_level(facility, hall, NULL, meter_hall_limit_w(&facility->halls[hall]));
     const PowerLevel site = highest_level(facility, NO_INDEX, levels, facility->design->power.hall.capacity_w);
     for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
-        set_hall_level(facility, hall, levels[hall], site);
+        set_hall_level(facility, hall, levels[hall],
+                       facility->halls[hall].source == SOURCE_GENERATOR ? FULL_LEVEL : site);
     free(levels);
+}
+
+bool caps_follow_plant(Facility *facility) {
+    const SitePowerSpec *site = &facility->design->power;
+    bool changed = false;
+    for (size_t index = 0; site->capping && index < facility->heat.halls; index++) {
+        HallState *hall = &facility->halls[index];
+        const bool over =
+            hall->meter_peak_w > (1 + OVERLOAD_SLACK) * meter_hall_limit_w(hall) ||
+            (hall->source == SOURCE_UTILITY && facility->meter_peak_w > (1 + OVERLOAD_SLACK) * site->hall.capacity_w);
+        if (!over && hall->reserve_w == 0)
+            continue;
+        const double draw_w = facility->heat.outputs[index].draw_w,
+                     excess_w = draw_w - hall_need(facility, index, hall->level).plant_w,
+                     wanted_w = excess_w > OVERLOAD_SLACK * draw_w ? excess_w + RESERVE_STEP * draw_w : 0;
+        if (over ? wanted_w > hall->reserve_w + RESERVE_STEP * draw_w
+                 : wanted_w == 0 || wanted_w < hall->reserve_w - 2 * RESERVE_STEP * draw_w) {
+            hall->reserve_w = wanted_w;
+            changed = facility->budget_changed = true;
+        }
+    }
+    return changed;
 }
 
 static double rack_limit_w(const Facility *facility, const Rack *rack) {

@@ -44,6 +44,7 @@ Facility *facility_create(const Design *design, Queue *queue, const Journal *jou
         .loops = NEW(Loop, design->loops),
         .halls = NEW(HallState, halls),
         .breakers = NEW(Breaker, cluster->equipment.count),
+        .leak_timers = NEW(EventTicket, cluster->trays + cluster->equipment.count),
         .dirty_racks = worklist_create(cluster->racks),
         .totals = {.supply_max_c = NAN}};
     start_halls(facility);
@@ -80,6 +81,7 @@ void facility_destroy(Facility *facility) {
     free(facility->loops);
     free(facility->halls);
     free(facility->breakers);
+    free(facility->leak_timers);
     free(facility);
 }
 
@@ -127,6 +129,8 @@ static void mark_gpu(Facility *facility, const Pool *pool, GpuId gpu) {
 
 static void follow_equipment(Facility *facility, const HealthChange *change) {
     const Cluster *cluster = facility->design->cluster;
+    if (change->kind == PART_DRAIN || change->kind == PART_STORAGE || change->kind == PART_MANAGER)
+        return;
     facility->budget_changed = true;
     facility->heat.calm_steps = 0;
     if (change->kind == PART_PLATE) {
@@ -267,6 +271,8 @@ TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
     while (!throttle_act(facility) && facility->now < until) {
         const double longest_s = heat_look(&facility->heat);
         meter_look(facility);
+        if (caps_follow_plant(facility))
+            break;
         const double wait_s = fmin(
             longest_s, fmin(facility->heat.resting ? INFINITY : throttle_wait_s(facility), meter_wait_s(facility)));
         const TimeNs from = facility->now, reach = clock_after(from + 1, wait_s);

@@ -41,9 +41,9 @@ void facility_settle_heat(Facility *facility);
 void facility_add_job(Facility *facility);
 /* `job` is NO_INDEX for none. Power is budgeted for every GPU that a job holds, whatever it does. */
 void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job);
-void facility_set_activity(Facility *facility, uint32_t job, Activity activity);
+void facility_set_activity(Facility *facility, uint32_t index, Activity activity);
 /* Gives the shape of a job's step, on so many GPUs like `sample`. Returns what the ramp limits add to the step. */
-double facility_shape_job(Facility *facility, uint32_t job, const Profile *profile, Part sample, uint32_t gpus);
+double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample, uint32_t gpus);
 
 /* The true state, for recording. */
 typedef struct {
@@ -59,5 +59,5 @@ typedef struct {
 
 FacilityReading facility_read(const Facility *facility);
 /* Racks are numbered through the site. */
-RackReading facility_read_rack(const Facility *facility, uint32_t rack);
+RackReading facility_read_rack(const Facility *facility, uint32_t index);
 double facility_hall_w(const Facility *facility, size_t hall);

@@ -112,8 +112,10 @@ static void judge(FacilityResult *result, const UtilityLimits *limits) {
                            .text);
         }
     if (limits->swing_w + limits->ramp_w_s + limits->oscillation_w > 0)
-        result->verdict = broken.text[0] ? label_format("Beyond the utility's limits: %s.", broken.text)
-                                         : label_format("Within the utility's limits.");
+        result->verdict =
+            broken.text[0]
+                ? label_format("Beyond the utility's limits: %s.", broken.text)
+                : label_format("Within the utility's limits while jobs step. Their stops and starts are not judged.");
 }
 
 static void write_hall(const Facility *facility, size_t index, cJSON *section) {
@@ -158,6 +160,11 @@ bool facility_result_has_findings(const Facility *facility) {
         if (facility->findings[kind].found)
             return true;
     return false;
+}
+
+bool facility_result_lost_racks(const Facility *facility) {
+    return facility->findings[FINDING_UNPOWERED].found || facility->findings[FINDING_SHUTDOWN].found ||
+           facility->findings[FINDING_AIR].found;
 }
 
 void facility_result_write(const Facility *facility, cJSON *summary) {

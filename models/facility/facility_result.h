@@ -11,6 +11,9 @@ void facility_result_write(const Facility *facility, cJSON *summary);
 /* Whether anything capped, tripped, throttled or lost its supply. */
 bool facility_result_has_findings(const Facility *facility);
 
+/* Whether racks lost their power or overheated. */
+bool facility_result_lost_racks(const Facility *facility);
+
 /* Jobs' steps need not keep in time with each other, so their swings add up as if they did. */
 typedef struct {
     double peak_w, trough_w, range_w, raw_range_w, ramp_w_s, oscillation_w, oscillation_hz;

@@ -71,6 +71,7 @@ typedef struct {
     bool generators_run, chillers_wait, too_warm, needs_wiring;
     EventTicket generator_timer, chiller_timer;
     PowerLevel level;
+    double reserve_w; /* what its cap leaves for the plant, beyond its draw at rest */
     RackLoad load;
     double input_w;               /* of its UPSs */
     double meter_w, meter_peak_w; /* from whichever source */
@@ -119,13 +120,15 @@ struct Facility {
     Rack *racks;
     Loop *loops;
     HallState *halls;
-    Breaker *breakers; /* for each piece of equipment; the utility's is the site's */
+    Breaker *breakers;        /* for each piece of equipment; the utility's is the site's */
+    EventTicket *leak_timers; /* for each tray, and then each piece of equipment */
     LIST(JobLoad) jobs;
     Worklist dirty_racks;
     bool started, budget_changed;
     double budget_outside_c;      /* the warmer of this hour and the last, whose heat is still in the water */
     double input_w;               /* of the UPSs on the utility, at the last settling */
     double meter_w, meter_peak_w; /* from the utility */
+    double excursion_w;           /* what brief peaks add to that */
     Finding findings[FINDINGS];
     Totals totals;
 };
@@ -161,13 +164,16 @@ extern const char *const finding_events[FINDINGS];
 void loops_create(Facility *facility);
 void loops_destroy(Facility *facility);
 /* After the loop's pumps, water, valve or power may have changed. */
-void loops_operate(Facility *facility, uint32_t loop);
+void loops_operate(Facility *facility, uint32_t index);
 /* Puts a GPU in the cohort for `key`. */
-void loops_move(Facility *facility, uint32_t loop, Slot *slot, CohortKey key);
+void loops_move(Facility *facility, uint32_t index, Slot *slot, CohortKey key);
 void loops_merge(Facility *facility);
 
 /* caps.c: the levels of racks, halls and the site, and what is drawn at them. */
 void caps_settle(Facility *facility);
+/* After `meter_look`. True if the caps must be settled again, because the plant draws more or less than they allow for.
+ */
+bool caps_follow_plant(Facility *facility);
 /* Sets what each cohort draws, and the halls' loads. True if anything changed. */
 bool caps_price(Facility *facility);
 
@@ -181,7 +187,7 @@ double throttle_trend_s(const Facility *facility);
 double throttle_ride_through_s(const Facility *facility, bool pumps_stop);
 
 /* circuits.c: which feeds, shelves and racks have power. */
-void circuits_settle(Facility *facility, uint32_t hall);
+void circuits_settle(Facility *facility, uint32_t index);
 /* The part of a rack's load that comes through one feed. */
 double circuits_feed_share(const Facility *facility, uint32_t rack, uint32_t feed);
 

@@ -2,10 +2,6 @@
  * pumps stopped. All is undone when the leak is mended. The coolant that is lost is ignored. */
 #include "models/facility/facility_state.h"
 
-static bool is_leaking(const Facility *facility, PartKind kind, uint32_t index) {
-    return equipment_health(facility, kind, index) < 1;
-}
-
 static void isolate_tray(Facility *facility, uint32_t number, bool leaking) {
     const Part tray = cluster_numbered_part(facility->design->cluster, PART_TRAY, number);
     const Pool *pool = &facility->design->cluster->pools.items[tray.pool];
@@ -36,18 +32,18 @@ static void isolate_cdu(Facility *facility, EquipmentIndex cdu, bool leaking) {
 }
 
 static void on_tray_due(void *owner, uint32_t number) {
-    if (is_leaking(owner, PART_TRAY_LEAK, number))
-        isolate_tray(owner, number, true);
+    isolate_tray(owner, number, true);
 }
 
 static void on_cdu_due(void *owner, uint32_t cdu) {
-    if (is_leaking(owner, PART_CDU_LEAK, cdu))
-        isolate_cdu(owner, cdu, true);
+    isolate_cdu(owner, cdu, true);
 }
 
 void leaks_follow(Facility *facility, PartKind kind, uint32_t index) {
     const Cluster *cluster = facility->design->cluster;
-    const bool leaking = is_leaking(facility, kind, index);
+    const bool leaking = equipment_health(facility, kind, index) < 1;
+    EventTicket *timer = &facility->leak_timers[kind == PART_CDU_LEAK ? cluster->trays + index : index];
+    queue_cancel(facility->queue, *timer);
     if (!leaking || !facility->started) {
         (kind == PART_TRAY_LEAK ? isolate_tray : isolate_cdu)(facility, index, leaking);
         return;
@@ -55,7 +51,8 @@ void leaks_follow(Facility *facility, PartKind kind, uint32_t index) {
     const uint32_t hall = kind == PART_CDU_LEAK
                               ? cluster->equipment.items[index].hall
                               : cluster_hall_of(cluster, cluster_numbered_part(cluster, PART_TRAY, index));
-    queue_schedule(facility->queue,
-                   (Event){clock_after(facility->now, facility->design->halls[hall].cooling.leak_detect_s),
-                           PRIORITY_FACILITY, index, kind == PART_TRAY_LEAK ? on_tray_due : on_cdu_due, facility});
+    *timer =
+        queue_schedule(facility->queue,
+                       (Event){clock_after(facility->now, facility->design->halls[hall].cooling.leak_detect_s),
+                               PRIORITY_FACILITY, index, kind == PART_TRAY_LEAK ? on_tray_due : on_cdu_due, facility});
 }

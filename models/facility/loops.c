@@ -171,6 +171,7 @@ static uint64_t sign(const LoopClass *class) {
                 random_mix(random_mix((uint64_t)key->holder << 32 | key->limit, (uint64_t)(key->plate * 0x1p52)),
                            cohort->count / class->loops);
     }
+    REQUIRE(class->loops);
     return random_mix(signature, off * OFF_GRAINS / class->loops / loop_gpus(class)) | 1;
 }
 

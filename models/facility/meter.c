@@ -103,11 +103,9 @@ void meter_look(Facility *facility) {
         facility->meter_w += hall->meter_w;
         facility->meter_peak_w += taken_w;
         excursion_w += metered_w(facility, hall, hall->load.excursion);
-        raise_to(&hall->peak_w, hall->meter_peak_w);
     }
     facility->breakers[facility->design->utility].load = facility->meter_w / site->hall.capacity_w;
-    raise_to(&facility->totals.peak_w, facility->meter_peak_w);
-    raise_to(&facility->totals.excursion_w, facility->meter_peak_w + excursion_w);
+    facility->excursion_w = excursion_w;
 }
 
 static double sooner_s(double wait_s, const Breaker *breaker, const TripCurve *curve) {
@@ -207,6 +205,7 @@ static void add_up(Facility *facility, size_t index, double seconds) {
                  busways_j = critical_w(hall) * hall->design->power.busway_loss * seconds,
                  outdoors_j = drawn_j * (1 / efficiency - 1) + (hall->input_w - critical_w(hall)) * seconds - busways_j;
     *(hall->source == SOURCE_GENERATOR ? &totals->generator_j : &hall->energy_j) += drawn_j / efficiency;
+    raise_to(&hall->peak_w, hall->source == SOURCE_UTILITY ? hall->meter_peak_w : 0);
     totals->racks_j += hall->load.it * seconds;
     totals->fabric_j += fabric_w(hall) * seconds;
     totals->pumps_j += hall->load.pumps * seconds;
@@ -224,6 +223,8 @@ static void add_up(Facility *facility, size_t index, double seconds) {
 
 bool meter_accrue(Facility *facility, double seconds) {
     bool changed = wear(facility, facility->design->utility, &facility->design->power.main_curve, seconds);
+    raise_to(&facility->totals.peak_w, facility->meter_peak_w);
+    raise_to(&facility->totals.excursion_w, facility->meter_peak_w + facility->excursion_w);
     for (size_t hall = 0; hall < facility->heat.halls; hall++) {
         add_up(facility, hall, seconds);
         changed = wear_hall(facility, hall, seconds) || facility->halls[hall].needs_wiring || changed;

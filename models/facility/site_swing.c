@@ -40,6 +40,7 @@ SwingResult site_swing_measure(const Facility *facility) {
         result.oscillation_hz = amplitude_w > strongest_w ? hz : result.oscillation_hz;
         strongest_w = fmax(strongest_w, amplitude_w);
     }
+    result.peak_w = fmax(result.peak_w, result.range_w); /* the meter may have been off */
     result.trough_w = result.peak_w - result.range_w;
     return result;
 }

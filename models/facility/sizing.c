@@ -167,7 +167,9 @@ static void install_zone(Design *design, Zone *zone, uint32_t first_row) {
 static void install_all(Design *design) {
     Cluster *cluster = design->cluster;
     uint32_t *rows = NEW(uint32_t, design->hall_count);
-    design->utility = install(cluster, (Equipment){PART_UTILITY, PART_SITE, NO_INDEX, NO_INDEX}, 1);
+    for (PartKind kind = PART_UTILITY; part_is_single(kind); kind++)
+        install(cluster, (Equipment){kind, PART_SITE, NO_INDEX, NO_INDEX}, 1);
+    design->utility = cluster_single(cluster, PART_UTILITY).index;
     for (uint32_t index = 0; index < design->hall_count; index++) {
         HallDesign *hall = &design->halls[index];
         hall->first_feed = install(cluster, (Equipment){PART_FEED, PART_SITE, index, NO_INDEX}, hall->power.feeds);

@@ -108,10 +108,15 @@ Waveform swing_create(const Profile *profile, const GpuPower *gpu, PowerLevel le
         }
         if (smoothing->ramp_up_w_s + smoothing->ramp_down_w_s > 0)
             waveform.delay_s = fmax(waveform.delay_s, limit_ramps(&stage, &burnt_w));
+        waveform.mean_share += gsl_stats_mean(stage.watts, 1, bins) / (profile->stages * gpu_power_busy_w(gpu, level));
+        waveform.top_share =
+            fmax(waveform.top_share, gsl_stats_max(stage.watts, 1, bins) / gpu_power_busy_w(gpu, level));
         given_w += stored_j > 0 ? filter(&stage, stored_j) : 0;
         for (uint32_t bin = 0; bin < bins; bin++)
             waveform.watts[WAVE_SMOOTHED][bin] += stage.watts[bin] / profile->stages;
     }
+    if (waveform.delay_s > 0)
+        waveform.peak_w = fmin(waveform.peak_w, waveform.top_share * gpu_power_busy_w(gpu, level));
     waveform.ramp_share = fmin(1, burnt_w / room_w);
     waveform.storage_share = fmin(1 - waveform.ramp_share, given_w * (1 / smoothing->storage_efficiency - 1) / room_w);
     free(stage.watts);

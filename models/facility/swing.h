@@ -31,6 +31,7 @@ typedef struct {
     double *watts[WAVES];
     double peak_w;                    /* that power.peak_w counts for it */
     double ramp_share, storage_share; /* what smoothing adds to its mean, as shares of the way up to its busy power */
+    double mean_share, top_share;     /* the most that ramping up leaves of its mean and peak, over its busy power */
     double delay_s;                   /* and what it adds to the period */
 } Waveform;
 

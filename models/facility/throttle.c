@@ -113,7 +113,7 @@ static void tell(Facility *facility, size_t outcome, const Tally *tally) {
     const Label rack = label_format("rack%u", tally->rack), gpus = label_plural(tally->gpus, "GPU");
     if (outcome == SLOWED)
         facility_note(facility, FINDING_THROTTLE, 1 - tally->clock, rack.text,
-                      label_format("heat throttles %s to %s of their clock", gpus.text,
+                      label_format("heat throttles %s to %s of full clock", gpus.text,
                                    units_format(tally->clock, UNIT_SHARE).text)
                           .text);
     else if (outcome == SHUT_DOWN)

@@ -28,9 +28,7 @@ static bool import(Document *document, cJSON *node, Weather *weather) {
     Error error;
     if (!weather_read_file(document_file_named(document, node), weather, &error))
         return document_reject(document, node, "%s", error.text);
-    cJSON_free(node->valuestring);
-    node->valuestring = NULL;
-    node->type = cJSON_Array;
+    json_reset(node, cJSON_Array);
     LIST_EACH (air_c, weather->hours_c)
         cJSON_AddItemToArray(node, cJSON_CreateNumber(*air_c));
     return true;
@@ -47,7 +45,7 @@ static bool is_temperature(const cJSON *node) {
     char *end = NULL;
     if (cJSON_IsString(node))
         strtod(node->valuestring, &end);
-    return !end || (end > node->valuestring && !strpbrk(end, "./"));
+    return !end || (end > node->valuestring && end[-1] != '.' && !strpbrk(end, "./"));
 }
 
 static bool read_record(Document *document, Catalog *catalog, cJSON *node, Weather *weather) {

@@ -26,24 +26,15 @@ static bool is_epw_header(const char *line) {
     return strncasecmp(line + (*line == '"'), EPW_LAST_HEADER, strlen(EPW_LAST_HEADER)) == 0;
 }
 
-/* "Dry-bulb (°C)" as "drybulbc". */
-static Label plain(const char *heading) {
-    Label word = {{0}};
-    for (size_t length = 0; *heading && length + 1 < sizeof word.text; heading++)
-        if (isalpha((unsigned char)*heading))
-            word.text[length++] = (char)tolower((unsigned char)*heading);
-    return word;
-}
-
 static bool names_air(const char *word) {
     return strstr(word, "drybulb") || (strstr(word, "temp") && !strstr(word, "dew") && !strstr(word, "wet"));
 }
 
 /* A title may speak of temperatures too, but fills only one cell. */
 static bool is_table_header(const char *line) {
-    const Label words = plain(line);
+    const Label words = text_letters(line);
     const char *second = strpbrk(line, ",;\t|");
-    return (strstr(words.text, "drybulb") || strstr(words.text, "temp")) && second && plain(second).text[0] &&
+    return (strstr(words.text, "drybulb") || strstr(words.text, "temp")) && second && text_letters(second).text[0] &&
            (strstr(words.text, "hour") || strstr(words.text, "time") || strstr(words.text, "date"));
 }
 
@@ -58,7 +49,7 @@ static char unit_in(const char *word) {
 static bool find_air(Reader *reader, const Sheet *sheet, Error *error) {
     size_t rivals = 0;
     for (size_t column = 0, best = 0; column < sheet->header.count; column++) {
-        const Label word = plain(sheet->header.items[column]);
+        const Label word = text_letters(sheet->header.items[column]);
         const size_t rank = (size_t)names_air(word.text) + (strstr(word.text, "drybulb") != NULL);
         rivals = rank > best ? 1 : rivals + (rank && rank == best);
         reader->air = rank > best ? column : reader->air;
@@ -67,7 +58,7 @@ static bool find_air(Reader *reader, const Sheet *sheet, Error *error) {
     if (rivals != 1)
         return error_set(error, "%s column could be the dry bulb\nhead that one alone \"drybulb_C\"",
                          rivals ? "more than one" : "no");
-    reader->unit = unit_in(plain(sheet->header.items[reader->air]).text);
+    reader->unit = unit_in(text_letters(sheet->header.items[reader->air]).text);
     return reader->unit || error_set(error,
                                      "the column \"%.60s\" has no unit, so it could be Celsius or Fahrenheit\nhead it "
                                      "\"drybulb_C\" or \"drybulb_F\"",
@@ -78,7 +69,7 @@ static bool find_columns(Reader *reader, const Sheet *sheet, Error *error) {
     reader->found_columns = true;
     reader->hour = reader->month = reader->day = reader->date = SIZE_MAX;
     for (size_t column = sheet->header.count; column-- > 0;) {
-        const Label word = plain(sheet->header.items[column]);
+        const Label word = text_letters(sheet->header.items[column]);
         size_t *role = names_air(word.text)                                     ? NULL
                        : strstr(word.text, "date")                              ? &reader->date
                        : strstr(word.text, "hour") || strstr(word.text, "time") ? &reader->hour

@@ -3,41 +3,54 @@
 #include "models/cluster/conditions.h"
 #include "sim/integers.h"
 
-const char *const fault_kind_names[] = {"down",        "gpu_slow",      "link_degraded", "facility_water_loss",
+const char *const fault_kind_names[] = {"down",        "gpu_slow",      "link_degraded", "link_flap",
+                                        "hang",        "crash",         "corruption",    "facility_water_loss",
                                         "valve_stuck", "plate_blocked", "leak",          NULL};
 
 const Metric faults_metrics[] = {
     {"count", MEASURE(FaultsResult, count, UNIT_NONE),
-     .help = "Faults that began, one for each part that an event named, slow host or episode"},
+     .help =
+         "Faults that began: random and logged ones, slow hosts, episodes, and one for each part that an event named"},
     {"trays_down_mean", MEASURE(FaultsResult, trays_down_mean, UNIT_SHARE),
      .help = "Mean share of all trays that had a GPU down"},
     {0},
 };
 
 typedef struct {
+    Pool *pool;
+    ConditionId id;
+} Held;
+
+typedef struct {
     Action action;
-    Pool *pool; /* that holds its conditions */
-    LIST(ConditionId) conditions;
+    LIST(Held) conditions;
+    bool active, is_drain;
+    RandomStream stream; /* of a link that keeps flapping */
 } Fault;
 
 struct Faults {
     Cluster *cluster;
     Queue *queue;
     const Journal *journal;
+    uint64_t seed;
     LIST(Fault) all;
-    size_t attended;           /* faults before this have been offered for repair */
+    size_t offered;            /* faults before this have been given out as new */
     uint32_t **tray_gpus_down; /* for each pool and tray */
-    uint32_t gpus_down, trays_down, evictions;
-    TimeNs counted_until;
-    double tray_down_s;
+    uint32_t gpus_down, gpus_drained, trays_down, flaps;
+    TimeNs counted_until, latest_time;
+    Cause latest_cause, facility_cause;
+    double tray_down_s, counts[CAUSES];
 };
 
-Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal) {
+Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal, uint64_t seed) {
     Faults *faults = NEW(Faults, 1);
-    *faults = (Faults){.cluster = cluster,
-                       .queue = queue,
-                       .journal = journal,
-                       .tray_gpus_down = NEW(uint32_t *, cluster->pools.count)};
+    *faults = (Faults){cluster,
+                       queue,
+                       journal,
+                       seed,
+                       .tray_gpus_down = NEW(uint32_t *, cluster->pools.count),
+                       .latest_time = TIME_NEVER,
+                       .facility_cause = CAUSE_SCRIPTED};
     LIST_EACH (pool, cluster->pools)
         faults->tray_gpus_down[pool->index] = NEW(uint32_t, pool->parts[PART_TRAY].count);
     return faults;
@@ -56,26 +69,14 @@ void faults_destroy(Faults *faults) {
 }
 
 static Label describe(const Action *action) {
-    if (action->share == 0)
-        return label_format("%s", fault_kind_names[action->kind]);
-    return label_format("%s, at %s", fault_kind_names[action->kind], units_format(action->share, UNIT_SHARE).text);
-}
-
-static void on_cleared(void *owner, uint32_t index) {
-    Faults *faults = owner;
-    Fault *fault = &faults->all.items[index];
-    const Part part = fault->action.part;
-    LIST_EACH (condition, fault->conditions)
-        conditions_remove(fault->pool, *condition);
-    free(fault->conditions.items);
-    fault->conditions.items = NULL;
-    JOURNAL(faults->journal, queue_now(faults->queue), "cleared", cluster_part_name(faults->cluster, part).text,
-            describe(&fault->action).text);
-}
-
-void faults_clear_after(Faults *faults, FaultId id, double delay_s) {
-    const TimeNs now = queue_now(faults->queue), time = clock_after(now, delay_s);
-    queue_schedule(faults->queue, (Event){time > now ? time : now + 1, PRIORITY_REPAIR, id.index, on_cleared, faults});
+    Label text = label_format("%s", fault_kind_names[action->kind]);
+    if (action->share > 0)
+        label_list(&text, label_format("at %s", units_format(action->share, UNIT_SHARE).text).text);
+    if (action->others)
+        label_list(&text, label_format("with %s", label_plural(action->others, "other link").text).text);
+    return action->cause == CAUSE_SCRIPTED || action->cause == CAUSE_PLANNED
+               ? text
+               : label_format("%s (%s)", text.text, cause_names[action->cause]);
 }
 
 /* Where a fault puts its conditions. */
@@ -91,7 +92,8 @@ static Footing footing_of(Cluster *cluster, const Action *action) {
     const Part part = action->part;
     Pool *pool = cluster_pool(cluster, part.pool);
     if (part.kind > PART_GPU)
-        return (Footing){pool, action->kind >= FAULT_WATER_LOSS ? sides[action->kind] : part.kind, {part.index, 1}};
+        return (Footing){
+            pool, action->kind >= FAULT_WATER_LOSS ? sides[action->kind] : part.kind, {part.index, 1 + action->others}};
     const GpuRange gpus = pool_gpus_in(pool, part.kind, part.index);
     if (action->kind == FAULT_PLATE_BLOCKED)
         return (Footing){&cluster->site, PART_PLATE, {pool->parts[PART_GPU].first_number + gpus.first, gpus.count}};
@@ -103,46 +105,151 @@ static Footing footing_of(Cluster *cluster, const Action *action) {
     return (Footing){pool, PART_GPU, gpus};
 }
 
-static void begin(Faults *faults, Action action, const char *event) {
-    const Footing footing = footing_of(faults->cluster, &action);
-    Fault fault = {action, footing.pool};
-    for (uint32_t index = footing.range.first; index < footing.range.first + footing.range.count; index++)
-        LIST_PUSH(fault.conditions, conditions_add(footing.pool, footing.kind, index, action.share));
-    LIST_PUSH(faults->all, fault);
-    JOURNAL(faults->journal, queue_now(faults->queue), event, cluster_part_name(faults->cluster, action.part).text,
-            describe(&action).text);
-    if (action.duration_s > 0)
-        faults_clear_after(faults, (FaultId){(uint32_t)faults->all.count - 1}, action.duration_s);
+static void hold(Fault *fault, Footing footing) {
+    for (uint32_t i = 0; i < footing.range.count; i++)
+        LIST_PUSH(fault->conditions,
+                  (Held){footing.pool, conditions_add(footing.pool, footing.kind,
+                                                      footing.range.first + i * larger(1, fault->action.stride),
+                                                      fault->action.share)});
 }
 
-void faults_submit(Faults *faults, Action action) {
-    begin(faults, action, "fault");
+static void apply(Faults *faults, Fault *fault) {
+    const Action *action = &fault->action;
+    if (!fault_strikes_job(action->kind))
+        hold(fault, footing_of(faults->cluster, action));
+    faults->flaps += action->kind == FAULT_LINK_FLAP;
+    faults->latest_time = queue_now(faults->queue);
+    faults->latest_cause = action->cause;
+    if (action->kind >= FAULT_WATER_LOSS ||
+        (action->part.kind >= PART_UTILITY && action->cause != CAUSE_STORAGE && action->cause != CAUSE_MANAGEMENT))
+        faults->facility_cause = action->cause;
+}
+
+static void lift(Faults *faults, Fault *fault) {
+    faults->flaps -= fault->action.kind == FAULT_LINK_FLAP && fault->conditions.count;
+    LIST_EACH (held, fault->conditions)
+        conditions_remove(held->pool, held->id);
+    free(fault->conditions.items);
+    fault->conditions.items = NULL;
+    fault->conditions.count = fault->conditions.capacity = 0;
+}
+
+static void on_cleared(void *owner, uint32_t index) {
+    faults_clear(owner, (FaultId){index});
+}
+
+void faults_clear(Faults *faults, FaultId id) {
+    Fault *fault = &faults->all.items[id.index];
+    if (!fault->active)
+        return;
+    fault->active = false;
+    lift(faults, fault);
+    JOURNAL(faults->journal, queue_now(faults->queue), "cleared",
+            cluster_part_name(faults->cluster, fault->action.part).text,
+            fault->is_drain ? "drain" : describe(&fault->action).text);
+}
+
+static void schedule(Faults *faults, double delay_s, int32_t priority, uint32_t index, EventHandler *handler) {
+    const TimeNs now = queue_now(faults->queue), time = clock_after(now, delay_s);
+    queue_schedule(faults->queue, (Event){time > now ? time : now + 1, priority, index, handler, faults});
+}
+
+void faults_clear_after(Faults *faults, FaultId id, double delay_s) {
+    schedule(faults, delay_s, PRIORITY_REPAIR, id.index, on_cleared);
+}
+
+bool faults_is_active(const Faults *faults, FaultId id) {
+    return faults->all.items[id.index].active;
+}
+
+Cause faults_cause(const Faults *faults, FaultId id) {
+    return faults->all.items[id.index].action.cause;
+}
+
+static void on_flap_over(void *owner, uint32_t index) {
+    Faults *faults = owner;
+    lift(faults, &faults->all.items[index]);
+}
+
+/* The next outage starts `every` after this one did, and not before this one is over. */
+static void on_flap(void *owner, uint32_t index) {
+    Faults *faults = owner;
+    Fault *fault = &faults->all.items[index];
+    if (!fault->active)
+        return;
+    const double outage_s = random_draw(&fault->stream, fault->action.outage),
+                 every_s = random_draw(&fault->stream, fault->action.every);
+    apply(faults, fault);
+    schedule(faults, outage_s, PRIORITY_REPAIR, index, on_flap_over);
+    schedule(faults, fmax(every_s, outage_s + 1e-6), PRIORITY_FAULT, index, on_flap);
+}
+
+static FaultId begin(Faults *faults, Action action, const char *event) {
+    const FaultId id = {(uint32_t)faults->all.count};
+    const TimeNs now = queue_now(faults->queue);
+    LIST_PUSH(faults->all, (Fault){action, .active = true});
+    Fault *fault = &faults->all.items[id.index];
+    faults->counts[action.cause]++;
+    JOURNAL(faults->journal, now, event, cluster_part_name(faults->cluster, action.part).text, describe(&action).text);
+    if (action.every) {
+        fault->stream = random_stream(random_mix(faults->seed, (uint64_t)now), "flaps",
+                                      cluster_part_name(faults->cluster, action.part).text);
+        on_flap(faults, id.index);
+    } else {
+        apply(faults, fault);
+    }
+    if (action.duration_s > 0)
+        faults_clear_after(faults, id, action.duration_s);
+    return id;
+}
+
+FaultId faults_submit(Faults *faults, Action action) {
+    return begin(faults, action, "fault");
+}
+
+FaultId faults_drain(Faults *faults, Part part) {
+    const FaultId id = begin(faults, (Action){FAULT_DOWN, part, .cause = CAUSE_PLANNED}, "drained");
+    Fault *fault = &faults->all.items[id.index];
+    const Footing gpus = footing_of(faults->cluster, &fault->action);
+    fault->is_drain = true;
+    if (gpus.kind == PART_GPU)
+        hold(fault, (Footing){&faults->cluster->site,
+                              PART_DRAIN,
+                              {gpus.pool->parts[PART_GPU].first_number + gpus.range.first, gpus.range.count}});
+    return id;
 }
 
 void faults_evict(Faults *faults, Part part) {
     const Pool *pool = &faults->cluster->pools.items[part.pool];
     const GpuRange evicted = pool_gpus_in(pool, part.kind, part.index);
-    begin(faults, (Action){.kind = FAULT_DOWN, .part = part}, "evicted");
-    faults->evictions++;
+    begin(faults, (Action){FAULT_DOWN, part, .cause = CAUSE_PLANNED}, "evicted");
     for (uint32_t index = 0; index < faults->all.count; index++) {
         const Action *action = &faults->all.items[index].action;
         if (action->kind != FAULT_GPU_SLOW || action->duration_s > 0 || action->part.pool != part.pool ||
-            !faults->all.items[index].conditions.items)
+            !faults->all.items[index].active)
             continue;
         const GpuRange slow = pool_gpus_in(pool, action->part.kind, action->part.index);
         if (slow.first >= evicted.first && slow.first + slow.count <= evicted.first + evicted.count)
-            on_cleared(faults, index);
+            faults_clear(faults, (FaultId){index});
     }
 }
 
-bool faults_next_unattended(Faults *faults, FaultId *id, Action *action) {
-    while (faults->attended < faults->all.count) {
-        *id = (FaultId){(uint32_t)faults->attended++};
+bool faults_next_new(Faults *faults, FaultId *id, Action *action) {
+    while (faults->offered < faults->all.count) {
+        *id = (FaultId){(uint32_t)faults->offered++};
         *action = faults->all.items[id->index].action;
-        if (action->duration_s == 0)
+        if (!faults->all.items[id->index].is_drain)
             return true;
     }
     return false;
+}
+
+bool faults_flapping(const Faults *faults) {
+    return faults->flaps > 0;
+}
+
+Cause faults_blame(const Faults *faults) {
+    return faults->latest_time == queue_now(faults->queue) ? faults->latest_cause : faults->facility_cause;
 }
 
 static double tray_down_s(const Faults *faults) {
@@ -152,9 +259,13 @@ static double tray_down_s(const Faults *faults) {
 void faults_settle(Faults *faults) {
     faults->tray_down_s = tray_down_s(faults);
     faults->counted_until = queue_now(faults->queue);
+    size_t count;
+    const HealthChange *changes = conditions_changes(faults->cluster->site.conditions, &count);
+    for (size_t i = 0; i < count; i++)
+        if (changes[i].kind == PART_DRAIN)
+            faults->gpus_drained = faults->gpus_drained + (changes[i].after == 0) - (changes[i].before == 0);
     LIST_EACH (pool, faults->cluster->pools) {
-        size_t count;
-        const HealthChange *changes = conditions_changes(pool->conditions, &count);
+        changes = conditions_changes(pool->conditions, &count);
         for (size_t i = 0; i < count; i++) {
             if (changes[i].kind != PART_GPU)
                 continue;
@@ -174,7 +285,15 @@ uint32_t faults_gpus_down(const Faults *faults) {
     return faults->gpus_down;
 }
 
+uint32_t faults_gpus_drained(const Faults *faults) {
+    return faults->gpus_drained;
+}
+
 FaultsResult faults_result(const Faults *faults) {
-    return (FaultsResult){(double)faults->all.count - faults->evictions,
-                          tray_down_s(faults) / faults->cluster->trays / clock_seconds(queue_now(faults->queue))};
+    FaultsResult result = {0, tray_down_s(faults) / faults->cluster->trays / clock_seconds(queue_now(faults->queue))};
+    for (Cause cause = 0; cause < CAUSES; cause++) {
+        result.counts[cause] = faults->counts[cause];
+        result.count += cause == CAUSE_PLANNED ? 0 : faults->counts[cause];
+    }
+    return result;
 }

@@ -3,6 +3,7 @@
  * A fault is only the root cause: it puts conditions on parts, and the other models find the consequences. */
 #pragma once
 
+#include "models/catalog/reliability.h"
 #include "models/cluster/cluster.h"
 #include "sim/journal.h"
 #include "sim/metric.h"
@@ -16,18 +17,32 @@ typedef enum {
     FAULT_DOWN,
     FAULT_GPU_SLOW,
     FAULT_LINK_DEGRADED,
-    FAULT_WATER_LOSS,
+    FAULT_LINK_FLAP,
+    FAULT_HANG, /* these three leave the parts as they are, and strike the job that holds them */
+    FAULT_CRASH,
+    FAULT_CORRUPTION,
+    FAULT_WATER_LOSS, /* from here on, of the cooling */
     FAULT_VALVE_STUCK,
     FAULT_PLATE_BLOCKED,
-    FAULT_LEAK
+    FAULT_LEAK,
 } FaultKind;
+
 extern const char *const fault_kind_names[];
+
+static inline bool fault_strikes_job(FaultKind kind) {
+    return kind >= FAULT_HANG && kind <= FAULT_CORRUPTION;
+}
 
 typedef struct {
     FaultKind kind;
     Part part;
     double share;      /* of the part's ability that is left */
     double duration_s; /* 0 until somebody clears it */
+    Cause cause;
+    uint32_t others, stride;            /* further links that fail with it, and the step in their indices */
+    Part holder;                        /* the switch that must be replaced to mend it, if its kind is a switch's */
+    const Distribution *every, *outage; /* of a link that keeps flapping; NULL for one outage */
+    double relapse, relapse_s; /* the chance that a repair does not last, and the mean time that it then does */
 } Action;
 
 typedef struct {
@@ -38,21 +53,34 @@ typedef struct Faults Faults;
 
 typedef struct {
     double count, trays_down_mean;
+    double counts[CAUSES];
 } FaultsResult;
 
 extern const Metric faults_metrics[];
 
-Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal);
+Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal, uint64_t seed);
 void faults_destroy(Faults *faults);
 
-void faults_submit(Faults *faults, Action action);
-/* Takes a tray or GPU out of service on purpose. Its repair cures the lasting slowness that is its own. */
+FaultId faults_submit(Faults *faults, Action action);
+/* Takes a tray or GPU out of service for repair, which cures the lasting slowness that is its own. */
 void faults_evict(Faults *faults, Part part);
-/* Gives one of the new faults that will last until they are cleared, until there are no more. */
-bool faults_next_unattended(Faults *faults, FaultId *id, Action *action);
+/* Takes any part out of service until it is cleared. */
+FaultId faults_drain(Faults *faults, Part part);
+/* Gives one of the faults that have begun since it was last asked, until there are no more. Drains are left out. */
+bool faults_next_new(Faults *faults, FaultId *id, Action *action);
+/* Neither does anything to a fault that has ended. The first is for an event's handler, not for the settling pass. */
+void faults_clear(Faults *faults, FaultId id);
 void faults_clear_after(Faults *faults, FaultId id, double delay_s);
+bool faults_is_active(const Faults *faults, FaultId id);
+Cause faults_cause(const Faults *faults, FaultId id);
+
+/* Whether some link is in the outage of a flap. */
+bool faults_flapping(const Faults *faults);
+/* What a loss in this instant is put down to: its latest fault, or else the latest of the facility. */
+Cause faults_blame(const Faults *faults);
 
 /* The part of the settling pass that counts what is down. */
 void faults_settle(Faults *faults);
 uint32_t faults_gpus_down(const Faults *faults);
+uint32_t faults_gpus_drained(const Faults *faults);
 FaultsResult faults_result(const Faults *faults);

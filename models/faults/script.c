@@ -1,6 +1,8 @@
 #include "models/faults/script.h"
 
 #include "models/cluster/target.h"
+#include "models/faults/random_faults.h"
+#include "models/faults/replay.h"
 
 #include <string.h>
 
@@ -13,14 +15,10 @@ typedef struct {
     FaultKind kind;
     cJSON *target, *bandwidth;
     double bandwidth_share, bandwidth_Bps, bit_error_rate, flow;
-    Distribution duration, speed;
+    Distribution duration, speed, every, outage;
     PartList parts;
     uint32_t position; /* in the scenario's list */
 } Entry;
-
-typedef struct {
-    cJSON *events;
-} FaultsSpec;
 
 struct Script {
     ScriptSetup setup;
@@ -33,12 +31,7 @@ static const Param event_params[] = {
      QUANTITY(Entry, at_s, UNIT_TIME, 0, LONGEST_TIME_S),
      .help = "Time from the start. Events at 0 s are the initial state, and interrupt nothing"},
     {.key = "kind", CHOICE(Entry, kind, fault_kind_names), .help = "What goes wrong"},
-    {.key = "target",
-     CUSTOM(Entry, target),
-     .children = pick_params,
-     .form = "a name such as \"rack[0-3]/tray2\", a list of names, or a pick",
-     .schema = "{\"type\": [\"string\", \"array\"], \"items\": {\"type\": \"string\"}}",
-     .help = "The parts that it strikes; each has a fault of its own"},
+    {.key = "target", TARGET(Entry, target), .help = "The parts that it strikes; each has a fault of its own"},
     {.key = "for",
      RANDOM_QUANTITY(Entry, duration, UNIT_TIME, 1e-9, LONGEST_TIME_S),
      .absent = "a slow GPU or degraded link stays so, and anything else is repaired",
@@ -57,6 +50,14 @@ static const Param event_params[] = {
      QUANTITY(Entry, bit_error_rate, UNIT_NONE, 1e-30, 1e-3),
      .absent = "link_degraded needs it, or bandwidth",
      .help = "For link_degraded: the bit error rate after correction, which costs retransmissions"},
+    {.key = "every",
+     RANDOM_QUANTITY(Entry, every, UNIT_TIME, 0.01, LONGEST_TIME_S),
+     .absent = "only link_flap needs it",
+     .help = "For link_flap: from the start of one outage to that of the next"},
+    {.key = "outage",
+     RANDOM_QUANTITY(Entry, outage, UNIT_TIME, 1e-3, LONGEST_TIME_S),
+     .absent = "only link_flap needs it",
+     .help = "For link_flap: how long the link is down each time"},
     {.key = "flow",
      QUANTITY(Entry, flow, UNIT_SHARE, 0, 0.99),
      .absent = "none is left",
@@ -69,7 +70,20 @@ const Param faults_params[] = {
      NESTED(PARAM_LIST, FaultsSpec, events, event_params),
      .absent = "none",
      .help = "Faults at given times"},
-    {.key = "random", .type = PARAM_UNMODELLED, .help = "random faults"},
+    {.key = "random",
+     CUSTOM(FaultsSpec, random),
+     .children = random_params,
+     .schema = "{\"type\": \"boolean\"}",
+     .form = "true for the catalog's faults, or an object that lists some",
+     .absent = "none",
+     .help = "Faults that strike by chance"},
+    {.key = "replay",
+     CUSTOM(FaultsSpec, replay),
+     .children = replay_params,
+     .schema = "{\"type\": \"string\"}",
+     .form = "the path of a log, or an object with it",
+     .absent = "none",
+     .help = "A site's own log of outages, to live through again"},
     {0},
 };
 
@@ -97,7 +111,9 @@ static void on_due(void *owner, uint32_t index) {
     const Entry *entry = &script->entries.items[index];
     LIST_EACH (part, entry->parts)
         faults_submit(script->setup.faults, (Action){entry->kind, *part, share_left(script, entry, *part),
-                                                     draw(script, entry, "for", *part, &entry->duration)});
+                                                     draw(script, entry, "for", *part, &entry->duration),
+                                                     .every = entry->kind == FAULT_LINK_FLAP ? &entry->every : NULL,
+                                                     .outage = &entry->outage});
 }
 
 static bool read_bandwidth(Document *document, Entry *entry) {
@@ -115,7 +131,11 @@ static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
     static const struct {
         const char *key;
         FaultKind kind;
-    } owners[] = {{"speed", FAULT_GPU_SLOW}, {"bandwidth", FAULT_LINK_DEGRADED}, {"ber", FAULT_LINK_DEGRADED}};
+    } owners[] = {{"speed", FAULT_GPU_SLOW},
+                  {"bandwidth", FAULT_LINK_DEGRADED},
+                  {"ber", FAULT_LINK_DEGRADED},
+                  {"every", FAULT_LINK_FLAP},
+                  {"outage", FAULT_LINK_FLAP}};
     for (size_t i = 0; i < COUNT_OF(owners); i++)
         if (json_get(node, owners[i].key) && entry->kind != owners[i].kind)
             return document_reject(document, json_get(node, owners[i].key),
@@ -127,6 +147,18 @@ static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
     if (entry->kind == FAULT_GPU_SLOW && !json_get(node, "speed"))
         return document_reject(document, node,
                                "\"speed\" is missing\nadd the share of its speed that the GPU keeps, such as 0.9");
+    if (entry->kind == FAULT_LINK_FLAP && !(json_get(node, "every") && json_get(node, "outage")))
+        return document_reject(
+            document, node, "a flapping link needs \"every\" and \"outage\"\nadd them, such as \"5 min\" and \"10 s\"");
+    if (entry->kind == FAULT_LINK_FLAP && entry->every.kind == DISTRIBUTION_FIXED &&
+        entry->outage.kind == DISTRIBUTION_FIXED && entry->outage.first >= entry->every.first)
+        return document_reject(
+            document, json_get(node, "outage"),
+            "the link would never be up\nmake this shorter than \"every\", or use the kind \"down\"");
+    if ((entry->kind == FAULT_CRASH || entry->kind == FAULT_CORRUPTION) && json_get(node, "for"))
+        return document_reject(document, json_get(node, "for"),
+                               "a fault of kind \"%s\" lasts until it is found\nremove \"for\"",
+                               fault_kind_names[entry->kind]);
     if (entry->kind == FAULT_LINK_DEGRADED && !entry->bandwidth == !json_get(node, "ber"))
         return document_reject(document, node,
                                "a degraded link needs either \"bandwidth\" or \"ber\"\ngive exactly one of them");
@@ -141,10 +173,10 @@ static bool check_cooled_part(const Cluster *cluster, Document *document, const 
                                !takes_gpus ? "a CDU, as in cdu0 or cdu*"
                                : takes_cdu ? "a tray, a rack or a CDU"
                                            : "a GPU, a tray or a rack");
-    return entry->kind != FAULT_LEAK || part.kind == PART_CDU ||
-           cluster->pools.items[part.pool].platform->liquid_share > 0 ||
-           document_reject(document, entry->target, "%s is air-cooled, and cannot leak\nname a liquid-cooled part",
-                           cluster_part_name(cluster, part).text);
+    return part.kind == PART_CDU || cluster->pools.items[part.pool].platform->liquid_share > 0 ||
+           document_reject(document, entry->target, "%s is air-cooled, and %s\nname a liquid-cooled part",
+                           cluster_part_name(cluster, part).text,
+                           entry->kind == FAULT_LEAK ? "cannot leak" : "has no cold plates");
 }
 
 static bool check_part(const Script *script, Document *document, const Entry *entry, Part part) {
@@ -156,10 +188,10 @@ static bool check_part(const Script *script, Document *document, const Entry *en
                document_reject(document, entry->target, "%s is neither a GPU nor a link\nuse the kind \"down\"",
                                cluster_part_name(setup->cluster, part).text);
     const Fabric *fabric = setup->fabrics[part.pool];
-    if (entry->kind == FAULT_GPU_SLOW && part.kind > PART_GPU)
+    if ((entry->kind == FAULT_GPU_SLOW || fault_strikes_job(entry->kind)) && part.kind > PART_GPU)
         return document_reject(document, entry->target, "%s holds no GPUs\nuse the kind \"link_degraded\"",
                                cluster_part_name(setup->cluster, part).text);
-    if (entry->kind != FAULT_LINK_DEGRADED)
+    if (entry->kind != FAULT_LINK_DEGRADED && entry->kind != FAULT_LINK_FLAP)
         return true;
     if (part.kind <= PART_GPU)
         return document_reject(
@@ -203,10 +235,25 @@ static bool read_event(Script *script, Document *document, cJSON *node) {
     const Part *first = entry->parts.count ? entry->parts.items : NULL;
     const bool on_facility =
                    entry->kind >= FAULT_WATER_LOSS || (first && first[entry->parts.count - 1].kind >= PART_UTILITY),
-               stops = entry->kind == FAULT_LEAK || (entry->kind == FAULT_DOWN && first && first->kind < PART_UTILITY);
+               stops = entry->kind == FAULT_LEAK || fault_strikes_job(entry->kind) ||
+                       (entry->kind == FAULT_DOWN && first && first->kind < PART_UTILITY);
     outlook->stops_parts |= stops || on_facility;
     outlook->stops_parts_later |= stops && entry->at_s > 0;
     outlook->strikes_facility |= on_facility;
+    outlook->corrupts |= entry->kind == FAULT_CORRUPTION;
+    outlook->stops += stops && entry->at_s > 0;
+    if (entry->kind == FAULT_LINK_FLAP) {
+        const double lasts_s = fmin(
+            setup->duration_s - entry->at_s,
+            json_get(node, "for") && entry->duration.kind == DISTRIBUTION_FIXED ? entry->duration.first : INFINITY);
+        const size_t flaps = (size_t)fmin(2.0 * MOST_FAULTS, (double)entry->parts.count * lasts_s / entry->every.first);
+        outlook->instants += 2 * flaps;
+        outlook->stops_parts = true;
+        if (flaps > MOST_FAULTS)
+            return document_reject(document, json_get(node, "every"),
+                                   "the links could flap more than %s times\nraise \"every\", or add \"for\"",
+                                   label_count(MOST_FAULTS).text);
+    }
     queue_schedule(setup->queue, (Event){clock_after(0, entry->at_s), PRIORITY_FAULT, entry->position, on_due, script});
     return outlook->faults <= MOST_FAULTS ||
            document_reject(document, node,
@@ -214,12 +261,11 @@ static bool read_event(Script *script, Document *document, cJSON *node) {
                            label_count(MOST_FAULTS).text);
 }
 
-Script *script_create(Document *document, cJSON *section, ScriptSetup setup) {
+Script *script_create(Document *document, const cJSON *events, ScriptSetup setup) {
     Script *script = NEW(Script, 1);
     script->setup = setup;
-    FaultsSpec spec = {0};
-    bool good = !section || param_read(document, section, faults_params, &spec);
-    for (cJSON *node = spec.events ? spec.events->child : NULL; good && node; node = node->next)
+    bool good = true;
+    for (cJSON *node = events ? events->child : NULL; good && node; node = node->next)
         good = read_event(script, document, node);
     if (good)
         return script;

@@ -16,16 +16,21 @@ typedef struct {
     double duration_s;
 } ScriptSetup;
 
+typedef struct {
+    cJSON *events, *random, *replay;
+} FaultsSpec;
+
 extern const Param faults_params[];
 
-/* `section` may be NULL. NULL after rejecting the input. */
-Script *script_create(Document *document, cJSON *section, ScriptSetup setup);
+/* `events` may be NULL. NULL after rejecting the input. */
+Script *script_create(Document *document, const cJSON *events, ScriptSetup setup);
 void script_destroy(Script *script);
 
 typedef struct {
     size_t faults, instants;             /* at most; the ends of faults count as instants too */
     bool stops_parts, stops_parts_later; /* at any time, and after the start */
-    bool strikes_facility;
+    bool strikes_facility, corrupts;
+    size_t stops; /* events that could stop a job */
 } ScriptOutlook;
 
 /* What it will do within the run. */

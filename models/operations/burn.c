@@ -14,9 +14,9 @@ void burn_destroy(Burn *burn) {
     free(burn->gpus);
 }
 
-void burn_note(Burn *burn, uint32_t rank, const Pool *pool, GpuId gpu) {
+void burn_note(Burn *burn, uint32_t rank, const Pool *pool, GpuId gpu, bool up) {
     const GpuClock clock = pool->clocks.gpus[gpu.index];
-    const double health = conditions_health(pool->conditions, PART_GPU, gpu.index);
+    const double health = up ? conditions_health(pool->conditions, PART_GPU, gpu.index) : 0;
     const double lost[LOST_CAUSES] = {[LOST_WAITING] = health == 0,
                                       [LOST_SLOW_GPU] = health > 0 ? 1 - health : 0,
                                       [LOST_POWER] = health * (clock.configured - clock.capped) / clock.configured,

@@ -18,5 +18,5 @@ typedef struct {
 Burn burn_create(uint32_t gpus);
 void burn_destroy(Burn *burn);
 /* After the health or the clock of a rank's GPU may have changed. */
-void burn_note(Burn *burn, uint32_t rank, const Pool *pool, GpuId gpu);
+void burn_note(Burn *burn, uint32_t rank, const Pool *pool, GpuId gpu, bool up);
 Pace burn_pace(const Burn *burn);

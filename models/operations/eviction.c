@@ -65,8 +65,8 @@ void eviction_act(Operations *operations) {
         consider(operations, &alert);
     LIST_EACH (entry, operations->jobs) {
         Job *job = *entry;
-        if (job->evictions.count && job->state == JOB_RUNNING)
-            job_stop_for_eviction(job);
+        if (job->evictions.count)
+            job_stop(job);
         if (job->state != JOB_WAITING)
             continue;
         LIST_EACH (eviction, job->evictions) {

@@ -1,29 +1,47 @@
-/* The life of a job: it waits, runs and checkpoints; when it loses a part it rolls back, is found dead, and restarts.
+/* The life of a job: it arrives, waits, runs and checkpoints; when it loses a part it rolls back, is found dead, and
+ * restarts; and it may finish.
  *
  * Work is a fluid. A job advances at its current step rate until something changes, so steps are fractional and a
  * checkpoint falls at its time and not at the end of a step. The first start is free.
  *
- * Checked: against timelines worked out by hand, in tests/models/operations/job_test.c. */
+ * Checked: against timelines worked out by hand and renewal theory, in tests/models/operations/. */
 #pragma once
 
 #include "models/facility/facility.h"
+#include "models/faults/faults.h"
 #include "models/operations/burn.h"
 #include "models/operations/job_spec.h"
-#include "models/operations/ledger.h"
 #include "models/operations/nominal.h"
 #include "models/telemetry/telemetry.h"
-#include "sim/journal.h"
-#include "sim/queue.h"
 
-typedef enum { JOB_WAITING, JOB_RUNNING, JOB_CHECKPOINTING, JOB_UNDETECTED, JOB_RESTARTING } JobState;
+typedef enum {
+    JOB_WAITING,
+    JOB_RUNNING,
+    JOB_CHECKPOINTING,
+    JOB_STALLED, /* by a hang or a flap, which it may yet survive */
+    JOB_UNDETECTED,
+    JOB_RESTARTING,
+    JOB_PENDING,
+    JOB_DONE,
+} JobState;
+
+/* What the faults of one cause did to all jobs. */
+typedef struct {
+    double interruptions, lost_gpu_s;
+} Toll;
 
 typedef struct {
+    const Cluster *cluster;
     Queue *queue;
     const Journal *journal;
+    Faults *faults;
     Telemetry *telemetry;
     Facility *facility;
+    Toll *tolls; /* for each cause */
     uint64_t seed;
-    Distribution detect, restart;
+    Distribution detect, restart, corruption_detect;
+    bool restart_by_size;
+    double restart_growth_s, hang_timeout_s, retry_window_s, drop_pause_s;
     bool exact;
 } JobContext;
 
@@ -38,27 +56,64 @@ typedef struct {
     bool mistaken;
 } Eviction;
 
+typedef enum { TIER_MEMORY, TIER_STORAGE, TIERS } Tier;
+
+typedef struct {
+    Progress safe[TIERS]; /* the latest in either tier, and in storage */
+    Progress sent[TIERS]; /* on its way in the background */
+    EventTicket landing[TIERS];
+    double begun_s, stored_s; /* the running time at the last checkpoint, and at the last that went to storage */
+    double period_s;          /* between checkpoints */
+    double stall_s, left;     /* of the present one, and the share of that still to come */
+    double write_s;           /* to storage, at present */
+} Saves;
+
+/* Silent corruption that has not been found yet. */
+typedef struct {
+    FaultId fault;
+    Part tray;
+    Progress clean; /* the last checkpoint in storage before it began */
+} Taint;
+
+typedef struct {
+    JobState before;
+    LostCause cause;
+    bool is_hang, is_pause; /* or else a flap */
+    FaultId hang;
+} Stall;
+
 typedef struct {
     JobSpec spec;
     const JobContext *context;
     Fabric *fabric;
     TenantId tenant;
     Placement placement;
-    Step *step;             /* of a training job, once it is placed */
+    Step *step;             /* of a training job, while it is placed */
     Burn burn;              /* of a synthetic one */
     double load;            /* likewise */
     LIST(Nominal) nominals; /* one for each size that it has had; the first is its full size */
     JobState state;
     TimeNs accrued_until;
-    EventTicket timer;
+    double started_s, finished_s; /* NaN until then */
+    EventTicket timer, end_timer;
     RandomStream detect_stream, restart_stream;
     bool started, said_waiting, just_placed;
-    bool may_fit;                    /* something has been freed or repaired since it last looked */
-    double period_s;                 /* between checkpoints: the interval, or a step if that is longer */
-    double stall_s, checkpoint_left; /* of a whole checkpoint at present; and the share of this one still to write */
-    uint32_t interruptions;
+    bool may_fit;   /* something has been freed or repaired since it last looked */
+    bool stopping;  /* it will wait to be placed again once this checkpoint is written */
+    bool held;      /* until a drain has taken its parts */
+    bool claims;    /* it waits for the jobs that it has pre-empted */
+    bool preempted; /* it gives up its GPUs when it has stopped */
+    Saves saves;
+    Stall stall;
+    LIST(Taint) taints;
+    TimeNs *rejoins; /* when dropping replicas: for each, the time from which it works, or TIME_NEVER */
+    uint32_t missing, rejoining, gaps_seen;
+    uint32_t interruptions, planned_stops, preemptions, stalls, dropped;
+    Cause blamed; /* for its latest stop */
+    double tolled_gpu_s;
     Pace pace;
     double at_full_speed_s, ramp_delay_s; /* of a step */
+    double held_back;                     /* the share of a synthetic job's work that the ramp limit costs */
     Ledger ledger;
     Culprit network;
     Laggards laggards; /* as they were in the stretch that lost the most to them */
@@ -67,18 +122,31 @@ typedef struct {
     uint32_t evicted, wrongly_evicted;
 } Job;
 
+typedef LIST(Job *) JobList;
+
 Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, Fabric *fabric, Roster *roster);
 /* Only at the end of the world: the fabric is of no use afterwards. */
 void job_destroy(Job *job);
 
-/* A running job checkpoints at once and then waits to be placed; without checkpoints it loses its work. */
-void job_stop_for_eviction(Job *job);
+/* Whether it has processes on its GPUs that a loss would kill. */
+static inline bool job_is_alive(const Job *job) {
+    return job->state == JOB_RUNNING || job->state == JOB_CHECKPOINTING || job->state == JOB_STALLED ||
+           job->state == JOB_RESTARTING;
+}
 
-/* The settling pass calls these in this order, and settles the fabric's traffic before the last. */
+/* It checkpoints to storage at once, and then waits to be placed; without checkpoints it loses its work. A job that is
+ * stalled or dead is left alone. */
+void job_stop(Job *job);
+/* It gives up its GPUs. It must be waiting or done. */
+void job_release(Job *job);
+
+/* The settling pass calls these in this order, and settles the fabric's traffic before pricing. */
 void job_accrue(Job *job);
+/* A hang, a crash or corruption. True if the job has taken the fault on, and will clear it. */
+bool job_strike(Job *job, FaultId id, const Action *action);
 /* The job dies, if it is alive. */
 void job_lose(Job *job, PartKind kind, uint32_t index);
-/* After the speed or reach of one of its GPUs may have changed. */
+/* After the speed or reach of one of its GPUs may have changed; or just its clock. */
 void job_note_gpu(Job *job, GpuId gpu, Reach before);
 void job_note_clock(Job *job, uint32_t rank);
 /* True if the job took GPUs, and so may have let others go. */
@@ -88,3 +156,7 @@ void job_declare_pace(Job *job);
 bool job_price(Job *job);
 /* What its GPUs are doing. */
 Activity job_activity(Job *job);
+
+/* The running time between checkpoints at a size, or 0; and how long each stalls it on a healthy pool. */
+double job_checkpoint_interval_s(const Job *job, const Nominal *nominal);
+double job_checkpoint_stall_s(const Job *job, const Nominal *nominal);

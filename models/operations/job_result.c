@@ -1,9 +1,13 @@
 #include "models/operations/job_result.h"
 
+#include "models/facility/facility_result.h"
+
 #include <string.h>
 
 /* Faults are named as the bottleneck once they cost this share of the run. */
 #define NOTABLE_LOSS 0.02
+#define OF_THE_RUN " of the run."
+#define THE_WORST " The worst"
 
 #define LOST(name, cause, text) \
     { "lost_s." name, MEASURE(JobResult, lost_s[cause], UNIT_TIME), .help = (text) }
@@ -26,8 +30,17 @@ const Metric job_metrics[] = {
     {"goodput", MEASURE(JobResult, goodput, UNIT_SHARE), .help = "credited_s over the elapsed time"},
     {"interruptions", MEASURE(JobResult, interruptions, UNIT_NONE),
      .help = "Times that a fault stopped it, or stopped its restart"},
+    {"planned_stops", MEASURE(JobResult, planned_stops, UNIT_NONE),
+     .help = "Times that it was stopped for a drain, an eviction or a pre-emption, or to grow"},
+    {"preemptions", MEASURE(JobResult, preemptions, UNIT_NONE), .help = "Times that it had to give up its GPUs"},
+    {"arrival_s", MEASURE(JobResult, arrival_s, UNIT_TIME), .help = "When it joined the queue"},
+    {"started_s", MEASURE(JobResult, started_s, UNIT_TIME), .help = "When it first started; null if it never did"},
+    {"finished_s", MEASURE(JobResult, finished_s, UNIT_TIME),
+     .help = "When it reached its length or its tokens; null if it did not"},
+    {"elapsed_s", MEASURE(JobResult, elapsed_s, UNIT_TIME),
+     .help = "From its arrival until then, or until the end of the run"},
     {"credited_s", MEASURE(JobResult, credited_s, UNIT_TIME),
-     .help = "The time that its kept work would take alone on nominal parts. With lost_s it adds up to the run"},
+     .help = "The time that its kept work would take alone on nominal parts. With lost_s it adds up to elapsed_s"},
     LOST("checkpoint", LOST_CHECKPOINT, "Checkpoint stalls"),
     LOST("rework", LOST_REWORK, "Work rolled back"),
     LOST("detect", LOST_DETECT, "Detecting failures"),
@@ -57,12 +70,19 @@ const Metric training_metrics[] = {
     {"steps", MEASURE(JobResult, steps, UNIT_NONE),
      .help = "Steps that were not rolled back, with the partial one at the end"},
     {"tokens", MEASURE(JobResult, tokens, UNIT_NONE), .help = "Tokens in those steps"},
-    {"tokens_per_s", MEASURE(JobResult, tokens_per_s, UNIT_NONE), .help = "Those tokens over the whole run"},
+    {"tokens_per_s", MEASURE(JobResult, tokens_per_s, UNIT_NONE), .help = "Those tokens over elapsed_s"},
     {"tokens_per_gpu_s", MEASURE(JobResult, tokens_per_gpu_s, UNIT_NONE), .help = "The same for each of its GPUs"},
     {"mfu", MEASURE(JobResult, mfu, UNIT_SHARE),
      .help = "Model FLOPs of those tokens, over its GPUs' dense peak at the job's precision for the whole run"},
     {"failure_gpu_s", MEASURE(JobResult, failure_gpu_s, UNIT_TIME),
      .help = "GPU time in rework, detection, restarts and waiting"},
+    {"target_tokens", MEASURE(JobResult, target_tokens, UNIT_NONE), .help = "Its target; 0 without one"},
+    {"stalls", MEASURE(JobResult, stalls, UNIT_NONE),
+     .help = "Times that a flap, a hang or a dropped replica held it up, whether or not it survived"},
+    {"dropped_replicas", MEASURE(JobResult, dropped, UNIT_NONE),
+     .help = "Replicas that it went on without for a while"},
+    {"checkpoint_interval_s", MEASURE(JobResult, checkpoint_interval_s, UNIT_TIME),
+     .help = "The interval at full size, as given or chosen; 0 without checkpoints"},
     {"checkpoint_stall_s", MEASURE(JobResult, checkpoint_stall_s, UNIT_TIME),
      .help = "A checkpoint at full size, alone on a healthy pool; 0 without checkpoints"},
     SPLIT("matmul", STEP_MATMUL, "Matrix products"),
@@ -117,23 +137,28 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
         advice = label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
     else if (worst == &result->lost_s[LOST_SLOW_GPU] && job->laggards.count)
         advice = label_format(
-            " The worst was %s.",
+            THE_WORST " was %s.",
             pool_part_name(job->spec.pool, job->laggards.items[0].kind, job->laggards.items[0].index).text);
     else if (worst == &result->lost_s[LOST_NETWORK] && job->network.worst.kind > PART_GPU)
-        advice = label_format(" The worst fault was on %s.",
+        advice = label_format(THE_WORST " fault was on %s.",
                               pool_part_name(job->spec.pool, job->network.worst.kind, job->network.worst.index).text);
     else if (worst == &result->lost_s[LOST_NETWORK])
         advice = label_format(" The cause is other jobs' traffic, or a scattered placement.");
     else if (worst == &result->lost_s[LOST_REWORK])
-        advice = label_format(job->spec.checkpoint.interval_s > 0 ? " More frequent checkpoints would cut it."
-                                                                  : " The job has no checkpoints.");
+        advice =
+            label_format(result->checkpoint_interval_s > 0
+                             ? (job->spec.checkpoint.interval_s > 0 ? " More frequent checkpoints would cut it." : "")
+                             : " The job has no checkpoints.");
     else if (worst == &result->lost_s[LOST_POWER] && job->ramp_delay_s > 0 && job->step)
         advice = label_format(" The limit on ramping up adds %s to a step.",
                               units_format(job->ramp_delay_s, UNIT_TIME).text);
-    else if (worst == &result->lost_s[LOST_WAITING] && job->step)
+    else if (worst == &result->lost_s[LOST_WAITING] &&
+             (job->preemptions || job->started_s > job->spec.arrival_s + *worst / 2))
+        advice = label_format(" It queued for GPUs.");
+    else if (worst == &result->lost_s[LOST_WAITING] && job->step && !facility_result_lost_racks(job->context->facility))
         advice = label_format(" More spares would cut it.");
     result->bottleneck = label_format("%s", strchr(metric->key, '.') + 1);
-    result->bottleneck_detail = label_format("%s: %s of the run.%s", metric->help,
+    result->bottleneck_detail = label_format("%s: %s" OF_THE_RUN "%s", metric->help,
                                              units_format(*worst / elapsed_s, UNIT_SHARE).text, advice.text);
 }
 
@@ -158,13 +183,17 @@ static void name_step_cause(JobResult *result) {
 static void add_training(const Job *job, double elapsed_s, JobResult *result) {
     const Training *training = &job->spec.training;
     const Ledger *ledger = &job->ledger;
-    const Progress progress = ledger_progress(ledger);
+    const Progress progress = ledger->kept;
     const uint32_t replicas = job->pace.gpus / training_replica_gpus(training);
     *result = (JobResult){
         .model = label_format("%s", training->model_name),
         .layout = training_describe(training, replicas),
         .failure_gpu_s = ledger->failure_gpu_s,
-        .checkpoint_stall_s = job->nominals.items[0].checkpoint_s,
+        .checkpoint_stall_s = job_checkpoint_stall_s(job, job->nominals.items),
+        .checkpoint_interval_s = job_checkpoint_interval_s(job, job->nominals.items),
+        .target_tokens = job->spec.tokens,
+        .stalls = job->stalls,
+        .dropped = job->dropped,
         .replicas = replicas,
         .microbatches = training_shape(training, replicas).microbatches,
         .step_time_s = ledger->ran_s / ledger->steps_ran,
@@ -186,9 +215,9 @@ static void add_training(const Job *job, double elapsed_s, JobResult *result) {
 }
 
 JobResult job_result(const Job *job) {
-    const Progress progress = ledger_progress(&job->ledger);
-    const double elapsed_s = clock_seconds(job->accrued_until);
-    JobResult result = {.bottleneck = {"compute"}, .bottleneck_detail = {"Nothing holds it back."}};
+    const Progress progress = job->ledger.kept;
+    const double elapsed_s = fmax(0, fmin(job->finished_s, clock_seconds(job->accrued_until)) - job->spec.arrival_s);
+    JobResult result = {.bottleneck = {"compute"}, .bottleneck_detail = {"Little or nothing holds it back."}};
     if (job->spec.kind == JOB_TRAINING)
         add_training(job, elapsed_s, &result);
     result.kind = label_format("%s", job_kind_names[job->spec.kind]);
@@ -196,10 +225,18 @@ JobResult job_result(const Job *job) {
     result.full_gpus = job->spec.request.most_gpus;
     result.goodput = progress.credited_s / elapsed_s;
     result.interruptions = job->interruptions;
+    result.planned_stops = job->planned_stops;
+    result.preemptions = job->preemptions;
+    result.arrival_s = job->spec.arrival_s;
+    result.started_s = job->started_s;
+    result.finished_s = job->finished_s;
+    result.elapsed_s = elapsed_s;
     result.credited_s = progress.credited_s;
     result.useful_gpu_s = progress.credited_gpu_s;
     for (LostCause cause = 0; cause < LOST_CAUSES; cause++)
         result.lost_s[cause] = ledger_lost_s(&job->ledger, cause);
+    if (elapsed_s == 0)
+        result.bottleneck_detail = label_format("It arrives after the end of the run.");
     if (result.goodput < 1 - NOTABLE_LOSS)
         name_loss(job, elapsed_s, &result);
     return result;
@@ -218,4 +255,24 @@ void job_result_write(const Job *job, const JobResult *result, cJSON *section) {
         cJSON_AddNumberToObject(item, "gain", laggard->gain_alone);
         cJSON_AddNumberToObject(item, "cumulative_gain", laggard->gain_with_earlier);
     }
+}
+
+void job_result_restate(cJSON *section) {
+    const cJSON *worst = json_get(section, "lost_s")->child;
+    for (const cJSON *loss = worst; loss; loss = loss->next)
+        worst = loss->valuedouble > worst->valuedouble ? loss : worst;
+    if (!(json_number(section, "goodput") < 1 - NOTABLE_LOSS) &&
+        !json_get(json_get(section, "lost_s"), json_text(section, "bottleneck")))
+        return;
+    const Metric *metric = job_metrics;
+    while (!text_equal(metric->key, label_format("lost_s.%s", worst->string).text))
+        metric++;
+    const char *advice = strstr(json_text(section, "bottleneck_detail"), OF_THE_RUN);
+    const Label detail = label_format(
+        "%s: %s%s", metric->help, units_format(worst->valuedouble / json_number(section, "elapsed_s"), UNIT_SHARE).text,
+        advice && text_equal(worst->string, json_text(section, "bottleneck")) && !strstr(advice, THE_WORST)
+            ? advice
+            : OF_THE_RUN);
+    cJSON_SetValuestring(json_get(section, "bottleneck"), worst->string);
+    cJSON_SetValuestring(json_get(section, "bottleneck_detail"), detail.text);
 }

@@ -10,6 +10,8 @@ typedef struct {
     double gpus, replicas, microbatches;
     double step_time_s, nominal_step_time_s, steps, tokens, tokens_per_s, tokens_per_gpu_s, mfu, goodput, interruptions;
     double credited_s, useful_gpu_s, failure_gpu_s, full_gpus, checkpoint_stall_s, lost_s[LOST_CAUSES];
+    double planned_stops, preemptions, arrival_s, started_s, finished_s, elapsed_s, target_tokens, stalls, dropped,
+        checkpoint_interval_s;
     double evictions, false_evictions;
     Laggards laggards;
     StepSplit step;
@@ -22,3 +24,5 @@ extern const Metric job_metrics[], training_metrics[];
 JobResult job_result(const Job *job);
 /* The job's section of the summary: the metrics of its kind, and the list stragglers.parts. */
 void job_result_write(const Job *job, const JobResult *result, cJSON *section);
+/* Names the bottleneck again, once the numbers of a written result have become means. */
+void job_result_restate(cJSON *section);

@@ -6,41 +6,72 @@
 
 const char *const job_kind_names[] = {"training", "synthetic", NULL};
 
-static const Param checkpoint_params[] = {
+static const char *const target_names[] = {"storage", "memory", NULL};
+static const char *const recovery_names[] = {"wait", "shrink", "drop", NULL};
+
+const Param checkpoint_params[] = {
     {.key = "interval",
      QUANTITY(CheckpointSpec, interval_s, UNIT_TIME, 1e-3, LONGEST_TIME_S),
-     .help = "Running time between checkpoints; at least one step"},
+     .word = "auto",
+     .help =
+         "Running time between checkpoints; at least one step. \"auto\" is the best for the scenario's rate of faults"},
     {.key = "stall",
      QUANTITY(CheckpointSpec, stall_s, UNIT_TIME, 0, LONGEST_TIME_S),
-     .absent = "the time to write it to fabric.storage",
+     .absent = "priced from its size, and host_bandwidth or fabric.storage",
      .help = "How long the job pauses for each"},
+    {.key = "to",
+     CHOICE(CheckpointSpec, target, target_names),
+     .fallback = "storage",
+     .help = "Where it is kept: in storage, or in the memory of each host and of its twin in the next rack"},
+    {.key = "async",
+     FLAG(CheckpointSpec, async),
+     .fallback = "false",
+     .help = "Whether the job goes on once it is copied to the hosts. It is safe only when it has arrived"},
+    {.key = "persist",
+     QUANTITY(CheckpointSpec, persist_s, UNIT_TIME, 0, LONGEST_TIME_S),
+     .fallback = "1 h",
+     .help = "For checkpoints to memory: the running time between those that are also written to storage"},
+    {.key = "host_bandwidth",
+     QUANTITY(CheckpointSpec, host_Bps, UNIT_BYTE_RATE, 1e6, 1e15),
+     .fallback = "1.6 GB/s",
+     .help = "The rate at which a GPU's state is copied to its host. The default was measured on one GB200 rack "
+             "(marin-community/marin, pull 7929)"},
     {0},
 };
 
 _Static_assert(offsetof(JobSpec, training.spec) == 0, "job_params continues with training_params");
 
-#define PLACING_PARAMS                                                                                               \
-    {.key = "kind", CHOICE(JobSpec, kind, job_kind_names), .fallback = "training", .help = "What the job does"},     \
-        {.key = "pool", TEXT(JobSpec, pool_name), .absent = "the only pool", .help = "The pool that it runs in"},    \
-        {.key = "gpus",                                                                                              \
-         COUNT(JobSpec, gpus, 1, MOST_GPUS),                                                                         \
-         .word = "all",                                                                                              \
-         .help =                                                                                                     \
-             "Its size. \"all\" is every whole replica that is available at each start, and after each checkpoint"}, \
-    {                                                                                                                \
-        .key = "segment", COUNT(JobSpec, segment, 1, MOST_GPUS), .word = "all", .fallback = "all",                   \
-        .help = "GPUs taken from each NVLink domain"                                                                 \
-    }
+/* clang-format off */
+#define PLACING_PARAMS \
+    {.key = "kind", CHOICE(JobSpec, kind, job_kind_names), .fallback = "training", .help = "What the job does"}, \
+    {.key = "pool", TEXT(JobSpec, pool_name), .absent = "the only pool", .help = "The pool that it runs in"}, \
+    {.key = "gpus", COUNT(JobSpec, gpus, 1, MOST_GPUS), .word = "all", \
+     .help = "Its size. \"all\" is every whole replica that is available at each start, and after each checkpoint"}, \
+    {.key = "segment", COUNT(JobSpec, segment, 1, MOST_GPUS), .word = "all", .fallback = "all", \
+     .help = "GPUs taken from each NVLink domain"}, \
+    {.key = "spare_racks", COUNT(JobSpec, spare_racks, 0, MOST_RACKS), .absent = "none", \
+     .help = "With \"gpus\": \"all\": the racks' worth that it leaves free in a healthy pool"}, \
+    {.key = "arrival", QUANTITY(JobSpec, arrival_s, UNIT_TIME, 0, LONGEST_TIME_S), .absent = "0 s", \
+     .help = "When it joins the queue"}, \
+    {.key = "length", QUANTITY(JobSpec, length_s, UNIT_TIME, 1e-3, LONGEST_TIME_S), .absent = "it runs to the end", \
+     .help = "The credited time after which it is done"}, \
+    {.key = "priority", COUNT(JobSpec, priority, 0, 1e9), .absent = "0", \
+     .help = "It is placed before jobs of lower priority, and pre-empts them if it must"}
 
-#define CHECKPOINT_PARAM                                                                            \
-    {                                                                                               \
-        .key = "checkpoint", NESTED(PARAM_SECTION, JobSpec, checkpoint_section, checkpoint_params), \
-        .absent = "none, so a failure loses all the work", .help = "How the job saves its work"     \
-    }
+#define RECOVERY_PARAMS \
+    {.key = "tokens", QUANTITY(JobSpec, tokens, UNIT_NONE, 1, 1e21), .absent = "it runs to the end", \
+     .help = "The target at which it is done, such as \"15T\""}, \
+    {.key = "checkpoint", NESTED(PARAM_SECTION, JobSpec, checkpoint_section, checkpoint_params), \
+     .absent = "none, so a failure loses all the work", .help = "How the job saves its work"}, \
+    {.key = "recovery", CHOICE(JobSpec, recovery, recovery_names), .absent = "shrink with \"gpus\": \"all\", or else wait", \
+     .help = "After a failure: restart when it has all its GPUs, restart on fewer, or go on without the replicas hit"}, \
+    {.key = "least_gpus", COUNT(JobSpec, least_gpus, 1, MOST_GPUS), .absent = "the least that fits in memory", \
+     .help = "How far it may shrink"}
+/* clang-format on */
 
-static const Param training_job_params[] = {PLACING_PARAMS, CHECKPOINT_PARAM, CONTINUE_WITH(training_params)};
+static const Param training_job_params[] = {PLACING_PARAMS, RECOVERY_PARAMS, CONTINUE_WITH(training_params)};
 static const Param synthetic_job_params[] = {PLACING_PARAMS, SYNTHETIC_PARAMS(JobSpec, synthetic), {0}};
-const Param job_params[] = {PLACING_PARAMS, CHECKPOINT_PARAM, SYNTHETIC_PARAMS(JobSpec, synthetic),
+const Param job_params[] = {PLACING_PARAMS, RECOVERY_PARAMS, SYNTHETIC_PARAMS(JobSpec, synthetic),
                             CONTINUE_WITH(training_params)};
 
 static bool read_segment(Document *document, JobSpec *spec) {
@@ -94,19 +125,29 @@ static bool reject_size(Document *document, const JobSpec *spec, const Placement
         smaller_works ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
 }
 
-static bool reserve(Document *document, Roster *roster, JobSpec *spec) {
+static bool reserve(Document *document, const JobSite *site, JobSpec *spec) {
+    Roster *roster = &site->rosters[spec->pool->index];
     Request *request = &spec->request;
     request->unit =
         (uint32_t)fmin(2.0 * MOST_GPUS, (double)training_lockstep_gpus(&spec->training) * spec->training.spec.pp);
     request->least_gpus = spec->gpus ? spec->gpus : request->unit;
     request->most_gpus = spec->gpus ? spec->gpus : MOST_GPUS;
     Placement placement = placement_create(*request, 0, roster);
+    if (spec->spare_racks) {
+        const Platform *platform = spec->pool->platform;
+        const double kept =
+            placement_room(&placement) - (double)spec->spare_racks * platform_rack_gpus(platform) *
+                                             (spec->segment ? (double)spec->segment / platform->domain_gpus : 1);
+        placement.request.most_gpus = (uint32_t)fmax(1, floor(kept / request->unit + 1e-9)) * request->unit;
+    }
     const bool placed = placement_complete(&placement) != PLACEMENT_FAILED || reject_size(document, spec, &placement);
     request->most_gpus = (uint32_t)placement.ranks.count;
     if (placed && spec->kind == JOB_TRAINING &&
         pool_domain_of(spec->pool, placement.ranks.items[0]) !=
             pool_domain_of(spec->pool, placement.ranks.items[placement.ranks.count - 1]))
         request->reach = REACH_ALL;
+    if (site->queues)
+        placement_release(&placement);
     placement_destroy(&placement);
     return placed;
 }
@@ -119,14 +160,18 @@ static void find_least_size(JobSpec *spec) {
         const uint32_t middle = (failing + fitting) / 2;
         *(layout_fits(&spec->training, middle * request->unit) ? &fitting : &failing) = middle;
     }
-    request->least_gpus = fitting * request->unit;
+    request->least_gpus =
+        smaller(request->most_gpus, larger(fitting, divide_up(spec->least_gpus, request->unit)) * request->unit);
 }
 
 static bool read_checkpoint(Document *document, const Fabric *fabric, JobSpec *spec) {
     if (spec->checkpoint_section &&
         !param_read(document, spec->checkpoint_section, checkpoint_params, &spec->checkpoint))
         return false;
-    spec->checkpoint.priced = spec->checkpoint_section && !json_get(spec->checkpoint_section, "stall");
+    spec->checkpoint.has_stall = json_get(spec->checkpoint_section, "stall");
+    spec->checkpoint.to_memory = spec->checkpoint.target == TO_MEMORY;
+    spec->checkpoint.priced =
+        spec->checkpoint_section && (!spec->checkpoint.has_stall || !job_spec_saves_in_place(spec));
     spec->request.reach =
         spec->checkpoint.priced && fabric->wiring.spec.storage.network == STORAGE_CONVERGED ? REACH_ALL : REACH_DOMAIN;
     return true;
@@ -142,8 +187,7 @@ static bool read_synthetic(Document *document, const JobSite *site, cJSON *secti
         return false;
     job_spec_choose_block(spec);
     spec->request.reach = REACH_DOMAIN;
-    return (!spec->segment || read_segment(document, spec)) &&
-           reserve(document, &site->rosters[spec->pool->index], spec);
+    return (!spec->segment || read_segment(document, spec)) && reserve(document, site, spec);
 }
 
 static bool read_training(Document *document, const JobSite *site, cJSON *section, JobSpec *spec) {
@@ -163,13 +207,23 @@ static bool read_training(Document *document, const JobSite *site, cJSON *sectio
         return false;
     }
     job_spec_choose_block(spec);
-    if ((spec->segment && !read_segment(document, spec)) ||
-        !reserve(document, &site->rosters[spec->pool->index], spec) ||
+    if ((spec->segment && !read_segment(document, spec)) || !reserve(document, site, spec) ||
         (!spec->gpus && !site->any_layout &&
          !layout_check(document, section, &spec->training, (LayoutSize){spec->request.most_gpus, 1})))
         return false;
-    if (!spec->gpus && !site->any_layout)
+    if (!spec->gpus && !json_get(section, "recovery"))
+        spec->recovery = RECOVERY_SHRINK;
+    if (spec->least_gpus && spec->recovery != RECOVERY_SHRINK)
+        return document_reject(document, json_get(section, "least_gpus"),
+                               "this job does not shrink\nremove the key, or add \"recovery\": \"shrink\"");
+    if (spec->recovery == RECOVERY_SHRINK && !site->any_layout)
         find_least_size(spec);
+    else
+        spec->request.least_gpus = spec->request.most_gpus;
+    if (spec->recovery == RECOVERY_DROP && spec->request.most_gpus == spec->request.unit)
+        return document_reject(document, json_get(section, "recovery"),
+                               "the job has no replica that the others could go on without\nuse more replicas, or "
+                               "smaller expert and FSDP groups");
     if (spec->request.block % spec->training.spec.tp)
         document_warn(document, json_get(section, "tp"),
                       "tensor-parallel groups of %u span NVLink domains, which is slow\n"
@@ -188,5 +242,12 @@ bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobS
         if (param_find(job_params, member->string) && !param_find(own, member->string))
             return document_reject(document, member, "a %s job has no \"%s\"\nremove it, or change \"kind\"",
                                    job_kind_names[spec->kind], member->string);
+    if (json_get(section, "length") && json_get(section, "tokens"))
+        return document_reject(document, json_get(section, "tokens"),
+                               "a job ends after its \"length\" or at its \"tokens\"\ngive one of them");
+    if (json_get(section, "spare_racks") && cJSON_IsNumber(json_get(section, "gpus")))
+        return document_reject(
+            document, json_get(section, "spare_racks"),
+            "a job of a fixed size has as spares whatever it leaves\nremove the key, and install more racks");
     return (spec->kind == JOB_SYNTHETIC ? read_synthetic : read_training)(document, site, section, spec);
 }

@@ -9,10 +9,16 @@
 typedef enum { JOB_TRAINING, JOB_SYNTHETIC } JobKind;
 extern const char *const job_kind_names[];
 
+typedef enum { TO_STORAGE, TO_MEMORY } CheckpointTarget;
+typedef enum { RECOVERY_WAIT, RECOVERY_SHRINK, RECOVERY_DROP } Recovery;
+
 typedef struct {
-    double interval_s; /* 0 for no checkpoints */
-    double stall_s;
-    bool priced; /* from its size and the storage network, because no stall is given */
+    double interval_s; /* 0 for auto, or without checkpoints */
+    double stall_s, persist_s, host_Bps;
+    CheckpointTarget target;
+    bool async, to_memory, has_stall;
+    bool priced;                         /* whether its writes to storage cross the fabric and take their time */
+    double stops_per_gpu_s, stops_per_s; /* the rates of failure that auto goes by */
 } CheckpointSpec;
 
 typedef struct {
@@ -21,7 +27,9 @@ typedef struct {
     JobKind kind;
     const char *name, *pool_name;
     cJSON *section, *checkpoint_section;
-    uint32_t gpus, segment;
+    uint32_t gpus, segment, least_gpus, spare_racks, priority;
+    Recovery recovery;
+    double arrival_s, length_s, tokens; /* 0 for no end */
     Pool *pool;
     Request request; /* its largest size is what a healthy pool has left after the jobs before it */
 
@@ -29,7 +37,7 @@ typedef struct {
 } JobSpec;
 
 /* The keys of every kind of job. Reading takes only those of its own kind. */
-extern const Param job_params[];
+extern const Param job_params[], checkpoint_params[];
 
 typedef struct {
     Catalog *catalog;
@@ -37,9 +45,15 @@ typedef struct {
     Fabric *const *fabrics; /* for each pool */
     Roster *rosters;        /* likewise: the jobs read so far, in a healthy site */
     double duration_s;
+    bool queues;     /* some job comes, goes or has priority, so each need only fit alone */
     bool any_layout; /* the job will not run, so its own layout need not work */
 } JobSite;
 
 bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobSpec *spec);
 /* Sets the blocks of the request from the segment, or else from the layout. */
 void job_spec_choose_block(JobSpec *spec);
+
+/* Whether it stalls for the whole write to storage. */
+static inline bool job_spec_saves_in_place(const JobSpec *spec) {
+    return !spec->checkpoint.async && !spec->checkpoint.to_memory;
+}

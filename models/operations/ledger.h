@@ -1,7 +1,7 @@
 /* Where a job's time went.
  *
- * Running earns credit: the time that its work would take alone on nominal parts. Credit stays provisional until a
- * checkpoint; a rollback turns all the running time since then into rework. Each cause is summed on its own.
+ * Running earns credit: the time that its work would take alone on nominal parts. A rollback turns all the running time
+ * since some earlier progress into rework. Each cause is summed on its own.
  *
  * Checked: against timelines worked out by hand, in tests/models/operations/job_test.c. */
 #pragma once
@@ -29,24 +29,26 @@ typedef struct {
     double credited, lost[LOST_CAUSES]; /* shares of its running time */
 } Pace;
 
+/* GPU time counts only the GPUs that are up. */
 typedef struct {
-    double running_s, running_gpu_s, credited_s, credited_gpu_s, steps, tokens, slowed_s[LOST_CAUSES];
+    double running_s, running_gpu_s, credited_s, credited_gpu_s, steps, tokens;
+    double slowed_s[LOST_CAUSES], slowed_gpu_s[LOST_CAUSES];
 } Progress;
 
 /* A zeroed ledger is empty. */
 typedef struct {
-    Progress saved, unsaved;
-    double stopped_s[LOST_CAUSES];
+    Progress kept;
+    double stopped_s[LOST_CAUSES], stopped_gpu_s[LOST_CAUSES];
     double ran_s, steps_ran; /* rolled back or not */
     double allocated_gpu_s;
-    double failure_gpu_s; /* in rework, detection, restarts and waiting */
+    double failure_gpu_s; /* at the job's size, in rework, detection, restarts and waiting */
 } Ledger;
 
-void ledger_run(Ledger *ledger, const Pace *pace, double seconds);
-void ledger_stop(Ledger *ledger, const Pace *pace, LostCause cause, double seconds);
-void ledger_save(Ledger *ledger);
-void ledger_roll_back(Ledger *ledger);
+/* `up` is how many of its GPUs are. Those that are down must be within the pace's share of waiting. */
+void ledger_run(Ledger *ledger, const Pace *pace, uint32_t up, double seconds);
+void ledger_stop(Ledger *ledger, const Pace *pace, uint32_t up, LostCause cause, double seconds);
+/* Does nothing if it has already gone back further. */
+void ledger_roll_back(Ledger *ledger, const Progress *to);
 
-/* Saved and unsaved together. */
-Progress ledger_progress(const Ledger *ledger);
 double ledger_lost_s(const Ledger *ledger, LostCause cause);
+double ledger_lost_gpu_s(const Ledger *ledger, LostCause cause);

@@ -21,12 +21,8 @@ Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, 
     const Variation variation =
         step_sample_variation(step, random_stream(design->links->seed, "variation", spec->name));
     step_set_variation(step, variation);
-    const Nominal nominal = {gpus,
-                             step_price(step).actual_s,
-                             spec->checkpoint.priced ? time.checkpoint_s : spec->checkpoint.stall_s,
-                             step_compute_s(step),
-                             variation,
-                             step_split(step)};
+    const Nominal nominal = {gpus,      step_price(step).actual_s, time.checkpoint_s, step_compute_s(step),
+                             variation, step_split(step)};
     traffic_abandon(fabric->traffic);
     step_destroy(step);
     fabric_destroy(fabric);

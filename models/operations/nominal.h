@@ -6,7 +6,7 @@
 
 typedef struct {
     uint32_t gpus;
-    double step_s, checkpoint_s, compute_s;
+    double step_s, write_s, compute_s; /* the second of a checkpoint to storage, if that is priced */
     Variation variation;
     StepSplit split;
 } Nominal;

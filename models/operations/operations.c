@@ -1,33 +1,63 @@
 #include "models/operations/operations.h"
 
 #include "models/cluster/conditions.h"
+#include "models/operations/eviction.h"
+#include "models/operations/scheduler.h"
 #include "sim/integers.h"
 
 #include <math.h>
 
-#define DURATION(field) RANDOM_QUANTITY(Operations, field, UNIT_TIME, 0, LONGEST_TIME_S), .assumed = true
+#define DURATION(field) RANDOM_QUANTITY(Operations, context.field, UNIT_TIME, 0, LONGEST_TIME_S)
+#define SECONDS(field) QUANTITY(Operations, context.field, UNIT_TIME, 0, LONGEST_TIME_S)
 
 static const char *const policy_names[] = {"tolerate", "evict", NULL};
+static const char *const queue_names[] = {"backfill", "strict", NULL};
 
 const Param operations_params[] = {
     {.key = "stragglers",
      CHOICE(Operations, policy, policy_names),
      .fallback = "tolerate",
      .help = "What to do when telemetry finds a GPU below telemetry.slow_threshold"},
+    {.key = "queue",
+     CHOICE(Operations, queue_policy, queue_names),
+     .fallback = "backfill",
+     .help = "Whether a job that fits may pass one that is waiting before it"},
     {.key = "detect",
-     DURATION(context.detect),
+     DURATION(detect),
      .fallback = "10 min",
+     .assumed = true,
      .help = "From a fault until the job is found dead. The default is PyTorch's collective timeout"},
     {.key = "restart",
-     DURATION(context.restart),
+     DURATION(restart),
+     .word = "auto",
+     .fallback = "auto",
+     .assumed = true,
+     .help = "From placement until the job steps again. \"auto\" is 10 min or, if longer, 1 min and 8.5 s for each "
+             "1,000 GPUs (after arXiv:2602.00277)"},
+    {.key = "restart_growth",
+     SECONDS(restart_growth_s),
+     .fallback = "0 s",
+     .help = "What each 1,000 GPUs of a job add to that"},
+    {.key = "hang_timeout",
+     SECONDS(hang_timeout_s),
      .fallback = "10 min",
-     .help = "From placement until the job steps again. Reports range from 3 to 20 min"},
-    {.key = "repair",
-     DURATION(repair),
-     .fallback = "20 h",
-     .help = "The whole time that a part is out of service, from its fault; at least detect. The default is the median "
-             "of the InfiniteHBD trace"},
-    {0},
+     .help = "From a hang until its job is killed. The default is PyTorch's collective timeout"},
+    {.key = "retry_window",
+     SECONDS(retry_window_s),
+     .fallback = "30 s",
+     .help = "The longest outage of a flapping link that a job survives. The default follows NCCL_IB_TIMEOUT and "
+             "NCCL_IB_RETRY_CNT"},
+    {.key = "corruption_detect",
+     DURATION(corruption_detect),
+     .fallback = "1 h",
+     .assumed = true,
+     .conditional = true,
+     .help = "From the onset of silent corruption until it is found"},
+    {.key = "drop_pause",
+     SECONDS(drop_pause_s),
+     .fallback = "3 min",
+     .help = "How long a job that drops a replica pauses. The default is that of arXiv:2602.00277"},
+    CONTINUE_WITH(repair_params),
 };
 
 static Roster *create_rosters(const Cluster *cluster) {
@@ -54,13 +84,18 @@ static bool check_name(Document *document, const cJSON *jobs, const cJSON *secti
                            suggestion_remedy(&suggestion).text);
 }
 
-static bool add_job(Operations *operations, Document *document, Roster *when_healthy, cJSON *section) {
+static bool has_queue(const cJSON *jobs) {
+    const cJSON *job;
+    cJSON_ArrayForEach (job, jobs)
+        if (json_get(job, "arrival") || json_get(job, "length") || json_get(job, "tokens") || json_get(job, "priority"))
+            return true;
+    return false;
+}
+
+static bool add_job(Operations *operations, Document *document, const JobSite *site, cJSON *section) {
     const OperationsSetup *setup = &operations->setup;
     JobSpec spec;
-    if (!job_spec_read(
-            document,
-            &(JobSite){setup->catalog, setup->cluster, setup->fabrics, when_healthy, setup->duration_s, setup->idle},
-            section, &spec))
+    if (!job_spec_read(document, site, section, &spec))
         return false;
     if (setup->idle) {
         if (spec.kind == JOB_TRAINING)
@@ -68,33 +103,49 @@ static bool add_job(Operations *operations, Document *document, Roster *when_hea
         return true;
     }
     const uint32_t pool = spec.pool->index;
+    spec.checkpoint.stops_per_gpu_s = setup->stops_per_gpu_s[pool];
+    spec.checkpoint.stops_per_s = setup->stops_per_s;
+    if (spec.arrival_s >= setup->duration_s)
+        document_warn(document, json_get(section, "arrival"),
+                      "the job arrives after the run has ended\nraise \"duration\"");
     Job *job = job_create(&spec, &operations->context, (uint32_t)operations->jobs.count, setup->fabrics[pool],
                           &operations->rosters[pool]);
     LIST_PUSH(operations->jobs, job);
-    if (spec.checkpoint_section && spec.checkpoint.interval_s < job->nominals.items[0].step_s)
+    if (spec.checkpoint.interval_s > 0 && spec.checkpoint.interval_s < job->nominals.items[0].step_s)
         document_warn(document, json_get(spec.checkpoint_section, "interval"),
                       "this is shorter than a step, which takes %s\nthe job checkpoints after every step",
                       units_format(job->nominals.items[0].step_s, UNIT_TIME).text);
     return true;
 }
 
-Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, OperationsSetup setup) {
+static bool read_jobs(Operations *operations, Document *document, cJSON *jobs) {
+    const OperationsSetup *setup = &operations->setup;
+    const JobSite site = {setup->catalog,    setup->cluster,  setup->fabrics, create_rosters(setup->cluster),
+                          setup->duration_s, has_queue(jobs), setup->idle};
+    bool good = true;
+    for (cJSON *job = jobs ? jobs->child : NULL; good && job; job = job->next)
+        good = check_name(document, jobs, job) && add_job(operations, document, &site, job);
+    destroy_rosters(setup->cluster, site.rosters);
+    scheduler_rank(operations);
+    return good;
+}
+
+Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, cJSON *maintenance,
+                              OperationsSetup setup) {
     Operations *operations = NEW(Operations, 1);
     *operations = (Operations){.setup = setup,
                                .rosters = create_rosters(setup.cluster),
-                               .context = {.queue = setup.queue,
-                                           .journal = setup.journal,
-                                           .telemetry = setup.telemetry,
-                                           .facility = setup.facility,
-                                           .seed = setup.seed,
-                                           .exact = setup.exact}};
-    Roster *when_healthy = create_rosters(setup.cluster);
-    bool good = param_read(document, section, operations_params, operations);
-    for (cJSON *job = jobs ? jobs->child : NULL; good && job; job = job->next)
-        good = check_name(document, jobs, job) && add_job(operations, document, when_healthy, job);
-    destroy_rosters(setup.cluster, when_healthy);
-    if (good)
+                               .accounts = accounts_create(setup.cluster),
+                               .context = {setup.cluster, setup.queue, setup.journal, setup.faults, setup.telemetry,
+                                           setup.facility, operations->tolls, setup.seed, .exact = setup.exact}};
+    if (param_read(document, section, operations_params, operations) &&
+        repair_read(document, setup.first_day, &operations->repair) && read_jobs(operations, document, jobs) &&
+        (operations->maintenance =
+             maintenance_create(document, maintenance, &operations->context, &operations->drains, setup.first_day))) {
+        operations->context.restart_by_size = text_equal(json_text(section, "restart"), "auto");
+        operations->repairs = repairs_create(&operations->repair, &operations->context, &operations->drains);
         return operations;
+    }
     operations_destroy(operations);
     return NULL;
 }
@@ -105,29 +156,46 @@ void operations_destroy(Operations *operations) {
     LIST_EACH (job, operations->jobs)
         job_destroy(*job);
     free(operations->jobs.items);
+    free(operations->ranked.items);
     free(operations->specs.items);
+    free(operations->drains.pending.items);
+    repairs_destroy(operations->repairs);
+    maintenance_destroy(operations->maintenance);
+    accounts_destroy(&operations->accounts);
     destroy_rosters(operations->setup.cluster, operations->rosters);
     free(operations);
 }
 
-/* A slow part is repaired only if it is evicted, which takes it down. */
-static void order_repairs(const Operations *operations) {
-    const OperationsSetup *setup = &operations->setup;
-    FaultId id;
-    Action action;
-    while (faults_next_unattended(setup->faults, &id, &action)) {
-        if (action.kind == FAULT_GPU_SLOW || action.kind == FAULT_LINK_DEGRADED)
-            continue;
-        const uint64_t occasion = random_mix(setup->seed, (uint64_t)queue_now(setup->queue));
-        RandomStream stream = random_stream(occasion, "repair", cluster_part_name(setup->cluster, action.part).text);
-        const double repair_s = random_draw(&stream, &operations->repair);
-        faults_clear_after(setup->faults, id, fmax(repair_s, random_draw(&stream, &operations->context.detect)));
-    }
+void operations_act(Operations *operations) {
+    eviction_act(operations);
+    drains_act(&operations->drains, &operations->jobs, operations->rosters, operations->setup.faults);
 }
 
-static void wake_waiting_jobs(const Operations *operations) {
-    LIST_EACH (job, operations->jobs)
-        (*job)->may_fit = true;
+/* It strikes every job on the part, each once. One that nobody takes on is over at once. */
+static void strike(const Operations *operations, FaultId id, const Action *action) {
+    const Roster *roster = &operations->rosters[action->part.pool];
+    const GpuRange gpus = pool_gpus_in(roster->pool, action->part.kind, action->part.index);
+    Worklist holders = worklist_create(operations->jobs.count);
+    bool taken = false;
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
+        if (roster->seats[gpu].job != NO_INDEX)
+            worklist_add(&holders, roster->seats[gpu].job);
+    LIST_EACH (job, holders.pending)
+        taken = job_strike(operations->jobs.items[*job], id, action) || taken;
+    if (!taken)
+        faults_clear_after(operations->setup.faults, id, 0);
+    worklist_destroy(&holders);
+}
+
+/* A slow part is repaired only if it is evicted, which takes it down. */
+static void attend_to_faults(const Operations *operations) {
+    FaultId id;
+    Action action;
+    while (faults_next_new(operations->setup.faults, &id, &action))
+        if (fault_strikes_job(action.kind))
+            strike(operations, id, &action);
+        else if (action.duration_s == 0 && action.kind != FAULT_GPU_SLOW && action.kind != FAULT_LINK_DEGRADED)
+            repairs_open(operations->repairs, id, &action);
 }
 
 static void follow_gpu(const Operations *operations, const Fabric *fabric, Roster *roster, GpuId gpu) {
@@ -155,17 +223,7 @@ static void follow_changes(const Operations *operations, const Pool *pool) {
     LIST_EACH (gpu, fabric->touched_gpus)
         follow_gpu(operations, fabric, roster, *gpu);
     if (returned)
-        wake_waiting_jobs(operations);
-}
-
-static void place_jobs(const Operations *operations) {
-    for (bool placed = true; placed;) {
-        placed = false;
-        LIST_EACH (job, operations->jobs)
-            placed = job_place(*job) || placed;
-        if (placed)
-            wake_waiting_jobs(operations);
-    }
+        scheduler_wake(operations);
 }
 
 static void follow_clocks(const Operations *operations) {
@@ -187,7 +245,7 @@ static void place_and_price(const Operations *operations) {
     enum { MOST_PACE_ROUNDS = 4 };
     for (int round = 1, again = true; again; round++) {
         again = false;
-        place_jobs(operations);
+        scheduler_place(operations);
         follow_clocks(operations);
         LIST_EACH (job, operations->jobs)
             job_declare_pace(*job);
@@ -199,12 +257,18 @@ static void place_and_price(const Operations *operations) {
 }
 
 void operations_settle(Operations *operations) {
-    order_repairs(operations);
+    size_t count;
+    const HealthChange *changes = conditions_changes(operations->setup.cluster->site.conditions, &count);
+    for (size_t i = 0; i < count; i++)
+        if (part_is_single(changes[i].kind))
+            scheduler_wake(operations);
     LIST_EACH (job, operations->jobs)
         job_accrue(*job);
+    attend_to_faults(operations);
     LIST_EACH (pool, operations->setup.cluster->pools)
         follow_changes(operations, pool);
     place_and_price(operations);
     LIST_EACH (job, operations->jobs)
         facility_set_activity(operations->setup.facility, (*job)->placement.job, job_activity(*job));
+    accounts_settle(&operations->accounts, &operations->context, &operations->jobs, operations->rosters);
 }

@@ -1,10 +1,10 @@
-/* Running the site: it places the jobs, tells them what happened to their parts, and has broken parts repaired.
- *
- * Jobs start at once, in the scenario's order, and run to the end. Crews and stock are unlimited. */
+/* Running the site: it schedules the jobs, tells them what happened to their parts, has broken parts repaired, and
+ * keeps the account of every GPU's time. */
 #pragma once
 
-#include "models/faults/faults.h"
-#include "models/operations/job.h"
+#include "models/operations/accounts.h"
+#include "models/operations/maintenance.h"
+#include "models/operations/repair.h"
 
 typedef struct {
     Cluster *cluster;
@@ -17,27 +17,41 @@ typedef struct {
     const Journal *journal;
     uint64_t seed;
     double duration_s;
+    uint32_t first_day;            /* of the week, from Monday */
+    const double *stops_per_gpu_s; /* for each pool: the rate of the faults that stop a job */
+    double stops_per_s;            /* and of those that are taken to stop any job */
     bool exact;
     bool idle; /* check the jobs, but run none */
 } OperationsSetup;
 
 typedef enum { POLICY_TOLERATE, POLICY_EVICT } StragglerPolicy;
+typedef enum { QUEUE_BACKFILL, QUEUE_STRICT } QueuePolicy;
 
 typedef struct {
+    RepairSpec repair; /* first, so that the table can continue with its keys */
     OperationsSetup setup;
     StragglerPolicy policy;
+    QueuePolicy queue_policy;
     JobContext context;
-    Distribution repair;
     Roster *rosters; /* for each pool */
-    LIST(Job *) jobs;
+    JobList jobs;
+    JobList ranked;      /* in the order in which they are placed */
     LIST(JobSpec) specs; /* in an idle world, in place of the jobs */
+    Drains drains;
+    Repairs *repairs;
+    Maintenance *maintenance;
+    Accounts accounts;
+    Toll tolls[CAUSES];
 } Operations;
 
 extern const Param operations_params[];
 
-/* `jobs` may be NULL. NULL after rejecting the input. */
-Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, OperationsSetup setup);
+/* `jobs` and `maintenance` may be NULL. NULL after rejecting the input. */
+Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, cJSON *maintenance,
+                              OperationsSetup setup);
 void operations_destroy(Operations *operations);
 
+/* Before the settling pass: stops jobs, and takes out the parts that are evicted or drained. */
+void operations_act(Operations *operations);
 /* The jobs' part of the settling pass. */
 void operations_settle(Operations *operations);

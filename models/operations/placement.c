@@ -25,26 +25,35 @@ static uint32_t free_in(const Placement *placement, size_t domain) {
     return placement->roster->free_gpus[domain][placement->request.reach];
 }
 
-uint32_t placement_room(const Placement *placement) {
+static uint32_t room_with(const Placement *placement, const int32_t *freed) {
     const Request *request = &placement->request;
     uint32_t blocks = 0;
     for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++) {
-        const uint32_t usable = free_in(placement, domain) + placement->held[domain] - placement->held_unusable[domain];
-        blocks += smaller(usable / request->block, request->one_block_per_domain ? 1 : UINT32_MAX);
+        const uint32_t usable = free_in(placement, domain) + placement->held[domain] -
+                                placement->held_unusable[domain] + (freed ? (uint32_t)freed[domain] : 0);
+        blocks += request->one_block_per_domain ? usable >= request->block : usable / request->block;
     }
     return blocks * request->block;
 }
 
-uint32_t placement_capacity(const Placement *placement) {
+uint32_t placement_room(const Placement *placement) {
+    return room_with(placement, NULL);
+}
+
+uint32_t placement_capacity_with(const Placement *placement, const int32_t *freed) {
     const Request *request = &placement->request;
-    return smaller(request->most_gpus, placement_room(placement) / request->unit * request->unit);
+    return smaller(request->most_gpus, room_with(placement, freed) / request->unit * request->unit);
+}
+
+uint32_t placement_capacity(const Placement *placement) {
+    return placement_capacity_with(placement, NULL);
 }
 
 static uint32_t domain_of(const Placement *placement, GpuId gpu) {
     return pool_domain_of(placement->roster->pool, gpu);
 }
 
-static bool is_usable(const Placement *placement, uint32_t rank) {
+bool placement_is_usable(const Placement *placement, uint32_t rank) {
     return placement->roster->seats[placement->ranks.items[rank].index].reach >= placement->request.reach;
 }
 
@@ -74,7 +83,7 @@ void placement_require(Placement *placement, Reach reach) {
 
 static void release(Placement *placement, uint32_t rank) {
     const GpuId gpu = placement->ranks.items[rank];
-    const bool usable = is_usable(placement, rank);
+    const bool usable = placement_is_usable(placement, rank);
     LIST_PUSH(placement->released, gpu);
     placement->gaps -= !usable;
     placement->held_unusable[domain_of(placement, gpu)] -= !usable;
@@ -99,10 +108,19 @@ static bool has_room(const Placement *placement, uint32_t domain) {
            !(placement->request.one_block_per_domain && placement->held[domain]);
 }
 
-static void place_afresh(Placement *placement, uint32_t gpus) {
+static void release_all(Placement *placement) {
     for (uint32_t rank = 0; rank < placement->ranks.count; rank++)
         release(placement, rank);
-    placement->ranks.count = 0;
+    placement->ranks.count = placement->moved_ranks.count = placement->broken_blocks.count = 0;
+}
+
+void placement_release(Placement *placement) {
+    placement->released.count = placement->taken.count = 0;
+    release_all(placement);
+}
+
+static void place_afresh(Placement *placement, uint32_t gpus) {
+    release_all(placement);
     for (uint32_t domain = 0; placement->ranks.count < gpus; domain++) {
         uint32_t next = placement->roster->pool->domains.items[domain].first;
         while (placement->ranks.count < gpus && has_room(placement, domain))
@@ -113,42 +131,53 @@ static void place_afresh(Placement *placement, uint32_t gpus) {
     }
 }
 
-static void mend_block(Placement *placement, uint32_t block, bool may_move) {
+/* False if it still has gaps. */
+static bool mend_block(Placement *placement, uint32_t block, bool may_move) {
     const Pool *pool = placement->roster->pool;
     const uint32_t first = block * placement->request.block,
                    end = smaller(first + placement->request.block, (uint32_t)placement->ranks.count);
     uint32_t domain = domain_of(placement, placement->ranks.items[first]), gaps = 0;
     for (uint32_t rank = first; rank < end; rank++)
-        gaps += !is_usable(placement, rank);
+        gaps += !placement_is_usable(placement, rank);
     const bool moves = gaps > free_in(placement, domain);
     if (moves) {
         for (domain = 0; may_move && domain < pool->domains.count && !has_room(placement, domain);)
             domain++;
         if (!may_move || domain == pool->domains.count)
-            return;
+            return false;
     }
     uint32_t next = pool->domains.items[domain].first;
-    for (uint32_t rank = first; rank < end; rank++)
-        if (moves || !is_usable(placement, rank)) {
+    for (uint32_t rank = first; gaps && rank < end; rank++)
+        if (moves || !placement_is_usable(placement, rank)) {
             release(placement, rank);
             take(placement, rank, &next);
             LIST_PUSH(placement->moved_ranks, rank);
         }
+    return true;
+}
+
+/* Gaps are filled in place first, before a block that moves can take the spares of their domain. */
+void placement_mend(Placement *placement) {
+    placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
+    for (int round = 0; round < 2; round++) {
+        size_t kept = 0;
+        LIST_EACH (block, placement->broken_blocks)
+            if (!mend_block(placement, *block, round > 0) &&
+                !(kept && placement->broken_blocks.items[kept - 1] == *block))
+                placement->broken_blocks.items[kept++] = *block;
+        placement->broken_blocks.count = kept;
+    }
 }
 
 PlacementOutcome placement_complete(Placement *placement) {
     const uint32_t gpus = placement_capacity(placement);
     if (gpus < placement->request.least_gpus)
         return PLACEMENT_FAILED;
-    placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
-    /* Gaps are filled in place first, before a block that moves can take the spares of their domain. */
-    for (int round = 0; round < 2 && gpus == placement->ranks.count; round++)
-        LIST_EACH (block, placement->broken_blocks)
-            mend_block(placement, *block, round > 0);
-    placement->broken_blocks.count = 0;
+    placement->released.count = placement->taken.count = 0;
+    if (gpus == placement->ranks.count)
+        placement_mend(placement);
     if (gpus == placement->ranks.count && !placement->gaps)
         return PLACEMENT_MENDED;
-    placement->moved_ranks.count = 0;
     place_afresh(placement, gpus);
     return PLACEMENT_NEW;
 }

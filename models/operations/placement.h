@@ -43,9 +43,15 @@ void placement_destroy(Placement *placement);
 /* The GPUs in all the whole blocks that the job could have now, its own included; and the size that it would take. */
 uint32_t placement_room(const Placement *placement);
 uint32_t placement_capacity(const Placement *placement);
+/* The same, were so many more GPUs free in each domain. */
+uint32_t placement_capacity_with(const Placement *placement, const int32_t *freed);
+bool placement_is_usable(const Placement *placement, uint32_t rank);
 /* After the reach of a GPU that the job holds may have changed. */
 void placement_note(Placement *placement, GpuId gpu, Reach before);
 /* Changes the reach that its GPUs need. */
 void placement_require(Placement *placement, Reach reach);
 /* Gives every rank a usable GPU, or changes nothing. */
 PlacementOutcome placement_complete(Placement *placement);
+/* Fills the gaps that it can. */
+void placement_mend(Placement *placement);
+void placement_release(Placement *placement);

@@ -3,7 +3,12 @@
 #include "sim/integers.h"
 
 Roster roster_create(const Pool *pool) {
-    const Roster roster = {pool, NEW(Seat, pool_gpus(pool)), memory_new(pool->domains.count, sizeof *roster.free_gpus)};
+    const Roster roster = {pool,
+                           NEW(Seat, pool_gpus(pool)),
+                           memory_new(pool->domains.count, sizeof *roster.free_gpus),
+                           NEW(uint32_t, pool->domains.count),
+                           .free_up = pool_gpus(pool),
+                           .changed = worklist_create(pool->domains.count)};
     for (uint32_t gpu = 0; gpu < pool_gpus(pool); gpu++)
         roster.seats[gpu] = (Seat){NO_INDEX, NO_INDEX, REACH_EVERY_PLANE};
     for (size_t domain = 0; domain < pool->domains.count; domain++)
@@ -15,15 +20,29 @@ Roster roster_create(const Pool *pool) {
 void roster_destroy(Roster *roster) {
     free(roster->seats);
     free(roster->free_gpus);
+    free(roster->held);
+    free(roster->held_up.items);
+    worklist_destroy(&roster->changed);
 }
 
-static bool is_free(Seat seat, Reach reach) {
-    return seat.reach >= reach && seat.job == NO_INDEX;
+/* `change` is 1 or, wrapping round, -1. */
+static void count(Roster *roster, uint32_t domain, Seat seat, uint32_t change) {
+    for (Reach reach = 0; reach <= seat.reach && seat.job == NO_INDEX; reach++)
+        roster->free_gpus[domain][reach] += change;
+    if (seat.reach == REACH_NONE || seat.job == NO_INDEX) {
+        *(seat.reach == REACH_NONE ? &roster->down : &roster->free_up) += change;
+        return;
+    }
+    while (roster->held_up.count <= seat.job)
+        LIST_PUSH(roster->held_up, 0);
+    roster->held_up.items[seat.job] += change;
+    roster->held[domain] += change;
 }
 
 void roster_set(Roster *roster, GpuId gpu, Seat seat) {
-    uint32_t *free_gpus = roster->free_gpus[pool_domain_of(roster->pool, gpu)];
-    for (Reach reach = 0; reach < REACHES; reach++)
-        free_gpus[reach] = free_gpus[reach] + is_free(seat, reach) - is_free(roster->seats[gpu.index], reach);
+    const uint32_t domain = pool_domain_of(roster->pool, gpu);
+    count(roster, domain, roster->seats[gpu.index], UINT32_MAX);
+    count(roster, domain, seat, 1);
     roster->seats[gpu.index] = seat;
+    worklist_add(&roster->changed, domain);
 }

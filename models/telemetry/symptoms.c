@@ -4,6 +4,8 @@
 #include "models/telemetry/telemetry_state.h"
 
 static Label gpu_line(const Record *record) {
+    if (record->planned)
+        return (Label){{0}};
     if (record->after == 0)
         return label_format("NVRM: Xid 79, GPU has fallen off the bus");
     return record->before == 0 ? label_format("GPU is back and passes its health check") : (Label){{0}};
@@ -20,6 +22,8 @@ static Label nvlink_line(const Pool *pool, const Record *record) {
 /* A blocked plate has no sensor; only its GPU's temperature and speed show it. */
 static Label facility_line(const Record *record) {
     static const char *const alarms[PART_KINDS] = {[PART_UTILITY] = "utility voltage lost",
+                                                   [PART_STORAGE] = "storage does not answer",
+                                                   [PART_MANAGER] = "scheduler does not answer",
                                                    [PART_GENERATOR] = "generator not in auto",
                                                    [PART_FEED] = "feed voltage lost",
                                                    [PART_UPS] = "UPS on bypass",

@@ -104,12 +104,15 @@ void telemetry_settle(Telemetry *telemetry) {
             const Part part = {pool->index, changes[i].kind, changes[i].index};
             uint32_t **latest = &telemetry->pools[pool->index].latest[part.kind];
             *latest = *latest ? *latest : NEW(uint32_t, pool->parts[part.kind].count);
-            const Record record = {now,
-                                   part,
-                                   changes[i].before,
-                                   changes[i].after,
-                                   retransmitted_s(record_at(telemetry, part, now), now),
-                                   (*latest)[part.index]};
+            const Record *last = record_at(telemetry, part, now);
+            const bool planned =
+                part.kind == PART_GPU &&
+                (changes[i].after > 0 ? last->planned && last->after == 0
+                                      : conditions_health(telemetry->cluster->site.conditions, PART_DRAIN,
+                                                          pool->parts[PART_GPU].first_number + part.index) == 0);
+            const Record record = {
+                now,    part, changes[i].before, changes[i].after, retransmitted_s(last, now), (*latest)[part.index],
+                planned};
             (*latest)[part.index] = (uint32_t)telemetry->records.count;
             LIST_PUSH(telemetry->records, record);
             audible = audible || part.kind != PART_GPU || record.before == 0 || record.after == 0;
@@ -143,4 +146,8 @@ double telemetry_read(const Telemetry *telemetry, Sensor sensor, Part part) {
 
 TelemetryResult telemetry_result(const Telemetry *telemetry) {
     return telemetry->result;
+}
+
+double telemetry_lag_s(const Telemetry *telemetry) {
+    return telemetry->interval_s + telemetry->delay_s;
 }

@@ -46,6 +46,8 @@ void telemetry_watch(Telemetry *telemetry, Part gpu, bool working);
 /* After a GPU's clock has changed. */
 void telemetry_note_clock(Telemetry *telemetry, Part gpu);
 
+/* After this long, a reading shows any change. */
+double telemetry_lag_s(const Telemetry *telemetry);
 double telemetry_read(const Telemetry *telemetry, Sensor sensor, Part part);
 /* Gives one of the alerts that have been published, until there are no more. */
 bool telemetry_next_alert(Telemetry *telemetry, SlowAlert *alert);

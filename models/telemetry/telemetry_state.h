@@ -11,6 +11,7 @@ typedef struct {
     double before, after;
     double retransmitted_s; /* up to `time` */
     uint32_t earlier;       /* on the same part; record 0 is none */
+    bool planned;           /* a GPU that is drained, or back from that */
 } Record;
 
 typedef struct {

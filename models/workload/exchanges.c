@@ -261,8 +261,8 @@ double exchanges_sync_s(const Exchanges *exchanges, uint32_t stage) {
     for (ExchangeKind kind = EXCHANGE_DP; kind <= EXCHANGE_EXPERT_DP; kind++) {
         const Exchange *lanes = &exchanges->all[tag_of(exchanges, kind, stage * exchanges->stage_gpus)];
         double slowest_s = 0;
-        for (uint32_t lane = 0; lane < exchanges->families[kind].lanes; lane++)
-            slowest_s = fmax(slowest_s, lanes[lane].time_s);
+        for (uint32_t lane = 0; lanes->group.index != NO_INDEX && lane < exchanges->families[kind].lanes; lane++)
+            slowest_s = lanes[lane].time_s > slowest_s ? lanes[lane].time_s : slowest_s;
         sum_s += slowest_s;
     }
     return sum_s;

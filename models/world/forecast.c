@@ -13,6 +13,9 @@
 #define EXACT_TASK_S 2e-7
 #define JOB_SETTLE_S 3e-7
 #define ROUTE_GPU_S 1e-6
+#define ROUTED_GPUS 300.0
+#define RUN_S 0.005
+#define RUN_GPU_S 5e-6
 #define EVENT_LINE_BYTES 60.0
 
 typedef struct {
@@ -38,27 +41,31 @@ static void add_job(const World *world, const Job *job, Estimate *time, Estimate
     const uint32_t replicas = job->spec.request.most_gpus / training_replica_gpus(training);
     const PipelineShape shape = training_shape(training, replicas);
     const double tasks = (double)shape.microbatches * schedule_legs(shape);
-    const CheckpointSpec *checkpoint = &job->spec.checkpoint;
-    const double checkpoints =
-        checkpoint->interval_s > 0
-            ? world->scenario.duration_s /
-                  (fmax(checkpoint->interval_s, job->nominals.items[0].step_s) + job->nominals.items[0].checkpoint_s)
-            : 0;
+    const Nominal *nominal = job->nominals.items;
+    const double interval_s = job_checkpoint_interval_s(job, nominal),
+                 checkpoints =
+                     interval_s > 0
+                         ? fmin(world->scenario.duration_s, job->spec.length_s > 0 ? job->spec.length_s : INFINITY) /
+                               (fmax(interval_s, nominal->step_s) + job_checkpoint_stall_s(job, nominal))
+                         : 0;
     const Label saving = label_format("job \"%s\" takes %s checkpoints\nlengthen the interval, or shorten the duration",
                                       job->spec.name, label_count(checkpoints).text);
     add(time, (Driver){2 * checkpoints * JOB_SETTLE_S * (double)world->operations->jobs.count,
                        job->spec.checkpoint_section, saving});
     add(size, (Driver){checkpoints * EVENT_LINE_BYTES, job->spec.checkpoint_section, saving});
-    const double instants = (double)outlook.instants;
+    const double instants =
+        (double)outlook.instants + 2 * (random_faults_expected(world->random) + (double)world->replay->in_run);
     const FabricSpec *fabric = &job->fabric->wiring.spec;
     const double paths = fabric->routing == ROUTING_ECMP ? fabric->planes * fabric->queue_pairs / 2.0 : 1;
-    /* A job that changes size is routed afresh; otherwise a fault reroutes about one stage's rings. */
-    const double routed = job->spec.gpus ? job->spec.gpus / 4.0 / shape.stages : job->spec.request.most_gpus;
-    add(time,
-        (Driver){
-            instants * routed * paths * ROUTE_GPU_S, job->spec.section,
-            label_format("job \"%s\" is routed again up to %s times\n%s", job->spec.name, label_count(instants).text,
-                         job->spec.gpus ? "use fewer faults" : "give it a fixed number of GPUs, or use fewer faults")});
+    /* A job that changes size is routed afresh; otherwise a fault reroutes its neighbourhood. */
+    const double routed = job->spec.recovery != RECOVERY_SHRINK ? fmin(ROUTED_GPUS, job->spec.request.most_gpus)
+                                                                : job->spec.request.most_gpus;
+    add(time, (Driver){instants * routed * paths * ROUTE_GPU_S, job->spec.section,
+                       label_format("job \"%s\" is routed again up to %s times\n%s", job->spec.name,
+                                    label_count(instants).text,
+                                    job->spec.recovery != RECOVERY_SHRINK
+                                        ? "use fewer faults"
+                                        : "give it a fixed number of GPUs, or use fewer faults")});
     const double walks = world->options.exact ? (2 + instants + checkpoints) * replicas
                                               : 2 + 2 * fmin(2 * (double)outlook.faults, instants * replicas) +
                                                     4 * stragglers_episodes(world->stragglers) +
@@ -85,6 +92,11 @@ bool forecast_check(Document *document, const World *world, bool writes) {
     LIST_EACH (job, world->operations->jobs)
         if ((*job)->spec.kind == JOB_TRAINING)
             add_job(world, *job, &time, &size);
+    if (world->scenario.runs > 1)
+        add(&time, (Driver){(world->scenario.runs - 1) * (time.total + RUN_S + RUN_GPU_S * world->cluster->gpus),
+                            json_get(world->scenario.root, "runs"),
+                            label_format("there are %s, counted here for one core\nuse fewer, or more --jobs",
+                                         label_plural(world->scenario.runs, "run").text)});
     if (time.total > LONG_RUN_S)
         document_warn(document, time.largest.place, "the run may take about %s, because %s",
                       units_format(time.total, UNIT_TIME).text, time.largest.cause.text);

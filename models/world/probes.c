@@ -146,8 +146,8 @@ static void sample_job(Probes *probes, size_t column, const Job *job) {
     const bool running = job->state == JOB_RUNNING;
     const double tokens_per_s = running ? job->pace.step_tokens * job->pace.steps_per_s : 0;
     record(probes, JOB_TOKENS_PER_S, column, tokens_per_s, 0);
-    record(probes, JOB_TOKENS, column, ledger_progress(&job->ledger).tokens, tokens_per_s);
-    record(probes, JOB_STEP_TIME, column, job->pace.actual_s, 0);
+    record(probes, JOB_TOKENS, column, job->ledger.kept.tokens, tokens_per_s);
+    record(probes, JOB_STEP_TIME, column, job->state == JOB_DONE ? NAN : job->pace.actual_s, 0);
     record(probes, JOB_GPUS, column, running ? job->pace.gpus : 0, 0);
 }
 

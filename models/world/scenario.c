@@ -40,7 +40,10 @@ const Param scenario_params[] = {
      PARAM_FIELD(Scenario, seed, uint64_t),
      .fallback = "1",
      .help = "Decides every random draw"},
-    {.key = "runs", COUNT(Scenario, runs, 1, 1e6), .fallback = "1", .help = "Replicates; this version takes only 1"},
+    {.key = "runs",
+     COUNT(Scenario, runs, 1, 1e5),
+     .fallback = "1",
+     .help = "Replicates. The first uses the seed itself, and the others seeds made from it"},
     {.key = "start",
      TEXT(Scenario, start),
      .form = "a date such as \"2027-01-04\"",
@@ -87,6 +90,10 @@ const Param scenario_params[] = {
      SECTION(operations, operations_params),
      .fallback = "{}",
      .help = "How fast the site responds"},
+    {.key = "maintenance",
+     NESTED(PARAM_NAMED, Scenario, maintenance, campaign_params),
+     .absent = "none",
+     .help = "Planned windows and upgrades"},
     {.key = "output", SECTION(output, output_params), .fallback = "{}", .help = "What --out writes"},
     {.key = "checks",
      CUSTOM(Scenario, checks),
@@ -105,6 +112,7 @@ static bool read_start(Document *document, Scenario *scenario) {
     const int day = date.tm_mday, year = date.tm_year + 1900;
     scenario->start_time = timegm(&date); /* which carries 30 February into March */
     scenario->start_day = (uint32_t)date.tm_yday;
+    scenario->start_weekday = (uint32_t)(date.tm_wday + 6) % 7;
     return (end && !*end && date.tm_mday == day && year >= 1970) ||
            document_reject(document, json_get(scenario->root, "start"),
                            "\"%s\" is not a date\nwrite the year, month and day, as in \"2027-01-04\"",
@@ -122,9 +130,6 @@ bool scenario_read(Document *document, cJSON *root, Scenario *scenario) {
         return false;
     if (scenario->extends)
         return document_reject(document, scenario->extends, "\"extends\" works only in a file\nput it in the scenario");
-    if (scenario->runs > 1)
-        return document_reject(document, json_get(root, "runs"),
-                               "this version has no model of replicates\nuse 1, and vary --seed between runs");
     if (scenario->catalog && !cJSON_IsObject(scenario->catalog))
         return document_reject(document, scenario->catalog,
                                "this cannot be %s\nwrite an object of entries, keyed by name",

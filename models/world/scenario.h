@@ -14,12 +14,12 @@ typedef struct {
     const char *name, *start;
     uint64_t seed;
     double duration_s;
-    double resolution_s; /* 0 if left to the run */
-    uint32_t most_links; /* 0 for all */
-    time_t start_time;   /* if `start` is set */
-    uint32_t start_day;  /* of the year; 0 without it */
+    double resolution_s;               /* 0 if left to the run */
+    uint32_t most_links;               /* 0 for all */
+    time_t start_time;                 /* if `start` is set */
+    uint32_t start_day, start_weekday; /* of the year, and from Monday; 0 without it */
     cJSON *extends, *cluster, *halls, *catalog, *fabric, *power, *cooling, *jobs, *faults, *stragglers, *telemetry,
-        *operations, *output, *checks;
+        *operations, *maintenance, *output, *checks;
 } Scenario;
 
 extern const Param scenario_params[];

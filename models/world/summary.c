@@ -6,6 +6,8 @@
 #include "models/operations/job_result.h"
 #include "models/world/version.h"
 
+#include "sim/integers.h"
+
 #include <string.h>
 
 typedef struct {
@@ -42,11 +44,38 @@ static const Metric pool_metrics[] = {
     {0},
 };
 
+typedef struct {
+    double count;
+    Toll toll;
+} CauseResult;
+
+static const Metric cause_metrics[] = {
+    {"count", MEASURE(CauseResult, count, UNIT_NONE),
+     .help = "Faults of the cause: scripted, logged, upgrade, or one of those of faults.random. planned has the drains "
+             "and evictions"},
+    {"interruptions", MEASURE(CauseResult, toll.interruptions, UNIT_NONE), .help = "Times that they stopped a job"},
+    {"lost_gpu_s", MEASURE(CauseResult, toll.lost_gpu_s, UNIT_TIME),
+     .help = "The part of the jobs' failure_gpu_s that followed them"},
+    {0},
+};
+
 const SummarySection summary_sections[] = {
-    {"cluster", cluster_metrics}, {"pools.NAME", pool_metrics},     {"fabric", inventory_metrics},
-    {"fabric", usage_metrics},    {"jobs.NAME", job_metrics},       {"jobs.NAME", training_metrics},
-    {"power", power_metrics},     {"cooling", cooling_metrics},     {"halls.NAME", hall_metrics},
-    {"faults", faults_metrics},   {"telemetry", telemetry_metrics}, {0},
+    {"cluster", cluster_metrics},
+    {"pools.NAME", pool_metrics},
+    {"fabric", inventory_metrics},
+    {"fabric", usage_metrics},
+    {"jobs.NAME", job_metrics},
+    {"jobs.NAME", training_metrics},
+    {"power", power_metrics},
+    {"cooling", cooling_metrics},
+    {"halls.NAME", hall_metrics},
+    {"faults", faults_metrics},
+    {"telemetry", telemetry_metrics},
+    {"cluster", accounts_metrics},
+    {"causes.NAME", cause_metrics},
+    {"repairs", repair_metrics},
+    {"maintenance.NAME", campaign_metrics},
+    {0},
 };
 
 const Metric *summary_metric(const char *path) {
@@ -109,11 +138,24 @@ static void add_defaults(cJSON *list, const char *path, const cJSON *section, co
     add_some_defaults(list, path, section, table, true);
 }
 
+/* The hands-on time matters only to crews that are few, or to the drains of random faults. */
+static void add_work_defaults(const World *world, cJSON *list, WorkClass class) {
+    const RepairSpec *spec = &world->operations->repair;
+    const Label path = label_format("operations.work.%s", work_params[class].key);
+    if (spec->work[class].stock != NO_INDEX)
+        add_defaults(list, path.text, spec->work_sections[class], work_params[class].children);
+    if (spec->crews || spec->shift_section || random_faults_expected(world->random) > 0)
+        add_defaults(list, path.text, spec->work_sections[class],
+                     (const Param[]){{"time", .fallback = repair_usual_times[class],
+                                      .help = "Hands-on time; 1-4 h is reported for a tray", .assumed = true},
+                                     {0}});
+}
+
 /* Batteries, breakers and restarts matter only once something goes wrong. */
 static void add_facility_defaults(const World *world, cJSON *list) {
     const Scenario *scenario = &world->scenario;
-    const bool troubled =
-        script_outlook(world->script).strikes_facility || facility_result_has_findings(world->facility);
+    const bool troubled = script_outlook(world->script).strikes_facility || world_has_hazards(world) ||
+                          facility_result_has_findings(world->facility);
     add_some_defaults(list, "power", scenario->power, power_params, troubled);
     add_defaults(list, "power.smoothing", json_get(scenario->power, "smoothing"), smoothing_params);
     add_some_defaults(list, "cooling", scenario->cooling, cooling_params, troubled);
@@ -127,8 +169,13 @@ void summary_add_assumptions(const World *world, cJSON *summary) {
     const bool evicts = world->operations->policy == POLICY_EVICT && !world->options.idle;
     if (evicts)
         add_defaults(list, "telemetry", world->scenario.telemetry, telemetry_params);
-    if (evicts || (script_outlook(world->script).stops_parts && !world->options.idle))
-        add_defaults(list, "operations", world->scenario.operations, operations_params);
+    if (evicts ||
+        ((script_outlook(world->script).stops_parts || world_has_hazards(world) || world->scenario.maintenance) &&
+         !world->options.idle))
+        add_some_defaults(list, "operations", world->scenario.operations, operations_params,
+                          random_faults_expected(world->random) > 0 || script_outlook(world->script).corrupts);
+    for (WorkClass class = 0; class < WORK_CLASSES && !world->options.idle; class ++)
+        add_work_defaults(world, list, class);
     LIST_EACH (pool, world->cluster->pools) {
         const FabricSpec *spec = &world->fabrics[pool->index]->wiring.spec;
         const Label path = json_get(pool->section, "fabric") ? label_format("cluster.pools.%s.fabric", pool->name)
@@ -141,6 +188,18 @@ void summary_add_assumptions(const World *world, cJSON *summary) {
         if (stores)
             add_defaults(list, label_format("%s.storage", path.text).text, spec->storage_section, storage_params);
     }
+}
+
+static void add_operations(const World *world, const FaultsResult *faults, cJSON *summary) {
+    const Operations *operations = world->operations;
+    const AccountsResult accounts = accounts_result(&operations->accounts, &operations->jobs);
+    const RepairResult repairs = repairs_result(operations->repairs);
+    metric_write(accounts_metrics, &accounts, json_section(summary, "cluster"));
+    for (Cause cause = 0; cause < (random_faults_expected(world->random) > 0 ? CAUSES : CAUSE_GPU); cause++)
+        metric_write(cause_metrics, &(CauseResult){faults->counts[cause], operations->tolls[cause]},
+                     json_section(json_section(summary, "causes"), cause_names[cause]));
+    metric_write(repair_metrics, &repairs, json_section(summary, "repairs"));
+    maintenance_write(operations->maintenance, json_section(summary, "maintenance"));
 }
 
 cJSON *summary_begin(const World *world) {
@@ -158,6 +217,7 @@ cJSON *summary_create(const World *world) {
     const Scenario *scenario = &world->scenario;
     const Cluster *cluster = world->cluster;
     cJSON *summary = summary_begin(world);
+    cJSON_AddNumberToObject(summary, "runs", 1);
     cJSON *cluster_section = json_section(summary, "cluster");
     ClusterResult total = {.racks = cluster->racks, .gpus = cluster->gpus, .domains = cluster->domains};
     add_pools(world, summary);
@@ -172,6 +232,7 @@ cJSON *summary_create(const World *world) {
     facility_result_write(world->facility, summary);
     const FaultsResult faults = faults_result(world->faults);
     metric_write(faults_metrics, &faults, json_section(summary, "faults"));
+    add_operations(world, &faults, summary);
     const TelemetryResult telemetry = telemetry_result(world->telemetry);
     metric_write(telemetry_metrics, &telemetry, json_section(summary, "telemetry"));
     summary_add_assumptions(world, summary);

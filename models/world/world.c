@@ -1,6 +1,5 @@
 #include "models/world/world.h"
 
-#include "models/operations/eviction.h"
 #include "models/world/probes.h"
 
 /* With named pools, each gets the top-level fabric with its own laid over it, and the top-level one goes. */
@@ -31,13 +30,51 @@ static bool create_fabrics(World *world, Document *document) {
     return true;
 }
 
+bool world_has_hazards(const World *world) {
+    return random_faults_expected(world->random) > 0 || world->replay->in_run;
+}
+
 static void warn_of_unsaved_work(const World *world, Document *document) {
     LIST_EACH (job, world->operations->jobs)
-        if ((script_outlook(world->script).stops_parts_later || world->operations->policy == POLICY_EVICT) &&
+        if ((script_outlook(world->script).stops_parts_later || world_has_hazards(world) ||
+             world->scenario.maintenance || world->operations->policy == POLICY_EVICT) &&
             (*job)->spec.kind == JOB_TRAINING && !(*job)->spec.checkpoint_section)
             document_warn(document, (*job)->spec.section,
                           "the job has no checkpoints, so a failure or an eviction rolls it back to its start\n"
                           "add \"checkpoint\": { \"interval\": \"30 min\", \"stall\": \"10 s\" }");
+}
+
+static bool create_faults(World *world, Document *document) {
+    const Scenario *scenario = &world->scenario;
+    FaultsSpec spec = {0};
+    world->faults = faults_create(world->cluster, world->queue, &world->journal, scenario->seed);
+    const ScriptSetup setup = {world->cluster, world->catalog, world->fabrics,      world->faults,
+                               world->queue,   scenario->seed, scenario->duration_s};
+    return (!scenario->faults || param_read(document, scenario->faults, faults_params, &spec)) &&
+           (world->script = script_create(document, spec.events, setup)) &&
+           (world->replay =
+                replay_create(document, spec.replay, scenario->start ? &scenario->start_time : NULL, setup)) &&
+           (world->random = random_faults_create(document, spec.random, setup)) &&
+           (world->stragglers = stragglers_create(document, scenario->stragglers, setup));
+}
+
+/* A logged outage is taken to strike any GPU alike, and a scripted one any job. */
+static bool create_operations(World *world, Document *document) {
+    const Scenario *scenario = &world->scenario;
+    double *stops_per_gpu_s = arena_adopt(document_arena(document), NEW(double, world->cluster->pools.count));
+    LIST_EACH (pool, world->cluster->pools)
+        stops_per_gpu_s[pool->index] = random_faults_stops_per_s(world->random, pool) +
+                                       (double)world->replay->in_run / world->cluster->gpus / scenario->duration_s;
+    world->operations = operations_create(
+        document, scenario->operations, scenario->jobs, scenario->maintenance,
+        (OperationsSetup){world->cluster, world->catalog, world->fabrics, world->faults, world->telemetry,
+                          world->facility, world->queue, &world->journal, scenario->seed, scenario->duration_s,
+                          scenario->start_weekday, stops_per_gpu_s,
+                          (double)script_outlook(world->script).stops / scenario->duration_s, world->options.exact,
+                          world->options.idle});
+    if (world->operations)
+        warn_of_unsaved_work(world, document);
+    return world->operations != NULL;
 }
 
 static bool build(World *world, Document *document) {
@@ -51,22 +88,10 @@ static bool build(World *world, Document *document) {
                                                                 scenario->start_day, scenario->duration_s})))
         return false;
     world->facility = facility_create(world->design, world->queue, &world->journal, world->options.exact);
-    world->faults = faults_create(world->cluster, world->queue, &world->journal);
-    const ScriptSetup setup = {world->cluster, world->catalog, world->fabrics,      world->faults,
-                               world->queue,   scenario->seed, scenario->duration_s};
-    if (!(world->script = script_create(document, scenario->faults, setup)) ||
-        !(world->stragglers = stragglers_create(document, scenario->stragglers, setup)) ||
-        !(world->telemetry = telemetry_create(document, scenario->telemetry, world->cluster, world->queue,
-                                              &world->journal, scenario->seed)))
-        return false;
-    world->operations = operations_create(
-        document, scenario->operations, scenario->jobs,
-        (OperationsSetup){world->cluster, world->catalog, world->fabrics, world->faults, world->telemetry,
-                          world->facility, world->queue, &world->journal, scenario->seed, scenario->duration_s,
-                          world->options.exact, world->options.idle});
-    if (world->operations)
-        warn_of_unsaved_work(world, document);
-    return world->operations != NULL;
+    return create_faults(world, document) &&
+           (world->telemetry = telemetry_create(document, scenario->telemetry, world->cluster, world->queue,
+                                                &world->journal, scenario->seed)) &&
+           create_operations(world, document);
 }
 
 World *world_create(Document *document, cJSON *root, WorldOptions options) {
@@ -85,6 +110,8 @@ void world_destroy(World *world) {
         return;
     operations_destroy(world->operations);
     script_destroy(world->script);
+    replay_destroy(world->replay);
+    random_faults_destroy(world->random);
     stragglers_destroy(world->stragglers);
     telemetry_destroy(world->telemetry);
     faults_destroy(world->faults);
@@ -101,7 +128,7 @@ void world_destroy(World *world) {
 }
 
 static void settle(World *world) {
-    eviction_act(world->operations);
+    operations_act(world->operations);
     facility_settle_supply(world->facility);
     faults_settle(world->faults);
     telemetry_settle(world->telemetry);

@@ -4,6 +4,8 @@
  * A run is a function of the scenario alone; observing it or pausing it changes nothing. */
 #pragma once
 
+#include "models/faults/random_faults.h"
+#include "models/faults/replay.h"
 #include "models/faults/stragglers.h"
 #include "models/operations/operations.h"
 #include "models/world/scenario.h"
@@ -33,6 +35,8 @@ typedef struct {
     Facility *facility;
     Faults *faults;
     Script *script;
+    RandomFaults *random;
+    Replay *replay;
     Stragglers *stragglers;
     Telemetry *telemetry;
     Operations *operations;
@@ -45,3 +49,5 @@ void world_destroy(World *world);
 
 /* Simulates the next instant at which anything happens. False once the run has reached its end. */
 bool world_step(World *world);
+/* Whether random or logged faults strike. */
+bool world_has_hazards(const World *world);

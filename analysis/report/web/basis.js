@@ -21,8 +21,7 @@ function addBasis(page, {summary, scenario}) {
                           ({key, value, source}) => [element('code', key), String(value), source])))] :
               []));
   addSection(
-      page, 'Provenance',
-      element('p.note', `rackcast ${summary.rackcast}, seed ${summary.seed}. Random faults are not modelled.`),
+      page, 'Provenance', element('p.note', `rackcast ${summary.rackcast}, seed ${summary.seed}. `),
       element(
           'details', element('summary', 'The resolved scenario'), element('pre', JSON.stringify(scenario, null, 2))));
 }

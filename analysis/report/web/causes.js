@@ -37,7 +37,7 @@ function addCauses(page, {summary, labels}) {
             'div.columns',
             causeTable(
                 'The run', [['credited', 'Useful work', job.credited_s], ...labelled('lost_s', job.lost_s)],
-                summary.duration_s),
+                job.elapsed_s ?? summary.duration_s),
             causeTable('A healthy step', labelled('step_s', job.step_s), job.nominal_step_time_s)),
         element(
             'p.note',

@@ -36,12 +36,14 @@ function table(headings, rows) {
 
 /**
  * @param {number} share
- * @param {string} tone "good" or "bad"
+ * @param {string} tone "good", "bad" or "whole"
+ * @param {number} from the share at which it starts
  * @return {HTMLElement}
  */
-function bar(share, tone) {
+function bar(share, tone, from = 0) {
   const fill = element(`div.fill.${tone}`);
   fill.style.width = `${Math.min(100, 100 * share)}%`;
+  fill.style.marginLeft = `${100 * from}%`;
   return element('div.track', fill);
 }
 

@@ -63,5 +63,5 @@ function addSwings(page, {summary: {power}, swing: {waveform, spectrum}}) {
     drawChart(
         section, {title: 'Spectrum (amplitude)', names, format: formatPower, formatX: hertz => `${digits(hertz)} Hz`},
         drawn(spectrum).sort((a, b) => a[0] - b[0]),
-        {stepPlot: false, strokeWidth: 1, drawPoints: true, pointSize: 1.5, xRangePad: 8, logX: true});
+        {stepPlot: false, strokeWidth: 1, drawPoints: true, pointSize: 1.5, logX: true});
 }

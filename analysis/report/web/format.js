@@ -65,4 +65,4 @@ const formatCelsius = celsius => `${digits(celsius)} °C`;
 /** @type {(share: number) => string} */
 const formatShare = share => `${(100 * share).toFixed(1)}%`;
 /** @type {(count: number, noun: string) => string} */
-const plural = (count, noun) => `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+const plural = (count, noun) => `${Math.round(count).toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;

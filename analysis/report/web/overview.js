@@ -3,9 +3,10 @@
 /**
  * @param {string} name
  * @param {JobSummary} job
+ * @param {number} runs
  * @return {HTMLElement}
  */
-function jobCard(name, job) {
+function jobCard(name, job, runs) {
   const synthetic = job.kind === 'synthetic';
   const figures = synthetic ? [[formatShare(job.goodput), 'of its work done']] : [
     [formatCount(job.tokens_per_s), 'tokens a second'],
@@ -13,7 +14,10 @@ function jobCard(name, job) {
     [formatShare(job.goodput), 'goodput'],
     [formatShare(job.mfu), 'model FLOP utilisation'],
     [formatCount(job.tokens), 'tokens trained'],
-    [String(job.interruptions), job.interruptions === 1 ? 'interruption' : 'interruptions'],
+    [digits(job.interruptions), job.interruptions === 1 ? 'interruption' : 'interruptions'],
+    ...(job.finished_by?.p90 ? [[job.finished_by.p90, runs > 1 ? 'finished, in nine runs of ten' : 'finished']] :
+            job.finished_s   ? [[formatTime(job.finished_s), 'until it finished']] :
+                               []),
   ];
   return element(
       'div.card', element('h3', name),
@@ -39,17 +43,22 @@ function addOverview(page, {summary}) {
             `${plural(pool.racks, `${pool.platform} rack`)}; ${pool.fabric}`));
   page.append(element(
       'p.note',
-      `${formatTime(summary.duration_s)} simulated. Useful work fills ` +
+      `${formatTime(summary.duration_s)} simulated${
+          summary.spread ? `; figures are means of ${plural(summary.runs ?? 1, 'run')}` : ''}. Useful work fills ` +
           `${formatShare(summary.cluster.goodput)} of the installed GPU time.`));
   if (summary.projection)
     page.append(element('p.banner', 'Projection: nobody has published measurements of this hardware.'));
   for (const {first_s: seconds, worst_s: worst, subject, detail} of summary.findings ?? [])
     page.append(element(
-        'p.banner', element('strong', `At ${formatTime(seconds)}, ${subject}: `),
-        `${detail}${worst > seconds ? `, at its worst at ${formatTime(worst)}` : ''}.`));
+        'p.banner',
+        element(
+            'strong',
+            worst > seconds ? `From ${formatTime(seconds)}; at worst, at ${formatTime(worst)}, ${subject}: ` :
+                              `At ${formatTime(seconds)}, ${subject}: `),
+        `${detail}.`));
   const failed = summary.checks.filter(check => check.result === 'failed').length;
   if (failed) page.append(element('p.banner', `${plural(failed, 'check')} failed; see below.`));
-  for (const [name, job] of Object.entries(summary.jobs)) page.append(jobCard(name, job));
+  for (const [name, job] of Object.entries(summary.jobs)) page.append(jobCard(name, job, summary.runs ?? 1));
   if (summary.checks.length)
     addSection(
         page, 'Checks',

@@ -1,5 +1,6 @@
 // Charts of the run on one time axis, which zoom together. Dashed lines mark the faults, and dotted ones what followed.
 
+const MOST_MARKED_EVENTS = 1000;
 const FACILITY_EVENTS =
     new Set(['capped', 'tripped', 'unpowered', 'on_generator', 'throttled', 'overheated', 'isolated']);
 
@@ -8,7 +9,8 @@ const FACILITY_EVENTS =
  * @param {ReportData} data
  * @return {{seconds: number, label: string, isFault: boolean}[]}
  */
-function timelineMarks({events}) {
+function timelineMarks({events, event_count: count}) {
+  if (count > MOST_MARKED_EVENTS) return [];
   const marks =
       events.filter(({event}) => event === 'fault' || event === 'cleared' || FACILITY_EVENTS.has(event))
           .map(
@@ -110,7 +112,8 @@ function addTimeline(page, data) {
       page, 'Timeline',
       element(
           'p.note',
-          'Drag to zoom, and double-click to reset. Dashed lines mark faults, and dotted ones what followed.' +
+          'Drag to zoom, and double-click to reset.' +
+              (marks.length ? ' Dashed lines mark faults, and dotted ones what followed.' : '') +
               (drawn < data.job_names.length ? ` Only the first ${drawn} jobs are drawn.` : '')));
   /** @type {Dygraph[]} */
   const charts = timelineCharts(data).map(({lines, fromZero = true, ...style}, index) => {

@@ -13,6 +13,9 @@ interface JobSummary {
   goodput: number;
   interruptions: number;
   credited_s: number;
+  elapsed_s?: number;
+  finished_s?: number|null;
+  finished_by?: {p50?: string, p90?: string};
   lost_s: Record<string, number>;
   step_s: Record<string, number>;
   memory_bytes: Record<string, number>;
@@ -80,13 +83,19 @@ interface Summary {
   power?: PowerSummary;
   cooling?: CoolingSummary;
   halls?: Record<string, HallSummary>;
+  runs?: number;
+  spread?: Record<string, Record<'p05'|'p50'|'p90'|'p95'|'ci95'|'nulls', number|null>>;
+  causes?: Record<string, {count: number, interruptions: number, lost_gpu_s: number}>;
+  repairs?: Record<'count'|'mean_s'|'crew_wait_s'|'stock_wait_s'|'most_crews', number>;
+  maintenance?: Record<string, {outcome: string, parts: number, waves: number, broken_trays: number}>;
+  faults: {count: number, trays_down_mean: number};
   findings?: {first_s: number, worst_s: number, subject: string, detail: string}[];
   rackcast: string;
   name: string;
   seed: number;
   duration_s: number;
   projection: boolean;
-  cluster: {gpus: number, racks: number, goodput: number, useful_gpu_s: number};
+  cluster: {gpus: number, racks: number, goodput: number, useful_gpu_s: number, gpu_s?: Record<string, number>};
   pools: Record<string, PoolSummary>;
   fabric: {
     tiers: number,
@@ -116,6 +125,7 @@ interface ReportData {
   pool_names: string[];
   events: {time_s: number, event: string, subject: string, detail: string}[];
   event_count: number;
+  stops: Record<string, number[]>;  // for each job that was stopped: how often, in equal stretches of the run
   speeds: {merged: number, slots: number, cells: [number, number, number][]};  // row, slot and speed of each slow cell
   busiest_links: {pool: string, kind: string, name: string, bytes: number, utilisation: number}[];
   leaves: Record<string, [number, number][]>;  // for each pool: a leaf's number and utilisation, for each direction

@@ -1,0 +1,107 @@
+// From installed to useful GPU-hours, the costliest causes of failure, and the spread between runs.
+
+const MOST_CAUSES = 10;
+
+/** @type {(gpuSeconds: number) => string} */
+const formatGpuHours = gpuSeconds => digits(gpuSeconds / 3600);
+
+/**
+ * @param {HTMLElement} page
+ * @param {ReportData} data
+ */
+function addWaterfall(page, {summary: {cluster, duration_s: duration}, labels}) {
+  if (!cluster.gpu_s) return;
+  const installed = cluster.gpus * duration;
+  const rows = [['Installed', formatGpuHours(installed), formatShare(1), bar(1, 'whole')]];
+  let left = 1;
+  for (const [key, seconds] of Object.entries(cluster.gpu_s).filter(([key,
+                                                                      seconds]) => seconds > 0 || key === 'useful')) {
+    left -= seconds / installed;
+    rows.push([
+      labels[`gpu_s.${key}`], formatGpuHours(seconds), formatShare(seconds / installed),
+      bar(seconds / installed, key === 'useful' ? 'good' : 'bad', Math.max(0, left))
+    ]);
+  }
+  addSection(
+      page, 'From installed to useful GPU-hours', element('div.bars.wide', table(['', 'GPU-hours', '', ''], rows)));
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {ReportData} data
+ */
+function addFailures(page, {summary: {causes, repairs, faults, maintenance}}) {
+  if (!causes || !repairs) return;
+  const struck = Object.entries(causes)
+                     .filter(([, cause]) => cause.count > 0 || cause.lost_gpu_s > 0)
+                     .sort(([, a], [, b]) => b.lost_gpu_s - a.lost_gpu_s || b.count - a.count);
+  if (!struck.length) return;
+  const total = struck.reduce((sum, [, cause]) => sum + cause.lost_gpu_s, 0) || 1;
+  const section = addSection(
+      page, 'Failures and repairs', figureRow([
+        [digits(faults.count), 'faults'],
+        [`${(100 * faults.trays_down_mean).toFixed(2)}%`, 'of trays down'],
+        [digits(repairs.count), 'repairs'],
+        ...(repairs.mean_s ? [[formatTime(repairs.mean_s), 'out of service, each']] : []),
+        ...(repairs.crew_wait_s ? [[formatTime(repairs.crew_wait_s), 'waiting for a crew']] : []),
+        ...(repairs.stock_wait_s ? [[formatTime(repairs.stock_wait_s), 'waiting for a part']] : []),
+        ...(repairs.most_crews ? [[digits(repairs.most_crews), 'crews busy at most']] : []),
+      ]),
+      element(
+          'div.bars.wide',
+          table(
+              ['Cause', 'Faults', 'Job stops', 'GPU-hours lost', ''],
+              struck.slice(0, MOST_CAUSES)
+                  .map(
+                      ([name, cause]) =>
+                          [name.replace('_', ' '), digits(cause.count), digits(cause.interruptions),
+                           formatGpuHours(cause.lost_gpu_s), bar(cause.lost_gpu_s / total, 'bad')]))),
+      element(
+          'p.note',
+          'The loss is the rework, detection, restart and waiting that followed.' +
+              (struck.length > MOST_CAUSES ? ` summary.json has ${struck.length - MOST_CAUSES} cheaper causes.` : '')));
+  for (const [name, campaign] of Object.entries(maintenance ?? {}))
+    section.append(element(
+        'p', element('strong', `Maintenance ${name}: `),
+        `${campaign.outcome.replace('_', ' ')}, after ${plural(campaign.parts, 'part')} in ${
+            plural(campaign.waves, 'wave')}; it broke ${plural(campaign.broken_trays, 'tray')}.`));
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {ReportData} data
+ */
+function addSpread(page, {summary, job_names: jobs}) {
+  const {spread} = summary;
+  if (!spread) return;
+  /** @type {[string, string, number|null|undefined, (value: number) => string][]} */
+  const wanted = [
+    ['Useful share of the installed time', 'cluster.goodput', summary.cluster.goodput, formatShare],
+    ['Faults', 'faults.count', summary.faults.count, digits],
+  ];
+  for (const name of jobs) {
+    const job = summary.jobs[name];
+    wanted.push(
+        [`${name}: goodput`, `jobs.${name}.goodput`, job.goodput, formatShare],
+        [`${name}: tokens`, `jobs.${name}.tokens`, job.tokens, formatCount],
+        [`${name}: interruptions`, `jobs.${name}.interruptions`, job.interruptions, digits],
+        [`${name}: finished after`, `jobs.${name}.finished_s`, job.finished_s, formatTime]);
+  }
+  const rows =
+      wanted.filter(([, path]) => spread[path] && spread[path].nulls !== summary.runs).map(([
+                                                                                             label, path, mean, format
+                                                                                           ]) => {
+        const {p05, p50, p90, p95, ci95} = spread[path];
+        const margin = ci95 === null ? '' : format === formatShare ? `${(100 * ci95).toFixed(2)}%` : format(ci95);
+        return [
+          label, typeof mean === 'number' ? `${format(mean)} ± ${margin}` : 'not in every run',
+          ...[p05, p50, p90, p95].map(value => value === null ? 'never' : format(value))
+        ];
+      });
+  addSection(
+      page, `Spread over ${plural(summary.runs ?? 1, 'run')}`,
+      table(['', 'Mean, with its 95% interval', 'P5', 'P50', 'P90', 'P95'], rows),
+      element(
+          'p.note',
+          'This is chance alone; the rates themselves may be further off. runs.csv has every run. Charts and events are those of the first.'));
+}

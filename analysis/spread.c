@@ -1,0 +1,113 @@
+#include "analysis/spread.h"
+
+#include "sim/metric.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_sort_double.h>
+#include <gsl/gsl_statistics.h>
+#include <math.h>
+
+typedef struct {
+    double p05, p50, p90, p95, ci95, nulls;
+} Spread;
+
+static const Metric spread_metrics[] = {
+    {"p05", MEASURE(Spread, p05, UNIT_NONE)},
+    {"p50", MEASURE(Spread, p50, UNIT_NONE)},
+    {"p90", MEASURE(Spread, p90, UNIT_NONE)},
+    {"p95", MEASURE(Spread, p95, UNIT_NONE)},
+    {"ci95", MEASURE(Spread, ci95, UNIT_NONE)},
+    {"nulls", MEASURE(Spread, nulls, UNIT_NONE)},
+    {0},
+};
+
+static void list_paths(Samples *samples, const cJSON *section, const char *path) {
+    for (const cJSON *node = cJSON_IsObject(section) ? section->child : NULL; node; node = node->next) {
+        const char *own = arena_format(&samples->arena, "%s.%s", path, node->string);
+        if (cJSON_IsNumber(node) || cJSON_IsNull(node))
+            LIST_PUSH(samples->paths, own);
+        list_paths(samples, node, own);
+    }
+}
+
+Samples samples_create(const cJSON *outline, size_t runs) {
+    Samples samples = {0};
+    for (const cJSON *section = outline->child; section; section = section->next)
+        list_paths(&samples, section, section->string);
+    for (size_t run = 0; run < runs; run++)
+        LIST_PUSH(samples.runs, NULL);
+    return samples;
+}
+
+void samples_destroy(Samples *samples) {
+    LIST_EACH (run, samples->runs)
+        free(*run);
+    free(samples->runs.items);
+    free(samples->paths.items);
+    arena_clear(&samples->arena);
+}
+
+void samples_record(const Samples *samples, size_t run, const cJSON *summary) {
+    double *numbers = samples->runs.items[run] = NEW(double, samples->paths.count);
+    for (size_t path = 0; path < samples->paths.count; path++)
+        numbers[path] = json_number(summary, samples->paths.items[path]);
+}
+
+size_t samples_finished(const Samples *samples) {
+    size_t count = 0;
+    LIST_EACH (run, samples->runs)
+        count += *run != NULL;
+    return count;
+}
+
+/* Those that are not null, in the order of the runs. Returns their count. */
+static size_t gather(const Samples *samples, size_t path, double *values) {
+    size_t count = 0;
+    LIST_EACH (run, samples->runs)
+        if (*run && isfinite((*run)[path]))
+            values[count++] = (*run)[path];
+    return count;
+}
+
+void spread_write_means(const Samples *samples, cJSON *summary) {
+    const size_t runs = samples_finished(samples);
+    double *values = NEW(double, runs);
+    for (size_t path = 0; path < samples->paths.count; path++) {
+        cJSON *node = json_find(summary, samples->paths.items[path]);
+        if (gather(samples, path, values) < runs)
+            json_reset(node, cJSON_NULL);
+        else
+            node->valuedouble = gsl_stats_mean(values, 1, runs);
+    }
+    free(values);
+}
+
+static double percentile(const double *sorted, size_t known, size_t runs, double share) {
+    const double rank = share * (double)(runs - 1), last = (double)known - 1;
+    if (rank > last + 1e-9)
+        return NAN;
+    return sorted[0] == sorted[known - 1] ? sorted[0]
+                                          : gsl_stats_quantile_from_sorted_data(sorted, 1, known, fmin(1, rank / last));
+}
+
+void spread_write(const Samples *samples, cJSON *summary) {
+    const size_t runs = samples_finished(samples);
+    const double student = runs > 1 ? gsl_cdf_tdist_Pinv(0.975, (double)runs - 1) : NAN;
+    double *values = NEW(double, runs + 1);
+    cJSON *section = json_section(summary, "spread");
+    for (size_t path = 0; path < samples->paths.count; path++) {
+        const size_t known = gather(samples, path, values);
+        gsl_sort(values, 1, known);
+        Spread spread = {NAN, NAN, NAN, NAN, NAN, (double)(runs - known)};
+        if (known)
+            spread =
+                (Spread){percentile(values, known, runs, 0.05),
+                         percentile(values, known, runs, 0.5),
+                         percentile(values, known, runs, 0.9),
+                         percentile(values, known, runs, 0.95),
+                         known == runs && runs > 1 ? student * gsl_stats_sd(values, 1, runs) / sqrt((double)runs) : NAN,
+                         spread.nulls};
+        metric_write(spread_metrics, &spread, cJSON_AddObjectToObject(section, samples->paths.items[path]));
+    }
+    free(values);
+}

@@ -1,0 +1,191 @@
+/* How many of each failing thing a part holds, and what goes down with one.
+ *
+ * A pluggable module carries a few links and a co-packaged engine many, and only replacing its switch mends the engine.
+ * A module in a spine is taken to serve the same uplink of neighbouring leaves. */
+#include "models/fabric/inventory.h"
+#include "models/faults/random_state.h"
+#include "sim/integers.h"
+
+static double rate_of(double mtbf_s, double count) {
+    return mtbf_s > 0 ? count / mtbf_s : 0;
+}
+
+/* The scenario's figure, or with NaN the optics' own. */
+static double optics_rate(const RandomFaults *random, Cause cause, const Optics *optics, double rate_Bps) {
+    const double mtbf_s = random->spec.mtbf_s[cause];
+    return rate_of(!isnan(mtbf_s)        ? mtbf_s
+                   : cause == CAUSE_FLAP ? optics->flap_mtbf_s
+                                         : optics->mtbf_s,
+                   rate_Bps / RATED_PORT_BPS);
+}
+
+static double tray_rate(const RandomFaults *random, const Fabric *fabric, Cause cause) {
+    const Platform *platform = fabric->links->pool->platform;
+    const double gpus = platform->gpus_per_tray, ports_Bps = gpus * fabric->wiring.spec.gpu_bandwidth_Bps,
+                 mtbf_s = random->spec.mtbf_s[cause];
+    if (cause == CAUSE_OPTIC || cause == CAUSE_FLAP)
+        return optics_rate(random, cause, fabric->pluggable, ports_Bps) +
+               (cause == CAUSE_FLAP ? optics_rate(random, cause, fabric->switch_optics, ports_Bps) : 0);
+    if (cause == CAUSE_LEAK)
+        return rate_of(mtbf_s, platform->liquid_share > 0);
+    return cause > CAUSE_HANG || (cause == CAUSE_NVLINK && platform->domain_gpus == platform->gpus_per_tray)
+               ? 0
+               : rate_of(mtbf_s, gpus);
+}
+
+static double rack_rate(const RandomFaults *random, const Fabric *fabric, Cause cause) {
+    const Pool *pool = fabric->links->pool;
+    if (pool->parts[PART_NVSWITCH].parent != PART_RACK)
+        return 0;
+    if (cause == CAUSE_OPTIC && fabric->nvlink_optics)
+        return optics_rate(random, cause, fabric->nvlink_optics, 2 * fabric->wiring.rack_nvlink_Bps);
+    return rate_of(random->spec.mtbf_s[cause],
+                   cause == CAUSE_SWITCH_TRAY ? pool->platform->nvswitches : cause == CAUSE_BACKPLANE);
+}
+
+/* The links of a switch that this process stands for. */
+static uint32_t links_of(const Fabric *fabric, const Process *process) {
+    const Wiring *wiring = &fabric->wiring;
+    if (process->owner.kind != PART_LEAF)
+        return process->owner.kind == PART_SPINE ? wiring->spine_uplinks : 0;
+    return wiring->leaf_uplinks + (process->far_end || process->cause == CAUSE_FLAP ? 0 : wiring->trays_per_leaf);
+}
+
+static double switch_rate(const RandomFaults *random, const Fabric *fabric, const Process *process) {
+    const double links_Bps = links_of(fabric, process) * fabric->wiring.port_Bps,
+                 mtbf_s = random->spec.mtbf_s[process->cause];
+    if (process->cause == CAUSE_OPTIC || process->cause == CAUSE_FLAP)
+        return optics_rate(random, process->cause, fabric->switch_optics, links_Bps);
+    if (process->cause == CAUSE_LASER && fabric->wiring.spec.optics == OPTICS_CPO)
+        return rate_of(mtbf_s, links_Bps / (random->spec.laser_engines * fabric->switch_optics->module_Bps));
+    return rate_of(mtbf_s, process->cause == CAUSE_SWITCH && !process->far_end);
+}
+
+double domain_rate_per_s(const RandomFaults *random, const Process *process) {
+    static const Cause of_equipment[PART_KINDS] = {
+        [PART_STORAGE] = CAUSE_STORAGE, [PART_MANAGER] = CAUSE_MANAGEMENT, [PART_SHELF] = CAUSE_SHELF,
+        [PART_FEED] = CAUSE_FEED,       [PART_UTILITY] = CAUSE_UTILITY,    [PART_PUMP] = CAUSE_PUMP,
+        [PART_CDU] = CAUSE_CDU,         [PART_CHILLER] = CAUSE_CHILLER};
+    const PartKind kind = process->owner.kind;
+    if (process->far_end && kind != PART_LEAF && kind != PART_SPINE)
+        return 0;
+    if (kind >= PART_UTILITY)
+        return rate_of(random->spec.mtbf_s[process->cause], of_equipment[kind] == process->cause);
+    const Fabric *fabric = random->setup.fabrics[process->owner.pool];
+    return kind == PART_TRAY   ? tray_rate(random, fabric, process->cause)
+           : kind == PART_RACK ? rack_rate(random, fabric, process->cause)
+                               : switch_rate(random, fabric, process);
+}
+
+bool domain_stops_jobs(const RandomFaults *random, const Process *process) {
+    const Part owner = process->owner;
+    if (owner.kind != PART_TRAY)
+        return owner.kind == PART_RACK;
+    const Fabric *fabric = random->setup.fabrics[owner.pool];
+    return process->cause == CAUSE_OPTIC ? fabric->pluggable->module_Bps >= fabric->wiring.spec.gpu_bandwidth_Bps
+                                         : process->cause != CAUSE_SLOW && process->cause != CAUSE_FLAP;
+}
+
+static uint32_t pick(Process *process, uint32_t count) {
+    return (uint32_t)(random_uniform(&process->stream) * count);
+}
+
+/* The links in the failing module, engine or laser. */
+static uint32_t module_links(const RandomFaults *random, const Fabric *fabric, const Optics *optics, Cause cause) {
+    const double links = floor(optics->module_Bps / fabric->wiring.port_Bps + 1e-9) *
+                         (cause == CAUSE_LASER ? random->spec.laser_engines : 1);
+    return cause == CAUSE_FLAP ? 1 : (uint32_t)fmin(1e6, fmax(1, links));
+}
+
+/* Of `count` links, `stride` apart from `first`: the run of `size` that holds the one at `position`. */
+static void take_run(Action *action, Part first, uint32_t count, uint32_t stride, uint32_t position, uint32_t size) {
+    const uint32_t start = position / size * size;
+    action->part = (Part){first.pool, first.kind, first.index + start * stride};
+    action->others = smaller(size, count - start) - 1;
+    action->stride = stride;
+}
+
+static void draw_in_tray(const RandomFaults *random, Process *process, Action *action) {
+    static const FaultKind kinds[CAUSES] = {[CAUSE_CORRUPTION] = FAULT_CORRUPTION,
+                                            [CAUSE_SLOW] = FAULT_GPU_SLOW,
+                                            [CAUSE_SOFTWARE] = FAULT_CRASH,
+                                            [CAUSE_HANG] = FAULT_HANG,
+                                            [CAUSE_LEAK] = FAULT_LEAK,
+                                            [CAUSE_FLAP] = FAULT_LINK_FLAP};
+    const Fabric *fabric = random->setup.fabrics[process->owner.pool];
+    const Cause cause = process->cause;
+    const uint32_t rails = fabric->wiring.rails, planes = fabric->wiring.spec.planes, pool = process->owner.pool,
+                   gpu = process->owner.index * rails + pick(process, rails);
+    action->kind = kinds[cause];
+    if (cause == CAUSE_OPTIC || cause == CAUSE_FLAP)
+        take_run(action, (Part){pool, PART_PORT, gpu * planes}, planes, 1, pick(process, planes),
+                 module_links(random, fabric, fabric->pluggable, cause));
+    else if (fault_strikes_job(action->kind) || (cause == CAUSE_GPU && !random->catalog))
+        action->part = (Part){pool, PART_GPU, gpu};
+    if (cause == CAUSE_SLOW) {
+        action->share = random_draw(&process->stream, &random->spec.slow_speed);
+        action->duration_s = random_draw(&process->stream, &random->spec.slow_time);
+    }
+    action->relapse = cause <= CAUSE_NVLINK ? random->spec.relapse : 0;
+    action->relapse_s = random->spec.relapse_s;
+}
+
+static void draw_in_switch(const RandomFaults *random, Process *process, Action *action) {
+    const Part owner = process->owner;
+    const Fabric *fabric = random->setup.fabrics[owner.pool];
+    const Wiring *wiring = &fabric->wiring;
+    const uint32_t link = pick(process, links_of(fabric, process)),
+                   size = module_links(random, fabric, fabric->switch_optics, process->cause),
+                   planes = wiring->spec.planes, plane = owner.index / wiring->leaves,
+                   leaf = owner.index % wiring->leaves;
+    Part holder = owner;
+    if (owner.kind == PART_SPINE) {
+        const uint32_t spines = wiring->pods * wiring->pod_spines;
+        take_run(action, (Part){owner.pool, PART_SPINE_UPLINK, owner.index * wiring->spine_uplinks},
+                 wiring->spine_uplinks, 1, link, size);
+        if (process->far_end)
+            holder = (Part){owner.pool, PART_CORE,
+                            owner.index / spines * wiring->cores + wiring_core_of(wiring, owner.index % spines, link)};
+    } else if (process->far_end) {
+        take_run(action, (Part){owner.pool, PART_UPLINK, wiring_uplink_number(wiring, plane, 0, link)}, wiring->leaves,
+                 wiring->leaf_uplinks, leaf, size);
+        holder = (Part){owner.pool, PART_SPINE,
+                        plane * wiring->pods * wiring->pod_spines + wiring_spine_of(wiring, leaf, link)};
+    } else if (link < wiring->leaf_uplinks) {
+        take_run(action, (Part){owner.pool, PART_UPLINK, owner.index * wiring->leaf_uplinks}, wiring->leaf_uplinks, 1,
+                 link, size);
+    } else {
+        const uint32_t first_tray = leaf / wiring->rails * wiring->trays_per_leaf,
+                       trays = fabric->links->pool->parts[PART_TRAY].count;
+        if (first_tray + link - wiring->leaf_uplinks >= trays) { /* a port that waits for its rack */
+            action->part.index = NO_INDEX;
+            return;
+        }
+        take_run(action,
+                 (Part){owner.pool, PART_PORT, (first_tray * wiring->rails + leaf % wiring->rails) * planes + plane},
+                 smaller(wiring->trays_per_leaf, trays - first_tray), wiring->rails * planes,
+                 link - wiring->leaf_uplinks, size);
+    }
+    action->kind = process->cause == CAUSE_FLAP ? FAULT_LINK_FLAP : FAULT_DOWN;
+    action->holder = process->cause == CAUSE_OPTIC && wiring->spec.optics == OPTICS_CPO ? holder : (Part){0};
+}
+
+Action domain_draw(const RandomFaults *random, Process *process) {
+    const Part owner = process->owner;
+    const Cause cause = process->cause;
+    Action action = {FAULT_DOWN, owner, .cause = cause};
+    if (owner.kind == PART_TRAY) {
+        draw_in_tray(random, process, &action);
+    } else if (owner.kind == PART_RACK && cause != CAUSE_BACKPLANE) {
+        const Platform *platform = random->setup.fabrics[owner.pool]->links->pool->platform;
+        const uint32_t each = platform->nvswitches * (cause == CAUSE_OPTIC ? platform->nvswitch_uplinks : 1);
+        action.part = (Part){owner.pool, cause == CAUSE_OPTIC ? PART_NVSWITCH_UPLINK : PART_NVSWITCH,
+                             owner.index * each + pick(process, each)};
+    } else if ((owner.kind == PART_LEAF || owner.kind == PART_SPINE) && cause != CAUSE_SWITCH) {
+        draw_in_switch(random, process, &action);
+    }
+    if (cause == CAUSE_FLAP || cause == CAUSE_STORAGE || cause == CAUSE_MANAGEMENT || cause == CAUSE_UTILITY)
+        action.duration_s =
+            random_draw(&process->stream, cause == CAUSE_FLAP ? &random->spec.flap_outage : &random->spec.outage);
+    return action;
+}

@@ -1,0 +1,232 @@
+/* The keys of faults.random, and the clocks of its processes. */
+#include "models/cluster/conditions.h"
+#include "models/cluster/target.h"
+#include "models/faults/random_state.h"
+#include "sim/integers.h"
+
+#include <gsl/gsl_randist.h>
+
+#define MOST_FAULTS 2e7
+#define RATES "field"
+
+typedef struct {
+    cJSON *target;
+    double factor;
+} Batch;
+
+static const Param infant_params[] = {
+    {.key = "factor",
+     QUANTITY(RandomFaults, infant_factor, UNIT_NONE, 1, 1000),
+     .help = "The rates of the trays' hardware at the start, over the lasting ones"},
+    {.key = "fades",
+     QUANTITY(RandomFaults, infant_fade_s, UNIT_TIME, 1, LONGEST_TIME_S),
+     .help = "The time in which the excess falls to 1/e"},
+    {0},
+};
+
+static const Param batch_params[] = {
+    {.key = "target", TARGET(Batch, target), .help = "The trays, or racks of them, that share a flaw"},
+    {.key = "factor", QUANTITY(Batch, factor, UNIT_NONE, 0, 1e6), .help = "The factor on the rates of their hardware"},
+    {0},
+};
+
+const Param random_params[] = {
+    {.key = "catalog",
+     FLAG(RandomFaults, catalog),
+     .fallback = "false",
+     .help = "Whether the catalog gives what is not listed here"},
+    {.key = "infant",
+     NESTED(PARAM_SECTION, RandomFaults, infant, infant_params),
+     .absent = "none: the fleet is mature",
+     .help = "Infant mortality"},
+    {.key = "batches",
+     NESTED(PARAM_NAMED, RandomFaults, batches, batch_params),
+     .absent = "none",
+     .help = "Bad batches, and other common causes"},
+    CONTINUE_WITH(reliability_params),
+};
+
+static bool is_tray_hardware(const Process *process) {
+    return process->cause <= CAUSE_SLOW;
+}
+
+/* By thinning, from the rate that the process has now. */
+static TimeNs next_time(const RandomFaults *random, Process *process, TimeNs now) {
+    const TimeNs end = clock_after(0, random->setup.duration_s);
+    const double excess = random->infant && is_tray_hardware(process) ? random->infant_factor - 1 : 0;
+    for (;;) {
+        const double before = excess > 0 ? 1 + excess * exp(-clock_seconds(now) / random->infant_fade_s) : 1;
+        now = clock_after(now + 1, -log1p(-random_uniform(&process->stream)) / (process->rate_per_s * before));
+        if (now >= end)
+            return TIME_NEVER;
+        if (excess == 0 ||
+            random_uniform(&process->stream) * before < 1 + excess * exp(-clock_seconds(now) / random->infant_fade_s))
+            return now;
+    }
+}
+
+static void on_fault(void *owner, uint32_t index) {
+    RandomFaults *random = owner;
+    Process *process = &random->processes.items[index];
+    const Action action = domain_draw(random, process);
+    if (action.part.index != NO_INDEX && !cluster_is_down(random->setup.cluster, action.part))
+        faults_submit(random->setup.faults, action);
+    const TimeNs next = next_time(random, process, queue_now(random->setup.queue));
+    if (next != TIME_NEVER)
+        queue_schedule(random->setup.queue, (Event){next, PRIORITY_FAULT, index, on_fault, random});
+}
+
+static double tray_factor(const RandomFaults *random, Part tray, RandomStream stream) {
+    const double lemons = random->spec.lemons, variance = lemons * lemons;
+    const gsl_rng generator = random_generator(&stream);
+    return (lemons > 0 ? gsl_ran_gamma(&generator, 1 / variance, variance) : 1) *
+           (random->tray_factors
+                ? random->tray_factors[random->setup.cluster->pools.items[tray.pool].parts[PART_TRAY].first_number +
+                                       tray.index]
+                : 1);
+}
+
+static void add_process(RandomFaults *random, Process process, uint64_t key, double factor) {
+    const double duration_s = random->setup.duration_s, fade_s = random->infant_fade_s;
+    process.rate_per_s *= is_tray_hardware(&process) ? factor : 1;
+    const double mean_per_s =
+        process.rate_per_s * (random->infant && is_tray_hardware(&process)
+                                  ? 1 - (random->infant_factor - 1) * expm1(-duration_s / fade_s) * fade_s / duration_s
+                                  : 1);
+    random->expected += mean_per_s * duration_s;
+    if (domain_stops_jobs(random, &process))
+        random->stops_per_s[process.owner.pool] += mean_per_s;
+    process.rate_per_s *= process.cause <= CAUSE_NVLINK ? 1 - random->spec.relapse : 1;
+    process.stream = (RandomStream){random_mix(key, 2U * process.cause + process.far_end)};
+    const TimeNs first = process.rate_per_s > 0 ? next_time(random, &process, 0) : TIME_NEVER;
+    if (first == TIME_NEVER)
+        return;
+    queue_schedule(random->setup.queue,
+                   (Event){first, PRIORITY_FAULT, (uint32_t)random->processes.count, on_fault, random});
+    LIST_PUSH(random->processes, process);
+}
+
+static void add_part(RandomFaults *random, Part part) {
+    RandomStream key = {0};
+    double factor = 1;
+    for (Cause cause = CAUSE_GPU; cause < CAUSES; cause++)
+        for (int end = 0; end < 2 && random->spec.mtbf_s[cause] != 0; end++) {
+            Process process = {part, cause, end};
+            process.rate_per_s = domain_rate_per_s(random, &process);
+            if (process.rate_per_s > 0 && !key.state) {
+                key = random_stream(random->setup.seed, "faults", cluster_part_name(random->setup.cluster, part).text);
+                factor = part.kind == PART_TRAY ? tray_factor(random, part, key) : 1;
+            }
+            if (process.rate_per_s > 0)
+                add_process(random, process, key.state, factor);
+        }
+}
+
+static void add_parts(RandomFaults *random) {
+    static const PartKind owners[] = {PART_TRAY, PART_RACK, PART_LEAF, PART_SPINE, PART_CORE};
+    const Cluster *cluster = random->setup.cluster;
+    LIST_EACH (pool, cluster->pools)
+        for (size_t i = 0; i < COUNT_OF(owners); i++)
+            for (uint32_t index = 0; index < pool->parts[owners[i]].count; index++)
+                add_part(random, (Part){pool->index, owners[i], index});
+    for (uint32_t index = 0; index < cluster->equipment.count; index++)
+        add_part(random, (Part){cluster->site.index, cluster->equipment.items[index].kind, index});
+}
+
+static bool read_batch(RandomFaults *random, Document *document, cJSON *section) {
+    const Cluster *cluster = random->setup.cluster;
+    Batch batch = {0};
+    PartList parts = {0};
+    bool good = param_read(document, section, batch_params, &batch) &&
+                target_read(document, cluster, batch.target, random->setup.seed,
+                            label_format("batch %s", section->string).text, &parts);
+    LIST_EACH (part, parts) {
+        good = good && (part->kind <= PART_TRAY ||
+                        document_reject(document, batch.target, "%s is not made of trays\nname trays, racks or domains",
+                                        cluster_part_name(cluster, *part).text));
+        const Pool *pool = cluster_pool(cluster, part->pool);
+        const GpuRange gpus = good ? pool_gpus_in(pool, part->kind, part->index) : (GpuRange){0};
+        for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu += pool->platform->gpus_per_tray)
+            random->tray_factors[pool->parts[PART_TRAY].first_number + pool_tray_of(pool, (GpuId){gpu})] *=
+                batch.factor;
+    }
+    free(parts.items);
+    return good;
+}
+
+static bool read_batches(RandomFaults *random, Document *document) {
+    random->tray_factors = NEW(double, random->setup.cluster->trays);
+    for (uint32_t tray = 0; tray < random->setup.cluster->trays; tray++)
+        random->tray_factors[tray] = 1;
+    for (cJSON *section = random->batches->child; section; section = section->next)
+        if (!read_batch(random, document, section))
+            return false;
+    return true;
+}
+
+static void start_from_catalog(RandomFaults *random, const cJSON *node) {
+    CatalogEntry *entry = catalog_use(random->setup.catalog, &reliability_kind, RATES, NULL);
+    Reliability *spec = &random->spec;
+    *spec = *(const Reliability *)entry->spec;
+    random->catalog = cJSON_IsTrue(node) || cJSON_IsTrue(json_get(node, "catalog"));
+    for (Cause cause = CAUSE_GPU; cause < CAUSES; cause++) {
+        const bool with_optics = (cause == CAUSE_OPTIC || cause == CAUSE_FLAP) &&
+                                 !catalog_figure(entry, label_format("%s_mtbf", cause_names[cause]).text);
+        spec->mtbf_s[cause] = !random->catalog ? 0 : with_optics ? NAN : spec->mtbf_s[cause];
+    }
+    spec->lemons *= random->catalog;
+    spec->relapse *= random->catalog;
+    for (const Param *param = reliability_params; param->key && random->catalog; param++)
+        if (!json_get(node, param->key))
+            catalog_rely_on(entry, param->key);
+    for (const char *const *name = optics_names; *name && isnan(spec->mtbf_s[CAUSE_FLAP]); name++)
+        catalog_rely_on(catalog_find(random->setup.catalog, &optics_kind, *name, NULL), "flap_mtbf");
+}
+
+static bool read(RandomFaults *random, Document *document, cJSON *node) {
+    if (!cJSON_IsTrue(node) && !cJSON_IsObject(node))
+        return document_reject(document, node,
+                               "this cannot be %s\nwrite true for the catalog's faults, or an object such as { "
+                               "\"gpu_mtbf\": \"50000 h\" }",
+                               json_kind(node));
+    start_from_catalog(random, node);
+    if (cJSON_IsObject(node) && (!param_read(document, node, random_params, random) ||
+                                 (random->infant && !param_read(document, random->infant, infant_params, random)) ||
+                                 (random->batches && !read_batches(random, document))))
+        return false;
+    add_parts(random);
+    if (random->expected == 0)
+        document_warn(document, node,
+                      "no part of this site has a rate of failure\nadd one such as \"gpu_mtbf\", or \"catalog\": true");
+    return random->expected <= MOST_FAULTS ||
+           document_reject(document, node,
+                           "the run would have %s random faults, and the limit is %s\nan mtbf is for each part; raise "
+                           "it, or shorten the run",
+                           label_count(random->expected).text, label_count(MOST_FAULTS).text);
+}
+
+RandomFaults *random_faults_create(Document *document, cJSON *node, ScriptSetup setup) {
+    RandomFaults *random = NEW(RandomFaults, 1);
+    *random = (RandomFaults){.setup = setup, .stops_per_s = NEW(double, setup.cluster->pools.count)};
+    if (!node || cJSON_IsFalse(node) || read(random, document, node))
+        return random;
+    random_faults_destroy(random);
+    return NULL;
+}
+
+void random_faults_destroy(RandomFaults *random) {
+    if (!random)
+        return;
+    free(random->processes.items);
+    free(random->tray_factors);
+    free(random->stops_per_s);
+    free(random);
+}
+
+double random_faults_expected(const RandomFaults *random) {
+    return random->expected;
+}
+
+double random_faults_stops_per_s(const RandomFaults *random, const Pool *pool) {
+    return random->stops_per_s[pool->index] / pool_gpus(pool);
+}

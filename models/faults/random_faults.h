@@ -1,0 +1,22 @@
+/* Faults that strike by chance.
+ *
+ * Method:  each tray, rack, switch and piece of equipment has one Poisson process for each of its causes, keyed by the
+ *          seed and its name; a draw picks the GPU or link in it. The draws never depend on what happens, so two
+ * designs meet the same faults on the parts that they share. A fault on a part that is already down is dropped.
+ * Checked: against renewal theory and the expected counts, in tests/models/faults/random_faults_test.c. */
+#pragma once
+
+#include "models/faults/script.h"
+
+typedef struct RandomFaults RandomFaults;
+
+extern const Param random_params[];
+
+/* `node` is the value of faults.random, or NULL. NULL after rejecting the input. */
+RandomFaults *random_faults_create(Document *document, cJSON *node, ScriptSetup setup);
+void random_faults_destroy(RandomFaults *random);
+
+/* In the whole run. */
+double random_faults_expected(const RandomFaults *random);
+/* The rate at which they stop a job, for each GPU that it holds in the pool. */
+double random_faults_stops_per_s(const RandomFaults *random, const Pool *pool);

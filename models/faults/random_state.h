@@ -1,0 +1,31 @@
+/* The inside of `RandomFaults`, shared by the files that implement random_faults.h. */
+#pragma once
+
+#include "models/cluster/names.h"
+#include "models/faults/random_faults.h"
+
+typedef struct {
+    Part owner;
+    Cause cause;
+    bool far_end; /* of a leaf's uplinks: the optics in the spines */
+    double rate_per_s;
+    RandomStream stream;
+} Process;
+
+struct RandomFaults {
+    Reliability spec; /* first, so that the table can continue with its keys */
+    bool catalog;
+    double infant_factor, infant_fade_s;
+    cJSON *infant, *batches;
+    ScriptSetup setup;
+    double *tray_factors; /* from the batches, through the site; NULL without any */
+    double *stops_per_s;  /* for each pool */
+    double expected;
+    LIST(Process) processes; /* those that strike within the run */
+};
+
+/* failure_domains.c. The rate of a cause in a part, 0 if it has none; and what one such fault takes out. */
+double domain_rate_per_s(const RandomFaults *random, const Process *process);
+Action domain_draw(const RandomFaults *random, Process *process);
+/* Whether such a fault stops a job on the part. */
+bool domain_stops_jobs(const RandomFaults *random, const Process *process);

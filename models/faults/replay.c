@@ -1,0 +1,223 @@
+#include "models/faults/replay.h"
+
+#include "models/cluster/names.h"
+#include "models/faults/fault_log.h"
+#include "sim/sheet.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define SHORTEST_S 1e-9
+
+typedef struct {
+    const char *file;
+    cJSON *hosts, *outages;
+    double unit_s;
+} ReplaySpec;
+
+const Param replay_params[] = {
+    {.key = "file",
+     TEXT(ReplaySpec, file),
+     .absent = "give outages instead",
+     .help = "The log: CSV or JSON, plain or gzipped"},
+    {.key = "time_unit",
+     QUANTITY(ReplaySpec, unit_s, UNIT_TIME, 1e-9, 4e7),
+     .absent = "that at the end of a column's heading",
+     .help = "What 1 means in a time that is a plain number, such as \"1 d\""},
+    {.key = "hosts",
+     CUSTOM(ReplaySpec, hosts),
+     .form = "an object from hosts to trays, or the path of a table with the columns host and tray",
+     .schema = "{\"type\": [\"string\", \"object\"]}",
+     .absent = "hosts take the trays in order of first appearance, unless all are named as trays are",
+     .help = "Which tray each of the log's hosts is"},
+    {.key = "outages",
+     CUSTOM(ReplaySpec, outages),
+     .form = "a list of [tray, start, end or null, label], with the times in seconds",
+     .schema = "{\"type\": \"array\", \"items\": {\"type\": \"array\"}}",
+     .absent = "those of the file",
+     .help = "The log itself, as the resolved scenario holds it"},
+    {0},
+};
+
+static bool find_tray(const Cluster *cluster, const char *name, Part *tray, Error *error) {
+    PartList parts = {0};
+    const bool good = names_expand(cluster, name, &parts, error) &&
+                      ((parts.count == 1 && parts.items[0].kind == PART_TRAY) ||
+                       error_set(error, "\"%.80s\" is not one tray\nwrite a name such as rack3/tray2", name));
+    if (good)
+        *tray = parts.items[0];
+    free(parts.items);
+    return good;
+}
+
+static bool is_table_header(const char *line) {
+    return strcasestr(line, "host") && strcasestr(line, "tray") && strpbrk(line, ",;\t|");
+}
+
+static bool take_mapping(void *table, const Sheet *sheet, Error *error) {
+    const char *host = sheet_cell(sheet, sheet_column(sheet, "host")),
+               *tray = sheet_cell(sheet, sheet_column(sheet, "tray"));
+    cJSON_AddStringToObject(table, host, tray);
+    return (*host && *tray) ||
+           error_set(error, "this row lacks its host or its tray\nfill in the columns host and tray");
+}
+
+/* For the caller to delete. NULL after rejecting the input. */
+static cJSON *read_table(Document *document, const cJSON *node) {
+    if (!cJSON_IsString(node))
+        return cJSON_IsObject(node) ||
+                       document_reject(document, node,
+                                       "this cannot be %s\nwrite an object from hosts to trays, or the path of a table",
+                                       json_kind(node))
+                   ? cJSON_Duplicate(node, true)
+                   : NULL;
+    const char *path = document_file_named(document, node);
+    cJSON *table = memory_checked(cJSON_CreateObject());
+    Lines lines = {0};
+    Error error;
+    bool good = sheet_read_lines(path, document_arena(document), &lines, &error) ||
+                document_reject(document, node, "%s", error.text);
+    size_t line = sheet_find_header(&lines, is_table_header);
+    good = good &&
+           (line < lines.count ||
+            document_reject(document, node, "%s has no header\nstart it with the line \"host,tray\"", path)) &&
+           (sheet_read_rows((Sheet){document_arena(document)}, &lines, &line, take_mapping, table, &error) ||
+            document_reject(document, node, "%s:%zu: %s", path, line + 1, error.text));
+    free(lines.items);
+    if (good)
+        return table;
+    cJSON_Delete(table);
+    return NULL;
+}
+
+static bool place_host(const Cluster *cluster, const cJSON *table, const FaultLog *log, uint32_t index, Part *tray,
+                       Error *error) {
+    const char *name = log->hosts.items[index].name;
+    if (table) {
+        const char *mapped = cJSON_GetStringValue(cJSON_GetObjectItem(table, name)); /* in any letter case */
+        return mapped ? find_tray(cluster, mapped, tray, error)
+                      : error_set(error, "\"hosts\" has no tray for %.80s\nadd it", name);
+    }
+    if (index >= cluster->trays)
+        return error_set(error,
+                         "%.80s is host number %u of the log's %zu, and the cluster has only %s\ninstall more racks, "
+                         "or shorten the log",
+                         name, index + 1, log->hosts.count, label_plural(cluster->trays, "tray").text);
+    *tray = cluster_numbered_part(cluster, PART_TRAY, index);
+    return true;
+}
+
+static bool place_hosts(Document *document, const cJSON *place, const Cluster *cluster, const ReplaySpec *spec,
+                        const FaultLog *log, Part *trays) {
+    Error error;
+    bool named = !spec->hosts;
+    for (size_t host = 0; named && host < log->hosts.count; host++)
+        named = strncasecmp(log->hosts.items[host].name, "rack", strlen("rack")) == 0 &&
+                find_tray(cluster, log->hosts.items[host].name, &trays[host], &error);
+    cJSON *table = spec->hosts ? read_table(document, spec->hosts) : NULL;
+    bool good = table || !spec->hosts;
+    for (uint32_t host = 0; good && !named && host < log->hosts.count; host++)
+        good = place_host(cluster, table, log, host, &trays[host], &error) ||
+               document_reject(
+                   document, place, "%s: %s",
+                   fault_log_place(log, document_file_named(document, place), log->hosts.items[host].line).text,
+                   error.text);
+    cJSON_Delete(table);
+    return good;
+}
+
+static bool import(Document *document, const cJSON *place, const Cluster *cluster, const ReplaySpec *spec,
+                   const time_t *start, cJSON *list) {
+    Arena arena = {0};
+    FaultLog log = {&arena, spec->unit_s, start};
+    Error error;
+    bool good = fault_log_read(document_file_named(document, place), &log, &error) ||
+                document_reject(document, place, "%s", error.text);
+    Part *trays = NEW(Part, log.hosts.count);
+    good = good && place_hosts(document, place, cluster, spec, &log, trays);
+    for (const Outage *outage = log.outages.items; good && outage < log.outages.items + log.outages.count; outage++) {
+        cJSON *row = memory_checked(cJSON_CreateArray());
+        cJSON_AddItemToArray(list, row);
+        cJSON_AddItemToArray(row, cJSON_CreateString(cluster_part_name(cluster, trays[outage->host]).text));
+        cJSON_AddItemToArray(row, cJSON_CreateNumber(outage->start_s));
+        cJSON_AddItemToArray(row, isnan(outage->end_s) ? cJSON_CreateNull() : cJSON_CreateNumber(outage->end_s));
+        cJSON_AddItemToArray(row, cJSON_CreateString(text_tidy(outage->label).text));
+    }
+    free(trays);
+    free(log.outages.items);
+    free(log.hosts.items);
+    arena_clear(&arena);
+    return good;
+}
+
+static void on_outage(void *owner, uint32_t index) {
+    const Replay *replay = owner;
+    const Replayed *outage = &replay->outages.items[index];
+    const double duration_s = isnan(outage->end_s) ? 0 : fmax(SHORTEST_S, outage->end_s - fmax(0, outage->start_s));
+    faults_submit(replay->setup.faults, (Action){FAULT_DOWN, outage->tray, 0, duration_s, CAUSE_LOGGED});
+}
+
+static bool add_outage(Replay *replay, Document *document, const cJSON *row) {
+    const cJSON *start = cJSON_GetArrayItem(row, 1), *end = cJSON_GetArrayItem(row, 2);
+    Replayed outage = {.start_s = cJSON_GetNumberValue(start), cJSON_GetNumberValue(end), json_text(row, "3")};
+    Error error;
+    if (!cJSON_IsArray(row) || !(fabs(outage.start_s) <= 4 * LONGEST_TIME_S) || outage.end_s < outage.start_s ||
+        (end && !cJSON_IsNumber(end) && !cJSON_IsNull(end)))
+        return document_reject(
+            document, row,
+            "this is not an outage\nwrite one as [\"rack0/tray1\", 3600, 7200], with its start and end in seconds");
+    if (!find_tray(replay->setup.cluster, json_text(row, "0"), &outage.tray, &error))
+        return document_reject(document, row, "%s", error.text);
+    if (outage.start_s < replay->setup.duration_s && (outage.start_s >= 0 || outage.end_s > 0)) {
+        queue_schedule(replay->setup.queue, (Event){clock_after(0, fmax(0, outage.start_s)), PRIORITY_FAULT,
+                                                    (uint32_t)replay->outages.count, on_outage, replay});
+        replay->in_run++;
+    }
+    LIST_PUSH(replay->outages, outage);
+    return true;
+}
+
+static bool read(Replay *replay, Document *document, cJSON *node, const time_t *start) {
+    ReplaySpec spec = {.file = cJSON_GetStringValue(node)};
+    if (!spec.file && !(cJSON_IsObject(node)
+                            ? param_read(document, node, replay_params, &spec)
+                            : document_reject(document, node,
+                                              "this cannot be %s\nwrite the path of a log, or an object with \"file\"",
+                                              json_kind(node))))
+        return false;
+    if (!spec.file == !cJSON_IsArray(spec.outages) || (!spec.file && (spec.hosts || spec.unit_s > 0)))
+        return document_reject(document, node,
+                               "a replay needs either \"file\" or a list of \"outages\"\ngive one; \"hosts\" and "
+                               "\"time_unit\" go with the file");
+    if (spec.file) {
+        cJSON *list = spec.outages = memory_checked(cJSON_CreateArray());
+        const bool good = import(document, cJSON_IsObject(node) ? json_get(node, "file") : node, replay->setup.cluster,
+                                 &spec, start, list);
+        json_reset(node, cJSON_Object);
+        cJSON_AddItemToObject(node, "outages", list);
+        if (!good)
+            return false;
+    }
+    for (const cJSON *row = spec.outages->child; row; row = row->next)
+        if (!add_outage(replay, document, row))
+            return false;
+    if (2 * replay->in_run < replay->outages.count)
+        document_warn(document, node, "only %zu of the log's %s fall within the run\ncheck \"start\" and \"duration\"",
+                      replay->in_run, label_plural((double)replay->outages.count, "outage").text);
+    return true;
+}
+
+Replay *replay_create(Document *document, cJSON *node, const time_t *start, ScriptSetup setup) {
+    Replay *replay = NEW(Replay, 1);
+    replay->setup = setup;
+    if (!node || read(replay, document, node, start))
+        return replay;
+    replay_destroy(replay);
+    return NULL;
+}
+
+void replay_destroy(Replay *replay) {
+    if (replay)
+        free(replay->outages.items);
+    free(replay);
+}

@@ -1,0 +1,26 @@
+/* The replay of a site's fault log: each of its outages takes a tray down for as long as it did.
+ *
+ * The outages replace the file in the scenario, so that the resolved one stands alone. */
+#pragma once
+
+#include "models/faults/script.h"
+
+#include <time.h>
+
+typedef struct {
+    Part tray;
+    double start_s, end_s; /* the latter NaN if it is repaired like any other */
+    const char *label;
+} Replayed;
+
+typedef struct {
+    ScriptSetup setup;
+    LIST(Replayed) outages; /* also those outside the run */
+    size_t in_run;
+} Replay;
+
+extern const Param replay_params[];
+
+/* `node` is the value of faults.replay, or NULL; `start` the run's date, or NULL. NULL after rejecting the input. */
+Replay *replay_create(Document *document, cJSON *node, const time_t *start, ScriptSetup setup);
+void replay_destroy(Replay *replay);

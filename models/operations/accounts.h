@@ -1,0 +1,40 @@
+/* Where the time of every installed GPU goes. Jobs account for those that they hold and that are up; this counts the
+ * rest, each kind on its own.
+ *
+ * A free GPU is stranded if its domain has too few free ones to give any present job a block. In a domain where a job
+ * runs they are that job's spares, and count as idle, unless some job is waiting for GPUs. */
+#pragma once
+
+#include "models/operations/job.h"
+
+typedef struct {
+    double down, drained, stranded, idle;
+} Unused;
+
+typedef struct {
+    uint32_t block; /* the smallest of its present jobs' */
+    bool in_demand;
+    uint32_t *stranded; /* for each domain */
+    uint32_t stranded_sum;
+} PoolAccount;
+
+typedef struct {
+    PoolAccount *pools;
+    size_t pool_count;
+    TimeNs counted_until;
+    Unused gpus, gpu_s;
+} Accounts;
+
+typedef struct {
+    double useful, lost[LOST_CAUSES];
+    Unused unused;
+    double stranded_gpus;
+} AccountsResult;
+
+extern const Metric accounts_metrics[];
+
+Accounts accounts_create(const Cluster *cluster);
+void accounts_destroy(Accounts *accounts);
+/* At the end of the settling pass. `rosters` has one for each pool. */
+void accounts_settle(Accounts *accounts, const JobContext *context, const JobList *jobs, Roster *rosters);
+AccountsResult accounts_result(const Accounts *accounts, const JobList *jobs);

@@ -1,0 +1,23 @@
+/* Taking a part out of service on purpose. The training jobs on it checkpoint and stop first, and stay stopped until it
+ * is out. A switch or a piece of the facility goes at once. */
+#pragma once
+
+#include "models/operations/job.h"
+
+/* Hears that the part is out, and of the fault that must be cleared to bring it back. */
+typedef void DrainHandler(void *owner, uint32_t id, FaultId drain);
+
+typedef struct {
+    Part part;
+    DrainHandler *handler;
+    void *owner;
+    uint32_t id;
+} DrainOrder;
+
+typedef struct {
+    LIST(DrainOrder) pending;
+    bool holds_jobs;
+} Drains;
+
+/* Before the settling pass. `rosters` has one for each pool. */
+void drains_act(Drains *drains, const JobList *jobs, const Roster *rosters, Faults *faults);

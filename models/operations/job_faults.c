@@ -1,0 +1,123 @@
+/* What faults do to a job: they kill it, stall it, or spoil its work unseen. */
+#include "models/operations/job_state.h"
+
+static void die(Job *job, Cause cause, const char *reason, const Progress *latest) {
+    const double before_s = job->ledger.kept.running_s;
+    if (job->state == JOB_STALLED && job->stall.is_hang)
+        faults_clear_after(job->context->faults, job->stall.hang, 0);
+    job->interruptions++;
+    job->context->tolls[cause].interruptions++;
+    job->blamed = cause;
+    job->stopping = false;
+    saves_roll_back(job, latest);
+    NOTE(job, "interrupted", "%s; %s of work is rolled back", reason,
+         units_format(before_s - job->ledger.kept.running_s, UNIT_TIME).text);
+    job_enter(job, JOB_WAITING);
+}
+
+void job_interrupt(Job *job, Cause cause, const char *reason) {
+    die(job, cause, reason, NULL);
+    job_enter(job, JOB_UNDETECTED);
+    job_set_timer(job, random_draw(&job->detect_stream, &job->context->detect));
+}
+
+void job_lose(Job *job, PartKind kind, uint32_t index) {
+    if (job_is_alive(job) && job_trains(job))
+        job_interrupt(job, faults_blame(job->context->faults),
+                      label_format("by the loss of %s", pool_part_name(job->spec.pool, kind, index).text).text);
+}
+
+void job_note_gpu(Job *job, GpuId gpu, Reach before) {
+    const Seat seat = job->placement.roster->seats[gpu.index];
+    job_note_clock(job, seat.rank);
+    placement_note(&job->placement, gpu, before);
+    if (seat.reach > REACH_NONE || drops_apply(job))
+        return;
+    job_lose(job, PART_GPU, gpu.index);
+    saves_note_loss(job, gpu);
+}
+
+static void stall(Job *job, Stall how, Cause cause, double longest_s) {
+    how.before = job->state == JOB_STALLED ? job->stall.before : job->state;
+    job->stall = how;
+    job->stalls++;
+    job->blamed = cause;
+    job_enter(job, JOB_STALLED);
+    job_set_timer(job, longest_s);
+}
+
+void stalls_pause(Job *job, double seconds) {
+    if (job->state != JOB_STALLED)
+        stall(job, (Stall){.cause = LOST_DETECT, .is_pause = true}, faults_blame(job->context->faults), seconds);
+}
+
+void stalls_run_out(Job *job) {
+    if (job->stall.is_pause) {
+        job_enter(job, job->stall.before);
+    } else if (job->stall.is_hang) {
+        die(job, job->blamed, "by a hang, when its watchdog timed out", NULL);
+    } else {
+        job_interrupt(job, job->blamed, "by a link that stayed down beyond the retry window");
+    }
+}
+
+bool stalls_follow(Job *job, bool cut_off) {
+    const JobContext *context = job->context;
+    const bool stalled = job->state == JOB_STALLED;
+    if (cut_off && !faults_flapping(context->faults)) {
+        job_interrupt(job, faults_blame(context->faults), "cut off by a fault in the fabric");
+    } else if (cut_off && !stalled && job->state != JOB_RESTARTING) {
+        NOTE(job, "stalled", "a link is down, and its transfers retry");
+        stall(job, (Stall){.cause = LOST_NETWORK}, faults_blame(context->faults), context->retry_window_s);
+    } else if (!cut_off && stalled && !job->stall.is_pause &&
+               !(job->stall.is_hang && faults_is_active(context->faults, job->stall.hang))) {
+        NOTE(job, "resumed", "with nothing lost but the time");
+        job_enter(job, job->stall.before);
+    }
+    return cut_off;
+}
+
+static void on_corruption_found(void *owner, uint32_t fault) {
+    Job *job = owner;
+    Taint *taint = job->taints.items;
+    while (taint->fault.index != fault)
+        taint++;
+    const Taint found = *taint;
+    *taint = job->taints.items[--job->taints.count];
+    job_accrue(job);
+    if (job_is_alive(job))
+        die(job, faults_cause(job->context->faults, found.fault), "for silent corruption", &found.clean);
+    else if (job->state != JOB_DONE)
+        saves_roll_back(job, &found.clean);
+    faults_clear(job->context->faults, found.fault);
+    if (!cluster_is_down(job->context->cluster, found.tray))
+        faults_evict(job->context->faults, found.tray);
+}
+
+/* Only what is in storage is kept for long enough to go back to. */
+static void taint(Job *job, FaultId id, Part part) {
+    const JobContext *context = job->context;
+    RandomStream stream = random_stream(random_mix(context->seed, (uint64_t)job_now(job)), "corruption",
+                                        cluster_part_name(context->cluster, part).text);
+    const Part tray =
+        part.kind == PART_GPU ? (Part){part.pool, PART_TRAY, pool_tray_of(job->spec.pool, (GpuId){part.index})} : part;
+    LIST_PUSH(job->taints, (Taint){id, tray, job->saves.safe[TIER_STORAGE]});
+    queue_schedule(context->queue, (Event){clock_after(job_now(job), random_draw(&stream, &context->corruption_detect)),
+                                           PRIORITY_FAULT, id.index, on_corruption_found, job});
+}
+
+bool job_strike(Job *job, FaultId id, const Action *action) {
+    if (!job_trains(job) || (action->kind != FAULT_CORRUPTION && !job_is_alive(job)) ||
+        (action->kind == FAULT_HANG && job->state == JOB_STALLED))
+        return false;
+    if (action->kind == FAULT_CORRUPTION)
+        taint(job, id, action->part);
+    else if (action->kind == FAULT_CRASH)
+        job_interrupt(
+            job, action->cause,
+            label_format("by a crash on %s", cluster_part_name(job->context->cluster, action->part).text).text);
+    else if (job->state != JOB_RESTARTING)
+        stall(job, (Stall){.cause = LOST_DETECT, .is_hang = true, .hang = id}, action->cause,
+              job->context->hang_timeout_s);
+    return action->kind == FAULT_CORRUPTION || job->state == JOB_STALLED;
+}

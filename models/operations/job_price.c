@@ -1,0 +1,178 @@
+/* A job's pace: what it tells the links and the facility, and what it makes of the price of its step. */
+#include "models/operations/job_state.h"
+
+/* Others feel a job at its nominal pace, unless it is slower than sharing with all of them could make it. */
+static double declared_step_s(Job *job) {
+    return fmax(job_nominal(job)->step_s, job->pace.actual_s / traffic_tenants(job->fabric->traffic));
+}
+
+void job_declare_pace(Job *job) {
+    if (!job->step)
+        return;
+    const double steps_per_s = job->state == JOB_RUNNING ? 1 / declared_step_s(job) : 0;
+    const bool writes = job->saves.landing[TIER_STORAGE].sequence ||
+                        (job->state == JOB_CHECKPOINTING && (job->stopping || job_spec_saves_in_place(&job->spec)));
+    for (ExchangeKind kind = 0; kind < EXCHANGE_CHECKPOINT; kind++)
+        traffic_set_pace(job->fabric->traffic, job->tenant, kind, steps_per_s);
+    traffic_set_pace(job->fabric->traffic, job->tenant, EXCHANGE_CHECKPOINT,
+                     writes && job->spec.checkpoint.priced ? 1 / job_nominal(job)->write_s : 0);
+}
+
+/* The waveform is that of its first step. */
+static void shape_power(Job *job) {
+    Profile profile = job_trains(job) ? step_profile(job->step) : synthetic_profile(&job->spec.synthetic);
+    job->ramp_delay_s = facility_shape_job(job->context->facility, job->placement.job, &profile,
+                                           (Part){job->spec.pool->index, PART_GPU, job->placement.ranks.items[0].index},
+                                           job->pace.gpus);
+    double work_s = 0;
+    for (uint32_t bin = 0; !job_trains(job) && bin < profile.bins; bin++)
+        work_s += profile.computing[bin] * profile.period_s / profile.bins;
+    job->held_back = work_s > 0 ? job->ramp_delay_s / work_s : 0;
+    profile_destroy(&profile);
+}
+
+static void confirm_start(Job *job) {
+    const Placement *placement = &job->placement;
+    if (placement->moved_ranks.count && job->started)
+        NOTE(job, "restarting", "with %s on spares, from %s",
+             label_plural((double)placement->moved_ranks.count, "rank").text,
+             pool_part_name(job->spec.pool, PART_GPU, placement->ranks.items[placement->moved_ranks.items[0]].index)
+                 .text);
+    else
+        NOTE(job, job->started ? "restarting" : "started", "on %s", label_plural(job->pace.gpus, "GPU").text);
+    if (job->state == JOB_RESTARTING)
+        job_set_timer(job, job_draw_restart_s(job));
+    if (!job->started) {
+        job->started_s = clock_seconds(job_now(job));
+        shape_power(job);
+    }
+    job->started = true;
+    job->said_waiting = false;
+}
+
+/* If the links have got worse, the part of the fabric that has just lost the most is to blame. */
+static void find_suspects(Job *job, StepTime time) {
+    const Pool *pool = job->spec.pool;
+    size_t count;
+    const HealthChange *changes = conditions_changes(pool->conditions, &count), *worst = NULL;
+    for (const HealthChange *change = changes; count && change < changes + count; change++)
+        if (change->kind > PART_GPU && change->after < change->before && (!worst || change->after < worst->after))
+            worst = change;
+    if (worst && time.at_full_speed_s > job->at_full_speed_s)
+        job->network.suspect = (Part){pool->index, worst->kind, worst->index};
+    else if (time.at_full_speed_s <= job_nominal(job)->step_s)
+        job->network.suspect = (Part){0};
+}
+
+static Pace pace_at(Job *job, StepTime time) {
+    const Training *training = &job->spec.training;
+    const uint32_t gpus = job->pace.gpus;
+    const double nominal_s = fmin(job_nominal(job)->step_s, time.at_full_speed_s), rate = 1 / time.actual_s;
+    return (Pace){time.actual_s,
+                  training_step_tokens(training, gpus / training_replica_gpus(training)),
+                  rate,
+                  gpus,
+                  nominal_s / time.actual_s,
+                  {[LOST_NETWORK] = (time.at_full_speed_s - nominal_s) * rate,
+                   [LOST_SLOW_GPU] = (time.uncapped_s - time.at_full_speed_s) * rate,
+                   [LOST_POWER] = (time.unthrottled_s - time.uncapped_s) * rate,
+                   [LOST_THERMAL] = (time.actual_s - time.unthrottled_s) * rate}};
+}
+
+static void on_end(void *owner, uint32_t id) {
+    Job *job = owner;
+    (void)id;
+    job_accrue(job);
+    job_enter(job, JOB_DONE);
+    job->finished_s = clock_seconds(job_now(job));
+    NOTE(job, "finished", "after %s", units_format(job->finished_s - job->spec.arrival_s, UNIT_TIME).text);
+}
+
+static void aim_at_end(Job *job) {
+    const JobSpec *spec = &job->spec;
+    const Progress *kept = &job->ledger.kept;
+    const Pace *pace = &job->pace;
+    if (job->state != JOB_RUNNING || spec->length_s + spec->tokens == 0)
+        return;
+    const double left_s = spec->tokens > 0  ? (spec->tokens - kept->tokens) / (pace->steps_per_s * pace->step_tokens)
+                          : job_trains(job) ? (spec->length_s - kept->credited_s) / pace->credited
+                                            : spec->length_s - kept->running_s;
+    queue_cancel(job->context->queue, job->end_timer);
+    /* Before a checkpoint that falls due at the same time. */
+    job->end_timer = queue_schedule(
+        job->context->queue, (Event){clock_after(job_now(job), fmax(0, left_s)), PRIORITY_JOB - 1, 0, on_end, job});
+}
+
+static void follow_price(Job *job, StepTime time) {
+    time.unthrottled_s += job->ramp_delay_s;
+    time.actual_s += job->ramp_delay_s;
+    if (time.actual_s != job->pace.actual_s) {
+        NOTE(job, "step_time", "a step takes %.4g s", time.actual_s);
+        job->stretch_lost_s = 0;
+    }
+    find_suspects(job, time);
+    job->at_full_speed_s = time.at_full_speed_s;
+    job->pace = pace_at(job, time);
+    drops_scale(job, &job->pace);
+    saves_follow(job, time);
+    aim_at_end(job);
+}
+
+static void price_burn(Job *job) {
+    if (job->just_placed)
+        confirm_start(job);
+    job->just_placed = false;
+    job->pace = burn_pace(&job->burn);
+    job->pace.lost[LOST_POWER] += job->pace.credited * job->held_back;
+    job->pace.credited *= 1 - job->held_back;
+    TimeNs next;
+    job->load = synthetic_load(&job->spec.synthetic, job_now(job), &next);
+    if (!job->timer.sequence && next != TIME_NEVER)
+        job_set_timer(job, clock_seconds(next - job_now(job)));
+    aim_at_end(job);
+}
+
+bool job_price(Job *job) {
+    if (job_is_alive(job) && !job_trains(job))
+        price_burn(job);
+    if (!job_is_alive(job) || !job_trains(job))
+        return false;
+    const StepTime time = step_price(job->step);
+    const bool cut_off = isinf(time.actual_s), just_placed = job->just_placed;
+    const JobState before = job->state;
+    job->just_placed = false;
+    if (cut_off && just_placed && job->placement.request.reach < REACH_EVERY_PLANE) {
+        placement_require(&job->placement, REACH_EVERY_PLANE); /* such GPUs always have a plane in common */
+        job_enter(job, JOB_WAITING);
+        return true;
+    }
+    placement_require(&job->placement, job->spec.request.reach);
+    if (cut_off && just_placed) {
+        job_wait_for(job, "some of its GPUs cannot reach each other");
+        return true;
+    }
+    if (stalls_follow(job, cut_off))
+        return job->state != before;
+    const double declared_s = declared_step_s(job);
+    if (just_placed)
+        confirm_start(job);
+    follow_price(job, time);
+    return declared_step_s(job) != declared_s || job->state != before;
+}
+
+/* The survivors of a failure wait in a collective until the job is found dead. */
+Activity job_activity(Job *job) {
+    if (job->state != JOB_RUNNING)
+        return (Activity){job->state == JOB_CHECKPOINTING                             ? DOING_CHECKPOINT
+                          : job->state == JOB_UNDETECTED || job->state == JOB_STALLED ? DOING_WAIT
+                                                                                      : DOING_NOTHING};
+    if (!job_trains(job))
+        return (Activity){DOING_BURN, .load = job->load};
+    const Nominal *nominal = job_nominal(job);
+    const double clock = job->spec.pool->clocks.gpus[job->placement.ranks.items[0].index].configured;
+    double transfer_s = 0;
+    for (StepCause cause = STEP_TP; cause <= STEP_DP; cause++)
+        transfer_s += nominal->split.cause_s[cause];
+    return (Activity){DOING_STEPS, nominal->compute_s, transfer_s,
+                      fmax(0, nominal->step_s - nominal->compute_s / clock), job->pace.actual_s};
+}

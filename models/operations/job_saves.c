@@ -1,0 +1,166 @@
+/* Checkpoints: when they fall, how long they stall the job, and from when they are safe.
+ *
+ * One to storage is written from the GPUs, or with `async` copied to the hosts and written in the background. One to
+ * memory is copied to the host and on to its twin in the neighbouring rack; it is lost only if both go down, and now
+ * and then it is written to storage as well. */
+#include "models/operations/job_state.h"
+
+#include <gsl/gsl_sf_lambert.h>
+
+static double gpu_bytes(const Job *job, uint32_t gpus) {
+    return training_checkpoint_bytes(&job->spec.training) / gpus;
+}
+
+/* From the hosts' memory to the tier that it is kept in. */
+static double onward_s(const Job *job, uint32_t gpus, double write_s) {
+    return job->spec.checkpoint.to_memory ? gpu_bytes(job, gpus) / job->fabric->wiring.spec.gpu_bandwidth_Bps : write_s;
+}
+
+static double stall_s(const Job *job, uint32_t gpus, double write_s) {
+    const CheckpointSpec *spec = &job->spec.checkpoint;
+    if (!job->spec.checkpoint_section || spec->has_stall)
+        return spec->stall_s;
+    return job_spec_saves_in_place(&job->spec)
+               ? write_s
+               : gpu_bytes(job, gpus) / spec->host_Bps + (spec->async ? 0 : onward_s(job, gpus, write_s));
+}
+
+double job_checkpoint_stall_s(const Job *job, const Nominal *nominal) {
+    return stall_s(job, nominal->gpus, nominal->write_s);
+}
+
+/* With exponential failures, T / (exp((T + C) / M) - 1) is greatest at T = M (1 + W(-exp(-1 - C / M))) (Daly, Future
+ * Generation Computer Systems 22, 2006). Where C is far below M that is Young's sqrt(2 C M). */
+double job_checkpoint_interval_s(const Job *job, const Nominal *nominal) {
+    const CheckpointSpec *spec = &job->spec.checkpoint;
+    const double rate = spec->stops_per_gpu_s * nominal->gpus + spec->stops_per_s,
+                 ratio = job_checkpoint_stall_s(job, nominal) * rate;
+    if (!job->spec.checkpoint_section || spec->interval_s > 0 || rate == 0)
+        return spec->interval_s;
+    return fmax(nominal->step_s, (ratio < 1e-8 ? sqrt(2 * ratio) : 1 + gsl_sf_lambert_W0(-exp(-1 - ratio))) / rate);
+}
+
+/* A job that is about to stop waits until its checkpoint is in storage. */
+static double present_stall_s(const Job *job) {
+    const double write_s = job->saves.write_s;
+    return stall_s(job, job->pace.gpus, write_s) +
+           (job->stopping && !job_spec_saves_in_place(&job->spec) ? write_s : 0);
+}
+
+void saves_begin(Job *job) {
+    Saves *saves = &job->saves;
+    /* A job that had to shrink grows again when its work is safe, at the price of a restart. */
+    if (!job->stopping && job->pace.gpus < job->spec.request.most_gpus &&
+        placement_capacity(&job->placement) > job->pace.gpus) {
+        job->stopping = true;
+        job->planned_stops++;
+        job->blamed = CAUSE_PLANNED;
+    }
+    job_enter(job, JOB_CHECKPOINTING);
+    saves->left = 1;
+    saves->stall_s = present_stall_s(job);
+    job_set_timer(job, saves->stall_s);
+}
+
+static void land(Job *job, Tier tier, const Progress *progress) {
+    Saves *saves = &job->saves;
+    if (tier == TIER_STORAGE && job_site_lacks(job, PART_STORAGE)) {
+        NOTE(job, "unsaved", "the storage is down");
+        return;
+    }
+    if (tier == TIER_STORAGE)
+        traffic_count_cycles(job->fabric->traffic, job->tenant, EXCHANGE_CHECKPOINT, 1);
+    for (Tier each = 0; each <= tier; each++)
+        if (progress->running_s >= saves->safe[each].running_s)
+            saves->safe[each] = *progress;
+    NOTE(job, "checkpoint", "saved step %.1f%s", progress->steps, tier == TIER_MEMORY ? " in memory" : "");
+}
+
+static void on_landing(void *owner, uint32_t tier) {
+    Job *job = owner;
+    job->saves.landing[tier] = (EventTicket){0};
+    land(job, tier, &job->saves.sent[tier]);
+}
+
+static void send(Job *job, Tier tier, double seconds) {
+    Saves *saves = &job->saves;
+    if (saves->landing[tier].sequence)
+        return;
+    saves->sent[tier] = job->ledger.kept;
+    saves->landing[tier] = queue_schedule(
+        job->context->queue, (Event){clock_after(job_now(job), seconds), PRIORITY_JOB, tier, on_landing, job});
+    saves->stored_s = tier == TIER_STORAGE ? job->ledger.kept.running_s : saves->stored_s;
+}
+
+void saves_finish(Job *job) {
+    const CheckpointSpec *spec = &job->spec.checkpoint;
+    Saves *saves = &job->saves;
+    const Tier tier = spec->to_memory && !job->stopping ? TIER_MEMORY : TIER_STORAGE;
+    saves->begun_s = job->ledger.kept.running_s;
+    if (spec->async && !job->stopping)
+        send(job, tier, onward_s(job, job->pace.gpus, saves->write_s));
+    else
+        land(job, tier, &job->ledger.kept);
+    if (tier == TIER_MEMORY && saves->begun_s - saves->stored_s >= spec->persist_s * (1 - 1e-9))
+        send(job, TIER_STORAGE, saves->write_s);
+    if (job->stopping)
+        saves_roll_back(job, NULL);
+    job_enter(job, job->stopping ? JOB_WAITING : JOB_RUNNING);
+    job->stopping = false;
+}
+
+void saves_follow(Job *job, StepTime time) {
+    Saves *saves = &job->saves;
+    const Nominal *nominal = job_nominal(job);
+    saves->write_s = time.checkpoint_s;
+    if (job->state == JOB_CHECKPOINTING && (present_stall_s(job) != saves->stall_s || !job->timer.sequence)) {
+        saves->stall_s = present_stall_s(job);
+        job_set_timer(job, fmax(0, saves->left) * saves->stall_s);
+    }
+    if (job->state != JOB_RUNNING)
+        return;
+    const double interval_s = job_checkpoint_interval_s(job, nominal),
+                 period_s = fmax(fmax(interval_s, time.actual_s),
+                                 job->spec.checkpoint.async ? onward_s(job, nominal->gpus, saves->write_s) : 0);
+    if (interval_s > 0 && (!job->timer.sequence || period_s != saves->period_s))
+        job_set_timer(job, fmax(0, period_s - (job->ledger.kept.running_s - saves->begun_s)));
+    saves->period_s = period_s;
+}
+
+static void keep_earlier(Progress *progress, const Progress *latest) {
+    if (latest->running_s < progress->running_s)
+        *progress = *latest;
+}
+
+void saves_roll_back(Job *job, const Progress *latest) {
+    Saves *saves = &job->saves;
+    for (Tier tier = 0; tier < TIERS; tier++) {
+        queue_cancel(job->context->queue, saves->landing[tier]);
+        saves->landing[tier] = (EventTicket){0};
+        if (latest)
+            keep_earlier(&saves->safe[tier], latest);
+    }
+    LIST_EACH (taint, job->taints)
+        keep_earlier(&taint->clean, &saves->safe[TIER_STORAGE]);
+    ledger_roll_back(&job->ledger, &saves->safe[TIER_MEMORY]);
+    saves->begun_s = job->ledger.kept.running_s;
+    saves->stored_s = saves->safe[TIER_STORAGE].running_s;
+    job_pay_toll(job);
+}
+
+/* The same place in the other rack of its pair; or, for a rack that has none, in the next tray. */
+static GpuId twin_of(const Pool *pool, GpuId gpu) {
+    const uint32_t size = platform_rack_gpus(pool->platform), rack = gpu.index / size;
+    return (GpuId){(rack ^ 1) < pool_racks(pool) ? (rack ^ 1) * size + gpu.index % size
+                                                 : rack * size + (gpu.index + pool->platform->gpus_per_tray) % size};
+}
+
+void saves_note_loss(Job *job, GpuId gpu) {
+    const Saves *saves = &job->saves;
+    if (job_is_alive(job) || job->state == JOB_DONE ||
+        saves->safe[TIER_MEMORY].running_s == saves->safe[TIER_STORAGE].running_s ||
+        job->placement.roster->seats[twin_of(job->spec.pool, gpu).index].reach > REACH_NONE)
+        return;
+    NOTE(job, "unsaved", "both copies of its checkpoint in memory are lost");
+    saves_roll_back(job, &saves->safe[TIER_STORAGE]);
+}

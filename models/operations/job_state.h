@@ -1,0 +1,58 @@
+/* Shared by the files that implement job.h. */
+#pragma once
+
+#include "models/operations/job.h"
+
+#define NOTE(job, event, ...) \
+    JOURNAL((job)->context->journal, job_now(job), event, (job)->spec.name, label_format(__VA_ARGS__).text)
+
+static inline TimeNs job_now(const Job *job) {
+    return queue_now(job->context->queue);
+}
+
+static inline bool job_trains(const Job *job) {
+    return job->spec.kind == JOB_TRAINING;
+}
+
+static inline bool job_site_lacks(const Job *job, PartKind kind) {
+    return cluster_is_down(job->context->cluster, cluster_single(job->context->cluster, kind));
+}
+
+/* job.c */
+/* At its present size. */
+const Nominal *job_nominal(Job *job);
+void job_enter(Job *job, JobState state);
+/* Ends the present state after that time. */
+void job_set_timer(Job *job, double delay_s);
+void job_wait_for(Job *job, const char *reason);
+/* Tells the other models who holds the GPUs that it has taken and released. */
+void job_hand_over(const Job *job);
+double job_draw_restart_s(Job *job);
+/* Puts what stops have cost since the last call down to the cause of the latest. */
+void job_pay_toll(Job *job);
+
+/* job_saves.c */
+void saves_begin(Job *job);
+void saves_finish(Job *job);
+/* Follows the price of a step and of writing to storage. */
+void saves_follow(Job *job, StepTime time);
+/* Drops what is on its way, and goes back to the last checkpoint, which is no later than `latest` if that is given. */
+void saves_roll_back(Job *job, const Progress *latest);
+/* After one of its GPUs has gone down. */
+void saves_note_loss(Job *job, GpuId gpu);
+
+/* job_faults.c */
+void job_interrupt(Job *job, Cause cause, const char *reason);
+/* Handles a job that is cut off or stalled. True if it cannot step. */
+bool stalls_follow(Job *job, bool cut_off);
+void stalls_run_out(Job *job);
+void stalls_pause(Job *job, double seconds);
+
+/* job_drops.c: going on without the replicas that have lost a GPU. */
+bool drops_apply(const Job *job);
+/* True if it took GPUs. */
+bool drops_mend(Job *job);
+/* Every replica works again. */
+void drops_reset(Job *job);
+/* Scales a pace to the replicas that work. */
+void drops_scale(Job *job, Pace *pace);

@@ -1,0 +1,297 @@
+#include "models/operations/maintenance.h"
+
+#include "models/cluster/target.h"
+#include "sim/calendar.h"
+#include "sim/integers.h"
+
+typedef enum { OUTCOME_UNFINISHED, OUTCOME_DONE, OUTCOME_STOPPED, OUTCOME_ROLLED_BACK } Outcome;
+static const char *const outcome_names[] = {"unfinished", "done", "stopped", "rolled_back", NULL};
+
+typedef struct {
+    double parts, waves, broken_trays, finished_s;
+    Label outcome;
+} CampaignResult;
+
+typedef struct {
+    const char *name;
+    double at_s, every_s, soak_s, breaks, shows_after_s, stop_above;
+    Distribution time;
+    uint32_t canary, wave;
+    bool rolls_back;
+    cJSON *target, *window_section;
+    Calendar window;
+    PartList parts;
+    const JobContext *context;
+    Drains *drains;
+    RandomStream stream;
+    size_t first, end, awaited; /* the parts of the present wave, and how many are not yet drained */
+    bool reverting;
+    LIST(FaultId) drained, broken;
+    PartList watched, doomed; /* trays */
+    Outcome outcome;
+    CampaignResult result;
+} Campaign;
+
+struct Maintenance {
+    Campaign *campaigns;
+    size_t count;
+};
+
+#define SECONDS(field, lowest) QUANTITY(Campaign, field, UNIT_TIME, lowest, LONGEST_TIME_S)
+
+const Param campaign_params[] = {
+    {.key = "at", SECONDS(at_s, 0), .help = "Time from the start at which it begins"},
+    {.key = "every",
+     SECONDS(every_s, 60),
+     .absent = "once",
+     .help = "It begins again at each such time after that, unless it is still under way or has been stopped"},
+    {.key = "target", TARGET(Campaign, target), .fallback = "rack*", .help = "The parts that are worked on, in order"},
+    {.key = "for",
+     RANDOM_QUANTITY(Campaign, time, UNIT_TIME, 1e-3, LONGEST_TIME_S),
+     .help = "How long a wave is out of service; a rollback takes as long"},
+    {.key = "window",
+     NESTED(PARAM_SECTION, Campaign, window_section, calendar_params),
+     .absent = "any time",
+     .help = "When a wave may begin"},
+    {.key = "canary",
+     COUNT(Campaign, canary, 0, 1e9),
+     .fallback = "0",
+     .help = "Parts in the first wave; 0 for as many as in the others"},
+    {.key = "wave",
+     COUNT(Campaign, wave, 1, 1e9),
+     .word = "all",
+     .fallback = "all",
+     .help = "Parts in each further wave"},
+    {.key = "soak", SECONDS(soak_s, 0), .fallback = "0 s", .help = "How long a wave is watched before the next"},
+    {.key = "stop_above",
+     QUANTITY(Campaign, stop_above, UNIT_SHARE, 0, 1),
+     .fallback = "10%",
+     .help = "It stops if more than this share of a wave's trays has gone down by the end of the soak"},
+    {.key = "rollback",
+     FLAG(Campaign, rolls_back),
+     .fallback = "true",
+     .help = "Whether what was upgraded is then rolled back"},
+    {.key = "breaks",
+     QUANTITY(Campaign, breaks, UNIT_SHARE, 0, 1),
+     .fallback = "0",
+     .help = "The chance that it takes a tray down, until a repair or the rollback"},
+    {.key = "shows_after",
+     SECONDS(shows_after_s, 0),
+     .fallback = "0 s",
+     .help = "The time from a tray's return until it does"},
+    {0},
+};
+
+const Metric campaign_metrics[] = {
+    {"outcome", STATEMENT(CampaignResult, outcome), .words = outcome_names,
+     .help = "Unfinished, done, stopped or rolled_back"},
+    {"parts", MEASURE(CampaignResult, parts, UNIT_NONE), .help = "Parts that were worked on"},
+    {"waves", MEASURE(CampaignResult, waves, UNIT_NONE), .help = "Waves, the canary included and a rollback not"},
+    {"broken_trays", MEASURE(CampaignResult, broken_trays, UNIT_NONE), .help = "Trays that it took down"},
+    {"finished_s", MEASURE(CampaignResult, finished_s, UNIT_TIME),
+     .help = "When it last ended, in any way; null if it never did"},
+    {0},
+};
+
+static TimeNs now(const Campaign *campaign) {
+    return queue_now(campaign->context->queue);
+}
+
+static void schedule(Campaign *campaign, TimeNs time, uint32_t id, EventHandler *handler) {
+    queue_schedule(campaign->context->queue, (Event){time, PRIORITY_REPAIR, id, handler, campaign});
+}
+
+static void note(const Campaign *campaign, const char *detail) {
+    JOURNAL(campaign->context->journal, now(campaign), "maintenance", campaign->name, detail);
+}
+
+/* As telemetry shows it. */
+static bool seems_up(const Campaign *campaign, Part tray) {
+    const GpuRange gpus = pool_gpus_in(cluster_pool(campaign->context->cluster, tray.pool), PART_TRAY, tray.index);
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
+        if (telemetry_read(campaign->context->telemetry, SENSOR_UP, (Part){tray.pool, PART_GPU, gpu}) == 0)
+            return false;
+    return true;
+}
+
+static void on_wave(void *owner, uint32_t id);
+
+static void conclude(Campaign *campaign, Outcome outcome) {
+    campaign->outcome = outcome;
+    campaign->result.finished_s = clock_seconds(now(campaign));
+    note(campaign, outcome == OUTCOME_DONE      ? "it is done"
+                   : outcome == OUTCOME_STOPPED ? "it stays stopped"
+                                                : "it is rolled back");
+    if (outcome != OUTCOME_DONE || campaign->every_s == 0)
+        return;
+    const double rounds = floor((campaign->result.finished_s - campaign->at_s) / campaign->every_s) + 1;
+    campaign->end = 0;
+    schedule(campaign, clock_after(0, campaign->at_s + rounds * campaign->every_s), 0, on_wave);
+}
+
+static void on_break(void *owner, uint32_t index) {
+    Campaign *campaign = owner;
+    if (campaign->outcome == OUTCOME_ROLLED_BACK)
+        return;
+    campaign->result.broken_trays++;
+    LIST_PUSH(campaign->broken,
+              faults_submit(campaign->context->faults,
+                            (Action){FAULT_DOWN, campaign->doomed.items[index], .cause = CAUSE_UPGRADE}));
+}
+
+static void on_drained(void *owner, uint32_t id, FaultId drain);
+
+static void drain_parts(Campaign *campaign) {
+    campaign->awaited = campaign->end - campaign->first;
+    for (size_t part = campaign->first; part < campaign->end; part++)
+        LIST_PUSH(campaign->drains->pending, (DrainOrder){campaign->parts.items[part], on_drained, campaign});
+}
+
+static void on_soaked(void *owner, uint32_t id) {
+    Campaign *campaign = owner;
+    size_t down = 0;
+    LIST_EACH (tray, campaign->watched)
+        down += !seems_up(campaign, *tray);
+    if ((double)down <= campaign->stop_above * (double)campaign->watched.count) {
+        if (campaign->end == campaign->parts.count)
+            conclude(campaign, OUTCOME_DONE);
+        else
+            on_wave(campaign, id);
+        return;
+    }
+    note(campaign, label_format("it stops: %zu of the wave's %s went down", down,
+                                label_plural((double)campaign->watched.count, "tray").text)
+                       .text);
+    if (!campaign->rolls_back) {
+        conclude(campaign, OUTCOME_STOPPED);
+        return;
+    }
+    campaign->reverting = true;
+    campaign->first = 0;
+    drain_parts(campaign);
+}
+
+static void on_worked(void *owner, uint32_t id) {
+    Campaign *campaign = owner;
+    const JobContext *context = campaign->context;
+    LIST_EACH (drain, campaign->drained)
+        faults_clear(context->faults, *drain);
+    campaign->drained.count = 0;
+    if (campaign->reverting) {
+        LIST_EACH (fault, campaign->broken)
+            faults_clear(context->faults, *fault);
+        conclude(campaign, OUTCOME_ROLLED_BACK);
+        return;
+    }
+    campaign->result.parts += (double)(campaign->end - campaign->first);
+    LIST_EACH (tray, campaign->watched) {
+        RandomStream stream =
+            random_stream(context->seed, campaign->name, cluster_part_name(context->cluster, *tray).text);
+        if (random_uniform(&stream) >= campaign->breaks)
+            continue;
+        schedule(campaign, clock_after(now(campaign), campaign->shows_after_s), (uint32_t)campaign->doomed.count,
+                 on_break);
+        LIST_PUSH(campaign->doomed, *tray);
+    }
+    schedule(campaign, clock_after(now(campaign) + 1, campaign->soak_s + telemetry_lag_s(context->telemetry)), id,
+             on_soaked);
+}
+
+static void on_drained(void *owner, uint32_t id, FaultId drain) {
+    Campaign *campaign = owner;
+    LIST_PUSH(campaign->drained, drain);
+    if (--campaign->awaited == 0)
+        schedule(campaign, clock_after(now(campaign), random_draw(&campaign->stream, &campaign->time)), id, on_worked);
+}
+
+static void watch_trays(Campaign *campaign, Part part) {
+    const Pool *pool = cluster_pool(campaign->context->cluster, part.pool);
+    const GpuRange gpus = part.kind <= PART_TRAY ? pool_gpus_in(pool, part.kind, part.index) : (GpuRange){0};
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu += pool->platform->gpus_per_tray) {
+        const Part tray = {part.pool, PART_TRAY, pool_tray_of(pool, (GpuId){gpu})};
+        if (seems_up(campaign, tray))
+            LIST_PUSH(campaign->watched, tray);
+    }
+}
+
+static void on_wave(void *owner, uint32_t id) {
+    Campaign *campaign = owner;
+    const TimeNs opens = calendar_next_open(&campaign->window, now(campaign));
+    if (opens > now(campaign)) {
+        schedule(campaign, opens, id, on_wave);
+        return;
+    }
+    const size_t left = campaign->parts.count - campaign->end, size = !campaign->end && campaign->canary
+                                                                          ? campaign->canary
+                                                                      : campaign->wave ? campaign->wave
+                                                                                       : left;
+    campaign->first = campaign->end;
+    campaign->end += size < left ? size : left;
+    campaign->outcome = OUTCOME_UNFINISHED;
+    campaign->result.waves++;
+    campaign->watched.count = 0;
+    for (size_t part = campaign->first; part < campaign->end; part++)
+        watch_trays(campaign, campaign->parts.items[part]);
+    note(
+        campaign,
+        label_format("a wave of %s begins", label_plural((double)(campaign->end - campaign->first), "part").text).text);
+    drain_parts(campaign);
+}
+
+static bool read(Campaign *campaign, Document *document, cJSON *section, uint32_t first_day) {
+    const JobContext *context = campaign->context;
+    if (!param_read(document, section, campaign_params, campaign) ||
+        !calendar_read(document, campaign->window_section, first_day, &campaign->window) ||
+        !target_read(document, context->cluster, campaign->target, context->seed,
+                     label_format("maintenance %s", campaign->name).text, &campaign->parts))
+        return false;
+    if (!campaign->parts.count)
+        return document_reject(document, campaign->target, "this picks no part\npick at least one");
+    if (campaign->breaks > 0 && campaign->parts.items[0].kind > PART_TRAY)
+        return document_reject(document, json_get(section, "breaks"),
+                               "only trays can be broken, and the target holds none\nname trays, racks or domains");
+    schedule(campaign, clock_after(0, campaign->at_s), 0, on_wave);
+    return true;
+}
+
+Maintenance *maintenance_create(Document *document, cJSON *section, const JobContext *context, Drains *drains,
+                                uint32_t first_day) {
+    Maintenance *maintenance = NEW(Maintenance, 1);
+    maintenance->campaigns = NEW(Campaign, (size_t)cJSON_GetArraySize(section));
+    cJSON *named;
+    cJSON_ArrayForEach (named, section) {
+        Campaign *campaign = &maintenance->campaigns[maintenance->count++];
+        *campaign =
+            (Campaign){named->string, .context = context, .drains = drains,
+                       .stream = random_stream(context->seed, "maintenance", named->string), .result.finished_s = NAN};
+        if (!read(campaign, document, named, first_day)) {
+            maintenance_destroy(maintenance);
+            return NULL;
+        }
+    }
+    return maintenance;
+}
+
+void maintenance_destroy(Maintenance *maintenance) {
+    if (!maintenance)
+        return;
+    for (Campaign *campaign = maintenance->campaigns; campaign < maintenance->campaigns + maintenance->count;
+         campaign++) {
+        free(campaign->parts.items);
+        free(campaign->drained.items);
+        free(campaign->broken.items);
+        free(campaign->watched.items);
+        free(campaign->doomed.items);
+    }
+    free(maintenance->campaigns);
+    free(maintenance);
+}
+
+void maintenance_write(const Maintenance *maintenance, cJSON *section) {
+    for (const Campaign *campaign = maintenance->campaigns; campaign < maintenance->campaigns + maintenance->count;
+         campaign++) {
+        CampaignResult result = campaign->result;
+        result.outcome = label_format("%s", outcome_names[campaign->outcome]);
+        metric_write(campaign_metrics, &result, json_section(section, campaign->name));
+    }
+}

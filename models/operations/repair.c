@@ -1,0 +1,304 @@
+#include "models/operations/repair.h"
+
+#include "sim/integers.h"
+
+#define PARTS(name, class) \
+    { "parts." name, MEASURE(RepairResult, parts[class], UNIT_NONE), .help = "Parts used for work of the class " name }
+
+const Metric repair_metrics[] = {
+    {"count", MEASURE(RepairResult, begun, UNIT_NONE), .help = "Repairs that were ordered"},
+    {"open", MEASURE(RepairResult, open, UNIT_NONE), .help = "Those still open at the end"},
+    {"mean_s", MEASURE(RepairResult, mean_s, UNIT_TIME),
+     .help = "Mean time out of service of the others; 0 without any"},
+    {"crew_wait_s", MEASURE(RepairResult, crew_wait_s, UNIT_TIME),
+     .help = "Time spent waiting for a crew on shift, over the repairs ordered"},
+    {"stock_wait_s", MEASURE(RepairResult, stock_wait_s, UNIT_TIME), .help = "The same for a part"},
+    {"crew_busy", MEASURE(RepairResult, crew_busy, UNIT_SHARE),
+     .help = "Share of their shifts for which the crews were at work; 0 if they are unlimited"},
+    {"most_crews", MEASURE(RepairResult, most_crews, UNIT_NONE), .help = "The most crews that were busy at once"},
+    {"relapses", MEASURE(RepairResult, relapses, UNIT_NONE),
+     .help = "Repairs that passed their retest and did not last"},
+    {"failed_retests", MEASURE(RepairResult, failed_retests, UNIT_NONE),
+     .help = "Those that had to be done again at once"},
+    PARTS("cable", WORK_CABLE),
+    PARTS("tray", WORK_TRAY),
+    PARTS("switch_tray", WORK_SWITCH_TRAY),
+    PARTS("switch", WORK_SWITCH),
+    PARTS("facility", WORK_FACILITY),
+    {0},
+};
+
+typedef struct {
+    FaultId fault, drain;
+    Action action;
+    WorkClass class;
+    RandomStream stream;
+    TimeNs opened;
+    double work_s, retest_s;
+    bool drained;
+} Ticket;
+
+typedef struct {
+    LIST(uint32_t) tickets;
+    size_t served;
+} Line;
+
+struct Repairs {
+    const RepairSpec *spec;
+    const JobContext *context;
+    Drains *drains;
+    LIST(Ticket) tickets;
+    Line for_crew, for_part[WORK_CLASSES];
+    uint32_t stock[WORK_CLASSES], busy_crews;
+    bool shift_awaited;
+    TimeNs counted_until;
+    RepairResult sums;
+};
+
+Repairs *repairs_create(const RepairSpec *spec, const JobContext *context, Drains *drains) {
+    Repairs *repairs = NEW(Repairs, 1);
+    *repairs = (Repairs){spec, context, drains};
+    for (WorkClass class = 0; class < WORK_CLASSES; class ++)
+        repairs->stock[class] = spec->work[class].stock;
+    return repairs;
+}
+
+void repairs_destroy(Repairs *repairs) {
+    if (!repairs)
+        return;
+    for (WorkClass class = 0; class < WORK_CLASSES; class ++)
+        free(repairs->for_part[class].tickets.items);
+    free(repairs->for_crew.tickets.items);
+    free(repairs->tickets.items);
+    free(repairs);
+}
+
+static TimeNs now(const Repairs *repairs) {
+    return queue_now(repairs->context->queue);
+}
+
+static size_t length_of(const Line *line) {
+    return line->tickets.count - line->served;
+}
+
+static RepairResult sums_now(const Repairs *repairs) {
+    const Calendar *shift = &repairs->spec->shift;
+    const double seconds = clock_seconds(now(repairs) - repairs->counted_until);
+    RepairResult sums = repairs->sums;
+    sums.crew_wait_s += seconds * (double)length_of(&repairs->for_crew);
+    sums.crew_busy +=
+        repairs->busy_crews * (calendar_open_s(shift, now(repairs)) - calendar_open_s(shift, repairs->counted_until));
+    for (WorkClass class = 0; class < WORK_CLASSES; class ++)
+        sums.stock_wait_s += seconds * (double)length_of(&repairs->for_part[class]);
+    return sums;
+}
+
+/* Before any queue changes. */
+static void count(Repairs *repairs) {
+    repairs->sums = sums_now(repairs);
+    repairs->counted_until = now(repairs);
+}
+
+static void schedule(Repairs *repairs, TimeNs time, uint32_t id, EventHandler *handler) {
+    queue_schedule(repairs->context->queue, (Event){time, PRIORITY_REPAIR, id, handler, repairs});
+}
+
+static void on_relapse(void *owner, uint32_t index) {
+    Repairs *repairs = owner;
+    const Action *action = &repairs->tickets.items[index].action;
+    if (cluster_is_down(repairs->context->cluster, action->part))
+        return;
+    repairs->sums.relapses++;
+    faults_submit(repairs->context->faults, *action);
+}
+
+static void start_over(Repairs *repairs, uint32_t index);
+
+static void on_retested(void *owner, uint32_t index) {
+    Repairs *repairs = owner;
+    Ticket *ticket = &repairs->tickets.items[index];
+    const JobContext *context = repairs->context;
+    const bool relapses = random_uniform(&ticket->stream) < ticket->action.relapse;
+    if (ticket->drained)
+        faults_clear(context->faults, ticket->drain);
+    ticket->drained = false;
+    if (relapses && random_uniform(&ticket->stream) < repairs->spec->retest_catches) {
+        JOURNAL(context->journal, now(repairs), "retest", cluster_part_name(context->cluster, ticket->action.part).text,
+                "it fails, and is repaired again");
+        repairs->sums.failed_retests++;
+        start_over(repairs, index);
+        return;
+    }
+    faults_clear(context->faults, ticket->fault);
+    repairs->sums.finished++;
+    repairs->sums.mean_s += clock_seconds(now(repairs) - ticket->opened);
+    if (relapses)
+        schedule(repairs,
+                 clock_after(now(repairs) + 1, -log1p(-random_uniform(&ticket->stream)) * ticket->action.relapse_s),
+                 index, on_relapse);
+}
+
+static void assign_crews(Repairs *repairs);
+
+static void on_worked(void *owner, uint32_t index) {
+    Repairs *repairs = owner;
+    count(repairs);
+    repairs->busy_crews--;
+    schedule(repairs, clock_after(now(repairs), repairs->tickets.items[index].retest_s), index, on_retested);
+    assign_crews(repairs);
+}
+
+static void work(Repairs *repairs, uint32_t index) {
+    schedule(repairs, calendar_after_work(&repairs->spec->shift, now(repairs), repairs->tickets.items[index].work_s),
+             index, on_worked);
+}
+
+static void on_drained(void *owner, uint32_t index, FaultId drain) {
+    Repairs *repairs = owner;
+    repairs->tickets.items[index].drain = drain;
+    repairs->tickets.items[index].drained = true;
+    work(repairs, index);
+}
+
+/* The part of a kind that holds `part`, if there is one. */
+static bool find_holder(const Cluster *cluster, Part part, PartKind kind, Part *holder) {
+    const Pool *pool = cluster_pool(cluster, part.pool);
+    while (part.kind != kind && part.kind < PART_UTILITY && pool->parts[part.kind].parent != PART_SITE)
+        part = (Part){part.pool, pool->parts[part.kind].parent, part.index / pool->parts[part.kind].per_parent};
+    *holder = part;
+    return part.kind == kind;
+}
+
+static bool find_drain(const Repairs *repairs, const Ticket *ticket, Part *part) {
+    const Action *action = &ticket->action;
+    const Cluster *cluster = repairs->context->cluster;
+    DrainScope scope = repairs->spec->work[ticket->class].drain;
+    if (scope == DRAIN_USUAL)
+        scope = action->cause < CAUSE_GPU           ? DRAIN_NONE
+                : ticket->class == WORK_SWITCH_TRAY ? DRAIN_RACK
+                : ticket->class == WORK_SWITCH      ? DRAIN_SWITCH
+                                                    : DRAIN_NONE;
+    const Equipment *item = action->part.kind == PART_SHELF ? &cluster->equipment.items[action->part.index] : NULL;
+    const Part broken = item ? cluster_numbered_part(cluster, PART_RACK, item->parent_number)
+                        : action->holder.kind >= PART_LEAF ? action->holder
+                                                           : action->part;
+    const bool found =
+        scope == DRAIN_SWITCH
+            ? find_holder(cluster, broken, PART_LEAF, part) || find_holder(cluster, broken, PART_SPINE, part) ||
+                  find_holder(cluster, broken, PART_CORE, part)
+            : scope != DRAIN_NONE && find_holder(cluster, broken, scope == DRAIN_TRAY ? PART_TRAY : PART_RACK, part);
+    return found && !cluster_is_down(cluster, *part);
+}
+
+static void on_shift(void *owner, uint32_t id) {
+    Repairs *repairs = owner;
+    (void)id;
+    repairs->shift_awaited = false;
+    assign_crews(repairs);
+}
+
+static void assign_crews(Repairs *repairs) {
+    const RepairSpec *spec = repairs->spec;
+    const TimeNs opens = calendar_next_open(&spec->shift, now(repairs));
+    Line *line = &repairs->for_crew;
+    count(repairs);
+    if (opens > now(repairs) && length_of(line) && !repairs->shift_awaited) {
+        repairs->shift_awaited = true;
+        schedule(repairs, opens, 0, on_shift);
+    }
+    while (opens == now(repairs) && length_of(line) && (!spec->crews || repairs->busy_crews < spec->crews)) {
+        const uint32_t index = line->tickets.items[line->served++];
+        const Ticket *ticket = &repairs->tickets.items[index];
+        Part part;
+        repairs->busy_crews++;
+        repairs->sums.most_crews = fmax(repairs->sums.most_crews, repairs->busy_crews);
+        if (faults_is_active(repairs->context->faults, ticket->fault) && find_drain(repairs, ticket, &part))
+            LIST_PUSH(repairs->drains->pending, (DrainOrder){part, on_drained, repairs, index});
+        else
+            work(repairs, index);
+    }
+}
+
+static void hand_out_parts(Repairs *repairs, WorkClass class) {
+    Line *line = &repairs->for_part[class];
+    count(repairs);
+    while (length_of(line) && repairs->stock[class]) {
+        repairs->stock[class] -= repairs->stock[class] != NO_INDEX;
+        repairs->sums.parts[class]++;
+        LIST_PUSH(repairs->for_crew.tickets, line->tickets.items[line->served]);
+        line->served++;
+    }
+    assign_crews(repairs);
+}
+
+static void on_delivery(void *owner, uint32_t class) {
+    Repairs *repairs = owner;
+    repairs->stock[class]++;
+    hand_out_parts(repairs, class);
+}
+
+static void on_diagnosed(void *owner, uint32_t index) {
+    Repairs *repairs = owner;
+    Ticket *ticket = &repairs->tickets.items[index];
+    const WorkSpec *spec = &repairs->spec->work[ticket->class];
+    if (!faults_is_active(repairs->context->faults, ticket->fault)) {
+        repairs->sums.begun--;
+        return;
+    }
+    count(repairs);
+    if (spec->stock != NO_INDEX) {
+        RandomStream stream = {random_mix(ticket->stream.state, 0)};
+        schedule(repairs, clock_after(now(repairs), random_draw(&stream, &spec->lead_time)), ticket->class,
+                 on_delivery);
+    }
+    LIST_PUSH(repairs->for_part[ticket->class].tickets, index);
+    hand_out_parts(repairs, ticket->class);
+}
+
+static void start_over(Repairs *repairs, uint32_t index) {
+    const RepairSpec *spec = repairs->spec;
+    Ticket *ticket = &repairs->tickets.items[index];
+    const double repair_s = random_draw(&ticket->stream, &spec->repair),
+                 whole_s = fmax(repair_s, random_draw(&ticket->stream, &repairs->context->detect));
+    RandomStream stream = {random_mix(ticket->stream.state, 1)};
+    ticket->work_s = fmin(whole_s, random_draw(&stream, &spec->work[ticket->class].time));
+    ticket->retest_s = fmin(whole_s - ticket->work_s, spec->retest_s);
+    const TimeNs ready =
+        clock_after(now(repairs), whole_s) - clock_after(0, ticket->work_s) - clock_after(0, ticket->retest_s);
+    schedule(repairs, ready > now(repairs) ? ready : now(repairs) + (whole_s < 1e-9), index, on_diagnosed);
+}
+
+static WorkClass class_of(const Cluster *cluster, const Action *action) {
+    const PartKind kind = action->part.kind;
+    if (kind >= PART_UTILITY)
+        return WORK_FACILITY;
+    if (action->holder.kind >= PART_LEAF || kind == PART_PLANE || kind == PART_LEAF || kind == PART_SPINE ||
+        kind == PART_CORE)
+        return WORK_SWITCH;
+    return kind >= PART_PORT                                           ? WORK_CABLE
+           : find_holder(cluster, action->part, PART_TRAY, &(Part){0}) ? WORK_TRAY
+                                                                       : WORK_SWITCH_TRAY;
+}
+
+void repairs_open(Repairs *repairs, FaultId fault, const Action *action) {
+    const JobContext *context = repairs->context;
+    LIST_PUSH(repairs->tickets, (Ticket){fault, .action = *action, class_of(context->cluster, action),
+                                         random_stream(random_mix(context->seed, (uint64_t)now(repairs)), "repair",
+                                                       cluster_part_name(context->cluster, action->part).text),
+                                         now(repairs)});
+    repairs->sums.begun++;
+    start_over(repairs, (uint32_t)repairs->tickets.count - 1);
+}
+
+RepairResult repairs_result(const Repairs *repairs) {
+    const RepairSpec *spec = repairs->spec;
+    RepairResult result = sums_now(repairs);
+    result.open = result.begun - result.finished;
+    result.mean_s /= fmax(1, result.finished);
+    result.crew_wait_s /= fmax(1, result.begun);
+    result.stock_wait_s /= fmax(1, result.begun);
+    result.crew_busy = spec->crews && result.crew_busy > 0
+                           ? result.crew_busy / (spec->crews * calendar_open_s(&spec->shift, now(repairs)))
+                           : 0;
+    return result;
+}

@@ -1,0 +1,110 @@
+#include "models/operations/scheduler.h"
+
+#include "sim/integers.h"
+
+static int compare_jobs(const void *first, const void *second) {
+    const Job *a = *(Job *const *)first, *b = *(Job *const *)second;
+    if (a->spec.priority != b->spec.priority)
+        return a->spec.priority > b->spec.priority ? -1 : 1;
+    if (a->spec.arrival_s != b->spec.arrival_s)
+        return a->spec.arrival_s < b->spec.arrival_s ? -1 : 1;
+    return a->placement.job < b->placement.job ? -1 : 1;
+}
+
+void scheduler_rank(Operations *operations) {
+    LIST_EACH (job, operations->jobs)
+        LIST_PUSH(operations->ranked, *job);
+    if (operations->ranked.count)
+        qsort(operations->ranked.items, operations->ranked.count, sizeof(Job *), compare_jobs);
+}
+
+void scheduler_wake(const Operations *operations) {
+    LIST_EACH (job, operations->jobs)
+        (*job)->may_fit = true;
+}
+
+static bool holds_gpus(const Job *job) {
+    return job->placement.ranks.count > 0;
+}
+
+/* Adds the usable GPUs of `other` to `freed`, or with a `sign` of -1 takes them off. True if `job` then fits. */
+static bool fits_with(const Job *job, const Job *other, int sign, int32_t *freed) {
+    for (size_t domain = 0; domain < job->spec.pool->domains.count; domain++)
+        freed[domain] += sign * (int32_t)(other->placement.held[domain] - other->placement.held_unusable[domain]);
+    return placement_capacity_with(&job->placement, freed) >= job->placement.request.least_gpus;
+}
+
+static void preempt(const Operations *operations, Job *victim, const Job *job) {
+    if (!victim->preempted)
+        JOURNAL(operations->setup.journal, queue_now(operations->setup.queue), "preempted", victim->spec.name,
+                label_format("for %s", job->spec.name).text);
+    victim->preemptions += !victim->preempted;
+    victim->preempted = true;
+}
+
+/* True if there are jobs whose GPUs would make room. */
+static bool claim_room(const Operations *operations, const Job *job) {
+    JobList victims = {0};
+    int32_t *freed = NULL;
+    bool fits = false;
+    for (size_t rank = operations->ranked.count;
+         !fits && operations->ranked.items[--rank]->spec.priority < job->spec.priority;) {
+        Job *other = operations->ranked.items[rank];
+        if (other->spec.pool != job->spec.pool || !holds_gpus(other))
+            continue;
+        freed = freed ? freed : NEW(int32_t, job->spec.pool->domains.count);
+        LIST_PUSH(victims, other);
+        fits = fits_with(job, other, 1, freed);
+    }
+    fits = fits && placement_capacity(&job->placement) < job->placement.request.least_gpus;
+    for (size_t i = victims.count; fits && i-- > 0;)
+        if (!fits_with(job, victims.items[i], -1, freed)) {
+            fits_with(job, victims.items[i], 1, freed);
+            preempt(operations, victims.items[i], job);
+        }
+    free(victims.items);
+    free(freed);
+    return fits;
+}
+
+static bool take_back(const Operations *operations) {
+    bool freed = false;
+    LIST_EACH (entry, operations->jobs) {
+        Job *job = *entry;
+        if (job->preempted)
+            job_stop(job);
+        if (holds_gpus(job) && (job->state == JOB_DONE || (job->preempted && job->state == JOB_WAITING))) {
+            job_release(job);
+            job->preempted = false;
+            freed = true;
+        }
+    }
+    return freed;
+}
+
+/* True if any job took GPUs. */
+static bool place_in_pool(const Operations *operations, const Pool *pool) {
+    bool changed = false, closed = false;
+    LIST_EACH (entry, operations->ranked) {
+        Job *job = *entry;
+        if (job->spec.pool != pool || (closed && !holds_gpus(job)))
+            continue;
+        const bool looks = job->may_fit;
+        changed = job_place(job) || changed;
+        if (job->state == JOB_WAITING && looks && !job->held)
+            job->claims = claim_room(operations, job);
+        closed = closed || (job->state == JOB_WAITING && (job->claims || operations->queue_policy == QUEUE_STRICT));
+    }
+    return changed;
+}
+
+void scheduler_place(const Operations *operations) {
+    for (bool changed = true, first = true; changed; first = false) {
+        if (take_back(operations) || !first)
+            scheduler_wake(operations);
+        changed = false;
+        LIST_EACH (pool, operations->setup.cluster->pools)
+            changed = place_in_pool(operations, pool) || changed;
+        changed = take_back(operations) || changed;
+    }
+}

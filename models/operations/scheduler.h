@@ -1,0 +1,15 @@
+/* Who gets GPUs: jobs are placed by priority, then by arrival, then in the scenario's order.
+ *
+ * A job that does not fit pre-empts the fewest jobs of lower priority that make room, the lowest and latest first. They
+ * checkpoint, give up their GPUs and queue again. With backfill, other jobs may pass one that waits.
+ *
+ * Checked: in tests/models/operations/scheduler_test.c. */
+#pragma once
+
+#include "models/operations/operations.h"
+
+/* Once, after the jobs have been made. */
+void scheduler_rank(Operations *operations);
+/* After something has been freed or repaired. */
+void scheduler_wake(const Operations *operations);
+void scheduler_place(const Operations *operations);
