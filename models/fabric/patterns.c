@@ -6,7 +6,11 @@
 static Team team_create(const Router *router, const GpuId *gpus, uint32_t count) {
     const Links *links = router->links;
     Team team = {router, memory_copy(gpus, count, sizeof *gpus), NEW(GpuId, count), NEW(uint32_t, count + 1), 0, count};
-    gsl_sort_uint(&team.by_index->index, 1, count);
+    uint32_t rising = 1;
+    while (rising < count && gpus[rising - 1].index < gpus[rising].index)
+        rising++;
+    if (rising < count)
+        gsl_sort_uint(&team.by_index->index, 1, count);
     for (uint32_t i = 1; i <= count; i++)
         if (i == count || links_island_of(links, team.by_index[i]) != links_island_of(links, team.by_index[i - 1]))
             team.starts[++team.islands] = i;
@@ -146,7 +150,7 @@ static void emit(const Team *team, const Transfer *transfer, const GpuId *gpus) 
             double_tree(team, bytes);
         break;
     case PATTERN_SEND:
-        routing_send(team->router, gpus[0], gpus[1], bytes);
+        REQUIRE(!"a send has no team");
         break;
     case PATTERN_SHIFT:
         for (uint32_t i = 0; team->count > 1 && i < team->count; i++)
@@ -164,7 +168,20 @@ static void emit(const Team *team, const Transfer *transfer, const GpuId *gpus) 
     }
 }
 
+/* Most groups are sends, and building a team would be most of their cost. */
+static Spread send(const Router *router, GpuId from, GpuId to, double bytes) {
+    const Links *links = router->links;
+    const bool near = links_island_of(links, from) == links_island_of(links, to);
+    routing_send(router, from, to, bytes);
+    return (Spread){.ranks = 2,
+                    .islands = near ? 1 : 2,
+                    .widest = near ? 2 : 1,
+                    .rack_hops = near && pool_rack_of(links->pool, from) != pool_rack_of(links->pool, to)};
+}
+
 Spread patterns_emit(const Router *router, const Transfer *transfer, const GpuId *gpus, uint32_t count) {
+    if (transfer->pattern == PATTERN_SEND)
+        return send(router, gpus[0], gpus[1], transfer->bytes);
     Team team = team_create(router, gpus, count);
     Spread spread = {.ranks = count};
     for (uint32_t island = 0; island < team.islands; island++) {

@@ -91,6 +91,7 @@ GroupId traffic_add_group(Traffic *traffic, GroupSpec spec, const GpuId *gpus) {
 void traffic_move_group(Traffic *traffic, GroupId id, const GpuId *gpus) {
     Group *group = &traffic->groups.items[id.index];
     memcpy(group->gpus, gpus, sizeof *gpus * group->spec.teams * group->spec.team_size);
+    group->laid = false;
     if (group->arcs)
         arcs_lay(traffic, id.index, gpus);
     else
@@ -220,24 +221,29 @@ static void take_loads(Traffic *traffic, uint32_t index) {
     worklist_clear(&traffic->loaded_links);
 }
 
+/* Adaptive routes do not depend on the cables' health; only the flows' own limits do. */
 static void route(Traffic *traffic, uint32_t index) {
     Group *group = &traffic->groups.items[index];
     FlowSet *set = &traffic->flows;
-
+    const bool lays = !group->laid || traffic->links->wiring->spec.routing != ROUTING_ADAPTIVE;
+    const double before_s = group->limited_s;
     flows_clear(set);
     group->drain.spread = traffic_emit(traffic, group, false);
     group->limited_s = group->crossing_s;
     LIST_EACH (flow, set->flows) {
         const double limited_s = flow->bytes / flow->limit_Bps;
         group->limited_s = limited_s > group->limited_s ? limited_s : group->limited_s;
-        for (uint32_t hop = 0; hop < flow->hops; hop++) {
+        for (uint32_t hop = 0; lays && hop < flow->hops; hop++) {
             worklist_add(&traffic->loaded_links, flows_path(set, flow)[hop]);
             traffic->loads[flows_path(set, flow)[hop]] += flow->bytes * larger(1, flow->copies);
         }
     }
-    take_loads(traffic, index);
+    if (lays)
+        take_loads(traffic, index);
+    if (lays || traffic->solver || group->limited_s != before_s)
+        traffic_mark_stale(traffic, index);
     group->unrouted = false;
-    traffic_mark_stale(traffic, index);
+    group->laid = true;
 }
 
 static void drop_withdrawn(Traffic *traffic, uint32_t link) {

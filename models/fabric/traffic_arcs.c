@@ -64,8 +64,13 @@ void arcs_lay(Traffic *traffic, uint32_t ring, const GpuId *gpus) {
     group->arc_count = arcs;
     uint32_t *starts = NEW(uint32_t, arcs + 2), *homes = NEW(uint32_t, size);
     GpuId *sorted = NEW(GpuId, 2 * (size_t)size), *members = sorted + size;
-    for (uint32_t i = 0; i < size; i++) {
-        homes[i] = pool_domain_of(pool, gpus[i]) / each;
+    GpuRange domain = {0};
+    for (uint32_t i = 0, home = 0; i < size; i++) {
+        if (gpus[i].index - domain.first >= domain.count) { /* neighbours mostly share one */
+            domain = pool->domains.items[pool_domain_of(pool, gpus[i])];
+            home = pool_domain_of(pool, gpus[i]) / each;
+        }
+        homes[i] = home;
         starts[homes[i] + 2]++;
     }
     for (uint32_t arc = 0; arc < arcs; arc++)

@@ -22,6 +22,7 @@ typedef struct {
     uint32_t *arcs, arc_count; /* of a large ring: the groups that carry it, or NO_INDEX for none */
     uint32_t ring;             /* of such an arc; otherwise NO_INDEX */
     bool unrouted, stale, unreported;
+    bool laid; /* its uses are those of its present members */
 } Group;
 
 /* The uplinks of a leaf or pod carry hundreds of groups, and a spine's loss touches them all. While the capacity stays

@@ -173,10 +173,10 @@ static bool check_cooled_part(const Cluster *cluster, Document *document, const 
                                !takes_gpus ? "a CDU, as in cdu0 or cdu*"
                                : takes_cdu ? "a tray, a rack or a CDU"
                                            : "a GPU, a tray or a rack");
-    return part.kind == PART_CDU || cluster->pools.items[part.pool].platform->liquid_share > 0 ||
-           document_reject(document, entry->target, "%s is air-cooled, and %s\nname a liquid-cooled part",
-                           cluster_part_name(cluster, part).text,
-                           entry->kind == FAULT_LEAK ? "cannot leak" : "has no cold plates");
+    return entry->kind != FAULT_LEAK || part.kind == PART_CDU ||
+           cluster->pools.items[part.pool].platform->liquid_share > 0 ||
+           document_reject(document, entry->target, "%s is air-cooled, and cannot leak\nname a liquid-cooled part",
+                           cluster_part_name(cluster, part).text);
 }
 
 static bool check_part(const Script *script, Document *document, const Entry *entry, Part part) {

@@ -152,6 +152,7 @@ void job_stop(Job *job) {
     if (job->stopping || !job_is_alive(job) || job->state == JOB_STALLED)
         return;
     job_accrue(job);
+    NOTE(job, "stopped", "on purpose, to give up some of its parts");
     job->planned_stops++;
     job->blamed = CAUSE_PLANNED;
     job->stopping = job->state != JOB_RESTARTING && job->spec.checkpoint_section;

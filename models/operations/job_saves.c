@@ -53,6 +53,7 @@ void saves_begin(Job *job) {
     if (!job->stopping && job->pace.gpus < job->spec.request.most_gpus &&
         placement_capacity(&job->placement) > job->pace.gpus) {
         job->stopping = true;
+        NOTE(job, "stopped", "on purpose, to grow");
         job->planned_stops++;
         job->blamed = CAUSE_PLANNED;
     }

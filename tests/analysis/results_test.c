@@ -11,8 +11,9 @@ TEST(the_same_seed_gives_the_same_bytes_and_so_does_the_resolved_scenario) {
         shell_run(&shell, "rackcast run " SITE " --out a && sleep 1 && rackcast run " SITE " --out b && diff -r a b")
             .status,
         0);
-    EXPECT(text_equal(shell_run(&shell, "ls -A a").out, "events.csv\ngpus.csv\nlinks.csv\nreport.html\nscenario."
-                                                        "json\nseries.h5\nsummary.json\nswing.csv\ntrace.json\n"));
+    EXPECT(text_equal(shell_run(&shell, "ls -A a").out,
+                      "events.csv\ngpus.csv\nlinks.csv\nreport.html\nruns.csv\nscenario."
+                      "json\nseries.h5\nsummary.json\nswing.csv\ntrace.json\n"));
     EXPECT_EQUAL(shell_run(&shell, "rackcast run a/scenario.json --out c && diff -r a c").status, 0);
     EXPECT_EQUAL(shell_run(&shell, "rackcast run " SITE " --json | cmp - a/summary.json").status, 0);
     EXPECT_EQUAL(shell_run(&shell, "rackcast run " SITE " --seed 2 --out c && cmp a/events.csv c/events.csv").status,

@@ -30,6 +30,8 @@ static inline void expect_contains_at(const char *text, const char *part, const 
 }
 
 #define EXPECT(condition) expect_at(condition, __FILE__, __LINE__, #condition)
+/* With a printf message for when it fails. */
+#define EXPECT_THAT(condition, ...) expect_at(condition, __FILE__, __LINE__, label_format(__VA_ARGS__).text)
 /* The tolerance is relative, or absolute where 0 is expected. */
 #define EXPECT_NEAR(actual, expected, tolerance) expect_near_at(actual, expected, tolerance, __FILE__, __LINE__)
 #define EXPECT_EQUAL(actual, expected) EXPECT_NEAR((double)(actual), (double)(expected), 0)

@@ -1,3 +1,5 @@
+#include "models/cluster/conditions.h"
+#include "sim/integers.h"
 #include "tests/support/expect.h"
 #include "tests/support/network.h"
 
@@ -96,4 +98,56 @@ TEST(two_jobs_that_fill_a_shared_uplink_each_get_half_of_it) {
         EXPECT_NEAR(GB / traffic_drain(traffic, one).network_s, 50 * GB, 1e-9);
         trial_destroy(&trial);
     }
+}
+
+/* The fresh traffic keeps its ring whole, by calling it one arc of every domain. */
+static void add_ring_and_sends(Traffic *traffic, const GpuId *ring, uint32_t size, bool whole, GroupId *ids,
+                               uint32_t count) {
+    const TenantId tenant = traffic_add_tenant(traffic);
+    ids[0] = traffic_add_group(traffic,
+                               (GroupSpec){tenant, .transfer = {PATTERN_RING, GB, .arc = {0, whole ? 1000 : 0}},
+                                           .teams = 1, .team_size = size},
+                               ring);
+    for (uint32_t i = 1; i < count; i++)
+        ids[i] = traffic_add_group(traffic,
+                                   (GroupSpec){tenant, 1, .transfer = {PATTERN_SEND, GB}, .teams = 1, .team_size = 2},
+                                   (GpuId[]){{4 * (i % 18) + 72 * (i / 18)}, {4 * (i % 18) + 72 * (i / 18 + 10)}});
+    traffic_settle(traffic);
+}
+
+TEST(arcs_and_lagging_trunks_give_what_a_fresh_whole_build_gives) {
+    enum { SIZE = 900, GROUPS = 34, GPUS = 24 * 72 };
+    Trial trial = trial_create(
+        RACKS, (WorldOptions){0},
+        "cluster.racks=24; fabric={'kind': 'roce', 'planes': 2, 'leaf_downlinks': 36, 'oversubscription': 1.125}");
+    Fabric *fabric = trial.world->fabrics[0];
+    Pool *pool = trial.world->cluster->pools.items;
+    RandomStream stream = random_stream(1, "test", "trunks");
+    GpuId ring[SIZE];
+    GroupId kept[GROUPS], made[GROUPS];
+    ConditionId faults[6] = {{0}};
+    network_shuffle(&stream, ring, SIZE, GPUS);
+    add_ring_and_sends(fabric->traffic, ring, SIZE, false, kept, GROUPS);
+    for (uint32_t turn = 0; turn < 300; turn++) {
+        const PartKind kind =
+            (const PartKind[]){PART_SPINE, PART_UPLINK, PART_UPLINK, PART_PORT, PART_LEAF}[trial_pick(&stream, 5)];
+        if (faults[turn % 6].index)
+            conditions_remove(pool, faults[turn % 6]);
+        faults[turn % 6] = conditions_add(pool, kind, trial_pick(&stream, smaller(pool->parts[kind].count, 64)),
+                                          0.5 * trial_pick(&stream, 2));
+        fabric_settle(fabric);
+        conditions_forget_changes(pool->conditions);
+        if (turn % 10 == 0)
+            network_shuffle(&stream, ring, SIZE, GPUS);
+        if (turn % 10 == 0)
+            traffic_move_group(fabric->traffic, kept[0], ring);
+        traffic_settle(fabric->traffic);
+        Traffic *fresh = traffic_create(fabric->links, NULL);
+        add_ring_and_sends(fresh, ring, SIZE, true, made, GROUPS);
+        for (uint32_t i = 0; i < GROUPS; i++)
+            EXPECT_NEAR(1 / traffic_drain(fabric->traffic, kept[i]).network_s,
+                        1 / traffic_drain(fresh, made[i]).network_s, 1e-9);
+        traffic_destroy(fresh);
+    }
+    trial_destroy(&trial);
 }

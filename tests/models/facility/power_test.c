@@ -211,3 +211,19 @@ TEST(impossible_power_and_unknown_equipment_are_refused) {
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         EXPECT_CONTAINS(trial_rejection(BURN_IN, cases[i][0]).text, cases[i][1]);
 }
+
+TEST(caps_keep_a_site_within_its_limit_while_the_plant_draws_more_than_at_rest) {
+    static const char *const cases[] = {
+        "cooling.weather=[45, 44, 42, 40, 38]",
+        "cooling.weather=38 C; faults.events=[{'at': '10 min', 'kind': 'down', 'target': 'utility', 'for': '10 s'}]",
+        "cooling.weather=38 C; power.generator_rating=300 kW; faults.events=[{'at': '10 min', 'kind': 'down', "
+        "'target': 'utility', 'for': '1 h'}]",
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SiteRun run = site_run(BURN_IN, false, "duration=5 h; power.capacity=1.2 MW; %s", cases[i]);
+        EXPECT(isnan(site_found_s(&run, "tripped")));
+        EXPECT_NEAR(json_number(run.summary, "power.peak_w"), 1.2e6, 0.01);
+        EXPECT(site_series(&run, "power", 0, 17900) > 0.98 * 1.2e6);
+        site_destroy(&run);
+    }
+}

@@ -89,3 +89,13 @@ TEST(a_synthetic_job_follows_its_steps_and_misses_only_the_gpus_that_are_down) {
     EXPECT_EQUAL(json_number(run.summary, "jobs.j.interruptions"), 0);
     site_destroy(&run);
 }
+
+TEST(a_limit_on_ramping_up_costs_work_and_the_mean_stays_within_the_waveform) {
+    SiteRun run = site_run(
+        BURN_IN, false,
+        "jobs.j.load=0.2; jobs.j.spikes={'every': '10 s', 'for': '5 s', 'load': 1}; power.smoothing.ramp_up=50 W/s");
+    EXPECT(json_number(run.summary, "jobs.j.goodput") < 0.9 && json_number(run.summary, "jobs.j.lost_s.power") > 360);
+    EXPECT(json_number(run.summary, "power.mean_w") < json_number(run.summary, "power.swing.peak_w"));
+    EXPECT(json_number(run.summary, "power.mean_w") > json_number(run.summary, "power.swing.trough_w"));
+    site_destroy(&run);
+}

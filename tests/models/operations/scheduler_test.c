@@ -1,0 +1,67 @@
+#include "tests/support/expect.h"
+#include "tests/support/trial.h"
+
+#include <math.h>
+
+#define JOB(keys)                                                                                                 \
+    "{'model': 'llama3-8b', 'batch_per_replica': 1, 'sequence': 8192, 'tp': 4, 'checkpoint': {'interval': '1000 " \
+    "s', 'stall': '0 s'}, " keys "}"
+#define RACKS \
+    "{'duration': '10000 s', 'cluster': {'platform': 'gb200-nvl72', 'racks': 1}, 'operations': {'restart': '100 s'}}"
+
+TEST(a_rack_with_15_healthy_trays_gives_nothing_to_a_segment_of_64) {
+    for (int down = 2; down <= 3; down++) {
+        Trial trial = trial_create(RACKS, (WorldOptions){0},
+                                   "cluster.racks=2; jobs.j=" JOB(
+                                       "'gpus': 'all', 'segment': 64") ";"
+                                                                       "faults.events=[{'at': '0 s', 'kind': 'down', "
+                                                                       "'target': 'rack1/tray[1-%d]', 'for': '1 d'}]",
+                                   down);
+        EXPECT(json_number(trial_run(&trial), "jobs.j.gpus") == (down == 2 ? 128 : 64));
+        EXPECT_NEAR(json_number(trial.summary, "cluster.stranded_gpus"), down == 2 ? 0 : 60, 1e-9);
+        trial_destroy(&trial);
+    }
+}
+
+TEST(a_small_job_passes_one_that_waits_unless_the_queue_is_strict) {
+    for (int strict = 0; strict < 2; strict++) {
+        Trial trial = trial_create(
+            RACKS, (WorldOptions){0},
+            "operations.queue=%s; jobs.a=" JOB(
+                "'gpus': 48, 'length': '3000 s'") ";"
+                                                  "jobs.b=" JOB(
+                                                      "'gpus': 64, 'arrival': '100 s', "
+                                                      "'length': '2000 s'") "; jobs.c=" JOB("'gpus': 16, 'arrival': "
+                                                                                            "'200 s', 'length': '500 "
+                                                                                            "s'"),
+            strict ? "strict" : "backfill");
+        const cJSON *jobs = json_get(trial_run(&trial), "jobs");
+        EXPECT_NEAR(json_number(jobs, "b.started_s"), 3000, 1e-6);
+        EXPECT_NEAR(json_number(jobs, "b.goodput"), 2000 / 4900.0, 1e-6);
+        EXPECT_NEAR(json_number(jobs, "c.finished_s"), strict ? 5500 : 700, 1e-6);
+        trial_destroy(&trial);
+    }
+}
+
+TEST(a_higher_priority_pre_empts_only_whom_it_must_and_no_work_is_lost) {
+    Trial trial = trial_create(
+        RACKS, (WorldOptions){0},
+        "jobs.big=" JOB("'gpus': 56, 'length': '4000 s'") "; jobs.small=" JOB(
+            "'gpus': 8") ";"
+                         "jobs.urgent=" JOB("'gpus': 48, 'arrival': '1500 s', 'length': '2000 s', 'priority': 1"));
+    const cJSON *jobs = json_get(trial_run(&trial), "jobs");
+    EXPECT_NEAR(json_number(jobs, "urgent.finished_s"), 3500, 1e-6);
+    EXPECT_NEAR(json_number(jobs, "big.finished_s"), 4000 + 2000 + 100, 1e-6);
+    EXPECT(json_number(jobs, "big.preemptions") == 1 && json_number(jobs, "small.preemptions") == 0);
+    EXPECT(json_number(jobs, "big.lost_s.rework") == 0);
+    trial_destroy(&trial);
+}
+
+TEST(a_job_ends_at_its_token_target_and_spare_racks_stay_free) {
+    Trial trial = trial_create(RACKS, (WorldOptions){0},
+                               "cluster.racks=3; jobs.j=" JOB("'gpus': 'all', 'spare_racks': 1, 'tokens': '1B'"));
+    const cJSON *job = json_find(trial_run(&trial), "jobs.j");
+    EXPECT(json_number(job, "gpus") == 144);
+    EXPECT_NEAR(json_number(job, "finished_s"), 1e9 / (36 * 8192) * json_number(job, "nominal_step_time_s"), 1e-6);
+    trial_destroy(&trial);
+}
