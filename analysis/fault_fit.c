@@ -146,6 +146,7 @@ cJSON *fault_fit_override(const FaultFit *fit) {
     add_hours(random, "host_mtbf", fit->mtbf_s);
     cJSON_AddNumberToObject(random, "lemons", round(100 * fit->lemons) / 100);
     cJSON_AddNumberToObject(random, "relapse", round(1000 * fit->relapse) / 1000);
+    cJSON_AddNumberToObject(operations, "retest_catches", 0); /* the log has only the relapses that got past it */
     if (isnan(fit->shape)) {
         add_hours(operations, "repair", fit->mean_s);
         return root;

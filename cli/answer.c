@@ -143,8 +143,10 @@ static void print_job(const cJSON *job, const cJSON *summary, bool alone) {
     putchar('\n');
     print_heading(job->string);
     printf(": %s on %s%s\n", json_text(job, "model"), counted(job, "full_gpus", "GPU").text,
-           json_number(job, "gpus") < json_number(job, "full_gpus")
+           json_number(job, "gpus") < json_number(job, "full_gpus") && json_number(summary, "runs") == 1
                ? label_format(", shrunk to %s at the end", label_count(json_number(job, "gpus")).text).text
+           : json_number(job, "mean_gpus") < json_number(job, "full_gpus") - 0.5
+               ? label_format(", shrunk to %s on average", label_count(json_number(job, "mean_gpus")).text).text
                : "");
     if (alone)
         terminal_paragraph("  Layout", INDENT,

@@ -29,8 +29,9 @@ static void print_finish(const cJSON *job, const cJSON *summary) {
         text = label_format("by %s in half of the runs, and by %s in nine of ten", finish_at(job, "p50", median_s).text,
                             finish_at(job, "p90", late_s).text);
     else if (json_number(spread, "nulls") < runs)
-        text =
-            label_format("in only %.0f of %.0f runs; lengthen the duration", runs - json_number(spread, "nulls"), runs);
+        text = label_format(
+            "in only %.0f of %.0f runs%s; lengthen the duration", runs - json_number(spread, "nulls"), runs,
+            isnan(median_s) ? "" : label_format(", and by %s in half", finish_at(job, "p50", median_s).text).text);
     else if (target > 0 && rate > 0)
         text = label_format("not in the run: it has %s of its tokens, and at this pace needs %s",
                             percent(json_number(job, "tokens") / target).text,

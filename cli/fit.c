@@ -50,7 +50,7 @@ static void print_fit(const FaultFit *fit, double duration_s) {
 
 static bool is_fit(const cJSON *old) {
     return cJSON_GetArraySize(old) == 3 && json_find(old, "faults.random.host_mtbf") &&
-           json_find(old, "faults.random.lemons") && cJSON_GetArraySize(json_get(old, "operations")) == 1 &&
+           json_find(old, "faults.random.lemons") && cJSON_GetArraySize(json_get(old, "operations")) == 2 &&
            cJSON_IsNull(json_find(old, "faults.replay"));
 }
 

@@ -140,6 +140,14 @@ static void withdraw(Traffic *traffic, Use *use) {
     worklist_add(&traffic->dirty_links, use->link);
 }
 
+/* Once all are withdrawn. New ones then lie in order in memory, which is several times as fast to walk. */
+static void forget_uses(Traffic *traffic) {
+    LIST_EACH (link, traffic->dirty_links.pending)
+        traffic->first_use[*link] = 0;
+    traffic->uses.count = 1;
+    traffic->first_free_use = 0;
+}
+
 void traffic_remove_group(Traffic *traffic, GroupId id) {
     if (traffic->abandoned)
         return;
@@ -154,6 +162,8 @@ void traffic_remove_group(Traffic *traffic, GroupId id) {
     free(group->arcs);
     *group = (Group){0};
     LIST_PUSH(traffic->free_groups, id.index);
+    if (traffic->free_groups.count == traffic->groups.count)
+        forget_uses(traffic);
 }
 
 static void add_use(Traffic *traffic, uint32_t group_index, uint32_t link, double bytes) {

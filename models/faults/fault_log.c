@@ -1,5 +1,6 @@
 #include "models/faults/fault_log.h"
 
+#include "models/faults/log_columns.h"
 #include "sim/clock.h"
 #include "sim/dates.h"
 #include "sim/integers.h"
@@ -14,18 +15,6 @@
 
 enum { MOST_OUTAGES = 1000000 };
 
-typedef enum { ROLE_HOST, ROLE_START, ROLE_END, ROLE_TIME, ROLE_EVENT, ROLE_LABEL, ROLES } Role;
-
-/* What a heading starts with, once it is only lower-case letters. Earlier words win. */
-static const char *const role_words[ROLES][12] = {
-    [ROLE_HOST] = {"hostname", "nodename", "nodeid", "host", "node", "server", "machine", "tray"},
-    [ROLE_START] = {"start", "faultstart", "timestart", "begin", "failed", "downat", "downtimestart", "from"},
-    [ROLE_END] = {"end", "faultend", "timeend", "stop", "finish", "repaired", "resolved", "returned", "upat", "until"},
-    [ROLE_TIME] = {"eventtime", "time", "date"},
-    [ROLE_EVENT] = {"eventtype", "event", "state", "status", "action"},
-    [ROLE_LABEL] = {"class", "cause", "category", "component", "faulttype", "reason"},
-};
-
 typedef struct {
     const char *name;
     uint32_t index;
@@ -33,65 +22,47 @@ typedef struct {
 } Known;
 
 typedef struct {
+    Known *host;
+    Outage outage;
+    size_t line;
+    bool ends;
+    bool is_state; /* such as "down", which may repeat; not such as "fault_start", which has an end of its own */
+} Change;
+
+typedef struct {
     FaultLog *log;
-    const size_t *line;
+    size_t *line;
     DateOrder order;
     void *hosts; /* a tree of Known */
-    size_t columns[ROLES];
-    bool has_dates, has_numbers;
+    LogColumn columns[ROLES];
+    LIST(Change) changes;
+    bool has_dates, has_numbers, has_ends;
 } Reader;
 
-static size_t find_column(const Sheet *sheet, Role role) {
-    for (const char *const *word = role_words[role]; *word; word++)
-        for (size_t column = 0; column < sheet->header.count; column++) {
-            const Label heading = text_letters(sheet->header.items[column]);
-            if (text_starts_with(heading.text, *word) && (role != ROLE_EVENT || !strstr(heading.text, "time")))
-                return column;
-        }
-    return SIZE_MAX;
+static const char *cell_of(const Reader *reader, const Sheet *sheet, Role role) {
+    return sheet_cell(sheet, reader->columns[role].main);
 }
 
-static bool is_header(const char *line) {
-    const Label letters = text_letters(line);
-    const char *second = strpbrk(line, ",;\t|");
-    bool found[ROLES] = {false};
-    for (Role role = 0; role < ROLES; role++)
-        for (const char *const *word = role_words[role]; *word; word++)
-            found[role] = found[role] || strstr(letters.text, *word);
-    return found[ROLE_HOST] && (found[ROLE_START] || found[ROLE_TIME]) && second && text_letters(second).text[0] &&
-           !strpbrk(line, "0123456789");
+static double unit_of(const Reader *reader, const char *heading) {
+    return reader->log->unit_s > 0 ? reader->log->unit_s : log_columns_unit_s(heading);
 }
 
-static double unit_in(const char *heading) {
-    static const struct {
-        const char *words;
-        double unit_s;
-    } units[] = {{" d day days ", 86400},
-                 {" h hr hour hours ", 3600},
-                 {" min minute minutes ", 60},
-                 {" s sec second seconds unix epoch ", 1},
-                 {" ms ", 1e-3}};
-    size_t end = strlen(heading);
-    end -= end && strchr(")]", heading[end - 1]);
-    size_t start = end;
-    while (start && !strchr(" _-([", heading[start - 1]))
-        start--;
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (strcasestr(units[i].words, label_format(" %.*s ", (int)(end - start), heading + start).text))
-            return units[i].unit_s;
-    return 0;
+static bool lacks_unit(const char *heading, Error *error) {
+    return error_set(error,
+                     "\"%.60s\" has plain numbers, and no unit\nadd \"time_unit\": \"1 d\" or the like, or end the "
+                     "heading in _day, _h or _s",
+                     heading);
 }
 
 static bool read_time(Reader *reader, const Sheet *sheet, Role role, double *time_s, Error *error) {
-    const char *typed = sheet_cell(sheet, reader->columns[role]), *heading = sheet->header.items[reader->columns[role]];
-    const double number = sheet_number(sheet, typed),
-                 unit_s = reader->log->unit_s > 0 ? reader->log->unit_s : unit_in(heading);
+    const char *clock = sheet_cell(sheet, reader->columns[role].clock),
+               *heading = sheet->header.items[reader->columns[role].main];
+    const Label joined = label_format("%s%s%s", cell_of(reader, sheet, role), *clock ? " " : "", clock);
+    const char *typed = joined.text;
+    const double number = sheet_number(sheet, typed), unit_s = unit_of(reader, heading);
     struct tm moment;
     if (!isnan(number) && unit_s == 0)
-        return error_set(error,
-                         "\"%.60s\" has plain numbers, and no unit\nadd \"time_unit\": \"1 d\" or the like, or end the "
-                         "heading in _day, _h or _s",
-                         heading);
+        return lacks_unit(heading, error);
     if (isnan(number) && !dates_parse(typed, reader->order, &moment, error))
         return false;
     const long offset_s = isnan(number) ? moment.tm_gmtoff : 0;
@@ -136,54 +107,100 @@ static bool check_order(const Outage *outage, Error *error) {
                      units_format(outage->start_s - outage->end_s, UNIT_TIME).text);
 }
 
-/* An end closes the oldest open outage of its host with its label, or else the oldest of any. */
 static bool take_event(Reader *reader, const Sheet *sheet, Known *host, Outage outage, Error *error) {
-    static const char *const ends[] = {"end", "up", "clear", "resol", "repair", "resume", "return", "stop", NULL},
-                             *const starts[] = {"start", "down", "begin", "fail", "drain", NULL};
-    const char *word = sheet_cell(sheet, reader->columns[ROLE_EVENT]);
-    FaultLog *log = reader->log;
+    static const char *const
+        ends[] = {"end", "up", "clear", "resol", "repair", "resume", "return", "stop", "idle", "alloc", NULL},
+        *const starts[] = {"start", "down", "begin", "fail", "drain", NULL}, *const states[] = {"down", "drain", NULL};
+    const char *word = cell_of(reader, sheet, ROLE_EVENT);
     if (!read_time(reader, sheet, ROLE_TIME, &outage.start_s, error))
         return false;
-    if (has_word(word, starts) == has_word(word, ends))
-        return error_set(error, "\"%.40s\" is neither a start nor an end\nwrite fault_start or fault_end", word);
-    if (has_word(word, starts)) {
+    LIST_PUSH(reader->changes, (Change){host, outage, *reader->line, has_word(word, ends), has_word(word, states)});
+    return has_word(word, starts) != has_word(word, ends) ||
+           error_set(error, "\"%.40s\" is neither a start nor an end\nwrite fault_start or fault_end", word);
+}
+
+/* An end closes the oldest open outage of its host with its label, or else the oldest of any. */
+static bool apply(FaultLog *log, const Change *change, Error *error) {
+    Known *host = change->host;
+    if (!change->ends && !(change->is_state && host->open.count)) {
         LIST_PUSH(host->open, log->outages.count);
-        LIST_PUSH(log->outages, outage);
-        return true;
+        LIST_PUSH(log->outages, change->outage);
     }
+    if (!change->ends)
+        return true;
     if (!host->open.count)
-        return error_set(error, "this end of %.80s comes before its start\nsort the log by time, or remove it",
-                         host->name);
+        return error_set(error, "this end of %.80s comes before its start\ncorrect or remove it", host->name);
     size_t at = 0;
-    while (at < host->open.count && strcasecmp(log->outages.items[host->open.items[at]].label, outage.label) != 0)
+    while (at < host->open.count &&
+           strcasecmp(log->outages.items[host->open.items[at]].label, change->outage.label) != 0)
         at++;
     at %= host->open.count;
-    Outage *begun = &log->outages.items[host->open.items[at]];
+    log->outages.items[host->open.items[at]].end_s = change->outage.start_s;
     memmove(host->open.items + at, host->open.items + at + 1, (--host->open.count - at) * sizeof(size_t));
-    begun->end_s = outage.start_s;
-    return check_order(begun, error);
+    return true;
+}
+
+static int by_time(const void *first, const void *second, void *newest_first) {
+    const Change *a = first, *b = second;
+    if (a->outage.start_s != b->outage.start_s)
+        return a->outage.start_s < b->outage.start_s ? -1 : 1;
+    return (a->line < b->line) == *(const bool *)newest_first ? 1 : -1;
+}
+
+static bool pair_events(Reader *reader, Error *error) {
+    Change *changes = reader->changes.items;
+    const size_t count = reader->changes.count;
+    if (count)
+        qsort_r(changes, count, sizeof *changes, by_time,
+                &(bool){changes[0].outage.start_s > changes[count - 1].outage.start_s});
+    for (size_t i = 0; i < count; i++) {
+        *reader->line = changes[i].line;
+        if (!apply(reader->log, &changes[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_given(const char *cell) {
+    return !strcasestr("||-|n/a|#n/a|na|none|null|open|ongoing|", label_format("|%s|", cell).text);
+}
+
+static bool read_end(Reader *reader, const Sheet *sheet, Outage *outage, Error *error) {
+    const bool by_length = reader->columns[ROLE_END].main == SIZE_MAX;
+    const char *typed = cell_of(reader, sheet, by_length ? ROLE_LENGTH : ROLE_END);
+    reader->has_ends = reader->has_ends || !by_length || reader->columns[ROLE_LENGTH].main != SIZE_MAX;
+    if (!is_given(typed))
+        return true;
+    if (!by_length)
+        return read_time(reader, sheet, ROLE_END, &outage->end_s, error);
+    const char *heading = sheet->header.items[reader->columns[ROLE_LENGTH].main];
+    const double own_s = log_columns_unit_s(heading), unit_s = own_s > 0 ? own_s : reader->log->unit_s;
+    double length_s = sheet_number(sheet, typed) * unit_s;
+    if (isnan(length_s) ? !units_parse(typed, UNIT_TIME, &length_s, error) : unit_s == 0 && !lacks_unit(heading, error))
+        return false;
+    outage->end_s = outage->start_s + length_s;
+    return true;
 }
 
 static bool take_row(void *context, const Sheet *sheet, Error *error) {
     Reader *reader = context;
-    size_t *columns = reader->columns;
-    for (Role role = 0; role < ROLES && (reader->log->is_json || !reader->log->outages.count); role++)
-        columns[role] = find_column(sheet, role);
-    const bool by_events = columns[ROLE_START] == SIZE_MAX;
-    if (columns[ROLE_HOST] == SIZE_MAX ||
-        (by_events && (columns[ROLE_TIME] == SIZE_MAX || columns[ROLE_EVENT] == SIZE_MAX)))
+    LogColumn *columns = reader->columns;
+    for (Role role = 0; role < ROLES && (reader->log->is_json || !reader->log->hosts.count); role++)
+        columns[role] = log_columns_find(sheet, role);
+    const bool by_events = columns[ROLE_START].main == SIZE_MAX;
+    if (columns[ROLE_HOST].main == SIZE_MAX ||
+        (by_events && (columns[ROLE_TIME].main == SIZE_MAX || columns[ROLE_EVENT].main == SIZE_MAX)))
         return error_set(error, "the log does not say which host was down when\ngive the columns host, start and end; "
                                 "or host, time and event");
-    if (!*sheet_cell(sheet, columns[ROLE_HOST]))
+    if (!*cell_of(reader, sheet, ROLE_HOST))
         return error_set(error, "this row has no host\nname one, or remove the row");
-    if (reader->log->outages.count == MOST_OUTAGES)
+    if (reader->log->outages.count + reader->changes.count / 2 == MOST_OUTAGES)
         return error_set(error, "the log has more than %s outages\nsplit it", label_count(MOST_OUTAGES).text);
-    Known *host = host_named(reader, sheet_cell(sheet, columns[ROLE_HOST]));
-    Outage outage = {host->index, .end_s = NAN, sheet_cell(sheet, columns[ROLE_LABEL])};
+    Known *host = host_named(reader, cell_of(reader, sheet, ROLE_HOST));
+    Outage outage = {host->index, .end_s = NAN, cell_of(reader, sheet, ROLE_LABEL)};
     if (by_events)
         return take_event(reader, sheet, host, outage, error);
-    if (!read_time(reader, sheet, ROLE_START, &outage.start_s, error) ||
-        (*sheet_cell(sheet, columns[ROLE_END]) && !read_time(reader, sheet, ROLE_END, &outage.end_s, error)))
+    if (!read_time(reader, sheet, ROLE_START, &outage.start_s, error) || !read_end(reader, sheet, &outage, error))
         return false;
     LIST_PUSH(reader->log->outages, outage);
     return check_order(&outage, error);
@@ -254,18 +271,25 @@ bool fault_log_read(const char *path, FaultLog *log, Error *error) {
     const char *text = sheet_join(log->arena, &lines), *first = text + strspn(text, " \t\n");
     Reader reader = {log, &line, dates_guess_order(&lines)};
     log->is_json = *first == '[' || *first == '{';
-    line = log->is_json ? 0 : sheet_find_header(&lines, is_header);
+    line = log->is_json ? 0 : log_columns_find_header(&lines);
     good = good &&
            (log->is_json || line < lines.count ||
             error_set(error, "%s has no header that names a host and a time\nstart it with the line \"host,start,end\"",
                       path));
-    if (good && !(log->is_json ? read_json(&reader, text, &line, &cause)
-                               : sheet_read_rows((Sheet){log->arena}, &lines, &line, take_row, &reader, &cause)))
+    if (good && !((log->is_json ? read_json(&reader, text, &line, &cause)
+                                : sheet_read_rows((Sheet){log->arena}, &lines, &line, take_row, &reader, &cause)) &&
+                  pair_events(&reader, &cause)))
         good = error_set(error, "%s: %s", fault_log_place(log, path, line + 1).text, cause.text);
     good = good && (log->outages.count || error_set(error, "%s has no outages\nadd a row for each", path));
+    good = good && (reader.has_ends || reader.changes.count ||
+                    error_set(error,
+                              "%s has no column for the end of an outage\nhead one \"end\" or \"duration\"; leave it "
+                              "empty for the usual repair",
+                              path));
     if (good && reader.has_dates)
         count_from_zero(log);
     tdestroy(reader.hosts, forget_host);
+    free(reader.changes.items);
     free(lines.items);
     return good;
 }

@@ -111,13 +111,13 @@ static bool place_hosts(Document *document, const cJSON *place, const Cluster *c
                         const FaultLog *log, Part *trays) {
     Error error;
     bool named = !spec->hosts;
-    for (size_t host = 0; named && host < log->hosts.count; host++)
-        named = strncasecmp(log->hosts.items[host].name, "rack", strlen("rack")) == 0 &&
-                find_tray(cluster, log->hosts.items[host].name, &trays[host], &error);
+    LIST_EACH (host, log->hosts)
+        named = named && strncasecmp(host->name, "rack", strlen("rack")) == 0 && strcasestr(host->name, "/tray");
     cJSON *table = spec->hosts ? read_table(document, spec->hosts) : NULL;
     bool good = table || !spec->hosts;
-    for (uint32_t host = 0; good && !named && host < log->hosts.count; host++)
-        good = place_host(cluster, table, log, host, &trays[host], &error) ||
+    for (uint32_t host = 0; good && host < log->hosts.count; host++)
+        good = (named ? find_tray(cluster, log->hosts.items[host].name, &trays[host], &error)
+                      : place_host(cluster, table, log, host, &trays[host], &error)) ||
                document_reject(
                    document, place, "%s: %s",
                    fault_log_place(log, document_file_named(document, place), log->hosts.items[host].line).text,

@@ -244,12 +244,13 @@ bool job_place(Job *job) {
         job_wait_for(job, "some of its GPUs cannot reach each other, and too few have all their planes");
         return false;
     }
-    if (outcome == PLACEMENT_FAILED) {
+    if (outcome == PLACEMENT_FAILED && !drops_restart(job)) {
         job_wait_for(
             job, label_format("only %s can be placed", label_plural(placement_capacity(placement), "GPU").text).text);
         return false;
     }
-    follow_placement(job, outcome);
+    if (outcome != PLACEMENT_FAILED)
+        follow_placement(job, outcome);
     job_enter(job, job->started && job_trains(job) ? JOB_RESTARTING : JOB_RUNNING);
     job->just_placed = true;
     return true;

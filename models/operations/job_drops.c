@@ -57,15 +57,20 @@ static uint32_t mark(Job *job, TimeNs back) {
     return lost;
 }
 
+static void fill_gaps(Job *job) {
+    Placement *placement = &job->placement;
+    placement_mend(placement);
+    step_move_ranks(job->step, placement->moved_ranks.items, placement->moved_ranks.count);
+    job_hand_over(job);
+}
+
 bool drops_mend(Job *job) {
     Placement *placement = &job->placement;
     const bool flap =
         faults_flapping(job->context->faults) && roster_held_up(placement->roster, placement->job) == job->pace.gpus;
     if ((!placement->gaps && !job->missing) || (flap && !job->missing))
         return false;
-    placement_mend(placement);
-    step_move_ranks(job->step, placement->moved_ranks.items, placement->moved_ranks.count);
-    job_hand_over(job);
+    fill_gaps(job);
     const bool mended = placement->moved_ranks.count || placement->gaps < job->gaps_seen;
     const TimeNs back = clock_after(job_now(job), mended ? job_draw_restart_s(job) : 0);
     const uint32_t lost = mark(job, back);
@@ -81,6 +86,18 @@ bool drops_mend(Job *job) {
         stalls_pause(job, job->context->drop_pause_s);
     }
     return placement->moved_ranks.count > 0;
+}
+
+bool drops_restart(Job *job) {
+    Placement *placement = &job->placement;
+    if (job->spec.recovery != RECOVERY_DROP || !job->step)
+        return false;
+    fill_gaps(job);
+    drops_reset(job);
+    mark(job, job_now(job));
+    job->gaps_seen = placement->gaps;
+    count(job);
+    return job->missing < unit_count(job);
 }
 
 void drops_scale(Job *job, Pace *pace) {

@@ -85,9 +85,14 @@ static void on_corruption_found(void *owner, uint32_t fault) {
     const Taint found = *taint;
     *taint = job->taints.items[--job->taints.count];
     job_accrue(job);
-    if (job_is_alive(job))
+    const bool was_done = job->state == JOB_DONE;
+    if (was_done) { /* its result is worthless, and it queues again */
+        ledger_stop(&job->ledger, &job->pace, 0, LOST_DETECT, clock_seconds(job_now(job)) - job->finished_s);
+        job->finished_s = NAN;
+    }
+    if (was_done || job_is_alive(job))
         die(job, faults_cause(job->context->faults, found.fault), "for silent corruption", &found.clean);
-    else if (job->state != JOB_DONE)
+    else
         saves_roll_back(job, &found.clean);
     faults_clear(job->context->faults, found.fault);
     if (!cluster_is_down(job->context->cluster, found.tray))

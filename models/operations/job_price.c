@@ -95,7 +95,8 @@ static void aim_at_end(Job *job) {
     if (job->state != JOB_RUNNING || spec->length_s + spec->tokens == 0)
         return;
     const double left_s = spec->tokens > 0  ? (spec->tokens - kept->tokens) / (pace->steps_per_s * pace->step_tokens)
-                          : job_trains(job) ? (spec->length_s - kept->credited_s) / pace->credited
+                          : job_trains(job) ? (spec->length_s * spec->request.most_gpus - kept->credited_gpu_s) /
+                                                  (pace->credited * pace->gpus)
                                             : spec->length_s - kept->running_s;
     queue_cancel(job->context->queue, job->end_timer);
     /* Before a checkpoint that falls due at the same time. */

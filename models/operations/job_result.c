@@ -19,13 +19,15 @@
 static const char *const bottlenecks[] = {"compute", "tp",     "cp",      "ep",      "fsdp",     "imbalance",
                                           "pp",      "dp",     "bubble",  "host",    "jitter",   "checkpoint",
                                           "rework",  "detect", "restart", "waiting", "slow_gpu", "network",
-                                          "thermal", "power",  NULL};
+                                          "thermal", "power",  "shrunk",  NULL};
 
 /* The help of each lost_s and step_s entry is also its label in the terminal and the report. */
 const Metric job_metrics[] = {
     {"kind", STATEMENT(JobResult, kind), .words = job_kind_names,
      .help = "What the job does. A synthetic one has none of the keys from model on"},
     {"gpus", MEASURE(JobResult, gpus, UNIT_NONE), .help = "Its size at the end"},
+    {"mean_gpus", MEASURE(JobResult, mean_gpus, UNIT_NONE),
+     .help = "Its mean size. Goodput does not count running on fewer than full_gpus as a loss"},
     {"full_gpus", MEASURE(JobResult, full_gpus, UNIT_NONE), .help = "Its size in a healthy pool"},
     {"goodput", MEASURE(JobResult, goodput, UNIT_SHARE), .help = "credited_s over the elapsed time"},
     {"interruptions", MEASURE(JobResult, interruptions, UNIT_NONE),
@@ -45,14 +47,14 @@ const Metric job_metrics[] = {
     LOST("rework", LOST_REWORK, "Work rolled back"),
     LOST("detect", LOST_DETECT, "Detecting failures"),
     LOST("restart", LOST_RESTART, "Restarting"),
-    LOST("waiting", LOST_WAITING, "Waiting for parts"),
+    LOST("waiting", LOST_WAITING, "Waiting for GPUs"),
     LOST("slow_gpu", LOST_SLOW_GPU, "Slow GPUs"),
     LOST("network", LOST_NETWORK, "Slow or busy links"),
     LOST("thermal", LOST_THERMAL, "Thermal throttling"),
     LOST("power", LOST_POWER, "Power caps"),
     {"bottleneck", STATEMENT(JobResult, bottleneck), .words = bottlenecks,
      .help = "The key in lost_s of the largest loss, if losses take 2% of the run; otherwise \"compute\" or the "
-             "largest key in step_s"},
+             "largest key in step_s. \"shrunk\" if running on fewer GPUs cost more"},
     {"bottleneck_detail", STATEMENT(JobResult, bottleneck_detail), .help = "The same in a sentence"},
     {0},
 };
@@ -156,7 +158,7 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
              (job->preemptions || job->started_s > job->spec.arrival_s + *worst / 2))
         advice = label_format(" It queued for GPUs.");
     else if (worst == &result->lost_s[LOST_WAITING] && job->step && !facility_result_lost_racks(job->context->facility))
-        advice = label_format(" More spares would cut it.");
+        advice = label_format(" More spare trays or racks would cut it.");
     result->bottleneck = label_format("%s", strchr(metric->key, '.') + 1);
     result->bottleneck_detail = label_format("%s: %s" OF_THE_RUN "%s", metric->help,
                                              units_format(*worst / elapsed_s, UNIT_SHARE).text, advice.text);
@@ -214,6 +216,15 @@ static void add_training(const Job *job, double elapsed_s, JobResult *result) {
     name_step_cause(result);
 }
 
+/* Empty unless that cost more than any cause of lost time. */
+static Label describe_shrinking(double mean_gpus, double full_gpus, double worst_share) {
+    const double share = 1 - mean_gpus / full_gpus;
+    return share > fmax(NOTABLE_LOSS, worst_share)
+               ? label_format("Running on fewer GPUs: %s on average, or %s short. Goodput does not count that.",
+                              label_count(mean_gpus).text, units_format(share, UNIT_SHARE).text)
+               : (Label){{0}};
+}
+
 JobResult job_result(const Job *job) {
     const Progress progress = job->ledger.kept;
     const double elapsed_s = fmax(0, fmin(job->finished_s, clock_seconds(job->accrued_until)) - job->spec.arrival_s);
@@ -239,6 +250,13 @@ JobResult job_result(const Job *job) {
         result.bottleneck_detail = label_format("It arrives after the end of the run.");
     if (result.goodput < 1 - NOTABLE_LOSS)
         name_loss(job, elapsed_s, &result);
+    result.mean_gpus = elapsed_s > 0 ? job->ledger.allocated_gpu_s / elapsed_s : result.full_gpus;
+    const Label shrinking = describe_shrinking(result.mean_gpus, result.full_gpus,
+                                               *largest(result.lost_s, result.lost_s + LOST_CAUSES) / elapsed_s);
+    if (shrinking.text[0]) {
+        result.bottleneck = label_format("shrunk");
+        result.bottleneck_detail = shrinking;
+    }
     return result;
 }
 
@@ -257,22 +275,29 @@ void job_result_write(const Job *job, const JobResult *result, cJSON *section) {
     }
 }
 
+static void rewrite(cJSON *section, const char *bottleneck, Label detail) {
+    cJSON_SetValuestring(json_get(section, "bottleneck"), bottleneck);
+    cJSON_SetValuestring(json_get(section, "bottleneck_detail"), detail.text);
+}
+
 void job_result_restate(cJSON *section) {
-    const cJSON *worst = json_get(section, "lost_s")->child;
+    const cJSON *losses = json_get(section, "lost_s"), *worst = losses->child;
     for (const cJSON *loss = worst; loss; loss = loss->next)
         worst = loss->valuedouble > worst->valuedouble ? loss : worst;
-    if (!(json_number(section, "goodput") < 1 - NOTABLE_LOSS) &&
-        !json_get(json_get(section, "lost_s"), json_text(section, "bottleneck")))
-        return;
+    const double share = worst->valuedouble / json_number(section, "elapsed_s");
+    const char *first = json_text(section, "bottleneck"),
+               *advice = strstr(json_text(section, "bottleneck_detail"), OF_THE_RUN);
+    const Label shrinking =
+        describe_shrinking(json_number(section, "mean_gpus"), json_number(section, "full_gpus"), share);
     const Metric *metric = job_metrics;
     while (!text_equal(metric->key, label_format("lost_s.%s", worst->string).text))
         metric++;
-    const char *advice = strstr(json_text(section, "bottleneck_detail"), OF_THE_RUN);
-    const Label detail = label_format(
-        "%s: %s%s", metric->help, units_format(worst->valuedouble / json_number(section, "elapsed_s"), UNIT_SHARE).text,
-        advice && text_equal(worst->string, json_text(section, "bottleneck")) && !strstr(advice, THE_WORST)
-            ? advice
-            : OF_THE_RUN);
-    cJSON_SetValuestring(json_get(section, "bottleneck"), worst->string);
-    cJSON_SetValuestring(json_get(section, "bottleneck_detail"), detail.text);
+    if (shrinking.text[0])
+        rewrite(section, "shrunk", shrinking);
+    else if (json_number(section, "goodput") < 1 - NOTABLE_LOSS || json_get(losses, first) ||
+             text_equal(first, "shrunk"))
+        rewrite(section, worst->string,
+                label_format("%s: %s%s", metric->help, units_format(share, UNIT_SHARE).text,
+                             advice && text_equal(worst->string, first) && !strstr(advice, THE_WORST) ? advice
+                                                                                                      : OF_THE_RUN));
 }

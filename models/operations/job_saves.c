@@ -7,6 +7,8 @@
 
 #include <gsl/gsl_sf_lambert.h>
 
+#define SHORTEST_SHARE 1e-3 /* of the time between failures; a shorter interval could gain only half of that */
+
 static double gpu_bytes(const Job *job, uint32_t gpus) {
     return training_checkpoint_bytes(&job->spec.training) / gpus;
 }
@@ -37,7 +39,7 @@ double job_checkpoint_interval_s(const Job *job, const Nominal *nominal) {
                  ratio = job_checkpoint_stall_s(job, nominal) * rate;
     if (!job->spec.checkpoint_section || spec->interval_s > 0 || rate == 0)
         return spec->interval_s;
-    return fmax(nominal->step_s, (ratio < 1e-8 ? sqrt(2 * ratio) : 1 + gsl_sf_lambert_W0(-exp(-1 - ratio))) / rate);
+    return fmax(nominal->step_s, fmax(SHORTEST_SHARE, 1 + gsl_sf_lambert_W0(-exp(-1 - fmax(1e-8, ratio)))) / rate);
 }
 
 /* A job that is about to stop waits until its checkpoint is in storage. */

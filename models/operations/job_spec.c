@@ -54,7 +54,7 @@ _Static_assert(offsetof(JobSpec, training.spec) == 0, "job_params continues with
     {.key = "arrival", QUANTITY(JobSpec, arrival_s, UNIT_TIME, 0, LONGEST_TIME_S), .absent = "0 s", \
      .help = "When it joins the queue"}, \
     {.key = "length", QUANTITY(JobSpec, length_s, UNIT_TIME, 1e-3, LONGEST_TIME_S), .absent = "it runs to the end", \
-     .help = "The credited time after which it is done"}, \
+     .help = "The credited time after which it is done; longer in proportion while it is shrunk"}, \
     {.key = "priority", COUNT(JobSpec, priority, 0, 1e9), .absent = "0", \
      .help = "It is placed before jobs of lower priority, and pre-empts them if it must"}
 
@@ -170,6 +170,10 @@ static bool read_checkpoint(Document *document, const Fabric *fabric, JobSpec *s
         return false;
     spec->checkpoint.has_stall = json_get(spec->checkpoint_section, "stall");
     spec->checkpoint.to_memory = spec->checkpoint.target == TO_MEMORY;
+    if (spec->checkpoint_section && !spec->checkpoint.to_memory &&
+        !text_equal(json_text(spec->checkpoint_section, "persist"), param_find(checkpoint_params, "persist")->fallback))
+        document_warn(document, json_get(spec->checkpoint_section, "persist"),
+                      "every checkpoint goes to storage, so this changes nothing\nadd \"to\": \"memory\"");
     spec->checkpoint.priced =
         spec->checkpoint_section && (!spec->checkpoint.has_stall || !job_spec_saves_in_place(spec));
     spec->request.reach =

@@ -55,4 +55,6 @@ bool drops_mend(Job *job);
 /* Every replica works again. */
 void drops_reset(Job *job);
 /* Scales a pace to the replicas that work. */
+/* Readies a job that lacks GPUs to restart without their replicas. False if it cannot. */
+bool drops_restart(Job *job);
 void drops_scale(Job *job, Pace *pace);

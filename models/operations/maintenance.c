@@ -4,6 +4,10 @@
 #include "sim/calendar.h"
 #include "sim/integers.h"
 
+#define LOOK_EVERY_S 300.0
+
+enum { MOST_LOOKS = 2000 };
+
 typedef enum { OUTCOME_UNFINISHED, OUTCOME_DONE, OUTCOME_STOPPED, OUTCOME_ROLLED_BACK } Outcome;
 static const char *const outcome_names[] = {"unfinished", "done", "stopped", "rolled_back", NULL};
 
@@ -28,6 +32,8 @@ typedef struct {
     bool reverting;
     LIST(FaultId) drained, broken;
     PartList watched, doomed; /* trays */
+    size_t fallen;            /* those of the wave that were seen down, and are no longer watched */
+    TimeNs soak_end;
     Outcome outcome;
     CampaignResult result;
 } Campaign;
@@ -147,20 +153,17 @@ static void drain_parts(Campaign *campaign) {
         LIST_PUSH(campaign->drains->pending, (DrainOrder){campaign->parts.items[part], on_drained, campaign});
 }
 
-static void on_soaked(void *owner, uint32_t id) {
-    Campaign *campaign = owner;
-    size_t down = 0;
-    LIST_EACH (tray, campaign->watched)
-        down += !seems_up(campaign, *tray);
-    if ((double)down <= campaign->stop_above * (double)campaign->watched.count) {
+static void on_soaked(Campaign *campaign, uint32_t id) {
+    const size_t trays = campaign->watched.count + campaign->fallen;
+    if ((double)campaign->fallen <= campaign->stop_above * (double)trays) {
         if (campaign->end == campaign->parts.count)
             conclude(campaign, OUTCOME_DONE);
         else
             on_wave(campaign, id);
         return;
     }
-    note(campaign, label_format("it stops: %zu of the wave's %s went down", down,
-                                label_plural((double)campaign->watched.count, "tray").text)
+    note(campaign, label_format("it stops: %zu of the wave's %s went down", campaign->fallen,
+                                label_plural((double)trays, "tray").text)
                        .text);
     if (!campaign->rolls_back) {
         conclude(campaign, OUTCOME_STOPPED);
@@ -169,6 +172,22 @@ static void on_soaked(void *owner, uint32_t id) {
     campaign->reverting = true;
     campaign->first = 0;
     drain_parts(campaign);
+}
+
+/* A tray may be back from its repair before the soak ends, so the wave is looked at throughout. */
+static void on_look(void *owner, uint32_t id) {
+    Campaign *campaign = owner;
+    size_t kept = 0;
+    LIST_EACH (tray, campaign->watched)
+        if (seems_up(campaign, *tray))
+            campaign->watched.items[kept++] = *tray;
+    campaign->fallen += campaign->watched.count - kept;
+    campaign->watched.count = kept;
+    const TimeNs next = clock_after(now(campaign), fmax(LOOK_EVERY_S, campaign->soak_s / MOST_LOOKS));
+    if (now(campaign) < campaign->soak_end)
+        schedule(campaign, next < campaign->soak_end ? next : campaign->soak_end, id, on_look);
+    else
+        on_soaked(campaign, id);
 }
 
 static void on_worked(void *owner, uint32_t id) {
@@ -193,8 +212,9 @@ static void on_worked(void *owner, uint32_t id) {
                  on_break);
         LIST_PUSH(campaign->doomed, *tray);
     }
-    schedule(campaign, clock_after(now(campaign) + 1, campaign->soak_s + telemetry_lag_s(context->telemetry)), id,
-             on_soaked);
+    const TimeNs shown = clock_after(now(campaign) + 1, telemetry_lag_s(context->telemetry));
+    campaign->soak_end = clock_after(shown, campaign->soak_s);
+    schedule(campaign, shown, id, on_look);
 }
 
 static void on_drained(void *owner, uint32_t id, FaultId drain) {
@@ -229,7 +249,7 @@ static void on_wave(void *owner, uint32_t id) {
     campaign->end += size < left ? size : left;
     campaign->outcome = OUTCOME_UNFINISHED;
     campaign->result.waves++;
-    campaign->watched.count = 0;
+    campaign->watched.count = campaign->fallen = 0;
     for (size_t part = campaign->first; part < campaign->end; part++)
         watch_trays(campaign, campaign->parts.items[part]);
     note(

@@ -32,6 +32,7 @@ typedef struct {
     OperationsSetup setup;
     StragglerPolicy policy;
     QueuePolicy queue_policy;
+    bool requeues;
     JobContext context;
     Roster *rosters; /* for each pool */
     JobList jobs;

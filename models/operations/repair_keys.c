@@ -81,6 +81,10 @@ bool repair_read(Document *document, uint32_t first_day, RepairSpec *spec) {
             document_choose(document, section, "time", repair_usual_times[class]);
         if (!param_read(document, section, class_params, &spec->work[class]))
             return false;
+        if (spec->work[class].stock == NO_INDEX &&
+            !text_equal(json_text(section, "lead_time"), param_find(class_params, "lead_time")->fallback))
+            document_warn(document, json_get(section, "lead_time"),
+                          "the stock is unlimited, so the lead time changes nothing\nadd \"stock\"");
     }
     return true;
 }

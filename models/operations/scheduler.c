@@ -73,7 +73,9 @@ static bool take_back(const Operations *operations) {
         Job *job = *entry;
         if (job->preempted)
             job_stop(job);
-        if (holds_gpus(job) && (job->state == JOB_DONE || (job->preempted && job->state == JOB_WAITING))) {
+        const bool stuck = operations->requeues && job->said_waiting && !job->held &&
+                           placement_capacity(&job->placement) < job->placement.request.least_gpus;
+        if (holds_gpus(job) && (job->state == JOB_DONE || ((job->preempted || stuck) && job->state == JOB_WAITING))) {
             job_release(job);
             job->preempted = false;
             freed = true;

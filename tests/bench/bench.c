@@ -18,6 +18,8 @@ typedef struct {
 #define WATER_LOSS(target)                                                                                 \
     " --set 'faults.events=[{\"at\": \"10 min\", \"kind\": \"facility_water_loss\", \"target\": \"" target \
     "\", \"for\": \"8 min\"}]'"
+#define FAULTS "run \"$ROOT\"/scenarios/full-size-faults.json "
+#define QUARTER FAULTS "--set duration=90d"
 #define GIB " -b 1G -e 1G --op "
 
 static const Command commands[] = {
@@ -29,6 +31,7 @@ static const Command commands[] = {
     {"  an hour in which a CDU loses its water", "run " FULL_SIZE " --set duration=1h" WATER_LOSS("cdu0"), 3, 0},
     {"  an hour in which every CDU does", "run " FULL_SIZE " --set duration=1h" WATER_LOSS("cdu*"), 3, 0},
     {"  a year of hourly weather", "run " FULL_SIZE " --set duration=365d --set cooling.weather=hot", 10, 0},
+    {"  90 days of random faults", QUARTER, 10, 2e9},
     {"Layouts of Llama 405B on 4,096 GPUs",
      "layouts \"$ROOT\"/scenarios/tray-failure.json --set cluster.racks=64 --set jobs.pretrain.gpus=4096 --set "
      "jobs.pretrain.global_batch=2048 --set jobs.pretrain.model=llama3.1-405b",
@@ -67,6 +70,13 @@ static bool scales(Shell *shell, const char *op) {
     printf("%-44s %8.1fx %8.1fx  at most 25x and 12x: %s\n", label_format("%s, 128,880 over 12,888 GPUs", op).text,
            time, memory, verdict(time <= 25 && memory <= 12));
     return time <= 25 && memory <= 12;
+}
+
+static bool compare(Shell *shell, const char *name, const char *first, const char *second, double least, double most) {
+    const double ratio = measure(shell, first).wall_s / measure(shell, second).wall_s;
+    printf("%-44s %8.2fx %9s  at %s %gx: %s\n", name, ratio, "", least > 0 ? "least" : "most", least > 0 ? least : most,
+           verdict(ratio >= least && ratio <= most));
+    return ratio >= least && ratio <= most;
 }
 
 /* The median time of a fresh solver, which remembers nothing. */
@@ -149,6 +159,10 @@ int main(void) {
     }
     all_met = scales(&shell, "all_reduce") && all_met;
     all_met = scales(&shell, "alltoall") && all_met;
+    all_met = compare(&shell, "Random faults, 90 days over 9", QUARTER, FAULTS "--set duration=9d", 0, 12) && all_met;
+    all_met = compare(&shell, "Four runs of 9 days, one worker over two", FAULTS "--set duration=9d --runs 4 --jobs 1",
+                      FAULTS "--set duration=9d --runs 4 --jobs 2", 1.7, INFINITY) &&
+              all_met;
     all_met = price_uneven_step() && all_met;
     all_met = race_solvers() && all_met;
     shell_destroy(&shell);

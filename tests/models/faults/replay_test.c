@@ -31,6 +31,11 @@ TEST(a_log_takes_its_hosts_down_for_as_long_as_they_were_however_it_was_saved) {
         "10:00;15.03.2027 20:00;gpu\r\n",
         "HOST\tSTART\tEND\nn7\t3/14/2027 12:00 AM\t3/14/2027 10:00 AM\nn2\t3/14/2027 8:00 PM\t3/15/2027 1:00 AM\n"
         "n7\t3/15/2027 12:00 AM\t3/15/2027 3:00 PM\nn7\t3/15/2027 10:00 AM\t3/15/2027 8:00 PM\n",
+        "Host downtime report, from March\nNode type,Node,Start Date,Start Time,Duration (h),L1 "
+        "owner\nx,n7,2027-03-14,00:00,10,a\nx,n2,2027-03-14,20:00,5,a\nx,n7,2027-03-15,00:00,20,a\n",
+        "Date,Time,Host,State\n2027-03-15,20:00,n7,up\n2027-03-15,03:00,n7,down\n2027-03-15,01:00,n2,up\n2027-03-15,00:"
+        "00,n7,drain\n"
+        "2027-03-14,20:00,n2,down\n2027-03-14,10:00,n7,up\n2027-03-14,00:00,n7,down\n",
         "host,start_h,end_h\nn7,0,10\nn2,20,25\nn7,24,39\nn7,34,44\n",
         "host,time,event\nn7,2027-03-14T00:00:00Z,down\nn7,2027-03-14T12:00:00+02:00,up\nn2,2027-03-14T20:00:00Z,down\n"
         "n7,2027-03-15T00:00:00Z,down\nn2,2027-03-15T01:00:00Z,up\nn7,2027-03-15T20:00:00Z,up\n",
@@ -72,6 +77,8 @@ TEST(a_bad_log_is_named_with_its_line) {
         {"host,start_h,end_h\na,1,2\n\nb,5,4\n", "bad.csv:4", "before"},
         {"host,start_h,end_h\na,1,2\nb,1,2\nc,1,2\nd,1,2\ne,1,2\nf,1,2\ng,1,2\nh,1,2\ni,1,2\n", "bad.csv:10",
          "only 8 trays"},
+        {"host,start_h,mended_h\na,1,2\n", "bad.csv", "no column for the end"},
+        {"host,start_h,end_h\nrack0/tray1,1,2\nrack0/tray9,1,N/A\n", "bad.csv:3", "tray"},
         {"host,start,end\na,1,2\n", "bad.csv:2", "time_unit"},
     };
     Shell shell = site_with_log();

@@ -29,13 +29,13 @@ static Trial create_storm(RandomStream *stream, uint32_t seed) {
                                      "%s seed=%u; cluster.platform=%s; cluster.racks=%d; jobs.a.recovery=%s; "
                                      "jobs.a.checkpoint={'interval': 'auto', 'async': %s, 'to': '%s'};"
                                      "jobs.b.checkpoint={'interval': '20 min'}; operations.crews=%u; "
-                                     "maintenance.m.breaks=%g; operations.stragglers=%s",
+                                     "maintenance.m.breaks=%g; operations.stragglers=%s; operations.requeue=%s",
                                      rates, seed, platforms[platform],
                                      platform == 3   ? 8
                                      : platform == 2 ? 6
                                                      : 3,
                                      recoveries[recovery], flags[async], memory ? "memory" : "storage", crews,
-                                     0.3 * breaks, evicts ? "evict" : "tolerate");
+                                     0.3 * breaks, evicts ? "evict" : "tolerate", flags[seed / 4 % 2]);
     arena_clear(&arena);
     return trial;
 }

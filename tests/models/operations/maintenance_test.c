@@ -17,6 +17,11 @@ TEST(a_bad_upgrade_stops_at_the_canary_and_is_rolled_back) {
     trial_destroy(&trial);
 }
 
+TEST(a_canary_that_was_repaired_within_the_soak_still_stops_it) {
+    EXPECT(trial_value(UPGRADE, "maintenance.m.breaks=1; maintenance.m.shows_after=1 h; maintenance.m.soak=2 d",
+                       "maintenance.m.parts") == 1);
+}
+
 TEST(a_flaw_that_shows_only_after_the_soak_gets_past_the_canary) {
     EXPECT(trial_value(UPGRADE, "maintenance.m.breaks=1; maintenance.m.shows_after=1 d",
                        "maintenance.m.broken_trays") == 8 * 18);

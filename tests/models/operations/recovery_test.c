@@ -36,6 +36,13 @@ TEST(hidden_faults_cost_what_is_worked_out_by_hand) {
     }
 }
 
+TEST(corruption_that_is_found_after_the_end_undoes_it) {
+    /* Found at 6500 s; from the checkpoint of 4000 s it needs a restart and 1000 s. */
+    EXPECT_NEAR(trial_value(MLPERF_512, SITE "jobs.j.length=5000 s;" EVENT("corruption", "rack0/tray0/gpu1", ""),
+                            "jobs.j.finished_s"),
+                6500 + 300 + 1000, 1e-3);
+}
+
 #define SMALL                                                                                                      \
     "{'cluster': {'platform': 'hgx-h100', 'racks': 2}, 'jobs': {'j': {'model': 'llama3-8b', 'gpus': 64, 'tp': 8, " \
     "'batch_per_replica': 4, 'sequence': 8192}}}"
@@ -51,6 +58,26 @@ TEST(waiting_shrinking_and_dropping_a_replica_cost_what_is_worked_out_by_hand) {
     /* It pauses until 4480, and has the replica back at 6600. */
     EXPECT_NEAR(trial_value(SMALL, LOSS "jobs.j.recovery=drop", "cluster.useful_gpu_s"), 64 * (4300 + 3400) + 56 * 2120,
                 1e-6);
+}
+
+TEST(a_job_that_drops_replicas_also_restarts_without_them) {
+    /* The crash at 5000 s loses the 820 s run since the checkpoint at 4180 s, and it runs again from 5360 s. */
+    EXPECT_NEAR(trial_value(SMALL,
+                            SITE "jobs.j.recovery=drop; faults.events=[{'at': '3300 s', 'kind': 'down', 'target': "
+                                 "'rack0/tray1', 'for': '1 d'},"
+                                 "{'at': '5000 s', 'kind': 'crash', 'target': 'rack1/tray0'}]",
+                            "cluster.useful_gpu_s"),
+                64 * 3300 + 56 * (700 + 4640), 1e-6);
+}
+
+TEST(a_shrunk_job_says_so_and_needs_longer_for_its_length) {
+    Trial trial = trial_create(SMALL, (WorldOptions){0},
+                               "duration=10000 s; jobs.j.recovery=shrink; jobs.j.length=3000 s; faults.events=[{'at': "
+                               "'0 s', 'kind': 'down', 'target': 'rack0'}]");
+    EXPECT_NEAR(json_number(trial_run(&trial), "jobs.j.finished_s"), 6000, 1e-3);
+    EXPECT_NEAR(json_number(trial.summary, "jobs.j.mean_gpus"), 32, 1e-9);
+    EXPECT(text_equal(json_text(trial.summary, "jobs.j.bottleneck"), "shrunk"));
+    trial_destroy(&trial);
 }
 
 TEST(a_restart_takes_longer_with_more_gpus) {

@@ -65,3 +65,18 @@ TEST(a_job_ends_at_its_token_target_and_spare_racks_stay_free) {
     EXPECT_NEAR(json_number(job, "finished_s"), 1e9 / (36 * 8192) * json_number(job, "nominal_step_time_s"), 1e-6);
     trial_destroy(&trial);
 }
+
+TEST(two_jobs_that_each_lack_a_tray_block_each_other_unless_they_requeue) {
+    for (int requeue = 0; requeue < 2; requeue++) {
+        Trial trial = trial_create(
+            RACKS, (WorldOptions){0},
+            "cluster.racks=2; operations.detect=0 s; operations.requeue=%s; jobs.a=" JOB("'gpus': 72") "; jobs.b=" JOB(
+                "'gpus': 72") ";"
+                              "faults.events=[{'at': '2500 s', 'kind': 'down', 'target': 'rack*/tray0'}]",
+            requeue ? "true" : "false");
+        const cJSON *jobs = json_get(trial_run(&trial), "jobs");
+        EXPECT_NEAR(json_number(jobs, "a.lost_s.waiting") + json_number(jobs, "b.lost_s.waiting"),
+                    requeue ? 7500 : 15000, 1e-9);
+        trial_destroy(&trial);
+    }
+}

@@ -1,0 +1,101 @@
+#include "models/faults/log_columns.h"
+
+#include <string.h>
+
+typedef enum { MATCH_NONE, MATCH_START, MATCH_WHOLE } Match;
+
+/* Headings are compared as lower-case letters only. Earlier words win. */
+static const char *const role_words[ROLES][20] = {
+    [ROLE_HOST] = {"host", "node", "server", "machine", "tray"},
+    [ROLE_START] = {"start", "faultstart", "timestart", "begin", "failed", "downtimestart", "from", "opened", "downat"},
+    [ROLE_END] = {"end", "faultend", "timeend", "downtimeend", "stop", "finish", "repaired", "resolved", "recovered",
+                  "restored", "returned", "closed", "fixed", "upat", "until", "to"},
+    [ROLE_TIME] = {"eventtime", "eventdate", "date", "time"},
+    [ROLE_LENGTH] = {"duration", "downtime", "length", "ttr"},
+    [ROLE_EVENT] = {"eventtype", "event", "state", "status", "action"},
+    [ROLE_LABEL] = {"class", "cause", "category", "component", "faulttype", "reason"},
+};
+
+static Match match(const char *heading, Role role, const char *word) {
+    static const char endings[] = "  name id ed at on date time datetime stamp timestamp utc ";
+    const Label letters = text_letters(heading);
+    if (!text_starts_with(letters.text, word) ||
+        (role == ROLE_EVENT && (strstr(letters.text, "time") || strstr(letters.text, "date"))))
+        return MATCH_NONE;
+    return strstr(endings, label_format(" %s ", letters.text + strlen(word)).text) ? MATCH_WHOLE
+           : strlen(word) > 2                                                      ? MATCH_START
+                                                                                   : MATCH_NONE;
+}
+
+static size_t best_column(const Sheet *sheet, Role role) {
+    for (Match wanted = MATCH_WHOLE; wanted > MATCH_NONE; wanted--)
+        for (const char *const *word = role_words[role]; *word; word++)
+            for (size_t column = 0; column < sheet->header.count; column++)
+                if (match(sheet->header.items[column], role, *word) == wanted)
+                    return column;
+    return SIZE_MAX;
+}
+
+/* The column that has the heading of `column`, with its ending replaced. */
+static size_t sibling(const Sheet *sheet, size_t column, const char *ending, const char *other_ending) {
+    const Label own = text_letters(column == SIZE_MAX ? "" : sheet->header.items[column]);
+    for (size_t other = 0; text_ends_with(own.text, ending) && other < sheet->header.count; other++)
+        if (text_equal(text_letters(sheet->header.items[other]).text,
+                       label_format("%.*s%s", (int)(strlen(own.text) - strlen(ending)), own.text, other_ending).text))
+            return other;
+    return SIZE_MAX;
+}
+
+LogColumn log_columns_find(const Sheet *sheet, Role role) {
+    const size_t best = best_column(sheet, role), date = sibling(sheet, best, "time", "date");
+    return date != SIZE_MAX ? (LogColumn){date, best} : (LogColumn){best, sibling(sheet, best, "date", "time")};
+}
+
+static bool has_role(const char *line, Role role, Match least) {
+    for (const char *cell = line; *cell; cell += *cell != '\0') {
+        const Label heading = label_format("%.*s", (int)strcspn(cell, ",;\t|"), cell);
+        for (const char *const *word = role_words[role]; *word; word++)
+            if (match(heading.text, role, *word) >= least)
+                return true;
+        cell += strcspn(cell, ",;\t|");
+    }
+    return false;
+}
+
+static bool names_columns(const char *line, Match host) {
+    return has_role(line, ROLE_HOST, host) &&
+           (has_role(line, ROLE_START, MATCH_START) || has_role(line, ROLE_TIME, MATCH_START));
+}
+
+static bool is_sure_header(const char *line) {
+    return names_columns(line, MATCH_WHOLE);
+}
+
+static bool is_likely_header(const char *line) {
+    return names_columns(line, MATCH_START);
+}
+
+size_t log_columns_find_header(const Lines *lines) {
+    const size_t sure = sheet_find_header(lines, is_sure_header);
+    return sure < lines->count ? sure : sheet_find_header(lines, is_likely_header);
+}
+
+double log_columns_unit_s(const char *heading) {
+    static const struct {
+        const char *words;
+        double unit_s;
+    } units[] = {{" d day days ", 86400},
+                 {" h hr hour hours ", 3600},
+                 {" min minute minutes ", 60},
+                 {" s sec second seconds unix epoch ", 1},
+                 {" ms ", 1e-3}};
+    size_t end = strlen(heading);
+    end -= end && strchr(")]", heading[end - 1]);
+    size_t start = end;
+    while (start && !strchr(" _-([", heading[start - 1]))
+        start--;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (strcasestr(units[i].words, label_format(" %.*s ", (int)(end - start), heading + start).text))
+            return units[i].unit_s;
+    return 0;
+}
