@@ -90,12 +90,17 @@ static void print_failures(const cJSON *job) {
     for (size_t i = 0; i < COUNT_OF(causes); i++)
         lost_s += json_number(job, causes[i]);
     if (json_number(job, "interruptions") > 0)
-        terminal_paragraph("  Failures", INDENT,
-                           label_format("%s cost %s, or %s GPU-hours",
-                                        counted(job, "interruptions", "interruption").text,
-                                        units_format(lost_s, UNIT_TIME).text,
-                                        label_count(json_number(job, "failure_gpu_s") / 3600).text)
-                               .text);
+        terminal_paragraph(
+            "  Failures", INDENT,
+            label_format(
+                "%s%s cost %s, or %s GPU-hours", counted(job, "interruptions", "interruption").text,
+                json_number(job, "preemptions") > 0 || json_number(job, "started_s") > json_number(job, "arrival_s")
+                    ? " and the queue"
+                : json_number(job, "planned_stops") > 0
+                    ? label_format(" and %s", counted(job, "planned_stops", "planned stop").text).text
+                    : "",
+                units_format(lost_s, UNIT_TIME).text, label_count(json_number(job, "failure_gpu_s") / 3600).text)
+                .text);
 }
 
 static void print_stragglers(const cJSON *job, const cJSON *summary) {

@@ -4,6 +4,8 @@
 #include "cli/terminal.h"
 #include "sim/units.h"
 
+#include <math.h>
+
 enum { INDENT = 14 };
 
 static inline Label figure(const cJSON *root, const char *path, Unit unit) {
@@ -15,7 +17,8 @@ static inline Label percent(double share) {
 }
 
 static inline Label counted(const cJSON *root, const char *path, const char *noun) {
-    return label_plural(json_number(root, path), noun);
+    const double count = json_number(root, path); /* perhaps a mean */
+    return count < 10 && count != floor(count) ? label_format("%.2g %ss", count, noun) : label_plural(count, noun);
 }
 
 /* What capped, tripped or throttled; and what the site drew, and how hot it ran. */

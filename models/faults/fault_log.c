@@ -63,6 +63,10 @@ static bool read_time(Reader *reader, const Sheet *sheet, Role role, double *tim
     struct tm moment;
     if (!isnan(number) && unit_s == 0)
         return lacks_unit(heading, error);
+    if (isnan(number) && reader->has_numbers)
+        return error_set(error,
+                         "\"%.40s\" is not a plain number, as the other times are\nwrite it with no unit or separator",
+                         typed);
     if (isnan(number) && !dates_parse(typed, reader->order, &moment, error))
         return false;
     const long offset_s = isnan(number) ? moment.tm_gmtoff : 0;
@@ -194,6 +198,8 @@ static bool take_row(void *context, const Sheet *sheet, Error *error) {
                                 "or host, time and event");
     if (!*cell_of(reader, sheet, ROLE_HOST))
         return error_set(error, "this row has no host\nname one, or remove the row");
+    if (strcasestr("|total|totals|sum|", label_format("|%s|", cell_of(reader, sheet, ROLE_HOST)).text))
+        return true;
     if (reader->log->outages.count + reader->changes.count / 2 == MOST_OUTAGES)
         return error_set(error, "the log has more than %s outages\nsplit it", label_count(MOST_OUTAGES).text);
     Known *host = host_named(reader, cell_of(reader, sheet, ROLE_HOST));

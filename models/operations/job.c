@@ -71,7 +71,7 @@ static void accrue_steps(Job *job, double seconds) {
 }
 
 void job_pay_toll(Job *job) {
-    if (job->interruptions + job->planned_stops + job->stalls)
+    if (job->placement.ranks.count && job->interruptions + job->planned_stops + job->stalls)
         job->context->tolls[job->blamed].lost_gpu_s += job->ledger.failure_gpu_s - job->tolled_gpu_s;
     job->tolled_gpu_s = job->ledger.failure_gpu_s;
 }

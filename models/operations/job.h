@@ -113,6 +113,7 @@ typedef struct {
     double tolled_gpu_s;
     Pace pace;
     double at_full_speed_s, ramp_delay_s; /* of a step */
+    StepTime whole_time;                  /* when it was last priced with no GPU cut off */
     double held_back;                     /* the share of a synthetic job's work that the ramp limit costs */
     Ledger ledger;
     Culprit network;

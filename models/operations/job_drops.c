@@ -3,7 +3,8 @@
  * The others pause, lose no work, and keep their batch. A replica takes spares as soon as there are any, and works
  * again a restart later. Replicas that share experts or FSDP shards go and come together.
  *
- * Ignores: the shorter gradient ring, and that a replica which is out draws less power. */
+ * Ignores: the shorter gradient ring, and that a replica which is out draws less power. While such a replica is
+ * cut off from the fabric, the step keeps the time that it had before. */
 #include "models/operations/job_state.h"
 
 static uint32_t unit_count(const Job *job) {
@@ -98,6 +99,13 @@ bool drops_restart(Job *job) {
     job->gaps_seen = placement->gaps;
     count(job);
     return job->missing < unit_count(job);
+}
+
+StepTime drops_price(Job *job) {
+    const StepTime time = step_price(job->step);
+    if (isfinite(time.actual_s))
+        job->whole_time = time;
+    return job->missing && job->whole_time.actual_s > 0 ? job->whole_time : time;
 }
 
 void drops_scale(Job *job, Pace *pace) {

@@ -138,7 +138,7 @@ bool job_price(Job *job) {
         price_burn(job);
     if (!job_is_alive(job) || !job_trains(job))
         return false;
-    const StepTime time = step_price(job->step);
+    const StepTime time = drops_price(job);
     const bool cut_off = isinf(time.actual_s), just_placed = job->just_placed;
     const JobState before = job->state;
     job->just_placed = false;

@@ -176,8 +176,10 @@ static bool read_checkpoint(Document *document, const Fabric *fabric, JobSpec *s
                       "every checkpoint goes to storage, so this changes nothing\nadd \"to\": \"memory\"");
     spec->checkpoint.priced =
         spec->checkpoint_section && (!spec->checkpoint.has_stall || !job_spec_saves_in_place(spec));
-    spec->request.reach =
-        spec->checkpoint.priced && fabric->wiring.spec.storage.network == STORAGE_CONVERGED ? REACH_ALL : REACH_DOMAIN;
+    spec->request.reach = (spec->checkpoint.priced && fabric->wiring.spec.storage.network == STORAGE_CONVERGED) ||
+                                  spec->recovery == RECOVERY_DROP
+                              ? REACH_ALL
+                              : REACH_DOMAIN;
     return true;
 }
 

@@ -57,4 +57,6 @@ void drops_reset(Job *job);
 /* Scales a pace to the replicas that work. */
 /* Readies a job that lacks GPUs to restart without their replicas. False if it cannot. */
 bool drops_restart(Job *job);
+/* The price of its step, in which a replica that is out cuts nobody off. */
+StepTime drops_price(Job *job);
 void drops_scale(Job *job, Pace *pace);

@@ -55,7 +55,7 @@ static const Metric cause_metrics[] = {
              "and evictions"},
     {"interruptions", MEASURE(CauseResult, toll.interruptions, UNIT_NONE), .help = "Times that they stopped a job"},
     {"lost_gpu_s", MEASURE(CauseResult, toll.lost_gpu_s, UNIT_TIME),
-     .help = "The part of the jobs' failure_gpu_s that followed them"},
+     .help = "The part of the jobs' failure_gpu_s that followed them; time in the queue is left out"},
     {0},
 };
 

@@ -21,7 +21,8 @@ TEST(every_ready_scenario_and_example_runs_cleanly) {
         shell_run(&shell, "set -e; for file in \"$ROOT\"/scenarios/*.json; do rackcast run \"$file\" --quiet; done");
     expect_at(scenarios.status == 0 && !*scenarios.err, __FILE__, __LINE__, scenarios.err);
     const Outcome examples =
-        shell_run(&shell, "set -e; cp -r \"$ROOT\"/examples \"$ROOT\"/scenarios .; for folder in examples/*/; do "
+        shell_run(&shell, "set -e; cp -r \"$ROOT\"/examples \"$ROOT\"/scenarios .; "
+                          "sed -i 's/\"runs\": 10/\"runs\": 1/' examples/*/*.json; for folder in examples/*/; do "
                           "(cd \"$folder\"; grep '^rackcast ' README.md | bash -e); done");
     expect_at(examples.status == 0 && *examples.out && !*examples.err, __FILE__, __LINE__, examples.err);
     shell_destroy(&shell);

@@ -35,7 +35,9 @@ function addFailures(page, {summary: {causes, repairs, faults, maintenance}}) {
   const struck = Object.entries(causes)
                      .filter(([, cause]) => cause.count > 0 || cause.lost_gpu_s > 0)
                      .sort(([, a], [, b]) => b.lost_gpu_s - a.lost_gpu_s || b.count - a.count);
-  if (!struck.length) return;
+  if (!repairs.count && !faults.trays_down_mean && !Object.keys(maintenance ?? {}).length &&
+      !struck.some(([, cause]) => cause.lost_gpu_s))
+    return;
   const total = struck.reduce((sum, [, cause]) => sum + cause.lost_gpu_s, 0) || 1;
   const section = addSection(
       page, 'Failures and repairs', figureRow([
@@ -87,17 +89,16 @@ function addSpread(page, {summary, job_names: jobs}) {
         [`${name}: interruptions`, `jobs.${name}.interruptions`, job.interruptions, digits],
         [`${name}: finished after`, `jobs.${name}.finished_s`, job.finished_s, formatTime]);
   }
-  const rows =
-      wanted.filter(([, path]) => spread[path] && spread[path].nulls !== summary.runs).map(([
-                                                                                             label, path, mean, format
-                                                                                           ]) => {
-        const {p05, p50, p90, p95, ci95} = spread[path];
-        const margin = ci95 === null ? '' : format === formatShare ? `${(100 * ci95).toFixed(2)}%` : format(ci95);
-        return [
-          label, typeof mean === 'number' ? `${format(mean)} ± ${margin}` : 'not in every run',
-          ...[p05, p50, p90, p95].map(value => value === null ? 'never' : format(value))
-        ];
-      });
+  /** @type {(range: Record<'p05'|'p95'|'nulls', number|null>) => boolean} */
+  const varies = ({p05, p95, nulls}) => nulls !== summary.runs && (p95 === null || p95 - (p05 ?? 0) > 1e-9 * p95);
+  const rows = wanted.filter(([, path]) => spread[path] && varies(spread[path])).map(([label, path, mean, format]) => {
+    const {p05, p50, p90, p95, ci95} = spread[path];
+    const margin = ci95 === null ? '' : format === formatShare ? `${(100 * ci95).toFixed(2)}%` : format(ci95);
+    return [
+      label, typeof mean === 'number' ? `${format(mean)} ± ${margin}` : 'not in every run',
+      ...[p05, p50, p90, p95].map(value => value === null ? 'never' : format(value))
+    ];
+  });
   addSection(
       page, `Spread over ${plural(summary.runs ?? 1, 'run')}`,
       table(['', 'Mean, with its 95% interval', 'P5', 'P50', 'P90', 'P95'], rows),

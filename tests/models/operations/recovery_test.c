@@ -60,6 +60,12 @@ TEST(waiting_shrinking_and_dropping_a_replica_cost_what_is_worked_out_by_hand) {
                 1e-6);
 }
 
+TEST(a_replica_that_is_cut_off_is_dropped_like_one_that_is_down) {
+    EXPECT_NEAR(trial_value(SMALL, SITE EVENT("down", "rack0/tray1/gpu0/port0", "") "jobs.j.recovery=drop",
+                            "cluster.useful_gpu_s"),
+                64 * (4300 + 3400) + 56 * 2120, 1e-6);
+}
+
 TEST(a_job_that_drops_replicas_also_restarts_without_them) {
     /* The crash at 5000 s loses the 820 s run since the checkpoint at 4180 s, and it runs again from 5360 s. */
     EXPECT_NEAR(trial_value(SMALL,
