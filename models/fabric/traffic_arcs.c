@@ -59,6 +59,7 @@ void arcs_lay(Traffic *traffic, uint32_t ring, const GpuId *gpus) {
     Group *group = &traffic->groups.items[ring];
     const uint32_t size = group->spec.team_size, each = arc_domains(pool),
                    arcs = divide_up((uint32_t)pool->domains.count, each);
+    REQUIRE(arcs);
     if (!group->arcs)
         group->arcs = memset(NEW(uint32_t, arcs), 0xff, arcs * sizeof(uint32_t));
     group->arc_count = arcs;

@@ -171,8 +171,9 @@ static uint64_t sign(const LoopClass *class) {
                 random_mix(random_mix((uint64_t)key->holder << 32 | key->limit, (uint64_t)(key->plate * 0x1p52)),
                            cohort->count / class->loops);
     }
-    REQUIRE(class->loops);
-    return random_mix(signature, off * OFF_GRAINS / class->loops / loop_gpus(class)) | 1;
+    const uint32_t gpus = loop_gpus(class);
+    REQUIRE(class->loops && gpus);
+    return random_mix(signature, off * OFF_GRAINS / class->loops / gpus) | 1;
 }
 
 static void tidy(Facility *facility, LoopClass *class) {

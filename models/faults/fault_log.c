@@ -60,7 +60,7 @@ static bool read_time(Reader *reader, const Sheet *sheet, Role role, double *tim
     const Label joined = label_format("%s%s%s", cell_of(reader, sheet, role), *clock ? " " : "", clock);
     const char *typed = joined.text;
     const double number = sheet_number(sheet, typed), unit_s = unit_of(reader, heading);
-    struct tm moment;
+    struct tm moment = {0};
     if (!isnan(number) && unit_s == 0)
         return lacks_unit(heading, error);
     if (isnan(number) && reader->has_numbers)

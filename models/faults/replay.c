@@ -198,7 +198,8 @@ static bool read(Replay *replay, Document *document, cJSON *node, const time_t *
         if (!good)
             return false;
     }
-    for (const cJSON *row = spec.outages->child; row; row = row->next)
+    const cJSON *row;
+    cJSON_ArrayForEach (row, spec.outages)
         if (!add_outage(replay, document, row))
             return false;
     if (2 * replay->in_run < replay->outages.count)

@@ -8,7 +8,10 @@
 #include "models/operations/job_state.h"
 
 static uint32_t unit_count(const Job *job) {
-    return job->pace.gpus / job->spec.request.unit;
+
+    const uint32_t units = job->pace.gpus / job->spec.request.unit;
+    REQUIRE(units);
+    return units;
 }
 
 static uint32_t unit_of(const Job *job, uint32_t rank) {
@@ -41,6 +44,7 @@ static void count(Job *job) {
 /* Returns how many of them were working. */
 static uint32_t mark(Job *job, TimeNs back) {
     const Placement *placement = &job->placement;
+    REQUIRE(job->rejoins);
     TimeNs *before = memory_copy(job->rejoins, unit_count(job), sizeof *before);
     uint32_t lost = 0;
     for (uint32_t unit = 0; unit < unit_count(job); unit++)

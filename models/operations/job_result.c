@@ -282,6 +282,7 @@ static void rewrite(cJSON *section, const char *bottleneck, Label detail) {
 
 void job_result_restate(cJSON *section) {
     const cJSON *losses = json_get(section, "lost_s"), *worst = losses->child;
+    REQUIRE(worst);
     for (const cJSON *loss = worst; loss; loss = loss->next)
         worst = loss->valuedouble > worst->valuedouble ? loss : worst;
     const double share = worst->valuedouble / json_number(section, "elapsed_s");

@@ -11,6 +11,7 @@ function speedMap({summary, speeds: {merged, slots, cells}}) {
   canvas.style.height = `${Math.min(448, 18 * canvas.height)}px`;
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
   const slowest = cells.reduce((least, [, , speed]) => Math.min(least, speed), 1);
+  if (slowest > 0.999) return [];  // brief slowdowns in a long run
   pen.fillStyle = '#eef3f7';
   pen.fillRect(0, 0, canvas.width, canvas.height);
   for (const [row, slot, speed] of cells) {
