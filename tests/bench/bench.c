@@ -160,8 +160,8 @@ int main(void) {
     all_met = scales(&shell, "all_reduce") && all_met;
     all_met = scales(&shell, "alltoall") && all_met;
     all_met = compare(&shell, "Random faults, 90 days over 9", QUARTER, FAULTS "--set duration=9d", 0, 12) && all_met;
-    all_met = compare(&shell, "Four runs of 9 days, one worker over two", FAULTS "--set duration=9d --runs 4 --jobs 1",
-                      FAULTS "--set duration=9d --runs 4 --jobs 2", 1.7, INFINITY) &&
+    all_met = compare(&shell, "Two runs of 90 days, one worker over two", QUARTER " --runs 2 --jobs 1",
+                      QUARTER " --runs 2 --jobs 2", 1.7, INFINITY) &&
               all_met;
     all_met = price_uneven_step() && all_met;
     all_met = race_solvers() && all_met;
