@@ -43,7 +43,7 @@ double gpu_power_busy_w(const GpuPower *gpu, PowerLevel level) {
 
 PowerLevel gpu_power_level(const GpuPower *gpu, double busy_w) {
     const double level = floor(busy_w / gpu->limit_w * FULL_LEVEL + 1e-6);
-    return busy_w >= gpu->cap_w * (1 - 1e-9) ? FULL_LEVEL : (PowerLevel)fmax(gpu->least_level, level);
+    return (PowerLevel)(busy_w >= gpu->cap_w * (1 - 1e-9) ? FULL_LEVEL : fmax(gpu->least_level, level));
 }
 
 double gpu_power_clock(const GpuPower *gpu, PowerLevel level) {
