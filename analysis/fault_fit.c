@@ -31,7 +31,7 @@ static Spells merge_outages(const Replay *replay) {
     const Cluster *cluster = replay->setup.cluster;
     Spells spells = {0};
     LIST_EACH (outage, replay->outages)
-        if (outage->start_s < replay->setup.duration_s && (outage->start_s >= 0 || outage->end_s > 0))
+        if (replay_is_in_run(replay, outage))
             LIST_PUSH(spells, (Spell){cluster->pools.items[outage->tray.pool].parts[PART_TRAY].first_number +
                                           outage->tray.index,
                                       outage->start_s, outage->end_s, outage->label});

@@ -60,8 +60,9 @@ static void follow_link(Fabric *fabric, LinkId link, const HealthChange *change)
     bool reroutes = true;
     if ((kind == LINK_LEAF || kind == LINK_POD) && fabric->wiring.spec.routing == ROUTING_ADAPTIVE) {
         bool *damaged = &fabric->damaged[kind == LINK_POD ? fabric->wiring.leaves + number : number];
-        reroutes = *damaged || routing_is_damaged(links, kind, number);
+        const bool was_damaged = *damaged;
         *damaged = routing_is_damaged(links, kind, number);
+        reroutes = was_damaged || *damaged;
     }
     for (LinkId way = link; way.index <= link.index + LINK_DOWN; way.index++) {
         (reroutes ? traffic_note_link : traffic_note_capacity)(fabric->traffic, way);

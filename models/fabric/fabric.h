@@ -18,8 +18,9 @@ typedef struct {
     Solver *solver;     /* or NULL, to price by the most loaded link */
     Links *links;
     Traffic *traffic;
-    bool *damaged; /* the leaves and then the pods, as their traffic was last routed */
-                   /* What the last `fabric_settle` found. */
+    /* The leaves and then the pods, as their traffic was last routed. */
+    bool *damaged;
+    /* What the last `fabric_settle` found. */
     Worklist touched;
     LIST(GpuId) touched_gpus;
     LIST(Severed) severed;

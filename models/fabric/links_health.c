@@ -155,11 +155,11 @@ void links_follow(Links *links, const HealthChange *change, Worklist *touched) {
     case PART_LEAF:
         refresh_leaf(links, parent, number, count_cables(links, parent, number), true, touched);
         break;
-    case PART_UPLINK:
-        refresh_leaf(links, parent / links->wiring->leaves, parent % links->wiring->leaves,
-                     count_cables(links, parent / links->wiring->leaves, parent % links->wiring->leaves), false,
-                     touched);
+    case PART_UPLINK: {
+        const uint32_t plane = parent / links->wiring->leaves, leaf = parent % links->wiring->leaves;
+        refresh_leaf(links, plane, leaf, count_cables(links, plane, leaf), false, touched);
         break;
+    }
     case PART_SPINE_UPLINK:
         refresh_pod(links, parent / parts[PART_SPINE].per_parent,
                     parent % parts[PART_SPINE].per_parent / links->wiring->pod_spines, touched);

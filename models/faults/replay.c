@@ -157,6 +157,10 @@ static void on_outage(void *owner, uint32_t index) {
     faults_submit(replay->setup.faults, (Action){FAULT_DOWN, outage->tray, 0, duration_s, CAUSE_LOGGED});
 }
 
+bool replay_is_in_run(const Replay *replay, const Replayed *outage) {
+    return outage->start_s < replay->setup.duration_s && (outage->start_s >= 0 || outage->end_s > 0);
+}
+
 static bool add_outage(Replay *replay, Document *document, const cJSON *row) {
     const cJSON *start = cJSON_GetArrayItem(row, 1), *end = cJSON_GetArrayItem(row, 2);
     Replayed outage = {.start_s = cJSON_GetNumberValue(start), cJSON_GetNumberValue(end), json_text(row, "3")};
@@ -168,7 +172,7 @@ static bool add_outage(Replay *replay, Document *document, const cJSON *row) {
             "this is not an outage\nwrite one as [\"rack0/tray1\", 3600, 7200], with its start and end in seconds");
     if (!find_tray(replay->setup.cluster, json_text(row, "0"), &outage.tray, &error))
         return document_reject(document, row, "%s", error.text);
-    if (outage.start_s < replay->setup.duration_s && (outage.start_s >= 0 || outage.end_s > 0)) {
+    if (replay_is_in_run(replay, &outage)) {
         queue_schedule(replay->setup.queue, (Event){clock_after(0, fmax(0, outage.start_s)), PRIORITY_FAULT,
                                                     (uint32_t)replay->outages.count, on_outage, replay});
         replay->in_run++;

@@ -24,3 +24,5 @@ extern const Param replay_params[];
 /* `node` is the value of faults.replay, or NULL; `start` the run's date, or NULL. NULL after rejecting the input. */
 Replay *replay_create(Document *document, cJSON *node, const time_t *start, ScriptSetup setup);
 void replay_destroy(Replay *replay);
+/* Whether it begins in the run, or lasts into it. */
+bool replay_is_in_run(const Replay *replay, const Replayed *outage);
