@@ -8,7 +8,7 @@ typedef struct {
     double started_s, next_update_s;
 } ProgressLine;
 
-/* With `catch_signals`, the first Ctrl-C or TERM makes the run stop and tidy up; a second one kills it. */
+/* With `catch_signals`, the first Ctrl-C or TERM makes the run stop and tidy up; another, a second later, kills it. */
 StudyProgress progress_begin(ProgressLine *line, bool quiet, bool catch_signals);
 /* Clears the line. */
 void progress_end(const ProgressLine *line);

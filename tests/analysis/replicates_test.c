@@ -42,8 +42,11 @@ TEST(the_answer_gives_the_date_of_a_token_target_and_a_check_may_name_a_percenti
 
 TEST(ctrl_c_keeps_the_runs_that_finished_and_says_how_many) {
     Shell shell = site_with_chance();
-    const Outcome outcome = shell_run(&shell, "timeout --preserve-status -s INT 3 $RACKCAST run s.json --runs 100000 "
-                                              "--set duration=100d --set jobs.j.tokens=null --out r");
+    /* It waits on the processor time used, so a busy machine changes nothing; and signals twice, as timeout(1) does. */
+    const Outcome outcome = shell_run(
+        &shell, "set -m; $RACKCAST run s.json --runs 100000 --set duration=100d --set jobs.j.tokens=null --out r & "
+                "while (($(cut -d\" \" -f14 /proc/$!/stat) < 300)); do sleep 0.1; done; kill -INT $!; sleep 0.01; kill "
+                "-INT $!; wait $!");
     EXPECT(outcome.status == 1);
     EXPECT_CONTAINS(outcome.err, " of 100,000 runs");
     EXPECT(shell_run(&shell, "grep -Eq \"\\\"runs\\\":\\s*$(tail -n +2 r/runs.csv | wc -l),\" r/summary.json").status ==
