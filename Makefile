@@ -46,7 +46,7 @@ SUPPORT := $(call objects,$(call sources,tests/support))
 TESTS := $(call objects,tests/main.c $(filter %_test.c,$(call sources,tests)))
 BENCH := $(call objects,$(call sources,tests/bench))
 VALIDATE := $(call objects,$(call sources,tests/validate))
-ASSETS := $(sort $(wildcard models/catalog/*.json models/catalog/*/*.json scenarios/*.json) $(filter-out %.ts,$(wildcard analysis/report/web/*))) \
+ASSETS := $(sort $(wildcard models/catalog/*.json models/catalog/*/*.json models/operations/*/*.json scenarios/*.json) $(filter-out %.ts,$(wildcard analysis/report/web/*))) \
           $(DYGRAPHS)/dygraph.min.js $(DYGRAPHS)/dygraph.css
 C_FILES := $(sort $(shell find sim models analysis cli tests -name '*.[ch]'))
 WEB_FILES := $(wildcard analysis/report/web/*.js analysis/report/web/*.ts)

@@ -17,10 +17,10 @@ static const Comparison comparisons[] = {
 };
 
 /* Each command produces only some of these. */
-static const char *const sections[] = {"cluster.", "pools.",   "fabric.", "jobs.",   "faults.",  "telemetry.",
-                                       "power.",   "cooling.", "halls.",  "causes.", "repairs.", "maintenance.",
-                                       "spread.",  "layouts.", "rows.",   "rows[",   "phases.",  "drill."};
-static const char *const unmodelled[] = {"bringup."};
+static const char *const sections[] = {"cluster.",   "pools.",       "fabric.",  "jobs.",   "faults.",
+                                       "telemetry.", "power.",       "cooling.", "halls.",  "causes.",
+                                       "repairs.",   "maintenance.", "bringup.", "spread.", "layouts.",
+                                       "rows.",      "rows[",        "phases.",  "drill."};
 
 typedef struct {
     const char *text, *path;
@@ -152,9 +152,6 @@ static bool read_check(Document *document, const cJSON *node, const cJSON *outli
         check->accepts = 0;
         return true;
     }
-    if (starts_with_any(check->path, unmodelled, COUNT_OF(unmodelled)))
-        return document_reject(document, node, "this version has no model behind \"%s\"\nremove the check",
-                               check->path);
     return is_value(json_find(outline, check->path)) ? read_expected(document, node, outline, check, right)
                                                      : reject_path(document, node, outline, check->path);
 }

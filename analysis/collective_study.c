@@ -1,6 +1,7 @@
 #include "analysis/collective_study.h"
 
 #include "models/fabric/usage.h"
+#include "models/world/assumptions.h"
 #include "models/world/summary.h"
 #include "sim/integers.h"
 
@@ -89,7 +90,7 @@ static StudyOutcome tabulate(Study *study, const Benchmark *benchmark, const Col
     cJSON_AddNumberToObject(summary, "domains", benchmark->candidates[0].per_byte.spread.islands);
     if (!add_rows(benchmark, request, summary, error))
         return STUDY_FAILED;
-    summary_add_assumptions(study->world, summary);
+    assumptions_add(study->world, summary);
     study->checks = checks_create(study->document, study->world->scenario.checks, summary);
     if (!study->checks)
         return STUDY_REFUSED;

@@ -5,10 +5,12 @@
 #include "analysis/results/folder.h"
 #include "analysis/results/gpu_file.h"
 #include "analysis/results/link_file.h"
+#include "analysis/results/record_file.h"
 #include "analysis/results/runs_file.h"
 #include "analysis/results/series_file.h"
 #include "analysis/results/swing_file.h"
 #include "analysis/results/trace_file.h"
+#include "models/operations/bringup/bringup_result.h"
 #include "models/operations/job_result.h"
 #include "models/world/forecast.h"
 #include "models/world/probes.h"
@@ -80,13 +82,14 @@ static bool run_first(Study *study, Replicates *replicates, StudyProgress progre
     return true;
 }
 
-static void add_dates(const Scenario *scenario, const cJSON *spread, cJSON *job) {
+/* The dates of the time at `path`, under `key` of its section. */
+static void add_dates(const Scenario *scenario, const cJSON *summary, const char *path, cJSON *section,
+                      const char *key) {
     static const char *const percentiles[] = {"p50", "p90"};
     for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
-        const double seconds =
-            json_number(json_get(spread, label_format("jobs.%s.finished_s", job->string).text), percentiles[i]);
+        const double seconds = json_number(json_get(json_get(summary, "spread"), path), percentiles[i]);
         if (scenario->start && !isnan(seconds))
-            cJSON_AddStringToObject(json_section(job, "finished_by"), percentiles[i],
+            cJSON_AddStringToObject(json_section(section, key), percentiles[i],
                                     dates_format(scenario->start_time + (time_t)seconds).text);
     }
 }
@@ -100,7 +103,11 @@ static void summarise(Study *study) {
     cJSON_ArrayForEach (job, jobs) {
         if (scenario->runs > 1)
             job_result_restate(job);
-        add_dates(scenario, json_get(summary, "spread"), job);
+        add_dates(scenario, summary, label_format("jobs.%s.finished_s", job->string).text, job, "finished_by");
+    }
+    if (study->world->bringup) {
+        bringup_result_restate(json_get(summary, "bringup"));
+        add_dates(scenario, summary, "bringup.ready_s", json_get(summary, "bringup"), "ready_by");
     }
 }
 
@@ -139,6 +146,7 @@ static bool write_results(const Study *study, Folder *folder, Error *error) {
            trace_file_write(folder_staged(folder, RESULT_TRACE), world, error) &&
            swing_file_write(folder_staged(folder, RESULT_SWING), world, error) &&
            runs_file_write(folder_staged(folder, RESULT_RUNS), &study->samples, world->scenario.seed, error) &&
+           record_file_write(folder_staged(folder, RESULT_RECORDS), world, error) &&
            report_write(folder_staging(folder), folder_staged(folder, RESULT_REPORT), error);
 }
 

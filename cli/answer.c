@@ -5,17 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_CAUSES = 16, MOST_STEP_ROWS = 5 };
-
-typedef struct {
-    const char *label;
-    double seconds;
-} Portion;
-
-typedef struct {
-    Portion items[MOST_CAUSES];
-    size_t count;
-} Causes;
+enum { MOST_STEP_ROWS = 5 };
 
 static void print_heading(const char *text) {
     printf("%s%s%s", terminal_style(stdout, STYLE_BOLD), text, terminal_style(stdout, STYLE_PLAIN));
@@ -40,39 +30,31 @@ static void print_cluster(const cJSON *summary) {
         puts("Projection: nobody has published measurements of this hardware.");
 }
 
-static void add_cause(Causes *causes, Portion cause) {
-    size_t at = causes->count;
-    if (cause.seconds <= 0 || at == MOST_CAUSES)
-        return;
-    for (causes->count++; at > 0 && causes->items[at - 1].seconds < cause.seconds; at--)
-        causes->items[at] = causes->items[at - 1];
-    causes->items[at] = cause;
-}
-
-static Causes causes_in(const cJSON *job, const char *group) {
-    Causes causes = {0};
+static Ranking causes_in(const cJSON *job, const char *group) {
+    Ranking causes = {0};
     const cJSON *members = json_get(job, group), *member;
     cJSON_ArrayForEach (member, members)
-        add_cause(&causes, (Portion){summary_metric(label_format("jobs.NAME.%s.%s", group, member->string).text)->help,
-                                     member->valuedouble});
+        ranking_add(&causes, summary_metric(label_format("jobs.NAME.%s.%s", group, member->string).text)->help,
+                    member->valuedouble);
     return causes;
 }
 
-static Label cause_row(const Causes *causes, size_t row, int width, double total_s) {
+static Label cause_row(const Ranking *causes, size_t row, int width, double total_s) {
     if (row >= causes->count)
         return (Label){{0}};
-    const Portion *cause = &causes->items[row];
-    return label_format("  %-*s%8s%6s", width, cause->label, units_format(cause->seconds, UNIT_TIME).text,
-                        cause->seconds < 0.9995 * total_s ? percent(cause->seconds / total_s).text : "100%");
+    const double seconds = causes->items[row].value;
+    return label_format("  %-*s%8s%6s", width, causes->items[row].label.text, units_format(seconds, UNIT_TIME).text,
+                        seconds < 0.9995 * total_s ? percent(seconds / total_s).text : "100%");
 }
 
 static void print_causes(const cJSON *job, double duration_s) {
     enum { RUN_WIDTH = 20, STEP_WIDTH = 26 };
-    Causes run = causes_in(job, "lost_s"), step = causes_in(job, "step_s");
-    add_cause(&run, (Portion){"Useful work", json_number(job, "credited_s")});
-    for (; step.count > MOST_STEP_ROWS; step.count--)
-        step.items[step.count - 2] =
-            (Portion){"The rest", step.items[step.count - 2].seconds + step.items[step.count - 1].seconds};
+    Ranking run = causes_in(job, "lost_s"), step = causes_in(job, "step_s");
+    ranking_add(&run, "Useful work", json_number(job, "credited_s"));
+    for (; step.count > MOST_STEP_ROWS; step.count--) {
+        step.items[step.count - 2].label = label_format("The rest");
+        step.items[step.count - 2].value += step.items[step.count - 1].value;
+    }
     const double step_s = json_number(job, "nominal_step_time_s");
     putchar('\n');
     print_heading(label_format("  %-*s%8s%10s%-*s%8s", RUN_WIDTH, "The run", units_format(duration_s, UNIT_TIME).text,
@@ -151,7 +133,9 @@ static void print_job(const cJSON *job, const cJSON *summary, bool alone) {
            json_number(job, "gpus") < json_number(job, "full_gpus") && json_number(summary, "runs") == 1
                ? label_format(", shrunk to %s at the end", label_count(json_number(job, "gpus")).text).text
            : json_number(job, "mean_gpus") < json_number(job, "full_gpus") - 0.5
-               ? label_format(", shrunk to %s on average", label_count(json_number(job, "mean_gpus")).text).text
+               ? label_format(", %s %s on average", json_get(summary, "bringup") ? "and on" : "shrunk to",
+                              label_count(json_number(job, "mean_gpus")).text)
+                     .text
                : "");
     if (alone)
         terminal_paragraph("  Layout", INDENT,
@@ -205,8 +189,12 @@ static void print_footer(const cJSON *summary, const char *out) {
             label_list(&checks, label_format("%d %s", count_checks(summary, results[i]), results[i]).text);
     putchar('\n');
     print_links(summary);
-    printf("Useful work fills %s of the installed GPU time.%s\n", percent(json_number(summary, "cluster.goodput")).text,
-           checks.text[0] ? label_format(" Checks: %s.", checks.text).text : "");
+    const bool tells_use = json_get(summary, "jobs")->child || !json_get(summary, "bringup");
+    if (tells_use)
+        printf("Useful work fills %s of the installed GPU time.%c",
+               percent(json_number(summary, "cluster.goodput")).text, checks.text[0] ? ' ' : '\n');
+    if (checks.text[0])
+        printf("Checks: %s.\n", checks.text);
     if (assumed)
         printf("It rests on %s, listed %s.\n", label_plural(assumed, "assumed figure").text,
                out ? "in the report" : "by --json and by --out's report");
@@ -218,8 +206,9 @@ void answer_print(const cJSON *summary, const char *out) {
     const cJSON *jobs = json_get(summary, "jobs"), *job;
     const bool alone = cJSON_GetArraySize(jobs) == 1;
     print_cluster(summary);
+    answer_print_bringup(summary);
     answer_print_findings(summary);
-    if (!jobs->child)
+    if (!jobs->child && !json_get(summary, "bringup"))
         printf("\nNo jobs run. The fabric has %s leaves, %s and %s.\n",
                label_count(json_number(summary, "fabric.leaves")).text, counted(summary, "fabric.spines", "spine").text,
                counted(summary, "fabric.cores", "core").text);

@@ -61,20 +61,17 @@ void answer_print_outlook(const cJSON *job, const cJSON *summary) {
 
 static void print_costliest(const cJSON *summary) {
     const cJSON *causes = json_get(summary, "causes"), *cause;
-    double total_s = 0, above_s = INFINITY;
+    double total_s = 0;
+    Ranking ranking = {0};
     Label list = {{0}};
-    cJSON_ArrayForEach (cause, causes)
+    cJSON_ArrayForEach (cause, causes) {
         total_s += json_number(cause, "lost_gpu_s");
-    for (int shown = 0; shown < SHOWN_CAUSES; shown++) {
-        double most_s = 0;
-        cJSON_ArrayForEach (cause, causes)
-            most_s =
-                json_number(cause, "lost_gpu_s") < above_s ? fmax(most_s, json_number(cause, "lost_gpu_s")) : most_s;
-        cJSON_ArrayForEach (cause, causes)
-            if (most_s > 0 && json_number(cause, "lost_gpu_s") == most_s)
-                label_list(&list, label_format("%s %.0f%%", cause->string, 100 * most_s / total_s).text);
-        above_s = most_s;
+        ranking_add(&ranking, cause->string, json_number(cause, "lost_gpu_s"));
     }
+    for (size_t at = 0; at < ranking.count && at < SHOWN_CAUSES; at++)
+        label_list(
+            &list,
+            label_format("%s %.0f%%", ranking.items[at].label.text, 100 * ranking.items[at].value / total_s).text);
     terminal_paragraph("  Faults", INDENT,
                        label_format("%s, with %.2f%% of trays down%s%s",
                                     label_count(json_number(summary, "faults.count")).text,

@@ -2,6 +2,7 @@
 #include "analysis/layout_search.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "models/world/assumptions.h"
 #include "models/world/summary.h"
 
 enum { DEFAULT_TOP = 10 };
@@ -57,7 +58,7 @@ static ExitStatus rank(const World *world, const Arguments *arguments, uint32_t 
         return EXIT_BAD_INPUT;
     cJSON *summary = summary_begin(world);
     layout_search(job, world->fabrics[job->pool->index], top, arguments->values[OPTION_EXACT] != NULL, summary);
-    summary_add_assumptions(world, summary);
+    assumptions_add(world, summary);
     if (arguments->values[OPTION_JSON])
         terminal_json(summary);
     else if (!arguments->values[OPTION_QUIET])

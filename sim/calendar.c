@@ -30,16 +30,39 @@ static TimeNs origin(const Calendar *calendar) {
     return clock_after(0, calendar->from_s) - (calendar->first_day + WEEK_DAYS) * DAY_NS;
 }
 
-static TimeNs open_before(const Calendar *calendar, TimeNs time) {
+static TimeNs weekly_before(const Calendar *calendar, TimeNs time) {
     const TimeNs length = clock_after(0, calendar->length_s), since = time - origin(calendar), days = since / DAY_NS,
                  day = days % WEEK_DAYS, today = since % DAY_NS < length ? since % DAY_NS : length;
     return days / WEEK_DAYS * calendar->days * length +
            (day < calendar->days ? day * length + today : calendar->days * length);
 }
 
+/* When it would have opened on a holiday; never, if that is a day off anyway. */
+static TimeNs missed_opening(const Calendar *calendar, size_t holiday) {
+    const uint32_t day = calendar->holidays[holiday];
+    return (day + calendar->first_day) % WEEK_DAYS < calendar->days ? clock_after(day * DAY_NS, calendar->from_s)
+                                                                    : TIME_NEVER;
+}
+
+static TimeNs open_before(const Calendar *calendar, TimeNs time) {
+    const TimeNs length = clock_after(0, calendar->length_s);
+    TimeNs open = weekly_before(calendar, time);
+    for (size_t holiday = 0; holiday < calendar->holiday_count; holiday++) {
+        const TimeNs missed = time - missed_opening(calendar, holiday);
+        open -= missed < 0 ? 0 : missed < length ? missed : length;
+    }
+    return open;
+}
+
 /* The open moment that has so much open time before it. */
 static TimeNs moment_after(const Calendar *calendar, TimeNs open) {
-    const TimeNs length = clock_after(0, calendar->length_s), openings = open / length,
+    const TimeNs length = clock_after(0, calendar->length_s);
+    for (size_t holiday = 0; holiday < calendar->holiday_count; holiday++)
+        if (missed_opening(calendar, holiday) != TIME_NEVER &&
+            open >= weekly_before(calendar, missed_opening(calendar, holiday)))
+            open += length;
+    const TimeNs openings = open / length,
+
                  days = openings / calendar->days * WEEK_DAYS + openings % calendar->days;
     return (double)days * 86400 > 2 * LONGEST_TIME_S ? TIME_NEVER : origin(calendar) + days * DAY_NS + open % length;
 }

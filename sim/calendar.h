@@ -7,8 +7,10 @@
 /* A zeroed calendar is always open. */
 typedef struct {
     double from_s, length_s;
-    uint32_t days;      /* from Monday */
-    uint32_t first_day; /* of the run, counted from Monday */
+    uint32_t days;            /* from Monday */
+    uint32_t first_day;       /* of the run, counted from Monday */
+    const uint32_t *holidays; /* days of the run on which it does not open, in rising order */
+    size_t holiday_count;
 } Calendar;
 
 extern const Param calendar_params[];

@@ -33,7 +33,8 @@ typedef enum {
     CAUSE_PUMP,
     CAUSE_CDU,
     CAUSE_CHILLER,
-    CAUSES,
+    CAUSE_ESCAPE, /* from here on, one for each kind of defect that gets past bring-up */
+    CAUSES = CAUSE_ESCAPE + 10,
 } Cause;
 
 extern const char *const cause_names[CAUSES];

@@ -214,6 +214,8 @@ void cluster_destroy(Cluster *cluster) {
         free(pool->domains.items);
         free(pool->tray_domains.items);
         free(pool->clocks.gpus);
+        free(pool->withheld.trays);
+        free(pool->withheld.changed.items);
         worklist_destroy(&pool->clocks.changed);
         conditions_destroy(pool->conditions);
     }
@@ -276,7 +278,8 @@ void cluster_close_equipment(Cluster *cluster) {
     for (PartKind kind = PART_UTILITY; kind < PART_TRAY_LEAK; kind++)
         site->parts[kind].count = (uint32_t)cluster->equipment.count;
     site->parts[PART_TRAY_LEAK].count = cluster->trays;
-    site->parts[PART_PLATE].count = site->parts[PART_DRAIN].count = cluster->gpus;
+    for (PartKind kind = PART_PLATE; kind < PART_KINDS; kind++)
+        site->parts[kind].count = cluster->gpus;
 }
 
 Pool *cluster_pool(const Cluster *cluster, uint32_t index) {
@@ -298,6 +301,8 @@ uint32_t cluster_hall_of(const Cluster *cluster, Part part) {
 void cluster_forget_changes(Cluster *cluster) {
     for (uint32_t pool = 0; pool <= cluster->pools.count; pool++)
         conditions_forget_changes(cluster_pool(cluster, pool)->conditions);
+    LIST_EACH (pool, cluster->pools)
+        pool->withheld.changed.count = 0;
 }
 
 bool cluster_is_down(const Cluster *cluster, Part part) {

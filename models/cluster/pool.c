@@ -50,3 +50,23 @@ GpuRange pool_gpus_in(const Pool *pool, PartKind kind, uint32_t index) {
     const uint32_t each = pool_gpus(pool) / pool->parts[kind].count;
     return (GpuRange){index * each, each};
 }
+
+void pool_withhold(Pool *pool, uint32_t tray, bool withheld) {
+    Withheld *all = &pool->withheld;
+    all->trays = all->trays ? all->trays : NEW(bool, pool->parts[PART_TRAY].count);
+    all->count = all->count + withheld - all->trays[tray];
+    all->trays[tray] = withheld;
+    LIST_PUSH(all->changed, tray);
+}
+
+bool pool_withholds(const Pool *pool, PartKind kind, uint32_t index) {
+    if (!pool->withheld.count || kind >= PART_PLANE)
+        return false;
+    for (; kind > PART_TRAY; kind = pool->parts[kind].parent)
+        index /= pool->parts[kind].per_parent;
+    const GpuRange gpus = pool_gpus_in(pool, kind, index);
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu += pool->platform->gpus_per_tray)
+        if (!pool->withheld.trays[pool_tray_of(pool, (GpuId){gpu})])
+            return false;
+    return true;
+}

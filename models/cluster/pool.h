@@ -39,7 +39,9 @@ typedef enum {
     PART_CDU_LEAK,
     PART_TRAY_LEAK,
     PART_PLATE,
-    PART_DRAIN, /* of a GPU that is down on purpose */
+    PART_DRAIN,   /* of a GPU that is down on purpose */
+    PART_RECIPE,  /* of a GPU whose tray has the wrong firmware */
+    PART_CABLING, /* of a GPU with a cable in the wrong port */
     PART_KINDS,
 } PartKind;
 
@@ -69,6 +71,13 @@ typedef struct {
 
 typedef struct Conditions Conditions;
 
+/* The trays that bring-up has not yet admitted to the scheduler. Only it writes here. */
+typedef struct {
+    bool *trays; /* NULL if there never were any */
+    uint32_t count;
+    LIST(uint32_t) changed; /* in this instant */
+} Withheld;
+
 typedef struct {
     const char *name;
     uint32_t index;
@@ -81,6 +90,7 @@ typedef struct {
     LIST(uint32_t) tray_domains;
     Conditions *conditions;
     Clocks clocks;
+    Withheld withheld;
 } Pool;
 
 /* Says that each `parent` holds `per_parent` parts of `kind`. */
@@ -89,6 +99,10 @@ void pool_declare_parts(Pool *pool, PartKind kind, PartKind parent, uint32_t per
 Label pool_part_name(const Pool *pool, PartKind kind, uint32_t index);
 /* The GPUs in a domain, rack, tray or GPU. */
 GpuRange pool_gpus_in(const Pool *pool, PartKind kind, uint32_t index);
+
+void pool_withhold(Pool *pool, uint32_t tray, bool withheld);
+/* Whether a part lies in a tray or rack that is wholly withheld. */
+bool pool_withholds(const Pool *pool, PartKind kind, uint32_t index);
 
 static inline uint32_t pool_gpus(const Pool *pool) {
     return pool->parts[PART_GPU].count;

@@ -23,18 +23,20 @@ static Transfer transfer_of(CollectiveOp op, Algorithm algorithm, uint32_t ranks
     }
 }
 
-static Candidate route(const Fabric *fabric, Transfer transfer, const GpuId *gpus, uint32_t count) {
+Candidate benchmark_route(const Fabric *fabric, Transfer transfer, const GpuId *gpus, uint32_t count) {
     Candidate candidate = {.pattern = transfer.pattern};
+    Traffic *traffic = fabric->traffic;
     if (fabric->solver && !solver_admits(fabric->solver, patterns_least_flows(&transfer, count)))
         return candidate;
-    Traffic *traffic = traffic_create(fabric->links, fabric->solver);
-    const GroupId id = traffic_add_group(
-        traffic,
-        (GroupSpec){.tenant = traffic_add_tenant(traffic), .transfer = transfer, .teams = 1, .team_size = count}, gpus);
+    if (!traffic_tenants(traffic))
+        traffic_add_tenant(traffic);
+    const GroupId id =
+        traffic_add_group(traffic, (GroupSpec){.transfer = transfer, .teams = 1, .team_size = count}, gpus);
     traffic_settle(traffic);
     candidate.per_byte = traffic_drain(traffic, id);
     candidate.has_links = traffic_slowest_link(traffic, id, &candidate.slowest_link);
-    traffic_destroy(traffic);
+    traffic_remove_group(traffic, id);
+    traffic_settle(traffic);
     return candidate;
 }
 
@@ -53,30 +55,51 @@ static bool check_algorithm(const Fabric *fabric, CollectiveOp op, Algorithm alg
     return true;
 }
 
+Fabric benchmark_borrow(const Fabric *fabric) {
+    Fabric idle = *fabric;
+    idle.traffic = traffic_create(fabric->links, fabric->solver);
+    return idle;
+}
+
+static void add_candidates(Benchmark *benchmark, const Fabric *fabric, Algorithm algorithm, const GpuId *gpus) {
+    const CollectiveOp op = benchmark->op;
+    const uint32_t count = benchmark->ranks;
+    benchmark->candidates[benchmark->count++] = benchmark_route(
+        fabric, transfer_of(op, algorithm == ALGORITHM_FASTEST ? ALGORITHM_RING : algorithm, count), gpus, count);
+    if (algorithm != ALGORITHM_FASTEST || op != OP_ALL_REDUCE)
+        return;
+    const Spread spread = benchmark->candidates[0].per_byte.spread;
+    if (spread.islands > 1)
+        benchmark->candidates[benchmark->count++] =
+            benchmark_route(fabric, transfer_of(op, ALGORITHM_TREE, count), gpus, count);
+    if (spread.widest <= FEW_FOR_NVLS || fabric->tuning.nvlink->nvls_efficiency == 0)
+        return;
+    /* NVLS puts the same load on the network as the tree does, so that need not be routed again. */
+    const Candidate *tree = &benchmark->candidates[benchmark->count - 1];
+    Transfer transfer = transfer_of(op, ALGORITHM_NVLS, count);
+    transfer.within_islands = !wiring_relays(&fabric->wiring);
+    Candidate nvls = benchmark_route(fabric, transfer, gpus, count);
+    nvls.per_byte.network_s = fmax(nvls.per_byte.network_s, tree->per_byte.network_s);
+    if (nvls.per_byte.network_s > nvls.per_byte.nvlink_s && !links_is_nvlink(fabric->links, tree->slowest_link))
+        nvls.slowest_link = tree->slowest_link;
+    benchmark->candidates[benchmark->count++] = nvls;
+}
+
 bool benchmark_prepare(Benchmark *benchmark, const Fabric *fabric, CollectiveOp op, Algorithm algorithm,
                        const GpuId *gpus, uint32_t count, Error *error) {
     *benchmark = (Benchmark){.fabric = fabric, .op = op, .ranks = count};
     if (!check_algorithm(fabric, op, algorithm, error))
         return false;
-    benchmark->candidates[benchmark->count++] =
-        route(fabric, transfer_of(op, algorithm == ALGORITHM_FASTEST ? ALGORITHM_RING : algorithm, count), gpus, count);
-    if (algorithm != ALGORITHM_FASTEST || op != OP_ALL_REDUCE)
-        return true;
-    const Spread spread = benchmark->candidates[0].per_byte.spread;
-    if (spread.islands > 1)
-        benchmark->candidates[benchmark->count++] = route(fabric, transfer_of(op, ALGORITHM_TREE, count), gpus, count);
-    if (spread.widest <= FEW_FOR_NVLS || fabric->tuning.nvlink->nvls_efficiency == 0)
-        return true;
-    /* NVLS puts the same load on the network as the tree does, so that need not be routed again. */
-    const Candidate *tree = &benchmark->candidates[benchmark->count - 1];
-    Transfer transfer = transfer_of(op, ALGORITHM_NVLS, count);
-    transfer.within_islands = !wiring_relays(&fabric->wiring);
-    Candidate nvls = route(fabric, transfer, gpus, count);
-    nvls.per_byte.network_s = fmax(nvls.per_byte.network_s, tree->per_byte.network_s);
-    if (nvls.per_byte.network_s > nvls.per_byte.nvlink_s && !links_is_nvlink(fabric->links, tree->slowest_link))
-        nvls.slowest_link = tree->slowest_link;
-    benchmark->candidates[benchmark->count++] = nvls;
+    const Fabric idle = benchmark_borrow(fabric);
+    add_candidates(benchmark, &idle, algorithm, gpus);
+    traffic_destroy(idle.traffic);
     return true;
+}
+
+double benchmark_all_reduce_Bps(const Fabric *idle, const GpuId *gpus, uint32_t count, double bytes) {
+    Benchmark benchmark = {.fabric = idle, .op = OP_ALL_REDUCE, .ranks = count};
+    add_candidates(&benchmark, idle, ALGORITHM_FASTEST, gpus);
+    return benchmark_row(&benchmark, bytes).busbw_Bps;
 }
 
 static const char *name_of(const Candidate *candidate) {

@@ -45,3 +45,9 @@ bool benchmark_prepare(Benchmark *benchmark, const Fabric *fabric, CollectiveOp 
                        const GpuId *gpus, uint32_t count, Error *error);
 /* `bytes` is the whole buffer of one rank. */
 BenchmarkRow benchmark_row(const Benchmark *benchmark, double bytes);
+
+/* For many measurements in a row: the same links with traffic of their own, which the caller destroys. */
+Fabric benchmark_borrow(const Fabric *fabric);
+/* Both need a fabric that no job uses. The first gives the bus bandwidth. */
+double benchmark_all_reduce_Bps(const Fabric *idle, const GpuId *gpus, uint32_t count, double bytes);
+Candidate benchmark_route(const Fabric *fabric, Transfer transfer, const GpuId *gpus, uint32_t count);

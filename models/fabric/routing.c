@@ -77,6 +77,13 @@ static bool is_sound(const Links *links, GpuId gpu, uint32_t leaf) {
            (wiring->pods == 1 || !routing_is_damaged(links, LINK_POD, wiring_pod_of(wiring, leaf)));
 }
 
+double routing_plane_share(const Links *links, GpuId from, GpuId to, uint32_t plane) {
+    const uint32_t from_leaf = wiring_leaf_of(links->wiring, from), to_leaf = wiring_leaf_of(links->wiring, to);
+    const double ports = fmin(links_port_health(links, from, plane), links_port_health(links, to, plane));
+    return from_leaf == to_leaf || ports == 0 ? ports
+                                              : fmin(ports, leaf_to_leaf_cables(links, plane, from_leaf, to_leaf));
+}
+
 double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to) {
     if (!links->damaged)
         return INFINITY;
@@ -85,12 +92,8 @@ double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to) {
     if (is_sound(links, from, from_leaf) && is_sound(links, to, to_leaf))
         return INFINITY;
     double cables = 0;
-    for (uint32_t plane = 0; plane < wiring->spec.planes; plane++) {
-        const double ports = fmin(links_port_health(links, from, plane), links_port_health(links, to, plane));
-        cables += from_leaf == to_leaf || ports == 0
-                      ? ports
-                      : fmin(ports, leaf_to_leaf_cables(links, plane, from_leaf, to_leaf));
-    }
+    for (uint32_t plane = 0; plane < wiring->spec.planes; plane++)
+        cables += routing_plane_share(links, from, to, plane);
     return cables * wiring->port_Bps;
 }
 

@@ -7,7 +7,7 @@
 #define OVERLOAD_SLACK 1e-4
 #define RESERVE_STEP 0.03 /* of the plant's draw */
 
-static void add_cohort(RackLoad *load, const Zone *zone, double count, Draw draw, bool working) {
+void caps_add(RackLoad *load, const Zone *zone, double count, Draw draw, bool working) {
     const double slot_w = count * zone_slot_w(zone, draw.mean_w, working), host_w = slot_w - count * draw.mean_w,
                  host_water_w = zone->liquid_share * host_w,
                  water_w = zone->liquid ? count * draw.mean_w + host_water_w : 0;
@@ -47,7 +47,7 @@ static void price_cohort(const Facility *facility, const Zone *zone, Cohort *coh
         load->storage += cohort->count * room_w * job->waveform.storage_share * zone->conversion;
         load->excursion += cohort->count * excursion_w(zone, draw.peak_w);
     }
-    add_cohort(load, zone, cohort->count, draw, doing != DOING_NOTHING);
+    caps_add(load, zone, cohort->count, draw, doing != DOING_NOTHING);
     cohort->gpu_w = draw.mean_w;
     cohort->slot_w = zone_slot_w(zone, draw.mean_w, doing != DOING_NOTHING);
 }
@@ -56,6 +56,8 @@ bool caps_price(Facility *facility) {
     bool changed = false;
     for (size_t hall = 0; hall < facility->heat.halls; hall++)
         facility->halls[hall].load = (RackLoad){0};
+    LIST_EACH (job, facility->jobs)
+        job->draw_w = 0;
     LIST_EACH (entry, facility->heat.classes) {
         LoopClass *class = *entry;
         RackLoad *load = &facility->halls[class->zone->hall].load;
@@ -67,6 +69,8 @@ bool caps_price(Facility *facility) {
             cohort->gpu_w = cohort->slot_w = 0;
             if (cohort->key.state == GPU_ON)
                 price_cohort(facility, class->zone, cohort, load);
+            if (cohort->key.holder != NO_INDEX)
+                facility->jobs.items[cohort->key.holder].draw_w += cohort->count * cohort->slot_w;
             if (before_w_k == 0)
                 cohort->plate_w_k = heat_plate_w_k(class->zone, class->hydraulics.flow_share * cohort->key.plate);
             changed = changed || fabs(cohort->gpu_w - before_w) > 0.01 * before_w || cohort->plate_w_k != before_w_k;
@@ -77,15 +81,25 @@ bool caps_price(Facility *facility) {
     return changed;
 }
 
-typedef struct {
-    double meter_w, plant_w;
-} Need;
+PowerNeed caps_need(const Facility *facility, size_t index, RackLoad load) {
+    const HallState *hall = &facility->halls[index];
+    const HallDesign *design = hall->design;
+    if (!hall->lit)
+        return (PowerNeed){0};
+    const double critical_w = load.it + load.pumps + hall->fabric_w;
+    Plant plant = facility->heat.plants[index];
+    plant.powered = true;
+    plant.chiller_w = design->cooling.chillers * design->cooling.chiller_rating_w;
+    const double plant_w = plant_rest(&plant, facility->budget_outside_c, load.water,
+                                      critical_w * (1 + design->power.busway_loss) - load.water)
+                               .draw_w;
+    return (PowerNeed){critical_w * design_meter_factor(facility->design, design) +
+                           (plant_w + hall->reserve_w) / facility->design->power.transformer_efficiency,
+                       plant_w};
+}
 
-static Need hall_need(const Facility *facility, size_t index, PowerLevel level) {
-    const HallDesign *design = facility->halls[index].design;
+static PowerNeed hall_need(const Facility *facility, size_t index, PowerLevel level) {
     RackLoad load = {0};
-    if (!facility->halls[index].lit)
-        return (Need){0};
     LIST_EACH (entry, facility->heat.classes) {
         const Zone *zone = (*entry)->zone;
         if (zone->hall != index)
@@ -94,21 +108,12 @@ static Need hall_need(const Facility *facility, size_t index, PowerLevel level) 
         LIST_EACH (cohort, (*entry)->cohorts) {
             const bool held = cohort->key.holder != NO_INDEX;
             if (cohort->key.state == GPU_ON)
-                add_cohort(&load, zone, cohort->count,
-                           (Draw){held ? gpu_power_busy_w(&zone->gpu, cohort_cap(cohort, level)) : zone->gpu.idle_w},
-                           held);
+                caps_add(&load, zone, cohort->count,
+                         (Draw){held ? gpu_power_busy_w(&zone->gpu, cohort_cap(cohort, level)) : zone->gpu.idle_w},
+                         held);
         }
     }
-    const double critical_w = load.it + load.pumps + design->fabric_w;
-    Plant plant = facility->heat.plants[index];
-    plant.powered = true;
-    plant.chiller_w = design->cooling.chillers * design->cooling.chiller_rating_w;
-    const double plant_w = plant_rest(&plant, facility->budget_outside_c, load.water,
-                                      critical_w * (1 + design->power.busway_loss) - load.water)
-                               .draw_w;
-    return (Need){critical_w * design_meter_factor(facility->design, design) +
-                      (plant_w + facility->halls[index].reserve_w) / facility->design->power.transformer_efficiency,
-                  plant_w};
+    return caps_need(facility, index, load);
 }
 
 /* Of one hall, or with NO_INDEX of the site, whose halls keep within their own `levels`. */
@@ -230,9 +235,9 @@ static void sort_gpus(Facility *facility, uint32_t index) {
     Slot *slots = rack_slots(facility, index);
     for (uint32_t i = 0, gpu = rack_first_gpu(rack->zone, index); i < zone_rack_gpus(rack->zone); i++, gpu++) {
         const uint32_t number = pool->parts[PART_GPU].first_number + gpu;
-        const GpuState state = slots[i].darkness & DARK_HEAT                            ? GPU_OVERHEATED
-                               : conditions_health(pool->conditions, PART_GPU, gpu) > 0 ? GPU_ON
-                                                                                        : GPU_OFF;
+        const GpuState state = slots[i].darkness & DARK_HEAT ? GPU_OVERHEATED
+                               : !rack->dormant && conditions_health(pool->conditions, PART_GPU, gpu) > 0 ? GPU_ON
+                                                                                                          : GPU_OFF;
         const uint32_t holder = state == GPU_ON ? slots[i].holder : NO_INDEX;
         loops_move(facility, rack->loop, &slots[i],
                    (CohortKey){holder, facility->heat.exact ? number + 1 : 0,

@@ -23,7 +23,8 @@ static void start_halls(Facility *facility) {
     for (size_t index = 0; index < facility->heat.halls; index++) {
         const HallDesign *design = &facility->design->halls[index];
         HallState *hall = &facility->halls[index];
-        *hall = (HallState){design, .needs_wiring = true, .level = FULL_LEVEL, .gpu_max_c = -INFINITY};
+        *hall = (HallState){design, .needs_wiring = true, .level = FULL_LEVEL, .gpu_max_c = -INFINITY,
+                            .fabric_w = design->fabric_w};
         facility->heat.plants[index].design = &design->plant;
         for (uint32_t feed = 0; feed < design->power.feeds; feed++)
             hall->feeds[feed].battery_j = design->battery_j;
@@ -42,6 +43,7 @@ Facility *facility_create(const Design *design, Queue *queue, const Journal *jou
         .slots = NEW(Slot, cluster->gpus),
         .racks = NEW(Rack, cluster->racks),
         .loops = NEW(Loop, design->loops),
+        .zone_uses = NEW(ZoneUse, design->zones.count),
         .halls = NEW(HallState, halls),
         .breakers = NEW(Breaker, cluster->equipment.count),
         .leak_timers = NEW(EventTicket, cluster->trays + cluster->equipment.count),
@@ -79,6 +81,7 @@ void facility_destroy(Facility *facility) {
     free(facility->slots);
     free(facility->racks);
     free(facility->loops);
+    free(facility->zone_uses);
     free(facility->halls);
     free(facility->breakers);
     free(facility->leak_timers);
@@ -129,7 +132,7 @@ static void mark_gpu(Facility *facility, const Pool *pool, GpuId gpu) {
 
 static void follow_equipment(Facility *facility, const HealthChange *change) {
     const Cluster *cluster = facility->design->cluster;
-    if (change->kind == PART_DRAIN || change->kind == PART_STORAGE || change->kind == PART_MANAGER)
+    if (change->kind >= PART_DRAIN || change->kind == PART_STORAGE || change->kind == PART_MANAGER)
         return;
     facility->budget_changed = true;
     facility->heat.calm_steps = 0;
@@ -163,12 +166,16 @@ void facility_settle_supply(Facility *facility) {
     }
 }
 
-void facility_add_job(Facility *facility) {
+uint32_t facility_add_job(Facility *facility) {
     LIST_PUSH(facility->jobs, (JobLoad){{0}});
+    return (uint32_t)facility->jobs.count - 1;
 }
 
 void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job) {
-    facility->slots[pool->parts[PART_GPU].first_number + gpu.index].holder = job;
+    Slot *slot = &facility->slots[pool->parts[PART_GPU].first_number + gpu.index];
+    if ((slot->holder == NO_INDEX) != (job == NO_INDEX))
+        room_count_held(facility, pool, gpu, job != NO_INDEX);
+    slot->holder = job;
     mark_gpu(facility, pool, gpu);
 }
 

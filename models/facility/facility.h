@@ -38,12 +38,20 @@ void facility_settle_clocks(Facility *facility);
 void facility_settle_heat(Facility *facility);
 
 /* Jobs are numbered in the order in which they are added. */
-void facility_add_job(Facility *facility);
+uint32_t facility_add_job(Facility *facility);
 /* `job` is NO_INDEX for none. Power is budgeted for every GPU that a job holds, whatever it does. */
 void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job);
 void facility_set_activity(Facility *facility, uint32_t index, Activity activity);
 /* Gives the shape of a job's step, on so many GPUs like `sample`. Returns what the ramp limits add to the step. */
 double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample, uint32_t gpus);
+
+/* A dormant rack has not been turned on yet, and draws nothing. */
+void facility_set_dormant(Facility *facility, uint32_t index, bool dormant);
+
+typedef enum { ROOM_ENOUGH, ROOM_NO_POWER, ROOM_NO_COOLING } Room;
+
+/* Whether a run of the site's GPUs could be held too, with no cap and no CDU beyond its rating. */
+Room facility_room(const Facility *facility, uint32_t first_gpu, uint32_t gpus);
 
 /* The true state, for recording. */
 typedef struct {
@@ -61,3 +69,14 @@ FacilityReading facility_read(const Facility *facility);
 /* Racks are numbered through the site. */
 RackReading facility_read_rack(const Facility *facility, uint32_t index);
 double facility_hall_w(const Facility *facility, size_t hall);
+double facility_gpu_c(const Facility *facility, Part gpu);
+/* Both are with a GPU's share of the rest of its rack. */
+double facility_job_w(const Facility *facility, uint32_t job);
+double facility_idle_gpu_w(const Facility *facility, uint32_t rack);
+
+typedef struct {
+    double energy_j; /* so far, from every source */
+    double racks_w;
+} FacilityUse;
+
+FacilityUse facility_use(const Facility *facility);

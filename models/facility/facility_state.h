@@ -23,20 +23,26 @@ typedef struct {
     uint32_t loop;
     uint32_t shelves_up;
     PowerLevel limit;
-    bool unpowered;
+    bool unpowered, dormant;
 } Rack;
 
 typedef struct {
     LoopClass *class;
     uint32_t first_rack; /* of the site */
     bool isolated;
+    uint32_t held, dormant_racks; /* the former counts GPUs */
 } Loop;
+
+typedef struct {
+    uint32_t held, dormant_racks;
+} ZoneUse;
 
 typedef struct {
     Activity activity;
     Activity work; /* its latest that was not a pause */
     Waveform waveform;
     double waveform_scale; /* from its mean GPU to the meter */
+    double draw_w;         /* of its GPUs, with their share of their racks */
 } JobLoad;
 
 /* Power and heat of some racks, in watts. */
@@ -76,6 +82,8 @@ typedef struct {
     double input_w;               /* of its UPSs */
     double meter_w, meter_peak_w; /* from whichever source */
     double energy_j, peak_w, gpu_max_c;
+    uint32_t dormant_racks;
+    double fabric_w; /* while it is lit */
 } HallState;
 
 typedef enum {
@@ -119,6 +127,7 @@ struct Facility {
     Slot *slots; /* GPUs, racks and loops are numbered through the site */
     Rack *racks;
     Loop *loops;
+    ZoneUse *zone_uses;
     HallState *halls;
     Breaker *breakers;        /* for each piece of equipment; the utility's is the site's */
     EventTicket *leak_timers; /* for each tray, and then each piece of equipment */
@@ -171,6 +180,14 @@ void loops_merge(Facility *facility);
 
 /* caps.c: the levels of racks, halls and the site, and what is drawn at them. */
 void caps_settle(Facility *facility);
+void caps_add(RackLoad *load, const Zone *zone, double count, Draw draw, bool working);
+
+typedef struct {
+    double meter_w, plant_w;
+} PowerNeed;
+
+/* Of a hall whose racks carry this load, with its plant at rest. */
+PowerNeed caps_need(const Facility *facility, size_t index, RackLoad load);
 /* After `meter_look`. True if the caps must be settled again, because the plant draws more or less than they allow for.
  */
 bool caps_follow_plant(Facility *facility);
@@ -205,3 +222,6 @@ double meter_hall_limit_w(const HallState *hall);
 
 /* leaks.c */
 void leaks_follow(Facility *facility, PartKind kind, uint32_t index);
+
+/* room.c */
+void room_count_held(Facility *facility, const Pool *pool, GpuId gpu, bool held);

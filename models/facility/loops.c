@@ -83,7 +83,9 @@ void loops_operate(Facility *facility, uint32_t index) {
         const double valve = equipment_health(facility, PART_VALVE, cdu);
         LoopFaults faults = {0, valve * equipment_health(facility, PART_WATER, cdu), valve < 1};
         for (uint32_t pump = 1;
-             pump <= pumps && hall->lit && !loop->isolated && equipment_health(facility, PART_CDU, cdu) > 0; pump++)
+             pump <= pumps && hall->lit && !loop->isolated && loop->dormant_racks < loop->class->racks &&
+             equipment_health(facility, PART_CDU, cdu) > 0;
+             pump++)
             faults.pumps_up += equipment_health(facility, PART_PUMP, cdu + pump) > 0;
         hydraulics = cdu_operate(&zone->loop, loop->class->racks, faults);
     }

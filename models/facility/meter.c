@@ -12,7 +12,7 @@ double meter_hall_limit_w(const HallState *hall) {
 }
 
 static double fabric_w(const HallState *hall) {
-    return hall->lit ? hall->design->fabric_w : 0;
+    return hall->lit ? hall->fabric_w : 0;
 }
 
 static double critical_w(const HallState *hall) {

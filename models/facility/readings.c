@@ -14,7 +14,7 @@ FacilityReading facility_read(const Facility *facility) {
                                throttle_trend_s(facility)};
     for (size_t index = 0; index < heat->halls; index++) {
         const HallState *hall = &facility->halls[index];
-        reading.it_w += hall->load.it + (hall->lit ? hall->design->fabric_w : 0);
+        reading.it_w += hall->load.it + (hall->lit ? hall->fabric_w : 0);
         reading.generator_w += hall->source == SOURCE_GENERATOR ? hall->meter_w : 0;
         reading.air_c = fmax(reading.air_c, hall->design->racks ? heat->plants[index].nodes_c[NODE_AIR] : NAN);
         reading.water_c =
@@ -43,4 +43,27 @@ RackReading facility_read_rack(const Facility *facility, uint32_t index) {
 
 double facility_hall_w(const Facility *facility, size_t hall) {
     return facility->halls[hall].meter_w;
+}
+
+double facility_gpu_c(const Facility *facility, Part gpu) {
+    const Pool *pool = &facility->design->cluster->pools.items[gpu.pool];
+    const Rack *rack = &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){gpu.index})];
+    const Slot *slot = &facility->slots[pool->parts[PART_GPU].first_number + gpu.index];
+    return facility->loops[rack->loop].class->cohorts.items[slot->cohort].junction_c;
+}
+
+double facility_job_w(const Facility *facility, uint32_t job) {
+    return facility->jobs.items[job].draw_w;
+}
+
+double facility_idle_gpu_w(const Facility *facility, uint32_t rack) {
+    const Zone *zone = facility->racks[rack].zone;
+    return zone_slot_w(zone, zone->gpu.idle_w, false);
+}
+
+FacilityUse facility_use(const Facility *facility) {
+    FacilityUse use = {facility->totals.generator_j};
+    for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++)
+        use = (FacilityUse){use.energy_j + hall->energy_j, use.racks_w + hall->load.it};
+    return use;
 }

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     Action action;
     LIST(Held) conditions;
-    bool active, is_drain;
+    bool active, is_drain, is_planted;
     RandomStream stream; /* of a link that keeps flapping */
 } Fault;
 
@@ -144,9 +144,10 @@ void faults_clear(Faults *faults, FaultId id) {
         return;
     fault->active = false;
     lift(faults, fault);
-    JOURNAL(faults->journal, queue_now(faults->queue), "cleared",
-            cluster_part_name(faults->cluster, fault->action.part).text,
-            fault->is_drain ? "drain" : describe(&fault->action).text);
+    if (!fault->is_planted)
+        JOURNAL(faults->journal, queue_now(faults->queue), "cleared",
+                cluster_part_name(faults->cluster, fault->action.part).text,
+                fault->is_drain ? "drain" : describe(&fault->action).text);
 }
 
 static void schedule(Faults *faults, double delay_s, int32_t priority, uint32_t index, EventHandler *handler) {
@@ -207,22 +208,33 @@ FaultId faults_submit(Faults *faults, Action action) {
     return begin(faults, action, "fault");
 }
 
+FaultId faults_plant(Faults *faults, Action action) {
+    LIST_PUSH(faults->all, (Fault){action, .active = true, .is_planted = true});
+    Fault *fault = &faults->all.items[faults->all.count - 1];
+    hold(fault, footing_of(faults->cluster, &action));
+    return (FaultId){(uint32_t)faults->all.count - 1};
+}
+
 FaultId faults_drain(Faults *faults, Part part) {
     const FaultId id = begin(faults, (Action){FAULT_DOWN, part, .cause = CAUSE_PLANNED}, "drained");
     Fault *fault = &faults->all.items[id.index];
     const Footing gpus = footing_of(faults->cluster, &fault->action);
     fault->is_drain = true;
-    if (gpus.kind == PART_GPU)
-        hold(fault, (Footing){&faults->cluster->site,
-                              PART_DRAIN,
-                              {gpus.pool->parts[PART_GPU].first_number + gpus.range.first, gpus.range.count}});
+    for (uint32_t gpu = gpus.range.first; gpus.kind == PART_GPU && gpu < gpus.range.first + gpus.range.count; gpu++)
+        if (!pool_withholds(gpus.pool, PART_GPU, gpu))
+            hold(fault,
+                 (Footing){&faults->cluster->site, PART_DRAIN, {gpus.pool->parts[PART_GPU].first_number + gpu, 1}});
     return id;
 }
 
 void faults_evict(Faults *faults, Part part) {
+    begin(faults, (Action){FAULT_DOWN, part, .cause = CAUSE_PLANNED}, "evicted");
+    faults_cure(faults, part);
+}
+
+void faults_cure(Faults *faults, Part part) {
     const Pool *pool = &faults->cluster->pools.items[part.pool];
     const GpuRange evicted = pool_gpus_in(pool, part.kind, part.index);
-    begin(faults, (Action){FAULT_DOWN, part, .cause = CAUSE_PLANNED}, "evicted");
     for (uint32_t index = 0; index < faults->all.count; index++) {
         const Action *action = &faults->all.items[index].action;
         if (action->kind != FAULT_GPU_SLOW || action->duration_s > 0 || action->part.pool != part.pool ||
@@ -238,7 +250,7 @@ bool faults_next_new(Faults *faults, FaultId *id, Action *action) {
     while (faults->offered < faults->all.count) {
         *id = (FaultId){(uint32_t)faults->offered++};
         *action = faults->all.items[id->index].action;
-        if (!faults->all.items[id->index].is_drain)
+        if (!faults->all.items[id->index].is_drain && !faults->all.items[id->index].is_planted)
             return true;
     }
     return false;

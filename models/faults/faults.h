@@ -62,7 +62,11 @@ Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal, ui
 void faults_destroy(Faults *faults);
 
 FaultId faults_submit(Faults *faults, Action action);
-/* Takes a tray or GPU out of service for repair, which cures the lasting slowness that is its own. */
+/* One that nobody knows of: it is not logged, counted or given out as new, and lasts until it is cleared. */
+FaultId faults_plant(Faults *faults, Action action);
+/* Ends the lasting slowness that is a tray's or GPU's own, as replacing it does. */
+void faults_cure(Faults *faults, Part part);
+/* Takes a tray or GPU out of service for repair, which cures it. */
 void faults_evict(Faults *faults, Part part);
 /* Takes any part out of service until it is cleared. */
 FaultId faults_drain(Faults *faults, Part part);

@@ -69,7 +69,8 @@ static void on_fault(void *owner, uint32_t index) {
     RandomFaults *random = owner;
     Process *process = &random->processes.items[index];
     const Action action = domain_draw(random, process);
-    if (action.part.index != NO_INDEX && !cluster_is_down(random->setup.cluster, action.part))
+    if (action.part.index != NO_INDEX && !cluster_is_down(random->setup.cluster, action.part) &&
+        !pool_withholds(cluster_pool(random->setup.cluster, action.part.pool), action.part.kind, action.part.index))
         faults_submit(random->setup.faults, action);
     const TimeNs next = next_time(random, process, queue_now(random->setup.queue));
     if (next != TIME_NEVER)
@@ -109,7 +110,7 @@ static void add_process(RandomFaults *random, Process process, uint64_t key, dou
 static void add_part(RandomFaults *random, Part part) {
     RandomStream key = {0};
     double factor = 1;
-    for (Cause cause = CAUSE_GPU; cause < CAUSES; cause++)
+    for (Cause cause = CAUSE_GPU; cause < CAUSE_ESCAPE; cause++)
         for (int end = 0; end < 2 && random->spec.mtbf_s[cause] != 0; end++) {
             Process process = {part, cause, end};
             process.rate_per_s = domain_rate_per_s(random, &process);
@@ -169,7 +170,7 @@ static void start_from_catalog(RandomFaults *random, const cJSON *node) {
     Reliability *spec = &random->spec;
     *spec = *(const Reliability *)entry->spec;
     random->catalog = cJSON_IsTrue(node) || cJSON_IsTrue(json_get(node, "catalog"));
-    for (Cause cause = CAUSE_GPU; cause < CAUSES; cause++) {
+    for (Cause cause = CAUSE_GPU; cause < CAUSE_ESCAPE; cause++) {
         const bool with_optics = (cause == CAUSE_OPTIC || cause == CAUSE_FLAP) &&
                                  !catalog_figure(entry, label_format("%s_mtbf", cause_names[cause]).text);
         spec->mtbf_s[cause] = !random->catalog ? 0 : with_optics ? NAN : spec->mtbf_s[cause];

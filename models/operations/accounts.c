@@ -7,6 +7,7 @@
 
 /* The gpu_s entries add up to the installed GPU time. Their help is also their label in the terminal and the report. */
 const Metric accounts_metrics[] = {
+    ACCOUNT("bringup", withheld, "In bring-up"),
     ACCOUNT("down", unused.down, "Down, until repaired"),
     ACCOUNT("drained", unused.drained, "Drained for work"),
     ACCOUNT("stranded", unused.stranded, "Stranded by fragmentation"),
@@ -75,15 +76,16 @@ void accounts_settle(Accounts *accounts, const JobContext *context, const JobLis
     *gpus = (Unused){-drained, drained};
     for (size_t pool = 0; pool < accounts->pool_count; pool++) {
         follow_pool(&accounts->pools[pool], jobs, &rosters[pool]);
-        gpus->down += rosters[pool].down;
+        gpus->down +=
+            rosters[pool].down - rosters[pool].pool->withheld.count * rosters[pool].pool->platform->gpus_per_tray;
         gpus->stranded += accounts->pools[pool].stranded_sum;
         gpus->idle += rosters[pool].free_up - accounts->pools[pool].stranded_sum;
     }
 }
 
-AccountsResult accounts_result(const Accounts *accounts, const JobList *jobs) {
-    AccountsResult result = {.unused = accounts->gpu_s,
-                             accounts->gpu_s.stranded / clock_seconds(accounts->counted_until)};
+AccountsResult accounts_result(const Accounts *accounts, const JobList *jobs, double withheld_gpu_s) {
+    AccountsResult result = {
+        .unused = accounts->gpu_s, accounts->gpu_s.stranded / clock_seconds(accounts->counted_until), withheld_gpu_s};
     LIST_EACH (job, *jobs) {
         result.useful += (*job)->ledger.kept.credited_gpu_s;
         for (LostCause cause = 0; cause < LOST_CAUSES; cause++)

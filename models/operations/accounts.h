@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     double useful, lost[LOST_CAUSES];
     Unused unused;
-    double stranded_gpus;
+    double stranded_gpus, withheld;
 } AccountsResult;
 
 extern const Metric accounts_metrics[];
@@ -37,4 +37,4 @@ Accounts accounts_create(const Cluster *cluster);
 void accounts_destroy(Accounts *accounts);
 /* At the end of the settling pass. `rosters` has one for each pool. */
 void accounts_settle(Accounts *accounts, const JobContext *context, const JobList *jobs, Roster *rosters);
-AccountsResult accounts_result(const Accounts *accounts, const JobList *jobs);
+AccountsResult accounts_result(const Accounts *accounts, const JobList *jobs, double withheld_gpu_s);

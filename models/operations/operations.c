@@ -204,7 +204,9 @@ static void attend_to_faults(const Operations *operations) {
 
 static void follow_gpu(const Operations *operations, const Fabric *fabric, Roster *roster, GpuId gpu) {
     const Seat seat = roster->seats[gpu.index];
-    roster_set(roster, gpu, (Seat){seat.job, seat.rank, fabric_reach(fabric, gpu)});
+    roster_set(roster, gpu,
+               (Seat){seat.job, seat.rank,
+                      pool_withholds(roster->pool, PART_GPU, gpu.index) ? REACH_NONE : fabric_reach(fabric, gpu)});
     if (seat.job != NO_INDEX)
         job_note_gpu(operations->jobs.items[seat.job], gpu, seat.reach);
 }
@@ -226,7 +228,10 @@ static void follow_changes(const Operations *operations, const Pool *pool) {
     }
     LIST_EACH (gpu, fabric->touched_gpus)
         follow_gpu(operations, fabric, roster, *gpu);
-    if (returned)
+    LIST_EACH (tray, pool->withheld.changed)
+        for (uint32_t each = pool->platform->gpus_per_tray, gpu = *tray * each; gpu < (*tray + 1) * each; gpu++)
+            follow_gpu(operations, fabric, roster, (GpuId){gpu});
+    if (returned || pool->withheld.changed.count)
         scheduler_wake(operations);
 }
 

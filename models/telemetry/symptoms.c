@@ -4,8 +4,7 @@
 #include "models/telemetry/telemetry_state.h"
 
 static Label gpu_line(const Record *record) {
-    if (record->planned)
-        return (Label){{0}};
+
     if (record->after == 0)
         return label_format("NVRM: Xid 79, GPU has fallen off the bus");
     return record->before == 0 ? label_format("GPU is back and passes its health check") : (Label){{0}};
@@ -45,6 +44,8 @@ Label symptoms_log_line(const Pool *pool, const Record *record) {
     const PartKind kind = record->part.kind;
     const bool is_cable =
         kind == PART_PORT || kind == PART_UPLINK || kind == PART_SPINE_UPLINK || kind == PART_NVSWITCH_UPLINK;
+    if (record->planned || record->clean)
+        return (Label){{0}};
     if (kind >= PART_UTILITY)
         return facility_line(record);
     if (kind == PART_GPU)

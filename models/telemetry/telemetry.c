@@ -38,9 +38,10 @@ const Metric telemetry_metrics[] = {
     {0},
 };
 
-Telemetry *telemetry_create(Document *document, cJSON *section, const Cluster *cluster, Queue *queue,
-                            const Journal *journal, uint64_t seed) {
-    Telemetry telemetry = {.cluster = cluster, .queue = queue, .journal = journal, .seed = seed, .logged = 1};
+Telemetry *telemetry_create(Document *document, cJSON *section, const Cluster *cluster, const Facility *facility,
+                            Queue *queue, const Journal *journal, uint64_t seed) {
+    Telemetry telemetry = {
+        .cluster = cluster, .facility = facility, .queue = queue, .journal = journal, .seed = seed, .logged = 1};
     if (!param_read(document, section, telemetry_params, &telemetry))
         return NULL;
     if (telemetry.window_s < telemetry.interval_s) {
@@ -78,7 +79,8 @@ static const Record *record_at(const Telemetry *telemetry, Part part, TimeNs tim
 }
 
 static double retransmitted_s(const Record *record, TimeNs time) {
-    return record->retransmitted_s + (record->after > 0 ? (1 - record->after) * clock_seconds(time - record->time) : 0);
+    return record->retransmitted_s +
+           (record->after > 0 && !record->clean ? (1 - record->after) * clock_seconds(time - record->time) : 0);
 }
 
 static void on_logs_due(void *owner, uint32_t end) {
@@ -93,6 +95,30 @@ static void on_logs_due(void *owner, uint32_t end) {
     }
 }
 
+/* The site's record of something else that is wrong with a GPU or its tray. */
+static Part mark_of(const Telemetry *telemetry, PartKind kind, uint32_t pool_index, GpuId gpu) {
+    const Pool *pool = &telemetry->cluster->pools.items[pool_index];
+    return (Part){telemetry->cluster->site.index, kind,
+                  kind == PART_TRAY_LEAK ? pool->parts[PART_TRAY].first_number + pool_tray_of(pool, gpu)
+                                         : pool->parts[PART_GPU].first_number + gpu.index};
+}
+
+static double mark_health(const Telemetry *telemetry, PartKind kind, uint32_t pool, GpuId gpu) {
+    return conditions_health(telemetry->cluster->site.conditions, kind, mark_of(telemetry, kind, pool, gpu).index);
+}
+
+static void explain(const Telemetry *telemetry, const Record *last, Record *record) {
+    const Part part = record->part;
+    const Pool *pool = cluster_pool(telemetry->cluster, part.pool);
+    record->planned = pool_withholds(pool, part.kind, part.index) ||
+                      (part.kind == PART_GPU &&
+                       (record->after > 0 ? last->planned && last->after == 0
+                                          : mark_health(telemetry, PART_DRAIN, part.pool, (GpuId){part.index}) == 0));
+    record->clean = part.kind == PART_PORT && record->after < 1 &&
+                    record->after == mark_health(telemetry, PART_CABLING, part.pool,
+                                                 (GpuId){part.index / pool->parts[PART_PORT].per_parent});
+}
+
 void telemetry_settle(Telemetry *telemetry) {
     const TimeNs now = queue_now(telemetry->queue);
     bool audible = false;
@@ -105,14 +131,9 @@ void telemetry_settle(Telemetry *telemetry) {
             uint32_t **latest = &telemetry->pools[pool->index].latest[part.kind];
             *latest = *latest ? *latest : NEW(uint32_t, pool->parts[part.kind].count);
             const Record *last = record_at(telemetry, part, now);
-            const bool planned =
-                part.kind == PART_GPU &&
-                (changes[i].after > 0 ? last->planned && last->after == 0
-                                      : conditions_health(telemetry->cluster->site.conditions, PART_DRAIN,
-                                                          pool->parts[PART_GPU].first_number + part.index) == 0);
-            const Record record = {
-                now,    part, changes[i].before, changes[i].after, retransmitted_s(last, now), (*latest)[part.index],
-                planned};
+            Record record = {
+                now, part, changes[i].before, changes[i].after, retransmitted_s(last, now), (*latest)[part.index]};
+            explain(telemetry, last, &record);
             (*latest)[part.index] = (uint32_t)telemetry->records.count;
             LIST_PUSH(telemetry->records, record);
             audible = audible || part.kind != PART_GPU || record.before == 0 || record.after == 0;
@@ -125,23 +146,56 @@ void telemetry_settle(Telemetry *telemetry) {
                                                  (uint32_t)telemetry->records.count, on_logs_due, telemetry});
 }
 
+static double true_value(const Telemetry *telemetry, Sensor sensor, Part part, TimeNs time) {
+    static const PartKind marks[] = {
+        [SENSOR_WET] = PART_TRAY_LEAK, [SENSOR_ON_RECIPE] = PART_RECIPE, [SENSOR_AS_PLANNED] = PART_CABLING};
+    if (sensor == SENSOR_TEMPERATURE)
+        return facility_gpu_c(telemetry->facility, part);
+    if (sensor >= SENSOR_WET)
+        return (record_at(telemetry, mark_of(telemetry, marks[sensor], part.pool, (GpuId){part.index}), time)->after <
+                1) == (sensor == SENSOR_WET);
+    const Record *record = record_at(telemetry, part, time);
+    if (sensor == SENSOR_SPEED_SCORE)
+        return record->after > 0 ? record->after * alerts_thermal_share(telemetry, part) : NAN;
+    return sensor == SENSOR_UP ? record->after > 0 : retransmitted_s(record, time);
+}
+
+static double draw_noise(const Telemetry *telemetry, const char *purpose, Part part, uint64_t key, double deviation) {
+    RandomStream stream =
+        random_stream(random_mix(telemetry->seed, key), purpose, cluster_part_name(telemetry->cluster, part).text);
+    const gsl_rng generator = random_generator(&stream);
+    return gsl_ran_gaussian(&generator, deviation);
+}
+
 double telemetry_read(const Telemetry *telemetry, Sensor sensor, Part part) {
     const TimeNs interval = clock_after(0, telemetry->interval_s),
                  seen = queue_now(telemetry->queue) - clock_after(0, telemetry->delay_s);
     if (seen < 0)
         return NAN;
     const TimeNs sampled = seen / interval * interval;
-    const Record *record = record_at(telemetry, part, sampled);
-    if (sensor == SENSOR_UP)
-        return record->after > 0;
+    return true_value(telemetry, sensor, part, sampled) +
+           (sensor == SENSOR_SPEED_SCORE ? draw_noise(telemetry, "score", part, (uint64_t)sampled, telemetry->noise)
+                                         : 0);
+}
+
+double telemetry_test_noise(const Telemetry *telemetry, double noise, double seconds) {
+    return hypot(noise, telemetry->noise / sqrt(fmax(1, floor(seconds / telemetry->interval_s))));
+}
+
+double telemetry_measure(const Telemetry *telemetry, Observation test, double share, Part part) {
+    const TimeNs now = queue_now(telemetry->queue);
+    return share * (1 + draw_noise(telemetry, "test", part, (uint64_t)now,
+                                   telemetry_test_noise(telemetry, test.noise, clock_seconds(now - test.from))));
+}
+
+double telemetry_observe(const Telemetry *telemetry, Observation test, Sensor sensor, Part part) {
+    const TimeNs now = queue_now(telemetry->queue);
+    const double value = true_value(telemetry, sensor, part, now);
     if (sensor == SENSOR_RETRANSMITTED)
-        return retransmitted_s(record, sampled);
-    RandomStream stream = random_stream(random_mix(telemetry->seed, (uint64_t)sampled), "score",
-                                        cluster_part_name(telemetry->cluster, part).text);
-    const gsl_rng generator = random_generator(&stream);
-    return record->after > 0
-               ? record->after * alerts_thermal_share(telemetry, part) + gsl_ran_gaussian(&generator, telemetry->noise)
-               : NAN;
+        return value > 0 ? value - true_value(telemetry, sensor, part, test.from) : 0;
+    if (sensor == SENSOR_TEMPERATURE)
+        return value * (1 + draw_noise(telemetry, "temperature", part, (uint64_t)now, test.noise));
+    return sensor == SENSOR_SPEED_SCORE ? telemetry_measure(telemetry, test, value, part) : value;
 }
 
 TelemetryResult telemetry_result(const Telemetry *telemetry) {

@@ -6,7 +6,7 @@
  * Checked: in tests/models/telemetry/telemetry_test.c. */
 #pragma once
 
-#include "models/cluster/cluster.h"
+#include "models/facility/facility.h"
 #include "sim/journal.h"
 #include "sim/metric.h"
 #include "sim/queue.h"
@@ -17,7 +17,17 @@ typedef enum {
     SENSOR_UP,            /* 1 or 0; of any part */
     SENSOR_SPEED_SCORE,   /* of a GPU: its kernels' speed as a share of nominal */
     SENSOR_RETRANSMITTED, /* of a link or switch: a counter of the seconds of line time spent sending again */
+    SENSOR_WET,           /* of a GPU: 1 if its tray's leak sensor is */
+    SENSOR_ON_RECIPE,     /* of a GPU: 1 if its tray has the site's firmware */
+    SENSOR_AS_PLANNED,    /* of a GPU: 1 if the neighbours of its ports are those of the cable map */
+    SENSOR_TEMPERATURE,   /* of a GPU's junction. It has no history, and so is never late */
 } Sensor;
+
+/* A test that has run from some time until now. It reads its parts itself, so nothing is late. */
+typedef struct {
+    TimeNs from;
+    double noise; /* between two runs of a test, however long they are; as a share of the reading */
+} Observation;
 
 /* The mean score of a working GPU over one window was below the threshold. */
 typedef struct {
@@ -34,8 +44,8 @@ extern const Param telemetry_params[];
 extern const Metric telemetry_metrics[];
 
 /* NULL after rejecting the input. */
-Telemetry *telemetry_create(Document *document, cJSON *section, const Cluster *cluster, Queue *queue,
-                            const Journal *journal, uint64_t seed);
+Telemetry *telemetry_create(Document *document, cJSON *section, const Cluster *cluster, const Facility *facility,
+                            Queue *queue, const Journal *journal, uint64_t seed);
 void telemetry_destroy(Telemetry *telemetry);
 
 /* Its part of the settling pass: notes what has changed, and arranges the symptoms. */
@@ -49,6 +59,12 @@ void telemetry_note_clock(Telemetry *telemetry, Part gpu);
 /* After this long, a reading shows any change. */
 double telemetry_lag_s(const Telemetry *telemetry);
 double telemetry_read(const Telemetry *telemetry, Sensor sensor, Part part);
+/* A counter gives its rise during the test, and a score its mean. */
+double telemetry_observe(const Telemetry *telemetry, Observation test, Sensor sensor, Part part);
+/* What a test makes of a rate, given as a share of nominal, that it measures on a part. */
+double telemetry_measure(const Telemetry *telemetry, Observation test, double share, Part part);
+/* The standard deviation of that, for a test of some length. */
+double telemetry_test_noise(const Telemetry *telemetry, double noise, double seconds);
 /* Gives one of the alerts that have been published, until there are no more. */
 bool telemetry_next_alert(Telemetry *telemetry, SlowAlert *alert);
 TelemetryResult telemetry_result(const Telemetry *telemetry);

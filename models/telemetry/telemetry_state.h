@@ -11,7 +11,8 @@ typedef struct {
     double before, after;
     double retransmitted_s; /* up to `time` */
     uint32_t earlier;       /* on the same part; record 0 is none */
-    bool planned;           /* a GPU that is drained, or back from that */
+    bool planned;           /* a GPU that is drained, or back from that; or a part that is still in bring-up */
+    bool clean;             /* a link that is slow for its route, and not for errors */
 } Record;
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
 struct Telemetry {
     double interval_s, delay_s, noise, threshold, window_s;
     const Cluster *cluster;
+    const Facility *facility;
     Queue *queue;
     const Journal *journal;
     uint64_t seed;

@@ -35,7 +35,7 @@ enum {
 };
 
 const SeriesInfo probe_series[] = {
-    [GPUS_UP] = {"gpus_up", "1", "GPUs that are not down"},
+    [GPUS_UP] = {"gpus_up", "1", "GPUs that are in service and not down"},
     [METER] = {"power", "W", "Power at the utility meter"},
     [PEAK] = {"peak_power", "W", "The same with every GPU of a stepping job computing at once"},
     [IT] = {"it_power", "W", "Power of the racks and the fabric"},
@@ -55,7 +55,7 @@ const SeriesInfo probe_series[] = {
     [JOB_TOKENS] = {"job_tokens", "1", "Tokens trained so far; it falls at a rollback"},
     [JOB_STEP_TIME] = {"job_step_time", "s", "Time of the job's latest step; NaN before its first"},
     [JOB_GPUS] = {"job_gpus", "1", "GPUs on which the job is stepping"},
-    [RACK_GPUS_UP] = {"rack_gpus_up", "1", "GPUs of the rack that are not down"},
+    [RACK_GPUS_UP] = {"rack_gpus_up", "1", "GPUs of the rack that are in service and not down"},
     [RACK_SPEED] = {"rack_slowest_speed", "1",
                     "Speed of the slowest of them, as a share of nominal, caps and heat aside"},
     [RACK_POWER] = {"rack_power", "W", "Power of the rack, in the middle of the bin"},
@@ -71,6 +71,7 @@ struct Probes {
 
     Worklist racks;  /* of one pool */
     double **lost_s; /* for each pool and GPU: the time that slowness will cost by the end, if nothing more changes */
+    double *racks_up, gpus_up;
     bool sampled;
 };
 
@@ -104,7 +105,8 @@ Probes *probes_create(const World *world) {
                        .recorder = recorder_create(world->duration, clock_after(0, probes_resolution_s(world))),
                        .hall_names = NEW(const char *, world->cluster->halls.count),
                        .job_names = NEW(const char *, jobs),
-                       .racks = worklist_create(world->cluster->racks)};
+                       .racks = worklist_create(world->cluster->racks),
+                       .racks_up = NEW(double, world->cluster->racks)};
     for (size_t job = 0; job < jobs; job++)
         probes->job_names[job] = world->operations->jobs.items[job]->spec.name;
     probes->lost_s = NEW(double *, world->cluster->pools.count);
@@ -132,6 +134,7 @@ void probes_destroy(Probes *probes) {
     LIST_EACH (pool, probes->world->cluster->pools)
         free(probes->lost_s[pool->index]);
     free(probes->lost_s);
+    free(probes->racks_up);
     free(probes->hall_names);
     free(probes->job_names);
     free(probes);
@@ -155,12 +158,16 @@ static void sample_rack(Probes *probes, const Pool *pool, uint32_t rack) {
     const GpuRange gpus = pool_gpus_in(pool, PART_RACK, rack);
     double up = 0, slowest = 1;
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
-        const double speed = conditions_health(pool->conditions, PART_GPU, gpu);
+        const double speed =
+            pool_withholds(pool, PART_GPU, gpu) ? 0 : conditions_health(pool->conditions, PART_GPU, gpu);
         up += speed > 0;
         slowest = speed > 0 ? fmin(slowest, speed) : slowest;
     }
-    record(probes, RACK_GPUS_UP, pool->parts[PART_RACK].first_number + rack, up, 0);
-    record(probes, RACK_SPEED, pool->parts[PART_RACK].first_number + rack, slowest, 0);
+    const uint32_t number = pool->parts[PART_RACK].first_number + rack;
+    probes->gpus_up += up - probes->racks_up[number];
+    probes->racks_up[number] = up;
+    record(probes, RACK_GPUS_UP, number, up, 0);
+    record(probes, RACK_SPEED, number, slowest, 0);
 }
 
 static double slowdown(double health) {
@@ -179,6 +186,8 @@ static void sample_racks(Probes *probes, const Pool *pool) {
                 (slowdown(changes[i].after) - slowdown(changes[i].before)) *
                 clock_seconds(probes->world->duration - queue_now(probes->world->queue));
         }
+    LIST_EACH (tray, pool->withheld.changed)
+        worklist_add(&probes->racks, *tray / pool->platform->trays_per_rack);
     LIST_EACH (rack, probes->racks.pending)
         sample_rack(probes, pool, *rack);
     worklist_clear(&probes->racks);
@@ -186,11 +195,12 @@ static void sample_racks(Probes *probes, const Pool *pool) {
 
 void probes_sample(Probes *probes) {
     const World *world = probes->world;
-    record(probes, GPUS_UP, 0, world->cluster->gpus - faults_gpus_down(world->faults), 0);
+
     for (size_t job = 0; job < world->operations->jobs.count; job++)
         sample_job(probes, job, world->operations->jobs.items[job]);
     LIST_EACH (pool, world->cluster->pools)
         sample_racks(probes, pool);
+    record(probes, GPUS_UP, 0, probes->gpus_up, 0);
     probes->sampled = true;
 }
 

@@ -4,7 +4,7 @@
 #include "models/fabric/wiring.h"
 #include "models/facility/specs.h"
 #include "models/faults/stragglers.h"
-#include "models/operations/operations.h"
+#include "models/operations/bringup/bringup.h"
 
 #define TEXTS "{\"type\": \"array\", \"items\": {\"type\": \"string\"}}"
 #define SECTION(field, table) NESTED(PARAM_SECTION, Scenario, field, table)
@@ -94,6 +94,10 @@ const Param scenario_params[] = {
      NESTED(PARAM_NAMED, Scenario, maintenance, campaign_params),
      .absent = "none",
      .help = "Planned windows and upgrades"},
+    {.key = "bringup",
+     SECTION(bringup, bringup_params),
+     .absent = "every rack is in service from the start",
+     .help = "How the racks arrive, and are installed, tested and admitted"},
     {.key = "output", SECTION(output, output_params), .fallback = "{}", .help = "What --out writes"},
     {.key = "checks",
      CUSTOM(Scenario, checks),
@@ -101,7 +105,7 @@ const Param scenario_params[] = {
      .schema = TEXTS,
      .absent = "none",
      .help = "Conditions on the summary, with <, <=, ==, !=, >= or >. One that fails makes the exit status 3"},
-    {.key = "bringup", .type = PARAM_UNMODELLED, .help = "bring-up"},
+
     {.key = "expansion", .type = PARAM_UNMODELLED, .help = "expansion"},
     {0},
 };
@@ -126,6 +130,7 @@ bool scenario_read(Document *document, cJSON *root, Scenario *scenario) {
             document, json_get(root, "format"),
             "this scenario has a newer format than %d, the last that this version reads\nupgrade rackcast",
             SCENARIO_FORMAT);
+    plan_fill_in(document, json_get(root, "bringup"));
     if (!param_drop_nulls(document, root, scenario_params) || !param_read(document, root, scenario_params, scenario))
         return false;
     if (scenario->extends)

@@ -19,7 +19,7 @@ typedef struct {
     time_t start_time;                 /* if `start` is set */
     uint32_t start_day, start_weekday; /* of the year, and from Monday; 0 without it */
     cJSON *extends, *cluster, *halls, *catalog, *fabric, *power, *cooling, *jobs, *faults, *stragglers, *telemetry,
-        *operations, *maintenance, *output, *checks;
+        *operations, *maintenance, *bringup, *output, *checks;
 } Scenario;
 
 extern const Param scenario_params[];

@@ -3,10 +3,12 @@
 #include "models/fabric/inventory.h"
 #include "models/fabric/usage.h"
 #include "models/facility/facility_result.h"
+#include "models/operations/bringup/bringup_result.h"
 #include "models/operations/job_result.h"
+#include "models/world/assumptions.h"
 #include "models/world/version.h"
 
-#include "sim/integers.h"
+#include "sim/dates.h"
 
 #include <string.h>
 
@@ -25,7 +27,7 @@ static const Metric cluster_metrics[] = {
     {"domains", MEASURE(ClusterResult, domains, UNIT_NONE), .help = "NVLink domains"},
     {"useful_gpu_s", MEASURE(ClusterResult, useful_gpu_s, UNIT_TIME), .help = "Credited time x GPUs, over all jobs"},
     {"goodput", MEASURE(ClusterResult, goodput, UNIT_SHARE),
-     .help = "That as a share of the installed GPU time, spares included"},
+     .help = "That as a share of the installed GPU time, spares included. A rack counts from its delivery"},
     {0},
 };
 
@@ -75,6 +77,12 @@ const SummarySection summary_sections[] = {
     {"causes.NAME", cause_metrics},
     {"repairs", repair_metrics},
     {"maintenance.NAME", campaign_metrics},
+    {"bringup", bringup_metrics},
+    {"bringup.by.NAME", bringup_day_metrics},
+    {"bringup.stages.NAME", bringup_stage_metrics},
+    {"bringup.crews.NAME", bringup_resource_metrics},
+    {"bringup.equipment.NAME", bringup_resource_metrics},
+    {"bringup.defects.NAME", bringup_defect_metrics},
     {0},
 };
 
@@ -120,84 +128,16 @@ static void add_pools(const World *world, cJSON *summary) {
     metric_write(usage_metrics, &usage, json_section(summary, "fabric"));
 }
 
-/* A default counts whether it was left out or written out, so the resolved scenario gives the same list. */
-static void add_some_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table,
-                              bool conditional) {
-    for (const Param *param = table; param->key; param = param_next(param)) {
-        if (!param->assumed || (param->conditional && !conditional) ||
-            !text_equal(json_display(json_get(section, param->key)).text, param->fallback))
-            continue;
-        cJSON *item = json_append_object(list);
-        cJSON_AddStringToObject(item, "key", label_format("%s.%s", path, param->key).text);
-        cJSON_AddStringToObject(item, "value", param->fallback);
-        cJSON_AddStringToObject(item, "source", param->help);
-    }
-}
-
-static void add_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table) {
-    add_some_defaults(list, path, section, table, true);
-}
-
-/* The hands-on time matters only to crews that are few, or to the drains of random faults. */
-static void add_work_defaults(const World *world, cJSON *list, WorkClass class) {
-    const RepairSpec *spec = &world->operations->repair;
-    const Label path = label_format("operations.work.%s", work_params[class].key);
-    if (spec->work[class].stock != NO_INDEX)
-        add_defaults(list, path.text, spec->work_sections[class], work_params[class].children);
-    if (spec->crews || spec->shift_section || random_faults_expected(world->random) > 0)
-        add_defaults(list, path.text, spec->work_sections[class],
-                     (const Param[]){{"time", .fallback = repair_usual_times[class],
-                                      .help = "Hands-on time; 1-4 h is reported for a tray", .assumed = true},
-                                     {0}});
-}
-
-/* Batteries, breakers and restarts matter only once something goes wrong. */
-static void add_facility_defaults(const World *world, cJSON *list) {
-    const Scenario *scenario = &world->scenario;
-    const bool troubled = script_outlook(world->script).strikes_facility || world_has_hazards(world) ||
-                          facility_result_has_findings(world->facility);
-    add_some_defaults(list, "power", scenario->power, power_params, troubled);
-    add_defaults(list, "power.smoothing", json_get(scenario->power, "smoothing"), smoothing_params);
-    add_some_defaults(list, "cooling", scenario->cooling, cooling_params, troubled);
-}
-
-void summary_add_assumptions(const World *world, cJSON *summary) {
-    cJSON *list = cJSON_AddArrayToObject(summary, "assumptions");
-    catalog_list_assumptions(world->catalog, list);
-    if (!world->options.idle)
-        add_facility_defaults(world, list);
-    const bool evicts = world->operations->policy == POLICY_EVICT && !world->options.idle;
-    if (evicts)
-        add_defaults(list, "telemetry", world->scenario.telemetry, telemetry_params);
-    if (evicts ||
-        ((script_outlook(world->script).stops_parts || world_has_hazards(world) || world->scenario.maintenance) &&
-         !world->options.idle))
-        add_some_defaults(list, "operations", world->scenario.operations, operations_params,
-                          random_faults_expected(world->random) > 0 || script_outlook(world->script).corrupts);
-    for (WorkClass class = 0; class < WORK_CLASSES && !world->options.idle; class ++)
-        add_work_defaults(world, list, class);
-    LIST_EACH (pool, world->cluster->pools) {
-        const FabricSpec *spec = &world->fabrics[pool->index]->wiring.spec;
-        const Label path = json_get(pool->section, "fabric") ? label_format("cluster.pools.%s.fabric", pool->name)
-                                                             : label_format("fabric");
-        bool stores = false;
-        LIST_EACH (job, world->operations->jobs)
-            stores = stores || ((*job)->spec.pool == pool && (*job)->spec.checkpoint.priced);
-        if (spec->routing == ROUTING_ECMP)
-            add_defaults(list, path.text, json_find(world->scenario.root, path.text), fabric_params);
-        if (stores)
-            add_defaults(list, label_format("%s.storage", path.text).text, spec->storage_section, storage_params);
-    }
-}
-
-static void add_operations(const World *world, const FaultsResult *faults, cJSON *summary) {
+static void add_operations(const World *world, const FaultsResult *faults, double withheld_gpu_s, cJSON *summary) {
     const Operations *operations = world->operations;
-    const AccountsResult accounts = accounts_result(&operations->accounts, &operations->jobs);
+    const AccountsResult accounts = accounts_result(&operations->accounts, &operations->jobs, withheld_gpu_s);
     const RepairResult repairs = repairs_result(operations->repairs);
     metric_write(accounts_metrics, &accounts, json_section(summary, "cluster"));
-    for (Cause cause = 0; cause < (random_faults_expected(world->random) > 0 ? CAUSES : CAUSE_GPU); cause++)
-        metric_write(cause_metrics, &(CauseResult){faults->counts[cause], operations->tolls[cause]},
-                     json_section(json_section(summary, "causes"), cause_names[cause]));
+    for (Cause cause = 0; cause < CAUSES; cause++)
+        if (cause >= CAUSE_ESCAPE ? world->bringup != NULL
+                                  : cause < CAUSE_GPU || random_faults_expected(world->random) > 0)
+            metric_write(cause_metrics, &(CauseResult){faults->counts[cause], operations->tolls[cause]},
+                         json_section(json_section(summary, "causes"), cause_names[cause]));
     metric_write(repair_metrics, &repairs, json_section(summary, "repairs"));
     maintenance_write(operations->maintenance, json_section(summary, "maintenance"));
 }
@@ -227,14 +167,21 @@ cJSON *summary_create(const World *world) {
         job_result_write(*job, &result, json_section(jobs, (*job)->spec.name));
         total.useful_gpu_s += result.useful_gpu_s;
     }
-    total.goodput = total.useful_gpu_s / (total.gpus * scenario->duration_s);
+    const BringupTime outside = world->bringup ? bringup_time(world->bringup) : (BringupTime){0};
+    total.goodput = total.useful_gpu_s > 0
+                        ? total.useful_gpu_s / (total.gpus * scenario->duration_s - outside.undelivered_gpu_s)
+                        : 0;
     metric_write(cluster_metrics, &total, cluster_section);
     facility_result_write(world->facility, summary);
     const FaultsResult faults = faults_result(world->faults);
     metric_write(faults_metrics, &faults, json_section(summary, "faults"));
-    add_operations(world, &faults, summary);
+    add_operations(world, &faults, outside.withheld_gpu_s, summary);
+    if (world->bringup && scenario->start)
+        cJSON_AddStringToObject(json_section(summary, "bringup"), "start", dates_format(scenario->start_time).text);
+    if (world->bringup)
+        bringup_result_write(world->bringup, json_section(summary, "bringup"));
     const TelemetryResult telemetry = telemetry_result(world->telemetry);
     metric_write(telemetry_metrics, &telemetry, json_section(summary, "telemetry"));
-    summary_add_assumptions(world, summary);
+    assumptions_add(world, summary);
     return summary;
 }

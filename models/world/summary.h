@@ -16,8 +16,8 @@ extern const SummarySection summary_sections[];
 
 /* The caller deletes it. Before the run it has every key, with values that mean nothing yet. */
 cJSON *summary_create(const World *world);
-/* For other commands' summaries: the keys that every summary starts with, and the list that it ends with. */
+/* For other commands' summaries: the keys that every summary starts with. */
 cJSON *summary_begin(const World *world);
-void summary_add_assumptions(const World *world, cJSON *summary);
+
 /* The metric at a path such as "jobs.pretrain.goodput", or NULL. */
 const Metric *summary_metric(const char *path);

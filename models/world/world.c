@@ -31,7 +31,8 @@ static bool create_fabrics(World *world, Document *document) {
 }
 
 bool world_has_hazards(const World *world) {
-    return random_faults_expected(world->random) > 0 || world->replay->in_run;
+    return random_faults_expected(world->random) > 0 || world->replay->in_run ||
+           (world->defects && world->defects->stops_share > 0);
 }
 
 static void warn_of_unsaved_work(const World *world, Document *document) {
@@ -42,6 +43,10 @@ static void warn_of_unsaved_work(const World *world, Document *document) {
             document_warn(document, (*job)->spec.section,
                           "the job has no checkpoints, so a failure or an eviction rolls it back to its start\n"
                           "add \"checkpoint\": { \"interval\": \"30 min\", \"stall\": \"10 s\" }");
+}
+
+static PlanClock plan_clock(const Scenario *scenario) {
+    return (PlanClock){scenario->start ? &scenario->start_time : NULL, scenario->start_weekday};
 }
 
 static bool create_faults(World *world, Document *document) {
@@ -55,16 +60,20 @@ static bool create_faults(World *world, Document *document) {
            (world->replay =
                 replay_create(document, spec.replay, scenario->start ? &scenario->start_time : NULL, setup)) &&
            (world->random = random_faults_create(document, spec.random, setup)) &&
-           (world->stragglers = stragglers_create(document, scenario->stragglers, setup));
+           (world->stragglers = stragglers_create(document, scenario->stragglers, setup)) &&
+           (!scenario->bringup || (plan_read(document, scenario->bringup, plan_clock(scenario), &world->plan) &&
+                                   (world->defects = defects_create(document, world->plan.defects, setup))));
 }
 
-/* A logged outage is taken to strike any GPU alike, and a scripted one any job. */
+/* A logged outage or a latent defect is taken to strike any GPU alike, and a scripted one any job. */
 static bool create_operations(World *world, Document *document) {
     const Scenario *scenario = &world->scenario;
     double *stops_per_gpu_s = arena_adopt(document_arena(document), NEW(double, world->cluster->pools.count));
     LIST_EACH (pool, world->cluster->pools)
-        stops_per_gpu_s[pool->index] = random_faults_stops_per_s(world->random, pool) +
-                                       (double)world->replay->in_run / world->cluster->gpus / scenario->duration_s;
+        stops_per_gpu_s[pool->index] =
+            random_faults_stops_per_s(world->random, pool) + ((double)world->replay->in_run / world->cluster->gpus +
+                                                              (world->defects ? world->defects->stops_share : 0)) /
+                                                                 scenario->duration_s;
     world->operations = operations_create(
         document, scenario->operations, scenario->jobs, scenario->maintenance,
         (OperationsSetup){world->cluster, world->catalog, world->fabrics, world->faults, world->telemetry,
@@ -89,9 +98,11 @@ static bool build(World *world, Document *document) {
         return false;
     world->facility = facility_create(world->design, world->queue, &world->journal, world->options.exact);
     return create_faults(world, document) &&
-           (world->telemetry = telemetry_create(document, scenario->telemetry, world->cluster, world->queue,
-                                                &world->journal, scenario->seed)) &&
-           create_operations(world, document);
+           (world->telemetry = telemetry_create(document, scenario->telemetry, world->cluster, world->facility,
+                                                world->queue, &world->journal, scenario->seed)) &&
+           create_operations(world, document) &&
+           (!scenario->bringup || (world->bringup = bringup_create(document, &world->plan, plan_clock(scenario),
+                                                                   world->defects, world->operations)));
 }
 
 World *world_create(Document *document, cJSON *root, WorldOptions options) {
@@ -108,6 +119,9 @@ World *world_create(Document *document, cJSON *root, WorldOptions options) {
 void world_destroy(World *world) {
     if (!world)
         return;
+    bringup_destroy(world->bringup);
+    defects_destroy(world->defects);
+    plan_destroy(&world->plan);
     operations_destroy(world->operations);
     script_destroy(world->script);
     replay_destroy(world->replay);
@@ -128,6 +142,8 @@ void world_destroy(World *world) {
 }
 
 static void settle(World *world) {
+    if (world->bringup)
+        bringup_act(world->bringup);
     operations_act(world->operations);
     facility_settle_supply(world->facility);
     faults_settle(world->faults);
@@ -136,6 +152,8 @@ static void settle(World *world) {
         fabric_settle(world->fabrics[pool->index]);
     operations_settle(world->operations);
     facility_settle_heat(world->facility);
+    if (world->bringup)
+        bringup_settle(world->bringup);
     if (world->probes)
         probes_sample(world->probes);
     cluster_forget_changes(world->cluster);

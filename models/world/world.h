@@ -7,7 +7,7 @@
 #include "models/faults/random_faults.h"
 #include "models/faults/replay.h"
 #include "models/faults/stragglers.h"
-#include "models/operations/operations.h"
+#include "models/operations/bringup/bringup.h"
 #include "models/world/scenario.h"
 
 typedef struct {
@@ -40,6 +40,9 @@ typedef struct {
     Stragglers *stragglers;
     Telemetry *telemetry;
     Operations *operations;
+    Plan plan;
+    Defects *defects; /* both are NULL without a bring-up */
+    Bringup *bringup;
     bool begun;
 } World;
 
@@ -49,5 +52,5 @@ void world_destroy(World *world);
 
 /* Simulates the next instant at which anything happens. False once the run has reached its end. */
 bool world_step(World *world);
-/* Whether random or logged faults strike. */
+/* Whether random or logged faults strike, or latent defects may. */
 bool world_has_hazards(const World *world);

@@ -1,0 +1,71 @@
+/* The latent defects that new hardware arrives with.
+ *
+ * Each needs some exposure before it shows: to power, to coolant, to load, or to compute and traffic at once. It then
+ * becomes a condition like any fault's, and whether a test notices is up to the other models. Once its tray is in
+ * service it is an ordinary fault, with a cause of its own.
+ *
+ * Ignores: defects in spare parts, in switches and in the cables between them.
+ * Checked: in tests/models/operations/bringup_gates_test.c. */
+#pragma once
+
+#include "models/faults/script.h"
+
+typedef enum {
+    DEFECT_DEAD,
+    DEFECT_SLOW_GPU,
+    DEFECT_MARGINAL_LINK,
+    DEFECT_MARGINAL_NVLINK,
+    DEFECT_SWAPPED_CABLE,
+    DEFECT_FIRMWARE,
+    DEFECT_THERMAL_CONTACT,
+    DEFECT_LEAK,
+    DEFECT_EARLY_FAILURE,
+    DEFECT_COMBINED_LOAD,
+    DEFECT_KINDS,
+} DefectKind;
+
+typedef enum { EXPOSURE_POWER, EXPOSURE_COOLANT, EXPOSURE_LOAD, EXPOSURE_COMBINED } Exposure;
+/* One that is gone was dealt with before the run began. */
+typedef enum { FATE_WAITING, FATE_FOUND, FATE_ESCAPED, FATE_GONE } Fate;
+
+typedef struct {
+    DefectKind kind;
+    Part part;
+    GpuId gpu;     /* that it is in, or the first of its tray */
+    double leaves; /* the share of its part's ability */
+    Fate fate;
+    bool shows, marked, claimed; /* the last is for whoever is about to mend it */
+    double left_s, rate;         /* of exposure, as of `since` */
+    TimeNs since;
+    EventTicket timer;
+    FaultId fault, mark;
+} Defect;
+
+typedef struct {
+    ScriptSetup setup;
+    LIST(Defect) all;   /* in the order of their trays */
+    uint32_t *firsts;   /* for each tray of the site, and one more */
+    double stops_share; /* how many that could stop a job are expected for each GPU */
+} Defects;
+
+extern const Param defects_params[]; /* those of the kinds come first, in order */
+
+/* `node` is true, false or a section. NULL after rejecting the input. */
+Defects *defects_create(Document *document, cJSON *node, ScriptSetup setup);
+void defects_destroy(Defects *defects);
+
+#define EACH_DEFECT(defect, defects, tray)                                                                     \
+    for (Defect *defect = defects_from(defects, tray), *const end_of_tray = defects_from(defects, (tray) + 1); \
+         defect != end_of_tray; defect++)
+
+static inline Defect *defects_from(const Defects *defects, uint32_t tray) {
+    return defects->all.count ? defects->all.items + defects->firsts[tray] : NULL;
+}
+
+Exposure defect_exposure(DefectKind kind);
+/* From now on it is exposed at this rate, where 1 is full and 0 not at all. */
+void defect_expose(Defects *defects, Defect *defect, double rate);
+/* The same for those of a tray of the site that need this exposure. */
+void defects_expose(Defects *defects, uint32_t tray, Exposure exposure, double rate);
+void defect_remove(Defects *defects, Defect *defect);
+void defect_escape(Defects *defects, Defect *defect);

@@ -1,0 +1,212 @@
+/* The inside of `Bringup`, shared by the files that implement it. Trays and racks are numbered through the site. */
+#pragma once
+
+#include "models/operations/bringup/arrivals.h"
+#include "models/operations/bringup/bringup.h"
+#include "models/operations/bringup/gates.h"
+#include "sim/integers.h"
+
+typedef enum {
+    PHASE_BLOCKED, /* by its prerequisites */
+    PHASE_EARLY,   /* for its racks, their cooling or their power */
+    PHASE_QUEUED,
+    PHASE_WORK,
+    PHASE_TO_DIAGNOSE,
+    PHASE_DIAGNOSE,
+    PHASE_PARTS,
+    PHASE_TO_REPAIR,
+    PHASE_REPAIR,
+    PHASE_PAUSE, /* between tests that keep failing with no fault found */
+    PHASE_DONE,
+} Phase;
+
+/* What time goes on. */
+typedef enum {
+    SPENT_WORK,
+    SPENT_REWORK,
+    SPENT_DELIVERY, /* these three are in the order of `Need` */
+    SPENT_COOLING_DATE,
+    SPENT_POWER_DATE,
+    SPENT_CREW,
+    SPENT_EQUIPMENT,
+    SPENT_PARTS,
+    SPENT_POWER,
+    SPENT_COOLING,
+    SPENT_OTHER_TEST,
+    SPENT_KINDS,
+} Spent;
+
+typedef struct {
+    Spent on;
+    uint32_t resource; /* for a crew or equipment */
+} Outlay;
+
+typedef struct {
+    Outlay outlay;
+    TimeNs from, to;
+    uint32_t earlier; /* of the same task; span 0 is none */
+} Span;
+
+typedef struct {
+    Remedy remedy;
+    uint32_t tray;
+    Defect *defect; /* NULL for a swap, which mends all that is in the tray */
+} Fix;
+
+/* What only a task that has failed needs. */
+typedef struct {
+    Verdict verdict;
+    LIST(Fix) fixes;
+    uint32_t lacks[SPARE_KINDS];
+    uint32_t fruitless; /* failures in a row with no fault found */
+    Suspect last_suspect;
+} Rework;
+
+typedef struct {
+    uint32_t stage, first_tray, end_tray;
+    Phase phase;
+    uint32_t blockers, cause; /* the latter is the prerequisite that finished last, or NO_INDEX */
+    uint32_t last_span, attempts, failures, false_alarms, found;
+    TimeNs since, started; /* in this phase; and on its first attempt */
+    double reading;
+    RandomStream stream;
+    Rework *rework;
+    bool runs;    /* it is not finished already, and applies to some of its racks */
+    bool is_swap; /* of a tray that its rack has gone on without */
+} StageTask;
+
+/* The tasks of one stage. */
+typedef struct {
+    uint32_t first, end;
+    uint32_t queued, lowest; /* none before the latter is queued */
+    Outlay blocked_by;       /* the last time that one could not start */
+    uint32_t holder;         /* of its GPUs, for the facility; NO_INDEX if it puts no load on them */
+} Line;
+
+typedef struct {
+    Pool *pool;
+    uint32_t first_tray, end_tray, hall;
+    Need has;
+    uint32_t trays_aside;
+    TimeNs admitted;
+    uint32_t admitted_trays;
+} RackState;
+
+typedef struct {
+    uint32_t rack;
+    bool aside, swapping, swapped_blind; /* the last, with no defect found */
+    const StageTask *load_of;
+    TimeNs admitted;
+    TimeNs joined; /* when it came back from being set aside */
+    bool injected; /* one of its NVLink switches is down on purpose */
+    FaultId injection;
+} TrayState;
+
+typedef struct {
+    uint32_t busy, most_busy;
+    double busy_s; /* in its open hours, as of `since` */
+    TimeNs since, awaited;
+} Usage;
+
+/* What the escapes have to do with one job. */
+typedef struct {
+    uint32_t holds[DEFECT_KINDS];
+    double lost_gpu_s[LOST_CAUSES]; /* as last seen */
+} JobEscapes;
+
+struct Bringup {
+    const Plan *plan;
+    const Operations *operations;
+    const OperationsSetup *setup;
+    Defects *defects;
+    Gates *gates;
+    Arrival *arrivals;
+    RackState *racks;
+    TrayState *trays;
+    LIST(StageTask) tasks; /* stage by stage; then, if racks may go on without trays, a swap for each tray */
+    Line lines[MOST_STAGES + 1];
+    LIST(Span) spans;
+    LIST(uint32_t) reworks; /* tasks that wait for a crew or for parts, in order */
+    Usage *usages;          /* for each resource */
+    uint32_t *hall_tests;   /* loaded tests that are running in each */
+    uint32_t stock[SPARE_KINDS], used[SPARE_KINDS];
+    uint32_t racks_to_admit, last_admission; /* the latter is a task */
+    bool may_start;
+
+    LIST(GpuId) scratch;
+    LIST(Defect *) escapes;
+    JobEscapes *jobs;
+    double slowed_gpu_s[DEFECT_KINDS];
+    double idle_w; /* of the withheld GPUs that are on and not in a test */
+    double energy_j, site_energy_j, energy_share;
+};
+
+static inline TimeNs bringup_now(const Bringup *bringup) {
+    return queue_now(bringup->setup->queue);
+}
+
+static inline const Stage *task_stage(const Bringup *bringup, const StageTask *task) {
+    return &bringup->plan->stages.items[task->stage];
+}
+
+static inline uint32_t task_index(const Bringup *bringup, const StageTask *task) {
+    return (uint32_t)(task - bringup->tasks.items);
+}
+
+static inline Part bringup_tray(const Bringup *bringup, uint32_t tray) {
+    return cluster_numbered_part(bringup->setup->cluster, PART_TRAY, tray);
+}
+
+#define EACH_RACK(number, bringup, task)                              \
+    for (uint32_t number = (bringup)->trays[(task)->first_tray].rack; \
+         (number) <= (bringup)->trays[(task)->end_tray - 1].rack; (number)++)
+
+/* tasks.c: the graph of tasks. */
+void tasks_create(Bringup *bringup);
+/* Frees those that have no prerequisites. */
+void tasks_begin(Bringup *bringup);
+/* The task of a stage that covers a tray. */
+StageTask *task_at(const Bringup *bringup, size_t stage, uint32_t tray);
+Label task_unit_name(const Bringup *bringup, const StageTask *task);
+/* Whether the stage still has to be done on a rack. */
+bool task_applies(const Bringup *bringup, size_t stage, uint32_t rack);
+/* When its racks and what it needs of them are there, and what comes last. */
+TimeNs task_earliest(const Bringup *bringup, const StageTask *task, Spent *last);
+/* Puts the time since its last change down to `outlay`. */
+void task_enter(Bringup *bringup, StageTask *task, Phase phase, Outlay outlay);
+void task_schedule(Bringup *bringup, const StageTask *task, TimeNs time, EventHandler *handler);
+void task_queue(Bringup *bringup, StageTask *task, Outlay outlay);
+void task_finish(Bringup *bringup, StageTask *task);
+
+/* hardware.c: what tasks do to racks. */
+void hardware_withhold(Bringup *bringup);
+/* Fills a task's racks or turns them on, as far as it needs. */
+void hardware_prepare(Bringup *bringup, const StageTask *task);
+/* Whether its test can have its GPUs now; and if not, why. */
+bool hardware_has_room(const Bringup *bringup, const StageTask *task, Spent *lacks);
+void hardware_load(Bringup *bringup, const StageTask *task, bool on);
+/* The GPUs of a pool that take part in it. They last until the next call. */
+Specimen hardware_specimen(Bringup *bringup, const StageTask *task, const Pool *pool);
+void hardware_admit(Bringup *bringup, const StageTask *task);
+void hardware_admit_tray(Bringup *bringup, uint32_t tray);
+
+/* dispatch.c: who gets the crews and equipment. */
+/* Whether one is free, and on shift. NO_INDEX always is. */
+bool dispatch_is_free(Bringup *bringup, uint32_t resource);
+/* Takes one, and returns when work of that length is done. */
+TimeNs dispatch_take(Bringup *bringup, uint32_t resource, double work_s);
+void dispatch_release(Bringup *bringup, uint32_t resource);
+double dispatch_busy_s(const Bringup *bringup, uint32_t resource);
+
+/* rework.c: troubleshooting and repair. */
+/* It takes over the verdict. */
+void rework_begin(Bringup *bringup, StageTask *task, Verdict verdict);
+void rework_dispatch(Bringup *bringup);
+void rework_destroy(StageTask *task);
+/* Takes out the defects that the stages finished before the run have found. */
+void rework_forget_found(Bringup *bringup);
+
+/* escapes.c */
+void escapes_settle(Bringup *bringup);
+/* What jobs have lost to a kind. */
+double escapes_lost_gpu_s(const Bringup *bringup, DefectKind kind);

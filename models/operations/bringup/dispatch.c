@@ -1,0 +1,142 @@
+/* Handing out crews, equipment and room in the facility; and the work of a task, from its start to its verdict. */
+#include "models/operations/bringup/bringup_state.h"
+
+static const Calendar *shift_of(const Bringup *bringup, uint32_t resource) {
+    return &bringup->plan->resources.items[resource].shift;
+}
+
+static void on_shift(void *owner, uint32_t id) {
+    (void)id;
+    ((Bringup *)owner)->may_start = true;
+}
+
+bool dispatch_is_free(Bringup *bringup, uint32_t resource) {
+    if (resource == NO_INDEX)
+        return true;
+    Usage *usage = &bringup->usages[resource];
+    const uint32_t count = bringup->plan->resources.items[resource].count;
+    const TimeNs now = bringup_now(bringup), opens = calendar_next_open(shift_of(bringup, resource), now);
+    if (opens > now && usage->awaited != opens)
+        queue_schedule(bringup->setup->queue, (Event){usage->awaited = opens, PRIORITY_REPAIR, 0, on_shift, bringup});
+    return opens == now && (!count || usage->busy < count);
+}
+
+double dispatch_busy_s(const Bringup *bringup, uint32_t resource) {
+    const Usage *usage = &bringup->usages[resource];
+    const Calendar *shift = shift_of(bringup, resource);
+    return usage->busy_s +
+           usage->busy * (calendar_open_s(shift, bringup_now(bringup)) - calendar_open_s(shift, usage->since));
+}
+
+static void count_busy(Bringup *bringup, uint32_t resource, uint32_t busy) {
+    Usage *usage = &bringup->usages[resource];
+    *usage = (Usage){busy, larger(busy, usage->most_busy), dispatch_busy_s(bringup, resource), bringup_now(bringup),
+                     usage->awaited};
+}
+
+TimeNs dispatch_take(Bringup *bringup, uint32_t resource, double work_s) {
+    if (resource == NO_INDEX)
+        return clock_after(bringup_now(bringup), work_s);
+    count_busy(bringup, resource, bringup->usages[resource].busy + 1);
+    return calendar_after_work(shift_of(bringup, resource), bringup_now(bringup), work_s);
+}
+
+void dispatch_release(Bringup *bringup, uint32_t resource) {
+    if (resource != NO_INDEX)
+        count_busy(bringup, resource, bringup->usages[resource].busy - 1);
+}
+
+static Verdict judge(Bringup *bringup, const StageTask *task) {
+    const Stage *stage = task_stage(bringup, task);
+    Verdict verdict = {.reading = NAN};
+    LIST_EACH (pool, bringup->setup->cluster->pools) {
+        const Specimen specimen = stage->gate ? hardware_specimen(bringup, task, pool) : (Specimen){0};
+        if (specimen.count)
+            gates_judge(bringup->gates, stage, specimen, task->since, bringup_now(bringup), &verdict);
+    }
+    return verdict;
+}
+
+static void on_worked(void *owner, uint32_t index) {
+    Bringup *bringup = owner;
+    StageTask *task = &bringup->tasks.items[index];
+    const Verdict verdict = judge(bringup, task);
+    hardware_load(bringup, task, false);
+    dispatch_release(bringup, task_stage(bringup, task)->crew);
+    dispatch_release(bringup, task_stage(bringup, task)->equipment);
+    task->reading = verdict.reading;
+    if (verdict.suspects.count)
+        rework_begin(bringup, task, verdict);
+    else
+        task_finish(bringup, task);
+}
+
+static void start(Bringup *bringup, StageTask *task) {
+    const Stage *stage = task_stage(bringup, task);
+    Line *line = &bringup->lines[task->stage];
+    line->queued--;
+    task_enter(bringup, task, PHASE_WORK, line->blocked_by);
+    const double work_s = random_draw(&task->stream, task->attempts ? &stage->retest : &stage->duration);
+    task->started = task->attempts++ ? task->started : bringup_now(bringup);
+    hardware_prepare(bringup, task);
+    hardware_load(bringup, task, true);
+    dispatch_take(bringup, stage->equipment, 0);
+    task_schedule(bringup, task, dispatch_take(bringup, stage->crew, work_s), on_worked);
+}
+
+/* The first queued task of a stage from `at` on; NO_INDEX if there is none. */
+static uint32_t next_queued(const Bringup *bringup, const Line *line, uint32_t at, uint32_t left) {
+    while (left && at < line->end && bringup->tasks.items[at].phase != PHASE_QUEUED)
+        at++;
+    return left && at < line->end ? at : NO_INDEX;
+}
+
+/* Where a pass has got to in one stage. */
+typedef struct {
+    uint32_t at, passed_over;
+} Cursor;
+
+static void offer(Bringup *bringup, size_t index, Cursor *cursor) {
+    const Stage *stage = &bringup->plan->stages.items[index];
+    Line *line = &bringup->lines[index];
+    StageTask *task = &bringup->tasks.items[cursor->at];
+    Spent lacks;
+    if (!dispatch_is_free(bringup, stage->crew) || !dispatch_is_free(bringup, stage->equipment)) {
+        line->blocked_by = dispatch_is_free(bringup, stage->crew) ? (Outlay){SPENT_EQUIPMENT, stage->equipment}
+                                                                  : (Outlay){SPENT_CREW, stage->crew};
+        cursor->at = NO_INDEX;
+        return;
+    }
+    if (hardware_has_room(bringup, task, &lacks)) {
+        start(bringup, task);
+    } else {
+        line->blocked_by = (Outlay){lacks};
+        cursor->passed_over++;
+    }
+    cursor->at = next_queued(bringup, line, cursor->at + 1, line->queued - cursor->passed_over);
+}
+
+void bringup_act(Bringup *bringup) {
+    const size_t stages = bringup->plan->stages.count;
+    Cursor cursors[MOST_STAGES + 1];
+    if (!bringup->may_start)
+        return;
+    rework_dispatch(bringup);
+    for (size_t stage = 0; stage < stages; stage++) {
+        Line *line = &bringup->lines[stage];
+        line->lowest = next_queued(bringup, line, line->lowest, line->queued);
+        cursors[stage] = (Cursor){line->lowest};
+    }
+    for (;;) {
+        size_t best = stages;
+        for (size_t stage = 0; stage < stages; stage++)
+            if (cursors[stage].at != NO_INDEX &&
+                (best == stages || bringup->tasks.items[cursors[stage].at].first_tray <=
+                                       bringup->tasks.items[cursors[best].at].first_tray))
+                best = stage;
+        if (best == stages)
+            break;
+        offer(bringup, best, &cursors[best]);
+    }
+    bringup->may_start = false;
+}

@@ -1,0 +1,115 @@
+/* A bring-up plan as the scenario gives it: its stages, and the crews, equipment and parts that they share. */
+#pragma once
+
+#include "models/cluster/cluster.h"
+#include "sim/calendar.h"
+
+enum { MOST_STAGES = 63 };
+typedef uint64_t StageSet;
+
+typedef enum {
+    SCOPE_TRAY,
+    SCOPE_RACK,
+    SCOPE_DOMAIN,
+    SCOPE_GROUP,
+    SCOPE_FABRIC,
+    SCOPE_CLUSTER,
+    SCOPE_SERVICE, /* what goes into service together: a rack, or a domain of several */
+} Scope;
+typedef enum { NEEDS_NOTHING, NEEDS_RACK, NEEDS_COOLING, NEEDS_POWER, NEEDS } Need;
+typedef enum { ONLY_ANY, ONLY_LIQUID, ONLY_MULTI_RACK } Only;
+
+typedef enum {
+    GATE_NONE,
+    GATE_LEAK,
+    GATE_INVENTORY,
+    GATE_FIRMWARE,
+    GATE_CABLE_MAP,
+    GATE_BIT_ERRORS, /* from here on they have a threshold */
+    GATE_STORAGE,
+    GATE_RAILS,
+    GATE_BURN,
+    GATE_NVLINK, /* from here on they run an all-reduce */
+    GATE_COLLECTIVE,
+    GATE_FAILOVER,
+    GATE_STRESS,
+    GATE_KINDS,
+} GateKind;
+
+extern const char *const gate_names[];
+
+typedef struct {
+    const char *name;
+    cJSON *section, *after, *before;
+    bool skip;
+    Scope scope;
+    uint32_t racks; /* of a group */
+    Need needs;
+    Only only;
+    Distribution duration, retest;
+    GateKind gate;
+    double threshold, bandwidth_Bps, warmer_k, load;
+    const char *crew_name, *equipment_name;
+    uint32_t crew, equipment; /* among the resources, or NO_INDEX */
+    StageSet prerequisites, ancestors;
+} Stage;
+
+typedef struct {
+    const char *name;
+    bool is_crew;
+    uint32_t count; /* 0 for no limit */
+    cJSON *shift_section;
+    Calendar shift;
+} Resource;
+
+/* The first two use a spare part. */
+typedef enum { REMEDY_SWAP, REMEDY_CABLE, REMEDY_REFLASH, REMEDY_RECABLE, REMEDIES } Remedy;
+enum { SPARE_KINDS = REMEDY_REFLASH };
+
+typedef struct {
+    cJSON *section, *stages_section, *crews, *equipment, *shift, *holidays, *delivery, *power_on, *cooling_on,
+        *progress, *defects, *rework, *spares, *prices;
+    unsigned base;
+    uint32_t least_trays; /* 0 for all */
+    double noise;
+    Distribution diagnose, remedies[REMEDIES], lead_time;
+    const char *diagnose_crew_name, *repair_crew_name;
+    uint32_t diagnose_crew, repair_crew;
+    uint32_t stock[SPARE_KINDS]; /* NO_INDEX for no limit */
+    double crew_hour, kilowatt_hour, gpu_hour;
+    LIST(Stage) stages; /* each after its prerequisites. The last is not the user's: it puts racks into service */
+    LIST(Resource) resources;
+    LIST(uint32_t) holiday_days;
+    LIST(const char *) skipped; /* names of stages */
+} Plan;
+
+/* What a plan's dates are read against. */
+typedef struct {
+    const time_t *start; /* NULL if the run has no date */
+    uint32_t first_day;  /* of the week, from Monday */
+} PlanClock;
+
+extern const Param bringup_params[], stage_params[], rework_params[], spares_params[], price_params[];
+
+/* Lays the section's stages over the default plan's. Call it while the scenario still has its nulls. */
+void plan_fill_in(Document *document, cJSON *section);
+/* Destroy it even if this fails. */
+bool plan_read(Document *document, cJSON *section, PlanClock clock, Plan *plan);
+void plan_destroy(Plan *plan);
+/* For the caller to delete. */
+cJSON *plan_defaults(void);
+
+/* The parts of `plan_read`. */
+bool plan_read_resources(Document *document, PlanClock clock, Plan *plan);
+bool plan_read_stages(Document *document, Plan *plan);
+/* The resource that `node` names, or NO_INDEX for "none". */
+bool plan_find_resource(Document *document, const Plan *plan, const cJSON *node, bool is_crew, uint32_t *index);
+bool plan_check_resources_used(Document *document, const Plan *plan);
+
+static inline bool stage_in(StageSet set, size_t stage) {
+    return set >> stage & 1;
+}
+
+static inline StageSet stage_bit(size_t stage) {
+    return (StageSet)1 << stage;
+}

@@ -1,0 +1,112 @@
+/* A plan's crews and equipment, and when they work. */
+#include "models/operations/bringup/plan.h"
+#include "sim/integers.h"
+#include "sim/moment.h"
+
+#include <gsl/gsl_sort_uint.h>
+
+enum { MOST_RESOURCES = 64, MOST_HOLIDAYS = 1000 };
+
+static const char *const usual_names[][5] = {{"dock", "flush_cart", "test_slot"},
+                                             {"install", "plumbing", "cabling", "test"}};
+
+static const Param crew_params[] = {
+    {.key = "count", COUNT(Resource, count, 1, 1e6), .word = "unlimited", .fallback = "unlimited"},
+    {.key = "shift", NESTED(PARAM_SECTION, Resource, shift_section, calendar_params), .absent = "the plan's"},
+    {0},
+};
+
+static bool read_holidays(Document *document, PlanClock clock, Plan *plan) {
+    if (!cJSON_IsArray(plan->holidays) || cJSON_GetArraySize(plan->holidays) > MOST_HOLIDAYS)
+        return document_reject(document, plan->holidays,
+                               "this is not a list of up to %d days\nwrite one such as [\"2027-03-26\"]",
+                               MOST_HOLIDAYS);
+    for (const cJSON *node = plan->holidays->child; node; node = node->next) {
+        double seconds;
+        if (!moment_read(document, node, clock.start, &seconds))
+            return false;
+        bool wanted = seconds >= 0;
+        LIST_EACH (day, plan->holiday_days)
+            wanted = wanted && *day != floor(seconds / 86400);
+        if (wanted)
+            LIST_PUSH(plan->holiday_days, (uint32_t)(seconds / 86400));
+    }
+    gsl_sort_uint(plan->holiday_days.items, 1, plan->holiday_days.count);
+    return true;
+}
+
+static bool read_resource(Document *document, PlanClock clock, Plan *plan, cJSON *node, bool is_crew) {
+    Resource resource = {node->string, is_crew, .shift_section = is_crew ? plan->shift : NULL};
+    if (plan->resources.count == MOST_RESOURCES)
+        return document_reject(document, node, "a plan has at most %d trades and kinds of equipment\nmerge some",
+                               MOST_RESOURCES);
+    if (!(is_crew && cJSON_IsObject(node) ? param_read(document, node, crew_params, &resource)
+                                          : param_read_value(document, node, crew_params, &resource.count)) ||
+        !calendar_read(document, resource.shift_section, clock.first_day, &resource.shift))
+        return false;
+    if (is_crew && plan->holiday_days.count) {
+        if (!resource.shift_section)
+            resource.shift = (Calendar){0, 86400, 7, clock.first_day};
+        resource.shift.holidays = plan->holiday_days.items;
+        resource.shift.holiday_count = plan->holiday_days.count;
+    }
+    LIST_PUSH(plan->resources, resource);
+    return true;
+}
+
+bool plan_read_resources(Document *document, PlanClock clock, Plan *plan) {
+    bool good = !plan->holidays || read_holidays(document, clock, plan);
+    for (int is_crew = 1; good && is_crew >= 0; is_crew--) {
+        cJSON *section = is_crew ? plan->crews : plan->equipment;
+        if (!cJSON_IsObject(section))
+            return document_reject(document, section, "this cannot be %s\nwrite an object such as { \"%s\": 4 }",
+                                   json_kind(section), usual_names[is_crew][0]);
+        for (const char *const *name = usual_names[is_crew]; *name; name++)
+            if (!json_get(section, *name))
+                document_choose(document, section, *name, "unlimited");
+        for (cJSON *node = section->child; good && node; node = node->next)
+            good = read_resource(document, clock, plan, node, is_crew);
+    }
+    return good;
+}
+
+bool plan_find_resource(Document *document, const Plan *plan, const cJSON *node, bool is_crew, uint32_t *index) {
+    *index = NO_INDEX;
+    if (!node || text_equal(node->valuestring, "none"))
+        return true;
+    Suggestion suggestion = {.typed = node->valuestring};
+    LIST_EACH (resource, plan->resources)
+        if (resource->is_crew == is_crew) {
+            suggestion_offer(&suggestion, resource->name);
+            *index =
+                text_equal(resource->name, node->valuestring) ? (uint32_t)(resource - plan->resources.items) : *index;
+        }
+    return *index != NO_INDEX || document_reject(document, node, "there is no %s \"%s\"\nadd it to bringup.%s, or %s",
+                                                 is_crew ? "crew" : "equipment", node->valuestring,
+                                                 is_crew ? "crews" : "equipment", suggestion_remedy(&suggestion).text);
+}
+
+/* A mistyped name would otherwise leave the one that was meant unlimited. */
+static bool check_used(Document *document, const Plan *plan, uint32_t index) {
+    const Resource *resource = &plan->resources.items[index];
+    const char *key = resource->is_crew ? "crew" : "equipment";
+    Suggestion suggestion = {.typed = resource->name};
+    bool used = index == plan->diagnose_crew || index == plan->repair_crew;
+    for (const cJSON *stage = plan->stages_section->child; stage; stage = stage->next)
+        used = used || text_equal(json_text(stage, key), resource->name);
+    for (const char *const *name = usual_names[resource->is_crew]; *name; name++) {
+        used = used || text_equal(*name, resource->name);
+        suggestion_offer(&suggestion, *name);
+    }
+    return used ||
+           document_reject(document, json_get(resource->is_crew ? plan->crews : plan->equipment, resource->name),
+                           "no stage uses the %s \"%s\"\nname it in a stage, or %s", key, resource->name,
+                           suggestion_remedy(&suggestion).text);
+}
+
+bool plan_check_resources_used(Document *document, const Plan *plan) {
+    for (uint32_t index = 0; index < plan->resources.count; index++)
+        if (!check_used(document, plan, index))
+            return false;
+    return true;
+}

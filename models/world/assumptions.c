@@ -1,0 +1,106 @@
+#include "models/world/assumptions.h"
+
+#include "models/facility/facility_result.h"
+#include "sim/integers.h"
+
+static void add(cJSON *list, const char *path, const char *key, const char *value, const char *source) {
+    cJSON *item = json_append_object(list);
+    cJSON_AddStringToObject(item, "key", label_format("%s.%s", path, key).text);
+    cJSON_AddStringToObject(item, "value", value);
+    cJSON_AddStringToObject(item, "source", source);
+}
+
+/* A default counts whether it was left out or written out, so the resolved scenario gives the same list. */
+static void add_some_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table,
+                              bool conditional) {
+    for (const Param *param = table; param->key; param = param_next(param)) {
+        if (!param->assumed || (param->conditional && !conditional) ||
+            !text_equal(json_display(json_get(section, param->key)).text, param->fallback))
+            continue;
+        add(list, path, param->key, param->fallback, param->help);
+    }
+}
+
+static void add_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table) {
+    add_some_defaults(list, path, section, table, true);
+}
+
+/* The hands-on time matters only to crews that are few, or to the drains of random faults. */
+static void add_work_defaults(const World *world, cJSON *list, WorkClass class) {
+    const RepairSpec *spec = &world->operations->repair;
+    const Label path = label_format("operations.work.%s", work_params[class].key);
+    if (spec->work[class].stock != NO_INDEX)
+        add_defaults(list, path.text, spec->work_sections[class], work_params[class].children);
+    if (spec->crews || spec->shift_section || random_faults_expected(world->random) > 0)
+        add_defaults(list, path.text, spec->work_sections[class],
+                     (const Param[]){{"time", .fallback = repair_usual_times[class],
+                                      .help = "Hands-on time; 1-4 h is reported for a tray", .assumed = true},
+                                     {0}});
+}
+
+/* Batteries, breakers and restarts matter only once something goes wrong. */
+static void add_facility_defaults(const World *world, cJSON *list) {
+    const Scenario *scenario = &world->scenario;
+    const bool troubled = script_outlook(world->script).strikes_facility || world_has_hazards(world) ||
+                          facility_result_has_findings(world->facility);
+    add_some_defaults(list, "power", scenario->power, power_params, troubled);
+    add_defaults(list, "power.smoothing", json_get(scenario->power, "smoothing"), smoothing_params);
+    add_some_defaults(list, "cooling", scenario->cooling, cooling_params, troubled);
+}
+
+/* The diagnostics take as long as DCGM's level 3, which is published. */
+static void add_stage_defaults(const Plan *plan, cJSON *list) {
+    cJSON *defaults = plan_defaults();
+    LIST_EACH (stage, plan->stages) {
+        const cJSON *usual = json_get(json_get(defaults, stage->name), "duration");
+        if (usual && !text_equal(stage->name, "diagnostics") &&
+            cJSON_Compare(usual, json_get(stage->section, "duration"), true))
+            add(list, label_format("bringup.stages.%s", stage->name).text, "duration",
+                cJSON_IsString(usual) ? usual->valuestring : label_format("about %s", json_text(usual, "median")).text,
+                "The default plan's; no measured time was found");
+    }
+    cJSON_Delete(defaults);
+}
+
+static void add_bringup_defaults(const Plan *plan, cJSON *list) {
+    add_stage_defaults(plan, list);
+    add_defaults(list, "bringup", plan->section, bringup_params);
+    for (DefectKind kind = 0; kind < DEFECT_KINDS; kind++)
+        add_defaults(list, label_format("bringup.defects.%s", defects_params[kind].key).text,
+                     json_get(plan->defects, defects_params[kind].key), defects_params[kind].children);
+    add_defaults(list, "bringup.rework", plan->rework, rework_params);
+    if (plan->stock[REMEDY_SWAP] != NO_INDEX || plan->stock[REMEDY_CABLE] != NO_INDEX)
+        add_defaults(list, "bringup.spares", plan->spares, spares_params);
+    add_defaults(list, "bringup.prices", plan->prices, price_params);
+}
+
+void assumptions_add(const World *world, cJSON *summary) {
+    cJSON *list = cJSON_AddArrayToObject(summary, "assumptions");
+    catalog_list_assumptions(world->catalog, list);
+    if (!world->options.idle)
+        add_facility_defaults(world, list);
+    if (world->bringup && !world->options.idle)
+        add_bringup_defaults(&world->plan, list);
+    const bool evicts = world->operations->policy == POLICY_EVICT && !world->options.idle;
+    if (evicts)
+        add_defaults(list, "telemetry", world->scenario.telemetry, telemetry_params);
+    if (evicts ||
+        ((script_outlook(world->script).stops_parts || world_has_hazards(world) || world->scenario.maintenance) &&
+         !world->options.idle))
+        add_some_defaults(list, "operations", world->scenario.operations, operations_params,
+                          random_faults_expected(world->random) > 0 || script_outlook(world->script).corrupts);
+    for (WorkClass class = 0; class < WORK_CLASSES && !world->options.idle; class ++)
+        add_work_defaults(world, list, class);
+    LIST_EACH (pool, world->cluster->pools) {
+        const FabricSpec *spec = &world->fabrics[pool->index]->wiring.spec;
+        const Label path = json_get(pool->section, "fabric") ? label_format("cluster.pools.%s.fabric", pool->name)
+                                                             : label_format("fabric");
+        bool stores = false;
+        LIST_EACH (job, world->operations->jobs)
+            stores = stores || ((*job)->spec.pool == pool && (*job)->spec.checkpoint.priced);
+        if (spec->routing == ROUTING_ECMP)
+            add_defaults(list, path.text, json_find(world->scenario.root, path.text), fabric_params);
+        if (stores)
+            add_defaults(list, label_format("%s.storage", path.text).text, spec->storage_section, storage_params);
+    }
+}
