@@ -66,22 +66,23 @@ static void print_causes(const cJSON *job, double duration_s) {
                cause_row(&step, row, STEP_WIDTH, step_s).text);
 }
 
-static void print_failures(const cJSON *job) {
+/* The wait for the first racks of a bring-up is no cost of failures. */
+static void print_failures(const cJSON *job, bool brought_up) {
     static const char *const causes[] = {"lost_s.rework", "lost_s.detect", "lost_s.restart", "lost_s.waiting"};
-    double lost_s = 0;
+    const double queued_s = json_number(job, "started_s") - json_number(job, "arrival_s");
+    double lost_s = brought_up && queued_s > 0 ? -queued_s : 0;
     for (size_t i = 0; i < COUNT_OF(causes); i++)
         lost_s += json_number(job, causes[i]);
     if (json_number(job, "interruptions") > 0)
         terminal_paragraph(
             "  Failures", INDENT,
-            label_format(
-                "%s%s cost %s, or %s GPU-hours", counted(job, "interruptions", "interruption").text,
-                json_number(job, "preemptions") > 0 || json_number(job, "started_s") > json_number(job, "arrival_s")
-                    ? " and the queue"
-                : json_number(job, "planned_stops") > 0
-                    ? label_format(" and %s", counted(job, "planned_stops", "planned stop").text).text
-                    : "",
-                units_format(lost_s, UNIT_TIME).text, label_count(json_number(job, "failure_gpu_s") / 3600).text)
+            label_format("%s%s cost %s, or %s GPU-hours", counted(job, "interruptions", "interruption").text,
+                         json_number(job, "preemptions") > 0 || (queued_s > 0 && !brought_up) ? " and the queue"
+                         : json_number(job, "planned_stops") > 0
+                             ? label_format(" and %s", counted(job, "planned_stops", "planned stop").text).text
+                             : "",
+                         units_format(lost_s, UNIT_TIME).text,
+                         label_count(json_number(job, "failure_gpu_s") / 3600).text)
                 .text);
 }
 
@@ -129,11 +130,13 @@ static void print_synthetic(const cJSON *job) {
 static void print_job(const cJSON *job, const cJSON *summary, bool alone) {
     putchar('\n');
     print_heading(job->string);
-    printf(": %s on %s%s\n", json_text(job, "model"), counted(job, "full_gpus", "GPU").text,
-           json_number(job, "gpus") < json_number(job, "full_gpus") && json_number(summary, "runs") == 1
+    const bool grows =
+        json_get(summary, "bringup") && json_number(job, "mean_gpus") < json_number(job, "full_gpus") - 0.5;
+    printf(": %s on %s%s%s\n", json_text(job, "model"), grows ? "up to " : "", counted(job, "full_gpus", "GPU").text,
+           !grows && json_number(job, "gpus") < json_number(job, "full_gpus") && json_number(summary, "runs") == 1
                ? label_format(", shrunk to %s at the end", label_count(json_number(job, "gpus")).text).text
            : json_number(job, "mean_gpus") < json_number(job, "full_gpus") - 0.5
-               ? label_format(", %s %s on average", json_get(summary, "bringup") ? "and on" : "shrunk to",
+               ? label_format(", %s%s on average", grows ? "" : "shrunk to ",
                               label_count(json_number(job, "mean_gpus")).text)
                      .text
                : "");
@@ -152,7 +155,7 @@ static void print_job(const cJSON *job, const cJSON *summary, bool alone) {
                            percent(json_number(job, "goodput")).text)
                   .text);
     answer_print_outlook(job, summary);
-    print_failures(job);
+    print_failures(job, json_get(summary, "bringup") != NULL);
     if (json_number(summary, "runs") == 1)
         print_stragglers(job, summary);
     terminal_paragraph("  Bottleneck", INDENT, json_text(job, "bottleneck_detail"));

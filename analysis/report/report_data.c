@@ -1,5 +1,6 @@
 #include "analysis/report/report_data.h"
 
+#include "analysis/report/record_data.h"
 #include "analysis/results/event_file.h"
 #include "analysis/results/folder.h"
 #include "analysis/results/gpu_file.h"
@@ -9,6 +10,7 @@
 #include "analysis/results/table_file.h"
 #include "models/facility/facility_result.h"
 #include "models/operations/accounts.h"
+#include "models/operations/bringup/bringup_result.h"
 #include "models/operations/job_result.h"
 #include "models/world/probes.h"
 
@@ -246,7 +248,7 @@ static void add_names(cJSON *data, const char *key, const char *path) {
 cJSON *report_data_read(const char *folder, Error *error) {
     Arena arena = {0};
     cJSON *data = memory_checked(cJSON_CreateObject());
-    const Metric *const labelled[] = {job_metrics, training_metrics, power_metrics, accounts_metrics};
+    const Metric *const labelled[] = {job_metrics, training_metrics, power_metrics, accounts_metrics, bringup_metrics};
     for (size_t table = 0; table < COUNT_OF(labelled); table++)
         for (const Metric *metric = labelled[table]; metric->key; metric++)
             cJSON_AddStringToObject(json_section(data, "labels"), metric->key, metric->help);
@@ -257,6 +259,7 @@ cJSON *report_data_read(const char *folder, Error *error) {
         read_speeds(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_GPUS]), data, error) &&
         read_links(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_LINKS]), data, error) &&
         read_swing(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SWING]), data, error) &&
+        record_data_read(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_RECORDS]), data, error) &&
         read_series(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SERIES]), data, error);
     add_names(data, "job_names", "summary.jobs");
     add_names(data, "pool_names", "summary.pools");

@@ -1,7 +1,7 @@
 #include "analysis/results/record_file.h"
 
 #include "analysis/results/table_file.h"
-#include "models/operations/bringup/bringup_result.h"
+
 #include "models/world/summary.h"
 #include "sim/files.h"
 

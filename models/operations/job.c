@@ -88,6 +88,11 @@ void job_accrue(Job *job) {
     const uint32_t up = roster_held_up(job->placement.roster, job->placement.job);
     if (job->state == JOB_CHECKPOINTING)
         job->saves.left -= seconds / job->saves.stall_s;
+    if (!job->started && (job->spec.pool->withheld.count || job->spec.pool->withheld.changed.count)) {
+        job->before_racks_s += seconds;
+        ledger_stop(&job->ledger, &(Pace){0}, up, LOST_WAITING, seconds);
+        return;
+    }
     if (job->state == JOB_RUNNING)
         ledger_run(&job->ledger, &job->pace, up, seconds);
     else

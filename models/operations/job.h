@@ -95,6 +95,7 @@ typedef struct {
     JobState state;
     TimeNs accrued_until;
     double started_s, finished_s; /* NaN until then */
+    double before_racks_s;        /* waiting for its first racks to be admitted, which takes up no GPUs */
     EventTicket timer, end_timer;
     RandomStream detect_stream, restart_stream;
     bool started, said_waiting, just_placed;

@@ -2,6 +2,7 @@
 
 #include "models/facility/facility_result.h"
 
+#include <float.h>
 #include <string.h>
 
 /* Faults are named as the bottleneck once they cost this share of the run. */
@@ -137,6 +138,8 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
     Label advice = {{0}};
     if (!job->started)
         advice = label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
+    else if (worst == &result->lost_s[LOST_WAITING] && job->before_racks_s > *worst / 2)
+        advice = label_format(" Its racks were not yet admitted.");
     else if (worst == &result->lost_s[LOST_SLOW_GPU] && job->laggards.count)
         advice = label_format(
             THE_WORST " was %s.",
@@ -203,9 +206,9 @@ static void add_training(const Job *job, double elapsed_s, JobResult *result) {
         .steps = progress.steps,
         .tokens = progress.tokens,
         .tokens_per_s = progress.tokens / elapsed_s,
-        .tokens_per_gpu_s = progress.tokens / ledger->allocated_gpu_s,
+        .tokens_per_gpu_s = progress.tokens / fmax(DBL_MIN, ledger->allocated_gpu_s),
         .mfu = progress.tokens * training_flop_per_token(training) /
-               (ledger->allocated_gpu_s * training_peak_flop_s(training)),
+               fmax(DBL_MIN, ledger->allocated_gpu_s * training_peak_flop_s(training)),
         .evictions = job->evicted,
         .false_evictions = job->wrongly_evicted,
         .laggards = job->laggards,
@@ -250,7 +253,8 @@ JobResult job_result(const Job *job) {
         result.bottleneck_detail = label_format("It arrives after the end of the run.");
     if (result.goodput < 1 - NOTABLE_LOSS)
         name_loss(job, elapsed_s, &result);
-    result.mean_gpus = elapsed_s > 0 ? job->ledger.allocated_gpu_s / elapsed_s : result.full_gpus;
+    result.mean_gpus = job->ledger.allocated_gpu_s > 0 ? job->ledger.allocated_gpu_s / (elapsed_s - job->before_racks_s)
+                                                       : result.full_gpus;
     const Label shrinking = describe_shrinking(result.mean_gpus, result.full_gpus,
                                                *largest(result.lost_s, result.lost_s + LOST_CAUSES) / elapsed_s);
     if (shrinking.text[0]) {

@@ -20,6 +20,7 @@ typedef struct {
     "\", \"for\": \"8 min\"}]'"
 #define FAULTS "run \"$ROOT\"/scenarios/full-size-faults.json "
 #define QUARTER FAULTS "--set duration=90d"
+#define BRINGUP "run \"$ROOT\"/scenarios/bringup.json"
 #define GIB " -b 1G -e 1G --op "
 
 static const Command commands[] = {
@@ -32,6 +33,12 @@ static const Command commands[] = {
     {"  an hour in which every CDU does", "run " FULL_SIZE " --set duration=1h" WATER_LOSS("cdu*"), 3, 0},
     {"  a year of hourly weather", "run " FULL_SIZE " --set duration=365d --set cooling.weather=hot", 10, 0},
     {"  90 days of random faults", QUARTER, 10, 2e9},
+    {"Bring-up of 64 racks", BRINGUP " --set jobs=null", 0.5, 0},
+    {"  with a job that grows onto them", BRINGUP, 0, 0},
+    {"  of 1,792 racks, 96 a week",
+     BRINGUP " --set jobs=null --set cluster.racks=1792 --set bringup.delivery.racks=96 --set bringup.crews=null --set "
+             "bringup.equipment=null --set duration=180d",
+     20, 0},
     {"Layouts of Llama 405B on 4,096 GPUs",
      "layouts \"$ROOT\"/scenarios/tray-failure.json --set cluster.racks=64 --set jobs.pretrain.gpus=4096 --set "
      "jobs.pretrain.global_batch=2048 --set jobs.pretrain.model=llama3.1-405b",

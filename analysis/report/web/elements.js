@@ -54,3 +54,17 @@ function bar(share, tone, from = 0) {
 function figureRow(figures) {
   return element('div.figures', ...figures.map(([value, label]) => element('div', element('b', value), label)));
 }
+
+/**
+ * @param {Element} parent
+ * @param {string} tag
+ * @param {Record<string, string|number>} attributes
+ * @param {string} text
+ * @return {Element}
+ */
+function addShape(parent, tag, attributes, text = '') {
+  const shape = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, String(value));
+  shape.append(text);
+  return parent.appendChild(shape);
+}

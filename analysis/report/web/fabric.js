@@ -24,20 +24,6 @@ const LINK_KINDS = {
 };
 
 /**
- * @param {Element} parent
- * @param {string} tag
- * @param {Record<string, string|number>} attributes
- * @param {string} text
- * @return {Element}
- */
-function addShape(parent, tag, attributes, text = '') {
-  const shape = document.createElementNS('http://www.w3.org/2000/svg', tag);
-  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, String(value));
-  shape.append(text);
-  return parent.appendChild(shape);
-}
-
-/**
  * A row of the picture. With too many parts for a box each, a box stands for a run of them.
  * @typedef {{noun: string, count: number, boxes: number, y: number}} Row
  */

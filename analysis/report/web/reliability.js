@@ -9,9 +9,9 @@ const formatGpuHours = gpuSeconds => digits(gpuSeconds / 3600);
  * @param {HTMLElement} page
  * @param {ReportData} data
  */
-function addWaterfall(page, {summary: {cluster, duration_s: duration}, labels}) {
-  if (!cluster.gpu_s) return;
-  const installed = cluster.gpus * duration;
+function addWaterfall(page, {summary: {cluster}, labels}) {
+  const installed = Object.values(cluster.gpu_s ?? {}).reduce((sum, seconds) => sum + seconds, 0);
+  if (!cluster.gpu_s || !installed) return;
   const rows = [['Installed', formatGpuHours(installed), formatShare(1), bar(1, 'whole')]];
   let left = 1;
   for (const [key, seconds] of Object.entries(cluster.gpu_s).filter(([key,
@@ -56,7 +56,7 @@ function addFailures(page, {summary: {causes, repairs, faults, maintenance}}) {
               struck.slice(0, MOST_CAUSES)
                   .map(
                       ([name, cause]) =>
-                          [name.replace('_', ' '), digits(cause.count), digits(cause.interruptions),
+                          [name.replace(/_/g, ' '), digits(cause.count), digits(cause.interruptions),
                            formatGpuHours(cause.lost_gpu_s), bar(cause.lost_gpu_s / total, 'bad')]))),
       element(
           'p.note',
@@ -81,6 +81,11 @@ function addSpread(page, {summary, job_names: jobs}) {
     ['Useful share of the installed time', 'cluster.goodput', summary.cluster.goodput, formatShare],
     ['Faults', 'faults.count', summary.faults.count, digits],
   ];
+  if (summary.bringup)
+    wanted.push(
+        ['Ready after', 'bringup.ready_s', summary.bringup.ready_s, formatTime],
+        ['Defects that escaped', 'bringup.escaped_defects', summary.bringup.escaped_defects, digits],
+        ['Cost of bring-up', 'bringup.cost.total', summary.bringup.cost.total, digits]);
   for (const name of jobs) {
     const job = summary.jobs[name];
     wanted.push(

@@ -78,8 +78,49 @@ interface HallSummary {
   rack_ranges: [number, number][];
 }
 
+interface ResourceSummary {
+  count: number|null;
+  most_busy: number;
+  busy_s: number;
+  utilisation: number|null;
+  critical_s: number;
+}
+
+interface BringupSummary {
+  start?: string;
+  racks: number;
+  ready_s: number|null;
+  first_s: number|null;
+  ramp_s: Record<string, number|null>;
+  by: Record<string, {gpus: number}>;
+  critical_s: Record<string, number>;
+  critical_path: {stage: string, on: string, what: string, from_s: number, to_s: number}[];
+  stuck: string[];
+  busiest: string;
+  crews: Record<string, ResourceSummary>;
+  equipment: Record<string, ResourceSummary>;
+  stages: Record<string, {units: number, yield?: number|null, found?: number, false_alarms?: number}>;
+  arrived_defects: number;
+  escaped_defects: number;
+  defects: Record<string, Record<'arrived'|'found'|'escaped'|'waiting'|'lost_gpu_s', number>>;
+  spares: Record<'trays'|'cables', number>;
+  crew_s: number;
+  energy_j: number;
+  idle_gpu_s: number;
+  cost: Record<'crews'|'energy'|'idle'|'total', number>;
+}
+
+/** The times are those of every rack that is brought up, and `racks` has one in each `stride` of them. */
+interface Records {
+  delivered_s: (number|null)[];
+  admitted_s: (number|null)[];
+  stride: number;
+  racks: {name: string, bars: {stage: string, from_s: number, to_s: number|null, rework_s: number}[]}[];
+}
+
 /** What is optional may be missing from a folder that an earlier release wrote. */
 interface Summary {
+  bringup?: BringupSummary;
   power?: PowerSummary;
   cooling?: CoolingSummary;
   halls?: Record<string, HallSummary>;
@@ -125,6 +166,7 @@ interface ReportData {
   pool_names: string[];
   events: {time_s: number, event: string, subject: string, detail: string}[];
   event_count: number;
+  records: Records;
   stops: Record<string, number[]>;  // for each job that was stopped: how often, in equal stretches of the run
   speeds: {merged: number, slots: number, cells: [number, number, number][]};  // row, slot and speed of each slow cell
   busiest_links: {pool: string, kind: string, name: string, bytes: number, utilisation: number}[];

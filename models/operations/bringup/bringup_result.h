@@ -14,6 +14,9 @@ typedef struct {
     double undelivered_gpu_s, withheld_gpu_s;
 } BringupTime;
 BringupTime bringup_time(const Bringup *bringup);
+#define RECORD_DELIVERED "(delivered)"
+#define RECORD_ADMITTED "(admitted)"
+
 /* One line of a rack's acceptance record. Times that have not come are NaN. */
 typedef struct {
     uint32_t rack;

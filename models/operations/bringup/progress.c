@@ -3,6 +3,7 @@
 #include "sim/integers.h"
 #include "sim/moment.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef struct {
@@ -21,13 +22,24 @@ static const char *const rack_headings[] = {"rack", "rackname", "rackid", "rackn
                          *const list_headings[] = {"finished", "finishedstages", "stagesfinished",
                                                    "done",     "completed",      "laststage",
                                                    NULL},
-                         *const ticks[] = {"x",      "y",        "yes",       "true",     "done", "ok", "pass",
-                                           "passed", "complete", "completed", "finished", "1",    NULL},
+                         *const ticks[] = {"x",        "y",         "yes",      "true", "done", "ok", "pass", "passed",
+                                           "complete", "completed", "finished", "1",    "✓",    "✔",  "✅",    NULL},
                          *const blanks[] = {"",    "n",       "no",         "none", "false",  "0", "na",
                                             "tbd", "pending", "inprogress", "fail", "failed", NULL};
 
+/* "Collective 4" as "collective4". */
+static Label bare(const char *text) {
+    Label label = {{0}};
+    for (size_t length = 0; *text && length + 1 < sizeof label.text; text++)
+        if (text_space_length(text))
+            text += text_space_length(text) - 1;
+        else if (!ispunct((unsigned char)*text))
+            label.text[length++] = (char)tolower((unsigned char)*text);
+    return label;
+}
+
 static bool is_among(const char *text, const char *const *words) {
-    const Label letters = text_letters(text);
+    const Label letters = bare(text);
     while (*words && !text_equal(letters.text, *words))
         words++;
     return *words != NULL;
@@ -35,14 +47,14 @@ static bool is_among(const char *text, const char *const *words) {
 
 /* NO_INDEX if there is none. A stage that is skipped counts as the one past the user's. */
 static uint32_t stage_named(const Plan *plan, const char *name) {
-    const Label letters = text_letters(name);
+    const Label letters = bare(name);
     uint32_t found = NO_INDEX;
     LIST_EACH (skipped, plan->skipped)
-        found = text_equal(text_letters(*skipped).text, letters.text) ? (uint32_t)plan->stages.count - 1 : found;
+        found = text_equal(bare(*skipped).text, letters.text) ? (uint32_t)plan->stages.count - 1 : found;
     for (uint32_t at = 0; at + 1 < plan->stages.count; at++) {
         if (text_equal(plan->stages.items[at].name, name))
             return at;
-        found = *letters.text && text_equal(text_letters(plan->stages.items[at].name).text, letters.text) ? at : found;
+        found = *letters.text && text_equal(bare(plan->stages.items[at].name).text, letters.text) ? at : found;
     }
     return found;
 }
@@ -62,7 +74,7 @@ static bool finish(const Reader *reader, const char *name, Arrival *rack, Error 
 }
 
 static bool read_rack(const Reader *reader, const char *name, uint32_t *rack, Error *error) {
-    const Label letters = text_letters(name);
+    const Label letters = bare(name);
     const char *digits = letters.text + (text_starts_with(letters.text, "rack") ? strlen("rack") : 0);
     const unsigned long number = strtoul(digits, NULL, 10);
     if (!*digits || digits[strspn(digits, "0123456789")] || strpbrk(name, ".,[/") || number >= reader->cluster->racks)
@@ -105,7 +117,7 @@ static bool take(const Reader *reader, const cJSON *row, Error *error) {
 /* A stage's own column holds a tick, or the date on which it was finished. A later date is only a plan. */
 static bool read_tick(const Reader *reader, const char *heading, const char *cell, cJSON *finished, Error *error) {
     double seconds = 0;
-    const bool ticked = is_among(cell, ticks) || strstr(cell, "✓") || strstr(cell, "✔") || strstr(cell, "✅");
+    const bool ticked = is_among(cell, ticks);
     if (!ticked && is_among(cell, blanks))
         return true;
     if (!ticked && !moment_parse(cell, reader->order, reader->clock.start, &seconds, error)) {
@@ -120,7 +132,7 @@ static bool read_tick(const Reader *reader, const char *heading, const char *cel
 static void split_names(const Sheet *sheet, const char *cell, cJSON *finished) {
     char *rest = arena_format(sheet->arena, "%s", is_among(cell, blanks) ? "" : cell);
     for (char *name; (name = strsep(&rest, ",;|+\n"));)
-        if (*text_letters(name).text)
+        if (*bare(name).text)
             cJSON_AddItemToArray(finished, cJSON_CreateString(name + strspn(name, " ")));
 }
 

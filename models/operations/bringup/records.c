@@ -70,14 +70,14 @@ void bringup_visit_records(const Bringup *bringup, void (*visit)(void *visitor, 
         const RackState *state = &bringup->racks[rack];
         if (bringup->arrivals[rack].in_service)
             continue;
-        RecordLine line = milestone(bringup, rack, "(delivered)", bringup->arrivals[rack].from[NEEDS_RACK]);
+        RecordLine line = milestone(bringup, rack, RECORD_DELIVERED, bringup->arrivals[rack].from[NEEDS_RACK]);
         visit(visitor, &line);
         for (size_t stage = 0; stage + 1 < bringup->plan->stages.count; stage++) {
             line = stage_line(bringup, rack, stage);
             if (task_applies(bringup, stage, rack) || stage_in(bringup->arrivals[rack].finished, stage))
                 visit(visitor, &line);
         }
-        line = milestone(bringup, rack, "(admitted)", state->admitted);
+        line = milestone(bringup, rack, RECORD_ADMITTED, state->admitted);
         if (state->admitted != TIME_NEVER)
             line.note = label_format("%u of %s", state->admitted_trays,
                                      label_plural(state->end_tray - state->first_tray, "tray").text);
