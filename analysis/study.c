@@ -94,6 +94,21 @@ static void add_dates(const Scenario *scenario, const cJSON *summary, const char
     }
 }
 
+/* Only the first run's texts are kept. */
+static void name_a_stuck_run(const Study *study, cJSON *stuck) {
+    const Samples *samples = &study->samples;
+    size_t path = 0;
+    while (!text_equal(samples->paths.items[path], "bringup.ready_s"))
+        path++;
+    for (size_t run = 1; !stuck->child && run < samples->runs.count; run++)
+        if (samples->runs.items[run] && isnan(samples->runs.items[run][path]))
+            cJSON_AddItemToArray(
+                stuck,
+                cJSON_CreateString(label_format("run %zu did not finish; --runs 1 --seed %llu shows why", run,
+                                                (unsigned long long)replicates_seed(study->world->scenario.seed, run))
+                                       .text));
+}
+
 static void summarise(Study *study) {
     const Scenario *scenario = &study->world->scenario;
     cJSON *summary = study->summary, *jobs = json_get(summary, "jobs"), *job;
@@ -107,6 +122,7 @@ static void summarise(Study *study) {
     }
     if (study->world->bringup) {
         bringup_result_restate(json_get(summary, "bringup"));
+        name_a_stuck_run(study, json_find(summary, "bringup.stuck"));
         add_dates(scenario, summary, "bringup.ready_s", json_get(summary, "bringup"), "ready_by");
     }
 }

@@ -28,6 +28,10 @@ static void print_ready(const cJSON *summary, const cJSON *bringup) {
         say("  Ready", label_format("by %s in half of the runs, and by %s in nine of ten",
                                     moment(summary, json_number(spread, "p50")).text,
                                     moment(summary, json_number(spread, "p90")).text));
+    else if (!isnan(json_number(spread, "p50")))
+        say("  Ready",
+            label_format("by %s in half of the runs, but never in %.0f of %.0f",
+                         moment(summary, json_number(spread, "p50")).text, json_number(spread, "nulls"), runs));
     else
         say("  Not ready", label_format("%s of the racks admitted after %s%s",
                                         label_count(json_number(bringup, "admitted_racks")).text,
@@ -43,10 +47,11 @@ static void print_ready(const cJSON *summary, const cJSON *bringup) {
         label_list(&ramp, label_format("first rack %s", moment(summary, json_number(bringup, "first_s")).text).text);
     if (ramp.text[0] && !isnan(json_number(bringup, "ramp_s.to_50")))
         label_list(&ramp, label_format("half %s", moment(summary, json_number(bringup, "ramp_s.to_50")).text).text);
-    if (json_number(bringup, "trays_out") > 0)
-        label_list(&ramp, label_format("%s still out", counted(bringup, "trays_out", "tray").text).text);
     if (ramp.text[0])
         say("  Ramp", ramp);
+    if (json_number(bringup, "trays_out") > 0)
+        say("  Short",
+            label_format("of %s, still waiting to be swapped at the end", counted(bringup, "trays_out", "tray").text));
 }
 
 static void print_critical_path(const cJSON *bringup) {

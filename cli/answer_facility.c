@@ -34,8 +34,9 @@ static void print_smoothing(const cJSON *power) {
 
 void answer_print_facility(const cJSON *summary) {
     const cJSON *power = json_get(summary, "power"), *cooling = json_get(summary, "cooling");
-    const bool rides =
-        json_number(cooling, "ride_through.water_loss_s") > 0 && cJSON_IsNull(json_get(cooling, "first_throttle_s"));
+    /* It is that of the first load, which in a bring-up is none. */
+    const bool rides = !json_get(summary, "bringup") && json_number(cooling, "ride_through.water_loss_s") > 0 &&
+                       cJSON_IsNull(json_get(cooling, "first_throttle_s"));
     terminal_paragraph(
         "  Power", INDENT,
         label_format("%s mean, %s peak%s%s%s", figure(power, "mean_w", UNIT_POWER).text,

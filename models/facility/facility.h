@@ -48,10 +48,14 @@ double facility_shape_job(Facility *facility, uint32_t index, const Profile *pro
 /* A dormant rack has not been turned on yet, and draws nothing. */
 void facility_set_dormant(Facility *facility, uint32_t index, bool dormant);
 
-typedef enum { ROOM_ENOUGH, ROOM_NO_POWER, ROOM_NO_COOLING } Room;
+typedef enum { ROOM_ENOUGH, ROOM_NO_COOLING, ROOM_IF_CAPPED, ROOM_NONE } Room;
 
-/* Whether a run of the site's GPUs could be held too, with no cap and no CDU beyond its rating. */
-Room facility_room(const Facility *facility, uint32_t first_gpu, uint32_t gpus);
+/* Whether a run of the site's GPUs could be turned on and, with `held`, could all compute beside those that are held.
+ */
+Room facility_room(const Facility *facility, uint32_t first_gpu, uint32_t gpus, bool held);
+
+/* A rough measure, which rises whenever GPUs are let go or a supply returns. */
+double facility_spare_w(const Facility *facility);
 
 /* The true state, for recording. */
 typedef struct {

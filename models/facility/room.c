@@ -32,45 +32,67 @@ void facility_set_dormant(Facility *facility, uint32_t index, bool dormant) {
     worklist_add(&facility->dirty_racks, index);
 }
 
-/* With `more` GPUs held in each zone. */
-static double need_w(const Facility *facility, uint32_t hall, const uint32_t *more) {
-    RackLoad load = {.pumps = facility->halls[hall].load.pumps};
+/* With `more` in each zone: GPUs that are held, and racks that stop being dormant. Every pump is taken to run, and
+ * those racks' switches are counted with them. */
+static double need_w(const Facility *facility, uint32_t hall, const ZoneUse *more, PowerLevel level) {
+    const HallDesign *design = facility->halls[hall].design;
+    RackLoad load = {.pumps = design->critical_w - design->it_w};
     LIST_EACH (zone, facility->design->zones) {
-        const ZoneUse *use = use_of(facility, zone);
-        const double held = use->held + more[use - facility->zone_uses],
-                     live = (zone->racks - use->dormant_racks) * zone_rack_gpus(zone);
+        const ZoneUse *use = use_of(facility, zone), *extra = &more[use - facility->zone_uses];
+        const double held = use->held + extra->held,
+                     live = (zone->racks - use->dormant_racks + extra->dormant_racks) * zone_rack_gpus(zone);
         if (zone->hall != hall)
             continue;
-        caps_add(&load, zone, held, (Draw){gpu_power_busy_w(&zone->gpu, FULL_LEVEL)}, true);
+        load.pumps += design->fabric_w * extra->dormant_racks / design->racks;
+        caps_add(&load, zone, held, (Draw){gpu_power_busy_w(&zone->gpu, level)}, true);
         caps_add(&load, zone, fmax(0, live - held), (Draw){zone->gpu.idle_w}, false);
     }
     return caps_need(facility, hall, load).meter_w;
 }
 
-Room facility_room(const Facility *facility, uint32_t first_gpu, uint32_t gpus) {
+static bool power_suffices(const Facility *facility, const ZoneUse *more, PowerLevel level) {
+    double site_w = 0;
+    for (uint32_t hall = 0; hall < facility->heat.halls; hall++) {
+        const double hall_w = need_w(facility, hall, more, level);
+        site_w += hall_w;
+        LIST_EACH (zone, facility->design->zones) {
+            const ZoneUse *extra = &more[zone - facility->design->zones.items];
+            if (zone->hall == hall && extra->held + extra->dormant_racks &&
+                (!facility->halls[hall].lit || hall_w > meter_hall_limit_w(&facility->halls[hall])))
+                return false;
+        }
+    }
+    return site_w <= facility->design->power.hall.capacity_w;
+}
+
+Room facility_room(const Facility *facility, uint32_t first_gpu, uint32_t gpus, bool held) {
     const Design *design = facility->design;
-    uint32_t *more = NEW(uint32_t, design->zones.count), loop = NO_INDEX, in_loop = 0;
+    ZoneUse *more = NEW(ZoneUse, design->zones.count);
+    uint32_t loop = NO_INDEX, in_loop = 0;
     Room room = ROOM_ENOUGH;
     for (uint32_t gpu = first_gpu, count; gpu < first_gpu + gpus; gpu += count) {
         const Part part = cluster_numbered_part(design->cluster, PART_GPU, gpu);
         const Rack *rack = &facility->racks[site_rack(&design->cluster->pools.items[part.pool], part.index)];
         const Zone *zone = rack->zone;
         count = smaller(zone_rack_gpus(zone) - part.index % zone_rack_gpus(zone), first_gpu + gpus - gpu);
-        more[zone - design->zones.items] += count;
+        more[zone - design->zones.items].held += held ? count : 0;
+        more[zone - design->zones.items].dormant_racks += rack->dormant;
         in_loop = count + (rack->loop == loop ? in_loop : facility->loops[rack->loop].held);
         loop = rack->loop;
-        if (zone->liquid && divide_up(in_loop, zone_rack_gpus(zone)) > cdu_most_racks(&zone->loop))
+        if (held && zone->liquid && divide_up(in_loop, zone_rack_gpus(zone)) > cdu_most_racks(&zone->loop))
             room = ROOM_NO_COOLING;
     }
-    double site_w = 0;
-    for (uint32_t hall = 0; room == ROOM_ENOUGH && hall < facility->heat.halls; hall++) {
-        const double hall_w = need_w(facility, hall, more);
-        site_w += hall_w;
-        LIST_EACH (zone, design->zones)
-            if (zone->hall == hall && more[zone - design->zones.items] &&
-                hall_w > meter_hall_limit_w(&facility->halls[hall]))
-                room = ROOM_NO_POWER;
-    }
+    if (!power_suffices(facility, more, FULL_LEVEL))
+        room = design->power.capping && power_suffices(facility, more, 0) ? ROOM_IF_CAPPED : ROOM_NONE;
     free(more);
-    return room == ROOM_ENOUGH && site_w > design->power.hall.capacity_w ? ROOM_NO_POWER : room;
+    return room;
+}
+
+double facility_spare_w(const Facility *facility) {
+    double spare_w = 0;
+    for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++)
+        spare_w += hall->lit ? fmin(meter_hall_limit_w(hall), facility->design->power.hall.capacity_w) : 0;
+    LIST_EACH (zone, facility->design->zones)
+        spare_w -= use_of(facility, zone)->held * zone->gpu.cap_w;
+    return spare_w;
 }

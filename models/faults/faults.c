@@ -40,6 +40,7 @@ struct Faults {
     TimeNs counted_until, latest_time;
     Cause latest_cause, facility_cause;
     double tray_down_s, counts[CAUSES];
+    ConditionId *chips; /* for each GPU of the site; NULL while all are alike */
 };
 
 Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal, uint64_t seed) {
@@ -64,6 +65,7 @@ void faults_destroy(Faults *faults) {
     LIST_EACH (pool, faults->cluster->pools)
         free(faults->tray_gpus_down[pool->index]);
     free(faults->tray_gpus_down);
+    free(faults->chips);
     free(faults->all.items);
     free(faults);
 }
@@ -227,22 +229,55 @@ FaultId faults_drain(Faults *faults, Part part) {
     return id;
 }
 
-void faults_evict(Faults *faults, Part part) {
-    begin(faults, (Action){FAULT_DOWN, part, .cause = CAUSE_PLANNED}, "evicted");
-    faults_cure(faults, part);
+/* Whether it is a lasting weakness in parts of a kind, all within these GPUs. */
+static bool weakens(const Fault *fault, const Pool *pool, GpuRange within, PartKind kind) {
+    const Action *action = &fault->action;
+    if (!fault->active || fault->is_planted || action->duration_s > 0 || action->part.pool != pool->index ||
+        (kind == PART_GPU ? action->kind != FAULT_GPU_SLOW
+                          : action->kind != FAULT_LINK_DEGRADED || action->part.kind != kind))
+        return false;
+    const GpuRange gpus = kind == PART_GPU ? pool_gpus_in(pool, action->part.kind, action->part.index)
+                                           : (GpuRange){action->part.index / pool->parts[kind].per_parent, 1};
+    return gpus.first >= within.first && gpus.first + gpus.count <= within.first + within.count;
 }
 
-void faults_cure(Faults *faults, Part part) {
+static void cure(Faults *faults, Part part, PartKind kind) {
     const Pool *pool = &faults->cluster->pools.items[part.pool];
-    const GpuRange evicted = pool_gpus_in(pool, part.kind, part.index);
-    for (uint32_t index = 0; index < faults->all.count; index++) {
-        const Action *action = &faults->all.items[index].action;
-        if (action->kind != FAULT_GPU_SLOW || action->duration_s > 0 || action->part.pool != part.pool ||
-            !faults->all.items[index].active)
-            continue;
-        const GpuRange slow = pool_gpus_in(pool, action->part.kind, action->part.index);
-        if (slow.first >= evicted.first && slow.first + slow.count <= evicted.first + evicted.count)
+    for (uint32_t index = 0; index < faults->all.count; index++)
+        if (weakens(&faults->all.items[index], pool, pool_gpus_in(pool, part.kind, part.index), kind))
             faults_clear(faults, (FaultId){index});
+}
+
+void faults_evict(Faults *faults, Part part) {
+    begin(faults, (Action){FAULT_DOWN, part, .cause = CAUSE_PLANNED}, "evicted");
+    cure(faults, part, PART_GPU);
+}
+
+void faults_vary_chip(Faults *faults, Part gpu, double speed) {
+    Pool *pool = &faults->cluster->pools.items[gpu.pool];
+    faults->chips = faults->chips ? faults->chips : NEW(ConditionId, faults->cluster->gpus);
+    faults->chips[pool->parts[PART_GPU].first_number + gpu.index] = conditions_add(pool, PART_GPU, gpu.index, speed);
+}
+
+bool faults_is_weak(const Faults *faults, Part gpu, PartKind kind) {
+    const Pool *pool = &faults->cluster->pools.items[gpu.pool];
+    const GpuRange within = kind == PART_GPU ? pool_gpus_in(pool, PART_TRAY, pool_tray_of(pool, (GpuId){gpu.index}))
+                                             : (GpuRange){gpu.index, 1};
+    LIST_EACH (fault, faults->all)
+        if (weakens(fault, pool, within, kind))
+            return true;
+    return kind == PART_GPU && faults->chips && faults->chips[pool->parts[PART_GPU].first_number + gpu.index].index;
+}
+
+void faults_renew(Faults *faults, Part part, PartKind kind) {
+    Pool *pool = &faults->cluster->pools.items[part.pool];
+    const GpuRange gpus = pool_gpus_in(pool, part.kind, part.index);
+    cure(faults, part, kind);
+    for (uint32_t i = 0; kind == PART_GPU && faults->chips && i < gpus.count; i++) {
+        ConditionId *chip = &faults->chips[pool->parts[PART_GPU].first_number + gpus.first + i];
+        if (chip->index)
+            conditions_remove(pool, *chip);
+        *chip = (ConditionId){0};
     }
 }
 

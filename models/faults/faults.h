@@ -64,9 +64,13 @@ void faults_destroy(Faults *faults);
 FaultId faults_submit(Faults *faults, Action action);
 /* One that nobody knows of: it is not logged, counted or given out as new, and lasts until it is cleared. */
 FaultId faults_plant(Faults *faults, Action action);
-/* Ends the lasting slowness that is a tray's or GPU's own, as replacing it does. */
-void faults_cure(Faults *faults, Part part);
-/* Takes a tray or GPU out of service for repair, which cures it. */
+/* A chip that is slower than nominal as it was made. That is no fault, and only `faults_renew` ends it. */
+void faults_vary_chip(Faults *faults, Part gpu, double speed);
+/* Whether a GPU, its NVLinks or its ports, as `kind` says, have a lasting weakness that new ones would not. */
+bool faults_is_weak(const Faults *faults, Part gpu, PartKind kind);
+/* Ends those of a GPU or a tray. */
+void faults_renew(Faults *faults, Part part, PartKind kind);
+/* Takes a tray or GPU out of service for repair, which cures the lasting slowness that is its own. */
 void faults_evict(Faults *faults, Part part);
 /* Takes any part out of service until it is cleared. */
 FaultId faults_drain(Faults *faults, Part part);

@@ -83,7 +83,7 @@ static void start_host(Stragglers *stragglers, Pool *pool, uint32_t tray) {
         const double speed =
             random_draw(&chips, &(Distribution){DISTRIBUTION_NORMAL, 1, stragglers->spread, SLOWEST_CHIP, 1});
         if (speed < 1)
-            conditions_add(pool, PART_GPU, gpu, speed);
+            faults_vary_chip(setup->faults, (Part){pool->index, PART_GPU, gpu}, speed);
     }
     if (random_uniform(&luck) < stragglers->slow_share)
         faults_submit(setup->faults, (Action){FAULT_GPU_SLOW, part, random_draw(&luck, &stragglers->slow_speed)});

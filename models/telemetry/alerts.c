@@ -77,6 +77,10 @@ void telemetry_note_clock(Telemetry *telemetry, Part gpu) {
     const bool throttled = alerts_thermal_share(telemetry, gpu) < 1;
     if (throttled || watch->throttled)
         alerts_rearm(telemetry, gpu);
+    if (throttled)
+        watch->lowest_share = fmin(watch->throttled ? watch->lowest_share : 1, alerts_thermal_share(telemetry, gpu));
+    else if (watch->throttled)
+        watch->eased = queue_now(telemetry->queue);
     watch->throttled = throttled;
 }
 

@@ -188,14 +188,39 @@ double telemetry_measure(const Telemetry *telemetry, Observation test, double sh
                                    telemetry_test_noise(telemetry, test.noise, clock_seconds(now - test.from))));
 }
 
+/* The least and the mean of a part's health since some time. */
+typedef struct {
+    double least, mean;
+} History;
+
+static History history_of(const Telemetry *telemetry, Part part, TimeNs from) {
+    const TimeNs now = queue_now(telemetry->queue);
+    const Record *record = record_at(telemetry, part, now);
+    History history = {record->after, record->after};
+    for (; record->time > from; record = &telemetry->records.items[record->earlier]) {
+        const Record *earlier = &telemetry->records.items[record->earlier];
+        history.least = earlier->time < record->time ? fmin(history.least, earlier->after) : history.least;
+        history.mean += (earlier->after - record->after) * (double)(record->time - from) / (double)(now - from);
+    }
+    return history;
+}
+
 double telemetry_observe(const Telemetry *telemetry, Observation test, Sensor sensor, Part part) {
     const TimeNs now = queue_now(telemetry->queue);
+    if (sensor == SENSOR_UP)
+        return history_of(telemetry, part, test.from).least > 0;
+    if (sensor == SENSOR_SPEED_SCORE) {
+        const History history = history_of(telemetry, part, test.from);
+        const Watch *watch = &telemetry->pools[part.pool].watches[part.index];
+        const double thermal_share = watch->throttled || watch->eased > test.from ? watch->lowest_share : 1;
+        return history.least > 0 ? telemetry_measure(telemetry, test, history.mean * thermal_share, part) : NAN;
+    }
     const double value = true_value(telemetry, sensor, part, now);
     if (sensor == SENSOR_RETRANSMITTED)
         return value > 0 ? value - true_value(telemetry, sensor, part, test.from) : 0;
-    if (sensor == SENSOR_TEMPERATURE)
-        return value * (1 + draw_noise(telemetry, "temperature", part, (uint64_t)now, test.noise));
-    return sensor == SENSOR_SPEED_SCORE ? telemetry_measure(telemetry, test, value, part) : value;
+    return sensor == SENSOR_TEMPERATURE
+               ? value * (1 + draw_noise(telemetry, "temperature", part, (uint64_t)now, test.noise))
+               : value;
 }
 
 TelemetryResult telemetry_result(const Telemetry *telemetry) {

@@ -59,7 +59,8 @@ void telemetry_note_clock(Telemetry *telemetry, Part gpu);
 /* After this long, a reading shows any change. */
 double telemetry_lag_s(const Telemetry *telemetry);
 double telemetry_read(const Telemetry *telemetry, Sensor sensor, Part part);
-/* A counter gives its rise during the test, and a score its mean. */
+/* A counter gives its rise during the test, and a score its mean, at the worst of any throttling. A part is up if it
+ * was throughout. */
 double telemetry_observe(const Telemetry *telemetry, Observation test, Sensor sensor, Part part);
 /* What a test makes of a rate, given as a share of nominal, that it measures on a part. */
 double telemetry_measure(const Telemetry *telemetry, Observation test, double share, Part part);

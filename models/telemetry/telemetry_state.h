@@ -18,6 +18,8 @@ typedef struct {
 typedef struct {
     bool working, throttled;
     EventTicket alert;
+    double lowest_share; /* that heat left it in its latest spell of throttling */
+    TimeNs eased;        /* when that ended */
 } Watch;
 
 typedef struct {

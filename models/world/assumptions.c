@@ -65,7 +65,7 @@ static void add_stage_defaults(const Plan *plan, cJSON *list) {
 static void add_bringup_defaults(const Plan *plan, cJSON *list) {
     add_stage_defaults(plan, list);
     add_defaults(list, "bringup", plan->section, bringup_params);
-    for (DefectKind kind = 0; kind < DEFECT_KINDS; kind++)
+    for (DefectKind kind = 0; cJSON_IsObject(plan->defects) && kind < DEFECT_KINDS; kind++)
         add_defaults(list, label_format("bringup.defects.%s", defects_params[kind].key).text,
                      json_get(plan->defects, defects_params[kind].key), defects_params[kind].children);
     add_defaults(list, "bringup.rework", plan->rework, rework_params);

@@ -40,7 +40,7 @@ TEST(checks_compare_numbers_quantities_texts_and_other_values) {
         {"jobs > 0", "no value"},
         {"jobs.a<b.c.step_time_s < 2 GB", "not a duration"},
         {"seed = 90", "not a comparison"},
-        {"bringup.ready_s < 1", "no model"},
+        {"bringup.ready_s < 1", "not run"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         EXPECT_CONTAINS(judge(cases[i][0]).text, cases[i][1]);

@@ -64,3 +64,25 @@ TEST(a_cluster_without_jobs_has_a_report_too) {
     EXPECT(!strstr(page.err, "CONSOLE"));
     shell_destroy(&shell);
 }
+
+TEST(a_bring_up_has_its_ramp_and_gantt_charts_finished_or_not) {
+    Shell shell = shell_create();
+    for (int days = 9; days < 40; days += 30) {
+        const Outcome page =
+            render(&shell, label_format("\"$ROOT\"/examples/mid-project/site.json --runs 3 --set duration=%dd --set "
+                                        "'bringup.stages.<img>={\"scope\": \"tray\", \"duration\": \"1 h\"}'",
+                                        days)
+                               .text);
+        const char *const expected[] = {"<h2>The ramp",
+                                        "<h2>Gantt chart",
+                                        "<title>rack3, &lt;img&gt;: 60 min",
+                                        "<h2>Yield at each gate",
+                                        days == 9 ? "Not ready. " : "2027-04-1",
+                                        "<h2>Provenance"};
+        for (size_t i = 0; i < COUNT_OF(expected); i++)
+            EXPECT_CONTAINS(page.out, expected[i]);
+        EXPECT(!strstr(page.out, "<img") && !strstr(page.out, "NaN") && !strstr(page.out, "undefined") &&
+               !strstr(page.err, "CONSOLE"));
+    }
+    shell_destroy(&shell);
+}

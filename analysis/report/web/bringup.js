@@ -70,7 +70,7 @@ function addCriticalPath(page, {labels, summary}, bringup) {
                   step =>
                       [formatTime(step.from_s), formatTime(step.to_s - step.from_s), step.stage, step.on, step.what]))),
       table(
-          ['Resource', 'There are', 'Most at once', 'Hours worked', 'Busy', 'Holds up the date by'],
+          ['Resource', 'There are', 'Most at once', 'Hours worked', 'Busy', 'Waited for on the critical path'],
           resources.map(
               use =>
                   [use.name, use.count === null ? 'no limit' : digits(use.count), digits(use.most_busy),

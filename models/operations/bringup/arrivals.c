@@ -25,7 +25,7 @@ const Param delivery_params[] = {
     {.key = "slip",
      RANDOM_QUANTITY(Delivery, slip, UNIT_TIME, 0, LONGEST_TIME_S),
      .fallback = "0 d",
-     .help = "How late each is, on its own"},
+     .help = "How late each is, on its own; and so is each date in \"progress\" that has not come yet"},
     {0},
 };
 
@@ -52,6 +52,7 @@ static bool read_delivery(Document *document, cJSON *section, const Cluster *clu
             return document_reject(document, section, "rack%u has two deliveries\ngive each a \"pool\" of its own",
                                    first + rack);
         racks[first + rack].in_service = false;
+        racks[first + rack].slip = delivery.slip;
         racks[first + rack].from[NEEDS_RACK] =
             arrival_time(first_s + batch * delivery.every_s + random_draw(&stream, &delivery.slip));
     }
@@ -102,5 +103,5 @@ bool arrivals_read(Document *document, const Plan *plan, const Cluster *cluster,
     return (any || document_reject(document, plan->delivery, "this delivers no racks\nname a pool that has some")) &&
            read_dates(document, plan->cooling_on, cluster, clock, NEEDS_COOLING, racks) &&
            read_dates(document, plan->power_on, cluster, clock, NEEDS_POWER, racks) &&
-           (!plan->progress || progress_read(document, plan, cluster, clock, racks));
+           (!plan->progress || progress_read(document, plan, cluster, clock, seed, racks));
 }

@@ -7,6 +7,7 @@ typedef struct {
     bool in_service; /* from the start, so it is no part of the bring-up */
     TimeNs from[NEEDS];
     StageSet finished;
+    Distribution slip; /* of its delivery */
 } Arrival;
 
 extern const Param delivery_params[];
@@ -15,7 +16,8 @@ extern const Param delivery_params[];
 bool arrivals_read(Document *document, const Plan *plan, const Cluster *cluster, PlanClock clock, uint64_t seed,
                    Arrival *racks);
 /* The part of that which reads "progress". A file is replaced by the list of its rows. */
-bool progress_read(Document *document, const Plan *plan, const Cluster *cluster, PlanClock clock, Arrival *racks);
+bool progress_read(Document *document, const Plan *plan, const Cluster *cluster, PlanClock clock, uint64_t seed,
+                   Arrival *racks);
 
 /* What came before the run is there from its start. */
 static inline TimeNs arrival_time(double seconds) {

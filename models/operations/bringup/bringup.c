@@ -104,6 +104,7 @@ Bringup *bringup_create(Document *document, const Plan *plan, PlanClock clock, D
                          .usages = NEW(Usage, plan->resources.count),
                          .hall_tests = NEW(uint32_t, cluster->halls.count),
                          .stock = {plan->stock[REMEDY_SWAP], plan->stock[REMEDY_CABLE]},
+                         .spare_w = -INFINITY,
                          .jobs = NEW(JobEscapes, operations->jobs.count)};
     list_racks(bringup);
     bool good =
@@ -130,9 +131,9 @@ void bringup_destroy(Bringup *bringup) {
     LIST_EACH (task, bringup->tasks)
         rework_destroy(task);
     gates_destroy(bringup->gates);
-    void *const blocks[] = {bringup->arrivals,      bringup->racks,         bringup->trays,  bringup->tasks.items,
-                            bringup->spans.items,   bringup->reworks.items, bringup->usages, bringup->hall_tests,
-                            bringup->scratch.items, bringup->escapes.items, bringup->jobs};
+    void *const blocks[] = {bringup->arrivals,    bringup->racks,         bringup->trays,         bringup->tasks.items,
+                            bringup->spans.items, bringup->reworks.items, bringup->outages.items, bringup->usages,
+                            bringup->hall_tests,  bringup->scratch.items, bringup->escapes.items, bringup->jobs};
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         free(blocks[i]);
     free(bringup);
@@ -158,5 +159,7 @@ static void follow_energy(Bringup *bringup) {
 
 void bringup_settle(Bringup *bringup) {
     follow_energy(bringup);
+    dispatch_settle(bringup);
+    rework_settle(bringup);
     escapes_settle(bringup);
 }

@@ -66,6 +66,8 @@ const Metric bringup_metrics[] = {
     CRITICAL("power", SPENT_POWER, "Waiting for spare power"),
     CRITICAL("cooling", SPENT_COOLING, "Waiting for spare cooling"),
     CRITICAL("other_tests", SPENT_OTHER_TEST, "Waiting for other tests"),
+    CRITICAL("outages", SPENT_OUTAGE, "Outages"),
+    CRITICAL("off_shift", SPENT_OFF_SHIFT, "Hours off shift"),
     {"busiest", STATEMENT(BringupResult, busiest),
      .help = "The limited resource with the highest utilisation, as in \"crews.install\"; or \"none\""},
     {"arrived_defects", COUNTED(defects.arrived), .help = "Latent defects in the racks to bring up"},
@@ -75,7 +77,7 @@ const Metric bringup_metrics[] = {
     {"escapes_lost_gpu_s", MEASURE(BringupResult, defects.lost_gpu_s, UNIT_TIME),
      .help = "GPU time that jobs lost to the escapes"},
     {"failed_tests", COUNTED(failures), .help = "Tests that failed"},
-    {"false_alarms", COUNTED(false_alarms), .help = "Those after which no defect was found"},
+    {"false_alarms", COUNTED(false_alarms), .help = "Those for which no cause was found"},
     {"spares.trays", COUNTED(spares[REMEDY_SWAP]), .help = "Spare trays used"},
     {"spares.cables", COUNTED(spares[REMEDY_CABLE]), .help = "Spare cables used"},
     {"crew_s", MEASURE(BringupResult, crew_s, UNIT_TIME), .help = "Time that crews worked, over all trades"},
@@ -103,7 +105,7 @@ const Metric bringup_stage_metrics[] = {
     [FIRST_GATE_METRIC] = {"yield", MEASURE(StageResult, yield, UNIT_SHARE),
                            .help = "Of a gate: the share of the units tested that passed at once"},
     {"failures", MEASURE(StageResult, failures, UNIT_NONE), .help = "Its failed tests"},
-    {"false_alarms", MEASURE(StageResult, false_alarms, UNIT_NONE), .help = "Those after which no defect was found"},
+    {"false_alarms", MEASURE(StageResult, false_alarms, UNIT_NONE), .help = "Those for which no cause was found"},
     {"found", MEASURE(StageResult, found, UNIT_NONE), .help = "The defects that were taken out there"},
     {0},
 };
@@ -114,7 +116,7 @@ const Metric bringup_resource_metrics[] = {
     {"busy_s", MEASURE(ResourceResult, busy_s, UNIT_TIME), .help = "Time that they worked"},
     {"utilisation", MEASURE(ResourceResult, utilisation, UNIT_SHARE),
      .help = "That as a share of their open hours until the last admission"},
-    {"wait_s", MEASURE(ResourceResult, wait_s, UNIT_TIME), .help = "Time that tasks waited for one, added up"},
+    {"wait_s", MEASURE(ResourceResult, wait_s, UNIT_TIME), .help = "Time that tasks waited for one on shift, added up"},
     {"critical_s", MEASURE(ResourceResult, critical_s, UNIT_TIME), .help = "The part of that on the critical path"},
     {0},
 };
@@ -224,7 +226,7 @@ static void write_resource(const Bringup *bringup, uint32_t index, double critic
     result.utilisation = open_s > 0 ? result.busy_s / (result.count * open_s) : result.count * 0;
     LIST_EACH (span, bringup->spans)
         if ((span->outlay.on == SPENT_CREW || span->outlay.on == SPENT_EQUIPMENT) && span->outlay.resource == index)
-            result.wait_s += clock_seconds(span->to - span->from);
+            result.wait_s += fmax(0, clock_seconds(span->to - span->from) - span->off_shift_s);
     total->crew_s += resource->is_crew ? result.busy_s : 0;
     metric_write(bringup_resource_metrics, &result,
                  json_section(json_section(section, resource->is_crew ? "crews" : "equipment"), resource->name));

@@ -16,7 +16,8 @@ typedef enum {
     PHASE_PARTS,
     PHASE_TO_REPAIR,
     PHASE_REPAIR,
-    PHASE_PAUSE, /* between tests that keep failing with no fault found */
+    PHASE_PAUSE,  /* between tests that keep failing with no fault found */
+    PHASE_OUTAGE, /* until parts that are down for some other reason are back */
     PHASE_DONE,
 } Phase;
 
@@ -33,6 +34,8 @@ typedef enum {
     SPENT_POWER,
     SPENT_COOLING,
     SPENT_OTHER_TEST,
+    SPENT_OUTAGE,
+    SPENT_OFF_SHIFT, /* part of a span, and never its outlay */
     SPENT_KINDS,
 } Spent;
 
@@ -44,13 +47,15 @@ typedef struct {
 typedef struct {
     Outlay outlay;
     TimeNs from, to;
-    uint32_t earlier; /* of the same task; span 0 is none */
+    double off_shift_s; /* of the crew that it had or needed */
+    uint32_t earlier;   /* of the same task; span 0 is none */
 } Span;
 
 typedef struct {
     Remedy remedy;
     uint32_t tray;
     Defect *defect; /* NULL for a swap, which mends all that is in the tray */
+    Part gpu;       /* whose cables are renewed, if there is no defect */
 } Fix;
 
 /* What only a task that has failed needs. */
@@ -59,7 +64,8 @@ typedef struct {
     LIST(Fix) fixes;
     uint32_t lacks[SPARE_KINDS];
     uint32_t fruitless; /* failures in a row with no fault found */
-    Suspect last_suspect;
+    TimeNs fruitless_since;
+    bool interrupted; /* by an outage, so the whole test is run again */
 } Rework;
 
 typedef struct {
@@ -94,7 +100,7 @@ typedef struct {
 
 typedef struct {
     uint32_t rack;
-    bool aside, swapping, swapped_blind; /* the last, with no defect found */
+    bool aside, swapping;
     const StageTask *load_of;
     TimeNs admitted;
     TimeNs joined; /* when it came back from being set aside */
@@ -124,20 +130,22 @@ struct Bringup {
     RackState *racks;
     TrayState *trays;
     LIST(StageTask) tasks; /* stage by stage; then, if racks may go on without trays, a swap for each tray */
-    Line lines[MOST_STAGES + 1];
+    Line lines[MOST_PLAN_STAGES + 1];
     LIST(Span) spans;
     LIST(uint32_t) reworks; /* tasks that wait for a crew or for parts, in order */
+    LIST(uint32_t) outages; /* tasks */
     Usage *usages;          /* for each resource */
     uint32_t *hall_tests;   /* loaded tests that are running in each */
     uint32_t stock[SPARE_KINDS], used[SPARE_KINDS];
     uint32_t racks_to_admit, last_admission; /* the latter is a task */
-    bool may_start;
+    bool may_start, short_of_room;
 
     LIST(GpuId) scratch;
     LIST(Defect *) escapes;
     JobEscapes *jobs;
     double slowed_gpu_s[DEFECT_KINDS];
-    double idle_w; /* of the withheld GPUs that are on and not in a test */
+    double spare_w; /* as the facility last gave it */
+    double idle_w;  /* of the withheld GPUs that are on and not in a test */
     double energy_j, site_energy_j, energy_share;
 };
 
@@ -172,7 +180,9 @@ Label task_unit_name(const Bringup *bringup, const StageTask *task);
 bool task_applies(const Bringup *bringup, size_t stage, uint32_t rack);
 /* When its racks and what it needs of them are there, and what comes last. */
 TimeNs task_earliest(const Bringup *bringup, const StageTask *task, Spent *last);
-/* Puts the time since its last change down to `outlay`. */
+/* The time since its last change. */
+Span task_span(const Bringup *bringup, const StageTask *task, Outlay outlay);
+/* Puts that down to `outlay`. */
 void task_enter(Bringup *bringup, StageTask *task, Phase phase, Outlay outlay);
 void task_schedule(Bringup *bringup, const StageTask *task, TimeNs time, EventHandler *handler);
 void task_queue(Bringup *bringup, StageTask *task, Outlay outlay);
@@ -196,12 +206,16 @@ bool dispatch_is_free(Bringup *bringup, uint32_t resource);
 /* Takes one, and returns when work of that length is done. */
 TimeNs dispatch_take(Bringup *bringup, uint32_t resource, double work_s);
 void dispatch_release(Bringup *bringup, uint32_t resource);
+/* After the settling pass: tests that lacked room look again if a job or the facility has made some. */
+void dispatch_settle(Bringup *bringup);
 double dispatch_busy_s(const Bringup *bringup, uint32_t resource);
 
 /* rework.c: troubleshooting and repair. */
 /* It takes over the verdict. */
 void rework_begin(Bringup *bringup, StageTask *task, Verdict verdict);
 void rework_dispatch(Bringup *bringup);
+/* After the settling pass: lets the tests go on whose outages are over. */
+void rework_settle(Bringup *bringup);
 void rework_destroy(StageTask *task);
 /* Takes out the defects that the stages finished before the run have found. */
 void rework_forget_found(Bringup *bringup);

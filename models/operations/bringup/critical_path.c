@@ -13,7 +13,8 @@ static Label describe(const Bringup *bringup, Outlay outlay) {
                                                      "waiting for spare parts",
                                                      "waiting for room in the power supply",
                                                      "waiting for room in its CDU",
-                                                     "waiting for another test on its GPUs"};
+                                                     "waiting for another test on its GPUs",
+                                                     "waiting for an outage to end"};
     return outlay.on == SPENT_CREW || outlay.on == SPENT_EQUIPMENT
                ? label_format("%s \"%s\"", phrases[outlay.on], bringup->plan->resources.items[outlay.resource].name)
                : label_format("%s", phrases[outlay.on]);
@@ -31,6 +32,8 @@ static Outlay present_outlay(const Bringup *bringup, const StageTask *task) {
     case PHASE_TO_DIAGNOSE:
     case PHASE_TO_REPAIR:
         return (Outlay){SPENT_CREW, task->phase == PHASE_TO_REPAIR ? plan->repair_crew : plan->diagnose_crew};
+    case PHASE_OUTAGE:
+        return (Outlay){SPENT_OUTAGE};
     case PHASE_PARTS:
         return (Outlay){SPENT_PARTS};
     default:
@@ -43,7 +46,7 @@ static bool is_under_way(const StageTask *task) {
 }
 
 static bool keeps_failing(const StageTask *task) {
-    return task->rework && task->rework->fruitless > 1;
+    return task->rework && task->rework->fruitless > 1 && task->phase != PHASE_OUTAGE;
 }
 
 Label critical_path_state(const Bringup *bringup, const StageTask *task) {
@@ -60,10 +63,13 @@ Label critical_path_state(const Bringup *bringup, const StageTask *task) {
 static bool add_step(const Bringup *bringup, const StageTask *task, Span span, CriticalPath *path, cJSON *steps) {
     const bool is_first = span.outlay.on >= SPENT_DELIVERY && span.outlay.on <= SPENT_POWER_DATE;
     span.from = is_first ? 0 : span.from;
-    const double seconds = clock_seconds(span.to - span.from);
-    const Label what = describe(bringup, span.outlay), unit = task_unit_name(bringup, task);
+    const double seconds = fmax(0, clock_seconds(span.to - span.from) - span.off_shift_s);
+    const Label what = seconds < 1 && span.off_shift_s > 0 ? label_format("waiting for the next shift")
+                                                           : describe(bringup, span.outlay),
+                unit = task_unit_name(bringup, task);
     cJSON *later = steps->child;
     path->spent_s[span.outlay.on] += seconds;
+    path->spent_s[SPENT_OFF_SHIFT] += span.off_shift_s;
     path->stage_s[task->stage] += span.outlay.on <= SPENT_REWORK ? seconds : 0;
     if (span.outlay.on == SPENT_CREW || span.outlay.on == SPENT_EQUIPMENT)
         path->resource_s[span.outlay.resource] += seconds;
@@ -89,8 +95,7 @@ CriticalPath critical_path_find(const Bringup *bringup, cJSON *steps) {
     LIST_EACH (task, bringup->tasks)
         if (index == NO_INDEX && is_under_way(task) && task->since < bringup_now(bringup)) {
             index = task_index(bringup, task);
-            goes_on = add_step(bringup, task, (Span){present_outlay(bringup, task), task->since, bringup_now(bringup)},
-                               &path, steps);
+            goes_on = add_step(bringup, task, task_span(bringup, task, present_outlay(bringup, task)), &path, steps);
         }
     for (; goes_on && index != NO_INDEX; index = bringup->tasks.items[index].cause)
         for (uint32_t at = bringup->tasks.items[index].last_span; goes_on && at; at = bringup->spans.items[at].earlier)
@@ -100,7 +105,7 @@ CriticalPath critical_path_find(const Bringup *bringup, cJSON *steps) {
 
 static void add_stuck(const Bringup *bringup, const StageTask *first, uint32_t count, cJSON *list) {
     const Label why =
-        keeps_failing(first)
+        keeps_failing(first) || first->phase == PHASE_OUTAGE
             ? label_format(" (%s)",
                            gate_describe(bringup->setup->cluster, first->rework->verdict.suspects.items[0]).text)
         : first->phase == PHASE_EARLY

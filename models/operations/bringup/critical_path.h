@@ -6,7 +6,7 @@
 /* The seconds on the chain of tasks that ends with the last admission; or with the first task that is stuck. */
 typedef struct {
     double spent_s[SPENT_KINDS];
-    double stage_s[MOST_STAGES + 1];
+    double stage_s[MOST_PLAN_STAGES + 1];
     double *resource_s; /* for the caller to free */
 } CriticalPath;
 

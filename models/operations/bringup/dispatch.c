@@ -5,7 +5,7 @@ static const Calendar *shift_of(const Bringup *bringup, uint32_t resource) {
     return &bringup->plan->resources.items[resource].shift;
 }
 
-static void on_shift(void *owner, uint32_t id) {
+static void on_chance(void *owner, uint32_t id) {
     (void)id;
     ((Bringup *)owner)->may_start = true;
 }
@@ -17,7 +17,7 @@ bool dispatch_is_free(Bringup *bringup, uint32_t resource) {
     const uint32_t count = bringup->plan->resources.items[resource].count;
     const TimeNs now = bringup_now(bringup), opens = calendar_next_open(shift_of(bringup, resource), now);
     if (opens > now && usage->awaited != opens)
-        queue_schedule(bringup->setup->queue, (Event){usage->awaited = opens, PRIORITY_REPAIR, 0, on_shift, bringup});
+        queue_schedule(bringup->setup->queue, (Event){usage->awaited = opens, PRIORITY_REPAIR, 0, on_chance, bringup});
     return opens == now && (!count || usage->busy < count);
 }
 
@@ -76,7 +76,8 @@ static void start(Bringup *bringup, StageTask *task) {
     Line *line = &bringup->lines[task->stage];
     line->queued--;
     task_enter(bringup, task, PHASE_WORK, line->blocked_by);
-    const double work_s = random_draw(&task->stream, task->attempts ? &stage->retest : &stage->duration);
+    const double work_s =
+        random_draw(&task->stream, task->rework && !task->rework->interrupted ? &stage->retest : &stage->duration);
     task->started = task->attempts++ ? task->started : bringup_now(bringup);
     hardware_prepare(bringup, task);
     hardware_load(bringup, task, true);
@@ -112,15 +113,24 @@ static void offer(Bringup *bringup, size_t index, Cursor *cursor) {
     } else {
         line->blocked_by = (Outlay){lacks};
         cursor->passed_over++;
+        bringup->short_of_room = true;
     }
     cursor->at = next_queued(bringup, line, cursor->at + 1, line->queued - cursor->passed_over);
 }
 
+void dispatch_settle(Bringup *bringup) {
+    const double spare_w = facility_spare_w(bringup->setup->facility);
+    if (bringup->short_of_room && spare_w > bringup->spare_w)
+        queue_schedule(bringup->setup->queue, (Event){bringup_now(bringup), PRIORITY_REPAIR, 0, on_chance, bringup});
+    bringup->spare_w = spare_w;
+}
+
 void bringup_act(Bringup *bringup) {
     const size_t stages = bringup->plan->stages.count;
-    Cursor cursors[MOST_STAGES + 1];
+    Cursor cursors[MOST_PLAN_STAGES + 1];
     if (!bringup->may_start)
         return;
+    bringup->short_of_room = false;
     rework_dispatch(bringup);
     for (size_t stage = 0; stage < stages; stage++) {
         Line *line = &bringup->lines[stage];

@@ -58,21 +58,30 @@ static uint32_t *hall_tests(const Bringup *bringup, const StageTask *task) {
     return &bringup->hall_tests[bringup->racks[bringup->trays[task->first_tray].rack].hall];
 }
 
-/* A test that is alone in its hall always starts, and is capped or throttled if it must be. */
+/* A test that is alone in its hall starts even if it will be capped or throttled, but not if it would trip a breaker.
+ */
 bool hardware_has_room(const Bringup *bringup, const StageTask *task, Spent *lacks) {
-    if (bringup->lines[task->stage].holder == NO_INDEX)
+    const bool loads = bringup->lines[task->stage].holder != NO_INDEX;
+    bool turns_on = false;
+    EACH_RACK (rack, bringup, task)
+        turns_on = turns_on || (task_stage(bringup, task)->needs == NEEDS_POWER &&
+                                bringup->racks[rack].has < NEEDS_POWER && task_applies(bringup, task->stage, rack));
+    if (!loads && !turns_on)
         return true;
     *lacks = SPENT_OTHER_TEST;
-    for (uint32_t tray = task->first_tray; tray < task->end_tray; tray++)
+    for (uint32_t tray = task->first_tray; loads && tray < task->end_tray; tray++)
         if (bringup->trays[tray].load_of && takes_part(bringup, task, tray))
             return false;
-    if (!*hall_tests(bringup, task))
-        return true;
-    const uint32_t first = first_gpu(bringup, task->first_tray), last_tray = task->end_tray - 1;
-    const Room room = facility_room(bringup->setup->facility, first,
-                                    first_gpu(bringup, last_tray) + tray_gpus(bringup, last_tray) - first);
-    *lacks = room == ROOM_NO_POWER ? SPENT_POWER : SPENT_COOLING;
-    return room == ROOM_ENOUGH;
+    uint32_t first = task->first_tray, last = task->end_tray - 1;
+    while (first < last && !task_applies(bringup, task->stage, bringup->trays[first].rack))
+        first++;
+    while (first < last && !task_applies(bringup, task->stage, bringup->trays[last].rack))
+        last--;
+    const Room room =
+        facility_room(bringup->setup->facility, first_gpu(bringup, first),
+                      first_gpu(bringup, last) + tray_gpus(bringup, last) - first_gpu(bringup, first), loads);
+    *lacks = room == ROOM_NO_COOLING ? SPENT_COOLING : SPENT_POWER;
+    return room == ROOM_ENOUGH || (room != ROOM_NONE && !*hall_tests(bringup, task));
 }
 
 /* The first NVLink switch of the tray, or of its rack if it is the first there to take part. */

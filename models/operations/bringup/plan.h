@@ -4,7 +4,7 @@
 #include "models/cluster/cluster.h"
 #include "sim/calendar.h"
 
-enum { MOST_STAGES = 63 };
+enum { MOST_PLAN_STAGES = 63 };
 typedef uint64_t StageSet;
 
 typedef enum {
@@ -80,7 +80,7 @@ typedef struct {
     LIST(Stage) stages; /* each after its prerequisites. The last is not the user's: it puts racks into service */
     LIST(Resource) resources;
     LIST(uint32_t) holiday_days;
-    LIST(const char *) skipped; /* names of stages */
+    LIST(Stage) skipped;
 } Plan;
 
 /* What a plan's dates are read against. */

@@ -46,6 +46,9 @@ void plan_fill_in(Document *document, cJSON *section) {
         cJSON_InsertItemInArray(stages, 0, cJSON_DetachItemFromObjectCaseSensitive(stages, standard->string));
     }
     cJSON_Delete(defaults);
+    for (cJSON *stage = stages->child; stage; stage = stage->next)
+        if (cJSON_IsNull(stage))
+            json_reset(stage, cJSON_Object); /* it removes nothing, so its name is refused */
     document_choose(document, section, "plan", "none");
 }
 
@@ -56,7 +59,7 @@ static bool check_name(Document *document, const Plan *plan, const cJSON *sectio
         if (other != section)
             suggestion_offer(&suggestion, other->string);
     return json_get(section, "scope") || !suggestion.all.text[0] ||
-           document_reject(document, section, "\"%s\" is a new stage, with no scope\ngive it one, or %s",
+           document_reject(document, section, "the plan has no stage \"%s\", and a new one needs a scope\n%s",
                            section->string, suggestion_remedy(&suggestion).text);
 }
 
@@ -144,7 +147,7 @@ static bool reject_cycle(Document *document, const Stages *stages, StageSet plac
 
 /* Keeps the written order where it can. A skipped stage hands its prerequisites on. */
 static bool put_in_order(Document *document, const Stages *stages, Plan *plan) {
-    StageSet placed = 0, stands_for[MOST_STAGES] = {0};
+    StageSet placed = 0, stands_for[MOST_PLAN_STAGES] = {0};
     for (size_t at = 0; at < stages->count; at++) {
         Stage stage = stages->items[at];
         if (stage_in(placed, at) || stage.prerequisites & ~placed)
@@ -155,7 +158,7 @@ static bool put_in_order(Document *document, const Stages *stages, Plan *plan) {
         for (size_t other = 0; other < plan->stages.count; other++)
             stage.ancestors |= stage_in(stage.prerequisites, other) ? plan->stages.items[other].ancestors : 0;
         if (stage.skip) {
-            LIST_PUSH(plan->skipped, stage.name);
+            LIST_PUSH(plan->skipped, stage);
         } else {
             stands_for[at] = stage_bit(plan->stages.count);
             LIST_PUSH(plan->stages, stage);
@@ -178,8 +181,8 @@ static void add_last_stage(Plan *plan) {
 bool plan_read_stages(Document *document, Plan *plan) {
     Stages stages = {0};
     bool good =
-        cJSON_GetArraySize(plan->stages_section) <= MOST_STAGES ||
-        document_reject(document, plan->stages_section, "a plan has at most %d stages\nmerge some", MOST_STAGES);
+        cJSON_GetArraySize(plan->stages_section) <= MOST_PLAN_STAGES ||
+        document_reject(document, plan->stages_section, "a plan has at most %d stages\nmerge some", MOST_PLAN_STAGES);
     for (cJSON *section = plan->stages_section->child; good && section; section = section->next) {
         LIST_PUSH(stages, (Stage){0});
         good = read_stage(document, plan, section, &stages.items[stages.count - 1]);

@@ -10,18 +10,19 @@ typedef struct {
     const Plan *plan;
     const Cluster *cluster;
     PlanClock clock;
+    uint64_t seed;
     Arrival *racks;
-    bool *listed; /* for each rack */
+    bool *listed, *dated; /* for each rack */
     DateOrder order;
     cJSON *rows;
+    Label ignored; /* columns */
 } Reader;
 
 static const char *const rack_headings[] = {"rack", "rackname", "rackid", "racknumber", "rackno", NULL},
-                         *const date_headings[] = {"delivered",     "delivery", "deliverydate",
-                                                   "datedelivered", "arrival",  NULL},
-                         *const list_headings[] = {"finished", "finishedstages", "stagesfinished",
-                                                   "done",     "completed",      "laststage",
-                                                   NULL},
+                         *const date_headings[] = {"delivered", "delivery", "deliverydate", "datedelivered", "arrival",
+                                                   "arrives",   "eta",      "due",          "expected",      NULL},
+                         *const list_headings[] = {"finished", "finishedstages", "stagesfinished", "stagesdone",
+                                                   "done",     "completed",      "laststage",      NULL},
                          *const ticks[] = {"x",        "y",         "yes",      "true", "done", "ok", "pass", "passed",
                                            "complete", "completed", "finished", "1",    "✓",    "✔",  "✅",    NULL},
                          *const blanks[] = {"",    "n",       "no",         "none", "false",  "0", "na",
@@ -45,32 +46,31 @@ static bool is_among(const char *text, const char *const *words) {
     return *words != NULL;
 }
 
-/* NO_INDEX if there is none. A stage that is skipped counts as the one past the user's. */
-static uint32_t stage_named(const Plan *plan, const char *name) {
+/* NULL if there is none. It may be one that is skipped. */
+static const Stage *stage_named(const Plan *plan, const char *name) {
     const Label letters = bare(name);
-    uint32_t found = NO_INDEX;
-    LIST_EACH (skipped, plan->skipped)
-        found = text_equal(bare(*skipped).text, letters.text) ? (uint32_t)plan->stages.count - 1 : found;
-    for (uint32_t at = 0; at + 1 < plan->stages.count; at++) {
-        if (text_equal(plan->stages.items[at].name, name))
-            return at;
-        found = *letters.text && text_equal(bare(plan->stages.items[at].name).text, letters.text) ? at : found;
+    const Stage *found = NULL;
+    for (size_t at = 0; at + 1 < plan->stages.count + plan->skipped.count; at++) {
+        const Stage *stage =
+            at < plan->skipped.count ? &plan->skipped.items[at] : &plan->stages.items[at - plan->skipped.count];
+        if (text_equal(stage->name, name))
+            return stage;
+        found = *letters.text && text_equal(bare(stage->name).text, letters.text) ? stage : found;
     }
     return found;
 }
 
 static bool finish(const Reader *reader, const char *name, Arrival *rack, Error *error) {
     const Plan *plan = reader->plan;
-    const uint32_t stage = stage_named(plan, name);
+    const Stage *stage = stage_named(plan, name);
+    if (stage) {
+        rack->finished |= stage->ancestors | (stage->skip ? 0 : stage_bit((size_t)(stage - plan->stages.items)));
+        return true;
+    }
     Suggestion suggestion = {.typed = name};
-    for (size_t at = 0; stage == NO_INDEX && at + 1 < plan->stages.count; at++)
+    for (size_t at = 0; at + 1 < plan->stages.count; at++)
         suggestion_offer(&suggestion, plan->stages.items[at].name);
-    if (stage == NO_INDEX)
-        return error_set(error, "there is no stage \"%s\"\n%s", text_tidy(name).text,
-                         suggestion_remedy(&suggestion).text);
-    if (stage + 1 < plan->stages.count)
-        rack->finished |= stage_bit(stage) | plan->stages.items[stage].ancestors;
-    return true;
+    return error_set(error, "there is no stage \"%s\"\n%s", text_tidy(name).text, suggestion_remedy(&suggestion).text);
 }
 
 static bool read_rack(const Reader *reader, const char *name, uint32_t *rack, Error *error) {
@@ -108,7 +108,10 @@ static bool take(const Reader *reader, const cJSON *row, Error *error) {
             error,
             "rack%u has finished stages, but is delivered after the start\nset \"start\" to the day of this forecast",
             number);
-    rack->from[NEEDS_RACK] = *delivered ? arrival_time(seconds) : rack->from[NEEDS_RACK];
+    RandomStream stream = random_stream(reader->seed, "delivery date", json_digits(seconds).text);
+    if (*delivered)
+        rack->from[NEEDS_RACK] = arrival_time(seconds + (seconds > 0 ? random_draw(&stream, &rack->slip) : 0));
+    reader->dated[number] = *delivered || met > NEEDS_NOTHING;
     for (Need need = NEEDS_RACK; need <= met; need++)
         rack->from[need] = 0;
     return true;
@@ -137,7 +140,7 @@ static void split_names(const Sheet *sheet, const char *cell, cJSON *finished) {
 }
 
 static bool take_row(void *context, const Sheet *sheet, Error *error) {
-    const Reader *reader = context;
+    Reader *reader = context;
     cJSON *row = json_append_object(reader->rows), *finished = cJSON_AddArrayToObject(row, "finished");
     bool says_anything = false;
     for (size_t column = 0; column < sheet->header.count; column++) {
@@ -147,12 +150,14 @@ static bool take_row(void *context, const Sheet *sheet, Error *error) {
             cJSON_AddStringToObject(row, "rack", cell);
             continue;
         }
-        if (stage_named(reader->plan, heading) != NO_INDEX) {
+        if (stage_named(reader->plan, heading)) {
             if (!read_tick(reader, heading, cell, finished, error))
                 return false;
         } else if (is_among(heading, list_headings)) {
             split_names(sheet, cell, finished);
         } else if (!is_among(heading, date_headings)) {
+            if (row == reader->rows->child && *heading)
+                label_list(&reader->ignored, label_format("\"%s\"", text_tidy(heading).text).text);
             continue;
         } else if (!is_among(cell, blanks)) {
             if (!moment_parse(cell, reader->order, reader->clock.start, &seconds, error))
@@ -191,6 +196,11 @@ static bool import(Document *document, cJSON *node, Reader *reader) {
            (sheet_read_rows((Sheet){document_arena(document)}, &lines, &line, take_row, reader, &error) ||
             document_reject(document, node, "%s:%zu: %s", path, line + 1, error.text)) &&
            (reader->rows->child || document_reject(document, node, "%s has no racks\nadd a row for each", path));
+    if (good && reader->ignored.text[0])
+        document_warn(
+            document, node,
+            "these columns are not read: %s\nhead a delivery date \"delivered\", and a list of stages \"finished\"",
+            reader->ignored.text);
     if (good)
         json_reset(node, cJSON_Array);
     while (good && reader->rows->child)
@@ -217,10 +227,29 @@ static bool read_rows(Document *document, const cJSON *list, const Reader *reade
     return true;
 }
 
-bool progress_read(Document *document, const Plan *plan, const Cluster *cluster, PlanClock clock, Arrival *racks) {
-    Reader reader = {plan, cluster, clock, racks, NEW(bool, cluster->racks)};
+static void warn_of_undated(Document *document, const Reader *reader) {
+    uint32_t count = 0, first = 0;
+    for (uint32_t rack = reader->cluster->racks; rack-- > 0;)
+        if (!reader->dated[rack] && !reader->racks[rack].in_service && reader->racks[rack].from[NEEDS_RACK] == 0) {
+            count++;
+            first = rack;
+        }
+    if (count)
+        document_warn(
+            document, reader->plan->progress,
+            "rack%u%s no delivery date, and so count%s as delivered today\nadd a date, or set bringup.delivery", first,
+            count > 1 ? label_format(" and %s more have", label_count(count - 1).text).text : " has",
+            count > 1 ? "" : "s");
+}
+
+bool progress_read(Document *document, const Plan *plan, const Cluster *cluster, PlanClock clock, uint64_t seed,
+                   Arrival *racks) {
+    Reader reader = {plan, cluster, clock, seed, racks, NEW(bool, cluster->racks), NEW(bool, cluster->racks)};
     const bool good = cJSON_IsString(plan->progress) ? import(document, plan->progress, &reader)
                                                      : read_rows(document, plan->progress, &reader);
+    if (good)
+        warn_of_undated(document, &reader);
     free(reader.listed);
+    free(reader.dated);
     return good;
 }

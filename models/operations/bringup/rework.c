@@ -1,10 +1,10 @@
 /* What follows a failed test: troubleshooting, parts, repair, and the test again.
  *
  * Troubleshooting finds the defects that explain a suspect's symptom, and no others. Swapping a tray also takes away
- * whatever else was wrong inside it. A tray that is slow twice in a row for no known reason is swapped too. */
+ * whatever else was wrong inside it. A part that is weak for another reason, such as a slow chip, is replaced too. */
 #include "models/operations/bringup/bringup_state.h"
 
-#define FIRST_PAUSE_S 3600.0
+#define PAUSE_SHARE 0.1
 #define BIT(value) (1U << (value))
 
 enum { RETESTS_WITHOUT_PAUSE = 3 };
@@ -81,7 +81,8 @@ static void take_out_tray(Bringup *bringup, StageTask *task, uint32_t tray) {
     EACH_DEFECT (defect, bringup->defects, tray)
         if (is_in_tray(defect))
             remove_defect(bringup, task, defect);
-    faults_cure(bringup->setup->faults, bringup_tray(bringup, tray));
+    faults_renew(bringup->setup->faults, bringup_tray(bringup, tray), PART_GPU);
+    faults_renew(bringup->setup->faults, bringup_tray(bringup, tray), PART_NVLINK);
 }
 
 static void order_swap(Bringup *bringup, StageTask *task, uint32_t tray) {
@@ -136,47 +137,92 @@ static void on_paused(void *owner, uint32_t index) {
     task_queue(bringup, &bringup->tasks.items[index], (Outlay){SPENT_REWORK});
 }
 
-/* The pause doubles, so a test that cannot pass is tried only a few times in any run. */
+/* The pause is a share of the time already lost, so a test that cannot pass is tried only so often in any run. */
 static void try_again(Bringup *bringup, StageTask *task) {
-    const uint32_t fruitless = task->rework->fruitless;
+    const Rework *rework = task->rework;
+    const TimeNs now = bringup_now(bringup);
     task_enter(bringup, task, PHASE_PAUSE, (Outlay){SPENT_REWORK});
     task_schedule(bringup, task,
-                  clock_after(bringup_now(bringup), fruitless < RETESTS_WITHOUT_PAUSE
-                                                        ? 0
-                                                        : ldexp(FIRST_PAUSE_S, (int)fruitless - RETESTS_WITHOUT_PAUSE)),
+                  clock_after(now, rework->fruitless < RETESTS_WITHOUT_PAUSE
+                                       ? 0
+                                       : PAUSE_SHARE * clock_seconds(now - rework->fruitless_since)),
                   on_paused);
 }
 
-static void swap_if_slow_again(Bringup *bringup, StageTask *task) {
-    Rework *rework = task->rework;
-    const Suspect first = rework->verdict.suspects.items[0];
-    const uint32_t tray = tray_of(bringup, first);
-    const bool again =
-        rework->fruitless > 1 && first.symptom == SYMPTOM_SLOW && first.gpu.index == rework->last_suspect.gpu.index;
-    rework->last_suspect = first;
-    if (!again || bringup->trays[tray].swapping || bringup->trays[tray].swapped_blind)
-        return;
-    bringup->trays[tray].swapped_blind = true;
-    order_swap(bringup, task, tray);
+static bool renew_if_weak(Bringup *bringup, StageTask *task, Suspect suspect) {
+    static const PartKind kinds[SYMPTOMS] = {
+        [SYMPTOM_SLOW] = PART_GPU, [SYMPTOM_NVLINK] = PART_NVLINK, [SYMPTOM_PORT] = PART_PORT};
+    const PartKind kind = kinds[suspect.symptom];
+    const uint32_t tray = tray_of(bringup, suspect);
+    const double speed =
+        conditions_health(bringup->racks[bringup->trays[tray].rack].pool->conditions, PART_GPU, suspect.gpu.index);
+    if (kind < PART_GPU || bringup->trays[tray].swapping ||
+        (kind == PART_GPU && speed >= (1 + task_stage(bringup, task)->threshold) / 2) ||
+        !faults_is_weak(bringup->setup->faults, suspect.gpu, kind))
+        return false;
+    if (kind == PART_PORT)
+        order(bringup, task, (Fix){REMEDY_CABLE, tray, .gpu = suspect.gpu});
+    else
+        order_swap(bringup, task, tray);
+    return true;
 }
 
 static void on_diagnosed(void *owner, uint32_t index) {
     Bringup *bringup = owner;
     StageTask *task = &bringup->tasks.items[index];
     Rework *rework = task->rework;
-    bool traced = false;
+    bool traced = false, went_down = false;
     dispatch_release(bringup, bringup->plan->diagnose_crew);
     rework->fixes.count = 0;
-    LIST_EACH (suspect, rework->verdict.suspects)
-        traced = trace(bringup, task, *suspect) || traced;
+    LIST_EACH (suspect, rework->verdict.suspects) {
+        traced = trace(bringup, task, *suspect) || renew_if_weak(bringup, task, *suspect) || traced;
+        went_down = went_down || suspect->symptom == SYMPTOM_DOWN;
+    }
+    rework->interrupted = went_down && !traced;
     rework->fruitless = traced ? 0 : rework->fruitless + 1;
-    task->false_alarms += !traced;
-    if (!traced)
-        swap_if_slow_again(bringup, task);
-    if (rework->fixes.count)
+    rework->fruitless_since = rework->fruitless > 1 ? rework->fruitless_since : task->since;
+    task->false_alarms += !traced && !went_down;
+    if (rework->fixes.count) {
         wait_in_line(bringup, task, PHASE_PARTS, (Outlay){SPENT_REWORK});
-    else
+    } else if (rework->interrupted) {
+        task_enter(bringup, task, PHASE_OUTAGE, (Outlay){SPENT_REWORK});
+        LIST_PUSH(bringup->outages, index);
+    } else {
         try_again(bringup, task);
+    }
+}
+
+static void on_outage_over(void *owner, uint32_t index) {
+    Bringup *bringup = owner;
+    task_enter(bringup, &bringup->tasks.items[index], PHASE_PAUSE, (Outlay){SPENT_OUTAGE});
+    try_again(bringup, &bringup->tasks.items[index]);
+}
+
+/* A tray that has failed by itself meanwhile is left for the next test to find. */
+static bool is_still_out(const Bringup *bringup, const Rework *rework) {
+    bool out = false;
+    LIST_EACH (suspect, rework->verdict.suspects) {
+        const uint32_t tray = tray_of(bringup, *suspect);
+        if (suspect->symptom != SYMPTOM_DOWN || bringup->trays[tray].aside ||
+            telemetry_observe(bringup->setup->telemetry, (Observation){bringup_now(bringup)}, SENSOR_UP, suspect->gpu) >
+                0)
+            continue;
+        EACH_DEFECT (defect, bringup->defects, tray)
+            if (explains(defect, *suspect) && !defect->claimed && defect->kind != DEFECT_THERMAL_CONTACT)
+                return false;
+        out = true;
+    }
+    return out;
+}
+
+void rework_settle(Bringup *bringup) {
+    size_t kept = 0;
+    LIST_EACH (index, bringup->outages)
+        if (is_still_out(bringup, bringup->tasks.items[*index].rework))
+            bringup->outages.items[kept++] = *index;
+        else
+            task_schedule(bringup, &bringup->tasks.items[*index], bringup_now(bringup), on_outage_over);
+    bringup->outages.count = kept;
 }
 
 static void rejoin(Bringup *bringup, StageTask *swap) {
@@ -197,9 +243,11 @@ static void on_repaired(void *owner, uint32_t index) {
     LIST_EACH (fix, task->rework->fixes) {
         if (fix->defect)
             remove_defect(bringup, task, fix->defect);
+        else if (fix->remedy == REMEDY_CABLE)
+            faults_renew(bringup->setup->faults, fix->gpu, PART_PORT);
         else
             take_out_tray(bringup, task, fix->tray);
-        bringup->trays[fix->tray].swapping &= fix->defect != NULL;
+        bringup->trays[fix->tray].swapping &= fix->remedy != REMEDY_SWAP;
     }
     if (task->is_swap)
         rejoin(bringup, task);

@@ -2,6 +2,8 @@
  * it. */
 #include "models/operations/bringup/bringup_state.h"
 
+#define ROUNDING_S 1e-5
+
 static uint32_t unit_trays(const Stage *stage, const Pool *pool, uint32_t tray) {
     const Platform *platform = pool->platform;
     if (stage->scope == SCOPE_DOMAIN || (stage->scope == SCOPE_SERVICE && platform_joins_racks(platform)))
@@ -100,10 +102,26 @@ Label task_unit_name(const Bringup *bringup, const StageTask *task) {
     return first == last ? label_format("rack%u", first) : label_format("rack[%u-%u]", first, last);
 }
 
+Span task_span(const Bringup *bringup, const StageTask *task, Outlay outlay) {
+    const Plan *plan = bringup->plan;
+    const Phase phase = task->phase;
+    const uint32_t crew = phase == PHASE_QUEUED || phase == PHASE_WORK            ? task_stage(bringup, task)->crew
+                          : phase == PHASE_TO_DIAGNOSE || phase == PHASE_DIAGNOSE ? plan->diagnose_crew
+                          : phase == PHASE_TO_REPAIR || phase == PHASE_REPAIR     ? plan->repair_crew
+                                                                                  : NO_INDEX;
+    Span span = {outlay, task->since, bringup_now(bringup), .earlier = task->last_span};
+    const Calendar *shift = crew == NO_INDEX ? NULL : &plan->resources.items[crew].shift;
+    const double closed_s = shift ? clock_seconds(span.to - span.from) -
+                                        (calendar_open_s(shift, span.to) - calendar_open_s(shift, span.from))
+                                  : 0;
+    span.off_shift_s = closed_s > ROUNDING_S ? closed_s : 0;
+    return span;
+}
+
 void task_enter(Bringup *bringup, StageTask *task, Phase phase, Outlay outlay) {
     const TimeNs now = bringup_now(bringup);
     if (now > task->since && task->phase != PHASE_BLOCKED && task->phase != PHASE_DONE) {
-        LIST_PUSH(bringup->spans, (Span){outlay, task->since, now, task->last_span});
+        LIST_PUSH(bringup->spans, task_span(bringup, task, outlay));
         task->last_span = (uint32_t)bringup->spans.count - 1;
     }
     task->phase = phase;

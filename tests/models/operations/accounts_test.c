@@ -18,7 +18,7 @@ static Trial create_storm(RandomStream *stream, uint32_t seed) {
                              *const recoveries[] = {"wait", "shrink", "drop"}, *const flags[] = {"true", "false"};
     Arena arena = {0};
     const char *rates = "";
-    for (Cause cause = CAUSE_GPU; cause < CAUSES; cause++)
+    for (Cause cause = CAUSE_GPU; cause < CAUSE_ESCAPE; cause++)
         rates = arena_format(&arena, "%s faults.random.%s_mtbf=%u h;", rates, cause_names[cause],
                              (cause <= CAUSE_HANG || cause == CAUSE_OPTIC || cause == CAUSE_FLAP ? 10000 : 1000) *
                                  (1 + trial_pick(stream, 4)));
