@@ -16,6 +16,7 @@ typedef struct {
     WorldOptions options;
     const char *out; /* the result folder, or NULL */
     uint32_t workers;
+    bool plans; /* the phases, in place of running the timeline */
 } StudyRequest;
 
 typedef struct {

@@ -20,8 +20,8 @@ static void write_data(FILE *file, const cJSON *data) {
 }
 
 /* In the page, {{data}} stands for the JSON, and {{PATH}} for an asset. */
-static void write_page(FILE *file, const cJSON *data) {
-    const char *page = assets_find(WEB "page.html")->text;
+static void write_page(FILE *file, const char *template, const cJSON *data) {
+    const char *page = assets_find(label_format(WEB "%s", template).text)->text;
     for (const char *open; (open = strstr(page, "{{"));) {
         const char *close = strstr(open, "}}");
         REQUIRE(close);
@@ -36,11 +36,16 @@ static void write_page(FILE *file, const cJSON *data) {
     fputs(page, file);
 }
 
+bool report_write_page(const char *template, const cJSON *data, const char *path, Error *error) {
+    FILE *file = files_create(path, error);
+    if (file)
+        write_page(file, template, data);
+    return file && files_close(file, path, error);
+}
+
 bool report_write(const char *folder, const char *path, Error *error) {
     cJSON *data = report_data_read(folder, error);
-    FILE *file = data ? files_create(path, error) : NULL;
-    if (file)
-        write_page(file, data);
+    const bool written = data && report_write_page("page.html", data, path, error);
     cJSON_Delete(data);
-    return file && files_close(file, path, error);
+    return written;
 }

@@ -3,6 +3,8 @@
  * The page is the markup, style and scripts in web/, which draw from one block of JSON. */
 #pragma once
 
-#include "sim/text.h"
+#include "sim/json.h"
 
 bool report_write(const char *folder, const char *path, Error *error);
+/* Any page of analysis/report/web, with its scripts and `data` put in. */
+bool report_write_page(const char *template, const cJSON *data, const char *path, Error *error);

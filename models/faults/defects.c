@@ -72,6 +72,7 @@ static bool place(Defects *defects, Document *document, const DefectSpec *spec, 
                                kind == DEFECT_LEAK ? "liquid-cooled trays" : "GPUs, trays or racks");
         if (!good)
             break;
+        REQUIRE(pool->platform->gpus_per_tray > 0);
         const GpuId gpu = {part->kind <= PART_GPU ? pool_gpus_in(pool, part->kind, part->index).first : 0};
         const uint32_t index = part->kind == natures[kind].in  ? part->index
                                : natures[kind].in == PART_TRAY ? pool_tray_of(pool, gpu)
@@ -103,6 +104,7 @@ static void sort_by_tray(Defects *defects) {
 static bool draw(Defects *defects, Document *document, cJSON *node) {
     const Cluster *cluster = defects->setup.cluster;
     DefectsSpec spec = {0};
+    REQUIRE(cluster->pools.items);
     if (!defect_keys_read(document, node, &spec))
         return false;
     double expected = 0;

@@ -12,6 +12,14 @@ static Outcome render(Shell *shell, const char *scenario) {
         scenario);
 }
 
+/* `expected` ends with NULL. No user's text has become an image, and no figure is missing. */
+static void expect_sound(Outcome page, const char *const *expected) {
+    for (; *expected; expected++)
+        EXPECT_CONTAINS(page.out, *expected);
+    EXPECT(!strstr(page.out, "<img") && !strstr(page.out, "NaN") && !strstr(page.out, "undefined") &&
+           !strstr(page.err, "CONSOLE"));
+}
+
 TEST(the_report_draws_every_section_and_keeps_names_as_text) {
     Shell shell = shell_create();
     shell_write(&shell, "s.json",
@@ -30,11 +38,9 @@ TEST(the_report_draws_every_section_and_keeps_names_as_text) {
                                     "<h2>Racks",
                                     "rack0/tray1",
                                     "catalog.rubin.matmul_efficiency",
-                                    "<h2>Provenance"};
-    for (size_t i = 0; i < COUNT_OF(expected); i++)
-        EXPECT_CONTAINS(page.out, expected[i]);
-    EXPECT(!strstr(page.out, "<img") && !strstr(page.out, "NaN") && !strstr(page.out, "undefined") &&
-           !strstr(page.err, "CONSOLE"));
+                                    "<h2>Provenance",
+                                    NULL};
+    expect_sound(page, expected);
     shell_destroy(&shell);
 }
 
@@ -49,10 +55,9 @@ TEST(the_report_shows_heat_and_power_with_a_synthetic_job_beside) {
                                     "<h2>Halls",
                                     "title=\"rack7: ",
                                     "Spectrum",
-                                    "<h2>Provenance"};
-    for (size_t i = 0; i < COUNT_OF(expected); i++)
-        EXPECT_CONTAINS(page.out, expected[i]);
-    EXPECT(!strstr(page.out, "NaN") && !strstr(page.out, "undefined") && !strstr(page.err, "CONSOLE"));
+                                    "<h2>Provenance",
+                                    NULL};
+    expect_sound(page, expected);
     shell_destroy(&shell);
 }
 
@@ -78,11 +83,9 @@ TEST(a_bring_up_has_its_ramp_and_gantt_charts_finished_or_not) {
                                         "<title>rack3, &lt;img&gt;: 60 min",
                                         "<h2>Yield at each gate",
                                         days == 9 ? "Not ready. " : "2027-04-1",
-                                        "<h2>Provenance"};
-        for (size_t i = 0; i < COUNT_OF(expected); i++)
-            EXPECT_CONTAINS(page.out, expected[i]);
-        EXPECT(!strstr(page.out, "<img") && !strstr(page.out, "NaN") && !strstr(page.out, "undefined") &&
-               !strstr(page.err, "CONSOLE"));
+                                        "<h2>Provenance",
+                                        NULL};
+        expect_sound(page, expected);
     }
     shell_destroy(&shell);
 }

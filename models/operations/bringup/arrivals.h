@@ -7,6 +7,7 @@ typedef struct {
     bool in_service; /* from the start, so it is no part of the bring-up */
     TimeNs from[NEEDS];
     StageSet finished;
+    Need has;          /* because those stages needed it */
     Distribution slip; /* of its delivery */
 } Arrival;
 

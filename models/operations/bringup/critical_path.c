@@ -15,6 +15,7 @@ static Label describe(const Bringup *bringup, Outlay outlay) {
                                                      "waiting for room in its CDU",
                                                      "waiting for another test on its GPUs",
                                                      "waiting for an outage to end"};
+    REQUIRE(outlay.on < SPENT_KINDS);
     return outlay.on == SPENT_CREW || outlay.on == SPENT_EQUIPMENT
                ? label_format("%s \"%s\"", phrases[outlay.on], bringup->plan->resources.items[outlay.resource].name)
                : label_format("%s", phrases[outlay.on]);

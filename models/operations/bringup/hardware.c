@@ -32,12 +32,7 @@ void hardware_withhold(Bringup *bringup) {
         bringup->racks_to_admit++;
         for (uint32_t tray = rack->first_tray; tray < rack->end_tray; tray++)
             pool_withhold(rack->pool, bringup_tray(bringup, tray).index, true);
-        Need met = NEEDS_NOTHING;
-        for (size_t stage = 0; stage < bringup->plan->stages.count; stage++)
-            met = stage_in(bringup->arrivals[index].finished, stage)
-                      ? larger(met, bringup->plan->stages.items[stage].needs)
-                      : met;
-        bring_to(bringup, index, met);
+        bring_to(bringup, index, bringup->arrivals[index].has);
     }
 }
 

@@ -100,10 +100,10 @@ static bool take(const Reader *reader, const cJSON *row, Error *error) {
     for (const cJSON *name = finished ? finished->child : NULL; name; name = name->next)
         if (!finish(reader, json_display(name).text, rack, error))
             return false;
-    Need met = NEEDS_NOTHING;
+
     for (size_t at = 0; at < reader->plan->stages.count; at++)
-        met = stage_in(rack->finished, at) ? larger(met, reader->plan->stages.items[at].needs) : met;
-    if (met > NEEDS_NOTHING && seconds >= 86400)
+        rack->has = stage_in(rack->finished, at) ? larger(rack->has, reader->plan->stages.items[at].needs) : rack->has;
+    if (rack->has > NEEDS_NOTHING && seconds >= 86400)
         return error_set(
             error,
             "rack%u has finished stages, but is delivered after the start\nset \"start\" to the day of this forecast",
@@ -111,8 +111,8 @@ static bool take(const Reader *reader, const cJSON *row, Error *error) {
     RandomStream stream = random_stream(reader->seed, "delivery date", json_digits(seconds).text);
     if (*delivered)
         rack->from[NEEDS_RACK] = arrival_time(seconds + (seconds > 0 ? random_draw(&stream, &rack->slip) : 0));
-    reader->dated[number] = *delivered || met > NEEDS_NOTHING;
-    for (Need need = NEEDS_RACK; need <= met; need++)
+    reader->dated[number] = *delivered || rack->has > NEEDS_NOTHING;
+    for (Need need = NEEDS_RACK; need <= rack->has; need++)
         rack->from[need] = 0;
     return true;
 }

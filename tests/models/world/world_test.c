@@ -103,7 +103,7 @@ TEST(a_bad_key_is_refused_with_its_path_and_a_remedy) {
         {"fabric=[]", "cannot be a list"},
         {"start=2027-02-30", "not a date"},
         {"format=2", "newer format"},
-        {"bringup={}", "no model of bring-up"},
+        {"bringup.crews=3", "write an object"},
         {"faults.events=[{'at': '1 s', 'kind': 'gpu_slow', 'target': 'rack0'}]", "\"speed\" is missing"},
         {"faults.events=[{'at': '1 s', 'kind': 'gpu_slow', 'target': 'rack0', 'speed': 90}]", "did you mean \"90%\""},
         {"operations.repair={'distribution': 'weibull', 'scale': '5 h'}", "\"shape\" is missing"},
