@@ -1,5 +1,6 @@
 #include "analysis/checks.h"
 
+#include "analysis/plan/planner.h"
 #include "models/world/summary.h"
 
 #include <string.h>
@@ -17,10 +18,15 @@ static const Comparison comparisons[] = {
 };
 
 /* Each command produces only some of these. */
-static const char *const sections[] = {"cluster.",   "pools.",       "fabric.",  "jobs.",   "faults.",
-                                       "telemetry.", "power.",       "cooling.", "halls.",  "causes.",
-                                       "repairs.",   "maintenance.", "bringup.", "spread.", "layouts.",
-                                       "rows.",      "rows[",        "phases.",  "drill."};
+static const char *const sections[] = {"cluster.", "pools.",     "fabric.", "jobs.",   "faults.",  "telemetry.",
+                                       "power.",   "cooling.",   "halls.",  "causes.", "repairs.", "maintenance.",
+                                       "bringup.", "expansion.", "cost.",   "spread.", "layouts.", "rows.",
+                                       "rows[",    "phases.",    "drill."};
+
+static const Metric *metric_at(const char *path) {
+    const Metric *metric = summary_metric(path);
+    return metric ? metric : summary_metric_in(planner_sections, path);
+}
 
 typedef struct {
     const char *text, *path;
@@ -84,7 +90,7 @@ static Unit unit_of(const char *path) {
         return unit_of(
             label_format("%.*s", (int)(strrchr(path, '.') - path) - (int)strlen("spread."), path + strlen("spread."))
                 .text);
-    const Metric *metric = summary_metric(path);
+    const Metric *metric = metric_at(path);
     if (metric)
         return metric->unit;
     return text_ends_with(path, "_s")       ? UNIT_TIME
@@ -106,7 +112,7 @@ static bool read_word(Document *document, const cJSON *node, Check *check, const
     const size_t length = strlen(right);
     const bool quoted = length > 1 && strchr("\"'", *right) && right[length - 1] == *right;
     const Label word = label_format("%.*s", (int)length - 2 * quoted, right + quoted);
-    const Metric *metric = summary_metric(check->path);
+    const Metric *metric = metric_at(check->path);
     check->expected = cJSON_CreateString(word.text);
     if (!metric || !metric->words)
         return true;

@@ -1,5 +1,6 @@
 #include "analysis/reference.h"
 
+#include "analysis/plan/planner.h"
 #include "models/world/probes.h"
 #include "models/world/summary.h"
 
@@ -17,13 +18,12 @@ static const char *absence(Arena *arena, const Param *param) {
 static void add_params(Reference *reference, TopicKind kind, const char *prefix, const Param *table) {
     Arena *arena = &reference->arena;
     for (const Param *param = table; param->key; param = param_next(param)) {
-        const bool refused = param->type == PARAM_UNMODELLED;
+
         const char *path = arena_format(arena, "%s%s", prefix, param->key);
-        const char *help = refused ? arena_format(arena, "Reserved: this version has no model of %s", param->help)
-                           : param->reference ? arena_format(arena, "%s. For reference: no model reads it", param->help)
-                                              : param->help;
+        const char *help =
+            param->reference ? arena_format(arena, "%s. For reference: no model reads it", param->help) : param->help;
         LIST_PUSH(reference->topics, (Topic){kind, path, help, arena_format(arena, "%s", param_expectation(param).text),
-                                             refused ? "none" : absence(arena, param)});
+                                             absence(arena, param)});
         if (param->children)
             add_params(reference, kind,
                        arena_format(arena, "%s%s.", path,
@@ -61,14 +61,20 @@ static const char *metric_form(const Metric *metric) {
     }
 }
 
+static void add_metrics(Reference *reference, const SummarySection *sections) {
+    for (const SummarySection *section = sections; section->path; section++)
+        for (const Metric *metric = section->metrics; metric->key; metric++)
+            LIST_PUSH(reference->topics,
+                      (Topic){TOPIC_SUMMARY, arena_format(&reference->arena, "%s.%s", section->path, metric->key),
+                              metric->help, metric_form(metric), NULL});
+}
+
 Reference reference_create(void) {
     Reference reference = {0};
     Arena *arena = &reference.arena;
     add_params(&reference, TOPIC_SCENARIO, "", scenario_params);
-    for (const SummarySection *section = summary_sections; section->path; section++)
-        for (const Metric *metric = section->metrics; metric->key; metric++)
-            LIST_PUSH(reference.topics, (Topic){TOPIC_SUMMARY, arena_format(arena, "%s.%s", section->path, metric->key),
-                                                metric->help, metric_form(metric), NULL});
+    add_metrics(&reference, summary_sections);
+    add_metrics(&reference, planner_sections);
     add_params(&reference, TOPIC_CATALOG, "catalog.NAME.", catalog_entry_params);
     add_params(&reference, TOPIC_CATALOG, "catalog.NAME.<figure>.", catalog_figure_params);
     for (const CatalogKind *const *kind = catalog_kinds; *kind; kind++)

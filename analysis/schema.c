@@ -39,8 +39,7 @@ static cJSON *with(cJSON *schema, const char *key, cJSON *value) {
 static cJSON *describe_object(const Param *table) {
     cJSON *schema = with(typed("object", NULL, NULL), "additionalProperties", cJSON_CreateFalse());
     for (const Param *param = table; param->key; param = param_next(param)) {
-        if (param->type == PARAM_UNMODELLED)
-            continue;
+
         cJSON *property = describe_value(param);
         cJSON_AddStringToObject(property, "description",
                                 label_format("%s. Takes %s.", param->help, param_expectation(param).text).text);
@@ -85,7 +84,7 @@ static cJSON *describe_value(const Param *param) {
     case PARAM_LIST:
         return with(typed("array", NULL, NULL), "items", describe_object(param->children));
     case PARAM_CUSTOM:
-    case PARAM_UNMODELLED:
+
         break;
     }
     return any_of(memory_checked(cJSON_Parse(param->schema)),

@@ -60,6 +60,13 @@ size_t samples_finished(const Samples *samples) {
     return count;
 }
 
+double samples_value(const Samples *samples, size_t run, const char *path) {
+    for (size_t at = 0; run < samples->runs.count && samples->runs.items[run] && at < samples->paths.count; at++)
+        if (text_equal(samples->paths.items[at], path))
+            return samples->runs.items[run][at];
+    return NAN;
+}
+
 /* Those that are not null, in the order of the runs. Returns their count. */
 static size_t gather(const Samples *samples, size_t path, double *values) {
     size_t count = 0;

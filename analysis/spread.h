@@ -18,6 +18,8 @@ void samples_destroy(Samples *samples);
 /* Threads may each record a different run. */
 void samples_record(const Samples *samples, size_t run, const cJSON *summary);
 size_t samples_finished(const Samples *samples);
+/* NaN if there is no such path, or the run has not finished. */
+double samples_value(const Samples *samples, size_t run, const char *path);
 
 /* Replaces each number of `summary` by its mean. */
 void spread_write_means(const Samples *samples, cJSON *summary);

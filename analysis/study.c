@@ -1,5 +1,7 @@
 #include "analysis/study.h"
 
+#include "analysis/plan/plan_files.h"
+#include "analysis/plan/planner.h"
 #include "analysis/report/report.h"
 #include "analysis/results/event_file.h"
 #include "analysis/results/folder.h"
@@ -24,7 +26,10 @@ static World *load(Document *document, const StudyRequest *request) {
     for (size_t i = 0; root && i < request->override_count; i++)
         if (!document_assign(document, root, request->overrides[i].option, request->overrides[i].assignment))
             return NULL;
-    return root ? world_create(document, root, request->options) : NULL;
+    WorldOptions options = request->options;
+    options.idle = options.idle || request->plans;
+    options.tolerant = request->plans;
+    return root ? world_create(document, root, options) : NULL;
 }
 
 StudyOutcome study_solver_outcome(const World *world, Error *error) {
@@ -38,18 +43,23 @@ static bool prepare_run(Study *study) {
     study->solver_failed = solving == STUDY_FAILED;
     if (solving != STUDY_DONE)
         return document_reject(study->document, NULL, "%s", error.text);
-    cJSON *outline = summary_create(study->world);
+    if (study->request.plans && !(study->planner = planner_create(study->document, study->world)))
+        return false;
+    cJSON *outline = study->planner ? planner_summary(study->planner, 0) : summary_create(study->world);
     study->samples = samples_create(outline, study->world->scenario.runs);
     spread_write(&study->samples, outline);
     study->checks = checks_create(study->document, study->world->scenario.checks, outline);
     cJSON_Delete(outline);
-    return study->checks && forecast_check(study->document, study->world, study->request.out != NULL);
+    return study->checks &&
+           (study->planner || forecast_check(study->document, study->world, study->request.out != NULL));
 }
 
 Study study_create(StudyRequest request) {
     Study study = {.request = request, .document = document_create()};
     study.world = load(study.document, &request);
     if (study.world && !request.options.idle && !prepare_run(&study)) {
+        planner_destroy(study.planner);
+        study.planner = NULL;
         world_destroy(study.world);
         study.world = NULL;
     }
@@ -60,6 +70,7 @@ void study_destroy(Study *study) {
     cJSON_Delete(study->summary);
     checks_destroy(study->checks);
     samples_destroy(&study->samples);
+    planner_destroy(study->planner);
     world_destroy(study->world);
     document_destroy(study->document);
 }
@@ -97,11 +108,8 @@ static void add_dates(const Scenario *scenario, const cJSON *summary, const char
 /* Only the first run's texts are kept. */
 static void name_a_stuck_run(const Study *study, cJSON *stuck) {
     const Samples *samples = &study->samples;
-    size_t path = 0;
-    while (!text_equal(samples->paths.items[path], "bringup.ready_s"))
-        path++;
     for (size_t run = 1; !stuck->child && run < samples->runs.count; run++)
-        if (samples->runs.items[run] && isnan(samples->runs.items[run][path]))
+        if (samples->runs.items[run] && isnan(samples_value(samples, run, "bringup.ready_s")))
             cJSON_AddItemToArray(
                 stuck,
                 cJSON_CreateString(label_format("run %zu did not finish; --runs 1 --seed %llu shows why", run,
@@ -120,19 +128,39 @@ static void summarise(Study *study) {
             job_result_restate(job);
         add_dates(scenario, summary, label_format("jobs.%s.finished_s", job->string).text, job, "finished_by");
     }
-    if (study->world->bringup) {
+    if (json_get(summary, "bringup")) {
         bringup_result_restate(json_get(summary, "bringup"));
         name_a_stuck_run(study, json_find(summary, "bringup.stuck"));
         add_dates(scenario, summary, "bringup.ready_s", json_get(summary, "bringup"), "ready_by");
     }
 }
 
-static StudyOutcome simulate(Study *study, StudyProgress progress, Error *error) {
-    const size_t runs = study->world->scenario.runs;
+bool study_sample(Study *study, StudyProgress progress, Error *error) {
     Replicates *replicates = replicates_start(study->world, &study->samples, study->request.workers);
     const bool ran = run_first(study, replicates, progress, error);
-    if (!replicates_finish(replicates, !ran, progress, error) || !ran)
-        return STUDY_FAILED;
+    return replicates_finish(replicates, !ran, progress, error) && ran;
+}
+
+static StudyOutcome sample_phases(Study *study, StudyProgress progress, Error *error) {
+    const StudyOutcome outcome = planner_simulate(study->planner, study, progress, error);
+    for (size_t run = study->samples.runs.count; outcome == STUDY_DONE && run-- > 0;) {
+        cJSON_Delete(study->summary);
+        study->summary = planner_summary(study->planner, run);
+        samples_record(&study->samples, run, study->summary);
+    }
+    if (outcome == STUDY_REFUSED)
+        error_set(error, "%s: %s\n%s", document_error(study->document)->key, document_error(study->document)->message,
+                  document_error(study->document)->remedy);
+    return outcome;
+}
+
+static StudyOutcome simulate(Study *study, StudyProgress progress, Error *error) {
+    const size_t runs = study->world->scenario.runs;
+    const StudyOutcome sampled = study->planner                         ? sample_phases(study, progress, error)
+                                 : study_sample(study, progress, error) ? STUDY_DONE
+                                                                        : STUDY_FAILED;
+    if (sampled != STUDY_DONE)
+        return sampled;
     summarise(study);
     const bool passed = checks_apply(study->checks, study->summary);
     if (runs == 1)
@@ -184,13 +212,27 @@ static StudyOutcome simulate_into(Study *study, Folder *folder, StudyProgress pr
     return written ? outcome : STUDY_FAILED;
 }
 
+static StudyOutcome plan_into(Study *study, Folder *folder, StudyProgress progress, Error *error) {
+    const StudyOutcome outcome = simulate(study, progress, error);
+    if (outcome != STUDY_DONE && outcome != STUDY_CHECK_FAILED)
+        return outcome;
+    const bool written = write_json(folder, RESULT_SUMMARY, study->summary, error) &&
+                         write_json(folder, RESULT_SCENARIO, study->world->scenario.root, error) &&
+                         plan_files_write_materials(folder_staged(folder, RESULT_MATERIALS), study->summary, error) &&
+                         plan_files_write_limits(folder_staged(folder, RESULT_LIMITS), study->summary, error) &&
+                         report_write(folder_staging(folder), folder_staged(folder, RESULT_REPORT), error) &&
+                         folder_commit(folder, error);
+    return written ? outcome : STUDY_FAILED;
+}
+
 StudyOutcome study_run(Study *study, StudyProgress progress, Error *error) {
     if (!study->request.out)
         return simulate(study, progress, error);
-    if (!folder_may_write(study->request.out, error))
+    if (!folder_may_write(study->request.out, study->request.plans, error))
         return STUDY_REFUSED;
     Folder *folder = folder_open(study->request.out, error);
-    const StudyOutcome outcome = folder ? simulate_into(study, folder, progress, error) : STUDY_FAILED;
+    const StudyOutcome outcome =
+        folder ? (study->planner ? plan_into : simulate_into)(study, folder, progress, error) : STUDY_FAILED;
     folder_close(folder);
     return outcome;
 }

@@ -19,6 +19,8 @@ typedef struct {
     bool plans; /* the phases, in place of running the timeline */
 } StudyRequest;
 
+typedef struct Planner Planner;
+
 typedef struct {
     StudyRequest request;
     Document *document;
@@ -26,7 +28,8 @@ typedef struct {
     bool solver_failed;
     Checks *checks;
     Samples samples;
-    cJSON *summary; /* after the run */
+    cJSON *summary;   /* after the run */
+    Planner *planner; /* if it plans. Its world then has every phase built, and runs no job */
 } Study;
 
 /* One that is cut short has the results of the runs that finished. */
@@ -39,3 +42,5 @@ void study_destroy(Study *study);
 StudyOutcome study_solver_outcome(const World *world, Error *error);
 /* `error` is set if it failed, was refused or was cut short. */
 StudyOutcome study_run(Study *study, StudyProgress progress, Error *error);
+/* The part of that which makes the runs: it fills the samples, and leaves the summary of the first. */
+bool study_sample(Study *study, StudyProgress progress, Error *error);

@@ -1,6 +1,7 @@
 #include "cli/answer.h"
 
 #include "cli/answer_parts.h"
+#include "cli/progress.h"
 #include "models/world/summary.h"
 
 #include <math.h>
@@ -183,19 +184,18 @@ static void print_links(const cJSON *summary) {
                    percent(json_number(busiest[i], "peak_utilisation")).text);
 }
 
-static void print_footer(const cJSON *summary, const char *out) {
+static Label describe_checks(const cJSON *summary) {
     static const char *const results[] = {"passed", "failed", "not run"};
-    const int assumed = cJSON_GetArraySize(json_get(summary, "assumptions"));
     Label checks = {{0}};
     for (size_t i = 0; i < COUNT_OF(results); i++)
         if (count_checks(summary, results[i]))
             label_list(&checks, label_format("%d %s", count_checks(summary, results[i]), results[i]).text);
-    putchar('\n');
-    print_links(summary);
-    const bool tells_use = json_get(summary, "jobs")->child || !json_get(summary, "bringup");
-    if (tells_use)
-        printf("Useful work fills %s of the installed GPU time.%c",
-               percent(json_number(summary, "cluster.goodput")).text, checks.text[0] ? ' ' : '\n');
+    return checks;
+}
+
+void answer_print_basis(const cJSON *summary, const char *out) {
+    const int assumed = cJSON_GetArraySize(json_get(summary, "assumptions"));
+    const Label checks = describe_checks(summary);
     if (checks.text[0])
         printf("Checks: %s.\n", checks.text);
     if (assumed)
@@ -205,10 +205,20 @@ static void print_footer(const cJSON *summary, const char *out) {
         printf("Report: %s%sreport.html\n", out, text_ends_with(out, "/") ? "" : "/");
 }
 
+static void print_footer(const cJSON *summary, const char *out) {
+    putchar('\n');
+    print_links(summary);
+    if (json_get(summary, "jobs")->child || !json_get(summary, "bringup"))
+        printf("Useful work fills %s of the installed GPU time.%c",
+               percent(json_number(summary, "cluster.goodput")).text, describe_checks(summary).text[0] ? ' ' : '\n');
+    answer_print_basis(summary, out);
+}
+
 void answer_print(const cJSON *summary, const char *out) {
     const cJSON *jobs = json_get(summary, "jobs"), *job;
     const bool alone = cJSON_GetArraySize(jobs) == 1;
     print_cluster(summary);
+    answer_print_expansion(summary);
     answer_print_bringup(summary);
     answer_print_findings(summary);
     if (!jobs->child && !json_get(summary, "bringup"))
@@ -244,4 +254,24 @@ ExitStatus answer_conclude(const Study *study, StudyOutcome outcome, const Error
                     terminal_style(stderr, STYLE_PLAIN), json_text(check, "check"),
                     json_display(json_get(check, "value")).text);
     return outcome == STUDY_CHECK_FAILED ? EXIT_CHECK_FAILED : EXIT_DONE;
+}
+
+ExitStatus answer_run(const Arguments *arguments, bool plans, void (*print)(const Study *study)) {
+    const bool quiet = arguments->values[OPTION_QUIET];
+    ExitStatus status;
+    Study study = command_load(arguments, false, plans, &status);
+    if (study.world) {
+        ProgressLine line;
+        Error error;
+        const StudyOutcome outcome = study_run(
+            &study, progress_begin(&line, quiet, study.request.out || study.world->scenario.runs > 1), &error);
+        progress_end(&line);
+        if (outcome != STUDY_FAILED && outcome != STUDY_REFUSED && arguments->values[OPTION_JSON])
+            terminal_json(study.summary);
+        else if (outcome != STUDY_FAILED && outcome != STUDY_REFUSED && !quiet)
+            print(&study);
+        status = answer_conclude(&study, outcome, &error);
+    }
+    study_destroy(&study);
+    return status;
 }

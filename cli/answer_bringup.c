@@ -1,4 +1,5 @@
-/* The part of the answer about bring-up: when it is ready, what holds it up, and what gets past the tests. */
+/* The part of the answer about phases and bring-up: when it is ready, what holds it up, and what gets past the tests.
+ */
 #include "cli/answer_parts.h"
 #include "models/world/summary.h"
 #include "sim/dates.h"
@@ -132,9 +133,23 @@ static void print_defects(const cJSON *summary, const cJSON *bringup) {
                              : "add a job to see what they cost"));
 }
 
+void answer_print_expansion(const cJSON *summary) {
+    const cJSON *phases = json_get(summary, "expansion");
+    if (phases)
+        printf("\n%s%-14s%7s%9s  %-22s%13s%12s%s\n", terminal_style(stdout, STYLE_BOLD), "Phase", "Racks", "GPUs",
+               "Ready", "Jobs grew to", "Mean power", terminal_style(stdout, STYLE_PLAIN));
+    for (const cJSON *phase = phases ? phases->child : NULL; phase; phase = phase->next)
+        printf("%-14s%7s%9s  %-22s%13s%12s\n", text_tidy(phase->string).text,
+               label_count(json_number(phase, "racks")).text, label_count(json_number(phase, "gpus")).text,
+               isnan(json_number(phase, "ready_s")) ? "not in the run"
+                                                    : moment(summary, json_number(phase, "ready_s")).text,
+               label_count(json_number(phase, "job_gpus")).text,
+               isnan(json_number(phase, "mean_w")) ? "-" : figure(phase, "mean_w", UNIT_POWER).text);
+}
+
 void answer_print_bringup(const cJSON *summary) {
     const cJSON *bringup = json_get(summary, "bringup");
-    if (!bringup)
+    if (!(json_number(bringup, "racks") > 0))
         return;
     printf("\n%sBring-up%s of %s\n", terminal_style(stdout, STYLE_BOLD), terminal_style(stdout, STYLE_PLAIN),
            counted(bringup, "racks", "rack").text);

@@ -41,6 +41,7 @@ static inline void ranking_add(Ranking *ranking, const char *label, double value
     ranking->items[at].value = value;
 }
 
+void answer_print_expansion(const cJSON *summary);
 void answer_print_bringup(const cJSON *summary);
 /* What capped, tripped or throttled; and what the site drew, and how hot it ran. */
 void answer_print_findings(const cJSON *summary);

@@ -157,6 +157,10 @@ void command_print_help(const Command *command) {
 }
 
 Study command_load_study(const Arguments *arguments, bool idle, ExitStatus *status) {
+    return command_load(arguments, idle, false, status);
+}
+
+Study command_load(const Arguments *arguments, bool idle, bool plans, ExitStatus *status) {
     WorldOptions world = {.exact = arguments->values[OPTION_EXACT] != NULL,
                           .solves = arguments->values[OPTION_SOLVER] != NULL,
                           .idle = idle};
@@ -166,7 +170,7 @@ Study command_load_study(const Arguments *arguments, bool idle, ExitStatus *stat
     read_workers(arguments, &workers);
     const Study study =
         study_create((StudyRequest){arguments->operand, arguments->overrides.items, arguments->overrides.count, world,
-                                    arguments->values[OPTION_OUT], workers});
+                                    arguments->values[OPTION_OUT], workers, plans});
     terminal_diagnostics(study.document);
     *status = study.world ? EXIT_DONE : study.solver_failed ? EXIT_FAILED : EXIT_BAD_INPUT;
     return study;

@@ -61,7 +61,7 @@ typedef struct {
 } Command;
 
 extern const Command run_command, check_command, collective_command, cables_command, layouts_command, calibrate_command,
-    fit_command, init_command, explain_command, schema_command, catalog_command, report_command;
+    fit_command, init_command, explain_command, schema_command, catalog_command, report_command, plan_command;
 
 /* `argv[0]` is the command's name. Prints the error itself. Destroy the arguments in either case. */
 bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments);
@@ -74,3 +74,4 @@ bool arguments_read(const Arguments *arguments, Option option, const Param *para
 /* Loads the scenario that the arguments name, and prints its warnings or its error. With `idle`, no job will run.
  * `status` is EXIT_DONE if the study has a world. */
 Study command_load_study(const Arguments *arguments, bool idle, ExitStatus *status);
+Study command_load(const Arguments *arguments, bool idle, bool plans, ExitStatus *status);

@@ -1,33 +1,13 @@
 /* rackcast run: simulates a scenario and prints the answer. */
 #include "cli/answer.h"
 #include "cli/command.h"
-#include "cli/progress.h"
-#include "cli/terminal.h"
 
-static ExitStatus run_study(Study *study, const Arguments *arguments) {
-    const char *out = arguments->values[OPTION_OUT];
-    const bool json = arguments->values[OPTION_JSON], quiet = arguments->values[OPTION_QUIET];
-    ProgressLine line;
-    Error error;
-    const StudyOutcome outcome =
-        study_run(study, progress_begin(&line, quiet, out || study->world->scenario.runs > 1), &error);
-    progress_end(&line);
-    if (outcome != STUDY_FAILED && outcome != STUDY_REFUSED) {
-        if (json)
-            terminal_json(study->summary);
-        else if (!quiet)
-            answer_print(study->summary, out);
-    }
-    return answer_conclude(study, outcome, &error);
+static void print_run(const Study *study) {
+    answer_print(study->summary, study->request.out);
 }
 
 static ExitStatus run(const Arguments *arguments) {
-    ExitStatus status;
-    Study study = command_load_study(arguments, false, &status);
-    if (study.world)
-        status = run_study(&study, arguments);
-    study_destroy(&study);
-    return status;
+    return answer_run(arguments, false, print_run);
 }
 
 const Command run_command = {

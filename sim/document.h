@@ -50,3 +50,10 @@ void document_warn(Document *document, const cJSON *node, const char *format, ..
 /* NULL while all is well. */
 const Diagnostic *document_error(const Document *document);
 const Diagnostic *document_warnings(const Document *document, size_t *count);
+
+/* For trying something out: a rewind forgets the error, and the warnings since the mark. */
+typedef struct {
+    size_t warnings;
+} DocumentMark;
+DocumentMark document_mark(const Document *document);
+void document_rewind(Document *document, DocumentMark mark);

@@ -97,3 +97,12 @@ const Diagnostic *document_warnings(const Document *document, size_t *count) {
     *count = document->warnings.count;
     return document->warnings.items;
 }
+
+DocumentMark document_mark(const Document *document) {
+    return (DocumentMark){document->warnings.count};
+}
+
+void document_rewind(Document *document, DocumentMark mark) {
+    document->warnings.count = mark.warnings;
+    document->error = (Diagnostic){0};
+}

@@ -84,11 +84,9 @@ Label param_expectation(const Param *param) {
     case PARAM_LIST:
         return label_format("a list of objects");
     case PARAM_CUSTOM:
-        return label_format("%s", param->form);
-    case PARAM_UNMODELLED:
         break;
     }
-    return label_format("nothing: this version refuses the key");
+    return label_format("%s", param->form);
 }
 
 static bool reject_kind(Document *document, const cJSON *node, const Param *param) {
@@ -216,19 +214,17 @@ bool param_read_value(Document *document, cJSON *node, const Param *param, void 
     case PARAM_NAMED:
     case PARAM_LIST:
     case PARAM_CUSTOM:
-        *(cJSON **)field = node;
-        return param->type == PARAM_CUSTOM || check_container(document, node, param);
-    case PARAM_UNMODELLED:
         break;
     }
-    return document_reject(document, node, "this version has no model of %s\nremove \"%s\"", param->help, param->key);
+    *(cJSON **)field = node;
+    return param->type == PARAM_CUSTOM || check_container(document, node, param);
 }
 
 static bool reject_unknown(Document *document, const cJSON *member, const Param *table) {
     Suggestion suggestion = {.typed = member->string};
     for (const Param *param = table; param->key; param = param_next(param))
-        if (param->type != PARAM_UNMODELLED)
-            suggestion_offer(&suggestion, param->key);
+
+        suggestion_offer(&suggestion, param->key);
     return document_reject(document, member, "unknown key \"%s\"\n%s", member->string,
                            suggestion_remedy(&suggestion).text);
 }
@@ -262,7 +258,7 @@ bool param_read(Document *document, cJSON *object, const Param *table, void *spe
             return false;
     }
     for (const Param *param = table; param->key; param = param_next(param)) {
-        if (json_get(object, param->key) || param->absent || param->type == PARAM_UNMODELLED)
+        if (json_get(object, param->key) || param->absent)
             continue;
         if (!param->fallback)
             return document_reject(document, object, "\"%s\" is missing\nadd it: %s", param->key,

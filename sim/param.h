@@ -20,7 +20,7 @@ typedef enum {
     PARAM_NAMED,        /* cJSON *: such objects, keyed by the user's names */
     PARAM_LIST,         /* cJSON *: a list of such objects */
     PARAM_CUSTOM,       /* cJSON *: anything; its owner checks it, and `schema` describes it */
-    PARAM_UNMODELLED,   /* none: the name is reserved, and refused */
+
 } ParamType;
 
 typedef struct Param {

@@ -45,7 +45,8 @@ bool report_write_page(const char *template, const cJSON *data, const char *path
 
 bool report_write(const char *folder, const char *path, Error *error) {
     cJSON *data = report_data_read(folder, error);
-    const bool written = data && report_write_page("page.html", data, path, error);
+    const bool written =
+        data && report_write_page(json_get(data, "phase_names") ? "plan.html" : "page.html", data, path, error);
     cJSON_Delete(data);
     return written;
 }

@@ -1,5 +1,6 @@
 #include "analysis/report/report_data.h"
 
+#include "analysis/plan/plan_files.h"
 #include "analysis/report/record_data.h"
 #include "analysis/results/event_file.h"
 #include "analysis/results/folder.h"
@@ -255,12 +256,15 @@ cJSON *report_data_read(const char *folder, Error *error) {
     const bool good =
         cJSON_AddItemToObject(data, "summary", folder_read_json(folder, RESULT_SUMMARY, error)) &&
         cJSON_AddItemToObject(data, "scenario", folder_read_json(folder, RESULT_SCENARIO, error)) &&
-        read_events(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_EVENTS]), data, error) &&
-        read_speeds(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_GPUS]), data, error) &&
-        read_links(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_LINKS]), data, error) &&
-        read_swing(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SWING]), data, error) &&
-        record_data_read(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_RECORDS]), data, error) &&
-        read_series(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SERIES]), data, error);
+        (json_find(data, "summary.phases") ||
+         (read_events(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_EVENTS]), data, error) &&
+          read_speeds(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_GPUS]), data, error) &&
+          read_links(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_LINKS]), data, error) &&
+          read_swing(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SWING]), data, error) &&
+          record_data_read(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_RECORDS]), data, error) &&
+          read_series(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SERIES]), data, error)));
+    if (json_find(data, "summary.phases"))
+        plan_files_add_labels(data);
     add_names(data, "job_names", "summary.jobs");
     add_names(data, "pool_names", "summary.pools");
     arena_clear(&arena);

@@ -15,9 +15,9 @@
 #define OURS ".rackcast-"
 #define LARGEST_JSON_BYTES 256000000
 
-const char *const result_file_names[RESULT_FILES] = {"scenario.json", "events.csv",  "series.h5",   "links.csv",
-                                                     "gpus.csv",      "trace.json",  "swing.csv",   "runs.csv",
-                                                     "bringup.csv",   "report.html", "summary.json"};
+const char *const result_file_names[RESULT_FILES] = {
+    "scenario.json", "events.csv",  "series.h5",     "links.csv",  "gpus.csv",    "trace.json",  "swing.csv",
+    "runs.csv",      "bringup.csv", "materials.csv", "limits.csv", "report.html", "summary.json"};
 
 struct Folder {
     Arena arena;
@@ -55,7 +55,9 @@ bool folder_holds_results(const char *path, Error *error) {
     if (holds(path, OURS "complete"))
         return true;
     cJSON *summary = folder_read_json(path, RESULT_SUMMARY, error);
-    const bool ours = *json_text(summary, "rackcast") && holds(path, result_file_names[RESULT_SERIES]),
+    const bool ours = *json_text(summary, "rackcast") &&
+                      (holds(path, result_file_names[RESULT_SERIES]) ||
+                       (json_get(summary, "phases") && holds(path, result_file_names[RESULT_MATERIALS]))),
                known = json_number(summary, "format") <= RESULT_FORMAT;
     cJSON_Delete(summary);
     if (!ours)
@@ -64,7 +66,7 @@ bool folder_holds_results(const char *path, Error *error) {
     return known || error_set(error, "%s holds the results of a newer rackcast\nupgrade, or name another folder", path);
 }
 
-bool folder_may_write(const char *path, Error *error) {
+bool folder_may_write(const char *path, bool plans, Error *error) {
     DIR *directory = opendir(path);
     if (!directory)
         return (errno == ENOENT && *path) ||
@@ -78,6 +80,10 @@ bool folder_may_write(const char *path, Error *error) {
             other = label_format("%s", entry->d_name);
     }
     closedir(directory);
+    if (other.text[0] && folder_holds_results(path, error) && holds(path, result_file_names[RESULT_SERIES]) == plans &&
+        !holds(path, OURS "complete"))
+        return error_set(error, "%s holds the results of \"rackcast %s\"\nname another folder", path,
+                         plans ? "run" : "plan");
     return !other.text[0] || folder_holds_results(path, error) ||
            error_set(error,
                      "%s holds other files, such as %s, and no results of this version\nname a new or empty folder",

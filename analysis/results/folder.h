@@ -17,6 +17,8 @@ typedef enum {
     RESULT_SWING,
     RESULT_RUNS,
     RESULT_RECORDS,
+    RESULT_MATERIALS, /* these two are a plan's, which has besides only the scenario, the report and the summary */
+    RESULT_LIMITS,
     RESULT_REPORT,
     RESULT_SUMMARY,
     RESULT_FILES
@@ -25,9 +27,9 @@ extern const char *const result_file_names[RESULT_FILES];
 
 typedef struct Folder Folder;
 
-/* True if `path` does not exist, is empty, or holds results of a format that this release knows. */
-bool folder_may_write(const char *path, Error *error);
-/* True only in the last case. */
+/* True if `path` does not exist, is empty, or holds results of the same kind, in a format that this release knows. */
+bool folder_may_write(const char *path, bool plans, Error *error);
+/* True only if it holds results of either kind. */
 bool folder_holds_results(const char *path, Error *error);
 /* One of the folder's JSON files, for the caller to delete. NULL if it cannot be read. */
 cJSON *folder_read_json(const char *path, ResultFile file, Error *error);

@@ -136,7 +136,16 @@ static const Param platform_params[] = {
      QUANTITY(Platform, coolant_m3, UNIT_VOLUME, 0.01, 100),
      LIQUID("200 L"),
      .help = "Coolant in a rack and its share of the row's pipes"},
-    {.key = "rack_weight", QUANTITY(Platform, rack_weight_kg, UNIT_MASS, 1, 1e5), UNKNOWN, .help = "Weight of a rack"},
+    {.key = "rack_weight",
+     QUANTITY(Platform, rack_weight_kg, UNIT_MASS, 1, 1e5),
+     GUESS("1800 kg"),
+     .conditional = true,
+     .help = "Weight of a rack"},
+    {.key = "price",
+     QUANTITY(Platform, price, UNIT_NONE, 0, 1e12),
+     GUESS("8800000"),
+     .conditional = true,
+     .help = "Price of a rack with its GPUs and NVLink switches, in the currency of \"costs\""},
     {0},
 };
 

@@ -26,7 +26,7 @@ typedef struct {
     uint32_t shelves; /* 0 if they are sized to fit */
     double shelf_power_w, shelf_efficiency;
     double liquid_share, max_supply_c, max_return_c, pressure_drop_pa, coolant_m3;
-    double rack_power_w, rack_weight_kg;
+    double rack_power_w, rack_weight_kg, price;
 } Platform;
 
 extern const CatalogKind platform_kind;

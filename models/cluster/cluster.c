@@ -3,8 +3,6 @@
 #include "models/cluster/conditions.h"
 #include "sim/integers.h"
 
-#define DEFAULT_NAME "main"
-
 typedef struct {
     const char *platform;
     cJSON *racks, *fabric, *pools;
@@ -15,6 +13,10 @@ const Param hall_params[] = {
      COUNT(Hall, positions, 1, MOST_RACKS),
      .absent = "no limit",
      .help = "Racks that the hall has room for"},
+    {.key = "floor_load",
+     QUANTITY(Hall, floor_load_kg, UNIT_MASS, 1, 1e12),
+     .absent = "no limit",
+     .help = "The weight of racks that its floor bears in all. Only \"plan\" judges it"},
     {.key = "power",
      CUSTOM(Hall, power),
      .absent = "the top-level power",
@@ -54,7 +56,7 @@ const Param cluster_params[] = {
     {.key = "racks", RACKS, .absent = "give pools instead"},
     {.key = "pools",
      NESTED(PARAM_NAMED, PoolSpec, pools, pool_params),
-     .absent = "one pool, \"" DEFAULT_NAME "\"",
+     .absent = "one pool, \"" DEFAULT_PLACE "\"",
      .help = "Groups of racks of one platform, each with its own fabric"},
     {0},
 };
@@ -68,7 +70,7 @@ static bool read_halls(Cluster *cluster, Document *document, cJSON *halls) {
         LIST_PUSH(cluster->halls, hall);
     }
     if (!cluster->halls.count)
-        LIST_PUSH(cluster->halls, (Hall){.name = DEFAULT_NAME});
+        LIST_PUSH(cluster->halls, (Hall){.name = DEFAULT_PLACE});
     return true;
 }
 
@@ -77,7 +79,7 @@ static bool install(Cluster *cluster, Document *document, Pool *pool, uint32_t h
     const Platform *platform = pool->platform;
     Hall *hall = &cluster->halls.items[hall_index];
     const uint32_t rack_gpus = platform_rack_gpus(platform), room = (MOST_GPUS - cluster->gpus) / rack_gpus;
-    if (hall->positions && hall->racks + racks > hall->positions)
+    if (hall->positions && hall->racks + racks > hall->positions && !cluster->tolerant)
         return document_reject(
             document, node,
             "hall \"%s\" has %u positions, too few for %u racks\ninstall %u fewer, or raise halls.%s.positions",
@@ -156,7 +158,8 @@ static bool add_pool(Cluster *cluster, Document *document, Catalog *catalog, cJS
                                      .section = section,
                                      .platform_entry = entry,
                                      .platform = entry->spec,
-                                     .conditions = conditions_create()});
+                                     .conditions = conditions_create(),
+                                     .tolerant = cluster->tolerant});
     Pool *pool = &cluster->pools.items[cluster->pools.count - 1];
     if (!(cJSON_IsObject(spec.racks) ? install_by_hall : install_in_order)(cluster, document, pool, spec.racks))
         return false;
@@ -180,7 +183,7 @@ static bool read_pools(Cluster *cluster, Document *document, Catalog *catalog, c
     if (!param_read(document, section, cluster_params, &spec))
         return false;
     if (!spec.pools)
-        return add_pool(cluster, document, catalog, section, DEFAULT_NAME);
+        return add_pool(cluster, document, catalog, section, DEFAULT_PLACE);
     if (spec.platform || spec.racks)
         return document_reject(
             document, json_get(section, spec.platform ? "platform" : "racks"),
@@ -196,8 +199,13 @@ static bool read_pools(Cluster *cluster, Document *document, Catalog *catalog, c
     return true;
 }
 
-Cluster *cluster_create(Document *document, Catalog *catalog, cJSON *section, cJSON *halls) {
+bool cluster_check_shape(Document *document, cJSON *section) {
+    return param_read(document, section, cluster_params, &(PoolSpec){0});
+}
+
+Cluster *cluster_create(Document *document, Catalog *catalog, cJSON *section, cJSON *halls, bool tolerant) {
     Cluster *cluster = NEW(Cluster, 1);
+    cluster->tolerant = tolerant;
     if (read_halls(cluster, document, halls) && read_pools(cluster, document, catalog, section, halls) &&
         (cluster->racks ||
          document_reject(document, param_place(section, "racks"), "the cluster has no racks\ninstall at least 1")))

@@ -6,6 +6,8 @@
 
 #include "models/cluster/pool.h"
 
+#define DEFAULT_PLACE "main" /* the name of a pool or hall that the scenario does not name */
+
 enum { MOST_GPUS = 1 << 21, MOST_RACKS = 100000 };
 
 typedef struct {
@@ -13,6 +15,7 @@ typedef struct {
     uint32_t positions; /* 0 for no limit */
     uint32_t racks;
     cJSON *power, *cooling;
+    double floor_load_kg; /* 0 for no limit */
 } Hall;
 
 /* A part of the facility. Its `Part` has the pool `site.index`, and its place in the list as its index. */
@@ -20,6 +23,7 @@ typedef struct {
     PartKind kind, parent; /* the latter leads its name, unless it is PART_SITE */
     uint32_t hall, pool;   /* NO_INDEX if it has none */
     uint32_t number, parent_number;
+    uint32_t rack; /* of a shelf, a CDU or a pump: the first that it serves */
 } Equipment;
 
 typedef struct {
@@ -28,12 +32,15 @@ typedef struct {
     LIST(Equipment) equipment;
     Pool site; /* stands in for a pool, after the last, to hold the conditions of the facility */
     uint32_t racks, domains, trays, gpus;
+    bool tolerant; /* of racks beyond what a hall or a fabric has room for */
 } Cluster;
 
 extern const Param cluster_params[], hall_params[];
 
 /* `halls` may be NULL. NULL after rejecting the input. */
-Cluster *cluster_create(Document *document, Catalog *catalog, cJSON *section, cJSON *halls);
+Cluster *cluster_create(Document *document, Catalog *catalog, cJSON *section, cJSON *halls, bool tolerant);
+/* Only that its keys are known, and of the right kinds. */
+bool cluster_check_shape(Document *document, cJSON *section);
 void cluster_destroy(Cluster *cluster);
 
 /* The pool that the key "pool" of `section` names, which a site of one pool need not. NULL after rejecting. */

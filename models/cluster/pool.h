@@ -91,6 +91,7 @@ typedef struct {
     Conditions *conditions;
     Clocks clocks;
     Withheld withheld;
+    bool tolerant; /* as its cluster is */
 } Pool;
 
 /* Says that each `parent` holds `per_parent` parts of `kind`. */

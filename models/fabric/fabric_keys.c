@@ -22,6 +22,14 @@ const Param storage_params[] = {
      .fallback = "200 Gb/s",
      .assumed = true,
      .help = "A tray's link to a separate storage network"},
+    {.key = "capacity",
+     QUANTITY(StorageSpec, capacity_bytes, UNIT_BYTES, 1, 1e24),
+     .absent = "what the pool needs",
+     .help = "The space that there is. Only \"plan\" judges it"},
+    {.key = "per_gpu",
+     QUANTITY(StorageSpec, gpu_bytes, UNIT_BYTES, 1, 1e18),
+     .absent = "1 TB (assumed)",
+     .help = "The space that is needed for each GPU, for data and checkpoints"},
     {0},
 };
 

@@ -131,23 +131,46 @@ static CatalogEntry *first_switch(Catalog *catalog, const Pool *pool, NetworkKin
     return choice ? choice : own;
 }
 
-static bool size(Document *document, Catalog *catalog, const Pool *pool, const cJSON *section, const FabricSpec *asked,
+/* Tries ever larger switches, unless one is named. NULL if none will do. */
+static CatalogEntry *size_from(const Catalog *catalog, CatalogEntry *entry, const FabricSpec *asked,
+                               const Platform *platform, Wiring *wiring, Misfit *misfit) {
+    while (entry && !size_with(asked, platform, entry, wiring, misfit))
+        entry = asked->switch_name ? NULL : next_switch(catalog, asked->kind, capacity_of(entry));
+    return entry;
+}
+
+static uint32_t most_racks_for(const Catalog *catalog, CatalogEntry *entry, FabricSpec asked,
+                               const Platform *platform) {
+    uint32_t fitting = 0, failing = MOST_GPUS / platform_rack_gpus(platform) + 1;
+    while (failing - fitting > 1) {
+        asked.built_for_racks = (fitting + failing) / 2;
+        *(size_from(catalog, entry, &asked, platform, &(Wiring){0}, &(Misfit){0}) ? &fitting : &failing) =
+            asked.built_for_racks;
+    }
+    return fitting;
+}
+
+static bool size(Document *document, Catalog *catalog, const Pool *pool, const cJSON *section, FabricSpec asked,
                  Wiring *wiring) {
-    CatalogEntry *entry = first_switch(catalog, pool, asked->kind);
-    if (entry && asked->switch_name)
-        entry = catalog_find(catalog, &switch_kind, asked->switch_name, json_get(section, "switch"));
+    CatalogEntry *entry = first_switch(catalog, pool, asked.kind);
+    if (entry && asked.switch_name)
+        entry = catalog_find(catalog, &switch_kind, asked.switch_name, json_get(section, "switch"));
     if (!entry)
         return false;
-    if (((const Switch *)entry->spec)->network != asked->kind)
+    if (((const Switch *)entry->spec)->network != asked.kind)
         return document_reject(document, param_place(section, "switch"),
                                "%s is not a switch for %s\nchange \"switch\" or \"kind\"", entry->name,
-                               network_kind_names[asked->kind]);
-    Misfit misfit;
-    while (!size_with(asked, pool->platform, entry, wiring, &misfit)) {
-        entry = asked->switch_name ? NULL : next_switch(catalog, asked->kind, capacity_of(entry));
-        if (!entry)
-            return document_reject(document, param_place(section, misfit.key), "%s", misfit.error.text);
-    }
+                               network_kind_names[asked.kind]);
+    const uint32_t asked_racks = asked.built_for_racks,
+                   most_racks = pool->tolerant ? most_racks_for(catalog, entry, asked, pool->platform) : 0;
+    asked.built_for_racks = larger(asked_racks, pool_racks(pool));
+    if (most_racks && asked.built_for_racks > most_racks)
+        asked.tiers = asked.pod_leaves = asked.spine_downlinks = 0;
+    Misfit misfit = {0};
+    if (!(entry = size_from(catalog, entry, &asked, pool->platform, wiring, &misfit)))
+        return document_reject(document, param_place(section, misfit.key), "%s", misfit.error.text);
+    wiring->asked_racks = asked_racks;
+    wiring->most_racks = most_racks;
     entry->used = true;
     if (wiring->spec.radix == ((const Switch *)entry->spec)->max_ports)
         catalog_rely_on(entry, "max_ports");
@@ -188,12 +211,12 @@ bool wiring_read(Document *document, Catalog *catalog, const Pool *pool, cJSON *
         !param_read(document, asked.storage_section, storage_params, &asked.storage))
         return false;
     const uint32_t most_racks = MOST_GPUS / platform_rack_gpus(pool->platform);
-    if (asked.built_for_racks < pool_racks(pool) || asked.built_for_racks > most_racks)
+    if ((asked.built_for_racks < pool_racks(pool) && !pool->tolerant) || asked.built_for_racks > most_racks)
         return document_reject(document, json_get(section, "built_for_racks"),
                                "a fabric built for %s cannot serve this pool\n"
                                "use from %u, the racks installed, to %u; or remove the key",
                                label_plural(asked.built_for_racks, "rack").text, pool_racks(pool), most_racks);
-    if (!size(document, catalog, pool, section, &asked, wiring))
+    if (!size(document, catalog, pool, section, asked, wiring))
         return false;
     const FabricSpec *spec = &wiring->spec;
     if (platform_joins_racks(pool->platform))

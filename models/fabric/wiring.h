@@ -20,6 +20,7 @@ extern const char *const optics_names[];
 typedef struct {
     StorageNetwork network;
     double bandwidth_Bps, tray_Bps;
+    double capacity_bytes, gpu_bytes; /* 0 if they are not given */
 } StorageSpec;
 
 typedef struct {
@@ -45,6 +46,9 @@ typedef struct {
     double congested_share; /* of a cable between switches */
     uint32_t rails, trays_per_leaf, leaves, leaf_uplinks;
     uint32_t pods, pod_spines, spine_uplinks, cores;
+    /* Only in a tolerant pool, whose fabric grows past them if it must: the racks that the scenario builds it for, and
+     * the most that its spines or cores could serve. */
+    uint32_t asked_racks, most_racks;
 } Wiring;
 
 extern const Param fabric_params[], storage_params[];

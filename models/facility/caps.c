@@ -21,7 +21,7 @@ void caps_add(RackLoad *load, const Zone *zone, double count, Draw draw, bool wo
 }
 
 /* Stored energy covers the brief peaks first. */
-static double excursion_w(const Zone *zone, double busy_w) {
+double caps_excursion_w(const Zone *zone, double busy_w) {
     const Envelope *envelope = zone->gpu.envelope;
     const double excess_w = (envelope->excursion - 1) * busy_w - zone->stored_j / envelope->excursion_s;
     return excess_w > 0 ? excess_w * zone->conversion : 0;
@@ -45,7 +45,7 @@ static void price_cohort(const Facility *facility, const Zone *zone, Cohort *coh
         draw.peak_w = draw.peak_w > draw.mean_w ? draw.peak_w : draw.mean_w;
         load->ramp += cohort->count * room_w * job->waveform.ramp_share * zone->conversion;
         load->storage += cohort->count * room_w * job->waveform.storage_share * zone->conversion;
-        load->excursion += cohort->count * excursion_w(zone, draw.peak_w);
+        load->excursion += cohort->count * caps_excursion_w(zone, draw.peak_w);
     }
     caps_add(load, zone, cohort->count, draw, doing != DOING_NOTHING);
     cohort->gpu_w = draw.mean_w;
@@ -81,21 +81,25 @@ bool caps_price(Facility *facility) {
     return changed;
 }
 
+PowerNeed caps_need_at(const Design *design, const HallDesign *hall, Plant *plant, double outside_c, double critical_w,
+                       double water_w) {
+    const double plant_w =
+        plant_rest(plant, outside_c, water_w, critical_w * (1 + hall->power.busway_loss) - water_w).draw_w;
+    return (PowerNeed){critical_w * design_meter_factor(design, hall) + plant_w / design->power.transformer_efficiency,
+                       plant_w};
+}
+
 PowerNeed caps_need(const Facility *facility, size_t index, RackLoad load) {
     const HallState *hall = &facility->halls[index];
-    const HallDesign *design = hall->design;
     if (!hall->lit)
         return (PowerNeed){0};
-    const double critical_w = load.it + load.pumps + hall->fabric_w;
     Plant plant = facility->heat.plants[index];
     plant.powered = true;
-    plant.chiller_w = design->cooling.chillers * design->cooling.chiller_rating_w;
-    const double plant_w = plant_rest(&plant, facility->budget_outside_c, load.water,
-                                      critical_w * (1 + design->power.busway_loss) - load.water)
-                               .draw_w;
-    return (PowerNeed){critical_w * design_meter_factor(facility->design, design) +
-                           (plant_w + hall->reserve_w) / facility->design->power.transformer_efficiency,
-                       plant_w};
+    plant.chiller_w = hall->design->cooling.chillers * hall->design->cooling.chiller_rating_w;
+    PowerNeed need = caps_need_at(facility->design, hall->design, &plant, facility->budget_outside_c,
+                                  load.it + load.pumps + hall->fabric_w, load.water);
+    need.meter_w += hall->reserve_w / facility->design->power.transformer_efficiency;
+    return need;
 }
 
 static PowerNeed hall_need(const Facility *facility, size_t index, PowerLevel level) {

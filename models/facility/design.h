@@ -1,5 +1,5 @@
 /* The facility as it is built: what the scenario asks for, with the rest sized for every GPU at its limit in the
- * hottest hour. Nothing here changes during a run. */
+ * hottest hour. Only an expansion changes it during a run. */
 #pragma once
 
 #include "models/cluster/cluster.h"
@@ -19,10 +19,11 @@ typedef struct {
     CoolingSpec cooling;
     PlantDesign plant;
     uint32_t racks;
-    double fabric_w;   /* its share of the scale-out switches and all optics */
-    double it_w;       /* racks and fabric at full load */
-    double critical_w; /* and the CDU pumps: all that the UPSs carry */
-    double battery_j;  /* of each feed */
+    double fabric_w;        /* its share of the scale-out switches and all optics */
+    double it_w;            /* racks and fabric at full load */
+    double critical_w;      /* and the CDU pumps: all that the UPSs carry */
+    double battery_j;       /* of each feed */
+    double lost_feed_share; /* the most of its load on one feed, with another lost */
     EquipmentIndex first_feed, first_ups, first_generator, first_cooler, first_chiller;
 } HallDesign;
 
@@ -69,6 +70,15 @@ Design *design_create(Document *document, DesignSetup setup);
 void design_destroy(Design *design);
 /* The part of that which follows the reading of the keys. */
 void design_size(Design *design, Document *document, const DesignSetup *setup);
+
+/* What the plant and the breakers are rated for in one phase of an expansion. */
+typedef struct {
+    double capacity_w;
+    HallDesign *halls; /* for the caller to free. Only their numbers are of use */
+} Ratings;
+
+/* `design` is NULL for a phase without racks. */
+Ratings design_ratings(const Design *design, const Design *last);
 
 static inline double zone_slot_w(const Zone *zone, double gpu_w, bool working) {
     return (gpu_w + zone->host_w * (working ? 1 : zone->gpu.envelope->host_idle_share)) * zone->conversion;

@@ -23,7 +23,11 @@ static void start_halls(Facility *facility) {
     for (size_t index = 0; index < facility->heat.halls; index++) {
         const HallDesign *design = &facility->design->halls[index];
         HallState *hall = &facility->halls[index];
-        *hall = (HallState){design, .needs_wiring = true, .level = FULL_LEVEL, .gpu_max_c = -INFINITY,
+        *hall = (HallState){design,
+                            .needs_wiring = true,
+                            .level = FULL_LEVEL,
+                            .gpu_max_c = -INFINITY,
+                            .rated_racks = design->racks,
                             .fabric_w = design->fabric_w};
         facility->heat.plants[index].design = &design->plant;
         for (uint32_t feed = 0; feed < design->power.feeds; feed++)
@@ -166,15 +170,17 @@ void facility_settle_supply(Facility *facility) {
     }
 }
 
-uint32_t facility_add_job(Facility *facility) {
-    LIST_PUSH(facility->jobs, (JobLoad){{0}});
+uint32_t facility_add_job(Facility *facility, bool is_test) {
+    LIST_PUSH(facility->jobs, (JobLoad){.is_test = is_test});
     return (uint32_t)facility->jobs.count - 1;
 }
 
 void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job) {
     Slot *slot = &facility->slots[pool->parts[PART_GPU].first_number + gpu.index];
-    if ((slot->holder == NO_INDEX) != (job == NO_INDEX))
-        room_count_held(facility, pool, gpu, job != NO_INDEX);
+    if (slot->holder != NO_INDEX)
+        room_count_held(facility, pool, gpu, slot->holder, false);
+    if (job != NO_INDEX)
+        room_count_held(facility, pool, gpu, job, true);
     slot->holder = job;
     mark_gpu(facility, pool, gpu);
 }

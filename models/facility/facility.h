@@ -38,19 +38,22 @@ void facility_settle_clocks(Facility *facility);
 void facility_settle_heat(Facility *facility);
 
 /* Jobs are numbered in the order in which they are added. */
-uint32_t facility_add_job(Facility *facility);
+uint32_t facility_add_job(Facility *facility, bool is_test);
 /* `job` is NO_INDEX for none. Power is budgeted for every GPU that a job holds, whatever it does. */
 void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job);
 void facility_set_activity(Facility *facility, uint32_t index, Activity activity);
 /* Gives the shape of a job's step, on so many GPUs like `sample`. Returns what the ramp limits add to the step. */
 double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample, uint32_t gpus);
 
+/* From now on it has these ratings. `design` is its own. */
+void facility_refit(Facility *facility, Design *design, const Ratings *ratings);
 /* A dormant rack has not been turned on yet, and draws nothing. */
 void facility_set_dormant(Facility *facility, uint32_t index, bool dormant);
 
 typedef enum { ROOM_ENOUGH, ROOM_NO_COOLING, ROOM_IF_CAPPED, ROOM_NONE } Room;
 
-/* Whether a run of the site's GPUs could be turned on and, with `held`, could all compute beside those that are held.
+/* Whether a run of the site's GPUs could be turned on and, with `held`, could all compute beside those of other tests,
+ * with the jobs capped as far as need be.
  */
 Room facility_room(const Facility *facility, uint32_t first_gpu, uint32_t gpus, bool held);
 
@@ -79,8 +82,8 @@ double facility_job_w(const Facility *facility, uint32_t job);
 double facility_idle_gpu_w(const Facility *facility, uint32_t rack);
 
 typedef struct {
-    double energy_j; /* so far, from every source */
-    double racks_w;
+    double energy_j;        /* so far, from every source */
+    double racks_w, peak_w; /* the latter at the meter */
 } FacilityUse;
 
 FacilityUse facility_use(const Facility *facility);

@@ -34,7 +34,7 @@ typedef struct {
 } Loop;
 
 typedef struct {
-    uint32_t held, dormant_racks;
+    uint32_t tested, dormant_racks, held; /* GPUs that tests hold, and that tests or jobs do */
 } ZoneUse;
 
 typedef struct {
@@ -42,7 +42,8 @@ typedef struct {
     Activity work; /* its latest that was not a pause */
     Waveform waveform;
     double waveform_scale; /* from its mean GPU to the meter */
-    double draw_w;         /* of its GPUs, with their share of their racks */
+    bool is_test;
+    double draw_w; /* of its GPUs, with their share of their racks */
 } JobLoad;
 
 /* Power and heat of some racks, in watts. */
@@ -82,8 +83,8 @@ typedef struct {
     double input_w;               /* of its UPSs */
     double meter_w, meter_peak_w; /* from whichever source */
     double energy_j, peak_w, gpu_max_c;
-    uint32_t dormant_racks;
-    double fabric_w; /* while it is lit */
+    uint32_t dormant_racks, rated_racks; /* the latter are those that its design's fabric_w is for */
+    double fabric_w;                     /* while it is lit */
 } HallState;
 
 typedef enum {
@@ -186,6 +187,10 @@ typedef struct {
     double meter_w, plant_w;
 } PowerNeed;
 
+double caps_excursion_w(const Zone *zone, double busy_w);
+/* With `plant`, which it puts at rest, under this load on its UPSs and this heat to water. */
+PowerNeed caps_need_at(const Design *design, const HallDesign *hall, Plant *plant, double outside_c, double critical_w,
+                       double water_w);
 /* Of a hall whose racks carry this load, with its plant at rest. */
 PowerNeed caps_need(const Facility *facility, size_t index, RackLoad load);
 /* After `meter_look`. True if the caps must be settled again, because the plant draws more or less than they allow for.
@@ -224,4 +229,5 @@ double meter_hall_limit_w(const HallState *hall);
 void leaks_follow(Facility *facility, PartKind kind, uint32_t index);
 
 /* room.c */
-void room_count_held(Facility *facility, const Pool *pool, GpuId gpu, bool held);
+void room_count_held(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job, bool held);
+void room_share_fabric(HallState *hall);

@@ -64,6 +64,6 @@ double facility_idle_gpu_w(const Facility *facility, uint32_t rack) {
 FacilityUse facility_use(const Facility *facility) {
     FacilityUse use = {facility->totals.generator_j};
     for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++)
-        use = (FacilityUse){use.energy_j + hall->energy_j, use.racks_w + hall->load.it};
+        use = (FacilityUse){use.energy_j + hall->energy_j, use.racks_w + hall->load.it, facility->meter_peak_w};
     return use;
 }

@@ -11,10 +11,17 @@ static ZoneUse *use_of(const Facility *facility, const Zone *zone) {
     return &facility->zone_uses[zone - facility->design->zones.items];
 }
 
-void room_count_held(Facility *facility, const Pool *pool, GpuId gpu, bool held) {
+void room_count_held(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job, bool held) {
     const Rack *rack = &facility->racks[site_rack(pool, gpu.index)];
     use_of(facility, rack->zone)->held += held ? 1 : UINT32_MAX;
     facility->loops[rack->loop].held += held ? 1 : UINT32_MAX;
+    if (facility->jobs.items[job].is_test)
+        use_of(facility, rack->zone)->tested += held ? 1 : UINT32_MAX;
+}
+
+void room_share_fabric(HallState *hall) {
+    const uint32_t live = hall->design->racks - hall->dormant_racks;
+    hall->fabric_w = hall->design->fabric_w * (live < hall->rated_racks ? (double)live / hall->rated_racks : 1);
 }
 
 void facility_set_dormant(Facility *facility, uint32_t index, bool dormant) {
@@ -27,24 +34,26 @@ void facility_set_dormant(Facility *facility, uint32_t index, bool dormant) {
     use_of(facility, rack->zone)->dormant_racks += change;
     facility->loops[rack->loop].dormant_racks += change;
     hall->dormant_racks += change;
-    hall->fabric_w = hall->design->fabric_w * (1 - (double)hall->dormant_racks / hall->design->racks);
+    room_share_fabric(hall);
     loops_operate(facility, rack->loop);
     worklist_add(&facility->dirty_racks, index);
 }
 
 /* With `more` in each zone: GPUs that are held, and racks that stop being dormant. Every pump is taken to run, and
- * those racks' switches are counted with them. */
+ * those racks' switches are counted with them. Jobs give way, as far as they can be capped. */
 static double need_w(const Facility *facility, uint32_t hall, const ZoneUse *more, PowerLevel level) {
     const HallDesign *design = facility->halls[hall].design;
     RackLoad load = {.pumps = design->critical_w - design->it_w};
     LIST_EACH (zone, facility->design->zones) {
         const ZoneUse *use = use_of(facility, zone), *extra = &more[use - facility->zone_uses];
-        const double held = use->held + extra->held,
+        const double held = use->held + extra->held, tested = use->tested + extra->held,
                      live = (zone->racks - use->dormant_racks + extra->dormant_racks) * zone_rack_gpus(zone);
         if (zone->hall != hall)
             continue;
-        load.pumps += design->fabric_w * extra->dormant_racks / design->racks;
-        caps_add(&load, zone, held, (Draw){gpu_power_busy_w(&zone->gpu, level)}, true);
+        load.pumps += design->fabric_w * extra->dormant_racks / larger(1, facility->halls[hall].rated_racks);
+        caps_add(&load, zone, tested, (Draw){gpu_power_busy_w(&zone->gpu, level)}, true);
+        caps_add(&load, zone, held - tested,
+                 (Draw){gpu_power_busy_w(&zone->gpu, facility->design->power.capping ? 0 : level)}, true);
         caps_add(&load, zone, fmax(0, live - held), (Draw){zone->gpu.idle_w}, false);
     }
     return caps_need(facility, hall, load).meter_w;

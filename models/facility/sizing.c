@@ -128,6 +128,7 @@ static double size_hall(const Design *design, Document *document, const DesignSe
     const double most_w =
         (input_w * (1 + power->recharge_share) + plant_most_draw_w(&hall->plant, weather_hottest_c(&design->weather))) /
         design->power.transformer_efficiency;
+    hall->lost_feed_share = load.feed_share;
     hall->battery_j = input_w * power->ups_runtime_s / power->feeds;
     choose_power(document, hall->power_section, "feed_rating", &power->feed_rating_w,
                  input_w * load.feed_share / CONTINUOUS_SHARE);
@@ -151,7 +152,9 @@ static void install_zone(Design *design, Zone *zone, uint32_t first_row) {
     const uint32_t pool = zone->pool->index;
     zone->first_shelf = (EquipmentIndex)cluster->equipment.count;
     for (uint32_t rack = 0; rack < zone->racks; rack++)
-        install(cluster, (Equipment){PART_SHELF, PART_RACK, zone->hall, pool, 0, zone_site_rack(zone) + rack},
+        install(cluster,
+                (Equipment){PART_SHELF, PART_RACK, zone->hall, pool, 0, zone_site_rack(zone) + rack,
+                            zone_site_rack(zone) + rack},
                 zone->shelves);
     zone->first_busway = (EquipmentIndex)cluster->equipment.count;
     for (uint32_t row = 0; row < zone->rows; row++)
@@ -159,8 +162,10 @@ static void install_zone(Design *design, Zone *zone, uint32_t first_row) {
             install(cluster, (Equipment){PART_BUSWAY, PART_FEED, zone->hall, pool, first_row + row, feed}, 1);
     zone->first_cdu = (EquipmentIndex)cluster->equipment.count;
     for (uint32_t loop = 0; zone->liquid && loop < zone->loops; loop++, design->cdus++) {
-        install(cluster, (Equipment){PART_CDU, PART_SITE, zone->hall, pool, design->cdus}, 1);
-        install(cluster, (Equipment){PART_PUMP, PART_CDU, zone->hall, pool, 0, design->cdus}, hall->cooling.pumps);
+        const uint32_t rack = zone_site_rack(zone) + loop * zone->racks_per_loop;
+        install(cluster, (Equipment){PART_CDU, PART_SITE, zone->hall, pool, design->cdus, 0, rack}, 1);
+        install(cluster, (Equipment){PART_PUMP, PART_CDU, zone->hall, pool, 0, design->cdus, rack},
+                hall->cooling.pumps);
     }
 }
 

@@ -65,12 +65,27 @@ static TimeNs next_time(const RandomFaults *random, Process *process, TimeNs now
     }
 }
 
+/* Equipment comes into service with the racks that it serves. */
+static bool is_withheld(const RandomFaults *random, Part part) {
+    const Cluster *cluster = random->setup.cluster;
+    if (part.kind == PART_SHELF || part.kind == PART_CDU || part.kind == PART_PUMP)
+        part = cluster_numbered_part(cluster, PART_RACK, cluster->equipment.items[part.index].rack);
+    const Pool *pool = cluster_pool(cluster, part.pool);
+    if (!pool->withheld.count || (part.kind != PART_LEAF && part.kind != PART_UPLINK))
+        return pool_withholds(pool, part.kind, part.index);
+    const Wiring *wiring = &random->setup.fabrics[part.pool]->wiring;
+    const uint32_t leaf = part.index / (part.kind == PART_UPLINK ? wiring->leaf_uplinks : 1) % wiring->leaves,
+                   tray = leaf / wiring->rails * wiring->trays_per_leaf;
+    return tray >= pool->parts[PART_TRAY].count ||
+           pool_withholds(pool, PART_RACK, tray / pool->platform->trays_per_rack);
+}
+
 static void on_fault(void *owner, uint32_t index) {
     RandomFaults *random = owner;
     Process *process = &random->processes.items[index];
     const Action action = domain_draw(random, process);
     if (action.part.index != NO_INDEX && !cluster_is_down(random->setup.cluster, action.part) &&
-        !pool_withholds(cluster_pool(random->setup.cluster, action.part.pool), action.part.kind, action.part.index))
+        !is_withheld(random, action.part))
         faults_submit(random->setup.faults, action);
     const TimeNs next = next_time(random, process, queue_now(random->setup.queue));
     if (next != TIME_NEVER)

@@ -32,7 +32,7 @@ Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, 
         .restart_stream = random_stream(context->seed, "restart", spec->name),
         .pace = {.gpus = spec->request.most_gpus, .actual_s = NAN},
     };
-    facility_add_job(context->facility);
+    facility_add_job(context->facility, false);
     job_set_timer(job, spec->arrival_s);
     if (job_trains(job))
         job_nominal(job);

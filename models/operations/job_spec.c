@@ -118,11 +118,10 @@ static bool reject_size(Document *document, const JobSpec *spec, const Placement
     const Label more =
         label_format("install %s more", label_plural(divide_up(short_by, platform_rack_gpus(platform)), "rack").text);
     const bool smaller_works = capacity && (!spec->segment || capacity % spec->segment == 0);
-    return document_reject(
-        document, json_get(spec->section, "gpus"),
-        "the job can never be placed: it needs %u GPUs, and of the %u in pool \"%s\" it can have %u\n%s%s", wanted,
-        pool_gpus(spec->pool), spec->pool->name, room,
-        smaller_works ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
+    return document_reject(document, json_get(spec->section, "gpus"),
+                           JOB_NEVER_PLACED ": it needs %u GPUs, and of the %u in pool \"%s\" it can have %u\n%s%s",
+                           wanted, pool_gpus(spec->pool), spec->pool->name, room,
+                           smaller_works ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
 }
 
 static bool reserve(Document *document, const JobSite *site, JobSpec *spec) {

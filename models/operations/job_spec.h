@@ -6,6 +6,8 @@
 #include "models/workload/synthetic.h"
 #include "models/workload/training.h"
 
+#define JOB_NEVER_PLACED "the job can never be placed" /* begins that refusal */
+
 typedef enum { JOB_TRAINING, JOB_SYNTHETIC } JobKind;
 extern const char *const job_kind_names[];
 

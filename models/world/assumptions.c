@@ -3,7 +3,7 @@
 #include "models/facility/facility_result.h"
 #include "sim/integers.h"
 
-static void add(cJSON *list, const char *path, const char *key, const char *value, const char *source) {
+void assumptions_add_one(cJSON *list, const char *path, const char *key, const char *value, const char *source) {
     cJSON *item = json_append_object(list);
     cJSON_AddStringToObject(item, "key", label_format("%s.%s", path, key).text);
     cJSON_AddStringToObject(item, "value", value);
@@ -17,11 +17,11 @@ static void add_some_defaults(cJSON *list, const char *path, const cJSON *sectio
         if (!param->assumed || (param->conditional && !conditional) ||
             !text_equal(json_display(json_get(section, param->key)).text, param->fallback))
             continue;
-        add(list, path, param->key, param->fallback, param->help);
+        assumptions_add_one(list, path, param->key, param->fallback, param->help);
     }
 }
 
-static void add_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table) {
+void assumptions_add_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table) {
     add_some_defaults(list, path, section, table, true);
 }
 
@@ -30,12 +30,13 @@ static void add_work_defaults(const World *world, cJSON *list, WorkClass class) 
     const RepairSpec *spec = &world->operations->repair;
     const Label path = label_format("operations.work.%s", work_params[class].key);
     if (spec->work[class].stock != NO_INDEX)
-        add_defaults(list, path.text, spec->work_sections[class], work_params[class].children);
+        assumptions_add_defaults(list, path.text, spec->work_sections[class], work_params[class].children);
     if (spec->crews || spec->shift_section || random_faults_expected(world->random) > 0)
-        add_defaults(list, path.text, spec->work_sections[class],
-                     (const Param[]){{"time", .fallback = repair_usual_times[class],
-                                      .help = "Hands-on time; 1-4 h is reported for a tray", .assumed = true},
-                                     {0}});
+        assumptions_add_defaults(
+            list, path.text, spec->work_sections[class],
+            (const Param[]){{"time", .fallback = repair_usual_times[class],
+                             .help = "Hands-on time; 1-4 h is reported for a tray", .assumed = true},
+                            {0}});
 }
 
 /* Batteries, breakers and restarts matter only once something goes wrong. */
@@ -43,9 +44,9 @@ static void add_facility_defaults(const World *world, cJSON *list) {
     const Scenario *scenario = &world->scenario;
     const bool troubled = script_outlook(world->script).strikes_facility || world_has_hazards(world) ||
                           facility_result_has_findings(world->facility);
-    add_some_defaults(list, "power", scenario->power, power_params, troubled);
-    add_defaults(list, "power.smoothing", json_get(scenario->power, "smoothing"), smoothing_params);
-    add_some_defaults(list, "cooling", scenario->cooling, cooling_params, troubled);
+    add_some_defaults(list, "power", json_get(scenario->site, "power"), power_params, troubled);
+    assumptions_add_defaults(list, "power.smoothing", json_find(scenario->site, "power.smoothing"), smoothing_params);
+    add_some_defaults(list, "cooling", json_get(scenario->site, "cooling"), cooling_params, troubled);
 }
 
 /* The diagnostics take as long as DCGM's level 3, which is published. */
@@ -55,23 +56,24 @@ static void add_stage_defaults(const Plan *plan, cJSON *list) {
         const cJSON *usual = json_get(json_get(defaults, stage->name), "duration");
         if (usual && !text_equal(stage->name, "diagnostics") &&
             cJSON_Compare(usual, json_get(stage->section, "duration"), true))
-            add(list, label_format("bringup.stages.%s", stage->name).text, "duration",
-                cJSON_IsString(usual) ? usual->valuestring : label_format("about %s", json_text(usual, "median")).text,
-                "The default plan's; no measured time was found");
+            assumptions_add_one(list, label_format("bringup.stages.%s", stage->name).text, "duration",
+                                cJSON_IsString(usual) ? usual->valuestring
+                                                      : label_format("about %s", json_text(usual, "median")).text,
+                                "The default plan's; no measured time was found");
     }
     cJSON_Delete(defaults);
 }
 
 static void add_bringup_defaults(const Plan *plan, cJSON *list) {
     add_stage_defaults(plan, list);
-    add_defaults(list, "bringup", plan->section, bringup_params);
+    assumptions_add_defaults(list, "bringup", plan->section, bringup_params);
     for (DefectKind kind = 0; cJSON_IsObject(plan->defects) && kind < DEFECT_KINDS; kind++)
-        add_defaults(list, label_format("bringup.defects.%s", defects_params[kind].key).text,
-                     json_get(plan->defects, defects_params[kind].key), defects_params[kind].children);
-    add_defaults(list, "bringup.rework", plan->rework, rework_params);
+        assumptions_add_defaults(list, label_format("bringup.defects.%s", defects_params[kind].key).text,
+                                 json_get(plan->defects, defects_params[kind].key), defects_params[kind].children);
+    assumptions_add_defaults(list, "bringup.rework", plan->rework, rework_params);
     if (plan->stock[REMEDY_SWAP] != NO_INDEX || plan->stock[REMEDY_CABLE] != NO_INDEX)
-        add_defaults(list, "bringup.spares", plan->spares, spares_params);
-    add_defaults(list, "bringup.prices", plan->prices, price_params);
+        assumptions_add_defaults(list, "bringup.spares", plan->spares, spares_params);
+    assumptions_add_defaults(list, "bringup.prices", plan->prices, price_params);
 }
 
 void assumptions_add(const World *world, cJSON *summary) {
@@ -83,7 +85,7 @@ void assumptions_add(const World *world, cJSON *summary) {
         add_bringup_defaults(&world->plan, list);
     const bool evicts = world->operations->policy == POLICY_EVICT && !world->options.idle;
     if (evicts)
-        add_defaults(list, "telemetry", world->scenario.telemetry, telemetry_params);
+        assumptions_add_defaults(list, "telemetry", world->scenario.telemetry, telemetry_params);
     if (evicts ||
         ((script_outlook(world->script).stops_parts || world_has_hazards(world) || world->scenario.maintenance) &&
          !world->options.idle))
@@ -99,8 +101,9 @@ void assumptions_add(const World *world, cJSON *summary) {
         LIST_EACH (job, world->operations->jobs)
             stores = stores || ((*job)->spec.pool == pool && (*job)->spec.checkpoint.priced);
         if (spec->routing == ROUTING_ECMP)
-            add_defaults(list, path.text, json_find(world->scenario.root, path.text), fabric_params);
+            assumptions_add_defaults(list, path.text, json_find(world->scenario.site, path.text), fabric_params);
         if (stores)
-            add_defaults(list, label_format("%s.storage", path.text).text, spec->storage_section, storage_params);
+            assumptions_add_defaults(list, label_format("%s.storage", path.text).text, spec->storage_section,
+                                     storage_params);
     }
 }

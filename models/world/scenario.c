@@ -5,6 +5,8 @@
 #include "models/facility/specs.h"
 #include "models/faults/stragglers.h"
 #include "models/operations/bringup/bringup.h"
+#include "models/world/costs.h"
+#include "models/world/expansion.h"
 
 #define TEXTS "{\"type\": \"array\", \"items\": {\"type\": \"string\"}}"
 #define SECTION(field, table) NESTED(PARAM_SECTION, Scenario, field, table)
@@ -98,6 +100,18 @@ const Param scenario_params[] = {
      SECTION(bringup, bringup_params),
      .absent = "every rack is in service from the start",
      .help = "How the racks arrive, and are installed, tested and admitted"},
+    {.key = "expansion",
+     NESTED(PARAM_NAMED, Scenario, expansion, growth_params),
+     .absent = "none",
+     .help = "The phases in which the site grows"},
+    {.key = "planning",
+     SECTION(planning, planning_params),
+     .absent = "its defaults",
+     .help = "How \"rackcast plan\" simulates each phase"},
+    {.key = "costs",
+     SECTION(costs, costs_params),
+     .absent = "its defaults",
+     .help = "Prices and lead times, for \"rackcast plan\""},
     {.key = "output", SECTION(output, output_params), .fallback = "{}", .help = "What --out writes"},
     {.key = "checks",
      CUSTOM(Scenario, checks),
@@ -106,7 +120,6 @@ const Param scenario_params[] = {
      .absent = "none",
      .help = "Conditions on the summary, with <, <=, ==, !=, >= or >. One that fails makes the exit status 3"},
 
-    {.key = "expansion", .type = PARAM_UNMODELLED, .help = "expansion"},
     {0},
 };
 
@@ -124,12 +137,15 @@ static bool read_start(Document *document, Scenario *scenario) {
 }
 
 bool scenario_read(Document *document, cJSON *root, Scenario *scenario) {
-    *scenario = (Scenario){.root = root};
+    *scenario = (Scenario){root, root};
     if (json_number(root, "format") > SCENARIO_FORMAT)
         return document_reject(
             document, json_get(root, "format"),
             "this scenario has a newer format than %d, the last that this version reads\nupgrade rackcast",
             SCENARIO_FORMAT);
+    if (cJSON_IsObject(json_get(root, "expansion")) && json_get(root, "expansion")->child &&
+        (!json_get(root, "bringup") || cJSON_IsNull(json_get(root, "bringup"))))
+        document_choose(document, root, "bringup", "{\"racks\": \"added\", \"defects\": false}");
     plan_fill_in(document, json_get(root, "bringup"));
     if (!param_drop_nulls(document, root, scenario_params) || !param_read(document, root, scenario_params, scenario))
         return false;

@@ -10,6 +10,8 @@ enum { SCENARIO_FORMAT = 1 };
 
 typedef struct {
     cJSON *root;
+    cJSON *site; /* holds the resolved cluster, halls, fabric, power and cooling: `root`, unless they are those of a
+                    phase */
     uint32_t format, runs;
     const char *name, *start;
     uint64_t seed;
@@ -19,7 +21,7 @@ typedef struct {
     time_t start_time;                 /* if `start` is set */
     uint32_t start_day, start_weekday; /* of the year, and from Monday; 0 without it */
     cJSON *extends, *cluster, *halls, *catalog, *fabric, *power, *cooling, *jobs, *faults, *stragglers, *telemetry,
-        *operations, *maintenance, *bringup, *output, *checks;
+        *operations, *maintenance, *bringup, *expansion, *planning, *costs, *output, *checks;
 } Scenario;
 
 extern const Param scenario_params[];

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     Label platform, fabric;
-    double racks, gpus, domains, planes, rails, leaves, spines, cores, pods;
+    double racks, gpus, domains, planes, rails, leaves, spines, cores, pods, leaf_downlinks, pod_leaves;
 } PoolResult;
 
 static const Metric cluster_metrics[] = {
@@ -42,6 +42,8 @@ static const Metric pool_metrics[] = {
     {"plane.spines", MEASURE(PoolResult, spines, UNIT_NONE), .help = "Spines in each plane"},
     {"plane.cores", MEASURE(PoolResult, cores, UNIT_NONE), .help = "Cores in each plane"},
     {"plane.pods", MEASURE(PoolResult, pods, UNIT_NONE), .help = "Pods in each plane"},
+    {"plane.leaf_downlinks", MEASURE(PoolResult, leaf_downlinks, UNIT_NONE), .help = "Ports of a leaf that face GPUs"},
+    {"plane.pod_leaves", MEASURE(PoolResult, pod_leaves, UNIT_NONE), .help = "Leaves in a pod"},
     {"fabric", STATEMENT(PoolResult, fabric), .help = "Its fabric, in words"},
     {0},
 };
@@ -77,6 +79,7 @@ const SummarySection summary_sections[] = {
     {"causes.NAME", cause_metrics},
     {"repairs", repair_metrics},
     {"maintenance.NAME", campaign_metrics},
+    {"expansion.NAME", phasing_metrics},
     {"bringup", bringup_metrics},
     {"bringup.by.NAME", bringup_day_metrics},
     {"bringup.stages.NAME", bringup_stage_metrics},
@@ -87,8 +90,12 @@ const SummarySection summary_sections[] = {
 };
 
 const Metric *summary_metric(const char *path) {
+    return summary_metric_in(summary_sections, path);
+}
+
+const Metric *summary_metric_in(const SummarySection *sections, const char *path) {
     const Metric *best = NULL;
-    for (const SummarySection *section = summary_sections; section->path; section++) {
+    for (const SummarySection *section = sections; section->path; section++) {
         const size_t head = strcspn(section->path, ".");
         if (strncmp(path, section->path, head) != 0 || path[head] != '.')
             continue;
@@ -117,7 +124,9 @@ static void add_pools(const World *world, cJSON *summary) {
                                    wiring->leaves,
                                    wiring->pods * wiring->pod_spines,
                                    wiring->cores,
-                                   wiring->pods};
+                                   wiring->pods,
+                                   wiring->spec.leaf_downlinks,
+                                   wiring->spec.pod_leaves};
         metric_write(pool_metrics, &result, json_section(json_section(summary, "pools"), pool->name));
         if (!pool_racks(pool))
             continue;
@@ -180,6 +189,8 @@ cJSON *summary_create(const World *world) {
         cJSON_AddStringToObject(json_section(summary, "bringup"), "start", dates_format(scenario->start_time).text);
     if (world->bringup)
         bringup_result_write(world->bringup, json_section(summary, "bringup"));
+    if (world->phasing)
+        phasing_write(world->phasing, world->bringup, json_section(summary, "expansion"));
     const TelemetryResult telemetry = telemetry_result(world->telemetry);
     metric_write(telemetry_metrics, &telemetry, json_section(summary, "telemetry"));
     assumptions_add(world, summary);

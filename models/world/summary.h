@@ -21,3 +21,4 @@ cJSON *summary_begin(const World *world);
 
 /* The metric at a path such as "jobs.pretrain.goodput", or NULL. */
 const Metric *summary_metric(const char *path);
+const Metric *summary_metric_in(const SummarySection *sections, const char *path);

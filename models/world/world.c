@@ -2,34 +2,6 @@
 
 #include "models/world/probes.h"
 
-/* With named pools, each gets the top-level fabric with its own laid over it, and the top-level one goes. */
-static bool create_fabrics(World *world, Document *document) {
-    Scenario *scenario = &world->scenario;
-    const bool named_pools = json_get(scenario->cluster, "pools") != NULL;
-    world->fabrics = NEW(Fabric *, world->cluster->pools.count);
-    LIST_EACH (pool, world->cluster->pools) {
-        cJSON *section = scenario->fabric;
-        if (named_pools) {
-            const cJSON *own = json_get(pool->section, "fabric");
-            if (own && !cJSON_IsObject(own))
-                return document_reject(document, own, "this cannot be %s\nwrite an object with the keys of \"fabric\"",
-                                       json_kind(own));
-            section = memory_checked(cJSON_Duplicate(section, true));
-            if (own)
-                document_merge(section, own);
-            cJSON_DeleteItemFromObjectCaseSensitive(pool->section, "fabric");
-            cJSON_AddItemToObject(pool->section, "fabric", section);
-        }
-        if (!(world->fabrics[pool->index] =
-                  fabric_create(document, world->catalog, pool, section, scenario->seed, world->solver)))
-            return false;
-    }
-    if (named_pools)
-        cJSON_DeleteItemFromObjectCaseSensitive(scenario->root, "fabric");
-    scenario->fabric = NULL;
-    return true;
-}
-
 bool world_has_hazards(const World *world) {
     return random_faults_expected(world->random) > 0 || world->replay->in_run ||
            (world->defects && world->defects->stops_share > 0);
@@ -61,8 +33,7 @@ static bool create_faults(World *world, Document *document) {
                 replay_create(document, spec.replay, scenario->start ? &scenario->start_time : NULL, setup)) &&
            (world->random = random_faults_create(document, spec.random, setup)) &&
            (world->stragglers = stragglers_create(document, scenario->stragglers, setup)) &&
-           (!scenario->bringup || (plan_read(document, scenario->bringup, plan_clock(scenario), &world->plan) &&
-                                   (world->defects = defects_create(document, world->plan.defects, setup))));
+           (!scenario->bringup || (world->defects = defects_create(document, world->plan.defects, setup)));
 }
 
 /* A logged outage or a latent defect is taken to strike any GPU alike, and a scripted one any job. */
@@ -86,15 +57,47 @@ static bool create_operations(World *world, Document *document) {
     return world->operations != NULL;
 }
 
+SiteSetup world_site_setup(const World *world) {
+    return (SiteSetup){world->catalog, &world->scenario, world->solver, world->options.tolerant};
+}
+
+static size_t phases_in_run(const World *world, Document *document) {
+    size_t count = 0;
+    LIST_EACH (growth, world->expansion.phases)
+        if (growth->at_s < world->scenario.duration_s || world->options.tolerant)
+            count++;
+        else
+            document_warn(document, json_get(growth->section, "date"),
+                          "the run ends before this phase, and leaves it out\nraise \"duration\"");
+    return count;
+}
+
+/* With phases the site is built from a copy, so that the resolved scenario leaves out what each sizes again. */
+static bool create_site(World *world, Document *document) {
+    Scenario *scenario = &world->scenario;
+    const bool grows = scenario->expansion && scenario->expansion->child;
+    if (!grows && !world->options.tolerant)
+        return site_create(document, scenario->root, world_site_setup(world), &world->site);
+    if (!expansion_read(document, scenario, &world->expansion))
+        return false;
+    const size_t count = phases_in_run(world, document);
+    cJSON *sections = expansion_sections(document, &world->expansion, count - 1, 0, NULL);
+    scenario->site = sections ? document_copy(document, sections) : NULL;
+    cJSON_Delete(sections);
+    if (!scenario->site || !site_create(document, scenario->site, world_site_setup(world), &world->site))
+        return false;
+    expansion_keep_imports(&world->expansion, scenario->site, scenario->root);
+    return !grows || (world->phasing = phasing_create(document, &world->expansion, count, world_site_setup(world),
+                                                      &world->site, &world->plan));
+}
+
 static bool build(World *world, Document *document) {
     const Scenario *scenario = &world->scenario;
     world->duration = clock_after(0, scenario->duration_s);
     if (!(world->catalog = catalog_create(document, scenario->root, !world->options.unfitted)) ||
-        !(world->cluster = cluster_create(document, world->catalog, scenario->cluster, scenario->halls)) ||
-        !create_fabrics(world, document) ||
-        !(world->design = design_create(document, (DesignSetup){world->cluster, world->catalog, world->fabrics,
-                                                                scenario->power, scenario->cooling, scenario->halls,
-                                                                scenario->start_day, scenario->duration_s})))
+        !costs_read(document, &world->scenario, world->options.tolerant, &world->costs) ||
+        (scenario->bringup && !plan_read(document, scenario->bringup, plan_clock(scenario), &world->plan)) ||
+        !create_site(world, document))
         return false;
     world->facility = facility_create(world->design, world->queue, &world->journal, world->options.exact);
     return create_faults(world, document) &&
@@ -110,8 +113,11 @@ World *world_create(Document *document, cJSON *root, WorldOptions options) {
     *world = (World){.options = options,
                      .queue = queue_create(),
                      .solver = options.exact || options.solves ? solver_create(options.solver) : NULL};
-    if (scenario_read(document, root, &world->scenario) && build(world, document))
+    if (scenario_read(document, root, &world->scenario) && build(world, document)) {
+        if (world->phasing)
+            phasing_begin(world->phasing, world->operations);
         return world;
+    }
     world_destroy(world);
     return NULL;
 }
@@ -130,11 +136,9 @@ void world_destroy(World *world) {
     telemetry_destroy(world->telemetry);
     faults_destroy(world->faults);
     facility_destroy(world->facility);
-    design_destroy(world->design);
-    for (size_t pool = 0; world->fabrics && pool < world->cluster->pools.count; pool++)
-        fabric_destroy(world->fabrics[pool]);
-    free(world->fabrics);
-    cluster_destroy(world->cluster);
+    phasing_destroy(world->phasing);
+    expansion_destroy(&world->expansion);
+    site_destroy(&world->site);
     catalog_destroy(world->catalog);
     queue_destroy(world->queue);
     solver_destroy(world->solver);
@@ -154,6 +158,8 @@ static void settle(World *world) {
     facility_settle_heat(world->facility);
     if (world->bringup)
         bringup_settle(world->bringup);
+    if (world->phasing)
+        phasing_settle(world->phasing);
     if (world->probes)
         probes_sample(world->probes);
     cluster_forget_changes(world->cluster);

@@ -8,13 +8,15 @@
 #include "models/faults/replay.h"
 #include "models/faults/stragglers.h"
 #include "models/operations/bringup/bringup.h"
-#include "models/world/scenario.h"
+#include "models/world/costs.h"
+#include "models/world/phasing.h"
 
 typedef struct {
     bool exact;  /* use the slow, plain twin of every shortcut */
     bool solves; /* run flows to completion, which `exact` implies */
     SolverKind solver;
     bool unfitted; /* leave the shipped fit out of the catalog */
+    bool tolerant; /* build every phase, and racks that have no position or port, for a plan to judge */
     bool idle;     /* check the jobs, but run none */
 } WorldOptions;
 
@@ -29,9 +31,17 @@ typedef struct {
     Queue *queue;
     Solver *solver; /* NULL unless flows are run to completion; ask it after each step whether it still works */
     Catalog *catalog;
-    Cluster *cluster;
-    Fabric **fabrics; /* for each pool */
-    Design *design;
+    union {
+        Site site;
+        struct {
+            Cluster *cluster;
+            Fabric **fabrics;
+            Design *design;
+        };
+    };
+    Expansion expansion; /* zeroed unless there is one, or the world is tolerant */
+    Phasing *phasing;    /* NULL without an expansion */
+    Costs costs;         /* zeroed unless the scenario has some, or the world is tolerant */
     Facility *facility;
     Faults *faults;
     Script *script;
@@ -54,3 +64,5 @@ void world_destroy(World *world);
 bool world_step(World *world);
 /* Whether random or logged faults strike, or latent defects may. */
 bool world_has_hazards(const World *world);
+/* For building the site as it stands in other phases. */
+SiteSetup world_site_setup(const World *world);

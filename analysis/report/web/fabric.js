@@ -140,7 +140,9 @@ function addFabric(page, data) {
                 (peak ? `Leaves are shaded by load; the busiest one's uplinks are in use for ${
                             formatShare(peak)} of the run.` :
                         '')),
-        fabricPicture(pool, loads, scenario.fabric ?? scenario.cluster.pools[name].fabric)));
+        fabricPicture(
+            pool, loads,
+            pool.plane.leaf_downlinks ? pool.plane : scenario.fabric ?? scenario.cluster.pools[name].fabric)));
   }
   const faulty = [...new Set(
       data.events.filter(({event, subject}) => event === 'fault' && /plane|port|nvlink|nvswitch/.test(subject))

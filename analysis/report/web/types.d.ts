@@ -30,7 +30,7 @@ interface PoolSummary {
   gpus: number;
   domains: number;
   planes: number;
-  plane: {rails: number, leaves: number, spines: number, cores: number, pods: number};
+  plane: FabricKeys&{rails: number, leaves: number, spines: number, cores: number, pods: number};
   fabric: string;
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     Distribution slip; /* of its delivery */
 } Arrival;
 
-extern const Param delivery_params[];
+extern const Param delivery_params[], delivery_pace_params[];
 
 /* `racks` has a zeroed place for each rack of the site. */
 bool arrivals_read(Document *document, const Plan *plan, const Cluster *cluster, PlanClock clock, uint64_t seed,

@@ -32,7 +32,7 @@ static void add_loads(Bringup *bringup) {
             if (stages[other].load == stages[stage].load &&
                 activity_of(&stages[other]).doing == activity_of(&stages[stage]).doing)
                 *holder = bringup->lines[other].holder;
-        *holder = *holder == NO_INDEX ? facility_add_job(bringup->setup->facility) : *holder;
+        *holder = *holder == NO_INDEX ? facility_add_job(bringup->setup->facility, true) : *holder;
         facility_set_activity(bringup->setup->facility, *holder, activity_of(&stages[stage]));
     }
 }
@@ -41,8 +41,10 @@ static void add_loads(Bringup *bringup) {
 static bool check_gates(Bringup *bringup, Document *document) {
     LIST_EACH (pool, bringup->setup->cluster->pools)
         for (size_t index = 0; pool_racks(pool) && index < bringup->plan->stages.count; index++) {
-            const Specimen specimen =
-                hardware_specimen(bringup, task_at(bringup, index, pool->parts[PART_TRAY].first_number), pool);
+            const StageTask *task = task_at(bringup, index, pool->parts[PART_TRAY].first_number);
+            while (!task->runs && task->end_tray < pool->parts[PART_TRAY].first_number + pool->parts[PART_TRAY].count)
+                task++;
+            const Specimen specimen = hardware_specimen(bringup, task, pool);
             if (specimen.count && !gates_check(bringup->gates, document, &bringup->plan->stages.items[index], specimen))
                 return false;
         }
@@ -104,6 +106,7 @@ Bringup *bringup_create(Document *document, const Plan *plan, PlanClock clock, D
                          .usages = NEW(Usage, plan->resources.count),
                          .hall_tests = NEW(uint32_t, cluster->halls.count),
                          .stock = {plan->stock[REMEDY_SWAP], plan->stock[REMEDY_CABLE]},
+                         .last_admission = NO_INDEX,
                          .spare_w = -INFINITY,
                          .jobs = NEW(JobEscapes, operations->jobs.count)};
     list_racks(bringup);

@@ -150,6 +150,15 @@ BringupTime bringup_time(const Bringup *bringup) {
     return time;
 }
 
+double bringup_wave_delay_s(const Bringup *bringup, uint32_t wave) {
+    TimeNs last = 0;
+    for (uint32_t rack = 0; rack < bringup->setup->cluster->racks; rack++)
+        if (plan_wave_of(bringup->plan, rack) == wave && !bringup->arrivals[rack].in_service &&
+            bringup->racks[rack].admitted > last)
+            last = bringup->racks[rack].admitted;
+    return last == TIME_NEVER ? NAN : fmax(0, clock_seconds(last) - bringup->plan->waves.items[wave].at_s);
+}
+
 static void add_ramp(const Bringup *bringup, BringupResult *result) {
     double *times_s = NEW(double, bringup->setup->cluster->racks);
     size_t admitted = 0;
@@ -166,7 +175,7 @@ static void add_ramp(const Bringup *bringup, BringupResult *result) {
     }
     result->admitted_racks = (double)admitted;
     result->first_s = admitted ? times_s[0] : NAN;
-    result->ready_s = result->ramp_s[TENTHS - 1];
+    result->ready_s = result->racks > 0 ? result->ramp_s[TENTHS - 1] : 0;
     free(times_s);
 }
 
@@ -279,6 +288,7 @@ void bringup_result_write(const Bringup *bringup, cJSON *section) {
         write_resource(bringup, resource, path.resource_s[resource], &result, details);
     write_defects(bringup, &result.defects, json_section(details, "defects"));
     write_days(bringup, json_section(details, "by"));
+    json_section(details, "stages");
     result.crew_cost = result.crew_s / 3600 * plan->crew_hour;
     result.energy_cost = result.energy_j / JOULES_PER_KWH * plan->kilowatt_hour;
     result.idle_cost = result.idle_gpu_s / 3600 * plan->gpu_hour;

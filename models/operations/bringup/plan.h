@@ -66,10 +66,20 @@ typedef struct {
 typedef enum { REMEDY_SWAP, REMEDY_CABLE, REMEDY_REFLASH, REMEDY_RECABLE, REMEDIES } Remedy;
 enum { SPARE_KINDS = REMEDY_REFLASH };
 
+/* The racks that come with one phase of an expansion. */
+typedef struct {
+    const char *name;
+    double at_s;
+    cJSON *delivery; /* NULL for the plan's pace */
+} RackWave;
+
+typedef enum { COVERS_ALL, COVERS_ADDED } Covers;
+
 typedef struct {
     cJSON *section, *stages_section, *crews, *equipment, *shift, *holidays, *delivery, *power_on, *cooling_on,
         *progress, *defects, *rework, *spares, *prices;
     unsigned base;
+    Covers covers;
     uint32_t least_trays; /* 0 for all */
     double noise;
     Distribution diagnose, remedies[REMEDIES], lead_time;
@@ -81,6 +91,8 @@ typedef struct {
     LIST(Resource) resources;
     LIST(uint32_t) holiday_days;
     LIST(Stage) skipped;
+    LIST(RackWave) waves; /* one for each phase; empty without an expansion */
+    uint32_t *rack_waves; /* for each rack; NULL without */
 } Plan;
 
 /* What a plan's dates are read against. */
@@ -105,6 +117,10 @@ bool plan_read_stages(Document *document, Plan *plan);
 /* The resource that `node` names, or NO_INDEX for "none". */
 bool plan_find_resource(Document *document, const Plan *plan, const cJSON *node, bool is_crew, uint32_t *index);
 bool plan_check_resources_used(Document *document, const Plan *plan);
+
+static inline uint32_t plan_wave_of(const Plan *plan, uint32_t rack) {
+    return plan->rack_waves ? plan->rack_waves[rack] : 0;
+}
 
 static inline bool stage_in(StageSet set, size_t stage) {
     return set >> stage & 1;

@@ -17,6 +17,7 @@ const char *const gate_names[] = {"none",  "leak", "inventory", "firmware",   "c
                                   "rails", "burn", "nvlink",    "collective", "failover",  "stress",     NULL};
 static const char *const need_names[] = {"nothing", "rack", "cooling", "power", NULL};
 static const char *const only_names[] = {"any", "liquid", "multi_rack", NULL};
+static const char *const covers_names[] = {"all", "added", NULL};
 static const char *const base_names[] = {"default", "none", NULL};
 
 const Param stage_params[] = {
@@ -141,6 +142,10 @@ const Param bringup_params[] = {
      NESTED(PARAM_NAMED, Plan, stages_section, stage_params),
      .fallback = "{}",
      .help = "Stages to add, or keys to change in those of the plan. A stage that is null is skipped"},
+    {.key = "racks",
+     CHOICE(Plan, covers, covers_names),
+     .fallback = "all",
+     .help = "The racks to bring up: all, or only those that an expansion adds"},
     {.key = "delivery",
      CUSTOM(Plan, delivery),
      .children = delivery_params,
@@ -227,4 +232,6 @@ void plan_destroy(Plan *plan) {
     free(plan->resources.items);
     free(plan->holiday_days.items);
     free(plan->skipped.items);
+    free(plan->waves.items);
+    free(plan->rack_waves);
 }

@@ -9,7 +9,7 @@ static uint32_t unit_trays(const Stage *stage, const Pool *pool, uint32_t tray) 
     if (stage->scope == SCOPE_DOMAIN || (stage->scope == SCOPE_SERVICE && platform_joins_racks(platform)))
         return pool->domains.items[pool->tray_domains.items[tray]].count / platform->gpus_per_tray;
     if (stage->scope == SCOPE_TRAY || stage->scope == SCOPE_FABRIC)
-        return stage->scope == SCOPE_TRAY ? 1 : pool->parts[PART_TRAY].count;
+        return stage->scope == SCOPE_TRAY ? 1 : pool->parts[PART_TRAY].count - tray;
     return smaller(larger(1, stage->racks) * platform->trays_per_rack, pool->parts[PART_TRAY].count - tray);
 }
 
@@ -75,6 +75,15 @@ static void block(Bringup *bringup, const StageTask *task, StageTask *later) {
     later->blockers += task->phase != PHASE_DONE;
 }
 
+/* No group waits for the racks of a later phase. */
+static uint32_t within_wave(const Bringup *bringup, uint32_t first, uint32_t trays) {
+    const uint32_t wave = plan_wave_of(bringup->plan, bringup->trays[first].rack);
+    uint32_t count = 1;
+    while (count < trays && plan_wave_of(bringup->plan, bringup->trays[first + count].rack) == wave)
+        count++;
+    return count;
+}
+
 void tasks_create(Bringup *bringup) {
     const Cluster *cluster = bringup->setup->cluster;
     for (uint32_t index = 0; index < bringup->plan->stages.count; index++) {
@@ -82,8 +91,10 @@ void tasks_create(Bringup *bringup) {
         const uint32_t first = (uint32_t)bringup->tasks.count;
         for (uint32_t tray = 0, trays; tray < cluster->trays; tray += trays) {
             const Part part = bringup_tray(bringup, tray);
-            trays = stage->scope == SCOPE_CLUSTER ? cluster->trays
+            trays = stage->scope == SCOPE_CLUSTER ? cluster->trays - tray
                                                   : unit_trays(stage, &cluster->pools.items[part.pool], part.index);
+            trays = stage->scope >= SCOPE_GROUP && stage->scope <= SCOPE_CLUSTER ? within_wave(bringup, tray, trays)
+                                                                                 : trays;
             add_task(bringup, index, tray, trays);
         }
         bringup->lines[index] = (Line){first, (uint32_t)bringup->tasks.count, .lowest = first, .holder = NO_INDEX};

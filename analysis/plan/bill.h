@@ -1,0 +1,41 @@
+/* The bill of materials of a phase, what it must buy beyond the phase before, and what that disturbs. */
+#pragma once
+
+#include "models/fabric/inventory.h"
+#include "models/world/world.h"
+
+/* What one pool is made of. */
+typedef struct {
+    double racks, price;
+    Wiring wiring;
+    Inventory inventory;
+} PoolBill;
+
+typedef struct {
+    double feeds, generators, chillers, dry_coolers, busways, shelves;
+} PlantCount;
+
+typedef struct {
+    double recabled_links, replaced_switches;
+    double bandwidth_left; /* while one plane at a time is recabled */
+    double emptiest_leaf, emptiest_pod;
+    bool adds_tier;
+} Disturbance;
+
+/* A zeroed one is that of an empty site. */
+typedef struct {
+    LIST(PoolBill) pools;
+    double count[ITEMS], added[ITEMS], cost[ITEMS];
+    double owned[ITEMS];   /* at least the count: nothing is sold back */
+    double capital[ITEMS]; /* spent up to and including this phase */
+    double tiers;
+    PlantCount plant;
+    Disturbance disturbance;
+} Bill;
+
+extern const Metric item_metrics[], plant_metrics[], disturbance_metrics[];
+
+Bill bill_create(const Site *site, const Costs *costs, const Bill *before);
+void bill_destroy(Bill *bill);
+/* Adds "materials", "plant" and "disturbs". */
+void bill_write(const Bill *bill, const World *world, double date_s, cJSON *phase);

@@ -1,0 +1,101 @@
+#include "analysis/plan/fitting.h"
+
+/* No limit is sought beyond both of these. */
+enum { FAR_RACKS = 4096, FAR_FACTOR = 4 };
+
+typedef struct {
+    Document *document;
+    const World *world;
+    size_t phase;
+} Subject;
+
+/* With `before`, it also draws up the bill. False if it cannot be built. */
+static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *fitting) {
+    const Expansion *expansion = &subject.world->expansion;
+    const size_t places = expansion->pools * expansion->halls;
+    uint32_t *racks = NEW(uint32_t, places);
+    cJSON *asked = expansion_sections(subject.document, expansion, subject.phase, more, racks),
+          *sections = cJSON_Duplicate(asked, true);
+    Site site = {0};
+    *fitting = (Fitting){.limits.gpu_cap_w = NAN, .racks_that_fit = NAN, .first_limit = LIMITS};
+    for (size_t i = 0; i < places; i++)
+        fitting->racks += racks[i];
+    const bool good = asked && (fitting->racks == 0 ||
+                                site_create(subject.document, sections, world_site_setup(subject.world), &site));
+    if (good && site.design) {
+        fitting->gpus = site.cluster->gpus;
+        fitting->limits = limits_assess(subject.world, subject.phase, &site, asked, document_arena(subject.document));
+        fitting->bill = before ? bill_create(&site, &subject.world->costs, before) : (Bill){0};
+    }
+    site_destroy(&site);
+    cJSON_Delete(sections);
+    cJSON_Delete(asked);
+    free(racks);
+    return good;
+}
+
+/* A site that cannot be built at all has outgrown every fabric. */
+static bool fits_with(Subject subject, int64_t more, Fitting *tried) {
+    const DocumentMark mark = document_mark(subject.document);
+    const bool built = assess(subject, more, NULL, tried);
+    document_rewind(subject.document, mark);
+    tried->first_limit = built ? limits_worst(&tried->limits) : LIMIT_SPINE_PORTS;
+    return tried->first_limit == LIMITS;
+}
+
+static bool may_run_out(const Limits *limits, double far_factor) {
+    for (LimitKind kind = 0; kind < LIMIT_SITE_POWER_PEAK; kind++)
+        if (limits->all[kind].given && limits->all[kind].need * far_factor > limits->all[kind].capacity)
+            return true;
+    return false;
+}
+
+static void search(Subject subject, Fitting *fitting) {
+    const LimitKind worst = limits_worst(&fitting->limits);
+    const double far =
+        fmin(fmax(FAR_RACKS, FAR_FACTOR * fitting->racks), floor(MOST_GPUS * fitting->racks / fitting->gpus / 2));
+    int64_t fits = worst == LIMITS ? 0 : -(int64_t)fitting->racks, fails = 0;
+    Fitting tried, failed = *fitting;
+    failed.first_limit = worst;
+    if (worst == LIMITS && !may_run_out(&fitting->limits, far))
+        return;
+    for (fails = worst == LIMITS; worst == LIMITS && fits_with(subject, fails, &failed); fails *= 2) {
+        if (fitting->racks + (double)fails > far)
+            return;
+        fits = fails;
+    }
+    while (fails - fits > 1) {
+        const int64_t middle = fits + (fails - fits) / 2;
+        *(fits_with(subject, middle, &tried) ? &fits : &fails) = middle;
+        failed = fails == middle ? tried : failed;
+    }
+    const bool lifts_all = worst != LIMITS && fitting->limits.all[failed.first_limit].need >
+                                                  fitting->limits.all[failed.first_limit].capacity;
+    fitting->racks_that_fit = failed.racks - 1;
+    fitting->first_limit = failed.first_limit;
+    fitting->lifted = (lifts_all ? fitting : &failed)->limits.all[failed.first_limit];
+}
+
+bool fitting_find(Document *document, const World *world, size_t phase, const Bill *before, Fitting *fitting) {
+    const Subject subject = {document, world, phase};
+    const DocumentMark mark = document_mark(document);
+    if (!assess(subject, 0, before, fitting))
+        return false;
+    document_rewind(document, mark);
+    if (fitting->racks > 0)
+        search(subject, fitting);
+    return true;
+}
+
+Label fitting_advice(const Fitting *fitting) {
+    const Limit *limit = &fitting->lifted;
+    const bool of_power = fitting->first_limit == LIMIT_SITE_POWER || fitting->first_limit == LIMIT_HALL_POWER;
+    if (fitting->first_limit == LIMITS)
+        return (Label){{0}};
+    if (!limit->value)
+        return label_format("use more planes, or a larger switch");
+    return label_format("set %s to %s%s", limit->key, limit->value,
+                        of_power && !isnan(fitting->limits.gpu_cap_w)
+                            ? label_format(", or cap the GPUs at %.0f W", fitting->limits.gpu_cap_w).text
+                            : "");
+}

@@ -1,0 +1,22 @@
+/* Whether a phase fits, how many racks would, and what stops the next one.
+ *
+ * Method:  the site is built again for each count that a bisection tries, with all that the scenario leaves out sized
+ *          again. Racks come and go in the pool and hall that the phase last added to. */
+#pragma once
+
+#include "analysis/plan/bill.h"
+#include "analysis/plan/limits.h"
+
+typedef struct {
+    double racks, gpus;
+    Limits limits;
+    Bill bill;
+    double racks_that_fit; /* NaN if no limit is near */
+    LimitKind first_limit; /* LIMITS likewise */
+    Limit lifted;          /* that limit as planned or, if the phase fits, with one rack too many */
+} Fitting;
+
+/* False after rejecting the input. Destroy its bill in either case. */
+bool fitting_find(Document *document, const World *world, size_t phase, const Bill *before, Fitting *fitting);
+/* The smallest change that lifts its first limit, in words; "" if it has none. */
+Label fitting_advice(const Fitting *fitting);

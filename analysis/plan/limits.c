@@ -1,0 +1,288 @@
+#include "analysis/plan/limits.h"
+
+#include "models/facility/needs.h"
+#include "sim/integers.h"
+
+#define USUAL_STORAGE_BYTES 1e12
+#define ROUNDING 1e-9
+
+const LimitInfo limit_infos[LIMITS] = {
+    {"leaf_ports", "Leaf ports", UNIT_NONE},
+    {"spine_ports", "Spine ports", UNIT_NONE},
+    {"site_power", "Site power", UNIT_POWER},
+    {"hall_power", "Hall power", UNIT_POWER},
+    {"feed_power", "Power on a feed", UNIT_POWER},
+    {"busway_power", "Power on a busway", UNIT_POWER},
+    {"cdu_heat", "Heat on a CDU", UNIT_POWER},
+    {"cdu_flow", "Flow through a CDU", UNIT_FLOW},
+    {"air_cooling", "Air cooling", UNIT_POWER},
+    {"heat_rejection", "Heat rejection", UNIT_POWER},
+    {"positions", "Rack positions", UNIT_NONE},
+    {"floor_load", "Floor load", UNIT_MASS},
+    {"storage", "Storage space", UNIT_BYTES},
+    {"site_power_peak", "Site power at peak", UNIT_POWER},
+    {"hall_power_peak", "Hall power at peak", UNIT_POWER},
+    {"feed_lost", "A feed, with one lost", UNIT_POWER},
+    {"storage_writes", "Checkpoint writes", UNIT_BYTE_RATE},
+};
+
+#define AMOUNTS(suffix, its_unit, what)                                                           \
+    {"need" suffix, .unit = (its_unit), .help = "What it needs of " what}, {                      \
+        "capacity" suffix, .unit = (its_unit), .help = "What there is of that; null for no limit" \
+    }
+
+/* For the reference and for checks. Each limit has the pair that suits it. */
+const Metric limit_metrics[] = {
+    AMOUNTS("", UNIT_NONE, "leaf_ports, spine_ports or positions"),
+    AMOUNTS("_w", UNIT_POWER,
+            "site_power, hall_power, either with _peak, feed_power, feed_lost, busway_power, cdu_heat, air_cooling or "
+            "heat_rejection"),
+    AMOUNTS("_m3_s", UNIT_FLOW, "cdu_flow"),
+    AMOUNTS("_kg", UNIT_MASS, "floor_load"),
+    AMOUNTS("_bytes", UNIT_BYTES, "storage"),
+    AMOUNTS("_Bps", UNIT_BYTE_RATE, "storage_writes"),
+    {"headroom", .unit = UNIT_SHARE, .help = "The share of the capacity that is left; negative if it is exceeded"},
+    {0},
+};
+
+const char *limit_suffix(LimitKind kind) {
+    static const char *const suffixes[] = {[UNIT_NONE] = "",    [UNIT_POWER] = "_w",     [UNIT_FLOW] = "_m3_s",
+                                           [UNIT_MASS] = "_kg", [UNIT_BYTES] = "_bytes", [UNIT_BYTE_RATE] = "_Bps"};
+    return suffixes[limit_infos[kind].unit];
+}
+
+static double strain(const Limit *limit) {
+    return limit->need > 0 ? limit->need / limit->capacity : 0;
+}
+
+static bool is_exceeded(const Limit *limit) {
+    return limit->applies && strain(limit) > 1 + ROUNDING;
+}
+
+/* One that is exceeded comes first, and then one that the scenario gives. */
+void limits_consider(Limits *limits, LimitKind kind, Limit limit) {
+    const Limit *held = &limits->all[kind];
+    limit.applies = true;
+    const int rank = 2 * is_exceeded(&limit) + limit.given, held_rank = 2 * is_exceeded(held) + held->given;
+    if (!held->applies || rank > held_rank ||
+        (rank == held_rank &&
+         (strain(&limit) > strain(held) || (strain(&limit) == strain(held) && limit.need > held->need))))
+        limits->all[kind] = limit;
+}
+
+LimitKind limits_worst(const Limits *limits) {
+    LimitKind worst = LIMITS;
+    for (LimitKind kind = 0; kind < LIMIT_SITE_POWER_PEAK; kind++)
+        if (is_exceeded(&limits->all[kind]) &&
+            (worst == LIMITS || strain(&limits->all[kind]) > strain(&limits->all[worst])))
+            worst = kind;
+    return worst;
+}
+
+typedef struct {
+    const World *world;
+    size_t phase;
+    const Site *site;
+    const cJSON *asked;
+    Arena *arena;
+    Limits limits;
+} Survey;
+
+/* Rounded up to three digits. */
+static const char *enough(const Survey *survey, double value, double unit, const char *symbol) {
+    const double grain = pow(10, floor(log10(fmax(1e-9, value / unit))) - 2);
+    return arena_format(survey->arena, "%.12g %s", ceil(value / unit / grain) * grain, symbol);
+}
+
+static const char *enough_w(const Survey *survey, double power_w) {
+    return power_w < 1e6 ? enough(survey, fmax(1e3, power_w), 1e3, "kW") : enough(survey, power_w, 1e6, "MW");
+}
+
+static const char *key_in_phase(const Survey *survey, const char *key) {
+    return arena_format(survey->arena, "%s", expansion_key(&survey->world->expansion, survey->phase, key).text);
+}
+
+/* A key of a hall, which may also stand at the top level unless it is the hall's `own`. */
+static void add_for_hall(Survey *survey, LimitKind kind, const char *hall, const char *key, bool own, Limit limit) {
+    const cJSON *section = json_get(json_get(survey->asked, "halls"), hall);
+    limit.given = limit.given || json_find(section, key) || (!own && json_find(survey->asked, key));
+    limit.where = arena_format(survey->arena, "%s", hall);
+    limit.key = key_in_phase(survey, section || own ? label_format("halls.%s.%s", hall, key).text : key);
+    limits_consider(&survey->limits, kind, limit);
+}
+
+static void add_for_pool(Survey *survey, LimitKind kind, const Pool *pool, const char *key, Limit limit) {
+    const cJSON *own = json_get(json_find(survey->asked, "cluster.pools"), pool->name);
+    const Label path = label_format("fabric.%s", key);
+    limit.given = limit.given || json_find(own, path.text) || json_find(survey->asked, path.text);
+    limit.where = arena_format(survey->arena, "%s", pool->name);
+    limit.key = !own || (survey->phase && survey->world->expansion.phases.items[survey->phase].pool == pool->index)
+                    ? key_in_phase(survey, path.text)
+                    : arena_format(survey->arena, "cluster.pools.%s.%s", pool->name, path.text);
+    limits_consider(&survey->limits, kind, limit);
+}
+
+double limits_storage_bytes(const Fabric *fabric) {
+    const double each_bytes = fabric->wiring.spec.storage.gpu_bytes;
+    return pool_gpus(fabric->links->pool) * (each_bytes > 0 ? each_bytes : USUAL_STORAGE_BYTES);
+}
+
+static double or_unlimited(double capacity) {
+    return capacity > 0 ? capacity : INFINITY;
+}
+
+/* Spine ports are counted at the oversubscription, for as many racks as the largest fabric of this shape has. */
+static void survey_pool(Survey *survey, const Pool *pool) {
+    const Fabric *fabric = survey->site->fabrics[pool->index];
+    const Wiring *wiring = &fabric->wiring;
+    const double ports = platform_rack_gpus(pool->platform) * wiring->spec.planes,
+                 uplinks = ports / wiring->spec.oversubscription, space_bytes = limits_storage_bytes(fabric);
+    const bool two_tiers =
+        json_number(json_get(pool->section, "fabric") ? pool->section : survey->asked, "fabric.tiers") == 2;
+    add_for_pool(survey, LIMIT_LEAF_PORTS, pool, "built_for_racks",
+                 (Limit){.need = ports * pool_racks(pool),
+                         ports * wiring->asked_racks,
+                         .value = arena_format(survey->arena, "%u", pool_racks(pool))});
+    add_for_pool(survey, LIMIT_SPINE_PORTS, pool, "tiers",
+                 (Limit){.given = wiring->most_racks < MOST_GPUS / platform_rack_gpus(pool->platform),
+                         uplinks * wiring->spec.built_for_racks,
+                         uplinks * wiring->most_racks,
+                         .value = two_tiers && wiring->spec.tiers == 3 ? "3" : NULL});
+    add_for_pool(survey, LIMIT_STORAGE, pool, "storage.capacity",
+                 (Limit){.need = space_bytes,
+                         or_unlimited(wiring->spec.storage.capacity_bytes),
+                         .value = enough(survey, space_bytes, 1e12, "TB")});
+}
+
+static void survey_zone(Survey *survey, const Zone *zone) {
+    const HallDesign *hall = &survey->site->design->halls[zone->hall];
+    const RackNeeds rack = needs_of_rack(survey->site->design, zone);
+    const double in_loop = smaller(zone->racks, zone->racks_per_loop),
+                 busway_w = smaller(zone->racks, hall->power.racks_per_busway) * rack.power_w *
+                            divide_up(zone->shelves, hall->power.feeds) / zone->shelves;
+    add_for_hall(survey, LIMIT_BUSWAY_POWER, hall->name, "power.busway_rating", false,
+                 (Limit){.need = busway_w, zone->busway_rating_w, .value = enough_w(survey, busway_w)});
+    if (!zone->liquid)
+        return;
+    const char *most = arena_format(survey->arena, "%u", cdu_most_racks(&zone->loop));
+    add_for_hall(survey, LIMIT_CDU_HEAT, hall->name, "cooling.racks_per_cdu", false,
+                 (Limit){.need = in_loop * rack.water_w, zone->loop.setup.cdu->duty_w, .value = most});
+    add_for_hall(survey, LIMIT_CDU_FLOW, hall->name, "cooling.racks_per_cdu", false,
+                 (Limit){.need = in_loop * zone->loop.rack_flow_m3_s, zone->loop.setup.cdu->flow_m3_s, .value = most});
+}
+
+/* The chillers cool the air first, and then what the dry coolers leave of the water. */
+static void survey_cooling(Survey *survey, const HallDesign *hall, const HallNeeds *needs) {
+    const CoolingSpec *spec = &hall->cooling;
+    const double chillers_w = spec->chillers * spec->chiller_rating_w,
+                 left_w = fmax(0, needs->water_w - needs->coolers_w);
+    const char *rating = enough_w(survey, (needs->air_w + (spec->chill_water ? left_w : 0)) / spec->chillers);
+    add_for_hall(survey, LIMIT_AIR_COOLING, hall->name, "cooling.chiller_rating", false,
+                 (Limit){.need = needs->air_w, chillers_w, .value = rating});
+    if (needs->water_w > 0)
+        add_for_hall(survey, LIMIT_HEAT_REJECTION, hall->name,
+                     spec->chill_water ? "cooling.chiller_rating" : "cooling.chill_water", false,
+                     (Limit){.need = needs->water_w,
+                             needs->coolers_w + (spec->chill_water ? fmax(0, chillers_w - needs->air_w) : 0),
+                             .value = spec->chill_water ? rating : "true"});
+}
+
+static HallNeeds survey_hall(Survey *survey, size_t index) {
+    const Design *design = survey->site->design;
+    const HallDesign *hall = &design->halls[index];
+    const Hall *room = &survey->site->cluster->halls.items[index];
+    const HallNeeds needs = needs_of_hall(design, index, 0);
+    const double capacity_w = or_unlimited(hall->power.capacity_w), feed_w = needs.input_w / hall->power.feeds;
+    double weight_kg = 0;
+    LIST_EACH (zone, design->zones)
+        weight_kg += zone->hall == index ? zone->racks * zone->pool->platform->rack_weight_kg : 0;
+    add_for_hall(survey, LIMIT_HALL_POWER, hall->name, "power.capacity", true,
+                 (Limit){.need = needs.meter_w, capacity_w, .value = enough_w(survey, needs.meter_w)});
+    add_for_hall(survey, LIMIT_HALL_POWER_PEAK, hall->name, "power.capacity", true,
+                 (Limit){.need = needs.peak_w, capacity_w});
+    add_for_hall(survey, LIMIT_FEED_POWER, hall->name, "power.feed_rating", false,
+                 (Limit){.need = feed_w, hall->power.feed_rating_w, .value = enough_w(survey, feed_w)});
+    add_for_hall(
+        survey, LIMIT_FEED_LOST, hall->name, "power.feed_rating", false,
+        (Limit){.need = needs.input_w * hall->lost_feed_share, hall->power.feeds > 1 ? hall->power.feed_rating_w : 0});
+    add_for_hall(survey, LIMIT_POSITIONS, hall->name, "positions", true,
+                 (Limit){.need = room->racks,
+                         or_unlimited(room->positions),
+                         .value = arena_format(survey->arena, "%u", room->racks)});
+    add_for_hall(
+        survey, LIMIT_FLOOR_LOAD, hall->name, "floor_load", true,
+        (Limit){.need = weight_kg, or_unlimited(room->floor_load_kg), .value = enough(survey, weight_kg, 1, "kg")});
+    survey_cooling(survey, hall, &needs);
+    return needs;
+}
+
+static bool power_suffices(const Design *design, double gpu_cap_w) {
+    double site_w = 0;
+    for (size_t index = 0; index < design->hall_count; index++) {
+        const double hall_w = needs_of_hall(design, index, gpu_cap_w).meter_w;
+        site_w += hall_w;
+        if (hall_w > or_unlimited(design->halls[index].power.capacity_w))
+            return false;
+    }
+    return site_w <= design->power.hall.capacity_w;
+}
+
+/* In whole watts. A level rounds a cap down, so each is tried one level higher. */
+static double highest_cap_w(const Design *design) {
+    double fitting = 0, failing = 0, step_w = 0;
+    LIST_EACH (zone, design->zones) {
+        fitting = fmax(fitting, ceil(gpu_power_busy_w(&zone->gpu, 0)));
+        failing = fmax(failing, zone->gpu.cap_w);
+        step_w = fmax(step_w, zone->gpu.limit_w / FULL_LEVEL);
+    }
+    if (power_suffices(design, 0) || !power_suffices(design, fitting + step_w))
+        return NAN;
+    while (failing - fitting > 1) {
+        const double middle = floor((fitting + failing) / 2);
+        *(power_suffices(design, middle + step_w) ? &fitting : &failing) = middle;
+    }
+    return fitting;
+}
+
+Limits limits_assess(const World *world, size_t phase, const Site *site, const cJSON *asked, Arena *arena) {
+    const Design *design = site->design;
+    Survey survey = {world, phase, site, asked, arena, {.gpu_cap_w = highest_cap_w(design)}};
+    HallNeeds total = {0};
+    LIST_EACH (pool, site->cluster->pools)
+        if (pool_racks(pool))
+            survey_pool(&survey, pool);
+    LIST_EACH (zone, design->zones)
+        survey_zone(&survey, zone);
+    for (size_t index = 0; index < design->hall_count; index++) {
+        const HallNeeds needs = design->halls[index].racks ? survey_hall(&survey, index) : (HallNeeds){0};
+        total = (HallNeeds){total.meter_w + needs.meter_w, total.peak_w + needs.peak_w};
+    }
+    Limit power = {.given = json_find(asked, "power.capacity") != NULL,
+                   total.meter_w,
+                   design->power.hall.capacity_w,
+                   "",
+                   key_in_phase(&survey, "power.capacity"),
+                   enough_w(&survey, total.meter_w)};
+    limits_consider(&survey.limits, LIMIT_SITE_POWER, power);
+    power.need = total.peak_w;
+    limits_consider(&survey.limits, LIMIT_SITE_POWER_PEAK, power);
+    return survey.limits;
+}
+
+void limits_write(const Limits *limits, cJSON *section) {
+    for (LimitKind kind = 0; kind < LIMITS; kind++) {
+        const Limit *limit = &limits->all[kind];
+        if (!limit->applies)
+            continue;
+        const Label need = label_format("need%s", limit_suffix(kind)),
+                    capacity = label_format("capacity%s", limit_suffix(kind));
+        const double values[] = {limit->need, limit->capacity, isinf(limit->capacity) ? NAN : 1 - strain(limit)};
+        cJSON *entry = json_section(section, limit_infos[kind].key);
+        metric_write(
+            (const Metric[]){{need.text, 0}, {capacity.text, sizeof(double)}, {"headroom", 2 * sizeof(double)}, {0}},
+            values, entry);
+        cJSON_AddBoolToObject(entry, "given", limit->given);
+        cJSON_AddBoolToObject(entry, "judged", kind < LIMIT_SITE_POWER_PEAK);
+        cJSON_AddStringToObject(entry, "where", limit->where);
+    }
+}

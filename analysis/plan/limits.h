@@ -1,0 +1,63 @@
+/* What a site needs against what it has: ports, power, cooling, floor and storage.
+ *
+ * Whatever the scenario leaves out is sized to fit, so only what it gives can run out. Of several halls or pools, each
+ * limit shows the one with the least headroom.
+ *
+ * Checked: at the edge of each, in tests/analysis/plan_test.c. */
+#pragma once
+
+#include "models/world/world.h"
+
+typedef enum {
+    LIMIT_LEAF_PORTS,
+    LIMIT_SPINE_PORTS,
+    LIMIT_SITE_POWER,
+    LIMIT_HALL_POWER,
+    LIMIT_FEED_POWER,
+    LIMIT_BUSWAY_POWER,
+    LIMIT_CDU_HEAT,
+    LIMIT_CDU_FLOW,
+    LIMIT_AIR_COOLING,
+    LIMIT_HEAT_REJECTION,
+    LIMIT_POSITIONS,
+    LIMIT_FLOOR_LOAD,
+    LIMIT_STORAGE,
+    LIMIT_SITE_POWER_PEAK, /* from here on they are reported, and do not decide whether a phase fits */
+    LIMIT_HALL_POWER_PEAK,
+    LIMIT_FEED_LOST,
+    LIMIT_STORAGE_WRITES,
+    LIMITS,
+} LimitKind;
+
+typedef struct {
+    const char *key, *label;
+    Unit unit;
+} LimitInfo;
+
+extern const LimitInfo limit_infos[LIMITS];
+extern const Metric limit_metrics[];
+
+typedef struct {
+    bool applies;
+    bool given;              /* by the scenario, and not sized to fit */
+    double need, capacity;   /* the latter is infinite if there is no limit */
+    const char *where;       /* a hall or a pool */
+    const char *key, *value; /* the change that would make it enough; the value is NULL if there is none */
+} Limit;
+
+typedef struct {
+    Limit all[LIMITS];
+    double gpu_cap_w; /* the highest with which power would be enough; NaN if it is anyway, or if none would do */
+} Limits;
+
+/* `asked` is the site's sections as they were before it was built. The texts go into `arena`. */
+Limits limits_assess(const World *world, size_t phase, const Site *site, const cJSON *asked, Arena *arena);
+/* The judged one that is exceeded the most; LIMITS if none is. */
+LimitKind limits_worst(const Limits *limits);
+void limits_consider(Limits *limits, LimitKind kind, Limit limit);
+void limits_write(const Limits *limits, cJSON *section);
+/* What its keys end with: "_w", or "" for a count. */
+const char *limit_suffix(LimitKind kind);
+/* The space that a pool needs. */
+double limits_storage_bytes(const Fabric *fabric);
+#define USUAL_STORAGE "1 TB" /* for each GPU */

@@ -1,0 +1,282 @@
+#include "analysis/plan/planner.h"
+
+#include "analysis/plan/phase_run.h"
+#include "models/world/assumptions.h"
+#include "sim/dates.h"
+
+#define YEAR_S (365.25 * 86400)
+#define JOULES_PER_KWH 3.6e6
+
+typedef struct {
+    double date_s, racks, gpus, racks_that_fit, tiers, gpu_cap_w;
+    Label first_limit, advice, lift_key, lift_value;
+    double window_s, tokens_per_s, goodput, scaling_efficiency, mean_w, pue, tokens_per_j;
+} PhaseResult;
+
+typedef struct {
+    double gpus, tokens_per_s, step_time_s, mfu, goodput, interruptions_per_day, scaling_efficiency;
+} PhaseJobResult;
+
+typedef struct {
+    double added, capital, write_off, energy, upkeep, running, per_useful_gpu_hour, per_million_tokens;
+} CostResult;
+
+static const char *const limit_words[] = {"leaf_ports",   "spine_ports", "site_power", "hall_power",  "feed_power",
+                                          "busway_power", "cdu_heat",    "cdu_flow",   "air_cooling", "heat_rejection",
+                                          "positions",    "floor_load",  "storage",    "none",        NULL};
+
+static const Metric phase_metrics[] = {
+    {"date_s", MEASURE(PhaseResult, date_s, UNIT_TIME), .help = "From \"plan\": when the phase begins"},
+    {"racks", MEASURE(PhaseResult, racks, UNIT_NONE), .help = "Racks of the site with those that it adds"},
+    {"gpus", MEASURE(PhaseResult, gpus, UNIT_NONE), .help = "Their GPUs"},
+    {"tiers", MEASURE(PhaseResult, tiers, UNIT_NONE), .help = "Layers of switches; the most of any pool"},
+    {"first_limit", STATEMENT(PhaseResult, first_limit), .words = limit_words,
+     .help = "What runs out first as racks are added. Beside it, \"fits\" says whether the phase is within every limit "
+             "at sustained full load"},
+    {"racks_that_fit", MEASURE(PhaseResult, racks_that_fit, UNIT_NONE),
+     .help = "The most racks that the site could have; null if no limit is near"},
+    {"lift.advice", STATEMENT(PhaseResult, advice),
+     .help = "The smallest change that lifts the first limit: for the phase or, if that fits, for one rack beyond it"},
+    {"lift.key", STATEMENT(PhaseResult, lift_key), .help = "Its key"},
+    {"lift.value", STATEMENT(PhaseResult, lift_value), .help = "Its value"},
+    {"lift.gpu_cap_w", MEASURE(PhaseResult, gpu_cap_w, UNIT_POWER),
+     .help = "If power is short, the highest cap with which it would be enough"},
+    {"window_s", MEASURE(PhaseResult, window_s, UNIT_TIME), .help = "Time for which the phase was simulated"},
+    {"tokens_per_s", MEASURE(PhaseResult, tokens_per_s, UNIT_NONE), .help = "Of all its jobs, after every loss"},
+    {"goodput", MEASURE(PhaseResult, goodput, UNIT_SHARE),
+     .help = "Useful work as a share of the installed GPU time, spares included"},
+    {"scaling_efficiency", MEASURE(PhaseResult, scaling_efficiency, UNIT_SHARE),
+     .help = "That of its jobs, weighted by their GPUs"},
+    {"mean_w", MEASURE(PhaseResult, mean_w, UNIT_POWER), .help = "Mean power at the meter"},
+    {"pue", MEASURE(PhaseResult, pue, UNIT_NONE), .help = "Energy over that of the IT load"},
+    {"tokens_per_j", MEASURE(PhaseResult, tokens_per_j, UNIT_NONE), .help = "Tokens for each joule at the meter"},
+    {0},
+};
+
+static const Metric phase_job_metrics[] = {
+    {"gpus", MEASURE(PhaseJobResult, gpus, UNIT_NONE),
+     .help = "A job's mean size in the phase; null if it cannot run there, and \"left_out\" says why"},
+    {"tokens_per_s", MEASURE(PhaseJobResult, tokens_per_s, UNIT_NONE), .help = "Its throughput, after every loss"},
+    {"step_time_s", MEASURE(PhaseJobResult, step_time_s, UNIT_TIME), .help = "Its mean step"},
+    {"mfu", MEASURE(PhaseJobResult, mfu, UNIT_SHARE), .help = "Its model FLOP utilisation"},
+    {"goodput", MEASURE(PhaseJobResult, goodput, UNIT_SHARE), .help = "Its credited share of the time"},
+    {"interruptions_per_day", MEASURE(PhaseJobResult, interruptions_per_day, UNIT_NONE),
+     .help = "How often a fault stops it"},
+    {"scaling_efficiency", MEASURE(PhaseJobResult, scaling_efficiency, UNIT_SHARE),
+     .help = "Its throughput for each GPU, over that in the first phase in which it runs"},
+    {0},
+};
+
+static const Metric cost_metrics[] = {
+    {"added", MEASURE(CostResult, added, UNIT_NONE), .help = "Capital that the phase adds"},
+    {"capital", MEASURE(CostResult, capital, UNIT_NONE), .help = "Capital up to and including it"},
+    {"write_off_per_year", MEASURE(CostResult, write_off, UNIT_NONE), .help = "That capital over its life"},
+    {"energy_per_year", MEASURE(CostResult, energy, UNIT_NONE), .help = "The simulated mean power at its price"},
+    {"upkeep_per_year", MEASURE(CostResult, upkeep, UNIT_NONE), .help = "Staff, spares and support"},
+    {"running_per_year", MEASURE(CostResult, running, UNIT_NONE), .help = "Energy and upkeep"},
+    {"per_useful_gpu_hour", MEASURE(CostResult, per_useful_gpu_hour, UNIT_NONE),
+     .help = "Write-off and running cost, over the useful GPU-hours"},
+    {"per_million_tokens", MEASURE(CostResult, per_million_tokens, UNIT_NONE), .help = "The same over the tokens"},
+    {0},
+};
+
+const SummarySection planner_sections[] = {
+    {"phases.NAME", phase_metrics},
+    {"phases.NAME.limits.NAME", limit_metrics},
+    {"phases.NAME.materials.NAME", item_metrics},
+    {"phases.NAME.plant", plant_metrics},
+    {"phases.NAME.disturbs", disturbance_metrics},
+    {"phases.NAME.jobs.NAME", phase_job_metrics},
+    {"phases.NAME.cost", cost_metrics},
+    {"cost", cost_metrics},
+    {0},
+};
+
+struct Planner {
+    const World *world;
+    size_t count;
+    Fitting *fittings;
+    PhaseRun *runs;
+};
+
+Planner *planner_create(Document *document, const World *world) {
+    const size_t count = world->expansion.phases.count;
+    Planner *planner =
+        memory_copy(&(Planner){world, count, NEW(Fitting, count), NEW(PhaseRun, count)}, 1, sizeof(Planner));
+    for (size_t phase = 0; phase < count; phase++)
+        if (!fitting_find(document, world, phase, phase ? &planner->fittings[phase - 1].bill : &(Bill){0},
+                          &planner->fittings[phase])) {
+            planner_destroy(planner);
+            return NULL;
+        }
+    return planner;
+}
+
+void planner_destroy(Planner *planner) {
+    if (!planner)
+        return;
+    for (size_t phase = 0; phase < planner->count; phase++) {
+        bill_destroy(&planner->fittings[phase].bill);
+        phase_run_destroy(&planner->runs[phase]);
+    }
+    free(planner->fittings);
+    free(planner->runs);
+    free(planner);
+}
+
+typedef struct {
+    StudyProgress whole;
+    double done, share;
+} Portion;
+
+static bool report_portion(void *listener, double share_done) {
+    const Portion *portion = listener;
+    return !portion->whole.report ||
+           portion->whole.report(portion->whole.listener, portion->done + portion->share * share_done);
+}
+
+/* The last goes first, because only there is a mistake in a job an error. */
+StudyOutcome planner_simulate(Planner *planner, const Study *study, StudyProgress progress, Error *error) {
+    Portion portion = {progress};
+    double gpus = 0;
+    for (size_t phase = 0; phase < planner->count; phase++)
+        gpus += planner->fittings[phase].gpus;
+    StudyOutcome outcome = STUDY_DONE;
+    for (size_t phase = planner->count; outcome == STUDY_DONE && phase-- > 0; portion.done += portion.share) {
+        portion.share = planner->fittings[phase].gpus / gpus;
+        if (portion.share > 0)
+            outcome = phase_run_simulate(study, phase, &planner->fittings[phase],
+                                         (StudyProgress){report_portion, &portion}, &planner->runs[phase], error);
+    }
+    return outcome;
+}
+
+static PhaseJobResult job_in(const Planner *planner, size_t phase, size_t run, const char *name) {
+    static const char *const keys[] = {"mean_gpus", "tokens_per_s", "step_time_s", "mfu", "goodput", "interruptions"};
+    const PhaseRun *simulated = &planner->runs[phase];
+    double values[COUNT_OF(keys)];
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        values[i] = samples_value(&simulated->samples, run, label_format("jobs.%s.%s", name, keys[i]).text);
+    return (PhaseJobResult){values[0], values[1], values[2],
+                            values[3], values[4], values[5] * 86400 / simulated->window_s};
+}
+
+static void write_jobs(const Planner *planner, size_t phase, size_t run, PhaseResult *result, cJSON *section) {
+    const cJSON *jobs = planner->world->scenario.jobs;
+    double gpus = 0, scaled_gpus = 0;
+    for (const cJSON *job = jobs ? jobs->child : NULL; job; job = job->next) {
+        PhaseJobResult own = job_in(planner, phase, run, job->string), first = own;
+        for (size_t earlier = phase; earlier-- > 0;) {
+            const PhaseJobResult then = job_in(planner, earlier, run, job->string);
+            first = then.tokens_per_s > 0 ? then : first;
+        }
+        own.scaling_efficiency = own.tokens_per_s / own.gpus / (first.tokens_per_s / first.gpus);
+        metric_write(phase_job_metrics, &own, json_section(section, job->string));
+        if (json_get(planner->runs[phase].left_out, job->string))
+            cJSON_AddStringToObject(json_get(section, job->string), "left_out",
+                                    json_get(planner->runs[phase].left_out, job->string)->valuestring);
+        if (!(own.tokens_per_s > 0))
+            continue;
+        result->tokens_per_s += own.tokens_per_s;
+        gpus += own.gpus;
+        scaled_gpus += own.gpus * own.scaling_efficiency;
+    }
+    result->scaling_efficiency = gpus > 0 ? scaled_gpus / gpus : NAN;
+}
+
+static CostResult cost_of(const Costs *costs, const Bill *bill, const PhaseResult *phase) {
+    CostResult cost = {.energy = phase->mean_w * YEAR_S / JOULES_PER_KWH * costs->kilowatt_hour};
+    for (Item item = 0; item < ITEMS; item++) {
+        cost.added += bill->cost[item];
+        cost.capital += bill->capital[item];
+        cost.write_off += bill->capital[item] * YEAR_S /
+                          (item >= ITEM_CDUS && item != ITEM_RECABLING ? costs->plant_life_s : costs->life_s);
+        cost.upkeep += item == ITEM_RECABLING ? 0 : bill->capital[item] * costs->upkeep;
+    }
+    cost.running = cost.energy + cost.upkeep;
+    cost.per_useful_gpu_hour = (cost.write_off + cost.running) / (phase->goodput * phase->gpus * YEAR_S / 3600);
+    cost.per_million_tokens = (cost.write_off + cost.running) / (phase->tokens_per_s * YEAR_S / 1e6);
+    return cost;
+}
+
+static CostResult write_phase(const Planner *planner, size_t phase, size_t run, cJSON *section) {
+    const World *world = planner->world;
+    const Fitting *fitting = &planner->fittings[phase];
+    const Samples *samples = &planner->runs[phase].samples;
+    const double date_s = world->expansion.phases.items[phase].at_s;
+    const bool lifts = fitting->first_limit != LIMITS && fitting->lifted.value;
+    PhaseResult result = {
+        date_s,
+        fitting->racks,
+        fitting->gpus,
+        fitting->racks_that_fit,
+        fitting->bill.tiers,
+        fitting->limits.gpu_cap_w,
+        label_format("%s", fitting->first_limit == LIMITS ? "none" : limit_infos[fitting->first_limit].key),
+        fitting_advice(fitting),
+        label_format("%s", lifts ? fitting->lifted.key : ""),
+        label_format("%s", lifts ? fitting->lifted.value : ""),
+        planner->runs[phase].window_s,
+        .goodput = samples_value(samples, run, "cluster.goodput"),
+        .mean_w = samples_value(samples, run, "power.mean_w"),
+        .pue = samples_value(samples, run, "power.pue")};
+    cJSON *jobs = memory_checked(cJSON_CreateObject());
+    write_jobs(planner, phase, run, &result, jobs);
+    result.tokens_per_j = result.tokens_per_s / result.mean_w;
+    if (world->scenario.start)
+        cJSON_AddStringToObject(section, "date", dates_format(world->scenario.start_time + (time_t)date_s).text);
+    cJSON_AddBoolToObject(section, "fits", limits_worst(&fitting->limits) == LIMITS);
+    metric_write(phase_metrics, &result, section);
+    cJSON_AddItemToObject(section, "jobs", jobs);
+    const CostResult cost = cost_of(&world->costs, &fitting->bill, &result);
+    metric_write(cost_metrics, &cost, json_section(section, "cost"));
+    limits_write(&fitting->limits, json_section(section, "limits"));
+    bill_write(&fitting->bill, world, date_s, section);
+    return cost;
+}
+
+static void add_figure(cJSON *list, const CatalogEntry *platform, const char *key) {
+    const Figure *figure = catalog_figure(platform, key);
+    const Label path = label_format("catalog.%s", platform->name);
+    for (const cJSON *item = list->child; item; item = item->next)
+        if (text_equal(json_text(item, "key"), label_format("%s.%s", path.text, key).text))
+            return;
+    if (figure && figure->status == STATUS_ASSUMED)
+        assumptions_add_one(list, path.text, key, json_display(figure->value).text, figure->source);
+}
+
+static void add_assumptions(const Planner *planner, cJSON *summary) {
+    const World *world = planner->world;
+    const cJSON *simulated = planner->runs[planner->count - 1].assumptions;
+    cJSON *list = cJSON_AddArrayToObject(summary, "assumptions");
+    LIST_EACH (pool, world->cluster->pools) {
+        if (isnan(world->costs.quotes[ITEM_RACKS].price))
+            add_figure(list, pool->platform_entry, "price");
+        add_figure(list, pool->platform_entry, "rack_weight");
+        if (world->fabrics[pool->index]->wiring.spec.storage.gpu_bytes == 0)
+            assumptions_add_one(list,
+                                json_get(pool->section, "fabric")
+                                    ? label_format("cluster.pools.%s.fabric.storage", pool->name).text
+                                    : "fabric.storage",
+                                "per_gpu", USUAL_STORAGE, "The space that is needed for each GPU");
+    }
+    for (Item item = 0; item < ITEMS; item++)
+        assumptions_add_defaults(list, label_format("costs.%s", costs_params[item].key).text,
+                                 world->costs.sections[item], costs_params[item].children);
+    assumptions_add_defaults(list, "costs", world->scenario.costs, costs_params);
+    for (const cJSON *item = simulated ? simulated->child : NULL; item; item = item->next)
+        cJSON_AddItemToArray(list, cJSON_Duplicate(item, true));
+}
+
+cJSON *planner_summary(const Planner *planner, size_t run) {
+    cJSON *summary = summary_begin(planner->world);
+    CostResult last = {0};
+    cJSON_AddNumberToObject(summary, "runs", 1);
+    for (size_t phase = 0; phase < planner->count; phase++)
+        last = write_phase(
+            planner, phase, run,
+            json_section(json_section(summary, "phases"), planner->world->expansion.phases.items[phase].name));
+    metric_write(cost_metrics, &last, json_section(summary, "cost"));
+    add_assumptions(planner, summary);
+    return summary;
+}

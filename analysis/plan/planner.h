@@ -1,0 +1,18 @@
+/* `rackcast plan`: for each phase, what to order, what runs out first, and what it delivers for the money.
+ *
+ * Each phase is built and simulated by the same models as a run. Capital is written off evenly, without interest. */
+#pragma once
+
+#include "analysis/study.h"
+#include "models/world/summary.h"
+
+/* Ends with a zeroed entry. */
+extern const SummarySection planner_sections[];
+
+/* Sizes and judges every phase. The world is a tolerant one, and must outlive it. NULL after rejecting the input. */
+Planner *planner_create(Document *document, const World *world);
+void planner_destroy(Planner *planner);
+
+/* The caller deletes it. Before the phases are simulated it has every key, and nulls for what they will give. */
+cJSON *planner_summary(const Planner *planner, size_t run);
+StudyOutcome planner_simulate(Planner *planner, const Study *study, StudyProgress progress, Error *error);

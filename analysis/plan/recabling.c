@@ -1,0 +1,78 @@
+#include "analysis/plan/recabling.h"
+
+#include "sim/integers.h"
+
+#define LOPSIDED 0.5
+
+bool recabling_keeps_switches(const Wiring *before, const Wiring *now) {
+    return text_equal(before->spec.switch_name, now->spec.switch_name) && before->spec.optics == now->spec.optics;
+}
+
+/* The new pods in which the old leaves stand. */
+static double pods_touched(const Wiring *before, const Wiring *now) {
+    Worklist pods = worklist_create(now->pods);
+    for (uint32_t leaf = 0; leaf < smaller(before->leaves, now->leaves); leaf++)
+        worklist_add(&pods, wiring_pod_of(now, leaf));
+    const size_t count = pods.pending.count;
+    worklist_destroy(&pods);
+    return (double)count;
+}
+
+/* A link stays if its far switch still serves its near one, up to the new number of links between the two. */
+static double moved_links(const PoolBill *now, const PoolBill *before) {
+    const Wiring *old = &before->wiring, *new = &now->wiring;
+    const Inventory *links = &before->inventory;
+    if (!recabling_keeps_switches(old, new) || old->spec.planes != new->spec.planes ||
+        old->trays_per_leaf != new->trays_per_leaf || old->leaf_uplinks != new->leaf_uplinks)
+        return links->host_links + links->leaf_spine_links + links->spine_core_links;
+    const double old_spines = old->pod_spines, new_spines = new->pod_spines,
+                 shared_spines = fmin(new_spines, old_spines * fmin(1, old->pods / pods_touched(old, new))),
+                 kept_cores = old->cores ? (double)smaller(old->cores, new->cores) / larger(old->cores, new->cores) : 1;
+    return round(links->leaf_spine_links * (1 - shared_spines / fmax(old_spines, new_spines)) +
+                 links->spine_core_links * (1 - kept_cores));
+}
+
+static double fullness(double count, double size) {
+    return count > size ? (count - (ceil(count / size) - 1) * size) / size : 1;
+}
+
+void recabling_add(const PoolBill *now, const PoolBill *before, Disturbance *total) {
+    const Wiring *wiring = &now->wiring;
+    total->emptiest_leaf =
+        fmin(total->emptiest_leaf,
+             fullness(now->inventory.host_links / wiring->spec.planes / wiring->rails, wiring->trays_per_leaf));
+    total->emptiest_pod = fmin(total->emptiest_pod, fullness(wiring->leaves, wiring->spec.pod_leaves));
+    if (before->racks == 0)
+        return;
+    const double moved = moved_links(now, before);
+    total->recabled_links += moved;
+    total->adds_tier = total->adds_tier || wiring->spec.tiers > before->wiring.spec.tiers;
+    if (!recabling_keeps_switches(&before->wiring, wiring))
+        total->replaced_switches += before->inventory.leaves + before->inventory.spines + before->inventory.cores;
+    if (moved > 0)
+        total->bandwidth_left = fmin(total->bandwidth_left, 1 - 1.0 / before->wiring.spec.planes);
+}
+
+static void note(cJSON *notes, bool applies, Label text) {
+    if (applies)
+        cJSON_AddItemToArray(notes, cJSON_CreateString(text.text));
+}
+
+void recabling_describe(const Disturbance *disturbance, cJSON *notes) {
+    note(notes, disturbance->recabled_links > 0,
+         label_format("%s in service must be moved; %s", label_plural(disturbance->recabled_links, "link").text,
+                      disturbance->bandwidth_left > 0
+                          ? label_format("a plane at a time leaves the planes lopsided, at %s of the bandwidth",
+                                         units_format(disturbance->bandwidth_left, UNIT_SHARE).text)
+                                .text
+                          : "with one plane, jobs must stop for it"));
+    note(notes, disturbance->replaced_switches > 0,
+         label_format("%s switches are replaced by another model", label_count(disturbance->replaced_switches).text));
+    note(notes, disturbance->adds_tier, label_format("the fabric needs a third tier"));
+    note(notes, disturbance->emptiest_pod < LOPSIDED,
+         label_format("each plane is lopsided: its last pod is only %s full",
+                      units_format(disturbance->emptiest_pod, UNIT_SHARE).text));
+    note(notes, disturbance->emptiest_leaf < LOPSIDED,
+         label_format("the last leaf of each rail is only %s full",
+                      units_format(disturbance->emptiest_leaf, UNIT_SHARE).text));
+}

@@ -1,0 +1,15 @@
+/* What growing a fabric does to the part that is in service.
+ *
+ * Every leaf spreads its uplinks evenly over the spines of its pod, and every pod over the cores, so new spines or
+ * cores take links from the old. The count is the least that any order of work could move.
+ *
+ * Checked: against cases worked out by hand, in tests/analysis/plan_test.c. */
+#pragma once
+
+#include "analysis/plan/bill.h"
+
+bool recabling_keeps_switches(const Wiring *before, const Wiring *now);
+/* Adds one pool's to the site's. */
+void recabling_add(const PoolBill *now, const PoolBill *before, Disturbance *total);
+/* Appends a sentence for each thing of note. */
+void recabling_describe(const Disturbance *disturbance, cJSON *notes);

@@ -1,0 +1,48 @@
+/* A facility that is built in phases. Its plant and its ratings change; its equipment is that of the last phase. */
+#include "models/facility/facility_state.h"
+
+Ratings design_ratings(const Design *design, const Design *last) {
+    const Ratings ratings = {(design ? design : last)->power.hall.capacity_w, NEW(HallDesign, last->hall_count)};
+    for (size_t index = 0; index < last->hall_count; index++) {
+        HallDesign *hall = &ratings.halls[index];
+        const bool built = design && design->halls[index].racks;
+        *hall = (built ? design : last)->halls[index];
+        if (!built) {
+            hall->racks = 0;
+            hall->fabric_w = hall->it_w = hall->critical_w = 0;
+            hall->plant = plant_design(&hall->cooling, 0, 0, 0);
+        }
+    }
+    return ratings;
+}
+
+static void refit_hall(HallDesign *hall, HallState *state, const HallDesign *rated) {
+    hall->power.capacity_w = rated->power.capacity_w;
+    hall->power.feed_rating_w = rated->power.feed_rating_w;
+    hall->power.generator_rating_w = rated->power.generator_rating_w;
+    hall->cooling.chiller_rating_w = rated->cooling.chiller_rating_w;
+    hall->plant = rated->plant;
+    hall->plant.spec = &hall->cooling;
+    hall->fabric_w = rated->fabric_w;
+    hall->it_w = rated->it_w;
+    hall->critical_w = rated->critical_w;
+    for (Feed *feed = state->feeds; feed < state->feeds + hall->power.feeds; feed++)
+        feed->battery_j =
+            feed->battery_j == hall->battery_j ? rated->battery_j : fmin(feed->battery_j, rated->battery_j);
+    hall->battery_j = rated->battery_j;
+    state->rated_racks = rated->racks;
+    state->needs_wiring = true;
+    room_share_fabric(state);
+}
+
+/* The heat and charge that new equipment comes with count as there from the start. */
+void facility_refit(Facility *facility, Design *design, const Ratings *ratings) {
+    const double stored_j = heat_stored_j(&facility->heat), battery_j = meter_battery_j(facility);
+    REQUIRE(design == facility->design);
+    design->power.hall.capacity_w = ratings->capacity_w;
+    for (size_t index = 0; index < design->hall_count; index++)
+        refit_hall(&design->halls[index], &facility->halls[index], &ratings->halls[index]);
+    facility->totals.first_stored_j += heat_stored_j(&facility->heat) - stored_j;
+    facility->totals.first_battery_j += meter_battery_j(facility) - battery_j;
+    facility->heat.calm_steps = 0;
+}

@@ -1,0 +1,39 @@
+/* The phases in which a site grows, and the sections of a scenario as they stand after each.
+ *
+ * Phase 0 is the site as first built. Each later one adds racks, and lays its own keys over those before it. What no
+ * phase gives is left out, and so is sized again. */
+#pragma once
+
+#include "models/world/scenario.h"
+
+#define FIRST_PHASE "start"
+
+typedef struct {
+    const char *name;
+    cJSON *section; /* NULL for the first */
+    const char *date, *pool_name, *hall_name;
+    cJSON *delivery, *halls, *fabric, *power, *cooling;
+    uint32_t add_racks;
+    double at_s;
+    uint32_t pool, hall; /* the latter is NO_INDEX to fill the halls in order */
+} Growth;
+
+typedef struct {
+    LIST(Growth) phases; /* in order of date */
+    cJSON *first;        /* the five sections as first built, with nothing sized */
+    size_t pools, halls;
+} Expansion;
+
+extern const Param growth_params[];
+
+/* Destroy it even if this fails. Without an "expansion" there is just the first phase. */
+bool expansion_read(Document *document, const Scenario *scenario, Expansion *expansion);
+void expansion_destroy(Expansion *expansion);
+
+/* The sections after a phase, were it to add `more` racks besides, or fewer. The caller deletes them. NULL after
+ * rejecting the input. `racks`, if it is given, gets the count for each pool and hall, pool by pool. */
+cJSON *expansion_sections(Document *document, const Expansion *expansion, size_t phase, int64_t more, uint32_t *racks);
+/* Carries what has been read from files over from resolved sections, to the scenario and to later calls. */
+void expansion_keep_imports(const Expansion *expansion, const cJSON *resolved, cJSON *root);
+/* The path at which a phase sets a key, such as "power.capacity". */
+Label expansion_key(const Expansion *expansion, size_t phase, const char *key);
