@@ -95,7 +95,8 @@ static void print_limits(const cJSON *phase, bool several_places) {
         const cJSON *limit = json_get(json_get(phase, "limits"), limit_infos[kind].key);
         const double headroom = json_number(limit, "headroom");
         const bool judged = cJSON_IsTrue(json_get(limit, "judged")), given = cJSON_IsTrue(json_get(limit, "given"));
-        if (headroom < 0 ? judged || given : judged && given && headroom < TIGHT)
+        if (headroom < 0 ? judged || (given && (kind >= LIMIT_FEED_LOST || cJSON_IsTrue(json_get(phase, "fits"))))
+                         : text_equal(json_text(phase, "first_limit"), limit_infos[kind].key) && headroom < TIGHT)
             terminal_paragraph(headroom >= 0 ? "  Tight"
                                : judged      ? "  Short"
                                              : "  Note",

@@ -111,10 +111,15 @@ static void add_for_hall(Survey *survey, LimitKind kind, const char *hall, const
     limits_consider(&survey->limits, kind, limit);
 }
 
+static bool gives(const Survey *survey, const Pool *pool, const char *path) {
+    return json_find(json_get(json_find(survey->asked, "cluster.pools"), pool->name), path) ||
+           json_find(survey->asked, path);
+}
+
 static void add_for_pool(Survey *survey, LimitKind kind, const Pool *pool, const char *key, Limit limit) {
     const cJSON *own = json_get(json_find(survey->asked, "cluster.pools"), pool->name);
     const Label path = label_format("fabric.%s", key);
-    limit.given = limit.given || json_find(own, path.text) || json_find(survey->asked, path.text);
+    limit.given = limit.given || gives(survey, pool, path.text);
     limit.where = arena_format(survey->arena, "%s", pool->name);
     limit.key = !own || (survey->phase && survey->world->expansion.phases.items[survey->phase].pool == pool->index)
                     ? key_in_phase(survey, path.text)
@@ -131,23 +136,27 @@ static double or_unlimited(double capacity) {
     return capacity > 0 ? capacity : INFINITY;
 }
 
-/* Spine ports are counted at the oversubscription, for as many racks as the largest fabric of this shape has. */
+/* Where the scenario fixes a size or a shape, the ports are those of the most racks that it allows. Otherwise they are
+ * those of the switches as sized. */
 static void survey_pool(Survey *survey, const Pool *pool) {
     const Fabric *fabric = survey->site->fabrics[pool->index];
     const Wiring *wiring = &fabric->wiring;
-    const double ports = platform_rack_gpus(pool->platform) * wiring->spec.planes,
+    const double planes = wiring->spec.planes, ports = platform_rack_gpus(pool->platform) * planes,
                  uplinks = ports / wiring->spec.oversubscription, space_bytes = limits_storage_bytes(fabric);
-    const bool two_tiers =
-        json_number(json_get(pool->section, "fabric") ? pool->section : survey->asked, "fabric.tiers") == 2;
+    const bool bounded = wiring->most_racks < MOST_GPUS / platform_rack_gpus(pool->platform);
     add_for_pool(survey, LIMIT_LEAF_PORTS, pool, "built_for_racks",
                  (Limit){.need = ports * pool_racks(pool),
-                         ports * wiring->asked_racks,
+                         gives(survey, pool, "fabric.built_for_racks")
+                             ? ports * wiring->asked_racks
+                             : planes * wiring->leaves * wiring->trays_per_leaf,
                          .value = arena_format(survey->arena, "%u", pool_racks(pool))});
-    add_for_pool(survey, LIMIT_SPINE_PORTS, pool, "tiers",
-                 (Limit){.given = wiring->most_racks < MOST_GPUS / platform_rack_gpus(pool->platform),
-                         uplinks * wiring->spec.built_for_racks,
-                         uplinks * wiring->most_racks,
-                         .value = two_tiers && wiring->spec.tiers == 3 ? "3" : NULL});
+    add_for_pool(
+        survey, LIMIT_SPINE_PORTS, pool, "tiers",
+        (Limit){.given = bounded,
+                bounded ? uplinks * wiring->spec.built_for_racks : planes * wiring->leaves * wiring->leaf_uplinks,
+                bounded ? uplinks * wiring->most_racks
+                        : planes * wiring->pods * wiring->pod_spines * wiring->spec.spine_downlinks,
+                .value = gives(survey, pool, "fabric.tiers") && wiring->spec.tiers == 3 ? "3" : NULL});
     add_for_pool(survey, LIMIT_STORAGE, pool, "storage.capacity",
                  (Limit){.need = space_bytes,
                          or_unlimited(wiring->spec.storage.capacity_bytes),

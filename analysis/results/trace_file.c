@@ -35,9 +35,8 @@ static void write_job(FILE *file, const Job *job, size_t process) {
     const uint32_t replica = step_trace(job->step, write_span, &(Writer){file, process, 0});
     write_name(file, "process_name", process, 0, label_format("%s, replica %u", job->spec.name, replica).text);
     for (uint32_t stage = 0; stage < training->spec.pp; stage++) {
-        const GpuId gpu =
-            job->placement.ranks
-                .items[stage * (job->pace.gpus / training->spec.pp) + replica * training_cell_gpus(training)];
+        const GpuId gpu = job->placement.ranks.items[stage * (job->placement.ranks.count / training->spec.pp) +
+                                                     replica * training_cell_gpus(training)];
         write_name(
             file, "thread_name", process, stage + 1,
             label_format("stage %u, from %s", stage, pool_part_name(job->spec.pool, PART_GPU, gpu.index).text).text);

@@ -10,10 +10,14 @@
 #define RESTART_GROWTH_S 8.5
 
 const Nominal *job_nominal(Job *job) {
+    return job_nominal_at(job, job->pace.gpus);
+}
+
+const Nominal *job_nominal_at(Job *job, uint32_t gpus) {
     LIST_EACH (nominal, job->nominals)
-        if (nominal->gpus == job->pace.gpus)
+        if (nominal->gpus == gpus)
             return nominal;
-    LIST_PUSH(job->nominals, nominal_price(&job->spec, job->fabric, job->pace.gpus, job->context->exact));
+    LIST_PUSH(job->nominals, nominal_price(&job->spec, job->fabric, gpus, job->context->exact));
     return &job->nominals.items[job->nominals.count - 1];
 }
 
@@ -32,6 +36,9 @@ Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, 
         .restart_stream = random_stream(context->seed, "restart", spec->name),
         .pace = {.gpus = spec->request.most_gpus, .actual_s = NAN},
     };
+    job->placement.request.leaves_vacancies =
+        job_trains(job) && spec->recovery == RECOVERY_SHRINK && spec->training.spec.batch_per_replica &&
+        spec->request.one_block_per_domain && spec->request.block % spec->request.unit == 0 && !context->exact;
     facility_add_job(context->facility, false);
     job_set_timer(job, spec->arrival_s);
     if (job_trains(job))
@@ -210,7 +217,7 @@ void job_release(Job *job) {
 
 static void follow_placement(Job *job, PlacementOutcome outcome) {
     const Placement *placement = &job->placement;
-    job->pace.gpus = (uint32_t)placement->ranks.count;
+    job->pace.gpus = placement_size(placement);
     if (!job_trains(job)) {
         burn_destroy(&job->burn);
         job->burn = burn_create(job->pace.gpus);

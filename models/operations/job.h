@@ -107,7 +107,8 @@ typedef struct {
     Saves saves;
     Stall stall;
     LIST(Taint) taints;
-    TimeNs *rejoins; /* when dropping replicas: for each, the time from which it works, or TIME_NEVER */
+    TimeNs *rejoins;      /* when dropping replicas: for each, the time from which it works, or TIME_NEVER */
+    uint32_t shaped_gpus; /* its size when its waveform was taken */
     uint32_t missing, rejoining, gaps_seen;
     uint32_t interruptions, planned_stops, preemptions, stalls, dropped;
     Cause blamed; /* for its latest stop */

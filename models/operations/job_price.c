@@ -1,6 +1,8 @@
 /* A job's pace: what it tells the links and the facility, and what it makes of the price of its step. */
 #include "models/operations/job_state.h"
 
+#define NOTABLY_LARGER 1.02
+
 /* Others feel a job at its nominal pace, unless it is slower than sharing with all of them could make it. */
 static double declared_step_s(Job *job) {
     return fmax(job_nominal(job)->step_s, job->pace.actual_s / traffic_tenants(job->fabric->traffic));
@@ -18,8 +20,9 @@ void job_declare_pace(Job *job) {
                      writes && job->spec.checkpoint.priced ? 1 / job_nominal(job)->write_s : 0);
 }
 
-/* The waveform is that of its first step. */
+/* The waveform is that of its first step, and is taken again when it has grown. */
 static void shape_power(Job *job) {
+    job->shaped_gpus = job->pace.gpus;
     Profile profile = job_trains(job) ? step_profile(job->step) : synthetic_profile(&job->spec.synthetic);
     job->ramp_delay_s = facility_shape_job(job->context->facility, job->placement.job, &profile,
                                            (Part){job->spec.pool->index, PART_GPU, job->placement.ranks.items[0].index},
@@ -42,10 +45,10 @@ static void confirm_start(Job *job) {
         NOTE(job, job->started ? "restarting" : "started", "on %s", label_plural(job->pace.gpus, "GPU").text);
     if (job->state == JOB_RESTARTING)
         job_set_timer(job, job_draw_restart_s(job));
-    if (!job->started) {
+    if (!job->started)
         job->started_s = clock_seconds(job_now(job));
+    if (job->pace.gpus > NOTABLY_LARGER * job->shaped_gpus)
         shape_power(job);
-    }
     job->started = true;
     job->said_waiting = false;
 }
@@ -133,15 +136,36 @@ static void price_burn(Job *job) {
     aim_at_end(job);
 }
 
+/* With vacant blocks it is priced at the size that it was laid out for, and scaled as healthy steps of the two sizes
+ * are. */
+static StepTime price_step(Job *job) {
+    const Placement *placement = &job->placement;
+    if (!placement->vacant.count)
+        return drops_price(job);
+    LIST_EACH (block, placement->vacant)
+        for (uint32_t size = placement->request.block, rank = *block * size; rank < (*block + 1) * size; rank++)
+            step_set_speed(job->step, rank, 1);
+    const StepTime time = step_price(job->step);
+    const double laid_out_s = job_nominal_at(job, (uint32_t)placement->ranks.count)->step_s,
+                 scale = job_nominal(job)->step_s / laid_out_s;
+    return (StepTime){scale * time.actual_s, scale * time.unthrottled_s, scale * time.uncapped_s,
+                      scale * time.at_full_speed_s, time.checkpoint_s};
+}
+
 bool job_price(Job *job) {
     if (job_is_alive(job) && !job_trains(job))
         price_burn(job);
     if (!job_is_alive(job) || !job_trains(job))
         return false;
-    const StepTime time = drops_price(job);
+    const StepTime time = price_step(job);
     const bool cut_off = isinf(time.actual_s), just_placed = job->just_placed;
     const JobState before = job->state;
     job->just_placed = false;
+    if (cut_off && just_placed && job->placement.vacant.count) {
+        job->placement.afresh = true;
+        job_enter(job, JOB_WAITING);
+        return true;
+    }
     if (cut_off && just_placed && job->placement.request.reach < REACH_EVERY_PLANE) {
         placement_require(&job->placement, REACH_EVERY_PLANE); /* such GPUs always have a plane in common */
         job_enter(job, JOB_WAITING);

@@ -21,6 +21,7 @@ static inline bool job_site_lacks(const Job *job, PartKind kind) {
 /* job.c */
 /* At its present size. */
 const Nominal *job_nominal(Job *job);
+const Nominal *job_nominal_at(Job *job, uint32_t gpus);
 void job_enter(Job *job, JobState state);
 /* Ends the present state after that time. */
 void job_set_timer(Job *job, double delay_s);

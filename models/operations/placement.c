@@ -2,6 +2,8 @@
 
 #include "sim/integers.h"
 
+#define MOST_VACANT 0.02
+
 Placement placement_create(Request request, uint32_t job, Roster *roster) {
     const size_t domains = roster->pool->domains.count;
     return (Placement){.request = request,
@@ -19,6 +21,7 @@ void placement_destroy(Placement *placement) {
     free(placement->held_unusable);
     free(placement->broken_blocks.items);
     free(placement->moved_ranks.items);
+    free(placement->vacant.items);
 }
 
 static uint32_t free_in(const Placement *placement, size_t domain) {
@@ -72,12 +75,18 @@ void placement_note(Placement *placement, GpuId gpu, Reach before) {
     LIST_PUSH(placement->broken_blocks, seat.rank / placement->request.block);
 }
 
+static bool holds(const Placement *placement, size_t rank) {
+    const Seat seat = placement->roster->seats[placement->ranks.items[rank].index];
+    return seat.job == placement->job && seat.rank == rank;
+}
+
 void placement_require(Placement *placement, Reach reach) {
     const Reach old = placement->request.reach;
     placement->request.reach = reach;
     for (size_t rank = 0; old != reach && rank < placement->ranks.count; rank++) {
         const GpuId gpu = placement->ranks.items[rank];
-        placement_note(placement, gpu, placement->roster->seats[gpu.index].reach >= old ? reach : REACH_NONE);
+        if (holds(placement, rank))
+            placement_note(placement, gpu, placement->roster->seats[gpu.index].reach >= old ? reach : REACH_NONE);
     }
 }
 
@@ -110,8 +119,10 @@ static bool has_room(const Placement *placement, uint32_t domain) {
 
 static void release_all(Placement *placement) {
     for (uint32_t rank = 0; rank < placement->ranks.count; rank++)
-        release(placement, rank);
-    placement->ranks.count = placement->moved_ranks.count = placement->broken_blocks.count = 0;
+        if (holds(placement, rank))
+            release(placement, rank);
+    placement->vacant.count = placement->ranks.count = placement->moved_ranks.count = placement->broken_blocks.count =
+        0;
 }
 
 void placement_release(Placement *placement) {
@@ -157,8 +168,7 @@ static bool mend_block(Placement *placement, uint32_t block, bool may_move) {
 }
 
 /* Gaps are filled in place first, before a block that moves can take the spares of their domain. */
-void placement_mend(Placement *placement) {
-    placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
+static void mend_blocks(Placement *placement) {
     for (int round = 0; round < 2; round++) {
         size_t kept = 0;
         LIST_EACH (block, placement->broken_blocks)
@@ -169,15 +179,62 @@ void placement_mend(Placement *placement) {
     }
 }
 
+void placement_mend(Placement *placement) {
+    placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
+    mend_blocks(placement);
+}
+
+/* A vacant block goes back to its own domain before any other block can, so that no GPU is named twice. */
+static void fill_vacancies(Placement *placement, bool anywhere) {
+    const Pool *pool = placement->roster->pool;
+    const uint32_t size = placement->request.block;
+    size_t kept = 0;
+    LIST_EACH (block, placement->vacant) {
+        uint32_t domain = anywhere ? 0 : domain_of(placement, placement->ranks.items[(size_t)*block * size]);
+        while (anywhere && domain + 1 < pool->domains.count && !has_room(placement, domain))
+            domain++;
+        if (!has_room(placement, domain)) {
+            placement->vacant.items[kept++] = *block;
+            continue;
+        }
+        for (uint32_t rank = *block * size, next = pool->domains.items[domain].first; rank < (*block + 1) * size;
+             rank++) {
+            take(placement, rank, &next);
+            LIST_PUSH(placement->moved_ranks, rank);
+        }
+    }
+    placement->vacant.count = kept;
+}
+
+static void mend_or_vacate(Placement *placement) {
+    const uint32_t size = placement->request.block;
+    fill_vacancies(placement, false);
+    mend_blocks(placement);
+    fill_vacancies(placement, true);
+    LIST_EACH (block, placement->broken_blocks) {
+        if (!holds(placement, (size_t)*block * size))
+            continue;
+        for (uint32_t rank = *block * size; rank < (*block + 1) * size; rank++)
+            release(placement, rank);
+        LIST_PUSH(placement->vacant, *block);
+    }
+    placement->broken_blocks.count = 0;
+}
+
 PlacementOutcome placement_complete(Placement *placement) {
     const uint32_t gpus = placement_capacity(placement);
+    const size_t ranks = placement->ranks.count;
     if (gpus < placement->request.least_gpus)
         return PLACEMENT_FAILED;
-    placement->released.count = placement->taken.count = 0;
-    if (gpus == placement->ranks.count)
-        placement_mend(placement);
-    if (gpus == placement->ranks.count && !placement->gaps)
+    placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
+    if (placement->request.leaves_vacancies && !placement->afresh && gpus <= ranks &&
+        gpus >= (1 - MOST_VACANT) * (double)ranks)
+        mend_or_vacate(placement);
+    else if (gpus == ranks && !placement->vacant.count)
+        mend_blocks(placement);
+    if (gpus == placement_size(placement) && !placement->gaps && !(placement->afresh && placement->vacant.count))
         return PLACEMENT_MENDED;
+    placement->afresh = false;
     place_afresh(placement, gpus);
     return PLACEMENT_NEW;
 }

@@ -6,6 +6,10 @@
  * Mending keeps healthy GPUs in their ranks: a gap is filled from the same domain, and only a block that cannot be
  * completed there moves, whole, to another.
  *
+ * Laying a job out again visits all its GPUs. So a large one that shrinks by a few blocks may leave them vacant: it
+ * lets their GPUs go, and its step is still priced with those ranks at full speed, and then scaled to its size. --exact
+ * lays it out again.
+ *
  * Checked: in tests/models/operations/placement_test.c. */
 #pragma once
 
@@ -15,7 +19,7 @@ typedef struct {
     uint32_t least_gpus, most_gpus; /* it takes as many as it can */
     uint32_t unit;                  /* its size is always a multiple of this */
     uint32_t block;                 /* the last may be partly filled */
-    bool one_block_per_domain;
+    bool one_block_per_domain, leaves_vacancies;
     Reach reach; /* a GPU with less is unusable */
 } Request;
 
@@ -27,6 +31,8 @@ typedef struct {
     uint32_t *held, *held_unusable; /* for each domain */
     uint32_t gaps;                  /* ranks whose GPU is unusable */
     LIST(uint32_t) broken_blocks;   /* may also list whole ones, and one twice */
+    LIST(uint32_t) vacant;          /* blocks, whose ranks name the GPUs that they had */
+    bool afresh;                    /* the next placing may leave none */
     LIST(GpuId) released, taken;    /* by the last placing */
     LIST(uint32_t) moved_ranks;     /* by the last mending */
 } Placement;
@@ -39,6 +45,10 @@ typedef enum {
 
 Placement placement_create(Request request, uint32_t job, Roster *roster);
 void placement_destroy(Placement *placement);
+
+static inline uint32_t placement_size(const Placement *placement) {
+    return (uint32_t)(placement->ranks.count - placement->vacant.count * placement->request.block);
+}
 
 /* The GPUs in all the whole blocks that the job could have now, its own included; and the size that it would take. */
 uint32_t placement_room(const Placement *placement);

@@ -48,6 +48,8 @@ void step_destroy(Step *step);
 
 /* After the health or the clock of a rank's GPU has changed. */
 void step_note_speed(Step *step, uint32_t rank);
+/* Prices a rank at a speed, whatever its GPU's health, until that is next noted. */
+void step_set_speed(Step *step, uint32_t rank, double speed);
 /* After these ranks have been given other GPUs. */
 void step_move_ranks(Step *step, const uint32_t *ranks, size_t count);
 /* The fabric's traffic must have settled. */

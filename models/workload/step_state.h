@@ -50,7 +50,6 @@ typedef struct {
     double spread; /* the factor for the wait between ranks that every measured run has */
 } Ending;
 
-void step_set_speed(Step *step, uint32_t rank, double speed);
 /* Walks the replicas that have changed. */
 void step_refresh(Step *step);
 void step_load_replica(Step *step, uint32_t replica, View view);

@@ -54,18 +54,18 @@ static void add_job(const World *world, const Job *job, Estimate *time, Estimate
                        job->spec.checkpoint_section, saving});
     add(size, (Driver){checkpoints * EVENT_LINE_BYTES, job->spec.checkpoint_section, saving});
     const double instants =
-        (double)outlook.instants + 2 * (random_faults_expected(world->random) + (double)world->replay->in_run);
+        (double)outlook.instants +
+        2 * (random_faults_expected(world->random) * phasing_mean_share(world->phasing, world->scenario.duration_s) +
+             (double)world->replay->in_run);
     const FabricSpec *fabric = &job->fabric->wiring.spec;
     const double paths = fabric->routing == ROUTING_ECMP ? fabric->planes * fabric->queue_pairs / 2.0 : 1;
     /* A job that changes size is routed afresh; otherwise a fault reroutes its neighbourhood. */
-    const double routed = job->spec.recovery != RECOVERY_SHRINK ? fmin(ROUTED_GPUS, job->spec.request.most_gpus)
-                                                                : job->spec.request.most_gpus;
+    const bool keeps_layout = job->spec.recovery != RECOVERY_SHRINK || job->placement.request.leaves_vacancies;
+    const double routed = keeps_layout ? fmin(ROUTED_GPUS, job->spec.request.most_gpus) : job->spec.request.most_gpus;
     add(time, (Driver){instants * routed * paths * ROUTE_GPU_S, job->spec.section,
-                       label_format("job \"%s\" is routed again up to %s times\n%s", job->spec.name,
-                                    label_count(instants).text,
-                                    job->spec.recovery != RECOVERY_SHRINK
-                                        ? "use fewer faults"
-                                        : "give it a fixed number of GPUs, or use fewer faults")});
+                       label_format(
+                           "job \"%s\" is routed again up to %s times\n%s", job->spec.name, label_count(instants).text,
+                           keeps_layout ? "use fewer faults" : "give it a fixed number of GPUs, or use fewer faults")});
     const double walks = world->options.exact ? (2 + instants + checkpoints) * replicas
                                               : 2 + 2 * fmin(2 * (double)outlook.faults, instants * replicas) +
                                                     4 * stragglers_episodes(world->stragglers) +

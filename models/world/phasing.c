@@ -157,3 +157,14 @@ void phasing_write(const Phasing *phasing, const Bringup *bringup, cJSON *sectio
         metric_write(phasing_metrics, &result, json_section(section, phasing->expansion->phases.items[phase].name));
     }
 }
+
+double phasing_mean_share(const Phasing *phasing, double duration_s) {
+    double gpu_s = 0, gpus = 0;
+    if (!phasing)
+        return 1;
+    LIST_EACH (period, phasing->periods) {
+        gpu_s += (period->result.gpus - gpus) * (duration_s - period->result.date_s);
+        gpus = period->result.gpus;
+    }
+    return gpu_s / gpus / duration_s;
+}

@@ -22,3 +22,5 @@ void phasing_begin(Phasing *phasing, const Operations *operations);
 /* After each settling pass. */
 void phasing_settle(Phasing *phasing);
 void phasing_write(const Phasing *phasing, const Bringup *bringup, cJSON *section);
+/* The mean share of the last phase's GPUs that the site has during the run; 1 if `phasing` is NULL. */
+double phasing_mean_share(const Phasing *phasing, double duration_s);

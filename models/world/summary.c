@@ -177,12 +177,13 @@ cJSON *summary_create(const World *world) {
         total.useful_gpu_s += result.useful_gpu_s;
     }
     const BringupTime outside = world->bringup ? bringup_time(world->bringup) : (BringupTime){0};
-    total.goodput = total.useful_gpu_s > 0
-                        ? total.useful_gpu_s / (total.gpus * scenario->duration_s - outside.undelivered_gpu_s)
-                        : 0;
+    const double whole_gpu_s = total.gpus * scenario->duration_s,
+                 installed_gpu_s = fmax(1e-9, whole_gpu_s - outside.undelivered_gpu_s);
+    total.goodput = total.useful_gpu_s / installed_gpu_s;
     metric_write(cluster_metrics, &total, cluster_section);
     facility_result_write(world->facility, summary);
-    const FaultsResult faults = faults_result(world->faults);
+    FaultsResult faults = faults_result(world->faults);
+    faults.trays_down_mean = fmin(1, faults.trays_down_mean * (whole_gpu_s / installed_gpu_s));
     metric_write(faults_metrics, &faults, json_section(summary, "faults"));
     add_operations(world, &faults, outside.withheld_gpu_s, summary);
     if (world->bringup && scenario->start)

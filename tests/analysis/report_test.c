@@ -2,14 +2,14 @@
 #include "tests/support/shell.h"
 
 /* The page as Chromium leaves it, without its scripts and styles. */
-static Outcome render(Shell *shell, const char *scenario) {
+static Outcome render(Shell *shell, const char *command) {
     return shell_run(
         shell,
-        "rackcast run %s --out r >/dev/null && chromium --headless --disable-gpu --disable-quic --no-first-run "
+        "rackcast %s --out r >/dev/null && chromium --headless --disable-gpu --disable-quic --no-first-run "
         "--disable-background-networking --disable-component-update --disable-sync --enable-logging=stderr "
         "$([ $EUID = 0 ] && echo --no-sandbox) --user-data-dir=profile --dump-dom \"file://$PWD/r/report.html\" | "
         "sed -n '/<main/,/<.main>/p'",
-        scenario);
+        command);
 }
 
 /* `expected` ends with NULL. No user's text has become an image, and no figure is missing. */
@@ -28,7 +28,7 @@ TEST(the_report_draws_every_section_and_keeps_names_as_text) {
                 "'jobs': {'<b>&': {'model': 'llama3-8b', 'gpus': 64, 'batch_per_replica': 4, 'sequence': 4096}}, "
                 "'faults': {'events': [{'at': '9 min', 'kind': 'down', 'target': 'rack0/tray1'}]}, 'checks': "
                 "['cluster.gpus == 144']}");
-    const Outcome page = render(&shell, "s.json");
+    const Outcome page = render(&shell, "run s.json");
     const char *const expected[] = {"<h1>&lt;/script&gt;&lt;img src=x onerror=alert(1)&gt;{{data}}</h1>",
                                     "<h3>&lt;b&gt;&amp;</h3>",
                                     "Projection",
@@ -47,7 +47,8 @@ TEST(the_report_draws_every_section_and_keeps_names_as_text) {
 TEST(the_report_shows_heat_and_power_with_a_synthetic_job_beside) {
     Shell shell = shell_create();
     const Outcome page = render(
-        &shell, "\"$ROOT\"/scenarios/cooling-loss.json --set 'jobs.burn={\"kind\": \"synthetic\", \"gpus\": \"all\"}'");
+        &shell,
+        "run \"$ROOT\"/scenarios/cooling-loss.json --set 'jobs.burn={\"kind\": \"synthetic\", \"gpus\": \"all\"}'");
     const char *const expected[] = {"heat throttles",
                                     "Synthetic load on 64 GPUs",
                                     "Time left before throttling",
@@ -64,7 +65,7 @@ TEST(the_report_shows_heat_and_power_with_a_synthetic_job_beside) {
 TEST(a_cluster_without_jobs_has_a_report_too) {
     Shell shell = shell_create();
     shell_write(&shell, "s.json", "{'cluster': {'platform': 'hgx-h100', 'racks': 1}}");
-    const Outcome page = render(&shell, "s.json");
+    const Outcome page = render(&shell, "run s.json");
     EXPECT_CONTAINS(page.out, "<h2>Provenance");
     EXPECT(!strstr(page.err, "CONSOLE"));
     shell_destroy(&shell);
@@ -73,11 +74,11 @@ TEST(a_cluster_without_jobs_has_a_report_too) {
 TEST(a_bring_up_has_its_ramp_and_gantt_charts_finished_or_not) {
     Shell shell = shell_create();
     for (int days = 9; days < 40; days += 30) {
-        const Outcome page =
-            render(&shell, label_format("\"$ROOT\"/examples/mid-project/site.json --runs 3 --set duration=%dd --set "
-                                        "'bringup.stages.<img>={\"scope\": \"tray\", \"duration\": \"1 h\"}'",
-                                        days)
-                               .text);
+        const Outcome page = render(
+            &shell, label_format("run \"$ROOT\"/examples/mid-project/site.json --runs 3 --set duration=%dd --set "
+                                 "'bringup.stages.<img>={\"scope\": \"tray\", \"duration\": \"1 h\"}'",
+                                 days)
+                        .text);
         const char *const expected[] = {"<h2>The ramp",
                                         "<h2>Gantt chart",
                                         "<title>rack3, &lt;img&gt;: 60 min",
@@ -87,5 +88,18 @@ TEST(a_bring_up_has_its_ramp_and_gantt_charts_finished_or_not) {
                                         NULL};
         expect_sound(page, expected);
     }
+    shell_destroy(&shell);
+}
+
+TEST(a_plan_has_a_page_of_its_own) {
+    Shell shell = shell_create();
+    shell_write(&shell, "s.json",
+                "{'cluster': {'platform': 'hgx-h100', 'racks': 1}, 'halls': {'<img>': {'positions': 2}}, 'expansion': "
+                "{'=<img>': {'date': '9 d', 'add_racks': 2}}}");
+    expect_sound(render(&shell, "plan s.json"),
+                 (const char *const[]){"=&lt;img&gt;, after 9 d: 3 racks do not fit",
+                                       "halls.&lt;img&gt;.positions to 3", "<h2>Phase start", "Order by",
+                                       "<h2>Provenance", NULL});
+    EXPECT_CONTAINS(shell_run(&shell, "cat r/materials.csv r/limits.csv").out, "\n'=<img>,,racks,3,2,");
     shell_destroy(&shell);
 }

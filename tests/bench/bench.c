@@ -39,6 +39,7 @@ static const Command commands[] = {
      BRINGUP " --set jobs=null --set cluster.racks=1792 --set bringup.delivery.racks=96 --set bringup.crews=null --set "
              "bringup.equipment=null --set duration=180d",
      20, 0},
+    {"Plan of four phases, from 8 racks to 1,792", "plan \"$ROOT\"/examples/to-128k/site.json", 20, 0},
     {"Layouts of Llama 405B on 4,096 GPUs",
      "layouts \"$ROOT\"/scenarios/tray-failure.json --set cluster.racks=64 --set jobs.pretrain.gpus=4096 --set "
      "jobs.pretrain.global_batch=2048 --set jobs.pretrain.model=llama3.1-405b",

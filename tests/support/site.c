@@ -16,7 +16,7 @@ SiteRun site_run(const char *scenario, bool exact, const char *overrides, ...) {
     return run;
 }
 
-void site_destroy(SiteRun *run) {
+void site_run_destroy(SiteRun *run) {
     probes_destroy(run->trial.world->probes);
     trial_destroy(&run->trial);
 }

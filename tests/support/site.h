@@ -15,7 +15,7 @@ typedef struct {
 } SiteRun;
 
 SiteRun site_run(const char *scenario, bool exact, const char *overrides, ...) PRINTF_LIKE(3);
-void site_destroy(SiteRun *run);
+void site_run_destroy(SiteRun *run);
 /* In the bin that holds the time. */
 double site_series(const SiteRun *run, const char *key, size_t column, double time_s);
 /* When the summary first found this, or NaN. */

@@ -16,7 +16,7 @@ static bool validate_flow(const char *folder) {
         errors_add(&flows, json_number(run.summary, "halls.main.rack_flow_m3_s") / LITRES_A_MINUTE,
                    validate_number(row, "flow_L_min"));
         errors_add(&drops, json_number(run.summary, "halls.main.rack_drop_pa"), 1e3 * validate_number(row, "dp_kPa"));
-        site_destroy(&run);
+        site_run_destroy(&run);
     }
     cJSON_Delete(rows);
     const bool met = errors_report(&flows, "GB300 flow against supply", 0, 0.05);
@@ -45,7 +45,7 @@ static bool validate_cdus(void) {
                    site_series(&run, "supply_temperature", 0, 86000) - site_series(&run, "water_temperature", 0, 86000),
                    cdu->approach_k);
         errors_add(&conductances, loop->exchanger_ua_w_k, units[i].ua_w_k);
-        site_destroy(&run);
+        site_run_destroy(&run);
         trial_destroy(&trial);
     }
     const bool met = errors_report(&approaches, "CDU approach at the rated point", 0, 0.05);

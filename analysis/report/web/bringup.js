@@ -113,8 +113,22 @@ function addGates(page, {job_names: jobs}, bringup) {
  * @param {ReportData} data
  */
 function addBringup(page, data) {
-  const {bringup} = data.summary;
-  if (!bringup) return;
+  const {bringup, expansion} = data.summary;
+  if (bringup && expansion)
+    addSection(
+        page, 'Phases',
+        element(
+            'div.numbers',
+            table(
+                ['Phase', 'Begins', 'Racks', 'GPUs', 'Ready', 'Jobs grew to', 'Mean power'],
+                Object.entries(expansion)
+                    .sort(([, a], [, b]) => a.date_s - b.date_s || a.racks - b.racks)
+                    .map(
+                        ([name, phase]) =>
+                            [name, formatMoment(bringup, phase.date_s), digits(phase.racks), digits(phase.gpus),
+                             formatMoment(bringup, phase.ready_s), digits(phase.job_gpus),
+                             phase.mean_w === null ? '' : formatPower(phase.mean_w)]))));
+  if (!bringup?.racks) return;
   addRamp(page, data, bringup);
   addCriticalPath(page, data, bringup);
   addGantt(page, data, bringup);

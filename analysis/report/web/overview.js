@@ -48,7 +48,7 @@ function addOverview(page, {summary}) {
           `${formatShare(summary.cluster.goodput)} of the installed GPU time.`));
   if (summary.projection)
     page.append(element('p.banner', 'Projection: nobody has published measurements of this hardware.'));
-  if (summary.bringup) page.append(bringupCard(summary, summary.bringup));
+  if (summary.bringup?.racks) page.append(bringupCard(summary, summary.bringup));
   for (const {first_s: seconds, worst_s: worst, subject, detail} of summary.findings ?? [])
     page.append(element(
         'p.banner',

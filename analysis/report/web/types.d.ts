@@ -121,6 +121,8 @@ interface Records {
 /** What is optional may be missing from a folder that an earlier release wrote. */
 interface Summary {
   bringup?: BringupSummary;
+  expansion?:
+      Record<string, Record<'date_s'|'racks'|'gpus'|'job_gpus', number>&Record<'ready_s'|'mean_w', number|null>>;
   power?: PowerSummary;
   cooling?: CoolingSummary;
   halls?: Record<string, HallSummary>;

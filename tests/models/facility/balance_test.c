@@ -112,8 +112,8 @@ TEST(the_fast_integrator_stays_within_half_a_kelvin_of_its_twin) {
         EXPECT_NEAR(json_number(fast.summary, "power.it_energy_j"), json_number(twin.summary, "power.it_energy_j"),
                     2e-3);
         expect_balance(twin.summary);
-        site_destroy(&fast);
-        site_destroy(&twin);
+        site_run_destroy(&fast);
+        site_run_destroy(&twin);
     }
     arena_clear(&arena);
 }

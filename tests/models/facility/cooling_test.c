@@ -24,7 +24,7 @@ TEST(a_healthy_loop_rests_where_the_plate_and_the_plant_put_it) {
     const PlantDuty duty = plant_duty(plant, (const double[]){50, 30 + 20 * 5.6 / 25.6, 30, 25}, 30, 0);
     EXPECT_NEAR(duty.cooled_w + duty.chilled_w, 8 * RACK_LIQUID_W, 1e-3);
     EXPECT_NEAR(duty.chiller_draw_w, duty.chilled_w * 16 / (0.5 * 303.15), 1e-9);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(the_exchanger_gives_its_rated_approach_and_nothing_without_water) {
@@ -46,7 +46,7 @@ TEST(stopped_pumps_heat_a_gpu_in_a_straight_line_until_it_throttles_and_shuts_do
     EXPECT_NEAR(json_number(run.summary, "cooling.gpu_max_c"), 95, 1e-3);
     EXPECT_EQUAL(site_series(&run, "rack_power", 0, 1700), 0);
     EXPECT_NEAR(site_series(&run, "rack_power", 0, 2000), 135e3, 1e-3);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(without_water_the_loop_warms_as_one_mass) {
@@ -57,7 +57,7 @@ TEST(without_water_the_loop_warms_as_one_mass) {
     const double mass_j_k = (8 * 2 + 0.3) * 1014.47 * 3962.2 + 576 * 0.46 * 1400;
     const double before_s = json_number(run.summary, "cooling.first_throttle_s") - 20;
     EXPECT_NEAR(json_number(run.summary, "cooling.ride_through.water_loss_s"), before_s + 20 - 600, 1e-3);
-    site_destroy(&run);
+    site_run_destroy(&run);
     run = site_run(BURN_IN, false,
                    "cooling.supply=25 C; catalog.gb300-nvl72.coolant_volume=2000 L; jobs.j.load=0; duration=4 h; "
                    "faults.events=[%s]",
@@ -70,7 +70,7 @@ TEST(without_water_the_loop_warms_as_one_mass) {
                      (site_series(&run, "rack_power", 0, 0) - 72 * 209) * (RACK_LIQUID_W - 100800) / (135e3 - 100800)) /
                     mass_j_k,
                 0.005);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(a_hot_loop_slows_the_whole_job_and_the_healthy_racks_draw_less) {
@@ -85,7 +85,7 @@ TEST(a_hot_loop_slows_the_whole_job_and_the_healthy_racks_draw_less) {
     EXPECT_NEAR(site_series(&run, "job_step_time", 0, 3000), json_number(job, "nominal_step_time_s"), 1e-12);
     EXPECT_NEAR(site_series(&run, "time_to_throttle", 0, 700),
                 json_number(run.summary, "cooling.first_throttle_s") - 700, 0.2);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(a_spare_pump_hides_a_failure_and_a_duty_pump_costs_flow) {
@@ -108,7 +108,7 @@ TEST(valves_chillers_and_coolers_warm_the_water_until_gpus_throttle) {
         EXPECT(json_number(run.summary, "cooling.first_throttle_s") > 600 &&
                json_number(run.summary, "jobs.j.goodput") < 0.999);
         EXPECT_NEAR(site_series(&run, "rack_power", 0, 29 * 3600), 135e3, 1e-3);
-        site_destroy(&run);
+        site_run_destroy(&run);
     }
 }
 
@@ -120,7 +120,7 @@ TEST(a_blocked_plate_makes_one_straggler_that_telemetry_sees) {
     EXPECT(json_number(run.summary, "jobs.j.lost_s.thermal") > 300 &&
            json_number(run.summary, "jobs.j.interruptions") == 0);
     EXPECT_EQUAL(json_number(run.summary, "telemetry.slow_alerts"), 1);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(a_leak_isolates_its_tray_and_a_second_the_rack) {
@@ -131,10 +131,10 @@ TEST(a_leak_isolates_its_tray_and_a_second_the_rack) {
     const double times_s[] = {650, 670, 1270, 1810, 3010}, up[] = {72, 68, 0, 68, 72};
     for (size_t i = 0; i < COUNT_OF(up); i++)
         EXPECT_NEAR(site_series(&run, "rack_gpus_up", 1, times_s[i]), up[i], 1e-9);
-    site_destroy(&run);
+    site_run_destroy(&run);
     run = site_run(BURN_IN, false, "faults.events=[%s]", FAULT("leak", "cdu0", ""));
     EXPECT(site_found_s(&run, "isolated") == 660 && site_found_s(&run, "overheated") < 700);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(warmer_water_or_a_lower_cap_never_speeds_a_job_up) {
@@ -167,5 +167,5 @@ TEST(air_cooled_racks_follow_the_air_and_turn_off_without_chillers) {
     EXPECT(json_number(run.summary, "cooling.first_throttle_s") < site_found_s(&run, "overheated"));
     EXPECT_NEAR(site_series(&run, "gpu_temperature", 0, 10700), 75, 1e-4);
     EXPECT(json_number(run.summary, "cooling.cdus") == 0 && json_number(run.summary, "cooling.reusable_heat_j") == 0);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }

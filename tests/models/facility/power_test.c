@@ -20,7 +20,7 @@ TEST(every_platform_runs_at_full_power_at_its_warmest_supply) {
         EXPECT(json_number(run.summary, "cooling.gpu_max_c") < 82);
         if (liquid && platform->rack_power_w > 0)
             EXPECT_NEAR(site_series(&run, "rack_power", 3, 0), platform->rack_power_w, 1e-3);
-        site_destroy(&run);
+        site_run_destroy(&run);
         platforms++;
     }
     EXPECT_EQUAL(platforms, 9);
@@ -39,7 +39,7 @@ TEST(the_meter_reads_the_load_with_its_losses_and_its_plant) {
     EXPECT_NEAR(json_number(power, "it_energy_j") / 3600, it_w, 1e-4);
     EXPECT_NEAR(json_number(power, "mean_w"), ((it_w + pumps_w) * 1.005 / 0.965 + plant_w) / 0.99, 1e-4);
     EXPECT_NEAR(json_number(power, "pue"), json_number(power, "mean_w") / it_w, 1e-4);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(power_follows_the_work_and_its_peak_stays_apart) {
@@ -56,7 +56,7 @@ TEST(power_follows_the_work_and_its_peak_stays_apart) {
     EXPECT(stepping_w < 0.95 * busy_w && stepping_w > 0.85 * busy_w);
     EXPECT_NEAR(site_series(&run, "peak_power", 0, 300) - site_series(&run, "power", 0, 300),
                 8 * (busy_w - stepping_w) * 1.005 / 0.965 / 0.99, 1e-6);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(a_gpu_cap_is_the_nominal_and_a_lower_one_is_never_faster) {
@@ -66,7 +66,7 @@ TEST(a_gpu_cap_is_the_nominal_and_a_lower_one_is_never_faster) {
         EXPECT(json_number(run.summary, "jobs.j.step_time_s") > before_s);
         EXPECT_NEAR(json_number(run.summary, "jobs.j.goodput"), 1, 1e-12);
         before_s = json_number(run.summary, "jobs.j.step_time_s");
-        site_destroy(&run);
+        site_run_destroy(&run);
     }
     /* Meta measured 95% of the speed at 83% of the power on GB200 (arXiv:2605.24461). */
     EXPECT_NEAR(trial_value(MLPERF_512, "", "jobs.j.step_time_s") /
@@ -84,7 +84,7 @@ TEST(caps_hold_the_site_a_hall_and_a_rack_just_within_their_limits) {
                     3600, 1e-9);
         EXPECT(json_number(run.summary, "jobs.j.goodput") < before && site_found_s(&run, "capped") == 0);
         before = json_number(run.summary, "jobs.j.goodput");
-        site_destroy(&run);
+        site_run_destroy(&run);
     }
     SiteRun run = site_run(BURN_IN, false, "%s",
                            "cluster.racks={'a': 4, 'b': 2, 'c': 2}; halls={'a': {'power': {'capacity': '500 kW'}}, "
@@ -92,7 +92,7 @@ TEST(caps_hold_the_site_a_hall_and_a_rack_just_within_their_limits) {
     EXPECT_NEAR(json_number(run.summary, "halls.a.mean_w"), 499e3, 0.002);
     EXPECT_NEAR(site_series(&run, "rack_power", 4, 0), 99.85e3, 0.0015);
     EXPECT_NEAR(site_series(&run, "rack_power", 7, 0), 135e3, 1e-3);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(a_lost_feed_leaves_what_each_redundancy_promises) {
@@ -112,7 +112,7 @@ TEST(a_lost_feed_leaves_what_each_redundancy_promises) {
         EXPECT_NEAR(site_series(&run, "rack_power", 5, 1200), cases[i].rack_w, 0.003);
         EXPECT_NEAR(site_series(&run, "rack_power", 5, 3000), site_series(&run, "rack_power", 5, 0), 1e-9);
         EXPECT(isnan(site_found_s(&run, "tripped")));
-        site_destroy(&run);
+        site_run_destroy(&run);
     }
 }
 
@@ -124,7 +124,7 @@ TEST(shelves_and_busways_take_out_only_what_they_feed) {
     const double expected_w[] = {135e3, 99e3, 0, 135e3, 135e3, 135e3, 0, 0};
     for (size_t rack = 0; rack < COUNT_OF(expected_w); rack++)
         EXPECT_NEAR(site_series(&run, "rack_power", rack, 600), expected_w[rack], 0.003);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(a_breaker_trips_at_its_tables_time) {
@@ -145,7 +145,7 @@ TEST(a_breaker_trips_at_its_tables_time) {
             EXPECT(isnan(site_found_s(&run, "tripped")));
         else
             EXPECT_NEAR(site_found_s(&run, "tripped"), cases[i].time_s, 1e-6);
-        site_destroy(&run);
+        site_run_destroy(&run);
     }
 }
 
@@ -155,7 +155,7 @@ TEST(an_undersized_feed_trips_after_its_twin_is_lost_and_is_closed_again) {
     EXPECT(site_found_s(&run, "tripped") > 600 && site_found_s(&run, "tripped") < 660);
     EXPECT_EQUAL(site_series(&run, "it_power", 0, 900), 0);
     EXPECT(site_series(&run, "rack_power", 0, site_found_s(&run, "tripped") + 1805) > 130e3);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(batteries_bridge_a_utility_loss_to_the_generators_or_run_out) {
@@ -166,22 +166,22 @@ TEST(batteries_bridge_a_utility_loss_to_the_generators_or_run_out) {
     EXPECT_EQUAL(site_series(&run, "power", 0, 1200), 0);
     EXPECT_NEAR(json_number(run.summary, "power.generator_j"), 1785 * site_series(&run, "power", 0, 0), 0.02);
     EXPECT_EQUAL(json_number(run.summary, "power.battery_j"), 0);
-    site_destroy(&run);
+    site_run_destroy(&run);
     run = site_run(BURN_IN, false, "%s",
                    "power.ups_runtime=1 min; faults.events=[" DOWN("utility", "10 min", "30 min") ", " DOWN(
                        "generator*", "5 min", "1 h") "]");
     EXPECT_NEAR(site_found_s(&run, "unpowered"), 660, 1e-4);
-    site_destroy(&run);
+    site_run_destroy(&run);
     run = site_run(BURN_IN, false, "%s",
                    "faults.events=[" DOWN("utility", "10 min", "30 min") ", " DOWN("ups*", "5 min", "1 h") "]");
     EXPECT_NEAR(json_number(run.summary, "jobs.j.lost_s.waiting"), 15, 1e-9);
-    site_destroy(&run);
+    site_run_destroy(&run);
     run = site_run(BURN_IN, false, "%s",
                    "power.generator_rating=500 kW; faults.events=[" DOWN("utility", "10 min", "40 min") ", " DOWN(
                        "generator[0-1]", "5 min", "1 h") "]");
     EXPECT_NEAR(site_series(&run, "generator_power", 0, 2900), 1e6, 0.004);
     EXPECT(isnan(site_found_s(&run, "tripped")));
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(impossible_power_and_unknown_equipment_are_refused) {
@@ -224,6 +224,6 @@ TEST(caps_keep_a_site_within_its_limit_while_the_plant_draws_more_than_at_rest) 
         EXPECT(isnan(site_found_s(&run, "tripped")));
         EXPECT_NEAR(json_number(run.summary, "power.peak_w"), 1.2e6, 0.01);
         EXPECT(site_series(&run, "power", 0, 17900) > 0.98 * 1.2e6);
-        site_destroy(&run);
+        site_run_destroy(&run);
     }
 }

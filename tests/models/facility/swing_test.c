@@ -24,7 +24,7 @@ TEST(a_square_wave_has_its_textbook_range_ramp_and_spectrum) {
     EXPECT_EQUAL(swing(&run, "violations"), 2);
     EXPECT_NEAR(json_number(run.summary, "power.peak_w") - json_number(run.summary, "power.mean_w"),
                 GPU_RANGE_W * TO_METER / 2, 0.03);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(a_floor_cuts_the_swing_and_costs_energy) {
@@ -34,23 +34,23 @@ TEST(a_floor_cuts_the_swing_and_costs_energy) {
     EXPECT_NEAR(json_number(run.summary, "power.smoothing_j.floor"), cost_j, 1e-9);
     EXPECT_NEAR(json_number(run.summary, "power.it_energy_j") - trial_value(BURN_IN, SQUARE, "power.it_energy_j"),
                 cost_j, 1e-9);
-    site_destroy(&run);
+    site_run_destroy(&run);
     run = site_run(MLPERF_512, false, "%s", "power.smoothing.floor=90%");
     EXPECT(swing(&run, "range_w") < 0.2 * trial_value(MLPERF_512, "", "power.swing.range_w"));
     EXPECT(json_number(run.summary, "power.energy_j") > 1.02 * trial_value(MLPERF_512, "", "power.energy_j"));
     EXPECT_NEAR(json_number(run.summary, "jobs.j.goodput"), 1, 1e-12);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(ramp_limits_burn_a_triangle_and_hold_work_back) {
     SiteRun run = site_run(BURN_IN, false, "%s", SQUARE "power.smoothing.ramp_down=1191 W/s");
     EXPECT_NEAR(json_number(run.summary, "power.smoothing_j.ramp"), 150 * 576 * GPU_RANGE_W / 2 / 0.975, 0.01);
-    site_destroy(&run);
+    site_run_destroy(&run);
     run = site_run(MLPERF_512, false, "%s", "power.smoothing={'ramp_up': '300 W/s', 'ramp_down': '300 W/s'}");
     EXPECT(swing(&run, "ramp_w_s") < 1.01 * 300 * TO_METER * 512 / 576 &&
            swing(&run, "ramp_w_s") < 0.7 * trial_value(MLPERF_512, "", "power.swing.ramp_w_s"));
     EXPECT(json_number(run.summary, "jobs.j.lost_s.power") > 1);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(stored_energy_filters_as_a_first_order_lag) {
@@ -58,7 +58,7 @@ TEST(stored_energy_filters_as_a_first_order_lag) {
     EXPECT_NEAR(swing(&run, "range_w"), tanh(4 / (4 * 2.0)) * GPU_RANGE_W * TO_METER, 1e-3);
     EXPECT_NEAR(json_number(run.summary, "power.smoothing_j.storage"),
                 150 * 576 * 2382 * tanh(0.5) * (1 / 0.95 - 1) / 0.975, 0.01);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(a_steps_waveform_averages_to_the_power_that_the_job_draws) {
@@ -87,7 +87,7 @@ TEST(a_synthetic_job_follows_its_steps_and_misses_only_the_gpus_that_are_down) {
     EXPECT_NEAR(site_series(&run, "rack_power", 0, 2000), 135e3, 1e-3);
     EXPECT_NEAR(json_number(run.summary, "jobs.j.lost_s.waiting"), 120, 1e-9);
     EXPECT_EQUAL(json_number(run.summary, "jobs.j.interruptions"), 0);
-    site_destroy(&run);
+    site_run_destroy(&run);
 }
 
 TEST(a_limit_on_ramping_up_costs_work_and_the_mean_stays_within_the_waveform) {
@@ -97,5 +97,5 @@ TEST(a_limit_on_ramping_up_costs_work_and_the_mean_stays_within_the_waveform) {
     EXPECT(json_number(run.summary, "jobs.j.goodput") < 0.9 && json_number(run.summary, "jobs.j.lost_s.power") > 360);
     EXPECT(json_number(run.summary, "power.mean_w") < json_number(run.summary, "power.swing.peak_w"));
     EXPECT(json_number(run.summary, "power.mean_w") > json_number(run.summary, "power.swing.trough_w"));
-    site_destroy(&run);
+    site_run_destroy(&run);
 }

@@ -68,8 +68,8 @@ TEST(a_year_is_entered_on_the_start_day_and_a_hot_one_costs_more) {
     const Weather *year = &winter.trial.world->design->weather;
     EXPECT_NEAR(site_series(&summer, "outside_temperature", 0, 15.5 * 3600), year->hours_c.items[200 * 24 + 15], 1e-9);
     EXPECT(json_number(summer.summary, "power.pue") > json_number(winter.summary, "power.pue") + 0.03);
-    site_destroy(&winter);
-    site_destroy(&summer);
+    site_run_destroy(&winter);
+    site_run_destroy(&summer);
 }
 
 TEST(the_resolved_scenario_keeps_the_weather_of_a_file) {

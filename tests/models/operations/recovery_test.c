@@ -134,3 +134,29 @@ TEST(the_automatic_interval_is_the_best_by_renewal_theory) {
         trial_destroy(&trial);
     }
 }
+
+TEST(a_large_job_that_leaves_segments_vacant_agrees_with_one_that_is_laid_out_again) {
+    double useful_s[2], tokens[2];
+    for (int again = 0; again < 2; again++) {
+        Trial trial = trial_create(
+            "{'duration': '12 h', 'cluster': {'platform': 'gb200-nvl72', 'racks': 110}}", (WorldOptions){0},
+            "jobs.j={'model': 'llama3-70b', 'gpus': 'all', 'segment': 64, 'tp': 4, 'pp': 4, 'batch_per_replica': 8, "
+            "'sequence': 4096,"
+            "'checkpoint': {'interval': '20 min', 'stall': '5 s'}}; faults.events=[{'at': '1 h', 'kind': 'down', "
+            "'target': 'rack7', 'for': '5 h'},"
+            "{'at': '2 h', 'kind': 'gpu_slow', 'target': 'rack7/tray0', 'speed': 0.5, 'for': '1 h'},"
+            "{'at': '3 h', 'kind': 'down', 'target': 'rack50/tray[0-2]', 'for': '6 h'}, {'at': '10 h', 'kind': 'down', "
+            "'target': 'rack9/tray*/gpu*/port*', 'for': '1 h'}]");
+        Job *job = trial.world->operations->jobs.items[0];
+        size_t most_vacant = 0;
+        job->placement.request.leaves_vacancies = job->placement.request.leaves_vacancies && !again;
+        while (world_step(trial.world))
+            most_vacant = job->placement.vacant.count > most_vacant ? job->placement.vacant.count : most_vacant;
+        EXPECT(most_vacant == (again ? 0 : 2) && job->pace.gpus == 110 * 64 && job->interruptions == 3);
+        useful_s[again] = job->ledger.kept.credited_gpu_s;
+        tokens[again] = job->ledger.kept.tokens;
+        trial_destroy(&trial);
+    }
+    EXPECT_NEAR(useful_s[0], useful_s[1], 2e-3);
+    EXPECT_NEAR(tokens[0], tokens[1], 2e-3);
+}
