@@ -171,7 +171,7 @@ TEST(a_phase_costs_what_a_sum_by_hand_says) {
 
 TEST(plans_and_runs_of_phases_repeat_from_their_resolved_scenarios_and_keep_to_their_own_folders) {
     Shell shell = shell_create();
-    shell_write(&shell, "w.csv", "hour,drybulb_C\n0,31\n1,35\n");
+    shell_run(&shell, "(echo hour,drybulb_C; seq -f %%g,33 0 999) >w.csv");
     shell_write(&shell, "s.json", SITE);
     const Outcome outcome = shell_run(
         &shell,
