@@ -117,7 +117,7 @@ format:
 
 lint:
 	@echo "clang-format"; clang-format --dry-run --Werror $(C_FILES) $(WEB_FILES)
-	@echo "shellcheck"; shellcheck .ci/run scripts/*
+	@echo "shellcheck"; shellcheck .ci/run scripts/* tests/cli/*.sh
 	@echo "tsc"; tsc --noEmit --strict --allowJs --checkJs --target es2021 --lib es2021,dom,dom.iterable --typeRoots analysis/report/web $(WEB_FILES)
 	@echo "mypy"; /usr/bin/python3 -m mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy $(shell find tests -name '*.py')
 	@echo "clang-tidy"; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -I FILE clang-tidy --quiet FILE -- $(LANGUAGE) -fno-caret-diagnostics

@@ -32,6 +32,19 @@ static const OptionInfo options[OPTIONS] = {
     [OPTION_SKIP] = {"--skip", "SERIES", "Leave one series out of the fit", NULL},
     [OPTION_FROM_SCRATCH] = {"--from-scratch", NULL, "Start from the first guesses, not from the shipped fit", NULL},
     [OPTION_OUT_FILE] = {"--out", "FILE", "Write the fit, for a scenario to extend", NULL},
+    [OPTION_VARY] = {"--vary", "PATH=A,B,C",
+                     "Values to try for a key, or ranges: 8..64, 8..512:x2, 10..20MW:2.5. Repeat it for a grid", NULL},
+    [OPTION_LEAST] = {"--least", "PATH=A..B", "Find the least of these values that passes the checks, by bisection",
+                      NULL},
+    [OPTION_GREATEST] = {"--greatest", "PATH=A..B", "Likewise, the greatest", NULL},
+    [OPTION_RANK] = {"--rank", "PATH", "Rank the assumed figures by their effect on this value of the summary", NULL},
+    [OPTION_NUDGE] = {"--nudge", "SHARE", "How far --rank moves each figure; 10% by default", NULL},
+    [OPTION_PLAN] = {"--plan", NULL, "Plan the phases, in place of running the timeline", NULL},
+    [OPTION_SHOW] = {"--show", "PATH,PATH", "Values of the summary to show, in place of the usual ones", NULL},
+    [OPTION_MINIMISE] = {"--minimise", "PATH,PATH", "Values that should be low, for the Pareto front", NULL},
+    [OPTION_MAXIMISE] = {"--maximise", "PATH,PATH", "Values that should be high", NULL},
+    [OPTION_SHARD] = {"--shard", "K/N", "Run only share K of N, from 1; \"rackcast merge\" joins them", NULL},
+    [OPTION_SLURM] = {"--slurm", "N", "Run nothing, but write a Slurm job array of N shards, and its merge job", NULL},
     [OPTION_SET] = {"--set", "PATH=VALUE", "Override a key of the scenario; null removes it. May be repeated", ""},
     [OPTION_SEED] = {"--seed", "N", "Override the seed", "seed="},
     [OPTION_RUNS] = {"--runs", "N", "Override the number of runs; the answer is their mean, with its spread", "runs="},
@@ -95,7 +108,8 @@ static Option option_of(int code) {
 }
 
 static bool take_operands(const Command *command, int count, char **operands, Arguments *arguments) {
-    const int most = text_ends_with(command->operand, "...") && count ? count : *command->operand != '\0';
+    const bool pair = strchr(command->operand, ' ');
+    const int most = text_ends_with(command->operand, "...") && count ? count : (*command->operand != '\0') + pair;
     arguments->operands = operands;
     arguments->operand_count = (size_t)count;
     arguments->operand = count ? operands[0] : NULL;
@@ -104,8 +118,8 @@ static bool take_operands(const Command *command, int count, char **operands, Ar
             "unexpected argument \"%s\"\nusage: rackcast %s %s [OPTIONS]; put a value with spaces in quotes",
             operands[most], command->name, command->operand);
     return count == most || *command->operand == '[' ||
-           terminal_error("%s needs a %s\n\"rackcast %s --help\" has examples", command->name, command->operand,
-                          command->name);
+           terminal_error("%s needs %s %s\n\"rackcast %s --help\" has examples", command->name,
+                          pair ? "two files:" : "a", command->operand, command->name);
 }
 
 bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments) {
@@ -129,6 +143,7 @@ bool arguments_parse(const Command *command, int argc, char **argv, Arguments *a
                                                                             : argv[optind - 1]);
         const Option option = option_of(code);
         arguments->values[option] = optarg ? optarg : "";
+        LIST_PUSH(arguments->given, (GivenOption){option, options[option].name, optarg});
         if (options[option].sets)
             LIST_PUSH(arguments->overrides,
                       (Override){options[option].name,
@@ -139,6 +154,7 @@ bool arguments_parse(const Command *command, int argc, char **argv, Arguments *a
 }
 
 void arguments_destroy(Arguments *arguments) {
+    free(arguments->given.items);
     free(arguments->overrides.items);
     arena_clear(&arguments->arena);
 }
@@ -156,21 +172,31 @@ void command_print_help(const Command *command) {
     }
 }
 
+StudyRequest command_request(const Arguments *arguments) {
+    WorldOptions world = {.exact = arguments->values[OPTION_EXACT] != NULL,
+                          .solves = arguments->values[OPTION_SOLVER] != NULL};
+    read_solver(arguments, &world.solver);
+    cpu_set_t cores;
+    uint32_t workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
+    read_workers(arguments, &workers);
+    return (StudyRequest){.path = arguments->operand,
+                          .overrides = arguments->overrides.items,
+                          .override_count = arguments->overrides.count,
+                          .options = world,
+                          .workers = workers,
+                          .plans = arguments->values[OPTION_PLAN] != NULL};
+}
+
 Study command_load_study(const Arguments *arguments, bool idle, ExitStatus *status) {
     return command_load(arguments, idle, false, status);
 }
 
 Study command_load(const Arguments *arguments, bool idle, bool plans, ExitStatus *status) {
-    WorldOptions world = {.exact = arguments->values[OPTION_EXACT] != NULL,
-                          .solves = arguments->values[OPTION_SOLVER] != NULL,
-                          .idle = idle};
-    read_solver(arguments, &world.solver);
-    cpu_set_t cores;
-    uint32_t workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
-    read_workers(arguments, &workers);
-    const Study study =
-        study_create((StudyRequest){arguments->operand, arguments->overrides.items, arguments->overrides.count, world,
-                                    arguments->values[OPTION_OUT], workers, plans});
+    StudyRequest request = command_request(arguments);
+    request.plans = plans;
+    request.options.idle = idle;
+    request.out = arguments->values[OPTION_OUT];
+    const Study study = study_create(request);
     terminal_diagnostics(study.document);
     *status = study.world ? EXIT_DONE : study.solver_failed ? EXIT_FAILED : EXIT_BAD_INPUT;
     return study;

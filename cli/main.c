@@ -9,9 +9,9 @@
 #include <string.h>
 
 static const Command *const commands[] = {
-    &run_command,     &check_command,     &plan_command,   &collective_command, &cables_command,
-    &layouts_command, &calibrate_command, &fit_command,    &init_command,       &explain_command,
-    &catalog_command, &schema_command,    &report_command,
+    &run_command,        &check_command,   &plan_command,    &sweep_command,     &compare_command, &merge_command,
+    &collective_command, &cables_command,  &layouts_command, &calibrate_command, &fit_command,     &init_command,
+    &explain_command,    &catalog_command, &schema_command,  &report_command,
 };
 
 static void print_help(FILE *stream) {

@@ -1,0 +1,98 @@
+// The page of a comparison: how B differs from A, why, and in which keys.
+
+/**
+ * @param {CompareDifference} item
+ * @return {(Node|string)[]} A, B, their difference and its interval
+ */
+function compareCells({unit, a, b, difference, ci95, significant}) {
+  const change = sweepChange(unit, difference), doubtful = ci95 && !significant;
+  return [
+    sweepFormat(unit, a), sweepFormat(unit, b), doubtful || !difference ? change : element('b', change),
+    ci95 || (ci95 === 0 && difference) ? `±${sweepDistance(unit, ci95)}` : ''
+  ];
+}
+
+/**
+ * @param {CompareSummary} summary
+ * @param {string} title
+ * @return {string[]}
+ */
+function compareHeadings({runs}, title) {
+  return [title, 'A', 'B', 'B − A', runs > 1 ? '95% interval' : ''];
+}
+
+/**
+ * @param {CompareSummary} summary
+ * @param {string[]} paths
+ * @return {HTMLElement}
+ */
+function compareResults(summary, paths) {
+  const rows = paths.map(path => {
+    const item = summary.differences[path];
+    return [element('code', path), ...compareCells(item), element('code', item.cause ?? '')];
+  });
+  return element('div.results', table([...compareHeadings(summary, 'Result'), 'Mostly from'], rows));
+}
+
+/**
+ * @param {CompareSummary} summary
+ * @param {CompareSummary['ledgers'][number]} ledger
+ * @return {HTMLElement}
+ */
+function compareLedger(summary, {title, parts}) {
+  const items = parts.map(({path}) => summary.differences[path]);
+  const reach = Math.max(...items.map(({difference, ci95}) => Math.abs(difference ?? 0) + (ci95 ?? 0)));
+  const rows = items.map((item, index) => {
+    const picture = sweepSignedBar([[(item.difference ?? 0) / reach, 'good']], (item.ci95 ?? 0) / reach);
+    return [parts[index].label.replaceAll('_', ' '), ...compareCells(item), picture];
+  });
+  return element('div.card.signed', table([...compareHeadings(summary, title), ''], rows));
+}
+
+/**
+ * @param {string} side
+ * @param {CompareDesign} design
+ * @return {HTMLElement[]}
+ */
+function compareDesign(side, {name, projection, checks}) {
+  return [
+    element('p', element('b', `${side}: `), name, projection ? ' (a projection)' : ''),
+    ...checks.filter(({result}) => result === 'failed').map(({check}) => element('p.banner', `${side} fails ${check}`))
+  ];
+}
+
+{
+  /** @type {CompareSummary} */
+  const summary = JSON.parse(document.getElementById('data')?.textContent ?? '');
+  const page = /** @type {HTMLElement} */ (document.getElementById('report'));
+  const {a, b, changes, differences, ledgers, runs} = summary;
+  /** @type {(value: unknown) => string} */
+  const setting = value => value === null ? 'not set' : typeof value === 'string' ? value : JSON.stringify(value);
+  const differing = Object.keys(differences).filter(path => differences[path].difference !== 0);
+  page.replaceChildren(
+      element('h1', 'Two designs on the same faults'), ...compareDesign('A', a), ...compareDesign('B', b));
+  addSection(
+      page, 'What differs', compareResults(summary, summary.headlines),
+      element(
+          'p.note',
+          runs > 1 ? `${runs} runs of each, on the same seeds. A difference in bold is more than chance would give.` :
+                     'One run of each, on the same seed, so there are no intervals.'));
+  addSection(
+      page, 'In the scenarios',
+      changes.length ?
+          element(
+              'div.scroll.changes',
+              table(['Key', 'A', 'B'], changes.map(({key, a, b}) => [element('code', key), setting(a), setting(b)]))) :
+          element('p', 'They are the same in every key.'));
+  if (ledgers.length) addSection(page, 'Why', ...ledgers.map(ledger => compareLedger(summary, ledger)));
+  addSection(
+      page, 'Every value',
+      element(
+          'p.note',
+          `${differing.length} of ${Object.keys(differences).length} values differ.` +
+              (runs > 1 ? ' Of so many intervals, about one in twenty misses by chance.' : '')),
+      differing.length ? element('div.scroll', compareResults(summary, differing)) : '');
+  addSection(
+      page, 'Provenance', element('p.note', `rackcast ${summary.rackcast}, seed ${summary.seed}.`),
+      sweepScenario('Scenario A, resolved', a.scenario), sweepScenario('Scenario B, resolved', b.scenario));
+}

@@ -1,0 +1,157 @@
+// The page of a sweep: its answer, its plots, every variant, and what it was made from.
+
+const SWEEP_MOST_ROWS = 2000;
+
+/**
+ * @param {SweepSummary} summary
+ * @param {SweepRow[]} rows
+ * @return {HTMLElement}
+ */
+function sweepTable({axes, columns}, rows) {
+  /** @type {(row: SweepRow, column: SweepColumn) => string} */
+  const result = ({results = {}, ci95}, {path, unit}) => {
+    const interval = ci95?.[path];
+    return sweepFormat(unit, results[path]) + (interval ? ` ±${sweepDistance(unit, interval)}` : '');
+  };
+  /** @type {(row: SweepRow) => Node|string} */
+  const status = ({status, error, remedy, failed_checks}) => {
+    const reasons = error ? [error, remedy] : failed_checks ?? [];
+    if (reasons.length) return element('span.failed', `${status}: ${reasons.filter(Boolean).join('; ')}`);
+    return status === 'done' ? '' : status;
+  };
+  const shown = rows.slice(0, SWEEP_MOST_ROWS);
+  // A zero-width space lets a long path break at its dots.
+  const headings = [...axes, ...columns].map(({path}) => path.replaceAll('.', '.\u200b'));
+  /** @type {(row: SweepRow) => (Node|string)[]} */
+  const cells = row => {
+    const settings = sweepSettings(axes, row).map(text => sweepShorten(text, 48));
+    return [...settings, ...(row.results ? columns.map(column => result(row, column)) : []), status(row)];
+  };
+  const node = table([...headings, ''], shown.map(cells));
+  node.querySelectorAll('tbody tr').forEach((line, index) => {
+    line.classList.toggle('front', !!shown[index].pareto);
+    if (!shown[index].results) line.lastElementChild?.setAttribute('colspan', String(columns.length + 1));
+  });
+  const rest = rows.length > shown.length ? element('p.note', 'table.csv has the rest.') : '';
+  return element('div.scroll.variants', node, rest);
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {SweepSummary} summary
+ */
+function sweepAddFront(page, summary) {
+  const goals = summary.columns.filter(({goal}) => goal !== 'none'), front = summary.rows.filter(row => row.pareto);
+  if (!goals.length) return;
+  const aims = goals.map(({path, goal}) => `${goal === 'minimise' ? 'low' : 'high'} ${path}`).join(', ');
+  const [first, ...others] = [...goals].sort((a, b) => b.goal.localeCompare(a.goal));
+  addSection(
+      page, 'Pareto front',
+      element(
+          'p.note',
+          `The aims: ${aims}. On the front, in blue: ${
+              plural(front.length, 'variant')} that no other matches in every ` +
+              'aim and beats in one. Those that fail a check are hollow, and left out.'),
+      ...others.map(other => sweepFrontPlot(summary, first, other, others.length === 1)), sweepTable(summary, front));
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {SweepSummary} summary
+ */
+function sweepAddCurves(page, summary) {
+  const lengths = summary.axes.map(({values}) => values.length), plots = element('div');
+  const choice = document.createElement('select');
+  choice.append(...summary.axes.map(({path}) => new Option(path)));
+  choice.selectedIndex = lengths.indexOf(Math.max(...lengths));
+  const draw = () => plots.replaceChildren(...sweepCurves(summary, choice.selectedIndex));
+  choice.addEventListener('change', draw);
+  draw();
+  const notes = [
+    summary.basis.runs > 1 ? 'Whiskers are 95% intervals of the mean.' : '',
+    summary.counts.failed ? 'A hollow mark fails a check.' : ''
+  ];
+  addSection(
+      page, 'Results', lengths.length > 1 ? element('label.controls', 'Plot against', choice) : '', plots,
+      element('p.note', notes.join(' ')));
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {SweepSummary} summary
+ */
+function sweepAddFound(page, {kind, axes: [{path, values}], found, nearest_failure: failure}) {
+  const [beyond, short] = kind === 'least' ? ['above', 'below'] : ['below', 'above'];
+  page.append(
+      found ? element('p.answer', `The ${kind} ${path} that passes is `, element('b', values[found.variant]), '.') :
+              element('p.banner', `No value of ${path} that was tried passes the checks.`),
+      element(
+          'p',
+          failure ? `${values[failure.variant]} fails ${failure.failed_checks?.join('; ')}.` :
+                    `No value failed, so the edge may lie ${short} those given.`),
+      element('p.note', `Bisection assumes that every value ${beyond} one that passes also passes.`));
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {SweepSummary} summary
+ */
+function sweepAddRanking(page, {columns: [{path, unit}], answer = null, ranking = [], basis}) {
+  const moving = ranking.filter(({effect}) => effect), largest = moving[0]?.effect ?? 1;
+  /** @type {(value: number|null) => number|null} */
+  const change = value => value === null || answer === null ? null : value - answer;
+  /** @type {(text: string) => string} */
+  const setting = text => text.startsWith('{') ? 'random' : text;
+  const rows = moving.map(({key, value, low_value, high_value, low_answer, high_answer}) => {
+    const low = change(low_answer), high = change(high_answer), tried = element('span', setting(value));
+    tried.title = `${value}, moved to ${low_value} and ${high_value}`;
+    const bars = sweepSignedBar([[(low ?? 0) / largest, 'good'], [(high ?? 0) / largest, 'bad']]);
+    return [element('code', key), tried, sweepChange(unit, low), sweepChange(unit, high), bars];
+  });
+  /** @type {(title: string, keys: string[]) => HTMLElement|string} */
+  const list = (title, keys) => keys.length ?
+      element('details', element('summary', `${title}: ${keys.length}`), element('pre', keys.join('\n'))) :
+      '';
+  page.append(element('p.answer', `${path} is `, element('b', sweepFormat(unit, answer)), '.'));
+  addSection(
+      page, 'What it rests on',
+      element(
+          'p.note',
+          `How it changes when one assumed figure moves by ${
+              digits(100 * (basis.nudge ?? 0))}%. Each moved alone, so ` +
+              'what they do together is not seen. An efficiency moves by that share of its loss, and a temperature ' +
+              'by that share of 20 K.'),
+      element('p.note', element('span.key.lower', 'If lower'), element('span.key.higher', 'If higher')),
+      element('div.signed', table(['Figure', 'Assumed', 'If lower', 'If higher', ''], rows)),
+      list('Figures that change nothing', ranking.filter(({effect}) => effect === 0).map(({key}) => key)),
+      list('Figures that gave no answer', ranking.filter(({effect}) => effect === null).map(({key}) => key)),
+      list('Figures that cannot be moved', Object.keys(basis.not_ranked ?? {})));
+}
+
+{
+  /** @type {SweepSummary} */
+  const summary = JSON.parse(document.getElementById('data')?.textContent ?? '');
+  const page = /** @type {HTMLElement} */ (document.getElementById('report'));
+  const {basis, kind, rows} = summary;
+  const counts = Object.entries(summary.counts).filter(([status, count]) => count && status !== 'done');
+  const times = basis.runs > 1 ? ` ${basis.runs} times on the same seeds` : '';
+  document.title = basis.name;
+  page.replaceChildren(
+      element('h1', basis.name),
+      element(
+          'p.note',
+          `${plural(rows.length, 'variant')} ${basis.plans ? 'planned' : 'run'}${times}${counts.length ? ': ' : ''}` +
+              `${counts.map(([status, count]) => `${count} ${status}`).join(', ')}.`),
+      summary.projection ? element('p.banner', 'A projection: some of this hardware has not been measured.') : '');
+  if (kind === 'rank') {
+    sweepAddRanking(page, summary);
+  } else {
+    (kind === 'grid' ? sweepAddFront : sweepAddFound)(page, summary);
+    sweepAddCurves(page, summary);
+    addSection(page, 'Every variant', sweepTable(summary, rows));
+  }
+  addSection(
+      page, 'Provenance',
+      element('p.note', `rackcast ${summary.rackcast}, seed ${basis.seed}, sweep ${summary.fingerprint}.`),
+      sweepScenario('The scenario that was varied', basis.scenario));
+}

@@ -1,0 +1,183 @@
+// The plots of a sweep: each result against a varied key, and the Pareto front.
+
+const SWEEP_MARGIN = {
+  left: 76,
+  right: 28,
+  top: 12,
+  bottom: 42
+};
+const SWEEP_GREY = '#8a95a3';
+
+/**
+ * Which value of each axis a variant has. The last axis changes fastest.
+ * @param {SweepAxis[]} axes
+ * @param {SweepRow} row
+ * @return {number[]}
+ */
+function sweepPlaces(axes, row) {
+  return axes.map(({values}, index) => {
+    const stride = axes.slice(index + 1).reduce((product, later) => product * later.values.length, 1);
+    return Math.floor(row.variant / stride) % values.length;
+  });
+}
+
+/** @type {(axes: SweepAxis[], row: SweepRow) => string[]} */
+const sweepSettings = (axes, row) => sweepPlaces(axes, row).map((place, index) => axes[index].values[place]);
+/** @type {(text: string, most: number) => string} */
+const sweepShorten = (text, most) => text.length > most ? `${text.slice(0, most - 1)}…` : text;
+/** @type {(row: SweepRow, column: SweepColumn) => number} */
+const sweepNumber = (row, {path}) => {
+  const value = row.results?.[path];
+  return typeof value === 'number' ? value : NaN;
+};
+/** @type {(values: number[]) => [number, number]} */
+const sweepExtent = values => [values.reduce((a, b) => Math.min(a, b)), values.reduce((a, b) => Math.max(a, b))];
+
+/**
+ * Round ticks, no closer than three digits can tell apart.
+ * @param {SweepColumn} column
+ * @param {number[]} values
+ * @return {SweepScale}
+ */
+function sweepScale({path, unit}, values) {
+  const [least, most] = sweepExtent(values), size = Math.max(Math.abs(least), Math.abs(most));
+  const shown = unit === 'time' ? timeUnit(size)[0] : unit === 'energy' || unit === 'gpu_time' ? 3600 : 1;
+  const rough = Math.max((most - least) / 5, size / 100) / shown || 1, power = 10 ** Math.floor(Math.log10(rough));
+  const step = shown * power * ([1, 2, 5].find(factor => factor * power >= rough) ?? 10);
+  const first = Math.floor(least / step), count = Math.max(1, Math.ceil(most / step) - first);
+  /** @type {[number, string][]} */
+  const ticks = Array.from({length: count + 1}, (_, i) => [(first + i) * step, sweepFormat(unit, (first + i) * step)]);
+  return {title: path, low: first * step, high: (first + count) * step, ticks};
+}
+
+/**
+ * @param {SweepScale} x
+ * @param {SweepScale} y
+ * @param {SweepSeries[]} series
+ * @param {number} width
+ * @param {number} height
+ * @return {HTMLElement}
+ */
+function sweepPlot(x, y, series, width, height) {
+  const figure = element('figure', element('figcaption', y.title));
+  const svg = addShape(figure, 'svg', {viewBox: `0 0 ${width} ${height}`, class: 'plot', role: 'img'});
+  const {left, top} = SWEEP_MARGIN, right = width - SWEEP_MARGIN.right, bottom = height - SWEEP_MARGIN.bottom;
+  /** @type {(value: number) => number} */
+  const across = value => left + 8 + (right - left - 16) * ((value - x.low) / (x.high - x.low) || 0);
+  /** @type {(value: number) => number} */
+  const up = value => bottom - (bottom - top) * (value - y.low) / (y.high - y.low);
+  for (const [value, text] of y.ticks) {
+    addShape(svg, 'line', {x1: left, x2: right, y1: up(value), y2: up(value), class: 'grid'});
+    addShape(svg, 'text', {x: left - 6, y: up(value) + 4, 'text-anchor': 'end'}, text);
+  }
+  let free = -Infinity;
+  for (const [value, text] of x.ticks) {
+    const half = 3.5 * text.length + 3;
+    if (across(value) - half < free) continue;
+    free = across(value) + half;
+    addShape(svg, 'line', {x1: across(value), x2: across(value), y1: top, y2: bottom + 4, class: 'grid'});
+    addShape(svg, 'text', {x: across(value), y: bottom + 18, 'text-anchor': 'middle'}, text);
+  }
+  addShape(svg, 'text', {x: (left + right) / 2, y: height - 5, 'text-anchor': 'middle'}, x.title);
+  for (const {colour, joined, points} of series) {
+    const line = points.map(point => `${across(point.x)},${up(point.y)}`).join(' ');
+    if (joined) addShape(svg, 'polyline', {points: line, fill: 'none', stroke: colour, 'stroke-width': 2});
+    for (const point of points) {
+      const cx = across(point.x), cy = up(point.y), fill = point.hollow ? '#fff' : colour;
+      const whisker = `M${cx} ${up(point.y - point.ci95)}V${up(point.y + point.ci95)}`;
+      if (point.ci95) addShape(svg, 'path', {d: whisker, stroke: colour, class: 'interval'});
+      addShape(addShape(svg, 'circle', {cx, cy, r: 3.5, fill, stroke: colour}), 'title', {}, point.title);
+      const flips = cx > (left + right) / 2;
+      const place = {x: cx + (flips ? -8 : 8), y: cy + (flips ? -6 : 14), 'text-anchor': flips ? 'end' : 'start'};
+      if (point.label) addShape(svg, 'text', place, point.label);
+    }
+  }
+  return figure;
+}
+
+/**
+ * @param {SweepAxis[]} axes
+ * @param {SweepRow} row
+ * @param {number} x
+ * @param {SweepColumn} column
+ * @return {SweepPoint}
+ */
+function sweepPoint(axes, row, x, column) {
+  const y = sweepNumber(row, column), title = `${sweepSettings(axes, row).join(', ')}: ${sweepFormat(column.unit, y)}`;
+  return {x, y, ci95: row.ci95?.[column.path] ?? 0, hollow: row.status === 'failed', title};
+}
+
+/** @type {(series: SweepSeries[]) => number[]} */
+const sweepReach = series => series.flatMap(({points}) => points.flatMap(({y, ci95}) => [y - ci95, y + ci95]));
+
+/**
+ * Where each value stands: by its size, on a log scale if they span a wide range, or else in order.
+ * @param {SweepAxis} axis
+ * @return {number[]}
+ */
+function sweepPositions({values, numbers}) {
+  if (!numbers) return values.map((_, index) => index);
+  const [least, most] = sweepExtent(numbers), middle = [...numbers].sort((a, b) => a - b)[numbers.length >> 1];
+  return least > 0 && most > 15 * least && middle < 0.3 * most ? numbers.map(Math.log) : numbers;
+}
+
+/**
+ * @param {SweepSummary} summary
+ * @param {number} along the axis to plot against
+ * @return {(Node|string)[]}
+ */
+function sweepCurves({axes, columns, rows}, along) {
+  const positions = sweepPositions(axes[along]), [low, high] = sweepExtent(positions);
+  /** @type {[number, string][]} */
+  const ticks = positions.map((position, index) => [position, sweepShorten(axes[along].values[index], 18)]);
+  const x = {title: axes[along].path, low, high, ticks: ticks.sort((a, b) => a[0] - b[0])};
+  /** @type {Map<string, SweepRow[]>} */
+  const groups = new Map();
+  for (const row of rows.filter(({results}) => results)) {
+    const name = sweepSettings(axes, row).filter((_, index) => index !== along).join(', ');
+    groups.set(name, groups.get(name) ?? []).get(name)?.push(row);
+  }
+  const named = groups.size <= LINE_COLOURS.length, joined = axes[along].numbers !== null;
+  const figures = columns.flatMap(column => {
+    const series = [...groups.values()].map((group, index) => {
+      const points = group.map(row => sweepPoint(axes, row, positions[sweepPlaces(axes, row)[along]], column));
+      const known = points.filter(({y}) => !isNaN(y)).sort((a, b) => a.x - b.x);
+      return {colour: named ? LINE_COLOURS[index] : SWEEP_GREY, joined, points: known};
+    });
+    const reach = sweepReach(series);
+    return reach.length ? [sweepPlot(x, sweepScale(column, reach), series, 470, 230)] : [];
+  });
+  const others = axes.filter((_, index) => index !== along).map(({path}) => path).join(', ');
+  const hint = named ? ':' : '. Point at a mark to see which.';
+  return [
+    others && element('p.note', `One line for each ${others}${hint}`),
+    others && named ? legend([...groups.keys()]) : '', element('div.columns', ...figures)
+  ];
+}
+
+/**
+ * @param {SweepSummary} summary
+ * @param {SweepColumn} first
+ * @param {SweepColumn} second
+ * @param {boolean} whole whether these are the only goals, so that the front is a line
+ * @return {HTMLElement|string}
+ */
+function sweepFrontPlot({axes, rows}, first, second, whole) {
+  /** @type {(wanted: boolean) => SweepPoint[]} */
+  const points = wanted => rows.filter(row => row.pareto === wanted)
+                               .map(row => ({
+                                      ...sweepPoint(axes, row, sweepNumber(row, first), second),
+                                      label: sweepShorten(sweepSettings(axes, row).join(', '), 30)
+                                    }))
+                               .filter(({x, y}) => !isNaN(x + y))
+                               .sort((a, b) => a.x - b.x);
+  const front = points(true), every = Math.ceil(front.length / 8);
+  const series = [
+    {colour: SWEEP_GREY, joined: false, points: points(false).map(point => ({...point, label: ''}))},
+    {colour: LINE_COLOURS[0], joined: whole, points: front.map((point, i) => i % every ? {...point, label: ''} : point)}
+  ];
+  const across = series.flatMap(({points}) => points.map(({x}) => x));
+  return across.length ?
+      sweepPlot(sweepScale(first, across), sweepScale(second, sweepReach(series)), series, 940, 360) :
+      '';
+}

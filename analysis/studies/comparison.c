@@ -1,0 +1,208 @@
+#include "analysis/studies/comparison.h"
+
+#include "analysis/studies/attribution.h"
+#include "analysis/studies/columns.h"
+#include "analysis/studies/study_folder.h"
+#include "analysis/studies/variant.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics.h>
+
+enum { USUAL_RUNS = 10 };
+
+static const char *const side_names[SIDES] = {"a", "b"};
+
+static bool has_chance(const World *world) {
+    return world_has_hazards(world) || world->scenario.stragglers || world->scenario.bringup;
+}
+
+Comparison comparison_create(StudyRequest request, const char *other_path, bool runs_given) {
+    Comparison comparison = {{study_create(request)}};
+    request.path = other_path;
+    comparison.sides[1] = study_create(request);
+    const World *a = comparison.sides[0].world, *b = comparison.sides[1].world;
+    if (!a || !b)
+        return comparison;
+    const uint64_t seed = a->scenario.seed;
+    uint32_t runs = a->scenario.runs > b->scenario.runs ? a->scenario.runs : b->scenario.runs;
+    if (runs == 1 && !runs_given && (has_chance(a) || has_chance(b)))
+        runs = USUAL_RUNS;
+    for (Study *side = comparison.sides; side < comparison.sides + SIDES; side++) {
+        if (side->world->scenario.seed == seed && side->world->scenario.runs == runs)
+            continue;
+        request = variant_assign(&comparison.arena, side->request, "--seed", "seed", json_digits((double)seed).text);
+        request = variant_assign(&comparison.arena, request, "--runs", "runs", json_digits(runs).text);
+        study_destroy(side);
+        *side = study_create(request);
+    }
+    return comparison;
+}
+
+void comparison_destroy(Comparison *comparison) {
+    for (size_t side = 0; side < SIDES; side++)
+        study_destroy(&comparison->sides[side]);
+    cJSON_Delete(comparison->summary);
+    arena_clear(&comparison->arena);
+}
+
+static void add_copy(cJSON *object, const char *key, const cJSON *value) {
+    cJSON_AddItemToObject(object, key, value ? cJSON_Duplicate(value, true) : cJSON_CreateNull());
+}
+
+/* cJSON's own comparison lets numbers differ in their last bit. */
+static bool is_same(Arena *arena, const cJSON *a, const cJSON *b) {
+    return a && b && text_equal(arena_adopt(arena, json_print(a, false)), arena_adopt(arena, json_print(b, false)));
+}
+
+/* Either may be NULL. A section that only one has is one change, not one for each of its keys. */
+static void add_changes(Arena *arena, const char *path, const cJSON *a, const cJSON *b, cJSON *changes) {
+    if (a && b && cJSON_IsObject(a) && cJSON_IsObject(b)) {
+        const char *lead = arena_format(arena, "%s%s", path, *path ? "." : "");
+        for (const cJSON *member = a->child; member; member = member->next)
+            add_changes(arena, arena_format(arena, "%s%s", lead, member->string), member, json_get(b, member->string),
+                        changes);
+        for (const cJSON *member = b->child; member; member = member->next)
+            if (!json_get(a, member->string))
+                add_changes(arena, arena_format(arena, "%s%s", lead, member->string), NULL, member, changes);
+    } else if (!text_equal(path, "name") && !is_same(arena, a, b)) {
+        cJSON *change = json_append_object(changes);
+        cJSON_AddStringToObject(change, "key", path);
+        add_copy(change, "a", a);
+        add_copy(change, "b", b);
+    }
+}
+
+/* `paths.count` if it is not there. */
+static size_t find_path(const Samples *samples, const char *path) {
+    size_t index = 0;
+    while (index < samples->paths.count && !text_equal(samples->paths.items[index], path))
+        index++;
+    return index;
+}
+
+/* A part of a ledger that a design lacks is nothing. Any other number that it lacks is unknown. */
+static void gather(const Samples *samples, const char *path, double *values) {
+    const size_t index = find_path(samples, path);
+    const double absent = attribution_is_part(path) ? 0 : NAN;
+    for (size_t run = 0; run < samples->runs.count; run++)
+        values[run] = index < samples->paths.count ? samples->runs.items[run][index] : absent;
+}
+
+static double half_interval(const double *values, size_t count) {
+    return count > 1
+               ? gsl_cdf_tdist_Pinv(0.975, (double)count - 1) * gsl_stats_sd(values, 1, count) / sqrt((double)count)
+               : NAN;
+}
+
+static void add_difference(const Comparison *comparison, const char *path, cJSON *differences) {
+    const size_t runs = comparison->sides[0].samples.runs.count;
+    double *a = NEW(double, 3 * runs), *b = a + runs, *paired = b + runs;
+    gather(&comparison->sides[0].samples, path, a);
+    gather(&comparison->sides[1].samples, path, b);
+    /* A time that came in neither design is no difference. */
+    for (size_t run = 0; run < runs; run++)
+        paired[run] = !isfinite(a[run]) && !isfinite(b[run]) ? 0 : column_beyond_rounding(b[run] - a[run], a[run]);
+    const double mean_a = gsl_stats_mean(a, 1, runs), mean = gsl_stats_mean(paired, 1, runs),
+                 ci95 = column_beyond_rounding(half_interval(paired, runs), mean_a);
+    cJSON *item = json_section(differences, path);
+    cJSON_AddStringToObject(item, "unit", column_unit(path));
+    cJSON_AddNumberToObject(item, "a", mean_a);
+    cJSON_AddNumberToObject(item, "b", gsl_stats_mean(b, 1, runs));
+    cJSON_AddNumberToObject(item, "difference", mean);
+    cJSON_AddNumberToObject(item, "ci95", ci95);
+    cJSON_AddItemToObject(item, "significant", isnan(ci95) ? cJSON_CreateNull() : cJSON_CreateBool(fabs(mean) > ci95));
+    free(a);
+}
+
+static void add_headlines(Comparison *comparison, cJSON *summary) {
+    Columns columns = {0};
+    const cJSON *differences = json_get(summary, "differences");
+    for (size_t side = 0; side < SIDES; side++)
+        columns_add_headlines(&columns, &comparison->arena, &comparison->sides[side]);
+    if (json_number(json_get(differences, "cluster.goodput"), "a") > 0 ||
+        json_number(json_get(differences, "cluster.goodput"), "b") > 0)
+        columns_add(&columns, (Column){"cluster.goodput"});
+    cJSON *headlines = cJSON_AddArrayToObject(summary, "headlines");
+    LIST_EACH (column, columns)
+        if (json_get(differences, column->path))
+            cJSON_AddItemToArray(headlines, cJSON_CreateString(column->path));
+    free(columns.items);
+}
+
+static cJSON *summarise(Comparison *comparison) {
+    const Scenario *a = &comparison->sides[0].world->scenario, *b = &comparison->sides[1].world->scenario;
+    cJSON *summary = study_folder_manifest("compare");
+    cJSON_AddNumberToObject(summary, "seed", (double)a->seed);
+    cJSON_AddNumberToObject(summary, "runs", (double)comparison->sides[0].samples.runs.count);
+    for (size_t side = 0; side < SIDES; side++) {
+        static const char *const copied[] = {"name", "projection", "checks"};
+        const Study *study = &comparison->sides[side];
+        cJSON *section = json_section(summary, side_names[side]);
+        for (size_t i = 0; i < COUNT_OF(copied); i++)
+            add_copy(section, copied[i], json_get(study->summary, copied[i]));
+        add_copy(section, "scenario", study->world->scenario.root);
+    }
+    add_changes(&comparison->arena, "", a->root, b->root, cJSON_AddArrayToObject(summary, "changes"));
+    cJSON *differences = json_section(summary, "differences");
+    for (size_t side = 0; side < SIDES; side++)
+        LIST_EACH (path, comparison->sides[side].samples.paths)
+            if (!json_get(differences, *path))
+                add_difference(comparison, *path, differences);
+    add_headlines(comparison, summary);
+    attribution_add(summary);
+    return summary;
+}
+
+static bool write_results(const cJSON *summary, const char *folder, Error *error) {
+    static const char *const keys[] = {"path", "a", "b", "difference", "ci95", "significant", "cause"};
+    cJSON *table = memory_checked(cJSON_CreateArray());
+    cJSON_AddItemToArray(table, cJSON_CreateStringArray(keys, COUNT_OF(keys)));
+    for (const cJSON *item = json_get(summary, "differences")->child; item; item = item->next) {
+        cJSON *line = memory_checked(cJSON_CreateStringArray(&(const char *){item->string}, 1));
+        for (size_t i = 1; i < COUNT_OF(keys); i++)
+            add_copy(line, keys[i], json_get(item, keys[i]));
+        cJSON_AddItemToArray(table, line);
+    }
+    const bool written = study_folder_write_results(folder, summary, table, "compare.html", error);
+    cJSON_Delete(table);
+    return written;
+}
+
+typedef struct {
+    StudyProgress progress;
+    size_t side;
+} Half;
+
+static bool report_half(void *listener, double share_done) {
+    const Half *half = listener;
+    return !half->progress.report ||
+           half->progress.report(half->progress.listener, ((double)half->side + share_done) / SIDES);
+}
+
+static StudyOutcome run_sides(Comparison *comparison, StudyProgress progress, Error *error) {
+    StudyOutcome whole = STUDY_DONE;
+    for (size_t side = 0; side < SIDES; side++) {
+        Half half = {progress, side};
+        const StudyOutcome outcome = study_run(&comparison->sides[side], (StudyProgress){report_half, &half}, error);
+        if (outcome == STUDY_CUT_SHORT)
+            error_set(error, "interrupted\nno results were written or changed");
+        if (outcome != STUDY_DONE && outcome != STUDY_CHECK_FAILED)
+            return outcome;
+        whole = outcome == STUDY_DONE ? whole : outcome;
+    }
+    comparison->summary = summarise(comparison);
+    return whole;
+}
+
+StudyOutcome comparison_run(Comparison *comparison, const char *folder, StudyProgress progress, Error *error) {
+    cJSON *manifest = study_folder_manifest("compare");
+    StudyOutcome outcome = folder && !study_folder_may_write(folder, manifest, error)
+                               ? STUDY_REFUSED
+                               : run_sides(comparison, progress, error);
+    if (folder && comparison->summary &&
+        !(study_folder_may_write(folder, manifest, error) && study_folder_claim(folder, manifest, error) &&
+          write_results(comparison->summary, folder, error)))
+        outcome = STUDY_FAILED;
+    cJSON_Delete(manifest);
+    return outcome;
+}

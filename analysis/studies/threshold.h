@@ -1,0 +1,14 @@
+/* The least or the greatest of some ordered values that passes, by bisection.
+ *
+ * Assumes: that every value beyond one that passes also passes. Values that cannot be judged are stepped over. */
+#pragma once
+
+#include "sim/memory.h"
+
+#define THRESHOLD_NONE SIZE_MAX
+
+typedef enum { VERDICT_PASSES, VERDICT_FAILS, VERDICT_SKIP, VERDICT_STOP } Verdict;
+typedef Verdict Judge(void *context, size_t index);
+
+/* The index, or THRESHOLD_NONE if none passes or the judge stopped it. No value is judged twice. */
+size_t threshold_find(size_t count, bool least, Judge *judge, void *context);

@@ -1,0 +1,91 @@
+#include "analysis/studies/variant.h"
+
+const char *const variant_status_names[VARIANT_STATUSES] = {"done", "passed", "failed", "invalid", "error"};
+
+StudyRequest variant_assign(Arena *arena, StudyRequest base, const char *option, const char *path, const char *value) {
+    Override *overrides = arena_adopt(arena, NEW(Override, base.override_count + 1));
+    for (size_t i = 0; i < base.override_count; i++)
+        overrides[i] = base.overrides[i];
+    overrides[base.override_count++] = (Override){option, arena_format(arena, "%s=%s", path, value)};
+    base.overrides = overrides;
+    return base;
+}
+
+VariantStatus variant_status(const cJSON *record) {
+    VariantStatus status = 0;
+    while (status < VARIANT_STATUSES && !text_equal(variant_status_names[status], json_text(record, "status")))
+        status++;
+    return status;
+}
+
+static cJSON *begin_record(VariantStatus status) {
+    cJSON *record = memory_checked(cJSON_CreateObject());
+    cJSON_AddStringToObject(record, "status", variant_status_names[status]);
+    return record;
+}
+
+static cJSON *describe(Document *document, const Diagnostic *diagnostic) {
+    return cJSON_CreateString(arena_format(document_arena(document), "%s%s%s", diagnostic->key,
+                                           *diagnostic->key ? ": " : "", diagnostic->message));
+}
+
+/* The document's error if it has one, and otherwise `error`. */
+static cJSON *record_trouble(VariantStatus status, Document *document, const Error *error) {
+    document_reject(document, NULL, "%s", error->text);
+    cJSON *record = begin_record(status);
+    cJSON_AddItemToObject(record, "error", describe(document, document_error(document)));
+    cJSON_AddStringToObject(record, "remedy", document_error(document)->remedy);
+    return record;
+}
+
+static bool any_check_passed(const cJSON *summary) {
+    const cJSON *checks = json_get(summary, "checks"), *check;
+    cJSON_ArrayForEach (check, checks)
+        if (text_equal(json_text(check, "result"), "passed"))
+            return true;
+    return false;
+}
+
+static cJSON *record_result(const Study *study, StudyOutcome outcome) {
+    cJSON *record = begin_record(outcome == STUDY_CHECK_FAILED      ? VARIANT_FAILED
+                                 : any_check_passed(study->summary) ? VARIANT_PASSED
+                                                                    : VARIANT_DONE);
+    cJSON *list = cJSON_AddArrayToObject(record, "warnings");
+    size_t count;
+    const Diagnostic *warnings = document_warnings(study->document, &count);
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(list, describe(study->document, &warnings[i]));
+    /* They would double the record, and hardly differ between variants. */
+    cJSON_DeleteItemFromObjectCaseSensitive(study->summary, "assumptions");
+    cJSON_AddItemToObject(record, "summary", cJSON_Duplicate(study->summary, true));
+    return record;
+}
+
+typedef struct {
+    StudyProgress progress;
+    bool gave_up;
+} Watch;
+
+static bool watch_progress(void *listener, double share_done) {
+    Watch *watch = listener;
+    if (watch->progress.report && !watch->progress.report(watch->progress.listener, share_done))
+        watch->gave_up = true;
+    return !watch->gave_up;
+}
+
+cJSON *variant_run(StudyRequest request, StudyProgress progress) {
+    Study study = study_create(request);
+    Watch watch = {progress};
+    Error error = {{0}};
+    const StudyOutcome outcome = study.world ? study_run(&study, (StudyProgress){watch_progress, &watch}, &error)
+                                 : study.solver_failed ? STUDY_FAILED
+                                                       : STUDY_REFUSED;
+    cJSON *record = NULL;
+    if (!watch.gave_up)
+        record =
+            outcome == STUDY_DONE || outcome == STUDY_CHECK_FAILED
+                ? record_result(&study, outcome)
+                : record_trouble(outcome == STUDY_REFUSED ? VARIANT_INVALID : VARIANT_ERROR, study.document, &error);
+    study_destroy(&study);
+    return record;
+}
