@@ -23,9 +23,11 @@
 
 static World *load(Document *document, const StudyRequest *request) {
     cJSON *root = extends_load(document, request->path);
-    for (size_t i = 0; root && i < request->override_count; i++)
+    for (size_t i = 0; root && i < request->override_count; i++) {
+        catalog_open_path(document, root, request->overrides[i].assignment);
         if (!document_assign(document, root, request->overrides[i].option, request->overrides[i].assignment))
             return NULL;
+    }
     WorldOptions options = request->options;
     options.idle = options.idle || request->plans;
     options.tolerant = request->plans;

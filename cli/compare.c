@@ -71,10 +71,11 @@ static bool print_headlines(const cJSON *summary) {
         doubtful |= add_difference(&table, item->string, item);
         if (!cause)
             continue;
-        /* A job's cause is named from within its section. */
-        size_t shared = 0;
+        /* A cause is named from within the section of its job or phase. */
+        const char *phase = text_starts_with(cause->string, "phases.") ? cause->string + strlen("phases.") : NULL;
+        size_t shared = phase ? (size_t)(phase - cause->string) + strcspn(phase, ".") + 1 : 0;
         for (size_t i = 0; item->string[i] && item->string[i] == cause->string[i]; i++)
-            shared = item->string[i] == '.' ? i + 1 : shared;
+            shared = item->string[i] == '.' && i >= shared ? i + 1 : shared;
         table_add_row(&table);
         table_add_cell(&table, label_format("  mostly %s", cause->string + shared).text);
     }

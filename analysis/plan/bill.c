@@ -6,7 +6,7 @@
 #include "sim/dates.h"
 
 typedef struct {
-    double count, added, cost, order_by_s;
+    double count, added, cost, capital, order_by_s;
 } ItemResult;
 
 const Metric item_metrics[] = {
@@ -14,6 +14,8 @@ const Metric item_metrics[] = {
      .help = "How many of an item of \"costs\" the phase has; storage in TB, and plant in kW"},
     {"added", MEASURE(ItemResult, added, UNIT_NONE), .help = "How many must be bought for it"},
     {"cost", MEASURE(ItemResult, cost, UNIT_NONE), .help = "Their price"},
+    {"capital", MEASURE(ItemResult, capital, UNIT_NONE),
+     .help = "What has been spent on the item up to and with the phase"},
     {"order_by_s", MEASURE(ItemResult, order_by_s, UNIT_TIME),
      .help = "The phase's date less their lead time; negative if that is before the start"},
     {0},
@@ -117,7 +119,7 @@ void bill_destroy(Bill *bill) {
 void bill_write(const Bill *bill, const World *world, double date_s, cJSON *phase) {
     const Scenario *scenario = &world->scenario;
     for (Item item = 0; item < ITEMS; item++) {
-        const ItemResult result = {bill->count[item], bill->added[item], bill->cost[item],
+        const ItemResult result = {bill->count[item], bill->added[item], bill->cost[item], bill->capital[item],
                                    bill->added[item] > 0 ? date_s - world->costs.quotes[item].lead_time_s : NAN};
         cJSON *entry = json_section(json_section(phase, "materials"), costs_params[item].key);
         metric_write(item_metrics, &result, entry);

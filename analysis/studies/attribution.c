@@ -3,12 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-/* In patterns, the one * stands for a name. In those of a job, @ stands for "jobs.NAME". */
-typedef enum { LOST, STEP, GPU_TIME, STOPS, FAILURES, FAULTS, ENERGY, CRITICAL, LEDGERS } LedgerKind;
+/* In patterns, the one * stands for a name. A leading @ stands for a job's section, and # for the last phase's. */
+typedef enum { LOST, STEP, GPU_TIME, STOPS, FAILURES, FAULTS, ENERGY, CRITICAL, CAPITAL, YEARLY, LEDGERS } LedgerKind;
 
 typedef struct {
     const char *parts, *title;
-    const char *useful; /* what is left of the whole, if the other parts are losses */
+    const char *useful;   /* what is left of the whole, if the other parts are losses */
+    const char *subtotal; /* looks like a part, but sums others */
 } LedgerForm;
 
 static const LedgerForm ledgers[LEDGERS] = {
@@ -20,13 +21,16 @@ static const LedgerForm ledgers[LEDGERS] = {
     [FAULTS] = {"causes.*.count", "Faults"},
     [ENERGY] = {"power.used_j.*", "Energy"},
     [CRITICAL] = {"bringup.critical_s.*", "The critical path of bring-up"},
+    [CAPITAL] = {"#.materials.*.capital", "Capital up to "},
+    [YEARLY] = {"#.cost.*_per_year", "The cost of a year in ", .subtotal = "running"},
 };
 
 typedef struct {
     const char *result;
     LedgerKind ledger;
-    int sign;  /* -1 if the result falls as a part grows */
-    bool pace; /* it also follows the healthy step and the job's size */
+    int sign;            /* -1 if the result falls as a part grows */
+    bool pace;           /* it also follows the healthy step and the job's size */
+    const char *divisor; /* it is the ledger's sum over this, which takes the blame if it explains half */
 } Explanation;
 
 static const Explanation explanations[] = {
@@ -46,16 +50,25 @@ static const Explanation explanations[] = {
     {"power.mean_w", ENERGY, 1},
     {"power.energy_j", ENERGY, 1},
     {"bringup.ready_s", CRITICAL, 1},
+    {"cost.capital", CAPITAL, 1},
+    {"cost.per_useful_gpu_hour", YEARLY, 1, .divisor = "#.goodput"},
+
 };
 
-/* One job, or the site if its section is "". */
+/* One job, a phase, or the site. */
 typedef struct {
     cJSON *differences;
+    char mark; /* that leads its patterns; 0 for the site */
     Label section;
 } Scope;
 
+static char mark_of(LedgerKind kind) {
+    return strchr("@#", *ledgers[kind].parts) ? *ledgers[kind].parts : '\0';
+}
+
 static Label expand(const Scope *scope, const char *pattern) {
-    return *pattern == '@' ? label_format("%s%s", scope->section.text, pattern + 1) : label_format("%s", pattern);
+    return *pattern == scope->mark ? label_format("%s%s", scope->section.text, pattern + 1)
+                                   : label_format("%s", pattern);
 }
 
 static cJSON *find(const Scope *scope, const char *pattern) {
@@ -68,12 +81,14 @@ static Label part_name(const Scope *scope, LedgerKind kind, const char *path) {
     const Label head = expand(scope, label_format("%.*s", (int)(tail - 1 - pattern), pattern).text);
     if (!text_starts_with(path, head.text) || !text_ends_with(path + strlen(head.text), tail))
         return (Label){{0}};
-    return label_format("%.*s", (int)(strlen(path) - strlen(head.text) - strlen(tail)), path + strlen(head.text));
+    const Label name =
+        label_format("%.*s", (int)(strlen(path) - strlen(head.text) - strlen(tail)), path + strlen(head.text));
+    return ledgers[kind].subtotal && text_equal(name.text, ledgers[kind].subtotal) ? (Label){{0}} : name;
 }
 
 bool attribution_is_part(const char *path) {
     for (LedgerKind kind = 0; kind < LEDGERS; kind++)
-        if (*ledgers[kind].parts != '@' && *part_name(&(Scope){0}, kind, path).text)
+        if (!mark_of(kind) && *part_name(&(Scope){0}, kind, path).text)
             return true;
     return false;
 }
@@ -112,6 +127,9 @@ static double log_ratio(const cJSON *item) {
 static const cJSON *find_cause(const Scope *scope, const Explanation *explanation, const cJSON *result) {
     const double direction = explanation->sign * copysign(1, json_number(result, "difference"));
     const double losses = log_ratio(find(scope, "@.goodput"));
+    const cJSON *divisor = explanation->divisor ? find(scope, explanation->divisor) : NULL;
+    if (divisor && -log_ratio(divisor) / log_ratio(result) >= 0.5)
+        return divisor;
     if (!explanation->pace || isinf(losses) || fabs(losses) >= fabs(log_ratio(result)) / 2)
         return largest_part(scope, explanation->ledger, direction);
     const cJSON *gpus = find(scope, "@.gpus");
@@ -133,8 +151,8 @@ static void add_ledger(const Scope *scope, LedgerKind kind, cJSON *list) {
         return;
     qsort(parts.items, parts.count, sizeof(const cJSON *), by_size);
     cJSON *ledger = json_append_object(list);
-    const char *job = *scope->section.text ? scope->section.text + strlen("jobs.") : "";
-    cJSON_AddStringToObject(ledger, "title", label_format("%s%s", ledgers[kind].title, job).text);
+    const char *name = scope->mark ? strchr(scope->section.text, '.') + 1 : "";
+    cJSON_AddStringToObject(ledger, "title", label_format("%s%s", ledgers[kind].title, name).text);
     cJSON *entries = cJSON_AddArrayToObject(ledger, "parts");
     LIST_EACH (part, parts) {
         cJSON *entry = json_append_object(entries);
@@ -145,27 +163,59 @@ static void add_ledger(const Scope *scope, LedgerKind kind, cJSON *list) {
 }
 
 static void explain(const Scope *scope, cJSON *list) {
-    const bool of_job = *scope->section.text;
     for (const Explanation *explanation = explanations; explanation < explanations + COUNT_OF(explanations);
          explanation++) {
-        cJSON *result = (*explanation->result == '@') == of_job ? find(scope, explanation->result) : NULL;
+        const bool in_scope = (*explanation->result == '@' ? '@' : mark_of(explanation->ledger)) == scope->mark;
+        cJSON *result = in_scope ? find(scope, explanation->result) : NULL;
         const cJSON *cause =
             fabs(json_number(result, "difference")) > 0 ? find_cause(scope, explanation, result) : NULL;
         if (cause)
             cJSON_AddStringToObject(result, "cause", cause->string);
     }
     for (LedgerKind kind = 0; kind < LEDGERS; kind++)
-        if ((*ledgers[kind].parts == '@') == of_job)
+        if (mark_of(kind) == scope->mark)
             add_ledger(scope, kind, list);
 }
 
+/* A phase's throughput is its GPUs, times their useful share, times the pace of each. */
+static void explain_throughput(const Scope *scope) {
+    cJSON *result = find(scope, "#.tokens_per_s");
+    const cJSON *gpus = find(scope, "#.gpus"), *goodput = find(scope, "#.goodput"), *cause = NULL;
+    const double whole = log_ratio(result), size_share = log_ratio(gpus) / whole,
+                 loss_share = log_ratio(goodput) / whole;
+    if (!isfinite(size_share + loss_share))
+        return;
+    if (fmax(size_share, loss_share) >= 1 - size_share - loss_share)
+        cause = size_share > loss_share ? gpus : goodput;
+    const Label jobs = expand(scope, "#.jobs.");
+    for (const cJSON *item = scope->differences->child; item && !cause; item = item->next)
+        if (text_starts_with(item->string, jobs.text) && text_ends_with(item->string, ".step_time_s") &&
+            log_ratio(item) / whole < 0)
+            cause = item;
+    if (cause)
+        cJSON_AddStringToObject(result, "cause", cause->string);
+}
+
+/* The section of `path`, if it starts and ends so; otherwise "". */
+static Label section_with(const char *path, const char *start, const char *end) {
+    const bool matches = text_starts_with(path, start) && text_ends_with(path, end);
+    return label_format("%.*s", matches ? (int)(strlen(path) - strlen(end)) : 0, path);
+}
+
 void attribution_add(cJSON *summary) {
-    static const char mark[] = ".credited_s"; /* every job has one */
     cJSON *differences = json_get(summary, "differences"), *list = cJSON_AddArrayToObject(summary, "ledgers");
-    for (const cJSON *item = differences->child; item; item = item->next)
-        if (text_starts_with(item->string, "jobs.") && text_ends_with(item->string, mark))
-            explain(
-                &(Scope){differences, label_format("%.*s", (int)(strlen(item->string) - strlen(mark)), item->string)},
-                list);
+    Scope last_phase = {differences, '#'};
+    for (const cJSON *item = differences->child; item; item = item->next) {
+        const Scope job = {differences, '@', section_with(item->string, "jobs.", ".credited_s")};
+        const Label phase = section_with(item->string, "phases.", ".racks_that_fit");
+        if (*job.section.text)
+            explain(&job, list);
+        if (*phase.text)
+            last_phase.section = phase;
+    }
     explain(&(Scope){differences}, list);
+    if (*last_phase.section.text) {
+        explain(&last_phase, list);
+        explain_throughput(&last_phase);
+    }
 }

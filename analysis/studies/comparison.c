@@ -12,8 +12,9 @@ enum { USUAL_RUNS = 10 };
 
 static const char *const side_names[SIDES] = {"a", "b"};
 
-static bool has_chance(const World *world) {
-    return world_has_hazards(world) || world->scenario.stragglers || world->scenario.bringup;
+/* A plan leaves bring-up out. */
+static bool has_chance(const World *world, bool plans) {
+    return world_has_hazards(world) || world->scenario.stragglers || (world->scenario.bringup && !plans);
 }
 
 Comparison comparison_create(StudyRequest request, const char *other_path, bool runs_given) {
@@ -25,7 +26,7 @@ Comparison comparison_create(StudyRequest request, const char *other_path, bool 
         return comparison;
     const uint64_t seed = a->scenario.seed;
     uint32_t runs = a->scenario.runs > b->scenario.runs ? a->scenario.runs : b->scenario.runs;
-    if (runs == 1 && !runs_given && (has_chance(a) || has_chance(b)))
+    if (runs == 1 && !runs_given && (has_chance(a, request.plans) || has_chance(b, request.plans)))
         runs = USUAL_RUNS;
     for (Study *side = comparison.sides; side < comparison.sides + SIDES; side++) {
         if (side->world->scenario.seed == seed && side->world->scenario.runs == runs)

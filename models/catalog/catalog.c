@@ -197,17 +197,36 @@ static bool override(Catalog *catalog, const cJSON *scenario) {
     return true;
 }
 
+/* "" unless the asset is an entry. */
+static Label entry_name(const Asset *asset) {
+    if (!text_starts_with(asset->path, "models/catalog/") || text_equal(asset->path, FITTED))
+        return (Label){{0}};
+    const char *file = strrchr(asset->path, '/') + 1;
+    return label_format("%.*s", (int)(strlen(file) - strlen(".json")), file);
+}
+
+void catalog_open_path(Document *document, cJSON *scenario, const char *path) {
+    for (const Asset *asset = assets; asset->path; asset++) {
+        const Label name = entry_name(asset);
+        if (!strchr(name.text, '.') || !text_starts_with(path, label_format("catalog.%s.", name.text).text))
+            continue;
+        cJSON *section = json_get(scenario, "catalog");
+        section = section ? section : document_choose(document, scenario, "catalog", "{}");
+        if (cJSON_IsObject(section) && !json_get(section, name.text))
+            document_choose(document, section, name.text, "{}");
+    }
+}
+
 Catalog *catalog_create(Document *document, cJSON *scenario, bool fitted) {
     Catalog *catalog = NEW(Catalog, 1);
     *catalog = (Catalog){.document = document, .scenario = scenario};
     bool good = true;
     for (const Asset *asset = assets; good && asset->path; asset++) {
-        if (!text_starts_with(asset->path, "models/catalog/") || text_equal(asset->path, FITTED))
+        const Label name = entry_name(asset);
+        if (!*name.text)
             continue;
-        const char *file = strrchr(asset->path, '/') + 1;
         cJSON *definition = document_parse(document, asset->path, asset->text);
-        good = definition &&
-               define(catalog, label_format("%.*s", (int)(strlen(file) - strlen(".json")), file).text, definition);
+        good = definition && define(catalog, name.text, definition);
     }
     if (good && (!fitted || override(catalog, document_parse(document, FITTED, assets_find(FITTED)->text))) &&
         override(catalog, scenario))

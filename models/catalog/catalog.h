@@ -46,6 +46,10 @@ typedef struct Catalog Catalog;
 Catalog *catalog_create(Document *document, cJSON *scenario, bool fitted);
 void catalog_destroy(Catalog *catalog);
 
+/* If `path` goes through a built-in entry whose name holds a dot, gives the scenario that entry's section, so that the
+ * name is not taken for two keys. */
+void catalog_open_path(Document *document, cJSON *scenario, const char *path);
+
 /* Every entry, the scenario's included. */
 CatalogEntry *const *catalog_entries(const Catalog *catalog, size_t *count);
 /* `kind` may be NULL for any. NULL after rejecting the input at `asked_by`. */

@@ -101,3 +101,27 @@ TEST(the_answer_fits_the_terminal_and_names_stay_text_in_the_page) {
     EXPECT_EQUAL(shell_run(&shell, "rackcast compare s.json s.json --set 'checks=[\"power.pue < 1\"]'").status, 3);
     shell_destroy(&shell);
 }
+
+TEST(plans_are_compared_by_their_last_phase_and_a_price_is_traced_to_its_item) {
+    Shell shell = study_shell();
+    shell_write(&shell, "p.json",
+                "{'extends': 's.json', 'jobs': {'j': {'gpus': 'all', 'global_batch': null, 'batch_per_replica': 8}}, "
+                "'costs': {'racks': {'price': 3000000}}, 'expansion': {'more': {'date': '30 d', 'add_racks': 2}}}");
+    cJSON *summary = compare_with(&shell, "p.json", "'costs': {'racks': {'price': 3500000}}", "--plan");
+    EXPECT_EQUAL(json_number(summary, "runs"), 1);
+    EXPECT_NEAR(json_number(difference(summary, "cost.capital"), "difference"), 3 * 500000, 1e-9);
+    EXPECT_CONTAINS(json_text(difference(summary, "cost.capital"), "cause"), "phases.more.materials.racks.capital");
+    EXPECT_CONTAINS(json_text(difference(summary, "cost.per_useful_gpu_hour"), "cause"), "write_off_per_year");
+    cJSON_Delete(summary);
+    const char *const cases[][2] = {
+        {"'expansion': {'more': {'add_racks': 5}}", "phases.more.gpus"},
+        {"'jobs': {'j': {'checkpoint': {'stall': '20 min'}}}", "phases.more.goodput"},
+        {"'power': {'gpu_cap': '700 W'}", "phases.more.jobs.j.step_time_s"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        summary = compare_with(&shell, "p.json", cases[i][0], "--plan");
+        EXPECT_CONTAINS(json_text(difference(summary, "phases.more.tokens_per_s"), "cause"), cases[i][1]);
+        cJSON_Delete(summary);
+    }
+    shell_destroy(&shell);
+}

@@ -161,3 +161,28 @@ TEST(names_stay_text_in_the_table_and_the_page_and_numbers_stay_numbers) {
     EXPECT_CONTAINS(table.out, ",pareto,reason,format\n");
     shell_destroy(&shell);
 }
+
+TEST(a_sweep_of_plans_finds_the_racks_that_the_plan_says_fit) {
+    Shell shell = study_shell();
+    shell_write(&shell, "p.json",
+                "{'cluster': {'platform': 'gb300-nvl72', 'racks': 1}, 'power': {'capacity': '3 MW'}, "
+                "'checks': ['phases.start.fits == true']}");
+    cJSON *plan = study_json(shell_run(&shell, "rackcast plan p.json --json"));
+    const double fit = json_number(plan, "phases.start.racks_that_fit");
+    cJSON *grid = study_json(
+        shell_run(&shell, "rackcast sweep p.json --plan --vary cluster.racks=%.0f,%.0f --json", fit, fit + 1));
+    EXPECT_CONTAINS(json_text(grid, "rows.0.status"), "passed");
+    EXPECT_CONTAINS(json_text(grid, "rows.1.status"), "failed");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast sweep p.json --plan --greatest cluster.racks=1..100").out,
+                    label_format(" %.0f", fit).text);
+    cJSON_Delete(plan);
+    cJSON_Delete(grid);
+    shell_destroy(&shell);
+}
+
+TEST(a_catalog_name_that_holds_a_dot_is_one_key) {
+    Shell shell = study_shell();
+    const Outcome outcome = shell_run(&shell, "rackcast sweep s.json --vary catalog.llama3.1-405b.layers=100,126");
+    EXPECT_THAT(outcome.status == 0, "%s", outcome.err);
+    shell_destroy(&shell);
+}
