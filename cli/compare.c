@@ -6,6 +6,8 @@
 #include "cli/sweep_table.h"
 #include "cli/terminal.h"
 
+#include <string.h>
+
 enum { MOST_CHANGES = 8, MOST_PARTS = 4 };
 
 static Label show_setting(const cJSON *value) {
