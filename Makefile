@@ -26,7 +26,7 @@ $(LATER): setup
 
 else
 
-PACKAGES := gsl libcjson hdf5 zlib
+PACKAGES := gsl libcjson hdf5 zlib libedit
 # Libraries are system headers, so that their warnings are not ours.
 INCLUDES := -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(PACKAGES) 2>/dev/null))
 LANGUAGE := -std=c17 -D_GNU_SOURCE -ffp-contract=off $(INCLUDES)
@@ -38,7 +38,7 @@ sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 CORE := $(call objects,$(call sources,sim models analysis)) $(BUILD)/assets.o
-CLI := $(call objects,$(wildcard cli/*.c))
+CLI := $(call objects,$(wildcard cli/*.c cli/drill/*.c))
 HELPER := $(call objects,cli/simgrid/helper.c sim/memory.c sim/text.c)
 # Without SimGrid everything works but --solver simgrid.
 PROGRAMS := $(BUILD)/rackcast $(if $(shell pkg-config --exists simgrid 2>/dev/null && echo yes),$(BUILD)/rackcast-simgrid)
@@ -46,7 +46,7 @@ SUPPORT := $(call objects,$(call sources,tests/support))
 TESTS := $(call objects,tests/main.c $(filter %_test.c,$(call sources,tests)))
 BENCH := $(call objects,$(call sources,tests/bench))
 VALIDATE := $(call objects,$(call sources,tests/validate))
-ASSETS := $(sort $(wildcard models/catalog/*.json models/catalog/*/*.json models/operations/*/*.json scenarios/*.json) $(filter-out %.ts,$(wildcard analysis/report/web/*))) \
+ASSETS := $(sort $(wildcard models/catalog/*.json models/catalog/*/*.json models/operations/*/*.json scenarios/*.json scenarios/*/*.json) $(filter-out %.ts,$(wildcard analysis/report/web/*))) \
           $(DYGRAPHS)/dygraph.min.js $(DYGRAPHS)/dygraph.css
 C_FILES := $(sort $(shell find sim models analysis cli tests -name '*.[ch]'))
 WEB_FILES := $(wildcard analysis/report/web/*.js analysis/report/web/*.ts)
@@ -65,7 +65,7 @@ $(DYGRAPHS)/%:
 	@echo "$@ is missing: run 'make setup' first" >&2; exit 1
 
 # The folders are listed so that removing an asset rebuilds the table too.
-$(BUILD)/assets.o: $(ASSETS) $(wildcard models/catalog/*/) scenarios scripts/embed
+$(BUILD)/assets.o: $(ASSETS) $(wildcard models/catalog/*/) scenarios scenarios/drills scripts/embed
 	@mkdir -p $(@D)
 	@echo "embed $(words $(ASSETS)) files"
 	@scripts/embed $(ASSETS) >$(BUILD)/assets.c

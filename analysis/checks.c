@@ -1,5 +1,6 @@
 #include "analysis/checks.h"
 
+#include "analysis/drill/debrief.h"
 #include "analysis/plan/planner.h"
 #include "models/world/summary.h"
 
@@ -25,7 +26,8 @@ static const char *const sections[] = {"cluster.", "pools.",     "fabric.", "job
 
 static const Metric *metric_at(const char *path) {
     const Metric *metric = summary_metric(path);
-    return metric ? metric : summary_metric_in(planner_sections, path);
+    metric = metric ? metric : summary_metric_in(planner_sections, path);
+    return metric ? metric : summary_metric_in(drill_sections, path);
 }
 
 typedef struct {

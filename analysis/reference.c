@@ -1,5 +1,6 @@
 #include "analysis/reference.h"
 
+#include "analysis/drill/debrief.h"
 #include "analysis/plan/planner.h"
 #include "models/world/probes.h"
 #include "models/world/summary.h"
@@ -75,6 +76,7 @@ Reference reference_create(void) {
     add_params(&reference, TOPIC_SCENARIO, "", scenario_params);
     add_metrics(&reference, summary_sections);
     add_metrics(&reference, planner_sections);
+    add_metrics(&reference, drill_sections);
     add_params(&reference, TOPIC_CATALOG, "catalog.NAME.", catalog_entry_params);
     add_params(&reference, TOPIC_CATALOG, "catalog.NAME.<figure>.", catalog_figure_params);
     for (const CatalogKind *const *kind = catalog_kinds; *kind; kind++)

@@ -21,17 +21,21 @@
 #include "sim/extends.h"
 #include "sim/files.h"
 
-static World *load(Document *document, const StudyRequest *request) {
-    cJSON *root = extends_load(document, request->path);
-    for (size_t i = 0; root && i < request->override_count; i++) {
+bool study_override(Document *document, cJSON *root, const StudyRequest *request) {
+    for (size_t i = 0; i < request->override_count; i++) {
         catalog_open_path(document, root, request->overrides[i].assignment);
         if (!document_assign(document, root, request->overrides[i].option, request->overrides[i].assignment))
-            return NULL;
+            return false;
     }
+    return true;
+}
+
+static World *load(Document *document, const StudyRequest *request) {
+    cJSON *root = extends_load(document, request->path);
     WorldOptions options = request->options;
     options.idle = options.idle || request->plans;
     options.tolerant = request->plans;
-    return root ? world_create(document, root, options) : NULL;
+    return root && study_override(document, root, request) ? world_create(document, root, options) : NULL;
 }
 
 StudyOutcome study_solver_outcome(const World *world, Error *error) {

@@ -35,6 +35,8 @@ typedef struct {
 /* One that is cut short has the results of the runs that finished. */
 typedef enum { STUDY_DONE, STUDY_FAILED, STUDY_REFUSED, STUDY_CHECK_FAILED, STUDY_CUT_SHORT } StudyOutcome;
 
+/* Applies its --set and the like. */
+bool study_override(Document *document, cJSON *root, const StudyRequest *request);
 /* Reads and checks everything, and writes nothing. */
 Study study_create(StudyRequest request);
 void study_destroy(Study *study);

@@ -239,6 +239,15 @@ void answer_print(const cJSON *summary, const char *out) {
     print_footer(summary, out);
 }
 
+void answer_print_failed_checks(const cJSON *summary) {
+    const cJSON *checks = json_get(summary, "checks"), *check;
+    cJSON_ArrayForEach (check, checks)
+        if (text_equal(json_text(check, "result"), "failed"))
+            fprintf(stderr, "%scheck failed:%s %s (it is %s)\n", terminal_style(stderr, STYLE_RED),
+                    terminal_style(stderr, STYLE_PLAIN), json_text(check, "check"),
+                    json_display(json_get(check, "value")).text);
+}
+
 ExitStatus answer_conclude(const Study *study, StudyOutcome outcome, const Error *error) {
     fflush(stdout);
     if (document_error(study->document))
@@ -247,12 +256,7 @@ ExitStatus answer_conclude(const Study *study, StudyOutcome outcome, const Error
         terminal_error("%s", error->text);
     if (outcome != STUDY_DONE && outcome != STUDY_CHECK_FAILED)
         return outcome == STUDY_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
-    const cJSON *checks = json_get(study->summary, "checks"), *check;
-    cJSON_ArrayForEach (check, checks)
-        if (text_equal(json_text(check, "result"), "failed"))
-            fprintf(stderr, "%scheck failed:%s %s (it is %s)\n", terminal_style(stderr, STYLE_RED),
-                    terminal_style(stderr, STYLE_PLAIN), json_text(check, "check"),
-                    json_display(json_get(check, "value")).text);
+    answer_print_failed_checks(study->summary);
     return outcome == STUDY_CHECK_FAILED ? EXIT_CHECK_FAILED : EXIT_DONE;
 }
 

@@ -1,11 +1,18 @@
 /* rackcast check: validates a scenario without simulating it. */
+#include "analysis/drill/loading.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 
 static ExitStatus run(const Arguments *arguments) {
     ExitStatus status;
     Study study = command_load_study(arguments, false, &status);
-    const World *world = study.world;
+    if (study.world && study.world->scenario.drill) {
+        LoadedDrill loaded = loading_open(&study.request, study.world->scenario.seed);
+        terminal_diagnostics(loaded.document);
+        status = loaded.scenario ? status : EXIT_BAD_INPUT;
+        loading_close(&loaded);
+    }
+    const World *world = status == EXIT_DONE ? study.world : NULL;
     if (world && arguments->values[OPTION_JSON])
         terminal_json(world->scenario.root);
     else if (world && !arguments->values[OPTION_QUIET])

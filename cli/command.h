@@ -33,6 +33,12 @@ typedef enum {
     OPTION_MAXIMISE,
     OPTION_SHARD,
     OPTION_SLURM,
+    OPTION_DRILLS,
+    OPTION_SCRIPT,
+    OPTION_SOLUTION,
+    OPTION_REPLAY,
+    OPTION_REWIND,
+    OPTION_SAVE,
     OPTION_SET,
     OPTION_SEED,
     OPTION_RUNS,
@@ -81,7 +87,7 @@ typedef struct {
 
 extern const Command run_command, check_command, collective_command, cables_command, layouts_command, calibrate_command,
     fit_command, init_command, explain_command, schema_command, catalog_command, report_command, plan_command,
-    sweep_command, compare_command, merge_command;
+    sweep_command, compare_command, merge_command, drill_command;
 
 /* `argv[0]` is the command's name. Prints the error itself. Destroy the arguments in either case. */
 bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments);

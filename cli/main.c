@@ -9,9 +9,9 @@
 #include <string.h>
 
 static const Command *const commands[] = {
-    &run_command,        &check_command,   &plan_command,    &sweep_command,     &compare_command, &merge_command,
-    &collective_command, &cables_command,  &layouts_command, &calibrate_command, &fit_command,     &init_command,
-    &explain_command,    &catalog_command, &schema_command,  &report_command,
+    &run_command,   &check_command,      &plan_command,    &sweep_command,   &compare_command,   &merge_command,
+    &drill_command, &collective_command, &cables_command,  &layouts_command, &calibrate_command, &fit_command,
+    &init_command,  &explain_command,    &catalog_command, &schema_command,  &report_command,
 };
 
 static void print_help(FILE *stream) {
@@ -19,7 +19,8 @@ static void print_help(FILE *stream) {
           "Examples:\n"
           "  rackcast init my.json                  Start from a published cluster\n"
           "  rackcast run my.json                   Print what it delivers\n"
-          "  rackcast run my.json --out results     Also write results/report.html\n\n"
+          "  rackcast run my.json --out results     Also write results/report.html\n"
+          "  rackcast drill gpu-off-bus             Rehearse an incident\n\n"
           "Usage: rackcast COMMAND [ARGUMENT] [OPTIONS]\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)

@@ -64,17 +64,7 @@ void terminal_diagnostics(const Document *document) {
 }
 
 void terminal_paragraph(const char *lead, int indent, const char *text) {
-    int column = printf("%-*s", indent, lead);
-    if (column > indent && *text)
-        column = printf("\n%*s", indent, "") - 1;
-    for (bool first = true; *text; first = false) {
-        const int length = (int)strcspn(text, " ");
-        if (!first)
-            column = column + 1 + length > TERMINAL_COLUMNS ? printf("\n%*s", indent, "") - 1 : column + printf(" ");
-        column += printf("%.*s", length, text);
-        text += length + (int)strspn(text + length, " ");
-    }
-    putchar('\n');
+    paragraph_write(stdout, lead, indent, text);
 }
 
 void terminal_json(const cJSON *root) {

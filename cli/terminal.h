@@ -2,10 +2,7 @@
 #pragma once
 
 #include "sim/document.h"
-
-#include <stdio.h>
-
-enum { TERMINAL_COLUMNS = 80 };
+#include "sim/paragraph.h"
 
 typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_RED, STYLE_YELLOW } Style;
 

@@ -3,7 +3,9 @@
 #include "sim/units.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 char *files_read(const char *path, size_t limit, size_t *length, Error *error) {
@@ -45,4 +47,37 @@ bool files_write(const char *path, const char *text, Error *error) {
         return false;
     fputs(text, file);
     return files_close(file, path, error);
+}
+
+bool files_replace(const char *path, const char *text, Error *error) {
+    Arena arena = {0};
+    const char *staged = arena_format(&arena, "%s.new", path);
+    const bool written = files_write(staged, text, error) &&
+                         (rename(staged, path) == 0 || error_set(error, "cannot write %s: %s", path, strerror(errno)));
+    if (!written)
+        unlink(staged);
+    arena_clear(&arena);
+    return written;
+}
+
+void files_make_parents(const char *path) {
+    Arena arena = {0};
+    for (const char *slash = strchr(path + (*path != '\0'), '/'); slash && slash[strspn(slash, "/")];
+         slash = strchr(slash + 1, '/'))
+        mkdir(arena_format(&arena, "%.*s", (int)(slash - path), path), 0777);
+    arena_clear(&arena);
+}
+
+bool files_make_folder(const char *path, Error *error) {
+    files_make_parents(path);
+    return mkdir(path, 0777) == 0 || errno == EEXIST || error_set(error, "cannot create %s: %s", path, strerror(errno));
+}
+
+bool files_sync_folder(const char *path, Error *error) {
+    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const bool synced =
+        (folder >= 0 && fsync(folder) == 0) || error_set(error, "cannot write %s: %s", path, strerror(errno));
+    if (folder >= 0)
+        close(folder);
+    return synced;
 }

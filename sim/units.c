@@ -64,7 +64,7 @@ static const Symbol power_rates[] = {
 static const Symbol energies[] = {
     {"J", 1, true},       {"kJ", 1e3, true},    {"MJ", 1e6, false},    {"Wh", 3600, false},
     {"kWh", 3.6e6, true}, {"MWh", 3.6e9, true}, {"GWh", 3.6e12, true}, {0}};
-static const Symbol frequencies[] = {{"Hz", 1, true}, {0}};
+static const Symbol frequencies[] = {{"Hz", 1, true}, {"MHz", 1e6, true}, {"GHz", 1e9, true}, {0}};
 static const Symbol differences[] = {{"K", 1, true}, {0}};
 static const Symbol volumes[] = {{"L l", 1e-3, true}, {"m3 m\u00b3", 1, true}, {0}};
 static const Symbol flows[] = {

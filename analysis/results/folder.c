@@ -90,12 +90,6 @@ bool folder_may_write(const char *path, bool plans, Error *error) {
                      path, other.text);
 }
 
-static void make_parents(Folder *folder) {
-    for (const char *slash = strchr(folder->path + 1, '/'); slash && slash[strspn(slash, "/")];
-         slash = strchr(slash + 1, '/'))
-        mkdir(arena_format(&folder->arena, "%.*s", (int)(slash - folder->path), folder->path), 0777);
-}
-
 static void discard_staging(Folder *folder) {
     for (ResultFile file = 0; file < RESULT_FILES; file++)
         unlink(folder_staged(folder, file));
@@ -114,7 +108,7 @@ static bool move_up(Folder *folder, Error *error) {
 }
 
 static bool prepare(Folder *folder, Error *error) {
-    make_parents(folder);
+    files_make_parents(folder->path);
     folder->created = mkdir(folder->path, 0777) == 0;
     const int lock = folder->created || errno == EEXIST ? open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (lock < 0)

@@ -37,11 +37,14 @@ typedef enum {
     PART_WATER, /* from here on no parts that can be named, but what else may be wrong with a CDU, a tray or a GPU */
     PART_VALVE,
     PART_CDU_LEAK,
+    PART_STANDBY, /* of a pump that is stopped until somebody starts it */
     PART_TRAY_LEAK,
     PART_PLATE,
-    PART_DRAIN,   /* of a GPU that is down on purpose */
-    PART_RECIPE,  /* of a GPU whose tray has the wrong firmware */
-    PART_CABLING, /* of a GPU with a cable in the wrong port */
+    PART_DRAIN,        /* of a GPU that is down on purpose */
+    PART_RECIPE,       /* of a GPU whose tray has the wrong firmware */
+    PART_CABLING,      /* of a GPU with a cable in the wrong port */
+    PART_UNREGISTERED, /* of a GPU that came up before its switch trays */
+    PART_STUCK,        /* of a GPU that hangs its job */
     PART_KINDS,
 } PartKind;
 

@@ -245,8 +245,8 @@ static void sort_gpus(Facility *facility, uint32_t index) {
         const uint32_t holder = state == GPU_ON ? slots[i].holder : NO_INDEX;
         loops_move(facility, rack->loop, &slots[i],
                    (CohortKey){holder, facility->heat.exact ? number + 1 : 0,
-                               holder == NO_INDEX ? FULL_LEVEL : rack->limit, state,
-                               equipment_health(facility, PART_PLATE, number)});
+                               holder == NO_INDEX ? FULL_LEVEL : smaller(rack->limit, FULL_LEVEL - slots[i].withheld),
+                               state, equipment_health(facility, PART_PLATE, number)});
     }
 }
 

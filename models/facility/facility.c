@@ -121,7 +121,7 @@ void facility_darken(Facility *facility, uint32_t rack, GpuRange gpus, Darkness 
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
         Slot *slot = &rack_slots(facility, rack)[gpu];
         const unsigned before = slot->darkness;
-        slot->darkness = dark ? before | reason : before & ~(unsigned)reason;
+        slot->darkness = (uint16_t)(dark ? before | reason : before & ~(unsigned)reason);
         if (slot->darkness && !before)
             slot->off = conditions_add(zone->pool, PART_GPU, rack_first_gpu(zone, rack) + gpu, 0);
         else if (before && !slot->darkness)
@@ -183,6 +183,14 @@ void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t j
         room_count_held(facility, pool, gpu, job, true);
     slot->holder = job;
     mark_gpu(facility, pool, gpu);
+}
+
+void facility_cap_gpu(Facility *facility, Part gpu, double busy_w) {
+    const Pool *pool = &facility->design->cluster->pools.items[gpu.pool];
+    const Rack *rack = &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){gpu.index})];
+    facility->slots[pool->parts[PART_GPU].first_number + gpu.index].withheld =
+        (PowerLevel)(FULL_LEVEL - gpu_power_level(&rack->zone->gpu, busy_w));
+    mark_gpu(facility, pool, (GpuId){gpu.index});
 }
 
 void facility_set_activity(Facility *facility, uint32_t index, Activity activity) {

@@ -41,6 +41,8 @@ void facility_settle_heat(Facility *facility);
 uint32_t facility_add_job(Facility *facility, bool is_test);
 /* `job` is NO_INDEX for none. Power is budgeted for every GPU that a job holds, whatever it does. */
 void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job);
+/* An operator's limit on a GPU's power; INFINITY lifts it. */
+void facility_cap_gpu(Facility *facility, Part gpu, double busy_w);
 void facility_set_activity(Facility *facility, uint32_t index, Activity activity);
 /* Gives the shape of a job's step, on so many GPUs like `sample`. Returns what the ramp limits add to the step. */
 double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample, uint32_t gpus);
@@ -70,8 +72,30 @@ typedef struct {
 
 typedef struct {
     double power_w, gpu_c; /* the latter of its hottest GPU */
+    uint32_t shelves_up, shelves;
 } RackReading;
 
+typedef struct {
+    double power_w, junction_c;
+    double limit_w, least_w, most_w; /* the cap in force, and the range that it may have */
+    bool overheated, unpowered;      /* why the facility has turned it off, if it has */
+} GpuReading;
+
+typedef struct {
+    double supply_c, return_c, wanted_c, water_c; /* the last two are the set point, and the facility's supply */
+    double flow_m3_s, flow_share, water_share, heat_w;
+    uint32_t first_rack, racks, pumps, spare_pumps;
+} CduReading;
+
+/* Of a feed or a busway. */
+typedef struct {
+    double load_w, rating_w;
+    bool live, tripped;
+} CircuitReading;
+
+GpuReading facility_read_gpu(const Facility *facility, Part gpu);
+CduReading facility_read_cdu(const Facility *facility, EquipmentIndex cdu);
+CircuitReading facility_read_circuit(const Facility *facility, EquipmentIndex index);
 FacilityReading facility_read(const Facility *facility);
 /* Racks are numbered through the site. */
 RackReading facility_read_rack(const Facility *facility, uint32_t index);

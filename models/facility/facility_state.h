@@ -15,7 +15,8 @@ typedef enum { DARK_POWER = 1, DARK_TRAY_LEAK = 2, DARK_RACK_LEAK = 4, DARK_HEAT
 typedef struct {
     uint32_t holder, cohort; /* the latter in its loop's class */
     ConditionId off;
-    unsigned darkness;
+    uint16_t darkness;
+    PowerLevel withheld; /* by an operator's cap */
 } Slot;
 
 typedef struct {

@@ -86,7 +86,8 @@ void loops_operate(Facility *facility, uint32_t index) {
              pump <= pumps && hall->lit && !loop->isolated && loop->dormant_racks < loop->class->racks &&
              equipment_health(facility, PART_CDU, cdu) > 0;
              pump++)
-            faults.pumps_up += equipment_health(facility, PART_PUMP, cdu + pump) > 0;
+            faults.pumps_up += equipment_health(facility, PART_PUMP, cdu + pump) > 0 &&
+                               equipment_health(facility, PART_STANDBY, cdu + pump) > 0;
         hydraulics = cdu_operate(&zone->loop, loop->class->racks, faults);
     }
     if (same_hydraulics(&hydraulics, &loop->class->hydraulics))

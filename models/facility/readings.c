@@ -32,7 +32,7 @@ RackReading facility_read_rack(const Facility *facility, uint32_t index) {
     const Rack *rack = &facility->racks[index];
     const Cohort *cohorts = facility->loops[rack->loop].class->cohorts.items;
     const Slot *slots = rack_slots(facility, index);
-    RackReading reading = {0, -INFINITY};
+    RackReading reading = {0, -INFINITY, rack->shelves_up, rack->zone->shelves};
     for (uint32_t gpu = 0, gpus = zone_rack_gpus(rack->zone); gpu < gpus; gpu++) {
         const Cohort *cohort = &cohorts[slots[gpu].cohort];
         reading.power_w += cohort->slot_w;
@@ -50,6 +50,64 @@ double facility_gpu_c(const Facility *facility, Part gpu) {
     const Rack *rack = &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){gpu.index})];
     const Slot *slot = &facility->slots[pool->parts[PART_GPU].first_number + gpu.index];
     return facility->loops[rack->loop].class->cohorts.items[slot->cohort].junction_c;
+}
+
+GpuReading facility_read_gpu(const Facility *facility, Part gpu) {
+    const Pool *pool = &facility->design->cluster->pools.items[gpu.pool];
+    const Rack *rack = &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){gpu.index})];
+    const Slot *slot = &facility->slots[pool->parts[PART_GPU].first_number + gpu.index];
+    const Cohort *cohort = &facility->loops[rack->loop].class->cohorts.items[slot->cohort];
+    const GpuPower *power = &rack->zone->gpu;
+    const uint32_t level =
+        smaller(cohort_cap(cohort, facility->halls[rack->zone->hall].level), FULL_LEVEL - slot->withheld);
+    return (GpuReading){cohort->gpu_w,
+                        cohort->junction_c,
+                        gpu_power_busy_w(power, (PowerLevel)level),
+                        gpu_power_busy_w(power, 0),
+                        gpu_power_busy_w(power, FULL_LEVEL),
+                        (slot->darkness & DARK_HEAT) != 0,
+                        (slot->darkness & ~DARK_HEAT) != 0};
+}
+
+CduReading facility_read_cdu(const Facility *facility, EquipmentIndex cdu) {
+    const Loop *loop = &facility->loops[facility_loop_of(facility, cdu)];
+    const LoopClass *class = loop->class;
+    const CoolingSpec *spec = &facility->design->halls[class->zone->hall].cooling;
+    const double flow_share = class->hydraulics.flow_share;
+    return (CduReading){class->supply_c,
+                        class->return_c,
+                        spec->supply_c,
+                        facility->heat.plants[class->zone->hall].nodes_c[NODE_SUPPLY],
+                        flow_share * class->racks * class->zone->loop.rack_flow_m3_s,
+                        flow_share,
+                        equipment_health(facility, PART_VALVE, cdu) * equipment_health(facility, PART_WATER, cdu),
+                        class->hydraulics.flow_w_k * (class->return_c - class->supply_c),
+                        loop->first_rack,
+                        class->racks,
+                        spec->pumps,
+                        spec->spare_pumps};
+}
+
+CircuitReading facility_read_circuit(const Facility *facility, EquipmentIndex index) {
+    const Equipment *item = &facility->design->cluster->equipment.items[index];
+    const HallState *hall = &facility->halls[item->hall];
+    const PowerSpec *spec = &hall->design->power;
+    const bool tripped = facility->breakers[index].open;
+    if (item->kind == PART_FEED) {
+        const Feed *feed = &hall->feeds[index - hall->design->first_feed];
+        return (CircuitReading){feed->input_w, spec->feed_rating_w, feed->live, tripped};
+    }
+    const Zone *zone = facility->design->zones.items;
+    while (index - zone->first_busway >= zone->rows * spec->feeds)
+        zone++;
+    const uint32_t row = (index - zone->first_busway) / spec->feeds, feed = (index - zone->first_busway) % spec->feeds,
+                   end = smaller((row + 1) * spec->racks_per_busway, zone->racks);
+    CircuitReading reading = {0, zone->busway_rating_w,
+                              hall->feeds[feed].live && !tripped && equipment_health(facility, PART_BUSWAY, index) > 0,
+                              tripped};
+    for (uint32_t rack = zone_site_rack(zone) + row * spec->racks_per_busway; rack < zone_site_rack(zone) + end; rack++)
+        reading.load_w += facility_read_rack(facility, rack).power_w * circuits_feed_share(facility, rack, feed);
+    return reading;
 }
 
 double facility_job_w(const Facility *facility, uint32_t job) {

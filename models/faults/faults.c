@@ -1,11 +1,13 @@
 #include "models/faults/faults.h"
 
 #include "models/cluster/conditions.h"
+#include "models/cluster/kin.h"
 #include "sim/integers.h"
 
-const char *const fault_kind_names[] = {"down",        "gpu_slow",      "link_degraded", "link_flap",
-                                        "hang",        "crash",         "corruption",    "facility_water_loss",
-                                        "valve_stuck", "plate_blocked", "leak",          NULL};
+const char *const fault_kind_names[] = {
+    "down", "gpu_slow", "link_degraded", "link_flap",           "swapped_cable", "firmware_mismatch", "power_order",
+    "hang", "crash",    "corruption",    "facility_water_loss", "valve_stuck",   "plate_blocked",     "leak",
+    NULL};
 
 const Metric faults_metrics[] = {
     {"count", MEASURE(FaultsResult, count, UNIT_NONE),
@@ -24,7 +26,8 @@ typedef struct {
 typedef struct {
     Action action;
     LIST(Held) conditions;
-    bool active, is_drain, is_planted;
+    bool active, is_drain, is_planted, is_echo;
+    TimeNs begun, ended;
     RandomStream stream; /* of a link that keeps flapping */
 } Fault;
 
@@ -115,10 +118,41 @@ static void hold(Fault *fault, Footing footing) {
                                                       fault->action.share)});
 }
 
+Part faults_swapped_with(const Cluster *cluster, Part port) {
+    const Pool *pool = &cluster->pools.items[port.pool];
+    const uint32_t planes = pool->parts[PART_PORT].per_parent, neighbour = port.index / planes ^ 1;
+    return neighbour < pool_gpus(pool) ? (Part){port.pool, PART_PORT, neighbour * planes + port.index % planes} : port;
+}
+
+static void mark(Cluster *cluster, Fault *fault, PartKind kind, GpuRange gpus) {
+    const uint32_t first = cluster->pools.items[fault->action.part.pool].parts[PART_GPU].first_number;
+    hold(fault, (Footing){&cluster->site, kind, {first + gpus.first, gpus.count}});
+}
+
+static void hold_all(Cluster *cluster, Fault *fault) {
+    const Action *action = &fault->action;
+    Pool *pool = cluster_pool(cluster, action->part.pool);
+    const GpuRange gpus = kin_gpus(cluster, action->part);
+    if (action->kind == FAULT_FIRMWARE || action->kind == FAULT_POWER_ORDER) {
+        const uint32_t each = pool->parts[PART_NVLINK].per_parent;
+        hold(fault, (Footing){pool, PART_NVLINK, {gpus.first * each, gpus.count * each}});
+        mark(cluster, fault, action->kind == FAULT_FIRMWARE ? PART_RECIPE : PART_UNREGISTERED, gpus);
+    } else if (action->kind == FAULT_SWAPPED_CABLE) {
+        const Part ends[] = {action->part, faults_swapped_with(cluster, action->part)};
+        for (size_t end = 0; end < COUNT_OF(ends); end++) {
+            hold(fault, (Footing){pool, PART_PORT, {ends[end].index, 1}});
+            mark(cluster, fault, PART_CABLING, kin_gpus(cluster, ends[end]));
+        }
+    } else if (action->kind == FAULT_HANG) {
+        mark(cluster, fault, PART_STUCK, gpus);
+    } else if (!fault_strikes_job(action->kind)) {
+        hold(fault, footing_of(cluster, action));
+    }
+}
+
 static void apply(Faults *faults, Fault *fault) {
     const Action *action = &fault->action;
-    if (!fault_strikes_job(action->kind))
-        hold(fault, footing_of(faults->cluster, action));
+    hold_all(faults->cluster, fault);
     faults->flaps += action->kind == FAULT_LINK_FLAP;
     faults->latest_time = queue_now(faults->queue);
     faults->latest_cause = action->cause;
@@ -145,8 +179,9 @@ void faults_clear(Faults *faults, FaultId id) {
     if (!fault->active)
         return;
     fault->active = false;
+    fault->ended = queue_now(faults->queue);
     lift(faults, fault);
-    if (!fault->is_planted)
+    if (!fault->is_planted && !fault->is_echo)
         JOURNAL(faults->journal, queue_now(faults->queue), "cleared",
                 cluster_part_name(faults->cluster, fault->action.part).text,
                 fault->is_drain ? "drain" : describe(&fault->action).text);
@@ -187,20 +222,31 @@ static void on_flap(void *owner, uint32_t index) {
     schedule(faults, fmax(every_s, outage_s + 1e-6), PRIORITY_FAULT, index, on_flap);
 }
 
+/* The fault itself strikes nobody. Each of its hangs is one of its own, which the job that it stops will clear. */
+static void on_hang(void *owner, uint32_t index) {
+    Faults *faults = owner;
+    Fault *fault = &faults->all.items[index];
+    if (!fault->active)
+        return;
+    const Action echo = {FAULT_HANG, fault->action.part, .cause = fault->action.cause};
+    schedule(faults, random_draw(&fault->stream, fault->action.every), PRIORITY_FAULT, index, on_hang);
+    LIST_PUSH(faults->all, (Fault){echo, .active = true, .is_echo = true, .begun = queue_now(faults->queue)});
+}
+
 static FaultId begin(Faults *faults, Action action, const char *event) {
     const FaultId id = {(uint32_t)faults->all.count};
     const TimeNs now = queue_now(faults->queue);
-    LIST_PUSH(faults->all, (Fault){action, .active = true});
+    LIST_PUSH(faults->all, (Fault){action, .active = true, .begun = now});
     Fault *fault = &faults->all.items[id.index];
     faults->counts[action.cause]++;
     JOURNAL(faults->journal, now, event, cluster_part_name(faults->cluster, action.part).text, describe(&action).text);
-    if (action.every) {
+    if (action.every)
         fault->stream = random_stream(random_mix(faults->seed, (uint64_t)now), "flaps",
                                       cluster_part_name(faults->cluster, action.part).text);
-        on_flap(faults, id.index);
-    } else {
+    if (!action.every || action.kind == FAULT_HANG)
         apply(faults, fault);
-    }
+    if (action.every)
+        (action.kind == FAULT_HANG ? on_hang : on_flap)(faults, id.index);
     if (action.duration_s > 0)
         faults_clear_after(faults, id, action.duration_s);
     return id;
@@ -289,6 +335,16 @@ bool faults_next_new(Faults *faults, FaultId *id, Action *action) {
             return true;
     }
     return false;
+}
+
+size_t faults_count(const Faults *faults) {
+    return faults->all.count;
+}
+
+FaultRecord faults_record(const Faults *faults, FaultId id) {
+    const Fault *fault = &faults->all.items[id.index];
+    return (FaultRecord){fault->action, fault->begun, fault->active ? TIME_NEVER : fault->ended,
+                         !fault->is_drain && !fault->is_planted && !fault->is_echo};
 }
 
 bool faults_flapping(const Faults *faults) {

@@ -18,6 +18,9 @@ typedef enum {
     FAULT_GPU_SLOW,
     FAULT_LINK_DEGRADED,
     FAULT_LINK_FLAP,
+    FAULT_SWAPPED_CABLE, /* with that of the next GPU in the same plane. Both are slow, and neither has errors */
+    FAULT_FIRMWARE,      /* these two keep GPUs out of their NVLink domain */
+    FAULT_POWER_ORDER,
     FAULT_HANG, /* these three leave the parts as they are, and strike the job that holds them */
     FAULT_CRASH,
     FAULT_CORRUPTION,
@@ -41,8 +44,9 @@ typedef struct {
     Cause cause;
     uint32_t others, stride;            /* further links that fail with it, and the step in their indices */
     Part holder;                        /* the switch that must be replaced to mend it, if its kind is a switch's */
-    const Distribution *every, *outage; /* of a link that keeps flapping; NULL for one outage */
+    const Distribution *every, *outage; /* of a link that keeps flapping, or a GPU that keeps hanging; or NULL */
     double relapse, relapse_s; /* the chance that a repair does not last, and the mean time that it then does */
+    uint32_t event;            /* of a scripted one: its place in the script, from 1 */
 } Action;
 
 typedef struct {
@@ -81,6 +85,18 @@ void faults_clear(Faults *faults, FaultId id);
 void faults_clear_after(Faults *faults, FaultId id, double delay_s);
 bool faults_is_active(const Faults *faults, FaultId id);
 Cause faults_cause(const Faults *faults, FaultId id);
+
+typedef struct {
+    Action action;
+    TimeNs begun, ended; /* the latter is TIME_NEVER while it is active */
+    bool is_root;        /* no drain, nothing planted, and no further hang of a GPU that keeps hanging */
+} FaultRecord;
+
+/* Ids count from 0, in the order in which faults began. */
+size_t faults_count(const Faults *faults);
+FaultRecord faults_record(const Faults *faults, FaultId id);
+/* The port whose cable a swapped one has changed places with. */
+Part faults_swapped_with(const Cluster *cluster, Part port);
 
 /* Whether some link is in the outage of a flap. */
 bool faults_flapping(const Faults *faults);

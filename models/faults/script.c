@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define LEAST_SHARE 1e-6 /* a degraded link is slow, never down */
+#define SWAPPED_SHARE 0.5
 
 enum { MOST_FAULTS = 1 << 23 };
 
@@ -17,12 +18,13 @@ typedef struct {
     double bandwidth_share, bandwidth_Bps, bit_error_rate, flow;
     Distribution duration, speed, every, outage;
     PartList parts;
+    bool repeats;
     uint32_t position; /* in the scenario's list */
 } Entry;
 
 struct Script {
     ScriptSetup setup;
-    LIST(Entry) entries;
+    LIST(Entry *) entries; /* active faults point into them */
     ScriptOutlook outlook;
 };
 
@@ -44,8 +46,8 @@ static const Param event_params[] = {
      CUSTOM(Entry, bandwidth),
      .form = "a share such as \"50%\", or a rate such as \"100 Gb/s\"",
      .schema = "{\"type\": [\"number\", \"string\"]}",
-     .absent = "link_degraded needs it, or ber",
-     .help = "For link_degraded: what is left of each cable"},
+     .absent = "link_degraded needs it, or ber. A swapped cable keeps 50% (assumed)",
+     .help = "For link_degraded and swapped_cable: what is left of each cable"},
     {.key = "ber",
      QUANTITY(Entry, bit_error_rate, UNIT_NONE, 1e-30, 1e-3),
      .absent = "link_degraded needs it, or bandwidth",
@@ -53,7 +55,8 @@ static const Param event_params[] = {
     {.key = "every",
      RANDOM_QUANTITY(Entry, every, UNIT_TIME, 0.01, LONGEST_TIME_S),
      .absent = "only link_flap needs it",
-     .help = "For link_flap: from the start of one outage to that of the next"},
+     .help = "For link_flap: from the start of one outage to that of the next. For hang: the GPUs hang whatever job "
+             "holds them this often, until they are repaired"},
     {.key = "outage",
      RANDOM_QUANTITY(Entry, outage, UNIT_TIME, 1e-3, LONGEST_TIME_S),
      .absent = "only link_flap needs it",
@@ -97,7 +100,7 @@ static double draw(const Script *script, const Entry *entry, const char *key, Pa
 }
 
 static double share_left(const Script *script, const Entry *entry, Part part) {
-    if (entry->kind != FAULT_LINK_DEGRADED)
+    if (entry->kind != FAULT_LINK_DEGRADED && entry->kind != FAULT_SWAPPED_CABLE)
         return entry->kind == FAULT_GPU_SLOW ? draw(script, entry, "speed", part, &entry->speed) : entry->flow;
     const Fabric *fabric = script->setup.fabrics[part.pool];
     if (entry->bit_error_rate > 0)
@@ -108,12 +111,12 @@ static double share_left(const Script *script, const Entry *entry, Part part) {
 
 static void on_due(void *owner, uint32_t index) {
     const Script *script = owner;
-    const Entry *entry = &script->entries.items[index];
+    const Entry *entry = script->entries.items[index];
     LIST_EACH (part, entry->parts)
         faults_submit(script->setup.faults, (Action){entry->kind, *part, share_left(script, entry, *part),
                                                      draw(script, entry, "for", *part, &entry->duration),
-                                                     .every = entry->kind == FAULT_LINK_FLAP ? &entry->every : NULL,
-                                                     .outage = &entry->outage});
+                                                     .every = entry->repeats ? &entry->every : NULL,
+                                                     .outage = &entry->outage, .event = index + 1});
 }
 
 static bool read_bandwidth(Document *document, Entry *entry) {
@@ -130,14 +133,14 @@ static bool read_bandwidth(Document *document, Entry *entry) {
 static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
     static const struct {
         const char *key;
-        FaultKind kind;
-    } owners[] = {{"speed", FAULT_GPU_SLOW},
-                  {"bandwidth", FAULT_LINK_DEGRADED},
-                  {"ber", FAULT_LINK_DEGRADED},
-                  {"every", FAULT_LINK_FLAP},
-                  {"outage", FAULT_LINK_FLAP}};
+        FaultKind kind, other;
+    } owners[] = {{"speed", FAULT_GPU_SLOW, FAULT_GPU_SLOW},
+                  {"bandwidth", FAULT_LINK_DEGRADED, FAULT_SWAPPED_CABLE},
+                  {"ber", FAULT_LINK_DEGRADED, FAULT_LINK_DEGRADED},
+                  {"every", FAULT_LINK_FLAP, FAULT_HANG},
+                  {"outage", FAULT_LINK_FLAP, FAULT_LINK_FLAP}};
     for (size_t i = 0; i < COUNT_OF(owners); i++)
-        if (json_get(node, owners[i].key) && entry->kind != owners[i].kind)
+        if (json_get(node, owners[i].key) && entry->kind != owners[i].kind && entry->kind != owners[i].other)
             return document_reject(document, json_get(node, owners[i].key),
                                    "a fault of kind \"%s\" has no %s\nremove it, or use the kind \"%s\"",
                                    fault_kind_names[entry->kind], owners[i].key, fault_kind_names[owners[i].kind]);
@@ -191,7 +194,15 @@ static bool check_part(const Script *script, Document *document, const Entry *en
     if ((entry->kind == FAULT_GPU_SLOW || fault_strikes_job(entry->kind)) && part.kind > PART_GPU)
         return document_reject(document, entry->target, "%s holds no GPUs\nuse the kind \"link_degraded\"",
                                cluster_part_name(setup->cluster, part).text);
-    if (entry->kind != FAULT_LINK_DEGRADED && entry->kind != FAULT_LINK_FLAP)
+    if ((entry->kind == FAULT_FIRMWARE || entry->kind == FAULT_POWER_ORDER) && part.kind > PART_TRAY)
+        return document_reject(document, entry->target,
+                               "a fault of kind \"%s\" cannot strike %s\nname a tray or a rack",
+                               fault_kind_names[entry->kind], cluster_part_name(setup->cluster, part).text);
+    if (entry->kind == FAULT_SWAPPED_CABLE && part.kind != PART_PORT)
+        return document_reject(document, entry->target,
+                               "%s is not a GPU's port\nname one, as in rack0/tray0/gpu0/port0",
+                               cluster_part_name(setup->cluster, part).text);
+    if (entry->kind < FAULT_LINK_DEGRADED || entry->kind > FAULT_SWAPPED_CABLE)
         return true;
     if (part.kind <= PART_GPU)
         return document_reject(
@@ -210,17 +221,31 @@ static bool check_part(const Script *script, Document *document, const Entry *en
                            units_format(fabric_cable_Bps(fabric, part.kind), UNIT_BIT_RATE).text);
 }
 
-static bool read_event(Script *script, Document *document, cJSON *node) {
+static Entry *read_entry(Script *script, Document *document, cJSON *node) {
     const ScriptSetup *setup = &script->setup;
-    LIST_PUSH(script->entries, (Entry){.position = (uint32_t)script->entries.count});
-    Entry *entry = &script->entries.items[script->entries.count - 1];
-    if (!param_read(document, node, event_params, entry) || !check_keys(document, node, entry) ||
-        !target_read(document, setup->cluster, entry->target, setup->seed,
-                     label_format("event %u pick", entry->position).text, &entry->parts))
-        return false;
+    Entry *entry = NEW(Entry, 1);
+    *entry = (Entry){.position = (uint32_t)script->entries.count,
+                     .bandwidth_share = SWAPPED_SHARE,
+                     .repeats = json_get(node, "every") != NULL};
+    bool good = param_read(document, node, event_params, entry) && check_keys(document, node, entry) &&
+                target_read(document, setup->cluster, entry->target, setup->seed,
+                            label_format("event %u pick", entry->position).text, &entry->parts);
     LIST_EACH (part, entry->parts)
-        if (!check_part(script, document, entry, *part))
-            return false;
+        good = good && check_part(script, document, entry, *part);
+    if (!good) {
+        free(entry->parts.items);
+        free(entry);
+        return NULL;
+    }
+    LIST_PUSH(script->entries, entry);
+    return entry;
+}
+
+bool script_add(Script *script, Document *document, cJSON *node) {
+    const ScriptSetup *setup = &script->setup;
+    Entry *entry = read_entry(script, document, node);
+    if (!entry)
+        return false;
     if (entry->at_s >= setup->duration_s) {
         document_warn(
             document, json_get(node, "at"),
@@ -235,14 +260,15 @@ static bool read_event(Script *script, Document *document, cJSON *node) {
     const Part *first = entry->parts.count ? entry->parts.items : NULL;
     const bool on_facility =
                    entry->kind >= FAULT_WATER_LOSS || (first && first[entry->parts.count - 1].kind >= PART_UTILITY),
-               stops = entry->kind == FAULT_LEAK || fault_strikes_job(entry->kind) ||
+               stops = entry->kind == FAULT_LEAK ||
+                       (entry->kind >= FAULT_FIRMWARE && entry->kind <= FAULT_CORRUPTION) ||
                        (entry->kind == FAULT_DOWN && first && first->kind < PART_UTILITY);
     outlook->stops_parts |= stops || on_facility;
     outlook->stops_parts_later |= stops && entry->at_s > 0;
     outlook->strikes_facility |= on_facility;
     outlook->corrupts |= entry->kind == FAULT_CORRUPTION;
     outlook->stops += stops && entry->at_s > 0;
-    if (entry->kind == FAULT_LINK_FLAP) {
+    if (entry->repeats) {
         const double lasts_s = fmin(
             setup->duration_s - entry->at_s,
             json_get(node, "for") && entry->duration.kind == DISTRIBUTION_FIXED ? entry->duration.first : INFINITY);
@@ -251,7 +277,7 @@ static bool read_event(Script *script, Document *document, cJSON *node) {
         outlook->stops_parts = true;
         if (flaps > MOST_FAULTS)
             return document_reject(document, json_get(node, "every"),
-                                   "the links could flap more than %s times\nraise \"every\", or add \"for\"",
+                                   "the fault could strike more than %s times\nraise \"every\", or add \"for\"",
                                    label_count(MOST_FAULTS).text);
     }
     queue_schedule(setup->queue, (Event){clock_after(0, entry->at_s), PRIORITY_FAULT, entry->position, on_due, script});
@@ -266,7 +292,7 @@ Script *script_create(Document *document, const cJSON *events, ScriptSetup setup
     script->setup = setup;
     bool good = true;
     for (cJSON *node = events ? events->child : NULL; good && node; node = node->next)
-        good = read_event(script, document, node);
+        good = script_add(script, document, node);
     if (good)
         return script;
     script_destroy(script);
@@ -276,12 +302,28 @@ Script *script_create(Document *document, const cJSON *events, ScriptSetup setup
 void script_destroy(Script *script) {
     if (!script)
         return;
-    LIST_EACH (entry, script->entries)
-        free(entry->parts.items);
+    LIST_EACH (entry, script->entries) {
+        free((*entry)->parts.items);
+        free(*entry);
+    }
     free(script->entries.items);
     free(script);
 }
 
 ScriptOutlook script_outlook(const Script *script) {
     return script->outlook;
+}
+
+size_t script_events(const Script *script) {
+    return script->entries.count;
+}
+
+ScriptEvent script_event(const Script *script, size_t position) {
+    const Entry *entry = script->entries.items[position];
+    return (ScriptEvent){entry->kind, entry->at_s, &entry->parts};
+}
+
+void script_call_off(Script *script) {
+    LIST_EACH (entry, script->entries)
+        (*entry)->parts.count = 0;
 }

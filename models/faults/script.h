@@ -1,6 +1,7 @@
 /* The scenario's scripted faults: read, checked against the cluster, and submitted when their time comes. */
 #pragma once
 
+#include "models/cluster/names.h"
 #include "models/fabric/fabric.h"
 #include "models/faults/faults.h"
 
@@ -25,6 +26,20 @@ extern const Param faults_params[];
 /* `events` may be NULL. NULL after rejecting the input. */
 Script *script_create(Document *document, const cJSON *events, ScriptSetup setup);
 void script_destroy(Script *script);
+/* One more event, which must not lie in the past. */
+bool script_add(Script *script, Document *document, cJSON *node);
+
+/* None of its events will happen. */
+void script_call_off(Script *script);
+
+typedef struct {
+    FaultKind kind;
+    double at_s;
+    const PartList *parts; /* none if it falls after the run */
+} ScriptEvent;
+
+size_t script_events(const Script *script);
+ScriptEvent script_event(const Script *script, size_t position);
 
 typedef struct {
     size_t faults, instants;             /* at most; the ends of faults count as instants too */

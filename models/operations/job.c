@@ -248,7 +248,7 @@ bool job_place(Job *job) {
     Placement *placement = &job->placement;
     if (drops_apply(job))
         return drops_mend(job);
-    if (job->state != JOB_WAITING || !job->may_fit || job->held || !site_is_ready(job))
+    if (job->state != JOB_WAITING || !job->may_fit || job->held || job->parked || !site_is_ready(job))
         return false;
     const PlacementOutcome outcome = placement_complete(placement);
     if (outcome == PLACEMENT_FAILED && placement->request.reach == REACH_EVERY_PLANE) {

@@ -43,6 +43,7 @@ typedef struct {
     bool restart_by_size;
     double restart_growth_s, hang_timeout_s, retry_window_s, drop_pause_s;
     bool exact;
+    bool manual; /* nothing is restarted or repaired until somebody orders it */
 } JobContext;
 
 /* The part to blame for a cause of loss: now, and in the stretch that lost the most. Zeroed parts mean none. */
@@ -102,6 +103,7 @@ typedef struct {
     bool may_fit;   /* something has been freed or repaired since it last looked */
     bool stopping;  /* it will wait to be placed again once this checkpoint is written */
     bool held;      /* until a drain has taken its parts */
+    bool parked;    /* until somebody restarts it */
     bool claims;    /* it waits for the jobs that it has pre-empted */
     bool preempted; /* it gives up its GPUs when it has stopped */
     Saves saves;
@@ -140,6 +142,10 @@ static inline bool job_is_alive(const Job *job) {
 /* It checkpoints to storage at once, and then waits to be placed; without checkpoints it loses its work. A job that is
  * stalled or dead is left alone. */
 void job_stop(Job *job);
+/* Its processes are killed, with whatever work is unsaved. It is placed again unless it is to be `parked`. */
+void job_kill(Job *job, bool parked);
+/* True if it has begun a checkpoint, which only a job that is stepping and has them can. */
+bool job_checkpoint(Job *job);
 /* It gives up its GPUs. It must be waiting or done. */
 void job_release(Job *job);
 

@@ -9,10 +9,19 @@ static void die(Job *job, Cause cause, const char *reason, const Progress *lates
     job->context->tolls[cause].interruptions++;
     job->blamed = cause;
     job->stopping = false;
+    job->parked = job->context->manual;
     saves_roll_back(job, latest);
     NOTE(job, "interrupted", "%s; %s of work is rolled back", reason,
          units_format(before_s - job->ledger.kept.running_s, UNIT_TIME).text);
     job_enter(job, JOB_WAITING);
+}
+
+void job_kill(Job *job, bool parked) {
+    job_accrue(job);
+    if (job_is_alive(job))
+        die(job, CAUSE_PLANNED, "by the operator", NULL);
+    job_enter(job, JOB_WAITING);
+    job->parked = parked;
 }
 
 void job_interrupt(Job *job, Cause cause, const char *reason) {

@@ -65,6 +65,14 @@ void saves_begin(Job *job) {
     job_set_timer(job, saves->stall_s);
 }
 
+bool job_checkpoint(Job *job) {
+    if (job->state != JOB_RUNNING || !job->spec.checkpoint_section)
+        return false;
+    job_accrue(job);
+    saves_begin(job);
+    return true;
+}
+
 static void land(Job *job, Tier tier, const Progress *progress) {
     Saves *saves = &job->saves;
     if (tier == TIER_STORAGE && job_site_lacks(job, PART_STORAGE)) {

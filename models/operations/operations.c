@@ -196,9 +196,10 @@ static void attend_to_faults(const Operations *operations) {
     FaultId id;
     Action action;
     while (faults_next_new(operations->setup.faults, &id, &action))
-        if (fault_strikes_job(action.kind))
+        if (fault_strikes_job(action.kind) && !action.every)
             strike(operations, id, &action);
-        else if (action.duration_s == 0 && action.kind != FAULT_GPU_SLOW && action.kind != FAULT_LINK_DEGRADED)
+        else if (action.duration_s == 0 && action.kind != FAULT_GPU_SLOW && action.kind != FAULT_LINK_DEGRADED &&
+                 action.kind != FAULT_SWAPPED_CABLE && !operations->context.manual)
             repairs_open(operations->repairs, id, &action);
 }
 
@@ -209,6 +210,17 @@ static void follow_gpu(const Operations *operations, const Fabric *fabric, Roste
                       pool_withholds(roster->pool, PART_GPU, gpu.index) ? REACH_NONE : fabric_reach(fabric, gpu)});
     if (seat.job != NO_INDEX)
         job_note_gpu(operations->jobs.items[seat.job], gpu, seat.reach);
+}
+
+void operations_cordon(Operations *operations, Part tray, bool cordoned) {
+    Roster *roster = &operations->rosters[tray.pool];
+    const GpuRange gpus = pool_gpus_in(roster->pool, PART_TRAY, tray.index);
+    LIST_EACH (job, operations->jobs)
+        job_accrue(*job);
+    roster->cordoned[tray.index] = cordoned;
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
+        follow_gpu(operations, operations->setup.fabrics[tray.pool], roster, (GpuId){gpu});
+    scheduler_wake(operations);
 }
 
 static void follow_changes(const Operations *operations, const Pool *pool) {

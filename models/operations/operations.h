@@ -54,5 +54,7 @@ void operations_destroy(Operations *operations);
 
 /* Before the settling pass: stops jobs, and takes out the parts that are evicted or drained. */
 void operations_act(Operations *operations);
+/* Likewise: keeps jobs off a tray, which stays on; or lets them back. */
+void operations_cordon(Operations *operations, Part tray, bool cordoned);
 /* The jobs' part of the settling pass. */
 void operations_settle(Operations *operations);

@@ -1,5 +1,7 @@
 #include "models/operations/repair.h"
 
+#include "models/cluster/kin.h"
+
 #include "sim/integers.h"
 
 #define PARTS(name, class) \
@@ -162,11 +164,8 @@ static void on_drained(void *owner, uint32_t index, FaultId drain) {
 
 /* The part of a kind that holds `part`, if there is one. */
 static bool find_holder(const Cluster *cluster, Part part, PartKind kind, Part *holder) {
-    const Pool *pool = cluster_pool(cluster, part.pool);
-    while (part.kind != kind && part.kind < PART_UTILITY && pool->parts[part.kind].parent != PART_SITE)
-        part = (Part){part.pool, pool->parts[part.kind].parent, part.index / pool->parts[part.kind].per_parent};
-    *holder = part;
-    return part.kind == kind;
+    *holder = kin_ancestor(cluster, part, kind);
+    return holder->kind == kind;
 }
 
 static bool find_drain(const Repairs *repairs, const Ticket *ticket, Part *part) {
@@ -268,7 +267,7 @@ static void start_over(Repairs *repairs, uint32_t index) {
     schedule(repairs, ready > now(repairs) ? ready : now(repairs) + (whole_s < 1e-9), index, on_diagnosed);
 }
 
-static WorkClass class_of(const Cluster *cluster, const Action *action) {
+WorkClass repair_class_of(const Cluster *cluster, const Action *action) {
     const PartKind kind = action->part.kind;
     if (kind >= PART_UTILITY)
         return WORK_FACILITY;
@@ -282,7 +281,7 @@ static WorkClass class_of(const Cluster *cluster, const Action *action) {
 
 void repairs_open(Repairs *repairs, FaultId fault, const Action *action) {
     const JobContext *context = repairs->context;
-    LIST_PUSH(repairs->tickets, (Ticket){fault, .action = *action, class_of(context->cluster, action),
+    LIST_PUSH(repairs->tickets, (Ticket){fault, .action = *action, repair_class_of(context->cluster, action),
                                          random_stream(random_mix(context->seed, (uint64_t)now(repairs)), "repair",
                                                        cluster_part_name(context->cluster, action->part).text),
                                          now(repairs)});

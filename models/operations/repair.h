@@ -43,6 +43,8 @@ extern const Metric repair_metrics[];
 /* Completes `spec`, which has been read with `repair_params`. */
 bool repair_read(Document *document, uint32_t first_day, RepairSpec *spec);
 
+WorkClass repair_class_of(const Cluster *cluster, const Action *action);
+
 Repairs *repairs_create(const RepairSpec *spec, const JobContext *context, Drains *drains);
 void repairs_destroy(Repairs *repairs);
 void repairs_open(Repairs *repairs, FaultId fault, const Action *action);

@@ -8,7 +8,8 @@ Roster roster_create(const Pool *pool) {
                            memory_new(pool->domains.count, sizeof *roster.free_gpus),
                            NEW(uint32_t, pool->domains.count),
                            .free_up = pool_gpus(pool),
-                           .changed = worklist_create(pool->domains.count)};
+                           .changed = worklist_create(pool->domains.count),
+                           .cordoned = NEW(bool, pool->parts[PART_TRAY].count)};
     for (uint32_t gpu = 0; gpu < pool_gpus(pool); gpu++)
         roster.seats[gpu] = (Seat){NO_INDEX, NO_INDEX, REACH_EVERY_PLANE};
     for (size_t domain = 0; domain < pool->domains.count; domain++)
@@ -21,6 +22,7 @@ void roster_destroy(Roster *roster) {
     free(roster->seats);
     free(roster->free_gpus);
     free(roster->held);
+    free(roster->cordoned);
     free(roster->held_up.items);
     worklist_destroy(&roster->changed);
 }
@@ -41,6 +43,7 @@ static void count(Roster *roster, uint32_t domain, Seat seat, uint32_t change) {
 
 void roster_set(Roster *roster, GpuId gpu, Seat seat) {
     const uint32_t domain = pool_domain_of(roster->pool, gpu);
+    seat.reach = roster->cordoned[pool_tray_of(roster->pool, gpu)] ? REACH_NONE : seat.reach;
     count(roster, domain, roster->seats[gpu.index], UINT32_MAX);
     count(roster, domain, seat, 1);
     roster->seats[gpu.index] = seat;

@@ -16,6 +16,7 @@ typedef struct {
     uint32_t down, free_up;         /* a GPU that can reach nothing is down */
     LIST(uint32_t) held_up;         /* for each job that has held any */
     Worklist changed;               /* domains */
+    bool *cordoned;                 /* for each tray: its GPUs count as reaching nothing */
 } Roster;
 
 /* Everything starts healthy and free. */

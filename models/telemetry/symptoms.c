@@ -4,7 +4,6 @@
 #include "models/telemetry/telemetry_state.h"
 
 static Label gpu_line(const Record *record) {
-
     if (record->after == 0)
         return label_format("NVRM: Xid 79, GPU has fallen off the bus");
     return record->before == 0 ? label_format("GPU is back and passes its health check") : (Label){{0}};
@@ -46,6 +45,10 @@ Label symptoms_log_line(const Pool *pool, const Record *record) {
         kind == PART_PORT || kind == PART_UPLINK || kind == PART_SPINE_UPLINK || kind == PART_NVSWITCH_UPLINK;
     if (record->planned || record->clean)
         return (Label){{0}};
+    if (kind == PART_RECIPE || kind == PART_UNREGISTERED)
+        return record->after == 1    ? label_format("NVRM: fabric registration is complete")
+               : kind == PART_RECIPE ? label_format("NVRM: fabric registration is refused: insufficient resources")
+                                     : label_format("NVRM: fabric registration got no answer when the driver loaded");
     if (kind >= PART_UTILITY)
         return facility_line(record);
     if (kind == PART_GPU)

@@ -70,7 +70,7 @@ void telemetry_destroy(Telemetry *telemetry) {
     free(telemetry);
 }
 
-static const Record *record_at(const Telemetry *telemetry, Part part, TimeNs time) {
+const Record *record_at(const Telemetry *telemetry, Part part, TimeNs time) {
     const uint32_t *latest = telemetry->pools[part.pool].latest[part.kind];
     uint32_t at = latest ? latest[part.index] : 0;
     while (at && telemetry->records.items[at].time > time)
@@ -78,7 +78,7 @@ static const Record *record_at(const Telemetry *telemetry, Part part, TimeNs tim
     return &telemetry->records.items[at];
 }
 
-static double retransmitted_s(const Record *record, TimeNs time) {
+double record_retransmitted_s(const Record *record, TimeNs time) {
     return record->retransmitted_s +
            (record->after > 0 && !record->clean ? (1 - record->after) * clock_seconds(time - record->time) : 0);
 }
@@ -110,13 +110,21 @@ static double mark_health(const Telemetry *telemetry, PartKind kind, uint32_t po
 static void explain(const Telemetry *telemetry, const Record *last, Record *record) {
     const Part part = record->part;
     const Pool *pool = cluster_pool(telemetry->cluster, part.pool);
-    record->planned = pool_withholds(pool, part.kind, part.index) ||
+    const Part marked =
+        part.kind >= PART_PLATE ? cluster_numbered_part(telemetry->cluster, PART_GPU, part.index) : part;
+    record->planned = pool_withholds(cluster_pool(telemetry->cluster, marked.pool), marked.kind, marked.index) ||
                       (part.kind == PART_GPU &&
                        (record->after > 0 ? last->planned && last->after == 0
                                           : mark_health(telemetry, PART_DRAIN, part.pool, (GpuId){part.index}) == 0));
     record->clean = part.kind == PART_PORT && record->after < 1 &&
                     record->after == mark_health(telemetry, PART_CABLING, part.pool,
                                                  (GpuId){part.index / pool->parts[PART_PORT].per_parent});
+    if (part.kind != PART_NVLINK)
+        return;
+    const GpuId gpu = {part.index / pool->parts[PART_NVLINK].per_parent};
+    record->planned |= record->after > 0 ? last->planned && last->after == 0
+                                         : mark_health(telemetry, PART_RECIPE, part.pool, gpu) < 1 ||
+                                               mark_health(telemetry, PART_UNREGISTERED, part.pool, gpu) < 1;
 }
 
 void telemetry_settle(Telemetry *telemetry) {
@@ -131,12 +139,16 @@ void telemetry_settle(Telemetry *telemetry) {
             uint32_t **latest = &telemetry->pools[pool->index].latest[part.kind];
             *latest = *latest ? *latest : NEW(uint32_t, pool->parts[part.kind].count);
             const Record *last = record_at(telemetry, part, now);
-            Record record = {
-                now, part, changes[i].before, changes[i].after, retransmitted_s(last, now), (*latest)[part.index]};
+            Record record = {now,
+                             part,
+                             changes[i].before,
+                             changes[i].after,
+                             record_retransmitted_s(last, now),
+                             (*latest)[part.index]};
             explain(telemetry, last, &record);
             (*latest)[part.index] = (uint32_t)telemetry->records.count;
             LIST_PUSH(telemetry->records, record);
-            audible = audible || part.kind != PART_GPU || record.before == 0 || record.after == 0;
+            audible |= part.kind == PART_GPU ? record.before == 0 || record.after == 0 : part.kind != PART_STUCK;
             if (part.kind == PART_GPU)
                 alerts_rearm(telemetry, part);
         }
@@ -157,7 +169,7 @@ static double true_value(const Telemetry *telemetry, Sensor sensor, Part part, T
     const Record *record = record_at(telemetry, part, time);
     if (sensor == SENSOR_SPEED_SCORE)
         return record->after > 0 ? record->after * alerts_thermal_share(telemetry, part) : NAN;
-    return sensor == SENSOR_UP ? record->after > 0 : retransmitted_s(record, time);
+    return sensor == SENSOR_UP ? record->after > 0 : record_retransmitted_s(record, time);
 }
 
 static double draw_noise(const Telemetry *telemetry, const char *purpose, Part part, uint64_t key, double deviation) {
@@ -229,4 +241,8 @@ TelemetryResult telemetry_result(const Telemetry *telemetry) {
 
 double telemetry_lag_s(const Telemetry *telemetry) {
     return telemetry->interval_s + telemetry->delay_s;
+}
+
+double telemetry_interval_s(const Telemetry *telemetry) {
+    return telemetry->interval_s;
 }

@@ -58,6 +58,7 @@ void telemetry_note_clock(Telemetry *telemetry, Part gpu);
 
 /* After this long, a reading shows any change. */
 double telemetry_lag_s(const Telemetry *telemetry);
+double telemetry_interval_s(const Telemetry *telemetry);
 double telemetry_read(const Telemetry *telemetry, Sensor sensor, Part part);
 /* A counter gives its rise during the test, and a score its mean, at the worst of any throttling. A part is up if it
  * was throughout. */

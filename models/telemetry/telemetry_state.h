@@ -11,7 +11,7 @@ typedef struct {
     double before, after;
     double retransmitted_s; /* up to `time` */
     uint32_t earlier;       /* on the same part; record 0 is none */
-    bool planned;           /* a GPU that is drained, or back from that; or a part that is still in bring-up */
+    bool planned;           /* of a drain, of a part still in bring-up, or of an NVLink that was never trained */
     bool clean;             /* a link that is slow for its route, and not for errors */
 } Record;
 
@@ -41,6 +41,9 @@ struct Telemetry {
     TelemetryResult result;
 };
 
+/* The part's latest up to that time; record 0, of perfect health, if it has none. */
+const Record *record_at(const Telemetry *telemetry, Part part, TimeNs time);
+double record_retransmitted_s(const Record *record, TimeNs time);
 /* The log line that a change causes, or "" if it is silent. */
 Label symptoms_log_line(const Pool *pool, const Record *record);
 /* Decides afresh when, if ever, a GPU's score will next be seen below the threshold. */

@@ -6,6 +6,7 @@
 #include "models/faults/stragglers.h"
 #include "models/operations/bringup/bringup.h"
 #include "models/world/costs.h"
+#include "models/world/drill_keys.h"
 #include "models/world/expansion.h"
 
 #define TEXTS "{\"type\": \"array\", \"items\": {\"type\": \"string\"}}"
@@ -112,6 +113,10 @@ const Param scenario_params[] = {
      SECTION(costs, costs_params),
      .absent = "its defaults",
      .help = "Prices and lead times, for \"rackcast plan\""},
+    {.key = "drill",
+     SECTION(drill, drill_params),
+     .absent = "none",
+     .help = "Makes an exercise of it, for \"rackcast drill\""},
     {.key = "output", SECTION(output, output_params), .fallback = "{}", .help = "What --out writes"},
     {.key = "checks",
      CUSTOM(Scenario, checks),

@@ -21,7 +21,7 @@ typedef struct {
     time_t start_time;                 /* if `start` is set */
     uint32_t start_day, start_weekday; /* of the year, and from Monday; 0 without it */
     cJSON *extends, *cluster, *halls, *catalog, *fabric, *power, *cooling, *jobs, *faults, *stragglers, *telemetry,
-        *operations, *maintenance, *bringup, *expansion, *planning, *costs, *output, *checks;
+        *operations, *maintenance, *bringup, *expansion, *planning, *drill, *costs, *output, *checks;
 } Scenario;
 
 extern const Param scenario_params[];

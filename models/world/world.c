@@ -104,6 +104,8 @@ static bool build(World *world, Document *document) {
            (world->telemetry = telemetry_create(document, scenario->telemetry, world->cluster, world->facility,
                                                 world->queue, &world->journal, scenario->seed)) &&
            create_operations(world, document) &&
+           (!scenario->drill ||
+            drill_keys_read(document, scenario->drill, world->script, scenario->duration_s, &world->drill)) &&
            (!scenario->bringup || (world->bringup = bringup_create(document, &world->plan, plan_clock(scenario),
                                                                    world->defects, world->operations)));
 }
@@ -148,6 +150,8 @@ void world_destroy(World *world) {
 static void settle(World *world) {
     if (world->bringup)
         bringup_act(world->bringup);
+    if (world->oncall)
+        oncall_act(world->oncall);
     operations_act(world->operations);
     facility_settle_supply(world->facility);
     faults_settle(world->faults);
@@ -160,6 +164,8 @@ static void settle(World *world) {
         bringup_settle(world->bringup);
     if (world->phasing)
         phasing_settle(world->phasing);
+    if (world->oncall)
+        oncall_settle(world->oncall);
     if (world->probes)
         probes_sample(world->probes);
     cluster_forget_changes(world->cluster);

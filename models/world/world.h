@@ -9,6 +9,7 @@
 #include "models/faults/stragglers.h"
 #include "models/operations/bringup/bringup.h"
 #include "models/world/costs.h"
+#include "models/world/drill_keys.h"
 #include "models/world/phasing.h"
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     TimeNs duration;
     Journal journal; /* set it before the first step to hear of every event */
     Probes *probes;  /* likewise, to record series; the caller owns them */
+    Oncall *oncall;  /* likewise, to take orders */
     Queue *queue;
     Solver *solver; /* NULL unless flows are run to completion; ask it after each step whether it still works */
     Catalog *catalog;
@@ -53,6 +55,7 @@ typedef struct {
     Plan plan;
     Defects *defects; /* both are NULL without a bring-up */
     Bringup *bringup;
+    DrillSpec drill; /* zeroed unless the scenario is one */
     bool begun;
 } World;
 

@@ -1,0 +1,205 @@
+/* The commands that give orders. */
+#include "analysis/drill/console/console.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { MOST_DISPATCHES = 8, MOST_ORDERED = 4096 };
+
+#define CABLE_KINDS \
+    (KIND(PART_NVLINK) | KIND(PART_NVSWITCH_UPLINK) | KIND(PART_PORT) | KIND(PART_UPLINK) | KIND(PART_SPINE_UPLINK))
+
+static bool give(Call *call, Order order) {
+    Scene *scene = call->console->scene;
+    Conduct *conduct = &call->console->conduct;
+    size_t before, count;
+    const size_t missteps = conduct->missteps.count;
+    order.parts = &call->parts;
+    order.text = call->text;
+    oncall_errands(scene->oncall, &before);
+    conduct_judge(conduct, scene, &order);
+    if (!oncall_order(scene->oncall, order, call->error)) {
+        conduct->missteps.count = missteps;
+        return false;
+    }
+    const Errand *errands = oncall_errands(scene->oncall, &count);
+    for (size_t at = before; at < count; at++)
+        fprintf(call->out, "%s: under way, until %s.\n", errands[at].text, call_clock(errands[at].ends).text);
+    return true;
+}
+
+static bool read_parts(Call *call, uint64_t kinds) {
+    return call_read_parts(call, kinds, NULL) &&
+           (call->parts.count <= MOST_ORDERED ||
+            call_reject(call, "an order is for at most %d parts; name whole trays or racks", MOST_ORDERED));
+}
+
+static bool treat(Call *call) {
+    static const uint64_t kinds[] = {[ORDER_RESET] = GPU_KINDS,
+                                     [ORDER_POWER_CYCLE] = GPU_KINDS | KIND(PART_NVSWITCH) | SWITCH_KINDS,
+                                     [ORDER_ROLLBACK] = TRAY_KINDS,
+                                     [ORDER_DISPATCH] = ANY_KIND & ~KIND(PART_DOMAIN),
+                                     [ORDER_SWITCH_PUMP] = KIND(PART_PUMP)};
+    const OrderKind kind = (OrderKind)call->verb->tag;
+    if (!read_parts(call, kinds[kind]))
+        return false;
+    if (kind >= ORDER_DISPATCH && call->parts.count > MOST_DISPATCHES)
+        return call_reject(call, "name at most %d parts at a time", MOST_DISPATCHES);
+    LIST_EACH (part, call->parts)
+        if (kind == ORDER_POWER_CYCLE && part->kind == PART_GPU)
+            return error_set(call->error, "a GPU has no power switch of its own\nreset it, or power-cycle %s",
+                             call_name(call, kin_parent(call->cluster, *part)).text);
+    if (kind == ORDER_RESET)
+        call_resolve(call, PART_GPU);
+    return give(call, (Order){kind});
+}
+
+static bool drain(Call *call) {
+    if (!read_parts(call, GPU_KINDS) || !give(call, (Order){ORDER_DRAIN}))
+        return false;
+    size_t busy = 0;
+    call_resolve(call, PART_TRAY);
+    LIST_EACH (tray, call->parts)
+        busy += monitor_tray(call->monitor, *tray).job != NO_INDEX;
+    fprintf(call->out, "Drained %s.%s\n", label_plural((double)call->parts.count, "node").text,
+            busy ? " A job that is there stays until it is stopped or restarted." : "");
+    return true;
+}
+
+static bool disable(Call *call) {
+    const bool isolates = text_equal(call->verb->name, "isolate");
+    if (!read_parts(call, isolates ? KIND(PART_RACK) : CABLE_KINDS | SWITCH_KINDS | KIND(PART_NVSWITCH)) ||
+        !give(call, (Order){ORDER_DISABLE}))
+        return false;
+    fprintf(call->out, isolates ? "Cut off power and coolant from %s.\n" : "Disabled %s.\n",
+            label_plural((double)call->parts.count, isolates ? "rack" : "part").text);
+    return true;
+}
+
+static bool resume(Call *call) {
+    if (!read_parts(call, GPU_KINDS | CABLE_KINDS | SWITCH_KINDS | KIND(PART_NVSWITCH)))
+        return false;
+    LIST_EACH (part, call->parts) {
+        const Part parent = kin_parent(call->cluster, *part);
+        if (!part_equal(parent, *part) && monitor_service(call->monitor, parent) & SERVICE_DISABLED)
+            return error_set(call->error, "%s lies in a part that is isolated or disabled\nresume that first",
+                             call_name(call, *part).text);
+    }
+    if (!give(call, (Order){ORDER_RESUME}))
+        return false;
+    fprintf(call->out, "Returned %s to service.\n", label_plural((double)call->parts.count, "part").text);
+    return true;
+}
+
+static bool cap(Call *call) {
+    size_t first = 0;
+    while (first < call->word_count && !isdigit((unsigned char)*call->words[first]) &&
+           !text_equal(call->words[first], "off"))
+        first++;
+    if (first == call->word_count)
+        return call_reject(call, "cap needs the limit of one GPU, or \"off\"");
+    Label limit = label_format("%s", call_take(call, first));
+    if (first < call->word_count && strlen(call->words[first]) <= strlen("kW"))
+        limit = label_format("%s %s", limit.text, call_take(call, first));
+    Order order = {ORDER_CAP, .limit_w = INFINITY};
+    if (!text_equal(limit.text, "off") && !units_parse(limit.text, UNIT_NONE, &order.limit_w, call->error) &&
+        !units_parse(limit.text, UNIT_POWER, &order.limit_w, call->error))
+        return false;
+    if (!call_read_parts(call, GPU_KINDS, "rack*") || !give(call, order))
+        return false;
+    call_resolve(call, PART_GPU);
+    fprintf(call->out, "The power limit of %s is now %s.\n", label_plural((double)call->parts.count, "GPU").text,
+            isinf(order.limit_w) ? "their default" : label_format("%.0f W", order.limit_w).text);
+    return true;
+}
+
+static bool command_job(Call *call) {
+    Order order = {(OrderKind)call->verb->tag};
+    Scene *scene = call->console->scene;
+    if (!call_read_job(call, &order.job))
+        return false;
+    const JobView *job = monitor_job(call->monitor, order.job);
+    const double saved_steps = job->saved_steps;
+    if (!give(call, order))
+        return false;
+    do
+        scene_advance(scene, scene_now(scene) + 1);
+    while (order.kind == ORDER_CHECKPOINT && job->phase == PHASE_SAVING && !scene->over);
+    if (order.kind != ORDER_CHECKPOINT)
+        fprintf(call->out, "%s %s. Its last checkpoint is of iteration %.0f.\n",
+                order.kind == ORDER_STOP ? "Cancelled" : "Requeued", job->name, floor(job->saved_steps));
+    else
+        fprintf(call->out, "%s iteration %.0f.\n",
+                job->saved_steps > saved_steps ? "Saved" : "The last safe one is still", floor(job->saved_steps));
+    return true;
+}
+
+static bool diagnose(Call *call) {
+    if (call->word_count < 2)
+        return error_set(call->error, "a diagnosis is a part and a cause\n\"help diagnose\" lists the causes");
+    Label cause = label_format("%s", call_take(call, call->word_count - 1));
+    while (call->word_count > 1 && !strpbrk(call->words[call->word_count - 1], "0123456789*/"))
+        cause = label_format("%s_%s", call_take(call, call->word_count - 1), cause.text);
+    Suggestion suggestion = {.typed = cause.text};
+    FaultKind kind = 0;
+    for (; fault_kind_names[kind] &&
+           !text_equal(text_letters(fault_kind_names[kind]).text, text_letters(cause.text).text);
+         kind++)
+        suggestion_offer(&suggestion, fault_kind_names[kind]);
+    if (!fault_kind_names[kind])
+        return error_set(call->error, "there is no cause \"%s\"\n%s", cause.text, suggestion_remedy(&suggestion).text);
+    if (!read_parts(call, ANY_KIND))
+        return false;
+    conduct_diagnose(&call->console->conduct, call->console->scene, call->text, &call->parts, kind);
+    fputs("Noted. The debrief will say whether it is right.\n", call->out);
+    return true;
+}
+
+const char *const fault_meanings[] = {"it has failed, or lost its power",
+                                      "a GPU is slow, though not hot",
+                                      "a link stays up, with errors or less bandwidth",
+                                      "a link keeps going down and coming back",
+                                      "a cable is in the wrong port",
+                                      "a tray has other firmware than its rack",
+                                      "compute trays came up before the switch trays",
+                                      "a GPU stops its job without an error",
+                                      "a process died on healthy hardware",
+                                      "a GPU gives wrong results",
+                                      "a CDU has lost its facility water",
+                                      "a CDU's control valve does not move",
+                                      "a GPU's cold plate does not cool it",
+                                      "coolant is leaking"};
+_Static_assert(COUNT_OF(fault_meanings) == FAULT_LEAK + 1, "each kind of fault has its meaning");
+
+const Verb order_verbs[] = {
+    {"diagnose", "PART CAUSE", "State what you think is wrong",
+     "Name the smallest part that you can, and give one diagnosis for each fault. Every further guess costs points.",
+     NULL, diagnose},
+    {"drain", "PARTS", "Keep jobs off nodes", "A job that runs there stays until it is stopped or restarted.", NULL,
+     drain},
+    {"resume", "PARTS", "Undo a drain, a disable or an isolation", "A rack that was isolated boots first.", NULL,
+     resume},
+    {"checkpoint", "[JOB]", "Save a job's work now", "Do it before anything that will kill the job.", NULL, command_job,
+     ORDER_CHECKPOINT},
+    {"stop", "[JOB]", "Cancel a job", "Its unsaved work is lost.", NULL, command_job, ORDER_STOP},
+    {"restart", "[JOB]", "Requeue a job from its last checkpoint",
+     "Its unsaved work is lost. Spares take the place of nodes that are down or drained; with too few, it waits.", NULL,
+     command_job, ORDER_RESTART},
+    {"reset", "PARTS", "Reset GPUs", "A job on them dies.", NULL, treat, ORDER_RESET},
+    {"power-cycle", "PARTS", "Turn trays, racks or switches off and on",
+     "A job on them dies. A whole rack comes up in the right order: its switch trays, then its compute trays.", NULL,
+     treat, ORDER_POWER_CYCLE},
+    {"rollback", "TRAYS", "Flash the qualified firmware, and boot", "A job on them dies.", NULL, treat, ORDER_ROLLBACK},
+    {"disable", "LINKS", "Take links or switches out of use", "A job that loses an NVLink, or its last route, dies.",
+     NULL, disable},
+    {"isolate", "RACKS", "Cut off racks' power and coolant", "A job on them dies.", NULL, disable},
+    {"cap", "[PARTS] WATTS", "Limit the power of each GPU",
+     "Without parts it caps the whole site, as in \"cap 900 W\". \"cap off\" lifts it.", NULL, cap},
+    {"switch-pump", "PUMP", "Stop a pump, and start its CDU's standby", "Name the one to stop.", NULL, treat,
+     ORDER_SWITCH_PUMP},
+    {"dispatch", "PART", "Send a technician to mend a part",
+     "The part is down while they work, and for a GPU or an NVLink so is its tray: a job that needs it dies. Power and "
+     "cooling stay as they are.",
+     NULL, treat, ORDER_DISPATCH},
+    {0},
+};

@@ -1,0 +1,194 @@
+#include "analysis/drill/debrief.h"
+
+#include "models/world/assumptions.h"
+
+enum { MOST_TIMELINE_ROWS = 200, MOST_PARTS_NAMED = 8 };
+
+typedef struct {
+    double score, detect_s, diagnose_s, recover_s, lost_gpu_s, commands, unsafe, needless, hints, rewinds;
+    Yardstick lost; /* its work is what each play lost */
+} DrillResult;
+
+#define TIME(key, field, text) \
+    { key, MEASURE(DrillResult, field, UNIT_TIME), .help = (text) }
+#define TALLY(key, field, text) \
+    { key, MEASURE(DrillResult, field, UNIT_NONE), .help = (text) }
+
+static const Metric drill_metrics[] = {
+    TALLY("score", score, "From 0 to 100"),
+    TIME("detect_s", detect_s, "From the page until the console first named each fault's tray, rack, switch or CDU"),
+    TIME("diagnose_s", diagnose_s, "From the page until every fault had its right diagnosis"),
+    TIME("recover_s", recover_s, "From the page until every job was back at 97% of its speed, for good"),
+    TIME("lost_gpu_s", lost_gpu_s, "Useful GPU time lost, against a run without the faults"),
+    TIME("nothing.lost_gpu_s", lost.nothing_gpu_s, "The same if nobody acts"),
+    TIME("model.lost_gpu_s", lost.model_gpu_s, "The same for the model answer"),
+    TIME("model.diagnose_s", lost.model_diagnosis_s, "The model answer's time to diagnose"),
+    TIME("model.recover_s", lost.model_recovery_s, "The model answer's time to recover"),
+    TALLY("commands", commands, "Commands that took time, and were not rewound"),
+    TALLY("unsafe", unsafe, "Orders that were unsafe"),
+    TALLY("needless", needless, "Orders that were needless"),
+    TALLY("hints", hints, "Hints taken"),
+    TALLY("rewinds", rewinds, "Times that it was rewound"),
+    {0},
+};
+
+const SummarySection drill_sections[] = {{"drill", drill_metrics}, {0}};
+
+/* A fresh play, in which the same faults have been injected. */
+static Drill *play_again(const Drill *drill) {
+    Error error;
+    Drill *again = memory_checked(drill_create(drill->scenario, &error));
+    LIST_EACH (move, drill->moves)
+        if (move->kind == MOVE_INJECT)
+            drill_play(again, (Move){MOVE_INJECT, .line = move->line});
+    return again;
+}
+
+Yardstick debrief_measure(const Drill *drill) {
+    Error error;
+    int position;
+    Scene *healthy = memory_checked(scene_create(drill->scenario, true, &error));
+    Drill *nothing = play_again(drill), *model = play_again(drill);
+    drill_play_solution(model, &position, &error); /* an injected fault may cut it short */
+    scene_advance(healthy, TIME_NEVER);
+    scene_advance(nothing->console->scene, TIME_NEVER);
+    scene_advance(model->console->scene, TIME_NEVER);
+    Score score = score_create(model->console->scene, &model->console->conduct, NULL);
+    double diagnosis_s = 0;
+    LIST_EACH (handling, score.handlings)
+        diagnosis_s = fmax(diagnosis_s, handling->diagnosed_s - healthy->spec->paged_s);
+    const Yardstick yardstick = {scene_useful_gpu_s(healthy), scene_useful_gpu_s(nothing->console->scene),
+                                 scene_useful_gpu_s(model->console->scene), diagnosis_s, score.recovery_s};
+    score_destroy(&score);
+    scene_destroy(healthy);
+    drill_destroy(nothing);
+    drill_destroy(model);
+    return yardstick;
+}
+
+static void add_text(const Scene *scene, cJSON *object, const char *key, const char *text) {
+    Error error;
+    const char *filled = text ? scene_fill_in(scene, text, &error) : NULL;
+    cJSON_AddStringToObject(object, key, filled ? filled : "");
+}
+
+static void add_faults(const Scene *scene, const Score *score, cJSON *list) {
+    LIST_EACH (fault, scene->faults) {
+        const ScriptEvent event = script_event(scene->world->script, fault->event);
+        cJSON *item = json_append_object(list);
+        Label parts = {{0}};
+        for (size_t at = 0; at < event.parts->count && at <= MOST_PARTS_NAMED; at++)
+            label_list(&parts, at < MOST_PARTS_NAMED
+                                   ? cluster_part_name(scene->world->cluster, event.parts->items[at]).text
+                                   : label_format("and %zu more", event.parts->count - at).text);
+        cJSON_AddStringToObject(item, "part", parts.text);
+        cJSON_AddStringToObject(item, "cause", fault_kind_names[event.kind]);
+        cJSON_AddNumberToObject(item, "at_s", event.at_s);
+        cJSON_AddBoolToObject(item, "false_lead", fault->false_lead);
+        add_text(scene, item, "explanation", fault->explanation);
+        const char *diagnosis = "";
+        LIST_EACH (handling, score->handlings)
+            diagnosis = handling->fault == fault && handling->diagnosis ? handling->diagnosis->text : diagnosis;
+        cJSON_AddStringToObject(item, "diagnosis", diagnosis);
+    }
+}
+
+/* A row that repeats the last of its kind, with no order in between, only counts. */
+static void add_row(cJSON *list, TimeNs time, const char *who, const char *kind, const char *text) {
+    const cJSON *same = NULL, *row;
+    cJSON_ArrayForEach (row, list)
+        same = text_equal(json_text(row, "who"), "you") ? NULL : text_equal(json_text(row, "kind"), kind) ? row : same;
+    if (same && !text_equal(who, "you")) {
+        json_get(same, "times")->valuedouble++;
+    } else if (cJSON_GetArraySize(list) < MOST_TIMELINE_ROWS) {
+        cJSON *added = json_append_object(list);
+        cJSON_AddNumberToObject(added, "at_s", clock_seconds(time));
+        cJSON_AddStringToObject(added, "who", who);
+        cJSON_AddStringToObject(added, "kind", kind);
+        cJSON_AddStringToObject(added, "text", text);
+        cJSON_AddNumberToObject(added, "times", 1);
+    }
+}
+
+static void add_happening(cJSON *list, const Happening *happening) {
+    const char *event = happening->event, *subject = happening->subject;
+    const bool of_fault = text_equal(event, "fault") || text_equal(event, "cleared"),
+               of_job = text_equal(event, "interrupted") || text_equal(event, "resumed");
+    add_row(list, happening->time, "site", of_fault ? label_format("%s %s", event, subject).text : event,
+            of_job     ? label_format("%s is %s %s", subject, event, happening->detail).text
+            : of_fault ? label_format("%s: %s %s", subject, happening->detail, *event == 'f' ? "begins" : "ends").text
+                       : label_format("%s: %s", subject, happening->detail).text);
+}
+
+static void add_timeline(const Console *console, cJSON *list) {
+    const Scene *scene = console->scene;
+    size_t told = 0;
+    LIST_EACH (deed, console->conduct.deeds) {
+        for (; told < scene->happenings.count && scene->happenings.items[told].time < deed->time; told++)
+            add_happening(list, &scene->happenings.items[told]);
+        if (deed->acts)
+            add_row(list, deed->time, "you", "order", deed->text);
+    }
+    for (; told < scene->happenings.count; told++)
+        add_happening(list, &scene->happenings.items[told]);
+}
+
+static void add_truth(const Console *console, const Score *score, cJSON *summary) {
+    const Scene *scene = console->scene;
+    cJSON *section = json_get(summary, "drill"), *marks = cJSON_AddArrayToObject(section, "marks"),
+          *solution = cJSON_AddArrayToObject(section, "solution");
+    const cJSON *line;
+    Error error;
+    LIST_EACH (mark, score->marks) {
+        cJSON *item = json_append_object(marks);
+        cJSON_AddStringToObject(item, "item", mark->item);
+        cJSON_AddNumberToObject(item, "points", mark->points);
+        cJSON_AddNumberToObject(item, "most", mark->most);
+        cJSON_AddStringToObject(item, "reason", mark->reason.text);
+    }
+    cJSON_ArrayForEach (line, scene->spec->solution)
+        cJSON_AddItemToArray(solution, cJSON_CreateString(scene_fill_in(scene, line->valuestring, &error)));
+    add_text(scene, section, "topic", scene->spec->topic);
+    add_text(scene, section, "lesson", scene->spec->lesson);
+    add_faults(scene, score, cJSON_AddArrayToObject(section, "faults"));
+    add_timeline(console, cJSON_AddArrayToObject(section, "timeline"));
+    assumptions_add(scene->world, summary);
+    assumptions_add_defaults(json_get(summary, "assumptions"), "drill.actions", scene->spec->actions, oncall_params);
+}
+
+static DrillResult result_of(const Conduct *conduct, const Score *score, const Yardstick *yardstick) {
+    DrillResult result = {score->total,      score->detection_s,           score->diagnosis_s,      score->recovery_s,
+                          score->lost_gpu_s, (double)conduct->deeds.count, .hints = conduct->hints, conduct->rewinds,
+                          *yardstick};
+    result.lost.nothing_gpu_s = yardstick->healthy_gpu_s - yardstick->nothing_gpu_s;
+    result.lost.model_gpu_s = yardstick->healthy_gpu_s - yardstick->model_gpu_s;
+    LIST_EACH (mark, score->marks) {
+        result.unsafe += text_equal(mark->item, "Unsafe");
+        result.needless += text_equal(mark->item, "Needless");
+    }
+    return result;
+}
+
+cJSON *debrief_create(const Drill *drill, const Yardstick *yardstick) {
+    const bool over = drill_is_over(drill);
+    Console *played_out = over ? NULL : drill_play_out(drill);
+    const Console *console = over ? drill->console : played_out;
+    Score score = score_create(console->scene, &console->conduct, yardstick);
+    const DrillResult result = result_of(&console->conduct, &score, yardstick);
+    cJSON *summary = summary_begin(console->scene->world), *section = json_section(summary, "drill");
+    metric_write(drill_metrics, &result, section);
+    cJSON_AddBoolToObject(section, "finished", over);
+    cJSON_AddStringToObject(section, "level", drill_level_names[console->scene->spec->level]);
+    cJSON_AddNumberToObject(section, "paged_s", console->scene->spec->paged_s);
+    if (over)
+        add_truth(console, &score, summary);
+    score_destroy(&score);
+    console_destroy(played_out);
+    return summary;
+}
+
+cJSON *debrief_outline(const World *world) {
+    cJSON *summary = summary_begin(world);
+    metric_write(drill_metrics, &(DrillResult){0}, json_section(summary, "drill"));
+    return summary;
+}

@@ -1,0 +1,17 @@
+/* The summary of a drill: the truth, the trainee's times and losses beside two other plays of it, and the score. */
+#pragma once
+
+#include "analysis/drill/drill.h"
+#include "analysis/drill/score.h"
+#include "models/world/summary.h"
+
+/* Ends with a zeroed entry. */
+extern const SummarySection drill_sections[];
+
+/* Plays the drill three more times: without its faults, with nobody acting, and by its model answer. Faults that were
+ * injected strike in the last two. */
+Yardstick debrief_measure(const Drill *drill);
+/* The caller deletes it. A drill that is not over is scored as if it were ended now, and gives nothing away. */
+cJSON *debrief_create(const Drill *drill, const Yardstick *yardstick);
+/* A summary with every key, for checks to be read against. */
+cJSON *debrief_outline(const World *world);

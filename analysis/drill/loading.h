@@ -1,0 +1,23 @@
+/* From the name of a ready drill, or a file, to a scenario that is known to play. */
+#pragma once
+
+#include "analysis/drill/debrief.h"
+#include "analysis/study.h"
+
+/* In place of a name: the seed picks one of the ready drills. */
+#define ANY_DRILL "surprise"
+
+typedef struct {
+    Document *document; /* says why, if there is no scenario */
+    char *scenario;     /* resolved */
+    Checks *checks;
+    Yardstick yardstick;
+} LoadedDrill;
+
+/* `seed` is for a scenario that sets none, and is given none. It plays the model answer, and warns if that scores
+ * badly or saves no work. */
+LoadedDrill loading_open(const StudyRequest *request, uint64_t seed);
+void loading_close(LoadedDrill *loaded);
+
+/* {NAME: {name, level, topic}} of the ready drills, from the easiest. The caller deletes it. */
+cJSON *loading_list(void);

@@ -1,0 +1,170 @@
+#include "analysis/drill/scene.h"
+
+#include <string.h>
+
+/* A job has recovered when it does this share of its nominal work. */
+#define FULL_SPEED 0.97
+
+enum { MOST_HAPPENINGS = 2000 };
+
+static void on_tick(void *owner, uint32_t id) {
+    const Scene *scene = owner;
+    queue_schedule(scene->world->queue,
+                   (Event){clock_after(scene_now(scene), TICK_S), PRIORITY_JOB, id, on_tick, owner});
+}
+
+static void note(void *sink, const JournalEntry *entry) {
+    static const char *const wanted[] = {"fault",   "cleared",    "interrupted", "resumed",  "throttled",
+                                         "tripped", "overheated", "unpowered",   "isolated", "on_battery"};
+    Scene *scene = sink;
+    Arena *arena = document_arena(scene->document);
+    for (size_t at = 0; at < COUNT_OF(wanted) && scene->happenings.count < MOST_HAPPENINGS; at++)
+        if (text_equal(entry->event, wanted[at]) && !text_equal(entry->detail, "drain"))
+            LIST_PUSH(scene->happenings, (Happening){entry->time, wanted[at], arena_format(arena, "%s", entry->subject),
+                                                     arena_format(arena, "%s", entry->detail)});
+}
+
+static bool take_error(Document *document, Error *error) {
+    const Diagnostic *found = document_error(document);
+    error_set(error, "%s%s%s\n%s", found->key, *found->key ? ": " : "", found->message, found->remedy);
+    document_rewind(document, (DocumentMark){0});
+    return false;
+}
+
+static void read_world(Scene *scene, const char *scenario, bool healthy) {
+    cJSON *root = document_parse(scene->document, "scenario.json", scenario);
+    if (root && !json_get(root, "drill"))
+        document_reject(scene->document, root, "the scenario has no \"drill\"\nadd one");
+    else if (root)
+        scene->world = world_create(scene->document, root, (WorldOptions){0});
+    if (scene->world && healthy)
+        script_call_off(scene->world->script);
+}
+
+Scene *scene_create(const char *scenario, bool healthy, Error *error) {
+    Scene *scene = NEW(Scene, 1);
+    scene->document = document_create();
+    read_world(scene, scenario, healthy);
+    World *world = scene->world;
+    if (!world) {
+        take_error(scene->document, error);
+        scene_destroy(scene);
+        return NULL;
+    }
+    const DrillSpec *spec = scene->spec = &world->drill;
+    scene->monitor = monitor_create(world->telemetry, world->fabrics, world->operations->jobs.count, spec->clock_hz);
+    scene->oncall = world->oncall =
+        oncall_create(world->operations, scene->monitor, spec->oncall, spec->automatic || healthy);
+    scene->most_gpus = NEW(uint32_t, world->operations->jobs.count);
+    world->journal = (Journal){note, scene};
+    for (const DrillFault *fault = spec->faults; fault < spec->faults + spec->fault_count; fault++) {
+        LIST_PUSH(scene->faults, *fault);
+        if (fault->has_cure)
+            oncall_set_cure(scene->oncall, fault->event, fault->cure);
+    }
+    on_tick(scene, 0);
+    return scene;
+}
+
+void scene_destroy(Scene *scene) {
+    if (!scene)
+        return;
+    oncall_destroy(scene->oncall);
+    monitor_destroy(scene->monitor);
+    world_destroy(scene->world);
+    document_destroy(scene->document);
+    free(scene->faults.items);
+    free(scene->happenings.items);
+    free(scene->most_gpus);
+    free(scene);
+}
+
+static void follow_recovery(Scene *scene) {
+    bool whole = true;
+    LIST_EACH (entry, scene->world->operations->jobs) {
+        const Job *job = *entry;
+        uint32_t *most = &scene->most_gpus[job->placement.job];
+        *most = job->started && job->pace.gpus > *most ? job->pace.gpus : *most;
+        whole &= job->state >= JOB_PENDING || ((job->state == JOB_RUNNING || job->state == JOB_CHECKPOINTING) &&
+                                               job->pace.credited * job->pace.gpus >= FULL_SPEED * *most);
+    }
+    if (!whole || scene->recovered == TIME_NEVER)
+        scene->recovered = whole ? scene_now(scene) : TIME_NEVER;
+}
+
+void scene_advance(Scene *scene, TimeNs until) {
+    const TimeNs tick = clock_after(0, TICK_S), end = scene->world->duration;
+    until = until < end ? (until + tick - 1) / tick * tick : end;
+    while (!scene->over && (!scene->world->begun || scene_now(scene) < until ||
+                            queue_next_time(scene->world->queue) <= scene_now(scene))) {
+        scene->over = !world_step(scene->world);
+        follow_recovery(scene);
+    }
+}
+
+bool scene_inject(Scene *scene, const char *event, Error *error) {
+    Script *script = scene->world->script;
+    cJSON *node = document_parse(scene->document, "the fault", event);
+    if (!node || !script_add(script, scene->document, node))
+        return take_error(scene->document, error);
+    const uint32_t position = (uint32_t)script_events(script) - 1;
+    if (script_event(script, position).parts->count)
+        LIST_PUSH(scene->faults, (DrillFault){arena_format(document_arena(scene->document), "injected%u", position),
+                                              "The instructor added it.", position});
+    return true;
+}
+
+double scene_useful_gpu_s(const Scene *scene) {
+    double sum = 0;
+    LIST_EACH (job, scene->world->operations->jobs)
+        sum += (*job)->ledger.kept.credited_gpu_s;
+    return sum;
+}
+
+static bool write_parts(const Scene *scene, const DrillFault *fault, const char *holder, FILE *out, Error *error) {
+    const Cluster *cluster = scene->world->cluster;
+    const PartList *parts = script_event(scene->world->script, fault->event).parts;
+    Part previous = {.index = NO_INDEX};
+    LIST_EACH (part, *parts) {
+        Suggestion suggestion = {.typed = holder};
+        Part named = *part;
+        while (*holder && !text_equal(part_kind_names[named.kind], holder)) {
+            suggestion_offer(&suggestion, part_kind_names[named.kind]);
+            if (part_equal(kin_parent(cluster, named), named))
+                return error_set(error, "%s lies in no %s\n%s", cluster_part_name(cluster, *part).text, holder,
+                                 suggestion_remedy(&suggestion).text);
+            named = kin_parent(cluster, named);
+        }
+        if (!part_equal(named, previous))
+            fprintf(out, "%s%s", previous.index == NO_INDEX ? "" : ",", cluster_part_name(cluster, named).text);
+        previous = named;
+    }
+    return true;
+}
+
+static bool write_placeholder(const Scene *scene, const char *inside, FILE *out, Error *error) {
+    Suggestion suggestion = {.typed = inside};
+    LIST_EACH (fault, scene->faults) {
+        const size_t length = strlen(fault->name);
+        if (text_starts_with(inside, fault->name) && strchr(".", inside[length]))
+            return write_parts(scene, fault, inside + length + (inside[length] == '.'), out, error);
+        suggestion_offer(&suggestion, fault->name);
+    }
+    return error_set(error, "{%s} names no fault of drill.faults\n%s", inside, suggestion_remedy(&suggestion).text);
+}
+
+const char *scene_fill_in(const Scene *scene, const char *text, Error *error) {
+    char *filled;
+    size_t size;
+    FILE *out = memory_checked(open_memstream(&filled, &size));
+    bool good = true;
+    for (const char *open, *close; good && (open = strchr(text, '{')) && (close = strchr(open, '}'));
+         text = close + 1) {
+        fwrite(text, 1, (size_t)(open - text), out);
+        good = write_placeholder(scene, label_format("%.*s", (int)(close - open - 1), open + 1).text, out, error);
+    }
+    fputs(text, out);
+    fclose(out);
+    arena_adopt(document_arena(scene->document), filled);
+    return good ? filled : NULL;
+}

@@ -1,0 +1,217 @@
+#include "analysis/drill/score.h"
+
+#include "analysis/drill/console/call.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* A diagnosis earns all its points for speed until this long after the model answer's, and none from: */
+#define PROMPT_S 300.0
+#define LATE_S 2100.0
+/* Killing a job is safe if it throws away no more than this. */
+#define SAFE_LOSS_S 120.0
+
+enum { MOST_NEEDLESS_PARTS = 5 };
+
+static bool mentions(const char *text, const char *name) {
+    for (const char *at = text; (at = strstr(at, name)); at++)
+        if (!isalnum((unsigned char)at[strlen(name)]))
+            return true;
+    return false;
+}
+
+/* When a command or its answer first named the fault's tray, rack, switch or CDU. */
+static double find_detection_s(const Scene *scene, const Conduct *conduct, ScriptEvent event) {
+    const Cluster *cluster = scene->world->cluster;
+    LIST_EACH (deed, conduct->deeds)
+        for (size_t at = 0; at < event.parts->count && at < MOST_NEEDLESS_PARTS; at++) {
+            const Label name = cluster_part_name(cluster, conduct_locus(cluster, event.parts->items[at]));
+            const double end_s = clock_seconds(deed->time) + TICK_S;
+            if (end_s > event.at_s && (mentions(deed->text, name.text) || mentions(deed->output, name.text)))
+                return end_s;
+        }
+    return NAN;
+}
+
+/* 1 for the part itself, a half for one in its locus, and otherwise 0. */
+static double nearness(const Cluster *cluster, FaultKind kind, Part faulty, Part named) {
+    if (part_equal(faulty, named) ||
+        (kind == FAULT_SWAPPED_CABLE && part_equal(faults_swapped_with(cluster, faulty), named)))
+        return 1;
+    return kin_holds(cluster, conduct_locus(cluster, faulty), named) ? 0.5 : 0;
+}
+
+/* One that also names a part which has nothing to do with the fault is worth nothing. */
+static double part_share(const Cluster *cluster, ScriptEvent event, const Diagnosis *diagnosis) {
+    double sum = 0;
+    size_t exact = 0;
+    LIST_EACH (named, diagnosis->parts) {
+        double best = 0;
+        LIST_EACH (faulty, *event.parts)
+            best = fmax(best, nearness(cluster, event.kind, *faulty, *named));
+        if (best == 0 || clock_seconds(diagnosis->time) < event.at_s)
+            return 0;
+        exact += best == 1;
+    }
+    LIST_EACH (faulty, *event.parts) {
+        double best = 0;
+        LIST_EACH (named, diagnosis->parts)
+            best = fmax(best, nearness(cluster, event.kind, *faulty, *named));
+        sum += exact < diagnosis->parts.count ? fmin(0.5, best) : best;
+    }
+    return sum / (double)event.parts->count;
+}
+
+static double secured_share(const Scene *scene, const DrillFault *fault, ScriptEvent event) {
+    const Faults *faults = scene->world->faults;
+    const unsigned enough =
+        event.kind == FAULT_LEAK ? SERVICE_DISABLED : SERVICE_DRAINED | SERVICE_DISABLED | SERVICE_BUSY;
+    double open = 0;
+    for (FaultId id = {0}; id.index < faults_count(faults); id.index++) {
+        const FaultRecord record = faults_record(faults, id);
+        open += record.is_root && record.action.event == fault->event + 1 && record.ended == TIME_NEVER &&
+                !(monitor_service(scene->monitor, record.action.part) & enough);
+    }
+    return 1 - open / (double)event.parts->count;
+}
+
+static Handling handle(const Scene *scene, const Conduct *conduct, const DrillFault *fault) {
+    const ScriptEvent event = script_event(scene->world->script, fault->event);
+    Handling best = {fault,
+                     event,
+                     fmax(event.at_s, scene->spec->paged_s),
+                     find_detection_s(scene, conduct, event),
+                     NAN,
+                     .secured_share = secured_share(scene, fault, event)};
+    LIST_EACH (diagnosis, conduct->diagnoses) {
+        const double share = part_share(scene->world->cluster, event, diagnosis);
+        const bool right = share > 0 && diagnosis->kind == event.kind;
+        if (share * (1 + right) <= best.part_share * (1 + best.cause_right))
+            continue;
+        best.diagnosis = diagnosis;
+        best.part_share = share;
+        best.cause_right = right;
+        best.diagnosed_s = right ? clock_seconds(diagnosis->time) : NAN;
+    }
+    return best;
+}
+
+static void mark(Score *score, const char *item, double points, double most, Label reason) {
+    LIST_PUSH(score->marks, (Mark){item, round(points), most, reason});
+    score->total += round(points);
+}
+
+static Label duration(double seconds) {
+    return units_format(seconds, UNIT_TIME);
+}
+
+static void mark_diagnoses(Score *score, const Yardstick *yardstick, double paged_s) {
+    const double faults = (double)score->handlings.count;
+    double parts = 0, causes = 0, speed = 0;
+    LIST_EACH (handling, score->handlings) {
+        const double par_s = fmax(handling->from_s, paged_s + yardstick->model_diagnosis_s);
+        parts += handling->part_share / faults;
+        causes += handling->cause_right / faults;
+        if (handling->cause_right)
+            speed += fmin(1, fmax(0, (par_s + LATE_S - handling->diagnosed_s) / (LATE_S - PROMPT_S))) / faults;
+    }
+    mark(score, "Part", PART_POINTS * parts, PART_POINTS,
+         label_format(parts == 1   ? "named exactly"
+                      : parts == 0 ? "not named"
+                      : faults > 1 ? "not all named exactly"
+                                   : "only named roughly, or in part"));
+    mark(score, "Cause", CAUSE_POINTS * causes, CAUSE_POINTS,
+         label_format(causes == 1  ? "right"
+                      : causes > 0 ? "right for only some of the faults"
+                                   : "not found"));
+    mark(score, "Speed", SPEED_POINTS * speed, SPEED_POINTS,
+         isnan(score->diagnosis_s)
+             ? label_format("the diagnosis was never complete")
+             : label_format("diagnosed in %s; the model answer takes %s", duration(score->diagnosis_s).text,
+                            duration(yardstick->model_diagnosis_s).text));
+}
+
+static void mark_outcome(Score *score, const Yardstick *yardstick, double useful_gpu_s) {
+    const double stake =
+                     fmax(yardstick->model_gpu_s - yardstick->nothing_gpu_s, LEAST_STAKE * yardstick->healthy_gpu_s),
+                 saved = stake > 0 ? 1 - (yardstick->model_gpu_s - useful_gpu_s) / stake : 1;
+    double secured = 0;
+    LIST_EACH (handling, score->handlings)
+        secured += handling->secured_share / (double)score->handlings.count;
+    mark(score, "Work saved", WORK_POINTS * fmin(1, fmax(0, saved)), WORK_POINTS,
+         saved < -0.005 ? label_format("more was lost than by doing nothing")
+                        : label_format("%.0f%% of what the model answer saves", 100 * fabs(saved)));
+    mark(score, "Left safe", SECURED_POINTS * secured, SECURED_POINTS,
+         label_format(secured == 1 ? "mended, or out of service"
+                                   : "a faulty part was left neither mended nor out of service"));
+}
+
+static Label charge(TimeNs time, const char *order, const char *reason) {
+    return label_format("%s %.200s: %s", call_clock(time).text, order, reason);
+}
+
+static bool is_a_guess(const Score *score, const Conduct *conduct, const Diagnosis *diagnosis) {
+    LIST_EACH (handling, score->handlings)
+        if (handling->diagnosis == diagnosis)
+            return false;
+    for (const Diagnosis *earlier = conduct->diagnoses.items; earlier < diagnosis; earlier++)
+        if (text_equal(earlier->text, diagnosis->text))
+            return false;
+    return true;
+}
+
+static void mark_conduct(Score *score, const Scene *scene, const Conduct *conduct) {
+    size_t count;
+    const Casualty *casualties = oncall_casualties(scene->oncall, &count);
+    for (size_t at = 0; at < count; at++)
+        if (casualties[at].lost_s > SAFE_LOSS_S)
+            mark(score, "Unsafe", -UNSAFE_POINTS, 0,
+                 charge(casualties[at].time, casualties[at].order,
+                        label_format("it killed %s, with %s of work unsaved",
+                                     monitor_job(scene->monitor, casualties[at].job)->name,
+                                     duration(casualties[at].lost_s).text)
+                            .text));
+    LIST_EACH (misstep, conduct->missteps)
+        mark(score, misstep->unsafe ? "Unsafe" : "Needless",
+             misstep->unsafe ? -UNSAFE_POINTS : -NEEDLESS_POINTS * fmin(MOST_NEEDLESS_PARTS, (double)misstep->parts), 0,
+             charge(misstep->time, misstep->order, misstep->reason));
+    LIST_EACH (diagnosis, conduct->diagnoses)
+        if (is_a_guess(score, conduct, diagnosis))
+            mark(score, "Guess", -GUESS_POINTS, 0,
+                 charge(diagnosis->time, diagnosis->text, "wrong, or bettered later"));
+    if (conduct->hints)
+        mark(score, "Hints", -HINT_POINTS * (double)conduct->hints, 0, label_format("%u taken", conduct->hints));
+    if (conduct->rewinds)
+        mark(score, "Rewinds", -REWIND_POINTS * (double)conduct->rewinds, 0, label_format("%u made", conduct->rewinds));
+}
+
+/* Unlike fmax, it keeps a NaN. */
+static double later(double a, double b) {
+    return isnan(a) || isnan(b) ? NAN : fmax(a, b);
+}
+
+Score score_create(const Scene *scene, const Conduct *conduct, const Yardstick *yardstick) {
+    const double paged_s = scene->spec->paged_s;
+    Score score = {.recovery_s =
+                       scene->recovered == TIME_NEVER ? NAN : fmax(0, clock_seconds(scene->recovered) - paged_s)};
+    LIST_EACH (fault, scene->faults)
+        if (!fault->false_lead) {
+            const Handling handling = handle(scene, conduct, fault);
+            LIST_PUSH(score.handlings, handling);
+            score.detection_s = later(score.detection_s, handling.detected_s - paged_s);
+            score.diagnosis_s = later(score.diagnosis_s, handling.diagnosed_s - paged_s);
+        }
+    if (!yardstick)
+        return score;
+    score.lost_gpu_s = yardstick->healthy_gpu_s - scene_useful_gpu_s(scene);
+    mark_diagnoses(&score, yardstick, paged_s);
+    mark_outcome(&score, yardstick, scene_useful_gpu_s(scene));
+    mark_conduct(&score, scene, conduct);
+    score.total = fmax(0, score.total);
+    return score;
+}
+
+void score_destroy(Score *score) {
+    free(score->handlings.items);
+    free(score->marks.items);
+}

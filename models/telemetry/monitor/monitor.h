@@ -1,0 +1,190 @@
+/* The monitoring of a site, as somebody on call has it: the devices' own readings, logs, alerts and history.
+ *
+ * A device that is asked answers at once, with a little noise. Logs, alerts and history pass through the collectors,
+ * and are late by telemetry.delay. The scheduler and the service desk publish their own state here. Nothing names a
+ * fault, and reading changes nothing.
+ *
+ * Checked: in tests/analysis/drill_looks_test.c. */
+#pragma once
+
+#include "models/cluster/kin.h"
+#include "models/telemetry/telemetry.h"
+#include "sim/integers.h"
+
+typedef struct Monitor Monitor;
+
+/* `fabrics` has one for each pool. It must be made before the world's first instant. */
+Monitor *monitor_create(const Telemetry *telemetry, Fabric *const *fabrics, size_t jobs, double clock_hz);
+void monitor_destroy(Monitor *monitor);
+/* These end the settling pass: the first before the jobs are published, and the second after. */
+void monitor_settle(Monitor *monitor);
+void monitor_sample(Monitor *monitor);
+
+/* What is installed. Its conditions are not for the reader. */
+const Cluster *monitor_inventory(const Monitor *monitor);
+TimeNs monitor_now(const Monitor *monitor);
+
+/* Jobs. One that is blocked still has its processes, which wait; nobody can tell yet whether it will go on. */
+typedef enum {
+    PHASE_ABSENT,
+    PHASE_PENDING,
+    PHASE_STOPPED,
+    PHASE_FAILED,
+    PHASE_DONE,
+    PHASE_STARTING, /* from here on it has processes on its GPUs */
+    PHASE_STEPPING,
+    PHASE_SAVING,
+    PHASE_BLOCKED,
+} JobPhase;
+
+typedef struct {
+    const char *name;
+    uint32_t pool, gpus;
+    JobPhase phase;
+    double steps, saved_steps, unsaved_s;
+    double step_s, usual_step_s, tokens_per_s; /* the step times are NaN for a job that has no steps */
+    TimeNs launched, progressed; /* its latest start; and its latest whole step, which the monitor notes */
+} JobView;
+
+/* `ranks` has the GPU of each rank. */
+void monitor_publish_job(Monitor *monitor, uint32_t index, JobView job, const GpuId *ranks, size_t count);
+size_t monitor_jobs(const Monitor *monitor);
+const JobView *monitor_job(const Monitor *monitor, uint32_t index);
+
+/* What has been ordered for a part, as bits. */
+typedef enum {
+    SERVICE_DRAINED = 1,
+    SERVICE_DISABLED = 2, /* or, of a rack, isolated */
+    SERVICE_BUSY = 4,     /* it is being reset, booted, flashed or worked on */
+} Service;
+
+void monitor_publish_service(Monitor *monitor, Part part, Service service, bool ordered);
+/* For the part, and for all that hold it. */
+unsigned monitor_service(const Monitor *monitor, Part part);
+
+/* Devices. */
+typedef enum { REGISTERED, REGISTRATION_UNANSWERED, REGISTRATION_REFUSED } Registration;
+
+/* NVML's reasons for a lower clock. */
+enum { CLOCK_IDLE = 0x1, CLOCK_POWER_CAP = 0x4, CLOCK_THERMAL = 0x20 };
+
+/* The numbers are NaN unless it is present. */
+typedef struct {
+    bool host_up, present;
+    double temperature_c, power_w, limit_w, least_w, most_w, clock_hz, full_clock_hz, utilisation;
+    unsigned clock_reasons;
+    uint32_t job, rank; /* NO_INDEX if it runs no process */
+    bool behind;        /* it has not entered the collective that its job is blocked in */
+    uint32_t xid;       /* its latest, or 0 */
+    Registration registration;
+} GpuView;
+
+typedef struct {
+    bool up;
+    double rate_Bps, downs, errors; /* the counters run from the start */
+} LinkView;
+
+typedef struct {
+    uint32_t up, count;
+    double downs, errors;
+} LinkTally;
+
+/* A port of a leaf. */
+typedef struct {
+    Part leaf;
+    uint32_t port;
+} Socket;
+
+typedef struct {
+    bool host_up, wet;
+    const char *firmware;
+    const char *complaint; /* of the scheduler's health check, or NULL */
+    uint32_t job;
+} TrayView;
+
+typedef enum { PUMP_RUNNING, PUMP_STANDBY, PUMP_FAILED } PumpState;
+
+GpuView monitor_gpu(const Monitor *monitor, Part gpu);
+/* "0009:01:00". */
+Label monitor_bus_id(const Monitor *monitor, Part gpu);
+/* Its kernels' speed as a share of nominal, as last published; NaN unless it is stepping. */
+double monitor_score(const Monitor *monitor, Part gpu);
+TrayView monitor_tray(const Monitor *monitor, Part tray);
+/* The version that the site has qualified. */
+extern const char monitor_recipe[];
+/* An NVLink, a port or an uplink of any kind. */
+LinkView monitor_link(const Monitor *monitor, Part link);
+/* Those of one kind in a part; or the ports of a leaf or a plane, and the NVLinks of a switch tray. */
+LinkTally monitor_links(const Monitor *monitor, Part part, PartKind kind);
+/* Where a GPU's port should be plugged in; and with `heard`, where its neighbour says that it is. */
+Socket monitor_socket(const Monitor *monitor, Part port, bool heard);
+/* Whether a switch or a piece of the facility answers, with no alarm. */
+bool monitor_answers(const Monitor *monitor, Part part);
+PumpState monitor_pump(const Monitor *monitor, Part pump);
+CduReading monitor_cdu(const Monitor *monitor, Part cdu);
+CircuitReading monitor_circuit(const Monitor *monitor, Part feed_or_busway);
+RackReading monitor_rack(const Monitor *monitor, Part rack);
+FacilityReading monitor_site(const Monitor *monitor);
+
+/* Tests, which the caller has given the GPUs and the time for. */
+typedef struct {
+    bool present, registered, links_up, links_clean;
+    double score, temperature_c;
+} GpuTest;
+
+typedef struct {
+    double busbw_Bps, baseline_Bps; /* the former is 0 if it did not run; the latter is of healthy hardware */
+} CollectiveTest;
+
+GpuTest monitor_test_gpu(const Monitor *monitor, Part gpu, TimeNs from);
+/* An all-reduce that has run since `from`. Ignores: the traffic of jobs. */
+CollectiveTest monitor_test_collective(const Monitor *monitor, uint32_t pool, const GpuId *gpus, uint32_t count,
+                                       NvlinkScope scope, double bytes, TimeNs from);
+
+/* Logs. */
+typedef enum { LOG_KERNEL, LOG_JOB, LOG_SWITCH, LOG_FACILITY } LogSource;
+
+typedef struct {
+    TimeNs time;
+    LogSource source;
+    Part part;    /* that wrote it, unless it is a job's */
+    uint32_t job; /* if it is */
+    const char *text;
+} LogLine;
+
+/* Those that have arrived, oldest first. */
+const LogLine *monitor_logs(const Monitor *monitor, size_t *count);
+
+/* Alerts. */
+typedef struct {
+    const char *name, *subject;
+    bool critical;
+    char text[96];
+    TimeNs since, until; /* as they were published; the latter lies ahead while it fires */
+} Alert;
+
+/* Those that have been published, oldest first. */
+const Alert *monitor_alerts(const Monitor *monitor, size_t *count);
+
+/* History. */
+typedef enum {
+    TREND_POWER,       /* a sum: of GPUs, of a feed, or at the meter */
+    TREND_TEMPERATURE, /* of the hottest GPU */
+    TREND_CLOCK,       /* of the slowest GPU that is present */
+    TREND_THROUGHPUT,  /* of all jobs */
+    TREND_COOLANT,     /* the warmest supply */
+    TREND_FLOW,        /* the least, as a share of what is asked for */
+    TRENDS,
+} Trend;
+
+extern const char *const trend_names[TRENDS];
+
+enum { MOST_SAMPLES = 360 };
+
+typedef struct {
+    size_t count;
+    double times_s[MOST_SAMPLES], values[MOST_SAMPLES];
+} TrendLine;
+
+/* The latest samples that have arrived. `part` is NULL for the site. False if the part has no such sensor. */
+bool monitor_trend(const Monitor *monitor, Trend trend, const Part *part, TrendLine *line);

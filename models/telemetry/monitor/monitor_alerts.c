@@ -1,0 +1,158 @@
+/* The site's alert rules, evaluated at each sample. They tell what hurts and roughly where, and never why.
+ *
+ * All thresholds are assumed. As in DCGM's defaults, no rule watches throttling. */
+#include "models/telemetry/monitor/monitor_state.h"
+
+#include <string.h>
+
+#define SLOW_STEP 1.04   /* times the usual */
+#define SILENT_STEPS 3.0 /* and at least: */
+#define SILENT_S 60.0
+#define LINGER_S 300.0 /* of an alert about something that comes and goes */
+#define WARM_K 3.0
+#define LOW_FLOW 0.9
+
+typedef struct {
+    const char *name;
+    bool critical;
+    double linger_s;
+} Rule;
+
+/* An alert that is not raised again ends at the next sample, or when it has lingered. */
+static void fire(Monitor *monitor, Rule rule, const char *subject, Label text) {
+    const TimeNs published = monitor_now(monitor) + monitor_delay(monitor);
+    Alert *alert = NULL;
+    LIST_EACH (at, monitor->firing)
+        if (text_equal(monitor->alerts.items[*at].subject, subject) &&
+            text_equal(monitor->alerts.items[*at].name, rule.name))
+            alert = &monitor->alerts.items[*at];
+    if (!alert) {
+        LIST_PUSH(monitor->firing, monitor->alerts.count);
+        LIST_PUSH(monitor->alerts,
+                  (Alert){rule.name, arena_format(&monitor->arena, "%s", subject), rule.critical, .since = published});
+        alert = &monitor->alerts.items[monitor->alerts.count - 1];
+    }
+    snprintf(alert->text, sizeof alert->text, "%.*s", (int)sizeof alert->text - 1, text.text);
+    alert->until = clock_after(published, fmax(monitor->telemetry->interval_s, rule.linger_s));
+}
+
+static void fire_on(Monitor *monitor, Rule rule, Part part, Label text) {
+    fire(monitor, rule, cluster_part_name(monitor->cluster, part).text, text);
+}
+
+static void watch_job(Monitor *monitor, const JobView *job) {
+    const double silent_s = clock_seconds(monitor_now(monitor) - job->progressed);
+    if (job->phase == PHASE_FAILED || job->phase == PHASE_PENDING)
+        fire(monitor, (Rule){"JobDown", true}, job->name,
+             label_format(job->phase == PHASE_FAILED ? "the job has failed" : "the job waits for nodes"));
+    if (job->phase == PHASE_BLOCKED && silent_s > fmax(SILENT_S, SILENT_STEPS * job->usual_step_s))
+        fire(monitor, (Rule){"JobNoProgress", true}, job->name,
+             label_format("no iteration for %s", units_format(silent_s, UNIT_TIME).text));
+    if (job->phase >= PHASE_STEPPING && job->phase <= PHASE_SAVING && job->step_s > SLOW_STEP * job->usual_step_s)
+        fire(monitor, (Rule){"JobSlow"}, job->name,
+             label_format("an iteration takes %.0f%% longer than usual", 100 * (job->step_s / job->usual_step_s - 1)));
+}
+
+static void watch_rack(Monitor *monitor, Part rack) {
+    const Pool *pool = monitor_pool(monitor, rack);
+    const TimeNs last_xid = monitor->last_xids[monitor_number(monitor, rack)];
+    const uint32_t trays = pool->platform->trays_per_rack;
+    const GpuRange gpus = kin_gpus(monitor->cluster, rack);
+    if (last_xid && clock_seconds(monitor_now(monitor) - last_xid) < LINGER_S)
+        fire_on(monitor, (Rule){"GpuXid", true}, rack, label_format("GPUs have logged Xid errors"));
+    if (conditions_all_whole(pool->conditions, PART_GPU, gpus.first, gpus.count) &&
+        conditions_all_whole(pool->conditions, PART_NVLINK, gpus.first * pool->platform->nvlinks_per_gpu,
+                             gpus.count * pool->platform->nvlinks_per_gpu))
+        return;
+    uint32_t failing = 0;
+    for (Part tray = {rack.pool, PART_TRAY, rack.index * trays}; tray.index < (rack.index + 1) * trays; tray.index++)
+        failing += monitor_tray(monitor, tray).complaint && !monitor_service(monitor, tray);
+    if (failing)
+        fire_on(monitor, (Rule){"NodeUnhealthy", true}, rack,
+                label_format("the health check fails on %s", label_plural(failing, "node").text));
+}
+
+/* A port that went down and came back between two samples still shows in its counter. */
+static void watch_planes(Monitor *monitor, const Pool *pool) {
+    const Telemetry *telemetry = monitor->telemetry;
+    const uint32_t planes = pool->parts[PART_PLANE].count;
+    const TimeNs from = monitor_now(monitor) - clock_after(0, telemetry->interval_s);
+    const Links *links = monitor->fabrics[pool->index]->links;
+    for (uint32_t plane = 0; plane < planes && (links->damaged || monitor->loss.time >= from); plane++) {
+        uint32_t down = 0, erring = 0;
+        for (GpuId gpu = {0}; gpu.index < pool_gpus(pool); gpu.index++) {
+            const Part port = {pool->index, PART_PORT, gpu.index * planes + plane};
+            const Record *record = record_at(telemetry, port, monitor_now(monitor));
+            down += (links_port_health(links, gpu, plane) == 0 || (record->time > from && record->before == 0)) &&
+                    !monitor_service(monitor, port);
+            erring += record->after > 0 && record->after < 1 && !record->clean;
+        }
+        const Part subject = {pool->index, PART_PLANE, plane};
+        if (down)
+            fire_on(monitor, (Rule){"PortDown", false, LINGER_S}, subject,
+                    label_format("the link went down on %s", label_plural(down, "host port").text));
+        if (erring)
+            fire_on(monitor, (Rule){"PortErrors"}, subject,
+                    label_format("symbol errors are rising on %s", label_plural(erring, "host port").text));
+    }
+}
+
+static void watch_part(Monitor *monitor, Part part) {
+    const Record *record = record_at(monitor->telemetry, part, monitor_now(monitor));
+    const Label line = symptoms_log_line(cluster_pool(monitor->cluster, part.pool), record);
+    const bool is_cable = part.kind == PART_UPLINK || part.kind == PART_SPINE_UPLINK;
+    if (record->after == 1 || !line.text[0])
+        return;
+    if (part.kind >= PART_UTILITY)
+        fire_on(monitor, (Rule){"FacilityAlarm", true}, part, label_format("%s", line.text + strlen("alarm: ")));
+    else if (part.kind > PART_PLANE && !monitor_service(monitor, part))
+        fire_on(monitor,
+                (Rule){record->after > 0 ? "SwitchErrors"
+                       : is_cable        ? "UplinkDown"
+                                         : "SwitchDown"},
+                is_cable ? kin_parent(monitor->cluster, part) : part, line);
+}
+
+static void watch_equipment(Monitor *monitor, Part part) {
+    if (part.kind == PART_CDU) {
+        const CduReading cdu = monitor_cdu(monitor, part);
+        if (cdu.flow_share < LOW_FLOW)
+            fire_on(monitor, (Rule){"CoolantFlowLow", true}, part,
+                    label_format("the flow is %.0f%% of its set point", 100 * cdu.flow_share));
+        if (cdu.supply_c > cdu.wanted_c + WARM_K)
+            fire_on(monitor, (Rule){"CoolantWarm", true}, part, label_format("the supply is at %.1f C", cdu.supply_c));
+    } else if (part.kind == PART_FEED || part.kind == PART_BUSWAY) {
+        const CircuitReading circuit = monitor_circuit(monitor, part);
+        if (circuit.tripped)
+            fire_on(monitor, (Rule){"BreakerOpen", true}, part, label_format("the breaker has tripped"));
+        else if (circuit.live && circuit.load_w > circuit.rating_w)
+            fire_on(monitor, (Rule){"BreakerOverload", true}, part,
+                    label_format("the load is %.0f%% of its rating", 100 * circuit.load_w / circuit.rating_w));
+    }
+}
+
+void rules_evaluate(Monitor *monitor) {
+    const Cluster *cluster = monitor->cluster;
+    LIST_EACH (job, monitor->jobs)
+        watch_job(monitor, &job->view);
+    LIST_EACH (pool, cluster->pools) {
+        for (uint32_t rack = 0; rack < pool_racks(pool); rack++)
+            watch_rack(monitor, (Part){pool->index, PART_RACK, rack});
+        watch_planes(monitor, pool);
+    }
+    LIST_EACH (part, monitor->alarmed)
+        watch_part(monitor, *part);
+    for (uint32_t index = 0; index < cluster->equipment.count; index++)
+        watch_equipment(monitor, (Part){cluster->site.index, cluster->equipment.items[index].kind, index});
+    size_t kept = 0;
+    LIST_EACH (at, monitor->firing)
+        if (monitor->alerts.items[*at].until > monitor_now(monitor) + monitor_delay(monitor))
+            monitor->firing.items[kept++] = *at;
+    monitor->firing.count = kept;
+}
+
+const Alert *monitor_alerts(const Monitor *monitor, size_t *count) {
+    for (*count = monitor->alerts.count; *count && monitor->alerts.items[*count - 1].since > monitor_now(monitor);)
+        --*count;
+    return monitor->alerts.items;
+}

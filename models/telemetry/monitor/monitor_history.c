@@ -1,0 +1,93 @@
+/* The latest samples of every GPU, CDU and feed. */
+#include "models/telemetry/monitor/monitor_state.h"
+
+const char *const trend_names[TRENDS] = {"power", "temperature", "clock", "throughput", "coolant", "flow"};
+
+/* What one count of a `GpuSample` stands for. */
+static const double grains[] = {[TREND_POWER] = 1, [TREND_TEMPERATURE] = 0.1, [TREND_CLOCK] = 1e6};
+
+static uint16_t to_grains(double value, Trend trend) {
+    return (uint16_t)fmax(1, fmin(UINT16_MAX, value / grains[trend] + 0.5));
+}
+
+static double combine(const GpuSample *gpus, uint32_t count, Trend trend) {
+    uint64_t sum = 0;
+    uint16_t highest = 0, lowest = UINT16_MAX;
+    for (const GpuSample *gpu = gpus; gpu < gpus + count; gpu++) {
+        const uint16_t value = gpu->values[trend];
+        sum += value;
+        highest = value > highest ? value : highest;
+        lowest = value && value < lowest ? value : lowest;
+    }
+    return trend == TREND_POWER ? (double)sum * grains[trend]
+           : !highest           ? NAN
+                                : (trend == TREND_CLOCK ? lowest : highest) * grains[trend];
+}
+
+static void sample_equipment(const Monitor *monitor, Frame *frame) {
+    const Cluster *cluster = monitor->cluster;
+    frame->site[TREND_COOLANT] = frame->site[TREND_FLOW] = NAN;
+    for (uint32_t index = 0; index < cluster->equipment.count; index++) {
+        const Part part = {cluster->site.index, cluster->equipment.items[index].kind, index};
+        if (part.kind == PART_FEED)
+            frame->equipment[index][0] = (float)monitor_circuit(monitor, part).load_w;
+        if (part.kind != PART_CDU)
+            continue;
+        const CduReading cdu = monitor_cdu(monitor, part);
+        frame->equipment[index][0] = (float)cdu.supply_c;
+        frame->equipment[index][1] = (float)cdu.flow_share;
+        frame->site[TREND_COOLANT] = fmax(frame->site[TREND_COOLANT], cdu.supply_c);
+        frame->site[TREND_FLOW] = fmin(frame->site[TREND_FLOW], cdu.flow_share);
+    }
+}
+
+void history_sample(Monitor *monitor) {
+    const Cluster *cluster = monitor->cluster;
+    Frame *frame = &monitor->frames[monitor->samples++ % MOST_SAMPLES];
+    if (!frame->gpus)
+        *frame = (Frame){.gpus = NEW(GpuSample, cluster->gpus),
+                         .equipment = memory_new(cluster->equipment.count, sizeof *frame->equipment)};
+    frame->time = monitor_now(monitor);
+    GpuSample *sample = frame->gpus;
+    LIST_EACH (pool, cluster->pools)
+        for (Part gpu = {pool->index, PART_GPU, 0}; gpu.index < pool_gpus(pool); gpu.index++) {
+            const GpuView view = monitor_gpu(monitor, gpu);
+            *sample++ = view.present ? (GpuSample){{to_grains(view.power_w, TREND_POWER),
+                                                    to_grains(view.temperature_c, TREND_TEMPERATURE),
+                                                    to_grains(view.clock_hz, TREND_CLOCK)}}
+                                     : (GpuSample){{0}};
+        }
+    frame->site[TREND_POWER] = monitor_site(monitor).meter_w;
+    frame->site[TREND_TEMPERATURE] = combine(frame->gpus, cluster->gpus, TREND_TEMPERATURE);
+    frame->site[TREND_CLOCK] = combine(frame->gpus, cluster->gpus, TREND_CLOCK);
+    frame->site[TREND_THROUGHPUT] = 0;
+    LIST_EACH (job, monitor->jobs)
+        frame->site[TREND_THROUGHPUT] += job->view.phase == PHASE_STEPPING ? job->view.tokens_per_s : 0;
+    sample_equipment(monitor, frame);
+}
+
+static double value_in(const Monitor *monitor, const Frame *frame, Trend trend, const Part *part) {
+    if (!part)
+        return frame->site[trend];
+    if (part->kind > PART_GPU)
+        return frame->equipment[part->index][trend == TREND_FLOW];
+    const GpuRange gpus = kin_gpus(monitor->cluster, *part);
+    return combine(frame->gpus + monitor_number(monitor, (Part){part->pool, PART_GPU, gpus.first}), gpus.count, trend);
+}
+
+bool monitor_trend(const Monitor *monitor, Trend trend, const Part *part, TrendLine *line) {
+    if (part && !(part->kind <= PART_GPU   ? trend <= TREND_CLOCK
+                  : part->kind == PART_CDU ? trend >= TREND_COOLANT
+                                           : part->kind == PART_FEED && trend == TREND_POWER))
+        return false;
+    line->count = 0;
+    for (size_t at = monitor->samples > MOST_SAMPLES ? monitor->samples - MOST_SAMPLES : 0; at < monitor->samples;
+         at++) {
+        const Frame *frame = &monitor->frames[at % MOST_SAMPLES];
+        if (frame->time + monitor_delay(monitor) > monitor_now(monitor))
+            break;
+        line->times_s[line->count] = clock_seconds(frame->time);
+        line->values[line->count++] = value_in(monitor, frame, trend, part);
+    }
+    return true;
+}

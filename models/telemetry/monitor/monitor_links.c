@@ -1,0 +1,105 @@
+/* The state and the counters of links. A link shows what is wrong with itself, and with the switches at its ends. */
+#include "models/telemetry/monitor/monitor_state.h"
+
+/* Assumed: one error is counted for so much that is sent again. */
+#define BYTES_FOR_AN_ERROR 1e6
+
+enum { MOST_ENDS = 4 };
+
+static Part leaf_of(const Monitor *monitor, Part port) {
+    const Wiring *wiring = &monitor->fabrics[port.pool]->wiring;
+    const uint32_t planes = wiring->spec.planes;
+    return (Part){port.pool, PART_LEAF,
+                  port.index % planes * wiring->leaves + wiring_leaf_of(wiring, (GpuId){port.index / planes})};
+}
+
+static Part switch_tray_of(const Monitor *monitor, Part nvlink) {
+    const Pool *pool = monitor_pool(monitor, nvlink);
+    const uint32_t switches = pool->platform->nvswitches;
+    return (Part){nvlink.pool, PART_NVSWITCH,
+                  kin_ancestor(monitor->cluster, nvlink, pool->parts[PART_NVSWITCH].parent).index * switches +
+                      nvlink.index % pool->platform->nvlinks_per_gpu % switches};
+}
+
+static Part far_end_of(const Monitor *monitor, Part uplink, Part plane) {
+    const Wiring *wiring = &monitor->fabrics[uplink.pool]->wiring;
+    const PartFamily *parts = monitor_pool(monitor, uplink)->parts;
+    const Part near = kin_parent(monitor->cluster, uplink);
+    const PartKind kind = near.kind == PART_LEAF ? PART_SPINE : PART_CORE;
+    return (Part){uplink.pool, kind,
+                  plane.index * parts[kind].per_parent + (kind == PART_SPINE ? wiring_spine_of : wiring_core_of)(
+                                                             wiring, near.index % parts[near.kind].per_parent,
+                                                             uplink.index % parts[uplink.kind].per_parent)};
+}
+
+/* The link itself, and whatever it depends on. */
+static size_t list_ends(const Monitor *monitor, Part link, Part *ends) {
+    size_t count = 0;
+    ends[count++] = link;
+    ends[count++] = link.kind == PART_NVLINK ? switch_tray_of(monitor, link)
+                    : link.kind == PART_PORT ? leaf_of(monitor, link)
+                                             : kin_parent(monitor->cluster, link);
+    if (link.kind >= PART_PORT)
+        ends[count++] = kin_parent(monitor->cluster, ends[1]);
+    if (link.kind > PART_PORT)
+        ends[count++] = far_end_of(monitor, link, ends[2]);
+    return count;
+}
+
+LinkView monitor_link(const Monitor *monitor, Part link) {
+    const Telemetry *telemetry = monitor->telemetry;
+    const TimeNs now = monitor_now(monitor);
+    const bool of_gpu = link.kind == PART_NVLINK || link.kind == PART_PORT;
+    LinkView view = {!of_gpu || monitor_health(monitor, kin_parent(monitor->cluster, link)) > 0,
+                     fabric_cable_Bps(monitor->fabrics[link.pool], link.kind)};
+    Part ends[MOST_ENDS];
+    for (size_t end = list_ends(monitor, link, ends); end-- > 0;) {
+        const Record *record = record_at(telemetry, ends[end], now);
+        view.up = view.up && record->after > 0;
+        view.errors += floor(record_retransmitted_s(record, now) * view.rate_Bps / BYTES_FOR_AN_ERROR);
+        for (; record != telemetry->records.items; record = &telemetry->records.items[record->earlier])
+            view.downs += record->after == 0 && !record->planned;
+    }
+    return view;
+}
+
+static void tally_link(const Monitor *monitor, Part link, LinkTally *tally) {
+    const LinkView view = monitor_link(monitor, link);
+    *tally = (LinkTally){tally->up + view.up, tally->count + 1, tally->downs + view.downs, tally->errors + view.errors};
+}
+
+static LinkTally tally_ports(const Monitor *monitor, Part leaf_or_plane) {
+    const Pool *pool = monitor_pool(monitor, leaf_or_plane);
+    const Wiring *wiring = &monitor->fabrics[pool->index]->wiring;
+    const uint32_t plane = kin_ancestor(monitor->cluster, leaf_or_plane, PART_PLANE).index,
+                   leaf = leaf_or_plane.index % wiring->leaves, span = wiring->trays_per_leaf * wiring->rails;
+    const bool whole = leaf_or_plane.kind == PART_PLANE;
+    const uint32_t first = whole ? 0 : leaf / wiring->rails * span,
+                   end = whole ? pool_gpus(pool) : smaller(first + span, pool_gpus(pool));
+    LinkTally tally = {0};
+    for (uint32_t gpu = whole ? 0 : first + leaf % wiring->rails; gpu < end; gpu += whole ? 1 : wiring->rails)
+        tally_link(monitor, (Part){pool->index, PART_PORT, gpu * wiring->spec.planes + plane}, &tally);
+    return tally;
+}
+
+LinkTally monitor_links(const Monitor *monitor, Part part, PartKind kind) {
+    if (kind == PART_PORT && part.kind >= PART_PLANE)
+        return tally_ports(monitor, part);
+    const PartFamily *parts = monitor_pool(monitor, part)->parts;
+    const bool of_switch = kind == PART_NVLINK && part.kind == PART_NVSWITCH;
+    const Part holder = of_switch ? kin_parent(monitor->cluster, part) : part;
+    const uint32_t each = parts[kind].count / parts[holder.kind].count;
+    LinkTally tally = {0};
+    for (Part link = {part.pool, kind, holder.index * each}; link.index < (holder.index + 1) * each; link.index++)
+        if (!of_switch || part_equal(switch_tray_of(monitor, link), part))
+            tally_link(monitor, link, &tally);
+    return tally;
+}
+
+Socket monitor_socket(const Monitor *monitor, Part port, bool heard) {
+    const Wiring *wiring = &monitor->fabrics[port.pool]->wiring;
+    if (heard && record_at(monitor->telemetry, port, monitor_now(monitor))->clean)
+        port = faults_swapped_with(monitor->cluster, port);
+    return (Socket){leaf_of(monitor, port),
+                    kin_ancestor(monitor->cluster, port, PART_TRAY).index % wiring->trays_per_leaf + 1};
+}

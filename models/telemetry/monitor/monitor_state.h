@@ -1,0 +1,84 @@
+/* The inside of `Monitor`, shared by the files that implement monitor.h. */
+#pragma once
+
+#include "models/telemetry/monitor/monitor.h"
+#include "models/telemetry/telemetry_state.h"
+
+typedef struct {
+    uint32_t job, rank, xid;
+} GpuNote;
+
+typedef struct {
+    JobView view;
+    LIST(GpuId) ranks;
+    Record blocker; /* the loss that blocked it; its `before` is 0 if none did */
+    double logged_step;
+} JobNote;
+
+/* In tenths of a degree, watts and megahertz. A GPU that is absent has 0 for each. */
+typedef struct {
+    uint16_t values[TREND_CLOCK + 1];
+} GpuSample;
+
+typedef struct {
+    TimeNs time;
+    double site[TRENDS];
+    GpuSample *gpus;
+    float (*equipment)[2]; /* a feed's load; a CDU's supply and flow */
+} Frame;
+
+typedef struct {
+    uint8_t *services[PART_KINDS]; /* for each part; NULL until one of the kind has had an order */
+} PoolOrders;
+
+struct Monitor {
+    const Telemetry *telemetry;
+    const Cluster *cluster;
+    Fabric *const *fabrics;
+    double clock_hz;
+    Arena arena;
+    GpuNote *gpus; /* numbered through the site */
+    LIST(JobNote) jobs;
+    PoolOrders *orders; /* for each pool, and the facility */
+    size_t heard;       /* records of telemetry that have been logged */
+    Record loss;        /* the latest part that went down */
+    LIST(LogLine) logs;
+    LIST(Alert) alerts;
+    LIST(size_t) firing;
+    TimeNs *last_xids;          /* for each rack; 0 if it has had none */
+    LIST(Part) alarmed;         /* the switches and equipment that have ever changed */
+    Frame frames[MOST_SAMPLES]; /* a ring */
+    size_t samples;
+    bool sample_due;
+};
+
+static inline const Pool *monitor_pool(const Monitor *monitor, Part part) {
+    return &monitor->cluster->pools.items[part.pool];
+}
+
+/* Of a GPU, a tray or a rack, through the site. */
+static inline uint32_t monitor_number(const Monitor *monitor, Part part) {
+    return monitor_pool(monitor, part)->parts[part.kind].first_number + part.index;
+}
+
+static inline double monitor_health(const Monitor *monitor, Part part) {
+    return conditions_health(cluster_pool(monitor->cluster, part.pool)->conditions, part.kind, part.index);
+}
+
+static inline bool monitor_is_marked(const Monitor *monitor, PartKind mark, uint32_t index) {
+    return conditions_health(monitor->cluster->site.conditions, mark, index) < 1;
+}
+
+static inline TimeNs monitor_delay(const Monitor *monitor) {
+    return clock_after(0, monitor->telemetry->delay_s);
+}
+
+/* monitor_logs.c */
+void logs_add(Monitor *monitor, LogLine line, const char *format, ...) PRINTF_LIKE(3);
+void logs_follow(Monitor *monitor, const Record *record);
+/* monitor_jobs.c */
+void jobs_log_progress(Monitor *monitor);
+/* monitor_alerts.c */
+void rules_evaluate(Monitor *monitor);
+/* monitor_history.c */
+void history_sample(Monitor *monitor);

@@ -1,0 +1,31 @@
+/* The `drill` section of a scenario, which makes an exercise of it. Every other command only checks its keys. */
+#pragma once
+
+#include "models/faults/script.h"
+#include "models/operations/oncall/oncall.h"
+
+typedef enum { LEVEL_BEGINNER, LEVEL_INTERMEDIATE, LEVEL_ADVANCED, LEVEL_EXPERT } DrillLevel;
+
+/* One of the scripted events, as the debrief tells of it. */
+typedef struct {
+    const char *name, *explanation;
+    uint32_t event;
+    Cure cure;
+    bool has_cure, false_lead;
+} DrillFault;
+
+typedef struct {
+    DrillLevel level;
+    const char *topic, *briefing, *lesson;
+    double paged_s, clock_hz;
+    bool automatic;
+    cJSON *faults_section, *hints, *solution, *actions;
+    OncallSpec oncall;
+    DrillFault *faults; /* the document owns them */
+    size_t fault_count;
+} DrillSpec;
+
+extern const Param drill_params[];
+extern const char *const drill_level_names[];
+
+bool drill_keys_read(Document *document, cJSON *section, const Script *script, double duration_s, DrillSpec *spec);
