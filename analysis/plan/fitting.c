@@ -71,7 +71,7 @@ static void search(Subject subject, Fitting *fitting) {
     }
     const bool lifts_all = worst != LIMITS && fitting->limits.all[failed.first_limit].need >
                                                   fitting->limits.all[failed.first_limit].capacity;
-    fitting->racks_that_fit = failed.racks - 1;
+    fitting->racks_that_fit = fitting->racks + (double)fits;
     fitting->first_limit = failed.first_limit;
     fitting->lifted = (lifts_all ? fitting : &failed)->limits.all[failed.first_limit];
 }

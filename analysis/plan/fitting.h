@@ -1,7 +1,7 @@
 /* Whether a phase fits, how many racks would, and what stops the next one.
  *
  * Method:  the site is built again for each count that a bisection tries, with all that the scenario leaves out sized
- *          again. Racks come and go in the pool and hall that the phase last added to. */
+ *          again. More racks join the pool and hall that were last added to. For fewer, the newest go first. */
 #pragma once
 
 #include "analysis/plan/bill.h"

@@ -134,12 +134,17 @@ void expansion_destroy(Expansion *expansion) {
     free(expansion->phases.items);
 }
 
+typedef struct {
+    size_t pool, hall;
+    uint32_t racks;
+} Lot;
+
 /* The racks of each pool in each hall. */
 typedef struct {
     const Expansion *expansion;
     const cJSON *halls;
     uint32_t *racks;
-    size_t pool, hall; /* where the last went */
+    LIST(Lot) lots; /* in the order in which they came */
 } Floor;
 
 static uint32_t *racks_at(const Floor *floor, size_t pool, size_t hall) {
@@ -149,7 +154,6 @@ static uint32_t *racks_at(const Floor *floor, size_t pool, size_t hall) {
 /* What no hall has room for goes in the last. */
 static void install(Floor *floor, size_t pool, uint32_t hall, uint32_t count) {
     const size_t halls = floor->expansion->halls;
-    floor->pool = count ? pool : floor->pool;
     for (size_t at = hall == NO_INDEX ? 0 : hall; count; at++) {
         double room = json_number(cJSON_GetArrayItem(floor->halls, (int)at), "positions");
         for (size_t each = 0; each < floor->expansion->pools; each++)
@@ -158,16 +162,17 @@ static void install(Floor *floor, size_t pool, uint32_t hall, uint32_t count) {
             hall != NO_INDEX || at + 1 == halls || isnan(room) ? count : (uint32_t)fmin(count, fmax(0, room));
         *racks_at(floor, pool, at) += taken;
         count -= taken;
-        floor->hall = at;
+        if (taken)
+            LIST_PUSH(floor->lots, (Lot){pool, at, taken});
     }
 }
 
+/* The newest go first. */
 static void take_out(const Floor *floor, int64_t count) {
-    const size_t halls = floor->expansion->halls;
-    for (size_t step = 0; step < halls; step++) {
-        uint32_t *racks = racks_at(floor, floor->pool, (floor->hall + halls - step) % halls);
-        const int64_t taken = count < *racks ? count : *racks;
-        *racks -= (uint32_t)taken;
+    for (size_t index = floor->lots.count; index-- > 0;) {
+        const Lot *lot = &floor->lots.items[index];
+        const uint32_t taken = count < lot->racks ? (uint32_t)count : lot->racks;
+        *racks_at(floor, lot->pool, lot->hall) -= taken;
         count -= taken;
     }
 }
@@ -236,14 +241,16 @@ cJSON *expansion_sections(Document *document, const Expansion *expansion, size_t
         install(&floor, growth->pool, growth->hall, growth->add_racks);
         by_hall = growth->add_racks ? growth->hall != NO_INDEX : by_hall;
     }
+    const Lot last = floor.lots.count ? floor.lots.items[floor.lots.count - 1] : (Lot){0};
     if (more < 0)
         take_out(&floor, -more);
     else
-        install(&floor, floor.pool, by_hall ? (uint32_t)floor.hall : NO_INDEX, (uint32_t)more);
+        install(&floor, last.pool, by_hall ? (uint32_t)last.hall : NO_INDEX, (uint32_t)more);
     write_racks(&floor, sections, phase);
     for (size_t i = 0; racks && i < expansion->pools * expansion->halls; i++)
         racks[i] = floor.racks[i];
     free(floor.racks);
+    free(floor.lots.items);
     if (good)
         return sections;
     cJSON_Delete(sections);

@@ -70,6 +70,24 @@ TEST(at_each_limit_the_racks_that_are_said_to_fit_do_and_one_more_does_not_until
     }
 }
 
+TEST(a_shortage_in_an_earlier_pool_stops_the_count_of_racks_there) {
+    static const char mixed[] =
+        "halls={'a': {}, 'b': {}}; cluster={'pools': {'old': {'platform': 'gb300-nvl72', 'racks': {'a': 8}}, "
+        "'new': {'platform': 'vera-rubin-nvl72', 'racks': 0}}}; expansion.p.pool=new; expansion.p.hall=b";
+    const char *const shortages[] = {"halls.a.positions=5", "power.capacity=900 kW"};
+    for (size_t i = 0; i < COUNT_OF(shortages); i++) {
+        const Label site = label_format("%s; %s", mixed, shortages[i]);
+        const double racks = planned(site.text, "phases.p.racks_that_fit");
+        EXPECT_EQUAL(racks, 5); /* of about 160 kW each */
+        for (int more = 0; more < 2; more++)
+            EXPECT_EQUAL(planned(label_format("%s; expansion.p.add_racks=0; cluster.pools.old.racks.a=%g", site.text,
+                                              racks + more)
+                                     .text,
+                                 "phases.p.fits"),
+                         !more);
+    }
+}
+
 TEST(a_run_is_refused_or_capped_just_where_the_plan_stops_fitting) {
     for (size_t i = 0; i < COUNT_OF(edges); i++) {
         const bool refuses = text_ends_with(edges[i].limit, "_ports") || text_equal(edges[i].limit, "positions");
