@@ -87,8 +87,12 @@ static void add_plant(Bill *bill, const Design *design) {
     }
 }
 
+Bill bill_empty(void) {
+    return (Bill){.disturbance = {.bandwidth_left = 1, .emptiest_leaf = 1, .emptiest_pod = 1}};
+}
+
 Bill bill_create(const Site *site, const Costs *costs, const Bill *before) {
-    Bill bill = {.disturbance = {.bandwidth_left = 1, .emptiest_leaf = 1, .emptiest_pod = 1}};
+    Bill bill = bill_empty();
     LIST_EACH (pool, site->cluster->pools) {
         const Fabric *fabric = site->fabrics[pool->index];
         const double price = costs->quotes[ITEM_RACKS].price;

@@ -22,7 +22,6 @@ typedef struct {
     bool adds_tier;
 } Disturbance;
 
-/* A zeroed one is that of an empty site. */
 typedef struct {
     LIST(PoolBill) pools;
     double count[ITEMS], added[ITEMS], cost[ITEMS];
@@ -35,6 +34,8 @@ typedef struct {
 
 extern const Metric item_metrics[], plant_metrics[], disturbance_metrics[];
 
+/* That of a site without racks. It needs no destroying. */
+Bill bill_empty(void);
 Bill bill_create(const Site *site, const Costs *costs, const Bill *before);
 void bill_destroy(Bill *bill);
 /* Adds "materials", "plant" and "disturbs". */

@@ -17,7 +17,7 @@ static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *f
     cJSON *asked = expansion_sections(subject.document, expansion, subject.phase, more, racks),
           *sections = cJSON_Duplicate(asked, true);
     Site site = {0};
-    *fitting = (Fitting){.limits.gpu_cap_w = NAN, .racks_that_fit = NAN, .first_limit = LIMITS};
+    *fitting = (Fitting){.limits.gpu_cap_w = NAN, .bill = bill_empty(), .racks_that_fit = NAN, .first_limit = LIMITS};
     for (size_t i = 0; i < places; i++)
         fitting->racks += racks[i];
     const bool good = asked && (fitting->racks == 0 ||
@@ -25,7 +25,8 @@ static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *f
     if (good && site.design) {
         fitting->gpus = site.cluster->gpus;
         fitting->limits = limits_assess(subject.world, subject.phase, &site, asked, document_arena(subject.document));
-        fitting->bill = before ? bill_create(&site, &subject.world->costs, before) : (Bill){0};
+        if (before)
+            fitting->bill = bill_create(&site, &subject.world->costs, before);
     }
     site_destroy(&site);
     cJSON_Delete(sections);

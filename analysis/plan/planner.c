@@ -101,10 +101,11 @@ struct Planner {
 
 Planner *planner_create(Document *document, const World *world) {
     const size_t count = world->expansion.phases.count;
+    const Bill nothing = bill_empty();
     Planner *planner =
         memory_copy(&(Planner){world, count, NEW(Fitting, count), NEW(PhaseRun, count)}, 1, sizeof(Planner));
     for (size_t phase = 0; phase < count; phase++)
-        if (!fitting_find(document, world, phase, phase ? &planner->fittings[phase - 1].bill : &(Bill){0},
+        if (!fitting_find(document, world, phase, phase ? &planner->fittings[phase - 1].bill : &nothing,
                           &planner->fittings[phase])) {
             planner_destroy(planner);
             return NULL;

@@ -158,6 +158,13 @@ TEST(recabling_moves_the_links_that_new_spines_take) {
     EXPECT(planned(label_format(small, "", 13).text, "phases.p.disturbs.adds_tier") == 1);
 }
 
+TEST(a_phase_without_racks_disturbs_nothing) {
+    Trial trial = plan("cluster.racks=0");
+    EXPECT(!json_find(trial.summary, "phases.start.disturbs.notes.0"));
+    EXPECT_EQUAL(json_number(trial.summary, "phases.start.disturbs.bandwidth_left"), 1);
+    trial_destroy(&trial);
+}
+
 TEST(a_phase_costs_what_a_sum_by_hand_says) {
     Shell shell = shell_create();
     shell_write(&shell, "base.json", SITE);
