@@ -90,23 +90,30 @@ static Label amount(const cJSON *limit, const char *name, LimitKind kind) {
     return limit_infos[kind].unit == UNIT_NONE ? label_count(value) : units_format(value, limit_infos[kind].unit);
 }
 
+static void print_limit(const char *lead, LimitKind kind, const cJSON *limit, bool several_places) {
+    const char *where = several_places ? json_text(limit, "where") : "";
+    terminal_paragraph(lead, INDENT,
+                       label_format("%s%s%s: %s of %s", limit_infos[kind].label, *where ? " in " : "", where,
+                                    amount(limit, "need", kind).text, amount(limit, "capacity", kind).text)
+                           .text);
+}
+
 static void print_limits(const cJSON *phase, bool several_places) {
+    const bool fits = cJSON_IsTrue(json_get(phase, "fits"));
     for (LimitKind kind = 0; kind < LIMITS; kind++) {
-        const cJSON *limit = json_get(json_get(phase, "limits"), limit_infos[kind].key);
+        const char *key = limit_infos[kind].key;
+        for (const cJSON *shortage = json_get(phase, "shortages")->child; shortage; shortage = shortage->next)
+            if (text_equal(json_text(shortage, "limit"), key)) {
+                print_limit("  Short", kind, shortage, several_places);
+                terminal_paragraph("  To lift it", INDENT, json_text(shortage, "advice"));
+            }
+        const cJSON *limit = json_get(json_get(phase, "limits"), key);
         const double headroom = json_number(limit, "headroom");
-        const bool judged = cJSON_IsTrue(json_get(limit, "judged")), given = cJSON_IsTrue(json_get(limit, "given"));
-        if (headroom < 0 ? judged || (given && (kind >= LIMIT_FEED_LOST || cJSON_IsTrue(json_get(phase, "fits"))))
-                         : text_equal(json_text(phase, "first_limit"), limit_infos[kind].key) && headroom < TIGHT)
-            terminal_paragraph(headroom >= 0 ? "  Tight"
-                               : judged      ? "  Short"
-                                             : "  Note",
-                               INDENT,
-                               label_format("%s%s: %s of %s", limit_infos[kind].label,
-                                            several_places && *json_text(limit, "where")
-                                                ? label_format(" in %s", json_text(limit, "where")).text
-                                                : "",
-                                            amount(limit, "need", kind).text, amount(limit, "capacity", kind).text)
-                                   .text);
+        if (headroom >= 0 && headroom < TIGHT && text_equal(json_text(phase, "first_limit"), key))
+            print_limit("  Tight", kind, limit, several_places);
+        if (headroom < 0 && cJSON_IsTrue(json_get(limit, "given")) &&
+            kind >= (fits ? LIMIT_SITE_POWER_PEAK : LIMIT_FEED_LOST))
+            print_limit("  Note", kind, limit, several_places);
     }
 }
 
@@ -135,8 +142,6 @@ static void print_findings(const cJSON *phase, const World *world) {
     printf("\n%s%s%s %s\n", terminal_style(stdout, STYLE_BOLD), name_of(phase).text,
            terminal_style(stdout, STYLE_PLAIN), fits ? "fits" : "does not fit");
     print_limits(phase, world->cluster->halls.count + world->cluster->pools.count > 2);
-    if (!fits)
-        terminal_paragraph("  To lift it", INDENT, json_text(phase, "lift.advice"));
     for (const cJSON *note = json_find(phase, "disturbs.notes")->child; note; note = note->next)
         terminal_paragraph("  Disturbs", INDENT, note->valuestring);
     for (const cJSON *job = json_get(phase, "jobs")->child; job; job = job->next)

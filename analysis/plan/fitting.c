@@ -89,14 +89,6 @@ bool fitting_find(Document *document, const World *world, size_t phase, const Bi
 }
 
 Label fitting_advice(const Fitting *fitting) {
-    const Limit *limit = &fitting->lifted;
-    const bool of_power = fitting->first_limit == LIMIT_SITE_POWER || fitting->first_limit == LIMIT_HALL_POWER;
-    if (fitting->first_limit == LIMITS)
-        return (Label){{0}};
-    if (!limit->value)
-        return label_format("use more planes, or a larger switch");
-    return label_format("set %s to %s%s", limit->key, limit->value,
-                        of_power && !isnan(fitting->limits.gpu_cap_w)
-                            ? label_format(", or cap the GPUs at %.0f W", fitting->limits.gpu_cap_w).text
-                            : "");
+    return fitting->first_limit == LIMITS ? (Label){{0}}
+                                          : limits_advice(&fitting->limits, fitting->first_limit, &fitting->lifted);
 }

@@ -88,6 +88,25 @@ typedef struct {
     Limits limits;
 } Survey;
 
+/* Of the pools that share a hall, the one that is shortest stands for it. */
+static void add_shortage(Survey *survey, LimitKind kind, Limit limit) {
+    Shortage **place = &survey->limits.shortages;
+    for (; *place && (*place)->kind <= kind; place = &(*place)->next)
+        if ((*place)->kind == kind && text_equal((*place)->limit.where, limit.where)) {
+            if (strain(&limit) > strain(&(*place)->limit))
+                (*place)->limit = limit;
+            return;
+        }
+    *place = arena_adopt(survey->arena, memory_copy(&(Shortage){kind, limit, *place}, 1, sizeof(Shortage)));
+}
+
+static void add_limit(Survey *survey, LimitKind kind, Limit limit) {
+    limit.applies = true;
+    limits_consider(&survey->limits, kind, limit);
+    if (kind < LIMIT_SITE_POWER_PEAK && is_exceeded(&limit))
+        add_shortage(survey, kind, limit);
+}
+
 /* Rounded up to three digits. */
 static const char *enough(const Survey *survey, double value, double unit, const char *symbol) {
     const double grain = pow(10, floor(log10(fmax(1e-9, value / unit))) - 2);
@@ -108,7 +127,7 @@ static void add_for_hall(Survey *survey, LimitKind kind, const char *hall, const
     limit.given = limit.given || json_find(section, key) || (!own && json_find(survey->asked, key));
     limit.where = arena_format(survey->arena, "%s", hall);
     limit.key = key_in_phase(survey, section || own ? label_format("halls.%s.%s", hall, key).text : key);
-    limits_consider(&survey->limits, kind, limit);
+    add_limit(survey, kind, limit);
 }
 
 static bool gives(const Survey *survey, const Pool *pool, const char *path) {
@@ -124,7 +143,7 @@ static void add_for_pool(Survey *survey, LimitKind kind, const Pool *pool, const
     limit.key = !own || (survey->phase && survey->world->expansion.phases.items[survey->phase].pool == pool->index)
                     ? key_in_phase(survey, path.text)
                     : arena_format(survey->arena, "cluster.pools.%s.%s", pool->name, path.text);
-    limits_consider(&survey->limits, kind, limit);
+    add_limit(survey, kind, limit);
 }
 
 double limits_storage_bytes(const Fabric *fabric) {
@@ -272,26 +291,44 @@ Limits limits_assess(const World *world, size_t phase, const Site *site, const c
                    "",
                    key_in_phase(&survey, "power.capacity"),
                    enough_w(&survey, total.meter_w)};
-    limits_consider(&survey.limits, LIMIT_SITE_POWER, power);
+    add_limit(&survey, LIMIT_SITE_POWER, power);
     power.need = total.peak_w;
-    limits_consider(&survey.limits, LIMIT_SITE_POWER_PEAK, power);
+    add_limit(&survey, LIMIT_SITE_POWER_PEAK, power);
     return survey.limits;
 }
 
-void limits_write(const Limits *limits, cJSON *section) {
-    for (LimitKind kind = 0; kind < LIMITS; kind++) {
-        const Limit *limit = &limits->all[kind];
-        if (!limit->applies)
-            continue;
-        const Label need = label_format("need%s", limit_suffix(kind)),
-                    capacity = label_format("capacity%s", limit_suffix(kind));
-        const double values[] = {limit->need, limit->capacity, isinf(limit->capacity) ? NAN : 1 - strain(limit)};
-        cJSON *entry = json_section(section, limit_infos[kind].key);
-        metric_write(
-            (const Metric[]){{need.text, 0}, {capacity.text, sizeof(double)}, {"headroom", 2 * sizeof(double)}, {0}},
-            values, entry);
-        cJSON_AddBoolToObject(entry, "given", limit->given);
-        cJSON_AddBoolToObject(entry, "judged", kind < LIMIT_SITE_POWER_PEAK);
-        cJSON_AddStringToObject(entry, "where", limit->where);
+Label limits_advice(const Limits *limits, LimitKind kind, const Limit *limit) {
+    if (!limit->value)
+        return label_format("use more planes, or a larger switch");
+    const bool may_cap = (kind == LIMIT_SITE_POWER || kind == LIMIT_HALL_POWER) && !isnan(limits->gpu_cap_w);
+    return label_format("set %s to %s%s", limit->key, limit->value,
+                        may_cap ? label_format(", or cap the GPUs at %.0f W", limits->gpu_cap_w).text : "");
+}
+
+static void write_limit(LimitKind kind, const Limit *limit, cJSON *entry) {
+    const Label need = label_format("need%s", limit_suffix(kind)),
+                capacity = label_format("capacity%s", limit_suffix(kind));
+    const double values[] = {limit->need, limit->capacity, isinf(limit->capacity) ? NAN : 1 - strain(limit)};
+    metric_write(
+        (const Metric[]){{need.text, 0}, {capacity.text, sizeof(double)}, {"headroom", 2 * sizeof(double)}, {0}},
+        values, entry);
+    cJSON_AddBoolToObject(entry, "given", limit->given);
+    cJSON_AddBoolToObject(entry, "judged", kind < LIMIT_SITE_POWER_PEAK);
+    cJSON_AddStringToObject(entry, "where", limit->where);
+}
+
+void limits_write(const Limits *limits, cJSON *phase) {
+    cJSON *section = json_section(phase, "limits"), *list = cJSON_AddArrayToObject(phase, "shortages");
+    for (LimitKind kind = 0; kind < LIMITS; kind++)
+        if (limits->all[kind].applies)
+            write_limit(kind, &limits->all[kind], json_section(section, limit_infos[kind].key));
+    for (const Shortage *shortage = limits->shortages; shortage; shortage = shortage->next) {
+        const Limit *limit = &shortage->limit;
+        cJSON *entry = json_append_object(list);
+        cJSON_AddStringToObject(entry, "limit", limit_infos[shortage->kind].key);
+        write_limit(shortage->kind, limit, entry);
+        cJSON_AddStringToObject(entry, "advice", limits_advice(limits, shortage->kind, limit).text);
+        cJSON_AddStringToObject(entry, "key", limit->value ? limit->key : "");
+        cJSON_AddStringToObject(entry, "value", limit->value ? limit->value : "");
     }
 }

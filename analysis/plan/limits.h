@@ -45,17 +45,28 @@ typedef struct {
     const char *key, *value; /* the change that would make it enough; the value is NULL if there is none */
 } Limit;
 
+/* A judged limit that is exceeded in one hall or pool. */
+typedef struct Shortage {
+    LimitKind kind;
+    Limit limit;
+    struct Shortage *next;
+} Shortage;
+
 typedef struct {
     Limit all[LIMITS];
-    double gpu_cap_w; /* the highest with which power would be enough; NaN if it is anyway, or if none would do */
+    Shortage *shortages; /* all of them, in order of kind */
+    double gpu_cap_w;    /* the highest with which power would be enough; NaN if it is anyway, or if none would do */
 } Limits;
 
-/* `asked` is the site's sections as they were before it was built. The texts go into `arena`. */
+/* `asked` is the site's sections as they were before it was built. The texts and the shortages go into `arena`. */
 Limits limits_assess(const World *world, size_t phase, const Site *site, const cJSON *asked, Arena *arena);
 /* The judged one that is exceeded the most; LIMITS if none is. */
 LimitKind limits_worst(const Limits *limits);
 void limits_consider(Limits *limits, LimitKind kind, Limit limit);
-void limits_write(const Limits *limits, cJSON *section);
+/* The smallest change that makes one of them enough, in words. */
+Label limits_advice(const Limits *limits, LimitKind kind, const Limit *limit);
+/* Adds "limits" and "shortages". */
+void limits_write(const Limits *limits, cJSON *phase);
 /* What its keys end with: "_w", or "" for a count. */
 const char *limit_suffix(LimitKind kind);
 /* The space that a pool needs. */

@@ -231,7 +231,7 @@ static CostResult write_phase(const Planner *planner, size_t phase, size_t run, 
     cJSON_AddItemToObject(section, "jobs", jobs);
     const CostResult cost = cost_of(&world->costs, &fitting->bill, &result);
     metric_write(cost_metrics, &cost, json_section(section, "cost"));
-    limits_write(&fitting->limits, json_section(section, "limits"));
+    limits_write(&fitting->limits, section);
     bill_write(&fitting->bill, world, date_s, section);
     return cost;
 }

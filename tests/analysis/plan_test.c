@@ -88,6 +88,19 @@ TEST(a_shortage_in_an_earlier_pool_stops_the_count_of_racks_there) {
     }
 }
 
+TEST(a_phase_fits_once_each_of_its_shortages_is_lifted_and_not_before) {
+    Label site = label_format("halls={'a': {'positions': 3}, 'b': {'positions': 6}}; cluster.racks={'a': 4}; "
+                              "expansion.p.hall=b; power.capacity=1 MW");
+    Trial trial = plan(site.text);
+    const cJSON *shortages = json_find(trial.summary, "phases.p.shortages"), *shortage;
+    EXPECT_EQUAL(cJSON_GetArraySize(shortages), 3);
+    cJSON_ArrayForEach (shortage, shortages) {
+        site = label_format("%s; %s=%s", site.text, json_text(shortage, "key"), json_text(shortage, "value"));
+        EXPECT_EQUAL(planned(site.text, "phases.p.fits"), !shortage->next);
+    }
+    trial_destroy(&trial);
+}
+
 TEST(a_run_is_refused_or_capped_just_where_the_plan_stops_fitting) {
     for (size_t i = 0; i < COUNT_OF(edges); i++) {
         const bool refuses = text_ends_with(edges[i].limit, "_ports") || text_equal(edges[i].limit, "positions");

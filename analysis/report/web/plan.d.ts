@@ -16,7 +16,7 @@ interface PlanPhase {
   fits: boolean;
   first_limit: string;
   racks_that_fit: number|null;
-  lift: {advice: string};
+  shortages: (PlanLimit&{limit: string, advice: string})[];
   window_s: number;
   tokens_per_s: number;
   goodput: number|null;

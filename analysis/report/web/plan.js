@@ -42,6 +42,14 @@ function limitAmounts(limit) {
 }
 
 /**
+ * @param {PlanPhase} phase
+ * @return {boolean}
+ */
+function hasSeveralPlaces({limits, shortages}) {
+  return new Set([...Object.values(limits), ...shortages].map(({where}) => where).filter(Boolean)).size > 1;
+}
+
+/**
  * @param {PlanData} data
  * @param {string} name
  * @return {HTMLElement}
@@ -52,14 +60,19 @@ function phaseVerdict({summary, labels}, name) {
       phase.fits ? 'fit' : 'do not fit'}. `;
   if (!limit || phase.racks_that_fit === null)
     return element('p', element('strong', lead), 'Nothing that the scenario gives limits them.');
-  const what = labels[`limits.${phase.first_limit}`].replace(/^./, letter => letter.toLowerCase());
-  return phase.fits ? element(
-                          'p', element('strong', lead),
-                          `There is room for ${digits(phase.racks_that_fit)}, and then ${what} runs out.`) :
-                      element(
-                          'p.banner', element('strong', lead),
-                          `Only ${digits(phase.racks_that_fit)} do, for want of ${what}: it needs ${
-                              limitAmounts(limit).join(' and has ')}. To lift that, ${phase.lift.advice}.`);
+  /** @type {(key: string) => string} */
+  const what = key => labels[`limits.${key}`].replace(/^./, letter => letter.toLowerCase());
+  const room = digits(phase.racks_that_fit);
+  if (phase.fits)
+    return element(
+        'p', element('strong', lead), `There is room for ${room}, and then ${what(phase.first_limit)} runs out.`);
+  const shortages = phase.shortages.map(shortage => {
+    const place = hasSeveralPlaces(phase) && shortage.where ? ` in ${shortage.where}` : '';
+    const [need, capacity] = limitAmounts(shortage);
+    return ` Of ${what(shortage.limit)}${place} it needs ${need} and has ${capacity}: ${shortage.advice}.`;
+  });
+  return element(
+      'p.banner', element('strong', lead), `Only ${room} do, for want of ${what(phase.first_limit)}.`, ...shortages);
 }
 
 /**
@@ -94,7 +107,7 @@ function addPhaseTable(page, {summary: {phases, spread, runs}, phase_names: name
  * @return {HTMLElement}
  */
 function headroomTable({labels}, phase) {
-  const several = new Set(Object.values(phase.limits).map(({where}) => where).filter(Boolean)).size > 1;
+  const several = hasSeveralPlaces(phase);
   return element(
       'div.bars.counts',
       table(['Limit', 'Needs', 'Has', 'Headroom', ''], Object.entries(phase.limits).map(([key, limit]) => {
