@@ -142,6 +142,8 @@ static void print_findings(const cJSON *phase, const World *world) {
     printf("\n%s%s%s %s\n", terminal_style(stdout, STYLE_BOLD), name_of(phase).text,
            terminal_style(stdout, STYLE_PLAIN), fits ? "fits" : "does not fit");
     print_limits(phase, world->cluster->halls.count + world->cluster->pools.count > 2);
+    if (*json_text(phase, "not_simulated"))
+        terminal_paragraph("  Not run", INDENT, json_text(phase, "not_simulated"));
     for (const cJSON *note = json_find(phase, "disturbs.notes")->child; note; note = note->next)
         terminal_paragraph("  Disturbs", INDENT, note->valuestring);
     for (const cJSON *job = json_get(phase, "jobs")->child; job; job = job->next)

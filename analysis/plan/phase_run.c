@@ -5,6 +5,7 @@
 
 #define USUAL_WINDOW_S (90 * 86400.0)
 #define USUAL_GPUS 16384.0
+#define TRIAL_S 86400.0 /* a whole day, so that it has its hottest hour */
 
 static void remove_keys(cJSON *object, const char *const *keys) {
     for (; *keys; keys++)
@@ -42,23 +43,53 @@ static cJSON *job_to_leave_out(const Study *study, cJSON *jobs, bool is_last) {
     return NULL;
 }
 
-static World *build(const Study *study, size_t phase, PhaseRun *run) {
+/* Takes the jobs that cannot run out of `root`, and into `left_out`. */
+static World *build(const Study *study, size_t phase, cJSON *root, cJSON *left_out) {
     Document *document = study->document;
-    cJSON *root = single_out(study, phase, run->window_s), *jobs = json_get(root, "jobs");
+    cJSON *jobs = json_get(root, "jobs");
     const DocumentMark mark = document_mark(document);
     WorldOptions options = study->request.options;
     World *world;
     options.tolerant = true;
     for (cJSON *job; !(world = world_create(document, document_copy(document, root), options)) &&
                      (job = job_to_leave_out(study, jobs, phase + 1 == study->world->expansion.phases.count));) {
-        cJSON_AddStringToObject(run->left_out, job->string, document_error(document)->message);
+        cJSON_AddStringToObject(left_out, job->string, document_error(document)->message);
         cJSON_Delete(cJSON_DetachItemViaPointer(jobs, job));
         document_rewind(document, mark);
     }
     if (world)
         document_rewind(document, mark);
-    cJSON_Delete(root);
     return world;
+}
+
+static bool lacks_power(const Limits *limits) {
+    for (const Shortage *shortage = limits->shortages; shortage; shortage = shortage->next)
+        if (shortage->kind >= LIMIT_SITE_POWER && shortage->kind <= LIMIT_BUSWAY_POWER)
+            return true;
+    return false;
+}
+
+static void note_first_trip(void *sink, const JournalEntry *entry) {
+    Label *trip = sink;
+    if (!*trip->text && text_equal(entry->event, "tripped"))
+        *trip = label_format("it cannot stay powered, even with nothing broken. %s: %s", entry->subject, entry->detail);
+}
+
+/* Says so if a breaker trips with nothing broken, and is otherwise "". It would trip again after every reset, which
+ * takes long to simulate and says nothing of the design. Takes the faults out of `root`. */
+static Label find_trip(const Study *study, cJSON *root, WorldOptions options) {
+    Label trip = {{0}};
+    cJSON_DeleteItemFromObjectCaseSensitive(root, "faults");
+    const DocumentMark mark = document_mark(study->document);
+    World *world = world_create(study->document, document_copy(study->document, root), options);
+    document_rewind(study->document, mark);
+    if (!world)
+        return trip;
+    world->journal = (Journal){note_first_trip, &trip};
+    for (bool more = true; more && !*trip.text && queue_now(world->queue) < clock_after(0, TRIAL_S);)
+        more = world_step(world);
+    world_destroy(world);
+    return trip;
 }
 
 static void add_checkpoint_writes(const Study *study, const World *world, Limits *limits) {
@@ -88,7 +119,11 @@ StudyOutcome phase_run_simulate(const Study *study, size_t phase, Fitting *fitti
     *run =
         (PhaseRun){asked_s > 0 ? asked_s : 86400 * ceil(USUAL_WINDOW_S / 86400 * fmin(1, USUAL_GPUS / fitting->gpus)),
                    .left_out = memory_checked(cJSON_CreateObject())};
-    Study own = {study->request, study->document, build(study, phase, run)};
+    cJSON *root = single_out(study, phase, run->window_s);
+    Study own = {study->request, study->document, build(study, phase, root, run->left_out)};
+    if (own.world && lacks_power(&fitting->limits))
+        run->not_simulated = find_trip(study, root, own.world->options);
+    cJSON_Delete(root);
     if (!own.world)
         return STUDY_REFUSED;
     add_checkpoint_writes(study, own.world, &fitting->limits);
@@ -97,8 +132,9 @@ StudyOutcome phase_run_simulate(const Study *study, size_t phase, Fitting *fitti
     run->assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
     cJSON_Delete(outline);
     const bool done =
-        study_sample(&own, progress, error) && (samples_finished(&own.samples) == own.samples.runs.count ||
-                                                error_set(error, "interrupted\nno results were written or changed"));
+        *run->not_simulated.text ||
+        (study_sample(&own, progress, error) && (samples_finished(&own.samples) == own.samples.runs.count ||
+                                                 error_set(error, "interrupted\nno results were written or changed")));
     run->samples = own.samples;
     cJSON_Delete(own.summary);
     world_destroy(own.world);

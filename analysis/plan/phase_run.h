@@ -10,6 +10,7 @@
 /* A zeroed one has not been simulated. */
 typedef struct {
     double window_s;
+    Label not_simulated; /* why not, or "" */
     Samples samples;
     cJSON *left_out; /* for each job that cannot run in the phase, why */
     cJSON *assumptions;

@@ -9,7 +9,7 @@
 
 typedef struct {
     double date_s, racks, gpus, racks_that_fit, tiers, gpu_cap_w;
-    Label first_limit, advice, lift_key, lift_value;
+    Label first_limit, advice, lift_key, lift_value, not_simulated;
     double window_s, tokens_per_s, goodput, scaling_efficiency, mean_w, pue, tokens_per_j;
 } PhaseResult;
 
@@ -41,6 +41,8 @@ static const Metric phase_metrics[] = {
     {"lift.value", STATEMENT(PhaseResult, lift_value), .help = "Its value"},
     {"lift.gpu_cap_w", MEASURE(PhaseResult, gpu_cap_w, UNIT_POWER),
      .help = "If power is short, the highest cap with which it would be enough"},
+    {"not_simulated", STATEMENT(PhaseResult, not_simulated),
+     .help = "Why the phase has no simulated figures, if it cannot stay powered; otherwise empty"},
     {"window_s", MEASURE(PhaseResult, window_s, UNIT_TIME), .help = "Time for which the phase was simulated"},
     {"tokens_per_s", MEASURE(PhaseResult, tokens_per_s, UNIT_NONE), .help = "Of all its jobs, after every loss"},
     {"goodput", MEASURE(PhaseResult, goodput, UNIT_SHARE),
@@ -205,7 +207,8 @@ static CostResult write_phase(const Planner *planner, size_t phase, size_t run, 
     const Fitting *fitting = &planner->fittings[phase];
     const Samples *samples = &planner->runs[phase].samples;
     const double date_s = world->expansion.phases.items[phase].at_s;
-    const bool lifts = fitting->first_limit != LIMITS && fitting->lifted.value;
+    const bool lifts = fitting->first_limit != LIMITS && fitting->lifted.value,
+               simulated = !*planner->runs[phase].not_simulated.text;
     PhaseResult result = {
         date_s,
         fitting->racks,
@@ -217,7 +220,9 @@ static CostResult write_phase(const Planner *planner, size_t phase, size_t run, 
         fitting_advice(fitting),
         label_format("%s", lifts ? fitting->lifted.key : ""),
         label_format("%s", lifts ? fitting->lifted.value : ""),
-        planner->runs[phase].window_s,
+        planner->runs[phase].not_simulated,
+        simulated ? planner->runs[phase].window_s : 0,
+        simulated ? 0 : NAN,
         .goodput = samples_value(samples, run, "cluster.goodput"),
         .mean_w = samples_value(samples, run, "power.mean_w"),
         .pue = samples_value(samples, run, "power.pue")};

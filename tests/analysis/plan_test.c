@@ -207,6 +207,28 @@ TEST(a_phase_costs_what_a_sum_by_hand_says) {
     shell_destroy(&shell);
 }
 
+TEST(a_phase_is_not_simulated_just_where_a_run_of_it_trips_a_breaker) {
+    const struct {
+        const char *setting;
+        bool trips;
+    } cases[] = {{"power.capacity=1.6MW", false}, {"power.capacity=300kW", true}, {"power.busway_rating=100kW", true}};
+    Shell shell = shell_create();
+    shell_write(
+        &shell, "s.json",
+        "{'cluster': {'platform': 'gb300-nvl72', 'racks': 12}, 'jobs': {'j': {'kind': 'synthetic', 'gpus': 'all'}}}");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Outcome run = shell_run(&shell, "rackcast run s.json --json --set %s", cases[i].setting);
+        cJSON *summary = cJSON_Parse(shell_run(&shell, "rackcast plan s.json --json --set %s", cases[i].setting).out);
+        const cJSON *phase = json_find(summary, "phases.start");
+        EXPECT_EQUAL(strstr(run.out, "\"tripped\"") != NULL, cases[i].trips);
+        EXPECT(cJSON_IsFalse(json_get(phase, "fits")) && json_number(phase, "cost.capital") > 0);
+        EXPECT_EQUAL(strstr(json_text(phase, "not_simulated"), "breaker trips") != NULL, cases[i].trips);
+        EXPECT_EQUAL(cJSON_IsNull(json_get(phase, "mean_w")), cases[i].trips);
+        cJSON_Delete(summary);
+    }
+    shell_destroy(&shell);
+}
+
 TEST(plans_and_runs_of_phases_repeat_from_their_resolved_scenarios_and_keep_to_their_own_folders) {
     Shell shell = shell_create();
     shell_run(&shell, "(echo hour,drybulb_C; seq -f %%g,33 0 999) >w.csv");

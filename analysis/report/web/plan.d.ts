@@ -17,8 +17,9 @@ interface PlanPhase {
   first_limit: string;
   racks_that_fit: number|null;
   shortages: (PlanLimit&{limit: string, advice: string})[];
+  not_simulated: string;
   window_s: number;
-  tokens_per_s: number;
+  tokens_per_s: number|null;
   goodput: number|null;
   scaling_efficiency: number|null;
   mean_w: number|null;

@@ -145,6 +145,7 @@ function addPhase(page, data, name) {
   });
   addSection(
       page, `Phase ${name}`,
+      phase.not_simulated ? element('p', element('strong', 'Not simulated: '), `${phase.not_simulated}.`) : '',
       ...phase.disturbs.notes.map(
           note =>
               element('p', element('strong', 'Disturbs. '), `${note.replace(/^./, letter => letter.toUpperCase())}.`)),
