@@ -40,6 +40,9 @@ const Metric disturbance_metrics[] = {
      .help = "Switches in service that the new fabric cannot use"},
     {"bandwidth_left", MEASURE(Disturbance, bandwidth_left, UNIT_SHARE),
      .help = "Of the scale-out fabric, while one plane at a time is recabled"},
+    {"two_tier_racks", MEASURE(Disturbance, two_tier_racks, UNIT_NONE),
+     .help = "If the phase is sized with a third tier that a larger switch would avoid, the most racks of the pool "
+             "that two tiers would serve; otherwise null"},
     {"emptiest_leaf", MEASURE(Disturbance, emptiest_leaf, UNIT_SHARE),
      .help = "How full the last leaf with racks is, in every rail and plane"},
     {"emptiest_pod", MEASURE(Disturbance, emptiest_pod, UNIT_SHARE),
@@ -88,7 +91,7 @@ static void add_plant(Bill *bill, const Design *design) {
 }
 
 Bill bill_empty(void) {
-    return (Bill){.disturbance = {.bandwidth_left = 1, .emptiest_leaf = 1, .emptiest_pod = 1}};
+    return (Bill){.disturbance = {.bandwidth_left = 1, .emptiest_leaf = 1, .emptiest_pod = 1, .two_tier_racks = NAN}};
 }
 
 Bill bill_create(const Site *site, const Costs *costs, const Bill *before) {

@@ -20,6 +20,8 @@ typedef struct {
     double bandwidth_left; /* while one plane at a time is recabled */
     double emptiest_leaf, emptiest_pod;
     bool adds_tier;
+    double two_tier_racks;       /* the most that two tiers would serve instead; NaN if they would not do */
+    const char *two_tier_switch; /* the catalog's name for the switch that they would take */
 } Disturbance;
 
 typedef struct {

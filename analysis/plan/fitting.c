@@ -1,5 +1,7 @@
 #include "analysis/plan/fitting.h"
 
+#include "analysis/plan/recabling.h"
+
 /* No limit is sought beyond both of these. */
 enum { FAR_RACKS = 4096, FAR_FACTOR = 4 };
 
@@ -8,6 +10,15 @@ typedef struct {
     const World *world;
     size_t phase;
 } Subject;
+
+static Bill draw_up(Subject subject, const Site *site, const cJSON *asked, const Bill *before) {
+    Bill bill = bill_create(site, &subject.world->costs, before);
+    for (size_t pool = 0; pool < before->pools.count; pool++)
+        if (recabling_adds_tier(&bill.pools.items[pool], &before->pools.items[pool]))
+            recabling_try_two_tiers(subject.document, subject.world->catalog, &site->cluster->pools.items[pool], asked,
+                                    &bill.disturbance);
+    return bill;
+}
 
 /* With `before`, it also draws up the bill. False if it cannot be built. */
 static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *fitting) {
@@ -26,7 +37,7 @@ static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *f
         fitting->gpus = site.cluster->gpus;
         fitting->limits = limits_assess(subject.world, subject.phase, &site, asked, document_arena(subject.document));
         if (before)
-            fitting->bill = bill_create(&site, &subject.world->costs, before);
+            fitting->bill = draw_up(subject, &site, asked, before);
     }
     site_destroy(&site);
     cJSON_Delete(sections);

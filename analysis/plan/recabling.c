@@ -8,6 +8,10 @@ bool recabling_keeps_switches(const Wiring *before, const Wiring *now) {
     return text_equal(before->spec.switch_name, now->spec.switch_name) && before->spec.optics == now->spec.optics;
 }
 
+bool recabling_adds_tier(const PoolBill *now, const PoolBill *before) {
+    return before->racks > 0 && now->wiring.spec.tiers > before->wiring.spec.tiers;
+}
+
 /* The new pods in which the old leaves stand. */
 static double pods_touched(const Wiring *before, const Wiring *now) {
     Worklist pods = worklist_create(now->pods);
@@ -46,11 +50,43 @@ void recabling_add(const PoolBill *now, const PoolBill *before, Disturbance *tot
         return;
     const double moved = moved_links(now, before);
     total->recabled_links += moved;
-    total->adds_tier = total->adds_tier || wiring->spec.tiers > before->wiring.spec.tiers;
+    total->adds_tier = total->adds_tier || recabling_adds_tier(now, before);
     if (!recabling_keeps_switches(&before->wiring, wiring))
         total->replaced_switches += before->inventory.leaves + before->inventory.spines + before->inventory.cores;
     if (moved > 0)
         total->bandwidth_left = fmin(total->bandwidth_left, 1 - 1.0 / before->wiring.spec.planes);
+}
+
+/* The pool's fabric as the scenario gives it, for the caller to delete. */
+static cJSON *asked_fabric(const cJSON *asked, const Pool *pool) {
+    const cJSON *own = json_get(json_get(json_find(asked, "cluster.pools"), pool->name), "fabric");
+    cJSON *section = memory_checked(cJSON_Duplicate(json_get(asked, "fabric"), true));
+    if (own)
+        document_merge(section, own);
+    return section;
+}
+
+void recabling_try_two_tiers(Document *document, Catalog *catalog, const Pool *pool, const cJSON *asked,
+                             Disturbance *total) {
+    cJSON *section = asked_fabric(asked, pool);
+    const DocumentMark mark = document_mark(document);
+    Wiring wiring;
+    if (!json_get(section, "tiers") && document_choose(document, section, "tiers", "2") &&
+        wiring_read(document, catalog, pool, section, &wiring) && wiring.spec.tiers == 2 &&
+        !(total->two_tier_racks < wiring.most_racks)) {
+        total->two_tier_racks = wiring.most_racks;
+        total->two_tier_switch = wiring.spec.switch_name;
+    }
+    document_rewind(document, mark);
+    cJSON_Delete(section);
+}
+
+static Label describe_tier(const Disturbance *disturbance) {
+    if (!disturbance->two_tier_switch)
+        return label_format("the fabric gains a third tier");
+    return label_format("the fabric is sized with a third tier, to keep its model of switch; with fabric.tiers set to "
+                        "2, %s switches would serve up to %s",
+                        disturbance->two_tier_switch, label_plural(disturbance->two_tier_racks, "rack").text);
 }
 
 static void note(cJSON *notes, bool applies, Label text) {
@@ -68,7 +104,7 @@ void recabling_describe(const Disturbance *disturbance, cJSON *notes) {
                           : "with one plane, jobs must stop for it"));
     note(notes, disturbance->replaced_switches > 0,
          label_format("%s switches are replaced by another model", label_count(disturbance->replaced_switches).text));
-    note(notes, disturbance->adds_tier, label_format("the fabric needs a third tier"));
+    note(notes, disturbance->adds_tier, describe_tier(disturbance));
     note(notes, disturbance->emptiest_pod < LOPSIDED,
          label_format("each plane is lopsided: its last pod is only %s full",
                       units_format(disturbance->emptiest_pod, UNIT_SHARE).text));

@@ -171,6 +171,19 @@ TEST(recabling_moves_the_links_that_new_spines_take) {
     EXPECT(planned(label_format(small, "", 13).text, "phases.p.disturbs.adds_tier") == 1);
 }
 
+TEST(two_tiers_are_offered_up_to_the_size_that_they_serve_and_not_against_the_scenario) {
+    const double most = planned("expansion.p.add_racks=252", "phases.p.disturbs.two_tier_racks");
+    /* 256 ports: a leaf serves 7 racks in one of 4 rails, and a spine reaches 256 leaves. */
+    EXPECT_EQUAL(most, 7 * 256 / 4);
+    for (int more = 0; more < 2; more++) {
+        const Label grown = label_format("expansion.p.add_racks=%g", most - 4 + more);
+        EXPECT_EQUAL(planned(label_format("%s; fabric.tiers=2", grown.text).text, "phases.p.fits"), !more);
+        EXPECT_EQUAL(!isnan(planned(grown.text, "phases.p.disturbs.two_tier_racks")), !more);
+    }
+    EXPECT(isnan(planned("expansion.p.fabric.tiers=3", "phases.p.disturbs.two_tier_racks")));
+    EXPECT(isnan(planned("expansion.p.add_racks=252; fabric.switch=spectrum-4", "phases.p.disturbs.two_tier_racks")));
+}
+
 TEST(a_phase_without_racks_disturbs_nothing) {
     Trial trial = plan("cluster.racks=0");
     EXPECT(!json_find(trial.summary, "phases.start.disturbs.notes.0"));
