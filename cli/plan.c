@@ -7,7 +7,7 @@
 
 enum { LABEL_WIDTH = 24, COLUMN_WIDTH = 14, COLUMNS = (TERMINAL_COLUMNS - LABEL_WIDTH) / COLUMN_WIDTH };
 
-typedef enum { AS_COUNT, AS_SCALED, AS_SHARE, AS_POWER, AS_DIGITS } Form;
+typedef enum { AS_COUNT, AS_SCALED, AS_SHARE, AS_POWER, AS_KILOWATTS, AS_TERABYTES, AS_DIGITS } Form;
 
 static const struct {
     const char *label, *path;
@@ -20,12 +20,18 @@ static const struct {
     {"Leaves", "materials.leaves.count", AS_COUNT},
     {"Spines", "materials.spines.count", AS_COUNT},
     {"Cores", "materials.cores.count", AS_COUNT},
+    {"Pluggable optics", "materials.pluggables.count", AS_COUNT},
+    {"Co-packaged engines", "materials.engines.count", AS_COUNT},
+    {"Cables", "materials.cables.count", AS_COUNT},
+    {"Storage", "materials.storage.count", AS_TERABYTES},
     {"CDUs", "materials.cdus.count", AS_COUNT},
+    {"Heat to reject", "materials.cooling.count", AS_KILOWATTS},
     {"Tokens a second", "tokens_per_s", AS_SCALED},
     {"Useful GPU time", "goodput", AS_SHARE},
     {"Scaling efficiency", "scaling_efficiency", AS_SHARE},
     {"Tokens a joule", "tokens_per_j", AS_DIGITS},
     {"Capital added", "cost.added", AS_SCALED},
+    {"Capital so far", "cost.capital", AS_SCALED},
     {"Running cost a year", "cost.running_per_year", AS_SCALED},
     {"A useful GPU-hour costs", "cost.per_useful_gpu_hour", AS_DIGITS},
     {"A million tokens cost", "cost.per_million_tokens", AS_DIGITS},
@@ -34,6 +40,10 @@ static const struct {
 static Label in_form(double value, Form form) {
     if (isnan(value))
         return label_format("-");
+    if (form == AS_KILOWATTS)
+        return units_format(value * 1e3, UNIT_POWER);
+    if (form == AS_TERABYTES)
+        return units_format(value * 1e12, UNIT_BYTES);
     return form == AS_COUNT                   ? label_count(value)
            : form == AS_SHARE                 ? percent(value)
            : form == AS_DIGITS && value < 100 ? label_format("%.3g", value)

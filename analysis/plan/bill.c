@@ -21,6 +21,10 @@ const Metric item_metrics[] = {
     {0},
 };
 
+typedef struct {
+    double feeds, generators, chillers, dry_coolers, busways, shelves;
+} PlantCount;
+
 #define PLANT(field, text) \
     { #field, MEASURE(PlantCount, field, UNIT_NONE), .help = (text) }
 const Metric plant_metrics[] = {
@@ -77,11 +81,6 @@ static void add_pool(Bill *bill, const PoolBill *now, const PoolBill *before) {
 }
 
 static void add_plant(Bill *bill, const Design *design) {
-    double counts[PART_KINDS] = {0};
-    LIST_EACH (item, design->cluster->equipment)
-        counts[item->kind] += item->hall < design->hall_count && design->halls[item->hall].racks;
-    bill->plant = (PlantCount){counts[PART_FEED],   counts[PART_GENERATOR], counts[PART_CHILLER],
-                               counts[PART_COOLER], counts[PART_BUSWAY],    counts[PART_SHELF]};
     bill->count[ITEM_CDUS] = design->cdus;
     for (size_t hall = 0; hall < design->hall_count; hall++) {
         const HallNeeds needs = needs_of_hall(design, hall, 0);
@@ -108,6 +107,7 @@ Bill bill_create(const Site *site, const Costs *costs, const Bill *before) {
         LIST_PUSH(bill.pools, own);
     }
     add_plant(&bill, site->design);
+    bill.equipment = equipment_list(site->design, &before->equipment);
     bill.count[ITEM_RECABLING] = bill.added[ITEM_RECABLING] = bill.disturbance.recabled_links;
     for (Item item = 0; item < ITEMS; item++) {
         if (item >= ITEM_STORAGE && item != ITEM_RECABLING)
@@ -121,20 +121,50 @@ Bill bill_create(const Site *site, const Costs *costs, const Bill *before) {
 
 void bill_destroy(Bill *bill) {
     free(bill->pools.items);
+    free(bill->equipment.items);
+}
+
+static const char *unit_of(Item item) {
+    return item == ITEM_STORAGE ? "TB" : item == ITEM_ELECTRICAL || item == ITEM_COOLING ? "kW" : "each";
+}
+
+static void add_order_date(const Scenario *scenario, double order_by_s, cJSON *entry) {
+    if (scenario->start && !isnan(order_by_s))
+        cJSON_AddStringToObject(entry, "order_by", dates_format(scenario->start_time + (time_t)floor(order_by_s)).text);
+}
+
+static void write_equipment(const GearList *list, const World *world, double date_s, cJSON *phase) {
+    const PlantCount plant = {equipment_count(list, GEAR_FEEDS),    equipment_count(list, GEAR_GENERATORS),
+                              equipment_count(list, GEAR_CHILLERS), equipment_count(list, GEAR_DRY_COOLERS),
+                              equipment_count(list, GEAR_BUSWAYS),  equipment_count(list, GEAR_SHELVES)};
+    metric_write(plant_metrics, &plant, json_section(phase, "plant"));
+    cJSON *entries = cJSON_AddArrayToObject(phase, "equipment");
+    LIST_EACH (gear, *list) {
+        const Item item = gear_infos[gear->kind].item;
+        const double order_by_s = gear->added_w > 0 ? date_s - world->costs.quotes[item].lead_time_s : NAN;
+        cJSON *entry = json_append_object(entries);
+        cJSON_AddStringToObject(entry, "item", gear_infos[gear->kind].key);
+        cJSON_AddStringToObject(entry, "part_of", costs_params[item].key);
+        cJSON_AddStringToObject(entry, "hall", world->design->halls[gear->hall].name);
+        cJSON_AddNumberToObject(entry, "count", gear->count);
+        cJSON_AddNumberToObject(entry, "rating_w", gear->rating_w);
+        cJSON_AddNumberToObject(entry, "added", gear->added);
+        cJSON_AddNumberToObject(entry, "added_w", gear->added_w);
+        cJSON_AddNumberToObject(entry, "order_by_s", order_by_s);
+        add_order_date(&world->scenario, order_by_s, entry);
+    }
 }
 
 void bill_write(const Bill *bill, const World *world, double date_s, cJSON *phase) {
-    const Scenario *scenario = &world->scenario;
     for (Item item = 0; item < ITEMS; item++) {
         const ItemResult result = {bill->count[item], bill->added[item], bill->cost[item], bill->capital[item],
                                    bill->added[item] > 0 ? date_s - world->costs.quotes[item].lead_time_s : NAN};
         cJSON *entry = json_section(json_section(phase, "materials"), costs_params[item].key);
         metric_write(item_metrics, &result, entry);
-        if (scenario->start && !isnan(result.order_by_s))
-            cJSON_AddStringToObject(entry, "order_by",
-                                    dates_format(scenario->start_time + (time_t)floor(result.order_by_s)).text);
+        cJSON_AddStringToObject(entry, "unit", unit_of(item));
+        add_order_date(&world->scenario, result.order_by_s, entry);
     }
-    metric_write(plant_metrics, &bill->plant, json_section(phase, "plant"));
+    write_equipment(&bill->equipment, world, date_s, phase);
     metric_write(disturbance_metrics, &bill->disturbance, json_section(phase, "disturbs"));
     cJSON_AddBoolToObject(json_get(phase, "disturbs"), "adds_tier", bill->disturbance.adds_tier);
     recabling_describe(&bill->disturbance, cJSON_AddArrayToObject(json_get(phase, "disturbs"), "notes"));

@@ -1,6 +1,7 @@
 /* The bill of materials of a phase, what it must buy beyond the phase before, and what that disturbs. */
 #pragma once
 
+#include "analysis/plan/equipment.h"
 #include "models/fabric/inventory.h"
 #include "models/world/world.h"
 
@@ -10,10 +11,6 @@ typedef struct {
     Wiring wiring;
     Inventory inventory;
 } PoolBill;
-
-typedef struct {
-    double feeds, generators, chillers, dry_coolers, busways, shelves;
-} PlantCount;
 
 typedef struct {
     double recabled_links, replaced_switches;
@@ -30,7 +27,7 @@ typedef struct {
     double owned[ITEMS];   /* at least the count: nothing is sold back */
     double capital[ITEMS]; /* spent up to and including this phase */
     double tiers;
-    PlantCount plant;
+    GearList equipment;
     Disturbance disturbance;
 } Bill;
 
@@ -40,5 +37,5 @@ extern const Metric item_metrics[], plant_metrics[], disturbance_metrics[];
 Bill bill_empty(void);
 Bill bill_create(const Site *site, const Costs *costs, const Bill *before);
 void bill_destroy(Bill *bill);
-/* Adds "materials", "plant" and "disturbs". */
+/* Adds "materials", "plant", "equipment" and "disturbs". */
 void bill_write(const Bill *bill, const World *world, double date_s, cJSON *phase);

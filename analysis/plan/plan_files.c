@@ -5,33 +5,35 @@
 #include "models/world/summary.h"
 #include "sim/files.h"
 
-enum { MATERIAL_COLUMNS = 8, LIMIT_COLUMNS = 9 };
+enum { MATERIAL_COLUMNS = 13, LIMIT_COLUMNS = 9 };
 
 static Label cell(const cJSON *node) {
-    return cJSON_IsNumber(node) ? label_format("%.12g", node->valuedouble) : (Label){{0}};
+    return cJSON_IsNumber(node) && isfinite(node->valuedouble) ? label_format("%.12g", node->valuedouble)
+                                                               : (Label){{0}};
 }
 
-/* The plant's equipment has only a count, because it is priced by the kilowatt. */
-static void write_item(FILE *file, const cJSON *phase, const cJSON *item) {
-    table_file_write_row(
-        file,
-        (const char *const[MATERIAL_COLUMNS]){phase->string, json_text(phase, "date"), item->string,
-                                              cell(cJSON_IsObject(item) ? json_get(item, "count") : item).text,
-                                              cell(json_get(item, "added")).text, cell(json_get(item, "cost")).text,
-                                              json_text(item, "order_by"), label_format("%d", RESULT_FORMAT).text},
-        MATERIAL_COLUMNS);
+/* A piece of equipment has no cost, because it is part of an item that has. */
+static void write_item(FILE *file, const cJSON *phase, const char *name, const char *unit, const cJSON *item) {
+    table_file_write_row(file,
+                         (const char *const[MATERIAL_COLUMNS]){
+                             phase->string, json_text(phase, "date"), name, cell(json_get(item, "count")).text,
+                             cell(json_get(item, "added")).text, unit, cell(json_get(item, "cost")).text,
+                             json_text(item, "order_by"), json_text(item, "part_of"), json_text(item, "hall"),
+                             cell(json_get(item, "rating_w")).text, cell(json_get(item, "added_w")).text,
+                             label_format("%d", RESULT_FORMAT).text},
+                         MATERIAL_COLUMNS);
 }
 
 bool plan_files_write_materials(const char *path, const cJSON *summary, Error *error) {
     FILE *file = files_create(path, error);
     if (!file)
         return false;
-    fputs("phase,date,item,count,added,cost,order_by,format\n", file);
+    fputs("phase,date,item,count,added,unit,cost,order_by,part_of,hall,rating_w,added_w,format\n", file);
     for (const cJSON *phase = json_get(summary, "phases")->child; phase; phase = phase->next) {
         for (const cJSON *item = json_get(phase, "materials")->child; item; item = item->next)
-            write_item(file, phase, item);
-        for (const cJSON *item = json_get(phase, "plant")->child; item; item = item->next)
-            write_item(file, phase, item);
+            write_item(file, phase, item->string, json_text(item, "unit"), item);
+        for (const cJSON *item = json_get(phase, "equipment")->child; item; item = item->next)
+            write_item(file, phase, json_text(item, "item"), "each", item);
     }
     return files_close(file, path, error);
 }

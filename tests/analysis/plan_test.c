@@ -191,6 +191,49 @@ TEST(a_phase_without_racks_disturbs_nothing) {
     trial_destroy(&trial);
 }
 
+static const cJSON *gear_of(const cJSON *phase, const char *item) {
+    const cJSON *list = json_get(phase, "equipment"), *gear;
+    cJSON_ArrayForEach (gear, list)
+        if (text_equal(json_text(gear, "item"), item))
+            return gear;
+    return NULL;
+}
+
+TEST(the_equipment_to_order_is_what_a_run_of_the_phase_is_built_with) {
+    static const char *const rated[][2] = {{"feeds", "feed_rating"},
+                                           {"generators", "generator_rating"},
+                                           {"busways", "busway_rating"},
+                                           {"chillers", "chiller_rating"}};
+    Trial planning = plan("halls=null"),
+          running = trial_create(SITE, (WorldOptions){0}, "halls=null; expansion=null; cluster.racks=12");
+    const cJSON *start = json_find(planning.summary, "phases.start"), *grown = json_find(planning.summary, "phases.p"),
+                *resolved = running.world->scenario.root;
+    for (size_t i = 0; i < COUNT_OF(rated); i++) {
+        const cJSON *gear = gear_of(grown, rated[i][0]), *first = gear_of(start, rated[i][0]);
+        const char *text =
+            json_text(json_get(resolved, text_equal(rated[i][0], "chillers") ? "cooling" : "power"), rated[i][1]);
+        const double rating_w = 1e3 * strtod(text, NULL);
+        EXPECT(rating_w > 0);
+        EXPECT_EQUAL(json_number(gear, "rating_w"), rating_w);
+        EXPECT_EQUAL(json_number(first, "added_w") + json_number(gear, "added_w"),
+                     json_number(gear, "count") * rating_w);
+    }
+    EXPECT(isnan(json_number(gear_of(grown, "generators"), "added")));
+    EXPECT_NEAR(4 * json_number(gear_of(grown, "dry_coolers"), "rating_w"),
+                json_number(grown, "limits.heat_rejection.need_w"), 0.01);
+    trial_destroy(&planning);
+    trial_destroy(&running);
+}
+
+TEST(machines_of_one_size_are_ordered_by_the_piece) {
+    Trial trial = plan("power={'generators': 2, 'generator_rating': '1 MW'}; expansion.p.power.generators=5; "
+                       "costs.electrical.lead_time=10 d");
+    const cJSON *generators = gear_of(json_find(trial.summary, "phases.p"), "generators");
+    EXPECT(json_number(generators, "added") == 3 && json_number(generators, "added_w") == 3e6);
+    EXPECT_CONTAINS(json_text(generators, "order_by"), "2027-01-22");
+    trial_destroy(&trial);
+}
+
 TEST(a_phase_costs_what_a_sum_by_hand_says) {
     Shell shell = shell_create();
     shell_write(&shell, "base.json", SITE);

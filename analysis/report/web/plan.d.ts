@@ -8,6 +8,12 @@ interface PlanLimit {
   where: string;
 }
 
+interface PlanOrder {
+  count: number;
+  order_by_s: number|null;
+  order_by?: string;
+}
+
 interface PlanPhase {
   date?: string;
   date_s: number;
@@ -28,8 +34,8 @@ interface PlanPhase {
   jobs: Record<string, {left_out?: string}>;
   cost: Record<string, number|null>;
   limits: Record<string, PlanLimit>;
-  materials: Record<string, {count: number, added: number, cost: number, order_by_s: number|null, order_by?: string}>;
-  plant: Record<string, number>;
+  materials: Record<string, PlanOrder&{added: number, cost: number}>;
+  equipment: (PlanOrder&{item: string, hall: string, rating_w: number, added: number|null, added_w: number})[];
   disturbs: {notes: string[]};
 }
 

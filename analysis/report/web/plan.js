@@ -127,6 +127,35 @@ function headroomTable({labels}, phase) {
 }
 
 /**
+ * @param {PlanPhase} phase
+ * @param {PlanOrder} order
+ * @return {Node|string}
+ */
+function orderDate(phase, {order_by_s: seconds, order_by: date}) {
+  if (seconds === null) return '';
+  const due = date ?? `${formatTime(Math.abs(seconds))} ${seconds < 0 ? 'before' : 'after'} the start`;
+  return seconds < 0 && phase.date_s > 0 ? element('strong.failed', `${due} †`) : due;
+}
+
+/**
+ * @param {PlanPhase} phase
+ * @return {HTMLElement}
+ */
+function equipmentTable(phase) {
+  const several = new Set(phase.equipment.map(({hall}) => hall)).size > 1;
+  const rows = phase.equipment.map(gear => {
+    const name =
+        gear.item === 'cdus' ? 'CDUs' : gear.item.replace('_', ' ').replace(/^./, letter => letter.toUpperCase());
+    return [
+      several ? `${name} (${gear.hall})` : name, digits(gear.count), formatPower(gear.rating_w),
+      gear.added === null ? '' : digits(gear.added), formatPower(gear.added_w), orderDate(phase, gear)
+    ];
+  });
+  return element(
+      'div.numbers', table(['Equipment', 'In all', 'Rating of each', 'Added', 'Capacity added', 'Order by'], rows));
+}
+
+/**
  * @param {HTMLElement} page
  * @param {PlanData} data
  * @param {string} name
@@ -134,15 +163,12 @@ function headroomTable({labels}, phase) {
 function addPhase(page, data, name) {
   const phase = data.summary.phases[name];
   if (!phase.racks) return;
-  const items = Object.entries(phase.materials).filter(([, item]) => item.count > 0).map(([key, item]) => {
-    const due = item.order_by_s === null ? '' :
-                                           item.order_by ??
-            `${formatTime(Math.abs(item.order_by_s))} ${item.order_by_s < 0 ? 'before' : 'after'} the start`;
-    return [
-      data.labels[`materials.${key}`], digits(item.count), digits(item.added), digits(item.cost),
-      (item.order_by_s ?? 0) < 0 && phase.date_s > 0 ? element('strong.failed', `${due} †`) : due
-    ];
-  });
+  const items = Object.entries(phase.materials)
+                    .filter(([, item]) => item.count > 0)
+                    .map(
+                        ([key, item]) =>
+                            [data.labels[`materials.${key}`], digits(item.count), digits(item.added), digits(item.cost),
+                             orderDate(phase, item)]);
   addSection(
       page, `Phase ${name}`,
       phase.not_simulated ? element('p', element('strong', 'Not simulated: '), `${phase.not_simulated}.`) : '',
@@ -159,13 +185,11 @@ function addPhase(page, data, name) {
           table(
               ['To order', 'In all', 'Added', 'Cost', 'Order by'],
               [...items, [element('strong', 'Total'), '', '', element('strong', digits(phase.cost.added ?? 0)), '']])),
+      equipmentTable(phase),
       element(
           'p.note',
-          `The plant has ${
-              Object.entries(phase.plant)
-                  .filter(([, count]) => count)
-                  .map(([kind, count]) => `${digits(count)} ${kind.replace('_', ' ')}`)
-                  .join(', ')}.` +
+          'The equipment is paid for in the items above. A feed has a UPS of its rating. Where no units are added, ' +
+              'the same number are rated anew, and the last figure is the capacity to order.' +
               (phase.date_s > 0 && Object.values(phase.materials).some(item => (item.order_by_s ?? 0) < 0) ?
                    ' † Before the start of the plan.' :
                    '')));
