@@ -132,14 +132,15 @@ static void print_order(const cJSON *phase) {
     for (const cJSON *item = json_get(phase, "materials")->child; item; item = item->next)
         if (json_number(item, "order_by_s") < (first ? json_number(first, "order_by_s") : INFINITY))
             first = item;
-    if (!first || json_number(phase, "date_s") == 0)
+    if (!first)
         return;
     const double seconds = json_number(first, "order_by_s");
+    const bool overdue = seconds < 0 && json_number(phase, "date_s") > 0;
     terminal_paragraph("  Order", INDENT,
                        label_format("%s first, %s", first->string,
                                     json_get(first, "order_by")
                                         ? label_format("by %s%s", json_text(first, "order_by"),
-                                                       seconds < 0 ? ", which is before the start" : "")
+                                                       overdue ? ", which is before the start" : "")
                                               .text
                                         : label_format("%s %s the start", units_format(fabs(seconds), UNIT_TIME).text,
                                                        seconds < 0 ? "before" : "after")

@@ -285,6 +285,14 @@ TEST(a_phase_is_not_simulated_just_where_a_run_of_it_trips_a_breaker) {
     shell_destroy(&shell);
 }
 
+TEST(the_terminal_has_the_earliest_order_of_all) {
+    Shell shell = shell_create();
+    shell_write(&shell, "s.json", SITE);
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast plan s.json --set costs.racks.lead_time=730d").out,
+                    "racks first, by 2025-01-04\n");
+    shell_destroy(&shell);
+}
+
 TEST(plans_and_runs_of_phases_repeat_from_their_resolved_scenarios_and_keep_to_their_own_folders) {
     Shell shell = shell_create();
     shell_run(&shell, "(echo hour,drybulb_C; seq -f %%g,33 0 999) >w.csv");
