@@ -21,7 +21,7 @@ static const Comparison comparisons[] = {
 static const char *const sections[] = {"cluster.", "pools.",     "fabric.", "jobs.",   "faults.",  "telemetry.",
                                        "power.",   "cooling.",   "halls.",  "causes.", "repairs.", "maintenance.",
                                        "bringup.", "expansion.", "cost.",   "spread.", "layouts.", "rows.",
-                                       "rows[",    "phases.",    "drill."};
+                                       "rows[",    "phases.",    "plan.",   "drill."};
 
 static const Metric *metric_at(const char *path) {
     const Metric *metric = summary_metric(path);
