@@ -34,9 +34,18 @@ static const char *short_name(const Sweep *sweep, const char *path) {
     return path;
 }
 
-/* Values come with their units, so the heading drops the summary's. */
+static bool has_phases(const Sweep *sweep) {
+    bool varied = false;
+    LIST_EACH (axis, sweep->axes)
+        varied = varied || text_starts_with(axis->path, "expansion");
+    return varied || cJSON_GetArraySize(json_find(sweep->basis, "scenario.expansion")) > 0;
+}
+
+/* Values come with their units, so the heading drops the summary's. Of several phases, it says which. */
 static Label heading_of(const Sweep *sweep, const char *path) {
-    const char *name = short_name(sweep, path), *suffix = strrchr(name, '_');
+    const char *name = has_phases(sweep) && text_starts_with(path, "phases.") ? path + strlen("phases.")
+                                                                              : short_name(sweep, path),
+               *suffix = strrchr(name, '_');
     const bool has_unit = !text_equal(column_unit(path), "number") && suffix && strlen(suffix) == strlen("_s");
     return has_unit ? label_format("%.*s", (int)(suffix - name), name) : label_format("%s", name);
 }
@@ -120,6 +129,14 @@ static void print_goals(const Sweep *sweep) {
                   goals.text);
 }
 
+static void print_cost_note(const Sweep *sweep) {
+    LIST_EACH (column, sweep->columns)
+        if (has_phases(sweep) && text_starts_with(column->path, "cost.")) {
+            table_say("Capital is that of all the phases; any other cost is the last phase's.");
+            return;
+        }
+}
+
 static void print_found(const Sweep *sweep, const cJSON *summary) {
     const char *path = sweep->axes.items[0].path;
     const bool least = sweep->kind == SWEEP_LEAST;
@@ -188,6 +205,7 @@ static void print_answer(const Sweep *sweep, const cJSON *summary, const char *f
         print_ranking(sweep, summary);
     else
         print_rows(sweep, summary, folder != NULL);
+    print_cost_note(sweep);
     if (sweep_searches(sweep))
         print_found(sweep, summary);
     if (sweep->kind == SWEEP_GRID)

@@ -21,6 +21,11 @@ typedef struct {
     double added, capital, write_off, energy, upkeep, running, per_useful_gpu_hour, per_million_tokens;
 } CostResult;
 
+typedef struct {
+    double short_phases;
+    Label first_short;
+} PlanResult;
+
 static const char *const limit_words[] = {"leaf_ports",   "spine_ports", "site_power", "hall_power",  "feed_power",
                                           "busway_power", "cdu_heat",    "cdu_flow",   "air_cooling", "heat_rejection",
                                           "positions",    "floor_load",  "storage",    "none",        NULL};
@@ -52,6 +57,14 @@ static const Metric phase_metrics[] = {
     {"mean_w", MEASURE(PhaseResult, mean_w, UNIT_POWER), .help = "Mean power at the meter"},
     {"pue", MEASURE(PhaseResult, pue, UNIT_NONE), .help = "Energy over that of the IT load"},
     {"tokens_per_j", MEASURE(PhaseResult, tokens_per_j, UNIT_NONE), .help = "Tokens for each joule at the meter"},
+    {0},
+};
+
+static const Metric plan_metrics[] = {
+    {"short_phases", MEASURE(PlanResult, short_phases, UNIT_NONE),
+     .help = "How many phases do not fit. Beside it, \"fits\" says whether they all do"},
+    {"first_short", STATEMENT(PlanResult, first_short),
+     .help = "The first phase that does not fit; empty if they all do"},
     {0},
 };
 
@@ -90,6 +103,7 @@ const SummarySection planner_sections[] = {
     {"phases.NAME.disturbs", disturbance_metrics},
     {"phases.NAME.jobs.NAME", phase_job_metrics},
     {"phases.NAME.cost", cost_metrics},
+    {"plan", plan_metrics},
     {"cost", cost_metrics},
     {0},
 };
@@ -274,6 +288,17 @@ static void add_assumptions(const Planner *planner, cJSON *summary) {
         cJSON_AddItemToArray(list, cJSON_Duplicate(item, true));
 }
 
+static void write_verdict(const Planner *planner, cJSON *section) {
+    PlanResult result = {0};
+    for (size_t phase = planner->count; phase-- > 0;)
+        if (limits_worst(&planner->fittings[phase].limits) != LIMITS) {
+            result.short_phases++;
+            result.first_short = label_format("%s", planner->world->expansion.phases.items[phase].name);
+        }
+    cJSON_AddBoolToObject(section, "fits", result.short_phases == 0);
+    metric_write(plan_metrics, &result, section);
+}
+
 cJSON *planner_summary(const Planner *planner, size_t run) {
     cJSON *summary = summary_begin(planner->world);
     CostResult last = {0};
@@ -282,6 +307,7 @@ cJSON *planner_summary(const Planner *planner, size_t run) {
         last = write_phase(
             planner, phase, run,
             json_section(json_section(summary, "phases"), planner->world->expansion.phases.items[phase].name));
+    write_verdict(planner, json_section(summary, "plan"));
     metric_write(cost_metrics, &last, json_section(summary, "cost"));
     add_assumptions(planner, summary);
     return summary;

@@ -1,5 +1,6 @@
 #include "analysis/studies/columns.h"
 
+#include "analysis/plan/planner.h"
 #include "models/world/summary.h"
 
 #include <string.h>
@@ -55,10 +56,10 @@ static Label spread_subject(const char *path) {
 ValueKind column_kind(const Study *study, const char *path) {
     if (is_number(study, path) || (study->samples.runs.count > 1 && is_number(study, spread_subject(path).text)))
         return VALUE_NUMBER;
-    const Metric *metric = summary_metric(path);
-    const bool is_word =
-        (metric && metric->is_text) ||
-        (text_starts_with(path, "phases.") && (text_ends_with(path, ".fits") || text_ends_with(path, ".first_limit")));
+    const Metric *metric = summary_metric(path), *planned = summary_metric_in(planner_sections, path);
+    const bool is_word = (metric && metric->is_text) || (planned && planned->is_text) ||
+                         text_equal(path, "plan.fits") ||
+                         (text_starts_with(path, "phases.") && text_ends_with(path, ".fits"));
     return is_word && *find_section(study, section_of(path).text, "", false).text ? VALUE_WORD : VALUE_UNKNOWN;
 }
 
@@ -96,7 +97,10 @@ void columns_add_headlines(Columns *columns, Arena *arena, const Study *study) {
     const Label phase = find_section(study, "phases.", ".racks_that_fit", true),
                 job = find_section(study, "jobs.", ".tokens_per_s", false);
     if (*phase.text) {
-        static const char *const keys[] = {"fits", "first_limit", "racks_that_fit", "tokens_per_s"};
+        static const char *const keys[] = {"first_limit", "racks_that_fit", "tokens_per_s"};
+        offer(columns, arena, study, "plan.", "fits");
+        if (study->world->expansion.phases.count > 1)
+            offer(columns, arena, study, "plan.", "first_short");
         for (size_t i = 0; i < COUNT_OF(keys); i++)
             offer(columns, arena, study, phase.text, keys[i]);
         offer(columns, arena, study, "cost.", "capital");

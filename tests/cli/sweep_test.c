@@ -180,6 +180,23 @@ TEST(a_sweep_of_plans_finds_the_racks_that_the_plan_says_fit) {
     shell_destroy(&shell);
 }
 
+TEST(a_plan_fits_only_if_all_its_phases_do) {
+    Shell shell = study_shell();
+    shell_write(&shell, "p.json",
+                "{'cluster': {'platform': 'gb300-nvl72', 'racks': 4}, 'halls': {'h': {}}, 'expansion': {'more': "
+                "{'date': '9 d', 'add_racks': 2, 'halls': {'h': {'positions': 6}}}}}");
+    const Outcome outcome =
+        shell_run(&shell, "rackcast sweep p.json --plan --vary halls.h.positions=3,4 --out r && cat r/table.csv");
+    EXPECT_CONTAINS(outcome.out, "status,plan.fits,plan.first_short,phases.more.first_limit,");
+    EXPECT_CONTAINS(outcome.out, "\n0,3,done,false,start,positions,6,");
+    EXPECT_CONTAINS(outcome.out, "\n1,4,done,true,,positions,6,");
+    EXPECT_CONTAINS(outcome.out, " more.");
+    shell_write(&shell, "c.json", "{'extends': 'p.json', 'checks': ['plan.fits == true']}");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast sweep c.json --plan --least halls.h.positions=1..9").out,
+                    "passes is 4.");
+    shell_destroy(&shell);
+}
+
 TEST(a_catalog_name_that_holds_a_dot_is_one_key) {
     Shell shell = study_shell();
     const Outcome outcome = shell_run(&shell, "rackcast sweep s.json --vary catalog.llama3.1-405b.layers=100,126");
