@@ -45,6 +45,11 @@ static void add_headings(Table *table, const char *title) {
         table_add_column(table, headings[i], !*headings[i]);
 }
 
+static Label show_side(const cJSON *item, const char *side) {
+    return text_equal(json_text(item, "absent_in"), side) ? label_format("none")
+                                                          : column_format(item->string, json_number(item, side));
+}
+
 /* Returns whether it is within what chance could do. */
 static bool add_difference(Table *table, const char *label, const cJSON *item) {
     const char *path = item->string;
@@ -52,8 +57,8 @@ static bool add_difference(Table *table, const char *label, const cJSON *item) {
     const bool doubtful = ci95 > 0 && cJSON_IsFalse(json_get(item, "significant"));
     table_add_row(table);
     table_add_cell(table, label);
-    table_add_cell(table, column_format(path, json_number(item, "a")).text);
-    table_add_cell(table, column_format(path, json_number(item, "b")).text);
+    table_add_cell(table, show_side(item, "a").text);
+    table_add_cell(table, show_side(item, "b").text);
     table_add_cell(table, column_format_change(path, json_number(item, "difference")).text);
     if (ci95 > 0 || cJSON_IsTrue(json_get(item, "significant")))
         table_add_cell(table, label_format("\u00b1%s%s", ci95 > 0 ? column_format_rough(path, ci95).text : "0",

@@ -55,7 +55,7 @@ static Label show_result(const cJSON *row, const char *path) {
     if (cJSON_IsBool(value))
         return label_format(cJSON_IsTrue(value) ? "yes" : "no");
     if (!cJSON_IsNumber(value))
-        return cJSON_IsString(value) ? json_display(value) : label_format("none");
+        return cJSON_IsString(value) ? json_display(value) : column_format(path, NAN);
     const Label mean = column_format(path, value->valuedouble);
     if (!ci95 || !cJSON_IsNumber(ci95) || !(ci95->valuedouble > 0))
         return mean;

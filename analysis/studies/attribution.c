@@ -3,8 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-/* In patterns, the one * stands for a name. A leading @ stands for a job's section, and # for the last phase's. */
-typedef enum { LOST, STEP, GPU_TIME, STOPS, FAILURES, FAULTS, ENERGY, CRITICAL, CAPITAL, YEARLY, LEDGERS } LedgerKind;
+/* In patterns, the one * stands for a name. A leading @ stands for a job's section, % for any phase's, and # for the
+ * last phase's. */
+typedef enum {
+    LOST,
+    STEP,
+    GPU_TIME,
+    STOPS,
+    FAILURES,
+    FAULTS,
+    ENERGY,
+    CRITICAL,
+    ADDED,
+    CAPITAL,
+    YEARLY,
+    LEDGERS
+} LedgerKind;
 
 typedef struct {
     const char *parts, *title;
@@ -21,6 +35,7 @@ static const LedgerForm ledgers[LEDGERS] = {
     [FAULTS] = {"causes.*.count", "Faults"},
     [ENERGY] = {"power.used_j.*", "Energy"},
     [CRITICAL] = {"bringup.critical_s.*", "The critical path of bring-up"},
+    [ADDED] = {"%.materials.*.cost", "Capital added in "},
     [CAPITAL] = {"#.materials.*.capital", "Capital up to "},
     [YEARLY] = {"#.cost.*_per_year", "The cost of a year in ", .subtotal = "running"},
 };
@@ -50,9 +65,9 @@ static const Explanation explanations[] = {
     {"power.mean_w", ENERGY, 1},
     {"power.energy_j", ENERGY, 1},
     {"bringup.ready_s", CRITICAL, 1},
+    {"%.cost.added", ADDED, 1},
     {"cost.capital", CAPITAL, 1},
     {"cost.per_useful_gpu_hour", YEARLY, 1, .divisor = "#.goodput"},
-
 };
 
 /* One job, a phase, or the site. */
@@ -63,7 +78,7 @@ typedef struct {
 } Scope;
 
 static char mark_of(LedgerKind kind) {
-    return strchr("@#", *ledgers[kind].parts) ? *ledgers[kind].parts : '\0';
+    return strchr("@%#", *ledgers[kind].parts) ? *ledgers[kind].parts : '\0';
 }
 
 static Label expand(const Scope *scope, const char *pattern) {
@@ -210,8 +225,10 @@ void attribution_add(cJSON *summary) {
         const Label phase = section_with(item->string, "phases.", ".racks_that_fit");
         if (*job.section.text)
             explain(&job, list);
-        if (*phase.text)
+        if (*phase.text) {
+            explain(&(Scope){differences, '%', phase}, list);
             last_phase.section = phase;
+        }
     }
     explain(&(Scope){differences}, list);
     if (*last_phase.section.text) {

@@ -131,7 +131,7 @@ typedef struct {
     Unit unit;
 } ColumnUnit;
 
-static const ColumnUnit gpu_time = {"gpu_time"};
+static const ColumnUnit gpu_time = {"gpu_time"}, rack_limit = {"rack_limit"};
 static const ColumnUnit units[] = {
     {"number", "_per_s", UNIT_NONE},
     {"share", "goodput", UNIT_SHARE},
@@ -149,6 +149,8 @@ static const ColumnUnit *unit_of(const char *path) {
         return text_ends_with(path, ".nulls") ? &units[0] : unit_of(subject.text);
     if (text_ends_with(path, "gpu_s") || text_starts_with(path, "cluster.gpu_s."))
         return &gpu_time;
+    if (text_ends_with(path, ".racks_that_fit"))
+        return &rack_limit;
     const Metric *metric = summary_metric(path);
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (metric ? metric->unit == units[i].unit : text_ends_with(path, units[i].suffix))
@@ -163,7 +165,7 @@ const char *column_unit(const char *path) {
 Label column_format(const char *path, double value) {
     const ColumnUnit *unit = unit_of(path);
     if (isnan(value))
-        return label_format("none");
+        return label_format("%s", unit == &rack_limit ? "no limit" : "none");
     if (unit == &gpu_time)
         return label_format("%s GPU-h", units_format(value / HOUR_S, UNIT_NONE).text);
     if (unit->unit == UNIT_SHARE && fabs(value) >= 0.1)

@@ -27,7 +27,8 @@ Label column_remedy(const Study *study, const char *path);
 /* `distance`, or 0 if it is only what rounding leaves in sums as large as `size`. */
 double column_beyond_rounding(double distance, double size);
 
-/* "share", "time", "gpu_time", "power", "energy", "bytes", "byte_rate", "temperature" or "number". */
+/* "share", "time", "gpu_time", "power", "energy", "bytes", "byte_rate", "temperature", "number", or
+ * "rack_limit", a count that is null where there is no limit. */
 const char *column_unit(const char *path);
 /* For people: "93.4%", "1.2 MW", "none". */
 Label column_format(const char *path, double value);

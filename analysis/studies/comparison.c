@@ -109,24 +109,57 @@ static void add_difference(const Comparison *comparison, const char *path, cJSON
     cJSON_AddStringToObject(item, "unit", column_unit(path));
     cJSON_AddNumberToObject(item, "a", mean_a);
     cJSON_AddNumberToObject(item, "b", gsl_stats_mean(b, 1, runs));
+    for (size_t side = 0; side < SIDES; side++) {
+        const Samples *samples = &comparison->sides[side].samples;
+        if (find_path(samples, path) == samples->paths.count && !attribution_is_part(path))
+            cJSON_AddStringToObject(item, "absent_in", side_names[side]);
+    }
     cJSON_AddNumberToObject(item, "difference", mean);
     cJSON_AddNumberToObject(item, "ci95", ci95);
     cJSON_AddItemToObject(item, "significant", isnan(ci95) ? cJSON_CreateNull() : cJSON_CreateBool(fabs(mean) > ci95));
     free(a);
 }
 
+static bool is_phase_figure(const char *path, const char *end) {
+    return text_starts_with(path, "phases.") && text_ends_with(path, end);
+}
+
+/* Designs may trade an early cost for a late one, so if a cost differs in any phase it is shown for all. */
+static void add_phase_costs(Columns *columns, const cJSON *differences, const char *end) {
+    size_t phases = 0;
+    bool differs = false;
+    for (const cJSON *item = differences->child; item; item = item->next)
+        if (is_phase_figure(item->string, end)) {
+            phases++;
+            differs = differs || json_number(item, "difference") != 0;
+        }
+    const bool shown = differs && (phases > 1 || !text_equal(end, ".cost.added")); /* which is then all the capital */
+    for (const cJSON *item = differences->child; shown && item; item = item->next)
+        if (is_phase_figure(item->string, end))
+            columns_add(columns, (Column){item->string});
+}
+
+/* Whether either design has something other than zero or null there. */
+static bool says_something(const cJSON *item) {
+    return fabs(json_number(item, "a")) > 0 || fabs(json_number(item, "b")) > 0;
+}
+
 static void add_headlines(Comparison *comparison, cJSON *summary) {
     Columns columns = {0};
     const cJSON *differences = json_get(summary, "differences");
+    columns_add(&columns, (Column){"plan.short_phases"});
     for (size_t side = 0; side < SIDES; side++)
         columns_add_headlines(&columns, &comparison->arena, &comparison->sides[side]);
-    if (json_number(json_get(differences, "cluster.goodput"), "a") > 0 ||
-        json_number(json_get(differences, "cluster.goodput"), "b") > 0)
-        columns_add(&columns, (Column){"cluster.goodput"});
+    columns_add(&columns, (Column){"cluster.goodput"});
+    add_phase_costs(&columns, differences, ".cost.added");
+    add_phase_costs(&columns, differences, ".cost.running_per_year");
     cJSON *headlines = cJSON_AddArrayToObject(summary, "headlines");
-    LIST_EACH (column, columns)
-        if (json_get(differences, column->path))
+    LIST_EACH (column, columns) {
+        const cJSON *item = json_get(differences, column->path);
+        /* That bring-up ends in neither design is a finding. */
+        if (says_something(item) || (item && text_equal(column->path, "bringup.ready_s")))
             cJSON_AddItemToArray(headlines, cJSON_CreateString(column->path));
+    }
     free(columns.items);
 }
 

@@ -102,6 +102,26 @@ TEST(the_answer_fits_the_terminal_and_names_stay_text_in_the_page) {
     shell_destroy(&shell);
 }
 
+TEST(plans_show_what_is_spent_early_beside_what_is_saved_late) {
+    Shell shell = study_shell();
+    shell_write(&shell, "a.json",
+                "{'cluster': {'platform': 'gb300-nvl72', 'racks': 1}, 'expansion': {'more': {'date': '30 d', "
+                "'add_racks': 4}}}");
+    shell_write(&shell, "b.json",
+                "{'extends': 'a.json', 'cluster': {'racks': 3}, 'halls': {'h': {'positions': 9}}, 'expansion': "
+                "{'more': {'add_racks': 2}}}");
+    const char *out =
+        shell_run(&shell, "rackcast compare a.json b.json --plan --set costs.racks.price=1e8 --out r | tr -s ' '").out;
+    EXPECT_CONTAINS(out, "\nphases.start.cost.added ");
+    EXPECT_CONTAINS(out, "\nphases.start.cost.running_per_year ");
+    EXPECT_CONTAINS(out, "Capital added in start A B B - A\n racks 100M 300M +200M\n");
+    EXPECT_CONTAINS(out, "Capital added in more A B B - A\n racks 400M 200M -200M\n");
+    EXPECT_CONTAINS(out, "racks_that_fit no limit 9");
+    EXPECT(!strstr(out, "tokens_per_s"));
+    study_expect_sound(shell_run(&shell, STUDY_RENDER), "no limit");
+    shell_destroy(&shell);
+}
+
 TEST(plans_are_compared_by_their_last_phase_and_a_price_is_traced_to_its_item) {
     Shell shell = study_shell();
     shell_write(&shell, "p.json",

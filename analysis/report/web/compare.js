@@ -4,10 +4,11 @@
  * @param {CompareDifference} item
  * @return {(Node|string)[]} A, B, their difference and its interval
  */
-function compareCells({unit, a, b, difference, ci95, significant}) {
+function compareCells({unit, a, b, difference, ci95, significant, absent_in: absent}) {
   const change = sweepChange(unit, difference), doubtful = ci95 && !significant;
   return [
-    sweepFormat(unit, a), sweepFormat(unit, b), doubtful || !difference ? change : element('b', change),
+    absent === 'a' ? 'none' : sweepFormat(unit, a), absent === 'b' ? 'none' : sweepFormat(unit, b),
+    doubtful || !difference ? change : element('b', change),
     ci95 || (ci95 === 0 && difference) ? `±${sweepDistance(unit, ci95)}` : ''
   ];
 }

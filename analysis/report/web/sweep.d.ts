@@ -1,6 +1,6 @@
 // The summaries of a sweep and of a comparison, which their pages draw from.
 
-type SweepUnit = 'share'|'time'|'gpu_time'|'power'|'energy'|'bytes'|'byte_rate'|'temperature'|'number';
+type SweepUnit = 'share'|'time'|'gpu_time'|'power'|'energy'|'bytes'|'byte_rate'|'temperature'|'number'|'rack_limit';
 
 interface SweepAxis {
   path: string;
@@ -90,6 +90,7 @@ interface CompareDifference {
   difference: number|null;
   ci95: number|null;
   significant: boolean|null;
+  absent_in?: 'a'|'b';
   cause?: string;
 }
 

@@ -10,6 +10,7 @@ const SWEEP_FORMATS = {
   bytes: formatBytes,
   byte_rate: rate => `${formatBytes(rate)}/s`,
   temperature: formatCelsius,
+  rack_limit: count => count.toLocaleString('en-US'),
   number: value => Number.isInteger(value) && value < 1e6 ? value.toLocaleString('en-US') : formatCount(value),
 };
 
@@ -20,7 +21,7 @@ const SWEEP_FORMATS = {
  */
 function sweepFormat(unit, value) {
   if (typeof value === 'boolean') return value ? 'yes' : 'no';
-  if (typeof value !== 'number') return value ?? 'none';
+  if (typeof value !== 'number') return value ?? (unit === 'rack_limit' ? 'no limit' : 'none');
   return (value < 0 ? '−' : '') + SWEEP_FORMATS[unit](Math.abs(value));
 }
 
