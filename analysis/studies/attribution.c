@@ -177,13 +177,17 @@ static void add_ledger(const Scope *scope, LedgerKind kind, cJSON *list) {
     free(parts.items);
 }
 
+/* A difference that chance alone could give has no cause to name. */
+static bool needs_a_cause(const cJSON *result) {
+    return fabs(json_number(result, "difference")) > 0 && !cJSON_IsFalse(json_get(result, "significant"));
+}
+
 static void explain(const Scope *scope, cJSON *list) {
     for (const Explanation *explanation = explanations; explanation < explanations + COUNT_OF(explanations);
          explanation++) {
         const bool in_scope = (*explanation->result == '@' ? '@' : mark_of(explanation->ledger)) == scope->mark;
         cJSON *result = in_scope ? find(scope, explanation->result) : NULL;
-        const cJSON *cause =
-            fabs(json_number(result, "difference")) > 0 ? find_cause(scope, explanation, result) : NULL;
+        const cJSON *cause = needs_a_cause(result) ? find_cause(scope, explanation, result) : NULL;
         if (cause)
             cJSON_AddStringToObject(result, "cause", cause->string);
     }
@@ -198,7 +202,7 @@ static void explain_throughput(const Scope *scope) {
     const cJSON *gpus = find(scope, "#.gpus"), *goodput = find(scope, "#.goodput"), *cause = NULL;
     const double whole = log_ratio(result), size_share = log_ratio(gpus) / whole,
                  loss_share = log_ratio(goodput) / whole;
-    if (!isfinite(size_share + loss_share))
+    if (!needs_a_cause(result) || !isfinite(size_share + loss_share))
         return;
     if (fmax(size_share, loss_share) >= 1 - size_share - loss_share)
         cause = size_share > loss_share ? gpus : goodput;

@@ -85,6 +85,17 @@ TEST(the_interval_is_students_on_the_differences_of_runs_made_apart) {
     shell_destroy(&shell);
 }
 
+TEST(a_difference_within_chance_is_given_no_cause) {
+    Shell shell = study_shell();
+    cJSON *summary = compare_with(&shell, "r.json", "'faults': {'random': {'gpu_mtbf': '45 h'}}", "--runs 3");
+    const cJSON *goodput = difference(summary, "jobs.j.goodput");
+    EXPECT(json_number(goodput, "difference") != 0 &&
+           fabs(json_number(goodput, "difference")) < json_number(goodput, "ci95"));
+    EXPECT(!json_get(goodput, "cause"));
+    cJSON_Delete(summary);
+    shell_destroy(&shell);
+}
+
 TEST(the_answer_fits_the_terminal_and_names_stay_text_in_the_page) {
     Shell shell = study_shell();
     shell_write(&shell, "b.json",
