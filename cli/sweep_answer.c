@@ -162,6 +162,7 @@ static void print_ranking(const Sweep *sweep, const cJSON *summary) {
     const char *answer = sweep->columns.items[0].path;
     const cJSON *ranking = json_get(summary, "ranking"), *item;
     const double base = json_number(summary, "answer");
+    bool doubtful = false;
     size_t idle = 0, unknown = 0, smaller = 0;
     Table table = {0};
     table_say("%s is %s. It changes so when one assumed figure moves by %s:", answer,
@@ -172,6 +173,7 @@ static void print_ranking(const Sweep *sweep, const cJSON *summary) {
     table_add_column(&table, "assumed", false);
     table_add_column(&table, "if lower", false);
     table_add_column(&table, "if higher", false);
+    table_add_column(&table, "", true);
     cJSON_ArrayForEach (item, ranking) {
         const double effect = json_number(item, "effect");
         if (!(effect > 0) || table.rows.count == MOST_RANKED) {
@@ -183,9 +185,17 @@ static void print_ranking(const Sweep *sweep, const cJSON *summary) {
         table_add_cell(&table, *json_text(item, "value") == '{' ? "random" : json_text(item, "value"));
         table_add_cell(&table, column_format_change(answer, json_number(item, "low_answer") - base).text);
         table_add_cell(&table, column_format_change(answer, json_number(item, "high_answer") - base).text);
+        if (cJSON_IsTrue(json_get(item, "same_sign"))) {
+            table_add_cell(&table, "?");
+            doubtful = true;
+        }
     }
     table_print(&table);
     putchar('\n');
+    if (doubtful)
+        table_say("? marks a figure that moves the answer the same way whether it is lower or higher. That is %s.",
+                  cJSON_IsTrue(json_get(sweep->basis, "random")) ? "most likely chance"
+                                                                 : "an optimum or a step, not a trend");
     table_say("Of the other figures, %zu matter less, %zu change nothing, %zu gave no answer and %d cannot be moved. "
               "Each moved alone, so what they do together is not seen. An efficiency moves by that share of its loss, "
               "and a temperature by that share of 20 K.",
@@ -234,10 +244,23 @@ static void print_warnings(const Sweep *sweep) {
     }
 }
 
+static void warn_of_chance(const Sweep *sweep) {
+    if (sweep->kind != SWEEP_RANK || !cJSON_IsTrue(json_get(sweep->basis, "random")) ||
+        json_number(sweep->basis, "runs") > 1)
+        return;
+    Document *document = document_create();
+    document_warn(
+        document, NULL,
+        "with random faults and one run, this order may be chance\nadd --runs 20, and raise it until the order holds");
+    terminal_diagnostics(document);
+    document_destroy(document);
+}
+
 /* That some variants fail their checks is what a sweep is there to find. That all do is a failure. */
 static ExitStatus conclude(const Sweep *sweep, const cJSON *summary) {
     fflush(stdout);
     print_warnings(sweep);
+    warn_of_chance(sweep);
     LIST_EACH (row, sweep->rows)
         if (variant_status(*row) == VARIANT_ERROR) {
             terminal_error("%s broke down, the first with: %s\nrepeat the sweep to try again",

@@ -12,11 +12,6 @@ enum { USUAL_RUNS = 10 };
 
 static const char *const side_names[SIDES] = {"a", "b"};
 
-/* A plan leaves bring-up out. */
-static bool has_chance(const World *world, bool plans) {
-    return world_has_hazards(world) || world->scenario.stragglers || (world->scenario.bringup && !plans);
-}
-
 Comparison comparison_create(StudyRequest request, const char *other_path, bool runs_given) {
     Comparison comparison = {{study_create(request)}};
     request.path = other_path;
@@ -26,7 +21,8 @@ Comparison comparison_create(StudyRequest request, const char *other_path, bool 
         return comparison;
     const uint64_t seed = a->scenario.seed;
     uint32_t runs = a->scenario.runs > b->scenario.runs ? a->scenario.runs : b->scenario.runs;
-    if (runs == 1 && !runs_given && (has_chance(a, request.plans) || has_chance(b, request.plans)))
+    if (runs == 1 && !runs_given &&
+        (variant_has_chance(&comparison.sides[0]) || variant_has_chance(&comparison.sides[1])))
         runs = USUAL_RUNS;
     for (Study *side = comparison.sides; side < comparison.sides + SIDES; side++) {
         if (side->world->scenario.seed == seed && side->world->scenario.runs == runs)

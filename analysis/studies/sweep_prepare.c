@@ -141,6 +141,7 @@ static StudyOutcome examine(Sweep *sweep, SweepSource *source, Study *study, siz
     cJSON_AddNumberToObject(sweep->basis, "seed", (double)scenario->seed);
     cJSON_AddNumberToObject(sweep->basis, "runs", scenario->runs);
     cJSON_AddBoolToObject(sweep->basis, "plans", source->request.plans);
+    cJSON_AddBoolToObject(sweep->basis, "random", variant_has_chance(study));
     if (sweep_searches(sweep) && !cJSON_GetArraySize(scenario->checks)) {
         document_reject(source->refusal, NULL,
                         "the scenario has no checks for a value to pass\n"

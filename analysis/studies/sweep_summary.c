@@ -89,6 +89,9 @@ static void add_ranking(const Sweep *sweep, cJSON *summary) {
         cJSON_AddNumberToObject(item, "low_answer", effect->low);
         cJSON_AddNumberToObject(item, "high_answer", effect->high);
         cJSON_AddNumberToObject(item, "effect", effect->effect);
+        cJSON_AddBoolToObject(
+            item, "same_sign",
+            column_beyond_rounding(effect->low - base, base) * column_beyond_rounding(effect->high - base, base) > 0);
     }
     free(effects);
 }

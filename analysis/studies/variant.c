@@ -11,6 +11,12 @@ StudyRequest variant_assign(Arena *arena, StudyRequest base, const char *option,
     return base;
 }
 
+/* A plan leaves bring-up out. */
+bool variant_has_chance(const Study *study) {
+    const World *world = study->world;
+    return world_has_hazards(world) || world->scenario.stragglers || (world->scenario.bringup && !study->request.plans);
+}
+
 VariantStatus variant_status(const cJSON *record) {
     VariantStatus status = 0;
     while (status < VARIANT_STATUSES && !text_equal(variant_status_names[status], json_text(record, "status")))

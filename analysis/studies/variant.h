@@ -16,6 +16,9 @@ extern const char *const variant_status_names[VARIANT_STATUSES];
 /* `base`, with one more override after its own. What it points to is in `arena`. */
 StudyRequest variant_assign(Arena *arena, StudyRequest base, const char *option, const char *path, const char *value);
 
+/* Whether its results depend on the seed. */
+bool variant_has_chance(const Study *study);
+
 /* Loads and runs it. The record has `status`, and either `summary` and `warnings` or `error` and `remedy`. Nothing in
  * it says where or when it ran. NULL if `progress` gave up. */
 cJSON *variant_run(StudyRequest request, StudyProgress progress);

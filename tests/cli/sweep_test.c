@@ -71,6 +71,14 @@ TEST(a_ranking_puts_first_the_figure_that_the_answer_is_made_of) {
     shell_destroy(&shell);
 }
 
+TEST(a_ranking_warns_of_one_random_run) {
+    Shell shell = study_shell();
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast sweep r.json --rank jobs.j.goodput --quiet").err, "may be chance");
+    EXPECT(!strstr(shell_run(&shell, "rackcast sweep r.json --rank jobs.j.goodput --quiet --runs 2").err, "chance"));
+    EXPECT(!strstr(shell_run(&shell, "rackcast sweep s.json --rank jobs.j.goodput --quiet").err, "chance"));
+    shell_destroy(&shell);
+}
+
 TEST(every_figure_that_random_faults_rest_on_can_be_set_to_its_low_and_high_value) {
     Shell shell = study_shell();
     cJSON *summary =

@@ -33,6 +33,7 @@ interface SweepEffect {
   low_answer: number|null;
   high_answer: number|null;
   effect: number|null;
+  same_sign: boolean;
 }
 
 interface SweepBasis {
@@ -40,6 +41,7 @@ interface SweepBasis {
   seed: number;
   runs: number;
   plans: boolean;
+  random: boolean;
   scenario: unknown;
   nudge?: number;
   not_ranked?: Record<string, string>;

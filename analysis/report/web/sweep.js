@@ -102,17 +102,23 @@ function sweepAddRanking(page, {columns: [{path, unit}], answer = null, ranking 
   const change = value => value === null || answer === null ? null : value - answer;
   /** @type {(text: string) => string} */
   const setting = text => text.startsWith('{') ? 'random' : text;
-  const rows = moving.map(({key, value, low_value, high_value, low_answer, high_answer}) => {
+  const rows = moving.map(({key, value, low_value, high_value, low_answer, high_answer, same_sign}) => {
     const low = change(low_answer), high = change(high_answer), tried = element('span', setting(value));
     tried.title = `${value}, moved to ${low_value} and ${high_value}`;
     const bars = sweepSignedBar([[(low ?? 0) / largest, 'good'], [(high ?? 0) / largest, 'bad']]);
-    return [element('code', key), tried, sweepChange(unit, low), sweepChange(unit, high), bars];
+    return [
+      element('code', key), tried, sweepChange(unit, low), sweepChange(unit, high) + (same_sign ? ' ?' : ''), bars
+    ];
   });
   /** @type {(title: string, keys: string[]) => HTMLElement|string} */
   const list = (title, keys) => keys.length ?
       element('details', element('summary', `${title}: ${keys.length}`), element('pre', keys.join('\n'))) :
       '';
   page.append(element('p.answer', `${path} is `, element('b', sweepFormat(unit, answer)), '.'));
+  if (basis.random && basis.runs === 1)
+    page.append(element('p.banner', 'With random faults and one run, this order may be chance. Add --runs 20.'));
+  const doubt = '? marks a figure that moves the answer the same way whether it is lower or higher. That is ' +
+      (basis.random ? 'most likely chance.' : 'an optimum or a step, not a trend.');
   addSection(
       page, 'What it rests on',
       element(
@@ -123,6 +129,7 @@ function sweepAddRanking(page, {columns: [{path, unit}], answer = null, ranking 
               'by that share of 20 K.'),
       element('p.note', element('span.key.lower', 'If lower'), element('span.key.higher', 'If higher')),
       element('div.signed', table(['Figure', 'Assumed', 'If lower', 'If higher', ''], rows)),
+      moving.some(({same_sign}) => same_sign) ? element('p.note', doubt) : '',
       list('Figures that change nothing', ranking.filter(({effect}) => effect === 0).map(({key}) => key)),
       list('Figures that gave no answer', ranking.filter(({effect}) => effect === null).map(({key}) => key)),
       list('Figures that cannot be moved', Object.keys(basis.not_ranked ?? {})));
