@@ -96,6 +96,7 @@ TEST(bad_input_is_refused_before_anything_is_written) {
         {"", "needs --vary"},
         {"--vary cluster.rakcs=1,2", "did you mean \"racks\""},
         {"--vary cluster.racks=0,1 --vary operations.detcet=1s", "did you mean \"detect\""},
+        {"--set 'halls={\"a\": {}, \"b\": {}}' --vary halls.B.positions=1,2", "did you mean \"b\""},
         {"--vary jobs.k.tp=1,2", "jobs.k"},
         {"--vary cluster.racks=-1,0", "no other is valid"},
         {"--vary seed=1,2 --show jobs.j.godput", "did you mean \"goodput\""},
