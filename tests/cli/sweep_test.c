@@ -171,6 +171,20 @@ TEST(names_stay_text_in_the_table_and_the_page_and_numbers_stay_numbers) {
     shell_destroy(&shell);
 }
 
+TEST(plots_span_only_the_variants_that_ran_and_no_share_passes_the_whole) {
+    Shell shell = study_shell();
+    const char *const faults[] = {"--set faults=null", "--set faults.random.gpu_mtbf=200h --runs 3"};
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        const Outcome page = shell_run(&shell,
+                                       "rm -rf r; rackcast sweep r.json %s --vary cluster.racks=-7,1,2 --show "
+                                       "jobs.j.goodput --quiet --out r && " STUDY_RENDER " | grep -oE '>[^<]+</text'",
+                                       faults[i]);
+        /* The top of one axis, and then the whole of the other. */
+        EXPECT_CONTAINS(page.out, ">100.0%</text\n>1</text\n>2</text\n>cluster.racks");
+    }
+    shell_destroy(&shell);
+}
+
 TEST(a_sweep_of_plans_finds_the_racks_that_the_plan_says_fit) {
     Shell shell = study_shell();
     shell_write(&shell, "p.json",

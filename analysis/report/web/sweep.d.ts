@@ -66,7 +66,8 @@ interface SweepSummary {
 interface SweepPoint {
   x: number;
   y: number;
-  ci95: number;
+  low: number;
+  high: number;
   hollow: boolean;
   title: string;
   label?: string;

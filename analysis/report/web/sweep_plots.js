@@ -7,6 +7,7 @@ const SWEEP_MARGIN = {
   bottom: 42
 };
 const SWEEP_GREY = '#8a95a3';
+const SWEEP_ROUNDING = 1e-9;
 
 /**
  * Which value of each axis a variant has. The last axis changes fastest.
@@ -44,7 +45,9 @@ function sweepScale({path, unit}, values) {
   const shown = unit === 'time' ? timeUnit(size)[0] : unit === 'energy' || unit === 'gpu_time' ? 3600 : 1;
   const rough = Math.max((most - least) / 5, size / 100) / shown || 1, power = 10 ** Math.floor(Math.log10(rough));
   const step = shown * power * ([1, 2, 5].find(factor => factor * power >= rough) ?? 10);
-  const first = Math.floor(least / step), count = Math.max(1, Math.ceil(most / step) - first);
+  // A flat line gets its one step below it, unless it lies at zero.
+  const last = Math.ceil(most / step - SWEEP_ROUNDING) || (least < 0 ? 0 : 1);
+  const first = Math.min(last - 1, Math.floor(least / step + SWEEP_ROUNDING)), count = last - first;
   /** @type {[number, string][]} */
   const ticks = Array.from({length: count + 1}, (_, i) => [(first + i) * step, sweepFormat(unit, (first + i) * step)]);
   return {title: path, low: first * step, high: (first + count) * step, ticks};
@@ -84,8 +87,8 @@ function sweepPlot(x, y, series, width, height) {
     if (joined) addShape(svg, 'polyline', {points: line, fill: 'none', stroke: colour, 'stroke-width': 2});
     for (const point of points) {
       const cx = across(point.x), cy = up(point.y), fill = point.hollow ? '#fff' : colour;
-      const whisker = `M${cx} ${up(point.y - point.ci95)}V${up(point.y + point.ci95)}`;
-      if (point.ci95) addShape(svg, 'path', {d: whisker, stroke: colour, class: 'interval'});
+      const whisker = `M${cx} ${up(point.low)}V${up(point.high)}`;
+      if (point.high > point.low) addShape(svg, 'path', {d: whisker, stroke: colour, class: 'interval'});
       addShape(addShape(svg, 'circle', {cx, cy, r: 3.5, fill, stroke: colour}), 'title', {}, point.title);
       const flips = cx > (left + right) / 2;
       const place = {x: cx + (flips ? -8 : 8), y: cy + (flips ? -6 : 14), 'text-anchor': flips ? 'end' : 'start'};
@@ -104,20 +107,26 @@ function sweepPlot(x, y, series, width, height) {
  */
 function sweepPoint(axes, row, x, column) {
   const y = sweepNumber(row, column), title = `${sweepSettings(axes, row).join(', ')}: ${sweepFormat(column.unit, y)}`;
-  return {x, y, ci95: row.ci95?.[column.path] ?? 0, hollow: row.status === 'failed', title};
+  const ci95 = row.ci95?.[column.path] ?? 0;
+  // A whisker stops where the value itself must: at nothing, or at the whole of a share.
+  const low = y >= 0 ? Math.max(0, y - ci95) : y - ci95;
+  const high = column.unit === 'share' && y <= 1 ? Math.min(1, y + ci95) : y + ci95;
+  return {x, y, low, high, hollow: row.status === 'failed', title};
 }
 
 /** @type {(series: SweepSeries[]) => number[]} */
-const sweepReach = series => series.flatMap(({points}) => points.flatMap(({y, ci95}) => [y - ci95, y + ci95]));
+const sweepReach = series => series.flatMap(({points}) => points.flatMap(({low, high}) => [low, high]));
 
 /**
  * Where each value stands: by its size, on a log scale if they span a wide range, or else in order.
  * @param {SweepAxis} axis
+ * @param {number[]} places those of its values that are plotted
  * @return {number[]}
  */
-function sweepPositions({values, numbers}) {
-  if (!numbers) return values.map((_, index) => index);
-  const [least, most] = sweepExtent(numbers), middle = [...numbers].sort((a, b) => a - b)[numbers.length >> 1];
+function sweepPositions({values, numbers}, places) {
+  if (!numbers) return values.map((_, index) => places.indexOf(index));
+  const sizes = places.map(place => numbers[place]).sort((a, b) => a - b);
+  const [least, most] = sweepExtent(sizes), middle = sizes[sizes.length >> 1];
   return least > 0 && most > 15 * least && middle < 0.3 * most ? numbers.map(Math.log) : numbers;
 }
 
@@ -127,13 +136,17 @@ function sweepPositions({values, numbers}) {
  * @return {(Node|string)[]}
  */
 function sweepCurves({axes, columns, rows}, along) {
-  const positions = sweepPositions(axes[along]), [low, high] = sweepExtent(positions);
+  const valid = rows.filter(({results}) => results);
+  const places = [...new Set(valid.map(row => sweepPlaces(axes, row)[along]))].sort((a, b) => a - b);
+  if (!places.length) return [];
+  const positions = sweepPositions(axes[along], places),
+        [low, high] = sweepExtent(places.map(place => positions[place]));
   /** @type {[number, string][]} */
-  const ticks = positions.map((position, index) => [position, sweepShorten(axes[along].values[index], 18)]);
+  const ticks = places.map(place => [positions[place], sweepShorten(axes[along].values[place], 18)]);
   const x = {title: axes[along].path, low, high, ticks: ticks.sort((a, b) => a[0] - b[0])};
   /** @type {Map<string, SweepRow[]>} */
   const groups = new Map();
-  for (const row of rows.filter(({results}) => results)) {
+  for (const row of valid) {
     const name = sweepSettings(axes, row).filter((_, index) => index !== along).join(', ');
     groups.set(name, groups.get(name) ?? []).get(name)?.push(row);
   }
