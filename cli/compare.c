@@ -67,6 +67,15 @@ static bool add_difference(Table *table, const char *label, const cJSON *item) {
     return doubtful;
 }
 
+/* A cause is named from within the section of its job or phase. */
+static const char *within_section(const char *result, const char *cause) {
+    const size_t lead = text_starts_with(cause, "phases.") ? strlen("phases.") : 0;
+    size_t shared = lead ? lead + strcspn(cause + lead, ".") + 1 : 0;
+    for (size_t i = 0; result[i] && result[i] == cause[i]; i++)
+        shared = result[i] == '.' && i >= shared ? i + 1 : shared;
+    return cause + shared;
+}
+
 static bool print_headlines(const cJSON *summary) {
     const cJSON *differences = json_get(summary, "differences"), *headlines = json_get(summary, "headlines"), *headline;
     bool doubtful = false;
@@ -78,13 +87,8 @@ static bool print_headlines(const cJSON *summary) {
         doubtful |= add_difference(&table, item->string, item);
         if (!cause)
             continue;
-        /* A cause is named from within the section of its job or phase. */
-        const char *phase = text_starts_with(cause->string, "phases.") ? cause->string + strlen("phases.") : NULL;
-        size_t shared = phase ? (size_t)(phase - cause->string) + strcspn(phase, ".") + 1 : 0;
-        for (size_t i = 0; item->string[i] && item->string[i] == cause->string[i]; i++)
-            shared = item->string[i] == '.' && i >= shared ? i + 1 : shared;
         table_add_row(&table);
-        table_add_cell(&table, label_format("  mostly %s", cause->string + shared).text);
+        table_add_cell(&table, label_format("  mostly %s", within_section(item->string, cause->string)).text);
     }
     table_print(&table);
     return doubtful;

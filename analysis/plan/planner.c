@@ -159,11 +159,12 @@ StudyOutcome planner_simulate(Planner *planner, const Study *study, StudyProgres
     for (size_t phase = 0; phase < planner->count; phase++)
         gpus += planner->fittings[phase].gpus;
     StudyOutcome outcome = STUDY_DONE;
-    for (size_t phase = planner->count; outcome == STUDY_DONE && phase-- > 0; portion.done += portion.share) {
+    for (size_t phase = planner->count; outcome == STUDY_DONE && phase-- > 0;) {
         portion.share = planner->fittings[phase].gpus / gpus;
         if (portion.share > 0)
             outcome = phase_run_simulate(study, phase, &planner->fittings[phase],
                                          (StudyProgress){report_portion, &portion}, &planner->runs[phase], error);
+        portion.done += portion.share;
     }
     return outcome;
 }

@@ -78,7 +78,8 @@ typedef struct {
 } Scope;
 
 static char mark_of(LedgerKind kind) {
-    return strchr("@%#", *ledgers[kind].parts) ? *ledgers[kind].parts : '\0';
+    const char *mark = strchr("@%#", *ledgers[kind].parts);
+    return *(mark ? mark : "");
 }
 
 static Label expand(const Scope *scope, const char *pattern) {

@@ -165,7 +165,7 @@ TEST(recabling_moves_the_links_that_new_spines_take) {
     static const char small[] = "fabric={'radix': 64, 'switch': 'spectrum-4'%s}; expansion.p.add_racks=%d";
     EXPECT_EQUAL(planned(label_format(small, "", 4).text, "phases.start.materials.spines.count"), 2 * 6);
     EXPECT_EQUAL(planned(label_format(small, "", 4).text, "phases.p.materials.spines.count"), 2 * 9);
-    EXPECT_EQUAL(planned(label_format(small, "", 4).text, "phases.p.disturbs.recabled_links"), 2 * 16 * 18 / 3);
+    EXPECT_EQUAL(planned(label_format(small, "", 4).text, "phases.p.disturbs.recabled_links"), 2 * 16 * 18 / 3.0);
     EXPECT_EQUAL(planned(label_format(small, ", 'built_for_racks': 8", 4).text, "phases.p.disturbs.recabled_links"), 0);
     EXPECT(planned(label_format(small, "", 12).text, "phases.p.disturbs.adds_tier") == 0);
     EXPECT(planned(label_format(small, "", 13).text, "phases.p.disturbs.adds_tier") == 1);
@@ -174,7 +174,7 @@ TEST(recabling_moves_the_links_that_new_spines_take) {
 TEST(two_tiers_are_offered_up_to_the_size_that_they_serve_and_not_against_the_scenario) {
     const double most = planned("expansion.p.add_racks=252", "phases.p.disturbs.two_tier_racks");
     /* 256 ports: a leaf serves 7 racks in one of 4 rails, and a spine reaches 256 leaves. */
-    EXPECT_EQUAL(most, 7 * 256 / 4);
+    EXPECT_EQUAL(most, 7 * 256 / 4.0);
     for (int more = 0; more < 2; more++) {
         const Label grown = label_format("expansion.p.add_racks=%g", most - 4 + more);
         EXPECT_EQUAL(planned(label_format("%s; fabric.tiers=2", grown.text).text, "phases.p.fits"), !more);
