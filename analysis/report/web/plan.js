@@ -65,11 +65,14 @@ function phaseVerdict({summary, labels}, name) {
   const room = digits(phase.racks_that_fit);
   if (phase.fits)
     return element(
-        'p', element('strong', lead), `There is room for ${room}, and then ${what(phase.first_limit)} runs out.`);
+        'p', element('strong', lead), `There is room for ${room}, and then the limit is ${what(phase.first_limit)}.`);
   const shortages = phase.shortages.map(shortage => {
-    const place = hasSeveralPlaces(phase) && shortage.where ? ` in ${shortage.where}` : '';
+    const place = hasSeveralPlaces(phase) && shortage.where ? ` (${shortage.where})` : '';
     const [need, capacity] = limitAmounts(shortage);
-    return ` Of ${what(shortage.limit)}${place} it needs ${need} and has ${capacity}: ${shortage.advice}.`;
+    return element(
+        'div',
+        `${labels[`limits.${shortage.limit}`]}${place}: it needs ${need} and has ${capacity}. To lift that, ${
+            shortage.advice}.`);
   });
   return element(
       'p.banner', element('strong', lead), `Only ${room} do, for want of ${what(phase.first_limit)}.`, ...shortages);
