@@ -45,6 +45,11 @@ static void add_headings(Table *table, const char *title) {
         table_add_column(table, headings[i], !*headings[i]);
 }
 
+static Label show_side(const cJSON *item, const char *side) {
+    return text_equal(json_text(item, "absent_in"), side) ? label_format("none")
+                                                          : column_format(item->string, json_number(item, side));
+}
+
 /* Returns whether it is within what chance could do. */
 static bool add_difference(Table *table, const char *label, const cJSON *item) {
     const char *path = item->string;
@@ -52,14 +57,23 @@ static bool add_difference(Table *table, const char *label, const cJSON *item) {
     const bool doubtful = ci95 > 0 && cJSON_IsFalse(json_get(item, "significant"));
     table_add_row(table);
     table_add_cell(table, label);
-    table_add_cell(table, column_format(path, json_number(item, "a")).text);
-    table_add_cell(table, column_format(path, json_number(item, "b")).text);
+    table_add_cell(table, show_side(item, "a").text);
+    table_add_cell(table, show_side(item, "b").text);
     table_add_cell(table, column_format_change(path, json_number(item, "difference")).text);
     if (ci95 > 0 || cJSON_IsTrue(json_get(item, "significant")))
         table_add_cell(table, label_format("\u00b1%s%s", ci95 > 0 ? column_format_rough(path, ci95).text : "0",
                                            doubtful ? " ?" : "")
                                   .text);
     return doubtful;
+}
+
+/* A cause is named from within the section of its job or phase. */
+static const char *within_section(const char *result, const char *cause) {
+    const size_t lead = text_starts_with(cause, "phases.") ? strlen("phases.") : 0;
+    size_t shared = lead ? lead + strcspn(cause + lead, ".") + 1 : 0;
+    for (size_t i = 0; result[i] && result[i] == cause[i]; i++)
+        shared = result[i] == '.' && i >= shared ? i + 1 : shared;
+    return cause + shared;
 }
 
 static bool print_headlines(const cJSON *summary) {
@@ -73,13 +87,8 @@ static bool print_headlines(const cJSON *summary) {
         doubtful |= add_difference(&table, item->string, item);
         if (!cause)
             continue;
-        /* A cause is named from within the section of its job or phase. */
-        const char *phase = text_starts_with(cause->string, "phases.") ? cause->string + strlen("phases.") : NULL;
-        size_t shared = phase ? (size_t)(phase - cause->string) + strcspn(phase, ".") + 1 : 0;
-        for (size_t i = 0; item->string[i] && item->string[i] == cause->string[i]; i++)
-            shared = item->string[i] == '.' && i >= shared ? i + 1 : shared;
         table_add_row(&table);
-        table_add_cell(&table, label_format("  mostly %s", cause->string + shared).text);
+        table_add_cell(&table, label_format("  mostly %s", within_section(item->string, cause->string)).text);
     }
     table_print(&table);
     return doubtful;

@@ -7,7 +7,7 @@
 
 enum { LABEL_WIDTH = 24, COLUMN_WIDTH = 14, COLUMNS = (TERMINAL_COLUMNS - LABEL_WIDTH) / COLUMN_WIDTH };
 
-typedef enum { AS_COUNT, AS_SCALED, AS_SHARE, AS_POWER, AS_DIGITS } Form;
+typedef enum { AS_COUNT, AS_SCALED, AS_SHARE, AS_POWER, AS_KILOWATTS, AS_TERABYTES, AS_DIGITS } Form;
 
 static const struct {
     const char *label, *path;
@@ -20,12 +20,18 @@ static const struct {
     {"Leaves", "materials.leaves.count", AS_COUNT},
     {"Spines", "materials.spines.count", AS_COUNT},
     {"Cores", "materials.cores.count", AS_COUNT},
+    {"Pluggable optics", "materials.pluggables.count", AS_COUNT},
+    {"Co-packaged engines", "materials.engines.count", AS_COUNT},
+    {"Cables", "materials.cables.count", AS_COUNT},
+    {"Storage", "materials.storage.count", AS_TERABYTES},
     {"CDUs", "materials.cdus.count", AS_COUNT},
+    {"Heat to reject", "materials.cooling.count", AS_KILOWATTS},
     {"Tokens a second", "tokens_per_s", AS_SCALED},
     {"Useful GPU time", "goodput", AS_SHARE},
     {"Scaling efficiency", "scaling_efficiency", AS_SHARE},
     {"Tokens a joule", "tokens_per_j", AS_DIGITS},
     {"Capital added", "cost.added", AS_SCALED},
+    {"Capital so far", "cost.capital", AS_SCALED},
     {"Running cost a year", "cost.running_per_year", AS_SCALED},
     {"A useful GPU-hour costs", "cost.per_useful_gpu_hour", AS_DIGITS},
     {"A million tokens cost", "cost.per_million_tokens", AS_DIGITS},
@@ -34,6 +40,10 @@ static const struct {
 static Label in_form(double value, Form form) {
     if (isnan(value))
         return label_format("-");
+    if (form == AS_KILOWATTS)
+        return units_format(value * 1e3, UNIT_POWER);
+    if (form == AS_TERABYTES)
+        return units_format(value * 1e12, UNIT_BYTES);
     return form == AS_COUNT                   ? label_count(value)
            : form == AS_SHARE                 ? percent(value)
            : form == AS_DIGITS && value < 100 ? label_format("%.3g", value)
@@ -90,23 +100,30 @@ static Label amount(const cJSON *limit, const char *name, LimitKind kind) {
     return limit_infos[kind].unit == UNIT_NONE ? label_count(value) : units_format(value, limit_infos[kind].unit);
 }
 
+static void print_limit(const char *lead, LimitKind kind, const cJSON *limit, bool several_places) {
+    const char *where = several_places ? json_text(limit, "where") : "";
+    terminal_paragraph(lead, INDENT,
+                       label_format("%s%s%s: %s of %s", limit_infos[kind].label, *where ? " in " : "", where,
+                                    amount(limit, "need", kind).text, amount(limit, "capacity", kind).text)
+                           .text);
+}
+
 static void print_limits(const cJSON *phase, bool several_places) {
+    const bool fits = cJSON_IsTrue(json_get(phase, "fits"));
     for (LimitKind kind = 0; kind < LIMITS; kind++) {
-        const cJSON *limit = json_get(json_get(phase, "limits"), limit_infos[kind].key);
+        const char *key = limit_infos[kind].key;
+        for (const cJSON *shortage = json_get(phase, "shortages")->child; shortage; shortage = shortage->next)
+            if (text_equal(json_text(shortage, "limit"), key)) {
+                print_limit("  Short", kind, shortage, several_places);
+                terminal_paragraph("  To lift it", INDENT, json_text(shortage, "advice"));
+            }
+        const cJSON *limit = json_get(json_get(phase, "limits"), key);
         const double headroom = json_number(limit, "headroom");
-        const bool judged = cJSON_IsTrue(json_get(limit, "judged")), given = cJSON_IsTrue(json_get(limit, "given"));
-        if (headroom < 0 ? judged || (given && (kind >= LIMIT_FEED_LOST || cJSON_IsTrue(json_get(phase, "fits"))))
-                         : text_equal(json_text(phase, "first_limit"), limit_infos[kind].key) && headroom < TIGHT)
-            terminal_paragraph(headroom >= 0 ? "  Tight"
-                               : judged      ? "  Short"
-                                             : "  Note",
-                               INDENT,
-                               label_format("%s%s: %s of %s", limit_infos[kind].label,
-                                            several_places && *json_text(limit, "where")
-                                                ? label_format(" in %s", json_text(limit, "where")).text
-                                                : "",
-                                            amount(limit, "need", kind).text, amount(limit, "capacity", kind).text)
-                                   .text);
+        if (headroom >= 0 && headroom < TIGHT && text_equal(json_text(phase, "first_limit"), key))
+            print_limit("  Tight", kind, limit, several_places);
+        if (headroom < 0 && cJSON_IsTrue(json_get(limit, "given")) &&
+            kind >= (fits ? LIMIT_SITE_POWER_PEAK : LIMIT_FEED_LOST))
+            print_limit("  Note", kind, limit, several_places);
     }
 }
 
@@ -115,14 +132,15 @@ static void print_order(const cJSON *phase) {
     for (const cJSON *item = json_get(phase, "materials")->child; item; item = item->next)
         if (json_number(item, "order_by_s") < (first ? json_number(first, "order_by_s") : INFINITY))
             first = item;
-    if (!first || json_number(phase, "date_s") == 0)
+    if (!first)
         return;
     const double seconds = json_number(first, "order_by_s");
+    const bool overdue = seconds < 0 && json_number(phase, "date_s") > 0;
     terminal_paragraph("  Order", INDENT,
                        label_format("%s first, %s", first->string,
                                     json_get(first, "order_by")
                                         ? label_format("by %s%s", json_text(first, "order_by"),
-                                                       seconds < 0 ? ", which is before the start" : "")
+                                                       overdue ? ", which is before the start" : "")
                                               .text
                                         : label_format("%s %s the start", units_format(fabs(seconds), UNIT_TIME).text,
                                                        seconds < 0 ? "before" : "after")
@@ -135,8 +153,8 @@ static void print_findings(const cJSON *phase, const World *world) {
     printf("\n%s%s%s %s\n", terminal_style(stdout, STYLE_BOLD), name_of(phase).text,
            terminal_style(stdout, STYLE_PLAIN), fits ? "fits" : "does not fit");
     print_limits(phase, world->cluster->halls.count + world->cluster->pools.count > 2);
-    if (!fits)
-        terminal_paragraph("  To lift it", INDENT, json_text(phase, "lift.advice"));
+    if (*json_text(phase, "not_simulated"))
+        terminal_paragraph("  Not run", INDENT, json_text(phase, "not_simulated"));
     for (const cJSON *note = json_find(phase, "disturbs.notes")->child; note; note = note->next)
         terminal_paragraph("  Disturbs", INDENT, note->valuestring);
     for (const cJSON *job = json_get(phase, "jobs")->child; job; job = job->next)

@@ -1,6 +1,7 @@
 /* The bill of materials of a phase, what it must buy beyond the phase before, and what that disturbs. */
 #pragma once
 
+#include "analysis/plan/equipment.h"
 #include "models/fabric/inventory.h"
 #include "models/world/world.h"
 
@@ -12,30 +13,29 @@ typedef struct {
 } PoolBill;
 
 typedef struct {
-    double feeds, generators, chillers, dry_coolers, busways, shelves;
-} PlantCount;
-
-typedef struct {
     double recabled_links, replaced_switches;
     double bandwidth_left; /* while one plane at a time is recabled */
     double emptiest_leaf, emptiest_pod;
     bool adds_tier;
+    double two_tier_racks;       /* the most that two tiers would serve instead; NaN if they would not do */
+    const char *two_tier_switch; /* the catalog's name for the switch that they would take */
 } Disturbance;
 
-/* A zeroed one is that of an empty site. */
 typedef struct {
     LIST(PoolBill) pools;
     double count[ITEMS], added[ITEMS], cost[ITEMS];
     double owned[ITEMS];   /* at least the count: nothing is sold back */
     double capital[ITEMS]; /* spent up to and including this phase */
     double tiers;
-    PlantCount plant;
+    GearList equipment;
     Disturbance disturbance;
 } Bill;
 
 extern const Metric item_metrics[], plant_metrics[], disturbance_metrics[];
 
+/* That of a site without racks. It needs no destroying. */
+Bill bill_empty(void);
 Bill bill_create(const Site *site, const Costs *costs, const Bill *before);
 void bill_destroy(Bill *bill);
-/* Adds "materials", "plant" and "disturbs". */
+/* Adds "materials", "plant", "equipment" and "disturbs". */
 void bill_write(const Bill *bill, const World *world, double date_s, cJSON *phase);

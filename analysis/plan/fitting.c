@@ -1,5 +1,7 @@
 #include "analysis/plan/fitting.h"
 
+#include "analysis/plan/recabling.h"
+
 /* No limit is sought beyond both of these. */
 enum { FAR_RACKS = 4096, FAR_FACTOR = 4 };
 
@@ -9,6 +11,15 @@ typedef struct {
     size_t phase;
 } Subject;
 
+static Bill draw_up(Subject subject, const Site *site, const cJSON *asked, const Bill *before) {
+    Bill bill = bill_create(site, &subject.world->costs, before);
+    for (size_t pool = 0; pool < before->pools.count; pool++)
+        if (recabling_adds_tier(&bill.pools.items[pool], &before->pools.items[pool]))
+            recabling_try_two_tiers(subject.document, subject.world->catalog, &site->cluster->pools.items[pool], asked,
+                                    &bill.disturbance);
+    return bill;
+}
+
 /* With `before`, it also draws up the bill. False if it cannot be built. */
 static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *fitting) {
     const Expansion *expansion = &subject.world->expansion;
@@ -17,7 +28,7 @@ static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *f
     cJSON *asked = expansion_sections(subject.document, expansion, subject.phase, more, racks),
           *sections = cJSON_Duplicate(asked, true);
     Site site = {0};
-    *fitting = (Fitting){.limits.gpu_cap_w = NAN, .racks_that_fit = NAN, .first_limit = LIMITS};
+    *fitting = (Fitting){.limits.gpu_cap_w = NAN, .bill = bill_empty(), .racks_that_fit = NAN, .first_limit = LIMITS};
     for (size_t i = 0; i < places; i++)
         fitting->racks += racks[i];
     const bool good = asked && (fitting->racks == 0 ||
@@ -25,7 +36,8 @@ static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *f
     if (good && site.design) {
         fitting->gpus = site.cluster->gpus;
         fitting->limits = limits_assess(subject.world, subject.phase, &site, asked, document_arena(subject.document));
-        fitting->bill = before ? bill_create(&site, &subject.world->costs, before) : (Bill){0};
+        if (before)
+            fitting->bill = draw_up(subject, &site, asked, before);
     }
     site_destroy(&site);
     cJSON_Delete(sections);
@@ -71,7 +83,7 @@ static void search(Subject subject, Fitting *fitting) {
     }
     const bool lifts_all = worst != LIMITS && fitting->limits.all[failed.first_limit].need >
                                                   fitting->limits.all[failed.first_limit].capacity;
-    fitting->racks_that_fit = failed.racks - 1;
+    fitting->racks_that_fit = fitting->racks + (double)fits;
     fitting->first_limit = failed.first_limit;
     fitting->lifted = (lifts_all ? fitting : &failed)->limits.all[failed.first_limit];
 }
@@ -88,14 +100,6 @@ bool fitting_find(Document *document, const World *world, size_t phase, const Bi
 }
 
 Label fitting_advice(const Fitting *fitting) {
-    const Limit *limit = &fitting->lifted;
-    const bool of_power = fitting->first_limit == LIMIT_SITE_POWER || fitting->first_limit == LIMIT_HALL_POWER;
-    if (fitting->first_limit == LIMITS)
-        return (Label){{0}};
-    if (!limit->value)
-        return label_format("use more planes, or a larger switch");
-    return label_format("set %s to %s%s", limit->key, limit->value,
-                        of_power && !isnan(fitting->limits.gpu_cap_w)
-                            ? label_format(", or cap the GPUs at %.0f W", fitting->limits.gpu_cap_w).text
-                            : "");
+    return fitting->first_limit == LIMITS ? (Label){{0}}
+                                          : limits_advice(&fitting->limits, fitting->first_limit, &fitting->lifted);
 }

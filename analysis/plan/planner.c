@@ -9,7 +9,7 @@
 
 typedef struct {
     double date_s, racks, gpus, racks_that_fit, tiers, gpu_cap_w;
-    Label first_limit, advice, lift_key, lift_value;
+    Label first_limit, advice, lift_key, lift_value, not_simulated;
     double window_s, tokens_per_s, goodput, scaling_efficiency, mean_w, pue, tokens_per_j;
 } PhaseResult;
 
@@ -20,6 +20,11 @@ typedef struct {
 typedef struct {
     double added, capital, write_off, energy, upkeep, running, per_useful_gpu_hour, per_million_tokens;
 } CostResult;
+
+typedef struct {
+    double short_phases;
+    Label first_short;
+} PlanResult;
 
 static const char *const limit_words[] = {"leaf_ports",   "spine_ports", "site_power", "hall_power",  "feed_power",
                                           "busway_power", "cdu_heat",    "cdu_flow",   "air_cooling", "heat_rejection",
@@ -41,6 +46,8 @@ static const Metric phase_metrics[] = {
     {"lift.value", STATEMENT(PhaseResult, lift_value), .help = "Its value"},
     {"lift.gpu_cap_w", MEASURE(PhaseResult, gpu_cap_w, UNIT_POWER),
      .help = "If power is short, the highest cap with which it would be enough"},
+    {"not_simulated", STATEMENT(PhaseResult, not_simulated),
+     .help = "Why the phase has no simulated figures, if it cannot stay powered; otherwise empty"},
     {"window_s", MEASURE(PhaseResult, window_s, UNIT_TIME), .help = "Time for which the phase was simulated"},
     {"tokens_per_s", MEASURE(PhaseResult, tokens_per_s, UNIT_NONE), .help = "Of all its jobs, after every loss"},
     {"goodput", MEASURE(PhaseResult, goodput, UNIT_SHARE),
@@ -50,6 +57,14 @@ static const Metric phase_metrics[] = {
     {"mean_w", MEASURE(PhaseResult, mean_w, UNIT_POWER), .help = "Mean power at the meter"},
     {"pue", MEASURE(PhaseResult, pue, UNIT_NONE), .help = "Energy over that of the IT load"},
     {"tokens_per_j", MEASURE(PhaseResult, tokens_per_j, UNIT_NONE), .help = "Tokens for each joule at the meter"},
+    {0},
+};
+
+static const Metric plan_metrics[] = {
+    {"short_phases", MEASURE(PlanResult, short_phases, UNIT_NONE),
+     .help = "How many phases do not fit. Beside it, \"fits\" says whether they all do"},
+    {"first_short", STATEMENT(PlanResult, first_short),
+     .help = "The first phase that does not fit; empty if they all do"},
     {0},
 };
 
@@ -88,6 +103,7 @@ const SummarySection planner_sections[] = {
     {"phases.NAME.disturbs", disturbance_metrics},
     {"phases.NAME.jobs.NAME", phase_job_metrics},
     {"phases.NAME.cost", cost_metrics},
+    {"plan", plan_metrics},
     {"cost", cost_metrics},
     {0},
 };
@@ -101,10 +117,11 @@ struct Planner {
 
 Planner *planner_create(Document *document, const World *world) {
     const size_t count = world->expansion.phases.count;
+    const Bill nothing = bill_empty();
     Planner *planner =
         memory_copy(&(Planner){world, count, NEW(Fitting, count), NEW(PhaseRun, count)}, 1, sizeof(Planner));
     for (size_t phase = 0; phase < count; phase++)
-        if (!fitting_find(document, world, phase, phase ? &planner->fittings[phase - 1].bill : &(Bill){0},
+        if (!fitting_find(document, world, phase, phase ? &planner->fittings[phase - 1].bill : &nothing,
                           &planner->fittings[phase])) {
             planner_destroy(planner);
             return NULL;
@@ -142,11 +159,12 @@ StudyOutcome planner_simulate(Planner *planner, const Study *study, StudyProgres
     for (size_t phase = 0; phase < planner->count; phase++)
         gpus += planner->fittings[phase].gpus;
     StudyOutcome outcome = STUDY_DONE;
-    for (size_t phase = planner->count; outcome == STUDY_DONE && phase-- > 0; portion.done += portion.share) {
+    for (size_t phase = planner->count; outcome == STUDY_DONE && phase-- > 0;) {
         portion.share = planner->fittings[phase].gpus / gpus;
         if (portion.share > 0)
             outcome = phase_run_simulate(study, phase, &planner->fittings[phase],
                                          (StudyProgress){report_portion, &portion}, &planner->runs[phase], error);
+        portion.done += portion.share;
     }
     return outcome;
 }
@@ -204,7 +222,8 @@ static CostResult write_phase(const Planner *planner, size_t phase, size_t run, 
     const Fitting *fitting = &planner->fittings[phase];
     const Samples *samples = &planner->runs[phase].samples;
     const double date_s = world->expansion.phases.items[phase].at_s;
-    const bool lifts = fitting->first_limit != LIMITS && fitting->lifted.value;
+    const bool lifts = fitting->first_limit != LIMITS && fitting->lifted.value,
+               simulated = !*planner->runs[phase].not_simulated.text;
     PhaseResult result = {
         date_s,
         fitting->racks,
@@ -216,7 +235,9 @@ static CostResult write_phase(const Planner *planner, size_t phase, size_t run, 
         fitting_advice(fitting),
         label_format("%s", lifts ? fitting->lifted.key : ""),
         label_format("%s", lifts ? fitting->lifted.value : ""),
-        planner->runs[phase].window_s,
+        planner->runs[phase].not_simulated,
+        simulated ? planner->runs[phase].window_s : 0,
+        simulated ? 0 : NAN,
         .goodput = samples_value(samples, run, "cluster.goodput"),
         .mean_w = samples_value(samples, run, "power.mean_w"),
         .pue = samples_value(samples, run, "power.pue")};
@@ -230,7 +251,7 @@ static CostResult write_phase(const Planner *planner, size_t phase, size_t run, 
     cJSON_AddItemToObject(section, "jobs", jobs);
     const CostResult cost = cost_of(&world->costs, &fitting->bill, &result);
     metric_write(cost_metrics, &cost, json_section(section, "cost"));
-    limits_write(&fitting->limits, json_section(section, "limits"));
+    limits_write(&fitting->limits, section);
     bill_write(&fitting->bill, world, date_s, section);
     return cost;
 }
@@ -268,6 +289,17 @@ static void add_assumptions(const Planner *planner, cJSON *summary) {
         cJSON_AddItemToArray(list, cJSON_Duplicate(item, true));
 }
 
+static void write_verdict(const Planner *planner, cJSON *section) {
+    PlanResult result = {0};
+    for (size_t phase = planner->count; phase-- > 0;)
+        if (limits_worst(&planner->fittings[phase].limits) != LIMITS) {
+            result.short_phases++;
+            result.first_short = label_format("%s", planner->world->expansion.phases.items[phase].name);
+        }
+    cJSON_AddBoolToObject(section, "fits", result.short_phases == 0);
+    metric_write(plan_metrics, &result, section);
+}
+
 cJSON *planner_summary(const Planner *planner, size_t run) {
     cJSON *summary = summary_begin(planner->world);
     CostResult last = {0};
@@ -276,6 +308,7 @@ cJSON *planner_summary(const Planner *planner, size_t run) {
         last = write_phase(
             planner, phase, run,
             json_section(json_section(summary, "phases"), planner->world->expansion.phases.items[phase].name));
+    write_verdict(planner, json_section(summary, "plan"));
     metric_write(cost_metrics, &last, json_section(summary, "cost"));
     add_assumptions(planner, summary);
     return summary;

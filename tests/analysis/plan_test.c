@@ -70,6 +70,37 @@ TEST(at_each_limit_the_racks_that_are_said_to_fit_do_and_one_more_does_not_until
     }
 }
 
+TEST(a_shortage_in_an_earlier_pool_stops_the_count_of_racks_there) {
+    static const char mixed[] =
+        "halls={'a': {}, 'b': {}}; cluster={'pools': {'old': {'platform': 'gb300-nvl72', 'racks': {'a': 8}}, "
+        "'new': {'platform': 'vera-rubin-nvl72', 'racks': 0}}}; expansion.p.pool=new; expansion.p.hall=b";
+    const char *const shortages[] = {"halls.a.positions=5", "power.capacity=900 kW"};
+    for (size_t i = 0; i < COUNT_OF(shortages); i++) {
+        const Label site = label_format("%s; %s", mixed, shortages[i]);
+        const double racks = planned(site.text, "phases.p.racks_that_fit");
+        EXPECT_EQUAL(racks, 5); /* of about 160 kW each */
+        for (int more = 0; more < 2; more++)
+            EXPECT_EQUAL(planned(label_format("%s; expansion.p.add_racks=0; cluster.pools.old.racks.a=%g", site.text,
+                                              racks + more)
+                                     .text,
+                                 "phases.p.fits"),
+                         !more);
+    }
+}
+
+TEST(a_phase_fits_once_each_of_its_shortages_is_lifted_and_not_before) {
+    Label site = label_format("halls={'a': {'positions': 3}, 'b': {'positions': 6}}; cluster.racks={'a': 4}; "
+                              "expansion.p.hall=b; power.capacity=1 MW");
+    Trial trial = plan(site.text);
+    const cJSON *shortages = json_find(trial.summary, "phases.p.shortages"), *shortage;
+    EXPECT_EQUAL(cJSON_GetArraySize(shortages), 3);
+    cJSON_ArrayForEach (shortage, shortages) {
+        site = label_format("%s; %s=%s", site.text, json_text(shortage, "key"), json_text(shortage, "value"));
+        EXPECT_EQUAL(planned(site.text, "phases.p.fits"), !shortage->next);
+    }
+    trial_destroy(&trial);
+}
+
 TEST(a_run_is_refused_or_capped_just_where_the_plan_stops_fitting) {
     for (size_t i = 0; i < COUNT_OF(edges); i++) {
         const bool refuses = text_ends_with(edges[i].limit, "_ports") || text_equal(edges[i].limit, "positions");
@@ -134,10 +165,73 @@ TEST(recabling_moves_the_links_that_new_spines_take) {
     static const char small[] = "fabric={'radix': 64, 'switch': 'spectrum-4'%s}; expansion.p.add_racks=%d";
     EXPECT_EQUAL(planned(label_format(small, "", 4).text, "phases.start.materials.spines.count"), 2 * 6);
     EXPECT_EQUAL(planned(label_format(small, "", 4).text, "phases.p.materials.spines.count"), 2 * 9);
-    EXPECT_EQUAL(planned(label_format(small, "", 4).text, "phases.p.disturbs.recabled_links"), 2 * 16 * 18 / 3);
+    EXPECT_EQUAL(planned(label_format(small, "", 4).text, "phases.p.disturbs.recabled_links"), 2 * 16 * 18 / 3.0);
     EXPECT_EQUAL(planned(label_format(small, ", 'built_for_racks': 8", 4).text, "phases.p.disturbs.recabled_links"), 0);
     EXPECT(planned(label_format(small, "", 12).text, "phases.p.disturbs.adds_tier") == 0);
     EXPECT(planned(label_format(small, "", 13).text, "phases.p.disturbs.adds_tier") == 1);
+}
+
+TEST(two_tiers_are_offered_up_to_the_size_that_they_serve_and_not_against_the_scenario) {
+    const double most = planned("expansion.p.add_racks=252", "phases.p.disturbs.two_tier_racks");
+    /* 256 ports: a leaf serves 7 racks in one of 4 rails, and a spine reaches 256 leaves. */
+    EXPECT_EQUAL(most, 7 * 256 / 4.0);
+    for (int more = 0; more < 2; more++) {
+        const Label grown = label_format("expansion.p.add_racks=%g", most - 4 + more);
+        EXPECT_EQUAL(planned(label_format("%s; fabric.tiers=2", grown.text).text, "phases.p.fits"), !more);
+        EXPECT_EQUAL(!isnan(planned(grown.text, "phases.p.disturbs.two_tier_racks")), !more);
+    }
+    EXPECT(isnan(planned("expansion.p.fabric.tiers=3", "phases.p.disturbs.two_tier_racks")));
+    EXPECT(isnan(planned("expansion.p.add_racks=252; fabric.switch=spectrum-4", "phases.p.disturbs.two_tier_racks")));
+}
+
+TEST(a_phase_without_racks_disturbs_nothing) {
+    Trial trial = plan("cluster.racks=0");
+    EXPECT(!json_find(trial.summary, "phases.start.disturbs.notes.0"));
+    EXPECT_EQUAL(json_number(trial.summary, "phases.start.disturbs.bandwidth_left"), 1);
+    trial_destroy(&trial);
+}
+
+static const cJSON *gear_of(const cJSON *phase, const char *item) {
+    const cJSON *list = json_get(phase, "equipment"), *gear;
+    cJSON_ArrayForEach (gear, list)
+        if (text_equal(json_text(gear, "item"), item))
+            return gear;
+    return NULL;
+}
+
+TEST(the_equipment_to_order_is_what_a_run_of_the_phase_is_built_with) {
+    static const char *const rated[][2] = {{"feeds", "feed_rating"},
+                                           {"generators", "generator_rating"},
+                                           {"busways", "busway_rating"},
+                                           {"chillers", "chiller_rating"}};
+    Trial planning = plan("halls=null"),
+          running = trial_create(SITE, (WorldOptions){0}, "halls=null; expansion=null; cluster.racks=12");
+    const cJSON *start = json_find(planning.summary, "phases.start"), *grown = json_find(planning.summary, "phases.p"),
+                *resolved = running.world->scenario.root;
+    for (size_t i = 0; i < COUNT_OF(rated); i++) {
+        const cJSON *gear = gear_of(grown, rated[i][0]), *first = gear_of(start, rated[i][0]);
+        const char *text =
+            json_text(json_get(resolved, text_equal(rated[i][0], "chillers") ? "cooling" : "power"), rated[i][1]);
+        const double rating_w = 1e3 * strtod(text, NULL);
+        EXPECT(rating_w > 0);
+        EXPECT_EQUAL(json_number(gear, "rating_w"), rating_w);
+        EXPECT_EQUAL(json_number(first, "added_w") + json_number(gear, "added_w"),
+                     json_number(gear, "count") * rating_w);
+    }
+    EXPECT(isnan(json_number(gear_of(grown, "generators"), "added")));
+    EXPECT_NEAR(4 * json_number(gear_of(grown, "dry_coolers"), "rating_w"),
+                json_number(grown, "limits.heat_rejection.need_w"), 0.01);
+    trial_destroy(&planning);
+    trial_destroy(&running);
+}
+
+TEST(machines_of_one_size_are_ordered_by_the_piece) {
+    Trial trial = plan("power={'generators': 2, 'generator_rating': '1 MW'}; expansion.p.power.generators=5; "
+                       "costs.electrical.lead_time=10 d");
+    const cJSON *generators = gear_of(json_find(trial.summary, "phases.p"), "generators");
+    EXPECT(json_number(generators, "added") == 3 && json_number(generators, "added_w") == 3e6);
+    EXPECT_CONTAINS(json_text(generators, "order_by"), "2027-01-22");
+    trial_destroy(&trial);
 }
 
 TEST(a_phase_costs_what_a_sum_by_hand_says) {
@@ -166,6 +260,36 @@ TEST(a_phase_costs_what_a_sum_by_hand_says) {
                 1e-9);
     EXPECT_CONTAINS(json_text(phase, "materials.racks.order_by"), "2027-01-22");
     cJSON_Delete(summary);
+    shell_destroy(&shell);
+}
+
+TEST(a_phase_is_not_simulated_just_where_a_run_of_it_trips_a_breaker) {
+    const struct {
+        const char *setting;
+        bool trips;
+    } cases[] = {{"power.capacity=1.6MW", false}, {"power.capacity=300kW", true}, {"power.busway_rating=100kW", true}};
+    Shell shell = shell_create();
+    shell_write(
+        &shell, "s.json",
+        "{'cluster': {'platform': 'gb300-nvl72', 'racks': 12}, 'jobs': {'j': {'kind': 'synthetic', 'gpus': 'all'}}}");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Outcome run = shell_run(&shell, "rackcast run s.json --json --set %s", cases[i].setting);
+        cJSON *summary = cJSON_Parse(shell_run(&shell, "rackcast plan s.json --json --set %s", cases[i].setting).out);
+        const cJSON *phase = json_find(summary, "phases.start");
+        EXPECT_EQUAL(strstr(run.out, "\"tripped\"") != NULL, cases[i].trips);
+        EXPECT(cJSON_IsFalse(json_get(phase, "fits")) && json_number(phase, "cost.capital") > 0);
+        EXPECT_EQUAL(strstr(json_text(phase, "not_simulated"), "breaker trips") != NULL, cases[i].trips);
+        EXPECT_EQUAL(cJSON_IsNull(json_get(phase, "mean_w")), cases[i].trips);
+        cJSON_Delete(summary);
+    }
+    shell_destroy(&shell);
+}
+
+TEST(the_terminal_has_the_earliest_order_of_all) {
+    Shell shell = shell_create();
+    shell_write(&shell, "s.json", SITE);
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast plan s.json --set costs.racks.lead_time=730d").out,
+                    "racks first, by 2025-01-04\n");
     shell_destroy(&shell);
 }
 

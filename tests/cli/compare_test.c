@@ -85,6 +85,17 @@ TEST(the_interval_is_students_on_the_differences_of_runs_made_apart) {
     shell_destroy(&shell);
 }
 
+TEST(a_difference_within_chance_is_given_no_cause) {
+    Shell shell = study_shell();
+    cJSON *summary = compare_with(&shell, "r.json", "'faults': {'random': {'gpu_mtbf': '45 h'}}", "--runs 3");
+    const cJSON *goodput = difference(summary, "jobs.j.goodput");
+    EXPECT(json_number(goodput, "difference") != 0 &&
+           fabs(json_number(goodput, "difference")) < json_number(goodput, "ci95"));
+    EXPECT(!json_get(goodput, "cause"));
+    cJSON_Delete(summary);
+    shell_destroy(&shell);
+}
+
 TEST(the_answer_fits_the_terminal_and_names_stay_text_in_the_page) {
     Shell shell = study_shell();
     shell_write(&shell, "b.json",
@@ -99,6 +110,26 @@ TEST(the_answer_fits_the_terminal_and_names_stay_text_in_the_page) {
     EXPECT_EQUAL(shell_run(&shell, "rackcast compare s.json missing.json").status, 2);
     EXPECT_EQUAL(shell_run(&shell, "rackcast compare s.json s.json s.json").status, 2);
     EXPECT_EQUAL(shell_run(&shell, "rackcast compare s.json s.json --set 'checks=[\"power.pue < 1\"]'").status, 3);
+    shell_destroy(&shell);
+}
+
+TEST(plans_show_what_is_spent_early_beside_what_is_saved_late) {
+    Shell shell = study_shell();
+    shell_write(&shell, "a.json",
+                "{'cluster': {'platform': 'gb300-nvl72', 'racks': 1}, 'expansion': {'more': {'date': '30 d', "
+                "'add_racks': 4}}}");
+    shell_write(&shell, "b.json",
+                "{'extends': 'a.json', 'cluster': {'racks': 3}, 'halls': {'h': {'positions': 9}}, 'expansion': "
+                "{'more': {'add_racks': 2}}}");
+    const char *out =
+        shell_run(&shell, "rackcast compare a.json b.json --plan --set costs.racks.price=1e8 --out r | tr -s ' '").out;
+    EXPECT_CONTAINS(out, "\nphases.start.cost.added ");
+    EXPECT_CONTAINS(out, "\nphases.start.cost.running_per_year ");
+    EXPECT_CONTAINS(out, "Capital added in start A B B - A\n racks 100M 300M +200M\n");
+    EXPECT_CONTAINS(out, "Capital added in more A B B - A\n racks 400M 200M -200M\n");
+    EXPECT_CONTAINS(out, "racks_that_fit no limit 9");
+    EXPECT(!strstr(out, "tokens_per_s"));
+    study_expect_sound(shell_run(&shell, STUDY_RENDER), "no limit");
     shell_destroy(&shell);
 }
 

@@ -71,6 +71,14 @@ TEST(a_ranking_puts_first_the_figure_that_the_answer_is_made_of) {
     shell_destroy(&shell);
 }
 
+TEST(a_ranking_warns_of_one_random_run) {
+    Shell shell = study_shell();
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast sweep r.json --rank jobs.j.goodput --quiet").err, "may be chance");
+    EXPECT(!strstr(shell_run(&shell, "rackcast sweep r.json --rank jobs.j.goodput --quiet --runs 2").err, "chance"));
+    EXPECT(!strstr(shell_run(&shell, "rackcast sweep s.json --rank jobs.j.goodput --quiet").err, "chance"));
+    shell_destroy(&shell);
+}
+
 TEST(every_figure_that_random_faults_rest_on_can_be_set_to_its_low_and_high_value) {
     Shell shell = study_shell();
     cJSON *summary =
@@ -88,6 +96,7 @@ TEST(bad_input_is_refused_before_anything_is_written) {
         {"", "needs --vary"},
         {"--vary cluster.rakcs=1,2", "did you mean \"racks\""},
         {"--vary cluster.racks=0,1 --vary operations.detcet=1s", "did you mean \"detect\""},
+        {"--set 'halls={\"a\": {}, \"b\": {}}' --vary halls.B.positions=1,2", "did you mean \"b\""},
         {"--vary jobs.k.tp=1,2", "jobs.k"},
         {"--vary cluster.racks=-1,0", "no other is valid"},
         {"--vary seed=1,2 --show jobs.j.godput", "did you mean \"goodput\""},
@@ -162,6 +171,20 @@ TEST(names_stay_text_in_the_table_and_the_page_and_numbers_stay_numbers) {
     shell_destroy(&shell);
 }
 
+TEST(plots_span_only_the_variants_that_ran_and_no_share_passes_the_whole) {
+    Shell shell = study_shell();
+    const char *const faults[] = {"--set faults=null", "--set faults.random.gpu_mtbf=200h --runs 3"};
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        const Outcome page = shell_run(&shell,
+                                       "rm -rf r; rackcast sweep r.json %s --vary cluster.racks=-7,1,2 --show "
+                                       "jobs.j.goodput --quiet --out r && " STUDY_RENDER " | grep -oE '>[^<]+</text'",
+                                       faults[i]);
+        /* The top of one axis, and then the whole of the other. */
+        EXPECT_CONTAINS(page.out, ">100.0%</text\n>1</text\n>2</text\n>cluster.racks");
+    }
+    shell_destroy(&shell);
+}
+
 TEST(a_sweep_of_plans_finds_the_racks_that_the_plan_says_fit) {
     Shell shell = study_shell();
     shell_write(&shell, "p.json",
@@ -177,6 +200,23 @@ TEST(a_sweep_of_plans_finds_the_racks_that_the_plan_says_fit) {
                     label_format(" %.0f", fit).text);
     cJSON_Delete(plan);
     cJSON_Delete(grid);
+    shell_destroy(&shell);
+}
+
+TEST(a_plan_fits_only_if_all_its_phases_do) {
+    Shell shell = study_shell();
+    shell_write(&shell, "p.json",
+                "{'cluster': {'platform': 'gb300-nvl72', 'racks': 4}, 'halls': {'h': {}}, 'expansion': {'more': "
+                "{'date': '9 d', 'add_racks': 2, 'halls': {'h': {'positions': 6}}}}}");
+    const Outcome outcome =
+        shell_run(&shell, "rackcast sweep p.json --plan --vary halls.h.positions=3,4 --out r && cat r/table.csv");
+    EXPECT_CONTAINS(outcome.out, "status,plan.fits,plan.first_short,phases.more.first_limit,");
+    EXPECT_CONTAINS(outcome.out, "\n0,3,done,false,start,positions,6,");
+    EXPECT_CONTAINS(outcome.out, "\n1,4,done,true,,positions,6,");
+    EXPECT_CONTAINS(outcome.out, " more.");
+    shell_write(&shell, "c.json", "{'extends': 'p.json', 'checks': ['plan.fits == true']}");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast sweep c.json --plan --least halls.h.positions=1..9").out,
+                    "passes is 4.");
     shell_destroy(&shell);
 }
 

@@ -8,6 +8,12 @@ interface PlanLimit {
   where: string;
 }
 
+interface PlanOrder {
+  count: number;
+  order_by_s: number|null;
+  order_by?: string;
+}
+
 interface PlanPhase {
   date?: string;
   date_s: number;
@@ -16,9 +22,10 @@ interface PlanPhase {
   fits: boolean;
   first_limit: string;
   racks_that_fit: number|null;
-  lift: {advice: string};
+  shortages: (PlanLimit&{limit: string, advice: string})[];
+  not_simulated: string;
   window_s: number;
-  tokens_per_s: number;
+  tokens_per_s: number|null;
   goodput: number|null;
   scaling_efficiency: number|null;
   mean_w: number|null;
@@ -27,8 +34,8 @@ interface PlanPhase {
   jobs: Record<string, {left_out?: string}>;
   cost: Record<string, number|null>;
   limits: Record<string, PlanLimit>;
-  materials: Record<string, {count: number, added: number, cost: number, order_by_s: number|null, order_by?: string}>;
-  plant: Record<string, number>;
+  materials: Record<string, PlanOrder&{added: number, cost: number}>;
+  equipment: (PlanOrder&{item: string, hall: string, rating_w: number, added: number|null, added_w: number})[];
   disturbs: {notes: string[]};
 }
 

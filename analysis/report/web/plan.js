@@ -42,6 +42,14 @@ function limitAmounts(limit) {
 }
 
 /**
+ * @param {PlanPhase} phase
+ * @return {boolean}
+ */
+function hasSeveralPlaces({limits, shortages}) {
+  return new Set([...Object.values(limits), ...shortages].map(({where}) => where).filter(Boolean)).size > 1;
+}
+
+/**
  * @param {PlanData} data
  * @param {string} name
  * @return {HTMLElement}
@@ -52,14 +60,22 @@ function phaseVerdict({summary, labels}, name) {
       phase.fits ? 'fit' : 'do not fit'}. `;
   if (!limit || phase.racks_that_fit === null)
     return element('p', element('strong', lead), 'Nothing that the scenario gives limits them.');
-  const what = labels[`limits.${phase.first_limit}`].replace(/^./, letter => letter.toLowerCase());
-  return phase.fits ? element(
-                          'p', element('strong', lead),
-                          `There is room for ${digits(phase.racks_that_fit)}, and then ${what} runs out.`) :
-                      element(
-                          'p.banner', element('strong', lead),
-                          `Only ${digits(phase.racks_that_fit)} do, for want of ${what}: it needs ${
-                              limitAmounts(limit).join(' and has ')}. To lift that, ${phase.lift.advice}.`);
+  /** @type {(key: string) => string} */
+  const what = key => labels[`limits.${key}`].replace(/^./, letter => letter.toLowerCase());
+  const room = digits(phase.racks_that_fit);
+  if (phase.fits)
+    return element(
+        'p', element('strong', lead), `There is room for ${room}, and then the limit is ${what(phase.first_limit)}.`);
+  const shortages = phase.shortages.map(shortage => {
+    const place = hasSeveralPlaces(phase) && shortage.where ? ` (${shortage.where})` : '';
+    const [need, capacity] = limitAmounts(shortage);
+    return element(
+        'div',
+        `${labels[`limits.${shortage.limit}`]}${place}: it needs ${need} and has ${capacity}. To lift that, ${
+            shortage.advice}.`);
+  });
+  return element(
+      'p.banner', element('strong', lead), `Only ${room} do, for want of ${what(phase.first_limit)}.`, ...shortages);
 }
 
 /**
@@ -94,7 +110,7 @@ function addPhaseTable(page, {summary: {phases, spread, runs}, phase_names: name
  * @return {HTMLElement}
  */
 function headroomTable({labels}, phase) {
-  const several = new Set(Object.values(phase.limits).map(({where}) => where).filter(Boolean)).size > 1;
+  const several = hasSeveralPlaces(phase);
   return element(
       'div.bars.counts',
       table(['Limit', 'Needs', 'Has', 'Headroom', ''], Object.entries(phase.limits).map(([key, limit]) => {
@@ -114,6 +130,35 @@ function headroomTable({labels}, phase) {
 }
 
 /**
+ * @param {PlanPhase} phase
+ * @param {PlanOrder} order
+ * @return {Node|string}
+ */
+function orderDate(phase, {order_by_s: seconds, order_by: date}) {
+  if (seconds === null) return '';
+  const due = date ?? `${formatTime(Math.abs(seconds))} ${seconds < 0 ? 'before' : 'after'} the start`;
+  return seconds < 0 && phase.date_s > 0 ? element('strong.failed', `${due} †`) : due;
+}
+
+/**
+ * @param {PlanPhase} phase
+ * @return {HTMLElement}
+ */
+function equipmentTable(phase) {
+  const several = new Set(phase.equipment.map(({hall}) => hall)).size > 1;
+  const rows = phase.equipment.map(gear => {
+    const name =
+        gear.item === 'cdus' ? 'CDUs' : gear.item.replace('_', ' ').replace(/^./, letter => letter.toUpperCase());
+    return [
+      several ? `${name} (${gear.hall})` : name, digits(gear.count), formatPower(gear.rating_w),
+      gear.added === null ? '' : digits(gear.added), formatPower(gear.added_w), orderDate(phase, gear)
+    ];
+  });
+  return element(
+      'div.numbers', table(['Equipment', 'In all', 'Rating of each', 'Added', 'Capacity added', 'Order by'], rows));
+}
+
+/**
  * @param {HTMLElement} page
  * @param {PlanData} data
  * @param {string} name
@@ -121,17 +166,15 @@ function headroomTable({labels}, phase) {
 function addPhase(page, data, name) {
   const phase = data.summary.phases[name];
   if (!phase.racks) return;
-  const items = Object.entries(phase.materials).filter(([, item]) => item.count > 0).map(([key, item]) => {
-    const due = item.order_by_s === null ? '' :
-                                           item.order_by ??
-            `${formatTime(Math.abs(item.order_by_s))} ${item.order_by_s < 0 ? 'before' : 'after'} the start`;
-    return [
-      data.labels[`materials.${key}`], digits(item.count), digits(item.added), digits(item.cost),
-      (item.order_by_s ?? 0) < 0 && phase.date_s > 0 ? element('strong.failed', `${due} †`) : due
-    ];
-  });
+  const items = Object.entries(phase.materials)
+                    .filter(([, item]) => item.count > 0)
+                    .map(
+                        ([key, item]) =>
+                            [data.labels[`materials.${key}`], digits(item.count), digits(item.added), digits(item.cost),
+                             orderDate(phase, item)]);
   addSection(
       page, `Phase ${name}`,
+      phase.not_simulated ? element('p', element('strong', 'Not simulated: '), `${phase.not_simulated}.`) : '',
       ...phase.disturbs.notes.map(
           note =>
               element('p', element('strong', 'Disturbs. '), `${note.replace(/^./, letter => letter.toUpperCase())}.`)),
@@ -145,13 +188,11 @@ function addPhase(page, data, name) {
           table(
               ['To order', 'In all', 'Added', 'Cost', 'Order by'],
               [...items, [element('strong', 'Total'), '', '', element('strong', digits(phase.cost.added ?? 0)), '']])),
+      equipmentTable(phase),
       element(
           'p.note',
-          `The plant has ${
-              Object.entries(phase.plant)
-                  .filter(([, count]) => count)
-                  .map(([kind, count]) => `${digits(count)} ${kind.replace('_', ' ')}`)
-                  .join(', ')}.` +
+          'The equipment is paid for in the items above. A feed has a UPS of its rating. Where no units are added, ' +
+              'the same number are rated anew, and the last figure is the capacity to order.' +
               (phase.date_s > 0 && Object.values(phase.materials).some(item => (item.order_by_s ?? 0) < 0) ?
                    ' † Before the start of the plan.' :
                    '')));

@@ -1,6 +1,6 @@
 // The summaries of a sweep and of a comparison, which their pages draw from.
 
-type SweepUnit = 'share'|'time'|'gpu_time'|'power'|'energy'|'bytes'|'byte_rate'|'temperature'|'number';
+type SweepUnit = 'share'|'time'|'gpu_time'|'power'|'energy'|'bytes'|'byte_rate'|'temperature'|'number'|'rack_limit';
 
 interface SweepAxis {
   path: string;
@@ -33,6 +33,7 @@ interface SweepEffect {
   low_answer: number|null;
   high_answer: number|null;
   effect: number|null;
+  same_sign: boolean;
 }
 
 interface SweepBasis {
@@ -40,6 +41,7 @@ interface SweepBasis {
   seed: number;
   runs: number;
   plans: boolean;
+  random: boolean;
   scenario: unknown;
   nudge?: number;
   not_ranked?: Record<string, string>;
@@ -64,7 +66,8 @@ interface SweepSummary {
 interface SweepPoint {
   x: number;
   y: number;
-  ci95: number;
+  low: number;
+  high: number;
   hollow: boolean;
   title: string;
   label?: string;
@@ -90,6 +93,7 @@ interface CompareDifference {
   difference: number|null;
   ci95: number|null;
   significant: boolean|null;
+  absent_in?: 'a'|'b';
   cause?: string;
 }
 
