@@ -89,7 +89,7 @@ test: $(PROGRAMS) $(BUILD)/run-tests
 	RACKCAST=$(abspath $(BUILD)/rackcast) $(BUILD)/run-tests $(ONLY)
 
 bench: $(PROGRAMS) $(BUILD)/run-bench
-	RACKCAST=$(abspath $(BUILD)/rackcast) $(BUILD)/run-bench
+	RACKCAST=$(abspath $(BUILD)/rackcast) $(BUILD)/run-bench $(if $(filter drills,$(ONLY)),drills)
 
 validate: $(BUILD)/run-validate
 	$(BUILD)/run-validate "$(DATA)" "$(PLOT)"

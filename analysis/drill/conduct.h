@@ -19,7 +19,7 @@ typedef struct {
 
 /* A command that took time, and what the console answered. */
 typedef struct {
-    TimeNs time;
+    TimeNs time, ended;
     const char *text, *output;
     bool acts;
 } Deed;

@@ -114,7 +114,7 @@ static void add_happening(cJSON *list, const Happening *happening) {
     const char *event = happening->event, *subject = happening->subject;
     const bool of_fault = text_equal(event, "fault") || text_equal(event, "cleared"),
                of_job = text_equal(event, "interrupted") || text_equal(event, "resumed");
-    add_row(list, happening->time, "site", of_fault ? label_format("%s %s", event, subject).text : event,
+    add_row(list, happening->time, "site", of_fault ? label_format("%s %s", event, happening->detail).text : event,
             of_job     ? label_format("%s is %s %s", subject, event, happening->detail).text
             : of_fault ? label_format("%s: %s %s", subject, happening->detail, *event == 'f' ? "begins" : "ends").text
                        : label_format("%s: %s", subject, happening->detail).text);

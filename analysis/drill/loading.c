@@ -81,18 +81,13 @@ static bool check_size(Document *document, const World *world) {
                            label_count(MOST_DRILL_GPUS).text);
 }
 
-/* They are printed as they are, so they must not drive the terminal. */
-static bool check_texts(Document *document, const cJSON *node, const Scene *scene) {
+static bool check_placeholders(Document *document, const cJSON *node, const Scene *scene) {
     Error error;
-    const char *texts[] = {node->string, cJSON_GetStringValue(node)};
-    for (size_t at = 0; at < COUNT_OF(texts); at++)
-        for (const char *letter = texts[at]; letter && *letter; letter++)
-            if ((unsigned char)*letter < ' ' && *letter != '\n' && *letter != '\t')
-                return document_reject(document, node, "this holds a control character\nremove it");
-    if (scene && texts[1] && !(texts[0] && text_equal(texts[0], "briefing")) && !scene_fill_in(scene, texts[1], &error))
+    if (cJSON_IsString(node) && !(node->string && text_equal(node->string, "briefing")) &&
+        !scene_fill_in(scene, node->valuestring, &error))
         return document_reject(document, node, "%s", error.text);
     for (const cJSON *child = node->child; child; child = child->next)
-        if (!check_texts(document, child, scene))
+        if (!check_placeholders(document, child, scene))
             return false;
     return true;
 }
@@ -112,8 +107,7 @@ static bool rehearse(LoadedDrill *loaded, const World *world) {
     Drill *model = drill_create(loaded->scenario, &error);
     if (!model)
         return document_reject(document, NULL, "%s", error.text);
-    const bool good = check_texts(document, world->scenario.root, NULL) &&
-                      check_texts(document, world->scenario.drill, model->console->scene) &&
+    const bool good = check_placeholders(document, world->scenario.drill, model->console->scene) &&
                       (drill_play_solution(model, &position, &error) ||
                        document_reject(document, cJSON_GetArrayItem(solution, position), "%s", error.text));
     if (good) {

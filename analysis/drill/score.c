@@ -26,7 +26,7 @@ static double find_detection_s(const Scene *scene, const Conduct *conduct, Scrip
     LIST_EACH (deed, conduct->deeds)
         for (size_t at = 0; at < event.parts->count && at < MOST_NEEDLESS_PARTS; at++) {
             const Label name = cluster_part_name(cluster, conduct_locus(cluster, event.parts->items[at]));
-            const double end_s = clock_seconds(deed->time) + TICK_S;
+            const double end_s = clock_seconds(deed->ended);
             if (end_s > event.at_s && (mentions(deed->text, name.text) || mentions(deed->output, name.text)))
                 return end_s;
         }

@@ -47,6 +47,8 @@ void facility_set_activity(Facility *facility, uint32_t index, Activity activity
 /* Gives the shape of a job's step, on so many GPUs like `sample`. Returns what the ramp limits add to the step. */
 double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample, uint32_t gpus);
 
+/* Of a feed, a busway or the utility, if it has tripped. */
+void facility_close_breaker(Facility *facility, EquipmentIndex index);
 /* From now on it has these ratings. `design` is its own. */
 void facility_refit(Facility *facility, Design *design, const Ratings *ratings);
 /* A dormant rack has not been turned on yet, and draws nothing. */

@@ -153,6 +153,11 @@ static void on_reset(void *owner, uint32_t number) {
     JOURNAL(facility->journal, facility->now, "reset", name.text, "its breaker is closed again");
 }
 
+void facility_close_breaker(Facility *facility, EquipmentIndex index) {
+    if (facility->breakers[index].open)
+        on_reset(facility, index);
+}
+
 static bool wear(Facility *facility, size_t number, const TripCurve *curve, double seconds) {
     const SitePowerSpec *site = &facility->design->power;
     if (!breaker_accrue(breaker_numbered(facility, number, NULL), curve, site->breaker_cooling_s, seconds))

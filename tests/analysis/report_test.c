@@ -2,14 +2,18 @@
 #include "tests/support/shell.h"
 
 /* The page as Chromium leaves it, without its scripts and styles. */
-static Outcome render(Shell *shell, const char *command) {
+static Outcome render_page(Shell *shell, const char *command, const char *page) {
     return shell_run(
         shell,
         "rackcast %s --out r >/dev/null && chromium --headless --disable-gpu --disable-quic --no-first-run "
         "--disable-background-networking --disable-component-update --disable-sync --enable-logging=stderr "
-        "$([ $EUID = 0 ] && echo --no-sandbox) --user-data-dir=profile --dump-dom \"file://$PWD/r/report.html\" | "
+        "$([ $EUID = 0 ] && echo --no-sandbox) --user-data-dir=profile --dump-dom \"file://$PWD/r/%s\" | "
         "sed -n '/<main/,/<.main>/p'",
-        command);
+        command, page);
+}
+
+static Outcome render(Shell *shell, const char *command) {
+    return render_page(shell, command, "report.html");
 }
 
 /* `expected` ends with NULL. No user's text has become an image, and no figure is missing. */
@@ -101,5 +105,15 @@ TEST(a_plan_has_a_page_of_its_own) {
                                        "halls.&lt;img&gt;.positions to 3", "<h2>Phase start", "Order by",
                                        "<h2>Provenance", NULL});
     EXPECT_CONTAINS(shell_run(&shell, "cat r/materials.csv r/limits.csv").out, "\n'=<img>,,racks,3,2,");
+    shell_destroy(&shell);
+}
+
+TEST(a_debrief_shows_the_truth_and_keeps_commands_as_text) {
+    Shell shell = shell_create();
+    shell_write(&shell, "moves.txt", "</script><img src=x>\nrestart\nhint\n");
+    expect_sound(
+        render_page(&shell, "drill false-lead --script moves.txt --set 'drill.lesson=<img src=y>'", "debrief.html"),
+        (const char *const[]){"A false lead: plane", "gpu_slow", "never", "Doing nothing", "Hints",
+                              "&lt;/script&gt;&lt;img src=x&gt;", "drill.actions.travel", NULL});
     shell_destroy(&shell);
 }

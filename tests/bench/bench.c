@@ -1,5 +1,6 @@
 /* make bench: times the program against its speed targets. A target of "about N s" is missed above 2N. */
 #include "tests/support/network.h"
+#include "tests/support/play.h"
 #include "tests/support/shell.h"
 
 #include "sim/units.h"
@@ -21,6 +22,7 @@ typedef struct {
 #define FAULTS "run \"$ROOT\"/scenarios/full-size-faults.json "
 #define QUARTER FAULTS "--set duration=90d"
 #define BRINGUP "run \"$ROOT\"/scenarios/bringup.json"
+#define DRILL_OF_64_RACKS "cluster.racks=64;jobs.pretrain.gpus=4096;jobs.pretrain.global_batch=4096"
 #define GIB " -b 1G -e 1G --op "
 
 static const Command commands[] = {
@@ -146,7 +148,66 @@ static bool price_uneven_step(void) {
     return time_s <= 2 * 0.02;
 }
 
-int main(void) {
+/* Each look is of the whole site where it can be, with every GPU in one job, an hour into the run. */
+static bool answer_commands(void) {
+    static const char *const lines[] = {"alerts",
+                                        "sinfo",
+                                        "squeue",
+                                        "dmesg",
+                                        "nccl",
+                                        "ncclras",
+                                        "stragglers",
+                                        "nvidia-smi rack*",
+                                        "nvidia-smi nvlink -e rack[0-7]",
+                                        "dcgmi dmon | sort -nrk 2",
+                                        "dcgmi health",
+                                        "fabric",
+                                        "ports",
+                                        "switches plane*",
+                                        "lldp",
+                                        "firmware",
+                                        "cdu",
+                                        "power",
+                                        "racks",
+                                        "chart temperature rack0",
+                                        "wait 10 min",
+                                        "cap 900 W",
+                                        "checkpoint",
+                                        "drain rack0/tray0",
+                                        "restart",
+                                        "stop",
+                                        "nccl-test rack*",
+                                        "dcgmi diag -r 2 rack*",
+                                        "power-cycle rack*"};
+    Play play = play_create("bad-nvlink", 1, DRILL_OF_64_RACKS);
+    double times_s[COUNT_OF(lines)];
+    for (size_t at = 0; at < COUNT_OF(lines); at++) {
+        double runs_s[REPEATS];
+        for (size_t i = 0; i < REPEATS; i++) {
+            play_afresh(&play);
+            play_type(&play, at + 3 < COUNT_OF(lines) ? "drain {link.tray};restart;wait 15 min" : "stop");
+            const double start_s = shell_now_s();
+            play_type(&play, lines[at]);
+            runs_s[i] = shell_now_s() - start_s;
+            REQUIRE(!play.drill->console->refused);
+        }
+        times_s[at] = gsl_stats_median(runs_s, 1, REPEATS);
+    }
+    play_destroy(&play);
+    const size_t slowest = gsl_stats_max_index(times_s, 1, COUNT_OF(lines));
+    const double slowest_s = times_s[slowest];
+    printf("%-44s %9s\n", "A drill's command on 64 racks, the median",
+           units_format(gsl_stats_median(times_s, 1, COUNT_OF(lines)), UNIT_TIME).text);
+    printf("  the slowest, %-29s %9s %9s  about 50 ms: %s\n", lines[slowest], units_format(slowest_s, UNIT_TIME).text,
+           "", verdict(slowest_s <= 2 * 0.05));
+    return slowest_s <= 2 * 0.05;
+}
+
+/* With an argument, only the drills are measured. */
+int main(int argc, char **argv) {
+    (void)argv;
+    if (argc > 1)
+        return answer_commands() ? 0 : 1;
     Shell shell = shell_create();
     bool all_met = true;
     printf("%-44s %9s %9s  %s\n", "Whole command, median of 5", "Time", "Memory", "Target");
@@ -173,6 +234,7 @@ int main(void) {
               all_met;
     all_met = price_uneven_step() && all_met;
     all_met = race_solvers() && all_met;
+    all_met = answer_commands() && all_met;
     shell_destroy(&shell);
     return all_met ? 0 : 1;
 }

@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#define SIGNAL_S 60.0 /* for which a checkpoint waits for a job that is blocked */
+
 enum { MOST_DISPATCHES = 8, MOST_ORDERED = 4096 };
 
 #define CABLE_KINDS \
@@ -77,7 +79,8 @@ static bool disable(Call *call) {
 }
 
 static bool resume(Call *call) {
-    if (!read_parts(call, GPU_KINDS | CABLE_KINDS | SWITCH_KINDS | KIND(PART_NVSWITCH)))
+    if (!read_parts(call, GPU_KINDS | CABLE_KINDS | SWITCH_KINDS | KIND(PART_NVSWITCH) | KIND(PART_FEED) |
+                              KIND(PART_BUSWAY) | KIND(PART_UTILITY)))
         return false;
     LIST_EACH (part, call->parts) {
         const Part parent = kin_parent(call->cluster, *part);
@@ -120,11 +123,18 @@ static bool command_job(Call *call) {
         return false;
     const JobView *job = monitor_job(call->monitor, order.job);
     const double saved_steps = job->saved_steps;
-    if (!give(call, order))
-        return false;
+    const TimeNs began = scene_now(scene), patience = clock_after(began, SIGNAL_S);
+    while (order.kind == ORDER_CHECKPOINT && job->phase == PHASE_BLOCKED && scene_now(scene) < patience && !scene->over)
+        scene_advance(scene, scene_now(scene) + 1);
+    if (!give(call, order)) {
+        fputs("The job did not answer the signal.\n", call->out);
+        return scene_now(scene) > began;
+    }
     do
         scene_advance(scene, scene_now(scene) + 1);
-    while (order.kind == ORDER_CHECKPOINT && job->phase == PHASE_SAVING && !scene->over);
+    while (order.kind == ORDER_CHECKPOINT && !scene->over && job->saved_steps == saved_steps &&
+           (job->phase == PHASE_SAVING ||
+            (job->phase == PHASE_BLOCKED && scene_now(scene) < clock_after(patience, SIGNAL_S))));
     if (order.kind != ORDER_CHECKPOINT)
         fprintf(call->out, "%s %s. Its last checkpoint is of iteration %.0f.\n",
                 order.kind == ORDER_STOP ? "Cancelled" : "Requeued", job->name, floor(job->saved_steps));
@@ -177,8 +187,8 @@ const Verb order_verbs[] = {
      NULL, diagnose},
     {"drain", "PARTS", "Keep jobs off nodes", "A job that runs there stays until it is stopped or restarted.", NULL,
      drain},
-    {"resume", "PARTS", "Undo a drain, a disable or an isolation", "A rack that was isolated boots first.", NULL,
-     resume},
+    {"resume", "PARTS", "Undo a drain, a disable, an isolation or a trip",
+     "A rack that was isolated boots first. For a feed or a busway it closes the breaker.", NULL, resume},
     {"checkpoint", "[JOB]", "Save a job's work now", "Do it before anything that will kill the job.", NULL, command_job,
      ORDER_CHECKPOINT},
     {"stop", "[JOB]", "Cancel a job", "Its unsaved work is lost.", NULL, command_job, ORDER_STOP},

@@ -155,7 +155,7 @@ static void tell_news(Console *console, FILE *out) {
     for (const Alert *alert = alerts + console->alerts_told; count && alert < alerts + count; alert++)
         if (told++ < MOST_NEWS)
             fprintf(out, "* %s ALERT %s on %s: %s\n", call_clock(alert->since).text, alert->name, alert->subject,
-                    alert->text);
+                    alert->first_text);
     if (told > MOST_NEWS)
         fprintf(out, "* and %zu more: see \"alerts\"\n", told - MOST_NEWS);
     console->alerts_told = count;
@@ -170,8 +170,8 @@ static void tell_news(Console *console, FILE *out) {
     for (uint32_t job = 0; job < console->phases_told.count; job++)
         if (job_has_news(console, job)) {
             console->phases_told.items[job] = phase_heard(console, job);
-            fprintf(out, "* %s job %s %s\n", call_clock(monitor_now(monitor)).text, monitor_job(monitor, job)->name,
-                    phases[phase_heard(console, job)]);
+            fprintf(out, "* %s job %s %s\n", call_clock(monitor_job(monitor, job)->changed).text,
+                    monitor_job(monitor, job)->name, phases[phase_heard(console, job)]);
         }
 }
 
@@ -236,9 +236,9 @@ char *console_run(Console *console, const char *line) {
     fclose(out);
     Conduct *conduct = &console->conduct;
     if (call.verb && scene_now(scene) > began)
-        LIST_PUSH(conduct->deeds,
-                  (Deed){began, arena_format(&conduct->arena, "%s", line), arena_format(&conduct->arena, "%s", text),
-                         belongs(call.verb, order_verbs) || belongs(call.verb, test_verbs)});
+        LIST_PUSH(conduct->deeds, (Deed){began, scene_now(scene), arena_format(&conduct->arena, "%s", line),
+                                         arena_format(&conduct->arena, "%s", text),
+                                         belongs(call.verb, order_verbs) || belongs(call.verb, test_verbs)});
     free(call.parts.items);
     arena_clear(&arena);
     return text;

@@ -39,6 +39,8 @@ static void drain(Oncall *oncall, Part part, bool drained) {
 static void resume(Oncall *oncall, Part part, const char *text) {
     if (part.kind <= PART_GPU)
         drain(oncall, part, false);
+    if (part.kind >= PART_UTILITY)
+        facility_close_breaker(oncall->operations->setup.facility, part.index);
     if (part.kind == PART_RACK && holds_find(oncall, part))
         tasks_start(oncall, ORDER_POWER_CYCLE, &part, 1, text);
     holds_release(oncall, part);

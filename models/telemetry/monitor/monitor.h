@@ -44,6 +44,7 @@ typedef struct {
     double steps, saved_steps, unsaved_s;
     double step_s, usual_step_s, tokens_per_s; /* the step times are NaN for a job that has no steps */
     TimeNs launched, progressed; /* its latest start; and its latest whole step, which the monitor notes */
+    TimeNs changed;              /* likewise: when it last started, began to step or ended */
 } JobView;
 
 /* `ranks` has the GPU of each rank. */
@@ -157,7 +158,7 @@ const LogLine *monitor_logs(const Monitor *monitor, size_t *count);
 
 /* Alerts. */
 typedef struct {
-    const char *name, *subject;
+    const char *name, *subject, *first_text;
     bool critical;
     char text[96];
     TimeNs since, until; /* as they were published; the latter lies ahead while it fires */

@@ -29,7 +29,8 @@ static void fire(Monitor *monitor, Rule rule, const char *subject, Label text) {
     if (!alert) {
         LIST_PUSH(monitor->firing, monitor->alerts.count);
         LIST_PUSH(monitor->alerts,
-                  (Alert){rule.name, arena_format(&monitor->arena, "%s", subject), rule.critical, .since = published});
+                  (Alert){rule.name, arena_format(&monitor->arena, "%s", subject),
+                          arena_format(&monitor->arena, "%s", text.text), rule.critical, .since = published});
         alert = &monitor->alerts.items[monitor->alerts.count - 1];
     }
     snprintf(alert->text, sizeof alert->text, "%.*s", (int)sizeof alert->text - 1, text.text);

@@ -117,6 +117,8 @@ void monitor_publish_job(Monitor *monitor, uint32_t index, JobView job, const Gp
     JobView *view = &monitor->jobs.items[index].view;
     const JobView before = *view;
     const bool relaunched = job.phase == PHASE_STARTING && job.launched == monitor_now(monitor);
+    const bool steps_on = job.phase >= PHASE_STEPPING && before.phase >= PHASE_STEPPING;
+    job.changed = job.phase == before.phase || steps_on ? before.changed : monitor_now(monitor);
     job.launched = before.launched;
     job.progressed =
         floor(job.steps) > floor(before.steps) || isnan(job.step_s) ? monitor_now(monitor) : before.progressed;

@@ -4,6 +4,8 @@
  * own GPU logs 149, and the others of its job in the domain log 145 (github.com/marin-community/marin/issues/9086). */
 #include "models/telemetry/monitor/monitor_state.h"
 
+#include <string.h>
+
 /* Beyond this the collectors drop what comes. */
 enum { MOST_LINES = 200000 };
 
@@ -98,6 +100,11 @@ static void log_port(Monitor *monitor, const Record *record) {
                  record->after == 0 ? "down" : "up");
 }
 
+static void log_mark(Monitor *monitor, Part gpu, const char *line) {
+    logs_add(monitor, (LogLine){.source = LOG_KERNEL, gpu}, "NVRM: GPU %s.0: %s", monitor_bus_id(monitor, gpu).text,
+             line + strlen("NVRM: "));
+}
+
 void logs_follow(Monitor *monitor, const Record *record) {
     const Part part = record->part;
     const Label line = symptoms_log_line(cluster_pool(monitor->cluster, part.pool), record);
@@ -115,9 +122,7 @@ void logs_follow(Monitor *monitor, const Record *record) {
                              part.index % monitor_pool(monitor, part)->platform->nvlinks_per_gpu)
                     .text);
     else if (part.kind > PART_PLATE)
-        logs_add(monitor,
-                 (LogLine){.source = LOG_KERNEL, cluster_numbered_part(monitor->cluster, PART_GPU, part.index)}, "%s",
-                 line.text);
+        log_mark(monitor, cluster_numbered_part(monitor->cluster, PART_GPU, part.index), line.text);
     else if (part.kind != PART_NVLINK)
         logs_add(monitor, (LogLine){.source = part.kind < PART_UTILITY ? LOG_SWITCH : LOG_FACILITY, part}, "%s",
                  line.text);

@@ -1,0 +1,65 @@
+/* Scores, against sums worked out by hand. */
+#include "tests/support/expect.h"
+#include "tests/support/play.h"
+
+#define MEND "drain {gpu.tray};restart;"
+
+static double score_of(Play *play, const char *commands) {
+    play_afresh(play);
+    play_type(play, commands);
+    return json_number(play_end(play), "score");
+}
+
+TEST(a_late_answer_loses_its_share_of_the_work_and_of_the_speed) {
+    Play play = play_create("gpu-off-bus", 1, "jobs.pretrain.checkpoint.stall=0 s");
+    /* The job falls back to 30:00. The model restarts it at 43:40 and this play at 1:10:10, and both take 5 min. */
+    const double model_s = 48 * 60 + 40 - 1800, lost_s = 75 * 60 + 10 - 1800, nothing_s = 3 * 3600 - 1800;
+    const double work = 40 * (nothing_s - lost_s) / (nothing_s - model_s);
+    /* The model diagnoses at 43:50, and this play 26.5 min later: 21.5 of the 30 min over which the points fade. */
+    const double speed = 10 * (1 - 21.5 / 30);
+    EXPECT_EQUAL(score_of(&play, "wait until 01:10;" MEND "diagnose {gpu} down"),
+                 20 + 20 + round(speed) + round(work) + 10);
+    const cJSON *drill = json_get(play.summary, "drill");
+    EXPECT_NEAR(json_number(drill, "lost_gpu_s"), 512 * lost_s, 1e-9);
+    EXPECT_NEAR(json_number(drill, "model.lost_gpu_s"), 512 * model_s, 1e-9);
+    EXPECT_NEAR(json_number(drill, "nothing.lost_gpu_s"), 512 * nothing_s, 1e-9);
+    EXPECT_EQUAL(json_number(drill, "detect_s"), 27 * 60 + 10);
+    EXPECT_EQUAL(json_number(drill, "diagnose_s"), 27 * 60 + 20);
+    EXPECT_EQUAL(json_number(drill, "recover_s"), 32 * 60 + 10);
+    play_destroy(&play);
+}
+
+TEST(rough_answers_guesses_hints_and_missteps_cost_what_the_manual_says) {
+    Play play = play_create("gpu-off-bus", 1, "");
+    EXPECT_EQUAL(score_of(&play, MEND "diagnose {gpu} down"), 100);
+    EXPECT_EQUAL(score_of(&play, MEND "diagnose {gpu.tray} down"), 100 - 10);
+    EXPECT_EQUAL(score_of(&play, MEND "diagnose {gpu.tray}/gpu* down"), 100 - 10);
+    EXPECT_EQUAL(score_of(&play, MEND "diagnose {gpu} hang"), 100 - 20 - 10);
+    EXPECT_EQUAL(score_of(&play, MEND "diagnose rack*/tray*/gpu* down"), 50 - 5);
+    EXPECT_EQUAL(score_of(&play, MEND "diagnose {gpu} hang;diagnose {gpu} down;diagnose {gpu} down"), 100 - 5);
+    EXPECT_EQUAL(score_of(&play, "restart;diagnose {gpu} down"), 100 - 10);
+    EXPECT_EQUAL(score_of(&play, "hint;hint;hint;hint;" MEND "diagnose {gpu} down"), 100 - 3 * 5);
+    EXPECT_EQUAL(score_of(&play, MEND "diagnose {gpu} down;drain rack[0-1]/tray17"), 100 - 2 * 3);
+    EXPECT_EQUAL(score_of(&play, MEND "diagnose {gpu} down;resume {gpu.tray}"), 100 - 10 - 10);
+    play_destroy(&play);
+}
+
+TEST(two_faults_share_the_points_and_a_false_lead_earns_none) {
+    Play play = play_create("false-lead", 1, "");
+    const char *both = "drain {dead.tray},{slow.tray};restart;diagnose {dead} down";
+    EXPECT_EQUAL(score_of(&play, both), 40 + 10 + 50 / 2.0);
+    EXPECT_EQUAL(score_of(&play, label_format("%s;diagnose {uplink} link_degraded", both).text), 75 - 5);
+    EXPECT_EQUAL(score_of(&play, label_format("%s;diagnose {slow} gpu_slow", both).text), 100);
+    play_destroy(&play);
+}
+
+TEST(a_drill_that_is_not_over_gives_nothing_away) {
+    Play play = play_create("gpu-off-bus", 1, "");
+    play_type(&play, MEND "diagnose {gpu} down");
+    cJSON *early = debrief_create(play.drill, &play.loaded.yardstick);
+    EXPECT(!strstr(arena_adopt(&play.arena, json_print(early, false)), play_fill_in(&play, "{gpu.tray}")));
+    EXPECT(!json_find(early, "drill.marks") && !json_find(early, "drill.solution") && !json_find(early, "drill.topic"));
+    EXPECT_EQUAL(json_number(early, "drill.score"), json_number(play_end(&play), "score"));
+    cJSON_Delete(early);
+    play_destroy(&play);
+}
