@@ -1,15 +1,14 @@
 /* rackcast drill: rehearses an incident. */
+#include "analysis/classroom/classroom.h"
 #include "cli/answer.h"
+#include "cli/drill/server.h"
 #include "cli/drill/sitting.h"
 #include "cli/terminal.h"
 #include "models/world/version.h"
 #include "sim/sheet.h"
 
-#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
-
-enum { SEEDS = 100000 };
 
 static ExitStatus refuse(const Error *error) {
     terminal_error("%s", error->text);
@@ -111,7 +110,8 @@ static ExitStatus play(const Arguments *arguments, Sitting *sitting, const Loade
     ExitStatus status = EXIT_BAD_INPUT;
     if ((script && !sheet_read_lines(script, &arena, &lines, &error)) ||
         (fresh && (out || is_live(arguments)) &&
-         !saved_create(&sitting->saved, out ? out : sitting_new_folder().text, sitting->drill->scenario, &error))) {
+         !saved_create(&sitting->saved, out ? out : sitting_new_folder().text, sitting->drill->scenario, false,
+                       &error))) {
         refuse(&error);
     } else {
         if (is_live(arguments))
@@ -133,15 +133,9 @@ static ExitStatus play(const Arguments *arguments, Sitting *sitting, const Loade
     return status;
 }
 
-uint64_t sitting_new_seed(void) {
-    uint64_t seed;
-    REQUIRE(getrandom(&seed, sizeof seed, 0) == sizeof seed);
-    return seed % SEEDS + 1;
-}
-
 static ExitStatus begin(const Arguments *arguments) {
     const StudyRequest request = command_request(arguments);
-    LoadedDrill loaded = loading_open(&request, is_live(arguments) ? sitting_new_seed() : 1);
+    LoadedDrill loaded = loading_open(&request, is_live(arguments) ? loading_new_seed() : 1);
     Error error;
     terminal_diagnostics(loaded.document);
     Sitting sitting = {loaded.scenario ? drill_create(loaded.scenario, &error) : NULL, .screen = screen_for(arguments)};
@@ -248,13 +242,18 @@ static ExitStatus reopen(const Arguments *arguments) {
 
 static bool check_options(const Arguments *arguments, bool saved) {
     const char *const *values = arguments->values;
-    const int ways = !!values[OPTION_SCRIPT] + !!values[OPTION_SOLUTION] + !!values[OPTION_REPLAY];
+    const int ways =
+        !!values[OPTION_SCRIPT] + !!values[OPTION_SOLUTION] + !!values[OPTION_REPLAY] + !!values[OPTION_SERVE];
     if (ways > 1 || (values[OPTION_REPLAY] && values[OPTION_REWIND]))
-        return terminal_error("these options ask for different plays\ngive one of --script, --solution and --replay");
+        return terminal_error(
+            "these options ask for different plays\ngive one of --script, --solution, --replay and --serve");
+    if (!values[OPTION_SERVE] &&
+        (values[OPTION_PORT] || values[OPTION_LISTEN] || values[OPTION_URL] || classroom_exists(arguments->operand)))
+        return terminal_error("that is for a class\nadd --serve");
     if (!saved && (values[OPTION_REPLAY] || values[OPTION_REWIND]))
         return terminal_error("%s is not a saved drill\nname a folder that holds actions.jsonl", arguments->operand);
-    if (saved &&
-        (values[OPTION_SOLUTION] || arguments->overrides.count || (values[OPTION_SAVE] && !values[OPTION_REWIND])))
+    if (saved && (values[OPTION_SOLUTION] || values[OPTION_SERVE] || arguments->overrides.count ||
+                  (values[OPTION_SAVE] && !values[OPTION_REWIND])))
         return terminal_error("a saved drill goes on as it was, in its own folder\n"
                               "to play it afresh, name %s/scenario.json",
                               arguments->operand);
@@ -269,7 +268,9 @@ static ExitStatus run(const Arguments *arguments) {
         return EXIT_BAD_INPUT;
     }
     const bool saved = saved_exists(arguments->operand);
-    return !check_options(arguments, saved) ? EXIT_BAD_INPUT : saved ? reopen(arguments) : begin(arguments);
+    if (!check_options(arguments, saved))
+        return EXIT_BAD_INPUT;
+    return arguments->values[OPTION_SERVE] ? server_run(arguments) : saved ? reopen(arguments) : begin(arguments);
 }
 
 const Command drill_command = {
@@ -280,9 +281,11 @@ const Command drill_command = {
                 "  rackcast drill gpu-off-bus                Play it; the seed moves the fault\n"
                 "  rackcast drill gpu-off-bus --solution     Watch the model answer\n"
                 "  rackcast drill my-drill.json --script moves.txt --seed 7\n"
-                "  rackcast drill drills/2027-01-04-093000   Go on with a saved one\n",
+                "  rackcast drill drills/2027-01-04-093000   Go on with a saved one\n"
+                "  rackcast drill leak --serve               Hold a class in the browser\n",
     .options = TAKES(OPTION_DRILLS) | TAKES(OPTION_SCRIPT) | TAKES(OPTION_SOLUTION) | TAKES(OPTION_REPLAY) |
                TAKES(OPTION_REWIND) | TAKES(OPTION_SAVE) | TAKES(OPTION_SET) | TAKES(OPTION_SEED) | TAKES(OPTION_JSON) |
-               TAKES(OPTION_QUIET),
+               TAKES(OPTION_QUIET) | TAKES(OPTION_SERVE) | TAKES(OPTION_PORT) | TAKES(OPTION_LISTEN) |
+               TAKES(OPTION_URL),
     .run = run,
 };

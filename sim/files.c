@@ -2,6 +2,7 @@
 
 #include "sim/units.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -80,4 +81,12 @@ bool files_sync_folder(const char *path, Error *error) {
     if (folder >= 0)
         close(folder);
     return synced;
+}
+
+bool files_is_empty_folder(const char *path) {
+    DIR *folder = opendir(path);
+    size_t entries = 0;
+    while (folder && readdir(folder))
+        entries++;
+    return folder && closedir(folder) == 0 && entries <= 2; /* "." and ".." */
 }

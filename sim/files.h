@@ -19,3 +19,4 @@ void files_make_parents(const char *path);
 bool files_make_folder(const char *path, Error *error);
 /* Puts the names of its new files on disk. */
 bool files_sync_folder(const char *path, Error *error);
+bool files_is_empty_folder(const char *path);

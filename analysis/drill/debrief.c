@@ -72,7 +72,8 @@ static void add_text(const Scene *scene, cJSON *object, const char *key, const c
     cJSON_AddStringToObject(object, key, filled ? filled : "");
 }
 
-static void add_faults(const Scene *scene, const Score *score, cJSON *list) {
+void debrief_list_faults(const Scene *scene, const Score *score, cJSON *list) {
+    static const Score unscored = {0};
     LIST_EACH (fault, scene->faults) {
         const ScriptEvent event = script_event(scene->world->script, fault->event);
         cJSON *item = json_append_object(list);
@@ -87,7 +88,7 @@ static void add_faults(const Scene *scene, const Score *score, cJSON *list) {
         cJSON_AddBoolToObject(item, "false_lead", fault->false_lead);
         add_text(scene, item, "explanation", fault->explanation);
         const char *diagnosis = "";
-        LIST_EACH (handling, score->handlings)
+        LIST_EACH (handling, (score ? score : &unscored)->handlings)
             diagnosis = handling->fault == fault && handling->diagnosis ? handling->diagnosis->text : diagnosis;
         cJSON_AddStringToObject(item, "diagnosis", diagnosis);
     }
@@ -150,7 +151,7 @@ static void add_truth(const Console *console, const Score *score, cJSON *summary
         cJSON_AddItemToArray(solution, cJSON_CreateString(scene_fill_in(scene, line->valuestring, &error)));
     add_text(scene, section, "topic", scene->spec->topic);
     add_text(scene, section, "lesson", scene->spec->lesson);
-    add_faults(scene, score, cJSON_AddArrayToObject(section, "faults"));
+    debrief_list_faults(scene, score, cJSON_AddArrayToObject(section, "faults"));
     add_timeline(console, cJSON_AddArrayToObject(section, "timeline"));
     assumptions_add(scene->world, summary);
     assumptions_add_defaults(json_get(summary, "assumptions"), "drill.actions", scene->spec->actions, oncall_params);

@@ -15,3 +15,5 @@ Yardstick debrief_measure(const Drill *drill);
 cJSON *debrief_create(const Drill *drill, const Yardstick *yardstick);
 /* A summary with every key, for checks to be read against. */
 cJSON *debrief_outline(const World *world);
+/* The truth, with the diagnoses of `score` unless that is NULL. */
+void debrief_list_faults(const Scene *scene, const Score *score, cJSON *list);

@@ -41,12 +41,12 @@ static Console *replay(const Drill *drill, size_t count) {
     free(console_open(console));
     for (size_t at = 0; at < drill->standing.count; at++) {
         const Move *move = &drill->moves.items[drill->standing.items[at]];
-        if (at < count)
-            scene_advance(console->scene, move->time);
-        if (move->kind == MOVE_INJECT)
+        if (move->kind == MOVE_INJECT) {
             scene_inject(console->scene, move->line, &error);
-        else if (at < count)
+        } else if (at < count) {
+            scene_advance(console->scene, move->time);
             free(console_run(console, move->line));
+        }
     }
     return console;
 }

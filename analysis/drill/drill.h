@@ -9,7 +9,7 @@
 typedef enum {
     MOVE_OPEN,    /* the briefing */
     MOVE_COMMAND, /* a line of the console */
-    MOVE_INJECT,  /* a further fault: an entry of faults.events, as JSON */
+    MOVE_INJECT,  /* a further fault: an entry of faults.events, as JSON, whose time lies between two ticks */
     MOVE_CLOCK,   /* time has passed by itself */
     MOVE_KINDS,
 } MoveKind;

@@ -4,12 +4,13 @@
 #include "sim/extends.h"
 
 #include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #define FOLDER "scenarios/drills/"
 #define LONGEST_DRILL_S 86400.0
 
-enum { MOST_DRILL_GPUS = 36864, GOOD_SCORE = 85 };
+enum { MOST_DRILL_GPUS = 36864, GOOD_SCORE = 85, SEEDS = 1000000 };
 
 cJSON *loading_list(void) {
     Document *document = document_create();
@@ -138,6 +139,7 @@ LoadedDrill loading_open(const StudyRequest *request, uint64_t seed) {
         loaded.checks = checks_create(loaded.document, world->scenario.checks, outline);
         cJSON_Delete(outline);
         loaded.scenario = json_print(root, true);
+        loaded.gpus = world->cluster->gpus;
     }
     if (loaded.scenario && !(loaded.checks && rehearse(&loaded, world))) {
         free(loaded.scenario);
@@ -151,4 +153,10 @@ void loading_close(LoadedDrill *loaded) {
     checks_destroy(loaded->checks);
     free(loaded->scenario);
     document_destroy(loaded->document);
+}
+
+uint64_t loading_new_seed(void) {
+    uint64_t bits;
+    REQUIRE(getrandom(&bits, sizeof bits, 0) == sizeof bits);
+    return bits % SEEDS + 1;
 }

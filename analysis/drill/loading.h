@@ -12,6 +12,7 @@ typedef struct {
     char *scenario;     /* resolved */
     Checks *checks;
     Yardstick yardstick;
+    uint32_t gpus;
 } LoadedDrill;
 
 /* `seed` is for a scenario that sets none, and is given none. It plays the model answer, and warns if that scores
@@ -21,3 +22,5 @@ void loading_close(LoadedDrill *loaded);
 
 /* {NAME: {name, level, topic}} of the ready drills, from the easiest. The caller deletes it. */
 cJSON *loading_list(void);
+/* One that nobody can know beforehand. */
+uint64_t loading_new_seed(void);

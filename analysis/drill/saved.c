@@ -5,7 +5,6 @@
 #include "models/world/version.h"
 #include "sim/files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -35,8 +34,8 @@ static bool fail(const Saved *saved, Error *error) {
                      strerror(errno));
 }
 
-static bool open_log(Saved *saved, int flags, Error *error) {
-    saved->log = open(file_in(&saved->arena, saved->path, LOG_NAME), O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0666);
+static bool open_log(Saved *saved, Error *error) {
+    saved->log = open(file_in(&saved->arena, saved->path, LOG_NAME), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (saved->log < 0)
         return fail(saved, error);
     return flock(saved->log, LOCK_EX | LOCK_NB) == 0 ||
@@ -56,32 +55,22 @@ static bool append_line(Saved *saved, cJSON *line, Error *error) {
     return ftruncate(saved->log, end) != 0 && fail(saved, error);
 }
 
-static bool is_vacant(const char *path) {
-    DIR *folder = opendir(path);
-    size_t entries = 0;
-    while (folder && readdir(folder))
-        entries++;
-    return folder && closedir(folder) == 0 && entries <= 2;
-}
-
-bool saved_create(Saved *saved, const char *path, const char *scenario, Error *error) {
+/* The log appears last, and whole. */
+bool saved_create(Saved *saved, const char *path, const char *scenario, bool anywhere, Error *error) {
     *saved = (Saved){.release = RACKCAST_VERSION, .log = -1};
     saved->path = arena_format(&saved->arena, "%s", path);
     saved->scenario = arena_format(&saved->arena, "%s", scenario);
     if (!files_make_folder(path, error))
         return false;
-    if (!is_vacant(path))
+    if (!anywhere && !files_is_empty_folder(path))
         return error_set(error, "%s is not empty\n%s", path,
                          saved_exists(path)
                              ? label_format("\"rackcast drill %s\" goes on with the drill in it", path).text
                              : "name a new folder");
-    if (!files_write(file_in(&saved->arena, path, "scenario.json"), scenario, error) ||
-        !open_log(saved, O_CREAT | O_EXCL, error))
-        return false;
-    cJSON *header = memory_checked(cJSON_CreateObject());
-    cJSON_AddNumberToObject(header, "format", SAVED_DRILL_FORMAT);
-    cJSON_AddStringToObject(header, "rackcast", RACKCAST_VERSION);
-    return append_line(saved, header, error) && files_sync_folder(path, error);
+    const Label header = label_format("{\"format\":%d,\"rackcast\":\"" RACKCAST_VERSION "\"}\n", SAVED_DRILL_FORMAT);
+    return files_write(file_in(&saved->arena, path, "scenario.json"), scenario, error) &&
+           files_replace(file_in(&saved->arena, path, LOG_NAME), header.text, error) && open_log(saved, error) &&
+           files_sync_folder(path, error);
 }
 
 static bool read_move(Saved *saved, const cJSON *line) {
@@ -126,7 +115,7 @@ bool saved_open(Saved *saved, const char *path, bool writes, Error *error) {
     saved->path = arena_format(&saved->arena, "%s", path);
     size_t length;
     const char *log_path = file_in(&saved->arena, path, LOG_NAME);
-    char *text = !writes || open_log(saved, 0, error) ? files_read(log_path, LARGEST_FILE, &length, error) : NULL;
+    char *text = !writes || open_log(saved, error) ? files_read(log_path, LARGEST_FILE, &length, error) : NULL;
     const off_t whole = text ? read_log(saved, log_path, text, error) : -1;
     free(text);
     char *scenario =
@@ -145,7 +134,7 @@ void saved_close(Saved *saved) {
     *saved = (Saved){0};
 }
 
-static cJSON *describe(const Move *move) {
+cJSON *saved_describe(const Move *move) {
     cJSON *line = memory_checked(cJSON_CreateObject());
     cJSON_AddStringToObject(line, "kind", move_names[move->kind]);
     cJSON_AddNumberToObject(line, "at_s", clock_seconds(move->time));
@@ -157,7 +146,7 @@ static cJSON *describe(const Move *move) {
 }
 
 bool saved_append(Saved *saved, const Move *move, Error *error) {
-    if (!append_line(saved, describe(move), error))
+    if (!append_line(saved, saved_describe(move), error))
         return false;
     Arena arena = {0};
     FILE *transcript = fopen(file_in(&arena, saved->path, "transcript.txt"), "a");

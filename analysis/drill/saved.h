@@ -18,8 +18,8 @@ typedef struct {
 
 /* Whether there is one at `path`. */
 bool saved_exists(const char *path);
-/* In a folder that is new or empty. Close it in either case. */
-bool saved_create(Saved *saved, const char *path, const char *scenario, Error *error);
+/* In a folder that is new or empty, unless it may be `anywhere`. Close it in either case. */
+bool saved_create(Saved *saved, const char *path, const char *scenario, bool anywhere, Error *error);
 bool saved_open(Saved *saved, const char *path, bool writes, Error *error);
 void saved_close(Saved *saved);
 
@@ -34,5 +34,7 @@ cJSON *saved_read_summary(const Saved *saved);
 /* Makes its moves again. `*differs` is the first whose time or answer is not the saved one, or SIZE_MAX. NULL if this
  * release refuses its scenario. */
 Drill *saved_replay(const Saved *saved, size_t *differs, Error *error);
+/* Of a move, as in the log. The caller deletes it. */
+cJSON *saved_describe(const Move *move);
 /* What the page of a debrief draws from. The caller deletes it. */
 cJSON *saved_page_data(const Moves *moves, const cJSON *summary);

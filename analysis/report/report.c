@@ -20,7 +20,7 @@ static void write_data(FILE *file, const cJSON *data) {
 }
 
 /* In the page, {{data}} stands for the JSON, and {{PATH}} for an asset. */
-static void write_page(FILE *file, const char *template, const cJSON *data) {
+void report_print_page(FILE *file, const char *template, const cJSON *data) {
     const char *page = assets_find(label_format(WEB "%s", template).text)->text;
     for (const char *open; (open = strstr(page, "{{"));) {
         const char *close = strstr(open, "}}");
@@ -39,7 +39,7 @@ static void write_page(FILE *file, const char *template, const cJSON *data) {
 bool report_write_page(const char *template, const cJSON *data, const char *path, Error *error) {
     FILE *file = files_create(path, error);
     if (file)
-        write_page(file, template, data);
+        report_print_page(file, template, data);
     return file && files_close(file, path, error);
 }
 

@@ -19,6 +19,5 @@ bool sitting_flush(Sitting *sitting, bool echo);
 void sitting_prompt(Sitting *sitting);
 /* Of a drill that is over. */
 void sitting_print_debrief(FILE *out, const cJSON *summary);
-/* A name under drills/ that gives nothing away; and a seed that nobody can know. */
+/* A name under drills/ that gives nothing away. */
 Label sitting_new_folder(void);
-uint64_t sitting_new_seed(void);

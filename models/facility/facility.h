@@ -75,6 +75,7 @@ typedef struct {
 typedef struct {
     double power_w, gpu_c; /* the latter of its hottest GPU */
     uint32_t shelves_up, shelves;
+    double most_w; /* with every GPU at its limit */
 } RackReading;
 
 typedef struct {

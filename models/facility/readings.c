@@ -32,7 +32,7 @@ RackReading facility_read_rack(const Facility *facility, uint32_t index) {
     const Rack *rack = &facility->racks[index];
     const Cohort *cohorts = facility->loops[rack->loop].class->cohorts.items;
     const Slot *slots = rack_slots(facility, index);
-    RackReading reading = {0, -INFINITY, rack->shelves_up, rack->zone->shelves};
+    RackReading reading = {0, -INFINITY, rack->shelves_up, rack->zone->shelves, rack->zone->rack_w};
     for (uint32_t gpu = 0, gpus = zone_rack_gpus(rack->zone); gpu < gpus; gpu++) {
         const Cohort *cohort = &cohorts[slots[gpu].cohort];
         reading.power_w += cohort->slot_w;

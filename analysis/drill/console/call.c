@@ -1,5 +1,6 @@
 #include "analysis/drill/console/call.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { MOST_NAMED = 1 << 16 };
@@ -101,6 +102,13 @@ bool call_reaches(const Call *call, Part part) {
     if (!up && (part.kind == PART_TRAY || part.index == first.index || call->parts.count == 1))
         fprintf(call->out, "ssh: connect to host %s port 22: No route to host\n", call_name(call, tray).text);
     return up;
+}
+
+Label call_model_name(const Pool *pool) {
+    Label model = label_format("%.22s", pool->platform_entry->name);
+    for (char *letter = model.text; *letter; letter++)
+        *letter = isalnum((unsigned char)*letter) ? (char)toupper((unsigned char)*letter) : '-';
+    return model;
 }
 
 Label call_clock(TimeNs time) {

@@ -1,7 +1,6 @@
 /* nvidia-smi and dcgmi. Columns that the model has no reading for are left out. */
 #include "analysis/drill/console/call.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum { MOST_FIELDS = 12, MOST_LINK_GPUS = 576 };
@@ -107,9 +106,7 @@ static bool is_present(const Call *call, Part part, const GpuView *gpu) {
 
 static void print_table(const Call *call, Part tray) {
     const GpuRange gpus = kin_gpus(call->cluster, tray);
-    Label model = label_format("%.22s", call->cluster->pools.items[tray.pool].platform_entry->name);
-    for (char *letter = model.text; *letter; letter++)
-        *letter = (char)toupper((unsigned char)*letter);
+    const Label model = call_model_name(&call->cluster->pools.items[tray.pool]);
     for (Part part = {tray.pool, PART_GPU, gpus.first}; part.index < gpus.first + gpus.count; part.index++)
         is_present(call, part, (const GpuView[]){monitor_gpu(call->monitor, part)});
     fprintf(call->out,

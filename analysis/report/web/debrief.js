@@ -38,13 +38,16 @@ function debriefLosses(drill) {
  * @param {HTMLElement} page
  * @param {DrillSummary} summary
  */
-function addDebrief(page, {name, seed, rackcast, drill, assumptions, transcript}) {
+function addDebrief(page, {name, seed, rackcast, drill, assumptions, transcript, trainee}) {
   /** @type {(seconds: number|null) => string} */
   const span = seconds => seconds === null ? 'never' : formatTime(seconds);
   page.classList.add('debrief');
   page.append(
       element('h1', `Debrief: ${drill.topic || name}`),
-      element('p.note', `${name}. Level: ${drill.level}. Seed ${seed}, rackcast ${rackcast}.`),
+      element(
+          'p.note',
+          `${trainee ? `On call: ${trainee}. ` : ''}${name}. Level: ${drill.level}. Seed ${seed}, rackcast ${
+              rackcast}.`),
       element('p.score', element('b', String(drill.score)), 'of 100'), figureRow([
         [span(drill.detect_s), `to detect, from the page at ${formatClock(drill.paged_s)}`],
         [span(drill.diagnose_s), `to diagnose; the model answer takes ${span(drill.model.diagnose_s)}`],

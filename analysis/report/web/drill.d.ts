@@ -28,4 +28,5 @@ interface DrillSummary {
   drill: DrillDebrief;
   assumptions: {key: string, value: string|number, source: string}[];
   transcript: string;
+  trainee?: string;
 }

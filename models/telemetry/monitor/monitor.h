@@ -123,6 +123,8 @@ Socket monitor_socket(const Monitor *monitor, Part port, bool heard);
 bool monitor_answers(const Monitor *monitor, Part part);
 PumpState monitor_pump(const Monitor *monitor, Part pump);
 CduReading monitor_cdu(const Monitor *monitor, Part cdu);
+/* By the thresholds of the alerts. */
+bool monitor_cdu_is_well(const CduReading *cdu);
 CircuitReading monitor_circuit(const Monitor *monitor, Part feed_or_busway);
 RackReading monitor_rack(const Monitor *monitor, Part rack);
 FacilityReading monitor_site(const Monitor *monitor);

@@ -114,6 +114,10 @@ static void watch_part(Monitor *monitor, Part part) {
                 is_cable ? kin_parent(monitor->cluster, part) : part, line);
 }
 
+bool monitor_cdu_is_well(const CduReading *cdu) {
+    return cdu->flow_share >= LOW_FLOW && cdu->supply_c <= cdu->wanted_c + WARM_K;
+}
+
 static void watch_equipment(Monitor *monitor, Part part) {
     if (part.kind == PART_CDU) {
         const CduReading cdu = monitor_cdu(monitor, part);

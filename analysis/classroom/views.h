@@ -1,0 +1,11 @@
+/* What the dashboard and /metrics show of a world. Like the console's looks, they have only the monitor. */
+#pragma once
+
+#include "models/telemetry/monitor/monitor.h"
+
+#include <stdio.h>
+
+/* Adds the jobs, alerts, logs and charts, and one map: the fabric's, or the floor's down to the part that is named. */
+void views_add(const Monitor *monitor, const char *name, bool fabric, cJSON *state);
+/* In Prometheus's text format. */
+void views_write_metrics(const Monitor *monitor, FILE *out);

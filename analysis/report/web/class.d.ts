@@ -1,0 +1,91 @@
+// What the classroom's server sends to its pages.
+
+interface ClassRoom {
+  round: number;
+  speed: number;
+  started: boolean;
+  running: boolean;
+  debriefs_out: boolean;
+  door_closed: boolean;
+}
+
+interface ClassCell {
+  name: string;
+  state: 'ok'|'warn'|'down'|'out';
+  note: string;
+  c?: number|null;
+  w?: number|null;
+  most_w?: number;
+}
+
+interface ClassGpu extends ClassCell {
+  limit_w: number|null;
+  mhz: number|null;
+  utilisation: number|null;
+  rank: number|null;
+  xid: number;
+  links: ClassCell[];
+}
+
+interface ClassMove {
+  kind: string;
+  at_s: number;
+  line: string;
+  output: string;
+  who?: string;
+}
+
+interface ClassState extends ClassRoom {
+  name: string;
+  title: string;
+  briefing: string;
+  ends_s: number;
+  now_s: number;
+  over: boolean;
+  score?: number;
+  steps?: number;
+  // The rest comes once the class has started.
+  moves: ClassMove[];
+  next: number;
+  tasks: string[];
+  part: string;
+  racks?: ClassCell[];
+  plant?: ClassCell[];
+  trays?: (ClassCell&{gpus: ClassGpu[]})[];
+  switches?: ClassCell[];
+  planes?: (ClassCell&{tiers: {name: string, cells: ClassCell[]}[]})[];
+  jobs: {name: string, state: string, iteration: number, saved: number}[];
+  alerts: {at_s: number, state: string, name: string, subject: string, text: string}[];
+  logs: {at_s: number, source: string, text: string}[];
+  trends: Record<'throughput'|'power'|'temperature', (number | null)[]>&{times_s: number[]};
+}
+
+/** What a trainee has chosen to look at. */
+interface ClassView {
+  map: string;
+  colour: string;
+  list: string;
+  part: string;
+}
+
+interface ClassWorld {
+  name: string;
+  team: string;
+  metrics: string;
+  members: {name: string, path: string}[];
+  // The rest is missing while the world is busy.
+  now_s?: number;
+  commands?: number;
+  hints?: number;
+  found?: number;
+  faults?: number;
+  diagnoses?: number;
+  recovered?: boolean;
+  last?: string;
+  score?: number|null;
+}
+
+interface InstructorState extends ClassRoom {
+  worlds: ClassWorld[];
+  drill: {title: string, briefing: string, topic: string, faults: DrillDebrief['faults']};
+}

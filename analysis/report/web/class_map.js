@@ -1,0 +1,196 @@
+// The floor, from racks down to one GPU, and the fabric by plane. A cell says in words and signs all that its colour
+// does.
+
+const CELL_SIGNS = {
+  ok: '',
+  warn: '▲ ',
+  down: '✖ ',
+  out: '■ '
+};
+const COOLEST_C = 35, HOTTEST_C = 90;
+
+/**
+ * From dark blue to pale yellow, which also reads in grey.
+ * @param {HTMLElement} node
+ * @param {number} share
+ */
+function shade(node, share) {
+  const level = Math.max(0, Math.min(1, share)), lightness = 22 + 62 * level * level;
+  node.style.background = `hsl(${225 - 180 * level}, 55%, ${lightness}%)`;
+  node.style.color = lightness > 38 ? '#000' : '#fff';
+}
+
+/**
+ * @param {string} name
+ * @return {string} its last step
+ */
+function shortName(name) {
+  return name.slice(name.lastIndexOf('/') + 1);
+}
+
+/**
+ * @param {ClassCell} cell
+ * @param {string} colour
+ * @return {string}
+ */
+function cellValue({state, note, c, w}, colour) {
+  if (colour === 'Health' || c === undefined) return note || (state === 'ok' ? 'ok' : state);
+  if (colour === 'Power') return typeof w === 'number' ? formatPower(w) : 'off';
+  return c === null ? 'off' : `${c} °C`;
+}
+
+/**
+ * @param {ClassCell} cell
+ * @param {string} colour
+ * @param {boolean} opens whether it leads down to its part, or else only gives its name to the console
+ * @param {(Node|string)[]} content
+ * @return {HTMLElement}
+ */
+function cellButton(cell, colour, opens, content) {
+  const node = element(`button.cell.${cell.state}`, ...content);
+  const reading = colour === 'Power' ? cell.w : cell.c;
+  node.dataset[opens ? 'open' : 'name'] = cell.name;
+  node.title = [
+    cell.name, cell.c === undefined || colour === 'Health' ? '' : cellValue(cell, colour), cell.note || 'ok'
+  ].filter(Boolean).join(', ');
+  node.setAttribute('aria-label', node.title);
+  if (colour === 'Health' || reading === undefined)
+    node.classList.add('filled');
+  else if (reading === null)
+    node.classList.add('blank');
+  else
+    shade(node, colour === 'Power' ? reading / (cell.most_w ?? 1) : (reading - COOLEST_C) / (HOTTEST_C - COOLEST_C));
+  return node;
+}
+
+/**
+ * @param {string} title
+ * @param {ClassCell[]} cells
+ * @param {string} size "roomy", "plain", "dense" or "tiny"
+ * @param {string} colour
+ * @param {boolean} opens
+ * @return {HTMLElement}
+ */
+function cellGroup(title, cells, size, colour = 'Health', opens = false) {
+  /** @type {(cell: ClassCell) => (Node|string)[]} */
+  const content = cell => {
+    const sign = CELL_SIGNS[cell.state], name = shortName(cell.name), value = cellValue(cell, colour);
+    if (size === 'tiny') return [sign.trim() + name.replace(/^\D+/, '')];
+    const aside = size === 'roomy' && value !== cell.note && cell.note ? [element('small', cell.note)] : [];
+    return [element('small', sign + name), element(opens ? 'b' : 'span', value), ...aside];
+  };
+  return element(
+      'div', element('h3', title),
+      element(`div.cells.${size}`, ...cells.map(cell => cellButton(cell, colour, opens, content(cell)))));
+}
+
+/**
+ * @param {NonNullable<ClassState['trays']>} trays
+ * @param {string} colour
+ * @return {HTMLElement}
+ */
+function rackMap(trays, colour) {
+  /** @type {(gpu: ClassGpu) => string} */
+  const brief = gpu =>
+      colour === 'Health' ? (gpu.state === 'ok' ? 'ok' : '') : String((colour === 'Power' ? gpu.w : gpu.c) ?? '');
+  const cards = trays.map(tray => {
+    const head = element(
+        `button.is-${tray.state}`,
+        `${CELL_SIGNS[tray.state]}${shortName(tray.name)}${tray.note ? `: ${tray.note}` : ''}`);
+    head.dataset.open = tray.name;
+    return element(
+        'div.tray', head,
+        element(
+            'div.cells',
+            ...tray.gpus.map(gpu => cellButton(gpu, colour, true, [CELL_SIGNS[gpu.state].trim() + brief(gpu)]))));
+  });
+  const unit = {Temperature: ', in °C', Power: ', in W'}[colour] ?? '';
+  return element('div', element('h3', `Compute trays and their GPUs${unit}`), element('div.cells.trays', ...cards));
+}
+
+/**
+ * @param {ClassGpu[]} gpus
+ * @return {HTMLElement}
+ */
+function gpuTable(gpus) {
+  /** @type {(value: number|null|undefined, unit: string) => string} */
+  const shown = (value, unit) => typeof value === 'number' ? `${value}${unit}` : '–';
+  return element(
+      'div', element('h3', 'Readings'),
+      table(
+          ['GPU', 'Temp', 'Power', 'Limit', 'Clock', 'Util', 'Rank', 'Last Xid'],
+          gpus.map(
+              gpu =>
+                  [shortName(gpu.name), shown(gpu.c, ' °C'), shown(gpu.w, ' W'), shown(gpu.limit_w, ' W'),
+                   shown(gpu.mhz, ' MHz'), shown(gpu.utilisation, '%'), shown(gpu.rank, ''),
+                   shown(gpu.xid || null, '')])));
+}
+
+/**
+ * @param {ClassState} state
+ * @param {string} colour
+ * @return {HTMLElement[]}
+ */
+function mapOf({racks, plant = [], trays = [], switches = [], planes, part}, colour) {
+  if (planes)
+    return planes.flatMap(
+        plane => plane.tiers.map(
+            (tier, index) => cellGroup(
+                index ? `${plane.name}: each ${tier.name}` :
+                        `${CELL_SIGNS[plane.state]}${plane.name}, with ${plane.note}: each ${tier.name}`,
+                tier.cells, 'tiny')));
+  if (racks)
+    return [
+      cellGroup('Racks', racks, racks.length > 20 ? 'dense' : 'roomy', colour, true),
+      cellGroup('Power and cooling', plant, 'plain')
+    ];
+  const nvswitches = switches.length ? [cellGroup('NVLink switches', switches, 'plain')] : [];
+  if (!part.includes('/')) return [rackMap(trays, colour), ...nvswitches];
+  const [{gpus, note}] = trays, heading = cellGroup(note ? `The tray: ${note}` : 'GPUs', gpus, 'roomy', colour, true);
+  return gpus[0].links.length ? [heading, gpuTable(gpus), cellGroup('Links', gpus[0].links, 'plain')] :
+                                [heading, gpuTable(gpus), ...nvswitches];
+}
+
+/**
+ * Arrow keys go to the nearest button that way.
+ * @param {KeyboardEvent} event
+ */
+function moveInMap(event) {
+  const way = {ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1]}[event.key];
+  if (!way || !(event.target instanceof HTMLElement)) return;
+  const from = event.target.getBoundingClientRect();
+  let best = event.target, least = Infinity;
+  for (const button of byId('map').querySelectorAll('button')) {
+    const {left, top} = button.getBoundingClientRect(), dx = left - from.left, dy = top - from.top;
+    const ahead = dx * way[0] + dy * way[1], distance = ahead + 4 * Math.abs(dx * way[1] + dy * way[0]);
+    if (ahead > 4 && distance < least) [best, least] = [button, distance];
+  }
+  event.preventDefault();
+  best.focus();
+}
+
+/**
+ * The map is one stop for the Tab key.
+ * @param {ClassState} state
+ * @param {ClassView} view
+ */
+function drawMap(state, view) {
+  const map = byId('map'), buttons = () => [...map.querySelectorAll('button')];
+  const focused = buttons().findIndex(button => button === document.activeElement);
+  const fresh = element('div', ...mapOf(state, view.colour));
+  fresh.querySelectorAll('button').forEach(
+      (button, index) => button.tabIndex = index === Math.max(0, focused) ? 0 : -1);
+  patch(map, [...fresh.childNodes]);
+  if (focused >= 0 && (map.dataset.shown !== state.part || !map.contains(document.activeElement)))
+    buttons()[0]?.focus();
+  map.dataset.shown = state.part;
+  const steps = state.planes || !state.part ? [] : state.part.split('/');
+  patch(byId('trail'), (state.planes ? [] : ['Site', ...steps]).map((step, index) => {
+    const button = element('button', step);
+    button.dataset.open = steps.slice(0, index).join('/');
+    return button;
+  }));
+  byId('colours').hidden = Boolean(state.planes);
+  const scale = state.planes ? '' : {Temperature: 'Paler is hotter. ', Power: 'Paler draws more. '}[view.colour] ?? '';
+  setText('key', `${scale}▲ to check  ✖ down  ■ out of service. Arrows move, Enter opens, Esc goes back.`);
+}

@@ -1,0 +1,218 @@
+// A trainee's page. The instructor gets the same one, without its prompt, to watch or replay a world.
+
+const REPLAY_STEP_MS = 2500;
+
+/**
+ * A row of buttons of which one is pressed.
+ * @param {string} id
+ * @param {string[]} names
+ * @param {string} chosen
+ * @param {Record<string, number>} counts
+ */
+function drawChoice(id, names, chosen, counts = {}) {
+  patch(byId(id), names.map(name => {
+    const button = element('button', counts[name] ? `${name} (${counts[name]})` : name);
+    button.dataset.choice = name;
+    button.setAttribute('aria-pressed', String(name === chosen));
+    return button;
+  }));
+}
+
+/**
+ * @param {ClassState} state
+ * @param {string} list
+ * @return {HTMLElement}
+ */
+function messagesOf({alerts, logs, tasks, briefing, part}, list) {
+  /** @type {Record<string, string>} */
+  const signs = {critical: '✖', warning: '▲', resolved: '✓'};
+  /** @type {Record<string, (Node|string)[][]>} */
+  const rows = {
+    Alerts: alerts.map(
+        ({at_s, state, name, subject, text}) =>
+            [formatClock(at_s), element(`span.is-${state}`, `${signs[state]} ${state}`), name, `${subject}: ${text}`]),
+    Logs: logs.map(({at_s, source, text}) => [formatClock(at_s), source, text]),
+    Tasks: tasks.map(task => [task])
+  };
+  if (list === 'Briefing') {
+    const {metrics} = pageData();
+    return element(
+        'div', element('p', briefing),
+        metrics ? element(
+                      'p.faint', 'Prometheus can scrape ',
+                      anchor('this world\'s metrics', linkTo(`metrics?token=${metrics}`)), '.') :
+                  '');
+  }
+  const none = {Alerts: 'No alert has fired.', Logs: `Nothing has been logged${part ? ` in ${part}` : ''}.`}[list];
+  return rows[list].length ?
+      element('table', ...rows[list].map(row => element('tr', ...row.map(cell => element('td', cell))))) :
+      element('p.faint', none ?? 'Nothing that you have ordered is under way.');
+}
+
+/**
+ * @param {ClassState} state
+ * @param {Dygraph[]} charts which it makes if there are none
+ */
+function drawTrends({trends, part}, charts) {
+  const style = getComputedStyle(document.documentElement);
+  const kinds = [
+    {key: trends.throughput, title: 'Tokens a second', scale: 1, format: formatCount},
+    {key: trends.power, title: `Power: ${part || 'meter'}`, scale: 1, format: formatPower},
+    {key: trends.temperature, title: `Hottest GPU${part ? `: ${part}` : ''}`, scale: 0.1, format: formatCelsius}
+  ];
+  if (!trends.times_s.length) return;
+  kinds.forEach(({key, title, scale, format}, index) => {
+    const file = trends.times_s.map((time, at) => [time, key[at] === null ? null : scale * Number(key[at])]);
+    const looks = {colors: [style.getPropertyValue('--accent')], gridLineColor: style.getPropertyValue('--line')};
+    /** @type {(seconds: number) => string} */
+    const formatX = seconds => formatClock(seconds).slice(0, -3);
+    charts[index] ??= drawChart(
+        byId('charts'), {title, names: [title], format, formatX, readX: formatClock}, file,
+        {...looks, rightGap: 14, axisLineColor: looks.gridLineColor, includeZero: index < 2});
+    charts[index].updateOptions({file, ...looks});
+    const figure = byId('charts').children[index], last = file[file.length - 1][1];
+    /** @type {Text} */ (figure.querySelector('figcaption')?.firstChild).data = title;
+    if (!figure.matches(':hover'))
+      figure.querySelector('.readout')?.replaceChildren(last === null ? 'none' : format(last));
+  });
+}
+
+/**
+ * @param {ClassState} state
+ * @param {boolean} watching
+ */
+function drawHeader(state, watching) {
+  const pace = state.speed ? `running at ${state.speed}×` : 'moves with commands';
+  document.title = `${state.title} – rackcast`;
+  setText('title', state.title);
+  setText('who', `${watching ? 'Watching' : 'On call:'} ${state.name}`);
+  setText('briefing', state.briefing);
+  setText('clock', formatClock(state.now_s));
+  setText(
+      'status',
+      state.over         ? 'over' :
+          !state.started ? 'not started' :
+                           `${state.running ? pace : 'paused'}, to ${formatClock(state.ends_s).slice(0, -3)}`);
+  patch(byId('jobs'), (state.jobs ?? []).slice(0, 3).map(({name, state: phase, iteration, saved}) => {
+    const well = phase === 'running' || phase === 'finished',
+          tone = well        ? 'ok' :
+        phase === 'starting' ? 'warn' :
+                               'down';
+    return element(
+        'div', element(`b.is-${tone}`, `${CELL_SIGNS[tone]}${name}: ${phase}`),
+        element('span.faint', `iteration ${iteration}, saved at ${saved}`));
+  }));
+  const paused = state.started && !state.running && !state.over;
+  byId('banner').hidden = watching || !(state.over || paused);
+  patch(byId('banner'), [element(
+                            'span',
+                            ...(paused ?
+                                    ['The instructor has paused the class.'] :
+                                    state.score === undefined ?
+                                    ['You have handed over. The debriefs come out when all have finished.'] :
+                                    [`You scored ${state.score} of 100. `, anchor('Open the debrief', 'debrief')]))]);
+}
+
+/**
+ * The instructor's controls for stepping through a play.
+ * @param {() => void} changed
+ * @return {{step: number|null}} which is null while it is live
+ */
+function startTransport(changed) {
+  /** @type {{step: number|null}} */
+  const transport = {step: 0};
+  const slider = byId('step');
+  let timer = 0;
+  /** @type {(step: number|null, playing?: boolean) => void} */
+  const go = (step, playing = false) => {
+    transport.step = step === null ? null : Math.max(0, Math.min(Number(slider.max), step));
+    clearTimeout(timer);
+    timer = playing && transport.step !== Number(slider.max) ?
+        setTimeout(() => go(Number(transport.step) + 1, true), REPLAY_STEP_MS) :
+        0;
+    setText('play', timer ? 'Pause' : 'Play');
+    changed();
+  };
+  byId('transport').hidden = false;
+  byId('prompt').hidden = true;
+  slider.addEventListener('input', () => go(Number(slider.value)));
+  byId('back').addEventListener('click', () => go((transport.step ?? Number(slider.max)) - 1));
+  byId('forward').addEventListener('click', () => go((transport.step ?? Number(slider.max)) + 1));
+  byId('play').addEventListener('click', () => go(timer ? transport.step : (transport.step ?? -1) + 1, !timer));
+  byId('live').addEventListener('click', () => go(null));
+  return transport;
+}
+
+/**
+ * @param {ClassView} view
+ * @param {() => void} changed
+ */
+function followClicks(view, changed) {
+  /** @type {Record<string, keyof ClassView>} */
+  const choices = {maps: 'map', colours: 'colour', lists: 'list'};
+  byId('board').addEventListener('click', ({target}) => {
+    const button = target instanceof Element ? target.closest('button') : null;
+    const {choice, open, name} = button?.dataset ?? {};
+    if (choice) view[choices[button?.parentElement?.id ?? '']] = choice;
+    if (open !== undefined) view.part = open;
+    if (name && !byId('prompt').hidden) {
+      byId('line').value = `${byId('line').value.trimEnd()} ${name}`.trimStart();
+      byId('line').focus();
+    }
+    if (button) changed();
+  });
+  byId('map').addEventListener('keydown', event => {
+    moveInMap(event);
+    if (event.key !== 'Escape') return;
+    view.part = view.part.split('/').slice(0, -1).join('/');
+    changed();
+  });
+}
+
+function startTraineePage() {
+  const watching = Boolean(pageData().watching), world = new URLSearchParams(location.search).get('world') ?? '';
+  /** @type {ClassView} */
+  const view = {map: 'Floor', colour: 'Health', list: 'Alerts', part: ''};
+  /** @type {string[]} */
+  const history = [];
+  /** @type {Dygraph[]} */
+  const charts = [];
+  const transport = watching ? startTransport(() => refresh()) : {step: null};
+  let round = 0, after = 0, shownStep = transport.step;
+  const refresh = poll(async () => {
+    const step = transport.step, from = step === shownStep ? after : 0;
+    const query = new URLSearchParams({after: String(from), part: view.part, map: view.map.toLowerCase(), world});
+    if (step !== null) query.set('step', String(step));
+    /** @type {ClassState} */
+    const state = await ask(`${watching ? 'watch' : 'state'}?${query}`);
+    const opens = state.started && byId('board').hidden;
+    if ((state.round !== round && from) || state.next < from) {  // another drill, or a server that has gone back
+      [after, view.part] = [0, ''];
+      return refresh();
+    }
+    [round, after, shownStep] = [state.round, state.next ?? 0, step];
+    drawHeader(state, watching);
+    byId('waiting').hidden = state.started;
+    byId('board').hidden = !state.started;
+    Object.assign(byId('step'), {max: state.steps ?? 0, value: step ?? state.steps ?? 0});
+    setText('step-label', step === null ? 'live' : `command ${step} of ${state.steps}`);
+    if (!state.started) return;
+    if (!from) byId('screen').replaceChildren();
+    addToScreen(state.moves, history);
+    drawChoice('maps', ['Floor', 'Fabric'], view.map);
+    drawChoice('colours', ['Health', 'Temperature', 'Power'], view.colour);
+    drawChoice(
+        'lists', ['Alerts', 'Logs', 'Tasks', 'Briefing'], view.list,
+        {Alerts: state.alerts.filter(alert => alert.state !== 'resolved').length, Tasks: state.tasks.length});
+    drawMap(state, view);
+    drawTrends(state, charts);
+    patch(byId('messages'), [messagesOf(state, view.list)]);
+    if (opens && !watching) byId('line').focus();
+  });
+  offerThemes(refresh);
+  followClicks(view, refresh);
+  startConsole(history, async line => {
+    await ask('command', {line, round});
+    refresh();
+  });
+}

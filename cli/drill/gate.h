@@ -1,0 +1,17 @@
+/* What every HTTP request passes before the classroom sees it: its origin, its method and its size. */
+#pragma once
+
+#include "analysis/classroom/classroom.h"
+
+#include <microhttpd.h>
+
+typedef struct {
+    Classroom *room;
+    bool on_loopback;
+    Label public_host; /* of --url, with its port if it has one; or "" */
+} Gate;
+
+/* libmicrohttpd's two callbacks. The first takes a `Gate`. */
+enum MHD_Result gate_handle(void *gate, struct MHD_Connection *connection, const char *url, const char *method,
+                            const char *version, const char *upload, size_t *upload_size, void **context);
+void gate_finish(void *unused, struct MHD_Connection *connection, void **context, enum MHD_RequestTerminationCode code);

@@ -1,0 +1,7 @@
+/* rackcast drill --serve: a classroom on libmicrohttpd. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Until it is interrupted. */
+ExitStatus server_run(const Arguments *arguments);

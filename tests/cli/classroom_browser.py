@@ -1,0 +1,174 @@
+"""Plays a class in headless Chromium, from joining to the debrief. With a folder, it saves a picture of each page."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from classroom_support import Server, wait_for
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.keys import Keys
+
+NAME = "<img src=x onerror=alert(1)>Zoë"
+
+
+class Browser:
+    def __init__(self) -> None:
+        options = webdriver.ChromeOptions()
+        flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+        for flag in [*flags.split(), "disable-sync", *(["no-sandbox"] if os.geteuid() == 0 else [])]:
+            options.add_argument(f"--{flag}")
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        options.ignore_local_proxy_environment_variables()
+        self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver") or ""), options=options)
+
+    def open(self, url: str, width: int = 1366, height: int = 700) -> str:
+        self.driver.switch_to.new_window("window")
+        self.resize(width, height)
+        self.driver.get(url)
+        return str(self.driver.current_window_handle)
+
+    def resize(self, width: int, height: int) -> None:
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+
+    def find(self, selector: str) -> Any:
+        return wait_for(lambda: self.driver.find_elements("css selector", selector))[0]
+
+    def text(self, selector: str) -> str:
+        return str(self.driver.execute_script("return document.querySelector(arguments[0])?.innerText ?? ''", selector))
+
+    def see(self, selector: str, text: str) -> str:
+        return str(wait_for(lambda: text in self.text(selector) and self.text(selector)))
+
+    def press(self, *keys: str) -> None:
+        self.driver.switch_to.active_element.send_keys(*keys)
+
+    def command(self, line: str, answer: str) -> str:
+        self.press(line, Keys.ENTER)
+        return self.see("#screen", answer)
+
+    def check(self, name: str, fits: bool = False) -> None:
+        if len(sys.argv) > 1:
+            self.driver.save_screenshot(f"{sys.argv[1]}/{name}.png")
+        assert not self.driver.find_elements("css selector", "img"), name
+        assert not re.search(r"NaN|undefined|null", self.text("body")), name
+        assert not (logged := self.driver.get_log("browser")), (name, logged)
+        overflow = "const e = document.documentElement; return [e.scrollWidth - innerWidth, e.scrollHeight - innerHeight]"
+        sideways, down = self.driver.execute_script(overflow)
+        assert sideways <= 0 and (down <= 0 or not fits), name
+
+
+def explore(browser: Browser, gpu: str) -> None:
+    """From the floor down to the GPU by keyboard alone, and back."""
+    rack, tray, _ = gpu.split("/")
+    browser.see("#map", "1 down")
+    browser.check("floor", fits=True)
+    browser.find("#map button[tabindex='0']").send_keys(Keys.ARROW_RIGHT)
+    assert browser.driver.switch_to.active_element.get_attribute("data-open") == "rack1"
+    browser.find(f"[data-open='{rack}']").send_keys(Keys.ENTER)
+    browser.see("#map", f"✖ {tray}: gres")
+    browser.find("[data-choice='Temperature']").send_keys(Keys.ENTER)
+    browser.see("#map", "in °C")
+    browser.check("rack", fits=True)
+    browser.find(f"[data-open='{rack}/{tray}']").send_keys(Keys.ENTER)
+    browser.see("#map", "Last Xid")
+    browser.find("[data-choice='Logs']").click()
+    browser.see("#messages", "fallen off the bus")
+    browser.check("tray", fits=True)
+    browser.find(f"[data-open='{gpu}']").send_keys(Keys.ENTER)
+    browser.see("#map", "nvlink17")
+    browser.check("gpu", fits=True)
+    browser.press(Keys.ESCAPE)
+    wait_for(lambda: "nvlink17" not in browser.text("#map"))
+    browser.find("[data-choice='Fabric']").click()
+    browser.see("#map", "plane1, with 575 of 576 host ports up")
+    browser.check("fabric", fits=True)
+    browser.find("[data-choice='Floor']").click()
+    browser.find("[data-choice='Alerts']").click()
+    browser.find(f"#trail [data-open='{rack}']").click()
+    browser.press("/")
+
+
+def hold_class(server: Server, browser: Browser) -> None:
+    lectern = browser.open(server.instructor, height=900)
+    desk = browser.open(server.join_link)
+    browser.check("join")
+    browser.find("#name").send_keys(NAME, Keys.ENTER)
+    browser.see("#waiting", "has not started")
+    browser.check("waiting")
+
+    browser.driver.switch_to.window(lectern)
+    browser.see("#worlds", NAME)
+    browser.find("#speed").send_keys("Only")
+    browser.find("#team-name").send_keys("Night shift", Keys.ENTER)
+    browser.see("#links", "To join Night shift")
+    browser.find("#run").click()
+    browser.see("#who", "running")
+    gpu = server.cause()
+    assert gpu not in browser.text("body")
+
+    browser.driver.switch_to.window(desk)
+    browser.see("#screen", "ALERT JobDown")
+    browser.press("dme", Keys.TAB)
+    wait_for(lambda: browser.find("#line").get_attribute("value") == "dmesg ")
+    browser.command("", "79, GPU has fallen")
+    explore(browser, gpu)
+    tray = gpu.rsplit("/", 1)[0]
+    moves = ["dmesg", "<img src=y>", f"drain {tray}", "restart", "hint", "wait 8 min", f"diagnose {gpu} down", "end"]
+    for line, answer in zip(moves[1:-1], ["no command", "Drained", "Requeued", "costs 5", "is stepping", "Noted"]):
+        browser.command(line, answer)
+    browser.see("#jobs", "running")
+    browser.check("playing", fits=True)
+    browser.driver.refresh()
+    browser.see("#screen", "Noted")
+    browser.command("end", "$ end")
+    browser.see("#banner", "You scored")
+    browser.check("over", fits=True)
+
+    Path("moves.txt").write_text("\n".join(moves))
+    terminal = ["rackcast", "drill", "gpu-off-bus", "--seed", "3", "--script", "moves.txt", "--json"]
+    score = json.loads(subprocess.run(terminal, capture_output=True, check=True).stdout)["drill"]["score"]
+    browser.open(browser.find("#banner a").get_attribute("href"), height=1500)
+    assert 50 < score < 100 and browser.see(".score b", str(score)) and gpu in browser.text("main")
+    browser.check("debrief")
+
+    browser.driver.switch_to.window(lectern)
+    browser.find("#spoilers").click()
+    browser.see("#worlds", str(score))
+    browser.find("#inject button").click()
+    browser.see("#notice", "strikes in 1 world")
+    browser.check("instructor")
+    browser.open(browser.find("#worlds a").get_attribute("href"), 1920, 1080)
+    browser.find("#theme").click()
+    browser.see("#step-label", "command 0 of 8")
+    browser.find("#step").send_keys(Keys.ARROW_RIGHT * 3)
+    assert "Requeued" not in browser.see("#screen", "Drained")
+    browser.find("[data-choice='Power']").click()
+    browser.see("#map", "kW")
+    browser.check("replay", fits=True)
+
+    browser.driver.switch_to.window(lectern)
+    browser.find("#drill").send_keys("A coolant leak")
+    browser.find("#choose button").click()
+    browser.driver.switch_to.alert.accept()
+    browser.driver.switch_to.window(desk)
+    browser.see("#waiting", "building's system")
+
+
+def main() -> None:
+    browser = Browser()
+    try:
+        with Server("gpu-off-bus", "--seed", "3", "--port", "0", "--out", "class") as server:
+            hold_class(server, browser)
+            browser.driver.quit()
+    finally:
+        browser.driver.service.stop()
+
+
+main()
