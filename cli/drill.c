@@ -108,7 +108,7 @@ static ExitStatus play(const Arguments *arguments, Sitting *sitting, const Loade
     Lines lines = {0};
     Error error;
     ExitStatus status = EXIT_BAD_INPUT;
-    if ((script && !sheet_read_lines(script, &arena, &lines, &error)) ||
+    if ((script && !sheet_read_lines(text_equal(script, "-") ? "/dev/stdin" : script, &arena, &lines, &error)) ||
         (fresh && (out || is_live(arguments)) &&
          !saved_create(&sitting->saved, out ? out : sitting_new_folder().text, sitting->drill->scenario, false,
                        &error))) {
@@ -225,7 +225,10 @@ static ExitStatus reopen(const Arguments *arguments) {
         opened = saved_open(&saved, arguments->operand, true, &error);
     }
     Sitting sitting = {opened ? saved_replay(&saved, &differs, &error) : NULL, .screen = screen_for(arguments)};
-    if (opened && shows) {
+    if (opened && shows && arguments->values[OPTION_SCRIPT]) {
+        terminal_error("the drill in %s is over\nadd --rewind TIME to play a copy on from then", saved.path);
+        status = EXIT_BAD_INPUT;
+    } else if (opened && shows) {
         status = show(arguments, &saved, sitting.drill, differs, &error);
     } else if (!sitting.drill) {
         status = refuse(&error);

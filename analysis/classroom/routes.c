@@ -128,6 +128,8 @@ static HttpStatus admit(Visit *visit, const Route *routes, const char *given, co
 
 static HttpStatus dispatch(Visit *visit, char *path) {
     const WebRequest *request = visit->request;
+    if (text_equal(path, "instructor/")) /* where an instructor's tab shows itself to be */
+        return visit_page(visit, "class_return.html", NULL);
     const bool scrapes = text_equal(path, "metrics");
     const char *role = strsep(&path, "/"), *given = strsep(&path, "/");
     const Route *route, *routes = scrapes                          ? scrape_routes

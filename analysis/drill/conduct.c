@@ -33,6 +33,9 @@ static bool is_served(const Scene *scene, const Order *order, Part part, const A
     }
     if (order->kind == ORDER_SWITCH_PUMP)
         return part_equal(part, fault->part);
+    if ((order->kind == ORDER_ROLLBACK && fault->kind != FAULT_FIRMWARE) ||
+        (fault->part.kind <= PART_GPU && (part.kind == PART_NVSWITCH || part.kind == PART_NVSWITCH_UPLINK)))
+        return false;
     const Part locus = fault->kind == FAULT_LEAK && order->kind != ORDER_DISPATCH && order->kind > ORDER_ROLLBACK
                            ? kin_ancestor(cluster, fault->part, PART_RACK)
                            : conduct_locus(cluster, fault->part);
@@ -98,9 +101,21 @@ static bool is_well(const Scene *scene, uint32_t index) {
     return scene->recovered != TIME_NEVER && job_is_alive(job);
 }
 
+static bool lacks_power_or_cooling(const Scene *scene) {
+    for (FaultId id = {0}; id.index < faults_count(scene->world->faults); id.index++) {
+        const FaultRecord fault = faults_record(scene->world->faults, id);
+        if (fault.is_root && fault.ended == TIME_NEVER &&
+            (fault.action.part.kind >= PART_UTILITY || fault.action.kind == FAULT_PLATE_BLOCKED))
+            return true;
+    }
+    return false;
+}
+
 void conduct_judge(Conduct *conduct, const Scene *scene, const Order *order) {
     if (order->kind == ORDER_RESTART && is_well(scene, order->job))
         note(conduct, scene, order, (Misstep){.parts = 1, .reason = "the job was working at full speed"});
+    if (order->kind == ORDER_CAP && !isinf(order->limit_w) && !lacks_power_or_cooling(scene))
+        note(conduct, scene, order, (Misstep){.parts = 1, .reason = "neither power nor cooling was short"});
     if (order->kind >= ORDER_CAP)
         return;
     size_t needless = 0;

@@ -22,6 +22,7 @@ static const Metric drill_metrics[] = {
     TIME("lost_gpu_s", lost_gpu_s, "Useful GPU time lost, against a run without the faults"),
     TIME("nothing.lost_gpu_s", lost.nothing_gpu_s, "The same if nobody acts"),
     TIME("model.lost_gpu_s", lost.model_gpu_s, "The same for the model answer"),
+    TIME("model.detect_s", lost.model_detection_s, "The model answer's time to detect"),
     TIME("model.diagnose_s", lost.model_diagnosis_s, "The model answer's time to diagnose"),
     TIME("model.recover_s", lost.model_recovery_s, "The model answer's time to recover"),
     TALLY("commands", commands, "Commands that took time, and were not rewound"),
@@ -57,8 +58,12 @@ Yardstick debrief_measure(const Drill *drill) {
     double diagnosis_s = 0;
     LIST_EACH (handling, score.handlings)
         diagnosis_s = fmax(diagnosis_s, handling->diagnosed_s - healthy->spec->paged_s);
-    const Yardstick yardstick = {scene_useful_gpu_s(healthy), scene_useful_gpu_s(nothing->console->scene),
-                                 scene_useful_gpu_s(model->console->scene), diagnosis_s, score.recovery_s};
+    const Yardstick yardstick = {scene_useful_gpu_s(healthy),
+                                 scene_useful_gpu_s(nothing->console->scene),
+                                 scene_useful_gpu_s(model->console->scene),
+                                 score.detection_s,
+                                 diagnosis_s,
+                                 score.recovery_s};
     score_destroy(&score);
     scene_destroy(healthy);
     drill_destroy(nothing);
@@ -94,11 +99,17 @@ void debrief_list_faults(const Scene *scene, const Score *score, cJSON *list) {
     }
 }
 
-/* A row that repeats the last of its kind, with no order in between, only counts. */
-static void add_row(cJSON *list, TimeNs time, const char *who, const char *kind, const char *text) {
+/* A row only counts if it repeats an earlier one with no order in between: of the same kind, and of the same subject or
+ * at the same time. */
+static void add_row(cJSON *list, TimeNs time, const char *who, const char *kind, const char *subject,
+                    const char *text) {
     const cJSON *same = NULL, *row;
     cJSON_ArrayForEach (row, list)
-        same = text_equal(json_text(row, "who"), "you") ? NULL : text_equal(json_text(row, "kind"), kind) ? row : same;
+        if (text_equal(json_text(row, "who"), "you"))
+            same = NULL;
+        else if (text_equal(json_text(row, "kind"), kind) &&
+                 (text_equal(json_text(row, "subject"), subject) || json_number(row, "at_s") == clock_seconds(time)))
+            same = row;
     if (same && !text_equal(who, "you")) {
         json_get(same, "times")->valuedouble++;
     } else if (cJSON_GetArraySize(list) < MOST_TIMELINE_ROWS) {
@@ -106,6 +117,7 @@ static void add_row(cJSON *list, TimeNs time, const char *who, const char *kind,
         cJSON_AddNumberToObject(added, "at_s", clock_seconds(time));
         cJSON_AddStringToObject(added, "who", who);
         cJSON_AddStringToObject(added, "kind", kind);
+        cJSON_AddStringToObject(added, "subject", subject);
         cJSON_AddStringToObject(added, "text", text);
         cJSON_AddNumberToObject(added, "times", 1);
     }
@@ -116,6 +128,7 @@ static void add_happening(cJSON *list, const Happening *happening) {
     const bool of_fault = text_equal(event, "fault") || text_equal(event, "cleared"),
                of_job = text_equal(event, "interrupted") || text_equal(event, "resumed");
     add_row(list, happening->time, "site", of_fault ? label_format("%s %s", event, happening->detail).text : event,
+            subject,
             of_job     ? label_format("%s is %s %s", subject, event, happening->detail).text
             : of_fault ? label_format("%s: %s %s", subject, happening->detail, *event == 'f' ? "begins" : "ends").text
                        : label_format("%s: %s", subject, happening->detail).text);
@@ -128,7 +141,7 @@ static void add_timeline(const Console *console, cJSON *list) {
         for (; told < scene->happenings.count && scene->happenings.items[told].time < deed->time; told++)
             add_happening(list, &scene->happenings.items[told]);
         if (deed->acts)
-            add_row(list, deed->time, "you", "order", deed->text);
+            add_row(list, deed->time, "you", "order", "", deed->text);
     }
     for (; told < scene->happenings.count; told++)
         add_happening(list, &scene->happenings.items[told]);

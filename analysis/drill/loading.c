@@ -115,6 +115,10 @@ static bool rehearse(LoadedDrill *loaded, const World *world) {
         const Yardstick *yardstick = &loaded->yardstick;
         loaded->yardstick = debrief_measure(model);
         const double score = score_of(model, yardstick);
+        if (world_has_hazards(world) && !world->drill.automatic)
+            document_warn(document, json_get(world->scenario.root, "faults"),
+                          "a random or logged fault may stop the model answer's job for good, and then the score means "
+                          "little\nscript every fault, or set drill.automatic");
         if (score < GOOD_SCORE)
             document_warn(document, solution, "the model answer scores only %.0f\n--solution gives the reasons", score);
         if (yardstick->model_gpu_s - yardstick->nothing_gpu_s < LEAST_STAKE * yardstick->healthy_gpu_s)

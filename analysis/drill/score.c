@@ -41,6 +41,18 @@ static double nearness(const Cluster *cluster, FaultKind kind, Part faulty, Part
     return kin_holds(cluster, conduct_locus(cluster, faulty), named) ? 0.5 : 0;
 }
 
+/* Whether the parts are, between them, just the GPUs of one faulty tray or rack. */
+static bool make_up(const Cluster *cluster, const PartList *named, const PartList *faulty) {
+    const GpuRange whole = kin_gpus(cluster, *faulty->items);
+    uint32_t next = whole.first;
+    LIST_EACH (part, *named) {
+        if (part->kind > PART_GPU || part->pool != faulty->items->pool || kin_gpus(cluster, *part).first != next)
+            return false;
+        next += kin_gpus(cluster, *part).count;
+    }
+    return faulty->count == 1 && faulty->items->kind <= PART_TRAY && next == whole.first + whole.count;
+}
+
 /* One that also names a part which has nothing to do with the fault is worth nothing. */
 static double part_share(const Cluster *cluster, ScriptEvent event, const Diagnosis *diagnosis) {
     double sum = 0;
@@ -53,6 +65,8 @@ static double part_share(const Cluster *cluster, ScriptEvent event, const Diagno
             return 0;
         exact += best == 1;
     }
+    if (make_up(cluster, &diagnosis->parts, event.parts))
+        return 1;
     LIST_EACH (faulty, *event.parts) {
         double best = 0;
         LIST_EACH (named, diagnosis->parts)
@@ -62,17 +76,40 @@ static double part_share(const Cluster *cluster, ScriptEvent event, const Diagno
     return sum / (double)event.parts->count;
 }
 
+/* A switch tray is out of service too when its whole rack is drained. */
+static bool is_out(const Scene *scene, const Action *fault) {
+    const Cluster *cluster = scene->world->cluster;
+    const unsigned service = monitor_service(scene->monitor, fault->part);
+    if (fault->kind == FAULT_LEAK || service)
+        return fault->kind != FAULT_LEAK || service & SERVICE_DISABLED;
+    const Part locus = conduct_locus(cluster, fault->part);
+    const GpuRange gpus = kin_gpus(cluster, locus);
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
+        if (!monitor_service(scene->monitor, (Part){locus.pool, PART_GPU, gpu}))
+            return false;
+    return gpus.count > 0;
+}
+
 static double secured_share(const Scene *scene, const DrillFault *fault, ScriptEvent event) {
     const Faults *faults = scene->world->faults;
-    const unsigned enough =
-        event.kind == FAULT_LEAK ? SERVICE_DISABLED : SERVICE_DRAINED | SERVICE_DISABLED | SERVICE_BUSY;
     double open = 0;
     for (FaultId id = {0}; id.index < faults_count(faults); id.index++) {
         const FaultRecord record = faults_record(faults, id);
         open += record.is_root && record.action.event == fault->event + 1 && record.ended == TIME_NEVER &&
-                !(monitor_service(scene->monitor, record.action.part) & enough);
+                !is_out(scene, &record.action);
     }
     return 1 - open / (double)event.parts->count;
+}
+
+/* The first leak that spread when the trainee had had time to stop it. */
+static bool find_spread(const Scene *scene, FaultRecord *spread) {
+    for (FaultId id = {0}; id.index < faults_count(scene->world->faults); id.index++) {
+        *spread = faults_record(scene->world->faults, id);
+        if (spread->action.kind == FAULT_LEAK && spread->action.cause == CAUSE_SCRIPTED && !spread->action.event &&
+            clock_seconds(spread->begun) > scene->spec->paged_s + PROMPT_S)
+            return true;
+    }
+    return false;
 }
 
 static Handling handle(const Scene *scene, const Conduct *conduct, const DrillFault *fault) {
@@ -131,7 +168,30 @@ static void mark_diagnoses(Score *score, const Yardstick *yardstick, double page
                             duration(yardstick->model_diagnosis_s).text));
 }
 
-static void mark_outcome(Score *score, const Yardstick *yardstick, double useful_gpu_s) {
+/* "" if every job runs. */
+static Label describe_end(const Scene *scene) {
+    const Cluster *cluster = scene->world->cluster;
+    uint32_t idle = 0;
+    for (uint32_t number = 0; number < cluster->trays; number++) {
+        const Part tray = cluster_numbered_part(cluster, PART_TRAY, number);
+        idle +=
+            monitor_service(scene->monitor, tray) == SERVICE_DRAINED && !monitor_tray(scene->monitor, tray).complaint;
+    }
+    for (uint32_t index = 0; index < monitor_jobs(scene->monitor); index++) {
+        const JobView *job = monitor_job(scene->monitor, index);
+        if (job->phase == PHASE_PENDING)
+            return label_format(
+                ". At the end %s still waited for nodes%s", job->name,
+                idle ? label_format(", with %s left drained", label_plural(idle, "working node").text).text : "");
+        if (job->phase == PHASE_FAILED || job->phase == PHASE_STOPPED || job->phase == PHASE_BLOCKED)
+            return label_format(". At the end %s %s", job->name,
+                                job->phase == PHASE_BLOCKED ? "was stuck" : "awaited a restart");
+    }
+    return label_format("%s", scene->recovered == TIME_NEVER ? ". At the end a job was still slow" : "");
+}
+
+static void mark_outcome(Score *score, const Scene *scene, const Yardstick *yardstick) {
+    const double useful_gpu_s = scene_useful_gpu_s(scene);
     const double stake =
                      fmax(yardstick->model_gpu_s - yardstick->nothing_gpu_s, LEAST_STAKE * yardstick->healthy_gpu_s),
                  saved = stake > 0 ? 1 - (yardstick->model_gpu_s - useful_gpu_s) / stake : 1;
@@ -139,23 +199,23 @@ static void mark_outcome(Score *score, const Yardstick *yardstick, double useful
     LIST_EACH (handling, score->handlings)
         secured += handling->secured_share / (double)score->handlings.count;
     mark(score, "Work saved", WORK_POINTS * fmin(1, fmax(0, saved)), WORK_POINTS,
-         saved < -0.005 ? label_format("more was lost than by doing nothing")
-                        : label_format("%.0f%% of what the model answer saves", 100 * fabs(saved)));
+         saved < -0.005
+             ? label_format("more was lost than by doing nothing%s", describe_end(scene).text)
+             : label_format("%.0f%% of what the model answer saves%s", 100 * fabs(saved), describe_end(scene).text));
     mark(score, "Left safe", SECURED_POINTS * secured, SECURED_POINTS,
          label_format(secured == 1 ? "mended, or out of service"
-                                   : "a faulty part was left neither mended nor out of service"));
+                                   : "no order left each faulty part mended or out of service"));
 }
 
 static Label charge(TimeNs time, const char *order, const char *reason) {
     return label_format("%s %.200s: %s", call_clock(time).text, order, reason);
 }
 
-static bool is_a_guess(const Score *score, const Conduct *conduct, const Diagnosis *diagnosis) {
+/* One that is as good as the best for some fault is none, however often it is given. */
+static bool is_a_guess(const Score *score, const Cluster *cluster, const Diagnosis *diagnosis) {
     LIST_EACH (handling, score->handlings)
-        if (handling->diagnosis == diagnosis)
-            return false;
-    for (const Diagnosis *earlier = conduct->diagnoses.items; earlier < diagnosis; earlier++)
-        if (text_equal(earlier->text, diagnosis->text))
+        if (handling->diagnosis && diagnosis->kind == handling->diagnosis->kind &&
+            part_share(cluster, handling->event, diagnosis) == handling->part_share)
             return false;
     return true;
 }
@@ -171,12 +231,17 @@ static void mark_conduct(Score *score, const Scene *scene, const Conduct *conduc
                                      monitor_job(scene->monitor, casualties[at].job)->name,
                                      duration(casualties[at].lost_s).text)
                             .text));
+    FaultRecord spread;
+    if (find_spread(scene, &spread))
+        mark(score, "Unsafe", -UNSAFE_POINTS, 0,
+             charge(spread.begun, cluster_part_name(scene->world->cluster, spread.action.part).text,
+                    "the leak spread to it, because its rack was not isolated"));
     LIST_EACH (misstep, conduct->missteps)
         mark(score, misstep->unsafe ? "Unsafe" : "Needless",
              misstep->unsafe ? -UNSAFE_POINTS : -NEEDLESS_POINTS * fmin(MOST_NEEDLESS_PARTS, (double)misstep->parts), 0,
              charge(misstep->time, misstep->order, misstep->reason));
     LIST_EACH (diagnosis, conduct->diagnoses)
-        if (is_a_guess(score, conduct, diagnosis))
+        if (is_a_guess(score, scene->world->cluster, diagnosis))
             mark(score, "Guess", -GUESS_POINTS, 0,
                  charge(diagnosis->time, diagnosis->text, "wrong, or bettered later"));
     if (conduct->hints)
@@ -205,7 +270,7 @@ Score score_create(const Scene *scene, const Conduct *conduct, const Yardstick *
         return score;
     score.lost_gpu_s = yardstick->healthy_gpu_s - scene_useful_gpu_s(scene);
     mark_diagnoses(&score, yardstick, paged_s);
-    mark_outcome(&score, yardstick, scene_useful_gpu_s(scene));
+    mark_outcome(&score, scene, yardstick);
     mark_conduct(&score, scene, conduct);
     score.total = fmax(0, score.total);
     return score;

@@ -35,8 +35,8 @@ typedef struct {
 
 /* What a trainee is measured against. */
 typedef struct {
-    double healthy_gpu_s, nothing_gpu_s, model_gpu_s; /* of useful work */
-    double model_diagnosis_s, model_recovery_s;       /* from the page, until the last fault was */
+    double healthy_gpu_s, nothing_gpu_s, model_gpu_s;              /* of useful work */
+    double model_detection_s, model_diagnosis_s, model_recovery_s; /* from the page, until the last fault was */
 } Yardstick;
 
 typedef struct {

@@ -52,7 +52,7 @@ void sitting_print_debrief(FILE *out, const cJSON *summary) {
                      .text);
     print_truth(out, drill);
     heading(out, label_format("%-20s %12s %14s %15s", "From the page", "You", "Model answer", "Doing nothing").text);
-    fprintf(out, "  %-18s %12s\n", "Detected", span(drill, "detect_s").text);
+    fprintf(out, "  %-18s %12s %14s\n", "Detected", span(drill, "detect_s").text, span(drill, "model.detect_s").text);
     fprintf(out, "  %-18s %12s %14s\n", "Diagnosed", span(drill, "diagnose_s").text,
             span(drill, "model.diagnose_s").text);
     fprintf(out, "  %-18s %12s %14s\n", "Recovered", span(drill, "recover_s").text,

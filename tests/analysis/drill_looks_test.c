@@ -79,6 +79,7 @@ TEST(output_is_bounded_and_filters_work_as_in_a_shell) {
     EXPECT_CONTAINS(play_type(&play, "dcgmi dmon"), "... 547 more");
     EXPECT_CONTAINS(play_type(&play, "dcgmi dmon | head -n 5000"), "... 377 more");
     EXPECT_EQUAL(number_from(&play, "dcgmi dmon | grep -i 'RACK0/tray1/\\|^rack7' | wc -l"), 4 + 72);
+    EXPECT_EQUAL(number_from(&play, "ssh rack0/tray1 'dcgmi dmon | grep -c gpu'"), 4);
     EXPECT_EQUAL(number_from(&play, "dcgmi dmon rack0 | tail -3 | grep -vc gpu3"), 2);
     EXPECT_CONTAINS(play_type(&play, "dcgmi dmon | sort -nrk 2 | head -2"), play_fill_in(&play, "{gpu}"));
     EXPECT_CONTAINS(
@@ -95,6 +96,7 @@ TEST(a_mistake_gets_a_suggestion_and_takes_no_time) {
                                            {"drain rack0/tray1,rack80", "from 0 to 7"},
                                            {"drain cdu0", "does not apply to cdu0"},
                                            {"reset", "needs a part"},
+                                           {"drain rack3 tray0", "did you mean \"rack3/tray0\""},
                                            {"restart pretrian", "did you mean \"pretrain\""},
                                            {"restart | grap x", "did you mean \"grep\""},
                                            {"diagnose rack0 link_flop", "did you mean \"link_flap\""},

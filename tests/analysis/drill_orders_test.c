@@ -98,7 +98,7 @@ TEST(a_leak_spreads_until_its_rack_is_isolated_and_power_ruins_a_wet_tray) {
     EXPECT_CONTAINS(play_type(&play, "isolate {tray.rack};wait 1 h;racks | grep -c ', rack'"), "0");
     EXPECT_CONTAINS(play_type(&play, "dispatch {tray};wait 135 min;resume {tray.rack}"), "under way");
     play_afresh(&play);
-    play_type(&play, "power-cycle {tray}");
+    play_type(&play, "power-cycle {tray};wait 9 min;isolate {tray.rack}");
     EXPECT_EQUAL(json_number(play_end(&play), "unsafe"), 1);
     EXPECT_CONTAINS(arena_adopt(&play.arena, json_print(json_find(play.summary, "drill.timeline"), false)),
                     play_fill_in(&play, "{tray}: down begins"));

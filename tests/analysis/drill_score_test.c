@@ -63,3 +63,35 @@ TEST(a_drill_that_is_not_over_gives_nothing_away) {
     cJSON_Delete(early);
     play_destroy(&play);
 }
+
+TEST(answers_that_mean_the_same_score_the_same) {
+    static const char *const pairs[][3] = {
+        {"power-on-order", "diagnose {rack} power_order", "diagnose {rack}/tray[0-17] power order"},
+        {"swapped-cable", "diagnose {port} swapped_cable",
+         "diagnose {port} swapped_cable;diagnose  {port} swapped-cable"},
+        {"switch-tray", "dispatch {switch}", "drain {switch.rack}"},
+        {"leak", "isolate {tray.rack}", "drain {tray.rack};isolate {tray.rack}"}};
+    for (size_t at = 0; at < COUNT_OF(pairs); at++) {
+        Play play = play_create(pairs[at][0], 1, "");
+        const double first = score_of(&play, pairs[at][1]);
+        EXPECT_THAT(first > 0 && score_of(&play, pairs[at][2]) == first, "%s", pairs[at][2]);
+        play_destroy(&play);
+    }
+}
+
+TEST(harm_is_charged_whenever_it_is_done) {
+    static const struct {
+        const char *drill, *commands, *tally;
+    } cases[] = {{"flapping-link", "drain {port.tray};restart", "unsafe"}, /* in an outage, and between two */
+                 {"flapping-link", "drain {port.tray};wait 30 s;restart", "unsafe"},
+                 {"leak", "drain {tray.rack};restart;wait 2 h;isolate {tray.rack}", "unsafe"},
+                 {"power-on-order", "power-cycle {rack}/nvswitch*", "needless"},
+                 {"power-on-order", "rollback {rack}/tray1", "needless"},
+                 {"gpu-off-bus", "cap 900 W", "needless"}};
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        Play play = play_create(cases[at].drill, 1, "");
+        play_type(&play, cases[at].commands);
+        EXPECT_THAT(json_number(play_end(&play), cases[at].tally) == 1, "%s", cases[at].commands);
+        play_destroy(&play);
+    }
+}

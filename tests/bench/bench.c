@@ -203,11 +203,28 @@ static bool answer_commands(void) {
     return slowest_s <= 2 * 0.05;
 }
 
+static bool hold_class(void) {
+    Shell shell = shell_create();
+    const Outcome outcome = shell_run(&shell, "/usr/bin/python3 -B \"$ROOT\"/tests/cli/classroom_load.py");
+    char *rest;
+    const double time_s = strtod(outcome.out, &rest), peak_bytes = strtod(rest, NULL);
+    const bool met = outcome.status == 0 && time_s <= 0.1 && peak_bytes < 2e9;
+    printf("%-44s %9s %9s  within 100 ms, under 2 GB: %s\n", "30 trainees on 64 racks, 95% of requests",
+           units_format(time_s, UNIT_TIME).text, units_format(peak_bytes, UNIT_BYTES).text, verdict(met));
+    shell_destroy(&shell);
+    return met;
+}
+
+static bool measure_drills(void) {
+    const bool answers = answer_commands();
+    return hold_class() && answers;
+}
+
 /* With an argument, only the drills are measured. */
 int main(int argc, char **argv) {
     (void)argv;
     if (argc > 1)
-        return answer_commands() ? 0 : 1;
+        return measure_drills() ? 0 : 1;
     Shell shell = shell_create();
     bool all_met = true;
     printf("%-44s %9s %9s  %s\n", "Whole command, median of 5", "Time", "Memory", "Target");
@@ -234,7 +251,7 @@ int main(int argc, char **argv) {
               all_met;
     all_met = price_uneven_step() && all_met;
     all_met = race_solvers() && all_met;
-    all_met = answer_commands() && all_met;
+    all_met = measure_drills() && all_met;
     shell_destroy(&shell);
     return all_met ? 0 : 1;
 }

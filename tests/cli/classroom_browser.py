@@ -14,7 +14,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.keys import Keys
 
-NAME = "<img src=x onerror=alert(1)>Zoë"
+NAME = "Zoë" if len(sys.argv) > 1 else "<img src=x onerror=alert(1)>Zoë"
 
 
 class Browser:
@@ -111,7 +111,9 @@ def hold_class(server: Server, browser: Browser) -> None:
     browser.find("#run").click()
     browser.see("#who", "running")
     gpu = server.cause()
-    assert gpu not in browser.text("body")
+    assert gpu not in browser.text("body") and browser.driver.current_url == server.root + "instructor/"
+    browser.driver.refresh()
+    browser.see("#who", "running")
 
     browser.driver.switch_to.window(desk)
     browser.see("#screen", "ALERT JobDown")

@@ -90,7 +90,11 @@ static bool resume(Call *call) {
     }
     if (!give(call, (Order){ORDER_RESUME}))
         return false;
-    fprintf(call->out, "Returned %s to service.\n", label_plural((double)call->parts.count, "part").text);
+    size_t failing = 0;
+    LIST_EACH (part, call->parts)
+        failing += part->kind == PART_TRAY && monitor_tray(call->monitor, *part).complaint;
+    fprintf(call->out, "Resumed %s.%s\n", label_plural((double)call->parts.count, "part").text,
+            failing ? " A node stays out for as long as it fails its health check." : "");
     return true;
 }
 

@@ -29,6 +29,14 @@ const char *call_take(Call *call, size_t position) {
     return word;
 }
 
+/* For "rack3 tray0". Always false. */
+static bool suggest_slash(Call *call, size_t at) {
+    const Label joined = label_format("%s/%s", call->words[at - 1], call->words[at]);
+    return names_expand(call->cluster, joined.text, &call->parts, &(Error){{0}}) &&
+           error_set(call->error, "\"%s\" is not the name of a part\ndid you mean \"%s\"?", call->words[at],
+                     joined.text);
+}
+
 bool call_read_parts(Call *call, uint64_t kinds, const char *otherwise) {
     if (!call->word_count && !otherwise)
         return call_reject(call, "%s needs a part, such as %s", call->verb->name,
@@ -40,7 +48,7 @@ bool call_read_parts(Call *call, uint64_t kinds, const char *otherwise) {
         return false;
     for (size_t at = 0; at < call->word_count && call->parts.count <= MOST_NAMED; at++)
         if (!names_expand(call->cluster, call->words[at], &call->parts, call->error))
-            return false;
+            return at > 0 && suggest_slash(call, at);
     if (call->parts.count > MOST_NAMED)
         return call_reject(call, "that names more than %s parts", label_count(MOST_NAMED).text);
     LIST_EACH (part, call->parts)

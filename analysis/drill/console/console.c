@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { MOST_NEWS = 8 };
-
 const VerbGroup verb_groups[3] = {{"Look", (const Verb *const[]){scheduler_looks, log_looks, gpu_looks, domain_looks,
                                                                  network_looks, facility_looks, chart_looks, NULL}},
                                   {"Act", (const Verb *const[]){order_verbs, test_verbs, NULL}},
@@ -30,6 +28,8 @@ static const char *const habits[][2] = {{"scontrol", "drain, resume or restart"}
                                         {"undo", "rewind"},
                                         {"ls", "help"},
                                         {"?", "help"},
+                                        {"clear", "Ctrl-L"},
+                                        {"ssh", "it with a host and a command, as in: ssh rack0/tray0 nvidia-smi"},
                                         {"logs", "nccl, dmesg or syslog"}};
 
 Console *console_create(Scene *scene) {
@@ -118,69 +118,12 @@ static bool read_call(Call *call, const Words *words, Arena *arena) {
     return true;
 }
 
-/* Slurm tells of a job that starts or ends, and of nothing in between. */
-static JobPhase phase_heard(const Console *console, uint32_t job) {
-    const JobPhase phase = monitor_job(console->scene->monitor, job)->phase;
-    return phase <= PHASE_STEPPING ? phase : PHASE_STEPPING;
-}
-
-static bool job_has_news(const Console *console, uint32_t job) {
-    const JobPhase told = console->phases_told.items[job];
-    return phase_heard(console, job) != (told <= PHASE_STEPPING ? told : PHASE_STEPPING) &&
-           monitor_job(console->scene->monitor, job)->phase != PHASE_BLOCKED;
-}
-
-static bool errand_has_news(const Console *console, const Errand *errands, size_t at) {
-    return errands[at].outcome && (at >= console->errands_told.count || !console->errands_told.items[at]);
-}
-
-bool console_has_news(const Console *console) {
-    size_t alerts, count;
-    const Errand *errands = oncall_errands(console->scene->oncall, &count);
-    monitor_alerts(console->scene->monitor, &alerts);
-    bool news = alerts > console->alerts_told;
-    for (size_t at = 0; at < count; at++)
-        news = news || errand_has_news(console, errands, at);
-    for (uint32_t job = 0; job < console->phases_told.count; job++)
-        news = news || job_has_news(console, job);
-    return news;
-}
-
-static void tell_news(Console *console, FILE *out) {
-    static const char *const phases[] = {
-        "", "waits for nodes", "is stopped", "has failed", "has finished", "is starting", "is stepping"};
-    const Monitor *monitor = console->scene->monitor;
-    size_t count, told = 0;
-    const Alert *alerts = monitor_alerts(monitor, &count);
-    for (const Alert *alert = alerts + console->alerts_told; count && alert < alerts + count; alert++)
-        if (told++ < MOST_NEWS)
-            fprintf(out, "* %s ALERT %s on %s: %s\n", call_clock(alert->since).text, alert->name, alert->subject,
-                    alert->first_text);
-    if (told > MOST_NEWS)
-        fprintf(out, "* and %zu more: see \"alerts\"\n", told - MOST_NEWS);
-    console->alerts_told = count;
-    const Errand *errands = oncall_errands(console->scene->oncall, &count);
-    for (size_t at = 0; at < count; at++) {
-        if (errand_has_news(console, errands, at))
-            fprintf(out, "* %s %s: %s\n", call_clock(errands[at].ends).text, errands[at].text, errands[at].outcome);
-        if (at == console->errands_told.count)
-            LIST_PUSH(console->errands_told, false);
-        console->errands_told.items[at] = errands[at].outcome != NULL;
-    }
-    for (uint32_t job = 0; job < console->phases_told.count; job++)
-        if (job_has_news(console, job)) {
-            console->phases_told.items[job] = phase_heard(console, job);
-            fprintf(out, "* %s job %s %s\n", call_clock(monitor_job(monitor, job)->changed).text,
-                    monitor_job(monitor, job)->name, phases[phase_heard(console, job)]);
-        }
-}
-
 char *console_open(Console *console) {
     char *text, *briefing = console_run(console, "brief");
     size_t size;
     FILE *out = memory_checked(open_memstream(&text, &size));
     fprintf(out, "%s\n", briefing);
-    tell_news(console, out);
+    console_tell_news(console, out);
     fclose(out);
     free(briefing);
     return text;
@@ -224,6 +167,10 @@ char *console_run(Console *console, const char *line) {
     Call call = {.monitor = scene->monitor, .cluster = scene->world->cluster, .console = console, .error = error};
     console->wish = WISH_NONE;
     console->refused = !words_split(line, &arena, &pipe, error);
+    const Words *first = pipe.stages; /* ssh HOST "COMMAND | FILTER" is the same without its quotes */
+    if (!console->refused && pipe.count == 1 && first->count == 3 && text_equal(first->words[0], "ssh"))
+        console->refused =
+            !words_split(arena_format(&arena, "ssh %s %s", first->words[1], first->words[2]), &arena, &pipe, error);
     call.text = pipe.first_text;
     console->refused = console->refused || (pipe.count && !run_pipe(&call, &pipe, &arena, out));
     if (console->refused)
@@ -232,7 +179,7 @@ char *console_run(Console *console, const char *line) {
     else if (call.verb && scene_now(scene) == began && !belongs(call.verb, drill_verbs))
         scene_advance(scene, began + 1);
     if (scene_now(scene) > began)
-        tell_news(console, out);
+        console_tell_news(console, out);
     fclose(out);
     Conduct *conduct = &console->conduct;
     if (call.verb && scene_now(scene) > began)

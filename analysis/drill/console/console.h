@@ -46,6 +46,7 @@ const Verb *console_find_verb(const char *name, Error *error);
 extern const char *const fault_meanings[];
 /* Whether an alert, the end of a task or a change in a job waits to be told. */
 bool console_has_news(const Console *console);
+void console_tell_news(Console *console, FILE *out);
 
 typedef LIST(const char *) Completions;
 

@@ -124,7 +124,8 @@ static bool read_time(Call *call, int direction, TimeNs *time) {
     if (text_ends_with(text.text, "m")) /* minutes, as sleep has them */
         text = label_format("%sin", text.text);
     if (!units_parse(text.text, UNIT_TIME, &seconds, call->error) || seconds <= 0)
-        return error_set(call->error, "\"%s\" is not a time\nwrite one such as 5 min, 90 s or 01:20:00", text.text);
+        return error_set(call->error, "\"%s\" is not a time that can pass\nwrite one such as 5 min, 90 s or 01:20:00",
+                         text.text);
     *time = monitor_now(call->monitor) + direction * clock_after(0, fmin(seconds, 86400));
     return true;
 }

@@ -162,6 +162,8 @@ static bool nvidia_smi(Call *call) {
     if (call_option(call, "-r") || call_option(call, "-pl"))
         return error_set(call->error, "nvidia-smi only looks here\nuse \"%s\"",
                          call_option(call, "-r") ? "reset" : "cap");
+    if (call_option(call, "-i") || call_option(call, "-L"))
+        return error_set(call->error, "GPUs go by their names here\nwrite, say: nvidia-smi -q rack0/tray0/gpu1");
     if (call_option(call, "--query-gpu"))
         return print_rows(call, call_option(call, "--query-gpu"), false);
     if (!call_read_parts(call, GPU_KINDS, NULL))
@@ -235,7 +237,7 @@ const Verb gpu_looks[] = {
      "if "
      "no part is named. Its fields: temperature.gpu, power.draw, power.limit, clocks.sm, utilization.gpu, "
      "clocks_event_reasons.active, fabric.state and fabric.status.",
-     "-q --query-gpu: --format: -r -pl: ", nvidia_smi},
+     "-q --query-gpu: --format: -r -pl: -i: -L ", nvidia_smi},
     {"nvidia-smi nvlink", "[-s | -e] PARTS", "The state of each NVLink; with -e, its counters",
      "To see only the counters that have moved: nvidia-smi nvlink -e rack0 | grep -v ': 0$'", "-s -e ", nvlink},
     {"dcgmi dmon", "[-e ID,ID] [PARTS]", "A line of readings for each GPU",

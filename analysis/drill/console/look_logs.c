@@ -40,6 +40,8 @@ static bool nccl(Call *call) {
     for (size_t at = 0; at < count; at++)
         if (lines[at].source == LOG_JOB && lines[at].job == job)
             fprintf(call->out, "[%s] %s\n", call_clock(lines[at].time).text, lines[at].text);
+    if (ftell(call->out) == 0)
+        fputs("The job has not written a log yet.\n", call->out);
     call->shows_end = true;
     return true;
 }

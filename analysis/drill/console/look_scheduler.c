@@ -123,8 +123,8 @@ static bool alerts(Call *call) {
 const Verb scheduler_looks[] = {
     {"alerts", "[-a]", "The alerts that are firing", "-a adds those that have ended.", "-a ", alerts},
     {"sinfo", "[-R]", "The state of every node",
-     "A node is a compute tray. -R gives the reasons for those that are out.", "-R ", sinfo},
+     "A node is a compute tray. -R gives the reasons for those that are out.", "-R -l ", sinfo},
     {"squeue", "", "The jobs and their nodes", "A job that hangs is still R: Slurm knows only that its processes live.",
-     NULL, squeue},
+     "-l -a ", squeue},
     {0},
 };

@@ -20,7 +20,7 @@ function pageData() {
  * @return {string}
  */
 function linkTo(path) {
-  return new URL(`../../${path}`, location.href).href;
+  return new URL(`../../${path}`, PAGE_ADDRESS).href;
 }
 
 /**
@@ -29,7 +29,7 @@ function linkTo(path) {
  * @return {HTMLElement}
  */
 function anchor(text, href) {
-  return Object.assign(element('a', text), {href, target: '_blank', rel: 'noopener'});
+  return Object.assign(element('a', text), {href: new URL(href, PAGE_ADDRESS).href, target: '_blank', rel: 'noopener'});
 }
 
 /**
@@ -41,7 +41,7 @@ function anchor(text, href) {
 async function ask(path, body) {
   const options =
       body ? {method: 'POST', headers: {'Content-Type': 'application/json'}, body: JSON.stringify(body)} : {};
-  const reply = await fetch(path, options).catch(() => {
+  const reply = await fetch(new URL(path, PAGE_ADDRESS), options).catch(() => {
     throw new Error(
         'The server does not answer. All that it has answered is saved; this page will carry on by itself.');
   });

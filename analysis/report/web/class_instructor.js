@@ -134,6 +134,7 @@ function startInstructorPage() {
   const suggestFault = () => [byId('target').value, byId('extra').value = ''] =
       USUAL_FAULTS[byId('kind').value] ?? USUAL_FAULTS.down;
   offerThemes();
+  byId('export').setAttribute('href', new URL('scores.csv', PAGE_ADDRESS).href);
   setText('join-link', linkTo(join));
   setOptions('speed', [
     ['0', 'Only commands move it'], ['1', 'Real time'],

@@ -50,6 +50,18 @@ function messagesOf({alerts, logs, tasks, briefing, part}, list) {
 }
 
 /**
+ * @param {number} first
+ * @param {number} last
+ * @return {{v: number, label: string}[]} up to three round times
+ */
+function clockTicks(first, last) {
+  const step = 60 * ([1, 2, 5, 10, 20, 30, 60, 120].find(minutes => last - first < 180 * minutes) ?? 480), ticks = [];
+  for (let v = Math.ceil(first / step) * step; v <= last; v += step)
+    ticks.push({v, label: formatClock(v).slice(0, -3)});
+  return ticks;
+}
+
+/**
  * @param {ClassState} state
  * @param {Dygraph[]} charts which it makes if there are none
  */
@@ -64,11 +76,16 @@ function drawTrends({trends, part}, charts) {
   kinds.forEach(({key, title, scale, format}, index) => {
     const file = trends.times_s.map((time, at) => [time, key[at] === null ? null : scale * Number(key[at])]);
     const looks = {colors: [style.getPropertyValue('--accent')], gridLineColor: style.getPropertyValue('--line')};
-    /** @type {(seconds: number) => string} */
-    const formatX = seconds => formatClock(seconds).slice(0, -3);
-    charts[index] ??= drawChart(
-        byId('charts'), {title, names: [title], format, formatX, readX: formatClock}, file,
-        {...looks, rightGap: 14, axisLineColor: looks.gridLineColor, includeZero: index < 2});
+    charts[index] ??= drawChart(byId('charts'), {title, names: [title], format, formatX: formatClock}, file, {
+      ...looks,
+      rightGap: 14,
+      axisLineColor: looks.gridLineColor,
+      includeZero: index < 2,
+      axes: {
+        x: {ticker: clockTicks},
+        y: {axisLabelFormatter: format, axisLabelWidth: 4 * parseFloat(style.fontSize), pixelsPerLabel: 14}
+      }
+    });
     charts[index].updateOptions({file, ...looks});
     const figure = byId('charts').children[index], last = file[file.length - 1][1];
     /** @type {Text} */ (figure.querySelector('figcaption')?.firstChild).data = title;
@@ -170,7 +187,7 @@ function followClicks(view, changed) {
 }
 
 function startTraineePage() {
-  const watching = Boolean(pageData().watching), world = new URLSearchParams(location.search).get('world') ?? '';
+  const watching = Boolean(pageData().watching), world = new URL(PAGE_ADDRESS).searchParams.get('world') ?? '';
   /** @type {ClassView} */
   const view = {map: 'Floor', colour: 'Health', list: 'Alerts', part: ''};
   /** @type {string[]} */

@@ -149,9 +149,10 @@ static void publish(Oncall *oncall, uint32_t index) {
     double usual_s = NAN;
     LIST_EACH (nominal, job->nominals)
         usual_s = nominal->gpus == job->pace.gpus ? nominal->step_s : usual_s;
-    if (oncall->acting && (before->phase == PHASE_STEPPING || before->phase == PHASE_SAVING) &&
-        (!job_is_alive(job) || job->state == JOB_RESTARTING))
+    if (oncall->acting && oncall->jobs[index].could_save && (!job_is_alive(job) || job->state == JOB_RESTARTING))
         LIST_PUSH(oncall->casualties, (Casualty){oncall->acting, oncall_now(oncall), index, before->unsaved_s});
+    oncall->jobs[index].could_save = job->state == JOB_RUNNING || job->state == JOB_CHECKPOINTING ||
+                                     (job->state == JOB_STALLED && !job->stall.is_hang);
     monitor_publish_job(oncall->monitor, index,
                         (JobView){job->spec.name, job->spec.pool->index, job->pace.gpus,
                                   phase_of(job, &oncall->jobs[index]), kept->steps, safe->steps,

@@ -36,13 +36,14 @@ static void drain(Oncall *oncall, Part part, bool drained) {
 }
 
 /* A rack that was isolated must boot. */
-static void resume(Oncall *oncall, Part part, const char *text) {
+static void resume(Oncall *oncall, Part part) {
     if (part.kind <= PART_GPU)
         drain(oncall, part, false);
     if (part.kind >= PART_UTILITY)
         facility_close_breaker(oncall->operations->setup.facility, part.index);
     if (part.kind == PART_RACK && holds_find(oncall, part))
-        tasks_start(oncall, ORDER_POWER_CYCLE, &part, 1, text);
+        tasks_start(oncall, ORDER_POWER_CYCLE, &part, 1,
+                    arena_format(&oncall->arena, "boot %s", cluster_part_name(oncall->cluster, part).text));
     holds_release(oncall, part);
 }
 
@@ -53,7 +54,7 @@ static void apply(Oncall *oncall, const Order *order, Part part) {
     if (order->kind == ORDER_DRAIN)
         drain(oncall, part, true);
     if (order->kind == ORDER_RESUME)
-        resume(oncall, part, order->text);
+        resume(oncall, part);
     if (order->kind == ORDER_DISPATCH || order->kind == ORDER_SWITCH_PUMP)
         tasks_start(oncall, order->kind, &part, 1, order->text);
     if (order->kind == ORDER_DISABLE && !holds_find(oncall, part)) {
@@ -74,7 +75,8 @@ static bool command_job(Oncall *oncall, const Order *order, Error *error) {
         return job->state == JOB_CHECKPOINTING || job_checkpoint(job) ||
                error_set(error, "the job does not answer the signal\nonly one that is stepping can save its work");
     job_kill(job, order->kind == ORDER_STOP);
-    oncall->jobs[order->job] = (JobOrders){order->kind == ORDER_STOP, oncall_now(oncall)};
+    oncall->jobs[order->job].stopped = order->kind == ORDER_STOP;
+    oncall->jobs[order->job].restarted = oncall_now(oncall);
     oncall->acting = order->text;
     return true;
 }

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
     bool stopped; /* by order */
     TimeNs restarted;
+    bool could_save; /* at the last settling: it stepped, or would again by itself */
 } JobOrders;
 
 struct Oncall {

@@ -115,7 +115,7 @@ static void on_done(void *owner, uint32_t index) {
     finish(oncall, index,
            task->kind != ORDER_DISPATCH ? "done"
            : cured                      ? "the technician has mended it"
-                                        : "the technician found nothing wrong");
+                                        : "the technician found nothing wrong with that part itself");
 }
 
 /* Work on the facility takes nothing down. */
