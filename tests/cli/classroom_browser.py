@@ -14,7 +14,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.keys import Keys
 
-NAME = "Zoë" if len(sys.argv) > 1 else "<img src=x onerror=alert(1)>Zoë"
+NAME, TYPO = ("Zoë", "drian") if len(sys.argv) > 1 else ("<img src=x onerror=alert(1)>Zoë", "<img src=y>")
 
 
 class Browser:
@@ -122,7 +122,7 @@ def hold_class(server: Server, browser: Browser) -> None:
     browser.command("", "79, GPU has fallen")
     explore(browser, gpu)
     tray = gpu.rsplit("/", 1)[0]
-    moves = ["dmesg", "<img src=y>", f"drain {tray}", "restart", "hint", "wait 8 min", f"diagnose {gpu} down", "end"]
+    moves = ["dmesg", TYPO, f"drain {tray}", "restart", "hint", "wait 8 min", f"diagnose {gpu} down", "end"]
     for line, answer in zip(moves[1:-1], ["no command", "Drained", "Requeued", "costs 5", "is stepping", "Noted"]):
         browser.command(line, answer)
     browser.see("#jobs", "running")

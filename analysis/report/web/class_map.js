@@ -10,13 +10,13 @@ const CELL_SIGNS = {
 const COOLEST_C = 35, HOTTEST_C = 90;
 
 /**
- * From dark blue through red to pale yellow, which also reads in grey.
+ * Shades of blue for ordinary readings, and then through red to pale yellow. It also reads in grey.
  * @param {HTMLElement} node
  * @param {number} share
  */
 function shade(node, share) {
   const level = Math.max(0, Math.min(1, share)), lightness = 22 + 62 * level * level;
-  node.style.background = `hsl(${225 + 185 * level}, ${35 + 55 * level * level}%, ${lightness}%)`;
+  node.style.background = `hsl(${210 + 200 * level ** 4}, ${40 + 50 * level ** 4}%, ${lightness}%)`;
   node.style.color = lightness > 54 ? '#000' : '#fff';
 }
 
