@@ -85,9 +85,9 @@ typedef HttpStatus Handler(Visit *visit);
 
 typedef struct {
     const char *name;
-    bool posts;
-    Rate rate;
     Handler *handler;
+    Rate rate;
+    bool posts;
     bool locks_round; /* itself; any other is called with it held for reading */
 } Route;
 

@@ -152,15 +152,15 @@ static HttpStatus inject(Visit *visit) {
     return visit_json(visit, root);
 }
 
-const Route instructor_routes[] = {{"", false, RATE_READ, instructor_page},
-                                   {"state", false, RATE_READ, instructor_state},
-                                   {"replay", false, RATE_READ, instructor_watch_page},
-                                   {"watch", false, RATE_READ, instructor_watch},
-                                   {"debrief", false, RATE_READ, instructor_debrief},
-                                   {"scores.csv", false, RATE_READ, instructor_scores},
-                                   {"control", true, RATE_WRITE, control},
-                                   {"team", true, RATE_WRITE, add_team},
-                                   {"inject", true, RATE_WRITE, inject},
-                                   {"end", true, RATE_WRITE, end},
-                                   {"choose", true, RATE_WRITE, choose, true},
+const Route instructor_routes[] = {{"", instructor_page, RATE_READ, false},
+                                   {"state", instructor_state, RATE_READ, false},
+                                   {"replay", instructor_watch_page, RATE_READ, false},
+                                   {"watch", instructor_watch, RATE_READ, false},
+                                   {"debrief", instructor_debrief, RATE_READ, false},
+                                   {"scores.csv", instructor_scores, RATE_READ, false},
+                                   {"control", control, RATE_WRITE, true},
+                                   {"team", add_team, RATE_WRITE, true},
+                                   {"inject", inject, RATE_WRITE, true},
+                                   {"end", end, RATE_WRITE, true},
+                                   {"choose", choose, RATE_WRITE, true, true},
                                    {0}};

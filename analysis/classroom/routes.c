@@ -142,6 +142,7 @@ static HttpStatus dispatch(Visit *visit, char *path) {
     const HttpStatus status = admit(visit, routes, given, scrapes ? "metrics" : path, &route);
     if (status != HTTP_OK)
         return status;
+    REQUIRE(route);
     cJSON *body = route->posts ? cJSON_Parse(request->body) : NULL;
     if (route->posts && !cJSON_IsObject(body)) {
         cJSON_Delete(body);

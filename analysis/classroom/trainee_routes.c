@@ -54,7 +54,7 @@ static HttpStatus join(Visit *visit) {
     return status;
 }
 
-const Route join_routes[] = {{"", false, RATE_READ, join_page}, {"join", true, RATE_READ, join}, {0}};
+const Route join_routes[] = {{"", join_page, RATE_READ, false}, {"join", join, RATE_READ, true}, {0}};
 
 static HttpStatus page(Visit *visit) {
     cJSON *data = memory_checked(cJSON_CreateObject());
@@ -193,7 +193,7 @@ static HttpStatus metrics(Visit *visit) {
     return HTTP_OK;
 }
 
-const Route trainee_routes[] = {{"", false, RATE_READ, page},           {"state", false, RATE_READ, state},
-                                {"command", true, RATE_WRITE, command}, {"complete", false, RATE_READ, complete},
-                                {"debrief", false, RATE_READ, debrief}, {0}};
-const Route scrape_routes[] = {{"metrics", false, RATE_SCRAPE, metrics}, {0}};
+const Route trainee_routes[] = {{"", page, RATE_READ, false},           {"state", state, RATE_READ, false},
+                                {"command", command, RATE_WRITE, true}, {"complete", complete, RATE_READ, false},
+                                {"debrief", debrief, RATE_READ, false}, {0}};
+const Route scrape_routes[] = {{"metrics", metrics, RATE_SCRAPE, false}, {0}};

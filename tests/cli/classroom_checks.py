@@ -172,7 +172,7 @@ def prometheus() -> None:
     with Server("more.json", *DRILL[1:]) as server, socket.create_server(("127.0.0.1", 0)) as free:
         server.join("Ada")
         server.control(running=True, speed=0)
-        scrape = {"job_name": "drill", "authorization": {"credentials": server.worlds()[0]["metrics"]}}
+        scrape: dict[str, object] = {"job_name": "drill", "authorization": {"credentials": server.worlds()[0]["metrics"]}}
         scrape["static_configs"] = [{"targets": [urllib.parse.urlparse(server.root).netloc]}]
         Path("prometheus.yml").write_text(json.dumps({"global": {"scrape_interval": "1s"}, "scrape_configs": [scrape]}))
         address = f"127.0.0.1:{free.getsockname()[1]}"

@@ -40,7 +40,7 @@ bool filters_read(const Words *words, Filter *filter, Error *error) {
         suggestion_offer(&suggestion, filter_names[kind]);
     if (kind == FILTER_KINDS)
         return error_set(error, "there is no filter \"%s\"\n%s", suggestion.typed, suggestion_remedy(&suggestion).text);
-    *filter = (Filter){kind, .number = kind == FILTER_SORT ? 1 : 10, .counts = kind == FILTER_WC};
+    *filter = (Filter){.kind = kind, .number = kind == FILTER_SORT ? 1 : 10, .counts = kind == FILTER_WC};
     for (size_t at = 1; at < words->count; at++) {
         const char *word = words->words[at];
         if (kind == FILTER_GREP && !filter->pattern && (*word != '-' || !word[1]))

@@ -10,9 +10,9 @@ enum { USUAL_LINES = 30, MOST_LINES_SHOWN = 200 };
 typedef enum { FILTER_GREP, FILTER_SORT, FILTER_HEAD, FILTER_TAIL, FILTER_WC, FILTER_KINDS } FilterKind;
 
 typedef struct {
-    FilterKind kind;
     const char *pattern;
     size_t number; /* of lines, or of the field to sort by */
+    FilterKind kind;
     bool inverts, folds_case, counts, numeric;
 } Filter;
 
