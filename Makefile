@@ -97,7 +97,7 @@ validate: $(BUILD)/run-validate
 # The 1,440-GPU all-reduce is left out because no mechanism in the model explains it.
 calibrate: $(BUILD)/rackcast
 	$(BUILD)/rackcast calibrate --from-scratch --skip cw-gb200-1440-ar --out models/catalog/fitted.json \
-	    $(addprefix "$(DATA)"/performance/,moe_alltoall.csv collectives.csv training.csv)
+	    $(addprefix "$(DATA)"/performance/,moe_alltoall.csv collectives.csv training.csv inference.csv)
 
 install: $(PROGRAMS)
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)

@@ -128,6 +128,13 @@ static void print_synthetic(const cJSON *job) {
                            .text);
 }
 
+static void print_serving(const cJSON *job, const cJSON *summary) {
+    putchar('\n');
+    print_heading(job->string);
+    printf(": serves %s on %s\n", json_text(job, "model"), counted(job, "full_gpus", "GPU").text);
+    answer_print_serving(job, summary);
+}
+
 static void print_job(const cJSON *job, const cJSON *summary, bool alone) {
     putchar('\n');
     print_heading(job->string);
@@ -226,7 +233,9 @@ void answer_print(const cJSON *summary, const char *out) {
                label_count(json_number(summary, "fabric.leaves")).text, counted(summary, "fabric.spines", "spine").text,
                counted(summary, "fabric.cores", "core").text);
     cJSON_ArrayForEach (job, jobs)
-        if (json_get(job, "model"))
+        if (json_get(job, "ttft_s"))
+            print_serving(job, summary);
+        else if (json_get(job, "model"))
             print_job(job, summary, alone);
         else
             print_synthetic(job);
@@ -234,7 +243,7 @@ void answer_print(const cJSON *summary, const char *out) {
         putchar('\n');
     answer_print_operations(summary);
     answer_print_facility(summary);
-    if (alone && json_get(jobs->child, "model"))
+    if (alone && json_get(jobs->child, "step_s"))
         print_causes(jobs->child, json_number(jobs->child, "elapsed_s"));
     print_footer(summary, out);
 }

@@ -49,3 +49,4 @@ void answer_print_facility(const cJSON *summary);
 /* A job's spread, its place in the queue and its finish; and the site's faults, repairs and maintenance. */
 void answer_print_outlook(const cJSON *job, const cJSON *summary);
 void answer_print_operations(const cJSON *summary);
+void answer_print_serving(const cJSON *job, const cJSON *summary);

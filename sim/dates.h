@@ -14,3 +14,5 @@ DateOrder dates_guess_order(const Lines *lines);
 bool dates_parse(const char *text, DateOrder order, struct tm *moment, Error *error);
 /* "2027-01-04". */
 Label dates_format(time_t moment);
+/* In seconds, as in "start_day" or "End (h)"; 0 if it names none. */
+double dates_heading_unit_s(const char *heading);

@@ -73,6 +73,12 @@ static const Symbol pressures[] = {
     {"Pa", 1, false}, {"kPa", 1e3, true}, {"bar", 1e5, false}, {"psi", 6894.757, false}, {0}};
 static const Symbol masses[] = {{"kg", 1, true}, {"t", 1e3, false}, {"lb", 0.45359237, false}, {0}};
 
+static const Symbol rates[] = {{"/d /day", 1.0 / 86400, false},
+                               {"/h /hour", 1.0 / 3600, true},
+                               {"/min /minute", 1.0 / 60, true},
+                               {"/s /sec /second req/s requests/s rps", 1, true},
+                               {0}};
+
 static const Dimension dimensions[] = {
     [UNIT_NONE] = {"a number", "1.5", plain},
     [UNIT_SHARE] = {"a share", "90%", shares},
@@ -91,6 +97,7 @@ static const Dimension dimensions[] = {
     [UNIT_FLOW] = {"a flow", "130 L/min", flows},
     [UNIT_PRESSURE] = {"a pressure", "35 psi", pressures},
     [UNIT_MASS] = {"a mass", "1360 kg", masses},
+    [UNIT_RATE] = {"a rate", "5 /s", rates},
 };
 
 const char *units_noun(Unit unit) {

@@ -23,6 +23,7 @@ typedef enum {
     UNIT_FLOW,
     UNIT_PRESSURE,
     UNIT_MASS,
+    UNIT_RATE,
 } Unit;
 
 bool units_parse(const char *text, Unit unit, double *value, Error *error);

@@ -40,6 +40,13 @@ static const struct {
      {"yearly_gain", "fp8_efficiency", "mxfp8_efficiency", "matmul_traffic", "elementwise_traffic", "optimizer_traffic",
       "expert_traffic", "score_traffic", "tp_exposed", "cp_exposed", "pp_exposed", "ep_exposed", "fsdp_exposed",
       "dp_exposed", "jitter_per_doubling"}},
+    {FAMILY_SERVING,
+     "engine",
+     0.7,
+     {"weight_efficiency", "expert_weight_efficiency", "cache_efficiency", "matmul_efficiency", "fp4_efficiency",
+      "expert_efficiency", "attention_efficiency", "decode_attention_efficiency", "activation_traffic",
+      "link_efficiency", "layer_time", "expert_layer_time", "reduce_time", "exchange_time"}},
+    {FAMILY_FIRST_TOKEN, "engine", 0.7, {"frontend_time"}},
 };
 
 /* `offset` is in widths of the prior. */

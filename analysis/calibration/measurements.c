@@ -1,12 +1,14 @@
 #include "analysis/calibration/measurements.h"
 
+#include "models/operations/serving/deployment.h"
+#include "models/workload/serving/balance.h"
 #include "sim/extends.h"
 
 #include <string.h>
 
 enum { MOST_MEASUREMENTS = 20000 };
 
-const char *const family_names[FAMILIES] = {"kernels", "collectives", "steps"};
+const char *const family_names[FAMILIES] = {"kernels", "collectives", "steps", "token times", "first tokens"};
 
 static bool logs_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
     LIST_EACH (text, *lines) {
@@ -18,7 +20,7 @@ static bool logs_read(Measurements *set, const char *name, const Lines *lines, s
             return (megatron ? megatron_log_read : nccl_log_read)(set, name, lines, line, error);
     }
     return error_set(error, "this is not a table of measurements, an nccl-tests log or a Megatron log\n"
-                            "a table needs the columns platform, and step_time_s or time_us");
+                            "a table needs the columns platform, and step_time_s, time_us or isl");
 }
 
 bool measurements_read(Measurements *set, const char *path, Error *error) {
@@ -101,6 +103,13 @@ bool measurements_add_step(Measurements *set, Measurement measurement, const cha
     return add(set, measurement, error);
 }
 
+bool measurements_add_serving(Measurements *set, Measurement measurement, const char *recipe, Error *error) {
+    if (!(measurement.subject = subject_for(set, recipe, error)))
+        return false;
+    measurement.model = measurement.subject->world->operations->jobs.items[0]->spec.serving.model_name;
+    return add(set, measurement, error);
+}
+
 /* The first GPUs of the first pool, for the caller to free. NULL if there are too few. */
 static GpuId *first_gpus(const World *world, uint32_t count, uint32_t per_domain, Error *error) {
     const Pool *pool = &world->cluster->pools.items[0];
@@ -154,7 +163,18 @@ bool measurements_add_kernel(Measurements *set, Measurement measurement, const c
     return add(set, measurement, error);
 }
 
+static double predict_serving_s(const Measurement *measurement) {
+    const Job *job = measurement->subject->world->operations->jobs.items[0];
+    const Serving *serving = &job->spec.serving;
+    const Balance balance = balance_find(serving, job->deployment->nominal, serving->demand.concurrency);
+    return measurement->family == FAMILY_FIRST_TOKEN ? balance.ttft_s
+           : measurement->offline ? job->spec.gpus / (balance.requests_per_s * serving->demand.mean.output)
+                                  : balance.itl_s;
+}
+
 double measurement_predict_s(const Measurement *measurement) {
+    if (measurement->family >= FAMILY_SERVING)
+        return predict_serving_s(measurement);
     if (measurement->family == FAMILY_KERNEL)
         return collective_time_s(&measurement->tuning, PATTERN_EXPERTS, measurement->drain);
     if (measurement->family == FAMILY_COLLECTIVE)

@@ -1,14 +1,15 @@
 /* Measurements to calibrate against, each with the world that predicts it.
  *
- * They come from tables (training steps, nccl-tests rows or MoE kernel timings) or from raw nccl-tests and Megatron
- * logs. A table's rows name their own platform; a log is taken to be from the cluster of the site's scenario. */
+ * They come from tables (training steps, serving runs, nccl-tests rows or MoE kernel timings) or from raw nccl-tests
+ * and Megatron logs. A table's rows name their own platform; a log is taken to be from the cluster of the site's
+ * scenario. */
 #pragma once
 
 #include "models/fabric/benchmark.h"
 #include "models/world/world.h"
 #include "sim/sheet.h"
 
-typedef enum { FAMILY_KERNEL, FAMILY_COLLECTIVE, FAMILY_TRAINING, FAMILIES } Family;
+typedef enum { FAMILY_KERNEL, FAMILY_COLLECTIVE, FAMILY_TRAINING, FAMILY_SERVING, FAMILY_FIRST_TOKEN, FAMILIES } Family;
 extern const char *const family_names[FAMILIES];
 
 typedef struct {
@@ -19,9 +20,10 @@ typedef struct {
 
 typedef struct {
     Family family;
-    const char *series, *model; /* the model is "" unless it is a training step */
+    const char *series, *model; /* the model is "" unless a job ran */
     double measured_s, bytes;
     bool skipped; /* predicted, but never fitted to */
+    bool offline; /* serving at full load: the time is what a GPU takes for a token */
     Subject *subject;
     Benchmark benchmark; /* of a collective */
     Drain drain;         /* of a kernel */
@@ -56,6 +58,7 @@ typedef struct {
 } CollectiveRun;
 
 bool measurements_add_step(Measurements *set, Measurement measurement, const char *recipe, Error *error);
+bool measurements_add_serving(Measurements *set, Measurement measurement, const char *recipe, Error *error);
 bool measurements_add_collective(Measurements *set, Measurement measurement, const char *recipe, CollectiveRun run,
                                  Error *error);
 bool measurements_add_kernel(Measurements *set, Measurement measurement, const char *recipe, const char *kernel,

@@ -16,7 +16,8 @@ typedef struct {
 } Table;
 
 static bool is_header(const char *line) {
-    return (strcasestr(line, "step_time_s") || strcasestr(line, "time_us")) && strcasestr(line, "platform");
+    return (strcasestr(line, "step_time_s") || strcasestr(line, "time_us") || strcasestr(line, "osl")) &&
+           strcasestr(line, "platform");
 }
 
 bool tables_recognise(const Lines *lines) {
@@ -158,11 +159,54 @@ static bool read_kernel(Table *table) {
                strstr(lowered(table, "kernel"), "onesided") ? "one-sided" : "two-sided", transfer, gpus, table->error);
 }
 
+static const char *replica_recipe(Table *table, const char *key, const char *prefix, double *gpus) {
+    static const char *const columns[] = {"workers", "tp", "pp", "attn_dp", "ep"};
+    uint32_t sizes[COUNT_OF(columns)];
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        sizes[i] = count(table, label_format("%s%s", prefix, columns[i]).text, 1);
+    *gpus += (double)sizes[0] * sizes[1] * sizes[2] * sizes[3];
+    return arena_format(&table->set->arena, "%s.replicas=%u\n%s.tp=%u\n%s.pp=%u\n%s.attention_dp=%u\n%s.ep=%u\n", key,
+                        sizes[0], key, sizes[1], key, sizes[2], key, sizes[3], key, sizes[4]);
+}
+
+/* A run of prefill or decode alone is no whole service, and is passed over. An offline one has more users than fit. */
+static bool read_serving(Table *table) {
+    static const char *const modes[] = {"agg", "disagg", "offline", "prefill-only", "decode-only", NULL};
+    enum { TOGETHER, APART, OFFLINE, OFFLINE_RANK_USERS = 4096 };
+    const unsigned mode = choice(table, "mode", modes, false);
+    if (mode > OFFLINE)
+        return !table->failed;
+    double gpus = 0;
+    const char *decode = replica_recipe(table, "jobs.j", "", &gpus),
+               *prefill = mode == APART ? replica_recipe(table, "jobs.j.prefill", "prefill_", &gpus) : "",
+               *precision = lowered(table, "precision");
+    const char *recipe =
+        arena_format(&table->set->arena,
+                     "%sjobs.j.kind=inference\njobs.j.model=%s\njobs.j.precision=%s\n%s%sjobs.j.traffic.input_tokens=%"
+                     "u\njobs.j.traffic.output_tokens=%u\njobs.j.traffic.concurrency=%u",
+                     cluster_recipe(table, gpus / (has_nodes(table) ? 32.0 : 72)), lowered(table, "model"),
+                     text_equal(precision, "fp4") ? "nvfp4" : precision, decode, prefill, count(table, "isl", NAN),
+                     count(table, "osl", NAN),
+                     mode == OFFLINE ? OFFLINE_RANK_USERS * count(table, "workers", 1) * count(table, "attn_dp", 1)
+                                     : count(table, "concurrency", NAN));
+    Measurement pace = measurement_of(table, mode == OFFLINE ? "output_tok_per_s_per_gpu" : "tpot_ms",
+                                      mode == OFFLINE ? 1 : 1e-3),
+                first = pace;
+    pace.family = FAMILY_SERVING;
+    pace.offline = mode == OFFLINE;
+    pace.measured_s = pace.offline ? 1 / pace.measured_s : pace.measured_s;
+    first.family = FAMILY_FIRST_TOKEN;
+    first.measured_s = 1e-3 * number(table, "ttft_ms", 0);
+    return !table->failed && measurements_add_serving(table->set, pace, recipe, table->error) &&
+           (pace.offline || first.measured_s == 0 || measurements_add_serving(table->set, first, recipe, table->error));
+}
+
 static bool take_row(void *reader, const Sheet *sheet, Error *error) {
     Table *table = reader;
     table->sheet = sheet;
     table->error = error;
     return (sheet_column(sheet, "step_time_s") != SIZE_MAX      ? read_step
+            : sheet_column(sheet, "osl") != SIZE_MAX            ? read_serving
             : sheet_column(sheet, "tokens_per_gpu") != SIZE_MAX ? read_kernel
                                                                 : read_collective)(table);
 }

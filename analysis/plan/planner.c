@@ -4,8 +4,6 @@
 #include "models/world/assumptions.h"
 #include "sim/dates.h"
 
-#define YEAR_S (365.25 * 86400)
-#define JOULES_PER_KWH 3.6e6
 
 typedef struct {
     double date_s, racks, gpus, racks_that_fit, tiers, gpu_cap_w;

@@ -1,5 +1,6 @@
 #include "models/catalog/catalog.h"
 
+#include "models/catalog/engine.h"
 #include "models/catalog/equipment.h"
 #include "models/catalog/interconnect.h"
 #include "models/catalog/llm.h"
@@ -15,7 +16,7 @@
 const CatalogKind *const catalog_kinds[] = {
     &platform_kind,   &llm_kind,       &switch_kind,      &optics_kind, &envelope_kind, &cdu_kind,
     &coolant_kind,    &climate_kind,   &reliability_kind, &nvlink_kind, &network_kind,  &expert_kernel_kind,
-    &generation_kind, &framework_kind, &library_kind,     NULL,
+    &generation_kind, &framework_kind, &library_kind,     &engine_kind, NULL,
 };
 
 const char *const figure_status_names[] = {"user", "published", "derived", "fitted", "assumed", NULL};

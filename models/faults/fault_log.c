@@ -3,8 +3,7 @@
 #include "models/faults/log_columns.h"
 #include "sim/clock.h"
 #include "sim/dates.h"
-#include "sim/integers.h"
-#include "sim/json.h"
+#include "sim/records.h"
 #include "sim/units.h"
 
 #include <search.h>
@@ -44,7 +43,7 @@ static const char *cell_of(const Reader *reader, const Sheet *sheet, Role role) 
 }
 
 static double unit_of(const Reader *reader, const char *heading) {
-    return reader->log->unit_s > 0 ? reader->log->unit_s : log_columns_unit_s(heading);
+    return reader->log->unit_s > 0 ? reader->log->unit_s : dates_heading_unit_s(heading);
 }
 
 static bool lacks_unit(const char *heading, Error *error) {
@@ -178,7 +177,7 @@ static bool read_end(Reader *reader, const Sheet *sheet, Outage *outage, Error *
     if (!by_length)
         return read_time(reader, sheet, ROLE_END, &outage->end_s, error);
     const char *heading = sheet->header.items[reader->columns[ROLE_LENGTH].main];
-    const double own_s = log_columns_unit_s(heading), unit_s = own_s > 0 ? own_s : reader->log->unit_s;
+    const double own_s = dates_heading_unit_s(heading), unit_s = own_s > 0 ? own_s : reader->log->unit_s;
     double length_s = sheet_number(sheet, typed) * unit_s;
     if (isnan(length_s) ? !units_parse(typed, UNIT_TIME, &length_s, error) : unit_s == 0 && !lacks_unit(heading, error))
         return false;
@@ -212,48 +211,6 @@ static bool take_row(void *context, const Sheet *sheet, Error *error) {
     return check_order(&outage, error);
 }
 
-/* The members of nested objects count as the record's own. */
-static void flatten(Sheet *sheet, const cJSON *object) {
-    for (const cJSON *member = object->child; member; member = member->next) {
-        if (cJSON_IsObject(member)) {
-            flatten(sheet, member);
-            continue;
-        }
-        LIST_PUSH(sheet->header, member->string);
-        LIST_PUSH(sheet->cells,
-                  arena_format(sheet->arena, "%s", cJSON_IsNull(member) ? "" : json_display(member).text));
-    }
-}
-
-static const cJSON *list_in(const cJSON *value) {
-    const cJSON *list = cJSON_IsObject(value) ? value->child : value;
-    while (list && !(cJSON_IsArray(list) && (list == value || cJSON_IsObject(list->child))))
-        list = list->next;
-    return list;
-}
-
-/* A list of records, an object that holds one, or a record to a line. */
-static bool read_json(Reader *reader, const char *text, size_t *record, Error *error) {
-    Sheet sheet = {reader->log->arena, .separator = ','};
-    bool good = true;
-    while (good && *(text += strspn(text, " \t\n"))) {
-        cJSON *value = cJSON_ParseWithOpts(text, &text, false);
-        const cJSON *list = list_in(value);
-        good = value || error_set(error, "this is not valid JSON, near \"%.*s\"\ncorrect it",
-                                  (int)smaller(40, (uint32_t)strcspn(text, "\n")), text);
-        for (const cJSON *item = list ? list->child : value; good && item; item = item->next, *record += good) {
-            sheet.header.count = sheet.cells.count = 0;
-            if (cJSON_IsObject(item))
-                flatten(&sheet, item);
-            good = take_row(reader, &sheet, error);
-        }
-        cJSON_Delete(value);
-    }
-    free(sheet.header.items);
-    free(sheet.cells.items);
-    return good;
-}
-
 static void count_from_zero(FaultLog *log) {
     double zero_s = INFINITY;
     LIST_EACH (outage, log->outages)
@@ -274,15 +231,15 @@ bool fault_log_read(const char *path, FaultLog *log, Error *error) {
     size_t line = 0;
     Error cause;
     bool good = sheet_read_lines(path, log->arena, &lines, error);
-    const char *text = sheet_join(log->arena, &lines), *first = text + strspn(text, " \t\n");
+    const char *json = records_json(log->arena, &lines);
     Reader reader = {log, &line, dates_guess_order(&lines)};
-    log->is_json = *first == '[' || *first == '{';
+    log->is_json = json != NULL;
     line = log->is_json ? 0 : log_columns_find_header(&lines);
     good = good &&
            (log->is_json || line < lines.count ||
             error_set(error, "%s has no header that names a host and a time\nstart it with the line \"host,start,end\"",
                       path));
-    if (good && !((log->is_json ? read_json(&reader, text, &line, &cause)
+    if (good && !((log->is_json ? records_read(log->arena, json, &line, take_row, &reader, &cause)
                                 : sheet_read_rows((Sheet){log->arena}, &lines, &line, take_row, &reader, &cause)) &&
                   pair_events(&reader, &cause)))
         good = error_set(error, "%s: %s", fault_log_place(log, path, line + 1).text, cause.text);

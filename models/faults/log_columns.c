@@ -79,23 +79,3 @@ size_t log_columns_find_header(const Lines *lines) {
     const size_t sure = sheet_find_header(lines, is_sure_header);
     return sure < lines->count ? sure : sheet_find_header(lines, is_likely_header);
 }
-
-double log_columns_unit_s(const char *heading) {
-    static const struct {
-        const char *words;
-        double unit_s;
-    } units[] = {{" d day days ", 86400},
-                 {" h hr hour hours ", 3600},
-                 {" min minute minutes ", 60},
-                 {" s sec second seconds unix epoch ", 1},
-                 {" ms ", 1e-3}};
-    size_t end = strlen(heading);
-    end -= end && strchr(")]", heading[end - 1]);
-    size_t start = end;
-    while (start && !strchr(" _-([", heading[start - 1]))
-        start--;
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (strcasestr(units[i].words, label_format(" %.*s ", (int)(end - start), heading + start).text))
-            return units[i].unit_s;
-    return 0;
-}

@@ -15,5 +15,3 @@ typedef struct {
 LogColumn log_columns_find(const Sheet *sheet, Role role);
 /* The number of lines if there is none. */
 size_t log_columns_find_header(const Lines *lines);
-/* In seconds, as in "start_day" or "End (h)"; 0 if it names none. */
-double log_columns_unit_s(const char *heading);

@@ -1,5 +1,6 @@
 /* A job's states, its timers and its placing. */
 #include "models/operations/job_state.h"
+#include "models/operations/serving/deployment.h"
 
 /* Finding the laggards visits every rank, so it is done again only for a stretch that has lost this much more. */
 #define NOTABLY_WORSE 1.25
@@ -43,6 +44,8 @@ Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, 
     job_set_timer(job, spec->arrival_s);
     if (job_trains(job))
         job_nominal(job);
+    if (spec->kind == JOB_INFERENCE)
+        job->deployment = deployment_create(job);
     return job;
 }
 
@@ -50,6 +53,7 @@ void job_destroy(Job *job) {
     traffic_abandon(job->fabric->traffic);
     step_destroy(job->step);
     burn_destroy(&job->burn);
+    deployment_destroy(job->deployment);
     placement_destroy(&job->placement);
     free(job->nominals.items);
     free(job->evictions.items);
@@ -92,6 +96,8 @@ void job_accrue(Job *job) {
     job->accrued_until = job_now(job);
     if (seconds == 0 || job->state >= JOB_PENDING)
         return;
+    if (job->deployment)
+        deployment_advance(job);
     const uint32_t up = roster_held_up(job->placement.roster, job->placement.job);
     if (job->state == JOB_CHECKPOINTING)
         job->saves.left -= seconds / job->saves.stall_s;
@@ -116,6 +122,8 @@ void job_enter(Job *job, JobState state) {
     job->timer = job->end_timer = (EventTicket){0};
     job->state = state;
     job->may_fit = state == JOB_WAITING;
+    if (job->deployment && state != JOB_RUNNING)
+        deployment_stop(job);
 }
 
 static void on_timer(void *owner, uint32_t id) {
@@ -181,6 +189,8 @@ void job_note_clock(Job *job, uint32_t rank) {
     const GpuId gpu = job->placement.ranks.items[rank];
     if (job_trains(job))
         step_note_speed(job->step, rank);
+    else if (job->deployment)
+        deployment_note(job->deployment, rank);
     else
         burn_note(&job->burn, rank, job->spec.pool, gpu, job->placement.roster->seats[gpu.index].reach > REACH_NONE);
 }
@@ -218,7 +228,9 @@ void job_release(Job *job) {
 static void follow_placement(Job *job, PlacementOutcome outcome) {
     const Placement *placement = &job->placement;
     job->pace.gpus = placement_size(placement);
-    if (!job_trains(job)) {
+    if (job->deployment) {
+        deployment_follow_placement(job);
+    } else if (!job_trains(job)) {
         burn_destroy(&job->burn);
         job->burn = burn_create(job->pace.gpus);
         for (uint32_t rank = 0; rank < job->pace.gpus; rank++)
@@ -248,6 +260,8 @@ bool job_place(Job *job) {
     Placement *placement = &job->placement;
     if (drops_apply(job))
         return drops_mend(job);
+    if (job->deployment && job->state == JOB_RUNNING)
+        return deployment_mend(job);
     if (job->state != JOB_WAITING || !job->may_fit || job->held || job->parked || !site_is_ready(job))
         return false;
     const PlacementOutcome outcome = placement_complete(placement);

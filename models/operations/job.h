@@ -39,6 +39,7 @@ typedef struct {
     Facility *facility;
     Toll *tolls; /* for each cause */
     uint64_t seed;
+    double duration_s;
     Distribution detect, restart, corruption_detect;
     bool restart_by_size;
     double restart_growth_s, hang_timeout_s, retry_window_s, drop_pause_s;
@@ -83,6 +84,8 @@ typedef struct {
     FaultId hang;
 } Stall;
 
+typedef struct Deployment Deployment;
+
 typedef struct {
     JobSpec spec;
     const JobContext *context;
@@ -92,6 +95,7 @@ typedef struct {
     Step *step;             /* of a training job, while it is placed */
     Burn burn;              /* of a synthetic one */
     double load;            /* likewise */
+    Deployment *deployment; /* of an inference job */
     LIST(Nominal) nominals; /* one for each size that it has had; the first is its full size */
     JobState state;
     TimeNs accrued_until;

@@ -1,5 +1,6 @@
 /* What faults do to a job: they kill it, stall it, or spoil its work unseen. */
 #include "models/operations/job_state.h"
+#include "models/operations/serving/deployment.h"
 
 static void die(Job *job, Cause cause, const char *reason, const Progress *latest) {
     const double before_s = job->ledger.kept.running_s;
@@ -18,7 +19,7 @@ static void die(Job *job, Cause cause, const char *reason, const Progress *lates
 
 void job_kill(Job *job, bool parked) {
     job_accrue(job);
-    if (job_is_alive(job))
+    if (job_is_alive(job) && !job->deployment)
         die(job, CAUSE_PLANNED, "by the operator", NULL);
     job_enter(job, JOB_WAITING);
     job->parked = parked;
@@ -31,16 +32,22 @@ void job_interrupt(Job *job, Cause cause, const char *reason) {
 }
 
 void job_lose(Job *job, PartKind kind, uint32_t index) {
-    if (job_is_alive(job) && job_trains(job))
-        job_interrupt(job, faults_blame(job->context->faults),
-                      label_format("by the loss of %s", pool_part_name(job->spec.pool, kind, index).text).text);
+    if (!job_is_alive(job) || job->spec.kind == JOB_SYNTHETIC)
+        return;
+    const Label name = pool_part_name(job->spec.pool, kind, index);
+    if (job->deployment)
+        deployment_lose_part(job, (Part){job->spec.pool->index, kind, index}, label_format("with %s", name.text).text);
+    else
+        job_interrupt(job, faults_blame(job->context->faults), label_format("by the loss of %s", name.text).text);
 }
 
 void job_note_gpu(Job *job, GpuId gpu, Reach before) {
     const Seat seat = job->placement.roster->seats[gpu.index];
     job_note_clock(job, seat.rank);
     placement_note(&job->placement, gpu, before);
-    if (seat.reach > REACH_NONE || drops_apply(job))
+    if (job->deployment && !placement_is_usable(&job->placement, seat.rank))
+        job_lose(job, PART_GPU, gpu.index);
+    if (seat.reach > REACH_NONE || drops_apply(job) || job->deployment)
         return;
     job_lose(job, PART_GPU, gpu.index);
     saves_note_loss(job, gpu);
@@ -121,6 +128,8 @@ static void taint(Job *job, FaultId id, Part part) {
 }
 
 bool job_strike(Job *job, FaultId id, const Action *action) {
+    if (job->deployment && job_is_alive(job) && action->kind != FAULT_CORRUPTION)
+        deployment_lose_part(job, action->part, action->kind == FAULT_HANG ? "to a hang" : "to a crash");
     if (!job_trains(job) || (action->kind != FAULT_CORRUPTION && !job_is_alive(job)) ||
         (action->kind == FAULT_HANG && job->state == JOB_STALLED))
         return false;

@@ -1,5 +1,6 @@
 /* A job's pace: what it tells the links and the facility, and what it makes of the price of its step. */
 #include "models/operations/job_state.h"
+#include "models/operations/serving/deployment.h"
 
 #define NOTABLY_LARGER 1.02
 
@@ -9,6 +10,8 @@ static double declared_step_s(Job *job) {
 }
 
 void job_declare_pace(Job *job) {
+    if (job->deployment)
+        replica_links_declare(&job->deployment->links, job->deployment->reading.links);
     if (!job->step)
         return;
     const double steps_per_s = job->state == JOB_RUNNING ? 1 / declared_step_s(job) : 0;
@@ -47,7 +50,7 @@ static void confirm_start(Job *job) {
         job_set_timer(job, job_draw_restart_s(job));
     if (!job->started)
         job->started_s = clock_seconds(job_now(job));
-    if (job->pace.gpus > NOTABLY_LARGER * job->shaped_gpus)
+    if (!job->deployment && job->pace.gpus > NOTABLY_LARGER * job->shaped_gpus)
         shape_power(job);
     job->started = true;
     job->said_waiting = false;
@@ -136,6 +139,18 @@ static void price_burn(Job *job) {
     aim_at_end(job);
 }
 
+static bool price_serving(Job *job) {
+    const bool lost_some = deployment_price(job);
+    if (job->just_placed && !job->started)
+        deployment_start_meter(job);
+    if (job->just_placed)
+        confirm_start(job);
+    job->just_placed = false;
+    job->load = job->state == JOB_RUNNING ? job->deployment->reading.power_share : 0;
+    aim_at_end(job);
+    return lost_some;
+}
+
 /* With vacant blocks it is priced at the size that it was laid out for, and scaled as healthy steps of the two sizes
  * are. */
 static StepTime price_step(Job *job) {
@@ -153,6 +168,8 @@ static StepTime price_step(Job *job) {
 }
 
 bool job_price(Job *job) {
+    if (job->deployment)
+        return price_serving(job);
     if (job_is_alive(job) && !job_trains(job))
         price_burn(job);
     if (!job_is_alive(job) || !job_trains(job))

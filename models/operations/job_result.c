@@ -17,15 +17,15 @@
 #define MEMORY(name, field, text) \
     { "memory_bytes." name, MEASURE(JobResult, field, UNIT_BYTES), .help = (text) }
 
-static const char *const bottlenecks[] = {"compute", "tp",     "cp",      "ep",      "fsdp",     "imbalance",
-                                          "pp",      "dp",     "bubble",  "host",    "jitter",   "checkpoint",
-                                          "rework",  "detect", "restart", "waiting", "slow_gpu", "network",
-                                          "thermal", "power",  "shrunk",  NULL};
+static const char *const bottlenecks[] = {"compute", "tp",     "cp",      "ep",       "fsdp",     "imbalance",
+                                          "pp",      "dp",     "bubble",  "host",     "jitter",   "checkpoint",
+                                          "rework",  "detect", "restart", "waiting",  "slow_gpu", "network",
+                                          "thermal", "power",  "shrunk",  "overload", NULL};
 
 /* The help of each lost_s and step_s entry is also its label in the terminal and the report. */
 const Metric job_metrics[] = {
     {"kind", STATEMENT(JobResult, kind), .words = job_kind_names,
-     .help = "What the job does. A synthetic one has none of the keys from model on"},
+     .help = "What the job does. The keys from model on depend on it"},
     {"gpus", MEASURE(JobResult, gpus, UNIT_NONE), .help = "Its size at the end"},
     {"mean_gpus", MEASURE(JobResult, mean_gpus, UNIT_NONE),
      .help = "Its mean size. Goodput does not count running on fewer than full_gpus as a loss"},
@@ -55,7 +55,8 @@ const Metric job_metrics[] = {
     LOST("power", LOST_POWER, "Power caps"),
     {"bottleneck", STATEMENT(JobResult, bottleneck), .words = bottlenecks,
      .help = "The key in lost_s of the largest loss, if losses take 2% of the run; otherwise \"compute\" or the "
-             "largest key in step_s. \"shrunk\" if running on fewer GPUs cost more"},
+             "largest key in step_s. \"shrunk\" if running on fewer GPUs cost more, and \"overload\" if an inference "
+             "job had more requests than it could serve"},
     {"bottleneck_detail", STATEMENT(JobResult, bottleneck_detail), .help = "The same in a sentence"},
     {0},
 };
@@ -160,7 +161,8 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
     else if (worst == &result->lost_s[LOST_WAITING] &&
              (job->preemptions || job->started_s > job->spec.arrival_s + *worst / 2))
         advice = label_format(" It queued for GPUs.");
-    else if (worst == &result->lost_s[LOST_WAITING] && job->step && !facility_result_lost_racks(job->context->facility))
+    else if (worst == &result->lost_s[LOST_WAITING] && (job->step || job->deployment) &&
+             !facility_result_lost_racks(job->context->facility))
         advice = label_format(" More spare trays or racks would cut it.");
     result->bottleneck = label_format("%s", strchr(metric->key, '.') + 1);
     result->bottleneck_detail = label_format("%s: %s" OF_THE_RUN "%s", metric->help,
@@ -287,6 +289,8 @@ static void rewrite(cJSON *section, const char *bottleneck, Label detail) {
 void job_result_restate(cJSON *section) {
     const cJSON *losses = json_get(section, "lost_s"), *worst = losses->child;
     REQUIRE(worst);
+    if (text_equal(json_text(section, "bottleneck"), "overload"))
+        return;
     for (const cJSON *loss = worst; loss; loss = loss->next)
         worst = loss->valuedouble > worst->valuedouble ? loss : worst;
     const double share = worst->valuedouble / json_number(section, "elapsed_s");

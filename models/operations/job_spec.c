@@ -1,10 +1,11 @@
 #include "models/operations/job_spec.h"
 
 #include "models/workload/layout.h"
+#include "models/workload/serving/serving_keys.h"
 #include "sim/clock.h"
 #include "sim/integers.h"
 
-const char *const job_kind_names[] = {"training", "synthetic", NULL};
+const char *const job_kind_names[] = {"training", "synthetic", "inference", NULL};
 
 static const char *const target_names[] = {"storage", "memory", NULL};
 static const char *const recovery_names[] = {"wait", "shrink", "drop", NULL};
@@ -45,18 +46,20 @@ _Static_assert(offsetof(JobSpec, training.spec) == 0, "job_params continues with
 #define PLACING_PARAMS \
     {.key = "kind", CHOICE(JobSpec, kind, job_kind_names), .fallback = "training", .help = "What the job does"}, \
     {.key = "pool", TEXT(JobSpec, pool_name), .absent = "the only pool", .help = "The pool that it runs in"}, \
-    {.key = "gpus", COUNT(JobSpec, gpus, 1, MOST_GPUS), .word = "all", \
-     .help = "Its size. \"all\" is every whole replica that is available at each start, and after each checkpoint"}, \
-    {.key = "segment", COUNT(JobSpec, segment, 1, MOST_GPUS), .word = "all", .fallback = "all", \
-     .help = "GPUs taken from each NVLink domain"}, \
-    {.key = "spare_racks", COUNT(JobSpec, spare_racks, 0, MOST_RACKS), .absent = "none", \
-     .help = "With \"gpus\": \"all\": the racks' worth that it leaves free in a healthy pool"}, \
     {.key = "arrival", QUANTITY(JobSpec, arrival_s, UNIT_TIME, 0, LONGEST_TIME_S), .absent = "0 s", \
      .help = "When it joins the queue"}, \
     {.key = "length", QUANTITY(JobSpec, length_s, UNIT_TIME, 1e-3, LONGEST_TIME_S), .absent = "it runs to the end", \
      .help = "The credited time after which it is done; longer in proportion while it is shrunk"}, \
     {.key = "priority", COUNT(JobSpec, priority, 0, 1e9), .absent = "0", \
      .help = "It is placed before jobs of lower priority, and pre-empts them if it must"}
+
+#define SIZE_PARAMS \
+    {.key = "gpus", COUNT(JobSpec, gpus, 1, MOST_GPUS), .word = "all", \
+     .help = "Its size. \"all\" is every whole replica that is available at each start, and after each checkpoint"}, \
+    {.key = "segment", COUNT(JobSpec, segment, 1, MOST_GPUS), .word = "all", .fallback = "all", \
+     .help = "GPUs taken from each NVLink domain"}, \
+    {.key = "spare_racks", COUNT(JobSpec, spare_racks, 0, MOST_RACKS), .absent = "none", \
+     .help = "With \"gpus\": \"all\": the racks' worth that it leaves free in a healthy pool"}
 
 #define RECOVERY_PARAMS \
     {.key = "tokens", QUANTITY(JobSpec, tokens, UNIT_NONE, 1, 1e21), .absent = "it runs to the end", \
@@ -69,9 +72,16 @@ _Static_assert(offsetof(JobSpec, training.spec) == 0, "job_params continues with
      .help = "How far it may shrink"}
 /* clang-format on */
 
-static const Param training_job_params[] = {PLACING_PARAMS, RECOVERY_PARAMS, CONTINUE_WITH(training_params)};
-static const Param synthetic_job_params[] = {PLACING_PARAMS, SYNTHETIC_PARAMS(JobSpec, synthetic), {0}};
-const Param job_params[] = {PLACING_PARAMS, RECOVERY_PARAMS, SYNTHETIC_PARAMS(JobSpec, synthetic),
+static const Param training_job_params[] = {PLACING_PARAMS, SIZE_PARAMS, RECOVERY_PARAMS,
+                                            CONTINUE_WITH(training_params)};
+static const Param synthetic_job_params[] = {PLACING_PARAMS, SIZE_PARAMS, SYNTHETIC_PARAMS(JobSpec, synthetic), {0}};
+static const Param inference_job_params[] = {
+    PLACING_PARAMS, SERVING_SHARED_PARAMS(JobSpec, serving), SERVING_PARAMS(JobSpec, serving), {0}};
+const Param job_params[] = {PLACING_PARAMS,
+                            SIZE_PARAMS,
+                            RECOVERY_PARAMS,
+                            SYNTHETIC_PARAMS(JobSpec, synthetic),
+                            SERVING_PARAMS(JobSpec, serving),
                             CONTINUE_WITH(training_params)};
 
 static bool read_segment(Document *document, JobSpec *spec) {
@@ -118,6 +128,12 @@ static bool reject_size(Document *document, const JobSpec *spec, const Placement
     const Label more =
         label_format("install %s more", label_plural(divide_up(short_by, platform_rack_gpus(platform)), "rack").text);
     const bool smaller_works = capacity && (!spec->segment || capacity % spec->segment == 0);
+    if (spec->kind == JOB_INFERENCE)
+        return document_reject(document, param_place(spec->section, "replicas"),
+                               JOB_NEVER_PLACED
+                               ": its replicas need %u GPUs, and of the %u in pool \"%s\" they can have %u, each "
+                               "keeping to as few NVLink domains as it can\nuse fewer replicas, or install more racks",
+                               wanted, pool_gpus(spec->pool), spec->pool->name, room);
     return document_reject(document, json_get(spec->section, "gpus"),
                            JOB_NEVER_PLACED ": it needs %u GPUs, and of the %u in pool \"%s\" it can have %u\n%s%s",
                            wanted, pool_gpus(spec->pool), spec->pool->name, room,
@@ -127,8 +143,9 @@ static bool reject_size(Document *document, const JobSpec *spec, const Placement
 static bool reserve(Document *document, const JobSite *site, JobSpec *spec) {
     Roster *roster = &site->rosters[spec->pool->index];
     Request *request = &spec->request;
-    request->unit =
-        (uint32_t)fmin(2.0 * MOST_GPUS, (double)training_lockstep_gpus(&spec->training) * spec->training.spec.pp);
+    if (spec->kind != JOB_INFERENCE)
+        request->unit =
+            (uint32_t)fmin(2.0 * MOST_GPUS, (double)training_lockstep_gpus(&spec->training) * spec->training.spec.pp);
     request->least_gpus = spec->gpus ? spec->gpus : request->unit;
     request->most_gpus = spec->gpus ? spec->gpus : MOST_GPUS;
     Placement placement = placement_create(*request, 0, roster);
@@ -141,7 +158,7 @@ static bool reserve(Document *document, const JobSite *site, JobSpec *spec) {
     }
     const bool placed = placement_complete(&placement) != PLACEMENT_FAILED || reject_size(document, spec, &placement);
     request->most_gpus = (uint32_t)placement.ranks.count;
-    if (placed && spec->kind == JOB_TRAINING &&
+    if (placed && (spec->kind == JOB_TRAINING || request->unit > request->block) &&
         pool_domain_of(spec->pool, placement.ranks.items[0]) !=
             pool_domain_of(spec->pool, placement.ranks.items[placement.ranks.count - 1]))
         request->reach = REACH_ALL;
@@ -195,6 +212,38 @@ static bool read_synthetic(Document *document, const JobSite *site, cJSON *secti
     return (!spec->segment || read_segment(document, spec)) && reserve(document, site, spec);
 }
 
+static uint32_t block_of(const Pool *pool, const ReplicaShape *shape) {
+    const uint32_t size = larger(1, shape_gpus(shape)), domain = pool->platform->domain_gpus;
+    return size <= domain ? size : (uint32_t)greatest_common_divisor(size, domain);
+}
+
+/* Replicas that do both duties start with as many as there is room for, unless the job may pre-empt others. */
+static bool read_inference(Document *document, const JobSite *site, cJSON *section, JobSpec *spec) {
+    Serving *serving = &spec->serving;
+    Request *request = &spec->request;
+    if (!param_read(document, section, inference_job_params, spec) ||
+        !(spec->pool = cluster_pool_for(site->cluster, document, section)) ||
+        !serving_resolve(document, site->catalog, spec->pool, section, serving))
+        return false;
+    ReplicaShape *decode = &serving->shapes[DUTY_DECODE];
+    const ReplicaShape *prefill = &serving->shapes[DUTY_PREFILL],
+                       *wider = &serving->shapes[serving_wider_duty(serving)];
+    const bool split = serving_is_split(serving);
+    spec->gpus = decode->replicas * shape_gpus(decode) + prefill->replicas * shape_gpus(prefill);
+    *request =
+        (Request){.unit = split ? spec->gpus : shape_gpus(decode), block_of(spec->pool, decode), .reach = REACH_DOMAIN};
+    if (split) {
+        request->wide_ranks = wider->replicas * shape_gpus(wider);
+        request->wide_block = block_of(spec->pool, wider);
+        request->block = (uint32_t)greatest_common_divisor(request->block, block_of(spec->pool, prefill));
+    }
+    if (!reserve(document, site, spec))
+        return false;
+    decode->replicas = split ? decode->replicas : request->most_gpus / request->unit;
+    request->least_gpus = spec->priority ? request->least_gpus : request->unit;
+    return true;
+}
+
 static bool read_training(Document *document, const JobSite *site, cJSON *section, JobSpec *spec) {
     if (!param_read(document, section, training_job_params, spec) ||
         !(spec->pool = cluster_pool_for(site->cluster, document, section)) ||
@@ -242,11 +291,14 @@ bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobS
     cJSON *kind = json_get(section, "kind");
     if (kind && !param_read_value(document, kind, param_find(job_params, "kind"), &spec->kind))
         return false;
-    const Param *own = spec->kind == JOB_SYNTHETIC ? synthetic_job_params : training_job_params;
+    const Param *own = spec->kind == JOB_SYNTHETIC   ? synthetic_job_params
+                       : spec->kind == JOB_INFERENCE ? inference_job_params
+                                                     : training_job_params;
     for (const cJSON *member = section->child; member; member = member->next)
         if (param_find(job_params, member->string) && !param_find(own, member->string))
-            return document_reject(document, member, "a %s job has no \"%s\"\nremove it, or change \"kind\"",
-                                   job_kind_names[spec->kind], member->string);
+            return document_reject(document, member, "%s %s job has no \"%s\"\nremove it, or change \"kind\"",
+                                   spec->kind == JOB_INFERENCE ? "an" : "a", job_kind_names[spec->kind],
+                                   member->string);
     if (json_get(section, "length") && json_get(section, "tokens"))
         return document_reject(document, json_get(section, "tokens"),
                                "a job ends after its \"length\" or at its \"tokens\"\ngive one of them");
@@ -254,5 +306,7 @@ bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobS
         return document_reject(
             document, json_get(section, "spare_racks"),
             "a job of a fixed size has as spares whatever it leaves\nremove the key, and install more racks");
-    return (spec->kind == JOB_SYNTHETIC ? read_synthetic : read_training)(document, site, section, spec);
+    return (spec->kind == JOB_SYNTHETIC   ? read_synthetic
+            : spec->kind == JOB_INFERENCE ? read_inference
+                                          : read_training)(document, site, section, spec);
 }

@@ -3,12 +3,13 @@
 
 #include "models/cluster/cluster.h"
 #include "models/operations/placement.h"
+#include "models/workload/serving/serving.h"
 #include "models/workload/synthetic.h"
 #include "models/workload/training.h"
 
 #define JOB_NEVER_PLACED "the job can never be placed" /* begins that refusal */
 
-typedef enum { JOB_TRAINING, JOB_SYNTHETIC } JobKind;
+typedef enum { JOB_TRAINING, JOB_SYNTHETIC, JOB_INFERENCE } JobKind;
 extern const char *const job_kind_names[];
 
 typedef enum { TO_STORAGE, TO_MEMORY } CheckpointTarget;
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     Training training; /* first, so that the table can continue with its keys */
     Synthetic synthetic;
+    Serving serving;
     JobKind kind;
     const char *name, *pool_name;
     cJSON *section, *checkpoint_section;

@@ -141,7 +141,8 @@ Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, c
                                .rosters = create_rosters(setup.cluster),
                                .accounts = accounts_create(setup.cluster),
                                .context = {setup.cluster, setup.queue, setup.journal, setup.faults, setup.telemetry,
-                                           setup.facility, operations->tolls, setup.seed, .exact = setup.exact}};
+                                           setup.facility, operations->tolls, setup.seed, setup.duration_s,
+                                           .exact = setup.exact}};
     if (param_read(document, section, operations_params, operations) &&
         repair_read(document, setup.first_day, &operations->repair) && read_jobs(operations, document, jobs) &&
         (operations->maintenance =

@@ -30,13 +30,14 @@ static uint32_t free_in(const Placement *placement, size_t domain) {
 
 static uint32_t room_with(const Placement *placement, const int32_t *freed) {
     const Request *request = &placement->request;
-    uint32_t blocks = 0;
+    uint32_t blocks = 0, wide_ranks = 0;
     for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++) {
         const uint32_t usable = free_in(placement, domain) + placement->held[domain] -
                                 placement->held_unusable[domain] + (freed ? (uint32_t)freed[domain] : 0);
         blocks += request->one_block_per_domain ? usable >= request->block : usable / request->block;
+        wide_ranks += request->wide_ranks ? usable - usable % request->wide_block : 0;
     }
-    return blocks * request->block;
+    return wide_ranks < request->wide_ranks ? wide_ranks : blocks * request->block;
 }
 
 uint32_t placement_room(const Placement *placement) {
@@ -112,8 +113,13 @@ static void take(Placement *placement, uint32_t rank, uint32_t *next) {
     roster_set(placement->roster, gpu, (Seat){placement->job, rank, seats[gpu.index].reach});
 }
 
-static bool has_room(const Placement *placement, uint32_t domain) {
-    return free_in(placement, domain) >= placement->request.block &&
+static uint32_t block_at(const Placement *placement, size_t rank) {
+    return rank < placement->request.wide_ranks ? placement->request.wide_block : placement->request.block;
+}
+
+/* For the block that has that rank. */
+static bool has_room(const Placement *placement, uint32_t domain, size_t rank) {
+    return free_in(placement, domain) >= block_at(placement, rank) &&
            !(placement->request.one_block_per_domain && placement->held[domain]);
 }
 
@@ -130,29 +136,44 @@ void placement_release(Placement *placement) {
     release_all(placement);
 }
 
-static void place_afresh(Placement *placement, uint32_t gpus) {
-    release_all(placement);
+static void append(Placement *placement, uint32_t gpus) {
     for (uint32_t domain = 0; placement->ranks.count < gpus; domain++) {
         uint32_t next = placement->roster->pool->domains.items[domain].first;
-        while (placement->ranks.count < gpus && has_room(placement, domain))
-            for (uint32_t i = 0; i < placement->request.block && placement->ranks.count < gpus; i++) {
+        while (placement->ranks.count < gpus && has_room(placement, domain, placement->ranks.count))
+            for (uint32_t left = block_at(placement, placement->ranks.count); left && placement->ranks.count < gpus;
+                 left--) {
                 LIST_PUSH(placement->ranks, (GpuId){0});
                 take(placement, (uint32_t)placement->ranks.count - 1, &next);
             }
     }
 }
 
+static void place_afresh(Placement *placement, uint32_t gpus) {
+    release_all(placement);
+    append(placement, smaller(gpus, placement->request.wide_ranks));
+    append(placement, gpus);
+}
+
+void placement_extend(Placement *placement) {
+    const Request *request = &placement->request;
+    uint32_t room = 0;
+    for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++)
+        room += free_in(placement, domain) / request->block * request->block;
+    append(placement,
+           smaller(request->most_gpus, (uint32_t)placement->ranks.count + room / request->unit * request->unit));
+}
+
 /* False if it still has gaps. */
 static bool mend_block(Placement *placement, uint32_t block, bool may_move) {
     const Pool *pool = placement->roster->pool;
-    const uint32_t first = block * placement->request.block,
-                   end = smaller(first + placement->request.block, (uint32_t)placement->ranks.count);
+    const uint32_t start = block * placement->request.block, size = block_at(placement, start),
+                   first = start - start % size, end = smaller(first + size, (uint32_t)placement->ranks.count);
     uint32_t domain = domain_of(placement, placement->ranks.items[first]), gaps = 0;
     for (uint32_t rank = first; rank < end; rank++)
         gaps += !placement_is_usable(placement, rank);
     const bool moves = gaps > free_in(placement, domain);
     if (moves) {
-        for (domain = 0; may_move && domain < pool->domains.count && !has_room(placement, domain);)
+        for (domain = 0; may_move && domain < pool->domains.count && !has_room(placement, domain, first);)
             domain++;
         if (!may_move || domain == pool->domains.count)
             return false;
@@ -191,9 +212,9 @@ static void fill_vacancies(Placement *placement, bool anywhere) {
     size_t kept = 0;
     LIST_EACH (block, placement->vacant) {
         uint32_t domain = anywhere ? 0 : domain_of(placement, placement->ranks.items[(size_t)*block * size]);
-        while (anywhere && domain + 1 < pool->domains.count && !has_room(placement, domain))
+        while (anywhere && domain + 1 < pool->domains.count && !has_room(placement, domain, 0))
             domain++;
-        if (!has_room(placement, domain)) {
+        if (!has_room(placement, domain, 0)) {
             placement->vacant.items[kept++] = *block;
             continue;
         }

@@ -20,7 +20,8 @@ typedef struct {
     uint32_t unit;                  /* its size is always a multiple of this */
     uint32_t block;                 /* the last may be partly filled */
     bool one_block_per_domain, leaves_vacancies;
-    Reach reach; /* a GPU with less is unusable */
+    Reach reach;                     /* a GPU with less is unusable */
+    uint32_t wide_ranks, wide_block; /* the first so many ranks come in blocks of this multiple of `block` instead */
 } Request;
 
 typedef struct {
@@ -64,4 +65,6 @@ void placement_require(Placement *placement, Reach reach);
 PlacementOutcome placement_complete(Placement *placement);
 /* Fills the gaps that it can. */
 void placement_mend(Placement *placement);
+/* Adds the ranks that there is now room for. */
+void placement_extend(Placement *placement);
 void placement_release(Placement *placement);

@@ -1,6 +1,6 @@
 #include "models/workload/training.h"
 
-#include "models/catalog/hugging_face.h"
+#include "models/catalog/model_source.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,8 +19,8 @@ const Param training_params[] = {
      CUSTOM(TrainingSpec, model),
      .children = llm_params,
      .schema = "{\"type\": \"string\"}",
-     .form = "a model in the catalog, the path of a Hugging Face config.json, or an object that describes one",
-     .help = "The LLM to train"},
+     .form = MODEL_FORMS,
+     .help = "The LLM to train or serve"},
     {.key = "precision",
      CHOICE(TrainingSpec, precision, precision_names),
      .fallback = "bf16",
@@ -92,26 +92,6 @@ const Param training_params[] = {
      .help = "Tokens at the busiest GPU of an expert group, over the mean"},
     {0},
 };
-
-static bool read_model(Document *document, Catalog *catalog, Training *training) {
-    cJSON *node = training->spec.model;
-    if (cJSON_IsString(node) && !hugging_face_import(document, node))
-        return false;
-    if (cJSON_IsObject(node)) {
-        training->model_name = "a custom model";
-        return param_read(document, node, llm_params, &training->llm) && llm_kind.check(document, node, &training->llm);
-    }
-    if (!cJSON_IsString(node))
-        return document_reject(document, node,
-                               "a model cannot be %s\nname one from \"rackcast catalog\", or describe it in an object",
-                               json_kind(node));
-    const CatalogEntry *entry = catalog_use(catalog, &llm_kind, node->valuestring, node);
-    if (!entry)
-        return false;
-    training->model_name = entry->name;
-    training->llm = *(const Llm *)entry->spec;
-    return true;
-}
 
 static bool read_redo(Document *document, cJSON *word, Training *training) {
     unsigned choice;
@@ -196,7 +176,8 @@ bool training_resolve(Document *document, Catalog *catalog, const Pool *pool, cJ
         return document_reject(document, param_place(section, "batch_per_replica"),
                                "a job needs either \"global_batch\" or \"batch_per_replica\"\n"
                                "give exactly one; null removes an inherited key");
-    return training->generation && read_model(document, catalog, training) &&
+    return training->generation &&
+           model_resolve(document, catalog, training->spec.model, &training->llm, &training->model_name) &&
            read_options(document, section, training) && read_release(document, section, training) &&
            check_precision(document, pool, framework, catalog_find(catalog, NULL, pool->platform->generation, NULL),
                            section, training) &&
@@ -236,8 +217,10 @@ double training_rank_spread(const Training *training, uint32_t replicas) {
 }
 
 double training_peak_flop_s(const Training *training) {
-    const Platform *platform = training->platform;
-    const Precision precision = training->spec.precision;
+    return precision_peak_flop_s(training->platform, training->spec.precision);
+}
+
+double precision_peak_flop_s(const Platform *platform, Precision precision) {
     return precision == PRECISION_BF16    ? platform->bf16_flop_s
            : precision == PRECISION_NVFP4 ? platform->fp4_flop_s
                                           : platform->fp8_flop_s;

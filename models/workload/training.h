@@ -91,6 +91,7 @@ Label training_describe(const Training *training, uint32_t replicas);
 double training_rank_spread(const Training *training, uint32_t replicas);
 /* The dense peak of one GPU at the job's precision. */
 double training_peak_flop_s(const Training *training);
+double precision_peak_flop_s(const Platform *platform, Precision precision);
 /* The weights in BF16 and the optimiser's state. */
 double training_checkpoint_bytes(const Training *training);
 /* Forward and backward, with causal attention counted as half the full square, and nothing recomputed. */

@@ -76,6 +76,18 @@ static void add_bringup_defaults(const Plan *plan, cJSON *list) {
     assumptions_add_defaults(list, "bringup.prices", plan->prices, price_params);
 }
 
+static void add_serving_defaults(const World *world, cJSON *list) {
+    bool serves = false;
+    LIST_EACH (job, world->operations->jobs) {
+        serves = serves || (*job)->deployment;
+        if ((*job)->deployment && ((*job)->dropped || (*job)->spec.serving.cold_start))
+            assumptions_add_defaults(list, label_format("jobs.%s", (*job)->spec.name).text, (*job)->spec.section,
+                                     job_params);
+    }
+    if (serves && !world->options.tolerant)
+        assumptions_add_defaults(list, "costs", world->scenario.costs, costs_params);
+}
+
 void assumptions_add(const World *world, cJSON *summary) {
     cJSON *list = cJSON_AddArrayToObject(summary, "assumptions");
     catalog_list_assumptions(world->catalog, list);
@@ -83,6 +95,7 @@ void assumptions_add(const World *world, cJSON *summary) {
         add_facility_defaults(world, list);
     if (world->bringup && !world->options.idle)
         add_bringup_defaults(&world->plan, list);
+    add_serving_defaults(world, list);
     const bool evicts = world->operations->policy == POLICY_EVICT && !world->options.idle;
     if (evicts)
         assumptions_add_defaults(list, "telemetry", world->scenario.telemetry, telemetry_params);

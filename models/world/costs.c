@@ -73,7 +73,10 @@ const Param planning_params[] = {
 };
 
 bool costs_read(Document *document, Scenario *scenario, bool needed, Costs *costs) {
-    if (needed && !scenario->costs)
+    bool serves = false;
+    for (const cJSON *job = scenario->jobs ? scenario->jobs->child : NULL; job; job = job->next)
+        serves = serves || json_get(job, "traffic");
+    if ((needed || serves) && !scenario->costs)
         scenario->costs = document_choose(document, scenario->root, "costs", "{}");
     if (needed && !scenario->planning)
         scenario->planning = document_choose(document, scenario->root, "planning", "{}");
@@ -83,4 +86,14 @@ bool costs_read(Document *document, Scenario *scenario, bool needed, Costs *cost
     for (Item item = 0; good && scenario->costs && item < ITEMS; item++)
         good = param_read(document, costs->sections[item], costs_params[item].children, &costs->quotes[item]);
     return good;
+}
+
+double costs_per_j(const Costs *costs) {
+    return costs->kilowatt_hour / JOULES_PER_KWH;
+}
+
+double costs_per_gpu_s(const Costs *costs, const Platform *platform) {
+    const double quoted = costs->quotes[ITEM_RACKS].price;
+    return (isnan(quoted) ? platform->price : quoted) / platform_rack_gpus(platform) *
+           (1 / costs->life_s + costs->upkeep / YEAR_S);
 }

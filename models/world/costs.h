@@ -1,7 +1,11 @@
 /* The scenario's prices and lead times, and its keys for planning. Prices are in any one currency. */
 #pragma once
 
+#include "models/catalog/platform.h"
 #include "models/world/scenario.h"
+
+#define YEAR_S (365.25 * 86400)
+#define JOULES_PER_KWH 3.6e6
 
 typedef enum {
     ITEM_RACKS,
@@ -32,5 +36,8 @@ typedef struct {
 
 extern const Param costs_params[], planning_params[]; /* the first begins with the items, in order */
 
-/* With `needed`, sections that are absent get their defaults. */
+/* With `needed`, sections that are absent get their defaults; as do the prices if a job serves. */
 bool costs_read(Document *document, Scenario *scenario, bool needed, Costs *costs);
+double costs_per_j(const Costs *costs);
+/* The write-off and upkeep of a GPU's part of its rack. */
+double costs_per_gpu_s(const Costs *costs, const Platform *platform);

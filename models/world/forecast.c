@@ -1,5 +1,6 @@
 #include "models/world/forecast.h"
 
+#include "models/operations/serving/deployment.h"
 #include "models/world/probes.h"
 
 #include <math.h>
@@ -14,6 +15,7 @@
 #define JOB_SETTLE_S 3e-7
 #define ROUTE_GPU_S 1e-6
 #define ROUTED_GPUS 300.0
+#define REQUEST_S 1e-6
 #define RUN_S 0.005
 #define RUN_GPU_S 5e-6
 #define EVENT_LINE_BYTES 60.0
@@ -92,6 +94,12 @@ bool forecast_check(Document *document, const World *world, bool writes) {
     LIST_EACH (job, world->operations->jobs)
         if ((*job)->spec.kind == JOB_TRAINING)
             add_job(world, *job, &time, &size);
+        else if ((*job)->deployment && (*job)->deployment->fleet)
+            add(&time,
+                (Driver){(*job)->deployment->expected_requests * REQUEST_S, (*job)->spec.section,
+                         label_format("job \"%s\" follows each of %s requests\nset its \"level\" to \"steady\", or "
+                                      "shorten the duration",
+                                      (*job)->spec.name, label_count((*job)->deployment->expected_requests).text)});
     if (world->scenario.runs > 1)
         add(&time, (Driver){(world->scenario.runs - 1) * (time.total + RUN_S + RUN_GPU_S * world->cluster->gpus),
                             json_get(world->scenario.root, "runs"),

@@ -1,6 +1,7 @@
 #include "models/world/probes.h"
 
 #include "models/cluster/conditions.h"
+#include "models/operations/serving/deployment.h"
 #include "sim/worklist.h"
 
 #include <math.h>
@@ -27,6 +28,12 @@ enum {
     JOB_TOKENS,
     JOB_STEP_TIME,
     JOB_GPUS,
+    JOB_REQUESTS,
+    JOB_REFUSED,
+    JOB_TTFT,
+    JOB_ITL,
+    JOB_QUEUE,
+    JOB_CACHE,
     RACK_GPUS_UP,
     RACK_SPEED,
     RACK_POWER,
@@ -52,9 +59,15 @@ const SeriesInfo probe_series[] = {
     [HALL_POWER] = {"hall_power", "W", "Power that the hall takes from the utility or its generators"},
     [JOB_TOKENS_PER_S] = {"job_tokens_per_s", "1/s",
                           "Tokens that the job processes a second, rolled back later or not"},
-    [JOB_TOKENS] = {"job_tokens", "1", "Tokens trained so far; it falls at a rollback"},
+    [JOB_TOKENS] = {"job_tokens", "1", "Tokens trained or generated so far; it falls at a rollback"},
     [JOB_STEP_TIME] = {"job_step_time", "s", "Time of the job's latest step; NaN before its first"},
-    [JOB_GPUS] = {"job_gpus", "1", "GPUs on which the job is stepping"},
+    [JOB_GPUS] = {"job_gpus", "1", "GPUs on which the job is stepping or serving"},
+    [JOB_REQUESTS] = {"job_requests_per_s", "1/s", "Requests that come to an inference job"},
+    [JOB_REFUSED] = {"job_refused_per_s", "1/s", "Those that it refuses"},
+    [JOB_TTFT] = {"job_ttft", "s", "Its mean time to the first token; it holds its value while there is none"},
+    [JOB_ITL] = {"job_itl", "s", "Its mean time between tokens, likewise"},
+    [JOB_QUEUE] = {"job_queue", "1", "Requests that wait for a place in a batch"},
+    [JOB_CACHE] = {"job_cache_use", "1", "Share of the KV cache that requests hold, on the replicas that are up"},
     [RACK_GPUS_UP] = {"rack_gpus_up", "1", "GPUs of the rack that are in service and not down"},
     [RACK_SPEED] = {"rack_slowest_speed", "1",
                     "Speed of the slowest of them, as a share of nominal, caps and heat aside"},
@@ -145,6 +158,30 @@ static void record(Probes *probes, uint32_t series, size_t column, double value,
                  (Signal){queue_now(probes->world->queue), value, slope_per_s});
 }
 
+/* A reading is of the tick that has just ended. */
+static void sample_serving(Probes *probes, size_t column, const Job *job) {
+    const Deployment *deployment = job->deployment;
+    const ServingReading *reading = &deployment->reading;
+    const double values[] = {[JOB_TOKENS_PER_S] = reading->tokens_per_s,
+                             [JOB_REQUESTS] = reading->requests_per_s,
+                             reading->refused_per_s,
+                             reading->ttft_s,
+                             reading->itl_s,
+                             reading->waiting,
+                             reading->cache_share};
+    for (uint32_t series = JOB_TOKENS_PER_S; series < COUNT_OF(values);
+         series = series == JOB_TOKENS_PER_S ? JOB_REQUESTS : series + 1)
+        if (!isnan(values[series]))
+            recorder_set(probes->recorder, (SeriesId){series}, column, (Signal){reading->from, values[series]});
+    record(probes, JOB_TOKENS, column, deployment->ticked_sums[SUM_OUTPUT], 0);
+    record(probes, JOB_STEP_TIME, column, NAN, 0);
+    record(probes, JOB_GPUS, column,
+           job->state == JOB_RUNNING
+               ? job->pace.gpus * (1 - job->pace.lost[LOST_WAITING] - job->pace.lost[LOST_RESTART])
+               : 0,
+           0);
+}
+
 static void sample_job(Probes *probes, size_t column, const Job *job) {
     const bool running = job->state == JOB_RUNNING;
     const double tokens_per_s = running ? job->pace.step_tokens * job->pace.steps_per_s : 0;
@@ -197,7 +234,8 @@ void probes_sample(Probes *probes) {
     const World *world = probes->world;
 
     for (size_t job = 0; job < world->operations->jobs.count; job++)
-        sample_job(probes, job, world->operations->jobs.items[job]);
+        (world->operations->jobs.items[job]->deployment ? sample_serving
+                                                        : sample_job)(probes, job, world->operations->jobs.items[job]);
     LIST_EACH (pool, world->cluster->pools)
         sample_racks(probes, pool);
     record(probes, GPUS_UP, 0, probes->gpus_up, 0);

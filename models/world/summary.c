@@ -5,6 +5,7 @@
 #include "models/facility/facility_result.h"
 #include "models/operations/bringup/bringup_result.h"
 #include "models/operations/job_result.h"
+#include "models/operations/serving/serving_result.h"
 #include "models/world/assumptions.h"
 #include "models/world/version.h"
 
@@ -70,6 +71,7 @@ const SummarySection summary_sections[] = {
     {"fabric", usage_metrics},
     {"jobs.NAME", job_metrics},
     {"jobs.NAME", training_metrics},
+    {"jobs.NAME", serving_metrics},
     {"power", power_metrics},
     {"cooling", cooling_metrics},
     {"halls.NAME", hall_metrics},
@@ -151,6 +153,19 @@ static void add_operations(const World *world, const FaultsResult *faults, doubl
     maintenance_write(operations->maintenance, json_section(summary, "maintenance"));
 }
 
+static void add_serving(const World *world, cJSON *summary) {
+    const double racks_j = json_number(summary, "power.used_j.racks");
+    LIST_EACH (entry, world->operations->jobs) {
+        const Job *job = *entry;
+        if (job->deployment)
+            serving_result_write(job,
+                                 (Tariff){racks_j > 0 ? json_number(summary, "power.energy_j") / racks_j : 1,
+                                          costs_per_j(&world->costs),
+                                          costs_per_gpu_s(&world->costs, job->spec.pool->platform)},
+                                 json_get(json_get(summary, "jobs"), job->spec.name));
+    }
+}
+
 cJSON *summary_begin(const World *world) {
     cJSON *summary = memory_checked(cJSON_CreateObject());
     cJSON_AddNumberToObject(summary, "format", RESULT_FORMAT);
@@ -182,6 +197,7 @@ cJSON *summary_create(const World *world) {
     total.goodput = total.useful_gpu_s / installed_gpu_s;
     metric_write(cluster_metrics, &total, cluster_section);
     facility_result_write(world->facility, summary);
+    add_serving(world, summary);
     FaultsResult faults = faults_result(world->faults);
     faults.trays_down_mean = fmin(1, faults.trays_down_mean * (whole_gpu_s / installed_gpu_s));
     metric_write(faults_metrics, &faults, json_section(summary, "faults"));

@@ -59,7 +59,7 @@ bool errors_report(const Errors *errors, const char *name, double mean_target, d
 
 /* As `make calibrate` reads them. */
 static void read_timings(Measurements *set, const char *folder) {
-    static const char *const files[] = {"moe_alltoall", "collectives", "training"};
+    static const char *const files[] = {"moe_alltoall", "collectives", "training", "inference"};
     Error error;
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (!measurements_read(set, label_format("%s/performance/%s.csv", folder, files[i]).text, &error))
@@ -88,6 +88,7 @@ int main(int argc, char **argv) {
     Fit fit = fit_create(&fresh);
     bool met = fit_is_shipped(&shipped, &fresh);
     met = validate_training(&shipped, &fit, argc > 2 ? argv[2] : "") && met;
+    met = validate_serving(&shipped, &fit) && met;
     met = validate_collectives(&shipped, &fit) && met;
     met = validate_expert_kernels(&shipped) && met;
     met = validate_wiring(folder) && met;

@@ -75,7 +75,7 @@ static void warn_of_jobs_that_cannot_grow(const Bringup *bringup, Document *docu
     LIST_EACH (entry, bringup->operations->jobs) {
         const Job *job = *entry;
         const Request *request = &job->spec.request;
-        if (request->least_gpus < request->most_gpus && job->spec.pool->withheld.count &&
+        if (!job->deployment && request->least_gpus < request->most_gpus && job->spec.pool->withheld.count &&
             (job->spec.kind != JOB_TRAINING || job_checkpoint_interval_s(job, job->nominals.items) == 0))
             document_warn(
                 document, job->spec.section,

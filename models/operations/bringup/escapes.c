@@ -53,10 +53,10 @@ void escapes_settle(Bringup *bringup) {
             bringup->jobs[holder].holds[defect->kind]++;
         if (exposure >= EXPOSURE_LOAD)
             defect_expose(bringup->defects, defect,
-                          !job                             ? 0
-                          : job->spec.kind == JOB_TRAINING ? 1
-                          : exposure == EXPOSURE_LOAD      ? job->load
-                                                           : 0);
+                          !job                              ? 0
+                          : job->spec.kind != JOB_SYNTHETIC ? 1
+                          : exposure == EXPOSURE_LOAD       ? job->load
+                                                            : 0);
     }
     bringup->escapes.count = kept;
 }

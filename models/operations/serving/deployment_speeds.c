@@ -1,0 +1,169 @@
+/* How fast each replica runs on its GPUs and links, and what the job's capacity loses to each cause. */
+#include "models/operations/serving/deployment.h"
+
+#include "models/cluster/conditions.h"
+#include "models/operations/job_state.h"
+
+#define USUAL_RANK_BATCH 32.0
+#define ROUNDING 1e-9
+
+void deployment_find_nominal(const Job *job, Deployment *deployment) {
+    const Serving *serving = deployment->serving;
+    Roster roster = roster_create(job->spec.pool);
+    Placement placement = placement_create(job->spec.request, 0, &roster);
+    REQUIRE(placement_complete(&placement) == PLACEMENT_NEW);
+    Fabric *fabric = fabric_create_ideal(job->fabric);
+    ReplicaLinks links = replica_links_create(serving, fabric, traffic_add_tenant(fabric->traffic));
+    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++)
+        replica_links_route(&links, replica, placement.ranks.items);
+    replica_links_route_caches(&links, placement.ranks.items, NULL);
+    traffic_settle(fabric->traffic);
+    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++) {
+        const Speed own = replica_links_speed(&links, replica);
+        Speed *worst = &deployment->nominal[serving_duty_of(serving, replica)];
+        *worst = (Speed){1, 1, fmax(worst->link_token_s, own.link_token_s),
+                         fmax(worst->link_latency_s, own.link_latency_s), fmax(worst->send_byte_s, own.send_byte_s)};
+    }
+    for (Duty duty = 0; duty <= (Duty)serving_is_split(serving); duty++)
+        deployment->iterations[duty] = iteration_create(serving, duty);
+    traffic_abandon(fabric->traffic);
+    replica_links_destroy(&links);
+    fabric_destroy(fabric);
+    placement_destroy(&placement);
+    roster_destroy(&roster);
+}
+
+Muster deployment_nominal(const Job *job) {
+    const double clock =
+        job->spec.pool->clocks.gpus[job->placement.ranks.count ? job->placement.ranks.items[0].index : 0].configured;
+    Muster muster = {{0}};
+    for (Duty duty = 0; duty < DUTIES; duty++) {
+        muster.replicas[duty] = job->spec.serving.shapes[duty].replicas;
+        muster.speeds[duty] = job->deployment->nominal[duty];
+        muster.speeds[duty].clock = clock;
+    }
+    return muster;
+}
+
+void deployment_note(Deployment *deployment, uint32_t rank) {
+    worklist_add(&deployment->changed, serving_replica_of(deployment->serving, rank));
+}
+
+/* The work by which a replica's capacity is judged: a moderate batch, with the prompts that keep it full. */
+static Batch usual_batch(const Serving *serving, const Iteration *iteration, Duty duty) {
+    const Lengths mean = serving->demand.mean;
+    const double ranks = iteration->shape.attention_dp,
+                 sequences = duty == DUTY_PREFILL ? 0
+                                                  : fmin(USUAL_RANK_BATCH * ranks,
+                                                         iteration_slots(iteration, serving, mean.input + mean.output)),
+                 prompts = duty == DUTY_PREFILL        ? ranks
+                           : serving_is_split(serving) ? 0
+                                                       : sequences / mean.output;
+    return (Batch){sequences, sequences * iteration_cache_bytes(iteration, mean.input + mean.output / 2), prompts,
+                   prompts * mean.input, prompts * iteration_keys(iteration, 0, mean.input)};
+}
+
+/* Each cause is added to those before it. */
+static void measure(const Job *job, uint32_t replica, ReplicaNote *note) {
+    const Deployment *deployment = job->deployment;
+    const Pool *pool = job->spec.pool;
+    const Duty duty = serving_duty_of(deployment->serving, replica);
+    const GpuRange ranks = serving_ranks_of(deployment->serving, replica);
+    const Iteration *iteration = &deployment->iterations[duty];
+    const Batch batch = usual_batch(deployment->serving, iteration, duty);
+    GpuClock clock = {0};
+    double health = 1;
+    for (uint32_t rank = ranks.first; rank < ranks.first + ranks.count; rank++) {
+        const uint32_t gpu = job->placement.ranks.items[rank].index;
+        const double own = conditions_health(pool->conditions, PART_GPU, gpu);
+        if (rank == ranks.first || own * pool->clocks.gpus[gpu].actual < health * clock.actual) {
+            health = own;
+            clock = pool->clocks.gpus[gpu];
+        }
+    }
+    const struct {
+        LostCause cause;
+        double health, clock;
+    } steps[] = {{LOST_NETWORK, 1, clock.configured},
+                 {LOST_SLOW_GPU, health, clock.configured},
+                 {LOST_POWER, health, clock.capped},
+                 {LOST_THERMAL, health, clock.actual}};
+    Speed nominal = deployment->nominal[duty];
+    nominal.clock = clock.configured;
+    const double nominal_s = iteration_price(iteration, &nominal, &batch).time_s;
+    double left = 1;
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        note->speed.health = steps[i].health;
+        note->speed.clock = steps[i].clock;
+        note->lost[steps[i].cause] =
+            fmax(0, left - nominal_s / iteration_price(iteration, &note->speed, &batch).time_s);
+        left -= note->lost[steps[i].cause];
+    }
+}
+
+static Speed speed_plus(Speed sum, Speed speed, double factor) {
+    return (Speed){sum.health + factor * speed.health, sum.clock + factor * speed.clock,
+                   sum.link_token_s + factor * speed.link_token_s, sum.link_latency_s + factor * speed.link_latency_s,
+                   sum.send_byte_s + factor * speed.send_byte_s};
+}
+
+/* `sign` is 1 or -1. */
+static void count(Deployment *deployment, uint32_t replica, double sign) {
+    const ReplicaNote *note = &deployment->replicas[replica];
+    const Duty duty = serving_duty_of(deployment->serving, replica);
+    Muster *sums = &deployment->sums;
+    for (LostCause cause = 0; cause < LOST_CAUSES; cause++)
+        deployment->lost_gpus[cause] += sign * note->lost[cause] * shape_gpus(&deployment->serving->shapes[duty]);
+    sums->replicas[duty] += sign * note->counted_up;
+    sums->speeds[duty] =
+        sums->replicas[duty] > 0 ? speed_plus(sums->speeds[duty], note->speed, sign * note->counted_up) : (Speed){0};
+}
+
+static void follow(Job *job, uint32_t replica) {
+    Deployment *deployment = job->deployment;
+    ReplicaNote *note = &deployment->replicas[replica];
+    const Speed links = replica_links_speed(&deployment->links, replica);
+    if (note->state == REPLICA_UP && isinf(links.link_token_s + links.send_byte_s))
+        deployment_lose(job, serving_ranks_of(deployment->serving, replica).first, "to a fault in the fabric");
+    count(deployment, replica, -1);
+    *note = (ReplicaNote){note->state, note->until, .counted_up = note->state == REPLICA_UP};
+    if (note->counted_up) {
+        note->speed = links;
+        measure(job, replica, note);
+    } else {
+        note->lost[note->state == REPLICA_LOADING ? LOST_RESTART : LOST_WAITING] = replica < deployment->placed;
+    }
+    count(deployment, replica, 1);
+    if (deployment->fleet)
+        fleet_set_speed(deployment->fleet, replica, note->counted_up ? &note->speed : NULL);
+}
+
+static void set_pace(Job *job) {
+    job->pace = (Pace){.actual_s = NAN, .gpus = job->pace.gpus, .credited = 1};
+    for (LostCause cause = 0; cause < LOST_CAUSES; cause++) {
+        const double share = job->deployment->lost_gpus[cause] / job->pace.gpus;
+        job->pace.lost[cause] = share > ROUNDING ? share : 0;
+        job->pace.credited = fmax(0, job->pace.credited - job->pace.lost[cause]);
+    }
+}
+
+bool deployment_price(Job *job) {
+    Deployment *deployment = job->deployment;
+    for (uint32_t replica; traffic_next_change(job->fabric->traffic, job->tenant, &replica);)
+        worklist_add(&deployment->changed, replica);
+    if (!deployment->changed.pending.count)
+        return false;
+    if (job->state < JOB_PENDING)
+        deployment_advance(job);
+    deployment->lost_some = false;
+    LIST_EACH (replica, deployment->changed.pending)
+        follow(job, *replica);
+    worklist_clear(&deployment->changed);
+    Muster mean = deployment->sums;
+    for (Duty duty = 0; duty < DUTIES; duty++)
+        mean.speeds[duty] = speed_plus((Speed){0}, mean.speeds[duty], 1 / fmax(1, mean.replicas[duty]));
+    if (deployment->steady)
+        steady_set_muster(deployment->steady, &mean);
+    set_pace(job);
+    return deployment->lost_some;
+}

@@ -1,0 +1,99 @@
+#include "models/workload/serving/balance.h"
+
+#include "sim/roots.h"
+
+typedef struct {
+    const Serving *serving;
+    const Speed *speeds;
+    Iteration decode;
+    Lengths mean;
+    double replicas, users;
+    double away_s, most_per_s; /* of a request before it decodes, if nothing queues; and what prefill can feed */
+} Problem;
+
+static Batch decoding(const Problem *problem, double sequences) {
+    return (Batch){sequences,
+                   sequences * iteration_cache_bytes(&problem->decode, problem->mean.input + problem->mean.output / 2)};
+}
+
+/* All the passes that take some prompts in, side by side, on top of a batch. */
+static double prefill_s(const Problem *problem, const Iteration *iteration, const Speed *speed, Batch batch,
+                        double prompts) {
+    const double tokens = problem->mean.input - problem->mean.reused, passes = ceil(tokens / problem->serving->chunk);
+    batch.prompts = prompts;
+    batch.tokens = prompts * tokens / passes;
+    batch.keys = prompts * iteration_keys(iteration, problem->mean.reused, tokens) / passes;
+    return passes * iteration_price(iteration, speed, &batch).time_s;
+}
+
+static Balance together(const Problem *problem, double sequences) {
+    const Lengths mean = problem->mean;
+    const Batch batch = decoding(problem, sequences);
+    const double passes = ceil((mean.input - mean.reused) / problem->serving->chunk),
+                 prompts = fmax(1, sequences * passes / mean.output),
+                 pass_s = iteration_price(&problem->decode, problem->speeds, &batch).time_s,
+                 first_s = prefill_s(problem, &problem->decode, problem->speeds, batch, prompts),
+                 itl_s = pass_s + fmax(0, sequences - 1) * (first_s - passes * pass_s) / prompts / mean.output;
+    return (Balance){first_s + (sequences > 1 ? pass_s / 2 : 0), itl_s,
+                     problem->replicas * sequences / (first_s + (mean.output - 1) * itl_s),
+                     problem->replicas * sequences};
+}
+
+static Balance apart(const Problem *problem, double sequences) {
+    const Batch batch = decoding(problem, fmax(1, sequences));
+    const double itl_s = iteration_price(&problem->decode, problem->speeds, &batch).time_s;
+    return (Balance){0, itl_s, problem->replicas * sequences / (fmax(1, problem->mean.output - 1) * itl_s),
+                     problem->replicas * sequences};
+}
+
+static Balance at(const Problem *problem, double sequences) {
+    return (serving_is_split(problem->serving) ? apart : together)(problem, sequences);
+}
+
+/* Above 0 if such a batch needs more users than there are, or more prefill. */
+static double excess(double sequences, void *context) {
+    const Problem *problem = context;
+    const Balance balance = at(problem, sequences);
+    return fmax((balance.running + balance.requests_per_s * problem->away_s) / problem->users,
+                balance.requests_per_s / problem->most_per_s) -
+           1;
+}
+
+static void add_prefill(Problem *problem) {
+    const Serving *serving = problem->serving;
+    const Iteration prefill = iteration_create(serving, DUTY_PREFILL);
+    const Speed *speed = &problem->speeds[DUTY_PREFILL];
+    const double ranks = prefill.shape.attention_dp, send_s = iteration_send_s(&prefill, speed, problem->mean.input),
+                 prompts = fmin(iteration_slots(&prefill, serving, problem->mean.input),
+                                ranks * prefill.shape.pp *
+                                    fmax(1, serving->chunk / (problem->mean.input - problem->mean.reused)));
+    problem->away_s += prefill_s(problem, &prefill, speed, (Batch){0}, 1) + ranks * send_s;
+    problem->most_per_s =
+        prefill.shape.replicas / fmax(send_s, prefill_s(problem, &prefill, speed, (Batch){0}, prompts) / prompts);
+}
+
+double balance_slots(const Serving *serving) {
+    const Iteration decode = iteration_create(serving, DUTY_DECODE);
+    return decode.shape.replicas *
+           iteration_slots(&decode, serving, serving->demand.mean.input + serving->demand.mean.output);
+}
+
+Balance balance_find(const Serving *serving, const Speed *speeds, double users) {
+    const Demand *demand = &serving->demand;
+    Problem problem = {serving,
+                       speeds,
+                       iteration_create(serving, DUTY_DECODE),
+                       demand->mean,
+                       serving->shapes[DUTY_DECODE].replicas,
+                       users,
+                       serving->engine->frontend_s + demand->mean_think_s,
+                       INFINITY};
+    problem.mean.reused *= serving->prefix_cache;
+    if (serving_is_split(serving))
+        add_prefill(&problem);
+    const double slots = balance_slots(serving) / problem.replicas;
+    Balance balance = at(&problem, excess(slots, &problem) <= 0 ? slots : roots_find(excess, &problem, 0, slots));
+    const double queue_s = users / balance.requests_per_s - balance.running / balance.requests_per_s;
+    balance.ttft_s += queue_s - demand->mean_think_s;
+    return balance;
+}

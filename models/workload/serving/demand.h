@@ -1,0 +1,44 @@
+/* The traffic of a serving job: who asks, when, and for how many tokens.
+ *
+ * Users either stay at a fixed number, each asking again when answered; or come at random, at a rate that follows the
+ * day and its spikes; or come as a trace says. Each may chain several calls, as an agent does.
+ *
+ * Checked: in tests/models/workload/demand_test.c. */
+#pragma once
+
+#include "models/workload/serving/request_trace.h"
+#include "sim/clock.h"
+#include "sim/param.h"
+
+typedef struct {
+    double at_s, length_s, factor;
+} Surge;
+
+typedef struct {
+    double input, output;
+    double reused; /* of the input: what an earlier request has had */
+} Lengths;
+
+typedef struct {
+    Distribution input, output, calls, think;
+    uint32_t concurrency, shared_prefix;
+    double rate, swing, peak_s, timeout_s, unit_s, speedup;
+    const char *file;
+    cJSON *surge_list;
+    LIST(Surge) surges;
+    RequestTrace trace;
+    Lengths mean; /* of a request */
+    double mean_calls, mean_think_s;
+    bool uniform; /* every request has the same lengths */
+} Demand;
+
+extern const Param demand_params[];
+
+/* The document owns what it allocates. */
+bool demand_read(Document *document, cJSON *section, Demand *demand);
+/* Users a second from `now` on, and when that next changes. */
+double demand_rate(const Demand *demand, TimeNs now, TimeNs *until);
+/* Requests a second: at its highest for a rate, and on average for a trace. NaN for a concurrency. */
+double demand_peak_per_s(const Demand *demand, double duration_s);
+/* A whole number, at least 1. */
+uint32_t demand_draw(RandomStream *stream, const Distribution *distribution);

@@ -1,0 +1,44 @@
+/* The request level: every request is routed, queued, prefilled, perhaps sent on, and decoded, as events.
+ *
+ * The events have a queue of their own, which the world runs up to its present; so a request costs no settling pass.
+ * A replica that only decodes has one event for a stretch of passes, until a request finishes or another arrives.
+ *
+ * A fixed number of users starts in its stride: those who fit are already part of the way through an answer, and
+ * their first request has no time to first token.
+ *
+ * Ignores: that running requests with one prefix could share its memory, and that a prefill replica holds a cache
+ *          until it is fetched.
+ * Checked: against Little's law, the M/D/1 queue and sums by hand, in tests/models/workload/serving_test.c. */
+#pragma once
+
+#include "models/workload/serving/iteration.h"
+#include "models/workload/serving/tally.h"
+
+typedef struct Fleet Fleet;
+
+typedef struct {
+    const Serving *serving;
+    Tally *tally;
+    RandomStream stream;
+    double longest_stretch_s; /* tokens are counted at least this often */
+    bool exact;               /* an event for every pass */
+
+} FleetSetup;
+
+/* Its replicas are down, and nobody asks yet. */
+Fleet *fleet_create(FleetSetup setup);
+void fleet_destroy(Fleet *fleet);
+
+void fleet_advance(Fleet *fleet, TimeNs until);
+/* These act at the time that it was advanced to. */
+void fleet_open(Fleet *fleet);
+/* NULL takes the replica down, and its requests are sent again. */
+void fleet_set_speed(Fleet *fleet, uint32_t replica, const Speed *speed);
+
+typedef struct {
+    double running, waiting, cache_share, pass_s;
+} ReplicaReading;
+
+ReplicaReading fleet_read(const Fleet *fleet, uint32_t replica);
+/* Found by counting them. */
+double fleet_in_flight(const Fleet *fleet);

@@ -1,0 +1,115 @@
+/* Shared by the files that implement fleet.h. */
+#pragma once
+
+#include "models/workload/serving/fleet.h"
+#include "sim/max_tree.h"
+#include "sim/queue.h"
+
+/* Where a prefix was last used. It is still there until that replica has taken in as much as it has room for. */
+typedef struct {
+    uint32_t replica; /* from 1; 0 for nowhere */
+    double taken_bytes;
+} Residence;
+
+typedef struct {
+    TimeNs arrived, queued, first_token;
+    uint32_t input, output, made; /* `made` is brought up to date when it leaves a batch */
+    uint32_t unread, chunk;       /* prompt tokens still to prefill, and those in the present pass */
+    uint32_t calls;               /* that its user will chain after it */
+    uint32_t context;             /* tokens of the user's last call, which `residence` has */
+    uint32_t next;                /* in its line, or among the unused */
+    Residence residence;
+    const TracedRequest *traced;
+    double held_bytes;
+    bool present, prefilled, untimed;
+} Query;
+
+typedef struct {
+    uint32_t first, last, count;
+} Line;
+
+typedef struct {
+    uint64_t last_pass;
+    uint32_t query;
+} Runner;
+
+typedef struct {
+    const Iteration *iteration;
+    Duty duty;
+    bool up, has_shared_prefix;
+    Speed speed;
+    Line waiting, prefilling;
+    LIST(Runner) running; /* a heap */
+    uint64_t pass;
+    double slots, room_bytes, held_bytes, read_bytes, taken_bytes, counted_share;
+    TimeNs links_free;
+    /* The stretch in progress, of passes that each take `growth` longer than the last. */
+    EventTicket ticket;
+    TimeNs begun;
+    uint32_t passes;
+    PassTime first, growth;
+    double prompt_tokens;
+} Replica;
+
+struct Fleet {
+    FleetSetup setup;
+    Queue *queue;
+    Iteration iterations[DUTIES];
+    Replica *replicas;
+    MaxTree spare[DUTIES]; /* higher for a replica with fewer requests; 0 for one that is down */
+    uint32_t turn[DUTIES], up[DUTIES];
+    Line stranded[DUTIES]; /* while no replica is up */
+    LIST(Query) queries;   /* the first is never used */
+    uint32_t unused;
+    Residence *blocks; /* of the trace */
+    size_t next_traced;
+    TimeNs opened, counted_until;
+    double present, waiting, cache_shares;
+};
+
+static inline TimeNs fleet_now(const Fleet *fleet) {
+    return queue_now(fleet->queue);
+}
+
+static inline Query *query_at(const Fleet *fleet, uint32_t id) {
+    return &fleet->queries.items[id];
+}
+
+static inline void fleet_count(const Fleet *fleet, Sum sum, double amount) {
+    fleet->setup.tally->sums[sum] += amount;
+}
+
+static inline EventTicket fleet_schedule(Fleet *fleet, double delay_s, EventHandler *handler, uint32_t id) {
+    return queue_schedule(fleet->queue, (Event){clock_after(fleet_now(fleet), delay_s), 0, id, handler, fleet});
+}
+
+/* fleet.c: the lines, and routing. */
+void line_append(const Fleet *fleet, Line *line, uint32_t id);
+uint32_t line_take(const Fleet *fleet, Line *line);
+/* Every event begins with this. */
+void fleet_integrate(Fleet *fleet);
+/* Refuses those at the head of a queue who have waited too long. */
+void fleet_expire(Fleet *fleet, Line *line);
+void fleet_route(Fleet *fleet, uint32_t id);
+/* The same, as an event. */
+void fleet_on_route(void *owner, uint32_t id);
+/* After the requests of a replica, or their cache, have changed. */
+void fleet_note_load(Fleet *fleet, uint32_t index);
+
+/* fleet_users.c: where requests come from and go to. */
+/* `outcome` is SUM_SERVED or a refusal. */
+void users_answer(Fleet *fleet, uint32_t id, Sum outcome);
+void users_note_first_token(const Fleet *fleet, Query *query);
+
+/* fleet_prefixes.c */
+/* The replica that has the most of a prompt, or NO_INDEX. */
+uint32_t prefixes_holder(const Fleet *fleet, const Query *query);
+uint32_t prefixes_found(const Fleet *fleet, const Query *query, uint32_t index);
+void prefixes_keep(Fleet *fleet, Query *query, uint32_t index, uint32_t found);
+
+/* fleet_batch.c: one replica's continuous batch. */
+/* After something has changed that it should look at before its stretch is over. */
+void batch_wake(Fleet *fleet, uint32_t index);
+/* Its requests lose their cache, and are sent again. */
+void batch_scatter(Fleet *fleet, uint32_t index);
+double batch_used_bytes(const Fleet *fleet, const Replica *replica);

@@ -1,0 +1,54 @@
+/* One pass of a replica over its batch: a token for each running request, and a chunk of some prompts.
+ *
+ * Method:  the sum of reading the weights, the experts that the batch touches and the KV cache; the arithmetic; each
+ *          layer's fixed time; and the transfers. Adding them fits the measurements better than taking the largest.
+ *          The attention ranks wait for the busiest. Pipeline stages work on equal parts of the batch in turn.
+ *          A lower clock slows everything but the reading of memory and the transfers.
+ * Ignores: speculative decoding, and uneven routing to experts.
+ * Checked: the memory by hand, in tests/models/workload/serving_test.c; the times by `make validate`. */
+#pragma once
+
+#include "models/workload/serving/serving.h"
+
+/* How a replica runs at present. Link times are at line rate. */
+typedef struct {
+    double health, clock;  /* of its slowest GPU, as shares of nominal */
+    double link_token_s;   /* all the transfers of a pass, for each token of an attention rank */
+    double link_latency_s; /* what they add by leaving the rack or the NVLink domain */
+    double send_byte_s;    /* of the KV cache, from a prefill replica with all its GPUs sending */
+} Speed;
+
+typedef struct {
+    double sequences, cache_bytes; /* that decode */
+    double prompts, tokens, keys;  /* in prefill; the keys that those tokens attend to, summed over the layers */
+} Batch;
+
+/* Bytes of cache are those on one GPU of each stage, summed over the stages. */
+typedef struct {
+    ReplicaShape shape;
+    double weight_bytes, stage_share; /* of the fullest GPU, and its share of the layers */
+    double rank_bytes, growth_bytes,
+        window_bytes; /* an attention rank's cache; a token in the full and in the windowed layers */
+    double window, full_layers, window_layers, copies; /* the last turns bytes of cache into those of the whole model */
+    double weights_s, experts_s, untouched,
+        layers_s; /* `untouched`: the log of the chance that a token passes an expert by */
+    double token_s, routed_token_s, sample_s, key_s, byte_s; /* arithmetic */
+    double activation_s, read_byte_s, link_efficiency, memory_power;
+} Iteration;
+
+typedef struct {
+    double time_s;
+    double power_s; /* the time at full power that takes as much energy */
+} PassTime;
+
+/* With the constants that are now in the catalog. */
+Iteration iteration_create(const Serving *serving, Duty duty);
+PassTime iteration_price(const Iteration *iteration, const Speed *speed, const Batch *batch);
+/* What a request of that length holds. */
+double iteration_cache_bytes(const Iteration *iteration, double tokens);
+/* For `tokens` of a prompt that follow its first `done`. */
+double iteration_keys(const Iteration *iteration, double done, double tokens);
+/* The requests of that length that a replica runs at once. */
+double iteration_slots(const Iteration *iteration, const Serving *serving, double tokens);
+/* How long the cache of a prompt keeps the links of a prefill replica busy. */
+double iteration_send_s(const Iteration *iteration, const Speed *speed, double tokens);

@@ -1,0 +1,144 @@
+#include "models/workload/serving/replica_links.h"
+
+/* A cycle of a phase. Solvers take whole bytes, so neither is small. */
+#define CYCLE_TOKENS 1024.0
+#define CYCLE_BYTES 1e9
+
+enum { CACHE_PHASE = DUTIES * FLOW_CACHE };
+
+ReplicaLinks replica_links_create(const Serving *serving, Fabric *fabric, TenantId tenant) {
+    const ReplicaLinks links = {serving, fabric, tenant, memory_new(serving_replicas(serving), sizeof *links.groups)};
+    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++)
+        for (ServingFlow flow = 0; flow < FLOW_KINDS; flow++)
+            links.groups[replica][flow].index = NO_INDEX;
+    return links;
+}
+
+void replica_links_destroy(ReplicaLinks *links) {
+    free(links->groups);
+}
+
+static void withdraw(ReplicaLinks *links, uint32_t replica, ServingFlow flow) {
+    GroupId *group = &links->groups[replica][flow];
+    if (group->index != NO_INDEX)
+        traffic_remove_group(links->fabric->traffic, *group);
+    group->index = NO_INDEX;
+}
+
+/* In one pass through the whole model. With one attention rank, the experts' results join the all-reduce. */
+static double calls_of(const Serving *serving, const ReplicaShape *shape, ServingFlow flow) {
+    const Llm *llm = &serving->llm;
+    const double exchanges = llm->experts && shape->attention_dp > 1 ? 2.0 * (llm->layers - llm->dense_layers) : 0;
+    return flow == FLOW_EXPERTS  ? exchanges
+           : flow == FLOW_STAGES ? shape->pp - 1
+           : shape->tp > 1       ? 2.0 * llm->layers
+                                 : 0;
+}
+
+/* Experts that are split between GPUs need every token on each of them: an all-gather, and a reduce-scatter back. */
+static GroupSpec describe(const Serving *serving, const ReplicaShape *shape, ServingFlow flow) {
+    const Llm *llm = &serving->llm;
+    const double bytes = CYCLE_TOKENS * llm->hidden * BF16_BYTES;
+    const uint32_t stage = shape_stage_gpus(shape);
+    if (flow == FLOW_REDUCE)
+        return (GroupSpec){.transfer = {PATTERN_RING_TWICE, collective_ring_bytes(bytes, shape->tp)},
+                           .teams = shape->pp * shape->attention_dp,
+                           .team_size = shape->tp};
+    if (flow == FLOW_STAGES)
+        return (GroupSpec){.transfer = {PATTERN_SHIFT, bytes / shape->tp}, .teams = stage, .team_size = shape->pp};
+    return (GroupSpec){
+        .transfer =
+            shape->ep == stage
+                ? (Transfer){PATTERN_EXPERTS, bytes / shape->tp, llm->top_k, llm->expert_groups, llm->top_k_groups}
+                : (Transfer){PATTERN_RING, collective_ring_bytes(bytes * shape->attention_dp, stage)},
+        .teams = shape->pp,
+        .team_size = stage};
+}
+
+void replica_links_route(ReplicaLinks *links, uint32_t replica, const GpuId *ranks) {
+    const Serving *serving = links->serving;
+    const Duty duty = serving_duty_of(serving, replica);
+    const ReplicaShape *shape = &serving->shapes[duty];
+    const GpuRange own = serving_ranks_of(serving, replica);
+    GpuId *members = NEW(GpuId, own.count);
+    for (ServingFlow flow = 0; flow < FLOW_CACHE; flow++) {
+        withdraw(links, replica, flow);
+        if (!ranks || calls_of(serving, shape, flow) == 0)
+            continue;
+        GroupSpec spec = describe(serving, shape, flow);
+        spec.tenant = links->tenant;
+        spec.phase = duty * FLOW_CACHE + flow;
+        spec.tag = replica;
+        spec.calls = flow == FLOW_STAGES ? 1 : calls_of(serving, shape, flow) / shape->pp;
+        for (uint32_t at = 0; at < own.count; at++)
+            members[at] = ranks[own.first + (flow == FLOW_STAGES ? at % shape->pp * spec.teams + at / shape->pp : at)];
+        links->groups[replica][flow] = traffic_add_group(links->fabric->traffic, spec, members);
+    }
+    free(members);
+}
+
+void replica_links_route_caches(ReplicaLinks *links, const GpuId *ranks, const bool *takes_part) {
+    const Serving *serving = links->serving;
+    LIST(GpuId) receivers = {0}, pairs = {0};
+    size_t sent = 0;
+    for (uint32_t replica = 0; serving_is_split(serving) && replica < serving_replicas(serving); replica++) {
+        const GpuRange own = serving_ranks_of(serving, replica);
+        const bool receives = serving_duty_of(serving, replica) == DUTY_DECODE;
+        withdraw(links, replica, FLOW_CACHE);
+        pairs.count = 0;
+        for (uint32_t rank = own.first; (!takes_part || takes_part[replica]) && rank < own.first + own.count; rank++)
+            if (receives) {
+                LIST_PUSH(receivers, ranks[rank]);
+            } else if (receivers.count) {
+                LIST_PUSH(pairs, ranks[rank]);
+                LIST_PUSH(pairs, receivers.items[sent++ % receivers.count]);
+            }
+        if (pairs.count)
+            links->groups[replica][FLOW_CACHE] = traffic_add_group(
+                links->fabric->traffic,
+                (GroupSpec){
+                    links->tenant, CACHE_PHASE, replica, {PATTERN_SEND, CYCLE_BYTES / own.count}, 1, own.count, 2},
+                pairs.items);
+    }
+    free(receivers.items);
+    free(pairs.items);
+}
+
+Speed replica_links_speed(const ReplicaLinks *links, uint32_t replica) {
+    const ReplicaShape *shape = &links->serving->shapes[serving_duty_of(links->serving, replica)];
+    const CollectiveTuning *tuning = &links->fabric->tuning;
+    Speed speed = {1, 1};
+    for (ServingFlow flow = 0; flow < FLOW_KINDS; flow++) {
+        if (links->groups[replica][flow].index == NO_INDEX)
+            continue;
+        const Drain drain = traffic_drain(links->fabric->traffic, links->groups[replica][flow]);
+        const double drain_s = fmax(drain.nvlink_s, drain.network_s);
+        if (flow == FLOW_CACHE) {
+            speed.send_byte_s = drain_s / CYCLE_BYTES;
+            continue;
+        }
+        const double calls = calls_of(links->serving, shape, flow), hops = flow == FLOW_REDUCE ? 2 : 1;
+        speed.link_token_s += calls * drain_s / CYCLE_TOKENS;
+        speed.link_latency_s += calls * hops *
+                                (drain.spread.islands > 1 ? tuning->network->hop_s
+                                 : drain.spread.rack_hops ? tuning->rack_hop_s
+                                                          : 0);
+    }
+    return speed;
+}
+
+static double cycles_per_s(const ReplicaLinks *links, LinkLoad load, uint32_t phase) {
+    return phase == CACHE_PHASE ? load.sent_bytes / CYCLE_BYTES
+                                : load.tokens[phase / FLOW_CACHE] / CYCLE_TOKENS /
+                                      fmax(1, links->serving->shapes[phase / FLOW_CACHE].attention_dp);
+}
+
+void replica_links_declare(const ReplicaLinks *links, LinkLoad load) {
+    for (uint32_t phase = 0; phase <= CACHE_PHASE; phase++)
+        traffic_set_pace(links->fabric->traffic, links->tenant, phase, cycles_per_s(links, load, phase));
+}
+
+void replica_links_count(const ReplicaLinks *links, LinkLoad load, double seconds) {
+    for (uint32_t phase = 0; phase <= CACHE_PHASE; phase++)
+        traffic_count_cycles(links->fabric->traffic, links->tenant, phase, seconds * cycles_per_s(links, load, phase));
+}

@@ -1,0 +1,100 @@
+#include "models/workload/serving/sample.h"
+
+#include "models/workload/serving/balance.h"
+
+#define MOST_SLOTS 16384.0
+#define MOST_REPLICAS 8.0
+#define LEAST_REQUESTS 20000.0
+#define MOST_USERS 2e5
+/* In units of the time that a user stays. */
+#define SETTLING_STAYS 4.0
+#define MEASURED_STAYS 4.0
+/* Users for each place in the batch that keep every queue from running dry. */
+#define SATURATING 1.5
+
+/* The job on a few replicas. Their number cannot keep the ratio of prefill to decode exactly, so the prefill replicas
+ * make up the difference in speed. */
+typedef struct {
+    Serving serving;
+    Speed speeds[DUTIES];
+    double replicas;
+} Miniature;
+
+static Miniature shrink(const Serving *serving, const Muster *muster) {
+    Miniature small = {*serving, {muster->speeds[DUTY_DECODE], muster->speeds[DUTY_PREFILL]}};
+    const double ratio = muster->replicas[DUTY_PREFILL] / muster->replicas[DUTY_DECODE],
+                 wanted = fmax(1, fmin(MOST_REPLICAS,
+                                       MOST_SLOTS * serving->shapes[DUTY_DECODE].replicas / balance_slots(serving)));
+    small.replicas = fmin(muster->replicas[DUTY_DECODE], fmax(floor(wanted), ratio > 0 ? ceil(1 / ratio) : 0));
+    small.serving.shapes[DUTY_DECODE].replicas = (uint32_t)small.replicas;
+    if (ratio > 0) {
+        const double prefill = round(small.replicas * ratio), faster = small.replicas * ratio / prefill;
+        Speed *speed = &small.speeds[DUTY_PREFILL];
+        small.serving.shapes[DUTY_PREFILL].replicas = (uint32_t)prefill;
+        *speed = (Speed){speed->health * faster, speed->clock, speed->link_token_s / faster,
+                         speed->link_latency_s / faster, speed->send_byte_s / faster};
+    }
+    small.serving.demand.swing = 0;
+    small.serving.demand.surges.count = 0;
+    return small;
+}
+
+static Sample *run(const Miniature *small, double requests_per_s, double stay_s, RandomStream stream) {
+    const Serving *serving = &small->serving;
+    Sample *sample = NEW(Sample, 1);
+    const double settling_s = fmin(SETTLING_STAYS * stay_s, LONGEST_TIME_S / 4),
+                 seconds = fmin(fmax(MEASURED_STAYS * stay_s, LEAST_REQUESTS / requests_per_s), LONGEST_TIME_S / 4);
+    Fleet *fleet = fleet_create((FleetSetup){serving, &sample->tally, stream, seconds / 1000});
+    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++)
+        fleet_set_speed(fleet, replica, &small->speeds[serving_duty_of(serving, replica)]);
+    fleet_open(fleet);
+    fleet_advance(fleet, clock_after(0, settling_s));
+    *sample = (Sample){
+        .seconds = seconds, small->replicas, serving->demand.concurrency, serving->demand.concurrency == MOST_USERS};
+    fleet_advance(fleet, clock_after(0, settling_s + seconds));
+    fleet_destroy(fleet);
+    return sample;
+}
+
+static Sample *run_with_users(Miniature *small, double users, RandomStream stream) {
+    small->serving.demand.concurrency = (uint32_t)fmax(1, fmin(MOST_USERS, round(users)));
+    const double per_s = balance_find(&small->serving, small->speeds, small->serving.demand.concurrency).requests_per_s;
+    return run(small, per_s, small->serving.demand.concurrency / per_s * small->serving.demand.mean_calls, stream);
+}
+
+Sample *sample_with_users(const Serving *serving, const Muster *muster, double users, RandomStream stream) {
+    Miniature small = shrink(serving, muster);
+    return run_with_users(&small, users * small.replicas, stream);
+}
+
+double sample_capacity_per_s(const Serving *serving, const Muster *muster, RandomStream stream) {
+    Miniature small = shrink(serving, muster);
+    Demand *demand = &small.serving.demand;
+    demand->think = (Distribution){0};
+    demand->mean_think_s = 0;
+    /* Where prefill is the limit, the batch never fills. */
+    const Balance full =
+        balance_find(&small.serving, small.speeds, SATURATING * balance_slots(&small.serving) + MOST_SLOTS);
+    const Balance alone = balance_find(&small.serving, small.speeds, 1);
+    const double before_decode = 2 * full.requests_per_s * alone.ttft_s +
+                                 4.0 * serving_replicas(&small.serving) * serving->shapes[DUTY_PREFILL].attention_dp *
+                                     fmax(1, serving->chunk / demand->mean.input);
+    Sample *sample = run_with_users(&small, SATURATING * full.running + before_decode + 2 * small.replicas, stream);
+    const double per_s =
+        (sample->tally.sums[SUM_SERVED] + sample->tally.sums[SUM_TOO_LONG]) / sample->seconds / sample->replicas;
+    free(sample);
+    return per_s;
+}
+
+Sample *sample_at_rate(const Serving *serving, const Muster *muster, double requests_per_s, RandomStream stream) {
+    Miniature small = shrink(serving, muster);
+    const Demand *demand = &serving->demand;
+    const double per_s = requests_per_s * small.replicas;
+    small.serving.demand.rate = per_s / demand->mean_calls;
+    double users = 1; /* by Little's law */
+    while (users < SATURATING * balance_slots(&small.serving) &&
+           balance_find(&small.serving, small.speeds, users).requests_per_s < per_s)
+        users *= SATURATING;
+    return run(&small, per_s,
+               users / balance_find(&small.serving, small.speeds, users).requests_per_s * demand->mean_calls, stream);
+}

@@ -1,0 +1,24 @@
+/* A short run of the request level on a few replicas that stand for all, at one steady load.
+ *
+ * Checked: with the steady level, in tests/models/workload/steady_test.c. */
+#pragma once
+
+#include "models/workload/serving/fleet.h"
+
+/* The replicas that are up, and the mean of their speeds. */
+typedef struct {
+    double replicas[DUTIES];
+    Speed speeds[DUTIES];
+} Muster;
+
+typedef struct {
+    Tally tally;
+    double seconds, replicas, users; /* that it was measured for, that decoded, and of a concurrency */
+    bool is_full;                    /* it was asked for more users than it can hold */
+} Sample;
+
+/* Each of these is for the caller to free. The load is for each replica that decodes, and every duty has some up. */
+Sample *sample_at_rate(const Serving *serving, const Muster *muster, double requests_per_s, RandomStream stream);
+Sample *sample_with_users(const Serving *serving, const Muster *muster, double users, RandomStream stream);
+/* The most requests a second that each can serve. */
+double sample_capacity_per_s(const Serving *serving, const Muster *muster, RandomStream stream);

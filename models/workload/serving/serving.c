@@ -1,0 +1,192 @@
+#include "models/workload/serving/serving.h"
+
+#include "models/workload/serving/iteration.h"
+#include "models/workload/serving/serving_keys.h"
+
+const char *const detail_names[] = {"auto", "requests", "steady", NULL};
+const char *const serving_routing_names[] = {"least_loaded", "round_robin", NULL},
+                  *const serving_admission_names[] = {"whole", "prompt", NULL},
+                  *const serving_cache_names[] = {"bf16", "fp8", NULL};
+
+#define DEGREE(field, highest) COUNT(ReplicaShape, field, 1, highest), .fallback = "1"
+
+const Param serving_prefill_params[] = {
+    {.key = "replicas", DEGREE(replicas, MOST_GPUS), .help = "Replicas that only prefill"},
+    {.key = "tp", DEGREE(tp, 1024), .help = "Their tensor-parallel size"},
+    {.key = "pp", DEGREE(pp, 256), .help = "Their pipeline stages"},
+    {.key = "attention_dp", DEGREE(attention_dp, 4096), .help = "Their attention ranks"},
+    {.key = "ep", DEGREE(ep, 4096), .help = "Their expert-parallel size"},
+    {0},
+};
+
+const Param serving_target_params[] = {
+    {.key = "ttft",
+     QUANTITY(LatencyTarget, ttft_s, UNIT_TIME, 1e-4, 1e5),
+     .fallback = "2 s",
+     .help = "The longest time to the first token"},
+    {.key = "itl",
+     QUANTITY(LatencyTarget, itl_s, UNIT_TIME, 1e-5, 1e3),
+     .fallback = "50 ms",
+     .help = "The longest mean time between a request's tokens"},
+    {0},
+};
+
+static bool check_shape(Document *document, const cJSON *section, const Llm *llm, const ReplicaShape *shape) {
+    const uint32_t stage = shape_stage_gpus(shape);
+    if ((double)stage * shape->pp * larger(1, shape->replicas) > MOST_GPUS)
+        return document_reject(document, param_place(section, "replicas"),
+                               "these replicas have more than %s GPUs\nuse fewer, or smaller ones",
+                               label_count(MOST_GPUS).text);
+    if (llm->heads % shape->tp)
+        return document_reject(document, json_get(section, "tp"), "tp %u does not divide %u heads\nuse %s", shape->tp,
+                               llm->heads, label_nearest_divisors(shape->tp, llm->heads).text);
+    if (shape->pp > llm->layers)
+        return document_reject(document, json_get(section, "pp"), "more stages than layers\nuse at most %u",
+                               llm->layers);
+    if (shape->ep > larger(1, llm->experts))
+        return document_reject(document, json_get(section, "ep"), "the model has %s\nuse at most %u",
+                               label_plural(llm->experts, "expert").text, larger(1, llm->experts));
+    return stage % shape->ep == 0 || document_reject(document, json_get(section, "ep"),
+                                                     "ep %u does not divide the tp x attention_dp = %u GPUs of a "
+                                                     "stage\nraise attention_dp or tp, or use an ep of %s",
+                                                     shape->ep, stage, label_nearest_divisors(shape->ep, stage).text);
+}
+
+static Label describe_excess(const Iteration *iteration, double tokens) {
+    const double bytes = iteration_cache_bytes(iteration, tokens);
+    return label_format("%s tokens needs %s of KV cache on a GPU, %s more than there is", label_count(tokens).text,
+                        units_format(bytes * iteration->stage_share, UNIT_BYTES).text,
+                        units_format((bytes - iteration->rank_bytes) * iteration->stage_share, UNIT_BYTES).text);
+}
+
+static bool check_memory(Document *document, const cJSON *section, const Serving *serving, Duty duty) {
+    const Iteration iteration = iteration_create(serving, duty);
+    const Demand *demand = &serving->demand;
+    const double reserved = serving->engine->reserved_bytes, answers = duty == DUTY_DECODE;
+    const double tokens = demand->mean.input + answers * demand->mean.output;
+    if (iteration.rank_bytes <= 0)
+        return document_reject(
+            document, section,
+            "the model does not fit: a GPU would hold %s of weights and the engine's own %s, %s more than its "
+            "%s\nraise tp%s or pp, or lower the precision",
+            units_format(iteration.weight_bytes, UNIT_BYTES).text, units_format(reserved, UNIT_BYTES).text,
+            units_format(iteration.weight_bytes + reserved - serving->platform->hbm_bytes, UNIT_BYTES).text,
+            units_format(serving->platform->hbm_bytes, UNIT_BYTES).text, serving->llm.experts ? ", attention_dp" : "");
+    if (iteration_cache_bytes(&iteration, tokens) > iteration.rank_bytes)
+        return document_reject(document, serving->traffic_section,
+                               "%s request of %s\nuse larger%s replicas, or shorter requests",
+                               demand->uniform ? "a" : "the mean", describe_excess(&iteration, tokens).text,
+                               duty == DUTY_PREFILL ? " prefill" : "");
+    double longest = 0, too_long = 0;
+    LIST_EACH (request, demand->trace.requests) {
+        longest = fmax(longest, request->input + answers * request->output);
+        too_long +=
+            iteration_cache_bytes(&iteration, request->input + answers * request->output) > iteration.rank_bytes;
+    }
+    if (too_long > 0)
+        document_warn(document, json_get(serving->traffic_section, "trace"),
+                      "%s will be refused: one of %s\nuse larger replicas", label_plural(too_long, "request").text,
+                      describe_excess(&iteration, longest).text);
+    return true;
+}
+
+static bool check_precision(Document *document, Catalog *catalog, const Pool *pool, const cJSON *section,
+                            const Serving *serving) {
+    const Precision precision = serving->precision;
+    const Generation *generation = catalog_find(catalog, &generation_kind, pool->platform->generation, NULL)->spec;
+    if (precision != PRECISION_BF16)
+        catalog_rely_on(pool->platform_entry, precision == PRECISION_NVFP4 ? "fp4_flops" : "fp8_flops");
+    return (precision_peak_flop_s(pool->platform, precision) > 0 &&
+            (precision <= PRECISION_FP8 || generation->block_scaling)) ||
+           document_reject(document, json_get(section, "precision"), "%s has no %s arithmetic\nuse \"%s\"",
+                           pool->platform_entry->name, precision_names[precision],
+                           precision_names[pool->platform->fp8_flop_s > 0 ? PRECISION_FP8 : PRECISION_BF16]);
+}
+
+static const Engine *find_engine(Catalog *catalog, const Serving *serving) {
+    static const char *const of_experts[] = {"expert_weight_efficiency", "expert_efficiency", "expert_layer_time",
+                                             "exchange_time"};
+    CatalogEntry *entry = catalog_use(catalog, &engine_kind, "serving", NULL);
+    for (size_t i = 0; serving->llm.experts && i < COUNT_OF(of_experts); i++)
+        catalog_rely_on(entry, of_experts[i]);
+    if (serving->precision == PRECISION_NVFP4)
+        catalog_rely_on(entry, "fp4_efficiency");
+    return entry->spec;
+}
+
+bool serving_resolve(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Serving *serving) {
+    if (!serving->traffic_section)
+        return document_reject(document, section,
+                               "an inference job needs \"traffic\"\nadd \"traffic\": { \"rate\": \"5 /s\", "
+                               "\"input_tokens\": 1000, \"output_tokens\": 500 }");
+    if (!json_get(section, "kv_precision"))
+        serving->cache_precision = serving->precision == PRECISION_BF16 ? CACHE_BF16 : CACHE_FP8;
+    if (!catalog_find(catalog, &generation_kind, pool->platform->generation, section) ||
+        !model_resolve(document, catalog, serving->model, &serving->llm, &serving->model_name) ||
+        !check_precision(document, catalog, pool, section, serving) ||
+        !param_read(document, serving->target_section, serving_target_params, &serving->target) ||
+        (serving->prefill_section &&
+         !param_read(document, serving->prefill_section, serving_prefill_params, &serving->shapes[DUTY_PREFILL])) ||
+        !demand_read(document, serving->traffic_section, &serving->demand))
+        return false;
+    serving->platform = pool->platform;
+    serving->engine = find_engine(catalog, serving);
+    if (serving->prefill_section && !serving->shapes[DUTY_DECODE].replicas)
+        return document_reject(document, json_get(section, "replicas"),
+                               "\"all\" does not say how to share the GPUs with prefill\ngive a number");
+    if (serving->demand.file && serving->detail == DETAIL_STEADY)
+        return document_reject(document, json_get(section, "level"),
+                               "a trace is always played request by request\nremove the key");
+    for (Duty duty = 0; duty <= (Duty)serving_is_split(serving); duty++) {
+        const cJSON *own = duty == DUTY_PREFILL ? serving->prefill_section : section;
+        if (!check_shape(document, own, &serving->llm, &serving->shapes[duty]) ||
+            !check_memory(document, own, serving, duty))
+            return false;
+    }
+    return true;
+}
+
+Duty serving_wider_duty(const Serving *serving) {
+    return shape_gpus(&serving->shapes[DUTY_PREFILL]) > shape_gpus(&serving->shapes[DUTY_DECODE]) ? DUTY_PREFILL
+                                                                                                  : DUTY_DECODE;
+}
+
+static uint32_t first_replica(const Serving *serving, Duty duty) {
+    return duty == DUTY_PREFILL ? serving->shapes[DUTY_DECODE].replicas : 0;
+}
+
+static uint32_t first_rank(const Serving *serving, Duty duty) {
+    const ReplicaShape *wider = &serving->shapes[serving_wider_duty(serving)];
+    return duty == serving_wider_duty(serving) ? 0 : wider->replicas * shape_gpus(wider);
+}
+
+GpuRange serving_ranks_of(const Serving *serving, uint32_t replica) {
+    const Duty duty = serving_duty_of(serving, replica);
+    const uint32_t size = shape_gpus(&serving->shapes[duty]);
+    return (GpuRange){first_rank(serving, duty) + (replica - first_replica(serving, duty)) * size, size};
+}
+
+uint32_t serving_replica_of(const Serving *serving, uint32_t rank) {
+    const Duty wider = serving_wider_duty(serving), other = wider == DUTY_DECODE ? DUTY_PREFILL : DUTY_DECODE,
+               duty = rank < first_rank(serving, other) ? wider : other;
+    return first_replica(serving, duty) + (rank - first_rank(serving, duty)) / shape_gpus(&serving->shapes[duty]);
+}
+
+static Label describe_shape(const ReplicaShape *shape) {
+    const struct {
+        const char *name;
+        uint32_t size;
+    } degrees[] = {{"tp", shape->tp}, {"pp", shape->pp}, {"attention dp", shape->attention_dp}, {"ep", shape->ep}};
+    Label list = {{0}};
+    for (size_t i = 0; i < COUNT_OF(degrees); i++)
+        if (degrees[i].size > 1)
+            label_list(&list, label_format("%s %u", degrees[i].name, degrees[i].size).text);
+    return label_format("%s x (%s)", label_count(shape->replicas).text, *list.text ? list.text : "1 GPU");
+}
+
+Label serving_describe(const Serving *serving) {
+    return label_format("%s, %s%s%s", precision_names[serving->precision],
+                        describe_shape(&serving->shapes[DUTY_DECODE]).text,
+                        serving_is_split(serving) ? "; prefill " : "",
+                        serving_is_split(serving) ? describe_shape(&serving->shapes[DUTY_PREFILL]).text : "");
+}

@@ -1,0 +1,76 @@
+/* A serving job as the scenario describes it: the model, its replicas and their engine, and the traffic.
+ *
+ * A replica has pp stages of tp x attention_dp GPUs. Each of its attention ranks, which is tp GPUs in every stage,
+ * holds its own requests and all the weights but the routed experts; those are spread over the whole stage. */
+#pragma once
+
+#include "models/catalog/engine.h"
+#include "models/cluster/cluster.h"
+#include "models/workload/serving/demand.h"
+#include "models/workload/training.h"
+
+/* Without prefill replicas, the decode replicas do both. */
+typedef enum { DUTY_DECODE, DUTY_PREFILL, DUTIES } Duty;
+typedef enum { ROUTE_LEAST_LOADED, ROUTE_ROUND_ROBIN } RequestRouting;
+typedef enum { ADMIT_WHOLE, ADMIT_PROMPT } Admission;
+typedef enum { DETAIL_AUTO, DETAIL_REQUESTS, DETAIL_STEADY } Detail;
+typedef enum { CACHE_BF16, CACHE_FP8 } CachePrecision;
+extern const char *const detail_names[];
+
+typedef struct {
+    uint32_t replicas, tp, pp, attention_dp, ep;
+} ReplicaShape;
+
+typedef struct {
+    double ttft_s, itl_s;
+} LatencyTarget;
+
+typedef struct {
+    ReplicaShape shapes[DUTIES];
+    cJSON *model, *prefill_section, *traffic_section, *target_section;
+    Precision precision;
+    CachePrecision cache_precision;
+    RequestRouting routing;
+    Admission admission;
+    Detail detail;
+    uint32_t max_batch, chunk;
+    double retry_s, warm_up_s;
+    bool prefix_cache, cold_start;
+    LatencyTarget target;
+    Demand demand;
+    Llm llm;
+    const char *model_name;
+    const Platform *platform;
+    const Engine *engine;
+} Serving;
+
+/* Completes `serving`, whose keys have been read from `section`. */
+bool serving_resolve(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Serving *serving);
+
+static inline uint32_t shape_stage_gpus(const ReplicaShape *shape) {
+    return shape->tp * shape->attention_dp;
+}
+
+static inline uint32_t shape_gpus(const ReplicaShape *shape) {
+    return shape_stage_gpus(shape) * shape->pp;
+}
+
+static inline bool serving_is_split(const Serving *serving) {
+    return serving->shapes[DUTY_PREFILL].replicas > 0;
+}
+
+/* Replicas are numbered with those that decode first. */
+static inline uint32_t serving_replicas(const Serving *serving) {
+    return serving->shapes[DUTY_DECODE].replicas + serving->shapes[DUTY_PREFILL].replicas;
+}
+
+static inline Duty serving_duty_of(const Serving *serving, uint32_t replica) {
+    return replica < serving->shapes[DUTY_DECODE].replicas ? DUTY_DECODE : DUTY_PREFILL;
+}
+
+/* The duty whose replicas are larger has the first ranks, so that it is placed first. */
+Duty serving_wider_duty(const Serving *serving);
+GpuRange serving_ranks_of(const Serving *serving, uint32_t replica);
+uint32_t serving_replica_of(const Serving *serving, uint32_t rank);
+/* "nvfp4; 2 x (attention dp 32, ep 32), prefill 4 x (tp 4)". */
+Label serving_describe(const Serving *serving);

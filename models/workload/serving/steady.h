@@ -1,0 +1,25 @@
+/* The steady level, for runs with too many requests to follow each.
+ *
+ * Method:  at each moment the load is a share of what the replicas that are up can serve. Samples of the request level,
+ *          taken once at shares 3% apart, say what requests meet at that load, and are weighted by how many come.
+ *          Demand beyond capacity waits in a fluid backlog, up to the timeout.
+ * Ignores: the time that batches take to fill and drain, so a spike of less than a few requests' lengths looks worse
+ *          than it is; how one slow replica differs from the mean; and the delay of requests that are sent again.
+ * Checked: against the request level, in tests/models/workload/steady_test.c. */
+#pragma once
+
+#include "models/workload/serving/sample.h"
+
+typedef struct Steady Steady;
+
+/* No replica is up, and nobody asks yet. */
+Steady *steady_create(const Serving *serving, Tally *tally, RandomStream stream);
+void steady_destroy(Steady *steady);
+
+void steady_advance(Steady *steady, TimeNs until);
+/* These act at the time that it was advanced to. */
+void steady_open(Steady *steady);
+void steady_set_muster(Steady *steady, const Muster *muster);
+/* The tally's sums are always up to date; this brings its histograms there too. */
+void steady_flush(Steady *steady);
+double steady_in_flight(const Steady *steady);
