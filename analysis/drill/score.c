@@ -190,18 +190,21 @@ static Label describe_end(const Scene *scene) {
     return label_format("%s", scene->recovered == TIME_NEVER ? ". At the end a job was still slow" : "");
 }
 
+/* Work counts from what doing nothing keeps. The model answer may save next to none: it knows of no injected fault. */
 static void mark_outcome(Score *score, const Scene *scene, const Yardstick *yardstick) {
-    const double useful_gpu_s = scene_useful_gpu_s(scene);
-    const double stake =
-                     fmax(yardstick->model_gpu_s - yardstick->nothing_gpu_s, LEAST_STAKE * yardstick->healthy_gpu_s),
-                 saved = stake > 0 ? 1 - (yardstick->model_gpu_s - useful_gpu_s) / stake : 1;
+    const double model_saves = yardstick->model_gpu_s - yardstick->nothing_gpu_s,
+                 stake = fmax(model_saves, LEAST_STAKE * yardstick->healthy_gpu_s),
+                 saved = stake > 0 ? (scene_useful_gpu_s(scene) - yardstick->nothing_gpu_s) / stake : 0;
+    const Label measure =
+        stake == model_saves
+            ? label_format("what the model answer saves")
+            : label_format("the least stake, which is %.0f%% of a healthy run's work", 100 * LEAST_STAKE);
     double secured = 0;
     LIST_EACH (handling, score->handlings)
         secured += handling->secured_share / (double)score->handlings.count;
     mark(score, "Work saved", WORK_POINTS * fmin(1, fmax(0, saved)), WORK_POINTS,
-         saved < -0.005
-             ? label_format("more was lost than by doing nothing%s", describe_end(scene).text)
-             : label_format("%.0f%% of what the model answer saves%s", 100 * fabs(saved), describe_end(scene).text));
+         saved < -0.005 ? label_format("more was lost than by doing nothing%s", describe_end(scene).text)
+                        : label_format("%.0f%% of %s%s", 100 * fabs(saved), measure.text, describe_end(scene).text));
     mark(score, "Left safe", SECURED_POINTS * secured, SECURED_POINTS,
          label_format(secured == 1 ? "mended, or out of service"
                                    : "no order left each faulty part mended or out of service"));

@@ -5,7 +5,7 @@
 
 #include "analysis/drill/conduct.h"
 
-/* Of a healthy run's work: the least that a trainee's loss is set against. */
+/* Of a healthy run's work: the least that a trainee must save for all the points. */
 #define LEAST_STAKE 0.01
 
 enum {
