@@ -74,6 +74,7 @@ static void log_nvlink_loss(Monitor *monitor, Part lost) {
                    job = lost.kind == PART_NVLINK
                              ? monitor->gpus[monitor_number(monitor, kin_parent(monitor->cluster, lost))].job
                              : NO_INDEX;
+    REQUIRE(links > 0); /* or there would be none to lose */
     for (Part gpu = {lost.pool, PART_GPU, domain.first}; gpu.index < domain.first + domain.count; gpu.index++) {
         const uint32_t holder = monitor->gpus[monitor_number(monitor, gpu)].job;
         bool own = false;
