@@ -84,6 +84,13 @@ bool room_commit(Classroom *room, RoomState state, Error *error) {
     return written;
 }
 
+bool room_is_done(const Classroom *room, RoomState state) {
+    bool done = state.started && state.door_closed && state.trainees;
+    for (uint32_t at = 0; at < state.trainees; at++)
+        done = done && room->desks[room->trainees[at].desk].finished;
+    return done;
+}
+
 RoomState room_state(Classroom *room) {
     pthread_mutex_lock(&room->lock);
     const RoomState state = room->state;
@@ -114,7 +121,7 @@ static void take_drill(Classroom *room, LoadedDrill loaded) {
     cJSON_AddStringToObject(room->overview, "briefing", scene->spec->briefing);
     cJSON_AddStringToObject(room->overview, "topic", scene->spec->topic ? scene->spec->topic : "");
     cJSON_AddNumberToObject(room->overview, "gpus", scene->world->cluster->gpus);
-    cJSON_AddNumberToObject(room->overview, "ends_s", scene->world->scenario.duration_s);
+    cJSON_AddNumberToObject(room->overview, "seed", (double)scene->world->scenario.seed);
     cJSON_AddNumberToObject(room->overview, "paged_s", scene->spec->paged_s);
     debrief_list_faults(scene, NULL, cJSON_AddArrayToObject(room->overview, "faults"));
     scene_destroy(scene);
@@ -261,7 +268,7 @@ void classroom_close(Classroom *room) {
     if (!room)
         return;
     for (uint32_t at = 0; at < room->state.desks; at++) {
-        desk_note_clock(room, &room->desks[at]);
+        desk_note_clock(&room->desks[at]);
         desk_close(&room->desks[at]);
     }
     if (room->folder_lock >= 0)

@@ -14,6 +14,7 @@ typedef struct Classroom Classroom;
 
 typedef enum {
     HTTP_OK = 200,
+    HTTP_MOVED = 308,
     HTTP_BAD_REQUEST = 400,
     HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
@@ -38,6 +39,7 @@ typedef struct {
     const char *type;
     char *body; /* for the caller to free */
     size_t size;
+    Label location; /* with HTTP_MOVED, relative to the request */
 } WebReply;
 
 /* Whether a class has been held in that folder. */
@@ -58,6 +60,9 @@ Label classroom_join_path(const Classroom *room);
 
 /* After so much real time. Only one thread may call it. */
 void classroom_tick(Classroom *room, double seconds);
+/* The slow work that no request waits for: it opens worlds, scores those whose time has run out, and writes again what
+ * the disk refused. Call it often, from another thread than the clock's. */
+void classroom_tend(Classroom *room);
 WebReply classroom_answer(Classroom *room, const WebRequest *request);
 /* As plain text. */
 WebReply classroom_refusal(HttpStatus status, const char *text);

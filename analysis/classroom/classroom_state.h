@@ -9,6 +9,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#define HTML_TYPE "text/html; charset=utf-8"
+/* Who ends a world that its trainees have not. */
+#define INSTRUCTOR_NAME "the instructor"
+
 enum { TOKEN_BYTES = 16, LONGEST_NAME = 40, FASTEST = 120 };
 
 /* What may still be asked in a burst. A zeroed one is full. */
@@ -32,9 +36,10 @@ typedef struct {
     pthread_mutex_t lock;
     Drill *drill; /* NULL until it is needed */
     Saved saved;
-    size_t stored;  /* moves */
-    cJSON *summary; /* once it is over */
-    atomic_bool finished;
+    size_t stored;             /* moves */
+    cJSON *summary;            /* once it is over */
+    atomic_bool finished;      /* and its results are on disk */
+    Error trouble;             /* why it cannot be saved, or "". Meanwhile its clock stands still */
     double owed_s, unlogged_s; /* the clock's own: simulated time to pass, and real time since it last wrote */
 } Desk;
 
@@ -56,7 +61,7 @@ struct Classroom {
     int folder_lock;
     pthread_rwlock_t round_lock; /* written only to change the drill */
     LoadedDrill loaded;
-    cJSON *overview; /* of the round: its title, briefing and truth */
+    cJSON *overview; /* of the round: its title, briefing, seed and truth */
     pthread_mutex_t lock;
     Arena arena;
     RoomState state;
@@ -65,7 +70,7 @@ struct Classroom {
     Trainee trainees[MOST_TRAINEES];
     pthread_mutex_t replay_lock; /* taken before a desk's */
     Drill *replay;               /* that is being shown to the room */
-    uint32_t replay_desk;
+    uint32_t replay_round, replay_desk;
 };
 
 /* One request, once its link is known. */
@@ -78,6 +83,7 @@ typedef struct {
     RoomState state;        /* as it was when the request came */
     FILE *out;
     const char *type;
+    Label location;
     Error error;
 } Visit;
 
@@ -94,7 +100,9 @@ typedef struct {
 /* Each ends with a zeroed entry. */
 extern const Route instructor_routes[], join_routes[], trainee_routes[], scrape_routes[];
 
-/* classroom.c. The room's lock must be held for the first three. */
+/* classroom.c. The room's lock must be held for the first four. */
+/* Whether everybody has handed over, and nobody else can join. */
+bool room_is_done(const Classroom *room, RoomState state);
 /* Takes the new state only if it reaches the disk. */
 bool room_commit(Classroom *room, RoomState state, Error *error);
 /* Each prepares the next entry, which the caller counts in a new state. */
@@ -112,10 +120,12 @@ const char *room_desk_path(const Classroom *room, uint32_t round, const Desk *de
 /* Locks it, and has its world ready. After a failure it is not locked. */
 bool desk_enter(Classroom *room, Desk *desk, Error *error);
 void desk_leave(Desk *desk);
-/* Makes a move and saves it. If it cannot be saved the world is closed, to be read again from the disk. */
+/* Makes a move and saves it. One that cannot be saved is not made, and the world may then be closed. */
 bool desk_play(Classroom *room, Desk *desk, Move move, Move *made, Error *error);
+/* Writes whatever is not on disk yet, and scores a world that is over. */
+bool desk_settle(Classroom *room, Desk *desk, Error *error);
 /* Saves the time that has passed by itself. */
-void desk_note_clock(Classroom *room, Desk *desk);
+void desk_note_clock(Desk *desk);
 void desk_close(Desk *desk);
 
 /* routes.c */
@@ -134,6 +144,13 @@ bool room_has_space(double gpus, uint32_t desks, Error *error);
 /* What a page shows of a world, from the move `after` on. */
 cJSON *trainee_state(const Visit *visit, const Drill *drill, const char *name);
 HttpStatus trainee_debrief(Visit *visit, Desk *desk);
+
+/* rounds.c: earlier rounds, which are read from the disk. */
+/* The one that the request names, or 0. */
+uint32_t rounds_asked_for(const Visit *visit);
+HttpStatus rounds_debrief(Visit *visit, uint32_t round, const Desk *desk);
+/* The scores of the link's own world, or for the instructor of all. */
+Handler rounds_results;
 
 /* instructor_views.c */
 Handler instructor_page, instructor_state, instructor_debrief, instructor_watch_page, instructor_watch,

@@ -12,6 +12,7 @@ void desk_close(Desk *desk) {
     desk->drill = NULL;
     desk->summary = NULL;
     desk->finished = false;
+    desk->trouble = (Error){{0}};
 }
 
 static bool has_injections(const Drill *drill) {
@@ -21,34 +22,59 @@ static bool has_injections(const Drill *drill) {
     return false;
 }
 
-/* The debriefs come out when the last world ends, because any one of them gives the cause away. */
+static TimeNs unlogged(const Drill *drill) {
+    const Move *last = &drill->moves.items[drill->moves.count - 1];
+    return drill_now(drill) - (last->kind == MOVE_OPEN ? last->time : last->ended);
+}
+
+/* Any one debrief gives the cause away, so they wait until nobody can play any more. */
 static bool conclude(Classroom *room, Desk *desk, Error *error) {
-    const Yardstick yardstick = has_injections(desk->drill) ? debrief_measure(desk->drill) : room->loaded.yardstick;
-    desk->summary = debrief_create(desk->drill, &yardstick);
+    if (!desk->summary) {
+        const Yardstick yardstick = has_injections(desk->drill) ? debrief_measure(desk->drill) : room->loaded.yardstick;
+        desk->summary = debrief_create(desk->drill, &yardstick);
+    }
     if (!saved_write_results(&desk->saved, &desk->drill->moves, desk->summary, error))
         return false;
-    desk->finished = true;
     pthread_mutex_lock(&room->lock);
+    desk->finished = true;
     RoomState state = room->state;
-    bool all = !state.debriefs_out && state.started;
-    for (uint32_t at = 0; at < state.trainees; at++)
-        all = all && room->desks[room->trainees[at].desk].finished;
+    const bool releases = !state.debriefs_out && room_is_done(room, state);
     state.debriefs_out = true;
-    const bool good = !all || room_commit(room, state, error);
+    const bool good = !releases || room_commit(room, state, error);
+    desk->finished = good;
     pthread_mutex_unlock(&room->lock);
     return good;
 }
 
-static bool store(Classroom *room, Desk *desk, Error *error) {
-    bool good = true;
-    for (; good && desk->stored < desk->drill->moves.count; desk->stored++)
-        good = saved_append(&desk->saved, &desk->drill->moves.items[desk->stored], error);
-    good = good && (desk->summary || !drill_is_over(desk->drill) || conclude(room, desk, error));
-    if (!good)
-        desk_close(desk);
+static bool note_outcome(Desk *desk, bool good, const Error *error) {
+    desk->trouble = good ? (Error){{0}} : *error;
     return good;
 }
 
+static bool store_moves(Desk *desk, Error *error) {
+    const Moves *moves = &desk->drill->moves;
+    while (desk->stored < moves->count && saved_append(&desk->saved, &moves->items[desk->stored], error))
+        desk->stored++;
+    return note_outcome(desk, desk->stored == moves->count, error);
+}
+
+void desk_note_clock(Desk *desk) {
+    Error error; /* it becomes the desk's trouble */
+    desk->unlogged_s = 0;
+    if (!desk->drill || unlogged(desk->drill) <= 0)
+        return;
+    drill_play(desk->drill, (Move){MOVE_CLOCK});
+    store_moves(desk, &error);
+}
+
+bool desk_settle(Classroom *room, Desk *desk, Error *error) {
+    const bool ends = drill_is_over(desk->drill) && !desk->finished;
+    if (ends)
+        desk_note_clock(desk);
+    return store_moves(desk, error) && (!ends || note_outcome(desk, conclude(room, desk, error), error));
+}
+
+/* One that can be read but not written opens all the same. */
 static bool open_world(Classroom *room, Desk *desk, Error *error) {
     Arena arena = {0};
     size_t differs;
@@ -59,10 +85,11 @@ static bool open_world(Classroom *room, Desk *desk, Error *error) {
     desk->drill = opened ? saved_replay(&desk->saved, &differs, error) : NULL;
     if (!desk->drill) {
         desk_close(desk);
-        return false;
+        return note_outcome(desk, false, error);
     }
     desk->stored = desk->saved.moves.count ? desk->drill->moves.count : 0;
-    return store(room, desk, error);
+    desk_settle(room, desk, error);
+    return true;
 }
 
 bool desk_enter(Classroom *room, Desk *desk, Error *error) {
@@ -77,45 +104,57 @@ void desk_leave(Desk *desk) {
     pthread_mutex_unlock(&desk->lock);
 }
 
+/* A move is taken back by closing its world, which is then read again from the disk. */
 bool desk_play(Classroom *room, Desk *desk, Move move, Move *made, Error *error) {
+    if (!store_moves(desk, error))
+        return false;
     *made = drill_play(desk->drill, move);
-    return store(room, desk, error);
+    if (!store_moves(desk, error)) {
+        desk_close(desk);
+        return false;
+    }
+    desk_settle(room, desk, error); /* the move stands even if the results must wait */
+    return true;
 }
 
-static TimeNs unlogged(const Drill *drill) {
-    const Move *last = &drill->moves.items[drill->moves.count - 1];
-    return drill_now(drill) - (last->kind == MOVE_OPEN ? last->time : last->ended);
-}
-
-void desk_note_clock(Classroom *room, Desk *desk) {
-    Error error; /* the next command will meet it too, and tell of it */
-    desk->unlogged_s = 0;
-    if (desk->drill && unlogged(desk->drill) > 0)
-        desk_play(room, desk, (Move){MOVE_CLOCK}, &(Move){0}, &error);
-}
-
-static void run_clock(Classroom *room, Desk *desk, bool running) {
+static void run_clock(Desk *desk, bool running) {
     const double span_s = floor(desk->owed_s / TICK_S) * TICK_S;
     desk->owed_s -= span_s;
     scene_advance(desk->drill->console->scene, clock_after(drill_now(desk->drill), span_s));
-    if (!running || drill_is_over(desk->drill) ||
-        (clock_seconds(unlogged(desk->drill)) >= LOGGED_SPAN_S && desk->unlogged_s >= LOGGING_PAUSE_S))
-        desk_note_clock(room, desk);
+    if (!running || (clock_seconds(unlogged(desk->drill)) >= LOGGED_SPAN_S && desk->unlogged_s >= LOGGING_PAUSE_S))
+        desk_note_clock(desk);
 }
 
-/* A world that is busy is passed over, and catches up later. */
+/* A world that is busy, or not open yet, is passed over and catches up later. */
 void classroom_tick(Classroom *room, double seconds) {
     pthread_rwlock_rdlock(&room->round_lock);
     const RoomState state = room_state(room);
     for (Desk *desk = room->desks; desk < room->desks + state.desks; desk++) {
-        Error error;
         desk->owed_s = state.running ? desk->owed_s + seconds * state.speed : state.started ? desk->owed_s : 0;
         if (desk->finished || pthread_mutex_trylock(&desk->lock) != 0)
             continue;
         desk->unlogged_s += seconds;
-        if (desk->drill || open_world(room, desk, &error))
-            run_clock(room, desk, state.running);
+        if (desk->trouble.text[0])
+            desk->owed_s = 0;
+        else if (desk->drill)
+            run_clock(desk, state.running);
         desk_leave(desk);
     }
     pthread_rwlock_unlock(&room->round_lock);
+}
+
+/* The round's lock is let go between worlds, because a change of drill that waits for it holds up every request. */
+void classroom_tend(Classroom *room) {
+    for (Desk *desk = room->desks; desk < room->desks + room_state(room).desks; desk++) {
+        Error error; /* it becomes the desk's trouble */
+        pthread_rwlock_rdlock(&room->round_lock);
+        if (!desk->finished && pthread_mutex_trylock(&desk->lock) == 0) {
+            if (desk->drill)
+                desk_settle(room, desk, &error);
+            else
+                open_world(room, desk, &error);
+            desk_leave(desk);
+        }
+        pthread_rwlock_unlock(&room->round_lock);
+    }
 }

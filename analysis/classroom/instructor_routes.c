@@ -15,6 +15,7 @@ static void read_flag(const cJSON *body, const char *key, bool *flag) {
     *flag = cJSON_IsBool(json_get(body, key)) ? cJSON_IsTrue(json_get(body, key)) : *flag;
 }
 
+/* A pause holds even if it cannot be saved. */
 static HttpStatus control(Visit *visit) {
     Classroom *room = visit->room;
     const double speed = json_number(visit->body, "speed");
@@ -24,12 +25,17 @@ static HttpStatus control(Visit *visit) {
     RoomState state = room->state;
     read_flag(visit->body, "running", &state.running);
     read_flag(visit->body, "door_closed", &state.door_closed);
-    state.debriefs_out |= cJSON_IsTrue(json_get(visit->body, "debriefs_out"));
     state.started |= state.running;
+    state.debriefs_out |= cJSON_IsTrue(json_get(visit->body, "debriefs_out")) || room_is_done(room, state);
     state.speed = isnan(speed) ? state.speed : speed;
-    const bool written = room_commit(room, state, &visit->error);
+    const bool written = room_commit(room, state, &visit->error), pauses = room->state.running && !state.running;
+    room->state.running &= state.running;
     pthread_mutex_unlock(&room->lock);
-    return written ? done(visit) : HTTP_CANNOT_STORE;
+    if (!written && !pauses)
+        return HTTP_CANNOT_STORE;
+    cJSON *root = room_describe(room_state(room));
+    cJSON_AddBoolToObject(root, "saved", written);
+    return visit_json(visit, root);
 }
 
 static HttpStatus add_team(Visit *visit) {
@@ -56,9 +62,9 @@ static bool end_worlds(Classroom *room, Error *error) {
     for (Desk *desk = room->desks; good && state.started && desk < room->desks + state.desks; desk++) {
         if (!(good = desk_enter(room, desk, error)))
             break;
-        if (!drill_is_over(desk->drill))
-            good =
-                desk_play(room, desk, (Move){MOVE_COMMAND, .line = "end", .who = "the instructor"}, &(Move){0}, error);
+        const Move ending = {MOVE_COMMAND, .line = "end", .who = INSTRUCTOR_NAME};
+        good = (drill_is_over(desk->drill) || desk_play(room, desk, ending, &(Move){0}, error)) &&
+               desk_settle(room, desk, error);
         desk_leave(desk);
     }
     return good;
@@ -67,7 +73,15 @@ static bool end_worlds(Classroom *room, Error *error) {
 static HttpStatus end(Visit *visit) {
     if (!visit->state.started)
         return visit_refuse(visit, HTTP_CONFLICT, "The class has not started.");
-    return end_worlds(visit->room, &visit->error) ? done(visit) : HTTP_CANNOT_STORE;
+    Classroom *room = visit->room;
+    if (!end_worlds(room, &visit->error))
+        return HTTP_CANNOT_STORE;
+    pthread_mutex_lock(&room->lock);
+    RoomState state = room->state;
+    state.debriefs_out = true;
+    const bool written = room_commit(room, state, &visit->error);
+    pthread_mutex_unlock(&room->lock);
+    return written ? done(visit) : HTTP_CANNOT_STORE;
 }
 
 /* Only a ready drill or the class's own can be named, never a file. */
@@ -89,15 +103,23 @@ static LoadedDrill load_choice(Visit *visit) {
     return loaded;
 }
 
-/* Worlds that are still being played are ended and scored first. */
+static HttpStatus clear_the_way(Visit *visit, const LoadedDrill *loaded) {
+    if (!loaded->scenario || !room_has_space(loaded->gpus, room_state(visit->room).desks, &visit->error))
+        return HTTP_BAD_REQUEST;
+    return end_worlds(visit->room, &visit->error) ? HTTP_OK : HTTP_CANNOT_STORE;
+}
+
+/* Worlds are ended and scored while other requests go on. With the round locked, only those who joined meanwhile are.
+ */
 static HttpStatus choose(Visit *visit) {
     Classroom *room = visit->room;
     LoadedDrill loaded = load_choice(visit);
+    pthread_rwlock_rdlock(&room->round_lock);
+    HttpStatus status = clear_the_way(visit, &loaded);
+    pthread_rwlock_unlock(&room->round_lock);
     pthread_rwlock_wrlock(&room->round_lock);
     const RoomState state = room_state(room);
-    HttpStatus status = !loaded.scenario || !room_has_space(loaded.gpus, state.desks, &visit->error) ? HTTP_BAD_REQUEST
-                        : end_worlds(room, &visit->error)                                            ? HTTP_OK
-                                                          : HTTP_CANNOT_STORE;
+    status = status == HTTP_OK ? clear_the_way(visit, &loaded) : status;
     if (status == HTTP_OK) {
         for (uint32_t at = 0; at < state.desks; at++)
             desk_close(&room->desks[at]);
@@ -157,6 +179,7 @@ const Route instructor_routes[] = {{"", instructor_page, RATE_READ, false},
                                    {"replay", instructor_watch_page, RATE_READ, false},
                                    {"watch", instructor_watch, RATE_READ, false},
                                    {"debrief", instructor_debrief, RATE_READ, false},
+                                   {"results", rounds_results, RATE_READ, false},
                                    {"scores.csv", instructor_scores, RATE_READ, false},
                                    {"control", control, RATE_WRITE, true},
                                    {"team", add_team, RATE_WRITE, true},

@@ -34,6 +34,13 @@ static void add_progress(const Desk *desk, cJSON *item) {
     score_destroy(&score);
 }
 
+/* They follow the drill's own faults. */
+static void add_injected(const Classroom *room, const Scene *scene, cJSON *list) {
+    debrief_list_faults(scene, NULL, list);
+    for (int own = cJSON_GetArraySize(json_get(room->overview, "faults")); own > 0; own--)
+        cJSON_DeleteItemFromArray(list, 0);
+}
+
 HttpStatus instructor_state(Visit *visit) {
     Classroom *room = visit->room;
     cJSON *root = room_describe(visit->state), *worlds = cJSON_AddArrayToObject(root, "worlds");
@@ -51,8 +58,11 @@ HttpStatus instructor_state(Visit *visit) {
             }
         if (pthread_mutex_trylock(&desk->lock) != 0) /* the page keeps what it last heard of a busy one */
             continue;
-        if (desk->drill)
+        cJSON_AddStringToObject(item, "trouble", desk->trouble.text);
+        if (desk->drill) {
             add_progress(desk, item);
+            add_injected(room, desk->drill->console->scene, cJSON_AddArrayToObject(item, "injected"));
+        }
         desk_leave(desk);
     }
     return visit_json(visit, root);
@@ -79,9 +89,9 @@ HttpStatus instructor_watch_page(Visit *visit) {
 }
 
 /* Copies the moves up to the one that follows so many commands. */
-static Moves copy_moves(const Drill *drill, size_t commands, Arena *arena) {
+static Moves copy_moves(const Moves *all, size_t commands, Arena *arena) {
     Moves moves = {0};
-    LIST_EACH (move, drill->moves) {
+    LIST_EACH (move, *all) {
         if (move->kind != MOVE_OPEN && !commands)
             break;
         commands -= move->kind == MOVE_COMMAND;
@@ -91,63 +101,112 @@ static Moves copy_moves(const Drill *drill, size_t commands, Arena *arena) {
     return moves;
 }
 
-/* The last replay is kept, so a step forward costs one move. The trainee's own world is not held meanwhile. */
-static cJSON *replayed_state(Visit *visit, const Desk *desk, const Moves *moves) {
+static double count_moves(const Moves *moves, MoveKind kind) {
+    double count = 0;
+    LIST_EACH (move, *moves)
+        count += move->kind == kind;
+    return count;
+}
+
+/* The last replay is kept, so a step forward costs one move. The trainee's own world is not held meanwhile. NULL if
+ * this release refuses the scenario. */
+static cJSON *replayed_state(Visit *visit, const Desk *desk, const char *scenario, const Moves *moves) {
     Classroom *room = visit->room;
     const uint32_t number = (uint32_t)(desk - room->desks);
     pthread_mutex_lock(&room->replay_lock);
-    if (!room->replay || room->replay_desk != number || room->replay->moves.count > moves->count) {
+    if (!room->replay || room->replay_round != visit->state.round || room->replay_desk != number ||
+        room->replay->moves.count > moves->count) {
         drill_destroy(room->replay);
-        room->replay = memory_checked(drill_create(room->loaded.scenario, &visit->error));
+        room->replay = drill_create(scenario, &visit->error);
+        room->replay_round = visit->state.round;
         room->replay_desk = number;
     }
-    for (size_t at = room->replay->moves.count; at < moves->count; at++)
-        drill_play(room->replay, moves->items[at]);
-    cJSON *state = trainee_state(visit, room->replay, desk->name);
+    cJSON *state = NULL;
+    if (room->replay) {
+        for (size_t at = room->replay->moves.count; at < moves->count; at++)
+            drill_play(room->replay, moves->items[at]);
+        state = trainee_state(visit, room->replay, desk->name);
+    }
     pthread_mutex_unlock(&room->replay_lock);
     return state;
+}
+
+static HttpStatus send_watched(Visit *visit, cJSON *state, double commands) {
+    if (!state)
+        return HTTP_CONFLICT;
+    cJSON_AddNumberToObject(state, "steps", commands);
+    return visit_json(visit, state);
+}
+
+static HttpStatus watch_earlier(Visit *visit, uint32_t round, const Desk *desk, const char *step) {
+    Arena arena = {0};
+    Saved saved;
+    HttpStatus status;
+    if (saved_open(&saved, room_desk_path(visit->room, round, desk, &arena), false, &visit->error)) {
+        const Moves moves = copy_moves(&saved.moves, *step ? strtoul(step, NULL, 10) : SIZE_MAX, &arena);
+        visit->state = (RoomState){round, .started = true, .debriefs_out = true};
+        status = send_watched(visit, replayed_state(visit, desk, saved.scenario, &moves),
+                              count_moves(&saved.moves, MOVE_COMMAND));
+        free(moves.items);
+    } else {
+        status = visit_refuse(visit, HTTP_NOT_FOUND, "That world was not played in round %u.", round);
+    }
+    saved_close(&saved);
+    arena_clear(&arena);
+    return status;
 }
 
 /* With "step" it is the world after so many commands, and otherwise as it is now. */
 HttpStatus instructor_watch(Visit *visit) {
     Desk *desk = chosen_desk(visit);
     const char *step = visit_parameter(visit, "step");
+    if (desk && rounds_asked_for(visit))
+        return watch_earlier(visit, rounds_asked_for(visit), desk, step);
     if (!desk || !desk_enter(visit->room, desk, &visit->error))
         return desk ? HTTP_CANNOT_STORE : HTTP_NOT_FOUND;
     Arena arena = {0};
-    double commands = 0;
-    LIST_EACH (move, desk->drill->moves)
-        commands += move->kind == MOVE_COMMAND;
-    const Moves moves = *step ? copy_moves(desk->drill, strtoul(step, NULL, 10), &arena) : (Moves){0};
+    const double commands = count_moves(&desk->drill->moves, MOVE_COMMAND);
+    const Moves moves = *step ? copy_moves(&desk->drill->moves, strtoul(step, NULL, 10), &arena) : (Moves){0};
     cJSON *state = *step ? NULL : trainee_state(visit, desk->drill, desk->name);
     desk_leave(desk);
-    state = state ? state : replayed_state(visit, desk, &moves);
-    cJSON_AddNumberToObject(state, "steps", commands);
+    state = state ? state : replayed_state(visit, desk, visit->room->loaded.scenario, &moves);
     free(moves.items);
     arena_clear(&arena);
-    return visit_json(visit, state);
+    return send_watched(visit, state, commands);
 }
 
+static double count_injections(const char *path) {
+    Saved saved;
+    Error error;
+    const double count = saved_open(&saved, path, false, &error) ? count_moves(&saved.moves, MOVE_INJECT) : 0;
+    saved_close(&saved);
+    return count;
+}
+
+/* Without a desk it writes the heading. */
 static void write_score(Visit *visit, uint32_t round, const Desk *desk, const char *trainee) {
     static const char *const keys[] = {"score",    "detect_s", "diagnose_s", "recover_s", "lost_gpu_s",
                                        "commands", "unsafe",   "needless",   "hints",     "rewinds"};
-    enum { LEADING = 8 };
+    enum { LEADING = 9 };
     Arena arena = {0};
-    const char *cells[LEADING + COUNT_OF(keys)] = {"format",  "round", "drill",    "seed",
-                                                   "trainee", "team",  "finished", "joined_after_debrief"};
+    const char *cells[LEADING + COUNT_OF(keys)] = {
+        "format", "round", "drill", "seed", "trainee", "team", "finished", "joined_after_debrief", "injected_faults"};
     const char *path = desk ? room_desk_path(visit->room, round, desk, &arena) : NULL;
     cJSON *summary = path ? folder_read_json(path, RESULT_SUMMARY, &visit->error) : NULL;
-    const cJSON *drill = json_get(summary, "drill");
+    const cJSON *drill = json_get(summary, "drill"), *overview = visit->room->overview;
     if (desk) {
-        const char *const leading[LEADING] = {arena_format(&arena, "%d", CLASS_FORMAT),
-                                              arena_format(&arena, "%u", round),
-                                              *json_text(drill, "topic") ? json_text(drill, "topic")
-                                                                         : json_text(summary, "name"),
-                                              summary ? arena_format(&arena, "%.0f", json_number(summary, "seed")) : "",
-                                              trainee,
-                                              desk->team.text[0] ? desk->name : "",
-                                              summary ? "yes" : "no",
-                                              desk->late_round == round ? "yes" : "no"};
+        const char *topic = json_text(summary ? drill : overview, "topic"),
+                   *title = summary ? json_text(summary, "name") : json_text(overview, "title");
+        const char *const leading[LEADING] = {
+            arena_format(&arena, "%d", CLASS_FORMAT),
+            arena_format(&arena, "%u", round),
+            *topic ? topic : title,
+            arena_format(&arena, "%.0f", json_number(summary ? summary : overview, "seed")),
+            trainee,
+            desk->team.text[0] ? desk->name : "",
+            summary ? "yes" : "no",
+            desk->late_round == round ? "yes" : "no",
+            arena_format(&arena, "%.0f", count_injections(path))};
         memcpy(cells, leading, sizeof leading);
     }
     for (size_t at = 0; at < COUNT_OF(keys); at++) {

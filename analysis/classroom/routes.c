@@ -39,7 +39,7 @@ HttpStatus visit_json(Visit *visit, cJSON *root) {
 }
 
 HttpStatus visit_page(Visit *visit, const char *template, cJSON *data) {
-    visit->type = "text/html; charset=utf-8";
+    visit->type = HTML_TYPE;
     report_print_page(visit->out, template, data);
     cJSON_Delete(data);
     return HTTP_OK;
@@ -50,9 +50,39 @@ const char *visit_parameter(const Visit *visit, const char *key) {
     return value ? value : "";
 }
 
+/* With single spaces, as a page shows it. */
+static const char *tidy_name(const char *given, Arena *arena) {
+    char *name = words_tidy(given, arena), *end = name;
+    for (const char *at = name; *at;) {
+        const size_t space = text_space_length(at);
+        if (!space)
+            *end++ = *at++;
+        else if (*(at += space))
+            *end++ = ' ';
+    }
+    *end = '\0';
+    return name;
+}
+
+/* Whether valid UTF-8 has a character that is unseen, or turns the text around it. The two joiners are left out,
+ * because Persian and Indic names need them. */
+static bool has_hidden_character(const char *text) {
+    static const uint32_t ranges[][2] = {{0x80, 0x9F},     {0xAD, 0xAD},     {0x61C, 0x61C},   {0x200B, 0x200B},
+                                         {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2060, 0x206F}, {0xFEFF, 0xFEFF}};
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        uint32_t code = *at & (*at >= 0xF0 ? 0x07U : *at >= 0xE0 ? 0x0FU : *at >= 0xC0 ? 0x1FU : 0x7FU);
+        while ((*++at & 0xC0) == 0x80)
+            code = code << 6 | (*at & 0x3FU);
+        for (size_t range = 0; range < COUNT_OF(ranges); range++)
+            if (code >= ranges[range][0] && code <= ranges[range][1])
+                return true;
+    }
+    return false;
+}
+
 const char *visit_new_name(Visit *visit, Arena *arena) {
     const Classroom *room = visit->room;
-    const char *name = words_tidy(json_text(visit->body, "name"), arena);
+    const char *name = tidy_name(json_text(visit->body, "name"), arena);
     size_t letters = 0;
     for (const char *at = name; *at; at++)
         letters += (*at & 0xC0) != 0x80;
@@ -63,9 +93,15 @@ const char *visit_new_name(Visit *visit, Arena *arena) {
         taken = taken || strcasecmp(room->desks[at].name, name) == 0;
     if (!letters || letters > LONGEST_NAME)
         error_set(&visit->error, "A name has from 1 to %d characters.", LONGEST_NAME);
+    else if (has_hidden_character(name))
+        error_set(&visit->error, "That name has a character that cannot be seen. Type it afresh.");
+    else if (strcasecmp(name, INSTRUCTOR_NAME) == 0 || strcasecmp(name, "instructor") == 0)
+        error_set(&visit->error, "That name is the instructor's.");
     else if (taken)
         error_set(&visit->error, "That name is taken. If it is yours, the instructor has your link.");
-    return letters && letters <= LONGEST_NAME && !taken ? name : NULL;
+    else
+        return name;
+    return NULL;
 }
 
 /* In a time that does not depend on where they differ. */
@@ -133,16 +169,20 @@ static HttpStatus dispatch(Visit *visit, char *path) {
     const bool scrapes = text_equal(path, "metrics");
     const char *role = strsep(&path, "/"), *given = strsep(&path, "/");
     const Route *route, *routes = scrapes                          ? scrape_routes
-                                  : !path                          ? NULL
+                                  : !given                         ? NULL
                                   : text_equal(role, "instructor") ? instructor_routes
                                   : text_equal(role, "join")       ? join_routes
                                   : text_equal(role, "trainee")    ? trainee_routes
                                                                    : NULL;
     given = !scrapes ? given : request->bearer ? request->bearer : visit_parameter(visit, "token");
-    const HttpStatus status = admit(visit, routes, given, scrapes ? "metrics" : path, &route);
+    const HttpStatus status = admit(visit, routes, given, scrapes ? "metrics" : path ? path : "", &route);
     if (status != HTTP_OK)
         return status;
     REQUIRE(route);
+    if (!scrapes && !path) { /* a page's own requests are relative to its last slash */
+        visit->location = label_format("%s/", given);
+        return HTTP_MOVED;
+    }
     cJSON *body = route->posts ? cJSON_Parse(request->body) : NULL;
     if (route->posts && !cJSON_IsObject(body)) {
         cJSON_Delete(body);
@@ -157,6 +197,8 @@ static HttpStatus dispatch(Visit *visit, char *path) {
     if (!route->locks_round)
         pthread_rwlock_unlock(&visit->room->round_lock);
     cJSON_Delete(body);
+    if (handled == HTTP_CANNOT_STORE && routes != instructor_routes) /* the reason names the server's files */
+        return visit_refuse(visit, handled, "The server cannot write to its disk. Tell your instructor.");
     return handled;
 }
 
@@ -168,7 +210,8 @@ WebReply classroom_answer(Classroom *room, const WebRequest *request) {
     reply.type = visit.type;
     fclose(visit.out);
     free(path);
-    if (reply.status == HTTP_OK)
+    reply.location = visit.location;
+    if (reply.status == HTTP_OK || reply.status == HTTP_MOVED)
         return reply;
     free(reply.body);
     return classroom_refusal(reply.status, visit.error.text);

@@ -85,20 +85,20 @@ static void add_tasks(const Drill *drill, cJSON *list) {
 
 /* Until the class starts it has only the briefing, so that nobody can look ahead. */
 cJSON *trainee_state(const Visit *visit, const Drill *drill, const char *name) {
-    const cJSON *overview = visit->room->overview;
+    const Scene *scene = drill->console->scene;
     cJSON *state = room_describe(visit->state);
     cJSON_AddStringToObject(state, "name", name);
-    cJSON_AddStringToObject(state, "title", json_text(overview, "title"));
-    cJSON_AddStringToObject(state, "briefing", json_text(overview, "briefing"));
-    cJSON_AddNumberToObject(state, "ends_s", json_number(overview, "ends_s"));
+    cJSON_AddStringToObject(state, "title", scene->world->scenario.name);
+    cJSON_AddStringToObject(state, "briefing", scene->spec->briefing);
+    cJSON_AddNumberToObject(state, "ends_s", scene->world->scenario.duration_s);
     cJSON_AddNumberToObject(state, "now_s", clock_seconds(drill_now(drill)));
     cJSON_AddBoolToObject(state, "over", drill_is_over(drill));
     if (!visit->state.started)
         return state;
     add_moves(visit, drill, state);
     add_tasks(drill, cJSON_AddArrayToObject(state, "tasks"));
-    views_add(drill->console->scene->monitor, visit_parameter(visit, "part"),
-              text_equal(visit_parameter(visit, "map"), "fabric"), state);
+    views_add(scene->monitor, visit_parameter(visit, "part"), text_equal(visit_parameter(visit, "map"), "fabric"),
+              state);
     return state;
 }
 
@@ -109,6 +109,7 @@ static HttpStatus state(Visit *visit) {
     cJSON *root = trainee_state(visit, desk->drill,
                                 desk->team.text[0] ? label_format("%s, in %s", visit->trainee->name, desk->name).text
                                                    : desk->name);
+    cJSON_AddBoolToObject(root, "stalled", desk->trouble.text[0]);
     if (desk->summary && visit->state.debriefs_out)
         cJSON_AddNumberToObject(root, "score", json_number(desk->summary, "drill.score"));
     desk_leave(desk);
@@ -120,12 +121,12 @@ static HttpStatus play(Visit *visit, const char *line) {
     Move made;
     if (drill_is_over(desk->drill))
         return visit_refuse(visit, HTTP_CONFLICT, "Your drill is over.");
-    if (text_equal(line, "quit"))
+    if (strcasecmp(line, "quit") == 0 || strcasecmp(line, "exit") == 0)
         return visit_refuse(visit, HTTP_CONFLICT, "All is saved, so you can just close the page. \"end\" hands over.");
     if (!desk_play(visit->room, desk,
                    (Move){MOVE_COMMAND, .line = line, .who = desk->team.text[0] ? visit->trainee->name : ""}, &made,
                    &visit->error))
-        return visit_refuse(visit, HTTP_CANNOT_STORE, "The server cannot write to its disk. Tell your instructor.");
+        return HTTP_CANNOT_STORE;
     if (desk->drill->moves.count >= MOST_MOVES && desk->drill->console->refused)
         return visit_refuse(visit, HTTP_CONFLICT, "A drill takes %d commands. Type \"end\".", MOST_MOVES);
     return visit_json(visit, saved_describe(&made));
@@ -166,6 +167,8 @@ static HttpStatus complete(Visit *visit) {
 }
 
 HttpStatus trainee_debrief(Visit *visit, Desk *desk) {
+    if (rounds_asked_for(visit))
+        return rounds_debrief(visit, rounds_asked_for(visit), desk);
     if (!desk_enter(visit->room, desk, &visit->error))
         return HTTP_CANNOT_STORE;
     cJSON *data = desk->summary ? saved_page_data(&desk->drill->moves, desk->summary) : NULL;
@@ -177,10 +180,9 @@ HttpStatus trainee_debrief(Visit *visit, Desk *desk) {
 }
 
 static HttpStatus debrief(Visit *visit) {
-    return visit->state.debriefs_out
+    return visit->state.debriefs_out || rounds_asked_for(visit)
                ? trainee_debrief(visit, visit->desk)
-               : visit_refuse(visit, HTTP_FORBIDDEN,
-                              "The debriefs come out when all have finished, or the instructor says so.");
+               : visit_refuse(visit, HTTP_FORBIDDEN, "The instructor has not given out the debriefs yet.");
 }
 
 static HttpStatus metrics(Visit *visit) {
@@ -193,7 +195,11 @@ static HttpStatus metrics(Visit *visit) {
     return HTTP_OK;
 }
 
-const Route trainee_routes[] = {{"", page, RATE_READ, false},           {"state", state, RATE_READ, false},
-                                {"command", command, RATE_WRITE, true}, {"complete", complete, RATE_READ, false},
-                                {"debrief", debrief, RATE_READ, false}, {0}};
+const Route trainee_routes[] = {{"", page, RATE_READ, false},
+                                {"state", state, RATE_READ, false},
+                                {"command", command, RATE_WRITE, true},
+                                {"complete", complete, RATE_READ, false},
+                                {"debrief", debrief, RATE_READ, false},
+                                {"results", rounds_results, RATE_READ, false},
+                                {0}};
 const Route scrape_routes[] = {{"metrics", metrics, RATE_SCRAPE, false}, {0}};

@@ -165,6 +165,21 @@ static void add_planes(const Monitor *monitor, const Pool *pool, cJSON *list) {
     }
 }
 
+/* A cell for each rack whose NVLink switches are joined to those of others. */
+static void add_optics(const Monitor *monitor, const Pool *pool, cJSON *list) {
+    if (!pool->parts[PART_NVSWITCH_UPLINK].count || pool->parts[PART_NVSWITCH].parent != PART_RACK)
+        return;
+    for (Part rack = {pool->index, PART_RACK, 0}; rack.index < pool->parts[PART_RACK].count; rack.index++) {
+        const LinkTally optics = monitor_links(monitor, rack, PART_NVSWITCH_UPLINK);
+        const uint32_t down = optics.count - optics.up;
+        add_cell(monitor, list, rack,
+                 down                ? (Health){optics.up ? CELL_WARN : CELL_DOWN, label_format("%u down", down)}
+                 : optics.downs > 0  ? (Health){CELL_WARN, label_plural(optics.downs, "drop")}
+                 : optics.errors > 0 ? (Health){CELL_WARN, label_plural(optics.errors, "error")}
+                                     : (Health){CELL_OK});
+    }
+}
+
 static void add_plant(const Monitor *monitor, cJSON *list) {
     const Cluster *cluster = monitor_inventory(monitor);
     for (uint32_t index = 0; index < cluster->equipment.count; index++) {
@@ -259,9 +274,11 @@ void views_add(const Monitor *monitor, const char *name, bool fabric, cJSON *sta
     const Part *part = named ? parts.items : NULL;
     cJSON_AddStringToObject(state, "part", part ? cluster_part_name(cluster, *part).text : "");
     if (fabric) {
-        cJSON *planes = cJSON_AddArrayToObject(state, "planes");
-        LIST_EACH (pool, cluster->pools)
+        cJSON *planes = cJSON_AddArrayToObject(state, "planes"), *optics = cJSON_AddArrayToObject(state, "optics");
+        LIST_EACH (pool, cluster->pools) {
             add_planes(monitor, pool, planes);
+            add_optics(monitor, pool, optics);
+        }
     } else if (part) {
         add_trays(monitor, *part, state);
     } else {

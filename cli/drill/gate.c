@@ -33,6 +33,8 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, WebReply re
     MHD_add_response_header(response, "Content-Type", reply.type);
     for (size_t at = 0; at < COUNT_OF(headers); at++)
         MHD_add_response_header(response, headers[at][0], headers[at][1]);
+    if (reply.status == HTTP_MOVED)
+        MHD_add_response_header(response, "Location", reply.location.text);
     if (reply.status == HTTP_TOO_MANY)
         MHD_add_response_header(response, "Retry-After", "1");
     const enum MHD_Result result = MHD_queue_response(connection, reply.status, response);

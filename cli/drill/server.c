@@ -9,6 +9,7 @@
 #include <netdb.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -64,6 +65,12 @@ static Classroom *open_room(const Arguments *arguments, const char *folder, bool
     Classroom *room = NULL;
     if (resumes) {
         room = classroom_open(folder, &error);
+        if (room && (!text_equal(arguments->operand, folder) || arguments->overrides.count))
+            fprintf(
+                stderr,
+                "warning: %s holds a class, which goes on with its own drill: the name, --seed and --set are ignored.\n"
+                "Change the drill on the instructor's page, or name a new folder with --out.\n",
+                folder);
     } else {
         const StudyRequest request = command_request(arguments);
         LoadedDrill loaded = loading_open(&request, loading_new_seed());
@@ -79,7 +86,25 @@ static Classroom *open_room(const Arguments *arguments, const char *folder, bool
     return room;
 }
 
+typedef struct {
+    Classroom *room;
+    atomic_bool stops;
+} Tending;
+
+static void *tend(void *argument) {
+    Tending *tending = argument;
+    while (!tending->stops) {
+        classroom_tend(tending->room);
+        nanosleep(&(struct timespec){0, TICK_NS}, NULL);
+    }
+    return NULL;
+}
+
+/* Until a signal comes. Scoring has a thread of its own, so that no clock waits for it. */
 static void run_clock(Classroom *room, const sigset_t *signals) {
+    Tending tending = {room};
+    pthread_t tender;
+    REQUIRE(pthread_create(&tender, NULL, tend, &tending) == 0);
     struct timespec before, now;
     clock_gettime(CLOCK_MONOTONIC, &before);
     while (sigtimedwait(signals, NULL, &(struct timespec){0, TICK_NS}) < 0) {
@@ -87,6 +112,8 @@ static void run_clock(Classroom *room, const sigset_t *signals) {
         classroom_tick(room, (double)(now.tv_sec - before.tv_sec) + clock_seconds(now.tv_nsec - before.tv_nsec));
         before = now;
     }
+    tending.stops = true;
+    pthread_join(tender, NULL);
 }
 
 static void announce(const Classroom *room, const Listener *listener, const char *url, const char *folder,
