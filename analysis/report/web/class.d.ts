@@ -43,6 +43,7 @@ interface ClassState extends ClassRoom {
   now_s: number;
   over: boolean;
   score?: number;
+  stalled?: boolean;
   steps?: number;
   // The rest comes once the class has started.
   moves: ClassMove[];
@@ -54,6 +55,7 @@ interface ClassState extends ClassRoom {
   trays?: (ClassCell&{gpus: ClassGpu[]})[];
   switches?: ClassCell[];
   planes?: (ClassCell&{tiers: {name: string, cells: ClassCell[]}[]})[];
+  optics?: ClassCell[];
   jobs: {name: string, state: string, iteration: number, saved: number}[];
   alerts: {at_s: number, state: string, name: string, subject: string, text: string}[];
   logs: {at_s: number, source: string, text: string}[];
@@ -83,6 +85,16 @@ interface ClassWorld {
   recovered?: boolean;
   last?: string;
   score?: number|null;
+  trouble?: string;
+  injected?: DrillDebrief['faults'];
+}
+
+/** Of a world in an earlier round. */
+interface ClassResult {
+  round: number;
+  world: number;
+  name: string;
+  score: number;
 }
 
 interface InstructorState extends ClassRoom {

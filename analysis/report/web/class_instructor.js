@@ -28,11 +28,23 @@ function setOptions(id, options) {
 }
 
 /**
- * @param {ClassWorld} world
- * @param {number} index
+ * @param {number} round
+ * @param {number} world
+ * @param {boolean} over
  * @return {HTMLElement}
  */
-function worldRow(world, index) {
+function playLinks(round, world, over) {
+  const query = `world=${world}&round=${round}`;
+  return element('span', anchor('Replay', `replay?${query}`), over ? anchor('Debrief', `debrief?${query}`) : '');
+}
+
+/**
+ * @param {ClassWorld} world
+ * @param {number} index
+ * @param {number} round
+ * @return {HTMLElement}
+ */
+function worldRow(world, index, round) {
   const {name, team, members, now_s, commands, hints, found, faults, diagnoses, recovered, last, score} = world;
   const over = typeof score === 'number';
   const verdict = found && found === faults ? '✓ right' :
@@ -49,9 +61,7 @@ function worldRow(world, index) {
   ];
   return element(
       'tr', ...cells.map(cell => element('td', cell)), element('td.last', element('code.spoiler', last ?? '')),
-      element(
-          'td', anchor('Replay', `replay?world=${index + 1}`),
-          over ? anchor('Debrief', `debrief?world=${index + 1}`) : ''));
+      element('td', playLinks(round, index + 1, over)));
 }
 
 /**
@@ -60,7 +70,10 @@ function worldRow(world, index) {
  */
 function worldLinks({name, team, members, metrics}) {
   return [
-    ...(team ? [element('p', `To join ${name}: `, element('code', linkTo(team)))] : []),
+    ...(team ? [element(
+                   'p', `To join ${name}: `, element('code.spoiler', linkTo(team)),
+                   element('span.veil.faint', 'tick the box above to show the link'))] :
+               []),
     element(
         'p.spoiler.small', anchor(`Metrics of ${name}`, linkTo(`metrics?token=${metrics}`)),
         ...members.flatMap(member => [', ', anchor(`${member.name}'s own link`, linkTo(member.path))]))
@@ -88,7 +101,19 @@ function drawLectern({round, speed, started, running, debriefs_out, door_closed,
   byId('door').checked = door_closed;
   byId('empty').hidden = worlds.length > 0;
   if (document.activeElement !== byId('speed')) byId('speed').value = String(speed);
-  patch(byId('worlds'), worlds.map(worldRow));
+  patch(byId('worlds'), worlds.map((world, index) => worldRow(world, index, round)));
+  patch(
+      byId('injected'),
+      worlds.flatMap(
+          ({name, injected = []}) => injected.map(
+              ({part, cause, at_s}) =>
+                  element('p', `${name}, at ${formatClock(at_s)}: `, element('b', `${part}, ${cause}`)))));
+  const stalled = worlds.filter(world => world.trouble);
+  setText(
+      'trouble',
+      stalled.length ?
+          `The clock stands still in ${plural(stalled.length, 'world')}: ${stalled[0].trouble?.split('\n')[0]}` :
+          '');
   patch(byId('links'), worlds.flatMap(worldLinks));
   patch(
       byId('truth'),
@@ -112,30 +137,31 @@ function readInjection() {
   }
 }
 
-function startInstructorPage() {
-  const {drills, join, kinds} = pageData();
-  /** @type {ClassWorld[]} */
-  let known = [];
-  let playing = false;
-  const refresh = poll(async () => {
-    /** @type {InstructorState} */
-    const state = await ask('state');
-    known = state.worlds = state.worlds.map((world, index) => ({...known[index], ...world}));
-    playing = state.started && known.some(world => typeof world.score !== 'number');
-    drawLectern(state);
-  });
-  /** @type {(id: string, type: string, act: () => Promise<string|void>) => void} */
-  const on = (id, type, act) => byId(id).addEventListener(type, async event => {
-    if (type === 'submit') event.preventDefault();
-    const said = await act().catch(error => error.message);
-    notify(typeof said === 'string' ? said : '');
-    refresh();
-  });
-  const suggestFault = () => [byId('target').value, byId('extra').value = ''] =
-      USUAL_FAULTS[byId('kind').value] ?? USUAL_FAULTS.down;
-  offerThemes();
-  byId('export').setAttribute('href', new URL('scores.csv', PAGE_ADDRESS).href);
-  setText('join-link', linkTo(join));
+/**
+ * @param {ClassResult[]} results
+ */
+function drawResults(results) {
+  byId('rounds').hidden = !results.length;
+  patch(
+      byId('results'),
+      [table(
+          ['Round', 'Who', 'Score', ''],
+          results.map(
+              ({round, world, name, score}) => [String(round), name, String(score), playLinks(round, world, true)]))]);
+}
+
+function suggestFault() {
+  [byId('target').value, byId('extra').value = ''] = USUAL_FAULTS[byId('kind').value] ?? USUAL_FAULTS.down;
+}
+
+// A form that kept what was chosen would show it to the room.
+function forgetChoices() {
+  [byId('drill').value, byId('seed').value, byId('kind').value] = ['surprise', '', 'down'];
+  suggestFault();
+}
+
+function fillForms() {
+  const {drills, kinds} = pageData();
   setOptions('speed', [
     ['0', 'Only commands move it'], ['1', 'Real time'],
     ...[2, 5, 10, 30, 60].map(speed => [String(speed), `${speed}× real time`])
@@ -147,22 +173,74 @@ function startInstructorPage() {
   setOptions('kind', Object.entries(kinds).map(([kind, meaning]) => [kind, `${kind}: ${meaning}`]));
   suggestFault();
   byId('kind').addEventListener('change', suggestFault);
+}
+
+/**
+ * @param {boolean} playing whether anybody still is
+ */
+async function changeDrill(playing) {
+  const choice = {drill: byId('drill').value, seed: byId('seed').value ? Number(byId('seed').value) : undefined};
+  forgetChoices();
+  if (playing && !confirm('Some are still playing. End and score their drills? Everybody then gets their debrief.'))
+    return;
+  notify(playing ? 'Ending and scoring the worlds…' : 'Loading the drill…');
+  byId('change').disabled = true;
+  if (byId('spoilers').checked) byId('spoilers').click();  // or the room would see the next cause
+  await ask('choose', choice).finally(() => byId('change').disabled = false);
+}
+
+function startInstructorPage() {
+  const {join} = pageData();
+  /** @type {ClassWorld[]} */
+  let known = [];
+  let playing = false, round = 0;
+  const refresh = poll(async () => {
+    /** @type {InstructorState} */
+    const state = await ask('state');
+    if (state.round !== round) {
+      drawResults(await ask('results'));
+      [round, known] = [state.round, []];
+    }
+    known = state.worlds = state.worlds.map((world, index) => ({...known[index], ...world}));
+    playing = state.started && known.some(world => typeof world.score !== 'number');
+    drawLectern(state);
+  });
+  /** @type {(id: string, type: string, act: () => Promise<string|void>) => void} */
+  const on = (id, type, act) => byId(id).addEventListener(type, async event => {
+    if (type === 'submit') event.preventDefault();
+    const said = await act().catch(error => error.message);
+    notify(typeof said === 'string' ? said : '');
+    refresh();
+  });
+  offerThemes();
+  byId('export').setAttribute('href', new URL('scores.csv', PAGE_ADDRESS).href);
+  setText('join-link', linkTo(join));
+  fillForms();
   byId('spoilers')
       .addEventListener('change', () => document.body.classList.toggle('revealed', byId('spoilers').checked));
   byId('copy').hidden = !navigator.clipboard;
   on('copy', 'click', () => navigator.clipboard.writeText(linkTo(join)).then(() => 'The link is copied.'));
-  on('run', 'click', () => ask('control', {running: byId('run').value === 'true'}));
+  on('run', 'click',
+     () => ask('control', {running: byId('run').value === 'true'})
+               .then(
+                   ({saved}) =>
+                       saved ? '' : 'The class is paused, but the disk is full: a restarted server would let it run.'));
   on('speed', 'change', () => ask('control', {speed: Number(byId('speed').value)}));
   on('door', 'change', () => ask('control', {door_closed: byId('door').checked}));
-  on('release', 'click', () => ask('control', {debriefs_out: true}));
-  on('end', 'click', async () => confirm('End and score every world now?') ? ask('end', {}) : '');
-  on('team', 'submit', () => ask('team', {name: byId('team-name').value}).then(() => byId('team-name').value = ''));
-  on('inject', 'submit',
-     async () => `The fault strikes in ${plural((await ask('inject', readInjection())).worlds, 'world')}.`);
-  on('choose', 'submit', async () => {
-    if (playing && !confirm('Some are still playing. End and score their drills?')) return;
-    await ask(
-        'choose', {drill: byId('drill').value, seed: byId('seed').value ? Number(byId('seed').value) : undefined});
-    known = [];
+  on('release', 'click',
+     async () => confirm('Give out the debriefs? They show the cause, and cannot be taken back.') ?
+         ask('control', {debriefs_out: true}) :
+         '');
+  on('end', 'click', async () => {
+    if (!confirm('End and score every world now, and give out the debriefs?')) return;
+    notify('Ending and scoring the worlds…');
+    await ask('end', {});
   });
+  on('team', 'submit', () => ask('team', {name: byId('team-name').value}).then(() => byId('team-name').value = ''));
+  on('inject', 'submit', async () => {
+    const {worlds} = await ask('inject', readInjection());
+    forgetChoices();
+    return `The fault strikes in ${plural(worlds, 'world')}.`;
+  });
+  on('choose', 'submit', () => changeDrill(playing));
 }

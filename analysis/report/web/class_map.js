@@ -64,14 +64,13 @@ function cellButton(cell, colour, opens, content) {
 }
 
 /**
- * @param {string} title
  * @param {ClassCell[]} cells
  * @param {string} size "roomy", "plain", "dense" or "tiny"
  * @param {string} colour
  * @param {boolean} opens
  * @return {HTMLElement}
  */
-function cellGroup(title, cells, size, colour = 'Health', opens = false) {
+function cellGrid(cells, size, colour = 'Health', opens = false) {
   /** @type {(cell: ClassCell) => (Node|string)[]} */
   const content = cell => {
     const sign = CELL_SIGNS[cell.state], name = shortName(cell.name), value = cellValue(cell, colour);
@@ -79,9 +78,32 @@ function cellGroup(title, cells, size, colour = 'Health', opens = false) {
     const aside = size === 'roomy' && value !== cell.note && cell.note ? [element('small', cell.note)] : [];
     return [element('small', sign + name), element(opens ? 'b' : 'span', value), ...aside];
   };
-  return element(
-      'div', element('h3', title),
-      element(`div.cells.${size}`, ...cells.map(cell => cellButton(cell, colour, opens, content(cell)))));
+  return element(`div.cells.${size}`, ...cells.map(cell => cellButton(cell, colour, opens, content(cell))));
+}
+
+/**
+ * @param {string} title
+ * @param {Parameters<typeof cellGrid>} grid
+ * @return {HTMLElement}
+ */
+function cellGroup(title, ...grid) {
+  return element('div', element('h3', title), cellGrid(...grid));
+}
+
+/**
+ * @param {NonNullable<ClassState['planes']>} planes
+ * @param {ClassCell[]} optics
+ * @return {HTMLElement[]}
+ */
+function fabricMap(planes, optics) {
+  const cards = planes.map(
+      ({name, state, note, tiers}) => element(
+          'div', element('h3', `${CELL_SIGNS[state]}${name}: ${note}`),
+          ...tiers.map(tier => element('div.tier', element('small.faint', tier.name), cellGrid(tier.cells, 'tiny')))));
+  return [
+    ...(optics.length ? [cellGroup('NVLink optics between racks', optics, 'dense', 'Health', true)] : []),
+    element('div.planes', ...cards)
+  ];
 }
 
 /**
@@ -131,24 +153,39 @@ function gpuTable(gpus) {
  * @param {string} colour
  * @return {HTMLElement[]}
  */
-function mapOf({racks, plant = [], trays = [], switches = [], planes, part}, colour) {
-  if (planes)
-    return planes.flatMap(
-        plane => plane.tiers.map(
-            (tier, index) => cellGroup(
-                index ? `${plane.name}: each ${tier.name}` :
-                        `${CELL_SIGNS[plane.state]}${plane.name}, with ${plane.note}: each ${tier.name}`,
-                tier.cells, 'tiny')));
-  if (racks)
-    return [
-      cellGroup('Racks', racks, racks.length > 20 ? 'dense' : 'roomy', colour, true),
-      cellGroup('Power and cooling', plant, 'plain')
+function mapOf({racks, plant = [], trays = [], switches = [], planes, optics = [], part}, colour) {
+  if (planes) return fabricMap(planes, optics);
+  if (racks) {
+    const many = racks.length > 15;
+    const groups = [
+      cellGroup('Racks', racks, many ? 'dense' : 'roomy', colour, true), cellGroup('Power and cooling', plant, 'plain')
     ];
+    return many ? groups.reverse() : groups;
+  }
   const nvswitches = switches.length ? [cellGroup('NVLink switches', switches, 'plain')] : [];
   if (!part.includes('/')) return [rackMap(trays, colour), ...nvswitches];
   const [{gpus, note}] = trays, heading = cellGroup(note ? `The tray: ${note}` : 'GPUs', gpus, 'roomy', colour, true);
   return gpus[0].links.length ? [heading, gpuTable(gpus), cellGroup('Links', gpus[0].links, 'plain')] :
                                 [heading, gpuTable(gpus), ...nvswitches];
+}
+
+/**
+ * Power is in watts if all the cells can draw the same, and otherwise a share of what each can.
+ * @param {ClassState} state
+ * @param {string} colour
+ * @return {(Node|string)[]}
+ */
+function colourScale({racks, trays = [], planes}, colour) {
+  if (planes || colour === 'Health') return [];
+  const limits = [...new Set((racks ?? trays.flatMap(tray => tray.gpus)).map(cell => cell.most_w ?? 0))];
+  const swatches = [0, 0.2, 0.4, 0.6, 0.8, 1].map(share => {
+    const power = limits.length === 1 ? formatPower(share * limits[0]) : `${Math.round(100 * share)}%`;
+    const swatch = element(
+        'span.swatch', colour === 'Power' ? power : `${Math.round(COOLEST_C + share * (HOTTEST_C - COOLEST_C))} °C`);
+    shade(swatch, share);
+    return swatch;
+  });
+  return [element('span', ...swatches), ' '];
 }
 
 /**
@@ -170,7 +207,7 @@ function moveInMap(event) {
 }
 
 /**
- * The map is one stop for the Tab key.
+ * The map is one stop for the Tab key. On the way up, the focus goes to the part that was left.
  * @param {ClassState} state
  * @param {ClassView} view
  */
@@ -178,11 +215,12 @@ function drawMap(state, view) {
   const map = byId('map'), buttons = () => [...map.querySelectorAll('button')];
   const focused = buttons().findIndex(button => button === document.activeElement);
   const fresh = element('div', ...mapOf(state, view.colour));
-  fresh.querySelectorAll('button').forEach(
-      (button, index) => button.tabIndex = index === Math.max(0, focused) ? 0 : -1);
+  const offered = [...fresh.querySelectorAll('button')], moved = map.dataset.shown !== state.part;
+  const left = offered.findIndex(button => `${map.dataset.shown}/`.startsWith(`${button.dataset.open}/`));
+  const stop = Math.max(0, moved ? left : Math.min(focused, offered.length - 1));
+  offered.forEach((button, index) => button.tabIndex = index === stop ? 0 : -1);
   patch(map, [...fresh.childNodes]);
-  if (focused >= 0 && (map.dataset.shown !== state.part || !map.contains(document.activeElement)))
-    buttons()[0]?.focus();
+  if (focused >= 0 && (moved || !map.contains(document.activeElement))) buttons()[stop]?.focus();
   map.dataset.shown = state.part;
   const steps = state.planes || !state.part ? [] : state.part.split('/');
   patch(byId('trail'), (state.planes ? [] : ['Site', ...steps]).map((step, index) => {
@@ -191,6 +229,9 @@ function drawMap(state, view) {
     return button;
   }));
   byId('colours').hidden = Boolean(state.planes);
-  const scale = state.planes ? '' : {Temperature: 'Paler is hotter. ', Power: 'Paler draws more. '}[view.colour] ?? '';
-  setText('key', `${scale}▲ to check  ✖ down  ■ out of service. Arrows move, Enter opens, Esc goes back.`);
+  patch(
+      byId('key'),
+      [element(
+          'span', ...colourScale(state, view.colour),
+          '▲\u00a0to check  ✖\u00a0down  ■\u00a0out of service. Arrows move, Enter opens, Esc goes back.')]);
 }

@@ -19,11 +19,36 @@ function drawChoice(id, names, chosen, counts = {}) {
 }
 
 /**
+ * @param {ClassResult[]} results
+ * @return {HTMLElement[]}
+ */
+function earlierScores(results) {
+  return results.map(
+      ({round, score}) => element(
+          'p', `In round ${round} you scored ${score} of 100. `, anchor('Open the debrief', `debrief?round=${round}`)));
+}
+
+/**
+ * @param {string} opening what the console said first: the briefing, and then the news
+ * @param {ClassResult[]} results
+ * @return {HTMLElement}
+ */
+function briefingOf(opening, results) {
+  const {metrics} = pageData();
+  return element(
+      'div', element('pre', opening.split(/^\* \d+:\d\d:\d\d /m)[0].trimEnd()), ...earlierScores(results),
+      metrics ? element(
+                    'p.faint', 'Prometheus can scrape ',
+                    anchor('this world\'s metrics', linkTo(`metrics?token=${metrics}`)), '.') :
+                '');
+}
+
+/**
  * @param {ClassState} state
  * @param {string} list
  * @return {HTMLElement}
  */
-function messagesOf({alerts, logs, tasks, briefing, part}, list) {
+function messagesOf({alerts, logs, tasks, part}, list) {
   /** @type {Record<string, string>} */
   const signs = {critical: '✖', warning: '▲', resolved: '✓'};
   /** @type {Record<string, (Node|string)[][]>} */
@@ -34,15 +59,6 @@ function messagesOf({alerts, logs, tasks, briefing, part}, list) {
     Logs: logs.map(({at_s, source, text}) => [formatClock(at_s), source, text]),
     Tasks: tasks.map(task => [task])
   };
-  if (list === 'Briefing') {
-    const {metrics} = pageData();
-    return element(
-        'div', element('p', briefing),
-        metrics ? element(
-                      'p.faint', 'Prometheus can scrape ',
-                      anchor('this world\'s metrics', linkTo(`metrics?token=${metrics}`)), '.') :
-                  '');
-  }
   const none = {Alerts: 'No alert has fired.', Logs: `Nothing has been logged${part ? ` in ${part}` : ''}.`}[list];
   return rows[list].length ?
       element('table', ...rows[list].map(row => element('tr', ...row.map(cell => element('td', cell))))) :
@@ -66,13 +82,18 @@ function clockTicks(first, last) {
  * @param {Dygraph[]} charts which it makes if there are none
  */
 function drawTrends({trends, part}, charts) {
-  const style = getComputedStyle(document.documentElement);
+  const style = getComputedStyle(document.documentElement), rem = parseFloat(style.fontSize);
   const kinds = [
     {key: trends.throughput, title: 'Tokens a second', scale: 1, format: formatCount},
     {key: trends.power, title: `Power: ${part || 'meter'}`, scale: 1, format: formatPower},
     {key: trends.temperature, title: `Hottest GPU${part ? `: ${part}` : ''}`, scale: 0.1, format: formatCelsius}
   ];
   if (!trends.times_s.length) return;
+  if (byId('charts').dataset.rem !== String(rem)) {  // the axes are sized by the type, which follows the window
+    charts.splice(0).forEach(chart => chart.destroy());
+    byId('charts').replaceChildren();
+    byId('charts').dataset.rem = String(rem);
+  }
   kinds.forEach(({key, title, scale, format}, index) => {
     const file = trends.times_s.map((time, at) => [time, key[at] === null ? null : scale * Number(key[at])]);
     const looks = {colors: [style.getPropertyValue('--accent')], gridLineColor: style.getPropertyValue('--line')};
@@ -81,10 +102,8 @@ function drawTrends({trends, part}, charts) {
       rightGap: 14,
       axisLineColor: looks.gridLineColor,
       includeZero: index < 2,
-      axes: {
-        x: {ticker: clockTicks},
-        y: {axisLabelFormatter: format, axisLabelWidth: 4 * parseFloat(style.fontSize), pixelsPerLabel: 14}
-      }
+      axes:
+          {x: {ticker: clockTicks}, y: {axisLabelFormatter: format, axisLabelWidth: 4 * rem, pixelsPerLabel: 1.1 * rem}}
     });
     charts[index].updateOptions({file, ...looks});
     const figure = byId('charts').children[index], last = file[file.length - 1][1];
@@ -96,20 +115,38 @@ function drawTrends({trends, part}, charts) {
 
 /**
  * @param {ClassState} state
- * @param {boolean} watching
+ * @param {boolean} replays
+ * @return {string}
  */
-function drawHeader(state, watching) {
-  const pace = state.speed ? `running at ${state.speed}×` : 'moves with commands';
+function clockStatus({over, started, running, stalled, speed, ends_s}, replays) {
+  if (over || !started) return over ? 'over' : 'not started';
+  const pace = speed ? `running at ${speed}×` : 'moves with commands', held = stalled ? 'stopped' : 'paused';
+  return `${replays ? 'replay' : running && !stalled ? pace : held}, to ${formatClock(ends_s).slice(0, -3)}`;
+}
+
+/**
+ * @param {ClassState} state
+ * @return {(Node|string)[]} nothing while the drill simply runs
+ */
+function bannerOf({over, started, running, stalled, score}) {
+  if (stalled) return ['The server cannot write to its disk, so your clock stands still. Tell your instructor.'];
+  if (!over) return started && !running ? ['The instructor has paused the class.'] : [];
+  return score === undefined ? ['Your drill is over. Your score comes when the instructor gives out the debriefs.'] :
+                               [`You scored ${score} of 100. `, anchor('Open the debrief', 'debrief')];
+}
+
+/**
+ * @param {ClassState} state
+ * @param {boolean} watching
+ * @param {boolean} replays
+ */
+function drawHeader(state, watching, replays) {
   document.title = `${state.title} – rackcast`;
   setText('title', state.title);
   setText('who', `${watching ? 'Watching' : 'On call:'} ${state.name}`);
   setText('briefing', state.briefing);
   setText('clock', formatClock(state.now_s));
-  setText(
-      'status',
-      state.over         ? 'over' :
-          !state.started ? 'not started' :
-                           `${state.running ? pace : 'paused'}, to ${formatClock(state.ends_s).slice(0, -3)}`);
+  setText('status', clockStatus(state, replays));
   patch(byId('jobs'), (state.jobs ?? []).slice(0, 3).map(({name, state: phase, iteration, saved}) => {
     const well = phase === 'running' || phase === 'finished',
           tone = well        ? 'ok' :
@@ -119,15 +156,12 @@ function drawHeader(state, watching) {
         'div', element(`b.is-${tone}`, `${CELL_SIGNS[tone]}${name}: ${phase}`),
         element('span.faint', `iteration ${iteration}, saved at ${saved}`));
   }));
-  const paused = state.started && !state.running && !state.over;
-  byId('banner').hidden = watching || !(state.over || paused);
-  patch(byId('banner'), [element(
-                            'span',
-                            ...(paused ?
-                                    ['The instructor has paused the class.'] :
-                                    state.score === undefined ?
-                                    ['You have handed over. The debriefs come out when all have finished.'] :
-                                    [`You scored ${state.score} of 100. `, anchor('Open the debrief', 'debrief')]))]);
+  const banner = watching ? [] : bannerOf(state);
+  byId('banner').hidden = !banner.length;
+  patch(byId('banner'), [element('span', ...banner)]);
+  byId('line').disabled = state.over;
+  byId('line').placeholder =
+      state.over ? 'The drill is over' : 'help, alerts, dmesg…  Tab completes; / comes back here';
 }
 
 /**
@@ -171,8 +205,8 @@ function followClicks(view, changed) {
     const button = target instanceof Element ? target.closest('button') : null;
     const {choice, open, name} = button?.dataset ?? {};
     if (choice) view[choices[button?.parentElement?.id ?? '']] = choice;
-    if (open !== undefined) view.part = open;
-    if (name && !byId('prompt').hidden) {
+    if (open !== undefined) [view.part, view.map] = [open, 'Floor'];
+    if (name && !byId('prompt').hidden && !byId('line').disabled) {
       byId('line').value = `${byId('line').value.trimEnd()} ${name}`.trimStart();
       byId('line').focus();
     }
@@ -187,7 +221,7 @@ function followClicks(view, changed) {
 }
 
 function startTraineePage() {
-  const watching = Boolean(pageData().watching), world = new URL(PAGE_ADDRESS).searchParams.get('world') ?? '';
+  const watching = Boolean(pageData().watching), watched = Object.fromEntries(new URL(PAGE_ADDRESS).searchParams);
   /** @type {ClassView} */
   const view = {map: 'Floor', colour: 'Health', list: 'Alerts', part: ''};
   /** @type {string[]} */
@@ -195,10 +229,12 @@ function startTraineePage() {
   /** @type {Dygraph[]} */
   const charts = [];
   const transport = watching ? startTransport(() => refresh()) : {step: null};
-  let round = 0, after = 0, shownStep = transport.step;
+  /** @type {ClassResult[]} */
+  let results = [];
+  let round = 0, after = 0, shownStep = transport.step, opening = '';
   const refresh = poll(async () => {
     const step = transport.step, from = step === shownStep ? after : 0;
-    const query = new URLSearchParams({after: String(from), part: view.part, map: view.map.toLowerCase(), world});
+    const query = new URLSearchParams({after: String(from), part: view.part, map: view.map.toLowerCase(), ...watched});
     if (step !== null) query.set('step', String(step));
     /** @type {ClassState} */
     const state = await ask(`${watching ? 'watch' : 'state'}?${query}`);
@@ -207,14 +243,17 @@ function startTraineePage() {
       [after, view.part] = [0, ''];
       return refresh();
     }
+    if (state.round !== round && !watching) results = await ask('results');
     [round, after, shownStep] = [state.round, state.next ?? 0, step];
-    drawHeader(state, watching);
+    drawHeader(state, watching, step !== null);
+    patch(byId('earlier'), earlierScores(results));
     byId('waiting').hidden = state.started;
     byId('board').hidden = !state.started;
     Object.assign(byId('step'), {max: state.steps ?? 0, value: step ?? state.steps ?? 0});
     setText('step-label', step === null ? 'live' : `command ${step} of ${state.steps}`);
     if (!state.started) return;
     if (!from) byId('screen').replaceChildren();
+    opening = state.moves.find(move => move.kind === 'open')?.output ?? opening;
     addToScreen(state.moves, history);
     drawChoice('maps', ['Floor', 'Fabric'], view.map);
     drawChoice('colours', ['Health', 'Temperature', 'Power'], view.colour);
@@ -223,7 +262,7 @@ function startTraineePage() {
         {Alerts: state.alerts.filter(alert => alert.state !== 'resolved').length, Tasks: state.tasks.length});
     drawMap(state, view);
     drawTrends(state, charts);
-    patch(byId('messages'), [messagesOf(state, view.list)]);
+    patch(byId('messages'), [view.list === 'Briefing' ? briefingOf(opening, results) : messagesOf(state, view.list)]);
     if (opens && !watching) byId('line').focus();
   });
   offerThemes(refresh);

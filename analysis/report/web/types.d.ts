@@ -188,5 +188,6 @@ interface ChartStyle {
 declare class Dygraph {
   constructor(container: HTMLElement, rows: (number|null)[][], options: object);
   toDomXCoord(x: number): number;
+  destroy(): void;
   updateOptions(options: object): void;
 }
