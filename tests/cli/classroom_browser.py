@@ -33,6 +33,13 @@ class Browser:
         self.driver.get(url)
         return str(self.driver.current_window_handle)
 
+    def close_pages(self) -> None:
+        first, *others = self.driver.window_handles
+        for handle in others:
+            self.driver.switch_to.window(handle)
+            self.driver.close()
+        self.driver.switch_to.window(first)
+
     def resize(self, width: int, height: int) -> None:
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
@@ -53,6 +60,16 @@ class Browser:
         self.press(line, Keys.ENTER)
         return self.see("#screen", answer)
 
+    def value(self, selector: str) -> str:
+        return str(self.find(selector).get_attribute("value"))
+
+    def focus(self) -> str:
+        return str(self.driver.switch_to.active_element.get_attribute("data-open"))
+
+    def overflows(self, selector: str) -> bool:
+        script = "return [...document.querySelectorAll(arguments[0])].some(e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 2)"
+        return bool(self.driver.execute_script(script, selector))
+
     def check(self, name: str, fits: bool = False) -> None:
         if len(sys.argv) > 1:
             self.driver.save_screenshot(f"{sys.argv[1]}/{name}.png")
@@ -70,11 +87,12 @@ def explore(browser: Browser, gpu: str) -> None:
     browser.see("#map", "1 down")
     browser.check("floor", fits=True)
     browser.find("#map button[tabindex='0']").send_keys(Keys.ARROW_RIGHT)
-    assert browser.driver.switch_to.active_element.get_attribute("data-open") == "rack1"
+    assert browser.focus() == "rack1"
     browser.find(f"[data-open='{rack}']").send_keys(Keys.ENTER)
     browser.see("#map", f"✖ {tray}: gres")
     browser.find("[data-choice='Temperature']").send_keys(Keys.ENTER)
     browser.see("#map", "in °C")
+    browser.see("#key", "90 °C")
     browser.check("rack", fits=True)
     browser.find(f"[data-open='{rack}/{tray}']").send_keys(Keys.ENTER)
     browser.see("#map", "Last Xid")
@@ -86,8 +104,14 @@ def explore(browser: Browser, gpu: str) -> None:
     browser.check("gpu", fits=True)
     browser.press(Keys.ESCAPE)
     wait_for(lambda: "nvlink17" not in browser.text("#map"))
+    for left in [f"{rack}/{tray}", rack]:
+        browser.press(Keys.ESCAPE)
+        wait_for(lambda: browser.focus() == left)
+    browser.press(Keys.ENTER)
+    browser.find("[data-choice='Briefing']").click()
+    assert "ALERT" not in browser.see("#messages", "Goal")
     browser.find("[data-choice='Fabric']").click()
-    browser.see("#map", "plane1, with 575 of 576 host ports up")
+    browser.see("#map", "plane1: 575 of 576 host ports up")
     browser.check("fabric", fits=True)
     browser.find("[data-choice='Floor']").click()
     browser.find("[data-choice='Alerts']").click()
@@ -108,6 +132,7 @@ def hold_class(server: Server, browser: Browser) -> None:
     browser.find("#speed").send_keys("Only")
     browser.find("#team-name").send_keys("Night shift", Keys.ENTER)
     browser.see("#links", "To join Night shift")
+    assert "join/" not in browser.text("#links")
     browser.find("#run").click()
     browser.see("#who", "running")
     gpu = server.cause()
@@ -130,6 +155,12 @@ def hold_class(server: Server, browser: Browser) -> None:
     browser.driver.refresh()
     browser.see("#screen", "Noted")
     browser.command("end", "$ end")
+    browser.see("#banner", "Your drill is over")
+    assert not browser.find("#line").is_enabled()
+    browser.driver.switch_to.window(lectern)
+    browser.find("#release").click()
+    browser.driver.switch_to.alert.accept()
+    browser.driver.switch_to.window(desk)
     browser.see("#banner", "You scored")
     browser.check("over", fits=True)
 
@@ -140,15 +171,25 @@ def hold_class(server: Server, browser: Browser) -> None:
     assert 50 < score < 100 and browser.see(".score b", str(score)) and gpu in browser.text("main")
     browser.check("debrief")
 
+    review(browser, lectern, desk, score)
+
+
+def review(browser: Browser, lectern: str, desk: str, score: int) -> None:
+    """The instructor injects a fault, replays a world and changes the drill."""
     browser.driver.switch_to.window(lectern)
-    browser.find("#spoilers").click()
     browser.see("#worlds", str(score))
+    browser.find("#kind").send_keys("valve")
     browser.find("#inject button").click()
     browser.see("#notice", "strikes in 1 world")
+    assert browser.value("#kind") == "down" and "cdu" not in browser.value("#target") + browser.text("body")
+    browser.find("#spoilers").click()
+    browser.see("#injected", "cdu0, valve_stuck")
+    browser.see("#links", "join/")
     browser.check("instructor")
     browser.open(browser.find("#worlds a").get_attribute("href"), 1920, 1080)
     browser.find("#theme").click()
     browser.see("#step-label", "command 0 of 8")
+    browser.see("#status", "replay")
     browser.find("#step").send_keys(Keys.ARROW_RIGHT * 3)
     assert "Requeued" not in browser.see("#screen", "Drained")
     browser.find("[data-choice='Power']").click()
@@ -159,8 +200,54 @@ def hold_class(server: Server, browser: Browser) -> None:
     browser.find("#drill").send_keys("A coolant leak")
     browser.find("#choose button").click()
     browser.driver.switch_to.alert.accept()
+    browser.see("#results", str(score))
+    assert browser.value("#drill") == "surprise" and "Cause:" not in browser.text("body")
+    browser.check("next-round")
+    browser.open(browser.find("#results a").get_attribute("href"))
+    browser.see("#step-label", "command 0 of 8")
     browser.driver.switch_to.window(desk)
     browser.see("#waiting", "building's system")
+    browser.see("#waiting", f"In round 1 you scored {score}")
+    browser.check("waiting-again")
+
+
+def fit_optics(server: Server, browser: Browser) -> None:
+    server.control(running=True, speed=0)
+    browser.open(server.join("Ada"))
+    browser.see("#map", "72 to check")
+    assert not browser.overflows(".cell > *")
+    browser.check("optics-floor", fits=True)
+    browser.find("[data-choice='Fabric']").click()
+    browser.see("#map", "NVLink optics")
+    browser.check("optics-fabric", fits=True)
+    assert not browser.overflows("#map")
+    browser.find("#map .warn[data-open]").click()
+    browser.see("#map", "▲ nvswitch")
+
+
+def fit_many_racks(server: Server, browser: Browser) -> None:
+    server.control(running=True, speed=0)
+    browser.open(server.join("Ada"))
+    browser.see("#map", "rack63")
+    browser.check("many-floor", fits=True)
+    assert not browser.overflows("#map")
+    browser.find("[data-choice='Fabric']").click()
+    browser.see("#map", "plane1")
+    browser.check("many-fabric", fits=True)
+    browser.find("[data-choice='Floor']").click()
+    browser.see("#map", "rack63")
+    browser.resize(1920, 1080)
+    browser.find("[data-choice='Power']").click()
+    browser.see("#key", "kW")
+    browser.check("many-wide", fits=True)
+    labels = [label.rect for label in browser.driver.find_elements("css selector", ".dygraph-axis-label-y")]
+    assert labels and all(label["height"] < 25 for label in labels)
+    browser.resize(1024, 768)
+    browser.find("#line").send_keys("help", Keys.ENTER)
+    browser.see("#screen", "$ help")
+    browser.check("many-narrow", fits=True)
+    lines = "const s = byId('screen').appendChild(element('span', '\\n')).appendChild(element('span', 'x'.repeat(80))); return s.getClientRects().length"
+    assert browser.driver.execute_script(lines) == 1
 
 
 def main() -> None:
@@ -168,6 +255,12 @@ def main() -> None:
     try:
         with Server("gpu-off-bus", "--seed", "3", "--port", "0", "--out", "class") as server:
             hold_class(server, browser)
+            browser.close_pages()
+        with Server("nvl576-optic", "--seed", "3", "--port", "0", "--out", "optics") as server:
+            fit_optics(server, browser)
+            browser.close_pages()
+        with Server("gpu-off-bus", "--seed", "3", "--set", "cluster.racks=64", "--port", "0", "--out", "many") as server:
+            fit_many_racks(server, browser)
             browser.driver.quit()
     finally:
         browser.driver.service.stop()

@@ -1,16 +1,20 @@
 """Checks of a classroom's server over HTTP, on loopback. The argument names one."""
 
+import contextlib
 import csv
 import http.client
 import io
 import json
+import os
 import re
+import resource
 import socket
 import subprocess
 import sys
 import threading
 import time
 import urllib.parse
+from collections.abc import Iterator
 from pathlib import Path
 
 from classroom_support import Server, ask, fetch, play, wait_for
@@ -23,11 +27,15 @@ def in_terminal(*arguments: str) -> dict[str, object]:
     return dict(json.loads(played.stdout)["drill"])
 
 
+def scores(server: Server) -> list[dict[str, str]]:
+    return list(csv.DictReader(io.StringIO(fetch(server.instructor + "scores.csv")[1].lstrip("\ufeff"))))
+
+
 def same_score() -> None:
     """The clock runs by itself, and the terminal waits until each command's time."""
     with Server(*DRILL) as server:
         trainee, gpu = server.join("Ada"), server.cause()
-        server.control(running=True, speed=120)
+        server.control(running=True, speed=120, door_closed=True)
         script = []
         for line in ["dmesg", f"drain {gpu}", "restart", "hint", f"diagnose {gpu} down"]:
             then = ask(trainee + "state")["now_s"]
@@ -98,11 +106,114 @@ def teams_and_rounds() -> None:
         assert in_terminal("class/round-1/world-1", "--replay")["replay_identical"]
         server.control(running=True)
         assert fetch(solo + "command", {"line": "dmesg", "round": 1})[0] == 409 and "WET" in play(solo, "racks")
-        rows = list(csv.DictReader(io.StringIO(fetch(server.instructor + "scores.csv")[1].lstrip("\ufeff"))))
+        rows = scores(server)
         assert [(row["round"], row["trainee"], row["finished"]) for row in rows] == [
             (number, name, finished) for number, finished in [("1", "yes"), ("2", "no")] for name in ["Ann", 'Bob "B", Jr.', "'@Solo"]
         ]
         assert rows[0]["team"].startswith("'=") and rows[0]["score"] == rows[1]["score"] != rows[2]["score"] == "0"
+        assert [row["injected_faults"] for row in rows] == list("110000")
+        assert (rows[-1]["drill"], rows[-1]["seed"]) == ("A coolant leak", "2")
+
+        assert [(result["round"], result["name"], result["score"]) for result in ask(solo + "results")] == [(1, "@Solo", 0)]
+        assert len(ask(server.instructor + "results")) == 2 and gpu in fetch(solo + "debrief?round=1")[1]
+        assert "gpu_slow" in fetch(server.instructor + "debrief?world=1&round=1")[1]
+        assert [fetch(f"{solo}debrief?round={number}")[0] for number in [0, 2, 3, -1]] == [403] * 4
+        for number, line in [(1, f"drain {gpu}"), (2, "")]:
+            assert ask(f"{server.instructor}watch?world=1&round={number}&step=1")["moves"][-1]["line"] == line
+        late = server.join("Late")
+        assert ask(late + "results") == [] and fetch(late + "debrief?round=1")[0] == 404
+        assert fetch(server.instructor + "watch?world=3&round=1")[0] == 404
+
+
+def idling() -> None:
+    """The model answer cannot mend the injected fault, and so does no better than nothing."""
+    with Server(*DRILL) as server:
+        trainee = server.join("Ada")
+        server.control(running=True, speed=0)
+        ask(server.instructor + "inject", {"event": {"kind": "facility_water_loss", "target": {"pick": "cdu[0-0]", "count": 1}}})
+        assert [(fault["part"], fault["cause"]) for fault in wait_for(lambda: server.worlds()[0].get("injected"))] == [("cdu0", "facility_water_loss")]
+        play(trainee, "end")
+        assert scores(server)[0]["score"] == "0"
+
+
+def debriefs() -> None:
+    with Server(*DRILL) as server:
+        first = server.join("First")
+        server.control(running=True, speed=0)
+        play(first, "end")
+        second = server.join("Second")
+        server.control(door_closed=True)
+        assert fetch(first + "debrief")[0] == 403 and scores(server)[1]["joined_after_debrief"] == "no"
+        play(second, "end")
+        assert fetch(first + "debrief")[0] == 200
+        ask(server.instructor + "choose", {"drill": "first"})
+        server.control(running=True, door_closed=False)
+        ask(server.instructor + "end", {})
+        assert fetch(first + "debrief")[0] == 200
+
+
+@contextlib.contextmanager
+def held_scoring(world: int) -> Iterator[None]:
+    """A pipe where a world's transcript is staged holds up its scoring, until somebody opens it."""
+    path = f"class/round-1/world-{world}/transcript.txt.new"
+    os.mkfifo(path)
+    try:
+        yield
+    finally:
+        reader = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        Path(path).unlink(missing_ok=True)
+        os.close(reader)
+
+
+def scoring() -> None:
+    with Server(*DRILL) as server:
+        slow, other = server.join("Slow"), server.join("Other")
+        server.control(running=True, speed=0)
+        play(slow, "wait until 02:58")
+        with held_scoring(1):
+            server.control(speed=120)
+            wait_for(lambda: ask(other + "state")["now_s"] > 3000)
+            assert scores(server)[0]["finished"] == "no"
+            server.control(speed=0)
+        wait_for(lambda: scores(server)[0]["finished"] == "yes")  # though nobody has asked for that world
+        change = threading.Thread(target=fetch, args=[server.instructor + "choose", {"drill": "leak"}])
+        with held_scoring(2):
+            change.start()
+            wait_for(lambda: '"end"' in Path("class/round-1/world-2/actions.jsonl").read_text())
+            assert ask(slow + "state")["round"] == ask(server.instructor + "state")["round"] == 1
+        change.join()
+
+
+def full_disk() -> None:
+    with Server(*DRILL, stderr=subprocess.DEVNULL) as server:
+        trainee = server.join("Ada")
+        server.control(running=True, speed=60)
+        play(trainee, "dmesg")
+        limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (100, limits[1]))
+        wait_for(lambda: ask(trainee + "state")["stalled"])
+        stopped_s = ask(trainee + "state")["now_s"]
+        assert "cannot write" in wait_for(lambda: server.worlds()[0].get("trouble"))
+        refusal = (507, "The server cannot write to its disk. Tell your instructor.\n")
+        assert fetch(trainee + "command", {"line": "restart"}) == fetch(server.join_link + "join", {"name": "Bob"}) == refusal
+        time.sleep(1)
+        assert ask(trainee + "state")["now_s"] == stopped_s
+        assert not ask(server.instructor + "control", {"running": False})["saved"] and not ask(trainee + "state")["running"]
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
+        server.control(running=True)
+        wait_for(lambda: ask(trainee + "state")["now_s"] > stopped_s)
+        play(trainee, "end")
+        assert [move["line"] for move in ask(trainee + "state")["moves"]] == ["", "dmesg", "end"]
+        assert in_terminal("class/round-1/world-1", "--replay")["replay_identical"]
+
+
+def resuming() -> None:
+    with Server(*DRILL) as server:
+        gpu = server.cause()
+    for arguments, warns in [(["class"], False), (["class", "--seed", "9"], True), (["leak", "--out", "class"], True)]:
+        with Server(*arguments, stderr=subprocess.PIPE) as server:
+            assert server.cause() == gpu
+        assert server.process.stderr and ("are ignored" in server.process.stderr.read()) == warns, arguments
 
 
 def rights() -> None:
@@ -129,6 +240,7 @@ def rights() -> None:
         for page in [fetch(mine)[1], fetch(mine + "state")[1], fetch(server.join_link)[1]]:
             assert not re.search(r'GPU off the bus"|gpu-off-bus|"seed"|"score"|PCIe bus', page)
         play(other, "end")
+        server.control(door_closed=True)
         assert gpu in fetch(mine + "debrief")[1]
 
 
@@ -145,8 +257,11 @@ def guards() -> None:
         assert fetch(command, {"line": "x" * 5000}) == (413, "A body has a Content-Length, of at most 4096 bytes.\n")
         assert [fetch(command, body)[0] for body in [b"[" * 4000, b"\xff", b"{}", b'{"line": 7}']] == [400] * 4
         assert "longer than 400" in play(trainee, "x" * 500)
-        for name in ["", " ", "x" * 41, "EVE"]:
-            assert fetch(server.join_link + "join", {"name": name})[0] == 400
+        for name in ["", " ", "x" * 41, "EVE", "The  Instructor", "Ann\u202egnp", "E\u2060ve"]:
+            assert fetch(server.join_link + "join", {"name": name})[0] == 400, name
+        assert "close the page" in fetch(command, {"line": "exit"})[1]
+        for link in [server.instructor, server.join_link, trainee]:
+            assert fetch(link[:-1]) == fetch(link) and fetch(link[:-2])[0] == 404
         wait_for(lambda: "5 commands a second" in fetch(command, line)[1])
 
         address = ("127.0.0.1", urllib.parse.urlparse(server.root).port or 0)
@@ -197,5 +312,5 @@ def prometheus() -> None:
             scraper.wait()
 
 
-CHECKS = [same_score, kill, teams_and_rounds, rights, guards, prometheus]
+CHECKS = [same_score, kill, teams_and_rounds, idling, debriefs, scoring, full_disk, resuming, rights, guards, prometheus]
 {check.__name__: check for check in CHECKS}[sys.argv[1]]()

@@ -40,8 +40,9 @@ def wait_for(condition: Callable[[], Any]) -> Any:
 
 
 class Server:
-    def __init__(self, *arguments: str) -> None:
-        self.process = subprocess.Popen(["rackcast", "drill", *arguments, "--serve"], stdout=subprocess.PIPE, text=True)
+    def __init__(self, *arguments: str, stderr: int | None = None) -> None:
+        command = ["rackcast", "drill", *arguments, "--serve"]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True)
         assert self.process.stdout
         self.instructor = self.process.stdout.readline().strip()
         self.join_link = self.process.stdout.readline().strip()

@@ -25,6 +25,26 @@ TEST(teams_share_a_world_and_rounds_keep_their_scores) {
     expect_passes("classroom_checks.py teams_and_rounds");
 }
 
+TEST(idling_earns_nothing_after_an_injection) {
+    expect_passes("classroom_checks.py idling");
+}
+
+TEST(debriefs_wait_while_anybody_can_still_join_or_play) {
+    expect_passes("classroom_checks.py debriefs");
+}
+
+TEST(scoring_one_world_stops_no_other_clock_or_page) {
+    expect_passes("classroom_checks.py scoring");
+}
+
+TEST(a_full_disk_stops_the_clock_and_says_so) {
+    expect_passes("classroom_checks.py full_disk");
+}
+
+TEST(a_saved_class_warns_that_it_ignores_another_drill) {
+    expect_passes("classroom_checks.py resuming");
+}
+
 TEST(a_trainee_reaches_only_their_own_world) {
     expect_passes("classroom_checks.py rights");
 }
