@@ -89,7 +89,7 @@ static void edit(Sitting *sitting) {
     el_set(line, EL_EDITOR, "emacs");
     el_set(line, EL_HIST, history, past);
     el_set(line, EL_SIGNAL, 1);
-    el_set(line, EL_ADDFN, "complete", "Complete a word", complete);
+    el_wset(line, EL_ADDFN, L"complete", L"Complete a word", complete); /* el_set would leak its copies of both */
     el_set(line, EL_BIND, "^I", "complete", NULL);
     el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
