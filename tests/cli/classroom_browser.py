@@ -64,7 +64,7 @@ class Browser:
         return str(self.find(selector).get_attribute("value"))
 
     def focus(self) -> str:
-        return str(self.driver.switch_to.active_element.get_attribute("data-open"))
+        return str(self.driver.execute_script("return document.activeElement.dataset.open"))
 
     def overflows(self, selector: str) -> bool:
         script = "return [...document.querySelectorAll(arguments[0])].some(e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 2)"
