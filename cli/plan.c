@@ -161,6 +161,12 @@ static void print_findings(const cJSON *phase, const World *world) {
         if (json_get(job, "left_out"))
             terminal_paragraph("  Left out", INDENT,
                                label_format("%s: %s", job->string, json_text(job, "left_out")).text);
+        else if (!isnan(json_number(job, "within_target")))
+            terminal_paragraph("  Serves", INDENT,
+                               label_format("%s: %s within target; demand peaks at %s of capacity", job->string,
+                                            percent(floor(1000 * json_number(job, "within_target")) / 1000).text,
+                                            percent(json_number(job, "peak_load")).text)
+                                   .text);
     print_order(phase);
 }
 

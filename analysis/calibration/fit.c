@@ -46,7 +46,7 @@ static const struct {
      {"weight_efficiency", "expert_weight_efficiency", "cache_efficiency", "matmul_efficiency", "fp4_efficiency",
       "expert_efficiency", "attention_efficiency", "decode_attention_efficiency", "activation_traffic",
       "link_efficiency", "layer_time", "expert_layer_time", "reduce_time", "exchange_time"}},
-    {FAMILY_FIRST_TOKEN, "engine", 0.7, {"frontend_time"}},
+
 };
 
 /* `offset` is in widths of the prior. */

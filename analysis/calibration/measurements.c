@@ -8,7 +8,7 @@
 
 enum { MOST_MEASUREMENTS = 20000 };
 
-const char *const family_names[FAMILIES] = {"kernels", "collectives", "steps", "token times", "first tokens"};
+const char *const family_names[FAMILIES] = {"kernels", "collectives", "steps", "token times"};
 
 static bool logs_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
     LIST_EACH (text, *lines) {
@@ -166,14 +166,15 @@ bool measurements_add_kernel(Measurements *set, Measurement measurement, const c
 static double predict_serving_s(const Measurement *measurement) {
     const Job *job = measurement->subject->world->operations->jobs.items[0];
     const Serving *serving = &job->spec.serving;
-    const Balance balance = balance_find(serving, job->deployment->nominal, serving->demand.concurrency);
-    return measurement->family == FAMILY_FIRST_TOKEN ? balance.ttft_s
-           : measurement->offline ? job->spec.gpus / (balance.requests_per_s * serving->demand.mean.output)
-                                  : balance.itl_s;
+    const Speed speeds[DUTIES] = {replica_links_speed(&job->deployment->links, 0),
+                                  replica_links_speed(&job->deployment->links, serving_replicas(serving) - 1)};
+    const Balance balance = balance_find(serving, speeds, serving->demand.concurrency);
+    return measurement->offline ? job->spec.gpus / (balance.requests_per_s * serving->demand.mean.output)
+                                : balance.itl_s;
 }
 
 double measurement_predict_s(const Measurement *measurement) {
-    if (measurement->family >= FAMILY_SERVING)
+    if (measurement->family == FAMILY_SERVING)
         return predict_serving_s(measurement);
     if (measurement->family == FAMILY_KERNEL)
         return collective_time_s(&measurement->tuning, PATTERN_EXPERTS, measurement->drain);

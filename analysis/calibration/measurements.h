@@ -9,7 +9,7 @@
 #include "models/world/world.h"
 #include "sim/sheet.h"
 
-typedef enum { FAMILY_KERNEL, FAMILY_COLLECTIVE, FAMILY_TRAINING, FAMILY_SERVING, FAMILY_FIRST_TOKEN, FAMILIES } Family;
+typedef enum { FAMILY_KERNEL, FAMILY_COLLECTIVE, FAMILY_TRAINING, FAMILY_SERVING, FAMILIES } Family;
 extern const char *const family_names[FAMILIES];
 
 typedef struct {
@@ -22,8 +22,9 @@ typedef struct {
     Family family;
     const char *series, *model; /* the model is "" unless a job ran */
     double measured_s, bytes;
-    bool skipped; /* predicted, but never fitted to */
-    bool offline; /* serving at full load: the time is what a GPU takes for a token */
+    double first_token_s; /* of serving, or 0; it is compared, and never fitted to */
+    bool skipped;         /* predicted, but never fitted to */
+    bool offline;         /* serving at full load: the time is what a GPU takes for a token */
     Subject *subject;
     Benchmark benchmark; /* of a collective */
     Drain drain;         /* of a kernel */

@@ -189,16 +189,13 @@ static bool read_serving(Table *table) {
                      count(table, "osl", NAN),
                      mode == OFFLINE ? OFFLINE_RANK_USERS * count(table, "workers", 1) * count(table, "attn_dp", 1)
                                      : count(table, "concurrency", NAN));
-    Measurement pace = measurement_of(table, mode == OFFLINE ? "output_tok_per_s_per_gpu" : "tpot_ms",
-                                      mode == OFFLINE ? 1 : 1e-3),
-                first = pace;
+    Measurement pace =
+        measurement_of(table, mode == OFFLINE ? "output_tok_per_s_per_gpu" : "tpot_ms", mode == OFFLINE ? 1 : 1e-3);
     pace.family = FAMILY_SERVING;
     pace.offline = mode == OFFLINE;
     pace.measured_s = pace.offline ? 1 / pace.measured_s : pace.measured_s;
-    first.family = FAMILY_FIRST_TOKEN;
-    first.measured_s = 1e-3 * number(table, "ttft_ms", 0);
-    return !table->failed && measurements_add_serving(table->set, pace, recipe, table->error) &&
-           (pace.offline || first.measured_s == 0 || measurements_add_serving(table->set, first, recipe, table->error));
+    pace.first_token_s = 1e-3 * number(table, "ttft_ms", 0);
+    return !table->failed && measurements_add_serving(table->set, pace, recipe, table->error);
 }
 
 static bool take_row(void *reader, const Sheet *sheet, Error *error) {

@@ -211,6 +211,8 @@ static void add_jobs(const Monitor *monitor, cJSON *list) {
         cJSON_AddStringToObject(item, "state", phases[job->phase]);
         add_rounded(item, "iteration", floor(job->steps));
         add_rounded(item, "saved", floor(job->saved_steps));
+        add_rounded(item, "replicas", job->serving.replicas);
+        add_rounded(item, "up", job->serving.up);
     }
 }
 

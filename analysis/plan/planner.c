@@ -4,7 +4,6 @@
 #include "models/world/assumptions.h"
 #include "sim/dates.h"
 
-
 typedef struct {
     double date_s, racks, gpus, racks_that_fit, tiers, gpu_cap_w;
     Label first_limit, advice, lift_key, lift_value, not_simulated;
@@ -13,6 +12,7 @@ typedef struct {
 
 typedef struct {
     double gpus, tokens_per_s, step_time_s, mfu, goodput, interruptions_per_day, scaling_efficiency;
+    double within_target, peak_load, ttft_s, itl_s;
 } PhaseJobResult;
 
 typedef struct {
@@ -77,6 +77,11 @@ static const Metric phase_job_metrics[] = {
      .help = "How often a fault stops it"},
     {"scaling_efficiency", MEASURE(PhaseJobResult, scaling_efficiency, UNIT_SHARE),
      .help = "Its throughput for each GPU, over that in the first phase in which it runs"},
+    {"within_target", MEASURE(PhaseJobResult, within_target, UNIT_SHARE),
+     .help = "Of an inference job, and otherwise null: the requests served within its target"},
+    {"peak_load", MEASURE(PhaseJobResult, peak_load, UNIT_SHARE), .help = "Its peak demand over its capacity"},
+    {"ttft_s.p99", MEASURE(PhaseJobResult, ttft_s, UNIT_TIME), .help = "Its time to the first token"},
+    {"itl_s.p99", MEASURE(PhaseJobResult, itl_s, UNIT_TIME), .help = "Its time between tokens"},
     {0},
 };
 
@@ -168,13 +173,15 @@ StudyOutcome planner_simulate(Planner *planner, const Study *study, StudyProgres
 }
 
 static PhaseJobResult job_in(const Planner *planner, size_t phase, size_t run, const char *name) {
-    static const char *const keys[] = {"mean_gpus", "tokens_per_s", "step_time_s", "mfu", "goodput", "interruptions"};
+    static const char *const keys[] = {"mean_gpus",     "tokens_per_s",  "step_time_s", "mfu",        "goodput",
+                                       "interruptions", "within_target", "peak_load",   "ttft_s.p99", "itl_s.p99"};
     const PhaseRun *simulated = &planner->runs[phase];
     double values[COUNT_OF(keys)];
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         values[i] = samples_value(&simulated->samples, run, label_format("jobs.%s.%s", name, keys[i]).text);
-    return (PhaseJobResult){values[0], values[1], values[2],
-                            values[3], values[4], values[5] * 86400 / simulated->window_s};
+    return (PhaseJobResult){
+        values[0], values[1], values[2], values[3], values[4], values[5] * 86400 / simulated->window_s,
+        NAN,       values[6], values[7], values[8], values[9]};
 }
 
 static void write_jobs(const Planner *planner, size_t phase, size_t run, PhaseResult *result, cJSON *section) {

@@ -109,6 +109,12 @@ void columns_add_headlines(Columns *columns, Arena *arena, const Study *study) {
     }
     offer(columns, arena, study, "bringup.", "ready_s");
     offer(columns, arena, study, job.text, "tokens_per_s");
+    if (column_kind(study, label_format("%swithin_target", job.text).text)) {
+        static const char *const keys[] = {"within_target", "ttft_s.p99", "itl_s.p99", "cost_per_million_tokens"};
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            offer(columns, arena, study, job.text, keys[i]);
+        return;
+    }
     offer(columns, arena, study, job.text, "goodput");
     if (!study->world->bringup)
         offer(columns, arena, study, job.text, "step_time_s");

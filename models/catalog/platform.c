@@ -27,6 +27,12 @@ static const Param platform_params[] = {
      .conditional = true,
      .help = "Dense FP4 peak of a GPU"},
     {.key = "hbm_capacity", QUANTITY(Platform, hbm_bytes, UNIT_BYTES, 1e9, 1e15), .help = "Memory of a GPU"},
+    {.key = "hbm_visible",
+     QUANTITY(Platform, hbm_visible, UNIT_NONE, 0.5, 1.2),
+     .absent = "1",
+     .conditional = true,
+     .help =
+         "The memory that the driver reports, over that on the label. Serving fills it; training keeps to the label"},
     {.key = "hbm_bandwidth",
      QUANTITY(Platform, hbm_Bps, UNIT_BYTE_RATE, 1e9, 1e18),
      .help = "Memory bandwidth of a GPU"},

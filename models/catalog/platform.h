@@ -15,7 +15,7 @@ typedef struct {
     double nvlink_Bps, nvlink_oversubscription, nvlink_latency_s;
     double expert_launch_s;
     double bf16_flop_s, fp8_flop_s, fp4_flop_s; /* 0 where the GPU lacks the format */
-    double hbm_bytes, hbm_Bps;
+    double hbm_bytes, hbm_visible, hbm_Bps;
     const char *generation, *nvlink, *scale_out_switch; /* names of other entries */
     NetworkKind fabric_kind;
     uint32_t planes;
@@ -33,6 +33,11 @@ extern const CatalogKind platform_kind;
 
 static inline uint32_t platform_rack_gpus(const Platform *platform) {
     return platform->gpus_per_tray * platform->trays_per_rack;
+}
+
+/* What the driver offers. */
+static inline double platform_visible_bytes(const Platform *platform) {
+    return platform->hbm_bytes * (platform->hbm_visible > 0 ? platform->hbm_visible : 1);
 }
 
 /* Whether a second NVLink layer joins several racks into one domain. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 enum { SIMULATED, CLOSED_FORM, SERIES_LEFT_OUT, MODEL_LEFT_OUT, METHODS };
-enum { TOGETHER, APART, OFFLINE_DENSE, OFFLINE_EXPERTS, FIRST_TOGETHER, FIRST_APART, GROUPS };
+enum { TOGETHER, APART, OFFLINE_DENSE, OFFLINE_EXPERTS, GROUPS };
 
 static double simulated_s(const Measurement *row) {
     World *world = row->subject->world;
@@ -16,27 +16,25 @@ static double simulated_s(const Measurement *row) {
         world_step(world);
     if (deployment->steady)
         steady_flush(deployment->steady);
-    return row->offline
-               ? job->ledger.allocated_gpu_s / deployment->tally.sums[SUM_OUTPUT]
-               : tally_mean_s(&deployment->tally, row->family == FAMILY_FIRST_TOKEN ? LATENCY_FIRST : LATENCY_BETWEEN);
+    return row->offline ? job->ledger.allocated_gpu_s / deployment->tally.sums[SUM_OUTPUT]
+                        : tally_mean_s(&deployment->tally, LATENCY_BETWEEN);
 }
 
 static size_t group_of(const Measurement *row, const Serving *serving) {
-    return row->offline
-               ? OFFLINE_DENSE + (size_t)(serving->llm.experts > 0)
-               : (row->family == FAMILY_FIRST_TOKEN ? FIRST_TOGETHER : TOGETHER) + (size_t)serving_is_split(serving);
+    return row->offline ? OFFLINE_DENSE + (size_t)(serving->llm.experts > 0)
+                        : TOGETHER + (size_t)serving_is_split(serving);
 }
 
 static bool report(Errors (*errors)[METHODS]) {
     static const struct {
         const char *name;
         double target;
-    } groups[GROUPS] = {{"Between tokens, dense", 0.15},
-                        {"Between tokens, MoE, disaggregated", 0.15},
-                        {"Offline throughput, dense", 0.15},
-                        {"Offline throughput, MoE"},
-                        {"First token, dense"},
-                        {"First token, MoE, disaggregated"}};
+    } groups[GROUPS] = {
+        {"Between tokens, dense", 0.15},
+        {"Between tokens, MoE, disaggregated", 0.15},
+        {"Offline throughput, dense", 0.15},
+        {"Offline throughput, MoE"},
+    };
     static const char *const methods[METHODS] = {"", "  in closed form", "  each series left out of the fit",
                                                  "  each model left out of the fit"};
     bool met = true;
@@ -48,40 +46,48 @@ static bool report(Errors (*errors)[METHODS]) {
     return met;
 }
 
+/* Returns the error of its first tokens, or NaN. */
+static double compare(const Measurement *row, const double *left_out_s, Errors (*errors)[METHODS], Errors *first) {
+    const Job *job = row->subject->world->operations->jobs.items[0];
+    const Serving *serving = &job->spec.serving;
+    const double predicted_s[METHODS] = {simulated_s(row), measurement_predict_s(row), left_out_s[0], left_out_s[1]};
+    printf("  %-28s %5.0f/%-5.0f %5u users %7.1f %-5s", row->series, serving->demand.mean.input,
+           serving->demand.mean.output, serving->demand.concurrency,
+           row->offline ? 1 / row->measured_s : 1e3 * row->measured_s, row->offline ? "tok/s" : "ms");
+    for (size_t method = 0; method < METHODS; method++) {
+        Errors *sum = &errors[group_of(row, serving)][method];
+        printf(" %+6.1f%%", 100 * (row->offline ? errors_add(sum, row->measured_s, predicted_s[method])
+                                                : errors_add(sum, predicted_s[method], row->measured_s)));
+    }
+    const double miss = row->first_token_s > 0
+                            ? errors_add(&first[serving_is_split(serving)],
+                                         tally_mean_s(&job->deployment->tally, LATENCY_FIRST), row->first_token_s)
+                            : NAN;
+    printf(" %8s  %s\n", isnan(miss) ? "" : label_format("%+.1f%%", 100 * miss).text, serving_describe(serving).text);
+    return miss;
+}
+
 bool validate_serving(const Measurements *shipped, Fit *fit) {
-    Errors errors[GROUPS][METHODS] = {{{0}}};
+    Errors errors[GROUPS][METHODS] = {{{0}}}, first[2] = {{0}};
+    double *by_series_s = fit_left_out_s(fit, FAMILY_SERVING, false),
+           *by_model_s = fit_left_out_s(fit, FAMILY_SERVING, true), too_quick = 0;
     const char *basis = "";
-    printf("Serving: the error when simulated, in closed form, and in that with the series or the model left out of "
-           "the fit\n");
-    for (Family family = FAMILY_SERVING; family <= FAMILY_FIRST_TOKEN; family++) {
-        double *by_series_s = fit_left_out_s(fit, family, false), *by_model_s = fit_left_out_s(fit, family, true);
-        LIST_EACH (row, shipped->all) {
-            if (row->family != family)
-                continue;
-            const Serving *serving = &row->subject->world->operations->jobs.items[0]->spec.serving;
-            const double predicted_s[METHODS] = {simulated_s(row), measurement_predict_s(row),
-                                                 by_series_s[row - shipped->all.items],
-                                                 by_model_s[row - shipped->all.items]};
-            printf("  %-30s %-11s %5.0f/%-5.0f %5u users %9.*f %-5s", row->series,
-                   row->offline               ? "offline"
-                   : family == FAMILY_SERVING ? "between"
-                                              : "first",
-                   serving->demand.mean.input, serving->demand.mean.output, serving->demand.concurrency,
-                   row->offline ? 0 : 1, row->offline ? 1 / row->measured_s : 1e3 * row->measured_s,
-                   row->offline ? "tok/s" : "ms");
-            for (size_t method = 0; method < METHODS; method++) {
-                Errors *sum = &errors[group_of(row, serving)][method];
-                printf(" %+6.1f%%", 100 * (row->offline ? errors_add(sum, row->measured_s, predicted_s[method])
-                                                        : errors_add(sum, predicted_s[method], row->measured_s)));
-            }
-            printf("  %s\n", serving_describe(serving).text);
-            basis = serving->engine->basis;
-        }
-        free(by_series_s);
-        free(by_model_s);
+    puts("Serving: the error when simulated, in closed form, and in that with the series or the model left out of the "
+         "fit;\nthen that of the first token");
+    LIST_EACH (row, shipped->all) {
+        if (row->family != FAMILY_SERVING)
+            continue;
+        too_quick +=
+            compare(row, (const double[]){by_series_s[row - shipped->all.items], by_model_s[row - shipped->all.items]},
+                    errors, first) < 0;
+        basis = row->subject->world->operations->jobs.items[0]->spec.serving.engine->basis;
     }
     printf("\n  Fitted to %s.\n", basis);
     const bool met = report(errors);
-    putchar('\n');
+    errors_report(&first[0], "First token, dense", 0, 0);
+    errors_report(&first[1], "First token, MoE, disaggregated", 0, 0);
+    printf("  The first token comes too early in %.0f of those rows.\n\n", too_quick);
+    free(by_series_s);
+    free(by_model_s);
     return met;
 }

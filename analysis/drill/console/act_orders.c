@@ -127,6 +127,7 @@ static bool command_job(Call *call) {
         return false;
     const JobView *job = monitor_job(call->monitor, order.job);
     const double saved_steps = job->saved_steps;
+    const bool serves = job->serving.target_itl_s > 0;
     const TimeNs began = scene_now(scene), patience = clock_after(began, SIGNAL_S);
     while (order.kind == ORDER_CHECKPOINT && job->phase == PHASE_BLOCKED && scene_now(scene) < patience && !scene->over)
         scene_advance(scene, scene_now(scene) + 1);
@@ -139,7 +140,10 @@ static bool command_job(Call *call) {
     while (order.kind == ORDER_CHECKPOINT && !scene->over && job->saved_steps == saved_steps &&
            (job->phase == PHASE_SAVING ||
             (job->phase == PHASE_BLOCKED && scene_now(scene) < clock_after(patience, SIGNAL_S))));
-    if (order.kind != ORDER_CHECKPOINT)
+    if (serves)
+        fprintf(call->out, "%s %s, with all its replicas.\n", order.kind == ORDER_STOP ? "Cancelled" : "Requeued",
+                job->name);
+    else if (order.kind != ORDER_CHECKPOINT)
         fprintf(call->out, "%s %s. Its last checkpoint is of iteration %.0f.\n",
                 order.kind == ORDER_STOP ? "Cancelled" : "Requeued", job->name, floor(job->saved_steps));
     else

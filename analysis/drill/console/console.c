@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-const VerbGroup verb_groups[3] = {{"Look", (const Verb *const[]){scheduler_looks, log_looks, gpu_looks, domain_looks,
+const VerbGroup verb_groups[3] = {{"Look", (const Verb *const[]){scheduler_looks, serving_looks, log_looks, gpu_looks, domain_looks,
                                                                  network_looks, facility_looks, chart_looks, NULL}},
                                   {"Act", (const Verb *const[]){order_verbs, test_verbs, NULL}},
                                   {"Drill", (const Verb *const[]){drill_verbs, NULL}}};

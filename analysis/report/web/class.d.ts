@@ -56,7 +56,7 @@ interface ClassState extends ClassRoom {
   switches?: ClassCell[];
   planes?: (ClassCell&{tiers: {name: string, cells: ClassCell[]}[]})[];
   optics?: ClassCell[];
-  jobs: {name: string, state: string, iteration: number, saved: number}[];
+  jobs: {name: string, state: string, iteration: number, saved: number, replicas: number, up: number}[];
   alerts: {at_s: number, state: string, name: string, subject: string, text: string}[];
   logs: {at_s: number, source: string, text: string}[];
   trends: Record<'throughput'|'power'|'temperature', (number | null)[]>&{times_s: number[]};

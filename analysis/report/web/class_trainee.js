@@ -147,14 +147,16 @@ function drawHeader(state, watching, replays) {
   setText('briefing', state.briefing);
   setText('clock', formatClock(state.now_s));
   setText('status', clockStatus(state, replays));
-  patch(byId('jobs'), (state.jobs ?? []).slice(0, 3).map(({name, state: phase, iteration, saved}) => {
+  patch(byId('jobs'), (state.jobs ?? []).slice(0, 3).map(({name, state: phase, iteration, saved, replicas, up}) => {
     const well = phase === 'running' || phase === 'finished',
           tone = well        ? 'ok' :
         phase === 'starting' ? 'warn' :
                                'down';
     return element(
         'div', element(`b.is-${tone}`, `${CELL_SIGNS[tone]}${name}: ${phase}`),
-        element('span.faint', `iteration ${iteration}, saved at ${saved}`));
+        element(
+            'span.faint',
+            replicas ? `${up} of ${replicas} replicas serve` : `iteration ${iteration}, saved at ${saved}`));
   }));
   const banner = watching ? [] : bannerOf(state);
   byId('banner').hidden = !banner.length;

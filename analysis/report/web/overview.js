@@ -59,7 +59,8 @@ function addOverview(page, {summary}) {
         `${detail}.`));
   const failed = summary.checks.filter(check => check.result === 'failed').length;
   if (failed) page.append(element('p.banner', `${plural(failed, 'check')} failed; see below.`));
-  for (const [name, job] of Object.entries(summary.jobs)) page.append(jobCard(name, job, summary.runs ?? 1));
+  for (const [name, job] of Object.entries(summary.jobs))
+    page.append(serves(job) ? servingCard(name, job) : jobCard(name, job, summary.runs ?? 1));
   if (summary.checks.length)
     addSection(
         page, 'Checks',

@@ -31,7 +31,7 @@ interface PlanPhase {
   mean_w: number|null;
   pue: number|null;
   tokens_per_j: number|null;
-  jobs: Record<string, {left_out?: string}>;
+  jobs: Record<string, {left_out?: string, within_target?: number|null, peak_load?: number|null}>;
   cost: Record<string, number|null>;
   limits: Record<string, PlanLimit>;
   materials: Record<string, PlanOrder&{added: number, cost: number}>;

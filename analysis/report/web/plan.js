@@ -181,6 +181,16 @@ function addPhase(page, data, name) {
       ...Object.entries(phase.jobs)
           .filter(([, job]) => job.left_out)
           .map(([job, {left_out: why}]) => element('p', element('strong', `${job} is left out: `), `${why}.`)),
+      ...Object.entries(phase.jobs)
+          .filter(([, job]) => typeof job.within_target === 'number')
+          .map(
+              ([name, job]) => element(
+                  'p', element('strong', `${name} serves `),
+                  `${
+                      formatShare(
+                          Math.floor(1000 * (job.within_target ?? 0)) /
+                          1000)} of its requests within target; demand peaks at ${
+                      formatShare(job.peak_load ?? 0)} of capacity.`)),
       headroomTable(data, phase),
       element('p.note', '* Reported beside the verdict, which judges sustained full load in the hottest hour.'),
       element(

@@ -93,6 +93,10 @@ function addSpread(page, {summary, job_names: jobs}) {
         [`${name}: tokens`, `jobs.${name}.tokens`, job.tokens, formatCount],
         [`${name}: interruptions`, `jobs.${name}.interruptions`, job.interruptions, digits],
         [`${name}: finished after`, `jobs.${name}.finished_s`, job.finished_s, formatTime]);
+    if (serves(job))
+      wanted.push(
+          [`${name}: within target`, `jobs.${name}.within_target`, job.within_target, formatShare],
+          [`${name}: first token, P99`, `jobs.${name}.ttft_s.p99`, job.ttft_s.p99, formatTime]);
   }
   /** @type {(range: Record<'p05'|'p95'|'nulls', number|null>) => boolean} */
   const varies = ({p05, p95, nulls}) => nulls !== summary.runs && (p95 === null || p95 - (p05 ?? 0) > 1e-9 * p95);

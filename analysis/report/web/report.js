@@ -5,7 +5,7 @@
   const data = JSON.parse(document.getElementById('data')?.textContent ?? '');
   const page = /** @type {HTMLElement} */ (document.getElementById('report'));
   for (const add
-           of [addOverview, addBringup, addSpread, addWaterfall, addFailures, addSchedule, addCauses, addSpeeds,
-               addFacility, addTimeline, addHalls, addSwings, addRacks, addFabric, addEvents, addBasis])
+           of [addOverview, addServing, addBringup, addSpread, addWaterfall, addFailures, addSchedule, addCauses,
+               addSpeeds, addFacility, addTimeline, addHalls, addSwings, addRacks, addFabric, addEvents, addBasis])
     add(page, data);
 }

@@ -27,7 +27,7 @@ function jobStrip(rates, stops) {
 function addSchedule(page, {summary, series, stops, job_names: jobs}) {
   const shown = jobs.slice(0, series.job_tokens_per_s.lines.length)
                     .map((name, index) => ({name, index}))
-                    .filter(({name}) => summary.jobs[name].kind !== 'synthetic');
+                    .filter(({name}) => summary.jobs[name].step_s);
   if (!shown.length || (jobs.length < 2 && !Object.keys(stops).length)) return;
   addSection(
       page, 'Jobs over time',

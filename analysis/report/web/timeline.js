@@ -62,11 +62,13 @@ function combine(series, names) {
  *     boolean}[]}
  */
 function timelineCharts({series, summary, job_names: jobs}) {
-  const drawn = jobs.slice(0, series.job_tokens.lines.length),
-        trains = drawn.map(name => summary.jobs[name].kind !== 'synthetic');
-  /** @type {(key: string) => {lines: (number|null)[][], names: string[]}} */
-  const ofJobs = key =>
-      ({lines: series[key].lines.filter((_, job) => trains[job]), names: drawn.filter((_, job) => trains[job])});
+  const drawn = jobs.slice(0, series.job_tokens.lines.length);
+  /** @type {(key: string, ...kinds: string[]) => {lines: (number|null)[][], names: string[]}} */
+  const ofJobs = (key, ...kinds) => {
+    const shown = drawn.map(name => kinds.includes(summary.jobs[name].kind ?? 'training'));
+    return {lines: series[key].lines.filter((_, job) => shown[job]), names: drawn.filter((_, job) => shown[job])};
+  };
+  const refused = ofJobs('job_refused_per_s', 'inference');
   const down = series.gpus_up.lines[0].map(gpus => summary.cluster.gpus - (gpus ?? 0));
   const drains = series.battery_charge.lines[0]?.some(share => (share ?? 1) < 1);
   return [
@@ -92,11 +94,22 @@ function timelineCharts({series, summary, job_names: jobs}) {
         outside_temperature: 'Outside'
       })
     },
-    {title: 'Throughput (tokens/s)', format: formatCount, ...ofJobs('job_tokens_per_s')},
+    {title: 'Throughput (tokens/s)', format: formatCount, ...ofJobs('job_tokens_per_s', 'training', 'inference')},
+    {title: 'Requests a second', format: formatCount, ...ofJobs('job_requests_per_s', 'inference')},
+    {title: 'Mean time to the first token', format: formatTime, ...ofJobs('job_ttft', 'inference')},
+    {title: 'Mean time between tokens', format: formatTime, ...ofJobs('job_itl', 'inference')},
+    {title: 'Requests in the queue', format: formatCount, ...ofJobs('job_queue', 'inference')},
+    {
+      title: 'Requests refused a second',
+      format: formatCount,
+      ...refused,
+      ...refused.lines.flat().some(rate => rate) ? {} : {lines: []}
+    },
+    {title: 'KV cache in use', format: formatShare, ...ofJobs('job_cache_use', 'inference')},
     {title: 'Time left before throttling', format: formatTime, ...combine(series, {time_to_throttle: ''})},
     {title: 'Battery charge', format: formatShare, ...combine(series, drains ? {battery_charge: ''} : {})},
-    {title: 'Progress (tokens kept)', format: formatCount, ...ofJobs('job_tokens')},
-    {title: 'Step time', format: formatTime, ...ofJobs('job_step_time')},
+    {title: 'Progress (tokens kept)', format: formatCount, ...ofJobs('job_tokens', 'training')},
+    {title: 'Step time', format: formatTime, ...ofJobs('job_step_time', 'training')},
     {title: 'GPUs down', format: digits, lines: down.some(gpus => gpus > 0) ? [down] : [], names: ['']},
   ].filter(({lines}) => lines.some(line => line.some(value => value !== null)));
 }

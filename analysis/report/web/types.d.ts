@@ -19,9 +19,30 @@ interface JobSummary {
   lost_s: Record<string, number>;
   step_s: Record<string, number>;
   memory_bytes: Record<string, number>;
+  bottleneck: string;
   bottleneck_detail: string;
   stragglers:
       {gpus: number, gain: number, parts: {part: string, speed: number, gain: number, cumulative_gain: number}[]};
+}
+
+type Latency = Record<'mean'|'p50'|'p95'|'p99', number|null>;
+
+interface ServingSummary {
+  basis: string;
+  level: string;
+  ttft_s: Latency;
+  itl_s: Latency;
+  latency_s: Latency;
+  target: {ttft_s: number, itl_s: number};
+  within_target: number|null;
+  peak_load: number|null;
+  tokens_per_gpu_s: number|null;
+  token_energy_j: number|null;
+  cost_per_million_tokens: number|null;
+  requests: Record<string, number>;
+  queue: Record<string, number>;
+  cache: Record<string, number>;
+  curve: {user_tokens_per_s: number, tokens_per_gpu_s: number}[];
 }
 
 interface PoolSummary {

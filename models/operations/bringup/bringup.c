@@ -45,7 +45,8 @@ static bool check_gates(Bringup *bringup, Document *document) {
             while (!task->runs && task->end_tray < pool->parts[PART_TRAY].first_number + pool->parts[PART_TRAY].count)
                 task++;
             const Specimen specimen = hardware_specimen(bringup, task, pool);
-            if (specimen.count && !gates_check(bringup->gates, document, &bringup->plan->stages.items[index], specimen))
+            if (specimen.count && !(bringup->setup->idle && bringup->plan->stages.items[index].gate == GATE_SERVING) &&
+                !gates_check(bringup->gates, document, &bringup->plan->stages.items[index], specimen))
                 return false;
         }
     return true;
@@ -99,7 +100,7 @@ Bringup *bringup_create(Document *document, const Plan *plan, PlanClock clock, D
                          operations,
                          setup,
                          defects,
-                         gates_create(cluster, setup->fabrics, setup->telemetry, plan->noise),
+                         gates_create(cluster, setup->fabrics, setup->telemetry, &operations->jobs, plan->noise),
                          NEW(Arrival, cluster->racks),
                          NEW(RackState, cluster->racks),
                          NEW(TrayState, cluster->trays),

@@ -1,6 +1,8 @@
 #include "models/operations/bringup/gates.h"
 
+#include "models/cluster/conditions.h"
 #include "models/fabric/benchmark.h"
+#include "models/operations/bringup/serving_gate.h"
 #include "sim/integers.h"
 
 #include <gsl/gsl_cdf.h>
@@ -19,6 +21,7 @@ struct Gates {
     const Cluster *cluster;
     Fabric *const *fabrics;
     const Telemetry *telemetry;
+    const JobList *jobs;
     double noise;
     Bench *benches; /* for each pool; zeroed until it is needed */
 };
@@ -31,8 +34,9 @@ typedef struct {
     Verdict *verdict;
 } Test;
 
-Gates *gates_create(const Cluster *cluster, Fabric *const *fabrics, const Telemetry *telemetry, double noise) {
-    return memory_copy(&(Gates){cluster, fabrics, telemetry, noise, NEW(Bench, cluster->pools.count)}, 1,
+Gates *gates_create(const Cluster *cluster, Fabric *const *fabrics, const Telemetry *telemetry, const JobList *jobs,
+                    double noise) {
+    return memory_copy(&(Gates){cluster, fabrics, telemetry, jobs, noise, NEW(Bench, cluster->pools.count)}, 1,
                        sizeof(Gates));
 }
 
@@ -213,6 +217,55 @@ static void store(const Test *test) {
         accuse(test, 0, SYMPTOM_UNTRACED);
 }
 
+/* NULL if the pool has none. */
+static const Serving *serving_for(const Gates *gates, const Stage *stage, const Pool *pool) {
+    LIST_EACH (job, *gates->jobs)
+        if ((*job)->spec.kind == JOB_INFERENCE && (*job)->spec.pool == pool &&
+            (!stage->job_name || text_equal(stage->job_name, (*job)->spec.name)))
+            return &(*job)->spec.serving;
+    return NULL;
+}
+
+static double speed_of(const Pool *pool, GpuId gpu) {
+    const GpuClock clock = pool->clocks.gpus[gpu.index];
+    return conditions_health(pool->conditions, PART_GPU, gpu.index) * clock.actual / clock.capped;
+}
+
+/* A slow GPU takes the blame if it alone explains half of the shortfall. */
+static void serve_on(const Test *test, const Serving *serving, uint32_t first, uint32_t end) {
+    const Pool *pool = test->specimen.pool;
+    const Bench *bench = bench_of(test->gates, pool);
+    const GpuId *gpus = test->specimen.gpus;
+    uint32_t slowest = first;
+    for (uint32_t at = first; at < end; at++)
+        slowest = speed_of(pool, gpus[at]) < speed_of(pool, gpus[slowest]) ? at : slowest;
+    const double speed = speed_of(pool, gpus[slowest]),
+                 healthy = serving_gate_per_s(serving, bench->ideal, gpus + first, 1),
+                 threshold = test->stage->threshold;
+    if (healthy == 0 || passes(test,
+                               measure(test, serving_gate_per_s(serving, &bench->real, gpus + first, speed) / healthy,
+                                       gpu_at(test, first)),
+                               threshold))
+        return;
+    if (serving_gate_per_s(serving, bench->ideal, gpus + first, speed) / healthy < (1 + threshold) / 2)
+        accuse(test, slowest, SYMPTOM_SLOW);
+    else
+        bisect(test, bench->real.links, first, end, threshold);
+}
+
+/* Replicas keep to their NVLink domains where they can, and the last overlaps the one before, so that every GPU serves.
+ */
+static void serve(const Test *test) {
+    const Specimen specimen = test->specimen;
+    const Serving *serving = serving_for(test->gates, test->stage, specimen.pool);
+    const uint32_t size = serving ? shape_gpus(serving->shapes) : 0;
+    for (uint32_t first = 0, end; size && first < specimen.count; first = end) {
+        end = size <= specimen.pool->platform->domain_gpus ? run_end(specimen, first, pool_domain_of) : specimen.count;
+        for (uint32_t at = first; size <= end - first && at < end; at += size)
+            serve_on(test, serving, smaller(at, end - size), smaller(at + size, end));
+    }
+}
+
 void gates_judge(Gates *gates, const Stage *stage, Specimen specimen, TimeNs from, TimeNs now, Verdict *verdict) {
     const Test test = {gates, stage, specimen, {from, gates->noise}, verdict};
     const GateKind gate = stage->gate;
@@ -237,6 +290,8 @@ void gates_judge(Gates *gates, const Stage *stage, Specimen specimen, TimeNs fro
             run_rail(&test, links, rail, plane);
     if (gate == GATE_STORAGE && all_up)
         store(&test);
+    if (gate == GATE_SERVING && all_up)
+        serve(&test);
     if (gate >= GATE_NVLINK && all_up)
         all_reduce(&test);
 }
@@ -263,6 +318,7 @@ unsigned gate_symptoms(GateKind gate) {
                                              [GATE_BIT_ERRORS] = NVLINK | PORT,
                                              [GATE_RAILS] = PORT,
                                              [GATE_BURN] = HEAT,
+                                             [GATE_SERVING] = 1 << SYMPTOM_SLOW | NVLINK,
                                              [GATE_NVLINK] = NVLINK,
                                              [GATE_COLLECTIVE] = NVLINK,
                                              [GATE_FAILOVER] = NVLINK,
@@ -288,7 +344,31 @@ static bool check_chance(Document *document, const Stage *stage, const char *key
     return true;
 }
 
+static bool check_serving(Gates *gates, Document *document, const Stage *stage, Specimen specimen) {
+    const Serving *serving = serving_for(gates, stage, specimen.pool);
+    bool exists = serving != NULL;
+    LIST_EACH (pool, gates->cluster->pools)
+        exists = exists || serving_for(gates, stage, pool);
+    if (!serving)
+        return exists ||
+               document_reject(
+                   document, param_place(stage->section, "job"),
+                   "the stage \"%s\" has no inference job to try\nadd one under \"jobs\", and name it in \"job\"",
+                   stage->name);
+    if (shape_gpus(serving->shapes) > specimen.count)
+        return document_reject(document, param_place(stage->section, "scope"),
+                               "a replica needs %u GPUs, and the stage \"%s\" covers %u\nwiden its scope",
+                               shape_gpus(serving->shapes), stage->name, specimen.count);
+    return serving_gate_per_s(serving, bench_of(gates, specimen.pool)->ideal, specimen.gpus, 1) > 0 ||
+           document_reject(document, stage->section,
+                           "healthy hardware cannot pass stage \"%s\": even one user waits over %s between "
+                           "tokens\nloosen the job's target, or raise its tp",
+                           stage->name, units_format(serving->target.itl_s, UNIT_TIME).text);
+}
+
 bool gates_check(Gates *gates, Document *document, const Stage *stage, Specimen specimen) {
+    if (stage->gate == GATE_SERVING && !check_serving(gates, document, stage, specimen))
+        return false;
     const Wiring *wiring = &gates->fabrics[specimen.pool->index]->wiring;
     const bool burns = stage->gate == GATE_BURN || stage->gate == GATE_STRESS;
     const double noise = stage->gate == GATE_BIT_ERRORS

@@ -9,7 +9,7 @@
 
 #include "models/fabric/fabric.h"
 #include "models/operations/bringup/plan.h"
-#include "models/telemetry/telemetry.h"
+#include "models/operations/job.h"
 
 typedef enum {
     SYMPTOM_DOWN,
@@ -44,7 +44,8 @@ typedef struct {
 
 typedef struct Gates Gates;
 
-Gates *gates_create(const Cluster *cluster, Fabric *const *fabrics, const Telemetry *telemetry, double noise);
+Gates *gates_create(const Cluster *cluster, Fabric *const *fabrics, const Telemetry *telemetry, const JobList *jobs,
+                    double noise);
 void gates_destroy(Gates *gates);
 
 /* Adds to `verdict` what a test that began at `from` finds now. */

@@ -29,6 +29,7 @@ typedef enum {
     GATE_STORAGE,
     GATE_RAILS,
     GATE_BURN,
+    GATE_SERVING,
     GATE_NVLINK, /* from here on they run an all-reduce */
     GATE_COLLECTIVE,
     GATE_FAILOVER,
@@ -49,7 +50,7 @@ typedef struct {
     Distribution duration, retest;
     GateKind gate;
     double threshold, bandwidth_Bps, warmer_k, load;
-    const char *crew_name, *equipment_name;
+    const char *job_name, *crew_name, *equipment_name;
     uint32_t crew, equipment; /* among the resources, or NO_INDEX */
     StageSet prerequisites, ancestors;
 } Stage;

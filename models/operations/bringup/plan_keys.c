@@ -13,8 +13,9 @@
         .schema = "{\"type\": [\"string\", \"object\"], \"additionalProperties\": {\"type\": [\"string\", \"null\"]}}"
 
 static const char *const scope_names[] = {"tray", "rack", "domain", "group", "fabric", "cluster", NULL};
-const char *const gate_names[] = {"none",  "leak", "inventory", "firmware",   "cable_map", "bit_errors", "storage",
-                                  "rails", "burn", "nvlink",    "collective", "failover",  "stress",     NULL};
+const char *const gate_names[] = {"none",       "leak",       "inventory", "firmware", "cable_map",
+                                  "bit_errors", "storage",    "rails",     "burn",     "serving",
+                                  "nvlink",     "collective", "failover",  "stress",   NULL};
 static const char *const need_names[] = {"nothing", "rack", "cooling", "power", NULL};
 static const char *const only_names[] = {"any", "liquid", "multi_rack", NULL};
 static const char *const covers_names[] = {"all", "added", NULL};
@@ -56,13 +57,17 @@ const Param stage_params[] = {
      QUANTITY(Stage, bandwidth_Bps, UNIT_BYTE_RATE, 1, 1e15),
      .absent = "the threshold decides",
      .help = "The least bus bandwidth of a 16 GB all-reduce that passes"},
+    {.key = "job",
+     TEXT(Stage, job_name),
+     .absent = "the first inference job of the pool",
+     .help = "In a serving test, the job whose replicas and target it tries"},
     {.key = "warmer_by",
      QUANTITY(Stage, warmer_k, UNIT_TEMPERATURE_DIFFERENCE, 0, 1000),
      .absent = "6 K (assumed)",
      .help = "In a burn or stress, the most by which a GPU may be warmer than the median of its rack's or tray's"},
     {.key = "load",
      QUANTITY(Stage, load, UNIT_SHARE, 0, 1),
-     .absent = "100% for burn, 80% for stress, 25% for tests with traffic (assumed), and otherwise 0",
+     .absent = "100% for burn, 80% for stress and serving, 25% for tests with traffic (assumed), and otherwise 0",
      .help = "The share of the time for which its GPUs compute. A stress does so in spikes, all GPUs together"},
     {.key = "retest", TIME(Stage, retest), .absent = "the duration", .help = "Time that the test takes after rework"},
     {.key = "skip",

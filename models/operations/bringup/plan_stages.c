@@ -15,7 +15,7 @@ static const struct {
 } usual[GATE_KINDS] = {
     [GATE_BIT_ERRORS] = {"98%"},      [GATE_STORAGE] = {"90%"},       [GATE_RAILS] = {"90%", "25%"},
     [GATE_BURN] = {"93%", "100%"},    [GATE_NVLINK] = {"85%", "25%"}, [GATE_COLLECTIVE] = {"90%", "25%"},
-    [GATE_FAILOVER] = {"85%", "25%"}, [GATE_STRESS] = {"93%", "80%"},
+    [GATE_FAILOVER] = {"85%", "25%"}, [GATE_STRESS] = {"93%", "80%"}, [GATE_SERVING] = {"90%", "80%"},
 };
 
 cJSON *plan_defaults(void) {
@@ -69,6 +69,7 @@ static bool check_keys_fit(Document *document, const Stage *stage) {
         bool fits;
     } keys[] = {{"threshold", stage->gate >= GATE_BIT_ERRORS},
                 {"bandwidth", stage->gate >= GATE_NVLINK},
+                {"job", stage->gate == GATE_SERVING},
                 {"warmer_by", stage->gate == GATE_BURN || stage->gate == GATE_STRESS}};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (!keys[i].fits && json_get(stage->section, keys[i].key))

@@ -1,5 +1,6 @@
 /* The scheduler's side of being on call: draining nodes, lending them to tests, and publishing the jobs. */
 #include "models/operations/oncall/oncall_state.h"
+#include "models/operations/serving/deployment.h"
 
 #define TIME(field, usual) QUANTITY(OncallSpec, field, UNIT_TIME, 1, 86400), .fallback = (usual), .assumed = true
 
@@ -87,13 +88,14 @@ static bool has_processes(const Oncall *oncall, Part tray) {
     const GpuRange gpus = kin_gpus(oncall->cluster, tray);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
         const uint32_t job = oncall->operations->rosters[tray.pool].seats[gpu].job;
-        if (job != NO_INDEX && job_is_alive(oncall->operations->jobs.items[job]))
+        if (job != NO_INDEX && job_is_alive(oncall->operations->jobs.items[job]) &&
+            !oncall->operations->jobs.items[job]->deployment)
             return true;
     }
     return false;
 }
 
-/* As in Slurm, a node that is drained keeps the job that runs on it. */
+/* As in Slurm, a node that is drained keeps the job that runs on it. A serving replica leaves at once. */
 void oncall_act(Oncall *oncall) {
     size_t kept = 0;
     LIST_EACH (number, oncall->draining) {
@@ -142,6 +144,44 @@ static JobPhase phase_of(const Job *job, const JobOrders *orders) {
                                                      : PHASE_FAILED;
 }
 
+static void publish_serving(Oncall *oncall, uint32_t index) {
+    static const char *const states[] = {[REPLICA_OUT] = "down", [REPLICA_LOADING] = "loading", [REPLICA_UP] = "ready"};
+    const Job *job = oncall->operations->jobs.items[index];
+    const Deployment *deployment = job->deployment;
+    const Serving *serving = deployment->serving;
+    const ServingReading *reading = &deployment->reading;
+    JobView view = {job->spec.name,
+                    job->spec.pool->index,
+                    job->pace.gpus,
+                    phase_of(job, &oncall->jobs[index]),
+                    .step_s = NAN,
+                    NAN,
+                    reading->tokens_per_s,
+                    oncall->jobs[index].restarted,
+                    .serving = {deployment->placed, 0, reading->requests_per_s, reading->ttft_s, reading->itl_s,
+                                reading->waiting, reading->itl_s, serving->target.ttft_s, serving->target.itl_s}};
+    ReplicaView *replicas = NEW(ReplicaView, deployment->placed);
+    for (uint32_t replica = 0; replica < deployment->placed; replica++) {
+        const ReplicaState state = deployment->replicas[replica].state;
+        const ReplicaReading own = deployment->fleet && state == REPLICA_UP ? fleet_read(deployment->fleet, replica)
+                                                                            : (ReplicaReading){NAN, NAN, NAN, NAN};
+        replicas[replica] = (ReplicaView){!serving_is_split(serving)                         ? "both"
+                                          : serving_duty_of(serving, replica) == DUTY_DECODE ? "decode"
+                                                                                             : "prefill",
+                                          states[state],
+                                          serving_ranks_of(serving, replica),
+                                          own.running,
+                                          own.waiting,
+                                          own.cache_share,
+                                          own.pass_s};
+        view.serving.up += state == REPLICA_UP;
+        view.serving.slowest_itl_s = fmax(view.serving.slowest_itl_s, own.pass_s);
+    }
+    monitor_publish_job(oncall->monitor, index, view, job->placement.ranks.items, job->placement.ranks.count);
+    monitor_publish_replicas(oncall->monitor, index, replicas, job->placement.ranks.items,
+                             deployment->placed ? job->placement.ranks.count : 0);
+}
+
 static void publish(Oncall *oncall, uint32_t index) {
     const Job *job = oncall->operations->jobs.items[index];
     const JobView *before = monitor_job(oncall->monitor, index);
@@ -164,7 +204,7 @@ static void publish(Oncall *oncall, uint32_t index) {
 void oncall_settle(Oncall *oncall) {
     monitor_settle(oncall->monitor);
     for (uint32_t index = 0; index < oncall->operations->jobs.count; index++)
-        publish(oncall, index);
+        (oncall->operations->jobs.items[index]->deployment ? publish_serving : publish)(oncall, index);
     monitor_sample(oncall->monitor);
     tasks_watch_leaks(oncall);
     oncall->acting = NULL;

@@ -69,6 +69,8 @@ static bool command_job(Oncall *oncall, const Order *order, Error *error) {
     if (job->state >= JOB_PENDING)
         return error_set(error, "the job %s\nsqueue lists the jobs",
                          job->state == JOB_DONE ? "has finished" : "has not been submitted yet");
+    if (order->kind == ORDER_CHECKPOINT && job->deployment)
+        return error_set(error, "a serving job has nothing to save\ndrain a tray to move one replica");
     if (order->kind == ORDER_CHECKPOINT && !job->spec.checkpoint_section)
         return error_set(error, "this job writes no checkpoints\nwhatever stops it loses all its work");
     if (order->kind == ORDER_CHECKPOINT)

@@ -39,8 +39,10 @@ void monitor_destroy(Monitor *monitor) {
         free(monitor->frames[at].gpus);
         free(monitor->frames[at].equipment);
     }
-    LIST_EACH (job, monitor->jobs)
+    LIST_EACH (job, monitor->jobs) {
         free(job->ranks.items);
+        free(job->replicas);
+    }
     arena_clear(&monitor->arena);
     free(monitor->gpus);
     free(monitor->jobs.items);

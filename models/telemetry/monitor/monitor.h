@@ -45,10 +45,27 @@ typedef struct {
     double step_s, usual_step_s, tokens_per_s; /* the step times are NaN for a job that has no steps */
     TimeNs launched, progressed; /* its latest start; and its latest whole step, which the monitor notes */
     TimeNs changed;              /* likewise: when it last started, began to step or ended */
+    struct {
+        uint32_t replicas, up;                         /* none unless it serves */
+        double requests_per_s, ttft_s, itl_s, waiting; /* the latencies are means, and NaN without tokens */
+        double slowest_itl_s, target_ttft_s, target_itl_s;
+    } serving;
 } JobView;
+
+/* The numbers are NaN where the replica does not give them. */
+typedef struct {
+    const char *role, *state;
+    GpuRange ranks;
+    double running, waiting, cache_share, itl_s;
+} ReplicaView;
 
 /* `ranks` has the GPU of each rank. */
 void monitor_publish_job(Monitor *monitor, uint32_t index, JobView job, const GpuId *ranks, size_t count);
+/* The monitor takes `views`, which has one for each replica of the job's view. */
+void monitor_publish_replicas(Monitor *monitor, uint32_t index, ReplicaView *views, const GpuId *ranks, size_t count);
+const ReplicaView *monitor_replicas(const Monitor *monitor, uint32_t index, size_t *count);
+/* Its number in the site. */
+uint32_t monitor_tray_of_rank(const Monitor *monitor, uint32_t index, uint32_t rank);
 size_t monitor_jobs(const Monitor *monitor);
 const JobView *monitor_job(const Monitor *monitor, uint32_t index);
 

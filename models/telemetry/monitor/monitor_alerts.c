@@ -41,7 +41,21 @@ static void fire_on(Monitor *monitor, Rule rule, Part part, Label text) {
     fire(monitor, rule, cluster_part_name(monitor->cluster, part).text, text);
 }
 
+static void watch_serving(Monitor *monitor, const JobView *job) {
+    if (job->serving.up < job->serving.replicas)
+        fire(monitor, (Rule){"ReplicaDown", !job->serving.up}, job->name,
+             label_format("%u of %u replicas serve", job->serving.up, job->serving.replicas));
+    if (job->serving.slowest_itl_s > job->serving.target_itl_s)
+        fire(monitor, (Rule){"TokensSlow"}, job->name,
+             label_format("some users wait over %s between tokens",
+                          units_format(job->serving.target_itl_s, UNIT_TIME).text));
+    if (job->serving.ttft_s > job->serving.target_ttft_s)
+        fire(monitor, (Rule){"FirstTokenSlow"}, job->name,
+             label_format("answers take over %s to begin", units_format(job->serving.target_ttft_s, UNIT_TIME).text));
+}
+
 static void watch_job(Monitor *monitor, const JobView *job) {
+    watch_serving(monitor, job);
     const double silent_s = clock_seconds(monitor_now(monitor) - job->progressed);
     if (job->phase == PHASE_FAILED || job->phase == PHASE_PENDING)
         fire(monitor, (Rule){"JobDown", true}, job->name,

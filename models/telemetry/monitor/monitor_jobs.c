@@ -4,6 +4,8 @@
  * victims. */
 #include "models/telemetry/monitor/monitor_state.h"
 
+#define SERVING_LOG_S 60.0
+
 enum { RANKS_THAT_COMPLAIN = 3 };
 
 #define SAY(...) logs_add(monitor, (LogLine){.source = LOG_JOB, .job = index}, __VA_ARGS__)
@@ -98,7 +100,7 @@ static void log_change(Monitor *monitor, uint32_t index, const JobView *before) 
         job->view.launched = monitor_now(monitor);
         SAY("NCCL INFO ncclCommInitRank nranks %u - Init START", view->gpus);
     }
-    if (view->phase == PHASE_STEPPING && before->phase <= PHASE_STARTING) {
+    if (view->phase == PHASE_STEPPING && before->phase <= PHASE_STARTING && !view->serving.replicas) {
         job->view.progressed = monitor_now(monitor);
         job->logged_step = floor(view->steps);
         SAY("NCCL INFO ncclCommInitRank nranks %u - Init COMPLETE; from iteration %.0f", view->gpus, job->logged_step);
@@ -110,7 +112,7 @@ static void log_change(Monitor *monitor, uint32_t index, const JobView *before) 
     if (view->phase == PHASE_STOPPED && before->phase >= PHASE_STARTING)
         SAY("slurmstepd: error: *** JOB CANCELLED ***");
     if (view->phase == PHASE_DONE)
-        SAY("training is finished");
+        SAY("the job is finished");
 }
 
 void monitor_publish_job(Monitor *monitor, uint32_t index, JobView job, const GpuId *ranks, size_t count) {
@@ -138,9 +140,37 @@ void monitor_publish_job(Monitor *monitor, uint32_t index, JobView job, const Gp
         seat_ranks(monitor, index, NULL, 0);
 }
 
+void monitor_publish_replicas(Monitor *monitor, uint32_t index, ReplicaView *views, const GpuId *ranks, size_t count) {
+    free(monitor->jobs.items[index].replicas);
+    monitor->jobs.items[index].replicas = views;
+    seat_ranks(monitor, index, ranks, count);
+}
+
+const ReplicaView *monitor_replicas(const Monitor *monitor, uint32_t index, size_t *count) {
+    const JobNote *job = &monitor->jobs.items[index];
+    *count = job->replicas && job->ranks.count ? job->view.serving.replicas : 0;
+    return job->replicas;
+}
+
+uint32_t monitor_tray_of_rank(const Monitor *monitor, uint32_t index, uint32_t rank) {
+    return monitor_number(monitor, kin_parent(monitor->cluster, gpu_of(&monitor->jobs.items[index], rank)));
+}
+
+static void log_serving(Monitor *monitor, uint32_t index) {
+    JobNote *job = &monitor->jobs.items[index];
+    const JobView *view = &job->view;
+    if (!view->serving.replicas || clock_seconds(monitor_now(monitor) - job->logged) < SERVING_LOG_S)
+        return;
+    job->logged = monitor_now(monitor);
+    SAY("%u/%u up | %.0f tokens/s | TTFT %s | ITL %s | %.0f waiting", view->serving.up, view->serving.replicas,
+        view->tokens_per_s, isnan(view->serving.ttft_s) ? "-" : units_format(view->serving.ttft_s, UNIT_TIME).text,
+        isnan(view->serving.itl_s) ? "-" : units_format(view->serving.itl_s, UNIT_TIME).text, view->serving.waiting);
+}
+
 void jobs_log_progress(Monitor *monitor) {
     for (uint32_t index = 0; index < monitor->jobs.count; index++) {
         JobNote *job = &monitor->jobs.items[index];
+        log_serving(monitor, index);
         if (job->view.phase != PHASE_STEPPING || floor(job->view.steps) <= job->logged_step)
             continue;
         job->logged_step = floor(job->view.steps);

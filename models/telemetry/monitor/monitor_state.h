@@ -13,6 +13,8 @@ typedef struct {
     LIST(GpuId) ranks;
     Record blocker; /* the loss that blocked it; its `before` is 0 if none did */
     double logged_step;
+    ReplicaView *replicas;
+    TimeNs logged;
 } JobNote;
 
 /* In tenths of a degree, watts and megahertz. A GPU that is absent has 0 for each. */

@@ -61,7 +61,7 @@ static void add_cache(Iteration *iteration, const Serving *serving) {
     iteration->window_bytes = iteration->window_layers * layer_bytes;
     iteration->copies = llm->kv_lora_rank ? 1 : (double)llm->kv_heads / divide_up(llm->kv_heads, tp);
     iteration->rank_bytes = engine->cache_share *
-                            (platform->hbm_bytes - engine->reserved_bytes - iteration->weight_bytes) /
+                            (platform_visible_bytes(platform) - engine->reserved_bytes - iteration->weight_bytes) /
                             iteration->stage_share;
     iteration->read_byte_s = 1 / (platform->hbm_Bps * engine->cache_efficiency);
     iteration->byte_s =

@@ -70,8 +70,10 @@ static bool check_memory(Document *document, const cJSON *section, const Serving
             "the model does not fit: a GPU would hold %s of weights and the engine's own %s, %s more than its "
             "%s\nraise tp%s or pp, or lower the precision",
             units_format(iteration.weight_bytes, UNIT_BYTES).text, units_format(reserved, UNIT_BYTES).text,
-            units_format(iteration.weight_bytes + reserved - serving->platform->hbm_bytes, UNIT_BYTES).text,
-            units_format(serving->platform->hbm_bytes, UNIT_BYTES).text, serving->llm.experts ? ", attention_dp" : "");
+            units_format(iteration.weight_bytes + reserved - platform_visible_bytes(serving->platform), UNIT_BYTES)
+                .text,
+            units_format(platform_visible_bytes(serving->platform), UNIT_BYTES).text,
+            serving->llm.experts ? ", attention_dp" : "");
     if (iteration_cache_bytes(&iteration, tokens) > iteration.rank_bytes)
         return document_reject(document, serving->traffic_section,
                                "%s request of %s\nuse larger%s replicas, or shorter requests",
