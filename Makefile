@@ -2,7 +2,7 @@
 # make setup        install the Debian packages that building and testing need
 # make demo         run a published cluster through a failed tray
 # make test         run the tests; ONLY=name runs the suites whose name holds it
-# make bench        time the speed targets
+# make bench        time the speed targets; with DATA=folder, on the real request trace
 # make validate DATA=folder   compare with published measurements
 # make calibrate DATA=folder  fit the shipped constants to them again
 # make install      into PREFIX, /usr/local by default

@@ -113,6 +113,9 @@ void job_accrue(Job *job) {
                     seconds);
     if (job->state == JOB_RUNNING && job_trains(job))
         accrue_steps(job, seconds);
+    if (job->state == JOB_RUNNING && job->deployment && job->dropped)
+        job->context->tolls[job->blamed].lost_gpu_s +=
+            seconds * job->pace.gpus * (job->pace.lost[LOST_WAITING] + job->pace.lost[LOST_RESTART]);
     job_pay_toll(job);
 }
 

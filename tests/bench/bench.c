@@ -23,6 +23,7 @@ typedef struct {
 #define QUARTER FAULTS "--set duration=90d"
 #define BRINGUP "run \"$ROOT\"/scenarios/bringup.json"
 #define DRILL_OF_64_RACKS "cluster.racks=64;jobs.pretrain.gpus=4096;jobs.pretrain.global_batch=4096"
+#define SERVING "run \"$ROOT\"/scenarios/serving.json"
 #define GIB " -b 1G -e 1G --op "
 
 static const Command commands[] = {
@@ -42,6 +43,12 @@ static const Command commands[] = {
              "bringup.equipment=null --set duration=180d",
      20, 0},
     {"Plan of four phases, from 8 racks to 1,792", "plan \"$ROOT\"/examples/to-128k/site.json", 20, 0},
+    {"An hour of Azure's requests",
+     SERVING " --set duration=1h --set checks=null --set jobs.chat.traffic='{\"trace\": \"azure.csv\"}'", 1, 0},
+    {"A day of serving on 64 racks, at 80%",
+     SERVING " --set checks=null --set cluster.racks=64 --set jobs.chat.replicas=all --set "
+             "jobs.chat.traffic.rate=44000/s --set jobs.chat.traffic.daily_swing=20%",
+     10, 0},
     {"Layouts of Llama 405B on 4,096 GPUs",
      "layouts \"$ROOT\"/scenarios/tray-failure.json --set cluster.racks=64 --set jobs.pretrain.gpus=4096 --set "
      "jobs.pretrain.global_batch=2048 --set jobs.pretrain.model=llama3.1-405b",
@@ -220,6 +227,16 @@ static bool measure_drills(void) {
     return hold_class() && answers;
 }
 
+/* The real trace if there is a folder of data, and otherwise as many requests of the same mean lengths. */
+static void lay_out_trace(Shell *shell) {
+    if (getenv("DATA"))
+        REQUIRE(shell_run(shell, "cd \"$ROOT\" && cp \"$DATA\"/traces/azure-llm-2023/*_conv.csv \"$OLDPWD\"/azure.csv")
+                    .status == 0);
+    else
+        shell_run(shell, "awk 'BEGIN { print \"time_s,input,output\"; for (i = 0; i < 19366; i++) print i * 0.18 \",\" "
+                         "1 + i * 7919 %% 2310 \",\" 1 + i * 104729 %% 422 }' >azure.csv");
+}
+
 /* With an argument, only the drills are measured. */
 int main(int argc, char **argv) {
     (void)argv;
@@ -227,6 +244,7 @@ int main(int argc, char **argv) {
         return measure_drills() ? 0 : 1;
     Shell shell = shell_create();
     bool all_met = true;
+    lay_out_trace(&shell);
     printf("%-44s %9s %9s  %s\n", "Whole command, median of 5", "Time", "Memory", "Target");
     for (const Command *command = commands; command < commands + COUNT_OF(commands); command++) {
         const Outcome outcome = measure(&shell, command->arguments);

@@ -64,7 +64,7 @@ static bool drain(Call *call) {
     LIST_EACH (tray, call->parts)
         busy += monitor_tray(call->monitor, *tray).job != NO_INDEX;
     fprintf(call->out, "Drained %s.%s\n", label_plural((double)call->parts.count, "node").text,
-            busy ? " A job that is there stays until it is stopped or restarted." : "");
+            busy ? " A job stays until it is restarted; a serving replica moves." : "");
     return true;
 }
 

@@ -70,7 +70,7 @@ static bool brief(Call *call) {
     paragraph_write(call->out, "Site", 8,
                     label_format("%s, %s. %s", site.text, label_plural(call->cluster->gpus, "GPU").text,
                                  world->drill.automatic ? "Jobs restart and parts are repaired by themselves."
-                                                        : "Nothing restarts or is repaired until you order it.")
+                                                        : "No job restarts and nothing is repaired until you order it.")
                         .text);
     paragraph_write(call->out, "Goal", 8,
                     label_format("Lose as little work as you can until %s. State what is wrong with \"diagnose\", and "

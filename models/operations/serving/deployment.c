@@ -95,6 +95,7 @@ void deployment_lose(Job *job, uint32_t rank, const char *reason) {
         return;
     NOTE(job, "dropped", "%s is lost %s", name_of(job, replica).text, reason);
     job->dropped++;
+    job->blamed = faults_blame(job->context->faults);
     enter(job, replica, REPLICA_OUT, clock_after(job_now(job), deployment->serving->retry_s));
     LIST_PUSH(deployment->out, replica);
 }

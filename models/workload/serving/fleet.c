@@ -2,6 +2,7 @@
 #include "models/workload/serving/fleet_state.h"
 
 #define NO_LOAD 1e9
+#define SEATING_S 1.0 /* a fixed number of users all come at once, which is no queue to report */
 /* A request goes to the replica with its prefix unless that has this many times the requests of the emptiest, and one
  * more. */
 #define WORTH_A_PREFIX 1.25
@@ -68,7 +69,9 @@ void fleet_integrate(Fleet *fleet) {
     tally->sums[SUM_PRESENT_S] += seconds * fleet->present;
     tally->sums[SUM_WAITING_S] += seconds * fleet->waiting;
     tally->sums[SUM_CACHE_S] += seconds * fleet->cache_shares;
-    if (seconds > 0 && fleet->waiting > tally->most_waiting)
+    if (seconds > 0 && fleet->waiting > tally->most_waiting &&
+        (!fleet->setup.serving->demand.concurrency ||
+         clock_seconds(fleet_now(fleet) - fleet->opened) - seconds >= SEATING_S))
         tally->most_waiting = fleet->waiting;
 }
 
