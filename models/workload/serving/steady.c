@@ -151,13 +151,14 @@ static void serve_below_capacity(Steady *steady, double load, double requests, d
         serve(steady, rung_at(steady, (size_t)place + 1), requests * lower, seconds, 0);
 }
 
+/* The backlog includes those who will time out, so it turns over at the rate of arrival while that is the higher. */
 static void flow(Steady *steady, double per_s, double seconds) {
     double *sums = steady->tally->sums;
     const double capacity_per_s =
                      steady->ladder ? steady->ladder->capacity_per_s * steady->muster.replicas[DUTY_DECODE] : 0,
                  timeout_s = steady->serving->demand.timeout_s, before = steady->backlog,
                  offered = before + per_s * seconds, served = fmin(offered, capacity_per_s * seconds);
-    steady->backlog = fmin(offered - served, timeout_s * (capacity_per_s > 0 ? capacity_per_s : per_s));
+    steady->backlog = fmin(offered - served, timeout_s * fmax(capacity_per_s, per_s));
     steady->running = 0;
     const double waiting = (before + steady->backlog) / 2;
     sums[SUM_ARRIVED] += per_s * seconds;
@@ -166,7 +167,7 @@ static void flow(Steady *steady, double per_s, double seconds) {
     sums[SUM_PRESENT_S] += waiting * seconds;
     steady->tally->most_waiting = fmax(steady->tally->most_waiting, steady->backlog);
     if (served > 0 && waiting > 0)
-        serve(steady, rung_at(steady, 0), served, seconds, fmin(timeout_s, waiting / capacity_per_s));
+        serve(steady, rung_at(steady, 0), served, seconds, fmin(timeout_s, waiting / fmax(capacity_per_s, per_s)));
     else if (served > 0)
         serve_below_capacity(steady, per_s / capacity_per_s, served, seconds);
 }

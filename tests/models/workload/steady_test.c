@@ -1,0 +1,67 @@
+/* The steady level, against the request level. */
+#include "tests/support/expect.h"
+#include "tests/support/service.h"
+
+typedef struct {
+    const char *key;
+    double tolerance;
+} Bound;
+
+static void expect_agreement(const char *overrides, const Bound *bounds) {
+    Trial requests = trial_create(SERVICE, (WorldOptions){0}, "duration=20 min;jobs.j.level=requests;%s", overrides),
+          steady = trial_create(SERVICE, (WorldOptions){0}, "duration=20 min;jobs.j.level=steady;%s", overrides);
+    trial_run(&requests);
+    trial_run(&steady);
+    for (const Bound *bound = bounds; bound->key; bound++) {
+        const double ratio = service_value(&steady, bound->key) / service_value(&requests, bound->key);
+        EXPECT_THAT(fabs(ratio - 1) <= bound->tolerance, "%s is %.3f times as much with %s", bound->key, ratio,
+                    overrides);
+    }
+    EXPECT_NEAR(service_value(&steady, "requests.served") + service_value(&steady, "requests.refused") +
+                    service_value(&steady, "requests.in_flight"),
+                service_value(&steady, "requests.arrived"), 1e-9);
+    trial_destroy(&requests);
+    trial_destroy(&steady);
+}
+
+static const Bound usual[] = {{"output_tokens_per_s", 0.03},
+                              {"energy_j", 0.03},
+                              {"ttft_s.mean", 0.1},
+                              {"itl_s.mean", 0.1},
+                              {"ttft_s.p99", 0.2},
+                              {"itl_s.p99", 0.2},
+                              {0}};
+
+TEST(the_levels_agree_on_random_services_up_to_nine_tenths_of_capacity) {
+    RandomStream stream = random_stream(1, "steady", "");
+    for (int round = 0; round < 8; round++) {
+        const uint32_t replicas = 2 + trial_pick(&stream, 11), output = 100 + trial_pick(&stream, 400);
+        const Label design = label_format(
+            "jobs.j.replicas=%u;" TRAFFIC "output_tokens={'distribution': 'exponential', 'mean': %u};%s", replicas,
+            output, round % 2 ? "jobs.j.tp=1;" : "jobs.j.tp=2;jobs.j.prefill={'replicas': 3, 'tp': 2};");
+        const double capacity =
+            trial_value(SERVICE, label_format("%sduration=1 s", design.text).text, "jobs.j.capacity_per_s");
+        expect_agreement(label_format("%s" TRAFFIC "rate=%.2f /s", design.text, (0.2 + 0.1 * round) * capacity).text,
+                         usual);
+    }
+}
+
+TEST(the_levels_agree_on_a_concurrency_on_chains_and_on_a_changing_rate) {
+    expect_agreement("jobs.j.replicas=16;" VARIED USERS(1000), usual);
+    expect_agreement(WIDE_EXPERTS VARIED TRAFFIC "rate=100 /s", usual);
+    expect_agreement(TRAFFIC "calls=3;" TRAFFIC "rate=15 /s", usual);
+    expect_agreement(TRAFFIC "daily_swing=50%;" TRAFFIC "spikes=[{'at': '5 min', 'for': '10 min', 'factor': 3}]",
+                     usual);
+}
+
+TEST(the_levels_agree_on_an_overload_and_on_lost_capacity) {
+    expect_agreement(
+        "jobs.j.tp=1;jobs.j.max_batch=64;" TRAFFIC "rate=40 /s",
+        (const Bound[]){
+            {"output_tokens_per_s", 0.03}, {"requests.refused", 0.1}, {"ttft_s.p50", 0.05}, {"queue.mean", 0.1}, {0}});
+    expect_agreement(
+        "jobs.j.replicas=18;" TRAFFIC
+        "rate=150 /s;faults.events=[{'at': '5 min', 'kind': 'down', 'target': 'rack0/tray[0-5]'}]",
+        (const Bound[]){
+            {"output_tokens_per_s", 0.03}, {"itl_s.mean", 0.1}, {"requests.retried", 0.15}, {"goodput", 1e-6}, {0}});
+}
