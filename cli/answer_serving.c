@@ -4,7 +4,8 @@
 static Label percentiles(const cJSON *job, const char *key) {
     const cJSON *latency = json_get(job, key);
     return isnan(json_number(latency, "p50"))
-               ? label_format("none was timed; lengthen the duration")
+               ? label_format(isnan(json_number(job, "latency_s.p50")) ? "none was timed; lengthen the duration"
+                                                                       : "no answer had more than one")
                : label_format("P50 %s, P95 %s, P99 %s; target %s", figure(latency, "p50", UNIT_TIME).text,
                               figure(latency, "p95", UNIT_TIME).text, figure(latency, "p99", UNIT_TIME).text,
                               figure(json_get(job, "target"), key, UNIT_TIME).text);

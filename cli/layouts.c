@@ -15,7 +15,8 @@ static const JobSpec *find_job(const Operations *operations, const char *name) {
         suggestion_offer(&suggestion, spec->name);
     }
     if (!operations->specs.count)
-        terminal_error("the scenario has no job\nadd one with a model, gpus, global_batch and sequence");
+        terminal_error("the scenario has no training job\nadd one with a model, gpus, global_batch and sequence; for "
+                       "an inference job, sweep its tp");
     else
         terminal_error("%s\nadd --job, with one of: %s",
                        name ? label_format("there is no job \"%s\"", name).text : "the scenario has several jobs",

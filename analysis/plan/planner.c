@@ -193,7 +193,8 @@ static void write_jobs(const Planner *planner, size_t phase, size_t run, PhaseRe
             const PhaseJobResult then = job_in(planner, earlier, run, job->string);
             first = then.tokens_per_s > 0 ? then : first;
         }
-        own.scaling_efficiency = own.tokens_per_s / own.gpus / (first.tokens_per_s / first.gpus);
+        const bool serves = !isnan(own.within_target); /* then its demand sets its tokens */
+        own.scaling_efficiency = serves ? NAN : own.tokens_per_s / own.gpus / (first.tokens_per_s / first.gpus);
         metric_write(phase_job_metrics, &own, json_section(section, job->string));
         if (json_get(planner->runs[phase].left_out, job->string))
             cJSON_AddStringToObject(json_get(section, job->string), "left_out",
@@ -201,8 +202,8 @@ static void write_jobs(const Planner *planner, size_t phase, size_t run, PhaseRe
         if (!(own.tokens_per_s > 0))
             continue;
         result->tokens_per_s += own.tokens_per_s;
-        gpus += own.gpus;
-        scaled_gpus += own.gpus * own.scaling_efficiency;
+        gpus += serves ? 0 : own.gpus;
+        scaled_gpus += serves ? 0 : own.gpus * own.scaling_efficiency;
     }
     result->scaling_efficiency = gpus > 0 ? scaled_gpus / gpus : NAN;
 }

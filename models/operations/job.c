@@ -78,7 +78,6 @@ static void accrue_steps(Job *job, double seconds) {
         job->laggards = step_find_laggards(job->step);
         job->laggards_lost_s = job->stretch_lost_s;
     }
-    blame(&job->network, seconds * pace->lost[LOST_NETWORK]);
 }
 
 void job_pay_toll(Job *job) {
@@ -113,9 +112,14 @@ void job_accrue(Job *job) {
                     seconds);
     if (job->state == JOB_RUNNING && job_trains(job))
         accrue_steps(job, seconds);
-    if (job->state == JOB_RUNNING && job->deployment && job->dropped)
+    if (job->state == JOB_RUNNING)
+        blame(&job->network, seconds * job->pace.lost[LOST_NETWORK]);
+    if (job->state == JOB_RUNNING && job->deployment && job->dropped + job->stalls)
         job->context->tolls[job->blamed].lost_gpu_s +=
-            seconds * job->pace.gpus * (job->pace.lost[LOST_WAITING] + job->pace.lost[LOST_RESTART]);
+            seconds * job->pace.gpus *
+            (job->pace.lost[LOST_WAITING] + job->pace.lost[LOST_RESTART] + job->pace.lost[LOST_DETECT]);
+    if (job->lacks_site)
+        job->site_wait_s += seconds * (job->state == JOB_WAITING ? 1 : job->pace.lost[LOST_WAITING]);
     job_pay_toll(job);
 }
 
@@ -252,7 +256,8 @@ static void follow_placement(Job *job, PlacementOutcome outcome) {
 static bool site_is_ready(Job *job) {
     const bool loads = job->started && job->spec.checkpoint_section &&
                        job->saves.safe[TIER_MEMORY].running_s == job->saves.safe[TIER_STORAGE].running_s;
-    if (!job_site_lacks(job, PART_MANAGER) && !(loads && job_site_lacks(job, PART_STORAGE)))
+    job->lacks_site = job_site_lacks(job, PART_MANAGER) || (loads && job_site_lacks(job, PART_STORAGE));
+    if (!job->lacks_site)
         return true;
     job_wait_for(job, job_site_lacks(job, PART_MANAGER) ? "the management plane is down"
                                                         : "its checkpoint is in storage, which is down");

@@ -101,15 +101,18 @@ typedef struct {
     TimeNs accrued_until;
     double started_s, finished_s; /* NaN until then */
     double before_racks_s;        /* waiting for its first racks to be admitted, which takes up no GPUs */
+    double site_wait_s;           /* of its waiting */
     EventTicket timer, end_timer;
     RandomStream detect_stream, restart_stream;
     bool started, said_waiting, just_placed;
-    bool may_fit;   /* something has been freed or repaired since it last looked */
-    bool stopping;  /* it will wait to be placed again once this checkpoint is written */
-    bool held;      /* until a drain has taken its parts */
-    bool parked;    /* until somebody restarts it */
-    bool claims;    /* it waits for the jobs that it has pre-empted */
-    bool preempted; /* it gives up its GPUs when it has stopped */
+    bool may_fit;    /* something has been freed or repaired since it last looked */
+    bool stopping;   /* it will wait to be placed again once this checkpoint is written */
+    bool held;       /* until a drain has taken its parts */
+    bool parked;     /* until somebody restarts it */
+    bool claims;     /* it waits for the jobs that it has pre-empted */
+    bool preempted;  /* it gives up its GPUs when it has stopped */
+    bool yields;     /* it may not grow, because a job before it in the queue waits */
+    bool lacks_site; /* it waits for the storage or the management plane */
     Saves saves;
     Stall stall;
     LIST(Taint) taints;

@@ -45,7 +45,9 @@ void job_note_gpu(Job *job, GpuId gpu, Reach before) {
     const Seat seat = job->placement.roster->seats[gpu.index];
     job_note_clock(job, seat.rank);
     placement_note(&job->placement, gpu, before);
-    if (job->deployment && !placement_is_usable(&job->placement, seat.rank))
+    /* One that serves may yet outlast a flap of its port. */
+    if (job->deployment && !placement_is_usable(&job->placement, seat.rank) &&
+        !(seat.reach > REACH_NONE && faults_flapping(job->context->faults)))
         job_lose(job, PART_GPU, gpu.index);
     if (seat.reach > REACH_NONE || drops_apply(job) || job->deployment)
         return;
@@ -128,8 +130,10 @@ static void taint(Job *job, FaultId id, Part part) {
 }
 
 bool job_strike(Job *job, FaultId id, const Action *action) {
-    if (job->deployment && job_is_alive(job) && action->kind != FAULT_CORRUPTION)
-        deployment_lose_part(job, action->part, action->kind == FAULT_HANG ? "to a hang" : "to a crash");
+    if (job->deployment && job_is_alive(job) && action->kind == FAULT_HANG)
+        return deployment_hang(job, action->part, id);
+    if (job->deployment && job_is_alive(job) && action->kind == FAULT_CRASH)
+        deployment_lose_part(job, action->part, "to a crash");
     if (!job_trains(job) || (action->kind != FAULT_CORRUPTION && !job_is_alive(job)) ||
         (action->kind == FAULT_HANG && job->state == JOB_STALLED))
         return false;

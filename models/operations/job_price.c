@@ -57,16 +57,16 @@ static void confirm_start(Job *job) {
 }
 
 /* If the links have got worse, the part of the fabric that has just lost the most is to blame. */
-static void find_suspects(Job *job, StepTime time) {
+static void find_suspects(Job *job, bool links_worsened, bool links_are_well) {
     const Pool *pool = job->spec.pool;
     size_t count;
     const HealthChange *changes = conditions_changes(pool->conditions, &count), *worst = NULL;
     for (const HealthChange *change = changes; count && change < changes + count; change++)
         if (change->kind > PART_GPU && change->after < change->before && (!worst || change->after < worst->after))
             worst = change;
-    if (worst && time.at_full_speed_s > job->at_full_speed_s)
+    if (worst && links_worsened)
         job->network.suspect = (Part){pool->index, worst->kind, worst->index};
-    else if (time.at_full_speed_s <= job_nominal(job)->step_s)
+    else if (links_are_well)
         job->network.suspect = (Part){0};
 }
 
@@ -117,7 +117,7 @@ static void follow_price(Job *job, StepTime time) {
         NOTE(job, "step_time", "a step takes %.4g s", time.actual_s);
         job->stretch_lost_s = 0;
     }
-    find_suspects(job, time);
+    find_suspects(job, time.at_full_speed_s > job->at_full_speed_s, time.at_full_speed_s <= job_nominal(job)->step_s);
     job->at_full_speed_s = time.at_full_speed_s;
     job->pace = pace_at(job, time);
     drops_scale(job, &job->pace);
@@ -140,8 +140,11 @@ static void price_burn(Job *job) {
 }
 
 static bool price_serving(Job *job) {
+    const double network_before = job->pace.lost[LOST_NETWORK];
     const bool lost_some = deployment_price(job);
-    if (job->just_placed && !job->started)
+    find_suspects(job, job->pace.lost[LOST_NETWORK] > network_before, job->pace.lost[LOST_NETWORK] == 0);
+    /* Its users come whether or not it is up, but not before its first racks are admitted. */
+    if (!job->deployment->open && (job->just_placed || (job->state == JOB_WAITING && !job->spec.pool->withheld.count)))
         deployment_start_meter(job);
     if (job->just_placed)
         confirm_start(job);

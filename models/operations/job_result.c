@@ -20,7 +20,7 @@
 static const char *const bottlenecks[] = {"compute", "tp",     "cp",      "ep",       "fsdp",     "imbalance",
                                           "pp",      "dp",     "bubble",  "host",     "jitter",   "checkpoint",
                                           "rework",  "detect", "restart", "waiting",  "slow_gpu", "network",
-                                          "thermal", "power",  "shrunk",  "overload", NULL};
+                                          "thermal", "power",  "shrunk",  "overload", "latency",  NULL};
 
 /* The help of each lost_s and step_s entry is also its label in the terminal and the report. */
 const Metric job_metrics[] = {
@@ -55,8 +55,8 @@ const Metric job_metrics[] = {
     LOST("power", LOST_POWER, "Power caps"),
     {"bottleneck", STATEMENT(JobResult, bottleneck), .words = bottlenecks,
      .help = "The key in lost_s of the largest loss, if losses take 2% of the run; otherwise \"compute\" or the "
-             "largest key in step_s. \"shrunk\" if running on fewer GPUs cost more, and \"overload\" if an inference "
-             "job had more requests than it could serve"},
+             "largest key in step_s. \"shrunk\" if running on fewer GPUs cost more. For an inference job, \"overload\" "
+             "if it had more requests than it could serve, or else \"latency\" if over 1% missed the target"},
     {"bottleneck_detail", STATEMENT(JobResult, bottleneck_detail), .help = "The same in a sentence"},
     {0},
 };
@@ -141,6 +141,8 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
         advice = label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
     else if (worst == &result->lost_s[LOST_WAITING] && job->before_racks_s > *worst / 2)
         advice = label_format(" Its racks were not yet admitted.");
+    else if (worst == &result->lost_s[LOST_WAITING] && job->site_wait_s > *worst / 2)
+        advice = label_format(" The storage or the management plane was down.");
     else if (worst == &result->lost_s[LOST_SLOW_GPU] && job->laggards.count)
         advice = label_format(
             THE_WORST " was %s.",
@@ -160,7 +162,7 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
                               units_format(job->ramp_delay_s, UNIT_TIME).text);
     else if (worst == &result->lost_s[LOST_WAITING] &&
              (job->preemptions || job->started_s > job->spec.arrival_s + *worst / 2))
-        advice = label_format(" It queued for GPUs.");
+        advice = label_format(job->preemptions ? " A job of higher priority had its GPUs." : " It queued for GPUs.");
     else if (worst == &result->lost_s[LOST_WAITING] && (job->step || job->deployment) &&
              !facility_result_lost_racks(job->context->facility))
         advice = label_format(" More spare trays or racks would cut it.");
@@ -289,7 +291,8 @@ static void rewrite(cJSON *section, const char *bottleneck, Label detail) {
 void job_result_restate(cJSON *section) {
     const cJSON *losses = json_get(section, "lost_s"), *worst = losses->child;
     REQUIRE(worst);
-    if (text_equal(json_text(section, "bottleneck"), "overload"))
+    if (text_equal(json_text(section, "bottleneck"), "overload") ||
+        text_equal(json_text(section, "bottleneck"), "latency"))
         return;
     for (const cJSON *loss = worst; loss; loss = loss->next)
         worst = loss->valuedouble > worst->valuedouble ? loss : worst;

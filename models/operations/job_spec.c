@@ -125,8 +125,11 @@ static bool reject_size(Document *document, const JobSpec *spec, const Placement
                    capacity = placement_capacity(placement);
     const uint32_t short_by =
         spec->segment ? divide_up(wanted - room, spec->segment) * platform->domain_gpus : wanted - room;
-    const Label more =
-        label_format("install %s more", label_plural(divide_up(short_by, platform_rack_gpus(platform)), "rack").text);
+    const Label more = label_format("%sinstall %s more",
+                                    room < spec->request.block && pool_gpus(spec->pool) >= wanted && !spec->segment
+                                        ? "leave it room in the jobs before it, where \"all\" takes every GPU; or "
+                                        : "",
+                                    label_plural(divide_up(short_by, platform_rack_gpus(platform)), "rack").text);
     const bool smaller_works = capacity && (!spec->segment || capacity % spec->segment == 0);
     if (spec->kind == JOB_INFERENCE)
         return document_reject(document, param_place(spec->section, "replicas"),

@@ -136,6 +136,18 @@ void placement_release(Placement *placement) {
     release_all(placement);
 }
 
+void placement_shrink(Placement *placement, uint32_t gpus) {
+    size_t kept = 0;
+    placement->released.count = placement->taken.count = 0;
+    for (uint32_t rank = gpus; rank < placement->ranks.count; rank++)
+        release(placement, rank);
+    placement->ranks.count = gpus;
+    LIST_EACH (block, placement->broken_blocks)
+        if (*block * placement->request.block < gpus)
+            placement->broken_blocks.items[kept++] = *block;
+    placement->broken_blocks.count = kept;
+}
+
 static void append(Placement *placement, uint32_t gpus) {
     for (uint32_t domain = 0; placement->ranks.count < gpus; domain++) {
         uint32_t next = placement->roster->pool->domains.items[domain].first;

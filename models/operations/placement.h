@@ -67,4 +67,6 @@ PlacementOutcome placement_complete(Placement *placement);
 void placement_mend(Placement *placement);
 /* Adds the ranks that there is now room for. */
 void placement_extend(Placement *placement);
+/* Lets the ranks from `gpus` on go. */
+void placement_shrink(Placement *placement, uint32_t gpus);
 void placement_release(Placement *placement);

@@ -1,5 +1,6 @@
 #include "models/operations/scheduler.h"
 
+#include "models/operations/serving/deployment.h"
 #include "sim/integers.h"
 
 static int compare_jobs(const void *first, const void *second) {
@@ -42,6 +43,29 @@ static void preempt(const Operations *operations, Job *victim, const Job *job) {
     victim->preempted = true;
 }
 
+/* A service gives up its last replicas at once, if that leaves it some.  */
+static bool shed_for(const Operations *operations, Job *victim, const Job *job, const int32_t *freed) {
+    const Placement *placement = &victim->placement;
+    const uint32_t unit = placement->request.unit;
+    if (!victim->deployment || victim->state != JOB_RUNNING)
+        return false;
+    int32_t *more = memory_copy(freed, job->spec.pool->domains.count, sizeof *more);
+    uint32_t kept = (uint32_t)placement->ranks.count;
+    for (bool fits = false; kept && !fits; fits = kept % unit == 0 && placement_capacity_with(&job->placement, more) >=
+                                                                          job->placement.request.least_gpus) {
+        kept--;
+        more[pool_domain_of(job->spec.pool, placement->ranks.items[kept])] += placement_is_usable(placement, kept);
+    }
+    free(more);
+    if (!kept)
+        return false;
+    JOURNAL(operations->setup.journal, queue_now(operations->setup.queue), "preempted", victim->spec.name,
+            label_format("for %s; it keeps %s", job->spec.name, label_plural(kept / unit, "replica").text).text);
+    victim->preemptions++;
+    deployment_shed(victim, kept / unit);
+    return true;
+}
+
 /* True if there are jobs whose GPUs would make room. */
 static bool claim_room(const Operations *operations, const Job *job) {
     JobList victims = {0};
@@ -59,6 +83,8 @@ static bool claim_room(const Operations *operations, const Job *job) {
     fits = fits && placement_capacity(&job->placement) < job->placement.request.least_gpus;
     for (size_t i = victims.count; fits && i-- > 0;)
         if (!fits_with(job, victims.items[i], -1, freed)) {
+            if (shed_for(operations, victims.items[i], job, freed))
+                continue;
             fits_with(job, victims.items[i], 1, freed);
             preempt(operations, victims.items[i], job);
         }
@@ -92,9 +118,13 @@ static bool place_in_pool(const Operations *operations, const Pool *pool) {
         if (job->spec.pool != pool || (closed && !holds_gpus(job)))
             continue;
         const bool looks = job->may_fit;
+        job->yields = closed;
         changed = job_place(job) || changed;
-        if (job->state == JOB_WAITING && looks && !job->held)
+        if (job->state == JOB_WAITING && looks && !job->held) {
+            const uint32_t room = placement_room(&job->placement);
             job->claims = claim_room(operations, job);
+            changed = changed || placement_room(&job->placement) > room;
+        }
         closed = closed || (job->state == JOB_WAITING && (job->claims || operations->queue_policy == QUEUE_STRICT));
     }
     return changed;

@@ -79,6 +79,24 @@ static void add_job(const World *world, const Job *job, Estimate *time, Estimate
                                                          : "use fewer micro-batches, or fewer faults")});
 }
 
+static void warn_of_unplayed_traffic(Document *document, const Job *job) {
+    const Serving *serving = &job->spec.serving;
+    const RequestTrace *trace = &serving->demand.trace;
+    const double run_s = job->context->duration_s,
+                 trace_s = trace->requests.count ? trace->requests.items[trace->requests.count - 1].at_s : 0;
+    int index = 0;
+    if (trace->requests.count && job->spec.arrival_s + trace_s > run_s)
+        document_warn(document, json_get(serving->traffic_section, "trace"),
+                      "the trace lasts %s, and the run ends before it does\nlengthen the duration to play all of it",
+                      units_format(trace_s, UNIT_TIME).text);
+    LIST_EACH (surge, serving->demand.surges) {
+        if (surge->at_s >= run_s)
+            document_warn(document, cJSON_GetArrayItem(serving->demand.surge_list, index),
+                          "this spike begins after the end of the run\nmove it, or lengthen the duration");
+        index++;
+    }
+}
+
 bool forecast_check(Document *document, const World *world, bool writes) {
     Estimate time = {0}, size = {0};
     const double series_bytes = probes_value_count(world) * sizeof(double);
@@ -100,6 +118,9 @@ bool forecast_check(Document *document, const World *world, bool writes) {
                          label_format("job \"%s\" follows each of %s requests\nset its \"level\" to \"steady\", or "
                                       "shorten the duration",
                                       (*job)->spec.name, label_count((*job)->deployment->expected_requests).text)});
+    LIST_EACH (job, world->operations->jobs)
+        if ((*job)->deployment)
+            warn_of_unplayed_traffic(document, *job);
     if (world->scenario.runs > 1)
         add(&time, (Driver){(world->scenario.runs - 1) * (time.total + RUN_S + RUN_GPU_S * world->cluster->gpus),
                             json_get(world->scenario.root, "runs"),

@@ -117,12 +117,12 @@ static const char *const looks[] = {"alerts -a",
                                     "stragglers",
                                     "nvidia-smi rack0",
                                     "nvidia-smi -q rack1",
-                                    "nvidia-smi nvlink -e rack2",
+                                    "nvidia-smi nvlink -e rack1",
                                     "dcgmi dmon",
                                     "dcgmi health",
                                     "fabric",
-                                    "fabric rack3",
-                                    "nvidia-imex-ctl -N rack4",
+                                    "fabric rack1",
+                                    "nvidia-imex-ctl -N rack1",
                                     "firmware",
                                     "ports -e",
                                     "switches",
@@ -132,7 +132,7 @@ static const char *const looks[] = {"alerts -a",
                                     "power",
                                     "racks",
                                     "chart throughput",
-                                    "chart temperature rack5"};
+                                    "chart temperature rack1"};
 
 /* One play looks at everything after each of the model's commands, and the other only lets that time pass. */
 static void check_looking(Play *play, const char *name) {

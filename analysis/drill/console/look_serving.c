@@ -21,7 +21,8 @@ static bool replicas(Call *call) {
     for (const ReplicaView *view = views; view < views + count; view++) {
         fprintf(call->out, "%7td %-7s %-7s %7s %7s %5s %6s ", view - views, view->role, view->state,
                 number_or_dash(view->running, "").text, number_or_dash(view->waiting, "").text,
-                number_or_dash(100 * view->cache_share, "%").text, number_or_dash(1e3 * view->itl_s, "ms").text);
+                isnan(view->cache_share) ? "-" : label_format("%.1f%%", 100 * view->cache_share).text,
+                number_or_dash(1e3 * view->itl_s, "ms").text);
         for (int mark = true; mark >= 0; mark--) {
             for (uint32_t rank = view->ranks.first; rank < view->ranks.first + view->ranks.count; rank++)
                 chosen[monitor_tray_of_rank(call->monitor, index, rank)] = mark;

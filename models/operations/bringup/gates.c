@@ -239,15 +239,15 @@ static void serve_on(const Test *test, const Serving *serving, uint32_t first, u
     uint32_t slowest = first;
     for (uint32_t at = first; at < end; at++)
         slowest = speed_of(pool, gpus[at]) < speed_of(pool, gpus[slowest]) ? at : slowest;
-    const double speed = speed_of(pool, gpus[slowest]),
-                 healthy = serving_gate_per_s(serving, bench->ideal, gpus + first, 1),
+    const double speed = speed_of(pool, gpus[slowest]), users = serving_gate_users(serving, bench->ideal, gpus + first),
                  threshold = test->stage->threshold;
-    if (healthy == 0 || passes(test,
-                               measure(test, serving_gate_per_s(serving, &bench->real, gpus + first, speed) / healthy,
-                                       gpu_at(test, first)),
-                               threshold))
+    if (users == 0)
         return;
-    if (serving_gate_per_s(serving, bench->ideal, gpus + first, speed) / healthy < (1 + threshold) / 2)
+    const double healthy = serving_gate_per_s(serving, bench->ideal, gpus + first, 1, users),
+                 real = serving_gate_per_s(serving, &bench->real, gpus + first, speed, users);
+    if (passes(test, measure(test, real / healthy, gpu_at(test, first)), threshold))
+        return;
+    if (serving_gate_per_s(serving, bench->ideal, gpus + first, speed, users) / healthy < (1 + threshold) / 2)
         accuse(test, slowest, SYMPTOM_SLOW);
     else
         bisect(test, bench->real.links, first, end, threshold);
@@ -359,11 +359,12 @@ static bool check_serving(Gates *gates, Document *document, const Stage *stage, 
         return document_reject(document, param_place(stage->section, "scope"),
                                "a replica needs %u GPUs, and the stage \"%s\" covers %u\nwiden its scope",
                                shape_gpus(serving->shapes), stage->name, specimen.count);
-    return serving_gate_per_s(serving, bench_of(gates, specimen.pool)->ideal, specimen.gpus, 1) > 0 ||
+    return serving_gate_users(serving, bench_of(gates, specimen.pool)->ideal, specimen.gpus) > 0 ||
            document_reject(document, stage->section,
-                           "healthy hardware cannot pass stage \"%s\": even one user waits over %s between "
-                           "tokens\nloosen the job's target, or raise its tp",
-                           stage->name, units_format(serving->target.itl_s, UNIT_TIME).text);
+                           "healthy hardware cannot pass stage \"%s\": even one user misses the target of %s to the "
+                           "first token and %s between tokens\nloosen the job's target, or raise its tp",
+                           stage->name, units_format(serving->target.ttft_s, UNIT_TIME).text,
+                           units_format(serving->target.itl_s, UNIT_TIME).text);
 }
 
 bool gates_check(Gates *gates, Document *document, const Stage *stage, Specimen specimen) {

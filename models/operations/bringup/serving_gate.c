@@ -9,9 +9,11 @@ typedef struct {
     Speed speeds[DUTIES];
 } Trial;
 
-static double excess_s(double users, void *context) {
+/* Above 0 if so many users miss a target. */
+static double excess(double users, void *context) {
     const Trial *trial = context;
-    return balance_find(&trial->serving, trial->speeds, users).itl_s - trial->serving.target.itl_s;
+    const Balance balance = balance_find(&trial->serving, trial->speeds, users);
+    return fmax(balance.itl_s / trial->serving.target.itl_s, balance.ttft_s / trial->serving.target.ttft_s) - 1;
 }
 
 static Speed speed_on(const Serving *serving, const Fabric *idle, const GpuId *gpus) {
@@ -28,7 +30,7 @@ static Speed speed_on(const Serving *serving, const Fabric *idle, const GpuId *g
     return speed;
 }
 
-double serving_gate_per_s(const Serving *job, const Fabric *idle, const GpuId *gpus, double speed) {
+static Trial trial_on(const Serving *job, const Fabric *idle, const GpuId *gpus, double speed) {
     Trial trial = {*job};
     if (serving_is_split(job)) { /* its prompts come prefilled */
         trial.serving.demand.mean.reused = job->demand.mean.input - 1;
@@ -38,10 +40,18 @@ double serving_gate_per_s(const Serving *job, const Fabric *idle, const GpuId *g
     trial.serving.shapes[DUTY_PREFILL] = (ReplicaShape){0};
     trial.speeds[DUTY_DECODE] = speed_on(&trial.serving, idle, gpus);
     trial.speeds[DUTY_DECODE].health = speed;
+    return trial;
+}
+
+double serving_gate_users(const Serving *job, const Fabric *ideal, const GpuId *gpus) {
+    Trial trial = trial_on(job, ideal, gpus, 1);
     const double slots = balance_slots(&trial.serving);
-    if (speed == 0 || isinf(trial.speeds[DUTY_DECODE].link_token_s) || excess_s(1, &trial) > 0)
-        return 0;
-    return balance_find(&trial.serving, trial.speeds,
-                        excess_s(slots, &trial) <= 0 ? slots : roots_find(excess_s, &trial, 1, slots))
-        .requests_per_s;
+    return excess(1, &trial) > 0 ? 0 : excess(slots, &trial) <= 0 ? slots : roots_find(excess, &trial, 1, slots);
+}
+
+double serving_gate_per_s(const Serving *job, const Fabric *idle, const GpuId *gpus, double speed, double users) {
+    const Trial trial = trial_on(job, idle, gpus, speed);
+    return speed == 0 || isinf(trial.speeds[DUTY_DECODE].link_token_s)
+               ? 0
+               : balance_find(&trial.serving, trial.speeds, users).requests_per_s;
 }

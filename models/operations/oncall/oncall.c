@@ -145,7 +145,8 @@ static JobPhase phase_of(const Job *job, const JobOrders *orders) {
 }
 
 static void publish_serving(Oncall *oncall, uint32_t index) {
-    static const char *const states[] = {[REPLICA_OUT] = "down", [REPLICA_LOADING] = "loading", [REPLICA_UP] = "ready"};
+    static const char *const states[] = {
+        [REPLICA_OUT] = "down", [REPLICA_LOADING] = "loading", [REPLICA_UP] = "ready", [REPLICA_STALLED] = "ready"};
     const Job *job = oncall->operations->jobs.items[index];
     const Deployment *deployment = job->deployment;
     const Serving *serving = deployment->serving;
@@ -163,7 +164,7 @@ static void publish_serving(Oncall *oncall, uint32_t index) {
     ReplicaView *replicas = NEW(ReplicaView, deployment->placed);
     for (uint32_t replica = 0; replica < deployment->placed; replica++) {
         const ReplicaState state = deployment->replicas[replica].state;
-        const ReplicaReading own = deployment->fleet && state == REPLICA_UP ? fleet_read(deployment->fleet, replica)
+        const ReplicaReading own = deployment->fleet && state >= REPLICA_UP ? fleet_read(deployment->fleet, replica)
                                                                             : (ReplicaReading){NAN, NAN, NAN, NAN};
         replicas[replica] = (ReplicaView){!serving_is_split(serving)                         ? "both"
                                           : serving_duty_of(serving, replica) == DUTY_DECODE ? "decode"
@@ -174,7 +175,7 @@ static void publish_serving(Oncall *oncall, uint32_t index) {
                                           own.waiting,
                                           own.cache_share,
                                           own.pass_s};
-        view.serving.up += state == REPLICA_UP;
+        view.serving.up += state >= REPLICA_UP;
         view.serving.slowest_itl_s = fmax(view.serving.slowest_itl_s, own.pass_s);
     }
     monitor_publish_job(oncall->monitor, index, view, job->placement.ranks.items, job->placement.ranks.count);

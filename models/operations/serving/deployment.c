@@ -1,7 +1,6 @@
 /* The life of the replicas. */
 #include "models/operations/serving/deployment.h"
 
-#include "models/cluster/kin.h"
 #include "models/operations/job_state.h"
 #include "models/workload/serving/balance.h"
 
@@ -58,6 +57,7 @@ void deployment_destroy(Deployment *deployment) {
     worklist_destroy(&deployment->changed);
     free(deployment->replicas);
     free(deployment->out.items);
+    free(deployment->stalled.items);
     free(deployment);
 }
 
@@ -68,10 +68,13 @@ void deployment_advance(const Job *job) {
         steady_advance(job->deployment->steady, job_now(job));
 }
 
-static void enter(Job *job, uint32_t replica, ReplicaState state, TimeNs until) {
+void deployment_enter(Job *job, uint32_t replica, ReplicaState state, TimeNs until) {
     Deployment *deployment = job->deployment;
     ReplicaNote *note = &deployment->replicas[replica];
     deployment->loading += (uint32_t)(state == REPLICA_LOADING) - (uint32_t)(note->state == REPLICA_LOADING);
+    if (note->hangs)
+        faults_clear_after(job->context->faults, note->hang, 0);
+    note->hangs = false;
     if (state == REPLICA_OUT || note->state == REPLICA_OUT) {
         replica_links_route(&deployment->links, replica, state == REPLICA_OUT ? NULL : job->placement.ranks.items);
         deployment->members_changed = true;
@@ -81,44 +84,34 @@ static void enter(Job *job, uint32_t replica, ReplicaState state, TimeNs until) 
     worklist_add(&deployment->changed, replica);
 }
 
-static Label name_of(const Job *job, uint32_t replica) {
+Label deployment_name(const Job *job, uint32_t replica) {
     const GpuId first = job->placement.ranks.items[serving_ranks_of(job->deployment->serving, replica).first];
     return label_format("replica %u, on %s,", replica,
                         pool_part_name(job->spec.pool, PART_TRAY, pool_tray_of(job->spec.pool, first)).text);
 }
 
-void deployment_lose(Job *job, uint32_t rank, const char *reason) {
+static void keep_replicas(Job *job, uint32_t replicas) {
     Deployment *deployment = job->deployment;
-    const uint32_t replica = serving_replica_of(deployment->serving, rank);
-    deployment->lost_some = true;
-    if (deployment->replicas[replica].state == REPLICA_OUT)
-        return;
-    NOTE(job, "dropped", "%s is lost %s", name_of(job, replica).text, reason);
-    job->dropped++;
-    job->blamed = faults_blame(job->context->faults);
-    enter(job, replica, REPLICA_OUT, clock_after(job_now(job), deployment->serving->retry_s));
-    LIST_PUSH(deployment->out, replica);
-}
-
-void deployment_lose_part(Job *job, Part part, const char *reason) {
-    const Cluster *cluster = job->context->cluster;
-    const Serving *serving = job->deployment->serving;
-    const bool is_switch = !kin_gpus(cluster, part).count;
-    const GpuRange gpus = kin_gpus(cluster, is_switch ? kin_ancestor(cluster, part, PART_RACK) : part);
-    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
-        const Seat seat = job->placement.roster->seats[gpu];
-        if (seat.job == job->placement.job &&
-            (part.kind <= PART_GPU || serving_ranks_of(serving, serving_replica_of(serving, seat.rank)).count > 1))
-            deployment_lose(job, seat.rank, reason);
-    }
+    size_t kept = 0;
+    deployment_note_size(job);
+    for (uint32_t replica = replicas; replica < deployment->placed; replica++)
+        deployment_enter(job, replica, REPLICA_OUT, 0);
+    deployment->placed = replicas;
+    LIST_EACH (replica, deployment->out)
+        if (*replica < replicas)
+            deployment->out.items[kept++] = *replica;
+    deployment->out.count = kept;
 }
 
 void deployment_stop(Job *job) {
-    Deployment *deployment = job->deployment;
-    for (uint32_t replica = 0; replica < deployment->placed; replica++)
-        enter(job, replica, REPLICA_OUT, 0);
-    deployment->placed = 0;
-    deployment->out.count = 0;
+    keep_replicas(job, 0);
+}
+
+void deployment_shed(Job *job, uint32_t replicas) {
+    keep_replicas(job, replicas);
+    job->pace.gpus = replicas * shape_gpus(job->deployment->serving->shapes);
+    placement_shrink(&job->placement, job->pace.gpus);
+    job_hand_over(job);
 }
 
 /* Replicas that load at the same time share the storage. */
@@ -138,11 +131,11 @@ static void on_loaded(void *owner, uint32_t replica) {
     const ReplicaNote *note = &job->deployment->replicas[replica];
     if (note->state != REPLICA_LOADING || note->until != job_now(job))
         return;
-    NOTE(job, "reloaded", "%s serves", name_of(job, replica).text);
-    enter(job, replica, REPLICA_UP, 0);
+    NOTE(job, "reloaded", "%s serves", deployment_name(job, replica).text);
+    deployment_enter(job, replica, REPLICA_UP, 0);
 }
 
-static bool is_whole(const Job *job, uint32_t replica) {
+bool deployment_is_whole(const Job *job, uint32_t replica) {
     const GpuRange ranks = serving_ranks_of(job->deployment->serving, replica);
     for (uint32_t rank = ranks.first; rank < ranks.first + ranks.count; rank++)
         if (!placement_is_usable(&job->placement, rank))
@@ -155,19 +148,20 @@ static void start_whole_replicas(Job *job) {
     const bool at_once = !job->started && !deployment->serving->cold_start;
     uint32_t sharers = deployment->loading;
     size_t kept = 0;
-    if (!at_once && (job_site_lacks(job, PART_STORAGE) || job_site_lacks(job, PART_MANAGER)))
+    job->lacks_site = !at_once && (job_site_lacks(job, PART_STORAGE) || job_site_lacks(job, PART_MANAGER));
+    if (job->lacks_site)
         return;
     LIST_EACH (replica, deployment->out)
-        sharers += is_whole(job, *replica);
+        sharers += deployment_is_whole(job, *replica);
     LIST_EACH (replica, deployment->out) {
         const TimeNs earliest = deployment->replicas[*replica].until;
-        if (!is_whole(job, *replica)) {
+        if (!deployment_is_whole(job, *replica)) {
             deployment->out.items[kept++] = *replica;
             continue;
         }
         const TimeNs until = clock_after(earliest > job_now(job) ? earliest : job_now(job),
                                          load_s(job, serving_duty_of(deployment->serving, *replica), sharers));
-        enter(job, *replica, at_once ? REPLICA_UP : REPLICA_LOADING, until);
+        deployment_enter(job, *replica, at_once ? REPLICA_UP : REPLICA_LOADING, until);
         if (!at_once)
             queue_schedule(job->context->queue, (Event){until, PRIORITY_JOB, *replica, on_loaded, job});
     }
@@ -189,6 +183,7 @@ static void route_caches(Job *job) {
 void deployment_follow_placement(Job *job) {
     Deployment *deployment = job->deployment;
     const Serving *serving = deployment->serving;
+    deployment_note_size(job);
     job->pace.gpus = placement_size(&job->placement);
     for (const uint32_t placed = serving_is_split(serving) ? serving_replicas(serving)
                                                            : job->pace.gpus / shape_gpus(serving->shapes);
@@ -200,13 +195,30 @@ void deployment_follow_placement(Job *job) {
     route_caches(job);
 }
 
+/* Those that were still reading their weights begin again when the storage is back. */
+static void break_off_loading(Job *job) {
+    Deployment *deployment = job->deployment;
+    const TimeNs read_by = clock_after(job_now(job), deployment->serving->warm_up_s);
+    for (uint32_t replica = 0; replica < deployment->placed; replica++)
+        if (deployment->replicas[replica].state == REPLICA_LOADING && deployment->replicas[replica].until > read_by) {
+            deployment_enter(job, replica, REPLICA_OUT, 0);
+            LIST_PUSH(deployment->out, replica);
+            deployment->lost_some = true;
+        }
+}
+
 bool deployment_mend(Job *job) {
     Placement *placement = &job->placement;
+    if (job->deployment->loading && job_site_lacks(job, PART_STORAGE))
+        break_off_loading(job);
     if (!job->may_fit && !job->deployment->lost_some)
         return false;
-    job->may_fit = job->deployment->lost_some = false;
+    job->may_fit = false;
     placement_mend(placement);
-    if (placement->ranks.count < placement->request.most_gpus)
+    LIST_EACH (rank, placement->moved_ranks) /* one that was only stalled */
+        deployment_lose(job, *rank, "to a link that was down");
+    job->deployment->lost_some = false;
+    if (placement->ranks.count < placement->request.most_gpus && !job->yields)
         placement_extend(placement);
     if (placement_size(placement) > job->pace.gpus)
         NOTE(job, "grown", "to %s", label_plural(placement_size(placement), "GPU").text);

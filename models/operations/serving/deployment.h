@@ -1,7 +1,8 @@
 /* A serving job in the world: which of its replicas are up, how fast each runs, and what they draw.
  *
  * A replica that loses a GPU or a link is out, and its requests are sent again. It takes spares if there are any, loads
- * its weights, warms up and is back. The others go on. The job's goodput is the share of its capacity that is there to
+ * its weights, warms up and is back. A flap or a hang
+ * first stalls it. The others go on. The job's goodput is the share of its capacity that is there to
  * be used, whether or not requests use it.
  *
  * Its power and its load on the links follow the requests, as means over a tick of 1/2000 of the run.
@@ -14,11 +15,13 @@
 #include "models/workload/serving/replica_links.h"
 #include "models/workload/serving/steady.h"
 
-typedef enum { REPLICA_OUT, REPLICA_LOADING, REPLICA_UP } ReplicaState;
+typedef enum { REPLICA_OUT, REPLICA_LOADING, REPLICA_UP, REPLICA_STALLED } ReplicaState;
 
 typedef struct {
     ReplicaState state;
-    TimeNs until;             /* before which it cannot begin to load; or at which it has loaded */
+    TimeNs until; /* before which it cannot begin to load; at which it has loaded; or at which a stall ends it */
+    bool hangs;   /* or else its stall is for a link */
+    FaultId hang;
     Speed speed;              /* these three are as they were last counted */
     double lost[LOST_CAUSES]; /* shares of its capacity */
     bool counted_up;
@@ -40,28 +43,42 @@ struct Deployment {
     ReplicaLinks links;
     ReplicaNote *replicas;
     uint32_t placed, loading;
-    LIST(uint32_t) out;
+    LIST(uint32_t) out, stalled;
     Worklist changed;
     bool open, members_changed, lost_some;
     Iteration iterations[DUTIES];
     Speed nominal[DUTIES]; /* alone on a healthy pool, at the highest clock */
     Muster sums;           /* of the speeds of those that are up */
     double lost_gpus[LOST_CAUSES], expected_requests;
+    double worst_slow_share, longest_send_s; /* of any replica so far; the latter for the mean prompt */
     /* Its meter. */
-    TimeNs tick, ticked;
+    TimeNs tick, ticked, opened, sized; /* the last is when `placed` last changed */
+    double replica_s, peak_per_s; /* until then: of the placed replicas that decode, and the highest demand on each */
     double ticked_sums[SUMS], racks_j;
     ServingReading reading;
 };
 
-/* deployment.c */
+/* deployment.c and deployment_faults.c */
 Deployment *deployment_create(Job *job);
 void deployment_destroy(Deployment *deployment);
 /* Runs the requests up to now. */
 void deployment_advance(const Job *job);
+void deployment_enter(Job *job, uint32_t replica, ReplicaState state, TimeNs until);
+bool deployment_is_whole(const Job *job, uint32_t replica);
+/* "replica 3, on rack0/tray1,". */
+Label deployment_name(const Job *job, uint32_t replica);
 /* The replica that has this rank fails. */
 void deployment_lose(Job *job, uint32_t rank, const char *reason);
 /* Likewise all that have a GPU in the part or, for a link or a switch, that use it. */
 void deployment_lose_part(Job *job, Part part, const char *reason);
+/* It makes no progress, and fails after so long unless its links come back. */
+void deployment_stall(Job *job, uint32_t rank, double longest_s);
+/* Likewise the replicas in that part, until their watchdog ends them. True if there was one, which will clear it. */
+bool deployment_hang(Job *job, Part part, FaultId fault);
+/* Lets those go on whose hang is over, or whose links are back. */
+void deployment_end_stalls(Job *job);
+/* It gives up the GPUs of all replicas but so many. */
+void deployment_shed(Job *job, uint32_t replicas);
 /* Every replica ends. */
 void deployment_stop(Job *job);
 /* After the job has been placed afresh. */
@@ -82,5 +99,7 @@ bool deployment_price(Job *job);
 
 /* deployment_meter.c */
 void deployment_start_meter(Job *job);
+/* Before `placed` changes, and at the end. */
+void deployment_note_size(const Job *job);
 /* Its part of the energy that the racks have drawn. */
 double deployment_racks_j(const Job *job);

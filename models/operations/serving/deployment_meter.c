@@ -4,24 +4,30 @@
 #include "models/operations/job_state.h"
 #include "models/workload/serving/balance.h"
 
-enum { SAMPLED_GPUS = 4 };
+enum { SAMPLED_GPUS = 32 };
+
+/* A rack's power over that of its GPUs. */
+static double overhead_of(const Facility *facility, const Pool *pool, uint32_t rack) {
+    const GpuRange gpus = pool_gpus_in(pool, PART_RACK, rack);
+    double gpus_w = 0;
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
+        gpus_w += facility_read_gpu(facility, (Part){pool->index, PART_GPU, gpu}).power_w;
+    return gpus_w > 0 ? facility_read_rack(facility, pool->parts[PART_RACK].first_number + rack).power_w / gpus_w : 0;
+}
 
 /* A few of its GPUs stand for all. Each bears its rack's other loads in proportion to what it draws. */
 static double racks_w(const Job *job) {
     const Pool *pool = job->spec.pool;
     const Facility *facility = job->context->facility;
     const size_t ranks = job->placement.ranks.count;
-    double sum_w = 0;
+    double sum_w = 0, overhead = 0;
+    uint32_t last_rack = NO_INDEX;
     for (size_t sample = 0; ranks && sample < SAMPLED_GPUS; sample++) {
         const GpuId own = job->placement.ranks.items[(2 * sample + 1) * ranks / SAMPLED_GPUS / 2];
         const uint32_t rack = pool_rack_of(pool, own);
-        const GpuRange gpus = pool_gpus_in(pool, PART_RACK, rack);
-        double gpus_w = 0;
-        for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
-            gpus_w += facility_read_gpu(facility, (Part){pool->index, PART_GPU, gpu}).power_w;
-        if (gpus_w > 0)
-            sum_w += facility_read_rack(facility, pool->parts[PART_RACK].first_number + rack).power_w *
-                     facility_read_gpu(facility, (Part){pool->index, PART_GPU, own.index}).power_w / gpus_w;
+        overhead = rack == last_rack ? overhead : overhead_of(facility, pool, rack);
+        last_rack = rack;
+        sum_w += overhead * facility_read_gpu(facility, (Part){pool->index, PART_GPU, own.index}).power_w;
     }
     return sum_w / SAMPLED_GPUS * (double)ranks;
 }
@@ -72,10 +78,11 @@ void deployment_start_meter(Job *job) {
     TimeNs until;
     const double users = demand->concurrency
                              ? demand->concurrency
-                             : (demand->file ? demand_peak_per_s(demand, 0)
+                             : (demand->file ? demand_peak_per_s(demand, 0, 0)
                                              : demand_rate(demand, job_now(job), &until) * demand->mean_calls) /
                                    balance_find(serving, deployment->nominal, 1).requests_per_s;
-    deployment->reading.from = job_now(job);
+    deployment_advance(job);
+    deployment->opened = deployment->reading.from = job_now(job);
     deployment->reading.power_share = serving->engine->memory_power * fmin(1, users / serving_replicas(serving));
     deployment->open = true;
     if (deployment->fleet)
@@ -83,6 +90,18 @@ void deployment_start_meter(Job *job) {
     else
         steady_open(deployment->steady);
     await_tick(job);
+}
+
+void deployment_note_size(const Job *job) {
+    Deployment *deployment = job->deployment;
+    const double decoding = fmin(deployment->placed, deployment->serving->shapes[DUTY_DECODE].replicas);
+    if (decoding > 0 && job_now(job) > deployment->sized) {
+        deployment->replica_s += decoding * clock_seconds(job_now(job) - deployment->sized);
+        deployment->peak_per_s =
+            fmax(deployment->peak_per_s,
+                 demand_peak_per_s(&deployment->serving->demand, deployment->sized, job_now(job)) / decoding);
+    }
+    deployment->sized = job_now(job);
 }
 
 double deployment_racks_j(const Job *job) {

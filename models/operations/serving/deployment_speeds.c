@@ -6,6 +6,8 @@
 
 #define USUAL_RANK_BATCH 32.0
 #define ROUNDING 1e-9
+/* A replica that has lost a port is given up first, which may let those that only sent to it go on. */
+#define A_MOMENT_S 1e-6
 
 void deployment_find_nominal(const Job *job, Deployment *deployment) {
     const Serving *serving = deployment->serving;
@@ -63,9 +65,14 @@ static Batch usual_batch(const Serving *serving, const Iteration *iteration, Dut
                    prompts * mean.input, prompts * iteration_keys(iteration, 0, mean.input)};
 }
 
+/* A prefill replica is held up by its links too. */
+static double work_s(const Iteration *iteration, const Speed *speed, const Batch *batch) {
+    return fmax(iteration_price(iteration, speed, batch).time_s, iteration_send_s(iteration, speed, batch->tokens));
+}
+
 /* Each cause is added to those before it. */
-static void measure(const Job *job, uint32_t replica, ReplicaNote *note) {
-    const Deployment *deployment = job->deployment;
+static void measure(Job *job, uint32_t replica, ReplicaNote *note) {
+    Deployment *deployment = job->deployment;
     const Pool *pool = job->spec.pool;
     const Duty duty = serving_duty_of(deployment->serving, replica);
     const GpuRange ranks = serving_ranks_of(deployment->serving, replica);
@@ -73,11 +80,13 @@ static void measure(const Job *job, uint32_t replica, ReplicaNote *note) {
     const Batch batch = usual_batch(deployment->serving, iteration, duty);
     GpuClock clock = {0};
     double health = 1;
+    uint32_t slowest = 0;
     for (uint32_t rank = ranks.first; rank < ranks.first + ranks.count; rank++) {
         const uint32_t gpu = job->placement.ranks.items[rank].index;
         const double own = conditions_health(pool->conditions, PART_GPU, gpu);
         if (rank == ranks.first || own * pool->clocks.gpus[gpu].actual < health * clock.actual) {
             health = own;
+            slowest = gpu;
             clock = pool->clocks.gpus[gpu];
         }
     }
@@ -90,14 +99,21 @@ static void measure(const Job *job, uint32_t replica, ReplicaNote *note) {
                  {LOST_THERMAL, health, clock.actual}};
     Speed nominal = deployment->nominal[duty];
     nominal.clock = clock.configured;
-    const double nominal_s = iteration_price(iteration, &nominal, &batch).time_s;
+    const double nominal_s = work_s(iteration, &nominal, &batch);
     double left = 1;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         note->speed.health = steps[i].health;
         note->speed.clock = steps[i].clock;
-        note->lost[steps[i].cause] =
-            fmax(0, left - nominal_s / iteration_price(iteration, &note->speed, &batch).time_s);
+        note->lost[steps[i].cause] = fmax(0, left - nominal_s / work_s(iteration, &note->speed, &batch));
         left -= note->lost[steps[i].cause];
+    }
+    deployment->longest_send_s =
+        fmax(deployment->longest_send_s,
+             iteration->shape.attention_dp *
+                 iteration_send_s(iteration, &note->speed, deployment->serving->demand.mean.input));
+    if (note->lost[LOST_SLOW_GPU] > deployment->worst_slow_share) {
+        deployment->worst_slow_share = note->lost[LOST_SLOW_GPU];
+        job->laggards = (Laggards){.items = {{PART_GPU, slowest, health}}, .count = 1};
     }
 }
 
@@ -120,22 +136,30 @@ static void count(Deployment *deployment, uint32_t replica, double sign) {
 }
 
 static void follow(Job *job, uint32_t replica) {
+    static const LostCause causes[] = {
+        [REPLICA_OUT] = LOST_WAITING, [REPLICA_LOADING] = LOST_RESTART, [REPLICA_STALLED] = LOST_NETWORK};
     Deployment *deployment = job->deployment;
     ReplicaNote *note = &deployment->replicas[replica];
     const Speed links = replica_links_speed(&deployment->links, replica);
-    if (note->state == REPLICA_UP && isinf(links.link_token_s + links.send_byte_s))
-        deployment_lose(job, serving_ranks_of(deployment->serving, replica).first, "to a fault in the fabric");
+    const uint32_t rank = serving_ranks_of(deployment->serving, replica).first;
+    if (note->state == REPLICA_UP &&
+        (isinf(links.link_token_s + links.send_byte_s) || !deployment_is_whole(job, replica))) {
+        if (faults_flapping(job->context->faults))
+            deployment_stall(job, rank, job->context->retry_window_s + A_MOMENT_S * deployment_is_whole(job, replica));
+        else
+            deployment_lose(job, rank, "to a fault in the fabric");
+    }
     count(deployment, replica, -1);
-    *note = (ReplicaNote){note->state, note->until, .counted_up = note->state == REPLICA_UP};
+    *note = (ReplicaNote){note->state, note->until, note->hangs, note->hang, .counted_up = note->state == REPLICA_UP};
     if (note->counted_up) {
         note->speed = links;
         measure(job, replica, note);
     } else {
-        note->lost[note->state == REPLICA_LOADING ? LOST_RESTART : LOST_WAITING] = replica < deployment->placed;
+        note->lost[note->hangs ? LOST_DETECT : causes[note->state]] = replica < deployment->placed;
     }
     count(deployment, replica, 1);
     if (deployment->fleet)
-        fleet_set_speed(deployment->fleet, replica, note->counted_up ? &note->speed : NULL);
+        fleet_set_speed(deployment->fleet, replica, note->state >= REPLICA_UP ? &note->speed : NULL);
 }
 
 static void set_pace(Job *job) {
@@ -151,6 +175,7 @@ bool deployment_price(Job *job) {
     Deployment *deployment = job->deployment;
     for (uint32_t replica; traffic_next_change(job->fabric->traffic, job->tenant, &replica);)
         worklist_add(&deployment->changed, replica);
+    deployment_end_stalls(job);
     if (!deployment->changed.pending.count)
         return false;
     if (job->state < JOB_PENDING)

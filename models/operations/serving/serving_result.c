@@ -1,9 +1,9 @@
 #include "models/operations/serving/serving_result.h"
 
 #include "models/operations/serving/deployment.h"
+#include "models/operations/serving/serving_verdict.h"
 #include "models/workload/serving/balance.h"
 
-#define NOTABLY_REFUSED 1e-3
 #define CURVE_STEP 1.5
 
 typedef struct {
@@ -37,7 +37,7 @@ const Metric serving_metrics[] = {
     {"level", STATEMENT(ServingResult, level), .words = detail_names + 1,
      .help = "Of an inference job: the level at which it was simulated"},
     {"basis", STATEMENT(ServingResult, basis), .help = "The serving engines and dates behind the fitted constants"},
-    NUMBER("replicas", replicas, UNIT_NONE, "Replicas that decode, in a healthy pool"),
+    NUMBER("replicas", replicas, UNIT_NONE, "Replicas that decode, at its last size"),
     NUMBER("prefill_replicas", prefill_replicas, UNIT_NONE, "Those that only prefill"),
     LATENCY("ttft_s", LATENCY_FIRST, "Mean time from a request to its first token"),
     LATENCY("itl_s", LATENCY_BETWEEN,
@@ -46,9 +46,9 @@ const Metric serving_metrics[] = {
     NUMBER("target.ttft_s", target.ttft_s, UNIT_TIME, "The target for the first token"),
     NUMBER("target.itl_s", target.itl_s, UNIT_TIME, "That between tokens"),
     NUMBER("within_target", within_target, UNIT_SHARE,
-           "Requests served within both, as a share of those served or refused"),
+           "Requests served within both, as a share of those served, refused, or already late at the end"),
     NUMBER("tokens", tokens, UNIT_NONE, "Tokens generated"),
-    NUMBER("output_tokens_per_s", tokens_per_s, UNIT_NONE, "Those over the time since it first started"),
+    NUMBER("output_tokens_per_s", tokens_per_s, UNIT_NONE, "Those over the time for which it had users"),
     NUMBER("tokens_per_s", tokens_per_s, UNIT_NONE, "The same, under the name that training has"),
     NUMBER("tokens_per_gpu_s", tokens_per_gpu_s, UNIT_NONE,
            "The same for each of its GPUs, those that prefill included"),
@@ -68,9 +68,10 @@ const Metric serving_metrics[] = {
     NUMBER("requests.preempted", sums[SUM_PREEMPTED], UNIT_NONE, "Times that one lost its cache to others"),
     NUMBER("requests_per_s", requests_per_s, UNIT_RATE, "The mean rate at which they came"),
     NUMBER("capacity_per_s", capacity_per_s, UNIT_RATE,
-           "The most that healthy replicas can serve, whatever the latency"),
-    NUMBER("load", load, UNIT_SHARE, "The former over the latter; for a trace, while it plays"),
-    NUMBER("peak_load", peak_load, UNIT_SHARE, "The same at the peak of the day and its spikes"),
+           "The most that so many healthy replicas can serve, whatever the latency"),
+    NUMBER("load", load, UNIT_SHARE, "The former over the capacity at its mean size; for a trace, while it plays"),
+    NUMBER("peak_load", peak_load, UNIT_SHARE,
+           "The same at its highest, with the day, its spikes and the size of the time"),
     NUMBER("queue.mean", mean_waiting, UNIT_NONE, "Requests that wait for a place in a batch"),
     NUMBER("queue.most", most_waiting, UNIT_NONE, "The most that did"),
     NUMBER("present_mean", mean_present, UNIT_NONE, "Requests past the front end, whether they wait or run"),
@@ -93,7 +94,7 @@ const Metric serving_metrics[] = {
     {0},
 };
 
-static void add_latencies(const Tally *tally, ServingResult *result) {
+static void add_latencies(const Tally *tally, double overdue, ServingResult *result) {
     for (Latency latency = 0; latency < LATENCIES; latency++)
         result->latencies[latency] =
             (Latencies){tally_mean_s(tally, latency), tally_percentile_s(tally, latency, 0.5),
@@ -101,7 +102,7 @@ static void add_latencies(const Tally *tally, ServingResult *result) {
     for (Sum sum = 0; sum < SUMS; sum++)
         result->sums[sum] = tally->sums[sum];
     result->refused = tally->sums[SUM_TIMED_OUT] + tally->sums[SUM_TOO_LONG];
-    result->within_target = tally->sums[SUM_WITHIN_TARGET] / (tally->sums[SUM_JUDGED] + result->refused);
+    result->within_target = tally->sums[SUM_WITHIN_TARGET] / (tally->sums[SUM_JUDGED] + result->refused + overdue);
     result->user_tokens_per_s = 1 / result->latencies[LATENCY_BETWEEN].p50;
     result->slow_user_tokens_per_s = 1 / result->latencies[LATENCY_BETWEEN].p99;
 }
@@ -109,7 +110,7 @@ static void add_latencies(const Tally *tally, ServingResult *result) {
 static void add_rates(const Job *job, double seconds, ServingResult *result) {
     const Serving *serving = &job->spec.serving;
     const Muster nominal = deployment_nominal(job);
-    const double *sums = result->sums, peak_per_s = demand_peak_per_s(&serving->demand, job->context->duration_s);
+    const double *sums = result->sums, mean_replicas = job->deployment->replica_s / seconds;
     result->tokens = sums[SUM_OUTPUT];
     result->tokens_per_s = sums[SUM_OUTPUT] / seconds;
     result->tokens_per_gpu_s = sums[SUM_OUTPUT] / job->ledger.allocated_gpu_s;
@@ -117,18 +118,20 @@ static void add_rates(const Job *job, double seconds, ServingResult *result) {
     result->requests_per_s = sums[SUM_ARRIVED] / seconds;
     result->mean_present = sums[SUM_PRESENT_S] / seconds;
     result->mean_waiting = sums[SUM_WAITING_S] / seconds;
-    result->cache_use = sums[SUM_CACHE_S] / seconds / result->replicas;
+    result->cache_use = sums[SUM_CACHE_S] / seconds / mean_replicas;
     result->prefix_hits = sums[SUM_REUSED] / fmax(1, sums[SUM_INPUT]);
     if (!job->started)
         return;
-    result->capacity_per_s =
-        result->replicas *
-        sample_capacity_per_s(serving, &nominal, random_stream(job->context->seed, "requests", job->spec.name));
-    result->load = (serving->demand.file          ? peak_per_s
+    Sample *saturated =
+        sample_at_capacity(serving, &nominal, random_stream(job->context->seed, "requests", job->spec.name));
+    const double each_per_s = sample_per_s(saturated);
+    free(saturated);
+    result->capacity_per_s = result->replicas * each_per_s;
+    result->load = (serving->demand.file          ? demand_peak_per_s(&serving->demand, 0, 0)
                     : serving->demand.concurrency ? sums[SUM_SERVED] / seconds
                                                   : result->requests_per_s) /
-                   result->capacity_per_s;
-    result->peak_load = serving->demand.rate > 0 ? peak_per_s / result->capacity_per_s : result->load;
+                   (mean_replicas * each_per_s);
+    result->peak_load = serving->demand.rate > 0 ? job->deployment->peak_per_s / each_per_s : result->load;
 }
 
 /* From one user to as many as fit. */
@@ -152,32 +155,6 @@ static void write_curve(const Job *job, cJSON *list) {
     }
 }
 
-static void name_overload(const Job *job, const ServingResult *result, cJSON *section) {
-    const Demand *demand = &job->spec.serving.demand;
-    const double timed_out = result->sums[SUM_TIMED_OUT] / fmax(1, result->sums[SUM_ARRIVED]);
-    const bool beyond = !demand->concurrency && result->peak_load > 1,
-               queued = demand->concurrency && result->mean_waiting > demand->concurrency / 4.0;
-    if (!beyond && !queued && timed_out <= NOTABLY_REFUSED)
-        return;
-    const Label cause =
-        queued   ? label_format("%s of the %s wait for a place in a batch", label_count(result->mean_waiting).text,
-                                label_plural(demand->concurrency, "user").text)
-        : beyond ? label_format("demand %s %s of capacity", result->peak_load > 1.01 * result->load ? "peaks at" : "is",
-                                units_format(result->peak_load, UNIT_SHARE).text)
-        : job->dropped || json_number(section, "goodput") < 0.98
-            ? label_format("the replicas that were left, or were slowed, could not keep up")
-            : label_format("bursts of requests outran the replicas");
-    cJSON_SetValuestring(json_get(section, "bottleneck"), "overload");
-    cJSON_SetValuestring(
-        json_get(section, "bottleneck_detail"),
-        label_format(
-            "Overload: %s%s. More replicas would cut it.", cause.text,
-            timed_out > 0
-                ? label_format(", and %s of the requests timed out", units_format(timed_out, UNIT_SHARE).text).text
-                : "")
-            .text);
-}
-
 void serving_result_write(const Job *job, Tariff tariff, cJSON *section) {
     const Deployment *deployment = job->deployment;
     const Serving *serving = deployment->serving;
@@ -186,7 +163,8 @@ void serving_result_write(const Job *job, Tariff tariff, cJSON *section) {
                             serving_describe(serving),
                             label_format("%s", detail_names[deployment->fleet ? DETAIL_REQUESTS : DETAIL_STEADY]),
                             label_format("%s", serving->engine->basis),
-                            serving->shapes[DUTY_DECODE].replicas,
+                            serving_is_split(serving) ? serving->shapes[DUTY_DECODE].replicas
+                                                      : (double)job->pace.gpus / shape_gpus(serving->shapes),
                             serving->shapes[DUTY_PREFILL].replicas,
                             job->dropped,
                             deployment_reload_s(job, DUTY_DECODE),
@@ -205,8 +183,12 @@ void serving_result_write(const Job *job, Tariff tariff, cJSON *section) {
                             deployment_racks_j(job) * tariff.meter_factor};
     if (deployment->steady)
         steady_flush(deployment->steady);
-    add_latencies(&deployment->tally, &result);
-    add_rates(job, fmax(1e-9, fmin(job->finished_s, clock_seconds(job->accrued_until)) - job->started_s), &result);
+    deployment_note_size(job);
+    add_latencies(&deployment->tally,
+                  deployment->fleet ? fleet_overdue(deployment->fleet) : steady_overdue(deployment->steady), &result);
+    add_rates(job,
+              fmax(1e-9, fmin(job->finished_s, clock_seconds(job->accrued_until)) - clock_seconds(deployment->opened)),
+              &result);
     result.token_j = result.tokens > 0 ? result.energy_j / result.tokens : NAN;
     result.cost =
         result.tokens > 0
@@ -215,5 +197,5 @@ void serving_result_write(const Job *job, Tariff tariff, cJSON *section) {
             : NAN;
     metric_write(serving_metrics, &result, section);
     write_curve(job, cJSON_AddArrayToObject(section, "curve"));
-    name_overload(job, &result, section);
+    serving_verdict_write(job, section);
 }

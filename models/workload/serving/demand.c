@@ -199,14 +199,14 @@ double demand_rate(const Demand *demand, TimeNs now, TimeNs *until) {
     return fmin(rate, 1e12);
 }
 
-double demand_peak_per_s(const Demand *demand, double duration_s) {
+double demand_peak_per_s(const Demand *demand, TimeNs from, TimeNs until) {
     const size_t count = demand->trace.requests.count;
     if (demand->file)
         return (double)count / fmax(1, demand->trace.requests.items[count - 1].at_s);
-    double peak = 0, last_s = 0;
+    double peak = 0, last_s = clock_seconds(from);
     LIST_EACH (surge, demand->surges)
         last_s = fmax(last_s, surge->at_s + surge->length_s);
-    for (TimeNs now = 0; clock_seconds(now) < fmin(duration_s, last_s + DAY_S);)
+    for (TimeNs now = from; now < until && clock_seconds(now) < last_s + DAY_S;)
         peak = fmax(peak, demand_rate(demand, now, &now));
-    return demand->concurrency ? NAN : peak * demand->mean_calls;
+    return peak * demand->mean_calls;
 }

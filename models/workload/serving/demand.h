@@ -38,7 +38,7 @@ extern const Param demand_params[];
 bool demand_read(Document *document, cJSON *section, Demand *demand);
 /* Users a second from `now` on, and when that next changes. */
 double demand_rate(const Demand *demand, TimeNs now, TimeNs *until);
-/* Requests a second: at its highest for a rate, and on average for a trace. NaN for a concurrency. */
-double demand_peak_per_s(const Demand *demand, double duration_s);
+/* Requests a second: for a rate, at its highest between two times; for a trace, on average. 0 for a concurrency. */
+double demand_peak_per_s(const Demand *demand, TimeNs from, TimeNs until);
 /* A whole number, at least 1. */
 uint32_t demand_draw(RandomStream *stream, const Distribution *distribution);

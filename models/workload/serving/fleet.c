@@ -1,11 +1,13 @@
 /* The fleet's queues, and its router. */
 #include "models/workload/serving/fleet_state.h"
 
-#define NO_LOAD 1e9
 #define SEATING_S 1.0 /* a fixed number of users all come at once, which is no queue to report */
 /* A request goes to the replica with its prefix unless that has this many times the requests of the emptiest, and one
  * more. */
 #define WORTH_A_PREFIX 1.25
+/* Each prompt still to be taken in makes a replica look this much fuller. By counts alone, requests that end together
+ * would be replaced together, and ever larger herds would queue for prefill. */
+#define PROMPT_WEIGHT 0.25
 
 static uint32_t first_of(const Fleet *fleet, Duty duty) {
     return duty == DUTY_PREFILL ? fleet->setup.serving->shapes[DUTY_DECODE].replicas : 0;
@@ -88,11 +90,16 @@ static double load_of(const Replica *replica) {
     return (double)replica->running.count + replica->prefilling.count + replica->waiting.count;
 }
 
+static double appeal_of(const Fleet *fleet, const Replica *replica) {
+    const double prompts =
+        serving_is_split(fleet->setup.serving) ? 0 : replica->prefilling.count + replica->waiting.count;
+    return replica->up / ((1 + load_of(replica)) * (1 + PROMPT_WEIGHT * prompts));
+}
+
 void fleet_note_load(Fleet *fleet, uint32_t index) {
     Replica *replica = &fleet->replicas[index];
     const double share = replica->duty == DUTY_DECODE ? batch_used_bytes(fleet, replica) / replica->room_bytes : 0;
-    max_tree_set(&fleet->spare[replica->duty], index - first_of(fleet, replica->duty),
-                 replica->up ? NO_LOAD - load_of(replica) : 0);
+    max_tree_set(&fleet->spare[replica->duty], index - first_of(fleet, replica->duty), appeal_of(fleet, replica));
     fleet->cache_shares += share - replica->counted_share;
     replica->counted_share = share;
 }
@@ -169,13 +176,25 @@ ReplicaReading fleet_read(const Fleet *fleet, uint32_t index) {
     const Batch batch = {(double)replica->running.count, replica->read_bytes};
     return (ReplicaReading){batch.sequences + replica->prefilling.count, replica->waiting.count,
                             batch_used_bytes(fleet, replica) / replica->room_bytes,
-                            batch.sequences > 0 ? iteration_price(replica->iteration, &replica->speed, &batch).time_s
-                                                : NAN};
+                            batch.sequences > 0 && replica->speed.health > 0
+                                ? iteration_price(replica->iteration, &replica->speed, &batch).time_s
+                                : NAN};
 }
 
 double fleet_in_flight(const Fleet *fleet) {
     double count = 0;
     LIST_EACH (query, fleet->queries)
         count += query->present;
+    return count;
+}
+
+double fleet_overdue(const Fleet *fleet) {
+    const LatencyTarget target = fleet->setup.serving->target;
+    double count = 0;
+    LIST_EACH (query, fleet->queries) {
+        const TimeNs first = query->first_token < fleet_now(fleet) ? query->first_token : fleet_now(fleet);
+        count += query->present && (clock_seconds(first - query->arrived) > target.ttft_s ||
+                                    clock_seconds(fleet_now(fleet) - first) > target.itl_s * query->output);
+    }
     return count;
 }

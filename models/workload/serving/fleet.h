@@ -22,7 +22,6 @@ typedef struct {
     RandomStream stream;
     double longest_stretch_s; /* tokens are counted at least this often */
     bool exact;               /* an event for every pass */
-
 } FleetSetup;
 
 /* Its replicas are down, and nobody asks yet. */
@@ -42,3 +41,5 @@ typedef struct {
 ReplicaReading fleet_read(const Fleet *fleet, uint32_t replica);
 /* Found by counting them. */
 double fleet_in_flight(const Fleet *fleet);
+/* Those of them that can no longer end within the target. */
+double fleet_overdue(const Fleet *fleet);

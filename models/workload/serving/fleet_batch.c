@@ -176,6 +176,11 @@ static void schedule_end(Fleet *fleet, uint32_t index) {
 
 static void begin_stretch(Fleet *fleet, uint32_t index) {
     Replica *replica = &fleet->replicas[index];
+    if (replica->speed.health == 0) {
+        replica->passes = 0;
+        replica->prompt_tokens = 0;
+        return;
+    }
     while (replica->running.count > 1 && passes_that_fit(fleet, replica) < 1)
         preempt(fleet, replica);
     Batch batch = gather(fleet, index);

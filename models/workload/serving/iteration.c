@@ -89,11 +89,13 @@ static double busiest_share(double requests, double ranks) {
 
 PassTime iteration_price(const Iteration *iteration, const Speed *speed, const Batch *batch) {
     const double ranks = iteration->shape.attention_dp, stages = iteration->shape.pp,
-                 part = busiest_share((batch->sequences + batch->prompts) / ranks, stages),
-                 decoding = part * busiest_share(batch->sequences, ranks),
-                 prefilling = part * busiest_share(batch->prompts, ranks),
+                 decode_part = busiest_share(batch->sequences / ranks, stages),
+                 prompt_part = busiest_share(batch->prompts / ranks, stages),
+                 decoding = decode_part * busiest_share(batch->sequences, ranks),
+                 prefilling = prompt_part * busiest_share(batch->prompts, ranks),
                  rank_tokens = decoding * batch->sequences + prefilling * batch->tokens,
-                 tokens = part * (batch->sequences + batch->tokens), cache_bytes = decoding * batch->cache_bytes;
+                 tokens = decode_part * batch->sequences + prompt_part * batch->tokens,
+                 cache_bytes = decoding * batch->cache_bytes;
     const double arithmetic_s = rank_tokens * iteration->token_s + tokens * iteration->routed_token_s +
                                 (decoding * batch->sequences + prefilling * batch->prompts) * iteration->sample_s +
                                 prefilling * batch->keys * iteration->key_s + cache_bytes * iteration->byte_s,

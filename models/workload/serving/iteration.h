@@ -2,7 +2,8 @@
  *
  * Method:  the sum of reading the weights, the experts that the batch touches and the KV cache; the arithmetic; each
  *          layer's fixed time; and the transfers. Adding them fits the measurements better than taking the largest.
- *          The attention ranks wait for the busiest. Pipeline stages work on equal parts of the batch in turn.
+ *          The attention ranks wait for the busiest. Pipeline stages work on parts of the batch in turn, and
+ *          a prompt's chunk is never divided between parts.
  *          A lower clock slows everything but the reading of memory and the transfers.
  * Ignores: speculative decoding, and uneven routing to experts.
  * Checked: the memory by hand, in tests/models/workload/serving_test.c; the times by `make validate`. */
@@ -12,7 +13,7 @@
 
 /* How a replica runs at present. Link times are at line rate. */
 typedef struct {
-    double health, clock;  /* of its slowest GPU, as shares of nominal */
+    double health, clock;  /* of its slowest GPU, as shares of nominal; a health of 0 stalls it */
     double link_token_s;   /* all the transfers of a pass, for each token of an attention rank */
     double link_latency_s; /* what they add by leaving the rack or the NVLink domain */
     double send_byte_s;    /* of the KV cache, from a prefill replica with all its GPUs sending */

@@ -11,6 +11,7 @@
 #define MEASURED_STAYS 4.0
 /* Users for each place in the batch that keep every queue from running dry. */
 #define SATURATING 1.5
+#define PAST_THE_PEAK 0.9 /* of the best rate so far */
 
 /* The job on a few replicas. Their number cannot keep the ratio of prefill to decode exactly, so the prefill replicas
  * make up the difference in speed. */
@@ -67,7 +68,26 @@ Sample *sample_with_users(const Serving *serving, const Muster *muster, double u
     return run_with_users(&small, users * small.replicas, stream);
 }
 
-double sample_capacity_per_s(const Serving *serving, const Muster *muster, RandomStream stream) {
+double sample_per_s(const Sample *sample) {
+    return (sample->tally.sums[SUM_SERVED] + sample->tally.sums[SUM_TOO_LONG]) / sample->seconds / sample->replicas;
+}
+
+/* A full batch leaves no cache for prefixes, so fewer users may be served faster. */
+static Sample *run_with_best_users(Miniature *small, double users, RandomStream stream) {
+    const Demand *demand = &small->serving.demand;
+    const bool reuses = small->serving.prefix_cache && (demand->mean_calls > 1 || demand->trace.distinct_blocks);
+    Sample *best = run_with_users(small, users, stream);
+    for (bool goes_on = reuses; goes_on && (users /= SATURATING) > small->replicas;) {
+        Sample *next = run_with_users(small, users, stream);
+        const bool better = sample_per_s(next) > sample_per_s(best);
+        goes_on = sample_per_s(next) > PAST_THE_PEAK * sample_per_s(best);
+        free(better ? best : next);
+        best = better ? next : best;
+    }
+    return best;
+}
+
+Sample *sample_at_capacity(const Serving *serving, const Muster *muster, RandomStream stream) {
     Miniature small = shrink(serving, muster);
     Demand *demand = &small.serving.demand;
     demand->think = (Distribution){0};
@@ -79,11 +99,7 @@ double sample_capacity_per_s(const Serving *serving, const Muster *muster, Rando
     const double before_decode = 2 * full.requests_per_s * alone.ttft_s +
                                  4.0 * serving_replicas(&small.serving) * serving->shapes[DUTY_PREFILL].attention_dp *
                                      fmax(1, serving->chunk / demand->mean.input);
-    Sample *sample = run_with_users(&small, SATURATING * full.running + before_decode + 2 * small.replicas, stream);
-    const double per_s =
-        (sample->tally.sums[SUM_SERVED] + sample->tally.sums[SUM_TOO_LONG]) / sample->seconds / sample->replicas;
-    free(sample);
-    return per_s;
+    return run_with_best_users(&small, SATURATING * full.running + before_decode + 2 * small.replicas, stream);
 }
 
 Sample *sample_at_rate(const Serving *serving, const Muster *muster, double requests_per_s, RandomStream stream) {

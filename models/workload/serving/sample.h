@@ -20,5 +20,8 @@ typedef struct {
 /* Each of these is for the caller to free. The load is for each replica that decodes, and every duty has some up. */
 Sample *sample_at_rate(const Serving *serving, const Muster *muster, double requests_per_s, RandomStream stream);
 Sample *sample_with_users(const Serving *serving, const Muster *muster, double users, RandomStream stream);
-/* The most requests a second that each can serve. */
-double sample_capacity_per_s(const Serving *serving, const Muster *muster, RandomStream stream);
+/* With as many users as give the most requests a second, who do not pause between chained calls. */
+Sample *sample_at_capacity(const Serving *serving, const Muster *muster, RandomStream stream);
+
+/* The requests a second that each replica ended. */
+double sample_per_s(const Sample *sample);

@@ -7,7 +7,8 @@
 #define GRAIN 0.01 /* conditions closer than this share their samples */
 #define BACKLOG_STEPS 16
 
-enum { LOADS = 300, MOST_SAMPLES = 1000, KEY_PARTS = 12 };
+/* The rung after the loads is sampled at capacity, for the time between tokens while there is a backlog. */
+enum { LOADS = 300, SATURATED = LOADS, RUNGS, MOST_SAMPLES = 1000, KEY_PARTS = 12 };
 
 typedef struct {
     Sample *sample;
@@ -18,7 +19,7 @@ typedef struct {
     int32_t key[KEY_PARTS];
     Muster muster;
     double capacity_per_s; /* of each replica that decodes; unused with a concurrency, which has one rung */
-    Rung rungs[LOADS];
+    Rung rungs[RUNGS];
 } Ladder;
 
 struct Steady {
@@ -40,7 +41,7 @@ Steady *steady_create(const Serving *serving, Tally *tally, RandomStream stream)
 
 void steady_flush(Steady *steady) {
     LIST_EACH (ladder, steady->ladders)
-        for (Rung *rung = (*ladder)->rungs; rung < (*ladder)->rungs + LOADS; rung++)
+        for (Rung *rung = (*ladder)->rungs; rung < (*ladder)->rungs + RUNGS; rung++)
             for (Latency latency = 0; rung->sample && latency < LATENCIES; latency++) {
                 tally_add_bins(steady->tally, &rung->sample->tally, latency, rung->weights[latency]);
                 rung->weights[latency] = 0;
@@ -49,7 +50,7 @@ void steady_flush(Steady *steady) {
 
 static void forget(Steady *steady) {
     LIST_EACH (ladder, steady->ladders) {
-        for (size_t load = 0; load < LOADS; load++)
+        for (size_t load = 0; load < RUNGS; load++)
             free((*ladder)->rungs[load].sample);
         free(*ladder);
     }
@@ -93,8 +94,11 @@ static Ladder *ladder_now(Steady *steady) {
         steady_flush(steady);
         forget(steady);
     }
-    if (!steady->serving->demand.concurrency)
-        wanted.capacity_per_s = sample_capacity_per_s(steady->serving, &steady->muster, steady->stream);
+    if (!steady->serving->demand.concurrency) {
+        wanted.rungs[SATURATED].sample = sample_at_capacity(steady->serving, &steady->muster, steady->stream);
+        wanted.capacity_per_s = sample_per_s(wanted.rungs[SATURATED].sample);
+        steady->samples++;
+    }
     LIST_PUSH(steady->ladders, memory_copy(&wanted, 1, sizeof wanted));
     return steady->ladders.items[steady->ladders.count - 1];
 }
@@ -132,7 +136,8 @@ static void serve(Steady *steady, Rung *rung, double requests, double seconds, d
             tally->sums[sum] += factor * sampled->sums[sum];
     steady->running += factor * sampled->sums[SUM_PRESENT_S] / seconds;
     tally->most_waiting = fmax(tally->most_waiting, steady->backlog + factor * sampled->sums[SUM_WAITING_S] / seconds);
-    rung->weights[LATENCY_BETWEEN] += factor;
+    Rung *between = wait_s > 0 && !steady->serving->demand.concurrency ? &steady->ladder->rungs[SATURATED] : rung;
+    between->weights[LATENCY_BETWEEN] += requests / ended_in(between->sample);
     if (wait_s == 0) {
         rung->weights[LATENCY_FIRST] += factor;
         rung->weights[LATENCY_WHOLE] += factor;
@@ -176,6 +181,7 @@ static void flow(Steady *steady, double per_s, double seconds) {
 static void cycle(Steady *steady, double seconds) {
     const Serving *serving = steady->serving;
     steady->running = 0;
+    steady->backlog = steady->ladder ? 0 : serving->demand.concurrency;
     if (!steady->ladder)
         return;
     Rung *rung = rung_at(steady, 0);
@@ -188,6 +194,7 @@ static void cycle(Steady *steady, double seconds) {
     steady->tally->sums[SUM_ARRIVED] += per_s * seconds;
     steady->tally->sums[SUM_WAITING_S] += extra * seconds;
     steady->tally->sums[SUM_PRESENT_S] += extra * seconds;
+    steady->backlog = extra;
     serve(steady, rung, per_s * seconds, seconds, extra / per_s);
 }
 
@@ -226,5 +233,10 @@ void steady_set_muster(Steady *steady, const Muster *muster) {
 }
 
 double steady_in_flight(const Steady *steady) {
-    return steady->backlog;
+    return steady->serving->demand.concurrency ? 0 : steady->backlog;
+}
+
+double steady_overdue(const Steady *steady) {
+    const double per_s = steady->ladder ? steady->ladder->capacity_per_s * steady->muster.replicas[DUTY_DECODE] : 0;
+    return fmax(0, steady->backlog - per_s * steady->serving->target.ttft_s);
 }

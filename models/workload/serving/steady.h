@@ -23,3 +23,5 @@ void steady_set_muster(Steady *steady, const Muster *muster);
 /* The tally's sums are always up to date; this brings its histograms there too. */
 void steady_flush(Steady *steady);
 double steady_in_flight(const Steady *steady);
+/* Those that wait, and can no longer end within the target. */
+double steady_overdue(const Steady *steady);

@@ -85,5 +85,5 @@ TEST(an_override_or_a_new_entry_changes_the_result) {
                     "did you mean \"hbm_capacity\"");
     EXPECT_CONTAINS(trial_rejection(MLPERF_512, "catalog.gb200-nvl27.hbm_capacity=1 TB").text,
                     "did you mean \"gb200-nvl72\"");
-    EXPECT_CONTAINS(trial_rejection(MLPERF_512, "catalog.gb200-nvl72.rack_weight=1 t").text, "no model");
+    EXPECT_CONTAINS(trial_rejection(MLPERF_512, "catalog.gb200-nvl72.rack_power=1 MW").text, "no model");
 }

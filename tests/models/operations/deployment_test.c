@@ -43,10 +43,38 @@ TEST(without_a_spare_or_without_storage_a_replica_waits) {
                 120.0 / 4, 1e-6);
 }
 
-TEST(a_hang_takes_one_replica_and_a_switch_tray_all_that_use_it) {
-    EXPECT_EQUAL(trial_value(SERVICE, "faults.events=[{'at': '2 min', 'kind': 'hang', 'target': 'rack0/tray1/gpu0'}]",
-                             "jobs.j.dropped_replicas"),
-                 1);
+#define HANG "faults.events=[{'at': '2 min', 'kind': 'hang', 'target': 'rack0/tray1/gpu0'"
+
+TEST(a_hang_stalls_one_replica_until_it_ends_or_the_watchdog_does) {
+    Trial brief = service_run(HANG ", 'for': '20 s'}]"), lasting = service_run(HANG "}];operations.hang_timeout=1 min");
+    EXPECT_NEAR(service_value(&brief, "lost_s.detect"), 20.0 / 4, 1e-6);
+    EXPECT_EQUAL(service_value(&brief, "dropped_replicas"), 0);
+    EXPECT(service_value(&brief, "latency_s.p99") < 20 + 2 * service_value(&brief, "latency_s.p50"));
+    EXPECT(service_value(&brief, "within_target") < 1);
+    EXPECT_NEAR(service_value(&lasting, "lost_s.detect"), 60.0 / 4, 1e-6);
+    EXPECT_EQUAL(service_value(&lasting, "dropped_replicas"), 1);
+    EXPECT_NEAR(service_value(&lasting, "lost_s.restart"), service_value(&lasting, "reload_s") / 4, 1e-6);
+    expect_ledgers_add_up(&lasting);
+    trial_destroy(&brief);
+    trial_destroy(&lasting);
+}
+
+#define FLAP                                                                                                          \
+    "cluster.platform=hgx-h100;cluster.racks=2;jobs.j.replicas=2;jobs.j.tp=8;jobs.j.pp=2;operations.retry_window=10 " \
+    "s;faults.events=[{'at': '2 min', 'kind': 'link_flap', 'target': 'rack0/tray1/gpu[0-7]/port0', 'for': '1 min', "  \
+    "'every': '1 h', 'outage': "
+
+TEST(a_replica_outlasts_a_flap_within_the_retry_window) {
+    Trial brief = service_run(FLAP "'2 s'}]"), lasting = service_run(FLAP "'30 s'}]");
+    EXPECT_EQUAL(service_value(&brief, "dropped_replicas"), 0);
+    EXPECT_NEAR(service_value(&brief, "lost_s.network"), 2.0 / 2, 1e-3);
+    EXPECT_EQUAL(service_value(&lasting, "dropped_replicas"), 1);
+    EXPECT_NEAR(service_value(&lasting, "lost_s.network"), 10.0 / 2, 1e-3);
+    trial_destroy(&brief);
+    trial_destroy(&lasting);
+}
+
+TEST(a_switch_tray_takes_all_the_replicas_that_use_it) {
     EXPECT_EQUAL(trial_value(SERVICE, "faults.events=[{'at': '2 min', 'kind': 'down', 'target': 'rack0/nvswitch0'}]",
                              "jobs.j.dropped_replicas"),
                  4);
@@ -134,10 +162,76 @@ TEST(serving_preempts_training_and_gives_its_gpus_back) {
     trial_destroy(&trial);
 }
 
+TEST(a_service_gives_up_only_the_replicas_that_a_job_of_higher_priority_needs) {
+    Trial trial = service_run("duration=1 h;jobs.j.replicas=18;" TRAINING
+                              "jobs.t.gpus=32;jobs.t.priority=1;jobs.t.arrival=10 min;jobs.t.length=20 min");
+    const double held_s = json_number(trial.summary, "jobs.t.finished_s") - 600;
+    EXPECT_EQUAL(json_number(trial.summary, "jobs.t.started_s"), 600);
+    EXPECT_NEAR(service_value(&trial, "mean_gpus"), 72 - 32 * held_s / 3600, 1e-6);
+    EXPECT_EQUAL(service_value(&trial, "gpus"), 72);
+    EXPECT_EQUAL(service_value(&trial, "requests.refused"), 0);
+    /* Ten of the eighteen replicas then have all the demand. */
+    EXPECT_NEAR(service_value(&trial, "peak_load"), 40 / (service_value(&trial, "capacity_per_s") * 10 / 18), 1e-9);
+    expect_ledgers_add_up(&trial);
+    trial_destroy(&trial);
+}
+
+TEST(users_come_while_the_service_is_down_and_the_stuck_ones_miss_the_target) {
+    for (int level = 1; level <= 2; level++) {
+        Trial
+            late = service_run(label_format("duration=20 min;jobs.j.level=%s;faults.events=[{'at': '0 s', 'kind': "
+                                            "'down', 'target': 'rack0', 'for': '10 min'}]",
+                                            detail_names[level])
+                                   .text),
+            stuck = service_run(
+                label_format(
+                    "duration=3 min;jobs.j.level=%s;faults.events=[{'at': '2 min', 'kind': 'down', 'target': 'rack0'}]",
+                    detail_names[level])
+                    .text);
+        EXPECT_NEAR(service_value(&late, "requests.arrived"), 40 * 1200, 0.02);
+        EXPECT(service_value(&late, "within_target") < 0.5);
+        EXPECT_NEAR(service_value(&stuck, "within_target"), 2.0 / 3, 0.05);
+        trial_destroy(&late);
+        trial_destroy(&stuck);
+    }
+}
+
+TEST(a_reload_begins_again_if_the_storage_fails_under_it) {
+    /* It reads from 130 s to 148 s, and the storage is down from 135 s to 195 s. */
+    Trial trial =
+        service_run("fabric.storage.bandwidth=1 TB/s;faults.events=[{'at': '2 min', 'kind': 'down', 'target': "
+                    "'rack0/tray1'}, {'at': '135 s', 'kind': 'down', 'target': 'storage', 'for': '1 min'}]");
+    EXPECT_NEAR(service_value(&trial, "lost_s.waiting"), 60.0 / 4, 1e-6);
+    EXPECT_NEAR(service_value(&trial, "lost_s.restart"), (15 + 18.16 + 180) / 4, 1e-3);
+    trial_destroy(&trial);
+}
+
+static void expect_verdict(const char *overrides, const char *bottleneck, const char *detail) {
+    Trial trial = service_run(overrides);
+    EXPECT_CONTAINS(json_text(trial.summary, "jobs.j.bottleneck"), bottleneck);
+    EXPECT_CONTAINS(json_text(trial.summary, "jobs.j.bottleneck_detail"), detail);
+    trial_destroy(&trial);
+}
+
+TEST(a_missed_target_or_an_overload_names_its_cause) {
+    expect_verdict("jobs.j.target.itl=1 ms", "latency", "Even one user alone");
+    expect_verdict("jobs.j.target.itl=12 ms;" TRAFFIC "rate=80 /s", "latency", "More replicas");
+    expect_verdict("faults.events=[{'at': '1 min', 'kind': 'down', 'target': 'rack0'}]", "overload",
+                   "Waiting for GPUs");
+    expect_verdict("faults.events=[{'at': '1 min', 'kind': 'down', 'target': 'rack0/tray0'}, {'at': '0 s', 'kind': "
+                   "'down', 'target': 'storage'}]",
+                   "waiting", "storage");
+    expect_verdict("faults.events=[{'at': '0 s', 'kind': 'gpu_slow', 'target': 'rack0/tray2/gpu1', 'speed': 0.8}]",
+                   "slow_gpu", "rack0/tray2/gpu1");
+    expect_verdict(TWO_NODES "jobs.j.target.ttft=60 s;faults.events=[{'at': '0 s', 'kind': 'link_degraded', 'target': "
+                             "'rack0/tray1/gpu3/port0', 'bandwidth': '0.2%'}]",
+                   "network", "rack0/tray1/gpu3/port0");
+}
+
 TEST(a_training_job_on_the_same_uplinks_slows_the_experts) {
     static const char wide[] = "duration=1 "
                                "min;cluster.platform=hgx-b200;cluster.racks=32;fabric.oversubscription=14;fabric.leaf_"
-                               "downlinks=7;jobs.j.model=deepseek-r1;jobs.j.replicas=1;"
+                               "downlinks=14;jobs.j.model=deepseek-r1;jobs.j.replicas=1;"
                                "jobs.j.tp=1;jobs.j.attention_dp=128;jobs.j.ep=128;" USERS(8000);
     Trial shared = trial_create(SERVICE, (WorldOptions){0}, "%s" TRAINING "jobs.t.gpus=128", wide);
     trial_run(&shared);
@@ -178,6 +272,16 @@ TEST(a_serving_gate_passes_healthy_racks_and_finds_a_slow_gpu) {
     trial_destroy(&well);
     trial_destroy(&slow);
     EXPECT_CONTAINS(trial_rejection(SERVICE, GATED "jobs.j.target.itl=1 ms").text, "healthy hardware cannot pass");
+    EXPECT_CONTAINS(trial_rejection(SERVICE, GATED "jobs.j.target.ttft=1 ms").text, "healthy hardware cannot pass");
+    /* A GPU that is 3% slow passes, even if one user barely meets the target. */
+    const double alone_s = trial_value(SERVICE, USERS(1), "jobs.j.itl_s.p50");
+    EXPECT_EQUAL(trial_value(SERVICE,
+                             label_format(GATED "jobs.j.target.itl=%f s;faults.events=[{'at': '0 s', 'kind': "
+                                                "'gpu_slow', 'target': 'rack1/tray5/gpu2', 'speed': 0.97}]",
+                                          1.01 * alone_s)
+                                 .text,
+                             "bringup.stages.serve.yield"),
+                 1);
     EXPECT_CONTAINS(trial_rejection(SERVICE, GATED "bringup.stages.serve.job=k").text, "no inference job");
 }
 

@@ -170,3 +170,9 @@ TEST(what_cannot_fit_says_by_how_much) {
     EXPECT_CONTAINS(trial_rejection(SERVICE, TRAFFIC "concurrency=3").text, "give exactly one");
     EXPECT_CONTAINS(trial_rejection(SERVICE, USERS(3) TRAFFIC "daily_swing=10%").text, "has no use for this");
 }
+
+TEST(a_pipeline_does_not_divide_a_prompt_among_its_stages) {
+    static const char piped[] = "jobs.j.replicas=1;jobs.j.tp=1;jobs.j.pp=4;" TRAFFIC "input_tokens=8000;";
+    const double alone_s = trial_value(SERVICE, label_format("%s" USERS(1), piped).text, "jobs.j.ttft_s.p50");
+    EXPECT(trial_value(SERVICE, label_format("%s" USERS(8), piped).text, "jobs.j.ttft_s.p50") >= alone_s);
+}

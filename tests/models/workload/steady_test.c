@@ -65,3 +65,13 @@ TEST(the_levels_agree_on_an_overload_and_on_lost_capacity) {
         (const Bound[]){
             {"output_tokens_per_s", 0.03}, {"itl_s.mean", 0.1}, {"requests.retried", 0.15}, {"goodput", 1e-6}, {0}});
 }
+
+TEST(requests_of_one_length_do_not_gather_into_herds) {
+    expect_agreement("duration=1 h;jobs.j.replicas=16;jobs.j.tp=2;" TRAFFIC "rate=250 /s", usual);
+}
+
+TEST(chains_that_depend_on_their_prefixes_are_not_taken_for_an_overload) {
+    expect_agreement("duration=8 h;jobs.j.tp=1;" TRAFFIC "calls=12;" TRAFFIC "input_tokens=3000;" TRAFFIC
+                     "output_tokens=100;" TRAFFIC "rate=0.8 /s",
+                     usual);
+}
