@@ -165,7 +165,10 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
         advice = label_format(job->preemptions ? " A job of higher priority had its GPUs." : " It queued for GPUs.");
     else if (worst == &result->lost_s[LOST_WAITING] && (job->step || job->deployment) &&
              !facility_result_lost_racks(job->context->facility))
-        advice = label_format(" More spare trays or racks would cut it.");
+        advice = label_format(
+            job->deployment
+                ? " Spares would cut it, if they are in the replica's own NVLink domain or enough to move all of it."
+                : " More spare trays or racks would cut it.");
     result->bottleneck = label_format("%s", strchr(metric->key, '.') + 1);
     result->bottleneck_detail = label_format("%s: %s" OF_THE_RUN "%s", metric->help,
                                              units_format(*worst / elapsed_s, UNIT_SHARE).text, advice.text);
