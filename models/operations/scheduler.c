@@ -57,12 +57,13 @@ static bool shed_for(const Operations *operations, Job *victim, const Job *job, 
         more[pool_domain_of(job->spec.pool, placement->ranks.items[kept])] += placement_is_usable(placement, kept);
     }
     free(more);
-    if (!kept)
+    const uint32_t replicas = kept / unit;
+    if (!replicas)
         return false;
     JOURNAL(operations->setup.journal, queue_now(operations->setup.queue), "preempted", victim->spec.name,
-            label_format("for %s; it keeps %s", job->spec.name, label_plural(kept / unit, "replica").text).text);
+            label_format("for %s; it keeps %s", job->spec.name, label_plural(replicas, "replica").text).text);
     victim->preemptions++;
-    deployment_shed(victim, kept / unit);
+    deployment_shed(victim, replicas);
     return true;
 }
 

@@ -151,7 +151,8 @@ static void find_means(Demand *demand) {
     while (requests < (fixed ? 1 : DRAWS_FOR_MEANS)) {
         double context = 0;
         users++;
-        for (uint32_t calls = demand_draw(&stream, &demand->calls); calls > 0; calls--, requests++) {
+        for (uint32_t calls = demand_draw(&stream, &demand->calls); calls > 0; calls--) {
+            requests++;
             const double input = context + demand_draw(&stream, &demand->input),
                          output = demand_draw(&stream, &demand->output);
             sum = (Lengths){sum.input + input, sum.output + output,

@@ -167,8 +167,10 @@ void fleet_set_speed(Fleet *fleet, uint32_t index, const Speed *speed) {
     }
     fleet_note_load(fleet, index);
     /* As events, so that the replicas that come up in one instant share them. */
-    for (Line *line = &fleet->stranded[replica->duty]; speed && line->count; fleet->waiting--)
+    for (Line *line = &fleet->stranded[replica->duty]; speed && line->count;) {
+        fleet->waiting--;
         fleet_schedule(fleet, 0, fleet_on_route, line_take(fleet, line));
+    }
 }
 
 ReplicaReading fleet_read(const Fleet *fleet, uint32_t index) {

@@ -32,13 +32,13 @@ void fleet_advance(Fleet *fleet, TimeNs until);
 /* These act at the time that it was advanced to. */
 void fleet_open(Fleet *fleet);
 /* NULL takes the replica down, and its requests are sent again. */
-void fleet_set_speed(Fleet *fleet, uint32_t replica, const Speed *speed);
+void fleet_set_speed(Fleet *fleet, uint32_t index, const Speed *speed);
 
 typedef struct {
     double running, waiting, cache_share, pass_s;
 } ReplicaReading;
 
-ReplicaReading fleet_read(const Fleet *fleet, uint32_t replica);
+ReplicaReading fleet_read(const Fleet *fleet, uint32_t index);
 /* Found by counting them. */
 double fleet_in_flight(const Fleet *fleet);
 /* Those of them that can no longer end within the target. */

@@ -280,7 +280,8 @@ void batch_scatter(Fleet *fleet, uint32_t index) {
         send_again(fleet, pop_runner(fleet, replica, false));
     while (replica->prefilling.count)
         send_again(fleet, line_take(fleet, &replica->prefilling));
-    for (; replica->waiting.count; fleet->waiting--)
+    fleet->waiting -= replica->waiting.count;
+    while (replica->waiting.count)
         send_again(fleet, line_take(fleet, &replica->waiting));
     replica->ticket = (EventTicket){0};
     replica->passes = 0;

@@ -128,9 +128,9 @@ Speed replica_links_speed(const ReplicaLinks *links, uint32_t replica) {
 }
 
 static double cycles_per_s(const ReplicaLinks *links, LinkLoad load, uint32_t phase) {
+    const Duty duty = phase / FLOW_CACHE;
     return phase == CACHE_PHASE ? load.sent_bytes / CYCLE_BYTES
-                                : load.tokens[phase / FLOW_CACHE] / CYCLE_TOKENS /
-                                      fmax(1, links->serving->shapes[phase / FLOW_CACHE].attention_dp);
+                                : load.tokens[duty] / CYCLE_TOKENS / fmax(1, links->serving->shapes[duty].attention_dp);
 }
 
 void replica_links_declare(const ReplicaLinks *links, LinkLoad load) {

@@ -106,6 +106,7 @@ static Ladder *ladder_now(Steady *steady) {
 static Rung *rung_at(Steady *steady, size_t load) {
     const Serving *serving = steady->serving;
     Ladder *ladder = steady->ladder;
+    REQUIRE(ladder);
     Rung *rung = &ladder->rungs[load];
     if (rung->sample)
         return rung;

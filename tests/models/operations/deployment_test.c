@@ -246,8 +246,8 @@ TEST(wide_replicas_keep_to_their_domains_and_small_ones_fill_the_gaps) {
     const Job *job = trial.world->operations->jobs.items[0];
     for (uint32_t replica = 0; replica < 8; replica++) {
         const GpuRange ranks = serving_ranks_of(&job->spec.serving, replica);
-        EXPECT_EQUAL(job->placement.ranks.items[ranks.first].index / 72,
-                     job->placement.ranks.items[ranks.first + ranks.count - 1].index / 72);
+        EXPECT(job->placement.ranks.items[ranks.first].index / 72 ==
+               job->placement.ranks.items[ranks.first + ranks.count - 1].index / 72);
     }
     trial_destroy(&trial);
     EXPECT_CONTAINS(
