@@ -51,7 +51,7 @@ ASSETS := $(sort $(wildcard models/catalog/*.json models/catalog/*/*.json models
 C_FILES := $(sort $(shell find sim models analysis cli tests -name '*.[ch]'))
 WEB_FILES := $(wildcard analysis/report/web/*.js analysis/report/web/*.ts)
 
-.PHONY: all demo test bench validate calibrate install uninstall docs format lint clean
+.PHONY: all demo test bench validate calibrate docs format lint clean
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
@@ -99,16 +99,6 @@ calibrate: $(BUILD)/rackcast
 	$(BUILD)/rackcast calibrate --from-scratch --skip cw-gb200-1440-ar --out models/catalog/fitted.json \
 	    $(addprefix "$(DATA)"/performance/,moe_alltoall.csv collectives.csv training.csv inference.csv)
 
-install: $(PROGRAMS)
-	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/rackcast" README.md LICENSE
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/rackcast/docs" docs/*
-	cp -r examples scenarios "$(DESTDIR)$(PREFIX)/share/doc/rackcast"
-
-uninstall:
-	rm -f "$(DESTDIR)$(PREFIX)/bin/rackcast" "$(DESTDIR)$(PREFIX)/bin/rackcast-simgrid"
-	rm -rf "$(DESTDIR)$(PREFIX)/share/doc/rackcast"
-
 docs: $(BUILD)/rackcast
 	$(BUILD)/rackcast explain --markdown >docs/reference.md
 
@@ -125,6 +115,8 @@ lint:
 
 clean:
 	rm -rf $(BUILD)
+
+include packaging/packaging.mk tests/fuzz/fuzz.mk
 
 -include $(patsubst %.o,%.d,$(CORE) $(CLI) $(HELPER) $(SUPPORT) $(TESTS) $(BENCH) $(VALIDATE))
 
