@@ -8,7 +8,9 @@ void answer_print_findings(const cJSON *summary) {
     if (findings->child)
         putchar('\n');
     cJSON_ArrayForEach (finding, findings) {
-        const bool worsens = json_number(finding, "worst_s") > json_number(finding, "first_s");
+        const bool worsens =
+            json_number(finding, "worst_s") > json_number(finding, "first_s") &&
+            !text_equal(figure(finding, "worst_s", UNIT_TIME).text, figure(finding, "first_s", UNIT_TIME).text);
         terminal_paragraph(
             label_format("  At %s", figure(finding, "first_s", UNIT_TIME).text).text, INDENT,
             label_format("%s%s: %s",

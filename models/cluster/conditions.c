@@ -36,7 +36,7 @@ double conditions_health(const Conditions *conditions, PartKind kind, uint32_t i
     double health = 1;
     if (conditions && conditions->first[kind])
         for (uint32_t at = conditions->first[kind][index]; at; at = conditions->all.items[at].next)
-            health = fmin(health, conditions->all.items[at].share);
+            health = conditions->all.items[at].share < health ? conditions->all.items[at].share : health;
     return health;
 }
 

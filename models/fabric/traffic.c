@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { CHAINS_AT_ONCE = 32 };
+
 Traffic *traffic_create(const Links *links, Solver *solver) {
     Traffic *traffic = NEW(Traffic, 1);
     const uint32_t count = links->first[LINK_KINDS];
@@ -277,12 +279,17 @@ static void refresh_link(Traffic *traffic, uint32_t link) {
     Trunk *trunk = trunk_of(traffic, link);
     if (trunk)
         *trunk = (Trunk){0};
+    const bool is_nvlink = links_is_nvlink(traffic->links, (LinkId){link});
+    uint32_t tenant = NO_INDEX;
+    double share_Bps = 0;
     EACH_USE (use, traffic, traffic->first_use[link], next_on_link) {
         const GroupSpec *spec = &traffic->groups.items[use->group].spec;
-        const double drain_s = traffic->tenants.items[spec->tenant.index].phase_bytes[spec->phase] /
-                               traffic_share_Bps(traffic, link, spec->tenant);
+        share_Bps =
+            spec->tenant.index == tenant ? share_Bps : traffic_share_Bps(traffic, link, capacity_Bps, spec->tenant);
+        tenant = spec->tenant.index;
         const Drain *drain = &traffic->groups.items[use->group].drain;
-        const double slowest_s = links_is_nvlink(traffic->links, (LinkId){link}) ? drain->nvlink_s : drain->network_s;
+        const double drain_s = traffic->tenants.items[tenant].phase_bytes[spec->phase] / share_Bps,
+                     slowest_s = is_nvlink ? drain->nvlink_s : drain->network_s;
         if (drain_s != use->drain_s && (drain_s > slowest_s || use->drain_s >= slowest_s || traffic->solver))
             traffic_mark_stale(traffic, use->group);
         if (use->capacity_Bps != capacity_Bps)
@@ -292,6 +299,35 @@ static void refresh_link(Traffic *traffic, uint32_t link) {
         if (trunk && !traffic->groups.items[use->group].stale)
             narrow_slack(trunk, use, slowest_s);
     }
+}
+
+/* Each step along a chain waits for memory. Many chains walked side by side wait together, and are then in the cache.
+ */
+static void fetch_chains(const Traffic *traffic, const uint32_t *links, uint32_t count) {
+    uint32_t slots[CHAINS_AT_ONCE];
+    for (uint32_t i = 0; i < count; i++)
+        slots[i] = traffic->first_use[links[i]];
+    while (count) {
+        uint32_t left = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            const Use *use = &traffic->uses.items[slots[i]];
+            __builtin_prefetch(&use->capacity_Bps);
+            __builtin_prefetch(&traffic->uses.items[use->next_on_link]);
+            slots[left] = use->next_on_link;
+            left += slots[left] != 0;
+        }
+        count = left;
+    }
+}
+
+static void refresh_links(Traffic *traffic) {
+    const uint32_t *links = traffic->dirty_links.pending.items, count = (uint32_t)traffic->dirty_links.pending.count;
+    for (uint32_t at = 0; at < count; at++) {
+        if (at % CHAINS_AT_ONCE == 0)
+            fetch_chains(traffic, links + at, smaller(CHAINS_AT_ONCE, count - at));
+        refresh_link(traffic, links[at]);
+    }
+    worklist_clear(&traffic->dirty_links);
 }
 
 void traffic_report(Traffic *traffic, uint32_t index) {
@@ -335,9 +371,7 @@ void traffic_settle(Traffic *traffic) {
             route(traffic, *index);
     traffic->unrouted.count = 0;
     do {
-        LIST_EACH (link, traffic->dirty_links.pending)
-            refresh_link(traffic, *link);
-        worklist_clear(&traffic->dirty_links);
+        refresh_links(traffic);
         for (size_t i = 0; i < traffic->stale.count; i++) /* an arc adds its ring */
             refresh_group(traffic, traffic->stale.items[i]);
         traffic->stale.count = 0;

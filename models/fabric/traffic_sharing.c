@@ -32,9 +32,8 @@ void traffic_weigh(Traffic *traffic, uint32_t link) {
         worklist_add(&traffic->shared_links, link);
 }
 
-double traffic_share_Bps(const Traffic *traffic, uint32_t link, TenantId tenant) {
-    const double usable_Bps =
-        links_capacity_Bps(traffic->links, (LinkId){link}) * links_usable_share(traffic->links, (LinkId){link});
+double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_Bps, TenantId tenant) {
+    const double usable_Bps = capacity_Bps * links_usable_share(traffic->links, (LinkId){link});
     double sharers = 1;
     LIST_EACH (other, traffic->weighed)
         if (*other != tenant.index && usable_Bps > 0)

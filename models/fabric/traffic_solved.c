@@ -43,7 +43,8 @@ static bool solve(Traffic *traffic, TenantId tenant, double *finish_s) {
     LIST_EACH (link, set->links)
         if (capacity_Bps[*link] == 0) {
             traffic_weigh(traffic, *link);
-            capacity_Bps[*link] = traffic_share_Bps(traffic, *link, tenant);
+            capacity_Bps[*link] =
+                traffic_share_Bps(traffic, *link, links_capacity_Bps(traffic->links, (LinkId){*link}), tenant);
         }
     LIST_EACH (flow, set->flows)
         largest = fmax(largest, flow->bytes);

@@ -68,7 +68,7 @@ struct Traffic {
 Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow);
 /* Sums each tenant's load on a link. `traffic_share_Bps` then gives what one of them gets of it. */
 void traffic_weigh(Traffic *traffic, uint32_t link);
-double traffic_share_Bps(const Traffic *traffic, uint32_t link, TenantId tenant);
+double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_Bps, TenantId tenant);
 void traffic_report(Traffic *traffic, uint32_t index);
 /* Replaces the drains of every group in the phase with a solver's. */
 void traffic_solve_phase(Traffic *traffic, TenantId tenant, uint32_t phase);

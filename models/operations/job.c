@@ -1,6 +1,7 @@
 /* A job's states, its timers and its placing. */
 #include "models/operations/job_state.h"
 #include "models/operations/serving/deployment.h"
+#include "sim/integers.h"
 
 /* Finding the laggards visits every rank, so it is done again only for a stretch that has lost this much more. */
 #define NOTABLY_WORSE 1.25
@@ -80,6 +81,12 @@ static void accrue_steps(Job *job, double seconds) {
     }
 }
 
+static void count_shortfall(Job *job, double seconds) {
+    job->largest_gpus =
+        job->spec.pool->withheld.count ? larger(job->largest_gpus, job->pace.gpus) : job->spec.request.most_gpus;
+    job->short_gpu_s += seconds * (job->largest_gpus - job->pace.gpus);
+}
+
 void job_pay_toll(Job *job) {
     if (job->placement.ranks.count && job->interruptions + job->planned_stops + job->stalls)
         job->context->tolls[job->blamed].lost_gpu_s += job->ledger.failure_gpu_s - job->tolled_gpu_s;
@@ -105,6 +112,7 @@ void job_accrue(Job *job) {
         ledger_stop(&job->ledger, &(Pace){0}, up, LOST_WAITING, seconds);
         return;
     }
+    count_shortfall(job, seconds);
     if (job->state == JOB_RUNNING)
         ledger_run(&job->ledger, &job->pace, up, seconds);
     else
@@ -129,6 +137,7 @@ void job_enter(Job *job, JobState state) {
     job->timer = job->end_timer = (EventTicket){0};
     job->state = state;
     job->may_fit = state == JOB_WAITING;
+    job->claims = job->claims && state == JOB_WAITING;
     if (job->deployment && state != JOB_RUNNING)
         deployment_stop(job);
 }

@@ -101,7 +101,9 @@ typedef struct {
     TimeNs accrued_until;
     double started_s, finished_s; /* NaN until then */
     double before_racks_s;        /* waiting for its first racks to be admitted, which takes up no GPUs */
-    double site_wait_s;           /* of its waiting */
+    double short_gpu_s;           /* below its full size; while racks are still to come, below the largest so far */
+    uint32_t largest_gpus;
+    double site_wait_s; /* of its waiting */
     EventTicket timer, end_timer;
     RandomStream detect_stream, restart_stream;
     bool started, said_waiting, just_placed;

@@ -30,6 +30,8 @@ const Metric job_metrics[] = {
     {"mean_gpus", MEASURE(JobResult, mean_gpus, UNIT_NONE),
      .help = "Its mean size. Goodput does not count running on fewer than full_gpus as a loss"},
     {"full_gpus", MEASURE(JobResult, full_gpus, UNIT_NONE), .help = "Its size in a healthy pool"},
+    {"shortfall", MEASURE(JobResult, shortfall, UNIT_SHARE),
+     .help = "How far it ran below that size on average; while racks are still to come, below its largest so far"},
     {"goodput", MEASURE(JobResult, goodput, UNIT_SHARE), .help = "credited_s over the elapsed time"},
     {"interruptions", MEASURE(JobResult, interruptions, UNIT_NONE),
      .help = "Times that a fault stopped it, or stopped its restart"},
@@ -227,11 +229,11 @@ static void add_training(const Job *job, double elapsed_s, JobResult *result) {
 }
 
 /* Empty unless that cost more than any cause of lost time. */
-static Label describe_shrinking(double mean_gpus, double full_gpus, double worst_share) {
-    const double share = 1 - mean_gpus / full_gpus;
+static Label describe_shrinking(double mean_gpus, double share, double preemptions, double worst_share) {
     return share > fmax(NOTABLE_LOSS, worst_share)
-               ? label_format("Running on fewer GPUs: %s on average, or %s short. Goodput does not count that.",
-                              label_count(mean_gpus).text, units_format(share, UNIT_SHARE).text)
+               ? label_format("Running on fewer GPUs: %s on average, or %s short%s. Goodput does not count that.",
+                              label_count(mean_gpus).text, units_format(share, UNIT_SHARE).text,
+                              preemptions > 0 ? "; a job of higher priority took some" : "")
                : (Label){{0}};
 }
 
@@ -262,7 +264,8 @@ JobResult job_result(const Job *job) {
         name_loss(job, elapsed_s, &result);
     result.mean_gpus = job->ledger.allocated_gpu_s > 0 ? job->ledger.allocated_gpu_s / (elapsed_s - job->before_racks_s)
                                                        : result.full_gpus;
-    const Label shrinking = describe_shrinking(result.mean_gpus, result.full_gpus,
+    result.shortfall = job->short_gpu_s / fmax(DBL_MIN, job->short_gpu_s + job->ledger.allocated_gpu_s);
+    const Label shrinking = describe_shrinking(result.mean_gpus, result.shortfall, result.preemptions,
                                                *largest(result.lost_s, result.lost_s + LOST_CAUSES) / elapsed_s);
     if (shrinking.text[0]) {
         result.bottleneck = label_format("shrunk");
@@ -302,8 +305,8 @@ void job_result_restate(cJSON *section) {
     const double share = worst->valuedouble / json_number(section, "elapsed_s");
     const char *first = json_text(section, "bottleneck"),
                *advice = strstr(json_text(section, "bottleneck_detail"), OF_THE_RUN);
-    const Label shrinking =
-        describe_shrinking(json_number(section, "mean_gpus"), json_number(section, "full_gpus"), share);
+    const Label shrinking = describe_shrinking(json_number(section, "mean_gpus"), json_number(section, "shortfall"),
+                                               json_number(section, "preemptions"), share);
     const Metric *metric = job_metrics;
     while (!text_equal(metric->key, label_format("lost_s.%s", worst->string).text))
         metric++;

@@ -9,7 +9,8 @@ typedef struct {
     Label kind, model, layout, bottleneck, bottleneck_detail;
     double gpus, replicas, microbatches;
     double step_time_s, nominal_step_time_s, steps, tokens, tokens_per_s, tokens_per_gpu_s, mfu, goodput, interruptions;
-    double credited_s, useful_gpu_s, failure_gpu_s, full_gpus, mean_gpus, checkpoint_stall_s, lost_s[LOST_CAUSES];
+    double credited_s, useful_gpu_s, failure_gpu_s, full_gpus, mean_gpus, shortfall, checkpoint_stall_s,
+        lost_s[LOST_CAUSES];
     double planned_stops, preemptions, arrival_s, started_s, finished_s, elapsed_s, target_tokens, stalls, dropped,
         checkpoint_interval_s;
     double evictions, false_evictions;

@@ -121,9 +121,11 @@ static bool place_in_pool(const Operations *operations, const Pool *pool) {
         const bool looks = job->may_fit;
         job->yields = closed;
         changed = job_place(job) || changed;
-        if (job->state == JOB_WAITING && looks && !job->held) {
+        if (job->state == JOB_WAITING && looks && !job->held && !job->lacks_site) {
             const uint32_t room = placement_room(&job->placement);
-            job->claims = claim_room(operations, job);
+            /* Room that it has made stays its own, or a service would grow back into it. */
+            job->claims = claim_room(operations, job) ||
+                          (job->claims && placement_capacity(&job->placement) >= job->placement.request.least_gpus);
             changed = changed || placement_room(&job->placement) > room;
         }
         closed = closed || (job->state == JOB_WAITING && (job->claims || operations->queue_policy == QUEUE_STRICT));

@@ -93,7 +93,6 @@ Label deployment_name(const Job *job, uint32_t replica) {
 static void keep_replicas(Job *job, uint32_t replicas) {
     Deployment *deployment = job->deployment;
     size_t kept = 0;
-    deployment_note_size(job);
     for (uint32_t replica = replicas; replica < deployment->placed; replica++)
         deployment_enter(job, replica, REPLICA_OUT, 0);
     deployment->placed = replicas;
@@ -183,7 +182,6 @@ static void route_caches(Job *job) {
 void deployment_follow_placement(Job *job) {
     Deployment *deployment = job->deployment;
     const Serving *serving = deployment->serving;
-    deployment_note_size(job);
     job->pace.gpus = placement_size(&job->placement);
     for (const uint32_t placed = serving_is_split(serving) ? serving_replicas(serving)
                                                            : job->pace.gpus / shape_gpus(serving->shapes);

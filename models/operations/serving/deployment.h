@@ -52,8 +52,10 @@ struct Deployment {
     double lost_gpus[LOST_CAUSES], expected_requests;
     double worst_slow_share, longest_send_s; /* of any replica so far; the latter for the mean prompt */
     /* Its meter. */
-    TimeNs tick, ticked, opened, sized; /* the last is when `placed` last changed */
-    double replica_s, peak_per_s; /* until then: of the placed replicas that decode, and the highest demand on each */
+    TimeNs tick, ticked, opened, sized; /* the last is when the replicas were last counted */
+    /* Until then, of the replicas that decode: the time that any was up, that summed over them, and the highest demand
+     * on each. */
+    double up_s, replica_s, peak_per_s;
     double ticked_sums[SUMS], racks_j;
     ServingReading reading;
 };
@@ -99,7 +101,7 @@ bool deployment_price(Job *job);
 
 /* deployment_meter.c */
 void deployment_start_meter(Job *job);
-/* Before `placed` changes, and at the end. */
+/* Before the replicas that are up change, and at the end. */
 void deployment_note_size(const Job *job);
 /* Its part of the energy that the racks have drawn. */
 double deployment_racks_j(const Job *job);

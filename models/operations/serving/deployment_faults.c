@@ -13,6 +13,10 @@ void deployment_lose(Job *job, uint32_t rank, const char *reason) {
         return;
     NOTE(job, "dropped", "%s is lost %s", deployment_name(job, replica).text, reason);
     job->dropped++;
+    if (deployment->steady && state >= REPLICA_UP && serving_duty_of(deployment->serving, replica) == DUTY_DECODE) {
+        deployment_advance(job);
+        steady_lose_replica(deployment->steady);
+    }
     if (state != REPLICA_STALLED)
         job->blamed = faults_blame(job->context->faults);
     deployment_enter(job, replica, REPLICA_OUT, clock_after(job_now(job), deployment->serving->retry_s));

@@ -94,8 +94,9 @@ void deployment_start_meter(Job *job) {
 
 void deployment_note_size(const Job *job) {
     Deployment *deployment = job->deployment;
-    const double decoding = fmin(deployment->placed, deployment->serving->shapes[DUTY_DECODE].replicas);
+    const double decoding = deployment->sums.replicas[DUTY_DECODE];
     if (decoding > 0 && job_now(job) > deployment->sized) {
+        deployment->up_s += clock_seconds(job_now(job) - deployment->sized);
         deployment->replica_s += decoding * clock_seconds(job_now(job) - deployment->sized);
         deployment->peak_per_s =
             fmax(deployment->peak_per_s,

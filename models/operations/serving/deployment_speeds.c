@@ -180,6 +180,7 @@ bool deployment_price(Job *job) {
         return false;
     if (job->state < JOB_PENDING)
         deployment_advance(job);
+    deployment_note_size(job);
     deployment->lost_some = false;
     LIST_EACH (replica, deployment->changed.pending)
         follow(job, *replica);

@@ -69,9 +69,11 @@ const Metric serving_metrics[] = {
     NUMBER("requests_per_s", requests_per_s, UNIT_RATE, "The mean rate at which they came"),
     NUMBER("capacity_per_s", capacity_per_s, UNIT_RATE,
            "The most that so many healthy replicas can serve, whatever the latency"),
-    NUMBER("load", load, UNIT_SHARE, "The former over the capacity at its mean size; for a trace, while it plays"),
+    NUMBER("load", load, UNIT_SHARE,
+           "The former over the capacity of the decoding replicas that were up, while any was; for a trace, while it "
+           "plays"),
     NUMBER("peak_load", peak_load, UNIT_SHARE,
-           "The same at its highest, with the day, its spikes and the size of the time"),
+           "For a rate, the same at its highest: by the day, its spikes, and the replicas that were lost"),
     NUMBER("queue.mean", mean_waiting, UNIT_NONE, "Requests that wait for a place in a batch"),
     NUMBER("queue.most", most_waiting, UNIT_NONE, "The most that did"),
     NUMBER("present_mean", mean_present, UNIT_NONE, "Requests past the front end, whether they wait or run"),
@@ -110,7 +112,7 @@ static void add_latencies(const Tally *tally, double overdue, ServingResult *res
 static void add_rates(const Job *job, double seconds, ServingResult *result) {
     const Serving *serving = &job->spec.serving;
     const Muster nominal = deployment_nominal(job);
-    const double *sums = result->sums, mean_replicas = job->deployment->replica_s / seconds;
+    const double *sums = result->sums, mean_replicas = job->deployment->replica_s / job->deployment->up_s;
     result->tokens = sums[SUM_OUTPUT];
     result->tokens_per_s = sums[SUM_OUTPUT] / seconds;
     result->tokens_per_gpu_s = sums[SUM_OUTPUT] / job->ledger.allocated_gpu_s;
@@ -118,7 +120,7 @@ static void add_rates(const Job *job, double seconds, ServingResult *result) {
     result->requests_per_s = sums[SUM_ARRIVED] / seconds;
     result->mean_present = sums[SUM_PRESENT_S] / seconds;
     result->mean_waiting = sums[SUM_WAITING_S] / seconds;
-    result->cache_use = sums[SUM_CACHE_S] / seconds / mean_replicas;
+    result->cache_use = sums[SUM_CACHE_S] / job->deployment->replica_s;
     result->prefix_hits = sums[SUM_REUSED] / fmax(1, sums[SUM_INPUT]);
     if (!job->started)
         return;
@@ -128,10 +130,11 @@ static void add_rates(const Job *job, double seconds, ServingResult *result) {
     free(saturated);
     result->capacity_per_s = result->replicas * each_per_s;
     result->load = (serving->demand.file          ? demand_peak_per_s(&serving->demand, 0, 0)
-                    : serving->demand.concurrency ? sums[SUM_SERVED] / seconds
+                    : serving->demand.concurrency ? sums[SUM_SERVED] / job->deployment->up_s
                                                   : result->requests_per_s) /
                    (mean_replicas * each_per_s);
-    result->peak_load = serving->demand.rate > 0 ? job->deployment->peak_per_s / each_per_s : result->load;
+    result->peak_load =
+        serving->demand.rate > 0 ? fmax(result->load, job->deployment->peak_per_s / each_per_s) : result->load;
 }
 
 /* From one user to as many as fit. */

@@ -30,11 +30,14 @@ static Label describe_overload(const Job *job, const cJSON *section) {
     const Label losses = describe_losses(job, section),
                 refused = timed_out > 0 ? label_format(", and %s of the requests timed out", share_of(timed_out).text)
                                         : (Label){{0}};
-    if (!demand->concurrency && peak > 1)
-        return label_format("Overload: demand %s %s of capacity%s. %s",
+    const double full_per_s = json_number(section, "capacity_per_s") * job->spec.request.most_gpus / job->pace.gpus;
+    const bool suffered = json_number(section, "within_target") < 1 - NOTABLY_LATE,
+               would_do = demand_peak_per_s(demand, 0, job->accrued_until) < full_per_s;
+    if (!demand->concurrency && peak > 1 && (suffered || !losses.text[0]))
+        return label_format("Overload: demand %s %s of %s%s. %s",
                             peak > 1.01 * json_number(section, "load") ? "peaks at" : "is", share_of(peak).text,
-                            refused.text,
-                            text_equal(json_text(section, "bottleneck"), "shrunk") ? losses.text : MORE_REPLICAS);
+                            losses.text[0] ? "the capacity that was up" : "capacity", refused.text,
+                            losses.text[0] && would_do ? losses.text : MORE_REPLICAS);
     if (demand->concurrency && waiting > demand->concurrency / 4.0)
         return label_format("Overload: %s of the %s wait for a place in a batch. %s", label_count(waiting).text,
                             label_plural(demand->concurrency, "user").text,

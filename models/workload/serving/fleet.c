@@ -133,6 +133,8 @@ static void enqueue(Fleet *fleet, uint32_t id) {
     line_append(fleet, &replica->waiting, id);
     if (replica->waiting.count == 1)
         batch_wake(fleet, index);
+    else if (replica->speed.health == 0)
+        fleet_expire(fleet, &replica->waiting);
     fleet_note_load(fleet, index);
 }
 

@@ -226,11 +226,12 @@ void steady_open(Steady *steady) {
 }
 
 void steady_set_muster(Steady *steady, const Muster *muster) {
-    const double before = steady->muster.replicas[DUTY_DECODE];
-    if (muster->replicas[DUTY_DECODE] < before)
-        steady->tally->sums[SUM_RETRIED] += steady->running * (1 - muster->replicas[DUTY_DECODE] / before);
     steady->muster = *muster;
     steady->ladder = NULL;
+}
+
+void steady_lose_replica(Steady *steady) {
+    steady->tally->sums[SUM_RETRIED] += steady->running / fmax(1, steady->muster.replicas[DUTY_DECODE]);
 }
 
 double steady_in_flight(const Steady *steady) {

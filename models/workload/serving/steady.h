@@ -20,6 +20,8 @@ void steady_advance(Steady *steady, TimeNs until);
 /* These act at the time that it was advanced to. */
 void steady_open(Steady *steady);
 void steady_set_muster(Steady *steady, const Muster *muster);
+/* One that decodes, before the muster changes. */
+void steady_lose_replica(Steady *steady);
 /* The tally's sums are always up to date; this brings its histograms there too. */
 void steady_flush(Steady *steady);
 double steady_in_flight(const Steady *steady);

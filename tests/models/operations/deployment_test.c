@@ -176,6 +176,22 @@ TEST(a_service_gives_up_only_the_replicas_that_a_job_of_higher_priority_needs) {
     trial_destroy(&trial);
 }
 
+TEST(nothing_is_preempted_for_a_job_that_cannot_start) {
+    Trial trial = service_run("duration=20 min;jobs.j.replicas=18;" TRAINING
+                              "jobs.t.gpus=32;jobs.t.priority=1;jobs.t.arrival=10 min;faults.events=[{'at': '5 min', "
+                              "'kind': 'down', 'target': 'manager', 'for': '10 min'}]");
+    EXPECT_EQUAL(json_number(trial.summary, "jobs.t.started_s"), 900);
+    EXPECT_EQUAL(service_value(&trial, "preemptions"), 1);
+    EXPECT_NEAR(service_value(&trial, "shortfall"), 32.0 / 72 / 4, 1e-9);
+    trial_destroy(&trial);
+}
+
+TEST(the_peak_load_counts_the_replicas_that_were_lost) {
+    Trial trial = service_run(TRAY_DOWN);
+    EXPECT_NEAR(service_value(&trial, "peak_load"), 40 / (service_value(&trial, "capacity_per_s") * 3 / 4), 1e-9);
+    trial_destroy(&trial);
+}
+
 TEST(users_come_while_the_service_is_down_and_the_stuck_ones_miss_the_target) {
     for (int level = 1; level <= 2; level++) {
         Trial
