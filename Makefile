@@ -1,11 +1,12 @@
 # make              build build/rackcast
-# make setup        install the Debian packages that building and testing need
+# make setup        install the Debian packages that building and testing need; before other goals, only theirs
 # make demo         run a published cluster through a failed tray
 # make test         run the tests; ONLY=name runs the suites whose name holds it
 # make bench        time the speed targets; with DATA=folder, on the real request trace
 # make validate DATA=folder   compare with published measurements
 # make calibrate DATA=folder  fit the shipped constants to them again
-# make install      into PREFIX, /usr/local by default
+# make install      into PREFIX, /usr/local by default; make uninstall undoes it
+# make dist, make deb   a source tarball and a Debian package, in build/
 # make lint, make format, make docs
 
 BUILD ?= build
@@ -17,9 +18,10 @@ DYGRAPHS ?= /usr/share/javascript/dygraphs
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 
 LATER := $(filter-out setup,$(MAKECMDGOALS))
+FOR_USERS := $(if $(filter-out all demo install dist deb,$(LATER)),,$(LATER))
 .PHONY: setup $(LATER)
 setup:
-	@scripts/setup
+	@scripts/setup $(if $(FOR_USERS),$(if $(filter deb,$(LATER)),--deb,--build))
 	$(if $(LATER),@$(MAKE) --no-print-directory -j$$(nproc) $(LATER))
 $(LATER): setup
 	@:
@@ -51,7 +53,7 @@ ASSETS := $(sort $(wildcard models/catalog/*.json models/catalog/*/*.json models
 C_FILES := $(sort $(shell find sim models analysis cli tests -name '*.[ch]'))
 WEB_FILES := $(wildcard analysis/report/web/*.js analysis/report/web/*.ts)
 
-.PHONY: all demo test bench validate calibrate docs format lint clean
+.PHONY: all demo test cunit bench validate calibrate docs format lint clean
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
@@ -63,6 +65,10 @@ $(BUILD)/%.o: %.c Makefile | $(DYGRAPHS)/dygraph.css
 
 $(DYGRAPHS)/%:
 	@echo "$@ is missing: run 'make setup' first" >&2; exit 1
+
+$(TESTS): | cunit
+cunit:
+	@pkg-config --exists cunit || { echo "CUnit is missing: run 'make setup test'" >&2; exit 1; }
 
 # The folders are listed so that removing an asset rebuilds the table too.
 $(BUILD)/assets.o: $(ASSETS) $(wildcard models/catalog/*/) scenarios scenarios/drills scripts/embed
@@ -108,7 +114,7 @@ format:
 # Selenium has no types, so mypy lets the tests call it.
 lint:
 	@echo "clang-format"; clang-format --dry-run --Werror $(C_FILES) $(WEB_FILES)
-	@echo "shellcheck"; shellcheck .ci/run scripts/* tests/cli/*.sh
+	@echo "shellcheck"; shellcheck .ci/run scripts/* packaging/deb packaging/dist packaging/completion/*.bash tests/*/*.sh
 	@echo "tsc"; tsc --noEmit --strict --allowJs --checkJs --target es2021 --lib es2021,dom,dom.iterable --typeRoots analysis/report/web $(WEB_FILES)
 	@echo "mypy"; /usr/bin/python3 -m mypy --strict --allow-untyped-calls --ignore-missing-imports --cache-dir $(BUILD)/mypy $(shell find tests -name '*.py')
 	@echo "clang-tidy"; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -I FILE clang-tidy --quiet FILE -- $(LANGUAGE) -fno-caret-diagnostics

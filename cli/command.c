@@ -8,12 +8,6 @@
 
 enum { FIRST_CODE = 256, MOST_WORKERS = 4096 };
 
-typedef struct {
-    const char *name, *value, *help;
-    const char *sets; /* the scenario key that it overrides; "" if its value names the key */
-    char letter;
-} OptionInfo;
-
 static const OptionInfo options[OPTIONS] = {
     [OPTION_OP] = {"--op", "OP", "all_reduce, all_gather, reduce_scatter, alltoall, broadcast or sendrecv", NULL},
     [OPTION_GPUS] = {"--gpus", "N", "Ranks; by default every GPU that is up", NULL},
@@ -74,7 +68,11 @@ static const OptionInfo options[OPTIONS] = {
     [OPTION_HELP] = {"--help", NULL, "Print this help", NULL, 'h'},
 };
 
-static bool takes(const Command *command, Option option) {
+const OptionInfo *option_info(Option option) {
+    return &options[option];
+}
+
+bool command_takes(const Command *command, Option option) {
     return option == OPTION_HELP || (command->options & TAKES(option));
 }
 
@@ -82,7 +80,7 @@ static bool reject_option(const Command *command, const char *typed) {
     const Label name = label_format("%.*s", (int)strcspn(typed, "="), typed);
     Suggestion suggestion = {.typed = name.text};
     for (Option option = 0; option < OPTIONS; option++)
-        if (takes(command, option))
+        if (command_takes(command, option))
             suggestion_offer(&suggestion, options[option].name);
     return terminal_error("%s does not take %s\n%s", command->name, typed, suggestion_remedy(&suggestion).text);
 }
@@ -139,10 +137,10 @@ bool arguments_parse(const Command *command, int argc, char **argv, Arguments *a
     Label letters = {":"};
     for (Option option = 0; option < OPTIONS; option++) {
         const OptionInfo *info = &options[option];
-        if (takes(command, option))
+        if (command_takes(command, option))
             *next++ = (struct option){info->name + 2, info->value ? required_argument : no_argument, NULL,
                                       FIRST_CODE + (int)option};
-        if (takes(command, option) && info->letter)
+        if (command_takes(command, option) && info->letter)
             letters = label_format("%s%c%s", letters.text, info->letter, info->value ? ":" : "");
     }
     *arguments = (Arguments){0};
@@ -176,7 +174,7 @@ void command_print_help(const Command *command) {
            command->name, command->operand, *command->operand ? " " : "");
     for (Option option = 0; option < OPTIONS; option++) {
         const OptionInfo *info = &options[option];
-        if (takes(command, option))
+        if (command_takes(command, option))
             terminal_paragraph(label_format("  %s%s %s", info->letter ? label_format("-%c, ", info->letter).text : "",
                                             info->name, info->value ? info->value : "")
                                    .text,

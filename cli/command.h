@@ -61,6 +61,14 @@ typedef enum {
 
 _Static_assert(OPTIONS <= 64, "a command's options are the bits of a uint64_t");
 
+typedef struct {
+    const char *name, *value, *help;
+    const char *sets; /* the scenario key that it overrides; "" if its value names the key */
+    char letter;
+} OptionInfo;
+
+const OptionInfo *option_info(Option option);
+
 #define TAKES(option) (UINT64_C(1) << (option))
 #define TAKES_SCENARIO_OPTIONS                                                                                 \
     (TAKES(OPTION_SET) | TAKES(OPTION_SEED) | TAKES(OPTION_RUNS) | TAKES(OPTION_JOBS) | TAKES(OPTION_SOLVER) | \
@@ -89,6 +97,12 @@ typedef struct {
     ExitStatus (*run)(const Arguments *arguments);
 } Command;
 
+/* The program as a whole, for its help, its man page and its completion. */
+typedef struct {
+    const char *summary, *examples;
+    const Command *const *commands; /* ends with NULL */
+} Program;
+
 extern const Command run_command, check_command, collective_command, cables_command, layouts_command, calibrate_command,
     fit_command, init_command, explain_command, schema_command, catalog_command, report_command, plan_command,
     sweep_command, compare_command, merge_command, drill_command;
@@ -96,6 +110,7 @@ extern const Command run_command, check_command, collective_command, cables_comm
 /* `argv[0]` is the command's name. Prints the error itself. Destroy the arguments in either case. */
 bool arguments_parse(const Command *command, int argc, char **argv, Arguments *arguments);
 void arguments_destroy(Arguments *arguments);
+bool command_takes(const Command *command, Option option);
 void command_print_help(const Command *command);
 
 /* Reads an option by the rules of a scenario key, if it was given. Prints the error itself. */

@@ -1,5 +1,7 @@
 /* Finds the command and runs it. */
 #include "cli/command.h"
+#include "cli/completion.h"
+#include "cli/man_page.h"
 #include "cli/terminal.h"
 #include "models/world/version.h"
 
@@ -11,19 +13,22 @@
 static const Command *const commands[] = {
     &run_command,   &check_command,      &plan_command,    &sweep_command,   &compare_command,   &merge_command,
     &drill_command, &collective_command, &cables_command,  &layouts_command, &calibrate_command, &fit_command,
-    &init_command,  &explain_command,    &catalog_command, &schema_command,  &report_command,
+    &init_command,  &explain_command,    &catalog_command, &schema_command,  &report_command,    NULL,
+};
+
+static const Program program = {
+    .summary = "simulates multi-rack AI clusters: what they deliver, and what stops them",
+    .examples = "  rackcast init my.json                  Start from a published cluster\n"
+                "  rackcast run my.json                   Print what it delivers\n"
+                "  rackcast run my.json --out results     Also write results/report.html\n"
+                "  rackcast drill gpu-off-bus             Rehearse an incident\n",
+    .commands = commands,
 };
 
 static void print_help(FILE *stream) {
-    fputs("rackcast simulates multi-rack AI clusters: what they deliver, and what stops them.\n\n"
-          "Examples:\n"
-          "  rackcast init my.json                  Start from a published cluster\n"
-          "  rackcast run my.json                   Print what it delivers\n"
-          "  rackcast run my.json --out results     Also write results/report.html\n"
-          "  rackcast drill gpu-off-bus             Rehearse an incident\n\n"
-          "Usage: rackcast COMMAND [ARGUMENT] [OPTIONS]\n\nCommands:\n",
-          stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    fprintf(stream, "rackcast %s.\n\nExamples:\n%s\nUsage: rackcast COMMAND [ARGUMENT] [OPTIONS]\n\nCommands:\n",
+            program.summary, program.examples);
+    for (size_t i = 0; commands[i]; i++)
         fprintf(stream, "  %-11s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n\"rackcast COMMAND --help\" says more, and \"rackcast --version\" prints the version.\n"
           "Exit status: 0 done, 1 the run failed, 2 bad input, 3 a check failed.\n",
@@ -32,7 +37,7 @@ static void print_help(FILE *stream) {
 
 static const Command *find_command(const char *name) {
     Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+    for (size_t i = 0; commands[i]; i++) {
         if (text_equal(commands[i]->name, name))
             return commands[i];
         suggestion_offer(&suggestion, commands[i]->name);
@@ -47,6 +52,14 @@ static ExitStatus dispatch(int argc, char **argv) {
     const bool wants_help = text_equal(argv[0], "--help") || text_equal(argv[0], "-h") || text_equal(argv[0], "help");
     if (text_equal(argv[0], "--version")) {
         puts("rackcast " RACKCAST_VERSION);
+        return EXIT_DONE;
+    }
+    if (text_equal(argv[0], "--man-page")) {
+        man_page_print(&program);
+        return EXIT_DONE;
+    }
+    if (text_equal(argv[0], "--complete")) {
+        completion_print(&program, argv + 1, (size_t)argc - 1);
         return EXIT_DONE;
     }
     if (wants_help && argc == 1) {

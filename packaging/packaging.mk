@@ -1,13 +1,45 @@
-# Installing.
+# Installing, the source tarball and the Debian package.
 
-.PHONY: install uninstall
+VERSION := $(shell sed -n 's/.*RACKCAST_VERSION "\(.*\)"/\1/p' models/world/version.h)
+MAINTAINER ?= The rackcast contributors <rackcast@maintainer.invalid>
 
-install: $(PROGRAMS)
-	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(PROGRAMS)
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/rackcast" README.md LICENSE
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/doc/rackcast/docs" docs/*
-	cp -r examples scenarios "$(DESTDIR)$(PREFIX)/share/doc/rackcast"
+BIN = $(DESTDIR)$(PREFIX)/bin
+SHARE = $(DESTDIR)$(PREFIX)/share
+DOC = $(SHARE)/doc/rackcast
+MAN = $(SHARE)/man/man1
+FOR_BASH = $(SHARE)/bash-completion/completions/rackcast
+FOR_FISH = $(SHARE)/fish/vendor_completions.d/rackcast.fish
+# Debian's zsh looks in one folder under /usr, and in another under /usr/local.
+FOR_ZSH = $(SHARE)/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_rackcast
+
+.PHONY: install uninstall dist deb
+
+all: $(BUILD)/rackcast.1
+
+$(BUILD)/rackcast.1: $(BUILD)/rackcast
+	@$(BUILD)/rackcast --man-page >$@
+
+# The manual is replaced whole, so that an upgrade leaves no page of the last release.
+install: all
+	install -D -m 755 -t "$(BIN)" $(PROGRAMS)
+	install -D -m 644 -t "$(MAN)" $(BUILD)/rackcast.1
+	$(if $(filter %-simgrid,$(PROGRAMS)),ln -sf rackcast.1 "$(MAN)/rackcast-simgrid.1")
+	install -D -m 644 packaging/completion/rackcast.bash "$(FOR_BASH)"
+	install -D -m 644 packaging/completion/rackcast.zsh "$(FOR_ZSH)"
+	install -D -m 644 packaging/completion/rackcast.fish "$(FOR_FISH)"
+	rm -rf "$(DOC)"
+	install -D -m 644 -t "$(DOC)" README.md LICENSE packaging/copyright
+	find docs examples scenarios -type f -exec install -D -m 644 {} "$(DOC)/{}" \;
 
 uninstall:
-	rm -f "$(DESTDIR)$(PREFIX)/bin/rackcast" "$(DESTDIR)$(PREFIX)/bin/rackcast-simgrid"
-	rm -rf "$(DESTDIR)$(PREFIX)/share/doc/rackcast"
+	rm -f "$(BIN)/rackcast" "$(BIN)/rackcast-simgrid" "$(MAN)/rackcast.1" "$(MAN)/rackcast-simgrid.1"
+	rm -f "$(FOR_BASH)" "$(FOR_ZSH)" "$(FOR_FISH)"
+	rm -rf "$(DOC)"
+
+dist:
+	@packaging/dist $(VERSION) $(BUILD)
+
+deb: all
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) --silent install DESTDIR=$(BUILD)/deb/debian/rackcast PREFIX=/usr
+	@packaging/deb $(VERSION) $(BUILD) "$(MAINTAINER)"
