@@ -28,6 +28,28 @@ TEST(every_ready_scenario_and_example_runs_cleanly) {
     shell_destroy(&shell);
 }
 
+/* A class takes any free port, and is ended once it has printed its link. */
+static Outcome run_class(Shell *shell, const char *command) {
+    return shell_run(
+        shell, "mkfifo said; %s --port 0 >said & { grep -m 1 http && kill $!; cat; } <said; rm said; wait $!", command);
+}
+
+/* Those in its code blocks and those within its sentences, in order. A drill that is played live is left at once. */
+TEST(every_command_in_the_readme_runs) {
+    Shell shell = shell_create();
+    const Outcome found = shell_run(&shell, "sed -nE -e '/^```sh$/,/^```$/ { /^rackcast /p }' "
+                                            "-e 's/[^`]*`(rackcast [^`]*)`/\\1\\n/; T; P; D' \"$ROOT\"/README.md");
+    EXPECT(strstr(found.out, "rackcast run ") && strstr(found.out, " --serve"));
+    char *rest = arena_format(&shell.arena, "%s", found.out);
+    for (const char *command; *(command = strsep(&rest, "\n"));) {
+        const Outcome outcome =
+            strstr(command, " --serve") ? run_class(&shell, command) : shell_run(&shell, "%s", command);
+        EXPECT_THAT(outcome.status == 0 && *outcome.out && !*outcome.err, "%s: status %d: %s", command, outcome.status,
+                    outcome.err);
+    }
+    shell_destroy(&shell);
+}
+
 TEST(exit_statuses_tell_bad_input_from_a_failed_check) {
     const struct {
         const char *command;
