@@ -16,7 +16,9 @@ FOR_ZSH = $(SHARE)/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-fun
 
 all: $(BUILD)/rackcast.1
 
+# The old page is removed, since "sudo make install" may have left it to root.
 $(BUILD)/rackcast.1: $(BUILD)/rackcast
+	@rm -f $@
 	@$(BUILD)/rackcast --man-page >$@
 
 # The manual is replaced whole, so that an upgrade leaves no page of the last release.

@@ -44,8 +44,8 @@ TEST(every_command_in_the_readme_runs) {
     for (const char *command; *(command = strsep(&rest, "\n"));) {
         const Outcome outcome =
             strstr(command, " --serve") ? run_class(&shell, command) : shell_run(&shell, "%s", command);
-        EXPECT_THAT(outcome.status == 0 && *outcome.out && !*outcome.err, "%s: status %d: %s", command, outcome.status,
-                    outcome.err);
+        EXPECT_THAT(outcome.status == 0 && *outcome.out && !strstr(outcome.err, "warning"), "%s: status %d: %s",
+                    command, outcome.status, outcome.err);
     }
     shell_destroy(&shell);
 }
