@@ -11,7 +11,7 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -flto=auto
 DYGRAPHS ?= /usr/share/javascript/dygraphs
 
 # The libraries may not exist until `setup` has run, so every other goal is then handed to a second make.
