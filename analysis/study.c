@@ -13,7 +13,7 @@
 #include "analysis/results/swing_file.h"
 #include "analysis/results/trace_file.h"
 #include "models/operations/bringup/bringup_result.h"
-#include "models/operations/job_result.h"
+#include "models/operations/job_bottleneck.h"
 #include "models/world/forecast.h"
 #include "models/world/probes.h"
 #include "models/world/summary.h"
@@ -131,7 +131,7 @@ static void summarise(Study *study) {
     spread_write(&study->samples, summary);
     cJSON_ArrayForEach (job, jobs) {
         if (scenario->runs > 1)
-            job_result_restate(job);
+            bottleneck_restate(job);
         add_dates(scenario, summary, label_format("jobs.%s.finished_s", job->string).text, job, "finished_by");
     }
     if (json_get(summary, "bringup")) {

@@ -19,7 +19,7 @@ static void list(void) {
     Document *document = document_create();
     for (const Asset *asset = assets; asset->path; asset++)
         if (text_starts_with(asset->path, FOLDER))
-            terminal_paragraph(name_of(asset).text, 20,
+            terminal_paragraph(name_of(asset).text, 28,
                                json_text(document_parse(document, asset->path, asset->text), "name"));
     document_destroy(document);
 }

@@ -64,6 +64,8 @@ struct Traffic {
     for (Use *use = (traffic)->uses.items + (first); use != (traffic)->uses.items; \
          use = (traffic)->uses.items + use->next)
 
+/* Routes the groups that are new or have moved. */
+void traffic_route(Traffic *traffic);
 /* Appends the group's flows to `flows`. */
 Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow);
 /* Sums each tenant's load on a link. `traffic_share_Bps` then gives what one of them gets of it. */

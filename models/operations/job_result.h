@@ -1,4 +1,4 @@
-/* What a job delivered, where its time went, and what held it back most. */
+/* What a job delivered, and where its time went. */
 #pragma once
 
 #include "models/operations/job.h"
@@ -25,5 +25,3 @@ extern const Metric job_metrics[], training_metrics[];
 JobResult job_result(const Job *job);
 /* The job's section of the summary: the metrics of its kind, and the list stragglers.parts. */
 void job_result_write(const Job *job, const JobResult *result, cJSON *section);
-/* Names the bottleneck again, once the numbers of a written result have become means. */
-void job_result_restate(cJSON *section);

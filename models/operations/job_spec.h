@@ -41,7 +41,9 @@ typedef struct {
 } JobSpec;
 
 /* The keys of every kind of job. Reading takes only those of its own kind. */
-extern const Param job_params[], checkpoint_params[];
+/* `job_params` has the keys of all three kinds. */
+extern const Param job_params[], training_job_params[], synthetic_job_params[], inference_job_params[],
+    checkpoint_params[];
 
 typedef struct {
     Catalog *catalog;

@@ -25,12 +25,14 @@ const Nominal *job_nominal_at(Job *job, uint32_t gpus);
 void job_enter(Job *job, JobState state);
 /* Ends the present state after that time. */
 void job_set_timer(Job *job, double delay_s);
-void job_wait_for(Job *job, const char *reason);
-/* Tells the other models who holds the GPUs that it has taken and released. */
-void job_hand_over(const Job *job);
 double job_draw_restart_s(Job *job);
 /* Puts what stops have cost since the last call down to the cause of the latest. */
 void job_pay_toll(Job *job);
+
+/* job_place.c */
+void job_wait_for(Job *job, const char *reason);
+/* Tells the other models who holds the GPUs that it has taken and released. */
+void job_hand_over(const Job *job);
 
 /* job_saves.c */
 void saves_begin(Job *job);
@@ -55,9 +57,10 @@ bool drops_apply(const Job *job);
 bool drops_mend(Job *job);
 /* Every replica works again. */
 void drops_reset(Job *job);
-/* Scales a pace to the replicas that work. */
+
 /* Readies a job that lacks GPUs to restart without their replicas. False if it cannot. */
 bool drops_restart(Job *job);
 /* The price of its step, in which a replica that is out cuts nobody off. */
 StepTime drops_price(Job *job);
+/* Scales a pace to the replicas that work. */
 void drops_scale(Job *job, Pace *pace);
