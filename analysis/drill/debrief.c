@@ -188,7 +188,11 @@ cJSON *debrief_create(const Drill *drill, const Yardstick *yardstick) {
     Console *played_out = over ? NULL : drill_play_out(drill);
     const Console *console = over ? drill->console : played_out;
     Score score = score_create(console->scene, &console->conduct, yardstick);
-    const DrillResult result = result_of(&console->conduct, &score, yardstick);
+    DrillResult result = result_of(&console->conduct, &score, yardstick);
+    if (!over) { /* or leaving and coming back would test a guess for free */
+        result.score = score_without_verdicts(&score);
+        result.detect_s = result.diagnose_s = result.unsafe = result.needless = NAN;
+    }
     cJSON *summary = summary_begin(console->scene->world), *section = json_section(summary, "drill");
     metric_write(drill_metrics, &result, section);
     cJSON_AddBoolToObject(section, "finished", over);

@@ -11,7 +11,8 @@ extern const SummarySection drill_sections[];
 /* Plays the drill three more times: without its faults, with nobody acting, and by its model answer. Faults that were
  * injected strike in the last two. */
 Yardstick debrief_measure(const Drill *drill);
-/* The caller deletes it. A drill that is not over is scored as if it were ended now, and gives nothing away. */
+/* The caller deletes it. A drill that is not over is run on as if it were ended now, but has neither the truth nor any
+ * verdict on a diagnosis or an order. */
 cJSON *debrief_create(const Drill *drill, const Yardstick *yardstick);
 /* A summary with every key, for checks to be read against. */
 cJSON *debrief_outline(const World *world);

@@ -279,6 +279,15 @@ Score score_create(const Scene *scene, const Conduct *conduct, const Yardstick *
     return score;
 }
 
+double score_without_verdicts(const Score *score) {
+    double total = 0;
+    LIST_EACH (given, score->marks)
+        if (text_equal(given->item, "Work saved") || text_equal(given->item, "Hints") ||
+            text_equal(given->item, "Rewinds"))
+            total += given->points;
+    return fmax(0, total);
+}
+
 void score_destroy(Score *score) {
     free(score->handlings.items);
     free(score->marks.items);

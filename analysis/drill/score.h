@@ -54,4 +54,6 @@ typedef struct {
 
 /* Without a yardstick it has no marks. */
 Score score_create(const Scene *scene, const Conduct *conduct, const Yardstick *yardstick);
+/* The points that no verdict on the trainee's diagnoses or orders enters: the work saved, less hints and rewinds. */
+double score_without_verdicts(const Score *score);
 void score_destroy(Score *score);

@@ -55,12 +55,33 @@ TEST(two_faults_share_the_points_and_a_false_lead_earns_none) {
 
 TEST(a_drill_that_is_not_over_gives_nothing_away) {
     Play play = play_create("gpu-off-bus", 1, "");
-    play_type(&play, MEND "diagnose {gpu} down");
+    play_type(&play, MEND "hint;diagnose {gpu} down");
     cJSON *early = debrief_create(play.drill, &play.loaded.yardstick);
     EXPECT(!strstr(arena_adopt(&play.arena, json_print(early, false)), play_fill_in(&play, "{gpu.tray}")));
     EXPECT(!json_find(early, "drill.marks") && !json_find(early, "drill.solution") && !json_find(early, "drill.topic"));
-    EXPECT_EQUAL(json_number(early, "drill.score"), json_number(play_end(&play), "score"));
+    EXPECT_EQUAL(json_number(early, "drill.score"), WORK_POINTS - HINT_POINTS);
+    EXPECT_EQUAL(json_number(play_end(&play), "score"), 100 - HINT_POINTS);
     cJSON_Delete(early);
+    play_destroy(&play);
+}
+
+static const char *summary_so_far(Play *play, const char *commands) {
+    play_afresh(play);
+    play_type(play, commands);
+    cJSON *summary = debrief_create(play->drill, &play->loaded.yardstick);
+    const char *text = arena_adopt(&play->arena, json_print(summary, false));
+    cJSON_Delete(summary);
+    return text;
+}
+
+TEST(until_the_end_a_right_guess_and_a_wrong_one_save_the_same_summary) {
+    static const char *const pairs[][2] = {{"restart;diagnose {gpu} down", "restart;diagnose {gpu} hang"},
+                                           {"restart;diagnose {gpu} down", "restart;diagnose rack8/tray17 down"},
+                                           {"restart;drain {gpu.tray}", "restart;drain rack8/tray17"}};
+    Play play = play_create("gpu-off-bus", 1, "");
+    for (size_t at = 0; at < COUNT_OF(pairs); at++)
+        EXPECT_THAT(text_equal(summary_so_far(&play, pairs[at][0]), summary_so_far(&play, pairs[at][1])), "%s",
+                    pairs[at][1]);
     play_destroy(&play);
 }
 

@@ -62,7 +62,7 @@ def main() -> None:
     enter(terminal, "restart")
     terminal.sendintr()
     assert f"rackcast drill {folder}" in finish(terminal)
-    assert json.loads((folder / "summary.json").read_text())["drill"]["score"] == 50
+    assert json.loads((folder / "summary.json").read_text())["drill"]["score"] == 40
 
     terminal = start(str(folder))
     shown, time = enter(terminal, f"nvidia-smi {rack}/{tray}")
