@@ -1,5 +1,6 @@
 #include "analysis/drill/loading.h"
 
+#include "analysis/drill/rehearsal.h"
 #include "sim/assets.h"
 #include "sim/extends.h"
 
@@ -10,7 +11,7 @@
 #define FOLDER "scenarios/drills/"
 #define LONGEST_DRILL_S 86400.0
 
-enum { MOST_DRILL_GPUS = 36864, GOOD_SCORE = 85, SEEDS = 1000000 };
+enum { MOST_DRILL_GPUS = 36864, SEEDS = 1000000 };
 
 cJSON *loading_list(void) {
     Document *document = document_create();
@@ -82,58 +83,11 @@ static bool check_size(Document *document, const World *world) {
                            label_count(MOST_DRILL_GPUS).text);
 }
 
-static bool check_placeholders(Document *document, const cJSON *node, const Scene *scene) {
-    Error error;
-    if (cJSON_IsString(node) && !(node->string && text_equal(node->string, "briefing")) &&
-        !scene_fill_in(scene, node->valuestring, &error))
-        return document_reject(document, node, "%s", error.text);
-    for (const cJSON *child = node->child; child; child = child->next)
-        if (!check_placeholders(document, child, scene))
-            return false;
-    return true;
-}
-
-static double score_of(Drill *drill, const Yardstick *yardstick) {
-    scene_advance(drill->console->scene, TIME_NEVER);
-    Score score = score_create(drill->console->scene, &drill->console->conduct, yardstick);
-    score_destroy(&score);
-    return score.total;
-}
-
-static bool rehearse(LoadedDrill *loaded, const World *world) {
-    Document *document = loaded->document;
-    const cJSON *solution = world->drill.solution;
-    Error error;
-    int position;
-    Drill *model = drill_create(loaded->scenario, &error);
-    if (!model)
-        return document_reject(document, NULL, "%s", error.text);
-    const bool good = check_placeholders(document, world->scenario.drill, model->console->scene) &&
-                      (drill_play_solution(model, &position, &error) ||
-                       document_reject(document, cJSON_GetArrayItem(solution, position), "%s", error.text));
-    if (good) {
-        const Yardstick *yardstick = &loaded->yardstick;
-        loaded->yardstick = debrief_measure(model);
-        const double score = score_of(model, yardstick);
-        if (world_has_hazards(world) && !world->drill.automatic)
-            document_warn(document, json_get(world->scenario.root, "faults"),
-                          "a random or logged fault may stop the model answer's job for good, and then the score means "
-                          "little\nscript every fault, or set drill.automatic");
-        if (score < GOOD_SCORE)
-            document_warn(document, solution, "the model answer scores only %.0f\n--solution gives the reasons", score);
-        if (yardstick->model_gpu_s - yardstick->nothing_gpu_s < LEAST_STAKE * yardstick->healthy_gpu_s)
-            document_warn(document, solution,
-                          "the model answer saves hardly more work than doing nothing\n"
-                          "make the fault worse, or the drill longer");
-    }
-    drill_destroy(model);
-    return good;
-}
-
 LoadedDrill loading_open(const StudyRequest *request, uint64_t seed) {
     LoadedDrill loaded = {document_create()};
     cJSON *root = read_root(loaded.document, request, seed);
-    if (cJSON_IsObject(root) && !json_get(root, "seed"))
+    const bool seeded = json_get(root, "seed");
+    if (cJSON_IsObject(root) && !seeded)
         document_choose(loaded.document, root, "seed", label_format("%llu", (unsigned long long)seed).text);
     World *world = root && study_override(loaded.document, root, request)
                        ? world_create(loaded.document, root, (WorldOptions){0})
@@ -144,8 +98,10 @@ LoadedDrill loading_open(const StudyRequest *request, uint64_t seed) {
         cJSON_Delete(outline);
         loaded.scenario = json_print(root, true);
         loaded.gpus = world->cluster->gpus;
+        loaded.root = root;
+        loaded.takes_any_seed = !seeded && seed_asked_for(request, UINT64_MAX) == UINT64_MAX;
     }
-    if (loaded.scenario && !(loaded.checks && rehearse(&loaded, world))) {
+    if (loaded.scenario && !(loaded.checks && rehearsal_hold(&loaded, world))) {
         free(loaded.scenario);
         loaded.scenario = NULL;
     }

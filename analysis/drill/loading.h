@@ -8,8 +8,10 @@
 #define ANY_DRILL "surprise"
 
 typedef struct {
-    Document *document; /* says why, if there is no scenario */
-    char *scenario;     /* resolved */
+    Document *document;  /* says why, if there is no scenario */
+    char *scenario;      /* resolved */
+    const cJSON *root;   /* the same, in the document */
+    bool takes_any_seed; /* because neither the scenario nor the request sets one */
     Checks *checks;
     Yardstick yardstick;
     uint32_t gpus;

@@ -121,23 +121,41 @@ double scene_useful_gpu_s(const Scene *scene) {
     return sum;
 }
 
-static bool write_parts(const Scene *scene, const DrillFault *fault, const char *holder, FILE *out, Error *error) {
+/* Those that a CDU cools. */
+static Label name_racks(const Scene *scene, Part cdu) {
+    const CduReading loop = monitor_cdu(scene->monitor, cdu);
+    return loop.racks == 1 ? label_format("rack%u", loop.first_rack)
+                           : label_format("rack[%u-%u]", loop.first_rack, loop.first_rack + loop.racks - 1);
+}
+
+/* Of the part itself if `holder` is "". */
+static bool name_holder(const Scene *scene, Part part, const char *holder, Label *name, Error *error) {
     const Cluster *cluster = scene->world->cluster;
-    const PartList *parts = script_event(scene->world->script, fault->event).parts;
-    Part previous = {.index = NO_INDEX};
-    LIST_EACH (part, *parts) {
-        Suggestion suggestion = {.typed = holder};
-        Part named = *part;
-        while (*holder && !text_equal(part_kind_names[named.kind], holder)) {
-            suggestion_offer(&suggestion, part_kind_names[named.kind]);
-            if (part_equal(kin_parent(cluster, named), named))
-                return error_set(error, "%s lies in no %s\n%s", cluster_part_name(cluster, *part).text, holder,
-                                 suggestion_remedy(&suggestion).text);
-            named = kin_parent(cluster, named);
+    Suggestion suggestion = {.typed = holder};
+    Part named = part;
+    for (; *holder && !text_equal(part_kind_names[named.kind], holder); named = kin_parent(cluster, named)) {
+        if (named.kind == PART_CDU && text_equal(holder, part_kind_names[PART_RACK])) {
+            *name = name_racks(scene, named);
+            return true;
         }
-        if (!part_equal(named, previous))
-            fprintf(out, "%s%s", previous.index == NO_INDEX ? "" : ",", cluster_part_name(cluster, named).text);
-        previous = named;
+        suggestion_offer(&suggestion, part_kind_names[named.kind]);
+        if (part_equal(kin_parent(cluster, named), named))
+            return error_set(error, "%s lies in no %s\n%s", cluster_part_name(cluster, part).text, holder,
+                             suggestion_remedy(&suggestion).text);
+    }
+    *name = cluster_part_name(cluster, named);
+    return true;
+}
+
+static bool write_parts(const Scene *scene, const DrillFault *fault, const char *holder, FILE *out, Error *error) {
+    const PartList *parts = script_event(scene->world->script, fault->event).parts;
+    Label name = {{0}};
+    LIST_EACH (part, *parts) {
+        const Label previous = name;
+        if (!name_holder(scene, *part, holder, &name, error))
+            return false;
+        if (!text_equal(name.text, previous.text))
+            fprintf(out, "%s%s", *previous.text ? "," : "", name.text);
     }
     return true;
 }

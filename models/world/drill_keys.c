@@ -36,7 +36,8 @@ const Param drill_params[] = {
     {.key = "faults",
      NESTED(PARAM_NAMED, DrillSpec, faults_section, fault_params),
      .help = "The events that the trainee is to find. In hints, explanations and the solution, {NAME} stands for the "
-             "parts of one, and {NAME.tray} or {NAME.rack} for what holds them"},
+             "parts of one, and {NAME.tray} or {NAME.rack} for what holds them. The rack of a CDU or a pump is all "
+             "that it cools"},
     {.key = "hints",
      CUSTOM(DrillSpec, hints),
      .form = "a list of texts",
