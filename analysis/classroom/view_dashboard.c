@@ -254,15 +254,28 @@ static void add_messages(const Monitor *monitor, const Part *part, cJSON *state)
     }
 }
 
-/* Whole numbers print fastest, so temperatures are in tenths. */
+static bool has_service(const Monitor *monitor) {
+    for (uint32_t index = 0; index < monitor_jobs(monitor); index++)
+        if (monitor_job(monitor, index)->serving.replicas)
+            return true;
+    return false;
+}
+
+/* Whole numbers print fastest, so temperatures are in tenths and latencies in microseconds. */
 static void add_trends(const Monitor *monitor, const Part *part, cJSON *trends) {
-    static const Trend shown[] = {TREND_THROUGHPUT, TREND_POWER, TREND_TEMPERATURE};
+    static const struct {
+        Trend trend;
+        double scale;
+    } shown[] = {{TREND_THROUGHPUT, 1}, {TREND_LATENCY, 1e6}, {TREND_POWER, 1}, {TREND_TEMPERATURE, 10}};
     TrendLine line;
     for (size_t at = 0; at < COUNT_OF(shown); at++) {
-        monitor_trend(monitor, shown[at], shown[at] == TREND_THROUGHPUT ? NULL : part, &line);
+        const Trend trend = shown[at].trend;
+        if (trend == TREND_LATENCY && !has_service(monitor))
+            continue;
+        monitor_trend(monitor, trend, trend <= TREND_CLOCK ? part : NULL, &line);
         for (size_t sample = 0; sample < line.count; sample++)
-            line.values[sample] = round(line.values[sample] * (shown[at] == TREND_TEMPERATURE ? 10 : 1));
-        cJSON_AddItemToObject(trends, trend_names[shown[at]], cJSON_CreateDoubleArray(line.values, (int)line.count));
+            line.values[sample] = round(line.values[sample] * shown[at].scale);
+        cJSON_AddItemToObject(trends, trend_names[trend], cJSON_CreateDoubleArray(line.values, (int)line.count));
     }
     cJSON_AddItemToObject(trends, "times_s", cJSON_CreateDoubleArray(line.times_s, (int)line.count));
 }

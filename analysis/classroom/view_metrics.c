@@ -90,6 +90,25 @@ static void write_jobs(const Monitor *monitor, FILE *out) {
     }
 }
 
+static void write_replicas(const Monitor *monitor, FILE *out) {
+    static const char *const families[][2] = {{"rackcast_replica_itl_seconds", "Time between a replica's tokens"},
+                                              {"rackcast_replica_requests_running", "Requests in its batch"},
+                                              {"rackcast_replica_requests_waiting", "Requests in its queue"}};
+    for (size_t family = 0; family < COUNT_OF(families); family++) {
+        write_family(out, families[family][0], "gauge", families[family][1]);
+        for (uint32_t index = 0; index < monitor_jobs(monitor); index++) {
+            size_t count;
+            const ReplicaView *views = monitor_replicas(monitor, index, &count);
+            for (size_t at = 0; at < count; at++) {
+                const double values[] = {views[at].itl_s, views[at].running, views[at].waiting};
+                if (!isnan(values[family]))
+                    fprintf(out, "%s{job_name=%s,replica=\"%zu\"} %.6g\n", families[family][0],
+                            quoted(monitor_job(monitor, index)->name).text, at, values[family]);
+            }
+        }
+    }
+}
+
 static void write_facility(const Monitor *monitor, FILE *out) {
     static const struct {
         const char *name, *help;
@@ -140,5 +159,6 @@ void views_write_metrics(const Monitor *monitor, FILE *out) {
     write_gpus(monitor, out);
     write_ports(monitor, out);
     write_jobs(monitor, out);
+    write_replicas(monitor, out);
     write_facility(monitor, out);
 }

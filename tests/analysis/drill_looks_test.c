@@ -178,3 +178,17 @@ TEST(no_line_of_random_words_breaks_the_console) {
         play_destroy(&play);
     }
 }
+
+TEST(the_chart_of_latency_shows_a_slow_replica_from_its_onset) {
+    Play service = play_create("slow-replica", 1, ""), training = play_create("gpu-off-bus", 1, "");
+    TrendLine line;
+    EXPECT(monitor_trend(service.drill->console->scene->monitor, TREND_LATENCY, NULL, &line) && line.count > 30);
+    for (size_t at = 0; at < line.count; at++) /* the fault is at 10 min, and the target 25 ms */
+        EXPECT_THAT(line.times_s[at] == 600 || (line.values[at] > 0.025) == (line.times_s[at] > 600), "at %g s",
+                    line.times_s[at]);
+    EXPECT_CONTAINS(play_type(&service, "chart latency"), "slowest replica, ms");
+    EXPECT_CONTAINS(play_type(&service, "chart latency cdu0"), "no history of latency");
+    EXPECT_CONTAINS(play_type(&training, "chart latency"), "no samples");
+    play_destroy(&service);
+    play_destroy(&training);
+}

@@ -10,6 +10,7 @@ static const struct {
                     {"The hottest GPU, C", 1},
                     {"The lowest clock, MHz", 1e6},
                     {"Throughput, thousands of tokens a second", 1e3},
+                    {"Time between tokens in the slowest replica, ms", 1e-3},
                     {"Coolant supply, C", 1},
                     {"Coolant flow, % of its set point", 0.01}};
 
@@ -67,7 +68,8 @@ static bool chart(Call *call) {
 
 const Verb chart_looks[] = {
     {"chart", "WHAT [PART]", "A small chart of history",
-     "throughput is of the site. power, temperature and clock may also be of a rack, a tray or a GPU; power of a feed; "
+     "throughput is of the site, and so is latency, if a job serves. power, temperature and clock may also be of a "
+     "rack, a tray or a GPU; power of a feed; "
      "and coolant and flow of a CDU.",
      NULL, chart},
     {0},

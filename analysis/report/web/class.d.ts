@@ -59,7 +59,7 @@ interface ClassState extends ClassRoom {
   jobs: {name: string, state: string, iteration: number, saved: number, replicas: number, up: number}[];
   alerts: {at_s: number, state: string, name: string, subject: string, text: string}[];
   logs: {at_s: number, source: string, text: string}[];
-  trends: Record<'throughput'|'power'|'temperature', (number | null)[]>&{times_s: number[]};
+  trends: Record<'throughput'|'power'|'temperature', (number | null)[]>&{times_s: number[], latency?: (number|null)[]};
 }
 
 /** What a trainee has chosen to look at. */

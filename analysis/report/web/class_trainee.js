@@ -85,14 +85,17 @@ function drawTrends({trends, part}, charts) {
   const style = getComputedStyle(document.documentElement), rem = parseFloat(style.fontSize);
   const kinds = [
     {key: trends.throughput, title: 'Tokens a second', scale: 1, format: formatCount},
+    ...(trends.latency ? [{key: trends.latency, title: 'Slowest ITL', scale: 1e-6, format: formatTime}] : []),
     {key: trends.power, title: `Power: ${part || 'meter'}`, scale: 1, format: formatPower},
     {key: trends.temperature, title: `Hottest GPU${part ? `: ${part}` : ''}`, scale: 0.1, format: formatCelsius}
   ];
   if (!trends.times_s.length) return;
-  if (byId('charts').dataset.rem !== String(rem)) {  // the axes are sized by the type, which follows the window
+  const layout = `${kinds.length} at ${rem}`;  // the axes are sized by the type, which follows the window
+  if (byId('charts').dataset.layout !== layout) {
     charts.splice(0).forEach(chart => chart.destroy());
     byId('charts').replaceChildren();
-    byId('charts').dataset.rem = String(rem);
+    byId('charts').dataset.layout = layout;
+    byId('charts').style.setProperty('--charts', String(kinds.length));
   }
   kinds.forEach(({key, title, scale, format}, index) => {
     const file = trends.times_s.map((time, at) => [time, key[at] === null ? null : scale * Number(key[at])]);
@@ -101,7 +104,7 @@ function drawTrends({trends, part}, charts) {
       ...looks,
       rightGap: 14,
       axisLineColor: looks.gridLineColor,
-      includeZero: index < 2,
+      includeZero: key !== trends.temperature,
       axes:
           {x: {ticker: clockTicks}, y: {axisLabelFormatter: format, axisLabelWidth: 4 * rem, pixelsPerLabel: 1.1 * rem}}
     });

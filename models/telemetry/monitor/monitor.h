@@ -192,6 +192,7 @@ typedef enum {
     TREND_TEMPERATURE, /* of the hottest GPU */
     TREND_CLOCK,       /* of the slowest GPU that is present */
     TREND_THROUGHPUT,  /* of all jobs */
+    TREND_LATENCY,     /* between the tokens of the slowest replica; NaN while none serves */
     TREND_COOLANT,     /* the warmest supply */
     TREND_FLOW,        /* the least, as a share of what is asked for */
     TRENDS,

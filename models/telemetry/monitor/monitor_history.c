@@ -1,7 +1,7 @@
 /* The latest samples of every GPU, CDU and feed. */
 #include "models/telemetry/monitor/monitor_state.h"
 
-const char *const trend_names[TRENDS] = {"power", "temperature", "clock", "throughput", "coolant", "flow"};
+const char *const trend_names[TRENDS] = {"power", "temperature", "clock", "throughput", "latency", "coolant", "flow"};
 
 /* What one count of a `GpuSample` stands for. */
 static const double grains[] = {[TREND_POWER] = 1, [TREND_TEMPERATURE] = 0.1, [TREND_CLOCK] = 1e6};
@@ -61,8 +61,12 @@ void history_sample(Monitor *monitor) {
     frame->site[TREND_TEMPERATURE] = combine(frame->gpus, cluster->gpus, TREND_TEMPERATURE);
     frame->site[TREND_CLOCK] = combine(frame->gpus, cluster->gpus, TREND_CLOCK);
     frame->site[TREND_THROUGHPUT] = 0;
-    LIST_EACH (job, monitor->jobs)
+    frame->site[TREND_LATENCY] = NAN;
+    LIST_EACH (job, monitor->jobs) {
         frame->site[TREND_THROUGHPUT] += job->view.phase == PHASE_STEPPING ? job->view.tokens_per_s : 0;
+        if (job->view.serving.up)
+            frame->site[TREND_LATENCY] = fmax(frame->site[TREND_LATENCY], job->view.serving.slowest_itl_s);
+    }
     sample_equipment(monitor, frame);
 }
 
