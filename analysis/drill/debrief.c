@@ -2,6 +2,8 @@
 
 #include "models/world/assumptions.h"
 
+#include <string.h>
+
 enum { MOST_TIMELINE_ROWS = 200, MOST_PARTS_NAMED = 8 };
 
 typedef struct {
@@ -63,7 +65,10 @@ Yardstick debrief_measure(const Drill *drill) {
                                  scene_useful_gpu_s(model->console->scene),
                                  score.detection_s,
                                  diagnosis_s,
-                                 score.recovery_s};
+                                 score.recovery_s,
+                                 healthy->work,
+                                 nothing->console->scene->work,
+                                 model->console->scene->work};
     score_destroy(&score);
     scene_destroy(healthy);
     drill_destroy(nothing);
@@ -123,15 +128,21 @@ static void add_row(cJSON *list, TimeNs time, const char *who, const char *kind,
     }
 }
 
+/* A fault's detail is its kind, and perhaps a comma and more. An interruption's is its cause, a semicolon and its cost.
+ */
 static void add_happening(cJSON *list, const Happening *happening) {
-    const char *event = happening->event, *subject = happening->subject;
+    const char *event = happening->event, *subject = happening->subject, *detail = happening->detail;
     const bool of_fault = text_equal(event, "fault") || text_equal(event, "cleared"),
-               of_job = text_equal(event, "interrupted") || text_equal(event, "resumed");
-    add_row(list, happening->time, "site", of_fault ? label_format("%s %s", event, happening->detail).text : event,
-            subject,
-            of_job     ? label_format("%s is %s %s", subject, event, happening->detail).text
-            : of_fault ? label_format("%s: %s %s", subject, happening->detail, *event == 'f' ? "begins" : "ends").text
-                       : label_format("%s: %s", subject, happening->detail).text);
+               interrupts = text_equal(event, "interrupted"),
+               of_job = interrupts || (text_equal(event, "resumed") && !text_starts_with(detail, "replica"));
+    const int named = (int)strcspn(detail, ","), cause = (int)strcspn(detail, ";");
+    const Label kind =
+                    of_fault || interrupts ? label_format("%s %.*s", event, cause, detail) : label_format("%s", event),
+                text = of_job     ? label_format("%s is %s %s", subject, event, detail)
+                       : of_fault ? label_format("%s: %.*s %s%s", subject, named, detail,
+                                                 *event == 'f' ? "begins" : "ends", *event == 'f' ? detail + named : "")
+                                  : label_format("%s: %s", subject, detail);
+    add_row(list, happening->time, "site", kind.text, subject, text.text);
 }
 
 static void add_timeline(const Console *console, cJSON *list) {
@@ -170,6 +181,19 @@ static void add_truth(const Console *console, const Score *score, cJSON *summary
     assumptions_add_defaults(json_get(summary, "assumptions"), "drill.actions", scene->spec->actions, oncall_params);
 }
 
+/* What each play had lost by each time, against the healthy one. */
+static void add_losses(const Scene *scene, const Yardstick *yardstick, cJSON *list) {
+    static const char *const keys[] = {"lost_gpu_s", "model_lost_gpu_s", "nothing_lost_gpu_s"};
+    const WorkCurve *const plays[] = {&scene->work, &yardstick->model, &yardstick->nothing};
+    for (size_t point = 0; point < CURVE_POINTS; point++) {
+        cJSON *row = json_append_object(list);
+        cJSON_AddNumberToObject(row, "at_s", clock_seconds(scene_curve_time(scene, point)));
+        for (size_t play = 0; play < COUNT_OF(plays); play++)
+            cJSON_AddNumberToObject(row, keys[play],
+                                    round(yardstick->healthy.gpu_s[point] - plays[play]->gpu_s[point]));
+    }
+}
+
 static DrillResult result_of(const Conduct *conduct, const Score *score, const Yardstick *yardstick) {
     DrillResult result = {score->total,      score->detection_s,           score->diagnosis_s,      score->recovery_s,
                           score->lost_gpu_s, (double)conduct->deeds.count, .hints = conduct->hints, conduct->rewinds,
@@ -198,8 +222,10 @@ cJSON *debrief_create(const Drill *drill, const Yardstick *yardstick) {
     cJSON_AddBoolToObject(section, "finished", over);
     cJSON_AddStringToObject(section, "level", drill_level_names[console->scene->spec->level]);
     cJSON_AddNumberToObject(section, "paged_s", console->scene->spec->paged_s);
-    if (over)
+    if (over) {
         add_truth(console, &score, summary);
+        add_losses(console->scene, yardstick, cJSON_AddArrayToObject(section, "losses"));
+    }
     score_destroy(&score);
     console_destroy(played_out);
     return summary;

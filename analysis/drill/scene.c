@@ -14,8 +14,9 @@ static void on_tick(void *owner, uint32_t id) {
 }
 
 static void note(void *sink, const JournalEntry *entry) {
-    static const char *const wanted[] = {"fault",   "cleared",    "interrupted", "resumed",  "throttled",
-                                         "tripped", "overheated", "unpowered",   "isolated", "on_battery"};
+    static const char *const wanted[] = {"fault",     "cleared",    "interrupted", "resumed",
+                                         "throttled", "tripped",    "overheated",  "unpowered",
+                                         "isolated",  "on_battery", "dropped",     "reloaded"};
     Scene *scene = sink;
     Arena *arena = document_arena(scene->document);
     for (size_t at = 0; at < COUNT_OF(wanted) && scene->happenings.count < MOST_HAPPENINGS; at++)
@@ -92,13 +93,30 @@ static void follow_recovery(Scene *scene) {
         scene->recovered = whole ? scene_now(scene) : TIME_NEVER;
 }
 
-void scene_advance(Scene *scene, TimeNs until) {
+/* The first from that time on. From the end on, it is the end. */
+static TimeNs next_tick(const Scene *scene, TimeNs time) {
     const TimeNs tick = clock_after(0, TICK_S), end = scene->world->duration;
-    until = until < end ? (until + tick - 1) / tick * tick : end;
+    return time < end ? (time + tick - 1) / tick * tick : end;
+}
+
+TimeNs scene_curve_time(const Scene *scene, size_t point) {
+    const TimeNs end = scene->world->duration, time = next_tick(scene, end * (TimeNs)point / (CURVE_POINTS - 1));
+    return time < end ? time : end;
+}
+
+static void follow_work(Scene *scene) {
+    WorkCurve *work = &scene->work;
+    while (work->count < CURVE_POINTS && (scene->over || scene_curve_time(scene, work->count) <= scene_now(scene)))
+        work->gpu_s[work->count++] = scene_useful_gpu_s(scene);
+}
+
+void scene_advance(Scene *scene, TimeNs until) {
+    until = next_tick(scene, until);
     while (!scene->over && (!scene->world->begun || scene_now(scene) < until ||
                             queue_next_time(scene->world->queue) <= scene_now(scene))) {
         scene->over = !world_step(scene->world);
         follow_recovery(scene);
+        follow_work(scene);
     }
 }
 

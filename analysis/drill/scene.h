@@ -14,6 +14,14 @@ typedef struct {
     const char *event, *subject, *detail;
 } Happening;
 
+enum { CURVE_POINTS = 121 };
+
+/* Useful GPU time so far, from the start to the end. */
+typedef struct {
+    size_t count;
+    double gpu_s[CURVE_POINTS];
+} WorkCurve;
+
 typedef struct {
     Document *document;
     World *world;
@@ -24,6 +32,7 @@ typedef struct {
     LIST(Happening) happenings;
     uint32_t *most_gpus; /* that each job has had */
     TimeNs recovered;    /* since when every job has been at full speed, or TIME_NEVER */
+    WorkCurve work;
     bool over;
 } Scene;
 
@@ -42,6 +51,8 @@ void scene_advance(Scene *scene, TimeNs until);
 bool scene_inject(Scene *scene, const char *event, Error *error);
 /* Credited time x GPUs, over all jobs. */
 double scene_useful_gpu_s(const Scene *scene);
+/* Of a point of the curve of work. It is a tick, or the end. */
+TimeNs scene_curve_time(const Scene *scene, size_t point);
 
 /* `text` with the parts in place of {NAME}, {NAME.tray} and the like. The scene owns it. NULL if one is wrong. */
 const char *scene_fill_in(const Scene *scene, const char *text, Error *error);

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     double healthy_gpu_s, nothing_gpu_s, model_gpu_s;              /* of useful work */
     double model_detection_s, model_diagnosis_s, model_recovery_s; /* from the page, until the last fault was */
+    WorkCurve healthy, nothing, model;
 } Yardstick;
 
 typedef struct {

@@ -71,6 +71,6 @@ void sitting_print_debrief(FILE *out, const cJSON *summary) {
     fputc('\n', out);
     if (*json_text(drill, "lesson"))
         paragraph_write(out, "", 0, json_text(drill, "lesson"));
-    fprintf(out, "The seed was %.0f. It rests on %s, listed in debrief.html.\n", json_number(summary, "seed"),
+    fprintf(out, "The seed was %.0f. It rests on %s: see debrief.html or --json.\n", json_number(summary, "seed"),
             label_plural(cJSON_GetArraySize(json_get(summary, "assumptions")), "assumed figure").text);
 }

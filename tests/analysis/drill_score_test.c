@@ -76,8 +76,8 @@ static const char *summary_so_far(Play *play, const char *commands) {
 
 TEST(until_the_end_a_right_guess_and_a_wrong_one_save_the_same_summary) {
     static const char *const pairs[][2] = {{"restart;diagnose {gpu} down", "restart;diagnose {gpu} hang"},
-                                           {"restart;diagnose {gpu} down", "restart;diagnose rack8/tray17 down"},
-                                           {"restart;drain {gpu.tray}", "restart;drain rack8/tray17"}};
+                                           {"restart;diagnose {gpu} down", "restart;diagnose rack7/tray17 down"},
+                                           {"restart;drain {gpu.tray}", "restart;drain rack7/tray17"}};
     Play play = play_create("gpu-off-bus", 1, "");
     for (size_t at = 0; at < COUNT_OF(pairs); at++)
         EXPECT_THAT(text_equal(summary_so_far(&play, pairs[at][0]), summary_so_far(&play, pairs[at][1])), "%s",
@@ -115,4 +115,36 @@ TEST(harm_is_charged_whenever_it_is_done) {
         EXPECT_THAT(json_number(play_end(&play), cases[at].tally) == 1, "%s", cases[at].commands);
         play_destroy(&play);
     }
+}
+
+TEST(the_curves_of_lost_work_follow_the_outage_and_end_at_the_totals) {
+    Play play = play_create("gpu-off-bus", 1, "jobs.pretrain.checkpoint.stall=0 s");
+    play_type(&play, "wait until 01:10;" MEND "wait 3 min;rewind");
+    const cJSON *drill = play_end(&play), *losses = json_get(drill, "losses"), *row;
+    EXPECT_EQUAL(json_number(cJSON_GetArrayItem(losses, CURVE_POINTS - 1), "at_s"), 3 * 3600);
+    cJSON_ArrayForEach (row, losses) {
+        /* At 39:00 the job falls back to 30:00. It runs again at 48:40 in the model answer, and here at 1:15:10. */
+        const double at_s = json_number(row, "at_s"), gpus = at_s < 39 * 60 ? 0 : 512;
+        EXPECT_EQUAL(json_number(row, "nothing_lost_gpu_s"), gpus * (at_s - 1800));
+        EXPECT_EQUAL(json_number(row, "model_lost_gpu_s"), gpus * (fmin(at_s, 48 * 60 + 40) - 1800));
+        EXPECT_EQUAL(json_number(row, "lost_gpu_s"), gpus * (fmin(at_s, 75 * 60 + 10) - 1800));
+    }
+    play_destroy(&play);
+}
+
+static const char *timeline_after(Play *play, const char *commands) {
+    play_type(play, commands);
+    return arena_adopt(&play->arena, json_print(json_get(play_end(play), "timeline"), false));
+}
+
+TEST(the_timeline_tells_each_cause_of_an_interruption_and_the_replicas_of_a_service) {
+    Play job = play_create("gpu-off-bus", 1, "drill.paged=10 min;drill.solution=['wait']"),
+         service = play_create("slow-replica", 1, "");
+    const char *training = timeline_after(&job, "restart"), *serving = timeline_after(&service, "drain {gpu.tray}");
+    EXPECT_CONTAINS(training, "interrupted by the operator");
+    EXPECT_CONTAINS(training, play_fill_in(&job, "interrupted by the loss of {gpu}"));
+    EXPECT_CONTAINS(serving, "gpu_slow begins, at 40%");
+    EXPECT_CONTAINS(serving, " serves");
+    play_destroy(&job);
+    play_destroy(&service);
 }

@@ -1,5 +1,8 @@
 // The debrief of a drill: the score, the truth, and how the trainee did beside the model answer.
 
+/** @type {(seconds: number|null) => string} */
+const debriefSpan = seconds => seconds === null ? 'never' : formatTime(seconds);
+
 /**
  * @param {DrillDebrief} drill
  * @return {HTMLElement[]}
@@ -31,7 +34,53 @@ function debriefLosses(drill) {
       'div.losses',
       table(
           ['Play', 'GPU-hours', ''],
-          plays.map(([name, lost, tone]) => [name, digits(lost / 3600), bar(Math.max(0, lost) / most, tone)])));
+          plays.map(
+              ([name, lost, tone]) =>
+                  [element(`span.play.line-${tone}`, name), digits(lost / 3600),
+                   bar(Math.max(0, lost) / most, tone)])));
+}
+
+/**
+ * @param {number} most
+ * @param {number[]} steps in rising order
+ * @return {number[]} from 0, by the least step that gives at most seven
+ */
+function debriefTicks(most, steps) {
+  const step = steps.find(size => most <= 6 * size) ?? most;
+  return Array.from({length: Math.floor(most / step) + 1}, (_, index) => index * step);
+}
+
+/**
+ * It is drawn as shapes, so that it fits any paper, and its lines differ without their colours.
+ * @param {DrillLosses[]} losses
+ * @param {number} paged_s
+ * @return {HTMLElement}
+ */
+function debriefChart(losses, paged_s) {
+  const [LEFT, RIGHT, TOP, BOTTOM] = [50, 730, 16, 170];
+  /** @type {[keyof DrillLosses, string][]} */
+  const plays = [['nothing_lost_gpu_s', 'whole'], ['model_lost_gpu_s', 'good'], ['lost_gpu_s', 'bad']];
+  const hours = plays.map(([key]) => losses.map(row => Math.max(0, row[key]) / 3600));
+  const most = Math.max(1, ...hours.flat()), end = losses[losses.length - 1].at_s;
+  /** @type {(seconds: number) => number} */
+  const x = seconds => LEFT + (RIGHT - LEFT) * seconds / end;
+  /** @type {(lost: number) => number} */
+  const y = lost => BOTTOM - (BOTTOM - TOP) * lost / most;
+  const figure = element('figure', element('figcaption', 'GPU-hours lost so far, by the clock (hh:mm)'));
+  const svg = addShape(figure, 'svg', {viewBox: '0 0 750 192', role: 'img', 'aria-label': 'GPU-hours lost over time'});
+  for (const lost of debriefTicks(most, [0.1, 0.2, 0.5, 1, 2].map(size => size * 10 ** Math.floor(Math.log10(most))))) {
+    addShape(svg, 'line', {x1: LEFT, x2: RIGHT, y1: y(lost), y2: y(lost)});
+    addShape(svg, 'text', {x: LEFT - 6, y: y(lost) + 4, 'text-anchor': 'end'}, digits(lost));
+  }
+  for (const seconds of debriefTicks(end, [1, 5, 15, 30, 60, 120, 240].map(minutes => 60 * minutes)))
+    addShape(svg, 'text', {x: x(seconds), y: BOTTOM + 17, 'text-anchor': 'middle'}, formatClock(seconds).slice(0, -3));
+  addShape(svg, 'line', {x1: x(paged_s), x2: x(paged_s), y1: TOP - 2, y2: BOTTOM});
+  addShape(svg, 'text', {x: x(paged_s), y: TOP - 6, 'text-anchor': 'middle'}, 'paged');
+  plays.forEach(([, tone], index) => {
+    const points = losses.map(({at_s}, at) => `${x(at_s).toFixed(1)},${y(hours[index][at]).toFixed(1)}`);
+    addShape(svg, 'polyline', {class: `line-${tone}`, points: points.join(' ')});
+  });
+  return figure;
 }
 
 /**
@@ -39,8 +88,6 @@ function debriefLosses(drill) {
  * @param {DrillSummary} summary
  */
 function addDebrief(page, {name, seed, rackcast, drill, assumptions, transcript, trainee}) {
-  /** @type {(seconds: number|null) => string} */
-  const span = seconds => seconds === null ? 'never' : formatTime(seconds);
   page.classList.add('debrief');
   page.append(
       element('h1', `Debrief: ${drill.topic || name}`),
@@ -49,9 +96,9 @@ function addDebrief(page, {name, seed, rackcast, drill, assumptions, transcript,
           `${trainee ? `On call: ${trainee}. ` : ''}${name}. Level: ${drill.level}. Seed ${seed}, rackcast ${
               rackcast}.`),
       element('p.score', element('b', String(drill.score)), 'of 100'), figureRow([
-        [span(drill.detect_s), `to detect, from the page at ${formatClock(drill.paged_s)}`],
-        [span(drill.diagnose_s), `to diagnose; the model answer takes ${span(drill.model.diagnose_s)}`],
-        [span(drill.recover_s), `to recover; the model answer takes ${span(drill.model.recover_s)}`]
+        [debriefSpan(drill.detect_s), `to detect, from the page at ${formatClock(drill.paged_s)}`],
+        [debriefSpan(drill.diagnose_s), `to diagnose; the model answer takes ${debriefSpan(drill.model.diagnose_s)}`],
+        [debriefSpan(drill.recover_s), `to recover; the model answer takes ${debriefSpan(drill.model.recover_s)}`]
       ]));
   addSection(page, 'What was wrong', ...debriefTruth(drill), drill.lesson ? element('p', drill.lesson) : '');
   const marks = drill.marks.map(
@@ -59,7 +106,9 @@ function addDebrief(page, {name, seed, rackcast, drill, assumptions, transcript,
           [most ? item : element('b.failed', item), most ? `${points} of ${most}` : String(points),
            most ? bar(points / most, 'good') : '', reason]);
   addSection(page, 'The score', element('div.marks', table(['For', 'Points', '', 'Why'], marks)));
-  addSection(page, 'Work lost', element('p.note', 'Against a run without the faults.'), debriefLosses(drill));
+  addSection(
+      page, 'Work lost', element('p.note', 'Against a run without the faults.'), debriefLosses(drill),
+      drill.losses ? debriefChart(drill.losses, drill.paged_s) : '');
   const moments = drill.timeline.map(
       ({at_s, who, text, times}) =>
           [formatClock(at_s),
@@ -69,8 +118,9 @@ function addDebrief(page, {name, seed, rackcast, drill, assumptions, transcript,
   addSection(
       page, 'The model answer', element('pre', drill.solution.join('\n')),
       element('details', element('summary', 'Your transcript'), element('pre', transcript)),
+      element('p.note', `The simulation rests on ${plural(assumptions.length, 'assumed figure')}.`),
       element(
-          'details', element('summary', plural(assumptions.length, 'assumed figure')),
+          'details', element('summary', 'The assumed figures'),
           table(
               ['Key', 'Value', 'Basis'],
               assumptions.map(({key, value, source}) => [element('code', key), String(value), source]))));
@@ -78,5 +128,8 @@ function addDebrief(page, {name, seed, rackcast, drill, assumptions, transcript,
 
 function showSavedDebrief() {
   const page = document.getElementById('report');
-  if (page) addDebrief(page, JSON.parse(document.getElementById('data')?.textContent ?? ''));
+  /** @type {DrillSummary} */
+  const summary = JSON.parse(document.getElementById('data')?.textContent ?? '');
+  document.title = `Debrief: ${summary.trainee ?? summary.name}`;
+  if (page) addDebrief(page, summary);
 }

@@ -6,6 +6,13 @@ interface DrillPlay {
   recover_s: number|null;
 }
 
+interface DrillLosses {
+  at_s: number;
+  lost_gpu_s: number;
+  model_lost_gpu_s: number;
+  nothing_lost_gpu_s: number;
+}
+
 interface DrillDebrief extends DrillPlay {
   score: number;
   level: string;
@@ -19,6 +26,7 @@ interface DrillDebrief extends DrillPlay {
   faults: {part: string, cause: string, at_s: number, false_lead: boolean, explanation: string, diagnosis: string}[];
   timeline: {at_s: number, who: string, text: string, times: number}[];
   solution: string[];
+  losses?: DrillLosses[];
 }
 
 interface DrillSummary {
