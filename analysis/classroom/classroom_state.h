@@ -152,6 +152,9 @@ HttpStatus rounds_debrief(Visit *visit, uint32_t round, const Desk *desk);
 /* The scores of the link's own world, or for the instructor of all. */
 Handler rounds_results;
 
+/* handout.c */
+Handler handout_page;
+
 /* instructor_views.c */
 Handler instructor_page, instructor_state, instructor_debrief, instructor_watch_page, instructor_watch,
     instructor_scores;

@@ -32,6 +32,7 @@ static bool conclude(Classroom *room, Desk *desk, Error *error) {
     if (!desk->summary) {
         const Yardstick yardstick = has_injections(desk->drill) ? debrief_measure(desk->drill) : room->loaded.yardstick;
         desk->summary = debrief_create(desk->drill, &yardstick);
+        cJSON_AddStringToObject(desk->summary, "trainee", desk->name);
     }
     if (!saved_write_results(&desk->saved, &desk->drill->moves, desk->summary, error))
         return false;

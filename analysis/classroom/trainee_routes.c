@@ -175,7 +175,6 @@ HttpStatus trainee_debrief(Visit *visit, Desk *desk) {
     desk_leave(desk);
     if (!data)
         return visit_refuse(visit, HTTP_CONFLICT, "That drill is not over yet.");
-    cJSON_AddStringToObject(data, "trainee", desk->name);
     return visit_page(visit, "debrief.html", data);
 }
 

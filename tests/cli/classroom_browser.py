@@ -1,5 +1,6 @@
 """Plays a class in headless Chromium, from joining to the debrief. With a folder, it saves a picture of each page."""
 
+import base64
 import json
 import os
 import re
@@ -9,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from classroom_support import Server, wait_for
+from classroom_support import Server, ask, wait_for
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.keys import Keys
@@ -169,6 +170,8 @@ def hold_class(server: Server, browser: Browser) -> None:
     score = json.loads(subprocess.run(terminal, capture_output=True, check=True).stdout)["drill"]["score"]
     browser.open(browser.find("#banner a").get_attribute("href"), height=1500)
     assert 50 < score < 100 and browser.see(".score b", str(score)) and gpu in browser.text("main")
+    browser.see("figure", "GPU-hours lost so far")
+    assert len(browser.driver.find_elements("css selector", "figure polyline")) == 3
     browser.check("debrief")
 
     review(browser, lectern, desk, score)
@@ -205,6 +208,13 @@ def review(browser: Browser, lectern: str, desk: str, score: int) -> None:
     browser.check("next-round")
     browser.open(browser.find("#results a").get_attribute("href"))
     browser.see("#step-label", "command 0 of 8")
+    browser.driver.switch_to.window(lectern)
+    browser.open(browser.find("#results a[download]").get_attribute("href"))
+    assert "1 of 2\nfound the cause" in browser.see("main", f"On call: {NAME}")
+    browser.see("main", "cannot be compared")
+    browser.check("handout")
+    printed = base64.b64decode(browser.driver.execute_cdp_cmd("Page.printToPDF", {})["data"])
+    assert 3 <= len(re.findall(rb"/Type /Page\b", printed)) <= 5  # one for the class, and at most two for each world
     browser.driver.switch_to.window(desk)
     browser.see("#waiting", "building's system")
     browser.see("#waiting", f"In round 1 you scored {score}")
@@ -223,6 +233,17 @@ def fit_optics(server: Server, browser: Browser) -> None:
     assert not browser.overflows("#map")
     browser.find("#map .warn[data-open]").click()
     browser.see("#map", "▲ nvswitch")
+
+
+def fit_service(server: Server, browser: Browser) -> None:
+    server.control(running=True, speed=0)
+    browser.open(server.join("Ada"))
+    assert re.search(r"Slowest ITL\s+2[5-9][.\d]* ms", browser.see("#charts", "Hottest GPU"))
+    browser.check("service", fits=True)
+    ask(server.instructor + "choose", {"drill": "gpu-off-bus"})
+    server.control(running=True)
+    wait_for(lambda: "pretrain" in browser.text("#jobs") and len(browser.driver.find_elements("css selector", "figure")) == 3)
+    assert "ITL" not in browser.text("#charts")
 
 
 def fit_many_racks(server: Server, browser: Browser) -> None:
@@ -258,6 +279,9 @@ def main() -> None:
             browser.close_pages()
         with Server("nvl576-optic", "--seed", "3", "--port", "0", "--out", "optics") as server:
             fit_optics(server, browser)
+            browser.close_pages()
+        with Server("slow-replica", "--seed", "3", "--port", "0", "--out", "service") as server:
+            fit_service(server, browser)
             browser.close_pages()
         with Server("gpu-off-bus", "--seed", "3", "--set", "cluster.racks=64", "--port", "0", "--out", "many") as server:
             fit_many_racks(server, browser)

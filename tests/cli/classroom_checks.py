@@ -16,6 +16,7 @@ import time
 import urllib.parse
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from classroom_support import Server, ask, fetch, play, wait_for
 
@@ -150,6 +151,41 @@ def debriefs() -> None:
         server.control(running=True, door_closed=False)
         ask(server.instructor + "end", {})
         assert fetch(first + "debrief")[0] == 200
+
+
+def page_data(page: str) -> Any:
+    return json.loads(page.split('type="application/json">')[1].split("</script>")[0])
+
+
+def handout() -> None:
+    """The tutorial's class."""
+    drill = Path(__file__).parents[2] / "examples/tutorial-instructor/valve.json"
+    with Server(str(drill), "--seed", "3", "--port", "0", "--out", "class") as server:
+        ask(server.instructor + "team", {"name": "Night shift"})
+        team = server.root + server.worlds()[0]["team"]
+        ann, _, solo = server.join("Ann", team), server.join("Bob", team), server.join("</script>Solo")
+        server.control(running=True, speed=0)
+        assert fetch(server.instructor + "debriefs")[0] == 409
+        play(ann, *(drill.parent / "hasty.txt").read_text().splitlines()[1:], "end")
+        assert len(page_data(fetch(server.instructor + "debriefs")[1])["debriefs"]) == 1
+        ask(server.instructor + "choose", {"drill": "first"})
+        assert fetch(server.instructor + "debriefs")[0] == 409 and fetch(solo + "debriefs?round=1")[0] == 404
+        both = page_data(fetch(server.instructor + "debriefs?round=1")[1])["debriefs"]
+        hasty = in_terminal(str(drill), "--seed", "3", "--script", str(drill.parent / "hasty.txt"))["score"]
+        assert [(one["trainee"], one["drill"]["score"]) for one in both] == [("Night shift: Ann, Bob", hasty), ("</script>Solo", 0)]
+        assert hasty and "$ restart" in both[0]["transcript"] and "$ restart" not in both[1]["transcript"]
+        assert page_data(Path("class/round-1/world-2/debrief.html").read_text())["trainee"] == "</script>Solo"
+
+
+def service() -> None:
+    with Server("slow-replica", *DRILL[1:]) as server:
+        trainee = server.join("Ada")
+        server.control(running=True, speed=0)
+        scraped = fetch(f"{server.root}metrics?token={server.worlds()[0]['metrics']}")[1]
+        found = re.findall(r'^rackcast_replica_itl_seconds{job_name="chat",replica="(\d)"} (.*)', scraped, re.M)
+        rack, tray = map(int, re.findall(r"\d+", server.cause())[:2])
+        assert len(found) == 4 and [int(replica) for replica, itl in found if float(itl) > 0.025] == [2 * rack + tray // 8]
+        assert ask(trainee + "state")["trends"]["latency"][-1] > 25000
 
 
 @contextlib.contextmanager
@@ -312,5 +348,5 @@ def prometheus() -> None:
             scraper.wait()
 
 
-CHECKS = [same_score, kill, teams_and_rounds, idling, debriefs, scoring, full_disk, resuming, rights, guards, prometheus]
+CHECKS = [same_score, kill, teams_and_rounds, idling, debriefs, handout, service, scoring, full_disk, resuming, rights, guards, prometheus]
 {check.__name__: check for check in CHECKS}[sys.argv[1]]()

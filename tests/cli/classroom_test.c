@@ -33,6 +33,14 @@ TEST(debriefs_wait_while_anybody_can_still_join_or_play) {
     expect_passes("classroom_checks.py debriefs");
 }
 
+TEST(the_instructor_gets_all_debriefs_of_a_round_with_their_names) {
+    expect_passes("classroom_checks.py handout");
+}
+
+TEST(the_dashboard_and_the_metrics_show_a_slow_replica) {
+    expect_passes("classroom_checks.py service");
+}
+
 TEST(scoring_one_world_stops_no_other_clock_or_page) {
     expect_passes("classroom_checks.py scoring");
 }

@@ -39,6 +39,17 @@ function playLinks(round, world, over) {
 }
 
 /**
+ * @param {number} round
+ * @return {HTMLElement[]}
+ */
+function handoutLinks(round) {
+  const path = `debriefs?round=${round}`;
+  return [
+    anchor('All debriefs', path), Object.assign(anchor('Save them', path), {download: `debriefs-round-${round}.html`})
+  ];
+}
+
+/**
  * @param {ClassWorld} world
  * @param {number} index
  * @param {number} round
@@ -50,6 +61,7 @@ function worldRow(world, index, round) {
   const verdict = found && found === faults ? '✓ right' :
       found                                 ? `▲ ${found} of ${faults}` :
                                       diagnoses ? '✖ not right' :
+                                      over      ? 'none' :
                                                   'none yet';
   const cells = [
     team ? `${name}: ${members.map(member => member.name).join(', ') || 'nobody yet'}` : name,
@@ -101,6 +113,7 @@ function drawLectern({round, speed, started, running, debriefs_out, door_closed,
   byId('door').checked = door_closed;
   byId('empty').hidden = worlds.length > 0;
   if (document.activeElement !== byId('speed')) byId('speed').value = String(speed);
+  patch(byId('handout'), finished ? handoutLinks(round) : []);
   patch(byId('worlds'), worlds.map((world, index) => worldRow(world, index, round)));
   patch(
       byId('injected'),
@@ -145,9 +158,11 @@ function drawResults(results) {
   patch(
       byId('results'),
       [table(
-          ['Round', 'Who', 'Score', ''],
+          ['Round', 'Who', 'Score', '', ''],
           results.map(
-              ({round, world, name, score}) => [String(round), name, String(score), playLinks(round, world, true)]))]);
+              ({round, world, name, score}, index) =>
+                  [String(round), name, String(score), playLinks(round, world, true),
+                   element('span', ...(results[index - 1]?.round === round ? [] : handoutLinks(round)))]))]);
 }
 
 function suggestFault() {
