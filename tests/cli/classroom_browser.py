@@ -261,8 +261,8 @@ def fit_many_racks(server: Server, browser: Browser) -> None:
     browser.find("[data-choice='Power']").click()
     browser.see("#key", "kW")
     browser.check("many-wide", fits=True)
-    labels = [label.rect for label in browser.driver.find_elements("css selector", ".dygraph-axis-label-y")]
-    assert labels and all(label["height"] < 25 for label in labels)
+    labels = "return [...document.querySelectorAll('.dygraph-axis-label-y')].map(label => label.offsetHeight)"
+    assert max(wait_for(lambda: browser.driver.execute_script(labels))) < 25  # in one call: each poll draws them anew
     browser.resize(1024, 768)
     browser.find("#line").send_keys("help", Keys.ENTER)
     browser.see("#screen", "$ help")

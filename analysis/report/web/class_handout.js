@@ -1,4 +1,4 @@
-// A round's debriefs in one page: how the class did, and then each world's own, from a new sheet of paper.
+// A round's debriefs in one page: how the class did, and then each world's own, printed from a new page.
 
 /**
  * @param {HTMLElement} page
