@@ -14,8 +14,9 @@ static void on_tick(void *owner, uint32_t id) {
 }
 
 static void note(void *sink, const JournalEntry *entry) {
-    static const char *const wanted[] = {"fault",   "cleared",    "interrupted", "resumed",  "throttled",
-                                         "tripped", "overheated", "unpowered",   "isolated", "on_battery"};
+    static const char *const wanted[] = {"fault",     "cleared",    "interrupted", "resumed",
+                                         "throttled", "tripped",    "overheated",  "unpowered",
+                                         "isolated",  "on_battery", "dropped",     "reloaded"};
     Scene *scene = sink;
     Arena *arena = document_arena(scene->document);
     for (size_t at = 0; at < COUNT_OF(wanted) && scene->happenings.count < MOST_HAPPENINGS; at++)
@@ -92,13 +93,30 @@ static void follow_recovery(Scene *scene) {
         scene->recovered = whole ? scene_now(scene) : TIME_NEVER;
 }
 
-void scene_advance(Scene *scene, TimeNs until) {
+/* The first from that time on. From the end on, it is the end. */
+static TimeNs next_tick(const Scene *scene, TimeNs time) {
     const TimeNs tick = clock_after(0, TICK_S), end = scene->world->duration;
-    until = until < end ? (until + tick - 1) / tick * tick : end;
+    return time < end ? (time + tick - 1) / tick * tick : end;
+}
+
+TimeNs scene_curve_time(const Scene *scene, size_t point) {
+    const TimeNs end = scene->world->duration, time = next_tick(scene, end * (TimeNs)point / (CURVE_POINTS - 1));
+    return time < end ? time : end;
+}
+
+static void follow_work(Scene *scene) {
+    WorkCurve *work = &scene->work;
+    while (work->count < CURVE_POINTS && (scene->over || scene_curve_time(scene, work->count) <= scene_now(scene)))
+        work->gpu_s[work->count++] = scene_useful_gpu_s(scene);
+}
+
+void scene_advance(Scene *scene, TimeNs until) {
+    until = next_tick(scene, until);
     while (!scene->over && (!scene->world->begun || scene_now(scene) < until ||
                             queue_next_time(scene->world->queue) <= scene_now(scene))) {
         scene->over = !world_step(scene->world);
         follow_recovery(scene);
+        follow_work(scene);
     }
 }
 
@@ -121,23 +139,41 @@ double scene_useful_gpu_s(const Scene *scene) {
     return sum;
 }
 
-static bool write_parts(const Scene *scene, const DrillFault *fault, const char *holder, FILE *out, Error *error) {
+/* Those that a CDU cools. */
+static Label name_racks(const Scene *scene, Part cdu) {
+    const CduReading loop = monitor_cdu(scene->monitor, cdu);
+    return loop.racks == 1 ? label_format("rack%u", loop.first_rack)
+                           : label_format("rack[%u-%u]", loop.first_rack, loop.first_rack + loop.racks - 1);
+}
+
+/* Of the part itself if `holder` is "". */
+static bool name_holder(const Scene *scene, Part part, const char *holder, Label *name, Error *error) {
     const Cluster *cluster = scene->world->cluster;
-    const PartList *parts = script_event(scene->world->script, fault->event).parts;
-    Part previous = {.index = NO_INDEX};
-    LIST_EACH (part, *parts) {
-        Suggestion suggestion = {.typed = holder};
-        Part named = *part;
-        while (*holder && !text_equal(part_kind_names[named.kind], holder)) {
-            suggestion_offer(&suggestion, part_kind_names[named.kind]);
-            if (part_equal(kin_parent(cluster, named), named))
-                return error_set(error, "%s lies in no %s\n%s", cluster_part_name(cluster, *part).text, holder,
-                                 suggestion_remedy(&suggestion).text);
-            named = kin_parent(cluster, named);
+    Suggestion suggestion = {.typed = holder};
+    Part named = part;
+    for (; *holder && !text_equal(part_kind_names[named.kind], holder); named = kin_parent(cluster, named)) {
+        if (named.kind == PART_CDU && text_equal(holder, part_kind_names[PART_RACK])) {
+            *name = name_racks(scene, named);
+            return true;
         }
-        if (!part_equal(named, previous))
-            fprintf(out, "%s%s", previous.index == NO_INDEX ? "" : ",", cluster_part_name(cluster, named).text);
-        previous = named;
+        suggestion_offer(&suggestion, part_kind_names[named.kind]);
+        if (part_equal(kin_parent(cluster, named), named))
+            return error_set(error, "%s lies in no %s\n%s", cluster_part_name(cluster, part).text, holder,
+                             suggestion_remedy(&suggestion).text);
+    }
+    *name = cluster_part_name(cluster, named);
+    return true;
+}
+
+static bool write_parts(const Scene *scene, const DrillFault *fault, const char *holder, FILE *out, Error *error) {
+    const PartList *parts = script_event(scene->world->script, fault->event).parts;
+    Label name = {{0}};
+    LIST_EACH (part, *parts) {
+        const Label previous = name;
+        if (!name_holder(scene, *part, holder, &name, error))
+            return false;
+        if (!text_equal(name.text, previous.text))
+            fprintf(out, "%s%s", *previous.text ? "," : "", name.text);
     }
     return true;
 }

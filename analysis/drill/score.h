@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     double healthy_gpu_s, nothing_gpu_s, model_gpu_s;              /* of useful work */
     double model_detection_s, model_diagnosis_s, model_recovery_s; /* from the page, until the last fault was */
+    WorkCurve healthy, nothing, model;
 } Yardstick;
 
 typedef struct {
@@ -54,4 +55,6 @@ typedef struct {
 
 /* Without a yardstick it has no marks. */
 Score score_create(const Scene *scene, const Conduct *conduct, const Yardstick *yardstick);
+/* The points that no verdict on the trainee's diagnoses or orders enters: the work saved, less hints and rewinds. */
+double score_without_verdicts(const Score *score);
 void score_destroy(Score *score);
