@@ -1,5 +1,5 @@
 /* rackcast check: validates a scenario without simulating it. */
-#include "analysis/drill/loading.h"
+#include "analysis/drill/rehearsal.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 
@@ -8,6 +8,7 @@ static ExitStatus run(const Arguments *arguments) {
     Study study = command_load_study(arguments, false, &status);
     if (study.world && study.world->scenario.drill) {
         LoadedDrill loaded = loading_open(&study.request, study.world->scenario.seed);
+        rehearsal_try_seeds(&loaded);
         terminal_diagnostics(loaded.document);
         status = loaded.scenario ? status : EXIT_BAD_INPUT;
         loading_close(&loaded);
