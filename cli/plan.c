@@ -2,109 +2,27 @@
 #include "analysis/plan/limits.h"
 #include "cli/answer.h"
 #include "cli/answer_parts.h"
+#include "cli/plan_table.h"
 
 #define TIGHT 0.1
 
-enum { LABEL_WIDTH = 24, COLUMN_WIDTH = 14, COLUMNS = (TERMINAL_COLUMNS - LABEL_WIDTH) / COLUMN_WIDTH };
-
-typedef enum { AS_COUNT, AS_SCALED, AS_SHARE, AS_POWER, AS_KILOWATTS, AS_TERABYTES, AS_DIGITS } Form;
-
-static const struct {
-    const char *label, *path;
-    Form form;
-} rows[] = {
-    {"Racks", "racks", AS_COUNT},
-    {"GPUs", "gpus", AS_COUNT},
-    {"Racks that would fit", "racks_that_fit", AS_COUNT},
-    {"Power at full load", "limits.site_power.need_w", AS_POWER},
-    {"Leaves", "materials.leaves.count", AS_COUNT},
-    {"Spines", "materials.spines.count", AS_COUNT},
-    {"Cores", "materials.cores.count", AS_COUNT},
-    {"Pluggable optics", "materials.pluggables.count", AS_COUNT},
-    {"Co-packaged engines", "materials.engines.count", AS_COUNT},
-    {"Cables", "materials.cables.count", AS_COUNT},
-    {"Storage", "materials.storage.count", AS_TERABYTES},
-    {"CDUs", "materials.cdus.count", AS_COUNT},
-    {"Heat to reject", "materials.cooling.count", AS_KILOWATTS},
-    {"Tokens a second", "tokens_per_s", AS_SCALED},
-    {"Useful GPU time", "goodput", AS_SHARE},
-    {"Scaling efficiency", "scaling_efficiency", AS_SHARE},
-    {"Tokens a joule", "tokens_per_j", AS_DIGITS},
-    {"Capital added", "cost.added", AS_SCALED},
-    {"Capital so far", "cost.capital", AS_SCALED},
-    {"Running cost a year", "cost.running_per_year", AS_SCALED},
-    {"A useful GPU-hour costs", "cost.per_useful_gpu_hour", AS_DIGITS},
-    {"A million tokens cost", "cost.per_million_tokens", AS_DIGITS},
-};
-
-static Label in_form(double value, Form form) {
-    if (isnan(value))
-        return label_format("-");
-    if (form == AS_KILOWATTS)
-        return units_format(value * 1e3, UNIT_POWER);
-    if (form == AS_TERABYTES)
-        return units_format(value * 1e12, UNIT_BYTES);
-    return form == AS_COUNT                   ? label_count(value)
-           : form == AS_SHARE                 ? percent(value)
-           : form == AS_DIGITS && value < 100 ? label_format("%.3g", value)
-                                              : units_format(value, form == AS_POWER ? UNIT_POWER : UNIT_NONE);
+static double amount(const cJSON *limit, const char *name, LimitKind kind) {
+    return json_number(limit, label_format("%s%s", name, limit_suffix(kind)).text);
 }
 
-static Label fits_of(const cJSON *phase) {
-    return label_format("%s", cJSON_IsTrue(json_get(phase, "fits")) ? "yes" : "NO");
-}
-
-static Label name_of(const cJSON *phase) {
-    return text_tidy(phase->string);
-}
-
-static Label date_of(const cJSON *phase) {
-    return json_get(phase, "date") ? label_format("%s", json_text(phase, "date")) : figure(phase, "date_s", UNIT_TIME);
-}
-
-static Label first_limit_of(const cJSON *phase) {
-    return label_format("%s", json_text(phase, "first_limit"));
-}
-
-static void print_text_row(const char *label, const cJSON *const *phases, size_t count,
-                           Label (*text_of)(const cJSON *phase)) {
-    printf("%-*s", LABEL_WIDTH, label);
-    for (size_t i = 0; i < count; i++)
-        printf(" %*s", COLUMN_WIDTH - 1, text_of(phases[i]).text);
-    putchar('\n');
-}
-
-/* A row of nothing but zeros and blanks is left out. */
-static void print_table(const cJSON *const *phases, size_t count) {
-    printf("\n%s", terminal_style(stdout, STYLE_BOLD));
-    print_text_row("", phases, count, name_of);
-    fputs(terminal_style(stdout, STYLE_PLAIN), stdout);
-    print_text_row("Date", phases, count, date_of);
-    print_text_row("Fits", phases, count, fits_of);
-    print_text_row("First limit", phases, count, first_limit_of);
-    for (size_t row = 0; row < COUNT_OF(rows); row++) {
-        bool any = false;
-        for (size_t i = 0; i < count; i++)
-            any = any || json_number(phases[i], rows[row].path) > 0;
-        if (!any)
-            continue;
-        printf("%-*s", LABEL_WIDTH, rows[row].label);
-        for (size_t i = 0; i < count; i++)
-            printf(" %*s", COLUMN_WIDTH - 1, in_form(json_number(phases[i], rows[row].path), rows[row].form).text);
-        putchar('\n');
-    }
-}
-
-static Label amount(const cJSON *limit, const char *name, LimitKind kind) {
-    const double value = json_number(limit, label_format("%s%s", name, limit_suffix(kind)).text);
+static Label show_amount(double value, LimitKind kind) {
+    if (limit_infos[kind].unit == UNIT_MASS)
+        return label_format("%s kg", label_count(value).text);
     return limit_infos[kind].unit == UNIT_NONE ? label_count(value) : units_format(value, limit_infos[kind].unit);
 }
 
 static void print_limit(const char *lead, LimitKind kind, const cJSON *limit, bool several_places) {
     const char *where = several_places ? json_text(limit, "where") : "";
+    const double need = amount(limit, "need", kind), capacity = amount(limit, "capacity", kind);
     terminal_paragraph(lead, INDENT,
-                       label_format("%s%s%s: %s of %s", limit_infos[kind].label, *where ? " in " : "", where,
-                                    amount(limit, "need", kind).text, amount(limit, "capacity", kind).text)
+                       label_format("%s%s%s: %s of %s, %s %s", limit_infos[kind].label, *where ? " in " : "", where,
+                                    show_amount(need, kind).text, show_amount(capacity, kind).text,
+                                    show_amount(fabs(capacity - need), kind).text, need > capacity ? "over" : "left")
                            .text);
 }
 
@@ -127,67 +45,128 @@ static void print_limits(const cJSON *phase, bool several_places) {
     }
 }
 
-static void print_order(const cJSON *phase) {
+static Label order_date(const cJSON *item) {
+    const double seconds = json_number(item, "order_by_s");
+    return json_get(item, "order_by") ? label_format("by %s", json_text(item, "order_by"))
+                                      : label_format("%s %s the start", units_format(fabs(seconds), UNIT_TIME).text,
+                                                     seconds < 0 ? "before" : "after");
+}
+
+/* The first item to order after `after_s`, or NULL. `names` gets all those of its date. */
+static const cJSON *next_order(const cJSON *phase, double after_s, Label *names) {
     const cJSON *first = NULL;
-    for (const cJSON *item = json_get(phase, "materials")->child; item; item = item->next)
-        if (json_number(item, "order_by_s") < (first ? json_number(first, "order_by_s") : INFINITY))
+    for (const cJSON *item = json_get(phase, "materials")->child; item; item = item->next) {
+        const double seconds = json_number(item, "order_by_s");
+        if (seconds > after_s && (!first || seconds < json_number(first, "order_by_s"))) {
             first = item;
-    if (!first)
+            *names = (Label){{0}};
+        }
+        if (first && seconds == json_number(first, "order_by_s"))
+            label_list(names, item->string);
+    }
+    return first;
+}
+
+/* The site as first built may well stand already, so it gets only its first order. */
+static void print_orders(const cJSON *phase) {
+    Label names, later = {{0}};
+    const cJSON *item = next_order(phase, -INFINITY, &names);
+    if (!item)
         return;
-    const double seconds = json_number(first, "order_by_s");
-    const bool overdue = seconds < 0 && json_number(phase, "date_s") > 0;
-    terminal_paragraph("  Order", INDENT,
-                       label_format("%s first, %s", first->string,
-                                    json_get(first, "order_by")
-                                        ? label_format("by %s%s", json_text(first, "order_by"),
-                                                       overdue ? ", which is before the start" : "")
-                                              .text
-                                        : label_format("%s %s the start", units_format(fabs(seconds), UNIT_TIME).text,
-                                                       seconds < 0 ? "before" : "after")
-                                              .text)
-                           .text);
+    const double seconds = json_number(item, "order_by_s");
+    const bool grows = json_number(phase, "date_s") > 0;
+    const Label late = label_format("; an order at the start comes %s late", units_format(-seconds, UNIT_TIME).text);
+    terminal_paragraph(
+        "  Order", INDENT,
+        label_format("%s first, %s%s", names.text, order_date(item).text, grows && seconds < 0 ? late.text : "").text);
+    while (grows && (item = next_order(phase, json_number(item, "order_by_s"), &names)))
+        later = label_format("%s%s%s %s", later.text, *later.text ? "; " : "", names.text, order_date(item).text);
+    if (*later.text)
+        terminal_paragraph("  Then", INDENT, later.text);
+}
+
+static Label describe_service(const cJSON *served) {
+    const double load = json_number(served, "peak_load");
+    return label_format("%s of requests within target%s",
+                        percent(floor(1000 * json_number(served, "within_target")) / 1000).text,
+                        isnan(load) ? "" : label_format("; demand peaks at %s of capacity", percent(load).text).text);
+}
+
+static void print_job(const cJSON *job) {
+    const double stops = json_number(job, "interruptions_per_day");
+    if (json_get(job, "left_out"))
+        terminal_paragraph("  Left out", INDENT, label_format("%s: %s", job->string, json_text(job, "left_out")).text);
+    else if (!isnan(json_number(job, "within_target")))
+        terminal_paragraph("  Serves", INDENT, label_format("%s: %s", job->string, describe_service(job).text).text);
+    else if (json_number(job, "tokens_per_s") > 0)
+        terminal_paragraph("  Trains", INDENT,
+                           label_format("%s: %s tokens/s on %s GPUs, goodput %s%s", job->string,
+                                        figure(job, "tokens_per_s", UNIT_NONE).text,
+                                        label_count(json_number(job, "gpus")).text,
+                                        percent(json_number(job, "goodput")).text,
+                                        stops > 0 ? label_format(", %.2g stops a day", stops).text : "")
+                               .text);
 }
 
 static void print_findings(const cJSON *phase, const World *world) {
     const bool fits = cJSON_IsTrue(json_get(phase, "fits"));
-    printf("\n%s%s%s %s\n", terminal_style(stdout, STYLE_BOLD), name_of(phase).text,
+    printf("\n%s%s%s %s\n", terminal_style(stdout, STYLE_BOLD), text_tidy(phase->string).text,
            terminal_style(stdout, STYLE_PLAIN), fits ? "fits" : "does not fit");
     print_limits(phase, world->cluster->halls.count + world->cluster->pools.count > 2);
     if (*json_text(phase, "not_simulated"))
         terminal_paragraph("  Not run", INDENT, json_text(phase, "not_simulated"));
-    for (const cJSON *note = json_find(phase, "disturbs.notes")->child; note; note = note->next)
-        terminal_paragraph("  Disturbs", INDENT, note->valuestring);
     for (const cJSON *job = json_get(phase, "jobs")->child; job; job = job->next)
-        if (json_get(job, "left_out"))
-            terminal_paragraph("  Left out", INDENT,
-                               label_format("%s: %s", job->string, json_text(job, "left_out")).text);
-        else if (!isnan(json_number(job, "within_target")))
-            terminal_paragraph("  Serves", INDENT,
-                               label_format("%s: %s within target; demand peaks at %s of capacity", job->string,
-                                            percent(floor(1000 * json_number(job, "within_target")) / 1000).text,
-                                            percent(json_number(job, "peak_load")).text)
-                                   .text);
-    print_order(phase);
+        print_job(job);
+    for (const cJSON *note = json_find(phase, "disturbs.notes")->child; note; note = note->next)
+        terminal_paragraph("  Fabric", INDENT, note->valuestring);
+    print_orders(phase);
+}
+
+/* With its interval, if there were several runs. */
+static Label estimate(const cJSON *summary, const cJSON *phase, const char *path) {
+    const double value = json_number(phase, path),
+                 ci95 = json_number(
+                     json_get(json_get(summary, "spread"), label_format("phases.%s.%s", phase->string, path).text),
+                     "ci95");
+    return label_format("%s%s", value < 100 ? label_format("%.3g", value).text : units_format(value, UNIT_NONE).text,
+                        ci95 > 0 ? label_format(" \u00b1%s", percent(ci95 / value).text).text : "");
+}
+
+static void print_answer(const cJSON *summary) {
+    const cJSON *first = json_get(summary, "phases")->child, *last = first->prev;
+    const double capital = json_number(last, "cost.capital"), added = capital - json_number(first, "cost.capital");
+    const char *lead = cJSON_IsTrue(json_find(summary, "plan.fits")) ? "The site" : "Uncut, the site";
+    putchar('\n');
+    terminal_paragraph("", 0, json_text(summary, "plan.verdict"));
+    if (*json_text(summary, "plan.caution"))
+        terminal_paragraph("", 0, json_text(summary, "plan.caution"));
+    Label text = label_format(
+        "%s takes %s of capital%s.", lead, units_format(capital, UNIT_NONE).text,
+        added > 0 ? label_format(", %s of it for the growth", units_format(added, UNIT_NONE).text).text : "");
+    if (json_number(last, "tokens_per_s") > 0)
+        text = label_format(
+            "%s %s %s %s tokens a second, at %s a million.", text.text, first == last ? "It" : "In the end it",
+            plan_table_only_serves(last) ? "serves" : "delivers", estimate(summary, last, "tokens_per_s").text,
+            estimate(summary, last, "cost.per_million_tokens").text);
+    if (!isnan(json_number(last, "within_target")))
+        text = label_format("%s It answers %s.", text.text, describe_service(last).text);
+    terminal_paragraph("", 0, text.text);
 }
 
 static void print_plan(const Study *study) {
-    const cJSON *summary = study->summary, *phases = json_get(summary, "phases"), *shown[COLUMNS];
-    size_t count = 0;
+    const cJSON *summary = study->summary;
     printf("%s%s%s\n", terminal_style(stdout, STYLE_BOLD), json_text(summary, "name"),
            terminal_style(stdout, STYLE_PLAIN));
     if (cJSON_IsTrue(json_get(summary, "projection")))
         puts("Projection: nobody has published measurements of this hardware.");
-    for (const cJSON *phase = phases->child; phase; phase = phase->next) {
-        shown[count++] = phase;
-        if (count == COLUMNS || !phase->next)
-            print_table(shown, count);
-        count %= COLUMNS;
-    }
-    for (const cJSON *phase = phases->child; phase; phase = phase->next)
+    print_answer(summary);
+    plan_table_print(summary);
+    for (const cJSON *phase = json_get(summary, "phases")->child; phase; phase = phase->next)
         print_findings(phase, study->world);
     putchar('\n');
     if (json_number(summary, "runs") > 1)
-        printf("Simulated figures are means of %s; --json has their spread.\n", counted(summary, "runs", "run").text);
+        printf("Simulated figures are means of %s; \u00b1 is the 95%% interval from chance alone.\n",
+               counted(summary, "runs", "run").text);
     else if (world_has_hazards(study->world))
         puts("Simulated figures are of one run; --runs 10 gives their spread.");
     answer_print_basis(summary, study->request.out);

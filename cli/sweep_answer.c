@@ -211,13 +211,15 @@ static void print_answer(const Sweep *sweep, const cJSON *summary, const char *f
                        : "",
               cJSON_IsTrue(json_get(summary, "projection")) ? ". A projection: some hardware is not yet measured" : "");
     putchar('\n');
+    if (sweep_searches(sweep)) {
+        print_found(sweep, summary);
+        putchar('\n');
+    }
     if (sweep->kind == SWEEP_RANK)
         print_ranking(sweep, summary);
     else
         print_rows(sweep, summary, folder != NULL);
     print_cost_note(sweep);
-    if (sweep_searches(sweep))
-        print_found(sweep, summary);
     if (sweep->kind == SWEEP_GRID)
         print_goals(sweep);
     if (folder)

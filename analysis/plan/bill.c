@@ -21,6 +21,12 @@ const Metric item_metrics[] = {
     {0},
 };
 
+const Metric hall_bill_metrics[] = {
+    {"racks", MEASURE(HallBill, racks, UNIT_NONE), .help = "Racks that stand in a hall"},
+    {"need_w", MEASURE(HallBill, need_w, UNIT_POWER), .help = "Its power at full load, with its share of the fabric"},
+    {0},
+};
+
 typedef struct {
     double feeds, generators, chillers, dry_coolers, busways, shelves;
 } PlantCount;
@@ -84,6 +90,7 @@ static void add_plant(Bill *bill, const Design *design) {
     bill->count[ITEM_CDUS] = design->cdus;
     for (size_t hall = 0; hall < design->hall_count; hall++) {
         const HallNeeds needs = needs_of_hall(design, hall, 0);
+        LIST_PUSH(bill->halls, (HallBill){design->halls[hall].racks, needs.meter_w});
         bill->count[ITEM_ELECTRICAL] += ceil(needs.meter_w / 1e3);
         bill->count[ITEM_COOLING] += ceil((needs.water_w + needs.air_w) / 1e3);
     }
@@ -121,6 +128,7 @@ Bill bill_create(const Site *site, const Costs *costs, const Bill *before) {
 
 void bill_destroy(Bill *bill) {
     free(bill->pools.items);
+    free(bill->halls.items);
     free(bill->equipment.items);
 }
 
@@ -156,6 +164,9 @@ static void write_equipment(const GearList *list, const World *world, double dat
 }
 
 void bill_write(const Bill *bill, const World *world, double date_s, cJSON *phase) {
+    for (size_t hall = 0; hall < world->design->hall_count; hall++)
+        metric_write(hall_bill_metrics, hall < bill->halls.count ? &bill->halls.items[hall] : &(HallBill){0},
+                     json_section(json_section(phase, "halls"), world->design->halls[hall].name));
     for (Item item = 0; item < ITEMS; item++) {
         const ItemResult result = {bill->count[item], bill->added[item], bill->cost[item], bill->capital[item],
                                    bill->added[item] > 0 ? date_s - world->costs.quotes[item].lead_time_s : NAN};

@@ -22,7 +22,12 @@ typedef struct {
 } Disturbance;
 
 typedef struct {
+    double racks, need_w;
+} HallBill;
+
+typedef struct {
     LIST(PoolBill) pools;
+    LIST(HallBill) halls;
     double count[ITEMS], added[ITEMS], cost[ITEMS];
     double owned[ITEMS];   /* at least the count: nothing is sold back */
     double capital[ITEMS]; /* spent up to and including this phase */
@@ -31,11 +36,11 @@ typedef struct {
     Disturbance disturbance;
 } Bill;
 
-extern const Metric item_metrics[], plant_metrics[], disturbance_metrics[];
+extern const Metric item_metrics[], hall_bill_metrics[], plant_metrics[], disturbance_metrics[];
 
 /* That of a site without racks. It needs no destroying. */
 Bill bill_empty(void);
 Bill bill_create(const Site *site, const Costs *costs, const Bill *before);
 void bill_destroy(Bill *bill);
-/* Adds "materials", "plant", "equipment" and "disturbs". */
+/* Adds "halls", "materials", "plant", "equipment" and "disturbs". */
 void bill_write(const Bill *bill, const World *world, double date_s, cJSON *phase);

@@ -8,6 +8,7 @@ enum { FAR_RACKS = 4096, FAR_FACTOR = 4 };
 typedef struct {
     Document *document;
     const World *world;
+    const Expansion *expansion;
     size_t phase;
 } Subject;
 
@@ -22,7 +23,7 @@ static Bill draw_up(Subject subject, const Site *site, const cJSON *asked, const
 
 /* With `before`, it also draws up the bill. False if it cannot be built. */
 static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *fitting) {
-    const Expansion *expansion = &subject.world->expansion;
+    const Expansion *expansion = subject.expansion;
     const size_t places = expansion->pools * expansion->halls;
     uint32_t *racks = NEW(uint32_t, places);
     cJSON *asked = expansion_sections(subject.document, expansion, subject.phase, more, racks),
@@ -35,7 +36,7 @@ static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *f
                                 site_create(subject.document, sections, world_site_setup(subject.world), &site));
     if (good && site.design) {
         fitting->gpus = site.cluster->gpus;
-        fitting->limits = limits_assess(subject.world, subject.phase, &site, asked, document_arena(subject.document));
+        fitting->limits = limits_assess(expansion, subject.phase, &site, asked, document_arena(subject.document));
         if (before)
             fitting->bill = draw_up(subject, &site, asked, before);
     }
@@ -89,7 +90,7 @@ static void search(Subject subject, Fitting *fitting) {
 }
 
 bool fitting_find(Document *document, const World *world, size_t phase, const Bill *before, Fitting *fitting) {
-    const Subject subject = {document, world, phase};
+    const Subject subject = {document, world, &world->expansion, phase};
     const DocumentMark mark = document_mark(document);
     if (!assess(subject, 0, before, fitting))
         return false;
@@ -97,6 +98,14 @@ bool fitting_find(Document *document, const World *world, size_t phase, const Bi
     if (fitting->racks > 0)
         search(subject, fitting);
     return true;
+}
+
+Obstacle fitting_obstacle(Document *document, const World *world, const Expansion *expansion, size_t phase,
+                          int64_t more) {
+    Fitting tried;
+    return fits_with((Subject){document, world, expansion, phase}, more, &tried)
+               ? (Obstacle){LIMITS}
+               : (Obstacle){tried.first_limit, tried.limits.all[tried.first_limit].where};
 }
 
 Label fitting_advice(const Fitting *fitting) {

@@ -16,7 +16,15 @@ typedef struct {
     Limit lifted;          /* that limit as planned or, if the phase fits, with one rack too many */
 } Fitting;
 
+typedef struct {
+    LimitKind kind;    /* LIMITS for none */
+    const char *where; /* a hall or a pool; "" or NULL for the site */
+} Obstacle;
+
 /* False after rejecting the input. Destroy its bill in either case. */
 bool fitting_find(Document *document, const World *world, size_t phase, const Bill *before, Fitting *fitting);
+/* What a phase of `expansion` would exceed the most with `more` racks, or fewer. */
+Obstacle fitting_obstacle(Document *document, const World *world, const Expansion *expansion, size_t phase,
+                          int64_t more);
 /* The smallest change that lifts its first limit, in words; "" if it has none. */
 Label fitting_advice(const Fitting *fitting);

@@ -80,7 +80,7 @@ LimitKind limits_worst(const Limits *limits) {
 }
 
 typedef struct {
-    const World *world;
+    const Expansion *expansion;
     size_t phase;
     const Site *site;
     const cJSON *asked;
@@ -118,7 +118,7 @@ static const char *enough_w(const Survey *survey, double power_w) {
 }
 
 static const char *key_in_phase(const Survey *survey, const char *key) {
-    return arena_format(survey->arena, "%s", expansion_key(&survey->world->expansion, survey->phase, key).text);
+    return arena_format(survey->arena, "%s", expansion_key(survey->expansion, survey->phase, key).text);
 }
 
 /* A key of a hall, which may also stand at the top level unless it is the hall's `own`. */
@@ -140,7 +140,7 @@ static void add_for_pool(Survey *survey, LimitKind kind, const Pool *pool, const
     const Label path = label_format("fabric.%s", key);
     limit.given = limit.given || gives(survey, pool, path.text);
     limit.where = arena_format(survey->arena, "%s", pool->name);
-    limit.key = !own || (survey->phase && survey->world->expansion.phases.items[survey->phase].pool == pool->index)
+    limit.key = !own || (survey->phase && survey->expansion->phases.items[survey->phase].pool == pool->index)
                     ? key_in_phase(survey, path.text)
                     : arena_format(survey->arena, "cluster.pools.%s.%s", pool->name, path.text);
     add_limit(survey, kind, limit);
@@ -272,9 +272,9 @@ static double highest_cap_w(const Design *design) {
     return fitting;
 }
 
-Limits limits_assess(const World *world, size_t phase, const Site *site, const cJSON *asked, Arena *arena) {
+Limits limits_assess(const Expansion *expansion, size_t phase, const Site *site, const cJSON *asked, Arena *arena) {
     const Design *design = site->design;
-    Survey survey = {world, phase, site, asked, arena, {.gpu_cap_w = highest_cap_w(design)}};
+    Survey survey = {expansion, phase, site, asked, arena, {.gpu_cap_w = highest_cap_w(design)}};
     HallNeeds total = {0};
     LIST_EACH (pool, site->cluster->pools)
         if (pool_racks(pool))

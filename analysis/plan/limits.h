@@ -59,7 +59,7 @@ typedef struct {
 } Limits;
 
 /* `asked` is the site's sections as they were before it was built. The texts and the shortages go into `arena`. */
-Limits limits_assess(const World *world, size_t phase, const Site *site, const cJSON *asked, Arena *arena);
+Limits limits_assess(const Expansion *expansion, size_t phase, const Site *site, const cJSON *asked, Arena *arena);
 /* The judged one that is exceeded the most; LIMITS if none is. */
 LimitKind limits_worst(const Limits *limits);
 void limits_consider(Limits *limits, LimitKind kind, Limit limit);

@@ -43,6 +43,15 @@ static cJSON *job_to_leave_out(const Study *study, cJSON *jobs, bool is_last) {
     return NULL;
 }
 
+static bool has_empty_pool(const cJSON *root, const cJSON *job) {
+    const cJSON *pool = json_get(json_find(root, "cluster.pools"), json_text(job, "pool")),
+                *racks = json_get(pool, "racks"), *in_hall;
+    cJSON_ArrayForEach (in_hall, racks)
+        if (in_hall->valuedouble > 0)
+            return false;
+    return racks != NULL;
+}
+
 /* Takes the jobs that cannot run out of `root`, and into `left_out`. */
 static World *build(const Study *study, size_t phase, cJSON *root, cJSON *left_out) {
     Document *document = study->document;
@@ -53,7 +62,9 @@ static World *build(const Study *study, size_t phase, cJSON *root, cJSON *left_o
     options.tolerant = true;
     for (cJSON *job; !(world = world_create(document, document_copy(document, root), options)) &&
                      (job = job_to_leave_out(study, jobs, phase + 1 == study->world->expansion.phases.count));) {
-        cJSON_AddStringToObject(left_out, job->string, document_error(document)->message);
+        cJSON_AddStringToObject(left_out, job->string,
+                                has_empty_pool(root, job) ? "its pool has no racks yet"
+                                                          : document_error(document)->message);
         cJSON_Delete(cJSON_DetachItemViaPointer(jobs, job));
         document_rewind(document, mark);
     }
@@ -139,6 +150,18 @@ StudyOutcome phase_run_simulate(const Study *study, size_t phase, Fitting *fitti
     cJSON_Delete(own.summary);
     world_destroy(own.world);
     return done ? STUDY_DONE : STUDY_FAILED;
+}
+
+cJSON *phase_run_assumptions(const Study *study, size_t phase) {
+    cJSON *root = single_out(study, phase, USUAL_WINDOW_S), *left_out = memory_checked(cJSON_CreateObject());
+    World *world = build(study, phase, root, left_out);
+    cJSON *outline = world ? summary_create(world) : NULL,
+          *assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
+    cJSON_Delete(outline);
+    world_destroy(world);
+    cJSON_Delete(left_out);
+    cJSON_Delete(root);
+    return assumptions;
 }
 
 void phase_run_destroy(PhaseRun *run) {

@@ -19,4 +19,6 @@ typedef struct {
 /* It adds the jobs' checkpoint writes to the phase's limits. */
 StudyOutcome phase_run_simulate(const Study *study, size_t phase, Fitting *fitting, StudyProgress progress,
                                 PhaseRun *run, Error *error);
+/* What the simulation of a phase would rest on, for the caller to delete. NULL if it cannot be built. */
+cJSON *phase_run_assumptions(const Study *study, size_t phase);
 void phase_run_destroy(PhaseRun *run);

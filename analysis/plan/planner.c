@@ -1,6 +1,7 @@
 #include "analysis/plan/planner.h"
 
 #include "analysis/plan/phase_run.h"
+#include "analysis/plan/verdict.h"
 #include "models/world/assumptions.h"
 #include "sim/dates.h"
 
@@ -8,6 +9,8 @@ typedef struct {
     double date_s, racks, gpus, racks_that_fit, tiers, gpu_cap_w;
     Label first_limit, advice, lift_key, lift_value, not_simulated;
     double window_s, tokens_per_s, goodput, scaling_efficiency, mean_w, pue, tokens_per_j;
+    double add_racks, add_racks_that_fit, within_target, peak_load;
+    Label pool, hall, first_limit_in;
 } PhaseResult;
 
 typedef struct {
@@ -19,11 +22,6 @@ typedef struct {
     double added, capital, write_off, energy, upkeep, running, per_useful_gpu_hour, per_million_tokens;
 } CostResult;
 
-typedef struct {
-    double short_phases;
-    Label first_short;
-} PlanResult;
-
 static const char *const limit_words[] = {"leaf_ports",   "spine_ports", "site_power", "hall_power",  "feed_power",
                                           "busway_power", "cdu_heat",    "cdu_flow",   "air_cooling", "heat_rejection",
                                           "positions",    "floor_load",  "storage",    "none",        NULL};
@@ -32,10 +30,16 @@ static const Metric phase_metrics[] = {
     {"date_s", MEASURE(PhaseResult, date_s, UNIT_TIME), .help = "From \"plan\": when the phase begins"},
     {"racks", MEASURE(PhaseResult, racks, UNIT_NONE), .help = "Racks of the site with those that it adds"},
     {"gpus", MEASURE(PhaseResult, gpus, UNIT_NONE), .help = "Their GPUs"},
+    {"add_racks", MEASURE(PhaseResult, add_racks, UNIT_NONE), .help = "Racks that it adds to the site as first built"},
+    {"add_racks_that_fit", MEASURE(PhaseResult, add_racks_that_fit, UNIT_NONE),
+     .help = "How many of those it keeps when the plan is cut back until every phase fits; null if no cut would do"},
+    {"pool", STATEMENT(PhaseResult, pool), .help = "The pool that they join, if it names one"},
+    {"hall", STATEMENT(PhaseResult, hall), .help = "The hall that they stand in, likewise"},
     {"tiers", MEASURE(PhaseResult, tiers, UNIT_NONE), .help = "Layers of switches; the most of any pool"},
     {"first_limit", STATEMENT(PhaseResult, first_limit), .words = limit_words,
      .help = "What runs out first as racks are added. Beside it, \"fits\" says whether the phase is within every limit "
              "at sustained full load"},
+    {"first_limit_in", STATEMENT(PhaseResult, first_limit_in), .help = "Its hall or pool; empty for the whole site"},
     {"racks_that_fit", MEASURE(PhaseResult, racks_that_fit, UNIT_NONE),
      .help = "The most racks that the site could have; null if no limit is near"},
     {"lift.advice", STATEMENT(PhaseResult, advice),
@@ -52,17 +56,13 @@ static const Metric phase_metrics[] = {
      .help = "Useful work as a share of the installed GPU time, spares included"},
     {"scaling_efficiency", MEASURE(PhaseResult, scaling_efficiency, UNIT_SHARE),
      .help = "That of its jobs, weighted by their GPUs"},
+    {"within_target", MEASURE(PhaseResult, within_target, UNIT_SHARE),
+     .help = "Requests served within target by the inference job that does worst; null without one"},
+    {"peak_load", MEASURE(PhaseResult, peak_load, UNIT_SHARE),
+     .help = "Peak demand over capacity, of the busiest inference job"},
     {"mean_w", MEASURE(PhaseResult, mean_w, UNIT_POWER), .help = "Mean power at the meter"},
     {"pue", MEASURE(PhaseResult, pue, UNIT_NONE), .help = "Energy over that of the IT load"},
     {"tokens_per_j", MEASURE(PhaseResult, tokens_per_j, UNIT_NONE), .help = "Tokens for each joule at the meter"},
-    {0},
-};
-
-static const Metric plan_metrics[] = {
-    {"short_phases", MEASURE(PlanResult, short_phases, UNIT_NONE),
-     .help = "How many phases do not fit. Beside it, \"fits\" says whether they all do"},
-    {"first_short", STATEMENT(PlanResult, first_short),
-     .help = "The first phase that does not fit; empty if they all do"},
     {0},
 };
 
@@ -100,13 +100,14 @@ static const Metric cost_metrics[] = {
 
 const SummarySection planner_sections[] = {
     {"phases.NAME", phase_metrics},
+    {"phases.NAME.halls.NAME", hall_bill_metrics},
     {"phases.NAME.limits.NAME", limit_metrics},
     {"phases.NAME.materials.NAME", item_metrics},
     {"phases.NAME.plant", plant_metrics},
     {"phases.NAME.disturbs", disturbance_metrics},
     {"phases.NAME.jobs.NAME", phase_job_metrics},
     {"phases.NAME.cost", cost_metrics},
-    {"plan", plan_metrics},
+    {"plan", verdict_metrics},
     {"cost", cost_metrics},
     {0},
 };
@@ -116,6 +117,7 @@ struct Planner {
     size_t count;
     Fitting *fittings;
     PhaseRun *runs;
+    Cutting cutting;
 };
 
 Planner *planner_create(Document *document, const World *world) {
@@ -129,6 +131,7 @@ Planner *planner_create(Document *document, const World *world) {
             planner_destroy(planner);
             return NULL;
         }
+    planner->cutting = cutting_find(document, world, planner->fittings);
     return planner;
 }
 
@@ -141,6 +144,7 @@ void planner_destroy(Planner *planner) {
     }
     free(planner->fittings);
     free(planner->runs);
+    free(planner->cutting.add_racks);
     free(planner);
 }
 
@@ -199,6 +203,8 @@ static void write_jobs(const Planner *planner, size_t phase, size_t run, PhaseRe
         if (json_get(planner->runs[phase].left_out, job->string))
             cJSON_AddStringToObject(json_get(section, job->string), "left_out",
                                     json_get(planner->runs[phase].left_out, job->string)->valuestring);
+        result->within_target = fmin(result->within_target, own.within_target);
+        result->peak_load = fmax(result->peak_load, own.peak_load);
         if (!(own.tokens_per_s > 0))
             continue;
         result->tokens_per_s += own.tokens_per_s;
@@ -223,11 +229,16 @@ static CostResult cost_of(const Costs *costs, const Bill *bill, const PhaseResul
     return cost;
 }
 
+static Label text_or_empty(const char *text) {
+    return label_format("%s", text ? text : "");
+}
+
 static CostResult write_phase(const Planner *planner, size_t phase, size_t run, cJSON *section) {
     const World *world = planner->world;
     const Fitting *fitting = &planner->fittings[phase];
     const Samples *samples = &planner->runs[phase].samples;
-    const double date_s = world->expansion.phases.items[phase].at_s;
+    const Growth *growth = &world->expansion.phases.items[phase];
+    const double date_s = growth->at_s;
     const bool lifts = fitting->first_limit != LIMITS && fitting->lifted.value,
                simulated = !*planner->runs[phase].not_simulated.text;
     PhaseResult result = {
@@ -239,14 +250,21 @@ static CostResult write_phase(const Planner *planner, size_t phase, size_t run, 
         fitting->limits.gpu_cap_w,
         label_format("%s", fitting->first_limit == LIMITS ? "none" : limit_infos[fitting->first_limit].key),
         fitting_advice(fitting),
-        label_format("%s", lifts ? fitting->lifted.key : ""),
-        label_format("%s", lifts ? fitting->lifted.value : ""),
+        text_or_empty(lifts ? fitting->lifted.key : NULL),
+        text_or_empty(lifts ? fitting->lifted.value : NULL),
         planner->runs[phase].not_simulated,
         simulated ? planner->runs[phase].window_s : 0,
         simulated ? 0 : NAN,
         .goodput = samples_value(samples, run, "cluster.goodput"),
         .mean_w = samples_value(samples, run, "power.mean_w"),
-        .pue = samples_value(samples, run, "power.pue")};
+        .pue = samples_value(samples, run, "power.pue"),
+        .add_racks = growth->add_racks,
+        .add_racks_that_fit = planner->cutting.add_racks ? (double)planner->cutting.add_racks[phase] : NAN,
+        .within_target = NAN,
+        .peak_load = NAN,
+        .pool = text_or_empty(growth->pool_name),
+        .hall = text_or_empty(growth->hall_name),
+        .first_limit_in = text_or_empty(fitting->lifted.where)};
     cJSON *jobs = memory_checked(cJSON_CreateObject());
     write_jobs(planner, phase, run, &result, jobs);
     result.tokens_per_j = result.tokens_per_s / result.mean_w;
@@ -272,10 +290,8 @@ static void add_figure(cJSON *list, const CatalogEntry *platform, const char *ke
         assumptions_add_one(list, path.text, key, json_display(figure->value).text, figure->source);
 }
 
-static void add_assumptions(const Planner *planner, cJSON *summary) {
-    const World *world = planner->world;
-    const cJSON *simulated = planner->runs[planner->count - 1].assumptions;
-    cJSON *list = cJSON_AddArrayToObject(summary, "assumptions");
+static cJSON *list_assumptions(const World *world, const cJSON *simulated) {
+    cJSON *list = memory_checked(cJSON_CreateArray());
     LIST_EACH (pool, world->cluster->pools) {
         if (isnan(world->costs.quotes[ITEM_RACKS].price))
             add_figure(list, pool->platform_entry, "price");
@@ -293,17 +309,14 @@ static void add_assumptions(const Planner *planner, cJSON *summary) {
     assumptions_add_defaults(list, "costs", world->scenario.costs, costs_params);
     for (const cJSON *item = simulated ? simulated->child : NULL; item; item = item->next)
         cJSON_AddItemToArray(list, cJSON_Duplicate(item, true));
+    return list;
 }
 
-static void write_verdict(const Planner *planner, cJSON *section) {
-    PlanResult result = {0};
-    for (size_t phase = planner->count; phase-- > 0;)
-        if (limits_worst(&planner->fittings[phase].limits) != LIMITS) {
-            result.short_phases++;
-            result.first_short = label_format("%s", planner->world->expansion.phases.items[phase].name);
-        }
-    cJSON_AddBoolToObject(section, "fits", result.short_phases == 0);
-    metric_write(plan_metrics, &result, section);
+cJSON *planner_assumptions(const Planner *planner, const Study *study) {
+    cJSON *simulated = phase_run_assumptions(study, planner->count - 1),
+          *list = list_assumptions(planner->world, simulated);
+    cJSON_Delete(simulated);
+    return list;
 }
 
 cJSON *planner_summary(const Planner *planner, size_t run) {
@@ -314,8 +327,9 @@ cJSON *planner_summary(const Planner *planner, size_t run) {
         last = write_phase(
             planner, phase, run,
             json_section(json_section(summary, "phases"), planner->world->expansion.phases.items[phase].name));
-    write_verdict(planner, json_section(summary, "plan"));
+    verdict_write(planner->world, planner->fittings, &planner->cutting, json_section(summary, "plan"));
     metric_write(cost_metrics, &last, json_section(summary, "cost"));
-    add_assumptions(planner, summary);
+    cJSON_AddItemToObject(summary, "assumptions",
+                          list_assumptions(planner->world, planner->runs[planner->count - 1].assumptions));
     return summary;
 }

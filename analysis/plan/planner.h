@@ -15,4 +15,6 @@ void planner_destroy(Planner *planner);
 
 /* The caller deletes it. Before the phases are simulated it has every key, and nulls for what they will give. */
 cJSON *planner_summary(const Planner *planner, size_t run);
+/* The list that the summary will have once they are, for the caller to delete. */
+cJSON *planner_assumptions(const Planner *planner, const Study *study);
 StudyOutcome planner_simulate(Planner *planner, const Study *study, StudyProgress progress, Error *error);

@@ -93,6 +93,13 @@ static void offer(Columns *columns, Arena *arena, const Study *study, const char
         columns_add(columns, (Column){path});
 }
 
+static size_t count_serving(const cJSON *jobs) {
+    size_t count = 0;
+    for (const cJSON *job = jobs ? jobs->child : NULL; job; job = job->next)
+        count += json_get(job, "traffic") != NULL;
+    return count;
+}
+
 void columns_add_headlines(Columns *columns, Arena *arena, const Study *study) {
     const Label phase = find_section(study, "phases.", ".racks_that_fit", true),
                 job = find_section(study, "jobs.", ".tokens_per_s", false);
@@ -103,8 +110,12 @@ void columns_add_headlines(Columns *columns, Arena *arena, const Study *study) {
             offer(columns, arena, study, "plan.", "first_short");
         for (size_t i = 0; i < COUNT_OF(keys); i++)
             offer(columns, arena, study, phase.text, keys[i]);
+        const size_t serving = count_serving(study->world->scenario.jobs);
+        const bool only_serves = serving && serving == (size_t)cJSON_GetArraySize(study->world->scenario.jobs);
+        if (serving)
+            offer(columns, arena, study, phase.text, "within_target");
         offer(columns, arena, study, "cost.", "capital");
-        offer(columns, arena, study, "cost.", "per_useful_gpu_hour");
+        offer(columns, arena, study, "cost.", only_serves ? "per_million_tokens" : "per_useful_gpu_hour");
         return;
     }
     offer(columns, arena, study, "bringup.", "ready_s");
@@ -158,6 +169,7 @@ static const ColumnUnit *unit_of(const char *path) {
     if (text_ends_with(path, ".racks_that_fit"))
         return &rack_limit;
     const Metric *metric = summary_metric(path);
+    metric = metric ? metric : summary_metric_in(planner_sections, path);
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (metric ? metric->unit == units[i].unit : text_ends_with(path, units[i].suffix))
             return &units[i];

@@ -165,7 +165,7 @@ static cJSON *summarise(Comparison *comparison) {
     cJSON_AddNumberToObject(summary, "seed", (double)a->seed);
     cJSON_AddNumberToObject(summary, "runs", (double)comparison->sides[0].samples.runs.count);
     for (size_t side = 0; side < SIDES; side++) {
-        static const char *const copied[] = {"name", "projection", "checks"};
+        static const char *const copied[] = {"name", "projection", "checks", "assumptions"};
         const Study *study = &comparison->sides[side];
         cJSON *section = json_section(summary, side_names[side]);
         for (size_t i = 0; i < COUNT_OF(copied); i++)

@@ -174,7 +174,10 @@ static StudyOutcome examine(Sweep *sweep, SweepSource *source, Study *study, siz
     }
     if (!settle_columns(sweep, source, study, valid))
         return STUDY_REFUSED;
-    return sweep->kind == SWEEP_RANK ? find_figures(sweep, source, study) : STUDY_DONE;
+    if (sweep->kind == SWEEP_RANK)
+        return find_figures(sweep, source, study);
+    cJSON_AddItemToObject(sweep->basis, "assumptions", variant_assumptions(study));
+    return STUDY_DONE;
 }
 
 /* The columns are left out: every record holds them all, so a finished sweep can be shown anew. */

@@ -1,5 +1,7 @@
 #include "analysis/studies/variant.h"
 
+#include "analysis/plan/planner.h"
+
 const char *const variant_status_names[VARIANT_STATUSES] = {"done", "passed", "failed", "invalid", "error"};
 
 StudyRequest variant_assign(Arena *arena, StudyRequest base, const char *option, const char *path, const char *value) {
@@ -15,6 +17,15 @@ StudyRequest variant_assign(Arena *arena, StudyRequest base, const char *option,
 bool variant_has_chance(const Study *study) {
     const World *world = study->world;
     return world_has_hazards(world) || world->scenario.stragglers || (world->scenario.bringup && !study->request.plans);
+}
+
+cJSON *variant_assumptions(const Study *study) {
+    if (study->planner)
+        return planner_assumptions(study->planner, study);
+    cJSON *outline = summary_create(study->world),
+          *list = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
+    cJSON_Delete(outline);
+    return list;
 }
 
 VariantStatus variant_status(const cJSON *record) {

@@ -18,6 +18,8 @@ StudyRequest variant_assign(Arena *arena, StudyRequest base, const char *option,
 
 /* Whether its results depend on the seed. */
 bool variant_has_chance(const Study *study);
+/* The assumed figures of one that has not run yet, for the caller to delete. */
+cJSON *variant_assumptions(const Study *study);
 
 /* Loads and runs it. The record has `status`, and either `summary` and `warnings` or `error` and `remedy`. Nothing in
  * it says where or when it ran. NULL if `progress` gave up. */

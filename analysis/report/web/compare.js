@@ -51,6 +51,26 @@ function compareLedger(summary, {title, parts}) {
 }
 
 /**
+ * The headlines that differ by more than chance would give.
+ * @param {CompareSummary} summary
+ * @return {HTMLElement}
+ */
+function compareAnswer({headlines, differences}) {
+  const lines = headlines.flatMap(path => {
+    const {unit, a, difference, significant, cause} = differences[path];
+    if (!difference || significant === false || /^phases\..*\.cost\./.test(path)) return [];
+    const ratio =
+        a && unit !== 'share' && unit !== 'temperature' ? `, or ${formatShare(Math.abs(difference / a))}` : '';
+    return element(
+        'p', `${sweepTitle(path)} is `,
+        element('b', `${sweepDistance(unit, Math.abs(difference))} ${difference > 0 ? 'higher' : 'lower'}`),
+        `${ratio}${cause ? `, mostly from ${cause}` : ''}.`);
+  });
+  return element(
+      'div.card', element('h3', lines.length ? 'In B, against A' : 'No main result is shown to differ'), ...lines);
+}
+
+/**
  * @param {string} side
  * @param {CompareDesign} design
  * @return {HTMLElement[]}
@@ -71,7 +91,8 @@ function compareDesign(side, {name, projection, checks}) {
   const setting = value => value === null ? 'not set' : typeof value === 'string' ? value : JSON.stringify(value);
   const differing = Object.keys(differences).filter(path => differences[path].difference !== 0);
   page.replaceChildren(
-      element('h1', 'Two designs on the same faults'), ...compareDesign('A', a), ...compareDesign('B', b));
+      element('h1', 'Two designs on the same faults'), ...compareDesign('A', a), ...compareDesign('B', b),
+      compareAnswer(summary));
   addSection(
       page, 'What differs', compareResults(summary, summary.headlines),
       element(
@@ -93,6 +114,8 @@ function compareDesign(side, {name, projection, checks}) {
           `${differing.length} of ${Object.keys(differences).length} values differ.` +
               (runs > 1 ? ' Of so many intervals, about one in twenty misses by chance.' : '')),
       differing.length ? element('div.scroll', compareResults(summary, differing)) : '');
+  const assumed = new Map([...a.assumptions, ...b.assumptions].map(item => [`${item.key}=${item.value}`, item]));
+  sweepAddAssumed(page, 'either design', [...assumed.values()]);
   addSection(
       page, 'Provenance', element('p.note', `rackcast ${summary.rackcast}, seed ${summary.seed}.`),
       sweepScenario('Scenario A, resolved', a.scenario), sweepScenario('Scenario B, resolved', b.scenario));

@@ -14,13 +14,29 @@ interface PlanOrder {
   order_by?: string;
 }
 
+interface PlanJob {
+  left_out?: string;
+  gpus: number|null;
+  tokens_per_s: number|null;
+  goodput: number|null;
+  interruptions_per_day: number|null;
+  within_target: number|null;
+  peak_load: number|null;
+}
+
 interface PlanPhase {
   date?: string;
   date_s: number;
   racks: number;
   gpus: number;
   fits: boolean;
+  add_racks: number;
+  add_racks_that_fit: number|null;
+  pool: string;
+  hall: string;
+  halls: Record<string, {racks: number, need_w: number}>;
   first_limit: string;
+  first_limit_in: string;
   racks_that_fit: number|null;
   shortages: (PlanLimit&{limit: string, advice: string})[];
   not_simulated: string;
@@ -28,10 +44,12 @@ interface PlanPhase {
   tokens_per_s: number|null;
   goodput: number|null;
   scaling_efficiency: number|null;
+  within_target: number|null;
+  peak_load: number|null;
   mean_w: number|null;
   pue: number|null;
   tokens_per_j: number|null;
-  jobs: Record<string, {left_out?: string, within_target?: number|null, peak_load?: number|null}>;
+  jobs: Record<string, PlanJob>;
   cost: Record<string, number|null>;
   limits: Record<string, PlanLimit>;
   materials: Record<string, PlanOrder&{added: number, cost: number}>;
@@ -41,5 +59,5 @@ interface PlanPhase {
 
 interface PlanData extends ReportData {
   phase_names: string[];  // in order, which an object with numeric keys would lose
-  summary: Summary&{phases: Record<string, PlanPhase>};
+  summary: Summary&{phases: Record<string, PlanPhase>, plan: {fits: boolean, verdict?: string, caution?: string}};
 }

@@ -10,14 +10,22 @@ const LIMIT_FORMATS = {
   _Bps: rate => `${formatBytes(rate)}/s`,
 };
 
+/** @type {(share: number) => string} rounded down, so that 100% means all */
+const formatMet = share => formatShare(Math.floor(1000 * share) / 1000);
+/** @type {(phase: PlanPhase) => boolean} its GPUs are then in use whatever the demand, so their time says nothing */
+const onlyServes = phase => typeof phase.within_target === 'number' && phase.scaling_efficiency === null;
+
 /** @type {[string, string, (value: number) => string][]} */
 const PHASE_ROWS = [
   ['Racks', 'racks', digits],
   ['GPUs', 'gpus', digits],
   ['Racks that would fit', 'racks_that_fit', digits],
   ['Tokens a second', 'tokens_per_s', formatCount],
+  ['Requests within target', 'within_target', formatMet],
+  ['Peak demand over capacity', 'peak_load', formatShare],
   ['Useful share of the GPU time', 'goodput', formatShare],
   ['Scaling efficiency', 'scaling_efficiency', formatShare],
+  ['Power at full load', 'limits.site_power.need_w', formatPower],
   ['Mean power', 'mean_w', formatPower],
   ['PUE', 'pue', digits],
   ['Tokens a joule', 'tokens_per_j', digits],
@@ -56,16 +64,22 @@ function hasSeveralPlaces({limits, shortages}) {
  */
 function phaseVerdict({summary, labels}, name) {
   const phase = summary.phases[name], limit = phase.limits[phase.first_limit];
-  const lead = `${name}, ${phase.date ?? `after ${formatTime(phase.date_s)}`}: ${plural(phase.racks, 'rack')} ${
-      phase.fits ? 'fit' : 'do not fit'}. `;
+  const verb = phase.racks === 1 ? (phase.fits ? 'fits' : 'does not fit') : (phase.fits ? 'fit' : 'do not fit');
+  const lead =
+      `${name}, ${phase.date ?? `after ${formatTime(phase.date_s)}`}: ${plural(phase.racks, 'rack')} ${verb}. `;
+  const added = phase.add_racks ? `It adds ${digits(phase.add_racks)}${phase.pool ? ` to pool ${phase.pool}` : ''}${
+                                      phase.hall ? ` in hall ${phase.hall}` : ''}. ` :
+                                                   '';
   if (!limit || phase.racks_that_fit === null)
-    return element('p', element('strong', lead), 'Nothing that the scenario gives limits them.');
+    return element('p', element('strong', lead), added, 'Nothing that the scenario gives limits them.');
   /** @type {(key: string) => string} */
-  const what = key => labels[`limits.${key}`].replace(/^./, letter => letter.toLowerCase());
+  const what = key => labels[`limits.${key}`].replace(/^./, letter => letter.toLowerCase()) +
+      (phase.first_limit_in && hasSeveralPlaces(phase) ? ` in ${phase.first_limit_in}` : '');
   const room = digits(phase.racks_that_fit);
   if (phase.fits)
     return element(
-        'p', element('strong', lead), `There is room for ${room}, and then the limit is ${what(phase.first_limit)}.`);
+        'p', element('strong', lead), added,
+        `The site could have ${room}, and then the limit is ${what(phase.first_limit)}.`);
   const shortages = phase.shortages.map(shortage => {
     const place = hasSeveralPlaces(phase) && shortage.where ? ` (${shortage.where})` : '';
     const [need, capacity] = limitAmounts(shortage);
@@ -75,31 +89,79 @@ function phaseVerdict({summary, labels}, name) {
             shortage.advice}.`);
   });
   return element(
-      'p.banner', element('strong', lead), `Only ${room} do, for want of ${what(phase.first_limit)}.`, ...shortages);
+      'p.banner', element('strong', lead), added, `Only ${room} do, for want of ${what(phase.first_limit)}.`,
+      ...shortages);
+}
+
+/** @type {(phase: PlanPhase, path: string) => unknown} */
+const phaseValue = (phase, path) => path.split('.').reduce((node, key) => node?.[key], /** @type {any} */ (phase));
+
+/**
+ * A figure of a phase, with its margin if there were several runs.
+ * @param {PlanData} data
+ * @param {string} name
+ * @param {string} path
+ * @param {(value: number) => string} format
+ * @return {string}
+ */
+function phaseFigure({summary: {phases, spread}}, name, path, format) {
+  const value = phaseValue(phases[name], path), margin = spread?.[`phases.${name}.${path}`]?.ci95;
+  if (typeof value !== 'number' || (onlyServes(phases[name]) && /^goodput|gpu_hour/.test(path))) return '';
+  if (!margin || margin <= 5e-4 * value) return format(value);
+  const isShare = format === formatShare || format === formatMet;
+  return `${format(value)} ± ${
+      isShare ? `${digits(Number((100 * margin).toPrecision(2)))} pt` : formatShare(margin / value)}`;
 }
 
 /**
  * @param {HTMLElement} page
  * @param {PlanData} data
  */
-function addPhaseTable(page, {summary: {phases, spread, runs}, phase_names: names}) {
-  /** @type {(name: string, path: string) => unknown} */
-  const valueAt = (name, path) => path.split('.').reduce((node, key) => node[key], /** @type {any} */ (phases[name]));
-  const rows = PHASE_ROWS.filter(([, path]) => names.some(name => valueAt(name, path)))
-                   .map(([label, path, format]) => [label, ...names.map(name => {
-                          const value = valueAt(name, path), margin = spread?.[`phases.${name}.${path}`]?.ci95;
-                          return typeof value !== 'number' ? '' :
-                                                             format(value) +
-                                  (margin && margin > 5e-4 * value ?
-                                       ` ± ${format === formatShare ? format(margin) : formatShare(margin / value)}` :
-                                       '');
-                        })]);
+function addPlanAnswer(page, data) {
+  const {summary: {phases, plan}, phase_names: names} = data, name = names[names.length - 1], last = phases[name];
+  const capital = last.cost.capital ?? 0, growth = capital - (phases[names[0]].cost.capital ?? 0);
+  const figures = [
+    [digits(last.gpus), 'GPUs at the end'],
+    [formatCount(capital), `of capital${growth ? `, ${formatCount(growth)} for the growth` : ''}`],
+    [
+      last.tokens_per_s ? phaseFigure(data, name, 'tokens_per_s', formatCount) : '',
+      `tokens ${onlyServes(last) ? 'served ' : ''}a second`
+    ],
+    [phaseFigure(data, name, 'within_target', formatMet), 'of requests within target'],
+    [phaseFigure(data, name, 'peak_load', formatShare), 'of capacity at peak demand'],
+    [phaseFigure(data, name, 'cost.per_million_tokens', digits), 'for a million tokens'],
+    [phaseFigure(data, name, 'cost.per_useful_gpu_hour', digits), 'for a useful GPU-hour'],
+  ];
+  page.append(element(
+      'div.card', element('h3', plan?.verdict ?? ''), plan?.caution ? element('p', plan.caution) : '',
+      plan?.fits === false ? element('p.note', 'The figures below are as planned, before any cut.') : '',
+      figureRow(figures.filter(([value]) => value)),
+      ...names.filter(name => names.length > 1 || !phases[name].fits).map(name => phaseVerdict(data, name))));
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {PlanData} data
+ */
+function addPhaseTable(page, data) {
+  const {summary: {phases, spread, runs}, phase_names: names} = data, halls = Object.keys(phases[names[0]].halls ?? {});
+  const rows =
+      PHASE_ROWS.map(([label, path, format]) => [label, ...names.map(name => phaseFigure(data, name, path, format))])
+          .filter(([, ...cells]) => cells.some(cell => cell && cell !== '0'));
+  for (const hall of halls.length > 1 ? halls.reverse() : [])
+    rows.splice(1, 0, [
+      `Racks in ${hall}, and their full load`, ...names.map(name => {
+        const {racks, need_w: power} = phases[name].halls[hall];
+        return racks ? `${digits(racks)} (${formatPower(power)})` : '0';
+      })
+    ]);
   addSection(
       page, 'What each phase delivers and costs', element('div.numbers', table(['', ...names], rows)),
       element(
           'p.note',
           'Each phase is simulated fully built, under its power limits and its random faults. ' +
-              (spread ? `Margins are 95% intervals over ${plural(runs ?? 1, 'run')}. ` :
+              (spread ? `Margins are 95% intervals over ${
+                            plural(runs ?? 1, 'run')}: they cover chance, and not the assumed figures. ` :
                         'This is one run, so it shows no spread. ') +
               'Money is in the currency of the prices; capital is written off evenly, without interest.'));
 }
@@ -141,12 +203,60 @@ function orderDate(phase, {order_by_s: seconds, order_by: date}) {
 }
 
 /**
+ * The orders of all the later phases, by date.
+ * @param {HTMLElement} page
+ * @param {PlanData} data
+ */
+function addCalendar(page, {summary: {phases}, phase_names: names, labels}) {
+  const orders = names.slice(1)
+                     .flatMap(name => Object.entries(phases[name].materials).map(([key, item]) => ({name, key, item})))
+                     .filter(({item}) => item.order_by_s !== null)
+                     .sort((a, b) => (a.item.order_by_s ?? 0) - (b.item.order_by_s ?? 0));
+  if (!orders.length) return;
+  const rows = orders.map(
+      ({name, key, item}) =>
+          [labels[`materials.${key}`], name, digits(item.added), formatCount(item.cost),
+           orderDate(phases[name], item)]);
+  const {name, item: {order_by_s: first}} = orders[0];
+  addSection(
+      page, 'What to order when',
+      element('div.numbers', table(['Item', 'For phase', 'Number', 'Cost', 'Order by'], rows)),
+      first !== null && first < 0 ? element(
+                                        'p.note',
+                                        `† Before the start of the plan. Ordered at the start, the first comes ${
+                                            formatTime(-first)} late for phase ${name}.`) :
+                                    '');
+}
+
+/**
+ * @param {string} name
+ * @param {PlanJob} job
+ * @return {HTMLElement|string}
+ */
+function jobLine(name, job) {
+  /** @type {(lead: string, text: string) => HTMLElement} */
+  const line = (lead, text) => element('p', element('strong', `${name} ${lead} `), `${text}.`);
+  if (job.left_out) return line('is left out:', job.left_out);
+  if (typeof job.within_target === 'number')
+    return line(
+        'serves',
+        `${formatMet(job.within_target)} of its requests within target` +
+            (job.peak_load === null ? '' : `; demand peaks at ${formatShare(job.peak_load)} of capacity`));
+  if (!job.tokens_per_s) return '';
+  const stops = job.interruptions_per_day ? `, with ${digits(job.interruptions_per_day)} stops a day` : '';
+  return line(
+      'trains',
+      `${formatCount(job.tokens_per_s)} tokens a second on ${digits(job.gpus ?? 0)} GPUs, at a goodput of ${
+          formatShare(job.goodput ?? 0)}${stops}`);
+}
+
+/**
  * @param {PlanPhase} phase
- * @return {HTMLElement}
+ * @return {HTMLElement|string}
  */
 function equipmentTable(phase) {
   const several = new Set(phase.equipment.map(({hall}) => hall)).size > 1;
-  const rows = phase.equipment.map(gear => {
+  const rows = phase.equipment.filter(gear => gear.added_w > 0).map(gear => {
     const name =
         gear.item === 'cdus' ? 'CDUs' : gear.item.replace('_', ' ').replace(/^./, letter => letter.toUpperCase());
     return [
@@ -154,8 +264,10 @@ function equipmentTable(phase) {
       gear.added === null ? '' : digits(gear.added), formatPower(gear.added_w), orderDate(phase, gear)
     ];
   });
-  return element(
-      'div.numbers', table(['Equipment', 'In all', 'Rating of each', 'Added', 'Capacity added', 'Order by'], rows));
+  return !rows.length ?
+      '' :
+      element(
+          'div.numbers', table(['Equipment', 'In all', 'Rating of each', 'Added', 'Capacity added', 'Order by'], rows));
 }
 
 /**
@@ -177,21 +289,8 @@ function addPhase(page, data, name) {
       phase.not_simulated ? element('p', element('strong', 'Not simulated: '), `${phase.not_simulated}.`) : '',
       ...phase.disturbs.notes.map(
           note =>
-              element('p', element('strong', 'Disturbs. '), `${note.replace(/^./, letter => letter.toUpperCase())}.`)),
-      ...Object.entries(phase.jobs)
-          .filter(([, job]) => job.left_out)
-          .map(([job, {left_out: why}]) => element('p', element('strong', `${job} is left out: `), `${why}.`)),
-      ...Object.entries(phase.jobs)
-          .filter(([, job]) => typeof job.within_target === 'number')
-          .map(
-              ([name, job]) => element(
-                  'p', element('strong', `${name} serves `),
-                  `${
-                      formatShare(
-                          Math.floor(1000 * (job.within_target ?? 0)) /
-                          1000)} of its requests within target; demand peaks at ${
-                      formatShare(job.peak_load ?? 0)} of capacity.`)),
-      headroomTable(data, phase),
+              element('p', element('strong', 'Fabric. '), `${note.replace(/^./, letter => letter.toUpperCase())}.`)),
+      ...Object.entries(phase.jobs).map(([name, job]) => jobLine(name, job)), headroomTable(data, phase),
       element('p.note', '* Reported beside the verdict, which judges sustained full load in the hottest hour.'),
       element(
           'div.numbers',
@@ -212,22 +311,16 @@ function addPhase(page, data, name) {
   /** @type {PlanData} */
   const data = JSON.parse(document.getElementById('data')?.textContent ?? '');
   const page = /** @type {HTMLElement} */ (document.getElementById('report'));
-  const {summary, phase_names: names} = data, last = summary.phases[names[names.length - 1]];
+  const {summary, phase_names: names} = data;
   document.title = summary.name;
   page.append(element('h1', summary.name));
   if (summary.projection)
     page.append(element('p.note', 'Projection: nobody has published measurements of this hardware.'));
-  page.append(element(
-      'div.card', figureRow([
-        [digits(last.gpus), 'GPUs at the end'],
-        [formatCount(last.cost.capital ?? 0), 'of capital in all'],
-        ...(last.tokens_per_s ? [[formatCount(last.tokens_per_s), 'tokens a second']] : []),
-        ...(last.cost.per_useful_gpu_hour ? [[digits(last.cost.per_useful_gpu_hour), 'for a useful GPU-hour']] : []),
-      ]),
-      ...names.map(name => phaseVerdict(data, name))));
+  addPlanAnswer(page, data);
   for (const {check, value} of summary.checks.filter(({result}) => result === 'failed'))
     page.append(element('p.banner', 'A check failed: ', element('code', check), ` (it is ${value}).`));
   addPhaseTable(page, data);
+  addCalendar(page, data);
   names.forEach(name => addPhase(page, data, name));
   addBasis(page, data);
 }

@@ -36,6 +36,8 @@ interface SweepEffect {
   same_sign: boolean;
 }
 
+type SweepAssumption = Summary['assumptions'][number];
+
 interface SweepBasis {
   name: string;
   seed: number;
@@ -43,6 +45,7 @@ interface SweepBasis {
   plans: boolean;
   random: boolean;
   scenario: unknown;
+  assumptions?: SweepAssumption[];
   nudge?: number;
   not_ranked?: Record<string, string>;
 }
@@ -101,6 +104,7 @@ interface CompareDesign {
   name: string;
   projection: boolean;
   checks: {check: string, result: string}[];
+  assumptions: SweepAssumption[];
   scenario: unknown;
 }
 

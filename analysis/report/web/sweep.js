@@ -42,7 +42,6 @@ function sweepTable({axes, columns}, rows) {
  */
 function sweepAddFront(page, summary) {
   const goals = summary.columns.filter(({goal}) => goal !== 'none'), front = summary.rows.filter(row => row.pareto);
-  if (!goals.length) return;
   const aims = goals.map(({path, goal}) => `${goal === 'minimise' ? 'low' : 'high'} ${path}`).join(', ');
   const [first, ...others] = [...goals].sort((a, b) => b.goal.localeCompare(a.goal));
   addSection(
@@ -53,6 +52,27 @@ function sweepAddFront(page, summary) {
               plural(front.length, 'variant')} that no other matches in every ` +
               'aim and beats in one. Those that fail a check are hollow, and left out.'),
       ...others.map(other => sweepFrontPlot(summary, first, other, others.length === 1)), sweepTable(summary, front));
+}
+
+/**
+ * The answer of a grid without aims: how far each result moves, and where its ends are.
+ * @param {HTMLElement} page
+ * @param {SweepSummary} summary
+ */
+function sweepAddRanges(page, {axes, columns, rows}) {
+  const lines = columns.flatMap(column => {
+    const known = rows.filter(row => !isNaN(sweepNumber(row, column)))
+                      .sort((a, b) => sweepNumber(a, column) - sweepNumber(b, column));
+    if (!known.length) return [];
+    const ends = [known[0], known[known.length - 1]], values = ends.map(row => sweepNumber(row, column));
+    const [least, most] = values.map(value => element('b', sweepFormat(column.unit, value)));
+    const [low, high] = ends.map(row => sweepShorten(sweepSettings(axes, row).join(', '), 48));
+    return values[0] === values[1] ?
+        element('p', `${sweepTitle(column.path)} stays at `, least, '.') :
+        element('p', `${sweepTitle(column.path)} goes from `, least, ` with ${low} to `, most, ` with ${high}.`);
+  });
+  if (lines.length)
+    page.append(element('div.card', element('h3', `Varying ${axes.map(({path}) => path).join(' and ')}`), ...lines));
 }
 
 /**
@@ -68,7 +88,10 @@ function sweepAddCurves(page, summary) {
   choice.addEventListener('change', draw);
   draw();
   const notes = [
-    summary.basis.runs > 1 ? 'Whiskers are 95% intervals of the mean.' : '',
+    summary.basis.runs > 1 ? 'Whiskers are 95% intervals of the mean.' :
+        summary.basis.random ?
+                             'Each mark is one run, so small differences may be chance; --runs 10 gives their spread.' :
+                             '',
     summary.counts.failed ? 'A hollow mark fails a check.' : ''
   ];
   addSection(
@@ -153,9 +176,11 @@ function sweepAddRanking(page, {columns: [{path, unit}], answer = null, ranking 
   if (kind === 'rank') {
     sweepAddRanking(page, summary);
   } else {
-    (kind === 'grid' ? sweepAddFront : sweepAddFound)(page, summary);
+    const aims = summary.columns.some(({goal}) => goal !== 'none');
+    (kind !== 'grid' ? sweepAddFound : aims ? sweepAddFront : sweepAddRanges)(page, summary);
     sweepAddCurves(page, summary);
     addSection(page, 'Every variant', sweepTable(summary, rows));
+    sweepAddAssumed(page, 'the first valid variant', basis.assumptions ?? []);
   }
   addSection(
       page, 'Provenance',

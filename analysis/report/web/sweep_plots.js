@@ -50,7 +50,7 @@ function sweepScale({path, unit}, values) {
   const first = Math.min(last - 1, Math.floor(least / step + SWEEP_ROUNDING)), count = last - first;
   /** @type {[number, string][]} */
   const ticks = Array.from({length: count + 1}, (_, i) => [(first + i) * step, sweepFormat(unit, (first + i) * step)]);
-  return {title: path, low: first * step, high: (first + count) * step, ticks};
+  return {title: sweepTitle(path), low: first * step, high: (first + count) * step, ticks};
 }
 
 /**

@@ -26,6 +26,30 @@ function sweepFormat(unit, value) {
 }
 
 /**
+ * What a plain number counts, by the end of its path.
+ * @type {[RegExp, string][]}
+ */
+const SWEEP_MEASURES = [
+  [/tokens_per_s$/, 'tokens a second'],
+  [/tokens_per_j$/, 'tokens a joule'],
+  [/per_useful_gpu_hour$/, 'money for a useful GPU-hour'],
+  [/per_million_tokens$/, 'money for a million tokens'],
+  [/cost\.\w+_per_year$/, 'money a year'],
+  [/(cost\.added|\.capital|\.cost)$/, 'money'],
+  [/racks(_that_fit|_within_limits)?$/, 'racks'],
+];
+
+/**
+ * A path, with its unit where its values do not carry one.
+ * @param {string} path
+ * @return {string}
+ */
+function sweepTitle(path) {
+  const measure = SWEEP_MEASURES.find(([end]) => end.test(path));
+  return measure ? `${path} (${measure[1]})` : path;
+}
+
+/**
  * That of shares is in points, so that it is not taken for a ratio.
  * @param {SweepUnit} unit
  * @param {number} distance
@@ -64,6 +88,20 @@ function sweepSignedBar(bars, interval = 0) {
   return element(
       'div.track', ...longestFirst.map(([size, tone]) => span(`fill.${tone}`, 0, size)), element('div.zero'),
       interval ? span('whisker', bars[0][0] - interval, bars[0][0] + interval) : '');
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {string} whose
+ * @param {SweepAssumption[]} assumptions
+ */
+function sweepAddAssumed(page, whose, assumptions) {
+  const rows = assumptions.map(({key, value, source}) => [element('code', key), String(value), source]);
+  if (!rows.length) return;
+  addSection(
+      page, 'Assumed figures',
+      element('p.note', `Those of ${whose}. No interval above covers them; "sweep --rank" finds the ones that matter.`),
+      element('div.scroll', table(['Key', 'Value', 'Basis'], rows)));
 }
 
 /**

@@ -1,0 +1,135 @@
+#include "cli/plan_table.h"
+
+#include "cli/answer_parts.h"
+
+enum { LABEL_WIDTH = 24, COLUMN_WIDTH = 14, COLUMNS = (TERMINAL_COLUMNS - LABEL_WIDTH) / COLUMN_WIDTH };
+
+typedef enum { AS_COUNT, AS_SCALED, AS_SHARE, AS_SHARE_MET, AS_POWER, AS_KILOWATTS, AS_TERABYTES, AS_DIGITS } Form;
+
+typedef struct {
+    const char *label, *path;
+    Form form;
+    bool of_training; /* left out of a plan that only serves */
+} Row;
+
+static const Row rack_rows[] = {
+    {"Racks added", "add_racks", AS_COUNT},
+    {"Racks", "racks", AS_COUNT},
+};
+
+static const Row rows[] = {
+    {"GPUs", "gpus", AS_COUNT},
+    {"Racks that would fit", "racks_that_fit", AS_COUNT},
+    {"Power at full load", "limits.site_power.need_w", AS_POWER},
+    {"Leaves", "materials.leaves.count", AS_COUNT},
+    {"Spines", "materials.spines.count", AS_COUNT},
+    {"Cores", "materials.cores.count", AS_COUNT},
+    {"Pluggable optics", "materials.pluggables.count", AS_COUNT},
+    {"Co-packaged engines", "materials.engines.count", AS_COUNT},
+    {"Cables", "materials.cables.count", AS_COUNT},
+    {"Storage", "materials.storage.count", AS_TERABYTES},
+    {"CDUs", "materials.cdus.count", AS_COUNT},
+    {"Heat to reject", "materials.cooling.count", AS_KILOWATTS},
+    {"Tokens a second", "tokens_per_s", AS_SCALED},
+    {"Requests within target", "within_target", AS_SHARE_MET},
+    {"Peak load", "peak_load", AS_SHARE},
+    {"Useful GPU time", "goodput", AS_SHARE, true},
+    {"Scaling efficiency", "scaling_efficiency", AS_SHARE},
+    {"Tokens a joule", "tokens_per_j", AS_DIGITS},
+    {"Capital added", "cost.added", AS_SCALED},
+    {"Capital so far", "cost.capital", AS_SCALED},
+    {"Running cost a year", "cost.running_per_year", AS_SCALED},
+    {"A useful GPU-hour costs", "cost.per_useful_gpu_hour", AS_DIGITS, true},
+    {"A million tokens cost", "cost.per_million_tokens", AS_DIGITS},
+};
+
+bool plan_table_only_serves(const cJSON *phase) {
+    return !isnan(json_number(phase, "within_target")) && isnan(json_number(phase, "scaling_efficiency"));
+}
+
+static Label in_form(double value, Form form) {
+    if (isnan(value))
+        return label_format("-");
+    if (form == AS_SHARE_MET)
+        return percent(floor(1000 * value) / 1000); /* so that 100% means all */
+    if (form == AS_KILOWATTS)
+        return units_format(value * 1e3, UNIT_POWER);
+    if (form == AS_TERABYTES)
+        return units_format(value * 1e12, UNIT_BYTES);
+    return form == AS_COUNT                   ? label_count(value)
+           : form == AS_SHARE                 ? percent(value)
+           : form == AS_DIGITS && value < 100 ? label_format("%.3g", value)
+                                              : units_format(value, form == AS_POWER ? UNIT_POWER : UNIT_NONE);
+}
+
+static Label fits_of(const cJSON *phase) {
+    return label_format("%s", cJSON_IsTrue(json_get(phase, "fits")) ? "yes" : "NO");
+}
+
+static Label name_of(const cJSON *phase) {
+    return text_tidy(phase->string);
+}
+
+static Label date_of(const cJSON *phase) {
+    return json_get(phase, "date") ? label_format("%s", json_text(phase, "date")) : figure(phase, "date_s", UNIT_TIME);
+}
+
+static Label first_limit_of(const cJSON *phase) {
+    return label_format("%s", json_text(phase, "first_limit"));
+}
+
+static void print_text_row(const char *label, const cJSON *const *phases, size_t count,
+                           Label (*text_of)(const cJSON *phase)) {
+    printf("%-*s", LABEL_WIDTH, label);
+    for (size_t i = 0; i < count; i++)
+        printf(" %*s", COLUMN_WIDTH - 1, text_of(phases[i]).text);
+    putchar('\n');
+}
+
+/* One of nothing but zeros and blanks is left out. */
+static void print_row(Row row, const cJSON *const *phases, size_t count) {
+    bool any = false;
+    for (size_t i = 0; i < count; i++)
+        any = any || ((json_number(phases[i], row.path) > 0 ||
+                       (row.form == AS_SHARE_MET && json_number(phases[i], row.path) == 0)) &&
+                      !(row.of_training && plan_table_only_serves(phases[i])));
+    if (!any)
+        return;
+    printf("%-*s", LABEL_WIDTH, row.label);
+    for (size_t i = 0; i < count; i++)
+        printf(" %*s", COLUMN_WIDTH - 1, in_form(json_number(phases[i], row.path), row.form).text);
+    putchar('\n');
+}
+
+static void print_halls(const cJSON *const *phases, size_t count) {
+    const cJSON *halls = json_get(phases[0], "halls");
+    for (const cJSON *hall = halls->child->next ? halls->child : NULL; hall; hall = hall->next)
+        print_row((Row){label_format("  in %s", text_tidy(hall->string).text).text,
+                        label_format("halls.%s.racks", hall->string).text, AS_COUNT},
+                  phases, count);
+}
+
+static void print_table(const cJSON *const *phases, size_t count) {
+    printf("\n%s", terminal_style(stdout, STYLE_BOLD));
+    print_text_row("", phases, count, name_of);
+    fputs(terminal_style(stdout, STYLE_PLAIN), stdout);
+    print_text_row("Date", phases, count, date_of);
+    print_text_row("Fits", phases, count, fits_of);
+    print_text_row("First limit", phases, count, first_limit_of);
+    for (size_t row = 0; row < COUNT_OF(rack_rows); row++)
+        print_row(rack_rows[row], phases, count);
+    print_halls(phases, count);
+    for (size_t row = 0; row < COUNT_OF(rows); row++)
+        print_row(rows[row], phases, count);
+}
+
+void plan_table_print(const cJSON *summary) {
+    const cJSON *shown[COLUMNS];
+    size_t count = 0;
+    for (const cJSON *phase = json_get(summary, "phases")->child; phase; phase = phase->next) {
+        shown[count++] = phase;
+        if (count == COLUMNS || !phase->next)
+            print_table(shown, count);
+        count %= COLUMNS;
+    }
+}
