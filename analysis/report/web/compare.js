@@ -114,7 +114,8 @@ function compareDesign(side, {name, projection, checks}) {
           `${differing.length} of ${Object.keys(differences).length} values differ.` +
               (runs > 1 ? ' Of so many intervals, about one in twenty misses by chance.' : '')),
       differing.length ? element('div.scroll', compareResults(summary, differing)) : '');
-  const assumed = new Map([...a.assumptions, ...b.assumptions].map(item => [`${item.key}=${item.value}`, item]));
+  const assumed =
+      new Map([...a.assumptions, ...b.assumptions].map(item => [`${item.key}=${JSON.stringify(item.value)}`, item]));
   sweepAddAssumed(page, 'either design', [...assumed.values()]);
   addSection(
       page, 'Provenance', element('p.note', `rackcast ${summary.rackcast}, seed ${summary.seed}.`),

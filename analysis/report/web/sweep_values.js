@@ -96,12 +96,17 @@ function sweepSignedBar(bars, interval = 0) {
  * @param {SweepAssumption[]} assumptions
  */
 function sweepAddAssumed(page, whose, assumptions) {
-  const rows = assumptions.map(({key, value, source}) => [element('code', key), String(value), source]);
+  const rows = assumptions.map(
+      ({
+        key,
+        value,
+        source
+      }) => [element('code', key), typeof value === 'object' ? JSON.stringify(value, null, 1) : String(value), source]);
   if (!rows.length) return;
   addSection(
       page, 'Assumed figures',
       element('p.note', `Those of ${whose}. No interval above covers them; "sweep --rank" finds the ones that matter.`),
-      element('div.scroll', table(['Key', 'Value', 'Basis'], rows)));
+      element('div.scroll.assumed', table(['Key', 'Value', 'Basis'], rows)));
 }
 
 /**
