@@ -50,7 +50,7 @@ static ExitStatus write_new(const char *path, const char *text) {
         terminal_error("%s", error.text);
         return EXIT_FAILED;
     }
-    printf("Wrote %s. Next: rackcast run %s\n", path, path);
+    printf("Wrote %s. Next: rackcast %s %s\n", path, strstr(text, "\"drill\":") ? "check" : "run", path);
     return EXIT_DONE;
 }
 

@@ -215,13 +215,12 @@ static void write_jobs(const Planner *planner, size_t phase, size_t run, PhaseRe
 }
 
 static CostResult cost_of(const Costs *costs, const Bill *bill, const PhaseResult *phase) {
-    CostResult cost = {.energy = phase->mean_w * YEAR_S / JOULES_PER_KWH * costs->kilowatt_hour};
+    CostResult cost = {.energy = phase->mean_w * YEAR_S * costs_per_j(costs)};
     for (Item item = 0; item < ITEMS; item++) {
         cost.added += bill->cost[item];
         cost.capital += bill->capital[item];
-        cost.write_off += bill->capital[item] * YEAR_S /
-                          (item >= ITEM_CDUS && item != ITEM_RECABLING ? costs->plant_life_s : costs->life_s);
-        cost.upkeep += item == ITEM_RECABLING ? 0 : bill->capital[item] * costs->upkeep;
+        cost.write_off += bill->capital[item] * costs_write_off(costs, item);
+        cost.upkeep += bill->capital[item] * costs_upkeep(costs, item);
     }
     cost.running = cost.energy + cost.upkeep;
     cost.per_useful_gpu_hour = (cost.write_off + cost.running) / (phase->goodput * phase->gpus * YEAR_S / 3600);

@@ -35,8 +35,11 @@ void job_lose(Job *job, PartKind kind, uint32_t index) {
     if (!job_is_alive(job) || job->spec.kind == JOB_SYNTHETIC)
         return;
     const Label name = pool_part_name(job->spec.pool, kind, index);
+    const bool drained =
+        kind == PART_GPU && job->placement.roster->cordoned[pool_tray_of(job->spec.pool, (GpuId){index})];
     if (job->deployment)
-        deployment_lose_part(job, (Part){job->spec.pool->index, kind, index}, label_format("with %s", name.text).text);
+        deployment_lose_part(job, (Part){job->spec.pool->index, kind, index},
+                             drained ? "to a drain" : label_format("with %s", name.text).text);
     else
         job_interrupt(job, faults_blame(job->context->faults), label_format("by the loss of %s", name.text).text);
 }

@@ -92,8 +92,16 @@ double costs_per_j(const Costs *costs) {
     return costs->kilowatt_hour / JOULES_PER_KWH;
 }
 
+double costs_write_off(const Costs *costs, Item item) {
+    return YEAR_S / (item >= ITEM_CDUS && item != ITEM_RECABLING ? costs->plant_life_s : costs->life_s);
+}
+
+double costs_upkeep(const Costs *costs, Item item) {
+    return item == ITEM_RECABLING ? 0 : costs->upkeep;
+}
+
 double costs_per_gpu_s(const Costs *costs, const Platform *platform) {
     const double quoted = costs->quotes[ITEM_RACKS].price;
     return (isnan(quoted) ? platform->price : quoted) / platform_rack_gpus(platform) *
-           (1 / costs->life_s + costs->upkeep / YEAR_S);
+           (costs_write_off(costs, ITEM_RACKS) + costs_upkeep(costs, ITEM_RACKS)) / YEAR_S;
 }

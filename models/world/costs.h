@@ -39,5 +39,8 @@ extern const Param costs_params[], planning_params[]; /* the first begins with t
 /* With `needed`, sections that are absent get their defaults; as do the prices if a job serves. */
 bool costs_read(Document *document, Scenario *scenario, bool needed, Costs *costs);
 double costs_per_j(const Costs *costs);
+/* Shares of its price, a year. */
+double costs_write_off(const Costs *costs, Item item);
+double costs_upkeep(const Costs *costs, Item item);
 /* The write-off and upkeep of a GPU's part of its rack. */
 double costs_per_gpu_s(const Costs *costs, const Platform *platform);
