@@ -1,7 +1,9 @@
-#include "models/operations/bringup/serving_gate.h"
-
+/* The serving test: replicas of an inference job on some GPUs, under as many users as its target allows. */
+#include "models/cluster/conditions.h"
+#include "models/operations/bringup/gate_state.h"
 #include "models/workload/serving/balance.h"
 #include "models/workload/serving/replica_links.h"
+#include "sim/integers.h"
 #include "sim/roots.h"
 
 typedef struct {
@@ -43,15 +45,90 @@ static Trial trial_on(const Serving *job, const Fabric *idle, const GpuId *gpus,
     return trial;
 }
 
-double serving_gate_users(const Serving *job, const Fabric *ideal, const GpuId *gpus) {
+/* That a replica holds within the target on healthy hardware; 0 if it misses that with one. */
+static double most_users(const Serving *job, const Fabric *ideal, const GpuId *gpus) {
     Trial trial = trial_on(job, ideal, gpus, 1);
     const double slots = balance_slots(&trial.serving);
     return excess(1, &trial) > 0 ? 0 : excess(slots, &trial) <= 0 ? slots : roots_find(excess, &trial, 1, slots);
 }
 
-double serving_gate_per_s(const Serving *job, const Fabric *idle, const GpuId *gpus, double speed, double users) {
+/* Requests. No job may use the fabric's traffic. `speed` is that of the slowest GPU. */
+static double served_per_s(const Serving *job, const Fabric *idle, const GpuId *gpus, double speed, double users) {
     const Trial trial = trial_on(job, idle, gpus, speed);
     return speed == 0 || isinf(trial.speeds[DUTY_DECODE].link_token_s)
                ? 0
                : balance_find(&trial.serving, trial.speeds, users).requests_per_s;
+}
+
+/* NULL if the pool has none. */
+static const Serving *serving_for(const Gates *gates, const Stage *stage, const Pool *pool) {
+    LIST_EACH (job, *gates->jobs)
+        if ((*job)->spec.kind == JOB_INFERENCE && (*job)->spec.pool == pool &&
+            (!stage->job_name || text_equal(stage->job_name, (*job)->spec.name)))
+            return &(*job)->spec.serving;
+    return NULL;
+}
+
+static double speed_of(const Pool *pool, GpuId gpu) {
+    const GpuClock clock = pool->clocks.gpus[gpu.index];
+    return conditions_health(pool->conditions, PART_GPU, gpu.index) * clock.actual / clock.capped;
+}
+
+/* A slow GPU takes the blame if it alone explains half of the shortfall. */
+static void serve_on(const Test *test, const Serving *serving, uint32_t first, uint32_t end) {
+    const Pool *pool = test->specimen.pool;
+    const Bench *bench = fabric_gate_bench(test->gates, pool);
+    const GpuId *gpus = test->specimen.gpus;
+    uint32_t slowest = first;
+    for (uint32_t at = first; at < end; at++)
+        slowest = speed_of(pool, gpus[at]) < speed_of(pool, gpus[slowest]) ? at : slowest;
+    const double speed = speed_of(pool, gpus[slowest]), users = most_users(serving, bench->ideal, gpus + first),
+                 threshold = test->stage->threshold;
+    if (users == 0)
+        return;
+    const double healthy = served_per_s(serving, bench->ideal, gpus + first, 1, users),
+                 real = served_per_s(serving, &bench->real, gpus + first, speed, users);
+    if (test_passes(test, test_measure(test, real / healthy, test_gpu(test, first)), threshold))
+        return;
+    if (served_per_s(serving, bench->ideal, gpus + first, speed, users) / healthy < (1 + threshold) / 2)
+        test_accuse(test, slowest, SYMPTOM_SLOW);
+    else
+        fabric_gate_bisect(test, bench->real.links, first, end, threshold);
+}
+
+/* Replicas keep to their NVLink domains where they can, and the last overlaps the one before, so that every GPU serves.
+ */
+void serving_gate_run(const Test *test) {
+    const Specimen specimen = test->specimen;
+    const Serving *serving = serving_for(test->gates, test->stage, specimen.pool);
+    const uint32_t size = serving ? shape_gpus(serving->shapes) : 0;
+    for (uint32_t first = 0, end; size && first < specimen.count; first = end) {
+        end = size <= specimen.pool->platform->domain_gpus ? specimen_run_end(specimen, first, pool_domain_of)
+                                                           : specimen.count;
+        for (uint32_t at = first; size <= end - first && at < end; at += size)
+            serve_on(test, serving, smaller(at, end - size), smaller(at + size, end));
+    }
+}
+
+bool serving_gate_check(Gates *gates, Document *document, const Stage *stage, Specimen specimen) {
+    const Serving *serving = serving_for(gates, stage, specimen.pool);
+    bool exists = serving != NULL;
+    LIST_EACH (pool, gates->cluster->pools)
+        exists = exists || serving_for(gates, stage, pool);
+    if (!serving)
+        return exists ||
+               document_reject(
+                   document, param_place(stage->section, "job"),
+                   "the stage \"%s\" has no inference job to try\nadd one under \"jobs\", and name it in \"job\"",
+                   stage->name);
+    if (shape_gpus(serving->shapes) > specimen.count)
+        return document_reject(document, param_place(stage->section, "scope"),
+                               "a replica needs %u GPUs, and the stage \"%s\" covers %u\nwiden its scope",
+                               shape_gpus(serving->shapes), stage->name, specimen.count);
+    return most_users(serving, fabric_gate_bench(gates, specimen.pool)->ideal, specimen.gpus) > 0 ||
+           document_reject(document, stage->section,
+                           "healthy hardware cannot pass stage \"%s\": even one user misses the target of %s to the "
+                           "first token and %s between tokens\nloosen the job's target, or raise its tp",
+                           stage->name, units_format(serving->target.ttft_s, UNIT_TIME).text,
+                           units_format(serving->target.itl_s, UNIT_TIME).text);
 }
