@@ -133,6 +133,48 @@ static void print_defects(const cJSON *summary, const cJSON *bringup) {
                              : "add a job to see what they cost"));
 }
 
+static Label hours(const cJSON *section, const char *key) {
+    return label_count(json_number(section, key) / 3600);
+}
+
+static void print_costs(const cJSON *bringup) {
+    static const char *const parts[][2] = {{"idle", "idle GPUs"},
+                                           {"crews", "crews"},
+                                           {"equipment", "equipment"},
+                                           {"spares", "spare trays"},
+                                           {"energy", "energy"}};
+    Label list = {{0}};
+    for (size_t at = 0; at < COUNT_OF(parts); at++) {
+        const double cost = json_number(json_get(bringup, "cost"), parts[at][0]);
+        if (cost > 0)
+            label_list(&list, label_format("%s %s", parts[at][1], label_count(cost).text).text);
+    }
+    say("  Uses", label_format("%s crew-hours of %s paid, %s and %s idle GPU-hours", hours(bringup, "crew_s").text,
+                               hours(bringup, "paid_crew_s").text, figure(bringup, "energy_j", UNIT_ENERGY).text,
+                               hours(bringup, "idle_gpu_s").text));
+    if (list.text[0])
+        say("  Costs",
+            label_format("%s at bringup.prices: %s", label_count(json_number(bringup, "cost.total")).text, list.text));
+}
+
+static void print_first_month(const cJSON *summary, const cJSON *bringup) {
+    const cJSON *month = json_get(bringup, "first_month"),
+                *spread = json_get(json_get(summary, "spread"), "bringup.first_month.stragglers_gpu_s");
+    const double held_gpu_s = json_number(month, "held_gpu_s");
+    if (held_gpu_s > 0)
+        say("  First month",
+            label_format("stragglers take %s GPU-hours (%s of the jobs', worth %s)%s; stops take %s",
+                         hours(month, "stragglers_gpu_s").text,
+                         percent(json_number(month, "stragglers_gpu_s") / held_gpu_s).text,
+                         label_count(json_number(month, "stragglers_cost")).text,
+                         spread ? label_format(", and up to %s in nine runs of ten", hours(spread, "p90").text).text
+                                : "",
+                         hours(month, "stops_gpu_s").text));
+    else if (isnan(held_gpu_s) && json_get(summary, "jobs")->child && json_number(bringup, "escaped_defects") > 0 &&
+             !isnan(json_number(bringup, "ready_s")))
+        say("  First month", label_format("not in the run; let it last 30 d past the last admission"));
+}
+
 void answer_print_expansion(const cJSON *summary) {
     const cJSON *phases = json_get(summary, "expansion");
     if (phases)
@@ -158,13 +200,6 @@ void answer_print_bringup(const cJSON *summary) {
     print_resources(bringup);
     print_gates(bringup);
     print_defects(summary, bringup);
-    say("  Uses",
-        label_format("%s crew-hours, %s and %s idle GPU-hours", label_count(json_number(bringup, "crew_s") / 3600).text,
-                     figure(bringup, "energy_j", UNIT_ENERGY).text,
-                     label_count(json_number(bringup, "idle_gpu_s") / 3600).text));
-    say("  Costs",
-        label_format("%s + %s + %s = %s at bringup.prices", label_count(json_number(bringup, "cost.crews")).text,
-                     label_count(json_number(bringup, "cost.energy")).text,
-                     label_count(json_number(bringup, "cost.idle")).text,
-                     label_count(json_number(bringup, "cost.total")).text));
+    print_costs(bringup);
+    print_first_month(summary, bringup);
 }

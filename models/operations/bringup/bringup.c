@@ -166,4 +166,5 @@ void bringup_settle(Bringup *bringup) {
     dispatch_settle(bringup);
     rework_settle(bringup);
     escapes_settle(bringup);
+    first_month_settle(bringup);
 }

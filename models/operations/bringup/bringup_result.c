@@ -17,7 +17,10 @@ typedef struct {
     double critical_s[SPENT_KINDS];
     DefectResult defects;
     double failures, false_alarms, spares[SPARE_KINDS];
-    double crew_s, energy_j, idle_gpu_s, crew_cost, energy_cost, idle_cost, cost;
+    double crew_s, paid_crew_s, paid_equipment_s, energy_j, idle_gpu_s, stock_gpu_s;
+    double crew_cost, equipment_cost, stock_cost, energy_cost, idle_cost, cost;
+    JobsTime month;
+    double month_stragglers_cost, month_stops_cost;
     Label busiest;
 } BringupResult;
 
@@ -26,7 +29,7 @@ typedef struct {
 } StageResult;
 
 typedef struct {
-    double count, most_busy, busy_s, utilisation, wait_s, critical_s;
+    double count, most_busy, busy_s, paid_s, utilisation, wait_s, critical_s;
 } ResourceResult;
 
 #define COUNTED(field) MEASURE(BringupResult, field, UNIT_NONE)
@@ -81,13 +84,30 @@ const Metric bringup_metrics[] = {
     {"spares.trays", COUNTED(spares[REMEDY_SWAP]), .help = "Spare trays used"},
     {"spares.cables", COUNTED(spares[REMEDY_CABLE]), .help = "Spare cables used"},
     {"crew_s", MEASURE(BringupResult, crew_s, UNIT_TIME), .help = "Time that crews worked, over all trades"},
+    {"paid_crew_s", MEASURE(BringupResult, paid_crew_s, UNIT_TIME), .help = "Time for which they were paid"},
+    {"paid_equipment_s", MEASURE(BringupResult, paid_equipment_s, UNIT_TIME),
+     .help = "Time for which equipment was paid, over all kinds"},
+    {"stock_gpu_s", MEASURE(BringupResult, stock_gpu_s, UNIT_TIME),
+     .help = "GPU time of a limited stock of spare trays, until the last admission"},
     {"energy_j", MEASURE(BringupResult, energy_j, UNIT_ENERGY),
      .help = "The share of the site's energy that went to racks not yet admitted"},
     {"idle_gpu_s", MEASURE(BringupResult, idle_gpu_s, UNIT_TIME), .help = "GPU time from delivery to admission"},
-    {"cost.crews", COUNTED(crew_cost), .help = "The crews' time at bringup.prices"},
+    {"cost.crews", COUNTED(crew_cost), .help = "The crews' paid time at bringup.prices"},
+    {"cost.equipment", COUNTED(equipment_cost), .help = "That of the equipment, likewise"},
+    {"cost.spares", COUNTED(stock_cost), .help = "The GPU time of the spare trays, likewise"},
     {"cost.energy", COUNTED(energy_cost), .help = "The energy, likewise"},
     {"cost.idle", COUNTED(idle_cost), .help = "The idle GPU time, likewise"},
     {"cost.total", COUNTED(cost), .help = "Their sum"},
+    {"first_month.held_gpu_s", MEASURE(BringupResult, month.held_gpu_s, UNIT_TIME),
+     .help = "GPU time that jobs held in the 30 days after the last admission; null without a job, or if the run ends "
+             "first"},
+    {"first_month.stragglers_gpu_s", MEASURE(BringupResult, month.stragglers_gpu_s, UNIT_TIME),
+     .help = "The part of it lost to slow GPUs, slow or busy links and heat"},
+    {"first_month.stops_gpu_s", MEASURE(BringupResult, month.stops_gpu_s, UNIT_TIME),
+     .help = "The part lost to rework, detection, restarts and waiting, after failures and evictions alike"},
+    {"first_month.stragglers_cost", COUNTED(month_stragglers_cost),
+     .help = "The stragglers' GPU time at bringup.prices; cost.total leaves it out"},
+    {"first_month.stops_cost", COUNTED(month_stops_cost), .help = "That of the stops, likewise"},
     {0},
 };
 
@@ -114,6 +134,8 @@ const Metric bringup_resource_metrics[] = {
     {"count", MEASURE(ResourceResult, count, UNIT_NONE), .help = "How many there are; null if unlimited"},
     {"most_busy", MEASURE(ResourceResult, most_busy, UNIT_NONE), .help = "The most that were busy at once"},
     {"busy_s", MEASURE(ResourceResult, busy_s, UNIT_TIME), .help = "Time that they worked"},
+    {"paid_s", MEASURE(ResourceResult, paid_s, UNIT_TIME),
+     .help = "Time paid for: their open hours from the first task to the last, or if unlimited their work"},
     {"utilisation", MEASURE(ResourceResult, utilisation, UNIT_SHARE),
      .help = "That as a share of their open hours until the last admission"},
     {"wait_s", MEASURE(ResourceResult, wait_s, UNIT_TIME), .help = "Time that tasks waited for one on shift, added up"},
@@ -231,12 +253,14 @@ static void write_resource(const Bringup *bringup, uint32_t index, double critic
     const double open_s = calendar_open_s(&resource->shift, isnan(total->ready_s) ? bringup_now(bringup)
                                                                                   : clock_after(0, total->ready_s));
     ResourceResult result = {resource->count ? (double)resource->count : NAN, bringup->usages[index].most_busy,
-                             dispatch_busy_s(bringup, index), .critical_s = critical_s};
+                             dispatch_busy_s(bringup, index), dispatch_paid_s(bringup, index),
+                             .critical_s = critical_s};
     result.utilisation = open_s > 0 ? result.busy_s / (result.count * open_s) : result.count * 0;
     LIST_EACH (span, bringup->spans)
         if ((span->outlay.on == SPENT_CREW || span->outlay.on == SPENT_EQUIPMENT) && span->outlay.resource == index)
             result.wait_s += fmax(0, clock_seconds(span->to - span->from) - span->off_shift_s);
     total->crew_s += resource->is_crew ? result.busy_s : 0;
+    *(resource->is_crew ? &total->paid_crew_s : &total->paid_equipment_s) += result.paid_s;
     metric_write(bringup_resource_metrics, &result,
                  json_section(json_section(section, resource->is_crew ? "crews" : "equipment"), resource->name));
 }
@@ -256,6 +280,26 @@ static void write_defects(const Bringup *bringup, DefectResult *total, cJSON *se
                                 total->lost_gpu_s + result.lost_gpu_s};
         metric_write(bringup_defect_metrics, &result, json_section(section, defects_params[kind].key));
     }
+}
+
+/* Spare trays are taken to be the largest of the site's. */
+static void add_costs(const Bringup *bringup, BringupResult *result) {
+    const Plan *plan = bringup->plan;
+    const double per_gpu_s = plan->gpu_hour / 3600,
+                 trays = plan->stock[REMEDY_SWAP] == NO_INDEX ? 0 : plan->stock[REMEDY_SWAP],
+                 held_s = isnan(result->ready_s) ? clock_seconds(bringup_now(bringup)) : result->ready_s;
+    LIST_EACH (pool, bringup->setup->cluster->pools)
+        result->stock_gpu_s = fmax(result->stock_gpu_s, trays * pool->platform->gpus_per_tray * held_s);
+    result->crew_cost = result->paid_crew_s / 3600 * plan->crew_hour;
+    result->equipment_cost = result->paid_equipment_s / 3600 * plan->equipment_hour;
+    result->stock_cost = result->stock_gpu_s * per_gpu_s;
+    result->energy_cost = result->energy_j / JOULES_PER_KWH * plan->kilowatt_hour;
+    result->idle_cost = result->idle_gpu_s * per_gpu_s;
+    result->cost =
+        result->crew_cost + result->equipment_cost + result->stock_cost + result->energy_cost + result->idle_cost;
+    result->month = first_month_time(bringup);
+    result->month_stragglers_cost = result->month.stragglers_gpu_s * per_gpu_s;
+    result->month_stops_cost = result->month.stops_gpu_s * per_gpu_s;
 }
 
 void bringup_result_restate(cJSON *section) {
@@ -289,10 +333,7 @@ void bringup_result_write(const Bringup *bringup, cJSON *section) {
     write_defects(bringup, &result.defects, json_section(details, "defects"));
     write_days(bringup, json_section(details, "by"));
     json_section(details, "stages");
-    result.crew_cost = result.crew_s / 3600 * plan->crew_hour;
-    result.energy_cost = result.energy_j / JOULES_PER_KWH * plan->kilowatt_hour;
-    result.idle_cost = result.idle_gpu_s / 3600 * plan->gpu_hour;
-    result.cost = result.crew_cost + result.energy_cost + result.idle_cost;
+    add_costs(bringup, &result);
     metric_write(bringup_metrics, &result, section);
     while (details->child) {
         cJSON *member = cJSON_DetachItemViaPointer(details, details->child);

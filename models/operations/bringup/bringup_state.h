@@ -110,7 +110,7 @@ typedef struct {
 
 typedef struct {
     uint32_t busy, most_busy;
-    double busy_s; /* in its open hours, as of `since` */
+    double busy_s, hired_s; /* in its open hours, as of `since`. The latter is for one of them */
     TimeNs since, awaited;
 } Usage;
 
@@ -119,6 +119,11 @@ typedef struct {
     uint32_t holds[DEFECT_KINDS];
     double lost_gpu_s[LOST_CAUSES]; /* as last seen */
 } JobEscapes;
+
+/* The GPU time of all jobs. */
+typedef struct {
+    double held_gpu_s, stragglers_gpu_s, stops_gpu_s;
+} JobsTime;
 
 struct Bringup {
     const Plan *plan;
@@ -144,8 +149,10 @@ struct Bringup {
     LIST(Defect *) escapes;
     JobEscapes *jobs;
     double slowed_gpu_s[DEFECT_KINDS];
-    double spare_w; /* as the facility last gave it */
-    double idle_w;  /* of the withheld GPUs that are on and not in a test */
+    TimeNs month_ends; /* 0 until the last rack is admitted, and TIME_NEVER once the month is over */
+    JobsTime month;    /* when it began; once it is over, within it */
+    double spare_w;    /* as the facility last gave it */
+    double idle_w;     /* of the withheld GPUs that are on and not in a test */
     double energy_j, site_energy_j, energy_share;
 };
 
@@ -209,6 +216,8 @@ void dispatch_release(Bringup *bringup, uint32_t resource);
 /* After the settling pass: tests that lacked room look again if a job or the facility has made some. */
 void dispatch_settle(Bringup *bringup);
 double dispatch_busy_s(const Bringup *bringup, uint32_t resource);
+/* The time that is paid for: that of all of them while they are hired, or if they are unlimited only their work. */
+double dispatch_paid_s(const Bringup *bringup, uint32_t resource);
 
 /* rework.c: troubleshooting and repair. */
 /* It takes over the verdict. */
@@ -224,3 +233,8 @@ void rework_forget_found(Bringup *bringup);
 void escapes_settle(Bringup *bringup);
 /* What jobs have lost to a kind. */
 double escapes_lost_gpu_s(const Bringup *bringup, DefectKind kind);
+
+/* first_month.c */
+void first_month_settle(Bringup *bringup);
+/* NaN unless the run has seen it through. */
+JobsTime first_month_time(const Bringup *bringup);

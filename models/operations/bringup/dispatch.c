@@ -28,9 +28,30 @@ double dispatch_busy_s(const Bringup *bringup, uint32_t resource) {
            usage->busy * (calendar_open_s(shift, bringup_now(bringup)) - calendar_open_s(shift, usage->since));
 }
 
+/* From its first task on. It is sent away when it has had nothing to do for too long. */
+static double hired_s(const Bringup *bringup, uint32_t resource) {
+    const Usage *usage = &bringup->usages[resource];
+    const Calendar *shift = shift_of(bringup, resource);
+    const TimeNs now = bringup_now(bringup),
+                 leaves =
+                     usage->busy ? now : clock_after(usage->since, usage->most_busy ? bringup->plan->stand_by_s : 0);
+    return usage->hired_s + calendar_open_s(shift, leaves < now ? leaves : now) - calendar_open_s(shift, usage->since);
+}
+
+double dispatch_paid_s(const Bringup *bringup, uint32_t resource) {
+    const Usage *usage = &bringup->usages[resource];
+    const uint32_t count = bringup->plan->resources.items[resource].count;
+    return count ? count * (usage->busy ? hired_s(bringup, resource) : usage->hired_s)
+                 : dispatch_busy_s(bringup, resource);
+}
+
 static void count_busy(Bringup *bringup, uint32_t resource, uint32_t busy) {
     Usage *usage = &bringup->usages[resource];
-    *usage = (Usage){busy, larger(busy, usage->most_busy), dispatch_busy_s(bringup, resource), bringup_now(bringup),
+    *usage = (Usage){busy,
+                     larger(busy, usage->most_busy),
+                     dispatch_busy_s(bringup, resource),
+                     hired_s(bringup, resource),
+                     bringup_now(bringup),
                      usage->awaited};
 }
 

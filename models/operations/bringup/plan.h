@@ -87,7 +87,7 @@ typedef struct {
     const char *diagnose_crew_name, *repair_crew_name;
     uint32_t diagnose_crew, repair_crew;
     uint32_t stock[SPARE_KINDS]; /* NO_INDEX for no limit */
-    double crew_hour, kilowatt_hour, gpu_hour;
+    double crew_hour, equipment_hour, stand_by_s, kilowatt_hour, gpu_hour;
     LIST(Stage) stages; /* each after its prerequisites. The last is not the user's: it puts racks into service */
     LIST(Resource) resources;
     LIST(uint32_t) holiday_days;

@@ -38,8 +38,8 @@ TEST(with_ample_crews_it_is_ready_at_the_end_of_the_critical_path) {
     EXPECT(json_number(bringup, "stages.b.critical_s") == 5 * HOUR && json_number(bringup, "stages.c.critical_s") == 0);
     EXPECT_EQUAL(json_number(bringup, "crew_s"), 8 * 7 * HOUR);
     EXPECT_EQUAL(json_number(bringup, "idle_gpu_s"), 576 * 8 * HOUR);
-    EXPECT_NEAR(json_number(bringup, "cost.total"), 56 * 200 + 576 * 8 * 3 + json_number(bringup, "energy_j") / 3.6e7,
-                1e-12);
+    EXPECT_NEAR(json_number(bringup, "cost.total"),
+                56 * 200 + 16 * 10 + 576 * 8 * 3 + json_number(bringup, "energy_j") / 3.6e7, 1e-12);
     trial_destroy(&trial);
 }
 
