@@ -1,5 +1,6 @@
 #include "analysis/spread.h"
 
+#include "sim/dates.h"
 #include "sim/metric.h"
 
 #include <gsl/gsl_cdf.h>
@@ -117,4 +118,24 @@ void spread_write(const Samples *samples, cJSON *summary) {
         metric_write(spread_metrics, &spread, cJSON_AddObjectToObject(section, samples->paths.items[path]));
     }
     free(values);
+}
+
+static void write_dates(time_t start, const cJSON *spread, cJSON *section) {
+    static const char *const percentiles[] = {"p50", "p90"};
+    for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
+        const double seconds = json_number(spread, percentiles[i]);
+        cJSON_AddItemToObject(section, percentiles[i],
+                              isnan(seconds) ? cJSON_CreateNull()
+                                             : cJSON_CreateString(dates_format(start + (time_t)seconds).text));
+    }
+}
+
+void spread_write_dates(time_t start, cJSON *summary) {
+    const cJSON *spread = json_get(summary, "spread");
+    cJSON *jobs = json_get(summary, "jobs"), *bringup = json_get(summary, "bringup"), *job;
+    cJSON_ArrayForEach (job, jobs)
+        write_dates(start, json_get(spread, label_format("jobs.%s.finished_s", job->string).text),
+                    json_section(job, "finished_by"));
+    if (bringup)
+        write_dates(start, json_get(spread, "bringup.ready_s"), json_section(bringup, "ready_by"));
 }

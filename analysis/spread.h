@@ -6,6 +6,8 @@
 
 #include "sim/json.h"
 
+#include <time.h>
+
 typedef struct {
     LIST(const char *) paths; /* of every number below the summary's top level */
     LIST(double *) runs;      /* for each run its numbers, or NULL if it did not finish */
@@ -25,3 +27,5 @@ double samples_value(const Samples *samples, size_t run, const char *path);
 void spread_write_means(const Samples *samples, cJSON *summary);
 /* Adds `spread`. */
 void spread_write(const Samples *samples, cJSON *summary);
+/* After that, adds `bringup.ready_by` and each job's `finished_by`: the days of P50 and P90, or null. */
+void spread_write_dates(time_t start, cJSON *summary);
