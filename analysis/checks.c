@@ -3,6 +3,7 @@
 #include "analysis/drill/debrief.h"
 #include "analysis/plan/planner.h"
 #include "models/world/summary.h"
+#include "sim/dates.h"
 
 #include <string.h>
 
@@ -68,7 +69,15 @@ static bool starts_with_any(const char *path, const char *const *prefixes, size_
     return false;
 }
 
+static bool names_a_date(const char *path) {
+    return text_ends_with(path, "_by.p50") || text_ends_with(path, "_by.p90");
+}
+
 static bool reject_path(Document *document, const cJSON *node, const cJSON *outline, const char *path) {
+    if (names_a_date(path) &&
+        json_find(outline, label_format("%.*s_s", (int)(strlen(path) - strlen("_by.p90")), path).text))
+        return document_reject(document, node, "%s is a date, but the run has none\nadd \"start\" to the scenario",
+                               path);
     const char *rest = path;
     const cJSON *reached = outline;
     for (const char *after; *rest && cJSON_IsObject(json_step(reached, rest, &after));)
@@ -104,9 +113,23 @@ static Unit unit_of(const char *path) {
 static bool read_number(Document *document, const cJSON *node, Check *check, const char *right) {
     Error error;
     double number;
+    if (unit_of(check->path) == UNIT_TIME && dates_parse(right, DATES_UNKNOWN, &(struct tm){0}, &error))
+        return document_reject(
+            document, node,
+            "%s is a duration, not a date\ncompare the date with bringup.ready_by.p90 or jobs.NAME.finished_by.p90",
+            check->path);
     if (!units_parse(right, UNIT_NONE, &number, &error) && !units_parse(right, unit_of(check->path), &number, &error))
         return document_reject(document, node, "%s", error.text);
     check->expected = cJSON_CreateNumber(number);
+    return true;
+}
+
+static bool read_date(Document *document, const cJSON *node, Check *check, const char *right) {
+    Error error;
+    struct tm date;
+    if (!dates_parse(right, DATES_UNKNOWN, &date, &error))
+        return document_reject(document, node, "%s", error.text);
+    check->expected = cJSON_CreateString(dates_format(timegm(&date)).text);
     return true;
 }
 
@@ -137,6 +160,8 @@ static bool read_expected(Document *document, const cJSON *node, const cJSON *ou
         return document_reject(document, node, "%s is not a number\ncompare it with == or !=", check->path);
     if (is_value(other))
         check->other = right;
+    else if (names_a_date(check->path))
+        return read_date(document, node, check, right);
     else if (is_number)
         return read_number(document, node, check, right);
     else if (cJSON_IsString(left))
@@ -193,6 +218,10 @@ void checks_destroy(Checks *checks) {
 static unsigned compare(const cJSON *value, const cJSON *expected) {
     if (cJSON_IsNull(value) || cJSON_IsNull(expected))
         return 0;
+    if (cJSON_IsString(value) && cJSON_IsString(expected)) { /* dates sort as they are written */
+        const int order = strcmp(value->valuestring, expected->valuestring);
+        return order < 0 ? BELOW : order > 0 ? ABOVE : EQUAL;
+    }
     if (!cJSON_IsNumber(value) || !cJSON_IsNumber(expected))
         return cJSON_Compare(value, expected, true) ? EQUAL : BELOW;
     return value->valuedouble < expected->valuedouble   ? BELOW

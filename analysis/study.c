@@ -17,7 +17,6 @@
 #include "models/world/forecast.h"
 #include "models/world/probes.h"
 #include "models/world/summary.h"
-#include "sim/dates.h"
 #include "sim/extends.h"
 #include "sim/files.h"
 
@@ -54,6 +53,8 @@ static bool prepare_run(Study *study) {
     cJSON *outline = study->planner ? planner_summary(study->planner, 0) : summary_create(study->world);
     study->samples = samples_create(outline, study->world->scenario.runs);
     spread_write(&study->samples, outline);
+    if (study->world->scenario.start)
+        spread_write_dates(study->world->scenario.start_time, outline);
     study->checks = checks_create(study->document, study->world->scenario.checks, outline);
     cJSON_Delete(outline);
     return study->checks &&
@@ -99,18 +100,6 @@ static bool run_first(Study *study, Replicates *replicates, StudyProgress progre
     return true;
 }
 
-/* The dates of the time at `path`, under `key` of its section. */
-static void add_dates(const Scenario *scenario, const cJSON *summary, const char *path, cJSON *section,
-                      const char *key) {
-    static const char *const percentiles[] = {"p50", "p90"};
-    for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
-        const double seconds = json_number(json_get(json_get(summary, "spread"), path), percentiles[i]);
-        if (scenario->start && !isnan(seconds))
-            cJSON_AddStringToObject(json_section(section, key), percentiles[i],
-                                    dates_format(scenario->start_time + (time_t)seconds).text);
-    }
-}
-
 /* Only the first run's texts are kept. */
 static void name_a_stuck_run(const Study *study, cJSON *stuck) {
     const Samples *samples = &study->samples;
@@ -129,15 +118,14 @@ static void summarise(Study *study) {
     json_get(summary, "runs")->valuedouble = (double)samples_finished(&study->samples);
     spread_write_means(&study->samples, summary);
     spread_write(&study->samples, summary);
-    cJSON_ArrayForEach (job, jobs) {
+    if (scenario->start)
+        spread_write_dates(scenario->start_time, summary);
+    cJSON_ArrayForEach (job, jobs)
         if (scenario->runs > 1)
             job_result_restate(job);
-        add_dates(scenario, summary, label_format("jobs.%s.finished_s", job->string).text, job, "finished_by");
-    }
     if (json_get(summary, "bringup")) {
         bringup_result_restate(json_get(summary, "bringup"));
         name_a_stuck_run(study, json_find(summary, "bringup.stuck"));
-        add_dates(scenario, summary, "bringup.ready_s", json_get(summary, "bringup"), "ready_by");
     }
 }
 

@@ -64,12 +64,26 @@ static const Metric cause_metrics[] = {
     {0},
 };
 
+/* analysis/spread.c writes these. */
+static const Metric finish_metrics[] = {
+    {"finished_by.p50", .is_text = true, .help = "With \"start\": the day by which it is done in half of the runs"},
+    {"finished_by.p90", .is_text = true, .help = "And in nine of ten. A check may compare either with a date"},
+    {0},
+};
+
+static const Metric ready_metrics[] = {
+    {"ready_by.p50", .is_text = true, .help = "With \"start\": the day by which it is ready in half of the runs"},
+    {"ready_by.p90", .is_text = true, .help = "And in nine of ten. A check may compare either with a date"},
+    {0},
+};
+
 const SummarySection summary_sections[] = {
     {"cluster", cluster_metrics},
     {"pools.NAME", pool_metrics},
     {"fabric", inventory_metrics},
     {"fabric", usage_metrics},
     {"jobs.NAME", job_metrics},
+    {"jobs.NAME", finish_metrics},
     {"jobs.NAME", training_metrics},
     {"jobs.NAME", serving_metrics},
     {"power", power_metrics},
@@ -83,6 +97,7 @@ const SummarySection summary_sections[] = {
     {"maintenance.NAME", campaign_metrics},
     {"expansion.NAME", phasing_metrics},
     {"bringup", bringup_metrics},
+    {"bringup", ready_metrics},
     {"bringup.by.NAME", bringup_day_metrics},
     {"bringup.stages.NAME", bringup_stage_metrics},
     {"bringup.crews.NAME", bringup_resource_metrics},

@@ -37,6 +37,8 @@ TEST(the_answer_gives_the_date_of_a_token_target_and_a_check_may_name_a_percenti
         EXPECT(shell_run(&shell, check, runs, "10 d").status == 0);
         EXPECT(shell_run(&shell, check, runs, "1 h").status == 3);
     }
+    EXPECT(shell_run(&shell, "rackcast run s.json --quiet --set 'checks=[\"jobs.j.finished_by.p90 <= 2027-01-14\"]'")
+               .status == 0);
     shell_destroy(&shell);
 }
 
@@ -51,6 +53,38 @@ TEST(ctrl_c_keeps_the_runs_that_finished_and_says_how_many) {
     EXPECT_CONTAINS(outcome.err, " of 100,000 runs");
     EXPECT(shell_run(&shell, "grep -Eq \"\\\"runs\\\":\\s*$(tail -n +2 r/runs.csv | wc -l),\" r/summary.json").status ==
            0);
+    shell_destroy(&shell);
+}
+
+TEST(a_check_and_a_sweep_may_name_a_date_which_includes_its_whole_day) {
+    Shell shell = shell_create();
+    shell_write(&shell, "s.json",
+                "{'start': '2027-03-01', 'duration': '9 d', 'runs': 2, 'cluster': {'platform': 'hgx-h100', 'racks': 1},"
+                "'bringup': {'plan': 'none', 'stages': {'a': {'scope': 'rack', 'duration': '71 h'}}}}");
+    static const struct {
+        const char *check, *options;
+        int status;
+        const char *says;
+    } cases[] = {
+        {"ready_by.p90 <= 2027-03-03", "", 0, ""},
+        {"ready_by.p50 == 2027-03-03", "--runs 1", 0, ""},
+        {"ready_by.p90 < 2027-03-03", "", 3, "it is 2027-03-03"},
+        {"ready_by.p90 <= 2027-12-01", "--set duration=1d", 3, "check failed"},
+        {"ready_by.p90 <= soon", "", 2, "soon"},
+        {"ready_by.p90 <= 2027-03-03", "--set start=null", 2, "add \"start\""},
+        {"ready_s <= 2027-03-03", "", 2, "with bringup.ready_by.p90"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Outcome outcome = shell_run(&shell, "rackcast run s.json --quiet %s --set 'checks=[\"bringup.%s\"]'",
+                                          cases[i].options, cases[i].check);
+        EXPECT_EQUAL(outcome.status, cases[i].status);
+        EXPECT_CONTAINS(outcome.err, cases[i].says);
+    }
+    const Outcome sweep =
+        shell_run(&shell, "rackcast sweep s.json --vary bringup.stages.a.duration=5d,20d --show bringup.ready_by.p90");
+    EXPECT_EQUAL(sweep.status, 0);
+    EXPECT_CONTAINS(sweep.out, "2027-03-06");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast explain bringup.ready_by").out, "nine of ten");
     shell_destroy(&shell);
 }
 
