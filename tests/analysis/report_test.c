@@ -1,15 +1,17 @@
 #include "tests/support/expect.h"
 #include "tests/support/shell.h"
 
+#define CHROMIUM                                                                                               \
+    "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "         \
+    "--disable-component-update --disable-sync --enable-logging=stderr $([ $EUID = 0 ] && echo --no-sandbox) " \
+    "--user-data-dir=profile"
+
 /* The page as Chromium leaves it, without its scripts and styles. */
 static Outcome render_page(Shell *shell, const char *command, const char *page) {
-    return shell_run(
-        shell,
-        "rackcast %s --out r >/dev/null && chromium --headless --disable-gpu --disable-quic --no-first-run "
-        "--disable-background-networking --disable-component-update --disable-sync --enable-logging=stderr "
-        "$([ $EUID = 0 ] && echo --no-sandbox) --user-data-dir=profile --dump-dom \"file://$PWD/r/%s\" | "
-        "sed -n '/<main/,/<.main>/p'",
-        command, page);
+    return shell_run(shell,
+                     "rackcast %s --out r >/dev/null && " CHROMIUM " --dump-dom \"file://$PWD/r/%s\" | "
+                     "sed -n '/<main/,/<.main>/p'",
+                     command, page);
 }
 
 static Outcome render(Shell *shell, const char *command) {
@@ -21,7 +23,13 @@ static void expect_sound(Outcome page, const char *const *expected) {
     for (; *expected; expected++)
         EXPECT_CONTAINS(page.out, *expected);
     EXPECT(!strstr(page.out, "<img") && !strstr(page.out, "NaN") && !strstr(page.out, "undefined") &&
-           !strstr(page.err, "CONSOLE"));
+           !strstr(page.out, "[object") && !strstr(page.err, "CONSOLE"));
+}
+
+/* `expected` ends with NULL. */
+static void expect_in_order(Outcome page, const char *const *expected) {
+    for (const char *rest = page.out; rest && *expected; rest = strstr(rest, *expected++))
+        EXPECT_CONTAINS(rest, *expected);
 }
 
 TEST(the_report_draws_every_section_and_keeps_names_as_text) {
@@ -63,6 +71,9 @@ TEST(the_report_shows_heat_and_power_with_a_synthetic_job_beside) {
                                     "<h2>Provenance",
                                     NULL};
     expect_sound(page, expected);
+    expect_in_order(page, (const char *const[]){"<h3>pretrain", "Fault at 5 min, cdu0: </strong>facility water loss",
+                                                "heat throttles", "href=\"#assumed\"", NULL});
+    EXPECT(!strstr(page.out, "one draw"));
     shell_destroy(&shell);
 }
 
@@ -92,6 +103,43 @@ TEST(a_bring_up_has_its_ramp_and_gantt_charts_finished_or_not) {
                                         NULL};
         expect_sound(page, expected);
     }
+    shell_destroy(&shell);
+}
+
+TEST(the_answer_comes_first_and_then_its_cause_its_spread_and_what_is_assumed) {
+    Shell shell = shell_create();
+    static const char command[] =
+        "run \"$ROOT\"/scenarios/bringup.json --set cluster.racks=2 --set bringup.power_on=null --set "
+        "faults.random=true "
+        "--set 'bringup.defects.slow_gpu={\"target\": \"rack0/tray0/gpu0\", \"leaves\": 0.98}' --runs %d";
+    const Outcome page = render(&shell, label_format(command, 3).text);
+    expect_sound(page, (const char *const[]){"Hours paid", "GPUs down or not yet admitted", NULL});
+    expect_in_order(page, (const char *const[]){"in nine of ten", "cost, at bringup.prices", "Held up by",
+                                                "Stragglers take", "<h2>What holds it up", "<h2>What bring-up costs",
+                                                "<h2>Spread over 3 runs", "lost to stragglers in the first month",
+                                                "<h2>Assumed figures", "<h2>Events", NULL});
+    EXPECT(!strstr(page.out, "none without"));
+    EXPECT_CONTAINS(render(&shell, label_format(command, 1).text).out, "This is one draw");
+    expect_in_order(shell_run(&shell, "rackcast %s", label_format(command, 1).text),
+                    (const char *const[]){"Costs", "idle GPUs", "crews", "First month stragglers take", NULL});
+    shell_destroy(&shell);
+}
+
+TEST(a_full_size_report_stays_under_10_mb_and_prints_on_a_few_pages) {
+    Shell shell = shell_create();
+    EXPECT_EQUAL(
+        shell_run(&shell, "rackcast run \"$ROOT\"/scenarios/full-size-faults.json --set duration=12h --quiet --out r")
+            .status,
+        0);
+    const double
+        bytes = strtod(shell_run(&shell, "wc -c <r/report.html").out, NULL),
+        pages = strtod(
+            shell_run(&shell, CHROMIUM
+                      " --print-to-pdf=r.pdf \"file://$PWD/r/report.html\" >/dev/null && grep -ac '/Type /Page$' r.pdf")
+                .out,
+            NULL);
+    EXPECT(bytes > 0 && bytes < 10e6);
+    EXPECT(pages >= 4 && pages <= 14);
     shell_destroy(&shell);
 }
 

@@ -4,8 +4,8 @@
  * @param {HTMLElement} page
  * @param {ReportData} data
  */
-function addBasis(page, {summary, scenario}) {
-  addSection(
+function addAssumptions(page, {summary}) {
+  const section = addSection(
       page, 'Assumed figures',
       element(
           'p.note',
@@ -18,10 +18,29 @@ function addBasis(page, {summary, scenario}) {
                   table(
                       ['Key', 'Value', 'Basis'],
                       summary.assumptions.map(
-                          ({key, value, source}) => [element('code', key), String(value), source])))] :
+                          ({key, value, source}) =>
+                              [element('code', key),
+                               typeof value === 'object' ? JSON.stringify(value, null, 1) : String(value), source])))] :
               []));
+  section.id = 'assumed';
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {ReportData} data
+ */
+function addProvenance(page, {summary, scenario}) {
   addSection(
       page, 'Provenance', element('p.note', `rackcast ${summary.rackcast}, seed ${summary.seed}. `),
       element(
           'details', element('summary', 'The resolved scenario'), element('pre', JSON.stringify(scenario, null, 2))));
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {ReportData} data
+ */
+function addBasis(page, data) {
+  addAssumptions(page, data);
+  addProvenance(page, data);
 }

@@ -12,11 +12,21 @@ function formatMoment({start}, seconds) {
 }
 
 /**
- * @param {Summary} summary
+ * @param {BringupSummary} bringup
+ * @return {[string, number][]} the longest first
+ */
+function criticalCauses(bringup) {
+  return Object.entries(bringup.critical_s).filter(([, seconds]) => seconds > 0).sort(([, a], [, b]) => b - a);
+}
+
+/**
+ * @param {ReportData} data
  * @param {BringupSummary} bringup
  * @return {HTMLElement}
  */
-function bringupCard(summary, bringup) {
+function bringupCard({summary, labels}, bringup) {
+  const causes = criticalCauses(bringup).slice(0, 3).map(
+      ([key, seconds]) => `${labels[`critical_s.${key}`].toLowerCase()} ${formatTime(seconds)}`);
   const range = summary.spread?.['bringup.ready_s'];
   const [group, ...name] = bringup.busiest.split('.');
   const busiest = (group === 'crews' ? bringup.crews : bringup.equipment)[name.join('.')];
@@ -29,15 +39,20 @@ function bringupCard(summary, bringup) {
                 ] :
                 [[formatMoment(bringup, bringup.ready_s), 'ready, in this one run']]),
         [formatMoment(bringup, bringup.first_s), 'first rack admitted'],
-        [`${digits(bringup.escaped_defects)} of ${digits(bringup.arrived_defects)}`, 'defects escaped'],
+        [formatCount(bringup.cost.total), 'cost, at bringup.prices'],
+        ...(bringup.arrived_defects ?
+                [[`${digits(bringup.escaped_defects)} of ${digits(bringup.arrived_defects)}`, 'defects escaped']] :
+                []),
       ]),
       ...bringup.stuck.map(line => element('p.banner', element('strong', 'Not ready. '), `${line}.`)),
+      causes.length ? element('p', element('strong', 'Held up by '), `${causes.join(', ')}.`) : '',
       element(
           'p', element('strong', 'Busiest. '),
           busiest ?
               `${name.join('.')}: ${digits(busiest.count ?? 0)} ${group === 'crews' ? 'crews' : 'of them'}, busy ${
                   formatShare(busiest.utilisation ?? 0)} of the time.` :
-              'Crews and equipment are all unlimited.'));
+              'Crews and equipment are all unlimited.'),
+      firstMonthNote(summary, bringup));
 }
 
 /**
@@ -46,7 +61,7 @@ function bringupCard(summary, bringup) {
  * @param {BringupSummary} bringup
  */
 function addCriticalPath(page, {labels, summary}, bringup) {
-  const causes = Object.entries(bringup.critical_s).filter(([, seconds]) => seconds > 0).sort(([, a], [, b]) => b - a);
+  const causes = criticalCauses(bringup);
   const total = causes.reduce((sum, [, seconds]) => sum + seconds, 0);
   const resources = [
     ...Object.entries(bringup.crews).map(([name, use]) => ({name: `${name} crews`, ...use})),
@@ -70,11 +85,15 @@ function addCriticalPath(page, {labels, summary}, bringup) {
                   step =>
                       [formatTime(step.from_s), formatTime(step.to_s - step.from_s), step.stage, step.on, step.what]))),
       table(
-          ['Resource', 'There are', 'Most at once', 'Hours worked', 'Busy', 'Waited for on the critical path'],
+          [
+            'Resource', 'There are', 'Most at once', 'Hours worked', 'Hours paid', 'Busy',
+            'Waited for on the critical path'
+          ],
           resources.map(
               use =>
                   [use.name, use.count === null ? 'no limit' : digits(use.count), digits(use.most_busy),
-                   digits(use.busy_s / 3600), use.utilisation === null ? '' : formatShare(use.utilisation),
+                   digits(use.busy_s / 3600), digits((use.paid_s ?? use.busy_s) / 3600),
+                   use.utilisation === null ? '' : formatShare(use.utilisation),
                    use.critical_s ? formatTime(use.critical_s) : ''])));
 }
 
@@ -86,7 +105,7 @@ function addCriticalPath(page, {labels, summary}, bringup) {
 function addGates(page, {job_names: jobs}, bringup) {
   const gates = Object.entries(bringup.stages).filter(([, stage]) => typeof stage.yield === 'number');
   const kinds = Object.entries(bringup.defects).filter(([, kind]) => kind.arrived > 0);
-  if (gates.length)
+  if (gates.some(([, stage]) => stage.yield !== 1))
     addSection(
         page, 'Yield at each gate',
         element(
@@ -129,25 +148,9 @@ function addBringup(page, data) {
                              formatMoment(bringup, phase.ready_s), digits(phase.job_gpus),
                              phase.mean_w === null ? '' : formatPower(phase.mean_w)]))));
   if (!bringup?.racks) return;
-  addRamp(page, data, bringup);
   addCriticalPath(page, data, bringup);
+  addBringupCosts(page, bringup);
+  addRamp(page, data, bringup);
   addGantt(page, data, bringup);
   addGates(page, data, bringup);
-  addSection(
-      page, 'What bring-up costs',
-      table(
-          ['', 'Amount', 'Cost'],
-          [
-            ['Crews', `${digits(bringup.crew_s / 3600)} crew-hours`, digits(bringup.cost.crews)],
-            ['Energy', formatEnergy(bringup.energy_j), digits(bringup.cost.energy)],
-            [
-              'GPUs delivered but not in service', `${formatGpuHours(bringup.idle_gpu_s)} GPU-hours`,
-              digits(bringup.cost.idle)
-            ],
-            [element('strong', 'Total'), '', element('strong', digits(bringup.cost.total))],
-          ]),
-      element(
-          'p.note',
-          `At the prices in bringup.prices, in their currency. The ${plural(bringup.spares.trays, 'spare tray')} and ${
-              plural(bringup.spares.cables, 'cable')} used are not priced.`));
 }

@@ -24,11 +24,14 @@ function addFacility(page, {summary, labels}) {
         [formatShare(cooling.reusable_share ?? 0), 'of IT heat reusable'],
       ]),
       element('div.bars', table(['Energy', formatEnergy(total), '', ''], rows)));
-  if (cooling.cdus)
+  const rides = [
+    ...(ride.water_loss_s === null ? [] : [`${formatTime(ride.water_loss_s)} without facility water`]),
+    ...(ride.pump_loss_s === null ? [] : [`${formatTime(ride.pump_loss_s)} without the CDU pumps`]),
+  ];
+  if (cooling.cdus && rides.length)
     section.append(element(
         'p', element('strong', 'Time left before throttling, '),
-        `under the load at the start: ${formatTime(ride.water_loss_s)} without facility water, and ` +
-            `${formatTime(ride.pump_loss_s)} without the pumps of the ${plural(cooling.cdus, 'CDU')}.`));
+        `under the load at the start: ${rides.join(', and ')}.`));
   if (power.generator_j) section.append(element('p', `The generators gave ${formatEnergy(power.generator_j)}.`));
 }
 

@@ -40,9 +40,9 @@ function addRamp(page, {summary, records}, bringup) {
   const section = addSection(page, 'The ramp');
   drawChart(
       section, {
-        title: 'Racks',
+        title: bringup.start ? `Racks, by the time since ${bringup.start}` : 'Racks',
         names: ['Admitted', 'Delivered', ...(summary.spread ? ['Admitted in nine runs of ten, by tenths'] : [])],
-        format: digits,
+        format: racks => Number.isInteger(racks) ? digits(racks) : '',
         formatX: time => `${Number(time.toPrecision(6))} ${symbol}`,
         readX: time => formatMoment(bringup, time * unit),
       },

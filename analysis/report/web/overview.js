@@ -1,5 +1,7 @@
 // The answer: what is installed, what each job delivers, what holds it back, and whether the checks pass.
 
+const MOST_NAMED_FAULTS = 3;
+
 /**
  * @param {string} name
  * @param {JobSummary} job
@@ -29,10 +31,50 @@ function jobCard(name, job, runs) {
 }
 
 /**
+ * @param {string} id of a section
+ * @param {string} text
+ * @return {HTMLElement}
+ */
+function linkTo(id, text) {
+  return Object.assign(element('a', text), {href: `#${id}`});
+}
+
+/**
+ * How far to trust the answer.
+ * @param {ReportData} data
+ * @return {HTMLElement}
+ */
+function trustNote({summary, scenario}) {
+  const byChance = scenario.faults?.random || scenario.stragglers || summary.bringup?.racks;
+  return element(
+      'p.note',
+      ...(summary.spread ? ['Chance moves these figures: see their ', linkTo('spread', 'spread'), '. '] :
+              byChance   ? ['This is one draw; --runs 20 gives the spread. '] :
+                           []),
+      'The answer rests on ', linkTo('assumed', plural(summary.assumptions.length, 'assumed figure')), '.');
+}
+
+/**
+ * A few faults are the cause of all that follows. Many are left to the table of their causes.
+ * @param {ReportData} data
+ * @return {HTMLElement[]}
+ */
+function faultNotes({summary, events}) {
+  const faults = events.filter(({event}) => event === 'fault');
+  if (summary.spread || summary.bringup?.racks || Math.max(faults.length, summary.faults.count) > MOST_NAMED_FAULTS)
+    return [];
+  return faults.map(
+      ({time_s: seconds, subject, detail}) => element(
+          'p.banner', element('strong', `Fault at ${formatTime(seconds)}, ${subject}: `),
+          `${detail.replace(/_/g, ' ')}.`));
+}
+
+/**
  * @param {HTMLElement} page
  * @param {ReportData} data
  */
-function addOverview(page, {summary}) {
+function addOverview(page, data) {
+  const {summary} = data;
   document.title = summary.name;
   const pools = Object.entries(summary.pools);
   page.append(element('h1', summary.name));
@@ -44,11 +86,16 @@ function addOverview(page, {summary}) {
   page.append(element(
       'p.note',
       `${formatTime(summary.duration_s)} simulated${
-          summary.spread ? `; figures are means of ${plural(summary.runs ?? 1, 'run')}` : ''}. Useful work fills ` +
-          `${formatShare(summary.cluster.goodput)} of the installed GPU time.`));
+          summary.spread ? `; figures are means of ${plural(summary.runs ?? 1, 'run')}` : ''}.` +
+          (data.job_names.length ?
+               ` Useful work fills ${formatShare(summary.cluster.goodput)} of the installed GPU time.` :
+               ' No job runs.')));
   if (summary.projection)
     page.append(element('p.banner', 'Projection: nobody has published measurements of this hardware.'));
-  if (summary.bringup?.racks) page.append(bringupCard(summary, summary.bringup));
+  if (summary.bringup?.racks) page.append(bringupCard(data, summary.bringup));
+  for (const [name, job] of Object.entries(summary.jobs))
+    page.append(serves(job) ? servingCard(name, job) : jobCard(name, job, summary.runs ?? 1));
+  page.append(...faultNotes(data));
   for (const {first_s: seconds, worst_s: worst, subject, detail} of summary.findings ?? [])
     page.append(element(
         'p.banner',
@@ -56,11 +103,10 @@ function addOverview(page, {summary}) {
             'strong',
             worst > seconds ? `From ${formatTime(seconds)}; at worst, at ${formatTime(worst)}, ${subject}: ` :
                               `At ${formatTime(seconds)}, ${subject}: `),
-        `${detail}.`));
+        `${detail}${summary.spread ? ' (in the first run)' : ''}.`));
   const failed = summary.checks.filter(check => check.result === 'failed').length;
   if (failed) page.append(element('p.banner', `${plural(failed, 'check')} failed; see below.`));
-  for (const [name, job] of Object.entries(summary.jobs))
-    page.append(serves(job) ? servingCard(name, job) : jobCard(name, job, summary.runs ?? 1));
+  page.append(trustNote(data));
   if (summary.checks.length)
     addSection(
         page, 'Checks',

@@ -1,4 +1,4 @@
-// From installed to useful GPU-hours, the costliest causes of failure, and the spread between runs.
+// From installed to useful GPU-hours, and the costliest causes of failure.
 
 const MOST_CAUSES = 10;
 
@@ -67,51 +67,4 @@ function addFailures(page, {summary: {causes, repairs, faults, maintenance}}) {
         'p', element('strong', `Maintenance ${name}: `),
         `${campaign.outcome.replace('_', ' ')}, after ${plural(campaign.parts, 'part')} in ${
             plural(campaign.waves, 'wave')}; it broke ${plural(campaign.broken_trays, 'tray')}.`));
-}
-
-/**
- * @param {HTMLElement} page
- * @param {ReportData} data
- */
-function addSpread(page, {summary, job_names: jobs}) {
-  const {spread} = summary;
-  if (!spread) return;
-  /** @type {[string, string, number|null|undefined, (value: number) => string][]} */
-  const wanted = [
-    ['Useful share of the installed time', 'cluster.goodput', summary.cluster.goodput, formatShare],
-    ['Faults', 'faults.count', summary.faults.count, digits],
-  ];
-  if (summary.bringup)
-    wanted.push(
-        ['Ready after', 'bringup.ready_s', summary.bringup.ready_s, formatTime],
-        ['Defects that escaped', 'bringup.escaped_defects', summary.bringup.escaped_defects, digits],
-        ['Cost of bring-up', 'bringup.cost.total', summary.bringup.cost.total, digits]);
-  for (const name of jobs) {
-    const job = summary.jobs[name];
-    wanted.push(
-        [`${name}: goodput`, `jobs.${name}.goodput`, job.goodput, formatShare],
-        [`${name}: tokens`, `jobs.${name}.tokens`, job.tokens, formatCount],
-        [`${name}: interruptions`, `jobs.${name}.interruptions`, job.interruptions, digits],
-        [`${name}: finished after`, `jobs.${name}.finished_s`, job.finished_s, formatTime]);
-    if (serves(job))
-      wanted.push(
-          [`${name}: within target`, `jobs.${name}.within_target`, job.within_target, formatShare],
-          [`${name}: first token, P99`, `jobs.${name}.ttft_s.p99`, job.ttft_s.p99, formatTime]);
-  }
-  /** @type {(range: Record<'p05'|'p95'|'nulls', number|null>) => boolean} */
-  const varies = ({p05, p95, nulls}) => nulls !== summary.runs && (p95 === null || p95 - (p05 ?? 0) > 1e-9 * p95);
-  const rows = wanted.filter(([, path]) => spread[path] && varies(spread[path])).map(([label, path, mean, format]) => {
-    const {p05, p50, p90, p95, ci95} = spread[path];
-    const margin = ci95 === null ? '' : format === formatShare ? `${(100 * ci95).toFixed(2)}%` : format(ci95);
-    return [
-      label, typeof mean === 'number' ? `${format(mean)} ± ${margin}` : 'not in every run',
-      ...[p05, p50, p90, p95].map(value => value === null ? 'never' : format(value))
-    ];
-  });
-  addSection(
-      page, `Spread over ${plural(summary.runs ?? 1, 'run')}`,
-      table(['', 'Mean, with its 95% interval', 'P5', 'P50', 'P90', 'P95'], rows),
-      element(
-          'p.note',
-          'This is chance alone; the rates themselves may be further off. runs.csv has every run. Charts and events are those of the first.'));
 }

@@ -1,11 +1,12 @@
-// Puts the sections on the page: the answer first, then its causes, then what it rests on.
+// Puts the sections on the page: the answer, its causes, its spread and what it rests on; and then the details.
 
 {
   /** @type {ReportData} */
   const data = JSON.parse(document.getElementById('data')?.textContent ?? '');
   const page = /** @type {HTMLElement} */ (document.getElementById('report'));
   for (const add
-           of [addOverview, addServing, addBringup, addSpread, addWaterfall, addFailures, addSchedule, addCauses,
-               addSpeeds, addFacility, addTimeline, addHalls, addSwings, addRacks, addFabric, addEvents, addBasis])
+           of [addOverview, addServing, addBringup, addWaterfall, addFailures, addSchedule, addCauses, addSpeeds,
+               addSpread, addFacility, addTimeline, addAssumptions, addHalls, addSwings, addRacks, addFabric, addEvents,
+               addProvenance])
     add(page, data);
 }

@@ -26,7 +26,7 @@ function servingCard(name, job) {
         [formatTime(job.itl_s.p99), 'between tokens, P99'],
         [formatCount(job.tokens_per_s), 'tokens a second'],
         [orNone(job.peak_load, formatShare), 'of capacity at the peak'],
-        [orNone(job.cost_per_million_tokens, digits), 'for a million tokens'],
+        [orNone(job.cost_per_million_tokens, digits), 'cost of a million tokens'],
       ]),
       job.bottleneck === 'compute' ? '' : element('p', element('strong', 'Bottleneck. '), job.bottleneck_detail));
 }
@@ -42,7 +42,7 @@ function addServingCurve(section, job) {
       (a, b) => (a[0] ?? 0) - (b[0] ?? 0));
   drawChart(
       section, {
-        title: 'Tokens a second for each GPU, against those for each user',
+        title: 'Tokens a second for each GPU (up), against those for each user (across)',
         names: ['Healthy replicas, as the number of users changes', 'This run'],
         format: formatCount,
         formatX: speed => `${digits(speed)}/s`

@@ -57,6 +57,19 @@ function combine(series, names) {
 }
 
 /**
+ * So that an axis of durations has round ticks, all in one unit.
+ * @param {(number|null)[][]} lines in seconds
+ * @return {{lines: (number|null)[][], format: (value: number) => string}}
+ */
+function inOneTimeUnit(lines) {
+  const [size, symbol] = timeUnit(Math.max(...lines.flat().map(seconds => seconds ?? 0)));
+  return {
+    lines: lines.map(line => line.map(seconds => seconds === null ? null : seconds / size)),
+    format: value => `${digits(value)} ${symbol}`
+  };
+}
+
+/**
  * @param {ReportData} data
  * @return {{title: string, lines: (number|null)[][], names: string[], format: (value: number) => string, fromZero?:
  *     boolean}[]}
@@ -110,8 +123,14 @@ function timelineCharts({series, summary, job_names: jobs}) {
     {title: 'Battery charge', format: formatShare, ...combine(series, drains ? {battery_charge: ''} : {})},
     {title: 'Progress (tokens kept)', format: formatCount, ...ofJobs('job_tokens', 'training')},
     {title: 'Step time', format: formatTime, ...ofJobs('job_step_time', 'training')},
-    {title: 'GPUs down', format: digits, lines: down.some(gpus => gpus > 0) ? [down] : [], names: ['']},
-  ].filter(({lines}) => lines.some(line => line.some(value => value !== null)));
+    {
+      title: summary.bringup?.racks ? 'GPUs down or not yet admitted' : 'GPUs down',
+      format: digits,
+      lines: down.some(gpus => gpus > 0) ? [down] : [],
+      names: ['']
+    },
+  ].filter(({lines}) => lines.some(line => line.some(value => value !== null)))
+      .map(chart => chart.format === formatTime ? {...chart, ...inOneTimeUnit(chart.lines)} : chart);
 }
 
 /**
@@ -124,9 +143,8 @@ function addTimeline(page, data) {
   const section = addSection(
       page, 'Timeline',
       element(
-          'p.note',
-          'Drag to zoom, and double-click to reset.' +
-              (marks.length ? ' Dashed lines mark faults, and dotted ones what followed.' : '') +
+          'p.note', element('span.on-screen', 'Drag to zoom, and double-click to reset.'),
+          (marks.length ? ' Dashed lines mark faults, and dotted ones what followed.' : '') +
               (drawn < data.job_names.length ? ` Only the first ${drawn} jobs are drawn.` : '')));
   /** @type {Dygraph[]} */
   const charts = timelineCharts(data).map(({lines, fromZero = true, ...style}, index) => {

@@ -15,7 +15,7 @@ interface JobSummary {
   credited_s: number;
   elapsed_s?: number;
   finished_s?: number|null;
-  finished_by?: {p50?: string, p90?: string};
+  finished_by?: {p50?: string|null, p90?: string|null};
   lost_s: Record<string, number>;
   step_s: Record<string, number>;
   memory_bytes: Record<string, number>;
@@ -103,6 +103,7 @@ interface ResourceSummary {
   count: number|null;
   most_busy: number;
   busy_s: number;
+  paid_s?: number;
   utilisation: number|null;
   critical_s: number;
 }
@@ -128,7 +129,12 @@ interface BringupSummary {
   crew_s: number;
   energy_j: number;
   idle_gpu_s: number;
-  cost: Record<'crews'|'energy'|'idle'|'total', number>;
+  paid_crew_s?: number;
+  paid_equipment_s?: number;
+  stock_gpu_s?: number;
+  cost: Record<'crews'|'energy'|'idle'|'total', number>&{equipment?: number, spares?: number};
+  first_month?: {held_gpu_s: null, stragglers_gpu_s: null}|
+      Record<'held_gpu_s'|'stragglers_gpu_s'|'stops_gpu_s'|'stragglers_cost', number>;
 }
 
 /** The times are those of every rack that is brought up, and `racks` has one in each `stride` of them. */
@@ -170,7 +176,7 @@ interface Summary {
     nvlink_optics: OpticsSummary
   };
   jobs: Record<string, JobSummary>;
-  assumptions: {key: string, value: string|number, source: string}[];
+  assumptions: {key: string, value: string|number|object, source: string}[];
   checks: {check: string, result: string, value?: unknown}[];
 }
 
@@ -184,7 +190,11 @@ interface Series {
 interface ReportData {
   labels: Record<string, string>;
   summary: Summary;
-  scenario: {fabric?: FabricKeys, cluster: {pools: Record<string, {fabric: FabricKeys}>}};
+  scenario: {
+    faults?: {random?: unknown},
+    stragglers?: unknown,
+    fabric?: FabricKeys, cluster: {pools: Record<string, {fabric: FabricKeys}>}
+  };
   job_names: string[];  // in the order of the series, which an object with numeric keys would lose
   pool_names: string[];
   events: {time_s: number, event: string, subject: string, detail: string}[];
