@@ -60,7 +60,8 @@ ValueKind column_kind(const Study *study, const char *path) {
     const bool is_word = (metric && metric->is_text) || (planned && planned->is_text) ||
                          text_equal(path, "plan.fits") ||
                          (text_starts_with(path, "phases.") && text_ends_with(path, ".fits"));
-    if (is_word && strstr(path, "_by.p")) /* a date, which stands beside its time */
+    if (is_word &&
+        (text_ends_with(path, "_by.p50") || text_ends_with(path, "_by.p90"))) /* a date, which stands beside its time */
         return study->world->scenario.start &&
                        is_number(study, label_format("%.*s_s", (int)(strlen(path) - strlen("_by.p90")), path).text)
                    ? VALUE_WORD
