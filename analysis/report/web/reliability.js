@@ -41,9 +41,9 @@ function addFailures(page, {summary: {causes, repairs, faults, maintenance}}) {
   const total = struck.reduce((sum, [, cause]) => sum + cause.lost_gpu_s, 0) || 1;
   const section = addSection(
       page, 'Failures and repairs', figureRow([
-        [digits(faults.count), 'faults'],
+        [digits(faults.count), faults.count === 1 ? 'fault' : 'faults'],
         [`${(100 * faults.trays_down_mean).toFixed(2)}%`, 'of trays down'],
-        [digits(repairs.count), 'repairs'],
+        [digits(repairs.count), repairs.count === 1 ? 'repair' : 'repairs'],
         ...(repairs.mean_s ? [[formatTime(repairs.mean_s), 'out of service, each']] : []),
         ...(repairs.crew_wait_s ? [[formatTime(repairs.crew_wait_s), 'waiting for a crew']] : []),
         ...(repairs.stock_wait_s ? [[formatTime(repairs.stock_wait_s), 'waiting for a part']] : []),
