@@ -131,11 +131,16 @@ static void write_dates(time_t start, const cJSON *spread, cJSON *section) {
 }
 
 void spread_write_dates(time_t start, cJSON *summary) {
-    const cJSON *spread = json_get(summary, "spread");
+    const cJSON *spreads = json_get(summary, "spread"), *spread = spreads->child; /* in the order of the jobs */
     cJSON *jobs = json_get(summary, "jobs"), *bringup = json_get(summary, "bringup"), *job;
-    cJSON_ArrayForEach (job, jobs)
-        write_dates(start, json_get(spread, label_format("jobs.%s.finished_s", job->string).text),
-                    json_section(job, "finished_by"));
+    cJSON_ArrayForEach (job, jobs) {
+        if (!json_get(job, "finished_s"))
+            continue;
+        const Label path = label_format("jobs.%s.finished_s", job->string);
+        while (spread && !text_equal(spread->string, path.text))
+            spread = spread->next;
+        write_dates(start, spread, json_section(job, "finished_by"));
+    }
     if (bringup)
-        write_dates(start, json_get(spread, "bringup.ready_s"), json_section(bringup, "ready_by"));
+        write_dates(start, json_get(spreads, "bringup.ready_s"), json_section(bringup, "ready_by"));
 }
