@@ -10,7 +10,8 @@ enum { MOST_ROWS = 200, MOST_RANKED = 15, MOST_WARNINGS = 5 };
 
 /* Whether the last key of a path, at `dot`, means nothing without the one before it. */
 static bool is_vague(const char *path, const char *dot) {
-    static const char *const keys[] = {".mean", ".peak", ".count", ".total", ".min", ".max", ".kind", ".share"};
+    static const char *const keys[] = {".mean", ".peak", ".count", ".total", ".min",
+                                       ".max",  ".kind", ".share", ".p50",   ".p90"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (text_starts_with(dot, keys[i]))
             return true;

@@ -125,6 +125,12 @@ void columns_add_headlines(Columns *columns, Arena *arena, const Study *study) {
         return;
     }
     offer(columns, arena, study, "bringup.", "ready_s");
+    if (study->world->bringup && !study->world->scenario.jobs) {
+        offer(columns, arena, study, "bringup.", "ready_by.p90");
+        offer(columns, arena, study, "bringup.", "cost.total");
+        offer(columns, arena, study, "bringup.", "escaped_defects");
+        return;
+    }
     offer(columns, arena, study, job.text, "tokens_per_s");
     if (column_kind(study, label_format("%swithin_target", job.text).text)) {
         static const char *const keys[] = {"within_target", "ttft_s.p99", "itl_s.p99", "cost_per_million_tokens"};

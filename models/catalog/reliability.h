@@ -9,6 +9,7 @@ typedef enum {
     CAUSE_LOGGED,
     CAUSE_UPGRADE,
     CAUSE_PLANNED, /* drains, evictions and pre-emptions, which are no faults */
+    CAUSE_LIMITS,  /* trips and shutdowns with no fault behind them */
     CAUSE_GPU,     /* from here on random, and first those of a tray's own hardware */
     CAUSE_HBM,
     CAUSE_HOST,

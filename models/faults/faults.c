@@ -4,11 +4,6 @@
 #include "models/cluster/kin.h"
 #include "sim/integers.h"
 
-const char *const fault_kind_names[] = {
-    "down", "gpu_slow", "link_degraded", "link_flap",           "swapped_cable", "firmware_mismatch", "power_order",
-    "hang", "crash",    "corruption",    "facility_water_loss", "valve_stuck",   "plate_blocked",     "leak",
-    NULL};
-
 const Metric faults_metrics[] = {
     {"count", MEASURE(FaultsResult, count, UNIT_NONE),
      .help =
@@ -54,7 +49,7 @@ Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal, ui
                        seed,
                        .tray_gpus_down = NEW(uint32_t *, cluster->pools.count),
                        .latest_time = TIME_NEVER,
-                       .facility_cause = CAUSE_SCRIPTED};
+                       .facility_cause = CAUSE_LIMITS};
     LIST_EACH (pool, cluster->pools)
         faults->tray_gpus_down[pool->index] = NEW(uint32_t, pool->parts[PART_TRAY].count);
     return faults;

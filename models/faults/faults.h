@@ -5,6 +5,7 @@
 
 #include "models/catalog/reliability.h"
 #include "models/cluster/cluster.h"
+#include "models/faults/fault_kinds.h"
 #include "sim/journal.h"
 #include "sim/metric.h"
 #include "sim/queue.h"
@@ -12,29 +13,6 @@
 /* Within an instant, new faults come before repairs, so a part that is handed from one fault to the next never
  * seems healthy in between. A job's timers come first: a checkpoint that ends as a fault strikes is safe. */
 enum { PRIORITY_JOB, PRIORITY_FAULT, PRIORITY_REPAIR };
-
-typedef enum {
-    FAULT_DOWN,
-    FAULT_GPU_SLOW,
-    FAULT_LINK_DEGRADED,
-    FAULT_LINK_FLAP,
-    FAULT_SWAPPED_CABLE, /* with that of the next GPU in the same plane. Both are slow, and neither has errors */
-    FAULT_FIRMWARE,      /* these two keep GPUs out of their NVLink domain */
-    FAULT_POWER_ORDER,
-    FAULT_HANG, /* these three leave the parts as they are, and strike the job that holds them */
-    FAULT_CRASH,
-    FAULT_CORRUPTION,
-    FAULT_WATER_LOSS, /* from here on, of the cooling */
-    FAULT_VALVE_STUCK,
-    FAULT_PLATE_BLOCKED,
-    FAULT_LEAK,
-} FaultKind;
-
-extern const char *const fault_kind_names[];
-
-static inline bool fault_strikes_job(FaultKind kind) {
-    return kind >= FAULT_HANG && kind <= FAULT_CORRUPTION;
-}
 
 typedef struct {
     FaultKind kind;

@@ -57,7 +57,7 @@ typedef struct {
 static const Metric cause_metrics[] = {
     {"count", MEASURE(CauseResult, count, UNIT_NONE),
      .help = "Faults of the cause: scripted, logged, upgrade, or one of those of faults.random. planned has the drains "
-             "and evictions"},
+             "and evictions, and limits the stops from trips and heat with no fault behind them"},
     {"interruptions", MEASURE(CauseResult, toll.interruptions, UNIT_NONE), .help = "Times that they stopped a job"},
     {"lost_gpu_s", MEASURE(CauseResult, toll.lost_gpu_s, UNIT_TIME),
      .help = "The part of the jobs' failure_gpu_s that followed them; time in the queue is left out"},

@@ -173,22 +173,6 @@ static bool diagnose(Call *call) {
     return true;
 }
 
-const char *const fault_meanings[] = {"it has failed, or lost its power",
-                                      "a GPU is slow, though not hot",
-                                      "a link stays up, with errors or less bandwidth",
-                                      "a link keeps going down and coming back",
-                                      "a cable is in the wrong port",
-                                      "a tray has other firmware than its rack",
-                                      "compute trays came up before the switch trays",
-                                      "a GPU stops its job without an error",
-                                      "a process died on healthy hardware",
-                                      "a GPU gives wrong results",
-                                      "a CDU has lost its facility water",
-                                      "a CDU's control valve does not move",
-                                      "a GPU's cold plate does not cool it",
-                                      "coolant is leaking"};
-_Static_assert(COUNT_OF(fault_meanings) == FAULT_LEAK + 1, "each kind of fault has its meaning");
-
 const Verb order_verbs[] = {
     {"diagnose", "PART CAUSE", "State what you think is wrong",
      "Name the smallest part that you can, and give one diagnosis for each fault. Every further guess costs points.",

@@ -42,8 +42,6 @@ char *console_run(Console *console, const char *line);
 
 /* By its whole name; NULL if there is none, and then `error` says what is near. */
 const Verb *console_find_verb(const char *name, Error *error);
-/* What each word of a diagnosis means. */
-extern const char *const fault_meanings[];
 /* Whether an alert, the end of a task or a change in a job waits to be told. */
 bool console_has_news(const Console *console);
 void console_tell_news(Console *console, FILE *out);

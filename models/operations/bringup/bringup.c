@@ -81,8 +81,10 @@ static void warn_of_jobs_that_cannot_grow(const Bringup *bringup, Document *docu
             document_warn(
                 document, job->spec.section,
                 "the job takes new racks at its checkpoints, and it has none, so it stays on the first racks\n%s",
-                job->spec.kind == JOB_TRAINING ? "give it \"checkpoint\": { \"interval\": \"30 min\" }"
-                                               : "give it a number of GPUs");
+                job->spec.checkpoint_section
+                    ? "\"auto\" writes none without random faults: give an interval, such as \"30 min\""
+                : job->spec.kind == JOB_TRAINING ? "give it \"checkpoint\": { \"interval\": \"30 min\" }"
+                                                 : "give it a number of GPUs");
     }
 }
 

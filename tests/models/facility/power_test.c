@@ -227,3 +227,11 @@ TEST(caps_keep_a_site_within_its_limit_while_the_plant_draws_more_than_at_rest) 
         site_run_destroy(&run);
     }
 }
+
+TEST(a_trip_with_no_fault_behind_it_is_blamed_on_the_limits) {
+    Trial trial = trial_create(MLPERF_512, (WorldOptions){0}, "%s", "duration=6 h;power.capacity=200 kW");
+    const cJSON *summary = trial_run(&trial);
+    EXPECT(json_number(summary, "causes.limits.interruptions") > 0);
+    EXPECT_EQUAL(json_number(summary, "causes.limits.interruptions"), json_number(summary, "jobs.j.interruptions"));
+    trial_destroy(&trial);
+}
