@@ -67,6 +67,8 @@ bool dates_parse(const char *text, DateOrder order, struct tm *moment, Error *er
                                                      "%m-%d-%y", "%m-%d-%Y", NULL};
     long numbers[2];
     text += text_space_length(text);
+    if (!*text)
+        return error_set(error, "the time is missing\nfill it in, or remove the row");
     const bool is_short = starts_with_short_date(text, numbers);
     if (is_short && order == DATES_UNKNOWN && text[strspn(text, "0123456789")] == '.')
         order = DATES_DAY_FIRST; /* nobody writes the month first with points */

@@ -1,31 +1,52 @@
 #include "sim/sheet.h"
 
 #include <csv.h>
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #include <zlib.h>
 
-enum { LARGEST_FILE_BYTES = 1 << 29, MOST_TITLE_LINES = 50 };
+enum {
+    LARGEST_FILE_BYTES = 1 << 29,
+    MOST_LINES = 20000000,
+    MOST_TITLE_LINES = 50,
+    LONGEST_HEADER_BYTES = 1 << 16,
+    LONGEST_ROW_BYTES = 1000000,
+};
+
+/* It stops at the first block that breaks a limit, so a device or a gzip bomb costs no more than a file may. */
+static bool copy_text(const char *path, gzFile file, FILE *copy, Error *error) {
+    char block[BUFSIZ], last = '\0';
+    size_t lines = 0;
+    int count;
+    while ((count = gzread(file, block, sizeof block)) > 0) {
+        if (memchr(block, '\0', (size_t)count))
+            return error_set(
+                error, "%s is not UTF-8 text; it may be UTF-16 or a workbook\nsave it as UTF-8 text or CSV", path);
+        for (int at = 0; at < count; last = block[at++])
+            lines += block[at] == '\r' || (block[at] == '\n' && last != '\r');
+        if (lines > MOST_LINES || ftell(copy) + count > LARGEST_FILE_BYTES)
+            return error_set(error, "%s is past the limit of %s lines or 512 MiB of text\ngive a part of it", path,
+                             label_count(MOST_LINES).text);
+        memory_checked(fwrite(block, (size_t)count, 1, copy) ? copy : NULL);
+    }
+    int status;
+    gzerror(file, &status);
+    return status == Z_OK || error_set(error, "cannot read %s: %s\ncheck the path and the file", path,
+                                       status == Z_ERRNO ? strerror(errno) : "it is damaged or cut short");
+}
 
 static bool read_text(const char *path, char **text, Error *error) {
-    char block[BUFSIZ];
     size_t length;
-    gzFile file = gzopen(path, "rb");
-    const int cause = errno;
     FILE *copy = memory_checked(open_memstream(text, &length));
-    int count = -1;
-    while (file && ftell(copy) <= LARGEST_FILE_BYTES && (count = gzread(file, block, sizeof block)) > 0)
-        fwrite(block, 1, (size_t)count, copy);
-    const bool whole = file && gzclose(file) == Z_OK && count == 0;
+    gzFile file = gzopen(path, "rb");
+    const bool good = file ? copy_text(path, file, copy, error)
+                           : error_set(error, "cannot read %s: %s\ncheck the path and the file", path, strerror(errno));
+    gzclose(file);
     memory_checked(fclose(copy) == 0 ? *text : NULL);
-    if (!whole)
-        return error_set(error, "cannot read %s: %s\ncheck the path and the file", path,
-                         file ? "it is damaged, a folder, or over 512 MiB" : strerror(cause));
-    return strlen(*text) == length ||
-           error_set(error, "%s is not UTF-8 text; it may be UTF-16 or a workbook\nsave it as UTF-8 text or CSV", path);
+    return good;
 }
 
 bool sheet_read_lines(const char *path, Arena *arena, Lines *lines, Error *error) {
@@ -42,31 +63,24 @@ bool sheet_read_lines(const char *path, Arena *arena, Lines *lines, Error *error
     return good;
 }
 
-char *sheet_join(Arena *arena, const Lines *lines) {
-    size_t length = 1;
-    LIST_EACH (line, *lines)
-        length += strlen(*line) + 1;
-    char *text = arena_adopt(arena, NEW(char, length)), *end = text;
-    LIST_EACH (line, *lines)
-        end = stpcpy(stpcpy(end, *line), "\n");
-    return text;
-}
-
 size_t sheet_find_header(const Lines *lines, bool (*is_header)(const char *line)) {
     for (size_t line = 0; line < lines->count && line <= MOST_TITLE_LINES; line++)
-        if (is_header(lines->items[line]))
+        if (strlen(lines->items[line]) <= LONGEST_HEADER_BYTES && is_header(lines->items[line]))
             return line;
     return lines->count;
 }
 
 typedef struct {
     Sheet sheet;
+    Arena row;
     bool row_ended;
 } Parse;
 
 static void on_cell(void *bytes, size_t length, void *context) {
-    Sheet *sheet = &((Parse *)context)->sheet;
-    char *cell = arena_format(sheet->arena, "%.*s", (int)length, length ? (const char *)bytes : ""), *end;
+    Parse *parse = context;
+    Sheet *sheet = &parse->sheet;
+    Arena *owner = sheet->header.count ? &parse->row : sheet->arena;
+    char *cell = arena_adopt(owner, strndup(length ? bytes : "", length)), *end;
     cell += text_space_length(cell);
     for (char *at = end = cell; *at; at += text_space_length(at))
         end = ++at;
@@ -86,12 +100,15 @@ static bool take_row(Sheet *sheet, SheetRowHandler *handler, void *reader, Error
     if (!sheet->header.count) {
         LIST_EACH (cell, sheet->cells)
             LIST_PUSH(sheet->header, *cell);
+        sheet->is_new_header = true;
         return true;
     }
     if (!sheet->ragged && *sheet_cell(sheet, sheet->header.count))
         return error_set(error,
                          "this row has more cells than the header\nput a cell that holds the separator in quotes");
-    return blank || handler(reader, sheet, error);
+    const bool good = blank || handler(reader, sheet, error);
+    sheet->is_new_header = sheet->is_new_header && blank;
+    return good;
 }
 
 /* A comma may stand inside a heading when another mark separates the cells, so it comes last. */
@@ -106,27 +123,49 @@ bool sheet_read_rows(Sheet sheet, const Lines *lines, size_t *line, SheetRowHand
     Sheet *own = &parse.sheet;
     own->separator = separator_in(lines->items[*line]);
     struct csv_parser parser;
-    csv_init(&parser, 0);
+    csv_init(&parser, CSV_REPALL_NL);
+    csv_set_blk_size(&parser, BUFSIZ);
     csv_set_delim(&parser, own->separator);
     bool good = true;
+    size_t row_bytes = 0;
     for (size_t next = *line; good && next < lines->count; next++) {
-        *line = own->cells.count ? *line : next;
-        csv_parse(&parser, lines->items[next], strlen(lines->items[next]), on_cell, on_row, &parse);
+        const size_t length = strlen(lines->items[next]);
+        *line = row_bytes ? *line : next;
+        if ((row_bytes += length + 1) > LONGEST_ROW_BYTES) {
+            good =
+                error_set(error, "this row is longer than 1 MB\nclose its quote, or check that it is the right file");
+            break;
+        }
+        csv_parse(&parser, lines->items[next], length, on_cell, on_row, &parse);
         csv_parse(&parser, "\n", 1, on_cell, on_row, &parse);
-        good = !parse.row_ended || take_row(own, handler, reader, error);
-        own->cells.count = parse.row_ended ? 0 : own->cells.count;
+        if (!parse.row_ended)
+            continue;
+        good = take_row(own, handler, reader, error);
+        arena_clear(&parse.row);
+        own->cells.count = row_bytes = 0;
         parse.row_ended = false;
     }
-    good = good && (!own->cells.count || error_set(error, "a quote that starts on this line never ends\nclose it"));
+    good = good && (!row_bytes || error_set(error, "a quote that starts on this line never ends\nclose it"));
+    arena_clear(&parse.row);
     csv_free(&parser);
     free(own->header.items);
     free(own->cells.items);
     return good;
 }
 
+static bool same_words(const char *a, const char *b) {
+    static const char marks[] = " _-()[]";
+    for (;; a++, b++) {
+        a += strspn(a, marks);
+        b += strspn(b, marks);
+        if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return *a == *b;
+    }
+}
+
 size_t sheet_column(const Sheet *sheet, const char *name) {
     for (size_t column = 0; column < sheet->header.count; column++)
-        if (strcasecmp(sheet->header.items[column], name) == 0)
+        if (same_words(sheet->header.items[column], name))
             return column;
     return SIZE_MAX;
 }

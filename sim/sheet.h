@@ -8,16 +8,15 @@ typedef LIST(char *) Lines;
 
 /* The arena owns the text, and the caller the list. */
 bool sheet_read_lines(const char *path, Arena *arena, Lines *lines, Error *error);
-/* With a newline after each. */
-char *sheet_join(Arena *arena, const Lines *lines);
 /* The first line that `is_header` accepts, below any titles; or the number of lines. */
 size_t sheet_find_header(const Lines *lines, bool (*is_header)(const char *line));
 
-/* Cells are trimmed. */
+/* Cells are trimmed, and last only until the next row. */
 typedef struct {
-    Arena *arena;
-    bool ragged; /* rows may be longer than the header */
+    Arena *arena; /* for the header, and for what a reader keeps */
+    bool ragged;  /* rows may be longer than the header */
     unsigned char separator;
+    bool is_new_header; /* this is the first row under it */
     LIST(const char *) header, cells;
 } Sheet;
 
@@ -27,7 +26,7 @@ typedef bool SheetRowHandler(void *reader, const Sheet *sheet, Error *error);
 bool sheet_read_rows(Sheet sheet, const Lines *lines, size_t *line, SheetRowHandler *handler, void *reader,
                      Error *error);
 
-/* In any letter case. SIZE_MAX if there is none. */
+/* In any letter case, and with any marks between the words. SIZE_MAX if there is none. */
 size_t sheet_column(const Sheet *sheet, const char *name);
 /* "" if the row is too short. */
 const char *sheet_cell(const Sheet *sheet, size_t column);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_MEASUREMENTS = 20000 };
+enum { MOST_MEASUREMENTS = 20000, MOST_SUBJECTS = 2000, MOST_GPUS_IN_ALL = 1 << 22 };
 
 const char *const family_names[FAMILIES] = {"kernels", "collectives", "steps", "token times"};
 
@@ -56,6 +56,18 @@ static cJSON *load_site(const MeasurementOptions *options, Document *document) {
     return root;
 }
 
+/* Every world stays in memory for the fit. */
+static bool check_size(const Measurements *set, Error *error) {
+    size_t gpus = 0;
+    LIST_EACH (subject, set->subjects)
+        gpus += (*subject)->world ? (*subject)->world->cluster->gpus : 0;
+    return (set->subjects.count <= MOST_SUBJECTS && gpus <= MOST_GPUS_IN_ALL) ||
+           error_set(error,
+                     "the measurements need more than %s set-ups, or %s GPUs in all\ngive fewer, and keep the rows of "
+                     "one set-up together",
+                     label_count(MOST_SUBJECTS).text, label_count(MOST_GPUS_IN_ALL).text);
+}
+
 /* Neighbouring measurements usually share one. NULL if the recipe is refused. */
 static Subject *subject_for(Measurements *set, const char *recipe, Error *error) {
     if (set->all.count >= MOST_MEASUREMENTS) {
@@ -78,6 +90,8 @@ static Subject *subject_for(Measurements *set, const char *recipe, Error *error)
         error_set(error, "%s%s%s\n%s", cause->key, *cause->key ? ": " : "", cause->message, cause->remedy);
         return NULL;
     }
+    if (!check_size(set, error))
+        return NULL;
     world_step(subject->world);
     return subject;
 }

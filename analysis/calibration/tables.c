@@ -16,8 +16,9 @@ typedef struct {
 } Table;
 
 static bool is_header(const char *line) {
-    return (strcasestr(line, "step_time_s") || strcasestr(line, "time_us") || strcasestr(line, "osl")) &&
-           strcasestr(line, "platform");
+    const Label letters = text_letters(line);
+    return (strstr(letters.text, "steptimes") || strstr(letters.text, "timeus") || strstr(letters.text, "osl")) &&
+           strstr(letters.text, "platform") && strpbrk(line, ",;\t|");
 }
 
 bool tables_recognise(const Lines *lines) {
@@ -55,11 +56,19 @@ static uint32_t count(Table *table, const char *column, double fallback) {
     return table->failed ? 1 : (uint32_t)value;
 }
 
+/* A recipe has an assignment to a line, so the word must hold no line break. */
 static const char *lowered(Table *table, const char *column) {
-    char *word = arena_format(&table->set->arena, "%s", text(table, column));
+    char *word = arena_format(&table->set->arena, "%s", text_tidy(text(table, column)).text);
     for (char *at = word; *at; at++)
         *at = (char)(*at == ',' ? '.' : tolower((unsigned char)*at));
     return word;
+}
+
+static const char *required(Table *table, const char *column) {
+    if (!*text(table, column) && !table->failed)
+        table->failed =
+            !error_set(table->error, "the column %s is empty or missing\nfill it in, or remove the row", column);
+    return lowered(table, column);
 }
 
 static bool has_nodes(Table *table) {
@@ -71,7 +80,7 @@ static const char *cluster_recipe(Table *table, double racks) {
     return arena_format(
         &table->set->arena,
         "jobs={}\nhalls=null\npower=null\nfabric={}\ncluster={}\ncluster.platform=%s\ncluster.racks=%.0f\n",
-        lowered(table, "platform"), ceil(racks));
+        required(table, "platform"), ceil(racks));
 }
 
 static Measurement measurement_of(Table *table, const char *column, double unit_s) {
@@ -98,8 +107,8 @@ static bool read_step(Table *table) {
         "%sjobs.j.model=%s\njobs.j.gpus=%u\njobs.j.precision=%s\njobs.j.global_batch=%u\njobs.j.sequence=%u\njobs.j."
         "fsdp=%u\n"
         "jobs.j.recompute=%s\njobs.j.mtp=%s\njobs.j.check_memory=false\njobs.j.segment=%s\njobs.j.software=%s\n%s",
-        cluster_recipe(table, gpus / (has_nodes(table) ? 32.0 : RACK_SEGMENT)), lowered(table, "model"), gpus,
-        lowered(table, "precision"), count(table, "global_batch", NAN), count(table, "seq_len", NAN),
+        cluster_recipe(table, gpus / (has_nodes(table) ? 32.0 : RACK_SEGMENT)), required(table, "model"), gpus,
+        required(table, "precision"), count(table, "global_batch", NAN), count(table, "seq_len", NAN),
         count(table, "fsdp", 0), recompute_list(table), strstr(text(table, "note"), "w/o MTP") ? "false" : "true",
         has_nodes(table) || gpus % RACK_SEGMENT ? "all" : "64",
         *text(table, "software") ? lowered(table, "software") : "null",
@@ -153,10 +162,11 @@ static bool read_kernel(Table *table) {
                                count(table, "top_k", NAN)};
     const uint32_t gpus = count(table, "ep", NAN);
     const Measurement measurement = measurement_of(table, "time_us", 1e-6);
+    const char *recipe = cluster_recipe(table, gpus / (has_nodes(table) ? 32.0 : 72));
     return !table->failed &&
-           measurements_add_kernel(
-               table->set, measurement, cluster_recipe(table, gpus / (has_nodes(table) ? 32.0 : 72)),
-               strstr(lowered(table, "kernel"), "onesided") ? "one-sided" : "two-sided", transfer, gpus, table->error);
+           measurements_add_kernel(table->set, measurement, recipe,
+                                   strstr(lowered(table, "kernel"), "onesided") ? "one-sided" : "two-sided", transfer,
+                                   gpus, table->error);
 }
 
 static const char *replica_recipe(Table *table, const char *key, const char *prefix, double *gpus) {
@@ -179,12 +189,12 @@ static bool read_serving(Table *table) {
     double gpus = 0;
     const char *decode = replica_recipe(table, "jobs.j", "", &gpus),
                *prefill = mode == APART ? replica_recipe(table, "jobs.j.prefill", "prefill_", &gpus) : "",
-               *precision = lowered(table, "precision");
+               *precision = required(table, "precision");
     const char *recipe =
         arena_format(&table->set->arena,
                      "%sjobs.j.kind=inference\njobs.j.model=%s\njobs.j.precision=%s\n%s%sjobs.j.traffic.input_tokens=%"
                      "u\njobs.j.traffic.output_tokens=%u\njobs.j.traffic.concurrency=%u",
-                     cluster_recipe(table, gpus / (has_nodes(table) ? 32.0 : 72)), lowered(table, "model"),
+                     cluster_recipe(table, gpus / (has_nodes(table) ? 32.0 : 72)), required(table, "model"),
                      text_equal(precision, "fp4") ? "nvfp4" : precision, decode, prefill, count(table, "isl", NAN),
                      count(table, "osl", NAN),
                      mode == OFFLINE ? OFFLINE_RANK_USERS * count(table, "workers", 1) * count(table, "attn_dp", 1)

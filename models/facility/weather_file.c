@@ -11,11 +11,11 @@
 #define EPW_LAST_HEADER "DATA PERIODS"
 #define EPW_MISSING_C 99.9
 
-enum { EPW_MONTH = 1, EPW_DAY, EPW_HOUR, EPW_DRY_BULB = 6, FIRST_OF_MARCH_HOUR = 59 * 24 };
+enum { EPW_MONTH = 1, EPW_DAY, EPW_HOUR, EPW_DRY_BULB = 6, FIRST_OF_MARCH_HOUR = 59 * 24, MOST_TITLES = 50 };
 
 typedef struct {
     Weather *weather;
-    bool is_epw, found_columns;
+    bool is_epw;
     size_t air, hour, month, day, date; /* columns; SIZE_MAX for none */
     char unit;                          /* C, F or K */
     DateOrder order;
@@ -66,7 +66,6 @@ static bool find_air(Reader *reader, const Sheet *sheet, Error *error) {
 }
 
 static bool find_columns(Reader *reader, const Sheet *sheet, Error *error) {
-    reader->found_columns = true;
     reader->hour = reader->month = reader->day = reader->date = SIZE_MAX;
     for (size_t column = sheet->header.count; column-- > 0;) {
         const Label word = text_letters(sheet->header.items[column]);
@@ -87,12 +86,16 @@ static bool find_columns(Reader *reader, const Sheet *sheet, Error *error) {
 /* Counted as in a leap year, because a typical year is made of months from different years. */
 static double hour_in_year(double month, double day, double hour) {
     static const int days_before[] = {0, 31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335};
-    return month >= 1 && month <= 12 ? 24 * (days_before[(int)month - 1] + day - 1) + hour : NAN;
+    return month >= 1 && month <= 12 && day >= 1 && day <= 31 && fabs(hour) <= 24 * 366
+               ? 24 * (days_before[(int)month - 1] + day - 1) + hour
+               : NAN;
 }
 
 static bool read_hour(Reader *reader, const Sheet *sheet, double *hour, bool *dated, Error *error) {
     const char *typed = sheet_cell(sheet, reader->hour), *date = sheet_cell(sheet, reader->date);
     const double number = sheet_number(sheet, typed);
+    if (!*date && number > HOURS_IN_YEAR && number != floor(number))
+        return error_set(error, "\"%.40s\" is not a whole hour\nin a spreadsheet, format dates as dates", typed);
     *dated = *date || isnan(number) || (reader->month != SIZE_MAX && reader->day != SIZE_MAX);
     if (*date || isnan(number)) {
         struct tm moment;
@@ -105,7 +108,7 @@ static bool read_hour(Reader *reader, const Sheet *sheet, double *hour, bool *da
                         : hour_in_year(sheet_number(sheet, sheet_cell(sheet, reader->month)),
                                        sheet_number(sheet, sheet_cell(sheet, reader->day)), number - reader->is_epw);
     }
-    return !isnan(*hour) || error_set(error, "this row has no valid month and day\nwrite them as numbers");
+    return !isnan(*hour) || error_set(error, "this row has no valid month, day and hour\nwrite them as numbers");
 }
 
 static bool check_sequence(Reader *reader, const Sheet *sheet, Error *error) {
@@ -130,7 +133,8 @@ static bool check_sequence(Reader *reader, const Sheet *sheet, Error *error) {
 
 static bool take_row(void *context, const Sheet *sheet, Error *error) {
     Reader *reader = context;
-    if ((!reader->found_columns && !find_columns(reader, sheet, error)) || !check_sequence(reader, sheet, error))
+    if ((sheet->is_new_header && !reader->is_epw && !find_columns(reader, sheet, error)) ||
+        !check_sequence(reader, sheet, error))
         return false;
     const char *typed = sheet_cell(sheet, reader->air);
     const double value = sheet_number(sheet, typed), air_c = reader->unit == 'F'   ? (value - 32) / 1.8
@@ -164,10 +168,12 @@ bool weather_read_file(const char *path, Weather *weather, Error *error) {
     Error cause;
     bool good = sheet_read_lines(path, &arena, &lines, error);
     size_t line = sheet_find_header(&lines, is_epw_header);
-    Reader reader = {weather, true, true, EPW_DRY_BULB, EPW_HOUR, EPW_MONTH, EPW_DAY, SIZE_MAX, 'C'};
+    Reader reader = {weather, true, EPW_DRY_BULB, EPW_HOUR, EPW_MONTH, EPW_DAY, SIZE_MAX, 'C'};
     if (line == lines.count) {
         line = sheet_find_header(&lines, is_table_header);
-        for (size_t later = line + 1; later < lines.count && !isdigit((unsigned char)*lines.items[later]); later++)
+        for (size_t later = line + 1;
+             later < lines.count && later <= line + MOST_TITLES && !isdigit((unsigned char)*lines.items[later]);
+             later++)
             line = is_table_header(lines.items[later]) ? later : line; /* what came before was a title */
         reader = (Reader){weather, .order = dates_guess_order(&lines)};
     }

@@ -12,7 +12,7 @@
 
 #define UNIX_TIMES_FROM_S 1e9
 
-enum { MOST_OUTAGES = 1000000 };
+enum { MOST_OUTAGES = 1000000, MOST_OPEN_OUTAGES = 1000 };
 
 typedef struct {
     const char *name;
@@ -49,7 +49,7 @@ static double unit_of(const Reader *reader, const char *heading) {
 static bool lacks_unit(const char *heading, Error *error) {
     return error_set(error,
                      "\"%.60s\" has plain numbers, and no unit\nadd \"time_unit\": \"1 d\" or the like, or end the "
-                     "heading in _day, _h or _s",
+                     "heading in _day, _h or _s; in a spreadsheet, format dates as dates",
                      heading);
 }
 
@@ -62,12 +62,13 @@ static bool read_time(Reader *reader, const Sheet *sheet, Role role, double *tim
     struct tm moment = {0};
     if (!isnan(number) && unit_s == 0)
         return lacks_unit(heading, error);
-    if (isnan(number) && reader->has_numbers)
+    if (isnan(number) && *typed && reader->has_numbers)
         return error_set(error,
                          "\"%.40s\" is not a plain number, as the other times are\nwrite it with no unit or separator",
                          typed);
     if (isnan(number) && !dates_parse(typed, reader->order, &moment, error))
-        return false;
+        return unit_s > 0 && *typed && !reader->has_dates && !strpbrk(typed + 1, "-:") &&
+               error_set(error, "\"%.40s\" is neither a plain number nor a date\nwrite one, or remove the row", typed);
     const long offset_s = isnan(number) ? moment.tm_gmtoff : 0;
     *time_s = isnan(number) ? (double)(timegm(&moment) - offset_s) : number * unit_s;
     const bool dated = isnan(number) || (unit_s <= 1 && *time_s >= UNIX_TIMES_FROM_S);
@@ -87,6 +88,7 @@ static Known *host_named(Reader *reader, const char *name) {
     Known *const *found = tfind(&(Known){name}, &reader->hosts, compare_hosts);
     if (found)
         return *found;
+    name = arena_format(log->arena, "%s", name);
     Known *known = memory_copy(&(Known){name, (uint32_t)log->hosts.count}, 1, sizeof *known);
     memory_checked(tsearch(known, &reader->hosts, compare_hosts));
     LIST_PUSH(log->hosts, (LogHost){name, *reader->line + 1});
@@ -133,6 +135,9 @@ static bool apply(FaultLog *log, const Change *change, Error *error) {
         return true;
     if (!host->open.count)
         return error_set(error, "this end of %.80s comes before its start\ncorrect or remove it", host->name);
+    if (host->open.count > MOST_OPEN_OUTAGES)
+        return error_set(error, "%.80s has more than %s outages at once\ncheck the column of hosts", host->name,
+                         label_count(MOST_OPEN_OUTAGES).text);
     size_t at = 0;
     while (at < host->open.count &&
            strcasecmp(log->outages.items[host->open.items[at]].label, change->outage.label) != 0)
@@ -182,13 +187,13 @@ static bool read_end(Reader *reader, const Sheet *sheet, Outage *outage, Error *
     if (isnan(length_s) ? !units_parse(typed, UNIT_TIME, &length_s, error) : unit_s == 0 && !lacks_unit(heading, error))
         return false;
     outage->end_s = outage->start_s + length_s;
-    return true;
+    return length_s <= LONGEST_TIME_S || error_set(error, "\"%.40s\" is more than 100 years\ncheck its unit", typed);
 }
 
 static bool take_row(void *context, const Sheet *sheet, Error *error) {
     Reader *reader = context;
     LogColumn *columns = reader->columns;
-    for (Role role = 0; role < ROLES && (reader->log->is_json || !reader->log->hosts.count); role++)
+    for (Role role = 0; role < ROLES && sheet->is_new_header; role++)
         columns[role] = log_columns_find(sheet, role);
     const bool by_events = columns[ROLE_START].main == SIZE_MAX;
     if (columns[ROLE_HOST].main == SIZE_MAX ||
@@ -202,7 +207,8 @@ static bool take_row(void *context, const Sheet *sheet, Error *error) {
     if (reader->log->outages.count + reader->changes.count / 2 == MOST_OUTAGES)
         return error_set(error, "the log has more than %s outages\nsplit it", label_count(MOST_OUTAGES).text);
     Known *host = host_named(reader, cell_of(reader, sheet, ROLE_HOST));
-    Outage outage = {host->index, .end_s = NAN, cell_of(reader, sheet, ROLE_LABEL)};
+    Outage outage = {host->index, .end_s = NAN,
+                     arena_format(reader->log->arena, "%s", cell_of(reader, sheet, ROLE_LABEL))};
     if (by_events)
         return take_event(reader, sheet, host, outage, error);
     if (!read_time(reader, sheet, ROLE_START, &outage.start_s, error) || !read_end(reader, sheet, &outage, error))
@@ -239,7 +245,7 @@ bool fault_log_read(const char *path, FaultLog *log, Error *error) {
            (log->is_json || line < lines.count ||
             error_set(error, "%s has no header that names a host and a time\nstart it with the line \"host,start,end\"",
                       path));
-    if (good && !((log->is_json ? records_read(log->arena, json, &line, take_row, &reader, &cause)
+    if (good && !((log->is_json ? records_read(json, &line, take_row, &reader, &cause)
                                 : sheet_read_rows((Sheet){log->arena}, &lines, &line, take_row, &reader, &cause)) &&
                   pair_events(&reader, &cause)))
         good = error_set(error, "%s: %s", fault_log_place(log, path, line + 1).text, cause.text);

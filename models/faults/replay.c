@@ -2,7 +2,7 @@
 
 #include "models/cluster/names.h"
 #include "models/faults/fault_log.h"
-#include "sim/sheet.h"
+#include "models/faults/host_table.h"
 
 #include <string.h>
 #include <strings.h>
@@ -50,51 +50,11 @@ static bool find_tray(const Cluster *cluster, const char *name, Part *tray, Erro
     return good;
 }
 
-static bool is_table_header(const char *line) {
-    return strcasestr(line, "host") && strcasestr(line, "tray") && strpbrk(line, ",;\t|");
-}
-
-static bool take_mapping(void *table, const Sheet *sheet, Error *error) {
-    const char *host = sheet_cell(sheet, sheet_column(sheet, "host")),
-               *tray = sheet_cell(sheet, sheet_column(sheet, "tray"));
-    cJSON_AddStringToObject(table, host, tray);
-    return (*host && *tray) ||
-           error_set(error, "this row lacks its host or its tray\nfill in the columns host and tray");
-}
-
-/* For the caller to delete. NULL after rejecting the input. */
-static cJSON *read_table(Document *document, const cJSON *node) {
-    if (!cJSON_IsString(node))
-        return cJSON_IsObject(node) ||
-                       document_reject(document, node,
-                                       "this cannot be %s\nwrite an object from hosts to trays, or the path of a table",
-                                       json_kind(node))
-                   ? cJSON_Duplicate(node, true)
-                   : NULL;
-    const char *path = document_file_named(document, node);
-    cJSON *table = memory_checked(cJSON_CreateObject());
-    Lines lines = {0};
-    Error error;
-    bool good = sheet_read_lines(path, document_arena(document), &lines, &error) ||
-                document_reject(document, node, "%s", error.text);
-    size_t line = sheet_find_header(&lines, is_table_header);
-    good = good &&
-           (line < lines.count ||
-            document_reject(document, node, "%s has no header\nstart it with the line \"host,tray\"", path)) &&
-           (sheet_read_rows((Sheet){document_arena(document)}, &lines, &line, take_mapping, table, &error) ||
-            document_reject(document, node, "%s:%zu: %s", path, line + 1, error.text));
-    free(lines.items);
-    if (good)
-        return table;
-    cJSON_Delete(table);
-    return NULL;
-}
-
-static bool place_host(const Cluster *cluster, const cJSON *table, const FaultLog *log, uint32_t index, Part *tray,
+static bool place_host(const Cluster *cluster, const HostTable *table, const FaultLog *log, uint32_t index, Part *tray,
                        Error *error) {
     const char *name = log->hosts.items[index].name;
-    if (table) {
-        const char *mapped = cJSON_GetStringValue(cJSON_GetObjectItem(table, name)); /* in any letter case */
+    if (table->count) {
+        const char *mapped = host_table_tray(table, name);
         return mapped ? find_tray(cluster, mapped, tray, error)
                       : error_set(error, "\"hosts\" has no tray for %.80s\nadd it", name);
     }
@@ -113,16 +73,16 @@ static bool place_hosts(Document *document, const cJSON *place, const Cluster *c
     bool named = !spec->hosts;
     LIST_EACH (host, log->hosts)
         named = named && strncasecmp(host->name, "rack", strlen("rack")) == 0 && strcasestr(host->name, "/tray");
-    cJSON *table = spec->hosts ? read_table(document, spec->hosts) : NULL;
-    bool good = table || !spec->hosts;
+    HostTable table = {0};
+    bool good = !spec->hosts || host_table_read(document, spec->hosts, &table);
     for (uint32_t host = 0; good && host < log->hosts.count; host++)
         good = (named ? find_tray(cluster, log->hosts.items[host].name, &trays[host], &error)
-                      : place_host(cluster, table, log, host, &trays[host], &error)) ||
+                      : place_host(cluster, &table, log, host, &trays[host], &error)) ||
                document_reject(
                    document, place, "%s: %s",
                    fault_log_place(log, document_file_named(document, place), log->hosts.items[host].line).text,
                    error.text);
-    cJSON_Delete(table);
+    free(table.items);
     return good;
 }
 

@@ -70,6 +70,12 @@ TEST(the_override_predicts_an_unmeasured_run_and_replaces_no_other_file) {
                            "rackcast calibrate excel.csv --out again.json && cmp site.json again.json")
                      .status,
                  0);
+    EXPECT_EQUAL(shell_run(&shell, "sed '1s/_s$/ (s)/; 1s/_/ /g' steps.csv > words.csv; rackcast calibrate words.csv "
+                                   "--out again.json && cmp site.json again.json")
+                     .status,
+                 0);
+    EXPECT_CONTAINS(shell_run(&shell, "sed s/bf16// steps.csv > gap.csv; rackcast calibrate gap.csv").err,
+                    "gap.csv:2: the column precision is empty");
     EXPECT_CONTAINS(shell_run(&shell, "sed 's/,128,/,512,/' steps.csv > slow.csv; rackcast calibrate slow.csv").err,
                     "moved unusually far");
     const Outcome refused = shell_run(&shell, "rackcast calibrate steps.csv --out job.json");

@@ -8,6 +8,8 @@
 
 #define MOONCAKE_UNIT_S 1e-3
 
+enum { MOST_BLOCKS = 100000000 };
+
 typedef enum { FIELD_TIME, FIELD_INPUT, FIELD_OUTPUT, FIELD_BLOCKS, FIELDS } Field;
 
 /* As the letters that a heading begins with. */
@@ -80,6 +82,8 @@ static bool read_time(Reader *reader, const Sheet *sheet, double *at_s, Error *e
     const double number = sheet_number(sheet, typed);
     const bool first = !reader->trace->requests.count;
     reader->dated = first ? isnan(number) : reader->dated;
+    if (!*typed)
+        return error_set(error, "\"%.60s\" is empty\ngive every request its time, or remove this one", heading);
     if (reader->dated != (isnan(number) != 0))
         return error_set(error, "\"%.40s\" is not a %s, as the first time is\nwrite every time in the same way", typed,
                          reader->dated ? "date" : "plain number");
@@ -118,20 +122,21 @@ static bool read_length(const Reader *reader, const Sheet *sheet, Field field, u
 }
 
 static bool read_hashes(Reader *reader, const char *typed, Error *error) {
-    for (const char *at = typed; *(at += strspn(at, "[], "));) {
+    for (const char *at = typed; *(at += strspn(at, "[], \""));) {
         char *end;
         LIST_PUSH(reader->hashes, strtoull(at, &end, 10));
         if (end == at)
             return error_set(error, "hash_ids has \"%.20s\"\nwrite a list of whole numbers", at);
         at = end;
     }
-    return true;
+    return reader->hashes.count <= MOST_BLOCKS ||
+           error_set(error, "the trace has more than %s hash_ids\ngive a part of it", label_count(MOST_BLOCKS).text);
 }
 
 static bool take_row(void *context, const Sheet *sheet, Error *error) {
     Reader *reader = context;
     TracedRequest request = {.first_block = (uint32_t)reader->hashes.count, .line = (uint32_t)*reader->line + 1};
-    if ((reader->is_json || !reader->trace->requests.count) && !find_columns(reader, sheet, error))
+    if (sheet->is_new_header && !find_columns(reader, sheet, error))
         return false;
     if (text_starts_with(text_letters(sheet_cell(sheet, 0)).text, "total"))
         return true;
@@ -192,7 +197,7 @@ bool request_trace_read(const char *path, double unit_s, Arena *arena, RequestTr
                               "%s has no header that names a time and two lengths\nstart it with the line "
                               "\"TIMESTAMP,ContextTokens,GeneratedTokens\"",
                               path));
-    if (good && !(json ? records_read(&texts, json, &line, take_row, &reader, &cause)
+    if (good && !(json ? records_read(json, &line, take_row, &reader, &cause)
                        : sheet_read_rows((Sheet){&texts}, &lines, &line, take_row, &reader, &cause)))
         good = error_set(error, json ? "%s, record %zu: %s" : "%s:%zu: %s", path, line + 1, cause.text);
     if (good && !trace->requests.count)

@@ -56,7 +56,7 @@ TEST(a_log_takes_its_hosts_down_for_as_long_as_they_were_however_it_was_saved) {
 
 TEST(hosts_take_trays_in_order_or_by_a_table_and_the_resolved_scenario_needs_no_file) {
     Shell shell = site_with_log();
-    shell_write(&shell, "hosts.csv", "Host,Tray\nN2,rack1/tray3\nn7,rack1/tray0\n");
+    shell_write(&shell, "hosts.csv", "Host name,Tray ID\nN2,rack1/tray3\nn7,rack1/tray0\n");
     static const char faults[] =
         "rackcast run site.json --quiet --out r %s && grep ,fault, r/events.csv | cut -d, -f4 | xargs";
     EXPECT_CONTAINS(shell_run(&shell, faults, "--set faults.replay=log.csv").out,
@@ -64,6 +64,10 @@ TEST(hosts_take_trays_in_order_or_by_a_table_and_the_resolved_scenario_needs_no_
     EXPECT_CONTAINS(
         shell_run(&shell, faults, "--set faults.replay.file=log.csv --set faults.replay.hosts=hosts.csv").out,
         "rack1/tray0 rack1/tray3 rack1/tray0");
+    EXPECT_CONTAINS(shell_run(&shell, "echo n2,rack0/tray0 >>hosts.csv; rackcast check site.json --set "
+                                      "faults.replay.file=log.csv --set faults.replay.hosts=hosts.csv")
+                        .err,
+                    "is both");
     EXPECT(
         shell_run(&shell, "rm *.csv && rackcast run r/scenario.json --quiet --out s && cmp r/events.csv s/events.csv")
             .status == 0);
@@ -79,6 +83,9 @@ TEST(a_bad_log_is_named_with_its_line) {
          "only 8 trays"},
         {"host,start_h,mended_h\na,1,2\n", "bad.csv", "no column for the end"},
         {"host,start_h,end_h\nrack0/tray1,1,2\nrack0/tray9,1,N/A\n", "bad.csv:3", "tray"},
+        {"host,start_h,end_h\na,,2\n", "bad.csv:2", "the time is missing"},
+        {"host,start_h,end_h\na,N/A,2\n", "bad.csv:2", "neither a plain number nor a date"},
+        {"host,start_h,duration_d\na,1,1e308\n", "bad.csv:2", "more than 100 years"},
         {"host,start,end\na,1,2\n", "bad.csv:2", "time_unit"},
     };
     Shell shell = site_with_log();

@@ -53,6 +53,9 @@ TEST(a_trace_reads_the_same_however_it_is_saved) {
         AZURE "| sed '$aTotal,1770,153'",
         MOONCAKE,
         MOONCAKE "| gzip",
+        MOONCAKE "| sed '1i# Exported on Monday'",
+        MOONCAKE "| sed 's/$/,/; 1i[ \\n// first' | sed '$a]'",
+        MOONCAKE "| sed '1s/.*/{\"requests\": [&,/; 2s/$/]}/'",
         MOONCAKE "| sed '1s/.*/[&,/; 2s/$/]/'",
         "printf 'Output tokens\\tArrival (s)\\tInput tokens\\n44\\t10\\t374\\n109\\t11.5\\t1396\\n'"};
     Shell shell = shell_create();
@@ -78,6 +81,8 @@ TEST(a_bad_trace_names_its_line_and_the_cause) {
         {AZURE "| gzip | head -c 50", "damaged"},
         {"printf 'time,input,output\\n1,2,3\\n'", "no unit"},
         {MOONCAKE "| sed '2s/output_length/x/'", "record 2: this record lacks"},
+        {MOONCAKE "| sed -E '1s/(timestamp\": ?)[0-9]+/\\1null/'", "record 1: \"timestamp\" is empty"},
+        {MOONCAKE "| sed '1s/.*/[&,/'", "ends too early"},
         {MOONCAKE "| head -c 130", "not valid JSON"}};
     Shell shell = shell_create();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
