@@ -19,14 +19,17 @@ typedef struct {
 } Reader;
 
 static const char *const rack_headings[] = {"rack", "rackname", "rackid", "racknumber", "rackno", NULL},
-                         *const date_headings[] = {"delivered", "delivery", "deliverydate", "datedelivered", "arrival",
-                                                   "arrives",   "eta",      "due",          "expected",      NULL},
+                         *const date_headings[] = {"delivered", "datedelivered", "delivery", "deliverydate", "arrival",
+                                                   "arrives",   "eta",           "due",      "expected",     NULL},
                          *const list_headings[] = {"finished", "finishedstages", "stagesfinished", "stagesdone",
                                                    "done",     "completed",      "laststage",      NULL},
                          *const ticks[] = {"x",        "y",         "yes",      "true", "done", "ok", "pass", "passed",
                                            "complete", "completed", "finished", "1",    "✓",    "✔",  "✅",    NULL},
-                         *const blanks[] = {"",    "n",       "no",         "none", "false",  "0", "na",
-                                            "tbd", "pending", "inprogress", "fail", "failed", NULL};
+                         *const blanks[] = {"", "none", "na", NULL}, *const denials[] = {"n",          "no",
+                                                                                         "false",      "0",
+                                                                                         "tbd",        "pending",
+                                                                                         "inprogress", "fail",
+                                                                                         "failed",     NULL};
 
 /* "Collective 4" as "collective4". */
 static Label bare(const char *text) {
@@ -39,11 +42,21 @@ static Label bare(const char *text) {
     return label;
 }
 
-static bool is_among(const char *text, const char *const *words) {
+/* The number of words if it is none of them. */
+static size_t position_among(const char *text, const char *const *words) {
     const Label letters = bare(text);
-    while (*words && !text_equal(letters.text, *words))
-        words++;
-    return *words != NULL;
+    size_t at = 0;
+    while (words[at] && !text_equal(letters.text, words[at]))
+        at++;
+    return at;
+}
+
+static bool is_among(const char *text, const char *const *words) {
+    return words[position_among(text, words)] != NULL;
+}
+
+static bool says_nothing(const char *cell) {
+    return is_among(cell, blanks) || is_among(cell, denials);
 }
 
 /* NULL if there is none. It may be one that is skipped. */
@@ -88,15 +101,14 @@ static bool read_rack(const Reader *reader, const char *name, uint32_t *rack, Er
     return true;
 }
 
-static bool take(const Reader *reader, const cJSON *row, Error *error) {
-    uint32_t number = 0;
+static bool take(const Reader *reader, const cJSON *row, uint32_t *number, Error *error) {
     const char *delivered = json_text(row, "delivered");
     const cJSON *finished = json_get(row, "finished");
     double seconds = 0;
-    if (!read_rack(reader, json_text(row, "rack"), &number, error) ||
+    if (!read_rack(reader, json_text(row, "rack"), number, error) ||
         (*delivered && !moment_parse(delivered, DATES_UNKNOWN, reader->clock.start, &seconds, error)))
         return false;
-    Arrival *rack = &reader->racks[number];
+    Arrival *rack = &reader->racks[*number];
     for (const cJSON *name = finished ? finished->child : NULL; name; name = name->next)
         if (!finish(reader, json_display(name).text, rack, error))
             return false;
@@ -107,68 +119,108 @@ static bool take(const Reader *reader, const cJSON *row, Error *error) {
         return error_set(
             error,
             "rack%u has finished stages, but is delivered after the start\nset \"start\" to the day of this forecast",
-            number);
+            *number);
     RandomStream stream = random_stream(reader->seed, "delivery date", json_digits(seconds).text);
     if (*delivered)
         rack->from[NEEDS_RACK] = arrival_time(seconds + (seconds > 0 ? random_draw(&stream, &rack->slip) : 0));
-    reader->dated[number] = *delivered || rack->has > NEEDS_NOTHING;
+    reader->dated[*number] = *delivered || rack->has > NEEDS_NOTHING;
     for (Need need = NEEDS_RACK; need <= rack->has; need++)
         rack->from[need] = 0;
     return true;
 }
 
+/* What the columns of one row say, beyond what the scenario keeps of it. */
+typedef struct {
+    cJSON *row;
+    StageSet denied;       /* stages that are said not to be finished */
+    double first_done_s;   /* the earliest date of a stage that needs the rack */
+    double delivered_s;    /* NaN without a date */
+    size_t delivered_rank; /* of its heading */
+} Claims;
+
 /* A stage's own column holds a tick, or the date on which it was finished. A later date is only a plan. */
-static bool read_tick(const Reader *reader, const char *heading, const char *cell, cJSON *finished, Error *error) {
-    double seconds = 0;
-    const bool ticked = is_among(cell, ticks);
-    if (!ticked && is_among(cell, blanks))
+static bool read_tick(const Reader *reader, const Stage *stage, const char *heading, const char *cell, Claims *claims,
+                      Error *error) {
+    double seconds = is_among(cell, denials) ? INFINITY : 0;
+    const bool dated = seconds == 0 && !is_among(cell, ticks);
+    if (is_among(cell, blanks))
         return true;
-    if (!ticked && !moment_parse(cell, reader->order, reader->clock.start, &seconds, error)) {
+    if (dated && !moment_parse(cell, reader->order, reader->clock.start, &seconds, error)) {
         const Error cause = *error;
         return error_set(error, "in the column \"%s\", %s; or \"yes\", or nothing", heading, cause.text);
     }
     if (seconds < 86400)
-        cJSON_AddItemToArray(finished, cJSON_CreateString(heading));
+        cJSON_AddItemToArray(json_get(claims->row, "finished"), cJSON_CreateString(heading));
+    else if (!stage->skip)
+        claims->denied |= stage_bit((size_t)(stage - reader->plan->stages.items));
+    if (dated && stage->needs > NEEDS_NOTHING)
+        claims->first_done_s = fmin(claims->first_done_s, seconds < 86400 ? seconds : INFINITY);
     return true;
 }
 
-static void split_names(const Sheet *sheet, const char *cell, cJSON *finished) {
-    char *rest = arena_format(sheet->arena, "%s", is_among(cell, blanks) ? "" : cell);
+/* A tracker may have both the date that was promised and the one that came true, which wins. */
+static bool read_delivery(const Reader *reader, const char *heading, const char *cell, Claims *claims, Error *error) {
+    const size_t rank = position_among(heading, date_headings);
+    if (says_nothing(cell) || rank > claims->delivered_rank)
+        return true;
+    claims->delivered_rank = rank;
+    return moment_parse(cell, reader->order, reader->clock.start, &claims->delivered_s, error);
+}
+
+static bool check_claims(const Reader *reader, const Claims *claims, uint32_t rack, Error *error) {
+    for (size_t at = 0; at < reader->plan->stages.count; at++)
+        if (stage_in(claims->denied & reader->racks[rack].finished, at))
+            return error_set(error,
+                             "rack%u has not finished \"%s\", but this row also has it or a later stage as "
+                             "finished\ncorrect one of the two",
+                             rack, reader->plan->stages.items[at].name);
+    return !(floor(claims->first_done_s / 86400) < floor(claims->delivered_s / 86400)) ||
+           error_set(error, "rack%u finished a stage before it was delivered\ncorrect one of the two dates", rack);
+}
+
+static void split_names(const char *cell, cJSON *finished) {
+    char *copy = memory_checked(strdup(says_nothing(cell) ? "" : cell)), *rest = copy;
     for (char *name; (name = strsep(&rest, ",;|+\n"));)
         if (*bare(name).text)
             cJSON_AddItemToArray(finished, cJSON_CreateString(name + strspn(name, " ")));
+    free(copy);
 }
 
 static bool take_row(void *context, const Sheet *sheet, Error *error) {
     Reader *reader = context;
     cJSON *row = json_append_object(reader->rows), *finished = cJSON_AddArrayToObject(row, "finished");
+    Claims claims = {row, .first_done_s = INFINITY, .delivered_s = NAN, .delivered_rank = SIZE_MAX};
     bool says_anything = false;
     for (size_t column = 0; column < sheet->header.count; column++) {
         const char *heading = sheet->header.items[column], *cell = sheet_cell(sheet, column);
-        double seconds;
-        if (is_among(heading, rack_headings)) {
+        if (!*heading)
+            continue;
+        if (is_among(heading, rack_headings) && !json_get(row, "rack")) {
             cJSON_AddStringToObject(row, "rack", cell);
             continue;
         }
-        if (stage_named(reader->plan, heading)) {
-            if (!read_tick(reader, heading, cell, finished, error))
+        const Stage *stage = stage_named(reader->plan, heading);
+        if (stage) {
+            if (!read_tick(reader, stage, heading, cell, &claims, error))
                 return false;
         } else if (is_among(heading, list_headings)) {
-            split_names(sheet, cell, finished);
+            split_names(cell, finished);
         } else if (!is_among(heading, date_headings)) {
-            if (row == reader->rows->child && *heading)
+            if (sheet->is_new_header)
                 label_list(&reader->ignored, label_format("\"%s\"", text_tidy(heading).text).text);
             continue;
-        } else if (!is_among(cell, blanks)) {
-            if (!moment_parse(cell, reader->order, reader->clock.start, &seconds, error))
-                return false;
-            cJSON_AddStringToObject(row, "delivered", label_format("%s d", json_digits(seconds / 86400).text).text);
+        } else if (!read_delivery(reader, heading, cell, &claims, error)) {
+            return false;
         }
         says_anything = true;
     }
-    return (says_anything ||
-            error_set(error, "no column gives a delivery or a stage\nhead them \"delivered\" and \"finished\"")) &&
-           take(reader, row, error);
+    if (!says_anything)
+        return error_set(error, "no column gives a delivery or a stage\nhead them \"delivered\" and \"finished\"");
+    if (!isnan(claims.delivered_s))
+        cJSON_AddStringToObject(row, "delivered",
+                                label_format("%s d", json_digits(claims.delivered_s / 86400).text).text);
+    uint32_t rack = 0;
+    return take(reader, row, &rack, error) && check_claims(reader, &claims, rack, error);
 }
 
 static bool is_header(const char *line) {
@@ -221,7 +273,7 @@ static bool read_rows(Document *document, const cJSON *list, const Reader *reade
             return document_reject(document, row,
                                    "this is not a row\nwrite { \"rack\": \"rack0\", \"delivered\": \"2027-03-01\", "
                                    "\"finished\": [\"place\"] }");
-        if (!take(reader, row, &error))
+        if (!take(reader, row, &(uint32_t){0}, &error))
             return document_reject(document, row, "%s", error.text);
     }
     return true;

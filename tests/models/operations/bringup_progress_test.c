@@ -25,6 +25,7 @@ static const char *admissions(Shell *shell, const char *tracker) {
 TEST(a_forecast_starts_from_what_is_finished_however_the_tracker_is_laid_out) {
     Shell shell = site();
     const char *const trackers[] = {
+        "Rack,Rack ID,ETA,Delivered,finished\n0,A7,2027-04-01,2027-03-01,test_2\n1,A8,,,place\n2,A9,2027-03-25,no,\n",
         "rack,delivered,finished\nrack0,2027-03-01,test_2\nrack1,2027-03-08,place\nrack2,2027-03-25,\n",
         "\xef\xbb\xbfRack tracker\r\n\r\nRack;Owner;Delivery date;Finished stages\r\nRack "
         "2;Al;25.03.2027;\r\n0;Bo;01.03.2027;\"place; Test 2\"\r\n1;;;Place\r\n",
@@ -62,6 +63,9 @@ TEST(a_bad_tracker_is_refused_at_its_line) {
         {"rack,delivered\nrack0,03/04/2027\n", "is ambiguous"},
         {"rack,delivered,finished\nrack0,2027-04-01,place\n", "delivered after the start"},
         {"rack,place\nrack0,soon\n", "in the column \"place\""},
+        {"rack,place,test_1\nrack0,no,yes\n", "p.csv:2: rack0 has not finished \"place\""},
+        {"rack,finished,test_1\nrack0,test_2,2027-04-01\n", "rack0 has not finished \"test_1\""},
+        {"rack,delivered,place\nrack0,2027-03-10,2027-03-09\n", "before it was delivered"},
         {"rack,owner\nrack0,Al\n", "no column gives a delivery or a stage"},
         {"name,date\nrack0,2027-03-01\n", "has no header"},
     };
