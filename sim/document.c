@@ -4,9 +4,10 @@
 #include "sim/json_scan.h"
 
 #include <ctype.h>
+#include <search.h>
 #include <string.h>
 
-enum { LARGEST_FILE_BYTES = 16 * 1000 * 1000, MOST_KEYS = 4096 };
+enum { LARGEST_FILE_BYTES = 128 * 1000 * 1000, MOST_KEYS = 4096 };
 
 Document *document_create(void) {
     Document *document = NEW(Document, 1);
@@ -53,17 +54,27 @@ static void add_places(Document *document, cJSON *node, Place place, const JsonS
         add_places(document, child, place, spots);
 }
 
+static int by_key(const void *first, const void *second) {
+    return strcmp(((const cJSON *)first)->string, ((const cJSON *)second)->string);
+}
+
+static void leave_node(void *node) {
+    (void)node;
+}
+
 static bool keys_are_unique(Document *document, const cJSON *node) {
+    void *seen = NULL;
     size_t count = 0;
-    for (const cJSON *child = node->child; child; child = child->next) {
+    bool good = true;
+    for (const cJSON *child = node->child; good && child; child = child->next)
         if (child->string && ++count > MOST_KEYS)
-            return document_reject(document, node, "this object has more than %d keys\nuse fewer", MOST_KEYS);
-        if (child->string && json_get(node, child->string) != child)
-            return document_reject(document, child, "\"%s\" is given twice\nkeep one of the two", child->string);
-        if (!keys_are_unique(document, child))
-            return false;
-    }
-    return true;
+            good = document_reject(document, node, "this object has more than %d keys\nuse fewer", MOST_KEYS);
+        else if (child->string && *(const cJSON **)memory_checked(tsearch(child, &seen, by_key)) != child)
+            good = document_reject(document, child, "\"%s\" is given twice\nkeep one of the two", child->string);
+        else
+            good = keys_are_unique(document, child);
+    tdestroy(seen, leave_node);
+    return good;
 }
 
 /* NULL if `text` is not JSON; `scan` then says why. */
@@ -130,7 +141,7 @@ static void attach(cJSON *parent, cJSON *old, const char *key, cJSON *value) {
     if (!old)
         cJSON_AddItemToObject(parent, key, value);
     else if (cJSON_IsObject(parent))
-        cJSON_ReplaceItemInObjectCaseSensitive(parent, key, value);
+        cJSON_ReplaceItemInObjectCaseSensitive(parent, old->string, value);
     else
         cJSON_ReplaceItemViaPointer(parent, old, value);
 }
@@ -154,7 +165,11 @@ cJSON *document_choose(Document *document, cJSON *object, const char *key, const
 
 /* Follows `path` to the container of its last part, adding the objects that are missing. */
 static cJSON *reach(Document *document, cJSON *parent, const char **path, Place place) {
-    for (;;) {
+    for (int depth = 1;; depth++) {
+        if (depth > JSON_DEEPEST_NESTING) {
+            document_reject_at(document, place.source, 0, "the path is more than 64 levels deep\ncheck it");
+            return NULL;
+        }
         const char *rest = NULL, *dot = strchr(*path, '.');
         cJSON *child = json_step(parent, *path, &rest);
         if (child && !*rest)

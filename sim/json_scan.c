@@ -48,6 +48,8 @@ static bool fail_unexpected(Scanner *scanner, const char *otherwise) {
         return fail(scanner, at, "a curly quote, as word processors type them\nuse straight double quotes: \"");
     if (*at == '\'')
         return fail(scanner, at, "single quotes are not JSON\nuse double quotes: \"");
+    if (*at == '`')
+        return fail(scanner, at, "a Markdown fence is not JSON\nremove the lines of backticks");
     if (*at == '#')
         return fail(scanner, at, "# does not start a comment\nuse // or /* */");
     return fail(scanner, at, otherwise);
@@ -154,6 +156,8 @@ static bool scan_container(Scanner *scanner, int depth) {
 static bool scan_value(Scanner *scanner, const char *key, int depth) {
     static const char *const words[] = {"true", "false", "null"};
     const char *at = scanner->at;
+    if (scanner->scan->spots.count == JSON_MOST_VALUES)
+        return fail(scanner, at, "the file has more than 8 million values\ncheck that this is the right file");
     LIST_PUSH(scanner->scan->spots, (JsonSpot){(size_t)(key - scanner->text), (size_t)(at - scanner->text)});
     if (*at == '{' || *at == '[')
         return scan_container(scanner, depth + 1);

@@ -6,7 +6,7 @@
 
 #include "sim/text.h"
 
-enum { JSON_DEEPEST_NESTING = 64 };
+enum { JSON_DEEPEST_NESTING = 64, JSON_MOST_VALUES = 8000000 };
 
 typedef struct {
     size_t key, value; /* offsets; they are equal for a value that has no key */

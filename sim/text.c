@@ -1,13 +1,15 @@
 #include "sim/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 /* Cuts a text that overflowed its buffer at a character boundary. */
-static void format_into(char *buffer, size_t size, const char *format, va_list arguments) {
+__attribute__((format(printf, 3, 0))) static void format_into(char *buffer, size_t size, const char *format,
+                                                              va_list arguments) {
     if (vsnprintf(buffer, size, format, arguments) >= (int)size)
         buffer[text_valid_length(buffer, size - 1)] = '\0';
 }
@@ -141,11 +143,13 @@ bool text_ends_with(const char *text, const char *suffix) {
 size_t text_valid_length(const char *text, size_t length) {
     iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
     REQUIRE((intptr_t)decoder != -1);
-    size_t unread = length, room = length * sizeof(wchar_t);
-    char *decoded = memory_new(room, 1), *out = decoded, *in = (char *)text;
-    iconv(decoder, &in, &unread, &out, &room);
+    wchar_t decoded[BUFSIZ];
+    size_t unread = length, room;
+    char *in = (char *)text;
+    do
+        room = sizeof decoded;
+    while (iconv(decoder, &in, &unread, &(char *){(char *)decoded}, &room) == (size_t)-1 && errno == E2BIG);
     iconv_close(decoder);
-    free(decoded);
     return length - unread;
 }
 
@@ -155,7 +159,7 @@ size_t text_space_length(const char *text) {
     do {
         before = length;
         length += strspn(text + length, " \t\r\n");
-        for (size_t i = 0; i < COUNT_OF(wide_spaces); i++)
+        for (size_t i = 0; i < COUNT_OF(wide_spaces) && !isascii(text[length]); i++)
             if (text_starts_with(text + length, wide_spaces[i]))
                 length += strlen(wide_spaces[i]);
     } while (length > before);

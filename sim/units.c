@@ -178,7 +178,7 @@ bool units_parse(const char *text, Unit unit, double *value, Error *error) {
         return reject_symbol(text, typed.text, unit, error);
     /* Dividing keeps "90%" the same double as 0.9. */
     *value = symbol->factor < 1 && unit != UNIT_MASS ? number / round(1 / symbol->factor) : number * symbol->factor;
-    return true;
+    return isfinite(*value) || error_set(error, "\"%.80s\" is too large\nwrite a smaller number", text);
 }
 
 Label units_format(double value, Unit unit) {

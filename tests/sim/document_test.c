@@ -110,3 +110,10 @@ TEST(mangled_scenarios_are_accepted_or_explained_and_never_crash) {
         trial_destroy(&trial);
     }
 }
+
+TEST(a_path_that_ends_in_a_dot_still_sets_its_key) {
+    Document *document = document_create();
+    cJSON *root = parse(document, "{'a': 1}");
+    EXPECT(document_assign(document, root, "--set", "a.=2") && equals(document, root, "{'a': 2}"));
+    document_destroy(document);
+}

@@ -63,3 +63,8 @@ TEST(quantities_print_in_a_fitting_unit) {
     EXPECT(text_equal(units_format(2e11, UNIT_BIT_RATE).text, "1.6 Tb/s"));
     EXPECT(text_equal(label_count(129024).text, "129,024"));
 }
+
+TEST(a_quantity_that_overflows_in_its_unit_is_refused) {
+    Error error;
+    EXPECT(!units_parse("1e308 y", UNIT_TIME, &(double){0}, &error) && strstr(error.text, "too large"));
+}
