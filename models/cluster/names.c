@@ -1,5 +1,7 @@
 #include "models/cluster/names_query.h"
 
+#include "sim/integers.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -121,11 +123,15 @@ static bool reject_word(const Query *query, const Pool *pool, PartKind parent, c
                      suggestion_remedy(&suggestion).text);
 }
 
+static bool check_count(const Query *query) {
+    return query->parts->count <= MOST_PARTS ||
+           error_set(query->error, "this names more than %s parts\nname fewer", label_count(MOST_PARTS).text);
+}
+
 static bool descend(const Query *query, size_t depth, Part part) {
     if (depth == query->depth) {
         LIST_PUSH(*query->parts, part);
-        return query->parts->count <= MOST_PARTS ||
-               error_set(query->error, "this names more than %d parts\nname fewer", MOST_PARTS);
+        return check_count(query);
     }
     const Pool *pool = &query->cluster->pools.items[part.pool];
     const Level *level = &query->levels[depth];
@@ -173,23 +179,42 @@ static bool check_planes_are_unambiguous(const Query *query) {
            error_set(query->error, "several pools have planes\nlead the name with one of: %s", pools.text);
 }
 
-/* Visits the top-level parts in scope whose numbers lie in `span`, and widens `range` to all that are in scope. */
-static bool visit_span(const Query *query, Span span, uint32_t *visited, Span *range) {
+/* Visits the top-level parts in scope whose numbers lie in `span`. */
+static bool visit_span(const Query *query, Span span, uint32_t *visited) {
     LIST_EACH (pool, query->cluster->pools) {
         const PartKind kind = kind_under(pool, PART_SITE, query->levels[0].word.text, NULL);
-        for (uint32_t index = 0; kind != PART_KINDS && index < pool->parts[kind].count; index++) {
-            const uint32_t number = pool->parts[kind].first_number + index;
-            if (!in_scope(query, pool, kind, index))
-                continue;
-            *range = (Span){number < range->first ? number : range->first, number > range->last ? number : range->last};
-            if (number < span.first || number > span.last)
+        if (kind == PART_KINDS)
+            continue;
+        const uint32_t first = pool->parts[kind].first_number,
+                       end = smaller(span.last + 1, first + pool->parts[kind].count);
+        for (uint32_t number = larger(span.first, first); number < end; number++) {
+            if (!in_scope(query, pool, kind, number - first))
                 continue;
             ++*visited;
-            if (!descend(query, 1, (Part){pool->index, kind, index}))
+            if (!descend(query, 1, (Part){pool->index, kind, number - first}))
                 return false;
         }
     }
     return true;
+}
+
+static bool reject_span(const Query *query, Span span) {
+    const char *word = query->levels[0].word.text;
+    Span range = {UINT32_MAX, 0};
+    LIST_EACH (pool, query->cluster->pools) {
+        const PartKind kind = kind_under(pool, PART_SITE, word, NULL);
+        for (uint32_t index = 0; kind != PART_KINDS && index < pool->parts[kind].count; index++)
+            if (in_scope(query, pool, kind, index))
+                range = (Span){smaller(range.first, pool->parts[kind].first_number + index),
+                               larger(range.last, pool->parts[kind].first_number + index)};
+    }
+    const Label scope = query->hall   ? label_format("hall \"%s\"", query->hall->name)
+                        : query->pool ? label_format("pool \"%s\"", query->pool->name)
+                                      : label_format("the site");
+    if (range.first == UINT32_MAX)
+        return error_set(query->error, "%s has no %s\nname a part that is installed", scope.text, word);
+    return error_set(query->error, "%s has no %s%u\nits %s numbers run from %u to %u", scope.text, word,
+                     span.first < range.first ? span.first : span.last, word, range.first, range.last);
 }
 
 static bool run(const Query *query) {
@@ -206,20 +231,13 @@ static bool run(const Query *query) {
         return reject_word(query, populated, PART_SITE, word);
     if (kind == PART_PLANE && top->spans.count && !check_planes_are_unambiguous(query))
         return false;
-    const Label scope = query->hall   ? label_format("hall \"%s\"", query->hall->name)
-                        : query->pool ? label_format("pool \"%s\"", query->pool->name)
-                                      : label_format("the site");
     for (size_t i = 0; i < top->spans.count || i == 0; i++) {
         const Span span = top->spans.count ? top->spans.items[i] : (Span){0, INT32_MAX};
-        Span range = {UINT32_MAX, 0};
         uint32_t visited = 0;
-        if (!visit_span(query, span, &visited, &range))
+        if (!visit_span(query, span, &visited))
             return false;
-        if (range.first == UINT32_MAX)
-            return error_set(query->error, "%s has no %s\nname a part that is installed", scope.text, word);
-        if (top->spans.count && visited <= span.last - span.first)
-            return error_set(query->error, "%s has no %s%u\nits %s numbers run from %u to %u", scope.text, word,
-                             span.first < range.first ? span.first : span.last, word, range.first, range.last);
+        if (!visited || (top->spans.count && visited <= span.last - span.first))
+            return reject_span(query, span);
     }
     return true;
 }
@@ -230,7 +248,7 @@ bool names_expand(const Cluster *cluster, const char *pattern, PartList *parts, 
     do {
         Query query = {.cluster = cluster, .parts = parts, .error = error};
         good = parse(&at, &query)
-                   ? (equipment_is_asked_for(&query) ? equipment_find : run)(&query)
+                   ? (equipment_is_asked_for(&query) ? equipment_find : run)(&query) && check_count(&query)
                    : error_set(error,
                                "\"%.200s\" is not the name of a part, a hall or a pool\n"
                                "write names like rack3/tray2/gpu1, rack[0-3,8], rack*/tray0, cdu0/pump1 or feedA",

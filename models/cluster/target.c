@@ -96,5 +96,9 @@ bool target_read(Document *document, const Cluster *cluster, cJSON *node, uint64
     else
         good = expand(document, cluster, node, parts);
     sort_unique(parts);
+    /* A list may have been far longer before its pick, and a script keeps one for each event. */
+    Part *kept = memory_copy(parts->items, parts->count, sizeof(Part));
+    free(parts->items);
+    *parts = (PartList){kept, parts->count, parts->count};
     return good;
 }

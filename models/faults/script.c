@@ -251,7 +251,8 @@ bool script_add(Script *script, Document *document, cJSON *node) {
             document, json_get(node, "at"),
             "this event at %s never happens, because the run's duration is %s\nraise \"duration\", or move the event",
             units_format(entry->at_s, UNIT_TIME).text, units_format(setup->duration_s, UNIT_TIME).text);
-        entry->parts.count = 0;
+        free(entry->parts.items);
+        entry->parts = (PartList){0};
         return true;
     }
     ScriptOutlook *outlook = &script->outlook;
