@@ -127,7 +127,9 @@ static bool read_trace(Document *document, cJSON *node, Demand *demand) {
     Error error;
     if (!request_trace_read(path, demand->unit_s, document_arena(document), &demand->trace, &error))
         return document_reject(document, node, "%s", error.text);
-    demand->file = arena_adopt(document_arena(document), memory_checked(realpath(path, NULL)));
+    char *whole = realpath(path, NULL); /* a pipe has none */
+    demand->file =
+        whole ? arena_adopt(document_arena(document), whole) : arena_format(document_arena(document), "%s", path);
     memory_checked(cJSON_SetValuestring(node, demand->file));
     const double count = (double)demand->trace.requests.count;
     LIST_EACH (request, demand->trace.requests) {
