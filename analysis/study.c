@@ -21,10 +21,30 @@
 #include "sim/extends.h"
 #include "sim/files.h"
 
+#include <string.h>
+
+/* Any name is a valid hall, so setting a key of a mistyped one would add an empty hall and change nothing. */
+static bool check_hall(Document *document, const cJSON *halls, Override override) {
+    if (!cJSON_IsObject(halls) || !halls->child || !text_starts_with(override.assignment, "halls."))
+        return true;
+    const char *path = override.assignment + strlen("halls.");
+    const Label name = label_format("%.*s", (int)strcspn(path, ".="), path);
+    if (path[strcspn(path, ".=")] != '.' ||
+        json_step(halls, label_format("%.*s", (int)strcspn(path, "="), path).text, &(const char *){0}))
+        return true;
+    Suggestion suggestion = {.typed = name.text};
+    for (const cJSON *hall = halls->child; hall; hall = hall->next)
+        suggestion_offer(&suggestion, hall->string);
+    return document_reject(
+        document, NULL, "%s %s: the scenario has no hall \"%s\"\n%s (to add one, first --set 'halls.%s={}')",
+        override.option, override.assignment, name.text, suggestion_remedy(&suggestion).text, name.text);
+}
+
 bool study_override(Document *document, cJSON *root, const StudyRequest *request) {
     for (size_t i = 0; i < request->override_count; i++) {
         catalog_open_path(document, root, request->overrides[i].assignment);
-        if (!document_assign(document, root, request->overrides[i].option, request->overrides[i].assignment))
+        if (!check_hall(document, json_get(root, "halls"), request->overrides[i]) ||
+            !document_assign(document, root, request->overrides[i].option, request->overrides[i].assignment))
             return false;
     }
     return true;
@@ -99,12 +119,11 @@ static bool run_first(Study *study, Replicates *replicates, StudyProgress progre
     return true;
 }
 
-/* The dates of the time at `path`, under `key` of its section. */
-static void add_dates(const Scenario *scenario, const cJSON *summary, const char *path, cJSON *section,
-                      const char *key) {
+/* The dates of a time, from its spread, under `key` of its section. */
+static void add_dates(const Scenario *scenario, const cJSON *spread, cJSON *section, const char *key) {
     static const char *const percentiles[] = {"p50", "p90"};
     for (size_t i = 0; i < COUNT_OF(percentiles); i++) {
-        const double seconds = json_number(json_get(json_get(summary, "spread"), path), percentiles[i]);
+        const double seconds = json_number(spread, percentiles[i]);
         if (scenario->start && !isnan(seconds))
             cJSON_AddStringToObject(json_section(section, key), percentiles[i],
                                     dates_format(scenario->start_time + (time_t)seconds).text);

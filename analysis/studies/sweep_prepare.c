@@ -45,30 +45,6 @@ static bool check_axes(const Sweep *sweep, Document *refusal) {
     return !sweep_searches(sweep) || check_order(sweep->axes.items, refusal);
 }
 
-/* Any name is a valid hall, so a mistyped one would add an empty hall and vary nothing. */
-static bool check_halls(const Sweep *sweep, const cJSON *scenario, Document *refusal) {
-    const cJSON *halls = json_get(scenario, "halls");
-    if (!halls || !cJSON_IsObject(halls) || !halls->child)
-        return true;
-    LIST_EACH (axis, sweep->axes) {
-        if (!text_starts_with(axis->path, "halls."))
-            continue;
-        const char *path = axis->path + strlen("halls."), *rest;
-        const Label name = label_format("%.*s", (int)strcspn(path, "."), path);
-        bool added = false; /* by varying it, or all the halls, as a whole */
-        LIST_EACH (other, sweep->axes)
-            added = added || is_within(label_format("halls.%s", name.text).text, other->path);
-        if (added || json_step(halls, path, &rest))
-            continue;
-        Suggestion suggestion = {.typed = name.text};
-        for (const cJSON *hall = halls->child; hall; hall = hall->next)
-            suggestion_offer(&suggestion, hall->string);
-        return document_reject(refusal, NULL, "%s: the scenario has no hall \"%s\"\n%s", axis->path, name.text,
-                               suggestion_remedy(&suggestion).text);
-    }
-    return true;
-}
-
 /* An unknown key in the scenario or in a varied path spoils every variant. One inside a value spoils only its own. */
 static bool spoils_all(const Sweep *sweep, const Diagnostic *error) {
     bool varied = false;
@@ -193,7 +169,7 @@ StudyOutcome sweep_prepare(Sweep *sweep, SweepSource *source) {
     if (!can_be_read_again(source->request.path, source->refusal))
         return STUDY_REFUSED;
     const cJSON *scenario = fingerprint_scenario(source->refusal, &source->request, &source->fingerprint);
-    if (!scenario || !check_axes(sweep, source->refusal) || !check_halls(sweep, scenario, source->refusal))
+    if (!scenario || !check_axes(sweep, source->refusal))
         return STUDY_REFUSED;
     sweep->basis = memory_checked(cJSON_CreateObject());
     cJSON_AddItemToObject(sweep->basis, "scenario", cJSON_Duplicate(scenario, true));

@@ -45,6 +45,7 @@ TEST(exit_statuses_tell_bad_input_from_a_failed_check) {
         {"run s.json --jobs 0", 2, "--jobs"},
         {"run s.json --set cluster.racks", 2, "PATH=VALUE"},
         {"run s.json --set 'output.resolution=1 us'", 2, "the limit is"},
+        {"check s.json --set 'halls={\"a\": {}, \"b\": {}}' --set halls.B.positions=4", 2, "did you mean \"b\""},
         {"run s.json >/dev/full", 1, "cannot write"},
         {"rnu s.json", 2, "did you mean \"run\""},
         {"explain godput", 2, "did you mean \"goodput\""},
