@@ -6,6 +6,7 @@
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     double p05, p50, p90, p95, ci95, nulls;
@@ -47,10 +48,39 @@ void samples_destroy(Samples *samples) {
     arena_clear(&samples->arena);
 }
 
+/* Takes the members of `section` that are next among the paths. Its own path is the first `length` bytes of them. */
+static void walk(const Samples *samples, const cJSON *section, size_t length, size_t *next, cJSON **nodes) {
+    const char *first = samples->paths.items[*next];
+    for (cJSON *node = section->child; node && *next < samples->paths.count; node = node->next) {
+        const char *path = samples->paths.items[*next];
+        if (strncmp(path, first, length) != 0 || !text_starts_with(path + length, node->string))
+            continue;
+        const size_t end = length + strlen(node->string);
+        if (!path[end])
+            nodes[(*next)++] = node;
+        else if (path[end] == '.' && cJSON_IsObject(node))
+            walk(samples, node, end + 1, next, nodes);
+    }
+}
+
+/* The node of each path, for the caller to free. A summary in the outline's order is walked once, because a search
+ * for each path would pass every job. */
+static cJSON **find_nodes(const Samples *samples, const cJSON *summary) {
+    cJSON **nodes = NEW(cJSON *, samples->paths.count);
+    size_t next = 0;
+    if (samples->paths.count)
+        walk(samples, summary, 0, &next, nodes);
+    for (; next < samples->paths.count; next++)
+        nodes[next] = json_find(summary, samples->paths.items[next]);
+    return nodes;
+}
+
 void samples_record(const Samples *samples, size_t run, const cJSON *summary) {
     double *numbers = samples->runs.items[run] = NEW(double, samples->paths.count);
+    cJSON **nodes = find_nodes(samples, summary);
     for (size_t path = 0; path < samples->paths.count; path++)
-        numbers[path] = json_number(summary, samples->paths.items[path]);
+        numbers[path] = cJSON_GetNumberValue(nodes[path]);
+    free(nodes);
 }
 
 size_t samples_finished(const Samples *samples) {
@@ -79,13 +109,13 @@ static size_t gather(const Samples *samples, size_t path, double *values) {
 void spread_write_means(const Samples *samples, cJSON *summary) {
     const size_t runs = samples_finished(samples);
     double *values = NEW(double, runs);
-    for (size_t path = 0; path < samples->paths.count; path++) {
-        cJSON *node = json_find(summary, samples->paths.items[path]);
+    cJSON **nodes = find_nodes(samples, summary);
+    for (size_t path = 0; path < samples->paths.count; path++)
         if (gather(samples, path, values) < runs)
-            json_reset(node, cJSON_NULL);
+            json_reset(nodes[path], cJSON_NULL);
         else
-            node->valuedouble = gsl_stats_mean(values, 1, runs);
-    }
+            nodes[path]->valuedouble = gsl_stats_mean(values, 1, runs);
+    free(nodes);
     free(values);
 }
 

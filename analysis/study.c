@@ -148,15 +148,21 @@ static void summarise(Study *study) {
     json_get(summary, "runs")->valuedouble = (double)samples_finished(&study->samples);
     spread_write_means(&study->samples, summary);
     spread_write(&study->samples, summary);
+    const cJSON *spreads = json_get(summary, "spread"), *spread = spreads->child; /* in the order of the jobs */
     cJSON_ArrayForEach (job, jobs) {
         if (scenario->runs > 1)
             job_result_restate(job);
-        add_dates(scenario, summary, label_format("jobs.%s.finished_s", job->string).text, job, "finished_by");
+        if (!json_get(job, "finished_s"))
+            continue;
+        const Label path = label_format("jobs.%s.finished_s", job->string);
+        while (spread && !text_equal(spread->string, path.text))
+            spread = spread->next;
+        add_dates(scenario, spread, job, "finished_by");
     }
     if (json_get(summary, "bringup")) {
         bringup_result_restate(json_get(summary, "bringup"));
         name_a_stuck_run(study, json_find(summary, "bringup.stuck"));
-        add_dates(scenario, summary, "bringup.ready_s", json_get(summary, "bringup"), "ready_by");
+        add_dates(scenario, json_get(spreads, "bringup.ready_s"), json_get(summary, "bringup"), "ready_by");
     }
 }
 

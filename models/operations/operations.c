@@ -79,13 +79,14 @@ static void destroy_rosters(const Cluster *cluster, Roster *rosters) {
 
 /* A mistyped name in --set or in an extending file makes a new job with hardly any keys. */
 static bool check_name(Document *document, const cJSON *jobs, const cJSON *section) {
+    if (json_get(section, "model") || json_get(section, "kind"))
+        return true;
     Suggestion suggestion = {.typed = section->string};
     for (const cJSON *other = jobs->child; other; other = other->next)
         if (other != section)
             suggestion_offer(&suggestion, other->string);
-    return json_get(section, "model") || json_get(section, "kind") || !suggestion.best.text[0] ||
-           document_reject(document, section, "\"%s\" is a new job, with no model\n%s", section->string,
-                           suggestion_remedy(&suggestion).text);
+    return !suggestion.best.text[0] || document_reject(document, section, "\"%s\" is a new job, with no model\n%s",
+                                                       section->string, suggestion_remedy(&suggestion).text);
 }
 
 static bool has_queue(const cJSON *jobs) {
