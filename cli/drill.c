@@ -61,6 +61,11 @@ static void play_script(Sitting *sitting, const char *path, const Lines *lines) 
             fprintf(stderr, "%s:%zu: warning: the drill was over before this line\n", path, at + 1);
             break;
         }
+        if (drill->moves.count >= MOST_MOVES) {
+            fprintf(stderr, "%s:%zu: warning: a drill takes %d commands, so it ends before this line\n", path, at + 1,
+                    MOST_MOVES);
+            break;
+        }
         drill_type(drill, line);
         sitting_flush(sitting, true);
         if (drill->console->refused && !sitting->screen)

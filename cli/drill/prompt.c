@@ -123,13 +123,13 @@ void sitting_prompt(Sitting *sitting) {
         edit(sitting);
         return;
     }
-    char *text = NULL;
-    for (size_t size; goes_on(sitting) && getline(&text, &size, stdin) > 0 && !caught;)
-        if (text[strspn(text, " \t\r\n")]) {
+    for (char text[1 << 16]; goes_on(sitting) && fgets(text, sizeof text, stdin) && !caught;)
+        if (!strchr(text, '\n') && !feof(stdin)) {
+            sitting->failed = !terminal_error("the input is not lines of text\ngive a command to a line, in UTF-8");
+        } else if (text[strspn(text, " \t\r\n")]) {
             drill_type(sitting->drill, text);
             sitting_flush(sitting, true);
         }
-    free(text);
 }
 
 bool sitting_flush(Sitting *sitting, bool echo) {
