@@ -68,7 +68,7 @@ bool saved_create(Saved *saved, const char *path, const char *scenario, bool any
                              ? label_format("\"rackcast drill %s\" goes on with the drill in it", path).text
                              : "name a new folder");
     const Label header = label_format("{\"format\":%d,\"rackcast\":\"" RACKCAST_VERSION "\"}\n", SAVED_DRILL_FORMAT);
-    return files_write(file_in(&saved->arena, path, "scenario.json"), scenario, error) &&
+    return files_replace(file_in(&saved->arena, path, "scenario.json"), scenario, error) &&
            files_replace(file_in(&saved->arena, path, LOG_NAME), header.text, error) && open_log(saved, error) &&
            files_sync_folder(path, error);
 }
@@ -186,6 +186,7 @@ bool saved_write_results(const Saved *saved, const Moves *moves, const cJSON *su
                       error) &&
         (!json_find(summary, "drill.marks") ||
          (report_write_page("debrief.html", data, staged, error) && (rename(staged, page) == 0 || fail(saved, error))));
+    unlink(staged);
     cJSON_Delete(data);
     arena_clear(&arena);
     return written;
