@@ -1,0 +1,42 @@
+/* Preloaded by writes_test.c. It counts the calls that make a write last, and at number $CUT_AT it tears the end off
+ * the file. Then it kills the process, or with $CUT_BY=full reports a full disk. The file "was-cut" shows that it did.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { TORN_BYTES = 7 };
+
+static bool cuts(int file) {
+    static atomic_long calls;
+    const char *at = getenv("CUT_AT"), *by = getenv("CUT_BY");
+    if (!at || !by || ++calls != strtol(at, NULL, 10))
+        return false;
+    struct stat status;
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && ftruncate(file, status.st_size - TORN_BYTES) != 0)
+        abort();
+    close(creat("was-cut", 0666));
+    if (strcmp(by, "full") != 0)
+        raise(SIGKILL);
+    errno = ENOSPC;
+    return true;
+}
+
+int fsync(int file) {
+    return cuts(file) ? -1 : 0;
+}
+
+int fdatasync(int file) {
+    return fsync(file);
+}
+
+int rename(const char *from, const char *to) {
+    return access(from, F_OK) == 0 && cuts(-1) ? -1 : renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
