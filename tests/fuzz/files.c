@@ -1,0 +1,103 @@
+/* Targets that take a file which a scenario or a command names. */
+#include "sim/files.h"
+#include "analysis/calibration/measurements.h"
+#include "models/catalog/model_source.h"
+#include "models/facility/weather.h"
+#include "models/faults/fault_log.h"
+#include "models/faults/host_table.h"
+#include "models/operations/bringup/arrivals.h"
+#include "models/workload/serving/request_trace.h"
+#include "tests/fuzz/fuzz.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+#define MARCH_22_2027 1805673600
+#define NODES "{\"cluster\": {\"platform\": \"hgx-h100\", \"racks\": 8}}"
+
+/* A text node that names the file. */
+static cJSON *naming(Document *document, FuzzInput input) {
+    return document_parse(document, "", label_format("\"%s\"", input.path).text);
+}
+
+static void conclude(Document *document, bool taken) {
+    REQUIRE(taken == !document_error(document));
+    document_destroy(document);
+}
+
+void fuzz_fault_log(FuzzInput input) {
+    Arena arena = {0};
+    Error error;
+    FaultLog log = {&arena};
+    if (fault_log_read(input.path, &log, &error))
+        LIST_EACH (outage, log.outages)
+            REQUIRE(outage->host < log.hosts.count && isfinite(outage->start_s) && !isinf(outage->end_s) &&
+                    !(outage->end_s < outage->start_s));
+    free(log.outages.items);
+    free(log.hosts.items);
+    arena_clear(&arena);
+}
+
+void fuzz_hosts(FuzzInput input) {
+    Document *document = document_create();
+    HostTable table = {0};
+    const bool taken = host_table_read(document, naming(document, input), &table);
+    LIST_EACH (row, table)
+        REQUIRE(!taken || strcasecmp(host_table_tray(&table, row->host), row->tray) == 0);
+    free(table.items);
+    conclude(document, taken);
+}
+
+void fuzz_trace(FuzzInput input) {
+    Arena arena = {0};
+    Error error;
+    RequestTrace trace = {0};
+    if (request_trace_read(input.path, 0, &arena, &trace, &error))
+        LIST_EACH (request, trace.requests)
+            REQUIRE(request->at_s >= 0 && request->at_s <= LONGEST_TIME_S && request->input && request->output &&
+                    request->first_block + request->blocks <= trace.blocks.count);
+    arena_clear(&arena);
+}
+
+void fuzz_weather(FuzzInput input) {
+    Weather weather = {0};
+    Error error;
+    if (weather_read_file(input.path, &weather, &error))
+        LIST_EACH (air_c, weather.hours_c)
+            REQUIRE(*air_c >= COLDEST_AIR_C && *air_c <= HOTTEST_AIR_C);
+    free(weather.hours_c.items);
+}
+
+/* The rows that take the file's place are taken too. */
+void fuzz_tracker(FuzzInput input) {
+    static Trial site;
+    if (!site.world)
+        site = trial_create(NODES, (WorldOptions){0}, "bringup.defects=false");
+    Document *document = document_create();
+    Plan plan = site.world->plan;
+    plan.progress = naming(document, input);
+    const PlanClock clock = {.start = &(time_t){MARCH_22_2027}};
+    bool taken = true;
+    for (int pass = 0; taken && pass < 2; pass++) {
+        Arrival *racks = NEW(Arrival, site.world->cluster->racks);
+        taken = progress_read(document, &plan, site.world->cluster, clock, 1, racks);
+        REQUIRE(taken || pass == 0);
+        free(racks);
+    }
+    conclude(document, taken);
+}
+
+void fuzz_model(FuzzInput input) {
+    Document *document = document_create();
+    conclude(document, model_resolve(document, NULL, naming(document, input), &(Llm){0}, &(const char *){0}));
+}
+
+void fuzz_calibration(FuzzInput input) {
+    Error error;
+    REQUIRE(access("site.json", F_OK) == 0 || files_write("site.json", NODES, &error));
+    Measurements set = {.options.scenario = "site.json"};
+    if (measurements_read(&set, input.path, &error))
+        LIST_EACH (measurement, set.all)
+            REQUIRE(measurement_predict_s(measurement) >= 0);
+    measurements_destroy(&set);
+}
