@@ -77,13 +77,16 @@ static const char *skip(const char *text, const char *marks) {
     return text + strspn(text, marks);
 }
 
-static bool reject_syntax(const char *at, size_t read_bytes, Error *error) {
-    if (read_bytes + QUOTED_BYTES >= LARGEST_RECORD_BYTES)
+/* It quotes what leads up to `at`. */
+static bool reject_syntax(const char *start, const char *at, Error *error) {
+    if (at - start + QUOTED_BYTES >= LARGEST_RECORD_BYTES)
         return error_set(error, "this JSON object is larger than 64 MB\ngive a plain list, or a record to a line");
-    const Label near = label_format("%.*s", QUOTED_BYTES, at);
-    return *skip(at, " \t\n") ? error_set(error, "this is not valid JSON, near \"%.*s\"\ncorrect it",
-                                          (int)strcspn(near.text, "\n"), near.text)
-                              : error_set(error, "this is not valid JSON: it ends too early\nget the whole file");
+    const char *from = at - start > QUOTED_BYTES ? at - QUOTED_BYTES : start;
+    Label near = label_format("%.*s", (int)(at - from + (ptrdiff_t)strnlen(at, 4)), from);
+    for (char *end = near.text; (end = strchr(end, '\n'));)
+        *end = ' ';
+    return error_set(error, "this is not valid JSON, at the end of \"%s\"\ncorrect it; if it is cut short, remove it",
+                     text_tidy(near.text).text);
 }
 
 /* A list is parsed a record at a time, so that its tree is never in memory whole. */
@@ -102,14 +105,14 @@ bool records_read(const char *text, size_t *record, SheetRowHandler *handler, vo
         const size_t length = end - start < LARGEST_RECORD_BYTES ? (size_t)(end - start) + 1 : LARGEST_RECORD_BYTES;
         cJSON *value = cJSON_ParseWithLengthOpts(start, length, &text, false);
         good = value ? take_value(&parse, value, start == first && !*skip(text, " \t\n"), error)
-                     : reject_syntax(text, (size_t)(text - start), error);
+                     : reject_syntax(start, text, error);
         cJSON_Delete(value);
     }
     arena_clear(&parse.kept);
     free(parse.headings.items);
     free(parse.sheet.header.items);
     free(parse.sheet.cells.items);
-    return good && (!in_list || reject_syntax(end, 0, error));
+    return good && (!in_list || error_set(error, "the list ends too early\nclose it with ], or get the whole file"));
 }
 
 static bool holds_data(const char *line) {
