@@ -6,7 +6,8 @@ typedef struct {
     PartKind kind;
     uint32_t index;
     double share;
-    uint32_t next; /* on the same part, or in the free list; entry 0 ends both */
+    uint32_t next; /* on the same part, in rising order of share; or in the free list. Entry 0 ends both */
+    uint32_t previous;
 } Condition;
 
 struct Conditions {
@@ -33,11 +34,8 @@ void conditions_destroy(Conditions *conditions) {
 }
 
 double conditions_health(const Conditions *conditions, PartKind kind, uint32_t index) {
-    double health = 1;
-    if (conditions && conditions->first[kind])
-        for (uint32_t at = conditions->first[kind][index]; at; at = conditions->all.items[at].next)
-            health = fmin(health, conditions->all.items[at].share);
-    return health;
+    const uint32_t worst = conditions && conditions->first[kind] ? conditions->first[kind][index] : 0;
+    return worst ? fmin(1, conditions->all.items[worst].share) : 1;
 }
 
 static void note_change(Conditions *conditions, PartKind kind, uint32_t index, double before) {
@@ -58,8 +56,13 @@ ConditionId conditions_add(Pool *pool, PartKind kind, uint32_t index, double sha
     const double before = conditions_health(conditions, kind, index);
     const uint32_t slot = conditions->first_free;
     conditions->first_free = conditions->all.items[slot].next;
-    conditions->all.items[slot] = (Condition){kind, index, share, conditions->first[kind][index]};
-    conditions->first[kind][index] = slot;
+    Condition *all = conditions->all.items;
+    uint32_t previous = 0, *link = &conditions->first[kind][index];
+    for (; *link && all[*link].share < share; link = &all[*link].next)
+        previous = *link;
+    all[slot] = (Condition){kind, index, share, *link, previous};
+    all[*link].previous = slot;
+    *link = slot;
     note_change(conditions, kind, index, before);
     return (ConditionId){slot};
 }
@@ -68,12 +71,11 @@ void conditions_remove(Pool *pool, ConditionId id) {
     Conditions *conditions = pool->conditions;
     Condition *condition = &conditions->all.items[id.index];
     const double before = conditions_health(conditions, condition->kind, condition->index);
-    uint32_t *link = &conditions->first[condition->kind][condition->index];
-    while (*link != id.index) {
-        REQUIRE(*link);
-        link = &conditions->all.items[*link].next;
-    }
+    uint32_t *link = condition->previous ? &conditions->all.items[condition->previous].next
+                                         : &conditions->first[condition->kind][condition->index];
+    REQUIRE(*link == id.index);
     *link = condition->next;
+    conditions->all.items[condition->next].previous = condition->previous;
     condition->next = conditions->first_free;
     conditions->first_free = id.index;
     note_change(conditions, condition->kind, condition->index, before);
