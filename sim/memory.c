@@ -35,7 +35,7 @@ void *arena_adopt(Arena *arena, void *block) {
     return block;
 }
 
-char *arena_vformat(Arena *arena, const char *format, va_list arguments) {
+__attribute__((format(printf, 2, 0))) char *arena_vformat(Arena *arena, const char *format, va_list arguments) {
     char *text = NULL;
     return arena_adopt(arena, vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }

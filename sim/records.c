@@ -93,6 +93,7 @@ static bool reject_syntax(const char *start, const char *at, Error *error) {
 bool records_read(const char *text, size_t *record, SheetRowHandler *handler, void *reader, Error *error) {
     Arena arena = {0};
     Parse parse = {{&arena, .separator = ','}, record, handler, reader};
+    *record = 0;
     const char *first = skip(text, " \t\n"), *end = text + strlen(text);
     bool good = true, in_list = false;
     while (good && *(text = skip(text, " \t\n,"))) {

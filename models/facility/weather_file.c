@@ -112,8 +112,8 @@ static bool read_hour(Reader *reader, const Sheet *sheet, double *hour, bool *da
 }
 
 static bool check_sequence(Reader *reader, const Sheet *sheet, Error *error) {
-    double hour;
-    bool dated;
+    double hour = 0;
+    bool dated = false;
     if (!read_hour(reader, sheet, &hour, &dated, error))
         return false;
     const double year = 24 * 366, jump = hour - reader->last_hour,

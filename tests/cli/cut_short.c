@@ -29,14 +29,14 @@ static bool cuts(int file) {
     return true;
 }
 
-int fsync(int file) {
-    return cuts(file) ? -1 : 0;
+int fsync(int fd) {
+    return cuts(fd) ? -1 : 0;
 }
 
-int fdatasync(int file) {
-    return fsync(file);
+int fdatasync(int fildes) {
+    return fsync(fildes);
 }
 
-int rename(const char *from, const char *to) {
-    return access(from, F_OK) == 0 && cuts(-1) ? -1 : renameat(AT_FDCWD, from, AT_FDCWD, to);
+int rename(const char *old, const char *new) {
+    return access(old, F_OK) == 0 && cuts(-1) ? -1 : renameat(AT_FDCWD, old, AT_FDCWD, new);
 }

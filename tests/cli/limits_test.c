@@ -89,6 +89,12 @@ TEST(logs_and_tables_past_a_limit_are_refused) {
         {"{ echo platform,collective,gpus,size_bytes,time_us; yes hgx-h100,all_reduce,2,8,9 | head -n 20001; } | "
          "rackcast calibrate /dev/stdin",
          "more than 20000 measurements"},
+        {"{ echo platform,collective,gpus,gpus_per_domain,size_bytes,time_us; seq -f gb300-nvl72,broadcast,%g,1,8,9 "
+         "25000 25009; } | rackcast calibrate /dev/stdin",
+         "4,194,304 GPUs in all"},
+        {"{ echo time_s,input,output,hash_ids; yes \"0,1,1,$(" ENDLESS(
+             "1 ") "| head -c 100000)\" | head -n 601; }" TRACE,
+         "30,000,000 hash_ids"},
     };
     expect_refused(cases, COUNT_OF(cases));
 }
@@ -113,6 +119,9 @@ TEST(large_input_is_taken) {
         "seq -f host%g,0,1 0 99999 | sed 1ihost,start_h,end_h | " CHECK "--set cluster.racks=1792 --json "
         "--set faults.replay.file=/dev/stdin --set faults.replay.hosts=hosts.csv >resolved.json && "
         "rackcast check resolved.json",
+        "{ echo '{\"extends\": \"s.json\", \"duration\": \"9 d\", \"faults\": {\"events\": ['; seq -f '{\"at\": \"%g "
+        "s\", \"kind\": \"down\", \"target\": \"rack0/tray0\", \"for\": \"1 d\"},' 50000; echo ]}}; } >e.json; "
+        "rackcast run e.json --quiet",
         "{ echo '{\"extends\": \"s.json\", \"jobs\": {'; seq -f '\"j%g\": {\"model\": \"llama3-8b\", \"gpus\": 4, "
         "\"tp\": 4, \"global_batch\": 1, \"sequence\": 1024},' 2000; echo }}; } >j.json; rackcast run j.json --quiet",
     };

@@ -8,7 +8,7 @@
 
 #define MOONCAKE_UNIT_S 1e-3
 
-enum { MOST_BLOCKS = 100000000 };
+enum { MOST_BLOCKS = 30000000 };
 
 typedef enum { FIELD_TIME, FIELD_INPUT, FIELD_OUTPUT, FIELD_BLOCKS, FIELDS } Field;
 
