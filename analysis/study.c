@@ -20,10 +20,30 @@
 #include "sim/extends.h"
 #include "sim/files.h"
 
+#include <string.h>
+
+/* Any name is a valid hall, so setting a key of a mistyped one would add an empty hall and change nothing. */
+static bool check_hall(Document *document, const cJSON *halls, Override override) {
+    if (!cJSON_IsObject(halls) || !halls->child || !text_starts_with(override.assignment, "halls."))
+        return true;
+    const char *path = override.assignment + strlen("halls.");
+    const Label name = label_format("%.*s", (int)strcspn(path, ".="), path);
+    if (path[strcspn(path, ".=")] != '.' ||
+        json_step(halls, label_format("%.*s", (int)strcspn(path, "="), path).text, &(const char *){0}))
+        return true;
+    Suggestion suggestion = {.typed = name.text};
+    for (const cJSON *hall = halls->child; hall; hall = hall->next)
+        suggestion_offer(&suggestion, hall->string);
+    return document_reject(
+        document, NULL, "%s %s: the scenario has no hall \"%s\"\n%s (to add one, first --set 'halls.%s={}')",
+        override.option, override.assignment, name.text, suggestion_remedy(&suggestion).text, name.text);
+}
+
 bool study_override(Document *document, cJSON *root, const StudyRequest *request) {
     for (size_t i = 0; i < request->override_count; i++) {
         catalog_open_path(document, root, request->overrides[i].assignment);
-        if (!document_assign(document, root, request->overrides[i].option, request->overrides[i].assignment))
+        if (!check_hall(document, json_get(root, "halls"), request->overrides[i]) ||
+            !document_assign(document, root, request->overrides[i].option, request->overrides[i].assignment))
             return false;
     }
     return true;
