@@ -43,7 +43,7 @@ static bool apply_file(Loader *loader, const char *path, const cJSON *asked_by, 
                                        trail(document_arena(document), &chain));
     if (++loader->files > MOST_FILES)
         return document_reject(document, asked_by, "more than %d files are extended\nmerge some of them", MOST_FILES);
-    const cJSON *file = document_load(document, path, asked_by);
+    cJSON *file = document_load(document, path, asked_by);
     if (!file)
         return false;
     if (!cJSON_IsObject(file))
@@ -57,6 +57,9 @@ static bool apply_file(Loader *loader, const char *path, const cJSON *asked_by, 
     } else if (bases && !cJSON_IsNull(bases) && !apply_base(loader, bases, &chain)) {
         return false;
     }
+    /* A file of an older format does not hide that it extends a newer one. */
+    if (json_number(file, "format") < json_number(loader->merged, "format"))
+        cJSON_DeleteItemFromObjectCaseSensitive(file, "format");
     document_merge(loader->merged, file);
     return true;
 }

@@ -171,6 +171,11 @@ static bool define(Catalog *catalog, const char *name, cJSON *definition) {
             cJSON_DeleteItemFromObjectCaseSensitive(reserved, member->string);
     CatalogEntry *entry = lookup(catalog, name);
     Header header = {.source = "the scenario"};
+    if (json_number(reserved, "format") > CATALOG_FORMAT)
+        return document_reject(
+            document, json_get(reserved, "format"),
+            "this entry has a newer format than %d, the last that this version reads\nupgrade rackcast",
+            CATALOG_FORMAT);
     if (!param_read(document, reserved, catalog_entry_params, &header))
         return false;
     if (entry && (header.like || (header.kind && !text_equal(header.kind, entry->kind->name))))

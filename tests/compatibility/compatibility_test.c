@@ -71,6 +71,16 @@ TEST(a_saved_drill_of_format_1_is_shown_whole_and_plays_on) {
     shell_destroy(&shell);
 }
 
+TEST(a_newer_file_is_refused_under_extends_and_in_the_catalog) {
+    Shell shell = shell_with_format_1();
+    shell_run(&shell, "echo '{\"format\": 999}' >newer.json; echo '{\"format\": 1, \"extends\": [\"newer.json\", "
+                      "\"site.json\"]}' >top.json");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast check top.json").err, "upgrade rackcast");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast check site.json --set catalog.mine.format=999").err,
+                    "upgrade rackcast");
+    shell_destroy(&shell);
+}
+
 TEST(a_newer_format_is_refused_and_left_alone) {
     const char *const cases[][2] = {
         {"site.json", "run site.json"},
