@@ -163,13 +163,13 @@ static void print_first_month(const cJSON *summary, const cJSON *bringup) {
     const double held_gpu_s = json_number(month, "held_gpu_s");
     if (held_gpu_s > 0)
         say("  First month",
-            label_format("stragglers take %s GPU-hours (%s of the jobs', worth %s)%s; stops take %s",
-                         hours(month, "stragglers_gpu_s").text,
-                         percent(json_number(month, "stragglers_gpu_s") / held_gpu_s).text,
-                         label_count(json_number(month, "stragglers_cost")).text,
-                         spread ? label_format(", and up to %s in nine runs of ten", hours(spread, "p90").text).text
-                                : "",
-                         hours(month, "stops_gpu_s").text));
+            label_format(
+                "stragglers (slow GPUs, links and heat) take %s GPU-hours (%s of the jobs', worth %s)%s; stops take %s",
+                hours(month, "stragglers_gpu_s").text,
+                percent(json_number(month, "stragglers_gpu_s") / held_gpu_s).text,
+                label_count(json_number(month, "stragglers_cost")).text,
+                spread ? label_format(", and up to %s in nine runs of ten", hours(spread, "p90").text).text : "",
+                hours(month, "stops_gpu_s").text));
     else if (isnan(held_gpu_s) && json_get(summary, "jobs")->child && json_number(bringup, "escaped_defects") > 0 &&
              !isnan(json_number(bringup, "ready_s")))
         say("  First month", label_format("not in the run; let it last 30 d past the last admission"));

@@ -14,12 +14,13 @@ typedef struct {
 
 static const Row rack_rows[] = {
     {"Racks added", "add_racks", AS_COUNT},
+    {"  after any cuts", "add_racks_that_fit", AS_COUNT},
     {"Racks", "racks", AS_COUNT},
 };
 
 static const Row rows[] = {
     {"GPUs", "gpus", AS_COUNT},
-    {"Racks that would fit", "racks_that_fit", AS_COUNT},
+    {"Would fit, with no cut", "racks_that_fit", AS_COUNT},
     {"Power at full load", "limits.site_power.need_w", AS_POWER},
     {"Leaves", "materials.leaves.count", AS_COUNT},
     {"Spines", "materials.spines.count", AS_COUNT},

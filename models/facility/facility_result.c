@@ -48,7 +48,7 @@ const Metric power_metrics[] = {
     {"swing.ramp_w_s", MEASURE(FacilityResult, swing.ramp_w_s, UNIT_POWER_RATE),
      .help = "Its largest change within power.limits.ramp_window, over that window"},
     {"swing.oscillation_w", WATTS(swing.oscillation_w),
-     .help = "The largest amplitude of its spectrum in the utility's band"},
+     .help = "The largest amplitude of its spectrum in the utility's band; with several jobs, the sum of each one's"},
     {"swing.oscillation_hz", MEASURE(FacilityResult, swing.oscillation_hz, UNIT_FREQUENCY),
      .help = "The frequency of that"},
     {"swing.violations", MEASURE(FacilityResult, violations, UNIT_NONE), .help = "How many of power.limits it breaks"},

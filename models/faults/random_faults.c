@@ -113,7 +113,7 @@ static void add_process(RandomFaults *random, Process process, uint64_t key, dou
     if (domain_stops_jobs(random, &process))
         random->stops_per_s[process.owner.pool] += mean_per_s;
     process.rate_per_s *= process.cause <= CAUSE_NVLINK ? 1 - random->spec.relapse : 1;
-    process.stream = (RandomStream){random_mix(key, 2U * process.cause + process.far_end)};
+    process.stream = random_stream(key, process.far_end ? "far" : "near", cause_names[process.cause]);
     const TimeNs first = process.rate_per_s > 0 ? next_time(random, &process, 0) : TIME_NEVER;
     if (first == TIME_NEVER)
         return;

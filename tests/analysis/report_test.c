@@ -114,14 +114,14 @@ TEST(the_answer_comes_first_and_then_its_cause_its_spread_and_what_is_assumed) {
         "--set 'bringup.defects.slow_gpu={\"target\": \"rack0/tray0/gpu0\", \"leaves\": 0.98}' --runs %d";
     const Outcome page = render(&shell, label_format(command, 3).text);
     expect_sound(page, (const char *const[]){"Hours paid", "GPUs down or not yet admitted", NULL});
-    expect_in_order(page, (const char *const[]){"in nine of ten", "cost, at bringup.prices", "Held up by",
-                                                "Stragglers take", "<h2>What holds it up", "<h2>What bring-up costs",
+    expect_in_order(page, (const char *const[]){"in nine of ten", "cost, at bringup.prices", "Held up by", "heat) take",
+                                                "<h2>What holds it up", "<h2>What bring-up costs",
                                                 "<h2>Spread over 3 runs", "lost to stragglers in the first month",
                                                 "<h2>Assumed figures", "<h2>Events", NULL});
     EXPECT(!strstr(page.out, "none without"));
     EXPECT_CONTAINS(render(&shell, label_format(command, 1).text).out, "This is one draw");
     expect_in_order(shell_run(&shell, "rackcast %s", label_format(command, 1).text),
-                    (const char *const[]){"Costs", "idle GPUs", "crews", "First month stragglers take", NULL});
+                    (const char *const[]){"Costs", "idle GPUs", "crews", "First month stragglers", NULL});
     shell_destroy(&shell);
 }
 

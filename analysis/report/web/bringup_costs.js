@@ -10,7 +10,7 @@ function firstMonthNote({spread}, {first_month: month}) {
   const p90 = spread?.['bringup.first_month.stragglers_gpu_s'].p90;
   return element(
       'p', element('strong', 'First month. '),
-      `Stragglers take ${formatGpuHours(month.stragglers_gpu_s)} GPU-hours (${
+      `Stragglers (slow GPUs, links and heat) take ${formatGpuHours(month.stragglers_gpu_s)} GPU-hours (${
           formatShare(
               month.stragglers_gpu_s / month.held_gpu_s)} of the jobs', worth ${digits(month.stragglers_cost)})` +
           (p90 ? `, and up to ${formatGpuHours(p90)} in nine runs of ten` : '') +

@@ -49,7 +49,11 @@ function addSwings(page, {summary: {power}, swing: {waveform, spectrum}}) {
       page, 'Swings within a step', figureRow([
         [formatPower(swing.range_w), smoothed ? `swing; ${formatPower(swing.raw_range_w)} unsmoothed` : 'swing'],
         [`${formatPower(swing.ramp_w_s)}/s`, 'steepest ramp'],
-        [formatPower(swing.oscillation_w), `at ${digits(swing.oscillation_hz ?? 0)} Hz, the most in the band`],
+        [
+          formatPower(swing.oscillation_w),
+          `at ${digits(swing.oscillation_hz ?? 0)} Hz, the most in the band${
+              Object.keys(summary.jobs ?? {}).length > 1 ? ', with each job\'s added' : ''}`
+        ],
         [formatPower(swing.largest_step_w), 'largest stop or start'],
       ]),
       element(

@@ -49,7 +49,7 @@ function addHalls(page, {summary, series: {rack_gpu_temperature: heat, rack_powe
     const bin = Number(slider.value), byPower = choice.selectedIndex === 1;
     clock.textContent =
         `${formatClock(bin * heat.step_s)} to ${formatClock(Math.min(summary.duration_s, (bin + 1) * heat.step_s))}`;
-    scale.textContent = `The highest in that time. The palest is ${
+    scale.textContent = `The highest of the samples in that time; a brief peak can fall between them. The palest is ${
                             byPower ? '0 W' : formatCelsius(HEAT_SCALE.coolestC)}, and the darkest ` +
         `${byPower ? formatPower(mostPower) : formatCelsius(HEAT_SCALE.hottestC)}.` +
         (heat.merged > 1 ? ` Each cell stands for ${heat.merged} racks.` : '');

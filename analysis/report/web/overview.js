@@ -101,8 +101,9 @@ function addOverview(page, data) {
         'p.banner',
         element(
             'strong',
-            worst > seconds ? `From ${formatTime(seconds)}; at worst, at ${formatTime(worst)}, ${subject}: ` :
-                              `At ${formatTime(seconds)}, ${subject}: `),
+            worst > seconds && formatTime(worst) !== formatTime(seconds) ?
+                `From ${formatTime(seconds)}; at worst, at ${formatTime(worst)}, ${subject}: ` :
+                `At ${formatTime(seconds)}, ${subject}: `),
         `${detail}${summary.spread ? ' (in the first run)' : ''}.`));
   const failed = summary.checks.filter(check => check.result === 'failed').length;
   if (failed) page.append(element('p.banner', `${plural(failed, 'check')} failed; see below.`));

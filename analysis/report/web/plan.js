@@ -19,7 +19,7 @@ const onlyServes = phase => typeof phase.within_target === 'number' && phase.sca
 const PHASE_ROWS = [
   ['Racks', 'racks', digits],
   ['GPUs', 'gpus', digits],
-  ['Racks that would fit', 'racks_that_fit', digits],
+  ['Racks that would fit, with no cut before', 'racks_that_fit', digits],
   ['Tokens a second', 'tokens_per_s', formatCount],
   ['Requests within target', 'within_target', formatMet],
   ['Peak demand over capacity', 'peak_load', formatShare],

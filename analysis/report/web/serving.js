@@ -80,7 +80,8 @@ function addServing(page, {summary}) {
                 ])),
         figureRow([
           [formatCount(requests.served), 'served'], [formatCount(requests.refused), 'refused'],
-          [formatCount(requests.retried), 'sent again'], [formatCount(job.queue.most), 'queued at most'],
+          [formatCount(Math.round(requests.retried)), 'sent again'],
+          [formatCount(Math.round(job.queue.most)), 'queued at most'],
           [orNone(cache.use, formatShare), 'of the cache in use'],
           [formatShare(cache.prefix_hits), 'of prompts reused'],
           [orNone(job.token_energy_j, joules => `${digits(joules)} J`), 'a token']

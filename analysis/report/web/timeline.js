@@ -100,7 +100,7 @@ function timelineCharts({series, summary, job_names: jobs}) {
       format: formatCelsius,
       fromZero: false,
       ...combine(series, {
-        gpu_temperature: 'Hottest GPU',
+        gpu_temperature: 'Hottest GPU, mean of each bin',
         supply_temperature: 'Coolant supply',
         water_temperature: 'Facility water',
         air_temperature: 'Hall air',
