@@ -42,8 +42,8 @@ struct Call {
 };
 
 /* Each ends with a zeroed entry. */
-extern const Verb scheduler_looks[], serving_looks[], log_looks[], gpu_looks[], network_looks[], domain_looks[], facility_looks[],
-    chart_looks[];
+extern const Verb scheduler_looks[], serving_looks[], log_looks[], gpu_looks[], network_looks[], domain_looks[],
+    facility_looks[], chart_looks[];
 
 #define KIND(kind) (UINT64_C(1) << (kind))
 #define TRAY_KINDS (KIND(PART_DOMAIN) | KIND(PART_RACK) | KIND(PART_TRAY))

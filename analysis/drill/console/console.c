@@ -5,10 +5,11 @@
 
 #include <string.h>
 
-const VerbGroup verb_groups[3] = {{"Look", (const Verb *const[]){scheduler_looks, serving_looks, log_looks, gpu_looks, domain_looks,
-                                                                 network_looks, facility_looks, chart_looks, NULL}},
-                                  {"Act", (const Verb *const[]){order_verbs, test_verbs, NULL}},
-                                  {"Drill", (const Verb *const[]){drill_verbs, NULL}}};
+const VerbGroup verb_groups[3] = {
+    {"Look", (const Verb *const[]){scheduler_looks, serving_looks, log_looks, gpu_looks, domain_looks, network_looks,
+                                   facility_looks, chart_looks, NULL}},
+    {"Act", (const Verb *const[]){order_verbs, test_verbs, NULL}},
+    {"Drill", (const Verb *const[]){drill_verbs, NULL}}};
 
 /* What an operator's fingers may type, and what does that job here. */
 static const char *const habits[][2] = {{"scontrol", "drain, resume or restart"},

@@ -39,7 +39,7 @@ function addFacility(page, {summary, labels}) {
  * @param {HTMLElement} page
  * @param {ReportData} data
  */
-function addSwings(page, {summary: {power}, swing: {waveform, spectrum}}) {
+function addSwings(page, {summary: {power, jobs}, swing: {waveform, spectrum}}) {
   if (!power?.swing.raw_range_w || !waveform.length) return;
   const {swing, smoothing_j: costs} = power, smoothed = swing.range_w < 0.999 * swing.raw_range_w;
   const spent =
@@ -52,7 +52,7 @@ function addSwings(page, {summary: {power}, swing: {waveform, spectrum}}) {
         [
           formatPower(swing.oscillation_w),
           `at ${digits(swing.oscillation_hz ?? 0)} Hz, the most in the band${
-              Object.keys(summary.jobs ?? {}).length > 1 ? ', with each job\'s added' : ''}`
+              Object.keys(jobs ?? {}).length > 1 ? ', with each job\'s added' : ''}`
         ],
         [formatPower(swing.largest_step_w), 'largest stop or start'],
       ]),
