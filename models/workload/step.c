@@ -45,7 +45,7 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
                    .optimizer_s = NEW(double, shape.stages)};
     step->exchanges = exchanges_create(job, step->chunks);
     for (View view = 0; view < VIEWS; view++) {
-        step->memos[view] = (Memo){NEW(Cell, shape.stages), NEW(StageEnd, shape.stages)};
+
         step->finish_s[view] = create_trees(shape.stages, job.replicas);
         step->slowness[view] = create_trees(shape.stages, job.replicas);
     }
@@ -61,8 +61,10 @@ void step_destroy(Step *step) {
     for (View view = 0; view < VIEWS; view++) {
         destroy_trees(step->finish_s[view], step->shape.stages);
         destroy_trees(step->slowness[view], step->shape.stages);
-        free(step->memos[view].cells);
-        free(step->memos[view].ends);
+    }
+    for (const Memo *memo = step->memos; memo < step->memos + MEMOS; memo++) {
+        free(memo->cells);
+        free(memo->ends);
     }
 
     exchanges_destroy(step->exchanges);
@@ -108,8 +110,7 @@ void step_retune(Step *step) {
     free(chunks);
     price_optimizer(step);
     exchanges_retune(step->exchanges);
-    for (View view = 0; view < VIEWS; view++)
-        step->memos[view].cells[0].slowness = 0;
+    step->walks = 0;
     dirty_every_replica(step);
 }
 
@@ -190,13 +191,17 @@ void step_price_legs(Step *step, uint32_t stage, StepSplit *split) {
     }
 }
 
-static const StageEnd *walk(Step *step, View view) {
+static const StageEnd *walk(Step *step) {
     const size_t size = step->shape.stages * sizeof(Cell);
-    for (View other = 0; other < VIEWS && !step->exact; other++)
+    for (size_t age = 1; age <= MEMOS && age <= step->walks && !step->exact; age++) {
+        const Memo *known = &step->memos[(step->walks - age) % MEMOS];
         /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal bits are wanted */
-        if (memcmp(step->memos[other].cells, step->cells, size) == 0)
-            return step->memos[other].ends;
-    Memo *memo = &step->memos[view];
+        if (memcmp(known->cells, step->cells, size) == 0)
+            return known->ends;
+    }
+    Memo *memo = &step->memos[step->walks++ % MEMOS];
+    if (!memo->cells)
+        *memo = (Memo){NEW(Cell, step->shape.stages), NEW(StageEnd, step->shape.stages)};
     step_price_legs(step, 0, NULL);
     if (step->exact)
         pipeline_simulate(step->shape, step->legs, memo->ends);
@@ -216,7 +221,7 @@ static void price_replica(Step *step, uint32_t replica) {
             step->cells[stage].slowness = slowness;
             max_tree_set(&step->slowness[view][stage], replica, slowness);
         }
-        ends = ends ? ends : walk(step, view);
+        ends = ends ? ends : walk(step);
         for (uint32_t stage = 0; stage < step->shape.stages; stage++)
             max_tree_set(&step->finish_s[view][stage], replica, ends[stage].finish_s);
     }

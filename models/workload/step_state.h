@@ -20,6 +20,8 @@ typedef struct {
     StageEnd *ends;
 } Memo;
 
+enum { MEMOS = 32 };
+
 struct Step {
     PlacedJob job;
     const Conditions *conditions;
@@ -40,7 +42,8 @@ struct Step {
     double *optimizer_s;      /* for each stage */
     MaxTree *slowness[VIEWS]; /* for each stage, over the replicas */
     MaxTree *finish_s[VIEWS]; /* likewise */
-    Memo memos[VIEWS];
+    Memo memos[MEMOS];        /* of the latest walks: a fault in the fabric leaves many replicas in a few states */
+    size_t walks;
 };
 
 /* The stages that end each half of the step last, and when. */
