@@ -37,7 +37,7 @@ static JobSpec job_with(const Search *search, const Candidate *candidate) {
             job.training.redoes[module] = module == (job.training.llm.experts ? REDO_MOE_ACT : REDO_MLP);
     job.checkpoint = (CheckpointSpec){0};
     job.gpus = search->gpus;
-    job_spec_choose_block(&job);
+    job_spec_choose_blocks(&job, false);
     job.request.unit = 1;
     return job;
 }
@@ -143,7 +143,7 @@ static size_t price_the_best(Search *search, uint32_t wanted, bool exhaustive) {
     qsort(all, search->candidates.count, sizeof *all, fastest_first);
     for (; priced < most && (priced < wanted || all[priced].bound_s < all[wanted - 1].step_s); priced++) {
         const JobSpec job = job_with(search, &all[priced]);
-        all[priced].step_s = nominal_price(&job, search->fabric, search->gpus, false).step_s;
+        all[priced].step_s = nominal_price(&job, search->fabric, search->gpus, false).routed_s;
         qsort(all, priced + 1, sizeof *all, fastest_first);
     }
     return priced;

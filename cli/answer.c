@@ -5,6 +5,9 @@
 #include "models/world/summary.h"
 
 #include <math.h>
+#include <string.h>
+
+#define LEAST_SHOWN_SHARE 0.001
 
 enum { MOST_STEP_ROWS = 5 };
 
@@ -69,15 +72,21 @@ static void print_causes(const cJSON *job, double duration_s) {
 
 /* The wait for the first racks of a bring-up is no cost of failures. */
 static void print_failures(const cJSON *job, bool brought_up) {
-    static const char *const causes[] = {"lost_s.rework", "lost_s.detect", "lost_s.restart", "lost_s.waiting"};
+    static const char *const causes[] = {"lost_s.rework", "lost_s.detect", "lost_s.restart", "lost_s.waiting",
+                                         "lost_s.shrunk"};
     const double queued_s = json_number(job, "started_s") - json_number(job, "arrival_s");
     double lost_s = brought_up && queued_s > 0 ? -queued_s : 0;
     for (size_t i = 0; i < COUNT_OF(causes); i++)
         lost_s += json_number(job, causes[i]);
+    Label events = {{0}};
     if (json_number(job, "interruptions") > 0)
+        label_list(&events, counted(job, "interruptions", "interruption").text);
+    if (json_number(job, "dropped_replicas") > 0)
+        label_list(&events, counted(job, "dropped_replicas", "dropped replica").text);
+    if (events.text[0])
         terminal_paragraph(
             "  Failures", INDENT,
-            label_format("%s%s cost %s, or %s GPU-hours", counted(job, "interruptions", "interruption").text,
+            label_format("%s%s cost %s, or %s GPU-hours", events.text,
                          json_number(job, "preemptions") > 0 || (queued_s > 0 && !brought_up) ? " and the queue"
                          : json_number(job, "planned_stops") > 0
                              ? label_format(" and %s", counted(job, "planned_stops", "planned stop").text).text
@@ -85,6 +94,15 @@ static void print_failures(const cJSON *job, bool brought_up) {
                          units_format(lost_s, UNIT_TIME).text,
                          label_count(json_number(job, "failure_gpu_s") / 3600).text)
                 .text);
+}
+
+static void print_cap(const cJSON *job) {
+    if (json_number(job, "cap_slowdown") >= LEAST_SHOWN_SHARE &&
+        !strstr(json_text(job, "bottleneck_detail"), "gpu_cap"))
+        terminal_paragraph("  Capped", INDENT,
+                           label_format("power.gpu_cap takes %s of its speed, which goodput leaves out",
+                                        percent(json_number(job, "cap_slowdown")).text)
+                               .text);
 }
 
 static void print_stragglers(const cJSON *job, const cJSON *summary) {
@@ -232,13 +250,15 @@ void answer_print(const cJSON *summary, const char *out) {
         printf("\nNo jobs run. The fabric has %s leaves, %s and %s.\n",
                label_count(json_number(summary, "fabric.leaves")).text, counted(summary, "fabric.spines", "spine").text,
                counted(summary, "fabric.cores", "core").text);
-    cJSON_ArrayForEach (job, jobs)
+    cJSON_ArrayForEach (job, jobs) {
         if (json_get(job, "ttft_s"))
             print_serving(job, summary);
         else if (json_get(job, "model"))
             print_job(job, summary, alone);
         else
             print_synthetic(job);
+        print_cap(job);
+    }
     if (!alone)
         putchar('\n');
     answer_print_operations(summary);

@@ -80,17 +80,25 @@ static void print_costliest(const cJSON *summary) {
                            .text);
 }
 
-static void print_repairs(const cJSON *repairs) {
+static void print_repairs(const cJSON *repairs, bool one_draw) {
     Label text = label_format("%s", label_count(json_number(repairs, "count")).text);
     if (json_number(repairs, "mean_s") > 0)
-        label_list(&text, label_format("each out for %s", figure(repairs, "mean_s", UNIT_TIME).text).text);
+        label_list(&text, label_format("%s %s", json_number(repairs, "count") == 1 ? "out for" : "on average out for",
+                                       figure(repairs, "mean_s", UNIT_TIME).text)
+                              .text);
     if (json_number(repairs, "crew_wait_s") > 0)
         label_list(&text, label_format("waiting %s for a crew", figure(repairs, "crew_wait_s", UNIT_TIME).text).text);
     if (json_number(repairs, "stock_wait_s") > 0)
         label_list(&text, label_format("waiting %s for a part", figure(repairs, "stock_wait_s", UNIT_TIME).text).text);
     if (json_number(repairs, "open") >= 1)
         label_list(&text, label_format("%s open at the end", label_count(json_number(repairs, "open")).text).text);
-    terminal_paragraph("  Repairs", INDENT, text.text);
+    terminal_paragraph(
+        "  Repairs", INDENT,
+        label_format(
+            "%s%s", text.text,
+            one_draw ? ". Repair times are drawn by chance: see their spread with --runs 20, or set operations.repair"
+                     : "")
+            .text);
 }
 
 void answer_print_operations(const cJSON *summary) {
@@ -98,9 +106,8 @@ void answer_print_operations(const cJSON *summary) {
     const bool by_chance = json_find(summary, "causes.gpu") || json_number(summary, "causes.logged.count") > 0;
     if (by_chance)
         print_costliest(summary);
-    if (json_number(repairs, "count") > 0 &&
-        (by_chance || json_number(repairs, "crew_wait_s") + json_number(repairs, "stock_wait_s") > 0))
-        print_repairs(repairs);
+    if (json_number(repairs, "count") > 0)
+        print_repairs(repairs, !by_chance && json_number(summary, "runs") == 1 && json_number(repairs, "drawn") > 0);
     cJSON_ArrayForEach (campaign, campaigns)
         terminal_paragraph(
             "  Maintenance", INDENT,

@@ -16,7 +16,11 @@ StudyRequest variant_assign(Arena *arena, StudyRequest base, const char *option,
 /* A plan leaves bring-up out. */
 bool variant_has_chance(const Study *study) {
     const World *world = study->world;
-    return world_has_hazards(world) || world->scenario.stragglers || (world->scenario.bringup && !study->request.plans);
+    const bool draws_repairs =
+        repair_is_random(&world->operations->repair) &&
+        (script_outlook(world->script).needs_repairs || world->operations->policy == POLICY_EVICT);
+    return world_has_hazards(world) || draws_repairs || world->scenario.stragglers ||
+           (world->scenario.bringup && !study->request.plans);
 }
 
 cJSON *variant_assumptions(const Study *study) {

@@ -37,6 +37,12 @@ Fabric *fabric_create_ideal(const Fabric *fabric) {
     return assemble(fabric, fabric->links->pool, NULL, fabric->links->seed);
 }
 
+Fabric *fabric_create_collision_free(const Fabric *fabric) {
+    Fabric design = *fabric;
+    design.wiring.spec.routing = ROUTING_ADAPTIVE;
+    return fabric_create_ideal(&design);
+}
+
 void fabric_destroy(Fabric *fabric) {
     if (!fabric)
         return;

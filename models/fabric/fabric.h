@@ -33,6 +33,8 @@ typedef enum { REACH_NONE, REACH_DOMAIN, REACH_ALL, REACH_EVERY_PLANE, REACHES }
 Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *section, uint64_t seed, Solver *solver);
 /* The same design in perfect health and with no traffic. */
 Fabric *fabric_create_ideal(const Fabric *fabric);
+/* That, with adaptive routing whatever the design has. */
+Fabric *fabric_create_collision_free(const Fabric *fabric);
 void fabric_destroy(Fabric *fabric);
 
 /* The fabric's part of the settling pass: follows the pool's changed conditions. */

@@ -56,6 +56,9 @@ void traffic_move_group(Traffic *traffic, GroupId id, const GpuId *gpus);
 void traffic_remove_group(Traffic *traffic, GroupId id);
 /* How often a phase comes round, as other tenants feel it. */
 void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double cycles_per_s);
+/* The most tenants that are sending on any one link that this tenant is sending on, itself included. At least 1.
+ * The traffic must have settled. */
+uint32_t traffic_crowd(Traffic *traffic, TenantId tenant);
 /* After the cables under a pooled link have changed. */
 void traffic_note_link(Traffic *traffic, LinkId link);
 /* The same, where no route and no flow's own limit can have changed. */

@@ -41,6 +41,7 @@ static void drop_withdrawn(Traffic *traffic, uint32_t link) {
 static void refresh_link(Traffic *traffic, uint32_t link) {
     drop_withdrawn(traffic, link);
     traffic_weigh(traffic, link);
+    traffic->crowds_stale = traffic->crowds_stale || traffic->shared_links.listed[link];
     const double capacity_Bps = links_capacity_Bps(traffic->links, (LinkId){link});
     Trunk *trunk = trunk_of(traffic, link);
     if (trunk)

@@ -32,6 +32,28 @@ void traffic_weigh(Traffic *traffic, uint32_t link) {
         worklist_add(&traffic->shared_links, link);
 }
 
+static void count_crowds(Traffic *traffic) {
+    LIST_EACH (tenant, traffic->tenants)
+        tenant->crowd = 0;
+    LIST_EACH (link, traffic->shared_links.pending) {
+        uint32_t senders = 0;
+        traffic_weigh(traffic, *link);
+        LIST_EACH (index, traffic->weighed)
+            senders += traffic->tenants.items[*index].rate_Bps > 0;
+        LIST_EACH (index, traffic->weighed) {
+            Tenant *tenant = &traffic->tenants.items[*index];
+            tenant->crowd = larger(tenant->crowd, tenant->rate_Bps > 0 ? senders : 0);
+        }
+    }
+    traffic->crowds_stale = false;
+}
+
+uint32_t traffic_crowd(Traffic *traffic, TenantId tenant) {
+    if (traffic->crowds_stale)
+        count_crowds(traffic);
+    return larger(1, traffic->tenants.items[tenant.index].crowd);
+}
+
 double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_Bps, TenantId tenant) {
     const double usable_Bps = capacity_Bps * links_usable_share(traffic->links, (LinkId){link});
     double sharers = 1;

@@ -36,6 +36,7 @@ typedef struct {
     LIST(uint32_t) changed;
     double cycles_per_s[MOST_PHASES], cycles[MOST_PHASES];
     bool unsolved[MOST_PHASES];
+    uint32_t crowd; /* see `traffic_crowd`; 0 if it meets nobody */
     /* Its load on the link that was last weighed. */
     double phase_bytes[MOST_PHASES], rate_Bps;
     bool weighed;
@@ -55,6 +56,7 @@ struct Traffic {
     Trunk *trunks;
     Crossings crossings;
     Worklist shared_links; /* every link that two tenants have met on */
+    bool crowds_stale;     /* one of those has changed since the tenants' crowds were counted */
     LinkUsage *past;       /* for each link, from routes no longer in force; NULL until there are any */
     FlowSet flows;
     bool abandoned;

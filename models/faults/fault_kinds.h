@@ -26,3 +26,11 @@ extern const char *const fault_kind_names[], *const fault_meanings[];
 static inline bool fault_strikes_job(FaultKind kind) {
     return kind >= FAULT_HANG && kind <= FAULT_CORRUPTION;
 }
+
+/* Whether a fault with no time of its own gets a repair. A slow part does only if it is evicted, which takes it down.
+ */
+static inline bool fault_is_repaired(FaultKind kind, bool repeats) {
+    return fault_strikes_job(kind)
+               ? repeats
+               : kind != FAULT_GPU_SLOW && kind != FAULT_LINK_DEGRADED && kind != FAULT_SWAPPED_CABLE;
+}

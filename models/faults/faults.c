@@ -37,7 +37,7 @@ struct Faults {
     uint32_t gpus_down, gpus_drained, trays_down, flaps;
     TimeNs counted_until, latest_time;
     Cause latest_cause, facility_cause;
-    double tray_down_s, counts[CAUSES];
+    double tray_down_s, counts[CAUSES], drains[CAUSES];
     ConditionId *chips; /* for each GPU of the site; NULL while all are alike */
 };
 
@@ -233,7 +233,6 @@ static FaultId begin(Faults *faults, Action action, const char *event) {
     const TimeNs now = queue_now(faults->queue);
     LIST_PUSH(faults->all, (Fault){action, .active = true, .begun = now});
     Fault *fault = &faults->all.items[id.index];
-    faults->counts[action.cause]++;
     JOURNAL(faults->journal, now, event, cluster_part_name(faults->cluster, action.part).text, describe(&action).text);
     if (action.every)
         fault->stream = random_stream(random_mix(faults->seed, (uint64_t)now), "flaps",
@@ -248,7 +247,15 @@ static FaultId begin(Faults *faults, Action action, const char *event) {
 }
 
 FaultId faults_submit(Faults *faults, Action action) {
+    faults->counts[action.cause]++;
     return begin(faults, action, "fault");
+}
+
+/* Taking a part out is no further fault of the cause behind it. */
+static FaultId take_out(Faults *faults, Part part, Cause cause, const char *event) {
+    faults->drains[cause]++;
+    faults->counts[cause] += cause == CAUSE_PLANNED;
+    return begin(faults, (Action){.kind = FAULT_DOWN, .part = part, .cause = cause}, event);
 }
 
 FaultId faults_plant(Faults *faults, Action action) {
@@ -258,8 +265,8 @@ FaultId faults_plant(Faults *faults, Action action) {
     return (FaultId){(uint32_t)faults->all.count - 1};
 }
 
-FaultId faults_drain(Faults *faults, Part part) {
-    const FaultId id = begin(faults, (Action){FAULT_DOWN, part, .cause = CAUSE_PLANNED}, "drained");
+FaultId faults_drain(Faults *faults, Part part, Cause cause) {
+    const FaultId id = take_out(faults, part, cause, "drained");
     Fault *fault = &faults->all.items[id.index];
     const Footing gpus = footing_of(faults->cluster, &fault->action);
     fault->is_drain = true;
@@ -289,8 +296,8 @@ static void cure(Faults *faults, Part part, PartKind kind) {
             faults_clear(faults, (FaultId){index});
 }
 
-void faults_evict(Faults *faults, Part part) {
-    begin(faults, (Action){FAULT_DOWN, part, .cause = CAUSE_PLANNED}, "evicted");
+void faults_evict(Faults *faults, Part part, Cause cause) {
+    take_out(faults, part, cause, "evicted");
     cure(faults, part, PART_GPU);
 }
 
@@ -350,6 +357,10 @@ Cause faults_blame(const Faults *faults) {
     return faults->latest_time == queue_now(faults->queue) ? faults->latest_cause : faults->facility_cause;
 }
 
+Cause faults_latest_cause(const Faults *faults) {
+    return faults->latest_cause;
+}
+
 static double tray_down_s(const Faults *faults) {
     return faults->tray_down_s + faults->trays_down * clock_seconds(queue_now(faults->queue) - faults->counted_until);
 }
@@ -379,6 +390,10 @@ void faults_settle(Faults *faults) {
     }
 }
 
+double faults_so_far(const Faults *faults, Cause cause) {
+    return faults->counts[cause];
+}
+
 uint32_t faults_gpus_down(const Faults *faults) {
     return faults->gpus_down;
 }
@@ -391,6 +406,7 @@ FaultsResult faults_result(const Faults *faults) {
     FaultsResult result = {0, tray_down_s(faults) / faults->cluster->trays / clock_seconds(queue_now(faults->queue))};
     for (Cause cause = 0; cause < CAUSES; cause++) {
         result.counts[cause] = faults->counts[cause];
+        result.drains[cause] = faults->drains[cause];
         result.count += cause == CAUSE_PLANNED ? 0 : faults->counts[cause];
     }
     return result;

@@ -35,7 +35,7 @@ typedef struct Faults Faults;
 
 typedef struct {
     double count, trays_down_mean;
-    double counts[CAUSES];
+    double counts[CAUSES], drains[CAUSES]; /* the drains include the evictions */
 } FaultsResult;
 
 extern const Metric faults_metrics[];
@@ -52,10 +52,11 @@ void faults_vary_chip(Faults *faults, Part gpu, double speed);
 bool faults_is_weak(const Faults *faults, Part gpu, PartKind kind);
 /* Ends those of a GPU or a tray. */
 void faults_renew(Faults *faults, Part part, PartKind kind);
-/* Takes a tray or GPU out of service for repair, which cures the lasting slowness that is its own. */
-void faults_evict(Faults *faults, Part part);
+/* Takes a tray or GPU out of service for repair, which cures the lasting slowness that is its own. `cause` is that of
+ * the fault behind this, or else CAUSE_PLANNED. */
+void faults_evict(Faults *faults, Part part, Cause cause);
 /* Takes any part out of service until it is cleared. */
-FaultId faults_drain(Faults *faults, Part part);
+FaultId faults_drain(Faults *faults, Part part, Cause cause);
 /* Gives one of the faults that have begun since it was last asked, until there are no more. Drains are left out. */
 bool faults_next_new(Faults *faults, FaultId *id, Action *action);
 /* Neither does anything to a fault that has ended. The first is for an event's handler, not for the settling pass. */
@@ -80,9 +81,13 @@ Part faults_swapped_with(const Cluster *cluster, Part port);
 bool faults_flapping(const Faults *faults);
 /* What a loss in this instant is put down to: its latest fault, or else the latest of the facility. */
 Cause faults_blame(const Faults *faults);
+/* That of the latest fault, however long ago. */
+Cause faults_latest_cause(const Faults *faults);
 
 /* The part of the settling pass that counts what is down. */
 void faults_settle(Faults *faults);
+/* The faults of a cause that have begun so far. */
+double faults_so_far(const Faults *faults, Cause cause);
 uint32_t faults_gpus_down(const Faults *faults);
 uint32_t faults_gpus_drained(const Faults *faults);
 FaultsResult faults_result(const Faults *faults);

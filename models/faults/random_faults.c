@@ -102,6 +102,16 @@ static double tray_factor(const RandomFaults *random, Part tray, RandomStream st
                 : 1);
 }
 
+static void count_stops(RandomFaults *random, const Process *process) {
+    StopRates *stops = &random->stops[process->owner.pool];
+    double *rate = process->cause == CAUSE_SWITCH_TRAY                                 ? &stops->switch_trays
+                   : process->cause == CAUSE_OPTIC && process->owner.kind == PART_RACK ? &stops->engines
+                                                                                       : &stops->lasting;
+    *rate += process->rate_per_s;
+    if (random->infant && is_tray_hardware(process))
+        stops->infant += (random->infant_factor - 1) * process->rate_per_s;
+}
+
 static void add_process(RandomFaults *random, Process process, uint64_t key, double factor) {
     const double duration_s = random->setup.duration_s, fade_s = random->infant_fade_s;
     process.rate_per_s *= is_tray_hardware(&process) ? factor : 1;
@@ -111,7 +121,7 @@ static void add_process(RandomFaults *random, Process process, uint64_t key, dou
                                   : 1);
     random->expected += mean_per_s * duration_s;
     if (domain_stops_jobs(random, &process))
-        random->stops_per_s[process.owner.pool] += mean_per_s;
+        count_stops(random, &process);
     process.rate_per_s *= process.cause <= CAUSE_NVLINK ? 1 - random->spec.relapse : 1;
     process.stream = random_stream(key, process.far_end ? "far" : "near", cause_names[process.cause]);
     const TimeNs first = process.rate_per_s > 0 ? next_time(random, &process, 0) : TIME_NEVER;
@@ -223,7 +233,7 @@ static bool read(RandomFaults *random, Document *document, cJSON *node) {
 
 RandomFaults *random_faults_create(Document *document, cJSON *node, ScriptSetup setup) {
     RandomFaults *random = NEW(RandomFaults, 1);
-    *random = (RandomFaults){.setup = setup, .stops_per_s = NEW(double, setup.cluster->pools.count)};
+    *random = (RandomFaults){.setup = setup, .stops = NEW(StopRates, setup.cluster->pools.count)};
     if (!node || cJSON_IsFalse(node) || read(random, document, node))
         return random;
     random_faults_destroy(random);
@@ -235,7 +245,7 @@ void random_faults_destroy(RandomFaults *random) {
         return;
     free(random->processes.items);
     free(random->tray_factors);
-    free(random->stops_per_s);
+    free(random->stops);
     free(random);
 }
 
@@ -243,6 +253,24 @@ double random_faults_expected(const RandomFaults *random) {
     return random->expected;
 }
 
-double random_faults_stops_per_s(const RandomFaults *random, const Pool *pool) {
-    return random->stops_per_s[pool->index] / pool_gpus(pool);
+static double field_stops_per_gpu_s(Catalog *catalog) {
+    static const Cause causes[] = {CAUSE_GPU,        CAUSE_HBM,      CAUSE_HOST, CAUSE_NIC,
+                                   CAUSE_CORRUPTION, CAUSE_SOFTWARE, CAUSE_HANG};
+    const Reliability *field = catalog_find(catalog, &reliability_kind, RATES, NULL)->spec;
+    double rate = 0;
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        rate += field->mtbf_s[causes[i]] > 0 ? 1 / field->mtbf_s[causes[i]] : 0;
+    return rate;
+}
+
+StopRates random_faults_stop_rates(const RandomFaults *random, const Pool *pool) {
+    const StopRates all = random->stops[pool->index];
+    const double gpus = pool_gpus(pool);
+    if (all.lasting + all.switch_trays + all.engines == 0)
+        return (StopRates){.lasting = field_stops_per_gpu_s(random->setup.catalog), .is_field = true};
+    return (StopRates){.lasting = all.lasting / gpus,
+                       .switch_trays = all.switch_trays / gpus,
+                       .engines = all.engines / gpus,
+                       .infant = all.infant / gpus,
+                       .infant_fade_s = random->infant_fade_s};
 }

@@ -18,5 +18,14 @@ void random_faults_destroy(RandomFaults *random);
 
 /* In the whole run. */
 double random_faults_expected(const RandomFaults *random);
-/* The rate at which they stop a job, for each GPU that it holds in the pool. */
-double random_faults_stops_per_s(const RandomFaults *random, const Pool *pool);
+
+/* How often faults can be expected to stop a job, in each second and for each GPU that it holds. */
+typedef struct {
+    double lasting;
+    double switch_trays, engines; /* on top of that, unless jobs survive their loss */
+    double infant, infant_fade_s; /* and on top at the start, falling to 1/e in that time */
+    bool is_field;                /* the scenario has no rates of its own */
+} StopRates;
+
+/* Where no random fault stops jobs, the rates are those of the field: nobody can know that nothing will break. */
+StopRates random_faults_stop_rates(const RandomFaults *random, const Pool *pool);

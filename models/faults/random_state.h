@@ -19,7 +19,7 @@ struct RandomFaults {
     cJSON *infant, *batches;
     ScriptSetup setup;
     double *tray_factors; /* from the batches, through the site; NULL without any */
-    double *stops_per_s;  /* for each pool */
+    StopRates *stops;     /* for each pool, of all its GPUs together */
     double expected;
     LIST(Process) processes; /* those that strike within the run */
 };

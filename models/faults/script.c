@@ -266,9 +266,13 @@ bool script_add(Script *script, Document *document, cJSON *node) {
                        (entry->kind == FAULT_DOWN && first && first->kind < PART_UTILITY);
     outlook->stops_parts |= stops || on_facility;
     outlook->stops_parts_later |= stops && entry->at_s > 0;
+    outlook->needs_repairs |= fault_is_repaired(entry->kind, entry->repeats) && !json_get(node, "for");
     outlook->strikes_facility |= on_facility;
+    LIST_EACH (part, entry->parts) {
+        outlook->strikes_nvswitch |= part->kind == PART_NVSWITCH;
+        outlook->strikes_engine |= part->kind == PART_NVSWITCH_UPLINK;
+    }
     outlook->corrupts |= entry->kind == FAULT_CORRUPTION;
-    outlook->stops += stops && entry->at_s > 0;
     if (entry->repeats) {
         const double lasts_s = fmin(
             setup->duration_s - entry->at_s,

@@ -44,8 +44,8 @@ ScriptEvent script_event(const Script *script, size_t position);
 typedef struct {
     size_t faults, instants;             /* at most; the ends of faults count as instants too */
     bool stops_parts, stops_parts_later; /* at any time, and after the start */
-    bool strikes_facility, corrupts;
-    size_t stops; /* events that could stop a job */
+    bool needs_repairs;                  /* some fault lasts until it is repaired */
+    bool strikes_facility, strikes_nvswitch, strikes_engine, corrupts;
 } ScriptOutlook;
 
 /* What it will do within the run. */

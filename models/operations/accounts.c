@@ -18,6 +18,7 @@ const Metric accounts_metrics[] = {
     ACCOUNT("rework", lost[LOST_REWORK], "Work rolled back"),
     ACCOUNT("checkpoint", lost[LOST_CHECKPOINT], "Checkpoint stalls"),
     ACCOUNT("network", lost[LOST_NETWORK], "Slow or busy links"),
+    ACCOUNT("collisions", lost[LOST_COLLISIONS], "ECMP collisions"),
     ACCOUNT("slow_gpu", lost[LOST_SLOW_GPU], "Slow GPUs"),
     ACCOUNT("power", lost[LOST_POWER], "Power caps"),
     ACCOUNT("thermal", lost[LOST_THERMAL], "Thermal throttling"),
@@ -53,7 +54,7 @@ static void follow_pool(PoolAccount *account, const JobList *jobs, Roster *roste
     bool in_demand = false;
     LIST_EACH (job, *jobs)
         if ((*job)->spec.pool == roster->pool && (*job)->state < JOB_PENDING) {
-            block = smaller(block ? block : UINT32_MAX, (*job)->spec.request.block);
+            block = smaller(block ? block : UINT32_MAX, (*job)->placement.request.block);
             in_demand = in_demand || (*job)->state == JOB_WAITING;
         }
     const bool all = block != account->block || in_demand != account->in_demand;

@@ -21,6 +21,7 @@ void burn_note(Burn *burn, uint32_t rank, const Pool *pool, GpuId gpu, bool up) 
                                       [LOST_SLOW_GPU] = health > 0 ? 1 - health : 0,
                                       [LOST_POWER] = health * (clock.configured - clock.capped) / clock.configured,
                                       [LOST_THERMAL] = health * (clock.capped - clock.actual) / clock.configured};
+    burn->cap_slowdown = fmax(burn->cap_slowdown, 1 - clock.configured);
     for (LostCause cause = 0; cause < LOST_CAUSES; cause++) {
         burn->sum[cause] += lost[cause] - burn->gpus[rank][cause];
         burn->gpus[rank][cause] = lost[cause];

@@ -13,6 +13,7 @@ typedef struct {
     double (*gpus)[LOST_CAUSES];
     double sum[LOST_CAUSES];
     uint32_t count;
+    double cap_slowdown; /* the most that power.gpu_cap takes from any of them */
 } Burn;
 
 Burn burn_create(uint32_t gpus);

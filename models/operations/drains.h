@@ -1,5 +1,6 @@
 /* Taking a part out of service on purpose. The training jobs on it checkpoint and stop first, and stay stopped until it
- * is out. A switch or a piece of the facility goes at once. */
+ * is out; a job that drops replicas only drops those on the part. A scale-out switch or a piece of the facility goes at
+ * once. */
 #pragma once
 
 #include "models/operations/job.h"
@@ -9,6 +10,7 @@ typedef void DrainHandler(void *owner, uint32_t id, FaultId drain);
 
 typedef struct {
     Part part;
+    Cause cause; /* of the fault that is being repaired, or else CAUSE_PLANNED */
     DrainHandler *handler;
     void *owner;
     uint32_t id;
@@ -20,4 +22,4 @@ typedef struct {
 } Drains;
 
 /* Before the settling pass. `rosters` has one for each pool. */
-void drains_act(Drains *drains, const JobList *jobs, const Roster *rosters, Faults *faults);
+void drains_act(Drains *drains, const JobContext *context, const JobList *jobs, const Roster *rosters);

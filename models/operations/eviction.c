@@ -15,26 +15,34 @@ static Part part_to_evict(const Job *job, Part gpu) {
     return tray;
 }
 
-static void set_reach(Job *job, GpuId gpu, Reach reach) {
-    const Seat seat = job->placement.roster->seats[gpu.index];
-    roster_set(job->placement.roster, gpu, (Seat){seat.job, seat.rank, reach});
-    if (seat.job == job->placement.job)
-        placement_note(&job->placement, gpu, seat.reach);
+/* Marks the GPUs of its pool that the job has decided to evict. The caller frees the marks. */
+static bool *mark_leaving(const Job *job) {
+    bool *leaving = NEW(bool, pool_gpus(job->spec.pool));
+    LIST_EACH (eviction, job->evictions) {
+        const GpuRange gpus = pool_gpus_in(job->spec.pool, eviction->part.kind, eviction->part.index);
+        for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
+            leaving[gpu] = true;
+    }
+    return leaving;
 }
 
-/* Tries it on the roster, and puts the roster back. */
-static bool fits_without_evictions(Job *job) {
+static bool fits_without_evictions(const Job *job) {
+    const Pool *pool = job->spec.pool;
+    const Placement *placement = &job->placement;
+    int32_t *freed = NEW(int32_t, pool->domains.count);
+    bool *leaving = mark_leaving(job);
     LIST_EACH (eviction, job->evictions) {
-        const GpuRange gpus = pool_gpus_in(job->spec.pool, eviction->part.kind, eviction->part.index);
-        for (GpuId gpu = {gpus.first}; gpu.index < gpus.first + gpus.count; gpu.index++)
-            set_reach(job, gpu, REACH_NONE);
+        const GpuRange gpus = pool_gpus_in(pool, eviction->part.kind, eviction->part.index);
+        for (GpuId gpu = {gpus.first}; gpu.index < gpus.first + gpus.count; gpu.index++) {
+            const Seat seat = placement->roster->seats[gpu.index];
+            freed[pool_domain_of(pool, gpu)] -= leaving[gpu.index] && seat.reach >= placement->request.reach &&
+                                                (seat.job == NO_INDEX || seat.job == placement->job);
+            leaving[gpu.index] = false;
+        }
     }
-    const bool fits = placement_capacity(&job->placement) >= job->pace.gpus;
-    LIST_EACH (eviction, job->evictions) {
-        const GpuRange gpus = pool_gpus_in(job->spec.pool, eviction->part.kind, eviction->part.index);
-        for (GpuId gpu = {gpus.first}; gpu.index < gpus.first + gpus.count; gpu.index++)
-            set_reach(job, gpu, fabric_reach(job->fabric, gpu));
-    }
+    const bool fits = placement_capacity_with(placement, freed) >= job->pace.gpus;
+    free(leaving);
+    free(freed);
     return fits;
 }
 
@@ -60,17 +68,23 @@ static void consider(const Operations *operations, const SlowAlert *alert) {
             "there is no spare to replace it");
 }
 
+/* A job that is dead must first be found so. */
+static bool makes_way(Job *job) {
+    bool *leaving = mark_leaving(job);
+    const bool ready = job_make_way(job, leaving, CAUSE_PLANNED);
+    free(leaving);
+    return ready && job->state != JOB_UNDETECTED;
+}
+
 void eviction_act(Operations *operations) {
     for (SlowAlert alert; telemetry_next_alert(operations->setup.telemetry, &alert);)
         consider(operations, &alert);
     LIST_EACH (entry, operations->jobs) {
         Job *job = *entry;
-        if (job->evictions.count)
-            job_stop(job);
-        if (job->state != JOB_WAITING)
+        if (!job->evictions.count || !makes_way(job))
             continue;
         LIST_EACH (eviction, job->evictions) {
-            faults_evict(operations->setup.faults, eviction->part);
+            faults_evict(operations->setup.faults, eviction->part, CAUSE_PLANNED);
             job->evicted++;
             job->wrongly_evicted += eviction->mistaken;
         }

@@ -6,8 +6,7 @@
 /* Finding the laggards visits every rank, so it is done again only for a stretch that has lost this much more. */
 #define NOTABLY_WORSE 1.25
 
-/* Cold restarts took about 200 s on 16K GPUs, 600 s on 64K and 900 s on 98K (arXiv:2602.00277); 10 min is usual. */
-#define USUAL_RESTART_S 600.0
+/* Cold restarts took about 200 s on 16K GPUs, 600 s on 64K and 900 s on 98K (arXiv:2602.00277). */
 #define RESTART_BASE_S 60.0
 #define RESTART_GROWTH_S 8.5
 
@@ -23,7 +22,8 @@ const Nominal *job_nominal_at(Job *job, uint32_t gpus) {
     return &job->nominals.items[job->nominals.count - 1];
 }
 
-Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, Fabric *fabric, Roster *roster) {
+Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, Fabric *fabric, Roster *roster,
+                StopRates stop_rates) {
     Job *job = NEW(Job, 1);
     *job = (Job){
         .spec = *spec,
@@ -32,6 +32,8 @@ Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, 
         .tenant = traffic_add_tenant(fabric->traffic),
         .placement = placement_create(spec->request, index, roster),
         .state = JOB_PENDING,
+        .stop_rates = stop_rates,
+        .shrunk_by = CAUSE_PLANNED,
         .started_s = NAN,
         .finished_s = NAN,
         .detect_stream = random_stream(context->seed, "detect", spec->name),
@@ -41,6 +43,7 @@ Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, 
     job->placement.request.leaves_vacancies =
         job_trains(job) && spec->recovery == RECOVERY_SHRINK && spec->training.spec.batch_per_replica &&
         spec->request.one_block_per_domain && spec->request.block % spec->request.unit == 0 && !context->exact;
+    job->placement.request.keeps_shape = job_trains(job) && !spec->segment && spec->recovery != RECOVERY_DROP;
     facility_add_job(context->facility, false);
     job_set_timer(job, spec->arrival_s);
     if (job_trains(job))
@@ -59,7 +62,7 @@ void job_destroy(Job *job) {
     free(job->nominals.items);
     free(job->evictions.items);
     free(job->taints.items);
-    free(job->rejoins);
+    drops_destroy(&job->drops);
     free(job);
 }
 
@@ -87,8 +90,19 @@ static void count_shortfall(Job *job, double seconds) {
     job->short_gpu_s += seconds * (job->largest_gpus - job->pace.gpus);
 }
 
+void job_count_missing_gpus(Job *job) {
+    const Placement *placement = &job->placement;
+    if (!placement->ranks.count || job->pace.gpus == job->spec.request.most_gpus) {
+        job->short_by = 0;
+    } else if (job->short_as_of != placement->roster->version) {
+        job->short_by = larger(job->pace.gpus, placement_capacity_unbroken(placement)) - job->pace.gpus;
+        job->short_as_of = placement->roster->version;
+    }
+    job->shrunk_by = job->short_by ? job->shrunk_by : CAUSE_PLANNED;
+}
+
 void job_pay_toll(Job *job) {
-    if (job->placement.ranks.count && job->interruptions + job->planned_stops + job->stalls)
+    if (job->placement.ranks.count && job->interruptions + job->planned_stops + job->stalls + job->dropped)
         job->context->tolls[job->blamed].lost_gpu_s += job->ledger.failure_gpu_s - job->tolled_gpu_s;
     job->tolled_gpu_s = job->ledger.failure_gpu_s;
 }
@@ -104,28 +118,26 @@ void job_accrue(Job *job) {
         return;
     if (job->deployment)
         deployment_advance(job);
-    const uint32_t up = roster_held_up(job->placement.roster, job->placement.job);
+    const Holding holding = {.up = roster_held_up(job->placement.roster, job->placement.job),
+                             .short_by = job->short_by};
     if (job->state == JOB_CHECKPOINTING)
         job->saves.left -= seconds / job->saves.stall_s;
     if (!job->started && (job->spec.pool->withheld.count || job->spec.pool->withheld.changed.count)) {
         job->before_racks_s += seconds;
-        ledger_stop(&job->ledger, &(Pace){0}, up, LOST_WAITING, seconds);
+        ledger_stop(&job->ledger, &(Pace){0}, holding, LOST_WAITING, seconds);
         return;
     }
     count_shortfall(job, seconds);
     if (job->state == JOB_RUNNING)
-        ledger_run(&job->ledger, &job->pace, up, seconds);
+        ledger_run(&job->ledger, &job->pace, holding, seconds);
     else
-        ledger_stop(&job->ledger, &job->pace, up, job->state == JOB_STALLED ? job->stall.cause : causes[job->state],
-                    seconds);
+        ledger_stop(&job->ledger, &job->pace, holding,
+                    job->state == JOB_STALLED ? job->stall.cause : causes[job->state], seconds);
     if (job->state == JOB_RUNNING && job_trains(job))
         accrue_steps(job, seconds);
     if (job->state == JOB_RUNNING)
         blame(&job->network, seconds * job->pace.lost[LOST_NETWORK]);
-    if (job->state == JOB_RUNNING && job->deployment && job->dropped + job->stalls)
-        job->context->tolls[job->blamed].lost_gpu_s +=
-            seconds * job->pace.gpus *
-            (job->pace.lost[LOST_WAITING] + job->pace.lost[LOST_RESTART] + job->pace.lost[LOST_DETECT]);
+    job->context->tolls[job->shrunk_by].lost_gpu_s += seconds * job->short_by;
     if (job->lacks_site)
         job->site_wait_s += seconds * (job->state == JOB_WAITING ? 1 : job->pace.lost[LOST_WAITING]);
     job_pay_toll(job);
@@ -154,7 +166,7 @@ static void on_timer(void *owner, uint32_t id) {
         break;
     case JOB_RUNNING:
         if (job_trains(job))
-            saves_begin(job);
+            saves_fall_due(job);
         else
             job_enter(job, JOB_RUNNING); /* its load changes */
         break;
@@ -184,14 +196,24 @@ void job_set_timer(Job *job, double delay_s) {
                                 (Event){clock_after(job_now(job), delay_s), PRIORITY_JOB, 0, on_timer, job});
 }
 
-void job_stop(Job *job) {
+static void on_alarm(void *owner, uint32_t id) {
+    (void)owner; /* the settling pass that follows does the work */
+    (void)id;
+}
+
+EventTicket job_set_alarm(Job *job, TimeNs time) {
+    return queue_schedule(job->context->queue, (Event){time, PRIORITY_JOB, 0, on_alarm, job});
+}
+
+void job_stop(Job *job, Stop stop) {
     if (job->stopping || !job_is_alive(job) || job->state == JOB_STALLED)
         return;
     job_accrue(job);
-    NOTE(job, "stopped", "on purpose, to give up some of its parts");
+    NOTE(job, "stopped", "on purpose, %s", stop.purpose);
     job->planned_stops++;
-    job->blamed = CAUSE_PLANNED;
-    job->stopping = job->state != JOB_RESTARTING && job->spec.checkpoint_section;
+    job->blamed = stop.cause;
+    job->saves.stop_tier = stop.keeps_memory && job->spec.checkpoint.to_memory ? TIER_MEMORY : TIER_STORAGE;
+    job->stopping = job->state != JOB_RESTARTING && saves_pay_before_stop(job);
     if (job->stopping && job->state == JOB_RUNNING)
         saves_begin(job);
     if (job->stopping)
@@ -199,6 +221,15 @@ void job_stop(Job *job) {
     if (job_trains(job))
         saves_roll_back(job, NULL);
     job_enter(job, JOB_WAITING);
+}
+
+bool job_make_way(Job *job, const bool *leaving, Cause cause) {
+    if (!job_is_alive(job) || (drops_apply(job) && !job->stopping && drops_can_spare(job, leaving)))
+        return true;
+    job_stop(
+        job,
+        (Stop){.cause = cause, .purpose = "to give up some of its parts", .keeps_memory = saves_outlive(job, leaving)});
+    return !job_is_alive(job);
 }
 
 void job_note_clock(Job *job, uint32_t rank) {
@@ -211,10 +242,23 @@ void job_note_clock(Job *job, uint32_t rank) {
         burn_note(&job->burn, rank, job->spec.pool, gpu, job->placement.roster->seats[gpu.index].reach > REACH_NONE);
 }
 
-double job_draw_restart_s(Job *job) {
+static double restart_s(const Job *job, RandomStream *stream) {
     const JobContext *context = job->context;
     const double thousands = job->pace.gpus / 1000.0;
-    return context->restart_growth_s * thousands +
-           (context->restart_by_size ? fmax(USUAL_RESTART_S, RESTART_BASE_S + RESTART_GROWTH_S * thousands)
-                                     : random_draw(&job->restart_stream, &context->restart));
+    return context->restart_growth_s * thousands + (context->restart_by_size
+                                                        ? RESTART_BASE_S + RESTART_GROWTH_S * thousands
+                                                        : random_draw(stream, &context->restart));
+}
+
+double job_draw_restart_s(Job *job) {
+    return restart_s(job, &job->restart_stream);
+}
+
+double job_usual_restart_s(const Job *job) {
+    enum { SAMPLES = 16 };
+    RandomStream stream = {0};
+    double sum_s = 0;
+    for (int sample = 0; sample < SAMPLES; sample++)
+        sum_s += restart_s(job, &stream);
+    return sum_s / SAMPLES;
 }

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "models/facility/facility.h"
-#include "models/faults/faults.h"
+#include "models/faults/random_faults.h"
 #include "models/operations/burn.h"
 #include "models/operations/job_spec.h"
 #include "models/operations/nominal.h"
@@ -30,6 +30,13 @@ typedef struct {
     double interruptions, lost_gpu_s;
 } Toll;
 
+/* What the loss of an NVLink switch tray or optical engine does. */
+typedef enum {
+    LOSS_STOPS,    /* the jobs that use it die, and may restart on the bandwidth that is left */
+    LOSS_SURVIVED, /* they run on with that bandwidth */
+    LOSS_DISABLES, /* its rack is of no use until the repair */
+} LossEffect;
+
 typedef struct {
     const Cluster *cluster;
     Queue *queue;
@@ -43,6 +50,7 @@ typedef struct {
     Distribution detect, restart, corruption_detect;
     bool restart_by_size;
     double restart_growth_s, hang_timeout_s, retry_window_s, drop_pause_s;
+    LossEffect switch_tray_loss, engine_loss;
     bool exact;
     bool manual; /* nothing is restarted or repaired until somebody orders it */
 } JobContext;
@@ -68,6 +76,8 @@ typedef struct {
     double period_s;          /* between checkpoints */
     double stall_s, left;     /* of the present one, and the share of that still to come */
     double write_s;           /* to storage, at present */
+    double stops_per_gpu_s;   /* the rate of failure that it went by at its last checkpoint or start */
+    Tier stop_tier;           /* that the checkpoint before a planned stop must reach */
 } Saves;
 
 /* Silent corruption that has not been found yet. */
@@ -83,6 +93,35 @@ typedef struct {
     bool is_hang, is_pause; /* or else a flap */
     FaultId hang;
 } Stall;
+
+/* Of a job that drops replicas. A unit is a replica, or those that share experts or FSDP shards. */
+typedef struct {
+    TimeNs *rejoins;             /* for each unit: the time from which it works, or TIME_NEVER */
+    bool *left_out;              /* for each unit: its GPUs' speeds were left out of the last pricing */
+    uint32_t missing, rejoining; /* units */
+    uint32_t gaps_seen;
+    LIST(uint32_t) killed; /* ranks whose processes have died in this instant, on GPUs that may still be usable */
+} Drops;
+
+/* What a job knows of better GPUs than those that it has. */
+typedef struct {
+    double own_s;            /* a step on its own GPUs, were they healthy; 0 until that is priced */
+    double best_s;           /* likewise on the best that it could have; 0 if those have not been priced */
+    uint64_t best_hash;      /* of those GPUs */
+    uint64_t roster_version; /* when it last looked */
+    TimeNs next_look;        /* at the earliest */
+    uint32_t fruitless;      /* looks in a row */
+    EventTicket alarm;
+    Cause cause; /* of the stop that scattered it */
+    bool wanted; /* it moves when it is next placed */
+} Regroup;
+
+/* Why a job is stopped on purpose. */
+typedef struct {
+    Cause cause;         /* of the fault behind it, or else CAUSE_PLANNED */
+    const char *purpose; /* "to grow" */
+    bool keeps_memory;   /* a checkpoint in the hosts' memory will outlive the stop */
+} Stop;
 
 typedef struct Deployment Deployment;
 
@@ -103,7 +142,12 @@ typedef struct {
     double before_racks_s;        /* waiting for its first racks to be admitted, which takes up no GPUs */
     double short_gpu_s;           /* below its full size; while racks are still to come, below the largest so far */
     uint32_t largest_gpus;
-    double site_wait_s; /* of its waiting */
+    uint32_t short_by;    /* the further GPUs that it could have had with nothing broken */
+    uint64_t short_as_of; /* the roster's version when that was counted */
+    Cause shrunk_by;      /* the cause of that */
+    double site_wait_s;   /* of its waiting */
+    StopRates stop_rates;
+    TimeNs placed_at;
     EventTicket timer, end_timer;
     RandomStream detect_stream, restart_stream;
     bool started, said_waiting, just_placed;
@@ -118,15 +162,15 @@ typedef struct {
     Saves saves;
     Stall stall;
     LIST(Taint) taints;
-    TimeNs *rejoins;      /* when dropping replicas: for each, the time from which it works, or TIME_NEVER */
+    Drops drops;
+    Regroup regroup;
     uint32_t shaped_gpus; /* its size when its waveform was taken */
-    uint32_t missing, rejoining, gaps_seen;
     uint32_t interruptions, planned_stops, preemptions, stalls, dropped;
     Cause blamed; /* for its latest stop */
     double tolled_gpu_s;
     Pace pace;
     double at_full_speed_s, ramp_delay_s; /* of a step */
-    StepTime whole_time;                  /* when it was last priced with no GPU cut off */
+    double declared_s;                    /* the step by which other jobs feel its traffic */
     double held_back;                     /* the share of a synthetic job's work that the ramp limit costs */
     Ledger ledger;
     Culprit network;
@@ -138,7 +182,8 @@ typedef struct {
 
 typedef LIST(Job *) JobList;
 
-Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, Fabric *fabric, Roster *roster);
+Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, Fabric *fabric, Roster *roster,
+                StopRates stop_rates);
 /* Only at the end of the world: the fabric is of no use afterwards. */
 void job_destroy(Job *job);
 
@@ -148,9 +193,12 @@ static inline bool job_is_alive(const Job *job) {
            job->state == JOB_RESTARTING;
 }
 
-/* It checkpoints to storage at once, and then waits to be placed; without checkpoints it loses its work. A job that is
+/* It saves its work at once, unless that takes longer than doing it again, and then waits to be placed. A job that is
  * stalled or dead is left alone. */
-void job_stop(Job *job);
+void job_stop(Job *job, Stop stop);
+/* Readies a training job for the loss of the GPUs that are marked in `leaving`, which covers its pool. True if they
+ * can go now, because it has stopped or will drop their replicas. */
+bool job_make_way(Job *job, const bool *leaving, Cause cause);
 /* Its processes are killed, with whatever work is unsaved. It is placed again unless it is to be `parked`. */
 void job_kill(Job *job, bool parked);
 /* True if it has begun a checkpoint, which only a job that is stepping and has them can. */
@@ -162,7 +210,7 @@ void job_release(Job *job);
 void job_accrue(Job *job);
 /* A hang, a crash or corruption. True if the job has taken the fault on, and will clear it. */
 bool job_strike(Job *job, FaultId id, const Action *action);
-/* The job dies, if it is alive. */
+/* The job dies, if it is alive; or just its replicas on the part, if it can go on without them. */
 void job_lose(Job *job, PartKind kind, uint32_t index);
 /* After the speed or reach of one of its GPUs may have changed; or just its clock. */
 void job_note_gpu(Job *job, GpuId gpu, Reach before);
@@ -172,9 +220,12 @@ bool job_place(Job *job);
 void job_declare_pace(Job *job);
 /* True if the job no longer loads the links as it declared, or wants to be placed again. */
 bool job_price(Job *job);
+/* After all jobs have been placed. */
+void job_count_missing_gpus(Job *job);
 /* What its GPUs are doing. */
 Activity job_activity(Job *job);
 
-/* The running time between checkpoints at a size, or 0; and how long each stalls it on a healthy pool. */
+/* The running time between checkpoints at a size as the run begins, or 0; and how long each stalls it on a healthy
+ * pool. */
 double job_checkpoint_interval_s(const Job *job, const Nominal *nominal);
 double job_checkpoint_stall_s(const Job *job, const Nominal *nominal);

@@ -41,6 +41,10 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
                               pool_part_name(job->spec.pool, job->network.worst.kind, job->network.worst.index).text);
     else if (worst == &result->lost_s[LOST_NETWORK])
         advice = label_format(" The cause is other jobs' traffic, or a scattered placement.");
+    else if (worst == &result->lost_s[LOST_COLLISIONS])
+        advice = label_format(" Flows that are hashed onto one cable share it; adaptive routing has none of these.");
+    else if (worst == &result->lost_s[LOST_SHRUNK])
+        advice = label_format(" Parts were out of service, and it went on without them.");
     else if (worst == &result->lost_s[LOST_REWORK])
         advice =
             label_format(result->checkpoint_interval_s > 0
@@ -81,13 +85,27 @@ static void name_step_cause(JobResult *result) {
         *overhead > 0 ? label_format(" Next: %s, %s.", metric->help, share.text).text : "");
 }
 
-/* Empty unless that cost more than any cause of lost time. */
-static Label describe_shrinking(double mean_gpus, double share, double preemptions, double worst_share) {
-    return share > fmax(NOTABLE_LOSS, worst_share)
-               ? label_format("Running on fewer GPUs: %s on average, or %s short%s. Goodput does not count that.",
-                              label_count(mean_gpus).text, units_format(share, UNIT_SHARE).text,
-                              preemptions > 0 ? "; a job of higher priority took some" : "")
-               : (Label){{0}};
+/* What holds a job back by design, and so is no lost time. */
+typedef struct {
+    double mean_gpus, preemptions;
+    double yielded;      /* the share of its size that other jobs had */
+    double cap_slowdown; /* the share of its speed that power.gpu_cap takes */
+} Restraints;
+
+/* NULL unless one of them costs more than the worst loss. */
+static const char *name_restraint(Restraints restraints, double worst_share, Label *detail) {
+    if (fmax(restraints.yielded, restraints.cap_slowdown) <= fmax(NOTABLE_LOSS, worst_share))
+        return NULL;
+    if (restraints.cap_slowdown > restraints.yielded) {
+        *detail = label_format("The power cap: power.gpu_cap takes %s of its speed.",
+                               units_format(restraints.cap_slowdown, UNIT_SHARE).text);
+        return "power";
+    }
+    *detail = label_format("Running on fewer GPUs: %s on average. %s had %s of its full size.",
+                           label_count(restraints.mean_gpus).text,
+                           restraints.preemptions > 0 ? "A job of higher priority" : "Other jobs",
+                           units_format(restraints.yielded, UNIT_SHARE).text);
+    return "shrunk";
 }
 
 void bottleneck_name(const Job *job, JobResult *result) {
@@ -96,16 +114,20 @@ void bottleneck_name(const Job *job, JobResult *result) {
     result->bottleneck_detail = label_format("Little or nothing holds it back.");
     if (job->spec.kind == JOB_TRAINING)
         name_step_cause(result);
-    if (elapsed_s == 0)
+    if (elapsed_s == 0) {
         result->bottleneck_detail = label_format("It arrives after the end of the run.");
+        return;
+    }
     if (result->goodput < 1 - NOTABLE_LOSS)
         name_loss(job, elapsed_s, result);
-    const Label shrinking = describe_shrinking(result->mean_gpus, result->shortfall, result->preemptions,
-                                               *largest(result->lost_s, result->lost_s + LOST_CAUSES) / elapsed_s);
-    if (shrinking.text[0]) {
-        result->bottleneck = label_format("shrunk");
-        result->bottleneck_detail = shrinking;
-    }
+    const char *restraint =
+        name_restraint((Restraints){.mean_gpus = result->mean_gpus,
+                                    .preemptions = result->preemptions,
+                                    .yielded = result->yielded,
+                                    .cap_slowdown = result->cap_slowdown},
+                       *largest(result->lost_s, result->lost_s + LOST_CAUSES) / elapsed_s, &result->bottleneck_detail);
+    if (restraint)
+        result->bottleneck = label_format("%s", restraint);
 }
 
 static void rewrite(cJSON *section, const char *bottleneck, Label detail) {
@@ -124,15 +146,18 @@ void bottleneck_restate(cJSON *section) {
     const double share = worst->valuedouble / json_number(section, "elapsed_s");
     const char *first = json_text(section, "bottleneck"),
                *advice = strstr(json_text(section, "bottleneck_detail"), OF_THE_RUN);
-    const Label shrinking = describe_shrinking(json_number(section, "mean_gpus"), json_number(section, "shortfall"),
-                                               json_number(section, "preemptions"), share);
+    Label detail;
+    const char *restraint = name_restraint((Restraints){.mean_gpus = json_number(section, "mean_gpus"),
+                                                        .preemptions = json_number(section, "preemptions"),
+                                                        .yielded = json_number(section, "yielded"),
+                                                        .cap_slowdown = json_number(section, "cap_slowdown")},
+                                           isnan(share) ? INFINITY : share, &detail);
     const Metric *metric = job_metrics;
     while (!text_equal(metric->key, label_format("lost_s.%s", worst->string).text))
         metric++;
-    if (shrinking.text[0])
-        rewrite(section, "shrunk", shrinking);
-    else if (json_number(section, "goodput") < 1 - NOTABLE_LOSS || json_get(losses, first) ||
-             text_equal(first, "shrunk"))
+    if (restraint)
+        rewrite(section, restraint, detail);
+    else if (json_number(section, "goodput") < 1 - NOTABLE_LOSS || json_get(losses, first))
         rewrite(section, worst->string,
                 label_format("%s: %s%s", metric->help, units_format(share, UNIT_SHARE).text,
                              advice && text_equal(worst->string, first) && !strstr(advice, THE_WORST) ? advice

@@ -1,14 +1,13 @@
-/* Going on without the replicas that have lost a GPU, as in fault-tolerant HSDP (arXiv:2602.00277).
+/* Going on without the replicas that have lost a GPU or a link, as in fault-tolerant HSDP (arXiv:2602.00277).
  *
  * The others pause, lose no work, and keep their batch. A replica takes spares as soon as there are any, and works
- * again a restart later. Replicas that share experts or FSDP shards go and come together.
+ * again a restart later. Replicas that share experts or FSDP shards go and come together, as one unit.
  *
- * Ignores: the shorter gradient ring, and that a replica which is out draws less power. While such a replica is
- * cut off from the fabric, the step keeps the time that it had before. */
+ * Ignores: the shorter gradient ring, and that a replica which is out draws less power.
+ * Checked: against timelines worked out by hand, in tests/models/operations/drop_test.c. */
 #include "models/operations/job_state.h"
 
 static uint32_t unit_count(const Job *job) {
-
     const uint32_t units = job->pace.gpus / job->spec.request.unit;
     REQUIRE(units);
     return units;
@@ -19,46 +18,60 @@ static uint32_t unit_of(const Job *job, uint32_t rank) {
 }
 
 bool drops_apply(const Job *job) {
-    return job->spec.recovery == RECOVERY_DROP && job_is_alive(job) && job->state != JOB_RESTARTING;
+    return job->spec.recovery == RECOVERY_DROP && job_is_alive(job);
+}
+
+void drops_destroy(Drops *drops) {
+    free(drops->rejoins);
+    free(drops->left_out);
+    free(drops->killed.items);
 }
 
 void drops_reset(Job *job) {
-    free(job->rejoins);
-    job->rejoins = job->spec.recovery == RECOVERY_DROP ? NEW(TimeNs, unit_count(job)) : NULL;
-    job->missing = job->rejoining = job->gaps_seen = 0;
-}
-
-static void on_rejoin(void *owner, uint32_t id) {
-    (void)owner; /* the settling pass that follows counts them again */
-    (void)id;
+    Drops *drops = &job->drops;
+    if (job->spec.recovery != RECOVERY_DROP)
+        return;
+    free(drops->rejoins);
+    drops->rejoins = NEW(TimeNs, unit_count(job));
+    drops->left_out = drops->left_out ? drops->left_out : NEW(bool, unit_count(job));
+    drops->missing = drops->rejoining = drops->gaps_seen = 0;
+    drops->killed.count = 0;
 }
 
 static void count(Job *job) {
-    job->missing = job->rejoining = 0;
+    Drops *drops = &job->drops;
+    drops->missing = drops->rejoining = 0;
     for (uint32_t unit = 0; unit < unit_count(job); unit++) {
-        job->missing += job->rejoins[unit] == TIME_NEVER;
-        job->rejoining += job->rejoins[unit] != TIME_NEVER && job->rejoins[unit] > job_now(job);
+        drops->missing += drops->rejoins[unit] == TIME_NEVER;
+        drops->rejoining += drops->rejoins[unit] != TIME_NEVER && drops->rejoins[unit] > job_now(job);
     }
 }
 
-/* Returns how many of them were working. */
+/* Takes out the units that have a gap. Those that were missing, moved or killed are to be `back` then. Returns how many
+ * of all these were working. */
 static uint32_t mark(Job *job, TimeNs back) {
     const Placement *placement = &job->placement;
-    REQUIRE(job->rejoins);
-    TimeNs *before = memory_copy(job->rejoins, unit_count(job), sizeof *before);
+    TimeNs *rejoins = job->drops.rejoins;
+    REQUIRE(rejoins);
+    TimeNs *before = memory_copy(rejoins, unit_count(job), sizeof *before);
     uint32_t lost = 0;
     for (uint32_t unit = 0; unit < unit_count(job); unit++)
-        job->rejoins[unit] = before[unit] == TIME_NEVER ? back : before[unit];
+        rejoins[unit] = before[unit] == TIME_NEVER ? back : before[unit];
     LIST_EACH (rank, placement->moved_ranks)
-        job->rejoins[unit_of(job, *rank)] = back;
+        rejoins[unit_of(job, *rank)] = back;
+    LIST_EACH (rank, job->drops.killed)
+        rejoins[unit_of(job, *rank)] = back;
     LIST_EACH (block, placement->broken_blocks)
         for (uint32_t rank = *block * placement->request.block;
              rank < (*block + 1) * placement->request.block && rank < job->pace.gpus; rank++)
             if (!placement_is_usable(placement, rank))
-                job->rejoins[unit_of(job, rank)] = TIME_NEVER;
+                rejoins[unit_of(job, rank)] = TIME_NEVER;
     for (uint32_t unit = 0; unit < unit_count(job); unit++)
-        lost += before[unit] <= job_now(job) && job->rejoins[unit] != before[unit];
+        lost += before[unit] <= job_now(job) && rejoins[unit] != before[unit];
     free(before);
+    job->drops.killed.count = 0;
+    job->drops.gaps_seen = placement->gaps;
+    count(job);
     return lost;
 }
 
@@ -69,58 +82,111 @@ static void fill_gaps(Job *job) {
     job_hand_over(job);
 }
 
-bool drops_mend(Job *job) {
-    Placement *placement = &job->placement;
-    const bool flap =
-        faults_flapping(job->context->faults) && roster_held_up(placement->roster, placement->job) == job->pace.gpus;
-    if ((!placement->gaps && !job->missing) || (flap && !job->missing))
-        return false;
+static void drop_and_refill(Job *job, Cause cause) {
+    const Placement *placement = &job->placement;
+    const Drops *drops = &job->drops;
     fill_gaps(job);
-    const bool mended = placement->moved_ranks.count || placement->gaps < job->gaps_seen;
-    const TimeNs back = clock_after(job_now(job), mended ? job_draw_restart_s(job) : 0);
+    const bool restarts = placement->moved_ranks.count || drops->killed.count || placement->gaps < drops->gaps_seen;
+    const TimeNs back = clock_after(job_now(job), restarts ? job_draw_restart_s(job) : 0);
     const uint32_t lost = mark(job, back);
-    job->gaps_seen = placement->gaps;
-    if (mended)
-        queue_schedule(job->context->queue, (Event){back, PRIORITY_JOB, 0, on_rejoin, job});
-    count(job);
-    if (lost && job->missing + job->rejoining == unit_count(job)) {
-        job_interrupt(job, faults_blame(job->context->faults), "by the loss of its last replica");
+    if (restarts)
+        job_set_alarm(job, back);
+    if (lost && drops->missing + drops->rejoining == unit_count(job)) {
+        job_interrupt(job, cause, "by the loss of its last replica");
     } else if (lost) {
         job->dropped += lost * job->spec.request.unit / training_replica_gpus(&job->spec.training);
+        job->blamed = cause;
         NOTE(job, "dropped", "it goes on without %s", label_plural((double)lost * job->spec.request.unit, "GPU").text);
-        stalls_pause(job, job->context->drop_pause_s);
+        if (job->state != JOB_RESTARTING)
+            stalls_pause(job, cause, job->context->drop_pause_s);
     }
+    if (placement->moved_ranks.count)
+        regroup_note_move(job);
+}
+
+bool drops_mend(Job *job) {
+    const Placement *placement = &job->placement;
+    const bool may_outlast_flap =
+        faults_flapping(job->context->faults) && roster_held_up(placement->roster, placement->job) == job->pace.gpus;
+    if (!job->drops.missing && !job->drops.killed.count && (!placement->gaps || may_outlast_flap))
+        return false;
+    drop_and_refill(job, faults_blame(job->context->faults));
     return placement->moved_ranks.count > 0;
 }
 
+void drops_kill(Job *job, GpuRange gpus) {
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
+        const Seat seat = job->placement.roster->seats[gpu];
+        if (seat.job == job->placement.job)
+            LIST_PUSH(job->drops.killed, seat.rank);
+    }
+}
+
+bool drops_give_up_cut_off(Job *job, Cause cause) {
+    if (!drops_apply(job))
+        return false;
+    if (!job->placement.gaps)
+        placement_require(&job->placement, REACH_EVERY_PLANE); /* such GPUs always have a plane in common */
+    if (!job->placement.gaps)
+        return false;
+    drop_and_refill(job, cause);
+    return true;
+}
+
+bool drops_can_spare(const Job *job, const bool *leaving) {
+    bool *hit = NEW(bool, unit_count(job)), can_spare = false;
+    for (uint32_t rank = 0; rank < job->pace.gpus; rank++)
+        if (leaving[job->placement.ranks.items[rank].index])
+            hit[unit_of(job, rank)] = true;
+    for (uint32_t unit = 0; unit < unit_count(job); unit++)
+        can_spare = can_spare || (!hit[unit] && job->drops.rejoins[unit] <= job_now(job));
+    free(hit);
+    return can_spare;
+}
+
 bool drops_restart(Job *job) {
-    Placement *placement = &job->placement;
     if (job->spec.recovery != RECOVERY_DROP || !job->step)
         return false;
     fill_gaps(job);
+    if (job->placement.moved_ranks.count)
+        regroup_note_move(job);
     drops_reset(job);
     mark(job, job_now(job));
-    job->gaps_seen = placement->gaps;
-    count(job);
-    return job->missing < unit_count(job);
+    return job->drops.missing < unit_count(job);
+}
+
+/* A unit that is out holds nobody back, however slow its GPUs are. */
+static void leave_out(Job *job, uint32_t unit, bool out) {
+    const uint32_t width = training_lockstep_gpus(&job->spec.training);
+    for (uint32_t first = unit * width; first < job->pace.gpus; first += unit_count(job) * width)
+        for (uint32_t rank = first; rank < first + width; rank++) {
+            step_set_speed(job->step, rank, 1);
+            if (!out)
+                step_note_speed(job->step, rank);
+        }
+    job->drops.left_out[unit] = out;
 }
 
 StepTime drops_price(Job *job) {
-    const StepTime time = step_price(job->step);
-    if (isfinite(time.actual_s))
-        job->whole_time = time;
-    return job->missing && job->whole_time.actual_s > 0 ? job->whole_time : time;
+    const Drops *drops = &job->drops;
+    if (!drops->rejoins)
+        return step_price(job->step);
+    count(job);
+    for (uint32_t unit = 0; unit < unit_count(job); unit++)
+        if (drops->rejoins[unit] > job_now(job) || drops->left_out[unit])
+            leave_out(job, unit, drops->rejoins[unit] > job_now(job));
+    return drops->missing ? step_price_connected(job->step) : step_price(job->step);
 }
 
-void drops_scale(Job *job, Pace *pace) {
-    if (!job->missing && !job->rejoining)
+void drops_scale(const Job *job, Pace *pace) {
+    const Drops *drops = &job->drops;
+    if (!drops->missing && !drops->rejoining)
         return;
-    count(job);
-    const double units = unit_count(job), working = 1 - (job->missing + job->rejoining) / units;
+    const double units = unit_count(job), working = 1 - (drops->missing + drops->rejoining) / units;
     pace->step_tokens *= working;
     pace->credited *= working;
     for (LostCause cause = 0; cause < LOST_CAUSES; cause++)
         pace->lost[cause] *= working;
-    pace->lost[LOST_WAITING] = job->missing / units;
-    pace->lost[LOST_RESTART] = job->rejoining / units;
+    pace->lost[LOST_SHRUNK] = drops->missing / units;
+    pace->lost[LOST_RESTART] = drops->rejoining / units;
 }

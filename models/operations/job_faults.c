@@ -1,4 +1,5 @@
 /* What faults do to a job: they kill it, stall it, or spoil its work unseen. */
+#include "models/cluster/kin.h"
 #include "models/operations/job_state.h"
 #include "models/operations/serving/deployment.h"
 
@@ -9,7 +10,7 @@ static void die(Job *job, Cause cause, const char *reason, const Progress *lates
     job->interruptions++;
     job->context->tolls[cause].interruptions++;
     job->blamed = cause;
-    job->stopping = false;
+    job->stopping = job->regroup.wanted = false;
     job->parked = job->context->manual;
     saves_roll_back(job, latest);
     NOTE(job, "interrupted", "%s; %s of work is rolled back", reason,
@@ -31,6 +32,13 @@ void job_interrupt(Job *job, Cause cause, const char *reason) {
     job_set_timer(job, random_draw(&job->detect_stream, &job->context->detect));
 }
 
+/* The GPUs whose processes die with a GPU, with one of its NVLinks, or with a switch or an engine in its rack. */
+static GpuRange gpus_behind(const Cluster *cluster, Part part) {
+    while (!kin_gpus(cluster, part).count)
+        part = kin_parent(cluster, part);
+    return kin_gpus(cluster, part);
+}
+
 void job_lose(Job *job, PartKind kind, uint32_t index) {
     if (!job_is_alive(job) || job->spec.kind == JOB_SYNTHETIC)
         return;
@@ -40,6 +48,8 @@ void job_lose(Job *job, PartKind kind, uint32_t index) {
     if (job->deployment)
         deployment_lose_part(job, (Part){job->spec.pool->index, kind, index},
                              drained ? "to a drain" : label_format("with %s", name.text).text);
+    else if (drops_apply(job))
+        drops_kill(job, gpus_behind(job->context->cluster, (Part){job->spec.pool->index, kind, index}));
     else
         job_interrupt(job, faults_blame(job->context->faults), label_format("by the loss of %s", name.text).text);
 }
@@ -67,9 +77,9 @@ static void stall(Job *job, Stall how, Cause cause, double longest_s) {
     job_set_timer(job, longest_s);
 }
 
-void stalls_pause(Job *job, double seconds) {
-    if (job->state != JOB_STALLED)
-        stall(job, (Stall){.cause = LOST_DETECT, .is_pause = true}, faults_blame(job->context->faults), seconds);
+void stalls_pause(Job *job, Cause cause, double seconds) {
+    if (job->state != JOB_STALLED || !(job->stall.is_pause || job->stall.is_hang))
+        stall(job, (Stall){.cause = LOST_DETECT, .is_pause = true}, cause, seconds);
 }
 
 void stalls_run_out(Job *job) {
@@ -77,8 +87,10 @@ void stalls_run_out(Job *job) {
         job_enter(job, job->stall.before);
     } else if (job->stall.is_hang) {
         die(job, job->blamed, "by a hang, when its watchdog timed out", NULL);
-    } else {
+    } else if (!drops_give_up_cut_off(job, job->blamed)) {
         job_interrupt(job, job->blamed, "by a link that stayed down beyond the retry window");
+    } else if (job->state == JOB_STALLED && !job->stall.is_pause) {
+        job_enter(job, job->stall.before); /* only replicas that were already out were cut off */
     }
 }
 
@@ -86,7 +98,8 @@ bool stalls_follow(Job *job, bool cut_off) {
     const JobContext *context = job->context;
     const bool stalled = job->state == JOB_STALLED;
     if (cut_off && !faults_flapping(context->faults)) {
-        job_interrupt(job, faults_blame(context->faults), "cut off by a fault in the fabric");
+        if (!drops_give_up_cut_off(job, faults_blame(context->faults)))
+            job_interrupt(job, faults_blame(context->faults), "cut off by a fault in the fabric");
     } else if (cut_off && !stalled && job->state != JOB_RESTARTING) {
         NOTE(job, "stalled", "a link is down, and its transfers retry");
         stall(job, (Stall){.cause = LOST_NETWORK}, faults_blame(context->faults), context->retry_window_s);
@@ -108,7 +121,7 @@ static void on_corruption_found(void *owner, uint32_t fault) {
     job_accrue(job);
     const bool was_done = job->state == JOB_DONE;
     if (was_done) { /* its result is worthless, and it queues again */
-        ledger_stop(&job->ledger, &job->pace, 0, LOST_DETECT, clock_seconds(job_now(job)) - job->finished_s);
+        ledger_stop(&job->ledger, &job->pace, (Holding){0}, LOST_DETECT, clock_seconds(job_now(job)) - job->finished_s);
         job->finished_s = NAN;
     }
     if (was_done || job_is_alive(job))
@@ -117,7 +130,7 @@ static void on_corruption_found(void *owner, uint32_t fault) {
         saves_roll_back(job, &found.clean);
     faults_clear(job->context->faults, found.fault);
     if (!cluster_is_down(job->context->cluster, found.tray))
-        faults_evict(job->context->faults, found.tray);
+        faults_evict(job->context->faults, found.tray, faults_cause(job->context->faults, found.fault));
 }
 
 /* Only what is in storage is kept for long enough to go back to. */

@@ -13,8 +13,9 @@ const Param checkpoint_params[] = {
     {.key = "interval",
      QUANTITY(CheckpointSpec, interval_s, UNIT_TIME, 1e-3, LONGEST_TIME_S),
      .word = "auto",
-     .help =
-         "Running time between checkpoints; at least one step. \"auto\" is the best for the scenario's rate of faults"},
+     .fallback = "auto",
+     .help = "Running time between checkpoints; at least one step. \"auto\" is the best for the rate of the random "
+             "faults, or without any for the field's"},
     {.key = "stall",
      QUANTITY(CheckpointSpec, stall_s, UNIT_TIME, 0, LONGEST_TIME_S),
      .absent = "priced from its size, and host_bandwidth or fabric.storage",
@@ -56,15 +57,17 @@ _Static_assert(offsetof(JobSpec, training.spec) == 0, "job_params continues with
     {.key = "gpus", COUNT(JobSpec, gpus, 1, MOST_GPUS), .word = "all", \
      .help = "Its size. \"all\" is every whole replica that is available at each start, and after each checkpoint"}, \
     {.key = "segment", COUNT(JobSpec, segment, 1, MOST_GPUS), .word = "all", .fallback = "all", \
-     .help = "GPUs taken from each NVLink domain"}, \
+     .help = "GPUs taken from each NVLink domain. \"all\" takes as many as keep its tensor, context and expert groups whole"}, \
     {.key = "spare_racks", COUNT(JobSpec, spare_racks, 0, MOST_RACKS), .absent = "none", \
      .help = "With \"gpus\": \"all\": the racks' worth that it leaves free in a healthy pool"}
 
 #define RECOVERY_PARAMS \
     {.key = "tokens", QUANTITY(JobSpec, tokens, UNIT_NONE, 1, 1e21), .absent = "it runs to the end", \
      .help = "The target at which it is done, such as \"15T\""}, \
-    {.key = "checkpoint", NESTED(PARAM_SECTION, JobSpec, checkpoint_section, checkpoint_params), \
-     .absent = "none, so a failure loses all the work", .help = "How the job saves its work"}, \
+    {.key = "checkpoint", CUSTOM(JobSpec, checkpoint_section), .children = checkpoint_params, \
+     .schema = "{\"type\": \"boolean\"}", .form = "an object, true for its defaults, or false for no checkpoint at all", \
+     .absent = "true with random or logged faults or latent defects; otherwise it saves only before a planned stop", \
+     .help = "How the job saves its work"}, \
     {.key = "recovery", CHOICE(JobSpec, recovery, recovery_names), .absent = "shrink with \"gpus\": \"all\", or else wait", \
      .help = "After a failure: restart when it has all its GPUs, restart on fewer, or go on without the replicas hit"}, \
     {.key = "least_gpus", COUNT(JobSpec, least_gpus, 1, MOST_GPUS), .absent = "the least that fits in memory", \

@@ -34,6 +34,10 @@ void job_release(Job *job) {
 
 static void follow_placement(Job *job, PlacementOutcome outcome) {
     const Placement *placement = &job->placement;
+    if (placement_size(placement) < job->pace.gpus)
+        job->shrunk_by = job->started ? job->blamed : faults_latest_cause(job->context->faults);
+    if (outcome == PLACEMENT_NEW || placement->moved_ranks.count)
+        regroup_note_move(job);
     job->pace.gpus = placement_size(placement);
     if (job->deployment) {
         deployment_follow_placement(job);
@@ -44,8 +48,9 @@ static void follow_placement(Job *job, PlacementOutcome outcome) {
             job_note_clock(job, rank);
     } else if (outcome == PLACEMENT_NEW) {
         step_destroy(job->step);
-        job->step = nominal_create_step(&job->spec, placement, job->fabric, job->tenant, job->context->exact);
+        job->step = nominal_create_step(&job->spec, &placement->ranks, job->fabric, job->tenant, job->context->exact);
         step_set_variation(job->step, job_nominal(job)->variation);
+        job->declared_s = job_nominal(job)->routed_s;
     } else {
         step_move_ranks(job->step, placement->moved_ranks.items, placement->moved_ranks.count);
     }
@@ -54,7 +59,7 @@ static void follow_placement(Job *job, PlacementOutcome outcome) {
 }
 
 static bool site_is_ready(Job *job) {
-    const bool loads = job->started && job->spec.checkpoint_section &&
+    const bool loads = job->started && (job->spec.checkpoint_section || job->saves.safe[TIER_STORAGE].running_s > 0) &&
                        job->saves.safe[TIER_MEMORY].running_s == job->saves.safe[TIER_STORAGE].running_s;
     job->lacks_site = job_site_lacks(job, PART_MANAGER) || (loads && job_site_lacks(job, PART_STORAGE));
     if (!job->lacks_site)
@@ -72,7 +77,12 @@ bool job_place(Job *job) {
         return deployment_mend(job);
     if (job->state != JOB_WAITING || !job->may_fit || job->held || job->parked || !site_is_ready(job))
         return false;
-    const PlacementOutcome outcome = placement_complete(placement);
+    PlacementOutcome outcome = placement_complete(placement);
+    if (outcome == PLACEMENT_MENDED && job->regroup.wanted && !placement->vacant.count) {
+        placement_gather(placement);
+        outcome = PLACEMENT_NEW;
+    }
+    job->regroup.wanted = false;
     if (outcome == PLACEMENT_FAILED && placement->request.reach == REACH_EVERY_PLANE) {
         placement_require(placement, job->spec.request.reach);
         job_wait_for(job, "some of its GPUs cannot reach each other, and too few have all their planes");
@@ -87,5 +97,6 @@ bool job_place(Job *job) {
         follow_placement(job, outcome);
     job_enter(job, job->started && job_trains(job) ? JOB_RESTARTING : JOB_RUNNING);
     job->just_placed = true;
+    job->placed_at = job_now(job);
     return true;
 }

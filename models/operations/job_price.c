@@ -4,9 +4,12 @@
 
 #define NOTABLY_LARGER 1.02
 
-/* Others feel a job at its nominal pace, unless it is slower than sharing with all of them could make it. */
-static double declared_step_s(Job *job) {
-    return fmax(job_nominal(job)->step_s, job->pace.actual_s / traffic_tenants(job->fabric->traffic));
+/* Others feel a job at its nominal pace, unless it is slower than sharing its most crowded link could make it. */
+static double step_as_felt_s(Job *job) {
+    const double nominal_s = job_nominal(job)->routed_s;
+    return job->pace.actual_s > nominal_s
+               ? fmax(nominal_s, job->pace.actual_s / traffic_crowd(job->fabric->traffic, job->tenant))
+               : nominal_s;
 }
 
 void job_declare_pace(Job *job) {
@@ -14,9 +17,10 @@ void job_declare_pace(Job *job) {
         replica_links_declare(&job->deployment->links, job->deployment->reading.links);
     if (!job->step)
         return;
-    const double steps_per_s = job->state == JOB_RUNNING ? 1 / declared_step_s(job) : 0;
+    const double steps_per_s = job->state == JOB_RUNNING ? 1 / job->declared_s : 0;
     const bool writes = job->saves.landing[TIER_STORAGE].sequence ||
-                        (job->state == JOB_CHECKPOINTING && (job->stopping || job_spec_saves_in_place(&job->spec)));
+                        (job->state == JOB_CHECKPOINTING && ((job->stopping && job->saves.stop_tier == TIER_STORAGE) ||
+                                                             job_spec_saves_in_place(&job->spec)));
     for (ExchangeKind kind = 0; kind < EXCHANGE_CHECKPOINT; kind++)
         traffic_set_pace(job->fabric->traffic, job->tenant, kind, steps_per_s);
     traffic_set_pace(job->fabric->traffic, job->tenant, EXCHANGE_CHECKPOINT,
@@ -73,13 +77,15 @@ static void find_suspects(Job *job, bool links_worsened, bool links_are_well) {
 static Pace pace_at(Job *job, StepTime time) {
     const Training *training = &job->spec.training;
     const uint32_t gpus = job->pace.gpus;
-    const double nominal_s = fmin(job_nominal(job)->step_s, time.at_full_speed_s), rate = 1 / time.actual_s;
+    const double routed_s = fmin(job_nominal(job)->routed_s, time.at_full_speed_s),
+                 nominal_s = fmin(job_nominal(job)->step_s, routed_s), rate = 1 / time.actual_s;
     return (Pace){time.actual_s,
                   training_step_tokens(training, gpus / training_replica_gpus(training)),
                   rate,
                   gpus,
                   nominal_s / time.actual_s,
-                  {[LOST_NETWORK] = (time.at_full_speed_s - nominal_s) * rate,
+                  {[LOST_COLLISIONS] = (routed_s - nominal_s) * rate,
+                   [LOST_NETWORK] = (time.at_full_speed_s - routed_s) * rate,
                    [LOST_SLOW_GPU] = (time.uncapped_s - time.at_full_speed_s) * rate,
                    [LOST_POWER] = (time.unthrottled_s - time.uncapped_s) * rate,
                    [LOST_THERMAL] = (time.actual_s - time.unthrottled_s) * rate}};
@@ -94,16 +100,21 @@ static void on_end(void *owner, uint32_t id) {
     NOTE(job, "finished", "after %s", units_format(job->finished_s - job->spec.arrival_s, UNIT_TIME).text);
 }
 
-static void aim_at_end(Job *job) {
+double job_time_to_end_s(const Job *job) {
     const JobSpec *spec = &job->spec;
     const Progress *kept = &job->ledger.kept;
     const Pace *pace = &job->pace;
-    if (job->state != JOB_RUNNING || spec->length_s + spec->tokens == 0)
+    if (spec->tokens > 0)
+        return (spec->tokens - kept->tokens) / (pace->steps_per_s * pace->step_tokens);
+    return job_trains(job)
+               ? (spec->length_s * spec->request.most_gpus - kept->credited_gpu_s) / (pace->credited * pace->gpus)
+               : spec->length_s - kept->running_s;
+}
+
+static void aim_at_end(Job *job) {
+    if (job->state != JOB_RUNNING || job->spec.length_s + job->spec.tokens == 0)
         return;
-    const double left_s = spec->tokens > 0  ? (spec->tokens - kept->tokens) / (pace->steps_per_s * pace->step_tokens)
-                          : job_trains(job) ? (spec->length_s * spec->request.most_gpus - kept->credited_gpu_s) /
-                                                  (pace->credited * pace->gpus)
-                                            : spec->length_s - kept->running_s;
+    const double left_s = job_time_to_end_s(job);
     queue_cancel(job->context->queue, job->end_timer);
     /* Before a checkpoint that falls due at the same time. */
     job->end_timer = queue_schedule(
@@ -117,7 +128,7 @@ static void follow_price(Job *job, StepTime time) {
         NOTE(job, "step_time", "a step takes %.4g s", time.actual_s);
         job->stretch_lost_s = 0;
     }
-    find_suspects(job, time.at_full_speed_s > job->at_full_speed_s, time.at_full_speed_s <= job_nominal(job)->step_s);
+    find_suspects(job, time.at_full_speed_s > job->at_full_speed_s, time.at_full_speed_s <= job_nominal(job)->routed_s);
     job->at_full_speed_s = time.at_full_speed_s;
     job->pace = pace_at(job, time);
     drops_scale(job, &job->pace);
@@ -164,8 +175,8 @@ static StepTime price_step(Job *job) {
         for (uint32_t size = placement->request.block, rank = *block * size; rank < (*block + 1) * size; rank++)
             step_set_speed(job->step, rank, 1);
     const StepTime time = step_price(job->step);
-    const double laid_out_s = job_nominal_at(job, (uint32_t)placement->ranks.count)->step_s,
-                 scale = job_nominal(job)->step_s / laid_out_s;
+    const double laid_out_s = job_nominal_at(job, (uint32_t)placement->ranks.count)->routed_s,
+                 scale = job_nominal(job)->routed_s / laid_out_s;
     return (StepTime){scale * time.actual_s, scale * time.unthrottled_s, scale * time.uncapped_s,
                       scale * time.at_full_speed_s, time.checkpoint_s};
 }
@@ -191,18 +202,24 @@ bool job_price(Job *job) {
         job_enter(job, JOB_WAITING);
         return true;
     }
-    placement_require(&job->placement, job->spec.request.reach);
+    if (!job->drops.missing)
+        placement_require(&job->placement, job->spec.request.reach);
     if (cut_off && just_placed) {
         job_wait_for(job, "some of its GPUs cannot reach each other");
         return true;
     }
     if (stalls_follow(job, cut_off))
-        return job->state != before;
-    const double declared_s = declared_step_s(job);
+        return job->state != before || (drops_apply(job) && !faults_flapping(job->context->faults));
+    if (just_placed && regroup_follow(job, time, true))
+        return true;
     if (just_placed)
         confirm_start(job);
     follow_price(job, time);
-    return declared_step_s(job) != declared_s || job->state != before;
+    regroup_follow(job, time, false);
+    const double declared_s = job->declared_s;
+    if (job->state == JOB_RUNNING)
+        job->declared_s = step_as_felt_s(job);
+    return job->declared_s != declared_s || job->state != before;
 }
 
 /* The survivors of a failure wait in a collective until the job is found dead. */

@@ -1,6 +1,7 @@
 #include "models/operations/job_result.h"
 
 #include "models/operations/job_bottleneck.h"
+#include "models/operations/serving/deployment.h"
 
 #include <float.h>
 
@@ -11,26 +12,30 @@
 #define MEMORY(name, field, text) \
     { "memory_bytes." name, MEASURE(JobResult, field, UNIT_BYTES), .help = (text) }
 
-static const char *const bottlenecks[] = {"compute", "tp",     "cp",      "ep",       "fsdp",     "imbalance",
-                                          "pp",      "dp",     "bubble",  "host",     "jitter",   "checkpoint",
-                                          "rework",  "detect", "restart", "waiting",  "slow_gpu", "network",
-                                          "thermal", "power",  "shrunk",  "overload", "latency",  NULL};
+static const char *const bottlenecks[] = {
+    "compute", "tp",     "cp",         "ep",       "fsdp",    "imbalance",  "pp",      "dp",       "bubble",
+    "host",    "jitter", "checkpoint", "rework",   "detect",  "restart",    "waiting", "slow_gpu", "network",
+    "thermal", "power",  "shrunk",     "overload", "latency", "collisions", NULL};
 
 /* The help of each lost_s and step_s entry is also its label in the terminal and the report. */
 const Metric job_metrics[] = {
     {"kind", STATEMENT(JobResult, kind), .words = job_kind_names,
      .help = "What the job does. The keys from model on depend on it"},
     {"gpus", MEASURE(JobResult, gpus, UNIT_NONE), .help = "Its size at the end"},
-    {"mean_gpus", MEASURE(JobResult, mean_gpus, UNIT_NONE),
-     .help = "Its mean size. Goodput does not count running on fewer than full_gpus as a loss"},
+    {"mean_gpus", MEASURE(JobResult, mean_gpus, UNIT_NONE), .help = "Its mean size"},
     {"full_gpus", MEASURE(JobResult, full_gpus, UNIT_NONE), .help = "Its size in a healthy pool"},
     {"shortfall", MEASURE(JobResult, shortfall, UNIT_SHARE),
      .help = "How far it ran below that size on average; while racks are still to come, below its largest so far"},
+    {"yielded", MEASURE(JobResult, yielded, UNIT_SHARE),
+     .help = "The part of that shortfall which other jobs had. Goodput leaves it out, and counts the rest as shrunk"},
     {"goodput", MEASURE(JobResult, goodput, UNIT_SHARE), .help = "credited_s over the elapsed time"},
+    {"cap_slowdown", MEASURE(JobResult, cap_slowdown, UNIT_SHARE),
+     .help =
+         "The share of its speed that power.gpu_cap takes. That cap is part of the design, so goodput leaves it out"},
     {"interruptions", MEASURE(JobResult, interruptions, UNIT_NONE),
      .help = "Times that a fault stopped it, or stopped its restart"},
     {"planned_stops", MEASURE(JobResult, planned_stops, UNIT_NONE),
-     .help = "Times that it was stopped for a drain, an eviction or a pre-emption, or to grow"},
+     .help = "Times that it was stopped for a drain, an eviction or a pre-emption, or to grow or move"},
     {"preemptions", MEASURE(JobResult, preemptions, UNIT_NONE), .help = "Times that it had to give up its GPUs"},
     {"arrival_s", MEASURE(JobResult, arrival_s, UNIT_TIME), .help = "When it joined the queue"},
     {"started_s", MEASURE(JobResult, started_s, UNIT_TIME), .help = "When it first started; null if it never did"},
@@ -39,19 +44,22 @@ const Metric job_metrics[] = {
     {"elapsed_s", MEASURE(JobResult, elapsed_s, UNIT_TIME),
      .help = "From its arrival until then, or until the end of the run"},
     {"credited_s", MEASURE(JobResult, credited_s, UNIT_TIME),
-     .help = "The time that its kept work would take alone on nominal parts. With lost_s it adds up to elapsed_s"},
+     .help = "The time that its kept work would take alone, with nothing broken. With lost_s it adds up to elapsed_s"},
     LOST("checkpoint", LOST_CHECKPOINT, "Checkpoint stalls"),
     LOST("rework", LOST_REWORK, "Work rolled back"),
     LOST("detect", LOST_DETECT, "Detecting failures"),
     LOST("restart", LOST_RESTART, "Restarting"),
     LOST("waiting", LOST_WAITING, "Waiting for GPUs"),
+    LOST("shrunk", LOST_SHRUNK, "Short of GPUs"),
     LOST("slow_gpu", LOST_SLOW_GPU, "Slow GPUs"),
     LOST("network", LOST_NETWORK, "Slow or busy links"),
+    LOST("collisions", LOST_COLLISIONS, "ECMP collisions"),
     LOST("thermal", LOST_THERMAL, "Thermal throttling"),
     LOST("power", LOST_POWER, "Power caps"),
     {"bottleneck", STATEMENT(JobResult, bottleneck), .words = bottlenecks,
      .help = "The key in lost_s of the largest loss, if losses take 2% of the run; otherwise \"compute\" or the "
-             "largest key in step_s. \"shrunk\" if running on fewer GPUs cost more. For an inference job, \"overload\" "
+             "largest key in step_s. \"shrunk\" or \"power\" if leaving GPUs to other jobs, or cap_slowdown, cost "
+             "more. For an inference job, \"overload\" "
              "if it had more requests than it could serve, or else \"latency\" if over 1% missed the target"},
     {"bottleneck_detail", STATEMENT(JobResult, bottleneck_detail), .help = "The same in a sentence"},
     {0},
@@ -66,7 +74,7 @@ const Metric training_metrics[] = {
     {"step_time_s", MEASURE(JobResult, step_time_s, UNIT_TIME),
      .help = "Mean time of the steps that ran; null if none did"},
     {"nominal_step_time_s", MEASURE(JobResult, nominal_step_time_s, UNIT_TIME),
-     .help = "A step at full size, alone on a healthy pool; the sum of step_s"},
+     .help = "A step at full size, alone on a healthy pool with no collisions; the sum of step_s"},
     {"steps", MEASURE(JobResult, steps, UNIT_NONE),
      .help = "Steps that were not rolled back, with the partial one at the end"},
     {"tokens", MEASURE(JobResult, tokens, UNIT_NONE), .help = "Tokens in those steps"},
@@ -75,14 +83,14 @@ const Metric training_metrics[] = {
     {"mfu", MEASURE(JobResult, mfu, UNIT_SHARE),
      .help = "Model FLOPs of those tokens, over its GPUs' dense peak at the job's precision for the whole run"},
     {"failure_gpu_s", MEASURE(JobResult, failure_gpu_s, UNIT_TIME),
-     .help = "GPU time in rework, detection, restarts and waiting"},
+     .help = "GPU time in rework, detection, restarts and waiting, and that of the GPUs that it was short of"},
     {"target_tokens", MEASURE(JobResult, target_tokens, UNIT_NONE), .help = "Its target; 0 without one"},
     {"stalls", MEASURE(JobResult, stalls, UNIT_NONE),
      .help = "Times that a flap, a hang or a dropped replica held it up, whether or not it survived"},
     {"dropped_replicas", MEASURE(JobResult, dropped, UNIT_NONE),
      .help = "Replicas that it went on without for a while"},
     {"checkpoint_interval_s", MEASURE(JobResult, checkpoint_interval_s, UNIT_TIME),
-     .help = "The interval at full size, as given or chosen; 0 without checkpoints"},
+     .help = "The interval at full size, as given or as first chosen; 0 without checkpoints"},
     {"checkpoint_stall_s", MEASURE(JobResult, checkpoint_stall_s, UNIT_TIME),
      .help = "A checkpoint at full size, alone on a healthy pool; 0 without checkpoints"},
     SPLIT("matmul", STEP_MATMUL, "Matrix products"),
@@ -124,7 +132,7 @@ static void add_training(const Job *job, double elapsed_s, JobResult *result) {
     *result = (JobResult){
         .model = label_format("%s", training->model_name),
         .layout = training_describe(training, replicas),
-        .failure_gpu_s = ledger->failure_gpu_s,
+        .failure_gpu_s = ledger->failure_gpu_s + ledger->short_gpu_s,
         .checkpoint_stall_s = job_checkpoint_stall_s(job, job->nominals.items),
         .checkpoint_interval_s = job_checkpoint_interval_s(job, job->nominals.items),
         .target_tokens = job->spec.tokens,
@@ -149,6 +157,14 @@ static void add_training(const Job *job, double elapsed_s, JobResult *result) {
     };
 }
 
+static double cap_slowdown(const Job *job) {
+    if (job->deployment)
+        return job->deployment->cap_slowdown;
+    if (job->spec.kind == JOB_TRAINING)
+        return fmax(0, 1 - job->nominals.items[0].uncapped_s / job->nominals.items[0].step_s);
+    return job->burn.cap_slowdown;
+}
+
 JobResult job_result(const Job *job) {
     const Progress progress = job->ledger.kept;
     const double elapsed_s = fmax(0, fmin(job->finished_s, clock_seconds(job->accrued_until)) - job->spec.arrival_s);
@@ -159,6 +175,7 @@ JobResult job_result(const Job *job) {
     result.gpus = job->pace.gpus;
     result.full_gpus = job->spec.request.most_gpus;
     result.goodput = progress.credited_s / elapsed_s;
+    result.cap_slowdown = cap_slowdown(job);
     result.interruptions = job->interruptions;
     result.planned_stops = job->planned_stops;
     result.preemptions = job->preemptions;
@@ -173,6 +190,8 @@ JobResult job_result(const Job *job) {
     result.mean_gpus = job->ledger.allocated_gpu_s > 0 ? job->ledger.allocated_gpu_s / (elapsed_s - job->before_racks_s)
                                                        : result.full_gpus;
     result.shortfall = job->short_gpu_s / fmax(DBL_MIN, job->short_gpu_s + job->ledger.allocated_gpu_s);
+    result.yielded = fmax(0, job->short_gpu_s - job->ledger.short_gpu_s) /
+                     fmax(DBL_MIN, job->short_gpu_s + job->ledger.allocated_gpu_s);
     bottleneck_name(job, &result);
     return result;
 }

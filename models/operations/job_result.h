@@ -13,7 +13,7 @@ typedef struct {
         lost_s[LOST_CAUSES];
     double planned_stops, preemptions, arrival_s, started_s, finished_s, elapsed_s, target_tokens, stalls, dropped,
         checkpoint_interval_s;
-    double evictions, false_evictions;
+    double yielded, cap_slowdown, evictions, false_evictions;
     Laggards laggards;
     StepSplit step;
     Footprint memory;

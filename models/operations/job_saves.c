@@ -8,6 +8,8 @@
 #include <gsl/gsl_sf_lambert.h>
 
 #define SHORTEST_SHARE 1e-3 /* of the time between failures; a shorter interval could gain only half of that */
+#define PRIOR_STOPS 5.0     /* the expected rate of failure weighs as much as so many logged outages */
+#define GROW_EVERY_S 3600.0 /* how often a job without an interval looks for more GPUs */
 
 static double gpu_bytes(const Job *job, uint32_t gpus) {
     return training_checkpoint_bytes(&job->spec.training) / gpus;
@@ -20,7 +22,7 @@ static double onward_s(const Job *job, uint32_t gpus, double write_s) {
 
 static double stall_s(const Job *job, uint32_t gpus, double write_s) {
     const CheckpointSpec *spec = &job->spec.checkpoint;
-    if (!job->spec.checkpoint_section || spec->has_stall)
+    if (spec->has_stall)
         return spec->stall_s;
     return job_spec_saves_in_place(&job->spec)
                ? write_s
@@ -28,37 +30,85 @@ static double stall_s(const Job *job, uint32_t gpus, double write_s) {
 }
 
 double job_checkpoint_stall_s(const Job *job, const Nominal *nominal) {
-    return stall_s(job, nominal->gpus, nominal->write_s);
+    return job->spec.checkpoint_section ? stall_s(job, nominal->gpus, nominal->write_s) : 0;
+}
+
+static double expected_stops_per_gpu_s(const Job *job, double time_s) {
+    const StopRates *rates = &job->stop_rates;
+    return rates->lasting + (job->context->switch_tray_loss == LOSS_SURVIVED ? 0 : rates->switch_trays) +
+           (job->context->engine_loss == LOSS_SURVIVED ? 0 : rates->engines) +
+           (rates->infant > 0 ? rates->infant * exp(-time_s / rates->infant_fade_s) : 0);
+}
+
+/* A site that replays its log learns its own rate from the outages so far. */
+static double stops_per_gpu_s(const Job *job) {
+    const double now_s = clock_seconds(job_now(job)), expected = expected_stops_per_gpu_s(job, now_s),
+                 logged = faults_so_far(job->context->faults, CAUSE_LOGGED);
+    if (logged == 0 || expected == 0)
+        return expected;
+    const double learnt = (PRIOR_STOPS + logged) / (PRIOR_STOPS / expected + now_s * job->context->cluster->gpus);
+    return job->stop_rates.is_field ? learnt : fmax(expected, learnt);
 }
 
 /* With exponential failures, T / (exp((T + C) / M) - 1) is greatest at T = M (1 + W(-exp(-1 - C / M))) (Daly, Future
  * Generation Computer Systems 22, 2006). Where C is far below M that is Young's sqrt(2 C M). */
-double job_checkpoint_interval_s(const Job *job, const Nominal *nominal) {
+static double interval_at_s(const Job *job, const Nominal *nominal, double per_gpu_s) {
     const CheckpointSpec *spec = &job->spec.checkpoint;
-    const double rate = spec->stops_per_gpu_s * nominal->gpus + spec->stops_per_s,
-                 ratio = job_checkpoint_stall_s(job, nominal) * rate;
+    const double rate = per_gpu_s * nominal->gpus, ratio = job_checkpoint_stall_s(job, nominal) * rate;
     if (!job->spec.checkpoint_section || spec->interval_s > 0 || rate == 0)
         return spec->interval_s;
-    return fmax(nominal->step_s, fmax(SHORTEST_SHARE, 1 + gsl_sf_lambert_W0(-exp(-1 - fmax(1e-8, ratio)))) / rate);
+    return fmax(nominal->routed_s, fmax(SHORTEST_SHARE, 1 + gsl_sf_lambert_W0(-exp(-1 - fmax(1e-8, ratio)))) / rate);
 }
 
-/* A job that is about to stop waits until its checkpoint is in storage. */
+double job_checkpoint_interval_s(const Job *job, const Nominal *nominal) {
+    return interval_at_s(job, nominal, expected_stops_per_gpu_s(job, 0));
+}
+
+/* A job without checkpoints of its own has no traffic to storage, so its one write is priced alone on healthy links. */
+static double lone_write_s(const Job *job) {
+    const FabricSpec *fabric = &job->fabric->wiring.spec;
+    const double gpu_Bps = fabric->storage.network == STORAGE_CONVERGED
+                               ? fabric->gpu_bandwidth_Bps
+                               : fabric->storage.tray_Bps / job->spec.pool->platform->gpus_per_tray;
+    return training_checkpoint_bytes(&job->spec.training) /
+           fmin(fabric->storage.bandwidth_Bps, gpu_Bps * job->pace.gpus);
+}
+
+/* A job that is about to stop cannot leave anything to the background. */
+double saves_stop_stall_s(const Job *job, Tier tier) {
+    if (!job->spec.checkpoint_section)
+        return lone_write_s(job);
+    const double write_s = job->saves.write_s, stall = stall_s(job, job->pace.gpus, write_s);
+    if (tier == TIER_MEMORY)
+        return stall + (job->spec.checkpoint.async ? onward_s(job, job->pace.gpus, write_s) : 0);
+    return stall + (job_spec_saves_in_place(&job->spec) ? 0 : write_s);
+}
+
 static double present_stall_s(const Job *job) {
-    const double write_s = job->saves.write_s;
-    return stall_s(job, job->pace.gpus, write_s) +
-           (job->stopping && !job_spec_saves_in_place(&job->spec) ? write_s : 0);
+    return job->stopping ? saves_stop_stall_s(job, job->saves.stop_tier)
+                         : stall_s(job, job->pace.gpus, job->saves.write_s);
+}
+
+bool saves_pay_before_stop(const Job *job) {
+    const Saves *saves = &job->saves;
+    const Tier tier = saves->stop_tier;
+    if (!job->spec.checkpoint.at_stop || (tier == TIER_STORAGE && job_site_lacks(job, PART_STORAGE)))
+        return false;
+    return job->ledger.kept.running_s - saves->safe[tier].running_s >
+           saves_stop_stall_s(job, tier) * (job->state == JOB_CHECKPOINTING ? saves->left : 1);
+}
+
+void saves_fall_due(Job *job) {
+    if (regroup_growth_pays(job))
+        job_stop(job, (Stop){.cause = job->shrunk_by, .purpose = "to grow"});
+    else if (job->spec.checkpoint_section)
+        saves_begin(job);
+    else
+        job_enter(job, JOB_RUNNING);
 }
 
 void saves_begin(Job *job) {
     Saves *saves = &job->saves;
-    /* A job that had to shrink grows again when its work is safe, at the price of a restart. */
-    if (!job->stopping && job->pace.gpus < job->spec.request.most_gpus &&
-        placement_capacity(&job->placement) > job->pace.gpus) {
-        job->stopping = true;
-        NOTE(job, "stopped", "on purpose, to grow");
-        job->planned_stops++;
-        job->blamed = CAUSE_PLANNED;
-    }
     job_enter(job, JOB_CHECKPOINTING);
     saves->left = 1;
     saves->stall_s = present_stall_s(job);
@@ -69,7 +119,7 @@ bool job_checkpoint(Job *job) {
     if (job->state != JOB_RUNNING || !job->spec.checkpoint_section)
         return false;
     job_accrue(job);
-    saves_begin(job);
+    saves_fall_due(job);
     return true;
 }
 
@@ -106,7 +156,7 @@ static void send(Job *job, Tier tier, double seconds) {
 void saves_finish(Job *job) {
     const CheckpointSpec *spec = &job->spec.checkpoint;
     Saves *saves = &job->saves;
-    const Tier tier = spec->to_memory && !job->stopping ? TIER_MEMORY : TIER_STORAGE;
+    const Tier tier = job->stopping ? saves->stop_tier : spec->to_memory ? TIER_MEMORY : TIER_STORAGE;
     saves->begun_s = job->ledger.kept.running_s;
     if (spec->async && !job->stopping)
         send(job, tier, onward_s(job, job->pace.gpus, saves->write_s));
@@ -130,7 +180,11 @@ void saves_follow(Job *job, StepTime time) {
     }
     if (job->state != JOB_RUNNING)
         return;
-    const double interval_s = job_checkpoint_interval_s(job, nominal),
+    if (!job->timer.sequence)
+        saves->stops_per_gpu_s = stops_per_gpu_s(job);
+    if (!job->timer.sequence && !job->spec.checkpoint_section && job->pace.gpus < job->spec.request.most_gpus)
+        job_set_timer(job, GROW_EVERY_S);
+    const double interval_s = interval_at_s(job, nominal, saves->stops_per_gpu_s),
                  period_s = fmax(fmax(interval_s, time.actual_s),
                                  job->spec.checkpoint.async ? onward_s(job, nominal->gpus, saves->write_s) : 0);
     if (interval_s > 0 && (!job->timer.sequence || period_s != saves->period_s))
@@ -164,6 +218,17 @@ static GpuId twin_of(const Pool *pool, GpuId gpu) {
     const uint32_t size = platform_rack_gpus(pool->platform), rack = gpu.index / size;
     return (GpuId){(rack ^ 1) < pool_racks(pool) ? (rack ^ 1) * size + gpu.index % size
                                                  : rack * size + (gpu.index + pool->platform->gpus_per_tray) % size};
+}
+
+bool saves_outlive(const Job *job, const bool *leaving) {
+    if (!job->spec.checkpoint.to_memory)
+        return false;
+    LIST_EACH (gpu, job->placement.ranks) {
+        const uint32_t twin = twin_of(job->spec.pool, *gpu).index;
+        if (leaving[gpu->index] && (leaving[twin] || job->placement.roster->seats[twin].reach == REACH_NONE))
+            return false;
+    }
+    return true;
 }
 
 void saves_note_loss(Job *job, GpuId gpu) {

@@ -27,86 +27,27 @@ static bool read_segment(Document *document, JobSpec *spec) {
     return true;
 }
 
-/* Without a segment a job takes whole trays, and keeps each tensor-parallel group in one domain if those divide it. */
-void job_spec_choose_block(JobSpec *spec) {
-    spec->request.one_block_per_domain = spec->segment > 0;
-    if (spec->segment) {
-        spec->request.block = spec->gpus ? smaller(spec->gpus, spec->segment) : spec->segment;
-        return;
-    }
-    const Platform *platform = spec->pool->platform;
-    const uint32_t whole_groups = (uint32_t)least_common_multiple(spec->training.spec.tp, platform->gpus_per_tray);
-    const bool fits = platform->domain_gpus % whole_groups == 0 || (spec->gpus && spec->gpus <= platform->domain_gpus);
-    spec->request.block = (uint32_t)greatest_common_divisor(fits ? whole_groups : platform->gpus_per_tray, spec->gpus);
+/* Leaves `checkpoint_section` an object, or NULL. */
+static bool settle_checkpoint_key(Document *document, const JobSite *site, JobSpec *spec) {
+    cJSON *node = spec->checkpoint_section;
+    if (node && !cJSON_IsBool(node) && !cJSON_IsObject(node))
+        return document_reject(document, node,
+                               "this cannot be %s\nwrite an object such as { \"interval\": \"30 min\" }, or false",
+                               json_kind(node));
+    spec->checkpoint.at_stop = !cJSON_IsFalse(node);
+    if (cJSON_IsTrue(node))
+        json_reset(node, cJSON_Object);
+    if (!node && site->breaks)
+        node = document_choose(document, spec->section, "checkpoint", "{}");
+    spec->checkpoint_section = cJSON_IsObject(node) ? node : NULL;
+    return true;
 }
 
-static bool reject_size(Document *document, const JobSpec *spec, const Placement *placement) {
-    const Platform *platform = spec->pool->platform;
-    const uint32_t wanted = spec->request.least_gpus, room = placement_room(placement),
-                   capacity = placement_capacity(placement);
-    const uint32_t short_by =
-        spec->segment ? divide_up(wanted - room, spec->segment) * platform->domain_gpus : wanted - room;
-    const Label more = label_format("%sinstall %s more",
-                                    room < spec->request.block && pool_gpus(spec->pool) >= wanted && !spec->segment
-                                        ? "leave it room in the jobs before it, where \"all\" takes every GPU; or "
-                                        : "",
-                                    label_plural(divide_up(short_by, platform_rack_gpus(platform)), "rack").text);
-    const bool smaller_works = capacity && (!spec->segment || capacity % spec->segment == 0);
-    if (spec->kind == JOB_INFERENCE)
-        return document_reject(document, param_place(spec->section, "replicas"),
-                               JOB_NEVER_PLACED
-                               ": its replicas need %u GPUs, and of the %u in pool \"%s\" they can have %u, each "
-                               "keeping to as few NVLink domains as it can\nuse fewer replicas, or install more racks",
-                               wanted, pool_gpus(spec->pool), spec->pool->name, room);
-    return document_reject(document, json_get(spec->section, "gpus"),
-                           JOB_NEVER_PLACED ": it needs %u GPUs, and of the %u in pool \"%s\" it can have %u\n%s%s",
-                           wanted, pool_gpus(spec->pool), spec->pool->name, room,
-                           smaller_works ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
-}
-
-static bool reserve(Document *document, const JobSite *site, JobSpec *spec) {
-    Roster *roster = &site->rosters[spec->pool->index];
-    Request *request = &spec->request;
-    if (spec->kind != JOB_INFERENCE)
-        request->unit =
-            (uint32_t)fmin(2.0 * MOST_GPUS, (double)training_lockstep_gpus(&spec->training) * spec->training.spec.pp);
-    request->least_gpus = spec->gpus ? spec->gpus : request->unit;
-    request->most_gpus = spec->gpus ? spec->gpus : MOST_GPUS;
-    Placement placement = placement_create(*request, 0, roster);
-    if (spec->spare_racks) {
-        const Platform *platform = spec->pool->platform;
-        const double kept =
-            placement_room(&placement) - (double)spec->spare_racks * platform_rack_gpus(platform) *
-                                             (spec->segment ? (double)spec->segment / platform->domain_gpus : 1);
-        placement.request.most_gpus = (uint32_t)fmax(1, floor(kept / request->unit + 1e-9)) * request->unit;
-    }
-    const bool placed = placement_complete(&placement) != PLACEMENT_FAILED || reject_size(document, spec, &placement);
-    request->most_gpus = (uint32_t)placement.ranks.count;
-    if (placed && (spec->kind == JOB_TRAINING || request->unit > request->block) &&
-        pool_domain_of(spec->pool, placement.ranks.items[0]) !=
-            pool_domain_of(spec->pool, placement.ranks.items[placement.ranks.count - 1]))
-        request->reach = REACH_ALL;
-    if (site->queues)
-        placement_release(&placement);
-    placement_destroy(&placement);
-    return placed;
-}
-
-/* Fewer replicas share the optimiser's state among fewer GPUs, so a job can shrink only so far. */
-static void find_least_size(JobSpec *spec) {
-    Request *request = &spec->request;
-    uint32_t failing = 0, fitting = request->most_gpus / request->unit;
-    while (fitting - failing > 1) {
-        const uint32_t middle = (failing + fitting) / 2;
-        *(layout_fits(&spec->training, middle * request->unit) ? &fitting : &failing) = middle;
-    }
-    request->least_gpus =
-        smaller(request->most_gpus, larger(fitting, divide_up(spec->least_gpus, request->unit)) * request->unit);
-}
-
-static bool read_checkpoint(Document *document, const Fabric *fabric, JobSpec *spec) {
-    if (spec->checkpoint_section &&
-        !param_read(document, spec->checkpoint_section, checkpoint_params, &spec->checkpoint))
+static bool read_checkpoint(Document *document, const JobSite *site, JobSpec *spec) {
+    const Fabric *fabric = site->fabrics[spec->pool->index];
+    if (!settle_checkpoint_key(document, site, spec) ||
+        (spec->checkpoint_section &&
+         !param_read(document, spec->checkpoint_section, checkpoint_params, &spec->checkpoint)))
         return false;
     spec->checkpoint.has_stall = json_get(spec->checkpoint_section, "stall");
     spec->checkpoint.to_memory = spec->checkpoint.target == TO_MEMORY;
@@ -131,9 +72,9 @@ static bool read_synthetic(Document *document, const JobSite *site, cJSON *secti
         !(spec->pool = cluster_pool_for(site->cluster, document, section)) ||
         !synthetic_resolve(document, site->duration_s, &spec->synthetic))
         return false;
-    job_spec_choose_block(spec);
+    job_spec_choose_blocks(spec, site->packs);
     spec->request.reach = REACH_DOMAIN;
-    return (!spec->segment || read_segment(document, spec)) && reserve(document, site, spec);
+    return (!spec->segment || read_segment(document, spec)) && job_spec_reserve(document, site, spec);
 }
 
 static uint32_t block_of(const Pool *pool, const ReplicaShape *shape) {
@@ -154,14 +95,14 @@ static bool read_inference(Document *document, const JobSite *site, cJSON *secti
                        *wider = &serving->shapes[serving_wider_duty(serving)];
     const bool split = serving_is_split(serving);
     spec->gpus = decode->replicas * shape_gpus(decode) + prefill->replicas * shape_gpus(prefill);
-    *request =
-        (Request){.unit = split ? spec->gpus : shape_gpus(decode), block_of(spec->pool, decode), .reach = REACH_DOMAIN};
+    *request = (Request){.unit = split ? spec->gpus : shape_gpus(decode), .reach = REACH_DOMAIN};
+    request_set_block(request, block_of(spec->pool, decode));
     if (split) {
         request->wide_ranks = wider->replicas * shape_gpus(wider);
         request->wide_block = block_of(spec->pool, wider);
-        request->block = (uint32_t)greatest_common_divisor(request->block, block_of(spec->pool, prefill));
+        request_set_block(request, (uint32_t)greatest_common_divisor(request->block, block_of(spec->pool, prefill)));
     }
-    if (!reserve(document, site, spec))
+    if (!job_spec_reserve(document, site, spec))
         return false;
     decode->replicas = split ? decode->replicas : request->most_gpus / request->unit;
     request->least_gpus = spec->priority ? request->least_gpus : request->unit;
@@ -170,8 +111,7 @@ static bool read_inference(Document *document, const JobSite *site, cJSON *secti
 
 static bool read_training(Document *document, const JobSite *site, cJSON *section, JobSpec *spec) {
     if (!param_read(document, section, training_job_params, spec) ||
-        !(spec->pool = cluster_pool_for(site->cluster, document, section)) ||
-        !read_checkpoint(document, site->fabrics[spec->pool->index], spec) ||
+        !(spec->pool = cluster_pool_for(site->cluster, document, section)) || !read_checkpoint(document, site, spec) ||
         !training_resolve(document, site->catalog, spec->pool, section, &spec->training))
         return false;
     if (site->any_layout && spec->gpus) { /* one replica of one GPU stands in, to check the size and the segment */
@@ -184,8 +124,10 @@ static bool read_training(Document *document, const JobSite *site, cJSON *sectio
                !layout_check(document, section, &spec->training, (LayoutSize){spec->gpus, larger(1, spec->segment)})) {
         return false;
     }
-    job_spec_choose_block(spec);
-    if ((spec->segment && !read_segment(document, spec)) || !reserve(document, site, spec) ||
+    job_spec_choose_blocks(spec, site->packs);
+    if (!spec->gpus && !site->any_layout)
+        job_spec_weigh_blocks(site, spec);
+    if ((spec->segment && !read_segment(document, spec)) || !job_spec_reserve(document, site, spec) ||
         (!spec->gpus && !site->any_layout &&
          !layout_check(document, section, &spec->training, (LayoutSize){spec->request.most_gpus, 1})))
         return false;
@@ -195,7 +137,7 @@ static bool read_training(Document *document, const JobSite *site, cJSON *sectio
         return document_reject(document, json_get(section, "least_gpus"),
                                "this job does not shrink\nremove the key, or add \"recovery\": \"shrink\"");
     if (spec->recovery == RECOVERY_SHRINK && !site->any_layout)
-        find_least_size(spec);
+        job_spec_find_least_size(spec);
     else
         spec->request.least_gpus = spec->request.most_gpus;
     if (spec->recovery == RECOVERY_DROP && spec->request.most_gpus == spec->request.unit)

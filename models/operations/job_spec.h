@@ -20,8 +20,8 @@ typedef struct {
     double stall_s, persist_s, host_Bps;
     CheckpointTarget target;
     bool async, to_memory, has_stall;
-    bool priced;                         /* whether its writes to storage cross the fabric and take their time */
-    double stops_per_gpu_s, stops_per_s; /* the rates of failure that auto goes by */
+    bool priced;  /* whether its writes to storage cross the fabric and take their time */
+    bool at_stop; /* whether it saves its work before a planned stop, with or without a section */
 } CheckpointSpec;
 
 typedef struct {
@@ -30,7 +30,8 @@ typedef struct {
     Serving serving;
     JobKind kind;
     const char *name, *pool_name;
-    cJSON *section, *checkpoint_section;
+    cJSON *section;
+    cJSON *checkpoint_section; /* NULL unless it checkpoints at intervals */
     uint32_t gpus, segment, least_gpus, spare_racks, priority;
     Recovery recovery;
     double arrival_s, length_s, tokens; /* 0 for no end */
@@ -49,15 +50,31 @@ typedef struct {
     Catalog *catalog;
     const Cluster *cluster;
     Fabric *const *fabrics; /* for each pool */
-    Roster *rosters;        /* likewise: the jobs read so far, in a healthy site */
+    Roster *rosters;        /* likewise: the standing jobs read so far, in a healthy site */
+    Roster *empty_rosters;  /* likewise, with no job at all */
     double duration_s;
-    bool queues;     /* some job comes, goes or has priority, so each need only fit alone */
+    bool breaks;     /* parts fail unforeseeably, so jobs checkpoint unless they say otherwise */
+    bool packs;      /* jobs fill the domains, even if that splits their context and expert groups */
+    bool overbooks;  /* a standing job that the others leave no room for may queue */
     bool any_layout; /* the job will not run, so its own layout need not work */
 } JobSite;
 
 bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobSpec *spec);
+
+/* job_size.c */
 /* Sets the blocks of the request from the segment, or else from the layout. */
-void job_spec_choose_block(JobSpec *spec);
+void job_spec_choose_blocks(JobSpec *spec, bool packs);
+/* Finds its full size, and the reach that its GPUs need. False after rejecting a job that does not fit. */
+bool job_spec_reserve(Document *document, const JobSite *site, JobSpec *spec);
+/* Of a training job that may shrink. */
+void job_spec_find_least_size(JobSpec *spec);
+/* For a training job on "all" GPUs: drops the widest blocks while the GPUs that they leave out are worth more. */
+void job_spec_weigh_blocks(const JobSite *site, JobSpec *spec);
+
+/* A standing job is there from the start to the end, and has no priority. */
+static inline bool job_spec_is_standing(const JobSpec *spec) {
+    return spec->arrival_s == 0 && spec->length_s == 0 && spec->tokens == 0 && spec->priority == 0;
+}
 
 /* Whether it stalls for the whole write to storage. */
 static inline bool job_spec_saves_in_place(const JobSpec *spec) {

@@ -26,6 +26,10 @@ void job_enter(Job *job, JobState state);
 /* Ends the present state after that time. */
 void job_set_timer(Job *job, double delay_s);
 double job_draw_restart_s(Job *job);
+/* Without a draw. */
+double job_usual_restart_s(const Job *job);
+/* Makes the world settle at that time. */
+EventTicket job_set_alarm(Job *job, TimeNs time);
 /* Puts what stops have cost since the last call down to the cause of the latest. */
 void job_pay_toll(Job *job);
 
@@ -34,7 +38,19 @@ void job_wait_for(Job *job, const char *reason);
 /* Tells the other models who holds the GPUs that it has taken and released. */
 void job_hand_over(const Job *job);
 
+/* job_price.c */
+/* At its present pace. It must have a length or a target of tokens. */
+double job_time_to_end_s(const Job *job);
+
 /* job_saves.c */
+/* What a checkpoint before a planned stop would stall it for, if it had to reach that tier. */
+double saves_stop_stall_s(const Job *job, Tier tier);
+/* Whether the one that must reach `stop_tier` can be written, and takes less time than the work that it saves. */
+bool saves_pay_before_stop(const Job *job);
+/* Whether some copy of a checkpoint in memory would outlive the GPUs that are marked in `leaving`. */
+bool saves_outlive(const Job *job, const bool *leaving);
+/* When its timer ends while it runs. */
+void saves_fall_due(Job *job);
 void saves_begin(Job *job);
 void saves_finish(Job *job);
 /* Follows the price of a step and of writing to storage. */
@@ -49,12 +65,19 @@ void job_interrupt(Job *job, Cause cause, const char *reason);
 /* Handles a job that is cut off or stalled. True if it cannot step. */
 bool stalls_follow(Job *job, bool cut_off);
 void stalls_run_out(Job *job);
-void stalls_pause(Job *job, double seconds);
+void stalls_pause(Job *job, Cause cause, double seconds);
 
 /* job_drops.c: going on without the replicas that have lost a GPU. */
 bool drops_apply(const Job *job);
 /* True if it took GPUs. */
 bool drops_mend(Job *job);
+/* The processes on these GPUs have died. */
+void drops_kill(Job *job, GpuRange gpus);
+/* Gives up the replicas that cannot reach the others. False if that explains nothing, or the job drops none. */
+bool drops_give_up_cut_off(Job *job, Cause cause);
+/* Whether some replica would still work without the GPUs that are marked in `leaving`. */
+bool drops_can_spare(const Job *job, const bool *leaving);
+void drops_destroy(Drops *drops);
 /* Every replica works again. */
 void drops_reset(Job *job);
 
@@ -63,4 +86,12 @@ bool drops_restart(Job *job);
 /* The price of its step, in which a replica that is out cuts nobody off. */
 StepTime drops_price(Job *job);
 /* Scales a pace to the replicas that work. */
-void drops_scale(Job *job, Pace *pace);
+void drops_scale(const Job *job, Pace *pace);
+
+/* job_regroup.c: stopping on purpose, for more GPUs or for better ones. */
+/* Whether it could have more GPUs now, and they are worth a restart. */
+bool regroup_growth_pays(const Job *job);
+/* After any of its ranks has been given another GPU. */
+void regroup_note_move(Job *job);
+/* After its step has been priced. True if it has stopped, or given up its start, in order to move. */
+bool regroup_follow(Job *job, StepTime time, bool starting);

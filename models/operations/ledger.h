@@ -1,6 +1,7 @@
 /* Where a job's time went.
  *
- * Running earns credit: the time that its work would take alone on nominal parts. A rollback turns all the running time
+ * Running earns credit: the time that its work would take alone on nominal parts, and on all the GPUs that it could
+ * have had with nothing broken. A rollback turns all the running time
  * since some earlier progress into rework. Each cause is summed on its own.
  *
  * Checked: against timelines worked out by hand, in tests/models/operations/job_test.c. */
@@ -18,6 +19,8 @@ typedef enum {
     LOST_NETWORK,
     LOST_THERMAL,
     LOST_POWER,
+    LOST_COLLISIONS,
+    LOST_SHRUNK,
     LOST_CAUSES,
 } LostCause;
 
@@ -32,6 +35,7 @@ typedef struct {
 /* GPU time counts only the GPUs that are up. */
 typedef struct {
     double running_s, running_gpu_s, credited_s, credited_gpu_s, steps, tokens;
+    double working_gpu_s; /* of the replicas that were not out */
     double slowed_s[LOST_CAUSES], slowed_gpu_s[LOST_CAUSES];
 } Progress;
 
@@ -41,14 +45,20 @@ typedef struct {
     double stopped_s[LOST_CAUSES], stopped_gpu_s[LOST_CAUSES];
     double ran_s, steps_ran; /* rolled back or not */
     double allocated_gpu_s;
-    double failure_gpu_s; /* at the job's size, in rework, detection, restarts and waiting */
+    double failure_gpu_s; /* at the job's size: in rework, detection, restarts and waiting, and of replicas out */
+    double short_gpu_s;   /* below the size that it could have had */
 } Ledger;
 
-/* `up` is how many of its GPUs are. Those that are down must be within the pace's share of waiting. */
-void ledger_run(Ledger *ledger, const Pace *pace, uint32_t up, double seconds);
-void ledger_stop(Ledger *ledger, const Pace *pace, uint32_t up, LostCause cause, double seconds);
+typedef struct {
+    uint32_t up;       /* of the pace's GPUs. Those that are down must be within its shares of waiting and shrunk */
+    uint32_t short_by; /* the further GPUs that the job could have had with nothing broken */
+} Holding;
+
+void ledger_run(Ledger *ledger, const Pace *pace, Holding holding, double seconds);
+void ledger_stop(Ledger *ledger, const Pace *pace, Holding holding, LostCause cause, double seconds);
 /* Does nothing if it has already gone back further. */
 void ledger_roll_back(Ledger *ledger, const Progress *to);
 
 double ledger_lost_s(const Ledger *ledger, LostCause cause);
+/* Of the GPUs that the job held. The healthy ones of a replica that is out count as waiting, and none as shrunk. */
 double ledger_lost_gpu_s(const Ledger *ledger, LostCause cause);

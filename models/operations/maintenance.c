@@ -150,7 +150,10 @@ static void on_drained(void *owner, uint32_t id, FaultId drain);
 static void drain_parts(Campaign *campaign) {
     campaign->awaited = campaign->end - campaign->first;
     for (size_t part = campaign->first; part < campaign->end; part++)
-        LIST_PUSH(campaign->drains->pending, (DrainOrder){campaign->parts.items[part], on_drained, campaign});
+        LIST_PUSH(campaign->drains->pending, (DrainOrder){.part = campaign->parts.items[part],
+                                                          .cause = CAUSE_PLANNED,
+                                                          .handler = on_drained,
+                                                          .owner = campaign});
 }
 
 static void on_soaked(Campaign *campaign, uint32_t id) {

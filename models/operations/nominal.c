@@ -1,11 +1,59 @@
 #include "models/operations/nominal.h"
 
-Step *nominal_create_step(const JobSpec *spec, const Placement *placement, Fabric *fabric, TenantId tenant,
-                          bool exact) {
-    const uint32_t replicas = (uint32_t)placement->ranks.count / training_replica_gpus(&spec->training);
-    return step_create(
-        (PlacedJob){&spec->training, replicas, placement->ranks.items, fabric, tenant, spec->checkpoint.priced},
-        fabric->links->conditions, exact);
+Step *nominal_create_step(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant, bool exact) {
+    const uint32_t replicas = (uint32_t)ranks->count / training_replica_gpus(&spec->training);
+    return step_create((PlacedJob){&spec->training, replicas, ranks->items, fabric, tenant, spec->checkpoint.priced},
+                       fabric->links->conditions, exact);
+}
+
+/* A step that has a fabric to itself. */
+typedef struct {
+    Fabric *fabric;
+    Step *step;
+} Alone;
+
+/* Takes over `fabric`. */
+static Alone alone_create(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, bool exact) {
+    Step *step = nominal_create_step(spec, ranks, fabric, traffic_add_tenant(fabric->traffic), exact);
+    traffic_settle(fabric->traffic);
+    return (Alone){.fabric = fabric, .step = step};
+}
+
+static void alone_destroy(Alone alone) {
+    traffic_abandon(alone.fabric->traffic);
+    step_destroy(alone.step);
+    fabric_destroy(alone.fabric);
+}
+
+static double price_uncapped_s(Step *step, const Pool *pool, const GpuList *ranks) {
+    for (uint32_t rank = 0; rank < ranks->count; rank++) {
+        const double clock = pool->clocks.gpus[ranks->items[rank].index].configured;
+        if (clock < 1)
+            step_set_speed(step, rank, 1 / clock);
+    }
+    return step_price(step).uncapped_s;
+}
+
+static Nominal price_on(const JobSpec *spec, const Fabric *design, const GpuList *ranks, bool exact) {
+    const Alone sprayed = alone_create(spec, ranks, fabric_create_collision_free(design), exact);
+    Nominal nominal = {.gpus = (uint32_t)ranks->count, .write_s = step_price(sprayed.step).checkpoint_s};
+    nominal.variation =
+        step_sample_variation(sprayed.step, random_stream(design->links->seed, "variation", spec->name));
+    step_set_variation(sprayed.step, nominal.variation);
+    nominal.step_s = nominal.routed_s = step_price(sprayed.step).actual_s;
+    nominal.compute_s = step_compute_s(sprayed.step);
+    nominal.split = step_split(sprayed.step);
+    nominal.uncapped_s = price_uncapped_s(sprayed.step, spec->pool, ranks);
+    alone_destroy(sprayed);
+    if (design->wiring.spec.routing == ROUTING_ECMP) {
+        const Alone routed = alone_create(spec, ranks, fabric_create_ideal(design), exact);
+        step_set_variation(routed.step, nominal.variation);
+        const StepTime time = step_price(routed.step);
+        nominal.routed_s = time.actual_s;
+        nominal.write_s = time.checkpoint_s;
+        alone_destroy(routed);
+    }
+    return nominal;
 }
 
 Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, bool exact) {
@@ -14,19 +62,16 @@ Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, 
     Roster roster = roster_create(spec->pool);
     Placement placement = placement_create(request, 0, &roster);
     REQUIRE(placement_complete(&placement) == PLACEMENT_NEW);
-    Fabric *fabric = fabric_create_ideal(design);
-    Step *step = nominal_create_step(spec, &placement, fabric, traffic_add_tenant(fabric->traffic), exact);
-    traffic_settle(fabric->traffic);
-    const StepTime time = step_price(step);
-    const Variation variation =
-        step_sample_variation(step, random_stream(design->links->seed, "variation", spec->name));
-    step_set_variation(step, variation);
-    const Nominal nominal = {gpus,      step_price(step).actual_s, time.checkpoint_s, step_compute_s(step),
-                             variation, step_split(step)};
-    traffic_abandon(fabric->traffic);
-    step_destroy(step);
-    fabric_destroy(fabric);
+    const Nominal nominal = price_on(spec, design, &placement.ranks, exact);
     placement_destroy(&placement);
     roster_destroy(&roster);
     return nominal;
+}
+
+double nominal_step_on(const JobSpec *spec, const Fabric *design, const Nominal *nominal, const GpuList *ranks) {
+    const Alone alone = alone_create(spec, ranks, fabric_create_collision_free(design), false);
+    step_set_variation(alone.step, nominal->variation);
+    const double step_s = step_price(alone.step).actual_s;
+    alone_destroy(alone);
+    return step_s;
 }

@@ -6,12 +6,18 @@
 
 typedef struct {
     uint32_t gpus;
-    double step_s, write_s, compute_s; /* the second of a checkpoint to storage, if that is priced */
+    double step_s;     /* with no collisions between flows */
+    double routed_s;   /* with the fabric's own routing, so under ECMP with its collisions */
+    double uncapped_s; /* `step_s`, were there no power.gpu_cap */
+    double write_s;    /* of a checkpoint to storage, if that is priced */
+    double compute_s;
     Variation variation;
     StepSplit split;
 } Nominal;
 
-/* The step of a job on the GPUs of `placement`, with its traffic on `fabric`. */
-Step *nominal_create_step(const JobSpec *spec, const Placement *placement, Fabric *fabric, TenantId tenant, bool exact);
+/* The step of a job on `ranks`, with its traffic on `fabric`. */
+Step *nominal_create_step(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant, bool exact);
 /* `design` is only copied. */
 Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, bool exact);
+/* What `step_s` would be on other GPUs, as many as those of `nominal`. */
+double nominal_step_on(const JobSpec *spec, const Fabric *design, const Nominal *nominal, const GpuList *ranks);

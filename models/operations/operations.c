@@ -12,6 +12,7 @@
 
 static const char *const policy_names[] = {"tolerate", "evict", NULL};
 static const char *const queue_names[] = {"backfill", "strict", NULL};
+static const char *const loss_names[] = {"stops", "survives", "disables", NULL};
 
 const Param operations_params[] = {
     {.key = "stragglers",
@@ -28,16 +29,17 @@ const Param operations_params[] = {
      .help = "Whether a job that must wait for spares gives up its healthy GPUs meanwhile"},
     {.key = "detect",
      DURATION(detect),
-     .fallback = "10 min",
+     .fallback = "1 min",
      .assumed = true,
-     .help = "From a fault until the job is found dead. The default is PyTorch's collective timeout"},
+     .help = "From a hard fault until the job is found dead. The default allows for NCCL's 30 s of retries, and for "
+             "ending the other ranks. Only a hang waits for hang_timeout"},
     {.key = "restart",
      DURATION(restart),
      .word = "auto",
      .fallback = "auto",
      .assumed = true,
-     .help = "From placement until the job steps again. \"auto\" is 10 min or, if longer, 1 min and 8.5 s for each "
-             "1,000 GPUs (after arXiv:2602.00277)"},
+     .help = "From placement until the job steps again. \"auto\" is 1 min, and 8.5 s for each 1,000 "
+             "GPUs (after arXiv:2602.00277)"},
     {.key = "restart_growth",
      SECONDS(restart_growth_s),
      .fallback = "0 s",
@@ -61,6 +63,17 @@ const Param operations_params[] = {
      SECONDS(drop_pause_s),
      .fallback = "3 min",
      .help = "How long a job that drops a replica pauses. The default is that of arXiv:2602.00277"},
+    {.key = "switch_tray_loss",
+     CHOICE(Operations, context.switch_tray_loss, loss_names),
+     .fallback = "stops",
+     .help = "What the loss of an NVLink switch tray does. It stops the jobs that use it, which may restart on the "
+             "bandwidth that is left; or they survive it; or it disables its rack until the repair. Sources disagree, "
+             "so the default is assumed"},
+    {.key = "engine_loss",
+     CHOICE(Operations, context.engine_loss, loss_names),
+     .fallback = "stops",
+     .help = "The same for an optical engine between the racks of one NVLink domain. Nothing is published, so the "
+             "default is assumed"},
     CONTINUE_WITH(repair_params),
 };
 
@@ -97,40 +110,67 @@ static bool has_queue(const cJSON *jobs) {
     return false;
 }
 
-static bool add_job(Operations *operations, Document *document, const JobSite *site, cJSON *section) {
+static void add_job(Operations *operations, Document *document, const JobSpec *spec) {
     const OperationsSetup *setup = &operations->setup;
-    JobSpec spec;
-    if (!job_spec_read(document, site, section, &spec))
-        return false;
-    if (setup->idle) {
-        if (spec.kind == JOB_TRAINING)
-            LIST_PUSH(operations->specs, spec);
-        return true;
-    }
-    const uint32_t pool = spec.pool->index;
-    spec.checkpoint.stops_per_gpu_s = setup->stops_per_gpu_s[pool];
-    spec.checkpoint.stops_per_s = setup->stops_per_s;
-    if (spec.arrival_s >= setup->duration_s)
-        document_warn(document, json_get(section, "arrival"),
+    const uint32_t pool = spec->pool->index;
+    if (spec->arrival_s >= setup->duration_s)
+        document_warn(document, json_get(spec->section, "arrival"),
                       "the job arrives after the run has ended\nraise \"duration\"");
-    Job *job = job_create(&spec, &operations->context, (uint32_t)operations->jobs.count, setup->fabrics[pool],
-                          &operations->rosters[pool]);
+    Job *job = job_create(spec, &operations->context, (uint32_t)operations->jobs.count, setup->fabrics[pool],
+                          &operations->rosters[pool], random_faults_stop_rates(setup->random, spec->pool));
     LIST_PUSH(operations->jobs, job);
-    if (spec.checkpoint.interval_s > 0 && spec.checkpoint.interval_s < job->nominals.items[0].step_s)
-        document_warn(document, json_get(spec.checkpoint_section, "interval"),
+    if (spec->checkpoint.interval_s > 0 && spec->checkpoint.interval_s < job->nominals.items[0].routed_s)
+        document_warn(document, json_get(spec->checkpoint_section, "interval"),
                       "this is shorter than a step, which takes %s\nthe job checkpoints after every step",
-                      units_format(job->nominals.items[0].step_s, UNIT_TIME).text);
-    return true;
+                      units_format(job->nominals.items[0].routed_s, UNIT_TIME).text);
+}
+
+static bool read_specs(const OperationsSetup *setup, Document *document, cJSON *jobs, JobSite site, JobSpecs *specs) {
+    bool good = true;
+    site.rosters = create_rosters(setup->cluster);
+    site.empty_rosters = create_rosters(setup->cluster);
+    specs->count = 0;
+    for (cJSON *job = jobs ? jobs->child : NULL; good && job; job = job->next) {
+        JobSpec spec;
+        good = check_name(document, jobs, job) && job_spec_read(document, &site, job, &spec);
+        if (good)
+            LIST_PUSH(*specs, spec);
+    }
+    destroy_rosters(setup->cluster, site.rosters);
+    destroy_rosters(setup->cluster, site.empty_rosters);
+    return good;
+}
+
+/* The standing jobs keep their groups whole if they all fit that way, and are otherwise packed. If even that fails they
+ * may take turns, but only in a scenario that has a queue. */
+static bool fit_specs(const OperationsSetup *setup, Document *document, cJSON *jobs, JobSpecs *specs) {
+    const DocumentMark mark = document_mark(document);
+    const JobSite roomy = {.catalog = setup->catalog,
+                           .cluster = setup->cluster,
+                           .fabrics = setup->fabrics,
+                           .duration_s = setup->duration_s,
+                           .breaks = setup->breaks,
+                           .any_layout = setup->idle};
+    JobSite packed = roomy, overbooked = roomy;
+    packed.packs = overbooked.overbooks = true;
+    const JobSite *const attempts[] = {&roomy, &packed, &overbooked};
+    for (size_t i = 0; i < COUNT_OF(attempts) - !has_queue(jobs); i++) {
+        document_rewind(document, mark);
+        if (read_specs(setup, document, jobs, *attempts[i], specs))
+            return true;
+    }
+    return false;
 }
 
 static bool read_jobs(Operations *operations, Document *document, cJSON *jobs) {
-    const OperationsSetup *setup = &operations->setup;
-    const JobSite site = {setup->catalog,    setup->cluster,  setup->fabrics, create_rosters(setup->cluster),
-                          setup->duration_s, has_queue(jobs), setup->idle};
-    bool good = true;
-    for (cJSON *job = jobs ? jobs->child : NULL; good && job; job = job->next)
-        good = check_name(document, jobs, job) && add_job(operations, document, &site, job);
-    destroy_rosters(setup->cluster, site.rosters);
+    JobSpecs specs = {0};
+    const bool good = fit_specs(&operations->setup, document, jobs, &specs);
+    for (size_t i = 0; good && i < specs.count; i++)
+        if (!operations->setup.idle)
+            add_job(operations, document, &specs.items[i]);
+        else if (specs.items[i].kind == JOB_TRAINING)
+            LIST_PUSH(operations->specs, specs.items[i]);
+    free(specs.items);
     scheduler_rank(operations);
     return good;
 }
@@ -145,7 +185,7 @@ Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, c
                                            setup.facility, operations->tolls, setup.seed, setup.duration_s,
                                            .exact = setup.exact}};
     if (param_read(document, section, operations_params, operations) &&
-        repair_read(document, setup.first_day, &operations->repair) && read_jobs(operations, document, jobs) &&
+        repair_read(document, section, setup.first_day, &operations->repair) && read_jobs(operations, document, jobs) &&
         (operations->maintenance =
              maintenance_create(document, maintenance, &operations->context, &operations->drains, setup.first_day))) {
         operations->context.restart_by_size = text_equal(json_text(section, "restart"), "auto");

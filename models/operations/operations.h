@@ -17,12 +17,14 @@ typedef struct {
     const Journal *journal;
     uint64_t seed;
     double duration_s;
-    uint32_t first_day;            /* of the week, from Monday */
-    const double *stops_per_gpu_s; /* for each pool: the rate of the faults that stop a job */
-    double stops_per_s;            /* and of those that are taken to stop any job */
+    uint32_t first_day; /* of the week, from Monday */
+    const RandomFaults *random;
+    bool breaks; /* parts fail unforeseeably: at random, by a log, or from latent defects */
     bool exact;
     bool idle; /* check the jobs, but run none */
 } OperationsSetup;
+
+typedef LIST(JobSpec) JobSpecs;
 
 typedef enum { POLICY_TOLERATE, POLICY_EVICT } StragglerPolicy;
 typedef enum { QUEUE_BACKFILL, QUEUE_STRICT } QueuePolicy;
@@ -36,8 +38,8 @@ typedef struct {
     JobContext context;
     Roster *rosters; /* for each pool */
     JobList jobs;
-    JobList ranked;      /* in the order in which they are placed */
-    LIST(JobSpec) specs; /* in an idle world, in place of the jobs */
+    JobList ranked; /* in the order in which they are placed */
+    JobSpecs specs; /* in an idle world, in place of the jobs */
     Drains drains;
     Repairs *repairs;
     Maintenance *maintenance;

@@ -2,12 +2,13 @@
 #include "models/operations/operations.h"
 
 #include "models/cluster/conditions.h"
+#include "models/cluster/kin.h"
 #include "models/operations/eviction.h"
 #include "models/operations/scheduler.h"
 
 void operations_act(Operations *operations) {
     eviction_act(operations);
-    drains_act(&operations->drains, &operations->jobs, operations->rosters, operations->setup.faults);
+    drains_act(&operations->drains, &operations->context, &operations->jobs, operations->rosters);
 }
 
 /* It strikes every job on the part, each once. One that nobody takes on is over at once. */
@@ -26,35 +27,58 @@ static void strike(const Operations *operations, FaultId id, const Action *actio
     worklist_destroy(&holders);
 }
 
-/* A slow part is repaired only if it is evicted, which takes it down. */
 static void attend_to_faults(const Operations *operations) {
     FaultId id;
     Action action;
     while (faults_next_new(operations->setup.faults, &id, &action))
         if (fault_strikes_job(action.kind) && !action.every)
             strike(operations, id, &action);
-        else if (action.duration_s == 0 && action.kind != FAULT_GPU_SLOW && action.kind != FAULT_LINK_DEGRADED &&
-                 action.kind != FAULT_SWAPPED_CABLE && !operations->context.manual)
+        else if (action.duration_s == 0 && fault_is_repaired(action.kind, action.every) && !operations->context.manual)
             repairs_open(operations->repairs, id, &action);
+}
+
+/* The switches within an HGX tray are no switch trays, and their loss always stops a job. */
+static LossEffect effect_of_losing(const Operations *operations, const Pool *pool, PartKind kind) {
+    if (kind == PART_NVSWITCH_UPLINK)
+        return operations->context.engine_loss;
+    return kind == PART_NVSWITCH && pool->parts[kind].parent == PART_RACK ? operations->context.switch_tray_loss
+                                                                          : LOSS_STOPS;
+}
+
+static bool rack_is_disabled(const Operations *operations, const Pool *pool, uint32_t rack) {
+    static const PartKind kinds[] = {PART_NVSWITCH, PART_NVSWITCH_UPLINK};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (effect_of_losing(operations, pool, kinds[i]) != LOSS_DISABLES)
+            continue;
+        const uint32_t each = pool->parts[kinds[i]].count / pool_racks(pool);
+        for (uint32_t part = rack * each; part < (rack + 1) * each; part++)
+            if (conditions_health(pool->conditions, kinds[i], part) == 0)
+                return true;
+    }
+    return false;
 }
 
 static void follow_gpu(const Operations *operations, const Fabric *fabric, Roster *roster, GpuId gpu) {
     const Seat seat = roster->seats[gpu.index];
-    roster_set(roster, gpu,
-               (Seat){seat.job, seat.rank,
-                      pool_withholds(roster->pool, PART_GPU, gpu.index) ? REACH_NONE : fabric_reach(fabric, gpu)});
+    const bool barred = pool_withholds(roster->pool, PART_GPU, gpu.index) ||
+                        rack_is_disabled(operations, roster->pool, pool_rack_of(roster->pool, gpu));
+    roster_set(roster, gpu, (Seat){seat.job, seat.rank, barred ? REACH_NONE : fabric_reach(fabric, gpu)});
     if (seat.job != NO_INDEX)
         job_note_gpu(operations->jobs.items[seat.job], gpu, seat.reach);
 }
 
+static void follow_gpus(const Operations *operations, Part part) {
+    Roster *roster = &operations->rosters[part.pool];
+    const GpuRange gpus = pool_gpus_in(roster->pool, part.kind, part.index);
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
+        follow_gpu(operations, operations->setup.fabrics[part.pool], roster, (GpuId){gpu});
+}
+
 void operations_cordon(Operations *operations, Part tray, bool cordoned) {
-    Roster *roster = &operations->rosters[tray.pool];
-    const GpuRange gpus = pool_gpus_in(roster->pool, PART_TRAY, tray.index);
     LIST_EACH (job, operations->jobs)
         job_accrue(*job);
-    roster->cordoned[tray.index] = cordoned;
-    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
-        follow_gpu(operations, operations->setup.fabrics[tray.pool], roster, (GpuId){gpu});
+    operations->rosters[tray.pool].cordoned[tray.index] = cordoned;
+    follow_gpus(operations, tray);
     scheduler_wake(operations);
 }
 
@@ -66,18 +90,23 @@ static void follow_changes(const Operations *operations, const Pool *pool) {
     bool returned = false;
     LIST_EACH (severed, fabric->severed)
         LIST_EACH (job, operations->jobs)
-            if ((*job)->fabric == fabric && traffic_uses_link(fabric->traffic, (*job)->tenant, severed->link))
+            if ((*job)->fabric == fabric && effect_of_losing(operations, pool, severed->kind) != LOSS_SURVIVED &&
+                traffic_uses_link(fabric->traffic, (*job)->tenant, severed->link))
                 job_lose(*job, severed->kind, severed->index);
     for (size_t i = 0; i < count; i++) {
         if (changes[i].kind == PART_GPU)
             follow_gpu(operations, fabric, roster, (GpuId){changes[i].index});
+        if (changes[i].kind == PART_NVSWITCH_UPLINK && operations->context.engine_loss == LOSS_DISABLES)
+            follow_gpus(operations, kin_ancestor(operations->setup.cluster,
+                                                 (Part){pool->index, changes[i].kind, changes[i].index}, PART_RACK));
         returned = returned || changes[i].before == 0;
     }
     LIST_EACH (gpu, fabric->touched_gpus)
         follow_gpu(operations, fabric, roster, *gpu);
-    LIST_EACH (tray, pool->withheld.changed)
-        for (uint32_t each = pool->platform->gpus_per_tray, gpu = *tray * each; gpu < (*tray + 1) * each; gpu++)
-            follow_gpu(operations, fabric, roster, (GpuId){gpu});
+    LIST_EACH (tray, pool->withheld.changed) {
+        roster_follow_withheld(roster, *tray);
+        follow_gpus(operations, (Part){pool->index, PART_TRAY, *tray});
+    }
     if (returned || pool->withheld.changed.count)
         scheduler_wake(operations);
 }
@@ -124,7 +153,9 @@ void operations_settle(Operations *operations) {
     LIST_EACH (pool, operations->setup.cluster->pools)
         follow_changes(operations, pool);
     place_and_price(operations);
-    LIST_EACH (job, operations->jobs)
+    LIST_EACH (job, operations->jobs) {
+        job_count_missing_gpus(*job);
         facility_set_activity(operations->setup.facility, (*job)->placement.job, job_activity(*job));
+    }
     accounts_settle(&operations->accounts, &operations->context, &operations->jobs, operations->rosters);
 }

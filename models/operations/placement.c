@@ -4,6 +4,12 @@
 
 #define MOST_VACANT 0.02
 
+void request_set_block(Request *request, uint32_t block) {
+    request->block = block;
+    for (size_t i = 0; i < MOST_BLOCK_SIZES; i++)
+        request->block_sizes[i] = i ? 0 : block;
+}
+
 Placement placement_create(Request request, uint32_t job, Roster *roster) {
     const size_t domains = roster->pool->domains.count;
     return (Placement){.request = request,
@@ -28,29 +34,67 @@ static uint32_t free_in(const Placement *placement, size_t domain) {
     return placement->roster->free_gpus[domain][placement->request.reach];
 }
 
-static uint32_t room_with(const Placement *placement, const int32_t *freed) {
+static uint32_t usable_in(const Placement *placement, size_t domain) {
+    return free_in(placement, domain) + placement->held[domain] - placement->held_unusable[domain];
+}
+
+static uint32_t blocks_from(const Request *request, uint32_t block, uint32_t gpus) {
+    return request->one_block_per_domain ? gpus >= block : gpus / block;
+}
+
+static uint32_t room_in_blocks(const Placement *placement, const int32_t *freed, uint32_t block) {
     const Request *request = &placement->request;
     uint32_t blocks = 0, wide_ranks = 0;
     for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++) {
-        const uint32_t usable = free_in(placement, domain) + placement->held[domain] -
-                                placement->held_unusable[domain] + (freed ? (uint32_t)freed[domain] : 0);
-        blocks += request->one_block_per_domain ? usable >= request->block : usable / request->block;
+        const uint32_t usable = usable_in(placement, domain) + (freed ? (uint32_t)freed[domain] : 0);
+        blocks += blocks_from(request, block, usable);
         wide_ranks += request->wide_ranks ? usable - usable % request->wide_block : 0;
     }
-    return wide_ranks < request->wide_ranks ? wide_ranks : blocks * request->block;
+    return wide_ranks < request->wide_ranks ? wide_ranks : blocks * block;
+}
+
+static uint32_t size_within(const Request *request, uint32_t room) {
+    return smaller(request->most_gpus, room / request->unit * request->unit);
+}
+
+typedef struct {
+    uint32_t block, gpus;
+} Room;
+
+/* In the widest blocks that give the job its least size, or else in the narrowest. */
+static Room room_with(const Placement *placement, const int32_t *freed) {
+    const Request *request = &placement->request;
+    Room room = {0};
+    for (size_t i = 0; i < MOST_BLOCK_SIZES && request->block_sizes[i]; i++) {
+        room = (Room){request->block_sizes[i], room_in_blocks(placement, freed, request->block_sizes[i])};
+        if (size_within(request, room.gpus) >= request->least_gpus)
+            break;
+    }
+    return room;
 }
 
 uint32_t placement_room(const Placement *placement) {
-    return room_with(placement, NULL);
+    return room_with(placement, NULL).gpus;
 }
 
 uint32_t placement_capacity_with(const Placement *placement, const int32_t *freed) {
-    const Request *request = &placement->request;
-    return smaller(request->most_gpus, room_with(placement, freed) / request->unit * request->unit);
+    return size_within(&placement->request, room_with(placement, freed).gpus);
 }
 
 uint32_t placement_capacity(const Placement *placement) {
     return placement_capacity_with(placement, NULL);
+}
+
+uint32_t placement_capacity_unbroken(const Placement *placement) {
+    const Roster *roster = placement->roster;
+    const Request *request = &placement->request;
+    const uint32_t block = request->block_sizes[0];
+    uint32_t blocks = 0;
+    for (size_t domain = 0; domain < roster->pool->domains.count; domain++) {
+        const uint32_t open = roster->free_gpus[domain][REACH_NONE] + placement->held[domain];
+        blocks += blocks_from(request, block, open - smaller(open, roster->withheld[domain]));
+    }
+    return size_within(request, blocks * block);
 }
 
 static uint32_t domain_of(const Placement *placement, GpuId gpu) {
@@ -101,16 +145,19 @@ static void release(Placement *placement, uint32_t rank) {
     roster_set(placement->roster, gpu, (Seat){NO_INDEX, NO_INDEX, placement->roster->seats[gpu.index].reach});
 }
 
+static void occupy(Placement *placement, uint32_t rank, GpuId gpu) {
+    placement->ranks.items[rank] = gpu;
+    LIST_PUSH(placement->taken, gpu);
+    placement->held[domain_of(placement, gpu)]++;
+    roster_set(placement->roster, gpu, (Seat){placement->job, rank, placement->roster->seats[gpu.index].reach});
+}
+
 /* Takes the first free GPU from `*next` on, which the caller knows to be in the wanted domain. */
 static void take(Placement *placement, uint32_t rank, uint32_t *next) {
     const Seat *seats = placement->roster->seats;
     while (seats[*next].reach < placement->request.reach || seats[*next].job != NO_INDEX)
         ++*next;
-    const GpuId gpu = {*next};
-    placement->ranks.items[rank] = gpu;
-    LIST_PUSH(placement->taken, gpu);
-    placement->held[domain_of(placement, gpu)]++;
-    roster_set(placement->roster, gpu, (Seat){placement->job, rank, seats[gpu.index].reach});
+    occupy(placement, rank, (GpuId){*next});
 }
 
 static uint32_t block_at(const Placement *placement, size_t rank) {
@@ -166,6 +213,52 @@ static void place_afresh(Placement *placement, uint32_t gpus) {
     append(placement, gpus);
 }
 
+typedef struct {
+    uint32_t domain, gpus;
+} Offer;
+
+static int fullest_first(const void *first, const void *second) {
+    const Offer *a = first, *b = second;
+    if (a->gpus != b->gpus)
+        return a->gpus > b->gpus ? -1 : 1;
+    return a->domain < b->domain ? -1 : 1;
+}
+
+GpuList placement_gathered(const Placement *placement) {
+    const Roster *roster = placement->roster;
+    const size_t domains = roster->pool->domains.count, wanted = placement->ranks.count;
+    const uint32_t block = room_with(placement, NULL).block;
+    Offer *offers = NEW(Offer, domains);
+    for (uint32_t domain = 0; domain < domains; domain++)
+        offers[domain] = (Offer){domain, block * blocks_from(&placement->request, block, usable_in(placement, domain))};
+    qsort(offers, domains, sizeof *offers, fullest_first);
+    GpuList gpus = {0};
+    for (Offer *offer = offers; offer < offers + domains; offer++)
+        for (uint32_t gpu = roster->pool->domains.items[offer->domain].first; offer->gpus && gpus.count < wanted;
+             gpu++) {
+            const Seat seat = roster->seats[gpu];
+            if (seat.reach < placement->request.reach || (seat.job != NO_INDEX && seat.job != placement->job))
+                continue;
+            LIST_PUSH(gpus, (GpuId){gpu});
+            offer->gpus--;
+        }
+    free(offers);
+    gpus.count = gpus.count == wanted ? wanted : 0;
+    return gpus;
+}
+
+void placement_gather(Placement *placement) {
+    const GpuList gpus = placement_gathered(placement);
+    if (gpus.count) {
+        placement->request.block = room_with(placement, NULL).block;
+        release_all(placement);
+        placement->ranks.count = gpus.count;
+    }
+    for (uint32_t rank = 0; rank < gpus.count; rank++)
+        occupy(placement, rank, gpus.items[rank]);
+    free(gpus.items);
+}
+
 void placement_extend(Placement *placement) {
     const Request *request = &placement->request;
     uint32_t room = 0;
@@ -173,6 +266,26 @@ void placement_extend(Placement *placement) {
         room += free_in(placement, domain) / request->block * request->block;
     append(placement,
            smaller(request->most_gpus, (uint32_t)placement->ranks.count + room / request->unit * request->unit));
+}
+
+/* Moves all the job's ranks in a domain to one where it has none. False if no such domain has room. */
+static bool move_domain(Placement *placement, uint32_t from) {
+    const Pool *pool = placement->roster->pool;
+    const GpuRange gpus = pool->domains.items[from];
+    uint32_t to = 0;
+    while (to < pool->domains.count && (placement->held[to] || free_in(placement, to) < placement->held[from]))
+        to++;
+    if (to == pool->domains.count)
+        return false;
+    for (uint32_t gpu = gpus.first, next = pool->domains.items[to].first; gpu < gpus.first + gpus.count; gpu++) {
+        const Seat seat = placement->roster->seats[gpu];
+        if (seat.job != placement->job)
+            continue;
+        release(placement, seat.rank);
+        take(placement, seat.rank, &next);
+        LIST_PUSH(placement->moved_ranks, seat.rank);
+    }
+    return true;
 }
 
 /* False if it still has gaps. */
@@ -184,6 +297,8 @@ static bool mend_block(Placement *placement, uint32_t block, bool may_move) {
     for (uint32_t rank = first; rank < end; rank++)
         gaps += !placement_is_usable(placement, rank);
     const bool moves = gaps > free_in(placement, domain);
+    if (moves && may_move && placement->request.keeps_shape && move_domain(placement, domain))
+        return true;
     if (moves) {
         for (domain = 0; may_move && domain < pool->domains.count && !has_room(placement, domain, first);)
             domain++;
@@ -255,11 +370,15 @@ static void mend_or_vacate(Placement *placement) {
 }
 
 PlacementOutcome placement_complete(Placement *placement) {
-    const uint32_t gpus = placement_capacity(placement);
-    const size_t ranks = placement->ranks.count;
+    const Room room = room_with(placement, NULL);
+    const uint32_t gpus = size_within(&placement->request, room.gpus);
     if (gpus < placement->request.least_gpus)
         return PLACEMENT_FAILED;
     placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
+    if (room.block != placement->request.block)
+        release_all(placement);
+    placement->request.block = room.block;
+    const size_t ranks = placement->ranks.count;
     if (placement->request.leaves_vacancies && !placement->afresh && gpus <= ranks &&
         gpus >= (1 - MOST_VACANT) * (double)ranks)
         mend_or_vacate(placement);

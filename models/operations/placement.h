@@ -3,8 +3,10 @@
  * Ranks come in blocks, and a block lies within one NVLink domain. A job with a segment has one block in each of its
  * domains. A job without takes as many blocks from a domain as fit. The lowest-numbered usable GPUs go first.
  *
- * Mending keeps healthy GPUs in their ranks: a gap is filled from the same domain, and only a block that cannot be
- * completed there moves, whole, to another.
+ * A job may name several sizes of block, and has the widest with which it fits when it is placed.
+ *
+ * Mending keeps healthy GPUs in their ranks: a gap is filled from the same domain. A block that cannot be completed
+ * there moves, whole, to another. A job that `keeps_shape` first tries to move all that it has in that domain.
  *
  * Laying a job out again visits all its GPUs. So a large one that shrinks by a few blocks may leave them vacant: it
  * lets their GPUs go, and its step is still priced with those ranks at full speed, and then scaled to its size. --exact
@@ -15,26 +17,34 @@
 
 #include "models/operations/roster.h"
 
+enum { MOST_BLOCK_SIZES = 3 };
+
 typedef struct {
-    uint32_t least_gpus, most_gpus; /* it takes as many as it can */
-    uint32_t unit;                  /* its size is always a multiple of this */
-    uint32_t block;                 /* the last may be partly filled */
-    bool one_block_per_domain, leaves_vacancies;
+    uint32_t least_gpus, most_gpus;         /* it takes as many as it can */
+    uint32_t unit;                          /* its size is always a multiple of this */
+    uint32_t block;                         /* the last may be partly filled */
+    uint32_t block_sizes[MOST_BLOCK_SIZES]; /* that `block` may be, the widest first; 0 where there are no more */
+    bool one_block_per_domain, leaves_vacancies, keeps_shape;
     Reach reach;                     /* a GPU with less is unusable */
     uint32_t wide_ranks, wide_block; /* the first so many ranks come in blocks of this multiple of `block` instead */
 } Request;
+
+/* Gives it that size of block, and no other. */
+void request_set_block(Request *request, uint32_t block);
+
+typedef LIST(GpuId) GpuList;
 
 typedef struct {
     Request request;
     uint32_t job;
     Roster *roster;
-    LIST(GpuId) ranks;
+    GpuList ranks;
     uint32_t *held, *held_unusable; /* for each domain */
     uint32_t gaps;                  /* ranks whose GPU is unusable */
     LIST(uint32_t) broken_blocks;   /* may also list whole ones, and one twice */
     LIST(uint32_t) vacant;          /* blocks, whose ranks name the GPUs that they had */
     bool afresh;                    /* the next placing may leave none */
-    LIST(GpuId) released, taken;    /* by the last placing */
+    GpuList released, taken;        /* by the last placing */
     LIST(uint32_t) moved_ranks;     /* by the last mending */
 } Placement;
 
@@ -56,6 +66,8 @@ uint32_t placement_room(const Placement *placement);
 uint32_t placement_capacity(const Placement *placement);
 /* The same, were so many more GPUs free in each domain. */
 uint32_t placement_capacity_with(const Placement *placement, const int32_t *freed);
+/* The same, were nothing broken or drained. It stays clear of other jobs, and of racks that are not admitted yet. */
+uint32_t placement_capacity_unbroken(const Placement *placement);
 bool placement_is_usable(const Placement *placement, uint32_t rank);
 /* After the reach of a GPU that the job holds may have changed. */
 void placement_note(Placement *placement, GpuId gpu, Reach before);
@@ -63,6 +75,11 @@ void placement_note(Placement *placement, GpuId gpu, Reach before);
 void placement_require(Placement *placement, Reach reach);
 /* Gives every rank a usable GPU, or changes nothing. */
 PlacementOutcome placement_complete(Placement *placement);
+/* The GPUs for its present ranks, from as few domains as it could now have; empty if there are too few. The fullest
+ * domains come first, so that the ragged ones disturb the fewest groups. The caller frees the list. */
+GpuList placement_gathered(const Placement *placement);
+/* Moves the job to those GPUs, and adds to `released` and `taken`. */
+void placement_gather(Placement *placement);
 /* Fills the gaps that it can. */
 void placement_mend(Placement *placement);
 /* Adds the ranks that there is now room for. */

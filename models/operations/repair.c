@@ -9,6 +9,7 @@
 
 const Metric repair_metrics[] = {
     {"count", MEASURE(RepairResult, begun, UNIT_NONE), .help = "Repairs that were ordered"},
+    {"drawn", MEASURE(RepairResult, drawn, UNIT_NONE), .help = "Those whose time out of service was drawn by chance"},
     {"open", MEASURE(RepairResult, open, UNIT_NONE), .help = "Those still open at the end"},
     {"mean_s", MEASURE(RepairResult, mean_s, UNIT_TIME),
      .help = "Mean time out of service of the others; 0 without any"},
@@ -77,6 +78,10 @@ void repairs_destroy(Repairs *repairs) {
 
 static TimeNs now(const Repairs *repairs) {
     return queue_now(repairs->context->queue);
+}
+
+static bool is_drawn(const Repairs *repairs, const Ticket *ticket) {
+    return repairs->spec->work[ticket->class].repair.kind != DISTRIBUTION_FIXED;
 }
 
 static size_t length_of(const Line *line) {
@@ -168,25 +173,37 @@ static bool find_holder(const Cluster *cluster, Part part, PartKind kind, Part *
     return holder->kind == kind;
 }
 
+static bool find_scope(const Cluster *cluster, Part broken, DrainScope scope, Part *part) {
+    switch (scope) {
+    case DRAIN_TRAY:
+        return find_holder(cluster, broken, PART_TRAY, part);
+    case DRAIN_RACK:
+        return find_holder(cluster, broken, PART_RACK, part);
+    case DRAIN_SWITCH:
+        return find_holder(cluster, broken, PART_NVSWITCH, part) || find_holder(cluster, broken, PART_LEAF, part) ||
+               find_holder(cluster, broken, PART_SPINE, part) || find_holder(cluster, broken, PART_CORE, part);
+    case DRAIN_DOMAIN:
+        if (!find_holder(cluster, broken, PART_TRAY, part) && !find_holder(cluster, broken, PART_RACK, part))
+            return false;
+        *part = (Part){part->pool, PART_DOMAIN,
+                       pool_domain_of(cluster_pool(cluster, part->pool), (GpuId){kin_gpus(cluster, *part).first})};
+        return true;
+    case DRAIN_NONE:
+        break;
+    }
+    return false;
+}
+
 static bool find_drain(const Repairs *repairs, const Ticket *ticket, Part *part) {
     const Action *action = &ticket->action;
     const Cluster *cluster = repairs->context->cluster;
-    DrainScope scope = repairs->spec->work[ticket->class].drain;
-    if (scope == DRAIN_USUAL)
-        scope = action->cause < CAUSE_GPU           ? DRAIN_NONE
-                : ticket->class == WORK_SWITCH_TRAY ? DRAIN_RACK
-                : ticket->class == WORK_SWITCH      ? DRAIN_SWITCH
-                                                    : DRAIN_NONE;
+    const DrainScope scope = action->part.kind == PART_NVSWITCH_UPLINK ? repairs->spec->engine_drain
+                                                                       : repairs->spec->work[ticket->class].drain;
     const Equipment *item = action->part.kind == PART_SHELF ? &cluster->equipment.items[action->part.index] : NULL;
     const Part broken = item ? cluster_numbered_part(cluster, PART_RACK, item->parent_number)
                         : action->holder.kind >= PART_LEAF ? action->holder
                                                            : action->part;
-    const bool found =
-        scope == DRAIN_SWITCH
-            ? find_holder(cluster, broken, PART_LEAF, part) || find_holder(cluster, broken, PART_SPINE, part) ||
-                  find_holder(cluster, broken, PART_CORE, part)
-            : scope != DRAIN_NONE && find_holder(cluster, broken, scope == DRAIN_TRAY ? PART_TRAY : PART_RACK, part);
-    return found && !cluster_is_down(cluster, *part);
+    return find_scope(cluster, broken, scope, part) && !cluster_is_down(cluster, *part);
 }
 
 static void on_shift(void *owner, uint32_t id) {
@@ -212,7 +229,10 @@ static void assign_crews(Repairs *repairs) {
         repairs->busy_crews++;
         repairs->sums.most_crews = fmax(repairs->sums.most_crews, repairs->busy_crews);
         if (faults_is_active(repairs->context->faults, ticket->fault) && find_drain(repairs, ticket, &part))
-            LIST_PUSH(repairs->drains->pending, (DrainOrder){part, on_drained, repairs, index});
+            LIST_PUSH(
+                repairs->drains->pending,
+                (DrainOrder){
+                    .part = part, .cause = ticket->action.cause, .handler = on_drained, .owner = repairs, .id = index});
         else
             work(repairs, index);
     }
@@ -242,6 +262,7 @@ static void on_diagnosed(void *owner, uint32_t index) {
     const WorkSpec *spec = &repairs->spec->work[ticket->class];
     if (!faults_is_active(repairs->context->faults, ticket->fault)) {
         repairs->sums.begun--;
+        repairs->sums.drawn -= is_drawn(repairs, ticket);
         return;
     }
     count(repairs);
@@ -257,7 +278,7 @@ static void on_diagnosed(void *owner, uint32_t index) {
 static void start_over(Repairs *repairs, uint32_t index) {
     const RepairSpec *spec = repairs->spec;
     Ticket *ticket = &repairs->tickets.items[index];
-    const double repair_s = random_draw(&ticket->stream, &spec->repair),
+    const double repair_s = random_draw(&ticket->stream, &spec->work[ticket->class].repair),
                  whole_s = fmax(repair_s, random_draw(&ticket->stream, &repairs->context->detect));
     RandomStream stream = {random_mix(ticket->stream.state, 1)};
     ticket->work_s = fmin(whole_s, random_draw(&stream, &spec->work[ticket->class].time));
@@ -286,7 +307,15 @@ void repairs_open(Repairs *repairs, FaultId fault, const Action *action) {
                                                        cluster_part_name(context->cluster, action->part).text),
                                          now(repairs)});
     repairs->sums.begun++;
+    repairs->sums.drawn += is_drawn(repairs, &repairs->tickets.items[repairs->tickets.count - 1]);
     start_over(repairs, (uint32_t)repairs->tickets.count - 1);
+}
+
+bool repairs_were_ordered(const Repairs *repairs, WorkClass class) {
+    LIST_EACH (ticket, repairs->tickets)
+        if (ticket->class == class)
+            return true;
+    return false;
 }
 
 RepairResult repairs_result(const Repairs *repairs) {

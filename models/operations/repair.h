@@ -12,16 +12,18 @@
 #include "sim/calendar.h"
 
 typedef enum { WORK_CABLE, WORK_TRAY, WORK_SWITCH_TRAY, WORK_SWITCH, WORK_FACILITY, WORK_CLASSES } WorkClass;
-typedef enum { DRAIN_NONE, DRAIN_TRAY, DRAIN_RACK, DRAIN_SWITCH, DRAIN_USUAL } DrainScope;
+typedef enum { DRAIN_NONE, DRAIN_TRAY, DRAIN_RACK, DRAIN_SWITCH, DRAIN_DOMAIN } DrainScope;
 
 typedef struct {
-    Distribution time, lead_time;
+    Distribution repair, time, lead_time;
     DrainScope drain;
-    uint32_t stock; /* NO_INDEX for no limit */
+    uint32_t stock;    /* NO_INDEX for no limit */
+    bool usual_repair; /* the scenario leaves `repair` to the class */
 } WorkSpec;
 
 typedef struct {
     Distribution repair;
+    DrainScope engine_drain;
     uint32_t crews; /* 0 for no limit */
     double retest_s, retest_catches;
     cJSON *shift_section, *work_section, *work_sections[WORK_CLASSES];
@@ -30,22 +32,33 @@ typedef struct {
 } RepairSpec;
 
 typedef struct {
-    double begun, finished, open, relapses, failed_retests;
+    double begun, drawn, finished, open, relapses, failed_retests;
     double mean_s, crew_wait_s, stock_wait_s, crew_busy, most_crews, parts[WORK_CLASSES];
 } RepairResult;
 
 typedef struct Repairs Repairs;
 
 extern const Param repair_params[], work_params[];
-extern const char *const repair_usual_times[WORK_CLASSES];
+
+/* What a class of work has unless the scenario says otherwise. */
+typedef struct {
+    const char *time, *drain;           /* as a scenario would write them */
+    double repair_mean_s, repair_shape; /* of a Weibull distribution */
+    bool repair_is_measured;
+} UsualWork;
+
+extern const UsualWork repair_usual_work[WORK_CLASSES];
 extern const Metric repair_metrics[];
 
-/* Completes `spec`, which has been read with `repair_params`. */
-bool repair_read(Document *document, uint32_t first_day, RepairSpec *spec);
+/* Completes `spec`, which has been read from `section` with `repair_params`. */
+bool repair_read(Document *document, const cJSON *section, uint32_t first_day, RepairSpec *spec);
+/* Whether the time out of service of any class is drawn by chance. */
+bool repair_is_random(const RepairSpec *spec);
 
 WorkClass repair_class_of(const Cluster *cluster, const Action *action);
 
 Repairs *repairs_create(const RepairSpec *spec, const JobContext *context, Drains *drains);
 void repairs_destroy(Repairs *repairs);
 void repairs_open(Repairs *repairs, FaultId fault, const Action *action);
+bool repairs_were_ordered(const Repairs *repairs, WorkClass class);
 RepairResult repairs_result(const Repairs *repairs);

@@ -2,17 +2,32 @@
 #include "models/operations/repair.h"
 #include "sim/integers.h"
 
-static const char *const drain_names[] = {"none", "tray", "rack", "switch", NULL};
-const char *const repair_usual_times[WORK_CLASSES] = {"30 min", "2 h", "2 h", "2 h", "4 h"};
+#define HOUR_S 3600.0
+
+static const char *const drain_names[] = {"none", "tray", "rack", "switch", "domain", NULL};
+
+/* The measured times are from the InfiniteHBD trace (github.com/stepfun-ai/InfiniteHBD-Trace). A tray has the mean and
+ * the fitted shape of all its 584 outages, and a cable the mean and the median, 47 h, of its 40 cable faults. */
+const UsualWork repair_usual_work[WORK_CLASSES] = {
+    [WORK_CABLE] = {"30 min", "none", 120 * HOUR_S, 0.63, .repair_is_measured = true},
+    [WORK_TRAY] = {"2 h", "none", 133 * HOUR_S, 0.45, .repair_is_measured = true},
+    [WORK_SWITCH_TRAY] = {"2 h", "rack", 24 * HOUR_S, 2},
+    [WORK_SWITCH] = {"2 h", "switch", 24 * HOUR_S, 2},
+    [WORK_FACILITY] = {"4 h", "none", 24 * HOUR_S, 2},
+};
 
 static const Param class_params[] = {
+    {.key = "repair",
+     RANDOM_QUANTITY(WorkSpec, repair, UNIT_TIME, 0, LONGEST_TIME_S),
+     .absent = "operations.repair",
+     .help = "The whole time out of service, for this class alone"},
     {.key = "time",
      RANDOM_QUANTITY(WorkSpec, time, UNIT_TIME, 0, LONGEST_TIME_S),
      .absent = "30 min for a cable, 4 h for the facility, and otherwise 2 h (assumed)",
      .help = "For how much of `repair` a crew is at work; at most all of it"},
     {.key = "drain",
      CHOICE(WorkSpec, drain, drain_names),
-     .absent = "none, but for random faults the rack of a switch tray, and the switch of a co-packaged engine",
+     .absent = "the rack for a switch tray (assumed), the switch for a switch's engine, and otherwise none",
      .help = "What else is out of service during the work"},
     {.key = "stock", COUNT(WorkSpec, stock, 0, 1e9), .absent = "no limit", .help = "Spare parts on site at the start"},
     {.key = "lead_time",
@@ -41,10 +56,15 @@ const Param work_params[] = {
 const Param repair_params[] = {
     {.key = "repair",
      RANDOM_QUANTITY(RepairSpec, repair, UNIT_TIME, 0, LONGEST_TIME_S),
-     .fallback = "20 h",
-     .assumed = true,
+     .word = "auto",
+     .fallback = "auto",
      .help = "The whole time that a part is out of service, from its fault, if no crew or part is short; at least "
-             "detect. The default is the median of the InfiniteHBD trace"},
+             "detect. \"auto\" draws it from a Weibull distribution, whose mean is 133 h for a tray and 120 h for a "
+             "cable, as in the InfiniteHBD trace, and 24 h (assumed) for the other classes"},
+    {.key = "engine_drain",
+     CHOICE(RepairSpec, engine_drain, drain_names),
+     .absent = "work.switch_tray.drain",
+     .help = "What is out of service while an NVLink optical engine is replaced. \"switch\" is its switch tray alone"},
     {.key = "crews",
      COUNT(RepairSpec, crews, 1, 1e6),
      .absent = "no limit",
@@ -70,21 +90,47 @@ const Param repair_params[] = {
     {0},
 };
 
-bool repair_read(Document *document, uint32_t first_day, RepairSpec *spec) {
+static Distribution usual_repair(const UsualWork *usual) {
+    return (Distribution){.kind = DISTRIBUTION_WEIBULL,
+                          .first = usual->repair_mean_s / tgamma(1 + 1 / usual->repair_shape),
+                          .second = usual->repair_shape,
+                          .highest = LONGEST_TIME_S};
+}
+
+static bool read_class(Document *document, RepairSpec *spec, WorkClass class, bool by_class) {
+    const UsualWork *usual = &repair_usual_work[class];
+    cJSON *section = spec->work_sections[class];
+    spec->work[class] = (WorkSpec){.repair = by_class ? usual_repair(usual) : spec->repair,
+                                   .stock = NO_INDEX,
+                                   .usual_repair = by_class && !json_get(section, "repair")};
+    if (!json_get(section, "time"))
+        document_choose(document, section, "time", usual->time);
+    if (!json_get(section, "drain"))
+        document_choose(document, section, "drain", usual->drain);
+    if (!param_read(document, section, class_params, &spec->work[class]))
+        return false;
+    if (spec->work[class].stock == NO_INDEX &&
+        !text_equal(json_text(section, "lead_time"), param_find(class_params, "lead_time")->fallback))
+        document_warn(document, json_get(section, "lead_time"),
+                      "the stock is unlimited, so the lead time changes nothing\nadd \"stock\"");
+    return true;
+}
+
+bool repair_read(Document *document, const cJSON *section, uint32_t first_day, RepairSpec *spec) {
     if (!calendar_read(document, spec->shift_section, first_day, &spec->shift) ||
         !param_read(document, spec->work_section, work_params, spec))
         return false;
-    for (WorkClass class = 0; class < WORK_CLASSES; class ++) {
-        cJSON *section = spec->work_sections[class];
-        spec->work[class] = (WorkSpec){.drain = DRAIN_USUAL, .stock = NO_INDEX};
-        if (!json_get(section, "time"))
-            document_choose(document, section, "time", repair_usual_times[class]);
-        if (!param_read(document, section, class_params, &spec->work[class]))
+    for (WorkClass class = 0; class < WORK_CLASSES; class ++)
+        if (!read_class(document, spec, class, text_equal(json_text(section, "repair"), "auto")))
             return false;
-        if (spec->work[class].stock == NO_INDEX &&
-            !text_equal(json_text(section, "lead_time"), param_find(class_params, "lead_time")->fallback))
-            document_warn(document, json_get(section, "lead_time"),
-                          "the stock is unlimited, so the lead time changes nothing\nadd \"stock\"");
-    }
+    if (!json_get(section, "engine_drain"))
+        spec->engine_drain = spec->work[WORK_SWITCH_TRAY].drain;
     return true;
+}
+
+bool repair_is_random(const RepairSpec *spec) {
+    for (WorkClass class = 0; class < WORK_CLASSES; class ++)
+        if (spec->work[class].repair.kind != DISTRIBUTION_FIXED)
+            return true;
+    return false;
 }

@@ -7,6 +7,8 @@ Roster roster_create(const Pool *pool) {
                            NEW(Seat, pool_gpus(pool)),
                            memory_new(pool->domains.count, sizeof *roster.free_gpus),
                            NEW(uint32_t, pool->domains.count),
+                           .withheld = NEW(uint32_t, pool->domains.count),
+                           .tray_withheld = NEW(bool, pool->parts[PART_TRAY].count),
                            .free_up = pool_gpus(pool),
                            .changed = worklist_create(pool->domains.count),
                            .cordoned = NEW(bool, pool->parts[PART_TRAY].count)};
@@ -22,6 +24,8 @@ void roster_destroy(Roster *roster) {
     free(roster->seats);
     free(roster->free_gpus);
     free(roster->held);
+    free(roster->withheld);
+    free(roster->tray_withheld);
     free(roster->cordoned);
     free(roster->held_up.items);
     worklist_destroy(&roster->changed);
@@ -44,8 +48,19 @@ static void count(Roster *roster, uint32_t domain, Seat seat, uint32_t change) {
 void roster_set(Roster *roster, GpuId gpu, Seat seat) {
     const uint32_t domain = pool_domain_of(roster->pool, gpu);
     seat.reach = roster->cordoned[pool_tray_of(roster->pool, gpu)] ? REACH_NONE : seat.reach;
-    count(roster, domain, roster->seats[gpu.index], UINT32_MAX);
+    const Seat before = roster->seats[gpu.index];
+    roster->version += seat.job != before.job || seat.reach != before.reach;
+    count(roster, domain, before, UINT32_MAX);
     count(roster, domain, seat, 1);
     roster->seats[gpu.index] = seat;
     worklist_add(&roster->changed, domain);
+}
+
+void roster_follow_withheld(Roster *roster, uint32_t tray) {
+    const Pool *pool = roster->pool;
+    uint32_t *gpus = &roster->withheld[pool->tray_domains.items[tray]];
+    *gpus -= roster->tray_withheld[tray] * pool->platform->gpus_per_tray;
+    roster->tray_withheld[tray] = pool->withheld.trays[tray];
+    *gpus += roster->tray_withheld[tray] * pool->platform->gpus_per_tray;
+    roster->version++;
 }

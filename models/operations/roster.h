@@ -13,16 +13,21 @@ typedef struct {
     Seat *seats;                    /* for each GPU */
     uint32_t (*free_gpus)[REACHES]; /* for each domain: those not held that have at least each reach */
     uint32_t *held;                 /* for each domain: those that a job holds, and that are up */
+    uint32_t *withheld;             /* for each domain: those that bring-up has not admitted */
+    bool *tray_withheld;            /* as that count has it */
     uint32_t down, free_up;         /* a GPU that can reach nothing is down */
     LIST(uint32_t) held_up;         /* for each job that has held any */
     Worklist changed;               /* domains */
     bool *cordoned;                 /* for each tray: its GPUs count as reaching nothing */
+    uint64_t version;               /* grows with every change */
 } Roster;
 
 /* Everything starts healthy and free. */
 Roster roster_create(const Pool *pool);
 void roster_destroy(Roster *roster);
 void roster_set(Roster *roster, GpuId gpu, Seat seat);
+/* After bring-up may have admitted or withheld a tray. */
+void roster_follow_withheld(Roster *roster, uint32_t tray);
 
 static inline uint32_t roster_held_up(const Roster *roster, uint32_t job) {
     return job < roster->held_up.count ? roster->held_up.items[job] : 0;

@@ -28,10 +28,23 @@ static bool holds_gpus(const Job *job) {
     return job->placement.ranks.count > 0;
 }
 
-/* Adds the usable GPUs of `other` to `freed`, or with a `sign` of -1 takes them off. True if `job` then fits. */
+/* Jobs differ in what their GPUs must reach, so one that is of use to its holder may be of none to `job`. */
+static bool is_of_use(const Job *job, const Job *holder, GpuId gpu) {
+    const Seat seat = job->placement.roster->seats[gpu.index];
+    return seat.job == holder->placement.job && seat.reach >= job->placement.request.reach;
+}
+
+/* Adds the GPUs of `other` that `job` can use to `freed`, or with a `sign` of -1 takes them off. True if `job` then
+ * fits. */
 static bool fits_with(const Job *job, const Job *other, int sign, int32_t *freed) {
-    for (size_t domain = 0; domain < job->spec.pool->domains.count; domain++)
-        freed[domain] += sign * (int32_t)(other->placement.held[domain] - other->placement.held_unusable[domain]);
+    const Placement *theirs = &other->placement;
+    if (theirs->request.reach == job->placement.request.reach) {
+        for (size_t domain = 0; domain < job->spec.pool->domains.count; domain++)
+            freed[domain] += sign * (int32_t)(theirs->held[domain] - theirs->held_unusable[domain]);
+    } else {
+        LIST_EACH (gpu, theirs->ranks)
+            freed[pool_domain_of(job->spec.pool, *gpu)] += sign * is_of_use(job, other, *gpu);
+    }
     return placement_capacity_with(&job->placement, freed) >= job->placement.request.least_gpus;
 }
 
@@ -54,7 +67,8 @@ static bool shed_for(const Operations *operations, Job *victim, const Job *job, 
     for (bool fits = false; kept && !fits; fits = kept % unit == 0 && placement_capacity_with(&job->placement, more) >=
                                                                           job->placement.request.least_gpus) {
         kept--;
-        more[pool_domain_of(job->spec.pool, placement->ranks.items[kept])] += placement_is_usable(placement, kept);
+        const GpuId gpu = placement->ranks.items[kept];
+        more[pool_domain_of(job->spec.pool, gpu)] += is_of_use(job, victim, gpu);
     }
     free(more);
     const uint32_t replicas = kept / unit;
@@ -99,7 +113,7 @@ static bool take_back(const Operations *operations) {
     LIST_EACH (entry, operations->jobs) {
         Job *job = *entry;
         if (job->preempted)
-            job_stop(job);
+            job_stop(job, (Stop){.cause = CAUSE_PLANNED, .purpose = "for a job of higher priority"});
         const bool stuck = operations->requeues && job->said_waiting && !job->held &&
                            placement_capacity(&job->placement) < job->placement.request.least_gpus;
         if (holds_gpus(job) && (job->state == JOB_DONE || ((job->preempted || stuck) && job->state == JOB_WAITING))) {
@@ -121,7 +135,7 @@ static bool place_in_pool(const Operations *operations, const Pool *pool) {
         const bool looks = job->may_fit;
         job->yields = closed;
         changed = job_place(job) || changed;
-        if (job->state == JOB_WAITING && looks && !job->held && !job->lacks_site) {
+        if (job->state == JOB_WAITING && looks && !job->held && !job->parked && !job->lacks_site) {
             const uint32_t room = placement_room(&job->placement);
             /* Room that it has made stays its own, or a service would grow back into it. */
             job->claims = claim_room(operations, job) ||

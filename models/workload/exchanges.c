@@ -7,7 +7,8 @@ _Static_assert((int)EXCHANGE_KINDS <= (int)MOST_PHASES, "each kind is a phase");
 typedef struct {
     GroupId group; /* NO_INDEX if the layout has no such collective */
     Pattern pattern;
-    double time_s;
+    double time_s; /* while it is cut off, the time that it last took */
+    bool cut_off;
 } Exchange;
 
 /* A kind has one group for each run of `span` ranks or, with `lanes`, that many interleaved groups in each run. */
@@ -228,9 +229,10 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
         Exchange *exchange = &exchanges->all[tag];
         const double time_s =
             collective_time_s(&exchanges->tuning, exchange->pattern, traffic_drain(traffic, exchange->group));
-        if (time_s == exchange->time_s)
+        exchanges->cut_off = exchanges->cut_off + (time_s == INFINITY) - exchange->cut_off;
+        exchange->cut_off = time_s == INFINITY;
+        if (exchange->cut_off || time_s == exchange->time_s)
             continue;
-        exchanges->cut_off = exchanges->cut_off + (time_s == INFINITY) - (exchange->time_s == INFINITY);
         exchange->time_s = time_s;
         const ExchangeKind kind = kind_of(exchanges, tag);
         const uint32_t cell = first_rank_of(exchanges, tag) / cell_gpus;

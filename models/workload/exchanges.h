@@ -44,7 +44,7 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas);
 /* After the catalog's constants have changed. */
 void exchanges_retune(Exchanges *exchanges);
 
-/* Whether some transfer has no path. */
+/* Whether some transfer has no path. Such a one keeps the time that it last took. */
 bool exchanges_cut_off(const Exchanges *exchanges);
 /* One call of the collective; 0 if the layout has none. */
 double exchanges_cell_s(const Exchanges *exchanges, ExchangeKind kind, uint32_t cell);

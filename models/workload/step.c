@@ -295,8 +295,12 @@ bool step_is_cut_off(const Step *step) {
 
 StepTime step_price(Step *step) {
     exchanges_update(step->exchanges, &step->dirty_replicas);
-    if (step_is_cut_off(step))
-        return (StepTime){INFINITY, INFINITY, INFINITY, INFINITY, INFINITY};
+    return step_is_cut_off(step) ? (StepTime){INFINITY, INFINITY, INFINITY, INFINITY, INFINITY}
+                                 : step_price_connected(step);
+}
+
+StepTime step_price_connected(Step *step) {
+    exchanges_update(step->exchanges, &step->dirty_replicas);
     if (step->exact)
         dirty_every_replica(step);
     step_refresh(step);

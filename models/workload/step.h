@@ -54,6 +54,8 @@ void step_set_speed(Step *step, uint32_t rank, double speed);
 void step_move_ranks(Step *step, const uint32_t *ranks, size_t count);
 /* The fabric's traffic must have settled. */
 StepTime step_price(Step *step);
+/* For a job that goes on without the ranks that are cut off: their transfers count as they last did. */
+StepTime step_price_connected(Step *step);
 
 /* After the catalog's constants have changed. */
 void step_retune(Step *step);

@@ -25,18 +25,50 @@ void assumptions_add_defaults(cJSON *list, const char *path, const cJSON *sectio
     add_some_defaults(list, path, section, table, true);
 }
 
-/* The hands-on time matters only to crews that are few, or to the drains of random faults. */
+/* The hands-on time matters only to crews that are few, or to a drain. */
 static void add_work_defaults(const World *world, cJSON *list, WorkClass class) {
     const RepairSpec *spec = &world->operations->repair;
+    const WorkSpec *work = &spec->work[class];
+    const UsualWork *usual = &repair_usual_work[class];
     const Label path = label_format("operations.work.%s", work_params[class].key);
-    if (spec->work[class].stock != NO_INDEX)
+    const bool by_chance = random_faults_expected(world->random) > 0,
+               needed = by_chance || repairs_were_ordered(world->operations->repairs, class);
+    if (work->stock != NO_INDEX)
         assumptions_add_defaults(list, path.text, spec->work_sections[class], work_params[class].children);
-    if (spec->crews || spec->shift_section || random_faults_expected(world->random) > 0)
+    if (needed && work->usual_repair && !usual->repair_is_measured)
+        assumptions_add_one(list, path.text, "repair",
+                            label_format("%s on average", units_format(usual->repair_mean_s, UNIT_TIME).text).text,
+                            "The time out of service; no measured one was found for this class");
+    if (needed && class == WORK_SWITCH_TRAY && work->drain == DRAIN_RACK)
+        assumptions_add_one(list, path.text, "drain", usual->drain,
+                            "Reported for a switch tray, and taken for its optical engines too");
+    if (spec->crews || spec->shift_section || by_chance || (needed && work->drain != DRAIN_NONE))
         assumptions_add_defaults(
             list, path.text, spec->work_sections[class],
-            (const Param[]){{"time", .fallback = repair_usual_times[class],
-                             .help = "Hands-on time; 1-4 h is reported for a tray", .assumed = true},
+            (const Param[]){{"time", .fallback = usual->time, .help = "Hands-on time; 1-4 h is reported for a tray",
+                             .assumed = true},
                             {0}});
+}
+
+/* The effect of losing a switch tray or an engine, where the site has any and one may be lost. */
+static void add_loss_defaults(const World *world, cJSON *list) {
+    const ScriptOutlook outlook = script_outlook(world->script);
+    const bool by_chance = random_faults_expected(world->random) > 0;
+    bool trays = false, engines = false;
+    LIST_EACH (pool, world->cluster->pools) {
+        trays = trays || pool->parts[PART_NVSWITCH].parent == PART_RACK;
+        engines = engines || pool->parts[PART_NVSWITCH_UPLINK].count;
+    }
+    const struct {
+        const char *key;
+        bool matters;
+    } losses[] = {{"switch_tray_loss", trays && (by_chance || outlook.strikes_nvswitch)},
+                  {"engine_loss", engines && (by_chance || outlook.strikes_engine)}};
+    for (size_t i = 0; i < COUNT_OF(losses); i++) {
+        const Param *param = param_find(operations_params, losses[i].key);
+        if (losses[i].matters && text_equal(json_text(world->scenario.operations, param->key), param->fallback))
+            assumptions_add_one(list, "operations", param->key, param->fallback, param->help);
+    }
 }
 
 /* Batteries, breakers and restarts matter only once something goes wrong. */
@@ -104,6 +136,8 @@ void assumptions_add(const World *world, cJSON *summary) {
          !world->options.idle))
         add_some_defaults(list, "operations", world->scenario.operations, operations_params,
                           random_faults_expected(world->random) > 0 || script_outlook(world->script).corrupts);
+    if (!world->options.idle)
+        add_loss_defaults(world, list);
     for (WorkClass class = 0; class < WORK_CLASSES && !world->options.idle; class ++)
         add_work_defaults(world, list, class);
     LIST_EACH (pool, world->cluster->pools) {

@@ -50,17 +50,19 @@ static const Metric pool_metrics[] = {
 };
 
 typedef struct {
-    double count;
+    double count, drains;
     Toll toll;
 } CauseResult;
 
 static const Metric cause_metrics[] = {
     {"count", MEASURE(CauseResult, count, UNIT_NONE),
-     .help = "Faults of the cause: scripted, logged, upgrade, or one of those of faults.random. planned has the drains "
-             "and evictions, and limits the stops from trips and heat with no fault behind them"},
+     .help =
+         "Faults of the cause: scripted, logged, upgrade, or one of those of faults.random. planned has the drains "
+         "and evictions with no fault behind them, and limits the stops from trips and heat with no fault behind them"},
+    {"drains", MEASURE(CauseResult, drains, UNIT_NONE), .help = "Further parts that were taken out to repair them"},
     {"interruptions", MEASURE(CauseResult, toll.interruptions, UNIT_NONE), .help = "Times that they stopped a job"},
     {"lost_gpu_s", MEASURE(CauseResult, toll.lost_gpu_s, UNIT_TIME),
-     .help = "The part of the jobs' failure_gpu_s that followed them; time in the queue is left out"},
+     .help = "The part of the jobs' failure_gpu_s that followed them and their drains; time in the queue is left out"},
     {0},
 };
 
@@ -162,7 +164,10 @@ static void add_operations(const World *world, const FaultsResult *faults, doubl
     for (Cause cause = 0; cause < CAUSES; cause++)
         if (cause >= CAUSE_ESCAPE ? world->bringup != NULL
                                   : cause < CAUSE_GPU || random_faults_expected(world->random) > 0)
-            metric_write(cause_metrics, &(CauseResult){faults->counts[cause], operations->tolls[cause]},
+            metric_write(cause_metrics,
+                         &(CauseResult){.count = faults->counts[cause],
+                                        .drains = faults->drains[cause],
+                                        .toll = operations->tolls[cause]},
                          json_section(json_section(summary, "causes"), cause_names[cause]));
     metric_write(repair_metrics, &repairs, json_section(summary, "repairs"));
     maintenance_write(operations->maintenance, json_section(summary, "maintenance"));

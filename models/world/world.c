@@ -9,12 +9,11 @@ bool world_has_hazards(const World *world) {
 
 static void warn_of_unsaved_work(const World *world, Document *document) {
     LIST_EACH (job, world->operations->jobs)
-        if ((script_outlook(world->script).stops_parts_later || world_has_hazards(world) ||
-             world->scenario.maintenance || world->operations->policy == POLICY_EVICT) &&
-            (*job)->spec.kind == JOB_TRAINING && !(*job)->spec.checkpoint_section)
+        if (script_outlook(world->script).stops_parts_later && (*job)->spec.kind == JOB_TRAINING &&
+            !json_get((*job)->spec.section, "checkpoint"))
             document_warn(document, (*job)->spec.section,
-                          "the job has no checkpoints, so a failure or an eviction rolls it back to its start\n"
-                          "add \"checkpoint\": { \"interval\": \"30 min\", \"stall\": \"10 s\" }");
+                          "the job has no checkpoints, so a scripted failure rolls it back to its start\n"
+                          "add \"checkpoint\": true, or false if that is meant");
 }
 
 static PlanClock plan_clock(const Scenario *scenario) {
@@ -36,22 +35,25 @@ static bool create_faults(World *world, Document *document) {
            (!scenario->bringup || (world->defects = defects_create(document, world->plan.defects, setup)));
 }
 
-/* A logged outage or a latent defect is taken to strike any GPU alike, and a scripted one any job. */
 static bool create_operations(World *world, Document *document) {
     const Scenario *scenario = &world->scenario;
-    double *stops_per_gpu_s = arena_adopt(document_arena(document), NEW(double, world->cluster->pools.count));
-    LIST_EACH (pool, world->cluster->pools)
-        stops_per_gpu_s[pool->index] =
-            random_faults_stops_per_s(world->random, pool) + ((double)world->replay->in_run / world->cluster->gpus +
-                                                              (world->defects ? world->defects->stops_share : 0)) /
-                                                                 scenario->duration_s;
-    world->operations = operations_create(
-        document, scenario->operations, scenario->jobs, scenario->maintenance,
-        (OperationsSetup){world->cluster, world->catalog, world->fabrics, world->faults, world->telemetry,
-                          world->facility, world->queue, &world->journal, scenario->seed, scenario->duration_s,
-                          scenario->start_weekday, stops_per_gpu_s,
-                          (double)script_outlook(world->script).stops / scenario->duration_s, world->options.exact,
-                          world->options.idle});
+    world->operations =
+        operations_create(document, scenario->operations, scenario->jobs, scenario->maintenance,
+                          (OperationsSetup){.cluster = world->cluster,
+                                            .catalog = world->catalog,
+                                            .fabrics = world->fabrics,
+                                            .faults = world->faults,
+                                            .telemetry = world->telemetry,
+                                            .facility = world->facility,
+                                            .queue = world->queue,
+                                            .journal = &world->journal,
+                                            .seed = scenario->seed,
+                                            .duration_s = scenario->duration_s,
+                                            .first_day = scenario->start_weekday,
+                                            .random = world->random,
+                                            .breaks = world_has_hazards(world) || world->replay->outages.count,
+                                            .exact = world->options.exact,
+                                            .idle = world->options.idle});
     if (world->operations)
         warn_of_unsaved_work(world, document);
     return world->operations != NULL;

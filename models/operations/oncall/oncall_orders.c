@@ -58,7 +58,7 @@ static void apply(Oncall *oncall, const Order *order, Part part) {
     if (order->kind == ORDER_DISPATCH || order->kind == ORDER_SWITCH_PUMP)
         tasks_start(oncall, order->kind, &part, 1, order->text);
     if (order->kind == ORDER_DISABLE && !holds_find(oncall, part)) {
-        LIST_PUSH(oncall->holds, (Hold){part, faults_drain(oncall->faults, part)});
+        LIST_PUSH(oncall->holds, (Hold){part, faults_drain(oncall->faults, part, CAUSE_PLANNED)});
         monitor_publish_service(oncall->monitor, part, SERVICE_DISABLED, true);
         oncall->acting = order->text;
     }

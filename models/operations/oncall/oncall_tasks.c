@@ -126,7 +126,7 @@ static void begin_work(Oncall *oncall, uint32_t index) {
     LIST_EACH (part, task->parts) {
         monitor_publish_service(oncall->monitor, *part, SERVICE_BUSY, true);
         if (part->kind < PART_UTILITY)
-            LIST_PUSH(task->outages, faults_drain(oncall->faults, *part));
+            LIST_PUSH(task->outages, faults_drain(oncall->faults, *part, CAUSE_PLANNED));
     }
     queue_schedule(oncall->queue, (Event){oncall->errands.items[index].ends, PRIORITY_REPAIR, index, on_done, oncall});
 }

@@ -47,8 +47,10 @@ struct Deployment {
     Worklist changed;
     bool open, members_changed, lost_some;
     Iteration iterations[DUTIES];
-    Speed nominal[DUTIES]; /* alone on a healthy pool, at the highest clock */
-    Muster sums;           /* of the speeds of those that are up */
+    Speed nominal[DUTIES];        /* alone on a healthy pool, at the highest clock */
+    Speed collision_free[DUTIES]; /* likewise, with adaptive routing */
+    double cap_slowdown;          /* the most that power.gpu_cap takes from any replica's speed */
+    Muster sums;                  /* of the speeds of those that are up */
     double lost_gpus[LOST_CAUSES], expected_requests;
     double worst_slow_share, longest_send_s; /* of any replica so far; the latter for the mean prompt */
     /* Its meter. */

@@ -4,33 +4,44 @@
 #include "models/cluster/conditions.h"
 #include "models/operations/job_state.h"
 
+#include <string.h>
+
 #define USUAL_RANK_BATCH 32.0
 #define ROUNDING 1e-9
 /* A replica that has lost a port is given up first, which may let those that only sent to it go on. */
 #define A_MOMENT_S 1e-6
+
+/* The slowest replica of each duty, alone on `fabric`, which is then destroyed. */
+static void find_link_speeds(const Serving *serving, Fabric *fabric, const GpuId *ranks, Speed speeds[DUTIES]) {
+    ReplicaLinks links = replica_links_create(serving, fabric, traffic_add_tenant(fabric->traffic));
+    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++)
+        replica_links_route(&links, replica, ranks);
+    replica_links_route_caches(&links, ranks, NULL);
+    traffic_settle(fabric->traffic);
+    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++) {
+        const Speed own = replica_links_speed(&links, replica);
+        Speed *worst = &speeds[serving_duty_of(serving, replica)];
+        *worst = (Speed){1, 1, fmax(worst->link_token_s, own.link_token_s),
+                         fmax(worst->link_latency_s, own.link_latency_s), fmax(worst->send_byte_s, own.send_byte_s)};
+    }
+    traffic_abandon(fabric->traffic);
+    replica_links_destroy(&links);
+    fabric_destroy(fabric);
+}
 
 void deployment_find_nominal(const Job *job, Deployment *deployment) {
     const Serving *serving = deployment->serving;
     Roster roster = roster_create(job->spec.pool);
     Placement placement = placement_create(job->spec.request, 0, &roster);
     REQUIRE(placement_complete(&placement) == PLACEMENT_NEW);
-    Fabric *fabric = fabric_create_ideal(job->fabric);
-    ReplicaLinks links = replica_links_create(serving, fabric, traffic_add_tenant(fabric->traffic));
-    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++)
-        replica_links_route(&links, replica, placement.ranks.items);
-    replica_links_route_caches(&links, placement.ranks.items, NULL);
-    traffic_settle(fabric->traffic);
-    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++) {
-        const Speed own = replica_links_speed(&links, replica);
-        Speed *worst = &deployment->nominal[serving_duty_of(serving, replica)];
-        *worst = (Speed){1, 1, fmax(worst->link_token_s, own.link_token_s),
-                         fmax(worst->link_latency_s, own.link_latency_s), fmax(worst->send_byte_s, own.send_byte_s)};
-    }
+    find_link_speeds(serving, fabric_create_ideal(job->fabric), placement.ranks.items, deployment->nominal);
+    if (job->fabric->wiring.spec.routing == ROUTING_ECMP)
+        find_link_speeds(serving, fabric_create_collision_free(job->fabric), placement.ranks.items,
+                         deployment->collision_free);
+    else
+        memcpy(deployment->collision_free, deployment->nominal, sizeof deployment->nominal);
     for (Duty duty = 0; duty <= (Duty)serving_is_split(serving); duty++)
         deployment->iterations[duty] = iteration_create(serving, duty);
-    traffic_abandon(fabric->traffic);
-    replica_links_destroy(&links);
-    fabric_destroy(fabric);
     placement_destroy(&placement);
     roster_destroy(&roster);
 }
@@ -70,6 +81,13 @@ static double work_s(const Iteration *iteration, const Speed *speed, const Batch
     return fmax(iteration_price(iteration, speed, batch).time_s, iteration_send_s(iteration, speed, batch->tokens));
 }
 
+/* On healthy GPUs at that clock, with the links of `speed`. */
+static double work_at_s(const Iteration *iteration, Speed speed, double clock, const Batch *batch) {
+    speed.health = 1;
+    speed.clock = clock;
+    return work_s(iteration, &speed, batch);
+}
+
 /* Each cause is added to those before it. */
 static void measure(Job *job, uint32_t replica, ReplicaNote *note) {
     Deployment *deployment = job->deployment;
@@ -97,10 +115,13 @@ static void measure(Job *job, uint32_t replica, ReplicaNote *note) {
                  {LOST_SLOW_GPU, health, clock.configured},
                  {LOST_POWER, health, clock.capped},
                  {LOST_THERMAL, health, clock.actual}};
-    Speed nominal = deployment->nominal[duty];
-    nominal.clock = clock.configured;
-    const double nominal_s = work_s(iteration, &nominal, &batch);
-    double left = 1;
+    const double nominal_s = work_at_s(iteration, deployment->collision_free[duty], clock.configured, &batch),
+                 routed_s = fmin(work_at_s(iteration, deployment->nominal[duty], clock.configured, &batch),
+                                 work_at_s(iteration, note->speed, clock.configured, &batch));
+    deployment->cap_slowdown = fmax(deployment->cap_slowdown,
+                                    1 - work_at_s(iteration, deployment->collision_free[duty], 1, &batch) / nominal_s);
+    note->lost[LOST_COLLISIONS] = fmax(0, 1 - nominal_s / routed_s);
+    double left = 1 - note->lost[LOST_COLLISIONS];
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         note->speed.health = steps[i].health;
         note->speed.clock = steps[i].clock;
