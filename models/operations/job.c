@@ -90,12 +90,22 @@ static void count_shortfall(Job *job, double seconds) {
     job->short_gpu_s += seconds * (job->largest_gpus - job->pace.gpus);
 }
 
+/* Only the full size is priced already. Below that, speed is taken to be in step with the size. */
+static double size_share(Job *job) {
+    const uint32_t could_have = job->pace.gpus + job->short_by;
+    if (!job_trains(job) || could_have < job->spec.request.most_gpus)
+        return (double)job->pace.gpus / could_have;
+    const double present = nominal_tokens_per_s(&job->spec, job_nominal(job));
+    return fmin(1, present / nominal_tokens_per_s(&job->spec, job->nominals.items));
+}
+
 void job_count_missing_gpus(Job *job) {
     const Placement *placement = &job->placement;
     if (!placement->ranks.count || job->pace.gpus == job->spec.request.most_gpus) {
         job->short_by = 0;
     } else if (job->short_as_of != placement->roster->version) {
         job->short_by = larger(job->pace.gpus, placement_capacity_unbroken(placement)) - job->pace.gpus;
+        job->size_share = size_share(job);
         job->short_as_of = placement->roster->version;
     }
     job->shrunk_by = job->short_by ? job->shrunk_by : CAUSE_PLANNED;
@@ -119,7 +129,8 @@ void job_accrue(Job *job) {
     if (job->deployment)
         deployment_advance(job);
     const Holding holding = {.up = roster_held_up(job->placement.roster, job->placement.job),
-                             .short_by = job->short_by};
+                             .short_by = job->short_by,
+                             .size_share = job->size_share};
     if (job->state == JOB_CHECKPOINTING)
         job->saves.left -= seconds / job->saves.stall_s;
     if (!job->started && (job->spec.pool->withheld.count || job->spec.pool->withheld.changed.count)) {
@@ -242,23 +253,18 @@ void job_note_clock(Job *job, uint32_t rank) {
         burn_note(&job->burn, rank, job->spec.pool, gpu, job->placement.roster->seats[gpu.index].reach > REACH_NONE);
 }
 
-static double restart_s(const Job *job, RandomStream *stream) {
+static double restart_by_size_s(const Job *job) {
     const JobContext *context = job->context;
     const double thousands = job->pace.gpus / 1000.0;
-    return context->restart_growth_s * thousands + (context->restart_by_size
-                                                        ? RESTART_BASE_S + RESTART_GROWTH_S * thousands
-                                                        : random_draw(stream, &context->restart));
+    return context->restart_growth_s * thousands +
+           (context->restart_by_size ? RESTART_BASE_S + RESTART_GROWTH_S * thousands : 0);
 }
 
+/* With "auto", `restart` reads as 0. */
 double job_draw_restart_s(Job *job) {
-    return restart_s(job, &job->restart_stream);
+    return restart_by_size_s(job) + random_draw(&job->restart_stream, &job->context->restart);
 }
 
 double job_usual_restart_s(const Job *job) {
-    enum { SAMPLES = 16 };
-    RandomStream stream = {0};
-    double sum_s = 0;
-    for (int sample = 0; sample < SAMPLES; sample++)
-        sum_s += restart_s(job, &stream);
-    return sum_s / SAMPLES;
+    return restart_by_size_s(job) + random_mean(&job->context->restart);
 }

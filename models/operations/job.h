@@ -103,17 +103,30 @@ typedef struct {
     LIST(uint32_t) killed; /* ranks whose processes have died in this instant, on GPUs that may still be usable */
 } Drops;
 
+/* Some GPUs that a job could have. */
+typedef struct {
+    uint64_t hash;
+    double tokens_per_s; /* were they healthy; 0 if there are no such GPUs */
+} Prospect;
+
+/* When a job last priced other GPUs, and from when it may do so again. */
+typedef struct {
+    uint64_t roster_version;
+    TimeNs next;
+} Look;
+
 /* What a job knows of better GPUs than those that it has. */
 typedef struct {
-    double own_s;            /* a step on its own GPUs, were they healthy; 0 until that is priced */
-    double best_s;           /* likewise on the best that it could have; 0 if those have not been priced */
-    uint64_t best_hash;      /* of those GPUs */
-    uint64_t roster_version; /* when it last looked */
-    TimeNs next_look;        /* at the earliest */
-    uint32_t fruitless;      /* looks in a row */
+    double own_tokens_per_s; /* on its own GPUs, were they healthy; 0 until that is priced */
+    Prospect gathered[GATHERINGS], far_spares;
+    Gathering best;
+    Look look, far_spares_look;
+    uint32_t fruitless; /* looks in a row */
     EventTicket alarm;
-    Cause cause; /* of the stop that scattered it */
-    bool wanted; /* it moves when it is next placed */
+    Cause cause;     /* of the stop that scattered it */
+    bool wanted;     /* it moves when it is next placed */
+    bool holds_back; /* it is faster without some GPUs that it could have */
+    bool far_spares_hurt;
 } Regroup;
 
 /* Why a job is stopped on purpose. */
@@ -143,6 +156,7 @@ typedef struct {
     double short_gpu_s;           /* below its full size; while racks are still to come, below the largest so far */
     uint32_t largest_gpus;
     uint32_t short_by;    /* the further GPUs that it could have had with nothing broken */
+    double size_share;    /* its speed at its present size, over that with those GPUs */
     uint64_t short_as_of; /* the roster's version when that was counted */
     Cause shrunk_by;      /* the cause of that */
     double site_wait_s;   /* of its waiting */

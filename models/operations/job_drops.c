@@ -1,7 +1,8 @@
 /* Going on without the replicas that have lost a GPU or a link, as in fault-tolerant HSDP (arXiv:2602.00277).
  *
- * The others pause, lose no work, and keep their batch. A replica takes spares as soon as there are any, and works
- * again a restart later. Replicas that share experts or FSDP shards go and come together, as one unit.
+ * The others pause, lose no work, and keep their batch. A replica takes spares as soon as there are any, unless
+ * they are so far off that they would slow the others by more than it adds, and works again a restart later.
+ * Replicas that share experts or FSDP shards go and come together, as one unit.
  *
  * Ignores: the shorter gradient ring, and that a replica which is out draws less power.
  * Checked: against timelines worked out by hand, in tests/models/operations/drop_test.c. */
@@ -75,9 +76,22 @@ static uint32_t mark(Job *job, TimeNs back) {
     return lost;
 }
 
+double drops_share_working_on(const Job *job, const GpuList *gpus) {
+    const Placement *placement = &job->placement;
+    Worklist broken = worklist_create(unit_count(job));
+    for (uint32_t rank = 0; rank < gpus->count; rank++)
+        if (placement->roster->seats[gpus->items[rank].index].reach < placement->request.reach)
+            worklist_add(&broken, unit_of(job, rank));
+    const double share = 1 - (double)broken.pending.count / unit_count(job);
+    worklist_destroy(&broken);
+    return share;
+}
+
 static void fill_gaps(Job *job) {
     Placement *placement = &job->placement;
-    placement_mend(placement);
+    placement_mend_in_place(placement);
+    if (placement->gaps && regroup_far_spares_pay(job))
+        placement_mend_by_moving(placement);
     step_move_ranks(job->step, placement->moved_ranks.items, placement->moved_ranks.count);
     job_hand_over(job);
 }

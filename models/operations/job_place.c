@@ -78,10 +78,12 @@ bool job_place(Job *job) {
     if (job->state != JOB_WAITING || !job->may_fit || job->held || job->parked || !site_is_ready(job))
         return false;
     PlacementOutcome outcome = placement_complete(placement);
-    if (outcome == PLACEMENT_MENDED && job->regroup.wanted && !placement->vacant.count) {
-        placement_gather(placement);
+    const bool gathers = outcome != PLACEMENT_FAILED && job->regroup.wanted;
+    if (gathers) {
+        placement_gather(placement, job->regroup.best);
         outcome = PLACEMENT_NEW;
     }
+    job->regroup.holds_back = gathers && job->regroup.best == GATHER_SMALLER;
     job->regroup.wanted = false;
     if (outcome == PLACEMENT_FAILED && placement->request.reach == REACH_EVERY_PLANE) {
         placement_require(placement, job->spec.request.reach);

@@ -88,12 +88,16 @@ static bool reject_size(Document *document, const JobSpec *spec, const Placement
                            smaller_works ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
 }
 
+/* A replica, or the replicas that share experts or FSDP shards. */
+static uint32_t unit_gpus(const Training *training) {
+    return (uint32_t)fmin(2.0 * MOST_GPUS, (double)training_lockstep_gpus(training) * training->spec.pp);
+}
+
 /* The job as it would be placed on what `roster` has free. */
 static Placement propose(const JobSpec *spec, Roster *roster) {
     Request request = spec->request;
     if (spec->kind != JOB_INFERENCE)
-        request.unit =
-            (uint32_t)fmin(2.0 * MOST_GPUS, (double)training_lockstep_gpus(&spec->training) * spec->training.spec.pp);
+        request.unit = unit_gpus(&spec->training);
     request.least_gpus = spec->gpus ? spec->gpus : request.unit;
     request.most_gpus = spec->gpus ? spec->gpus : MOST_GPUS;
     Placement placement = placement_create(request, 0, roster);
@@ -115,11 +119,20 @@ static uint32_t capacity_on(const JobSpec *spec, Roster *roster) {
     return gpus < least_gpus ? 0 : gpus;
 }
 
+static bool works_at(const JobSpec *spec, uint32_t gpus) {
+    const Training *training = &spec->training;
+    Error error;
+    if (!gpus || spec->kind != JOB_TRAINING)
+        return gpus > 0;
+    return !layout_misfit(training, gpus, &error) && layout_fits(training, gpus) &&
+           (spec->recovery != RECOVERY_DROP || gpus > unit_gpus(training));
+}
+
 /* A standing job has what the standing jobs before it leave. Any other is sized in an empty pool, and takes nothing
  * from those after it, so that a job which has not arrived changes no other. */
 static Roster *roster_for(const JobSite *site, const JobSpec *spec) {
     Roster *shared = &site->rosters[spec->pool->index];
-    const bool stands = job_spec_is_standing(spec) && (!site->overbooks || capacity_on(spec, shared));
+    const bool stands = job_spec_is_standing(spec) && (!site->overbooks || works_at(spec, capacity_on(spec, shared)));
     return stands ? shared : &site->empty_rosters[spec->pool->index];
 }
 
@@ -128,6 +141,7 @@ bool job_spec_reserve(Document *document, const JobSite *site, JobSpec *spec) {
     Request *request = &spec->request;
     Placement placement = propose(spec, roster);
     *request = placement.request;
+    spec->is_sized = true;
     const bool placed = placement_complete(&placement) != PLACEMENT_FAILED || reject_size(document, spec, &placement);
     request->most_gpus = (uint32_t)placement.ranks.count;
     while (placed && request->block != placement.request.block)
@@ -144,14 +158,12 @@ bool job_spec_reserve(Document *document, const JobSite *site, JobSpec *spec) {
 
 /* 0 if the job does not work at that size. */
 static double tokens_per_s(const JobSite *site, const JobSpec *spec, uint32_t gpus) {
-    const Training *training = &spec->training;
-    Error error;
-    if (!gpus || layout_misfit(training, gpus, &error) || !layout_fits(training, gpus))
+    if (!works_at(spec, gpus))
         return 0;
     JobSpec sized = *spec;
-    sized.request.unit = 1;
-    return training_step_tokens(training, gpus / training_replica_gpus(training)) /
-           nominal_price(&sized, site->fabrics[spec->pool->index], gpus, false).routed_s;
+    sized.request.unit = unit_gpus(&spec->training);
+    const Nominal nominal = nominal_price(&sized, site->fabrics[spec->pool->index], gpus, false);
+    return nominal_tokens_per_s(spec, &nominal);
 }
 
 void job_spec_weigh_blocks(const JobSite *site, JobSpec *spec) {

@@ -37,6 +37,7 @@ typedef struct {
     double arrival_s, length_s, tokens; /* 0 for no end */
     Pool *pool;
     Request request; /* its largest size is what a healthy pool has left after the jobs before it */
+    bool is_sized;   /* if it is rejected after this, it may yet fit beside jobs that are placed in another way */
 
     CheckpointSpec checkpoint;
 } JobSpec;

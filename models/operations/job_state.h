@@ -26,7 +26,7 @@ void job_enter(Job *job, JobState state);
 /* Ends the present state after that time. */
 void job_set_timer(Job *job, double delay_s);
 double job_draw_restart_s(Job *job);
-/* Without a draw. */
+/* The mean of those draws. */
 double job_usual_restart_s(const Job *job);
 /* Makes the world settle at that time. */
 EventTicket job_set_alarm(Job *job, TimeNs time);
@@ -77,6 +77,8 @@ void drops_kill(Job *job, GpuRange gpus);
 bool drops_give_up_cut_off(Job *job, Cause cause);
 /* Whether some replica would still work without the GPUs that are marked in `leaving`. */
 bool drops_can_spare(const Job *job, const bool *leaving);
+/* The share of its replicas that would have no gap on these GPUs. */
+double drops_share_working_on(const Job *job, const GpuList *gpus);
 void drops_destroy(Drops *drops);
 /* Every replica works again. */
 void drops_reset(Job *job);
@@ -91,6 +93,9 @@ void drops_scale(const Job *job, Pace *pace);
 /* job_regroup.c: stopping on purpose, for more GPUs or for better ones. */
 /* Whether it could have more GPUs now, and they are worth a restart. */
 bool regroup_growth_pays(const Job *job);
+/* For a job that could go on without the replicas that have gaps: whether it does better with spares in other
+ * domains. */
+bool regroup_far_spares_pay(Job *job);
 /* After any of its ranks has been given another GPU. */
 void regroup_note_move(Job *job);
 /* After its step has been priced. True if it has stopped, or given up its start, in order to move. */

@@ -14,7 +14,7 @@ static double slowed_gpus(const Pace *pace, Holding holding, LostCause cause) {
 void ledger_run(Ledger *ledger, const Pace *pace, Holding holding, double seconds) {
     Progress *kept = &ledger->kept;
     const double steps = seconds * pace->steps_per_s,
-                 short_s = seconds * holding.short_by / (pace->gpus + holding.short_by), sized_s = seconds - short_s;
+                 short_s = holding.short_by ? seconds * (1 - holding.size_share) : 0, sized_s = seconds - short_s;
     kept->running_s += seconds;
     kept->running_gpu_s += seconds * holding.up;
     kept->working_gpu_s += seconds * pace->gpus * (1 - share_out(pace));

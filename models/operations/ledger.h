@@ -52,6 +52,7 @@ typedef struct {
 typedef struct {
     uint32_t up;       /* of the pace's GPUs. Those that are down must be within its shares of waiting and shrunk */
     uint32_t short_by; /* the further GPUs that the job could have had with nothing broken */
+    double size_share; /* its speed without them, over that with them */
 } Holding;
 
 void ledger_run(Ledger *ledger, const Pace *pace, Holding holding, double seconds);

@@ -68,10 +68,18 @@ Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, 
     return nominal;
 }
 
-double nominal_step_on(const JobSpec *spec, const Fabric *design, const Nominal *nominal, const GpuList *ranks) {
+static double step_tokens(const JobSpec *spec, size_t gpus) {
+    return training_step_tokens(&spec->training, (uint32_t)gpus / training_replica_gpus(&spec->training));
+}
+
+double nominal_tokens_per_s(const JobSpec *spec, const Nominal *nominal) {
+    return step_tokens(spec, nominal->gpus) / nominal->step_s;
+}
+
+double nominal_tokens_per_s_on(const JobSpec *spec, const Fabric *design, Variation variation, const GpuList *ranks) {
     const Alone alone = alone_create(spec, ranks, fabric_create_collision_free(design), false);
-    step_set_variation(alone.step, nominal->variation);
+    step_set_variation(alone.step, variation);
     const double step_s = step_price(alone.step).actual_s;
     alone_destroy(alone);
-    return step_s;
+    return step_tokens(spec, ranks->count) / step_s;
 }

@@ -19,5 +19,7 @@ typedef struct {
 Step *nominal_create_step(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant, bool exact);
 /* `design` is only copied. */
 Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, bool exact);
-/* What `step_s` would be on other GPUs, as many as those of `nominal`. */
-double nominal_step_on(const JobSpec *spec, const Fabric *design, const Nominal *nominal, const GpuList *ranks);
+/* With no collisions, as `step_s` is. */
+double nominal_tokens_per_s(const JobSpec *spec, const Nominal *nominal);
+/* The same on other GPUs, in perfect health. */
+double nominal_tokens_per_s_on(const JobSpec *spec, const Fabric *design, Variation variation, const GpuList *ranks);

@@ -125,20 +125,24 @@ static void add_job(Operations *operations, Document *document, const JobSpec *s
                       units_format(job->nominals.items[0].routed_s, UNIT_TIME).text);
 }
 
-static bool read_specs(const OperationsSetup *setup, Document *document, cJSON *jobs, JobSite site, JobSpecs *specs) {
-    bool good = true;
+typedef enum { SPECS_READ, SPECS_INVALID, SPECS_MISFIT } SpecsOutcome;
+
+static SpecsOutcome read_specs(const OperationsSetup *setup, Document *document, cJSON *jobs, JobSite site,
+                               JobSpecs *specs) {
+    SpecsOutcome outcome = SPECS_READ;
     site.rosters = create_rosters(setup->cluster);
     site.empty_rosters = create_rosters(setup->cluster);
     specs->count = 0;
-    for (cJSON *job = jobs ? jobs->child : NULL; good && job; job = job->next) {
-        JobSpec spec;
-        good = check_name(document, jobs, job) && job_spec_read(document, &site, job, &spec);
-        if (good)
+    for (cJSON *job = jobs ? jobs->child : NULL; outcome == SPECS_READ && job; job = job->next) {
+        JobSpec spec = {0};
+        if (check_name(document, jobs, job) && job_spec_read(document, &site, job, &spec))
             LIST_PUSH(*specs, spec);
+        else
+            outcome = spec.is_sized ? SPECS_MISFIT : SPECS_INVALID;
     }
     destroy_rosters(setup->cluster, site.rosters);
     destroy_rosters(setup->cluster, site.empty_rosters);
-    return good;
+    return outcome;
 }
 
 /* The standing jobs keep their groups whole if they all fit that way, and are otherwise packed. If even that fails they
@@ -154,12 +158,12 @@ static bool fit_specs(const OperationsSetup *setup, Document *document, cJSON *j
     JobSite packed = roomy, overbooked = roomy;
     packed.packs = overbooked.overbooks = true;
     const JobSite *const attempts[] = {&roomy, &packed, &overbooked};
-    for (size_t i = 0; i < COUNT_OF(attempts) - !has_queue(jobs); i++) {
+    SpecsOutcome outcome = SPECS_MISFIT;
+    for (size_t i = 0; outcome == SPECS_MISFIT && i < COUNT_OF(attempts) - !has_queue(jobs); i++) {
         document_rewind(document, mark);
-        if (read_specs(setup, document, jobs, *attempts[i], specs))
-            return true;
+        outcome = read_specs(setup, document, jobs, *attempts[i], specs);
     }
-    return false;
+    return outcome == SPECS_READ;
 }
 
 static bool read_jobs(Operations *operations, Document *document, cJSON *jobs) {

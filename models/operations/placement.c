@@ -34,11 +34,11 @@ static uint32_t free_in(const Placement *placement, size_t domain) {
     return placement->roster->free_gpus[domain][placement->request.reach];
 }
 
-static uint32_t usable_in(const Placement *placement, size_t domain) {
+uint32_t placement_usable_in(const Placement *placement, size_t domain) {
     return free_in(placement, domain) + placement->held[domain] - placement->held_unusable[domain];
 }
 
-static uint32_t blocks_from(const Request *request, uint32_t block, uint32_t gpus) {
+uint32_t request_blocks_from(const Request *request, uint32_t block, uint32_t gpus) {
     return request->one_block_per_domain ? gpus >= block : gpus / block;
 }
 
@@ -46,8 +46,8 @@ static uint32_t room_in_blocks(const Placement *placement, const int32_t *freed,
     const Request *request = &placement->request;
     uint32_t blocks = 0, wide_ranks = 0;
     for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++) {
-        const uint32_t usable = usable_in(placement, domain) + (freed ? (uint32_t)freed[domain] : 0);
-        blocks += blocks_from(request, block, usable);
+        const uint32_t usable = placement_usable_in(placement, domain) + (freed ? (uint32_t)freed[domain] : 0);
+        blocks += request_blocks_from(request, block, usable);
         wide_ranks += request->wide_ranks ? usable - usable % request->wide_block : 0;
     }
     return wide_ranks < request->wide_ranks ? wide_ranks : blocks * block;
@@ -77,6 +77,10 @@ uint32_t placement_room(const Placement *placement) {
     return room_with(placement, NULL).gpus;
 }
 
+uint32_t placement_widest_block(const Placement *placement) {
+    return room_with(placement, NULL).block;
+}
+
 uint32_t placement_capacity_with(const Placement *placement, const int32_t *freed) {
     return size_within(&placement->request, room_with(placement, freed).gpus);
 }
@@ -92,7 +96,7 @@ uint32_t placement_capacity_unbroken(const Placement *placement) {
     uint32_t blocks = 0;
     for (size_t domain = 0; domain < roster->pool->domains.count; domain++) {
         const uint32_t open = roster->free_gpus[domain][REACH_NONE] + placement->held[domain];
-        blocks += blocks_from(request, block, open - smaller(open, roster->withheld[domain]));
+        blocks += request_blocks_from(request, block, open - smaller(open, roster->withheld[domain]));
     }
     return size_within(request, blocks * block);
 }
@@ -213,49 +217,16 @@ static void place_afresh(Placement *placement, uint32_t gpus) {
     append(placement, gpus);
 }
 
-typedef struct {
-    uint32_t domain, gpus;
-} Offer;
-
-static int fullest_first(const void *first, const void *second) {
-    const Offer *a = first, *b = second;
-    if (a->gpus != b->gpus)
-        return a->gpus > b->gpus ? -1 : 1;
-    return a->domain < b->domain ? -1 : 1;
-}
-
-GpuList placement_gathered(const Placement *placement) {
-    const Roster *roster = placement->roster;
-    const size_t domains = roster->pool->domains.count, wanted = placement->ranks.count;
-    const uint32_t block = room_with(placement, NULL).block;
-    Offer *offers = NEW(Offer, domains);
-    for (uint32_t domain = 0; domain < domains; domain++)
-        offers[domain] = (Offer){domain, block * blocks_from(&placement->request, block, usable_in(placement, domain))};
-    qsort(offers, domains, sizeof *offers, fullest_first);
-    GpuList gpus = {0};
-    for (Offer *offer = offers; offer < offers + domains; offer++)
-        for (uint32_t gpu = roster->pool->domains.items[offer->domain].first; offer->gpus && gpus.count < wanted;
-             gpu++) {
-            const Seat seat = roster->seats[gpu];
-            if (seat.reach < placement->request.reach || (seat.job != NO_INDEX && seat.job != placement->job))
-                continue;
-            LIST_PUSH(gpus, (GpuId){gpu});
-            offer->gpus--;
-        }
-    free(offers);
-    gpus.count = gpus.count == wanted ? wanted : 0;
-    return gpus;
-}
-
-void placement_gather(Placement *placement) {
-    const GpuList gpus = placement_gathered(placement);
+void placement_gather(Placement *placement, Gathering way) {
+    const GpuList gpus = placement_gathered(placement, way);
     if (gpus.count) {
-        placement->request.block = room_with(placement, NULL).block;
+        placement->request.block = placement_widest_block(placement);
         release_all(placement);
-        placement->ranks.count = gpus.count;
     }
-    for (uint32_t rank = 0; rank < gpus.count; rank++)
+    for (uint32_t rank = 0; rank < gpus.count; rank++) {
+        LIST_PUSH(placement->ranks, (GpuId){0});
         occupy(placement, rank, gpus.items[rank]);
+    }
     free(gpus.items);
 }
 
@@ -315,21 +286,27 @@ static bool mend_block(Placement *placement, uint32_t block, bool may_move) {
     return true;
 }
 
-/* Gaps are filled in place first, before a block that moves can take the spares of their domain. */
-static void mend_blocks(Placement *placement) {
-    for (int round = 0; round < 2; round++) {
-        size_t kept = 0;
-        LIST_EACH (block, placement->broken_blocks)
-            if (!mend_block(placement, *block, round > 0) &&
-                !(kept && placement->broken_blocks.items[kept - 1] == *block))
-                placement->broken_blocks.items[kept++] = *block;
-        placement->broken_blocks.count = kept;
-    }
+static void mend_blocks(Placement *placement, bool may_move) {
+    size_t kept = 0;
+    LIST_EACH (block, placement->broken_blocks)
+        if (!mend_block(placement, *block, may_move) && !(kept && placement->broken_blocks.items[kept - 1] == *block))
+            placement->broken_blocks.items[kept++] = *block;
+    placement->broken_blocks.count = kept;
 }
 
-void placement_mend(Placement *placement) {
+/* Gaps are filled in place first, before a block that moves can take the spares of their domain. */
+static void mend_all(Placement *placement) {
+    mend_blocks(placement, false);
+    mend_blocks(placement, true);
+}
+
+void placement_mend_in_place(Placement *placement) {
     placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
-    mend_blocks(placement);
+    mend_blocks(placement, false);
+}
+
+void placement_mend_by_moving(Placement *placement) {
+    mend_blocks(placement, true);
 }
 
 /* A vacant block goes back to its own domain before any other block can, so that no GPU is named twice. */
@@ -357,7 +334,7 @@ static void fill_vacancies(Placement *placement, bool anywhere) {
 static void mend_or_vacate(Placement *placement) {
     const uint32_t size = placement->request.block;
     fill_vacancies(placement, false);
-    mend_blocks(placement);
+    mend_all(placement);
     fill_vacancies(placement, true);
     LIST_EACH (block, placement->broken_blocks) {
         if (!holds(placement, (size_t)*block * size))
@@ -383,7 +360,7 @@ PlacementOutcome placement_complete(Placement *placement) {
         gpus >= (1 - MOST_VACANT) * (double)ranks)
         mend_or_vacate(placement);
     else if (gpus == ranks && !placement->vacant.count)
-        mend_blocks(placement);
+        mend_all(placement);
     if (gpus == placement_size(placement) && !placement->gaps && !(placement->afresh && placement->vacant.count))
         return PLACEMENT_MENDED;
     placement->afresh = false;

@@ -31,6 +31,8 @@ typedef struct {
 
 /* Gives it that size of block, and no other. */
 void request_set_block(Request *request, uint32_t block);
+/* The blocks of that size which it would take from a domain that offers so many GPUs. */
+uint32_t request_blocks_from(const Request *request, uint32_t block, uint32_t gpus);
 
 typedef LIST(GpuId) GpuList;
 
@@ -68,6 +70,10 @@ uint32_t placement_capacity(const Placement *placement);
 uint32_t placement_capacity_with(const Placement *placement, const int32_t *freed);
 /* The same, were nothing broken or drained. It stays clear of other jobs, and of racks that are not admitted yet. */
 uint32_t placement_capacity_unbroken(const Placement *placement);
+/* The size of block that it would take now. */
+uint32_t placement_widest_block(const Placement *placement);
+/* The GPUs of a domain that it could have, its own included. */
+uint32_t placement_usable_in(const Placement *placement, size_t domain);
 bool placement_is_usable(const Placement *placement, uint32_t rank);
 /* After the reach of a GPU that the job holds may have changed. */
 void placement_note(Placement *placement, GpuId gpu, Reach before);
@@ -75,13 +81,24 @@ void placement_note(Placement *placement, GpuId gpu, Reach before);
 void placement_require(Placement *placement, Reach reach);
 /* Gives every rank a usable GPU, or changes nothing. */
 PlacementOutcome placement_complete(Placement *placement);
-/* The GPUs for its present ranks, from as few domains as it could now have; empty if there are too few. The fullest
- * domains come first, so that the ragged ones disturb the fewest groups. The caller frees the list. */
-GpuList placement_gathered(const Placement *placement);
+/* Ways to lay a job out on as few domains as it can have. A domain with few of its ranks has few NICs for them. */
+typedef enum {
+    GATHER_FULLEST_FIRST, /* which keeps most of the shape that it has in a healthy pool */
+    GATHER_EVENLY,        /* which leaves no domain with only a few ranks */
+    GATHER_SMALLER,       /* as the first, but without its last domain, for a job that may shrink */
+    GATHERINGS,
+} Gathering;
+
+/* The GPUs that it would then have, in the order of its ranks; none if there are too few. The caller frees the list. */
+GpuList placement_gathered(const Placement *placement, Gathering way);
 /* Moves the job to those GPUs, and adds to `released` and `taken`. */
-void placement_gather(Placement *placement);
-/* Fills the gaps that it can. */
-void placement_mend(Placement *placement);
+void placement_gather(Placement *placement, Gathering way);
+/* Its GPUs as they would be if the blocks that have gaps moved to other domains; none if no block can. The caller frees
+ * the list. */
+GpuList placement_with_blocks_moved(const Placement *placement);
+/* Fills the gaps that their own domains have spares for; and then those whose blocks can move to another. */
+void placement_mend_in_place(Placement *placement);
+void placement_mend_by_moving(Placement *placement);
 /* Adds the ranks that there is now room for. */
 void placement_extend(Placement *placement);
 /* Lets the ranks from `gpus` on go. */

@@ -212,7 +212,8 @@ bool deployment_mend(Job *job) {
     if (!job->may_fit && !job->deployment->lost_some)
         return false;
     job->may_fit = false;
-    placement_mend(placement);
+    placement_mend_in_place(placement);
+    placement_mend_by_moving(placement);
     LIST_EACH (rank, placement->moved_ranks) /* one that was only stalled */
         deployment_lose(job, *rank, "to a link that was down");
     job->deployment->lost_some = false;

@@ -69,8 +69,9 @@ TEST(a_result_lists_the_assumed_figures_that_it_rests_on) {
     EXPECT(!assumes("", "catalog.rubin.matmul_efficiency"));
     EXPECT(!assumes("cluster.platform=vera-rubin-nvl72; catalog.rubin.matmul_efficiency=0.6",
                     "catalog.rubin.matmul_efficiency"));
-    EXPECT(assumes("faults.events=[{'at': '1 min', 'kind': 'down', 'target': 'rack0'}]", "operations.repair"));
-    EXPECT(!assumes("", "operations.repair"));
+    EXPECT(assumes("faults.events=[{'at': '1 min', 'kind': 'down', 'target': 'rack0'}]",
+                   "operations.work.switch_tray.repair"));
+    EXPECT(!assumes("", "operations.work.switch_tray.repair"));
 }
 
 TEST(an_override_or_a_new_entry_changes_the_result) {

@@ -303,11 +303,10 @@ TEST(a_serving_gate_passes_healthy_racks_and_finds_a_slow_gpu) {
 
 TEST(months_of_random_faults_keep_the_ledgers_whole) {
     for (int wide = 0; wide < 2; wide++) {
-        Trial trial =
-            trial_create(SERVICE, (WorldOptions){0},
-                         "duration=10 d;cluster.racks=2;faults.random={'gpu_mtbf': '1000 h', 'catalog': true};" TRAFFIC
-                         "rate=1 /min;%s",
-                         wide ? WIDE_EXPERTS "jobs.j.replicas=7" : "jobs.j.replicas=34");
+        Trial trial = trial_create(SERVICE, (WorldOptions){0},
+                                   "duration=10 d;cluster.racks=2;operations.repair=20 h;faults.random={'gpu_mtbf': "
+                                   "'1000 h', 'catalog': true};" TRAFFIC "rate=1 /min;%s",
+                                   wide ? WIDE_EXPERTS "jobs.j.replicas=7" : "jobs.j.replicas=34");
         trial_run(&trial);
         EXPECT(service_value(&trial, "dropped_replicas") > 15);
         EXPECT_EQUAL(service_value(&trial, "requests.served") + service_value(&trial, "requests.refused") +

@@ -7,7 +7,8 @@
     "'for': '1 h', 'canary': 1, 'wave': 3, 'soak': '2 h'}}}"
 
 TEST(a_bad_upgrade_stops_at_the_canary_and_is_rolled_back) {
-    Trial trial = trial_create(UPGRADE, (WorldOptions){0}, "maintenance.m.breaks=1; maintenance.m.shows_after=30 min");
+    Trial trial = trial_create(UPGRADE, (WorldOptions){0},
+                               "maintenance.m.breaks=1; maintenance.m.shows_after=30 min; operations.repair=20 h");
     const cJSON *campaign = json_find(trial_run(&trial), "maintenance.m");
     EXPECT(text_equal(json_text(campaign, "outcome"), "rolled_back"));
     EXPECT(json_number(campaign, "parts") == 1 && json_number(campaign, "broken_trays") == 18);

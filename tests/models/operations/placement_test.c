@@ -51,8 +51,8 @@ TEST(a_later_job_gets_what_the_earlier_ones_leave) {
 }
 
 TEST(a_job_on_all_gpus_shrinks_only_as_far_as_memory_allows_and_grows_back) {
-    const char *all =
-        "duration=10 h; jobs.j.gpus=all; jobs.j.checkpoint={'interval': '1 h', 'stall': '0 s'}; operations.repair=3 h;";
+    const char *all = "duration=10 h; jobs.j.gpus=all; jobs.j.checkpoint={'interval': '1 h', 'stall': '0 s'}; "
+                      "operations={'repair': '3 h', 'detect': '10 min', 'restart': '10 min'};";
     EXPECT_NEAR(
         trial_value(MLPERF_512, label_format("%s%s", all, DOWN("1 h", "rack[0-6]")).text, "jobs.j.lost_s.waiting"),
         3 * 3600 - 600, 1e-9);
@@ -60,8 +60,9 @@ TEST(a_job_on_all_gpus_shrinks_only_as_far_as_memory_allows_and_grows_back) {
     const cJSON *job = json_find(trial_run(&trial), "jobs.j");
     EXPECT_EQUAL(json_number(job, "lost_s.waiting"), 0);
     EXPECT_EQUAL(json_number(job, "gpus"), 512);
-    EXPECT_NEAR(json_number(job, "failure_gpu_s"), 600 * (512 + 128 + 512),
-                1e-9); /* detecting, restarting small, and restarting whole */
+    /* Detecting; on 128 GPUs from 70 min until the checkpoint at 260 min, the first 10 min restarting; restarting
+     * whole. */
+    EXPECT_NEAR(json_number(job, "failure_gpu_s"), 600 * (512 + 128 + 512) + 190 * 60 * 384, 1e-9);
     trial_destroy(&trial);
 }
 
