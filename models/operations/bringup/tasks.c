@@ -4,10 +4,13 @@
 
 #define ROUNDING_S 1e-5
 
+/* From a tray of the pool to the end of its unit. */
 static uint32_t unit_trays(const Stage *stage, const Pool *pool, uint32_t tray) {
     const Platform *platform = pool->platform;
-    if (stage->scope == SCOPE_DOMAIN || (stage->scope == SCOPE_SERVICE && platform_joins_racks(platform)))
-        return pool->domains.items[pool->tray_domains.items[tray]].count / platform->gpus_per_tray;
+    if (stage->scope == SCOPE_DOMAIN || (stage->scope == SCOPE_SERVICE && platform_joins_racks(platform))) {
+        const GpuRange domain = pool->domains.items[pool->tray_domains.items[tray]];
+        return (domain.first + domain.count) / platform->gpus_per_tray - tray;
+    }
     if (stage->scope == SCOPE_TRAY || stage->scope == SCOPE_FABRIC)
         return stage->scope == SCOPE_TRAY ? 1 : pool->parts[PART_TRAY].count - tray;
     return smaller(larger(1, stage->racks) * platform->trays_per_rack, pool->parts[PART_TRAY].count - tray);
@@ -75,7 +78,8 @@ static void block(Bringup *bringup, const StageTask *task, StageTask *later) {
     later->blockers += task->phase != PHASE_DONE;
 }
 
-/* No group waits for the racks of a later phase. */
+/* No task spans two phases, even where an NVLink domain does. So none waits for the racks of a later phase, and none
+ * admits racks that are in service already. */
 static uint32_t within_wave(const Bringup *bringup, uint32_t first, uint32_t trays) {
     const uint32_t wave = plan_wave_of(bringup->plan, bringup->trays[first].rack);
     uint32_t count = 1;
@@ -93,8 +97,7 @@ void tasks_create(Bringup *bringup) {
             const Part part = bringup_tray(bringup, tray);
             trays = stage->scope == SCOPE_CLUSTER ? cluster->trays - tray
                                                   : unit_trays(stage, &cluster->pools.items[part.pool], part.index);
-            trays = stage->scope >= SCOPE_GROUP && stage->scope <= SCOPE_CLUSTER ? within_wave(bringup, tray, trays)
-                                                                                 : trays;
+            trays = within_wave(bringup, tray, trays);
             add_task(bringup, index, tray, trays);
         }
         bringup->lines[index] = (Line){first, (uint32_t)bringup->tasks.count, .lowest = first, .holder = NO_INDEX};

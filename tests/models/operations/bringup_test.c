@@ -138,6 +138,23 @@ TEST(an_nvl576_domain_needs_all_eight_of_its_racks) {
     EXPECT_EQUAL(trial_value(DIAMOND, label_format(late, "vera-rubin-nvl72").text, "bringup.first_s"), 8 * HOUR);
 }
 
+TEST(a_domain_that_two_phases_share_goes_into_service_in_two_parts) {
+    static const char *const covers[] = {"added", "all"};
+    for (size_t i = 0; i < COUNT_OF(covers); i++) {
+        Trial trial = trial_create(DIAMOND, (WorldOptions){0},
+                                   "cluster={'platform': 'rubin-ultra-nvl576', 'racks': 4}; bringup.racks=%s;"
+                                   "expansion.more={'date': '2 d', 'add_racks': 12}",
+                                   covers[i]);
+        const cJSON *summary = trial_run(&trial), *bringup = json_get(summary, "bringup");
+        EXPECT_EQUAL(json_number(summary, "expansion.start.ready_s"), i ? 8 * HOUR : 0);
+        EXPECT_EQUAL(json_number(bringup, "admitted_racks"), i ? 16 : 12);
+        EXPECT_EQUAL(json_number(bringup, "ready_s"), 2 * DAY + 8 * HOUR);
+        EXPECT_EQUAL(json_number(bringup, "critical_s.delivery"), 2 * DAY);
+        EXPECT_EQUAL(sum_of(json_get(bringup, "critical_s")), 2 * DAY + 8 * HOUR);
+        trial_destroy(&trial);
+    }
+}
+
 TEST(a_pool_without_a_delivery_is_in_service_from_the_start) {
     Trial trial = trial_create(DIAMOND, (WorldOptions){0},
                                "cluster={'pools': {'old': {'platform': 'hgx-h100', 'racks': 2}, 'new': {'platform': "
