@@ -196,7 +196,7 @@ double telemetry_test_noise(const Telemetry *telemetry, double noise, double sec
 
 double telemetry_measure(const Telemetry *telemetry, Observation test, double share, Part part) {
     const TimeNs now = queue_now(telemetry->queue);
-    return share * (1 + draw_noise(telemetry, "test", part, (uint64_t)now,
+    return share * (1 + draw_noise(telemetry, "test", part, (uint64_t)now + test.repeat,
                                    telemetry_test_noise(telemetry, test.noise, clock_seconds(now - test.from))));
 }
 

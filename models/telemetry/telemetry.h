@@ -26,7 +26,8 @@ typedef enum {
 /* A test that has run from some time until now. It reads its parts itself, so nothing is late. */
 typedef struct {
     TimeNs from;
-    double noise; /* between two runs of a test, however long they are; as a share of the reading */
+    double noise;    /* between two runs of a test, however long they are; as a share of the reading */
+    uint32_t repeat; /* runs that differ in this have independent noise, even on one part at one instant */
 } Observation;
 
 /* The mean score of a working GPU over one window was below the threshold. */

@@ -102,7 +102,7 @@ Bringup *bringup_create(Document *document, const Plan *plan, PlanClock clock, D
                          operations,
                          setup,
                          defects,
-                         gates_create(cluster, setup->fabrics, setup->telemetry, &operations->jobs, plan->noise),
+                         gates_create(cluster, setup->fabrics, setup->telemetry, &operations->jobs, plan),
                          NEW(Arrival, cluster->racks),
                          NEW(RackState, cluster->racks),
                          NEW(TrayState, cluster->trays),

@@ -25,7 +25,7 @@ typedef struct {
 } BringupResult;
 
 typedef struct {
-    double units, finished, first_s, last_s, wait_s, critical_s, yield, failures, false_alarms, found;
+    double units, finished, first_s, last_s, wait_s, critical_s, yield, failures, false_alarms, probes, found;
 } StageResult;
 
 typedef struct {
@@ -126,6 +126,8 @@ const Metric bringup_stage_metrics[] = {
                            .help = "Of a gate: the share of the units tested that passed at once"},
     {"failures", MEASURE(StageResult, failures, UNIT_NONE), .help = "Its failed tests"},
     {"false_alarms", MEASURE(StageResult, false_alarms, UNIT_NONE), .help = "Those for which no cause was found"},
+    {"probes", MEASURE(StageResult, probes, UNIT_NONE),
+     .help = "The short runs that troubleshooting made to find the culprits"},
     {"found", MEASURE(StageResult, found, UNIT_NONE), .help = "The defects that were taken out there"},
     {0},
 };
@@ -227,6 +229,7 @@ static void write_stage(const Bringup *bringup, size_t index, double critical_s,
         result.last_s = fmax(result.last_s, clock_seconds(task->since));
         result.failures += task->failures;
         result.false_alarms += task->false_alarms;
+        result.probes += task->probes;
         result.found += task->found;
         tested += done || task->failures;
         passed_at_once += done && !task->failures;

@@ -72,7 +72,7 @@ typedef struct {
     uint32_t stage, first_tray, end_tray;
     Phase phase;
     uint32_t blockers, cause; /* the latter is the prerequisite that finished last, or NO_INDEX */
-    uint32_t last_span, attempts, failures, false_alarms, found;
+    uint32_t last_span, attempts, failures, false_alarms, probes, found;
     TimeNs since, started; /* in this phase; and on its first attempt */
     double reading;
     RandomStream stream;

@@ -13,41 +13,6 @@ const Bench *fabric_gate_bench(Gates *gates, const Pool *pool) {
     return bench;
 }
 
-/* With NVLink off, a ring through the trays on one rail and plane goes at the pace of its slowest hop. */
-void fabric_gate_rail(const Test *test, const Links *links, uint32_t rail, uint32_t plane) {
-    const Specimen *specimen = &test->specimen;
-    const uint32_t rails = links->wiring->rails, planes = links->wiring->spec.planes;
-    double share = 1;
-    for (uint32_t at = rail; at < specimen->count; at += rails)
-        share = fmin(share, routing_plane_share(links, specimen->gpus[at],
-                                                specimen->gpus[(at + rails) % specimen->count], plane));
-    const Part first = {specimen->pool->index, PART_PORT, specimen->gpus[rail].index * planes + plane};
-    if (test_passes(test, test_measure(test, share, first), test->stage->threshold))
-        return;
-    const size_t before = test->verdict->suspects.count;
-    for (uint32_t at = rail; at < specimen->count; at += rails)
-        if (links_port_health(links, specimen->gpus[at], plane) < (1 + test->stage->threshold) / 2)
-            test_accuse(test, at, SYMPTOM_PORT);
-    if (test->verdict->suspects.count == before)
-        test_accuse(test, rail, SYMPTOM_UNTRACED);
-}
-
-void fabric_gate_bisect(const Test *test, const Links *links, uint32_t first, uint32_t end, double threshold) {
-    const size_t before = test->verdict->suspects.count;
-    for (LinkKind kind = LINK_NVLINK; kind <= LINK_NIC && test->verdict->suspects.count == before; kind += LINK_NIC) {
-        double best_Bps = 0;
-        for (uint32_t at = first; at < end; at++)
-            best_Bps = fmax(best_Bps,
-                            links_capacity_Bps(links, links_id(links, kind, test->specimen.gpus[at].index, LINK_UP)));
-        for (uint32_t at = first; at < end; at++)
-            if (links_capacity_Bps(links, links_id(links, kind, test->specimen.gpus[at].index, LINK_UP)) <=
-                best_Bps * (1 + fmin(threshold, 0.99)) / 2)
-                test_accuse(test, at, kind == LINK_NIC ? SYMPTOM_PORT : SYMPTOM_NVLINK);
-    }
-    if (test->verdict->suspects.count == before)
-        test_accuse(test, first, SYMPTOM_UNTRACED);
-}
-
 /* A failover takes the first NVLink switch away, and with it its share of each GPU's links. */
 double fabric_gate_healthy_Bps(Gates *gates, const Stage *stage, Specimen specimen) {
     const Platform *platform = specimen.pool->platform;
@@ -65,33 +30,139 @@ uint32_t fabric_gate_team_end(const Stage *stage, Specimen specimen, uint32_t fi
                : specimen.count;
 }
 
-void fabric_gate_all_reduce(const Test *test) {
+static const Wiring *wiring_of(const Test *test) {
+    return &test->gates->fabrics[test->specimen.pool->index]->wiring;
+}
+
+/* With NVLink off, a ring through GPUs of one rail, on one plane, goes at the pace of its slowest hop. */
+static double ring_share(const Search *search, Specimen ring) {
+    const Links *links = search->test->gates->fabrics[ring.pool->index]->links;
+    double share = 1;
+    for (uint32_t at = 0; at < ring.count; at++)
+        share = fmin(share, routing_plane_share(links, ring.gpus[at], ring.gpus[(at + 1) % ring.count], search->plane));
+    return share;
+}
+
+static double all_reduce_share(const Search *search, Specimen team) {
+    const Test *test = search->test;
+    return benchmark_all_reduce_Bps(&fabric_gate_bench(test->gates, team.pool)->real, team.gpus, team.count,
+                                    MESSAGE_BYTES) /
+           fabric_gate_healthy_Bps(test->gates, test->stage, team);
+}
+
+static double write_share(const Search *search, Specimen writers) {
+    const Bench *bench = fabric_gate_bench(search->test->gates, writers.pool);
+    const Transfer transfer = {.pattern = PATTERN_STORE, .bytes = 1};
+    return benchmark_route(bench->ideal, transfer, writers.gpus, writers.count).per_byte.network_s /
+           benchmark_route(&bench->real, transfer, writers.gpus, writers.count).per_byte.network_s;
+}
+
+static Search ring_search(const Test *test, uint32_t plane, double threshold) {
+    return (Search){.test = test,
+                    .share = ring_share,
+                    .plane = plane,
+                    .needs_pair = true,
+                    .threshold = threshold,
+                    .symptom = SYMPTOM_PORT};
+}
+
+static Search all_reduce_search(const Test *test, double threshold) {
+    return (Search){
+        .test = test, .share = all_reduce_share, .needs_pair = true, .threshold = threshold, .symptom = SYMPTOM_NVLINK};
+}
+
+/* Those of a team that are on one rail. `room` has a place for each GPU of the team. */
+static Specimen rail_of(const Test *test, Specimen team, uint32_t rail, GpuId *room) {
+    Specimen ring = {.pool = team.pool, .gpus = room};
+    for (uint32_t at = 0; at < team.count; at++)
+        if (team.gpus[at].index % wiring_of(test)->rails == rail)
+            room[ring.count++] = team.gpus[at];
+    return ring;
+}
+
+/* One probe runs an all-reduce in every domain at once. The slow domains are then bisected side by side. */
+static uint32_t search_domains(const Test *test, Specimen team, double threshold) {
+    const Search search = all_reduce_search(test, threshold);
+    uint32_t longest = 0;
+    for (uint32_t first = 0, end; first < team.count; first = end) {
+        end = specimen_run_end(team, first, pool_domain_of);
+        const Specimen domain = specimen_slice(team, first, end);
+        if (domain.count > 1 && bisection_reads_low(&search, domain))
+            longest = larger(longest, bisection_run(&search, domain));
+    }
+    return 1 + longest;
+}
+
+/* One probe runs a ring on every rail and plane at once. The slow rings are then bisected side by side. */
+static uint32_t search_rails(const Test *test, Specimen team, double threshold) {
+    GpuId *room = NEW(GpuId, team.count);
+    uint32_t longest = 0;
+    for (uint32_t rail = 0; rail < wiring_of(test)->rails; rail++) {
+        const Specimen ring = rail_of(test, team, rail, room);
+        for (uint32_t plane = 0; ring.count && plane < wiring_of(test)->spec.planes; plane++) {
+            const Search search = ring_search(test, plane, threshold);
+            if (bisection_reads_low(&search, ring))
+                longest = larger(longest, bisection_run(&search, ring));
+        }
+    }
+    free(room);
+    return 1 + longest;
+}
+
+uint32_t fabric_gate_search(const Test *test, Specimen team, double threshold) {
+    const size_t before = test->verdict->suspects.count;
+    const uint32_t probes = search_domains(test, team, threshold);
+    const bool uses_ports = specimen_run_end(team, 0, pool_domain_of) < team.count;
+    return probes + (uses_ports && test->verdict->suspects.count == before ? search_rails(test, team, threshold) : 0);
+}
+
+void fabric_gate_rails(const Test *test) {
+    const uint32_t planes = wiring_of(test)->spec.planes;
+    GpuId *room = NEW(GpuId, test->specimen.count);
+    for (uint32_t rail = 0; rail < wiring_of(test)->rails; rail++) {
+        const Specimen ring = rail_of(test, test->specimen, rail, room);
+        for (uint32_t plane = 0; plane < planes; plane++) {
+            const Search search = ring_search(test, plane, test->stage->threshold);
+            const Part port = {.pool = ring.pool->index, .kind = PART_PORT, .index = ring.gpus->index * planes + plane};
+            const size_t before = test->verdict->suspects.count;
+            if (!test_passes(test, test_measure(test, ring_share(&search, ring), port), search.threshold))
+                bisection_conclude(test, ring.gpus[0], before, bisection_run(&search, ring));
+        }
+    }
+    free(room);
+}
+
+static void all_reduce_on(const Test *test, Specimen team) {
     const Stage *stage = test->stage;
-    const Fabric *fabric = &fabric_gate_bench(test->gates, test->specimen.pool)->real;
+    const double threshold = stage->bandwidth_Bps > 0
+                                 ? stage->bandwidth_Bps / fabric_gate_healthy_Bps(test->gates, stage, team)
+                                 : stage->threshold;
+    const Search search = all_reduce_search(test, threshold);
+    const Part link = {.pool = team.pool->index,
+                       .kind = PART_NVLINK,
+                       .index = team.gpus->index * team.pool->platform->nvlinks_per_gpu};
+    const size_t before = test->verdict->suspects.count;
+    if (!test_passes(test, test_measure(test, all_reduce_share(&search, team), link), threshold))
+        bisection_conclude(test, team.gpus[0], before, fabric_gate_search(test, team, threshold));
+}
+
+void fabric_gate_all_reduce(const Test *test) {
     for (uint32_t first = 0, end; first < test->specimen.count; first = end) {
-        end = fabric_gate_team_end(stage, test->specimen, first);
-        const Specimen team = {test->specimen.pool, test->specimen.gpus + first, end - first};
-        if (team.count < 2)
-            continue;
-        const double expected_Bps = fabric_gate_healthy_Bps(test->gates, stage, team),
-                     share = benchmark_all_reduce_Bps(fabric, team.gpus, team.count, MESSAGE_BYTES) / expected_Bps,
-                     threshold = stage->bandwidth_Bps > 0 ? stage->bandwidth_Bps / expected_Bps : stage->threshold;
-        if (!test_passes(test,
-                         test_measure(test, share,
-                                      (Part){team.pool->index, PART_NVLINK,
-                                             team.gpus->index * team.pool->platform->nvlinks_per_gpu}),
-                         threshold))
-            fabric_gate_bisect(test, fabric->links, first, end, threshold);
+        end = fabric_gate_team_end(test->stage, test->specimen, first);
+        if (end - first > 1)
+            all_reduce_on(test, specimen_slice(test->specimen, first, end));
     }
 }
 
+/* The GPUs' ports are searched only if the storage is up, and the writes go through them. */
 void fabric_gate_store(const Test *test) {
-    const Specimen *specimen = &test->specimen;
-    const Bench *bench = fabric_gate_bench(test->gates, specimen->pool);
-    const Transfer transfer = {PATTERN_STORE, 1};
-    const double share = test_observe(test, SENSOR_UP, cluster_single(test->gates->cluster, PART_STORAGE)) *
-                         benchmark_route(bench->ideal, transfer, specimen->gpus, specimen->count).per_byte.network_s /
-                         benchmark_route(&bench->real, transfer, specimen->gpus, specimen->count).per_byte.network_s;
-    if (!test_passes(test, test_measure(test, share, test_gpu(test, 0)), test->stage->threshold))
-        test_accuse(test, 0, SYMPTOM_UNTRACED);
+    const Specimen writers = test->specimen;
+    const Search search = {
+        .test = test, .share = write_share, .threshold = test->stage->threshold, .symptom = SYMPTOM_PORT};
+    const bool up = test_observe(test, SENSOR_UP, cluster_single(test->gates->cluster, PART_STORAGE)) > 0,
+               uses_ports = wiring_of(test)->spec.storage.network != STORAGE_SEPARATE;
+    const size_t before = test->verdict->suspects.count;
+    if (!test_passes(test, test_measure(test, up ? write_share(&search, writers) : 0, test_gpu(test, 0)),
+                     search.threshold))
+        bisection_conclude(test, writers.gpus[0], before, up && uses_ports ? bisection_run(&search, writers) : 0);
 }

@@ -40,7 +40,7 @@ bool gates_check(Gates *gates, Document *document, const Stage *stage, Specimen 
     const Label scatter =
         label_format("give or take %.2g%%%s", 100 * noise,
                      readings > 1 ? label_format(" in each of %s readings", label_count(readings).text).text : "");
-    const Specimen team = {specimen.pool, specimen.gpus, fabric_gate_team_end(stage, specimen, 0)};
+    const Specimen team = specimen_slice(specimen, 0, fabric_gate_team_end(stage, specimen, 0));
     const double expected_Bps =
         stage->bandwidth_Bps > 0 && team.count > 1 ? fabric_gate_healthy_Bps(gates, stage, team) : INFINITY;
     return stage->gate < GATE_BIT_ERRORS ||

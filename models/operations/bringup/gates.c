@@ -4,9 +4,15 @@
 #include <gsl/gsl_statistics.h>
 
 Gates *gates_create(const Cluster *cluster, Fabric *const *fabrics, const Telemetry *telemetry, const JobList *jobs,
-                    double noise) {
-    return memory_copy(&(Gates){cluster, fabrics, telemetry, jobs, noise, NEW(Bench, cluster->pools.count)}, 1,
-                       sizeof(Gates));
+                    const Plan *plan) {
+    const Gates gates = {.cluster = cluster,
+                         .fabrics = fabrics,
+                         .telemetry = telemetry,
+                         .jobs = jobs,
+                         .noise = plan->noise,
+                         .probe_s = plan->probe_s,
+                         .benches = NEW(Bench, cluster->pools.count)};
+    return memory_copy(&gates, 1, sizeof gates);
 }
 
 void gates_destroy(Gates *gates) {
@@ -52,9 +58,9 @@ static void burn(const Test *test) {
     free(read_c);
 }
 
-static void count_errors(const Test *test, TimeNs now, PartKind kind, Symptom symptom) {
+static void count_errors(const Test *test, PartKind kind, Symptom symptom) {
     const Pool *pool = test->specimen.pool;
-    const double seconds = clock_seconds(now - test->observation.from);
+    const double seconds = clock_seconds(test->now - test->observation.from);
     for (uint32_t at = 0, each = pool->parts[kind].per_parent; at < test->specimen.count; at++) {
         double least = 1;
         for (uint32_t i = 0; i < each; i++) {
@@ -68,9 +74,13 @@ static void count_errors(const Test *test, TimeNs now, PartKind kind, Symptom sy
 }
 
 void gates_judge(Gates *gates, const Stage *stage, Specimen specimen, TimeNs from, TimeNs now, Verdict *verdict) {
-    const Test test = {gates, stage, specimen, {from, gates->noise}, verdict};
+    const Test test = {.gates = gates,
+                       .stage = stage,
+                       .specimen = specimen,
+                       .observation = {.from = from, .noise = gates->noise},
+                       .now = now,
+                       .verdict = verdict};
     const GateKind gate = stage->gate;
-    const Links *links = gates->fabrics[specimen.pool->index]->links;
     if (gate == GATE_LEAK) {
         survey(&test, SENSOR_WET, 0, SYMPTOM_WET);
         return;
@@ -81,14 +91,13 @@ void gates_judge(Gates *gates, const Stage *stage, Specimen specimen, TimeNs fro
     if (gate == GATE_CABLE_MAP)
         survey(&test, SENSOR_AS_PLANNED, 1, SYMPTOM_MAP);
     if (gate == GATE_BIT_ERRORS) {
-        count_errors(&test, now, PART_NVLINK, SYMPTOM_NVLINK);
-        count_errors(&test, now, PART_PORT, SYMPTOM_PORT);
+        count_errors(&test, PART_NVLINK, SYMPTOM_NVLINK);
+        count_errors(&test, PART_PORT, SYMPTOM_PORT);
     }
     if (gate == GATE_BURN || gate == GATE_STRESS)
         burn(&test);
-    for (uint32_t rail = 0; gate == GATE_RAILS && all_up && rail < links->wiring->rails; rail++)
-        for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
-            fabric_gate_rail(&test, links, rail, plane);
+    if (gate == GATE_RAILS && all_up)
+        fabric_gate_rails(&test);
     if (gate == GATE_STORAGE && all_up)
         fabric_gate_store(&test);
     if (gate == GATE_SERVING && all_up)

@@ -1,10 +1,11 @@
 /* The tests of bring-up. Each runs on the parts as they are in the world, and reads them through telemetry.
  *
- * A collective is compared with the same one on a perfect fabric. When it is slow, bisection names the trays whose
- * links carry less than their neighbours'.
+ * A test of many GPUs together is compared with the same one on perfect hardware. It gives one noisy reading, which
+ * names nobody. When that is low, short runs on fewer and fewer GPUs (probes) look for the culprit. Only the model of a
+ * measurement sees the true state, and every decision rests on its noisy reading.
  *
- * Ignores: the traffic of jobs and of other tests.
- * Checked: in tests/models/operations/bringup_gates_test.c. */
+ * Ignores: the traffic of jobs and of other tests; and changes during troubleshooting, whose probes all see the parts
+ * as the test left them. Checked: in tests/models/operations/bringup_gates_test.c. */
 #pragma once
 
 #include "models/fabric/fabric.h"
@@ -32,7 +33,9 @@ typedef struct {
 /* A test has passed if it has no suspects. */
 typedef struct {
     LIST(Suspect) suspects;
-    double reading; /* the lowest, as a share of healthy; NaN for a test that has no threshold */
+    double reading;    /* the lowest, as a share of healthy; NaN for a test that has no threshold */
+    uint32_t probes;   /* that troubleshooting has to run one after another to name the suspects */
+    uint32_t readings; /* that all probes took, including those that ran side by side */
 } Verdict;
 
 /* The GPUs of one pool that take part in a test, in order. */
@@ -42,10 +45,15 @@ typedef struct {
     uint32_t count;
 } Specimen;
 
+/* Troubleshooting suspects what reads less than half way from the failed threshold to healthy. */
+static inline double suspect_below(double threshold) {
+    return (1 + threshold) / 2;
+}
+
 typedef struct Gates Gates;
 
 Gates *gates_create(const Cluster *cluster, Fabric *const *fabrics, const Telemetry *telemetry, const JobList *jobs,
-                    double noise);
+                    const Plan *plan);
 void gates_destroy(Gates *gates);
 
 /* Adds to `verdict` what a test that began at `from` finds now. */

@@ -82,7 +82,7 @@ typedef struct {
     unsigned base;
     Covers covers;
     uint32_t least_trays; /* 0 for all */
-    double noise;
+    double noise, probe_s;
     Distribution diagnose, remedies[REMEDIES], lead_time;
     const char *diagnose_crew_name, *repair_crew_name;
     uint32_t diagnose_crew, repair_crew;

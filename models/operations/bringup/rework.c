@@ -1,7 +1,8 @@
 /* What follows a failed test: troubleshooting, parts, repair, and the test again.
  *
- * Troubleshooting finds the defects that explain a suspect's symptom, and no others. Swapping a tray also takes away
- * whatever else was wrong inside it. A part that is weak for another reason, such as a slow chip, is replaced too. */
+ * The test and its probes name the suspects, and the crew inspects only those. An inspection finds the defects that
+ * explain the suspect's symptom, and no others. Swapping a tray also takes away whatever else was wrong inside it. A
+ * part that is weak for another reason, such as a slow chip, is replaced too. */
 #include "models/operations/bringup/bringup_state.h"
 
 #define PAUSE_SHARE 0.1
@@ -149,15 +150,20 @@ static void try_again(Bringup *bringup, StageTask *task) {
                   on_paused);
 }
 
+/* The crew scores a slow GPU again before it swaps the tray, because every chip is a little off. */
+static bool is_still_slow(const Bringup *bringup, const StageTask *task, Part gpu) {
+    const Observation diagnosis = {.from = task->since, .noise = bringup->plan->noise};
+    return telemetry_observe(bringup->setup->telemetry, diagnosis, SENSOR_SPEED_SCORE, gpu) <
+           suspect_below(task_stage(bringup, task)->threshold);
+}
+
 static bool renew_if_weak(Bringup *bringup, StageTask *task, Suspect suspect) {
     static const PartKind kinds[SYMPTOMS] = {
         [SYMPTOM_SLOW] = PART_GPU, [SYMPTOM_NVLINK] = PART_NVLINK, [SYMPTOM_PORT] = PART_PORT};
     const PartKind kind = kinds[suspect.symptom];
     const uint32_t tray = tray_of(bringup, suspect);
-    const double speed =
-        conditions_health(bringup->racks[bringup->trays[tray].rack].pool->conditions, PART_GPU, suspect.gpu.index);
     if (kind < PART_GPU || bringup->trays[tray].swapping ||
-        (kind == PART_GPU && speed >= (1 + task_stage(bringup, task)->threshold) / 2) ||
+        (kind == PART_GPU && !is_still_slow(bringup, task, suspect.gpu)) ||
         !faults_is_weak(bringup->setup->faults, suspect.gpu, kind))
         return false;
     if (kind == PART_PORT)
@@ -181,6 +187,7 @@ static void on_diagnosed(void *owner, uint32_t index) {
     rework->interrupted = went_down && !traced;
     rework->fruitless = traced ? 0 : rework->fruitless + 1;
     rework->fruitless_since = rework->fruitless > 1 ? rework->fruitless_since : task->since;
+    task->probes += rework->verdict.probes;
     task->false_alarms += !traced && !went_down;
     if (rework->fixes.count) {
         wait_in_line(bringup, task, PHASE_PARTS, (Outlay){SPENT_REWORK});
@@ -275,7 +282,8 @@ static bool serve(Bringup *bringup, StageTask *task) {
     const uint32_t crew = repairs ? plan->repair_crew : plan->diagnose_crew;
     if (task->phase == PHASE_PARTS || !dispatch_is_free(bringup, crew))
         return false;
-    double work_s = repairs ? 0 : random_draw(&task->stream, &plan->diagnose);
+    double work_s =
+        repairs ? 0 : random_draw(&task->stream, &plan->diagnose) + task->rework->verdict.probes * plan->probe_s;
     for (size_t i = 0; repairs && i < task->rework->fixes.count; i++)
         work_s += random_draw(&task->stream, &plan->remedies[task->rework->fixes.items[i].remedy]);
     task_enter(bringup, task, repairs ? PHASE_REPAIR : PHASE_DIAGNOSE, (Outlay){SPENT_CREW, crew});

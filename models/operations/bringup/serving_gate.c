@@ -69,31 +69,42 @@ static const Serving *serving_for(const Gates *gates, const Stage *stage, const 
     return NULL;
 }
 
-static double speed_of(const Pool *pool, GpuId gpu) {
-    const GpuClock clock = pool->clocks.gpus[gpu.index];
-    return conditions_health(pool->conditions, PART_GPU, gpu.index) * clock.actual / clock.capped;
+/* The model of the measurement: what a replica truly serves to so many users, as a share of a healthy one's. */
+static double served_share(Gates *gates, const Serving *serving, Specimen replica, double users) {
+    const Pool *pool = replica.pool;
+    const Bench *bench = fabric_gate_bench(gates, pool);
+    double speed = INFINITY;
+    for (const GpuId *gpu = replica.gpus; gpu < replica.gpus + replica.count; gpu++) {
+        const GpuClock clock = pool->clocks.gpus[gpu->index];
+        speed = fmin(speed, conditions_health(pool->conditions, PART_GPU, gpu->index) * clock.actual / clock.capped);
+    }
+    return served_per_s(serving, &bench->real, replica.gpus, speed, users) /
+           served_per_s(serving, bench->ideal, replica.gpus, 1, users);
 }
 
-/* A slow GPU takes the blame if it alone explains half of the shortfall. */
-static void serve_on(const Test *test, const Serving *serving, uint32_t first, uint32_t end) {
-    const Pool *pool = test->specimen.pool;
-    const Bench *bench = fabric_gate_bench(test->gates, pool);
-    const GpuId *gpus = test->specimen.gpus;
-    uint32_t slowest = first;
+/* Half a replica cannot serve. So one probe scores each of its GPUs, and then its links are searched. */
+static void troubleshoot(const Test *test, uint32_t first, uint32_t end) {
+    const Specimen replica = specimen_slice(test->specimen, first, end);
+    const double threshold = test->stage->threshold;
+    const size_t before = test->verdict->suspects.count;
+    Observation probe = test->observation;
+    probe.repeat = ++test->verdict->readings;
     for (uint32_t at = first; at < end; at++)
-        slowest = speed_of(pool, gpus[at]) < speed_of(pool, gpus[slowest]) ? at : slowest;
-    const double speed = speed_of(pool, gpus[slowest]), users = most_users(serving, bench->ideal, gpus + first),
-                 threshold = test->stage->threshold;
+        if (telemetry_observe(test->gates->telemetry, probe, SENSOR_SPEED_SCORE, test_gpu(test, at)) <
+            suspect_below(threshold))
+            test_accuse(test, at, SYMPTOM_SLOW);
+    bisection_conclude(test, replica.gpus[0], before,
+                       1 + (replica.count > 1 ? fabric_gate_search(test, replica, threshold) : 0));
+}
+
+static void serve_on(const Test *test, const Serving *serving, uint32_t first, uint32_t end) {
+    const Specimen replica = specimen_slice(test->specimen, first, end);
+    const double users = most_users(serving, fabric_gate_bench(test->gates, replica.pool)->ideal, replica.gpus);
     if (users == 0)
         return;
-    const double healthy = served_per_s(serving, bench->ideal, gpus + first, 1, users),
-                 real = served_per_s(serving, &bench->real, gpus + first, speed, users);
-    if (test_passes(test, test_measure(test, real / healthy, test_gpu(test, first)), threshold))
-        return;
-    if (served_per_s(serving, bench->ideal, gpus + first, speed, users) / healthy < (1 + threshold) / 2)
-        test_accuse(test, slowest, SYMPTOM_SLOW);
-    else
-        fabric_gate_bisect(test, bench->real.links, first, end, threshold);
+    const double share = served_share(test->gates, serving, replica, users);
+    if (!test_passes(test, test_measure(test, share, test_gpu(test, first)), test->stage->threshold))
+        troubleshoot(test, first, end);
 }
 
 /* Replicas keep to their NVLink domains where they can, and the last overlaps the one before, so that every GPU serves.

@@ -4,6 +4,7 @@
 #include "tests/support/trial.h"
 
 #define HOUR 3600.0
+#define PROBE_S 300.0
 #define ONE_GATE                                                                                           \
     "{'duration': '30 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 2}, 'bringup': {'plan': 'none'," \
     "'defects': {'scale': 0}, 'stages': {'g': {'scope': 'rack', 'duration': '1 h'}}}}"
@@ -121,7 +122,7 @@ TEST(a_part_that_is_weak_for_another_reason_is_replaced_too) {
                              "bringup.stages.g.test=rails; faults.events=[{'at': '0 s', 'kind': 'link_degraded', "
                              "'target': 'rack0/tray2/gpu1/port1', 'bandwidth': 0.5}]",
                              "bringup.ready_s"),
-                 (1 + 2 + 0.5 + 1) * HOUR);
+                 (1 + 2 + 0.5 + 1) * HOUR + 8 * PROBE_S); /* 18 trays, then 9, 5, 3 and 1 */
     EXPECT(trial_value(ONE_GATE, "bringup.stages.g.test=burn; stragglers.spread=5%", "bringup.ready_s") < 100 * HOUR);
 }
 
