@@ -74,3 +74,22 @@ double random_draw(RandomStream *stream, const Distribution *distribution) {
     const gsl_rng generator = random_generator(stream);
     return fmin(fmax(draw_unclamped(&generator, distribution), distribution->lowest), distribution->highest);
 }
+
+double random_mean(const Distribution *distribution) {
+    const double first = distribution->first, second = distribution->second;
+    switch (distribution->kind) {
+    case DISTRIBUTION_WEIBULL:
+        return first * tgamma(1 + 1 / second);
+    case DISTRIBUTION_GAMMA:
+        return first * second;
+    case DISTRIBUTION_LOGNORMAL:
+        return first * exp(second * second / 2);
+    case DISTRIBUTION_UNIFORM:
+        return (first + second) / 2;
+    case DISTRIBUTION_EXPONENTIAL:
+    case DISTRIBUTION_NORMAL:
+    case DISTRIBUTION_FIXED:
+        break;
+    }
+    return first;
+}

@@ -39,3 +39,5 @@ typedef struct {
 } Distribution;
 
 double random_draw(RandomStream *stream, const Distribution *distribution);
+/* Of the draws before they are clamped. */
+double random_mean(const Distribution *distribution);

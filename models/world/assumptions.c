@@ -64,7 +64,10 @@ static void add_stage_defaults(const Plan *plan, cJSON *list) {
     cJSON_Delete(defaults);
 }
 
-static void add_bringup_defaults(const Plan *plan, cJSON *list) {
+static void add_bringup_defaults(const Plan *plan, const Sizing *sizing, cJSON *list) {
+    LIST_EACH (figure, sizing->assumed)
+        assumptions_add_one(list, figure->path.text, figure->node->string, json_display(figure->node).text,
+                            figure->reason);
     add_stage_defaults(plan, list);
     assumptions_add_defaults(list, "bringup", plan->section, bringup_params);
     for (DefectKind kind = 0; cJSON_IsObject(plan->defects) && kind < DEFECT_KINDS; kind++)
@@ -94,7 +97,7 @@ void assumptions_add(const World *world, cJSON *summary) {
     if (!world->options.idle)
         add_facility_defaults(world, list);
     if (world->bringup && !world->options.idle)
-        add_bringup_defaults(&world->plan, list);
+        add_bringup_defaults(&world->plan, bringup_sizing(world->bringup), list);
     add_serving_defaults(world, list);
     const bool evicts = world->operations->policy == POLICY_EVICT && !world->options.idle;
     if (evicts)

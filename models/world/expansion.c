@@ -13,6 +13,15 @@ enum { MOST_GROWTHS = 100 };
         .schema = "{\"$ref\": \"#/properties/" #field "\"}", .help = (text)                                        \
     }
 
+#define COUNTS(field, text)                                                                                            \
+    {                                                                                                                  \
+        .key = #field, CUSTOM(Growth, field),                                                                          \
+        .absent = "as bringup." #field " gives them, and otherwise sized for this phase",                              \
+        .form = "an object that gives each a count, or \"unlimited\"",                                                 \
+        .schema = "{\"type\": \"object\", \"additionalProperties\": {\"type\": [\"integer\", \"string\", \"null\"]}}", \
+        .help = (text)                                                                                                 \
+    }
+
 const Param growth_params[] = {
     {.key = "date",
      TEXT(Growth, date),
@@ -26,8 +35,10 @@ const Param growth_params[] = {
      .help = "The hall that they stand in"},
     {.key = "delivery",
      NESTED(PARAM_SECTION, Growth, delivery, delivery_pace_params),
-     .absent = "at the pace of bringup.delivery, which by default is all at once",
+     .absent = "as bringup.delivery says, in lots that by default are sized for this phase",
      .help = "How they arrive from that date on"},
+    COUNTS(crews, "Crews by trade, until its last rack is admitted"),
+    COUNTS(equipment, "Equipment by kind, until its last rack is admitted"),
     LAID_OVER(power, "Changes to the site's power from this phase on"),
     LAID_OVER(cooling, "Likewise, to its cooling"),
     LAID_OVER(halls, "Likewise, to halls that the scenario names"),

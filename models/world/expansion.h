@@ -12,7 +12,7 @@ typedef struct {
     const char *name;
     cJSON *section; /* NULL for the first */
     const char *date, *pool_name, *hall_name;
-    cJSON *delivery, *halls, *fabric, *power, *cooling;
+    cJSON *delivery, *crews, *equipment, *halls, *fabric, *power, *cooling;
     uint32_t add_racks;
     double at_s;
     uint32_t pool, hall; /* the latter is NO_INDEX to fill the halls in order */

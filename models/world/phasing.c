@@ -82,12 +82,25 @@ static void assign_racks(const Cluster *cluster, const uint32_t *counts, uint32_
         }
 }
 
+static RackWave wave_of(const Growth *growth) {
+    return (RackWave){.name = growth->name,
+                      .at_s = growth->at_s,
+                      .pool = growth->pool,
+                      .racks = growth->add_racks,
+                      .section = growth->section,
+                      .delivery = growth->delivery,
+                      .crews = growth->crews,
+                      .equipment = growth->equipment};
+}
+
 Phasing *phasing_create(Document *document, const Expansion *expansion, size_t count, SiteSetup setup, const Site *site,
                         Plan *plan) {
     Phasing *phasing = memory_copy(&(Phasing){expansion, site->design}, 1, sizeof(Phasing));
     uint32_t *counts = NEW(uint32_t, expansion->pools * expansion->halls);
     bool good = true;
     plan->rack_waves = NEW(uint32_t, site->cluster->racks);
+    LIST_EACH (growth, expansion->phases)
+        LIST_PUSH(plan->waves, wave_of(growth));
     for (uint32_t phase = 0; good && phase < count; phase++) {
         const Growth *growth = &expansion->phases.items[phase];
         cJSON *sections = expansion_sections(document, expansion, phase, 0, counts);
@@ -95,7 +108,6 @@ Phasing *phasing_create(Document *document, const Expansion *expansion, size_t c
         assign_racks(site->cluster, counts, phase, plan, &period.result);
         good = sections && rate(document, sections, setup, site, &period);
         LIST_PUSH(phasing->periods, period);
-        LIST_PUSH(plan->waves, (RackWave){growth->name, growth->at_s, growth->delivery});
         const cJSON *const changes[] = {growth->power, growth->cooling, growth->halls};
         for (size_t i = 0; i < COUNT_OF(changes) && !setup.tolerant; i++)
             warn_of_other_changes(document, changes[i]);

@@ -25,6 +25,7 @@ TEST(each_distribution_has_its_closed_form_mean) {
         for (int draw = 0; draw < DRAWS; draw++)
             sum += random_draw(&stream, &cases[i].distribution);
         EXPECT_NEAR(sum / DRAWS, cases[i].mean, 0.015);
+        EXPECT_NEAR(random_mean(&cases[i].distribution), cases[i].mean, 0.015);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "sim/moment.h"
 
 typedef struct {
+    cJSON *section;
     const char *pool, *first;
     uint32_t racks;
     double every_s;
@@ -12,7 +13,11 @@ typedef struct {
 } Delivery;
 
 const Param delivery_pace_params[] = {
-    {.key = "racks", COUNT(Delivery, racks, 1, MOST_RACKS), .word = "all", .fallback = "all", .help = "Racks in each"},
+    {.key = "racks",
+     COUNT(Delivery, racks, 1, MOST_RACKS),
+     .word = "all",
+     .absent = "as bringup.resources says; sized, a week brings 2.5 times the root of their number (assumed)",
+     .help = "Racks in each"},
     {.key = "every",
      QUANTITY(Delivery, every_s, UNIT_TIME, 0, LONGEST_TIME_S),
      .fallback = "7 d",
@@ -33,6 +38,13 @@ const Param delivery_params[] = {
     CONTINUE_WITH(delivery_pace_params),
 };
 
+/* The racks of one wave, among a run of racks, that come in one series of deliveries. */
+typedef struct {
+    Shipment shipment;
+    GpuRange among;
+    const char *name; /* keys their slips */
+} Series;
+
 /* What the readers below share. */
 typedef struct {
     Document *document;
@@ -40,65 +52,145 @@ typedef struct {
     const Cluster *cluster;
     PlanClock clock;
     uint64_t seed;
+    Sizing *sizing;
     Arrival *racks;
+    LIST(Series) series;
 } Reader;
 
-/* Those of a wave in a run of racks, in order. `name` keys their slips. */
-static bool deliver(const Reader *reader, const Delivery *delivery, uint32_t wave, GpuRange racks, double first_s,
-                    const char *name) {
-    uint32_t position = 0;
-    for (uint32_t number = racks.first; number < racks.first + racks.count; number++) {
+/* Takes the racks of a series out of service. */
+static bool add_series(Reader *reader, Series series, Distribution slip) {
+    for (uint32_t number = series.among.first; number < series.among.first + series.among.count; number++) {
         Arrival *rack = &reader->racks[number];
-        if (plan_wave_of(reader->plan, number) != wave)
+        if (plan_wave_of(reader->plan, number) != series.shipment.wave)
             continue;
         if (!rack->in_service)
             return document_reject(reader->document, reader->plan->delivery,
                                    "rack%u has two deliveries\ngive each a \"pool\" of its own", number);
-        const uint32_t batch = delivery->racks ? position++ / delivery->racks : 0;
-        RandomStream stream = random_stream(random_mix(reader->seed, batch), "delivery", name);
         rack->in_service = false;
-        rack->slip = delivery->slip;
-        rack->from[NEEDS_RACK] =
-            arrival_time(first_s + batch * delivery->every_s + random_draw(&stream, &delivery->slip));
+        rack->slip = slip;
     }
+    LIST_PUSH(reader->series, series);
     return true;
 }
 
-static bool read_delivery(const Reader *reader, cJSON *section, Delivery *delivery) {
+/* Racks come in the order of their numbers. One that is here already has no place in deliveries that begin from now. */
+static void deliver(const Reader *reader, const Series *series) {
+    const Shipment *shipment = &series->shipment;
+    uint32_t position = 0;
+    for (uint32_t number = series->among.first; number < series->among.first + series->among.count; number++) {
+        Arrival *rack = &reader->racks[number];
+        const bool is_here = rack->is_tracked && rack->from[NEEDS_RACK] == 0;
+        if (plan_wave_of(reader->plan, number) != shipment->wave || (is_here && shipment->first_s >= 0))
+            continue;
+        const uint32_t batch = shipment->lot ? position++ / shipment->lot : 0;
+        RandomStream stream = random_stream(random_mix(reader->seed, batch), "delivery", series->name);
+        if (!rack->is_tracked)
+            rack->from[NEEDS_RACK] =
+                arrival_time(shipment->first_s + batch * shipment->every_s + random_draw(&stream, &rack->slip));
+    }
+}
+
+/* `racks` is NO_INDEX afterwards if it is left to be sized. */
+static bool read_pace(const Reader *reader, cJSON *section, const Param *table, Delivery *delivery) {
+    *delivery = (Delivery){.section = section, .racks = NO_INDEX};
+    if (reader->plan->left_out == LEFT_OUT_UNLIMITED && !json_get(section, "racks"))
+        document_choose(reader->document, section, "racks", "all");
+    return param_read(reader->document, section, table, delivery);
+}
+
+static Shipment shipment_of(const Delivery *delivery, uint32_t wave, uint32_t racks, double first_s) {
+    return (Shipment){.section = delivery->section,
+                      .wave = wave,
+                      .racks = racks,
+                      .lot = delivery->racks,
+                      .first_s = first_s,
+                      .every_s = delivery->every_s};
+}
+
+static uint32_t first_wave_racks(const Plan *plan, GpuRange among) {
+    uint32_t count = 0;
+    for (uint32_t number = among.first; number < among.first + among.count; number++)
+        count += plan_wave_of(plan, number) == 0;
+    return count;
+}
+
+static GpuRange racks_of(const Pool *pool) {
+    return (GpuRange){.first = pool->parts[PART_RACK].first_number, .count = pool_racks(pool)};
+}
+
+/* The first wave's racks of one pool, or with NULL of all. */
+static bool add_first_wave(Reader *reader, const Delivery *delivery, const Pool *only, double first_s) {
+    const GpuRange among = only ? racks_of(only) : (GpuRange){.count = reader->cluster->racks};
+    Shipment shipment = shipment_of(delivery, 0, first_wave_racks(reader->plan, among), first_s);
+    if (!shipment.racks)
+        return true;
+    shipment.lot = sizing_lot(reader->sizing, reader->document, reader->plan, shipment);
+    LIST_EACH (pool, reader->cluster->pools) {
+        const uint32_t racks = first_wave_racks(reader->plan, racks_of(pool));
+        if (racks && (!only || pool == only))
+            sizing_add_inflow(reader->sizing, shipment, pool->platform, racks);
+    }
+    return add_series(reader, (Series){.shipment = shipment, .among = among, .name = only ? only->name : ""},
+                      delivery->slip);
+}
+
+static bool read_delivery(Reader *reader, cJSON *section, Delivery *delivery) {
     Document *document = reader->document;
     double first_s;
-    *delivery = (Delivery){0};
     if (!cJSON_IsObject(section))
         return document_reject(document, section,
                                "this cannot be %s\nwrite an object such as { \"racks\": 16, \"every\": \"7 d\" }",
                                json_kind(section));
-    if (!param_read(document, section, delivery_params, delivery) ||
+    if (!read_pace(reader, section, delivery_params, delivery) ||
         !moment_read(document, json_get(section, "first"), reader->clock.start, &first_s))
         return false;
     const Pool *pool = delivery->pool ? cluster_pool_for(reader->cluster, document, section) : NULL;
-    const GpuRange racks = pool ? (GpuRange){pool->parts[PART_RACK].first_number, pool_racks(pool)}
-                                : (GpuRange){0, reader->cluster->racks};
-    return (pool || !delivery->pool) && (reader->plan->covers == COVERS_ADDED ||
-                                         deliver(reader, delivery, 0, racks, first_s, pool ? pool->name : ""));
+    return (pool || !delivery->pool) &&
+           (reader->plan->covers == COVERS_ADDED || add_first_wave(reader, delivery, pool, first_s));
+}
+
+/* Gives a phase a delivery of its own, which is like the plan's but for the size of its lots. */
+static cJSON *copy_pace(Document *document, const Delivery *usual, const RackWave *wave) {
+    static const char *const keys[] = {"every", "slip"};
+    cJSON *section = document_choose(document, wave->section, "delivery", "{}");
+    for (size_t i = 0; usual->section && i < COUNT_OF(keys); i++)
+        document_choose(document, section, keys[i], json_display(json_get(usual->section, keys[i])).text);
+    return section;
 }
 
 /* A phase without a pace of its own takes that of the plan's last delivery. */
-static bool read_deliveries(const Reader *reader) {
+static bool read_wave(Reader *reader, uint32_t index, const Delivery *usual) {
+    const RackWave *wave = &reader->plan->waves.items[index];
+    const bool needs_own = !wave->delivery && wave->racks && usual->racks == NO_INDEX;
+    cJSON *section = needs_own ? copy_pace(reader->document, usual, wave) : wave->delivery;
+    Delivery delivery = *usual;
+    if (section && !read_pace(reader, section, delivery_pace_params, &delivery))
+        return false;
+    if (!wave->racks)
+        return true;
+    Shipment shipment = shipment_of(&delivery, index, wave->racks, wave->at_s);
+    if (section)
+        shipment.lot = sizing_lot(reader->sizing, reader->document, reader->plan, shipment);
+    sizing_add_inflow(reader->sizing, shipment, reader->cluster->pools.items[wave->pool].platform, wave->racks);
+    return add_series(reader,
+                      (Series){.shipment = shipment, .among = {.count = reader->cluster->racks}, .name = wave->name},
+                      delivery.slip);
+}
+
+static bool read_deliveries(Reader *reader) {
     const Plan *plan = reader->plan;
     const bool several = cJSON_IsArray(plan->delivery);
-    Delivery usual = {0};
+    Delivery usual = {.racks = NO_INDEX};
     for (cJSON *section = several ? plan->delivery->child : plan->delivery; section;
          section = several ? section->next : NULL)
         if (!read_delivery(reader, section, &usual))
             return false;
-    for (uint32_t index = 1; index < plan->waves.count; index++) {
-        const RackWave *wave = &plan->waves.items[index];
-        Delivery own = usual;
-        if ((wave->delivery && !param_read(reader->document, wave->delivery, delivery_pace_params, &own)) ||
-            !deliver(reader, &own, index, (GpuRange){0, reader->cluster->racks}, wave->at_s, wave->name))
+    for (uint32_t index = 1; index < plan->waves.count; index++)
+        if (!read_wave(reader, index, &usual))
             return false;
-    }
-    return true;
+    return plan->waves.count || reader->series.count ||
+           document_reject(reader->document, plan->section,
+                           "there are no racks to bring up\nname a pool that has some, or add an expansion");
 }
 
 static bool read_date(const Reader *reader, const cJSON *node, const char *names, Need need) {
@@ -130,18 +222,41 @@ static bool read_dates(const Reader *reader, const cJSON *node, Need need) {
     return true;
 }
 
+static void warn_of_undated(const Reader *reader) {
+    uint32_t count = 0, first = 0;
+    for (uint32_t number = reader->cluster->racks; number-- > 0;) {
+        const Arrival *rack = &reader->racks[number];
+        if (!rack->is_tracked && !rack->in_service && rack->from[NEEDS_RACK] == 0) {
+            count++;
+            first = number;
+        }
+    }
+    if (count)
+        document_warn(
+            reader->document, reader->plan->progress,
+            "rack%u%s no delivery date, and so count%s as delivered today\nadd a date, or set bringup.delivery", first,
+            count > 1 ? label_format(" and %s more have", label_count(count - 1).text).text : " has",
+            count > 1 ? "" : "s");
+}
+
 bool arrivals_read(Document *document, const Plan *plan, const Cluster *cluster, PlanClock clock, uint64_t seed,
-                   Arrival *racks) {
-    const Reader reader = {document, plan, cluster, clock, seed, racks};
+                   Sizing *sizing, Arrival *racks) {
+    Reader reader = {.document = document,
+                     .plan = plan,
+                     .cluster = cluster,
+                     .clock = clock,
+                     .seed = seed,
+                     .sizing = sizing,
+                     .racks = racks};
     for (uint32_t rack = 0; rack < cluster->racks; rack++)
         racks[rack].in_service = true;
-    if (!read_deliveries(&reader))
-        return false;
-    bool any = plan->waves.count > 0;
-    for (uint32_t rack = 0; rack < cluster->racks; rack++)
-        any = any || !racks[rack].in_service;
-    return (any || document_reject(document, plan->section,
-                                   "there are no racks to bring up\nname a pool that has some, or add an expansion")) &&
-           read_dates(&reader, plan->cooling_on, NEEDS_COOLING) && read_dates(&reader, plan->power_on, NEEDS_POWER) &&
-           (!plan->progress || progress_read(document, plan, cluster, clock, seed, racks));
+    const bool good = read_deliveries(&reader) && read_dates(&reader, plan->cooling_on, NEEDS_COOLING) &&
+                      read_dates(&reader, plan->power_on, NEEDS_POWER) &&
+                      (!plan->progress || progress_read(document, plan, cluster, clock, seed, racks));
+    for (size_t i = 0; good && i < reader.series.count; i++)
+        deliver(&reader, &reader.series.items[i]);
+    if (good && plan->progress)
+        warn_of_undated(&reader);
+    free(reader.series.items);
+    return good;
 }

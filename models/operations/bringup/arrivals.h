@@ -1,11 +1,12 @@
 /* Where each rack stands as the run begins: when it, its cooling and its power arrive, and what is already finished. */
 #pragma once
 
-#include "models/operations/bringup/plan.h"
+#include "models/operations/bringup/sizing.h"
 
 typedef struct {
     bool in_service; /* from the start, so it is no part of the bring-up */
     TimeNs from[NEEDS];
+    bool is_tracked; /* "progress" says when it comes, or that it has */
     StageSet finished;
     Need has;          /* because those stages needed it */
     Distribution slip; /* of its delivery */
@@ -13,9 +14,9 @@ typedef struct {
 
 extern const Param delivery_params[], delivery_pace_params[];
 
-/* `racks` has a zeroed place for each rack of the site. */
+/* `racks` has a zeroed place for each rack of the site. The deliveries are added to `sizing`. */
 bool arrivals_read(Document *document, const Plan *plan, const Cluster *cluster, PlanClock clock, uint64_t seed,
-                   Arrival *racks);
+                   Sizing *sizing, Arrival *racks);
 /* The part of that which reads "progress". A file is replaced by the list of its rows. */
 bool progress_read(Document *document, const Plan *plan, const Cluster *cluster, PlanClock clock, uint64_t seed,
                    Arrival *racks);

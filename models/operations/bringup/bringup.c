@@ -98,14 +98,16 @@ Bringup *bringup_create(Document *document, const Plan *plan, PlanClock clock, D
     const OperationsSetup *setup = &operations->setup;
     const Cluster *cluster = setup->cluster;
     Bringup *bringup = NEW(Bringup, 1);
-    *bringup = (Bringup){plan,
-                         operations,
-                         setup,
-                         defects,
-                         gates_create(cluster, setup->fabrics, setup->telemetry, &operations->jobs, plan),
-                         NEW(Arrival, cluster->racks),
-                         NEW(RackState, cluster->racks),
-                         NEW(TrayState, cluster->trays),
+    *bringup = (Bringup){.plan = plan,
+                         .operations = operations,
+                         .setup = setup,
+                         .defects = defects,
+                         .gates = gates_create(cluster, setup->fabrics, setup->telemetry, &operations->jobs, plan),
+                         .sizing = {.duration_s = setup->duration_s},
+                         .arrivals = NEW(Arrival, cluster->racks),
+                         .waves = NEW(WaveState, plan_wave_count(plan)),
+                         .racks = NEW(RackState, cluster->racks),
+                         .trays = NEW(TrayState, cluster->trays),
                          .usages = NEW(Usage, plan->resources.count),
                          .hall_tests = NEW(uint32_t, cluster->halls.count),
                          .stock = {plan->stock[REMEDY_SWAP], plan->stock[REMEDY_CABLE]},
@@ -113,8 +115,9 @@ Bringup *bringup_create(Document *document, const Plan *plan, PlanClock clock, D
                          .spare_w = -INFINITY,
                          .jobs = NEW(JobEscapes, operations->jobs.count)};
     list_racks(bringup);
-    bool good =
-        check_size(bringup, document) && arrivals_read(document, plan, cluster, clock, setup->seed, bringup->arrivals);
+    const bool good = check_size(bringup, document) &&
+                      arrivals_read(document, plan, cluster, clock, setup->seed, &bringup->sizing, bringup->arrivals) &&
+                      sizing_count_resources(&bringup->sizing, document, plan);
     if (good)
         tasks_create(bringup);
     if (!good || !check_gates(bringup, document)) {
@@ -126,6 +129,7 @@ Bringup *bringup_create(Document *document, const Plan *plan, PlanClock clock, D
     add_loads(bringup);
     rework_forget_found(bringup);
     hardware_withhold(bringup);
+    staffing_begin(bringup);
     warn_of_jobs_that_cannot_grow(bringup, document);
     queue_schedule(setup->queue, (Event){0, PRIORITY_REPAIR, 0, on_begin, bringup});
     return bringup;
@@ -137,12 +141,18 @@ void bringup_destroy(Bringup *bringup) {
     LIST_EACH (task, bringup->tasks)
         rework_destroy(task);
     gates_destroy(bringup->gates);
+    sizing_destroy(&bringup->sizing);
     void *const blocks[] = {bringup->arrivals,    bringup->racks,         bringup->trays,         bringup->tasks.items,
                             bringup->spans.items, bringup->reworks.items, bringup->outages.items, bringup->usages,
-                            bringup->hall_tests,  bringup->scratch.items, bringup->escapes.items, bringup->jobs};
+                            bringup->hall_tests,  bringup->scratch.items, bringup->escapes.items, bringup->jobs,
+                            bringup->waves};
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         free(blocks[i]);
     free(bringup);
+}
+
+const Sizing *bringup_sizing(const Bringup *bringup) {
+    return &bringup->sizing;
 }
 
 /* The site's energy is shared by what the racks draw. Until any is on, all of it is the bring-up's. */

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "models/faults/defects.h"
-#include "models/operations/bringup/plan.h"
+#include "models/operations/bringup/sizing.h"
 #include "models/operations/operations.h"
 
 typedef struct Bringup Bringup;
@@ -17,6 +17,7 @@ typedef struct Bringup Bringup;
 Bringup *bringup_create(Document *document, const Plan *plan, PlanClock clock, Defects *defects,
                         const Operations *operations);
 void bringup_destroy(Bringup *bringup);
+const Sizing *bringup_sizing(const Bringup *bringup);
 
 /* Before the settling pass: starts what can start. */
 void bringup_act(Bringup *bringup);

@@ -133,13 +133,14 @@ const Metric bringup_stage_metrics[] = {
 };
 
 const Metric bringup_resource_metrics[] = {
-    {"count", MEASURE(ResourceResult, count, UNIT_NONE), .help = "How many there are; null if unlimited"},
+    {"count", MEASURE(ResourceResult, count, UNIT_NONE),
+     .help = "How many there are, in the phase that has most; null if unlimited"},
     {"most_busy", MEASURE(ResourceResult, most_busy, UNIT_NONE), .help = "The most that were busy at once"},
     {"busy_s", MEASURE(ResourceResult, busy_s, UNIT_TIME), .help = "Time that they worked"},
     {"paid_s", MEASURE(ResourceResult, paid_s, UNIT_TIME),
      .help = "Time paid for: their open hours from the first task to the last, or if unlimited their work"},
     {"utilisation", MEASURE(ResourceResult, utilisation, UNIT_SHARE),
-     .help = "That as a share of their open hours until the last admission"},
+     .help = "That as a share of their open hours while there were racks to bring up"},
     {"wait_s", MEASURE(ResourceResult, wait_s, UNIT_TIME), .help = "Time that tasks waited for one on shift, added up"},
     {"critical_s", MEASURE(ResourceResult, critical_s, UNIT_TIME), .help = "The part of that on the critical path"},
     {0},
@@ -253,12 +254,16 @@ static void write_stage(const Bringup *bringup, size_t index, double critical_s,
 static void write_resource(const Bringup *bringup, uint32_t index, double critical_s, BringupResult *total,
                            cJSON *section) {
     const Resource *resource = &bringup->plan->resources.items[index];
-    const double open_s = calendar_open_s(&resource->shift, isnan(total->ready_s) ? bringup_now(bringup)
-                                                                                  : clock_after(0, total->ready_s));
-    ResourceResult result = {resource->count ? (double)resource->count : NAN, bringup->usages[index].most_busy,
-                             dispatch_busy_s(bringup, index), dispatch_paid_s(bringup, index),
+    const Usage usage = staffing_usage(bringup, index);
+    const bool is_limited = usage.most_count != NO_INDEX;
+    ResourceResult result = {.count = is_limited ? (double)usage.most_count : NAN,
+                             .most_busy = usage.most_busy,
+                             .busy_s = usage.busy_s,
+                             .paid_s = usage.paid_s,
+                             .utilisation = !is_limited           ? NAN
+                                            : usage.offered_s > 0 ? usage.busy_s / usage.offered_s
+                                                                  : 0,
                              .critical_s = critical_s};
-    result.utilisation = open_s > 0 ? result.busy_s / (result.count * open_s) : result.count * 0;
     LIST_EACH (span, bringup->spans)
         if ((span->outlay.on == SPENT_CREW || span->outlay.on == SPENT_EQUIPMENT) && span->outlay.resource == index)
             result.wait_s += fmax(0, clock_seconds(span->to - span->from) - span->off_shift_s);

@@ -108,10 +108,21 @@ typedef struct {
     FaultId injection;
 } TrayState;
 
+/* The racks of one phase of an expansion. */
 typedef struct {
+    TimeNs begins; /* its date, or its first delivery if a tracker has an earlier one */
+    uint32_t racks_to_admit;
+} WaveState;
+
+/* One trade or kind of equipment. Its times are of open hours, summed over all of them, as of `since`. */
+typedef struct {
+    uint32_t count, most_count; /* now, and the largest so far; NO_INDEX for no limit */
     uint32_t busy, most_busy;
-    double busy_s, hired_s; /* in its open hours, as of `since`. The latter is for one of them */
-    TimeNs since, awaited;
+    double busy_s, paid_s;
+    double offered_s;     /* while there were racks to bring up */
+    double stand_by_s;    /* since its last task. That is paid only if another follows */
+    TimeNs since, leaves; /* if it is idle until the latter, it is sent away */
+    TimeNs awaited;       /* the start of a shift for which an event is queued */
 } Usage;
 
 /* What the escapes have to do with one job. */
@@ -131,7 +142,9 @@ struct Bringup {
     const OperationsSetup *setup;
     Defects *defects;
     Gates *gates;
+    Sizing sizing;
     Arrival *arrivals;
+    WaveState *waves;
     RackState *racks;
     TrayState *trays;
     LIST(StageTask) tasks; /* stage by stage; then, if racks may go on without trays, a swap for each tray */
@@ -144,6 +157,7 @@ struct Bringup {
     uint32_t stock[SPARE_KINDS], used[SPARE_KINDS];
     uint32_t racks_to_admit, last_admission; /* the latter is a task */
     bool may_start, short_of_room;
+    bool is_staffed; /* a wave has begun, and has racks to admit */
 
     LIST(GpuId) scratch;
     LIST(Defect *) escapes;
@@ -185,7 +199,7 @@ StageTask *task_at(const Bringup *bringup, size_t stage, uint32_t tray);
 Label task_unit_name(const Bringup *bringup, const StageTask *task);
 /* Whether the stage still has to be done on a rack. */
 bool task_applies(const Bringup *bringup, size_t stage, uint32_t rack);
-/* When its racks and what it needs of them are there, and what comes last. */
+/* When its phase has begun, and its racks and what it needs of them are there, and what comes last. */
 TimeNs task_earliest(const Bringup *bringup, const StageTask *task, Spent *last);
 /* The time since its last change. */
 Span task_span(const Bringup *bringup, const StageTask *task, Outlay outlay);
@@ -207,17 +221,24 @@ Specimen hardware_specimen(Bringup *bringup, const StageTask *task, const Pool *
 void hardware_admit(Bringup *bringup, const StageTask *task);
 void hardware_admit_tray(Bringup *bringup, uint32_t tray);
 
-/* dispatch.c: who gets the crews and equipment. */
+/* staffing.c: how many crews and pieces of equipment there are, and their hours. */
+/* Before any task: finds when each wave begins, and has its crews come then. */
+void staffing_begin(Bringup *bringup);
+/* After a rack's admission: a wave's crews go with its last rack. */
+void staffing_note_admission(Bringup *bringup, uint32_t rack);
 /* Whether one is free, and on shift. NO_INDEX always is. */
-bool dispatch_is_free(Bringup *bringup, uint32_t resource);
+bool staffing_is_free(Bringup *bringup, uint32_t resource);
 /* Takes one, and returns when work of that length is done. */
-TimeNs dispatch_take(Bringup *bringup, uint32_t resource, double work_s);
-void dispatch_release(Bringup *bringup, uint32_t resource);
+TimeNs staffing_take(Bringup *bringup, uint32_t resource, double work_s);
+void staffing_release(Bringup *bringup, uint32_t resource);
+/* As of now. */
+Usage staffing_usage(const Bringup *bringup, uint32_t resource);
+
+/* dispatch.c: which tasks start. */
+/* An event after which the queued tasks look again. Its owner is the bring-up. */
+void dispatch_on_chance(void *owner, uint32_t id);
 /* After the settling pass: tests that lacked room look again if a job or the facility has made some. */
 void dispatch_settle(Bringup *bringup);
-double dispatch_busy_s(const Bringup *bringup, uint32_t resource);
-/* The time that is paid for: that of all of them while they are hired, or if they are unlimited only their work. */
-double dispatch_paid_s(const Bringup *bringup, uint32_t resource);
 
 /* rework.c: troubleshooting and repair. */
 /* It takes over the verdict. */

@@ -1,70 +1,9 @@
 /* Handing out crews, equipment and room in the facility; and the work of a task, from its start to its verdict. */
 #include "models/operations/bringup/bringup_state.h"
 
-static const Calendar *shift_of(const Bringup *bringup, uint32_t resource) {
-    return &bringup->plan->resources.items[resource].shift;
-}
-
-static void on_chance(void *owner, uint32_t id) {
+void dispatch_on_chance(void *owner, uint32_t id) {
     (void)id;
     ((Bringup *)owner)->may_start = true;
-}
-
-bool dispatch_is_free(Bringup *bringup, uint32_t resource) {
-    if (resource == NO_INDEX)
-        return true;
-    Usage *usage = &bringup->usages[resource];
-    const uint32_t count = bringup->plan->resources.items[resource].count;
-    const TimeNs now = bringup_now(bringup), opens = calendar_next_open(shift_of(bringup, resource), now);
-    if (opens > now && usage->awaited != opens)
-        queue_schedule(bringup->setup->queue, (Event){usage->awaited = opens, PRIORITY_REPAIR, 0, on_chance, bringup});
-    return opens == now && (!count || usage->busy < count);
-}
-
-double dispatch_busy_s(const Bringup *bringup, uint32_t resource) {
-    const Usage *usage = &bringup->usages[resource];
-    const Calendar *shift = shift_of(bringup, resource);
-    return usage->busy_s +
-           usage->busy * (calendar_open_s(shift, bringup_now(bringup)) - calendar_open_s(shift, usage->since));
-}
-
-/* From its first task on. It is sent away when it has had nothing to do for too long. */
-static double hired_s(const Bringup *bringup, uint32_t resource) {
-    const Usage *usage = &bringup->usages[resource];
-    const Calendar *shift = shift_of(bringup, resource);
-    const TimeNs now = bringup_now(bringup),
-                 leaves =
-                     usage->busy ? now : clock_after(usage->since, usage->most_busy ? bringup->plan->stand_by_s : 0);
-    return usage->hired_s + calendar_open_s(shift, leaves < now ? leaves : now) - calendar_open_s(shift, usage->since);
-}
-
-double dispatch_paid_s(const Bringup *bringup, uint32_t resource) {
-    const Usage *usage = &bringup->usages[resource];
-    const uint32_t count = bringup->plan->resources.items[resource].count;
-    return count ? count * (usage->busy ? hired_s(bringup, resource) : usage->hired_s)
-                 : dispatch_busy_s(bringup, resource);
-}
-
-static void count_busy(Bringup *bringup, uint32_t resource, uint32_t busy) {
-    Usage *usage = &bringup->usages[resource];
-    *usage = (Usage){busy,
-                     larger(busy, usage->most_busy),
-                     dispatch_busy_s(bringup, resource),
-                     hired_s(bringup, resource),
-                     bringup_now(bringup),
-                     usage->awaited};
-}
-
-TimeNs dispatch_take(Bringup *bringup, uint32_t resource, double work_s) {
-    if (resource == NO_INDEX)
-        return clock_after(bringup_now(bringup), work_s);
-    count_busy(bringup, resource, bringup->usages[resource].busy + 1);
-    return calendar_after_work(shift_of(bringup, resource), bringup_now(bringup), work_s);
-}
-
-void dispatch_release(Bringup *bringup, uint32_t resource) {
-    if (resource != NO_INDEX)
-        count_busy(bringup, resource, bringup->usages[resource].busy - 1);
 }
 
 static Verdict judge(Bringup *bringup, const StageTask *task) {
@@ -83,8 +22,8 @@ static void on_worked(void *owner, uint32_t index) {
     StageTask *task = &bringup->tasks.items[index];
     const Verdict verdict = judge(bringup, task);
     hardware_load(bringup, task, false);
-    dispatch_release(bringup, task_stage(bringup, task)->crew);
-    dispatch_release(bringup, task_stage(bringup, task)->equipment);
+    staffing_release(bringup, task_stage(bringup, task)->crew);
+    staffing_release(bringup, task_stage(bringup, task)->equipment);
     task->reading = verdict.reading;
     if (verdict.suspects.count)
         rework_begin(bringup, task, verdict);
@@ -102,8 +41,8 @@ static void start(Bringup *bringup, StageTask *task) {
     task->started = task->attempts++ ? task->started : bringup_now(bringup);
     hardware_prepare(bringup, task);
     hardware_load(bringup, task, true);
-    dispatch_take(bringup, stage->equipment, 0);
-    task_schedule(bringup, task, dispatch_take(bringup, stage->crew, work_s), on_worked);
+    staffing_take(bringup, stage->equipment, 0);
+    task_schedule(bringup, task, staffing_take(bringup, stage->crew, work_s), on_worked);
 }
 
 /* The first queued task of a stage from `at` on; NO_INDEX if there is none. */
@@ -123,8 +62,8 @@ static void offer(Bringup *bringup, size_t index, Cursor *cursor) {
     Line *line = &bringup->lines[index];
     StageTask *task = &bringup->tasks.items[cursor->at];
     Spent lacks;
-    if (!dispatch_is_free(bringup, stage->crew) || !dispatch_is_free(bringup, stage->equipment)) {
-        line->blocked_by = dispatch_is_free(bringup, stage->crew) ? (Outlay){SPENT_EQUIPMENT, stage->equipment}
+    if (!staffing_is_free(bringup, stage->crew) || !staffing_is_free(bringup, stage->equipment)) {
+        line->blocked_by = staffing_is_free(bringup, stage->crew) ? (Outlay){SPENT_EQUIPMENT, stage->equipment}
                                                                   : (Outlay){SPENT_CREW, stage->crew};
         cursor->at = NO_INDEX;
         return;
@@ -142,7 +81,8 @@ static void offer(Bringup *bringup, size_t index, Cursor *cursor) {
 void dispatch_settle(Bringup *bringup) {
     const double spare_w = facility_spare_w(bringup->setup->facility);
     if (bringup->short_of_room && spare_w > bringup->spare_w)
-        queue_schedule(bringup->setup->queue, (Event){bringup_now(bringup), PRIORITY_REPAIR, 0, on_chance, bringup});
+        queue_schedule(bringup->setup->queue,
+                       (Event){bringup_now(bringup), PRIORITY_REPAIR, 0, dispatch_on_chance, bringup});
     bringup->spare_w = spare_w;
 }
 

@@ -58,7 +58,7 @@ typedef struct {
 typedef struct {
     const char *name;
     bool is_crew;
-    uint32_t count; /* 0 for no limit */
+    uint32_t count; /* as given: 0 for no limit, and NO_INDEX if it is left to be sized */
     cJSON *shift_section;
     Calendar shift;
 } Resource;
@@ -71,16 +71,21 @@ enum { SPARE_KINDS = REMEDY_REFLASH };
 typedef struct {
     const char *name;
     double at_s;
-    cJSON *delivery; /* NULL for the plan's pace */
+    uint32_t pool, racks;                /* that it adds; the first phase has the cluster's instead */
+    cJSON *section;                      /* NULL for the first */
+    cJSON *delivery, *crews, *equipment; /* NULL where it leaves them to the plan */
 } RackWave;
 
 typedef enum { COVERS_ALL, COVERS_ADDED } Covers;
+/* What the crews, equipment and deliveries are that a scenario leaves out. */
+typedef enum { LEFT_OUT_SIZED, LEFT_OUT_UNLIMITED } LeftOut;
 
 typedef struct {
     cJSON *section, *stages_section, *crews, *equipment, *shift, *holidays, *delivery, *power_on, *cooling_on,
         *progress, *defects, *rework, *spares, *prices;
     unsigned base;
     Covers covers;
+    LeftOut left_out;
     uint32_t least_trays; /* 0 for all */
     double noise, probe_s;
     Distribution diagnose, remedies[REMEDIES], lead_time;
@@ -92,7 +97,7 @@ typedef struct {
     LIST(Resource) resources;
     LIST(uint32_t) holiday_days;
     LIST(Stage) skipped;
-    LIST(RackWave) waves; /* one for each phase; empty without an expansion */
+    LIST(RackWave) waves; /* one for each phase, in the run or after it; empty without an expansion */
     uint32_t *rack_waves; /* for each rack; NULL without */
 } Plan;
 
@@ -118,9 +123,25 @@ bool plan_read_stages(Document *document, Plan *plan);
 /* The resource that `node` names, or NO_INDEX for "none". */
 bool plan_find_resource(Document *document, const Plan *plan, const cJSON *node, bool is_crew, uint32_t *index);
 bool plan_check_resources_used(Document *document, const Plan *plan);
+/* Lays the crews and equipment that a phase gives over `counts`, which has a place for each resource. */
+bool plan_read_wave_counts(Document *document, const Plan *plan, const RackWave *wave, uint32_t *counts);
+
+/* A site without an expansion has the one wave 0. */
+static inline uint32_t plan_wave_count(const Plan *plan) {
+    return plan->waves.count ? (uint32_t)plan->waves.count : 1;
+}
+
+static inline double plan_wave_at_s(const Plan *plan, uint32_t wave) {
+    return wave ? plan->waves.items[wave].at_s : 0;
+}
 
 static inline uint32_t plan_wave_of(const Plan *plan, uint32_t rack) {
     return plan->rack_waves ? plan->rack_waves[rack] : 0;
+}
+
+static inline bool stage_suits(const Stage *stage, const Platform *platform) {
+    return (stage->only != ONLY_LIQUID || platform->liquid_share > 0) &&
+           (stage->only != ONLY_MULTI_RACK || platform_joins_racks(platform));
 }
 
 static inline bool stage_in(StageSet set, size_t stage) {

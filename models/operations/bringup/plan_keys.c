@@ -19,6 +19,7 @@ const char *const gate_names[] = {"none",       "leak",       "inventory", "firm
 static const char *const need_names[] = {"nothing", "rack", "cooling", "power", NULL};
 static const char *const only_names[] = {"any", "liquid", "multi_rack", NULL};
 static const char *const covers_names[] = {"all", "added", NULL};
+static const char *const left_out_names[] = {"sized", "unlimited", NULL};
 static const char *const base_names[] = {"default", "none", NULL};
 
 const Param stage_params[] = {
@@ -165,6 +166,10 @@ const Param bringup_params[] = {
      CHOICE(Plan, covers, covers_names),
      .fallback = "all",
      .help = "The racks to bring up: all, or only those that an expansion adds"},
+    {.key = "resources",
+     CHOICE(Plan, left_out, left_out_names),
+     .fallback = "sized",
+     .help = "The crews, equipment and racks in a delivery that are left out: sized for the site, or unlimited"},
     {.key = "delivery",
      CUSTOM(Plan, delivery),
      .children = delivery_params,
@@ -186,13 +191,14 @@ const Param bringup_params[] = {
      .schema = "{\"type\": \"object\", \"additionalProperties\": {\"type\": [\"integer\", \"string\", \"object\", "
                "\"null\"]}}",
      .fallback = "{}",
-     .help = "Crews by trade. The trades install, plumbing, cabling and test are unlimited unless given"},
+     .help =
+         "Crews by trade. The trades install, plumbing, cabling and test are sized for the deliveries unless given"},
     {.key = "equipment",
      CUSTOM(Plan, equipment),
      .form = "an object that gives each kind a count, or \"unlimited\"",
      .schema = "{\"type\": \"object\", \"additionalProperties\": {\"type\": [\"integer\", \"string\", \"null\"]}}",
      .fallback = "{}",
-     .help = "Equipment by kind. The kinds dock, flush_cart and test_slot are unlimited unless given"},
+     .help = "Equipment by kind. The kinds dock, flush_cart and test_slot are sized for the deliveries unless given"},
     {.key = "shift",
      NESTED(PARAM_SECTION, Plan, shift, calendar_params),
      .absent = "round the clock",

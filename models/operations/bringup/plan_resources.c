@@ -11,7 +11,7 @@ static const char *const usual_names[][5] = {{"dock", "flush_cart", "test_slot"}
                                              {"install", "plumbing", "cabling", "test"}};
 
 static const Param crew_params[] = {
-    {.key = "count", COUNT(Resource, count, 1, 1e6), .word = "unlimited", .fallback = "unlimited"},
+    {.key = "count", COUNT(Resource, count, 1, 1e6), .word = "unlimited", .absent = "as bringup.resources says"},
     {.key = "shift", NESTED(PARAM_SECTION, Resource, shift_section, calendar_params), .absent = "the plan's"},
     {0},
 };
@@ -35,13 +35,22 @@ static bool read_holidays(Document *document, PlanClock clock, Plan *plan) {
     return true;
 }
 
-static bool read_resource(Document *document, PlanClock clock, Plan *plan, cJSON *node, bool is_crew) {
-    Resource resource = {node->string, is_crew, .shift_section = is_crew ? plan->shift : NULL};
+static bool read_given(Document *document, const Plan *plan, cJSON *node, Resource *resource) {
+    if (!resource->is_crew || !cJSON_IsObject(node))
+        return param_read_value(document, node, crew_params, &resource->count);
+    if (plan->left_out == LEFT_OUT_UNLIMITED && !json_get(node, "count"))
+        document_choose(document, node, "count", "unlimited");
+    return param_read(document, node, crew_params, resource);
+}
+
+static bool read_resource(Document *document, PlanClock clock, Plan *plan, const char *name, bool is_crew) {
+    cJSON *section = is_crew ? plan->crews : plan->equipment, *node = json_get(section, name);
+    Resource resource = {
+        .name = name, .is_crew = is_crew, .count = NO_INDEX, .shift_section = is_crew ? plan->shift : NULL};
     if (plan->resources.count == MOST_RESOURCES)
-        return document_reject(document, node, "a plan has at most %d trades and kinds of equipment\nmerge some",
-                               MOST_RESOURCES);
-    if (!(is_crew && cJSON_IsObject(node) ? param_read(document, node, crew_params, &resource)
-                                          : param_read_value(document, node, crew_params, &resource.count)) ||
+        return document_reject(document, param_place(section, name),
+                               "a plan has at most %d trades and kinds of equipment\nmerge some", MOST_RESOURCES);
+    if ((node && !read_given(document, plan, node, &resource)) ||
         !calendar_read(document, resource.shift_section, clock.first_day, &resource.shift))
         return false;
     if (is_crew && plan->holiday_days.count) {
@@ -54,39 +63,73 @@ static bool read_resource(Document *document, PlanClock clock, Plan *plan, cJSON
     return true;
 }
 
+static bool check_object(Document *document, const cJSON *section, bool is_crew) {
+    return cJSON_IsObject(section) ||
+           document_reject(document, section, "this cannot be %s\nwrite an object such as { \"%s\": 4 }%s",
+                           json_kind(section), usual_names[is_crew][0],
+                           text_equal(json_display(section).text, "unlimited")
+                               ? ", or set bringup.resources to \"unlimited\""
+                               : "");
+}
+
 bool plan_read_resources(Document *document, PlanClock clock, Plan *plan) {
     bool good = !plan->holidays || read_holidays(document, clock, plan);
     for (int is_crew = 1; good && is_crew >= 0; is_crew--) {
         cJSON *section = is_crew ? plan->crews : plan->equipment;
-        if (!cJSON_IsObject(section))
-            return document_reject(document, section, "this cannot be %s\nwrite an object such as { \"%s\": 4 }",
-                                   json_kind(section), usual_names[is_crew][0]);
+        if (!check_object(document, section, is_crew))
+            return false;
         for (const char *const *name = usual_names[is_crew]; *name; name++)
-            if (!json_get(section, *name))
+            if (plan->left_out == LEFT_OUT_UNLIMITED && !json_get(section, *name))
                 document_choose(document, section, *name, "unlimited");
-        for (cJSON *node = section->child; good && node; node = node->next)
-            good = read_resource(document, clock, plan, node, is_crew);
+        for (const cJSON *node = section->child; good && node; node = node->next)
+            good = read_resource(document, clock, plan, node->string, is_crew);
+        for (const char *const *name = usual_names[is_crew]; good && *name; name++)
+            good = json_get(section, *name) || read_resource(document, clock, plan, *name, is_crew);
     }
     return good;
 }
 
-bool plan_find_resource(Document *document, const Plan *plan, const cJSON *node, bool is_crew, uint32_t *index) {
-    *index = NO_INDEX;
-    if (!node || text_equal(node->valuestring, "none"))
-        return true;
-    Suggestion suggestion = {.typed = node->valuestring};
-    LIST_EACH (resource, plan->resources)
-        if (resource->is_crew == is_crew) {
-            suggestion_offer(&suggestion, resource->name);
-            *index =
-                text_equal(resource->name, node->valuestring) ? (uint32_t)(resource - plan->resources.items) : *index;
-        }
-    return *index != NO_INDEX || document_reject(document, node, "there is no %s \"%s\"\nadd it to bringup.%s, or %s",
-                                                 is_crew ? "crew" : "equipment", node->valuestring,
-                                                 is_crew ? "crews" : "equipment", suggestion_remedy(&suggestion).text);
+/* A rejection points at `place`. */
+static bool find_named(Document *document, const Plan *plan, const char *name, const cJSON *place, bool is_crew,
+                       uint32_t *index) {
+    Suggestion suggestion = {.typed = name};
+    for (*index = 0; *index < plan->resources.count; ++*index) {
+        const Resource *resource = &plan->resources.items[*index];
+        if (resource->is_crew != is_crew)
+            continue;
+        if (text_equal(resource->name, name))
+            return true;
+        suggestion_offer(&suggestion, resource->name);
+    }
+    return document_reject(document, place, "there is no %s \"%s\"\nadd it to bringup.%s, or %s",
+                           is_crew ? "crew" : "equipment", name, is_crew ? "crews" : "equipment",
+                           suggestion_remedy(&suggestion).text);
 }
 
-/* A mistyped name would otherwise leave the one that was meant unlimited. */
+bool plan_find_resource(Document *document, const Plan *plan, const cJSON *node, bool is_crew, uint32_t *index) {
+    *index = NO_INDEX;
+    return !node || text_equal(node->valuestring, "none") ||
+           find_named(document, plan, node->valuestring, node, is_crew, index);
+}
+
+static bool read_counts(Document *document, const Plan *plan, const cJSON *section, bool is_crew, uint32_t *counts) {
+    if (!check_object(document, section, is_crew))
+        return false;
+    for (cJSON *node = section->child; node; node = node->next) {
+        uint32_t index;
+        if (!find_named(document, plan, node->string, node, is_crew, &index) ||
+            !param_read_value(document, node, crew_params, &counts[index]))
+            return false;
+    }
+    return true;
+}
+
+bool plan_read_wave_counts(Document *document, const Plan *plan, const RackWave *wave, uint32_t *counts) {
+    return (!wave->crews || read_counts(document, plan, wave->crews, true, counts)) &&
+           (!wave->equipment || read_counts(document, plan, wave->equipment, false, counts));
+}
+
+/* A mistyped name would otherwise leave the one that was meant at its default. */
 static bool check_used(Document *document, const Plan *plan, uint32_t index) {
     const Resource *resource = &plan->resources.items[index];
     const char *key = resource->is_crew ? "crew" : "equipment";

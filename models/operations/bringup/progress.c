@@ -12,7 +12,7 @@ typedef struct {
     PlanClock clock;
     uint64_t seed;
     Arrival *racks;
-    bool *listed, *dated; /* for each rack */
+    bool *listed; /* for each rack */
     DateOrder order;
     cJSON *rows;
     Label ignored; /* columns */
@@ -123,7 +123,7 @@ static bool take(const Reader *reader, const cJSON *row, uint32_t *number, Error
     RandomStream stream = random_stream(reader->seed, "delivery date", json_digits(seconds).text);
     if (*delivered)
         rack->from[NEEDS_RACK] = arrival_time(seconds + (seconds > 0 ? random_draw(&stream, &rack->slip) : 0));
-    reader->dated[*number] = *delivered || rack->has > NEEDS_NOTHING;
+    rack->is_tracked = *delivered || rack->has > NEEDS_NOTHING;
     for (Need need = NEEDS_RACK; need <= rack->has; need++)
         rack->from[need] = 0;
     return true;
@@ -279,29 +279,16 @@ static bool read_rows(Document *document, const cJSON *list, const Reader *reade
     return true;
 }
 
-static void warn_of_undated(Document *document, const Reader *reader) {
-    uint32_t count = 0, first = 0;
-    for (uint32_t rack = reader->cluster->racks; rack-- > 0;)
-        if (!reader->dated[rack] && !reader->racks[rack].in_service && reader->racks[rack].from[NEEDS_RACK] == 0) {
-            count++;
-            first = rack;
-        }
-    if (count)
-        document_warn(
-            document, reader->plan->progress,
-            "rack%u%s no delivery date, and so count%s as delivered today\nadd a date, or set bringup.delivery", first,
-            count > 1 ? label_format(" and %s more have", label_count(count - 1).text).text : " has",
-            count > 1 ? "" : "s");
-}
-
 bool progress_read(Document *document, const Plan *plan, const Cluster *cluster, PlanClock clock, uint64_t seed,
                    Arrival *racks) {
-    Reader reader = {plan, cluster, clock, seed, racks, NEW(bool, cluster->racks), NEW(bool, cluster->racks)};
+    Reader reader = {.plan = plan,
+                     .cluster = cluster,
+                     .clock = clock,
+                     .seed = seed,
+                     .racks = racks,
+                     .listed = NEW(bool, cluster->racks)};
     const bool good = cJSON_IsString(plan->progress) ? import(document, plan->progress, &reader)
                                                      : read_rows(document, plan->progress, &reader);
-    if (good)
-        warn_of_undated(document, &reader);
     free(reader.listed);
-    free(reader.dated);
     return good;
 }

@@ -178,7 +178,7 @@ static void on_diagnosed(void *owner, uint32_t index) {
     StageTask *task = &bringup->tasks.items[index];
     Rework *rework = task->rework;
     bool traced = false, went_down = false;
-    dispatch_release(bringup, bringup->plan->diagnose_crew);
+    staffing_release(bringup, bringup->plan->diagnose_crew);
     rework->fixes.count = 0;
     LIST_EACH (suspect, rework->verdict.suspects) {
         traced = trace(bringup, task, *suspect) || renew_if_weak(bringup, task, *suspect) || traced;
@@ -246,7 +246,7 @@ static void rejoin(Bringup *bringup, StageTask *swap) {
 static void on_repaired(void *owner, uint32_t index) {
     Bringup *bringup = owner;
     StageTask *task = &bringup->tasks.items[index];
-    dispatch_release(bringup, bringup->plan->repair_crew);
+    staffing_release(bringup, bringup->plan->repair_crew);
     LIST_EACH (fix, task->rework->fixes) {
         if (fix->defect)
             remove_defect(bringup, task, fix->defect);
@@ -280,14 +280,14 @@ static bool serve(Bringup *bringup, StageTask *task) {
         task_enter(bringup, task, PHASE_TO_REPAIR, (Outlay){SPENT_PARTS});
     const bool repairs = task->phase == PHASE_TO_REPAIR;
     const uint32_t crew = repairs ? plan->repair_crew : plan->diagnose_crew;
-    if (task->phase == PHASE_PARTS || !dispatch_is_free(bringup, crew))
+    if (task->phase == PHASE_PARTS || !staffing_is_free(bringup, crew))
         return false;
     double work_s =
         repairs ? 0 : random_draw(&task->stream, &plan->diagnose) + task->rework->verdict.probes * plan->probe_s;
     for (size_t i = 0; repairs && i < task->rework->fixes.count; i++)
         work_s += random_draw(&task->stream, &plan->remedies[task->rework->fixes.items[i].remedy]);
     task_enter(bringup, task, repairs ? PHASE_REPAIR : PHASE_DIAGNOSE, (Outlay){SPENT_CREW, crew});
-    task_schedule(bringup, task, dispatch_take(bringup, crew, work_s), repairs ? on_repaired : on_diagnosed);
+    task_schedule(bringup, task, staffing_take(bringup, crew, work_s), repairs ? on_repaired : on_diagnosed);
     return true;
 }
 

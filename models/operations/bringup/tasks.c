@@ -17,11 +17,8 @@ static uint32_t unit_trays(const Stage *stage, const Pool *pool, uint32_t tray) 
 }
 
 bool task_applies(const Bringup *bringup, size_t stage, uint32_t rack) {
-    const Only only = bringup->plan->stages.items[stage].only;
-    const Platform *platform = bringup->racks[rack].pool->platform;
     return !bringup->arrivals[rack].in_service && !stage_in(bringup->arrivals[rack].finished, stage) &&
-           (only != ONLY_LIQUID || platform->liquid_share > 0) &&
-           (only != ONLY_MULTI_RACK || platform_joins_racks(platform));
+           stage_suits(&bringup->plan->stages.items[stage], bringup->racks[rack].pool->platform);
 }
 
 /* Work that needs no racks is finished for all once it is for any. */
@@ -154,7 +151,7 @@ void task_queue(Bringup *bringup, StageTask *task, Outlay outlay) {
 }
 
 TimeNs task_earliest(const Bringup *bringup, const StageTask *task, Spent *last) {
-    TimeNs earliest = 0;
+    TimeNs earliest = bringup->waves[plan_wave_of(bringup->plan, bringup->trays[task->first_tray].rack)].begins;
     *last = SPENT_DELIVERY;
     EACH_RACK (rack, bringup, task)
         for (Need need = NEEDS_RACK;

@@ -4,8 +4,9 @@
 
 #define HOUR 3600.0
 /* Two racks, each of four trays with eight GPUs. A tray is an NVLink domain, and a GPU has one port. */
-#define HGX                                                                                             \
-    "{'duration': '10 d', 'cluster': {'platform': 'hgx-h100', 'racks': 2}, 'bringup': {'plan': 'none'," \
+#define HGX                                                                                                        \
+    "{'duration': '10 d', 'cluster': {'platform': 'hgx-h100', 'racks': 2}, 'bringup': {'resources': 'unlimited', " \
+    "'plan': 'none',"                                                                                              \
     "'defects': {'scale': 0}, 'stages': {'g': {'scope': 'rack', 'duration': '1 h'}}, 'rework': {'probe': '15 min'}}}"
 #define STORAGE "bringup.stages.g.test=storage; fabric.storage={'network': 'converged', 'bandwidth': '5000 GB/s'};"
 #define POOR_PORT(gpus) "bringup.defects.marginal_link={'target': '" gpus "', 'leaves': 0.4};"

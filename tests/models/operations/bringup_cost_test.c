@@ -4,9 +4,10 @@
 
 #define HOUR 3600.0
 #define DAY 86400.0
-#define ONE_STAGE                                                                                                    \
-    "{'duration': '60 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 4}, 'bringup': {'plan': 'none',"           \
-    "'defects': {'scale': 0}, 'stages': {'a': {'scope': 'rack', 'duration': '5 h', 'crew': 'cabling', 'equipment': " \
+#define ONE_STAGE                                                                                                     \
+    "{'duration': '60 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 4}, 'bringup': {'resources': 'unlimited', " \
+    "'plan': 'none',"                                                                                                 \
+    "'defects': {'scale': 0}, 'stages': {'a': {'scope': 'rack', 'duration': '5 h', 'crew': 'cabling', 'equipment': "  \
     "'dock'}}}}"
 #define JOB                                                                                                        \
     "jobs.j={'model': 'llama3-8b', 'gpus': 288, 'tp': 4, 'batch_per_replica': 4, 'sequence': 8192, 'checkpoint': " \

@@ -5,8 +5,9 @@
 
 #define HOUR 3600.0
 #define PROBE_S 300.0
-#define ONE_GATE                                                                                           \
-    "{'duration': '30 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 2}, 'bringup': {'plan': 'none'," \
+#define ONE_GATE                                                                                                      \
+    "{'duration': '30 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 2}, 'bringup': {'resources': 'unlimited', " \
+    "'plan': 'none',"                                                                                                 \
     "'defects': {'scale': 0}, 'stages': {'g': {'scope': 'rack', 'duration': '1 h'}}}}"
 #define JOB                                                                                                        \
     "jobs.j={'model': 'llama3-8b', 'gpus': 144, 'tp': 4, 'batch_per_replica': 4, 'sequence': 8192, 'checkpoint': " \

@@ -7,13 +7,14 @@
 #define SITE "'start': '2027-03-01', 'duration': '90 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 8}"
 /* Two branches, of 2 + 5 + 1 and of 2 + 3 + 1 hours. */
 #define DIAMOND                                                                                             \
-    "{" SITE ", 'bringup': {'plan': 'none', 'defects': false, 'stages': {"                                  \
+    "{" SITE ", 'bringup': {'resources': 'unlimited', 'plan': 'none', 'defects': false, 'stages': {"        \
     "'a': {'scope': 'rack', 'duration': '2 h', 'crew': 'install', 'equipment': 'dock'},"                    \
     "'b': {'scope': 'rack', 'after': 'a', 'duration': '5 h', 'crew': 'cabling'},"                           \
     "'c': {'scope': 'tray', 'after': 'a', 'duration': '3 h'}, 'd': {'scope': 'rack', 'after': ['b', 'c'], " \
     "'duration': '1 h'}}}}"
-#define BURN                                                                                                         \
-    "{" SITE ", 'bringup': {'plan': 'none', 'defects': false, 'stages': {'burn': {'scope': 'rack', 'test': 'burn', " \
+#define BURN                                                                                                           \
+    "{" SITE ", 'bringup': {'resources': 'unlimited', 'plan': 'none', 'defects': false, 'stages': {'burn': {'scope': " \
+    "'rack', 'test': 'burn', "                                                                                         \
     "'duration': '10 h'}}}}"
 #define USUAL "{" SITE ", 'bringup': {}}"
 #define JOB                                                                                                          \
@@ -47,7 +48,8 @@ TEST(the_default_plan_with_fixed_durations_takes_the_sum_of_its_longest_chain) {
     const double until_power_h = 48 + 4 + 8 + 8, until_nvlink_h = (10 + 15 + 10 + 20 + 30 + 90 + 35 + 60) / 60.0,
                  from_rails_h = 2 + 1 + 0.25 + 0.5 + 1 + 2 + 1 + 12 + 48 + 1;
     static const char fixed[] =
-        "bringup={'defects': false, 'stages': {'facility_ready': {'duration': '2 d'}, 'place': {'duration': '4 h'},"
+        "bringup={'resources': 'unlimited', 'defects': false, 'stages': {'facility_ready': {'duration': '2 d'}, "
+        "'place': {'duration': '4 h'},"
         "'flush': {'duration': '8 h'}, 'cabling': {'duration': '9 h'}, 'fabric_ready': {'duration': '%s'}}}";
     EXPECT_NEAR(ready_h(USUAL, label_format(fixed, "1 h").text), until_power_h + until_nvlink_h + from_rails_h, 1e-12);
     EXPECT_NEAR(ready_h(USUAL, label_format(fixed, "3 d").text), 48 + 72 + from_rails_h, 1e-12);
@@ -92,8 +94,8 @@ TEST(stages_can_be_added_between_others_and_skipped) {
         ready_h(DIAMOND, "bringup.stages.e={'scope': 'cluster', 'after': 'a', 'before': 'c', 'duration': '4 h'}"),
         2 + 4 + 3 + 1);
     EXPECT_EQUAL(ready_h(DIAMOND, "bringup.stages.b.skip=true; bringup.stages.c.skip=true"), 2 + 1);
-    EXPECT_NEAR(ready_h(USUAL, "bringup.defects=false") -
-                    ready_h(USUAL, "bringup.defects=false; bringup.stages.soak=null"),
+    EXPECT_NEAR(ready_h(USUAL, "bringup.resources=unlimited; bringup.defects=false") -
+                    ready_h(USUAL, "bringup.resources=unlimited; bringup.defects=false; bringup.stages.soak=null"),
                 48, 1e-9);
 }
 
