@@ -78,17 +78,31 @@ static void print_critical_path(const cJSON *bringup) {
         say("  Held up by", list);
 }
 
+/* "4 install, 2 plumbing": of those that worked, the limited ones by their count, or the others by their peak. */
+static Label list_resources(const cJSON *group, bool limited) {
+    Label list = {{0}};
+    for (const cJSON *resource = group->child; resource; resource = resource->next)
+        if (!isnan(json_number(resource, "count")) == limited && json_number(resource, "most_busy") > 0)
+            label_list(&list,
+                       label_format("%s %s", label_count(json_number(resource, limited ? "count" : "most_busy")).text,
+                                    resource->string)
+                           .text);
+    return list;
+}
+
 static void print_resources(const cJSON *bringup) {
     const char *name = json_text(bringup, "busiest");
     const cJSON *busiest = json_find(bringup, name);
-    Label unlimited = {{0}};
+    const Label crews = list_resources(json_get(bringup, "crews"), true),
+                equipment = list_resources(json_get(bringup, "equipment"), true),
+                unlimited = list_resources(json_get(bringup, "crews"), false);
+    if (crews.text[0])
+        say("  Crews", crews);
+    if (equipment.text[0])
+        say("  Equipment", equipment);
     if (busiest)
         say("  Busiest", label_format("%s: %.0f, busy %s of the time", name, json_number(busiest, "count"),
                                       percent(json_number(busiest, "utilisation")).text));
-    for (const cJSON *crew = json_get(bringup, "crews")->child; crew; crew = crew->next)
-        if (isnan(json_number(crew, "count")) && json_number(crew, "most_busy") > 0)
-            label_list(&unlimited,
-                       label_format("%s %s", label_count(json_number(crew, "most_busy")).text, crew->string).text);
     if (unlimited.text[0])
         say("  Unlimited", label_format("crews; at most %s at once", unlimited.text));
 }

@@ -25,7 +25,8 @@ TEST(each_distribution_has_its_closed_form_mean) {
         for (int draw = 0; draw < DRAWS; draw++)
             sum += random_draw(&stream, &cases[i].distribution);
         EXPECT_NEAR(sum / DRAWS, cases[i].mean, 0.015);
-        EXPECT_NEAR(random_mean(&cases[i].distribution), cases[i].mean, 0.015);
+        if (cases[i].distribution.highest > cases[i].distribution.second) /* it is not clamped */
+            EXPECT_NEAR(random_mean(&cases[i].distribution), cases[i].mean, 1e-12);
     }
 }
 

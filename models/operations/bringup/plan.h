@@ -93,8 +93,8 @@ typedef struct {
     uint32_t diagnose_crew, repair_crew;
     uint32_t stock[SPARE_KINDS]; /* NO_INDEX for no limit */
     double crew_hour, equipment_hour, stand_by_s, kilowatt_hour, gpu_hour;
-    LIST(Stage) stages; /* each after its prerequisites. The last is not the user's: it puts racks into service */
-    LIST(Resource) resources;
+    LIST(Stage) stages;       /* each after its prerequisites. The last is not the user's: it puts racks into service */
+    LIST(Resource) resources; /* the trades, and then the equipment */
     LIST(uint32_t) holiday_days;
     LIST(Stage) skipped;
     LIST(RackWave) waves; /* one for each phase, in the run or after it; empty without an expansion */

@@ -136,12 +136,23 @@ static bool has_racks(const Sizing *sizing, uint32_t wave) {
     return false;
 }
 
+/* No crew stands idle for want of its equipment. Trades come first among the resources, so their counts are known. */
+static uint32_t crews_that_use(const Plan *plan, uint32_t equipment, const uint32_t *counts) {
+    uint32_t most = 0;
+    LIST_EACH (stage, plan->stages)
+        if (stage->equipment == equipment && stage->crew != NO_INDEX)
+            most = larger(most, counts[stage->crew]);
+    return most;
+}
+
 /* The first wave's counts stand in "bringup", and each other's in its phase. */
 static void size_resource(Sizing *sizing, Document *document, const Plan *plan, uint32_t wave, uint32_t index) {
     const Resource *resource = &plan->resources.items[index];
     const char *group = resource->is_crew ? "crews" : "equipment";
     const double needed = needed_in_wave(sizing, plan, index, wave);
-    const uint32_t usual = (uint32_t)fmin(MOST_COUNT, fmax(1, ceil(needed)));
+    const uint32_t usual = needed > 0 ? larger((uint32_t)fmin(MOST_COUNT, ceil(needed)),
+                                               crews_that_use(plan, index, sizing_counts(sizing, plan, wave)))
+                                      : 1;
     uint32_t *count = &sizing->counts[wave * plan->resources.count + index];
     cJSON *owner = wave ? plan->waves.items[wave].section : plan->section;
     if (*count == NO_INDEX && !json_get(owner, group))

@@ -67,6 +67,7 @@ TEST(what_is_sized_is_resolved_and_assumed_and_what_is_given_is_kept) {
     EXPECT_EQUAL(trial_value(ONE_STAGE, "bringup.resources=unlimited", "bringup.ready_s"), 2 * DAY);
     EXPECT_EQUAL(trial_value(ONE_STAGE, "bringup.resources=unlimited; bringup.crews.cabling=16", "bringup.ready_s"),
                  4 * 2 * DAY);
+    EXPECT_EQUAL(trial_value(ONE_STAGE, "bringup.crews.cabling=16", "bringup.equipment.dock.count"), 16);
     /* A seventh of 24, rounded up, comes each day. */
     EXPECT_EQUAL(trial_value(ONE_STAGE, "bringup.delivery.every=1 d", "bringup.critical_s.delivery"), 15 * DAY);
 }
@@ -99,7 +100,7 @@ TEST(each_phase_has_crews_for_its_own_racks_until_they_are_admitted) {
     EXPECT(json_number(summary, "expansion.start.ready_s") == 4 * DAY &&
            json_number(summary, "expansion.big.ready_s") == 48 * DAY);
     trial_destroy(&trial);
-    /* Paid from each phase's first task to its last. The large phase's crews stand by for a day after each of two lots.
+    /* With no pay for standing by, the large phase's crews lose a day after each of two lots.
      */
     EXPECT_EQUAL(trial_value(ONE_STAGE,
                              label_format("%s; bringup.prices.stand_by=0 s", label_format(phases, 100).text).text,
