@@ -4,7 +4,7 @@
  * group, failing that each context-parallel group, and failing that each tensor-parallel one. A group that is larger
  * than a domain is split into equal pieces.
  *
- * Checked: in tests/models/operations/placement_test.c. */
+ * Checked: in tests/models/operations/regroup_test.c. */
 #include "models/operations/job_spec.h"
 
 #include "models/operations/nominal.h"

@@ -77,14 +77,11 @@ static void warn_of_jobs_that_cannot_grow(const Bringup *bringup, Document *docu
         const Job *job = *entry;
         const Request *request = &job->spec.request;
         if (!job->deployment && request->least_gpus < request->most_gpus && job->spec.pool->withheld.count &&
-            (job->spec.kind != JOB_TRAINING || job_checkpoint_interval_s(job, job->nominals.items) == 0))
+            !job->spec.checkpoint.at_stop)
             document_warn(
                 document, job->spec.section,
                 "the job takes new racks at its checkpoints, and it has none, so it stays on the first racks\n%s",
-                job->spec.checkpoint_section
-                    ? "\"auto\" writes none without random faults: give an interval, such as \"30 min\""
-                : job->spec.kind == JOB_TRAINING ? "give it \"checkpoint\": { \"interval\": \"30 min\" }"
-                                                 : "give it a number of GPUs");
+                job->spec.kind == JOB_TRAINING ? "remove \"checkpoint\": false" : "give it a number of GPUs");
     }
 }
 

@@ -80,3 +80,23 @@ TEST(two_jobs_that_each_lack_a_tray_block_each_other_unless_they_requeue) {
         trial_destroy(&trial);
     }
 }
+
+/* The claimant spans four HGX trays' domains, so a GPU that has lost its port is of no use to it. */
+TEST(nobody_is_pre_empted_for_gpus_that_the_claimant_cannot_use) {
+    static const char *const holders[] = {
+        "{'model': 'llama3-8b', 'sequence': 2048, 'gpus': 8, 'global_batch': 8}",
+        "{'kind': 'inference', 'model': 'llama3-8b', 'replicas': 8, 'traffic': {'input_tokens': 100, 'output_tokens': "
+        "10, 'rate': '1 /min'}}"};
+    for (size_t i = 0; i < COUNT_OF(holders); i++) {
+        Trial trial = trial_create(
+            "{'cluster': {'platform': 'hgx-b200', 'racks': 1}, 'operations': {'repair': '1 d'}}", (WorldOptions){0},
+            "jobs.low=%s; jobs.high={'model': 'llama3-8b', 'sequence': 2048, 'gpus': 24, 'global_batch': 24, "
+            "'priority': 1}; faults.events=[{'at': '5 min', 'kind': 'down', 'target': 'rack0/tray3/gpu0/port0'}, "
+            "{'at': '10 min', 'kind': 'down', 'target': 'rack0/tray1'}]",
+            holders[i]);
+        const cJSON *jobs = json_get(trial_run(&trial), "jobs");
+        EXPECT_EQUAL(json_number(jobs, "low.preemptions"), 0);
+        EXPECT_NEAR(json_number(jobs, "high.lost_s.waiting"), 3600 - 600 - 60, 1e-9);
+        trial_destroy(&trial);
+    }
+}
