@@ -244,7 +244,6 @@ static void start_warm(Facility *facility) {
     LIST_EACH (class, heat->classes)
         warm_class(facility, *class);
     facility->totals.first_stored_j = heat_stored_j(heat);
-    facility->totals.first_battery_j = meter_battery_j(facility);
     facility->totals.water_loss_s = throttle_ride_through_s(facility, false);
     facility->totals.pump_loss_s = throttle_ride_through_s(facility, true);
     facility->started = true;

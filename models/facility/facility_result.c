@@ -173,7 +173,7 @@ void facility_result_write(const Facility *facility, cJSON *summary) {
     FacilityResult result = {*totals,
                              facility->design->power.hall.capacity_w,
                              .it_energy_j = totals->racks_j + totals->fabric_j,
-                             .battery_j = totals->first_battery_j - meter_battery_j(facility),
+                             .battery_j = meter_batteries(facility).missing_j + totals->retired_battery_j,
                              .stored_j = heat_stored_j(&facility->heat) - totals->first_stored_j,
                              .gpu_max_c = NAN,
                              .first_throttle_s = throttle->found ? throttle->time_s : NAN,

@@ -116,7 +116,8 @@ typedef struct {
     double rejected_j, water_j, reusable_j;
     double floor_j, ramp_j, storage_j;
     double peak_w, excursion_w, largest_step_w, supply_max_c;
-    double first_stored_j, first_battery_j;
+    double first_stored_j;
+    double retired_battery_j; /* drawn from batteries that a later phase took away */
     double water_loss_s, pump_loss_s;
 } Totals;
 
@@ -222,7 +223,13 @@ void meter_look(Facility *facility);
 double meter_wait_s(const Facility *facility);
 /* True if a breaker tripped or a battery ran out. */
 bool meter_accrue(Facility *facility, double seconds);
-double meter_battery_j(const Facility *facility);
+
+typedef struct {
+    double full_j, missing_j;
+} BatteryCharge;
+
+/* Of all the site's batteries. */
+BatteryCharge meter_batteries(const Facility *facility);
 /* What a hall's breaker allows from its present source. */
 double meter_hall_limit_w(const HallState *hall);
 

@@ -237,10 +237,12 @@ bool meter_accrue(Facility *facility, double seconds) {
     return changed;
 }
 
-double meter_battery_j(const Facility *facility) {
-    double sum_j = 0;
+BatteryCharge meter_batteries(const Facility *facility) {
+    BatteryCharge sum = {0};
     for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++)
-        for (uint32_t feed = 0; feed < hall->design->power.feeds; feed++)
-            sum_j += hall->feeds[feed].battery_j;
-    return sum_j;
+        for (uint32_t feed = 0; feed < hall->design->power.feeds; feed++) {
+            sum.full_j += hall->design->battery_j;
+            sum.missing_j += hall->design->battery_j - hall->feeds[feed].battery_j;
+        }
+    return sum;
 }

@@ -3,9 +3,10 @@
 
 FacilityReading facility_read(const Facility *facility) {
     const Heat *heat = &facility->heat;
+    const BatteryCharge batteries = meter_batteries(facility);
     FacilityReading reading = {facility->meter_w,
                                facility->meter_peak_w,
-                               .battery_share = meter_battery_j(facility) / facility->totals.first_battery_j,
+                               .battery_share = 1 - batteries.missing_j / batteries.full_j,
                                NAN,
                                NAN,
                                NAN,

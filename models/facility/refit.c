@@ -16,6 +16,16 @@ Ratings design_ratings(const Design *design, const Design *last) {
     return ratings;
 }
 
+/* New batteries come charged, so a feed lacks what it lacked before, or at most all that it now holds. */
+static void refit_batteries(HallDesign *hall, HallState *state, double full_j, Totals *totals) {
+    for (Feed *feed = state->feeds; feed < state->feeds + hall->power.feeds; feed++) {
+        const double missing_j = hall->battery_j - feed->battery_j;
+        feed->battery_j = fmax(0, full_j - missing_j);
+        totals->retired_battery_j += fmax(0, missing_j - full_j);
+    }
+    hall->battery_j = full_j;
+}
+
 static void refit_hall(HallDesign *hall, HallState *state, const HallDesign *rated) {
     hall->power.capacity_w = rated->power.capacity_w;
     hall->power.feed_rating_w = rated->power.feed_rating_w;
@@ -26,23 +36,21 @@ static void refit_hall(HallDesign *hall, HallState *state, const HallDesign *rat
     hall->fabric_w = rated->fabric_w;
     hall->it_w = rated->it_w;
     hall->critical_w = rated->critical_w;
-    for (Feed *feed = state->feeds; feed < state->feeds + hall->power.feeds; feed++)
-        feed->battery_j =
-            feed->battery_j == hall->battery_j ? rated->battery_j : fmin(feed->battery_j, rated->battery_j);
-    hall->battery_j = rated->battery_j;
     state->rated_racks = rated->racks;
     state->needs_wiring = true;
     room_share_fabric(state);
 }
 
-/* The heat and charge that new equipment comes with count as there from the start. */
+/* The heat that new equipment comes with counts as there from the start. */
 void facility_refit(Facility *facility, Design *design, const Ratings *ratings) {
-    const double stored_j = heat_stored_j(&facility->heat), battery_j = meter_battery_j(facility);
+    const double stored_j = heat_stored_j(&facility->heat);
     REQUIRE(design == facility->design);
     design->power.hall.capacity_w = ratings->capacity_w;
-    for (size_t index = 0; index < design->hall_count; index++)
+    for (size_t index = 0; index < design->hall_count; index++) {
+        refit_batteries(&design->halls[index], &facility->halls[index], ratings->halls[index].battery_j,
+                        &facility->totals);
         refit_hall(&design->halls[index], &facility->halls[index], &ratings->halls[index]);
+    }
     facility->totals.first_stored_j += heat_stored_j(&facility->heat) - stored_j;
-    facility->totals.first_battery_j += meter_battery_j(facility) - battery_j;
     facility->heat.calm_steps = 0;
 }

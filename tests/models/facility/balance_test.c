@@ -117,3 +117,15 @@ TEST(the_fast_integrator_stays_within_half_a_kelvin_of_its_twin) {
     }
     arena_clear(&arena);
 }
+
+/* The outage has no generators, and the batteries are full again long before the end. */
+TEST(batteries_that_a_phase_adds_during_an_outage_come_charged) {
+    SiteRun run = site_run(BURN_IN, false, "%s",
+                           "duration=2 d; power.generators=0; expansion={'p': {'date': '62 min', 'add_racks': 8}}; "
+                           "faults.events=[{'at': '1 h', 'kind': 'down', 'target': 'utility', 'for': '3 min'}]");
+    EXPECT(site_found_s(&run, "on_battery") == 3600);
+    EXPECT_EQUAL(json_number(run.summary, "power.battery_j"), 0);
+    EXPECT_NEAR(site_series(&run, "battery", 0, 47 * 3600), 1, 1e-12);
+    expect_balance(run.summary);
+    site_run_destroy(&run);
+}
