@@ -52,10 +52,18 @@ static void price_cohort(const Facility *facility, const Zone *zone, Cohort *coh
     cohort->slot_w = zone_slot_w(zone, draw.mean_w, doing != DOING_NOTHING);
 }
 
+static void bill_holder(Facility *facility, const Zone *zone, const Cohort *cohort) {
+    const JobDraw draw = {.job = cohort->key.holder, .draw_w = cohort->count * cohort->slot_w};
+    facility->jobs.items[draw.job].draw_w += draw.draw_w;
+    LIST_PUSH(facility->halls[zone->hall].job_draws, draw);
+}
+
 bool caps_price(Facility *facility) {
     bool changed = false;
-    for (size_t hall = 0; hall < facility->heat.halls; hall++)
+    for (size_t hall = 0; hall < facility->heat.halls; hall++) {
         facility->halls[hall].load = (RackLoad){0};
+        facility->halls[hall].job_draws.count = 0;
+    }
     LIST_EACH (job, facility->jobs)
         job->draw_w = 0;
     LIST_EACH (entry, facility->heat.classes) {
@@ -70,7 +78,7 @@ bool caps_price(Facility *facility) {
             if (cohort->key.state == GPU_ON)
                 price_cohort(facility, class->zone, cohort, load);
             if (cohort->key.holder != NO_INDEX)
-                facility->jobs.items[cohort->key.holder].draw_w += cohort->count * cohort->slot_w;
+                bill_holder(facility, class->zone, cohort);
             if (before_w_k == 0)
                 cohort->plate_w_k = heat_plate_w_k(class->zone, class->hydraulics.flow_share * cohort->key.plate);
             changed = changed || fabs(cohort->gpu_w - before_w) > 0.01 * before_w || cohort->plate_w_k != before_w_k;

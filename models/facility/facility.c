@@ -75,8 +75,10 @@ void facility_destroy(Facility *facility) {
     loops_destroy(facility);
     LIST_EACH (job, facility->jobs)
         swing_destroy(&job->waveform);
-    for (size_t hall = 0; hall < facility->heat.halls; hall++)
+    for (size_t hall = 0; hall < facility->heat.halls; hall++) {
         free(facility->halls[hall].strained.items);
+        free(facility->halls[hall].job_draws.items);
+    }
     worklist_destroy(&facility->dirty_racks);
     free(facility->jobs.items);
     free(facility->heat.plants);

@@ -107,6 +107,8 @@ double facility_gpu_c(const Facility *facility, Part gpu);
 /* Both are with a GPU's share of the rest of its rack. */
 double facility_job_w(const Facility *facility, uint32_t job);
 double facility_idle_gpu_w(const Facility *facility, uint32_t rack);
+/* Its part of the energy from all sources so far, with that of the switches, the cooling and the losses. */
+double facility_job_energy_j(const Facility *facility, uint32_t job);
 
 typedef struct {
     double energy_j;        /* so far, from every source */

@@ -44,8 +44,15 @@ typedef struct {
     Waveform waveform;
     double waveform_scale; /* from its mean GPU to the meter */
     bool is_test;
-    double draw_w; /* of its GPUs, with their share of their racks */
+    double draw_w;   /* of its GPUs, with their share of their racks */
+    double energy_j; /* its part of the site's energy so far */
 } JobLoad;
+
+/* What some of a job's GPUs draw, with their share of their racks. */
+typedef struct {
+    uint32_t job;
+    double draw_w;
+} JobDraw;
 
 /* Power and heat of some racks, in watts. */
 typedef struct {
@@ -81,6 +88,7 @@ typedef struct {
     PowerLevel level;
     double reserve_w; /* what its cap leaves for the plant, beyond its draw at rest */
     RackLoad load;
+    LIST(JobDraw) job_draws;      /* the parts of load.it that jobs draw */
     double input_w;               /* of its UPSs */
     double meter_w, meter_peak_w; /* from whichever source */
     double energy_j, peak_w, gpu_max_c;

@@ -201,6 +201,12 @@ static double charge(HallState *hall, double seconds) {
     return charged_j;
 }
 
+/* A job bears the hall's switches, cooling and losses in proportion to its part of what the racks draw. */
+static void share_among_jobs(Facility *facility, const HallState *hall, double used_j) {
+    LIST_EACH (draw, hall->job_draws)
+        facility->jobs.items[draw->job].energy_j += used_j * draw->draw_w / hall->load.it;
+}
+
 static void add_up(Facility *facility, size_t index, double seconds) {
     HallState *hall = &facility->halls[index];
     const PlantOutput *plant = &facility->heat.outputs[index];
@@ -211,6 +217,7 @@ static void add_up(Facility *facility, size_t index, double seconds) {
                  outdoors_j = drawn_j * (1 / efficiency - 1) + (hall->input_w - critical_w(hall)) * seconds - busways_j;
     *(hall->source == SOURCE_GENERATOR ? &totals->generator_j : &hall->energy_j) += drawn_j / efficiency;
     raise_to(&hall->peak_w, hall->source == SOURCE_UTILITY ? hall->meter_peak_w : 0);
+    share_among_jobs(facility, hall, critical_w(hall) * seconds + plant->draw_j + busways_j + outdoors_j);
     totals->racks_j += hall->load.it * seconds;
     totals->fabric_j += fabric_w(hall) * seconds;
     totals->pumps_j += hall->load.pumps * seconds;

@@ -115,6 +115,10 @@ double facility_job_w(const Facility *facility, uint32_t job) {
     return facility->jobs.items[job].draw_w;
 }
 
+double facility_job_energy_j(const Facility *facility, uint32_t job) {
+    return facility->jobs.items[job].energy_j;
+}
+
 double facility_idle_gpu_w(const Facility *facility, uint32_t rack) {
     const Zone *zone = facility->racks[rack].zone;
     return zone_slot_w(zone, zone->gpu.idle_w, false);

@@ -169,14 +169,12 @@ static void add_operations(const World *world, const FaultsResult *faults, doubl
 }
 
 static void add_serving(const World *world, cJSON *summary) {
-    const double racks_j = json_number(summary, "power.used_j.racks");
     LIST_EACH (entry, world->operations->jobs) {
         const Job *job = *entry;
         if (job->deployment)
             serving_result_write(job,
-                                 (Tariff){racks_j > 0 ? json_number(summary, "power.energy_j") / racks_j : 1,
-                                          costs_per_j(&world->costs),
-                                          costs_per_gpu_s(&world->costs, job->spec.pool->platform)},
+                                 (Tariff){.price_per_j = costs_per_j(&world->costs),
+                                          .price_per_gpu_s = costs_per_gpu_s(&world->costs, job->spec.pool->platform)},
                                  json_get(json_get(summary, "jobs"), job->spec.name));
     }
 }

@@ -6,9 +6,6 @@
 
 #define MOST_AUTO_REQUESTS 5e6
 #define MOST_FOLLOWED_USERS 1e6
-#define TICKS 2000.0
-#define SHORTEST_TICK_S 1.0
-#define LONGEST_TICK_S 300.0
 
 static double expected_requests(const Job *job, const Deployment *deployment) {
     const Serving *serving = deployment->serving;
@@ -28,15 +25,11 @@ static double expected_requests(const Job *job, const Deployment *deployment) {
 Deployment *deployment_create(Job *job) {
     const Serving *serving = &job->spec.serving;
     const JobContext *context = job->context;
-    const double tick_s = fmin(LONGEST_TICK_S, fmax(SHORTEST_TICK_S, floor(context->duration_s / TICKS)));
     const RandomStream stream = random_stream(context->seed, "requests", job->spec.name);
     Deployment *deployment = NEW(Deployment, 1);
-    *deployment = (Deployment){serving,
-                               .links = replica_links_create(serving, job->fabric, job->tenant),
+    *deployment = (Deployment){serving, .links = replica_links_create(serving, job->fabric, job->tenant),
                                NEW(ReplicaNote, serving_replicas(serving)),
-                               .changed = worklist_create(serving_replicas(serving)),
-                               .tick = clock_after(0, tick_s),
-                               .reading = {.ttft_s = NAN, NAN}};
+                               .changed = worklist_create(serving_replicas(serving)), .reading = {.ttft_s = NAN, NAN}};
     deployment_find_nominal(job, deployment);
     deployment->expected_requests = expected_requests(job, deployment);
     if (serving->detail == DETAIL_STEADY || serving->demand.concurrency > MOST_FOLLOWED_USERS ||
@@ -44,7 +37,8 @@ Deployment *deployment_create(Job *job) {
          deployment->expected_requests > MOST_AUTO_REQUESTS))
         deployment->steady = steady_create(serving, &deployment->tally, stream);
     else
-        deployment->fleet = fleet_create((FleetSetup){serving, &deployment->tally, stream, tick_s / 4, context->exact});
+        deployment->fleet = fleet_create(
+            (FleetSetup){.serving = serving, .tally = &deployment->tally, .stream = stream, .exact = context->exact});
     return deployment;
 }
 

@@ -5,7 +5,7 @@
  * first stalls it. The others go on. The job's goodput is the share of its capacity that is there to
  * be used, whether or not requests use it.
  *
- * Its power and its load on the links follow the requests, as means over a tick of 1/2000 of the run.
+ * Its power and its load on the links follow the requests, as means over a tick of 1/1000 of the time so far.
  *
  * Ignores: that some of its GPUs draw more than others; and silent corruption.
  * Checked: in tests/models/operations/deployment_test.c. */
@@ -31,7 +31,7 @@ typedef struct {
 typedef struct {
     TimeNs from;
     double requests_per_s, refused_per_s, tokens_per_s, ttft_s, itl_s, waiting, cache_share;
-    double power_share, racks_w; /* of its GPUs, from idle to their cap; and its part of its racks' power */
+    double power_share; /* of its GPUs, from idle to their cap */
     LinkLoad links;
 } ServingReading;
 
@@ -52,11 +52,11 @@ struct Deployment {
     double lost_gpus[LOST_CAUSES], expected_requests;
     double worst_slow_share, longest_send_s; /* of any replica so far; the latter for the mean prompt */
     /* Its meter. */
-    TimeNs tick, ticked, opened, sized; /* the last is when the replicas were last counted */
+    TimeNs ticked, opened, sized; /* the last is when the replicas were last counted */
     /* Until then, of the replicas that decode: the time that any was up, that summed over them, and the highest demand
      * on each. */
     double up_s, replica_s, peak_per_s;
-    double ticked_sums[SUMS], racks_j;
+    double ticked_sums[SUMS];
     ServingReading reading;
 };
 
@@ -103,5 +103,3 @@ bool deployment_price(Job *job);
 void deployment_start_meter(Job *job);
 /* Before the replicas that are up change, and at the end. */
 void deployment_note_size(const Job *job);
-/* Its part of the energy that the racks have drawn. */
-double deployment_racks_j(const Job *job);

@@ -4,39 +4,22 @@
 #include "models/operations/job_state.h"
 #include "models/workload/serving/balance.h"
 
-enum { SAMPLED_GPUS = 32 };
-
-/* A rack's power over that of its GPUs. */
-static double overhead_of(const Facility *facility, const Pool *pool, uint32_t rack) {
-    const GpuRange gpus = pool_gpus_in(pool, PART_RACK, rack);
-    double gpus_w = 0;
-    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
-        gpus_w += facility_read_gpu(facility, (Part){pool->index, PART_GPU, gpu}).power_w;
-    return gpus_w > 0 ? facility_read_rack(facility, pool->parts[PART_RACK].first_number + rack).power_w / gpus_w : 0;
-}
-
-/* A few of its GPUs stand for all. Each bears its rack's other loads in proportion to what it draws. */
-static double racks_w(const Job *job) {
-    const Pool *pool = job->spec.pool;
-    const Facility *facility = job->context->facility;
-    const size_t ranks = job->placement.ranks.count;
-    double sum_w = 0, overhead = 0;
-    uint32_t last_rack = NO_INDEX;
-    for (size_t sample = 0; ranks && sample < SAMPLED_GPUS; sample++) {
-        const GpuId own = job->placement.ranks.items[(2 * sample + 1) * ranks / SAMPLED_GPUS / 2];
-        const uint32_t rack = pool_rack_of(pool, own);
-        overhead = rack == last_rack ? overhead : overhead_of(facility, pool, rack);
-        last_rack = rack;
-        sum_w += overhead * facility_read_gpu(facility, (Part){pool->index, PART_GPU, own.index}).power_w;
-    }
-    return sum_w / SAMPLED_GPUS * (double)ranks;
-}
+#define TICK_SHARE 1e-3 /* of the time since the run began */
+#define SHORTEST_TICK_S 1.0
+#define LONGEST_TICK_S 300.0
+#define STRETCHES_IN_TICK 4
 
 static void on_tick(void *owner, uint32_t id);
 
+/* Ticks lengthen as the run goes on. That keeps a long run quick, and a short one the same as a long one's start. */
 static void await_tick(Job *job) {
-    job->deployment->ticked = job_now(job);
-    queue_schedule(job->context->queue, (Event){job_now(job) + job->deployment->tick, PRIORITY_JOB, 0, on_tick, job});
+    Deployment *deployment = job->deployment;
+    const TimeNs now = job_now(job);
+    const double tick_s = fmin(LONGEST_TICK_S, fmax(SHORTEST_TICK_S, floor(TICK_SHARE * clock_seconds(now))));
+    deployment->ticked = now;
+    if (deployment->fleet)
+        fleet_limit_stretches(deployment->fleet, tick_s / STRETCHES_IN_TICK);
+    queue_schedule(job->context->queue, (Event){clock_after(now, tick_s), PRIORITY_JOB, 0, on_tick, job});
 }
 
 static void on_tick(void *owner, uint32_t id) {
@@ -44,7 +27,8 @@ static void on_tick(void *owner, uint32_t id) {
     Deployment *deployment = job->deployment;
     (void)id;
     job_accrue(job);
-    const double seconds = clock_seconds(deployment->tick), decoding = fmax(1, deployment->sums.replicas[DUTY_DECODE]),
+    const double seconds = clock_seconds(job_now(job) - deployment->ticked),
+                 decoding = fmax(1, deployment->sums.replicas[DUTY_DECODE]),
                  prefilling = fmax(1, deployment->sums.replicas[DUTY_PREFILL]);
     double per_s[SUMS];
     for (Sum sum = 0; sum < SUMS; sum++) {
@@ -61,9 +45,7 @@ static void on_tick(void *owner, uint32_t id) {
         per_s[SUM_WAITING_S],
         per_s[SUM_CACHE_S] / decoding,
         fmin(1, per_s[SUM_POWER_GPU_S] / job->pace.gpus),
-        racks_w(job),
         {{per_s[SUM_PASSED] / decoding, per_s[SUM_PASSED_PREFILL] / prefilling}, per_s[SUM_SENT_BYTES] / prefilling}};
-    deployment->racks_j += seconds * deployment->reading.racks_w;
     replica_links_count(&deployment->links, deployment->reading.links, seconds);
     deployment->ticked = job_now(job);
     if (job->state != JOB_DONE)
@@ -103,9 +85,4 @@ void deployment_note_size(const Job *job) {
                  demand_peak_per_s(&deployment->serving->demand, deployment->sized, job_now(job)) / decoding);
     }
     deployment->sized = job_now(job);
-}
-
-double deployment_racks_j(const Job *job) {
-    return job->deployment->racks_j +
-           clock_seconds(job->accrued_until - job->deployment->ticked) * racks_w(job) * job->deployment->open;
 }

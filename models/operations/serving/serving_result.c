@@ -88,7 +88,8 @@ const Metric serving_metrics[] = {
     NUMBER("cache.sent_bytes", sums[SUM_SENT_BYTES], UNIT_BYTES, "Sent from prefill to decode"),
     NUMBER("dropped_replicas", dropped, UNIT_NONE, "Replicas that it went on without for a while"),
     NUMBER("reload_s", reload_s, UNIT_TIME, "From the loss of a decoding replica until it serves again, given spares"),
-    NUMBER("energy_j", energy_j, UNIT_ENERGY, "Its part of the energy at the meter, by what its GPUs drew"),
+    NUMBER("energy_j", energy_j, UNIT_ENERGY,
+           "Its part of the site's energy from all sources, by what its GPUs drew at each moment"),
     NUMBER("token_energy_j", token_j, UNIT_ENERGY, "That for each token generated"),
     NUMBER("cost_per_million_tokens", cost, UNIT_NONE,
            "That energy, and the write-off and upkeep of its GPUs' part of their racks. A plan adds the fabric and the "
@@ -183,7 +184,7 @@ void serving_result_write(const Job *job, Tariff tariff, cJSON *section) {
                             decode->rank_bytes * decode->stage_share,
                             iteration_cache_bytes(decode, 1) * decode->stage_share,
                             balance_slots(serving) / serving->shapes[DUTY_DECODE].replicas,
-                            deployment_racks_j(job) * tariff.meter_factor};
+                            facility_job_energy_j(job->context->facility, job->placement.job)};
     if (deployment->steady)
         steady_flush(deployment->steady);
     deployment_note_size(job);

@@ -4,9 +4,7 @@
 #include "models/operations/job.h"
 #include "sim/metric.h"
 
-/* What the site adds to the racks, and the prices. */
 typedef struct {
-    double meter_factor; /* energy at the meter, over that of the racks */
     double price_per_j, price_per_gpu_s;
 } Tariff;
 

@@ -156,6 +156,10 @@ void fleet_advance(Fleet *fleet, TimeNs until) {
         fleet_expire(fleet, &fleet->stranded[duty]);
 }
 
+void fleet_limit_stretches(Fleet *fleet, double longest_s) {
+    fleet->longest_stretch_s = longest_s;
+}
+
 void fleet_set_speed(Fleet *fleet, uint32_t index, const Speed *speed) {
     Replica *replica = &fleet->replicas[index];
     const bool was_up = replica->up;

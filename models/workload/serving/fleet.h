@@ -20,8 +20,7 @@ typedef struct {
     const Serving *serving;
     Tally *tally;
     RandomStream stream;
-    double longest_stretch_s; /* tokens are counted at least this often */
-    bool exact;               /* an event for every pass */
+    bool exact; /* an event for every pass */
 } FleetSetup;
 
 /* Its replicas are down, and nobody asks yet. */
@@ -31,6 +30,8 @@ void fleet_destroy(Fleet *fleet);
 void fleet_advance(Fleet *fleet, TimeNs until);
 /* These act at the time that it was advanced to. */
 void fleet_open(Fleet *fleet);
+/* Tokens are counted at least this often; until it is called, after every pass. */
+void fleet_limit_stretches(Fleet *fleet, double longest_s);
 /* NULL takes the replica down, and its requests are sent again. */
 void fleet_set_speed(Fleet *fleet, uint32_t index, const Speed *speed);
 

@@ -201,7 +201,7 @@ static void begin_stretch(Fleet *fleet, uint32_t index) {
     if (batch.tokens == 0 && !fleet->setup.exact)
         replica->passes = (uint32_t)fmax(1, fmin(fmin((double)(replica->running.items[0].last_pass - replica->pass),
                                                       passes_that_fit(fleet, replica)),
-                                                 fleet->setup.longest_stretch_s / replica->first.time_s));
+                                                 fleet->longest_stretch_s / replica->first.time_s));
     if (replica->passes > 1) {
         batch.cache_bytes += batch.sequences * replica->iteration->growth_bytes;
         const PassTime second = iteration_price(replica->iteration, &replica->speed, &batch);

@@ -64,6 +64,7 @@ struct Fleet {
     Residence *blocks; /* of the trace */
     size_t next_traced;
     TimeNs opened, counted_until;
+    double longest_stretch_s;
     double present, waiting, cache_shares;
 };
 

@@ -45,7 +45,8 @@ static Sample *run(const Miniature *small, double requests_per_s, double stay_s,
     Sample *sample = NEW(Sample, 1);
     const double settling_s = fmin(SETTLING_STAYS * stay_s, LONGEST_TIME_S / 4),
                  seconds = fmin(fmax(MEASURED_STAYS * stay_s, LEAST_REQUESTS / requests_per_s), LONGEST_TIME_S / 4);
-    Fleet *fleet = fleet_create((FleetSetup){serving, &sample->tally, stream, seconds / 1000});
+    Fleet *fleet = fleet_create((FleetSetup){.serving = serving, .tally = &sample->tally, .stream = stream});
+    fleet_limit_stretches(fleet, seconds / 1000);
     for (uint32_t replica = 0; replica < serving_replicas(serving); replica++)
         fleet_set_speed(fleet, replica, &small->speeds[serving_duty_of(serving, replica)]);
     fleet_open(fleet);

@@ -125,7 +125,33 @@ TEST(batteries_that_a_phase_adds_during_an_outage_come_charged) {
                            "faults.events=[{'at': '1 h', 'kind': 'down', 'target': 'utility', 'for': '3 min'}]");
     EXPECT(site_found_s(&run, "on_battery") == 3600);
     EXPECT_EQUAL(json_number(run.summary, "power.battery_j"), 0);
-    EXPECT_NEAR(site_series(&run, "battery", 0, 47 * 3600), 1, 1e-12);
+    EXPECT_NEAR(site_series(&run, "battery_charge", 0, 47 * 3600), 1, 1e-12);
     expect_balance(run.summary);
     site_run_destroy(&run);
+}
+
+#define SERVICE(name, replicas)                                                                        \
+    "jobs." name "={'kind': 'inference', 'model': 'llama3-8b', 'replicas': " #replicas ", 'traffic': " \
+    "{'rate': '2 /s', 'input_tokens': 200, 'output_tokens': 50}};"
+#define ONE_RACK "{'duration': '20 min', 'cluster': {'platform': 'gb200-nvl72', 'racks': 1}}"
+
+TEST(jobs_that_hold_every_gpu_share_all_of_the_sites_energy) {
+    Trial trial = trial_create(
+        ONE_RACK, (WorldOptions){0}, "%s",
+        SERVICE("a", 50) SERVICE("b", 22) "faults.events=[{'at': '5 min', 'kind': 'down', 'target': 'rack0/tray3'}, "
+                                          "{'at': '15 min', 'kind': 'down', 'target': 'utility'}]");
+    const cJSON *summary = trial_run(&trial);
+    EXPECT(json_number(summary, "power.generator_j") > 0 && json_number(summary, "power.battery_j") >= 0);
+    EXPECT_NEAR(json_number(summary, "jobs.a.energy_j") + json_number(summary, "jobs.b.energy_j"),
+                json_number(summary, "power.energy_j") + json_number(summary, "power.generator_j") +
+                    json_number(summary, "power.battery_j"),
+                1e-6);
+    trial_destroy(&trial);
+}
+
+TEST(a_jobs_energy_does_not_change_once_it_has_ended) {
+    const double energy_j = trial_value(ONE_RACK, SERVICE("a", 8) "jobs.a.length=10 min", "jobs.a.energy_j");
+    EXPECT(energy_j > 0);
+    EXPECT_EQUAL(trial_value(ONE_RACK, SERVICE("a", 8) "jobs.a.length=10 min; duration=9 h", "jobs.a.energy_j"),
+                 energy_j);
 }
