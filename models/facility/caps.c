@@ -27,7 +27,18 @@ double caps_excursion_w(const Zone *zone, double busy_w) {
     return excess_w > 0 ? excess_w * zone->conversion : 0;
 }
 
-static void price_cohort(const Facility *facility, const Zone *zone, Cohort *cohort, RackLoad *load) {
+/* From a job's waveform to what one of its GPUs adds at the utility meter. A GPU that is kept below the waveform's
+ * peak, by a cap, by heat or by its load, swings that much less. */
+static double swing_scale(const Facility *facility, const Zone *zone, const Waveform *waveform, double peak_w) {
+    const HallState *hall = &facility->halls[zone->hall];
+    const double height_w = waveform->peak_w - zone->gpu.idle_w;
+    if (hall->source != SOURCE_UTILITY || height_w <= 0)
+        return 0;
+    return fmin(1, (peak_w - zone->gpu.idle_w) / height_w) * zone->conversion *
+           design_meter_factor(facility->design, hall->design);
+}
+
+static void price_cohort(Facility *facility, const Zone *zone, Cohort *cohort, RackLoad *load) {
     static const JobLoad idle = {{0}};
     const JobLoad *job = cohort->key.holder == NO_INDEX ? &idle : &facility->jobs.items[cohort->key.holder];
     const PowerLevel level =
@@ -46,6 +57,8 @@ static void price_cohort(const Facility *facility, const Zone *zone, Cohort *coh
         load->ramp += cohort->count * room_w * job->waveform.ramp_share * zone->conversion;
         load->storage += cohort->count * room_w * job->waveform.storage_share * zone->conversion;
         load->excursion += cohort->count * caps_excursion_w(zone, draw.peak_w);
+        facility->jobs.items[cohort->key.holder].swing_scale +=
+            cohort->count * swing_scale(facility, zone, &job->waveform, draw.peak_w);
     }
     caps_add(load, zone, cohort->count, draw, doing != DOING_NOTHING);
     cohort->gpu_w = draw.mean_w;
@@ -65,7 +78,7 @@ bool caps_price(Facility *facility) {
         facility->halls[hall].job_draws.count = 0;
     }
     LIST_EACH (job, facility->jobs)
-        job->draw_w = 0;
+        job->draw_w = job->swing_scale = 0;
     LIST_EACH (entry, facility->heat.classes) {
         LoopClass *class = *entry;
         RackLoad *load = &facility->halls[class->zone->hall].load;

@@ -79,6 +79,7 @@ void facility_destroy(Facility *facility) {
         free(facility->halls[hall].strained.items);
         free(facility->halls[hall].job_draws.items);
     }
+    site_swing_destroy(&facility->swing);
     worklist_destroy(&facility->dirty_racks);
     free(facility->jobs.items);
     free(facility->heat.plants);
@@ -201,18 +202,16 @@ void facility_set_activity(Facility *facility, uint32_t index, Activity activity
     job->work = activity.doing >= DOING_STEPS ? activity : job->work;
 }
 
-double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample, uint32_t gpus) {
+double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample) {
     const Pool *pool = &facility->design->cluster->pools.items[sample.pool];
     const Rack *rack =
         &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){sample.index})];
     const Zone *zone = rack->zone;
     const HallState *hall = &facility->halls[zone->hall];
-    JobLoad *job = &facility->jobs.items[index];
-    swing_destroy(&job->waveform);
-    job->waveform = swing_create(profile, &zone->gpu, (PowerLevel)smaller(rack->limit, hall->level),
-                                 &facility->design->power.smoothing, zone->stored_j);
-    job->waveform_scale = gpus * zone->conversion * design_meter_factor(facility->design, hall->design);
-    return job->waveform.delay_s;
+    const Waveform waveform = swing_create(profile, &zone->gpu, (PowerLevel)smaller(rack->limit, hall->level),
+                                           &facility->design->power.smoothing, zone->stored_j);
+    site_swing_set_waveform(facility, index, waveform);
+    return waveform.delay_s;
 }
 
 void facility_settle_clocks(Facility *facility) {
@@ -290,6 +289,7 @@ static void show(Facility *facility, TimeNs start, FacilityWatch watch) {
 }
 
 TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
+    const TimeNs start = facility->now;
     while (!throttle_act(facility) && facility->now < until) {
         const double longest_s = heat_look(&facility->heat);
         meter_look(facility);
@@ -308,5 +308,7 @@ TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
             break;
         loops_merge(facility);
     }
+    if (facility->now > start)
+        site_swing_note(facility);
     return facility->now;
 }

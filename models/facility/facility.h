@@ -44,8 +44,8 @@ void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t j
 /* An operator's limit on a GPU's power; INFINITY lifts it. */
 void facility_cap_gpu(Facility *facility, Part gpu, double busy_w);
 void facility_set_activity(Facility *facility, uint32_t index, Activity activity);
-/* Gives the shape of a job's step, on so many GPUs like `sample`. Returns what the ramp limits add to the step. */
-double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample, uint32_t gpus);
+/* Gives the shape of a job's step, on GPUs like `sample`. Returns what the ramp limits add to the step. */
+double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample);
 
 /* Of a feed, a busway or the utility, if it has tripped. */
 void facility_close_breaker(Facility *facility, EquipmentIndex index);

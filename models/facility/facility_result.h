@@ -14,14 +14,15 @@ bool facility_result_has_findings(const Facility *facility);
 /* Whether racks lost their power or overheated. */
 bool facility_result_lost_racks(const Facility *facility);
 
-/* Jobs' steps need not keep in time with each other, so their swings add up as if they did. */
+/* Each is the worst of the run. Jobs that run at the same time may fall into step, so their swings add up. */
 typedef struct {
     double peak_w, trough_w, range_w, raw_range_w, ramp_w_s, oscillation_w, oscillation_hz;
 } SwingResult;
 
 SwingResult site_swing_measure(const Facility *facility);
 
-/* Power at the meter at a time in the longest step; or, for a line of the spectrum, its amplitude at a frequency. */
+/* Power at the meter at a time in the longest step of the widest swing; or, for a line of the spectrum, its amplitude
+ * at a frequency. */
 typedef struct {
     bool is_line;
     double at, watts[WAVES];

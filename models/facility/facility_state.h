@@ -38,11 +38,19 @@ typedef struct {
     uint32_t tested, dormant_racks, held; /* GPUs that tests hold, and that tests or jobs do */
 } ZoneUse;
 
+/* How much a waveform moves. */
+typedef struct {
+    double range_w, raw_range_w, ramp_w_s;
+    double oscillation_w, oscillation_hz; /* the strongest line in the utility's band */
+    double shaved_w;                      /* what smoothing takes off its peak */
+} SwingSize;
+
 typedef struct {
     Activity activity;
     Activity work; /* its latest that was not a pause */
     Waveform waveform;
-    double waveform_scale; /* from its mean GPU to the meter */
+    SwingSize swing;    /* of that waveform, for one GPU */
+    double swing_scale; /* from that to the utility meter, as it runs now; 0 if it does not */
     bool is_test;
     double draw_w;   /* of its GPUs, with their share of their racks */
     double energy_j; /* its part of the site's energy so far */
@@ -129,6 +137,19 @@ typedef struct {
     double water_loss_s, pump_loss_s;
 } Totals;
 
+/* A job's part in the site's widest swing. */
+typedef struct {
+    uint32_t job;
+    double scale;
+    Waveform former; /* the one that the job had then, if it has another now */
+} SwingPart;
+
+/* The worst so far, among the sets of jobs that ran at the same time. */
+typedef struct {
+    SwingSize worst;
+    LIST(SwingPart) widest;
+} SiteSwing;
+
 struct Facility {
     const Design *design;
     Queue *queue;
@@ -151,6 +172,7 @@ struct Facility {
     double excursion_w;           /* what brief peaks add to that */
     Finding findings[FINDINGS];
     Totals totals;
+    SiteSwing swing;
 };
 
 static inline double equipment_health(const Facility *facility, PartKind kind, uint32_t index) {
@@ -240,6 +262,13 @@ typedef struct {
 BatteryCharge meter_batteries(const Facility *facility);
 /* What a hall's breaker allows from its present source. */
 double meter_hall_limit_w(const HallState *hall);
+
+/* site_swing.c */
+/* The job takes over the waveform. */
+void site_swing_set_waveform(Facility *facility, uint32_t index, Waveform waveform);
+/* After time has passed under the present loads. */
+void site_swing_note(Facility *facility);
+void site_swing_destroy(SiteSwing *swing);
 
 /* leaks.c */
 void leaks_follow(Facility *facility, PartKind kind, uint32_t index);

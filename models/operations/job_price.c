@@ -27,9 +27,9 @@ void job_declare_pace(Job *job) {
 static void shape_power(Job *job) {
     job->shaped_gpus = job->pace.gpus;
     Profile profile = job_trains(job) ? step_profile(job->step) : synthetic_profile(&job->spec.synthetic);
-    job->ramp_delay_s = facility_shape_job(job->context->facility, job->placement.job, &profile,
-                                           (Part){job->spec.pool->index, PART_GPU, job->placement.ranks.items[0].index},
-                                           job->pace.gpus);
+    job->ramp_delay_s =
+        facility_shape_job(job->context->facility, job->placement.job, &profile,
+                           (Part){job->spec.pool->index, PART_GPU, job->placement.ranks.items[0].index});
     double work_s = 0;
     for (uint32_t bin = 0; !job_trains(job) && bin < profile.bins; bin++)
         work_s += profile.computing[bin] * profile.period_s / profile.bins;

@@ -99,3 +99,31 @@ TEST(a_limit_on_ramping_up_costs_work_and_the_mean_stays_within_the_waveform) {
     EXPECT(json_number(run.summary, "power.mean_w") > json_number(run.summary, "power.swing.trough_w"));
     site_run_destroy(&run);
 }
+
+/* A square wave on a quarter of the GPUs, for a minute. */
+#define QUARTER(name, arrival)                                                                                      \
+    "jobs." name                                                                                                    \
+    "={'kind': 'synthetic', 'gpus': 144, 'load': 0, 'spikes': {'every': '4 s', 'for': '2 s'}, 'arrival': '" arrival \
+    "', 'length': '1 min'};"
+
+static void expect_swing_of_quarters(const char *overrides, double quarters) {
+    SiteRun run =
+        site_run(BURN_IN, false, "duration=10 min; power.smoothing.stored_energy=0 J; jobs={}; %s", overrides);
+    const double range_w = quarters * GPU_RANGE_W * TO_METER / 4;
+    EXPECT_NEAR(swing(&run, "range_w"), range_w, 1e-6);
+    EXPECT_NEAR(swing(&run, "raw_range_w"), range_w, 1e-6);
+    EXPECT_NEAR(swing(&run, "oscillation_w"), 2 / M_PI * range_w, 1e-4);
+    EXPECT(swing(&run, "trough_w") >= 0 && swing(&run, "peak_w") <= json_number(run.summary, "power.peak_w"));
+    site_run_destroy(&run);
+}
+
+TEST(only_jobs_that_run_at_the_same_time_add_their_swings) {
+    expect_swing_of_quarters(QUARTER("a", "0 s") QUARTER("b", "2 min") QUARTER("c", "4 min"), 1);
+    expect_swing_of_quarters(QUARTER("a", "0 s") QUARTER("b", "2 min") QUARTER("c", "150 s"), 2);
+    expect_swing_of_quarters(QUARTER("a", "0 s") QUARTER("never", "1 d"), 1);
+}
+
+TEST(gpus_on_generators_do_not_swing_at_the_utility_meter) {
+    expect_swing_of_quarters(QUARTER("a", "0 s") "faults.events=[{'at': '0 s', 'kind': 'down', 'target': 'utility'}]",
+                             0);
+}
