@@ -43,7 +43,7 @@ static void on_tick(void *owner, uint32_t id) {
         per_s[SUM_STARTED] > 0 ? per_s[SUM_STARTED_S] / per_s[SUM_STARTED] : NAN,
         per_s[SUM_DECODED] > 0 ? per_s[SUM_DECODED_S] / per_s[SUM_DECODED] : NAN,
         per_s[SUM_WAITING_S],
-        per_s[SUM_CACHE_S] / decoding,
+        fmax(0, tally_cache_share(per_s)),
         fmin(1, per_s[SUM_POWER_GPU_S] / job->pace.gpus),
         {{per_s[SUM_PASSED] / decoding, per_s[SUM_PASSED_PREFILL] / prefilling}, per_s[SUM_SENT_BYTES] / prefilling}};
     replica_links_count(&deployment->links, deployment->reading.links, seconds);

@@ -121,7 +121,7 @@ static void add_rates(const Job *job, double seconds, ServingResult *result) {
     result->requests_per_s = sums[SUM_ARRIVED] / seconds;
     result->mean_present = sums[SUM_PRESENT_S] / seconds;
     result->mean_waiting = sums[SUM_WAITING_S] / seconds;
-    result->cache_use = sums[SUM_CACHE_S] / job->deployment->replica_s;
+    result->cache_use = tally_cache_share(sums);
     result->prefix_hits = sums[SUM_REUSED] / fmax(1, sums[SUM_INPUT]);
     if (!job->started)
         return;

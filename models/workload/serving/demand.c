@@ -144,10 +144,15 @@ uint32_t demand_draw(RandomStream *stream, const Distribution *distribution) {
     return (uint32_t)fmax(1, 0.5 + random_draw(stream, distribution));
 }
 
+bool demand_goes_on(const Demand *demand, RandomStream *stream) {
+    return demand->quit_share == 0 || random_uniform(stream) >= demand->quit_share;
+}
+
 /* Draws are clamped and rounded, so their means are found by drawing. */
 static void find_means(Demand *demand) {
     RandomStream stream = random_stream(0, "means", "");
-    const bool fixed = !(demand->input.kind || demand->output.kind || demand->calls.kind || demand->think.kind);
+    const bool fixed = !(demand->input.kind || demand->output.kind || demand->calls.kind || demand->think.kind) &&
+                       demand->quit_share == 0;
     Lengths sum = {0};
     double users = 0, requests = 0, think_s = 0;
     while (requests < (fixed ? 1 : DRAWS_FOR_MEANS)) {
@@ -161,12 +166,19 @@ static void find_means(Demand *demand) {
                             sum.reused + fmin(input - 1, fmax(context, demand->shared_prefix))};
             think_s += calls > 1 ? random_draw(&stream, &demand->think) : 0;
             context = input + output;
+            if (!demand_goes_on(demand, &stream))
+                break;
         }
     }
     demand->mean = (Lengths){sum.input / requests, sum.output / requests, sum.reused / requests};
     demand->mean_calls = requests / users;
     demand->mean_think_s = think_s / requests;
     demand->uniform = fixed && requests == 1;
+}
+
+void demand_cut_chains(Demand *demand, double quit_share) {
+    demand->quit_share = quit_share;
+    find_means(demand);
 }
 
 bool demand_read(Document *document, cJSON *section, Demand *demand) {

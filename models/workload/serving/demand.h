@@ -29,7 +29,8 @@ typedef struct {
     RequestTrace trace;
     Lengths mean; /* of a request */
     double mean_calls, mean_think_s;
-    bool uniform; /* every request has the same lengths */
+    double quit_share; /* see demand_cut_chains */
+    bool uniform;      /* every request has the same lengths */
 } Demand;
 
 extern const Param demand_params[];
@@ -40,5 +41,9 @@ bool demand_read(Document *document, cJSON *section, Demand *demand);
 double demand_rate(const Demand *demand, TimeNs now, TimeNs *until);
 /* Requests a second: for a rate, at its highest between two times; for a trace, on average. 0 for a concurrency. */
 double demand_peak_per_s(const Demand *demand, TimeNs from, TimeNs until);
+/* For a sample of an overload: after each call, this share of the users quits. The means follow. */
+void demand_cut_chains(Demand *demand, double quit_share);
+/* Whether a user who has calls left makes the next. */
+bool demand_goes_on(const Demand *demand, RandomStream *stream);
 /* A whole number, at least 1. */
 uint32_t demand_draw(RandomStream *stream, const Distribution *distribution);

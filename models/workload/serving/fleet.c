@@ -71,6 +71,7 @@ void fleet_integrate(Fleet *fleet) {
     tally->sums[SUM_PRESENT_S] += seconds * fleet->present;
     tally->sums[SUM_WAITING_S] += seconds * fleet->waiting;
     tally->sums[SUM_CACHE_S] += seconds * fleet->cache_shares;
+    tally->sums[SUM_CACHE_UP_S] += seconds * fleet->up[DUTY_DECODE];
     if (seconds > 0 && fleet->waiting > tally->most_waiting &&
         (!fleet->setup.serving->demand.concurrency ||
          clock_seconds(fleet_now(fleet) - fleet->opened) - seconds >= SEATING_S))

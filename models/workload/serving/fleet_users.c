@@ -147,8 +147,10 @@ static void judge(const Fleet *fleet, const Query *query) {
 void users_answer(Fleet *fleet, uint32_t id, Sum outcome) {
     const Demand *demand = demand_of(fleet);
     Query *query = query_at(fleet, id);
-    const bool served = outcome == SUM_SERVED, chains = served && query->calls;
+    const bool served = outcome == SUM_SERVED, followed = served && query->calls,
+               chains = followed && demand_goes_on(demand, &fleet->setup.stream);
     fleet_count(fleet, outcome, 1);
+    fleet_count(fleet, SUM_FOLLOWED, followed);
     fleet->present--;
     query->present = false;
     if (served && !query->untimed)

@@ -88,19 +88,44 @@ static Sample *run_with_best_users(Miniature *small, double users, RandomStream 
     return best;
 }
 
-Sample *sample_at_capacity(const Serving *serving, const Muster *muster, RandomStream stream) {
-    Miniature small = shrink(serving, muster);
-    Demand *demand = &small.serving.demand;
-    demand->think = (Distribution){0};
-    demand->mean_think_s = 0;
+static Miniature without_pauses(Miniature small) {
+    small.serving.demand.think = (Distribution){0};
+    small.serving.demand.mean_think_s = 0;
+    return small;
+}
+
+static double saturating_users(const Miniature *small) {
+    const Serving *serving = &small->serving;
     /* Where prefill is the limit, the batch never fills. */
-    const Balance full =
-        balance_find(&small.serving, small.speeds, SATURATING * balance_slots(&small.serving) + MOST_SLOTS);
-    const Balance alone = balance_find(&small.serving, small.speeds, 1);
+    const Balance full = balance_find(serving, small->speeds, SATURATING * balance_slots(serving) + MOST_SLOTS);
+    const Balance alone = balance_find(serving, small->speeds, 1);
     const double before_decode = 2 * full.requests_per_s * alone.ttft_s +
-                                 4.0 * serving_replicas(&small.serving) * serving->shapes[DUTY_PREFILL].attention_dp *
-                                     fmax(1, serving->chunk / demand->mean.input);
-    return run_with_best_users(&small, SATURATING * full.running + before_decode + 2 * small.replicas, stream);
+                                 4.0 * serving_replicas(serving) * serving->shapes[DUTY_PREFILL].attention_dp *
+                                     fmax(1, serving->chunk / serving->demand.mean.input);
+    return SATURATING * full.running + before_decode + 2 * small->replicas;
+}
+
+/* The queue in such a sample is only there to keep the batches full, so it is taken out of the sums. */
+static Sample *without_queue(const Serving *serving, Sample *sample) {
+    double *sums = sample->tally.sums;
+    sums[SUM_STARTED_S] =
+        fmax(sums[SUM_STARTED] * serving->engine->frontend_s, sums[SUM_STARTED_S] - sums[SUM_WAITING_S]);
+    sums[SUM_PRESENT_S] -= sums[SUM_WAITING_S];
+    sums[SUM_WAITING_S] = 0;
+    sums[SUM_WITHIN_TARGET] =
+        tally_mean_s(&sample->tally, LATENCY_BETWEEN) > serving->target.itl_s ? 0 : sums[SUM_JUDGED];
+    return sample;
+}
+
+Sample *sample_at_capacity(const Serving *serving, const Muster *muster, RandomStream stream) {
+    Miniature small = without_pauses(shrink(serving, muster));
+    return without_queue(serving, run_with_best_users(&small, saturating_users(&small), stream));
+}
+
+Sample *sample_in_overload(const Serving *serving, const Muster *muster, double refused_share, RandomStream stream) {
+    Miniature small = without_pauses(shrink(serving, muster));
+    demand_cut_chains(&small.serving.demand, refused_share);
+    return without_queue(serving, run_with_users(&small, saturating_users(&small), stream));
 }
 
 Sample *sample_at_rate(const Serving *serving, const Muster *muster, double requests_per_s, RandomStream stream) {

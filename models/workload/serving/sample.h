@@ -20,8 +20,11 @@ typedef struct {
 /* Each of these is for the caller to free. The load is for each replica that decodes, and every duty has some up. */
 Sample *sample_at_rate(const Serving *serving, const Muster *muster, double requests_per_s, RandomStream stream);
 Sample *sample_with_users(const Serving *serving, const Muster *muster, double users, RandomStream stream);
-/* With as many users as give the most requests a second, who do not pause between chained calls. */
+/* With as many users as give the most requests a second, who do not pause between chained calls. This and the
+ * next have no queue in their sums, and their only histogram of use is that of the time between tokens. */
 Sample *sample_at_capacity(const Serving *serving, const Muster *muster, RandomStream stream);
+/* With batches that are always full, of the calls that are left when this share is refused and ends its chain. */
+Sample *sample_in_overload(const Serving *serving, const Muster *muster, double refused_share, RandomStream stream);
 
 /* The requests a second that each replica ended. */
 double sample_per_s(const Sample *sample);

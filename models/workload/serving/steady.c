@@ -6,9 +6,11 @@
 #define LOAD_STEP 0.03
 #define GRAIN 0.01 /* conditions closer than this share their samples */
 #define BACKLOG_STEPS 16
+#define FALLING_BEHIND 0.03 /* of a sample's requests, left in its queues */
 
-/* The rung after the loads is sampled at capacity, for the time between tokens while there is a backlog. */
-enum { LOADS = 300, SATURATED = LOADS, RUNGS, MOST_SAMPLES = 1000, KEY_PARTS = 12 };
+/* After the rungs of the loads comes one at capacity, and then those of ever deeper overloads. */
+enum { LOADS = 300, AT_CAPACITY = LOADS, FIRST_OVERLOAD, DEEPEST = 8, RUNGS = FIRST_OVERLOAD + DEEPEST + 1 };
+enum { MOST_SAMPLES = 1000, KEY_PARTS = 12 };
 
 typedef struct {
     Sample *sample;
@@ -18,7 +20,8 @@ typedef struct {
 typedef struct {
     int32_t key[KEY_PARTS];
     Muster muster;
-    double capacity_per_s; /* of each replica that decodes; unused with a concurrency, which has one rung */
+    double capacity_per_s,
+        most_users_per_s; /* of each replica that decodes; unused with a concurrency, which has one rung */
     Rung rungs[RUNGS];
 } Ladder;
 
@@ -32,6 +35,7 @@ struct Steady {
     Muster muster;
     TimeNs now;
     bool open;
+    bool crowded; /* the backlog keeps every batch full */
     double backlog, running;
 };
 
@@ -84,6 +88,23 @@ static void find_key(const Steady *steady, int32_t *key) {
     }
 }
 
+static double ended_in(const Sample *sample) {
+    const double *sums = sample->tally.sums;
+    return fmax(1, sums[SUM_SERVED] + sums[SUM_TIMED_OUT] + sums[SUM_TOO_LONG]);
+}
+
+/* Of the requests that ended, those after which the user went on. */
+static double followed_share(const Sample *sample) {
+    return fmin(sample->tally.sums[SUM_FOLLOWED], ended_in(sample) - 1) / ended_in(sample);
+}
+
+/* A refusal ends its chain. */
+static double calls_of_a_user(const Steady *steady, const Sample *sample) {
+    const double *sums = sample->tally.sums;
+    return sums[SUM_TIMED_OUT] + sums[SUM_TOO_LONG] > 0 ? 1 / (1 - followed_share(sample))
+                                                        : steady->serving->demand.mean_calls;
+}
+
 static Ladder *ladder_now(Steady *steady) {
     Ladder wanted = {.muster = steady->muster};
     find_key(steady, wanted.key);
@@ -95,87 +116,197 @@ static Ladder *ladder_now(Steady *steady) {
         forget(steady);
     }
     if (!steady->serving->demand.concurrency) {
-        wanted.rungs[SATURATED].sample = sample_at_capacity(steady->serving, &steady->muster, steady->stream);
-        wanted.capacity_per_s = sample_per_s(wanted.rungs[SATURATED].sample);
+        Sample *sample = sample_at_capacity(steady->serving, &steady->muster, steady->stream);
+        wanted.rungs[AT_CAPACITY].sample = sample;
+        wanted.capacity_per_s = sample_per_s(sample);
+        wanted.most_users_per_s = wanted.capacity_per_s / calls_of_a_user(steady, sample);
         steady->samples++;
     }
     LIST_PUSH(steady->ladders, memory_copy(&wanted, 1, sizeof wanted));
     return steady->ladders.items[steady->ladders.count - 1];
 }
 
-static Rung *rung_at(Steady *steady, size_t load) {
+/* The rungs lie closest where few are refused, because a few refusals already cut long chains short. */
+static double refused_share_at(size_t depth) {
+    return (double)(depth * depth) / (DEEPEST * DEEPEST);
+}
+
+static Sample *take_sample(const Steady *steady, size_t index) {
     const Serving *serving = steady->serving;
-    Ladder *ladder = steady->ladder;
-    REQUIRE(ladder);
-    Rung *rung = &ladder->rungs[load];
-    if (rung->sample)
-        return rung;
-    const RandomStream stream = {random_mix(steady->stream.state, load)};
-    rung->sample = serving->demand.concurrency
-                       ? sample_with_users(serving, &ladder->muster,
-                                           serving->demand.concurrency / ladder->muster.replicas[DUTY_DECODE], stream)
-                       : sample_at_rate(serving, &ladder->muster,
-                                        ladder->capacity_per_s * HIGHEST_LOAD * exp(-LOAD_STEP * (double)load), stream);
-    steady->samples++;
-    steady->tally->most_running = fmax(steady->tally->most_running, rung->sample->tally.most_running);
+    const Ladder *ladder = steady->ladder;
+    const RandomStream stream = {random_mix(steady->stream.state, index)};
+    if (serving->demand.concurrency)
+        return sample_with_users(serving, &ladder->muster,
+                                 serving->demand.concurrency / ladder->muster.replicas[DUTY_DECODE], stream);
+    if (index >= FIRST_OVERLOAD)
+        return sample_in_overload(serving, &ladder->muster, refused_share_at(index - FIRST_OVERLOAD), stream);
+    const double users_per_s = ladder->most_users_per_s * HIGHEST_LOAD * exp(-LOAD_STEP * (double)index);
+    return sample_at_rate(serving, &ladder->muster, users_per_s * serving->demand.mean_calls, stream);
+}
+
+static Rung *rung_at(Steady *steady, size_t index) {
+    REQUIRE(steady->ladder);
+    Rung *rung = &steady->ladder->rungs[index];
+    if (!rung->sample) {
+        rung->sample = take_sample(steady, index);
+        steady->samples++;
+    }
     return rung;
 }
 
-static double ended_in(const Sample *sample) {
-    const double *sums = sample->tally.sums;
-    return fmax(1, sums[SUM_SERVED] + sums[SUM_TIMED_OUT] + sums[SUM_TOO_LONG]);
-}
+/* Requests that meet what those of a rung's sample did. */
+typedef struct {
+    Rung *rung;
+    double requests;
+    double time_share; /* of the replicas' time, that this rung stands for */
+    bool queued;       /* in a backlog first, for `wait_s` */
+    double wait_s;
+} Portion;
 
-/* So many requests meet what those of the rung's sample did, after a wait. */
-static void serve(Steady *steady, Rung *rung, double requests, double seconds, double wait_s) {
+/* Most sums grow with the requests. The cache is space: the replicas hold what the sample's did, for as long as they
+ * are needed, and they have only so much time. */
+static void serve(Steady *steady, Portion portion, double seconds) {
+    Rung *rung = portion.rung;
     const Tally *sampled = &rung->sample->tally;
     Tally *tally = steady->tally;
-    const double factor = requests / ended_in(rung->sample),
-                 first_s = wait_s + sampled->sums[SUM_STARTED_S] / fmax(1, sampled->sums[SUM_STARTED]);
+    if (portion.requests == 0)
+        return;
+    const double factor = portion.requests / ended_in(rung->sample),
+                 replica_s = portion.time_share * steady->muster.replicas[DUTY_DECODE] * seconds,
+                 first_s = portion.wait_s + sampled->sums[SUM_STARTED_S] / fmax(1, sampled->sums[SUM_STARTED]);
+    const bool late = portion.queued && first_s > steady->serving->target.ttft_s;
     for (Sum sum = SUM_ARRIVED + 1; sum < SUMS; sum++)
-        if (sum != SUM_WITHIN_TARGET || wait_s == 0 || first_s <= steady->serving->target.ttft_s)
+        if (sum != SUM_CACHE_S && sum != SUM_CACHE_UP_S && !(sum == SUM_WITHIN_TARGET && late))
             tally->sums[sum] += factor * sampled->sums[sum];
+    tally->sums[SUM_CACHE_S] +=
+        tally_cache_share(sampled->sums) * fmin(replica_s, factor * sampled->sums[SUM_CACHE_UP_S]);
     steady->running += factor * sampled->sums[SUM_PRESENT_S] / seconds;
+    tally->most_running = fmax(tally->most_running, sampled->most_running);
     tally->most_waiting = fmax(tally->most_waiting, steady->backlog + factor * sampled->sums[SUM_WAITING_S] / seconds);
-    Rung *between = wait_s > 0 && !steady->serving->demand.concurrency ? &steady->ladder->rungs[SATURATED] : rung;
-    between->weights[LATENCY_BETWEEN] += requests / ended_in(between->sample);
-    if (wait_s == 0) {
+    rung->weights[LATENCY_BETWEEN] += factor;
+    if (!portion.queued) {
         rung->weights[LATENCY_FIRST] += factor;
         rung->weights[LATENCY_WHOLE] += factor;
         return;
     }
-    tally->sums[SUM_STARTED_S] += factor * sampled->sums[SUM_STARTED] * wait_s;
+    tally->sums[SUM_STARTED_S] += factor * sampled->sums[SUM_STARTED] * portion.wait_s;
     tally_note(tally, LATENCY_FIRST, first_s, factor * sampled->sums[SUM_STARTED]);
-    tally_note(tally, LATENCY_WHOLE, wait_s + sampled->sums[SUM_PRESENT_S] / ended_in(rung->sample),
+    tally_note(tally, LATENCY_WHOLE, portion.wait_s + sampled->sums[SUM_PRESENT_S] / ended_in(rung->sample),
                factor * sampled->sums[SUM_JUDGED]);
 }
 
-static void serve_below_capacity(Steady *steady, double load, double requests, double seconds) {
-    const double place = fmin(LOADS - 1, fmax(0, log(HIGHEST_LOAD / load) / LOAD_STEP)), lower = place - floor(place);
-    serve(steady, rung_at(steady, (size_t)place), requests * (1 - lower), seconds, 0);
-    if (lower > 0)
-        serve(steady, rung_at(steady, (size_t)place + 1), requests * lower, seconds, 0);
+/* Two neighbouring rungs, and the share that each stands for. A rung without a share may be missing. */
+typedef struct {
+    Rung *rungs[2];
+    double shares[2];
+} Blend;
+
+/* `place` is the index of a rung, or lies between two. */
+static Blend blend_at(Steady *steady, double place) {
+    const double second = place - floor(place);
+    return (Blend){.rungs = {rung_at(steady, (size_t)place), second > 0 ? rung_at(steady, (size_t)place + 1) : NULL},
+                   .shares = {1 - second, second}};
+}
+
+static bool keeps_up(const Rung *rung) {
+    return !rung || ended_in(rung->sample) >= (1 - FALLING_BEHIND) * rung->sample->tally.sums[SUM_ARRIVED];
+}
+
+/* False, and nothing is served, if the samples fell behind: pauses between calls can cost the prefixes that the
+ * capacity counts on. */
+static bool serve_below_capacity(Steady *steady, double load, double users, double seconds) {
+    const Blend blend = blend_at(steady, fmin(LOADS - 1, fmax(0, log(HIGHEST_LOAD / load) / LOAD_STEP)));
+    if (!keeps_up(blend.rungs[0]) || !keeps_up(blend.rungs[1]))
+        return false;
+    for (size_t i = 0; i < 2 && blend.rungs[i]; i++) {
+        const double requests = blend.shares[i] * users * calls_of_a_user(steady, blend.rungs[i]->sample);
+        steady->tally->sums[SUM_ARRIVED] += requests;
+        serve(steady, (Portion){.rung = blend.rungs[i], .requests = requests, .time_share = blend.shares[i]}, seconds);
+    }
+    return true;
+}
+
+/* The time between new users at one replica that brings about the refusals of an overload's rung. What comes is those
+ * users' first calls, and the calls that follow the served ones. */
+static double user_gap_s(Steady *steady, size_t depth) {
+    if (depth == DEEPEST)
+        return 0;
+    const Sample *sample = rung_at(steady, FIRST_OVERLOAD + depth)->sample;
+    return 1 / (sample_per_s(sample) * (1 / (1 - refused_share_at(depth)) - followed_share(sample)));
+}
+
+/* Single calls are the same work however many are refused. Chains are not: fewer of them reach their long last calls.
+ */
+static Blend blend_for_backlog(Steady *steady, double users_per_s) {
+    if (!steady->crowded || steady->serving->demand.mean_calls == 1)
+        return blend_at(steady, AT_CAPACITY);
+    const double gap_s = steady->muster.replicas[DUTY_DECODE] / users_per_s;
+    if (gap_s >= user_gap_s(steady, 0))
+        return blend_at(steady, FIRST_OVERLOAD);
+    size_t lighter = 0, deeper = DEEPEST;
+    while (deeper - lighter > 1) {
+        const size_t middle = (lighter + deeper) / 2;
+        *(gap_s < user_gap_s(steady, middle) ? &lighter : &deeper) = middle;
+    }
+    const double lighter_s = user_gap_s(steady, lighter);
+    return blend_at(steady, (double)(FIRST_OVERLOAD + lighter) +
+                                (lighter_s - gap_s) / (lighter_s - user_gap_s(steady, deeper)));
 }
 
 /* The backlog includes those who will time out, so it turns over at the rate of arrival while that is the higher. */
-static void flow(Steady *steady, double per_s, double seconds) {
+static void serve_backlog(Steady *steady, double users_per_s, double seconds) {
     double *sums = steady->tally->sums;
-    const double capacity_per_s =
-                     steady->ladder ? steady->ladder->capacity_per_s * steady->muster.replicas[DUTY_DECODE] : 0,
-                 timeout_s = steady->serving->demand.timeout_s, before = steady->backlog,
-                 offered = before + per_s * seconds, served = fmin(offered, capacity_per_s * seconds);
-    steady->backlog = fmin(offered - served, timeout_s * fmax(capacity_per_s, per_s));
-    steady->running = 0;
+    const Blend blend = steady->ladder ? blend_for_backlog(steady, users_per_s) : (Blend){0};
+    double parts_per_s[2] = {0}, followed_per_s = 0;
+    for (size_t i = 0; i < 2 && blend.rungs[i]; i++) {
+        parts_per_s[i] = blend.shares[i] * steady->muster.replicas[DUTY_DECODE] * sample_per_s(blend.rungs[i]->sample);
+        followed_per_s += parts_per_s[i] * followed_share(blend.rungs[i]->sample);
+    }
+    const double capacity_per_s = parts_per_s[0] + parts_per_s[1], timeout_s = steady->serving->demand.timeout_s,
+                 before = steady->backlog, users = before + users_per_s * seconds,
+                 cleared_per_s = capacity_per_s - followed_per_s, /* users who leave, their last call served */
+        left = fmax(0, users - cleared_per_s * seconds),
+                 busy_s = users < cleared_per_s * seconds ? users / cleared_per_s : seconds,
+                 arrived = users_per_s * seconds + followed_per_s * busy_s,
+                 turnover_per_s = fmax(capacity_per_s, arrived / seconds);
+    steady->backlog = fmin(left, timeout_s * turnover_per_s);
     const double waiting = (before + steady->backlog) / 2;
-    sums[SUM_ARRIVED] += per_s * seconds;
-    sums[SUM_TIMED_OUT] += offered - served - steady->backlog;
+    sums[SUM_ARRIVED] += arrived;
+    sums[SUM_TIMED_OUT] += left - steady->backlog;
     sums[SUM_WAITING_S] += waiting * seconds;
     sums[SUM_PRESENT_S] += waiting * seconds;
     steady->tally->most_waiting = fmax(steady->tally->most_waiting, steady->backlog);
-    if (served > 0 && waiting > 0)
-        serve(steady, rung_at(steady, 0), served, seconds, fmin(timeout_s, waiting / fmax(capacity_per_s, per_s)));
-    else if (served > 0)
-        serve_below_capacity(steady, per_s / capacity_per_s, served, seconds);
+    for (size_t i = 0; i < 2 && blend.rungs[i]; i++)
+        serve(steady,
+              (Portion){.rung = blend.rungs[i],
+                        .requests = parts_per_s[i] * busy_s,
+                        .time_share = blend.shares[i],
+                        .queued = true,
+                        .wait_s = fmin(timeout_s, waiting / turnover_per_s)},
+              seconds);
+}
+
+static double load_of(const Steady *steady, double users_per_s) {
+    return steady->ladder ? users_per_s / (steady->ladder->most_users_per_s * steady->muster.replicas[DUTY_DECODE])
+                          : INFINITY;
+}
+
+/* A backlog crowds the replicas once it holds more than the users with whom they serve the most. */
+static bool crowds(const Steady *steady) {
+    const Sample *best = steady->ladder ? steady->ladder->rungs[AT_CAPACITY].sample : NULL;
+    return best && steady->backlog > best->users / best->replicas * steady->muster.replicas[DUTY_DECODE];
+}
+
+static void flow(Steady *steady, double users_per_s, double seconds) {
+    const double load = load_of(steady, users_per_s);
+    steady->running = 0;
+    steady->crowded = steady->backlog > 0 && (steady->crowded || crowds(steady));
+    if (steady->backlog == 0 && load <= 1) {
+        if (load == 0 || serve_below_capacity(steady, load, users_per_s * seconds, seconds))
+            return;
+        steady->crowded = true;
+    }
+    serve_backlog(steady, users_per_s, seconds);
 }
 
 /* A sample has a whole number of users, and no more than it can hold. The rest only wait longer. */
@@ -196,7 +327,10 @@ static void cycle(Steady *steady, double seconds) {
     steady->tally->sums[SUM_WAITING_S] += extra * seconds;
     steady->tally->sums[SUM_PRESENT_S] += extra * seconds;
     steady->backlog = extra;
-    serve(steady, rung, per_s * seconds, seconds, extra / per_s);
+    serve(steady,
+          (Portion){
+              .rung = rung, .requests = per_s * seconds, .time_share = 1, .queued = extra > 0, .wait_s = extra / per_s},
+          seconds);
 }
 
 void steady_advance(Steady *steady, TimeNs until) {
@@ -207,15 +341,17 @@ void steady_advance(Steady *steady, TimeNs until) {
         steady->ladder = ladder_now(steady);
     while (steady->open && steady->now < until) {
         TimeNs end;
-        const double per_s = demand_rate(demand, steady->now, &end) * demand->mean_calls;
+        const double users_per_s = demand_rate(demand, steady->now, &end);
         end = end < until ? end : until;
         const double seconds = clock_seconds(end - steady->now);
-        const bool queues =
-            steady->backlog > 0 || !steady->ladder || per_s > steady->ladder->capacity_per_s * replicas[DUTY_DECODE];
-        if (demand->concurrency)
+        steady->tally->sums[SUM_CACHE_UP_S] += seconds * replicas[DUTY_DECODE];
+        if (demand->concurrency) {
             cycle(steady, seconds);
-        for (int steps = queues ? BACKLOG_STEPS : 1, step = 0; !demand->concurrency && step < steps; step++)
-            flow(steady, per_s, seconds / steps);
+        } else {
+            const int steps = steady->backlog > 0 || load_of(steady, users_per_s) > 1 ? BACKLOG_STEPS : 1;
+            for (int step = 0; step < steps; step++)
+                flow(steady, users_per_s, seconds / steps);
+        }
         steady->now = end;
     }
     steady->now = until;

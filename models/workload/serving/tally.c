@@ -17,6 +17,10 @@ void tally_add_bins(Tally *tally, const Tally *other, Latency latency, double fa
     }
 }
 
+double tally_cache_share(const double *sums) {
+    return sums[SUM_CACHE_UP_S] > 0 ? sums[SUM_CACHE_S] / sums[SUM_CACHE_UP_S] : NAN;
+}
+
 static LatencyBin total_of(const Tally *tally, Latency latency) {
     LatencyBin total = {0};
     for (const LatencyBin *bin = tally->bins[latency]; bin < tally->bins[latency] + LATENCY_BINS; bin++)

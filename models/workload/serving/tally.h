@@ -11,6 +11,7 @@ typedef enum {
     SUM_SERVED,
     SUM_TIMED_OUT,
     SUM_TOO_LONG,
+    SUM_FOLLOWED, /* served, and not the last of their chains */
     SUM_RETRIED,
     SUM_PREEMPTED,
     SUM_JUDGED, /* served, and timed from their arrival */
@@ -24,7 +25,8 @@ typedef enum {
     SUM_DECODED_S,
     SUM_PRESENT_S,
     SUM_WAITING_S,
-    SUM_CACHE_S, /* of the share of each decoding replica's cache that is in use */
+    SUM_CACHE_S,    /* of the share of each decoding replica's cache that is in use */
+    SUM_CACHE_UP_S, /* of the decoding replicas that have a cache, the stalled ones included */
     SUM_POWER_GPU_S,
     SUM_SENT_BYTES,
     SUM_PASSED, /* tokens through the replicas */
@@ -47,6 +49,8 @@ typedef struct {
 
 void tally_note(Tally *tally, Latency latency, double seconds, double weight);
 void tally_add_bins(Tally *tally, const Tally *other, Latency latency, double factor);
+/* The mean share of the cache in use, from sums or from their rates. NaN if no replica was up. */
+double tally_cache_share(const double *sums);
 /* Both are NaN without any. */
 double tally_mean_s(const Tally *tally, Latency latency);
 double tally_percentile_s(const Tally *tally, Latency latency, double share);

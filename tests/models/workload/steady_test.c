@@ -75,3 +75,40 @@ TEST(chains_that_depend_on_their_prefixes_are_not_taken_for_an_overload) {
                      "output_tokens=100;" TRAFFIC "rate=0.8 /s",
                      usual);
 }
+
+#define CHAINS                                                                                     \
+    "duration=1 h;jobs.j.tp=1;jobs.j.replicas=1;" TRAFFIC "calls=3;" TRAFFIC "think=20 s;" TRAFFIC \
+    "timeout=30 s;" TRAFFIC "output_tokens={'distribution': 'lognormal', 'median': 200, 'sigma': 0.6};"
+
+/* A refusal ends its chain, so a deep overload serves mostly first calls, which are short. */
+TEST(the_levels_agree_on_an_overload_of_chains_and_hold_no_more_than_the_cache) {
+    static const Bound bounds[] = {{"output_tokens_per_s", 0.06}, {"input_tokens_per_s", 0.06},
+                                   {"requests.arrived", 0.06},    {"cache.use", 0.03},
+                                   {"itl_s.mean", 0.1},           {0}};
+    expect_agreement(CHAINS TRAFFIC "rate=5 /s", bounds);
+    expect_agreement(CHAINS TRAFFIC "rate=60 /s", bounds);
+    for (int rate = 1; rate <= 5; rate++)
+        EXPECT(trial_value(SERVICE, label_format(CHAINS "jobs.j.level=steady;" TRAFFIC "rate=%d /s", rate).text,
+                           "jobs.j.cache.use") <= 1);
+}
+
+TEST(a_stalled_replica_counts_towards_the_cache_that_there_is) {
+    const double use = trial_value(SERVICE,
+                                   "jobs.j.tp=1;jobs.j.replicas=1;duration=5 min;operations.hang_timeout=1 h;"
+                                   "faults.events=[{'at': '1 min', 'kind': 'hang', 'target': 'rack0/tray0/gpu0'}]",
+                                   "jobs.j.cache.use");
+    EXPECT(use > 0.9 && use <= 1);
+}
+
+/* The job ends at the same time in both runs. */
+TEST(the_duration_changes_nothing_that_a_service_did_before) {
+    static const char *const keys[] = {"tokens", "requests.served", "ttft_s.mean", "cache.use", "energy_j"};
+    for (int steady = 0; steady < 2; steady++) {
+        const Label job = label_format("jobs.j.length=5 min;jobs.j.level=%s", steady ? "steady" : "requests");
+        Trial brief = service_run(job.text), lasting = service_run(label_format("%s;duration=30 d", job.text).text);
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            EXPECT_NEAR(service_value(&lasting, keys[i]), service_value(&brief, keys[i]), 1e-12);
+        trial_destroy(&brief);
+        trial_destroy(&lasting);
+    }
+}
