@@ -3,14 +3,20 @@
 #include <string.h>
 
 #define HIGHEST_LOAD 0.97 /* that is sampled; closer to capacity a queue takes too long to settle */
-#define LOAD_STEP 0.03
+/* In the logarithm of the load, each step down is longer than the last: latency is steep only near capacity. */
+#define FIRST_LOAD_STEP 0.03
+#define LOAD_STEP_GROWTH 0.004
 #define GRAIN 0.01 /* conditions closer than this share their samples */
+/* A passing condition, such as one step of a throttling clock, may borrow the samples of a similar one. */
+#define PASSING_SHARE 0.01 /* of the time so far */
+#define SIMILAR_GRAINS 8
+#define HIGHEST_BORROWED_LOAD 0.7
 #define BACKLOG_STEPS 16
 #define FALLING_BEHIND 0.03 /* of a sample's requests, left in its queues */
 
 /* After the rungs of the loads comes one at capacity, and then those of ever deeper overloads. */
-enum { LOADS = 300, AT_CAPACITY = LOADS, FIRST_OVERLOAD, DEEPEST = 8, RUNGS = FIRST_OVERLOAD + DEEPEST + 1 };
-enum { MOST_SAMPLES = 1000, KEY_PARTS = 12 };
+enum { LOADS = 62, AT_CAPACITY = LOADS, FIRST_OVERLOAD, DEEPEST = 8, RUNGS = FIRST_OVERLOAD + DEEPEST + 1 };
+enum { MOST_SAMPLES = 1000, MOST_LADDERS = 2000, KEY_PARTS = 12 };
 
 typedef struct {
     Sample *sample;
@@ -20,6 +26,7 @@ typedef struct {
 typedef struct {
     int32_t key[KEY_PARTS];
     Muster muster;
+    double lasted_s; /* that its condition has held, in all */
     double capacity_per_s,
         most_users_per_s; /* of each replica that decodes; unused with a concurrency, which has one rung */
     Rung rungs[RUNGS];
@@ -31,7 +38,8 @@ struct Steady {
     RandomStream stream;
     LIST(Ladder *) ladders;
     size_t samples;
-    Ladder *ladder; /* for the muster; NULL until it is needed */
+    Ladder *own;    /* that of the muster; NULL until it is needed, or while nothing can be served */
+    Ladder *ladder; /* the one in use: that, or a borrowed one */
     Muster muster;
     TimeNs now;
     bool open;
@@ -59,7 +67,7 @@ static void forget(Steady *steady) {
         free(*ladder);
     }
     steady->ladders.count = steady->samples = 0;
-    steady->ladder = NULL;
+    steady->own = steady->ladder = NULL;
 }
 
 void steady_destroy(Steady *steady) {
@@ -105,25 +113,76 @@ static double calls_of_a_user(const Steady *steady, const Sample *sample) {
                                                         : steady->serving->demand.mean_calls;
 }
 
-static Ladder *ladder_now(Steady *steady) {
+static Ladder *own_ladder(Steady *steady) {
     Ladder wanted = {.muster = steady->muster};
     find_key(steady, wanted.key);
     LIST_EACH (ladder, steady->ladders)
         if (memcmp((*ladder)->key, wanted.key, sizeof wanted.key) == 0)
             return *ladder;
-    if (steady->samples > MOST_SAMPLES) {
+    if (steady->samples > MOST_SAMPLES || steady->ladders.count > MOST_LADDERS) {
         steady_flush(steady);
         forget(steady);
     }
-    if (!steady->serving->demand.concurrency) {
-        Sample *sample = sample_at_capacity(steady->serving, &steady->muster, steady->stream);
-        wanted.rungs[AT_CAPACITY].sample = sample;
-        wanted.capacity_per_s = sample_per_s(sample);
-        wanted.most_users_per_s = wanted.capacity_per_s / calls_of_a_user(steady, sample);
-        steady->samples++;
-    }
     LIST_PUSH(steady->ladders, memory_copy(&wanted, 1, sizeof wanted));
     return steady->ladders.items[steady->ladders.count - 1];
+}
+
+static bool is_similar(const Ladder *ladder, const Ladder *other) {
+    for (size_t part = 0; part < KEY_PARTS; part++)
+        if (llabs((long long)ladder->key[part] - other->key[part]) > SIMILAR_GRAINS)
+            return false;
+    return true;
+}
+
+/* NULL unless the condition is a passing one, and far from an overload. */
+static Ladder *borrowed_ladder(const Steady *steady, double users_per_s) {
+    if (steady->backlog > 0 || steady->own->lasted_s > PASSING_SHARE * clock_seconds(steady->now))
+        return NULL;
+    LIST_EACH (other, steady->ladders)
+        if ((*other)->rungs[AT_CAPACITY].sample && is_similar(steady->own, *other) &&
+            users_per_s <= HIGHEST_BORROWED_LOAD * (*other)->most_users_per_s * steady->muster.replicas[DUTY_DECODE])
+            return *other;
+    return NULL;
+}
+
+static void measure_capacity(Steady *steady, Ladder *ladder) {
+    Sample *sample = sample_at_capacity(steady->serving, &ladder->muster, steady->stream);
+    ladder->rungs[AT_CAPACITY].sample = sample;
+    ladder->capacity_per_s = sample_per_s(sample);
+    ladder->most_users_per_s = ladder->capacity_per_s / calls_of_a_user(steady, sample);
+    steady->samples++;
+}
+
+/* For the next stretch of time. */
+static void choose_ladder(Steady *steady, double users_per_s, double seconds) {
+    const double *replicas = steady->muster.replicas;
+    if (replicas[DUTY_DECODE] == 0 || (replicas[DUTY_PREFILL] == 0 && serving_is_split(steady->serving)))
+        return;
+    if (!steady->own)
+        steady->own = own_ladder(steady);
+    steady->own->lasted_s += seconds;
+    steady->ladder = steady->own;
+    if (steady->serving->demand.concurrency || steady->own->rungs[AT_CAPACITY].sample)
+        return;
+    Ladder *borrowed = borrowed_ladder(steady, users_per_s);
+    if (borrowed)
+        steady->ladder = borrowed;
+    else
+        measure_capacity(steady, steady->own);
+}
+
+static double load_at(size_t index) {
+    const double steps = (double)index;
+    return HIGHEST_LOAD * exp(-steps * (FIRST_LOAD_STEP + LOAD_STEP_GROWTH * steps / 2));
+}
+
+/* Where a load lies among the rungs. */
+static double place_of(double load) {
+    size_t index = 0;
+    while (index < LOADS - 1 && load_at(index + 1) >= load)
+        index++;
+    return (double)index +
+           (index < LOADS - 1 ? fmax(0, (load_at(index) - load) / (load_at(index) - load_at(index + 1))) : 0);
 }
 
 /* The rungs lie closest where few are refused, because a few refusals already cut long chains short. */
@@ -140,7 +199,7 @@ static Sample *take_sample(const Steady *steady, size_t index) {
                                  serving->demand.concurrency / ladder->muster.replicas[DUTY_DECODE], stream);
     if (index >= FIRST_OVERLOAD)
         return sample_in_overload(serving, &ladder->muster, refused_share_at(index - FIRST_OVERLOAD), stream);
-    const double users_per_s = ladder->most_users_per_s * HIGHEST_LOAD * exp(-LOAD_STEP * (double)index);
+    const double users_per_s = ladder->most_users_per_s * load_at(index);
     return sample_at_rate(serving, &ladder->muster, users_per_s * serving->demand.mean_calls, stream);
 }
 
@@ -195,7 +254,7 @@ static void serve(Steady *steady, Portion portion, double seconds) {
                factor * sampled->sums[SUM_JUDGED]);
 }
 
-/* Two neighbouring rungs, and the share that each stands for. A rung without a share may be missing. */
+/* Two neighbouring rungs, and the share of the time that each stands for. A rung without a share may be missing. */
 typedef struct {
     Rung *rungs[2];
     double shares[2];
@@ -215,11 +274,14 @@ static bool keeps_up(const Rung *rung) {
 /* False, and nothing is served, if the samples fell behind: pauses between calls can cost the prefixes that the
  * capacity counts on. */
 static bool serve_below_capacity(Steady *steady, double load, double users, double seconds) {
-    const Blend blend = blend_at(steady, fmin(LOADS - 1, fmax(0, log(HIGHEST_LOAD / load) / LOAD_STEP)));
+    const double place = place_of(load);
+    const Blend blend = blend_at(steady, place);
+    const double loads[] = {blend.shares[0] * load_at((size_t)place), blend.shares[1] * load_at((size_t)place + 1)};
     if (!keeps_up(blend.rungs[0]) || !keeps_up(blend.rungs[1]))
         return false;
     for (size_t i = 0; i < 2 && blend.rungs[i]; i++) {
-        const double requests = blend.shares[i] * users * calls_of_a_user(steady, blend.rungs[i]->sample);
+        const double requests =
+            loads[i] / (loads[0] + loads[1]) * users * calls_of_a_user(steady, blend.rungs[i]->sample);
         steady->tally->sums[SUM_ARRIVED] += requests;
         serve(steady, (Portion){.rung = blend.rungs[i], .requests = requests, .time_share = blend.shares[i]}, seconds);
     }
@@ -336,14 +398,12 @@ static void cycle(Steady *steady, double seconds) {
 void steady_advance(Steady *steady, TimeNs until) {
     const Demand *demand = &steady->serving->demand;
     const double *replicas = steady->muster.replicas;
-    if (steady->open && until > steady->now && !steady->ladder && replicas[DUTY_DECODE] > 0 &&
-        (replicas[DUTY_PREFILL] > 0 || !serving_is_split(steady->serving)))
-        steady->ladder = ladder_now(steady);
     while (steady->open && steady->now < until) {
         TimeNs end;
         const double users_per_s = demand_rate(demand, steady->now, &end);
         end = end < until ? end : until;
         const double seconds = clock_seconds(end - steady->now);
+        choose_ladder(steady, users_per_s, seconds);
         steady->tally->sums[SUM_CACHE_UP_S] += seconds * replicas[DUTY_DECODE];
         if (demand->concurrency) {
             cycle(steady, seconds);
@@ -363,7 +423,7 @@ void steady_open(Steady *steady) {
 
 void steady_set_muster(Steady *steady, const Muster *muster) {
     steady->muster = *muster;
-    steady->ladder = NULL;
+    steady->own = steady->ladder = NULL;
 }
 
 void steady_lose_replica(Steady *steady) {

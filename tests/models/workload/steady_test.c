@@ -112,3 +112,16 @@ TEST(the_duration_changes_nothing_that_a_service_did_before) {
         trial_destroy(&lasting);
     }
 }
+
+/* The slow spells are too brief to be sampled, and differ from each other and from full speed. */
+TEST(the_levels_agree_through_passing_changes_of_speed) {
+    Arena arena = {0};
+    const char *events = "";
+    for (int spell = 0; spell < 30; spell++)
+        events =
+            arena_format(&arena, "%s{'at': '%d s', 'kind': 'gpu_slow', 'target': 'rack0', 'speed': %g, 'for': '5 s'},",
+                         events, 600 + 15 * spell, 0.99 - 0.01 * spell);
+    const char *overrides = arena_format(&arena, "faults.events=[%s]", events);
+    expect_agreement(overrides, usual);
+    arena_clear(&arena);
+}
