@@ -65,19 +65,22 @@ static void count_fabric(const Inventory *inventory, double *count) {
     count[ITEM_SPINES] = inventory->spines;
     count[ITEM_CORES] = inventory->cores;
     count[ITEM_PLUGGABLES] = inventory->optics.pluggables;
-    count[ITEM_ENGINES] = inventory->optics.engines;
-    count[ITEM_CABLES] = inventory->host_links + inventory->leaf_spine_links + inventory->spine_core_links;
+    count[ITEM_ENGINES] = inventory->optics.engines + inventory->nvlink_optics.engines;
+    count[ITEM_CABLES] =
+        inventory->host_links + inventory->leaf_spine_links + inventory->spine_core_links + inventory->nvlink_uplinks;
 }
 
-/* A fabric of other switches keeps only its fibre. */
+/* A fabric of other switches keeps only its fibre, and the optics of its NVLink layer. */
 static void add_pool(Bill *bill, const PoolBill *now, const PoolBill *before) {
     double count[ITEMS] = {0}, kept[ITEMS] = {0};
     const bool replaced = before->racks > 0 && !recabling_keeps_switches(&before->wiring, &now->wiring);
     count_fabric(&now->inventory, count);
     count_fabric(&before->inventory, kept);
+    for (Item item = ITEM_LEAVES; replaced && item < ITEM_CABLES; item++)
+        kept[item] = item == ITEM_ENGINES ? before->inventory.nvlink_optics.engines : 0;
     for (Item item = ITEM_LEAVES; item <= ITEM_CABLES; item++) {
         bill->count[item] += count[item];
-        bill->added[item] += fmax(0, count[item] - (replaced && item != ITEM_CABLES ? 0 : kept[item]));
+        bill->added[item] += fmax(0, count[item] - kept[item]);
     }
     bill->count[ITEM_RACKS] += now->racks;
     bill->added[ITEM_RACKS] += now->racks - before->racks;

@@ -1,5 +1,7 @@
 #include "models/catalog/interconnect.h"
 
+#include <math.h>
+
 const char *const network_kind_names[] = {"roce", "infiniband", NULL};
 
 static const Param switch_params[] = {
@@ -57,6 +59,10 @@ static const Param network_params[] = {
      .help = "What one bit error spoils"},
     {0},
 };
+
+double optics_modules(const Optics *optics, double rate_Bps) {
+    return fmax(1, ceil(rate_Bps / optics->module_Bps - 1e-9));
+}
 
 static const Param optics_params[] = {
     {.key = "module_bandwidth",

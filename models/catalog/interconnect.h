@@ -33,6 +33,9 @@ typedef struct {
     double module_Bps, power_w, mtbf_s, flap_mtbf_s;
 } Optics;
 
+/* How many modules or engines carry that rate. */
+double optics_modules(const Optics *optics, double rate_Bps);
+
 /* A kernel that takes tokens to their experts and back. */
 typedef struct {
     double launch_s, efficiency;

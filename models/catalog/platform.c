@@ -44,9 +44,9 @@ static const Param platform_params[] = {
      COUNT(Platform, nvswitches, 1, 256),
      .help = "Switch trays in a rack; on 8-GPU nodes, switch chips in a node"},
     {.key = "nvswitch_uplinks",
-     COUNT(Platform, nvswitch_uplinks, 1, 256),
-     ONE_RACK,
-     .help = "Optical engines of a switch tray, which lead to the domain's other racks"},
+     COUNT(Platform, nvswitch_uplinks, 1, MOST_NVSWITCH_UPLINKS),
+     .absent = "as many as its bandwidth needs, at the module_bandwidth of nvlink-cpo",
+     .help = "Optical links from a switch tray to the domain's other racks, each with an engine at both ends"},
     {.key = "nvlink_oversubscription",
      QUANTITY(Platform, nvlink_oversubscription, UNIT_NONE, 1, 256),
      ONE_RACK,
@@ -159,9 +159,9 @@ static bool check(Document *document, const cJSON *values, void *spec) {
     const Platform *platform = spec;
     const uint32_t rack = platform_rack_gpus(platform);
     if (platform_joins_racks(platform) &&
-        !(platform->nvswitch_uplinks && platform->nvlink_oversubscription > 0 && json_get(values, "nvlink_latency")))
+        !(platform->nvlink_oversubscription > 0 && json_get(values, "nvlink_latency")))
         return document_reject(document, values,
-                               "a domain of several racks needs an NVLink layer between them\ngive nvswitch_uplinks, "
+                               "a domain of several racks needs an NVLink layer between them\ngive "
                                "nvlink_oversubscription and nvlink_latency");
     return platform->domain_gpus == platform->gpus_per_tray || platform->domain_gpus % rack == 0 ||
            document_reject(document, values,

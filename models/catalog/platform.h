@@ -9,9 +9,12 @@
 
 enum { MOST_SHELVES = 1024 };
 
+enum { MOST_NVSWITCH_UPLINKS = 1024 };
+
 typedef struct {
     uint32_t gpus_per_tray, trays_per_rack, domain_gpus;
-    uint32_t nvlinks_per_gpu, nvswitches, nvswitch_uplinks;
+    uint32_t nvlinks_per_gpu, nvswitches;
+    uint32_t nvswitch_uplinks; /* 0 if left to the wiring, which has the count in use */
     double nvlink_Bps, nvlink_oversubscription, nvlink_latency_s;
     double expert_launch_s;
     double bf16_flop_s, fp8_flop_s, fp4_flop_s; /* 0 where the GPU lacks the format */

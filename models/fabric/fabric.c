@@ -28,7 +28,7 @@ Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *s
     design.pluggable = catalog_use(catalog, &optics_kind, optics_names[OPTICS_PLUGGABLE], NULL)->spec;
     design.switch_optics = catalog_use(catalog, &optics_kind, optics_names[spec->optics], NULL)->spec;
     if (platform_joins_racks(pool->platform))
-        design.nvlink_optics = catalog_use(catalog, &optics_kind, "nvlink-cpo", NULL)->spec;
+        design.nvlink_optics = catalog_use(catalog, &optics_kind, NVLINK_OPTICS, NULL)->spec;
     links_declare_parts(pool, &design.wiring);
     return assemble(&design, pool, pool->conditions, seed);
 }
@@ -117,7 +117,7 @@ Reach fabric_reach(const Fabric *fabric, GpuId gpu) {
 double fabric_cable_Bps(const Fabric *fabric, PartKind kind) {
     const Platform *platform = fabric->links->pool->platform;
     if (kind == PART_NVSWITCH_UPLINK)
-        return fabric->wiring.rack_nvlink_Bps / platform->nvswitches / platform->nvswitch_uplinks;
+        return fabric->wiring.rack_nvlink_Bps / platform->nvswitches / fabric->wiring.nvswitch_uplinks;
     return is_nvlink_part(kind) ? platform->nvlink_Bps / platform->nvlinks_per_gpu : fabric->wiring.port_Bps;
 }
 

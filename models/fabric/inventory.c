@@ -6,7 +6,7 @@
     {#group ".engines", MEASURE(Inventory, group.engines, UNIT_NONE), .help = "Co-packaged optical engines " what}, \
         {#group ".power_w", MEASURE(Inventory, group.power_w, UNIT_POWER), .help = "Power of all optics " what}, {  \
 #group ".failures_per_year", MEASURE(Inventory, group.failures_per_year, UNIT_NONE),                        \
-            .help = "Expected failures of the optics " what                                                         \
+            .help = "Failures a year, at the catalog's rates, of the optics in use " what                           \
     }
 
 const Metric inventory_metrics[] = {
@@ -17,6 +17,8 @@ const Metric inventory_metrics[] = {
     {"host_links", MEASURE(Inventory, host_links, UNIT_NONE), .help = "Links from installed GPUs to leaves"},
     {"leaf_spine_links", MEASURE(Inventory, leaf_spine_links, UNIT_NONE), .help = "Links from leaves to spines"},
     {"spine_core_links", MEASURE(Inventory, spine_core_links, UNIT_NONE), .help = "Links from spines to cores"},
+    {"nvlink_uplinks", MEASURE(Inventory, nvlink_uplinks, UNIT_NONE),
+     .help = "Optical links of the NVLink layer between racks"},
     {"optics.pluggables", MEASURE(Inventory, optics.pluggables, UNIT_NONE),
      .help = "Pluggable modules in the scale-out fabric, the GPUs' included"},
     OPTICS(optics, "in the scale-out fabric"),
@@ -24,12 +26,38 @@ const Metric inventory_metrics[] = {
     {0},
 };
 
-/* `holders` switches or trays, each with optics for `each_Bps`. */
-static void add_optics(OpticsCount *count, const Optics *optics, bool pluggable, double holders, double each_Bps) {
-    const double ports = holders * each_Bps / RATED_PORT_BPS;
-    *(pluggable ? &count->pluggables : &count->engines) += holders * ceil(each_Bps / optics->module_Bps - 1e-9);
-    count->power_w += ports * optics->power_w;
-    count->failures_per_year += ports * YEAR_S / optics->mtbf_s;
+/* Optics draw power for all that is fitted, and only those that carry a link can fail it. */
+static void rate_optics(OpticsCount *count, const Optics *optics, double fitted_Bps, double used_Bps) {
+    count->power_w += fitted_Bps / RATED_PORT_BPS * optics->power_w;
+    count->failures_per_year += used_Bps / RATED_PORT_BPS * YEAR_S / optics->mtbf_s;
+}
+
+/* They are always pluggable, and a module serves one GPU. */
+static void add_gpu_optics(const Fabric *fabric, OpticsCount *count) {
+    const double gpus = pool_gpus(fabric->links->pool), each_Bps = fabric->wiring.spec.gpu_bandwidth_Bps;
+    count->pluggables += gpus * optics_modules(fabric->pluggable, each_Bps);
+    rate_optics(count, fabric->pluggable, gpus * each_Bps, gpus * each_Bps);
+}
+
+/* Modules go only into the ports in use; engines come with the switch. */
+static void add_switch_optics(const Fabric *fabric, double switches, double used_ports, OpticsCount *count) {
+    const Wiring *wiring = &fabric->wiring;
+    const double used_Bps = used_ports * wiring->port_Bps, switch_Bps = wiring->spec.radix * wiring->port_Bps;
+    if (wiring->spec.optics == OPTICS_PLUGGABLE) {
+        count->pluggables += optics_modules(fabric->switch_optics, used_Bps);
+        rate_optics(count, fabric->switch_optics, used_Bps, used_Bps);
+    } else {
+        count->engines += switches * optics_modules(fabric->switch_optics, switch_Bps);
+        rate_optics(count, fabric->switch_optics, switches * switch_Bps, used_Bps);
+    }
+}
+
+static void add_nvlink_optics(const Fabric *fabric, Inventory *total) {
+    const double uplinks = fabric->links->pool->parts[PART_NVSWITCH_UPLINK].count, engines = UPLINK_ENGINES * uplinks,
+                 all_Bps = engines * fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK);
+    total->nvlink_uplinks += uplinks;
+    total->nvlink_optics.engines += engines;
+    rate_optics(&total->nvlink_optics, fabric->nvlink_optics, all_Bps, all_Bps);
 }
 
 void inventory_add(const Fabric *fabric, Inventory *total) {
@@ -46,18 +74,11 @@ void inventory_add(const Fabric *fabric, Inventory *total) {
     total->host_links += host_links;
     total->leaf_spine_links += leaf_links;
     total->spine_core_links += spine_links;
-    add_optics(&total->optics, fabric->pluggable, true, 1,
-               host_links * wiring->port_Bps); /* a NIC's end is always pluggable */
-    if (wiring->spec.optics ==
-        OPTICS_PLUGGABLE) /* modules go only into the ports in use; engines come with the switch */
-        add_optics(&total->optics, fabric->pluggable, true, 1,
-                   (host_links + 2 * (leaf_links + spine_links)) * wiring->port_Bps);
-    else
-        add_optics(&total->optics, fabric->switch_optics, false, leaves + spines + planes * wiring->cores,
-                   wiring->spec.radix * wiring->port_Bps);
-    if (fabric->nvlink_optics) /* an engine at each end of each uplink */
-        add_optics(&total->nvlink_optics, fabric->nvlink_optics, false, 2.0 * pool->parts[PART_NVSWITCH_UPLINK].count,
-                   fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK));
+    add_gpu_optics(fabric, &total->optics);
+    add_switch_optics(fabric, leaves + spines + planes * wiring->cores, host_links + 2 * (leaf_links + spine_links),
+                      &total->optics);
+    if (fabric->nvlink_optics)
+        add_nvlink_optics(fabric, total);
 }
 
 double inventory_power_w(const Fabric *fabric, Catalog *catalog) {
@@ -134,9 +155,9 @@ void inventory_visit_cables(const Fabric *fabric, void (*visit)(void *visitor, c
         }
     for (uint32_t number = 0; number < parts[PART_NVSWITCH_UPLINK].count; number++)
         visit(visitor,
-              &(Cable){"nvlink", PART_NVSWITCH_UPLINK, PART_DOMAIN, number,
-                       pool_domain_of(pool,
-                                      (GpuId){number / (pool->platform->nvswitches * pool->platform->nvswitch_uplinks) *
-                                              platform_rack_gpus(pool->platform)}),
-                       0, fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK), "nvlink-cpo", "nvlink-cpo"});
+              &(Cable){
+                  "nvlink", PART_NVSWITCH_UPLINK, PART_DOMAIN, number,
+                  pool_domain_of(pool, (GpuId){number / (pool->platform->nvswitches * fabric->wiring.nvswitch_uplinks) *
+                                               platform_rack_gpus(pool->platform)}),
+                  0, fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK), NVLINK_OPTICS, NVLINK_OPTICS});
 }

@@ -5,6 +5,7 @@
 #include "sim/metric.h"
 
 #define RATED_PORT_BPS 50e9 /* optics are rated for each 400 Gb/s */
+#define UPLINK_ENGINES 2    /* an NVLink uplink has one in its switch tray, and one in the second layer */
 
 typedef struct {
     double pluggables, engines, power_w, failures_per_year;
@@ -12,7 +13,7 @@ typedef struct {
 
 /* Over all planes. */
 typedef struct {
-    double leaves, spines, cores, tiers, host_links, leaf_spine_links, spine_core_links;
+    double leaves, spines, cores, tiers, host_links, leaf_spine_links, spine_core_links, nvlink_uplinks;
     OpticsCount optics, nvlink_optics;
 } Inventory;
 

@@ -13,8 +13,7 @@ void links_declare_parts(Pool *pool, const Wiring *wiring) {
     pool_declare_parts(pool, PART_NVSWITCH,
                        platform->domain_gpus < platform_rack_gpus(platform) ? PART_TRAY : PART_RACK,
                        platform->nvswitches);
-    pool_declare_parts(pool, PART_NVSWITCH_UPLINK, PART_NVSWITCH,
-                       platform_joins_racks(platform) ? platform->nvswitch_uplinks : 0);
+    pool_declare_parts(pool, PART_NVSWITCH_UPLINK, PART_NVSWITCH, wiring->nvswitch_uplinks);
     pool_declare_parts(pool, PART_PLANE, PART_SITE, pool_racks(pool) ? wiring->spec.planes : 0);
     pool_declare_parts(pool, PART_LEAF, PART_PLANE, wiring->leaves);
     pool_declare_parts(pool, PART_UPLINK, PART_LEAF, wiring->leaf_uplinks);

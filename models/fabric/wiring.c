@@ -202,6 +202,25 @@ static bool take_platform_defaults(Document *document, const Pool *pool, cJSON *
     return true;
 }
 
+/* The one count of NVLink uplinks, from which their parts, faults, power and price follow. */
+static bool join_racks(Document *document, Catalog *catalog, const Platform *platform, const cJSON *section,
+                       Wiring *wiring) {
+    const Optics *optics = catalog_use(catalog, &optics_kind, NVLINK_OPTICS, NULL)->spec;
+    wiring->rack_nvlink_Bps =
+        platform_rack_gpus(platform) * platform->nvlink_Bps / wiring->spec.nvlink_oversubscription;
+    const double uplinks = platform->nvswitch_uplinks
+                               ? platform->nvswitch_uplinks
+                               : optics_modules(optics, wiring->rack_nvlink_Bps / platform->nvswitches);
+    if (uplinks > MOST_NVSWITCH_UPLINKS)
+        return document_reject(document, section,
+                               "a switch tray would need %s NVLink uplinks of %s, and the limit is %d\n"
+                               "raise catalog." NVLINK_OPTICS ".module_bandwidth, or nvlink_oversubscription",
+                               label_count(uplinks).text, units_format(optics->module_Bps, UNIT_BIT_RATE).text,
+                               MOST_NVSWITCH_UPLINKS);
+    wiring->nvswitch_uplinks = (uint32_t)uplinks;
+    return true;
+}
+
 bool wiring_read(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Wiring *wiring) {
     FabricSpec asked = {0};
     if (!take_platform_defaults(document, pool, section))
@@ -219,9 +238,8 @@ bool wiring_read(Document *document, Catalog *catalog, const Pool *pool, cJSON *
     if (!size(document, catalog, pool, section, asked, wiring))
         return false;
     const FabricSpec *spec = &wiring->spec;
-    if (platform_joins_racks(pool->platform))
-        wiring->rack_nvlink_Bps =
-            platform_rack_gpus(pool->platform) * pool->platform->nvlink_Bps / spec->nvlink_oversubscription;
+    if (platform_joins_racks(pool->platform) && !join_racks(document, catalog, pool->platform, section, wiring))
+        return false;
     if (!asked.switch_name)
         document_choose(document, section, "switch", spec->switch_name);
     param_choose_count(document, section, "radix", spec->radix);

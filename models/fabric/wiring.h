@@ -16,6 +16,7 @@ typedef enum { STORAGE_SEPARATE, STORAGE_CONVERGED } StorageNetwork;
 
 /* Also the names of their catalog entries. */
 extern const char *const optics_names[];
+#define NVLINK_OPTICS "nvlink-cpo" /* the catalog's, for the links between racks */
 
 typedef struct {
     StorageNetwork network;
@@ -42,8 +43,9 @@ typedef struct {
 typedef struct {
     FabricSpec spec; /* with every choice made */
     double port_Bps;
-    double rack_nvlink_Bps; /* from one rack to the others of its NVLink domain */
-    double congested_share; /* of a cable between switches */
+    double rack_nvlink_Bps;    /* from one rack to the others of its NVLink domain */
+    uint32_t nvswitch_uplinks; /* that share it, for each switch tray; 0 if a domain is one rack */
+    double congested_share;    /* of a cable between switches */
     uint32_t rails, trays_per_leaf, leaves, leaf_uplinks;
     uint32_t pods, pod_spines, spine_uplinks, cores;
     /* Only in a tolerant pool, whose fabric grows past them if it must: the racks that the scenario builds it for, and

@@ -38,7 +38,7 @@ static double rack_rate(const RandomFaults *random, const Fabric *fabric, Cause 
     if (pool->parts[PART_NVSWITCH].parent != PART_RACK)
         return 0;
     if (cause == CAUSE_OPTIC && fabric->nvlink_optics)
-        return optics_rate(random, cause, fabric->nvlink_optics, 2 * fabric->wiring.rack_nvlink_Bps);
+        return optics_rate(random, cause, fabric->nvlink_optics, UPLINK_ENGINES * fabric->wiring.rack_nvlink_Bps);
     return rate_of(random->spec.mtbf_s[cause],
                    cause == CAUSE_SWITCH_TRAY ? pool->platform->nvswitches : cause == CAUSE_BACKPLANE);
 }
@@ -177,8 +177,9 @@ Action domain_draw(const RandomFaults *random, Process *process) {
     if (owner.kind == PART_TRAY) {
         draw_in_tray(random, process, &action);
     } else if (owner.kind == PART_RACK && cause != CAUSE_BACKPLANE) {
-        const Platform *platform = random->setup.fabrics[owner.pool]->links->pool->platform;
-        const uint32_t each = platform->nvswitches * (cause == CAUSE_OPTIC ? platform->nvswitch_uplinks : 1);
+        const Fabric *fabric = random->setup.fabrics[owner.pool];
+        const uint32_t each =
+            fabric->links->pool->platform->nvswitches * (cause == CAUSE_OPTIC ? fabric->wiring.nvswitch_uplinks : 1);
         action.part = (Part){owner.pool, cause == CAUSE_OPTIC ? PART_NVSWITCH_UPLINK : PART_NVSWITCH,
                              owner.index * each + pick(process, each)};
     } else if ((owner.kind == PART_LEAF || owner.kind == PART_SPINE) && cause != CAUSE_SWITCH) {

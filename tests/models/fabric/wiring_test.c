@@ -70,7 +70,7 @@ TEST(co_packaged_optics_change_the_switch_ends_and_leave_nvlink_apart) {
     EXPECT_EQUAL(trial_value(design, "fabric.optics=cpo", "fabric.optics.pluggables"), 576);
     EXPECT_EQUAL(trial_value(design, "fabric.optics=cpo", "fabric.optics.engines"), (32 + 12) * 16);
     EXPECT_NEAR(trial_value(design, "fabric.optics=cpo", "fabric.optics.failures_per_year"),
-                8766 * (1152 / 0.55e6 + 44 * 128 / 2.6e6), 1e-9);
+                8766 * (1152 / 0.55e6 + (2 * 2304 - 1152) / 2.6e6), 1e-9);
     EXPECT_EQUAL(trial_value(design, "fabric.optics=cpo", "fabric.nvlink_optics.engines"), 0);
     EXPECT_EQUAL(trial_value(design, "cluster.platform=rubin-ultra-nvl576", "fabric.optics.engines"), 0);
     EXPECT_NEAR(trial_value(design, "cluster.platform=rubin-ultra-nvl576", "fabric.nvlink_optics.power_w"), 576 * 155,
