@@ -4,7 +4,6 @@
 #include "sim/assets.h"
 #include "sim/files.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -41,7 +40,7 @@ static ExitStatus write_new(const char *path, const char *text) {
     FILE *file = fopen(path, "wx");
     Error error;
     if (!file) {
-        terminal_error("cannot create %s: %s\nname a new file in a folder that exists", path, strerror(errno));
+        terminal_error("cannot create %s: %s\nname a new file in a folder that exists", path, files_cause());
         return EXIT_BAD_INPUT;
     }
     fputs(text, file);

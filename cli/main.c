@@ -4,9 +4,9 @@
 #include "cli/man_page.h"
 #include "cli/terminal.h"
 #include "models/world/version.h"
+#include "sim/libraries.h"
 
 #include <errno.h>
-#include <gsl/gsl_errno.h>
 #include <signal.h>
 #include <string.h>
 
@@ -80,7 +80,7 @@ static ExitStatus dispatch(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    gsl_set_error_handler_off();
+    libraries_prepare();
     signal(SIGXFSZ, SIG_IGN); /* so that a file-size limit is a failed write like any other */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     if (argc < 2) {

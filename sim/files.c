@@ -9,14 +9,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+const char *files_cause(void) {
+    memory_check_errno();
+    return strerror(errno);
+}
+
 char *files_read(const char *path, size_t limit, size_t *length, Error *error) {
     char *text = NULL, block[BUFSIZ];
-    FILE *file = fopen(path, "rb"), *copy = memory_checked(open_memstream(&text, length));
+    FILE *copy = memory_stream(&text, length), *file = fopen(path, "rb");
     for (size_t count; file && (size_t)ftell(copy) <= limit && (count = fread(block, 1, sizeof block, file));)
         fwrite(block, 1, count, copy);
-    bool good =
-        (file && !ferror(file)) || error_set(error, "cannot read %s: %s\ncheck the path", path, strerror(errno));
-    memory_checked(fclose(copy) == 0 ? text : NULL);
+    bool good = (file && !ferror(file)) || error_set(error, "cannot read %s: %s\ncheck the path", path, files_cause());
+    fclose(copy);
     if (good && *length > limit)
         good = error_set(error, "%s is larger than the limit of %s\ncheck that it is the right file", path,
                          units_format((double)limit, UNIT_BYTES).text);
@@ -31,7 +35,7 @@ char *files_read(const char *path, size_t limit, size_t *length, Error *error) {
 FILE *files_create(const char *path, Error *error) {
     FILE *file = fopen(path, "wb");
     if (!file)
-        error_set(error, "cannot write %s: %s", path, strerror(errno));
+        error_set(error, "cannot write %s: %s", path, files_cause());
     return file;
 }
 
@@ -54,7 +58,7 @@ bool files_replace(const char *path, const char *text, Error *error) {
     Arena arena = {0};
     const char *staged = arena_format(&arena, "%s.new", path);
     const bool written = files_write(staged, text, error) &&
-                         (rename(staged, path) == 0 || error_set(error, "cannot write %s: %s", path, strerror(errno)));
+                         (rename(staged, path) == 0 || error_set(error, "cannot write %s: %s", path, files_cause()));
     if (!written)
         unlink(staged);
     arena_clear(&arena);
@@ -71,13 +75,13 @@ void files_make_parents(const char *path) {
 
 bool files_make_folder(const char *path, Error *error) {
     files_make_parents(path);
-    return mkdir(path, 0777) == 0 || errno == EEXIST || error_set(error, "cannot create %s: %s", path, strerror(errno));
+    return mkdir(path, 0777) == 0 || errno == EEXIST || error_set(error, "cannot create %s: %s", path, files_cause());
 }
 
 bool files_sync_folder(const char *path, Error *error) {
     const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     const bool synced =
-        (folder >= 0 && fsync(folder) == 0) || error_set(error, "cannot write %s: %s", path, strerror(errno));
+        (folder >= 0 && fsync(folder) == 0) || error_set(error, "cannot write %s: %s", path, files_cause());
     if (folder >= 0)
         close(folder);
     return synced;
@@ -86,6 +90,8 @@ bool files_sync_folder(const char *path, Error *error) {
 bool files_is_empty_folder(const char *path) {
     DIR *folder = opendir(path);
     size_t entries = 0;
+    if (!folder)
+        memory_check_errno();
     while (folder && readdir(folder))
         entries++;
     return folder && closedir(folder) == 0 && entries <= 2; /* "." and ".." */

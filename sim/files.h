@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+/* Why the last call failed, from errno. If it ran out of memory, which is no fault of the file, the program ends. */
+const char *files_cause(void);
 /* The bytes followed by a NUL, for the caller to free; NULL if unreadable or longer than `limit`. */
 char *files_read(const char *path, size_t limit, size_t *length, Error *error);
 FILE *files_create(const char *path, Error *error);

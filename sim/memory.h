@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -16,12 +17,21 @@
 #define REQUIRE(condition) ((condition) ? (void)0 : require_failed(#condition, __FILE__, __LINE__))
 _Noreturn void require_failed(const char *condition, const char *file, int line);
 
+_Noreturn void memory_exhausted(void);
+/* After a call that failed: ends the program if errno says that it was for lack of memory. */
+void memory_check_errno(void);
 /* Passes on the result of an allocation, a library's included. */
 __attribute__((returns_nonnull)) void *memory_checked(void *block);
 /* Zeroed. */
 __attribute__((returns_nonnull)) void *memory_new(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_copy(const void *items, size_t count, size_t size);
+/* realloc, for a library that takes an allocator. */
+__attribute__((returns_nonnull)) void *memory_resize(void *block, size_t bytes);
 #define NEW(Type, count) ((Type *)memory_new(count, sizeof(Type)))
+
+/* Like open_memstream, which drops what it has no room for and tells nobody. `text` ends in a NUL and is the caller's
+ * to free; it and `length` are up to date once the stream is flushed or closed. */
+__attribute__((returns_nonnull)) FILE *memory_stream(char **text, size_t *length);
 
 /* A zeroed list is empty. Pushing may move the items. */
 #define LIST(Type)              \

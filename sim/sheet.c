@@ -1,8 +1,9 @@
 #include "sim/sheet.h"
 
+#include "sim/files.h"
+
 #include <csv.h>
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -30,22 +31,24 @@ static bool copy_text(const char *path, gzFile file, FILE *copy, Error *error) {
         if (lines > MOST_LINES || ftell(copy) + count > LARGEST_FILE_BYTES)
             return error_set(error, "%s is past the limit of %s lines or 512 MiB of text\ngive a part of it", path,
                              label_count(MOST_LINES).text);
-        memory_checked(fwrite(block, (size_t)count, 1, copy) ? copy : NULL);
+        fwrite(block, 1, (size_t)count, copy);
     }
     int status;
     gzerror(file, &status);
+    if (status == Z_MEM_ERROR)
+        memory_exhausted();
     return status == Z_OK || error_set(error, "cannot read %s: %s\ncheck the path and the file", path,
-                                       status == Z_ERRNO ? strerror(errno) : "it is damaged or cut short");
+                                       status == Z_ERRNO ? files_cause() : "it is damaged or cut short");
 }
 
 static bool read_text(const char *path, char **text, Error *error) {
     size_t length;
-    FILE *copy = memory_checked(open_memstream(text, &length));
+    FILE *copy = memory_stream(text, &length);
     gzFile file = gzopen(path, "rb");
     const bool good = file ? copy_text(path, file, copy, error)
-                           : error_set(error, "cannot read %s: %s\ncheck the path and the file", path, strerror(errno));
+                           : error_set(error, "cannot read %s: %s\ncheck the path and the file", path, files_cause());
     gzclose(file);
-    memory_checked(fclose(copy) == 0 ? *text : NULL);
+    fclose(copy);
     return good;
 }
 
@@ -124,6 +127,7 @@ bool sheet_read_rows(Sheet sheet, const Lines *lines, size_t *line, SheetRowHand
     own->separator = separator_in(lines->items[*line]);
     struct csv_parser parser;
     csv_init(&parser, CSV_REPALL_NL);
+    csv_set_realloc_func(&parser, memory_resize);
     csv_set_blk_size(&parser, BUFSIZ);
     csv_set_delim(&parser, own->separator);
     bool good = true;

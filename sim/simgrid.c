@@ -3,7 +3,8 @@
  * SimGrid has one engine for each process, cannot be reset, and aborts on any error, so it is kept out of ours. */
 #include "sim/solver_problem.h"
 
-#include <errno.h>
+#include "sim/files.h"
+
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -69,7 +70,7 @@ static bool exchange(const char *path, const Problem *problem, FILE *const *stre
                          "the SimGrid helper %s is missing\nrun \"make setup all\" to build it, or use --solver native",
                          path);
     if (!streams[0] || !streams[1] || !streams[2] || !write_problem(problem, streams[STDIN_FILENO]))
-        return error_set(error, "cannot write a temporary file for SimGrid: %s", strerror(errno));
+        return error_set(error, "cannot write a temporary file for SimGrid: %s", files_cause());
     const int status = run_helper(path, streams);
     const size_t flows = problem->set.flows.count;
     rewind(streams[STDOUT_FILENO]);

@@ -1,8 +1,8 @@
 /* Runs the tests that TEST() has registered: all, or those in files whose path holds the argument. */
+#include "sim/libraries.h"
 #include "tests/support/expect.h"
 
 #include <CUnit/Basic.h>
-#include <gsl/gsl_errno.h>
 
 typedef struct {
     const char *file, *name;
@@ -16,7 +16,7 @@ void test_register(const char *file, const char *name, void (*run)(void)) {
 }
 
 int main(int argc, char **argv) {
-    gsl_set_error_handler_off();
+    libraries_prepare();
     REQUIRE(CU_initialize_registry() == CUE_SUCCESS);
     LIST_EACH (test, registrations) {
         if (argc > 1 && !strstr(test->file, argv[1]))

@@ -204,7 +204,7 @@ static HttpStatus dispatch(Visit *visit, char *path) {
 
 WebReply classroom_answer(Classroom *room, const WebRequest *request) {
     WebReply reply = {0};
-    Visit visit = {room, request, .out = memory_checked(open_memstream(&reply.body, &reply.size)), .type = JSON_TYPE};
+    Visit visit = {room, request, .out = memory_stream(&reply.body, &reply.size), .type = JSON_TYPE};
     char *path = memory_checked(strdup(request->path + (*request->path == '/')));
     reply.status = dispatch(&visit, path);
     reply.type = visit.type;

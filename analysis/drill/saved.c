@@ -161,7 +161,7 @@ bool saved_append(Saved *saved, const Move *move, Error *error) {
 static char *transcribe(const Moves *moves) {
     char *text;
     size_t size;
-    FILE *out = memory_checked(open_memstream(&text, &size));
+    FILE *out = memory_stream(&text, &size);
     LIST_EACH (move, *moves)
         drill_print_move(out, move);
     fclose(out);

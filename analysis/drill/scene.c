@@ -192,7 +192,7 @@ static bool write_placeholder(const Scene *scene, const char *inside, FILE *out,
 const char *scene_fill_in(const Scene *scene, const char *text, Error *error) {
     char *filled;
     size_t size;
-    FILE *out = memory_checked(open_memstream(&filled, &size));
+    FILE *out = memory_stream(&filled, &size);
     bool good = true;
     for (const char *open, *close; good && (open = strchr(text, '{')) && (close = strchr(open, '}'));
          text = close + 1) {

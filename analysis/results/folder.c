@@ -70,7 +70,7 @@ bool folder_may_write(const char *path, bool plans, Error *error) {
     DIR *directory = opendir(path);
     if (!directory)
         return (errno == ENOENT && *path) ||
-               error_set(error, "cannot use \"%s\" for results: %s\nname a new or empty folder", path, strerror(errno));
+               error_set(error, "cannot use \"%s\" for results: %s\nname a new or empty folder", path, files_cause());
     Label other = {{0}};
 
     for (const struct dirent *entry; (entry = readdir(directory));) {
@@ -101,7 +101,7 @@ static bool move_up(Folder *folder, Error *error) {
         const char *target = inside(&folder->arena, folder->path, file);
         if (rename(inside(&folder->arena, folder->complete, file), target) != 0 && errno != ENOENT)
             return error_set(error, "cannot replace %s: %s\nthe rest of the new results is in %s", target,
-                             strerror(errno), folder->complete);
+                             files_cause(), folder->complete);
     }
     rmdir(folder->complete);
     return true;
@@ -112,7 +112,7 @@ static bool prepare(Folder *folder, Error *error) {
     folder->created = mkdir(folder->path, 0777) == 0;
     const int lock = folder->created || errno == EEXIST ? open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (lock < 0)
-        return error_set(error, "cannot create %s: %s", folder->path, strerror(errno));
+        return error_set(error, "cannot create %s: %s", folder->path, files_cause());
     if (flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         close(lock);
         return error_set(error, "another rackcast is writing to %s\nwait for it, or name another folder", folder->path);
@@ -127,7 +127,7 @@ static bool prepare(Folder *folder, Error *error) {
     discard_staging(folder);
     return move_up(folder, error) && (mkdir(folder->staging, 0777) == 0 ||
                                       error_set(error, "cannot create %s: %s\nremove it, or name another folder",
-                                                folder->staging, strerror(errno)));
+                                                folder->staging, files_cause()));
 }
 
 Folder *folder_open(const char *path, Error *error) {
@@ -168,7 +168,7 @@ bool folder_commit(Folder *folder, Error *error) {
     sigprocmask(SIG_BLOCK, &all, &before);
     const bool moved = rename(folder->staging, folder->complete) == 0
                            ? move_up(folder, error)
-                           : error_set(error, "cannot write in %s: %s", folder->path, strerror(errno));
+                           : error_set(error, "cannot write in %s: %s", folder->path, files_cause());
     fsync(folder->lock);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return moved;

@@ -4,14 +4,17 @@
 #include "models/world/version.h"
 #include "sim/files.h"
 
+#include <errno.h>
 #include <hdf5.h>
 #include <hdf5_hl.h>
 
 enum { CHUNK_VALUES = 1 << 17, DEFLATE_LEVEL = 1, IMAGE_INCREMENT_BYTES = 1 << 16 };
 
-/* The file is built in memory, where only a bug can fail a call, and then written like any other. HDF5 itself
- * reports a full disk late, and may then crash at exit. */
+/* The file is built in memory, where only a bug or a lack of memory can fail a call, and then written like any other.
+ * HDF5 itself reports a full disk late, and may then crash at exit. */
 static hid_t must(hid_t result) {
+    if (result < 0)
+        memory_check_errno();
     REQUIRE(result >= 0);
     return result;
 }
@@ -94,9 +97,9 @@ static void write_series(hid_t file, hid_t time, const Series *series, size_t bi
     if (series->axis) {
         const hid_t axis = open_axis(file, series->axis);
         must(H5DSattach_scale(dataset, axis, 1));
-        H5Dclose(axis);
+        must(H5Dclose(axis));
     }
-    H5Dclose(dataset);
+    must(H5Dclose(dataset)); /* which compresses and stores its last chunks */
 }
 
 static void describe_run(hid_t file, const Recorder *recorder, const Scenario *scenario) {
@@ -122,6 +125,7 @@ static bool save_image(hid_t file, const char *path, Error *error) {
 }
 
 bool series_file_write(const char *path, const Recorder *recorder, const Scenario *scenario, Error *error) {
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     const hid_t creation = untimed_properties(H5P_FILE_CREATE), access = must(H5Pcreate(H5P_FILE_ACCESS));
     must(H5Pset_fapl_core(access, IMAGE_INCREMENT_BYTES, false));
     const hid_t file = must(H5Fcreate(path, H5F_ACC_TRUNC, creation, access)), time = write_time(file, recorder);
@@ -129,7 +133,7 @@ bool series_file_write(const char *path, const Recorder *recorder, const Scenari
     LIST_EACH (series, recorder->series)
         if (series->columns)
             write_series(file, time, series, recorder->bins);
-    H5Dclose(time);
+    must(H5Dclose(time));
     const bool saved = save_image(file, path, error);
     H5Fclose(file);
     H5Pclose(access);
@@ -155,8 +159,11 @@ bool series_file_read(const char *path, const char *key, SeriesTable *table, Err
     const hid_t access = must(H5Pcreate(H5P_FILE_ACCESS));
     must(H5Pset_file_locking(access, false,
                              true)); /* the folder is locked, and network file systems refuse HDF5's lock */
+    errno = 0;
     const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
     const bool good = file >= 0 && read_table(file, key, table);
+    if (!good)
+        memory_check_errno();
     if (file >= 0)
         H5Fclose(file);
     H5Pclose(access);

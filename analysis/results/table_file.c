@@ -1,7 +1,8 @@
 #include "analysis/results/table_file.h"
 
+#include "sim/files.h"
+
 #include <csv.h>
-#include <errno.h>
 #include <string.h>
 
 static bool needs_guard(const char *cell) {
@@ -49,10 +50,11 @@ static void on_row(int terminator, void *context) {
 bool table_file_read(const char *path, RowHandler *handler, void *reader, Error *error) {
     FILE *file = fopen(path, "rb");
     if (!file)
-        return error_set(error, "cannot read %s: %s", path, strerror(errno));
+        return error_set(error, "cannot read %s: %s", path, files_cause());
     Parse parse = {.handler = handler, .reader = reader};
     struct csv_parser parser;
     csv_init(&parser, 0);
+    csv_set_realloc_func(&parser, memory_resize);
     char buffer[1 << 16];
     for (size_t length; (length = fread(buffer, 1, sizeof buffer, file));)
         csv_parse(&parser, buffer, length, on_cell, on_row, &parse);
@@ -60,7 +62,7 @@ bool table_file_read(const char *path, RowHandler *handler, void *reader, Error 
     if (!cut_short)
         csv_fini(&parser, on_cell, on_row, &parse);
     const bool good = (!ferror(file) && !cut_short) ||
-                      error_set(error, "cannot read %s: %s", path, cut_short ? "it is cut short" : strerror(errno));
+                      error_set(error, "cannot read %s: %s", path, cut_short ? "it is cut short" : files_cause());
     arena_clear(&parse.arena);
     csv_free(&parser);
     free(parse.cells.items);

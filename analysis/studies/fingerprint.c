@@ -20,9 +20,13 @@ uint64_t fingerprint_text(uint64_t print, const char *text) {
 uint64_t fingerprint_file(uint64_t print, const char *path) {
     struct stat status;
     char block[1 << 14];
-    FILE *file = strpbrk(path, "./") && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rb") : NULL;
-    if (!file)
+    if (!strpbrk(path, "./") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return print;
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        memory_check_errno();
+        return print;
+    }
     for (size_t length; (length = fread(block, 1, sizeof block, file));)
         print = add_bytes(print, block, length);
     fclose(file);

@@ -29,8 +29,7 @@ static bool write_line(const ShardFile *file, const cJSON *record, Error *error)
                *rest = arena_format(&arena, "%.*s}\n", (int)strlen(text) - 1, text);
     const bool written = fprintf(file->file, "%s%s", lead_of(rest).text, rest) > 0 && fflush(file->file) == 0;
     if (!written)
-        error_set(error, "cannot write %s: %s\nmake room, and repeat the command to go on", file->path,
-                  strerror(errno));
+        error_set(error, "cannot write %s: %s\nmake room, and repeat the command to go on", file->path, files_cause());
     arena_clear(&arena);
     return written;
 }
@@ -73,8 +72,10 @@ static bool read_file(FILE *file, const char *path, Sweep *sweep, Contents *cont
         contents->whole_bytes += length;
         cJSON_Delete(record);
     }
+    if (good && !feof(file)) /* getline sets no error on a stream when it runs out of memory */
+        memory_check_errno();
     free(line);
-    return good && (!ferror(file) || error_set(error, "cannot read %s: %s", path, strerror(errno)));
+    return good && (!ferror(file) || error_set(error, "cannot read %s: %s", path, files_cause()));
 }
 
 static bool write_heading(const ShardFile *file, Shard shard, const Sweep *sweep, Error *error) {
@@ -91,7 +92,7 @@ bool shards_create_folder(const char *folder, Error *error) {
     Arena arena = {0};
     const char *path = arena_format(&arena, "%s/" SHARDS_FOLDER, folder);
     const bool made =
-        mkdir(path, 0777) == 0 || errno == EEXIST || error_set(error, "cannot create %s: %s", path, strerror(errno));
+        mkdir(path, 0777) == 0 || errno == EEXIST || error_set(error, "cannot create %s: %s", path, files_cause());
     arena_clear(&arena);
     return made;
 }
@@ -103,7 +104,7 @@ StudyOutcome shard_open(ShardFile *file, const char *folder, Shard shard, Sweep 
     if (!shards_create_folder(folder, error))
         return STUDY_FAILED;
     if (!(file->file = fopen(file->path, "a+be"))) {
-        error_set(error, "cannot write %s: %s", file->path, strerror(errno));
+        error_set(error, "cannot write %s: %s", file->path, files_cause());
         return STUDY_FAILED;
     }
     if (flock(fileno(file->file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
@@ -114,7 +115,7 @@ StudyOutcome shard_open(ShardFile *file, const char *folder, Shard shard, Sweep 
     if (!read_file(file->file, file->path, sweep, &contents, error))
         return STUDY_REFUSED;
     if (ftruncate(fileno(file->file), contents.whole_bytes) != 0 || fseek(file->file, 0, SEEK_END) != 0) {
-        error_set(error, "cannot write %s: %s", file->path, strerror(errno));
+        error_set(error, "cannot write %s: %s", file->path, files_cause());
         return STUDY_FAILED;
     }
     return contents.whole_bytes || write_heading(file, shard, sweep, error) ? STUDY_DONE : STUDY_FAILED;
@@ -139,7 +140,7 @@ static int is_shard(const struct dirent *entry) {
 static bool gather_file(const char *path, Sweep *sweep, uint32_t *count, Error *error) {
     FILE *file = fopen(path, "rb");
     if (!file)
-        return error_set(error, "cannot read %s: %s", path, strerror(errno));
+        return error_set(error, "cannot read %s: %s", path, files_cause());
     Contents contents = {0};
     const bool good = read_file(file, path, sweep, &contents, error);
     fclose(file);
@@ -152,7 +153,7 @@ bool shards_gather(const char *folder, Sweep *sweep, uint32_t *count, Error *err
     struct dirent **entries = NULL;
     const char *path = arena_format(&arena, "%s/" SHARDS_FOLDER, folder);
     const int found = scandir(path, &entries, is_shard, versionsort);
-    bool good = found >= 0 || errno == ENOENT || error_set(error, "cannot read %s: %s", path, strerror(errno));
+    bool good = found >= 0 || errno == ENOENT || error_set(error, "cannot read %s: %s", path, files_cause());
     for (int i = 0; i < found; i++) {
         good = good && gather_file(arena_format(&arena, "%s/%s", path, entries[i]->d_name), sweep, count, error);
         free(entries[i]);

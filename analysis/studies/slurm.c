@@ -2,8 +2,8 @@
 
 #include "analysis/studies/shards.h"
 #include "analysis/studies/study_folder.h"
+#include "sim/files.h"
 
-#include <errno.h>
 #include <string.h>
 
 #define OPENING "#!/bin/sh\n# Written by rackcast sweep --slurm, format %d.\n"
@@ -22,7 +22,7 @@ const char *slurm_quote(Arena *arena, const char *text) {
 static const char *locate(Arena *arena, const char *path, Error *error) {
     char *whole = realpath(path, NULL);
     if (!whole)
-        error_set(error, "cannot find %s: %s", path, strerror(errno));
+        error_set(error, "cannot find %s: %s", path, files_cause());
     return whole ? slurm_quote(arena, arena_adopt(arena, whole)) : NULL;
 }
 

@@ -45,8 +45,7 @@ bool study_folder_may_write(const char *folder, const cJSON *manifest, Error *er
     DIR *directory = opendir(folder);
     if (!directory)
         return (errno == ENOENT && *folder) ||
-               error_set(error, "cannot use \"%s\" for results: %s\nname a new or empty folder", folder,
-                         strerror(errno));
+               error_set(error, "cannot use \"%s\" for results: %s\nname a new or empty folder", folder, files_cause());
     Label other = {{0}};
     for (const struct dirent *entry; (entry = readdir(directory));)
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..") &&
@@ -80,7 +79,7 @@ static const char *stage(Arena *arena, const char *folder) {
 static bool publish(Arena *arena, bool written, const char *folder, const char *name, Error *error) {
     const char *staged = stage(arena, folder), *path = arena_format(arena, "%s/%s", folder, name);
     const bool moved =
-        written && (rename(staged, path) == 0 || error_set(error, "cannot write %s: %s", path, strerror(errno)));
+        written && (rename(staged, path) == 0 || error_set(error, "cannot write %s: %s", path, files_cause()));
     if (!moved)
         unlink(staged);
     arena_clear(arena);
@@ -105,7 +104,7 @@ bool study_folder_claim(const char *folder, const cJSON *manifest, Error *error)
         mkdir(arena_format(&arena, "%.*s", (int)(slash - folder), folder), 0777);
     arena_clear(&arena);
     if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-        return error_set(error, "cannot create %s: %s\nname another folder", folder, strerror(errno));
+        return error_set(error, "cannot create %s: %s\nname another folder", folder, files_cause());
     return write_json(folder, STUDY_MANIFEST, manifest, error);
 }
 
@@ -123,9 +122,9 @@ static void write_cell(FILE *file, const cJSON *cell) {
         text[strlen(text) - 1] = '\0';
     for (char *at = text; (at = strpbrk(at, "\t\r\n"));)
         *at = ' ';
-    FILE *memory = memory_checked(open_memstream(&row, &length));
+    FILE *memory = memory_stream(&row, &length);
     table_file_write_row(memory, &(const char *){text}, 1);
-    memory_checked(fclose(memory) == 0 ? row : NULL);
+    fclose(memory);
     fwrite(row, 1, length - 1, file);
     free(row);
     free(text);

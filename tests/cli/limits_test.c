@@ -6,8 +6,10 @@
 /* The address sanitizer reserves terabytes, so under it the cap is on what is resident. */
 #ifdef __SANITIZE_ADDRESS__
 #define CAPPED "ulimit -t 120; export ASAN_OPTIONS=hard_rss_limit_mb=3000; "
+#define SHORT_OF_MEMORY "export ASAN_OPTIONS=allocator_may_return_null=1:soft_rss_limit_mb=%d; "
 #else
 #define CAPPED "ulimit -t 20 -v 2000000; "
+#define SHORT_OF_MEMORY "ulimit -v %d000; "
 #endif
 
 #define CHECK "rackcast check s.json "
@@ -129,6 +131,23 @@ TEST(large_input_is_taken) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const Outcome outcome = shell_run(&shell, CAPPED "%s", cases[i]);
         EXPECT_THAT(outcome.status == 0, "case %zu: %d, %s", i, outcome.status, outcome.err);
+    }
+    shell_destroy(&shell);
+}
+
+/* Each is valid JSON, whose text fits in 400 MB and whose tree does not. */
+TEST(running_out_of_memory_is_not_taken_for_bad_input) {
+#define ZEROS "{ echo -n '{\"a\": ['; " ENDLESS("0,") "| head -c 14000000; echo '0]}'; }"
+    static const char *const cases[] = {
+        ZEROS JSON,
+        ZEROS TRACE,
+        "rackcast run s.json --quiet --out r && " ZEROS " >r/summary.json && rackcast report r",
+    };
+    Shell shell = site();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Outcome outcome = shell_run(&shell, SHORT_OF_MEMORY "%s", 400, cases[i]);
+        EXPECT_THAT(outcome.status == 1 && strstr(outcome.err, "error: out of memory"), "case %zu: %d, %s", i,
+                    outcome.status, outcome.err);
     }
     shell_destroy(&shell);
 }

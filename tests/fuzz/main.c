@@ -1,7 +1,7 @@
 /* libFuzzer's entry points. */
+#include "sim/libraries.h"
 #include "tests/fuzz/fuzz.h"
 
-#include <gsl/gsl_errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,7 +38,7 @@ static FuzzTarget *chosen(void) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    gsl_set_error_handler_off();
+    libraries_prepare();
     unlink(INPUT_FILE); /* some file systems flush a file that is written over */
     FILE *file = fopen(INPUT_FILE, "wb");
     REQUIRE(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);

@@ -1,8 +1,8 @@
 #include "tests/validate/validate.h"
 
 #include "analysis/results/table_file.h"
+#include "sim/libraries.h"
 
-#include <gsl/gsl_errno.h>
 #include <math.h>
 
 typedef struct {
@@ -80,7 +80,7 @@ static bool fit_is_shipped(const Measurements *shipped, const Measurements *fres
 }
 
 int main(int argc, char **argv) {
-    gsl_set_error_handler_off();
+    libraries_prepare();
     const char *folder = argc > 1 ? argv[1] : "";
     Measurements shipped = {0}, fresh = {.options.unfitted = true};
     read_timings(&shipped, folder);

@@ -122,7 +122,7 @@ static bool read_call(Call *call, const Words *words, Arena *arena) {
 char *console_open(Console *console) {
     char *text, *briefing = console_run(console, "brief");
     size_t size;
-    FILE *out = memory_checked(open_memstream(&text, &size));
+    FILE *out = memory_stream(&text, &size);
     fprintf(out, "%s\n", briefing);
     console_tell_news(console, out);
     fclose(out);
@@ -145,7 +145,7 @@ static bool run_pipe(Call *call, const Pipe *pipe, Arena *arena, FILE *out) {
         return false;
     char *text;
     size_t size;
-    call->out = memory_checked(open_memstream(&text, &size));
+    call->out = memory_stream(&text, &size);
     const bool good = call->verb->run(call);
     fclose(call->out);
     if (good && pipe->count == 1 && belongs(call->verb, drill_verbs))
@@ -164,7 +164,7 @@ char *console_run(Console *console, const char *line) {
     Pipe pipe;
     char *text;
     size_t size;
-    FILE *out = memory_checked(open_memstream(&text, &size));
+    FILE *out = memory_stream(&text, &size);
     Call call = {.monitor = scene->monitor, .cluster = scene->world->cluster, .console = console, .error = error};
     console->wish = WISH_NONE;
     console->refused = !words_split(line, &arena, &pipe, error);

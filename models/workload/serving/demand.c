@@ -128,6 +128,8 @@ static bool read_trace(Document *document, cJSON *node, Demand *demand) {
     if (!request_trace_read(path, demand->unit_s, document_arena(document), &demand->trace, &error))
         return document_reject(document, node, "%s", error.text);
     char *whole = realpath(path, NULL); /* a pipe has none */
+    if (!whole)
+        memory_check_errno();
     demand->file =
         whole ? arena_adopt(document_arena(document), whole) : arena_format(document_arena(document), "%s", path);
     memory_checked(cJSON_SetValuestring(node, demand->file));

@@ -5,7 +5,7 @@
 #include "tests/support/trial.h"
 
 #define NVL576 "{'duration': '1 min', 'cluster': {'platform': 'rubin-ultra-nvl576', 'racks': 8}}"
-#define YEARS 20
+#define YEARS 10
 #define YEAR_H (365.25 * 24)
 
 static const struct {
