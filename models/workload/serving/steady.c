@@ -43,12 +43,14 @@ struct Steady {
     Muster muster;
     TimeNs now;
     bool open;
+    size_t depth; /* of the last overload; the next is looked for from there, to take few samples */
     bool crowded; /* the backlog keeps every batch full */
     double backlog, running;
 };
 
 Steady *steady_create(const Serving *serving, Tally *tally, RandomStream stream) {
-    return memory_copy(&(Steady){serving, tally, stream}, 1, sizeof(Steady));
+    return memory_copy(&(Steady){.serving = serving, .tally = tally, .stream = stream, .depth = DEEPEST / 2}, 1,
+                       sizeof(Steady));
 }
 
 void steady_flush(Steady *steady) {
@@ -303,16 +305,14 @@ static Blend blend_for_backlog(Steady *steady, double users_per_s) {
     if (!steady->crowded || steady->serving->demand.mean_calls == 1)
         return blend_at(steady, AT_CAPACITY);
     const double gap_s = steady->muster.replicas[DUTY_DECODE] / users_per_s;
-    if (gap_s >= user_gap_s(steady, 0))
-        return blend_at(steady, FIRST_OVERLOAD);
-    size_t lighter = 0, deeper = DEEPEST;
-    while (deeper - lighter > 1) {
-        const size_t middle = (lighter + deeper) / 2;
-        *(gap_s < user_gap_s(steady, middle) ? &lighter : &deeper) = middle;
-    }
-    const double lighter_s = user_gap_s(steady, lighter);
-    return blend_at(steady, (double)(FIRST_OVERLOAD + lighter) +
-                                (lighter_s - gap_s) / (lighter_s - user_gap_s(steady, deeper)));
+    while (steady->depth > 0 && gap_s >= user_gap_s(steady, steady->depth))
+        steady->depth--;
+    while (gap_s < user_gap_s(steady, steady->depth + 1))
+        steady->depth++;
+    const double lighter_s = user_gap_s(steady, steady->depth),
+                 further =
+                     gap_s < lighter_s ? (lighter_s - gap_s) / (lighter_s - user_gap_s(steady, steady->depth + 1)) : 0;
+    return blend_at(steady, (double)(FIRST_OVERLOAD + steady->depth) + further);
 }
 
 /* The backlog includes those who will time out, so it turns over at the rate of arrival while that is the higher. */
