@@ -38,14 +38,29 @@ typedef struct {
     uint32_t tested, dormant_racks, held; /* GPUs that tests hold, and that tests or jobs do */
 } ZoneUse;
 
+/* How much a waveform moves. */
+typedef struct {
+    double range_w, raw_range_w, ramp_w_s;
+    double oscillation_w, oscillation_hz; /* the strongest line in the utility's band */
+    double shaved_w;                      /* what smoothing takes off its peak */
+} SwingSize;
+
 typedef struct {
     Activity activity;
     Activity work; /* its latest that was not a pause */
     Waveform waveform;
-    double waveform_scale; /* from its mean GPU to the meter */
+    SwingSize swing;    /* of that waveform, for one GPU */
+    double swing_scale; /* from that to the utility meter, as it runs now; 0 if it does not */
     bool is_test;
-    double draw_w; /* of its GPUs, with their share of their racks */
+    double draw_w;   /* of its GPUs, with their share of their racks */
+    double energy_j; /* its part of the site's energy so far */
 } JobLoad;
+
+/* What some of a job's GPUs draw, with their share of their racks. */
+typedef struct {
+    uint32_t job;
+    double draw_w;
+} JobDraw;
 
 /* Power and heat of some racks, in watts. */
 typedef struct {
@@ -81,6 +96,7 @@ typedef struct {
     PowerLevel level;
     double reserve_w; /* what its cap leaves for the plant, beyond its draw at rest */
     RackLoad load;
+    LIST(JobDraw) job_draws;      /* the parts of load.it that jobs draw */
     double input_w;               /* of its UPSs */
     double meter_w, meter_peak_w; /* from whichever source */
     double energy_j, peak_w, gpu_max_c;
@@ -116,9 +132,23 @@ typedef struct {
     double rejected_j, water_j, reusable_j;
     double floor_j, ramp_j, storage_j;
     double peak_w, excursion_w, largest_step_w, supply_max_c;
-    double first_stored_j, first_battery_j;
+    double first_stored_j;
+    double retired_battery_j; /* drawn from batteries that a later phase took away */
     double water_loss_s, pump_loss_s;
 } Totals;
+
+/* A job's part in the site's widest swing. */
+typedef struct {
+    uint32_t job;
+    double scale;
+    Waveform former; /* the one that the job had then, if it has another now */
+} SwingPart;
+
+/* The worst so far, among the sets of jobs that ran at the same time. */
+typedef struct {
+    SwingSize worst;
+    LIST(SwingPart) widest;
+} SiteSwing;
 
 struct Facility {
     const Design *design;
@@ -142,6 +172,7 @@ struct Facility {
     double excursion_w;           /* what brief peaks add to that */
     Finding findings[FINDINGS];
     Totals totals;
+    SiteSwing swing;
 };
 
 static inline double equipment_health(const Facility *facility, PartKind kind, uint32_t index) {
@@ -222,9 +253,22 @@ void meter_look(Facility *facility);
 double meter_wait_s(const Facility *facility);
 /* True if a breaker tripped or a battery ran out. */
 bool meter_accrue(Facility *facility, double seconds);
-double meter_battery_j(const Facility *facility);
+
+typedef struct {
+    double full_j, missing_j;
+} BatteryCharge;
+
+/* Of all the site's batteries. */
+BatteryCharge meter_batteries(const Facility *facility);
 /* What a hall's breaker allows from its present source. */
 double meter_hall_limit_w(const HallState *hall);
+
+/* site_swing.c */
+/* The job takes over the waveform. */
+void site_swing_set_waveform(Facility *facility, uint32_t index, Waveform waveform);
+/* After time has passed under the present loads. */
+void site_swing_note(Facility *facility);
+void site_swing_destroy(SiteSwing *swing);
 
 /* leaks.c */
 void leaks_follow(Facility *facility, PartKind kind, uint32_t index);

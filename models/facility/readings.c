@@ -3,9 +3,10 @@
 
 FacilityReading facility_read(const Facility *facility) {
     const Heat *heat = &facility->heat;
+    const BatteryCharge batteries = meter_batteries(facility);
     FacilityReading reading = {facility->meter_w,
                                facility->meter_peak_w,
-                               .battery_share = meter_battery_j(facility) / facility->totals.first_battery_j,
+                               .battery_share = 1 - batteries.missing_j / batteries.full_j,
                                NAN,
                                NAN,
                                NAN,
@@ -112,6 +113,10 @@ CircuitReading facility_read_circuit(const Facility *facility, EquipmentIndex in
 
 double facility_job_w(const Facility *facility, uint32_t job) {
     return facility->jobs.items[job].draw_w;
+}
+
+double facility_job_energy_j(const Facility *facility, uint32_t job) {
+    return facility->jobs.items[job].energy_j;
 }
 
 double facility_idle_gpu_w(const Facility *facility, uint32_t rack) {

@@ -128,6 +128,8 @@ static bool read_trace(Document *document, cJSON *node, Demand *demand) {
     if (!request_trace_read(path, demand->unit_s, document_arena(document), &demand->trace, &error))
         return document_reject(document, node, "%s", error.text);
     char *whole = realpath(path, NULL); /* a pipe has none */
+    if (!whole)
+        memory_check_errno();
     demand->file =
         whole ? arena_adopt(document_arena(document), whole) : arena_format(document_arena(document), "%s", path);
     memory_checked(cJSON_SetValuestring(node, demand->file));
@@ -144,10 +146,15 @@ uint32_t demand_draw(RandomStream *stream, const Distribution *distribution) {
     return (uint32_t)fmax(1, 0.5 + random_draw(stream, distribution));
 }
 
+bool demand_goes_on(const Demand *demand, RandomStream *stream) {
+    return demand->quit_share == 0 || random_uniform(stream) >= demand->quit_share;
+}
+
 /* Draws are clamped and rounded, so their means are found by drawing. */
 static void find_means(Demand *demand) {
     RandomStream stream = random_stream(0, "means", "");
-    const bool fixed = !(demand->input.kind || demand->output.kind || demand->calls.kind || demand->think.kind);
+    const bool fixed = !(demand->input.kind || demand->output.kind || demand->calls.kind || demand->think.kind) &&
+                       demand->quit_share == 0;
     Lengths sum = {0};
     double users = 0, requests = 0, think_s = 0;
     while (requests < (fixed ? 1 : DRAWS_FOR_MEANS)) {
@@ -161,12 +168,19 @@ static void find_means(Demand *demand) {
                             sum.reused + fmin(input - 1, fmax(context, demand->shared_prefix))};
             think_s += calls > 1 ? random_draw(&stream, &demand->think) : 0;
             context = input + output;
+            if (!demand_goes_on(demand, &stream))
+                break;
         }
     }
     demand->mean = (Lengths){sum.input / requests, sum.output / requests, sum.reused / requests};
     demand->mean_calls = requests / users;
     demand->mean_think_s = think_s / requests;
     demand->uniform = fixed && requests == 1;
+}
+
+void demand_cut_chains(Demand *demand, double quit_share) {
+    demand->quit_share = quit_share;
+    find_means(demand);
 }
 
 bool demand_read(Document *document, cJSON *section, Demand *demand) {
