@@ -44,6 +44,7 @@ TEST(the_meter_reads_the_load_with_its_losses_and_its_plant) {
 
 TEST(power_follows_the_work_and_its_peak_stays_apart) {
     SiteRun run = site_run(MLPERF_512, false, "%s",
+                           "operations={'detect': '10 min', 'restart': '10 min'};"
                            "jobs.j.checkpoint={'interval': '10 min', 'stall': '1 min'}; faults.events=[" DOWN(
                                "rack7/tray0", "15 min", "1 h") "]");
     const double stepping_w = site_series(&run, "rack_power", 0, 300),
