@@ -30,7 +30,7 @@ install: all
 	install -D -m 644 packaging/completion/rackcast.zsh "$(FOR_ZSH)"
 	install -D -m 644 packaging/completion/rackcast.fish "$(FOR_FISH)"
 	rm -rf "$(DOC)"
-	install -D -m 644 -t "$(DOC)" README.md LICENSE packaging/copyright
+	install -D -m 644 -t "$(DOC)" README.md CHANGELOG.md LICENSE packaging/copyright
 	find docs examples scenarios -type f -exec install -D -m 644 {} "$(DOC)/{}" \;
 
 uninstall:

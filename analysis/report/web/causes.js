@@ -39,6 +39,14 @@ function addCauses(page, {summary, labels}) {
                 'The run', [['credited', 'Useful work', job.credited_s], ...labelled('lost_s', job.lost_s)],
                 job.elapsed_s ?? summary.duration_s),
             causeTable('A healthy step', labelled('step_s', job.step_s), job.nominal_step_time_s)),
+        ...((job.cap_slowdown ?? 0) >= 0.001 ?
+                [element(
+                    'p.note',
+                    `The cap power.gpu_cap takes ${
+                        formatShare(
+                            job.cap_slowdown ??
+                            0)} of its speed. That is part of the healthy step, and no lost time.`)] :
+                []),
         element(
             'p.note',
             `The fullest GPU holds ${formatBytes(memory.total)} of ${formatBytes(memory.capacity)}: ` +

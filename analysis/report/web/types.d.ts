@@ -17,6 +17,7 @@ interface JobSummary {
   finished_s?: number|null;
   finished_by?: {p50?: string|null, p90?: string|null};
   lost_s: Record<string, number>;
+  cap_slowdown?: number;
   step_s: Record<string, number>;
   memory_bytes: Record<string, number>;
   bottleneck: string;

@@ -210,7 +210,8 @@ LAW(a_spare_rack_does_not_hurt_beyond_chance) {
     HOLDS(mean >= -3 * error - 0.005, "a spare rack changes goodput by %g +/- %g", mean, error);
 }
 
-/* The two differ in where their later checkpoints fall, which may put one more stall into the run. */
+/* The two differ in where their later checkpoints fall. That may put one more stall into the run, and a job that has
+ * shrunk grows only at a checkpoint. */
 LAW(a_planned_stop_never_costs_more_than_the_same_loss_unannounced) {
     sample->scenario = one_job(sample, "");
     const char *target = chance_trays(&sample->chance);
@@ -219,7 +220,9 @@ LAW(a_planned_stop_never_costs_more_than_the_same_loss_unannounced) {
         arena_format(&sample->arena, "'at': '%.0f s', 'for': '%.0f s', 'target': '%s'", at_s, for_s, target);
     Trial planned = trial_create(sample->scenario, (WorldOptions){0}, "maintenance.m={%s}", loss);
     const cJSON *job = json_find(trial_run(&planned), "jobs.j");
-    const double slack = json_number(job, "checkpoint_stall_s") / sample->chance.duration_s + ROUNDING,
+    const double late_growth_s = json_number(job, "lost_s.shrunk") / for_s * json_number(job, "checkpoint_interval_s"),
+                 slack =
+                     (json_number(job, "checkpoint_stall_s") + late_growth_s) / sample->chance.duration_s + ROUNDING,
                  unannounced =
                      trial_value(sample->scenario, label_format("faults.events=[{'kind': 'down', %s}]", loss).text,
                                  "jobs.j.goodput");
