@@ -42,9 +42,9 @@ extern const Param repair_params[], work_params[];
 
 /* What a class of work has unless the scenario says otherwise. */
 typedef struct {
-    const char *time, *drain;           /* as a scenario would write them */
-    double repair_mean_s, repair_shape; /* of a Weibull distribution */
-    bool repair_is_measured;
+    const char *time, *drain;            /* as a scenario would write them */
+    double repair_scale_h, repair_shape; /* of a Weibull distribution */
+    const char *repair_source;
 } UsualWork;
 
 extern const UsualWork repair_usual_work[WORK_CLASSES];

@@ -6,14 +6,27 @@
 
 static const char *const drain_names[] = {"none", "tray", "rack", "switch", "domain", NULL};
 
-/* The measured times are from the InfiniteHBD trace (github.com/stepfun-ai/InfiniteHBD-Trace). A tray has the mean and
- * the fitted shape of all its 584 outages, and a cable the mean and the median, 47 h, of its 40 cable faults. */
+#define NO_DATA "A mean of 24 h; no measured time was found"
+
+/* The trace is at github.com/stepfun-ai/InfiniteHBD-Trace. */
 const UsualWork repair_usual_work[WORK_CLASSES] = {
-    [WORK_CABLE] = {"30 min", "none", 120 * HOUR_S, 0.63, .repair_is_measured = true},
-    [WORK_TRAY] = {"2 h", "none", 133 * HOUR_S, 0.45, .repair_is_measured = true},
-    [WORK_SWITCH_TRAY] = {"2 h", "rack", 24 * HOUR_S, 2},
-    [WORK_SWITCH] = {"2 h", "switch", 24 * HOUR_S, 2},
-    [WORK_FACILITY] = {"4 h", "none", 24 * HOUR_S, 2},
+    [WORK_CABLE] = {.time = "30 min",
+                    .drain = "none",
+                    .repair_scale_h = 84.8,
+                    .repair_shape = 0.63,
+                    .repair_source = "The mean, 120 h, and the median of the 40 cable faults in the InfiniteHBD trace"},
+    [WORK_TRAY] = {.time = "2 h",
+                   .drain = "none",
+                   .repair_scale_h = 53.7,
+                   .repair_shape = 0.45,
+                   .repair_source =
+                       "The mean, 133 h, and the fitted shape of the 584 outages in the InfiniteHBD trace"},
+    [WORK_SWITCH_TRAY] =
+        {.time = "2 h", .drain = "rack", .repair_scale_h = 27.1, .repair_shape = 2, .repair_source = NO_DATA},
+    [WORK_SWITCH] =
+        {.time = "2 h", .drain = "switch", .repair_scale_h = 27.1, .repair_shape = 2, .repair_source = NO_DATA},
+    [WORK_FACILITY] =
+        {.time = "4 h", .drain = "none", .repair_scale_h = 27.1, .repair_shape = 2, .repair_source = NO_DATA},
 };
 
 static const Param class_params[] = {
@@ -92,7 +105,7 @@ const Param repair_params[] = {
 
 static Distribution usual_repair(const UsualWork *usual) {
     return (Distribution){.kind = DISTRIBUTION_WEIBULL,
-                          .first = usual->repair_mean_s / tgamma(1 + 1 / usual->repair_shape),
+                          .first = usual->repair_scale_h * HOUR_S,
                           .second = usual->repair_shape,
                           .highest = LONGEST_TIME_S};
 }

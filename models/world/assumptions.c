@@ -25,6 +25,17 @@ void assumptions_add_defaults(cJSON *list, const char *path, const cJSON *sectio
     add_some_defaults(list, path, section, table, true);
 }
 
+/* The value is a distribution as a scenario would write it, so that a study can move it. */
+static void add_usual_repair(cJSON *list, const char *path, const UsualWork *usual) {
+    cJSON *item = json_append_object(list);
+    cJSON_AddStringToObject(item, "key", label_format("%s.repair", path).text);
+    cJSON *value = json_section(item, "value");
+    cJSON_AddStringToObject(value, "distribution", "weibull");
+    cJSON_AddStringToObject(value, "scale", label_format("%g h", usual->repair_scale_h).text);
+    cJSON_AddNumberToObject(value, "shape", usual->repair_shape);
+    cJSON_AddStringToObject(item, "source", usual->repair_source);
+}
+
 /* The hands-on time matters only to crews that are few, or to a drain. */
 static void add_work_defaults(const World *world, cJSON *list, WorkClass class) {
     const RepairSpec *spec = &world->operations->repair;
@@ -35,10 +46,8 @@ static void add_work_defaults(const World *world, cJSON *list, WorkClass class) 
                needed = by_chance || repairs_were_ordered(world->operations->repairs, class);
     if (work->stock != NO_INDEX)
         assumptions_add_defaults(list, path.text, spec->work_sections[class], work_params[class].children);
-    if (needed && work->usual_repair && !usual->repair_is_measured)
-        assumptions_add_one(list, path.text, "repair",
-                            label_format("%s on average", units_format(usual->repair_mean_s, UNIT_TIME).text).text,
-                            "The time out of service; no measured one was found for this class");
+    if (needed && work->usual_repair)
+        add_usual_repair(list, path.text, usual);
     if (needed && class == WORK_SWITCH_TRAY && work->drain == DRAIN_RACK)
         assumptions_add_one(list, path.text, "drain", usual->drain,
                             "Reported for a switch tray, and taken for its optical engines too");

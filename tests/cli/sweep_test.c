@@ -61,13 +61,27 @@ TEST(a_ranking_puts_first_the_figure_that_the_answer_is_made_of) {
     Shell shell = study_shell();
     cJSON *summary = study_json(
         shell_run(&shell, "rackcast sweep s.json --set operations.detect=null --rank jobs.j.goodput --json --out r"));
-    /* A tenth of the ten minutes that detection is assumed to take. */
+    /* A tenth of the minute that detection is assumed to take. */
     EXPECT(text_equal(json_text(summary, "ranking.0.key"), "operations.detect"));
-    EXPECT_NEAR(json_number(summary, "ranking.0.low_answer") - json_number(summary, "answer"), 60 / RUN_S, 1e-6);
-    EXPECT_NEAR(json_number(summary, "ranking.0.high_answer") - json_number(summary, "answer"), -60 / RUN_S, 1e-6);
+    EXPECT_NEAR(json_number(summary, "ranking.0.low_answer") - json_number(summary, "answer"), 6 / RUN_S, 1e-6);
+    EXPECT_NEAR(json_number(summary, "ranking.0.high_answer") - json_number(summary, "answer"), -6 / RUN_S, 1e-6);
     EXPECT(json_number(summary, "ranking.1.effect") < json_number(summary, "ranking.0.effect") / 10);
     cJSON_Delete(summary);
     study_expect_sound(shell_run(&shell, STUDY_RENDER), "operations.detect");
+    shell_destroy(&shell);
+}
+
+TEST(a_ranking_moves_the_usual_repair_time_of_a_class) {
+    Shell shell = study_shell();
+    cJSON *summary =
+        study_json(shell_run(&shell, "rackcast sweep s.json --set operations.repair=null --set jobs.j.gpus=72 "
+                                     "--set jobs.j.global_batch=72 --set duration=999d --set "
+                                     "jobs.j.checkpoint.interval=1d --rank jobs.j.lost_s.waiting --json"));
+    /* With no spare, the job waits for the whole repair, less the 2 min of detection. */
+    EXPECT(text_equal(json_text(summary, "ranking.0.key"), "operations.work.tray.repair"));
+    EXPECT_NEAR(json_number(summary, "ranking.0.high_answer") + 120, 1.1 * (json_number(summary, "answer") + 120),
+                1e-6);
+    cJSON_Delete(summary);
     shell_destroy(&shell);
 }
 

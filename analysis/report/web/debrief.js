@@ -123,7 +123,10 @@ function addDebrief(page, {name, seed, rackcast, drill, assumptions, transcript,
           'details', element('summary', 'The assumed figures'),
           table(
               ['Key', 'Value', 'Basis'],
-              assumptions.map(({key, value, source}) => [element('code', key), String(value), source]))));
+              assumptions.map(
+                  ({key, value, source}) =>
+                      [element('code', key), typeof value === 'object' ? JSON.stringify(value) : String(value),
+                       source]))));
 }
 
 function showSavedDebrief() {
