@@ -90,15 +90,14 @@ static void print_repairs(const cJSON *repairs, bool one_draw) {
         label_list(&text, label_format("waiting %s for a crew", figure(repairs, "crew_wait_s", UNIT_TIME).text).text);
     if (json_number(repairs, "stock_wait_s") > 0)
         label_list(&text, label_format("waiting %s for a part", figure(repairs, "stock_wait_s", UNIT_TIME).text).text);
-    if (json_number(repairs, "open") >= 1)
+    if (json_number(repairs, "open") == json_number(repairs, "count"))
+        label_list(&text, "still open at the end");
+    else if (json_number(repairs, "open") >= 1)
         label_list(&text, label_format("%s open at the end", label_count(json_number(repairs, "open")).text).text);
-    terminal_paragraph(
-        "  Repairs", INDENT,
-        label_format(
-            "%s%s", text.text,
-            one_draw ? ". Repair times are drawn by chance: see their spread with --runs 20, or set operations.repair"
-                     : "")
-            .text);
+    terminal_paragraph("  Repairs", INDENT,
+                       label_format("%s%s", text.text,
+                                    one_draw ? ". Repair times are drawn by chance; --runs 20 shows their spread" : "")
+                           .text);
 }
 
 void answer_print_operations(const cJSON *summary) {
@@ -106,7 +105,7 @@ void answer_print_operations(const cJSON *summary) {
     const bool by_chance = json_find(summary, "causes.gpu") || json_number(summary, "causes.logged.count") > 0;
     if (by_chance)
         print_costliest(summary);
-    if (json_number(repairs, "count") > 0)
+    if (json_number(repairs, "count") >= 0.5)
         print_repairs(repairs, !by_chance && json_number(summary, "runs") == 1 && json_number(repairs, "drawn") > 0);
     cJSON_ArrayForEach (campaign, campaigns)
         terminal_paragraph(

@@ -176,9 +176,11 @@ static cJSON *reach(Document *document, cJSON *parent, const char **path, Place 
             return parent;
         if (!child && (!cJSON_IsObject(parent) || !**path || dot == *path)) {
             const Label message =
-                cJSON_IsArray(parent)
-                    ? label_format("%s has no item \"%s\"\nit has %d, numbered from 0", document_key(document, parent),
-                                   *path, cJSON_GetArraySize(parent))
+                cJSON_IsArray(parent) ? label_format("%s has no item \"%s\"\nit has %d, numbered from 0",
+                                                     document_key(document, parent), *path, cJSON_GetArraySize(parent))
+                : cJSON_IsBool(parent)
+                    ? label_format("%s is true or false, and has no \"%s\"\nmake it an object, such as {}",
+                                   document_key(document, parent), *path)
                     : label_format(
                           "the path cannot go on with \"%s\"\nwrite keys joined by dots, as in cluster.racks=16",
                           *path);

@@ -36,7 +36,8 @@ struct Faults {
     uint32_t **tray_gpus_down; /* for each pool and tray */
     uint32_t gpus_down, gpus_drained, trays_down, flaps;
     TimeNs counted_until, latest_time;
-    Cause latest_cause, facility_cause;
+    FaultId latest;
+    Cause facility_cause;
     double tray_down_s, counts[CAUSES], drains[CAUSES];
     ConditionId *chips; /* for each GPU of the site; NULL while all are alike */
 };
@@ -150,7 +151,7 @@ static void apply(Faults *faults, Fault *fault) {
     hold_all(faults->cluster, fault);
     faults->flaps += action->kind == FAULT_LINK_FLAP;
     faults->latest_time = queue_now(faults->queue);
-    faults->latest_cause = action->cause;
+    faults->latest = (FaultId){(uint32_t)(fault - faults->all.items)};
     if (action->kind >= FAULT_WATER_LOSS ||
         (action->part.kind >= PART_UTILITY && action->cause != CAUSE_STORAGE && action->cause != CAUSE_MANAGEMENT))
         faults->facility_cause = action->cause;
@@ -354,11 +355,16 @@ bool faults_flapping(const Faults *faults) {
 }
 
 Cause faults_blame(const Faults *faults) {
-    return faults->latest_time == queue_now(faults->queue) ? faults->latest_cause : faults->facility_cause;
+    return faults->latest_time == queue_now(faults->queue) ? faults_cause(faults, faults->latest)
+                                                           : faults->facility_cause;
 }
 
-Cause faults_latest_cause(const Faults *faults) {
-    return faults->latest_cause;
+bool faults_flapped_now(const Faults *faults, FaultId *id) {
+    *id = faults->latest;
+    if (faults->latest_time != queue_now(faults->queue))
+        return false;
+    const Action *action = &faults->all.items[id->index].action;
+    return action->kind == FAULT_LINK_FLAP && action->every;
 }
 
 static double tray_down_s(const Faults *faults) {

@@ -81,8 +81,8 @@ Part faults_swapped_with(const Cluster *cluster, Part port);
 bool faults_flapping(const Faults *faults);
 /* What a loss in this instant is put down to: its latest fault, or else the latest of the facility. */
 Cause faults_blame(const Faults *faults);
-/* That of the latest fault, however long ago. */
-Cause faults_latest_cause(const Faults *faults);
+/* True, with its id, if the latest fault of this instant is the outage of a link that will flap again. */
+bool faults_flapped_now(const Faults *faults, FaultId *id);
 
 /* The part of the settling pass that counts what is down. */
 void faults_settle(Faults *faults);

@@ -13,6 +13,7 @@ const Metric accounts_metrics[] = {
     ACCOUNT("stranded", unused.stranded, "Stranded by fragmentation"),
     ACCOUNT("idle", unused.idle, "Spare or idle"),
     ACCOUNT("waiting", lost[LOST_WAITING], "Held by a job that waits"),
+    ACCOUNT("shrunk", lost[LOST_SHRUNK], "Held by a job short of GPUs"),
     ACCOUNT("detect", lost[LOST_DETECT], "Detecting failures"),
     ACCOUNT("restart", lost[LOST_RESTART], "Restarting"),
     ACCOUNT("rework", lost[LOST_REWORK], "Work rolled back"),

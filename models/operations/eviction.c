@@ -2,6 +2,9 @@
 
 #include "sim/integers.h"
 
+/* Only compute slows with a GPU, and it is rarely less than this share of a step. */
+#define COMPUTE_SHARE 0.5
+
 /* The whole tray, unless another job runs on it. */
 static Part part_to_evict(const Job *job, Part gpu) {
     const Pool *pool = job->spec.pool;
@@ -26,7 +29,8 @@ static bool *mark_leaving(const Job *job) {
     return leaving;
 }
 
-static bool fits_without_evictions(const Job *job) {
+/* The size that it could have without those GPUs. */
+static uint32_t capacity_without_evictions(const Job *job) {
     const Pool *pool = job->spec.pool;
     const Placement *placement = &job->placement;
     int32_t *freed = NEW(int32_t, pool->domains.count);
@@ -40,10 +44,21 @@ static bool fits_without_evictions(const Job *job) {
             leaving[gpu.index] = false;
         }
     }
-    const bool fits = placement_capacity_with(placement, freed) >= job->pace.gpus;
+    const uint32_t gpus = placement_capacity_with(placement, freed);
     free(leaving);
     free(freed);
-    return fits;
+    return gpus;
+}
+
+/* The share of its replicas that the job would be left with. */
+static double share_left(const Job *job) {
+    const uint32_t gpus = capacity_without_evictions(job);
+    if (gpus >= job->pace.gpus || job->spec.recovery != RECOVERY_DROP)
+        return gpus >= job->placement.request.least_gpus ? (double)gpus / job->pace.gpus : 0;
+    bool *leaving = mark_leaving(job);
+    const double share = drops_share_left(job, leaving);
+    free(leaving);
+    return share;
 }
 
 static void consider(const Operations *operations, const SlowAlert *alert) {
@@ -61,7 +76,7 @@ static void consider(const Operations *operations, const SlowAlert *alert) {
             return;
         }
     LIST_PUSH(job->evictions, (Eviction){part, alert->mistaken});
-    if (fits_without_evictions(job))
+    if (share_left(job) >= 1 - COMPUTE_SHARE * (1 - alert->score))
         return;
     job->evictions.count--;
     JOURNAL(setup->journal, queue_now(setup->queue), "tolerated", cluster_part_name(setup->cluster, alert->gpu).text,

@@ -22,6 +22,12 @@ const Nominal *job_nominal_at(Job *job, uint32_t gpus) {
     return &job->nominals.items[job->nominals.count - 1];
 }
 
+double job_due_tokens_per_s(Job *job) {
+    const double present = nominal_tokens_per_s(&job->spec, job_nominal(job));
+    const Nominal *full = job->nominals.items;
+    return fmax(present, nominal_tokens_per_s(&job->spec, full) * job->pace.gpus / full->gpus);
+}
+
 Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, Fabric *fabric, Roster *roster,
                 StopRates stop_rates) {
     Job *job = NEW(Job, 1);
@@ -33,7 +39,6 @@ Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, 
         .placement = placement_create(spec->request, index, roster),
         .state = JOB_PENDING,
         .stop_rates = stop_rates,
-        .shrunk_by = CAUSE_PLANNED,
         .started_s = NAN,
         .finished_s = NAN,
         .detect_stream = random_stream(context->seed, "detect", spec->name),
@@ -90,33 +95,6 @@ static void count_shortfall(Job *job, double seconds) {
     job->short_gpu_s += seconds * (job->largest_gpus - job->pace.gpus);
 }
 
-/* Only the full size is priced already. Below that, speed is taken to be in step with the size. */
-static double size_share(Job *job) {
-    const uint32_t could_have = job->pace.gpus + job->short_by;
-    if (!job_trains(job) || could_have < job->spec.request.most_gpus)
-        return (double)job->pace.gpus / could_have;
-    const double present = nominal_tokens_per_s(&job->spec, job_nominal(job));
-    return fmin(1, present / nominal_tokens_per_s(&job->spec, job->nominals.items));
-}
-
-void job_count_missing_gpus(Job *job) {
-    const Placement *placement = &job->placement;
-    if (!placement->ranks.count || job->pace.gpus == job->spec.request.most_gpus) {
-        job->short_by = 0;
-    } else if (job->short_as_of != placement->roster->version) {
-        job->short_by = larger(job->pace.gpus, placement_capacity_unbroken(placement)) - job->pace.gpus;
-        job->size_share = size_share(job);
-        job->short_as_of = placement->roster->version;
-    }
-    job->shrunk_by = job->short_by ? job->shrunk_by : CAUSE_PLANNED;
-}
-
-void job_pay_toll(Job *job) {
-    if (job->placement.ranks.count && job->interruptions + job->planned_stops + job->stalls + job->dropped)
-        job->context->tolls[job->blamed].lost_gpu_s += job->ledger.failure_gpu_s - job->tolled_gpu_s;
-    job->tolled_gpu_s = job->ledger.failure_gpu_s;
-}
-
 void job_accrue(Job *job) {
     static const LostCause causes[] = {[JOB_WAITING] = LOST_WAITING,
                                        [JOB_CHECKPOINTING] = LOST_CHECKPOINT,
@@ -129,8 +107,8 @@ void job_accrue(Job *job) {
     if (job->deployment)
         deployment_advance(job);
     const Holding holding = {.up = roster_held_up(job->placement.roster, job->placement.job),
-                             .short_by = job->short_by,
-                             .size_share = job->size_share};
+                             .short_by = job->lack.short_by,
+                             .size_share = job->lack.size_share};
     if (job->state == JOB_CHECKPOINTING)
         job->saves.left -= seconds / job->saves.stall_s;
     if (!job->started && (job->spec.pool->withheld.count || job->spec.pool->withheld.changed.count)) {
@@ -148,10 +126,10 @@ void job_accrue(Job *job) {
         accrue_steps(job, seconds);
     if (job->state == JOB_RUNNING)
         blame(&job->network, seconds * job->pace.lost[LOST_NETWORK]);
-    job->context->tolls[job->shrunk_by].lost_gpu_s += seconds * job->short_by;
+    tolls_pay_for_lack(job, seconds);
     if (job->lacks_site)
         job->site_wait_s += seconds * (job->state == JOB_WAITING ? 1 : job->pace.lost[LOST_WAITING]);
-    job_pay_toll(job);
+    tolls_pay_for_stops(job);
 }
 
 void job_enter(Job *job, JobState state) {
@@ -235,7 +213,7 @@ void job_stop(Job *job, Stop stop) {
 }
 
 bool job_make_way(Job *job, const bool *leaving, Cause cause) {
-    if (!job_is_alive(job) || (drops_apply(job) && !job->stopping && drops_can_spare(job, leaving)))
+    if (!job_is_alive(job) || (drops_apply(job) && !job->stopping && drops_share_left(job, leaving) > 0))
         return true;
     job_stop(
         job,

@@ -129,6 +129,16 @@ typedef struct {
     bool far_spares_hurt;
 } Regroup;
 
+/* The GPUs that a job does not have, and could have had with nothing broken. */
+typedef struct {
+    uint32_t short_by;       /* beside those that it has */
+    double size_share;       /* its speed without them, over that with them */
+    bool follows_outage;     /* or else it is only waiting to grow onto new GPUs */
+    bool waits_for_repairs;  /* it cannot be placed, but otherwise could */
+    uint64_t roster_version; /* when it was counted */
+    JobState state;          /* likewise */
+} Lack;
+
 /* Why a job is stopped on purpose. */
 typedef struct {
     Cause cause;         /* of the fault behind it, or else CAUSE_PLANNED */
@@ -155,11 +165,8 @@ typedef struct {
     double before_racks_s;        /* waiting for its first racks to be admitted, which takes up no GPUs */
     double short_gpu_s;           /* below its full size; while racks are still to come, below the largest so far */
     uint32_t largest_gpus;
-    uint32_t short_by;    /* the further GPUs that it could have had with nothing broken */
-    double size_share;    /* its speed at its present size, over that with those GPUs */
-    uint64_t short_as_of; /* the roster's version when that was counted */
-    Cause shrunk_by;      /* the cause of that */
-    double site_wait_s;   /* of its waiting */
+    Lack lack;
+    double site_wait_s; /* of its waiting */
     StopRates stop_rates;
     TimeNs placed_at;
     EventTicket timer, end_timer;
@@ -213,6 +220,8 @@ void job_stop(Job *job, Stop stop);
 /* Readies a training job for the loss of the GPUs that are marked in `leaving`, which covers its pool. True if they
  * can go now, because it has stopped or will drop their replicas. */
 bool job_make_way(Job *job, const bool *leaving, Cause cause);
+/* For a job that drops replicas: the share of those that work which would go on without the same GPUs. */
+double drops_share_left(const Job *job, const bool *leaving);
 /* Its processes are killed, with whatever work is unsaved. It is placed again unless it is to be `parked`. */
 void job_kill(Job *job, bool parked);
 /* True if it has begun a checkpoint, which only a job that is stepping and has them can. */
@@ -231,11 +240,11 @@ void job_note_gpu(Job *job, GpuId gpu, Reach before);
 void job_note_clock(Job *job, uint32_t rank);
 /* True if the job took GPUs, and so may have let others go. */
 bool job_place(Job *job);
+/* For a job that drops replicas and could not be placed whole: true if it starts on fewer. */
+bool job_place_short(Job *job);
 void job_declare_pace(Job *job);
 /* True if the job no longer loads the links as it declared, or wants to be placed again. */
 bool job_price(Job *job);
-/* After all jobs have been placed. */
-void job_count_missing_gpus(Job *job);
 /* What its GPUs are doing. */
 Activity job_activity(Job *job);
 

@@ -34,7 +34,8 @@ void drops_reset(Job *job) {
         return;
     free(drops->rejoins);
     drops->rejoins = NEW(TimeNs, unit_count(job));
-    drops->left_out = drops->left_out ? drops->left_out : NEW(bool, unit_count(job));
+    drops->left_out =
+        drops->left_out ? drops->left_out : NEW(bool, job->spec.request.most_gpus / job->spec.request.unit);
     drops->missing = drops->rejoining = drops->gaps_seen = 0;
     drops->killed.count = 0;
 }
@@ -147,15 +148,19 @@ bool drops_give_up_cut_off(Job *job, Cause cause) {
     return true;
 }
 
-bool drops_can_spare(const Job *job, const bool *leaving) {
-    bool *hit = NEW(bool, unit_count(job)), can_spare = false;
+double drops_share_left(const Job *job, const bool *leaving) {
+    bool *hit = NEW(bool, unit_count(job));
+    double working = 0, left = 0;
     for (uint32_t rank = 0; rank < job->pace.gpus; rank++)
         if (leaving[job->placement.ranks.items[rank].index])
             hit[unit_of(job, rank)] = true;
-    for (uint32_t unit = 0; unit < unit_count(job); unit++)
-        can_spare = can_spare || (!hit[unit] && job->drops.rejoins[unit] <= job_now(job));
+    for (uint32_t unit = 0; unit < unit_count(job); unit++) {
+        const bool works = job->drops.rejoins[unit] <= job_now(job);
+        working += works;
+        left += works && !hit[unit];
+    }
     free(hit);
-    return can_spare;
+    return left / fmax(1, working);
 }
 
 bool drops_restart(Job *job) {
@@ -201,6 +206,6 @@ void drops_scale(const Job *job, Pace *pace) {
     pace->credited *= working;
     for (LostCause cause = 0; cause < LOST_CAUSES; cause++)
         pace->lost[cause] *= working;
-    pace->lost[LOST_SHRUNK] = drops->missing / units;
+    pace->lost[LOST_SHRUNK] += drops->missing / units;
     pace->lost[LOST_RESTART] = drops->rejoining / units;
 }

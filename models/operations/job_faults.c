@@ -83,15 +83,13 @@ void stalls_pause(Job *job, Cause cause, double seconds) {
 }
 
 void stalls_run_out(Job *job) {
-    if (job->stall.is_pause) {
-        job_enter(job, job->stall.before);
-    } else if (job->stall.is_hang) {
+    const bool was_pause = job->stall.is_pause;
+    if (job->stall.is_hang)
         die(job, job->blamed, "by a hang, when its watchdog timed out", NULL);
-    } else if (!drops_give_up_cut_off(job, job->blamed)) {
+    else if (!was_pause && !drops_give_up_cut_off(job, job->blamed))
         job_interrupt(job, job->blamed, "by a link that stayed down beyond the retry window");
-    } else if (job->state == JOB_STALLED && !job->stall.is_pause) {
-        job_enter(job, job->stall.before); /* only replicas that were already out were cut off */
-    }
+    else if (job->state == JOB_STALLED && job->stall.is_pause == was_pause) /* no pause for a drop has followed */
+        job_enter(job, job->stall.before);
 }
 
 bool stalls_follow(Job *job, bool cut_off) {
@@ -151,7 +149,7 @@ bool job_strike(Job *job, FaultId id, const Action *action) {
     if (job->deployment && job_is_alive(job) && action->kind == FAULT_CRASH)
         deployment_lose_part(job, action->part, "to a crash");
     if (!job_trains(job) || (action->kind != FAULT_CORRUPTION && !job_is_alive(job)) ||
-        (action->kind == FAULT_HANG && job->state == JOB_STALLED))
+        (action->kind == FAULT_HANG && job->state == JOB_STALLED && job->stall.is_hang))
         return false;
     if (action->kind == FAULT_CORRUPTION)
         taint(job, id, action->part);

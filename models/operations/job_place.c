@@ -27,6 +27,7 @@ void job_release(Job *job) {
     step_destroy(job->step);
     job->step = NULL;
     placement_release(&job->placement);
+    job->placement.request.least_gpus = job->spec.request.least_gpus;
     job_hand_over(job);
     if (job->state == JOB_WAITING && job_trains(job))
         saves_roll_back(job, &job->saves.safe[TIER_STORAGE]);
@@ -34,11 +35,11 @@ void job_release(Job *job) {
 
 static void follow_placement(Job *job, PlacementOutcome outcome) {
     const Placement *placement = &job->placement;
-    if (placement_size(placement) < job->pace.gpus)
-        job->shrunk_by = job->started ? job->blamed : faults_latest_cause(job->context->faults);
     if (outcome == PLACEMENT_NEW || placement->moved_ranks.count)
         regroup_note_move(job);
     job->pace.gpus = placement_size(placement);
+    if (job->spec.recovery == RECOVERY_DROP) /* from now on it drops what it cannot fill */
+        job->placement.request.least_gpus = job->pace.gpus;
     if (job->deployment) {
         deployment_follow_placement(job);
     } else if (!job_trains(job)) {
@@ -69,6 +70,12 @@ static bool site_is_ready(Job *job) {
     return false;
 }
 
+static void start(Job *job) {
+    job_enter(job, job->started && job_trains(job) ? JOB_RESTARTING : JOB_RUNNING);
+    job->just_placed = true;
+    job->placed_at = job_now(job);
+}
+
 bool job_place(Job *job) {
     Placement *placement = &job->placement;
     if (drops_apply(job))
@@ -83,7 +90,7 @@ bool job_place(Job *job) {
         placement_gather(placement, job->regroup.best);
         outcome = PLACEMENT_NEW;
     }
-    job->regroup.holds_back = gathers && job->regroup.best == GATHER_SMALLER;
+    job->regroup.holds_back = gathers && placement_size(placement) < placement_capacity(placement);
     job->regroup.wanted = false;
     if (outcome == PLACEMENT_FAILED && placement->request.reach == REACH_EVERY_PLANE) {
         placement_require(placement, job->spec.request.reach);
@@ -97,8 +104,22 @@ bool job_place(Job *job) {
     }
     if (outcome != PLACEMENT_FAILED)
         follow_placement(job, outcome);
-    job_enter(job, job->started && job_trains(job) ? JOB_RESTARTING : JOB_RUNNING);
-    job->just_placed = true;
-    job->placed_at = job_now(job);
+    start(job);
+    return true;
+}
+
+/* A job of a fixed size that has not started yet still takes its turn in the queue, and goes short only for faults. */
+bool job_place_short(Job *job) {
+    Placement *placement = &job->placement;
+    if (job->spec.recovery != RECOVERY_DROP || placement->ranks.count ||
+        (job->spec.gpus && !job->started && placement_capacity_unbroken(placement) < job->spec.gpus))
+        return false;
+    placement->request.least_gpus = job->spec.fewest_gpus;
+    const PlacementOutcome outcome = placement_complete(placement);
+    placement->request.least_gpus = job->spec.request.least_gpus;
+    if (outcome == PLACEMENT_FAILED)
+        return false;
+    follow_placement(job, outcome);
+    start(job);
     return true;
 }

@@ -77,14 +77,19 @@ static void find_suspects(Job *job, bool links_worsened, bool links_are_well) {
 static Pace pace_at(Job *job, StepTime time) {
     const Training *training = &job->spec.training;
     const uint32_t gpus = job->pace.gpus;
+    const double tokens = training_step_tokens(training, gpus / training_replica_gpus(training)),
+                 rate = 1 / time.actual_s;
+    /* Each leaves out one more loss. */
     const double routed_s = fmin(job_nominal(job)->routed_s, time.at_full_speed_s),
-                 nominal_s = fmin(job_nominal(job)->step_s, routed_s), rate = 1 / time.actual_s;
+                 nominal_s = fmin(job_nominal(job)->step_s, routed_s),
+                 due_s = job->lack.short_by ? fmin(nominal_s, tokens / job_due_tokens_per_s(job)) : nominal_s;
     return (Pace){time.actual_s,
-                  training_step_tokens(training, gpus / training_replica_gpus(training)),
+                  tokens,
                   rate,
                   gpus,
-                  nominal_s / time.actual_s,
-                  {[LOST_COLLISIONS] = (routed_s - nominal_s) * rate,
+                  due_s / time.actual_s,
+                  {[LOST_SHRUNK] = (nominal_s - due_s) * rate,
+                   [LOST_COLLISIONS] = (routed_s - nominal_s) * rate,
                    [LOST_NETWORK] = (time.at_full_speed_s - routed_s) * rate,
                    [LOST_SLOW_GPU] = (time.uncapped_s - time.at_full_speed_s) * rate,
                    [LOST_POWER] = (time.unthrottled_s - time.uncapped_s) * rate,
@@ -182,6 +187,7 @@ static StepTime price_step(Job *job) {
 }
 
 bool job_price(Job *job) {
+    tolls_count_lack(job);
     if (job->deployment)
         return price_serving(job);
     if (job_is_alive(job) && !job_trains(job))

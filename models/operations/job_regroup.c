@@ -50,16 +50,8 @@ void regroup_note_move(Job *job) {
     regroup->cause = job->started ? job->blamed : CAUSE_PLANNED;
 }
 
-/* What it should deliver at its present size. A shrunk job's nominal placement may itself be ragged, so each GPU should
- * also do as well as at full size. */
-static double due_tokens_per_s(Job *job) {
-    const double present = nominal_tokens_per_s(&job->spec, job_nominal(job));
-    const Nominal *full = job->nominals.items;
-    return fmax(present, nominal_tokens_per_s(&job->spec, full) * job->pace.gpus / full->gpus);
-}
-
 static bool falls_short(Job *job, double tokens_per_s) {
-    return job->regroup.holds_back || tokens_per_s < (1 - LEAST_GAIN) * due_tokens_per_s(job);
+    return job->regroup.holds_back || tokens_per_s < (1 - LEAST_GAIN) * job_due_tokens_per_s(job);
 }
 
 /* The share of its time that the best GPUs would save it. */
@@ -121,7 +113,7 @@ static bool far_spares_hurt(Job *job, GpuList with_spares) {
     Regroup *regroup = &job->regroup;
     const double working_with = drops_share_working_on(job, &with_spares),
                  without = drops_share_working_on(job, &job->placement.ranks) *
-                           (regroup->own_tokens_per_s > 0 ? regroup->own_tokens_per_s : due_tokens_per_s(job));
+                           (regroup->own_tokens_per_s > 0 ? regroup->own_tokens_per_s : job_due_tokens_per_s(job));
     appraise(job, with_spares, &regroup->far_spares);
     if (regroup->far_spares.tokens_per_s == 0)
         return false; /* there are none */

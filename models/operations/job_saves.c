@@ -100,7 +100,7 @@ bool saves_pay_before_stop(const Job *job) {
 
 void saves_fall_due(Job *job) {
     if (regroup_growth_pays(job))
-        job_stop(job, (Stop){.cause = job->shrunk_by, .purpose = "to grow"});
+        job_stop(job, (Stop){.cause = tolls_cause_of_lack(job), .purpose = "to grow"});
     else if (job->spec.checkpoint_section)
         saves_begin(job);
     else
@@ -210,7 +210,7 @@ void saves_roll_back(Job *job, const Progress *latest) {
     ledger_roll_back(&job->ledger, &saves->safe[TIER_MEMORY]);
     saves->begun_s = job->ledger.kept.running_s;
     saves->stored_s = saves->safe[TIER_STORAGE].running_s;
-    job_pay_toll(job);
+    tolls_pay_for_stops(job);
 }
 
 /* The same place in the other rack of its pair; or, for a rack that has none, in the next tray. */

@@ -24,8 +24,9 @@ static uint32_t narrowest_block(const JobSpec *spec) {
 /* The largest equal piece of such a group that fits in a domain, and is made of whole blocks of `narrower`. */
 static uint32_t block_for_group(const JobSpec *spec, uint64_t group, uint32_t narrower) {
     const uint64_t whole = greatest_common_divisor(least_common_multiple(group, narrower), spec->gpus);
+    REQUIRE(narrower > 0);
     uint32_t block = larger(1, spec->pool->platform->domain_gpus / narrower) * narrower;
-    while (whole % block)
+    while (block > narrower && whole % block)
         block -= narrower;
     return block;
 }
@@ -54,6 +55,7 @@ void job_spec_choose_blocks(JobSpec *spec, bool packs) {
     const uint32_t cell = training_cell_gpus(&spec->training);
     const uint64_t groups[MOST_BLOCK_SIZES - 1] = {cell, least_common_multiple(cell, spec->training.spec.ep)};
     request->one_block_per_domain = spec->segment > 0;
+    request->stages = spec->training.spec.pp;
     request_set_block(request, !spec->segment ? narrowest_block(spec)
                                : spec->gpus   ? smaller(spec->gpus, spec->segment)
                                               : spec->segment);
@@ -144,7 +146,9 @@ bool job_spec_reserve(Document *document, const JobSite *site, JobSpec *spec) {
     spec->is_sized = true;
     const bool placed = placement_complete(&placement) != PLACEMENT_FAILED || reject_size(document, spec, &placement);
     request->most_gpus = (uint32_t)placement.ranks.count;
-    while (placed && request->block != placement.request.block)
+    spec->straddles = placed && request->block != placement.request.block;
+    /* A job that may shrink would sooner do that than straddle. */
+    while (placed && (!spec->gpus || spec->recovery == RECOVERY_SHRINK) && request->block != placement.request.block)
         narrow(request);
     if (placed && (spec->kind == JOB_TRAINING || request->unit > request->block) &&
         pool_domain_of(spec->pool, placement.ranks.items[0]) !=
@@ -177,14 +181,49 @@ void job_spec_weigh_blocks(const JobSite *site, JobSpec *spec) {
     }
 }
 
+/* Tries the standing jobs of a pool on `roster`: those that straddle, or the others. */
+static bool fit_whole(Roster *roster, const JobSpec *specs, size_t count, bool straddling) {
+    bool fits = true;
+    for (const JobSpec *spec = specs; fits && spec < specs + count; spec++) {
+        if (spec->pool != roster->pool || !job_spec_is_standing(spec) || spec->straddles != straddling)
+            continue;
+        JobSpec whole = *spec;
+        if (straddling)
+            job_spec_choose_blocks(&whole, false);
+        whole.request.least_gpus = whole.request.most_gpus;
+        request_set_block(&whole.request, whole.request.block);
+        Placement placement = placement_create(whole.request, 0, roster);
+        fits = spec->gpus && placement_complete(&placement) != PLACEMENT_FAILED;
+        placement_destroy(&placement);
+    }
+    return fits;
+}
+
+void job_specs_reorder(const Cluster *cluster, JobSpec *specs, size_t count) {
+    LIST_EACH (pool, cluster->pools) {
+        bool some_straddle = false;
+        for (const JobSpec *spec = specs; spec < specs + count; spec++)
+            some_straddle = some_straddle || (spec->pool == pool && spec->straddles);
+        if (!some_straddle)
+            continue;
+        Roster roster = roster_create(pool);
+        const bool better = fit_whole(&roster, specs, count, true) && fit_whole(&roster, specs, count, false);
+        roster_destroy(&roster);
+        for (JobSpec *spec = specs; better && spec < specs + count; spec++)
+            if (spec->pool == pool && spec->straddles) {
+                spec->goes_first = true;
+                job_spec_choose_blocks(spec, false);
+            }
+    }
+}
+
 /* Fewer replicas share the optimiser's state among fewer GPUs, so a job can shrink only so far. */
-void job_spec_find_least_size(JobSpec *spec) {
-    Request *request = &spec->request;
+uint32_t job_spec_fewest_gpus(const JobSpec *spec) {
+    const Request *request = &spec->request;
     uint32_t failing = 0, fitting = request->most_gpus / request->unit;
     while (fitting - failing > 1) {
         const uint32_t middle = (failing + fitting) / 2;
         *(layout_fits(&spec->training, middle * request->unit) ? &fitting : &failing) = middle;
     }
-    request->least_gpus =
-        smaller(request->most_gpus, larger(fitting, divide_up(spec->least_gpus, request->unit)) * request->unit);
+    return smaller(request->most_gpus, larger(fitting, divide_up(spec->least_gpus, request->unit)) * request->unit);
 }

@@ -136,10 +136,9 @@ static bool read_training(Document *document, const JobSite *site, cJSON *sectio
     if (spec->least_gpus && spec->recovery != RECOVERY_SHRINK)
         return document_reject(document, json_get(section, "least_gpus"),
                                "this job does not shrink\nremove the key, or add \"recovery\": \"shrink\"");
-    if (spec->recovery == RECOVERY_SHRINK && !site->any_layout)
-        job_spec_find_least_size(spec);
-    else
-        spec->request.least_gpus = spec->request.most_gpus;
+    spec->fewest_gpus =
+        spec->recovery == RECOVERY_WAIT || site->any_layout ? spec->request.most_gpus : job_spec_fewest_gpus(spec);
+    spec->request.least_gpus = spec->recovery == RECOVERY_SHRINK ? spec->fewest_gpus : spec->request.most_gpus;
     if (spec->recovery == RECOVERY_DROP && spec->request.most_gpus == spec->request.unit)
         return document_reject(document, json_get(section, "recovery"),
                                "the job has no replica that the others could go on without\nuse more replicas, or "

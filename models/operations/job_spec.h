@@ -36,8 +36,11 @@ typedef struct {
     Recovery recovery;
     double arrival_s, length_s, tokens; /* 0 for no end */
     Pool *pool;
-    Request request; /* its largest size is what a healthy pool has left after the jobs before it */
-    bool is_sized;   /* if it is rejected after this, it may yet fit beside jobs that are placed in another way */
+    Request request;      /* its largest size is what a healthy pool has left after the jobs before it */
+    uint32_t fewest_gpus; /* on which it works, if it shrinks or drops replicas */
+    bool straddles;       /* the jobs before it leave too little room to keep its groups whole */
+    bool goes_first;      /* so it is placed before them */
+    bool is_sized;        /* if it is rejected after this, it may yet fit beside jobs that are placed in another way */
 
     CheckpointSpec checkpoint;
 } JobSpec;
@@ -67,8 +70,10 @@ bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobS
 void job_spec_choose_blocks(JobSpec *spec, bool packs);
 /* Finds its full size, and the reach that its GPUs need. False after rejecting a job that does not fit. */
 bool job_spec_reserve(Document *document, const JobSite *site, JobSpec *spec);
-/* Of a training job that may shrink. */
-void job_spec_find_least_size(JobSpec *spec);
+/* For a training job that may shrink. */
+uint32_t job_spec_fewest_gpus(const JobSpec *spec);
+/* Lets the standing jobs that straddle go first, if all then fit with their groups whole. */
+void job_specs_reorder(const Cluster *cluster, JobSpec *specs, size_t count);
 /* For a training job on "all" GPUs: drops the widest blocks while the GPUs that they leave out are worth more. */
 void job_spec_weigh_blocks(const JobSite *site, JobSpec *spec);
 

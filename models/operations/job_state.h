@@ -28,10 +28,20 @@ void job_set_timer(Job *job, double delay_s);
 double job_draw_restart_s(Job *job);
 /* The mean of those draws. */
 double job_usual_restart_s(const Job *job);
+/* What it should deliver at its present size. At a smaller size even the best placement may be ragged, or the batch
+ * uneven, so each GPU should also do as well as at full size. */
+double job_due_tokens_per_s(Job *job);
 /* Makes the world settle at that time. */
 EventTicket job_set_alarm(Job *job, TimeNs time);
-/* Puts what stops have cost since the last call down to the cause of the latest. */
-void job_pay_toll(Job *job);
+
+/* job_tolls.c: the GPUs that a job lacks, and whose fault its lost time is. */
+/* After all jobs have been placed. */
+void tolls_count_lack(Job *job);
+Cause tolls_cause_of_lack(const Job *job);
+/* After its ledger has been given so many seconds. */
+void tolls_pay_for_lack(Job *job, double seconds);
+/* Puts what else failures have cost since the last call down to the cause of the latest stop. */
+void tolls_pay_for_stops(Job *job);
 
 /* job_place.c */
 void job_wait_for(Job *job, const char *reason);
@@ -75,8 +85,6 @@ bool drops_mend(Job *job);
 void drops_kill(Job *job, GpuRange gpus);
 /* Gives up the replicas that cannot reach the others. False if that explains nothing, or the job drops none. */
 bool drops_give_up_cut_off(Job *job, Cause cause);
-/* Whether some replica would still work without the GPUs that are marked in `leaving`. */
-bool drops_can_spare(const Job *job, const bool *leaving);
 /* The share of its replicas that would have no gap on these GPUs. */
 double drops_share_working_on(const Job *job, const GpuList *gpus);
 void drops_destroy(Drops *drops);

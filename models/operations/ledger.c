@@ -1,14 +1,13 @@
 #include "models/operations/ledger.h"
 
-/* The share of the job's GPUs that belong to replicas which are out. */
+/* The share of the job's GPUs that failures keep from working. */
 static double share_out(const Pace *pace) {
     return pace->lost[LOST_WAITING] + pace->lost[LOST_SHRUNK] + pace->lost[LOST_RESTART] + pace->lost[LOST_DETECT];
 }
 
 static double slowed_gpus(const Pace *pace, Holding holding, LostCause cause) {
-    if (cause == LOST_WAITING)
-        return (pace->lost[LOST_WAITING] + pace->lost[LOST_SHRUNK]) * pace->gpus - (pace->gpus - holding.up);
-    return cause == LOST_SHRUNK ? 0 : pace->lost[cause] * pace->gpus;
+    const LostCause has_those_down = pace->lost[LOST_WAITING] > 0 ? LOST_WAITING : LOST_SHRUNK;
+    return pace->lost[cause] * pace->gpus - (cause == has_those_down ? pace->gpus - holding.up : 0);
 }
 
 void ledger_run(Ledger *ledger, const Pace *pace, Holding holding, double seconds) {

@@ -50,7 +50,7 @@ typedef struct {
 } Ledger;
 
 typedef struct {
-    uint32_t up;       /* of the pace's GPUs. Those that are down must be within its shares of waiting and shrunk */
+    uint32_t up;       /* of the pace's GPUs. Those that are down must be within its share of waiting, or of shrunk */
     uint32_t short_by; /* the further GPUs that the job could have had with nothing broken */
     double size_share; /* its speed without them, over that with them */
 } Holding;
@@ -61,5 +61,5 @@ void ledger_stop(Ledger *ledger, const Pace *pace, Holding holding, LostCause ca
 void ledger_roll_back(Ledger *ledger, const Progress *to);
 
 double ledger_lost_s(const Ledger *ledger, LostCause cause);
-/* Of the GPUs that the job held. The healthy ones of a replica that is out count as waiting, and none as shrunk. */
+/* Of the GPUs that the job held, and that were up. */
 double ledger_lost_gpu_s(const Ledger *ledger, LostCause cause);

@@ -1,5 +1,9 @@
 #include "models/operations/nominal.h"
 
+#include <string.h>
+
+#define WORTH_SPREADING 1.01 /* which leaves fewer whole domains to other jobs */
+
 Step *nominal_create_step(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant, bool exact) {
     const uint32_t replicas = (uint32_t)ranks->count / training_replica_gpus(&spec->training);
     return step_create((PlacedJob){&spec->training, replicas, ranks->items, fabric, tenant, spec->checkpoint.priced},
@@ -56,13 +60,36 @@ static Nominal price_on(const JobSpec *spec, const Fabric *design, const GpuList
     return nominal;
 }
 
+static bool are_same(const GpuList *a, const GpuList *b) {
+    return a->count == b->count && memcmp(a->items, b->items, a->count * sizeof *a->items) == 0;
+}
+
+/* A job without a segment fills the domains in order, unless spreading out is notably faster. */
+static Nominal price_best(const JobSpec *spec, const Fabric *design, const Placement *filled, bool exact) {
+    static const Gathering ways[] = {GATHER_EVENLY, GATHER_BY_STAGE};
+    Nominal best = price_on(spec, design, &filled->ranks, exact);
+    GpuList tried[COUNT_OF(ways)] = {{0}};
+    for (size_t i = 0; i < COUNT_OF(ways) && !spec->segment; i++) {
+        tried[i] = placement_gathered(filled, ways[i]);
+        if (tried[i].count != filled->ranks.count || are_same(&tried[i], &filled->ranks) ||
+            (i && are_same(&tried[i], &tried[0])))
+            continue;
+        if (nominal_tokens_per_s_on(spec, design, best.variation, &tried[i]) >
+            WORTH_SPREADING * nominal_tokens_per_s(spec, &best))
+            best = price_on(spec, design, &tried[i], exact);
+    }
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        free(tried[i].items);
+    return best;
+}
+
 Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, bool exact) {
     Request request = spec->request;
     request.least_gpus = request.most_gpus = gpus;
     Roster roster = roster_create(spec->pool);
     Placement placement = placement_create(request, 0, &roster);
     REQUIRE(placement_complete(&placement) == PLACEMENT_NEW);
-    const Nominal nominal = price_on(spec, design, &placement.ranks, exact);
+    const Nominal nominal = price_best(spec, design, &placement, exact);
     placement_destroy(&placement);
     roster_destroy(&roster);
     return nominal;

@@ -169,6 +169,8 @@ static bool fit_specs(const OperationsSetup *setup, Document *document, cJSON *j
 static bool read_jobs(Operations *operations, Document *document, cJSON *jobs) {
     JobSpecs specs = {0};
     const bool good = fit_specs(&operations->setup, document, jobs, &specs);
+    if (good)
+        job_specs_reorder(operations->setup.cluster, specs.items, specs.count);
     for (size_t i = 0; good && i < specs.count; i++)
         if (!operations->setup.idle)
             add_job(operations, document, &specs.items[i]);

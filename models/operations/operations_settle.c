@@ -60,9 +60,13 @@ static bool rack_is_disabled(const Operations *operations, const Pool *pool, uin
 
 static void follow_gpu(const Operations *operations, const Fabric *fabric, Roster *roster, GpuId gpu) {
     const Seat seat = roster->seats[gpu.index];
-    const bool barred = pool_withholds(roster->pool, PART_GPU, gpu.index) ||
-                        rack_is_disabled(operations, roster->pool, pool_rack_of(roster->pool, gpu));
+    const Faults *faults = operations->setup.faults;
+    const bool withheld = pool_withholds(roster->pool, PART_GPU, gpu.index),
+               barred = withheld || rack_is_disabled(operations, roster->pool, pool_rack_of(roster->pool, gpu)),
+               cordoned = roster->cordoned[pool_tray_of(roster->pool, gpu)];
     roster_set(roster, gpu, (Seat){seat.job, seat.rank, barred ? REACH_NONE : fabric_reach(fabric, gpu)});
+    outages_note(&roster->outages, faults, gpu, !withheld && roster->seats[gpu.index].reach < REACH_ALL,
+                 cordoned ? CAUSE_PLANNED : faults_blame(faults));
     if (seat.job != NO_INDEX)
         job_note_gpu(operations->jobs.items[seat.job], gpu, seat.reach);
 }
@@ -107,6 +111,7 @@ static void follow_changes(const Operations *operations, const Pool *pool) {
         roster_follow_withheld(roster, *tray);
         follow_gpus(operations, (Part){pool->index, PART_TRAY, *tray});
     }
+    roster->version += outages_settle(&roster->outages, operations->setup.faults);
     if (returned || pool->withheld.changed.count)
         scheduler_wake(operations);
 }
@@ -153,9 +158,7 @@ void operations_settle(Operations *operations) {
     LIST_EACH (pool, operations->setup.cluster->pools)
         follow_changes(operations, pool);
     place_and_price(operations);
-    LIST_EACH (job, operations->jobs) {
-        job_count_missing_gpus(*job);
+    LIST_EACH (job, operations->jobs)
         facility_set_activity(operations->setup.facility, (*job)->placement.job, job_activity(*job));
-    }
     accounts_settle(&operations->accounts, &operations->context, &operations->jobs, operations->rosters);
 }

@@ -262,8 +262,9 @@ static bool move_domain(Placement *placement, uint32_t from) {
 /* False if it still has gaps. */
 static bool mend_block(Placement *placement, uint32_t block, bool may_move) {
     const Pool *pool = placement->roster->pool;
-    const uint32_t start = block * placement->request.block, size = block_at(placement, start),
-                   first = start - start % size, end = smaller(first + size, (uint32_t)placement->ranks.count);
+    const uint32_t start = block * placement->request.block, size = block_at(placement, start);
+    REQUIRE(size > 0);
+    const uint32_t first = start - start % size, end = smaller(first + size, (uint32_t)placement->ranks.count);
     uint32_t domain = domain_of(placement, placement->ranks.items[first]), gaps = 0;
     for (uint32_t rank = first; rank < end; rank++)
         gaps += !placement_is_usable(placement, rank);

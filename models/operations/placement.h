@@ -24,6 +24,7 @@ typedef struct {
     uint32_t unit;                          /* its size is always a multiple of this */
     uint32_t block;                         /* the last may be partly filled */
     uint32_t block_sizes[MOST_BLOCK_SIZES]; /* that `block` may be, the widest first; 0 where there are no more */
+    uint32_t stages;                        /* of its pipeline, which are equal runs of ranks */
     bool one_block_per_domain, leaves_vacancies, keeps_shape;
     Reach reach;                     /* a GPU with less is unusable */
     uint32_t wide_ranks, wide_block; /* the first so many ranks come in blocks of this multiple of `block` instead */
@@ -85,11 +86,13 @@ PlacementOutcome placement_complete(Placement *placement);
 typedef enum {
     GATHER_FULLEST_FIRST, /* which keeps most of the shape that it has in a healthy pool */
     GATHER_EVENLY,        /* which leaves no domain with only a few ranks */
+    GATHER_BY_STAGE,      /* likewise for each pipeline stage, on domains of its own, if need be at a smaller size */
     GATHER_SMALLER,       /* as the first, but without its last domain, for a job that may shrink */
     GATHERINGS,
 } Gathering;
 
-/* The GPUs that it would then have, in the order of its ranks; none if there are too few. The caller frees the list. */
+/* The GPUs that it would then have, in the order of its ranks and with none whose link keeps flapping; none if there
+ * are too few. The caller frees the list. */
 GpuList placement_gathered(const Placement *placement, Gathering way);
 /* Moves the job to those GPUs, and adds to `released` and `taken`. */
 void placement_gather(Placement *placement, Gathering way);

@@ -14,47 +14,129 @@ static int fullest_first(const void *first, const void *second) {
     return a->domain < b->domain ? -1 : 1;
 }
 
-/* Cuts the offers, which are in falling order, down to `wanted` blocks. Returns how many of them that takes. */
-static uint32_t accept_offers(Offer *offers, uint32_t wanted, Gathering way) {
-    uint32_t used = 0;
-    for (uint32_t offered = 0; offered < wanted; used++)
-        offered += offers[used].blocks;
-    for (uint32_t left = used; way == GATHER_EVENLY && left > 0; left--) {
-        offers[left - 1].blocks = smaller(offers[left - 1].blocks, wanted / left);
-        wanted -= offers[left - 1].blocks;
-    }
-    return used;
-}
-
 static bool could_have(const Placement *placement, uint32_t gpu) {
     const Seat seat = placement->roster->seats[gpu];
     return seat.reach >= placement->request.reach && (seat.job == NO_INDEX || seat.job == placement->job);
 }
 
-GpuList placement_gathered(const Placement *placement, Gathering way) {
+/* A placement in the making. */
+typedef struct {
+    const Placement *placement;
+    uint32_t block;
+    bool *shunned; /* for each GPU: it is a flapper, or has been taken already */
+    Offer *offers; /* for each domain, the fullest first */
+    uint32_t count;
+    GpuList gpus;
+} Draft;
+
+static Draft draft_create(const Placement *placement) {
     const Pool *pool = placement->roster->pool;
-    const uint32_t block = placement_widest_block(placement), unit = placement->request.unit;
-    uint32_t wanted = placement_capacity(placement);
-    Offer *offers = NEW(Offer, pool->domains.count);
-    for (uint32_t domain = 0; domain < pool->domains.count; domain++)
-        offers[domain] =
-            (Offer){domain, request_blocks_from(&placement->request, block, placement_usable_in(placement, domain))};
-    qsort(offers, pool->domains.count, sizeof *offers, fullest_first);
-    const uint32_t used = accept_offers(offers, divide_up(wanted, block), way);
-    if (way == GATHER_SMALLER) {
-        uint32_t room = 0;
-        for (uint32_t i = 0; i + 1 < used; i++)
-            room += offers[i].blocks * block;
-        wanted = room / unit * unit;
+    const uint32_t domains = (uint32_t)pool->domains.count;
+    const Draft draft = {.placement = placement,
+                         .block = placement_widest_block(placement),
+                         .shunned = NEW(bool, pool_gpus(pool)),
+                         .offers = NEW(Offer, domains),
+                         .count = domains};
+    uint32_t *flappers = NEW(uint32_t, domains);
+    LIST_EACH (flapper, placement->roster->outages.flappers) {
+        draft.shunned[flapper->gpu.index] = true;
+        flappers[pool_domain_of(pool, flapper->gpu)] += could_have(placement, flapper->gpu.index);
     }
-    GpuList gpus = {0};
-    for (const Offer *offer = offers; offer < offers + used && wanted >= placement->request.least_gpus; offer++) {
-        const uint32_t end = smaller(wanted, (uint32_t)gpus.count + offer->blocks * block);
-        for (uint32_t gpu = pool->domains.items[offer->domain].first; gpus.count < end; gpu++)
-            if (could_have(placement, gpu))
-                LIST_PUSH(gpus, (GpuId){gpu});
+    for (uint32_t domain = 0; domain < domains; domain++) {
+        const uint32_t gpus = placement_usable_in(placement, domain) - flappers[domain];
+        draft.offers[domain] = (Offer){domain, request_blocks_from(&placement->request, draft.block, gpus)};
     }
-    free(offers);
+    free(flappers);
+    qsort(draft.offers, domains, sizeof *draft.offers, fullest_first);
+    return draft;
+}
+
+/* The end of the run of offers from `first` that holds so many GPUs; 0 if the rest are too few. */
+static uint32_t end_of_run(const Draft *draft, uint32_t first, uint32_t gpus) {
+    uint32_t end = first;
+    for (uint32_t offered = 0; offered < gpus; offered += draft->offers[end++].blocks * draft->block)
+        if (end == draft->count)
+            return 0;
+    return end;
+}
+
+/* The job's size on the offers before `end`. */
+static uint32_t size_on(const Draft *draft, uint32_t end) {
+    const Request *request = &draft->placement->request;
+    uint32_t room = 0;
+    for (uint32_t i = 0; i < end; i++)
+        room += draft->offers[i].blocks * draft->block;
+    return smaller(request->most_gpus, room / request->unit * request->unit);
+}
+
+/* Cuts a run of offers down to even shares of so many GPUs. */
+static void even_out(Draft *draft, uint32_t first, uint32_t end, uint32_t gpus) {
+    for (uint32_t blocks = divide_up(gpus, draft->block); end > first; end--) {
+        Offer *last = &draft->offers[end - 1];
+        last->blocks = smaller(last->blocks, blocks / (end - first));
+        blocks -= last->blocks;
+    }
+}
+
+/* Takes so many GPUs from the offers from `first` on, which have them. */
+static void take_from(Draft *draft, uint32_t first, uint32_t gpus) {
+    const Pool *pool = draft->placement->roster->pool;
+    for (Offer *offer = draft->offers + first; gpus; offer++) {
+        uint32_t here = smaller(gpus, offer->blocks * draft->block);
+        gpus -= here;
+        offer->blocks -= divide_up(here, draft->block);
+        for (uint32_t gpu = pool->domains.items[offer->domain].first; here; gpu++) {
+            if (draft->shunned[gpu] || !could_have(draft->placement, gpu))
+                continue;
+            draft->shunned[gpu] = true;
+            LIST_PUSH(draft->gpus, (GpuId){gpu});
+            here--;
+        }
+    }
+}
+
+/* Spreads each of so many equal pieces evenly over domains of its own; or, if it fits in one, keeps it there. */
+static void take_in_pieces(Draft *draft, uint32_t gpus, uint32_t pieces) {
+    const uint32_t piece = gpus / pieces;
+    for (uint32_t first = 0; draft->gpus.count < gpus;) {
+        const uint32_t end = end_of_run(draft, first, piece);
+        if (!end || (pieces > 1 && piece % draft->block)) {
+            draft->gpus.count = 0;
+            return;
+        }
+        if (end > first + 1)
+            even_out(draft, first, end, piece);
+        take_from(draft, first, piece);
+        first = draft->offers[first].blocks * draft->block >= piece ? first : end;
+    }
+}
+
+/* At so many units below the size that this way would give it. */
+static GpuList gather(const Placement *placement, Gathering way, uint32_t fewer_units) {
+    Draft draft = draft_create(placement);
+    uint32_t gpus = size_on(&draft, draft.count);
+    if (way == GATHER_SMALLER && gpus)
+        gpus = size_on(&draft, end_of_run(&draft, 0, gpus) - 1);
+    gpus -= smaller(gpus, fewer_units * placement->request.unit);
+    if (gpus >= placement->request.least_gpus) {
+        if (way == GATHER_EVENLY || way == GATHER_BY_STAGE)
+            take_in_pieces(&draft, gpus, way == GATHER_BY_STAGE ? placement->request.stages : 1);
+        else
+            take_from(&draft, 0, gpus);
+    }
+    free(draft.shunned);
+    free(draft.offers);
+    return draft.gpus;
+}
+
+GpuList placement_gathered(const Placement *placement, Gathering way) {
+    enum { MOST_UNITS_GIVEN_UP = 8 };
+    const bool may_shrink = way == GATHER_BY_STAGE && placement->request.least_gpus < placement->request.most_gpus;
+    GpuList gpus = gather(placement, way, 0);
+    for (uint32_t fewer = 1; may_shrink && !gpus.count && fewer <= MOST_UNITS_GIVEN_UP; fewer++) {
+        free(gpus.items);
+        gpus = gather(placement, way, fewer);
+    }
     return gpus;
 }
 

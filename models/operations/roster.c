@@ -9,6 +9,7 @@ Roster roster_create(const Pool *pool) {
                            NEW(uint32_t, pool->domains.count),
                            .withheld = NEW(uint32_t, pool->domains.count),
                            .tray_withheld = NEW(bool, pool->parts[PART_TRAY].count),
+                           .outages = outages_create(pool),
                            .free_up = pool_gpus(pool),
                            .changed = worklist_create(pool->domains.count),
                            .cordoned = NEW(bool, pool->parts[PART_TRAY].count)};
@@ -27,6 +28,7 @@ void roster_destroy(Roster *roster) {
     free(roster->withheld);
     free(roster->tray_withheld);
     free(roster->cordoned);
+    outages_destroy(&roster->outages);
     free(roster->held_up.items);
     worklist_destroy(&roster->changed);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/fabric/fabric.h"
+#include "models/operations/outages.h"
 
 typedef struct {
     uint32_t job, rank; /* NO_INDEX if nobody holds it */
@@ -20,6 +21,7 @@ typedef struct {
     Worklist changed;               /* domains */
     bool *cordoned;                 /* for each tray: its GPUs count as reaching nothing */
     uint64_t version;               /* grows with every change */
+    Outages outages;
 } Roster;
 
 /* Everything starts healthy and free. */

@@ -9,6 +9,8 @@ static int compare_jobs(const void *first, const void *second) {
         return a->spec.priority > b->spec.priority ? -1 : 1;
     if (a->spec.arrival_s != b->spec.arrival_s)
         return a->spec.arrival_s < b->spec.arrival_s ? -1 : 1;
+    if (a->spec.goes_first != b->spec.goes_first)
+        return a->spec.goes_first ? -1 : 1;
     return a->placement.job < b->placement.job ? -1 : 1;
 }
 
@@ -125,6 +127,19 @@ static bool take_back(const Operations *operations) {
     return freed;
 }
 
+/* For a job that could not be placed. True if that has freed or taken GPUs. */
+static bool seek_room(const Operations *operations, Job *job) {
+    if (operations->drains.holds_jobs) { /* GPUs are about to go, so it looks again once they have */
+        job->may_fit = true;
+        return false;
+    }
+    const uint32_t room = placement_room(&job->placement);
+    /* Room that it has made stays its own, or a service would grow back into it. */
+    job->claims = claim_room(operations, job) ||
+                  (job->claims && placement_capacity(&job->placement) >= job->placement.request.least_gpus);
+    return placement_room(&job->placement) > room || (!job->claims && job_place_short(job));
+}
+
 /* True if any job took GPUs. */
 static bool place_in_pool(const Operations *operations, const Pool *pool) {
     bool changed = false, closed = false;
@@ -136,11 +151,7 @@ static bool place_in_pool(const Operations *operations, const Pool *pool) {
         job->yields = closed;
         changed = job_place(job) || changed;
         if (job->state == JOB_WAITING && looks && !job->held && !job->parked && !job->lacks_site) {
-            const uint32_t room = placement_room(&job->placement);
-            /* Room that it has made stays its own, or a service would grow back into it. */
-            job->claims = claim_room(operations, job) ||
-                          (job->claims && placement_capacity(&job->placement) >= job->placement.request.least_gpus);
-            changed = changed || placement_room(&job->placement) > room;
+            changed = seek_room(operations, job) || changed;
         }
         closed = closed || (job->state == JOB_WAITING && (job->claims || operations->queue_policy == QUEUE_STRICT));
     }

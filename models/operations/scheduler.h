@@ -1,4 +1,5 @@
-/* Who gets GPUs: jobs are placed by priority, then by arrival, then in the scenario's order.
+/* Who gets GPUs: jobs are placed by priority, then by arrival, then in the scenario's order, except that one which
+ * could otherwise not keep its groups whole goes first.
  *
  * A job that does not fit pre-empts the fewest jobs of lower priority that make room, the lowest and latest first. They
  * checkpoint, give up their GPUs and queue again. With backfill, other jobs may pass one that waits.

@@ -13,7 +13,7 @@ static void warn_of_unsaved_work(const World *world, Document *document) {
             !json_get((*job)->spec.section, "checkpoint"))
             document_warn(document, (*job)->spec.section,
                           "the job has no checkpoints, so a scripted failure rolls it back to its start\n"
-                          "add \"checkpoint\": true, or false if that is meant");
+                          "add \"checkpoint\": { \"interval\": \"auto\" }, or false if that is meant");
 }
 
 static PlanClock plan_clock(const Scenario *scenario) {

@@ -3,13 +3,13 @@
 
 #include "models/operations/oncall/oncall.h"
 
-typedef LIST(FaultId) Outages;
+typedef LIST(FaultId) FaultList;
 
 /* The work behind the errand at the same index. */
 typedef struct {
     OrderKind kind;
     PartList parts;
-    Outages outages;
+    FaultList outages;
     bool at_work;
 } Chore;
 

@@ -79,3 +79,29 @@ TEST(while_a_replica_is_cut_off_the_others_still_follow_their_own_speed) {
     EXPECT_NEAR(trial_value(TWO_RACKS, EVENTS(CUT_OFF "," SLOW("rack0/tray0")), "jobs.j.stragglers.gain"), gain, 0.01);
     EXPECT_EQUAL(trial_value(TWO_RACKS, EVENTS(CUT_OFF "," SLOW("rack1/tray3")), "jobs.j.lost_s.slow_gpu"), 0);
 }
+
+TEST(it_starts_and_comes_back_without_the_replicas_that_are_out_and_grows_later) {
+    /* 8 of its 16 replicas run until the first checkpoint after the repair, and all from a restart later. */
+    EXPECT_NEAR(trial_value(TWO_RACKS, EVENTS(AT("0", "down", "rack1", ", 'for': '2500 s'")), "cluster.useful_gpu_s"),
+                64 * 3000 + 128 * 6700, 1e-6);
+    /* It is pre-empted at 2000 s, and restarts on the rack that is left to it. */
+    EXPECT_NEAR(trial_value(TWO_RACKS, "jobs.k={'kind': 'synthetic', 'gpus': 72, 'priority': 1, 'arrival': '2000 s'}",
+                            "jobs.j.mean_gpus"),
+                (128 * 2000 + 64 * 8000) / 10000.0, 1e-6);
+}
+
+TEST(with_no_spare_it_still_evicts_a_replica_that_costs_more_than_it_gives) {
+    Trial trial = trial_create(TWO_RACKS, (WorldOptions){0},
+                               "jobs.j.gpus=144; jobs.j.segment=72; operations.stragglers=evict;" EVENTS(
+                                   AT("1000", "gpu_slow", "rack0/tray0", ", 'speed': 0.5")));
+    const cJSON *job = json_find(trial_run(&trial), "jobs.j");
+    EXPECT(json_number(job, "evictions") == 1 && json_number(job, "goodput") > 0.9);
+    trial_destroy(&trial);
+}
+
+TEST(a_hang_during_the_pause_still_kills_the_job) {
+    EXPECT_EQUAL(trial_value(TWO_RACKS,
+                             EVENTS(AT("4300", "down", "rack0/tray1", "") "," AT("4350", "hang", "rack1/tray0", "")),
+                             "jobs.j.interruptions"),
+                 1);
+}

@@ -105,3 +105,40 @@ TEST(the_drain_of_a_repair_counts_under_the_fault_behind_it) {
         "operations.engine_loss");
     trial_destroy(&trial);
 }
+
+#define PIPELINE                                                                                                      \
+    "duration=10 h; cluster={'platform': 'gb200-nvl72', 'racks': 8}; jobs.j.model=llama3-70b; jobs.j.sequence=2048; " \
+    "jobs.j.batch_per_replica=8;"
+
+/* At one size fewer, the pipeline's stages no longer end where the racks do. */
+TEST(goodput_and_gpu_hours_follow_the_tokens_of_a_shrunk_job_whatever_its_new_shape) {
+    for (int stages = 2; stages <= 4; stages += 2) {
+        const Label healthy = label_format(PIPELINE "jobs.j.pp=%d;", stages);
+        Trial trial = trial_create(
+            ON_ALL, (WorldOptions){0},
+            "%s faults.events=[{'at': '1 h', 'kind': 'down', 'target': 'rack0/tray3', 'for': '1 d'}]", healthy.text);
+        const cJSON *job = json_find(trial_run(&trial), "jobs.j");
+        const double delivered = json_number(job, "tokens") / trial_value(ON_ALL, healthy.text, "jobs.j.tokens");
+        EXPECT_NEAR(json_number(job, "goodput"), delivered, 0.003);
+        EXPECT_NEAR(json_number(trial.summary, "cluster.goodput"), delivered, 0.003);
+        trial_destroy(&trial);
+    }
+}
+
+#define LONG_OUTAGE "faults.events=[{'at': '1 h', 'kind': 'down', 'target': 'rack0', 'for': '20 h'}];"
+
+TEST(the_time_without_gpus_counts_under_what_keeps_them_out_and_not_under_the_latest_stop) {
+    static const char *const policies[] = {"jobs.j.recovery=shrink", "jobs.j.recovery=drop",
+                                           "jobs.j.recovery=wait; operations.requeue=true"};
+    for (size_t i = 0; i < COUNT_OF(policies); i++) {
+        Trial trial = trial_create(
+            ON_ALL, (WorldOptions){0},
+            LONG_OUTAGE
+            "operations.drop_pause=0 s; maintenance.m={'at': '2 h', 'for': '10 min', 'target': 'rack2/tray0'}; %s",
+            policies[i]);
+        const cJSON *causes = json_get(trial_run(&trial), "causes");
+        EXPECT_NEAR(json_number(causes, "scripted.lost_gpu_s"), (i == 2 ? 288 : 72) * 20 * HOUR, 0.03);
+        EXPECT(json_number(causes, "planned.lost_gpu_s") < 0.01 * json_number(causes, "scripted.lost_gpu_s"));
+        trial_destroy(&trial);
+    }
+}

@@ -14,7 +14,7 @@ static uint32_t gpu_of(const char *overrides, uint32_t rank) {
 
 TEST(a_job_takes_the_lowest_numbered_gpus_that_are_up) {
     EXPECT_EQUAL(gpu_of("", 64), 72);
-    EXPECT_EQUAL(gpu_of("jobs.j.segment=null", 64), 64);
+    EXPECT_EQUAL(gpu_of("jobs.j.segment=null; jobs.j.gpus=576; jobs.j.global_batch=1008", 64), 64);
     EXPECT_EQUAL(gpu_of(DOWN("0 s", "rack0/tray0"), 0), 4);
     EXPECT_EQUAL(gpu_of("cluster.racks=9;" DOWN("0 s", "rack0/tray[0-2]"), 0), 72); /* 15 trays cannot hold a segment */
 }
@@ -23,7 +23,7 @@ TEST(a_restart_fills_only_the_gaps) {
     EXPECT_EQUAL(gpu_of(DOWN("1 min", "rack1/tray2"), 64 + 8), 72 + 64);
     EXPECT_EQUAL(gpu_of(DOWN("1 min", "rack1/tray2"), 64 + 12), 72 + 12);
     EXPECT_EQUAL(gpu_of(DOWN("1 min", "rack1/tray2/gpu1"), 64 + 9), 72 + 64);
-    EXPECT_EQUAL(gpu_of("jobs.j.segment=null;" DOWN("1 min", "rack1/tray2"), 72 + 8), 512);
+    EXPECT_EQUAL(gpu_of("jobs.j.segment=null;" DOWN("1 min", "rack1/tray2"), 64 + 8), 72 + 64);
 }
 
 TEST(a_segment_that_its_rack_cannot_complete_moves_whole_to_a_spare_rack) {

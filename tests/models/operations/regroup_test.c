@@ -99,3 +99,28 @@ TEST(a_job_that_can_do_without_far_spares_leaves_them_if_they_would_slow_it) {
                                 "jobs.j.tokens"),
                     0.005);
 }
+
+TEST(a_job_does_not_move_back_onto_a_port_that_still_flaps) {
+    Trial trial =
+        trial_create(FULL_RACKS, (WorldOptions){0},
+                     FEW_SPARES "faults.events=[{'at': '1 h', 'kind': 'link_flap', 'target': 'rack0/tray3/gpu0/port*', "
+                                "'every': '20 min', 'outage': '2 min', 'for': '10 h'}]");
+    const cJSON *job = json_find(trial_run(&trial), "jobs.j");
+    EXPECT(json_number(job, "interruptions") == 1 && json_number(job, "planned_stops") == 1);
+    trial_destroy(&trial);
+}
+
+TEST(a_pipeline_spreads_out_by_default_as_well_as_with_the_best_segment) {
+#define SPREAD "duration=1 h; cluster={'platform': 'gb200-nvl72', 'racks': 17}; jobs.j.gpus=1024;"
+    EXPECT(trial_value(FULL_RACKS, SPREAD, "jobs.j.tokens") >=
+           0.999 * trial_value(FULL_RACKS, SPREAD "jobs.j.segment=64", "jobs.j.tokens"));
+    EXPECT(trial_value(FULL_RACKS, SPREAD, "jobs.j.lost_s.network") < 1);
+}
+
+TEST(a_small_job_that_is_listed_first_does_not_split_the_expert_groups_of_a_later_one) {
+    const char *both =
+        "{'cluster': {'platform': 'gb300-nvl72', 'racks': 4}, 'jobs': {'small': {'kind': 'synthetic', 'gpus': 32}, "
+        "'j': {'model': 'qwen3-30b-a3b', 'gpus': 256, 'ep': 64, 'batch_per_replica': 4, 'sequence': 4096}}}";
+    EXPECT_NEAR(trial_value(both, "", "jobs.j.tokens"), trial_value(both, "jobs.small=null", "jobs.j.tokens"), 1e-9);
+    EXPECT_EQUAL(trial_value(both, "", "jobs.small.goodput"), 1);
+}

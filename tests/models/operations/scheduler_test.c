@@ -100,3 +100,12 @@ TEST(nobody_is_pre_empted_for_gpus_that_the_claimant_cannot_use) {
         trial_destroy(&trial);
     }
 }
+
+TEST(nobody_is_pre_empted_for_gpus_that_a_drain_is_about_to_take) {
+    EXPECT_EQUAL(trial_value(RACKS,
+                             "cluster.racks=2; maintenance.m={'at': '1500 s', 'for': '1 d', 'target': 'rack0'};"
+                             "jobs.low=" JOB("'gpus': 72") "; jobs.low.checkpoint.stall=10 s; jobs.high=" JOB(
+                                 "'gpus': 144, 'priority': 1, 'arrival': '1500 s'"),
+                             "jobs.low.preemptions"),
+                 0);
+}
