@@ -86,8 +86,11 @@ PlacementOutcome placement_complete(Placement *placement);
 typedef enum {
     GATHER_FULLEST_FIRST, /* which keeps most of the shape that it has in a healthy pool */
     GATHER_EVENLY,        /* which leaves no domain with only a few ranks */
-    GATHER_BY_STAGE,      /* likewise for each pipeline stage, on domains of its own, if need be at a smaller size */
-    GATHER_SMALLER,       /* as the first, but without its last domain, for a job that may shrink */
+    GATHER_BY_STAGE,      /* likewise for each pipeline stage, on domains of its own if it needs more than one */
+    /* For a job that may shrink: */
+    GATHER_SMALLER,        /* the fullest domains, without the last one that it would need */
+    GATHER_SMALLER_STAGES, /* by stage, at the largest size at which no stage needs a domain more than in a healthy pool
+                            */
     GATHERINGS,
 } Gathering;
 

@@ -95,12 +95,14 @@ static void take_from(Draft *draft, uint32_t first, uint32_t gpus) {
     }
 }
 
-/* Spreads each of so many equal pieces evenly over domains of its own; or, if it fits in one, keeps it there. */
-static void take_in_pieces(Draft *draft, uint32_t gpus, uint32_t pieces) {
-    const uint32_t piece = gpus / pieces;
+/* Spreads each of so many equal pieces evenly over domains of its own; or, if it fits in one, keeps it there. Takes
+ * nothing if that cannot be done. */
+static void take_in_pieces(Draft *draft, uint32_t gpus, uint32_t pieces, bool tightly) {
+    const uint32_t piece = gpus / pieces, domain_gpus = draft->placement->roster->pool->platform->domain_gpus,
+                   most_domains = tightly ? divide_up(piece, domain_gpus - domain_gpus % draft->block) : draft->count;
     for (uint32_t first = 0; draft->gpus.count < gpus;) {
         const uint32_t end = end_of_run(draft, first, piece);
-        if (!end || (pieces > 1 && piece % draft->block)) {
+        if (!end || end - first > most_domains || (pieces > 1 && piece % draft->block)) {
             draft->gpus.count = 0;
             return;
         }
@@ -119,10 +121,11 @@ static GpuList gather(const Placement *placement, Gathering way, uint32_t fewer_
         gpus = size_on(&draft, end_of_run(&draft, 0, gpus) - 1);
     gpus -= smaller(gpus, fewer_units * placement->request.unit);
     if (gpus >= placement->request.least_gpus) {
-        if (way == GATHER_EVENLY || way == GATHER_BY_STAGE)
-            take_in_pieces(&draft, gpus, way == GATHER_BY_STAGE ? placement->request.stages : 1);
-        else
+        if (way == GATHER_FULLEST_FIRST || way == GATHER_SMALLER)
             take_from(&draft, 0, gpus);
+        else
+            take_in_pieces(&draft, gpus, way == GATHER_EVENLY ? 1 : placement->request.stages,
+                           way == GATHER_SMALLER_STAGES);
     }
     free(draft.shunned);
     free(draft.offers);
@@ -131,8 +134,10 @@ static GpuList gather(const Placement *placement, Gathering way, uint32_t fewer_
 
 GpuList placement_gathered(const Placement *placement, Gathering way) {
     enum { MOST_UNITS_GIVEN_UP = 8 };
-    const bool may_shrink = way == GATHER_BY_STAGE && placement->request.least_gpus < placement->request.most_gpus;
-    GpuList gpus = gather(placement, way, 0);
+    if (way != GATHER_SMALLER_STAGES)
+        return gather(placement, way, 0);
+    GpuList gpus = {0};
+    const bool may_shrink = placement->request.least_gpus < placement->request.most_gpus;
     for (uint32_t fewer = 1; may_shrink && !gpus.count && fewer <= MOST_UNITS_GIVEN_UP; fewer++) {
         free(gpus.items);
         gpus = gather(placement, way, fewer);
