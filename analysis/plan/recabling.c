@@ -1,39 +1,15 @@
 #include "analysis/plan/recabling.h"
 
-#include "sim/integers.h"
+#include "models/fabric/rewiring.h"
 
 #define LOPSIDED 0.5
 
 bool recabling_keeps_switches(const Wiring *before, const Wiring *now) {
-    return text_equal(before->spec.switch_name, now->spec.switch_name) && before->spec.optics == now->spec.optics;
+    return rewiring_keeps_switches(before, now);
 }
 
 bool recabling_adds_tier(const PoolBill *now, const PoolBill *before) {
     return before->racks > 0 && now->wiring.spec.tiers > before->wiring.spec.tiers;
-}
-
-/* The new pods in which the old leaves stand. */
-static double pods_touched(const Wiring *before, const Wiring *now) {
-    Worklist pods = worklist_create(now->pods);
-    for (uint32_t leaf = 0; leaf < smaller(before->leaves, now->leaves); leaf++)
-        worklist_add(&pods, wiring_pod_of(now, leaf));
-    const size_t count = pods.pending.count;
-    worklist_destroy(&pods);
-    return (double)count;
-}
-
-/* A link stays if its far switch still serves its near one, up to the new number of links between the two. */
-static double moved_links(const PoolBill *now, const PoolBill *before) {
-    const Wiring *old = &before->wiring, *new = &now->wiring;
-    const Inventory *links = &before->inventory;
-    if (!recabling_keeps_switches(old, new) || old->spec.planes != new->spec.planes ||
-        old->trays_per_leaf != new->trays_per_leaf || old->leaf_uplinks != new->leaf_uplinks)
-        return links->host_links + links->leaf_spine_links + links->spine_core_links;
-    const double old_spines = old->pod_spines, new_spines = new->pod_spines,
-                 shared_spines = fmin(new_spines, old_spines * fmin(1, old->pods / pods_touched(old, new))),
-                 kept_cores = old->cores ? (double)smaller(old->cores, new->cores) / larger(old->cores, new->cores) : 1;
-    return round(links->leaf_spine_links * (1 - shared_spines / fmax(old_spines, new_spines)) +
-                 links->spine_core_links * (1 - kept_cores));
 }
 
 static double fullness(double count, double size) {
@@ -48,13 +24,13 @@ void recabling_add(const PoolBill *now, const PoolBill *before, Disturbance *tot
     total->emptiest_pod = fmin(total->emptiest_pod, fullness(wiring->leaves, wiring->spec.pod_leaves));
     if (before->racks == 0)
         return;
-    const double moved = moved_links(now, before);
+    const double moved = rewiring_moved_links(&before->wiring, wiring);
     total->recabled_links += moved;
     total->adds_tier = total->adds_tier || recabling_adds_tier(now, before);
     if (!recabling_keeps_switches(&before->wiring, wiring))
         total->replaced_switches += before->inventory.leaves + before->inventory.spines + before->inventory.cores;
     if (moved > 0)
-        total->bandwidth_left = fmin(total->bandwidth_left, 1 - 1.0 / before->wiring.spec.planes);
+        total->bandwidth_left = fmin(total->bandwidth_left, 1 - 1.0 / rewiring_turns(&before->wiring, wiring));
 }
 
 /* The pool's fabric as the scenario gives it, for the caller to delete. */

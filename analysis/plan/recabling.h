@@ -1,7 +1,5 @@
-/* What growing a fabric does to the part that is in service.
- *
- * Every leaf spreads its uplinks evenly over the spines of its pod, and every pod over the cores, so new spines or
- * cores take links from the old. The count is the least that any order of work could move.
+/* What growing a fabric does to the part that is in service, as a plan reports it. models/fabric/rewiring.h counts the
+ * links that move.
  *
  * Checked: against cases worked out by hand, in tests/analysis/plan_test.c. */
 #pragma once

@@ -29,7 +29,7 @@ static bool hash_path(const Links *links, RandomStream *hash, uint32_t plane, ui
     const Wiring *wiring = links->wiring;
     const uint32_t up = choose(hash, 0, 1, wiring->leaf_uplinks);
     uint32_t spine = wiring_spine_of(wiring, from_leaf, up);
-    bool alive = take(links, path, LINK_UPLINK, wiring_uplink_number(wiring, plane, from_leaf, up), LINK_UP);
+    bool alive = take(links, path, LINK_UPLINK, parts_uplink(links->pool, plane, from_leaf, up), LINK_UP);
     if (to_leaf == NO_INDEX)
         return alive;
     if (wiring_pod_of(wiring, from_leaf) != wiring_pod_of(wiring, to_leaf)) {
@@ -37,21 +37,21 @@ static bool hash_path(const Links *links, RandomStream *hash, uint32_t plane, ui
         const uint32_t lower =
             choose(hash, wiring_core_of(wiring, spine, higher), wiring->cores, wiring->pod_spines * each);
         alive =
-            take(links, path, LINK_SPINE_UPLINK, wiring_spine_uplink_number(wiring, plane, spine, higher), LINK_UP) &&
+            take(links, path, LINK_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, higher), LINK_UP) &&
             alive;
         spine = wiring_pod_of(wiring, to_leaf) * wiring->pod_spines + lower / each;
-        alive = take(links, path, LINK_SPINE_UPLINK, wiring_spine_uplink_number(wiring, plane, spine, lower % each),
+        alive = take(links, path, LINK_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, lower % each),
                      LINK_DOWN) &&
                 alive;
     }
     const uint32_t down = choose(hash, spine % wiring->pod_spines, wiring->pod_spines, wiring->leaf_uplinks);
-    return take(links, path, LINK_UPLINK, wiring_uplink_number(wiring, plane, to_leaf, down), LINK_DOWN) && alive;
+    return take(links, path, LINK_UPLINK, parts_uplink(links->pool, plane, to_leaf, down), LINK_DOWN) && alive;
 }
 
 static bool find_path(const Router *router, Connection connection, uint32_t plane, uint32_t queue_pair, Path *path) {
     const Links *links = router->links;
     const Wiring *wiring = links->wiring;
-    const uint32_t planes = wiring->spec.planes, from_leaf = wiring_leaf_of(wiring, connection.exit);
+    const uint32_t planes = links->pool->parts[PART_PORT].per_parent, from_leaf = wiring_leaf_of(wiring, connection.exit);
     const uint32_t to_leaf = connection.to_storage ? NO_INDEX : wiring_leaf_of(wiring, connection.to);
     const double *cables = links->leaf_cables + plane * wiring->leaves;
     path->count = 0;
@@ -62,7 +62,8 @@ static bool find_path(const Router *router, Connection connection, uint32_t plan
         return true;
     if (cables[from_leaf] == 0 || (to_leaf != NO_INDEX && cables[to_leaf] == 0))
         return false;
-    const uint64_t ends = (uint64_t)connection.from.index << 32 | connection.to.index;
+    const uint64_t ends = (uint64_t)wiring_gpu_position(wiring, connection.from) << 32 |
+ (connection.to_storage ? connection.to.index : wiring_gpu_position(wiring, connection.to));
     RandomStream hash = {
         random_mix(random_mix(links->seed, ends), (uint64_t)router->salt << 32 | plane << 16 | queue_pair)};
     /* When few cables are left, enough hashes are taken that missing the last path is out of the question. */
@@ -101,10 +102,11 @@ void ecmp_send(const Router *router, Connection connection, double bytes) {
         set->flows.items[flow].bytes = bytes / (double)(set->flows.count - first) / set->flows.items[flow].copies;
 }
 
-/* The cables of a pooled link in one plane are `count` links of `kind` from `first`. */
+/* The cables of a pooled link in one plane: `count` links of `kind` from `first`, in runs of `run` that begin `stride`
+ * apart. A pod has a run for each spine. */
 typedef struct {
     LinkKind kind;
-    uint32_t first, count;
+    uint32_t first, count, run, stride;
 } Bundle;
 
 static Bundle bundle_of(const Links *links, LinkId pooled, uint32_t plane) {
@@ -112,19 +114,24 @@ static Bundle bundle_of(const Links *links, LinkId pooled, uint32_t plane) {
     const uint32_t number = links_number(links, pooled);
     switch (links_kind(links, pooled)) {
     case LINK_NIC:
-        return (Bundle){LINK_PORT, number * wiring->spec.planes + plane, 1};
+        return (Bundle){.kind = LINK_PORT, .first = parts_child(links->pool, PART_PORT, number, plane), .count = 1, .run = 1};
     case LINK_LEAF:
-        return (Bundle){LINK_UPLINK, wiring_uplink_number(wiring, plane, number, 0), wiring->leaf_uplinks};
+        return (Bundle){.kind = LINK_UPLINK, .first = parts_uplink(links->pool, plane, number, 0), .count = wiring->leaf_uplinks, .run = wiring->leaf_uplinks};
     default:
-        return (Bundle){LINK_SPINE_UPLINK, wiring_spine_uplink_number(wiring, plane, number * wiring->pod_spines, 0),
-                        wiring->pod_spines * wiring->spine_uplinks};
+        return (Bundle){.kind = LINK_SPINE_UPLINK, .first = parts_spine_uplink(links->pool, plane, number * wiring->pod_spines, 0),
+.count = wiring->pod_spines * wiring->spine_uplinks, .run = wiring->spine_uplinks, .stride = links->pool->parts[PART_SPINE_UPLINK].per_parent};
     }
+}
+
+static LinkId cable_of(const Links *links, Bundle bundle, uint32_t cable, LinkDirection direction) {
+    const uint32_t offset = cable < bundle.run ? cable : cable / bundle.run * bundle.stride + cable % bundle.run;
+    return links_id(links, bundle.kind, bundle.first + offset, direction);
 }
 
 static uint32_t live_cables(const Links *links, Bundle bundle) {
     uint32_t live = 0;
     for (uint32_t cable = 0; cable < bundle.count; cable++)
-        live += links_capacity_Bps(links, links_id(links, bundle.kind, bundle.first + cable, LINK_UP)) > 0;
+        live += links_capacity_Bps(links, cable_of(links, bundle, cable, LINK_UP)) > 0;
     return live;
 }
 
@@ -138,13 +145,13 @@ void ecmp_scatter(const Router *router, LinkId pooled, double pairs, double byte
     }
     /* Beyond this many flows the draw is even to a thousandth, so they are thrown in equal batches. */
     const double flows = fmin(pairs * spec->queue_pairs, 1e9);
-    RandomStream stream = {random_mix(random_mix(links->seed, pooled.index), router->salt)};
+    RandomStream stream = {random_mix(random_mix(links->seed, links_key(links, pooled)), router->salt)};
     const gsl_rng generator = random_generator(&stream);
     for (uint32_t plane = 0; plane < spec->planes; plane++) {
         const Bundle bundle = bundle_of(links, pooled, plane);
         unsigned left = (unsigned)flows;
         for (uint32_t cable = 0; live[plane] > 0; cable++) {
-            const LinkId link = links_id(links, bundle.kind, bundle.first + cable, pooled.index % 2);
+            const LinkId link = cable_of(links, bundle, cable, pooled.index % 2);
             if (links_capacity_Bps(links, link) == 0)
                 continue;
             const unsigned landed = live[plane] == 1 ? left : gsl_ran_binomial(&generator, 1.0 / live[plane], left);

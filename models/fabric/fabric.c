@@ -1,13 +1,25 @@
 #include "models/fabric/fabric.h"
 
-static Fabric *assemble(const Fabric *design, const Pool *pool, const Conditions *conditions, uint64_t seed) {
-    Fabric *fabric = NEW(Fabric, 1);
-    *fabric = (Fabric){design->wiring,        design->tuning,        design->pluggable,
-                       design->switch_optics, design->nvlink_optics, design->solver};
-    fabric->links = links_create(pool, &fabric->wiring, conditions, seed);
-    fabric->traffic = traffic_create(fabric->links, fabric->solver);
+Fabric fabric_design(const Fabric *fabric) {
+    return (Fabric){.wiring = fabric->wiring,
+                    .tuning = fabric->tuning,
+                    .pluggable = fabric->pluggable,
+                    .switch_optics = fabric->switch_optics,
+                    .nvlink_optics = fabric->nvlink_optics,
+                    .solver = fabric->solver};
+}
+
+static void create_link_tables(Fabric *fabric) {
     fabric->damaged = NEW(bool, fabric->wiring.leaves + fabric->wiring.pods);
     fabric->touched = worklist_create(fabric->links->first[LINK_PORT]);
+}
+
+static Fabric *assemble(const Fabric *design, const Pool *pool, const Conditions *conditions, uint64_t seed) {
+    Fabric *fabric = NEW(Fabric, 1);
+    *fabric = fabric_design(design);
+    fabric->links = links_create(pool, &fabric->wiring, conditions, seed);
+    fabric->traffic = traffic_create(fabric->links, fabric->solver);
+    create_link_tables(fabric);
     return fabric;
 }
 
@@ -29,7 +41,7 @@ Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *s
     design.switch_optics = catalog_use(catalog, &optics_kind, optics_names[spec->optics], NULL)->spec;
     if (platform_joins_racks(pool->platform))
         design.nvlink_optics = catalog_use(catalog, &optics_kind, NVLINK_OPTICS, NULL)->spec;
-    links_declare_parts(pool, &design.wiring);
+    parts_declare(pool, &design.wiring);
     return assemble(&design, pool, pool->conditions, seed);
 }
 
@@ -41,6 +53,30 @@ Fabric *fabric_create_collision_free(const Fabric *fabric) {
     Fabric design = *fabric;
     design.wiring.spec.routing = ROUTING_ADAPTIVE;
     return fabric_create_ideal(&design);
+}
+
+Fabric *fabric_create_recabling(const Fabric *fabric) {
+    Fabric design = *fabric;
+    REQUIRE(fabric->recabling_share < 1);
+    design.wiring.port_Bps *= 1 - fabric->recabling_share;
+    return fabric_create_ideal(&design);
+}
+
+void fabric_rewire(Fabric *fabric, const Fabric *design) {
+    const Links before = *fabric->links;
+    fabric->wiring = design->wiring;
+    fabric->tuning = design->tuning;
+    fabric->switch_optics = design->switch_optics;
+    links_rewire(fabric->links);
+    free(fabric->damaged);
+    worklist_destroy(&fabric->touched);
+    create_link_tables(fabric);
+    for (uint32_t leaf = 0; leaf < fabric->wiring.leaves; leaf++)
+        fabric->damaged[leaf] = routing_is_damaged(fabric->links, LINK_LEAF, leaf);
+    for (uint32_t pod = 0; pod < fabric->wiring.pods; pod++)
+        fabric->damaged[fabric->wiring.leaves + pod] = routing_is_damaged(fabric->links, LINK_POD, pod);
+    traffic_rewire(fabric->traffic, &before);
+    traffic_settle(fabric->traffic);
 }
 
 void fabric_destroy(Fabric *fabric) {
@@ -72,7 +108,9 @@ static void follow_link(Fabric *fabric, LinkId link, const HealthChange *change)
     }
     for (LinkId way = link; way.index <= link.index + LINK_DOWN; way.index++) {
         (reroutes ? traffic_note_link : traffic_note_capacity)(fabric->traffic, way);
-        if (is_nvlink_part(change->kind) && change->after == 0)
+        if (is_nvlink_part(change->kind) && change->after == 0 &&
+            (change->kind != PART_NVSWITCH_UPLINK ||
+             parts_wired(links->pool, &fabric->wiring, change->kind, change->index)))
             LIST_PUSH(fabric->severed, (Severed){change->kind, change->index, way});
     }
     /* With relays, a GPU depends on the ports of its whole tray. */

@@ -10,12 +10,14 @@ typedef struct {
     LinkId link;
 } Severed;
 
+/* A design is a fabric with only the members up to `solver`. */
 typedef struct {
     Wiring wiring;
     CollectiveTuning tuning;
     const Optics *pluggable, *switch_optics,
         *nvlink_optics; /* the last is NULL without an NVLink layer between racks */
     Solver *solver;     /* or NULL, to price by the most loaded link */
+    double recabling_share; /* of its bandwidth, which is out of service while its links are moved; usually 0 */
     Links *links;
     Traffic *traffic;
     /* The leaves and then the pods, as their traffic was last routed. */
@@ -35,7 +37,13 @@ Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *s
 Fabric *fabric_create_ideal(const Fabric *fabric);
 /* That, with adaptive routing whatever the design has. */
 Fabric *fabric_create_collision_free(const Fabric *fabric);
+/* The ideal one, with only the bandwidth that the recabling leaves. That must be some. */
+Fabric *fabric_create_recabling(const Fabric *fabric);
 void fabric_destroy(Fabric *fabric);
+
+Fabric fabric_design(const Fabric *fabric);
+/* From now on it is built to that design, whose parts the pool must have. Its faults and its traffic stay. */
+void fabric_rewire(Fabric *fabric, const Fabric *design);
 
 /* The fabric's part of the settling pass: follows the pool's changed conditions. */
 void fabric_settle(Fabric *fabric);

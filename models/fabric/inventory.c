@@ -32,9 +32,17 @@ static void rate_optics(OpticsCount *count, const Optics *optics, double fitted_
     count->failures_per_year += used_Bps / RATED_PORT_BPS * YEAR_S / optics->mtbf_s;
 }
 
+static uint32_t wired_gpus(const Wiring *wiring) {
+    return wiring->racks * wiring->rack_trays * wiring->rails;
+}
+
+static uint32_t nvlink_uplinks(const Fabric *fabric) {
+    return fabric->wiring.racks * fabric->links->pool->platform->nvswitches * fabric->wiring.nvswitch_uplinks;
+}
+
 /* They are always pluggable, and a module serves one GPU. */
 static void add_gpu_optics(const Fabric *fabric, OpticsCount *count) {
-    const double gpus = pool_gpus(fabric->links->pool), each_Bps = fabric->wiring.spec.gpu_bandwidth_Bps;
+    const double gpus = wired_gpus(&fabric->wiring), each_Bps = fabric->wiring.spec.gpu_bandwidth_Bps;
     count->pluggables += gpus * optics_modules(fabric->pluggable, each_Bps);
     rate_optics(count, fabric->pluggable, gpus * each_Bps, gpus * each_Bps);
 }
@@ -53,7 +61,7 @@ static void add_switch_optics(const Fabric *fabric, double switches, double used
 }
 
 static void add_nvlink_optics(const Fabric *fabric, Inventory *total) {
-    const double uplinks = fabric->links->pool->parts[PART_NVSWITCH_UPLINK].count, engines = UPLINK_ENGINES * uplinks,
+    const double uplinks = nvlink_uplinks(fabric), engines = UPLINK_ENGINES * uplinks,
                  all_Bps = engines * fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK);
     total->nvlink_uplinks += uplinks;
     total->nvlink_optics.engines += engines;
@@ -62,10 +70,11 @@ static void add_nvlink_optics(const Fabric *fabric, Inventory *total) {
 
 void inventory_add(const Fabric *fabric, Inventory *total) {
     const Wiring *wiring = &fabric->wiring;
-    const Pool *pool = fabric->links->pool;
+    if (!wiring->racks)
+        return;
     const double planes = wiring->spec.planes, leaves = planes * wiring->leaves,
                  spines = planes * wiring->pods * wiring->pod_spines;
-    const double host_links = planes * pool_gpus(pool), leaf_links = leaves * wiring->leaf_uplinks,
+    const double host_links = planes * wired_gpus(wiring), leaf_links = leaves * wiring->leaf_uplinks,
                  spine_links = spines * wiring->spine_uplinks;
     total->tiers = fmax(total->tiers, wiring->spec.tiers);
     total->leaves += leaves;
@@ -103,14 +112,16 @@ Label inventory_describe(const Fabric *fabric) {
     return text;
 }
 
+/* These three give the wiring's own numbers for the cable and its far end. */
 static Cable host_cable(const Wiring *wiring, uint32_t port) {
-    const GpuId gpu = {port / wiring->spec.planes};
-    return (Cable){"host",
-                   PART_PORT,
-                   PART_LEAF,
-                   port,
-                   port % wiring->spec.planes * wiring->leaves + wiring_leaf_of(wiring, gpu),
-                   gpu.index / wiring->rails % wiring->trays_per_leaf};
+    const uint32_t gpu = port / wiring->spec.planes, tray = gpu / wiring->rails,
+                   leaf = tray / wiring->trays_per_leaf * wiring->rails + gpu % wiring->rails;
+    return (Cable){.kind = "host",
+                   .part_kind = PART_PORT,
+                   .far_kind = PART_LEAF,
+                   .part = port,
+                   .far_part = port % wiring->spec.planes * wiring->leaves + leaf,
+                   .far_port = tray % wiring->trays_per_leaf};
 }
 
 static Cable leaf_cable(const Wiring *wiring, uint32_t number) {
@@ -137,27 +148,44 @@ static Cable spine_cable(const Wiring *wiring, uint32_t number) {
                    in_pod / wiring->cores * wiring->pods + pod};
 }
 
-void inventory_visit_cables(const Fabric *fabric, void (*visit)(void *visitor, const Cable *cable), void *visitor) {
-    static const struct {
-        PartKind kind;
-        Cable (*describe)(const Wiring *wiring, uint32_t number);
-    } tiers[] = {{PART_PORT, host_cable}, {PART_UPLINK, leaf_cable}, {PART_SPINE_UPLINK, spine_cable}};
+static Cable nvlink_cable(const Fabric *fabric, uint32_t number) {
     const Pool *pool = fabric->links->pool;
-    const PartFamily *parts = pool->parts;
-    const char *optics = optics_names[fabric->wiring.spec.optics];
+    const uint32_t part = parts_index_of(pool, &fabric->wiring, PART_NVSWITCH_UPLINK, number),
+                   rack = part / pool->parts[PART_NVSWITCH_UPLINK].per_parent / pool->platform->nvswitches;
+    return (Cable){.kind = "nvlink",
+                   .part_kind = PART_NVSWITCH_UPLINK,
+                   .far_kind = PART_DOMAIN,
+                   .part = part,
+                   .far_part = pool_domain_of(pool, (GpuId){rack * platform_rack_gpus(pool->platform)}),
+                   .rate_Bps = fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK),
+                   .near_optics = NVLINK_OPTICS,
+                   .far_optics = NVLINK_OPTICS};
+}
+
+void inventory_visit_cables(const Fabric *fabric, void (*visit)(void *visitor, const Cable *cable), void *visitor) {
+    const Pool *pool = fabric->links->pool;
+    const Wiring *wiring = &fabric->wiring;
+    Inventory inventory = {0};
+    inventory_add(fabric, &inventory);
+    const struct {
+        double count;
+        Cable (*describe)(const Wiring *wiring, uint32_t number);
+    } tiers[] = {{inventory.host_links, host_cable},
+                 {inventory.leaf_spine_links, leaf_cable},
+                 {inventory.spine_core_links, spine_cable}};
+    const char *optics = optics_names[wiring->spec.optics];
     for (size_t tier = 0; tier < COUNT_OF(tiers); tier++)
-        for (uint32_t number = 0; number < parts[tiers[tier].kind].count; number++) {
-            Cable cable = tiers[tier].describe(&fabric->wiring, number);
-            cable.rate_Bps = fabric->wiring.port_Bps;
-            cable.near_optics = tiers[tier].kind == PART_PORT ? optics_names[OPTICS_PLUGGABLE] : optics;
+        for (uint32_t number = 0; number < tiers[tier].count; number++) {
+            Cable cable = tiers[tier].describe(wiring, number);
+            cable.part = parts_index_of(pool, wiring, cable.part_kind, cable.part);
+            cable.far_part = parts_index_of(pool, wiring, cable.far_kind, cable.far_part);
+            cable.rate_Bps = wiring->port_Bps;
+            cable.near_optics = cable.part_kind == PART_PORT ? optics_names[OPTICS_PLUGGABLE] : optics;
             cable.far_optics = optics;
             visit(visitor, &cable);
         }
-    for (uint32_t number = 0; number < parts[PART_NVSWITCH_UPLINK].count; number++)
-        visit(visitor,
-              &(Cable){
-                  "nvlink", PART_NVSWITCH_UPLINK, PART_DOMAIN, number,
-                  pool_domain_of(pool, (GpuId){number / (pool->platform->nvswitches * fabric->wiring.nvswitch_uplinks) *
-                                               platform_rack_gpus(pool->platform)}),
-                  0, fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK), NVLINK_OPTICS, NVLINK_OPTICS});
+    for (uint32_t number = 0; number < nvlink_uplinks(fabric); number++) {
+        const Cable cable = nvlink_cable(fabric, number);
+        visit(visitor, &cable);
+    }
 }

@@ -6,22 +6,6 @@ const char *const link_kind_names[LINK_KINDS] = {
     "tray_storage", "storage",     "port",      "uplink",       "spine_uplink",
 };
 
-void links_declare_parts(Pool *pool, const Wiring *wiring) {
-    const Platform *platform = pool->platform;
-    pool_declare_parts(pool, PART_NVLINK, PART_GPU, platform->nvlinks_per_gpu);
-    pool_declare_parts(pool, PART_PORT, PART_GPU, wiring->spec.planes);
-    pool_declare_parts(pool, PART_NVSWITCH,
-                       platform->domain_gpus < platform_rack_gpus(platform) ? PART_TRAY : PART_RACK,
-                       platform->nvswitches);
-    pool_declare_parts(pool, PART_NVSWITCH_UPLINK, PART_NVSWITCH, wiring->nvswitch_uplinks);
-    pool_declare_parts(pool, PART_PLANE, PART_SITE, pool_racks(pool) ? wiring->spec.planes : 0);
-    pool_declare_parts(pool, PART_LEAF, PART_PLANE, wiring->leaves);
-    pool_declare_parts(pool, PART_UPLINK, PART_LEAF, wiring->leaf_uplinks);
-    pool_declare_parts(pool, PART_SPINE, PART_PLANE, wiring->pods * wiring->pod_spines);
-    pool_declare_parts(pool, PART_SPINE_UPLINK, PART_SPINE, wiring->spine_uplinks);
-    pool_declare_parts(pool, PART_CORE, PART_PLANE, wiring->cores);
-}
-
 static double *filled(size_t count, double value) {
     double *values = NEW(double, count);
     for (size_t i = 0; i < count; i++)
@@ -29,45 +13,65 @@ static double *filled(size_t count, double value) {
     return values;
 }
 
-Links *links_create(const Pool *pool, const Wiring *wiring, const Conditions *conditions, uint64_t seed) {
+static void free_capacities(const Links *links) {
+    free(links->pooled_Bps);
+    free(links->leaf_cables);
+    free(links->pod_cables);
+}
+
+/* In perfect health. A kind never has fewer links than before, so that those which go keep what they have carried. */
+static void lay_out(Links *links) {
+    const Pool *pool = links->pool;
+    const Wiring *wiring = links->wiring;
     const FabricSpec *spec = &wiring->spec;
-    const uint32_t pinned = spec->routing == ROUTING_ECMP, pod_uplinks = wiring->pod_spines * wiring->spine_uplinks;
+    const uint32_t pinned = spec->routing == ROUTING_ECMP, pod_uplinks = wiring->pod_spines * wiring->spine_uplinks,
+                   rack_gpus = platform_rack_gpus(pool->platform);
     const struct {
-        uint32_t count;
+        uint32_t count, per_rack;
         double rate_Bps;
     } kinds[LINK_KINDS] = {
-        [LINK_NVLINK] = {pool_gpus(pool), pool->platform->nvlink_Bps},
-        [LINK_RACK] = {platform_joins_racks(pool->platform) ? pool_racks(pool) : 0, wiring->rack_nvlink_Bps},
-        [LINK_NIC] = {pool_gpus(pool), wiring->port_Bps * spec->planes},
-        [LINK_LEAF] = {wiring->leaves, wiring->port_Bps * (spec->planes * wiring->leaf_uplinks)},
-        [LINK_POD] = {wiring->pods, wiring->port_Bps * (spec->planes * pod_uplinks)},
-        [LINK_TRAY_STORAGE] = {pool->parts[PART_TRAY].count, spec->storage.tray_Bps},
-        [LINK_STORAGE] = {1, spec->storage.bandwidth_Bps},
-        [LINK_PORT] = {pinned * pool->parts[PART_PORT].count},
-        [LINK_UPLINK] = {pinned * pool->parts[PART_UPLINK].count},
-        [LINK_SPINE_UPLINK] = {pinned * pool->parts[PART_SPINE_UPLINK].count},
+        [LINK_NVLINK] = {.per_rack = rack_gpus, .rate_Bps = pool->platform->nvlink_Bps},
+        [LINK_RACK] = {.per_rack = platform_joins_racks(pool->platform), .rate_Bps = wiring->rack_nvlink_Bps},
+        [LINK_NIC] = {.per_rack = rack_gpus, .rate_Bps = wiring->port_Bps * spec->planes},
+        [LINK_LEAF] = {.count = wiring->leaves, .rate_Bps = wiring->port_Bps * (spec->planes * wiring->leaf_uplinks)},
+        [LINK_POD] = {.count = wiring->pods, .rate_Bps = wiring->port_Bps * (spec->planes * pod_uplinks)},
+        [LINK_TRAY_STORAGE] = {.per_rack = wiring->rack_trays, .rate_Bps = spec->storage.tray_Bps},
+        [LINK_STORAGE] = {.count = 1, .rate_Bps = spec->storage.bandwidth_Bps},
+        [LINK_PORT] = {.count = pinned * pool->parts[PART_PORT].count},
+        [LINK_UPLINK] = {.count = pinned * pool->parts[PART_UPLINK].count},
+        [LINK_SPINE_UPLINK] = {.count = pinned * pool->parts[PART_SPINE_UPLINK].count},
     };
-    Links *links = NEW(Links, 1);
-    *links = (Links){.pool = pool,
-                     .wiring = wiring,
-                     .conditions = conditions,
-                     .seed = seed,
-                     .leaf_cables = filled(spec->planes * wiring->leaves, wiring->leaf_uplinks),
-                     .pod_cables = filled(spec->planes * wiring->pods, pod_uplinks)};
-    for (LinkKind kind = 0; kind < LINK_KINDS; kind++)
-        links->first[kind + 1] = links->first[kind] + 2 * kinds[kind].count;
+    const Links before = *links;
+    for (LinkKind kind = 0; kind < LINK_KINDS; kind++) {
+        const uint32_t count = kinds[kind].count + kinds[kind].per_rack * pool_racks(pool);
+        links->first[kind + 1] = links->first[kind] + larger(2 * count, before.first[kind + 1] - before.first[kind]);
+        links->first_key[kind + 1] =
+            links->first_key[kind] + 2 * (kinds[kind].count + kinds[kind].per_rack * wiring->racks);
+    }
+    links->leaf_cables = filled(spec->planes * wiring->leaves, wiring->leaf_uplinks);
+    links->pod_cables = filled(spec->planes * wiring->pods, pod_uplinks);
     links->pooled_Bps = NEW(double, links->first[LINK_PORT] / 2);
     for (LinkKind kind = 0; kind < LINK_PORT; kind++)
-        for (uint32_t i = 0; i < kinds[kind].count; i++)
-            links->pooled_Bps[links->first[kind] / 2 + i] = kinds[kind].rate_Bps;
+        for (uint32_t pair = links->first[kind] / 2; pair < links->first[kind + 1] / 2; pair++)
+            links->pooled_Bps[pair] = kinds[kind].rate_Bps;
+}
+
+Links *links_create(const Pool *pool, const Wiring *wiring, const Conditions *conditions, uint64_t seed) {
+    Links *links = NEW(Links, 1);
+    *links = (Links){.pool = pool, .wiring = wiring, .conditions = conditions, .seed = seed};
+    lay_out(links);
     return links;
 }
 
 void links_destroy(Links *links) {
-    free(links->pooled_Bps);
-    free(links->leaf_cables);
-    free(links->pod_cables);
+    free_capacities(links);
     free(links);
+}
+
+void links_rewire(Links *links) {
+    free_capacities(links);
+    lay_out(links);
+    links_follow_all(links);
 }
 
 LinkKind links_kind(const Links *links, LinkId link) {
@@ -79,6 +83,13 @@ LinkKind links_kind(const Links *links, LinkId link) {
 
 uint32_t links_number(const Links *links, LinkId link) {
     return (link.index - links->first[links_kind(links, link)]) / 2;
+}
+
+uint32_t links_key(const Links *links, LinkId pooled) {
+    const LinkKind kind = links_kind(links, pooled);
+    const uint32_t number = links_number(links, pooled),
+                   position = kind == LINK_NIC ? wiring_gpu_position(links->wiring, (GpuId){number}) : number;
+    return links->first_key[kind] + 2 * position + pooled.index % 2;
 }
 
 Label links_name(const Links *links, LinkId link) {
@@ -116,11 +127,12 @@ double links_capacity_Bps(const Links *links, LinkId link) {
     const uint32_t number = links_number(links, link);
     if (!links->damaged)
         return wiring->port_Bps;
+    const PartFamily *parts = links->pool->parts;
+    const uint32_t planes = parts[PART_PORT].per_parent;
     if (kind == LINK_PORT)
-        return wiring->port_Bps *
-               links_port_health(links, (GpuId){number / wiring->spec.planes}, number % wiring->spec.planes);
-    const uint32_t each = kind == LINK_UPLINK ? wiring->leaf_uplinks : wiring->spine_uplinks;
-    const uint32_t switches = kind == LINK_UPLINK ? wiring->leaves : wiring->pods * wiring->pod_spines;
+        return wiring->port_Bps * links_port_health(links, (GpuId){number / planes}, number % planes);
+    const uint32_t each = parts[kind == LINK_UPLINK ? PART_UPLINK : PART_SPINE_UPLINK].per_parent,
+                   switches = parts[kind == LINK_UPLINK ? PART_LEAF : PART_SPINE].per_parent;
     return wiring->port_Bps * (kind == LINK_UPLINK ? links_uplink_health : links_spine_uplink_health)(
                                   links, number / each / switches, number / each % switches, number % each);
 }

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "models/cluster/conditions.h"
-#include "models/fabric/wiring.h"
+#include "models/fabric/parts.h"
 #include "sim/worklist.h"
 
 typedef enum {
@@ -43,15 +43,16 @@ typedef struct {
     uint64_t seed;                /* of the ECMP hash */
     NvlinkScope scope;
     uint32_t first[LINK_KINDS + 1];   /* the last is the number of links */
+    uint32_t first_key[LINK_KINDS + 1]; /* see `links_key` */
     double *pooled_Bps;               /* for each pair of pooled links */
     double *leaf_cables, *pod_cables; /* healthy uplinks, as whole cables' worth: [plane][leaf] and [plane][pod] */
     uint32_t damaged;                 /* scale-out parts that are not in perfect health */
 } Links;
 
-/* Tells the pool of the fabric's parts, so that they have names and conditions. */
-void links_declare_parts(Pool *pool, const Wiring *wiring);
 Links *links_create(const Pool *pool, const Wiring *wiring, const Conditions *conditions, uint64_t seed);
 void links_destroy(Links *links);
+/* After `*links->wiring` has changed. Every link keeps its kind and its number, but not its id. */
+void links_rewire(Links *links);
 
 static inline LinkId links_id(const Links *links, LinkKind kind, uint32_t index, LinkDirection direction) {
     return (LinkId){links->first[kind] + 2 * index + direction};
@@ -71,6 +72,9 @@ static inline uint32_t links_island_of(const Links *links, GpuId gpu) {
 LinkKind links_kind(const Links *links, LinkId link);
 /* Which GPU, leaf or cable of its kind. */
 uint32_t links_number(const Links *links, LinkId link);
+/* The id that a pooled link would have if the pool had only the racks of its wiring. It keys chance, which then does not
+ * depend on the phases that are still to come. */
+uint32_t links_key(const Links *links, LinkId pooled);
 /* A name that works as a fault's target, with * for pooled cables. */
 Label links_name(const Links *links, LinkId link);
 double links_capacity_Bps(const Links *links, LinkId link);
@@ -84,3 +88,5 @@ double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t sp
 
 /* Brings the capacities up to date with one change, and adds the upward pooled links that it touches to `touched`. */
 void links_follow(Links *links, const HealthChange *change, Worklist *touched);
+/* The same for every condition that there is, on links that have just been laid out. */
+void links_follow_all(Links *links);

@@ -10,24 +10,24 @@ static double health(const Links *links, PartKind kind, uint32_t index) {
 
 static double switch_health(const Links *links, PartKind kind, uint32_t plane, uint32_t number) {
     return fmin(health(links, PART_PLANE, plane),
-                health(links, kind, plane * links->pool->parts[kind].per_parent + number));
+                health(links, kind, parts_child(links->pool, kind, plane, number)));
 }
 
 double links_port_health(const Links *links, GpuId gpu, uint32_t plane) {
-    return fmin(health(links, PART_PORT, gpu.index * links->wiring->spec.planes + plane),
+    return fmin(health(links, PART_PORT, parts_child(links->pool, PART_PORT, gpu.index, plane)),
                 switch_health(links, PART_LEAF, plane, wiring_leaf_of(links->wiring, gpu)));
 }
 
 double links_uplink_health(const Links *links, uint32_t plane, uint32_t leaf, uint32_t uplink) {
     const Wiring *wiring = links->wiring;
-    return fmin(health(links, PART_UPLINK, wiring_uplink_number(wiring, plane, leaf, uplink)),
+    return fmin(health(links, PART_UPLINK, parts_uplink(links->pool, plane, leaf, uplink)),
                 fmin(switch_health(links, PART_LEAF, plane, leaf),
                      switch_health(links, PART_SPINE, plane, wiring_spine_of(wiring, leaf, uplink))));
 }
 
 double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t spine, uint32_t uplink) {
     const Wiring *wiring = links->wiring;
-    return fmin(health(links, PART_SPINE_UPLINK, wiring_spine_uplink_number(wiring, plane, spine, uplink)),
+    return fmin(health(links, PART_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, uplink)),
                 fmin(switch_health(links, PART_SPINE, plane, spine),
                      switch_health(links, PART_CORE, plane, wiring_core_of(wiring, spine, uplink))));
 }
@@ -54,11 +54,14 @@ static void refresh_nvlinks(Links *links, GpuRange gpus, Worklist *touched) {
 }
 
 static void refresh_rack(Links *links, uint32_t rack, Worklist *touched) {
-    const uint32_t each = links->pool->parts[PART_NVSWITCH_UPLINK].per_parent,
-                   count = each * links->pool->platform->nvswitches;
+    const uint32_t each = links->wiring->nvswitch_uplinks, switches = links->pool->platform->nvswitches,
+                   count = each * switches;
     double cables = 0;
-    for (uint32_t uplink = rack * count; uplink < (rack + 1) * count; uplink++)
-        cables += fmin(health(links, PART_NVSWITCH_UPLINK, uplink), health(links, PART_NVSWITCH, uplink / each));
+    for (uint32_t uplink = 0; uplink < count; uplink++) {
+        const uint32_t tray = rack * switches + uplink / each,
+                       part = parts_child(links->pool, PART_NVSWITCH_UPLINK, tray, uplink % each);
+        cables += fmin(health(links, PART_NVSWITCH_UPLINK, part), health(links, PART_NVSWITCH, tray));
+    }
     if (count)
         set_capacity(links, LINK_RACK, rack, links->wiring->rack_nvlink_Bps * (cables / count), touched);
 }
@@ -80,7 +83,7 @@ static double over_planes_Bps(const Links *links, const double *cables, uint32_t
 static bool is_whole(const Links *links, uint32_t plane, uint32_t leaf) {
     const Wiring *wiring = links->wiring;
     return switch_health(links, PART_LEAF, plane, leaf) == 1 &&
-           conditions_all_whole(links->conditions, PART_UPLINK, wiring_uplink_number(wiring, plane, leaf, 0),
+           conditions_all_whole(links->conditions, PART_UPLINK, parts_uplink(links->pool, plane, leaf, 0),
                                 wiring->leaf_uplinks);
 }
 
@@ -98,10 +101,10 @@ static void refresh_leaf(Links *links, uint32_t plane, uint32_t leaf, double cou
     const bool was_isolated = *cables == 0;
     *cables = count;
     set_capacity(links, LINK_LEAF, leaf, over_planes_Bps(links, links->leaf_cables + leaf, wiring->leaves), touched);
-    const uint32_t first_tray = leaf / wiring->rails * wiring->trays_per_leaf;
-    const uint32_t end_tray = smaller(first_tray + wiring->trays_per_leaf, links->pool->parts[PART_TRAY].count);
-    for (uint32_t tray = first_tray; tray < end_tray && (itself || was_isolated != (*cables == 0)); tray++)
-        refresh_nic(links, (GpuId){tray * wiring->rails + leaf % wiring->rails}, touched);
+    const uint32_t first = leaf / wiring->rails * wiring->trays_per_leaf,
+                   end = smaller(first + wiring->trays_per_leaf, wiring->racks * wiring->rack_trays);
+    for (uint32_t position = first; position < end && (itself || was_isolated != (*cables == 0)); position++)
+        refresh_nic(links, (GpuId){wiring_tray_at(wiring, position) * wiring->rails + leaf % wiring->rails}, touched);
 }
 
 static void refresh_pod(Links *links, uint32_t plane, uint32_t pod, Worklist *touched) {
@@ -133,12 +136,13 @@ static void follow_switch(Links *links, PartKind kind, uint32_t plane, uint32_t 
     }
 }
 
-void links_follow(Links *links, const HealthChange *change, Worklist *touched) {
-    const PartFamily *parts = links->pool->parts, *family = &parts[change->kind];
-    const uint32_t parent = change->index / family->per_parent, number = change->index % family->per_parent;
-    if (change->kind == PART_PORT || change->kind >= PART_PLANE)
-        links->damaged = links->damaged + (change->before == 1) - (change->after == 1);
-    switch (change->kind) {
+/* A switch or an uplink that the present wiring lacks carries nothing. */
+static void follow_part(Links *links, PartKind kind, uint32_t index, Worklist *touched) {
+    const PartFamily *parts = links->pool->parts, *family = &parts[kind];
+    const uint32_t parent = index / family->per_parent, number = index % family->per_parent;
+    if (kind >= PART_PLANE && !parts_wired(links->pool, links->wiring, kind, index))
+        return;
+    switch (kind) {
     case PART_NVLINK:
         refresh_nvlinks(links, (GpuRange){parent, 1}, touched);
         break;
@@ -156,7 +160,7 @@ void links_follow(Links *links, const HealthChange *change, Worklist *touched) {
         refresh_leaf(links, parent, number, count_cables(links, parent, number), true, touched);
         break;
     case PART_UPLINK: {
-        const uint32_t plane = parent / links->wiring->leaves, leaf = parent % links->wiring->leaves;
+        const uint32_t plane = parent / parts[PART_LEAF].per_parent, leaf = parent % parts[PART_LEAF].per_parent;
         refresh_leaf(links, plane, leaf, count_cables(links, plane, leaf), false, touched);
         break;
     }
@@ -169,9 +173,28 @@ void links_follow(Links *links, const HealthChange *change, Worklist *touched) {
         break;
     case PART_SPINE:
     case PART_CORE:
-        follow_switch(links, change->kind, parent, number, touched);
+        follow_switch(links, kind, parent, number, touched);
         break;
     default:
         break;
     }
+}
+
+void links_follow(Links *links, const HealthChange *change, Worklist *touched) {
+    if (change->kind == PART_PORT || change->kind >= PART_PLANE)
+        links->damaged = links->damaged + (change->before == 1) - (change->after == 1);
+    follow_part(links, change->kind, change->index, touched);
+}
+
+void links_follow_all(Links *links) {
+    Worklist touched = worklist_create(links->first[LINK_PORT]);
+    for (PartKind kind = PART_NVLINK; kind <= PART_CORE; kind++) {
+        const uint32_t count = links->pool->parts[kind].count;
+        if (conditions_all_whole(links->conditions, kind, 0, count))
+            continue;
+        for (uint32_t index = 0; index < count; index++)
+            if (health(links, kind, index) < 1)
+                follow_part(links, kind, index, &touched);
+    }
+    worklist_destroy(&touched);
 }

@@ -3,18 +3,33 @@
 
 #include <string.h>
 
+/* All that has a place for each link. */
+static void create_link_tables(Traffic *traffic) {
+    const Links *links = traffic->links;
+    const uint32_t count = links->first[LINK_KINDS];
+    traffic->first_use = NEW(uint32_t, count);
+    traffic->trunks = NEW(Trunk, links->first[LINK_TRAY_STORAGE] - links->first[LINK_LEAF]);
+    traffic->crossings = (Crossings){.ways_s = NEW(double, 2 * (size_t)links->wiring->leaves)};
+    traffic->loads = NEW(double, count);
+    traffic->loaded_links = worklist_create(count);
+    traffic->dirty_links = worklist_create(count);
+    traffic->shared_links = worklist_create(count);
+}
+
+static void destroy_link_tables(Traffic *traffic) {
+    free(traffic->first_use);
+    free(traffic->trunks);
+    free(traffic->crossings.ways_s);
+    free(traffic->loads);
+    worklist_destroy(&traffic->loaded_links);
+    worklist_destroy(&traffic->dirty_links);
+    worklist_destroy(&traffic->shared_links);
+}
+
 Traffic *traffic_create(const Links *links, Solver *solver) {
     Traffic *traffic = NEW(Traffic, 1);
-    const uint32_t count = links->first[LINK_KINDS];
-    *traffic = (Traffic){.links = links,
-                         .solver = solver,
-                         .first_use = NEW(uint32_t, count),
-                         .trunks = NEW(Trunk, links->first[LINK_TRAY_STORAGE] - links->first[LINK_LEAF]),
-                         .crossings = {NEW(double, 2 * (size_t)links->wiring->leaves)},
-                         .loads = NEW(double, count),
-                         .loaded_links = worklist_create(count),
-                         .dirty_links = worklist_create(count),
-                         .shared_links = worklist_create(count)};
+    *traffic = (Traffic){.links = links, .solver = solver};
+    create_link_tables(traffic);
     LIST_PUSH(traffic->uses, (Use){.group = NO_INDEX});
     return traffic;
 }
@@ -34,15 +49,9 @@ void traffic_destroy(Traffic *traffic) {
     free(traffic->unrouted.items);
     free(traffic->stale.items);
     free(traffic->uses.items);
-    free(traffic->first_use);
-    free(traffic->loads);
-    free(traffic->trunks);
-    free(traffic->crossings.ways_s);
-    worklist_destroy(&traffic->loaded_links);
     free(traffic->weighed.items);
     free(traffic->past);
-    worklist_destroy(&traffic->shared_links);
-    worklist_destroy(&traffic->dirty_links);
+    destroy_link_tables(traffic);
     flows_destroy(&traffic->flows);
     free(traffic);
 }
@@ -143,6 +152,37 @@ void traffic_remove_group(Traffic *traffic, GroupId id) {
     LIST_PUSH(traffic->free_groups, id.index);
     if (traffic->free_groups.count == traffic->groups.count)
         forget_uses(traffic);
+}
+
+/* What the links have carried, under their new ids. */
+static LinkUsage *usage_so_far(const Traffic *traffic, const Links *before) {
+    const Links *links = traffic->links;
+    Traffic as_it_was = *traffic;
+    as_it_was.links = before;
+    LinkUsage *old = traffic_usage(&as_it_was), *usage = NEW(LinkUsage, links->first[LINK_KINDS]);
+    for (LinkKind kind = 0; kind < LINK_KINDS; kind++)
+        memcpy(usage + links->first[kind], old + before->first[kind],
+               (before->first[kind + 1] - before->first[kind]) * sizeof *usage);
+    free(old);
+    return usage;
+}
+
+void traffic_rewire(Traffic *traffic, const Links *before) {
+    LinkUsage *past = usage_so_far(traffic, before);
+    free(traffic->past);
+    traffic->past = past;
+    destroy_link_tables(traffic);
+    create_link_tables(traffic);
+    traffic->uses.count = 1;
+    traffic->first_free_use = 0;
+    traffic->crowds_stale = true;
+    for (uint32_t index = 0; index < traffic->groups.count; index++) {
+        Group *group = &traffic->groups.items[index];
+        group->first_use = 0;
+        group->laid = false;
+        if (group->gpus && !group->arcs)
+            mark_unrouted(traffic, index);
+    }
 }
 
 static void add_use(Traffic *traffic, uint32_t group_index, uint32_t link, double bytes) {

@@ -45,6 +45,9 @@ typedef struct {
 Traffic *traffic_create(const Links *links, Solver *solver);
 void traffic_destroy(Traffic *traffic);
 
+/* After the links have been rewired: routes every group again. `before` is a copy of them as they were. */
+void traffic_rewire(Traffic *traffic, const Links *before);
+
 /* Says that it is about to be destroyed, which makes removing its groups free. */
 void traffic_abandon(Traffic *traffic);
 

@@ -171,6 +171,8 @@ static bool size(Document *document, Catalog *catalog, const Pool *pool, const c
         return document_reject(document, param_place(section, misfit.key), "%s", misfit.error.text);
     wiring->asked_racks = asked_racks;
     wiring->most_racks = most_racks;
+    wiring->racks = pool_racks(pool);
+    wiring->rack_trays = pool->platform->trays_per_rack;
     entry->used = true;
     if (wiring->spec.radix == ((const Switch *)entry->spec)->max_ports)
         catalog_rely_on(entry, "max_ports");

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "models/cluster/pool.h"
+#include "sim/integers.h"
 
 typedef enum { ROUTING_ADAPTIVE, ROUTING_ECMP } Routing;
 typedef enum { CROSS_RAIL_SPINE, CROSS_RAIL_NVLINK } CrossRail;
@@ -51,6 +52,11 @@ typedef struct {
     /* Only in a tolerant pool, whose fabric grows past them if it must: the racks that the scenario builds it for, and
      * the most that its spines or cores could serve. */
     uint32_t asked_racks, most_racks;
+    /* The racks that it serves fill its slots in order. In a phase of an expansion they may be only some of the pool's,
+     * and the two maps say which; otherwise the maps are NULL. A rack that it does not serve borrows another's slot, so
+     * that a job which is still leaving it has a price. */
+    uint32_t racks, rack_trays;
+    const uint32_t *slot_of_rack, *rack_in_slot;
 } Wiring;
 
 extern const Param fabric_params[], storage_params[];
@@ -58,8 +64,27 @@ extern const Param fabric_params[], storage_params[];
 /* Reads `section`, sizes what it leaves out, and writes those choices back into it. */
 bool wiring_read(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Wiring *wiring);
 
+static inline bool wiring_serves(const Wiring *wiring, uint32_t rack) {
+    return !wiring->slot_of_rack || (wiring->racks && wiring->rack_in_slot[wiring->slot_of_rack[rack]] == rack);
+}
+
+/* A GPU's number among those that the wiring serves. */
+static inline uint32_t wiring_gpu_position(const Wiring *wiring, GpuId gpu) {
+    const uint32_t each = wiring->rack_trays * wiring->rails;
+    return wiring->slot_of_rack ? wiring->slot_of_rack[gpu.index / each] * each + gpu.index % each : gpu.index;
+}
+
+/* The pool's tray at a position among those that the wiring serves; NO_INDEX if that slot is empty. */
+static inline uint32_t wiring_tray_at(const Wiring *wiring, uint32_t position) {
+    const uint32_t each = wiring->rack_trays, slot = position / each;
+    if (slot >= wiring->racks)
+        return NO_INDEX;
+    return wiring->rack_in_slot ? wiring->rack_in_slot[slot] * each + position % each : position;
+}
+
 static inline uint32_t wiring_leaf_of(const Wiring *wiring, GpuId gpu) {
-    return gpu.index / wiring->rails / wiring->trays_per_leaf * wiring->rails + gpu.index % wiring->rails;
+    return wiring_gpu_position(wiring, gpu) / wiring->rails / wiring->trays_per_leaf * wiring->rails +
+           gpu.index % wiring->rails;
 }
 
 /* Pods are filled rail by rail, so that a rail's traffic stays below the cores where it can. */
@@ -80,14 +105,9 @@ static inline uint32_t wiring_core_of(const Wiring *wiring, uint32_t spine, uint
     return (spine % wiring->pod_spines * wiring->spine_uplinks + uplink) % wiring->cores;
 }
 
-/* The index of a cable among all of its kind in the pool. */
+/* The number of a cable among all of its kind in this wiring. parts.h gives its index in the pool. */
 static inline uint32_t wiring_uplink_number(const Wiring *wiring, uint32_t plane, uint32_t leaf, uint32_t uplink) {
     return (plane * wiring->leaves + leaf) * wiring->leaf_uplinks + uplink;
-}
-
-static inline uint32_t wiring_spine_uplink_number(const Wiring *wiring, uint32_t plane, uint32_t spine,
-                                                  uint32_t uplink) {
-    return (plane * wiring->pods * wiring->pod_spines + spine) * wiring->spine_uplinks + uplink;
 }
 
 /* Whether traffic for another rail first hops over NVLink to the tray's GPU on that rail, as NCCL's PXN does. */

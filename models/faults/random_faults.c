@@ -1,5 +1,6 @@
 /* The keys of faults.random, and the clocks of its processes. */
 #include "models/cluster/conditions.h"
+#include "models/cluster/kin.h"
 #include "models/cluster/target.h"
 #include "models/faults/random_state.h"
 #include "sim/integers.h"
@@ -74,16 +75,47 @@ static bool is_withheld(const RandomFaults *random, Part part) {
     if (!pool->withheld.count || (part.kind != PART_LEAF && part.kind != PART_UPLINK))
         return pool_withholds(pool, part.kind, part.index);
     const Wiring *wiring = &random->setup.fabrics[part.pool]->wiring;
-    const uint32_t leaf = part.index / (part.kind == PART_UPLINK ? wiring->leaf_uplinks : 1) % wiring->leaves,
-                   tray = leaf / wiring->rails * wiring->trays_per_leaf;
-    return tray >= pool->parts[PART_TRAY].count ||
-           pool_withholds(pool, PART_RACK, tray / pool->platform->trays_per_rack);
+    const uint32_t leaf = kin_ancestor(cluster, part, PART_LEAF).index % pool->parts[PART_LEAF].per_parent,
+                   tray = wiring_tray_at(wiring, leaf / wiring->rails * wiring->trays_per_leaf);
+    return tray != NO_INDEX && pool_withholds(pool, PART_RACK, tray / wiring->rack_trays);
+}
+
+/* Whether its rate, and the parts that it can strike, follow from its pool's wiring. */
+static bool follows_wiring(const Process *process) {
+    const PartKind kind = process->owner.kind;
+    return kind < PART_UTILITY && (kind >= PART_PLANE || process->cause == CAUSE_OPTIC || process->cause == CAUSE_FLAP);
+}
+
+/* The failure domains go by the wiring's own numbers. A run of links is cut short where the pool's indices break step. */
+static Action draw_in_wiring(const RandomFaults *random, Process *process) {
+    const Part owner = process->owner;
+    const Pool *pool = cluster_pool(random->setup.cluster, owner.pool);
+    const Wiring *wiring = &random->setup.fabrics[owner.pool]->wiring;
+    process->owner.index = parts_number_of(pool, wiring, owner.kind, owner.index);
+    const Action drawn = domain_draw(random, process);
+    process->owner = owner;
+    Action action = drawn;
+    if (drawn.part.index == NO_INDEX)
+        return action;
+    action.part.index = parts_index_of(pool, wiring, drawn.part.kind, drawn.part.index);
+    if (drawn.holder.kind >= PART_LEAF)
+        action.holder.index = parts_index_of(pool, wiring, drawn.holder.kind, drawn.holder.index);
+    for (action.others = 0; action.others < drawn.others; action.others++) {
+        const uint32_t step = action.others + 1,
+                       next = parts_index_of(pool, wiring, drawn.part.kind, drawn.part.index + step * drawn.stride);
+        action.stride = step == 1 ? next - action.part.index : action.stride;
+        if (next == NO_INDEX || next != action.part.index + step * action.stride)
+            break;
+    }
+    return action;
 }
 
 static void on_fault(void *owner, uint32_t index) {
     RandomFaults *random = owner;
     Process *process = &random->processes.items[index];
-    const Action action = domain_draw(random, process);
+    if (follows_wiring(process) && process->wiring != random->wirings[process->owner.pool])
+        return;
+    const Action action = follows_wiring(process) ? draw_in_wiring(random, process) : domain_draw(random, process);
     if (action.part.index != NO_INDEX && !cluster_is_down(random->setup.cluster, action.part) &&
         !is_withheld(random, action.part))
         faults_submit(random->setup.faults, action);
@@ -112,24 +144,44 @@ static void count_stops(RandomFaults *random, const Process *process) {
         stops->infant += (random->infant_factor - 1) * process->rate_per_s;
 }
 
-static void add_process(RandomFaults *random, Process process, uint64_t key, double factor) {
+static double expected_faults(const RandomFaults *random, const Process *process) {
     const double duration_s = random->setup.duration_s, fade_s = random->infant_fade_s;
-    process.rate_per_s *= is_tray_hardware(&process) ? factor : 1;
     const double mean_per_s =
-        process.rate_per_s * (random->infant && is_tray_hardware(&process)
-                                  ? 1 - (random->infant_factor - 1) * expm1(-duration_s / fade_s) * fade_s / duration_s
-                                  : 1);
-    random->expected += mean_per_s * duration_s;
-    if (domain_stops_jobs(random, &process))
-        count_stops(random, &process);
+        process->rate_per_s * (random->infant && is_tray_hardware(process)
+                                   ? 1 - (random->infant_factor - 1) * expm1(-duration_s / fade_s) * fade_s / duration_s
+                                   : 1);
+    return mean_per_s * duration_s;
+}
+
+static void start_process(RandomFaults *random, Process process, uint64_t key) {
+    const TimeNs now = queue_now(random->setup.queue);
     process.rate_per_s *= process.cause <= CAUSE_NVLINK ? 1 - random->spec.relapse : 1;
-    process.stream = random_stream(key, process.far_end ? "far" : "near", cause_names[process.cause]);
-    const TimeNs first = process.rate_per_s > 0 ? next_time(random, &process, 0) : TIME_NEVER;
+    process.stream = random_stream(now ? random_mix(key, (uint64_t)now) : key, process.far_end ? "far" : "near",
+                                   cause_names[process.cause]);
+    const TimeNs first = process.rate_per_s > 0 ? next_time(random, &process, now) : TIME_NEVER;
     if (first == TIME_NEVER)
         return;
     queue_schedule(random->setup.queue,
                    (Event){first, PRIORITY_FAULT, (uint32_t)random->processes.count, on_fault, random});
     LIST_PUSH(random->processes, process);
+}
+
+/* Once a pool has been wired anew, the processes that do not follow the wiring are running already. */
+static void add_process(RandomFaults *random, Process process, uint64_t key, double factor) {
+    const Part owner = process.owner;
+    const bool wired =
+        owner.kind >= PART_UTILITY || parts_wired(cluster_pool(random->setup.cluster, owner.pool),
+                                                  &random->setup.fabrics[owner.pool]->wiring, owner.kind, owner.index);
+    process.rate_per_s *= is_tray_hardware(&process) ? factor : 1;
+    process.wiring = owner.kind < PART_UTILITY ? random->wirings[owner.pool] : 0;
+    if (follows_wiring(&process) && !wired)
+        return;
+    if (wired && domain_stops_jobs(random, &process))
+        count_stops(random, &process);
+    if (!process.wiring)
+        random->expected += expected_faults(random, &process);
+    if (!process.wiring || follows_wiring(&process))
+        start_process(random, process, key);
 }
 
 static void add_part(RandomFaults *random, Part part) {
@@ -148,13 +200,24 @@ static void add_part(RandomFaults *random, Part part) {
         }
 }
 
-static void add_parts(RandomFaults *random) {
+static void add_pool(RandomFaults *random, const Pool *pool) {
     static const PartKind owners[] = {PART_TRAY, PART_RACK, PART_LEAF, PART_SPINE, PART_CORE};
+    random->stops[pool->index] = (StopRates){0};
+    for (size_t i = 0; i < COUNT_OF(owners); i++)
+        for (uint32_t index = 0; index < pool->parts[owners[i]].count; index++)
+            add_part(random, (Part){pool->index, owners[i], index});
+}
+
+void random_faults_follow_fabric(RandomFaults *random, const Pool *pool) {
+    random->wirings[pool->index]++;
+    if (random->expected > 0)
+        add_pool(random, pool);
+}
+
+static void add_parts(RandomFaults *random) {
     const Cluster *cluster = random->setup.cluster;
     LIST_EACH (pool, cluster->pools)
-        for (size_t i = 0; i < COUNT_OF(owners); i++)
-            for (uint32_t index = 0; index < pool->parts[owners[i]].count; index++)
-                add_part(random, (Part){pool->index, owners[i], index});
+        add_pool(random, pool);
     for (uint32_t index = 0; index < cluster->equipment.count; index++)
         add_part(random, (Part){cluster->site.index, cluster->equipment.items[index].kind, index});
 }
@@ -233,7 +296,7 @@ static bool read(RandomFaults *random, Document *document, cJSON *node) {
 
 RandomFaults *random_faults_create(Document *document, cJSON *node, ScriptSetup setup) {
     RandomFaults *random = NEW(RandomFaults, 1);
-    *random = (RandomFaults){.setup = setup, .stops = NEW(StopRates, setup.cluster->pools.count)};
+    *random = (RandomFaults){.setup = setup, .stops = NEW(StopRates, setup.cluster->pools.count), .wirings = NEW(uint32_t, setup.cluster->pools.count)};
     if (!node || cJSON_IsFalse(node) || read(random, document, node))
         return random;
     random_faults_destroy(random);
@@ -246,6 +309,7 @@ void random_faults_destroy(RandomFaults *random) {
     free(random->processes.items);
     free(random->tray_factors);
     free(random->stops);
+    free(random->wirings);
     free(random);
 }
 
@@ -265,7 +329,7 @@ static double field_stops_per_gpu_s(Catalog *catalog) {
 
 StopRates random_faults_stop_rates(const RandomFaults *random, const Pool *pool) {
     const StopRates all = random->stops[pool->index];
-    const double gpus = pool_gpus(pool);
+    const double gpus = random->setup.fabrics[pool->index]->wiring.racks * platform_rack_gpus(pool->platform);
     if (all.lasting + all.switch_trays + all.engines == 0)
         return (StopRates){.lasting = field_stops_per_gpu_s(random->setup.catalog), .is_field = true};
     return (StopRates){.lasting = all.lasting / gpus,

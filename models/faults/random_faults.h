@@ -16,7 +16,10 @@ extern const Param random_params[];
 RandomFaults *random_faults_create(Document *document, cJSON *node, ScriptSetup setup);
 void random_faults_destroy(RandomFaults *random);
 
-/* In the whole run. */
+/* After a pool's fabric has been wired anew: from now on its switches and optics fail as that wiring's do. */
+void random_faults_follow_fabric(RandomFaults *random, const Pool *pool);
+
+/* In the whole run, were the site as built at the end throughout. */
 double random_faults_expected(const RandomFaults *random);
 
 /* How often faults can be expected to stop a job, in each second and for each GPU that it holds. */

@@ -10,6 +10,7 @@ typedef struct {
     bool far_end; /* of a leaf's uplinks: the optics in the spines */
     double rate_per_s;
     RandomStream stream;
+    uint32_t wiring; /* how often its pool had been wired anew when it began */
 } Process;
 
 struct RandomFaults {
@@ -20,6 +21,7 @@ struct RandomFaults {
     ScriptSetup setup;
     double *tray_factors; /* from the batches, through the site; NULL without any */
     StopRates *stops;     /* for each pool, of all its GPUs together */
+    uint32_t *wirings;    /* for each pool: how often it has been wired anew */
     double expected;
     LIST(Process) processes; /* those that strike within the run */
 };

@@ -66,9 +66,11 @@ static void schedule_episode(Stragglers *stragglers, uint32_t index) {
 static void on_episode(void *owner, uint32_t index) {
     Stragglers *stragglers = owner;
     Host *host = &stragglers->hosts.items[index];
-    const double speed = random_draw(&host->stream, &stragglers->episode_speed);
-    faults_submit(stragglers->setup.faults, (Action){FAULT_GPU_SLOW, host->part, speed,
-                                                     random_draw(&host->stream, &stragglers->episode_duration)});
+    const Fabric *fabric = stragglers->setup.fabrics[host->part.pool];
+    const double speed = random_draw(&host->stream, &stragglers->episode_speed),
+                 duration_s = random_draw(&host->stream, &stragglers->episode_duration);
+    if (parts_wired(fabric->links->pool, &fabric->wiring, PART_TRAY, host->part.index)) /* it stands in this phase */
+        faults_submit(stragglers->setup.faults, (Action){FAULT_GPU_SLOW, host->part, speed, duration_s});
     schedule_episode(stragglers, index);
 }
 

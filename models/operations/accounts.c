@@ -1,5 +1,6 @@
 #include "models/operations/accounts.h"
 
+#include "models/cluster/conditions.h"
 #include "sim/integers.h"
 
 #define ACCOUNT(name, field, text) \
@@ -20,6 +21,7 @@ const Metric accounts_metrics[] = {
     ACCOUNT("checkpoint", lost[LOST_CHECKPOINT], "Checkpoint stalls"),
     ACCOUNT("network", lost[LOST_NETWORK], "Slow or busy links"),
     ACCOUNT("collisions", lost[LOST_COLLISIONS], "ECMP collisions"),
+    ACCOUNT("recabling", lost[LOST_RECABLING], "Recabling"),
     ACCOUNT("slow_gpu", lost[LOST_SLOW_GPU], "Slow GPUs"),
     ACCOUNT("power", lost[LOST_POWER], "Power caps"),
     ACCOUNT("thermal", lost[LOST_THERMAL], "Thermal throttling"),
@@ -40,6 +42,26 @@ void accounts_destroy(Accounts *accounts) {
     for (size_t pool = 0; pool < accounts->pool_count; pool++)
         free(accounts->pools[pool].stranded);
     free(accounts->pools);
+    free(accounts->retired_in_drain.items);
+}
+
+static bool is_drained(const Cluster *cluster, uint32_t gpu) {
+    return conditions_health(cluster->site.conditions, PART_DRAIN, gpu) == 0;
+}
+
+void accounts_note_retired(Accounts *accounts, const Cluster *cluster, Part gpu) {
+    const uint32_t number = cluster->pools.items[gpu.pool].parts[PART_GPU].first_number + gpu.index;
+    if (is_drained(cluster, number))
+        LIST_PUSH(accounts->retired_in_drain, number);
+}
+
+static uint32_t count_drained(Accounts *accounts, const JobContext *context) {
+    uint32_t kept = 0;
+    LIST_EACH (gpu, accounts->retired_in_drain)
+        if (is_drained(context->cluster, *gpu))
+            accounts->retired_in_drain.items[kept++] = *gpu;
+    accounts->retired_in_drain.count = kept;
+    return faults_gpus_drained(context->faults) - kept;
 }
 
 static void count_stranded(PoolAccount *account, const Roster *roster, uint32_t domain) {
@@ -70,7 +92,7 @@ static void follow_pool(PoolAccount *account, const JobList *jobs, Roster *roste
 
 void accounts_settle(Accounts *accounts, const JobContext *context, const JobList *jobs, Roster *rosters) {
     const double seconds = clock_seconds(queue_now(context->queue) - accounts->counted_until),
-                 drained = faults_gpus_drained(context->faults);
+                 drained = count_drained(accounts, context);
     Unused *gpus = &accounts->gpus, *sums = &accounts->gpu_s;
     *sums = (Unused){sums->down + seconds * gpus->down, sums->drained + seconds * gpus->drained,
                      sums->stranded + seconds * gpus->stranded, sums->idle + seconds * gpus->idle};

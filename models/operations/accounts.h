@@ -23,6 +23,7 @@ typedef struct {
     size_t pool_count;
     TimeNs counted_until;
     Unused gpus, gpu_s;
+    LIST(uint32_t) retired_in_drain; /* GPUs of the site that a drain still covers, though they are gone */
 } Accounts;
 
 typedef struct {
@@ -35,6 +36,8 @@ extern const Metric accounts_metrics[];
 
 Accounts accounts_create(const Cluster *cluster);
 void accounts_destroy(Accounts *accounts);
+/* From now on its time is no longer counted. */
+void accounts_note_retired(Accounts *accounts, const Cluster *cluster, Part gpu);
 /* At the end of the settling pass. `rosters` has one for each pool. */
 void accounts_settle(Accounts *accounts, const JobContext *context, const JobList *jobs, Roster *rosters);
 AccountsResult accounts_result(const Accounts *accounts, const JobList *jobs, double withheld_gpu_s);

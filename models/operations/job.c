@@ -37,6 +37,7 @@ Job *job_create(const JobSpec *spec, const JobContext *context, uint32_t index, 
         .fabric = fabric,
         .tenant = traffic_add_tenant(fabric->traffic),
         .placement = placement_create(spec->request, index, roster),
+        .full_gpus = spec->request.most_gpus,
         .state = JOB_PENDING,
         .stop_rates = stop_rates,
         .started_s = NAN,
@@ -90,16 +91,23 @@ static void accrue_steps(Job *job, double seconds) {
 }
 
 static void count_shortfall(Job *job, double seconds) {
-    job->largest_gpus =
-        job->spec.pool->withheld.count ? larger(job->largest_gpus, job->pace.gpus) : job->spec.request.most_gpus;
+    const uint32_t due =
+        roster_awaits_racks(job->placement.roster) ? smaller(job->largest_gpus, job->full_gpus) : job->full_gpus;
+    job->largest_gpus = larger(due, job->pace.gpus);
     job->short_gpu_s += seconds * (job->largest_gpus - job->pace.gpus);
 }
 
-void job_accrue(Job *job) {
+static LostCause cause_of_stop(const Job *job) {
     static const LostCause causes[] = {[JOB_WAITING] = LOST_WAITING,
                                        [JOB_CHECKPOINTING] = LOST_CHECKPOINT,
                                        [JOB_UNDETECTED] = LOST_DETECT,
                                        [JOB_RESTARTING] = LOST_RESTART};
+    if (job->state == JOB_WAITING && job->fabric->recabling_share == 1 && job_needs_network(job))
+        return LOST_RECABLING;
+    return job->state == JOB_STALLED ? job->stall.cause : causes[job->state];
+}
+
+void job_accrue(Job *job) {
     const double seconds = clock_seconds(job_now(job) - job->accrued_until);
     job->accrued_until = job_now(job);
     if (seconds == 0 || job->state >= JOB_PENDING)
@@ -111,7 +119,7 @@ void job_accrue(Job *job) {
                              .size_share = job->lack.size_share};
     if (job->state == JOB_CHECKPOINTING)
         job->saves.left -= seconds / job->saves.stall_s;
-    if (!job->started && (job->spec.pool->withheld.count || job->spec.pool->withheld.changed.count)) {
+    if (!job->started && (roster_awaits_racks(job->placement.roster) || job->spec.pool->withheld.changed.count)) {
         job->before_racks_s += seconds;
         ledger_stop(&job->ledger, &(Pace){0}, holding, LOST_WAITING, seconds);
         return;
@@ -120,8 +128,7 @@ void job_accrue(Job *job) {
     if (job->state == JOB_RUNNING)
         ledger_run(&job->ledger, &job->pace, holding, seconds);
     else
-        ledger_stop(&job->ledger, &job->pace, holding,
-                    job->state == JOB_STALLED ? job->stall.cause : causes[job->state], seconds);
+        ledger_stop(&job->ledger, &job->pace, holding, cause_of_stop(job), seconds);
     if (job->state == JOB_RUNNING && job_trains(job))
         accrue_steps(job, seconds);
     if (job->state == JOB_RUNNING)

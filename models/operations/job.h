@@ -158,7 +158,8 @@ typedef struct {
     Burn burn;              /* of a synthetic one */
     double load;            /* likewise */
     Deployment *deployment; /* of an inference job */
-    LIST(Nominal) nominals; /* one for each size that it has had; the first is its full size */
+    LIST(Nominal) nominals; /* one for each size that it has had on the present fabric; the first is its full size */
+    uint32_t full_gpus;     /* its size on the racks of the present phase, were they healthy */
     JobState state;
     TimeNs accrued_until;
     double started_s, finished_s; /* NaN until then */
@@ -175,6 +176,7 @@ typedef struct {
     bool may_fit;    /* something has been freed or repaired since it last looked */
     bool stopping;   /* it will wait to be placed again once this checkpoint is written */
     bool held;       /* until a drain has taken its parts */
+    bool awaits_recabling; /* it is held until the other jobs have stopped too, and the planes go */
     bool parked;     /* until somebody restarts it */
     bool claims;     /* it waits for the jobs that it has pre-empted */
     bool preempted;  /* it gives up its GPUs when it has stopped */
@@ -228,6 +230,11 @@ void job_kill(Job *job, bool parked);
 bool job_checkpoint(Job *job);
 /* It gives up its GPUs. It must be waiting or done. */
 void job_release(Job *job);
+
+/* After its fabric has been wired anew, or a recabling has begun or ended: sizes and prices it again. */
+void job_follow_fabric(Job *job);
+/* Whether it is of no use without the scale-out fabric. */
+bool job_needs_network(const Job *job);
 
 /* The settling pass calls these in this order, and settles the fabric's traffic before pricing. */
 void job_accrue(Job *job);

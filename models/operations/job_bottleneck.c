@@ -43,6 +43,8 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
         advice = label_format(" The cause is other jobs' traffic, or a scattered placement.");
     else if (worst == &result->lost_s[LOST_COLLISIONS])
         advice = label_format(" Flows that are hashed onto one cable share it; adaptive routing has none of these.");
+    else if (worst == &result->lost_s[LOST_RECABLING])
+        advice = label_format(" Links in service were moved when the site grew.");
     else if (worst == &result->lost_s[LOST_SHRUNK])
         advice = label_format(" Parts were out of service, and it went on without them.");
     else if (worst == &result->lost_s[LOST_REWORK])

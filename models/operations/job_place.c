@@ -28,6 +28,8 @@ void job_release(Job *job) {
     job->step = NULL;
     placement_release(&job->placement);
     job->placement.request.least_gpus = job->spec.request.least_gpus;
+    if (job_trains(job) && !job->spec.gpus)
+        job->placement.request.most_gpus = job->full_gpus;
     job_hand_over(job);
     if (job->state == JOB_WAITING && job_trains(job))
         saves_roll_back(job, &job->saves.safe[TIER_STORAGE]);
@@ -82,7 +84,7 @@ bool job_place(Job *job) {
         return drops_mend(job);
     if (job->deployment && job->state == JOB_RUNNING)
         return deployment_mend(job);
-    if (job->state != JOB_WAITING || !job->may_fit || job->held || job->parked || !site_is_ready(job))
+    if (job->state != JOB_WAITING || !job->may_fit || job->held || job->awaits_recabling || job->parked || !site_is_ready(job))
         return false;
     PlacementOutcome outcome = placement_complete(placement);
     const bool gathers = outcome != PLACEMENT_FAILED && job->regroup.wanted;

@@ -27,7 +27,7 @@ void job_declare_pace(Job *job) {
                      writes && job->spec.checkpoint.priced ? 1 / job_nominal(job)->write_s : 0);
 }
 
-/* The waveform is that of its first step, and is taken again when it has grown. */
+/* The waveform is that of its first step, and is taken again when it has grown or its fabric has changed. */
 static void shape_power(Job *job) {
     job->shaped_gpus = job->pace.gpus;
     Profile profile = job_trains(job) ? step_profile(job->step) : synthetic_profile(&job->spec.synthetic);
@@ -80,7 +80,8 @@ static Pace pace_at(Job *job, StepTime time) {
     const double tokens = training_step_tokens(training, gpus / training_replica_gpus(training)),
                  rate = 1 / time.actual_s;
     /* Each leaves out one more loss. */
-    const double routed_s = fmin(job_nominal(job)->routed_s, time.at_full_speed_s),
+    const double recabling_s = fmin(job_nominal(job)->recabling_s, time.at_full_speed_s),
+                 routed_s = fmin(job_nominal(job)->routed_s, recabling_s),
                  nominal_s = fmin(job_nominal(job)->step_s, routed_s),
                  due_s = job->lack.short_by ? fmin(nominal_s, tokens / job_due_tokens_per_s(job)) : nominal_s;
     return (Pace){time.actual_s,
@@ -90,7 +91,8 @@ static Pace pace_at(Job *job, StepTime time) {
                   due_s / time.actual_s,
                   {[LOST_SHRUNK] = (nominal_s - due_s) * rate,
                    [LOST_COLLISIONS] = (routed_s - nominal_s) * rate,
-                   [LOST_NETWORK] = (time.at_full_speed_s - routed_s) * rate,
+                   [LOST_RECABLING] = (recabling_s - routed_s) * rate,
+[LOST_NETWORK] = (time.at_full_speed_s - recabling_s) * rate,
                    [LOST_SLOW_GPU] = (time.uncapped_s - time.at_full_speed_s) * rate,
                    [LOST_POWER] = (time.unthrottled_s - time.uncapped_s) * rate,
                    [LOST_THERMAL] = (time.actual_s - time.unthrottled_s) * rate}};
@@ -160,7 +162,7 @@ static bool price_serving(Job *job) {
     const bool lost_some = deployment_price(job);
     find_suspects(job, job->pace.lost[LOST_NETWORK] > network_before, job->pace.lost[LOST_NETWORK] == 0);
     /* Its users come whether or not it is up, but not before its first racks are admitted. */
-    if (!job->deployment->open && (job->just_placed || (job->state == JOB_WAITING && !job->spec.pool->withheld.count)))
+    if (!job->deployment->open && (job->just_placed || (job->state == JOB_WAITING && !roster_awaits_racks(job->placement.roster))))
         deployment_start_meter(job);
     if (job->just_placed)
         confirm_start(job);
@@ -220,6 +222,8 @@ bool job_price(Job *job) {
         return true;
     if (just_placed)
         confirm_start(job);
+    if (!job->shaped_gpus)
+        shape_power(job);
     follow_price(job, time);
     regroup_follow(job, time, false);
     const double declared_s = job->declared_s;

@@ -37,7 +37,7 @@ static bool could_restart(const Job *job) {
 }
 
 bool regroup_growth_pays(const Job *job) {
-    if (job->pace.gpus == job->spec.request.most_gpus || job->regroup.holds_back || !could_restart(job))
+    if (job->pace.gpus >= job->placement.request.most_gpus || job->regroup.holds_back || !could_restart(job))
         return false;
     const double gain = 1 - (double)job->pace.gpus / placement_capacity(&job->placement);
     return gain > 0 && pays_from(job, gain, job_usual_restart_s(job)) <= job_now(job);
@@ -48,6 +48,15 @@ void regroup_note_move(Job *job) {
     regroup->own_tokens_per_s = 0;
     regroup->look.roster_version = 0;
     regroup->cause = job->started ? job->blamed : CAUSE_PLANNED;
+}
+
+void regroup_forget_prices(Job *job) {
+    Regroup *regroup = &job->regroup;
+    regroup->own_tokens_per_s = 0;
+    regroup->look = regroup->far_spares_look = (Look){0};
+    regroup->far_spares.hash = 0;
+    for (Gathering way = 0; way < GATHERINGS; way++)
+        regroup->gathered[way].hash = 0;
 }
 
 static bool falls_short(Job *job, double tokens_per_s) {

@@ -15,7 +15,7 @@
 static const char *const bottlenecks[] = {
     "compute", "tp",     "cp",         "ep",       "fsdp",    "imbalance",  "pp",      "dp",       "bubble",
     "host",    "jitter", "checkpoint", "rework",   "detect",  "restart",    "waiting", "slow_gpu", "network",
-    "thermal", "power",  "shrunk",     "overload", "latency", "collisions", NULL};
+    "thermal", "power",  "shrunk",     "overload", "latency", "collisions", "recabling", NULL};
 
 /* The help of each lost_s and step_s entry is also its label in the terminal and the report. */
 const Metric job_metrics[] = {
@@ -54,6 +54,7 @@ const Metric job_metrics[] = {
     LOST("slow_gpu", LOST_SLOW_GPU, "Slow GPUs"),
     LOST("network", LOST_NETWORK, "Slow or busy links"),
     LOST("collisions", LOST_COLLISIONS, "ECMP collisions"),
+    LOST("recabling", LOST_RECABLING, "Recabling"),
     LOST("thermal", LOST_THERMAL, "Thermal throttling"),
     LOST("power", LOST_POWER, "Power caps"),
     {"bottleneck", STATEMENT(JobResult, bottleneck), .words = bottlenecks,
@@ -173,7 +174,7 @@ JobResult job_result(const Job *job) {
         add_training(job, elapsed_s, &result);
     result.kind = label_format("%s", job_kind_names[job->spec.kind]);
     result.gpus = job->pace.gpus;
-    result.full_gpus = job->spec.request.most_gpus;
+    result.full_gpus = job->full_gpus;
     result.goodput = progress.credited_s / elapsed_s;
     result.cap_slowdown = cap_slowdown(job);
     result.interruptions = job->interruptions;

@@ -106,5 +106,7 @@ bool regroup_growth_pays(const Job *job);
 bool regroup_far_spares_pay(Job *job);
 /* After any of its ranks has been given another GPU. */
 void regroup_note_move(Job *job);
+/* After the fabric has changed. */
+void regroup_forget_prices(Job *job);
 /* After its step has been priced. True if it has stopped, or given up its start, in order to move. */
 bool regroup_follow(Job *job, StepTime time, bool starting);

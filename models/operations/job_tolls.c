@@ -10,7 +10,7 @@
 /* Only the full size is priced already. Below that, speed is taken to be in step with the size. */
 static double size_share(Job *job) {
     const uint32_t could_have = job->pace.gpus + job->lack.short_by;
-    if (!job_trains(job) || could_have < job->spec.request.most_gpus)
+    if (!job_trains(job) || could_have != job->full_gpus)
         return (double)job->pace.gpus / could_have;
     return fmin(1, job_due_tokens_per_s(job) / nominal_tokens_per_s(&job->spec, job->nominals.items));
 }
@@ -21,7 +21,7 @@ void tolls_count_lack(Job *job) {
     Lack *lack = &job->lack;
     if (lack->roster_version == roster->version && lack->state == job->state)
         return;
-    const bool is_short = placement->ranks.count && job->pace.gpus < job->spec.request.most_gpus,
+    const bool is_short = placement->ranks.count && job->pace.gpus < placement->request.most_gpus,
                waits = job->state == JOB_WAITING && roster->outages.gpus;
     const uint32_t could_have = is_short || waits ? placement_capacity_unbroken(placement) : 0;
     lack->short_by = is_short ? larger(job->pace.gpus, could_have) - job->pace.gpus : 0;

@@ -21,6 +21,7 @@ typedef enum {
     LOST_POWER,
     LOST_COLLISIONS,
     LOST_SHRUNK,
+    LOST_RECABLING,
     LOST_CAUSES,
 } LostCause;
 

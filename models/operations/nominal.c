@@ -57,6 +57,13 @@ static Nominal price_on(const JobSpec *spec, const Fabric *design, const GpuList
         nominal.write_s = time.checkpoint_s;
         alone_destroy(routed);
     }
+    nominal.recabling_s = nominal.routed_s;
+    if (design->recabling_share > 0 && design->recabling_share < 1) {
+        const Alone narrowed = alone_create(spec, ranks, fabric_create_recabling(design), exact);
+        step_set_variation(narrowed.step, nominal.variation);
+        nominal.recabling_s = step_price(narrowed.step).actual_s;
+        alone_destroy(narrowed);
+    }
     return nominal;
 }
 
@@ -83,10 +90,21 @@ static Nominal price_best(const JobSpec *spec, const Fabric *design, const Place
     return best;
 }
 
+Roster nominal_roster(const Fabric *design, Request request) {
+    Roster roster = roster_create_served(design);
+    Placement placement = placement_create(request, 0, &roster);
+    const bool fits = placement_capacity(&placement) >= request.most_gpus;
+    placement_destroy(&placement);
+    if (fits)
+        return roster;
+    roster_destroy(&roster);
+    return roster_create(design->links->pool);
+}
+
 Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, bool exact) {
     Request request = spec->request;
     request.least_gpus = request.most_gpus = gpus;
-    Roster roster = roster_create(spec->pool);
+    Roster roster = nominal_roster(design, request);
     Placement placement = placement_create(request, 0, &roster);
     REQUIRE(placement_complete(&placement) == PLACEMENT_NEW);
     const Nominal nominal = price_best(spec, design, &placement, exact);

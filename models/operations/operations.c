@@ -2,6 +2,7 @@
 #include "models/operations/operations.h"
 
 #include "models/operations/eviction.h"
+#include "models/operations/retirement.h"
 #include "models/operations/scheduler.h"
 #include "sim/integers.h"
 
@@ -186,7 +187,8 @@ Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, c
     Operations *operations = NEW(Operations, 1);
     *operations = (Operations){.setup = setup,
                                .rosters = create_rosters(setup.cluster),
-                               .accounts = accounts_create(setup.cluster),
+                               .recablings = NEW(Recabling, setup.cluster->pools.count),
+.accounts = accounts_create(setup.cluster),
                                .context = {setup.cluster, setup.queue, setup.journal, setup.faults, setup.telemetry,
                                            setup.facility, operations->tolls, setup.seed, setup.duration_s,
                                            .exact = setup.exact}};
@@ -196,6 +198,7 @@ Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, c
              maintenance_create(document, maintenance, &operations->context, &operations->drains, setup.first_day))) {
         operations->context.restart_by_size = text_equal(json_text(section, "restart"), "auto");
         operations->repairs = repairs_create(&operations->repair, &operations->context, &operations->drains);
+        operations->retirement = retirement_create(operations);
         return operations;
     }
     operations_destroy(operations);
@@ -213,6 +216,8 @@ void operations_destroy(Operations *operations) {
     free(operations->drains.pending.items);
     repairs_destroy(operations->repairs);
     maintenance_destroy(operations->maintenance);
+    retirement_destroy(operations->retirement);
+    free(operations->recablings);
     accounts_destroy(&operations->accounts);
     destroy_rosters(operations->setup.cluster, operations->rosters);
     free(operations);

@@ -4,6 +4,7 @@
 
 #include "models/operations/accounts.h"
 #include "models/operations/maintenance.h"
+#include "models/operations/recabling.h"
 #include "models/operations/repair.h"
 
 typedef struct {
@@ -18,13 +19,14 @@ typedef struct {
     uint64_t seed;
     double duration_s;
     uint32_t first_day; /* of the week, from Monday */
-    const RandomFaults *random;
+    RandomFaults *random;
     bool breaks; /* parts fail unforeseeably: at random, by a log, or from latent defects */
     bool exact;
     bool idle; /* check the jobs, but run none */
 } OperationsSetup;
 
 typedef LIST(JobSpec) JobSpecs;
+typedef struct Retirement Retirement;
 
 typedef enum { POLICY_TOLERATE, POLICY_EVICT } StragglerPolicy;
 typedef enum { QUEUE_BACKFILL, QUEUE_STRICT } QueuePolicy;
@@ -43,6 +45,8 @@ typedef struct {
     Drains drains;
     Repairs *repairs;
     Maintenance *maintenance;
+    Retirement *retirement;
+    Recabling *recablings; /* for each pool */
     Accounts accounts;
     Toll tolls[CAUSES];
 } Operations;
@@ -58,5 +62,7 @@ void operations_destroy(Operations *operations);
 void operations_act(Operations *operations);
 /* Likewise: keeps jobs off a tray, which stays on; or lets them back. */
 void operations_cordon(Operations *operations, Part tray, bool cordoned);
+/* Likewise, or from an event: wires a pool's fabric anew, under the jobs that are running on it. */
+void operations_rewire(Operations *operations, const Pool *pool, const Fabric *design);
 /* The jobs' part of the settling pass. */
 void operations_settle(Operations *operations);

@@ -4,10 +4,15 @@
 #include "models/cluster/conditions.h"
 #include "models/cluster/kin.h"
 #include "models/operations/eviction.h"
+#include "models/operations/retirement.h"
 #include "models/operations/scheduler.h"
 
 void operations_act(Operations *operations) {
     eviction_act(operations);
+    retirement_act(operations->retirement);
+    LIST_EACH (pool, operations->setup.cluster->pools)
+        recabling_act(&operations->recablings[pool->index], &operations->context, &operations->jobs,
+                      operations->setup.fabrics[pool->index]);
     drains_act(&operations->drains, &operations->context, &operations->jobs, operations->rosters);
 }
 
@@ -83,6 +88,24 @@ void operations_cordon(Operations *operations, Part tray, bool cordoned) {
         job_accrue(*job);
     operations->rosters[tray.pool].cordoned[tray.index] = cordoned;
     follow_gpus(operations, tray);
+    scheduler_wake(operations);
+}
+
+void operations_rewire(Operations *operations, const Pool *pool, const Fabric *design) {
+    Fabric *fabric = operations->setup.fabrics[pool->index];
+    Roster *roster = &operations->rosters[pool->index];
+    LIST_EACH (job, operations->jobs)
+        job_accrue(*job);
+    fabric_rewire(fabric, design);
+    random_faults_follow_fabric(operations->setup.random, pool);
+    for (GpuId gpu = {0}; gpu.index < pool_gpus(pool); gpu.index++)
+        if (roster->seats[gpu.index].reach > REACH_NONE && roster->seats[gpu.index].reach != fabric_reach(fabric, gpu))
+            follow_gpu(operations, fabric, roster, gpu);
+    LIST_EACH (job, operations->jobs)
+        if ((*job)->fabric == fabric) {
+            (*job)->stop_rates = random_faults_stop_rates(operations->setup.random, pool);
+            job_follow_fabric(*job);
+        }
     scheduler_wake(operations);
 }
 

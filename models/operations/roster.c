@@ -21,6 +21,15 @@ Roster roster_create(const Pool *pool) {
     return roster;
 }
 
+Roster roster_create_served(const Fabric *fabric) {
+    const Pool *pool = fabric->links->pool;
+    Roster roster = roster_create(pool);
+    for (GpuId gpu = {0}; fabric->wiring.racks < pool_racks(pool) && gpu.index < pool_gpus(pool); gpu.index++)
+        if (!wiring_serves(&fabric->wiring, pool_rack_of(pool, gpu)))
+            roster_set(&roster, gpu, (Seat){.job = NO_INDEX, .rank = NO_INDEX, .reach = REACH_NONE});
+    return roster;
+}
+
 void roster_destroy(Roster *roster) {
     free(roster->seats);
     free(roster->free_gpus);

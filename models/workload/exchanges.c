@@ -168,16 +168,20 @@ static void lay_out(Exchanges *exchanges) {
     }
 }
 
+static void take_tuning(Exchanges *exchanges) {
+    exchanges->tuning = exchanges->job.fabric->tuning;
+    exchanges->tuning.expert_kernel = exchanges->job.training->expert_kernel;
+}
+
 Exchanges *exchanges_create(PlacedJob job, const Chunk *chunks) {
     const uint32_t stage_gpus = job.replicas * training_cell_gpus(job.training), stages = job.training->spec.pp;
     Exchanges *exchanges = NEW(Exchanges, 1);
     *exchanges = (Exchanges){.job = job,
                              .chunks = chunks,
-                             .tuning = job.fabric->tuning,
                              .stage_gpus = stage_gpus,
                              .gpus = stage_gpus * stages,
                              .checkpoint_s = max_tree_create(job.replicas * stages)};
-    exchanges->tuning.expert_kernel = job.training->expert_kernel;
+    take_tuning(exchanges);
     lay_out(exchanges);
     exchanges->all = NEW(Exchange, tag_count(exchanges));
     exchanges->moved = worklist_create(tag_count(exchanges));
@@ -225,6 +229,7 @@ void exchanges_reroute(Exchanges *exchanges) {
 void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
     Traffic *traffic = exchanges->job.fabric->traffic;
     const uint32_t cell_gpus = training_cell_gpus(exchanges->job.training);
+    take_tuning(exchanges); /* the fabric may have been wired anew */
     for (uint32_t tag; traffic_next_change(traffic, exchanges->job.tenant, &tag);) {
         Exchange *exchange = &exchanges->all[tag];
         const double time_s =

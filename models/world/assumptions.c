@@ -139,6 +139,8 @@ void assumptions_add(const World *world, cJSON *summary) {
         add_facility_defaults(world, list);
     if (world->bringup && !world->options.idle)
         add_bringup_defaults(&world->plan, bringup_sizing(world->bringup), list);
+    if (world->phasing && !world->options.idle)
+        phasing_add_assumptions(world->phasing, list);
     add_serving_defaults(world, list);
     const bool evicts = world->operations->policy == POLICY_EVICT && !world->options.idle;
     if (evicts)

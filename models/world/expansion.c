@@ -1,4 +1,5 @@
-#include "models/world/expansion.h"
+/* The keys of a phase, and reading them. */
+#include "models/world/expansion_state.h"
 
 #include "models/cluster/cluster.h"
 #include "models/operations/bringup/arrivals.h"
@@ -22,23 +23,49 @@ enum { MOST_GROWTHS = 100 };
         .help = (text)                                                                                                 \
     }
 
+const Param recabling_params[] = {
+    {.key = "link_time",
+     QUANTITY(RecablingSpec, link_s, UNIT_TIME, 0, 86400),
+     .fallback = "5 min",
+     .assumed = true,
+     .help = "The time that a crew takes to move one link and check it"},
+    {.key = "crews",
+     COUNT(RecablingSpec, crews, 1, 1e6),
+     .absent = "a quarter of the root of the number of links (assumed)",
+     .help = "Crews that move links at once, day and night"},
+    {0},
+};
+
 const Param growth_params[] = {
     {.key = "date",
      TEXT(Growth, date),
      .form = MOMENT_FORM,
-     .help = "When its first racks are due, and its ratings apply"},
+     .help = "When its first racks are due, and its other keys apply"},
     {.key = "add_racks", COUNT(Growth, add_racks, 0, MOST_RACKS), .fallback = "0", .help = "Racks that it adds"},
     {.key = "pool", TEXT(Growth, pool_name), .absent = "the only pool", .help = "The pool that they join"},
     {.key = "hall",
      TEXT(Growth, hall_name),
      .absent = "the halls fill in order",
      .help = "The hall that they stand in"},
+    {.key = "retire_racks",
+     COUNT(Growth, retire_racks, 0, MOST_RACKS),
+     .absent = "none",
+     .help = "Racks that it takes out for good, the oldest first, before it adds any"},
+    {.key = "retire_pool", TEXT(Growth, retire_pool_name), .absent = "as pool says", .help = "The pool that they leave"},
+    {.key = "retire_hall",
+     TEXT(Growth, retire_hall_name),
+     .absent = "as hall says; without that, any",
+     .help = "The hall that they leave"},
     {.key = "delivery",
      NESTED(PARAM_SECTION, Growth, delivery, delivery_pace_params),
      .absent = "as bringup.delivery says, in lots that by default are sized for this phase",
      .help = "How they arrive from that date on"},
     COUNTS(crews, "Crews by trade, until its last rack is admitted"),
     COUNTS(equipment, "Equipment by kind, until its last rack is admitted"),
+    {.key = "recabling",
+     NESTED(PARAM_SECTION, Growth, recabling, recabling_params),
+     .absent = "its defaults",
+     .help = "How fast the links in service are moved, if its fabric needs that"},
     LAID_OVER(power, "Changes to the site's power from this phase on"),
     LAID_OVER(cooling, "Likewise, to its cooling"),
     LAID_OVER(halls, "Likewise, to halls that the scenario names"),
@@ -48,14 +75,7 @@ const Param growth_params[] = {
 
 static const char *const section_names[] = {"cluster", "halls", "fabric", "power", "cooling"};
 
-/* The short form of a cluster is its own one pool. */
-static cJSON *pool_at(const cJSON *sections, size_t index) {
-    cJSON *cluster = json_get(sections, "cluster"), *pools = json_get(cluster, "pools");
-    return pools ? cJSON_GetArrayItem(pools, (int)index) : cluster;
-}
-
-/* Among the members of `named`, which may be NULL for just the default one. */
-static bool find_named(Document *document, const cJSON *named, const char *noun, const char *name, const cJSON *place,
+bool expansion_find_named(Document *document, const cJSON *named, const char *noun, const char *name, const cJSON *place,
                        uint32_t *index) {
     Suggestion suggestion = {.typed = name};
     *index = 0;
@@ -90,6 +110,22 @@ static bool check_changes(Document *document, const Expansion *expansion, const 
                            "the weather is the same in every phase\nmove it to the top-level \"cooling\"");
 }
 
+/* The racks that retire are in the phase's own pool and hall, unless it names others. */
+static bool read_retirement(Document *document, const Expansion *expansion, Growth *growth) {
+    const cJSON *pool = json_get(growth->section, "retire_pool"), *hall = json_get(growth->section, "retire_hall");
+    growth->retire_pool = growth->pool;
+    growth->retire_hall = growth->hall;
+    if ((pool || hall) && !json_get(growth->section, "retire_racks"))
+        return document_reject(document, pool ? pool : hall, "the phase retires no racks\nadd \"retire_racks\"");
+    if (growth->retire_racks && !pool && !growth->pool_name && expansion->pools > 1)
+        return document_reject(document, json_get(growth->section, "retire_racks"),
+                               "the site has several pools\nadd \"pool\" or \"retire_pool\"");
+    return (!pool || expansion_find_named(document, json_find(expansion->first, "cluster.pools"), "pool",
+                                          growth->retire_pool_name, pool, &growth->retire_pool)) &&
+           (!hall || expansion_find_named(document, json_get(expansion->first, "halls"), "hall",
+                                          growth->retire_hall_name, hall, &growth->retire_hall));
+}
+
 static bool read_growth(Document *document, const Scenario *scenario, const Expansion *expansion, cJSON *section,
                         Growth *growth) {
     const cJSON *pools = json_find(expansion->first, "cluster.pools");
@@ -101,8 +137,8 @@ static bool read_growth(Document *document, const Scenario *scenario, const Expa
         !moment_read(document, json_get(section, "date"), scenario->start ? &scenario->start_time : NULL,
                      &growth->at_s) ||
         (growth->pool_name &&
-         !find_named(document, pools, "pool", growth->pool_name, json_get(section, "pool"), &growth->pool)) ||
-        (growth->hall_name && !find_named(document, json_get(expansion->first, "halls"), "hall", growth->hall_name,
+         !expansion_find_named(document, pools, "pool", growth->pool_name, json_get(section, "pool"), &growth->pool)) ||
+        (growth->hall_name && !expansion_find_named(document, json_get(expansion->first, "halls"), "hall", growth->hall_name,
                                           json_get(section, "hall"), &growth->hall)))
         return false;
     if (growth->at_s < 0)
@@ -110,7 +146,8 @@ static bool read_growth(Document *document, const Scenario *scenario, const Expa
                                "this is before the start\nmove it, or put its racks in \"cluster\"");
     if (!growth->pool_name && expansion->pools > 1 && (growth->add_racks || growth->fabric))
         return document_reject(document, section, "the site has several pools\nadd \"pool\"");
-    return check_changes(document, expansion, growth);
+    return read_retirement(document, expansion, growth) && check_changes(document, expansion, growth) &&
+           (!growth->recabling || param_read(document, growth->recabling, recabling_params, &(RecablingSpec){0}));
 }
 
 bool expansion_read(Document *document, const Scenario *scenario, Expansion *expansion) {
@@ -137,135 +174,12 @@ bool expansion_read(Document *document, const Scenario *scenario, Expansion *exp
             at[-1] = growth;
         }
     }
-    return true;
+    return expansion_check_retirements(document, expansion);
 }
 
 void expansion_destroy(Expansion *expansion) {
     cJSON_Delete(expansion->first);
     free(expansion->phases.items);
-}
-
-typedef struct {
-    size_t pool, hall;
-    uint32_t racks;
-} Lot;
-
-/* The racks of each pool in each hall. */
-typedef struct {
-    const Expansion *expansion;
-    const cJSON *halls;
-    uint32_t *racks;
-    LIST(Lot) lots; /* in the order in which they came */
-} Floor;
-
-static uint32_t *racks_at(const Floor *floor, size_t pool, size_t hall) {
-    return &floor->racks[pool * floor->expansion->halls + hall];
-}
-
-/* What no hall has room for goes in the last. */
-static void install(Floor *floor, size_t pool, uint32_t hall, uint32_t count) {
-    const size_t halls = floor->expansion->halls;
-    for (size_t at = hall == NO_INDEX ? 0 : hall; count; at++) {
-        double room = json_number(cJSON_GetArrayItem(floor->halls, (int)at), "positions");
-        for (size_t each = 0; each < floor->expansion->pools; each++)
-            room -= *racks_at(floor, each, at);
-        const uint32_t taken =
-            hall != NO_INDEX || at + 1 == halls || isnan(room) ? count : (uint32_t)fmin(count, fmax(0, room));
-        *racks_at(floor, pool, at) += taken;
-        count -= taken;
-        if (taken)
-            LIST_PUSH(floor->lots, (Lot){pool, at, taken});
-    }
-}
-
-/* The newest go first. */
-static void take_out(const Floor *floor, int64_t count) {
-    for (size_t index = floor->lots.count; index-- > 0;) {
-        const Lot *lot = &floor->lots.items[index];
-        const uint32_t taken = count < lot->racks ? (uint32_t)count : lot->racks;
-        *racks_at(floor, lot->pool, lot->hall) -= taken;
-        count -= taken;
-    }
-}
-
-/* `by_hall` says whether the last were given hall by hall. */
-static bool install_first(Document *document, Floor *floor, const cJSON *sections, bool *by_hall) {
-    static const Param whole = {.type = PARAM_COUNT, .max = MOST_RACKS};
-    for (size_t pool = 0; pool < floor->expansion->pools; pool++) {
-        cJSON *node = json_get(pool_at(sections, pool), "racks");
-        const bool split = cJSON_IsObject(node);
-        for (cJSON *part = split ? node->child : node; part; part = split ? part->next : NULL) {
-            uint32_t count, hall = NO_INDEX;
-
-            if (!param_read_value(document, part, &whole, &count) ||
-                (split && !find_named(document, floor->halls, "hall", part->string, part, &hall)))
-                return false;
-            install(floor, pool, hall, count);
-            *by_hall = count ? split : *by_hall;
-        }
-    }
-    return true;
-}
-
-static bool lay_over(Document *document, cJSON *sections, const Growth *growth) {
-    cJSON *pool = pool_at(sections, growth->pool);
-    const cJSON *const changes[] = {growth->power, growth->cooling, growth->halls, growth->fabric};
-    for (size_t i = 0; i < COUNT_OF(changes); i++) {
-        if (!changes[i] || !changes[i]->child)
-            continue;
-        cJSON *target =
-            json_section(changes[i] == growth->fabric && pool != json_get(sections, "cluster") ? pool : sections,
-                         changes[i]->string);
-        if (!cJSON_IsObject(target))
-            return document_reject(document, target, "this cannot be %s\nwrite an object", json_kind(target));
-        document_merge(target, changes[i]);
-    }
-    return true;
-}
-
-/* Messages about a pool's racks point at the last phase that added to it. */
-static void write_racks(const Floor *floor, cJSON *sections, size_t phase) {
-    for (size_t pool = 0; pool < floor->expansion->pools; pool++) {
-        cJSON *node = json_get(pool_at(sections, pool), "racks");
-        if (!node)
-            continue;
-        for (const Growth *growth = floor->expansion->phases.items; growth <= floor->expansion->phases.items + phase;
-             growth++)
-            if (growth->pool == pool && growth->add_racks)
-                node->valueint = json_get(growth->section, "add_racks")->valueint;
-        json_reset(node, cJSON_Object);
-        for (size_t hall = 0; hall < floor->expansion->halls; hall++) {
-            const cJSON *section = cJSON_GetArrayItem(floor->halls, (int)hall);
-            cJSON_AddNumberToObject(node, section ? section->string : DEFAULT_PLACE, *racks_at(floor, pool, hall))
-                ->valueint = node->valueint;
-        }
-    }
-}
-
-cJSON *expansion_sections(Document *document, const Expansion *expansion, size_t phase, int64_t more, uint32_t *racks) {
-    cJSON *sections = memory_checked(cJSON_Duplicate(expansion->first, true));
-    Floor floor = {expansion, json_get(sections, "halls"), NEW(uint32_t, expansion->pools * expansion->halls)};
-    bool by_hall = false, good = install_first(document, &floor, sections, &by_hall);
-    for (const Growth *growth = expansion->phases.items + 1; good && growth <= expansion->phases.items + phase;
-         growth++) {
-        good = lay_over(document, sections, growth);
-        install(&floor, growth->pool, growth->hall, growth->add_racks);
-        by_hall = growth->add_racks ? growth->hall != NO_INDEX : by_hall;
-    }
-    const Lot last = floor.lots.count ? floor.lots.items[floor.lots.count - 1] : (Lot){0};
-    if (more < 0)
-        take_out(&floor, -more);
-    else
-        install(&floor, last.pool, by_hall ? (uint32_t)last.hall : NO_INDEX, (uint32_t)more);
-    write_racks(&floor, sections, phase);
-    for (size_t i = 0; racks && i < expansion->pools * expansion->halls; i++)
-        racks[i] = floor.racks[i];
-    free(floor.racks);
-    free(floor.lots.items);
-    if (good)
-        return sections;
-    cJSON_Delete(sections);
-    return NULL;
 }
 
 static void copy_member(cJSON *to, const cJSON *from, const char *key) {
@@ -278,7 +192,7 @@ void expansion_keep_imports(const Expansion *expansion, const cJSON *resolved, c
     for (size_t i = 0; i < COUNT_OF(keepers); i++) {
         copy_member(json_get(keepers[i], "cooling"), json_get(resolved, "cooling"), "weather");
         for (size_t pool = 0; pool < expansion->pools; pool++)
-            copy_member(pool_at(keepers[i], pool), pool_at(resolved, pool), "platform");
+            copy_member(expansion_pool_at(keepers[i], pool), expansion_pool_at(resolved, pool), "platform");
     }
 }
 

@@ -1,16 +1,22 @@
 #include "models/world/phasing.h"
 
 #include "models/operations/bringup/bringup_result.h"
+#include "models/operations/retirement.h"
+#include "models/world/assumptions.h"
+#include "models/world/phase_fabric.h"
 #include "sim/integers.h"
 
 typedef struct {
-    double date_s, racks, gpus, ready_s, job_gpus, mean_w, peak_w, capacity_w;
+    double date_s, racks, gpus, ready_s, job_gpus, mean_w, peak_w, capacity_w, retired_racks, recabled_links, recabling_s;
 } PhaseResult;
 
 const Metric phasing_metrics[] = {
     {"date_s", MEASURE(PhaseResult, date_s, UNIT_TIME), .help = "When the phase begins"},
-    {"racks", MEASURE(PhaseResult, racks, UNIT_NONE), .help = "Racks of the site with those that it adds"},
+    {"racks", MEASURE(PhaseResult, racks, UNIT_NONE), .help = "Racks of the site with those that it adds, and without those that retire"},
     {"gpus", MEASURE(PhaseResult, gpus, UNIT_NONE), .help = "Their GPUs"},
+    {"retired_racks", MEASURE(PhaseResult, retired_racks, UNIT_NONE), .help = "Racks that it retires"},
+    {"recabled_links", MEASURE(PhaseResult, recabled_links, UNIT_NONE), .help = "Links in service that it moves"},
+    {"recabling_s", MEASURE(PhaseResult, recabling_s, UNIT_TIME), .help = "The time that moving them takes"},
     {"ready_s", MEASURE(PhaseResult, ready_s, UNIT_TIME), .help = "When the last of its racks was admitted"},
     {"job_gpus", MEASURE(PhaseResult, job_gpus, UNIT_NONE),
      .help = "The most GPUs that jobs held before the next phase"},
@@ -22,64 +28,97 @@ const Metric phasing_metrics[] = {
 
 typedef struct {
     Ratings ratings;
+    bool *stands;         /* for each rack of the site: whether the phase has it */
+    PhaseFabric *fabrics; /* for each pool */
     PhaseResult result;
     double energy_before_j;
 } Period;
 
 struct Phasing {
     const Expansion *expansion;
-    Design *design;
-    const Operations *operations;
+    const Site *site;
+    Operations *operations;
+    Bringup *bringup;
     LIST(Period) periods;
     size_t present;
 };
 
-static bool is_rating(const char *key) {
-    return text_equal(key, "capacity") || text_ends_with(key, "_rating") || text_equal(key, "positions") ||
-           text_equal(key, "floor_load");
+/* Within a pool racks are numbered hall by hall, and within a hall from the oldest. */
+static void find_racks(const Cluster *cluster, const uint32_t *standing, const uint32_t *ever, uint32_t phase,
+                       Plan *plan, Period *period) {
+    LIST_EACH (pool, cluster->pools)
+        for (uint32_t rack = 0, in_hall = 0; rack < pool_racks(pool); rack++, in_hall++) {
+            const uint32_t hall = pool->rack_halls.items[rack], number = pool->parts[PART_RACK].first_number + rack;
+            const size_t place = pool->index * cluster->halls.count + hall;
+            in_hall = rack && hall == pool->rack_halls.items[rack - 1] ? in_hall : 0;
+            if (in_hall >= ever[place])
+                plan->rack_waves[number] = phase + 1;
+            period->stands[number] = in_hall < ever[place] && in_hall >= ever[place] - standing[place];
+            period->result.racks += period->stands[number];
+            period->result.gpus += period->stands[number] * platform_rack_gpus(pool->platform);
+        }
 }
 
-static void warn_of_other_changes(Document *document, const cJSON *changes) {
-    for (const cJSON *member = changes ? changes->child : NULL; member; member = member->next)
-        if (cJSON_IsObject(member))
-            warn_of_other_changes(document, member);
-        else if (!is_rating(member->string) || text_equal(member->string, "busway_rating"))
-            document_warn(document, member,
-                          "a run has this from its start, because only capacities and ratings change during "
-                          "it\n\"rackcast plan\" gives each phase its own");
-}
-
-/* A phase without racks has no plant yet. */
-static bool rate(Document *document, const cJSON *sections, SiteSetup setup, const Site *last, Period *period) {
-    cJSON *own = memory_checked(cJSON_Duplicate(sections, true));
-    const DocumentMark mark = document_mark(document);
+/* Builds the phase alone, for its ratings and its fabrics. One without racks has no plant yet. */
+static bool design_alone(Document *document, cJSON *sections, SiteSetup setup, const Site *whole, Period *period) {
     Site site = {0};
-    setup.tolerant = true;
-    const bool good = period->result.racks == 0 || site_create(document, own, setup, &site);
+    const bool good = period->result.racks == 0 || site_create(document, sections, setup, &site);
     if (good) {
-        period->ratings = design_ratings(site.design, last->design);
+        period->ratings = design_ratings(site.design, whole->design);
         period->result.capacity_w = period->ratings.capacity_w;
-        document_rewind(document, mark);
+        LIST_EACH (pool, whole->cluster->pools)
+            period->fabrics[pool->index] =
+                phase_fabric_create((site.design ? &site : whole)->fabrics[pool->index], pool,
+                                    period->stands + pool->parts[PART_RACK].first_number);
     }
     site_destroy(&site);
-    cJSON_Delete(own);
     return good;
 }
 
-/* Within a pool racks are numbered hall by hall, and within a hall phase by phase. */
-static void assign_racks(const Cluster *cluster, const uint32_t *counts, uint32_t phase, Plan *plan,
-                         PhaseResult *result) {
-    LIST_EACH (pool, cluster->pools)
-        for (uint32_t rack = 0, in_hall = 0; rack < pool_racks(pool); rack++, in_hall++) {
-            const uint32_t hall = pool->rack_halls.items[rack];
-            in_hall = rack && hall == pool->rack_halls.items[rack - 1] ? in_hall : 0;
-            if (in_hall >= counts[pool->index * cluster->halls.count + hall]) {
-                plan->rack_waves[pool->parts[PART_RACK].first_number + rack] = phase + 1;
-                continue;
-            }
-            result->racks++;
-            result->gpus += platform_rack_gpus(pool->platform);
-        }
+/* Only the last phase's warnings are kept. */
+static bool add_period(Phasing *phasing, Document *document, SiteSetup setup, bool is_last, Plan *plan) {
+    const Expansion *expansion = phasing->expansion;
+    const Cluster *cluster = phasing->site->cluster;
+    const uint32_t phase = (uint32_t)phasing->periods.count;
+    const Growth *growth = &expansion->phases.items[phase];
+    const size_t places = expansion->pools * expansion->halls;
+    const DocumentMark mark = document_mark(document);
+    uint32_t *standing = NEW(uint32_t, 2 * places), *ever = standing + places;
+    Period period = {.stands = NEW(bool, cluster->racks),
+                     .fabrics = NEW(PhaseFabric, cluster->pools.count),
+                     .result = {.date_s = growth->at_s, .retired_racks = growth->retire_racks}};
+    cJSON_Delete(expansion_sections_with_retired(document, expansion, phase, ever));
+    cJSON *sections = expansion_sections(document, expansion, phase, 0, standing);
+    find_racks(cluster, standing, ever, phase, plan, &period);
+    const bool good = sections && design_alone(document, document_copy(document, sections), setup, phasing->site, &period);
+    if (good && !is_last)
+        document_rewind(document, mark);
+    LIST_PUSH(phasing->periods, period);
+    cJSON_Delete(sections);
+    free(standing);
+    return good;
+}
+
+static bool plan_recabling(const Phasing *phasing, Document *document, size_t phase) {
+    const Growth *growth = &phasing->expansion->phases.items[phase];
+    Period *period = &phasing->periods.items[phase];
+    for (size_t pool = 0; pool < phasing->expansion->pools; pool++) {
+        if (!phase_fabric_plan_recabling(document, growth, &period[-1].fabrics[pool], &period->fabrics[pool]))
+            return false;
+        period->result.recabled_links += period->fabrics[pool].recabling.links;
+        period->result.recabling_s = fmax(period->result.recabling_s, period->fabrics[pool].recabling.duration_s);
+    }
+    return true;
+}
+
+/* Each pool gets the parts of all its wirings, and stands as in the last phase. */
+static void declare_fabrics(const Phasing *phasing) {
+    const Period *last = &phasing->periods.items[phasing->periods.count - 1];
+    LIST_EACH (pool, phasing->site->cluster->pools) {
+        LIST_EACH (period, phasing->periods)
+            parts_declare(pool, &period->fabrics[pool->index].design.wiring);
+        fabric_rewire(phasing->site->fabrics[pool->index], &last->fabrics[pool->index].design);
+    }
 }
 
 static RackWave wave_of(const Growth *growth) {
@@ -95,57 +134,94 @@ static RackWave wave_of(const Growth *growth) {
 
 Phasing *phasing_create(Document *document, const Expansion *expansion, size_t count, SiteSetup setup, const Site *site,
                         Plan *plan) {
-    Phasing *phasing = memory_copy(&(Phasing){expansion, site->design}, 1, sizeof(Phasing));
-    uint32_t *counts = NEW(uint32_t, expansion->pools * expansion->halls);
-    bool good = true;
+    Phasing *phasing = memory_copy(&(Phasing){.expansion = expansion, .site = site}, 1, sizeof(Phasing));
     plan->rack_waves = NEW(uint32_t, site->cluster->racks);
     LIST_EACH (growth, expansion->phases)
         LIST_PUSH(plan->waves, wave_of(growth));
-    for (uint32_t phase = 0; good && phase < count; phase++) {
-        const Growth *growth = &expansion->phases.items[phase];
-        cJSON *sections = expansion_sections(document, expansion, phase, 0, counts);
-        Period period = {.result = {growth->at_s}};
-        assign_racks(site->cluster, counts, phase, plan, &period.result);
-        good = sections && rate(document, sections, setup, site, &period);
-        LIST_PUSH(phasing->periods, period);
-        const cJSON *const changes[] = {growth->power, growth->cooling, growth->halls};
-        for (size_t i = 0; i < COUNT_OF(changes) && !setup.tolerant; i++)
-            warn_of_other_changes(document, changes[i]);
-        cJSON_Delete(sections);
-    }
-    free(counts);
-    if (good)
-        return phasing;
-    phasing_destroy(phasing);
-    return NULL;
+    for (size_t phase = 0; phase < count; phase++)
+        if (!add_period(phasing, document, setup, phase + 1 == count, plan) ||
+            (phase && !setup.tolerant && !plan_recabling(phasing, document, phase))) {
+            phasing_destroy(phasing);
+            return NULL;
+        }
+    declare_fabrics(phasing);
+    return phasing;
 }
 
 void phasing_destroy(Phasing *phasing) {
     if (!phasing)
         return;
-    LIST_EACH (period, phasing->periods)
+    LIST_EACH (period, phasing->periods) {
+        for (size_t pool = 0; pool < phasing->expansion->pools; pool++)
+            phase_fabric_destroy(&period->fabrics[pool]);
+        free(period->fabrics);
+        free(period->stands);
         free(period->ratings.halls);
+    }
     free(phasing->periods.items);
     free(phasing);
+}
+
+static bool changes_pool(const Growth *growth, const Pool *pool) {
+    return (growth->pool == pool->index && (growth->add_racks || growth->fabric)) ||
+           (growth->retire_pool == pool->index && growth->retire_racks);
+}
+
+static void rewire_pools(const Phasing *phasing, uint32_t phase) {
+    Operations *operations = phasing->operations;
+    LIST_EACH (pool, phasing->site->cluster->pools) {
+        const PhaseFabric *fabric = &phasing->periods.items[phase].fabrics[pool->index];
+        if (phase && !changes_pool(&phasing->expansion->phases.items[phase], pool))
+            continue;
+        operations_rewire(operations, pool, &fabric->design);
+        recabling_order(&operations->recablings[pool->index], &operations->context, fabric->recabling);
+        if (phasing->bringup)
+            bringup_follow_fabric(phasing->bringup, pool);
+    }
+}
+
+static void retire_racks(const Phasing *phasing, const Period *period) {
+    for (uint32_t rack = 0; rack < phasing->site->cluster->racks; rack++)
+        if (period[-1].stands[rack] && !period->stands[rack])
+            retirement_order(phasing->operations->retirement, rack);
+}
+
+static Label describe(const Growth *growth, const PhaseResult *result) {
+    const Label racks = label_plural(result->racks, "rack");
+    if (!growth->retire_racks)
+        return label_format("the site %s %s", growth->add_racks ? "grows to" : "stays at", racks.text);
+    return label_format("the site retires %s and adds %u, which makes %s",
+                        label_plural(growth->retire_racks, "rack").text, growth->add_racks, racks.text);
 }
 
 static void on_phase(void *owner, uint32_t phase) {
     Phasing *phasing = owner;
     const OperationsSetup *setup = &phasing->operations->setup;
+    const Growth *growth = &phasing->expansion->phases.items[phase];
     Period *period = &phasing->periods.items[phase];
     phasing->present = phase;
     period->energy_before_j = facility_use(setup->facility).energy_j;
-    facility_refit(setup->facility, phasing->design, &period->ratings);
+    facility_refit(setup->facility, phasing->site->design, &period->ratings);
     if (phase)
-        JOURNAL(setup->journal, queue_now(setup->queue), "phase", phasing->expansion->phases.items[phase].name,
-                label_format("the site grows to %s", label_plural(period->result.racks, "rack").text).text);
+        JOURNAL(setup->journal, queue_now(setup->queue), "phase", growth->name, describe(growth, &period->result).text);
+    if (setup->idle)
+        return;
+    rewire_pools(phasing, phase);
+    if (phase)
+        retire_racks(phasing, period);
 }
 
-void phasing_begin(Phasing *phasing, const Operations *operations) {
+/* A phase comes before all else in its instant, so that faults and jobs meet the fabric that it brings. */
+void phasing_begin(Phasing *phasing, Operations *operations, Bringup *bringup) {
     phasing->operations = operations;
+    phasing->bringup = bringup;
     for (uint32_t phase = 0; phase < phasing->periods.count; phase++)
-        queue_schedule(operations->setup.queue, (Event){clock_after(0, phasing->periods.items[phase].result.date_s),
-                                                        PRIORITY_JOB, phase, on_phase, phasing});
+        queue_schedule(operations->setup.queue,
+                       (Event){.time = clock_after(0, phasing->periods.items[phase].result.date_s),
+                               .priority = PRIORITY_JOB - 2,
+                               .id = phase,
+                               .handler = on_phase,
+                               .owner = phasing});
 }
 
 void phasing_settle(Phasing *phasing) {
@@ -170,6 +246,22 @@ void phasing_write(const Phasing *phasing, const Bringup *bringup, cJSON *sectio
     }
 }
 
+void phasing_add_assumptions(const Phasing *phasing, cJSON *list) {
+    for (size_t phase = 1; phase < phasing->periods.count; phase++) {
+        const Growth *growth = &phasing->expansion->phases.items[phase];
+        const Period *period = &phasing->periods.items[phase];
+        const Label path = expansion_key(phasing->expansion, phase, "recabling");
+        const cJSON *crews = NULL;
+        for (size_t pool = 0; pool < phasing->expansion->pools; pool++)
+            crews = crews ? crews : period->fabrics[pool].sized_crews;
+        if (period->result.recabling_s == 0)
+            continue;
+        assumptions_add_defaults(list, path.text, json_get(growth->section, "recabling"), recabling_params);
+        if (crews)
+            assumptions_add_one(list, path.text, "crews", json_display(crews).text, "Sized for the number of links");
+    }
+}
+
 double phasing_mean_share(const Phasing *phasing, double duration_s) {
     double gpu_s = 0, gpus = 0;
     if (!phasing)
@@ -178,5 +270,5 @@ double phasing_mean_share(const Phasing *phasing, double duration_s) {
         gpu_s += (period->result.gpus - gpus) * (duration_s - period->result.date_s);
         gpus = period->result.gpus;
     }
-    return gpu_s / gpus / duration_s;
+    return gpu_s / phasing->site->cluster->gpus / duration_s;
 }

@@ -74,23 +74,35 @@ static size_t phases_in_run(const World *world, Document *document) {
     return count;
 }
 
-/* With phases the site is built from a copy, so that the resolved scenario leaves out what each sizes again. */
+/* It has every rack of the run, which may be more than ever stand at once. So each phase is judged on its own, and
+ * this site is not. It is built from a copy, so that the resolved scenario leaves out what each phase sizes again. */
+static bool create_whole_site(World *world, Document *document, size_t last_phase, bool has_phases) {
+    Scenario *scenario = &world->scenario;
+    const DocumentMark mark = document_mark(document);
+    SiteSetup setup = world_site_setup(world);
+    setup.tolerant = true;
+    cJSON *sections = expansion_sections_with_retired(document, &world->expansion, last_phase, NULL);
+    scenario->site = sections ? document_copy(document, sections) : NULL;
+    cJSON_Delete(sections);
+    if (!scenario->site || !site_create(document, scenario->site, setup, &world->site))
+        return false;
+    if (has_phases)
+        document_rewind(document, mark);
+    expansion_keep_imports(&world->expansion, scenario->site, scenario->root);
+    return true;
+}
+
 static bool create_site(World *world, Document *document) {
     Scenario *scenario = &world->scenario;
-    const bool grows = scenario->expansion && scenario->expansion->child;
-    if (!grows && !world->options.tolerant)
+    const bool has_phases = scenario->expansion && scenario->expansion->child;
+    if (!has_phases && !world->options.tolerant)
         return site_create(document, scenario->root, world_site_setup(world), &world->site);
     if (!expansion_read(document, scenario, &world->expansion))
         return false;
     const size_t count = phases_in_run(world, document);
-    cJSON *sections = expansion_sections(document, &world->expansion, count - 1, 0, NULL);
-    scenario->site = sections ? document_copy(document, sections) : NULL;
-    cJSON_Delete(sections);
-    if (!scenario->site || !site_create(document, scenario->site, world_site_setup(world), &world->site))
-        return false;
-    expansion_keep_imports(&world->expansion, scenario->site, scenario->root);
-    return !grows || (world->phasing = phasing_create(document, &world->expansion, count, world_site_setup(world),
-                                                      &world->site, &world->plan));
+    return create_whole_site(world, document, count - 1, has_phases) &&
+           (!has_phases || (world->phasing = phasing_create(document, &world->expansion, count, world_site_setup(world),
+                                                            &world->site, &world->plan)));
 }
 
 static bool build(World *world, Document *document) {
@@ -119,7 +131,7 @@ World *world_create(Document *document, cJSON *root, WorldOptions options) {
                      .solver = options.exact || options.solves ? solver_create(options.solver) : NULL};
     if (scenario_read(document, root, &world->scenario) && build(world, document)) {
         if (world->phasing)
-            phasing_begin(world->phasing, world->operations);
+            phasing_begin(world->phasing, world->operations, world->bringup);
         return world;
     }
     world_destroy(world);

@@ -220,6 +220,20 @@ static const char *maintenance(Chance *chance) {
                    ONE_OF("'target': 'rack0'", "'wave': 1", "'canary': 1, 'breaks': '30%'", "'target': 'rack1/tray2'"));
 }
 
+/* The early phase adds a rack. The late one, after 70% of the run, changes the fabric and may retire a rack. */
+static const char *expansion(Chance *chance, bool long_run) {
+    Members phases = members_create(chance), late = members_create(chance);
+    maybe(&phases, long_run ? 0.6 : 0,
+          TEXT_OF("'more': {'date': '1 d', 'add_racks': 1%s}", chance->site.halls ? ", 'hall': 'a'" : ""));
+    add(&late, TEXT_OF("'date': '%.0f s'", 0.7 * chance->duration_s));
+    add(&late, TEXT_OF("'fabric': {%s}", ONE_OF("'planes': 4", "'planes': 1", "'oversubscription': 3", "'tiers': 3",
+                                                "'optics': 'cpo'", "'gpu_bandwidth': '200 Gb/s'", "'routing': 'ecmp'")));
+    maybe(&late, 0.5, "'retire_racks': 1");
+    maybe(&late, 0.5, "'recabling': {'link_time': '1 s'}");
+    maybe(&phases, 0.7, TEXT_OF("'late': {%s}", late.text));
+    return TEXT_OF("'expansion': {%s}", phases.text);
+}
+
 const char *chance_scenario(Chance *chance) {
     const ChanceSite *site = &chance->site;
     const bool long_run = chance->duration_s > 48 * HOUR_S;
@@ -229,10 +243,8 @@ const char *chance_scenario(Chance *chance) {
         add(&keys, TEXT_OF("'halls': {'a': {}, 'b': {}}, 'cluster': {'platform': '%s', 'racks': {'a': 1, 'b': %u}}",
                            site->platform, site->racks - 1));
     else
-        add(&keys,
-            TEXT_OF("'cluster': {'platform': '%s', 'racks': %u}%s", site->platform, site->racks,
-                    long_run && chance_of(chance, 0.4) ? ", 'expansion': {'more': {'date': '1 d', 'add_racks': 1}}"
-                                                       : ""));
+        add(&keys, TEXT_OF("'cluster': {'platform': '%s', 'racks': %u}", site->platform, site->racks));
+    maybe(&keys, 0.4, expansion(chance, long_run));
     maybe(&keys, long_run ? 0.3 : 0, "'bringup': {}");
     maybe(&keys, 0.3,
           TEXT_OF("'power': {%s}", ONE_OF("'redundancy': 'N'", "'ups_runtime': '5 s'", "'generators': 0",

@@ -152,6 +152,10 @@ const Sizing *bringup_sizing(const Bringup *bringup) {
     return &bringup->sizing;
 }
 
+void bringup_follow_fabric(Bringup *bringup, const Pool *pool) {
+    gates_forget_fabric(bringup->gates, pool);
+}
+
 /* The site's energy is shared by what the racks draw. Until any is on, all of it is the bring-up's. */
 static void follow_energy(Bringup *bringup) {
     const Facility *facility = bringup->setup->facility;

@@ -19,6 +19,8 @@ Bringup *bringup_create(Document *document, const Plan *plan, PlanClock clock, D
 void bringup_destroy(Bringup *bringup);
 const Sizing *bringup_sizing(const Bringup *bringup);
 
+/* After a pool's fabric has been wired anew: tests are judged against that wiring. */
+void bringup_follow_fabric(Bringup *bringup, const Pool *pool);
 /* Before the settling pass: starts what can start. */
 void bringup_act(Bringup *bringup);
 /* After it: follows the energy, and the defects that are in service. */

@@ -167,10 +167,14 @@ BringupTime bringup_time(const Bringup *bringup) {
     const double now_s = clock_seconds(bringup_now(bringup));
     for (const TrayState *tray = bringup->trays; tray < bringup->trays + bringup->setup->cluster->trays; tray++) {
         const Arrival *arrival = &bringup->arrivals[tray->rack];
-        const double gpus = arrival->in_service ? 0 : bringup->racks[tray->rack].pool->platform->gpus_per_tray,
+        const double gpus = bringup->racks[tray->rack].pool->platform->gpus_per_tray,
+                     retired_s = fmin(now_s, clock_seconds(bringup_retired(bringup, tray->rack))),
                      delivered_s = fmin(now_s, clock_seconds(arrival->from[NEEDS_RACK]));
+        time.undelivered_gpu_s += gpus * (now_s - retired_s);
+        if (arrival->in_service)
+            continue;
         time.undelivered_gpu_s += gpus * delivered_s;
-        time.withheld_gpu_s += gpus * (fmin(now_s, clock_seconds(tray->admitted)) - delivered_s);
+        time.withheld_gpu_s += gpus * (fmin(retired_s, clock_seconds(tray->admitted)) - delivered_s);
     }
     return time;
 }

@@ -11,7 +11,7 @@ void bringup_result_write(const Bringup *bringup, cJSON *section);
 void bringup_result_restate(cJSON *section);
 /* From the date of a phase until its last rack was admitted; NaN until then. */
 double bringup_wave_delay_s(const Bringup *bringup, uint32_t wave);
-/* The GPU time before the racks were delivered, and from then until they were in service. */
+/* The GPU time before the racks were delivered or after they retired; and from delivery until they were in service. */
 typedef struct {
     double undelivered_gpu_s, withheld_gpu_s;
 } BringupTime;

@@ -4,6 +4,7 @@
 #include "models/operations/bringup/arrivals.h"
 #include "models/operations/bringup/bringup.h"
 #include "models/operations/bringup/gates.h"
+#include "models/operations/retirement.h"
 #include "sim/integers.h"
 
 typedef enum {
@@ -184,6 +185,10 @@ static inline uint32_t task_index(const Bringup *bringup, const StageTask *task)
 
 static inline Part bringup_tray(const Bringup *bringup, uint32_t tray) {
     return cluster_numbered_part(bringup->setup->cluster, PART_TRAY, tray);
+}
+
+static inline TimeNs bringup_retired(const Bringup *bringup, uint32_t rack) {
+    return retirement_time(bringup->operations->retirement, rack);
 }
 
 #define EACH_RACK(number, bringup, task)                              \

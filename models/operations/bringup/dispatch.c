@@ -1,6 +1,8 @@
 /* Handing out crews, equipment and room in the facility; and the work of a task, from its start to its verdict. */
 #include "models/operations/bringup/bringup_state.h"
 
+#define LOOK_AGAIN_S 60.0 /* for a recabling that is overdue, because the next phase has added to it */
+
 void dispatch_on_chance(void *owner, uint32_t id) {
     (void)id;
     ((Bringup *)owner)->may_start = true;
@@ -17,9 +19,27 @@ static Verdict judge(Bringup *bringup, const StageTask *task) {
     return verdict;
 }
 
+/* When the planes that a task's test needs are all back; 0 if none is being recabled. */
+static TimeNs recabling_ends(const Bringup *bringup, const StageTask *task) {
+    TimeNs last = 0;
+    if (!gate_uses_network(task_stage(bringup, task)->gate))
+        return 0;
+    EACH_RACK (rack, bringup, task) {
+        const TimeNs ends = bringup->operations->recablings[bringup->racks[rack].pool->index].ends;
+        last = ends > last && task_applies(bringup, task->stage, rack) ? ends : last;
+    }
+    return last;
+}
+
+/* A test of the fabric goes on until it has seen every plane. */
 static void on_worked(void *owner, uint32_t index) {
     Bringup *bringup = owner;
     StageTask *task = &bringup->tasks.items[index];
+    const TimeNs recabled = recabling_ends(bringup, task);
+    if (recabled) {
+        task_schedule(bringup, task, recabled > bringup_now(bringup) ? recabled + 1 : clock_after(bringup_now(bringup), LOOK_AGAIN_S), on_worked);
+        return;
+    }
     const Verdict verdict = judge(bringup, task);
     hardware_load(bringup, task, false);
     staffing_release(bringup, task_stage(bringup, task)->crew);

@@ -15,13 +15,21 @@ Gates *gates_create(const Cluster *cluster, Fabric *const *fabrics, const Teleme
     return memory_copy(&gates, 1, sizeof gates);
 }
 
+void gates_forget_fabric(Gates *gates, const Pool *pool) {
+    traffic_destroy(gates->benches[pool->index].real.traffic);
+    fabric_destroy(gates->benches[pool->index].ideal);
+    gates->benches[pool->index] = (Bench){0};
+}
+
+bool gate_uses_network(GateKind gate) {
+    return gate >= GATE_STORAGE && gate != GATE_BURN && gate != GATE_NVLINK;
+}
+
 void gates_destroy(Gates *gates) {
     if (!gates)
         return;
-    LIST_EACH (pool, gates->cluster->pools) {
-        traffic_destroy(gates->benches[pool->index].real.traffic);
-        fabric_destroy(gates->benches[pool->index].ideal);
-    }
+    LIST_EACH (pool, gates->cluster->pools)
+        gates_forget_fabric(gates, pool);
     free(gates->benches);
     free(gates);
 }

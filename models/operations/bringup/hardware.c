@@ -21,7 +21,7 @@ static void bring_to(Bringup *bringup, uint32_t index, Need need) {
             defects_expose(bringup->defects, tray, rack->has == NEEDS_RACK ? EXPOSURE_COOLANT : EXPOSURE_POWER, 1);
             bringup->idle_w += rack->has == NEEDS_COOLING ? tray_idle_w(bringup, tray) : 0;
         }
-    facility_set_dormant(bringup->setup->facility, index, rack->has < NEEDS_POWER);
+    facility_set_dormant(bringup->setup->facility, index, rack->has < NEEDS_POWER || bringup_retired(bringup, index) != TIME_NEVER);
 }
 
 void hardware_withhold(Bringup *bringup) {
@@ -46,7 +46,7 @@ void hardware_prepare(Bringup *bringup, const StageTask *task) {
 static bool takes_part(const Bringup *bringup, const StageTask *task, uint32_t tray) {
     const TrayState *state = &bringup->trays[tray];
     return !state->aside && (task->phase != PHASE_WORK || state->joined <= task->since) &&
-           task_applies(bringup, task->stage, state->rack);
+           task_applies(bringup, task->stage, state->rack) && bringup_retired(bringup, state->rack) == TIME_NEVER;
 }
 
 static uint32_t *hall_tests(const Bringup *bringup, const StageTask *task) {
@@ -132,8 +132,10 @@ Specimen hardware_specimen(Bringup *bringup, const StageTask *task, const Pool *
 
 void hardware_admit_tray(Bringup *bringup, uint32_t tray) {
     const Part part = bringup_tray(bringup, tray);
-    pool_withhold(bringup->racks[bringup->trays[tray].rack].pool, part.index, false);
     bringup->idle_w -= tray_idle_w(bringup, tray);
+    if (bringup_retired(bringup, bringup->trays[tray].rack) != TIME_NEVER)
+        return; /* it was set aside, and its rack has gone meanwhile */
+    pool_withhold(bringup->racks[bringup->trays[tray].rack].pool, part.index, false);
     bringup->trays[tray].admitted = bringup_now(bringup);
     EACH_DEFECT (defect, bringup->defects, tray)
         if (defect->fate == FATE_WAITING) {

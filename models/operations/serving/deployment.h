@@ -49,6 +49,7 @@ struct Deployment {
     Iteration iterations[DUTIES];
     Speed nominal[DUTIES];        /* alone on a healthy pool, at the highest clock */
     Speed collision_free[DUTIES]; /* likewise, with adaptive routing */
+    Speed recabling[DUTIES]; /* like `nominal`, with the bandwidth that the present recabling leaves */
     double cap_slowdown;          /* the most that power.gpu_cap takes from any replica's speed */
     Muster sums;                  /* of the speeds of those that are up */
     double lost_gpus[LOST_CAUSES], expected_requests;
@@ -94,6 +95,8 @@ double deployment_reload_s(const Job *job, Duty duty);
 
 /* deployment_speeds.c */
 void deployment_find_nominal(const Job *job, Deployment *deployment);
+/* After the fabric has changed. */
+void deployment_follow_fabric(const Job *job);
 /* Every replica up, alone on a healthy pool, at the configured cap. */
 Muster deployment_nominal(const Job *job);
 /* After the speed of that rank's GPU may have changed. */

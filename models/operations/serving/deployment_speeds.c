@@ -18,6 +18,7 @@ static void find_link_speeds(const Serving *serving, Fabric *fabric, const GpuId
         replica_links_route(&links, replica, ranks);
     replica_links_route_caches(&links, ranks, NULL);
     traffic_settle(fabric->traffic);
+    memset(speeds, 0, DUTIES * sizeof *speeds);
     for (uint32_t replica = 0; replica < serving_replicas(serving); replica++) {
         const Speed own = replica_links_speed(&links, replica);
         Speed *worst = &speeds[serving_duty_of(serving, replica)];
@@ -31,7 +32,7 @@ static void find_link_speeds(const Serving *serving, Fabric *fabric, const GpuId
 
 void deployment_find_nominal(const Job *job, Deployment *deployment) {
     const Serving *serving = deployment->serving;
-    Roster roster = roster_create(job->spec.pool);
+    Roster roster = nominal_roster(job->fabric, job->spec.request);
     Placement placement = placement_create(job->spec.request, 0, &roster);
     REQUIRE(placement_complete(&placement) == PLACEMENT_NEW);
     find_link_speeds(serving, fabric_create_ideal(job->fabric), placement.ranks.items, deployment->nominal);
@@ -40,10 +41,20 @@ void deployment_find_nominal(const Job *job, Deployment *deployment) {
                          deployment->collision_free);
     else
         memcpy(deployment->collision_free, deployment->nominal, sizeof deployment->nominal);
+    if (job->fabric->recabling_share > 0 && job->fabric->recabling_share < 1)
+        find_link_speeds(serving, fabric_create_recabling(job->fabric), placement.ranks.items, deployment->recabling);
+    else
+        memcpy(deployment->recabling, deployment->nominal, sizeof deployment->nominal);
     for (Duty duty = 0; duty <= (Duty)serving_is_split(serving); duty++)
         deployment->iterations[duty] = iteration_create(serving, duty);
     placement_destroy(&placement);
     roster_destroy(&roster);
+}
+
+void deployment_follow_fabric(const Job *job) {
+    deployment_find_nominal(job, job->deployment);
+    for (uint32_t replica = 0; replica < job->deployment->placed; replica++)
+        worklist_add(&job->deployment->changed, replica);
 }
 
 Muster deployment_nominal(const Job *job) {
@@ -116,12 +127,14 @@ static void measure(Job *job, uint32_t replica, ReplicaNote *note) {
                  {LOST_POWER, health, clock.capped},
                  {LOST_THERMAL, health, clock.actual}};
     const double nominal_s = work_at_s(iteration, deployment->collision_free[duty], clock.configured, &batch),
-                 routed_s = fmin(work_at_s(iteration, deployment->nominal[duty], clock.configured, &batch),
-                                 work_at_s(iteration, note->speed, clock.configured, &batch));
+                 recabling_s = fmin(work_at_s(iteration, deployment->recabling[duty], clock.configured, &batch),
+                                 work_at_s(iteration, note->speed, clock.configured, &batch)),
+                 routed_s = fmin(work_at_s(iteration, deployment->nominal[duty], clock.configured, &batch), recabling_s);
     deployment->cap_slowdown = fmax(deployment->cap_slowdown,
                                     1 - work_at_s(iteration, deployment->collision_free[duty], 1, &batch) / nominal_s);
     note->lost[LOST_COLLISIONS] = fmax(0, 1 - nominal_s / routed_s);
-    double left = 1 - note->lost[LOST_COLLISIONS];
+    note->lost[LOST_RECABLING] = fmin(1, nominal_s / routed_s) - fmin(1, nominal_s / recabling_s);
+    double left = 1 - note->lost[LOST_COLLISIONS] - note->lost[LOST_RECABLING];
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         note->speed.health = steps[i].health;
         note->speed.clock = steps[i].clock;

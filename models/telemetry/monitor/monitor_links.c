@@ -8,9 +8,10 @@ enum { MOST_ENDS = 4 };
 
 static Part leaf_of(const Monitor *monitor, Part port) {
     const Wiring *wiring = &monitor->fabrics[port.pool]->wiring;
-    const uint32_t planes = wiring->spec.planes;
+    const Pool *pool = monitor_pool(monitor, port);
+    const uint32_t planes = pool->parts[PART_PORT].per_parent;
     return (Part){port.pool, PART_LEAF,
-                  port.index % planes * wiring->leaves + wiring_leaf_of(wiring, (GpuId){port.index / planes})};
+                  parts_child(pool, PART_LEAF, port.index % planes, wiring_leaf_of(wiring, (GpuId){port.index / planes}))};
 }
 
 static Part switch_tray_of(const Monitor *monitor, Part nvlink) {
@@ -46,12 +47,19 @@ static size_t list_ends(const Monitor *monitor, Part link, Part *ends) {
     return count;
 }
 
+/* A site that grows has parts that come with a later phase, or that went with an earlier one. */
+static bool is_wired(const Monitor *monitor, Part link) {
+    return parts_wired(monitor_pool(monitor, link), &monitor->fabrics[link.pool]->wiring, link.kind, link.index);
+}
+
 LinkView monitor_link(const Monitor *monitor, Part link) {
     const Telemetry *telemetry = monitor->telemetry;
     const TimeNs now = monitor_now(monitor);
     const bool of_gpu = link.kind == PART_NVLINK || link.kind == PART_PORT;
     LinkView view = {!of_gpu || monitor_health(monitor, kin_parent(monitor->cluster, link)) > 0,
                      fabric_cable_Bps(monitor->fabrics[link.pool], link.kind)};
+    if (link.kind >= PART_PORT && !is_wired(monitor, link))
+        return (LinkView){0};
     Part ends[MOST_ENDS];
     for (size_t end = list_ends(monitor, link, ends); end-- > 0;) {
         const Record *record = record_at(telemetry, ends[end], now);
@@ -64,6 +72,8 @@ LinkView monitor_link(const Monitor *monitor, Part link) {
 }
 
 static void tally_link(const Monitor *monitor, Part link, LinkTally *tally) {
+    if (link.kind >= PART_PORT && !is_wired(monitor, link))
+        return;
     const LinkView view = monitor_link(monitor, link);
     *tally = (LinkTally){tally->up + view.up, tally->count + 1, tally->downs + view.downs, tally->errors + view.errors};
 }
@@ -72,13 +82,13 @@ static LinkTally tally_ports(const Monitor *monitor, Part leaf_or_plane) {
     const Pool *pool = monitor_pool(monitor, leaf_or_plane);
     const Wiring *wiring = &monitor->fabrics[pool->index]->wiring;
     const uint32_t plane = kin_ancestor(monitor->cluster, leaf_or_plane, PART_PLANE).index,
-                   leaf = leaf_or_plane.index % wiring->leaves, span = wiring->trays_per_leaf * wiring->rails;
+                   leaf = leaf_or_plane.index % pool->parts[PART_LEAF].per_parent, span = wiring->trays_per_leaf * wiring->rails;
     const bool whole = leaf_or_plane.kind == PART_PLANE;
     const uint32_t first = whole ? 0 : leaf / wiring->rails * span,
-                   end = whole ? pool_gpus(pool) : smaller(first + span, pool_gpus(pool));
+                   all = wiring->racks * platform_rack_gpus(pool->platform), end = whole ? all : smaller(first + span, all);
     LinkTally tally = {0};
     for (uint32_t gpu = whole ? 0 : first + leaf % wiring->rails; gpu < end; gpu += whole ? 1 : wiring->rails)
-        tally_link(monitor, (Part){pool->index, PART_PORT, gpu * wiring->spec.planes + plane}, &tally);
+        tally_link(monitor, (Part){pool->index, PART_PORT, parts_child(pool, PART_PORT, parts_index_of(pool, wiring, PART_GPU, gpu), plane)}, &tally);
     return tally;
 }
 
@@ -101,5 +111,5 @@ Socket monitor_socket(const Monitor *monitor, Part port, bool heard) {
     if (heard && record_at(monitor->telemetry, port, monitor_now(monitor))->clean)
         port = faults_swapped_with(monitor->cluster, port);
     return (Socket){leaf_of(monitor, port),
-                    kin_ancestor(monitor->cluster, port, PART_TRAY).index % wiring->trays_per_leaf + 1};
+                    wiring_gpu_position(wiring, (GpuId){kin_parent(monitor->cluster, port).index}) / wiring->rails % wiring->trays_per_leaf + 1};
 }

@@ -163,7 +163,8 @@ LAW(a_job_that_never_arrives_changes_nothing) {
     cJSON_Delete(with);
 }
 
-/* The shorter run still reaches the phase of an expansion, whose site is sized for all the phases in the run. */
+/* It cuts off a phase that changes the fabric or retires racks. It still reaches one that adds racks, because the
+ * facility has the equipment for all the racks of a run. */
 LAW(a_shorter_run_is_a_prefix_of_a_longer) {
     const double shorter_s = 0.55 * sample->chance.duration_s;
     sample->scenario = chance_scenario(&sample->chance);
