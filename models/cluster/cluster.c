@@ -254,8 +254,8 @@ Pool *cluster_pool_for(const Cluster *cluster, Document *document, const cJSON *
 Label cluster_numbered(PartKind kind, uint32_t number) {
     if (kind == PART_FEED || kind == PART_UPS)
         return label_format("%s%c", part_kind_names[kind], (int)('A' + number % 26));
-    return part_is_single(kind) ? label_format("%s", part_kind_names[kind])
-                                : label_format("%s%u", part_kind_names[kind], number);
+    return part_is_single(kind) || kind == PART_RACK_VALVE ? label_format("%s", part_kind_names[kind])
+                                                           : label_format("%s%u", part_kind_names[kind], number);
 }
 
 bool cluster_numbers_by_hall(PartKind kind) {
@@ -321,6 +321,14 @@ bool cluster_is_down(const Cluster *cluster, Part part) {
         if (conditions_health(pool->conditions, part.kind <= PART_GPU ? PART_GPU : part.kind, index) > 0)
             return false;
     return true;
+}
+
+Part cluster_rack_valve(const Cluster *cluster, Part rack) {
+    const uint32_t number = cluster->pools.items[rack.pool].parts[PART_RACK].first_number + rack.index;
+    LIST_EACH (item, cluster->equipment)
+        if (item->kind == PART_RACK_VALVE && item->rack == number)
+            return (Part){cluster->site.index, PART_RACK_VALVE, (uint32_t)(item - cluster->equipment.items)};
+    return rack;
 }
 
 Part cluster_single(const Cluster *cluster, PartKind kind) {

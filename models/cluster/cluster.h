@@ -23,7 +23,7 @@ typedef struct {
     PartKind kind, parent; /* the latter leads its name, unless it is PART_SITE */
     uint32_t hall, pool;   /* NO_INDEX if it has none */
     uint32_t number, parent_number;
-    uint32_t rack; /* of a shelf, a CDU or a pump: the first that it serves */
+    uint32_t rack; /* of a shelf, a valve, a CDU or a pump: the first that it serves */
 } Equipment;
 
 typedef struct {
@@ -32,7 +32,8 @@ typedef struct {
     LIST(Equipment) equipment;
     Pool site; /* stands in for a pool, after the last, to hold the conditions of the facility */
     uint32_t racks, domains, trays, gpus;
-    bool tolerant; /* of racks beyond what a hall or a fabric has room for */
+    double capacity_w; /* at the utility meter; the facility keeps it current */
+    bool tolerant;     /* of racks beyond what a hall or a fabric has room for */
 } Cluster;
 
 extern const Param cluster_params[], hall_params[];
@@ -65,5 +66,7 @@ uint32_t cluster_hall_of(const Cluster *cluster, Part part);
 void cluster_forget_changes(Cluster *cluster);
 /* A domain, rack or tray is down if all its GPUs are. */
 bool cluster_is_down(const Cluster *cluster, Part part);
+/* The valve of a rack; or, if it is air-cooled, the rack itself. */
+Part cluster_rack_valve(const Cluster *cluster, Part rack);
 /* The utility, the storage or the manager, which lead the list in that order. */
 Part cluster_single(const Cluster *cluster, PartKind kind);

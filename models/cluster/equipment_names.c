@@ -72,7 +72,8 @@ bool equipment_find(const Query *query) {
     }
     if (!sample)
         return error_set(query->error, "no %s is installed there\n%s", part_kind_names[kind],
-                         kind >= PART_CDU ? "air-cooled racks have no CDUs or dry coolers" : "name a part that is");
+                         kind >= PART_CDU ? "air-cooled racks have no CDUs, valves or dry coolers"
+                                          : "name a part that is");
     return check_form(query, sample) &&
            (sample->parent == PART_SITE || check_range(query, top, sample->parent, parents)) &&
            check_range(query, own, kind, numbers);

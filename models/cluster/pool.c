@@ -27,7 +27,7 @@ const char *const part_kind_names[PART_KINDS] = {
     [PART_CDU] = "cdu",
     [PART_PUMP] = "pump",
     [PART_COOLER] = "cooler",
-
+    [PART_RACK_VALVE] = "valve",
 };
 
 void pool_declare_parts(Pool *pool, PartKind kind, PartKind parent, uint32_t per_parent) {

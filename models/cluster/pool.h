@@ -34,10 +34,13 @@ typedef enum {
     PART_CDU,
     PART_PUMP,
     PART_COOLER,
-    PART_WATER, /* from here on no parts that can be named, but what else may be wrong with a CDU, a tray or a GPU */
+    PART_RACK_VALVE, /* its health, if that is below 1, is the position in which it is stuck */
+    PART_WATER,      /* from here on no parts that can be named, but what else may be wrong with one */
     PART_VALVE,
     PART_CDU_LEAK,
-    PART_STANDBY, /* of a pump that is stopped until somebody starts it */
+    PART_STANDBY,   /* of a pump that is stopped until somebody starts it */
+    PART_CURTAILED, /* of the utility: the power that it allows, over GRID_POWER_W */
+    PART_VOLTAGE,   /* of the utility, in a sag */
     PART_TRAY_LEAK,
     PART_PLATE,
     PART_DRAIN,        /* of a GPU that is down on purpose */
@@ -49,6 +52,8 @@ typedef enum {
 } PartKind;
 
 #define PART_SITE PART_KINDS /* the parent of the parts whose names come first */
+
+#define GRID_POWER_W 0x1p40 /* more than any site draws; a power of two, so that shares of it are exact */
 
 extern const char *const part_kind_names[PART_KINDS];
 

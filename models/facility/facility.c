@@ -139,7 +139,8 @@ static void mark_gpu(Facility *facility, const Pool *pool, GpuId gpu) {
 
 static void follow_equipment(Facility *facility, const HealthChange *change) {
     const Cluster *cluster = facility->design->cluster;
-    if (change->kind >= PART_DRAIN || change->kind == PART_STORAGE || change->kind == PART_MANAGER)
+    if (change->kind >= PART_DRAIN || change->kind == PART_CURTAILED || change->kind == PART_VOLTAGE ||
+        change->kind == PART_STORAGE || change->kind == PART_MANAGER)
         return;
     facility->budget_changed = true;
     facility->heat.calm_steps = 0;

@@ -14,6 +14,9 @@ typedef enum {
     FAULT_HANG, /* these three leave the parts as they are, and strike the job that holds them */
     FAULT_CRASH,
     FAULT_CORRUPTION,
+    FAULT_STORAGE_SLOW,
+    FAULT_CURTAILMENT, /* these two strike the utility */
+    FAULT_VOLTAGE_SAG,
     FAULT_WATER_LOSS, /* from here on, of the cooling */
     FAULT_VALVE_STUCK,
     FAULT_PLATE_BLOCKED,
@@ -27,10 +30,14 @@ static inline bool fault_strikes_job(FaultKind kind) {
     return kind >= FAULT_HANG && kind <= FAULT_CORRUPTION;
 }
 
+static inline bool fault_is_of_grid(FaultKind kind) {
+    return kind == FAULT_CURTAILMENT || kind == FAULT_VOLTAGE_SAG;
+}
+
 /* Whether a fault with no time of its own gets a repair. A slow part does only if it is evicted, which takes it down.
  */
 static inline bool fault_is_repaired(FaultKind kind, bool repeats) {
-    return fault_strikes_job(kind)
-               ? repeats
-               : kind != FAULT_GPU_SLOW && kind != FAULT_LINK_DEGRADED && kind != FAULT_SWAPPED_CABLE;
+    return fault_strikes_job(kind) ? repeats
+                                   : kind != FAULT_GPU_SLOW && kind != FAULT_LINK_DEGRADED &&
+                                         kind != FAULT_SWAPPED_CABLE && !fault_is_of_grid(kind);
 }

@@ -32,6 +32,7 @@ struct Faults {
     const Journal *journal;
     uint64_t seed;
     LIST(Fault) all;
+    LIST(GridNotice) notices;
     size_t offered;            /* faults before this have been given out as new */
     uint32_t **tray_gpus_down; /* for each pool and tray */
     uint32_t gpus_down, gpus_drained, trays_down, flaps;
@@ -66,12 +67,15 @@ void faults_destroy(Faults *faults) {
     free(faults->tray_gpus_down);
     free(faults->chips);
     free(faults->all.items);
+    free(faults->notices.items);
     free(faults);
 }
 
 static Label describe(const Action *action) {
     Label text = label_format("%s", fault_kind_names[action->kind]);
-    if (action->share > 0)
+    if (action->kind == FAULT_CURTAILMENT)
+        label_list(&text, label_format("to %s", units_format(action->share * GRID_POWER_W, UNIT_POWER).text).text);
+    else if (action->share > 0)
         label_list(&text, label_format("at %s", units_format(action->share, UNIT_SHARE).text).text);
     if (action->others)
         label_list(&text, label_format("with %s", label_plural(action->others, "other link").text).text);
@@ -87,14 +91,29 @@ typedef struct {
     GpuRange range;
 } Footing;
 
+/* Some faults leave a piece of the facility up, and are recorded beside its health. */
+static PartKind condition_kind(const Action *action) {
+    switch (action->kind) {
+    case FAULT_CURTAILMENT:
+        return PART_CURTAILED;
+    case FAULT_VOLTAGE_SAG:
+        return PART_VOLTAGE;
+    case FAULT_WATER_LOSS:
+        return PART_WATER;
+    case FAULT_VALVE_STUCK:
+        return action->part.kind == PART_CDU ? PART_VALVE : PART_RACK_VALVE;
+    case FAULT_LEAK:
+        return PART_CDU_LEAK;
+    default:
+        return action->part.kind;
+    }
+}
+
 static Footing footing_of(Cluster *cluster, const Action *action) {
-    static const PartKind sides[] = {
-        [FAULT_WATER_LOSS] = PART_WATER, [FAULT_VALVE_STUCK] = PART_VALVE, [FAULT_LEAK] = PART_CDU_LEAK};
     const Part part = action->part;
     Pool *pool = cluster_pool(cluster, part.pool);
     if (part.kind > PART_GPU)
-        return (Footing){
-            pool, action->kind >= FAULT_WATER_LOSS ? sides[action->kind] : part.kind, {part.index, 1 + action->others}};
+        return (Footing){pool, condition_kind(action), {part.index, 1 + action->others}};
     const GpuRange gpus = pool_gpus_in(pool, part.kind, part.index);
     if (action->kind == FAULT_PLATE_BLOCKED)
         return (Footing){&cluster->site, PART_PLATE, {pool->parts[PART_GPU].first_number + gpus.first, gpus.count}};
@@ -153,7 +172,7 @@ static void apply(Faults *faults, Fault *fault) {
     faults->latest_time = queue_now(faults->queue);
     faults->latest = (FaultId){(uint32_t)(fault - faults->all.items)};
     if (action->kind >= FAULT_WATER_LOSS ||
-        (action->part.kind >= PART_UTILITY && action->cause != CAUSE_STORAGE && action->cause != CAUSE_MANAGEMENT))
+        (action->part.kind >= PART_UTILITY && action->part.kind != PART_STORAGE && action->part.kind != PART_MANAGER))
         faults->facility_cause = action->cause;
 }
 
@@ -266,16 +285,26 @@ FaultId faults_plant(Faults *faults, Action action) {
     return (FaultId){(uint32_t)faults->all.count - 1};
 }
 
-FaultId faults_drain(Faults *faults, Part part, Cause cause) {
-    const FaultId id = take_out(faults, part, cause, "drained");
-    Fault *fault = &faults->all.items[id.index];
-    const Footing gpus = footing_of(faults->cluster, &fault->action);
-    fault->is_drain = true;
+static void mark_drained(Faults *faults, Fault *fault, Footing gpus) {
     for (uint32_t gpu = gpus.range.first; gpus.kind == PART_GPU && gpu < gpus.range.first + gpus.range.count; gpu++)
         if (!pool_withholds(gpus.pool, PART_GPU, gpu))
             hold(fault,
                  (Footing){&faults->cluster->site, PART_DRAIN, {gpus.pool->parts[PART_GPU].first_number + gpu, 1}});
+}
+
+FaultId faults_drain(Faults *faults, Part part, Cause cause) {
+    const FaultId id = take_out(faults, part, cause, "drained");
+    Fault *fault = &faults->all.items[id.index];
+    fault->is_drain = true;
+    mark_drained(faults, fault, footing_of(faults->cluster, &fault->action));
     return id;
+}
+
+void faults_widen_drain(Faults *faults, FaultId drain, Part rack) {
+    Fault *fault = &faults->all.items[drain.index];
+    const Footing gpus = footing_of(faults->cluster, &(Action){.kind = FAULT_DOWN, .part = rack});
+    hold(fault, gpus);
+    mark_drained(faults, fault, gpus);
 }
 
 /* Whether it is a lasting weakness in parts of a kind, all within these GPUs. */
@@ -348,6 +377,20 @@ FaultRecord faults_record(const Faults *faults, FaultId id) {
     const Fault *fault = &faults->all.items[id.index];
     return (FaultRecord){fault->action, fault->begun, fault->active ? TIME_NEVER : fault->ended,
                          !fault->is_drain && !fault->is_planted && !fault->is_echo};
+}
+
+void faults_announce(Faults *faults, GridNotice notice) {
+    const TimeNs now = queue_now(faults->queue);
+    LIST_PUSH(faults->notices, notice);
+    JOURNAL(faults->journal, now, "notice", part_kind_names[PART_UTILITY],
+            label_format("the site must be below %s in %s", units_format(notice.limit_w, UNIT_POWER).text,
+                         units_format(clock_seconds(notice.begins - now), UNIT_TIME).text)
+                .text);
+}
+
+const GridNotice *faults_notices(const Faults *faults, size_t *count) {
+    *count = faults->notices.count;
+    return faults->notices.items;
 }
 
 bool faults_flapping(const Faults *faults) {

@@ -31,6 +31,12 @@ typedef struct {
     uint32_t index;
 } FaultId;
 
+/* A curtailment that the utility has announced. */
+typedef struct {
+    TimeNs begins;
+    double limit_w;
+} GridNotice;
+
 typedef struct Faults Faults;
 
 typedef struct {
@@ -57,6 +63,8 @@ void faults_renew(Faults *faults, Part part, PartKind kind);
 void faults_evict(Faults *faults, Part part, Cause cause);
 /* Takes any part out of service until it is cleared. */
 FaultId faults_drain(Faults *faults, Part part, Cause cause);
+/* Takes racks out of service too, for as long as that drain lasts. */
+void faults_widen_drain(Faults *faults, FaultId drain, Part rack);
 /* Gives one of the faults that have begun since it was last asked, until there are no more. Drains are left out. */
 bool faults_next_new(Faults *faults, FaultId *id, Action *action);
 /* Neither does anything to a fault that has ended. The first is for an event's handler, not for the settling pass. */
@@ -76,6 +84,10 @@ size_t faults_count(const Faults *faults);
 FaultRecord faults_record(const Faults *faults, FaultId id);
 /* The port whose cable a swapped one has changed places with. */
 Part faults_swapped_with(const Cluster *cluster, Part port);
+
+void faults_announce(Faults *faults, GridNotice notice);
+/* Those given so far, of which some may have begun or ended. */
+const GridNotice *faults_notices(const Faults *faults, size_t *count);
 
 /* Whether some link is in the outage of a flap. */
 bool faults_flapping(const Faults *faults);

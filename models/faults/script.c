@@ -8,14 +8,16 @@
 
 #define LEAST_SHARE 1e-6 /* a degraded link is slow, never down */
 #define SWAPPED_SHARE 0.5
+#define USUAL_NOTICE_S 600.0
 
 enum { MOST_FAULTS = 1 << 23 };
 
 typedef struct {
     double at_s;
     FaultKind kind;
-    cJSON *target, *bandwidth;
+    cJSON *target, *bandwidth, *to;
     double bandwidth_share, bandwidth_Bps, bit_error_rate, flow;
+    double to_share, to_w, notice_s; /* to_w is NaN if `to` is a share */
     Distribution duration, speed, every, outage;
     PartList parts;
     bool repeats;
@@ -36,7 +38,7 @@ static const Param event_params[] = {
     {.key = "target", TARGET(Entry, target), .help = "The parts that it strikes; each has a fault of its own"},
     {.key = "for",
      RANDOM_QUANTITY(Entry, duration, UNIT_TIME, 1e-9, LONGEST_TIME_S),
-     .absent = "a slow GPU or degraded link stays so, and anything else is repaired",
+     .absent = "a slow GPU, a degraded link or a curtailment stays so, and anything else is repaired",
      .help = "How long it lasts"},
     {.key = "speed",
      RANDOM_QUANTITY(Entry, speed, UNIT_SHARE, 0.001, 1),
@@ -46,8 +48,9 @@ static const Param event_params[] = {
      CUSTOM(Entry, bandwidth),
      .form = "a share such as \"50%\", or a rate such as \"100 Gb/s\"",
      .schema = "{\"type\": [\"number\", \"string\"]}",
-     .absent = "link_degraded needs it, or ber. A swapped cable keeps 50% (assumed)",
-     .help = "For link_degraded and swapped_cable: what is left of each cable"},
+     .absent = "storage_slow needs it, and link_degraded needs it or ber. A swapped cable keeps 50% (assumed)",
+     .help = "For link_degraded and swapped_cable: what is left of each cable. For storage_slow: the share of its "
+             "speed that the storage keeps"},
     {.key = "ber",
      QUANTITY(Entry, bit_error_rate, UNIT_NONE, 1e-30, 1e-3),
      .absent = "link_degraded needs it, or bandwidth",
@@ -65,6 +68,17 @@ static const Param event_params[] = {
      QUANTITY(Entry, flow, UNIT_SHARE, 0, 0.99),
      .absent = "none is left",
      .help = "For valve_stuck, plate_blocked and facility_water_loss: the share of the full flow that is left"},
+    {.key = "to",
+     CUSTOM(Entry, to),
+     .form = "a share such as \"70%\", or a power such as \"20 MW\"",
+     .schema = "{\"type\": [\"number\", \"string\"]}",
+     .absent = "only curtailment and voltage_sag need it",
+     .help = "For curtailment: the most that may pass the meter, as a power or a share of power.capacity. For "
+             "voltage_sag: the share of the voltage that is left"},
+    {.key = "notice",
+     QUANTITY(Entry, notice_s, UNIT_TIME, 0, LONGEST_TIME_S),
+     .absent = "10 min (assumed)",
+     .help = "For curtailment: how long before `at` the utility announces it"},
     {0},
 };
 
@@ -99,7 +113,15 @@ static double draw(const Script *script, const Entry *entry, const char *key, Pa
     return random_draw(&stream, distribution);
 }
 
+static double curtailed_w(const Script *script, const Entry *entry) {
+    return isnan(entry->to_w) ? entry->to_share * script->setup.cluster->capacity_w : entry->to_w;
+}
+
 static double share_left(const Script *script, const Entry *entry, Part part) {
+    if (fault_is_of_grid(entry->kind))
+        return entry->kind == FAULT_CURTAILMENT ? curtailed_w(script, entry) / GRID_POWER_W : entry->to_share;
+    if (entry->kind == FAULT_STORAGE_SLOW)
+        return entry->bandwidth_share;
     if (entry->kind != FAULT_LINK_DEGRADED && entry->kind != FAULT_SWAPPED_CABLE)
         return entry->kind == FAULT_GPU_SLOW ? draw(script, entry, "speed", part, &entry->speed) : entry->flow;
     const Fabric *fabric = script->setup.fabrics[part.pool];
@@ -119,9 +141,34 @@ static void on_due(void *owner, uint32_t index) {
                                                      .outage = &entry->outage, .event = index + 1});
 }
 
+static void on_notice(void *owner, uint32_t index) {
+    const Script *script = owner;
+    const Entry *entry = script->entries.items[index];
+    if (entry->parts.count)
+        faults_announce(script->setup.faults,
+                        (GridNotice){.begins = clock_after(0, entry->at_s), .limit_w = curtailed_w(script, entry)});
+}
+
+static bool check_grid_keys(Document *document, const cJSON *node, Entry *entry) {
+    const bool curtails = entry->kind == FAULT_CURTAILMENT;
+    if (!entry->to)
+        return document_reject(document, node, "\"to\" is missing\nadd %s",
+                               curtails ? "the power that the utility allows, such as \"20 MW\""
+                                        : "the share of the voltage that is left, such as \"70%\"");
+    if (!curtails && !json_get(node, "for"))
+        return document_reject(document, node, "\"for\" is missing\nadd how long the sag lasts, such as \"200 ms\"");
+    const char *text = cJSON_GetStringValue(entry->to);
+    if (curtails && text && strpbrk(text, "wW"))
+        return param_read_value(document, entry->to,
+                                &(Param){.type = PARAM_QUANTITY, .unit = UNIT_POWER, .min = 0, .max = 1e11},
+                                &entry->to_w);
+    return param_read_value(document, entry->to,
+                            &(Param){.type = PARAM_QUANTITY, .unit = UNIT_SHARE, .min = 0, .max = 1}, &entry->to_share);
+}
+
 static bool read_bandwidth(Document *document, Entry *entry) {
     const char *text = cJSON_GetStringValue(entry->bandwidth);
-    if (text && strpbrk(text, "bB"))
+    if (text && strpbrk(text, "bB") && entry->kind != FAULT_STORAGE_SLOW)
         return param_read_value(document, entry->bandwidth,
                                 &(Param){.type = PARAM_QUANTITY, .unit = UNIT_BIT_RATE, .min = 1.25e5, .max = 1.25e14},
                                 &entry->bandwidth_Bps);
@@ -134,19 +181,26 @@ static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
     static const struct {
         const char *key;
         FaultKind kind, other;
-    } owners[] = {{"speed", FAULT_GPU_SLOW, FAULT_GPU_SLOW},
-                  {"bandwidth", FAULT_LINK_DEGRADED, FAULT_SWAPPED_CABLE},
-                  {"ber", FAULT_LINK_DEGRADED, FAULT_LINK_DEGRADED},
-                  {"every", FAULT_LINK_FLAP, FAULT_HANG},
-                  {"outage", FAULT_LINK_FLAP, FAULT_LINK_FLAP}};
+    } owners[] = {
+        {"speed", FAULT_GPU_SLOW, FAULT_GPU_SLOW},         {"bandwidth", FAULT_LINK_DEGRADED, FAULT_SWAPPED_CABLE},
+        {"ber", FAULT_LINK_DEGRADED, FAULT_LINK_DEGRADED}, {"every", FAULT_LINK_FLAP, FAULT_HANG},
+        {"outage", FAULT_LINK_FLAP, FAULT_LINK_FLAP},      {"to", FAULT_CURTAILMENT, FAULT_VOLTAGE_SAG},
+        {"notice", FAULT_CURTAILMENT, FAULT_CURTAILMENT}};
     for (size_t i = 0; i < COUNT_OF(owners); i++)
-        if (json_get(node, owners[i].key) && entry->kind != owners[i].kind && entry->kind != owners[i].other)
+        if (json_get(node, owners[i].key) && entry->kind != owners[i].kind && entry->kind != owners[i].other &&
+            !(entry->kind == FAULT_STORAGE_SLOW && text_equal(owners[i].key, "bandwidth")))
             return document_reject(document, json_get(node, owners[i].key),
                                    "a fault of kind \"%s\" has no %s\nremove it, or use the kind \"%s\"",
                                    fault_kind_names[entry->kind], owners[i].key, fault_kind_names[owners[i].kind]);
     if (json_get(node, "flow") && (entry->kind < FAULT_WATER_LOSS || entry->kind > FAULT_PLATE_BLOCKED))
         return document_reject(document, json_get(node, "flow"), "a fault of kind \"%s\" has no flow\nremove it",
                                fault_kind_names[entry->kind]);
+    if (fault_is_of_grid(entry->kind))
+        return check_grid_keys(document, node, entry);
+    if (entry->kind == FAULT_STORAGE_SLOW && !entry->bandwidth)
+        return document_reject(
+            document, node,
+            "\"bandwidth\" is missing\nadd the share of its speed that the storage keeps, such as \"20%%\"");
     if (entry->kind == FAULT_GPU_SLOW && !json_get(node, "speed"))
         return document_reject(document, node,
                                "\"speed\" is missing\nadd the share of its speed that the GPU keeps, such as 0.9");
@@ -169,6 +223,10 @@ static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
 }
 
 static bool check_cooled_part(const Cluster *cluster, Document *document, const Entry *entry, Part part) {
+    if (entry->kind == FAULT_VALVE_STUCK)
+        return part.kind == PART_CDU || part.kind == PART_RACK_VALVE ||
+               document_reject(document, entry->target, "%s has no valve\nname a CDU, or a liquid-cooled rack",
+                               cluster_part_name(cluster, part).text);
     const bool takes_cdu = entry->kind != FAULT_PLATE_BLOCKED, takes_gpus = entry->kind >= FAULT_PLATE_BLOCKED;
     if (!(part.kind == PART_CDU ? takes_cdu : part.kind <= PART_GPU && takes_gpus))
         return document_reject(document, entry->target, "a fault of kind \"%s\" cannot strike %s\nname %s",
@@ -186,6 +244,13 @@ static bool check_part(const Script *script, Document *document, const Entry *en
     const ScriptSetup *setup = &script->setup;
     if (entry->kind >= FAULT_WATER_LOSS)
         return check_cooled_part(setup->cluster, document, entry, part);
+    if (fault_is_of_grid(entry->kind) || entry->kind == FAULT_STORAGE_SLOW) {
+        const PartKind wanted = entry->kind == FAULT_STORAGE_SLOW ? PART_STORAGE : PART_UTILITY;
+        return part.kind == wanted ||
+               document_reject(document, entry->target, "a fault of kind \"%s\" cannot strike %s\nname \"%s\"",
+                               fault_kind_names[entry->kind], cluster_part_name(setup->cluster, part).text,
+                               part_kind_names[wanted]);
+    }
     if (part.kind >= PART_UTILITY)
         return entry->kind == FAULT_DOWN ||
                document_reject(document, entry->target, "%s is neither a GPU nor a link\nuse the kind \"down\"",
@@ -226,12 +291,17 @@ static Entry *read_entry(Script *script, Document *document, cJSON *node) {
     Entry *entry = NEW(Entry, 1);
     *entry = (Entry){.position = (uint32_t)script->entries.count,
                      .bandwidth_share = SWAPPED_SHARE,
+                     .to_w = NAN,
+                     .notice_s = USUAL_NOTICE_S,
                      .repeats = json_get(node, "every") != NULL};
     bool good = param_read(document, node, event_params, entry) && check_keys(document, node, entry) &&
                 target_read(document, setup->cluster, entry->target, setup->seed,
                             label_format("event %u pick", entry->position).text, &entry->parts);
-    LIST_EACH (part, entry->parts)
+    LIST_EACH (part, entry->parts) {
+        if (entry->kind == FAULT_VALVE_STUCK && part->kind == PART_RACK)
+            *part = cluster_rack_valve(setup->cluster, *part);
         good = good && check_part(script, document, entry, *part);
+    }
     if (!good) {
         free(entry->parts.items);
         free(entry);
@@ -284,6 +354,11 @@ bool script_add(Script *script, Document *document, cJSON *node) {
             return document_reject(document, json_get(node, "every"),
                                    "the fault could strike more than %s times\nraise \"every\", or add \"for\"",
                                    label_count(MOST_FAULTS).text);
+    }
+    if (entry->kind == FAULT_CURTAILMENT && entry->notice_s > 0 && entry->at_s > 0) {
+        const double told_s = fmax(entry->at_s - entry->notice_s, clock_seconds(queue_now(setup->queue)));
+        queue_schedule(setup->queue,
+                       (Event){clock_after(1, told_s), PRIORITY_FAULT, entry->position, on_notice, script});
     }
     queue_schedule(setup->queue, (Event){clock_after(0, entry->at_s), PRIORITY_FAULT, entry->position, on_due, script});
     return outlook->faults <= MOST_FAULTS ||

@@ -31,11 +31,15 @@ static Label facility_line(const Record *record) {
                                                    [PART_CDU] = "CDU stopped: no secondary flow",
                                                    [PART_PUMP] = "pump failed",
                                                    [PART_COOLER] = "dry cooler fans stopped",
+                                                   [PART_RACK_VALVE] = "rack valve does not follow its command",
+                                                   [PART_CURTAILED] = "the utility limits the site's power",
+                                                   [PART_VOLTAGE] = "utility voltage low",
                                                    [PART_WATER] = "low primary flow",
                                                    [PART_VALVE] = "control valve does not follow its command",
                                                    [PART_CDU_LEAK] = "leak sensor wet",
                                                    [PART_TRAY_LEAK] = "leak sensor wet"};
-    const char *alarm = alarms[record->part.kind];
+    const bool is_slow = record->part.kind == PART_STORAGE && (record->after < 1 ? record->after : record->before) > 0;
+    const char *alarm = is_slow ? "storage answers slowly" : alarms[record->part.kind];
     return alarm ? label_format("%s: %s", record->after < 1 ? "alarm" : "cleared", alarm) : (Label){{0}};
 }
 
