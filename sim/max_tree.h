@@ -13,5 +13,9 @@ MaxTree max_tree_create(size_t count);
 void max_tree_destroy(MaxTree *tree);
 void max_tree_set(MaxTree *tree, size_t index, double value);
 double max_tree_value(const MaxTree *tree);
+/* Each value in turn. */
+static inline const double *max_tree_values(const MaxTree *tree) {
+    return tree->nodes + tree->leaves;
+}
 /* The lowest index that holds the largest value. */
 size_t max_tree_index(const MaxTree *tree);

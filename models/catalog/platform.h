@@ -28,7 +28,8 @@ typedef struct {
     double gpu_power_w, gpu_idle_power_w, host_power_w, nvswitch_power_w, fan_share, stored_j;
     uint32_t shelves; /* 0 if they are sized to fit */
     double shelf_power_w, shelf_efficiency;
-    double liquid_share, max_supply_c, max_return_c, pressure_drop_pa, coolant_m3;
+    bool takes_800_vdc;
+    double liquid_share, design_supply_c, max_supply_c, max_return_c, pressure_drop_pa, coolant_m3;
     double rack_power_w, rack_weight_kg, price;
 } Platform;
 

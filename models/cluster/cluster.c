@@ -251,6 +251,17 @@ Pool *cluster_pool_for(const Cluster *cluster, Document *document, const cJSON *
     return NULL;
 }
 
+bool cluster_read_hall(const Cluster *cluster, Document *document, const cJSON *name, uint32_t *hall) {
+    Suggestion suggestion = {.typed = name->valuestring};
+    for (*hall = 0; *hall < cluster->halls.count; ++*hall) {
+        if (text_equal(cluster->halls.items[*hall].name, name->valuestring))
+            return true;
+        suggestion_offer(&suggestion, cluster->halls.items[*hall].name);
+    }
+    return document_reject(document, name, "there is no hall \"%s\"\n%s", name->valuestring,
+                           suggestion_remedy(&suggestion).text);
+}
+
 Label cluster_numbered(PartKind kind, uint32_t number) {
     if (kind == PART_FEED || kind == PART_UPS)
         return label_format("%s%c", part_kind_names[kind], (int)('A' + number % 26));

@@ -23,7 +23,7 @@ typedef struct {
     PartKind kind, parent; /* the latter leads its name, unless it is PART_SITE */
     uint32_t hall, pool;   /* NO_INDEX if it has none */
     uint32_t number, parent_number;
-    uint32_t rack; /* of a shelf, a valve, a CDU or a pump: the first that it serves */
+    uint32_t rack; /* of a busway, a shelf, a valve, a CDU or a pump: the first that it serves */
 } Equipment;
 
 typedef struct {
@@ -46,6 +46,8 @@ void cluster_destroy(Cluster *cluster);
 
 /* The pool that the key "pool" of `section` names, which a site of one pool need not. NULL after rejecting. */
 Pool *cluster_pool_for(const Cluster *cluster, Document *document, const cJSON *section);
+/* The hall that a text names. False after rejecting it. */
+bool cluster_read_hall(const Cluster *cluster, Document *document, const cJSON *name, uint32_t *hall);
 /* A name that is unique in the site. */
 Label cluster_part_name(const Cluster *cluster, Part part);
 /* "feedA" or "cdu3". */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "sim/param.h"
+#include "sim/queue.h"
 
 enum { MOST_TRIP_POINTS = 16 };
 
@@ -22,6 +23,9 @@ typedef struct {
 typedef struct {
     double load, wear;
     bool open;
+    uint32_t trips_in_a_row;
+    TimeNs closed_at;
+    EventTicket reset;
 } Breaker;
 
 extern const Param trip_point_params[];

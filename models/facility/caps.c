@@ -27,81 +27,6 @@ double caps_excursion_w(const Zone *zone, double busy_w) {
     return excess_w > 0 ? excess_w * zone->conversion : 0;
 }
 
-/* From a job's waveform to what one of its GPUs adds at the utility meter. A GPU that is kept below the waveform's
- * peak, by a cap, by heat or by its load, swings that much less. */
-static double swing_scale(const Facility *facility, const Zone *zone, const Waveform *waveform, double peak_w) {
-    const HallState *hall = &facility->halls[zone->hall];
-    const double height_w = waveform->peak_w - zone->gpu.idle_w;
-    if (hall->source != SOURCE_UTILITY || height_w <= 0)
-        return 0;
-    return fmin(1, (peak_w - zone->gpu.idle_w) / height_w) * zone->conversion *
-           design_meter_factor(facility->design, hall->design);
-}
-
-static void price_cohort(Facility *facility, const Zone *zone, Cohort *cohort, RackLoad *load) {
-    static const JobLoad idle = {{0}};
-    const JobLoad *job = cohort->key.holder == NO_INDEX ? &idle : &facility->jobs.items[cohort->key.holder];
-    const PowerLevel level =
-        (PowerLevel)smaller(cohort->throttle, cohort_cap(cohort, facility->halls[zone->hall].level));
-    const Doing doing = job->activity.doing;
-    Draw draw = gpu_power_draw(&zone->gpu, level, &job->activity);
-    if (doing >= DOING_STEPS) {
-        const double busy_w = gpu_power_busy_w(&zone->gpu, level), room_w = busy_w - draw.mean_w;
-        draw.mean_w += room_w * job->waveform.ramp_share;
-        if (job->waveform.delay_s > 0) {
-            draw.mean_w = fmin(draw.mean_w, job->waveform.mean_share * busy_w);
-            draw.peak_w = fmin(draw.peak_w, job->waveform.top_share * busy_w);
-        }
-        draw.mean_w += room_w * job->waveform.storage_share;
-        draw.peak_w = draw.peak_w > draw.mean_w ? draw.peak_w : draw.mean_w;
-        load->ramp += cohort->count * room_w * job->waveform.ramp_share * zone->conversion;
-        load->storage += cohort->count * room_w * job->waveform.storage_share * zone->conversion;
-        load->excursion += cohort->count * caps_excursion_w(zone, draw.peak_w);
-        facility->jobs.items[cohort->key.holder].swing_scale +=
-            cohort->count * swing_scale(facility, zone, &job->waveform, draw.peak_w);
-    }
-    caps_add(load, zone, cohort->count, draw, doing != DOING_NOTHING);
-    cohort->gpu_w = draw.mean_w;
-    cohort->slot_w = zone_slot_w(zone, draw.mean_w, doing != DOING_NOTHING);
-}
-
-static void bill_holder(Facility *facility, const Zone *zone, const Cohort *cohort) {
-    const JobDraw draw = {.job = cohort->key.holder, .draw_w = cohort->count * cohort->slot_w};
-    facility->jobs.items[draw.job].draw_w += draw.draw_w;
-    LIST_PUSH(facility->halls[zone->hall].job_draws, draw);
-}
-
-bool caps_price(Facility *facility) {
-    bool changed = false;
-    for (size_t hall = 0; hall < facility->heat.halls; hall++) {
-        facility->halls[hall].load = (RackLoad){0};
-        facility->halls[hall].job_draws.count = 0;
-    }
-    LIST_EACH (job, facility->jobs)
-        job->draw_w = job->swing_scale = 0;
-    LIST_EACH (entry, facility->heat.classes) {
-        LoopClass *class = *entry;
-        RackLoad *load = &facility->halls[class->zone->hall].load;
-        const double host_water_w = load->host_water;
-        LIST_EACH (cohort, class->cohorts) {
-            const double before_w = cohort->gpu_w, before_w_k = cohort->plate_w_k;
-            if (!cohort->count)
-                continue;
-            cohort->gpu_w = cohort->slot_w = 0;
-            if (cohort->key.state == GPU_ON)
-                price_cohort(facility, class->zone, cohort, load);
-            if (cohort->key.holder != NO_INDEX)
-                bill_holder(facility, class->zone, cohort);
-            if (before_w_k == 0)
-                cohort->plate_w_k = heat_plate_w_k(class->zone, class->hydraulics.flow_share * cohort->key.plate);
-            changed = changed || fabs(cohort->gpu_w - before_w) > 0.01 * before_w || cohort->plate_w_k != before_w_k;
-        }
-        class->host_heat_w = load->host_water - host_water_w;
-        load->pumps += class->loops * class->hydraulics.pump_w;
-    }
-    return changed;
-}
-
 PowerNeed caps_need_at(const Design *design, const HallDesign *hall, Plant *plant, double outside_c, double critical_w,
                        double water_w) {
     const double plant_w =
@@ -131,7 +56,7 @@ static PowerNeed hall_need(const Facility *facility, size_t index, PowerLevel le
             continue;
         load.pumps += (*entry)->loops * (*entry)->hydraulics.pump_w;
         LIST_EACH (cohort, (*entry)->cohorts) {
-            const bool held = cohort->key.holder != NO_INDEX;
+            const bool held = cohort->key.holder != NO_INDEX && !facility->jobs.items[cohort->key.holder].paused;
             if (cohort->key.state == GPU_ON)
                 caps_add(&load, zone, cohort->count,
                          (Draw){held ? gpu_power_busy_w(&zone->gpu, cohort_cap(cohort, level)) : zone->gpu.idle_w},
@@ -152,9 +77,32 @@ static double budget_w(const Facility *facility, uint32_t hall, const PowerLevel
     return sum_w;
 }
 
+double caps_hall_limit_w(const Facility *facility, uint32_t hall) {
+    return facility->design->power.capping ? meter_hall_limit_w(&facility->halls[hall]) : INFINITY;
+}
+
+/* A curtailment is obeyed even where the site's own capacity is left to its breakers. */
+double caps_site_limit_w(const Facility *facility) {
+    const bool binds = facility->design->power.capping || !isinf(facility->grid.limit_w);
+    return binds ? grid_budget_w(facility, facility->grid.limit_w) : INFINITY;
+}
+
+Label caps_name_limit(const Facility *facility, uint32_t hall) {
+    const double capacity_w = facility->design->power.hall.capacity_w;
+    if (hall == NO_INDEX && caps_site_limit_w(facility) < capacity_w)
+        return label_format("the curtailment to %s", units_format(facility->grid.limit_w, UNIT_POWER).text);
+    if (hall == NO_INDEX)
+        return label_format("the site's capacity of %s", units_format(capacity_w, UNIT_POWER).text);
+    const double limit_w = meter_hall_limit_w(&facility->halls[hall]);
+    return label_format("%s of %s",
+                        limit_w == facility->design->halls[hall].power.capacity_w ? "the hall's capacity"
+                                                                                  : "the generators' output",
+                        units_format(limit_w, UNIT_POWER).text);
+}
+
 static PowerLevel highest_level(const Facility *facility, uint32_t hall, const PowerLevel *levels, double limit_w) {
     uint32_t fitting = 0, failing = FULL_LEVEL;
-    if (!facility->design->power.capping || isinf(limit_w) || budget_w(facility, hall, levels, FULL_LEVEL) <= limit_w)
+    if (isinf(limit_w) || budget_w(facility, hall, levels, FULL_LEVEL) <= limit_w)
         return FULL_LEVEL;
     while (failing - fitting > 1) {
         const uint32_t middle = (fitting + failing) / 2;
@@ -165,8 +113,7 @@ static PowerLevel highest_level(const Facility *facility, uint32_t hall, const P
 
 static Label describe_cap(const Zone *zone, PowerLevel level) {
     if (level == 0)
-        return label_format("GPUs to their lowest, %.0f W, which may not be enough",
-                            gpu_power_busy_w(&zone->gpu, level));
+        return label_format("GPUs to their lowest, %.0f W", gpu_power_busy_w(&zone->gpu, level));
     return label_format("GPUs to %.0f W, or %s of their clock", gpu_power_busy_w(&zone->gpu, level),
                         units_format(gpu_power_clock(&zone->gpu, level), UNIT_SHARE).text);
 }
@@ -189,13 +136,7 @@ static void set_hall_level(Facility *facility, uint32_t index, PowerLevel own, P
     else if (sample)
         facility_note(
             facility, own < site ? FINDING_HALL_CAP : FINDING_SITE_CAP, FULL_LEVEL - level, hall->design->name,
-            label_format("%s of %s caps %s%s",
-                         own >= site                                                  ? "the site's capacity"
-                         : meter_hall_limit_w(hall) == hall->design->power.capacity_w ? "the hall's capacity"
-                                                                                      : "the generators' output",
-                         units_format(own < site ? meter_hall_limit_w(hall) : facility->design->power.hall.capacity_w,
-                                      UNIT_POWER)
-                             .text,
+            label_format("%s caps %s%s", caps_name_limit(facility, own < site ? index : NO_INDEX).text,
                          describe_cap(sample, level).text,
                          mixed ? label_format(" (in %s; the other pools in proportion)", sample->pool->name).text : "")
                 .text);
@@ -204,22 +145,28 @@ static void set_hall_level(Facility *facility, uint32_t index, PowerLevel own, P
 static void budget(Facility *facility) {
     PowerLevel *levels = NEW(PowerLevel, facility->heat.halls);
     for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
-        levels[hall] = highest_level(facility, hall, NULL, meter_hall_limit_w(&facility->halls[hall]));
-    const PowerLevel site = highest_level(facility, NO_INDEX, levels, facility->design->power.hall.capacity_w);
-    for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
+        levels[hall] = highest_level(facility, hall, NULL, caps_hall_limit_w(facility, hall));
+    const PowerLevel site = highest_level(facility, NO_INDEX, levels, caps_site_limit_w(facility));
+    bool at_lowest = site == 0;
+    for (uint32_t hall = 0; hall < facility->heat.halls; hall++) {
         set_hall_level(facility, hall, levels[hall],
                        facility->halls[hall].source == SOURCE_GENERATOR ? FULL_LEVEL : site);
+        at_lowest = at_lowest || levels[hall] == 0;
+    }
+    if (at_lowest && shedding_is_due(facility))
+        facility->grid.sheds_more = facility->settles_again = true;
     free(levels);
 }
 
 bool caps_follow_plant(Facility *facility) {
     const SitePowerSpec *site = &facility->design->power;
+    const double site_limit_w = fmin(site->hall.capacity_w, facility->grid.limit_w);
     bool changed = false;
     for (size_t index = 0; site->capping && index < facility->heat.halls; index++) {
         HallState *hall = &facility->halls[index];
         const bool over =
             hall->meter_peak_w > (1 + OVERLOAD_SLACK) * meter_hall_limit_w(hall) ||
-            (hall->source == SOURCE_UTILITY && facility->meter_peak_w > (1 + OVERLOAD_SLACK) * site->hall.capacity_w);
+            (hall->source == SOURCE_UTILITY && facility->meter_peak_w > (1 + OVERLOAD_SLACK) * site_limit_w);
         if (!over && hall->reserve_w == 0)
             continue;
         const double draw_w = facility->heat.outputs[index].draw_w,
@@ -267,7 +214,7 @@ static void sort_gpus(Facility *facility, uint32_t index) {
         loops_move(facility, rack->loop, &slots[i],
                    (CohortKey){holder, facility->heat.exact ? number + 1 : 0,
                                holder == NO_INDEX ? FULL_LEVEL : smaller(rack->limit, FULL_LEVEL - slots[i].withheld),
-                               state, equipment_health(facility, PART_PLATE, number)});
+                               state, rack->valve * equipment_health(facility, PART_PLATE, number)});
     }
 }
 
@@ -279,6 +226,7 @@ static void limit_racks(Facility *facility) {
         rack->limit = level;
         if (level != before && (!changed++ || level < facility->racks[worst].limit))
             worst = *index;
+        controls_move_valve(facility, *index);
         sort_gpus(facility, *index);
     }
     const Rack *rack = &facility->racks[worst];
@@ -305,7 +253,10 @@ static void set_clocks(const Facility *facility, uint32_t index) {
     Clocks *clocks = &zone->pool->clocks;
     for (uint32_t i = 0, gpu = rack_first_gpu(zone, index); i < zone_rack_gpus(zone); i++, gpu++) {
         const Cohort *cohort = &cohorts[slots[i].cohort];
-        const PowerLevel cap = cohort_cap(cohort, facility->halls[zone->hall].level);
+        const uint32_t holder = cohort->key.holder;
+        const PowerLevel cap =
+            (PowerLevel)smaller(cohort_cap(cohort, facility->halls[zone->hall].level),
+                                holder == NO_INDEX ? FULL_LEVEL : facility->jobs.items[holder].ramp.level);
         const GpuClock clock = {clocks->gpus[gpu].configured, gpu_power_clock(&zone->gpu, cap),
                                 gpu_power_clock(&zone->gpu, (PowerLevel)smaller(cap, cohort->throttle))};
         if (clock.capped != clocks->gpus[gpu].capped || clock.actual != clocks->gpus[gpu].actual)

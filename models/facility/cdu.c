@@ -62,7 +62,7 @@ uint32_t cdu_most_racks(const LoopDesign *design) {
 
 typedef struct {
     const LoopDesign *design;
-    double asked; /* the flow, as a share of the rated one */
+    double asked; /* the flow for each CDU, as a share of the rated one */
     double pumps; /* those that run, as a share of those on duty */
 } Circuit;
 
@@ -80,19 +80,41 @@ static double spare_head_pa(double flow_share, void *context) {
            loop_drop_pa(circuit, flow_share);
 }
 
-Hydraulics cdu_operate(const LoopDesign *design, uint32_t racks, LoopFaults faults) {
+static double pump_share(const CoolingSpec *spec, const CduState *state) {
+    return fmin(1, (double)state->pumps_up / (spec->pumps - spec->spare_pumps));
+}
+
+Hydraulics cdu_operate(const LoopDesign *design, double racks, const CduGroup *group) {
     const Cdu *cdu = design->setup.cdu;
     const CoolingSpec *spec = design->setup.spec;
-    Circuit circuit = {design, racks * design->rack_flow_m3_s / cdu->flow_m3_s,
-                       fmin(1, (double)faults.pumps_up / (spec->pumps - spec->spare_pumps))};
-    const double share = !faults.pumps_up                  ? 0
-                         : spare_head_pa(1, &circuit) >= 0 ? 1
-                                                           : roots_find(spare_head_pa, &circuit, 0, 1);
-    const double flow_w_k = share * racks * design->rack_flow_m3_s * design->heat_j_m3_k;
-    return (Hydraulics){
-        share, flow_w_k,
-        exchanger_w_k(design->exchanger_ua_w_k, flow_w_k, faults.water_share * cdu->flow_m3_s * design->water_j_m3_k),
-        cdu->pump_power_w * share * circuit.asked * loop_drop_pa(&circuit, share) / cdu->head_pa, faults.stuck};
+    const CduState *const end = group->cdus + group->count;
+    if (!group->count || racks == 0)
+        return (Hydraulics){0};
+    double pumps = 0;
+    for (const CduState *state = group->cdus; state < end; state++)
+        pumps += pump_share(spec, state);
+    const double asked = racks * design->rack_flow_m3_s / cdu->flow_m3_s;
+    Circuit circuit = {.design = design, .asked = asked / group->count, .pumps = pumps / group->count};
+    const double share =
+        fmin(group->ready_share, spare_head_pa(1, &circuit) >= 0 ? 1 : roots_find(spare_head_pa, &circuit, 0, 1));
+    Hydraulics hydraulics = {.flow_share = share,
+                             .flow_w_k = share * racks * design->rack_flow_m3_s * design->heat_j_m3_k,
+                             .pump_w = cdu->pump_power_w * share * asked * loop_drop_pa(&circuit, share) / cdu->head_pa,
+                             .stuck = true};
+    for (const CduState *state = group->cdus; state < end; state++) {
+        hydraulics.exchanger_w_k +=
+            exchanger_w_k(design->exchanger_ua_w_k, hydraulics.flow_w_k * pump_share(spec, state) / pumps,
+                          state->water_share * cdu->flow_m3_s * design->water_j_m3_k);
+        hydraulics.stuck = hydraulics.stuck && state->stuck;
+    }
+    return hydraulics;
+}
+
+Hydraulics cdu_operate_healthy(const LoopDesign *design, double racks, uint32_t cdus) {
+    CduGroup group = {.count = cdus, .ready_share = 1};
+    for (uint32_t cdu = 0; cdu < cdus; cdu++)
+        group.cdus[cdu] = (CduState){.pumps_up = design->setup.spec->pumps, .water_share = 1};
+    return cdu_operate(design, racks, &group);
 }
 
 /* At a trickle the fit would leave the coolant warmer than the case, so the coolant's own rise bounds it. */

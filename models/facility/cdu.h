@@ -1,10 +1,10 @@
-/* A rack loop and its coolant distribution unit: pumps, pipes, cold plates and a counterflow exchanger.
+/* A rack loop and the coolant distribution units on its header: pumps, pipes, cold plates and counterflow exchangers.
  *
- * Method:  the pumps give the flow that the racks ask for, or else what their curve meets the loop's at. The exchanger
- *          is effectiveness-NTU, with UA fixed by the rated point. A cold plate is as many of the measured 1 kW plates
- *          side by side as the GPU has kilowatts. Properties are taken at the loop's mean design temperature.
- * Ignores: fouling, heat lost from pipes, and the change of UA with flow.
- * Checked: in tests/models/facility/cooling_test.c, and against published points by `make validate`. */
+ * Method:  the pumps give the flow that the racks ask for, or else what their curve meets the loop's at. CDUs share the
+ * flow as their pumps allow. An exchanger is effectiveness-NTU, with UA fixed by the rated point. A cold plate is as
+ * many of the measured 1 kW plates side by side as the GPU has kilowatts. Properties are taken at the loop's mean
+ * design temperature. Ignores: fouling, heat lost from pipes, and the change of UA with flow. Checked: in
+ * tests/models/facility/cooling_test.c, and against published points by `make validate`. */
 #pragma once
 
 #include "models/catalog/equipment.h"
@@ -27,12 +27,19 @@ typedef struct {
     double exchanger_ua_w_k;
 } LoopDesign;
 
-/* What is wrong with a loop. */
+/* Of a CDU that runs. */
 typedef struct {
     uint32_t pumps_up;
     double water_share; /* of the facility flow through a wide open valve */
     bool stuck;         /* the valve no longer holds the supply temperature */
-} LoopFaults;
+} CduState;
+
+/* The CDUs that run on a header. */
+typedef struct {
+    CduState cdus[MOST_GROUP_CDUS + 1];
+    uint32_t count;
+    double ready_share; /* of the flow that is asked for; below 1 until they have taken over from one that is lost */
+} CduGroup;
 
 typedef struct {
     double flow_share;    /* of what the racks ask for */
@@ -45,7 +52,9 @@ typedef struct {
 LoopDesign cdu_design(LoopSetup setup);
 /* By its rated duty and flow; at least 1. */
 uint32_t cdu_most_racks(const LoopDesign *design);
-Hydraulics cdu_operate(const LoopDesign *design, uint32_t racks, LoopFaults faults);
+/* A rack counts as far as its valve is open. */
+Hydraulics cdu_operate(const LoopDesign *design, double racks, const CduGroup *group);
+Hydraulics cdu_operate_healthy(const LoopDesign *design, double racks, uint32_t cdus);
 /* From a GPU's junction to the supply, with a share of its flow. */
 double cdu_plate_w_k(const LoopDesign *design, double flow_share);
 double cdu_coolant_j_m3_k(const Coolant *coolant, double temperature_c);

@@ -1,7 +1,8 @@
 /* Which of a hall's feeds, busways, shelves and racks have power, and from where.
  *
  * Without the utility the UPSs carry the racks, the fabric and the CDU pumps until the generators start. The plant has
- * no battery, and its chillers need time to start again. A UPS that is down is bypassed. A rack whose live shelves
+ * no battery, and its chillers need time to start again. A UPS that is down is bypassed, but a rectifier
+ * for 800 VDC takes its feed with it. A rack whose live shelves
  * could not carry it at the lowest cap turns off. */
 #include "models/facility/facility_state.h"
 
@@ -27,35 +28,25 @@ static void on_chillers_ready(void *owner, uint32_t index) {
     hall->needs_wiring = true;
 }
 
-/* Starts the timer once while it is `wanted`, and drops it otherwise. */
-static void keep_timer(Facility *facility, EventTicket *timer, bool wanted, double delay_s, Event event) {
-    if (!wanted) {
-        queue_cancel(facility->queue, *timer);
-        *timer = (EventTicket){0};
-    } else if (!timer->sequence) {
-        event.time = clock_after(facility->now, delay_s);
-        *timer = queue_schedule(facility->queue, event);
-    }
-}
-
 static void find_source(Facility *facility, uint32_t index) {
     HallState *hall = &facility->halls[index];
     const HallDesign *design = hall->design;
     const EquipmentIndex utility = facility->design->utility;
-    const bool outage = equipment_health(facility, PART_UTILITY, utility) == 0;
+    const bool outage = equipment_health(facility, PART_UTILITY, utility) == 0 || facility->grid.sag_cuts;
     hall->generator_w = design->power.generator_rating_w *
                         count_up(facility, PART_GENERATOR, design->first_generator, design->power.generators);
     const bool called = outage && hall->generator_w > 0;
     hall->generators_run = called && (hall->generators_run || !facility->started);
-    keep_timer(facility, &hall->generator_timer, called, design->power.generator_start_s,
-               (Event){0, PRIORITY_FACILITY, index, on_generators_ready, facility});
-    hall->source = hall->breaker.open                           ? SOURCE_NONE
-                   : hall->generators_run                       ? SOURCE_GENERATOR
-                   : is_closed(facility, PART_UTILITY, utility) ? SOURCE_UTILITY
-                                                                : SOURCE_NONE;
+    facility_keep_timer(facility, &hall->generator_timer, called, design->power.generator_start_s,
+                        (Event){0, PRIORITY_FACILITY, index, on_generators_ready, facility});
+    hall->source = hall->breaker.open                             ? SOURCE_NONE
+                   : hall->generators_run                         ? SOURCE_GENERATOR
+                   : !outage && !facility->breakers[utility].open ? SOURCE_UTILITY
+                                                                  : SOURCE_NONE;
     hall->chillers_wait = hall->chillers_wait || hall->source == SOURCE_NONE;
-    keep_timer(facility, &hall->chiller_timer, hall->chillers_wait && hall->source != SOURCE_NONE,
-               design->cooling.chiller_restart_s, (Event){0, PRIORITY_FACILITY, index, on_chillers_ready, facility});
+    facility_keep_timer(facility, &hall->chiller_timer, hall->chillers_wait && hall->source != SOURCE_NONE,
+                        design->cooling.chiller_restart_s,
+                        (Event){0, PRIORITY_FACILITY, index, on_chillers_ready, facility});
 }
 
 static void wire_plant(Facility *facility, uint32_t index) {
@@ -80,24 +71,27 @@ static void wire_feeds(const Facility *facility, HallState *hall) {
         Feed *feed = &hall->feeds[i];
         feed->has_ups = equipment_health(facility, PART_UPS, design->first_ups + i) > 0;
         feed->live = is_closed(facility, PART_FEED, design->first_feed + i) &&
+                     (feed->has_ups || design->power.distribution == TREE_AC) &&
                      (hall->source != SOURCE_NONE || (feed->has_ups && feed->battery_j > 0));
         feed->share = feed->live; /* a watt each, which counts only if no rack has power */
         hall->lit = hall->lit || feed->live;
     }
 }
 
-/* The shelves of a zone go to the feeds in turn. */
+bool circuits_busway_is_live(const Facility *facility, uint32_t rack, uint32_t feed) {
+    const Zone *zone = facility->racks[rack].zone;
+    return facility->halls[zone->hall].feeds[feed].live &&
+           is_closed(facility, PART_BUSWAY, design_busway(facility->design, zone, rack, feed));
+}
+
 static uint32_t live_shelves(const Facility *facility, uint32_t rack, uint32_t feed) {
     const Zone *zone = facility->racks[rack].zone;
-    const HallState *hall = &facility->halls[zone->hall];
-    const PowerSpec *spec = &hall->design->power;
-    const uint32_t position = rack - zone_site_rack(zone), first = position * zone->shelves;
+    const uint32_t feeds = facility->design->halls[zone->hall].power.feeds;
+    const uint32_t first = (feed + feeds - design_shelf_feed(facility->design, zone, rack, 0)) % feeds;
     uint32_t live = 0;
-    if (hall->feeds[feed].live &&
-        is_closed(facility, PART_BUSWAY, zone->first_busway + position / spec->racks_per_busway * spec->feeds + feed))
-        for (uint32_t shelf = first + (feed + spec->feeds - first % spec->feeds) % spec->feeds;
-             shelf < first + zone->shelves; shelf += spec->feeds)
-            live += equipment_health(facility, PART_SHELF, zone->first_shelf + shelf) > 0;
+    if (circuits_busway_is_live(facility, rack, feed))
+        for (uint32_t shelf = first; shelf < zone->shelves; shelf += feeds)
+            live += equipment_health(facility, PART_SHELF, design_shelf(zone, rack, shelf)) > 0;
     return live;
 }
 
@@ -117,8 +111,7 @@ static void wire_rack(Facility *facility, uint32_t index, uint32_t feeds, Change
     uint32_t shelves = 0;
     for (uint32_t feed = 0; feed < feeds; feed++)
         shelves += live_shelves(facility, index, feed);
-    const bool unpowered = shelves * zone->pool->platform->shelf_power_w <
-                           zone_rack_gpus(zone) * zone_slot_w(zone, gpu_power_busy_w(&zone->gpu, 0), true);
+    const bool unpowered = !zone_shelves_suffice(zone, shelves);
     if (shelves != rack->shelves_up)
         worklist_add(&facility->dirty_racks, index);
     if (unpowered != rack->unpowered) {
@@ -143,7 +136,7 @@ static void wire_row(Facility *facility, const Zone *zone, uint32_t row, Changes
             most_w += zone->rack_w * circuits_feed_share(facility, rack, feed);
         hall->feeds[feed].share += most_w;
         if (most_w > zone->busway_rating_w ||
-            facility->breakers[zone->first_busway + row * spec->feeds + feed].wear > 0)
+            facility->breakers[design_row_busway(hall->design, zone, row, feed)].wear > 0)
             LIST_PUSH(hall->strained, (Busway){zone, row, feed});
     }
 }
@@ -174,6 +167,7 @@ void circuits_settle(Facility *facility, uint32_t index) {
     HallState *hall = &facility->halls[index];
     const Source before = hall->source;
     const bool was_lit = hall->lit;
+    const double limit_w = meter_hall_limit_w(hall);
     Changes changes = {0};
     find_source(facility, index);
     wire_plant(facility, index);
@@ -184,7 +178,7 @@ void circuits_settle(Facility *facility, uint32_t index) {
             wire_row(facility, zone, row, &changes);
         for (uint32_t loop = 0;
              zone->hall == index && (hall->lit != was_lit || !facility->started) && loop < zone->loops; loop++)
-            loops_operate(facility, zone->first_loop + loop);
+            groups_operate(facility, zone->first_loop + loop);
     }
     double all = 0;
     for (uint32_t feed = 0; feed < hall->design->power.feeds; feed++)
@@ -192,6 +186,9 @@ void circuits_settle(Facility *facility, uint32_t index) {
     for (uint32_t feed = 0; feed < hall->design->power.feeds && all > 0; feed++)
         hall->feeds[feed].share /= all;
     hall->needs_wiring = false;
+    facility->grid.reconsiders |= meter_hall_limit_w(hall) != limit_w || hall->source != before;
+    if (hall->source != before || hall->lit != was_lit)
+        load_steps_excuse(facility);
     facility->budget_changed = true;
     if (hall->design->racks)
         tell(facility, hall, before, changes);

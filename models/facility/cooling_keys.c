@@ -1,4 +1,5 @@
 /* The scenario's keys for cooling. design.c reads them, and sizes what is left out. */
+#include "models/facility/set_points.h"
 #include "models/facility/specs.h"
 
 #define GUESS(value) .fallback = (value), .assumed = true
@@ -8,10 +9,13 @@
 #define SHARE(field, lowest, highest) QUANTITY(CoolingSpec, field, UNIT_SHARE, lowest, highest)
 #define SECONDS(field, lowest, highest) QUANTITY(CoolingSpec, field, UNIT_TIME, lowest, highest)
 
+static const char *const redundancy_names[] = {"N", "N+1", NULL};
+static const char *const valve_names[] = {"open", "follow_load", NULL};
+
 const Param hall_cooling_params[] = {
     {.key = "supply",
      CELSIUS(supply_c, 10, 70),
-     .absent = "35 C, or the platform's max_supply if that is lower",
+     .absent = "the lowest design_supply of the hall's platforms",
      .help = "The coolant temperature that the CDUs hold at the racks"},
     {.key = "coolant",
      TEXT(CoolingSpec, coolant),
@@ -21,7 +25,27 @@ const Param hall_cooling_params[] = {
     {.key = "racks_per_cdu",
      COUNT(CoolingSpec, racks_per_cdu, 1, 256),
      .absent = "as many as its duty and flow allow, up to 8",
-     .help = "Racks on one CDU's loop"},
+     .help = "Racks that one CDU on duty cools"},
+    {.key = "cdu_redundancy",
+     CHOICE(CoolingSpec, cdu_redundancy, redundancy_names),
+     .absent = "N+1, or N if racks_per_cdu is given",
+     .help = "Whether each group of CDUs has a spare"},
+    {.key = "cdus_per_group",
+     COUNT(CoolingSpec, cdus_per_group, 1, MOST_GROUP_CDUS),
+     .absent = "3 with N+1, and 1 with N",
+     .help = "CDUs on duty that share a header, besides the spare"},
+    {.key = "cdu_failover",
+     SECONDS(cdu_failover_s, 0, 86400),
+     IN_FAULTS("30 s"),
+     .help = "From the loss of a CDU until the others of its group have taken over its flow"},
+    {.key = "valves",
+     CHOICE(CoolingSpec, valves, valve_names),
+     .fallback = "open",
+     .help = "Whether each rack's valve stays open, or passes only the flow that its GPUs' power cap calls for"},
+    {.key = "least_flow",
+     SHARE(least_flow, 0.05, 1),
+     .fallback = "30%",
+     .help = "With follow_load, the share of its full flow that a rack gets at least, as when no job is on it"},
     {.key = "pumps", COUNT(CoolingSpec, pumps, 1, 16), .fallback = "2", .help = "Pumps of a CDU"},
     {.key = "spare_pumps",
      COUNT(CoolingSpec, spare_pumps, 0, 15),
@@ -124,5 +148,9 @@ const Param cooling_params[] = {
          "a temperature, a climate in the catalog, the path of a CSV or EPW file, or a list of hourly degrees Celsius",
      .schema = "{\"type\": [\"string\", \"array\"], \"items\": {\"type\": \"number\"}}",
      .help = "The outside air's dry bulb"},
+    {.key = "schedule",
+     NESTED(PARAM_LIST, SiteCoolingSpec, schedule, set_point_params),
+     .absent = "none",
+     .help = "Changes of set points and of racks' valves at given times"},
     CONTINUE_WITH(hall_cooling_params),
 };

@@ -3,7 +3,7 @@
 
 #include "sim/integers.h"
 
-#define DEFAULT_SUPPLY_C 35.0
+enum { USUAL_GROUP_CDUS = 3 };
 
 /* A named hall gets the top-level section without the site's own keys, and with the hall's laid over it. */
 static cJSON *hall_section(Document *document, cJSON *hall, const cJSON *top, const Param *table) {
@@ -33,6 +33,17 @@ static bool read_own(Document *document, cJSON *section, const Param *site_table
     return section && param_read(document, section, table, spec);
 }
 
+static void choose_cdu_groups(Document *document, HallDesign *hall) {
+    CoolingSpec *cooling = &hall->cooling;
+    if (!json_get(hall->cooling_section, "cdu_redundancy")) {
+        cooling->cdu_redundancy = cooling->racks_per_cdu ? CDUS_N : CDUS_N_PLUS_1;
+        document_choose(document, hall->cooling_section, "cdu_redundancy", cooling->racks_per_cdu ? "N" : "N+1");
+    }
+    if (!cooling->cdus_per_group)
+        cooling->cdus_per_group = cooling->cdu_redundancy == CDUS_N ? 1 : USUAL_GROUP_CDUS;
+    param_choose_count(document, hall->cooling_section, "cdus_per_group", cooling->cdus_per_group);
+}
+
 static bool choose_counts(Document *document, HallDesign *hall) {
     static const uint32_t feeds[] = {
         [REDUNDANCY_N] = 1, [REDUNDANCY_N_PLUS_1] = 3, [REDUNDANCY_2N] = 2, [REDUNDANCY_4_MAKES_3] = 4};
@@ -47,6 +58,7 @@ static bool choose_counts(Document *document, HallDesign *hall) {
     power->feeds = power->feeds ? power->feeds : feeds[power->redundancy];
     if (!json_get(hall->cooling_section, "spare_pumps"))
         cooling->spare_pumps = cooling->pumps > 1;
+    choose_cdu_groups(document, hall);
     param_choose_count(document, hall->power_section, "feeds", power->feeds);
     param_choose_count(document, hall->cooling_section, "spare_pumps", cooling->spare_pumps);
     if (cooling->air_limit_c < cooling->air_supply_c + 5)
@@ -134,10 +146,36 @@ static const void *use(Catalog *catalog, const CatalogKind *kind, const cJSON *n
 }
 
 static void choose_supply(const Design *design, HallDesign *hall) {
-    hall->cooling.supply_c = DEFAULT_SUPPLY_C;
     LIST_EACH (zone, design->zones)
-        if (zone->liquid && &design->halls[zone->hall] == hall)
-            hall->cooling.supply_c = fmax(10, fmin(hall->cooling.supply_c, zone->pool->platform->max_supply_c));
+        if (zone->liquid && &design->halls[zone->hall] == hall) {
+            const Platform *platform = zone->pool->platform;
+            const double own_c = fmin(platform->design_supply_c, platform->max_supply_c);
+            hall->cooling.supply_c = fmax(10, fmin(hall->cooling.supply_c, own_c));
+            catalog_rely_on(zone->pool->platform_entry, "design_supply");
+        }
+}
+
+static void choose_tree(const Design *design, Document *document, HallDesign *hall) {
+    if (!json_get(hall->power_section, "distribution")) {
+        bool all_take_dc = hall->racks > 0;
+        LIST_EACH (zone, design->zones)
+            if (&design->halls[zone->hall] == hall && !zone->pool->platform->takes_800_vdc)
+                all_take_dc = false;
+        hall->power.distribution = all_take_dc ? TREE_800_VDC : TREE_AC;
+        document_choose(document, hall->power_section, "distribution", tree_names[hall->power.distribution]);
+    }
+    for (const Param *param = tree_params[hall->power.distribution]; param->key; param++)
+        if (!json_get(hall->power_section, param->key)) {
+            document_choose(document, hall->power_section, param->key, param->fallback);
+            REQUIRE(param_read_value(document, json_get(hall->power_section, param->key), param,
+                                     (char *)&hall->power + param->offset));
+        }
+}
+
+static bool read_spine_hall(Design *design, Document *document, const cJSON *section) {
+    design->spine_hall = NO_INDEX;
+    return !design->power.spine_hall ||
+           cluster_read_hall(design->cluster, document, json_get(section, "spine_hall"), &design->spine_hall);
 }
 
 static bool design_loop(const Design *design, Document *document, Catalog *catalog, Zone *zone) {
@@ -176,8 +214,10 @@ static bool read(Design *design, Document *document, const DesignSetup *setup) {
     for (size_t hall = 0; hall < design->hall_count; hall++)
         if (!read_hall(design, document, setup, &cooling.hall, hall))
             return false;
-    if (!add_zones(design, document, setup->catalog))
+    if (!add_zones(design, document, setup->catalog) || !read_spine_hall(design, document, setup->power))
         return false;
+    for (size_t hall = 0; hall < design->hall_count; hall++)
+        choose_tree(design, document, &design->halls[hall]);
     bool liquid = false;
     LIST_EACH (zone, design->zones) {
         if (zone->liquid && !design_loop(design, document, setup->catalog, zone))
@@ -193,6 +233,7 @@ static bool read(Design *design, Document *document, const DesignSetup *setup) {
 Design *design_create(Document *document, DesignSetup setup) {
     Design *design = NEW(Design, 1);
     *design = (Design){.cluster = setup.cluster,
+                       .fabrics = setup.fabrics,
                        .halls = NEW(HallDesign, setup.cluster->halls.count),
                        .hall_count = setup.cluster->halls.count};
     if (!read(design, document, &setup)) {
@@ -200,7 +241,11 @@ Design *design_create(Document *document, DesignSetup setup) {
         return NULL;
     }
     design_size(design, document, &setup);
-    return design;
+    if (set_points_read(document, json_get(setup.cooling, "schedule"), design->cluster, setup.duration_s,
+                        &design->schedule))
+        return design;
+    design_destroy(design);
+    return NULL;
 }
 
 void design_destroy(Design *design) {
@@ -208,6 +253,7 @@ void design_destroy(Design *design) {
         return;
     LIST_EACH (zone, design->zones)
         gpu_power_destroy(&zone->gpu);
+    set_points_destroy(&design->schedule);
     free(design->zones.items);
     free(design->weather.hours_c.items);
     free(design->halls);

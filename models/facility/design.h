@@ -7,7 +7,9 @@
 #include "models/facility/cdu.h"
 #include "models/facility/gpu_power.h"
 #include "models/facility/plant.h"
+#include "models/facility/set_points.h"
 #include "models/facility/weather.h"
+#include "sim/integers.h"
 
 /* Positions in the cluster's list of equipment. */
 typedef uint32_t EquipmentIndex;
@@ -38,11 +40,15 @@ typedef struct {
     double liquid_share; /* of a slot's heat besides the GPU's */
     double gpu_j_k, stored_j;
     bool liquid;
-    LoopDesign loop;                            /* if it is liquid-cooled */
+    LoopDesign loop; /* if it is liquid-cooled */
+    /* A loop is a header with its racks and its group of CDUs. The last loop may have fewer of both. */
+    uint32_t racks_per_cdu, loop_spares;
+    uint32_t cdus, spare_cdus;                  /* of all its loops; the spares count among the CDUs */
     uint32_t racks_per_loop, loops, first_loop; /* loops are numbered through the site */
     uint32_t shelves, rows;
     double busway_rating_w;
-    EquipmentIndex first_shelf, first_busway, first_cdu; /* a row's busways, and a CDU's pumps, follow it */
+    EquipmentIndex first_shelf, first_valve, first_busway,
+        first_cdu; /* a row's busways, and a CDU's pumps, follow it */
 } Zone;
 
 typedef struct {
@@ -57,7 +63,10 @@ typedef struct {
 typedef struct {
     Cluster *cluster;
     SitePowerSpec power;
+    Fabric *const *fabrics; /* for each pool */
+    uint32_t spine_hall;    /* NO_INDEX if they are spread over the halls */
     Weather weather;
+    SetPointList schedule;
     HallDesign *halls;
     size_t hall_count;
     LIST(Zone) zones; /* in the order of the site's racks */
@@ -68,8 +77,9 @@ typedef struct {
 /* Declares the equipment in the cluster, and writes its choices into the sections. NULL after rejecting the input. */
 Design *design_create(Document *document, DesignSetup setup);
 void design_destroy(Design *design);
-/* The part of that which follows the reading of the keys. */
+/* The parts of that which follow the reading of the keys. */
 void design_size(Design *design, Document *document, const DesignSetup *setup);
+void design_install(Design *design);
 
 /* What the plant and the breakers are rated for in one phase of an expansion. */
 typedef struct {
@@ -91,6 +101,42 @@ static inline uint32_t zone_rack_gpus(const Zone *zone) {
 static inline uint32_t zone_site_rack(const Zone *zone) {
     return zone->pool->parts[PART_RACK].first_number + zone->first_rack;
 }
+
+/* Whether so many live shelves carry a rack at its lowest cap. */
+static inline bool zone_shelves_suffice(const Zone *zone, uint32_t shelves) {
+    return shelves * zone->pool->platform->shelf_power_w >=
+           zone_rack_gpus(zone) * zone_slot_w(zone, gpu_power_busy_w(&zone->gpu, 0), true);
+}
+
+/* Loops are numbered within the zone here. */
+static inline uint32_t zone_loop_racks(const Zone *zone, uint32_t loop) {
+    return smaller(zone->racks_per_loop, zone->racks - loop * zone->racks_per_loop);
+}
+
+/* Of a loop of so many racks, its spare included. */
+static inline uint32_t zone_loop_cdus(const Zone *zone, uint32_t racks) {
+    return divide_up(racks, zone->racks_per_cdu) + zone->loop_spares;
+}
+
+/* CDU `member` of a loop of the zone. */
+EquipmentIndex design_cdu(const Design *design, const Zone *zone, uint32_t loop, uint32_t member);
+
+typedef struct {
+    const Zone *zone;
+    uint32_t loop, member;
+} CduPlace;
+
+/* Of a CDU or a pump. */
+CduPlace design_cdu_place(const Design *design, EquipmentIndex index);
+const Zone *design_zone_of(const Design *design, uint32_t site_rack);
+/* Shelves are numbered within their rack. Those of a zone go to the feeds in turn. */
+EquipmentIndex design_shelf(const Zone *zone, uint32_t site_rack, uint32_t shelf);
+uint32_t design_shelf_feed(const Design *design, const Zone *zone, uint32_t site_rack, uint32_t shelf);
+/* The busway that brings a feed to a rack. */
+EquipmentIndex design_busway(const Design *design, const Zone *zone, uint32_t site_rack, uint32_t feed);
+EquipmentIndex design_row_busway(const HallDesign *hall, const Zone *zone, uint32_t row, uint32_t feed);
+/* What the pumps of a zone draw at full flow. */
+double design_pumps_w(const Zone *zone);
 
 /* At the meter, for each watt behind a working UPS. */
 static inline double design_meter_factor(const Design *design, const HallDesign *hall) {

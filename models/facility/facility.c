@@ -2,10 +2,23 @@
 #include "models/facility/facility_state.h"
 
 const char *const finding_events[FINDINGS] = {
-    [FINDING_SITE_CAP] = "capped",     [FINDING_HALL_CAP] = "capped",    [FINDING_RACK_CAP] = "capped",
-    [FINDING_TRIP] = "tripped",        [FINDING_BATTERY] = "on_battery", [FINDING_GENERATOR] = "on_generator",
-    [FINDING_UNPOWERED] = "unpowered", [FINDING_THROTTLE] = "throttled", [FINDING_SHUTDOWN] = "overheated",
-    [FINDING_AIR] = "overheated",      [FINDING_LEAK] = "isolated",
+    [FINDING_SITE_CAP] = "capped",
+    [FINDING_HALL_CAP] = "capped",
+    [FINDING_RACK_CAP] = "capped",
+    [FINDING_TRIP] = "tripped",
+    [FINDING_BATTERY] = "on_battery",
+    [FINDING_GENERATOR] = "on_generator",
+    [FINDING_UNPOWERED] = "unpowered",
+    [FINDING_THROTTLE] = "throttled",
+    [FINDING_SHUTDOWN] = "overheated",
+    [FINDING_AIR] = "overheated",
+    [FINDING_LEAK] = "isolated",
+    [FINDING_CURTAILED] = "curtailed",
+    [FINDING_STORE_EMPTY] = "battery_empty",
+    [FINDING_PAUSED] = "paused",
+    [FINDING_SHED] = "shed",
+    [FINDING_SAG] = "sag",
+    [FINDING_SWITCHES] = "switches_off",
 };
 
 static void on_hour(void *owner, uint32_t hour) {
@@ -52,8 +65,17 @@ Facility *facility_create(const Design *design, Queue *queue, const Journal *jou
         .breakers = NEW(Breaker, cluster->equipment.count),
         .leak_timers = NEW(EventTicket, cluster->trays + cluster->equipment.count),
         .dirty_racks = worklist_create(cluster->racks),
-        .totals = {.supply_max_c = NAN}};
+        .totals = {.supply_max_c = NAN},
+        .without_water = {.least_s = NAN, .at_s = NAN, .estimate_s = INFINITY},
+        .without_pumps = {.least_s = NAN, .at_s = NAN, .estimate_s = INFINITY},
+        .grid = {.limit_w = INFINITY,
+                 .store_j = design->power.battery.energy_j,
+                 .lowest_j = design->power.battery.energy_j}};
     start_halls(facility);
+    LIST_EACH (zone, design->zones)
+        for (uint32_t rack = zone_site_rack(zone); rack < zone_site_rack(zone) + zone->racks; rack++)
+            facility->racks[rack] = (Rack){
+                .zone = zone, .shelves_up = zone->shelves, .limit = FULL_LEVEL, .valve = 1, .ordered_valve = NAN};
     loops_create(facility);
     for (uint32_t rack = 0; rack < cluster->racks; rack++) {
         const Zone *zone = facility->racks[rack].zone;
@@ -62,10 +84,11 @@ Facility *facility_create(const Design *design, Queue *queue, const Journal *jou
             rack_slots(facility, rack)[gpu].holder = NO_INDEX;
             zone->pool->clocks.gpus[rack_first_gpu(zone, rack) + gpu] = (GpuClock){clock, clock, clock};
         }
-        if (exact)
+        if (exact || design->halls[zone->hall].cooling.valves != VALVES_OPEN)
             worklist_add(&facility->dirty_racks, rack);
     }
     on_hour(facility, 0);
+    controls_begin(facility);
     return facility;
 }
 
@@ -73,13 +96,18 @@ void facility_destroy(Facility *facility) {
     if (!facility)
         return;
     loops_destroy(facility);
-    LIST_EACH (job, facility->jobs)
-        swing_destroy(&job->waveform);
+    LIST_EACH (job, facility->jobs) {
+        facility_forget_shapes(facility, (uint32_t)(job - facility->jobs.items));
+        free(job->shapes.items);
+        free(job->ramp.seats.items);
+    }
     for (size_t hall = 0; hall < facility->heat.halls; hall++) {
         free(facility->halls[hall].strained.items);
         free(facility->halls[hall].job_draws.items);
     }
     site_swing_destroy(&facility->swing);
+    load_steps_destroy(&facility->steps);
+    switch_power_destroy(&facility->switches);
     worklist_destroy(&facility->dirty_racks);
     free(facility->jobs.items);
     free(facility->heat.plants);
@@ -112,11 +140,23 @@ Label facility_equipment_name(const Facility *facility, EquipmentIndex index) {
     return cluster_equipment_name(cluster, &cluster->equipment.items[index]);
 }
 
-uint32_t facility_loop_of(const Facility *facility, EquipmentIndex index) {
-    const Zone *zone = facility->design->zones.items + facility->design->zones.count - 1;
-    while (zone->first_cdu > index)
-        zone--;
-    return zone->first_loop + (index - zone->first_cdu) / (1 + facility->design->halls[zone->hall].cooling.pumps);
+const Design *facility_design(const Facility *facility) {
+    return facility->design;
+}
+
+void facility_keep_timer(Facility *facility, EventTicket *timer, bool wanted, double delay_s, Event event) {
+    if (!wanted) {
+        queue_cancel(facility->queue, *timer);
+        *timer = (EventTicket){0};
+    } else if (!timer->sequence) {
+        event.time = clock_after(facility->now, delay_s);
+        *timer = queue_schedule(facility->queue, event);
+    }
+}
+
+void facility_rewire(Facility *facility) {
+    for (size_t hall = 0; hall < facility->heat.halls; hall++)
+        facility->halls[hall].needs_wiring = true;
 }
 
 void facility_darken(Facility *facility, uint32_t rack, GpuRange gpus, Darkness reason, bool dark) {
@@ -137,24 +177,48 @@ static void mark_gpu(Facility *facility, const Pool *pool, GpuId gpu) {
     worklist_add(&facility->dirty_racks, pool->parts[PART_RACK].first_number + pool_rack_of(pool, gpu));
 }
 
+static void follow_hall_equipment(Facility *facility, const HealthChange *change) {
+    const uint32_t hall = facility->design->cluster->equipment.items[change->index].hall;
+    if (hall == NO_INDEX)
+        facility_rewire(facility);
+    else
+        facility->halls[hall].needs_wiring = true;
+    if (change->after > change->before)
+        trips_retry(facility);
+}
+
 static void follow_equipment(Facility *facility, const HealthChange *change) {
     const Cluster *cluster = facility->design->cluster;
-    if (change->kind >= PART_DRAIN || change->kind == PART_CURTAILED || change->kind == PART_VOLTAGE ||
-        change->kind == PART_STORAGE || change->kind == PART_MANAGER)
+    if (change->kind >= PART_DRAIN || change->kind == PART_STORAGE || change->kind == PART_MANAGER)
         return;
     facility->budget_changed = true;
     facility->heat.calm_steps = 0;
-    if (change->kind == PART_PLATE) {
+    switch (change->kind) {
+    case PART_PLATE: {
         const Part gpu = cluster_numbered_part(cluster, PART_GPU, change->index);
         mark_gpu(facility, &cluster->pools.items[gpu.pool], (GpuId){gpu.index});
-    } else if (change->kind == PART_TRAY_LEAK || change->kind == PART_CDU_LEAK) {
+        break;
+    }
+    case PART_RACK_VALVE:
+        worklist_add(&facility->dirty_racks, cluster->equipment.items[change->index].rack);
+        break;
+    case PART_TRAY_LEAK:
+    case PART_CDU_LEAK:
         leaks_follow(facility, change->kind, change->index);
-    } else if (change->kind == PART_CDU || change->kind == PART_PUMP || change->kind >= PART_WATER) {
-        loops_operate(facility, facility_loop_of(facility, change->index));
-    } else {
-        const uint32_t own = cluster->equipment.items[change->index].hall;
-        for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
-            facility->halls[hall].needs_wiring |= own == hall || own == NO_INDEX;
+        break;
+    case PART_CDU:
+    case PART_PUMP:
+    case PART_WATER:
+    case PART_VALVE:
+    case PART_STANDBY:
+        groups_follow(facility, change->index);
+        break;
+    case PART_CURTAILED:
+    case PART_VOLTAGE:
+        grid_follow(facility);
+        break;
+    default:
+        follow_hall_equipment(facility, change);
     }
 }
 
@@ -164,8 +228,12 @@ void facility_settle_supply(Facility *facility) {
     for (size_t i = 0; i < count; i++)
         follow_equipment(facility, &changes[i]);
     for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
-        if (facility->halls[hall].needs_wiring)
+        if (facility->halls[hall].needs_wiring) {
             circuits_settle(facility, hall);
+            facility->switches.needs_wiring = true;
+        }
+    switch_power_settle(facility);
+    shedding_settle(facility);
     LIST_EACH (pool, facility->design->cluster->pools) {
         changes = conditions_changes(pool->conditions, &count);
         for (size_t i = 0; i < count; i++)
@@ -175,7 +243,7 @@ void facility_settle_supply(Facility *facility) {
 }
 
 uint32_t facility_add_job(Facility *facility, bool is_test) {
-    LIST_PUSH(facility->jobs, (JobLoad){.is_test = is_test});
+    LIST_PUSH(facility->jobs, (JobLoad){.is_test = is_test, .ramp.level = FULL_LEVEL});
     return (uint32_t)facility->jobs.count - 1;
 }
 
@@ -186,6 +254,7 @@ void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t j
     if (job != NO_INDEX)
         room_count_held(facility, pool, gpu, job, true);
     slot->holder = job;
+    facility->grid.load_grew |= job != NO_INDEX;
     mark_gpu(facility, pool, gpu);
 }
 
@@ -203,18 +272,6 @@ void facility_set_activity(Facility *facility, uint32_t index, Activity activity
     job->work = activity.doing >= DOING_STEPS ? activity : job->work;
 }
 
-double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample) {
-    const Pool *pool = &facility->design->cluster->pools.items[sample.pool];
-    const Rack *rack =
-        &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){sample.index})];
-    const Zone *zone = rack->zone;
-    const HallState *hall = &facility->halls[zone->hall];
-    const Waveform waveform = swing_create(profile, &zone->gpu, (PowerLevel)smaller(rack->limit, hall->level),
-                                           &facility->design->power.smoothing, zone->stored_j);
-    site_swing_set_waveform(facility, index, waveform);
-    return waveform.delay_s;
-}
-
 void facility_settle_clocks(Facility *facility) {
     if (facility->dirty_racks.pending.count || facility->budget_changed)
         caps_settle(facility);
@@ -222,9 +279,9 @@ void facility_settle_clocks(Facility *facility) {
 
 static void warm_class(const Facility *facility, LoopClass *class) {
     const Zone *zone = class->zone;
-    const CoolingSpec *spec = &facility->design->halls[zone->hall].cooling;
-    const double flow_share =
-        zone->liquid ? cdu_operate(&zone->loop, class->racks, (LoopFaults){spec->pumps, 1}).flow_share : 1;
+    const double flow_share = zone->liquid ? cdu_operate_healthy(&zone->loop, class->racks, class->cdus).flow_share : 1;
+    if (zone->liquid)
+        class->supply_c = plant_supply_c(&facility->heat.plants[zone->hall]);
     double heat_w = class->host_heat_w;
     LIST_EACH (cohort, class->cohorts) {
         cohort->junction_c = fmin(zone->gpu.envelope->throttle_c, heat_inlet_c(&facility->heat, class) +
@@ -246,28 +303,26 @@ static void start_warm(Facility *facility) {
     LIST_EACH (class, heat->classes)
         warm_class(facility, *class);
     facility->totals.first_stored_j = heat_stored_j(heat);
-    facility->totals.water_loss_s = throttle_ride_through_s(facility, false);
-    facility->totals.pump_loss_s = throttle_ride_through_s(facility, true);
+    ride_through_note(facility);
     facility->started = true;
 }
 
-static double utility_input_w(const Facility *facility) {
-    double sum_w = 0;
-    for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++)
-        sum_w += hall->source == SOURCE_UTILITY ? hall->input_w / facility->design->power.transformer_efficiency : 0;
-    return sum_w;
-}
-
 void facility_settle_heat(Facility *facility) {
-    if (caps_price(facility))
+    load_steps_prepare(facility);
+    bool changed = draws_price(facility);
+    if (ramps_follow(facility))
+        changed = draws_price(facility) || changed;
+    changed = ramps_burn(facility) || changed;
+    if (changed)
         facility->heat.calm_steps = 0;
     meter_load(facility);
-    const double input_w = utility_input_w(facility);
-    if (facility->started)
-        facility->totals.largest_step_w = fmax(facility->totals.largest_step_w, fabs(input_w - facility->input_w));
-    else
+    site_swing_follow(facility);
+    load_steps_follow(facility);
+    grid_settle(facility);
+    LIST_EACH (job, facility->jobs)
+        job->did = job->activity.doing;
+    if (!facility->started)
         start_warm(facility);
-    facility->input_w = input_w;
 }
 
 static void show(Facility *facility, TimeNs start, FacilityWatch watch) {
@@ -291,6 +346,10 @@ static void show(Facility *facility, TimeNs start, FacilityWatch watch) {
 
 TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
     const TimeNs start = facility->now;
+    if (facility->settles_again) {
+        facility->settles_again = false;
+        return start;
+    }
     while (!throttle_act(facility) && facility->now < until) {
         const double longest_s = heat_look(&facility->heat);
         meter_look(facility);
@@ -309,7 +368,9 @@ TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
             break;
         loops_merge(facility);
     }
-    if (facility->now > start)
-        site_swing_note(facility);
+    if (facility->now > start) {
+        site_swing_note(facility, clock_seconds(facility->now - start));
+        ride_through_note(facility);
+    }
     return facility->now;
 }

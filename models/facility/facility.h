@@ -44,8 +44,28 @@ void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t j
 /* An operator's limit on a GPU's power; INFINITY lifts it. */
 void facility_cap_gpu(Facility *facility, Part gpu, double busy_w);
 void facility_set_activity(Facility *facility, uint32_t index, Activity activity);
-/* Gives the shape of a job's step, on GPUs like `sample`. Returns what the ramp limits add to the step. */
-double facility_shape_job(Facility *facility, uint32_t index, const Profile *profile, Part sample);
+/* The shape of a job's step, on GPUs like `sample`, in one of the states that the job tells apart. */
+void facility_add_shape(Facility *facility, uint32_t index, uint32_t state, const Profile *profile, Part sample);
+/* If the job has a shape for that state, it takes it on, and `delay_s` gets what the ramp limits add to the step. */
+bool facility_recall_shape(Facility *facility, uint32_t index, uint32_t state, double *delay_s);
+void facility_forget_shapes(Facility *facility, uint32_t index);
+
+/* A share of the rack's full flow; NaN hands the valve back to the hall's policy. */
+void facility_set_valve(Facility *facility, Part rack, double share);
+/* The set points of a hall's coolant and facility water. NaN leaves the coolant's, and moves the water's as far. */
+void facility_set_temperatures(Facility *facility, uint32_t hall, double supply_c, double water_c);
+/* A piece of the facility is about to be taken out on purpose, so others take over from it first. */
+void facility_expect_work(Facility *facility, Part part);
+const Design *facility_design(const Facility *facility);
+
+/* What the utility allows now; INFINITY unless it curtails. */
+double facility_grid_limit_w(const Facility *facility);
+/* Whether the site could keep within such a limit, with the battery's help and with only the jobs that are not marked
+ * in `paused` at work: at full power, or with `at_least` at the lowest cap and with every other rack turned off. */
+bool facility_could_run(const Facility *facility, double limit_w, const bool *paused, bool at_least);
+size_t facility_jobs(const Facility *facility);
+/* A paused job does no work on the GPUs that it holds. `name` is for the findings. */
+void facility_pause_job(Facility *facility, uint32_t job, const char *name, bool paused);
 
 /* Of a feed, a busway or the utility, if it has tripped. */
 void facility_close_breaker(Facility *facility, EquipmentIndex index);
@@ -70,12 +90,15 @@ typedef struct {
     double gpu_c, supply_c, water_c, air_c; /* the warmest of each; NaN for what the site lacks */
     double outside_c;
     double throttle_in_s; /* at the present trend; NaN if over an hour */
+    double store_share;   /* of the site battery; NaN without one */
+    double limit_w;       /* of a curtailment; NaN without one */
 } FacilityReading;
 
 typedef struct {
     double power_w, gpu_c; /* the latter of its hottest GPU */
     uint32_t shelves_up, shelves;
     double most_w; /* with every GPU at its limit */
+    double valve;  /* NaN if it has none */
 } RackReading;
 
 typedef struct {

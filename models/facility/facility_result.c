@@ -1,14 +1,20 @@
 #include "models/facility/facility_result.h"
 
 #include "models/facility/facility_state.h"
+#include "models/facility/reliance.h"
 
 typedef struct {
     Totals totals;
     double capacity_w, mean_w, energy_j, it_energy_j, pue, battery_j, stored_j;
     double gpu_max_c, first_throttle_s, cdus, liquid_share, reusable_share;
     SwingResult swing;
-    double violations;
-    Label verdict;
+    LoadSteps steps;
+    double step_ramp_w_s, violations;
+    Label step_cause, verdict;
+    Grid grid;
+    double most_shed, lowest_charge, spare_cdus;
+    RideThrough without_water, without_pumps;
+    PlaneExposure planes;
 } FacilityResult;
 
 typedef struct {
@@ -28,7 +34,8 @@ const Metric power_metrics[] = {
     {"capacity_w", WATTS(capacity_w), .help = "The site's capacity, as given or chosen"},
     {"energy_j", JOULES(energy_j), .help = "Energy through the utility meter"},
     {"generator_j", JOULES(totals.generator_j), .help = "Energy from the generators"},
-    {"battery_j", JOULES(battery_j), .help = "Energy from the batteries that had not been put back by the end"},
+    {"battery_j", JOULES(battery_j),
+     .help = "Energy from the UPSs' batteries and the site's that had not been put back by the end"},
     {"it_energy_j", JOULES(it_energy_j), .help = "Energy of the racks and the fabric"},
     {"pue", MEASURE(FacilityResult, pue, UNIT_NONE), .help = "Energy from all three sources, over it_energy_j"},
     {"used_j.racks", JOULES(totals.racks_j), .help = "Racks"},
@@ -36,16 +43,19 @@ const Metric power_metrics[] = {
     {"used_j.cdus", JOULES(totals.pumps_j), .help = "CDU pumps"},
     {"used_j.chillers", JOULES(totals.chillers_j), .help = "Chillers"},
     {"used_j.plant", JOULES(totals.plant_j), .help = "Plant fans and pumps"},
-    {"used_j.losses", JOULES(totals.losses_j), .help = "Transformer, UPS and busway losses"},
+    {"used_j.losses", JOULES(totals.losses_j), .help = "Transformer, UPS, battery and busway losses"},
     {"smoothing_j.floor", JOULES(totals.floor_j), .help = "Energy of the racks that only kept the power floor"},
     {"smoothing_j.ramp", JOULES(totals.ramp_j),
      .help = "The same for the limit on ramping down; that on ramping up costs lost_s.power"},
     {"smoothing_j.storage", JOULES(totals.storage_j), .help = "Energy lost in the racks' stores"},
+    {"smoothing_j.battery", JOULES(grid.smoothing_j), .help = "Energy that smoothing lost in the site battery"},
     {"swing.peak_w", WATTS(swing.peak_w),
      .help = "The top of the site's widest waveform within a step, after smoothing"},
     {"swing.trough_w", WATTS(swing.trough_w), .help = "Its bottom"},
     {"swing.range_w", WATTS(swing.range_w), .help = "Their difference"},
-    {"swing.raw_range_w", WATTS(swing.raw_range_w), .help = "The same without smoothing"},
+    {"swing.at_s", SECONDS(swing.at_s), .help = "When that swing began; null if there was none"},
+    {"swing.lasts_s", SECONDS(swing.lasts_s), .help = "The time for which the swing was within 5% of that"},
+    {"swing.raw_range_w", WATTS(swing.raw_range_w), .help = "The widest range without smoothing"},
     {"swing.ramp_w_s", MEASURE(FacilityResult, swing.ramp_w_s, UNIT_POWER_RATE),
      .help = "Its largest change within power.limits.ramp_window, over that window"},
     {"swing.oscillation_w", WATTS(swing.oscillation_w),
@@ -53,11 +63,38 @@ const Metric power_metrics[] = {
              "one's"},
     {"swing.oscillation_hz", MEASURE(FacilityResult, swing.oscillation_hz, UNIT_FREQUENCY),
      .help = "The frequency of that"},
-    {"swing.violations", MEASURE(FacilityResult, violations, UNIT_NONE), .help = "How many of power.limits it breaks"},
+    {"swing.step_w", WATTS(steps.swing.change_w),
+     .help = "The largest change of the mean load within power.limits.swing_window, after smoothing"},
+    {"swing.step_at_s", SECONDS(steps.swing.at_s), .help = "When that was; null if the load never changed"},
+    {"swing.step_cause", STATEMENT(FacilityResult, step_cause), .help = "What caused it, such as a checkpoint"},
+    {"swing.step_ramp_w_s", MEASURE(FacilityResult, step_ramp_w_s, UNIT_POWER_RATE),
+     .help = "The largest such change within power.limits.ramp_window, over that window"},
+    {"swing.beyond_s", SECONDS(swing.beyond_s), .help = "The time for which the waveform broke one of power.limits"},
+    {"swing.violations", MEASURE(FacilityResult, violations, UNIT_NONE),
+     .help = "How many of power.limits the waveform or a change of load breaks"},
     {"swing.verdict", STATEMENT(FacilityResult, verdict),
      .help = "The same in a sentence; empty if there are no limits"},
-    {"swing.largest_step_w", WATTS(totals.largest_step_w),
-     .help = "The largest sudden change of the mean, as when a job stops or starts; it is not smoothed"},
+    {"swing.largest_step_w", WATTS(steps.largest_jump_w),
+     .help = "The largest sudden change of the mean, before the racks' stores and the battery spread it out"},
+    {"grid.curtailed_s", SECONDS(grid.curtailed_s), .help = "Time under a curtailment"},
+    {"grid.excess_j", JOULES(grid.excess_j), .help = "Energy drawn beyond the limit in that time"},
+    {"grid.covered_s", SECONDS(grid.covered_s), .help = "The part of it in which the site battery delivered"},
+    {"grid.delivered_j", JOULES(grid.delivered_j), .help = "What it delivered"},
+    {"grid.lowest_charge", MEASURE(FacilityResult, lowest_charge, UNIT_SHARE),
+     .help = "Its lowest charge; null without one"},
+    {"racks_shed", MEASURE(FacilityResult, most_shed, UNIT_NONE),
+     .help = "The most racks that were turned off because no cap was low enough"},
+    {"planes.independent", MEASURE(FacilityResult, planes.independent, UNIT_NONE),
+     .help = "1 if the loss of no one feed takes switches from two planes, or cuts a GPU off; otherwise 0"},
+    {"planes.worst_feed", STATEMENT(FacilityResult, planes.feed),
+     .help = "The feed whose loss does most to the fabric; empty if none does anything"},
+    {"planes.switches_lost", MEASURE(FacilityResult, planes.switches, UNIT_NONE),
+     .help = "The switches that go with it"},
+    {"planes.planes_hit", MEASURE(FacilityResult, planes.planes_hit, UNIT_NONE),
+     .help = "The planes of one pool that they are in"},
+    {"planes.gpus_cut_off", MEASURE(FacilityResult, planes.gpus_cut_off, UNIT_NONE),
+     .help = "GPUs that are left without a plane"},
+    {"planes.verdict", STATEMENT(FacilityResult, planes.verdict), .help = "The same in a sentence"},
     {0},
 };
 
@@ -66,10 +103,13 @@ const Metric cooling_metrics[] = {
     {"supply_max_c", MEASURE(FacilityResult, totals.supply_max_c, UNIT_TEMPERATURE),
      .help = "The warmest coolant supply; null without CDUs"},
     {"first_throttle_s", SECONDS(first_throttle_s), .help = "When heat first slowed a GPU; null if it never did"},
-    {"ride_through.water_loss_s", SECONDS(totals.water_loss_s),
-     .help = "Time left before a GPU throttles, were the facility water lost at the start"},
-    {"ride_through.pump_loss_s", SECONDS(totals.pump_loss_s), .help = "The same, were the CDU pumps to stop"},
+    {"ride_through.water_loss_s", SECONDS(without_water.least_s),
+     .help = "Time left before a GPU throttles, were the facility water lost at the worst moment of the run"},
+    {"ride_through.at_s", SECONDS(without_water.at_s), .help = "That moment"},
+    {"ride_through.pump_loss_s", SECONDS(without_pumps.least_s),
+     .help = "The least time left, were all pumps of a loop to stop"},
     {"cdus", MEASURE(FacilityResult, cdus, UNIT_NONE), .help = "CDUs installed"},
+    {"spare_cdus", MEASURE(FacilityResult, spare_cdus, UNIT_NONE), .help = "The spares among them"},
     {"heat_rejected_j", JOULES(totals.rejected_j),
      .help = "Heat that left the site, the plant's own and all losses included"},
     {"heat_stored_j", JOULES(stored_j), .help = "What GPUs, coolant, water and air gained over the run"},
@@ -96,28 +136,54 @@ const Metric hall_metrics[] = {
     {0},
 };
 
+/* One of the utility's limits, against the worst waveform and the worst change of load. */
+typedef struct {
+    const char *name;
+    double limit, in_step, in_change;
+    Unit unit;
+    const LoadChange *change;
+} LimitTest;
+
+static Label describe_breach(const LimitTest *test) {
+    const bool by_change = test->in_change > test->in_step;
+    return label_format(
+        "%s %s against %s, %s", test->name, units_format(fmax(test->in_step, test->in_change), test->unit).text,
+        units_format(test->limit, test->unit).text,
+        by_change
+            ? label_format("in %s at %s", test->change->cause, units_format(test->change->at_s, UNIT_TIME).text).text
+            : "within a step");
+}
+
 static void judge(FacilityResult *result, const UtilityLimits *limits) {
-    const struct {
-        const char *name;
-        double value, limit;
-        Unit unit;
-    } tests[] = {{"swing", result->swing.range_w, limits->swing_w, UNIT_POWER},
-                 {"ramp", result->swing.ramp_w_s, limits->ramp_w_s, UNIT_POWER_RATE},
-                 {"oscillation", result->swing.oscillation_w, limits->oscillation_w, UNIT_POWER}};
+    const LimitTest tests[] = {{.name = "swing",
+                                .limit = limits->swing_w,
+                                .in_step = result->swing.range_w,
+                                .in_change = result->steps.swing.change_w,
+                                .unit = UNIT_POWER,
+                                .change = &result->steps.swing},
+                               {.name = "ramp",
+                                .limit = limits->ramp_w_s,
+                                .in_step = result->swing.ramp_w_s,
+                                .in_change = result->step_ramp_w_s,
+                                .unit = UNIT_POWER_RATE,
+                                .change = &result->steps.ramp},
+                               {.name = "oscillation",
+                                .limit = limits->oscillation_w,
+                                .in_step = result->swing.oscillation_w,
+                                .unit = UNIT_POWER}};
     Label broken = {{0}};
-    for (size_t i = 0; i < COUNT_OF(tests); i++)
-        if (tests[i].limit > 0 && tests[i].value > tests[i].limit) {
+    for (const LimitTest *test = tests; test < tests + COUNT_OF(tests); test++)
+        if (test->limit > 0 && fmax(test->in_step, test->in_change) > test->limit) {
             result->violations++;
-            label_list(&broken,
-                       label_format("%s %s against %s", tests[i].name, units_format(tests[i].value, tests[i].unit).text,
-                                    units_format(tests[i].limit, tests[i].unit).text)
-                           .text);
+            broken = label_format("%s%s%s", broken.text, broken.text[0] ? "; " : "", describe_breach(test).text);
         }
+    if (result->swing.beyond_s > 0)
+        broken = label_format("%s. Steps are beyond them for %s", broken.text,
+                              units_format(result->swing.beyond_s, UNIT_TIME).text);
     if (limits->swing_w + limits->ramp_w_s + limits->oscillation_w > 0)
-        result->verdict =
-            broken.text[0]
-                ? label_format("Beyond the utility's limits: %s.", broken.text)
-                : label_format("Within the utility's limits while jobs step. Their stops and starts are not judged.");
+        result->verdict = broken.text[0]
+                              ? label_format("Beyond the utility's limits: %s.", broken.text)
+                              : label_format("Within the utility's limits, with every start, stop and checkpoint.");
 }
 
 static void write_hall(const Facility *facility, size_t index, cJSON *section) {
@@ -129,7 +195,7 @@ static void write_hall(const Facility *facility, size_t index, cJSON *section) {
         if (zone->hall != index)
             continue;
         cJSON_AddItemToArray(ranges, cJSON_CreateDoubleArray((const double[]){zone_site_rack(zone), zone->racks}, 2));
-        result.cdus += zone->liquid ? zone->loops : 0;
+        result.cdus += zone->cdus;
         result.rack_flow_m3_s = fmax(result.rack_flow_m3_s, zone->loop.rack_flow_m3_s);
         result.rack_drop_pa = fmax(result.rack_drop_pa, zone->loop.rack_drop_pa);
     }
@@ -166,21 +232,38 @@ bool facility_result_has_findings(const Facility *facility) {
 
 bool facility_result_lost_racks(const Facility *facility) {
     return facility->findings[FINDING_UNPOWERED].found || facility->findings[FINDING_SHUTDOWN].found ||
-           facility->findings[FINDING_AIR].found;
+           facility->findings[FINDING_AIR].found || facility->findings[FINDING_SHED].found;
 }
 
 void facility_result_write(const Facility *facility, cJSON *summary) {
     const Totals *totals = &facility->totals;
     const Finding *throttle = &facility->findings[FINDING_THROTTLE];
-    FacilityResult result = {*totals,
-                             facility->design->power.hall.capacity_w,
-                             .it_energy_j = totals->racks_j + totals->fabric_j,
-                             .battery_j = meter_batteries(facility).missing_j + totals->retired_battery_j,
-                             .stored_j = heat_stored_j(&facility->heat) - totals->first_stored_j,
-                             .gpu_max_c = NAN,
-                             .first_throttle_s = throttle->found ? throttle->time_s : NAN,
-                             .cdus = facility->design->cdus,
-                             .swing = site_swing_measure(facility)};
+    const double store_j = facility->design->power.battery.energy_j;
+    FacilityResult result = {
+        *totals,
+        facility->design->power.hall.capacity_w,
+        .it_energy_j = totals->racks_j + totals->fabric_j,
+        .battery_j = meter_batteries(facility).missing_j + totals->retired_battery_j + store_j - facility->grid.store_j,
+        .stored_j = heat_stored_j(&facility->heat) - totals->first_stored_j,
+        .gpu_max_c = NAN,
+        .first_throttle_s = throttle->found ? throttle->time_s : NAN,
+        .swing = site_swing_measure(facility),
+        .steps = facility->steps,
+        .step_ramp_w_s = facility->steps.ramp.change_w / facility->design->power.limits.ramp_window_s,
+        .grid = facility->grid,
+        .most_shed = facility->grid.most_shed,
+        .lowest_charge = store_j > 0 ? facility->grid.lowest_j / store_j : NAN,
+        .without_water = facility->without_water,
+        .without_pumps = facility->without_pumps,
+        .planes = switch_power_exposure(facility->design)};
+    if (result.steps.swing.cause)
+        result.step_cause = label_format("%s", result.steps.swing.cause);
+    else
+        result.steps.swing.at_s = NAN;
+    LIST_EACH (zone, facility->design->zones) {
+        result.cdus += zone->cdus;
+        result.spare_cdus += zone->spare_cdus;
+    }
     for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++) {
         result.energy_j += hall->energy_j;
         result.gpu_max_c = fmax(result.gpu_max_c, hall->gpu_max_c);
@@ -195,4 +278,5 @@ void facility_result_write(const Facility *facility, cJSON *summary) {
     for (size_t hall = 0; hall < facility->heat.halls; hall++)
         write_hall(facility, hall, json_section(json_section(summary, "halls"), facility->halls[hall].design->name));
     write_findings(facility, cJSON_AddArrayToObject(summary, "findings"));
+    reliance_write(facility->design, cJSON_AddArrayToObject(summary, "single_points_of_failure"));
 }

@@ -6,7 +6,7 @@
 
 extern const Metric power_metrics[], cooling_metrics[], hall_metrics[];
 
-/* Adds the sections power, cooling and halls, and the list of findings. */
+/* Adds the sections power, cooling and halls, and the lists of findings and of single points of failure. */
 void facility_result_write(const Facility *facility, cJSON *summary);
 /* Whether anything capped, tripped, throttled or lost its supply. */
 bool facility_result_has_findings(const Facility *facility);
@@ -17,6 +17,8 @@ bool facility_result_lost_racks(const Facility *facility);
 /* Each is the worst of the run. Jobs that run at the same time may fall into step, so their swings add up. */
 typedef struct {
     double peak_w, trough_w, range_w, raw_range_w, ramp_w_s, oscillation_w, oscillation_hz;
+    double at_s, lasts_s; /* when the widest began, and for how long the swing was nearly as wide */
+    double beyond_s;
 } SwingResult;
 
 SwingResult site_swing_measure(const Facility *facility);

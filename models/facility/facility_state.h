@@ -3,14 +3,26 @@
 
 #include "models/cluster/conditions.h"
 #include "models/facility/facility.h"
+#include "models/facility/grid.h"
 #include "models/facility/heat.h"
+#include "models/facility/load_steps.h"
+#include "models/facility/ramps.h"
+#include "models/facility/site_swing.h"
+#include "models/facility/switch_power.h"
 #include "sim/integers.h"
 
 /* The facility's timers run after the instant's faults and repairs. */
 enum { PRIORITY_FACILITY = 3 };
 
 /* Why the facility has turned a GPU off. */
-typedef enum { DARK_POWER = 1, DARK_TRAY_LEAK = 2, DARK_RACK_LEAK = 4, DARK_HEAT = 8, DARK_AIR = 16 } Darkness;
+typedef enum {
+    DARK_POWER = 1,
+    DARK_TRAY_LEAK = 2,
+    DARK_RACK_LEAK = 4,
+    DARK_HEAT = 8,
+    DARK_AIR = 16,
+    DARK_SHED = 32
+} Darkness;
 
 typedef struct {
     uint32_t holder, cohort; /* the latter in its loop's class */
@@ -25,36 +37,47 @@ typedef struct {
     uint32_t shelves_up;
     PowerLevel limit;
     bool unpowered, dormant;
+    bool shed;                   /* turned off to keep within a limit */
+    double valve, ordered_valve; /* shares of its full flow; the order is NaN if there is none */
 } Rack;
+
+/* Its switches and pumps then do no work for it either. */
+static inline bool rack_is_off(const Rack *rack) {
+    return rack->dormant || rack->shed;
+}
+
+/* Some of the CDUs on a header, a bit for each. */
+typedef uint32_t CduSet;
 
 typedef struct {
     LoopClass *class;
     uint32_t first_rack; /* of the site */
-    bool isolated;
-    uint32_t held, dormant_racks; /* the former counts GPUs */
+    uint32_t held;       /* GPUs */
+    CduSet running, isolated;
+    double ready_share; /* of the flow, until the fail-over */
+    EventTicket failover;
+    bool hands_over; /* the next change of its CDUs is prepared, and costs no flow */
 } Loop;
 
 typedef struct {
     uint32_t tested, dormant_racks, held; /* GPUs that tests hold, and that tests or jobs do */
 } ZoneUse;
 
-/* How much a waveform moves. */
-typedef struct {
-    double range_w, raw_range_w, ramp_w_s;
-    double oscillation_w, oscillation_hz; /* the strongest line in the utility's band */
-    double shaved_w;                      /* what smoothing takes off its peak */
-} SwingSize;
-
-typedef struct {
+struct JobLoad {
     Activity activity;
     Activity work; /* its latest that was not a pause */
-    Waveform waveform;
+    LIST(Shape) shapes;
+    Waveform waveform;  /* of one of those */
     SwingSize swing;    /* of that waveform, for one GPU */
     double swing_scale; /* from that to the utility meter, as it runs now; 0 if it does not */
+    Ramp ramp;
+    Doing did; /* at the last settling */
     bool is_test;
-    double draw_w;   /* of its GPUs, with their share of their racks */
-    double energy_j; /* its part of the site's energy so far */
-} JobLoad;
+    bool paused;           /* for a curtailment, so no power is budgeted for it */
+    double gpus, wanted_w; /* those that are on, and what they would draw with no ramp under way */
+    double draw_w;         /* of its GPUs, with their share of their racks */
+    double energy_j;       /* its part of the site's energy so far */
+};
 
 /* What some of a job's GPUs draw, with their share of their racks. */
 typedef struct {
@@ -69,6 +92,7 @@ typedef struct {
     double host_water, host_air; /* the parts of those that do not pass a junction */
     double floor, ramp, storage; /* the parts of `it` that are spent on smoothing */
     double pumps;
+    double burnt_water; /* the part of `water` that ramping down adds outside the loops */
 } RackLoad;
 
 typedef enum { SOURCE_UTILITY, SOURCE_GENERATOR, SOURCE_NONE } Source;
@@ -94,14 +118,17 @@ typedef struct {
     bool generators_run, chillers_wait, too_warm, needs_wiring;
     EventTicket generator_timer, chiller_timer;
     PowerLevel level;
+    double last_it_w,
+        burnt_share;  /* load.it at the last settling; and the share of the ramps' burning that took place */
     double reserve_w; /* what its cap leaves for the plant, beyond its draw at rest */
     RackLoad load;
     LIST(JobDraw) job_draws;      /* the parts of load.it that jobs draw */
     double input_w;               /* of its UPSs */
     double meter_w, meter_peak_w; /* from whichever source */
     double energy_j, peak_w, gpu_max_c;
-    uint32_t dormant_racks, rated_racks; /* the latter are those that its design's fabric_w is for */
-    double fabric_w;                     /* while it is lit */
+    uint32_t racks_off;   /* dormant or shed */
+    uint32_t rated_racks; /* those that its design's fabric_w is for */
+    double fabric_w;      /* while it is lit */
 } HallState;
 
 typedef enum {
@@ -116,6 +143,12 @@ typedef enum {
     FINDING_SHUTDOWN,
     FINDING_AIR,
     FINDING_LEAK,
+    FINDING_CURTAILED,
+    FINDING_STORE_EMPTY,
+    FINDING_PAUSED,
+    FINDING_SHED,
+    FINDING_SAG,
+    FINDING_SWITCHES,
     FINDINGS
 } FindingKind;
 
@@ -131,24 +164,16 @@ typedef struct {
     double generator_j, racks_j, fabric_j, pumps_j, plant_j, chillers_j, losses_j;
     double rejected_j, water_j, reusable_j;
     double floor_j, ramp_j, storage_j;
-    double peak_w, excursion_w, largest_step_w, supply_max_c;
+    double peak_w, excursion_w, supply_max_c;
     double first_stored_j;
     double retired_battery_j; /* drawn from batteries that a later phase took away */
-    double water_loss_s, pump_loss_s;
 } Totals;
 
-/* A job's part in the site's widest swing. */
+/* The shortest time so far for which a loop could have lost its cooling before a GPU throttled. */
 typedef struct {
-    uint32_t job;
-    double scale;
-    Waveform former; /* the one that the job had then, if it has another now */
-} SwingPart;
-
-/* The worst so far, among the sets of jobs that ran at the same time. */
-typedef struct {
-    SwingSize worst;
-    LIST(SwingPart) widest;
-} SiteSwing;
+    double least_s, at_s;
+    double estimate_s; /* the rough figure that went with it */
+} RideThrough;
 
 struct Facility {
     const Design *design;
@@ -166,13 +191,17 @@ struct Facility {
     LIST(JobLoad) jobs;
     Worklist dirty_racks;
     bool started, budget_changed;
+    bool settles_again;           /* it has found something that the next settling pass must act on, at the same time */
     double budget_outside_c;      /* the warmer of this hour and the last, whose heat is still in the water */
-    double input_w;               /* of the UPSs on the utility, at the last settling */
     double meter_w, meter_peak_w; /* from the utility */
     double excursion_w;           /* what brief peaks add to that */
     Finding findings[FINDINGS];
     Totals totals;
+    RideThrough without_water, without_pumps;
+    Grid grid;
     SiteSwing swing;
+    LoadSteps steps;
+    SwitchPower switches;
 };
 
 static inline double equipment_health(const Facility *facility, PartKind kind, uint32_t index) {
@@ -189,6 +218,10 @@ static inline Slot *rack_slots(const Facility *facility, uint32_t rack) {
     return facility->slots + zone->pool->parts[PART_GPU].first_number + rack_first_gpu(zone, rack);
 }
 
+static inline EquipmentIndex busway_index(const HallState *hall, const Busway *busway) {
+    return design_row_busway(hall->design, busway->zone, busway->row, busway->feed);
+}
+
 static inline PowerLevel cohort_cap(const Cohort *cohort, PowerLevel hall_level) {
     return (PowerLevel)smaller(cohort->key.limit, hall_level);
 }
@@ -198,21 +231,44 @@ void facility_note(Facility *facility, FindingKind kind, double severity, const 
 Label facility_equipment_name(const Facility *facility, EquipmentIndex index);
 /* `first` counts from the rack's first GPU. */
 void facility_darken(Facility *facility, uint32_t rack, GpuRange gpus, Darkness reason, bool dark);
-/* Of a CDU or a pump. */
-uint32_t facility_loop_of(const Facility *facility, EquipmentIndex index);
+/* Starts the timer once while it is `wanted`, and drops it otherwise. */
+void facility_keep_timer(Facility *facility, EventTicket *timer, bool wanted, double delay_s, Event event);
+void facility_rewire(Facility *facility);
 extern const char *const finding_events[FINDINGS];
 
 /* loops.c: who is in which class and cohort. */
 void loops_create(Facility *facility);
 void loops_destroy(Facility *facility);
-/* After the loop's pumps, water, valve or power may have changed. */
-void loops_operate(Facility *facility, uint32_t index);
+void loops_set_hydraulics(Facility *facility, Loop *loop, Hydraulics hydraulics, bool impaired);
 /* Puts a GPU in the cohort for `key`. */
 void loops_move(Facility *facility, uint32_t index, Slot *slot, CohortKey key);
 void loops_merge(Facility *facility);
 
+/* cdu_groups.c */
+/* After a loop's CDUs, pumps, water, valves or power may have changed. */
+void groups_operate(Facility *facility, uint32_t index);
+void groups_isolate(Facility *facility, EquipmentIndex cdu, bool isolated);
+/* The same for the loop of a CDU or a pump. */
+void groups_follow(Facility *facility, EquipmentIndex index);
+
+/* controls.c */
+void controls_begin(Facility *facility);
+/* Before the rack's GPUs are sorted into cohorts. */
+void controls_move_valve(Facility *facility, uint32_t index);
+
+/* shedding.c: racks that are turned off because no cap is low enough. */
+/* Follows the limits. It turns racks on again only if one has moved. */
+void shedding_settle(Facility *facility);
+/* Whether it would turn more off. */
+bool shedding_is_due(const Facility *facility);
+
 /* caps.c: the levels of racks, halls and the site, and what is drawn at them. */
 void caps_settle(Facility *facility);
+/* What the caps keep within; INFINITY for nothing. */
+double caps_hall_limit_w(const Facility *facility, uint32_t hall);
+double caps_site_limit_w(const Facility *facility);
+/* "the hall's capacity of 8 MW"; with NO_INDEX, that of the site. */
+Label caps_name_limit(const Facility *facility, uint32_t hall);
 void caps_add(RackLoad *load, const Zone *zone, double count, Draw draw, bool working);
 
 typedef struct {
@@ -228,8 +284,10 @@ PowerNeed caps_need(const Facility *facility, size_t index, RackLoad load);
 /* After `meter_look`. True if the caps must be settled again, because the plant draws more or less than they allow for.
  */
 bool caps_follow_plant(Facility *facility);
+
+/* draws.c */
 /* Sets what each cohort draws, and the halls' loads. True if anything changed. */
-bool caps_price(Facility *facility);
+bool draws_price(Facility *facility);
 
 /* throttle.c: what temperature does to GPUs. */
 /* True if it changed anything. */
@@ -237,13 +295,19 @@ bool throttle_act(Facility *facility);
 /* Until it may next have to act. */
 double throttle_wait_s(const Facility *facility);
 double throttle_trend_s(const Facility *facility);
-/* How long the first loop would take to throttle, were every loop's water lost or its pumps stopped now. */
-double throttle_ride_through_s(const Facility *facility, bool pumps_stop);
+/* Until a GPU of the class next passes a threshold, if that is sooner than `wait_s`. */
+double throttle_class_wait_s(const Heat *heat, const LoopClass *class, double wait_s);
+
+/* ride_through.c */
+/* Under the present load and temperatures. */
+void ride_through_note(Facility *facility);
 
 /* circuits.c: which feeds, shelves and racks have power. */
 void circuits_settle(Facility *facility, uint32_t index);
 /* The part of a rack's load that comes through one feed. */
 double circuits_feed_share(const Facility *facility, uint32_t rack, uint32_t feed);
+/* Whether the busway that brings a feed to a rack has power. */
+bool circuits_busway_is_live(const Facility *facility, uint32_t rack, uint32_t feed);
 
 /* meter.c: the flow of power from the sources, and its sums. */
 /* After the halls' loads have changed; and after the plants' draw has too. */
@@ -263,12 +327,13 @@ BatteryCharge meter_batteries(const Facility *facility);
 /* What a hall's breaker allows from its present source. */
 double meter_hall_limit_w(const HallState *hall);
 
-/* site_swing.c */
-/* The job takes over the waveform. */
-void site_swing_set_waveform(Facility *facility, uint32_t index, Waveform waveform);
-/* After time has passed under the present loads. */
-void site_swing_note(Facility *facility);
-void site_swing_destroy(SiteSwing *swing);
+/* trips.c: the breakers. */
+/* Until the first of them trips. */
+double trips_wait_s(const Facility *facility);
+/* True if one has tripped. */
+bool trips_accrue(Facility *facility, double seconds);
+/* Closes those that have tripped again and again, because the overload may now be gone. */
+void trips_retry(Facility *facility);
 
 /* leaks.c */
 void leaks_follow(Facility *facility, PartKind kind, uint32_t index);
@@ -276,3 +341,5 @@ void leaks_follow(Facility *facility, PartKind kind, uint32_t index);
 /* room.c */
 void room_count_held(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job, bool held);
 void room_share_fabric(HallState *hall);
+/* Sets whether a rack is dormant and whether it is shed. */
+void room_switch_rack(Facility *facility, uint32_t index, bool dormant, bool shed);

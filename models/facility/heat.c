@@ -19,14 +19,19 @@ enum { SUM_DRAW = PLANT_NODES, SUM_CHILLER, SUM_WATER, SUM_REJECTED, HALL_SIZE }
 enum { LOOP_SUPPLY, LOOP_RETURN, LOOP_SIZE };
 enum { STATE, START, FIRST_RATE, RATE, TRIAL, WEIGHTED, VECTORS };
 
-/* Half of the racks' coolant is on each side, and the CDU's on the supply side. */
+/* Half of the racks' coolant is on each side, and that of the CDUs on the supply side. */
 static double return_j_k(const LoopClass *class) {
     const Zone *zone = class->zone;
     return zone->loop.heat_j_m3_k * class->racks * zone->pool->platform->coolant_m3 / 2;
 }
 
 static double supply_j_k(const LoopClass *class) {
-    return return_j_k(class) + class->zone->loop.heat_j_m3_k * class->zone->loop.setup.cdu->volume_m3;
+    const Zone *zone = class->zone;
+    return return_j_k(class) + zone->loop.heat_j_m3_k * zone->loop.setup.cdu->volume_m3 * class->cdus;
+}
+
+double heat_loop_j_k(const LoopClass *class) {
+    return supply_j_k(class) + return_j_k(class) + class->racks * zone_rack_gpus(class->zone) * class->zone->gpu_j_k;
 }
 
 double heat_plate_w_k(const Zone *zone, double flow_share) {
@@ -38,7 +43,7 @@ double heat_plate_w_k(const Zone *zone, double flow_share) {
 static double exchanged_w(const LoopClass *class, const Plant *plant, double return_c, double water_c) {
     const Hydraulics *hydraulics = &class->hydraulics;
     const double most_w = plant->powered ? hydraulics->exchanger_w_k * (return_c - water_c) : 0,
-                 wanted_w = hydraulics->flow_w_k * (return_c - plant->design->spec->supply_c),
+                 wanted_w = hydraulics->flow_w_k * (return_c - plant_supply_c(plant)),
                  passed_w = wanted_w < most_w ? wanted_w : most_w;
     return hydraulics->stuck ? most_w : passed_w > 0 ? passed_w : 0;
 }
@@ -88,7 +93,7 @@ static int derive(double time_s, const double *state, double *rates, void *conte
     const Heat *heat = context;
     (void)time_s;
     for (size_t hall = 0; hall < heat->halls; hall++) {
-        rates[hall * HALL_SIZE + SUM_WATER] = 0;
+        rates[hall * HALL_SIZE + SUM_WATER] = heat->plants[hall].water_load_w;
         rates[hall * HALL_SIZE + NODE_AIR] = heat->plants[hall].air_load_w;
     }
     size_t at = heat->halls * HALL_SIZE;

@@ -30,7 +30,9 @@ typedef struct {
 
 typedef struct {
     const Zone *zone;
-    uint32_t racks, loops; /* the former of each loop */
+    uint32_t loops;
+    uint32_t racks, cdus; /* of each loop */
+    bool impaired;        /* a fault has cut into its cooling */
     Hydraulics hydraulics;
     double supply_c, return_c, supply_rate_k_s;
     double host_heat_w; /* into the coolant of all its loops, besides the GPUs' */
@@ -64,6 +66,8 @@ double heat_look(Heat *heat);
 void heat_step(Heat *heat, double seconds);
 /* Sets the temperatures to what they were at a share of the last step. Show its end, at 1, before going on. */
 void heat_show(Heat *heat, double seconds, double share);
+/* Of one liquid-cooled loop of the class, with its GPUs. */
+double heat_loop_j_k(const LoopClass *class);
 /* Above 0 C. */
 double heat_stored_j(const Heat *heat);
 

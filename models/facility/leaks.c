@@ -23,9 +23,7 @@ static void isolate_tray(Facility *facility, uint32_t number, bool leaking) {
 }
 
 static void isolate_cdu(Facility *facility, EquipmentIndex cdu, bool leaking) {
-    const uint32_t loop = facility_loop_of(facility, cdu);
-    facility->loops[loop].isolated = leaking;
-    loops_operate(facility, loop);
+    groups_isolate(facility, cdu, leaking);
     if (leaking)
         facility_note(facility, FINDING_LEAK, 2, facility_equipment_name(facility, cdu).text,
                       "the CDU is isolated for a leak, and its pumps stop");

@@ -19,20 +19,26 @@ static uint32_t loop_gpus(const LoopClass *class) {
     return class->racks * zone_rack_gpus(class->zone);
 }
 
+static void add_loop(Facility *facility, const Zone *zone, uint32_t loop) {
+    const double cold_c = zone->liquid ? facility->design->halls[zone->hall].cooling.supply_c : 0;
+    const uint32_t racks = zone_loop_racks(zone, loop), first = zone_site_rack(zone) + loop * zone->racks_per_loop;
+    LoopClass *class = add_class(facility, (LoopClass){.zone = zone,
+                                                       .loops = 1,
+                                                       .racks = racks,
+                                                       .cdus = zone_loop_cdus(zone, racks),
+                                                       .supply_c = cold_c,
+                                                       .return_c = cold_c,
+                                                       .loose = true});
+    LIST_PUSH(class->cohorts, (Cohort){{NO_INDEX, 0, FULL_LEVEL, GPU_ON, 1}, loop_gpus(class), FULL_LEVEL, cold_c});
+    facility->loops[zone->first_loop + loop] = (Loop){.class = class, .first_rack = first, .ready_share = 1};
+    for (uint32_t rack = first; rack < first + racks; rack++)
+        facility->racks[rack].loop = zone->first_loop + loop;
+}
+
 void loops_create(Facility *facility) {
     LIST_EACH (zone, facility->design->zones)
-        for (uint32_t loop = 0, rack = 0; loop < zone->loops; loop++) {
-            const double cold_c = zone->liquid ? facility->design->halls[zone->hall].cooling.supply_c : 0;
-            LoopClass *class =
-                add_class(facility, (LoopClass){zone, smaller(zone->racks_per_loop, zone->racks - rack), 1,
-                                                .supply_c = cold_c, .return_c = cold_c, .loose = true});
-            LIST_PUSH(class->cohorts,
-                      (Cohort){{NO_INDEX, 0, FULL_LEVEL, GPU_ON, 1}, loop_gpus(class), FULL_LEVEL, cold_c});
-            facility->loops[zone->first_loop + loop] = (Loop){class, zone_site_rack(zone) + rack};
-            for (uint32_t i = 0; i < class->racks; i++, rack++)
-                facility->racks[zone_site_rack(zone) + rack] =
-                    (Rack){zone, zone->first_loop + loop, zone->shelves, FULL_LEVEL};
-        }
+        for (uint32_t loop = 0; loop < zone->loops; loop++)
+            add_loop(facility, zone, loop);
 }
 
 static void destroy_class(LoopClass *class) {
@@ -69,31 +75,16 @@ static LoopClass *single_out(Facility *facility, Loop *loop) {
 }
 
 static bool same_hydraulics(const Hydraulics *a, const Hydraulics *b) {
-    return a->flow_share == b->flow_share && a->exchanger_w_k == b->exchanger_w_k && a->stuck == b->stuck;
+    return a->flow_share == b->flow_share && a->flow_w_k == b->flow_w_k && a->exchanger_w_k == b->exchanger_w_k &&
+           a->stuck == b->stuck;
 }
 
-void loops_operate(Facility *facility, uint32_t index) {
-    Loop *loop = &facility->loops[index];
-    const Zone *zone = loop->class->zone;
-    const HallState *hall = &facility->halls[zone->hall];
-    const uint32_t pumps = hall->design->cooling.pumps;
-    const EquipmentIndex cdu = zone->first_cdu + (index - zone->first_loop) * (1 + pumps);
-    Hydraulics hydraulics = {.flow_share = 1};
-    if (zone->liquid) {
-        const double valve = equipment_health(facility, PART_VALVE, cdu);
-        LoopFaults faults = {0, valve * equipment_health(facility, PART_WATER, cdu), valve < 1};
-        for (uint32_t pump = 1;
-             pump <= pumps && hall->lit && !loop->isolated && loop->dormant_racks < loop->class->racks &&
-             equipment_health(facility, PART_CDU, cdu) > 0;
-             pump++)
-            faults.pumps_up += equipment_health(facility, PART_PUMP, cdu + pump) > 0 &&
-                               equipment_health(facility, PART_STANDBY, cdu + pump) > 0;
-        hydraulics = cdu_operate(&zone->loop, loop->class->racks, faults);
-    }
-    if (same_hydraulics(&hydraulics, &loop->class->hydraulics))
+void loops_set_hydraulics(Facility *facility, Loop *loop, Hydraulics hydraulics, bool impaired) {
+    if (same_hydraulics(&hydraulics, &loop->class->hydraulics) && impaired == loop->class->impaired)
         return;
     LoopClass *class = single_out(facility, loop);
     class->hydraulics = hydraulics;
+    class->impaired = impaired;
     LIST_EACH (cohort, class->cohorts)
         cohort->plate_w_k = 0; /* to be priced again */
 }
@@ -194,7 +185,7 @@ static void tidy(Facility *facility, LoopClass *class) {
 
 static bool are_alike(const LoopClass *a, const LoopClass *b) {
     return a != b && a->signature == b->signature && a->zone == b->zone && a->racks == b->racks &&
-           same_hydraulics(&a->hydraulics, &b->hydraulics);
+           a->impaired == b->impaired && same_hydraulics(&a->hydraulics, &b->hydraulics);
 }
 
 static void absorb(Facility *facility, LoopClass *class, const LoopClass *other) {

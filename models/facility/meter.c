@@ -1,4 +1,4 @@
-/* The flow of power from the utility, the generators and the batteries; the breakers that it passes; and its sums.
+/* The flow of power from the utility, the generators and the batteries, and its sums.
  *
  * Feeds share a hall's load as they share its live shelves. Breakers feel the mean of a step. The busways' loss warms
  * the hall, and that of the UPSs and the transformer goes straight outdoors. */
@@ -19,10 +19,6 @@ static double critical_w(const HallState *hall) {
     return hall->load.it + hall->load.pumps + fabric_w(hall);
 }
 
-static EquipmentIndex busway_index(const HallState *hall, const Busway *busway) {
-    return busway->zone->first_busway + busway->row * hall->design->power.feeds + busway->feed;
-}
-
 static void load_busways(Facility *facility, const HallState *hall) {
     const uint32_t each = hall->design->power.racks_per_busway;
     LIST_EACH (busway, hall->strained) {
@@ -40,6 +36,7 @@ void meter_load(Facility *facility) {
         HallState *hall = &facility->halls[index];
         const HallDesign *design = hall->design;
         const double output_w = critical_w(hall) * (1 + design->power.busway_loss);
+        facility->heat.plants[index].water_load_w = hall->load.burnt_water;
         facility->heat.plants[index].air_load_w = output_w - hall->load.it + hall->load.host_air;
         hall->input_w = 0;
         for (uint32_t i = 0; i < design->power.feeds && design->racks; i++) {
@@ -93,7 +90,9 @@ void meter_look(Facility *facility) {
     for (HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++) {
         const bool metered = hall->source == SOURCE_UTILITY;
         const double limit_w = meter_hall_limit_w(hall), own_room_w = limit_w - hall->meter_peak_w,
-                     site_room_w = metered ? site->hall.capacity_w - facility->meter_peak_w : INFINITY,
+                     site_room_w = metered
+                                       ? fmin(site->hall.capacity_w, facility->grid.limit_w) - facility->meter_peak_w
+                                       : INFINITY,
                      taken_w = recharge(facility, hall, own_room_w < site_room_w ? own_room_w : site_room_w);
         hall->meter_w += taken_w;
         hall->meter_peak_w += taken_w;
@@ -104,83 +103,21 @@ void meter_look(Facility *facility) {
         facility->meter_peak_w += taken_w;
         excursion_w += metered_w(facility, hall, hall->load.excursion);
     }
+    grid_look(facility);
     facility->breakers[facility->design->utility].load = facility->meter_w / site->hall.capacity_w;
     facility->excursion_w = excursion_w;
 }
 
-static double sooner_s(double wait_s, const Breaker *breaker, const TripCurve *curve) {
-    return breaker->load > 1 ? fmin(wait_s, breaker_time_left_s(breaker, curve)) : wait_s;
-}
-
 double meter_wait_s(const Facility *facility) {
-    const SitePowerSpec *site = &facility->design->power;
-    double wait_s = sooner_s(INFINITY, &facility->breakers[facility->design->utility], &site->main_curve);
-    for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++) {
-        wait_s = sooner_s(wait_s, &hall->breaker, &site->main_curve);
-        LIST_EACH (busway, hall->strained)
-            wait_s = sooner_s(wait_s, &facility->breakers[busway_index(hall, busway)], &site->branch_curve);
-        for (uint32_t i = 0; i < hall->design->power.feeds; i++) {
-            const Feed *feed = &hall->feeds[i];
-            wait_s = sooner_s(wait_s, &facility->breakers[hall->design->first_feed + i], &site->main_curve);
+    double wait_s = fmin(trips_wait_s(facility), grid_wait_s(facility));
+    for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++)
+        for (const Feed *feed = hall->feeds; feed < hall->feeds + hall->design->power.feeds; feed++) {
             if (feed->recharge_w > 0)
                 wait_s = fmin(wait_s, (hall->design->battery_j - feed->battery_j) / feed->recharge_w);
             if (hall->source == SOURCE_NONE && feed->input_w > 0)
                 wait_s = fmin(wait_s, feed->battery_j / feed->input_w);
         }
-    }
     return wait_s;
-}
-
-static void rewire_all(Facility *facility) {
-    for (size_t hall = 0; hall < facility->heat.halls; hall++)
-        facility->halls[hall].needs_wiring = true;
-}
-
-/* Breakers are numbered as their equipment is, and the halls' after those. */
-static Breaker *breaker_numbered(Facility *facility, size_t number, Label *name) {
-    const size_t equipment = facility->design->cluster->equipment.count;
-    if (name)
-        *name = number < equipment ? facility_equipment_name(facility, (EquipmentIndex)number)
-                                   : label_format("%s", facility->halls[number - equipment].design->name);
-    return number < equipment ? &facility->breakers[number] : &facility->halls[number - equipment].breaker;
-}
-
-static void on_reset(void *owner, uint32_t number) {
-    Facility *facility = owner;
-    Label name;
-    breaker_numbered(facility, number, &name)->open = false;
-    rewire_all(facility);
-    JOURNAL(facility->journal, facility->now, "reset", name.text, "its breaker is closed again");
-}
-
-void facility_close_breaker(Facility *facility, EquipmentIndex index) {
-    if (facility->breakers[index].open)
-        on_reset(facility, index);
-}
-
-static bool wear(Facility *facility, size_t number, const TripCurve *curve, double seconds) {
-    const SitePowerSpec *site = &facility->design->power;
-    if (!breaker_accrue(breaker_numbered(facility, number, NULL), curve, site->breaker_cooling_s, seconds))
-        return false;
-    Label name;
-    const double load = breaker_numbered(facility, number, &name)->load;
-    facility_note(facility, FINDING_TRIP, 0, name.text,
-                  label_format("its breaker trips at %s of its rating", units_format(load, UNIT_SHARE).text).text);
-    queue_schedule(facility->queue, (Event){clock_after(facility->now, site->breaker_reset_s), PRIORITY_FACILITY,
-                                            (uint32_t)number, on_reset, facility});
-    rewire_all(facility);
-    return true;
-}
-
-static bool wear_hall(Facility *facility, size_t index, double seconds) {
-    const SitePowerSpec *site = &facility->design->power;
-    const HallState *hall = &facility->halls[index];
-    bool tripped = wear(facility, facility->design->cluster->equipment.count + index, &site->main_curve, seconds);
-    for (uint32_t feed = 0; feed < hall->design->power.feeds; feed++)
-        tripped = wear(facility, hall->design->first_feed + feed, &site->main_curve, seconds) || tripped;
-    LIST_EACH (busway, hall->strained)
-        tripped = wear(facility, busway_index(hall, busway), &site->branch_curve, seconds) || tripped;
-    return tripped;
 }
 
 /* Returns the energy that went into them. */
@@ -234,14 +171,14 @@ static void add_up(Facility *facility, size_t index, double seconds) {
 }
 
 bool meter_accrue(Facility *facility, double seconds) {
-    bool changed = wear(facility, facility->design->utility, &facility->design->power.main_curve, seconds);
+    bool changed = trips_accrue(facility, seconds);
     raise_to(&facility->totals.peak_w, facility->meter_peak_w);
     raise_to(&facility->totals.excursion_w, facility->meter_peak_w + facility->excursion_w);
     for (size_t hall = 0; hall < facility->heat.halls; hall++) {
         add_up(facility, hall, seconds);
-        changed = wear_hall(facility, hall, seconds) || facility->halls[hall].needs_wiring || changed;
+        changed = changed || facility->halls[hall].needs_wiring;
     }
-    return changed;
+    return grid_accrue(facility, seconds) || changed;
 }
 
 BatteryCharge meter_batteries(const Facility *facility) {

@@ -18,21 +18,15 @@ RackNeeds needs_of_rack(const Design *design, const Zone *zone) {
     return (RackNeeds){load.it, load.water};
 }
 
-static double pump_w(const HallDesign *hall, const Zone *zone, uint32_t racks) {
-    return zone->liquid && racks ? cdu_operate(&zone->loop, racks, (LoopFaults){hall->cooling.pumps, 1}).pump_w : 0;
-}
-
 HallNeeds needs_of_hall(const Design *design, size_t index, double gpu_cap_w) {
     const HallDesign *hall = &design->halls[index];
     const double outside_c = weather_hottest_c(&design->weather);
     RackLoad load = {0};
     LIST_EACH (zone, design->zones) {
-        const uint32_t whole_loops = zone->racks / zone->racks_per_loop;
         if (zone->hall != index)
             continue;
         add_racks(&load, design, zone, zone->racks, gpu_cap_w);
-        load.pumps += whole_loops * pump_w(hall, zone, zone->racks_per_loop) +
-                      pump_w(hall, zone, zone->racks % zone->racks_per_loop);
+        load.pumps += design_pumps_w(zone);
     }
     const double critical_w = load.it + load.pumps + hall->fabric_w,
                  output_w = critical_w * (1 + hall->power.busway_loss);

@@ -46,13 +46,13 @@ PlantDuty plant_duty(const Plant *plant, const double *nodes_c, double outside_c
     if (!plant->powered)
         return duty;
     const double most_w = design->cooler_w_k * plant->cooler_share * (nodes_c[NODE_RETURN] - outside_c);
-    duty.cooled_w = within(design->flow_w_k * (nodes_c[NODE_RETURN] - spec->facility_supply_c), most_w);
+    duty.cooled_w = within(design->flow_w_k * (nodes_c[NODE_RETURN] - plant_water_c(plant)), most_w);
     duty.air_w =
         within(air_heat_w + (nodes_c[NODE_AIR] - spec->air_supply_c) * design->node_j_k[NODE_AIR] / AIR_RECOVERY_S,
                plant->chiller_w);
-    duty.chilled_w = within(design->flow_w_k * (nodes_c[NODE_COOLED] - spec->facility_supply_c),
+    duty.chilled_w = within(design->flow_w_k * (nodes_c[NODE_COOLED] - plant_water_c(plant)),
                             spec->chill_water ? plant->chiller_w - duty.air_w : 0);
-    duty.chiller_draw_w = chiller_draw_w(spec, duty.chilled_w, spec->facility_supply_c, outside_c) +
+    duty.chiller_draw_w = chiller_draw_w(spec, duty.chilled_w, plant_water_c(plant), outside_c) +
                           chiller_draw_w(spec, duty.air_w, spec->air_supply_c - spec->air_approach_k, outside_c);
     const double speed = most_w > 0 ? duty.cooled_w / most_w : 0;
     duty.draw_w = duty.chiller_draw_w + spec->air_fan_share * duty.air_w +
@@ -66,7 +66,7 @@ PlantDuty plant_rest(Plant *plant, double outside_c, double water_heat_w, double
     const double flow_w_k = design->flow_w_k > 0 ? design->flow_w_k : INFINITY;
     double *nodes_c = plant->nodes_c;
     nodes_c[NODE_AIR] = design->spec->air_supply_c;
-    nodes_c[NODE_SUPPLY] = design->spec->facility_supply_c;
+    nodes_c[NODE_SUPPLY] = plant_water_c(plant);
     nodes_c[NODE_COOLED] = nodes_c[NODE_RETURN] = nodes_c[NODE_SUPPLY] + water_heat_w / flow_w_k;
     nodes_c[NODE_COOLED] -= plant_duty(plant, nodes_c, outside_c, air_heat_w).cooled_w / flow_w_k;
     return plant_duty(plant, nodes_c, outside_c, air_heat_w);

@@ -26,7 +26,18 @@ typedef struct {
     double cooler_share, chiller_w; /* of what works */
     double air_load_w;              /* all but air-cooled GPUs */
     double nodes_c[PLANT_NODES];
+    double water_load_w;                  /* besides the loops' */
+    double supply_shift_k, water_shift_k; /* by which the set points have been moved from the design's */
 } Plant;
+
+/* The set points of the coolant at the racks, and of the facility water. */
+static inline double plant_supply_c(const Plant *plant) {
+    return plant->design->spec->supply_c + plant->supply_shift_k;
+}
+
+static inline double plant_water_c(const Plant *plant) {
+    return plant->design->spec->facility_supply_c + plant->water_shift_k;
+}
 
 typedef struct {
     double cooled_w, chilled_w, air_w, leaked_w; /* heat taken from the water and from the air */

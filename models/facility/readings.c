@@ -12,7 +12,9 @@ FacilityReading facility_read(const Facility *facility) {
                                NAN,
                                NAN,
                                heat->outside_c,
-                               throttle_trend_s(facility)};
+                               throttle_trend_s(facility),
+                               .store_share = facility->grid.store_j / facility->design->power.battery.energy_j,
+                               .limit_w = isinf(facility->grid.limit_w) ? NAN : facility->grid.limit_w};
     for (size_t index = 0; index < heat->halls; index++) {
         const HallState *hall = &facility->halls[index];
         reading.it_w += hall->load.it + (hall->lit ? hall->fabric_w : 0);
@@ -33,7 +35,12 @@ RackReading facility_read_rack(const Facility *facility, uint32_t index) {
     const Rack *rack = &facility->racks[index];
     const Cohort *cohorts = facility->loops[rack->loop].class->cohorts.items;
     const Slot *slots = rack_slots(facility, index);
-    RackReading reading = {0, -INFINITY, rack->shelves_up, rack->zone->shelves, rack->zone->rack_w};
+    RackReading reading = {0,
+                           -INFINITY,
+                           rack->shelves_up,
+                           rack->zone->shelves,
+                           rack->zone->rack_w,
+                           .valve = rack->zone->liquid ? rack->valve : NAN};
     for (uint32_t gpu = 0, gpus = zone_rack_gpus(rack->zone); gpu < gpus; gpu++) {
         const Cohort *cohort = &cohorts[slots[gpu].cohort];
         reading.power_w += cohort->slot_w;
@@ -68,25 +75,6 @@ GpuReading facility_read_gpu(const Facility *facility, Part gpu) {
                         gpu_power_busy_w(power, FULL_LEVEL),
                         (slot->darkness & DARK_HEAT) != 0,
                         (slot->darkness & ~DARK_HEAT) != 0};
-}
-
-CduReading facility_read_cdu(const Facility *facility, EquipmentIndex cdu) {
-    const Loop *loop = &facility->loops[facility_loop_of(facility, cdu)];
-    const LoopClass *class = loop->class;
-    const CoolingSpec *spec = &facility->design->halls[class->zone->hall].cooling;
-    const double flow_share = class->hydraulics.flow_share;
-    return (CduReading){class->supply_c,
-                        class->return_c,
-                        spec->supply_c,
-                        facility->heat.plants[class->zone->hall].nodes_c[NODE_SUPPLY],
-                        flow_share * class->racks * class->zone->loop.rack_flow_m3_s,
-                        flow_share,
-                        equipment_health(facility, PART_VALVE, cdu) * equipment_health(facility, PART_WATER, cdu),
-                        class->hydraulics.flow_w_k * (class->return_c - class->supply_c),
-                        loop->first_rack,
-                        class->racks,
-                        spec->pumps,
-                        spec->spare_pumps};
 }
 
 CircuitReading facility_read_circuit(const Facility *facility, EquipmentIndex index) {

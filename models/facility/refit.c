@@ -53,4 +53,7 @@ void facility_refit(Facility *facility, Design *design, const Ratings *ratings) 
     }
     facility->totals.first_stored_j += heat_stored_j(&facility->heat) - stored_j;
     facility->heat.calm_steps = 0;
+    facility->grid.reconsiders = true;
+    design->cluster->capacity_w = ratings->capacity_w;
+    trips_retry(facility);
 }

@@ -1,6 +1,6 @@
 /* Racks that are not yet turned on, and the room that power and cooling leave for more load.
  *
- * A hall's switches draw in proportion to its racks that are on, and a CDU's pumps run once one of its racks is. */
+ * A hall's switches draw in proportion to its racks that are on, and its CDUs pump only for those. */
 #include "models/facility/facility_state.h"
 
 static uint32_t site_rack(const Pool *pool, uint32_t gpu) {
@@ -20,23 +20,27 @@ void room_count_held(Facility *facility, const Pool *pool, GpuId gpu, uint32_t j
 }
 
 void room_share_fabric(HallState *hall) {
-    const uint32_t live = hall->design->racks - hall->dormant_racks;
+    const uint32_t live = hall->design->racks - hall->racks_off;
     hall->fabric_w = hall->design->fabric_w * (live < hall->rated_racks ? (double)live / hall->rated_racks : 1);
 }
 
-void facility_set_dormant(Facility *facility, uint32_t index, bool dormant) {
+void room_switch_rack(Facility *facility, uint32_t index, bool dormant, bool shed) {
     Rack *rack = &facility->racks[index];
     HallState *hall = &facility->halls[rack->zone->hall];
-    const uint32_t change = dormant ? 1 : UINT32_MAX;
-    if (rack->dormant == dormant)
+    ZoneUse *use = use_of(facility, rack->zone);
+    if (rack->dormant == dormant && rack->shed == shed)
         return;
+    use->dormant_racks = use->dormant_racks + dormant - rack->dormant;
+    hall->racks_off = hall->racks_off + (dormant || shed) - rack_is_off(rack);
     rack->dormant = dormant;
-    use_of(facility, rack->zone)->dormant_racks += change;
-    facility->loops[rack->loop].dormant_racks += change;
-    hall->dormant_racks += change;
+    rack->shed = shed;
     room_share_fabric(hall);
-    loops_operate(facility, rack->loop);
+    groups_operate(facility, rack->loop);
     worklist_add(&facility->dirty_racks, index);
+}
+
+void facility_set_dormant(Facility *facility, uint32_t index, bool dormant) {
+    room_switch_rack(facility, index, dormant, facility->racks[index].shed);
 }
 
 /* With `more` in each zone: GPUs that are held, and racks that stop being dormant. Every pump is taken to run, and
@@ -71,7 +75,7 @@ static bool power_suffices(const Facility *facility, const ZoneUse *more, PowerL
                 return false;
         }
     }
-    return site_w <= facility->design->power.hall.capacity_w;
+    return site_w <= grid_budget_w(facility, facility->grid.limit_w);
 }
 
 Room facility_room(const Facility *facility, uint32_t first_gpu, uint32_t gpus, bool held) {
@@ -88,7 +92,8 @@ Room facility_room(const Facility *facility, uint32_t first_gpu, uint32_t gpus, 
         more[zone - design->zones.items].dormant_racks += rack->dormant;
         in_loop = count + (rack->loop == loop ? in_loop : facility->loops[rack->loop].held);
         loop = rack->loop;
-        if (held && zone->liquid && divide_up(in_loop, zone_rack_gpus(zone)) > cdu_most_racks(&zone->loop))
+        const uint32_t duty = facility->loops[loop].class->cdus - zone->loop_spares;
+        if (held && zone->liquid && divide_up(in_loop, zone_rack_gpus(zone)) > duty * cdu_most_racks(&zone->loop))
             room = ROOM_NO_COOLING;
     }
     if (!power_suffices(facility, more, FULL_LEVEL))
@@ -100,7 +105,7 @@ Room facility_room(const Facility *facility, uint32_t first_gpu, uint32_t gpus, 
 double facility_spare_w(const Facility *facility) {
     double spare_w = 0;
     for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++)
-        spare_w += hall->lit ? fmin(meter_hall_limit_w(hall), facility->design->power.hall.capacity_w) : 0;
+        spare_w += hall->lit ? fmin(meter_hall_limit_w(hall), grid_budget_w(facility, facility->grid.limit_w)) : 0;
     LIST_EACH (zone, facility->design->zones)
         spare_w -= use_of(facility, zone)->held * zone->gpu.cap_w;
     return spare_w;

@@ -1,4 +1,4 @@
-/* Sizing what the scenario leaves out, and listing the equipment that results. */
+/* Sizing what the scenario leaves out. */
 #include "models/fabric/inventory.h"
 #include "models/facility/design.h"
 #include "sim/integers.h"
@@ -48,12 +48,16 @@ static void size_zone(Design *design, Zone *zone) {
                                 ? hall->power.busway_rating_w
                                 : rounded_up_w(smaller(zone->racks, hall->power.racks_per_busway) * zone->rack_w *
                                                worst_feed_share(zone->shelves, hall->power.feeds) / CONTINUOUS_SHARE);
-    zone->racks_per_loop =
+    zone->racks_per_cdu =
         hall->cooling.racks_per_cdu
             ? hall->cooling.racks_per_cdu
             : smaller(MOST_DEFAULT_RACKS_PER_CDU, zone->liquid ? cdu_most_racks(&zone->loop) : UINT32_MAX);
+    zone->racks_per_loop = zone->racks_per_cdu * (zone->liquid ? hall->cooling.cdus_per_group : 1);
+    zone->loop_spares = hall->cooling.cdu_redundancy == CDUS_N_PLUS_1;
     zone->first_loop = design->loops;
     zone->loops = divide_up(zone->racks, zone->racks_per_loop);
+    zone->spare_cdus = zone->liquid ? zone->loops * zone->loop_spares : 0;
+    zone->cdus = zone->liquid ? divide_up(zone->racks, zone->racks_per_cdu) + zone->spare_cdus : 0;
     design->loops += zone->loops;
 }
 
@@ -63,7 +67,7 @@ static void show_zone_choices(Document *document, const HallDesign *hall, const 
     choose_power(document, hall->power_section, "busway_rating", &(double){hall->power.busway_rating_w},
                  zone->busway_rating_w);
     if (zone->liquid)
-        param_choose_count(document, hall->cooling_section, "racks_per_cdu", zone->racks_per_loop);
+        param_choose_count(document, hall->cooling_section, "racks_per_cdu", zone->racks_per_cdu);
 }
 
 typedef struct {
@@ -89,9 +93,7 @@ static HallLoad add_up(const Design *design, const DesignSetup *setup, HallDesig
         load.liquid = zone;
         load.water_w += zone->racks * zone->loop.setup.rack_heat_w;
         load.flow_w_k += zone->racks * zone->loop.rack_flow_m3_s * zone->loop.heat_j_m3_k;
-        load.pumps_w += zone->loops * cdu_operate(&zone->loop, smaller(zone->racks, zone->racks_per_loop),
-                                                  (LoopFaults){hall->cooling.pumps, 1})
-                                          .pump_w;
+        load.pumps_w += design_pumps_w(zone);
     }
     return load;
 }
@@ -138,62 +140,6 @@ static double size_hall(const Design *design, Document *document, const DesignSe
     return most_w;
 }
 
-/* Adds `count` like `item`, numbered on from its own number. */
-static EquipmentIndex install(Cluster *cluster, Equipment item, uint32_t count) {
-    const EquipmentIndex first = (EquipmentIndex)cluster->equipment.count;
-    for (uint32_t i = 0; i < count; i++, item.number++)
-        LIST_PUSH(cluster->equipment, item);
-    return first;
-}
-
-static void install_zone(Design *design, Zone *zone, uint32_t first_row) {
-    Cluster *cluster = design->cluster;
-    const HallDesign *hall = &design->halls[zone->hall];
-    const uint32_t pool = zone->pool->index;
-    zone->first_shelf = (EquipmentIndex)cluster->equipment.count;
-    for (uint32_t rack = 0; rack < zone->racks; rack++)
-        install(cluster,
-                (Equipment){PART_SHELF, PART_RACK, zone->hall, pool, 0, zone_site_rack(zone) + rack,
-                            zone_site_rack(zone) + rack},
-                zone->shelves);
-    zone->first_busway = (EquipmentIndex)cluster->equipment.count;
-    for (uint32_t row = 0; row < zone->rows; row++)
-        for (uint32_t feed = 0; feed < hall->power.feeds; feed++)
-            install(cluster, (Equipment){PART_BUSWAY, PART_FEED, zone->hall, pool, first_row + row, feed}, 1);
-    zone->first_cdu = (EquipmentIndex)cluster->equipment.count;
-    for (uint32_t loop = 0; zone->liquid && loop < zone->loops; loop++, design->cdus++) {
-        const uint32_t rack = zone_site_rack(zone) + loop * zone->racks_per_loop;
-        install(cluster, (Equipment){PART_CDU, PART_SITE, zone->hall, pool, design->cdus, 0, rack}, 1);
-        install(cluster, (Equipment){PART_PUMP, PART_CDU, zone->hall, pool, 0, design->cdus, rack},
-                hall->cooling.pumps);
-    }
-}
-
-static void install_all(Design *design) {
-    Cluster *cluster = design->cluster;
-    uint32_t *rows = NEW(uint32_t, design->hall_count);
-    for (PartKind kind = PART_UTILITY; part_is_single(kind); kind++)
-        install(cluster, (Equipment){kind, PART_SITE, NO_INDEX, NO_INDEX}, 1);
-    design->utility = cluster_single(cluster, PART_UTILITY).index;
-    for (uint32_t index = 0; index < design->hall_count; index++) {
-        HallDesign *hall = &design->halls[index];
-        hall->first_feed = install(cluster, (Equipment){PART_FEED, PART_SITE, index, NO_INDEX}, hall->power.feeds);
-        hall->first_ups = install(cluster, (Equipment){PART_UPS, PART_SITE, index, NO_INDEX}, hall->power.feeds);
-        hall->first_generator =
-            install(cluster, (Equipment){PART_GENERATOR, PART_SITE, index, NO_INDEX}, hall->power.generators);
-        hall->first_chiller =
-            install(cluster, (Equipment){PART_CHILLER, PART_SITE, index, NO_INDEX}, hall->cooling.chillers);
-        hall->first_cooler = install(cluster, (Equipment){PART_COOLER, PART_SITE, index, NO_INDEX},
-                                     hall->plant.flow_w_k > 0 ? hall->cooling.coolers : 0);
-    }
-    LIST_EACH (zone, design->zones) {
-        install_zone(design, zone, rows[zone->hall]);
-        rows[zone->hall] += zone->rows;
-    }
-    free(rows);
-    cluster_close_equipment(cluster);
-}
-
 void design_size(Design *design, Document *document, const DesignSetup *setup) {
     double most_w = 0;
     LIST_EACH (zone, design->zones)
@@ -201,5 +147,6 @@ void design_size(Design *design, Document *document, const DesignSetup *setup) {
     for (HallDesign *hall = design->halls; hall < design->halls + design->hall_count; hall++)
         most_w += size_hall(design, document, setup, hall);
     choose_power(document, setup->power, "capacity", &design->power.hall.capacity_w, most_w);
-    install_all(design);
+    design->cluster->capacity_w = design->power.hall.capacity_w;
+    design_install(design);
 }

@@ -6,14 +6,23 @@
 
 typedef enum { REDUNDANCY_N, REDUNDANCY_N_PLUS_1, REDUNDANCY_2N, REDUNDANCY_4_MAKES_3 } Redundancy;
 
-enum { MOST_FEEDS = 8 };
+typedef enum { TREE_AC, TREE_800_VDC } PowerTree;
+typedef enum { CORDS_DUAL, CORDS_BY_PLANE, CORDS_IN_TURN } SwitchCords;
+typedef enum { CURTAIL_BY_CAP, CURTAIL_BY_PAUSE } CurtailBy;
+typedef enum { CDUS_N, CDUS_N_PLUS_1 } CduRedundancy;
+typedef enum { VALVES_OPEN, VALVES_FOLLOW_LOAD } ValvePolicy;
+
+enum { MOST_FEEDS = 8, MOST_GROUP_CDUS = 16, MOST_SAG_POINTS = 16 };
 
 typedef struct {
     double capacity_w, gpu_cap_w, rack_cap_w;
     Redundancy redundancy;
+    PowerTree distribution;
+    SwitchCords switch_cords;
     uint32_t feeds, shelves_per_rack, racks_per_busway, generators;
     double feed_rating_w, busway_rating_w, generator_rating_w;
-    double busway_loss, ups_efficiency, ups_runtime_s, recharge_share, generator_start_s;
+    double busway_loss, ups_efficiency; /* NaN if they are left to be chosen */
+    double ups_runtime_s, recharge_share, generator_start_s;
 } PowerSpec;
 
 typedef struct {
@@ -25,14 +34,30 @@ typedef struct {
 /* A limit of 0 is none. */
 typedef struct {
     double swing_w, ramp_w_s, oscillation_w;
-    double ramp_window_s, lowest_hz, highest_hz;
+    double swing_window_s, ramp_window_s, lowest_hz, highest_hz;
 } UtilityLimits;
+
+/* Zeroed if the site has none. */
+typedef struct {
+    double energy_j, power_w, recharge_share, efficiency;
+    bool smooths;
+} BatterySpec;
+
+/* The equipment bears this share of the voltage, or more, for this long. */
+typedef struct {
+    double voltage, time_s;
+} SagPoint;
 
 typedef struct {
     PowerSpec hall; /* first, so that the table can continue with its keys. Its capacity is the site's */
     bool capping;
     double transformer_efficiency, breaker_cooling_s, breaker_reset_s;
-    cJSON *smoothing_section, *limits_section, *main_points, *branch_points;
+    CurtailBy curtail_by;
+    const char *spine_hall;
+    cJSON *smoothing_section, *limits_section, *battery_section, *main_points, *branch_points, *sag_list;
+    BatterySpec battery;
+    SagPoint sag_points[MOST_SAG_POINTS];
+    size_t sag_count;
     SmoothingSpec smoothing;
     UtilityLimits limits;
     TripCurve main_curve, branch_curve;
@@ -41,7 +66,10 @@ typedef struct {
 typedef struct {
     double supply_c, facility_supply_c; /* NaN if they are left to be chosen */
     const char *cdu, *coolant;
-    uint32_t racks_per_cdu, pumps, spare_pumps, coolers, chillers;
+    CduRedundancy cdu_redundancy;
+    ValvePolicy valves;
+    double cdu_failover_s, least_flow;
+    uint32_t racks_per_cdu, cdus_per_group, pumps, spare_pumps, coolers, chillers;
     double pipe_loss, water_transit_s, water_pump_share, cooler_approach_k, cooler_fan_share;
     bool chill_water;
     double chiller_rating_w, chiller_efficiency, chiller_lift_k, chiller_best_cop, chiller_restart_s;
@@ -52,10 +80,13 @@ typedef struct {
 
 typedef struct {
     CoolingSpec hall; /* likewise */
-    cJSON *weather;
+    cJSON *weather, *schedule;
 } SiteCoolingSpec;
 
-extern const Param power_params[], hall_power_params[], smoothing_params[];
+extern const Param power_params[], hall_power_params[], smoothing_params[], battery_params[];
+/* For each kind of power tree: the keys whose defaults depend on it. */
+extern const Param *const tree_params[];
+extern const char *const tree_names[];
 extern const Param cooling_params[], hall_cooling_params[];
 
 bool specs_read_site_power(Document *document, cJSON *section, SitePowerSpec *spec);

@@ -123,6 +123,13 @@ Waveform swing_create(const Profile *profile, const GpuPower *gpu, PowerLevel le
     return waveform;
 }
 
+Waveform swing_copy(const Waveform *waveform) {
+    Waveform copy = *waveform;
+    for (Wave wave = 0; wave < WAVES; wave++)
+        copy.watts[wave] = memory_copy(waveform->watts[wave], waveform->bins, sizeof(double));
+    return copy;
+}
+
 void swing_destroy(Waveform *waveform) {
     for (Wave wave = 0; wave < WAVES; wave++)
         free(waveform->watts[wave]);

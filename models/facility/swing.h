@@ -2,7 +2,8 @@
  *
  * Method:  each pipeline stage's step is cut into bins. The floor lifts its troughs; the ramp limits burn power on the
  *          way down and hold work back on the way up; stored energy is a first-order filter, as slow as that energy
- *          allows over the stage's whole swing. All replicas move together.
+ *          allows over the stage's whole swing. Replicas start a step together, and
+ *          the quick ones wait for the slow.
  * Ignores: the ripple inside a pipeline task, which is not in step between GPUs.
  * Checked: against a square wave worked out by hand, in tests/models/facility/swing_test.c. */
 #pragma once
@@ -10,7 +11,7 @@
 #include "models/facility/gpu_power.h"
 #include "models/facility/specs.h"
 
-/* The shares of each bin for which a stage computes and transfers. */
+/* The shares of each bin for which a stage computes and transfers. Replicas that differ have stages of their own. */
 typedef struct {
     Doing doing;
     uint32_t stages, bins;
@@ -37,6 +38,7 @@ typedef struct {
 
 Waveform swing_create(const Profile *profile, const GpuPower *gpu, PowerLevel level, const SmoothingSpec *smoothing,
                       double stored_j);
+Waveform swing_copy(const Waveform *waveform);
 void swing_destroy(Waveform *waveform);
 
 /* The largest change within any window, over the window's length. */

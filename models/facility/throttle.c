@@ -8,7 +8,6 @@
 #define OVERSHOOT_K 0.005 /* that a step aims past a threshold */
 #define DRIFT_K 0.03      /* of a throttled GPU's inlet, between two looks */
 #define LONGEST_TREND_S 3600.0
-#define LONGEST_RIDE_S 86400.0
 
 typedef struct {
     const Facility *facility;
@@ -180,7 +179,7 @@ static double sooner_s(double wait_s, double from_c, double rate_k_s, double thr
     return (threshold_c - from_c) * rate_k_s > 0 && gap_k < wait_s * fabs(rate_k_s) ? gap_k / fabs(rate_k_s) : wait_s;
 }
 
-static double class_wait_s(const Heat *heat, const LoopClass *class, double wait_s) {
+double throttle_class_wait_s(const Heat *heat, const LoopClass *class, double wait_s) {
     const Envelope *envelope = class->zone->gpu.envelope;
     LIST_EACH (cohort, class->cohorts) {
         const double junction_c = cohort->junction_c;
@@ -200,7 +199,7 @@ double throttle_wait_s(const Facility *facility) {
     const Heat *heat = &facility->heat;
     double wait_s = INFINITY;
     LIST_EACH (class, heat->classes)
-        wait_s = class_wait_s(heat, *class, wait_s);
+        wait_s = throttle_class_wait_s(heat, *class, wait_s);
     for (size_t hall = 0; hall < heat->halls; hall++)
         wait_s = sooner_s(wait_s, heat->plants[hall].nodes_c[NODE_AIR], heat->outputs[hall].air_rate_k_s,
                           air_threshold_c(&facility->halls[hall]));
@@ -227,43 +226,4 @@ double throttle_trend_s(const Facility *facility) {
             if (cohort->count && cohort->key.holder != NO_INDEX)
                 least_s = fmin(least_s, cohort_trend_s((Subject){facility, *class, cohort}));
     return least_s <= LONGEST_TREND_S ? least_s : NAN;
-}
-
-static bool reaches_throttle(const LoopClass *class) {
-    LIST_EACH (cohort, class->cohorts)
-        if (cohort->count && cohort->key.state == GPU_ON && cohort->junction_c >= class->zone->gpu.envelope->throttle_c)
-            return true;
-    return false;
-}
-
-/* On a copy. Cut off from the facility water, a loop needs no plant. */
-static double ride_through_s(const Facility *facility, LoopClass class, bool pumps_stop) {
-    Zone zone = *class.zone;
-    Plant plant = facility->heat.plants[zone.hall];
-    LoopClass *only = &class;
-    Heat heat = {{&only, 1}, &plant, &(PlantOutput){0}, 1, facility->heat.outside_c};
-    zone.hall = 0;
-    class.zone = &zone;
-    class.cohorts.items = memory_copy(class.cohorts.items, class.cohorts.count, sizeof(Cohort));
-    class.hydraulics.exchanger_w_k = 0;
-    class.hydraulics.flow_w_k *= !pumps_stop;
-    LIST_EACH (cohort, class.cohorts)
-        cohort->plate_w_k *= !pumps_stop;
-    double time_s = 0;
-    while (time_s < LONGEST_RIDE_S && !reaches_throttle(&class)) {
-        const double step_s = class_wait_s(&heat, &class, heat_look(&heat));
-        heat_step(&heat, fmin(step_s, LONGEST_RIDE_S));
-        time_s += step_s;
-    }
-    free(class.cohorts.items);
-    free(heat.work);
-    return time_s < LONGEST_RIDE_S ? time_s : NAN;
-}
-
-double throttle_ride_through_s(const Facility *facility, bool pumps_stop) {
-    double least_s = NAN;
-    LIST_EACH (class, facility->heat.classes)
-        if ((*class)->zone->liquid)
-            least_s = fmin(least_s, ride_through_s(facility, **class, pumps_stop));
-    return least_s;
 }

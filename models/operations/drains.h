@@ -1,6 +1,6 @@
 /* Taking a part out of service on purpose. The training jobs on it checkpoint and stop first, and stay stopped until it
- * is out; a job that drops replicas only drops those on the part. A scale-out switch or a piece of the facility goes at
- * once. */
+ * is out; a job that drops replicas only drops those on the part. A scale-out switch goes at once. A piece of the
+ * facility takes with it the racks that cannot run without it. */
 #pragma once
 
 #include "models/operations/job.h"

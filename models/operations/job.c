@@ -119,6 +119,8 @@ void job_accrue(Job *job) {
     count_shortfall(job, seconds);
     if (job->state == JOB_RUNNING)
         ledger_run(&job->ledger, &job->pace, holding, seconds);
+    else if (job->state == JOB_WAITING && job->paused)
+        ledger_stop(&job->ledger, &job->pace, holding, LOST_POWER, seconds);
     else
         ledger_stop(&job->ledger, &job->pace, holding,
                     job->state == JOB_STALLED ? job->stall.cause : causes[job->state], seconds);

@@ -175,6 +175,7 @@ typedef struct {
     bool may_fit;    /* something has been freed or repaired since it last looked */
     bool stopping;   /* it will wait to be placed again once this checkpoint is written */
     bool held;       /* until a drain has taken its parts */
+    bool paused;     /* until a curtailment is over */
     bool parked;     /* until somebody restarts it */
     bool claims;     /* it waits for the jobs that it has pre-empted */
     bool preempted;  /* it gives up its GPUs when it has stopped */

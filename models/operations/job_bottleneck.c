@@ -50,6 +50,8 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
             label_format(result->checkpoint_interval_s > 0
                              ? (job->spec.checkpoint.interval_s > 0 ? " More frequent checkpoints would cut it." : "")
                              : " The job has no checkpoints.");
+    else if (worst == &result->lost_s[LOST_POWER] && job->ledger.stopped_s[LOST_POWER] > *worst / 2)
+        advice = label_format(" It was paused for the utility's curtailments.");
     else if (worst == &result->lost_s[LOST_POWER] && job->ramp_delay_s > 0 && job->step)
         advice = label_format(" The limit on ramping up adds %s to a step.",
                               units_format(job->ramp_delay_s, UNIT_TIME).text);

@@ -2,8 +2,6 @@
 #include "models/operations/job_state.h"
 #include "models/operations/serving/deployment.h"
 
-#define NOTABLY_LARGER 1.02
-
 /* Others feel a job at its nominal pace, unless it is slower than sharing its most crowded link could make it. */
 static double step_as_felt_s(Job *job) {
     const double nominal_s = job_nominal(job)->routed_s;
@@ -27,20 +25,6 @@ void job_declare_pace(Job *job) {
                      writes && job->spec.checkpoint.priced ? 1 / job_nominal(job)->write_s : 0);
 }
 
-/* The waveform is that of its first step, and is taken again when it has grown. */
-static void shape_power(Job *job) {
-    job->shaped_gpus = job->pace.gpus;
-    Profile profile = job_trains(job) ? step_profile(job->step) : synthetic_profile(&job->spec.synthetic);
-    job->ramp_delay_s =
-        facility_shape_job(job->context->facility, job->placement.job, &profile,
-                           (Part){job->spec.pool->index, PART_GPU, job->placement.ranks.items[0].index});
-    double work_s = 0;
-    for (uint32_t bin = 0; !job_trains(job) && bin < profile.bins; bin++)
-        work_s += profile.computing[bin] * profile.period_s / profile.bins;
-    job->held_back = work_s > 0 ? job->ramp_delay_s / work_s : 0;
-    profile_destroy(&profile);
-}
-
 static void confirm_start(Job *job) {
     const Placement *placement = &job->placement;
     if (placement->moved_ranks.count && job->started)
@@ -54,8 +38,6 @@ static void confirm_start(Job *job) {
         job_set_timer(job, job_draw_restart_s(job));
     if (!job->started)
         job->started_s = clock_seconds(job_now(job));
-    if (!job->deployment && job->pace.gpus > NOTABLY_LARGER * job->shaped_gpus)
-        shape_power(job);
     job->started = true;
     job->said_waiting = false;
 }
@@ -145,6 +127,7 @@ static void price_burn(Job *job) {
     if (job->just_placed)
         confirm_start(job);
     job->just_placed = false;
+    power_shape_burn(job);
     job->pace = burn_pace(&job->burn);
     job->pace.lost[LOST_POWER] += job->pace.credited * job->held_back;
     job->pace.credited *= 1 - job->held_back;
@@ -220,6 +203,7 @@ bool job_price(Job *job) {
         return true;
     if (just_placed)
         confirm_start(job);
+    power_shape_step(job, time);
     follow_price(job, time);
     regroup_follow(job, time, false);
     const double declared_s = job->declared_s;

@@ -108,3 +108,7 @@ bool regroup_far_spares_pay(Job *job);
 void regroup_note_move(Job *job);
 /* After its step has been priced. True if it has stopped, or given up its start, in order to move. */
 bool regroup_follow(Job *job, StepTime time, bool starting);
+
+/* job_power.c: gives the facility the shape of the job's power, and sets what the ramp limits cost it. */
+void power_shape_step(Job *job, StepTime time);
+void power_shape_burn(Job *job);

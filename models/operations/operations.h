@@ -4,6 +4,7 @@
 
 #include "models/operations/accounts.h"
 #include "models/operations/maintenance.h"
+#include "models/operations/pauses.h"
 #include "models/operations/repair.h"
 
 typedef struct {
@@ -41,6 +42,7 @@ typedef struct {
     JobList ranked; /* in the order in which they are placed */
     JobSpecs specs; /* in an idle world, in place of the jobs */
     Drains drains;
+    Pauses pauses;
     Repairs *repairs;
     Maintenance *maintenance;
     Accounts accounts;

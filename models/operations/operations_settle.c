@@ -8,6 +8,7 @@
 
 void operations_act(Operations *operations) {
     eviction_act(operations);
+    pauses_act(&operations->pauses, &operations->context, &operations->ranked);
     drains_act(&operations->drains, &operations->context, &operations->jobs, operations->rosters);
 }
 

@@ -116,7 +116,7 @@ static bool take_back(const Operations *operations) {
         Job *job = *entry;
         if (job->preempted)
             job_stop(job, (Stop){.cause = CAUSE_PLANNED, .purpose = "for a job of higher priority"});
-        const bool stuck = operations->requeues && job->said_waiting && !job->held &&
+        const bool stuck = operations->requeues && job->said_waiting && !job->held && !job->paused &&
                            placement_capacity(&job->placement) < job->placement.request.least_gpus;
         if (holds_gpus(job) && (job->state == JOB_DONE || ((job->preempted || stuck) && job->state == JOB_WAITING))) {
             job_release(job);
@@ -150,7 +150,7 @@ static bool place_in_pool(const Operations *operations, const Pool *pool) {
         const bool looks = job->may_fit;
         job->yields = closed;
         changed = job_place(job) || changed;
-        if (job->state == JOB_WAITING && looks && !job->held && !job->parked && !job->lacks_site) {
+        if (job->state == JOB_WAITING && looks && !job->held && !job->paused && !job->parked && !job->lacks_site) {
             changed = seek_room(operations, job) || changed;
         }
         closed = closed || (job->state == JOB_WAITING && (job->claims || operations->queue_policy == QUEUE_STRICT));

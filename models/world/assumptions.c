@@ -86,6 +86,16 @@ static void add_facility_defaults(const World *world, cJSON *list) {
     const bool troubled = script_outlook(world->script).strikes_facility || world_has_hazards(world) ||
                           facility_result_has_findings(world->facility);
     add_some_defaults(list, "power", json_get(scenario->site, "power"), power_params, troubled);
+    for (const HallDesign *hall = world->design->halls; hall < world->design->halls + world->design->hall_count;
+         hall++) {
+        const Label path = hall->power_section == json_get(scenario->site, "power")
+                               ? label_format("power")
+                               : label_format("halls.%s.power", hall->name);
+        if (hall->racks)
+            assumptions_add_defaults(list, path.text, hall->power_section, tree_params[hall->power.distribution]);
+    }
+    if (world->design->power.battery_section)
+        assumptions_add_defaults(list, "power.battery", world->design->power.battery_section, battery_params);
     assumptions_add_defaults(list, "power.smoothing", json_find(scenario->site, "power.smoothing"), smoothing_params);
     add_some_defaults(list, "cooling", json_get(scenario->site, "cooling"), cooling_params, troubled);
 }

@@ -120,6 +120,41 @@ static bool cap(Call *call) {
     return true;
 }
 
+static bool valve(Call *call) {
+    if (call->word_count < 2)
+        return call_reject(call, "valve needs racks, and a share of the flow or \"auto\"");
+    const char *word = call_take(call, call->word_count - 1);
+    Order order = {.kind = ORDER_VALVE, .setting = NAN};
+    if (!text_equal(word, "auto") && !units_parse(word, UNIT_SHARE, &order.setting, call->error))
+        return false;
+    if (order.setting < 0 || order.setting > 1)
+        return call_reject(call, "a valve opens from 0%% to 100%%");
+    if (!read_parts(call, KIND(PART_RACK)) || !give(call, order))
+        return false;
+    fprintf(call->out, "Sent the command to %s. \"racks\" shows where they stand.\n",
+            label_plural((double)call->parts.count, "valve").text);
+    return true;
+}
+
+static bool set_point(Call *call) {
+    enum { COLDEST_C = 10, WARMEST_C = 70 };
+    if (call->word_count && text_equal(call->words[call->word_count - 1], "C"))
+        call_take(call, call->word_count - 1);
+    if (!call->word_count)
+        return call_reject(call, "set-point needs the coolant's temperature in C");
+    const char *word = call_take(call, call->word_count - 1);
+    Order order = {.kind = ORDER_SUPPLY};
+    if (!units_parse(word, UNIT_NONE, &order.setting, call->error) &&
+        !units_parse(word, UNIT_TEMPERATURE, &order.setting, call->error))
+        return false;
+    if (order.setting < COLDEST_C || order.setting > WARMEST_C)
+        return call_reject(call, "the CDUs hold from %d C to %d C", COLDEST_C, WARMEST_C);
+    if (!call_read_parts(call, KIND(PART_RACK), "rack*") || !give(call, order))
+        return false;
+    fprintf(call->out, "The coolant's set point is now %.1f C.\n", order.setting);
+    return true;
+}
+
 static bool command_job(Call *call) {
     Order order = {(OrderKind)call->verb->tag};
     Scene *scene = call->console->scene;
@@ -198,6 +233,11 @@ const Verb order_verbs[] = {
     {"isolate", "RACKS", "Cut off racks' power and coolant", "A job on them dies.", NULL, disable},
     {"cap", "[PARTS] WATTS", "Limit the power of each GPU",
      "Without parts it caps the whole site, as in \"cap 900 W\". \"cap off\" lifts it.", NULL, cap},
+    {"valve", "RACKS SHARE", "Open or shut racks' coolant valves",
+     "As in \"valve rack3 50%\"; \"auto\" undoes it. GPUs that work behind a shut valve overheat within seconds.", NULL,
+     valve},
+    {"set-point", "[RACKS] CELSIUS", "Change the coolant's temperature",
+     "It applies to the whole of those racks' halls, and moves the facility water as far.", NULL, set_point},
     {"switch-pump", "PUMP", "Stop a pump, and start its CDU's standby", "Name the one to stop.", NULL, treat,
      ORDER_SWITCH_PUMP},
     {"dispatch", "PART", "Send a technician to mend a part",

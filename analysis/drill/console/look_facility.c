@@ -67,7 +67,7 @@ static bool racks(Call *call) {
     if (!call_read_parts(call, GPU_KINDS, "rack*"))
         return false;
     call_resolve(call, PART_RACK);
-    fputs("RACK     POWER kW SHELVES HOSTS UP HOTTEST C LEAK SENSORS\n", call->out);
+    fputs("RACK     POWER kW SHELVES HOSTS UP HOTTEST C VALVE LEAK SENSORS\n", call->out);
     LIST_EACH (part, call->parts) {
         const RackReading rack = monitor_rack(call->monitor, *part);
         const uint32_t trays = call->cluster->pools.items[part->pool].platform->trays_per_rack;
@@ -80,9 +80,10 @@ static bool racks(Call *call) {
             if (view.wet)
                 label_list(&wet, call_name(call, tray).text);
         }
-        fprintf(call->out, "%-8s %8.1f %7s %8s %9.0f %s%s%s\n", call_name(call, *part).text, rack.power_w / 1e3,
+        fprintf(call->out, "%-8s %8.1f %7s %8s %9.0f %5s %s%s%s\n", call_name(call, *part).text, rack.power_w / 1e3,
                 label_format("%u/%u", rack.shelves_up, rack.shelves).text, label_format("%u/%u", up, trays).text,
-                rack.gpu_c, wet.text[0] ? "WET: " : "dry", wet.text,
+                rack.gpu_c, isnan(rack.valve) ? "-" : label_format("%.0f%%", 100 * rack.valve).text,
+                wet.text[0] ? "WET: " : "dry", wet.text,
                 monitor_service(call->monitor, *part) & SERVICE_DISABLED ? " (isolated)" : "");
     }
     return true;
@@ -92,6 +93,6 @@ const Verb facility_looks[] = {
     {"cdu", "[CDU]", "Coolant temperatures, flows and pumps", "", NULL, cdu},
     {"power", "", "The meter, and the load on each feed and busway",
      "A breaker that carries more than its rating trips: the sooner, the more it carries.", NULL, power},
-    {"racks", "[RACKS]", "Each rack's power, shelves, heat and leak sensors", "", NULL, racks},
+    {"racks", "[RACKS]", "Each rack's power, shelves, heat, valve and leak sensors", "", NULL, racks},
     {0},
 };

@@ -24,6 +24,8 @@ typedef enum {
     ORDER_RESUME,  /* undoes either */
     ORDER_SWITCH_PUMP,
     ORDER_CAP,
+    ORDER_VALVE,
+    ORDER_SUPPLY,     /* the coolant's set point, in the halls of some racks */
     ORDER_CHECKPOINT, /* from here on, for a job */
     ORDER_STOP,
     ORDER_RESTART,
@@ -35,6 +37,7 @@ typedef struct {
     uint32_t job;
     double limit_w;   /* of a cap; INFINITY lifts it */
     const char *text; /* as it was given */
+    double setting;   /* of a valve, with NaN for its policy; or of the supply, in C */
 } Order;
 
 typedef struct {

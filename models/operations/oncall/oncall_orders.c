@@ -51,6 +51,11 @@ static void apply(Oncall *oncall, const Order *order, Part part) {
     const GpuRange gpus = order->kind == ORDER_CAP ? kin_gpus(oncall->cluster, part) : (GpuRange){0};
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
         facility_cap_gpu(oncall->operations->setup.facility, (Part){part.pool, PART_GPU, gpu}, order->limit_w);
+    if (order->kind == ORDER_VALVE)
+        facility_set_valve(oncall->operations->setup.facility, part, order->setting);
+    if (order->kind == ORDER_SUPPLY)
+        facility_set_temperatures(oncall->operations->setup.facility, cluster_hall_of(oncall->cluster, part),
+                                  order->setting, NAN);
     if (order->kind == ORDER_DRAIN)
         drain(oncall, part, true);
     if (order->kind == ORDER_RESUME)
@@ -101,6 +106,8 @@ static bool check(const Oncall *oncall, const Order *order, Part part, Error *er
         return error_set(error, "%s stands by\nname the pump that it is to take over from", name.text);
     if (order->kind == ORDER_SWITCH_PUMP && !has_standby(oncall, part))
         return error_set(error, "no pump of that CDU stands by\n\"cdu\" shows the pumps");
+    if (order->kind == ORDER_VALVE && isnan(monitor_rack(oncall->monitor, part).valve))
+        return error_set(error, "%s is air-cooled, and has no valve\nname a liquid-cooled rack", name.text);
     if (order->kind != ORDER_CAP || isinf(order->limit_w))
         return true;
     const GpuView gpu =

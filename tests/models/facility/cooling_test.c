@@ -31,9 +31,10 @@ TEST(the_exchanger_gives_its_rated_approach_and_nothing_without_water) {
     Trial trial = trial_create(BURN_IN, (WorldOptions){0}, "%s", "cooling={'cdu': 'deschutes', 'supply': '25 C'}");
     LoopDesign loop = trial.world->design->zones.items[0].loop;
     loop.rack_flow_m3_s = loop.setup.cdu->flow_m3_s;
-    const Hydraulics rated = cdu_operate(&loop, 1, (LoopFaults){2, 1});
+    const Hydraulics rated = cdu_operate_healthy(&loop, 1, 1);
     EXPECT_NEAR(2e6 / rated.exchanger_w_k - 2e6 / rated.flow_w_k, 3, 1e-3);
-    EXPECT_EQUAL(cdu_operate(&loop, 1, (LoopFaults){2, 0}).exchanger_w_k, 0);
+    EXPECT_EQUAL(
+        cdu_operate(&loop, 1, &(CduGroup){.cdus = {{.pumps_up = 2}}, .count = 1, .ready_share = 1}).exchanger_w_k, 0);
     trial_destroy(&trial);
 }
 

@@ -1,0 +1,42 @@
+/* The site's side of the utility: curtailments, voltage sags, and the battery behind the meter.
+ *
+ * Method:  in a curtailment the battery gives what the site draws beyond the limit, as far as its power goes and until
+ * it is empty. The caps hold the rest. It is charged again once the limit is lifted. A sag that outlasts the site's
+ * curve counts as a loss of the utility until it ends. Ignores: the battery's ageing, and its use in an outage, which
+ * the UPSs and generators cover. Checked: against times and energies worked out by hand, in
+ * tests/models/facility/grid_test.c. */
+#pragma once
+
+#include "models/facility/facility.h"
+
+typedef struct {
+    double limit_w;           /* INFINITY unless the utility curtails */
+    double store_j, lowest_j; /* that the battery could deliver: now, and at its emptiest */
+    double flow_w;            /* out of the battery; negative while it charges */
+    double cycling_w;         /* lost in it to smoothing */
+    double voltage_lost;      /* a share, in a sag */
+    bool sag_cuts;            /* the sag has outlasted what the site bears */
+    TimeNs sag_began;
+    EventTicket sag_timer;
+    bool load_grew;   /* jobs have taken GPUs since the last settling */
+    bool sheds_more;  /* the caps have found that more racks must go off */
+    bool reconsiders; /* which racks are shed, because a limit or a pause has changed */
+    double curtailed_s, covered_s, excess_j, delivered_j, smoothing_j;
+    uint32_t shed, most_shed; /* racks */
+} Grid;
+
+/* After the utility's limit or voltage has changed. */
+void grid_follow(Facility *facility);
+/* At the end of the settling pass. */
+void grid_settle(Facility *facility);
+/* What the site may draw under such a limit, with the battery's help and within its own capacity. */
+double grid_budget_w(const Facility *facility, double limit_w);
+/* The battery's power that is free for smoothing. */
+double grid_smoothing_w(const Facility *facility);
+
+/* Sets the battery's flow, and takes it off the meter. */
+void grid_look(Facility *facility);
+/* Until the battery is empty or full. */
+double grid_wait_s(const Facility *facility);
+/* True if the battery has run empty. */
+bool grid_accrue(Facility *facility, double seconds);

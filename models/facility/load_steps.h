@@ -1,0 +1,40 @@
+/* Changes of the site's mean load, as when a job starts, stops, crashes or checkpoints, as the utility sees them.
+ *
+ * Method:  the load of the UPSs is kept as a line with jumps, for as long as the utility's longer window. The largest
+ *          change within a window is then spread out by the stores: the racks' first, and then the site battery. A
+ * store hands the change over along a straight line, as slowly as its energy allows. Ignores: the plant, which follows
+ * slowly; and the changes that the utility itself causes. Checked: against steps worked out by hand, in
+ * tests/models/facility/load_steps_test.c. */
+#pragma once
+
+#include "models/facility/facility.h"
+
+typedef struct {
+    double time_s, load_w;
+    double stored_j;   /* in the racks of the jobs that changed then */
+    const char *cause; /* NULL if no job did */
+} LoadPoint;
+
+/* The largest change within one window so far. */
+typedef struct {
+    double change_w, at_s;
+    const char *cause;
+} LoadChange;
+
+typedef struct {
+    LIST(LoadPoint) points;
+    double stairs_w;  /* the load of the last settling, with ramps as stairs */
+    double offset_w;  /* what their straight lines added to that, just before this settling */
+    double excused_s; /* the last time at which the utility changed the load */
+    bool excused;
+    double largest_jump_w; /* before any store */
+    LoadChange swing, ramp;
+} LoadSteps;
+
+/* Before the jobs' ramps are followed. */
+void load_steps_prepare(Facility *facility);
+/* After the halls' loads are known. */
+void load_steps_follow(Facility *facility);
+/* What changes in this instant is the utility's doing. */
+void load_steps_excuse(Facility *facility);
+void load_steps_destroy(LoadSteps *steps);

@@ -1,0 +1,24 @@
+/* The scenario's `cooling.schedule`: changes of the cooling's set points, and of racks' valves, at given times. */
+#pragma once
+
+#include "models/cluster/names.h"
+#include "sim/param.h"
+
+typedef struct {
+    double at_s;
+    double supply_c, facility_supply_c; /* NaN for no change */
+    double valve;                       /* NaN to leave the racks' valves to their policy */
+    const char *hall_name;
+    uint32_t hall; /* NO_INDEX for all */
+    cJSON *target;
+    PartList racks;
+} SetPoint;
+
+typedef LIST(SetPoint) SetPointList;
+
+extern const Param set_point_params[];
+
+/* `list` may be NULL. A tolerant cluster, which a plan builds, gets no changes. Destroy them even if this fails. */
+bool set_points_read(Document *document, const cJSON *list, const Cluster *cluster, double duration_s,
+                     SetPointList *points);
+void set_points_destroy(SetPointList *points);

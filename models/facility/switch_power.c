@@ -1,0 +1,186 @@
+#include "models/cluster/kin.h"
+#include "models/facility/facility_state.h"
+
+static const PartKind tiers[] = {PART_LEAF, PART_SPINE, PART_CORE};
+
+/* Where a switch is plugged in. */
+typedef struct {
+    uint32_t hall;
+    uint32_t rack;     /* in whose row it stands; NO_INDEX if it is fed straight from the feeds */
+    uint32_t feeds[2]; /* the same twice, if it has one cord */
+} Cords;
+
+static uint32_t per_plane(const Design *design, const Pool *pool, PartKind tier) {
+    return pool->parts[tier].count / design->fabrics[pool->index]->wiring.spec.planes;
+}
+
+static Cords plug_in(const Design *design, uint32_t hall, uint32_t rack, uint32_t plane, uint32_t position) {
+    const PowerSpec *spec = &design->halls[hall].power;
+    const uint32_t feed = (spec->switch_cords == CORDS_IN_TURN ? position : plane) % spec->feeds;
+    return (Cords){.hall = hall,
+                   .rack = rack,
+                   .feeds = {feed, spec->switch_cords == CORDS_DUAL ? (feed + 1) % spec->feeds : feed}};
+}
+
+/* Returns how many places there are: a leaf that serves racks of two halls is taken to stand in both. */
+static size_t places_of(const Design *design, Part part, Cords places[2]) {
+    const Pool *pool = &design->cluster->pools.items[part.pool];
+    const uint32_t each = per_plane(design, pool, part.kind), plane = part.index / each, position = part.index % each;
+    const uint32_t *halls = pool->rack_halls.items, last_rack = pool_racks(pool) - 1;
+    if (part.kind != PART_LEAF) {
+        const uint32_t own = halls[(uint64_t)(2 * position + 1) * pool_racks(pool) / (2 * (uint64_t)each)];
+        const bool is_given = design->spine_hall != NO_INDEX && design->halls[design->spine_hall].racks;
+        places[0] = plug_in(design, is_given ? design->spine_hall : own, NO_INDEX, plane, position);
+        return 1;
+    }
+    const Wiring *wiring = &design->fabrics[part.pool]->wiring;
+    const uint32_t tray = position / wiring->rails * wiring->trays_per_leaf, trays = pool->platform->trays_per_rack;
+    const uint32_t ends[] = {smaller(last_rack, tray / trays),
+                             smaller(last_rack, (tray + wiring->trays_per_leaf - 1) / trays)};
+    for (size_t end = 0; end < COUNT_OF(ends); end++)
+        places[end] =
+            plug_in(design, halls[ends[end]], pool->parts[PART_RACK].first_number + ends[end], plane, position);
+    return places[0].hall == places[1].hall ? 1 : 2;
+}
+
+static bool has_power(const Facility *facility, Part part) {
+    Cords places[2];
+    const size_t count = places_of(facility->design, part, places);
+    for (const Cords *place = places; place < places + count; place++)
+        for (const uint32_t *feed = place->feeds; feed < place->feeds + COUNT_OF(place->feeds); feed++)
+            if (place->rack == NO_INDEX ? facility->halls[place->hall].feeds[*feed].live
+                                        : circuits_busway_is_live(facility, place->rack, *feed))
+                return true;
+    return false;
+}
+
+static void tell(Facility *facility, size_t lost, size_t before) {
+    const SwitchPower *switches = &facility->switches;
+    if (lost)
+        facility_note(facility, FINDING_SWITCHES, (double)switches->dark.count,
+                      cluster_part_name(facility->design->cluster, switches->dark.items[0].part).text,
+                      switches->dark.count == 1 ? "the switch has no power"
+                                                : label_format("it is one of %s switches without power",
+                                                               label_count((double)switches->dark.count).text)
+                                                      .text);
+    else if (before && !switches->dark.count)
+        JOURNAL(facility->journal, facility->now, "powered", "fabric", "its switches have power again");
+}
+
+void switch_power_settle(Facility *facility) {
+    SwitchPower *switches = &facility->switches;
+    if (!switches->needs_wiring)
+        return;
+    SwitchPower before = *switches;
+    *switches = (SwitchPower){0};
+    size_t next = 0, lost = 0;
+    LIST_EACH (pool, facility->design->cluster->pools)
+        for (const PartKind *tier = tiers; tier < tiers + COUNT_OF(tiers); tier++)
+            for (Part part = {pool->index, *tier, 0}; part.index < pool->parts[*tier].count; part.index++) {
+                const bool was_dark = next < before.dark.count && part_equal(before.dark.items[next].part, part);
+                ConditionId condition = was_dark ? before.dark.items[next++].condition : (ConditionId){0};
+                if (has_power(facility, part)) {
+                    if (was_dark)
+                        conditions_remove(pool, condition);
+                    continue;
+                }
+                condition = was_dark ? condition : conditions_add(pool, *tier, part.index, 0);
+                lost += !was_dark;
+                LIST_PUSH(switches->dark, (DarkSwitch){.part = part, .condition = condition});
+            }
+    tell(facility, lost, before.dark.count);
+    switch_power_destroy(&before);
+}
+
+void switch_power_destroy(SwitchPower *switches) {
+    free(switches->dark.items);
+}
+
+/* One feed of one hall, against one pool. */
+typedef struct {
+    const Design *design;
+    const Pool *pool;
+    uint32_t hall, feed;
+} FeedLoss;
+
+static bool is_lost(const FeedLoss *loss, PartKind tier, uint32_t index) {
+    Cords places[2];
+    return places_of(loss->design, (Part){loss->pool->index, tier, index}, places) == 1 &&
+           places[0].hall == loss->hall && places[0].feeds[0] == loss->feed && places[0].feeds[1] == loss->feed;
+}
+
+static uint32_t count_lost(const FeedLoss *loss, PartKind tier, uint32_t first, uint32_t count) {
+    uint32_t lost = 0;
+    for (uint32_t index = first; index < first + count; index++)
+        lost += is_lost(loss, tier, index);
+    return lost;
+}
+
+/* A leaf is of no use in a plane if it is lost, or all the spines of its pod are. */
+static bool leaf_is_cut_off(const FeedLoss *loss, uint32_t leaf) {
+    const Wiring *wiring = &loss->design->fabrics[loss->pool->index]->wiring;
+    for (uint32_t plane = 0; plane < wiring->spec.planes; plane++) {
+        const uint32_t first_spine = (plane * wiring->pods + wiring_pod_of(wiring, leaf)) * wiring->pod_spines;
+        if (!is_lost(loss, PART_LEAF, plane * wiring->leaves + leaf) &&
+            (!wiring->pod_spines || count_lost(loss, PART_SPINE, first_spine, wiring->pod_spines) < wiring->pod_spines))
+            return false;
+    }
+    return true;
+}
+
+static void add_pool(const FeedLoss *loss, PlaneExposure *exposure) {
+    const Wiring *wiring = &loss->design->fabrics[loss->pool->index]->wiring;
+    double planes_hit = 0;
+    for (uint32_t plane = 0; plane < wiring->spec.planes; plane++) {
+        uint32_t lost = 0;
+        for (const PartKind *tier = tiers; tier < tiers + COUNT_OF(tiers); tier++) {
+            const uint32_t each = per_plane(loss->design, loss->pool, *tier);
+            lost += count_lost(loss, *tier, plane * each, each);
+        }
+        exposure->switches += lost;
+        planes_hit += lost > 0;
+    }
+    exposure->planes_hit = fmax(exposure->planes_hit, planes_hit);
+    const uint32_t trays = loss->pool->parts[PART_TRAY].count;
+    for (uint32_t leaf = 0; planes_hit > 0 && leaf < wiring->leaves; leaf++) {
+        const uint32_t first_tray = leaf / wiring->rails * wiring->trays_per_leaf;
+        if (first_tray < trays && leaf_is_cut_off(loss, leaf))
+            exposure->gpus_cut_off += smaller(wiring->trays_per_leaf, trays - first_tray);
+    }
+}
+
+static bool is_worse(const PlaneExposure *a, const PlaneExposure *b) {
+    if (a->gpus_cut_off != b->gpus_cut_off)
+        return a->gpus_cut_off > b->gpus_cut_off;
+    return a->planes_hit != b->planes_hit ? a->planes_hit > b->planes_hit : a->switches > b->switches;
+}
+
+static Label judge(const PlaneExposure *worst) {
+    if (worst->switches == 0)
+        return label_format("The loss of any one feed turns no switch off.");
+    const Label loss =
+        label_format("the loss of %s turns off %s switch%s in %s", worst->feed.text, label_count(worst->switches).text,
+                     worst->switches == 1 ? "" : "es", label_plural(worst->planes_hit, "plane").text);
+    if (worst->gpus_cut_off > 0)
+        return label_format("The planes are not independent: %s, and cuts %s off from the network.", loss.text,
+                            label_plural(worst->gpus_cut_off, "GPU").text);
+    return label_format("The planes are %sindependent: %s, %s every GPU keeps a plane.",
+                        worst->independent > 0 ? "" : "not ", loss.text, worst->independent > 0 ? "and" : "though");
+}
+
+PlaneExposure switch_power_exposure(const Design *design) {
+    const Cluster *cluster = design->cluster;
+    PlaneExposure worst = {0};
+    for (uint32_t hall = 0; hall < design->hall_count; hall++)
+        for (uint32_t feed = 0; feed < design->halls[hall].power.feeds; feed++) {
+            PlaneExposure exposure = {.feed = cluster_equipment_name(
+                                          cluster, &cluster->equipment.items[design->halls[hall].first_feed + feed])};
+            LIST_EACH (pool, cluster->pools)
+                add_pool(&(FeedLoss){.design = design, .pool = pool, .hall = hall, .feed = feed}, &exposure);
+            if (is_worse(&exposure, &worst))
+                worst = exposure;
+        }
+    worst.independent = worst.planes_hit <= 1 && worst.gpus_cut_off == 0;
+    worst.verdict = judge(&worst);
+    return worst;
+}
