@@ -2,100 +2,28 @@
 
 #include "analysis/plan/plan_files.h"
 #include "analysis/report/record_data.h"
+#include "analysis/report/series_data.h"
 #include "analysis/results/event_file.h"
 #include "analysis/results/folder.h"
 #include "analysis/results/gpu_file.h"
 #include "analysis/results/link_file.h"
-#include "analysis/results/series_file.h"
 #include "analysis/results/swing_file.h"
 #include "analysis/results/table_file.h"
 #include "models/facility/facility_result.h"
 #include "models/operations/accounts.h"
 #include "models/operations/bringup/bringup_result.h"
 #include "models/operations/job_result.h"
-#include "models/world/probes.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    MOST_POINTS = 2000,
-    MOST_LINES = 12,
-    MAP_TIMES = 240,
-    MAP_RACKS = 128,
-    HALL_MAP_RACKS = 2048,
-    HALL_MAP_CELLS = 100000,
     MOST_SWING_POINTS = 8192,
     MOST_EVENTS = 1000,
     MOST_CHECKPOINTS = 50,
     BUSIEST_LINKS = 3,
     MOST_RACK_GPUS = 16384
 };
-
-static size_t stride_for(size_t count, size_t most) {
-    return count > most ? (count + most - 1) / most : 1;
-}
-
-typedef struct {
-    size_t row, rows, column, columns;
-} Patch;
-
-/* A line shows the mean of a patch; a map shows its worst value, so that one bad rack stays visible. */
-typedef enum { SHOW_MEAN, SHOW_LEAST, SHOW_GREATEST } Show;
-
-static double reduce(const SeriesTable *table, Patch patch, Show show) {
-    double sum = 0, count = 0, lowest = INFINITY, highest = -INFINITY;
-    for (size_t row = patch.row; row < patch.row + patch.rows && row < table->rows; row++)
-        for (size_t column = patch.column; column < patch.column + patch.columns && column < table->columns; column++) {
-            const double value = table->values[row * table->columns + column];
-            sum += value;
-            lowest = fmin(lowest, value);
-            highest = fmax(highest, value);
-            count++;
-        }
-    return strtod(label_format("%.*g", show == SHOW_GREATEST ? 3 : 8,
-                               show == SHOW_MEAN    ? sum / count
-                               : show == SHOW_LEAST ? lowest
-                                                    : highest)
-                      .text,
-                  NULL);
-}
-
-static void add_series(cJSON *parent, const char *key, const SeriesTable *table, double resolution_s) {
-    const Show show = text_equal(key, "rack_power") || text_equal(key, "rack_gpu_temperature") ? SHOW_GREATEST
-                      : text_starts_with(key, "rack_")                                         ? SHOW_LEAST
-                                                                                               : SHOW_MEAN;
-    const size_t columns = show == SHOW_MEAN
-                               ? 1
-                               : stride_for(table->columns, show == SHOW_LEAST ? MAP_RACKS : HALL_MAP_RACKS),
-                 fitting = HALL_MAP_CELLS / (table->columns / columns + 1),
-                 rows = stride_for(table->rows, show == SHOW_MEAN     ? MOST_POINTS
-                                                : fitting < MAP_TIMES ? fitting
-                                                                      : MAP_TIMES);
-    cJSON *series = json_section(parent, key);
-    cJSON_AddNumberToObject(series, "step_s", resolution_s * (double)rows);
-    cJSON_AddNumberToObject(series, "merged", (double)columns);
-    cJSON *lines = cJSON_AddArrayToObject(series, "lines");
-    for (size_t column = 0; column < table->columns && (show != SHOW_MEAN || column < MOST_LINES); column += columns) {
-        cJSON *line = cJSON_CreateArray();
-        cJSON_AddItemToArray(lines, line);
-        for (size_t row = 0; row < table->rows; row += rows)
-            cJSON_AddItemToArray(line, cJSON_CreateNumber(reduce(table, (Patch){row, rows, column, columns}, show)));
-    }
-}
-
-static bool read_series(const char *path, cJSON *data, Error *error) {
-    SeriesTable table;
-    bool good = series_file_read(path, "time", &table, error);
-    const double resolution_s = good && table.rows > 1 ? table.values[1] : json_number(data, "summary.duration_s");
-    free(table.values);
-    for (const SeriesInfo *info = probe_series; good && info->key; info++) {
-        if ((good = series_file_read(path, info->key, &table, error)))
-            add_series(json_section(data, "series"), info->key, &table, resolution_s);
-        free(table.values);
-    }
-    return good;
-}
 
 typedef struct {
     cJSON *list, *stops;
@@ -262,7 +190,7 @@ cJSON *report_data_read(const char *folder, Error *error) {
           read_links(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_LINKS]), data, error) &&
           read_swing(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SWING]), data, error) &&
           record_data_read(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_RECORDS]), data, error) &&
-          read_series(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SERIES]), data, error)));
+          series_data_read(arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_SERIES]), data, error)));
     if (json_find(data, "summary.phases"))
         plan_files_add_labels(data);
     add_names(data, "job_names", "summary.jobs");

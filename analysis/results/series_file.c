@@ -10,6 +10,19 @@
 
 enum { CHUNK_VALUES = 1 << 17, DEFLATE_LEVEL = 1, IMAGE_INCREMENT_BYTES = 1 << 16 };
 
+/* Each statistic is a dataset of its own, whose name is the series' key with this suffix. */
+static const struct {
+    const char *suffix, *cell_method, *remark;
+} statistics[STATISTICS] = {
+    [STATISTIC_MEAN] = {.suffix = "", .cell_method = "time: mean", .remark = ""},
+    [STATISTIC_LOW] = {.suffix = "_min", .cell_method = "time: minimum", .remark = " (the lowest in the bin)"},
+    [STATISTIC_HIGH] = {.suffix = "_max", .cell_method = "time: maximum", .remark = " (the highest in the bin)"},
+};
+
+static Label dataset_name(const char *key, Statistic statistic) {
+    return label_format("%s%s", key, statistics[statistic].suffix);
+}
+
 /* The file is built in memory, where only a bug or a lack of memory can fail a call, and then written like any other.
  * HDF5 itself reports a full disk late, and may then crash at exit. */
 static hid_t must(hid_t result) {
@@ -67,7 +80,7 @@ static hid_t write_time(hid_t file, const Recorder *recorder) {
     free(starts_s);
     must(H5DSset_scale(dataset, "time"));
     set_text(dataset, "units", "s");
-    set_text(dataset, "long_name", "Start of the bin that each value is the mean of");
+    set_text(dataset, "long_name", "Start of the bin");
     return dataset;
 }
 
@@ -88,11 +101,14 @@ static hid_t open_axis(hid_t file, const Axis *axis) {
     return dataset;
 }
 
-static void write_series(hid_t file, hid_t time, const Series *series, size_t bins) {
-    const hid_t dataset = write_array(file, series->info->key, H5T_NATIVE_DOUBLE, series->means, bins,
+static void write_series(hid_t file, hid_t time, const Series *series, Statistic statistic, size_t bins) {
+    const double *const values[STATISTICS] = {
+        [STATISTIC_MEAN] = series->means, [STATISTIC_LOW] = series->lows, [STATISTIC_HIGH] = series->highs};
+    const hid_t dataset = write_array(file, dataset_name(series->info->key, statistic).text, H5T_NATIVE_DOUBLE, values[statistic], bins,
                                       series->axis ? series->columns : 0);
     set_text(dataset, "units", series->info->units);
-    set_text(dataset, "long_name", series->info->help);
+    set_text(dataset, "long_name", label_format("%s%s", series->info->help, statistics[statistic].remark).text);
+    set_text(dataset, "cell_methods", statistics[statistic].cell_method);
     must(H5DSattach_scale(dataset, time, 0));
     if (series->axis) {
         const hid_t axis = open_axis(file, series->axis);
@@ -131,8 +147,8 @@ bool series_file_write(const char *path, const Recorder *recorder, const Scenari
     const hid_t file = must(H5Fcreate(path, H5F_ACC_TRUNC, creation, access)), time = write_time(file, recorder);
     describe_run(file, recorder, scenario);
     LIST_EACH (series, recorder->series)
-        if (series->columns)
-            write_series(file, time, series, recorder->bins);
+        for (Statistic statistic = 0; series->columns && statistic < STATISTICS; statistic++)
+            write_series(file, time, series, statistic, recorder->bins);
     must(H5Dclose(time));
     const bool saved = save_image(file, path, error);
     H5Fclose(file);
@@ -153,7 +169,8 @@ static bool read_table(hid_t file, const char *key, SeriesTable *table) {
     return H5LTread_dataset_double(file, key, table->values) >= 0;
 }
 
-bool series_file_read(const char *path, const char *key, SeriesTable *table, Error *error) {
+bool series_file_read(const char *path, const char *key, Statistic statistic, SeriesTable *table, Error *error) {
+    const Label name = dataset_name(key, statistic);
     *table = (SeriesTable){0};
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     const hid_t access = must(H5Pcreate(H5P_FILE_ACCESS));
@@ -161,11 +178,11 @@ bool series_file_read(const char *path, const char *key, SeriesTable *table, Err
                              true)); /* the folder is locked, and network file systems refuse HDF5's lock */
     errno = 0;
     const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    const bool good = file >= 0 && read_table(file, key, table);
+    const bool good = file >= 0 && read_table(file, name.text, table);
     if (!good)
         memory_check_errno();
     if (file >= 0)
         H5Fclose(file);
     H5Pclose(access);
-    return good || error_set(error, "cannot read the series \"%s\" in %s\nrun the scenario again", key, path);
+    return good || error_set(error, "cannot read the series \"%s\" in %s\nrun the scenario again", name.text, path);
 }

@@ -13,5 +13,8 @@ typedef struct {
     double *values; /* for the caller to free */
 } SeriesTable;
 
-/* A series whose axis is empty is not stored, and reads as no columns. */
-bool series_file_read(const char *path, const char *key, SeriesTable *table, Error *error);
+typedef enum { STATISTIC_MEAN, STATISTIC_LOW, STATISTIC_HIGH, STATISTICS } Statistic;
+
+/* What the file lacks reads as no columns: a series whose axis is empty, and the extremes in a folder that an earlier
+ * release wrote. */
+bool series_file_read(const char *path, const char *key, Statistic statistic, SeriesTable *table, Error *error);

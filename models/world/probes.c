@@ -1,13 +1,15 @@
 #include "models/world/probes.h"
 
 #include "models/cluster/conditions.h"
+#include "models/facility/rack_tally.h"
 #include "models/operations/serving/deployment.h"
 #include "sim/worklist.h"
 
 #include <math.h>
 
 #define MOST_DEFAULT_BINS 2000.0
-#define MOST_DEFAULT_VALUES 2e6
+#define MOST_DEFAULT_MEANS 2e6
+#define VALUES_IN_BIN 3 /* the mean, the lowest and the highest */
 
 /* Those of the site; then of each hall, job and rack. */
 enum {
@@ -71,8 +73,8 @@ const SeriesInfo probe_series[] = {
     [RACK_GPUS_UP] = {"rack_gpus_up", "1", "GPUs of the rack that are in service and not down"},
     [RACK_SPEED] = {"rack_slowest_speed", "1",
                     "Speed of the slowest of them, as a share of nominal, caps and heat aside"},
-    [RACK_POWER] = {"rack_power", "W", "Power of the rack, in the middle of the bin"},
-    [RACK_GPU_C] = {"rack_gpu_temperature", "degC", "Its hottest junction, likewise"},
+    [RACK_POWER] = {"rack_power", "W", "Power of the rack"},
+    [RACK_GPU_C] = {"rack_gpu_temperature", "degC", "The rack's hottest junction"},
     {0},
 };
 
@@ -86,6 +88,10 @@ struct Probes {
     double **lost_s; /* for each pool and GPU: the time that slowness will cost by the end, if nothing more changes */
     double *racks_up, gpus_up;
     bool sampled;
+
+    TimeNs *ticks_seen; /* for each job that serves: the end of the last tick that is recorded */
+    RackTally *rack_tally;
+    size_t rack_bin; /* the bin that the tally is gathering */
 };
 
 static double column_count(const World *world) {
@@ -100,7 +106,7 @@ double probes_resolution_s(const World *world) {
     if (world->scenario.resolution_s > 0)
         return world->scenario.resolution_s;
     const double least_s =
-        world->scenario.duration_s / fmin(MOST_DEFAULT_BINS, MOST_DEFAULT_VALUES / column_count(world));
+        world->scenario.duration_s / fmin(MOST_DEFAULT_BINS, MOST_DEFAULT_MEANS / column_count(world));
     for (size_t i = 0; i < COUNT_OF(round_s); i++)
         if (round_s[i] >= least_s)
             return round_s[i];
@@ -108,7 +114,7 @@ double probes_resolution_s(const World *world) {
 }
 
 double probes_value_count(const World *world) {
-    return ceil(world->scenario.duration_s / probes_resolution_s(world)) * column_count(world);
+    return VALUES_IN_BIN * ceil(world->scenario.duration_s / probes_resolution_s(world)) * column_count(world);
 }
 
 Probes *probes_create(const World *world) {
@@ -119,7 +125,9 @@ Probes *probes_create(const World *world) {
                        .hall_names = NEW(const char *, world->cluster->halls.count),
                        .job_names = NEW(const char *, jobs),
                        .racks = worklist_create(world->cluster->racks),
-                       .racks_up = NEW(double, world->cluster->racks)};
+                       .racks_up = NEW(double, world->cluster->racks),
+                       .ticks_seen = NEW(TimeNs, jobs),
+                       .rack_tally = rack_tally_create(world->facility)};
     for (size_t job = 0; job < jobs; job++)
         probes->job_names[job] = world->operations->jobs.items[job]->spec.name;
     probes->lost_s = NEW(double *, world->cluster->pools.count);
@@ -136,6 +144,9 @@ Probes *probes_create(const World *world) {
                      : series > HALL_POWER  ? &probes->job_axis
                      : series == HALL_POWER ? &probes->hall_axis
                                             : NULL);
+    for (size_t job = 0; job < jobs; job++)
+        for (uint32_t series = JOB_TTFT; world->operations->jobs.items[job]->deployment && series <= JOB_ITL; series++)
+            recorder_set(probes->recorder, (SeriesId){series}, job, (Signal){.value = NAN});
     return probes;
 }
 
@@ -148,31 +159,43 @@ void probes_destroy(Probes *probes) {
         free(probes->lost_s[pool->index]);
     free(probes->lost_s);
     free(probes->racks_up);
+    free(probes->ticks_seen);
+    rack_tally_destroy(probes->rack_tally);
     free(probes->hall_names);
     free(probes->job_names);
     free(probes);
 }
 
-static void record(Probes *probes, uint32_t series, size_t column, double value, double slope_per_s) {
-    recorder_set(probes->recorder, (SeriesId){series}, column,
-                 (Signal){queue_now(probes->world->queue), value, slope_per_s});
+static void record_from(Probes *probes, uint32_t series, size_t column, TimeNs from, double value) {
+    recorder_set(probes->recorder, (SeriesId){series}, column, (Signal){.since = from, .value = value});
 }
 
-/* A reading is of the tick that has just ended. */
+static void record(Probes *probes, uint32_t series, size_t column, double value, double slope_per_s) {
+    recorder_set(probes->recorder, (SeriesId){series}, column,
+                 (Signal){.since = queue_now(probes->world->queue), .value = value, .slope_per_s = slope_per_s});
+}
+
+static void record_tick(Probes *probes, size_t column, const ServingReading *reading) {
+    record_from(probes, JOB_TOKENS_PER_S, column, reading->from, reading->tokens_per_s);
+    record_from(probes, JOB_REQUESTS, column, reading->from, reading->requests_per_s);
+    record_from(probes, JOB_REFUSED, column, reading->from, reading->refused_per_s);
+    record_from(probes, JOB_QUEUE, column, reading->from, reading->waiting);
+    record_from(probes, JOB_CACHE, column, reading->from, reading->cache_share);
+    if (!isnan(reading->ttft_s))
+        record_from(probes, JOB_TTFT, column, reading->from, reading->ttft_s);
+    if (!isnan(reading->itl_s))
+        record_from(probes, JOB_ITL, column, reading->from, reading->itl_s);
+}
+
+/* A reading is of the tick that has just ended. A job that has finished has no further ticks. */
 static void sample_serving(Probes *probes, size_t column, const Job *job) {
     const Deployment *deployment = job->deployment;
-    const ServingReading *reading = &deployment->reading;
-    const double values[] = {[JOB_TOKENS_PER_S] = reading->tokens_per_s,
-                             [JOB_REQUESTS] = reading->requests_per_s,
-                             reading->refused_per_s,
-                             reading->ttft_s,
-                             reading->itl_s,
-                             reading->waiting,
-                             reading->cache_share};
-    for (uint32_t series = JOB_TOKENS_PER_S; series < COUNT_OF(values);
-         series = series == JOB_TOKENS_PER_S ? JOB_REQUESTS : series + 1)
-        if (!isnan(values[series]))
-            recorder_set(probes->recorder, (SeriesId){series}, column, (Signal){reading->from, values[series]});
+    if (deployment->ticked != probes->ticks_seen[column]) {
+        probes->ticks_seen[column] = deployment->ticked;
+        record_tick(probes, column, &deployment->reading);
+        if (job->state == JOB_DONE)
+            record_tick(probes, column, &(ServingReading){.from = deployment->ticked, .ttft_s = NAN, .itl_s = NAN});
+    }
     record(probes, JOB_TOKENS, column, deployment->ticked_sums[SUM_OUTPUT], 0);
     record(probes, JOB_STEP_TIME, column, NAN, 0);
     record(probes, JOB_GPUS, column,
@@ -242,37 +265,79 @@ void probes_sample(Probes *probes) {
     probes->sampled = true;
 }
 
-/* Every rack's power changes with every pause of a job, so racks are sampled once in each bin. */
-static void see_racks(void *watcher, TimeNs from) {
-    const Probes *probes = watcher;
-    for (uint32_t rack = 0; rack < probes->world->cluster->racks; rack++) {
-        const RackReading reading = facility_read_rack(probes->world->facility, rack);
-        recorder_set(probes->recorder, (SeriesId){RACK_POWER}, rack, (Signal){from, reading.power_w});
-        recorder_set(probes->recorder, (SeriesId){RACK_GPU_C}, rack, (Signal){from, reading.gpu_c});
+static void close_rack_bin(Probes *probes) {
+    for (uint32_t rack = 0; rack < probes->rack_axis.count; rack++) {
+        const RackValues values = rack_tally_take(probes->rack_tally, rack);
+        recorder_put_bin(probes->recorder, (SeriesId){RACK_POWER}, rack, probes->rack_bin, values.power_w);
+        recorder_put_bin(probes->recorder, (SeriesId){RACK_GPU_C}, rack, probes->rack_bin, values.gpu_c);
+    }
+    probes->rack_bin++;
+}
+
+/* The temperatures of one moment. On the border of two bins they count in both. */
+static void touch_temperatures(Probes *probes, TimeNs at, const FacilityReading *now) {
+    Recorder *recorder = probes->recorder;
+    recorder_touch(recorder, (SeriesId){GPU_C}, 0, at, now->gpu_c);
+    recorder_touch(recorder, (SeriesId){SUPPLY_C}, 0, at, now->supply_c);
+    recorder_touch(recorder, (SeriesId){WATER_C}, 0, at, now->water_c);
+    recorder_touch(recorder, (SeriesId){AIR_C}, 0, at, now->air_c);
+    rack_tally_note(probes->rack_tally, 0);
+    if (at < recorder->duration && at == recorder_bin_end(recorder, probes->rack_bin)) {
+        close_rack_bin(probes);
+        rack_tally_note(probes->rack_tally, 0);
     }
 }
 
-static void see_facility(void *watcher, TimeNs from) {
+static void see_bin_end(void *watcher, TimeNs at) {
+    Probes *probes = watcher;
+    const FacilityReading now = facility_read(probes->world->facility);
+    touch_temperatures(probes, at, &now);
+}
+
+/* A battery charges or drains at one rate throughout a step. */
+static void record_charge(Probes *probes, TimeNs at, const FacilityReading *now) {
+    recorder_ramp_to(probes->recorder, (SeriesId){BATTERY}, 0, at, now->battery_share);
+}
+
+static void see_step_end(void *watcher, TimeNs at) {
+    Probes *probes = watcher;
+    const FacilityReading now = facility_read(probes->world->facility);
+    touch_temperatures(probes, at, &now);
+    record_charge(probes, at, &now);
+}
+
+static void see_stretch(void *watcher, TimeNs from, TimeNs until) {
     Probes *probes = watcher;
     const Facility *facility = probes->world->facility;
     const FacilityReading now = facility_read(facility);
-    const double values[] = {
-        [METER] = now.meter_w, now.peak_w,  now.it_w,  now.generator_w, now.battery_share, now.gpu_c,
-        now.supply_c,          now.water_c, now.air_c, now.outside_c,   now.throttle_in_s};
-
-    for (uint32_t series = METER; series < COUNT_OF(values); series++)
-        recorder_set(probes->recorder, (SeriesId){series}, 0, (Signal){from, values[series]});
+    record_from(probes, METER, 0, from, now.meter_w);
+    record_from(probes, PEAK, 0, from, now.peak_w);
+    record_from(probes, IT, 0, from, now.it_w);
+    record_from(probes, GENERATOR, 0, from, now.generator_w);
+    record_from(probes, GPU_C, 0, from, now.gpu_c);
+    record_from(probes, SUPPLY_C, 0, from, now.supply_c);
+    record_from(probes, WATER_C, 0, from, now.water_c);
+    record_from(probes, AIR_C, 0, from, now.air_c);
+    record_from(probes, OUTSIDE_C, 0, from, now.outside_c);
+    record_from(probes, THROTTLE_IN, 0, from, now.throttle_in_s);
     for (size_t hall = 0; hall < probes->hall_axis.count; hall++)
-        recorder_set(probes->recorder, (SeriesId){HALL_POWER}, hall, (Signal){from, facility_hall_w(facility, hall)});
+        record_from(probes, HALL_POWER, hall, from, facility_hall_w(facility, hall));
+    rack_tally_note(probes->rack_tally, clock_seconds(until - from));
 }
 
 FacilityWatch probes_watch(Probes *probes) {
-    return probes ? (FacilityWatch){see_facility, see_racks, probes, probes->recorder->resolution,
-                                    probes->recorder->duration}
-                  : (FacilityWatch){0};
+    if (!probes)
+        return (FacilityWatch){0};
+    return (FacilityWatch){.see_step_end = see_step_end,
+                           .see_stretch = see_stretch,
+                           .see_bin_end = see_bin_end,
+                           .watcher = probes,
+                           .grain = probes->recorder->resolution};
 }
 
 const Recorder *probes_finish(Probes *probes) {
+    if (probes->rack_bin < probes->recorder->bins)
+        close_rack_bin(probes);
     recorder_finish(probes->recorder);
     return probes->recorder;
 }

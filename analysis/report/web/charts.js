@@ -15,18 +15,15 @@ function legend(names) {
 }
 
 /**
- * @param {HTMLElement} section
- * @param {ChartStyle} style
- * @param {(number|null)[][]} rows
- * @param {Record<string, unknown>} options of dygraphs, and logX
- * @return {Dygraph}
+ * The options of dygraphs that all charts share.
+ * @param {number} lines
+ * @param {Pick<ChartStyle, 'format'|'formatX'>} style
+ * @param {boolean} logX
+ * @return {Record<string, unknown>}
  */
-function drawChart(section, {title, names, format, formatX, readX = formatX}, rows, {logX = false, ...options}) {
-  const container = element('div.chart'), readout = element('span.readout');
-  section.append(
-      element('figure', element('figcaption', title, readout), names.length > 1 ? legend(names) : '', container));
-  return new Dygraph(container, rows, {
-    labels: ['x', ...names.map((_, index) => `line${index}`)],
+function chartOptions(lines, {format, formatX}, logX = false) {
+  return {
+    labels: ['x', ...Array.from({length: lines}, (_, index) => `line${index}`)],
     colors: LINE_COLOURS,
     stepPlot: true,
     strokeWidth: 2,
@@ -39,6 +36,22 @@ function drawChart(section, {title, names, format, formatX, readX = formatX}, ro
       x: {axisLabelFormatter: formatX, logscale: logX},
       y: {axisLabelFormatter: format, axisLabelWidth: 64, pixelsPerLabel: 20}
     },
+  };
+}
+
+/**
+ * @param {HTMLElement} section
+ * @param {ChartStyle} style
+ * @param {(number|null)[][]} rows
+ * @param {Record<string, unknown>} options of dygraphs, and logX
+ * @return {Dygraph}
+ */
+function drawChart(section, {title, names, format, formatX, readX = formatX}, rows, {logX = false, ...options}) {
+  const container = element('div.chart'), readout = element('span.readout');
+  section.append(
+      element('figure', element('figcaption', title, readout), names.length > 1 ? legend(names) : '', container));
+  return new Dygraph(container, rows, {
+    ...chartOptions(names.length, {format, formatX}, Boolean(logX)),
     highlightCallback: (
         /** @type {Event} */ _, /** @type {number} */ x, /** @type {{yval: number|null}[]} */ points) => {
       readout.textContent = `${readX(x)}   ${points.map(({yval}) => yval === null ? 'none' : format(yval)).join(', ')}`;

@@ -43,8 +43,9 @@ function addRacks(page, data) {
   canvas.style.height = `${Math.min(384, 18 * up.lines.length)}px`;
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
   let troubled = false;
-  up.lines.forEach((line, row) => line.forEach((gpus, column) => {
-    const down = (gpus ?? 0) < sizes[row], slow = (speed.lines[row][column] ?? 1) < 1;
+  const fewest = up.lows ?? up.lines, slowest = speed.lows ?? speed.lines;
+  fewest.forEach((line, row) => line.forEach((gpus, column) => {
+    const down = (gpus ?? 0) < sizes[row], slow = (slowest[row][column] ?? 1) < 1;
     troubled ||= down || slow;
     pen.fillStyle = down ? '#8c1d18' : slow ? '#f0a83c' : row % 2 ? '#e3ebf1' : '#eef3f7';
     pen.fillRect(column, row, 1, 1);

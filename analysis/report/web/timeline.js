@@ -26,8 +26,7 @@ function timelineMarks({events, event_count: count}) {
  * @param {ReturnType<timelineMarks>} marks
  * @param {number} unit seconds in one of the axis
  * @param {boolean} labelled
- * @return {(canvas: CanvasRenderingContext2D, area: {x: number, y: number, w: number, h: number}, chart: Dygraph) =>
- *     void}
+ * @return {Painter}
  */
 function markPainter(marks, unit, labelled) {
   return (canvas, area, chart) => {
@@ -46,91 +45,92 @@ function markPainter(marks, unit, labelled) {
 }
 
 /**
- * Several series as one. Those that are missing, or always nothing, are left out.
+ * Several series of the site. Those that are missing, or never have a value, are left out.
  * @param {Record<string, Series>} series
  * @param {Record<string, string>} names for each key
- * @return {{lines: (number|null)[][], names: string[]}}
+ * @return {Band[]}
  */
-function combine(series, names) {
-  const keys = Object.keys(names).filter(key => series[key].lines[0]?.some(value => value));
-  return {lines: keys.map(key => series[key].lines[0]), names: keys.map(key => names[key])};
+function siteBands(series, names) {
+  return Object.entries(names).map(([key, name]) => bandOf(series[key], 0, name)).filter(band => bandOver(band));
 }
+
+/** @type {(band: Band) => boolean} */
+const leavesZero = band => band.highs.some(value => value);
+
+/**
+ * @typedef {{title: string, bands: Band[], format: (value: number) => string, fromZero?: boolean}} TimelineChart
+ */
 
 /**
  * So that an axis of durations has round ticks, all in one unit.
- * @param {(number|null)[][]} lines in seconds
- * @return {{lines: (number|null)[][], format: (value: number) => string}}
+ * @param {TimelineChart} chart in seconds
+ * @return {TimelineChart}
  */
-function inOneTimeUnit(lines) {
-  const [size, symbol] = timeUnit(Math.max(...lines.flat().map(seconds => seconds ?? 0)));
+function inOneTimeUnit(chart) {
+  const [size, symbol] = timeUnit(Math.max(...chart.bands.map(band => bandOver(band)?.high ?? 0)));
   return {
-    lines: lines.map(line => line.map(seconds => seconds === null ? null : seconds / size)),
+    ...chart,
+    bands: chart.bands.map(band => convertBand(band, seconds => seconds / size)),
     format: value => `${digits(value)} ${symbol}`
   };
 }
 
 /**
  * @param {ReportData} data
- * @return {{title: string, lines: (number|null)[][], names: string[], format: (value: number) => string, fromZero?:
- *     boolean}[]}
+ * @return {TimelineChart[]}
  */
 function timelineCharts({series, summary, job_names: jobs}) {
   const drawn = jobs.slice(0, series.job_tokens.lines.length);
-  /** @type {(key: string, ...kinds: string[]) => {lines: (number|null)[][], names: string[]}} */
-  const ofJobs = (key, ...kinds) => {
-    const shown = drawn.map(name => kinds.includes(summary.jobs[name].kind ?? 'training'));
-    return {lines: series[key].lines.filter((_, job) => shown[job]), names: drawn.filter((_, job) => shown[job])};
-  };
+  /** @type {(key: string, ...kinds: string[]) => Band[]} */
+  const ofJobs = (key, ...kinds) => drawn.map((name, job) => bandOf(series[key], job, name))
+                                        .filter(({name}) => kinds.includes(summary.jobs[name].kind ?? 'training'));
   const refused = ofJobs('job_refused_per_s', 'inference');
-  const down = series.gpus_up.lines[0].map(gpus => summary.cluster.gpus - (gpus ?? 0));
-  const drains = series.battery_charge.lines[0]?.some(share => (share ?? 1) < 1);
+  const down = convertBand(bandOf(series.gpus_up, 0, ''), gpus => summary.cluster.gpus - gpus);
   return [
     {
       title: 'Power',
       format: formatPower,
-      ...combine(series, {
+      bands: siteBands(series, {
         power: 'Utility meter',
         it_power: 'Racks and fabric',
-        peak_power: 'Peak within a step',
+        peak_power: 'Meter with every GPU computing',
         generator_power: 'Generators'
-      })
+      }).filter(leavesZero)
     },
     {
       title: 'Temperature',
       format: formatCelsius,
       fromZero: false,
-      ...combine(series, {
-        gpu_temperature: 'Hottest GPU, mean of each bin',
+      bands: siteBands(series, {
+        gpu_temperature: 'Hottest GPU',
         supply_temperature: 'Coolant supply',
         water_temperature: 'Facility water',
         air_temperature: 'Hall air',
         outside_temperature: 'Outside'
       })
     },
-    {title: 'Throughput (tokens/s)', format: formatCount, ...ofJobs('job_tokens_per_s', 'training', 'inference')},
-    {title: 'Requests a second', format: formatCount, ...ofJobs('job_requests_per_s', 'inference')},
-    {title: 'Mean time to the first token', format: formatTime, ...ofJobs('job_ttft', 'inference')},
-    {title: 'Mean time between tokens', format: formatTime, ...ofJobs('job_itl', 'inference')},
-    {title: 'Requests in the queue', format: formatCount, ...ofJobs('job_queue', 'inference')},
+    {title: 'Throughput (tokens/s)', format: formatCount, bands: ofJobs('job_tokens_per_s', 'training', 'inference')},
+    {title: 'Requests a second', format: formatCount, bands: ofJobs('job_requests_per_s', 'inference')},
+    {title: 'Mean time to the first token', format: formatTime, bands: ofJobs('job_ttft', 'inference')},
+    {title: 'Mean time between tokens', format: formatTime, bands: ofJobs('job_itl', 'inference')},
+    {title: 'Requests in the queue', format: formatCount, bands: ofJobs('job_queue', 'inference')},
+    {title: 'Requests refused a second', format: formatCount, bands: refused.some(leavesZero) ? refused : []},
+    {title: 'KV cache in use', format: formatShare, bands: ofJobs('job_cache_use', 'inference')},
+    {title: 'Time left before throttling', format: formatTime, bands: siteBands(series, {time_to_throttle: ''})},
     {
-      title: 'Requests refused a second',
-      format: formatCount,
-      ...refused,
-      ...refused.lines.flat().some(rate => rate) ? {} : {lines: []}
+      title: 'Battery charge',
+      format: formatShare,
+      bands: siteBands(series, {battery_charge: 'UPS'}).filter(({lows}) => lows.some(share => (share ?? 1) < 1))
     },
-    {title: 'KV cache in use', format: formatShare, ...ofJobs('job_cache_use', 'inference')},
-    {title: 'Time left before throttling', format: formatTime, ...combine(series, {time_to_throttle: ''})},
-    {title: 'Battery charge', format: formatShare, ...combine(series, drains ? {battery_charge: ''} : {})},
-    {title: 'Progress (tokens kept)', format: formatCount, ...ofJobs('job_tokens', 'training')},
-    {title: 'Step time', format: formatTime, ...ofJobs('job_step_time', 'training')},
+    {title: 'Progress (tokens kept)', format: formatCount, bands: ofJobs('job_tokens', 'training')},
+    {title: 'Step time', format: formatTime, bands: ofJobs('job_step_time', 'training')},
     {
       title: summary.bringup?.racks ? 'GPUs down or not yet admitted' : 'GPUs down',
       format: digits,
-      lines: down.some(gpus => gpus > 0) ? [down] : [],
-      names: ['']
+      bands: [down].filter(leavesZero)
     },
-  ].filter(({lines}) => lines.some(line => line.some(value => value !== null)))
-      .map(chart => chart.format === formatTime ? {...chart, ...inOneTimeUnit(chart.lines)} : chart);
+  ].filter(({bands}) => bands.some(band => bandOver(band)))
+      .map(chart => chart.format === formatTime ? inOneTimeUnit(chart) : chart);
 }
 
 /**
@@ -139,28 +139,29 @@ function timelineCharts({series, summary, job_names: jobs}) {
  */
 function addTimeline(page, data) {
   const drawn = data.series.job_tokens.lines.length, marks = timelineMarks(data);
-  const [unit, symbol] = timeUnit(data.summary.duration_s);
+  const [unit, symbol] = timeUnit(data.summary.duration_s), {step_s: stepS, lines: [bins]} = data.series.gpus_up;
+  const borders = [...bins.map((_, bin) => bin * stepS / unit), data.summary.duration_s / unit];
   const section = addSection(
       page, 'Timeline',
       element(
-          'p.note', element('span.on-screen', 'Drag to zoom, and double-click to reset.'),
+          'p.note', `A line is the mean of each ${formatTime(stepS)}`,
+          data.has_extremes ? ', and its band runs from the lowest value to the peak. ' :
+                              '. These results hold only means, so brief peaks do not show. ',
+          element('span.on-screen', 'Point to read values, drag to zoom, and double-click to reset.'),
           (marks.length ? ' Dashed lines mark faults, and dotted ones what followed.' : '') +
               (drawn < data.job_names.length ? ` Only the first ${drawn} jobs are drawn.` : '')));
   /** @type {Dygraph[]} */
-  const charts = timelineCharts(data).map(({lines, fromZero = true, ...style}, index) => {
-    const rows = lines[0].map((_, bin) => [bin * data.series.gpus_up.step_s / unit, ...lines.map(line => line[bin])]);
-    rows.push([data.summary.duration_s / unit, ...rows[rows.length - 1].slice(1)]);
-    return drawChart(
-        section, {
-          ...style,
-          formatX: time => `${Number(time.toPrecision(6))} ${symbol}`,
-          readX: time => formatClock(time * unit)
-        },
-        rows, {
-          includeZero: fromZero,
-          underlayCallback: markPainter(marks, unit, !index),
-          zoomCallback: (/** @type {number} */ from, /** @type {number} */ to) =>
-              charts.forEach(chart => chart.updateOptions({dateWindow: [from, to]})),
-        });
-  });
+  const charts = timelineCharts(data).map(
+      ({bands, fromZero = true, ...style}, index) => drawBands(
+          section, {
+            ...style,
+            formatX: time => `${Number(time.toPrecision(6))} ${symbol}`,
+            readX: time => formatClock(Math.round(time * unit * 1000) / 1000)
+          },
+          bands, borders, {
+            includeZero: fromZero,
+            underlayCallback: markPainter(marks, unit, !index),
+            zoomCallback: (/** @type {number} */ from, /** @type {number} */ to) =>
+                charts.forEach(chart => chart.updateOptions({dateWindow: [from, to]})),
+          }));
 }

@@ -1,0 +1,24 @@
+/* The mean, lowest and highest of every rack's power and of its hottest junction, over a stretch of time.
+ *
+ * Method:  racks whose GPUs are spread alike over the cohorts of one loop class read the same, so each such group is
+ *          read once. A rack takes over what its group has gathered when it leaves, when another joins, and at the end.
+ * Checked: against reading every GPU at every step, in tests/models/world/series_test.c. */
+#pragma once
+
+#include "models/facility/facility.h"
+#include "sim/recorder.h"
+
+typedef struct RackTally RackTally;
+
+typedef struct {
+    BinValues power_w, gpu_c;
+} RackValues;
+
+/* It only reads the facility, which must outlive it. */
+RackTally *rack_tally_create(const Facility *facility);
+void rack_tally_destroy(RackTally *tally);
+
+/* The facility has been as it now is for so long. With 0 seconds only its temperatures count, and only as extremes. */
+void rack_tally_note(RackTally *tally, double seconds);
+/* What has been noted of a rack since it was last taken, which must have lasted some time. */
+RackValues rack_tally_take(RackTally *tally, uint32_t rack);
