@@ -17,13 +17,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MOST_SWING_POINTS = 8192,
-    MOST_EVENTS = 1000,
-    MOST_CHECKPOINTS = 50,
-    BUSIEST_LINKS = 3,
-    MOST_RACK_GPUS = 16384
-};
+enum { MOST_SWING_POINTS = 8192, MOST_EVENTS = 1000, MOST_CHECKPOINTS = 50, BUSIEST_LINKS = 3, MOST_RACK_GPUS = 16384 };
 
 typedef struct {
     cJSON *list, *stops;

@@ -69,7 +69,9 @@ static cJSON *thin(const SeriesTable *table, const Drawing *drawing, Statistic s
         cJSON_AddItemToArray(lines, line);
         for (patch.row = 0; patch.row < table->rows; patch.row += patch.rows) {
             const double value = reduce(table, patch, statistic);
-            cJSON_AddItemToArray(line, isnan(value) ? cJSON_CreateNull() : cJSON_CreateNumber(strtod(label_format("%.*g", drawing->digits, value).text, NULL)));
+            cJSON_AddItemToArray(line, isnan(value) ? cJSON_CreateNull()
+                                                    : cJSON_CreateNumber(strtod(
+                                                          label_format("%.*g", drawing->digits, value).text, NULL)));
         }
     }
     return lines;

@@ -104,8 +104,8 @@ static hid_t open_axis(hid_t file, const Axis *axis) {
 static void write_series(hid_t file, hid_t time, const Series *series, Statistic statistic, size_t bins) {
     const double *const values[STATISTICS] = {
         [STATISTIC_MEAN] = series->means, [STATISTIC_LOW] = series->lows, [STATISTIC_HIGH] = series->highs};
-    const hid_t dataset = write_array(file, dataset_name(series->info->key, statistic).text, H5T_NATIVE_DOUBLE, values[statistic], bins,
-                                      series->axis ? series->columns : 0);
+    const hid_t dataset = write_array(file, dataset_name(series->info->key, statistic).text, H5T_NATIVE_DOUBLE,
+                                      values[statistic], bins, series->axis ? series->columns : 0);
     set_text(dataset, "units", series->info->units);
     set_text(dataset, "long_name", label_format("%s%s", series->info->help, statistics[statistic].remark).text);
     set_text(dataset, "cell_methods", statistics[statistic].cell_method);

@@ -166,7 +166,8 @@ static void note_group(RackGroup *group, double seconds) {
         gpu_c = cohort->junction_c > gpu_c ? cohort->junction_c : gpu_c;
     }
     if (seconds > 0)
-        merge_gathered(&group->tally.power_w, (Gathered){.integral = power_w * seconds, .low = power_w, .high = power_w});
+        merge_gathered(&group->tally.power_w,
+                       (Gathered){.integral = power_w * seconds, .low = power_w, .high = power_w});
     merge_gathered(&group->tally.gpu_c, (Gathered){.integral = gpu_c * seconds, .low = gpu_c, .high = gpu_c});
     group->tally.seconds += seconds;
     group->has_news = true;

@@ -6,6 +6,8 @@
 
 /* Faults are named as the bottleneck once they cost this share of the run. */
 #define NOTABLE_LOSS 0.02
+/* Slow storage is named once it is behind this share of the worst loss. */
+#define NOTABLE_STORAGE_SHARE 0.1
 #define OF_THE_RUN " of the run."
 #define THE_WORST " The worst"
 
@@ -25,6 +27,7 @@ static const double *largest(const double *first, const double *end) {
 static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
     const double *worst = largest(result->lost_s, result->lost_s + LOST_CAUSES);
     const Metric *metric = metric_of(job_metrics, result, worst);
+    const double storage_s = job->storage.lost_s[worst - result->lost_s];
     Label advice = {{0}};
     if (!job->started)
         advice = label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
@@ -32,6 +35,8 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
         advice = label_format(" Its racks were not yet admitted.");
     else if (worst == &result->lost_s[LOST_WAITING] && job->site_wait_s > *worst / 2)
         advice = label_format(" The storage or the management plane was down.");
+    else if (storage_s > NOTABLE_STORAGE_SHARE * *worst)
+        advice = label_format(" Slow storage caused %s of it.", storage_s > *worst / 2 ? "most" : "part");
     else if (worst == &result->lost_s[LOST_SLOW_GPU] && job->laggards.count)
         advice = label_format(
             THE_WORST " was %s.",

@@ -60,9 +60,8 @@ static void follow_placement(Job *job, PlacementOutcome outcome) {
 }
 
 static bool site_is_ready(Job *job) {
-    const bool loads = job->started && (job->spec.checkpoint_section || job->saves.safe[TIER_STORAGE].running_s > 0) &&
-                       job->saves.safe[TIER_MEMORY].running_s == job->saves.safe[TIER_STORAGE].running_s;
-    job->lacks_site = job_site_lacks(job, PART_MANAGER) || (loads && job_site_lacks(job, PART_STORAGE));
+    job->lacks_site =
+        job_site_lacks(job, PART_MANAGER) || (job_storage_has_checkpoint(job) && job_site_lacks(job, PART_STORAGE));
     if (!job->lacks_site)
         return true;
     job_wait_for(job, job_site_lacks(job, PART_MANAGER) ? "the management plane is down"

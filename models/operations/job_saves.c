@@ -3,6 +3,7 @@
  * One to storage is written from the GPUs, or with `async` copied to the hosts and written in the background. One to
  * memory is copied to the host and on to its twin in the neighbouring rack; it is lost only if both go down, and now
  * and then it is written to storage as well. */
+#include "models/fabric/storage_link.h"
 #include "models/operations/job_state.h"
 
 #include <gsl/gsl_sf_lambert.h>
@@ -20,17 +21,52 @@ static double onward_s(const Job *job, uint32_t gpus, double write_s) {
     return job->spec.checkpoint.to_memory ? gpu_bytes(job, gpus) / job->fabric->wiring.spec.gpu_bandwidth_Bps : write_s;
 }
 
-static double stall_s(const Job *job, uint32_t gpus, double write_s) {
+/* A write of the job's checkpoint to storage. */
+typedef struct {
+    uint32_t gpus;
+    double write_s; /* as it is priced; 0 if the job gives its stall in place of that */
+    double share;   /* of its speed that the storage has */
+} Write;
+
+static Write healthy_write(const Nominal *nominal) {
+    return (Write){.gpus = nominal->gpus, .write_s = nominal->write_s, .share = 1};
+}
+
+/* At its present size, beside the traffic of other jobs. */
+static Write present_write(const Job *job) {
+    return (Write){.gpus = job->pace.gpus, .write_s = job->saves.write_s, .share = storage_link_share(job->fabric)};
+}
+
+/* The present write, were the storage not slow. */
+static Write unslowed_write(Job *job) {
+    const Write write = present_write(job);
+    return (Write){.gpus = write.gpus,
+                   .write_s = fmin(write.write_s, fmax(job_nominal(job)->write_s, write.write_s * write.share)),
+                   .share = 1};
+}
+
+/* With the storage as it is, and no other traffic. */
+static Write undisturbed_write(const Job *job, const Nominal *nominal) {
+    const double share = storage_link_share(job->fabric),
+                 at_storage_s = training_checkpoint_bytes(&job->spec.training) /
+                                (share * job->fabric->wiring.spec.storage.bandwidth_Bps);
+    return (Write){.gpus = nominal->gpus,
+                   .write_s = share < 1 ? fmax(nominal->write_s, at_storage_s) : nominal->write_s,
+                   .share = share};
+}
+
+/* A stall that is given is that on healthy storage. If it is the write itself, it stretches as the storage slows. */
+static double stall_s(const Job *job, Write write) {
     const CheckpointSpec *spec = &job->spec.checkpoint;
+    if (job_spec_saves_in_place(&job->spec))
+        return spec->has_stall ? spec->stall_s / write.share : write.write_s;
     if (spec->has_stall)
         return spec->stall_s;
-    return job_spec_saves_in_place(&job->spec)
-               ? write_s
-               : gpu_bytes(job, gpus) / spec->host_Bps + (spec->async ? 0 : onward_s(job, gpus, write_s));
+    return gpu_bytes(job, write.gpus) / spec->host_Bps + (spec->async ? 0 : onward_s(job, write.gpus, write.write_s));
 }
 
 double job_checkpoint_stall_s(const Job *job, const Nominal *nominal) {
-    return job->spec.checkpoint_section ? stall_s(job, nominal->gpus, nominal->write_s) : 0;
+    return job->spec.checkpoint_section ? stall_s(job, healthy_write(nominal)) : 0;
 }
 
 static double expected_stops_per_gpu_s(const Job *job, double time_s) {
@@ -52,41 +88,44 @@ static double stops_per_gpu_s(const Job *job) {
 
 /* With exponential failures, T / (exp((T + C) / M) - 1) is greatest at T = M (1 + W(-exp(-1 - C / M))) (Daly, Future
  * Generation Computer Systems 22, 2006). Where C is far below M that is Young's sqrt(2 C M). */
-static double interval_at_s(const Job *job, const Nominal *nominal, double per_gpu_s) {
+static double interval_at_s(const Job *job, const Nominal *nominal, Write write, double per_gpu_s) {
     const CheckpointSpec *spec = &job->spec.checkpoint;
-    const double rate = per_gpu_s * nominal->gpus, ratio = job_checkpoint_stall_s(job, nominal) * rate;
+    const double rate = per_gpu_s * nominal->gpus;
     if (!job->spec.checkpoint_section || spec->interval_s > 0 || rate == 0)
         return spec->interval_s;
+    const double ratio = stall_s(job, write) * rate;
     return fmax(nominal->routed_s, fmax(SHORTEST_SHARE, 1 + gsl_sf_lambert_W0(-exp(-1 - fmax(1e-8, ratio)))) / rate);
 }
 
 double job_checkpoint_interval_s(const Job *job, const Nominal *nominal) {
-    return interval_at_s(job, nominal, expected_stops_per_gpu_s(job, 0));
+    return interval_at_s(job, nominal, healthy_write(nominal), expected_stops_per_gpu_s(job, 0));
 }
 
-/* A job without checkpoints of its own has no traffic to storage, so its one write is priced alone on healthy links. */
-static double lone_write_s(const Job *job) {
-    const FabricSpec *fabric = &job->fabric->wiring.spec;
-    const double gpu_Bps = fabric->storage.network == STORAGE_CONVERGED
-                               ? fabric->gpu_bandwidth_Bps
-                               : fabric->storage.tray_Bps / job->spec.pool->platform->gpus_per_tray;
-    return training_checkpoint_bytes(&job->spec.training) /
-           fmin(fabric->storage.bandwidth_Bps, gpu_Bps * job->pace.gpus);
-}
-
-/* A job that is about to stop cannot leave anything to the background. */
-double saves_stop_stall_s(const Job *job, Tier tier) {
+/* A job that is about to stop cannot leave anything to the background. One without checkpoints of its own has no
+ * traffic to storage, so its one write is priced alone. */
+static double stop_stall_s(const Job *job, Tier tier, Write write) {
     if (!job->spec.checkpoint_section)
-        return lone_write_s(job);
-    const double write_s = job->saves.write_s, stall = stall_s(job, job->pace.gpus, write_s);
+        return job_storage_alone_s(job, write.share);
+    const double stall = stall_s(job, write);
     if (tier == TIER_MEMORY)
-        return stall + (job->spec.checkpoint.async ? onward_s(job, job->pace.gpus, write_s) : 0);
-    return stall + (job_spec_saves_in_place(&job->spec) ? 0 : write_s);
+        return stall + (job->spec.checkpoint.async ? onward_s(job, write.gpus, write.write_s) : 0);
+    return stall + (job_spec_saves_in_place(&job->spec) ? 0 : write.write_s);
 }
 
-static double present_stall_s(const Job *job) {
-    return job->stopping ? saves_stop_stall_s(job, job->saves.stop_tier)
-                         : stall_s(job, job->pace.gpus, job->saves.write_s);
+double saves_stop_stall_s(const Job *job, Tier tier) {
+    return stop_stall_s(job, tier, present_write(job));
+}
+
+static double present_stall_s(const Job *job, Write write) {
+    return job->stopping ? stop_stall_s(job, job->saves.stop_tier, write) : stall_s(job, write);
+}
+
+/* Sets the timer for what is left of the present checkpoint's stall. */
+static void await_stall(Job *job) {
+    Saves *saves = &job->saves;
+    saves->stall_s = present_stall_s(job, present_write(job));
+    job->storage.stall_share = saves->stall_s > 0 ? 1 - present_stall_s(job, unslowed_write(job)) / saves->stall_s : 0;
+    job_set_timer(job, fmax(0, saves->left) * saves->stall_s);
 }
 
 bool saves_pay_before_stop(const Job *job) {
@@ -108,11 +147,9 @@ void saves_fall_due(Job *job) {
 }
 
 void saves_begin(Job *job) {
-    Saves *saves = &job->saves;
     job_enter(job, JOB_CHECKPOINTING);
-    saves->left = 1;
-    saves->stall_s = present_stall_s(job);
-    job_set_timer(job, saves->stall_s);
+    job->saves.left = 1;
+    await_stall(job);
 }
 
 bool job_checkpoint(Job *job) {
@@ -143,14 +180,25 @@ static void on_landing(void *owner, uint32_t tier) {
     land(job, tier, &job->saves.sent[tier]);
 }
 
+static void await_landing(Job *job, Tier tier, TimeNs time) {
+    queue_cancel(job->context->queue, job->saves.landing[tier]);
+    job->saves.landing[tier] = queue_schedule(
+        job->context->queue,
+        (Event){.time = time, .priority = PRIORITY_JOB, .id = tier, .handler = on_landing, .owner = job});
+}
+
 static void send(Job *job, Tier tier, double seconds) {
     Saves *saves = &job->saves;
     if (saves->landing[tier].sequence)
         return;
     saves->sent[tier] = job->ledger.kept;
-    saves->landing[tier] = queue_schedule(
-        job->context->queue, (Event){clock_after(job_now(job), seconds), PRIORITY_JOB, tier, on_landing, job});
-    saves->stored_s = tier == TIER_STORAGE ? job->ledger.kept.running_s : saves->stored_s;
+    await_landing(job, tier, clock_after(job_now(job), seconds));
+    if (tier != TIER_STORAGE)
+        return;
+    saves->stored_s = job->ledger.kept.running_s;
+    job->storage.upload = storage_io_begin(job_now(job), seconds, unslowed_write(job).write_s);
+    job->storage.upload_slowed = false;
+    job->storage.healthy_landing = clock_after(job_now(job), job->storage.upload.healthy_s);
 }
 
 void saves_finish(Job *job) {
@@ -170,26 +218,61 @@ void saves_finish(Job *job) {
     job->stopping = false;
 }
 
-void saves_follow(Job *job, StepTime time) {
+/* True if the upload that is under way now lands at another time. */
+static bool follow_upload(Job *job) {
+    StorageIo *upload = &job->storage.upload;
+    job->storage.upload_slowed = job->storage.upload_slowed || storage_link_share(job->fabric) < 1;
+    if (!job->saves.landing[TIER_STORAGE].sequence || !storage_io_set_pace(upload, job_now(job), job->saves.write_s))
+        return false;
+    await_landing(job, TIER_STORAGE, storage_io_end(upload));
+    return true;
+}
+
+/* With `async` to storage, the next checkpoint waits until the last one has been written. */
+static TimeNs next_due(const Job *job) {
+    const Saves *saves = &job->saves;
+    const TimeNs due =
+        clock_after(job_now(job), fmax(0, saves->period_s - (job->ledger.kept.running_s - saves->begun_s)));
+    if (job->spec.checkpoint.to_memory || !saves->landing[TIER_STORAGE].sequence)
+        return due;
+    const TimeNs landing = storage_io_end(&job->storage.upload);
+    return landing > due ? landing : due;
+}
+
+static void plan_next(Job *job, double step_s, bool upload_moved) {
     Saves *saves = &job->saves;
     const Nominal *nominal = job_nominal(job);
-    saves->write_s = time.checkpoint_s;
-    if (job->state == JOB_CHECKPOINTING && (present_stall_s(job) != saves->stall_s || !job->timer.sequence)) {
-        saves->stall_s = present_stall_s(job);
-        job_set_timer(job, fmax(0, saves->left) * saves->stall_s);
-    }
-    if (job->state != JOB_RUNNING)
-        return;
     if (!job->timer.sequence)
         saves->stops_per_gpu_s = stops_per_gpu_s(job);
     if (!job->timer.sequence && !job->spec.checkpoint_section && job->pace.gpus < job->spec.request.most_gpus)
         job_set_timer(job, GROW_EVERY_S);
-    const double interval_s = interval_at_s(job, nominal, saves->stops_per_gpu_s),
-                 period_s = fmax(fmax(interval_s, time.actual_s),
-                                 job->spec.checkpoint.async ? onward_s(job, nominal->gpus, saves->write_s) : 0);
-    if (interval_s > 0 && (!job->timer.sequence || period_s != saves->period_s))
-        job_set_timer(job, fmax(0, period_s - (job->ledger.kept.running_s - saves->begun_s)));
+    const double interval_s = interval_at_s(job, nominal, undisturbed_write(job, nominal), saves->stops_per_gpu_s),
+                 period_s = fmax(fmax(interval_s, step_s),
+                                 job->spec.checkpoint.async ? onward_s(job, nominal->gpus, nominal->write_s) : 0);
+    const bool changed = !job->timer.sequence || period_s != saves->period_s || upload_moved;
     saves->period_s = period_s;
+    if (interval_s > 0 && changed)
+        job_set_timer_at(job, next_due(job));
+}
+
+void saves_follow(Job *job, StepTime time) {
+    job->saves.write_s = time.checkpoint_s;
+    const bool upload_moved = follow_upload(job);
+    if (job->state == JOB_CHECKPOINTING &&
+        (present_stall_s(job, present_write(job)) != job->saves.stall_s || !job->timer.sequence))
+        await_stall(job);
+    if (job->state == JOB_RESTARTING)
+        job_storage_follow_restart(job);
+    if (job->state == JOB_RUNNING)
+        plan_next(job, time.actual_s, upload_moved);
+}
+
+/* The work that the upload under way would have saved by now, had the storage not been slow. */
+static double work_held_up_s(const Job *job) {
+    const Saves *saves = &job->saves;
+    const bool is_late = saves->landing[TIER_STORAGE].sequence && job_now(job) > job->storage.healthy_landing &&
+                         job->storage.upload_slowed;
+    return is_late ? saves->sent[TIER_STORAGE].running_s - saves->safe[TIER_MEMORY].running_s : 0;
 }
 
 static void keep_earlier(Progress *progress, const Progress *latest) {
@@ -199,6 +282,8 @@ static void keep_earlier(Progress *progress, const Progress *latest) {
 
 void saves_roll_back(Job *job, const Progress *latest) {
     Saves *saves = &job->saves;
+    if (!latest)
+        job_storage_blame(job, LOST_REWORK, work_held_up_s(job));
     for (Tier tier = 0; tier < TIERS; tier++) {
         queue_cancel(job->context->queue, saves->landing[tier]);
         saves->landing[tier] = (EventTicket){0};

@@ -28,6 +28,9 @@ def check_series(folder: Path) -> None:
             assert all("units" in variable.attrs for variable in data.values())
             assert (abs(data["rack_gpus_up"].sum("rack") - data["gpus_up"]) < 1e-6).all()
             assert math.isclose(float(data["power"].mean()), summary["power"]["mean_w"], rel_tol=1e-3)
+            assert math.isclose(float(data["gpu_temperature_max"].max()), summary["cooling"]["gpu_max_c"])
+            assert data["rack_power_min"].dims == ("time", "rack")
+            assert ((data["power_min"] <= data["power"]) & (data["power"] <= data["power_max"])).all()
             assert list(data["hall"].values) == list(summary["halls"])
             for name, job in summary["jobs"].items():
                 assert math.isclose(float(data["job_tokens"].sel(job=name)[-1]), job["tokens"], rel_tol=0.01)

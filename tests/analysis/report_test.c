@@ -165,3 +165,19 @@ TEST(a_debrief_shows_the_truth_and_keeps_commands_as_text) {
                               "&lt;/script&gt;&lt;img src=x&gt;", "drill.actions.travel", NULL});
     shell_destroy(&shell);
 }
+
+TEST(the_timeline_and_the_halls_name_a_peak_that_is_briefer_than_their_bins) {
+    Shell shell = shell_create();
+    /* 4,320 bins, so that the report merges them again. */
+    shell_write(
+        &shell, "s.json",
+        "{'duration': '90 d', 'output': {'resolution': '30 min'}, 'cluster': {'platform': 'gb300-nvl72', 'racks': 2}, "
+        "'jobs': {'j': {'kind': 'synthetic', 'gpus': 'all'}}, 'faults': {'events': [{'at': '40.3 d', 'kind': "
+        "'plate_blocked', 'target': 'rack1/tray0/gpu0', 'flow': 0.3, 'for': '2 min'}]}}");
+    const Outcome page = render(&shell, "run s.json");
+    const double peak_c = strtod(shell_run(&shell, "grep -m1 gpu_max_c r/summary.json | cut -d: -f2").out, NULL);
+    EXPECT(peak_c > 85);
+    expect_sound(page, (const char *const[]){label_format("Hottest GPU: peak %.3g °C", peak_c).text,
+                                             label_format("rack1: peak %.3g °C", peak_c).text, NULL});
+    shell_destroy(&shell);
+}

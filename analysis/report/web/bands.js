@@ -62,17 +62,15 @@ function bandOver(band, first = 0, end = band.means.length) {
  */
 function outlineBands(canvas, chart, bands, borders) {
   const pixels = borders.map(x => chart.toDomXCoord(x));
-  bands.forEach(({lows, highs}, index) => {
+  bands.forEach(({means, lows, highs}, index) => {
     Object.assign(canvas, {strokeStyle: LINE_COLOURS[index % LINE_COLOURS.length], globalAlpha: 0.6, lineWidth: 1});
     for (const values of [lows, highs]) {
       canvas.beginPath();
       values.forEach((value, bin) => {
         if (value === null) return;
         const y = chart.toDomYCoord(value);
-        if (bin && values[bin - 1] !== null)
-          canvas.lineTo(pixels[bin], y);
-        else
-          canvas.moveTo(pixels[bin], y);
+        if (!bin || values[bin - 1] === null) canvas.moveTo(pixels[bin], chart.toDomYCoord(means[bin] ?? value));
+        canvas.lineTo(pixels[bin], y);
         canvas.lineTo(pixels[bin + 1], y);
       });
       canvas.stroke();
@@ -81,7 +79,7 @@ function outlineBands(canvas, chart, bands, borders) {
 }
 
 /**
- * "69 °C (lowest 41 °C, peak 88 °C)", or just the mean where the extremes read the same.
+ * "peak 88 °C, mean 69 °C, lowest 41 °C", or just the mean where the extremes read the same.
  * @param {ReturnType<bandOver>} values
  * @param {(value: number) => string} format
  * @return {string}
@@ -89,7 +87,7 @@ function outlineBands(canvas, chart, bands, borders) {
 function describeBand(values, format) {
   if (!values) return 'none';
   const [mean, low, high] = [values.mean, values.low, values.high].map(format);
-  return low === high ? mean : `${mean} (lowest ${low}, peak ${high})`;
+  return low === high ? mean : `peak ${high}, mean ${mean}, lowest ${low}`;
 }
 
 /**
@@ -111,6 +109,7 @@ function drawBands(section, style, bands, borders, {underlayCallback, ...options
           (band.name ? `${band.name}: ` : '') + describeBand(bandOver(band, first, end), format);
     });
   };
+  keys.classList.add('readings');
   describe();
   section.append(element('figure', element('figcaption', title, readout), container, keys));
   const rows = borders.map((x, border) => {

@@ -65,7 +65,8 @@ function addHalls(page, {summary, has_extremes: hasExtremes, series: {rack_gpu_t
     const [, key] = HALL_STATISTICS[statistic.selectedIndex];
     clock.textContent =
         `${formatClock(bin * heat.step_s)} to ${formatClock(Math.min(summary.duration_s, (bin + 1) * heat.step_s))}`;
-    scale.textContent = (hasExtremes ? '' : 'These results hold only samples, and a brief peak can fall between them. ') +
+    scale.textContent =
+        (hasExtremes ? '' : 'These results hold only samples, and a brief peak can fall between them. ') +
         `The palest is ${byPower ? '0 W' : formatCelsius(HEAT_SCALE.coolestC)}, and the darkest ` +
         `${byPower ? formatPower(mostPower) : formatCelsius(HEAT_SCALE.hottestC)}.` +
         (heat.merged > 1 ? ` Each cell stands for ${heat.merged} racks.` : '');
@@ -78,7 +79,7 @@ function addHalls(page, {summary, has_extremes: hasExtremes, series: {rack_gpu_t
               byPower ? watts / mostPower :
                         (celsius - HEAT_SCALE.coolestC) / (HEAT_SCALE.hottestC - HEAT_SCALE.coolestC)));
       Object.assign(cell.style, {background: heatColour(share), color: share > 0.75 ? '#fff' : '#000'});
-      cell.title = `${label}: ${describeBand(bandOver(bandOf(heat, line, label), bin, bin + 1), formatCelsius)}, ` +
+      cell.title = `${label}: ${describeBand(bandOver(bandOf(heat, line, label), bin, bin + 1), formatCelsius)}; ` +
           describeBand(bandOver(bandOf(power, line, label), bin, bin + 1), formatPower);
       cell.textContent = `${label}\n${formatCelsius(celsius)}\n${formatPower(watts)}`;
     }

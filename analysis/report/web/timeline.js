@@ -91,11 +91,11 @@ function timelineCharts({series, summary, job_names: jobs}) {
       title: 'Power',
       format: formatPower,
       bands: siteBands(series, {
-        power: 'Utility meter',
-        it_power: 'Racks and fabric',
-        peak_power: 'Meter with every GPU computing',
-        generator_power: 'Generators'
-      }).filter(leavesZero)
+               power: 'Utility meter',
+               it_power: 'Racks and fabric',
+               peak_power: 'Top of a step',
+               generator_power: 'Generators'
+             }).filter(leavesZero)
     },
     {
       title: 'Temperature',

@@ -1,5 +1,6 @@
 /* The tests that send traffic: rails, all-reduces and storage, each against the same on a perfect fabric. */
 #include "models/fabric/benchmark.h"
+#include "models/fabric/storage_link.h"
 #include "models/operations/bringup/gate_state.h"
 #include "sim/integers.h"
 
@@ -154,15 +155,17 @@ void fabric_gate_all_reduce(const Test *test) {
     }
 }
 
-/* The GPUs' ports are searched only if the storage is up, and the writes go through them. */
+/* The GPUs' ports are searched only if the writes go through them, and the storage itself could have passed. */
 void fabric_gate_store(const Test *test) {
     const Specimen writers = test->specimen;
     const Search search = {
         .test = test, .share = write_share, .threshold = test->stage->threshold, .symptom = SYMPTOM_PORT};
     const bool up = test_observe(test, SENSOR_UP, cluster_single(test->gates->cluster, PART_STORAGE)) > 0,
-               uses_ports = wiring_of(test)->spec.storage.network != STORAGE_SEPARATE;
+               uses_ports = wiring_of(test)->spec.storage.network != STORAGE_SEPARATE,
+               keeps_up = storage_link_share(test->gates->fabrics[writers.pool->index]) >= search.threshold;
     const size_t before = test->verdict->suspects.count;
     if (!test_passes(test, test_measure(test, up ? write_share(&search, writers) : 0, test_gpu(test, 0)),
                      search.threshold))
-        bisection_conclude(test, writers.gpus[0], before, up && uses_ports ? bisection_run(&search, writers) : 0);
+        bisection_conclude(test, writers.gpus[0], before,
+                           up && keeps_up && uses_ports ? bisection_run(&search, writers) : 0);
 }

@@ -1,6 +1,7 @@
 /* The life of the replicas. */
 #include "models/operations/serving/deployment.h"
 
+#include "models/fabric/storage_link.h"
 #include "models/operations/job_state.h"
 #include "models/workload/serving/balance.h"
 
@@ -27,9 +28,13 @@ Deployment *deployment_create(Job *job) {
     const JobContext *context = job->context;
     const RandomStream stream = random_stream(context->seed, "requests", job->spec.name);
     Deployment *deployment = NEW(Deployment, 1);
-    *deployment = (Deployment){serving, .links = replica_links_create(serving, job->fabric, job->tenant),
-                               NEW(ReplicaNote, serving_replicas(serving)),
-                               .changed = worklist_create(serving_replicas(serving)), .reading = {.ttft_s = NAN, NAN}};
+    *deployment = (Deployment){.serving = serving,
+                               .links = replica_links_create(serving, job->fabric, job->tenant),
+                               .replicas = NEW(ReplicaNote, serving_replicas(serving)),
+                               .reads = NEW(WeightsRead, serving_replicas(serving)),
+                               .storage_share = 1,
+                               .changed = worklist_create(serving_replicas(serving)),
+                               .reading = {.ttft_s = NAN, .itl_s = NAN}};
     deployment_find_nominal(job, deployment);
     deployment->expected_requests = expected_requests(job, deployment);
     if (serving->detail == DETAIL_STEADY || serving->demand.concurrency > MOST_FOLLOWED_USERS ||
@@ -50,6 +55,7 @@ void deployment_destroy(Deployment *deployment) {
     replica_links_destroy(&deployment->links);
     worklist_destroy(&deployment->changed);
     free(deployment->replicas);
+    free(deployment->reads);
     free(deployment->out.items);
     free(deployment->stalled.items);
     free(deployment);
@@ -107,16 +113,16 @@ void deployment_shed(Job *job, uint32_t replicas) {
     job_hand_over(job);
 }
 
-/* Replicas that load at the same time share the storage. */
-static double load_s(const Job *job, Duty duty, uint32_t at_once) {
+/* Replicas that load at the same time share the storage, which has `share` of its speed. */
+static double read_s(const Job *job, Duty duty, uint32_t sharers, double share) {
     const Iteration *iteration = &job->deployment->iterations[duty];
-    const double storage_Bps = job->fabric->wiring.spec.storage.bandwidth_Bps / at_once / shape_gpus(&iteration->shape);
-    return iteration->weight_bytes / fmin(storage_Bps, job->spec.serving.engine->load_Bps) +
-           job->spec.serving.warm_up_s;
+    const double storage_Bps =
+        share * job->fabric->wiring.spec.storage.bandwidth_Bps / sharers / shape_gpus(&iteration->shape);
+    return iteration->weight_bytes / fmin(storage_Bps, job->spec.serving.engine->load_Bps);
 }
 
 double deployment_reload_s(const Job *job, Duty duty) {
-    return job->spec.serving.retry_s + load_s(job, duty, 1);
+    return job->spec.serving.retry_s + read_s(job, duty, 1, 1) + job->spec.serving.warm_up_s;
 }
 
 static void on_loaded(void *owner, uint32_t replica) {
@@ -126,6 +132,54 @@ static void on_loaded(void *owner, uint32_t replica) {
         return;
     NOTE(job, "reloaded", "%s serves", deployment_name(job, replica).text);
     deployment_enter(job, replica, REPLICA_UP, 0);
+}
+
+/* It serves once it has read its weights, and then warmed up. */
+static void await_load(Job *job, uint32_t replica) {
+    const TimeNs read = storage_io_end(&job->deployment->reads[replica].io),
+                 until = read == TIME_NEVER ? read : clock_after(read, job->spec.serving.warm_up_s);
+    job->deployment->replicas[replica].until = until;
+    queue_schedule(job->context->queue,
+                   (Event){.time = until, .priority = PRIORITY_JOB, .id = replica, .handler = on_loaded, .owner = job});
+}
+
+static void begin_load(Job *job, uint32_t replica, uint32_t sharers) {
+    Deployment *deployment = job->deployment;
+    const Duty duty = serving_duty_of(deployment->serving, replica);
+    const TimeNs earliest = deployment->replicas[replica].until;
+    deployment->reads[replica] = (WeightsRead){
+        .io = storage_io_begin(earliest > job_now(job) ? earliest : job_now(job),
+                               read_s(job, duty, sharers, deployment->storage_share), read_s(job, duty, sharers, 1)),
+        .sharers = sharers};
+    deployment_enter(job, replica, REPLICA_LOADING, 0);
+    await_load(job, replica);
+}
+
+static void follow_storage(Job *job) {
+    Deployment *deployment = job->deployment;
+    const double share = storage_link_share(job->fabric);
+    if (share == deployment->storage_share)
+        return;
+    deployment->storage_share = share;
+    for (uint32_t replica = 0; replica < deployment->placed; replica++) {
+        WeightsRead *read = &deployment->reads[replica];
+        if (deployment->replicas[replica].state == REPLICA_LOADING &&
+            storage_io_set_pace(&read->io, job_now(job),
+                                read_s(job, serving_duty_of(deployment->serving, replica), read->sharers, share)))
+            await_load(job, replica);
+    }
+}
+
+double deployment_slow_loading_s(const Job *job, TimeNs since) {
+    const Deployment *deployment = job->deployment;
+    if (deployment->storage_share == 1 || !deployment->loading)
+        return 0;
+    double gpu_s = 0;
+    for (uint32_t replica = 0; replica < deployment->placed; replica++)
+        if (deployment->replicas[replica].state == REPLICA_LOADING)
+            gpu_s += storage_io_lost_s(&deployment->reads[replica].io, since, job_now(job)) *
+                     serving_ranks_of(deployment->serving, replica).count;
+    return gpu_s / job->pace.gpus;
 }
 
 bool deployment_is_whole(const Job *job, uint32_t replica) {
@@ -147,16 +201,12 @@ static void start_whole_replicas(Job *job) {
     LIST_EACH (replica, deployment->out)
         sharers += deployment_is_whole(job, *replica);
     LIST_EACH (replica, deployment->out) {
-        const TimeNs earliest = deployment->replicas[*replica].until;
-        if (!deployment_is_whole(job, *replica)) {
+        if (!deployment_is_whole(job, *replica))
             deployment->out.items[kept++] = *replica;
-            continue;
-        }
-        const TimeNs until = clock_after(earliest > job_now(job) ? earliest : job_now(job),
-                                         load_s(job, serving_duty_of(deployment->serving, *replica), sharers));
-        deployment_enter(job, *replica, at_once ? REPLICA_UP : REPLICA_LOADING, until);
-        if (!at_once)
-            queue_schedule(job->context->queue, (Event){until, PRIORITY_JOB, *replica, on_loaded, job});
+        else if (at_once)
+            deployment_enter(job, *replica, REPLICA_UP, 0);
+        else
+            begin_load(job, *replica, sharers);
     }
     deployment->out.count = kept;
 }
@@ -183,6 +233,7 @@ void deployment_follow_placement(Job *job) {
         LIST_PUSH(deployment->out, deployment->placed);
         worklist_add(&deployment->changed, deployment->placed);
     }
+    follow_storage(job);
     start_whole_replicas(job);
     route_caches(job);
 }
@@ -201,6 +252,7 @@ static void break_off_loading(Job *job) {
 
 bool deployment_mend(Job *job) {
     Placement *placement = &job->placement;
+    follow_storage(job);
     if (job->deployment->loading && job_site_lacks(job, PART_STORAGE))
         break_off_loading(job);
     if (!job->may_fit && !job->deployment->lost_some)
