@@ -79,7 +79,7 @@ function outlineBands(canvas, chart, bands, borders) {
 }
 
 /**
- * "peak 88 °C, mean 69 °C, lowest 41 °C", or just the mean where the extremes read the same.
+ * "peak 88 °C, mean 69 °C, low 41 °C", or just the mean where the extremes read the same.
  * @param {ReturnType<bandOver>} values
  * @param {(value: number) => string} format
  * @return {string}
@@ -87,7 +87,7 @@ function outlineBands(canvas, chart, bands, borders) {
 function describeBand(values, format) {
   if (!values) return 'none';
   const [mean, low, high] = [values.mean, values.low, values.high].map(format);
-  return low === high ? mean : `peak ${high}, mean ${mean}, lowest ${low}`;
+  return low === high ? mean : `peak ${high}, mean ${mean}, low ${low}`;
 }
 
 /**

@@ -161,11 +161,13 @@ void fabric_gate_store(const Test *test) {
     const Search search = {
         .test = test, .share = write_share, .threshold = test->stage->threshold, .symptom = SYMPTOM_PORT};
     const bool up = test_observe(test, SENSOR_UP, cluster_single(test->gates->cluster, PART_STORAGE)) > 0,
-               uses_ports = wiring_of(test)->spec.storage.network != STORAGE_SEPARATE,
-               keeps_up = storage_link_share(test->gates->fabrics[writers.pool->index]) >= search.threshold;
+               uses_ports = wiring_of(test)->spec.storage.network != STORAGE_SEPARATE;
     const size_t before = test->verdict->suspects.count;
-    if (!test_passes(test, test_measure(test, up ? write_share(&search, writers) : 0, test_gpu(test, 0)),
-                     search.threshold))
-        bisection_conclude(test, writers.gpus[0], before,
-                           up && keeps_up && uses_ports ? bisection_run(&search, writers) : 0);
+    if (test_passes(test, test_measure(test, up ? write_share(&search, writers) : 0, test_gpu(test, 0)),
+                    search.threshold))
+        return;
+    if (storage_link_share(test->gates->fabrics[writers.pool->index]) < fmin(1, search.threshold))
+        test_accuse(test, 0, SYMPTOM_STORAGE);
+    else
+        bisection_conclude(test, writers.gpus[0], before, up && uses_ports ? bisection_run(&search, writers) : 0);
 }

@@ -154,6 +154,7 @@ TEST(the_storage_gate_fails_while_the_storage_is_slow_and_blames_no_port) {
     const cJSON *bringup = json_get(trial_run(&trial), "bringup");
     /* The test, two hours of looking for the cause, and the test again. */
     EXPECT_EQUAL(json_number(bringup, "failed_tests"), 1);
+    EXPECT_EQUAL(json_number(bringup, "false_alarms"), 0);
     EXPECT_NEAR(json_number(bringup, "ready_s"), (1 + 2 + 1) * 3600, 1e-9);
     trial_destroy(&trial);
 }
