@@ -270,28 +270,16 @@ void facility_settle_heat(Facility *facility) {
     facility->input_w = input_w;
 }
 
-static void show(Facility *facility, TimeNs start, FacilityWatch watch) {
-    Heat *heat = &facility->heat;
-    const TimeNs now = facility->now;
-    const double seconds = clock_seconds(now - start);
-    bool sampled = false;
-    for (TimeNs bin = start - start % watch.grain; bin < now && !(sampled && heat->resting); bin += watch.grain) {
-        const TimeNs end = bin + watch.grain < watch.end ? bin + watch.grain : watch.end,
-                     middle = bin + (end - bin) / 2, from = bin > start ? bin : start, until = end < now ? end : now;
-        heat_show(heat, seconds, (clock_seconds(from - start) + clock_seconds(until - from) / 2) / seconds);
-        watch.see_stretch(watch.watcher, from);
-        if (middle < from || middle >= until)
-            continue;
-        heat_show(heat, seconds, clock_seconds(middle - start) / seconds);
-        watch.see_bin(watch.watcher, bin);
-        sampled = true;
-    }
-    heat_show(heat, seconds, 1);
+/* True if heat has throttled, stopped or released any GPUs. */
+static bool act_between_steps(Facility *facility, FacilityWatch watch) {
+    if (watch.watcher)
+        watch.see_step_end(watch.watcher, facility->now);
+    return throttle_act(facility);
 }
 
 TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
     const TimeNs start = facility->now;
-    while (!throttle_act(facility) && facility->now < until) {
+    while (!act_between_steps(facility, watch) && facility->now < until) {
         const double longest_s = heat_look(&facility->heat);
         meter_look(facility);
         if (caps_follow_plant(facility))
@@ -303,7 +291,7 @@ TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
 
         heat_step(&facility->heat, clock_seconds(facility->now - from));
         if (watch.watcher)
-            show(facility, from, watch);
+            watch_step(facility, from, watch);
         facility->heat.calm_steps += facility->now == reach;
         if (meter_accrue(facility, clock_seconds(facility->now - from)))
             break;

@@ -9,19 +9,9 @@
 
 #include "models/facility/design.h"
 #include "models/facility/swing.h"
+#include "models/facility/watch.h"
 #include "sim/journal.h"
 #include "sim/queue.h"
-
-typedef struct Facility Facility;
-
-/* Its functions may read the facility, and change nothing. Time is cut into bins of `grain`, the last of which ends at
- * `end`. While all is at rest, it hears only of the first. */
-typedef struct {
-    void (*see_stretch)(void *watcher, TimeNs from); /* for each part of a step in one bin, as in its middle */
-    void (*see_bin)(void *watcher, TimeNs from);     /* as in the middle of the bin */
-    void *watcher;
-    TimeNs grain, end;
-} FacilityWatch;
 
 /* The design must outlive it. */
 Facility *facility_create(const Design *design, Queue *queue, const Journal *journal, bool exact);

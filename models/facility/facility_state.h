@@ -31,6 +31,7 @@ typedef struct {
     LoopClass *class;
     uint32_t first_rack; /* of the site */
     bool isolated;
+    uint64_t regrouped;           /* the facility's count of regroupings, at its own latest */
     uint32_t held, dormant_racks; /* the former counts GPUs */
 } Loop;
 
@@ -165,6 +166,7 @@ struct Facility {
     EventTicket *leak_timers; /* for each tray, and then each piece of equipment */
     LIST(JobLoad) jobs;
     Worklist dirty_racks;
+    uint64_t regroupings; /* how often a loop has changed its class, or its GPUs their cohorts */
     bool started, budget_changed;
     double budget_outside_c;      /* the warmer of this hour and the last, whose heat is still in the water */
     double input_w;               /* of the UPSs on the utility, at the last settling */

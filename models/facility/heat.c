@@ -220,7 +220,8 @@ void heat_step(Heat *heat, double seconds) {
     scatter(heat, vector(heat, STATE));
 }
 
-/* Cubic Hermite interpolation, from the rates at both ends. */
+/* Cubic Hermite interpolation, from the rates at both ends. It is kept between the values at the ends, so that it shows
+ * no peak on which the run did not act. */
 void heat_show(Heat *heat, double seconds, double share) {
     const double *start = vector(heat, START), *end = vector(heat, STATE), *first = vector(heat, FIRST_RATE),
                  *last = vector(heat, RATE);
@@ -230,9 +231,12 @@ void heat_show(Heat *heat, double seconds, double share) {
         return;
     }
     derive(0, end, vector(heat, RATE), heat);
-    for (size_t i = 0; i < heat->size; i++)
-        shown[i] = start[i] + share * share * (3 - 2 * share) * (end[i] - start[i]) +
-                   share * (1 - share) * seconds * ((1 - share) * first[i] - share * last[i]);
+    for (size_t i = 0; i < heat->size; i++) {
+        const double value = start[i] + share * share * (3 - 2 * share) * (end[i] - start[i]) +
+                             share * (1 - share) * seconds * ((1 - share) * first[i] - share * last[i]),
+                     low = start[i] < end[i] ? start[i] : end[i], high = most(start[i], end[i]);
+        shown[i] = value > high ? high : most(value, low);
+    }
     scatter(heat, shown);
 }
 

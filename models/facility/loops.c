@@ -63,6 +63,7 @@ static LoopClass *single_out(Facility *facility, Loop *loop) {
         }
         old->loops--;
     }
+    loop->regrouped = ++facility->regroupings;
     loop->class->loose = true;
     loop->class->signature = 0;
     return loop->class;
@@ -150,6 +151,7 @@ static void transfer(Facility *facility, const LoopClass *from, const Cohort *co
         for (uint32_t gpu = 0, gpus = loop_gpus(from); gpu < gpus; gpu++)
             slots[gpu].cohort = places[slots[gpu].cohort];
         loop->class = to;
+        loop->regrouped = ++facility->regroupings;
     }
     free(places);
 }

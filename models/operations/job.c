@@ -100,7 +100,8 @@ void job_accrue(Job *job) {
                                        [JOB_CHECKPOINTING] = LOST_CHECKPOINT,
                                        [JOB_UNDETECTED] = LOST_DETECT,
                                        [JOB_RESTARTING] = LOST_RESTART};
-    const double seconds = clock_seconds(job_now(job) - job->accrued_until);
+    const TimeNs since = job->accrued_until;
+    const double seconds = clock_seconds(job_now(job) - since);
     job->accrued_until = job_now(job);
     if (seconds == 0 || job->state >= JOB_PENDING)
         return;
@@ -129,6 +130,7 @@ void job_accrue(Job *job) {
     tolls_pay_for_lack(job, seconds);
     if (job->lacks_site)
         job->site_wait_s += seconds * (job->state == JOB_WAITING ? 1 : job->pace.lost[LOST_WAITING]);
+    job_storage_accrue(job, since);
     tolls_pay_for_stops(job);
 }
 
@@ -179,10 +181,14 @@ static void on_timer(void *owner, uint32_t id) {
     }
 }
 
-void job_set_timer(Job *job, double delay_s) {
+void job_set_timer_at(Job *job, TimeNs time) {
     queue_cancel(job->context->queue, job->timer);
     job->timer = queue_schedule(job->context->queue,
-                                (Event){clock_after(job_now(job), delay_s), PRIORITY_JOB, 0, on_timer, job});
+                                (Event){.time = time, .priority = PRIORITY_JOB, .handler = on_timer, .owner = job});
+}
+
+void job_set_timer(Job *job, double delay_s) {
+    job_set_timer_at(job, clock_after(job_now(job), delay_s));
 }
 
 static void on_alarm(void *owner, uint32_t id) {

@@ -12,6 +12,7 @@
 #include "models/operations/burn.h"
 #include "models/operations/job_spec.h"
 #include "models/operations/nominal.h"
+#include "models/operations/storage_io.h"
 #include "models/telemetry/telemetry.h"
 
 typedef enum {
@@ -79,6 +80,16 @@ typedef struct {
     double stops_per_gpu_s;   /* the rate of failure that it went by at its last checkpoint or start */
     Tier stop_tier;           /* that the checkpoint before a planned stop must reach */
 } Saves;
+
+/* A job's reads and writes of storage, and what slow storage has cost it. */
+typedef struct {
+    StorageIo upload;           /* of the checkpoint that is on its way in the background */
+    TimeNs healthy_landing;     /* when that would have been safe, had the storage not been slow */
+    bool upload_slowed;         /* whether the storage has been slow during it */
+    StorageIo restart_read;     /* at the end of the present restart */
+    double stall_share;         /* of the present checkpoint's stall, that is due to slow storage */
+    double lost_s[LOST_CAUSES]; /* the part of the ledger's lost time that is due to slow storage */
+} JobStorage;
 
 /* Silent corruption that has not been found yet. */
 typedef struct {
@@ -181,6 +192,7 @@ typedef struct {
     bool yields;     /* it may not grow, because a job before it in the queue waits */
     bool lacks_site; /* it waits for the storage or the management plane */
     Saves saves;
+    JobStorage storage;
     Stall stall;
     LIST(Taint) taints;
     Drops drops;

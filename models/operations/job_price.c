@@ -51,7 +51,7 @@ static void confirm_start(Job *job) {
     else
         NOTE(job, job->started ? "restarting" : "started", "on %s", label_plural(job->pace.gpus, "GPU").text);
     if (job->state == JOB_RESTARTING)
-        job_set_timer(job, job_draw_restart_s(job));
+        job_storage_begin_restart(job);
     if (!job->started)
         job->started_s = clock_seconds(job_now(job));
     if (!job->deployment && job->pace.gpus > NOTABLY_LARGER * job->shaped_gpus)

@@ -25,6 +25,7 @@ const Nominal *job_nominal_at(Job *job, uint32_t gpus);
 void job_enter(Job *job, JobState state);
 /* Ends the present state after that time. */
 void job_set_timer(Job *job, double delay_s);
+void job_set_timer_at(Job *job, TimeNs time);
 double job_draw_restart_s(Job *job);
 /* The mean of those draws. */
 double job_usual_restart_s(const Job *job);
@@ -69,6 +70,19 @@ void saves_follow(Job *job, StepTime time);
 void saves_roll_back(Job *job, const Progress *latest);
 /* After one of its GPUs has gone down. */
 void saves_note_loss(Job *job, GpuId gpu);
+
+/* job_storage.c */
+/* To write or read its checkpoint with the links to itself, while the storage has that share of its speed. */
+double job_storage_alone_s(const Job *job, double share);
+/* Whether a restart would read its checkpoint from storage. */
+bool job_storage_has_checkpoint(const Job *job);
+/* Both set the timer of a restart: as it begins, and as the storage's speed changes. */
+void job_storage_begin_restart(Job *job);
+void job_storage_follow_restart(Job *job);
+/* Puts some of the time that the ledger has under that cause down to slow storage. */
+void job_storage_blame(Job *job, LostCause cause, double seconds);
+/* After its ledger has been given the time from `since` until now. */
+void job_storage_accrue(Job *job, TimeNs since);
 
 /* job_faults.c */
 void job_interrupt(Job *job, Cause cause, const char *reason);

@@ -3,6 +3,7 @@
 
 #include "models/cluster/conditions.h"
 #include "models/cluster/kin.h"
+#include "models/fabric/storage_link.h"
 #include "models/operations/eviction.h"
 #include "models/operations/scheduler.h"
 
@@ -146,6 +147,15 @@ static void place_and_price(const Operations *operations) {
     }
 }
 
+/* Storage that is down is no matter of pace: writes to it are lost, and reads wait for it. */
+static void follow_storage(const Operations *operations) {
+    const Cluster *cluster = operations->setup.cluster;
+    const double share =
+        conditions_health(cluster->site.conditions, PART_STORAGE, cluster_single(cluster, PART_STORAGE).index);
+    for (size_t pool = 0; share > 0 && pool < cluster->pools.count; pool++)
+        storage_link_set_share(operations->setup.fabrics[pool], share);
+}
+
 void operations_settle(Operations *operations) {
     size_t count;
     const HealthChange *changes = conditions_changes(operations->setup.cluster->site.conditions, &count);
@@ -154,6 +164,7 @@ void operations_settle(Operations *operations) {
             scheduler_wake(operations);
     LIST_EACH (job, operations->jobs)
         job_accrue(*job);
+    follow_storage(operations);
     attend_to_faults(operations);
     LIST_EACH (pool, operations->setup.cluster->pools)
         follow_changes(operations, pool);

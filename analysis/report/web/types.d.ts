@@ -181,11 +181,16 @@ interface Summary {
   checks: {check: string, result: string, value?: unknown}[];
 }
 
-/** `lines` has one list for each column, with a value every `step_s`. A map's line covers `merged` racks. */
+/**
+ * `lines` has the means: one list for each column, with a value every `step_s`. A map's line covers `merged` racks.
+ * `lows` and `highs` have the same shape, and are left out where they would repeat `lines`.
+ */
 interface Series {
   step_s: number;
   merged: number;
   lines: (number|null)[][];
+  lows?: (number|null)[][];
+  highs?: (number|null)[][];
 }
 
 interface ReportData {
@@ -206,6 +211,7 @@ interface ReportData {
   busiest_links: {pool: string, kind: string, name: string, bytes: number, utilisation: number}[];
   leaves: Record<string, [number, number][]>;  // for each pool: a leaf's number and utilisation, for each direction
   series: Record<string, Series>;
+  has_extremes: boolean;                                // false for a folder whose series hold only means
   swing: {waveform: number[][], spectrum: number[][]};  // time or frequency, raw and smoothed
 }
 
@@ -218,8 +224,10 @@ interface ChartStyle {
 }
 
 declare class Dygraph {
-  constructor(container: HTMLElement, rows: (number|null)[][], options: object);
+  constructor(container: HTMLElement, rows: (number|null|(number|null)[])[][], options: object);
   toDomXCoord(x: number): number;
+  toDomYCoord(y: number): number;
+  toDataXCoord(x: number): number;
   destroy(): void;
   updateOptions(options: object): void;
 }

@@ -115,6 +115,8 @@ Label gate_describe(const Cluster *cluster, Suspect suspect) {
                                                   "has poor NVLinks",
                                                   "has a poor port",
                                                   "is miscabled"};
+    if (suspect.symptom == SYMPTOM_STORAGE)
+        return label_format("the storage is slow");
     return suspect.symptom == SYMPTOM_UNTRACED
                ? label_format("it reads low, and no tray stands out")
                : label_format("%s %s", cluster_part_name(cluster, suspect.gpu).text, phrases[suspect.symptom]);

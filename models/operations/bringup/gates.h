@@ -21,6 +21,7 @@ typedef enum {
     SYMPTOM_NVLINK,
     SYMPTOM_PORT,
     SYMPTOM_MAP,
+    SYMPTOM_STORAGE,  /* is slow, which no tray can help */
     SYMPTOM_UNTRACED, /* to any tray */
     SYMPTOMS,
 } Symptom;

@@ -188,7 +188,7 @@ static void on_diagnosed(void *owner, uint32_t index) {
     rework->fruitless = traced ? 0 : rework->fruitless + 1;
     rework->fruitless_since = rework->fruitless > 1 ? rework->fruitless_since : task->since;
     task->probes += rework->verdict.probes;
-    task->false_alarms += !traced && !went_down;
+    task->false_alarms += !traced && !went_down && rework->verdict.suspects.items[0].symptom != SYMPTOM_STORAGE;
     if (rework->fixes.count) {
         wait_in_line(bringup, task, PHASE_PARTS, (Outlay){SPENT_REWORK});
     } else if (rework->interrupted) {

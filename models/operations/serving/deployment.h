@@ -35,6 +35,12 @@ typedef struct {
     LinkLoad links;
 } ServingReading;
 
+/* A replica's reading of its weights. */
+typedef struct {
+    StorageIo io;
+    uint32_t sharers; /* the replicas that were loading when it began, itself included */
+} WeightsRead;
+
 struct Deployment {
     const Serving *serving;
     Tally tally;
@@ -42,6 +48,8 @@ struct Deployment {
     Steady *steady;
     ReplicaLinks links;
     ReplicaNote *replicas;
+    WeightsRead *reads;   /* for each replica; of use while it loads */
+    double storage_share; /* of its speed, by which those are paced */
     uint32_t placed, loading;
     LIST(uint32_t) out, stalled;
     Worklist changed;
@@ -91,6 +99,8 @@ void deployment_follow_placement(Job *job);
 bool deployment_mend(Job *job);
 /* From the loss of a replica until it is back, if it has spares and loads alone. */
 double deployment_reload_s(const Job *job, Duty duty);
+/* What slow storage has cost the replicas that load, since then, as time of the whole job. */
+double deployment_slow_loading_s(const Job *job, TimeNs since);
 
 /* deployment_speeds.c */
 void deployment_find_nominal(const Job *job, Deployment *deployment);
