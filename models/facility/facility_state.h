@@ -56,7 +56,8 @@ typedef struct {
     CduSet running, isolated;
     double ready_share; /* of the flow, until the fail-over */
     EventTicket failover;
-    bool hands_over; /* the next change of its CDUs is prepared, and costs no flow */
+    bool hands_over;    /* the next change of its CDUs is prepared, and costs no flow */
+    uint64_t regrouped; /* the facility's count of regroupings, at its own latest */
 } Loop;
 
 typedef struct {
@@ -190,6 +191,7 @@ struct Facility {
     EventTicket *leak_timers; /* for each tray, and then each piece of equipment */
     LIST(JobLoad) jobs;
     Worklist dirty_racks;
+    uint64_t regroupings; /* how often a loop has changed its class, or its GPUs their cohorts */
     bool started, budget_changed;
     bool settles_again;           /* it has found something that the next settling pass must act on, at the same time */
     double budget_outside_c;      /* the warmer of this hour and the last, whose heat is still in the water */

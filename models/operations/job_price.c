@@ -35,7 +35,7 @@ static void confirm_start(Job *job) {
     else
         NOTE(job, job->started ? "restarting" : "started", "on %s", label_plural(job->pace.gpus, "GPU").text);
     if (job->state == JOB_RESTARTING)
-        job_set_timer(job, job_draw_restart_s(job));
+        job_storage_begin_restart(job);
     if (!job->started)
         job->started_s = clock_seconds(job_now(job));
     job->started = true;
