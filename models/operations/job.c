@@ -102,13 +102,16 @@ static LostCause cause_of_stop(const Job *job) {
                                        [JOB_CHECKPOINTING] = LOST_CHECKPOINT,
                                        [JOB_UNDETECTED] = LOST_DETECT,
                                        [JOB_RESTARTING] = LOST_RESTART};
+    if (job->state == JOB_WAITING && job->paused)
+        return LOST_POWER;
     if (job->state == JOB_WAITING && job->fabric->recabling_share == 1 && job_needs_network(job))
         return LOST_RECABLING;
     return job->state == JOB_STALLED ? job->stall.cause : causes[job->state];
 }
 
 void job_accrue(Job *job) {
-    const double seconds = clock_seconds(job_now(job) - job->accrued_until);
+    const TimeNs since = job->accrued_until;
+    const double seconds = clock_seconds(job_now(job) - since);
     job->accrued_until = job_now(job);
     if (seconds == 0 || job->state >= JOB_PENDING)
         return;
@@ -136,6 +139,7 @@ void job_accrue(Job *job) {
     tolls_pay_for_lack(job, seconds);
     if (job->lacks_site)
         job->site_wait_s += seconds * (job->state == JOB_WAITING ? 1 : job->pace.lost[LOST_WAITING]);
+    job_storage_accrue(job, since);
     tolls_pay_for_stops(job);
 }
 
@@ -186,10 +190,14 @@ static void on_timer(void *owner, uint32_t id) {
     }
 }
 
-void job_set_timer(Job *job, double delay_s) {
+void job_set_timer_at(Job *job, TimeNs time) {
     queue_cancel(job->context->queue, job->timer);
     job->timer = queue_schedule(job->context->queue,
-                                (Event){clock_after(job_now(job), delay_s), PRIORITY_JOB, 0, on_timer, job});
+                                (Event){.time = time, .priority = PRIORITY_JOB, .handler = on_timer, .owner = job});
+}
+
+void job_set_timer(Job *job, double delay_s) {
+    job_set_timer_at(job, clock_after(job_now(job), delay_s));
 }
 
 static void on_alarm(void *owner, uint32_t id) {

@@ -6,6 +6,8 @@
 
 /* Faults are named as the bottleneck once they cost this share of the run. */
 #define NOTABLE_LOSS 0.02
+/* Slow storage is named once it is behind this share of the worst loss. */
+#define NOTABLE_STORAGE_SHARE 0.1
 #define OF_THE_RUN " of the run."
 #define THE_WORST " The worst"
 
@@ -25,13 +27,19 @@ static const double *largest(const double *first, const double *end) {
 static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
     const double *worst = largest(result->lost_s, result->lost_s + LOST_CAUSES);
     const Metric *metric = metric_of(job_metrics, result, worst);
+    const double storage_s = job->storage.lost_s[worst - result->lost_s];
     Label advice = {{0}};
     if (!job->started)
         advice = label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
     else if (worst == &result->lost_s[LOST_WAITING] && job->before_racks_s > *worst / 2)
         advice = label_format(" Its racks were not yet admitted.");
+    else if (worst == &result->lost_s[LOST_WAITING] && job->state == JOB_WAITING && job->placement.roster->retired_trays &&
+             placement_capacity_unbroken(&job->placement) < job->placement.request.least_gpus)
+        advice = label_format(" Too few GPUs were left for it when racks retired.");
     else if (worst == &result->lost_s[LOST_WAITING] && job->site_wait_s > *worst / 2)
         advice = label_format(" The storage or the management plane was down.");
+    else if (storage_s > NOTABLE_STORAGE_SHARE * *worst)
+        advice = label_format(" Slow storage caused %s of it.", storage_s > *worst / 2 ? "most" : "part");
     else if (worst == &result->lost_s[LOST_SLOW_GPU] && job->laggards.count)
         advice = label_format(
             THE_WORST " was %s.",
@@ -52,6 +60,8 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
             label_format(result->checkpoint_interval_s > 0
                              ? (job->spec.checkpoint.interval_s > 0 ? " More frequent checkpoints would cut it." : "")
                              : " The job has no checkpoints.");
+    else if (worst == &result->lost_s[LOST_POWER] && job->ledger.stopped_s[LOST_POWER] > *worst / 2)
+        advice = label_format(" It was paused for the utility's curtailments.");
     else if (worst == &result->lost_s[LOST_POWER] && job->ramp_delay_s > 0 && job->step)
         advice = label_format(" The limit on ramping up adds %s to a step.",
                               units_format(job->ramp_delay_s, UNIT_TIME).text);

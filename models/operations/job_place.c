@@ -62,9 +62,8 @@ static void follow_placement(Job *job, PlacementOutcome outcome) {
 }
 
 static bool site_is_ready(Job *job) {
-    const bool loads = job->started && (job->spec.checkpoint_section || job->saves.safe[TIER_STORAGE].running_s > 0) &&
-                       job->saves.safe[TIER_MEMORY].running_s == job->saves.safe[TIER_STORAGE].running_s;
-    job->lacks_site = job_site_lacks(job, PART_MANAGER) || (loads && job_site_lacks(job, PART_STORAGE));
+    job->lacks_site =
+        job_site_lacks(job, PART_MANAGER) || (job_storage_has_checkpoint(job) && job_site_lacks(job, PART_STORAGE));
     if (!job->lacks_site)
         return true;
     job_wait_for(job, job_site_lacks(job, PART_MANAGER) ? "the management plane is down"
@@ -84,7 +83,7 @@ bool job_place(Job *job) {
         return drops_mend(job);
     if (job->deployment && job->state == JOB_RUNNING)
         return deployment_mend(job);
-    if (job->state != JOB_WAITING || !job->may_fit || job->held || job->awaits_recabling || job->parked || !site_is_ready(job))
+    if (job->state != JOB_WAITING || !job->may_fit || job->held || job->paused || job->parked || job->awaits_recabling || !site_is_ready(job))
         return false;
     PlacementOutcome outcome = placement_complete(placement);
     const bool gathers = outcome != PLACEMENT_FAILED && job->regroup.wanted;

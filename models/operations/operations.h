@@ -5,6 +5,7 @@
 #include "models/operations/accounts.h"
 #include "models/operations/maintenance.h"
 #include "models/operations/recabling.h"
+#include "models/operations/pauses.h"
 #include "models/operations/repair.h"
 
 typedef struct {
@@ -43,6 +44,7 @@ typedef struct {
     JobList ranked; /* in the order in which they are placed */
     JobSpecs specs; /* in an idle world, in place of the jobs */
     Drains drains;
+    Pauses pauses;
     Repairs *repairs;
     Maintenance *maintenance;
     Retirement *retirement;

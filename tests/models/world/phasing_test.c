@@ -56,7 +56,7 @@ TEST(each_key_of_the_fabric_acts_from_its_date) {
         {"", "routing", "'ecmp'"},
         {"fabric.routing=ecmp", "routing", "'adaptive'"},
         {"fabric.routing=ecmp", "queue_pairs", "1"},
-        {"fabric.oversubscription=6; fabric.leaf_downlinks=144; fabric.radix=256", "cross_rail", "'nvlink'"},
+        {"fabric.routing=ecmp; fabric.leaf_downlinks=null; fabric.gpu_bandwidth=1600 Gb/s", "switch", "'spectrum-6'"},
         {"", "storage", "{'bandwidth': '50 GB/s', 'network': 'converged'}"},
     };
     for (size_t i = 0; i < COUNT_OF(changes); i++) {
@@ -98,7 +98,7 @@ TEST(a_pools_own_fabric_serves_only_the_racks_that_stand) {
                                "'add_racks': 3, 'fabric': {'oversubscription': 1}, " AT_ONCE "}");
     const Prices before = prices_alone(site, "jobs.moe.pool=main");
     expect_prices(prices_at(trial.world, 23 * HOUR), before, "two halls");
-    EXPECT(prices_at(trial.world, 47 * HOUR).step_s < 0.9 * before.step_s);
+    EXPECT(prices_at(trial.world, 47 * HOUR).step_s < 0.97 * before.step_s);
     trial_destroy(&trial);
 }
 

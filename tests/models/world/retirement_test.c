@@ -70,7 +70,7 @@ TEST(synthetic_load_and_replicas_move_to_the_racks_that_stay) {
 
 TEST(retired_racks_suffer_no_faults) {
     Diary *run = diary_run(SITE, "faults.random={'gpu_mtbf': '300 h', 'optic_mtbf': '1000 h'}; "
-                                 "stragglers={'episodes': {'every': '1 d', 'speed': '90%', 'duration': '1 min'}}");
+                                 "stragglers={'episodes': {'every': '1 d', 'speed': '90%', 'for': '1 min'}}");
     const double gone_s = diary_time_s(run, "retired", "rack0", 0);
     EXPECT(diary_count(run, "fault", "rack0", 0, gone_s) > 5);
     EXPECT_EQUAL(diary_count(run, "fault", "rack0", gone_s, 4 * DAY), 0);
