@@ -36,9 +36,8 @@ static bool hash_path(const Links *links, RandomStream *hash, uint32_t plane, ui
         const uint32_t each = wiring->spine_uplinks, higher = choose(hash, 0, 1, each);
         const uint32_t lower =
             choose(hash, wiring_core_of(wiring, spine, higher), wiring->cores, wiring->pod_spines * each);
-        alive =
-            take(links, path, LINK_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, higher), LINK_UP) &&
-            alive;
+        alive = take(links, path, LINK_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, higher), LINK_UP) &&
+                alive;
         spine = wiring_pod_of(wiring, to_leaf) * wiring->pod_spines + lower / each;
         alive = take(links, path, LINK_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, lower % each),
                      LINK_DOWN) &&
@@ -51,7 +50,8 @@ static bool hash_path(const Links *links, RandomStream *hash, uint32_t plane, ui
 static bool find_path(const Router *router, Connection connection, uint32_t plane, uint32_t queue_pair, Path *path) {
     const Links *links = router->links;
     const Wiring *wiring = links->wiring;
-    const uint32_t planes = links->pool->parts[PART_PORT].per_parent, from_leaf = wiring_leaf_of(wiring, connection.exit);
+    const uint32_t planes = links->pool->parts[PART_PORT].per_parent,
+                   from_leaf = wiring_leaf_of(wiring, connection.exit);
     const uint32_t to_leaf = connection.to_storage ? NO_INDEX : wiring_leaf_of(wiring, connection.to);
     const double *cables = links->leaf_cables + plane * wiring->leaves;
     path->count = 0;
@@ -63,7 +63,7 @@ static bool find_path(const Router *router, Connection connection, uint32_t plan
     if (cables[from_leaf] == 0 || (to_leaf != NO_INDEX && cables[to_leaf] == 0))
         return false;
     const uint64_t ends = (uint64_t)wiring_gpu_position(wiring, connection.from) << 32 |
- (connection.to_storage ? connection.to.index : wiring_gpu_position(wiring, connection.to));
+                          (connection.to_storage ? connection.to.index : wiring_gpu_position(wiring, connection.to));
     RandomStream hash = {
         random_mix(random_mix(links->seed, ends), (uint64_t)router->salt << 32 | plane << 16 | queue_pair)};
     /* When few cables are left, enough hashes are taken that missing the last path is out of the question. */
@@ -114,12 +114,19 @@ static Bundle bundle_of(const Links *links, LinkId pooled, uint32_t plane) {
     const uint32_t number = links_number(links, pooled);
     switch (links_kind(links, pooled)) {
     case LINK_NIC:
-        return (Bundle){.kind = LINK_PORT, .first = parts_child(links->pool, PART_PORT, number, plane), .count = 1, .run = 1};
+        return (Bundle){
+            .kind = LINK_PORT, .first = parts_child(links->pool, PART_PORT, number, plane), .count = 1, .run = 1};
     case LINK_LEAF:
-        return (Bundle){.kind = LINK_UPLINK, .first = parts_uplink(links->pool, plane, number, 0), .count = wiring->leaf_uplinks, .run = wiring->leaf_uplinks};
+        return (Bundle){.kind = LINK_UPLINK,
+                        .first = parts_uplink(links->pool, plane, number, 0),
+                        .count = wiring->leaf_uplinks,
+                        .run = wiring->leaf_uplinks};
     default:
-        return (Bundle){.kind = LINK_SPINE_UPLINK, .first = parts_spine_uplink(links->pool, plane, number * wiring->pod_spines, 0),
-.count = wiring->pod_spines * wiring->spine_uplinks, .run = wiring->spine_uplinks, .stride = links->pool->parts[PART_SPINE_UPLINK].per_parent};
+        return (Bundle){.kind = LINK_SPINE_UPLINK,
+                        .first = parts_spine_uplink(links->pool, plane, number * wiring->pod_spines, 0),
+                        .count = wiring->pod_spines * wiring->spine_uplinks,
+                        .run = wiring->spine_uplinks,
+                        .stride = links->pool->parts[PART_SPINE_UPLINK].per_parent};
     }
 }
 

@@ -15,8 +15,8 @@ typedef struct {
     Wiring wiring;
     CollectiveTuning tuning;
     const Optics *pluggable, *switch_optics,
-        *nvlink_optics; /* the last is NULL without an NVLink layer between racks */
-    Solver *solver;     /* or NULL, to price by the most loaded link */
+        *nvlink_optics;     /* the last is NULL without an NVLink layer between racks */
+    Solver *solver;         /* or NULL, to price by the most loaded link */
     double recabling_share; /* of its bandwidth, which is out of service while its links are moved; usually 0 */
     Links *links;
     Traffic *traffic;

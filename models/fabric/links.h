@@ -42,11 +42,11 @@ typedef struct {
     const Conditions *conditions; /* NULL for perfect health */
     uint64_t seed;                /* of the ECMP hash */
     NvlinkScope scope;
-    uint32_t first[LINK_KINDS + 1];   /* the last is the number of links */
+    uint32_t first[LINK_KINDS + 1];     /* the last is the number of links */
     uint32_t first_key[LINK_KINDS + 1]; /* see `links_key` */
-    double *pooled_Bps;               /* for each pair of pooled links */
-    double *leaf_cables, *pod_cables; /* healthy uplinks, as whole cables' worth: [plane][leaf] and [plane][pod] */
-    uint32_t damaged;                 /* scale-out parts that are not in perfect health */
+    double *pooled_Bps;                 /* for each pair of pooled links */
+    double *leaf_cables, *pod_cables;   /* healthy uplinks, as whole cables' worth: [plane][leaf] and [plane][pod] */
+    uint32_t damaged;                   /* scale-out parts that are not in perfect health */
 } Links;
 
 Links *links_create(const Pool *pool, const Wiring *wiring, const Conditions *conditions, uint64_t seed);
@@ -72,8 +72,8 @@ static inline uint32_t links_island_of(const Links *links, GpuId gpu) {
 LinkKind links_kind(const Links *links, LinkId link);
 /* Which GPU, leaf or cable of its kind. */
 uint32_t links_number(const Links *links, LinkId link);
-/* The id that a pooled link would have if the pool had only the racks of its wiring. It keys chance, which then does not
- * depend on the phases that are still to come. */
+/* The id that a pooled link would have if the pool had only the racks of its wiring. It keys chance, which then does
+ * not depend on the phases that are still to come. */
 uint32_t links_key(const Links *links, LinkId pooled);
 /* A name that works as a fault's target, with * for pooled cables. */
 Label links_name(const Links *links, LinkId link);

@@ -9,8 +9,7 @@ static double health(const Links *links, PartKind kind, uint32_t index) {
 }
 
 static double switch_health(const Links *links, PartKind kind, uint32_t plane, uint32_t number) {
-    return fmin(health(links, PART_PLANE, plane),
-                health(links, kind, parts_child(links->pool, kind, plane, number)));
+    return fmin(health(links, PART_PLANE, plane), health(links, kind, parts_child(links->pool, kind, plane, number)));
 }
 
 double links_port_health(const Links *links, GpuId gpu, uint32_t plane) {

@@ -1,7 +1,7 @@
 /* The switches and cables of a fabric, as parts of its pool.
  *
- * A site that grows has a wiring for each phase. The pool has room for the parts of all of them, so "plane1/leaf3" keeps
- * its index, its faults and its history when the wiring changes. Each wiring has only some of those parts. */
+ * A site that grows has a wiring for each phase. The pool has room for the parts of all of them, so "plane1/leaf3"
+ * keeps its index, its faults and its history when the wiring changes. Each wiring has only some of those parts. */
 #pragma once
 
 #include "models/fabric/wiring.h"

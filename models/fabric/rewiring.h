@@ -1,4 +1,5 @@
-/* The links in service that must be moved when a fabric is wired anew. A plan prices them, and a run lives through them.
+/* The links in service that must be moved when a fabric is wired anew. A plan prices them, and a run lives through
+ * them.
  *
  * Every leaf spreads its uplinks evenly over the spines of its pod, and every pod over the cores, so new spines or
  * cores take links from the old. The count is the least that any order of work could move.
@@ -10,6 +11,6 @@
 
 bool rewiring_keeps_switches(const Wiring *before, const Wiring *now);
 double rewiring_moved_links(const Wiring *before, const Wiring *now);
-/* The work goes a plane at a time, in this many turns. If the number of planes changes, a turn takes several of the more
- * numerous. */
+/* The work goes a plane at a time, in this many turns. If the number of planes changes, a turn takes several of the
+ * more numerous. */
 uint32_t rewiring_turns(const Wiring *before, const Wiring *now);

@@ -52,9 +52,9 @@ typedef struct {
     /* Only in a tolerant pool, whose fabric grows past them if it must: the racks that the scenario builds it for, and
      * the most that its spines or cores could serve. */
     uint32_t asked_racks, most_racks;
-    /* The racks that it serves fill its slots in order. In a phase of an expansion they may be only some of the pool's,
-     * and the two maps say which; otherwise the maps are NULL. A rack that it does not serve borrows another's slot, so
-     * that a job which is still leaving it has a price. */
+    /* The racks that it serves fill its slots. In a phase of an expansion they may be only some of the pool's, or out
+     * of order, and the two maps say which is where; otherwise the maps are NULL. A rack that it does not serve borrows
+     * another's slot, so that a job which is still leaving it has a price. */
     uint32_t racks, rack_trays;
     const uint32_t *slot_of_rack, *rack_in_slot;
 } Wiring;

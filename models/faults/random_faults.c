@@ -86,7 +86,8 @@ static bool follows_wiring(const Process *process) {
     return kind < PART_UTILITY && (kind >= PART_PLANE || process->cause == CAUSE_OPTIC || process->cause == CAUSE_FLAP);
 }
 
-/* The failure domains go by the wiring's own numbers. A run of links is cut short where the pool's indices break step. */
+/* The failure domains go by the wiring's own numbers. A run of links is cut short where the pool's indices break step.
+ */
 static Action draw_in_wiring(const RandomFaults *random, Process *process) {
     const Part owner = process->owner;
     const Pool *pool = cluster_pool(random->setup.cluster, owner.pool);
@@ -296,7 +297,9 @@ static bool read(RandomFaults *random, Document *document, cJSON *node) {
 
 RandomFaults *random_faults_create(Document *document, cJSON *node, ScriptSetup setup) {
     RandomFaults *random = NEW(RandomFaults, 1);
-    *random = (RandomFaults){.setup = setup, .stops = NEW(StopRates, setup.cluster->pools.count), .wirings = NEW(uint32_t, setup.cluster->pools.count)};
+    *random = (RandomFaults){.setup = setup,
+                             .stops = NEW(StopRates, setup.cluster->pools.count),
+                             .wirings = NEW(uint32_t, setup.cluster->pools.count)};
     if (!node || cJSON_IsFalse(node) || read(random, document, node))
         return random;
     random_faults_destroy(random);

@@ -184,16 +184,16 @@ typedef struct {
     EventTicket timer, end_timer;
     RandomStream detect_stream, restart_stream;
     bool started, said_waiting, just_placed;
-    bool may_fit;    /* something has been freed or repaired since it last looked */
-    bool stopping;   /* it will wait to be placed again once this checkpoint is written */
-    bool held;       /* until a drain has taken its parts */
+    bool may_fit;          /* something has been freed or repaired since it last looked */
+    bool stopping;         /* it will wait to be placed again once this checkpoint is written */
+    bool held;             /* until a drain has taken its parts */
     bool awaits_recabling; /* it is held until the other jobs have stopped too, and the planes go */
-    bool paused;     /* until a curtailment is over */
-    bool parked;     /* until somebody restarts it */
-    bool claims;     /* it waits for the jobs that it has pre-empted */
-    bool preempted;  /* it gives up its GPUs when it has stopped */
-    bool yields;     /* it may not grow, because a job before it in the queue waits */
-    bool lacks_site; /* it waits for the storage or the management plane */
+    bool paused;           /* until a curtailment is over */
+    bool parked;           /* until somebody restarts it */
+    bool claims;           /* it waits for the jobs that it has pre-empted */
+    bool preempted;        /* it gives up its GPUs when it has stopped */
+    bool yields;           /* it may not grow, because a job before it in the queue waits */
+    bool lacks_site;       /* it waits for the storage or the management plane */
     Saves saves;
     JobStorage storage;
     Stall stall;

@@ -33,7 +33,8 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
         advice = label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
     else if (worst == &result->lost_s[LOST_WAITING] && job->before_racks_s > *worst / 2)
         advice = label_format(" Its racks were not yet admitted.");
-    else if (worst == &result->lost_s[LOST_WAITING] && job->state == JOB_WAITING && job->placement.roster->retired_trays &&
+    else if (worst == &result->lost_s[LOST_WAITING] && job->state == JOB_WAITING &&
+             job->placement.roster->retired_trays &&
              placement_capacity_unbroken(&job->placement) < job->placement.request.least_gpus)
         advice = label_format(" Too few GPUs were left for it when racks retired.");
     else if (worst == &result->lost_s[LOST_WAITING] && job->site_wait_s > *worst / 2)

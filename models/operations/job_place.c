@@ -83,7 +83,8 @@ bool job_place(Job *job) {
         return drops_mend(job);
     if (job->deployment && job->state == JOB_RUNNING)
         return deployment_mend(job);
-    if (job->state != JOB_WAITING || !job->may_fit || job->held || job->paused || job->parked || job->awaits_recabling || !site_is_ready(job))
+    if (job->state != JOB_WAITING || !job->may_fit || job->held || job->paused || job->parked ||
+        job->awaits_recabling || !site_is_ready(job))
         return false;
     PlacementOutcome outcome = placement_complete(placement);
     const bool gathers = outcome != PLACEMENT_FAILED && job->regroup.wanted;

@@ -74,7 +74,7 @@ static Pace pace_at(Job *job, StepTime time) {
                   {[LOST_SHRUNK] = (nominal_s - due_s) * rate,
                    [LOST_COLLISIONS] = (routed_s - nominal_s) * rate,
                    [LOST_RECABLING] = (recabling_s - routed_s) * rate,
-[LOST_NETWORK] = (time.at_full_speed_s - recabling_s) * rate,
+                   [LOST_NETWORK] = (time.at_full_speed_s - recabling_s) * rate,
                    [LOST_SLOW_GPU] = (time.uncapped_s - time.at_full_speed_s) * rate,
                    [LOST_POWER] = (time.unthrottled_s - time.uncapped_s) * rate,
                    [LOST_THERMAL] = (time.actual_s - time.unthrottled_s) * rate}};
@@ -145,7 +145,8 @@ static bool price_serving(Job *job) {
     const bool lost_some = deployment_price(job);
     find_suspects(job, job->pace.lost[LOST_NETWORK] > network_before, job->pace.lost[LOST_NETWORK] == 0);
     /* Its users come whether or not it is up, but not before its first racks are admitted. */
-    if (!job->deployment->open && (job->just_placed || (job->state == JOB_WAITING && !roster_awaits_racks(job->placement.roster))))
+    if (!job->deployment->open &&
+        (job->just_placed || (job->state == JOB_WAITING && !roster_awaits_racks(job->placement.roster))))
         deployment_start_meter(job);
     if (job->just_placed)
         confirm_start(job);

@@ -13,8 +13,8 @@
     { "memory_bytes." name, MEASURE(JobResult, field, UNIT_BYTES), .help = (text) }
 
 static const char *const bottlenecks[] = {
-    "compute", "tp",     "cp",         "ep",       "fsdp",    "imbalance",  "pp",      "dp",       "bubble",
-    "host",    "jitter", "checkpoint", "rework",   "detect",  "restart",    "waiting", "slow_gpu", "network",
+    "compute", "tp",     "cp",         "ep",       "fsdp",    "imbalance",  "pp",        "dp",       "bubble",
+    "host",    "jitter", "checkpoint", "rework",   "detect",  "restart",    "waiting",   "slow_gpu", "network",
     "thermal", "power",  "shrunk",     "overload", "latency", "collisions", "recabling", NULL};
 
 /* The help of each lost_s and step_s entry is also its label in the terminal and the report. */

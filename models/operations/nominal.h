@@ -6,11 +6,11 @@
 
 typedef struct {
     uint32_t gpus;
-    double step_s;     /* with no collisions between flows */
-    double routed_s;   /* with the fabric's own routing, so under ECMP with its collisions */
+    double step_s;      /* with no collisions between flows */
+    double routed_s;    /* with the fabric's own routing, so under ECMP with its collisions */
     double recabling_s; /* `routed_s`, with the bandwidth that the present recabling leaves */
-    double uncapped_s; /* `step_s`, were there no power.gpu_cap */
-    double write_s;    /* of a checkpoint to storage, if that is priced */
+    double uncapped_s;  /* `step_s`, were there no power.gpu_cap */
+    double write_s;     /* of a checkpoint to storage, if that is priced */
     double compute_s;
     Variation variation;
     StepSplit split;

@@ -188,7 +188,7 @@ Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, c
     *operations = (Operations){.setup = setup,
                                .rosters = create_rosters(setup.cluster),
                                .recablings = NEW(Recabling, setup.cluster->pools.count),
-.accounts = accounts_create(setup.cluster),
+                               .accounts = accounts_create(setup.cluster),
                                .context = {setup.cluster, setup.queue, setup.journal, setup.faults, setup.telemetry,
                                            setup.facility, operations->tolls, setup.seed, setup.duration_s,
                                            .exact = setup.exact}};

@@ -4,8 +4,8 @@
 
 #include "models/operations/accounts.h"
 #include "models/operations/maintenance.h"
-#include "models/operations/recabling.h"
 #include "models/operations/pauses.h"
+#include "models/operations/recabling.h"
 #include "models/operations/repair.h"
 
 typedef struct {

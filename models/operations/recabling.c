@@ -55,9 +55,9 @@ static void take_turn(Recabling *recabling, const JobContext *context, const Job
     for (; recabling->drained; recabling->drained--)
         faults_clear(context->faults, recabling->drains[recabling->drained - 1]);
     for (uint32_t plane = recabling->turn; recabling->turn < turns && plane < planes; plane += turns)
-        recabling->drains[recabling->drained++] = faults_drain(
-            context->faults, (Part){.pool = fabric->links->pool->index, .kind = PART_PLANE, .index = plane},
-            CAUSE_PLANNED);
+        recabling->drains[recabling->drained++] =
+            faults_drain(context->faults,
+                         (Part){.pool = fabric->links->pool->index, .kind = PART_PLANE, .index = plane}, CAUSE_PLANNED);
     set_share(jobs, fabric, (double)recabling->drained / planes);
     if (recabling->drained)
         queue_schedule(context->queue,

@@ -30,6 +30,10 @@ void retirement_order(Retirement *retirement, uint32_t rack) {
     LIST_PUSH(retirement->due, rack);
 }
 
+bool retirement_is_under_way(const Retirement *retirement) {
+    return retirement->due.count || retirement->draining;
+}
+
 TimeNs retirement_time(const Retirement *retirement, uint32_t rack) {
     return retirement->times[rack];
 }

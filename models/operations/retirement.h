@@ -1,7 +1,7 @@
 /* Taking racks out of the site for good.
  *
- * A rack is drained, so its jobs checkpoint first. Its trays are then withheld from the scheduler, and it is turned off.
- * One that is still in bring-up goes as soon as it has been admitted.
+ * A rack is drained, so its jobs checkpoint first. Its trays are then withheld from the scheduler, and it is turned
+ * off. One that is still in bring-up goes as soon as it has been admitted.
  *
  * Checked: in tests/models/world/retirement_test.c. */
 #pragma once
@@ -15,5 +15,7 @@ void retirement_destroy(Retirement *retirement);
 void retirement_order(Retirement *retirement, uint32_t rack);
 /* Before the drains act. */
 void retirement_act(Retirement *retirement);
+/* Whether some rack that is to go is still on. */
+bool retirement_is_under_way(const Retirement *retirement);
 /* When the rack went; TIME_NEVER if it has not. */
 TimeNs retirement_time(const Retirement *retirement, uint32_t rack);

@@ -16,7 +16,7 @@ typedef struct {
     uint32_t *held;                 /* for each domain: those that a job holds, and that are up */
     uint32_t *withheld;             /* for each domain: those that bring-up has not admitted */
     bool *tray_withheld;            /* as that count has it */
-    uint32_t retired_trays; /* these are withheld too, and for good */
+    uint32_t retired_trays;         /* these are withheld too, and for good */
     uint32_t down, free_up;         /* a GPU that can reach nothing is down */
     LIST(uint32_t) held_up;         /* for each job that has held any */
     Worklist changed;               /* domains */

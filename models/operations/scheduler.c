@@ -150,7 +150,8 @@ static bool place_in_pool(const Operations *operations, const Pool *pool) {
         const bool looks = job->may_fit;
         job->yields = closed;
         changed = job_place(job) || changed;
-        if (job->state == JOB_WAITING && looks && !job->held && !job->paused && !job->parked && !job->awaits_recabling && !job->lacks_site) {
+        if (job->state == JOB_WAITING && looks && !job->held && !job->paused && !job->parked &&
+            !job->awaits_recabling && !job->lacks_site) {
             changed = seek_room(operations, job) || changed;
         }
         closed = closed || (job->state == JOB_WAITING && (job->claims || operations->queue_policy == QUEUE_STRICT));

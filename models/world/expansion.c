@@ -51,7 +51,10 @@ const Param growth_params[] = {
      COUNT(Growth, retire_racks, 0, MOST_RACKS),
      .absent = "none",
      .help = "Racks that it takes out for good, the oldest first, before it adds any"},
-    {.key = "retire_pool", TEXT(Growth, retire_pool_name), .absent = "as pool says", .help = "The pool that they leave"},
+    {.key = "retire_pool",
+     TEXT(Growth, retire_pool_name),
+     .absent = "as pool says",
+     .help = "The pool that they leave"},
     {.key = "retire_hall",
      TEXT(Growth, retire_hall_name),
      .absent = "as hall says; without that, any",
@@ -75,8 +78,8 @@ const Param growth_params[] = {
 
 static const char *const section_names[] = {"cluster", "halls", "fabric", "power", "cooling"};
 
-bool expansion_find_named(Document *document, const cJSON *named, const char *noun, const char *name, const cJSON *place,
-                       uint32_t *index) {
+bool expansion_find_named(Document *document, const cJSON *named, const char *noun, const char *name,
+                          const cJSON *place, uint32_t *index) {
     Suggestion suggestion = {.typed = name};
     *index = 0;
     if (!named || !named->child) {
@@ -138,8 +141,8 @@ static bool read_growth(Document *document, const Scenario *scenario, const Expa
                      &growth->at_s) ||
         (growth->pool_name &&
          !expansion_find_named(document, pools, "pool", growth->pool_name, json_get(section, "pool"), &growth->pool)) ||
-        (growth->hall_name && !expansion_find_named(document, json_get(expansion->first, "halls"), "hall", growth->hall_name,
-                                          json_get(section, "hall"), &growth->hall)))
+        (growth->hall_name && !expansion_find_named(document, json_get(expansion->first, "halls"), "hall",
+                                                    growth->hall_name, json_get(section, "hall"), &growth->hall)))
         return false;
     if (growth->at_s < 0)
         return document_reject(document, json_get(section, "date"),

@@ -1,7 +1,7 @@
 /* The phases in which a site grows, and the sections of a scenario as they stand after each.
  *
- * Phase 0 is the site as first built. Each later one retires and adds racks, and lays its own keys over those before it. What no
- * phase gives is left out, and so is sized again. */
+ * Phase 0 is the site as first built. Each later one retires and adds racks, and lays its own keys over those before
+ * it. What no phase gives is left out, and so is sized again. */
 #pragma once
 
 #include "models/world/scenario.h"
@@ -15,7 +15,7 @@ typedef struct {
     cJSON *delivery, *crews, *equipment, *recabling, *halls, *fabric, *power, *cooling;
     uint32_t add_racks, retire_racks;
     double at_s;
-    uint32_t pool, hall; /* the latter is NO_INDEX to fill the halls in order */
+    uint32_t pool, hall;               /* the latter is NO_INDEX to fill the halls in order */
     uint32_t retire_pool, retire_hall; /* the latter is NO_INDEX for any */
 } Growth;
 

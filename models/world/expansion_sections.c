@@ -127,7 +127,8 @@ static bool check_retired(Document *document, const Floor *floor, const Growth *
     if (retired == growth->retire_racks)
         return standing || !retired ||
                document_reject(document, node, "this leaves the site with no racks\nretire fewer, or add some");
-    const Label owner = floor->expansion->pools > 1 ? label_format("pool \"%s\"", pool->string) : label_format("the site");
+    const Label owner =
+        floor->expansion->pools > 1 ? label_format("pool \"%s\"", pool->string) : label_format("the site");
     const cJSON *hall =
         growth->retire_hall == NO_INDEX ? NULL : cJSON_GetArrayItem(floor->halls, (int)growth->retire_hall);
     return document_reject(document, node, "%s has %s%s before this phase, so %u cannot retire\n%s", owner.text,

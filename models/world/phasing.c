@@ -7,12 +7,14 @@
 #include "sim/integers.h"
 
 typedef struct {
-    double date_s, racks, gpus, ready_s, job_gpus, mean_w, peak_w, capacity_w, retired_racks, recabled_links, recabling_s;
+    double date_s, racks, gpus, ready_s, job_gpus, mean_w, peak_w, capacity_w, retired_racks, recabled_links,
+        recabling_s;
 } PhaseResult;
 
 const Metric phasing_metrics[] = {
     {"date_s", MEASURE(PhaseResult, date_s, UNIT_TIME), .help = "When the phase begins"},
-    {"racks", MEASURE(PhaseResult, racks, UNIT_NONE), .help = "Racks of the site with those that it adds, and without those that retire"},
+    {"racks", MEASURE(PhaseResult, racks, UNIT_NONE),
+     .help = "Racks of the site with those that it adds, and without those that retire"},
     {"gpus", MEASURE(PhaseResult, gpus, UNIT_NONE), .help = "Their GPUs"},
     {"retired_racks", MEASURE(PhaseResult, retired_racks, UNIT_NONE), .help = "Racks that it retires"},
     {"recabled_links", MEASURE(PhaseResult, recabled_links, UNIT_NONE), .help = "Links in service that it moves"},
@@ -41,6 +43,7 @@ struct Phasing {
     Bringup *bringup;
     LIST(Period) periods;
     size_t present;
+    bool refit_is_due; /* the facility does not have the present ratings yet */
 };
 
 /* Within a pool racks are numbered hall by hall, and within a hall from the oldest. */
@@ -60,19 +63,27 @@ static void find_racks(const Cluster *cluster, const uint32_t *standing, const u
 }
 
 /* Builds the phase alone, for its ratings and its fabrics. One without racks has no plant yet. */
-static bool design_alone(Document *document, cJSON *sections, SiteSetup setup, const Site *whole, Period *period) {
+static bool design_alone(Document *document, cJSON *sections, SiteSetup setup, const Site *whole, const Period *before,
+                         Period *period) {
     Site site = {0};
     const bool good = period->result.racks == 0 || site_create(document, sections, setup, &site);
     if (good) {
         period->ratings = design_ratings(site.design, whole->design);
         period->result.capacity_w = period->ratings.capacity_w;
         LIST_EACH (pool, whole->cluster->pools)
-            period->fabrics[pool->index] =
-                phase_fabric_create((site.design ? &site : whole)->fabrics[pool->index], pool,
-                                    period->stands + pool->parts[PART_RACK].first_number);
+            period->fabrics[pool->index] = phase_fabric_create((site.design ? &site : whole)->fabrics[pool->index],
+                                                               before ? &before->fabrics[pool->index] : NULL, pool,
+                                                               period->stands + pool->parts[PART_RACK].first_number);
     }
     site_destroy(&site);
     return good;
+}
+
+/* A hall whose last racks have retired keeps its plant, which takes away the heat that they leave. */
+static void keep_idle_plant(const Period *before, size_t halls, Period *period) {
+    for (size_t hall = 0; hall < halls; hall++)
+        if (!period->ratings.halls[hall].racks)
+            period->ratings.halls[hall].plant = before->ratings.halls[hall].plant;
 }
 
 /* Only the last phase's warnings are kept. */
@@ -81,6 +92,7 @@ static bool add_period(Phasing *phasing, Document *document, SiteSetup setup, bo
     const Cluster *cluster = phasing->site->cluster;
     const uint32_t phase = (uint32_t)phasing->periods.count;
     const Growth *growth = &expansion->phases.items[phase];
+    const Period *before = phase ? &phasing->periods.items[phase - 1] : NULL;
     const size_t places = expansion->pools * expansion->halls;
     const DocumentMark mark = document_mark(document);
     uint32_t *standing = NEW(uint32_t, 2 * places), *ever = standing + places;
@@ -90,7 +102,10 @@ static bool add_period(Phasing *phasing, Document *document, SiteSetup setup, bo
     cJSON_Delete(expansion_sections_with_retired(document, expansion, phase, ever));
     cJSON *sections = expansion_sections(document, expansion, phase, 0, standing);
     find_racks(cluster, standing, ever, phase, plan, &period);
-    const bool good = sections && design_alone(document, document_copy(document, sections), setup, phasing->site, &period);
+    const bool good =
+        sections && design_alone(document, document_copy(document, sections), setup, phasing->site, before, &period);
+    if (good && before)
+        keep_idle_plant(before, cluster->halls.count, &period);
     if (good && !is_last)
         document_rewind(document, mark);
     LIST_PUSH(phasing->periods, period);
@@ -194,6 +209,15 @@ static Label describe(const Growth *growth, const PhaseResult *result) {
                         label_plural(growth->retire_racks, "rack").text, growth->add_racks, racks.text);
 }
 
+/* A phase's plant is not sized for the racks that it retires, so it waits until they are off. */
+void phasing_act(Phasing *phasing) {
+    if (!phasing->refit_is_due || retirement_is_under_way(phasing->operations->retirement))
+        return;
+    phasing->refit_is_due = false;
+    facility_refit(phasing->operations->setup.facility, phasing->site->design,
+                   &phasing->periods.items[phasing->present].ratings);
+}
+
 static void on_phase(void *owner, uint32_t phase) {
     Phasing *phasing = owner;
     const OperationsSetup *setup = &phasing->operations->setup;
@@ -201,14 +225,14 @@ static void on_phase(void *owner, uint32_t phase) {
     Period *period = &phasing->periods.items[phase];
     phasing->present = phase;
     period->energy_before_j = facility_use(setup->facility).energy_j;
-    facility_refit(setup->facility, phasing->site->design, &period->ratings);
     if (phase)
         JOURNAL(setup->journal, queue_now(setup->queue), "phase", growth->name, describe(growth, &period->result).text);
-    if (setup->idle)
-        return;
-    rewire_pools(phasing, phase);
-    if (phase)
+    if (!setup->idle)
+        rewire_pools(phasing, phase);
+    if (!setup->idle && phase)
         retire_racks(phasing, period);
+    phasing->refit_is_due = true;
+    phasing_act(phasing);
 }
 
 /* A phase comes before all else in its instant, so that faults and jobs meet the fabric that it brings. */

@@ -23,6 +23,8 @@ void phasing_destroy(Phasing *phasing);
 
 /* Before the run. An idle world keeps the fabrics of the last phase. */
 void phasing_begin(Phasing *phasing, Operations *operations, Bringup *bringup);
+/* Before each settling pass, once the drains have acted. */
+void phasing_act(Phasing *phasing);
 /* After each settling pass. */
 void phasing_settle(Phasing *phasing);
 void phasing_write(const Phasing *phasing, const Bringup *bringup, cJSON *section);

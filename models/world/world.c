@@ -167,6 +167,8 @@ static void settle(World *world) {
     if (world->oncall)
         oncall_act(world->oncall);
     operations_act(world->operations);
+    if (world->phasing)
+        phasing_act(world->phasing);
     facility_settle_supply(world->facility);
     faults_settle(world->faults);
     telemetry_settle(world->telemetry);

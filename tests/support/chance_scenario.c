@@ -226,8 +226,9 @@ static const char *expansion(Chance *chance, bool long_run) {
     maybe(&phases, long_run ? 0.6 : 0,
           TEXT_OF("'more': {'date': '1 d', 'add_racks': 1%s}", chance->site.halls ? ", 'hall': 'a'" : ""));
     add(&late, TEXT_OF("'date': '%.0f s'", 0.7 * chance->duration_s));
-    add(&late, TEXT_OF("'fabric': {%s}", ONE_OF("'planes': 4", "'planes': 1", "'oversubscription': 3", "'tiers': 3",
-                                                "'optics': 'cpo'", "'gpu_bandwidth': '200 Gb/s'", "'routing': 'ecmp'")));
+    add(&late,
+        TEXT_OF("'fabric': {%s}", ONE_OF("'planes': 4", "'planes': 1", "'oversubscription': 3", "'tiers': 3",
+                                         "'optics': 'cpo'", "'gpu_bandwidth': '200 Gb/s'", "'routing': 'ecmp'")));
     maybe(&late, 0.5, "'retire_racks': 1");
     maybe(&late, 0.5, "'recabling': {'link_time': '1 s'}");
     maybe(&phases, 0.7, TEXT_OF("'late': {%s}", late.text));

@@ -37,7 +37,9 @@ static void on_worked(void *owner, uint32_t index) {
     StageTask *task = &bringup->tasks.items[index];
     const TimeNs recabled = recabling_ends(bringup, task);
     if (recabled) {
-        task_schedule(bringup, task, recabled > bringup_now(bringup) ? recabled + 1 : clock_after(bringup_now(bringup), LOOK_AGAIN_S), on_worked);
+        task_schedule(bringup, task,
+                      recabled > bringup_now(bringup) ? recabled + 1 : clock_after(bringup_now(bringup), LOOK_AGAIN_S),
+                      on_worked);
         return;
     }
     const Verdict verdict = judge(bringup, task);

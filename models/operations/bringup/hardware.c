@@ -21,7 +21,8 @@ static void bring_to(Bringup *bringup, uint32_t index, Need need) {
             defects_expose(bringup->defects, tray, rack->has == NEEDS_RACK ? EXPOSURE_COOLANT : EXPOSURE_POWER, 1);
             bringup->idle_w += rack->has == NEEDS_COOLING ? tray_idle_w(bringup, tray) : 0;
         }
-    facility_set_dormant(bringup->setup->facility, index, rack->has < NEEDS_POWER || bringup_retired(bringup, index) != TIME_NEVER);
+    facility_set_dormant(bringup->setup->facility, index,
+                         rack->has < NEEDS_POWER || bringup_retired(bringup, index) != TIME_NEVER);
 }
 
 void hardware_withhold(Bringup *bringup) {

@@ -57,7 +57,7 @@ struct Deployment {
     Iteration iterations[DUTIES];
     Speed nominal[DUTIES];        /* alone on a healthy pool, at the highest clock */
     Speed collision_free[DUTIES]; /* likewise, with adaptive routing */
-    Speed recabling[DUTIES]; /* like `nominal`, with the bandwidth that the present recabling leaves */
+    Speed recabling[DUTIES];      /* like `nominal`, with the bandwidth that the present recabling leaves */
     double cap_slowdown;          /* the most that power.gpu_cap takes from any replica's speed */
     Muster sums;                  /* of the speeds of those that are up */
     double lost_gpus[LOST_CAUSES], expected_requests;

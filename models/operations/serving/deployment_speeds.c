@@ -128,8 +128,9 @@ static void measure(Job *job, uint32_t replica, ReplicaNote *note) {
                  {LOST_THERMAL, health, clock.actual}};
     const double nominal_s = work_at_s(iteration, deployment->collision_free[duty], clock.configured, &batch),
                  recabling_s = fmin(work_at_s(iteration, deployment->recabling[duty], clock.configured, &batch),
-                                 work_at_s(iteration, note->speed, clock.configured, &batch)),
-                 routed_s = fmin(work_at_s(iteration, deployment->nominal[duty], clock.configured, &batch), recabling_s);
+                                    work_at_s(iteration, note->speed, clock.configured, &batch)),
+                 routed_s =
+                     fmin(work_at_s(iteration, deployment->nominal[duty], clock.configured, &batch), recabling_s);
     deployment->cap_slowdown = fmax(deployment->cap_slowdown,
                                     1 - work_at_s(iteration, deployment->collision_free[duty], 1, &batch) / nominal_s);
     note->lost[LOST_COLLISIONS] = fmax(0, 1 - nominal_s / routed_s);

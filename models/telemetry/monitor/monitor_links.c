@@ -10,8 +10,9 @@ static Part leaf_of(const Monitor *monitor, Part port) {
     const Wiring *wiring = &monitor->fabrics[port.pool]->wiring;
     const Pool *pool = monitor_pool(monitor, port);
     const uint32_t planes = pool->parts[PART_PORT].per_parent;
-    return (Part){port.pool, PART_LEAF,
-                  parts_child(pool, PART_LEAF, port.index % planes, wiring_leaf_of(wiring, (GpuId){port.index / planes}))};
+    return (Part){
+        port.pool, PART_LEAF,
+        parts_child(pool, PART_LEAF, port.index % planes, wiring_leaf_of(wiring, (GpuId){port.index / planes}))};
 }
 
 static Part switch_tray_of(const Monitor *monitor, Part nvlink) {
@@ -82,13 +83,18 @@ static LinkTally tally_ports(const Monitor *monitor, Part leaf_or_plane) {
     const Pool *pool = monitor_pool(monitor, leaf_or_plane);
     const Wiring *wiring = &monitor->fabrics[pool->index]->wiring;
     const uint32_t plane = kin_ancestor(monitor->cluster, leaf_or_plane, PART_PLANE).index,
-                   leaf = leaf_or_plane.index % pool->parts[PART_LEAF].per_parent, span = wiring->trays_per_leaf * wiring->rails;
+                   leaf = leaf_or_plane.index % pool->parts[PART_LEAF].per_parent,
+                   span = wiring->trays_per_leaf * wiring->rails;
     const bool whole = leaf_or_plane.kind == PART_PLANE;
     const uint32_t first = whole ? 0 : leaf / wiring->rails * span,
-                   all = wiring->racks * platform_rack_gpus(pool->platform), end = whole ? all : smaller(first + span, all);
+                   all = wiring->racks * platform_rack_gpus(pool->platform),
+                   end = whole ? all : smaller(first + span, all);
     LinkTally tally = {0};
     for (uint32_t gpu = whole ? 0 : first + leaf % wiring->rails; gpu < end; gpu += whole ? 1 : wiring->rails)
-        tally_link(monitor, (Part){pool->index, PART_PORT, parts_child(pool, PART_PORT, parts_index_of(pool, wiring, PART_GPU, gpu), plane)}, &tally);
+        tally_link(monitor,
+                   (Part){pool->index, PART_PORT,
+                          parts_child(pool, PART_PORT, parts_index_of(pool, wiring, PART_GPU, gpu), plane)},
+                   &tally);
     return tally;
 }
 
@@ -111,5 +117,7 @@ Socket monitor_socket(const Monitor *monitor, Part port, bool heard) {
     if (heard && record_at(monitor->telemetry, port, monitor_now(monitor))->clean)
         port = faults_swapped_with(monitor->cluster, port);
     return (Socket){leaf_of(monitor, port),
-                    wiring_gpu_position(wiring, (GpuId){kin_parent(monitor->cluster, port).index}) / wiring->rails % wiring->trays_per_leaf + 1};
+                    wiring_gpu_position(wiring, (GpuId){kin_parent(monitor->cluster, port).index}) / wiring->rails %
+                            wiring->trays_per_leaf +
+                        1};
 }

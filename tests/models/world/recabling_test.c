@@ -5,13 +5,13 @@
 #define HOUR 3600.0
 #define DAY 86400.0
 
-#define MOE                                                                                                       \
+#define MOE                                                                                                           \
     "'moe': {'model': 'deepseek-v3', 'gpus': 512, 'segment': 64, 'precision': 'mxfp8', 'pp': 4, 'vp': 4, 'ep': 128, " \
     "'global_batch': 8192, 'sequence': 4096, 'checkpoint': {'interval': '30 min'}}"
 /* Each of 2 planes has 32 leaves of 18 uplinks. Leaves of 9 trays are other leaves, so the phase moves all 1,152 host
  * links and all 1,152 uplinks. */
-#define SITE                                                                                                   \
-    "{'duration': '3 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 8}, 'fabric': {'planes': 2, "            \
+#define SITE                                                                                                     \
+    "{'duration': '3 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 8}, 'fabric': {'planes': 2, "           \
     "'gpu_bandwidth': '200 Gb/s', 'leaf_downlinks': 18}, 'jobs': {" MOE "}, 'expansion': {'b': {'date': '1 d', " \
     "'fabric': {'leaf_downlinks': 9}, 'recabling': {'crews': 8, 'link_time': '5 min'}}}}"
 #define WORK_S (2304 * 300.0 / 8)
@@ -36,7 +36,8 @@ TEST(planes_go_one_at_a_time_and_cost_their_bandwidth) {
     diary_destroy(run);
 }
 
-/* With 64 ports, 32 leaves have 2 cables to each of 9 spines, and 64 leaves 1 to each of 18. So half the uplinks move. */
+/* With 64 ports, 32 leaves have 2 cables to each of 9 spines, and 64 leaves 1 to each of 18. So half the uplinks move.
+ */
 TEST(new_spines_take_links_from_the_old_unless_the_fabric_was_built_ahead) {
     const char *growth = "fabric.radix=64; expansion.b.fabric=null; expansion.b.add_racks=8";
     EXPECT_EQUAL(trial_value(SITE, growth, "expansion.b.recabled_links"), 576);

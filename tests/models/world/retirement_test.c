@@ -5,11 +5,11 @@
 #define HOUR 3600.0
 #define DAY 86400.0
 
-#define SITE                                                                                                       \
-    "{'duration': '4 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 6}, 'jobs': {'j': {'model': 'llama3-8b', "   \
+#define SITE                                                                                                           \
+    "{'duration': '4 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 6}, 'jobs': {'j': {'model': 'llama3-8b', "    \
     "'gpus': 'all', 'batch_per_replica': 4, 'sequence': 4096, 'checkpoint': {'interval': '7 h', 'stall': '2 min'}}}, " \
     "'expansion': {'b': {'date': '1 d', 'retire_racks': 2}}}"
-#define TWO_POOLS                                                                                                 \
+#define TWO_POOLS                                                                                                    \
     "{'duration': '40 d', 'halls': {'a': {'positions': 4}, 'b': {'positions': 2}}, 'cluster': {'pools': {'old': "    \
     "{'platform': 'gb200-nvl72', 'racks': 6}, 'new': {'platform': 'gb300-nvl72', 'racks': 0}}}, 'expansion': {'b': " \
     "{'date': '1 d', 'pool': 'new', 'add_racks': 3, 'retire_pool': 'old', 'retire_racks': 3}}}"
@@ -60,8 +60,10 @@ TEST(a_job_of_a_fixed_size_moves_or_gives_way) {
 }
 
 TEST(synthetic_load_and_replicas_move_to_the_racks_that_stay) {
-    Diary *run = diary_run(SITE, "jobs={'j': null, 'burn': {'kind': 'synthetic', 'gpus': 72}, 's': {'kind': 'inference', "
-                                 "'model': 'llama3-70b', 'tp': 4, 'replicas': 4, 'traffic': {'rate': '0.01 /s', 'input_tokens': 100, 'output_tokens': 10}}}");
+    Diary *run =
+        diary_run(SITE, "jobs={'j': null, 'burn': {'kind': 'synthetic', 'gpus': 72}, 's': {'kind': 'inference', "
+                        "'model': 'llama3-70b', 'tp': 4, 'replicas': 4, 'traffic': {'rate': '0.01 /s', 'input_tokens': "
+                        "100, 'output_tokens': 10}}}");
     EXPECT(diary_value(run, "jobs.burn.goodput") > 0.999);
     EXPECT_EQUAL(diary_count(run, "dropped", "s", DAY, DAY + 1), 4);
     EXPECT_EQUAL(diary_count(run, "reloaded", "s", DAY, DAY + HOUR), 4);
@@ -108,9 +110,10 @@ TEST(new_racks_take_the_ports_of_those_that_retire) {
 
 /* Hall b's two were there first; those that join hall a later are numbered before them. */
 TEST(the_oldest_go_first_whatever_their_hall) {
-    Diary *run = diary_run(SITE, "duration=30 d; jobs=null; halls={'a': {}, 'b': {}}; cluster.racks={'b': 2}; "
-                                 "expansion={'b': {'date': '25 d', 'retire_racks': 3}, 'a': {'date': '1 h', 'hall': 'a', "
-                                 "'add_racks': 2}}");
+    Diary *run =
+        diary_run(SITE, "duration=30 d; jobs=null; halls={'a': {}, 'b': {}}; cluster.racks={'b': 2}; "
+                        "expansion={'b': {'date': '25 d', 'retire_racks': 3}, 'a': {'date': '1 h', 'hall': 'a', "
+                        "'add_racks': 2}}");
     static const uint32_t retired[] = {1, 0, 1, 1};
     for (uint32_t rack = 0; rack < COUNT_OF(retired); rack++)
         EXPECT_EQUAL(diary_count(run, "retired", label_format("rack%u", rack).text, 0, 30 * DAY), retired[rack]);
@@ -123,6 +126,19 @@ TEST(a_rack_in_bring_up_retires_once_it_is_admitted) {
     EXPECT(admitted_s > DAY);
     EXPECT_NEAR(diary_time_s(run, "retired", "rack0", 0), admitted_s, 1e-3);
     EXPECT_EQUAL(diary_value(run, "jobs.j.gpus"), 4 * 72);
+    diary_destroy(run);
+}
+
+/* Air-cooled racks are still warm when they go, and checkpoint at full draw after the date. */
+TEST(a_hall_keeps_its_supply_until_its_last_racks_are_off) {
+    Diary *run =
+        diary_run(SITE, "halls={'a': {}, 'b': {}}; cluster={'platform': 'hgx-h100', 'racks': {'a': 5, 'b': 1}}; "
+                        "expansion.b.retire_racks=5; jobs.j.checkpoint.stall=20 min");
+    EXPECT_EQUAL(diary_time_s(run, "retired", "rack4", 0), DAY + 1200);
+    EXPECT_EQUAL(diary_value(run, "jobs.j.interruptions") + diary_value(run, "jobs.j.lost_s.thermal"), 0);
+    EXPECT_NEAR(diary_value(run, "expansion.b.mean_w"),
+                trial_value(SITE, "expansion=null; cluster={'platform': 'hgx-h100', 'racks': 1}", "power.mean_w"),
+                0.05);
     diary_destroy(run);
 }
 
