@@ -29,7 +29,7 @@ static bool take_number(const char **at, uint32_t *number) {
     return true;
 }
 
-/* Feeds and their UPSs go by letters, and what the site has one of needs no number. */
+/* Feeds and their UPSs go by letters, and what the site or a rack has one of needs no number. */
 static bool is_whole_word(Level *level) {
     const size_t stem = strlen(level->word.text) - 1;
     const bool lettered = (stem == strlen("feed") && !strncasecmp(level->word.text, "feed", stem)) ||
@@ -38,7 +38,7 @@ static bool is_whole_word(Level *level) {
         if (strcasecmp(level->word.text, part_kind_names[kind]) == 0)
             return true;
     if (!lettered)
-        return false;
+        return strcasecmp(level->word.text, part_kind_names[PART_RACK_VALVE]) == 0;
     const uint32_t number = (uint32_t)(toupper((unsigned char)level->word.text[stem]) - 'A');
     level->word.text[stem] = '\0';
     LIST_PUSH(level->spans, (Span){number, number});

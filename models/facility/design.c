@@ -151,7 +151,6 @@ static void choose_supply(const Design *design, HallDesign *hall) {
             const Platform *platform = zone->pool->platform;
             const double own_c = fmin(platform->design_supply_c, platform->max_supply_c);
             hall->cooling.supply_c = fmax(10, fmin(hall->cooling.supply_c, own_c));
-            catalog_rely_on(zone->pool->platform_entry, "design_supply");
         }
 }
 
@@ -199,6 +198,8 @@ static bool design_loop(const Design *design, Document *document, Catalog *catal
         document_warn(document, param_place(hall->cooling_section, "supply"),
                       "%s is rated for a supply of at most %g C\nit is simulated with the flow for that temperature",
                       zone->pool->platform_entry->name, platform->max_supply_c);
+    if (hall->cooling.supply_c == platform->design_supply_c)
+        catalog_rely_on(zone->pool->platform_entry, "design_supply");
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         catalog_rely_on(zone->pool->platform_entry, figures[i]);
     zone->loop = cdu_design(setup);

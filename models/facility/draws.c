@@ -2,7 +2,7 @@
 #include "models/facility/facility_state.h"
 
 /* From a job's waveform to what one of its GPUs adds at the utility meter. A GPU that is kept below the waveform's
- * peak, by a cap, by heat or by its load, swings that much less. */
+ * peak, by a cap or by heat, swings that much less. */
 static double swing_scale(const Facility *facility, const Zone *zone, const Waveform *waveform, double peak_w) {
     const HallState *hall = &facility->halls[zone->hall];
     const double height_w = waveform->peak_w - zone->gpu.idle_w;
@@ -31,8 +31,10 @@ static void price_cohort(Facility *facility, const Zone *zone, Cohort *cohort, R
         load->ramp += cohort->count * room_w * job->waveform.ramp_share * zone->conversion;
         load->storage += cohort->count * room_w * job->waveform.storage_share * zone->conversion;
         load->excursion += cohort->count * caps_excursion_w(zone, draw.peak_w);
+        /* Spikes are a waveform between two of them, too. */
+        const double top_w = doing == DOING_BURN ? busy_w : draw.peak_w;
         facility->jobs.items[cohort->key.holder].swing_scale +=
-            cohort->count * swing_scale(facility, zone, &job->waveform, draw.peak_w);
+            cohort->count * swing_scale(facility, zone, &job->waveform, top_w);
     }
     if (cohort->key.holder != NO_INDEX)
         draw = ramps_seat(&facility->jobs.items[cohort->key.holder], zone, cohort->count, draw);

@@ -320,7 +320,7 @@ void facility_settle_heat(Facility *facility) {
     load_steps_follow(facility);
     grid_settle(facility);
     LIST_EACH (job, facility->jobs)
-        job->did = job->activity.doing;
+        job->before = job->activity;
     if (!facility->started)
         start_warm(facility);
 }

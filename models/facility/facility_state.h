@@ -72,7 +72,7 @@ struct JobLoad {
     SwingSize swing;    /* of that waveform, for one GPU */
     double swing_scale; /* from that to the utility meter, as it runs now; 0 if it does not */
     Ramp ramp;
-    Doing did; /* at the last settling */
+    Activity before; /* at the last settling */
     bool is_test;
     bool paused;           /* for a curtailment, so no power is budgeted for it */
     double gpus, wanted_w; /* those that are on, and what they would draw with no ramp under way */
@@ -175,6 +175,12 @@ typedef struct {
     double least_s, at_s;
     double estimate_s; /* the rough figure that went with it */
 } RideThrough;
+
+/* Whether its load has just made one of the regular jumps that its waveform stands for. */
+static inline bool job_load_spikes(const JobLoad *job) {
+    return job->activity.doing == job->before.doing && job->activity.load != job->before.load &&
+           job->swing.raw_range_w > 0;
+}
 
 struct Facility {
     const Design *design;

@@ -99,15 +99,22 @@ void load_steps_follow(Facility *facility) {
     point.load_w = steps->stairs_w + ramps_offset_w(facility);
     if (facility->now == 0 || (steps->excused && steps->excused_s == point.time_s)) {
         steps->points.count = 0;
+        steps->spikes_w = 0;
         LIST_PUSH(steps->points, point);
         return;
     }
-    LIST_EACH (job, facility->jobs)
-        if (job->activity.doing != job->did) {
-            point.cause = name_change(job->did, job->activity.doing);
+    bool spikes = false;
+    LIST_EACH (job, facility->jobs) {
+        spikes = spikes || job_load_spikes(job);
+        if (job->activity.doing != job->before.doing) {
+            point.cause = name_change(job->before.doing, job->activity.doing);
             point.stored_j += ramps_stored_j(job);
         }
-    steps->largest_jump_w = fmax(steps->largest_jump_w, fabs(point.load_w - before_w));
-    add_point(facility, (LoadPoint){.time_s = point.time_s, .load_w = before_w});
+    }
+    const double jump_w = point.load_w - before_w;
+    steps->largest_jump_w = fmax(steps->largest_jump_w, fabs(jump_w));
+    add_point(facility, (LoadPoint){.time_s = point.time_s, .load_w = before_w - steps->spikes_w});
+    steps->spikes_w += spikes && !point.cause ? jump_w : 0;
+    point.load_w -= steps->spikes_w;
     add_point(facility, point);
 }

@@ -27,6 +27,7 @@ typedef struct {
     double offset_w;  /* what their straight lines added to that, just before this settling */
     double excused_s; /* the last time at which the utility changed the load */
     bool excused;
+    double spikes_w;       /* the sum of the jumps that waveforms stand for, which the points leave out */
     double largest_jump_w; /* before any store */
     LoadChange swing, ramp;
 } LoadSteps;

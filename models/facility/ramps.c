@@ -84,11 +84,11 @@ static bool follow_job(Facility *facility, JobLoad *job) {
     const double present_w = stair_w > 0          ? line_w(ramp, facility->now)
                              : ramp->wanted_w > 0 ? ramp->wanted_w
                                                   : gpu->idle_w;
-    const bool changes_work = job->activity.doing != job->did || job->activity.load != ramp->load;
+    const bool changes_work =
+        job->activity.doing != job->before.doing || (job->activity.load != job->before.load && !job_load_spikes(job));
     if (facility->started && changes_work && (stair_w > 0 || fabs(wanted_w - present_w) > LEAST_JUMP * gpu->limit_w))
         begin(facility, ramp, present_w, wanted_w);
     ramp->wanted_w = wanted_w;
-    ramp->load = job->activity.load;
     if (stair_w > 0 || ramp->ends > facility->now)
         take_stair(facility, ramp);
     return ramp->stair_w != stair_w;

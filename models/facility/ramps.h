@@ -21,8 +21,7 @@ typedef struct {
     TimeNs begins, ends; /* it is over from `ends` on */
     double stair_w;      /* 0 unless it is under way */
     PowerLevel level;    /* that a rising one allows */
-    double load;         /* of a burn, at the last settling */
-    double wanted_w;     /* likewise; 0 before the job's first GPUs */
+    double wanted_w;     /* at the last settling; 0 before the job's first GPUs */
     LIST(RampSeat) seats;
     EventTicket timer;
 } Ramp;

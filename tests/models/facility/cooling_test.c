@@ -6,7 +6,9 @@
 
 /* PG25 at 45 C, from CoolProp. */
 #define COOLANT_J_M3_K (1011.81 * 3974.6)
-#define RACK_LIQUID_W (0.9 * 135e3)
+/* Those racks on one CDU, with no spare. */
+#define ONE_CDU "cooling.cdu_redundancy=N; "
+#define RACK_LIQUID_W (0.9 * 142e3)
 
 static double junction_rise_k(double supply_c) {
     const double litres_a_minute_for_each_kw = 1000 / (COOLANT_J_M3_K * (55 - supply_c)) * 6e4;
@@ -39,36 +41,37 @@ TEST(the_exchanger_gives_its_rated_approach_and_nothing_without_water) {
 }
 
 TEST(stopped_pumps_heat_a_gpu_in_a_straight_line_until_it_throttles_and_shuts_down) {
-    SiteRun run = site_run(BURN_IN, false, "faults.events=[%s]", FAULT("down", "cdu0/pump*", FOR("20 min")));
+    SiteRun run = site_run(BURN_IN, false, ONE_CDU "faults.events=[%s]", FAULT("down", "cdu0/pump*", FOR("20 min")));
     const double heating_s = (87 - 35 - junction_rise_k(35)) * 0.46;
     EXPECT_NEAR(json_number(run.summary, "cooling.first_throttle_s") - 600, heating_s, 0.005);
     EXPECT_NEAR(json_number(run.summary, "cooling.ride_through.pump_loss_s"), heating_s, 0.005);
     EXPECT_NEAR(site_found_s(&run, "overheated") - 600 - heating_s, 8 * 0.46 / 0.3, 0.005);
     EXPECT_NEAR(json_number(run.summary, "cooling.gpu_max_c"), 95, 1e-3);
     EXPECT_EQUAL(site_series(&run, "rack_power", 0, 1700), 0);
-    EXPECT_NEAR(site_series(&run, "rack_power", 0, 2000), 135e3, 1e-3);
+    EXPECT_NEAR(site_series(&run, "rack_power", 0, 2000), 142e3, 1e-3);
     site_run_destroy(&run);
 }
 
 TEST(without_water_the_loop_warms_as_one_mass) {
-    SiteRun run =
-        site_run(BURN_IN, false,
-                 "cooling.supply=25 C; catalog.gb300-nvl72.coolant_volume=2000 L; duration=2 h; faults.events=[%s]",
-                 FAULT("facility_water_loss", "cdu0", ""));
+    SiteRun run = site_run(
+        BURN_IN, false,
+        ONE_CDU "cooling.supply=25 C; catalog.gb300-nvl72.coolant_volume=2000 L; duration=2 h; faults.events=[%s]",
+        FAULT("facility_water_loss", "cdu0", ""));
     const double mass_j_k = (8 * 2 + 0.3) * 1014.47 * 3962.2 + 576 * 0.46 * 1400;
     const double before_s = json_number(run.summary, "cooling.first_throttle_s") - 20;
     EXPECT_NEAR(json_number(run.summary, "cooling.ride_through.water_loss_s"), before_s + 20 - 600, 1e-3);
     site_run_destroy(&run);
-    run = site_run(BURN_IN, false,
-                   "cooling.supply=25 C; catalog.gb300-nvl72.coolant_volume=2000 L; jobs.j.load=0; duration=4 h; "
-                   "faults.events=[%s]",
-                   FAULT("facility_water_loss", "cdu0", ""));
+    run =
+        site_run(BURN_IN, false,
+                 ONE_CDU "cooling.supply=25 C; catalog.gb300-nvl72.coolant_volume=2000 L; jobs.j.load=0; duration=4 h; "
+                         "faults.events=[%s]",
+                 FAULT("facility_water_loss", "cdu0", ""));
     const double rise_k =
         site_series(&run, "supply_temperature", 0, 9000) - site_series(&run, "supply_temperature", 0, 6000);
     EXPECT_NEAR(rise_k / 3000,
                 8 *
                     (72 * 209 +
-                     (site_series(&run, "rack_power", 0, 0) - 72 * 209) * (RACK_LIQUID_W - 100800) / (135e3 - 100800)) /
+                     (site_series(&run, "rack_power", 0, 0) - 72 * 209) * (RACK_LIQUID_W - 100800) / (142e3 - 100800)) /
                     mass_j_k,
                 0.005);
     site_run_destroy(&run);
@@ -94,21 +97,22 @@ TEST(a_spare_pump_hides_a_failure_and_a_duty_pump_costs_flow) {
     EXPECT_NEAR(trial_value(BURN_IN, "cooling.supply=45 C; faults.events=[" FAULT("down", "cdu0/pump1", "") "]",
                             "cooling.gpu_max_c"),
                 healthy_c, 1e-9);
-    EXPECT(trial_value(BURN_IN,
-                       "cooling={'supply': '45 C', 'pumps': 3, 'spare_pumps': 0}; faults.events=[" FAULT(
-                           "down", "cdu0/pump[0-1]", "") "]",
-                       "cooling.gpu_max_c") > healthy_c + 0.5);
+    EXPECT(trial_value(
+               BURN_IN,
+               "cooling={'supply': '45 C', 'cdu_redundancy': 'N', 'pumps': 3, 'spare_pumps': 0}; faults.events=[" FAULT(
+                   "down", "cdu0/pump[0-1]", "") "]",
+               "cooling.gpu_max_c") > healthy_c + 0.5);
 }
 
 TEST(valves_chillers_and_coolers_warm_the_water_until_gpus_throttle) {
     const char *const faults[] = {FAULT("valve_stuck", "cdu0", ", 'flow': '15%'"), FAULT("down", "chiller*", ""),
                                   FAULT("down", "cooler*", ""), FAULT("down", "cdu0", "")};
     for (size_t i = 0; i < COUNT_OF(faults); i++) {
-        SiteRun run = site_run(BURN_IN, false, "duration=30 h; cooling.weather=%s C; faults.events=[%s]",
+        SiteRun run = site_run(BURN_IN, false, ONE_CDU "duration=30 h; cooling.weather=%s C; faults.events=[%s]",
                                i == 1 ? "48" : "20", faults[i]);
         EXPECT(json_number(run.summary, "cooling.first_throttle_s") > 600 &&
                json_number(run.summary, "jobs.j.goodput") < 0.999);
-        EXPECT_NEAR(site_series(&run, "rack_power", 0, 29 * 3600), 135e3, 1e-3);
+        EXPECT_NEAR(site_series(&run, "rack_power", 0, 29 * 3600), 142e3, 1e-3);
         site_run_destroy(&run);
     }
 }
@@ -133,7 +137,7 @@ TEST(a_leak_isolates_its_tray_and_a_second_the_rack) {
     for (size_t i = 0; i < COUNT_OF(up); i++)
         EXPECT_NEAR(site_series(&run, "rack_gpus_up", 1, times_s[i]), up[i], 1e-9);
     site_run_destroy(&run);
-    run = site_run(BURN_IN, false, "faults.events=[%s]", FAULT("leak", "cdu0", ""));
+    run = site_run(BURN_IN, false, ONE_CDU "faults.events=[%s]", FAULT("leak", "cdu0", ""));
     EXPECT(site_found_s(&run, "isolated") == 660 && site_found_s(&run, "overheated") < 700);
     site_run_destroy(&run);
 }

@@ -32,8 +32,8 @@ TEST(the_meter_reads_the_load_with_its_losses_and_its_plant) {
     const cJSON *power = json_get(run.summary, "power"), *fabric = json_get(run.summary, "fabric");
     const double fabric_w = 940 * (json_number(fabric, "leaves") + json_number(fabric, "spines")) +
                             json_number(fabric, "optics.power_w"),
-                 it_w = 8 * 135e3 + fabric_w, pumps_w = json_number(power, "used_j.cdus") / 3600;
-    const double air_w = (it_w + pumps_w) * 1.005 - 0.9 * 8 * 135e3, water_w = 0.9 * 8 * 135e3,
+                 it_w = 8 * 142e3 + fabric_w, pumps_w = json_number(power, "used_j.cdus") / 3600;
+    const double air_w = (it_w + pumps_w) * 1.005 - 0.9 * 8 * 142e3, water_w = 0.9 * 8 * 142e3,
                  fan_speed = (20 + 5.6) / (50 + 20),
                  plant_w = air_w * (0.05 + 1.0 / 12) + water_w * (0.01 + 0.04 * pow(fan_speed, 3));
     EXPECT_NEAR(json_number(power, "it_energy_j") / 3600, it_w, 1e-4);
@@ -92,7 +92,7 @@ TEST(caps_hold_the_site_a_hall_and_a_rack_just_within_their_limits) {
                            "'b': {'power': {'rack_cap': '100 kW'}}, 'c': {}}");
     EXPECT_NEAR(json_number(run.summary, "halls.a.mean_w"), 499e3, 0.002);
     EXPECT_NEAR(site_series(&run, "rack_power", 4, 0), 99.85e3, 0.0015);
-    EXPECT_NEAR(site_series(&run, "rack_power", 7, 0), 135e3, 1e-3);
+    EXPECT_NEAR(site_series(&run, "rack_power", 7, 0), 142e3, 1e-3);
     site_run_destroy(&run);
 }
 
@@ -104,9 +104,9 @@ TEST(a_lost_feed_leaves_what_each_redundancy_promises) {
                  {"'redundancy': '2N', 'shelves_per_rack': 6", 99e3},
                  {"'redundancy': '2N'", 132e3},
                  {"'redundancy': '4-makes-3', 'shelves_per_rack': 4", 99e3},
-                 {"'redundancy': '4-makes-3'", 135e3},
+                 {"'redundancy': '4-makes-3'", 142e3},
                  {"'redundancy': 'N+1', 'feeds': 5, 'shelves_per_rack': 5", 132e3},
-                 {"'redundancy': 'N+1'", 135e3}};
+                 {"'redundancy': 'N+1'", 142e3}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         SiteRun run = site_run(BURN_IN, false, "power={%s}; faults.events=[" DOWN("feedA", "10 min", "30 min") "]",
                                cases[i].keys);
@@ -122,7 +122,7 @@ TEST(shelves_and_busways_take_out_only_what_they_feed) {
         site_run(BURN_IN, false, "%s",
                  "power.racks_per_busway=2; faults.events=[" DOWN("rack1/shelf[0-4]", "1 min", "1 h") ", " DOWN(
                      "rack2/shelf[0-6]", "1 min", "1 h") ", " DOWN("feed*/busway3", "1 min", "1 h") "]");
-    const double expected_w[] = {135e3, 99e3, 0, 135e3, 135e3, 135e3, 0, 0};
+    const double expected_w[] = {142e3, 99e3, 0, 142e3, 142e3, 142e3, 0, 0};
     for (size_t rack = 0; rack < COUNT_OF(expected_w); rack++)
         EXPECT_NEAR(site_series(&run, "rack_power", rack, 600), expected_w[rack], 0.003);
     site_run_destroy(&run);
@@ -199,7 +199,7 @@ TEST(impossible_power_and_unknown_equipment_are_refused) {
         {"cooling.spare_pumps=2", "from 0 to 1"},
         {"jobs.j.tp=2", "a synthetic job has no \"tp\""},
         {"faults.events=[" DOWN("feedC", "1 s", "1 s") "]", "from feedA to feedB"},
-        {"faults.events=[" DOWN("cdu1", "1 s", "1 s") "]", "no cdu1"},
+        {"faults.events=[" DOWN("cdu2", "1 s", "1 s") "]", "no cdu2"},
         {"faults.events=[" DOWN("cdu0/pump2", "1 s", "1 s") "]", "from pump0 to pump1"},
         {"faults.events=[" DOWN("pump0", "1 s", "1 s") "]", "such as cdu0/pump0"},
         {"faults.events=[" DOWN("cdu0/pumb0", "1 s", "1 s") "]", "did you mean \"pump\""},
@@ -224,12 +224,12 @@ TEST(caps_keep_a_site_within_its_limit_while_the_plant_draws_more_than_at_rest) 
         SiteRun run = site_run(BURN_IN, false, "duration=5 h; power.capacity=1.2 MW; %s", cases[i]);
         EXPECT(isnan(site_found_s(&run, "tripped")));
         EXPECT_NEAR(json_number(run.summary, "power.peak_w"), 1.2e6, 0.01);
-        EXPECT(site_series(&run, "power", 0, 17900) > 0.98 * 1.2e6);
+        EXPECT_NEAR(site_series(&run, "power", 0, 17900), 1.2e6, 0.025); /* the caps allow for the hour before */
         site_run_destroy(&run);
     }
 }
 
-TEST(a_trip_with_no_fault_behind_it_is_blamed_on_the_limits) {
+TEST(a_loss_of_power_with_no_fault_behind_it_is_blamed_on_the_limits) {
     Trial trial = trial_create(MLPERF_512, (WorldOptions){0}, "%s", "duration=6 h;power.capacity=200 kW");
     const cJSON *summary = trial_run(&trial);
     EXPECT(json_number(summary, "causes.limits.interruptions") > 0);

@@ -84,7 +84,7 @@ TEST(a_synthetic_job_follows_its_steps_and_misses_only_the_gpus_that_are_down) {
                  "faults.events=[{'at': '30 min', 'kind': 'down', 'target': 'rack7', 'for': '16 min'}]");
     EXPECT_NEAR(site_series(&run, "rack_power", 0, 900) - site_series(&run, "rack_power", 0, 300),
                 72 * GPU_RANGE_W / 2 / 0.975, 1e-9);
-    EXPECT_NEAR(site_series(&run, "rack_power", 0, 2000), 135e3, 1e-3);
+    EXPECT_NEAR(site_series(&run, "rack_power", 0, 2000), 142e3, 1e-3);
     EXPECT_NEAR(json_number(run.summary, "jobs.j.lost_s.waiting"), 120, 1e-9);
     EXPECT_EQUAL(json_number(run.summary, "jobs.j.interruptions"), 0);
     site_run_destroy(&run);

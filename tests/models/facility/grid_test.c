@@ -1,0 +1,158 @@
+/* Curtailments, the site battery, sags, and sites that cannot be powered. */
+#include "tests/support/expect.h"
+#include "tests/support/site.h"
+
+#define CURTAIL(to, more)                                                                                              \
+    "faults.events=[{'at': '1 h', 'kind': 'curtailment', 'target': 'utility', 'to': '" to "', 'for': '2 h'" more "}];" \
+    " "
+#define SAG(to, span)                                                                                                  \
+    "faults.events=[{'at': '10 min', 'kind': 'voltage_sag', 'target': 'utility', 'to': '" to "', 'for': '" span "'}];" \
+    " "
+#define TWO_JOBS                                                                                                     \
+    "{'duration': '4 h', 'cluster': {'platform': 'gb300-nvl72', 'racks': 8}, 'jobs': {"                              \
+    "'low': {'model': 'llama3-8b', 'gpus': 288, 'tp': 4, 'batch_per_replica': 8, 'sequence': 4096, 'checkpoint': "   \
+    "{'interval': '50 min', 'stall': '40 s'}},"                                                                      \
+    "'high': {'model': 'llama3-8b', 'gpus': 288, 'tp': 4, 'batch_per_replica': 8, 'sequence': 4096, 'priority': 1, " \
+    "'checkpoint': {'interval': '50 min', 'stall': '40 s'}}}}"
+
+static double number(const SiteRun *run, const char *path) {
+    return json_number(run->summary, path);
+}
+
+static void expect_balance(const SiteRun *run) {
+    const double in_j =
+        number(run, "power.energy_j") + number(run, "power.generator_j") + number(run, "power.battery_j");
+    double used_j = 0;
+    for (const cJSON *use = json_find(run->summary, "power.used_j")->child; use; use = use->next)
+        used_j += use->valuedouble;
+    EXPECT_NEAR(number(run, "cooling.heat_rejected_j") + number(run, "cooling.heat_stored_j"), in_j, 1e-5);
+    EXPECT_NEAR(used_j, in_j, 1e-6);
+}
+
+TEST(caps_meet_a_curtailment_for_just_its_time) {
+    SiteRun run = site_run(BURN_IN, false, "%s", CURTAIL("900 kW", "") "duration=4 h");
+    EXPECT_NEAR(site_series(&run, "power", 0, 7200), 900e3, 0.005);
+    EXPECT_NEAR(site_series(&run, "power", 0, 14000), site_series(&run, "power", 0, 3500), 1e-3);
+    EXPECT_NEAR(number(&run, "power.grid.curtailed_s"), 7200, 1e-9);
+    EXPECT_EQUAL(number(&run, "power.grid.excess_j"), 0);
+    EXPECT(number(&run, "jobs.j.lost_s.power") > 100);
+    site_run_destroy(&run);
+    EXPECT_NEAR(trial_value(BURN_IN, CURTAIL("50%", "") "duration=4 h; power.capacity=1.8 MW", "jobs.j.goodput"),
+                trial_value(BURN_IN, CURTAIL("900 kW", "") "duration=4 h", "jobs.j.goodput"), 1e-12);
+}
+
+TEST(a_battery_covers_a_curtailment_for_its_energy_over_the_shortfall) {
+    const double shortfall_w = trial_value(BURN_IN, "", "power.mean_w") - 900e3;
+    SiteRun run = site_run(BURN_IN, false, "%s",
+                           CURTAIL("900 kW", "") "duration=9 h; power.battery={'energy': '500 kWh', 'power': '1 MW'}");
+    EXPECT_NEAR(number(&run, "power.grid.covered_s"), 500 * 3.6e6 / shortfall_w, 1e-6);
+    EXPECT_NEAR(site_found_s(&run, "capped"), 3600 + 500 * 3.6e6 / shortfall_w, 1e-6);
+    EXPECT_NEAR(site_series(&run, "power", 0, 4000), 900e3, 1e-6);
+    EXPECT_EQUAL(number(&run, "power.battery_j"), 0);
+    EXPECT_EQUAL(number(&run, "power.grid.excess_j"), 0);
+    expect_balance(&run);
+    site_run_destroy(&run);
+}
+
+TEST(a_small_battery_leaves_the_rest_to_the_caps_and_what_it_gave_stays_in_the_ledger) {
+    SiteRun run = site_run(BURN_IN, false, "%s",
+                           CURTAIL("900 kW", "") "duration=3 h; power.battery={'energy': '5 MWh', 'power': '200 kW'}");
+    EXPECT_NEAR(number(&run, "power.battery_j"), 200e3 * 7200, 0.02);
+    EXPECT_NEAR(number(&run, "jobs.j.goodput"),
+                trial_value(BURN_IN, CURTAIL("1100 kW", "") "duration=3 h", "jobs.j.goodput"), 1e-3);
+    expect_balance(&run);
+    site_run_destroy(&run);
+}
+
+TEST(recharging_costs_the_round_trips_loss) {
+    const char *const covered =
+        CURTAIL("1.2 MW", "") "duration=12 h; power.battery={'energy': '2 MWh', 'power': '1 MW'}";
+    EXPECT_NEAR(trial_value(BURN_IN, covered, "power.energy_j") -
+                    trial_value(BURN_IN, "duration=12 h", "power.energy_j"),
+                trial_value(BURN_IN, covered, "power.grid.delivered_j") * (1 / 0.88 - 1), 1e-4);
+    EXPECT_EQUAL(trial_value(BURN_IN, covered, "jobs.j.goodput"), 1);
+}
+
+TEST(pausing_stops_the_job_of_lower_priority_in_time_and_spares_the_other) {
+    SiteRun run = site_run(TWO_JOBS, false, "%s", CURTAIL("1 MW", "") "power.curtail_by=pause");
+    EXPECT_EQUAL(number(&run, "jobs.high.lost_s.power"), 0);
+    EXPECT_NEAR(number(&run, "jobs.low.lost_s.power"), 7200, 0.01);
+    EXPECT(number(&run, "jobs.low.lost_s.power") >= 7200);
+    EXPECT_EQUAL(number(&run, "jobs.low.lost_s.rework") + number(&run, "jobs.low.interruptions"), 0);
+    EXPECT_EQUAL(number(&run, "power.grid.excess_j"), 0);
+    site_run_destroy(&run);
+    EXPECT(trial_value(TWO_JOBS, CURTAIL("1 MW", ""), "jobs.high.lost_s.power") > 100);
+}
+
+TEST(a_job_that_arrives_in_a_curtailment_waits_for_its_end) {
+    SiteRun run = site_run(TWO_JOBS, false, "%s", CURTAIL("1 MW", "") "power.curtail_by=pause; jobs.low.arrival=2 h");
+    EXPECT_NEAR(number(&run, "jobs.low.lost_s.power"), 3600, 1e-6);
+    EXPECT_EQUAL(number(&run, "jobs.high.lost_s.power") + number(&run, "power.grid.excess_j"), 0);
+    site_run_destroy(&run);
+}
+
+TEST(a_curtailment_below_the_lowest_cap_names_racks_and_turns_them_off) {
+    SiteRun run = site_run(TWO_JOBS, false, "%s", CURTAIL("350 kW", ""));
+    const double shed = number(&run, "power.racks_shed");
+    EXPECT(shed > 0 && shed <= 4 && site_series(&run, "power", 0, 7200) <= 350e3);
+    EXPECT_EQUAL(site_found_s(&run, "shed"), 3600);
+    EXPECT_EQUAL(site_series(&run, "gpus_up", 0, 7200), 72 * (8 - shed));
+    EXPECT_EQUAL(site_series(&run, "gpus_up", 0, 12000), 576);
+    EXPECT_EQUAL(number(&run, "jobs.high.interruptions") + number(&run, "jobs.low.interruptions"), 0);
+    EXPECT_EQUAL(number(&run, "jobs.low.lost_s.rework"), 0);
+    expect_balance(&run);
+    site_run_destroy(&run);
+}
+
+TEST(without_notice_a_deep_curtailment_loses_the_unsaved_work) {
+    /* The last checkpoint began at 50 min, and took 40 s. */
+    EXPECT_NEAR(trial_value(TWO_JOBS, CURTAIL("0 W", ", 'notice': '0 s'"), "jobs.high.lost_s.rework"), 560, 1e-6);
+    EXPECT_EQUAL(trial_value(TWO_JOBS, CURTAIL("0 W", ""), "jobs.high.lost_s.rework"), 0);
+    EXPECT_EQUAL(trial_value(TWO_JOBS, CURTAIL("0 W", ""), "power.racks_shed"), 8);
+}
+
+TEST(a_site_too_small_for_its_racks_sheds_some_and_never_trips) {
+    SiteRun run = site_run(BURN_IN, false, "%s", "duration=90 d; power.capacity=400 kW");
+    EXPECT(isnan(site_found_s(&run, "tripped")) && number(&run, "power.peak_w") <= 400e3);
+    /* At its lowest cap a rack draws 142 kW less 72 times 980 W, and the site a sixth more. */
+    EXPECT_EQUAL(8 - number(&run, "power.racks_shed"), floor(400e3 / (1.17 * (142e3 - 72 * 980 / 0.975))));
+    site_run_destroy(&run);
+}
+
+TEST(a_breaker_that_trips_again_and_again_waits_twice_as_long_each_time) {
+    /* 30 min doubles 12 times in 90 days. */
+    const double trips = trial_value(MLPERF_512, "duration=90 d; power={'capping': false, 'capacity': '600 kW'}",
+                                     "jobs.j.interruptions");
+    EXPECT_EQUAL(trips, ceil(log2(90 * 48)));
+}
+
+TEST(a_sag_is_ridden_through_as_far_as_the_itic_curve_says) {
+    static const struct {
+        const char *sag;
+        bool ridden;
+    } cases[] = {{SAG("0%", "15 ms"), true},  {SAG("60%", "100 ms"), false}, {SAG("70%", "0.5 s"), true},
+                 {SAG("75%", "1 s"), false},  {SAG("85%", "9 s"), true},     {SAG("85%", "11 s"), false},
+                 {SAG("92%", "30 min"), true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        EXPECT_EQUAL(trial_value(MLPERF_512, label_format("%s power.ups_runtime=0 s", cases[i].sag).text,
+                                 "jobs.j.interruptions"),
+                     !cases[i].ridden);
+        SiteRun run = site_run(MLPERF_512, false, "%s", cases[i].sag);
+        EXPECT_EQUAL(number(&run, "jobs.j.interruptions"), 0);
+        EXPECT_EQUAL(isnan(site_found_s(&run, "on_battery")) != 0, cases[i].ridden);
+        site_run_destroy(&run);
+    }
+}
+
+TEST(bad_curtailments_and_sags_are_refused) {
+    static const char *const cases[][2] = {
+        {"faults.events=[{'at': '1 s', 'kind': 'curtailment', 'target': 'utility'}]", "\"to\" is missing"},
+        {"faults.events=[{'at': '1 s', 'kind': 'curtailment', 'target': 'feedA', 'to': 0.5}]", "name \"utility\""},
+        {"faults.events=[{'at': '1 s', 'kind': 'curtailment', 'target': 'utility', 'to': '150%'}]", "100%"},
+        {"faults.events=[{'at': '1 s', 'kind': 'voltage_sag', 'target': 'utility', 'to': 0.5}]", "\"for\" is missing"},
+        {"faults.events=[{'at': '1 s', 'kind': 'down', 'target': 'utility', 'notice': '1 s'}]", "has no notice"},
+        {"power.battery={'energy': '1 MWh'}", "\"power\" is missing"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        EXPECT_CONTAINS(trial_rejection(BURN_IN, cases[i][0]).text, cases[i][1]);
+}
