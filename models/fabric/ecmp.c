@@ -131,6 +131,7 @@ static Bundle bundle_of(const Links *links, LinkId pooled, uint32_t plane) {
 }
 
 static LinkId cable_of(const Links *links, Bundle bundle, uint32_t cable, LinkDirection direction) {
+    REQUIRE(bundle.run > 0);
     const uint32_t offset = cable < bundle.run ? cable : cable / bundle.run * bundle.stride + cable % bundle.run;
     return links_id(links, bundle.kind, bundle.first + offset, direction);
 }

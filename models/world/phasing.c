@@ -92,7 +92,7 @@ static bool add_period(Phasing *phasing, Document *document, SiteSetup setup, bo
     const Cluster *cluster = phasing->site->cluster;
     const uint32_t phase = (uint32_t)phasing->periods.count;
     const Growth *growth = &expansion->phases.items[phase];
-    const Period *before = phase ? &phasing->periods.items[phase - 1] : NULL;
+    const Period *before = phasing->periods.items ? &phasing->periods.items[phase - 1] : NULL;
     const size_t places = expansion->pools * expansion->halls;
     const DocumentMark mark = document_mark(document);
     uint32_t *standing = NEW(uint32_t, 2 * places), *ever = standing + places;
