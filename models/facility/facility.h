@@ -53,6 +53,8 @@ double facility_grid_limit_w(const Facility *facility);
 /* Whether the site could keep within such a limit, with the battery's help and with only the jobs that are not marked
  * in `paused` at work: at full power, or with `at_least` at the lowest cap and with every other rack turned off. */
 bool facility_could_run(const Facility *facility, double limit_w, const bool *paused, bool at_least);
+/* From this long before the battery is empty, that no longer counts on it. */
+void facility_set_stop_lead(Facility *facility, double lead_s);
 size_t facility_jobs(const Facility *facility);
 /* A paused job does no work on the GPUs that it holds. `name` is for the findings. */
 void facility_pause_job(Facility *facility, uint32_t job, const char *name, bool paused);

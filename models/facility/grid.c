@@ -13,6 +13,17 @@ double grid_budget_w(const Facility *facility, double limit_w) {
     return fmin(site->hall.capacity_w, limit_w + (facility->grid.store_j > 0 ? site->battery.power_w : 0));
 }
 
+void facility_set_stop_lead(Facility *facility, double lead_s) {
+    facility->grid.stop_lead_s = lead_s;
+}
+
+bool grid_battery_will_last(const Facility *facility) {
+    const Grid *grid = &facility->grid;
+    if (isinf(grid->limit_w))
+        return grid->store_j > facility->design->power.battery.power_w * grid->stop_lead_s;
+    return grid->store_j > 0 && !grid->running_out;
+}
+
 double grid_smoothing_w(const Facility *facility) {
     const BatterySpec *battery = &facility->design->power.battery;
     const Grid *grid = &facility->grid;
@@ -25,6 +36,7 @@ static void follow_limit(Facility *facility) {
     if (limit_w == grid->limit_w)
         return;
     grid->limit_w = limit_w;
+    grid->running_out = grid->running_out && !isinf(limit_w);
     grid->reconsiders = true;
     load_steps_excuse(facility);
     if (!isinf(limit_w))
@@ -117,7 +129,8 @@ double grid_wait_s(const Facility *facility) {
     const Grid *grid = &facility->grid;
     if (grid->flow_w < 0)
         return (battery->energy_j - grid->store_j) / (-grid->flow_w * battery->efficiency);
-    return grid->flow_w > 0 ? grid->store_j / grid->flow_w : INFINITY;
+    return grid->flow_w > 0 ? fmax(0, grid->store_j / grid->flow_w - (grid->running_out ? 0 : grid->stop_lead_s))
+                            : INFINITY;
 }
 
 /* The halls share it as they share the load. */
@@ -159,8 +172,13 @@ bool grid_accrue(Facility *facility, double seconds) {
         if (facility->meter_w > (1 + METER_SLACK) * grid->limit_w)
             grid->excess_j += (facility->meter_w - grid->limit_w) * seconds;
     }
-    if (facility->design->power.battery.energy_j == 0 || !accrue_battery(facility, seconds))
+    if (facility->design->power.battery.energy_j == 0)
         return false;
+    if (!accrue_battery(facility, seconds)) {
+        const bool begins = !grid->running_out && grid->flow_w > 0 && grid->store_j <= grid->flow_w * grid->stop_lead_s;
+        grid->running_out |= begins;
+        return begins;
+    }
     facility_note(facility, FINDING_STORE_EMPTY, 0, "battery", "it is empty, and no longer covers the curtailment");
     facility->budget_changed = grid->reconsiders = true;
     return true;

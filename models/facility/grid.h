@@ -22,6 +22,9 @@ typedef struct {
     bool sheds_more;  /* the caps have found that more racks must go off */
     bool reconsiders; /* which racks are shed, because a limit or a pause has changed */
     double curtailed_s, covered_s, excess_j, delivered_j, smoothing_j;
+    double stop_lead_s;       /* that the jobs need to stop in */
+    bool running_out;         /* in this curtailment, the battery has come down to its last `stop_lead_s` */
+    uint32_t paused;          /* jobs */
     uint32_t shed, most_shed; /* racks */
 } Grid;
 
@@ -31,12 +34,14 @@ void grid_follow(Facility *facility);
 void grid_settle(Facility *facility);
 /* What the site may draw under such a limit, with the battery's help and within its own capacity. */
 double grid_budget_w(const Facility *facility, double limit_w);
+/* Whether jobs can rely on the battery for longer than they need to stop. */
+bool grid_battery_will_last(const Facility *facility);
 /* The battery's power that is free for smoothing. */
 double grid_smoothing_w(const Facility *facility);
 
 /* Sets the battery's flow, and takes it off the meter. */
 void grid_look(Facility *facility);
-/* Until the battery is empty or full. */
+/* Until the battery is running out, empty or full. */
 double grid_wait_s(const Facility *facility);
-/* True if the battery has run empty. */
+/* True if the battery has begun to run out, or is empty. */
 bool grid_accrue(Facility *facility, double seconds);

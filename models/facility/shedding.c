@@ -1,21 +1,23 @@
 /* Racks that are turned off because even the lowest cap would not keep a hall or the site within its limit.
  *
- * Racks with no job at work go first, and within each kind the last go first. As few go as will do. They come back when
- * a limit moves, and not merely because the job that they carried has died: that would only turn them off again. */
+ * Racks with no job at work go first, until the others could run at full power; they also go once a job is paused.
+ * Racks at work go only as far as the lowest cap needs. Within each kind the last go first. They come back when a limit
+ * moves, and not merely because the job that they carried has died: that would only turn them off again. */
 #include "models/facility/facility_state.h"
 
 #define MARGIN 1.002 /* so that the caps' own, finer budget holds too */
 
+typedef enum { CAP_LOWEST, CAP_NONE, CAPS } Cap;
+
 /* The load of the racks that are on in one hall. */
 typedef struct {
-    RackLoad load;
+    RackLoad loads[CAPS];
     double racks;
 } Tally;
 
 typedef struct {
     const Facility *facility;
     const bool *paused; /* for each job; NULL for as they are */
-    PowerLevel level;
     Tally *halls;
     uint32_t *working; /* for each rack, its GPUs that are */
     bool *off;         /* for each rack */
@@ -35,20 +37,21 @@ static void count_rack(Survey *survey, uint32_t index, double sign) {
     for (uint32_t gpu = 0; !rack->unpowered && gpu < zone_rack_gpus(zone); gpu++)
         if (rack->shed || conditions_health(zone->pool->conditions, PART_GPU, rack_first_gpu(zone, index) + gpu) > 0)
             ++*(slots[gpu].holder == NO_INDEX || is_paused(survey, slots[gpu].holder) ? &idle : &working);
-    const double busy_w = gpu_power_busy_w(&zone->gpu, (PowerLevel)smaller(survey->level, rack->limit));
-    caps_add(&tally->load, zone, sign * working, (Draw){.mean_w = busy_w}, true);
-    caps_add(&tally->load, zone, sign * idle, (Draw){.mean_w = zone->gpu.idle_w}, false);
+    for (Cap cap = 0; cap < CAPS; cap++) {
+        const double busy_w = gpu_power_busy_w(&zone->gpu, cap == CAP_LOWEST ? 0 : rack->limit);
+        caps_add(&tally->loads[cap], zone, sign * working, (Draw){.mean_w = busy_w}, true);
+        caps_add(&tally->loads[cap], zone, sign * idle, (Draw){.mean_w = zone->gpu.idle_w}, false);
+    }
     tally->racks += sign;
     survey->working[index] = working;
     survey->off[index] = sign < 0;
 }
 
 /* With `keeps_shed`, the racks that are shed stay off. */
-static Survey survey_create(const Facility *facility, const bool *paused, PowerLevel level, bool keeps_shed) {
+static Survey survey_create(const Facility *facility, const bool *paused, bool keeps_shed) {
     const uint32_t racks = facility->design->cluster->racks;
     Survey survey = {.facility = facility,
                      .paused = paused,
-                     .level = level,
                      .halls = NEW(Tally, facility->heat.halls),
                      .working = NEW(uint32_t, racks),
                      .off = NEW(bool, racks)};
@@ -67,11 +70,11 @@ static void survey_destroy(Survey *survey) {
 }
 
 /* Pumps and switches draw in proportion to the racks that are on. */
-static double hall_need_w(const Survey *survey, uint32_t index) {
+static double hall_need_w(const Survey *survey, uint32_t index, Cap cap) {
     const HallState *hall = &survey->facility->halls[index];
     const HallDesign *design = hall->design;
     const double share = fmin(1, survey->halls[index].racks / larger(1, hall->rated_racks));
-    RackLoad load = survey->halls[index].load;
+    RackLoad load = survey->halls[index].loads[cap];
     load.pumps = share * (design->critical_w - design->it_w + design->fabric_w) - hall->fabric_w;
     return caps_need(survey->facility, index, load).meter_w;
 }
@@ -81,10 +84,10 @@ static bool counts_towards(const Facility *facility, uint32_t hall, uint32_t sco
 }
 
 /* Of one hall, or with NO_INDEX of the site. */
-static double need_w(const Survey *survey, uint32_t scope) {
+static double need_w(const Survey *survey, uint32_t scope, Cap cap) {
     double sum_w = 0;
     for (uint32_t hall = 0; hall < survey->facility->heat.halls; hall++)
-        sum_w += counts_towards(survey->facility, hall, scope) ? hall_need_w(survey, hall) : 0;
+        sum_w += counts_towards(survey->facility, hall, scope) ? hall_need_w(survey, hall, cap) : 0;
     return sum_w;
 }
 
@@ -96,7 +99,7 @@ static uint32_t turn_off(Survey *survey, uint32_t scope, double limit_w, bool wo
         if (survey->off[rack] || facility->racks[rack].dormant || (survey->working[rack] > 0) != working ||
             !counts_towards(facility, facility->racks[rack].zone->hall, scope))
             continue;
-        if (MARGIN * need_w(survey, scope) <= limit_w)
+        if (MARGIN * need_w(survey, scope, working ? CAP_LOWEST : CAP_NONE) <= limit_w)
             break;
         count_rack(survey, rack, -1);
         count++;
@@ -111,7 +114,7 @@ static uint32_t meet_limits(Survey *survey, uint32_t *scope) {
     for (uint32_t each = 0; each <= facility->heat.halls; each++) {
         const uint32_t hall = each < facility->heat.halls ? each : NO_INDEX;
         const double limit_w = hall == NO_INDEX ? caps_site_limit_w(facility) : caps_hall_limit_w(facility, hall);
-        if (need_w(survey, hall) <= limit_w)
+        if (need_w(survey, hall, hall == NO_INDEX && facility->grid.paused ? CAP_NONE : CAP_LOWEST) <= limit_w)
             continue;
         count += turn_off(survey, hall, limit_w, false);
         count += turn_off(survey, hall, limit_w, true);
@@ -121,18 +124,19 @@ static uint32_t meet_limits(Survey *survey, uint32_t *scope) {
 }
 
 bool shedding_is_due(const Facility *facility) {
-    Survey survey = survey_create(facility, NULL, 0, true);
+    Survey survey = survey_create(facility, NULL, true);
     const bool due = meet_limits(&survey, &(uint32_t){0}) > 0;
     survey_destroy(&survey);
     return due;
 }
 
 bool facility_could_run(const Facility *facility, double limit_w, const bool *paused, bool at_least) {
-    Survey survey = survey_create(facility, paused, at_least ? 0 : FULL_LEVEL, false);
-    const double budget_w = grid_budget_w(facility, limit_w);
+    Survey survey = survey_create(facility, paused, false);
+    const double budget_w = grid_battery_will_last(facility) ? grid_budget_w(facility, limit_w)
+                                                             : fmin(limit_w, facility->design->power.hall.capacity_w);
     if (at_least)
         turn_off(&survey, NO_INDEX, budget_w, false);
-    const bool fits = MARGIN * need_w(&survey, NO_INDEX) <= budget_w;
+    const bool fits = MARGIN * need_w(&survey, NO_INDEX, at_least ? CAP_LOWEST : CAP_NONE) <= budget_w;
     survey_destroy(&survey);
     return fits;
 }
@@ -145,6 +149,7 @@ void facility_pause_job(Facility *facility, uint32_t job, const char *name, bool
     if (facility->jobs.items[job].paused == paused)
         return;
     facility->jobs.items[job].paused = paused;
+    facility->grid.paused = paused ? facility->grid.paused + 1 : facility->grid.paused - 1;
     facility->budget_changed = facility->grid.reconsiders = true;
     if (paused)
         facility_note(facility, FINDING_PAUSED, 0, name, "the job is paused for the utility's curtailment");
@@ -173,10 +178,10 @@ static Label name_shed_racks(const Facility *facility) {
 
 static void tell(Facility *facility, const Survey *survey, uint32_t scope, uint32_t shed) {
     const double limit_w = scope == NO_INDEX ? caps_site_limit_w(facility) : caps_hall_limit_w(facility, scope);
-    const double left_w = need_w(survey, scope);
+    const double left_w = need_w(survey, scope, CAP_LOWEST);
     facility_note(
         facility, FINDING_SHED, shed, name_shed_racks(facility).text,
-        label_format("no cap is low enough for %s, so %s turned off%s", caps_name_limit(facility, scope).text,
+        label_format("to keep within %s, %s turned off%s", caps_name_limit(facility, scope).text,
                      shed == 1 ? "this rack is" : label_format("these %s racks are", label_count(shed).text).text,
                      left_w > limit_w
                          ? label_format("; the plant still draws %s", units_format(left_w, UNIT_POWER).text).text
@@ -190,7 +195,7 @@ void shedding_settle(Facility *facility) {
         grid->reconsiders = false;
         return;
     }
-    Survey survey = survey_create(facility, NULL, 0, !grid->reconsiders);
+    Survey survey = survey_create(facility, NULL, !grid->reconsiders);
     uint32_t scope = NO_INDEX, shed = 0;
     bool changed = false;
     meet_limits(&survey, &scope);

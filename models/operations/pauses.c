@@ -72,6 +72,7 @@ void pauses_act(Pauses *pauses, const JobContext *context, const JobList *ranked
     const double limit_w = limit_to_meet_w(pauses, context, ranked);
     if (isinf(limit_w) && !pauses->paused)
         return;
+    facility_set_stop_lead(context->facility, lead_s(ranked));
     const size_t kept = jobs_kept(context->facility, ranked, limit_w);
     for (size_t rank = 0; rank < ranked->count; rank++) {
         Job *job = ranked->items[rank];

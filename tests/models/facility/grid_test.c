@@ -104,6 +104,15 @@ TEST(a_curtailment_below_the_lowest_cap_names_racks_and_turns_them_off) {
     site_run_destroy(&run);
 }
 
+TEST(jobs_save_their_work_before_the_battery_runs_out) {
+    SiteRun run =
+        site_run(TWO_JOBS, false, "%s", CURTAIL("350 kW", "") "power.battery={'energy': '500 kWh', 'power': '2 MW'}");
+    EXPECT(site_found_s(&run, "paused") > 4000 &&
+           site_found_s(&run, "paused") < site_found_s(&run, "battery_empty") - 40);
+    EXPECT_EQUAL(number(&run, "jobs.low.interruptions") + number(&run, "jobs.low.lost_s.rework"), 0);
+    site_run_destroy(&run);
+}
+
 TEST(without_notice_a_deep_curtailment_loses_the_unsaved_work) {
     /* The last checkpoint began at 50 min, and took 40 s. */
     EXPECT_NEAR(trial_value(TWO_JOBS, CURTAIL("0 W", ", 'notice': '0 s'"), "jobs.high.lost_s.rework"), 560, 1e-6);

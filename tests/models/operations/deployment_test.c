@@ -109,7 +109,7 @@ TEST(caps_and_heat_show_in_latency_and_power_follows_the_requests) {
     Trial well = service_run(busy), capped = service_run(label_format("%spower.gpu_cap=600 W", busy).text),
           hot = service_run(
               label_format(
-                  "%sfaults.events=[{'at': '1 min', 'kind': 'facility_water_loss', 'target': 'cdu0', 'for': '14 min'}]",
+                  "%sfaults.events=[{'at': '1 min', 'kind': 'facility_water_loss', 'target': 'cdu*', 'for': '14 min'}]",
                   busy)
                   .text),
           quiet = service_run(label_format("%s" TRAFFIC "rate=1 /s", busy).text);

@@ -19,7 +19,9 @@ static void expect_time_adds_up(const cJSON *summary) {
     EXPECT_NEAR(sum_of(summary, "cluster.gpu_s", NULL), 576 * run_s + 576 * (run_s - 28 * DAY_S), 1e-9);
     for (const cJSON *job = json_get(summary, "jobs")->child; job; job = job->next) {
         EXPECT_NEAR(sum_of(job, "lost_s", NULL) + json_number(job, "credited_s"), run_s, 1e-9);
-        useful_gpu_s += json_number(job, "credited_s") * json_number(job, "mean_gpus");
+        /* A job that has shrunk is credited less time, though the GPUs that it has do useful work throughout. */
+        useful_gpu_s +=
+            (json_number(job, "credited_s") + json_number(job, "lost_s.shrunk")) * json_number(job, "mean_gpus");
     }
     EXPECT_NEAR(json_number(summary, "cluster.gpu_s.useful"), useful_gpu_s, 1e-3);
     const double replicas_s =
