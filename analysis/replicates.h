@@ -1,4 +1,4 @@
-/* The runs after the first, on worker threads.
+/* Runs of one scenario on different seeds, on worker threads.
  *
  * Each builds a world of its own from the resolved scenario, with a seed made from the scenario's and its number. So
  * the results do not depend on the number of workers, and any one run can be repeated alone with its seed. */
@@ -25,3 +25,15 @@ bool replicates_any_finished(const Replicates *replicates);
 /* Helps with the runs that are left, unless `abandon`; then waits for the workers and frees it. False if a run failed.
  */
 bool replicates_finish(Replicates *replicates, bool abandon, StudyProgress progress, Error *error);
+
+/* The runs from `first` up to, but not including, `end`. */
+typedef struct {
+    const char *scenario; /* resolved, as JSON */
+    uint64_t seed;
+    WorldOptions options;
+    size_t first, end;
+} RunBatch;
+
+/* For a caller with no run of its own: makes them all, and returns when they are done. False if a run failed. If it is
+ * told to give up, the samples lack the runs that had not finished. */
+bool replicates_run(RunBatch batch, const Samples *samples, uint32_t workers, StudyProgress progress, Error *error);

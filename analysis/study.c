@@ -49,12 +49,28 @@ bool study_override(Document *document, cJSON *root, const StudyRequest *request
     return true;
 }
 
+static bool gives(const cJSON *root, const char *key) {
+    return json_get(root, key) && !cJSON_IsNull(json_get(root, key));
+}
+
+/* A plan chooses for itself how often and how long it simulates, unless the scenario says. So the defaults of "runs"
+ * and "duration" are kept out of its resolved scenario, where they would read as given. */
+static World *load_for_plan(Document *document, cJSON *root, WorldOptions options) {
+    const bool gives_runs = gives(root, "runs"), gives_duration = gives(root, "duration");
+    options.idle = options.tolerant = true;
+    World *world = world_create(document, root, options);
+    if (world && !gives_runs)
+        cJSON_DeleteItemFromObjectCaseSensitive(root, "runs");
+    if (world && !gives_duration)
+        cJSON_DeleteItemFromObjectCaseSensitive(root, "duration");
+    return world;
+}
+
 static World *load(Document *document, const StudyRequest *request) {
     cJSON *root = extends_load(document, request->path);
-    WorldOptions options = request->options;
-    options.idle = options.idle || request->plans;
-    options.tolerant = request->plans;
-    return root && study_override(document, root, request) ? world_create(document, root, options) : NULL;
+    if (!root || !study_override(document, root, request))
+        return NULL;
+    return (request->plans ? load_for_plan : world_create)(document, root, request->options);
 }
 
 StudyOutcome study_solver_outcome(const World *world, Error *error) {
@@ -71,7 +87,8 @@ static bool prepare_run(Study *study) {
     if (study->request.plans && !(study->planner = planner_create(study->document, study->world)))
         return false;
     cJSON *outline = study->planner ? planner_summary(study->planner, 0) : summary_create(study->world);
-    study->samples = samples_create(outline, study->world->scenario.runs);
+    study->samples =
+        samples_create(outline, study->planner ? planner_runs(study->planner) : study->world->scenario.runs);
     spread_write(&study->samples, outline);
     if (study->world->scenario.start)
         spread_write_dates(study->world->scenario.start_time, outline);
@@ -149,7 +166,7 @@ static void summarise(Study *study) {
     }
 }
 
-bool study_sample(Study *study, StudyProgress progress, Error *error) {
+static bool sample_runs(Study *study, StudyProgress progress, Error *error) {
     Replicates *replicates = replicates_start(study->world, &study->samples, study->request.workers);
     const bool ran = run_first(study, replicates, progress, error);
     return replicates_finish(replicates, !ran, progress, error) && ran;
@@ -157,6 +174,7 @@ bool study_sample(Study *study, StudyProgress progress, Error *error) {
 
 static StudyOutcome sample_phases(Study *study, StudyProgress progress, Error *error) {
     const StudyOutcome outcome = planner_simulate(study->planner, study, progress, error);
+    study->samples.runs.count = planner_runs(study->planner); /* it may have needed fewer than the most */
     for (size_t run = study->samples.runs.count; outcome == STUDY_DONE && run-- > 0;) {
         cJSON_Delete(study->summary);
         study->summary = planner_summary(study->planner, run);
@@ -169,12 +187,12 @@ static StudyOutcome sample_phases(Study *study, StudyProgress progress, Error *e
 }
 
 static StudyOutcome simulate(Study *study, StudyProgress progress, Error *error) {
-    const size_t runs = study->world->scenario.runs;
-    const StudyOutcome sampled = study->planner                         ? sample_phases(study, progress, error)
-                                 : study_sample(study, progress, error) ? STUDY_DONE
-                                                                        : STUDY_FAILED;
+    const StudyOutcome sampled = study->planner                        ? sample_phases(study, progress, error)
+                                 : sample_runs(study, progress, error) ? STUDY_DONE
+                                                                       : STUDY_FAILED;
     if (sampled != STUDY_DONE)
         return sampled;
+    const size_t runs = study->samples.runs.count;
     summarise(study);
     const bool passed = checks_apply(study->checks, study->summary);
     if (runs == 1)

@@ -44,5 +44,3 @@ void study_destroy(Study *study);
 StudyOutcome study_solver_outcome(const World *world, Error *error);
 /* `error` is set if it failed, was refused or was cut short. */
 StudyOutcome study_run(Study *study, StudyProgress progress, Error *error);
-/* The part of that which makes the runs: it fills the samples, and leaves the summary of the first. */
-bool study_sample(Study *study, StudyProgress progress, Error *error);

@@ -1,5 +1,6 @@
 /* rackcast plan: what each phase needs, what runs out first, and what it delivers for the money. */
 #include "analysis/plan/limits.h"
+#include "analysis/plan/repeats.h"
 #include "cli/answer.h"
 #include "cli/answer_parts.h"
 #include "cli/plan_table.h"
@@ -52,17 +53,28 @@ static Label order_date(const cJSON *item) {
                                                      seconds < 0 ? "before" : "after");
 }
 
+/* A machine that is ordered on the same day as the rest of its plant goes by the plant's name. */
+static bool goes_with_its_plant(const cJSON *materials, Item item) {
+    const ItemInfo *info = &item_infos[item];
+    return info->plant_share > 0 && info->plant != item &&
+           json_number(json_get(materials, costs_params[item].key), "order_by_s") ==
+               json_number(json_get(materials, costs_params[info->plant].key), "order_by_s");
+}
+
 /* The first item to order after `after_s`, or NULL. `names` gets all those of its date. */
 static const cJSON *next_order(const cJSON *phase, double after_s, Label *names) {
-    const cJSON *first = NULL;
-    for (const cJSON *item = json_get(phase, "materials")->child; item; item = item->next) {
-        const double seconds = json_number(item, "order_by_s");
+    const cJSON *materials = json_get(phase, "materials"), *first = NULL;
+    for (Item item = 0; item < ITEMS; item++) {
+        const cJSON *order = json_get(materials, costs_params[item].key);
+        const double seconds = json_number(order, "order_by_s");
+        if (goes_with_its_plant(materials, item))
+            continue;
         if (seconds > after_s && (!first || seconds < json_number(first, "order_by_s"))) {
-            first = item;
+            first = order;
             *names = (Label){{0}};
         }
         if (first && seconds == json_number(first, "order_by_s"))
-            label_list(names, item->string);
+            label_list(names, order->string);
     }
     return first;
 }
@@ -93,25 +105,31 @@ static Label describe_service(const cJSON *served) {
 }
 
 static void print_job(const cJSON *job) {
-    const double stops = json_number(job, "interruptions_per_day");
+    const double stops = json_number(job, "interruptions_per_day"), finished_s = json_number(job, "finished_s");
     if (json_get(job, "left_out"))
         terminal_paragraph("  Left out", INDENT, label_format("%s: %s", job->string, json_text(job, "left_out")).text);
     else if (!isnan(json_number(job, "within_target")))
         terminal_paragraph("  Serves", INDENT, label_format("%s: %s", job->string, describe_service(job).text).text);
     else if (json_number(job, "tokens_per_s") > 0)
-        terminal_paragraph("  Trains", INDENT,
-                           label_format("%s: %s tokens/s on %s GPUs, goodput %s%s", job->string,
-                                        figure(job, "tokens_per_s", UNIT_NONE).text,
-                                        label_count(json_number(job, "gpus")).text,
-                                        percent(json_number(job, "goodput")).text,
-                                        stops > 0 ? label_format(", %.2g stops a day", stops).text : "")
-                               .text);
+        terminal_paragraph(
+            "  Trains", INDENT,
+            label_format(
+                "%s: %s tokens/s on %s GPUs, goodput %s%s%s", job->string, figure(job, "tokens_per_s", UNIT_NONE).text,
+                label_count(json_number(job, "gpus")).text, percent(json_number(job, "goodput")).text,
+                stops > 0 ? label_format(", %.2g stops a day", stops).text : "",
+                finished_s > 0 ? label_format("; done after %s", units_format(finished_s, UNIT_TIME).text).text : "")
+                .text);
+    else if (json_number(job, "tokens_per_s") == 0)
+        terminal_paragraph("  Waits", INDENT, label_format("%s: it gets no work done", job->string).text);
 }
 
 static void print_findings(const cJSON *phase, const World *world) {
     const bool fits = cJSON_IsTrue(json_get(phase, "fits"));
-    printf("\n%s%s%s %s\n", terminal_style(stdout, STYLE_BOLD), text_tidy(phase->string).text,
-           terminal_style(stdout, STYLE_PLAIN), fits ? "fits" : "does not fit");
+    printf("\n%s%s%s %s%s\n", terminal_style(stdout, STYLE_BOLD), text_tidy(phase->string).text,
+           terminal_style(stdout, STYLE_PLAIN), fits ? "fits" : "does not fit",
+           cJSON_IsTrue(json_get(phase, "on_time")) ? ""
+           : fits                                   ? ", but is late"
+                                                    : ", and is late");
     print_limits(phase, world->cluster->halls.count + world->cluster->pools.count > 2);
     if (*json_text(phase, "not_simulated"))
         terminal_paragraph("  Not run", INDENT, json_text(phase, "not_simulated"));
@@ -130,6 +148,20 @@ static Label estimate(const cJSON *summary, const cJSON *phase, const char *path
                      "ci95");
     return label_format("%s%s", value < 100 ? label_format("%.3g", value).text : units_format(value, UNIT_NONE).text,
                         ci95 > 0 ? label_format(" \u00b1%s", percent(ci95 / value).text).text : "");
+}
+
+/* For a site whose tokens are of several kinds: a line for each model under "trained" or "served". */
+static void print_kinds(const cJSON *summary, const cJSON *phase, const char *kind, const char *lead) {
+    for (const cJSON *model = json_get(phase, kind)->child; model; model = model->next)
+        if (json_number(model, "tokens_per_s") > 0)
+            terminal_paragraph(
+                lead, INDENT,
+                label_format(
+                    "%s: %s tokens a second, at %s a million", text_tidy(model->string).text,
+                    estimate(summary, phase, label_format("%s.%s.tokens_per_s", kind, model->string).text).text,
+                    estimate(summary, phase, label_format("%s.%s.cost_per_million_tokens", kind, model->string).text)
+                        .text)
+                    .text);
 }
 
 static void print_answer(const cJSON *summary) {
@@ -151,6 +183,24 @@ static void print_answer(const cJSON *summary) {
     if (!isnan(json_number(last, "within_target")))
         text = label_format("%s It answers %s.", text.text, describe_service(last).text);
     terminal_paragraph("", 0, text.text);
+    if (isnan(json_number(last, "tokens_per_s"))) {
+        print_kinds(summary, last, "trained", "  Trains");
+        print_kinds(summary, last, "served", "  Serves");
+    }
+}
+
+static void print_runs(const Study *study) {
+    const double margin = json_number(study->summary, "plan.margin");
+    if (json_number(study->summary, "runs") > 1)
+        terminal_paragraph(
+            "", 0,
+            label_format(
+                "Simulated figures are means of %s, known to %s; \u00b1 is the 95%% interval from chance alone.%s",
+                counted(study->summary, "runs", "run").text, percent(ceil(1000 * margin) / 1000).text,
+                margin > WANTED_MARGIN ? " More --runs would narrow it." : "")
+                .text);
+    else if (repeats_has_chance(study->world))
+        puts("Simulated figures are of one run; --runs 10 gives their spread.");
 }
 
 static void print_plan(const Study *study) {
@@ -164,11 +214,7 @@ static void print_plan(const Study *study) {
     for (const cJSON *phase = json_get(summary, "phases")->child; phase; phase = phase->next)
         print_findings(phase, study->world);
     putchar('\n');
-    if (json_number(summary, "runs") > 1)
-        printf("Simulated figures are means of %s; \u00b1 is the 95%% interval from chance alone.\n",
-               counted(summary, "runs", "run").text);
-    else if (world_has_hazards(study->world))
-        puts("Simulated figures are of one run; --runs 10 gives their spread.");
+    print_runs(study);
     answer_print_basis(summary, study->request.out);
 }
 

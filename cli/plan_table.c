@@ -2,6 +2,8 @@
 
 #include "cli/answer_parts.h"
 
+#include <string.h>
+
 enum { LABEL_WIDTH = 24, COLUMN_WIDTH = 14, COLUMNS = (TERMINAL_COLUMNS - LABEL_WIDTH) / COLUMN_WIDTH };
 
 typedef enum { AS_COUNT, AS_SCALED, AS_SHARE, AS_SHARE_MET, AS_POWER, AS_KILOWATTS, AS_TERABYTES, AS_DIGITS } Form;
@@ -18,7 +20,7 @@ static const Row rack_rows[] = {
     {"Racks", "racks", AS_COUNT},
 };
 
-static const Row rows[] = {
+static const Row site_rows[] = {
     {"GPUs", "gpus", AS_COUNT},
     {"Would fit, with no cut", "racks_that_fit", AS_COUNT},
     {"Power at full load", "limits.site_power.need_w", AS_POWER},
@@ -31,17 +33,29 @@ static const Row rows[] = {
     {"Storage", "materials.storage.count", AS_TERABYTES},
     {"CDUs", "materials.cdus.count", AS_COUNT},
     {"Heat to reject", "materials.cooling.count", AS_KILOWATTS},
-    {"Tokens a second", "tokens_per_s", AS_SCALED},
+};
+
+static const Row delivery_rows[] = {
+    {"Jobs finished", "jobs_finished", AS_COUNT},
     {"Requests within target", "within_target", AS_SHARE_MET},
     {"Peak load", "peak_load", AS_SHARE},
     {"Useful GPU time", "goodput", AS_SHARE, true},
     {"Scaling efficiency", "scaling_efficiency", AS_SHARE},
-    {"Tokens a joule", "tokens_per_j", AS_DIGITS},
     {"Capital added", "cost.added", AS_SCALED},
     {"Capital so far", "cost.capital", AS_SCALED},
     {"Running cost a year", "cost.running_per_year", AS_SCALED},
     {"A useful GPU-hour costs", "cost.per_useful_gpu_hour", AS_DIGITS, true},
-    {"A million tokens cost", "cost.per_million_tokens", AS_DIGITS},
+};
+
+/* Where the tokens are of several kinds, each has a line under the label, from its own key. */
+static const struct {
+    Row all;
+    const char *key_of_kind;
+} token_rows[] = {
+    {.all = {.label = "Tokens a second", .path = "tokens_per_s", .form = AS_SCALED}, .key_of_kind = "tokens_per_s"},
+    {.all = {.label = "Tokens a joule", .path = "tokens_per_j", .form = AS_DIGITS}, .key_of_kind = "tokens_per_j"},
+    {.all = {.label = "A million tokens cost", .path = "cost.per_million_tokens", .form = AS_DIGITS},
+     .key_of_kind = "cost_per_million_tokens"},
 };
 
 bool plan_table_only_serves(const cJSON *phase) {
@@ -73,6 +87,17 @@ static Label name_of(const cJSON *phase) {
 
 static Label date_of(const cJSON *phase) {
     return json_get(phase, "date") ? label_format("%s", json_text(phase, "date")) : figure(phase, "date_s", UNIT_TIME);
+}
+
+static Label earliest_of(const cJSON *phase) {
+    if (json_number(phase, "earliest_s") == 0)
+        return label_format("-");
+    return json_get(phase, "earliest_date") ? label_format("%s", json_text(phase, "earliest_date"))
+                                            : figure(phase, "earliest_s", UNIT_TIME);
+}
+
+static Label on_time_of(const cJSON *phase) {
+    return label_format("%s", cJSON_IsTrue(json_get(phase, "on_time")) ? "yes" : "NO");
 }
 
 static Label first_limit_of(const cJSON *phase) {
@@ -110,18 +135,55 @@ static void print_halls(const cJSON *const *phases, size_t count) {
                   phases, count);
 }
 
+/* The models under "trained" or "served". A long name has a line to itself. */
+static void print_kinds(size_t row, const char *kind, const cJSON *const *phases, size_t count) {
+    const cJSON *models = json_get(phases[0], kind);
+    if (models->child)
+        printf("%s, %s\n", token_rows[row].all.label, kind);
+    for (const cJSON *model = models->child; model; model = model->next) {
+        const Label name = label_format("  %s", text_tidy(model->string).text),
+                    path = label_format("%s.%s.%s", kind, model->string, token_rows[row].key_of_kind);
+        if (strlen(name.text) > LABEL_WIDTH)
+            printf("%s\n%*s", name.text, LABEL_WIDTH, "");
+        else
+            printf("%-*s", LABEL_WIDTH, name.text);
+        for (size_t i = 0; i < count; i++)
+            printf(" %*s", COLUMN_WIDTH - 1, in_form(json_number(phases[i], path.text), token_rows[row].all.form).text);
+        putchar('\n');
+    }
+}
+
+static void print_tokens(const cJSON *const *phases, size_t count) {
+    const int kinds =
+        cJSON_GetArraySize(json_get(phases[0], "trained")) + cJSON_GetArraySize(json_get(phases[0], "served"));
+    for (size_t row = 0; row < COUNT_OF(token_rows); row++)
+        if (kinds > 1) {
+            print_kinds(row, "trained", phases, count);
+            print_kinds(row, "served", phases, count);
+        } else {
+            print_row(token_rows[row].all, phases, count);
+        }
+}
+
 static void print_table(const cJSON *const *phases, size_t count) {
     printf("\n%s", terminal_style(stdout, STYLE_BOLD));
     print_text_row("", phases, count, name_of);
     fputs(terminal_style(stdout, STYLE_PLAIN), stdout);
     print_text_row("Date", phases, count, date_of);
+    if (json_number(phases[count - 1], "earliest_s") > 0) {
+        print_text_row("Earliest that it can be", phases, count, earliest_of);
+        print_text_row("On time", phases, count, on_time_of);
+    }
     print_text_row("Fits", phases, count, fits_of);
     print_text_row("First limit", phases, count, first_limit_of);
     for (size_t row = 0; row < COUNT_OF(rack_rows); row++)
         print_row(rack_rows[row], phases, count);
     print_halls(phases, count);
-    for (size_t row = 0; row < COUNT_OF(rows); row++)
-        print_row(rows[row], phases, count);
+    for (size_t row = 0; row < COUNT_OF(site_rows); row++)
+        print_row(site_rows[row], phases, count);
+    for (size_t row = 0; row < COUNT_OF(delivery_rows); row++)
+        print_row(delivery_rows[row], phases, count);
+    print_tokens(phases, count);
 }
 
 void plan_table_print(const cJSON *summary) {

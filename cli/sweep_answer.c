@@ -203,13 +203,18 @@ static void print_ranking(const Sweep *sweep, const cJSON *summary) {
               smaller, idle, unknown, cJSON_GetArraySize(json_get(sweep->basis, "not_ranked")));
 }
 
-static void print_answer(const Sweep *sweep, const cJSON *summary, const char *folder) {
+static Label describe_runs(const Sweep *sweep) {
     const double runs = json_number(sweep->basis, "runs");
+    if (cJSON_IsTrue(json_get(sweep->basis, "settles")))
+        return label_format(", each repeated until its means settle; \u00b1 is the 95%% interval of a mean");
+    return runs > 1 ? label_format(" %.0f times on the same seeds; \u00b1 is the 95%% interval of a mean", runs)
+                    : (Label){{0}};
+}
+
+static void print_answer(const Sweep *sweep, const cJSON *summary, const char *folder) {
     table_say("%s", json_text(sweep->basis, "name"));
     table_say("%s %s%s%s", label_plural(cJSON_GetArraySize(json_get(summary, "rows")), "variant").text,
-              cJSON_IsTrue(json_get(sweep->basis, "plans")) ? "planned" : "run",
-              runs > 1 ? label_format(" %.0f times on the same seeds; \u00b1 is the 95%% interval of a mean", runs).text
-                       : "",
+              cJSON_IsTrue(json_get(sweep->basis, "plans")) ? "planned" : "run", describe_runs(sweep).text,
               cJSON_IsTrue(json_get(summary, "projection")) ? ". A projection: some hardware is not yet measured" : "");
     putchar('\n');
     if (sweep_searches(sweep)) {

@@ -5,13 +5,16 @@
 #include "models/facility/needs.h"
 #include "sim/dates.h"
 
+#define CDU_PRICE_PER_W 0.125 /* of its rated duty; assumed, as costs.cdus.price says */
+
 typedef struct {
     double count, added, cost, capital, order_by_s;
 } ItemResult;
 
 const Metric item_metrics[] = {
     {"count", MEASURE(ItemResult, count, UNIT_NONE),
-     .help = "How many of an item of \"costs\" the phase has; storage in TB, and plant in kW"},
+     .help =
+         "How many of an item of \"costs\" the phase has, spares included. Beside it, \"unit\" is each, TB, kW or kWh"},
     {"added", MEASURE(ItemResult, added, UNIT_NONE), .help = "How many must be bought for it"},
     {"cost", MEASURE(ItemResult, cost, UNIT_NONE), .help = "Their price"},
     {"capital", MEASURE(ItemResult, capital, UNIT_NONE),
@@ -60,42 +63,112 @@ const Metric disturbance_metrics[] = {
     {0},
 };
 
-static void count_fabric(const Inventory *inventory, double *count) {
-    count[ITEM_LEAVES] = inventory->leaves;
-    count[ITEM_SPINES] = inventory->spines;
-    count[ITEM_CORES] = inventory->cores;
-    count[ITEM_PLUGGABLES] = inventory->optics.pluggables;
-    count[ITEM_ENGINES] = inventory->optics.engines + inventory->nvlink_optics.engines;
-    count[ITEM_CABLES] =
-        inventory->host_links + inventory->leaf_spine_links + inventory->spine_core_links + inventory->nvlink_uplinks;
+/* A bill that is being drawn up. */
+typedef struct {
+    const World *world;
+    const Growth *growth;
+    const Bill *before;
+    Bill bill;
+} Draft;
+
+/* `model_price` is NaN for an item that has one price whatever its model. */
+static void charge(Draft *draft, Item item, double count, double added, double model_price) {
+    const double price = costs_price(&draft->world->costs, item, model_price);
+    draft->bill.count[item] += count;
+    draft->bill.worth[item] += count * price;
+    draft->bill.added[item] += fmax(0, added);
+    draft->bill.cost[item] += fmax(0, added) * price;
+}
+
+/* For an item that is counted once for the whole site. */
+static void top_up(Draft *draft, Item item, double count, double model_price) {
+    charge(draft, item, count, count - draft->before->owned[item], model_price);
+}
+
+static double links_of(const Inventory *inventory) {
+    return inventory->host_links + inventory->leaf_spine_links + inventory->spine_core_links +
+           inventory->nvlink_uplinks;
 }
 
 /* A fabric of other switches keeps only its fibre, and the optics of its NVLink layer. */
-static void add_pool(Bill *bill, const PoolBill *now, const PoolBill *before) {
-    double count[ITEMS] = {0}, kept[ITEMS] = {0};
-    const bool replaced = before->racks > 0 && !recabling_keeps_switches(&before->wiring, &now->wiring);
-    count_fabric(&now->inventory, count);
-    count_fabric(&before->inventory, kept);
-    for (Item item = ITEM_LEAVES; replaced && item < ITEM_CABLES; item++)
-        kept[item] = item == ITEM_ENGINES ? before->inventory.nvlink_optics.engines : 0;
-    for (Item item = ITEM_LEAVES; item <= ITEM_CABLES; item++) {
-        bill->count[item] += count[item];
-        bill->added[item] += fmax(0, count[item] - kept[item]);
-    }
-    bill->count[ITEM_RACKS] += now->racks;
-    bill->added[ITEM_RACKS] += now->racks - before->racks;
-    bill->cost[ITEM_RACKS] += (now->racks - before->racks) * now->price;
-    bill->tiers = fmax(bill->tiers, now->inventory.tiers);
-    recabling_add(now, before, &bill->disturbance);
+static void add_fabric(Draft *draft, const Fabric *fabric, const PoolBill *pool, const PoolBill *before) {
+    const Switch *model = catalog_find(draft->world->catalog, &switch_kind, pool->wiring.spec.switch_name, NULL)->spec;
+    const Inventory *now = &pool->inventory, *had = &before->inventory, none = {0},
+                    *kept = before->racks > 0 && recabling_keeps_switches(&before->wiring, &pool->wiring) ? had : &none;
+    charge(draft, ITEM_LEAVES, now->leaves, now->leaves - kept->leaves, model->price);
+    charge(draft, ITEM_SPINES, now->spines, now->spines - kept->spines, model->price);
+    charge(draft, ITEM_CORES, now->cores, now->cores - kept->cores, model->price);
+    charge(draft, ITEM_PLUGGABLES, now->optics.pluggables, now->optics.pluggables - kept->optics.pluggables,
+           fabric->pluggable->price);
+    charge(draft, ITEM_ENGINES, now->optics.engines, now->optics.engines - kept->optics.engines,
+           fabric->switch_optics->price);
+    if (fabric->nvlink_optics)
+        charge(draft, ITEM_ENGINES, now->nvlink_optics.engines, now->nvlink_optics.engines - had->nvlink_optics.engines,
+               fabric->nvlink_optics->price);
+    charge(draft, ITEM_CABLES, links_of(now), links_of(now) - links_of(had), NAN);
 }
 
-static void add_plant(Bill *bill, const Design *design) {
-    bill->count[ITEM_CDUS] = design->cdus;
+static void add_pool(Draft *draft, const Pool *pool, const Fabric *fabric) {
+    const PoolBill none = {0}, *before = draft->before->pools.count ? &draft->before->pools.items[pool->index] : &none;
+    PoolBill own = {.racks = pool_racks(pool), .wiring = fabric->wiring};
+    if (own.racks > 0) {
+        const double delivered = draft->growth->pool == pool->index ? draft->growth->add_racks : 0;
+        inventory_add(fabric, &own.inventory);
+        charge(draft, ITEM_RACKS, own.racks, before->racks > 0 ? delivered : own.racks, pool->platform->price);
+        add_fabric(draft, fabric, &own, before);
+        recabling_add(&own, before, &draft->bill.disturbance);
+        draft->bill.tiers = fmax(draft->bill.tiers, own.inventory.tiers);
+    }
+    LIST_PUSH(draft->bill.pools, own);
+}
+
+/* CDUs are bought by the piece, shelves come with their racks, and the rest is priced by the kilowatt. */
+static void add_gear(Draft *draft, const Gear *gear) {
+    if (gear->kind == GEAR_CDUS)
+        charge(draft, ITEM_CDUS, gear->count, isnan(gear->added) ? gear->count : gear->added,
+               CDU_PRICE_PER_W * gear->rating_w);
+    else if (gear->kind != GEAR_SHELVES)
+        charge(draft, gear_infos[gear->kind].item, ceil(gear->count * gear->rating_w / 1e3),
+               ceil(gear->owned_w / 1e3) - ceil((gear->owned_w - gear->added_w) / 1e3), NAN);
+}
+
+static void add_plant(Draft *draft, const Design *design) {
+    double meter_kw = 0, heat_kw = 0;
     for (size_t hall = 0; hall < design->hall_count; hall++) {
         const HallNeeds needs = needs_of_hall(design, hall, 0);
-        LIST_PUSH(bill->halls, (HallBill){design->halls[hall].racks, needs.meter_w});
-        bill->count[ITEM_ELECTRICAL] += ceil(needs.meter_w / 1e3);
-        bill->count[ITEM_COOLING] += ceil((needs.water_w + needs.air_w) / 1e3);
+        LIST_PUSH(draft->bill.halls, (HallBill){.racks = design->halls[hall].racks, .need_w = needs.meter_w});
+        meter_kw += ceil(needs.meter_w / 1e3);
+        heat_kw += ceil((needs.water_w + needs.air_w) / 1e3);
+    }
+    top_up(draft, ITEM_ELECTRICAL, meter_kw, NAN);
+    top_up(draft, ITEM_COOLING, heat_kw, NAN);
+    draft->bill.equipment = equipment_list(design, &draft->before->equipment);
+    LIST_EACH (gear, draft->bill.equipment)
+        add_gear(draft, gear);
+}
+
+/* The parts that `operations` keeps in stock, at the mean price of those that they would replace. */
+static void add_stock(Draft *draft, const Cluster *cluster) {
+    const double *worth = draft->bill.worth, *count = draft->bill.count;
+    double trays = 0;
+    LIST_EACH (pool, cluster->pools)
+        trays += (double)pool_racks(pool) * pool->platform->trays_per_rack;
+    const struct {
+        Item item;
+        double price;
+    } spares[WORK_CLASSES] = {
+        [WORK_CABLE] = {.item = ITEM_SPARE_CABLES,
+                        .price =
+                            worth[ITEM_CABLES] / count[ITEM_CABLES] + worth[ITEM_PLUGGABLES] / count[ITEM_PLUGGABLES]},
+        [WORK_TRAY] = {.item = ITEM_SPARE_TRAYS, .price = worth[ITEM_RACKS] / trays},
+        [WORK_SWITCH_TRAY] = {.item = ITEM_SPARE_SWITCH_TRAYS, .price = NAN},
+        [WORK_SWITCH] = {.item = ITEM_SPARE_SWITCHES, .price = worth[ITEM_LEAVES] / count[ITEM_LEAVES]},
+        [WORK_FACILITY] = {.item = ITEM_SPARE_FACILITY_PARTS, .price = NAN},
+    };
+    for (WorkClass work = 0; work < WORK_CLASSES; work++) {
+        const uint32_t stock = draft->world->operations->repair.work[work].stock;
+        if (stock != NO_INDEX)
+            top_up(draft, spares[work].item, stock, spares[work].price);
     }
 }
 
@@ -103,30 +176,32 @@ Bill bill_empty(void) {
     return (Bill){.disturbance = {.bandwidth_left = 1, .emptiest_leaf = 1, .emptiest_pod = 1, .two_tier_racks = NAN}};
 }
 
-Bill bill_create(const Site *site, const Costs *costs, const Bill *before) {
+Bill bill_without_racks(const Bill *before) {
     Bill bill = bill_empty();
-    LIST_EACH (pool, site->cluster->pools) {
-        const Fabric *fabric = site->fabrics[pool->index];
-        const double price = costs->quotes[ITEM_RACKS].price;
-        PoolBill own = {pool_racks(pool), isnan(price) ? pool->platform->price : price, fabric->wiring};
-        if (own.racks > 0) {
-            inventory_add(fabric, &own.inventory);
-            add_pool(&bill, &own, before->pools.count ? &before->pools.items[pool->index] : &(PoolBill){0});
-            bill.count[ITEM_STORAGE] += ceil(limits_storage_bytes(fabric) / 1e12);
-        }
-        LIST_PUSH(bill.pools, own);
-    }
-    add_plant(&bill, site->design);
-    bill.equipment = equipment_list(site->design, &before->equipment);
-    bill.count[ITEM_RECABLING] = bill.added[ITEM_RECABLING] = bill.disturbance.recabled_links;
     for (Item item = 0; item < ITEMS; item++) {
-        if (item >= ITEM_STORAGE && item != ITEM_RECABLING)
-            bill.added[item] = fmax(0, bill.count[item] - before->owned[item]);
-        bill.owned[item] = fmax(bill.count[item], before->owned[item]);
-        bill.cost[item] = item == ITEM_RACKS ? bill.cost[item] : bill.added[item] * costs->quotes[item].price;
-        bill.capital[item] = before->capital[item] + bill.cost[item];
+        bill.owned[item] = before->owned[item];
+        bill.capital[item] = before->capital[item];
     }
     return bill;
+}
+
+Bill bill_create(const World *world, const Site *site, const Growth *growth, const Bill *before) {
+    Draft draft = {.world = world, .growth = growth, .before = before, .bill = bill_empty()};
+    Bill *bill = &draft.bill;
+    double storage_tb = 0;
+    LIST_EACH (pool, site->cluster->pools) {
+        add_pool(&draft, pool, site->fabrics[pool->index]);
+        storage_tb += ceil(limits_storage_bytes(site->fabrics[pool->index]) / 1e12);
+    }
+    top_up(&draft, ITEM_STORAGE, storage_tb, NAN);
+    add_plant(&draft, site->design);
+    add_stock(&draft, site->cluster);
+    charge(&draft, ITEM_RECABLING, bill->disturbance.recabled_links, bill->disturbance.recabled_links, NAN);
+    for (Item item = 0; item < ITEMS; item++) {
+        bill->owned[item] = fmax(bill->count[item], before->owned[item]);
+        bill->capital[item] = before->capital[item] + bill->cost[item];
+    }
+    return *bill;
 }
 
 void bill_destroy(Bill *bill) {
@@ -135,8 +210,11 @@ void bill_destroy(Bill *bill) {
     free(bill->equipment.items);
 }
 
-static const char *unit_of(Item item) {
-    return item == ITEM_STORAGE ? "TB" : item == ITEM_ELECTRICAL || item == ITEM_COOLING ? "kW" : "each";
+double bill_capital(const Bill *bill) {
+    double capital = 0;
+    for (Item item = 0; item < ITEMS; item++)
+        capital += bill->capital[item];
+    return capital;
 }
 
 static void add_order_date(const Scenario *scenario, double order_by_s, cJSON *entry) {
@@ -152,12 +230,13 @@ static void write_equipment(const GearList *list, const World *world, double dat
     cJSON *entries = cJSON_AddArrayToObject(phase, "equipment");
     LIST_EACH (gear, *list) {
         const Item item = gear_infos[gear->kind].item;
-        const double order_by_s = gear->added_w > 0 ? date_s - world->costs.quotes[item].lead_time_s : NAN;
+        const double order_by_s = gear->added_w > 0 ? date_s - costs_lead_time_s(&world->costs, item) : NAN;
         cJSON *entry = json_append_object(entries);
         cJSON_AddStringToObject(entry, "item", gear_infos[gear->kind].key);
         cJSON_AddStringToObject(entry, "part_of", costs_params[item].key);
         cJSON_AddStringToObject(entry, "hall", world->design->halls[gear->hall].name);
         cJSON_AddNumberToObject(entry, "count", gear->count);
+        cJSON_AddNumberToObject(entry, "spare", gear->spare);
         cJSON_AddNumberToObject(entry, "rating_w", gear->rating_w);
         cJSON_AddNumberToObject(entry, "added", gear->added);
         cJSON_AddNumberToObject(entry, "added_w", gear->added_w);
@@ -172,10 +251,10 @@ void bill_write(const Bill *bill, const World *world, double date_s, cJSON *phas
                      json_section(json_section(phase, "halls"), world->design->halls[hall].name));
     for (Item item = 0; item < ITEMS; item++) {
         const ItemResult result = {bill->count[item], bill->added[item], bill->cost[item], bill->capital[item],
-                                   bill->added[item] > 0 ? date_s - world->costs.quotes[item].lead_time_s : NAN};
+                                   bill->added[item] > 0 ? date_s - costs_lead_time_s(&world->costs, item) : NAN};
         cJSON *entry = json_section(json_section(phase, "materials"), costs_params[item].key);
         metric_write(item_metrics, &result, entry);
-        cJSON_AddStringToObject(entry, "unit", unit_of(item));
+        cJSON_AddStringToObject(entry, "unit", item_infos[item].unit);
         add_order_date(&world->scenario, result.order_by_s, entry);
     }
     write_equipment(&bill->equipment, world, date_s, phase);

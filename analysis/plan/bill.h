@@ -7,7 +7,7 @@
 
 /* What one pool is made of. */
 typedef struct {
-    double racks, price;
+    double racks;
     Wiring wiring;
     Inventory inventory;
 } PoolBill;
@@ -28,9 +28,10 @@ typedef struct {
 typedef struct {
     LIST(PoolBill) pools;
     LIST(HallBill) halls;
-    double count[ITEMS], added[ITEMS], cost[ITEMS];
-    double owned[ITEMS];   /* at least the count: nothing is sold back */
-    double capital[ITEMS]; /* spent up to and including this phase */
+    double count[ITEMS], added[ITEMS], cost[ITEMS]; /* `cost` is that of what is added */
+    double worth[ITEMS];                            /* the price of the whole count */
+    double owned[ITEMS];                            /* at least the count: nothing is sold back */
+    double capital[ITEMS];                          /* spent up to and including this phase */
     double tiers;
     GearList equipment;
     Disturbance disturbance;
@@ -40,7 +41,12 @@ extern const Metric item_metrics[], hall_bill_metrics[], plant_metrics[], distur
 
 /* That of a site without racks. It needs no destroying. */
 Bill bill_empty(void);
-Bill bill_create(const Site *site, const Costs *costs, const Bill *before);
+/* That of a phase without racks, which keeps what has been spent. It needs no destroying either. */
+Bill bill_without_racks(const Bill *before);
+/* Of `site`, which is the world as it stands after `growth`. */
+Bill bill_create(const World *world, const Site *site, const Growth *growth, const Bill *before);
 void bill_destroy(Bill *bill);
+/* All that has been spent, up to and including its phase. */
+double bill_capital(const Bill *bill);
 /* Adds "halls", "materials", "plant", "equipment" and "disturbs". */
 void bill_write(const Bill *bill, const World *world, double date_s, cJSON *phase);

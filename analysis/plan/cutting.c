@@ -80,6 +80,31 @@ static bool cut_phase(const Draft *draft, size_t phase, Obstacle *last) {
     return true;
 }
 
+static double capital_of(const Draft *draft) {
+    Bill bill = bill_empty();
+    for (size_t phase = 0; phase < draft->expansion.phases.count; phase++) {
+        const Bill next = fitting_bill(draft->document, draft->world, &draft->expansion, phase, 0, &bill);
+        bill_destroy(&bill);
+        bill = next;
+    }
+    const double capital = bill_capital(&bill);
+    bill_destroy(&bill);
+    return capital;
+}
+
+/* Of the first phase that is short, built at once with only the racks that fit. */
+static double capital_of_what_fits(Document *document, const World *world, const Fitting *fittings) {
+    const Bill nothing = bill_empty();
+    size_t phase = 0;
+    while (limits_worst(&fittings[phase].limits) == LIMITS)
+        phase++;
+    Bill bill = fitting_bill(document, world, &world->expansion, phase,
+                             (int64_t)(fittings[phase].racks_that_fit - fittings[phase].racks), &nothing);
+    const double capital = bill_capital(&bill);
+    bill_destroy(&bill);
+    return capital;
+}
+
 Cutting cutting_find(Document *document, const World *world, const Fitting *fittings) {
     const Growth *planned = world->expansion.phases.items;
     const size_t count = world->expansion.phases.count;
@@ -96,6 +121,9 @@ Cutting cutting_find(Document *document, const World *world, const Fitting *fitt
         cutting.add_racks[phase] = phases[phase].add_racks;
         cutting.racks_cut += planned[phase].add_racks - phases[phase].add_racks;
     }
+    cutting.capital = !good                   ? capital_of_what_fits(document, world, fittings)
+                      : cutting.racks_cut > 0 ? capital_of(&draft)
+                                              : bill_capital(&fittings[count - 1].bill);
     free(phases);
     return cutting;
 }

@@ -6,6 +6,7 @@
 
 typedef enum {
     GEAR_FEEDS,
+    GEAR_UPS,
     GEAR_GENERATORS,
     GEAR_BUSWAYS,
     GEAR_SHELVES,
@@ -17,7 +18,7 @@ typedef enum {
 
 typedef struct {
     const char *key;
-    Item item; /* whose price and lead time cover it */
+    Item item; /* of the bill, whose price and lead time cover it */
 } GearInfo;
 
 extern const GearInfo gear_infos[GEAR_KINDS];
@@ -25,8 +26,9 @@ extern const GearInfo gear_infos[GEAR_KINDS];
 /* Like units in one hall. */
 typedef struct {
     GearKind kind;
-    uint32_t hall, pool; /* the latter is NO_INDEX if they serve the whole hall */
+    uint32_t hall, pool; /* `pool` is NO_INDEX if they serve the whole hall */
     double count, rating_w;
+    double spare;   /* how many of the count could be lost at full load */
     double added;   /* units beyond the phase before; NaN if they are rated anew */
     double added_w; /* of their ratings together, beyond the most that an earlier phase had */
     double owned_w; /* that most, with this phase */

@@ -13,7 +13,7 @@ typedef struct {
 } Subject;
 
 static Bill draw_up(Subject subject, const Site *site, const cJSON *asked, const Bill *before) {
-    Bill bill = bill_create(site, &subject.world->costs, before);
+    Bill bill = bill_create(subject.world, site, &subject.expansion->phases.items[subject.phase], before);
     for (size_t pool = 0; pool < before->pools.count; pool++)
         if (recabling_adds_tier(&bill.pools.items[pool], &before->pools.items[pool]))
             recabling_try_two_tiers(subject.document, subject.world->catalog, &site->cluster->pools.items[pool], asked,
@@ -39,6 +39,8 @@ static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *f
         fitting->limits = limits_assess(expansion, subject.phase, &site, asked, document_arena(subject.document));
         if (before)
             fitting->bill = draw_up(subject, &site, asked, before);
+    } else if (good && before) {
+        fitting->bill = bill_without_racks(before);
     }
     site_destroy(&site);
     cJSON_Delete(sections);
@@ -98,6 +100,16 @@ bool fitting_find(Document *document, const World *world, size_t phase, const Bi
     if (fitting->racks > 0)
         search(subject, fitting);
     return true;
+}
+
+Bill fitting_bill(Document *document, const World *world, const Expansion *expansion, size_t phase, int64_t more,
+                  const Bill *before) {
+    const DocumentMark mark = document_mark(document);
+    Fitting fitting;
+    assess((Subject){.document = document, .world = world, .expansion = expansion, .phase = phase}, more, before,
+           &fitting);
+    document_rewind(document, mark);
+    return fitting.bill;
 }
 
 Obstacle fitting_obstacle(Document *document, const World *world, const Expansion *expansion, size_t phase,

@@ -23,6 +23,9 @@ typedef struct {
 
 /* False after rejecting the input. Destroy its bill in either case. */
 bool fitting_find(Document *document, const World *world, size_t phase, const Bill *before, Fitting *fitting);
+/* The bill of a phase of `expansion` with `more` racks, or fewer, for the caller to destroy. */
+Bill fitting_bill(Document *document, const World *world, const Expansion *expansion, size_t phase, int64_t more,
+                  const Bill *before);
 /* What a phase of `expansion` would exceed the most with `more` racks, or fewer. */
 Obstacle fitting_obstacle(Document *document, const World *world, const Expansion *expansion, size_t phase,
                           int64_t more);

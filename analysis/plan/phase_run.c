@@ -1,11 +1,10 @@
 #include "analysis/plan/phase_run.h"
 
+#include "analysis/plan/stretch.h"
 #include "models/world/summary.h"
 #include "sim/dates.h"
 
-#define USUAL_WINDOW_S (90 * 86400.0)
-#define USUAL_GPUS 16384.0
-#define TRIAL_S 86400.0 /* a whole day, so that it has its hottest hour */
+#define TRIAL_S 86400.0 /* long enough for any overloaded breaker to trip */
 
 static void remove_keys(cJSON *object, const char *const *keys) {
     for (; *keys; keys++)
@@ -13,20 +12,21 @@ static void remove_keys(cJSON *object, const char *const *keys) {
 }
 
 /* The scenario of the phase alone, for the caller to delete. */
-static cJSON *single_out(const Study *study, size_t phase, double window_s) {
+static cJSON *single_out(const Study *study, const SiteClimate *climate, size_t phase, Stretch stretch,
+                         cJSON *left_out) {
     const World *world = study->world;
     const Scenario *scenario = &world->scenario;
     cJSON *root = memory_checked(cJSON_Duplicate(scenario->root, true)),
-          *sections = memory_checked(expansion_sections(study->document, &world->expansion, phase, 0, NULL)), *job;
+          *sections = memory_checked(expansion_sections(study->document, &world->expansion, phase, 0, NULL));
     remove_keys(root, (const char *const[]){"expansion", "bringup", "maintenance", "checks", NULL});
     remove_keys(json_get(root, "faults"), (const char *const[]){"events", "replay", NULL});
     remove_keys(json_find(root, "faults.random"), (const char *const[]){"batches", NULL});
-    cJSON_ArrayForEach (job, json_get(root, "jobs"))
-        remove_keys(job, (const char *const[]){"arrival", "length", "tokens", NULL});
+    stretch_move_jobs(study->document, stretch, json_get(root, "jobs"), left_out);
     for (const cJSON *section = sections->child; section; section = section->next)
         cJSON_ReplaceItemInObjectCaseSensitive(root, section->string, cJSON_Duplicate(section, true));
     cJSON_Delete(sections);
-    document_choose(study->document, root, "duration", label_format("%s s", json_digits(window_s).text).text);
+    climate_set_typical_hours(climate, stretch.window_s, json_get(root, "cooling"));
+    document_choose(study->document, root, "duration", label_format("%s s", json_digits(stretch.window_s).text).text);
     if (scenario->start)
         document_choose(study->document, root, "start",
                         dates_format(scenario->start_time + (time_t)world->expansion.phases.items[phase].at_s).text);
@@ -86,11 +86,13 @@ static void note_first_trip(void *sink, const JournalEntry *entry) {
         *trip = label_format("it cannot stay powered, even with nothing broken. %s: %s", entry->subject, entry->detail);
 }
 
-/* Says so if a breaker trips with nothing broken, and is otherwise "". It would trip again after every reset, which
- * takes long to simulate and says nothing of the design. Takes the faults out of `root`. */
-static Label find_trip(const Study *study, cJSON *root, WorldOptions options) {
+/* Says so if a breaker trips in the hottest weather with nothing broken, and is otherwise "". It would trip again after
+ * every reset, which takes long to simulate and says nothing of the design. Changes `root` for that trial. */
+static Label find_trip(const Study *study, const SiteClimate *climate, cJSON *root, WorldOptions options) {
     Label trip = {{0}};
     cJSON_DeleteItemFromObjectCaseSensitive(root, "faults");
+    document_choose(study->document, json_get(root, "cooling"), "weather",
+                    label_format("%s C", json_digits(weather_hottest_c(&climate->weather)).text).text);
     const DocumentMark mark = document_mark(study->document);
     World *world = world_create(study->document, document_copy(study->document, root), options);
     document_rewind(study->document, mark);
@@ -103,18 +105,35 @@ static Label find_trip(const Study *study, cJSON *root, WorldOptions options) {
     return trip;
 }
 
+/* The mean rate at which a job writes checkpoints. */
+static double checkpoint_Bps(const Job *job) {
+    const CheckpointSpec *spec = &job->spec.checkpoint;
+    const double interval_s = job->spec.kind == JOB_TRAINING ? job_checkpoint_interval_s(job, job->nominals.items) : 0;
+    return interval_s > 0 ? training_checkpoint_bytes(&job->spec.training) /
+                                fmax(interval_s, spec->to_memory ? spec->persist_s : 0)
+                          : 0;
+}
+
+/* Of the jobs of a pool that are due to run at that time. Those that lack GPUs wait, and write nothing. */
+static double checkpoints_at_Bps(const World *world, const Pool *pool, double at_s) {
+    double sum_Bps = 0, gpus = 0;
+    LIST_EACH (entry, world->operations->jobs) {
+        const JobSpec *spec = &(*entry)->spec;
+        if (spec->pool != pool || at_s < spec->arrival_s ||
+            (spec->length_s > 0 && at_s >= spec->arrival_s + spec->length_s) ||
+            gpus + spec->request.most_gpus > pool_gpus(pool))
+            continue;
+        gpus += spec->request.most_gpus;
+        sum_Bps += checkpoint_Bps(*entry);
+    }
+    return sum_Bps;
+}
+
 static void add_checkpoint_writes(const Study *study, const World *world, Limits *limits) {
     LIST_EACH (pool, world->cluster->pools) {
         double need_Bps = 0;
-        LIST_EACH (entry, world->operations->jobs) {
-            const Job *job = *entry;
-            const double interval_s = job->spec.kind == JOB_TRAINING && job->spec.pool == pool
-                                          ? job_checkpoint_interval_s(job, job->nominals.items)
-                                          : 0;
-            if (interval_s > 0)
-                need_Bps += training_checkpoint_bytes(&job->spec.training) /
-                            fmax(interval_s, job->spec.checkpoint.to_memory ? job->spec.checkpoint.persist_s : 0);
-        }
+        LIST_EACH (job, world->operations->jobs)
+            need_Bps = fmax(need_Bps, checkpoints_at_Bps(world, pool, (*job)->spec.arrival_s));
         if (need_Bps > 0)
             limits_consider(limits, LIMIT_STORAGE_WRITES,
                             (Limit){.given = true,
@@ -124,36 +143,44 @@ static void add_checkpoint_writes(const Study *study, const World *world, Limits
     }
 }
 
-StudyOutcome phase_run_simulate(const Study *study, size_t phase, Fitting *fitting, StudyProgress progress,
-                                PhaseRun *run, Error *error) {
-    const double asked_s = study->world->costs.window_s;
-    *run =
-        (PhaseRun){asked_s > 0 ? asked_s : 86400 * ceil(USUAL_WINDOW_S / 86400 * fmin(1, USUAL_GPUS / fitting->gpus)),
-                   .left_out = memory_checked(cJSON_CreateObject())};
-    cJSON *root = single_out(study, phase, run->window_s);
-    Study own = {study->request, study->document, build(study, phase, root, run->left_out)};
-    if (own.world && lacks_power(&fitting->limits))
-        run->not_simulated = find_trip(study, root, own.world->options);
+bool phase_run_prepare(const Study *study, const SiteClimate *climate, size_t phase, size_t most_runs, Fitting *fitting,
+                       PhaseRun *run) {
+    const Stretch stretch = stretch_of_phase(study->document, study->world, phase, fitting->gpus);
+    *run = (PhaseRun){.window_s = stretch.window_s, .left_out = memory_checked(cJSON_CreateObject())};
+    cJSON *root = single_out(study, climate, phase, stretch, run->left_out);
+    World *world = build(study, phase, root, run->left_out);
+    if (world && lacks_power(&fitting->limits))
+        run->not_simulated = find_trip(study, climate, root, world->options);
     cJSON_Delete(root);
-    if (!own.world)
-        return STUDY_REFUSED;
-    add_checkpoint_writes(study, own.world, &fitting->limits);
-    cJSON *outline = summary_create(own.world);
-    own.samples = samples_create(outline, own.world->scenario.runs);
+    if (!world)
+        return false;
+    add_checkpoint_writes(study, world, &fitting->limits);
+    run->scenario = *run->not_simulated.text ? NULL : json_print(world->scenario.root, false);
+    run->options = world->options;
+    cJSON *outline = summary_create(world);
+    run->samples = samples_create(outline, most_runs);
     run->assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
     cJSON_Delete(outline);
-    const bool done =
-        *run->not_simulated.text ||
-        (study_sample(&own, progress, error) && (samples_finished(&own.samples) == own.samples.runs.count ||
-                                                 error_set(error, "interrupted\nno results were written or changed")));
-    run->samples = own.samples;
-    cJSON_Delete(own.summary);
-    world_destroy(own.world);
-    return done ? STUDY_DONE : STUDY_FAILED;
+    world_destroy(world);
+    return true;
 }
 
-cJSON *phase_run_assumptions(const Study *study, size_t phase) {
-    cJSON *root = single_out(study, phase, USUAL_WINDOW_S), *left_out = memory_checked(cJSON_CreateObject());
+bool phase_run_simulate(const Study *study, const PhaseRun *run, size_t first, size_t end, StudyProgress progress,
+                        Error *error) {
+    const RunBatch batch = {.scenario = run->scenario,
+                            .seed = study->world->scenario.seed,
+                            .options = run->options,
+                            .first = first,
+                            .end = end};
+    return !run->scenario || (replicates_run(batch, &run->samples, study->request.workers, progress, error) &&
+                              (samples_finished(&run->samples) == end ||
+                               error_set(error, "interrupted\nno results were written or changed")));
+}
+
+cJSON *phase_run_assumptions(const Study *study, const SiteClimate *climate, size_t phase, const Fitting *fitting) {
+    const Stretch stretch = stretch_of_phase(study->document, study->world, phase, fitting->gpus);
+    cJSON *left_out = memory_checked(cJSON_CreateObject()),
+          *root = single_out(study, climate, phase, stretch, left_out);
     World *world = build(study, phase, root, left_out);
     cJSON *outline = world ? summary_create(world) : NULL,
           *assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
@@ -166,6 +193,7 @@ cJSON *phase_run_assumptions(const Study *study, size_t phase) {
 
 void phase_run_destroy(PhaseRun *run) {
     samples_destroy(&run->samples);
+    free(run->scenario);
     cJSON_Delete(run->left_out);
     cJSON_Delete(run->assumptions);
 }

@@ -5,14 +5,14 @@
 #include "models/world/summary.h"
 #include "sim/files.h"
 
-enum { MATERIAL_COLUMNS = 13, LIMIT_COLUMNS = 9 };
+enum { MATERIAL_COLUMNS = 14, LIMIT_COLUMNS = 9 };
 
 static Label cell(const cJSON *node) {
     return cJSON_IsNumber(node) && isfinite(node->valuedouble) ? label_format("%.12g", node->valuedouble)
                                                                : (Label){{0}};
 }
 
-/* A piece of equipment has no cost, because it is part of an item that has. */
+/* A piece of equipment has no cost, because the item in `part_of` pays for it. */
 static void write_item(FILE *file, const cJSON *phase, const char *name, const char *unit, const cJSON *item) {
     table_file_write_row(file,
                          (const char *const[MATERIAL_COLUMNS]){
@@ -20,7 +20,7 @@ static void write_item(FILE *file, const cJSON *phase, const char *name, const c
                              cell(json_get(item, "added")).text, unit, cell(json_get(item, "cost")).text,
                              json_text(item, "order_by"), json_text(item, "part_of"), json_text(item, "hall"),
                              cell(json_get(item, "rating_w")).text, cell(json_get(item, "added_w")).text,
-                             label_format("%d", RESULT_FORMAT).text},
+                             label_format("%d", RESULT_FORMAT).text, cell(json_get(item, "spare")).text},
                          MATERIAL_COLUMNS);
 }
 
@@ -28,7 +28,7 @@ bool plan_files_write_materials(const char *path, const cJSON *summary, Error *e
     FILE *file = files_create(path, error);
     if (!file)
         return false;
-    fputs("phase,date,item,count,added,unit,cost,order_by,part_of,hall,rating_w,added_w,format\n", file);
+    fputs("phase,date,item,count,added,unit,cost,order_by,part_of,hall,rating_w,added_w,format,spare\n", file);
     for (const cJSON *phase = json_get(summary, "phases")->child; phase; phase = phase->next) {
         for (const cJSON *item = json_get(phase, "materials")->child; item; item = item->next)
             write_item(file, phase, item->string, json_text(item, "unit"), item);

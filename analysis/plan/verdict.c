@@ -1,9 +1,11 @@
 #include "analysis/plan/verdict.h"
 
+#include "analysis/plan/orders.h"
+
 #include <ctype.h>
 
 typedef struct {
-    double short_phases, racks_within_limits, hottest_c;
+    double short_phases, racks_within_limits, cut_capital, late_s, hottest_c;
     Label first_short, verdict, caution;
 } PlanResult;
 
@@ -15,12 +17,17 @@ const Metric verdict_metrics[] = {
     {"racks_within_limits", MEASURE(PlanResult, racks_within_limits, UNIT_NONE),
      .help = "Racks of the site at the end, with each phase cut back to its add_racks_that_fit; null if no cut "
              "would do"},
+    {"cut_capital", MEASURE(PlanResult, cut_capital, UNIT_NONE),
+     .help = "Capital of the smaller plan that the verdict advises; cost.capital if the plan fits"},
+    {"late_s", MEASURE(PlanResult, late_s, UNIT_TIME),
+     .help = "The longest that any phase is late, with every order placed at the start. Beside it, \"on_time\" says "
+             "whether that is 0"},
     {"verdict", STATEMENT(PlanResult, verdict),
-     .help = "Whether the plan fits, what would, and what stops it, in words"},
+     .help = "Whether the plan is on time and fits, what would, and what stops it, in words"},
     {"hottest_c", MEASURE(PlanResult, hottest_c, UNIT_TEMPERATURE),
      .help = "The air outside in the hottest hour, in which limits are judged"},
     {"caution", STATEMENT(PlanResult, caution),
-     .help = "Says so if a limit was found in the default weather, which has no summer; otherwise empty"},
+     .help = "Says which design summer was used, if the scenario gives no weather; otherwise empty"},
     {0},
 };
 
@@ -33,9 +40,9 @@ static Label name_obstacle(const World *world, Obstacle obstacle) {
     return name;
 }
 
-static Label describe_room(const World *world, const Fitting *last) {
-    const Label site = label_format("The plan fits: %s with %s.", label_plural(last->racks, "rack").text,
-                                    label_plural(last->gpus, "GPU").text);
+static Label describe_room(const World *world, const Fitting *last, bool late) {
+    const Label site = label_format("%s: %s with %s.", late ? "Otherwise it fits" : "The plan fits",
+                                    label_plural(last->racks, "rack").text, label_plural(last->gpus, "GPU").text);
     if (last->first_limit == LIMITS)
         return label_format("%s Nothing that the scenario gives limits it.", site.text);
     const Label limit = name_obstacle(world, (Obstacle){last->first_limit, last->lifted.where});
@@ -68,29 +75,66 @@ static Label describe_shortage(const World *world, const char *name, const Fitti
                         name_obstacle(world, (Obstacle){fitting->first_limit, fitting->lifted.where}).text);
 }
 
-/* The chillers draw more, and the dry coolers take less, as the air warms. */
-static bool feels_the_weather(const Limits *limits) {
-    return limits->all[LIMIT_SITE_POWER].given || limits->all[LIMIT_HALL_POWER].given ||
-           limits->all[LIMIT_HEAT_REJECTION].given;
+/* The phase that is late by the most; the first of equals. */
+static size_t latest_phase(const World *world, const Fitting *fittings) {
+    size_t latest = 0;
+    for (size_t phase = 1; phase < world->expansion.phases.count; phase++)
+        if (orders_readiness(world, fittings, phase).late_s > orders_readiness(world, fittings, latest).late_s)
+            latest = phase;
+    return latest;
 }
 
-void verdict_write(const World *world, const Fitting *fittings, const Cutting *cutting, cJSON *section) {
+static Label describe_lateness(const World *world, const Fitting *fittings) {
+    const size_t latest = latest_phase(world, fittings);
+    const Readiness readiness = orders_readiness(world, fittings, latest);
+    const Label earliest = world->scenario.start
+                               ? label_format("on %s", orders_earliest_date(world, readiness).text)
+                               : label_format("after %s", units_format(readiness.earliest_s, UNIT_TIME).text);
+    double others = 0;
+    for (size_t phase = 0; phase < world->expansion.phases.count; phase++)
+        others += phase != latest && orders_readiness(world, fittings, phase).late_s > 0;
+    return label_format(
+        "The plan is late: with orders placed at the start, phase %s can begin %s at the earliest, %s late, because "
+        "costs.%s.lead_time is %s.%s ",
+        text_tidy(world->expansion.phases.items[latest].name).text, earliest.text,
+        label_plural(ceil(readiness.late_s / 86400), "day").text, costs_params[readiness.slowest].key,
+        units_format(readiness.earliest_s, UNIT_TIME).text,
+        others > 0
+            ? label_format(" %s %s late too.", label_plural(others, "other phase").text, others > 1 ? "are" : "is").text
+            : "");
+}
+
+static Label describe_cut_cost(const Cutting *cutting) {
+    return cutting->capital > 0
+               ? label_format(" At that size it takes %s of capital.", units_format(cutting->capital, UNIT_NONE).text)
+               : (Label){{0}};
+}
+
+void verdict_write(const World *world, const Fitting *fittings, const Cutting *cutting, const SiteClimate *climate,
+                   cJSON *section) {
     const Fitting *last = &fittings[world->expansion.phases.count - 1], *first_short = NULL;
-    PlanResult result = {.racks_within_limits = last->racks - cutting->racks_cut};
+    PlanResult result = {.racks_within_limits = last->racks - cutting->racks_cut,
+                         .cut_capital = cutting->capital,
+                         .late_s = orders_readiness(world, fittings, latest_phase(world, fittings)).late_s,
+                         .hottest_c = weather_hottest_c(&climate->weather),
+                         .caution = climate_caution(climate)};
     for (size_t phase = world->expansion.phases.count; phase-- > 0;)
         if (limits_worst(&fittings[phase].limits) != LIMITS) {
             result.short_phases++;
             result.first_short = label_format("%s", world->expansion.phases.items[phase].name);
             first_short = &fittings[phase];
         }
-    result.verdict = !first_short         ? describe_room(world, last)
-                     : cutting->add_racks ? describe_cut(world, last, cutting)
-                                          : describe_shortage(world, result.first_short.text, first_short);
-    result.hottest_c = weather_hottest_c(&world->design->weather);
-    if (!json_find(world->expansion.first, "cooling.weather") && feels_the_weather(&last->limits))
-        result.caution = label_format(
-            "That is with an assumed %s outside all year. Fewer racks fit in a summer: set cooling.weather.",
-            units_format(result.hottest_c, UNIT_TEMPERATURE).text);
+    const bool late = result.late_s > 0;
+    const Label fit = !first_short         ? describe_room(world, last, late)
+                      : cutting->add_racks ? describe_cut(world, last, cutting)
+                                           : describe_shortage(world, result.first_short.text, first_short);
     cJSON_AddBoolToObject(section, "fits", !first_short);
+    cJSON_AddBoolToObject(section, "on_time", !late);
     metric_write(verdict_metrics, &result, section);
+    Arena arena = {0}; /* the whole verdict may be longer than a Label */
+    memory_checked(
+        cJSON_SetValuestring(json_get(section, "verdict"),
+                             arena_format(&arena, "%s%s%s", late ? describe_lateness(world, fittings).text : "",
+                                          fit.text, first_short ? describe_cut_cost(cutting).text : "")));
+    arena_clear(&arena);
 }

@@ -1,9 +1,12 @@
-/* The verdict on a whole plan: whether it fits, what would, and what stops it. It needs no simulation. */
+/* The verdict on a whole plan: whether it is on time, whether it fits, what would, and what stops it. It needs no
+ * simulation. */
 #pragma once
 
+#include "analysis/plan/climate.h"
 #include "analysis/plan/cutting.h"
 
 extern const Metric verdict_metrics[];
 
 /* `fittings` has one for each phase. */
-void verdict_write(const World *world, const Fitting *fittings, const Cutting *cutting, cJSON *section);
+void verdict_write(const World *world, const Fitting *fittings, const Cutting *cutting, const SiteClimate *climate,
+                   cJSON *section);

@@ -53,13 +53,19 @@ static Label spread_subject(const char *path) {
     return (Label){{0}};
 }
 
+/* The flags and dates of a plan, which no metric describes. */
+static bool is_plan_word(const Study *study, const char *path) {
+    const bool of_phase = text_starts_with(path, "phases.");
+    return ((of_phase || text_starts_with(path, "plan.")) &&
+            (text_ends_with(path, ".fits") || text_ends_with(path, ".on_time"))) ||
+           (of_phase && study->world->scenario.start && text_ends_with(path, ".earliest_date"));
+}
+
 ValueKind column_kind(const Study *study, const char *path) {
     if (is_number(study, path) || (study->samples.runs.count > 1 && is_number(study, spread_subject(path).text)))
         return VALUE_NUMBER;
     const Metric *metric = summary_metric(path), *planned = summary_metric_in(planner_sections, path);
-    const bool is_word = (metric && metric->is_text) || (planned && planned->is_text) ||
-                         text_equal(path, "plan.fits") ||
-                         (text_starts_with(path, "phases.") && text_ends_with(path, ".fits"));
+    const bool is_word = (metric && metric->is_text) || (planned && planned->is_text) || is_plan_word(study, path);
     if (is_word &&
         (text_ends_with(path, "_by.p50") || text_ends_with(path, "_by.p90"))) /* a date, which stands beside its time */
         return study->world->scenario.start &&
@@ -106,22 +112,47 @@ static size_t count_serving(const cJSON *jobs) {
     return count;
 }
 
+/* The phase's tokens a second or, if they are of several kinds, those of each. Returns the number of kinds. */
+static size_t offer_tokens(Columns *columns, Arena *arena, const Study *study, const char *phase) {
+    const Label trained = label_format("%strained.", phase), served = label_format("%sserved.", phase);
+    LIST(const char *) kinds = {0};
+    LIST_EACH (path, study->samples.paths)
+        if ((text_starts_with(*path, trained.text) || text_starts_with(*path, served.text)) &&
+            text_ends_with(*path, ".tokens_per_s"))
+            LIST_PUSH(kinds, *path);
+    for (size_t i = 0; kinds.count > 1 && i < kinds.count; i++)
+        offer(columns, arena, study, section_of(kinds.items[i]).text, "tokens_per_s");
+    if (kinds.count <= 1)
+        offer(columns, arena, study, phase, "tokens_per_s");
+    free(kinds.items);
+    return kinds.count;
+}
+
+static void add_plan_headlines(Columns *columns, Arena *arena, const Study *study, const char *phase) {
+    const size_t serving = count_serving(study->world->scenario.jobs);
+    const bool only_serves = serving && serving == (size_t)cJSON_GetArraySize(study->world->scenario.jobs);
+    offer(columns, arena, study, "plan.", "fits");
+    if (study->world->expansion.phases.count > 1) {
+        offer(columns, arena, study, "plan.", "on_time");
+        offer(columns, arena, study, "plan.", "first_short");
+    }
+    offer(columns, arena, study, phase, "first_limit");
+    offer(columns, arena, study, phase, "racks_that_fit");
+    const size_t kinds = offer_tokens(columns, arena, study, phase);
+    if (serving)
+        offer(columns, arena, study, phase, "within_target");
+    offer(columns, arena, study, "cost.", "capital");
+    if (!only_serves)
+        offer(columns, arena, study, "cost.", "per_useful_gpu_hour");
+    else if (kinds == 1)
+        offer(columns, arena, study, "cost.", "per_million_tokens");
+}
+
 void columns_add_headlines(Columns *columns, Arena *arena, const Study *study) {
     const Label phase = find_section(study, "phases.", ".racks_that_fit", true),
                 job = find_section(study, "jobs.", ".tokens_per_s", false);
     if (*phase.text) {
-        static const char *const keys[] = {"first_limit", "racks_that_fit", "tokens_per_s"};
-        offer(columns, arena, study, "plan.", "fits");
-        if (study->world->expansion.phases.count > 1)
-            offer(columns, arena, study, "plan.", "first_short");
-        for (size_t i = 0; i < COUNT_OF(keys); i++)
-            offer(columns, arena, study, phase.text, keys[i]);
-        const size_t serving = count_serving(study->world->scenario.jobs);
-        const bool only_serves = serving && serving == (size_t)cJSON_GetArraySize(study->world->scenario.jobs);
-        if (serving)
-            offer(columns, arena, study, phase.text, "within_target");
-        offer(columns, arena, study, "cost.", "capital");
-        offer(columns, arena, study, "cost.", only_serves ? "per_million_tokens" : "per_useful_gpu_hour");
+        add_plan_headlines(columns, arena, study, phase.text);
         return;
     }
     offer(columns, arena, study, "bringup.", "ready_s");

@@ -38,6 +38,8 @@ const char *sweep_value(const Sweep *sweep, size_t variant, size_t axis) {
 }
 
 StudyRequest sweep_request(const Sweep *sweep, Arena *arena, StudyRequest base, size_t variant) {
+    if (sweep->kind == SWEEP_RANK && base.plans && json_number(sweep->basis, "runs") > 1)
+        base = variant_assign(arena, base, "--runs", "runs", json_digits(json_number(sweep->basis, "runs")).text);
     for (size_t axis = 0; axis < sweep->axes.count; axis++) {
         const char *value = sweep_value(sweep, variant, axis);
         if (value)

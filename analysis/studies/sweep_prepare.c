@@ -125,6 +125,8 @@ static StudyOutcome find_figures(Sweep *sweep, SweepSource *source, Study *study
         document_reject(source->refusal, NULL, "%s", error.text);
         return outcome;
     }
+    /* A plan chooses its own number of runs. Every variant must have the same, or the ranking would be of chance. */
+    cJSON_SetNumberValue(json_get(sweep->basis, "runs"), (double)study->samples.runs.count);
     nudges_add_axes(sweep, study, source->nudge);
     return sweep->axes.count || document_reject(source->refusal, NULL,
                                                 "this scenario rests on no assumed figure that can be moved\n"
@@ -140,6 +142,8 @@ static StudyOutcome examine(Sweep *sweep, SweepSource *source, Study *study, siz
     cJSON_AddStringToObject(sweep->basis, "name", scenario->name);
     cJSON_AddNumberToObject(sweep->basis, "seed", (double)scenario->seed);
     cJSON_AddNumberToObject(sweep->basis, "runs", scenario->runs);
+    cJSON_AddBoolToObject(sweep->basis, "settles",
+                          sweep->kind != SWEEP_RANK && study->samples.runs.count > scenario->runs);
     cJSON_AddBoolToObject(sweep->basis, "plans", source->request.plans);
     cJSON_AddBoolToObject(sweep->basis, "random", variant_has_chance(study));
     if (sweep_searches(sweep) && !cJSON_GetArraySize(scenario->checks)) {

@@ -1,6 +1,7 @@
 #include "analysis/studies/variant.h"
 
 #include "analysis/plan/planner.h"
+#include "analysis/plan/repeats.h"
 
 const char *const variant_status_names[VARIANT_STATUSES] = {"done", "passed", "failed", "invalid", "error"};
 
@@ -13,14 +14,14 @@ StudyRequest variant_assign(Arena *arena, StudyRequest base, const char *option,
     return base;
 }
 
-/* A plan leaves bring-up out. */
 bool variant_has_chance(const Study *study) {
     const World *world = study->world;
+    if (study->request.plans)
+        return repeats_has_chance(world);
     const bool draws_repairs =
         repair_is_random(&world->operations->repair) &&
         (script_outlook(world->script).needs_repairs || world->operations->policy == POLICY_EVICT);
-    return world_has_hazards(world) || draws_repairs || world->scenario.stragglers ||
-           (world->scenario.bringup && !study->request.plans);
+    return world_has_hazards(world) || draws_repairs || world->scenario.stragglers || world->scenario.bringup;
 }
 
 cJSON *variant_assumptions(const Study *study) {

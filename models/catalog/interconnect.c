@@ -18,6 +18,12 @@ static const Param switch_params[] = {
      .fallback = "1 kW",
      .assumed = true,
      .help = "Its draw without optics"},
+    {.key = "price",
+     QUANTITY(Switch, price, UNIT_NONE, 0, 1e12),
+     .fallback = "80000",
+     .assumed = true,
+     .conditional = true,
+     .help = "Its price without optics, for \"rackcast plan\""},
     {0},
 };
 
@@ -78,6 +84,12 @@ static const Param optics_params[] = {
      .assumed = true,
      .conditional = true,
      .help = "Mean time between the flaps that it causes"},
+    {.key = "price",
+     QUANTITY(Optics, price, UNIT_NONE, 0, 1e12),
+     .fallback = "1000",
+     .assumed = true,
+     .conditional = true,
+     .help = "Price of one module or engine, for \"rackcast plan\""},
     {0},
 };
 

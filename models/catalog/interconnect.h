@@ -15,7 +15,7 @@ typedef struct {
     NetworkKind network;
     double capacity_Bps;
     uint32_t max_ports;
-    double power_w;
+    double power_w, price;
 } Switch;
 
 typedef struct {
@@ -31,6 +31,7 @@ typedef struct {
 /* Power and reliability are for one end of a 400 Gb/s link. */
 typedef struct {
     double module_Bps, power_w, mtbf_s, flap_mtbf_s;
+    double price; /* of a whole module or engine */
 } Optics;
 
 /* How many modules or engines carry that rate. */

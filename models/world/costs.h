@@ -7,6 +7,7 @@
 #define YEAR_S (365.25 * 86400)
 #define JOULES_PER_KWH 3.6e6
 
+/* What a plan orders. */
 typedef enum {
     ITEM_RACKS,
     ITEM_LEAVES,
@@ -16,15 +17,46 @@ typedef enum {
     ITEM_ENGINES,
     ITEM_CABLES,
     ITEM_STORAGE,
-    ITEM_CDUS, /* from here on the plant, which lasts longer */
+    ITEM_CDUS,
     ITEM_ELECTRICAL,
+    ITEM_FEEDS,
+    ITEM_UPS,
+    ITEM_GENERATORS,
+    ITEM_BUSWAYS,
+    ITEM_BATTERY,
+    ITEM_INVERTERS,
     ITEM_COOLING,
-    ITEM_RECABLING, /* work, which is paid for and leaves nothing to keep up */
+    ITEM_CHILLERS,
+    ITEM_DRY_COOLERS,
+    ITEM_SPARE_CABLES,
+    ITEM_SPARE_TRAYS,
+    ITEM_SPARE_SWITCH_TRAYS,
+    ITEM_SPARE_SWITCHES,
+    ITEM_SPARE_FACILITY_PARTS,
+    ITEM_RECABLING,
     ITEMS,
 } Item;
 
+typedef enum {
+    ASSET_IT,    /* written off over `life` */
+    ASSET_PLANT, /* written off over `plant_life` */
+    ASSET_WORK,  /* written off over `life`, and leaves nothing to keep up */
+} AssetClass;
+
+/* The prices of "electrical" and "cooling" are those of a whole plant of the usual design. Each kind of machine in it
+ * takes a share of that price for each kilowatt installed, unless the scenario prices the machine itself. */
 typedef struct {
-    double price, lead_time_s; /* the former is NaN for racks at their platforms' prices */
+    const char *unit; /* of its count */
+    AssetClass asset;
+    double plant_share; /* of the price of `plant`; 0 if the item belongs to neither plant */
+    Item plant;
+} ItemInfo;
+
+extern const ItemInfo item_infos[ITEMS];
+
+/* As the scenario gives them: NaN for what it leaves to the catalog or to the plant. */
+typedef struct {
+    double price, lead_time_s;
 } Quote;
 
 typedef struct {
@@ -34,10 +66,14 @@ typedef struct {
     double window_s; /* 0 if left to the plan */
 } Costs;
 
-extern const Param costs_params[], planning_params[]; /* the first begins with the items, in order */
+extern const Param costs_params[], planning_params[]; /* costs_params[item] is that item's section */
 
 /* With `needed`, sections that are absent get their defaults; as do the prices if a job serves. */
 bool costs_read(Document *document, Scenario *scenario, bool needed, Costs *costs);
+/* The price of one unit of an item. `model_price` is that of the model installed, and applies unless the scenario
+ * gives one price for all models. */
+double costs_price(const Costs *costs, Item item, double model_price);
+double costs_lead_time_s(const Costs *costs, Item item);
 double costs_per_j(const Costs *costs);
 /* Shares of its price, a year. */
 double costs_write_off(const Costs *costs, Item item);

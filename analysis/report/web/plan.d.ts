@@ -18,10 +18,26 @@ interface PlanJob {
   left_out?: string;
   gpus: number|null;
   tokens_per_s: number|null;
+  finished_s?: number|null;
   goodput: number|null;
   interruptions_per_day: number|null;
   within_target: number|null;
   peak_load: number|null;
+}
+
+interface PlanTokens {
+  tokens_per_s: number|null;
+  tokens_per_j: number|null;
+  cost_per_million_tokens: number|null;
+}
+
+interface PlanEquipment extends PlanOrder {
+  item: string;
+  hall: string;
+  rating_w: number;
+  spare?: number;
+  added: number|null;
+  added_w: number;
 }
 
 interface PlanPhase {
@@ -30,6 +46,10 @@ interface PlanPhase {
   racks: number;
   gpus: number;
   fits: boolean;
+  on_time?: boolean;
+  earliest_s?: number;
+  earliest_date?: string;
+  late_s?: number;
   add_racks: number;
   add_racks_that_fit: number|null;
   pool: string;
@@ -49,15 +69,24 @@ interface PlanPhase {
   mean_w: number|null;
   pue: number|null;
   tokens_per_j: number|null;
+  trained?: Record<string, PlanTokens>;
+  served?: Record<string, PlanTokens>;
   jobs: Record<string, PlanJob>;
   cost: Record<string, number|null>;
   limits: Record<string, PlanLimit>;
   materials: Record<string, PlanOrder&{added: number, cost: number}>;
-  equipment: (PlanOrder&{item: string, hall: string, rating_w: number, added: number|null, added_w: number})[];
+  equipment: PlanEquipment[];
   disturbs: {notes: string[]};
+}
+
+interface PlanVerdict {
+  fits: boolean;
+  verdict?: string;
+  caution?: string;
+  margin?: number|null;
 }
 
 interface PlanData extends ReportData {
   phase_names: string[];  // in order, which an object with numeric keys would lose
-  summary: Summary&{phases: Record<string, PlanPhase>, plan: {fits: boolean, verdict?: string, caution?: string}};
+  summary: Summary&{phases: Record<string, PlanPhase>, plan: PlanVerdict};
 }

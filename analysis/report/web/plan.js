@@ -20,7 +20,7 @@ const PHASE_ROWS = [
   ['Racks', 'racks', digits],
   ['GPUs', 'gpus', digits],
   ['Racks that would fit, with no cut before', 'racks_that_fit', digits],
-  ['Tokens a second', 'tokens_per_s', formatCount],
+  ['Jobs finished', 'jobs_finished', digits],
   ['Requests within target', 'within_target', formatMet],
   ['Peak demand over capacity', 'peak_load', formatShare],
   ['Useful share of the GPU time', 'goodput', formatShare],
@@ -28,16 +28,44 @@ const PHASE_ROWS = [
   ['Power at full load', 'limits.site_power.need_w', formatPower],
   ['Mean power', 'mean_w', formatPower],
   ['PUE', 'pue', digits],
-  ['Tokens a joule', 'tokens_per_j', digits],
   ['Capital added', 'cost.added', formatCount],
   ['Capital so far', 'cost.capital', formatCount],
   ['Written off in a year', 'cost.write_off_per_year', formatCount],
   ['Energy for a year', 'cost.energy_per_year', formatCount],
   ['Upkeep for a year', 'cost.upkeep_per_year', formatCount],
   ['Cost of a useful GPU-hour', 'cost.per_useful_gpu_hour', digits],
-  ['Cost of a million tokens', 'cost.per_million_tokens', digits],
-  ['Simulated for', 'window_s', formatTime],
 ];
+
+/**
+ * Each has a path for all the tokens, and a key for one kind of them.
+ * @type {[string, string, string, (value: number) => string][]}
+ */
+const TOKEN_ROWS = [
+  ['Tokens a second', 'tokens_per_s', 'tokens_per_s', formatCount],
+  ['Tokens a joule', 'tokens_per_j', 'tokens_per_j', digits],
+  ['Cost of a million tokens', 'cost.per_million_tokens', 'cost_per_million_tokens', digits],
+];
+
+/** @type {Record<string, string>} */
+const EQUIPMENT_NAMES = {
+  cdus: 'CDUs',
+  ups: 'UPSs'
+};
+
+/** @type {(text: string) => string} */
+const capitalised = text => text.replace(/^./, letter => letter.toUpperCase());
+
+/**
+ * @param {PlanPhase} phase
+ * @return {{name: string, path: string}[]} the kinds of token, if there are several, which cannot be added up
+ */
+function unlikeTokens({trained = {}, served = {}}) {
+  const kinds = Object.entries({trained, served})
+                    .flatMap(
+                        ([use, models]) =>
+                            Object.keys(models).map(model => ({name: `${model} ${use}`, path: `${use}.${model}`})));
+  return kinds.length > 1 ? kinds : [];
+}
 
 /**
  * @param {PlanLimit} limit
@@ -71,14 +99,15 @@ function phaseVerdict({summary, labels}, name) {
                                       phase.hall ? ` in hall ${phase.hall}` : ''}. ` :
                                                    '';
   if (!limit || phase.racks_that_fit === null)
-    return element('p', element('strong', lead), added, 'Nothing that the scenario gives limits them.');
+    return element(
+        'p', element('strong', lead), added, lateness(phase), 'Nothing that the scenario gives limits them.');
   /** @type {(key: string) => string} */
   const what = key => labels[`limits.${key}`].replace(/^./, letter => letter.toLowerCase()) +
       (phase.first_limit_in && hasSeveralPlaces(phase) ? ` in ${phase.first_limit_in}` : '');
   const room = digits(phase.racks_that_fit);
   if (phase.fits)
     return element(
-        'p', element('strong', lead), added,
+        'p', element('strong', lead), added, lateness(phase),
         `The site could have ${room}, and then the limit is ${what(phase.first_limit)}.`);
   const shortages = phase.shortages.map(shortage => {
     const place = hasSeveralPlaces(phase) && shortage.where ? ` (${shortage.where})` : '';
@@ -89,12 +118,30 @@ function phaseVerdict({summary, labels}, name) {
             shortage.advice}.`);
   });
   return element(
-      'p.banner', element('strong', lead), added, `Only ${room} do, for want of ${what(phase.first_limit)}.`,
-      ...shortages);
+      'p.banner', element('strong', lead), added, lateness(phase),
+      `Only ${room} do, for want of ${what(phase.first_limit)}.`, ...shortages);
 }
 
-/** @type {(phase: PlanPhase, path: string) => unknown} */
-const phaseValue = (phase, path) => path.split('.').reduce((node, key) => node?.[key], /** @type {any} */ (phase));
+/**
+ * @param {PlanPhase} phase
+ * @return {HTMLElement|string} a warning, if its orders cannot meet its date
+ */
+function lateness({on_time: onTime, late_s: late = 0, earliest_s: earliest = 0, earliest_date: date}) {
+  if (onTime !== false) return '';
+  const when = date ? `on ${date}` : `after ${formatTime(earliest)}`;
+  return element('strong.failed', `It is ${plural(Math.ceil(late / 86400), 'day')} late, and can begin ${when}. `);
+}
+
+/**
+ * @param {any} node
+ * @param {string} path whose keys may hold dots, as a model's name does
+ * @return {unknown}
+ */
+function valueAt(node, path) {
+  const keys = Object.keys(node ?? {}).filter(key => path.startsWith(`${key}.`));
+  return node?.[path] ??
+      keys.map(key => valueAt(node[key], path.slice(key.length + 1))).find(value => value !== undefined);
+}
 
 /**
  * A figure of a phase, with its margin if there were several runs.
@@ -105,7 +152,7 @@ const phaseValue = (phase, path) => path.split('.').reduce((node, key) => node?.
  * @return {string}
  */
 function phaseFigure({summary: {phases, spread}}, name, path, format) {
-  const value = phaseValue(phases[name], path), margin = spread?.[`phases.${name}.${path}`]?.ci95;
+  const value = valueAt(phases[name], path), margin = spread?.[`phases.${name}.${path}`]?.ci95;
   if (typeof value !== 'number' || (onlyServes(phases[name]) && /^goodput|gpu_hour/.test(path))) return '';
   if (!margin || margin <= 5e-4 * value) return format(value);
   const isShare = format === formatShare || format === formatMet;
@@ -127,6 +174,10 @@ function addPlanAnswer(page, data) {
       last.tokens_per_s ? phaseFigure(data, name, 'tokens_per_s', formatCount) : '',
       `tokens ${onlyServes(last) ? 'served ' : ''}a second`
     ],
+    ...(last.tokens_per_s === null ? unlikeTokens(last) : [])
+        .map(
+            kind =>
+                [phaseFigure(data, name, `${kind.path}.tokens_per_s`, formatCount), `tokens a second, ${kind.name}`]),
     [phaseFigure(data, name, 'within_target', formatMet), 'of requests within target'],
     [phaseFigure(data, name, 'peak_load', formatShare), 'of capacity at peak demand'],
     [phaseFigure(data, name, 'cost.per_million_tokens', digits), 'for a million tokens'],
@@ -144,10 +195,17 @@ function addPlanAnswer(page, data) {
  * @param {PlanData} data
  */
 function addPhaseTable(page, data) {
-  const {summary: {phases, spread, runs}, phase_names: names} = data, halls = Object.keys(phases[names[0]].halls ?? {});
-  const rows =
-      PHASE_ROWS.map(([label, path, format]) => [label, ...names.map(name => phaseFigure(data, name, path, format))])
-          .filter(([, ...cells]) => cells.some(cell => cell && cell !== '0'));
+  const {summary: {phases, spread, runs, plan}, phase_names: names} = data;
+  const halls = Object.keys(phases[names[0]].halls ?? {}), kinds = unlikeTokens(phases[names[0]]);
+  /** @type {(label: string, path: string, format: (value: number) => string) => string[]} */
+  const row = (label, path, format) => [label, ...names.map(name => phaseFigure(data, name, path, format))];
+  const tokenRows = TOKEN_ROWS.flatMap(
+      ([label, path, key, format]) => kinds.length ?
+          kinds.map(kind => row(`${label}, ${kind.name}`, `${kind.path}.${key}`, format)) :
+          [row(label, path, format)]);
+  const rows = [
+    ...PHASE_ROWS.map(cells => row(...cells)), ...tokenRows, row('Simulated for', 'window_s', formatTime)
+  ].filter(([, ...cells]) => cells.some(cell => cell && cell !== '0'));
   for (const hall of halls.length > 1 ? halls.reverse() : [])
     rows.splice(1, 0, [
       `Racks in ${hall}, and their full load`, ...names.map(name => {
@@ -160,9 +218,13 @@ function addPhaseTable(page, data) {
       element(
           'p.note',
           'Each phase is simulated fully built, under its power limits and its random faults. ' +
-              (spread ? `Margins are 95% intervals over ${
-                            plural(runs ?? 1, 'run')}: they cover chance, and not the assumed figures. ` :
-                        'This is one run, so it shows no spread. ') +
+              (spread ? `Margins are 95% intervals over ${plural(runs ?? 1, 'run')}${
+                            plan?.margin ? `, within ${formatShare(plan.margin)} for throughput and power` : ''}: ` +
+                       'they cover chance, and not the assumed figures. ' :
+                                           'This is one run, so it shows no spread. ') +
+              (kinds.length ?
+                   'Tokens of different kinds are not added up: each bears the cost and energy of its share of the GPU time. ' :
+                   '') +
               'Money is in the currency of the prices; capital is written off evenly, without interest.'));
 }
 
@@ -247,7 +309,8 @@ function jobLine(name, job) {
   return line(
       'trains',
       `${formatCount(job.tokens_per_s)} tokens a second on ${digits(job.gpus ?? 0)} GPUs, at a goodput of ${
-          formatShare(job.goodput ?? 0)}${stops}`);
+          formatShare(
+              job.goodput ?? 0)}${stops}${job.finished_s ? `; it is done after ${formatTime(job.finished_s)}` : ''}`);
 }
 
 /**
@@ -257,17 +320,20 @@ function jobLine(name, job) {
 function equipmentTable(phase) {
   const several = new Set(phase.equipment.map(({hall}) => hall)).size > 1;
   const rows = phase.equipment.filter(gear => gear.added_w > 0).map(gear => {
-    const name =
-        gear.item === 'cdus' ? 'CDUs' : gear.item.replace('_', ' ').replace(/^./, letter => letter.toUpperCase());
+    const name = EQUIPMENT_NAMES[gear.item] ?? capitalised(gear.item.replace('_', ' '));
     return [
-      several ? `${name} (${gear.hall})` : name, digits(gear.count), formatPower(gear.rating_w),
-      gear.added === null ? '' : digits(gear.added), formatPower(gear.added_w), orderDate(phase, gear)
+      several ? `${name} (${gear.hall})` : name, digits(gear.count), gear.spare === undefined ? '' : digits(gear.spare),
+      formatPower(gear.rating_w), gear.added === null ? '' : digits(gear.added), formatPower(gear.added_w),
+      orderDate(phase, gear)
     ];
   });
   return !rows.length ?
       '' :
       element(
-          'div.numbers', table(['Equipment', 'In all', 'Rating of each', 'Added', 'Capacity added', 'Order by'], rows));
+          'div.numbers',
+          table(
+              ['Equipment', 'In all', 'Of which spare', 'Rating of each', 'Added', 'Capacity added', 'Order by'],
+              rows));
 }
 
 /**
@@ -287,9 +353,7 @@ function addPhase(page, data, name) {
   addSection(
       page, `Phase ${name}`,
       phase.not_simulated ? element('p', element('strong', 'Not simulated: '), `${phase.not_simulated}.`) : '',
-      ...phase.disturbs.notes.map(
-          note =>
-              element('p', element('strong', 'Fabric. '), `${note.replace(/^./, letter => letter.toUpperCase())}.`)),
+      ...phase.disturbs.notes.map(note => element('p', element('strong', 'Fabric. '), `${capitalised(note)}.`)),
       ...Object.entries(phase.jobs).map(([name, job]) => jobLine(name, job)), headroomTable(data, phase),
       element('p.note', '* Reported beside the verdict, which judges sustained full load in the hottest hour.'),
       element(
@@ -300,7 +364,7 @@ function addPhase(page, data, name) {
       equipmentTable(phase),
       element(
           'p.note',
-          'The equipment is paid for in the items above. A feed has a UPS of its rating. Where no units are added, ' +
+          'The equipment is paid for in the items above, spares included. Where no units are added, ' +
               'the same number are rated anew, and the last figure is the capacity to order.' +
               (phase.date_s > 0 && Object.values(phase.materials).some(item => (item.order_by_s ?? 0) < 0) ?
                    ' † Before the start of the plan.' :

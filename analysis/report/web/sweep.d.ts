@@ -42,6 +42,7 @@ interface SweepBasis {
   name: string;
   seed: number;
   runs: number;
+  settles?: boolean;  // each plan chose its own number of runs
   plans: boolean;
   random: boolean;
   scenario: unknown;

@@ -88,10 +88,11 @@ function sweepAddCurves(page, summary) {
   choice.addEventListener('change', draw);
   draw();
   const notes = [
-    summary.basis.runs > 1 ? 'Whiskers are 95% intervals of the mean.' :
+    summary.basis.runs > 1 || summary.basis.settles ?
+        'Whiskers are 95% intervals of the mean.' :
         summary.basis.random ?
-                             'Each mark is one run, so small differences may be chance; --runs 10 gives their spread.' :
-                             '',
+        'Each mark is one run, so small differences may be chance; --runs 10 gives their spread.' :
+        '',
     summary.counts.failed ? 'A hollow mark fails a check.' : ''
   ];
   addSection(
@@ -164,7 +165,9 @@ function sweepAddRanking(page, {columns: [{path, unit}], answer = null, ranking 
   const page = /** @type {HTMLElement} */ (document.getElementById('report'));
   const {basis, kind, rows} = summary;
   const counts = Object.entries(summary.counts).filter(([status, count]) => count && status !== 'done');
-  const times = basis.runs > 1 ? ` ${basis.runs} times on the same seeds` : '';
+  const times = basis.settles ? ', each repeated until its means settle' :
+      basis.runs > 1          ? ` ${basis.runs} times on the same seeds` :
+                                '';
   document.title = basis.name;
   page.replaceChildren(
       element('h1', basis.name),

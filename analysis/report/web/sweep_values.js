@@ -35,7 +35,7 @@ const SWEEP_MEASURES = [
   [/per_useful_gpu_hour$/, 'money for a useful GPU-hour'],
   [/per_million_tokens$/, 'money for a million tokens'],
   [/cost\.\w+_per_year$/, 'money a year'],
-  [/(cost\.added|\.capital|\.cost)$/, 'money'],
+  [/(cost\.added|[._]capital|\.cost)$/, 'money'],
   [/racks(_that_fit|_within_limits)?$/, 'racks'],
 ];
 

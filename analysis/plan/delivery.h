@@ -1,0 +1,43 @@
+/* What the phases of a plan deliver in one run: for each job, for each kind of token, and in all.
+ *
+ * Tokens are added up only if they are of one model, and all trained or all served. */
+#pragma once
+
+#include "analysis/plan/phase_run.h"
+
+/* The numbers are NaN for a job that did not run, and where they do not apply to its kind. */
+typedef struct {
+    const cJSON *section; /* of the scenario */
+    const char *left_out; /* why it did not run, or NULL */
+    double gpus, tokens, tokens_per_s, elapsed_s, finished_s, step_time_s, mfu, goodput, interruptions_per_day,
+        scaling_efficiency, within_target, peak_load, ttft_s, itl_s;
+} JobDelivery;
+
+/* The tokens of one model, either trained or served. */
+typedef struct {
+    bool served;
+    Label model;
+    double tokens_per_s; /* over the whole window; NaN if none of its jobs ran */
+    /* The GPU time that its jobs held, weighted by the price and by the power of those GPUs. The site's cost and energy
+     * are divided among the kinds in proportion. */
+    double cost_weight, energy_weight;
+} TokenKind;
+
+typedef struct {
+    LIST(JobDelivery) jobs;            /* all those of the scenario, in order */
+    LIST(TokenKind) kinds;             /* the same kinds in every phase */
+    double tokens_per_s, tokens_per_j; /* NaN if several kinds ran */
+    double goodput, scaling_efficiency, within_target, peak_load, mean_w, pue, jobs_finished;
+} Delivery;
+
+typedef LIST(Delivery) Deliveries; /* one for each phase */
+
+extern const Metric delivery_metrics[], token_metrics[], job_delivery_metrics[];
+
+/* `phase_runs` has one for each phase. The run need not have been made: its figures are then NaN. */
+Deliveries deliveries_measure(const World *world, const PhaseRun *phase_runs, size_t run);
+void deliveries_destroy(Deliveries *deliveries);
+
+double delivery_cost_per_million(double cost_per_year, double tokens_per_s);
+/* Adds its own figures, "trained", "served" and "jobs". */
+void delivery_write(const Delivery *delivery, double cost_per_year, cJSON *phase);

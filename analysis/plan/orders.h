@@ -1,0 +1,21 @@
+/* Whether each phase can begin on its date, if all that it needs is ordered at the start of the plan.
+ *
+ * The site as first built is taken to stand already. A later phase waits for its slowest order, and for those of the
+ * phases before it, which it builds on. */
+#pragma once
+
+#include "analysis/plan/fitting.h"
+
+typedef struct {
+    double earliest_s, late_s;
+    Item slowest; /* whose lead time sets `earliest_s`, if that is above 0 */
+} Readiness;
+
+extern const Metric readiness_metrics[];
+
+/* `fittings` has one for each phase. */
+Readiness orders_readiness(const World *world, const Fitting *fittings, size_t phase);
+/* The first whole day. The scenario must have a start. */
+Label orders_earliest_date(const World *world, Readiness readiness);
+/* Adds "on_time", "earliest_s", "late_s" and, if the scenario has a start, "earliest_date". */
+void orders_write(const World *world, Readiness readiness, cJSON *phase);

@@ -1,0 +1,26 @@
+/* How often a plan simulates its phases.
+ *
+ * A scenario that gives "runs" gets that many, and one in which nothing is random gets one. Any other is repeated until
+ * the 95% interval of each phase's useful GPU time, mean power and tokens is within 1% of the mean: 3 times at least,
+ * and 8 at most. The count is the smallest that meets this, so it does not depend on the number of workers, and giving
+ * it as "runs" repeats the result. */
+#pragma once
+
+#include "analysis/plan/phase_run.h"
+
+#define WANTED_MARGIN 0.01
+
+typedef struct {
+    size_t runs;   /* the most that may be made; after the simulation, the number that count */
+    bool settles;  /* it stops once the means are known */
+    double margin; /* the widest of those intervals, as a share of its mean; NaN for one run */
+} Repeats;
+
+extern const Metric repeats_metrics[];
+
+/* Whether a plan's simulations of this world would differ from seed to seed. */
+bool repeats_has_chance(const World *world);
+Repeats repeats_create(const World *world);
+/* `phase_runs` has one for each phase, prepared for `repeats->runs`. */
+bool repeats_simulate(Repeats *repeats, const Study *study, const PhaseRun *phase_runs, StudyProgress progress,
+                      Error *error);
