@@ -147,7 +147,7 @@ static Label estimate(const cJSON *summary, const cJSON *phase, const char *path
                      json_get(json_get(summary, "spread"), label_format("phases.%s.%s", phase->string, path).text),
                      "ci95");
     return label_format("%s%s", value < 100 ? label_format("%.3g", value).text : units_format(value, UNIT_NONE).text,
-                        ci95 > 0 ? label_format(" \u00b1%s", percent(ci95 / value).text).text : "");
+                        ci95 > 5e-4 * value ? label_format(" \u00b1%s", percent(ci95 / value).text).text : "");
 }
 
 /* For a site whose tokens are of several kinds: a line for each model under "trained" or "served". */

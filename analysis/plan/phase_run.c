@@ -12,8 +12,8 @@ static void remove_keys(cJSON *object, const char *const *keys) {
 }
 
 /* The scenario of the phase alone, for the caller to delete. */
-static cJSON *single_out(const Study *study, const SiteClimate *climate, size_t phase, Stretch stretch,
-                         cJSON *left_out) {
+static cJSON *single_out(const Study *study, PhaseSetup setup, Stretch stretch, cJSON *left_out) {
+    const size_t phase = setup.phase;
     const World *world = study->world;
     const Scenario *scenario = &world->scenario;
     cJSON *root = memory_checked(cJSON_Duplicate(scenario->root, true)),
@@ -21,11 +21,11 @@ static cJSON *single_out(const Study *study, const SiteClimate *climate, size_t 
     remove_keys(root, (const char *const[]){"expansion", "bringup", "maintenance", "checks", NULL});
     remove_keys(json_get(root, "faults"), (const char *const[]){"events", "replay", NULL});
     remove_keys(json_find(root, "faults.random"), (const char *const[]){"batches", NULL});
-    stretch_move_jobs(study->document, stretch, json_get(root, "jobs"), left_out);
+    stretch_move_jobs(study->document, stretch, json_get(root, "jobs"), setup.work_done, left_out);
     for (const cJSON *section = sections->child; section; section = section->next)
         cJSON_ReplaceItemInObjectCaseSensitive(root, section->string, cJSON_Duplicate(section, true));
     cJSON_Delete(sections);
-    climate_set_typical_hours(climate, stretch.window_s, json_get(root, "cooling"));
+    climate_set_typical_hours(setup.climate, stretch.window_s, json_get(root, "cooling"));
     document_choose(study->document, root, "duration", label_format("%s s", json_digits(stretch.window_s).text).text);
     if (scenario->start)
         document_choose(study->document, root, "start",
@@ -143,14 +143,13 @@ static void add_checkpoint_writes(const Study *study, const World *world, Limits
     }
 }
 
-bool phase_run_prepare(const Study *study, const SiteClimate *climate, size_t phase, size_t most_runs, Fitting *fitting,
-                       PhaseRun *run) {
-    const Stretch stretch = stretch_of_phase(study->document, study->world, phase, fitting->gpus);
+bool phase_run_prepare(const Study *study, PhaseSetup setup, size_t most_runs, Fitting *fitting, PhaseRun *run) {
+    const Stretch stretch = stretch_of_phase(study->document, study->world, setup.phase, fitting->gpus);
     *run = (PhaseRun){.window_s = stretch.window_s, .left_out = memory_checked(cJSON_CreateObject())};
-    cJSON *root = single_out(study, climate, phase, stretch, run->left_out);
-    World *world = build(study, phase, root, run->left_out);
+    cJSON *root = single_out(study, setup, stretch, run->left_out);
+    World *world = build(study, setup.phase, root, run->left_out);
     if (world && lacks_power(&fitting->limits))
-        run->not_simulated = find_trip(study, climate, root, world->options);
+        run->not_simulated = find_trip(study, setup.climate, root, world->options);
     cJSON_Delete(root);
     if (!world)
         return false;
@@ -165,23 +164,23 @@ bool phase_run_prepare(const Study *study, const SiteClimate *climate, size_t ph
     return true;
 }
 
-bool phase_run_simulate(const Study *study, const PhaseRun *run, size_t first, size_t end, StudyProgress progress,
-                        Error *error) {
+bool phase_run_simulate(const Study *study, const PhaseRun *run, size_t runs, StudyProgress progress, Error *error) {
     const RunBatch batch = {.scenario = run->scenario,
                             .seed = study->world->scenario.seed,
                             .options = run->options,
-                            .first = first,
-                            .end = end};
-    return !run->scenario || (replicates_run(batch, &run->samples, study->request.workers, progress, error) &&
-                              (samples_finished(&run->samples) == end ||
-                               error_set(error, "interrupted\nno results were written or changed")));
+                            .first = samples_finished(&run->samples),
+                            .end = runs};
+    if (!run->scenario || batch.first >= runs)
+        return true;
+    return replicates_run(batch, &run->samples, study->request.workers, progress, error) &&
+           (samples_finished(&run->samples) == runs ||
+            error_set(error, "interrupted\nno results were written or changed"));
 }
 
-cJSON *phase_run_assumptions(const Study *study, const SiteClimate *climate, size_t phase, const Fitting *fitting) {
-    const Stretch stretch = stretch_of_phase(study->document, study->world, phase, fitting->gpus);
-    cJSON *left_out = memory_checked(cJSON_CreateObject()),
-          *root = single_out(study, climate, phase, stretch, left_out);
-    World *world = build(study, phase, root, left_out);
+cJSON *phase_run_assumptions(const Study *study, PhaseSetup setup, const Fitting *fitting) {
+    const Stretch stretch = stretch_of_phase(study->document, study->world, setup.phase, fitting->gpus);
+    cJSON *left_out = memory_checked(cJSON_CreateObject()), *root = single_out(study, setup, stretch, left_out);
+    World *world = build(study, setup.phase, root, left_out);
     cJSON *outline = world ? summary_create(world) : NULL,
           *assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
     cJSON_Delete(outline);

@@ -18,13 +18,18 @@ typedef struct {
     cJSON *assumptions;
 } PhaseRun;
 
+/* Which phase, and what it starts from. */
+typedef struct {
+    size_t phase;
+    const SiteClimate *climate;
+    const cJSON *work_done; /* by each job in the phases before, as stretch.h has it; may be NULL */
+} PhaseSetup;
+
 /* Builds the phase once, to find which jobs can run, and adds their checkpoint writes to its limits. False after
  * rejecting the input. */
-bool phase_run_prepare(const Study *study, const SiteClimate *climate, size_t phase, size_t most_runs, Fitting *fitting,
-                       PhaseRun *run);
-/* Makes the runs from `first` up to, but not including, `end`. Those before `first` must have been made. */
-bool phase_run_simulate(const Study *study, const PhaseRun *run, size_t first, size_t end, StudyProgress progress,
-                        Error *error);
+bool phase_run_prepare(const Study *study, PhaseSetup setup, size_t most_runs, Fitting *fitting, PhaseRun *run);
+/* Makes more runs, until it has that many. */
+bool phase_run_simulate(const Study *study, const PhaseRun *run, size_t runs, StudyProgress progress, Error *error);
 /* What the simulation of a phase would rest on, for the caller to delete. NULL if it cannot be built. */
-cJSON *phase_run_assumptions(const Study *study, const SiteClimate *climate, size_t phase, const Fitting *fitting);
+cJSON *phase_run_assumptions(const Study *study, PhaseSetup setup, const Fitting *fitting);
 void phase_run_destroy(PhaseRun *run);

@@ -9,7 +9,8 @@ enum { FEWEST_RUNS = 3, MOST_RUNS = 8 }; /* two runs may agree by luck */
 
 const Metric repeats_metrics[] = {
     {"margin", MEASURE(Repeats, margin, UNIT_SHARE),
-     .help = "The widest 95% interval of any phase's goodput, mean power or tokens a second, as a share of the mean; "
+     .help = "The widest 95% interval of any phase's goodput, mean_w, within_target or tokens a second, as a share of "
+             "the mean; "
              "null for one run"},
     {0},
 };
@@ -58,6 +59,7 @@ static void add_run(Figures *figures, const World *world, const PhaseRun *phase_
     LIST_EACH (delivery, deliveries) {
         LIST_PUSH(figures->values, delivery->goodput);
         LIST_PUSH(figures->values, delivery->mean_w);
+        LIST_PUSH(figures->values, delivery->within_target);
         LIST_EACH (kind, delivery->kinds)
             LIST_PUSH(figures->values, kind->tokens_per_s);
     }
@@ -113,7 +115,7 @@ bool repeats_simulate(Repeats *repeats, const Study *study, const PhaseRun *phas
         const size_t first = figures.runs, end = end_of_batch(repeats, first, study->request.workers);
         portion.share = (double)(end - first) / (double)(repeats->runs * phases);
         for (size_t phase = 0; good && phase < phases; phase++) {
-            good = phase_run_simulate(study, &phase_runs[phase], first, end,
+            good = phase_run_simulate(study, &phase_runs[phase], end,
                                       (StudyProgress){.report = report_portion, .listener = &portion}, error);
             portion.done += portion.share;
         }

@@ -1,9 +1,9 @@
 /* How often a plan simulates its phases.
  *
  * A scenario that gives "runs" gets that many, and one in which nothing is random gets one. Any other is repeated until
- * the 95% interval of each phase's useful GPU time, mean power and tokens is within 1% of the mean: 3 times at least,
- * and 8 at most. The count is the smallest that meets this, so it does not depend on the number of workers, and giving
- * it as "runs" repeats the result. */
+ * the 95% interval of each phase's useful GPU time, mean power, tokens and service is within 1% of the mean: 3 times at
+ * least, and 8 at most. The count is the smallest that meets this, so it does not depend on the number of workers, and
+ * giving it as "runs" repeats the result. */
 #pragma once
 
 #include "analysis/plan/phase_run.h"

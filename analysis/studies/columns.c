@@ -132,10 +132,8 @@ static void add_plan_headlines(Columns *columns, Arena *arena, const Study *stud
     const size_t serving = count_serving(study->world->scenario.jobs);
     const bool only_serves = serving && serving == (size_t)cJSON_GetArraySize(study->world->scenario.jobs);
     offer(columns, arena, study, "plan.", "fits");
-    if (study->world->expansion.phases.count > 1) {
-        offer(columns, arena, study, "plan.", "on_time");
+    if (study->world->expansion.phases.count > 1)
         offer(columns, arena, study, "plan.", "first_short");
-    }
     offer(columns, arena, study, phase, "first_limit");
     offer(columns, arena, study, phase, "racks_that_fit");
     const size_t kinds = offer_tokens(columns, arena, study, phase);
@@ -146,6 +144,8 @@ static void add_plan_headlines(Columns *columns, Arena *arena, const Study *stud
         offer(columns, arena, study, "cost.", "per_useful_gpu_hour");
     else if (kinds == 1)
         offer(columns, arena, study, "cost.", "per_million_tokens");
+    if (study->world->expansion.phases.count > 1)
+        offer(columns, arena, study, "plan.", "on_time");
 }
 
 void columns_add_headlines(Columns *columns, Arena *arena, const Study *study) {

@@ -205,7 +205,8 @@ TEST(the_equipment_to_order_is_what_a_run_of_the_phase_is_built_with) {
                                            {"busways", "busway_rating"},
                                            {"chillers", "chiller_rating"}};
     Trial planning = plan("halls=null"),
-          running = trial_create(SITE, (WorldOptions){0}, "halls=null; expansion=null; cluster.racks=12");
+          running = trial_create(SITE, (WorldOptions){0},
+                                 "halls=null; expansion=null; cluster.racks=12; cooling.weather=mild");
     const cJSON *start = json_find(planning.summary, "phases.start"), *grown = json_find(planning.summary, "phases.p"),
                 *resolved = running.world->scenario.root;
     for (size_t i = 0; i < COUNT_OF(rated); i++) {
@@ -251,7 +252,8 @@ TEST(a_phase_costs_what_a_sum_by_hand_says) {
     const cJSON *phase = json_find(summary, "phases.p");
     /* 8 racks: 64 leaves, 18 spines, and 1,152 links to GPUs and as many up, each of 400G, with half a twin module at
      * each end. */
-    const double it = 8e6 + 64 * 1e4 + 18 * 2e4 + 2304 * 100 + 2304 * 10 + 576, plant = 3e5,
+    const double it = 8e6 + 64 * 1e4 + 18 * 2e4 + 2304 * 100 + 2304 * 10 + 576,
+                 plant = 3e5 * json_number(phase, "materials.cdus.count"),
                  hour = (it / 4 + plant / 10 + 0.1 * (it + plant)) / YEAR_H + 0.2 * json_number(phase, "mean_w") / 1000;
     EXPECT_EQUAL(json_number(phase, "cost.capital"), it + plant);
     EXPECT_EQUAL(json_number(phase, "cost.added"), 4e6 + 32 * 1e4 + 6 * 2e4 + 1152 * 100 + 1152 * 10 + 288);

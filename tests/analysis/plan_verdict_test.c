@@ -1,9 +1,11 @@
+#include "sim/units.h"
 #include "tests/cli/study_site.h"
 
 /* One pool grows in two halls. Hall b's own supply is the first to run out, and then the site's. */
 #define HALLS                                                                                                       \
     "{'start': '2027-01-04', 'halls': {'a': {}, 'b': {'power': {'capacity': '1.28 MW'}}}, 'cluster': {'platform': " \
-    "'gb300-nvl72', 'racks': {'a': 1}}, 'power': {'capacity': '2.5 MW'}, 'expansion': {"                            \
+    "'gb300-nvl72', 'racks': {'a': 1}}, 'power': {'capacity': '2.5 MW'}, 'cooling': {'weather': '20 C'}, "          \
+    "'expansion': {"                                                                                                \
     "'p': {'date': '2027-06-07', 'hall': 'b', 'add_racks': 10}, "                                                   \
     "'q': {'date': '2028-08-07', 'hall': 'a', 'add_racks': 10}}}"
 /* Fewer positions than racks, so that every count can be told at a glance. */
@@ -90,11 +92,53 @@ TEST(the_halls_of_a_phase_add_up_to_its_site) {
     shell_destroy(&shell);
 }
 
-TEST(a_limit_of_power_that_was_found_without_a_summer_says_so) {
-    Shell shell = shell_with(HALLS);
-    EXPECT_CONTAINS(said(&shell, ""), "an assumed 20 C outside all year");
-    EXPECT(!strstr(said(&shell, "--set cooling.weather=20C"), "outside all year"));
-    EXPECT(!strstr(said(&shell, "--set power=null --set halls.b.power=null"), "outside all year"));
+TEST(the_cost_of_a_cut_is_that_of_the_plan_written_with_it) {
+    const struct {
+        const char *planned, *cut;
+    } cases[] = {{"", "--set expansion.p.add_racks=6 --set expansion.q.add_racks=3"},
+                 {"--set halls.a.positions=1", "--set expansion=null --set cluster.racks.a=1"}};
+    Shell shell = shell_with(POSITIONS);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cJSON *planned = study_json(shell_run(&shell, "rackcast plan s.json --json %s", cases[i].planned)),
+              *cut = study_json(shell_run(&shell, "rackcast plan s.json --json %s %s", cases[i].planned, cases[i].cut));
+        const double capital = json_number(cut, "cost.capital");
+        EXPECT(cJSON_IsTrue(json_find(cut, "plan.fits")) && capital < json_number(planned, "cost.capital"));
+        EXPECT_EQUAL(json_number(planned, "plan.cut_capital"), capital);
+        EXPECT_CONTAINS(json_text(planned, "plan.verdict"),
+                        label_format("takes %s of capital", units_format(capital, UNIT_NONE).text).text);
+        cJSON_Delete(planned);
+        cJSON_Delete(cut);
+    }
+    shell_destroy(&shell);
+}
+
+/* The electrical plant takes 540 days, and 2027-01-04 plus those is 2028-06-27. Phase r orders nothing itself. */
+TEST(a_late_plan_says_so_first_and_is_on_time_from_its_earliest_date) {
+    const struct {
+        const char *options, *earliest;
+        double days_late;
+    } cases[] = {{"", "2028-06-27", 533},
+                 {"--set expansion.p.date=2028-06-26", "2028-06-27", 1},
+                 {"--set expansion.p.date=2028-06-27", "2028-06-27", 0},
+                 {"--set costs.electrical.lead_time=1d", "2028-01-04", 358},
+                 {"--set costs.generators.lead_time=731d", "2029-01-04", 724}};
+    Shell shell = shell_with(
+        "{'start': '2027-01-04', 'planning': {'window': '1 h'}, 'cluster': {'platform': 'gb300-nvl72', 'racks': 8}, "
+        "'expansion': {'p': {'date': '2027-01-11', 'add_racks': 100}, 'r': {'date': '2028-06-28'}}}");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        cJSON *plan = study_json(shell_run(&shell, "rackcast plan s.json --json %s", cases[i].options));
+        const bool late = cases[i].days_late > 0;
+        EXPECT(cJSON_IsTrue(json_find(plan, "plan.fits")) && cJSON_IsTrue(json_find(plan, "phases.start.on_time")));
+        EXPECT_EQUAL(cJSON_IsFalse(json_find(plan, "plan.on_time")), late);
+        EXPECT_EQUAL(json_number(plan, "plan.late_s"), cases[i].days_late * 86400);
+        EXPECT_CONTAINS(json_text(plan, "phases.p.earliest_date"), cases[i].earliest);
+        EXPECT_CONTAINS(json_text(plan, "phases.r.earliest_date"), cases[i].earliest);
+        EXPECT(text_starts_with(json_text(plan, "plan.verdict"), late ? "The plan is late" : "The plan fits"));
+        cJSON_Delete(plan);
+    }
+    EXPECT_CONTAINS(said(&shell, "--set start=null --set expansion.r=null --set expansion.p.date=40d"),
+                    "after 540 d at the earliest, 500 days late");
+    EXPECT_EQUAL(shell_run(&shell, "rackcast plan s.json --set 'checks=[\"plan.on_time == true\"]'").status, 3);
     shell_destroy(&shell);
 }
 
@@ -104,7 +148,8 @@ TEST(every_order_has_its_date_and_an_overdue_one_its_delay) {
     EXPECT_CONTAINS(said(&shell, "--out r"), "electrical first, by 2025-12-14; an order at the start comes 386 d late "
                                              "Then cooling by 2026-06-07; racks, cdus by 2026-12-09;");
     const Outcome page = shell_run(&shell, STUDY_RENDER);
-    study_expect_sound(page, "<h3>The plan does not fit. The site can have 11 of its 15 racks");
+    study_expect_sound(page, "The plan does not fit. The site can have 11 of its 15 racks");
+    EXPECT_CONTAINS(page.out, "<h3>The plan is late");
     EXPECT_CONTAINS(page.out, "the first comes 386 d late for phase p");
     EXPECT_CONTAINS(page.out, "It adds 9 in hall b.");
     shell_destroy(&shell);

@@ -219,7 +219,8 @@ function addPhaseTable(page, data) {
           'p.note',
           'Each phase is simulated fully built, under its power limits and its random faults. ' +
               (spread ? `Margins are 95% intervals over ${plural(runs ?? 1, 'run')}${
-                            plan?.margin ? `, within ${formatShare(plan.margin)} for throughput and power` : ''}: ` +
+                            plan?.margin ? `, within ${formatShare(plan.margin)} for throughput, service and power` :
+                                           ''}: ` +
                        'they cover chance, and not the assumed figures. ' :
                                            'This is one run, so it shows no spread. ') +
               (kinds.length ?
