@@ -46,10 +46,10 @@ typedef enum {
 /* The prices of "electrical" and "cooling" are those of a whole plant of the usual design. Each kind of machine in it
  * takes a share of that price for each kilowatt installed, unless the scenario prices the machine itself. */
 typedef struct {
-    const char *unit; /* of its count */
-    AssetClass asset;
+    const char *unit;   /* of its count */
     double plant_share; /* of the price of `plant`; 0 if the item belongs to neither plant */
     Item plant;
+    AssetClass asset;
 } ItemInfo;
 
 extern const ItemInfo item_infos[ITEMS];

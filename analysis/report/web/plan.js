@@ -223,9 +223,9 @@ function addPhaseTable(page, data) {
                                            ''}: ` +
                        'they cover chance, and not the assumed figures. ' :
                                            'This is one run, so it shows no spread. ') +
-              (kinds.length ?
-                   'Tokens of different kinds are not added up: each bears the cost and energy of its share of the GPU time. ' :
-                   '') +
+              (kinds.length ? 'Tokens of different kinds are not added up: ' +
+                       'each bears the cost and energy of its share of the GPU time. ' :
+                              '') +
               'Money is in the currency of the prices; capital is written off evenly, without interest.'));
 }
 
