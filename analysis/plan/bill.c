@@ -142,6 +142,8 @@ static void add_plant(Draft *draft, const Design *design) {
     }
     top_up(draft, ITEM_ELECTRICAL, meter_kw, NAN);
     top_up(draft, ITEM_COOLING, heat_kw, NAN);
+    top_up(draft, ITEM_BATTERY, design->power.battery.energy_j / JOULES_PER_KWH, NAN);
+    top_up(draft, ITEM_INVERTERS, design->power.battery.power_w / 1e3, NAN);
     draft->bill.equipment = equipment_list(design, &draft->before->equipment);
     LIST_EACH (gear, draft->bill.equipment)
         add_gear(draft, gear);

@@ -53,7 +53,8 @@ static void add_zone(GearList *list, const GearList *before, const Design *desig
             (Gear){.kind = GEAR_CDUS,
                    .hall = zone->hall,
                    .pool = pool,
-                   .count = zone->loops,
+                   .count = zone->cdus,
+                   .spare = zone->spare_cdus,
                    .rating_w = zone->loop.setup.cdu->duty_w});
 }
 

@@ -185,7 +185,7 @@ static void survey_pool(Survey *survey, const Pool *pool) {
 static void survey_zone(Survey *survey, const Zone *zone) {
     const HallDesign *hall = &survey->site->design->halls[zone->hall];
     const RackNeeds rack = needs_of_rack(survey->site->design, zone);
-    const double in_loop = smaller(zone->racks, zone->racks_per_loop),
+    const double on_cdu = smaller(zone->racks, zone->racks_per_cdu),
                  busway_w = smaller(zone->racks, hall->power.racks_per_busway) * rack.power_w *
                             divide_up(zone->shelves, hall->power.feeds) / zone->shelves;
     add_for_hall(survey, LIMIT_BUSWAY_POWER, hall->name, "power.busway_rating", false,
@@ -194,9 +194,9 @@ static void survey_zone(Survey *survey, const Zone *zone) {
         return;
     const char *most = arena_format(survey->arena, "%u", cdu_most_racks(&zone->loop));
     add_for_hall(survey, LIMIT_CDU_HEAT, hall->name, "cooling.racks_per_cdu", false,
-                 (Limit){.need = in_loop * rack.water_w, zone->loop.setup.cdu->duty_w, .value = most});
+                 (Limit){.need = on_cdu * rack.water_w, zone->loop.setup.cdu->duty_w, .value = most});
     add_for_hall(survey, LIMIT_CDU_FLOW, hall->name, "cooling.racks_per_cdu", false,
-                 (Limit){.need = in_loop * zone->loop.rack_flow_m3_s, zone->loop.setup.cdu->flow_m3_s, .value = most});
+                 (Limit){.need = on_cdu * zone->loop.rack_flow_m3_s, zone->loop.setup.cdu->flow_m3_s, .value = most});
 }
 
 /* The chillers cool the air first, and then what the dry coolers leave of the water. */

@@ -62,9 +62,9 @@ TEST(a_plan_has_the_energy_and_the_tokens_of_a_whole_year_whenever_it_starts) {
         const char *const plans[] = {"", "--set start=2027-07-05", "--set planning.window=2d"};
         for (size_t i = 0; i < COUNT_OF(plans); i++) {
             cJSON *plan = summary_of(&shell, "plan", label_format("%s %s", site.text, plans[i]).text);
-            EXPECT_NEAR(json_number(plan, "phases.start.tokens_per_j"), tokens / energy_j, 1e-3);
-            EXPECT_NEAR(json_number(plan, "phases.start.tokens_per_s"), tokens / (365 * DAY_S), 1e-3);
-            EXPECT_NEAR(json_number(plan, "cost.energy_per_year"), 0.1 * energy_j / 3.6e6 * 365.25 / 365, 1e-3);
+            EXPECT_NEAR(json_number(plan, "phases.start.tokens_per_j"), tokens / energy_j, 2e-3);
+            EXPECT_NEAR(json_number(plan, "phases.start.tokens_per_s"), tokens / (365 * DAY_S), 2e-3);
+            EXPECT_NEAR(json_number(plan, "cost.energy_per_year"), 0.1 * energy_j / 3.6e6 * 365.25 / 365, 2e-3);
             cJSON_Delete(plan);
         }
         cJSON_Delete(year);

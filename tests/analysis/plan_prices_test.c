@@ -90,6 +90,21 @@ TEST(switches_and_optics_cost_what_their_models_do_unless_the_scenario_has_one_p
     }
 }
 
+TEST(a_battery_is_priced_by_what_it_stores_and_what_it_delivers) {
+    EXPECT_NEAR(capital("power.battery={'energy': '40 MWh', 'power': '10 MW'}; costs={'battery': {'price': 250}, "
+                        "'inverters': {'price': 100}}") -
+                    capital(""),
+                40000 * 250 + 10000 * 100, 1e-9);
+}
+
+TEST(spare_cdus_are_in_the_bill) {
+    const double needed = planned("cooling.cdu_redundancy=N", "phases.start.materials.cdus.count"),
+                 installed = planned("", "phases.start.materials.cdus.count");
+    EXPECT(installed > needed);
+    EXPECT_EQUAL(planned("", "phases.start.equipment.5.spare"), installed - needed); /* the CDUs' entry */
+    EXPECT_NEAR(cost_of("", "cdus") / cost_of("cooling.cdu_redundancy=N", "cdus"), installed / needed, 1e-12);
+}
+
 TEST(the_stock_of_parts_is_bought_once) {
     static const char prices[] =
         "costs={'racks': {'price': 1800}, 'leaves': {'price': 70}, 'pluggables': {'price': 4}, 'cables': "

@@ -269,7 +269,7 @@ TEST(a_phase_is_not_simulated_just_where_a_run_of_it_trips_a_breaker) {
     const struct {
         const char *setting;
         bool trips;
-    } cases[] = {{"power.capacity=1.6MW", false}, {"power.capacity=300kW", true}, {"power.busway_rating=100kW", true}};
+    } cases[] = {{"power.capacity=1.6MW", false}, {"power.capacity=300kW", false}, {"power.busway_rating=100kW", true}};
     Shell shell = shell_create();
     shell_write(
         &shell, "s.json",

@@ -1,12 +1,10 @@
 #include "sim/units.h"
 #include "tests/cli/study_site.h"
 
-/* One pool grows in two halls. Hall b's own supply is the first to run out, and then the site's. */
-#define HALLS                                                                                                       \
-    "{'start': '2027-01-04', 'halls': {'a': {}, 'b': {'power': {'capacity': '1.28 MW'}}}, 'cluster': {'platform': " \
-    "'gb300-nvl72', 'racks': {'a': 1}}, 'power': {'capacity': '2.5 MW'}, 'cooling': {'weather': '20 C'}, "          \
-    "'expansion': {"                                                                                                \
-    "'p': {'date': '2027-06-07', 'hall': 'b', 'add_racks': 10}, "                                                   \
+/* One pool grows in two halls. */
+#define HALLS                                                                                                          \
+    "{'start': '2027-01-04', 'halls': {'a': {}, 'b': {}}, 'cluster': {'platform': 'gb300-nvl72', 'racks': {'a': 1}}, " \
+    "'planning': {'window': '1 s'}, 'expansion': {'p': {'date': '2027-06-07', 'hall': 'b', 'add_racks': 10}, "         \
     "'q': {'date': '2028-08-07', 'hall': 'a', 'add_racks': 10}}}"
 /* Fewer positions than racks, so that every count can be told at a glance. */
 #define POSITIONS                                                                                                 \
@@ -54,12 +52,18 @@ TEST(a_plan_is_cut_back_to_the_positions_of_each_hall) {
     shell_destroy(&shell);
 }
 
+/* Hall b's own supply is just enough for 8 racks, and the site's for about 14. */
 TEST(no_pair_of_counts_in_two_halls_fits_more_racks_than_the_cut) {
     Shell shell = shell_with(HALLS);
-    cJSON *plan = study_json(shell_run(&shell, "rackcast plan s.json --json")),
-          *grid = study_json(shell_run(
-              &shell, "rackcast sweep s.json --plan --json --set planning.window=1s --show plan.fits,phases.q.racks "
-                      "--vary expansion.p.add_racks=5..10 --vary expansion.q.add_racks=0..10"));
+    cJSON *eight = study_json(shell_run(&shell, "rackcast plan s.json --json --set expansion.p.add_racks=8"));
+    const double hall_w = json_number(eight, "phases.p.halls.b.need_w") + 100;
+    const Label supply =
+        label_format("--set halls.b.power.capacity=%.0fW --set power.capacity=%.0fW", hall_w, 1.8 * hall_w);
+    cJSON *plan = study_json(shell_run(&shell, "rackcast plan s.json --json %s", supply.text)),
+          *grid = study_json(shell_run(&shell,
+                                       "rackcast sweep s.json --plan --json %s --show plan.fits,phases.q.racks "
+                                       "--vary expansion.p.add_racks=5..10 --vary expansion.q.add_racks=0..10",
+                                       supply.text));
     double most = 0, most_in_p = 0;
     bool cut_fits = false;
     for (const cJSON *row = json_get(grid, "rows")->child; row; row = row->next) {
@@ -74,6 +78,7 @@ TEST(no_pair_of_counts_in_two_halls_fits_more_racks_than_the_cut) {
     EXPECT(cut_fits);
     EXPECT_EQUAL(json_number(plan, "plan.racks_within_limits"), most);
     EXPECT(json_number(plan, "phases.p.add_racks_that_fit") < most_in_p); /* filling b first would fit fewer */
+    cJSON_Delete(eight);
     cJSON_Delete(plan);
     cJSON_Delete(grid);
     shell_destroy(&shell);
