@@ -68,7 +68,8 @@ static bool chart(Call *call) {
 
 const Verb chart_looks[] = {
     {"chart", "WHAT [PART]", "A small chart of history",
-     "throughput is of the site, and so is latency, if a job serves. power, temperature and clock may also be of a "
+     "throughput is of the first job and those that train or serve the same model. latency is of the site, if a job "
+     "serves. power, temperature and clock may also be of a "
      "rack, a tray or a GPU; power of a feed; "
      "and coolant and flow of a CDU.",
      NULL, chart},

@@ -160,7 +160,8 @@ static void publish_serving(Oncall *oncall, uint32_t index) {
                     reading->tokens_per_s,
                     oncall->jobs[index].restarted,
                     .serving = {deployment->placed, 0, reading->requests_per_s, reading->ttft_s, reading->itl_s,
-                                reading->waiting, reading->itl_s, serving->target.ttft_s, serving->target.itl_s}};
+                                reading->waiting, reading->itl_s, serving->target.ttft_s, serving->target.itl_s},
+                    .model = &serving->llm};
     ReplicaView *replicas = NEW(ReplicaView, deployment->placed);
     for (uint32_t replica = 0; replica < deployment->placed; replica++) {
         const ReplicaState state = deployment->replicas[replica].state;
@@ -198,7 +199,8 @@ static void publish(Oncall *oncall, uint32_t index) {
                         (JobView){job->spec.name, job->spec.pool->index, job->pace.gpus,
                                   phase_of(job, &oncall->jobs[index]), kept->steps, safe->steps,
                                   kept->running_s - safe->running_s, isnan(usual_s) ? NAN : job->pace.actual_s, usual_s,
-                                  job->pace.steps_per_s * job->pace.step_tokens, oncall->jobs[index].restarted},
+                                  job->pace.steps_per_s * job->pace.step_tokens, oncall->jobs[index].restarted,
+                                  .model = job->spec.kind == JOB_TRAINING ? &job->spec.training.llm : NULL},
                         job->placement.ranks.items, job->placement.ranks.count);
 }
 

@@ -7,6 +7,7 @@
  * Checked: in tests/analysis/drill_looks_test.c. */
 #pragma once
 
+#include "models/catalog/llm.h"
 #include "models/cluster/kin.h"
 #include "models/telemetry/telemetry.h"
 #include "sim/integers.h"
@@ -50,6 +51,7 @@ typedef struct {
         double requests_per_s, ttft_s, itl_s, waiting; /* the latencies are means, and NaN without tokens */
         double slowest_itl_s, target_ttft_s, target_itl_s;
     } serving;
+    const Llm *model; /* NULL for a synthetic load */
 } JobView;
 
 /* The numbers are NaN where the replica does not give them. */
@@ -191,7 +193,7 @@ typedef enum {
     TREND_POWER,       /* a sum: of GPUs, of a feed, or at the meter */
     TREND_TEMPERATURE, /* of the hottest GPU */
     TREND_CLOCK,       /* of the slowest GPU that is present */
-    TREND_THROUGHPUT,  /* of all jobs */
+    TREND_THROUGHPUT,  /* of the first job that makes tokens, and of those whose tokens are like its */
     TREND_LATENCY,     /* between the tokens of the slowest replica; NaN while none serves */
     TREND_COOLANT,     /* the warmest supply */
     TREND_FLOW,        /* the least, as a share of what is asked for */

@@ -1,6 +1,8 @@
 /* The latest samples of every GPU, CDU and feed. */
 #include "models/telemetry/monitor/monitor_state.h"
 
+#include <string.h>
+
 const char *const trend_names[TRENDS] = {"power", "temperature", "clock", "throughput", "latency", "coolant", "flow"};
 
 /* What one count of a `GpuSample` stands for. */
@@ -41,6 +43,20 @@ static void sample_equipment(const Monitor *monitor, Frame *frame) {
     }
 }
 
+/* Tokens of different models, or trained and served, are not added up: the first job that makes any decides. */
+static double like_tokens_per_s(const Monitor *monitor) {
+    const JobView *first = NULL;
+    double tokens_per_s = 0;
+    LIST_EACH (job, monitor->jobs) {
+        const JobView *view = &job->view;
+        first = first || !view->model ? first : view;
+        if (view->model && view->phase == PHASE_STEPPING && memcmp(view->model, first->model, sizeof(Llm)) == 0 &&
+            (view->serving.target_itl_s > 0) == (first->serving.target_itl_s > 0))
+            tokens_per_s += view->tokens_per_s;
+    }
+    return tokens_per_s;
+}
+
 void history_sample(Monitor *monitor) {
     const Cluster *cluster = monitor->cluster;
     Frame *frame = &monitor->frames[monitor->samples++ % MOST_SAMPLES];
@@ -60,13 +76,11 @@ void history_sample(Monitor *monitor) {
     frame->site[TREND_POWER] = monitor_site(monitor).meter_w;
     frame->site[TREND_TEMPERATURE] = combine(frame->gpus, cluster->gpus, TREND_TEMPERATURE);
     frame->site[TREND_CLOCK] = combine(frame->gpus, cluster->gpus, TREND_CLOCK);
-    frame->site[TREND_THROUGHPUT] = 0;
+    frame->site[TREND_THROUGHPUT] = like_tokens_per_s(monitor);
     frame->site[TREND_LATENCY] = NAN;
-    LIST_EACH (job, monitor->jobs) {
-        frame->site[TREND_THROUGHPUT] += job->view.phase == PHASE_STEPPING ? job->view.tokens_per_s : 0;
+    LIST_EACH (job, monitor->jobs)
         if (job->view.serving.up)
             frame->site[TREND_LATENCY] = fmax(frame->site[TREND_LATENCY], job->view.serving.slowest_itl_s);
-    }
     sample_equipment(monitor, frame);
 }
 
