@@ -92,7 +92,7 @@ static bool add_period(Phasing *phasing, Document *document, SiteSetup setup, bo
     const Cluster *cluster = phasing->site->cluster;
     const uint32_t phase = (uint32_t)phasing->periods.count;
     const Growth *growth = &expansion->phases.items[phase];
-    const Period *before = phasing->periods.items ? &phasing->periods.items[phase - 1] : NULL;
+    const Period *before = phase ? &phasing->periods.items[phase - 1] : NULL;
     const size_t places = expansion->pools * expansion->halls;
     const DocumentMark mark = document_mark(document);
     uint32_t *standing = NEW(uint32_t, 2 * places), *ever = standing + places;
@@ -108,7 +108,7 @@ static bool add_period(Phasing *phasing, Document *document, SiteSetup setup, bo
         keep_idle_plant(before, cluster->halls.count, &period);
     if (good && !is_last)
         document_rewind(document, mark);
-    LIST_PUSH(phasing->periods, period);
+    phasing->periods.items[phasing->periods.count++] = period;
     cJSON_Delete(sections);
     free(standing);
     return good;
@@ -150,6 +150,8 @@ static RackWave wave_of(const Growth *growth) {
 Phasing *phasing_create(Document *document, const Expansion *expansion, size_t count, SiteSetup setup, const Site *site,
                         Plan *plan) {
     Phasing *phasing = memory_copy(&(Phasing){.expansion = expansion, .site = site}, 1, sizeof(Phasing));
+    phasing->periods.items = NEW(Period, count);
+    phasing->periods.capacity = count;
     plan->rack_waves = NEW(uint32_t, site->cluster->racks);
     LIST_EACH (growth, expansion->phases)
         LIST_PUSH(plan->waves, wave_of(growth));
