@@ -205,6 +205,34 @@ TEST(a_service_takes_on_the_fabric_of_each_phase) {
     diary_destroy(run);
 }
 
+/* With one cord each, feed A has the switches of planes 0 and 2. */
+TEST(a_lost_feed_turns_off_the_switches_of_the_present_phase) {
+    const char *loss = "power.switch_cords=by_plane; faults.events=[{'at': '0 s', 'kind': 'down', 'target': 'feedA', "
+                       "'for': '9 d'}]";
+    const Prices before = prices_alone(SITE, loss),
+                 after = prices_alone(SITE, label_format("%s; fabric.planes=4; fabric.leaf_downlinks=9", loss).text);
+    Trial trial = trial_create(
+        SITE, (WorldOptions){0},
+        "%s; expansion.b={'date': '1 d', 'fabric': {'planes': 4, 'leaf_downlinks': 9}, " AT_ONCE "}", loss);
+    EXPECT(before.goodput_now < 0.95);
+    expect_prices(prices_at(trial.world, 23 * HOUR), before, "a lost feed");
+    expect_prices(prices_at(trial.world, 25 * HOUR), after, "a lost feed");
+    trial_destroy(&trial);
+}
+
+TEST(the_slow_twin_lives_through_a_phase_alike) {
+    const char *site =
+        "{'duration': '12 h', 'cluster': {'platform': 'hgx-h100', 'racks': 2}, 'jobs': {'j': {'model': "
+        "'llama3-8b', 'gpus': 'all', 'batch_per_replica': 1, 'sequence': 4096}}, 'fabric': {'planes': 2, "
+        "'gpu_bandwidth': '100 Gb/s'}, 'expansion': {'b': {'date': '2 h', 'fabric': {'planes': 4}, "
+        "'recabling': {'crews': 4}}, 'c': {'date': '10 h', 'retire_racks': 1}}}";
+    Trial exact = trial_create(site, (WorldOptions){.exact = true}, "%s", "");
+    const cJSON *summary = trial_run(&exact);
+    EXPECT(json_number(summary, "jobs.j.lost_s.recabling") > 0);
+    EXPECT_NEAR(trial_value(site, "", "jobs.j.tokens"), json_number(summary, "jobs.j.tokens"), 1e-6);
+    trial_destroy(&exact);
+}
+
 TEST(a_phase_in_the_middle_must_have_ports_for_its_racks) {
     EXPECT_CONTAINS(trial_rejection(SITE, "fabric.built_for_racks=8; expansion={'b': {'date': '1 h', 'add_racks': 1}, "
                                           "'c': {'date': '1 d', 'fabric': {'built_for_racks': 16}}}")
