@@ -83,16 +83,19 @@ interface PowerSummary {
     oscillation_w: number,
     oscillation_hz: number|null,
     largest_step_w: number,
-    violations: number,
-    verdict: string
+    lasts_s?: number,
+    step_w?: number,
+    step_cause?: string, violations: number, verdict: string
   };
+  grid?: {curtailed_s: number, excess_j: number, covered_s: number, delivered_j: number};
+  planes?: {switches_lost: number, verdict: string};
 }
 
 interface CoolingSummary {
   gpu_max_c: number;
   cdus: number;
   reusable_share: number|null;
-  ride_through: {water_loss_s: number|null, pump_loss_s: number|null};
+  ride_through: {water_loss_s: number|null, pump_loss_s: number|null, at_s?: number|null};
 }
 
 interface HallSummary {
@@ -160,6 +163,7 @@ interface Summary {
   repairs?: Record<'count'|'mean_s'|'crew_wait_s'|'stock_wait_s'|'most_crews', number>;
   maintenance?: Record<string, {outcome: string, parts: number, waves: number, broken_trays: number}>;
   faults: {count: number, trays_down_mean: number};
+  single_points_of_failure?: {part: string, kind: string, racks: number}[];
   findings?: {first_s: number, worst_s: number, subject: string, detail: string}[];
   rackcast: string;
   name: string;
