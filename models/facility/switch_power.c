@@ -10,8 +10,13 @@ typedef struct {
     uint32_t feeds[2]; /* the same twice, if it has one cord */
 } Cords;
 
-static uint32_t per_plane(const Design *design, const Pool *pool, PartKind tier) {
-    return pool->parts[tier].count / design->fabrics[pool->index]->wiring.spec.planes;
+static uint32_t per_plane(const Wiring *wiring, PartKind tier) {
+    return tier == PART_LEAF ? wiring->leaves : tier == PART_SPINE ? wiring->pods * wiring->pod_spines : wiring->cores;
+}
+
+/* The pool's rack in a slot of the wiring, or in the last that has one. */
+static uint32_t rack_at(const Pool *pool, const Wiring *wiring, uint64_t slot) {
+    return parts_index_of(pool, wiring, PART_RACK, smaller(wiring->racks - 1, (uint32_t)slot));
 }
 
 static Cords plug_in(const Design *design, uint32_t hall, uint32_t rack, uint32_t plane, uint32_t position) {
@@ -25,18 +30,19 @@ static Cords plug_in(const Design *design, uint32_t hall, uint32_t rack, uint32_
 /* Returns how many places there are: a leaf that serves racks of two halls is taken to stand in both. */
 static size_t places_of(const Design *design, Part part, Cords places[2]) {
     const Pool *pool = &design->cluster->pools.items[part.pool];
-    const uint32_t each = per_plane(design, pool, part.kind), plane = part.index / each, position = part.index % each;
-    const uint32_t *halls = pool->rack_halls.items, last_rack = pool_racks(pool) - 1;
+    const Wiring *wiring = &design->fabrics[part.pool]->wiring;
+    const uint32_t each = pool->parts[part.kind].per_parent, plane = part.index / each, position = part.index % each;
+    const uint32_t *halls = pool->rack_halls.items;
     if (part.kind != PART_LEAF) {
-        const uint32_t own = halls[(uint64_t)(2 * position + 1) * pool_racks(pool) / (2 * (uint64_t)each)];
+        const uint32_t own = halls[rack_at(
+            pool, wiring, (uint64_t)(2 * position + 1) * wiring->racks / (2 * (uint64_t)per_plane(wiring, part.kind)))];
         const bool is_given = design->spine_hall != NO_INDEX && design->halls[design->spine_hall].racks;
         places[0] = plug_in(design, is_given ? design->spine_hall : own, NO_INDEX, plane, position);
         return 1;
     }
-    const Wiring *wiring = &design->fabrics[part.pool]->wiring;
     const uint32_t tray = position / wiring->rails * wiring->trays_per_leaf, trays = pool->platform->trays_per_rack;
-    const uint32_t ends[] = {smaller(last_rack, tray / trays),
-                             smaller(last_rack, (tray + wiring->trays_per_leaf - 1) / trays)};
+    const uint32_t ends[] = {rack_at(pool, wiring, tray / trays),
+                             rack_at(pool, wiring, (tray + wiring->trays_per_leaf - 1) / trays)};
     for (size_t end = 0; end < COUNT_OF(ends); end++)
         places[end] =
             plug_in(design, halls[ends[end]], pool->parts[PART_RACK].first_number + ends[end], plane, position);
@@ -44,8 +50,12 @@ static size_t places_of(const Design *design, Part part, Cords places[2]) {
 }
 
 static bool has_power(const Facility *facility, Part part) {
+    const Design *design = facility->design;
+    if (!parts_wired(cluster_pool(design->cluster, part.pool), &design->fabrics[part.pool]->wiring, part.kind,
+                     part.index))
+        return true; /* it belongs to another phase, and lacks nothing */
     Cords places[2];
-    const size_t count = places_of(facility->design, part, places);
+    const size_t count = places_of(design, part, places);
     for (const Cords *place = places; place < places + count; place++)
         for (const uint32_t *feed = place->feeds; feed < place->feeds + COUNT_OF(place->feeds); feed++)
             if (place->rack == NO_INDEX ? facility->halls[place->hall].feeds[*feed].live
@@ -120,8 +130,9 @@ static uint32_t count_lost(const FeedLoss *loss, PartKind tier, uint32_t first, 
 static bool leaf_is_cut_off(const FeedLoss *loss, uint32_t leaf) {
     const Wiring *wiring = &loss->design->fabrics[loss->pool->index]->wiring;
     for (uint32_t plane = 0; plane < wiring->spec.planes; plane++) {
-        const uint32_t first_spine = (plane * wiring->pods + wiring_pod_of(wiring, leaf)) * wiring->pod_spines;
-        if (!is_lost(loss, PART_LEAF, plane * wiring->leaves + leaf) &&
+        const uint32_t first_spine =
+            parts_child(loss->pool, PART_SPINE, plane, wiring_pod_of(wiring, leaf) * wiring->pod_spines);
+        if (!is_lost(loss, PART_LEAF, parts_child(loss->pool, PART_LEAF, plane, leaf)) &&
             (!wiring->pod_spines || count_lost(loss, PART_SPINE, first_spine, wiring->pod_spines) < wiring->pod_spines))
             return false;
     }
@@ -131,17 +142,15 @@ static bool leaf_is_cut_off(const FeedLoss *loss, uint32_t leaf) {
 static void add_pool(const FeedLoss *loss, PlaneExposure *exposure) {
     const Wiring *wiring = &loss->design->fabrics[loss->pool->index]->wiring;
     double planes_hit = 0;
-    for (uint32_t plane = 0; plane < wiring->spec.planes; plane++) {
+    for (uint32_t plane = 0; wiring->racks && plane < wiring->spec.planes; plane++) {
         uint32_t lost = 0;
-        for (const PartKind *tier = tiers; tier < tiers + COUNT_OF(tiers); tier++) {
-            const uint32_t each = per_plane(loss->design, loss->pool, *tier);
-            lost += count_lost(loss, *tier, plane * each, each);
-        }
+        for (const PartKind *tier = tiers; tier < tiers + COUNT_OF(tiers); tier++)
+            lost += count_lost(loss, *tier, parts_child(loss->pool, *tier, plane, 0), per_plane(wiring, *tier));
         exposure->switches += lost;
         planes_hit += lost > 0;
     }
     exposure->planes_hit = fmax(exposure->planes_hit, planes_hit);
-    const uint32_t trays = loss->pool->parts[PART_TRAY].count;
+    const uint32_t trays = wiring->racks * wiring->rack_trays;
     for (uint32_t leaf = 0; planes_hit > 0 && leaf < wiring->leaves; leaf++) {
         const uint32_t first_tray = leaf / wiring->rails * wiring->trays_per_leaf;
         if (first_tray < trays && leaf_is_cut_off(loss, leaf))
