@@ -63,7 +63,7 @@ static World *build(const Study *study, size_t phase, cJSON *root, cJSON *left_o
     for (cJSON *job; !(world = world_create(document, document_copy(document, root), options)) &&
                      (job = job_to_leave_out(study, jobs, phase + 1 == study->world->expansion.phases.count));) {
         cJSON_AddStringToObject(left_out, job->string,
-                                has_empty_pool(root, job) ? "its pool has no racks yet"
+                                has_empty_pool(root, job) ? "its pool has no racks in this phase"
                                                           : document_error(document)->message);
         cJSON_Delete(cJSON_DetachItemViaPointer(jobs, job));
         document_rewind(document, mark);

@@ -293,6 +293,7 @@ Label cluster_part_name(const Cluster *cluster, Part part) {
 
 void cluster_close_equipment(Cluster *cluster) {
     Pool *site = &cluster->site;
+    conditions_destroy(site->conditions);
     *site = (Pool){.index = (uint32_t)cluster->pools.count, .conditions = conditions_create()};
     for (PartKind kind = PART_UTILITY; kind < PART_TRAY_LEAK; kind++)
         site->parts[kind].count = (uint32_t)cluster->equipment.count;

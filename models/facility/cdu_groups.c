@@ -5,6 +5,8 @@
  * if the others are enough. A CDU that is taken out on purpose hands over first. */
 #include "models/facility/facility_state.h"
 
+#define TRICKLE 0.1 /* of a loop's full flow */
+
 static bool is_member(CduSet set, uint32_t member) {
     return set >> member & 1;
 }
@@ -58,12 +60,19 @@ static void fail_over(Facility *facility, uint32_t index, CduSet able, CduSet wa
         (Event){.priority = PRIORITY_FACILITY, .id = index, .handler = on_failed_over, .owner = facility});
 }
 
-static double open_racks(const Facility *facility, const Loop *loop) {
+/* With every rack off, a trickle that costs next to nothing carries away the heat that they leave. */
+static Hydraulics circulate(const Facility *facility, const Loop *loop, const CduGroup *group) {
+    const LoopDesign *design = &loop->class->zone->loop;
     double open = 0;
+    bool all_off = true;
     for (const Rack *rack = &facility->racks[loop->first_rack];
-         rack < &facility->racks[loop->first_rack + loop->class->racks]; rack++)
+         rack < &facility->racks[loop->first_rack + loop->class->racks]; rack++) {
         open += rack_is_off(rack) ? 0 : rack->valve;
-    return open;
+        all_off = all_off && rack_is_off(rack);
+    }
+    Hydraulics hydraulics = cdu_operate(design, all_off ? TRICKLE * loop->class->racks : open, group);
+    hydraulics.pump_w = all_off ? 0 : hydraulics.pump_w;
+    return hydraulics;
 }
 
 void groups_operate(Facility *facility, uint32_t index) {
@@ -73,7 +82,7 @@ void groups_operate(Facility *facility, uint32_t index) {
         loops_set_hydraulics(facility, loop, (Hydraulics){.flow_share = 1}, false);
         return;
     }
-    const uint32_t cdus = loop->class->cdus, duty = cdus - zone->loop_spares;
+    const uint32_t cdus = loop->class->cdus, duty = divide_up(loop->class->racks, zone->racks_per_cdu);
     CduState states[MOST_GROUP_CDUS + 1];
     CduSet able = 0, sound = 0;
     for (uint32_t member = 0; member < cdus; member++) {
@@ -89,7 +98,18 @@ void groups_operate(Facility *facility, uint32_t index) {
         if (is_member(loop->running, member))
             group.cdus[group.count++] = states[member];
     const bool impaired = loop->failover.sequence || members(sound) < duty;
-    loops_set_hydraulics(facility, loop, cdu_operate(&zone->loop, open_racks(facility, loop), &group), impaired);
+    loops_set_hydraulics(facility, loop, circulate(facility, loop, &group), impaired);
+}
+
+void groups_begin(Facility *facility) {
+    LIST_EACH (zone, facility->design->zones)
+        for (uint32_t index = 0; index < zone->loops; index++) {
+            Loop *loop = &facility->loops[zone->first_loop + index];
+            for (uint32_t member = 0; zone->liquid && member < loop->class->cdus; member++)
+                if (equipment_health(facility, PART_CDU_LEAK, design_cdu(facility->design, zone, index, member)) < 1)
+                    loop->isolated |= 1U << member;
+            groups_operate(facility, zone->first_loop + index);
+        }
 }
 
 void groups_follow(Facility *facility, EquipmentIndex index) {
@@ -118,10 +138,12 @@ void facility_expect_work(Facility *facility, Part part) {
 
 CduReading facility_read_cdu(const Facility *facility, EquipmentIndex cdu) {
     const CduPlace place = design_cdu_place(facility->design, cdu);
-    const Loop *loop = &facility->loops[place.zone->first_loop + place.loop];
-    const LoopClass *class = loop->class;
     const Plant *plant = &facility->heat.plants[place.zone->hall];
     const CoolingSpec *spec = plant->design->spec;
+    if (place.loop == NO_INDEX) /* it serves no rack, and lacks nothing */
+        return (CduReading){.flow_share = 1, .water_share = 1, .pumps = spec->pumps, .spare_pumps = spec->spare_pumps};
+    const Loop *loop = &facility->loops[place.zone->first_loop + place.loop];
+    const LoopClass *class = loop->class;
     const bool runs = is_member(loop->running, place.member);
     const double flow_w_k = runs ? class->hydraulics.flow_w_k / members(loop->running) : 0;
     return (CduReading){.supply_c = class->supply_c,

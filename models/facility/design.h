@@ -14,6 +14,16 @@
 /* Positions in the cluster's list of equipment. */
 typedef uint32_t EquipmentIndex;
 
+/* The machines that have names. In an expansion they are those of the phase that has the most, and a phase uses the
+ * first. */
+typedef struct {
+    uint32_t feeds, generators, chillers, coolers, pumps; /* the pumps of each CDU */
+} HallMachines;
+
+typedef struct {
+    uint32_t shelves, rows, loops, cdus; /* the shelves of each rack */
+} ZoneMachines;
+
 typedef struct {
     const char *name;
     cJSON *power_section, *cooling_section;
@@ -26,6 +36,7 @@ typedef struct {
     double critical_w;      /* and the CDU pumps: all that the UPSs carry */
     double battery_j;       /* of each feed */
     double lost_feed_share; /* the most of its load on one feed, with another lost */
+    HallMachines installed;
     EquipmentIndex first_feed, first_ups, first_generator, first_cooler, first_chiller;
 } HallDesign;
 
@@ -43,10 +54,12 @@ typedef struct {
     LoopDesign loop; /* if it is liquid-cooled */
     /* A loop is a header with its racks and its group of CDUs. The last loop may have fewer of both. */
     uint32_t racks_per_cdu, loop_spares;
-    uint32_t cdus, spare_cdus;                  /* of all its loops; the spares count among the CDUs */
+    uint32_t built_racks;      /* the others come in a later phase, and until then form one more loop, without CDUs */
+    uint32_t cdus, spare_cdus; /* of all its loops; the spares count among the CDUs */
     uint32_t racks_per_loop, loops, first_loop; /* loops are numbered through the site */
     uint32_t shelves, rows;
     double busway_rating_w;
+    ZoneMachines installed;
     EquipmentIndex first_shelf, first_valve, first_busway,
         first_cdu; /* a row's busways, and a CDU's pumps, follow it */
 } Zone;
@@ -70,7 +83,7 @@ typedef struct {
     HallDesign *halls;
     size_t hall_count;
     LIST(Zone) zones; /* in the order of the site's racks */
-    uint32_t loops, cdus;
+    uint32_t loops;   /* as installed */
     EquipmentIndex utility;
 } Design;
 
@@ -79,16 +92,12 @@ Design *design_create(Document *document, DesignSetup setup);
 void design_destroy(Design *design);
 /* The parts of that which follow the reading of the keys. */
 void design_size(Design *design, Document *document, const DesignSetup *setup);
-void design_install(Design *design);
-
-/* What the plant and the breakers are rated for in one phase of an expansion. */
-typedef struct {
-    double capacity_w;
-    HallDesign *halls; /* for the caller to free. Only their numbers are of use */
-} Ratings;
-
-/* `design` is NULL for a phase without racks. */
-Ratings design_ratings(const Design *design, const Design *last);
+/* Lists the machines that are installed, with room for those that `halls` and `zones` use. */
+void design_install(Design *design, const HallDesign *halls, const Zone *zones);
+/* The same list, after the zones have been laid out anew. */
+void design_relist(Design *design);
+/* Sets its rows and loops from its sizes. */
+void zone_lay_out(Zone *zone, const HallDesign *hall);
 
 static inline double zone_slot_w(const Zone *zone, double gpu_w, bool working) {
     return (gpu_w + zone->host_w * (working ? 1 : zone->gpu.envelope->host_idle_share)) * zone->conversion;
@@ -108,14 +117,20 @@ static inline bool zone_shelves_suffice(const Zone *zone, uint32_t shelves) {
            zone_rack_gpus(zone) * zone_slot_w(zone, gpu_power_busy_w(&zone->gpu, 0), true);
 }
 
-/* Loops are numbered within the zone here. */
-static inline uint32_t zone_loop_racks(const Zone *zone, uint32_t loop) {
-    return smaller(zone->racks_per_loop, zone->racks - loop * zone->racks_per_loop);
+/* Loops and racks are numbered within the zone here. */
+static inline uint32_t zone_loop_first_rack(const Zone *zone, uint32_t loop) {
+    return smaller(loop * zone->racks_per_loop, zone->built_racks);
 }
 
-/* Of a loop of so many racks, its spare included. */
-static inline uint32_t zone_loop_cdus(const Zone *zone, uint32_t racks) {
-    return divide_up(racks, zone->racks_per_cdu) + zone->loop_spares;
+static inline uint32_t zone_loop_racks(const Zone *zone, uint32_t loop) {
+    const uint32_t first = zone_loop_first_rack(zone, loop);
+    return first < zone->built_racks ? smaller(zone->racks_per_loop, zone->built_racks - first) : zone->racks - first;
+}
+
+/* Its spare included. */
+static inline uint32_t zone_loop_cdus(const Zone *zone, uint32_t loop) {
+    const bool is_built = zone_loop_first_rack(zone, loop) < zone->built_racks;
+    return is_built ? divide_up(zone_loop_racks(zone, loop), zone->racks_per_cdu) + zone->loop_spares : 0;
 }
 
 /* CDU `member` of a loop of the zone. */
@@ -123,12 +138,11 @@ EquipmentIndex design_cdu(const Design *design, const Zone *zone, uint32_t loop,
 
 typedef struct {
     const Zone *zone;
-    uint32_t loop, member;
+    uint32_t loop, member; /* the loop is NO_INDEX if the present phase does not use the CDU */
 } CduPlace;
 
 /* Of a CDU or a pump. */
 CduPlace design_cdu_place(const Design *design, EquipmentIndex index);
-const Zone *design_zone_of(const Design *design, uint32_t site_rack);
 /* Shelves are numbered within their rack. Those of a zone go to the feeds in turn. */
 EquipmentIndex design_shelf(const Zone *zone, uint32_t site_rack, uint32_t shelf);
 uint32_t design_shelf_feed(const Design *design, const Zone *zone, uint32_t site_rack, uint32_t shelf);

@@ -68,9 +68,7 @@ Facility *facility_create(const Design *design, Queue *queue, const Journal *jou
         .totals = {.supply_max_c = NAN},
         .without_water = {.least_s = NAN, .at_s = NAN, .estimate_s = INFINITY},
         .without_pumps = {.least_s = NAN, .at_s = NAN, .estimate_s = INFINITY},
-        .grid = {.limit_w = INFINITY,
-                 .store_j = design->power.battery.energy_j,
-                 .lowest_j = design->power.battery.energy_j}};
+        .grid = {.limit_w = INFINITY, .store_j = design->power.battery.energy_j}};
     start_halls(facility);
     LIST_EACH (zone, design->zones)
         for (uint32_t rack = zone_site_rack(zone); rack < zone_site_rack(zone) + zone->racks; rack++)
@@ -279,6 +277,8 @@ void facility_settle_clocks(Facility *facility) {
 
 static void warm_class(const Facility *facility, LoopClass *class) {
     const Zone *zone = class->zone;
+    if (zone->liquid && !class->cdus) /* its racks come in a later phase */
+        return;
     const double flow_share = zone->liquid ? cdu_operate_healthy(&zone->loop, class->racks, class->cdus).flow_share : 1;
     if (zone->liquid)
         class->supply_c = plant_supply_c(&facility->heat.plants[zone->hall]);

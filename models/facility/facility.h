@@ -61,8 +61,6 @@ void facility_pause_job(Facility *facility, uint32_t job, const char *name, bool
 
 /* Of a feed, a busway or the utility, if it has tripped. */
 void facility_close_breaker(Facility *facility, EquipmentIndex index);
-/* From now on it has these ratings. `design` is its own. */
-void facility_refit(Facility *facility, Design *design, const Ratings *ratings);
 /* A dormant rack has not been turned on yet, and draws nothing. */
 void facility_set_dormant(Facility *facility, uint32_t index, bool dormant);
 

@@ -252,7 +252,7 @@ void facility_result_write(const Facility *facility, cJSON *summary) {
         .step_ramp_w_s = facility->steps.ramp.change_w / facility->design->power.limits.ramp_window_s,
         .grid = facility->grid,
         .most_shed = facility->grid.most_shed,
-        .lowest_charge = store_j > 0 ? facility->grid.lowest_j / store_j : NAN,
+        .lowest_charge = store_j > 0 ? 1 - facility->grid.most_used : NAN,
         .without_water = facility->without_water,
         .without_pumps = facility->without_pumps,
         .planes = switch_power_exposure(facility->design)};

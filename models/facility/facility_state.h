@@ -247,6 +247,8 @@ extern const char *const finding_events[FINDINGS];
 /* loops.c: who is in which class and cohort. */
 void loops_create(Facility *facility);
 void loops_destroy(Facility *facility);
+/* After the zones have been laid out anew. */
+void loops_lay_out_again(Facility *facility);
 void loops_set_hydraulics(Facility *facility, Loop *loop, Hydraulics hydraulics, bool impaired);
 /* Puts a GPU in the cohort for `key`. */
 void loops_move(Facility *facility, uint32_t index, Slot *slot, CohortKey key);
@@ -255,6 +257,8 @@ void loops_merge(Facility *facility);
 /* cdu_groups.c */
 /* After a loop's CDUs, pumps, water, valves or power may have changed. */
 void groups_operate(Facility *facility, uint32_t index);
+/* The same for every loop, after they have been laid out anew. */
+void groups_begin(Facility *facility);
 void groups_isolate(Facility *facility, EquipmentIndex cdu, bool isolated);
 /* The same for the loop of a CDU or a pump. */
 void groups_follow(Facility *facility, EquipmentIndex index);

@@ -20,6 +20,11 @@ void gpu_power_destroy(GpuPower *gpu) {
     free(gpu->clocks);
 }
 
+void gpu_power_forget_clocks(GpuPower *gpu) {
+    for (size_t level = 0; level <= FULL_LEVEL; level++)
+        gpu->clocks[level] = 0;
+}
+
 typedef struct {
     const Envelope *envelope;
     double cap_share;

@@ -36,6 +36,8 @@ typedef struct {
 
 GpuPower gpu_power_create(const Platform *platform, const Envelope *envelope, double cap_w, double floor_share);
 void gpu_power_destroy(GpuPower *gpu);
+/* After its cap has changed. */
+void gpu_power_forget_clocks(GpuPower *gpu);
 
 /* The curve itself, for a cap as a share of the limit. */
 double gpu_power_clock_at(const Envelope *envelope, double cap_share);

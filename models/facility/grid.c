@@ -161,7 +161,7 @@ static bool accrue_battery(Facility *facility, double seconds) {
         grid->store_j = battery->energy_j;
     const bool emptied = given_j > 0 && grid->store_j < EMPTY_SHARE * battery->energy_j;
     grid->store_j = emptied ? 0 : grid->store_j;
-    grid->lowest_j = fmin(grid->lowest_j, grid->store_j);
+    grid->most_used = fmax(grid->most_used, 1 - grid->store_j / battery->energy_j);
     return emptied;
 }
 

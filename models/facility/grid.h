@@ -10,12 +10,13 @@
 #include "models/facility/facility.h"
 
 typedef struct {
-    double limit_w;           /* INFINITY unless the utility curtails */
-    double store_j, lowest_j; /* that the battery could deliver: now, and at its emptiest */
-    double flow_w;            /* out of the battery; negative while it charges */
-    double cycling_w;         /* lost in it to smoothing */
-    double voltage_lost;      /* a share, in a sag */
-    bool sag_cuts;            /* the sag has outlasted what the site bears */
+    double limit_w;      /* INFINITY unless the utility curtails */
+    double store_j;      /* that the battery could deliver */
+    double most_used;    /* the largest share of it that was missing */
+    double flow_w;       /* out of the battery; negative while it charges */
+    double cycling_w;    /* lost in it to smoothing */
+    double voltage_lost; /* a share, in a sag */
+    bool sag_cuts;       /* the sag has outlasted what the site bears */
     TimeNs sag_began;
     EventTicket sag_timer;
     bool load_grew;   /* jobs have taken GPUs since the last settling */

@@ -9,67 +9,96 @@ static EquipmentIndex install(Cluster *cluster, Equipment item, uint32_t count) 
     return first;
 }
 
-static void install_zone(Design *design, Zone *zone, uint32_t first_row) {
-    Cluster *cluster = design->cluster;
-    const HallDesign *hall = &design->halls[zone->hall];
-    const uint32_t pool = zone->pool->index;
-    zone->first_shelf = (EquipmentIndex)cluster->equipment.count;
-    for (uint32_t rack = 0; rack < zone->racks; rack++)
-        install(cluster,
-                (Equipment){PART_SHELF, PART_RACK, zone->hall, pool, 0, zone_site_rack(zone) + rack,
-                            zone_site_rack(zone) + rack},
-                zone->shelves);
-    zone->first_valve = (EquipmentIndex)cluster->equipment.count;
-    for (uint32_t rack = zone_site_rack(zone); zone->liquid && rack < zone_site_rack(zone) + zone->racks; rack++)
-        install(cluster, (Equipment){PART_RACK_VALVE, PART_RACK, zone->hall, pool, 0, rack, rack}, 1);
-    zone->first_busway = (EquipmentIndex)cluster->equipment.count;
-    for (uint32_t row = 0; row < zone->rows; row++)
-        for (uint32_t feed = 0; feed < hall->power.feeds; feed++)
-            install(cluster,
-                    (Equipment){PART_BUSWAY, PART_FEED, zone->hall, pool, first_row + row, feed,
-                                zone_site_rack(zone) + row * hall->power.racks_per_busway},
-                    1);
-    zone->first_cdu = (EquipmentIndex)cluster->equipment.count;
-    for (uint32_t cdu = 0; cdu < zone->cdus; cdu++, design->cdus++) {
-        const uint32_t loop = cdu / zone_loop_cdus(zone, zone->racks_per_loop);
-        const uint32_t rack = zone_site_rack(zone) + loop * zone->racks_per_loop;
-        install(cluster, (Equipment){PART_CDU, PART_SITE, zone->hall, pool, design->cdus, 0, rack}, 1);
-        install(cluster, (Equipment){PART_PUMP, PART_CDU, zone->hall, pool, 0, design->cdus, rack},
-                hall->cooling.pumps);
-    }
+/* Of a whole group. */
+static uint32_t group_cdus(const Zone *zone) {
+    return zone->racks_per_loop / zone->racks_per_cdu + zone->loop_spares;
 }
 
-void design_install(Design *design) {
+/* The numbers that the next zone goes on from. */
+typedef struct {
+    uint32_t *rows; /* for each hall */
+    uint32_t cdus;
+} Numbering;
+
+/* A machine that the present phase does not use is listed with the zone's last rack. */
+static void list_zone(Design *design, Zone *zone, Numbering *numbering) {
     Cluster *cluster = design->cluster;
-    uint32_t *rows = NEW(uint32_t, design->hall_count);
+    const HallDesign *hall = &design->halls[zone->hall];
+    const uint32_t pool = zone->pool->index, first = zone_site_rack(zone), last = first + zone->racks - 1;
+    zone->first_shelf = (EquipmentIndex)cluster->equipment.count;
+    for (uint32_t rack = first; rack <= last; rack++)
+        install(cluster, (Equipment){PART_SHELF, PART_RACK, zone->hall, pool, 0, rack, rack}, zone->installed.shelves);
+    zone->first_valve = (EquipmentIndex)cluster->equipment.count;
+    for (uint32_t rack = first; zone->liquid && rack <= last; rack++)
+        install(cluster, (Equipment){PART_RACK_VALVE, PART_RACK, zone->hall, pool, 0, rack, rack}, 1);
+    zone->first_busway = (EquipmentIndex)cluster->equipment.count;
+    for (uint32_t row = 0; row < zone->installed.rows; row++, numbering->rows[zone->hall]++) {
+        const uint32_t rack = smaller(last, first + row * hall->power.racks_per_busway);
+        for (uint32_t feed = 0; feed < hall->installed.feeds; feed++)
+            install(cluster,
+                    (Equipment){PART_BUSWAY, PART_FEED, zone->hall, pool, numbering->rows[zone->hall], feed, rack}, 1);
+    }
+    zone->first_cdu = (EquipmentIndex)cluster->equipment.count;
+    for (uint32_t cdu = 0; cdu < zone->installed.cdus; cdu++, numbering->cdus++) {
+        const uint32_t rack = cdu < zone->cdus ? first + cdu / group_cdus(zone) * zone->racks_per_loop : last;
+        install(cluster, (Equipment){PART_CDU, PART_SITE, zone->hall, pool, numbering->cdus, 0, rack}, 1);
+        install(cluster, (Equipment){PART_PUMP, PART_CDU, zone->hall, pool, 0, numbering->cdus, rack},
+                hall->installed.pumps);
+    }
+    zone->first_loop = design->loops;
+    design->loops += zone->installed.loops;
+}
+
+void design_relist(Design *design) {
+    Cluster *cluster = design->cluster;
+    Numbering numbering = {.rows = NEW(uint32_t, design->hall_count)};
+    cluster->equipment.count = design->loops = 0;
     for (PartKind kind = PART_UTILITY; part_is_single(kind); kind++)
         install(cluster, (Equipment){kind, PART_SITE, NO_INDEX, NO_INDEX}, 1);
     design->utility = cluster_single(cluster, PART_UTILITY).index;
     for (uint32_t index = 0; index < design->hall_count; index++) {
         HallDesign *hall = &design->halls[index];
-        hall->first_feed = install(cluster, (Equipment){PART_FEED, PART_SITE, index, NO_INDEX}, hall->power.feeds);
-        hall->first_ups = install(cluster, (Equipment){PART_UPS, PART_SITE, index, NO_INDEX}, hall->power.feeds);
+        const HallMachines *has = &hall->installed;
+        hall->first_feed = install(cluster, (Equipment){PART_FEED, PART_SITE, index, NO_INDEX}, has->feeds);
+        hall->first_ups = install(cluster, (Equipment){PART_UPS, PART_SITE, index, NO_INDEX}, has->feeds);
         hall->first_generator =
-            install(cluster, (Equipment){PART_GENERATOR, PART_SITE, index, NO_INDEX}, hall->power.generators);
-        hall->first_chiller =
-            install(cluster, (Equipment){PART_CHILLER, PART_SITE, index, NO_INDEX}, hall->cooling.chillers);
-        hall->first_cooler = install(cluster, (Equipment){PART_COOLER, PART_SITE, index, NO_INDEX},
-                                     hall->plant.flow_w_k > 0 ? hall->cooling.coolers : 0);
+            install(cluster, (Equipment){PART_GENERATOR, PART_SITE, index, NO_INDEX}, has->generators);
+        hall->first_chiller = install(cluster, (Equipment){PART_CHILLER, PART_SITE, index, NO_INDEX}, has->chillers);
+        hall->first_cooler = install(cluster, (Equipment){PART_COOLER, PART_SITE, index, NO_INDEX}, has->coolers);
     }
-    LIST_EACH (zone, design->zones) {
-        install_zone(design, zone, rows[zone->hall]);
-        rows[zone->hall] += zone->rows;
+    LIST_EACH (zone, design->zones)
+        list_zone(design, zone, &numbering);
+    free(numbering.rows);
+}
+
+void design_install(Design *design, const HallDesign *halls, const Zone *zones) {
+    for (size_t index = 0; index < design->hall_count; index++) {
+        const HallDesign *uses = &halls[index];
+        HallMachines *has = &design->halls[index].installed;
+        *has = (HallMachines){.feeds = larger(has->feeds, uses->power.feeds),
+                              .generators = larger(has->generators, uses->power.generators),
+                              .chillers = larger(has->chillers, uses->cooling.chillers),
+                              .coolers = larger(has->coolers, uses->plant.flow_w_k > 0 ? uses->cooling.coolers : 0),
+                              .pumps = larger(has->pumps, uses->cooling.pumps)};
     }
-    free(rows);
-    cluster_close_equipment(cluster);
+    for (size_t index = 0; index < design->zones.count; index++) {
+        const Zone *uses = &zones[index];
+        ZoneMachines *has = &design->zones.items[index].installed;
+        *has = (ZoneMachines){.shelves = larger(has->shelves, uses->shelves),
+                              .rows = larger(has->rows, uses->rows),
+                              .loops = larger(has->loops, uses->loops),
+                              .cdus = larger(has->cdus, uses->cdus)};
+    }
+    design_relist(design);
+    cluster_close_equipment(design->cluster);
 }
 
 static uint32_t cdu_stride(const Design *design, const Zone *zone) {
-    return 1 + design->halls[zone->hall].cooling.pumps;
+    return 1 + design->halls[zone->hall].installed.pumps;
 }
 
 EquipmentIndex design_cdu(const Design *design, const Zone *zone, uint32_t loop, uint32_t member) {
-    return zone->first_cdu + (loop * zone_loop_cdus(zone, zone->racks_per_loop) + member) * cdu_stride(design, zone);
+    return zone->first_cdu + (loop * group_cdus(zone) + member) * cdu_stride(design, zone);
 }
 
 CduPlace design_cdu_place(const Design *design, EquipmentIndex index) {
@@ -77,19 +106,13 @@ CduPlace design_cdu_place(const Design *design, EquipmentIndex index) {
     while (zone->first_cdu > index)
         zone--;
     const uint32_t position = (index - zone->first_cdu) / cdu_stride(design, zone);
-    const uint32_t each = zone_loop_cdus(zone, zone->racks_per_loop);
-    return (CduPlace){.zone = zone, .loop = position / each, .member = position % each};
-}
-
-const Zone *design_zone_of(const Design *design, uint32_t site_rack) {
-    const Zone *zone = design->zones.items;
-    while (site_rack >= zone_site_rack(zone) + zone->racks)
-        zone++;
-    return zone;
+    return (CduPlace){.zone = zone,
+                      .loop = position < zone->cdus ? position / group_cdus(zone) : NO_INDEX,
+                      .member = position % group_cdus(zone)};
 }
 
 EquipmentIndex design_shelf(const Zone *zone, uint32_t site_rack, uint32_t shelf) {
-    return zone->first_shelf + (site_rack - zone_site_rack(zone)) * zone->shelves + shelf;
+    return zone->first_shelf + (site_rack - zone_site_rack(zone)) * zone->installed.shelves + shelf;
 }
 
 uint32_t design_shelf_feed(const Design *design, const Zone *zone, uint32_t site_rack, uint32_t shelf) {
@@ -97,7 +120,7 @@ uint32_t design_shelf_feed(const Design *design, const Zone *zone, uint32_t site
 }
 
 EquipmentIndex design_row_busway(const HallDesign *hall, const Zone *zone, uint32_t row, uint32_t feed) {
-    return zone->first_busway + row * hall->power.feeds + feed;
+    return zone->first_busway + row * hall->installed.feeds + feed;
 }
 
 EquipmentIndex design_busway(const Design *design, const Zone *zone, uint32_t site_rack, uint32_t feed) {
@@ -109,7 +132,7 @@ double design_pumps_w(const Zone *zone) {
     double sum_w = 0;
     for (uint32_t loop = 0; zone->liquid && loop < zone->loops; loop++) {
         const uint32_t racks = zone_loop_racks(zone, loop);
-        sum_w += cdu_operate_healthy(&zone->loop, racks, zone_loop_cdus(zone, racks)).pump_w;
+        sum_w += cdu_operate_healthy(&zone->loop, racks, zone_loop_cdus(zone, loop)).pump_w;
     }
     return sum_w;
 }

@@ -19,26 +19,32 @@ static uint32_t loop_gpus(const LoopClass *class) {
     return class->racks * zone_rack_gpus(class->zone);
 }
 
-static void add_loop(Facility *facility, const Zone *zone, uint32_t loop) {
-    const double cold_c = zone->liquid ? facility->design->halls[zone->hall].cooling.supply_c : 0;
-    const uint32_t racks = zone_loop_racks(zone, loop), first = zone_site_rack(zone) + loop * zone->racks_per_loop;
+/* At its set point, and without GPUs so far. */
+static Loop *add_loop(Facility *facility, const Zone *zone, uint32_t index) {
+    const double cold_c = zone->liquid ? plant_supply_c(&facility->heat.plants[zone->hall]) : 0;
     LoopClass *class = add_class(facility, (LoopClass){.zone = zone,
                                                        .loops = 1,
-                                                       .racks = racks,
-                                                       .cdus = zone_loop_cdus(zone, racks),
+                                                       .racks = zone_loop_racks(zone, index),
+                                                       .cdus = zone_loop_cdus(zone, index),
                                                        .supply_c = cold_c,
                                                        .return_c = cold_c,
                                                        .loose = true});
-    LIST_PUSH(class->cohorts, (Cohort){{NO_INDEX, 0, FULL_LEVEL, GPU_ON, 1}, loop_gpus(class), FULL_LEVEL, cold_c});
-    facility->loops[zone->first_loop + loop] = (Loop){.class = class, .first_rack = first, .ready_share = 1};
-    for (uint32_t rack = first; rack < first + racks; rack++)
-        facility->racks[rack].loop = zone->first_loop + loop;
+    Loop *loop = &facility->loops[zone->first_loop + index];
+    *loop = (Loop){
+        .class = class, .first_rack = zone_site_rack(zone) + zone_loop_first_rack(zone, index), .ready_share = 1};
+    return loop;
 }
 
 void loops_create(Facility *facility) {
     LIST_EACH (zone, facility->design->zones)
-        for (uint32_t loop = 0; loop < zone->loops; loop++)
-            add_loop(facility, zone, loop);
+        for (uint32_t index = 0; index < zone->loops; index++) {
+            const Loop *loop = add_loop(facility, zone, index);
+            LoopClass *class = loop->class;
+            LIST_PUSH(class->cohorts,
+                      (Cohort){{NO_INDEX, 0, FULL_LEVEL, GPU_ON, 1}, loop_gpus(class), FULL_LEVEL, class->supply_c});
+            for (uint32_t rack = loop->first_rack; rack < loop->first_rack + class->racks; rack++)
+                facility->racks[rack].loop = zone->first_loop + index;
+        }
 }
 
 static void destroy_class(LoopClass *class) {
@@ -229,4 +235,42 @@ void loops_merge(Facility *facility) {
             destroy_class(class);
         }
     }
+}
+
+/* Its racks bring their GPUs, and the heat of their coolant. Racks that had no CDU yet come at the set point. */
+static void take_over_racks(Facility *facility, Loop *loop, const Loop *old_loops) {
+    LoopClass *class = loop->class;
+    const double cold_c = class->supply_c;
+    class->supply_c = class->return_c = 0;
+    for (uint32_t rack = loop->first_rack; rack < loop->first_rack + class->racks; rack++) {
+        const LoopClass *old = old_loops[facility->racks[rack].loop].class;
+        const bool is_new = !facility->started || !old->cdus;
+        class->supply_c += (is_new ? cold_c : old->supply_c) / class->racks;
+        class->return_c += (is_new ? cold_c : old->return_c) / class->racks;
+        Slot *slots = rack_slots(facility, rack);
+        for (Slot *slot = slots; slot < slots + zone_rack_gpus(class->zone); slot++) {
+            const Cohort *own = &old->cohorts.items[slot->cohort];
+            slot->cohort = join(class, (Cohort){own->key, 1, own->throttle, is_new ? cold_c : own->junction_c});
+            loop->held += slot->holder != NO_INDEX;
+        }
+        facility->racks[rack].loop = (uint32_t)(loop - facility->loops);
+    }
+    loop->regrouped = ++facility->regroupings;
+}
+
+void loops_lay_out_again(Facility *facility) {
+    const Heat old = facility->heat;
+    Loop *old_loops = facility->loops;
+    for (const Loop *loop = old_loops; loop < old_loops + facility->design->loops; loop++)
+        queue_cancel(facility->queue, loop->failover);
+    facility->loops = NEW(Loop, facility->design->loops);
+    facility->heat.classes.items = NULL;
+    facility->heat.classes.count = facility->heat.classes.capacity = 0;
+    LIST_EACH (zone, facility->design->zones)
+        for (uint32_t index = 0; index < zone->loops; index++)
+            take_over_racks(facility, add_loop(facility, zone, index), old_loops);
+    LIST_EACH (class, old.classes)
+        destroy_class(*class);
+    free(old.classes.items);
+    free(old_loops);
 }

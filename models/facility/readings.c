@@ -87,9 +87,10 @@ CircuitReading facility_read_circuit(const Facility *facility, EquipmentIndex in
         return (CircuitReading){feed->input_w, spec->feed_rating_w, feed->live, tripped};
     }
     const Zone *zone = facility->design->zones.items;
-    while (index - zone->first_busway >= zone->rows * spec->feeds)
+    const uint32_t feeds = hall->design->installed.feeds;
+    while (index - zone->first_busway >= zone->installed.rows * feeds)
         zone++;
-    const uint32_t row = (index - zone->first_busway) / spec->feeds, feed = (index - zone->first_busway) % spec->feeds,
+    const uint32_t row = (index - zone->first_busway) / feeds, feed = (index - zone->first_busway) % feeds,
                    end = smaller((row + 1) * spec->racks_per_busway, zone->racks);
     CircuitReading reading = {0, zone->busway_rating_w,
                               hall->feeds[feed].live && !tripped && equipment_health(facility, PART_BUSWAY, index) > 0,

@@ -53,7 +53,7 @@ static void add_beyond_cdus(const Loss *loss) {
         return;
     const uint32_t racks = zone_loop_racks(zone, place.loop), pumps = loss->design->halls[zone->hall].cooling.pumps;
     uint32_t left = 0;
-    for (uint32_t member = 0; member < zone_loop_cdus(zone, racks); member++) {
+    for (uint32_t member = 0; member < zone_loop_cdus(zone, place.loop); member++) {
         const EquipmentIndex cdu = design_cdu(loss->design, zone, place.loop, member);
         left += is_up(loss, PART_CDU, cdu) && count_up(loss, PART_PUMP, cdu + 1, pumps) > 0;
     }

@@ -92,7 +92,7 @@ Room facility_room(const Facility *facility, uint32_t first_gpu, uint32_t gpus, 
         more[zone - design->zones.items].dormant_racks += rack->dormant;
         in_loop = count + (rack->loop == loop ? in_loop : facility->loops[rack->loop].held);
         loop = rack->loop;
-        const uint32_t duty = facility->loops[loop].class->cdus - zone->loop_spares;
+        const uint32_t duty = divide_up(facility->loops[loop].class->racks, zone->racks_per_cdu);
         if (held && zone->liquid && divide_up(in_loop, zone_rack_gpus(zone)) > duty * cdu_most_racks(&zone->loop))
             room = ROOM_NO_COOLING;
     }

@@ -36,14 +36,23 @@ static double worst_feed_share(uint32_t shelves, uint32_t feeds) {
     return feeds > 1 && shelves > most ? fmin(1, (double)most / (shelves - most)) : 1;
 }
 
-static void size_zone(Design *design, Zone *zone) {
+void zone_lay_out(Zone *zone, const HallDesign *hall) {
+    zone->rows = divide_up(zone->racks, hall->power.racks_per_busway);
+    zone->racks_per_loop = zone->racks_per_cdu * (zone->liquid ? hall->cooling.cdus_per_group : 1);
+    zone->loop_spares = hall->cooling.cdu_redundancy == CDUS_N_PLUS_1;
+    const uint32_t built_loops = divide_up(zone->built_racks, zone->racks_per_loop);
+    zone->loops = built_loops + (zone->built_racks < zone->racks);
+    zone->spare_cdus = zone->liquid ? built_loops * zone->loop_spares : 0;
+    zone->cdus = zone->liquid ? divide_up(zone->built_racks, zone->racks_per_cdu) + zone->spare_cdus : 0;
+}
+
+static void size_zone(const Design *design, Zone *zone) {
     const Platform *platform = zone->pool->platform;
     const HallDesign *hall = &design->halls[zone->hall];
     const uint32_t needed = (uint32_t)fmin(MOST_SHELVES / 2.0, ceil(zone->rack_w / platform->shelf_power_w - 1e-9));
     zone->shelves = hall->power.shelves_per_rack  ? hall->power.shelves_per_rack
                     : platform->shelves >= needed ? platform->shelves
                                                   : 2 * needed;
-    zone->rows = divide_up(zone->racks, hall->power.racks_per_busway);
     zone->busway_rating_w = hall->power.busway_rating_w > 0
                                 ? hall->power.busway_rating_w
                                 : rounded_up_w(smaller(zone->racks, hall->power.racks_per_busway) * zone->rack_w *
@@ -52,13 +61,8 @@ static void size_zone(Design *design, Zone *zone) {
         hall->cooling.racks_per_cdu
             ? hall->cooling.racks_per_cdu
             : smaller(MOST_DEFAULT_RACKS_PER_CDU, zone->liquid ? cdu_most_racks(&zone->loop) : UINT32_MAX);
-    zone->racks_per_loop = zone->racks_per_cdu * (zone->liquid ? hall->cooling.cdus_per_group : 1);
-    zone->loop_spares = hall->cooling.cdu_redundancy == CDUS_N_PLUS_1;
-    zone->first_loop = design->loops;
-    zone->loops = divide_up(zone->racks, zone->racks_per_loop);
-    zone->spare_cdus = zone->liquid ? zone->loops * zone->loop_spares : 0;
-    zone->cdus = zone->liquid ? divide_up(zone->racks, zone->racks_per_cdu) + zone->spare_cdus : 0;
-    design->loops += zone->loops;
+    zone->built_racks = zone->racks;
+    zone_lay_out(zone, hall);
 }
 
 /* Pools that share a hall may differ, and then the key stays out. */
@@ -148,5 +152,5 @@ void design_size(Design *design, Document *document, const DesignSetup *setup) {
         most_w += size_hall(design, document, setup, hall);
     choose_power(document, setup->power, "capacity", &design->power.hall.capacity_w, most_w);
     design->cluster->capacity_w = design->power.hall.capacity_w;
-    design_install(design);
+    design_install(design, design->halls, design->zones.items);
 }

@@ -244,8 +244,9 @@ bool job_checkpoint(Job *job);
 /* It gives up its GPUs. It must be waiting or done. */
 void job_release(Job *job);
 
-/* After its fabric has been wired anew, or a recabling has begun or ended: sizes and prices it again. */
-void job_follow_fabric(Job *job);
+/* After its fabric or its GPUs' configured cap has changed, or a recabling has begun or ended: sizes and prices it
+ * again. */
+void job_follow_phase(Job *job);
 /* Whether it is of no use without the scale-out fabric. */
 bool job_needs_network(const Job *job);
 

@@ -49,7 +49,7 @@ static void resize(Job *job, uint32_t gpus) {
         request->least_gpus = job->spec.request.least_gpus;
 }
 
-void job_follow_fabric(Job *job) {
+void job_follow_phase(Job *job) {
     if (job->state == JOB_DONE)
         return;
     const uint32_t gpus = size_in_phase(job);

@@ -66,5 +66,7 @@ void operations_act(Operations *operations);
 void operations_cordon(Operations *operations, Part tray, bool cordoned);
 /* Likewise, or from an event: wires a pool's fabric anew, under the jobs that are running on it. */
 void operations_rewire(Operations *operations, const Pool *pool, const Fabric *design);
+/* Likewise: GPUs have another configured cap, at which jobs are credited from now on. */
+void operations_follow_caps(const Operations *operations);
 /* The jobs' part of the settling pass. */
 void operations_settle(Operations *operations);

@@ -106,9 +106,16 @@ void operations_rewire(Operations *operations, const Pool *pool, const Fabric *d
     LIST_EACH (job, operations->jobs)
         if ((*job)->fabric == fabric) {
             (*job)->stop_rates = random_faults_stop_rates(operations->setup.random, pool);
-            job_follow_fabric(*job);
+            job_follow_phase(*job);
         }
     scheduler_wake(operations);
+}
+
+void operations_follow_caps(const Operations *operations) {
+    LIST_EACH (job, operations->jobs) {
+        job_accrue(*job);
+        job_follow_phase(*job);
+    }
 }
 
 static void follow_changes(const Operations *operations, const Pool *pool) {

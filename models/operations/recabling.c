@@ -36,7 +36,7 @@ static void set_share(const JobList *jobs, Fabric *fabric, double share) {
     fabric->recabling_share = share;
     LIST_EACH (job, *jobs)
         if ((*job)->fabric == fabric)
-            job_follow_fabric(*job);
+            job_follow_phase(*job);
 }
 
 static TimeNs turn_ends(const Recabling *recabling) {

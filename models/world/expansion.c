@@ -108,6 +108,10 @@ static bool check_changes(Document *document, const Expansion *expansion, const 
                                    "this is not an object for one of the scenario's halls\nadd \"%s\" to the top-level "
                                    "\"halls\"; it may stand empty until then",
                                    hall->string);
+    if (json_get(growth->cooling, "schedule"))
+        return document_reject(
+            document, json_get(growth->cooling, "schedule"),
+            "the schedule's times count from the start of the run\nmove it to the top-level \"cooling\"");
     return !json_get(growth->cooling, "weather") ||
            document_reject(document, json_get(growth->cooling, "weather"),
                            "the weather is the same in every phase\nmove it to the top-level \"cooling\"");

@@ -1,5 +1,6 @@
 #include "models/world/phasing.h"
 
+#include "models/facility/refit.h"
 #include "models/operations/bringup/bringup_result.h"
 #include "models/operations/retirement.h"
 #include "models/world/assumptions.h"
@@ -29,7 +30,7 @@ const Metric phasing_metrics[] = {
 };
 
 typedef struct {
-    Ratings ratings;
+    Refit refit;
     bool *stands;         /* for each rack of the site: whether the phase has it */
     PhaseFabric *fabrics; /* for each pool */
     PhaseResult result;
@@ -43,7 +44,7 @@ struct Phasing {
     Bringup *bringup;
     LIST(Period) periods;
     size_t present;
-    bool refit_is_due; /* the facility does not have the present ratings yet */
+    bool refit_is_due; /* the facility is not that of the present phase yet */
 };
 
 /* Within a pool racks are numbered hall by hall, and within a hall from the oldest. */
@@ -62,14 +63,14 @@ static void find_racks(const Cluster *cluster, const uint32_t *standing, const u
         }
 }
 
-/* Builds the phase alone, for its ratings and its fabrics. One without racks has no plant yet. */
+/* Builds the phase alone, for its facility and its fabrics. One without racks has no plant yet. */
 static bool design_alone(Document *document, cJSON *sections, SiteSetup setup, const Site *whole, const Period *before,
                          Period *period) {
     Site site = {0};
     const bool good = period->result.racks == 0 || site_create(document, sections, setup, &site);
     if (good) {
-        period->ratings = design_ratings(site.design, whole->design);
-        period->result.capacity_w = period->ratings.capacity_w;
+        period->refit = refit_create(site.design, whole->design, before ? &before->refit : NULL, period->stands);
+        period->result.capacity_w = period->refit.power.hall.capacity_w;
         LIST_EACH (pool, whole->cluster->pools)
             period->fabrics[pool->index] = phase_fabric_create((site.design ? &site : whole)->fabrics[pool->index],
                                                                before ? &before->fabrics[pool->index] : NULL, pool,
@@ -77,13 +78,6 @@ static bool design_alone(Document *document, cJSON *sections, SiteSetup setup, c
     }
     site_destroy(&site);
     return good;
-}
-
-/* A hall whose last racks have retired keeps its plant, which takes away the heat that they leave. */
-static void keep_idle_plant(const Period *before, size_t halls, Period *period) {
-    for (size_t hall = 0; hall < halls; hall++)
-        if (!period->ratings.halls[hall].racks)
-            period->ratings.halls[hall].plant = before->ratings.halls[hall].plant;
 }
 
 /* Only the last phase's warnings are kept. */
@@ -104,8 +98,6 @@ static bool add_period(Phasing *phasing, Document *document, SiteSetup setup, bo
     find_racks(cluster, standing, ever, phase, plan, &period);
     const bool good =
         sections && design_alone(document, document_copy(document, sections), setup, phasing->site, before, &period);
-    if (good && before)
-        keep_idle_plant(before, cluster->halls.count, &period);
     if (good && !is_last)
         document_rewind(document, mark);
     phasing->periods.items[phasing->periods.count++] = period;
@@ -173,7 +165,7 @@ void phasing_destroy(Phasing *phasing) {
             phase_fabric_destroy(&period->fabrics[pool]);
         free(period->fabrics);
         free(period->stands);
-        free(period->ratings.halls);
+        refit_destroy(&period->refit);
     }
     free(phasing->periods.items);
     free(phasing);
@@ -216,8 +208,10 @@ void phasing_act(Phasing *phasing) {
     if (!phasing->refit_is_due || retirement_is_under_way(phasing->operations->retirement))
         return;
     phasing->refit_is_due = false;
-    facility_refit(phasing->operations->setup.facility, phasing->site->design,
-                   &phasing->periods.items[phasing->present].ratings);
+    const Operations *operations = phasing->operations;
+    if (facility_refit(operations->setup.facility, phasing->site->design,
+                       &phasing->periods.items[phasing->present].refit))
+        operations_follow_caps(operations);
 }
 
 static void on_phase(void *owner, uint32_t phase) {

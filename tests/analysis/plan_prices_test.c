@@ -47,7 +47,7 @@ TEST(each_machine_of_a_run_is_paid_for_by_its_rating) {
                      7 * hall->power.generators * hall->power.generator_rating_w / 1e3);
         EXPECT_EQUAL(cost_of(priced.text, "chillers"),
                      11 * hall->cooling.chillers * hall->cooling.chiller_rating_w / 1e3);
-        EXPECT_EQUAL(cost_of(priced.text, "cdus"), 13 * built.world->design->cdus);
+        EXPECT_EQUAL(cost_of(priced.text, "cdus"), 13 * built.world->design->zones.items[0].cdus);
         trial_destroy(&built);
     }
 }

@@ -170,7 +170,7 @@ TEST(a_plan_names_what_each_job_delivers_and_how_far_chance_moves_it) {
         said(&shell, "--set planning.window=1h --set jobs.j.pool=new --set 'expansion.p={\"date\": \"1 h\", \"pool\": "
                      "\"new\", \"add_racks\": 1}' --set 'cluster={\"pools\": {\"old\": {\"platform\": \"gb200-nvl72\", "
                      "\"racks\": 1}, \"new\": {\"platform\": \"gb200-nvl72\", \"racks\": 0}}}'"),
-        "j: its pool has no racks yet");
+        "j: its pool has no racks in this phase");
     shell_destroy(&shell);
 }
 
