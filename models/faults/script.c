@@ -20,7 +20,7 @@ typedef struct {
     double to_share, to_w, notice_s; /* to_w is NaN if `to` is a share */
     Distribution duration, speed, every, outage;
     PartList parts;
-    bool repeats;
+    bool repeats, called_off;
     uint32_t position; /* in the scenario's list */
 } Entry;
 
@@ -144,7 +144,7 @@ static void on_due(void *owner, uint32_t index) {
 static void on_notice(void *owner, uint32_t index) {
     const Script *script = owner;
     const Entry *entry = script->entries.items[index];
-    if (entry->parts.count)
+    if (!entry->called_off)
         faults_announce(script->setup.faults,
                         (GridNotice){.begins = clock_after(0, entry->at_s), .limit_w = curtailed_w(script, entry)});
 }
@@ -316,6 +316,11 @@ bool script_add(Script *script, Document *document, cJSON *node) {
     Entry *entry = read_entry(script, document, node);
     if (!entry)
         return false;
+    if (entry->kind == FAULT_CURTAILMENT && entry->notice_s > 0 && entry->at_s > 0) {
+        const double told_s = fmax(entry->at_s - entry->notice_s, clock_seconds(queue_now(setup->queue)));
+        queue_schedule(setup->queue,
+                       (Event){clock_after(1, told_s), PRIORITY_FAULT, entry->position, on_notice, script});
+    }
     if (entry->at_s >= setup->duration_s) {
         document_warn(
             document, json_get(node, "at"),
@@ -354,11 +359,6 @@ bool script_add(Script *script, Document *document, cJSON *node) {
             return document_reject(document, json_get(node, "every"),
                                    "the fault could strike more than %s times\nraise \"every\", or add \"for\"",
                                    label_count(MOST_FAULTS).text);
-    }
-    if (entry->kind == FAULT_CURTAILMENT && entry->notice_s > 0 && entry->at_s > 0) {
-        const double told_s = fmax(entry->at_s - entry->notice_s, clock_seconds(queue_now(setup->queue)));
-        queue_schedule(setup->queue,
-                       (Event){clock_after(1, told_s), PRIORITY_FAULT, entry->position, on_notice, script});
     }
     queue_schedule(setup->queue, (Event){clock_after(0, entry->at_s), PRIORITY_FAULT, entry->position, on_due, script});
     return outlook->faults <= MOST_FAULTS ||
@@ -404,6 +404,8 @@ ScriptEvent script_event(const Script *script, size_t position) {
 }
 
 void script_call_off(Script *script) {
-    LIST_EACH (entry, script->entries)
+    LIST_EACH (entry, script->entries) {
         (*entry)->parts.count = 0;
+        (*entry)->called_off = true;
+    }
 }

@@ -152,22 +152,27 @@ static const char *event(Chance *chance) {
     const char *plant = ONE_OF("utility", "storage", "manager", chance->site.halls ? "b/feedA" : "feedA",
                                chance->site.halls ? "a/chiller0" : "chiller0", "rack0/shelf0",
                                chance->site.liquid ? "cdu0" : "storage");
+    const char *notice = ONE_OF("0 s", "20 min");
     const struct {
         const char *kind, *target, *keys;
-    } kinds[] = {{"down", trays, ""},
-                 {"down", trays, ""},
-                 {"down", link, ""},
-                 {"down", link, ""},
-                 {"down", plant, ""},
-                 {"gpu_slow", trays, ", 'speed': 0.6"},
-                 {"link_degraded", link, ", 'bandwidth': '30%'"},
-                 {"link_flap", link, TEXT_OF(", 'every': '%.0f s', 'outage': '20 s'", chance->duration_s / 10)},
-                 {"link_flap", link, TEXT_OF(", 'every': '%.0f s', 'outage': '50 s'", chance->duration_s / 10)},
-                 {"power_order", trays, ""},
-                 {"plate_blocked", trays, ""},
-                 {"hang", trays, ""},
-                 {"crash", trays, ""},
-                 {"corruption", trays, ""}};
+    } kinds[] = {
+        {"down", trays, ""},
+        {"down", trays, ""},
+        {"down", link, ""},
+        {"down", link, ""},
+        {"down", plant, ""},
+        {"gpu_slow", trays, ", 'speed': 0.6"},
+        {"link_degraded", link, ", 'bandwidth': '30%'"},
+        {"link_flap", link, TEXT_OF(", 'every': '%.0f s', 'outage': '20 s'", chance->duration_s / 10)},
+        {"link_flap", link, TEXT_OF(", 'every': '%.0f s', 'outage': '50 s'", chance->duration_s / 10)},
+        {"power_order", trays, ""},
+        {"plate_blocked", trays, ""},
+        {"curtailment", "utility", TEXT_OF(", 'to': '%u%%', 'notice': '%s'", chance_whole(chance, 0, 70), notice)},
+        {"storage_slow", "storage", ", 'bandwidth': '5%'"},
+        {chance->site.liquid ? "valve_stuck" : "down", chance->site.liquid ? "rack1" : "utility", ""},
+        {"hang", trays, ""},
+        {"crash", trays, ""},
+        {"corruption", trays, ""}};
     enum { UNTIL_FOUND = 2 }; /* the last kinds, which take no "for" */
     const uint32_t which = chance_whole(chance, 0, COUNT_OF(kinds) - 1);
     Members keys = members_create(chance);
@@ -217,10 +222,13 @@ static const char *fabric(Chance *chance) {
 static const char *maintenance(Chance *chance) {
     const double at_s = chance_moment_s(chance), for_s = chance_span_s(chance) / 4;
     return TEXT_OF("'maintenance': {'work': {'at': '%.0f s', 'for': '%.0f s', %s}}", at_s, for_s,
-                   ONE_OF("'target': 'rack0'", "'wave': 1", "'canary': 1, 'breaks': '30%'", "'target': 'rack1/tray2'"));
+                   ONE_OF("'target': 'rack0'", "'wave': 1", "'canary': 1, 'breaks': '30%'", "'target': 'rack1/tray2'",
+                          "'target': 'feed*'",
+                          chance->site.liquid ? "'target': 'cdu*', 'wave': 1" : "'target': 'chiller*'"));
 }
 
-/* The early phase adds a rack. The late one, after 70% of the run, changes the fabric and may retire a rack. */
+/* The early phase adds a rack. The late one, after 70% of the run, changes the fabric, and may change the facility and
+ * retire a rack. */
 static const char *expansion(Chance *chance, bool long_run) {
     Members phases = members_create(chance), late = members_create(chance);
     maybe(&phases, long_run ? 0.6 : 0,
@@ -229,10 +237,25 @@ static const char *expansion(Chance *chance, bool long_run) {
     add(&late,
         TEXT_OF("'fabric': {%s}", ONE_OF("'planes': 4", "'planes': 1", "'oversubscription': 3", "'tiers': 3",
                                          "'optics': 'cpo'", "'gpu_bandwidth': '200 Gb/s'", "'routing': 'ecmp'")));
+    maybe(&late, 0.3,
+          TEXT_OF("'power': {'redundancy': '4-makes-3', 'gpu_cap': '%s'}", chance->site.optical ? "2000 W" : "600 W"));
+    maybe(&late, 0.3, "'cooling': {'cdu_redundancy': 'N+1', 'pumps': 3}");
     maybe(&late, 0.5, "'retire_racks': 1");
     maybe(&late, 0.5, "'recabling': {'link_time': '1 s'}");
     maybe(&phases, 0.7, TEXT_OF("'late': {%s}", late.text));
     return TEXT_OF("'expansion': {%s}", phases.text);
+}
+
+static const char *power(Chance *chance) {
+    Members keys = members_create(chance);
+    maybe(&keys, 0.3,
+          ONE_OF("'redundancy': 'N'", "'ups_runtime': '5 s'", "'generators': 0", "'distribution': '800vdc'",
+                 chance->site.optical ? "'gpu_cap': '2500 W'" : "'gpu_cap': '650 W'"));
+    maybe(&keys, 0.2, "'battery': {'energy': '30 kWh', 'power': '200 kW'}");
+    maybe(&keys, 0.3, "'curtail_by': 'pause'");
+    maybe(&keys, 0.15, "'smoothing': {'ramp_up': '100 W/s', 'ramp_down': '20 W/s'}");
+    maybe(&keys, 0.2, TEXT_OF("'switch_cords': '%s'", ONE_OF("by_plane", "in_turn")));
+    return TEXT_OF("'power': {%s}", keys.text);
 }
 
 const char *chance_scenario(Chance *chance) {
@@ -247,10 +270,9 @@ const char *chance_scenario(Chance *chance) {
         add(&keys, TEXT_OF("'cluster': {'platform': '%s', 'racks': %u}", site->platform, site->racks));
     maybe(&keys, 0.4, expansion(chance, long_run));
     maybe(&keys, long_run ? 0.3 : 0, "'bringup': {}");
+    add(&keys, power(chance));
     maybe(&keys, 0.3,
-          TEXT_OF("'power': {%s}", ONE_OF("'redundancy': 'N'", "'ups_runtime': '5 s'", "'generators': 0",
-                                          site->optical ? "'gpu_cap': '2500 W'" : "'gpu_cap': '650 W'")));
-    maybe(&keys, 0.2, "'cooling': {'supply': '40 C', 'racks_per_cdu': 1}");
+          TEXT_OF("'cooling': {%s}", ONE_OF("'supply': '40 C', 'racks_per_cdu': 1", "'valves': 'follow_load'")));
     maybe(&keys, 0.2, "'stragglers': {'spread': '3%', 'slow_hosts': {'share': '5%', 'speed': '60%'}}");
     maybe(&keys, 0.25, maintenance(chance));
     add(&keys, fabric(chance));
