@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#define HIGHEST_TELLING_PUE 10.0 /* beyond it the racks were hardly ever on */
+
 void answer_print_findings(const cJSON *summary) {
     const cJSON *findings = json_get(summary, "findings"), *finding;
     if (findings->child)
@@ -96,7 +98,9 @@ void answer_print_facility(const cJSON *summary) {
                      json_number(power, "swing.range_w") > 0
                          ? label_format(", %s swing", figure(power, "swing.range_w", UNIT_POWER).text).text
                          : "",
-                     isnan(json_number(power, "pue")) ? "" : label_format("; PUE %.2f", json_number(power, "pue")).text,
+                     !(json_number(power, "pue") < HIGHEST_TELLING_PUE)
+                         ? ""
+                         : label_format("; PUE %.2f", json_number(power, "pue")).text,
                      json_number(power, "generator_j") > 0
                          ? label_format("; %s from generators", figure(power, "generator_j", UNIT_ENERGY).text).text
                          : "")

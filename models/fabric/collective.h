@@ -1,10 +1,10 @@
 /* From the drain of a group's links to the time of its collective.
  *
- * Method:  launch + latency + the slowest link's drain at the algorithm's efficiency, in the fastest of NCCL's three
- *          protocols. Trees, NVLS and point-to-point kernels are pipelines of chunks: at their best chunk size they
- * take L + W + 2 sqrt(L W), which gives the slow climb to full bandwidth. Ignores: SHARP in the scale-out switches, and
- * the few tenths of a microsecond that a further tier adds. Checked: against the wire in
- * tests/models/fabric/collective_test.c, and measurements by `make validate`. */
+ * Method:  launch + latency + the slowest link's drain at the algorithm's efficiency, in the fastest of NCCL's
+ *          three protocols. Trees, NVLS and point-to-point kernels are pipelines of chunks: at their best chunk
+ *          size they take L + W + 2 sqrt(L W), which gives the slow climb to full bandwidth.
+ * Ignores: SHARP in the scale-out switches, and the few tenths of a microsecond that a further tier adds.
+ * Checked: against the wire in tests/models/fabric/collective_test.c, and measurements by `make validate`. */
 #pragma once
 
 #include "models/fabric/traffic.h"

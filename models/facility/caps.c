@@ -35,17 +35,34 @@ PowerNeed caps_need_at(const Design *design, const HallDesign *hall, Plant *plan
                        plant_w};
 }
 
-PowerNeed caps_need(const Facility *facility, size_t index, RackLoad load) {
+PowerNeed caps_need_at_rest(const Facility *facility, size_t index, RackLoad load, double outside_c) {
     const HallState *hall = &facility->halls[index];
     if (!hall->lit)
         return (PowerNeed){0};
     Plant plant = facility->heat.plants[index];
     plant.powered = true;
     plant.chiller_w = hall->design->cooling.chillers * hall->design->cooling.chiller_rating_w;
-    PowerNeed need = caps_need_at(facility->design, hall->design, &plant, facility->budget_outside_c,
-                                  load.it + load.pumps + hall->fabric_w, load.water);
-    need.meter_w += hall->reserve_w / facility->design->power.transformer_efficiency;
+    return caps_need_at(facility->design, hall->design, &plant, outside_c, load.it + load.pumps + hall->fabric_w,
+                        load.water);
+}
+
+PowerNeed caps_need(const Facility *facility, size_t index, RackLoad load) {
+    const HallState *hall = &facility->halls[index];
+    PowerNeed need = caps_need_at_rest(facility, index, load, facility->budget_outside_c);
+    need.meter_w += hall->lit ? hall->reserve_w / facility->design->power.transformer_efficiency : 0;
     return need;
+}
+
+static bool is_at_work(const Facility *facility, const Cohort *cohort) {
+    return cohort->key.holder != NO_INDEX && facility->jobs.items[cohort->key.holder].stance != STANCE_PAUSED;
+}
+
+static bool hall_is_at_work(const Facility *facility, uint32_t hall) {
+    LIST_EACH (class, facility->heat.classes)
+        LIST_EACH (cohort, (*class)->cohorts)
+            if ((*class)->zone->hall == hall && cohort->count && is_at_work(facility, cohort))
+                return true;
+    return false;
 }
 
 static PowerNeed hall_need(const Facility *facility, size_t index, PowerLevel level) {
@@ -56,7 +73,7 @@ static PowerNeed hall_need(const Facility *facility, size_t index, PowerLevel le
             continue;
         load.pumps += (*entry)->loops * (*entry)->hydraulics.pump_w;
         LIST_EACH (cohort, (*entry)->cohorts) {
-            const bool held = cohort->key.holder != NO_INDEX && !facility->jobs.items[cohort->key.holder].paused;
+            const bool held = is_at_work(facility, cohort);
             if (cohort->key.state == GPU_ON)
                 caps_add(&load, zone, cohort->count,
                          (Draw){held ? gpu_power_busy_w(&zone->gpu, cohort_cap(cohort, level)) : zone->gpu.idle_w},
@@ -87,9 +104,14 @@ double caps_site_limit_w(const Facility *facility) {
     return binds ? grid_budget_w(facility, facility->grid.limit_w) : INFINITY;
 }
 
+static bool is_curtailed(const Facility *facility) {
+    return facility->grid.limit_w < facility->design->power.hall.capacity_w &&
+           (facility->grid.running_out || caps_site_limit_w(facility) < facility->design->power.hall.capacity_w);
+}
+
 Label caps_name_limit(const Facility *facility, uint32_t hall) {
     const double capacity_w = facility->design->power.hall.capacity_w;
-    if (hall == NO_INDEX && caps_site_limit_w(facility) < capacity_w)
+    if (hall == NO_INDEX && is_curtailed(facility))
         return label_format("the curtailment to %s", units_format(facility->grid.limit_w, UNIT_POWER).text);
     if (hall == NO_INDEX)
         return label_format("the site's capacity of %s", units_format(capacity_w, UNIT_POWER).text);
@@ -121,6 +143,7 @@ static Label describe_cap(const Zone *zone, PowerLevel level) {
 static void set_hall_level(Facility *facility, uint32_t index, PowerLevel own, PowerLevel site) {
     HallState *hall = &facility->halls[index];
     const PowerLevel level = (PowerLevel)smaller(own, site);
+    const FindingKind site_finding = is_curtailed(facility) ? FINDING_GRID_CAP : FINDING_SITE_CAP;
     const Zone *sample = NULL;
     bool mixed = false;
     LIST_EACH (zone, facility->design->zones)
@@ -133,9 +156,9 @@ static void set_hall_level(Facility *facility, uint32_t index, PowerLevel own, P
     if (sample && level == FULL_LEVEL)
         JOURNAL(facility->journal, facility->now, "uncapped", hall->design->name,
                 "the hall's GPUs have their power back");
-    else if (sample)
+    else if (sample && hall_is_at_work(facility, index))
         facility_note(
-            facility, own < site ? FINDING_HALL_CAP : FINDING_SITE_CAP, FULL_LEVEL - level, hall->design->name,
+            facility, own < site ? FINDING_HALL_CAP : site_finding, FULL_LEVEL - level, hall->design->name,
             label_format("%s caps %s%s", caps_name_limit(facility, own < site ? index : NO_INDEX).text,
                          describe_cap(sample, level).text,
                          mixed ? label_format(" (in %s; the other pools in proportion)", sample->pool->name).text : "")

@@ -1,10 +1,11 @@
 /* A rack loop and the coolant distribution units on its header: pumps, pipes, cold plates and counterflow exchangers.
  *
- * Method:  the pumps give the flow that the racks ask for, or else what their curve meets the loop's at. CDUs share the
- * flow as their pumps allow. An exchanger is effectiveness-NTU, with UA fixed by the rated point. A cold plate is as
- * many of the measured 1 kW plates side by side as the GPU has kilowatts. Properties are taken at the loop's mean
- * design temperature. Ignores: fouling, heat lost from pipes, and the change of UA with flow. Checked: in
- * tests/models/facility/cooling_test.c, and against published points by `make validate`. */
+ * Method:  the pumps give the flow that the racks ask for, or else what their curve meets the loop's at. CDUs share
+ *          the flow as their pumps allow. An exchanger is effectiveness-NTU, with UA fixed by the rated point. A
+ *          cold plate is as many of the measured 1 kW plates side by side as the GPU has kilowatts. Properties are
+ *          taken at the loop's mean design temperature.
+ * Ignores: fouling, heat lost from pipes, and the change of UA with flow.
+ * Checked: in tests/models/facility/cooling_test.c, and against published points by `make validate`. */
 #pragma once
 
 #include "models/catalog/equipment.h"
@@ -29,9 +30,9 @@ typedef struct {
 
 /* Of a CDU that runs. */
 typedef struct {
-    uint32_t pumps_up;
     double water_share; /* of the facility flow through a wide open valve */
-    bool stuck;         /* the valve no longer holds the supply temperature */
+    uint32_t pumps_up;
+    bool stuck; /* the valve no longer holds the supply temperature */
 } CduState;
 
 /* The CDUs that run on a header. */

@@ -128,7 +128,8 @@ void groups_isolate(Facility *facility, EquipmentIndex cdu, bool isolated) {
     groups_operate(facility, index);
 }
 
-void facility_expect_work(Facility *facility, Part part) {
+void facility_expect_work(Facility *facility, Part part, size_t racks) {
+    facility->totals.work_drained_racks |= racks > 0;
     if ((part.kind != PART_CDU && part.kind != PART_PUMP) || equipment_health(facility, part.kind, part.index) == 0)
         return;
     const CduPlace place = design_cdu_place(facility->design, part.index);

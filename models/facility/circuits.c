@@ -187,6 +187,7 @@ void circuits_settle(Facility *facility, uint32_t index) {
         hall->feeds[feed].share /= all;
     hall->needs_wiring = false;
     facility->grid.reconsiders |= meter_hall_limit_w(hall) != limit_w || hall->source != before;
+    facility->grid.source_changed |= hall->source != before;
     if (hall->source != before || hall->lit != was_lit)
         load_steps_excuse(facility);
     facility->budget_changed = true;

@@ -5,6 +5,9 @@
  */
 #include "models/facility/facility_state.h"
 
+#define HALF_HOUR_S 1800.0
+#define MISSED_K 1.0
+
 /* The flow that keeps the coolant's rise in a rack at its design value. */
 static double flow_for_load(const Facility *facility, uint32_t index) {
     const Rack *rack = &facility->racks[index];
@@ -48,13 +51,32 @@ void facility_set_valve(Facility *facility, Part rack, double share) {
                          : label_format("its valve is set to %s", units_format(share, UNIT_SHARE).text).text);
 }
 
+static void on_set_point_due(void *owner, uint32_t hall) {
+    Facility *facility = owner;
+    const double wanted_c = plant_supply_c(&facility->heat.plants[hall]);
+    double warmest_c = wanted_c;
+    LIST_EACH (class, facility->heat.classes)
+        if ((*class)->zone->hall == hall && (*class)->zone->liquid && !(*class)->impaired)
+            warmest_c = fmax(warmest_c, (*class)->supply_c);
+    if (warmest_c > wanted_c + MISSED_K)
+        facility_note(
+            facility, FINDING_SET_POINT, warmest_c - wanted_c, facility->design->halls[hall].name,
+            label_format("the coolant is still at %.1f C, half an hour after it was set to %.1f C", warmest_c, wanted_c)
+                .text);
+}
+
 void facility_set_temperatures(Facility *facility, uint32_t hall, double supply_c, double water_c) {
     Plant *plant = &facility->heat.plants[hall];
     if (plant->design->flow_w_k == 0 || (supply_c == plant_supply_c(plant) && isnan(water_c)))
         return;
     const double supply_move_k = isnan(supply_c) ? 0 : supply_c - plant_supply_c(plant);
     plant->supply_shift_k += supply_move_k;
-    plant->water_shift_k += isnan(water_c) ? supply_move_k : water_c - plant_water_c(plant);
+    plant->water_shift_k +=
+        (isnan(water_c) ? fmax(COLDEST_WATER_C, plant_water_c(plant) + supply_move_k) : water_c) - plant_water_c(plant);
+    queue_cancel(facility->queue, facility->halls[hall].set_point_timer);
+    facility->halls[hall].set_point_timer =
+        queue_schedule(facility->queue, (Event){clock_after(facility->now, HALF_HOUR_S), PRIORITY_FACILITY, hall,
+                                                on_set_point_due, facility});
     facility->budget_changed = true;
     facility->heat.calm_steps = 0;
     JOURNAL(facility->journal, facility->now, "set_point", facility->design->halls[hall].name,

@@ -18,6 +18,8 @@ const char *const finding_events[FINDINGS] = {
     [FINDING_PAUSED] = "paused",
     [FINDING_SHED] = "shed",
     [FINDING_SAG] = "sag",
+    [FINDING_GRID_CAP] = "capped",
+    [FINDING_SET_POINT] = "set_point_missed",
     [FINDING_SWITCHES] = "switches_off",
 };
 

@@ -44,20 +44,14 @@ void facility_forget_shapes(Facility *facility, uint32_t index);
 void facility_set_valve(Facility *facility, Part rack, double share);
 /* The set points of a hall's coolant and facility water. NaN leaves the coolant's, and moves the water's as far. */
 void facility_set_temperatures(Facility *facility, uint32_t hall, double supply_c, double water_c);
-/* A piece of the facility is about to be taken out on purpose, so others take over from it first. */
-void facility_expect_work(Facility *facility, Part part);
+/* A piece of the facility is about to be taken out on purpose, with so many racks. Others take over from it first. */
+void facility_expect_work(Facility *facility, Part part, size_t racks);
 const Design *facility_design(const Facility *facility);
 
 /* What the utility allows now; INFINITY unless it curtails. */
 double facility_grid_limit_w(const Facility *facility);
-/* Whether the site could keep within such a limit, with the battery's help and with only the jobs that are not marked
- * in `paused` at work: at full power, or with `at_least` at the lowest cap and with every other rack turned off. */
-bool facility_could_run(const Facility *facility, double limit_w, const bool *paused, bool at_least);
-/* From this long before the battery is empty, that no longer counts on it. */
+/* From this long before the battery is empty, jobs no longer count on it. */
 void facility_set_stop_lead(Facility *facility, double lead_s);
-size_t facility_jobs(const Facility *facility);
-/* A paused job does no work on the GPUs that it holds. `name` is for the findings. */
-void facility_pause_job(Facility *facility, uint32_t job, const char *name, bool paused);
 
 /* Of a feed, a busway or the utility, if it has tripped. */
 void facility_close_breaker(Facility *facility, EquipmentIndex index);

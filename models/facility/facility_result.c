@@ -75,7 +75,7 @@ const Metric power_metrics[] = {
     {"swing.verdict", STATEMENT(FacilityResult, verdict),
      .help = "The same in a sentence; empty if there are no limits"},
     {"swing.largest_step_w", WATTS(steps.largest_jump_w),
-     .help = "The largest sudden change of the mean, before the racks' stores and the battery spread it out"},
+     .help = "The largest jump of the mean in one instant, before the racks' stores and the battery spread it out"},
     {"grid.curtailed_s", SECONDS(grid.curtailed_s), .help = "Time under a curtailment"},
     {"grid.excess_j", JOULES(grid.excess_j), .help = "Energy drawn beyond the limit in that time"},
     {"grid.covered_s", SECONDS(grid.covered_s), .help = "The part of it in which the site battery delivered"},
@@ -145,7 +145,7 @@ typedef struct {
 } LimitTest;
 
 static Label describe_breach(const LimitTest *test) {
-    const bool by_change = test->in_change > test->in_step;
+    const bool by_change = test->change && test->in_change > test->in_step;
     return label_format(
         "%s %s against %s, %s", test->name, units_format(fmax(test->in_step, test->in_change), test->unit).text,
         units_format(test->limit, test->unit).text,
@@ -178,7 +178,7 @@ static void judge(FacilityResult *result, const UtilityLimits *limits) {
             broken = label_format("%s%s%s", broken.text, broken.text[0] ? "; " : "", describe_breach(test).text);
         }
     if (result->swing.beyond_s > 0)
-        broken = label_format("%s. Steps are beyond them for %s", broken.text,
+        broken = label_format("%s. The swing within a step is beyond them for %s", broken.text,
                               units_format(result->swing.beyond_s, UNIT_TIME).text);
     if (limits->swing_w + limits->ramp_w_s + limits->oscillation_w > 0)
         result->verdict = broken.text[0]
@@ -230,9 +230,14 @@ bool facility_result_has_findings(const Facility *facility) {
     return false;
 }
 
+bool facility_result_shed_racks(const Facility *facility) {
+    return facility->findings[FINDING_SHED].found;
+}
+
 bool facility_result_lost_racks(const Facility *facility) {
-    return facility->findings[FINDING_UNPOWERED].found || facility->findings[FINDING_SHUTDOWN].found ||
-           facility->findings[FINDING_AIR].found || facility->findings[FINDING_SHED].found;
+    return facility->totals.work_drained_racks || facility->findings[FINDING_UNPOWERED].found ||
+           facility->findings[FINDING_SHUTDOWN].found || facility->findings[FINDING_AIR].found ||
+           facility->findings[FINDING_SHED].found;
 }
 
 void facility_result_write(const Facility *facility, cJSON *summary) {

@@ -11,7 +11,8 @@ void facility_result_write(const Facility *facility, cJSON *summary);
 /* Whether anything capped, tripped, throttled or lost its supply. */
 bool facility_result_has_findings(const Facility *facility);
 
-/* Whether racks lost their power or overheated. */
+bool facility_result_shed_racks(const Facility *facility);
+/* Whether racks lost their power, overheated, or were drained for work on the facility. */
 bool facility_result_lost_racks(const Facility *facility);
 
 /* Each is the worst of the run. Jobs that run at the same time may fall into step, so their swings add up. */

@@ -7,6 +7,7 @@
 #include "models/facility/heat.h"
 #include "models/facility/load_steps.h"
 #include "models/facility/ramps.h"
+#include "models/facility/shedding.h"
 #include "models/facility/site_swing.h"
 #include "models/facility/switch_power.h"
 #include "sim/integers.h"
@@ -25,8 +26,8 @@ typedef enum {
 } Darkness;
 
 typedef struct {
-    uint32_t holder, cohort; /* the latter in its loop's class */
-    ConditionId off;
+    uint32_t holder, cohort;  /* the latter in its loop's class */
+    ConditionId off, drained; /* the second while its rack is shed */
     uint16_t darkness;
     PowerLevel withheld; /* by an operator's cap */
 } Slot;
@@ -74,7 +75,8 @@ struct JobLoad {
     Ramp ramp;
     Activity before; /* at the last settling */
     bool is_test;
-    bool paused;           /* for a curtailment, so no power is budgeted for it */
+    Stance stance;         /* no power is budgeted for one that is paused */
+    bool is_saving;        /* before it gives up its racks */
     double gpus, wanted_w; /* those that are on, and what they would draw with no ramp under way */
     double draw_w;         /* of its GPUs, with their share of their racks */
     double energy_j;       /* its part of the site's energy so far */
@@ -117,7 +119,7 @@ typedef struct {
     double generator_w;    /* of those that are up */
     bool lit;              /* some feed is live */
     bool generators_run, chillers_wait, too_warm, needs_wiring;
-    EventTicket generator_timer, chiller_timer;
+    EventTicket generator_timer, chiller_timer, set_point_timer;
     PowerLevel level;
     double last_it_w,
         burnt_share;  /* load.it at the last settling; and the share of the ramps' burning that took place */
@@ -135,6 +137,7 @@ typedef struct {
 typedef enum {
     FINDING_CURTAILED,
     FINDING_STORE_EMPTY,
+    FINDING_GRID_CAP,
     FINDING_SITE_CAP,
     FINDING_HALL_CAP,
     FINDING_RACK_CAP,
@@ -150,6 +153,7 @@ typedef enum {
     FINDING_SHED,
     FINDING_SAG,
     FINDING_SWITCHES,
+    FINDING_SET_POINT,
     FINDINGS
 } FindingKind;
 
@@ -168,6 +172,7 @@ typedef struct {
     double peak_w, excursion_w, supply_max_c;
     double first_stored_j;
     double retired_battery_j; /* drawn from batteries that a later phase took away */
+    bool work_drained_racks;
 } Totals;
 
 /* The shortest time so far for which a loop could have lost its cooling before a GPU throttled. */
@@ -268,12 +273,6 @@ void controls_begin(Facility *facility);
 /* Before the rack's GPUs are sorted into cohorts. */
 void controls_move_valve(Facility *facility, uint32_t index);
 
-/* shedding.c: racks that are turned off because no cap is low enough. */
-/* Follows the limits. It turns racks on again only if one has moved. */
-void shedding_settle(Facility *facility);
-/* Whether it would turn more off. */
-bool shedding_is_due(const Facility *facility);
-
 /* caps.c: the levels of racks, halls and the site, and what is drawn at them. */
 void caps_settle(Facility *facility);
 /* What the caps keep within; INFINITY for nothing. */
@@ -292,6 +291,8 @@ double caps_excursion_w(const Zone *zone, double busy_w);
 PowerNeed caps_need_at(const Design *design, const HallDesign *hall, Plant *plant, double outside_c, double critical_w,
                        double water_w);
 /* Of a hall whose racks carry this load, with its plant at rest. */
+PowerNeed caps_need_at_rest(const Facility *facility, size_t index, RackLoad load, double outside_c);
+/* The same in the present weather, with what the plant draws beyond that for now. */
 PowerNeed caps_need(const Facility *facility, size_t index, RackLoad load);
 /* After `meter_look`. True if the caps must be settled again, because the plant draws more or less than they allow for.
  */

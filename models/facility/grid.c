@@ -35,8 +35,8 @@ static void follow_limit(Facility *facility) {
     const double limit_w = facility_grid_limit_w(facility);
     if (limit_w == grid->limit_w)
         return;
+    grid->running_out = !isinf(limit_w) && !grid_battery_will_last(facility);
     grid->limit_w = limit_w;
-    grid->running_out = grid->running_out && !isinf(limit_w);
     grid->reconsiders = true;
     load_steps_excuse(facility);
     if (!isinf(limit_w))
@@ -104,6 +104,8 @@ void grid_settle(Facility *facility) {
     grid->load_grew = false;
 }
 
+/* What smoothing loses, and any charge that would raise the peak above the capacity, are drawn in the load's troughs.
+ */
 void grid_look(Facility *facility) {
     const SitePowerSpec *site = &facility->design->power;
     const BatterySpec *battery = &site->battery;
@@ -112,16 +114,17 @@ void grid_look(Facility *facility) {
     if (battery->energy_j == 0 || facility->meter_w == 0)
         return;
     facility->meter_w += grid->cycling_w;
-    facility->meter_peak_w += grid->cycling_w;
     if (isinf(grid->limit_w) && grid->store_j < battery->energy_j) {
-        const double room_w = site->hall.capacity_w - facility->meter_peak_w;
+        const double room_w = site->hall.capacity_w - facility->meter_w;
         grid->flow_w = -fmax(0, fmin(battery->recharge_share * battery->power_w, room_w));
-        facility->meter_peak_w -= grid->flow_w;
+        facility->meter_peak_w =
+            fmin(facility->meter_peak_w - grid->flow_w, fmax(facility->meter_peak_w, site->hall.capacity_w));
     } else if (grid->store_j > 0) {
         grid->flow_w = fmin(battery->power_w, fmax(0, facility->meter_w - grid->limit_w));
         facility->meter_peak_w -= fmin(battery->power_w, fmax(0, facility->meter_peak_w - grid->limit_w));
     }
     facility->meter_w -= grid->flow_w;
+    facility->meter_peak_w = fmax(facility->meter_peak_w, facility->meter_w);
 }
 
 double grid_wait_s(const Facility *facility) {
@@ -177,6 +180,7 @@ bool grid_accrue(Facility *facility, double seconds) {
     if (!accrue_battery(facility, seconds)) {
         const bool begins = !grid->running_out && grid->flow_w > 0 && grid->store_j <= grid->flow_w * grid->stop_lead_s;
         grid->running_out |= begins;
+        grid->reconsiders |= begins;
         return begins;
     }
     facility_note(facility, FINDING_STORE_EMPTY, 0, "battery", "it is empty, and no longer covers the curtailment");

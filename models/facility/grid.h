@@ -1,10 +1,10 @@
 /* The site's side of the utility: curtailments, voltage sags, and the battery behind the meter.
  *
- * Method:  in a curtailment the battery gives what the site draws beyond the limit, as far as its power goes and until
- * it is empty. The caps hold the rest. It is charged again once the limit is lifted. A sag that outlasts the site's
- * curve counts as a loss of the utility until it ends. Ignores: the battery's ageing, and its use in an outage, which
- * the UPSs and generators cover. Checked: against times and energies worked out by hand, in
- * tests/models/facility/grid_test.c. */
+ * Method:  in a curtailment the battery gives what the site draws beyond the limit, as far as its power goes and
+ *          until it is empty. The caps hold the rest. It is charged again once the limit is lifted. A sag that
+ *          outlasts the site's curve counts as a loss of the utility until it ends.
+ * Ignores: the battery's ageing, and its use in an outage, which the UPSs and generators cover.
+ * Checked: against times and energies worked out by hand, in tests/models/facility/grid_test.c. */
 #pragma once
 
 #include "models/facility/facility.h"
@@ -19,13 +19,15 @@ typedef struct {
     bool sag_cuts;       /* the sag has outlasted what the site bears */
     TimeNs sag_began;
     EventTicket sag_timer;
-    bool load_grew;   /* jobs have taken GPUs since the last settling */
-    bool sheds_more;  /* the caps have found that more racks must go off */
-    bool reconsiders; /* which racks are shed, because a limit or a pause has changed */
+    bool load_grew;      /* jobs have taken GPUs since the last settling */
+    bool sheds_more;     /* the caps have found that more racks must go off */
+    bool reconsiders;    /* which racks are shed, because a limit or a pause has changed */
+    bool awaits_saves;   /* before some racks can go off */
+    bool source_changed; /* of a hall, in this settling pass */
     double curtailed_s, covered_s, excess_j, delivered_j, smoothing_j;
     double stop_lead_s;       /* that the jobs need to stop in */
     bool running_out;         /* in this curtailment, the battery has come down to its last `stop_lead_s` */
-    uint32_t paused;          /* jobs */
+    uint32_t yielding_jobs;   /* that are paused, or shrink */
     uint32_t shed, most_shed; /* racks */
 } Grid;
 

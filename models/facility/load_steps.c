@@ -68,10 +68,11 @@ static void judge(const Facility *facility, LoadChange *worst, double window_s) 
 static void add_point(Facility *facility, LoadPoint point) {
     LoadSteps *steps = &facility->steps;
     const UtilityLimits *limits = &facility->design->power.limits;
-    const LoadPoint *last = steps->points.count ? &steps->points.items[steps->points.count - 1] : NULL;
-    if (last && last->time_s == point.time_s && last->load_w == point.load_w && !point.cause)
+    REQUIRE(steps->points.items && steps->points.count);
+    const LoadPoint *last = &steps->points.items[steps->points.count - 1];
+    if (last->time_s == point.time_s && last->load_w == point.load_w && !point.cause)
         return;
-    const double oldest_s = (last ? last->time_s : 0) - fmax(limits->swing_window_s, limits->ramp_window_s);
+    const double oldest_s = last->time_s - fmax(limits->swing_window_s, limits->ramp_window_s);
     size_t stale = 0;
     while (stale + 2 < steps->points.count && steps->points.items[stale + 1].time_s < oldest_s)
         stale++;
@@ -97,7 +98,7 @@ void load_steps_follow(Facility *facility) {
         if (hall->source == SOURCE_UTILITY)
             steps->stairs_w += hall->input_w / facility->design->power.transformer_efficiency;
     point.load_w = steps->stairs_w + ramps_offset_w(facility);
-    if (facility->now == 0 || (steps->excused && steps->excused_s == point.time_s)) {
+    if (facility->now == 0 || facility->grid.yielding_jobs || (steps->excused && steps->excused_s == point.time_s)) {
         steps->points.count = 0;
         steps->spikes_w = 0;
         LIST_PUSH(steps->points, point);

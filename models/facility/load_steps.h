@@ -1,10 +1,10 @@
 /* Changes of the site's mean load, as when a job starts, stops, crashes or checkpoints, as the utility sees them.
  *
- * Method:  the load of the UPSs is kept as a line with jumps, for as long as the utility's longer window. The largest
- *          change within a window is then spread out by the stores: the racks' first, and then the site battery. A
- * store hands the change over along a straight line, as slowly as its energy allows. Ignores: the plant, which follows
- * slowly; and the changes that the utility itself causes. Checked: against steps worked out by hand, in
- * tests/models/facility/load_steps_test.c. */
+ * Method:  the load of the UPSs is kept as a line with jumps, for as long as the utility's longer window. The
+ *          largest change within a window is then spread out by the stores: the racks' first, and then the site
+ *          battery. A store hands the change over along a straight line, as slowly as its energy allows.
+ * Ignores: the plant, which follows slowly; and the changes that the utility itself causes.
+ * Checked: against steps worked out by hand, in tests/models/facility/load_steps_test.c. */
 #pragma once
 
 #include "models/facility/facility.h"

@@ -111,7 +111,8 @@ static double above_w(const Ramp *ramp, uint32_t hall, double gpu_w) {
     return sum_w;
 }
 
-/* Burning never takes a hall above what it drew before: GPUs that another job has taken over burn nothing. */
+/* Burning never takes a hall above what it drew before: GPUs that another job has taken over burn nothing. Nor do any
+ * in a curtailment. */
 static bool burn_in_hall(Facility *facility, uint32_t index) {
     HallState *hall = &facility->halls[index];
     double wanted_w = 0, water_w = 0;
@@ -121,7 +122,8 @@ static bool burn_in_hall(Facility *facility, uint32_t index) {
         wanted_w += own_w;
         water_w += own_w > 0 && ramp->seats.items[0].zone->liquid ? own_w : 0;
     }
-    const double burnt_w = hall->load.it > 0 ? fmin(wanted_w, fmax(0, hall->last_it_w - hall->load.it)) : 0;
+    const bool may_burn = hall->load.it > 0 && isinf(facility->grid.limit_w);
+    const double burnt_w = may_burn ? fmin(wanted_w, fmax(0, hall->last_it_w - hall->load.it)) : 0;
     hall->burnt_share = wanted_w > 0 ? burnt_w / wanted_w : 0;
     water_w *= hall->burnt_share;
     RackLoad *load = &hall->load;

@@ -1,5 +1,7 @@
 #include "models/facility/reliance.h"
 
+#include "models/facility/switch_power.h"
+
 typedef struct {
     const Design *design;
     const Conditions *conditions;
@@ -46,6 +48,24 @@ static void add_unpowered(const Loss *loss, const Equipment *item, uint32_t firs
                 add_rack(loss, rack);
 }
 
+/* Racks that lose their power, or their network. */
+static void add_beyond_circuit(const Loss *loss, const Equipment *item, uint32_t first, uint32_t end) {
+    const Cluster *cluster = loss->design->cluster;
+    const size_t before = loss->racks->count;
+    bool *cut_off = NEW(bool, cluster->racks);
+    add_unpowered(loss, item, first, end);
+    if (item->kind != PART_UPS || loss->design->halls[item->hall].power.distribution == TREE_800_VDC)
+        switch_power_mark_cut_off(loss->design, item, cut_off);
+    for (size_t added = before; added < loss->racks->count; added++) {
+        const Part rack = loss->racks->items[added];
+        cut_off[cluster->pools.items[rack.pool].parts[PART_RACK].first_number + rack.index] = false;
+    }
+    for (uint32_t rack = 0; rack < cluster->racks; rack++)
+        if (cut_off[rack])
+            add_rack(loss, rack);
+    free(cut_off);
+}
+
 static void add_beyond_cdus(const Loss *loss) {
     const CduPlace place = design_cdu_place(loss->design, loss->piece);
     const Zone *zone = place.zone;
@@ -85,7 +105,8 @@ static void add_beyond_plant(const Loss *loss, uint32_t index) {
 static void add_without_generators(const Loss *loss) {
     for (uint32_t index = 0; index < loss->design->hall_count; index++) {
         const HallDesign *hall = &loss->design->halls[index];
-        if (!count_up(loss, PART_GENERATOR, hall->first_generator, hall->power.generators))
+        if (!count_up(loss, PART_GENERATOR, hall->first_generator, hall->power.generators) ||
+            hall->power.ups_runtime_s < hall->power.generator_start_s)
             add_hall_racks(loss, index, 0);
     }
 }
@@ -99,10 +120,10 @@ void reliance_racks(const Design *design, const Conditions *conditions, Equipmen
         break;
     case PART_FEED:
     case PART_UPS:
-        add_unpowered(&loss, item, 0, design->cluster->racks);
+        add_beyond_circuit(&loss, item, 0, design->cluster->racks);
         break;
     case PART_BUSWAY:
-        add_unpowered(&loss, item, item->rack, item->rack + design->halls[item->hall].power.racks_per_busway);
+        add_beyond_circuit(&loss, item, item->rack, item->rack + design->halls[item->hall].power.racks_per_busway);
         break;
     case PART_SHELF:
         add_unpowered(&loss, item, item->rack, item->rack + 1);

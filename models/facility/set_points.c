@@ -13,7 +13,7 @@ const Param set_point_params[] = {
      .absent = "it stays",
      .help = "The new set point of the coolant at the racks"},
     {.key = "facility_supply",
-     QUANTITY(SetPoint, facility_supply_c, UNIT_TEMPERATURE, -10, 70),
+     QUANTITY(SetPoint, facility_supply_c, UNIT_TEMPERATURE, COLDEST_WATER_C, 70),
      .absent = "it moves as far as supply does",
      .help = "The new set point of the facility water"},
     {.key = "hall", TEXT(SetPoint, hall_name), .absent = "every hall", .help = "The hall whose set points change"},

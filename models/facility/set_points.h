@@ -4,6 +4,8 @@
 #include "models/cluster/names.h"
 #include "sim/param.h"
 
+#define COLDEST_WATER_C (-10.0)
+
 typedef struct {
     double at_s;
     double supply_c, facility_supply_c; /* NaN for no change */

@@ -1,11 +1,7 @@
-/* Racks that are turned off because even the lowest cap would not keep a hall or the site within its limit.
- *
- * Racks with no job at work go first, until the others could run at full power; they also go once a job is paused.
- * Racks at work go only as far as the lowest cap needs. Within each kind the last go first. They come back when a limit
- * moves, and not merely because the job that they carried has died: that would only turn them off again. */
 #include "models/facility/facility_state.h"
 
-#define MARGIN 1.002 /* so that the caps' own, finer budget holds too */
+#define MARGIN 1.002          /* so that the caps' own, finer budget holds too */
+#define FORECAST_MARGIN 1.005 /* so that what is foreseen to fit does */
 
 typedef enum { CAP_LOWEST, CAP_NONE, CAPS } Cap;
 
@@ -17,14 +13,17 @@ typedef struct {
 
 typedef struct {
     const Facility *facility;
-    const bool *paused; /* for each job; NULL for as they are */
+    const Stance *proposed; /* for each job; NULL for as they are */
+    double outside_c, margin;
     Tally *halls;
-    uint32_t *working; /* for each rack, its GPUs that are */
-    bool *off;         /* for each rack */
+    Stance *stances; /* for each rack, the least of its jobs'; one without any counts as paused */
+    bool *off;       /* for each rack */
 } Survey;
 
-static bool is_paused(const Survey *survey, uint32_t job) {
-    return survey->paused ? survey->paused[job] : survey->facility->jobs.items[job].paused;
+static Stance stance_of(const Survey *survey, uint32_t job) {
+    if (job == NO_INDEX)
+        return STANCE_PAUSED;
+    return survey->proposed ? survey->proposed[job] : survey->facility->jobs.items[job].stance;
 }
 
 /* `sign` is 1 to add the rack, and -1 to take it off. The GPUs of a shed rack are taken to be sound. */
@@ -34,26 +33,32 @@ static void count_rack(Survey *survey, uint32_t index, double sign) {
     const Slot *slots = rack_slots(survey->facility, index);
     Tally *tally = &survey->halls[zone->hall];
     uint32_t working = 0, idle = 0;
-    for (uint32_t gpu = 0; !rack->unpowered && gpu < zone_rack_gpus(zone); gpu++)
-        if (rack->shed || conditions_health(zone->pool->conditions, PART_GPU, rack_first_gpu(zone, index) + gpu) > 0)
-            ++*(slots[gpu].holder == NO_INDEX || is_paused(survey, slots[gpu].holder) ? &idle : &working);
+    survey->stances[index] = STANCE_PAUSED;
+    for (uint32_t gpu = 0; !rack->unpowered && gpu < zone_rack_gpus(zone); gpu++) {
+        if (!rack->shed && conditions_health(zone->pool->conditions, PART_GPU, rack_first_gpu(zone, index) + gpu) == 0)
+            continue;
+        const Stance stance = stance_of(survey, slots[gpu].holder);
+        ++*(stance == STANCE_PAUSED ? &idle : &working);
+        survey->stances[index] = stance < survey->stances[index] ? stance : survey->stances[index];
+    }
     for (Cap cap = 0; cap < CAPS; cap++) {
         const double busy_w = gpu_power_busy_w(&zone->gpu, cap == CAP_LOWEST ? 0 : rack->limit);
         caps_add(&tally->loads[cap], zone, sign * working, (Draw){.mean_w = busy_w}, true);
         caps_add(&tally->loads[cap], zone, sign * idle, (Draw){.mean_w = zone->gpu.idle_w}, false);
     }
     tally->racks += sign;
-    survey->working[index] = working;
     survey->off[index] = sign < 0;
 }
 
 /* With `keeps_shed`, the racks that are shed stay off. */
-static Survey survey_create(const Facility *facility, const bool *paused, bool keeps_shed) {
+static Survey survey_create(const Facility *facility, const Stance *proposed, bool keeps_shed) {
     const uint32_t racks = facility->design->cluster->racks;
     Survey survey = {.facility = facility,
-                     .paused = paused,
+                     .proposed = proposed,
+                     .outside_c = facility->budget_outside_c,
+                     .margin = MARGIN,
                      .halls = NEW(Tally, facility->heat.halls),
-                     .working = NEW(uint32_t, racks),
+                     .stances = NEW(Stance, racks),
                      .off = NEW(bool, racks)};
     for (uint32_t rack = 0; rack < racks; rack++) {
         survey.off[rack] = keeps_shed && facility->racks[rack].shed;
@@ -65,18 +70,18 @@ static Survey survey_create(const Facility *facility, const bool *paused, bool k
 
 static void survey_destroy(Survey *survey) {
     free(survey->halls);
-    free(survey->working);
+    free(survey->stances);
     free(survey->off);
 }
 
-/* Pumps and switches draw in proportion to the racks that are on. */
+/* With the plant at rest. Pumps and switches draw in proportion to the racks that are on. */
 static double hall_need_w(const Survey *survey, uint32_t index, Cap cap) {
     const HallState *hall = &survey->facility->halls[index];
     const HallDesign *design = hall->design;
     const double share = fmin(1, survey->halls[index].racks / larger(1, hall->rated_racks));
     RackLoad load = survey->halls[index].loads[cap];
     load.pumps = share * (design->critical_w - design->it_w + design->fabric_w) - hall->fabric_w;
-    return caps_need(survey->facility, index, load).meter_w;
+    return caps_need_at_rest(survey->facility, index, load, survey->outside_c).meter_w;
 }
 
 static bool counts_towards(const Facility *facility, uint32_t hall, uint32_t scope) {
@@ -91,20 +96,40 @@ static double need_w(const Survey *survey, uint32_t scope, Cap cap) {
     return sum_w;
 }
 
-/* Returns how many racks it turned off. */
-static uint32_t turn_off(Survey *survey, uint32_t scope, double limit_w, bool working) {
+/* Turns off racks of one stance until the rest fit under a cap. Returns how many. */
+static uint32_t turn_off(Survey *survey, uint32_t scope, double limit_w, Stance stance, Cap cap) {
     const Facility *facility = survey->facility;
     uint32_t count = 0;
     for (uint32_t rack = facility->design->cluster->racks; rack-- > 0;) {
-        if (survey->off[rack] || facility->racks[rack].dormant || (survey->working[rack] > 0) != working ||
+        if (survey->off[rack] || facility->racks[rack].dormant || survey->stances[rack] != stance ||
             !counts_towards(facility, facility->racks[rack].zone->hall, scope))
             continue;
-        if (MARGIN * need_w(survey, scope, working ? CAP_LOWEST : CAP_NONE) <= limit_w)
+        if (survey->margin * need_w(survey, scope, cap) <= limit_w)
             break;
         count_rack(survey, rack, -1);
         count++;
     }
     return count;
+}
+
+/* A battery that is running out keeps no rack on. */
+static double lasting_budget_w(const Facility *facility, double limit_w) {
+    return grid_battery_will_last(facility) ? grid_budget_w(facility, limit_w)
+                                            : fmin(limit_w, facility->design->power.hall.capacity_w);
+}
+
+/* Of one hall, or with NO_INDEX of the site. */
+static double limit_of_w(const Facility *facility, uint32_t scope) {
+    if (scope != NO_INDEX)
+        return caps_hall_limit_w(facility, scope);
+    return isinf(facility->grid.limit_w) ? caps_site_limit_w(facility)
+                                         : lasting_budget_w(facility, facility->grid.limit_w);
+}
+
+/* Once jobs give way to a curtailment, or are meant to, idle racks go before those at work are capped. */
+static bool spares_caps(const Facility *facility) {
+    return facility->grid.yielding_jobs ||
+           (facility->design->power.curtail_by == CURTAIL_BY_PAUSE && !isinf(facility->grid.limit_w));
 }
 
 /* Returns how many racks it turned off. `scope` gets the last limit that called for some. */
@@ -113,48 +138,63 @@ static uint32_t meet_limits(Survey *survey, uint32_t *scope) {
     uint32_t count = 0;
     for (uint32_t each = 0; each <= facility->heat.halls; each++) {
         const uint32_t hall = each < facility->heat.halls ? each : NO_INDEX;
-        const double limit_w = hall == NO_INDEX ? caps_site_limit_w(facility) : caps_hall_limit_w(facility, hall);
-        if (need_w(survey, hall, hall == NO_INDEX && facility->grid.paused ? CAP_NONE : CAP_LOWEST) <= limit_w)
+        const double limit_w = limit_of_w(facility, hall);
+        if (need_w(survey, hall, hall == NO_INDEX && spares_caps(facility) ? CAP_NONE : CAP_LOWEST) <= limit_w)
             continue;
-        count += turn_off(survey, hall, limit_w, false);
-        count += turn_off(survey, hall, limit_w, true);
+        count += turn_off(survey, hall, limit_w, STANCE_PAUSED, CAP_NONE);
+        count += turn_off(survey, hall, limit_w, STANCE_SHRINKS, CAP_LOWEST);
+        count += turn_off(survey, hall, limit_w, STANCE_RUNS, CAP_LOWEST);
         *scope = hall;
     }
     return count;
 }
 
 bool shedding_is_due(const Facility *facility) {
+    if (facility->grid.awaits_saves)
+        return false;
     Survey survey = survey_create(facility, NULL, true);
     const bool due = meet_limits(&survey, &(uint32_t){0}) > 0;
     survey_destroy(&survey);
     return due;
 }
 
-bool facility_could_run(const Facility *facility, double limit_w, const bool *paused, bool at_least) {
-    Survey survey = survey_create(facility, paused, false);
-    const double budget_w = grid_battery_will_last(facility) ? grid_budget_w(facility, limit_w)
-                                                             : fmin(limit_w, facility->design->power.hall.capacity_w);
-    if (at_least)
-        turn_off(&survey, NO_INDEX, budget_w, false);
-    const bool fits = MARGIN * need_w(&survey, NO_INDEX, at_least ? CAP_LOWEST : CAP_NONE) <= budget_w;
+/* A limit often begins on the hour, so the next hour's weather counts too. */
+bool shedding_foresee(const Facility *facility, Proposal proposal, bool *racks_off) {
+    const Design *design = facility->design;
+    const double budget_w = lasting_budget_w(facility, proposal.limit_w);
+    const size_t next_hour = (size_t)(clock_seconds(facility->now) / HOUR_S) + 1;
+    Survey survey = survey_create(facility, proposal.stances, false);
+    survey.outside_c = fmax(survey.outside_c, weather_at_c(&design->weather, next_hour));
+    survey.margin = FORECAST_MARGIN;
+    turn_off(&survey, NO_INDEX, budget_w, STANCE_PAUSED, CAP_NONE);
+    turn_off(&survey, NO_INDEX, budget_w, STANCE_SHRINKS, CAP_LOWEST);
+    const bool works =
+        survey.margin * need_w(&survey, NO_INDEX, proposal.full_power ? CAP_NONE : CAP_LOWEST) <= budget_w;
+    for (uint32_t rack = 0; rack < design->cluster->racks; rack++)
+        racks_off[rack] = survey.off[rack];
     survey_destroy(&survey);
-    return fits;
+    return works;
 }
 
-size_t facility_jobs(const Facility *facility) {
+size_t shedding_jobs(const Facility *facility) {
     return facility->jobs.count;
 }
 
-void facility_pause_job(Facility *facility, uint32_t job, const char *name, bool paused) {
-    if (facility->jobs.items[job].paused == paused)
+void shedding_set_stance(Facility *facility, uint32_t job, Stance stance, bool is_saving) {
+    JobLoad *load = &facility->jobs.items[job];
+    Grid *grid = &facility->grid;
+    load->is_saving = is_saving;
+    if (load->stance == stance)
         return;
-    facility->jobs.items[job].paused = paused;
-    facility->grid.paused = paused ? facility->grid.paused + 1 : facility->grid.paused - 1;
-    facility->budget_changed = facility->grid.reconsiders = true;
-    if (paused)
-        facility_note(facility, FINDING_PAUSED, 0, name, "the job is paused for the utility's curtailment");
-    else
-        JOURNAL(facility->journal, facility->now, "unpaused", name, "the job may run again");
+    grid->yielding_jobs = grid->yielding_jobs + (stance != STANCE_RUNS) - (load->stance != STANCE_RUNS);
+    load->stance = stance;
+    facility->budget_changed = grid->reconsiders = true;
+}
+
+void shedding_note_paused(Facility *facility, const char *names, uint32_t count) {
+    facility_note(facility, FINDING_PAUSED, count, names,
+                  count == 1 ? "the job is paused for the utility's curtailment"
+                             : "these jobs are paused for the utility's curtailment");
 }
 
 /* "rack[4-7], rack9". */
@@ -177,7 +217,7 @@ static Label name_shed_racks(const Facility *facility) {
 }
 
 static void tell(Facility *facility, const Survey *survey, uint32_t scope, uint32_t shed) {
-    const double limit_w = scope == NO_INDEX ? caps_site_limit_w(facility) : caps_hall_limit_w(facility, scope);
+    const double limit_w = limit_of_w(facility, scope);
     const double left_w = need_w(survey, scope, CAP_LOWEST);
     facility_note(
         facility, FINDING_SHED, shed, name_shed_racks(facility).text,
@@ -189,32 +229,73 @@ static void tell(Facility *facility, const Survey *survey, uint32_t scope, uint3
             .text);
 }
 
+static bool holds_saving_job(const Facility *facility, uint32_t rack) {
+    const Slot *slots = rack_slots(facility, rack);
+    for (const Slot *slot = slots; slot < slots + zone_rack_gpus(facility->racks[rack].zone); slot++)
+        if (slot->holder != NO_INDEX && facility->jobs.items[slot->holder].is_saving)
+            return true;
+    return false;
+}
+
+/* Its GPUs count as drained, since they are off on purpose. */
+static void switch_rack(Facility *facility, uint32_t index, bool shed) {
+    const Zone *zone = facility->racks[index].zone;
+    Pool *site = &facility->design->cluster->site;
+    Slot *slots = rack_slots(facility, index);
+    for (uint32_t i = 0, gpu = rack_first_gpu(zone, index); i < zone_rack_gpus(zone); i++, gpu++) {
+        if (slots[i].drained.index)
+            conditions_remove(site, slots[i].drained);
+        slots[i].drained = shed && !pool_withholds(zone->pool, PART_GPU, gpu)
+                               ? conditions_add(site, PART_DRAIN, zone->pool->parts[PART_GPU].first_number + gpu, 0)
+                               : (ConditionId){0};
+    }
+    facility_darken(facility, index, (GpuRange){0, zone_rack_gpus(zone)}, DARK_SHED, shed);
+    room_switch_rack(facility, index, facility->racks[index].dormant, shed);
+}
+
+/* True if any rack has changed. */
+static bool carry_out(Facility *facility, const Survey *survey) {
+    Grid *grid = &facility->grid;
+    bool changed = false;
+    grid->shed = 0;
+    grid->awaits_saves = false;
+    for (uint32_t rack = 0; rack < facility->design->cluster->racks; rack++) {
+        if (survey->off[rack] && !facility->racks[rack].shed && holds_saving_job(facility, rack)) {
+            grid->awaits_saves = true;
+        } else if (survey->off[rack] != facility->racks[rack].shed) {
+            switch_rack(facility, rack, survey->off[rack]);
+            changed = true;
+        }
+        grid->shed += facility->racks[rack].shed;
+    }
+    grid->most_shed = larger(grid->most_shed, grid->shed);
+    return changed;
+}
+
+/* When a hall comes back to a curtailed utility, its jobs first get a pass in which to give way. */
 void shedding_settle(Facility *facility) {
     Grid *grid = &facility->grid;
-    if (!grid->sheds_more && !(grid->reconsiders && (grid->shed || !isinf(grid->limit_w)))) {
-        grid->reconsiders = false;
+    const bool curtailed = !isinf(grid->limit_w), source_changed = grid->source_changed;
+    grid->source_changed = false;
+    if (curtailed && source_changed) {
+        facility->settles_again = true;
         return;
     }
+    grid->reconsiders = grid->reconsiders && (grid->shed || curtailed);
+    if (!grid->sheds_more && !grid->reconsiders && !grid->awaits_saves)
+        return;
     Survey survey = survey_create(facility, NULL, !grid->reconsiders);
-    uint32_t scope = NO_INDEX, shed = 0;
-    bool changed = false;
+    uint32_t scope = NO_INDEX;
     meet_limits(&survey, &scope);
-    for (uint32_t index = 0; index < facility->design->cluster->racks; index++) {
-        const Rack *rack = &facility->racks[index];
-        shed += survey.off[index];
-        if (survey.off[index] == rack->shed)
-            continue;
-        facility_darken(facility, index, (GpuRange){0, zone_rack_gpus(rack->zone)}, DARK_SHED, survey.off[index]);
-        room_switch_rack(facility, index, rack->dormant, survey.off[index]);
-        changed = facility->budget_changed = true;
+    if (carry_out(facility, &survey)) {
+        facility->budget_changed = true;
+        facility->settles_again |= curtailed; /* a job that shrinks may now start on the racks that are left */
+        if (grid->shed)
+            tell(facility, &survey, scope, grid->shed);
+        else
+            JOURNAL(facility->journal, facility->now, "powered", part_kind_names[PART_UTILITY],
+                    "the racks that were shed are turned on again");
     }
-    if (changed && shed)
-        tell(facility, &survey, scope, shed);
-    else if (changed)
-        JOURNAL(facility->journal, facility->now, "powered", part_kind_names[PART_UTILITY],
-                "the racks that were shed are turned on again");
-    grid->shed = shed;
-    grid->most_shed = larger(grid->most_shed, shed);
     grid->sheds_more = grid->reconsiders = false;
     survey_destroy(&survey);
 }

@@ -1,8 +1,8 @@
 /* The waveforms of the jobs that run at the same time, added up at the utility meter, and the worst of that in a run.
  *
- * Method:  jobs may fall into step, so their swings add up. The site battery clips the sum on both sides of its mean,
- * as far as its power goes, and its ramps and its spectrum are taken to shrink as its range does. Checked: in
- * tests/models/facility/swing_test.c. */
+ * Method:  jobs may fall into step, so their swings add up. The site battery clips the sum on both sides of its
+ *          mean, as far as its power goes, and its ramps and its spectrum are taken to shrink as its range does.
+ * Checked: in tests/models/facility/swing_test.c. */
 #pragma once
 
 #include "models/facility/facility.h"

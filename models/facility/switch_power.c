@@ -106,17 +106,22 @@ void switch_power_destroy(SwitchPower *switches) {
     free(switches->dark.items);
 }
 
-/* One feed of one hall, against one pool. */
+/* One feed of one hall, or one busway of it, against one pool. */
 typedef struct {
     const Design *design;
     const Pool *pool;
     uint32_t hall, feed;
+    const Equipment *busway; /* NULL if the whole feed is lost */
 } FeedLoss;
 
 static bool is_lost(const FeedLoss *loss, PartKind tier, uint32_t index) {
     Cords places[2];
-    return places_of(loss->design, (Part){loss->pool->index, tier, index}, places) == 1 &&
-           places[0].hall == loss->hall && places[0].feeds[0] == loss->feed && places[0].feeds[1] == loss->feed;
+    if (places_of(loss->design, (Part){loss->pool->index, tier, index}, places) > 1 || places[0].hall != loss->hall ||
+        places[0].feeds[0] != loss->feed || places[0].feeds[1] != loss->feed)
+        return false;
+    const uint32_t row_racks = loss->design->halls[loss->hall].power.racks_per_busway;
+    return !loss->busway || (loss->busway->pool == loss->pool->index && places[0].rack != NO_INDEX &&
+                             places[0].rack - loss->busway->rack < row_racks);
 }
 
 static uint32_t count_lost(const FeedLoss *loss, PartKind tier, uint32_t first, uint32_t count) {
@@ -158,6 +163,28 @@ static void add_pool(const FeedLoss *loss, PlaneExposure *exposure) {
     }
 }
 
+void switch_power_mark_cut_off(const Design *design, const Equipment *circuit, bool *racks) {
+    const PowerSpec *spec = &design->halls[circuit->hall].power;
+    const bool is_busway = circuit->kind == PART_BUSWAY;
+    if (spec->switch_cords == CORDS_DUAL && spec->feeds > 1)
+        return;
+    LIST_EACH (pool, design->cluster->pools) {
+        const Wiring *wiring = &design->fabrics[pool->index]->wiring;
+        const FeedLoss loss = {.design = design,
+                               .pool = pool,
+                               .hall = circuit->hall,
+                               .feed = is_busway ? circuit->parent_number : circuit->number,
+                               .busway = is_busway ? circuit : NULL};
+        for (uint32_t leaf = 0; wiring->racks && leaf < wiring->leaves; leaf++) {
+            const uint32_t first = leaf / wiring->rails * wiring->trays_per_leaf;
+            const uint32_t end = smaller(first + wiring->trays_per_leaf, wiring->racks * wiring->rack_trays);
+            if (first < end && leaf_is_cut_off(&loss, leaf))
+                for (uint32_t slot = first / wiring->rack_trays; slot <= (end - 1) / wiring->rack_trays; slot++)
+                    racks[pool->parts[PART_RACK].first_number + rack_at(pool, wiring, slot)] = true;
+        }
+    }
+}
+
 static bool is_worse(const PlaneExposure *a, const PlaneExposure *b) {
     if (a->gpus_cut_off != b->gpus_cut_off)
         return a->gpus_cut_off > b->gpus_cut_off;
@@ -171,8 +198,9 @@ static Label judge(const PlaneExposure *worst) {
         label_format("the loss of %s turns off %s switch%s in %s", worst->feed.text, label_count(worst->switches).text,
                      worst->switches == 1 ? "" : "es", label_plural(worst->planes_hit, "plane").text);
     if (worst->gpus_cut_off > 0)
-        return label_format("The planes are not independent: %s, and cuts %s off from the network.", loss.text,
-                            label_plural(worst->gpus_cut_off, "GPU").text);
+        return label_format("%s: %s, and cuts %s off from the network.",
+                            worst->planes_hit > 1 ? "The planes are not independent" : "The fabric rests on one feed",
+                            loss.text, label_plural(worst->gpus_cut_off, "GPU").text);
     return label_format("The planes are %sindependent: %s, %s every GPU keeps a plane.",
                         worst->independent > 0 ? "" : "not ", loss.text, worst->independent > 0 ? "and" : "though");
 }

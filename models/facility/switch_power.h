@@ -34,3 +34,5 @@ typedef struct {
 } PlaneExposure;
 
 PlaneExposure switch_power_exposure(const Design *design);
+/* Marks the racks of the site in which some GPU would lose every plane with a feed, its rectifier or a busway. */
+void switch_power_mark_cut_off(const Design *design, const Equipment *circuit, bool *racks);

@@ -70,10 +70,12 @@ static bool wear(Facility *facility, size_t number, const TripCurve *curve, doub
         return false;
     const bool is_soon = clock_seconds(facility->now - breaker->closed_at) < SOON_S;
     const uint32_t trips = breaker->trips_in_a_row = is_soon ? breaker->trips_in_a_row + 1 : 1;
-    facility_note(facility, FINDING_TRIP, trips, breaker_name(facility, number).text,
-                  label_format("its breaker trips at %s of its rating%s", units_format(breaker->load, UNIT_SHARE).text,
-                               trips > 1 ? label_format(", %u times in a row", trips).text : "")
-                      .text);
+    const Label load = units_format(breaker->load, UNIT_SHARE);
+    facility_note(
+        facility, FINDING_TRIP, trips, breaker_name(facility, number).text,
+        trips > 1
+            ? label_format("its breaker has tripped %u times in a row, now at %s of its rating", trips, load.text).text
+            : label_format("its breaker trips at %s of its rating", load.text).text);
     const double wait_s = fmin(LONGEST_TIME_S, site->breaker_reset_s * exp2(trips - 1));
     breaker->reset = queue_schedule(facility->queue, (Event){clock_after(facility->now, wait_s), PRIORITY_FACILITY,
                                                              (uint32_t)number, on_reset, facility});

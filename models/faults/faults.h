@@ -33,7 +33,7 @@ typedef struct {
 
 /* A curtailment that the utility has announced. */
 typedef struct {
-    TimeNs begins;
+    TimeNs given, begins;
     double limit_w;
 } GridNotice;
 

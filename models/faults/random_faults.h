@@ -1,8 +1,9 @@
 /* Faults that strike by chance.
  *
- * Method:  each tray, rack, switch and piece of equipment has one Poisson process for each of its causes, keyed by the
- *          seed and its name; a draw picks the GPU or link in it. The draws never depend on what happens, so two
- * designs meet the same faults on the parts that they share. A fault on a part that is already down is dropped.
+ * Method:  each tray, rack, switch and piece of equipment has one Poisson process for each of its causes, keyed by
+ *          the seed and its name; a draw picks the GPU or link in it. The draws never depend on what happens, so
+ *          two designs meet the same faults on the parts that they share. A fault on a part that is already down is
+ *          dropped.
  * Checked: against renewal theory and the expected counts, in tests/models/faults/random_faults_test.c. */
 #pragma once
 

@@ -145,8 +145,9 @@ static void on_notice(void *owner, uint32_t index) {
     const Script *script = owner;
     const Entry *entry = script->entries.items[index];
     if (!entry->called_off)
-        faults_announce(script->setup.faults,
-                        (GridNotice){.begins = clock_after(0, entry->at_s), .limit_w = curtailed_w(script, entry)});
+        faults_announce(script->setup.faults, (GridNotice){.given = queue_now(script->setup.queue),
+                                                           .begins = clock_after(0, entry->at_s),
+                                                           .limit_w = curtailed_w(script, entry)});
 }
 
 static bool check_grid_keys(Document *document, const cJSON *node, Entry *entry) {

@@ -51,7 +51,8 @@ static bool is_busy(const Round *round, Cause cause, bool holds) {
 
 static void take_out(const Round *round, const DrainOrder *order) {
     const JobContext *context = round->context;
-    facility_expect_work(context->facility, order->part);
+    if (order->part.kind >= PART_UTILITY)
+        facility_expect_work(context->facility, order->part, round->stopped.count);
     const FaultId drain = faults_drain(context->faults, order->part, order->cause);
     if (order->part.kind >= PART_UTILITY)
         LIST_EACH (rack, round->stopped)

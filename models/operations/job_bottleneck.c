@@ -54,6 +54,9 @@ static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
         advice = label_format(" Flows that are hashed onto one cable share it; adaptive routing has none of these.");
     else if (worst == &result->lost_s[LOST_RECABLING])
         advice = label_format(" Links in service were moved when the site grew.");
+    else if ((worst == &result->lost_s[LOST_SHRUNK] || worst == &result->lost_s[LOST_WAITING]) &&
+             facility_result_shed_racks(job->context->facility))
+        advice = label_format(" Racks were turned off for lack of power.");
     else if (worst == &result->lost_s[LOST_SHRUNK])
         advice = label_format(" Parts were out of service, and it went on without them.");
     else if (worst == &result->lost_s[LOST_REWORK])

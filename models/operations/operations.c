@@ -215,6 +215,7 @@ void operations_destroy(Operations *operations) {
     free(operations->specs.items);
     free(operations->drains.pending.items);
     repairs_destroy(operations->repairs);
+    pauses_destroy(&operations->pauses);
     maintenance_destroy(operations->maintenance);
     retirement_destroy(operations->retirement);
     free(operations->recablings);

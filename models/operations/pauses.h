@@ -1,20 +1,28 @@
-/* Pausing jobs for a curtailment.
+/* Which jobs give way to a curtailment that the battery and the caps cannot meet.
  *
- * Jobs are paused from the end of the queue: under "pause" until the others can run at full power, and otherwise only
- * as far as the lowest cap is not enough. The first job is always capped rather than paused, if that will do. Given
- * notice, they stop just early enough to have saved their work when the limit begins.
+ * Jobs are taken in the order of the queue. Each runs if it fits beside those before it: at the lowest cap, or under
+ * "pause" at full power. One that does not fit gives up some racks if it can shrink, and is otherwise paused. Given
+ * notice, jobs stop just early enough to have saved their work when the limit begins. A job gets nothing back until the
+ * limit rises or another job ends, so that none is stopped and started over and over.
  *
  * Checked: in tests/models/facility/grid_test.c. */
 #pragma once
 
+#include "models/facility/shedding.h"
 #include "models/operations/job.h"
 
+/* A zeroed one has paused nobody. */
 typedef struct {
-    size_t paused;       /* jobs at the end of the queue */
+    Stance *stances;     /* for each of the facility's jobs; NULL while there is no limit to meet */
+    double limit_w;      /* that they were chosen for */
+    double in_force_w;   /* the utility's limit at the last pass; 0 before the first */
+    size_t done;         /* jobs, when they were chosen */
     size_t past;         /* notices before this one are of limits that have begun */
     TimeNs prepared_for; /* the beginning of the limit for which jobs have begun to stop */
+    bool in_time;        /* its notice was long enough for that */
     EventTicket alarm;
 } Pauses;
 
 /* Before the settling pass. `ranked` has the jobs in the order in which they are placed. */
 void pauses_act(Pauses *pauses, const JobContext *context, const JobList *ranked);
+void pauses_destroy(Pauses *pauses);

@@ -1,9 +1,9 @@
 /* The time of one training step, with every GPU at its own speed and every transfer on its own links.
  *
  * Method:  the pipeline of each replica is walked, each cell at the speed of the slowest GPU that it keeps in step
- * with. A stage reduces its gradients when all its replicas are done; then every stage updates its shard and gathers
- * the weights. After a change only the replicas that it touched are walked again. Checked: against --exact and a fresh
- * build, in tests/models/workload/step_test.c. */
+ *          with. A stage reduces its gradients when all its replicas are done; then every stage updates its shard
+ *          and gathers the weights. After a change only the replicas that it touched are walked again.
+ * Checked: against --exact and a fresh build, in tests/models/workload/step_test.c. */
 #pragma once
 
 #include "models/facility/swing.h"

@@ -6,13 +6,14 @@
 #include <stdio.h>
 
 #define LITRES_A_MINUTE (1e-3 / 60)
+#define LENOVO_RACK "catalog.gb300-nvl72.host_power=1212 W" /* its table is for a rack of 135 kW */
 
 static bool validate_flow(const char *folder) {
     cJSON *rows = validate_read(folder, "facility/gb300_nvl72_flow_vs_supply_lenovo.csv");
     const cJSON *row;
     Errors flows = {0}, drops = {0};
     cJSON_ArrayForEach (row, rows) {
-        SiteRun run = site_run(BURN_IN, false, "cooling.supply=%g C", validate_number(row, "supply_C"));
+        SiteRun run = site_run(BURN_IN, false, LENOVO_RACK "; cooling.supply=%g C", validate_number(row, "supply_C"));
         errors_add(&flows, json_number(run.summary, "halls.main.rack_flow_m3_s") / LITRES_A_MINUTE,
                    validate_number(row, "flow_L_min"));
         errors_add(&drops, json_number(run.summary, "halls.main.rack_drop_pa"), 1e3 * validate_number(row, "dp_kPa"));
@@ -39,7 +40,7 @@ static bool validate_cdus(void) {
                                "duration=1 d; cluster.racks=1; catalog.gb300-nvl72={'gpu_power': '%g W', 'host_power': "
                                "'0 W', 'nvswitch_power': '0 W', 'shelf_efficiency': 1, "
                                "'max_supply': '30 C', 'max_return': '%g C'}; cooling={'cdu': '%s', 'supply': '30 C', "
-                               "'facility_supply': '30 C'}",
+                               "'facility_supply': '30 C', 'cdu_redundancy': 'N'}",
                                cdu->duty_w / 72, 30 + cdu->duty_w / cdu->flow_m3_s / loop->heat_j_m3_k, units[i].name);
         errors_add(&approaches,
                    site_series(&run, "supply_temperature", 0, 86000) - site_series(&run, "water_temperature", 0, 86000),

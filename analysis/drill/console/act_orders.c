@@ -128,7 +128,7 @@ static bool valve(Call *call) {
     if (!text_equal(word, "auto") && !units_parse(word, UNIT_SHARE, &order.setting, call->error))
         return false;
     if (order.setting < 0 || order.setting > 1)
-        return call_reject(call, "a valve opens from 0%% to 100%%");
+        return call_reject(call, "a valve opens from 0%% to 100%%; write the share with its %% sign");
     if (!read_parts(call, KIND(PART_RACK)) || !give(call, order))
         return false;
     fprintf(call->out, "Sent the command to %s. \"racks\" shows where they stand.\n",

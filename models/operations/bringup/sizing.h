@@ -2,7 +2,8 @@
  *
  * Method:  the racks that arrive in a week grow with the root of the number to bring up. Each trade and kind of
  *          equipment gets enough to keep up with the deliveries: their pace times the work that a rack needs, with
- * slack. Each phase of an expansion is sized from what is known on its date, so later ones change nothing before them.
+ *          slack. Each phase of an expansion is sized from what is known on its date, so later ones change nothing
+ *          before them.
  * Ignores: holidays, a tracker's progress and the shares of defects. A site hires before it knows those.
  * Checked: against sums by hand and xAI's 122 days, in tests/models/operations/bringup_sizing_test.c. */
 #pragma once

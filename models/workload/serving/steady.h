@@ -1,12 +1,14 @@
 /* The steady level, for runs with too many requests to follow each.
  *
- * Method:  at each moment the load is a share of what the replicas that are up can serve. Samples of the request level,
- *          taken once at each rung of a ladder of such shares, say what requests meet at that load, and are weighted by
- * how many come. Demand beyond capacity waits in a fluid backlog, up to the timeout, and is served as samples with full
- * batches were. A refusal ends its chain, so those samples have the mix of calls that the refusals leave. Ignores: the
- * time that batches take to fill and drain, so a spike of less than a few requests' lengths looks worse than it is; how
- * one slow replica differs from the mean; and the delay of requests that are sent again. Checked: against the request
- * level, in tests/models/workload/steady_test.c. */
+ * Method:  at each moment the load is a share of what the replicas that are up can serve. Samples of the request
+ *          level, taken once at each rung of a ladder of such shares, say what requests meet at that load, and are
+ *          weighted by how many come. Demand beyond capacity waits in a fluid backlog, up to the timeout, and is
+ *          served as samples with full batches were. A refusal ends its chain, so those samples have the mix of
+ *          calls that the refusals leave.
+ * Ignores: the time that batches take to fill and drain, so a spike of less than a few requests' lengths looks
+ *          worse than it is; how one slow replica differs from the mean; and the delay of requests that are sent
+ *          again.
+ * Checked: against the request level, in tests/models/workload/steady_test.c. */
 #pragma once
 
 #include "models/workload/serving/sample.h"

@@ -55,6 +55,15 @@ TEST(a_set_point_acts_from_its_time_and_in_its_hall) {
     site_run_destroy(&run);
 }
 
+TEST(a_set_point_that_the_plant_cannot_reach_is_a_finding) {
+    SiteRun cold = site_run(BURN_IN, false, "%s", "cooling.schedule=[{'at': '1 min', 'supply': '15 C'}]"),
+            warm = site_run(BURN_IN, false, "%s", "cooling.schedule=[{'at': '1 min', 'supply': '40 C'}]");
+    EXPECT_EQUAL(site_found_s(&cold, "set_point_missed"), 1860);
+    EXPECT(isnan(site_found_s(&warm, "set_point_missed")));
+    site_run_destroy(&cold);
+    site_run_destroy(&warm);
+}
+
 TEST(ride_through_is_that_of_the_heaviest_load_of_the_run) {
     const char *const late = "jobs.j.arrival=1 min; jobs.j.length=30 min; duration=2 h";
     const double until_s =

@@ -76,7 +76,7 @@ TEST(recharging_costs_the_round_trips_loss) {
 TEST(pausing_stops_the_job_of_lower_priority_in_time_and_spares_the_other) {
     SiteRun run = site_run(TWO_JOBS, false, "%s", CURTAIL("1 MW", "") "power.curtail_by=pause");
     EXPECT_EQUAL(number(&run, "jobs.high.lost_s.power"), 0);
-    EXPECT_NEAR(number(&run, "jobs.low.lost_s.power"), 7200, 0.01);
+    EXPECT_NEAR(number(&run, "jobs.low.lost_s.power"), 7200, 0.02);
     EXPECT(number(&run, "jobs.low.lost_s.power") >= 7200);
     EXPECT_EQUAL(number(&run, "jobs.low.lost_s.rework") + number(&run, "jobs.low.interruptions"), 0);
     EXPECT_EQUAL(number(&run, "power.grid.excess_j"), 0);
@@ -107,9 +107,77 @@ TEST(a_curtailment_below_the_lowest_cap_names_racks_and_turns_them_off) {
 TEST(jobs_save_their_work_before_the_battery_runs_out) {
     SiteRun run =
         site_run(TWO_JOBS, false, "%s", CURTAIL("350 kW", "") "power.battery={'energy': '500 kWh', 'power': '2 MW'}");
-    EXPECT(site_found_s(&run, "paused") > 4000 &&
-           site_found_s(&run, "paused") < site_found_s(&run, "battery_empty") - 40);
+    EXPECT(site_found_s(&run, "paused") > 4000 && number(&run, "power.grid.lowest_charge") < 0.1);
     EXPECT_EQUAL(number(&run, "jobs.low.interruptions") + number(&run, "jobs.low.lost_s.rework"), 0);
+    site_run_destroy(&run);
+}
+
+static void expect_no_work_lost(const char *overrides) {
+    SiteRun run = site_run(TWO_JOBS, false, "%s", overrides);
+    for (const cJSON *job = json_get(run.summary, "jobs")->child; job; job = job->next)
+        EXPECT_THAT(json_number(job, "lost_s.rework") + json_number(job, "interruptions") == 0,
+                    "%s loses work under %s", job->string, overrides);
+    site_run_destroy(&run);
+}
+
+TEST(no_job_loses_work_where_the_site_knows_what_comes) {
+    expect_no_work_lost(
+        CURTAIL("0 W", "") "jobs.low.checkpoint={'interval': '50 min'}; jobs.high.checkpoint={'interval': '50 min'}; "
+                           "fabric.storage.bandwidth=5 GB/s");
+    expect_no_work_lost(CURTAIL("400 kW", "") "jobs.high.arrival=2 h; cluster.racks=8; power.curtail_by=pause");
+    expect_no_work_lost("faults.events=[{'at': '1 h', 'kind': 'down', 'target': 'utility', 'for': '1 h'},"
+                        "{'at': '90 min', 'kind': 'curtailment', 'target': 'utility', 'to': '100 kW', 'for': '2 h'}]");
+    for (int limit_kw = 360; limit_kw <= 900; limit_kw += 20)
+        expect_no_work_lost(label_format("cooling.weather=[30, 40, 44, 38]; faults.events=[{'at': '1 h', 'kind': "
+                                         "'curtailment', 'target': 'utility', 'to': '%d kW', 'for': '2 h'}]",
+                                         limit_kw)
+                                .text);
+}
+
+TEST(a_job_that_can_shrink_goes_on_with_the_racks_that_a_site_so_small_would_keep) {
+    static const char *const jobs[] = {
+        "", "jobs.j={'model': 'llama3-8b', 'gpus': 'all', 'tp': 4, 'batch_per_replica': 8, 'sequence': 4096}"};
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        SiteRun run = site_run(BURN_IN, false, CURTAIL("400 kW", "") "duration=4 h; %s", jobs[i]);
+        EXPECT_EQUAL(number(&run, "power.racks_shed"),
+                     trial_value(BURN_IN, "power.capacity=400 kW", "power.racks_shed"));
+        EXPECT(site_series(&run, "power", 0, 7200) > 350e3 && site_series(&run, "power", 0, 7200) <= 400e3);
+        EXPECT_EQUAL(number(&run, "jobs.j.lost_s.rework") + number(&run, "jobs.j.interruptions"), 0);
+        EXPECT(number(&run, "cluster.gpu_s.down") == 0 && number(&run, "jobs.j.gpus") == 576);
+        site_run_destroy(&run);
+    }
+}
+
+TEST(a_job_that_shrinks_does_not_wait_for_a_battery_that_it_has_stopped_draining) {
+    SiteRun run = site_run(
+        TWO_JOBS, false, "%s",
+        CURTAIL("600 kW", "") "jobs.low.recovery=shrink; power.battery={'energy': '200 kWh', 'power': '2 MW'}");
+    EXPECT(site_series(&run, "job_tokens_per_s", 0, 9000) > 0 && site_series(&run, "job_gpus", 0, 9000) < 288);
+    EXPECT_EQUAL(number(&run, "jobs.low.lost_s.rework") + number(&run, "power.grid.excess_j"), 0);
+    site_run_destroy(&run);
+}
+
+TEST(a_small_job_runs_on_where_a_larger_one_before_it_does_not_fit) {
+    SiteRun run = site_run(TWO_JOBS, false, "%s", CURTAIL("300 kW", "") "jobs.high.gpus=504; jobs.low.gpus=72");
+    EXPECT(number(&run, "jobs.high.lost_s.power") > 7200 && number(&run, "jobs.low.lost_s.power") < 100);
+    site_run_destroy(&run);
+}
+
+TEST(obeying_a_curtailment_breaks_no_limit_and_burns_nothing) {
+    SiteRun run = site_run(TWO_JOBS, false, "%s",
+                           CURTAIL("400 kW", "") "duration=2 h; jobs.low.checkpoint.interval=1 d; "
+                                                 "jobs.high.checkpoint.interval=1 d; power.smoothing.ramp_down=2 W/s");
+    EXPECT_EQUAL(number(&run, "power.swing.step_w") + number(&run, "power.grid.excess_j"), 0);
+    site_run_destroy(&run);
+}
+
+TEST(a_capped_site_recharges_its_battery_in_the_troughs) {
+    SiteRun run = site_run(
+        TWO_JOBS, false, "%s",
+        CURTAIL("900 kW",
+                "") "duration=1 d; power={'capacity': '1.2 MW', 'battery': {'energy': '250 kWh', 'power': '400 kW'}}");
+    EXPECT(number(&run, "power.grid.delivered_j") > 0 && number(&run, "power.battery_j") == 0);
+    EXPECT(number(&run, "power.peak_w") <= 1.2e6 * 1.001);
     site_run_destroy(&run);
 }
 

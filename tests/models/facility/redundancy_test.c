@@ -71,8 +71,9 @@ TEST(groups_have_three_cdus_on_duty_and_a_spare_unless_racks_per_cdu_is_given) {
 }
 
 TEST(each_named_single_point_takes_down_the_racks_that_it_says) {
-    const char *const lean = "cluster.racks=12; cooling={'racks_per_cdu': 8, 'pumps': 1, 'chillers': 1}; "
-                             "power={'redundancy': 'N', 'generators': 0}; duration=3 h";
+    const char *const lean =
+        "cluster.racks=12; fabric.leaf_downlinks=18; cooling={'racks_per_cdu': 8, 'pumps': 1, 'chillers': 1}; "
+        "power={'redundancy': 'N', 'generators': 0}; duration=3 h";
     Trial trial = trial_create(BURN_IN, (WorldOptions){0}, "%s", lean);
     const cJSON *points = json_get(trial_run(&trial), "single_points_of_failure"), *point;
     EXPECT_EQUAL(cJSON_GetArraySize(points), 1 + 1 + 2 + 1 + 2 + 2); /* utility, feed, busways, chiller, CDUs, pumps */
@@ -133,8 +134,11 @@ TEST(work_on_the_facility_drains_just_the_racks_that_need_the_machine) {
     expect_drained(WORK("cdu0"), 0);
     expect_drained(WORK("cdu*"), 8);
     expect_drained("cooling.racks_per_cdu=2; " WORK("cdu1"), 2);
-    expect_drained("power={'redundancy': 'N', 'racks_per_busway': 3}; " WORK("feedA/busway2"), 2);
+    expect_drained("power={'redundancy': 'N', 'racks_per_busway': 3}; fabric.leaf_downlinks=18; " WORK("feedA/busway2"),
+                   2);
     expect_drained(WORK("feed*"), 8);
+    expect_drained(WORK("utility"), 0);
+    expect_drained("power.ups_runtime=0 s; " WORK("utility"), 8);
     expect_drained(WORK("chiller*"), 8);
     expect_drained(WORK("rack3/valve"), 1);
     expect_drained("faults.events=[{'at': '1 min', 'kind': 'down', 'target': 'cdu1', 'for': '50 min'}]; "

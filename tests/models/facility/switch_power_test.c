@@ -28,9 +28,19 @@ TEST(switches_that_go_to_the_feeds_in_turn_tie_the_planes_together) {
     Trial trial = trial_create(MLPERF_512, (WorldOptions){0}, "%s", GB300 "power.switch_cords=in_turn; " DOWN("feedA"));
     const cJSON *summary = trial_run(&trial);
     EXPECT_EQUAL(json_number(summary, "power.planes.independent"), 0);
-    EXPECT_EQUAL(json_number(summary, "power.planes.gpus_cut_off"), 576 / 2);
+    EXPECT_EQUAL(json_number(summary, "power.planes.gpus_cut_off"), 288); /* every other leaf */
     EXPECT_CONTAINS(json_text(summary, "power.planes.verdict"), "not independent");
     EXPECT_EQUAL(json_number(summary, "jobs.j.interruptions"), 1);
+    trial_destroy(&trial);
+}
+
+TEST(work_on_a_feed_first_drains_the_racks_that_would_lose_their_network) {
+    Trial trial = trial_create(
+        MLPERF_512, (WorldOptions){0}, "%s",
+        GB300 "power.switch_cords=in_turn; maintenance.m={'at': '10 min', 'target': 'feedA', 'for': '20 min'}");
+    const cJSON *summary = trial_run(&trial);
+    EXPECT_EQUAL(json_number(summary, "jobs.j.interruptions") + json_number(summary, "jobs.j.lost_s.rework"), 0);
+    EXPECT_CONTAINS(json_text(json_get(summary, "single_points_of_failure")->child, "part"), "feedA");
     trial_destroy(&trial);
 }
 
