@@ -79,7 +79,8 @@ void groups_operate(Facility *facility, uint32_t index) {
     Loop *loop = &facility->loops[index];
     const Zone *zone = loop->class->zone;
     if (!zone->liquid) {
-        loops_set_hydraulics(facility, loop, (Hydraulics){.flow_share = 1}, false);
+        const bool is_built = loop->first_rack < zone_site_rack(zone) + zone->built_racks;
+        loops_set_hydraulics(facility, loop, (Hydraulics){.flow_share = is_built}, false);
         return;
     }
     const uint32_t cdus = loop->class->cdus, duty = divide_up(loop->class->racks, zone->racks_per_cdu);

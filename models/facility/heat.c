@@ -150,6 +150,16 @@ static double most(double a, double b) {
     return a > b ? a : b;
 }
 
+/* Air-cooled GPUs pull on their hall's air. That is the quickest of its modes where most of them have retired. */
+static double air_quickness(const Heat *heat, size_t hall) {
+    double gpus_w_k = 0;
+    LIST_EACH (class, heat->classes)
+        if (!(*class)->zone->liquid && (*class)->zone->hall == hall)
+            LIST_EACH (cohort, (*class)->cohorts)
+                gpus_w_k += cohort->count * cohort->plate_w_k;
+    return gpus_w_k / heat->plants[hall].design->node_j_k[NODE_AIR];
+}
+
 double heat_look(Heat *heat) {
     gather(heat);
     const double *rates = vector(heat, FIRST_RATE);
@@ -157,7 +167,7 @@ double heat_look(Heat *heat) {
     double fastest_k_s = 0, quickness = 0;
     for (size_t hall = 0; hall < heat->halls; hall++, rates += HALL_SIZE) {
         heat->outputs[hall] = (PlantOutput){rates[SUM_DRAW], rates[NODE_AIR]};
-        quickness = most(quickness, heat->plants[hall].design->quickness);
+        quickness = most(quickness, most(heat->plants[hall].design->quickness, air_quickness(heat, hall)));
         for (size_t node = 0; node < PLANT_NODES; node++)
             fastest_k_s = most(fastest_k_s, fabs(rates[node]));
     }

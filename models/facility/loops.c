@@ -21,7 +21,8 @@ static uint32_t loop_gpus(const LoopClass *class) {
 
 /* At its set point, and without GPUs so far. */
 static Loop *add_loop(Facility *facility, const Zone *zone, uint32_t index) {
-    const double cold_c = zone->liquid ? plant_supply_c(&facility->heat.plants[zone->hall]) : 0;
+    const Plant *plant = &facility->heat.plants[zone->hall];
+    const double cold_c = zone->liquid ? plant_supply_c(plant) : plant->design->spec->air_supply_c;
     LoopClass *class = add_class(facility, (LoopClass){.zone = zone,
                                                        .loops = 1,
                                                        .racks = zone_loop_racks(zone, index),

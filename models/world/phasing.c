@@ -249,6 +249,8 @@ void phasing_settle(Phasing *phasing) {
     double held = 0;
     LIST_EACH (job, phasing->operations->jobs)
         held += (*job)->placement.ranks.count ? (*job)->pace.gpus : 0;
+    if (phasing->refit_is_due) /* the racks that retire are still at work */
+        return;
     result->job_gpus = fmax(result->job_gpus, held);
     result->peak_w = fmax(result->peak_w, facility_use(phasing->operations->setup.facility).peak_w);
 }

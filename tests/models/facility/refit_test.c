@@ -95,3 +95,18 @@ TEST(racks_that_come_later_add_no_cdu_and_no_coolant_before_their_date) {
                             "cooling.first_throttle_s"),
                 trial_value(MLPERF_512, outage, "cooling.first_throttle_s"), 1e-6);
 }
+
+TEST(air_cooled_racks_that_are_yet_to_come_or_have_retired_leave_the_air_at_its_set_point) {
+    static const char *const phases[] = {
+        "cluster.racks={'a': 8}; expansion={'x': {'date': '1 d', 'hall': 'a', 'add_racks': 6}, 'y': {'date': '2 d', "
+        "'hall': 'b', 'add_racks': 5}}",
+        "cluster.racks={'a': 1}; expansion={'x': {'date': '2 d', 'hall': 'a', 'add_racks': 200}}",
+        "cluster.racks={'a': 100}; expansion={'x': {'date': '1 d', 'retire_racks': 99}}"};
+    for (size_t i = 0; i < COUNT_OF(phases); i++) {
+        SiteRun run = site_run("{'halls': {'a': {}, 'b': {}}, 'cluster': {'platform': 'hgx-h100'}}", false,
+                               "duration=3 d; %s", phases[i]);
+        EXPECT(json_number(run.summary, "cooling.gpu_max_c") < 76);
+        EXPECT_NEAR(site_series(&run, "air_temperature", 0, 2.9 * 86400), 25, 1e-3);
+        site_run_destroy(&run);
+    }
+}
