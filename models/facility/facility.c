@@ -336,12 +336,15 @@ static bool act_between_steps(Facility *facility, FacilityWatch watch) {
 
 TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
     const TimeNs start = facility->now;
+    const bool has_battery = facility->design->power.battery.energy_j > 0;
     if (facility->settles_again) {
         facility->settles_again = false;
         return start;
     }
     while (!act_between_steps(facility, watch) && facility->now < until) {
         const double longest_s = heat_look(&facility->heat);
+        if (has_battery) /* what it can smooth changes with its charge */
+            site_swing_follow(facility);
         meter_look(facility);
         if (caps_follow_plant(facility))
             break;
@@ -354,13 +357,12 @@ TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
         if (watch.watcher)
             watch_step(facility, from, watch);
         facility->heat.calm_steps += facility->now == reach;
+        site_swing_note(facility, clock_seconds(facility->now - from));
         if (meter_accrue(facility, clock_seconds(facility->now - from)))
             break;
         loops_merge(facility);
     }
-    if (facility->now > start) {
-        site_swing_note(facility, clock_seconds(facility->now - start));
+    if (facility->now > start)
         ride_through_note(facility);
-    }
     return facility->now;
 }

@@ -1,7 +1,8 @@
 #include "models/facility/facility_state.h"
 
 #define EMPTY_SHARE 1e-9
-#define METER_SLACK 1e-3 /* of the limit: the plant's draw drifts between two looks */
+#define SMOOTHING_SPAN_S 60.0 /* with less than this at full power, its charge limits what a battery smooths */
+#define METER_SLACK 1e-3      /* of the limit: the plant's draw drifts between two looks */
 
 double facility_grid_limit_w(const Facility *facility) {
     const double share = equipment_health(facility, PART_CURTAILED, facility->design->utility);
@@ -130,8 +131,11 @@ void grid_look(Facility *facility) {
 double grid_wait_s(const Facility *facility) {
     const BatterySpec *battery = &facility->design->power.battery;
     const Grid *grid = &facility->grid;
-    if (grid->flow_w < 0)
-        return (battery->energy_j - grid->store_j) / (-grid->flow_w * battery->efficiency);
+    if (grid->flow_w < 0) {
+        const bool is_nearly_empty = grid->store_j < battery->power_w * SMOOTHING_SPAN_S;
+        const double to_full_s = (battery->energy_j - grid->store_j) / (-grid->flow_w * battery->efficiency);
+        return is_nearly_empty ? fmin(to_full_s, SMOOTHING_SPAN_S) : to_full_s;
+    }
     return grid->flow_w > 0 ? fmax(0, grid->store_j / grid->flow_w - (grid->running_out ? 0 : grid->stop_lead_s))
                             : INFINITY;
 }

@@ -144,3 +144,17 @@ TEST(tests_measure_the_parts_as_they_are) {
     play_destroy(&hot);
     play_destroy(&cable);
 }
+
+TEST(valves_and_set_points_follow_the_console) {
+    Play play = play_create("pump-loss", 1, "");
+    const Facility *facility = play_world(&play)->facility;
+    const EquipmentIndex cdu = play_world(&play)->design->zones.items[0].first_cdu;
+    const double full_m3_s = facility_read_cdu(facility, cdu).flow_m3_s;
+    EXPECT_CONTAINS(play_type(&play, "valve rack0 30"), "% sign");
+    EXPECT_CONTAINS(play_type(&play, "valve rack0 50%;set-point 38 C;wait 10 s;racks rack0"), " 50% ");
+    EXPECT_NEAR(facility_read_cdu(facility, cdu).flow_m3_s, 0.75 * full_m3_s, 1e-9); /* one of its two racks */
+    EXPECT_EQUAL(facility_read_cdu(facility, cdu).wanted_c, 38);
+    play_type(&play, "valve rack0 auto;wait 10 s");
+    EXPECT_NEAR(facility_read_cdu(facility, cdu).flow_m3_s, full_m3_s, 1e-9);
+    play_destroy(&play);
+}

@@ -107,19 +107,3 @@ TEST(the_swing_is_the_worst_that_occurs_and_says_how_long_it_lasts) {
     EXPECT_NEAR(swing(&late, "lasts_s"), 1200, 1e-9);
     site_run_destroy(&late);
 }
-
-TEST(the_waveform_of_a_slowed_job_still_averages_to_what_it_draws) {
-    Trial trial = trial_create(MLPERF_512, (WorldOptions){0}, "%s", SLOW("0 s", "2 h"));
-    trial_run(&trial);
-    Job *job = trial.world->operations->jobs.items[0];
-    const GpuPower *gpu = &trial.world->design->zones.items[0].gpu;
-    const Activity activity = job_activity(job);
-    Profile profile = step_profile(job->step);
-    Waveform waveform = swing_create(&profile, gpu, FULL_LEVEL, &trial.world->design->power.smoothing, 0);
-    double *spectrum_w = swing_spectrum_w(&waveform, WAVE_RAW);
-    EXPECT_NEAR(spectrum_w[0], gpu_power_draw(gpu, FULL_LEVEL, &activity).mean_w, 0.02);
-    free(spectrum_w);
-    swing_destroy(&waveform);
-    profile_destroy(&profile);
-    trial_destroy(&trial);
-}

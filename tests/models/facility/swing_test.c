@@ -61,8 +61,8 @@ TEST(stored_energy_filters_as_a_first_order_lag) {
     site_run_destroy(&run);
 }
 
-TEST(a_steps_waveform_averages_to_the_power_that_the_job_draws) {
-    Trial trial = trial_create(MLPERF_512, (WorldOptions){0}, "%s", "");
+static void expect_waveform_averages_to_draw(const char *overrides, double tolerance) {
+    Trial trial = trial_create(MLPERF_512, (WorldOptions){0}, "%s", overrides);
     trial_run(&trial);
     Job *job = trial.world->operations->jobs.items[0];
     const GpuPower *gpu = &trial.world->design->zones.items[0].gpu;
@@ -70,11 +70,17 @@ TEST(a_steps_waveform_averages_to_the_power_that_the_job_draws) {
     Profile profile = step_profile(job->step);
     Waveform waveform = swing_create(&profile, gpu, FULL_LEVEL, &trial.world->design->power.smoothing, 0);
     double *spectrum_w = swing_spectrum_w(&waveform, WAVE_RAW);
-    EXPECT_NEAR(spectrum_w[0], gpu_power_draw(gpu, FULL_LEVEL, &activity).mean_w, 0.005);
+    EXPECT_NEAR(spectrum_w[0], gpu_power_draw(gpu, FULL_LEVEL, &activity).mean_w, tolerance);
     free(spectrum_w);
     swing_destroy(&waveform);
     profile_destroy(&profile);
     trial_destroy(&trial);
+}
+
+TEST(a_steps_waveform_averages_to_the_power_that_the_job_draws_with_a_slow_tray_too) {
+    expect_waveform_averages_to_draw("", 0.005);
+    expect_waveform_averages_to_draw(
+        "faults.events=[{'at': '0 s', 'kind': 'gpu_slow', 'target': 'rack3/tray2', 'speed': '50%'}]", 0.02);
 }
 
 TEST(a_synthetic_job_follows_its_steps_and_misses_only_the_gpus_that_are_down) {
