@@ -1,6 +1,5 @@
 #include "analysis/plan/phase_run.h"
 
-#include "analysis/plan/stretch.h"
 #include "models/world/summary.h"
 #include "sim/dates.h"
 
@@ -12,7 +11,8 @@ static void remove_keys(cJSON *object, const char *const *keys) {
 }
 
 /* The scenario of the phase alone, for the caller to delete. */
-static cJSON *single_out(const Study *study, PhaseSetup setup, Stretch stretch, cJSON *left_out) {
+static cJSON *single_out(const Study *study, PhaseSetup setup, cJSON *left_out) {
+    const Stretch stretch = setup.stretch;
     const size_t phase = setup.phase;
     const World *world = study->world;
     const Scenario *scenario = &world->scenario;
@@ -21,7 +21,7 @@ static cJSON *single_out(const Study *study, PhaseSetup setup, Stretch stretch, 
     remove_keys(root, (const char *const[]){"expansion", "bringup", "maintenance", "checks", NULL});
     remove_keys(json_get(root, "faults"), (const char *const[]){"events", "replay", NULL});
     remove_keys(json_find(root, "faults.random"), (const char *const[]){"batches", NULL});
-    stretch_move_jobs(study->document, stretch, json_get(root, "jobs"), setup.work_done, left_out);
+    backlog_resume(study->document, setup.backlog, stretch.from_s, stretch.window_s, json_get(root, "jobs"), left_out);
     for (const cJSON *section = sections->child; section; section = section->next)
         cJSON_ReplaceItemInObjectCaseSensitive(root, section->string, cJSON_Duplicate(section, true));
     cJSON_Delete(sections);
@@ -53,7 +53,7 @@ static bool has_empty_pool(const cJSON *root, const cJSON *job) {
 }
 
 /* Takes the jobs that cannot run out of `root`, and into `left_out`. */
-static World *build(const Study *study, size_t phase, cJSON *root, cJSON *left_out) {
+static World *build(const Study *study, bool is_last, cJSON *root, cJSON *left_out) {
     Document *document = study->document;
     cJSON *jobs = json_get(root, "jobs");
     const DocumentMark mark = document_mark(document);
@@ -61,7 +61,7 @@ static World *build(const Study *study, size_t phase, cJSON *root, cJSON *left_o
     World *world;
     options.tolerant = true;
     for (cJSON *job; !(world = world_create(document, document_copy(document, root), options)) &&
-                     (job = job_to_leave_out(study, jobs, phase + 1 == study->world->expansion.phases.count));) {
+                     (job = job_to_leave_out(study, jobs, is_last));) {
         cJSON_AddStringToObject(left_out, job->string,
                                 has_empty_pool(root, job) ? "its pool has no racks in this phase"
                                                           : document_error(document)->message);
@@ -71,6 +71,50 @@ static World *build(const Study *study, size_t phase, cJSON *root, cJSON *left_o
     if (world)
         document_rewind(document, mark);
     return world;
+}
+
+static World *build_phase(const Study *study, PhaseSetup setup, cJSON *root, cJSON *left_out) {
+    const bool is_last = setup.phase + 1 == study->world->expansion.phases.count;
+    World *world = build(study, is_last, root, left_out);
+    if (!world || !backlog_fit_lengths(study->document, setup.backlog, world, json_get(root, "jobs")))
+        return world;
+    world_destroy(world);
+    return build(study, is_last, root, left_out);
+}
+
+World *phase_run_build(const Study *study, PhaseSetup setup) {
+    cJSON *left_out = memory_checked(cJSON_CreateObject()), *root = single_out(study, setup, left_out);
+    World *world = build_phase(study, setup, root, left_out);
+    cJSON_Delete(left_out);
+    cJSON_Delete(root);
+    return world;
+}
+
+/* With the racks of every phase that a run would reach, and the jobs that fit on those. NULL if it cannot be built. */
+static World *build_whole_run(const Study *study) {
+    const Scenario *scenario = &study->world->scenario;
+    const DocumentMark mark = document_mark(study->document);
+    cJSON *left_out = memory_checked(cJSON_CreateObject()),
+          *root = memory_checked(cJSON_Duplicate(scenario->root, true));
+    remove_keys(root, (const char *const[]){"maintenance", "faults", "checks", NULL});
+    LIST_EACH (growth, study->world->expansion.phases)
+        if (json_get(root, "duration") && growth->at_s >= scenario->duration_s)
+            cJSON_DeleteItemFromObjectCaseSensitive(json_get(root, "expansion"), growth->name);
+    World *world = build(study, false, root, left_out);
+    document_rewind(study->document, mark);
+    cJSON_Delete(left_out);
+    cJSON_Delete(root);
+    return world;
+}
+
+Backlog phase_run_first_backlog(const Study *study) {
+    const cJSON *jobs = study->world->scenario.jobs;
+    World *whole = study->world->expansion.phases.count > 1 && stretch_has_timeline(study->document, jobs)
+                       ? build_whole_run(study)
+                       : NULL;
+    const Backlog backlog = backlog_create(study->document, jobs, whole);
+    world_destroy(whole);
+    return backlog;
 }
 
 static bool lacks_power(const Limits *limits) {
@@ -144,10 +188,9 @@ static void add_checkpoint_writes(const Study *study, const World *world, Limits
 }
 
 bool phase_run_prepare(const Study *study, PhaseSetup setup, size_t most_runs, Fitting *fitting, PhaseRun *run) {
-    const Stretch stretch = stretch_of_phase(study->document, study->world, setup.phase, fitting->gpus);
-    *run = (PhaseRun){.window_s = stretch.window_s, .left_out = memory_checked(cJSON_CreateObject())};
-    cJSON *root = single_out(study, setup, stretch, run->left_out);
-    World *world = build(study, setup.phase, root, run->left_out);
+    *run = (PhaseRun){.window_s = setup.stretch.window_s, .left_out = memory_checked(cJSON_CreateObject())};
+    cJSON *root = single_out(study, setup, run->left_out);
+    World *world = build_phase(study, setup, root, run->left_out);
     if (world && lacks_power(&fitting->limits))
         run->not_simulated = find_trip(study, setup.climate, root, world->options);
     cJSON_Delete(root);
@@ -177,16 +220,16 @@ bool phase_run_simulate(const Study *study, const PhaseRun *run, size_t runs, St
             error_set(error, "interrupted\nno results were written or changed"));
 }
 
-cJSON *phase_run_assumptions(const Study *study, PhaseSetup setup, const Fitting *fitting) {
-    const Stretch stretch = stretch_of_phase(study->document, study->world, setup.phase, fitting->gpus);
-    cJSON *left_out = memory_checked(cJSON_CreateObject()), *root = single_out(study, setup, stretch, left_out);
-    World *world = build(study, setup.phase, root, left_out);
+cJSON *phase_run_assumptions(const Study *study, size_t phase, const SiteClimate *climate, const Fitting *fitting) {
+    const Backlog backlog = backlog_create(study->document, study->world->scenario.jobs, NULL);
+    const Stretch stretch = stretch_of_phase(study->document, study->world, phase, fitting->gpus, &backlog);
+    World *world = phase_run_build(
+        study, (PhaseSetup){.phase = phase, .climate = climate, .stretch = stretch, .backlog = &backlog});
     cJSON *outline = world ? summary_create(world) : NULL,
           *assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
     cJSON_Delete(outline);
     world_destroy(world);
-    cJSON_Delete(left_out);
-    cJSON_Delete(root);
+    free(backlog.items);
     return assumptions;
 }
 

@@ -5,6 +5,7 @@
 
 #include "analysis/plan/climate.h"
 #include "analysis/plan/fitting.h"
+#include "analysis/plan/stretch.h"
 #include "analysis/study.h"
 
 /* A zeroed one has no racks, or has not been prepared. */
@@ -22,14 +23,19 @@ typedef struct {
 typedef struct {
     size_t phase;
     const SiteClimate *climate;
-    const cJSON *work_done; /* by each job in the phases before, as stretch.h has it; may be NULL */
+    Stretch stretch;
+    const Backlog *backlog; /* at the beginning of the stretch */
 } PhaseSetup;
 
+/* The scenario's jobs before anything has run, measured on every rack of the run. */
+Backlog phase_run_first_backlog(const Study *study);
+/* The world of the phase's first run, for the caller to destroy. NULL after rejecting the input. */
+World *phase_run_build(const Study *study, PhaseSetup setup);
 /* Builds the phase once, to find which jobs can run, and adds their checkpoint writes to its limits. False after
  * rejecting the input. */
 bool phase_run_prepare(const Study *study, PhaseSetup setup, size_t most_runs, Fitting *fitting, PhaseRun *run);
 /* Makes more runs, until it has that many. */
 bool phase_run_simulate(const Study *study, const PhaseRun *run, size_t runs, StudyProgress progress, Error *error);
 /* What the simulation of a phase would rest on, for the caller to delete. NULL if it cannot be built. */
-cJSON *phase_run_assumptions(const Study *study, PhaseSetup setup, const Fitting *fitting);
+cJSON *phase_run_assumptions(const Study *study, size_t phase, const SiteClimate *climate, const Fitting *fitting);
 void phase_run_destroy(PhaseRun *run);

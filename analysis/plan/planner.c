@@ -1,10 +1,10 @@
 #include "analysis/plan/planner.h"
 
 #include "analysis/plan/delivery.h"
+#include "analysis/plan/handover.h"
 #include "analysis/plan/orders.h"
 #include "analysis/plan/plan_assumptions.h"
 #include "analysis/plan/repeats.h"
-#include "analysis/plan/stretch.h"
 #include "analysis/plan/verdict.h"
 #include "sim/dates.h"
 
@@ -132,37 +132,13 @@ size_t planner_runs(const Planner *planner) {
     return planner->repeats.runs;
 }
 
-/* Passes on a wish to give up, before there is any progress to tell of. */
-static bool report_nothing_done(void *listener, double share_done) {
-    const StudyProgress *whole = listener;
-    (void)share_done;
-    return !whole->report || whole->report(whole->listener, 0);
-}
-
-/* A phase that hands its jobs on to the next is run once here, to see how far they get. */
-static StudyOutcome prepare_phase(const Planner *planner, const Study *study, size_t phase, cJSON *work_done,
-                                  StudyProgress progress, Error *error) {
-    const PhaseSetup setup = {.phase = phase, .climate = &planner->climate, .work_done = work_done};
-    PhaseRun *run = &planner->phase_runs[phase];
-    if (planner->fittings[phase].gpus == 0)
-        return STUDY_DONE;
-    if (!phase_run_prepare(study, setup, planner->repeats.runs, &planner->fittings[phase], run))
-        return STUDY_REFUSED;
-    if (!stretch_continues(study->document, planner->world, phase))
-        return STUDY_DONE;
-    if (!phase_run_simulate(study, run, 1, (StudyProgress){.report = report_nothing_done, .listener = &progress},
-                            error))
-        return STUDY_FAILED;
-    stretch_add_work(study->document, planner->world, phase, run->window_s, &run->samples, work_done);
-    return STUDY_DONE;
-}
-
 StudyOutcome planner_simulate(Planner *planner, const Study *study, StudyProgress progress, Error *error) {
-    cJSON *work_done = memory_checked(cJSON_CreateObject());
-    StudyOutcome outcome = STUDY_DONE;
-    for (size_t phase = 0; outcome == STUDY_DONE && phase < planner->count; phase++)
-        outcome = prepare_phase(planner, study, phase, work_done, progress, error);
-    cJSON_Delete(work_done);
+    const Handover handover = {.study = study,
+                               .climate = &planner->climate,
+                               .most_runs = planner->repeats.runs,
+                               .progress = progress,
+                               .error = error};
+    const StudyOutcome outcome = handover_prepare_phases(&handover, planner->fittings, planner->phase_runs);
     if (outcome == STUDY_DONE && !repeats_simulate(&planner->repeats, study, planner->phase_runs, progress, error))
         return STUDY_FAILED;
     return outcome;
@@ -233,8 +209,7 @@ static CostResult write_phase(const Planner *planner, size_t phase, const Delive
 
 cJSON *planner_assumptions(const Planner *planner, const Study *study) {
     const size_t last = planner->count - 1;
-    cJSON *simulated = phase_run_assumptions(study, (PhaseSetup){.phase = last, .climate = &planner->climate},
-                                             &planner->fittings[last]),
+    cJSON *simulated = phase_run_assumptions(study, last, &planner->climate, &planner->fittings[last]),
           *list = plan_assumptions_list(planner->world, &planner->climate, planner->fittings, simulated);
     cJSON_Delete(simulated);
     return list;

@@ -1,134 +1,74 @@
 #include "analysis/plan/stretch.h"
 
+#include "analysis/plan/job_clock.h"
+
 #define DAY_S 86400.0
 #define USUAL_DAYS 90.0
 #define USUAL_GPUS 16384.0 /* a larger site is simulated for as many GPU-hours as this one */
+#define PATIENCE 4.0       /* the end of a queue is awaited for this many times the jobs' lengths together */
 
-/* 0 if the job lacks the key. The world has read the job already, so the value is sound. */
-static double job_value(Document *document, const cJSON *job, const char *key) {
-    double value = 0;
-    if (json_get(job, key))
-        param_read_value(document, json_get(job, key), param_find(job_params, key), &value);
-    return value;
-}
-
-/* The key that ends a job, if it has one. */
-static const char *work_key(const cJSON *job) {
-    return json_get(job, "tokens") ? "tokens" : "length";
-}
-
-static bool has_timeline(Document *document, const cJSON *jobs) {
+bool stretch_has_timeline(Document *document, const cJSON *jobs) {
     const cJSON *job;
     cJSON_ArrayForEach (job, jobs)
-        if (job_value(document, job, "arrival") > 0 || json_get(job, work_key(job)))
+        if (backlog_job_value(document, job, "arrival") > 0 || json_get(job, "length") || json_get(job, "tokens") ||
+            job_clock_has_events(job))
             return true;
     return false;
 }
 
-/* The scenario's duration or, without one, when the last job is due to end. Infinite if that cannot be told. */
-static double timeline_end_s(Document *document, const Scenario *scenario) {
-    if (json_get(scenario->root, "duration"))
-        return scenario->duration_s;
-    double end_s = 0;
-    for (const cJSON *job = scenario->jobs->child; job; job = job->next) {
-        const double length_s = job_value(document, job, "length");
-        end_s = fmax(end_s, length_s > 0 ? job_value(document, job, "arrival") + length_s : INFINITY);
-    }
-    return fmin(end_s, isinf(end_s) ? INFINITY : LONGEST_TIME_S);
+static bool all_have_lengths(const Backlog *backlog) {
+    LIST_EACH (entry, *backlog)
+        if (!json_get(entry->section, "length"))
+            return false;
+    return true;
 }
 
-/* The next date of any phase, or `end_s` if that comes first. */
-static double next_change_s(const Expansion *expansion, double after_s, double end_s) {
+/* A time from `from_s` by which every job is done, even if they run one after another, on `gpus`. */
+static double longest_queue_s(Document *document, const Backlog *backlog, double from_s, double gpus) {
+    double last_arrival_s = from_s, work_s = 0;
+    LIST_EACH (entry, *backlog) {
+        const double slowdown = entry->full_gpus == NO_INDEX ? 1 : fmax(1, entry->full_gpus / gpus);
+        last_arrival_s = fmax(last_arrival_s, entry->arrival_s);
+        work_s += slowdown * backlog_job_value(document, entry->section, "length");
+    }
+    return fmin(LONGEST_TIME_S, last_arrival_s - from_s + PATIENCE * work_s);
+}
+
+/* The next date of any phase; infinite if there is none. */
+static double next_date_s(const Expansion *expansion, double after_s) {
     LIST_EACH (growth, expansion->phases)
         if (growth->at_s > after_s)
-            return fmin(growth->at_s, end_s);
-    return end_s;
+            return growth->at_s;
+    return INFINITY;
 }
 
-Stretch stretch_of_phase(Document *document, const World *world, size_t phase, double gpus) {
-    Stretch stretch = {.window_s = DAY_S * ceil(USUAL_DAYS * fmin(1, USUAL_GPUS / gpus))};
-    if (has_timeline(document, world->scenario.jobs)) {
-        const double date_s = world->expansion.phases.items[phase].at_s,
-                     end_s = timeline_end_s(document, &world->scenario);
-        if (date_s >= end_s) /* the timeline is over by then, so all of it stands for the phase's work */
-            stretch.window_s = end_s;
-        else if (isinf(end_s))
-            stretch.from_s = date_s;
-        else
-            stretch = (Stretch){.from_s = date_s,
-                                .window_s = fmax(1, next_change_s(&world->expansion, date_s, end_s) - date_s)};
-    }
-    if (world->costs.window_s > 0)
-        stretch.window_s = world->costs.window_s;
+static Stretch part_of_timeline(Document *document, const World *world, size_t phase, double gpus,
+                                const Backlog *backlog, double usual_s) {
+    const Expansion *expansion = &world->expansion;
+    const bool has_duration = json_get(world->scenario.root, "duration") != NULL;
+    const double date_s = expansion->phases.items[phase].at_s, next_s = next_date_s(expansion, date_s),
+                 end_s = has_duration ? world->scenario.duration_s : INFINITY;
+    Stretch stretch = {.ends_with_jobs = !has_duration && all_have_lengths(backlog)};
+    stretch.replays = date_s >= end_s || (stretch.ends_with_jobs && backlog_is_done(backlog));
+    stretch.from_s = stretch.replays ? 0 : date_s;
+    stretch.window_s = fmax(1, stretch.replays ? end_s : fmin(next_s, end_s) - date_s);
+    if (stretch.ends_with_jobs && isinf(stretch.window_s))
+        stretch.window_s = longest_queue_s(document, backlog, stretch.from_s, gpus);
+    else if (!stretch.ends_with_jobs && !has_duration)
+        stretch.window_s = fmin(stretch.window_s, usual_s);
+    if (!stretch.replays && next_s < end_s && expansion->phases.items[phase + 1].at_s == next_s)
+        stretch.handover_s = next_s - date_s;
     return stretch;
 }
 
-static void set_value(Document *document, cJSON *job, const char *key, double value) {
-    if (json_get(job, key))
-        document_choose(document, job, key,
-                        label_format(text_equal(key, "tokens") ? "%s" : "%s s", json_digits(value).text).text);
-}
-
-/* Returns why the job lies outside the stretch, or NULL. */
-static const char *move_job(Document *document, Stretch stretch, cJSON *job, double work_done) {
-    const char *key = work_key(job);
-    const double arrival_s = job_value(document, job, "arrival") - stretch.from_s,
-                 work_left = job_value(document, job, key) - work_done;
-    if (arrival_s >= stretch.window_s)
-        return "it arrives after the time for which the phase is simulated";
-    if (stretch.from_s == 0)
-        return NULL;
-    if (json_get(job, key) && work_left < param_find(job_params, key)->min)
-        return "it is done before the phase begins";
-    set_value(document, job, "arrival", fmax(0, arrival_s));
-    set_value(document, job, key, work_left);
-    return NULL;
-}
-
-static double work_of(const cJSON *work_done, const cJSON *job) {
-    const cJSON *work = json_get(work_done, job->string);
-    return work ? work->valuedouble : 0;
-}
-
-void stretch_move_jobs(Document *document, Stretch stretch, cJSON *jobs, const cJSON *work_done, cJSON *left_out) {
-    for (cJSON *job = jobs ? jobs->child : NULL, *next; job; job = next) {
-        const char *reason = move_job(document, stretch, job, work_of(work_done, job));
-        next = job->next;
-        if (!reason)
-            continue;
-        cJSON_AddStringToObject(left_out, job->string, reason);
-        cJSON_Delete(cJSON_DetachItemViaPointer(jobs, job));
+Stretch stretch_of_phase(Document *document, const World *world, size_t phase, double gpus, const Backlog *backlog) {
+    const double usual_s = DAY_S * ceil(USUAL_DAYS * fmin(1, USUAL_GPUS / gpus));
+    Stretch stretch = stretch_has_timeline(document, world->scenario.jobs)
+                          ? part_of_timeline(document, world, phase, gpus, backlog, usual_s)
+                          : (Stretch){.window_s = usual_s};
+    if (world->costs.window_s > 0) {
+        stretch.window_s = world->costs.window_s;
+        stretch.ends_with_jobs = false;
     }
-}
-
-bool stretch_continues(Document *document, const World *world, size_t phase) {
-    const Growth *phases = world->expansion.phases.items;
-    return phase + 1 < world->expansion.phases.count && phases[phase + 1].at_s > phases[phase].at_s &&
-           stretch_of_phase(document, world, phase + 1, USUAL_GPUS).from_s > 0;
-}
-
-static double first_result(const Samples *samples, const cJSON *job, const char *key) {
-    return samples_value(samples, 0, label_format("jobs.%s.%s", job->string, key).text);
-}
-
-void stretch_add_work(Document *document, const World *world, size_t phase, double window_s, const Samples *samples,
-                      cJSON *work_done) {
-    const Growth *growth = &world->expansion.phases.items[phase];
-    for (const cJSON *job = world->scenario.jobs->child; job; job = job->next) {
-        if (!json_get(job, work_key(job)))
-            continue;
-        const bool counts_tokens = json_get(job, "tokens") != NULL;
-        const double from_s = fmax(growth->at_s, job_value(document, job, "arrival"));
-        /* Goodput leaves out the GPUs that a job yielded to others, which also make it last longer. */
-        double pace = fmax(0, counts_tokens ? first_result(samples, job, "tokens_per_s")
-                                            : first_result(samples, job, "goodput") *
-                                                  (1 - first_result(samples, job, "yielded")));
-        if (!counts_tokens && window_s > 0 && from_s >= growth->at_s + window_s)
-            pace = 1; /* the window was too short to see it, so it is taken to run undisturbed */
-        const double work = isnan(first_result(samples, job, "finished_s"))
-                                ? work_of(work_done, job) + pace * fmax(0, growth[1].at_s - from_s)
-                                : job_value(document, job, work_key(job));
-        cJSON_DeleteItemFromObjectCaseSensitive(work_done, job->string);
-        cJSON_AddNumberToObject(work_done, job->string, work);
-    }
+    return stretch;
 }

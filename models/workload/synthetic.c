@@ -17,6 +17,10 @@ const Param spike_params[] = {
      QUANTITY(Synthetic, spike_load, UNIT_SHARE, 0, 1),
      .fallback = "100%",
      .help = "The load meanwhile"},
+    {.key = "skip",
+     QUANTITY(Synthetic, spike_skip_s, UNIT_TIME, 0, LONGEST_TIME_S),
+     .absent = "0 s",
+     .help = "How much of their cycle has passed when the run begins"},
     {0},
 };
 
@@ -64,7 +68,8 @@ double synthetic_load(const Synthetic *synthetic, TimeNs now, TimeNs *next) {
     *next = passed < synthetic->step_count ? clock_after(0, synthetic->steps[passed].at_s) : TIME_NEVER;
     if (!synthetic->spike_section)
         return load;
-    const TimeNs period = clock_after(0, synthetic->spike_every_s), end = now - now % period + period,
+    const TimeNs period = clock_after(0, synthetic->spike_every_s),
+                 end = now - clock_after(now, synthetic->spike_skip_s) % period + period,
                  start = end - clock_after(0, synthetic->spike_s), edge = now < start ? start : end;
     *next = edge < *next ? edge : *next;
     return now < start ? load : synthetic->spike_load;

@@ -14,6 +14,7 @@ typedef struct {
     const LoadStep *steps; /* in order; the document owns them */
     size_t step_count;
     double spike_every_s, spike_s, spike_load; /* the first is 0 without spikes */
+    double spike_skip_s;
 } Synthetic;
 
 extern const Param load_step_params[], spike_params[];

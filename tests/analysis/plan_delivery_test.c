@@ -145,10 +145,10 @@ TEST(a_plan_keeps_a_queue_as_a_run_does) {
     EXPECT_NEAR(json_number(plan, "phases.start.tokens_per_s"), 10 * json_number(run, "jobs.j0.tokens") / (21 * 3600),
                 1e-6);
     EXPECT_NEAR(json_number(plan, "phases.start.jobs.j9.finished_s"), json_number(run, "jobs.j9.finished_s"), 1e-9);
-    /* Without a duration, the timeline ends when the last job is due to. */
+    /* Without a duration, the timeline ends in the second after the last job does. */
     EXPECT_EQUAL(value_of(&shell, "plan", arena_format(&shell.arena, "%s --set duration=null", options),
                           "phases.start.window_s"),
-                 19 * 3600);
+                 19 * 3600 + 1);
     cJSON_Delete(plan);
     cJSON_Delete(run);
     shell_destroy(&shell);

@@ -62,6 +62,10 @@ const Param demand_params[] = {
      QUANTITY(Demand, speedup, UNIT_NONE, 1e-3, 1e6),
      .absent = "1",
      .help = "How much faster than recorded the trace is played"},
+    {.key = "skip",
+     QUANTITY(Demand, skip_s, UNIT_TIME, 0, LONGEST_TIME_S),
+     .absent = "0 s",
+     .help = "How much of the trace, as it is played, has passed when the job starts"},
     {.key = "timeout",
      QUANTITY(Demand, timeout_s, UNIT_TIME, 1e-3, 3600),
      .absent = "2 min",
@@ -85,7 +89,8 @@ static bool check_keys(Document *document, const cJSON *section, const Demand *d
                 {"spikes", BY_RATE},
                 {"timeout", BY_RATE | BY_TRACE},
                 {"time_unit", BY_TRACE},
-                {"speedup", BY_TRACE}};
+                {"speedup", BY_TRACE},
+                {"skip", BY_TRACE}};
     if ((demand->concurrency > 0) + (demand->rate > 0) + (demand->file != NULL) != 1)
         return document_reject(document, section,
                                "traffic needs a \"concurrency\", a \"rate\" or a \"trace\"\ngive exactly one; null "
@@ -121,6 +126,16 @@ static bool read_surges(Document *document, Demand *demand) {
     return good;
 }
 
+/* If all have passed, one stays that never comes, because the replicas' capacity is measured on the trace. */
+static void skip_requests(RequestTrace *trace, double skip_s) {
+    while (trace->requests.count > 1 && trace->requests.items->at_s < skip_s) {
+        trace->requests.items++;
+        trace->requests.count--;
+    }
+    LIST_EACH (request, trace->requests)
+        request->at_s = request->at_s < skip_s ? LONGEST_TIME_S : request->at_s - skip_s;
+}
+
 /* The resolved scenario names the file by its whole path, so that it runs from any folder. */
 static bool read_trace(Document *document, cJSON *node, Demand *demand) {
     const char *path = document_file_named(document, node);
@@ -139,6 +154,7 @@ static bool read_trace(Document *document, cJSON *node, Demand *demand) {
         demand->mean.input += request->input / count;
         demand->mean.output += request->output / count;
     }
+    skip_requests(&demand->trace, demand->skip_s);
     return true;
 }
 
@@ -185,7 +201,7 @@ void demand_cut_chains(Demand *demand, double quit_share) {
 
 bool demand_read(Document *document, cJSON *section, Demand *demand) {
     *demand = (Demand){.calls = {.first = 1, .lowest = 1, .highest = 1},
-                       .peak_s = 14 * 3600,
+                       .peak_s = USUAL_PEAK_S,
                        .timeout_s = 120,
                        .speedup = 1,
                        .mean_calls = 1};

@@ -10,6 +10,8 @@
 #include "sim/clock.h"
 #include "sim/param.h"
 
+#define USUAL_PEAK_S (14 * 3600.0) /* of the daily cycle */
+
 typedef struct {
     double at_s, length_s, factor;
 } Surge;
@@ -22,7 +24,7 @@ typedef struct {
 typedef struct {
     Distribution input, output, calls, think;
     uint32_t concurrency, shared_prefix;
-    double rate, swing, peak_s, timeout_s, unit_s, speedup;
+    double rate, swing, peak_s, timeout_s, unit_s, speedup, skip_s;
     const char *file;
     cJSON *surge_list;
     LIST(Surge) surges;
