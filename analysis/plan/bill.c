@@ -82,7 +82,10 @@ static void charge(Draft *draft, Item item, double count, double added, double m
 
 /* For an item that is counted once for the whole site. */
 static void top_up(Draft *draft, Item item, double count, double model_price) {
-    charge(draft, item, count, count - draft->before->owned[item], model_price);
+    const double had = draft->before->owned[item];
+    draft->bill.owned[item] =
+        item_infos[item].plant_share > 0 ? costs_plant_for(&draft->world->costs, had, count) : fmax(had, count);
+    charge(draft, item, count, draft->bill.owned[item] - had, model_price);
 }
 
 static double links_of(const Inventory *inventory) {
@@ -90,33 +93,41 @@ static double links_of(const Inventory *inventory) {
            inventory->nvlink_uplinks;
 }
 
+/* Buys what `owned` lacks of `count`. */
+static void stock_up(Draft *draft, Item item, double count, double *owned, double model_price) {
+    charge(draft, item, count, count - *owned, model_price);
+    *owned = fmax(*owned, count);
+}
+
 /* A fabric of other switches keeps only its fibre, and the optics of its NVLink layer. */
-static void add_fabric(Draft *draft, const Fabric *fabric, const PoolBill *pool, const PoolBill *before) {
+static void add_fabric(Draft *draft, const Fabric *fabric, PoolBill *pool) {
     const Switch *model = catalog_find(draft->world->catalog, &switch_kind, pool->wiring.spec.switch_name, NULL)->spec;
-    const Inventory *now = &pool->inventory, *had = &before->inventory, none = {0},
-                    *kept = before->racks > 0 && recabling_keeps_switches(&before->wiring, &pool->wiring) ? had : &none;
-    charge(draft, ITEM_LEAVES, now->leaves, now->leaves - kept->leaves, model->price);
-    charge(draft, ITEM_SPINES, now->spines, now->spines - kept->spines, model->price);
-    charge(draft, ITEM_CORES, now->cores, now->cores - kept->cores, model->price);
-    charge(draft, ITEM_PLUGGABLES, now->optics.pluggables, now->optics.pluggables - kept->optics.pluggables,
-           fabric->pluggable->price);
-    charge(draft, ITEM_ENGINES, now->optics.engines, now->optics.engines - kept->optics.engines,
-           fabric->switch_optics->price);
+    const Inventory *now = &pool->inventory;
+    FabricParts *owned = &pool->owned;
+    if (owned->leaves > 0 && !recabling_keeps_switches(&pool->last_built, &pool->wiring))
+        *owned = (FabricParts){.nvlink_engines = owned->nvlink_engines, .links = owned->links};
+    stock_up(draft, ITEM_LEAVES, now->leaves, &owned->leaves, model->price);
+    stock_up(draft, ITEM_SPINES, now->spines, &owned->spines, model->price);
+    stock_up(draft, ITEM_CORES, now->cores, &owned->cores, model->price);
+    stock_up(draft, ITEM_PLUGGABLES, now->optics.pluggables, &owned->pluggables, fabric->pluggable->price);
+    stock_up(draft, ITEM_ENGINES, now->optics.engines, &owned->engines, fabric->switch_optics->price);
     if (fabric->nvlink_optics)
-        charge(draft, ITEM_ENGINES, now->nvlink_optics.engines, now->nvlink_optics.engines - had->nvlink_optics.engines,
-               fabric->nvlink_optics->price);
-    charge(draft, ITEM_CABLES, links_of(now), links_of(now) - links_of(had), NAN);
+        stock_up(draft, ITEM_ENGINES, now->nvlink_optics.engines, &owned->nvlink_engines, fabric->nvlink_optics->price);
+    stock_up(draft, ITEM_CABLES, links_of(now), &owned->links, NAN);
+    pool->last_built = pool->wiring;
 }
 
 static void add_pool(Draft *draft, const Pool *pool, const Fabric *fabric) {
     const PoolBill none = {0}, *before = draft->before->pools.count ? &draft->before->pools.items[pool->index] : &none;
-    PoolBill own = {.racks = pool_racks(pool), .wiring = fabric->wiring};
+    PoolBill own = {
+        .racks = pool_racks(pool), .wiring = fabric->wiring, .owned = before->owned, .last_built = before->last_built};
     if (own.racks > 0) {
         const double delivered = draft->growth->pool == pool->index ? draft->growth->add_racks : 0;
         inventory_add(fabric, &own.inventory);
         charge(draft, ITEM_RACKS, own.racks, before->racks > 0 ? delivered : own.racks, pool->platform->price);
-        add_fabric(draft, fabric, &own, before);
-        recabling_add(&own, before, &draft->bill.disturbance);
+        add_fabric(draft, fabric, &own);
+        /* At the start nothing is in service yet. */
+        recabling_add(&own, draft->growth->at_s > 0 ? before : &none, &draft->bill.disturbance);
         draft->bill.tiers = fmax(draft->bill.tiers, own.inventory.tiers);
     }
     LIST_PUSH(draft->bill.pools, own);
@@ -125,26 +136,29 @@ static void add_pool(Draft *draft, const Pool *pool, const Fabric *fabric) {
 /* CDUs are bought by the piece, shelves come with their racks, and the rest is priced by the kilowatt. */
 static void add_gear(Draft *draft, const Gear *gear) {
     if (gear->kind == GEAR_CDUS)
-        charge(draft, ITEM_CDUS, gear->count, isnan(gear->added) ? gear->count : gear->added,
-               CDU_PRICE_PER_W * gear->rating_w);
+        charge(draft, ITEM_CDUS, gear->count, gear->added, CDU_PRICE_PER_W * gear->rating_w);
     else if (gear->kind != GEAR_SHELVES)
         charge(draft, gear_infos[gear->kind].item, ceil(gear->count * gear->rating_w / 1e3),
                ceil(gear->owned_w / 1e3) - ceil((gear->owned_w - gear->added_w) / 1e3), NAN);
 }
 
 static void add_plant(Draft *draft, const Design *design) {
-    double meter_kw = 0, heat_kw = 0;
+    double meter_kw = 0, heat_kw = 0, ups_j = 0;
     for (size_t hall = 0; hall < design->hall_count; hall++) {
         const HallNeeds needs = needs_of_hall(design, hall, 0);
         LIST_PUSH(draft->bill.halls, (HallBill){.racks = design->halls[hall].racks, .need_w = needs.meter_w});
         meter_kw += ceil(needs.meter_w / 1e3);
         heat_kw += ceil((needs.water_w + needs.air_w) / 1e3);
+        ups_j += needs.input_w * design->halls[hall].power.ups_runtime_s;
     }
     top_up(draft, ITEM_ELECTRICAL, meter_kw, NAN);
+    top_up(draft, ITEM_UPS_BATTERIES, ceil(ups_j / JOULES_PER_KWH), NAN);
     top_up(draft, ITEM_COOLING, heat_kw, NAN);
     top_up(draft, ITEM_BATTERY, design->power.battery.energy_j / JOULES_PER_KWH, NAN);
     top_up(draft, ITEM_INVERTERS, design->power.battery.power_w / 1e3, NAN);
-    draft->bill.equipment = equipment_list(design, &draft->before->equipment);
+    LIST_EACH (gear, draft->before->bought)
+        LIST_PUSH(draft->bill.bought, *gear);
+    draft->bill.equipment = equipment_list(design, &draft->world->costs, &draft->bill.bought);
     LIST_EACH (gear, draft->bill.equipment)
         add_gear(draft, gear);
 }
@@ -199,10 +213,8 @@ Bill bill_create(const World *world, const Site *site, const Growth *growth, con
     add_plant(&draft, site->design);
     add_stock(&draft, site->cluster);
     charge(&draft, ITEM_RECABLING, bill->disturbance.recabled_links, bill->disturbance.recabled_links, NAN);
-    for (Item item = 0; item < ITEMS; item++) {
-        bill->owned[item] = fmax(bill->count[item], before->owned[item]);
+    for (Item item = 0; item < ITEMS; item++)
         bill->capital[item] = before->capital[item] + bill->cost[item];
-    }
     return *bill;
 }
 
@@ -210,6 +222,7 @@ void bill_destroy(Bill *bill) {
     free(bill->pools.items);
     free(bill->halls.items);
     free(bill->equipment.items);
+    free(bill->bought.items);
 }
 
 double bill_capital(const Bill *bill) {

@@ -5,11 +5,17 @@
 #include "models/fabric/inventory.h"
 #include "models/world/world.h"
 
+typedef struct {
+    double leaves, spines, cores, pluggables, engines, nvlink_engines, links;
+} FabricParts;
+
 /* What one pool is made of. */
 typedef struct {
     double racks;
     Wiring wiring;
     Inventory inventory;
+    FabricParts owned; /* bought so far, and still of use to its fabric */
+    Wiring last_built; /* its wiring in the latest phase in which it had racks */
 } PoolBill;
 
 typedef struct {
@@ -30,10 +36,11 @@ typedef struct {
     LIST(HallBill) halls;
     double count[ITEMS], added[ITEMS], cost[ITEMS]; /* `cost` is that of what is added */
     double worth[ITEMS];                            /* the price of the whole count */
-    double owned[ITEMS];                            /* at least the count: nothing is sold back */
+    double owned[ITEMS];                            /* bought so far, of what is counted once for the whole site */
     double capital[ITEMS];                          /* spent up to and including this phase */
     double tiers;
     GearList equipment;
+    GearList bought; /* as equipment_list keeps it */
     Disturbance disturbance;
 } Bill;
 

@@ -18,7 +18,9 @@ typedef enum {
 
 typedef struct {
     const char *key;
-    Item item; /* of the bill, whose price and lead time cover it */
+    Item item;          /* of the bill, whose price and lead time cover it */
+    bool of_one_tree;   /* what was bought for AC is of no use at 800 VDC, nor the other way round */
+    bool of_one_rating; /* it is bought by the piece, so another rating is another machine */
 } GearInfo;
 
 extern const GearInfo gear_infos[GEAR_KINDS];
@@ -28,15 +30,17 @@ typedef struct {
     GearKind kind;
     uint32_t hall, pool; /* `pool` is NO_INDEX if they serve the whole hall */
     double count, rating_w;
-    double spare;   /* how many of the count could be lost at full load */
-    double added;   /* units beyond the phase before; NaN if they are rated anew */
-    double added_w; /* of their ratings together, beyond the most that an earlier phase had */
-    double owned_w; /* that most, with this phase */
+    double spare;          /* how many of the count could be lost at full load */
+    double added;          /* units beyond those that earlier phases bought; NaN if they are rated anew */
+    double added_w;        /* of their ratings together, beyond what earlier phases bought */
+    double owned, owned_w; /* the units and the ratings that have been bought, with this phase */
+    PowerTree tree;        /* of the hall */
 } Gear;
 
 typedef LIST(Gear) GearList;
 
-/* The caller frees its items. */
-GearList equipment_list(const Design *design, const GearList *before);
+/* `bought` has the latest entry of all the gear that the site has ever had, and is brought up to date. The caller frees
+ * the items of the result. */
+GearList equipment_list(const Design *design, const Costs *costs, GearList *bought);
 /* In all halls. */
 double equipment_count(const GearList *list, GearKind kind);

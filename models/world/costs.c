@@ -43,6 +43,7 @@ const ItemInfo item_infos[ITEMS] = {
     [ITEM_ELECTRICAL] = {.unit = "kW", .asset = ASSET_PLANT, .plant = ITEM_ELECTRICAL, .plant_share = 0.3},
     [ITEM_FEEDS] = {.unit = "kW", .asset = ASSET_PLANT, .plant = ITEM_ELECTRICAL, .plant_share = 0.08},
     [ITEM_UPS] = {.unit = "kW", .asset = ASSET_PLANT, .plant = ITEM_ELECTRICAL, .plant_share = 0.1},
+    [ITEM_UPS_BATTERIES] = {.unit = "kWh", .asset = ASSET_PLANT, .plant = ITEM_ELECTRICAL, .plant_share = 0.1},
     [ITEM_GENERATORS] = {.unit = "kW", .asset = ASSET_PLANT, .plant = ITEM_ELECTRICAL, .plant_share = 0.16},
     [ITEM_BUSWAYS] = {.unit = "kW", .asset = ASSET_PLANT, .plant = ITEM_ELECTRICAL, .plant_share = 0.02},
     [ITEM_BATTERY] = {.unit = "kWh", .asset = ASSET_PLANT},
@@ -80,6 +81,12 @@ const Param costs_params[] = {
          LEAD("540 d")),
     MACHINES("feeds", ITEM_FEEDS, "Feeds, kW", 8, "electrical"),
     MACHINES("ups", ITEM_UPS, "UPSs or rectifiers, kW", 10, "electrical"),
+    ITEM("ups_batteries", ITEM_UPS_BATTERIES, "The UPSs' batteries, kWh",
+         MODEL_PRICE("10% of costs.electrical.price (assumed)", "a kilowatt-hour that power.ups_runtime takes"),
+         {.key = "lead_time",
+          QUANTITY(Quote, lead_time_s, UNIT_TIME, 0, LONGEST_TIME_S),
+          .absent = "costs.electrical.lead_time",
+          .help = "From the order until they are on site and fitted"}),
     MACHINES("generators", ITEM_GENERATORS, "Generators, kW", 16, "electrical"),
     MACHINES("busways", ITEM_BUSWAYS, "Busways, kW", 2, "electrical"),
     ITEM("battery", ITEM_BATTERY, "Site battery, kWh", PRICE("300", "a kilowatt-hour that it stores"), LEAD("365 d")),
@@ -123,6 +130,11 @@ const Param costs_params[] = {
      .fallback = "15 y",
      .assumed = true,
      .help = "The same for CDUs, and the electrical and cooling plant"},
+    {.key = "plant_margin",
+     QUANTITY(Costs, plant_margin, UNIT_SHARE, 0, 1),
+     .fallback = "5%",
+     .assumed = true,
+     .help = "How far a phase may exceed the electrical and cooling plant that has been bought before it orders more"},
     {0},
 };
 
@@ -164,6 +176,10 @@ double costs_price(const Costs *costs, Item item, double model_price) {
 double costs_lead_time_s(const Costs *costs, Item item) {
     const double given_s = costs->quotes[item].lead_time_s;
     return isnan(given_s) ? costs->quotes[item_infos[item].plant].lead_time_s : given_s;
+}
+
+double costs_plant_for(const Costs *costs, double owned, double need) {
+    return need > owned * (1 + costs->plant_margin) ? need : owned;
 }
 
 double costs_per_j(const Costs *costs) {

@@ -21,6 +21,7 @@ typedef enum {
     ITEM_ELECTRICAL,
     ITEM_FEEDS,
     ITEM_UPS,
+    ITEM_UPS_BATTERIES,
     ITEM_GENERATORS,
     ITEM_BUSWAYS,
     ITEM_BATTERY,
@@ -62,7 +63,7 @@ typedef struct {
 typedef struct {
     cJSON *sections[ITEMS];
     Quote quotes[ITEMS];
-    double kilowatt_hour, upkeep, life_s, plant_life_s;
+    double kilowatt_hour, upkeep, life_s, plant_life_s, plant_margin;
     double window_s; /* 0 if left to the plan */
 } Costs;
 
@@ -74,6 +75,8 @@ bool costs_read(Document *document, Scenario *scenario, bool needed, Costs *cost
  * gives one price for all models. */
 double costs_price(const Costs *costs, Item item, double model_price);
 double costs_lead_time_s(const Costs *costs, Item item);
+/* How much of the plant there is once `need` is met: as much as is `owned`, if that is within its margin. */
+double costs_plant_for(const Costs *costs, double owned, double need);
 double costs_per_j(const Costs *costs);
 /* Shares of its price, a year. */
 double costs_write_off(const Costs *costs, Item item);

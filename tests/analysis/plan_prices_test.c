@@ -116,6 +116,50 @@ TEST(the_stock_of_parts_is_bought_once) {
     EXPECT_EQUAL(planned(stocked.text, "phases.p.materials.spare_trays.added"), 0);
 }
 
+#define SHRINKS "expansion.r={'date': '2 y', 'retire_racks': 192}; expansion.g={'date': '3 y', 'add_racks': 192}"
+#define TWO_HALLS "halls={'a': {}, 'b': {}}; cluster.racks={'a': 32, 'b': 8}; "
+
+TEST(a_site_that_shrinks_and_grows_back_buys_only_the_racks_again) {
+    const char *const plans[] = {SHRINKS,
+                                 TWO_HALLS "expansion.r={'date': '2 y', 'retire_hall': 'a', 'retire_racks': 32}; "
+                                           "expansion.g={'date': '3 y', 'hall': 'a', 'add_racks': 32}"};
+    for (size_t i = 0; i < COUNT_OF(plans); i++)
+        EXPECT_NEAR(planned(plans[i], "phases.g.cost.added"),
+                    planned(plans[i], "phases.g.materials.racks.cost") +
+                        planned(plans[i], "phases.g.materials.recabling.cost"),
+                    1e-12);
+}
+
+TEST(a_hall_that_goes_over_to_800_vdc_buys_rectifiers_and_busways_and_waits_for_them) {
+    const char *const change = "expansion.p={'date': '1 d', 'power': {'distribution': '800vdc'}}";
+    EXPECT_EQUAL(planned(change, "phases.p.materials.ups.cost"), cost_of("power.distribution=800vdc", "ups"));
+    EXPECT_EQUAL(planned(change, "phases.p.materials.busways.cost"), cost_of("power.distribution=800vdc", "busways"));
+    EXPECT_EQUAL(planned(change, "plan.late_s"), 539 * 86400);
+}
+
+TEST(the_batteries_of_the_ups_are_priced_by_their_runtime) {
+    EXPECT_NEAR(capital("power.ups_runtime=60min") - capital("power.ups_runtime=0s"),
+                60 * cost_of("power.ups_runtime=1min", "ups_batteries"), 0.01);
+    EXPECT(cost_of("power.ups_runtime=1min", "ups_batteries") > 0);
+}
+
+/* Four racks are 1.6% of the site, and sixteen 6.3%. */
+TEST(growth_within_the_margin_of_the_plant_orders_none_and_small_steps_add_up) {
+    const char *const steps =
+        "expansion.p={'date': '1 y', 'add_racks': 4}; expansion.q={'date': '2 y', 'add_racks': 12}";
+    EXPECT_EQUAL(planned(steps, "phases.p.materials.electrical.added"), 0);
+    EXPECT_EQUAL(planned(steps, "phases.p.materials.feeds.added"), 0);
+    EXPECT_EQUAL(planned(steps, "phases.q.materials.feeds.capital"), cost_of("cluster.racks=272", "feeds"));
+    EXPECT(planned(label_format("%s; costs.plant_margin=0%%", steps).text, "phases.p.materials.feeds.added") > 0);
+    EXPECT_EQUAL(
+        planned(TWO_HALLS "expansion.r={'date': '8 d', 'retire_hall': 'a', 'retire_racks': 32}", "plan.late_s"), 0);
+}
+
+TEST(a_phase_at_the_start_has_no_links_in_service_to_move) {
+    EXPECT(planned("expansion.p={'date': '1 d', 'add_racks': 256}", "phases.p.materials.recabling.cost") > 0);
+    EXPECT_EQUAL(planned("expansion.p={'date': '0 d', 'add_racks': 256}", "phases.p.materials.recabling.cost"), 0);
+}
+
 /* The list of equipment begins with the feeds, their UPSs and the generators. */
 TEST(the_spares_are_the_machines_that_full_load_could_do_without) {
     EXPECT_EQUAL(planned("power.redundancy=N", "phases.start.equipment.0.spare"), 0);

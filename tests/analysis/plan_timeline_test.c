@@ -91,7 +91,8 @@ TEST(a_length_on_all_gpus_is_measured_on_every_rack_of_the_run) {
 #define QUEUE "'jobs': {'a': {'gpus': 64, " TRAINS ", 'length': '5 d'}, 'b': {'gpus': 64, " TRAINS ", 'length': '5 d'}}"
 
 TEST(without_a_duration_the_window_lasts_until_the_queue_is_empty) {
-    const Pair pair = plan_and_run("{" SITE(1) ", " QUEUE "}", "--set duration=20d");
+    const Pair pair =
+        plan_and_run("{'cluster': {'platform': 'gb300-nvl72', 'racks': 1}, " QUEUE "}", "--set duration=20d");
     EXPECT_EQUAL(json_number(pair.plan, "phases.start.jobs_finished"), 2);
     EXPECT_NEAR(json_number(pair.plan, "phases.start.window_s"), json_number(pair.run, "jobs.b.finished_s"), 1e-5);
     pair_destroy(pair);
