@@ -14,6 +14,11 @@ typedef struct {
     bool of_training; /* left out of a plan that only serves */
 } Row;
 
+static const Row retired_rows[] = {
+    {.label = "Racks retired", .path = "retire_racks", .form = AS_COUNT},
+    {.label = "  after any cuts", .path = "retire_racks_that_fit", .form = AS_COUNT},
+};
+
 static const Row rack_rows[] = {
     {"Racks added", "add_racks", AS_COUNT},
     {"  after any cuts", "add_racks_that_fit", AS_COUNT},
@@ -176,6 +181,8 @@ static void print_table(const cJSON *const *phases, size_t count) {
     }
     print_text_row("Fits", phases, count, fits_of);
     print_text_row("First limit", phases, count, first_limit_of);
+    for (size_t row = 0; row < COUNT_OF(retired_rows); row++)
+        print_row(retired_rows[row], phases, count);
     for (size_t row = 0; row < COUNT_OF(rack_rows); row++)
         print_row(rack_rows[row], phases, count);
     print_halls(phases, count);

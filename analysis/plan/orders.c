@@ -19,13 +19,36 @@ Readiness orders_readiness(const World *world, const Fitting *fittings, size_t p
         for (Item item = 0; item < ITEMS; item++) {
             const double lead_time_s = costs_lead_time_s(&world->costs, item);
             if (fittings[each].bill.added[item] > 0 && lead_time_s > readiness.earliest_s)
-                readiness = (Readiness){.earliest_s = lead_time_s, .slowest = item};
+                readiness = (Readiness){.earliest_s = lead_time_s,
+                                        .slowest = item,
+                                        .amount = fittings[each].bill.added[item],
+                                        .ordered_for = each};
         }
-    /* A machine with no lead time of its own has that of its plant. */
-    if (isnan(world->costs.quotes[readiness.slowest].lead_time_s))
-        readiness.slowest = item_infos[readiness.slowest].plant;
+    readiness.phase = phase;
     readiness.late_s = fmax(0, readiness.earliest_s - world->expansion.phases.items[phase].at_s);
     return readiness;
+}
+
+Readiness orders_latest(const World *world, const Fitting *fittings) {
+    Readiness latest = {0};
+    for (size_t phase = 1; phase < world->expansion.phases.count; phase++) {
+        const Readiness readiness = orders_readiness(world, fittings, phase);
+        latest = readiness.late_s > latest.late_s ? readiness : latest;
+    }
+    return latest;
+}
+
+Label orders_describe_slowest(const World *world, Readiness readiness) {
+    const Item item = readiness.slowest;
+    const ItemInfo *info = &item_infos[item];
+    /* A machine with no lead time of its own has that of its plant. */
+    const Item quoted = isnan(world->costs.quotes[item].lead_time_s) ? info->plant : item;
+    return label_format("phase %s orders %s %s%s%s, and costs.%s.lead_time is %s",
+                        text_tidy(world->expansion.phases.items[readiness.ordered_for].name).text,
+                        label_count(readiness.amount).text,
+                        text_equal(info->unit, "each") ? "" : label_format("%s of ", info->unit).text,
+                        costs_params[item].key, info->plant_share > 0 && info->plant == item ? " plant" : "",
+                        costs_params[quoted].key, units_format(readiness.earliest_s, UNIT_TIME).text);
 }
 
 Label orders_earliest_date(const World *world, Readiness readiness) {

@@ -9,7 +9,8 @@
 #include "sim/dates.h"
 
 typedef struct {
-    double date_s, racks, gpus, racks_that_fit, tiers, gpu_cap_w, add_racks, add_racks_that_fit, window_s;
+    double date_s, racks, gpus, racks_that_fit, tiers, gpu_cap_w, add_racks, add_racks_that_fit, retire_racks,
+        retire_racks_that_fit, window_s;
     Label first_limit, advice, lift_key, lift_value, not_simulated, pool, hall, first_limit_in;
 } PhaseResult;
 
@@ -28,7 +29,10 @@ static const Metric phase_metrics[] = {
     {"add_racks", MEASURE(PhaseResult, add_racks, UNIT_NONE), .help = "Racks that it adds to the site as first built"},
     {"add_racks_that_fit", MEASURE(PhaseResult, add_racks_that_fit, UNIT_NONE),
      .help = "How many of those it keeps when the plan is cut back until every phase fits; null if no cut would do"},
-    {"pool", STATEMENT(PhaseResult, pool), .help = "The pool that they join, if it names one"},
+    {"retire_racks", MEASURE(PhaseResult, retire_racks, UNIT_NONE), .help = "Racks that it retires"},
+    {"retire_racks_that_fit", MEASURE(PhaseResult, retire_racks_that_fit, UNIT_NONE),
+     .help = "How many it retires when the plan is cut back; null if no cut would do"},
+    {"pool", STATEMENT(PhaseResult, pool), .help = "The pool that the added racks join, if it names one"},
     {"hall", STATEMENT(PhaseResult, hall), .help = "The hall that they stand in, likewise"},
     {"tiers", MEASURE(PhaseResult, tiers, UNIT_NONE), .help = "Layers of switches; the most of any pool"},
     {"first_limit", STATEMENT(PhaseResult, first_limit), .words = limit_words,
@@ -124,7 +128,7 @@ void planner_destroy(Planner *planner) {
     climate_destroy(&planner->climate);
     free(planner->fittings);
     free(planner->phase_runs);
-    free(planner->cutting.add_racks);
+    free(planner->cutting.phases);
     free(planner);
 }
 
@@ -168,26 +172,28 @@ static PhaseResult phase_result(const Planner *planner, size_t phase) {
     const Fitting *fitting = &planner->fittings[phase];
     const PhaseRun *run = &planner->phase_runs[phase];
     const Growth *growth = &planner->world->expansion.phases.items[phase];
+    const CutPhase *cut = planner->cutting.phases;
     const bool lifts = fitting->first_limit != LIMITS && fitting->lifted.value;
-    return (PhaseResult){
-        .date_s = growth->at_s,
-        .racks = fitting->racks,
-        .gpus = fitting->gpus,
-        .racks_that_fit = fitting->racks_that_fit,
-        .tiers = fitting->bill.tiers,
-        .gpu_cap_w = fitting->limits.gpu_cap_w,
-        .add_racks = growth->add_racks,
-        .add_racks_that_fit = planner->cutting.add_racks ? (double)planner->cutting.add_racks[phase] : NAN,
-        .window_s = *run->not_simulated.text ? 0 : run->window_s,
-        .first_limit =
-            label_format("%s", fitting->first_limit == LIMITS ? "none" : limit_infos[fitting->first_limit].key),
-        .advice = fitting_advice(fitting),
-        .lift_key = text_or_empty(lifts ? fitting->lifted.key : NULL),
-        .lift_value = text_or_empty(lifts ? fitting->lifted.value : NULL),
-        .not_simulated = run->not_simulated,
-        .pool = text_or_empty(growth->pool_name),
-        .hall = text_or_empty(growth->hall_name),
-        .first_limit_in = text_or_empty(fitting->lifted.where)};
+    return (PhaseResult){.date_s = growth->at_s,
+                         .racks = fitting->racks,
+                         .gpus = fitting->gpus,
+                         .racks_that_fit = fitting->racks_that_fit,
+                         .tiers = fitting->bill.tiers,
+                         .gpu_cap_w = fitting->limits.gpu_cap_w,
+                         .add_racks = growth->add_racks,
+                         .add_racks_that_fit = cut ? (double)cut[phase].add_racks : NAN,
+                         .retire_racks = growth->retire_racks,
+                         .retire_racks_that_fit = cut ? (double)cut[phase].retire_racks : NAN,
+                         .window_s = *run->not_simulated.text ? 0 : run->window_s,
+                         .first_limit = label_format(
+                             "%s", fitting->first_limit == LIMITS ? "none" : limit_infos[fitting->first_limit].key),
+                         .advice = fitting_advice(fitting),
+                         .lift_key = text_or_empty(lifts ? fitting->lifted.key : NULL),
+                         .lift_value = text_or_empty(lifts ? fitting->lifted.value : NULL),
+                         .not_simulated = run->not_simulated,
+                         .pool = text_or_empty(growth->pool_name),
+                         .hall = text_or_empty(growth->hall_name),
+                         .first_limit_in = text_or_empty(fitting->lifted.where)};
 }
 
 static CostResult write_phase(const Planner *planner, size_t phase, const Delivery *delivery, cJSON *section) {

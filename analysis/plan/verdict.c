@@ -5,7 +5,7 @@
 #include <ctype.h>
 
 typedef struct {
-    double short_phases, racks_within_limits, cut_capital, late_s, hottest_c;
+    double short_phases, racks_within_limits, cut_capital, cut_late_s, late_s, hottest_c;
     Label first_short, verdict, caution;
 } PlanResult;
 
@@ -19,6 +19,8 @@ const Metric verdict_metrics[] = {
              "would do"},
     {"cut_capital", MEASURE(PlanResult, cut_capital, UNIT_NONE),
      .help = "Capital of the smaller plan that the verdict advises; cost.capital if the plan fits"},
+    {"cut_late_s", MEASURE(PlanResult, cut_late_s, UNIT_TIME),
+     .help = "The longest that any phase of that smaller plan is late; null if no cut would do"},
     {"late_s", MEASURE(PlanResult, late_s, UNIT_TIME),
      .help = "The longest that any phase is late, with every order placed at the start. Beside it, \"on_time\" says "
              "whether that is 0"},
@@ -52,19 +54,28 @@ static Label describe_room(const World *world, const Fitting *last, bool late) {
                     : label_format("%s There is no room for another: the limit is %s.", site.text, limit.text);
 }
 
-static Label describe_cut(const World *world, const Fitting *last, const Cutting *cutting) {
-    Label changes = {{0}};
-    for (size_t phase = 1; phase < world->expansion.phases.count; phase++) {
-        const Growth *growth = &world->expansion.phases.items[phase];
-        if (cutting->add_racks[phase] < growth->add_racks)
-            label_list(&changes, label_format("%s in phase %s", label_count(cutting->add_racks[phase]).text,
-                                              text_tidy(growth->name).text)
-                                     .text);
+static void list_change(Label *changes, const Growth *growth, uint32_t planned, uint32_t kept) {
+    if (kept < planned)
+        label_list(changes, label_format("%s in phase %s", label_count(kept).text, text_tidy(growth->name).text).text);
+}
+
+/* It speaks of the whole site if that ends as the last phase that was short does. */
+static const char *describe_cut(const World *world, const Fitting *fittings, const Cutting *cutting, Arena *arena) {
+    const Growth *phases = world->expansion.phases.items;
+    const size_t last = world->expansion.phases.count - 1, tight = cutting->last_short;
+    Label added = {{0}}, retired = {{0}};
+    for (size_t phase = 1; phase <= last; phase++) {
+        list_change(&added, &phases[phase], phases[phase].add_racks, cutting->phases[phase].add_racks);
+        list_change(&retired, &phases[phase], phases[phase].retire_racks, cutting->phases[phase].retire_racks);
     }
-    return label_format("The plan does not fit. The site can have %s of its %s, and then the limit is %s. Cut "
-                        "add_racks to %s.",
-                        label_count(last->racks - cutting->racks_cut).text, label_plural(last->racks, "rack").text,
-                        name_obstacle(world, cutting->obstacle).text, changes.text);
+    const bool ends_so =
+        fittings[tight].racks == fittings[last].racks && cutting->phases[tight].racks == cutting->phases[last].racks;
+    return arena_format(
+        arena, "The plan does not fit. %s can have %s of its %s, and then the limit is %s. Cut add_racks to %s%s%s.",
+        ends_so ? "The site" : label_format("Phase %s", text_tidy(phases[tight].name).text).text,
+        label_count(cutting->phases[tight].racks).text, label_plural(fittings[tight].racks, "rack").text,
+        name_obstacle(world, cutting->obstacle).text, added.text, *retired.text ? ", and retire_racks to " : "",
+        retired.text);
 }
 
 /* For a phase whose limits the site as first built already exceeds. */
@@ -75,47 +86,53 @@ static Label describe_shortage(const World *world, const char *name, const Fitti
                         name_obstacle(world, (Obstacle){fitting->first_limit, fitting->lifted.where}).text);
 }
 
-/* The phase that is late by the most; the first of equals. */
-static size_t latest_phase(const World *world, const Fitting *fittings) {
-    size_t latest = 0;
-    for (size_t phase = 1; phase < world->expansion.phases.count; phase++)
-        if (orders_readiness(world, fittings, phase).late_s > orders_readiness(world, fittings, latest).late_s)
-            latest = phase;
-    return latest;
+static Label days_late(Readiness readiness) {
+    return label_plural(ceil(readiness.late_s / 86400), "day");
 }
 
-static Label describe_lateness(const World *world, const Fitting *fittings) {
-    const size_t latest = latest_phase(world, fittings);
-    const Readiness readiness = orders_readiness(world, fittings, latest);
+static const char *describe_lateness(const World *world, const Fitting *fittings, Readiness readiness, Arena *arena) {
+    const size_t latest = readiness.phase;
     const Label earliest = world->scenario.start
                                ? label_format("on %s", orders_earliest_date(world, readiness).text)
                                : label_format("after %s", units_format(readiness.earliest_s, UNIT_TIME).text);
     double others = 0;
     for (size_t phase = 0; phase < world->expansion.phases.count; phase++)
         others += phase != latest && orders_readiness(world, fittings, phase).late_s > 0;
-    return label_format(
+    return arena_format(
+        arena,
         "The plan is late: with orders placed at the start, phase %s can begin %s at the earliest, %s late, because "
-        "costs.%s.lead_time is %s.%s ",
-        text_tidy(world->expansion.phases.items[latest].name).text, earliest.text,
-        label_plural(ceil(readiness.late_s / 86400), "day").text, costs_params[readiness.slowest].key,
-        units_format(readiness.earliest_s, UNIT_TIME).text,
+        "%s.%s ",
+        text_tidy(world->expansion.phases.items[latest].name).text, earliest.text, days_late(readiness).text,
+        orders_describe_slowest(world, readiness).text,
         others > 0
             ? label_format(" %s %s late too.", label_plural(others, "other phase").text, others > 1 ? "are" : "is").text
             : "");
 }
 
-static Label describe_cut_cost(const Cutting *cutting) {
-    return cutting->capital > 0
-               ? label_format(" At that size it takes %s of capital.", units_format(cutting->capital, UNIT_NONE).text)
-               : (Label){{0}};
+/* Whether the cut plan is on time is said only if the plan as written is `late`, or the cut one is. */
+static Label describe_cut_cost(const World *world, const Cutting *cutting, bool late) {
+    const Readiness latest = cutting->latest;
+    if (!(cutting->capital > 0))
+        return (Label){{0}};
+    return label_format(" At that size it takes %s of capital%s.", units_format(cutting->capital, UNIT_NONE).text,
+                        latest.late_s > 0
+                            ? label_format(", and phase %s is %s late",
+                                           text_tidy(world->expansion.phases.items[latest.phase].name).text,
+                                           days_late(latest).text)
+                                  .text
+                        : late && cutting->phases ? ", and is on time"
+                                                  : "");
 }
 
 void verdict_write(const World *world, const Fitting *fittings, const Cutting *cutting, const SiteClimate *climate,
                    cJSON *section) {
-    const Fitting *last = &fittings[world->expansion.phases.count - 1], *first_short = NULL;
-    PlanResult result = {.racks_within_limits = last->racks - cutting->racks_cut,
+    const size_t last = world->expansion.phases.count - 1;
+    const Fitting *first_short = NULL;
+    const Readiness latest = orders_latest(world, fittings);
+    PlanResult result = {.racks_within_limits = cutting->phases ? cutting->phases[last].racks : NAN,
                          .cut_capital = cutting->capital,
-                         .late_s = orders_readiness(world, fittings, latest_phase(world, fittings)).late_s,
+                         .cut_late_s = cutting->phases ? cutting->latest.late_s : NAN,
+                         .late_s = latest.late_s,
                          .hottest_c = weather_hottest_c(&climate->weather),
                          .caution = climate_caution(climate)};
     for (size_t phase = world->expansion.phases.count; phase-- > 0;)
@@ -125,16 +142,19 @@ void verdict_write(const World *world, const Fitting *fittings, const Cutting *c
             first_short = &fittings[phase];
         }
     const bool late = result.late_s > 0;
-    const Label fit = !first_short         ? describe_room(world, last, late)
-                      : cutting->add_racks ? describe_cut(world, last, cutting)
-                                           : describe_shortage(world, result.first_short.text, first_short);
+    Arena arena = {0}; /* the whole verdict may be longer than a Label */
+    const char *fit =
+        first_short && cutting->phases
+            ? describe_cut(world, fittings, cutting, &arena)
+            : arena_format(&arena, "%s",
+                           first_short ? describe_shortage(world, result.first_short.text, first_short).text
+                                       : describe_room(world, &fittings[last], late).text);
     cJSON_AddBoolToObject(section, "fits", !first_short);
     cJSON_AddBoolToObject(section, "on_time", !late);
     metric_write(verdict_metrics, &result, section);
-    Arena arena = {0}; /* the whole verdict may be longer than a Label */
-    memory_checked(
-        cJSON_SetValuestring(json_get(section, "verdict"),
-                             arena_format(&arena, "%s%s%s", late ? describe_lateness(world, fittings).text : "",
-                                          fit.text, first_short ? describe_cut_cost(cutting).text : "")));
+    memory_checked(cJSON_SetValuestring(
+        json_get(section, "verdict"),
+        arena_format(&arena, "%s%s%s", late ? describe_lateness(world, fittings, latest, &arena) : "", fit,
+                     first_short ? describe_cut_cost(world, cutting, late).text : "")));
     arena_clear(&arena);
 }

@@ -117,6 +117,33 @@ TEST(the_cost_of_a_cut_is_that_of_the_plan_written_with_it) {
     shell_destroy(&shell);
 }
 
+/* The hall has 16 positions, and phase p would bring it to 40 racks. */
+TEST(a_cut_before_a_retirement_can_be_followed_and_is_as_late_as_it_says) {
+    Shell shell = shell_with("{'halls': {'a': {'positions': 16}}, 'cluster': {'platform': 'gb300-nvl72', 'racks': 8}, "
+                             "'planning': {'window': '1 s'}, 'expansion': {'p': {'date': '500 d', 'add_racks': 32}, "
+                             "'r': {'date': '600 d', 'retire_racks': 30, 'add_racks': 2}}}");
+    cJSON *plan = study_json(shell_run(&shell, "rackcast plan s.json --json --out r")),
+          *cut = study_json(shell_run(
+              &shell, "rackcast plan s.json --json --set expansion.p.add_racks=8 --set expansion.r.retire_racks=6"));
+    const char *verdict = json_text(plan, "plan.verdict");
+    EXPECT_CONTAINS(verdict, "Phase p can have 16 of its 40 racks");
+    EXPECT_CONTAINS(verdict, "Cut add_racks to 8 in phase p, and retire_racks to 6 in phase r.");
+    EXPECT_CONTAINS(verdict, "of capital, and phase p is 40 days late.");
+    EXPECT_CONTAINS(verdict, label_format("phase p orders %s kW of electrical plant",
+                                          label_count(json_number(plan, "phases.p.materials.electrical.added")).text)
+                                 .text);
+    EXPECT(cJSON_IsTrue(json_find(cut, "plan.fits")));
+    EXPECT_EQUAL(json_number(plan, "plan.racks_within_limits"), json_number(cut, "phases.r.racks"));
+    EXPECT_EQUAL(json_number(plan, "plan.cut_capital"), json_number(cut, "cost.capital"));
+    EXPECT_EQUAL(json_number(plan, "plan.cut_late_s"), json_number(cut, "plan.late_s"));
+    EXPECT_CONTAINS(said(&shell, ""), "Racks retired 0 0 30 after any cuts 0 0 6");
+    study_expect_sound(shell_run(&shell, STUDY_RENDER), "It retires 30. It adds 2.");
+    EXPECT_CONTAINS(said(&shell, "--set halls.a.positions=8 --set expansion.r=null"), "of capital, and is on time.");
+    cJSON_Delete(plan);
+    cJSON_Delete(cut);
+    shell_destroy(&shell);
+}
+
 /* The electrical plant takes 540 days, and 2027-01-04 plus those is 2028-06-27. Phase r orders nothing itself. */
 TEST(a_late_plan_says_so_first_and_is_on_time_from_its_earliest_date) {
     const struct {

@@ -51,6 +51,7 @@ interface PlanPhase {
   earliest_date?: string;
   late_s?: number;
   add_racks: number;
+  retire_racks: number;
   add_racks_that_fit: number|null;
   pool: string;
   hall: string;

@@ -95,19 +95,20 @@ function phaseVerdict({summary, labels}, name) {
   const verb = phase.racks === 1 ? (phase.fits ? 'fits' : 'does not fit') : (phase.fits ? 'fit' : 'do not fit');
   const lead =
       `${name}, ${phase.date ?? `after ${formatTime(phase.date_s)}`}: ${plural(phase.racks, 'rack')} ${verb}. `;
+  const retired = phase.retire_racks ? `It retires ${digits(phase.retire_racks)}. ` : '';
   const added = phase.add_racks ? `It adds ${digits(phase.add_racks)}${phase.pool ? ` to pool ${phase.pool}` : ''}${
                                       phase.hall ? ` in hall ${phase.hall}` : ''}. ` :
                                                    '';
   if (!limit || phase.racks_that_fit === null)
     return element(
-        'p', element('strong', lead), added, lateness(phase), 'Nothing that the scenario gives limits them.');
+        'p', element('strong', lead), retired, added, lateness(phase), 'Nothing that the scenario gives limits them.');
   /** @type {(key: string) => string} */
   const what = key => labels[`limits.${key}`].replace(/^./, letter => letter.toLowerCase()) +
       (phase.first_limit_in && hasSeveralPlaces(phase) ? ` in ${phase.first_limit_in}` : '');
   const room = digits(phase.racks_that_fit);
   if (phase.fits)
     return element(
-        'p', element('strong', lead), added, lateness(phase),
+        'p', element('strong', lead), retired, added, lateness(phase),
         `The site could have ${room}, and then the limit is ${what(phase.first_limit)}.`);
   const shortages = phase.shortages.map(shortage => {
     const place = hasSeveralPlaces(phase) && shortage.where ? ` (${shortage.where})` : '';
@@ -118,7 +119,7 @@ function phaseVerdict({summary, labels}, name) {
             shortage.advice}.`);
   });
   return element(
-      'p.banner', element('strong', lead), added, lateness(phase),
+      'p.banner', element('strong', lead), retired, added, lateness(phase),
       `Only ${room} do, for want of ${what(phase.first_limit)}.`, ...shortages);
 }
 
