@@ -132,7 +132,7 @@ const Param costs_params[] = {
      .help = "The same for CDUs, and the electrical and cooling plant"},
     {.key = "plant_margin",
      QUANTITY(Costs, plant_margin, UNIT_SHARE, 0, 1),
-     .fallback = "5%",
+     .fallback = "10%",
      .assumed = true,
      .help = "How far a phase may exceed the electrical and cooling plant that has been bought before it orders more"},
     {0},

@@ -143,13 +143,13 @@ TEST(the_batteries_of_the_ups_are_priced_by_their_runtime) {
     EXPECT(cost_of("power.ups_runtime=1min", "ups_batteries") > 0);
 }
 
-/* Four racks are 1.6% of the site, and sixteen 6.3%. */
+/* Four racks are 1.6% of the site, and 28 are 10.9%. */
 TEST(growth_within_the_margin_of_the_plant_orders_none_and_small_steps_add_up) {
     const char *const steps =
-        "expansion.p={'date': '1 y', 'add_racks': 4}; expansion.q={'date': '2 y', 'add_racks': 12}";
+        "expansion.p={'date': '1 y', 'add_racks': 4}; expansion.q={'date': '2 y', 'add_racks': 24}";
     EXPECT_EQUAL(planned(steps, "phases.p.materials.electrical.added"), 0);
     EXPECT_EQUAL(planned(steps, "phases.p.materials.feeds.added"), 0);
-    EXPECT_EQUAL(planned(steps, "phases.q.materials.feeds.capital"), cost_of("cluster.racks=272", "feeds"));
+    EXPECT_EQUAL(planned(steps, "phases.q.materials.feeds.capital"), cost_of("cluster.racks=284", "feeds"));
     EXPECT(planned(label_format("%s; costs.plant_margin=0%%", steps).text, "phases.p.materials.feeds.added") > 0);
     EXPECT_EQUAL(
         planned(TWO_HALLS "expansion.r={'date': '8 d', 'retire_hall': 'a', 'retire_racks': 32}", "plan.late_s"), 0);
