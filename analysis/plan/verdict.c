@@ -127,7 +127,7 @@ static Label describe_cut_cost(const World *world, const Cutting *cutting, bool 
 void verdict_write(const World *world, const Fitting *fittings, const Cutting *cutting, const SiteClimate *climate,
                    cJSON *section) {
     const size_t last = world->expansion.phases.count - 1;
-    const Fitting *first_short = NULL;
+    size_t first_short = 0;
     const Readiness latest = orders_latest(world, fittings);
     PlanResult result = {.racks_within_limits = cutting->phases ? cutting->phases[last].racks : NAN,
                          .cut_capital = cutting->capital,
@@ -139,22 +139,22 @@ void verdict_write(const World *world, const Fitting *fittings, const Cutting *c
         if (limits_worst(&fittings[phase].limits) != LIMITS) {
             result.short_phases++;
             result.first_short = label_format("%s", world->expansion.phases.items[phase].name);
-            first_short = &fittings[phase];
+            first_short = phase;
         }
-    const bool late = result.late_s > 0;
+    const bool late = result.late_s > 0, fits = result.short_phases == 0;
     Arena arena = {0}; /* the whole verdict may be longer than a Label */
     const char *fit =
-        first_short && cutting->phases
+        !fits && cutting->phases
             ? describe_cut(world, fittings, cutting, &arena)
             : arena_format(&arena, "%s",
-                           first_short ? describe_shortage(world, result.first_short.text, first_short).text
-                                       : describe_room(world, &fittings[last], late).text);
-    cJSON_AddBoolToObject(section, "fits", !first_short);
+                           !fits ? describe_shortage(world, result.first_short.text, &fittings[first_short]).text
+                                 : describe_room(world, &fittings[last], late).text);
+    cJSON_AddBoolToObject(section, "fits", fits);
     cJSON_AddBoolToObject(section, "on_time", !late);
     metric_write(verdict_metrics, &result, section);
-    memory_checked(cJSON_SetValuestring(
-        json_get(section, "verdict"),
-        arena_format(&arena, "%s%s%s", late ? describe_lateness(world, fittings, latest, &arena) : "", fit,
-                     first_short ? describe_cut_cost(world, cutting, late).text : "")));
+    memory_checked(cJSON_SetValuestring(json_get(section, "verdict"),
+                                        arena_format(&arena, "%s%s%s",
+                                                     late ? describe_lateness(world, fittings, latest, &arena) : "",
+                                                     fit, !fits ? describe_cut_cost(world, cutting, late).text : "")));
     arena_clear(&arena);
 }
