@@ -3,6 +3,8 @@
 Part kin_parent(const Cluster *cluster, Part part) {
     if (part.kind == PART_PUMP)
         return (Part){part.pool, PART_CDU, part.index - 1 - cluster->equipment.items[part.index].number};
+    if (part.kind == PART_RACK_VALVE)
+        return cluster_numbered_part(cluster, PART_RACK, cluster->equipment.items[part.index].rack);
     if (part.kind >= PART_UTILITY)
         return part;
     const PartFamily *family = &cluster->pools.items[part.pool].parts[part.kind];

@@ -1,5 +1,6 @@
 #include "models/facility/set_points.h"
 
+#include "models/cluster/kin.h"
 #include "models/cluster/target.h"
 #include "sim/clock.h"
 #include "sim/integers.h"
@@ -35,7 +36,7 @@ static bool read_racks(Document *document, const Cluster *cluster, SetPoint *poi
         return false;
     LIST_EACH (rack, point->racks) {
         if (rack->kind == PART_RACK_VALVE)
-            *rack = cluster_numbered_part(cluster, PART_RACK, cluster->equipment.items[rack->index].rack);
+            *rack = kin_parent(cluster, *rack);
         if (rack->kind != PART_RACK || cluster->pools.items[rack->pool].platform->liquid_share == 0)
             return document_reject(document, point->target, "%s has no valve\nname liquid-cooled racks",
                                    cluster_part_name(cluster, *rack).text);

@@ -17,6 +17,7 @@ typedef struct {
 } Family;
 
 struct Exchanges {
+    double checkpoint_bytes; /* that each rank writes */
     PlacedJob job;
     const Chunk *chunks;
     CollectiveTuning tuning;
@@ -142,9 +143,7 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
         add_rings(exchanges, &spec, 1, roofline_expert_copies(training, replicas), ep, BF16_BYTES * parameters.expert);
         break;
     case EXCHANGE_CHECKPOINT: /* every rank writes an equal part */
-        spec.transfer =
-            (Transfer){.pattern = PATTERN_STORE,
-                       .bytes = exchanges->job.stores ? training_checkpoint_bytes(training) / exchanges->gpus : 0};
+        spec.transfer = (Transfer){.pattern = PATTERN_STORE, .bytes = exchanges->checkpoint_bytes};
         add_teams(exchanges, &spec, 1, tp * cp, 1);
         break;
     default:
@@ -181,6 +180,7 @@ Exchanges *exchanges_create(PlacedJob job, const Chunk *chunks) {
                              .stage_gpus = stage_gpus,
                              .gpus = stage_gpus * stages,
                              .checkpoint_s = max_tree_create(job.replicas * stages)};
+    exchanges->checkpoint_bytes = job.stores ? training_checkpoint_bytes(job.training) / exchanges->gpus : 0;
     take_tuning(exchanges);
     lay_out(exchanges);
     exchanges->all = NEW(Exchange, tag_count(exchanges));

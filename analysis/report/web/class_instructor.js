@@ -17,7 +17,7 @@ const USUAL_FAULTS = {
   curtailment: ['utility', '"to": "50%", "for": "30 min"'],
   voltage_sag: ['utility', '"to": "60%", "for": "200 ms"'],
   facility_water_loss: ['cdu*'],
-  valve_stuck: ['cdu*', '"flow": "5%"'],
+  valve_stuck: ['rack*', '"flow": "25%"'],
   plate_blocked: ['rack*/tray[0-15]/gpu*', '"flow": "25%"'],
   leak: ['rack*/tray[0-15]']
 };

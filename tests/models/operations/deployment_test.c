@@ -107,11 +107,10 @@ TEST(a_slow_gpu_slows_its_replica_by_as_much) {
 TEST(caps_and_heat_show_in_latency_and_power_follows_the_requests) {
     static const char busy[] = "duration=30 min;jobs.j.replicas=18;" TRAFFIC "rate=300 /s;";
     Trial well = service_run(busy), capped = service_run(label_format("%spower.gpu_cap=600 W", busy).text),
-          hot = service_run(
-              label_format(
-                  "%sfaults.events=[{'at': '1 min', 'kind': 'facility_water_loss', 'target': 'cdu*', 'for': '14 min'}]",
-                  busy)
-                  .text),
+          hot = service_run(label_format("%scooling.cdu_redundancy=N;faults.events=[{'at': '1 min', 'kind': "
+                                         "'facility_water_loss', 'target': 'cdu0', 'for': '14 min'}]",
+                                         busy)
+                                .text),
           quiet = service_run(label_format("%s" TRAFFIC "rate=1 /s", busy).text);
     EXPECT(service_value(&capped, "ttft_s.p50") > 1.1 * service_value(&well, "ttft_s.p50"));
     EXPECT(service_value(&hot, "lost_s.thermal") > 0 &&
