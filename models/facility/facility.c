@@ -70,7 +70,7 @@ Facility *facility_create(const Design *design, Queue *queue, const Journal *jou
         .totals = {.supply_max_c = NAN},
         .without_water = {.least_s = NAN, .at_s = NAN, .estimate_s = INFINITY},
         .without_pumps = {.least_s = NAN, .at_s = NAN, .estimate_s = INFINITY},
-        .grid = {.limit_w = INFINITY, .store_j = design->power.battery.energy_j}};
+        .grid = {.limit_w = INFINITY, .expected_w = INFINITY, .store_j = design->power.battery.energy_j}};
     start_halls(facility);
     LIST_EACH (zone, design->zones)
         for (uint32_t rack = zone_site_rack(zone); rack < zone_site_rack(zone) + zone->racks; rack++)

@@ -50,8 +50,9 @@ const Design *facility_design(const Facility *facility);
 
 /* What the utility allows now; INFINITY unless it curtails. */
 double facility_grid_limit_w(const Facility *facility);
-/* From this long before the battery is empty, jobs no longer count on it. */
-void facility_set_stop_lead(Facility *facility, double lead_s);
+/* The limit that jobs are to meet, now or within the `lead_s` that they need to stop; INFINITY for none. A battery that
+ * would not outlast that lead is no longer counted on. `more_announced` is for limits that are further off. */
+void facility_expect_limit(Facility *facility, double limit_w, double lead_s, bool more_announced);
 
 /* Of a feed, a busway or the utility, if it has tripped. */
 void facility_close_breaker(Facility *facility, EquipmentIndex index);

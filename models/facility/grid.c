@@ -14,15 +14,22 @@ double grid_budget_w(const Facility *facility, double limit_w) {
     return fmin(site->hall.capacity_w, limit_w + (facility->grid.store_j > 0 ? site->battery.power_w : 0));
 }
 
-void facility_set_stop_lead(Facility *facility, double lead_s) {
-    facility->grid.stop_lead_s = lead_s;
+void facility_expect_limit(Facility *facility, double limit_w, double lead_s, bool more_announced) {
+    Grid *grid = &facility->grid;
+    const double load_w = facility->meter_w + grid->flow_w;
+    const double shortfall_w = fmin(facility->design->power.battery.power_w, fmax(0, load_w - limit_w));
+    const double before_j = limit_w < facility_grid_limit_w(facility) ? fmax(0, grid->flow_w) * lead_s : 0;
+    const bool runs_out = (grid->running_out && limit_w <= grid->expected_w) ||
+                          (shortfall_w > 0 && grid->store_j <= before_j + shortfall_w * lead_s);
+    grid->reconsiders |= runs_out != grid->running_out;
+    grid->running_out = runs_out;
+    grid->expected_w = limit_w;
+    grid->stop_lead_s = lead_s;
+    grid->more_announced = more_announced;
 }
 
 bool grid_battery_will_last(const Facility *facility) {
-    const Grid *grid = &facility->grid;
-    if (isinf(grid->limit_w))
-        return grid->store_j > facility->design->power.battery.power_w * grid->stop_lead_s;
-    return grid->store_j > 0 && !grid->running_out;
+    return facility->grid.store_j > 0 && !facility->grid.running_out;
 }
 
 double grid_smoothing_w(const Facility *facility) {
@@ -36,7 +43,6 @@ static void follow_limit(Facility *facility) {
     const double limit_w = facility_grid_limit_w(facility);
     if (limit_w == grid->limit_w)
         return;
-    grid->running_out = !isinf(limit_w) && !grid_battery_will_last(facility);
     grid->limit_w = limit_w;
     grid->reconsiders = true;
     load_steps_excuse(facility);
@@ -98,10 +104,11 @@ void grid_follow(Facility *facility) {
     follow_voltage(facility);
 }
 
-/* A job that has just been placed may have to be paused. */
+/* A job that has just been placed may have to be paused, need more time to stop, or call for idle racks to go off. */
 void grid_settle(Facility *facility) {
     Grid *grid = &facility->grid;
-    facility->settles_again |= grid->load_grew && !isinf(grid->limit_w);
+    grid->sheds_more |= grid->load_grew && !isinf(grid->limit_w);
+    facility->settles_again |= grid->load_grew && (!isinf(grid->expected_w) || grid->more_announced);
     grid->load_grew = false;
 }
 

@@ -7,7 +7,7 @@
  * Checked: against times and energies worked out by hand, in tests/models/facility/grid_test.c. */
 #pragma once
 
-#include "models/facility/facility.h"
+#include "models/facility/shedding.h"
 
 typedef struct {
     double limit_w;      /* INFINITY unless the utility curtails */
@@ -25,6 +25,9 @@ typedef struct {
     bool awaits_saves;   /* before some racks can go off */
     bool source_changed; /* of a hall, in this settling pass */
     double curtailed_s, covered_s, excess_j, delivered_j, smoothing_j;
+    double expected_w; /* the limit that jobs are to meet, now or soon */
+    bool more_announced;
+    Claim claim;
     double stop_lead_s;       /* that the jobs need to stop in */
     bool running_out;         /* in this curtailment, the battery has come down to its last `stop_lead_s` */
     uint32_t yielding_jobs;   /* that are paused, or shrink */

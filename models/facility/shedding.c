@@ -14,10 +14,12 @@ typedef struct {
 typedef struct {
     const Facility *facility;
     const Stance *proposed; /* for each job; NULL for as they are */
+    Claim claim;            /* what is left of it */
     double outside_c, margin;
     Tally *halls;
-    Stance *stances; /* for each rack, the least of its jobs'; one without any counts as paused */
-    bool *off;       /* for each rack */
+    Stance *stances;   /* for each rack, the least of its jobs'; one without any counts as paused */
+    uint32_t *claimed; /* for each rack, its GPUs that the claim takes */
+    bool *off;         /* for each rack */
 } Survey;
 
 static Stance stance_of(const Survey *survey, uint32_t job) {
@@ -41,6 +43,18 @@ static void count_rack(Survey *survey, uint32_t index, double sign) {
         ++*(stance == STANCE_PAUSED ? &idle : &working);
         survey->stances[index] = stance < survey->stances[index] ? stance : survey->stances[index];
     }
+    if (sign > 0 && survey->stances[index] == STANCE_PAUSED && zone->pool->index == survey->claim.pool &&
+        survey->claim.gpus && idle) {
+        working = smaller(idle, survey->claim.gpus);
+        idle -= working;
+        survey->claim.gpus -= working;
+        survey->stances[index] = STANCE_RUNS;
+        survey->claimed[index] = working;
+    } else if (survey->claimed[index]) {
+        working = survey->claimed[index];
+        idle -= working;
+        survey->stances[index] = STANCE_RUNS;
+    }
     for (Cap cap = 0; cap < CAPS; cap++) {
         const double busy_w = gpu_power_busy_w(&zone->gpu, cap == CAP_LOWEST ? 0 : rack->limit);
         caps_add(&tally->loads[cap], zone, sign * working, (Draw){.mean_w = busy_w}, true);
@@ -51,7 +65,7 @@ static void count_rack(Survey *survey, uint32_t index, double sign) {
 }
 
 /* With `keeps_shed`, the racks that are shed stay off. */
-static Survey survey_create(const Facility *facility, const Stance *proposed, bool keeps_shed) {
+static Survey survey_create(const Facility *facility, const Stance *proposed, Claim claim, bool keeps_shed) {
     const uint32_t racks = facility->design->cluster->racks;
     Survey survey = {.facility = facility,
                      .proposed = proposed,
@@ -59,7 +73,10 @@ static Survey survey_create(const Facility *facility, const Stance *proposed, bo
                      .margin = MARGIN,
                      .halls = NEW(Tally, facility->heat.halls),
                      .stances = NEW(Stance, racks),
+                     .claimed = NEW(uint32_t, racks),
                      .off = NEW(bool, racks)};
+    if (claim.gpus && stance_of(&survey, claim.job) != STANCE_PAUSED)
+        survey.claim = claim;
     for (uint32_t rack = 0; rack < racks; rack++) {
         survey.off[rack] = keeps_shed && facility->racks[rack].shed;
         if (!facility->racks[rack].dormant && !survey.off[rack])
@@ -71,6 +88,7 @@ static Survey survey_create(const Facility *facility, const Stance *proposed, bo
 static void survey_destroy(Survey *survey) {
     free(survey->halls);
     free(survey->stances);
+    free(survey->claimed);
     free(survey->off);
 }
 
@@ -152,7 +170,7 @@ static uint32_t meet_limits(Survey *survey, uint32_t *scope) {
 bool shedding_is_due(const Facility *facility) {
     if (facility->grid.awaits_saves)
         return false;
-    Survey survey = survey_create(facility, NULL, true);
+    Survey survey = survey_create(facility, NULL, facility->grid.claim, true);
     const bool due = meet_limits(&survey, &(uint32_t){0}) > 0;
     survey_destroy(&survey);
     return due;
@@ -163,7 +181,7 @@ bool shedding_foresee(const Facility *facility, Proposal proposal, bool *racks_o
     const Design *design = facility->design;
     const double budget_w = lasting_budget_w(facility, proposal.limit_w);
     const size_t next_hour = (size_t)(clock_seconds(facility->now) / HOUR_S) + 1;
-    Survey survey = survey_create(facility, proposal.stances, false);
+    Survey survey = survey_create(facility, proposal.stances, proposal.claim, false);
     survey.outside_c = fmax(survey.outside_c, weather_at_c(&design->weather, next_hour));
     survey.margin = FORECAST_MARGIN;
     turn_off(&survey, NO_INDEX, budget_w, STANCE_PAUSED, CAP_NONE);
@@ -189,6 +207,20 @@ void shedding_set_stance(Facility *facility, uint32_t job, Stance stance, bool i
     grid->yielding_jobs = grid->yielding_jobs + (stance != STANCE_RUNS) - (load->stance != STANCE_RUNS);
     load->stance = stance;
     facility->budget_changed = grid->reconsiders = true;
+}
+
+void shedding_set_claim(Facility *facility, Claim claim) {
+    Grid *grid = &facility->grid;
+    grid->reconsiders |= claim.gpus && (claim.gpus != grid->claim.gpus || claim.job != grid->claim.job);
+    grid->claim = claim;
+}
+
+uint32_t shedding_racks_off(const Facility *facility, const Pool *pool) {
+    const Rack *racks = &facility->racks[pool->parts[PART_RACK].first_number];
+    uint32_t count = 0;
+    for (uint32_t rack = 0; facility->grid.shed && rack < pool_racks(pool); rack++)
+        count += racks[rack].shed;
+    return count;
 }
 
 void shedding_note_paused(Facility *facility, const char *names, uint32_t count) {
@@ -284,7 +316,7 @@ void shedding_settle(Facility *facility) {
     grid->reconsiders = grid->reconsiders && (grid->shed || curtailed);
     if (!grid->sheds_more && !grid->reconsiders && !grid->awaits_saves)
         return;
-    Survey survey = survey_create(facility, NULL, !grid->reconsiders);
+    Survey survey = survey_create(facility, NULL, grid->claim, !grid->reconsiders);
     uint32_t scope = NO_INDEX;
     meet_limits(&survey, &scope);
     if (carry_out(facility, &survey)) {

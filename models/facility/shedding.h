@@ -13,17 +13,25 @@
 /* What a job gives up in a curtailment, from least to most. */
 typedef enum { STANCE_RUNS, STANCE_SHRINKS, STANCE_PAUSED } Stance;
 
+/* GPUs of a pool that are to stay on for a job which cannot be placed without them. A zeroed one is none. */
+typedef struct {
+    uint32_t job, pool, gpus;
+} Claim;
+
 /* A limit of the utility that is in force or about to be, and a way to meet it. */
 typedef struct {
     double limit_w;
     const Stance *stances; /* for each of the facility's jobs */
-    bool full_power;       /* or else the lowest cap will do */
+    Claim claim;
+    bool full_power; /* or else the lowest cap will do */
 } Proposal;
 
 /* Marks the racks of the site that would go off. True if it works, and takes no rack from a job that runs. */
 bool shedding_foresee(const Facility *facility, Proposal proposal, bool *racks_off);
 size_t shedding_jobs(const Facility *facility);
 void shedding_set_stance(Facility *facility, uint32_t job, Stance stance, bool is_saving);
+void shedding_set_claim(Facility *facility, Claim claim);
+uint32_t shedding_racks_off(const Facility *facility, const Pool *pool);
 /* For the findings. */
 void shedding_note_paused(Facility *facility, const char *names, uint32_t count);
 

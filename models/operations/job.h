@@ -200,7 +200,8 @@ typedef struct {
     LIST(Taint) taints;
     Drops drops;
     Regroup regroup;
-    uint32_t shaped_gpus; /* its size when its waveform was taken */
+    uint32_t claimed_racks_at; /* one more than its interruptions, when it last claimed racks in a curtailment */
+    uint32_t shaped_gpus;      /* its size when its waveform was taken */
     uint32_t interruptions, planned_stops, preemptions, stalls, dropped;
     Cause blamed; /* for its latest stop */
     double tolled_gpu_s;

@@ -1,17 +1,22 @@
 #include "models/operations/pauses.h"
 
 #include "models/operations/job_state.h"
+#include "sim/integers.h"
 
 #define STALL_MARGIN 1.2
 #define LEAST_LEAD_S 1.0
 
-/* How long before a limit the jobs must begin to stop. They share the storage, so their times add up. */
+/* How long before a limit the jobs must begin to stop. Writes to the storage share it, so their times add up. */
 static double lead_s(const JobList *ranked) {
-    double sum_s = 0;
-    LIST_EACH (job, *ranked)
-        if (job_trains(*job) && job_is_alive(*job) && (*job)->spec.checkpoint.at_stop)
-            sum_s += saves_stop_stall_s(*job, TIER_STORAGE);
-    return LEAST_LEAD_S + STALL_MARGIN * sum_s;
+    double shared_s = 0, longest_s = 0;
+    LIST_EACH (job, *ranked) {
+        if (!job_trains(*job) || !(*job)->step || !(*job)->spec.checkpoint.at_stop)
+            continue;
+        const double stall_s = saves_stop_stall_s(*job, TIER_STORAGE);
+        shared_s += (*job)->spec.checkpoint.priced ? stall_s : 0;
+        longest_s = fmax(longest_s, stall_s);
+    }
+    return LEAST_LEAD_S + STALL_MARGIN * fmax(shared_s, longest_s);
 }
 
 /* The lowest that is in force, or near enough to act on. Sets the alarm for the next. */
@@ -29,11 +34,12 @@ static double limit_to_meet_w(Pauses *pauses, const JobContext *context, const J
     for (const GridNotice *notice = notices + pauses->past; notice < notices + count; notice++) {
         if (notice->begins <= now)
             continue;
-        if (notice->begins - lead <= now || notice->begins == pauses->prepared_for) {
+        if (notice->begins - lead <= now || notice->begins <= pauses->prepared_until) {
             limit_w = fmin(limit_w, notice->limit_w);
-            if (pauses->prepared_for != notice->begins)
+            if (notice->begins > pauses->prepared_until) {
                 pauses->in_time = notice->given <= notice->begins - lead;
-            pauses->prepared_for = notice->begins;
+                pauses->prepared_until = notice->begins;
+            }
         } else if (notice->begins - lead < alarm) {
             alarm = notice->begins - lead;
         }
@@ -49,11 +55,16 @@ typedef struct {
     const JobList *ranked;
     double limit_w;
     Stance *stances;
+    Claim claim;
     bool *racks_off; /* under the stances that were last tried */
 } Choice;
 
 static bool is_off(const Choice *choice, const Pool *pool, GpuId gpu) {
     return choice->racks_off[pool->parts[PART_RACK].first_number + pool_rack_of(pool, gpu)];
+}
+
+static bool takes_power(const Choice *choice, const Job *job) {
+    return job->placement.ranks.count || (choice->claim.gpus && choice->claim.job == job->placement.job);
 }
 
 static bool can_shrink(const Job *job) {
@@ -72,9 +83,10 @@ static bool stances_work(const Choice *choice) {
     const Facility *facility = choice->context->facility;
     size_t working = 0;
     LIST_EACH (job, *choice->ranked)
-        working += (*job)->placement.ranks.count && choice->stances[(*job)->placement.job] != STANCE_PAUSED;
+        working += takes_power(choice, *job) && choice->stances[(*job)->placement.job] != STANCE_PAUSED;
     const Proposal proposal = {.limit_w = choice->limit_w,
                                .stances = choice->stances,
+                               .claim = choice->claim,
                                .full_power =
                                    working > 1 && facility_design(facility)->power.curtail_by == CURTAIL_BY_PAUSE};
     bool works = shedding_foresee(facility, proposal, choice->racks_off);
@@ -90,15 +102,16 @@ static void choose(const Choice *choice) {
     Stance *least = memory_copy(choice->stances, jobs, sizeof *least);
     bool all_taken = false;
     LIST_EACH (job, *choice->ranked)
-        if ((*job)->placement.ranks.count)
+        if (takes_power(choice, *job))
             choice->stances[(*job)->placement.job] = STANCE_PAUSED;
     LIST_EACH (job, *choice->ranked) {
         Stance *stance = &choice->stances[(*job)->placement.job];
-        if (!(*job)->placement.ranks.count || all_taken)
+        if (!takes_power(choice, *job) || all_taken)
             continue;
         *stance = least[(*job)->placement.job];
         while (*stance != STANCE_PAUSED && !stances_work(choice))
-            *stance = *stance == STANCE_RUNS && can_shrink(*job) ? STANCE_SHRINKS : STANCE_PAUSED;
+            *stance = *stance == STANCE_RUNS && can_shrink(*job) && (*job)->placement.ranks.count ? STANCE_SHRINKS
+                                                                                                  : STANCE_PAUSED;
         all_taken = *stance == STANCE_SHRINKS;
     }
     stances_work(choice);
@@ -147,28 +160,74 @@ static void carry_out(const Choice *choice, bool may_save) {
         tell(choice);
 }
 
+/* Whether it waits for GPUs that its pool would have for it, with its racks on and the paused jobs out of the way. */
+static bool lacks_racks(const Pauses *pauses, const JobList *ranked, const Job *job) {
+    const Placement *placement = &job->placement;
+    if (job->state != JOB_WAITING || job->held || job->parked || job->lacks_site ||
+        (job->paused && !(pauses->claim.gpus && pauses->claim.job == placement->job)) ||
+        placement_capacity(placement) >= placement->request.least_gpus ||
+        !shedding_racks_off(job->context->facility, job->spec.pool))
+        return false;
+    size_t taken = 0;
+    LIST_EACH (other, *ranked)
+        if (*other != job && (*other)->spec.pool == job->spec.pool && !(*other)->paused)
+            taken += (*other)->placement.ranks.count;
+    return taken + placement->request.least_gpus <= pool_gpus(job->spec.pool);
+}
+
+/* True if a job makes a claim that it has not made before. One that was granted and did not do grows by a rack. */
+static bool follow_claim(Pauses *pauses, const JobList *ranked) {
+    const Claim before = pauses->claim;
+    LIST_EACH (entry, *ranked) {
+        Job *job = *entry;
+        if (!lacks_racks(pauses, ranked, job))
+            continue;
+        const Placement *placement = &job->placement;
+        const uint32_t least = placement->request.least_gpus;
+        if (before.gpus && before.job == placement->job) {
+            if (!job->paused && !job->claims && job->said_waiting && before.gpus < pool_gpus(job->spec.pool))
+                pauses->claim.gpus += platform_rack_gpus(job->spec.pool->platform);
+            return false;
+        }
+        const uint32_t lacking = least - smaller(least - 1, roster_held_up(placement->roster, placement->job));
+        pauses->claim = (Claim){.job = placement->job, .pool = job->spec.pool->index, .gpus = lacking};
+        const bool is_new = job->claimed_racks_at != job->interruptions + 1;
+        job->claimed_racks_at = job->interruptions + 1;
+        return is_new;
+    }
+    pauses->claim = (Claim){0};
+    return false;
+}
+
 void pauses_act(Pauses *pauses, const JobContext *context, const JobList *ranked) {
     Facility *facility = context->facility;
     const double limit_w = limit_to_meet_w(pauses, context, ranked), in_force_w = facility_grid_limit_w(facility);
     const bool is_sudden =
-        in_force_w < pauses->in_force_w && !(pauses->prepared_for == queue_now(context->queue) && pauses->in_time);
+        in_force_w < pauses->in_force_w && !(queue_now(context->queue) <= pauses->prepared_until && pauses->in_time);
     pauses->in_force_w = in_force_w;
+    size_t notices;
+    faults_notices(context->faults, &notices);
+    facility_expect_limit(facility, limit_w, isinf(limit_w) ? 0 : lead_s(ranked), pauses->past < notices);
     if (isinf(limit_w) && !pauses->stances)
         return;
+    const bool claims_anew = follow_claim(pauses, ranked);
+    if (isinf(limit_w))
+        pauses->claim = (Claim){0};
+    shedding_set_claim(facility, pauses->claim);
     size_t done = 0;
     LIST_EACH (job, *ranked)
         done += (*job)->state == JOB_DONE;
-    if (!pauses->stances || limit_w > pauses->limit_w || done != pauses->done) {
+    if (!pauses->stances || limit_w > pauses->limit_w || done != pauses->done || claims_anew) {
         free(pauses->stances);
         pauses->stances = NEW(Stance, shedding_jobs(facility));
     }
     pauses->limit_w = limit_w;
     pauses->done = done;
-    facility_set_stop_lead(facility, lead_s(ranked));
     const Choice choice = {.context = context,
                            .ranked = ranked,
                            .limit_w = limit_w,
                            .stances = pauses->stances,
+                           .claim = pauses->claim,
                            .racks_off = NEW(bool, context->cluster->racks)};
     if (!isinf(limit_w) && !stances_work(&choice))
         choose(&choice);

@@ -3,7 +3,8 @@
  * Jobs are taken in the order of the queue. Each runs if it fits beside those before it: at the lowest cap, or under
  * "pause" at full power. One that does not fit gives up some racks if it can shrink, and is otherwise paused. Given
  * notice, jobs stop just early enough to have saved their work when the limit begins. A job gets nothing back until the
- * limit rises or another job ends, so that none is stopped and started over and over.
+ * limit rises or another job ends, so that none is stopped and started over and over. The first job that waits only
+ * because racks are off claims some, and all are then considered afresh, once.
  *
  * Checked: in tests/models/facility/grid_test.c. */
 #pragma once
@@ -13,13 +14,14 @@
 
 /* A zeroed one has paused nobody. */
 typedef struct {
-    Stance *stances;     /* for each of the facility's jobs; NULL while there is no limit to meet */
-    double limit_w;      /* that they were chosen for */
-    double in_force_w;   /* the utility's limit at the last pass; 0 before the first */
-    size_t done;         /* jobs, when they were chosen */
-    size_t past;         /* notices before this one are of limits that have begun */
-    TimeNs prepared_for; /* the beginning of the limit for which jobs have begun to stop */
-    bool in_time;        /* its notice was long enough for that */
+    Stance *stances;       /* for each of the facility's jobs; NULL while there is no limit to meet */
+    double limit_w;        /* that they were chosen for */
+    double in_force_w;     /* the utility's limit at the last pass; 0 before the first */
+    size_t done;           /* jobs, when they were chosen */
+    size_t past;           /* notices before this one are of limits that have begun */
+    TimeNs prepared_until; /* the beginning of the last limit for which jobs have begun to stop */
+    bool in_time;          /* its notice was long enough for that */
+    Claim claim;
     EventTicket alarm;
 } Pauses;
 

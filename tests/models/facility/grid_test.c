@@ -157,6 +157,34 @@ TEST(a_job_that_shrinks_does_not_wait_for_a_battery_that_it_has_stopped_draining
     site_run_destroy(&run);
 }
 
+TEST(a_rack_that_is_off_is_turned_on_for_a_job_that_needs_it) {
+    SiteRun run = site_run(
+        TWO_JOBS, false, "%s",
+        "faults.events=[{'at': '1 h', 'kind': 'curtailment', 'target': 'utility', 'to': '450 kW', 'for': '2 h'},"
+        "{'at': '90 min', 'kind': 'down', 'target': 'rack0/tray0', 'for': '2 h'}]; jobs.low=null");
+    EXPECT(number(&run, "power.racks_shed") > 0 && number(&run, "jobs.high.interruptions") == 1);
+    EXPECT_EQUAL(number(&run, "jobs.high.lost_s.waiting") + number(&run, "power.grid.excess_j"), 0);
+    site_run_destroy(&run);
+    EXPECT(trial_value(TWO_JOBS, CURTAIL("450 kW", "") "jobs.high.arrival=2 h", "jobs.high.started_s") < 7300);
+}
+
+TEST(jobs_stop_as_late_as_their_checkpoints_allow_and_no_later) {
+    /* Given stalls run side by side: 1 s and 1.2 times 40 s. */
+    SiteRun run =
+        site_run(TWO_JOBS, false, "%s",
+                 CURTAIL("100 kW", ", 'notice': '30 min'") "jobs.low.arrival=35 min; jobs.high.arrival=35 min");
+    EXPECT_NEAR(site_found_s(&run, "paused"), 3600 - 49, 1e-9);
+    EXPECT_EQUAL(number(&run, "power.grid.excess_j"), 0);
+    site_run_destroy(&run);
+}
+
+TEST(a_stronger_battery_covers_the_same_small_shortfall) {
+    const char *const overrides =
+        "faults.events=[{'at': '1 h', 'kind': 'curtailment', 'target': 'utility', 'to': '300 kW', 'for': '3 min'}]; "
+        "power.battery={'energy': '100 kWh', 'power': '100 MW'}";
+    EXPECT_EQUAL(trial_value(TWO_JOBS, overrides, "jobs.low.lost_s.power"), 0);
+}
+
 TEST(a_small_job_runs_on_where_a_larger_one_before_it_does_not_fit) {
     SiteRun run = site_run(TWO_JOBS, false, "%s", CURTAIL("300 kW", "") "jobs.high.gpus=504; jobs.low.gpus=72");
     EXPECT(number(&run, "jobs.high.lost_s.power") > 7200 && number(&run, "jobs.low.lost_s.power") < 100);
