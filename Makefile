@@ -33,25 +33,26 @@ PACKAGES := gsl libcjson hdf5 zlib libedit libmicrohttpd
 INCLUDES := -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(PACKAGES) 2>/dev/null))
 LANGUAGE := -std=c17 -D_GNU_SOURCE -ffp-contract=off $(INCLUDES)
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
-            -Wundef -Wvla -Wwrite-strings -Wno-missing-field-initializers
+            -Wundef -Wvla -Wwrite-strings
 LIBRARIES := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lhdf5_hl -lcsv -lm -pthread
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-CORE := $(call objects,$(call sources,sim models analysis)) $(BUILD)/assets.o
-CLI := $(call objects,$(wildcard cli/*.c cli/drill/*.c))
-HELPER := $(call objects,cli/simgrid/helper.c sim/memory.c sim/text.c)
+CORE := $(call objects,$(call sources,sim models analysis teaching)) $(BUILD)/assets.o
+CLI := $(call objects,$(filter-out cli/simgrid/%,$(call sources,cli)))
+HELPER := $(call objects,cli/simgrid/helper.c sim/base/memory.c sim/base/text.c)
 # Without SimGrid everything works but --solver simgrid.
 PROGRAMS := $(BUILD)/rackcast $(if $(shell pkg-config --exists simgrid 2>/dev/null && echo yes),$(BUILD)/rackcast-simgrid)
 SUPPORT := $(call objects,$(call sources,tests/support))
 TESTS := $(call objects,tests/main.c $(filter %_test.c,$(call sources,tests)))
 BENCH := $(call objects,$(call sources,tests/bench))
 VALIDATE := $(call objects,$(call sources,tests/validate))
-ASSETS := $(sort $(wildcard models/catalog/*.json models/catalog/*/*.json models/operations/*/*.json scenarios/*.json scenarios/*/*.json) $(filter-out %.ts,$(wildcard analysis/report/web/*))) \
+PAGE_FILES := $(wildcard analysis/report/web/*/* teaching/web/*/*)
+ASSETS := $(sort $(wildcard models/catalog/*.json models/catalog/*/*.json models/bringup/*.json scenarios/*.json scenarios/*/*.json) $(filter-out %.ts,$(PAGE_FILES))) \
           $(DYGRAPHS)/dygraph.min.js $(DYGRAPHS)/dygraph.css
-C_FILES := $(sort $(shell find sim models analysis cli tests -name '*.[ch]'))
-WEB_FILES := $(wildcard analysis/report/web/*.js analysis/report/web/*.ts)
+C_FILES := $(sort $(shell find sim models analysis teaching cli tests -name '*.[ch]'))
+WEB_FILES := $(filter %.js %.ts,$(PAGE_FILES))
 
 .PHONY: all demo test cunit bench validate calibrate docs format lint clean
 .DELETE_ON_ERROR:
@@ -115,7 +116,7 @@ format:
 lint:
 	@echo "clang-format"; clang-format --dry-run --Werror $(C_FILES) $(WEB_FILES)
 	@echo "shellcheck"; shellcheck .ci/run scripts/* packaging/deb packaging/dist packaging/completion/*.bash tests/*/*.sh
-	@echo "tsc"; tsc --noEmit --strict --allowJs --checkJs --target es2021 --lib es2021,dom,dom.iterable --typeRoots analysis/report/web $(WEB_FILES)
+	@echo "tsc"; tsc --noEmit --strict --allowJs --checkJs --target es2021 --lib es2021,dom,dom.iterable --typeRoots analysis/report/web/shared $(WEB_FILES)
 	@echo "mypy"; /usr/bin/python3 -m mypy --strict --allow-untyped-calls --ignore-missing-imports --cache-dir $(BUILD)/mypy $(shell find tests -name '*.py')
 	@echo "clang-tidy"; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -I FILE clang-tidy --quiet FILE -- $(LANGUAGE) -fno-caret-diagnostics
 

@@ -1,9 +1,9 @@
 #include "analysis/checks.h"
 
-#include "analysis/drill/debrief.h"
 #include "analysis/plan/planner.h"
+#include "analysis/results/drill_result.h"
 #include "models/world/summary.h"
-#include "sim/dates.h"
+#include "sim/input/dates.h"
 
 #include <string.h>
 
@@ -15,8 +15,14 @@ typedef struct {
 } Comparison;
 
 static const Comparison comparisons[] = {
-    {"<=", BELOW | EQUAL},     {">=", ABOVE | EQUAL},     {"==", EQUAL}, {"!=", BELOW | ABOVE},
-    {"\u2264", BELOW | EQUAL}, {"\u2265", ABOVE | EQUAL}, {"<", BELOW},  {">", ABOVE},
+    {.symbol = "<=", .accepts = BELOW | EQUAL},
+    {.symbol = ">=", .accepts = ABOVE | EQUAL},
+    {.symbol = "==", .accepts = EQUAL},
+    {.symbol = "!=", .accepts = BELOW | ABOVE},
+    {.symbol = "\u2264", .accepts = BELOW | EQUAL},
+    {.symbol = "\u2265", .accepts = ABOVE | EQUAL},
+    {.symbol = "<", .accepts = BELOW},
+    {.symbol = ">", .accepts = ABOVE},
 };
 
 /* Each command produces only some of these. */

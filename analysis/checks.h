@@ -4,7 +4,7 @@
  * to another command is listed as not run. */
 #pragma once
 
-#include "sim/document.h"
+#include "sim/input/document.h"
 
 typedef struct Checks Checks;
 

@@ -3,7 +3,7 @@
 #include "models/fabric/usage.h"
 #include "models/world/assumptions.h"
 #include "models/world/summary.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #define MOST_ROWS 10000
 
@@ -33,7 +33,7 @@ static bool choose_gpus(const Pool *pool, const CollectiveRequest *request, Gpus
         for (uint32_t gpu = domain->first, taken = 0;
              gpu < domain->first + domain->count && taken < each && gpus->count < wanted; gpu++)
             if (conditions_health(pool->conditions, PART_GPU, gpu) > 0) {
-                LIST_PUSH(*gpus, (GpuId){gpu});
+                LIST_PUSH(*gpus, (GpuId){.index = gpu});
                 taken++;
             }
     return gpus->count >= larger(1, request->gpus) ||
@@ -52,7 +52,7 @@ static bool check_sizes(const CollectiveRequest *request, Error *error) {
 
 static Label slowest_link(const Benchmark *benchmark, const Candidate *candidate) {
     if (!candidate->has_links)
-        return (Label){{0}};
+        return (Label){.text = {0}};
     return label_format("%s %s", links_name(benchmark->fabric->links, candidate->slowest_link).text,
                         link_direction_names[candidate->slowest_link.index % 2]);
 }

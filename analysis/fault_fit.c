@@ -1,6 +1,6 @@
 #include "analysis/fault_fit.h"
 
-#include "sim/roots.h"
+#include "sim/base/roots.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_sort_double.h>
@@ -32,9 +32,11 @@ static Spells merge_outages(const Replay *replay) {
     Spells spells = {0};
     LIST_EACH (outage, replay->outages)
         if (replay_is_in_run(replay, outage))
-            LIST_PUSH(spells, (Spell){cluster->pools.items[outage->tray.pool].parts[PART_TRAY].first_number +
-                                          outage->tray.index,
-                                      outage->start_s, outage->end_s, outage->label});
+            LIST_PUSH(spells, (Spell){.tray = cluster->pools.items[outage->tray.pool].parts[PART_TRAY].first_number +
+                                              outage->tray.index,
+                                      .start_s = outage->start_s,
+                                      .end_s = outage->end_s,
+                                      .label = outage->label});
     if (spells.count)
         qsort(spells.items, spells.count, sizeof(Spell), by_tray_and_start);
     size_t kept = 0;
@@ -93,7 +95,7 @@ static void tally(FaultFit *fit, const Spell *spell) {
     while (at < fit->labels.count && !text_equal(fit->labels.items[at].label, spell->label))
         at++;
     if (at == fit->labels.count)
-        LIST_PUSH(fit->labels, (LabelTally){spell->label});
+        LIST_PUSH(fit->labels, (LabelTally){.label = spell->label});
     LabelTally *own = &fit->labels.items[at];
     own->count++;
     own->ended += !isnan(spell->end_s);

@@ -102,10 +102,10 @@ static void vary_the_rest(Search *search, TrainingSpec spec) {
                 if (llm->experts % spec.ep || stage_gpus % spec.ep)
                     continue;
                 spec.fsdp = 0;
-                consider(search, (Candidate){spec});
+                consider(search, (Candidate){.spec = spec});
                 spec.fsdp = stage_gpus / spec.tp;
                 if (spec.pp == 1 && spec.fsdp > 1)
-                    consider(search, (Candidate){spec});
+                    consider(search, (Candidate){.spec = spec});
             }
 }
 

@@ -1,7 +1,7 @@
 #include "analysis/reference.h"
 
-#include "analysis/drill/debrief.h"
 #include "analysis/plan/planner.h"
+#include "analysis/results/drill_result.h"
 #include "models/world/probes.h"
 #include "models/world/summary.h"
 
@@ -23,8 +23,11 @@ static void add_params(Reference *reference, TopicKind kind, const char *prefix,
         const char *path = arena_format(arena, "%s%s", prefix, param->key);
         const char *help =
             param->reference ? arena_format(arena, "%s. For reference: no model reads it", param->help) : param->help;
-        LIST_PUSH(reference->topics, (Topic){kind, path, help, arena_format(arena, "%s", param_expectation(param).text),
-                                             absence(arena, param)});
+        LIST_PUSH(reference->topics, (Topic){.kind = kind,
+                                             .path = path,
+                                             .help = help,
+                                             .takes = arena_format(arena, "%s", param_expectation(param).text),
+                                             .absent = absence(arena, param)});
         if (param->children)
             add_params(reference, kind,
                        arena_format(arena, "%s%s.", path,
@@ -66,8 +69,11 @@ static void add_metrics(Reference *reference, const SummarySection *sections) {
     for (const SummarySection *section = sections; section->path; section++)
         for (const Metric *metric = section->metrics; metric->key; metric++)
             LIST_PUSH(reference->topics,
-                      (Topic){TOPIC_SUMMARY, arena_format(&reference->arena, "%s.%s", section->path, metric->key),
-                              metric->help, metric_form(metric), NULL});
+                      (Topic){.kind = TOPIC_SUMMARY,
+                              .path = arena_format(&reference->arena, "%s.%s", section->path, metric->key),
+                              .help = metric->help,
+                              .takes = metric_form(metric),
+                              .absent = NULL});
 }
 
 Reference reference_create(void) {
@@ -82,7 +88,11 @@ Reference reference_create(void) {
     for (const CatalogKind *const *kind = catalog_kinds; *kind; kind++)
         add_params(&reference, TOPIC_CATALOG, arena_format(arena, "catalog.<%s>.", (*kind)->name), (*kind)->figures);
     for (const SeriesInfo *series = probe_series; series->key; series++)
-        LIST_PUSH(reference.topics, (Topic){TOPIC_SERIES, series->key, series->help, series->units, NULL});
+        LIST_PUSH(reference.topics, (Topic){.kind = TOPIC_SERIES,
+                                            .path = series->key,
+                                            .help = series->help,
+                                            .takes = series->units,
+                                            .absent = NULL});
     return reference;
 }
 

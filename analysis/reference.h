@@ -1,7 +1,7 @@
 /* Every scenario key, summary key and catalog figure, gathered from the models' tables for `explain` and the manual. */
 #pragma once
 
-#include "sim/param.h"
+#include "sim/input/param.h"
 
 #include <stdio.h>
 

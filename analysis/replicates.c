@@ -19,7 +19,7 @@ struct Replicates {
 };
 
 uint64_t replicates_seed(uint64_t seed, size_t run) {
-    return run ? random_mix(random_mix(seed, 0), run) >> (64 - SEED_BITS) : seed;
+    return run ? hash_mix(hash_mix(seed, 0), run) >> (64 - SEED_BITS) : seed;
 }
 
 bool replicates_report(Replicates *replicates, const World *world, StudyProgress progress) {

@@ -1,7 +1,7 @@
 #include "analysis/spread.h"
 
-#include "sim/dates.h"
-#include "sim/metric.h"
+#include "sim/input/dates.h"
+#include "sim/input/metric.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_sort_double.h>
@@ -14,12 +14,12 @@ typedef struct {
 } Spread;
 
 static const Metric spread_metrics[] = {
-    {"p05", MEASURE(Spread, p05, UNIT_NONE)},
-    {"p50", MEASURE(Spread, p50, UNIT_NONE)},
-    {"p90", MEASURE(Spread, p90, UNIT_NONE)},
-    {"p95", MEASURE(Spread, p95, UNIT_NONE)},
-    {"ci95", MEASURE(Spread, ci95, UNIT_NONE)},
-    {"nulls", MEASURE(Spread, nulls, UNIT_NONE)},
+    {.key = "p05", MEASURE(Spread, p05, UNIT_NONE)},
+    {.key = "p50", MEASURE(Spread, p50, UNIT_NONE)},
+    {.key = "p90", MEASURE(Spread, p90, UNIT_NONE)},
+    {.key = "p95", MEASURE(Spread, p95, UNIT_NONE)},
+    {.key = "ci95", MEASURE(Spread, ci95, UNIT_NONE)},
+    {.key = "nulls", MEASURE(Spread, nulls, UNIT_NONE)},
     {0},
 };
 
@@ -136,15 +136,15 @@ void spread_write(const Samples *samples, cJSON *summary) {
     for (size_t path = 0; path < samples->paths.count; path++) {
         const size_t known = gather(samples, path, values);
         gsl_sort(values, 1, known);
-        Spread spread = {NAN, NAN, NAN, NAN, NAN, (double)(runs - known)};
+        Spread spread = {.p05 = NAN, .p50 = NAN, .p90 = NAN, .p95 = NAN, .ci95 = NAN, .nulls = (double)(runs - known)};
         if (known)
-            spread =
-                (Spread){percentile(values, known, runs, 0.05),
-                         percentile(values, known, runs, 0.5),
-                         percentile(values, known, runs, 0.9),
-                         percentile(values, known, runs, 0.95),
-                         known == runs && runs > 1 ? student * gsl_stats_sd(values, 1, runs) / sqrt((double)runs) : NAN,
-                         spread.nulls};
+            spread = (Spread){
+                .p05 = percentile(values, known, runs, 0.05),
+                .p50 = percentile(values, known, runs, 0.5),
+                .p90 = percentile(values, known, runs, 0.9),
+                .p95 = percentile(values, known, runs, 0.95),
+                .ci95 = known == runs && runs > 1 ? student * gsl_stats_sd(values, 1, runs) / sqrt((double)runs) : NAN,
+                .nulls = spread.nulls};
         metric_write(spread_metrics, &spread, cJSON_AddObjectToObject(section, samples->paths.items[path]));
     }
     free(values);

@@ -4,7 +4,7 @@
  * interpolated between runs, and the interval is Student's. Texts and lists are left as the first run has them. */
 #pragma once
 
-#include "sim/json.h"
+#include "sim/input/json.h"
 
 #include <time.h>
 

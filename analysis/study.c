@@ -12,13 +12,13 @@
 #include "analysis/results/series_file.h"
 #include "analysis/results/swing_file.h"
 #include "analysis/results/trace_file.h"
-#include "models/operations/bringup/bringup_result.h"
-#include "models/operations/job_bottleneck.h"
+#include "models/bringup/bringup_result.h"
+#include "models/jobs/job_bottleneck.h"
 #include "models/world/forecast.h"
 #include "models/world/probes.h"
 #include "models/world/summary.h"
-#include "sim/extends.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
+#include "sim/input/extends.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 /* Finds the command and runs it. */
 #include "cli/command.h"
-#include "cli/completion.h"
-#include "cli/man_page.h"
+#include "cli/print/completion.h"
+#include "cli/print/man_page.h"
 #include "cli/terminal.h"
 #include "models/world/version.h"
-#include "sim/libraries.h"
+#include "sim/base/libraries.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 /* Printing for people: errors in the manner of a compiler, wrapped text, and colour where a terminal wants it. */
 #pragma once
 
-#include "sim/document.h"
-#include "sim/paragraph.h"
+#include "sim/base/paragraph.h"
+#include "sim/input/document.h"
 
 typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_RED, STYLE_YELLOW } Style;
 

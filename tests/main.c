@@ -1,5 +1,5 @@
 /* Runs the tests that TEST() has registered: all, or those in files whose path holds the argument. */
-#include "sim/libraries.h"
+#include "sim/base/libraries.h"
 #include "tests/support/expect.h"
 
 #include <CUnit/Basic.h>
@@ -12,7 +12,7 @@ typedef struct {
 static LIST(Registration) registrations;
 
 void test_register(const char *file, const char *name, void (*run)(void)) {
-    LIST_PUSH(registrations, (Registration){file, name, run});
+    LIST_PUSH(registrations, (Registration){.file = file, .name = name, .run = run});
 }
 
 int main(int argc, char **argv) {

@@ -21,31 +21,36 @@ static const struct {
     double width;
     const char *keys[16];
 } fitted[] = {
-    {FAMILY_KERNEL, "kernel", 1, {"launch", "efficiency"}},
-    {FAMILY_COLLECTIVE, "nvlink", 0.7, {"launch", "hop", "ring_efficiency", "direct_efficiency", "nvls_efficiency"}},
-    {FAMILY_COLLECTIVE, "network", 0.5, {"hop", "efficiency"}},
-    {FAMILY_COLLECTIVE,
-     "library",
-     0.8,
-     {"ll_nvlink_share", "ll128_latency", "ll128_nvlink_share", "simple_latency", "ring_overlap", "nvls_hops",
-      "nvls_hops_per_gpu", "nvls_tree_hops", "nvls_tree_share", "direct_hops", "peer_time", "direct_network_share"}},
-    {FAMILY_TRAINING,
-     "generation",
-     0.5,
-     {"matmul_efficiency", "attention_efficiency", "fp4_efficiency", "fused_expert_share"}},
-    {FAMILY_TRAINING, "platform", 0.7, {"expert_launch"}},
-    {FAMILY_TRAINING,
-     "framework",
-     0.7,
-     {"yearly_gain", "fp8_efficiency", "mxfp8_efficiency", "matmul_traffic", "elementwise_traffic", "optimizer_traffic",
-      "expert_traffic", "score_traffic", "tp_exposed", "cp_exposed", "pp_exposed", "ep_exposed", "fsdp_exposed",
-      "dp_exposed", "jitter_per_doubling"}},
-    {FAMILY_SERVING,
-     "engine",
-     0.7,
-     {"weight_efficiency", "expert_weight_efficiency", "cache_efficiency", "matmul_efficiency", "fp4_efficiency",
-      "expert_efficiency", "attention_efficiency", "decode_attention_efficiency", "activation_traffic",
-      "link_efficiency", "layer_time", "expert_layer_time", "reduce_time", "exchange_time"}},
+    {.family = FAMILY_KERNEL, .kind = "kernel", .width = 1, .keys = {"launch", "efficiency"}},
+    {.family = FAMILY_COLLECTIVE,
+     .kind = "nvlink",
+     .width = 0.7,
+     .keys = {"launch", "hop", "ring_efficiency", "direct_efficiency", "nvls_efficiency"}},
+    {.family = FAMILY_COLLECTIVE, .kind = "network", .width = 0.5, .keys = {"hop", "efficiency"}},
+    {.family = FAMILY_COLLECTIVE,
+     .kind = "library",
+     .width = 0.8,
+     .keys = {"ll_nvlink_share", "ll128_latency", "ll128_nvlink_share", "simple_latency", "ring_overlap", "nvls_hops",
+              "nvls_hops_per_gpu", "nvls_tree_hops", "nvls_tree_share", "direct_hops", "peer_time",
+              "direct_network_share"}},
+    {.family = FAMILY_TRAINING,
+     .kind = "generation",
+     .width = 0.5,
+     .keys = {"matmul_efficiency", "attention_efficiency", "fp4_efficiency", "fused_expert_share"}},
+    {.family = FAMILY_TRAINING, .kind = "platform", .width = 0.7, .keys = {"expert_launch"}},
+    {.family = FAMILY_TRAINING,
+     .kind = "framework",
+     .width = 0.7,
+     .keys = {"yearly_gain", "fp8_efficiency", "mxfp8_efficiency", "matmul_traffic", "elementwise_traffic",
+              "optimizer_traffic", "expert_traffic", "score_traffic", "tp_exposed", "cp_exposed", "pp_exposed",
+              "ep_exposed", "fsdp_exposed", "dp_exposed", "jitter_per_doubling"}},
+    {.family = FAMILY_SERVING,
+     .kind = "engine",
+     .width = 0.7,
+     .keys = {"weight_efficiency", "expert_weight_efficiency", "cache_efficiency", "matmul_efficiency",
+              "fp4_efficiency", "expert_efficiency", "attention_efficiency", "decode_attention_efficiency",
+              "activation_traffic", "link_efficiency", "layer_time", "expert_layer_time", "reduce_time",
+              "exchange_time"}},
 
 };
 
@@ -84,7 +89,12 @@ static void find_constants(Fit *fit, const Catalog *catalog) {
                 const Param *param = param_find((*entry)->kind->figures, *key);
                 double *place = (double *)((char *)(*entry)->spec + param->offset);
                 if (*place > 0 && (param->unit != UNIT_SHARE || *place < 1))
-                    add_place(fit, (Constant){fitted[row].family, (*entry)->name, param, fitted[row].width}, place);
+                    add_place(fit,
+                              (Constant){.family = fitted[row].family,
+                                         .entry = (*entry)->name,
+                                         .param = param,
+                                         .width = fitted[row].width},
+                              place);
             }
 }
 

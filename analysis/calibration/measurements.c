@@ -1,8 +1,8 @@
 #include "analysis/calibration/measurements.h"
 
-#include "models/operations/serving/deployment.h"
+#include "models/jobs/serving/deployment.h"
 #include "models/workload/serving/balance.h"
-#include "sim/extends.h"
+#include "sim/input/extends.h"
 
 #include <string.h>
 
@@ -77,7 +77,7 @@ static Subject *subject_for(Measurements *set, const char *recipe, Error *error)
     if (set->subjects.count && text_equal(set->subjects.items[set->subjects.count - 1]->recipe, recipe))
         return set->subjects.items[set->subjects.count - 1];
     Subject *subject = arena_adopt(&set->arena, NEW(Subject, 1));
-    *subject = (Subject){document_create(), NULL, recipe};
+    *subject = (Subject){.document = document_create(), .world = NULL, .recipe = recipe};
     LIST_PUSH(set->subjects, subject);
     cJSON *root = load_site(&set->options, subject->document);
     char *rest = arena_format(&set->arena, "%s", recipe);
@@ -130,7 +130,7 @@ static GpuId *first_gpus(const World *world, uint32_t count, uint32_t per_domain
     LIST(GpuId) gpus = {0};
     LIST_EACH (domain, pool->domains)
         for (uint32_t i = 0; i < domain->count && (!per_domain || i < per_domain) && gpus.count < count; i++)
-            LIST_PUSH(gpus, (GpuId){domain->first + i});
+            LIST_PUSH(gpus, (GpuId){.index = domain->first + i});
     if (count && gpus.count == count)
         return gpus.items;
     free(gpus.items);
@@ -166,10 +166,11 @@ bool measurements_add_kernel(Measurements *set, Measurement measurement, const c
     Traffic *traffic = world->fabrics[0]->traffic;
     const GroupId id = traffic_add_group(
         traffic,
-        (GroupSpec){.tenant = traffic_add_tenant(traffic), .transfer = transfer, .teams = 1, .team_size = gpus},
+        (GroupSpec){
+            .tenant = traffic_add_tenant(traffic), .transfer = transfer, .communicators = 1, .communicator_size = gpus},
         members);
     traffic_settle(traffic);
-    measurement.drain = traffic_drain(traffic, id);
+    measurement.drain = traffic_transfer_time(traffic, id);
     measurement.tuning = world->fabrics[0]->tuning;
     measurement.tuning.expert_kernel = catalog_use(world->catalog, &expert_kernel_kind, kernel, NULL)->spec;
     traffic_remove_group(traffic, id);

@@ -7,7 +7,7 @@
 
 #include "models/fabric/benchmark.h"
 #include "models/world/world.h"
-#include "sim/sheet.h"
+#include "sim/input/sheet.h"
 
 typedef enum { FAMILY_KERNEL, FAMILY_COLLECTIVE, FAMILY_TRAINING, FAMILY_SERVING, FAMILIES } Family;
 extern const char *const family_names[FAMILIES];
@@ -27,7 +27,7 @@ typedef struct {
     bool offline;         /* serving at full load: the time is what a GPU takes for a token */
     Subject *subject;
     Benchmark benchmark; /* of a collective */
-    Drain drain;         /* of a kernel */
+    TransferTime drain;  /* of a kernel */
     CollectiveTuning tuning;
 } Measurement;
 

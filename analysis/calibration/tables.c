@@ -91,7 +91,7 @@ static Measurement measurement_of(Table *table, const char *column, double unit_
 
 static const char *recompute_list(Table *table) {
     char *rest = (char *)lowered(table, "recompute");
-    Label list = {{0}};
+    Label list = {.text = {0}};
     for (const char *word; (word = strsep(&rest, " "));)
         if (*word)
             label_list(&list, label_format("\"%s\"", word).text);
@@ -141,9 +141,11 @@ static bool read_collective(Table *table) {
                              ? label_format("fabric.kind=%s\nfabric.planes=%g\nfabric.gpu_bandwidth=%g Gb/s",
                                             text_starts_with(lowered(table, "fabric"), "roce") ? "roce" : "infiniband",
                                             ceil(planes), gbps)
-                             : (Label){{0}};
-    const CollectiveRun run = {choice(table, "collective", collective_op_names, false),
-                               choice(table, "algorithm", algorithm_names, true), gpus, per_domain};
+                             : (Label){.text = {0}};
+    const CollectiveRun run = {.op = choice(table, "collective", collective_op_names, false),
+                               .algorithm = choice(table, "algorithm", algorithm_names, true),
+                               .gpus = gpus,
+                               .per_domain = per_domain};
     Measurement measurement = measurement_of(table, "time_us", 1e-6);
     measurement.bytes = number(table, "size_bytes", NAN);
     const char *recipe =
@@ -157,9 +159,9 @@ static bool read_kernel(Table *table) {
                                                                                              NULL};
     static const double format_bytes[] = {2, 1, 0.5 + 1.0 / 16, 0};
     const double bytes = choice(table, "op", ops, false) ? 2 : format_bytes[choice(table, "moe_dtype", formats, false)];
-    const Transfer transfer = {PATTERN_EXPERTS,
-                               number(table, "tokens_per_gpu", NAN) * number(table, "hidden", NAN) * bytes,
-                               count(table, "top_k", NAN)};
+    const Transfer transfer = {.pattern = PATTERN_EXPERTS,
+                               .bytes = number(table, "tokens_per_gpu", NAN) * number(table, "hidden", NAN) * bytes,
+                               .top_k = count(table, "top_k", NAN)};
     const uint32_t gpus = count(table, "ep", NAN);
     const Measurement measurement = measurement_of(table, "time_us", 1e-6);
     const char *recipe = cluster_recipe(table, gpus / (has_nodes(table) ? 32.0 : 72));
@@ -221,6 +223,7 @@ static bool take_row(void *reader, const Sheet *sheet, Error *error) {
 bool tables_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
     const size_t before = set->all.count;
     *line = sheet_find_header(lines, is_header);
-    return sheet_read_rows((Sheet){.arena = &set->arena}, lines, line, take_row, &(Table){set, name}, error) &&
+    return sheet_read_rows((Sheet){.arena = &set->arena}, lines, line, take_row, &(Table){.set = set, .name = name},
+                           error) &&
            (set->all.count > before || error_set(error, "the table has no rows\nadd measurements under its header"));
 }

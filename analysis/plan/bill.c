@@ -3,7 +3,7 @@
 #include "analysis/plan/limits.h"
 #include "analysis/plan/recabling.h"
 #include "models/facility/needs.h"
-#include "sim/dates.h"
+#include "sim/input/dates.h"
 
 #define CDU_PRICE_PER_W 0.125 /* of its rated duty; assumed, as costs.cdus.price says */
 
@@ -12,21 +12,26 @@ typedef struct {
 } ItemResult;
 
 const Metric item_metrics[] = {
-    {"count", MEASURE(ItemResult, count, UNIT_NONE),
+    {.key = "count",
+     MEASURE(ItemResult, count, UNIT_NONE),
      .help =
          "How many of an item of \"costs\" the phase has, spares included. Beside it, \"unit\" is each, TB, kW or kWh"},
-    {"added", MEASURE(ItemResult, added, UNIT_NONE), .help = "How many must be bought for it"},
-    {"cost", MEASURE(ItemResult, cost, UNIT_NONE), .help = "Their price"},
-    {"capital", MEASURE(ItemResult, capital, UNIT_NONE),
+    {.key = "added", MEASURE(ItemResult, added, UNIT_NONE), .help = "How many must be bought for it"},
+    {.key = "cost", MEASURE(ItemResult, cost, UNIT_NONE), .help = "Their price"},
+    {.key = "capital",
+     MEASURE(ItemResult, capital, UNIT_NONE),
      .help = "What has been spent on the item up to and with the phase"},
-    {"order_by_s", MEASURE(ItemResult, order_by_s, UNIT_TIME),
+    {.key = "order_by_s",
+     MEASURE(ItemResult, order_by_s, UNIT_TIME),
      .help = "The phase's date less their lead time; negative if that is before the start"},
     {0},
 };
 
 const Metric hall_bill_metrics[] = {
-    {"racks", MEASURE(HallBill, racks, UNIT_NONE), .help = "Racks that stand in a hall"},
-    {"need_w", MEASURE(HallBill, need_w, UNIT_POWER), .help = "Its power at full load, with its share of the fabric"},
+    {.key = "racks", MEASURE(HallBill, racks, UNIT_NONE), .help = "Racks that stand in a hall"},
+    {.key = "need_w",
+     MEASURE(HallBill, need_w, UNIT_POWER),
+     .help = "Its power at full load, with its share of the fabric"},
     {0},
 };
 
@@ -47,18 +52,24 @@ const Metric plant_metrics[] = {
 };
 
 const Metric disturbance_metrics[] = {
-    {"recabled_links", MEASURE(Disturbance, recabled_links, UNIT_NONE),
+    {.key = "recabled_links",
+     MEASURE(Disturbance, recabled_links, UNIT_NONE),
      .help = "The fewest links in service that must be moved"},
-    {"replaced_switches", MEASURE(Disturbance, replaced_switches, UNIT_NONE),
+    {.key = "replaced_switches",
+     MEASURE(Disturbance, replaced_switches, UNIT_NONE),
      .help = "Switches in service that the new fabric cannot use"},
-    {"bandwidth_left", MEASURE(Disturbance, bandwidth_left, UNIT_SHARE),
+    {.key = "bandwidth_left",
+     MEASURE(Disturbance, bandwidth_left, UNIT_SHARE),
      .help = "Of the scale-out fabric, while one plane at a time is recabled"},
-    {"two_tier_racks", MEASURE(Disturbance, two_tier_racks, UNIT_NONE),
+    {.key = "two_tier_racks",
+     MEASURE(Disturbance, two_tier_racks, UNIT_NONE),
      .help = "If the phase is sized with a third tier that a larger switch would avoid, the most racks of the pool "
              "that two tiers would serve; otherwise null"},
-    {"emptiest_leaf", MEASURE(Disturbance, emptiest_leaf, UNIT_SHARE),
+    {.key = "emptiest_leaf",
+     MEASURE(Disturbance, emptiest_leaf, UNIT_SHARE),
      .help = "How full the last leaf with racks is, in every rail and plane"},
-    {"emptiest_pod", MEASURE(Disturbance, emptiest_pod, UNIT_SHARE),
+    {.key = "emptiest_pod",
+     MEASURE(Disturbance, emptiest_pod, UNIT_SHARE),
      .help = "How full of leaves the last pod of a plane is"},
     {0},
 };
@@ -238,9 +249,12 @@ static void add_order_date(const Scenario *scenario, double order_by_s, cJSON *e
 }
 
 static void write_equipment(const GearList *list, const World *world, double date_s, cJSON *phase) {
-    const PlantCount plant = {equipment_count(list, GEAR_FEEDS),    equipment_count(list, GEAR_GENERATORS),
-                              equipment_count(list, GEAR_CHILLERS), equipment_count(list, GEAR_DRY_COOLERS),
-                              equipment_count(list, GEAR_BUSWAYS),  equipment_count(list, GEAR_SHELVES)};
+    const PlantCount plant = {.feeds = equipment_count(list, GEAR_FEEDS),
+                              .generators = equipment_count(list, GEAR_GENERATORS),
+                              .chillers = equipment_count(list, GEAR_CHILLERS),
+                              .dry_coolers = equipment_count(list, GEAR_DRY_COOLERS),
+                              .busways = equipment_count(list, GEAR_BUSWAYS),
+                              .shelves = equipment_count(list, GEAR_SHELVES)};
     metric_write(plant_metrics, &plant, json_section(phase, "plant"));
     cJSON *entries = cJSON_AddArrayToObject(phase, "equipment");
     LIST_EACH (gear, *list) {
@@ -265,8 +279,12 @@ void bill_write(const Bill *bill, const World *world, double date_s, cJSON *phas
         metric_write(hall_bill_metrics, hall < bill->halls.count ? &bill->halls.items[hall] : &(HallBill){0},
                      json_section(json_section(phase, "halls"), world->design->halls[hall].name));
     for (Item item = 0; item < ITEMS; item++) {
-        const ItemResult result = {bill->count[item], bill->added[item], bill->cost[item], bill->capital[item],
-                                   bill->added[item] > 0 ? date_s - costs_lead_time_s(&world->costs, item) : NAN};
+        const ItemResult result = {.count = bill->count[item],
+                                   .added = bill->added[item],
+                                   .cost = bill->cost[item],
+                                   .capital = bill->capital[item],
+                                   .order_by_s =
+                                       bill->added[item] > 0 ? date_s - costs_lead_time_s(&world->costs, item) : NAN};
         cJSON *entry = json_section(json_section(phase, "materials"), costs_params[item].key);
         metric_write(item_metrics, &result, entry);
         cJSON_AddStringToObject(entry, "unit", item_infos[item].unit);

@@ -62,7 +62,7 @@ void climate_set_typical_hours(const SiteClimate *climate, double window_s, cJSO
 
 Label climate_caution(const SiteClimate *climate) {
     if (!climate->assumed)
-        return (Label){{0}};
+        return (Label){.text = {0}};
     return label_format("No weather is given, so fit is judged on a design summer: the \"" DESIGN_CLIMATE
                         "\" climate, whose hottest hour is %s. Set cooling.weather to the site's own.",
                         units_format(weather_hottest_c(&climate->weather), UNIT_TEMPERATURE).text);

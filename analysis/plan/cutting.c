@@ -1,6 +1,6 @@
 #include "analysis/plan/cutting.h"
 
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 typedef struct {
     Document *document;

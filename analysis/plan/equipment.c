@@ -1,7 +1,7 @@
 #include "analysis/plan/equipment.h"
 
 #include "models/facility/needs.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 const GearInfo gear_infos[GEAR_KINDS] = {
     [GEAR_FEEDS] = {.key = "feeds", .item = ITEM_FEEDS},

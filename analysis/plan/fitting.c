@@ -92,7 +92,7 @@ static void search(Subject subject, Fitting *fitting) {
 }
 
 bool fitting_find(Document *document, const World *world, size_t phase, const Bill *before, Fitting *fitting) {
-    const Subject subject = {document, world, &world->expansion, phase};
+    const Subject subject = {.document = document, .world = world, .expansion = &world->expansion, .phase = phase};
     const DocumentMark mark = document_mark(document);
     if (!assess(subject, 0, before, fitting))
         return false;
@@ -115,12 +115,13 @@ Bill fitting_bill(Document *document, const World *world, const Expansion *expan
 Obstacle fitting_obstacle(Document *document, const World *world, const Expansion *expansion, size_t phase,
                           int64_t more) {
     Fitting tried;
-    return fits_with((Subject){document, world, expansion, phase}, more, &tried)
-               ? (Obstacle){LIMITS}
-               : (Obstacle){tried.first_limit, tried.limits.all[tried.first_limit].where};
+    return fits_with((Subject){.document = document, .world = world, .expansion = expansion, .phase = phase}, more,
+                     &tried)
+               ? (Obstacle){.kind = LIMITS}
+               : (Obstacle){.kind = tried.first_limit, .where = tried.limits.all[tried.first_limit].where};
 }
 
 Label fitting_advice(const Fitting *fitting) {
-    return fitting->first_limit == LIMITS ? (Label){{0}}
+    return fitting->first_limit == LIMITS ? (Label){.text = {0}}
                                           : limits_advice(&fitting->limits, fitting->first_limit, &fitting->lifted);
 }

@@ -2,7 +2,7 @@
 
 #include "models/workload/serving/demand.h"
 #include "models/workload/synthetic.h"
-#include "sim/json.h"
+#include "sim/input/json.h"
 
 #define DAY_S 86400.0
 

@@ -3,7 +3,7 @@
  * Checked: against runs of the whole expansion, in tests/analysis/plan_timeline_test.c. */
 #pragma once
 
-#include "sim/param.h"
+#include "sim/input/param.h"
 
 /* 0 if the section lacks the key. The world must have read it already, so that the value is sound. */
 double job_clock_read(Document *document, const cJSON *section, const Param *param);

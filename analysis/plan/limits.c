@@ -1,29 +1,29 @@
 #include "analysis/plan/limits.h"
 
 #include "models/facility/needs.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #define USUAL_STORAGE_BYTES 1e12
 #define ROUNDING 1e-9
 
 const LimitInfo limit_infos[LIMITS] = {
-    {"leaf_ports", "Leaf ports", UNIT_NONE},
-    {"spine_ports", "Spine ports", UNIT_NONE},
-    {"site_power", "Site power", UNIT_POWER},
-    {"hall_power", "Hall power", UNIT_POWER},
-    {"feed_power", "Power on a feed", UNIT_POWER},
-    {"busway_power", "Power on a busway", UNIT_POWER},
-    {"cdu_heat", "Heat on a CDU", UNIT_POWER},
-    {"cdu_flow", "Flow through a CDU", UNIT_FLOW},
-    {"air_cooling", "Air cooling", UNIT_POWER},
-    {"heat_rejection", "Heat rejection", UNIT_POWER},
-    {"positions", "Rack positions", UNIT_NONE},
-    {"floor_load", "Floor load", UNIT_MASS},
-    {"storage", "Storage space", UNIT_BYTES},
-    {"site_power_peak", "Site power at peak", UNIT_POWER},
-    {"hall_power_peak", "Hall power at peak", UNIT_POWER},
-    {"feed_lost", "A feed, with one lost", UNIT_POWER},
-    {"storage_writes", "Checkpoint writes", UNIT_BYTE_RATE},
+    {.key = "leaf_ports", .label = "Leaf ports", .unit = UNIT_NONE},
+    {.key = "spine_ports", .label = "Spine ports", .unit = UNIT_NONE},
+    {.key = "site_power", .label = "Site power", .unit = UNIT_POWER},
+    {.key = "hall_power", .label = "Hall power", .unit = UNIT_POWER},
+    {.key = "feed_power", .label = "Power on a feed", .unit = UNIT_POWER},
+    {.key = "busway_power", .label = "Power on a busway", .unit = UNIT_POWER},
+    {.key = "cdu_heat", .label = "Heat on a CDU", .unit = UNIT_POWER},
+    {.key = "cdu_flow", .label = "Flow through a CDU", .unit = UNIT_FLOW},
+    {.key = "air_cooling", .label = "Air cooling", .unit = UNIT_POWER},
+    {.key = "heat_rejection", .label = "Heat rejection", .unit = UNIT_POWER},
+    {.key = "positions", .label = "Rack positions", .unit = UNIT_NONE},
+    {.key = "floor_load", .label = "Floor load", .unit = UNIT_MASS},
+    {.key = "storage", .label = "Storage space", .unit = UNIT_BYTES},
+    {.key = "site_power_peak", .label = "Site power at peak", .unit = UNIT_POWER},
+    {.key = "hall_power_peak", .label = "Hall power at peak", .unit = UNIT_POWER},
+    {.key = "feed_lost", .label = "A feed, with one lost", .unit = UNIT_POWER},
+    {.key = "storage_writes", .label = "Checkpoint writes", .unit = UNIT_BYTE_RATE},
 };
 
 #define AMOUNTS(suffix, its_unit, what)                                                           \
@@ -41,7 +41,9 @@ const Metric limit_metrics[] = {
     AMOUNTS("_kg", UNIT_MASS, "floor_load"),
     AMOUNTS("_bytes", UNIT_BYTES, "storage"),
     AMOUNTS("_Bps", UNIT_BYTE_RATE, "storage_writes"),
-    {"headroom", .unit = UNIT_SHARE, .help = "The share of the capacity that is left; negative if it is exceeded"},
+    {.key = "headroom",
+     .unit = UNIT_SHARE,
+     .help = "The share of the capacity that is left; negative if it is exceeded"},
     {0},
 };
 
@@ -97,7 +99,8 @@ static void add_shortage(Survey *survey, LimitKind kind, Limit limit) {
                 (*place)->limit = limit;
             return;
         }
-    *place = arena_adopt(survey->arena, memory_copy(&(Shortage){kind, limit, *place}, 1, sizeof(Shortage)));
+    *place = arena_adopt(survey->arena,
+                         memory_copy(&(Shortage){.kind = kind, .limit = limit, .next = *place}, 1, sizeof(Shortage)));
 }
 
 static void add_limit(Survey *survey, LimitKind kind, Limit limit) {
@@ -165,20 +168,21 @@ static void survey_pool(Survey *survey, const Pool *pool) {
     const bool bounded = wiring->most_racks < MOST_GPUS / platform_rack_gpus(pool->platform);
     add_for_pool(survey, LIMIT_LEAF_PORTS, pool, "built_for_racks",
                  (Limit){.need = ports * pool_racks(pool),
-                         gives(survey, pool, "fabric.built_for_racks")
-                             ? ports * wiring->asked_racks
-                             : planes * wiring->leaves * wiring->trays_per_leaf,
+                         .capacity = gives(survey, pool, "fabric.built_for_racks")
+                                         ? ports * wiring->asked_racks
+                                         : planes * wiring->leaves * wiring->trays_per_leaf,
                          .value = arena_format(survey->arena, "%u", pool_racks(pool))});
-    add_for_pool(
-        survey, LIMIT_SPINE_PORTS, pool, "tiers",
-        (Limit){.given = bounded,
-                bounded ? uplinks * wiring->spec.built_for_racks : planes * wiring->leaves * wiring->leaf_uplinks,
-                bounded ? uplinks * wiring->most_racks
-                        : planes * wiring->pods * wiring->pod_spines * wiring->spec.spine_downlinks,
-                .value = gives(survey, pool, "fabric.tiers") && wiring->spec.tiers == 3 ? "3" : NULL});
+    add_for_pool(survey, LIMIT_SPINE_PORTS, pool, "tiers",
+                 (Limit){.given = bounded,
+                         .need = bounded ? uplinks * wiring->spec.built_for_racks
+                                         : planes * wiring->leaves * wiring->leaf_uplinks,
+                         .capacity = bounded
+                                         ? uplinks * wiring->most_racks
+                                         : planes * wiring->pods * wiring->pod_spines * wiring->spec.spine_downlinks,
+                         .value = gives(survey, pool, "fabric.tiers") && wiring->spec.tiers == 3 ? "3" : NULL});
     add_for_pool(survey, LIMIT_STORAGE, pool, "storage.capacity",
                  (Limit){.need = space_bytes,
-                         or_unlimited(wiring->spec.storage.capacity_bytes),
+                         .capacity = or_unlimited(wiring->spec.storage.capacity_bytes),
                          .value = enough(survey, space_bytes, 1e12, "TB")});
 }
 
@@ -189,14 +193,16 @@ static void survey_zone(Survey *survey, const Zone *zone) {
                  busway_w = smaller(zone->racks, hall->power.racks_per_busway) * rack.power_w *
                             divide_up(zone->shelves, hall->power.feeds) / zone->shelves;
     add_for_hall(survey, LIMIT_BUSWAY_POWER, hall->name, "power.busway_rating", false,
-                 (Limit){.need = busway_w, zone->busway_rating_w, .value = enough_w(survey, busway_w)});
+                 (Limit){.need = busway_w, .capacity = zone->busway_rating_w, .value = enough_w(survey, busway_w)});
     if (!zone->liquid)
         return;
     const char *most = arena_format(survey->arena, "%u", cdu_most_racks(&zone->loop));
     add_for_hall(survey, LIMIT_CDU_HEAT, hall->name, "cooling.racks_per_cdu", false,
-                 (Limit){.need = on_cdu * rack.water_w, zone->loop.setup.cdu->duty_w, .value = most});
+                 (Limit){.need = on_cdu * rack.water_w, .capacity = zone->loop.setup.cdu->duty_w, .value = most});
     add_for_hall(survey, LIMIT_CDU_FLOW, hall->name, "cooling.racks_per_cdu", false,
-                 (Limit){.need = on_cdu * zone->loop.rack_flow_m3_s, zone->loop.setup.cdu->flow_m3_s, .value = most});
+                 (Limit){.need = on_cdu * zone->loop.rack_flow_m3_s,
+                         .capacity = zone->loop.setup.cdu->flow_m3_s,
+                         .value = most});
 }
 
 /* The chillers cool the air first, and then what the dry coolers leave of the water. */
@@ -206,13 +212,14 @@ static void survey_cooling(Survey *survey, const HallDesign *hall, const HallNee
                  left_w = fmax(0, needs->water_w - needs->coolers_w);
     const char *rating = enough_w(survey, (needs->air_w + (spec->chill_water ? left_w : 0)) / spec->chillers);
     add_for_hall(survey, LIMIT_AIR_COOLING, hall->name, "cooling.chiller_rating", false,
-                 (Limit){.need = needs->air_w, chillers_w, .value = rating});
+                 (Limit){.need = needs->air_w, .capacity = chillers_w, .value = rating});
     if (needs->water_w > 0)
-        add_for_hall(survey, LIMIT_HEAT_REJECTION, hall->name,
-                     spec->chill_water ? "cooling.chiller_rating" : "cooling.chill_water", false,
-                     (Limit){.need = needs->water_w,
-                             needs->coolers_w + (spec->chill_water ? fmax(0, chillers_w - needs->air_w) : 0),
-                             .value = spec->chill_water ? rating : "true"});
+        add_for_hall(
+            survey, LIMIT_HEAT_REJECTION, hall->name,
+            spec->chill_water ? "cooling.chiller_rating" : "cooling.chill_water", false,
+            (Limit){.need = needs->water_w,
+                    .capacity = needs->coolers_w + (spec->chill_water ? fmax(0, chillers_w - needs->air_w) : 0),
+                    .value = spec->chill_water ? rating : "true"});
 }
 
 static HallNeeds survey_hall(Survey *survey, size_t index) {
@@ -225,21 +232,22 @@ static HallNeeds survey_hall(Survey *survey, size_t index) {
     LIST_EACH (zone, design->zones)
         weight_kg += zone->hall == index ? zone->racks * zone->pool->platform->rack_weight_kg : 0;
     add_for_hall(survey, LIMIT_HALL_POWER, hall->name, "power.capacity", true,
-                 (Limit){.need = needs.meter_w, capacity_w, .value = enough_w(survey, needs.meter_w)});
+                 (Limit){.need = needs.meter_w, .capacity = capacity_w, .value = enough_w(survey, needs.meter_w)});
     add_for_hall(survey, LIMIT_HALL_POWER_PEAK, hall->name, "power.capacity", true,
-                 (Limit){.need = needs.peak_w, capacity_w});
+                 (Limit){.need = needs.peak_w, .capacity = capacity_w});
     add_for_hall(survey, LIMIT_FEED_POWER, hall->name, "power.feed_rating", false,
-                 (Limit){.need = feed_w, hall->power.feed_rating_w, .value = enough_w(survey, feed_w)});
-    add_for_hall(
-        survey, LIMIT_FEED_LOST, hall->name, "power.feed_rating", false,
-        (Limit){.need = needs.input_w * hall->lost_feed_share, hall->power.feeds > 1 ? hall->power.feed_rating_w : 0});
+                 (Limit){.need = feed_w, .capacity = hall->power.feed_rating_w, .value = enough_w(survey, feed_w)});
+    add_for_hall(survey, LIMIT_FEED_LOST, hall->name, "power.feed_rating", false,
+                 (Limit){.need = needs.input_w * hall->lost_feed_share,
+                         .capacity = hall->power.feeds > 1 ? hall->power.feed_rating_w : 0});
     add_for_hall(survey, LIMIT_POSITIONS, hall->name, "positions", true,
                  (Limit){.need = room->racks,
-                         or_unlimited(room->positions),
+                         .capacity = or_unlimited(room->positions),
                          .value = arena_format(survey->arena, "%u", room->racks)});
-    add_for_hall(
-        survey, LIMIT_FLOOR_LOAD, hall->name, "floor_load", true,
-        (Limit){.need = weight_kg, or_unlimited(room->floor_load_kg), .value = enough(survey, weight_kg, 1, "kg")});
+    add_for_hall(survey, LIMIT_FLOOR_LOAD, hall->name, "floor_load", true,
+                 (Limit){.need = weight_kg,
+                         .capacity = or_unlimited(room->floor_load_kg),
+                         .value = enough(survey, weight_kg, 1, "kg")});
     survey_cooling(survey, hall, &needs);
     return needs;
 }
@@ -274,7 +282,12 @@ static double highest_cap_w(const Design *design) {
 
 Limits limits_assess(const Expansion *expansion, size_t phase, const Site *site, const cJSON *asked, Arena *arena) {
     const Design *design = site->design;
-    Survey survey = {expansion, phase, site, asked, arena, {.gpu_cap_w = highest_cap_w(design)}};
+    Survey survey = {.expansion = expansion,
+                     .phase = phase,
+                     .site = site,
+                     .asked = asked,
+                     .arena = arena,
+                     .limits = {.gpu_cap_w = highest_cap_w(design)}};
     HallNeeds total = {0};
     LIST_EACH (pool, site->cluster->pools)
         if (pool_racks(pool))
@@ -283,14 +296,14 @@ Limits limits_assess(const Expansion *expansion, size_t phase, const Site *site,
         survey_zone(&survey, zone);
     for (size_t index = 0; index < design->hall_count; index++) {
         const HallNeeds needs = design->halls[index].racks ? survey_hall(&survey, index) : (HallNeeds){0};
-        total = (HallNeeds){total.meter_w + needs.meter_w, total.peak_w + needs.peak_w};
+        total = (HallNeeds){.meter_w = total.meter_w + needs.meter_w, .peak_w = total.peak_w + needs.peak_w};
     }
     Limit power = {.given = json_find(asked, "power.capacity") != NULL,
-                   total.meter_w,
-                   design->power.hall.capacity_w,
-                   "",
-                   key_in_phase(&survey, "power.capacity"),
-                   enough_w(&survey, total.meter_w)};
+                   .need = total.meter_w,
+                   .capacity = design->power.hall.capacity_w,
+                   .where = "",
+                   .key = key_in_phase(&survey, "power.capacity"),
+                   .value = enough_w(&survey, total.meter_w)};
     add_limit(&survey, LIMIT_SITE_POWER, power);
     power.need = total.peak_w;
     add_limit(&survey, LIMIT_SITE_POWER_PEAK, power);
@@ -309,9 +322,11 @@ static void write_limit(LimitKind kind, const Limit *limit, cJSON *entry) {
     const Label need = label_format("need%s", limit_suffix(kind)),
                 capacity = label_format("capacity%s", limit_suffix(kind));
     const double values[] = {limit->need, limit->capacity, isinf(limit->capacity) ? NAN : 1 - strain(limit)};
-    metric_write(
-        (const Metric[]){{need.text, 0}, {capacity.text, sizeof(double)}, {"headroom", 2 * sizeof(double)}, {0}},
-        values, entry);
+    metric_write((const Metric[]){{.key = need.text, .offset = 0},
+                                  {.key = capacity.text, .offset = sizeof(double)},
+                                  {.key = "headroom", .offset = 2 * sizeof(double)},
+                                  {0}},
+                 values, entry);
     cJSON_AddBoolToObject(entry, "given", limit->given);
     cJSON_AddBoolToObject(entry, "judged", kind < LIMIT_SITE_POWER_PEAK);
     cJSON_AddStringToObject(entry, "where", limit->where);

@@ -1,14 +1,16 @@
 #include "analysis/plan/orders.h"
 
-#include "sim/dates.h"
+#include "sim/input/dates.h"
 
 #define DAY_S 86400.0
 
 const Metric readiness_metrics[] = {
-    {"earliest_s", MEASURE(Readiness, earliest_s, UNIT_TIME),
+    {.key = "earliest_s",
+     MEASURE(Readiness, earliest_s, UNIT_TIME),
      .help = "The soonest that it can begin, with its orders and those of earlier phases placed at the start; 0 for "
              "the site as first built. With \"start\", \"earliest_date\" beside it is that day"},
-    {"late_s", MEASURE(Readiness, late_s, UNIT_TIME),
+    {.key = "late_s",
+     MEASURE(Readiness, late_s, UNIT_TIME),
      .help = "How far that is after its date. Beside it, \"on_time\" says whether this is 0"},
     {0},
 };

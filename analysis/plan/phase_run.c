@@ -1,7 +1,7 @@
 #include "analysis/plan/phase_run.h"
 
 #include "models/world/summary.h"
-#include "sim/dates.h"
+#include "sim/input/dates.h"
 
 #define TRIAL_S 86400.0 /* long enough for any overloaded breaker to trip */
 
@@ -133,7 +133,7 @@ static void note_first_trip(void *sink, const JournalEntry *entry) {
 /* Says so if a breaker trips in the hottest weather with nothing broken, and is otherwise "". It would trip again after
  * every reset, which takes long to simulate and says nothing of the design. Changes `root` for that trial. */
 static Label find_trip(const Study *study, const SiteClimate *climate, cJSON *root, WorldOptions options) {
-    Label trip = {{0}};
+    Label trip = {.text = {0}};
     cJSON_DeleteItemFromObjectCaseSensitive(root, "faults");
     document_choose(study->document, json_get(root, "cooling"), "weather",
                     label_format("%s C", json_digits(weather_hottest_c(&climate->weather)).text).text);
@@ -142,7 +142,7 @@ static Label find_trip(const Study *study, const SiteClimate *climate, cJSON *ro
     document_rewind(study->document, mark);
     if (!world)
         return trip;
-    world->journal = (Journal){note_first_trip, &trip};
+    world->journal = (Journal){.write = note_first_trip, .sink = &trip};
     for (bool more = true; more && !*trip.text && queue_now(world->queue) < clock_after(0, TRIAL_S);)
         more = world_step(world);
     world_destroy(world);
@@ -181,9 +181,9 @@ static void add_checkpoint_writes(const Study *study, const World *world, Limits
         if (need_Bps > 0)
             limits_consider(limits, LIMIT_STORAGE_WRITES,
                             (Limit){.given = true,
-                                    need_Bps,
-                                    world->fabrics[pool->index]->wiring.spec.storage.bandwidth_Bps,
-                                    study->world->cluster->pools.items[pool->index].name});
+                                    .need = need_Bps,
+                                    .capacity = world->fabrics[pool->index]->wiring.spec.storage.bandwidth_Bps,
+                                    .where = study->world->cluster->pools.items[pool->index].name});
     }
 }
 

@@ -3,13 +3,13 @@
 #include "analysis/plan/limits.h"
 #include "analysis/results/table_file.h"
 #include "models/world/summary.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 enum { MATERIAL_COLUMNS = 14, LIMIT_COLUMNS = 9 };
 
 static Label cell(const cJSON *node) {
     return cJSON_IsNumber(node) && isfinite(node->valuedouble) ? label_format("%.12g", node->valuedouble)
-                                                               : (Label){{0}};
+                                                               : (Label){.text = {0}};
 }
 
 /* A piece of equipment has no cost, because the item in `part_of` pays for it. */

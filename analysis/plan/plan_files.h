@@ -1,7 +1,7 @@
 /* The tables of a plan's result folder, and its report. */
 #pragma once
 
-#include "sim/json.h"
+#include "sim/input/json.h"
 
 bool plan_files_write_materials(const char *path, const cJSON *summary, Error *error);
 bool plan_files_write_limits(const char *path, const cJSON *summary, Error *error);

@@ -8,7 +8,8 @@
 enum { FEWEST_RUNS = 3, MOST_RUNS = 8 }; /* two runs may agree by luck */
 
 const Metric repeats_metrics[] = {
-    {"margin", MEASURE(Repeats, margin, UNIT_SHARE),
+    {.key = "margin",
+     MEASURE(Repeats, margin, UNIT_SHARE),
      .help = "The widest 95% interval of any phase's goodput, mean_w, within_target or tokens a second, as a share of "
              "the mean; "
              "null for one run"},

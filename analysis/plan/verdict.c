@@ -10,25 +10,34 @@ typedef struct {
 } PlanResult;
 
 const Metric verdict_metrics[] = {
-    {"short_phases", MEASURE(PlanResult, short_phases, UNIT_NONE),
+    {.key = "short_phases",
+     MEASURE(PlanResult, short_phases, UNIT_NONE),
      .help = "How many phases do not fit. Beside it, \"fits\" says whether they all do"},
-    {"first_short", STATEMENT(PlanResult, first_short),
+    {.key = "first_short",
+     STATEMENT(PlanResult, first_short),
      .help = "The first phase that does not fit; empty if they all do"},
-    {"racks_within_limits", MEASURE(PlanResult, racks_within_limits, UNIT_NONE),
+    {.key = "racks_within_limits",
+     MEASURE(PlanResult, racks_within_limits, UNIT_NONE),
      .help = "Racks of the site at the end, with each phase cut back to its add_racks_that_fit; null if no cut "
              "would do"},
-    {"cut_capital", MEASURE(PlanResult, cut_capital, UNIT_NONE),
+    {.key = "cut_capital",
+     MEASURE(PlanResult, cut_capital, UNIT_NONE),
      .help = "Capital of the smaller plan that the verdict advises; cost.capital if the plan fits"},
-    {"cut_late_s", MEASURE(PlanResult, cut_late_s, UNIT_TIME),
+    {.key = "cut_late_s",
+     MEASURE(PlanResult, cut_late_s, UNIT_TIME),
      .help = "The longest that any phase of that smaller plan is late; null if no cut would do"},
-    {"late_s", MEASURE(PlanResult, late_s, UNIT_TIME),
+    {.key = "late_s",
+     MEASURE(PlanResult, late_s, UNIT_TIME),
      .help = "The longest that any phase is late, with every order placed at the start. Beside it, \"on_time\" says "
              "whether that is 0"},
-    {"verdict", STATEMENT(PlanResult, verdict),
+    {.key = "verdict",
+     STATEMENT(PlanResult, verdict),
      .help = "Whether the plan is on time and fits, what would, and what stops it, in words"},
-    {"hottest_c", MEASURE(PlanResult, hottest_c, UNIT_TEMPERATURE),
+    {.key = "hottest_c",
+     MEASURE(PlanResult, hottest_c, UNIT_TEMPERATURE),
      .help = "The air outside in the hottest hour, in which limits are judged"},
-    {"caution", STATEMENT(PlanResult, caution),
+    {.key = "caution",
+     STATEMENT(PlanResult, caution),
      .help = "Says which design summer was used, if the scenario gives no weather; otherwise empty"},
     {0},
 };
@@ -47,7 +56,7 @@ static Label describe_room(const World *world, const Fitting *last, bool late) {
                                     label_plural(last->racks, "rack").text, label_plural(last->gpus, "GPU").text);
     if (last->first_limit == LIMITS)
         return label_format("%s Nothing that the scenario gives limits it.", site.text);
-    const Label limit = name_obstacle(world, (Obstacle){last->first_limit, last->lifted.where});
+    const Label limit = name_obstacle(world, (Obstacle){.kind = last->first_limit, .where = last->lifted.where});
     const double room = last->racks_that_fit - last->racks;
     return room > 0 ? label_format("%s There is room for %s more, and then the limit is %s.", site.text,
                                    label_count(room).text, limit.text)
@@ -63,7 +72,7 @@ static void list_change(Label *changes, const Growth *growth, uint32_t planned, 
 static const char *describe_cut(const World *world, const Fitting *fittings, const Cutting *cutting, Arena *arena) {
     const Growth *phases = world->expansion.phases.items;
     const size_t last = world->expansion.phases.count - 1, tight = cutting->last_short;
-    Label added = {{0}}, retired = {{0}};
+    Label added = {.text = {0}}, retired = {.text = {0}};
     for (size_t phase = 1; phase <= last; phase++) {
         list_change(&added, &phases[phase], phases[phase].add_racks, cutting->phases[phase].add_racks);
         list_change(&retired, &phases[phase], phases[phase].retire_racks, cutting->phases[phase].retire_racks);
@@ -80,10 +89,10 @@ static const char *describe_cut(const World *world, const Fitting *fittings, con
 
 /* For a phase whose limits the site as first built already exceeds. */
 static Label describe_shortage(const World *world, const char *name, const Fitting *fitting) {
-    return label_format("The plan does not fit. Phase %s can have %s of its %s, and then the limit is %s.",
-                        text_tidy(name).text, label_count(fitting->racks_that_fit).text,
-                        label_plural(fitting->racks, "rack").text,
-                        name_obstacle(world, (Obstacle){fitting->first_limit, fitting->lifted.where}).text);
+    return label_format(
+        "The plan does not fit. Phase %s can have %s of its %s, and then the limit is %s.", text_tidy(name).text,
+        label_count(fitting->racks_that_fit).text, label_plural(fitting->racks, "rack").text,
+        name_obstacle(world, (Obstacle){.kind = fitting->first_limit, .where = fitting->lifted.where}).text);
 }
 
 static Label days_late(Readiness readiness) {
@@ -113,7 +122,7 @@ static const char *describe_lateness(const World *world, const Fitting *fittings
 static Label describe_cut_cost(const World *world, const Cutting *cutting, bool late) {
     const Readiness latest = cutting->latest;
     if (!(cutting->capital > 0))
-        return (Label){{0}};
+        return (Label){.text = {0}};
     return label_format(" At that size it takes %s of capital%s.", units_format(cutting->capital, UNIT_NONE).text,
                         latest.late_s > 0
                             ? label_format(", and phase %s is %s late",

@@ -43,8 +43,9 @@ static void on_row(void *context, const char *const *cells, size_t count) {
 
 bool record_data_read(const char *path, cJSON *data, Error *error) {
     cJSON *records = json_section(data, "records");
-    Reader reader = {cJSON_AddArrayToObject(records, "delivered_s"), cJSON_AddArrayToObject(records, "admitted_s"),
-                     cJSON_AddArrayToObject(records, "racks"),
+    Reader reader = {.delivered = cJSON_AddArrayToObject(records, "delivered_s"),
+                     .admitted = cJSON_AddArrayToObject(records, "admitted_s"),
+                     .racks = cJSON_AddArrayToObject(records, "racks"),
                      .stride = (size_t)fmin(
                          MOST_RACKS, fmax(1, ceil(json_number(data, "summary.bringup.racks") / MOST_RACKS_DRAWN)))};
     cJSON_AddNumberToObject(records, "stride", (double)reader.stride);

@@ -1,7 +1,7 @@
 /* The racks' acceptance records, reduced to what the report's Gantt charts and ramp draw. */
 #pragma once
 
-#include "sim/json.h"
+#include "sim/input/json.h"
 
 /* Adds "records" to `data`, which has the summary already. */
 bool record_data_read(const char *path, cJSON *data, Error *error);

@@ -1,12 +1,10 @@
 #include "analysis/report/report.h"
 
 #include "analysis/report/report_data.h"
-#include "sim/assets.h"
-#include "sim/files.h"
+#include "sim/base/assets.h"
+#include "sim/base/files.h"
 
 #include <string.h>
-
-#define WEB "analysis/report/web/"
 
 /* In JSON a "<" can stand only inside a string, where this escape keeps it from ending the script element. */
 static void write_data(FILE *file, const cJSON *data) {
@@ -19,9 +17,10 @@ static void write_data(FILE *file, const cJSON *data) {
     free(text);
 }
 
-/* In the page, {{data}} stands for the JSON, and {{PATH}} for an asset. */
+/* In the page, {{data}} stands for the JSON, {{PATH}} for an asset, and {{NAME}} for one in the page's own folder. */
 void report_print_page(FILE *file, const char *template, const cJSON *data) {
-    const char *page = assets_find(label_format(WEB "%s", template).text)->text;
+    const char *page = assets_find(template)->text;
+    const int folder = (int)(strrchr(template, '/') - template);
     for (const char *open; (open = strstr(page, "{{"));) {
         const char *close = strstr(open, "}}");
         REQUIRE(close);
@@ -30,7 +29,10 @@ void report_print_page(FILE *file, const char *template, const cJSON *data) {
         if (text_equal(name.text, "data"))
             write_data(file, data);
         else
-            fputs(assets_find(strchr(name.text, '/') ? name.text : label_format(WEB "%s", name.text).text)->text, file);
+            fputs(assets_find(strchr(name.text, '/') ? name.text
+                                                     : label_format("%.*s/%s", folder, template, name.text).text)
+                      ->text,
+                  file);
         page = close + 2;
     }
     fputs(page, file);
@@ -45,8 +47,9 @@ bool report_write_page(const char *template, const cJSON *data, const char *path
 
 bool report_write(const char *folder, const char *path, Error *error) {
     cJSON *data = report_data_read(folder, error);
-    const bool written =
-        data && report_write_page(json_get(data, "phase_names") ? "plan.html" : "page.html", data, path, error);
+    const bool written = data && report_write_page(json_get(data, "phase_names") ? "analysis/report/web/plan/plan.html"
+                                                                                 : "analysis/report/web/run/page.html",
+                                                   data, path, error);
     cJSON_Delete(data);
     return written;
 }

@@ -9,10 +9,10 @@
 #include "analysis/results/link_file.h"
 #include "analysis/results/swing_file.h"
 #include "analysis/results/table_file.h"
+#include "models/bringup/bringup_result.h"
 #include "models/facility/facility_result.h"
+#include "models/jobs/job_result.h"
 #include "models/operations/accounts.h"
-#include "models/operations/bringup/bringup_result.h"
-#include "models/operations/job_result.h"
 
 #include <math.h>
 #include <string.h>
@@ -52,8 +52,9 @@ static void on_event(void *context, const char *const *cells, size_t count) {
 }
 
 static bool read_events(const char *path, cJSON *data, Error *error) {
-    EventReader reader = {cJSON_AddArrayToObject(data, "events"), json_section(data, "stops"),
-                          json_number(data, "summary.duration_s")};
+    EventReader reader = {.list = cJSON_AddArrayToObject(data, "events"),
+                          .stops = json_section(data, "stops"),
+                          .duration_s = json_number(data, "summary.duration_s")};
     const bool good = table_file_read(path, on_event, &reader, error);
     cJSON_AddNumberToObject(data, "event_count", (double)reader.rows);
     return good;
@@ -121,8 +122,9 @@ static bool read_speeds(const char *path, cJSON *data, Error *error) {
     cJSON_ArrayForEach (pool, pools)
         slots = fmin(MOST_RACK_GPUS, fmax(slots, json_number(pool, "gpus") / fmax(1, json_number(pool, "racks"))));
     SpeedReader reader = {
-        stride_for((size_t)fmin(fmax(json_number(data, "summary.cluster.racks"), 1), MOST_RACKS), MAP_RACKS),
-        (size_t)slots, NEW(double, MAP_RACKS *(size_t)slots)};
+        .merged = stride_for((size_t)fmin(fmax(json_number(data, "summary.cluster.racks"), 1), MOST_RACKS), MAP_RACKS),
+        .slots = (size_t)slots,
+        .slowdowns = NEW(double, MAP_RACKS *(size_t)slots)};
     const bool good = table_file_read(path, on_gpu, &reader, error);
     cJSON *speeds = json_section(data, "speeds"), *cells = cJSON_AddArrayToObject(speeds, "cells");
     cJSON_AddNumberToObject(speeds, "merged", (double)reader.merged);
@@ -157,7 +159,8 @@ static void on_swing(void *context, const char *const *cells, size_t count) {
 /* A folder whose summary has no power has no such file either. */
 static bool read_swing(const char *path, cJSON *data, Error *error) {
     cJSON *swing = json_section(data, "swing");
-    SwingReader reader = {cJSON_AddArrayToObject(swing, "waveform"), cJSON_AddArrayToObject(swing, "spectrum")};
+    SwingReader reader = {.waveform = cJSON_AddArrayToObject(swing, "waveform"),
+                          .spectrum = cJSON_AddArrayToObject(swing, "spectrum")};
     return !json_find(data, "summary.power") || table_file_read(path, on_swing, &reader, error);
 }
 

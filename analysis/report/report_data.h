@@ -1,7 +1,7 @@
 /* The JSON that the report's page draws from: a result folder, thinned to what a page can show. */
 #pragma once
 
-#include "sim/json.h"
+#include "sim/input/json.h"
 
 /* For the caller to delete. NULL if the folder cannot be read. web/types.d.ts describes it. */
 cJSON *report_data_read(const char *folder, Error *error);

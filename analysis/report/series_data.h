@@ -2,8 +2,8 @@
  * and the highest of them are kept beside their mean, so that no peak is lost. */
 #pragma once
 
-#include "sim/json.h"
-#include "sim/text.h"
+#include "sim/base/text.h"
+#include "sim/input/json.h"
 
 /* The most columns of time, and rows of racks, in a map of the whole site. */
 enum { MAP_TIMES = 240, MAP_RACKS = 128 };

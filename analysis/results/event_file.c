@@ -2,7 +2,7 @@
 
 #include "analysis/results/table_file.h"
 #include "models/world/summary.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 struct EventFile {
     const char *path;
@@ -25,16 +25,19 @@ static void write_entry(void *sink, const JournalEntry *entry) {
 
 EventFile *event_file_create(const char *path, const Scenario *scenario, Error *error) {
     static const char *const header[EVENT_COLUMNS] = {"time_s", "date", "event", "subject", "detail"};
-    EventFile file = {path, files_create(path, error), scenario};
+    EventFile file = {.path = path, .stream = files_create(path, error), .scenario = scenario};
     if (!file.stream)
         return NULL;
     table_file_write_row(file.stream, header, EVENT_COLUMNS);
-    write_entry(&file, &(JournalEntry){0, "run", scenario->name, label_format("format %d", RESULT_FORMAT).text});
+    write_entry(&file, &(JournalEntry){.time = 0,
+                                       .event = "run",
+                                       .subject = scenario->name,
+                                       .detail = label_format("format %d", RESULT_FORMAT).text});
     return memory_copy(&file, 1, sizeof file);
 }
 
 Journal event_file_journal(EventFile *file) {
-    return (Journal){write_entry, file};
+    return (Journal){.write = write_entry, .sink = file};
 }
 
 bool event_file_close(EventFile *file, Error *error) {

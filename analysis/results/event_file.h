@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/world/scenario.h"
-#include "sim/journal.h"
+#include "sim/engine/journal.h"
 
 enum { EVENT_TIME, EVENT_DATE, EVENT_WORD, EVENT_SUBJECT, EVENT_DETAIL, EVENT_COLUMNS };
 

@@ -1,7 +1,8 @@
 #include "analysis/results/folder.h"
 
 #include "models/world/summary.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
+#include "sim/input/input_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -34,7 +35,7 @@ cJSON *folder_read_json(const char *path, ResultFile file, Error *error) {
     Arena arena = {0};
     size_t length;
     const char *name = inside(&arena, path, file);
-    char *text = files_read(name, LARGEST_JSON_BYTES, &length, error);
+    char *text = input_file_read(name, LARGEST_JSON_BYTES, &length, error);
     cJSON *root = text ? cJSON_ParseWithOpts(text, NULL, true) : NULL;
     if (text && !root)
         error_set(error, "%s is damaged\nrun the scenario again", name);
@@ -71,7 +72,7 @@ bool folder_may_write(const char *path, bool plans, Error *error) {
     if (!directory)
         return (errno == ENOENT && *path) ||
                error_set(error, "cannot use \"%s\" for results: %s\nname a new or empty folder", path, files_cause());
-    Label other = {{0}};
+    Label other = {.text = {0}};
 
     for (const struct dirent *entry; (entry = readdir(directory));) {
 

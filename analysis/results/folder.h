@@ -5,7 +5,7 @@
  * moves, the next command to open the folder finishes them. Files that rackcast did not write are left alone. */
 #pragma once
 
-#include "sim/json.h"
+#include "sim/input/json.h"
 
 typedef enum {
     RESULT_SCENARIO,

@@ -3,21 +3,22 @@
 #include "analysis/results/table_file.h"
 #include "models/world/probes.h"
 #include "models/world/summary.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 static double retransmitted_s(const World *world, const Pool *pool, PartKind kind, uint32_t gpu) {
     double sum_s = 0;
     for (uint32_t link = 0, each = pool->parts[kind].per_parent; link < each; link++)
-        sum_s += telemetry_read(world->telemetry, SENSOR_RETRANSMITTED, (Part){pool->index, kind, gpu * each + link});
+        sum_s += telemetry_read(world->telemetry, SENSOR_RETRANSMITTED,
+                                (Part){.pool = pool->index, .kind = kind, .index = gpu * each + link});
     return sum_s;
 }
 
 static Label cell(double value) {
-    return isnan(value) ? (Label){{0}} : label_format("%.5g", value);
+    return isnan(value) ? (Label){.text = {0}} : label_format("%.5g", value);
 }
 
 static void write_gpu(FILE *file, const World *world, const Pool *pool, uint32_t index) {
-    const Part gpu = {pool->index, PART_GPU, index};
+    const Part gpu = {.pool = pool->index, .kind = PART_GPU, .index = index};
     const double speed = probes_mean_speed(world->probes, gpu), up = telemetry_read(world->telemetry, SENSOR_UP, gpu);
     const double nvlink_s = retransmitted_s(world, pool, PART_NVLINK, index),
                  port_s = retransmitted_s(world, pool, PART_PORT, index);
@@ -25,7 +26,7 @@ static void write_gpu(FILE *file, const World *world, const Pool *pool, uint32_t
         return;
     const Label labels[GPU_COLUMNS] = {
         pool_part_name(pool, PART_GPU, index),
-        label_format("%u", pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){index})),
+        label_format("%u", pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){.index = index})),
         label_format("%u", index % platform_rack_gpus(pool->platform)),
         cell(speed),
         cell(up),

@@ -3,7 +3,7 @@
 #include "analysis/results/table_file.h"
 #include "models/fabric/usage.h"
 #include "models/world/summary.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 typedef struct {
     LinkId link;
@@ -19,9 +19,9 @@ static int busiest_first(const void *first, const void *second) {
 static void write_kind(FILE *file, const Scenario *scenario, const Links *links, const LinkUsage *usage,
                        LinkKind kind) {
     LIST(Ranked) ranked = {0};
-    for (LinkId link = {links->first[kind]}; link.index < links->first[kind + 1]; link.index++)
+    for (LinkId link = {.index = links->first[kind]}; link.index < links->first[kind + 1]; link.index++)
         if (usage[link.index].bytes > 0)
-            LIST_PUSH(ranked, (Ranked){link, (float)usage[link.index].busy_s});
+            LIST_PUSH(ranked, (Ranked){.link = link, .busy_s = (float)usage[link.index].busy_s});
     if (ranked.count)
         qsort(ranked.items, ranked.count, sizeof(Ranked), busiest_first);
     const Label format = label_format("%d", RESULT_FORMAT);

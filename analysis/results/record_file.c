@@ -3,7 +3,7 @@
 #include "analysis/results/table_file.h"
 
 #include "models/world/summary.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 typedef struct {
     FILE *file;
@@ -11,11 +11,11 @@ typedef struct {
 } Writer;
 
 static Label number(double value, int decimals) {
-    return isnan(value) ? (Label){{0}} : label_format("%.*f", decimals, value);
+    return isnan(value) ? (Label){.text = {0}} : label_format("%.*f", decimals, value);
 }
 
 static Label date(const Scenario *scenario, double seconds) {
-    Label label = {{0}};
+    Label label = {.text = {0}};
     if (scenario->start && !isnan(seconds))
         strftime(label.text, sizeof label.text, "%F %R",
                  gmtime_r(&(time_t){scenario->start_time + (time_t)seconds}, &(struct tm){0}));
@@ -44,6 +44,6 @@ bool record_file_write(const char *path, const World *world, Error *error) {
         return false;
     table_file_write_row(file, header, RECORD_COLUMNS);
     if (world->bringup)
-        bringup_visit_records(world->bringup, write_line, &(Writer){file, &world->scenario});
+        bringup_visit_records(world->bringup, write_line, &(Writer){.file = file, .scenario = &world->scenario});
     return files_close(file, path, error);
 }

@@ -1,7 +1,7 @@
 /* bringup.csv: each rack's acceptance record, a row for each stage. Without a bring-up it has only its header. */
 #pragma once
 
-#include "models/operations/bringup/bringup_result.h"
+#include "models/bringup/bringup_result.h"
 #include "models/world/world.h"
 
 enum {

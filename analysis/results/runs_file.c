@@ -3,7 +3,7 @@
 #include "analysis/replicates.h"
 #include "analysis/results/table_file.h"
 #include "models/world/summary.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 #include <math.h>
 

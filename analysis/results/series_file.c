@@ -2,7 +2,7 @@
 
 #include "models/world/summary.h"
 #include "models/world/version.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 #include <errno.h>
 #include <hdf5.h>
@@ -165,7 +165,8 @@ static bool read_table(hid_t file, const char *key, SeriesTable *table) {
     if (H5LTget_dataset_ndims(file, key, &rank) < 0 || rank < 1 || rank > 2 ||
         H5LTget_dataset_info(file, key, size, NULL, NULL) < 0)
         return false;
-    *table = (SeriesTable){size[0], size[1], memory_new(size[0], size[1] * sizeof(double) + !size[1])};
+    *table = (SeriesTable){
+        .rows = size[0], .columns = size[1], .values = memory_new(size[0], size[1] * sizeof(double) + !size[1])};
     return H5LTread_dataset_double(file, key, table->values) >= 0;
 }
 

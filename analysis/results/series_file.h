@@ -4,7 +4,7 @@
 #pragma once
 
 #include "models/world/scenario.h"
-#include "sim/recorder.h"
+#include "sim/engine/recorder.h"
 
 bool series_file_write(const char *path, const Recorder *recorder, const Scenario *scenario, Error *error);
 

@@ -2,7 +2,7 @@
 
 #include "models/facility/facility_result.h"
 #include "models/world/summary.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 static void write_point(void *file, const SwingPoint *point) {
     fprintf(file, "%s%.7g%s,%.7g,%.7g,%d\n", point->is_line ? "," : "", point->at, point->is_line ? "" : ",",

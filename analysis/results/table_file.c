@@ -1,6 +1,6 @@
 #include "analysis/results/table_file.h"
 
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 #include <csv.h>
 #include <string.h>

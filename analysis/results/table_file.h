@@ -1,7 +1,7 @@
 /* Writing CSV that a spreadsheet opens safely, and reading it back. */
 #pragma once
 
-#include "sim/text.h"
+#include "sim/base/text.h"
 
 #include <stdio.h>
 

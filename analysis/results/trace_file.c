@@ -1,7 +1,7 @@
 #include "analysis/results/trace_file.h"
 
 #include "models/world/summary.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 enum { MOST_SPANS = 100000 }; /* for each job; a longer step is cut off there */
 
@@ -32,7 +32,7 @@ static void write_name(FILE *file, const char *kind, size_t process, uint32_t th
 
 static void write_job(FILE *file, const Job *job, size_t process) {
     const Training *training = &job->spec.training;
-    const uint32_t replica = step_trace(job->step, write_span, &(Writer){file, process, 0});
+    const uint32_t replica = step_trace(job->step, write_span, &(Writer){.file = file, .process = process, .spans = 0});
     write_name(file, "process_name", process, 0, label_format("%s, replica %u", job->spec.name, replica).text);
     for (uint32_t stage = 0; stage < training->spec.pp; stage++) {
         const GpuId gpu = job->placement.ranks.items[stage * (job->placement.ranks.count / training->spec.pp) +

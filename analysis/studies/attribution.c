@@ -27,17 +27,17 @@ typedef struct {
 } LedgerForm;
 
 static const LedgerForm ledgers[LEDGERS] = {
-    [LOST] = {"@.lost_s.*", "Time lost by ", "@.credited_s"},
-    [STEP] = {"@.step_s.*", "A healthy step of "},
-    [GPU_TIME] = {"cluster.gpu_s.*", "GPU time", "cluster.gpu_s.useful"},
-    [STOPS] = {"causes.*.interruptions", "Interruptions"},
-    [FAILURES] = {"causes.*.lost_gpu_s", "GPU time lost to faults"},
-    [FAULTS] = {"causes.*.count", "Faults"},
-    [ENERGY] = {"power.used_j.*", "Energy"},
-    [CRITICAL] = {"bringup.critical_s.*", "The critical path of bring-up"},
-    [ADDED] = {"%.materials.*.cost", "Capital added in "},
-    [CAPITAL] = {"#.materials.*.capital", "Capital up to "},
-    [YEARLY] = {"#.cost.*_per_year", "The cost of a year in ", .subtotal = "running"},
+    [LOST] = {.parts = "@.lost_s.*", .title = "Time lost by ", .useful = "@.credited_s"},
+    [STEP] = {.parts = "@.step_s.*", .title = "A healthy step of "},
+    [GPU_TIME] = {.parts = "cluster.gpu_s.*", .title = "GPU time", .useful = "cluster.gpu_s.useful"},
+    [STOPS] = {.parts = "causes.*.interruptions", .title = "Interruptions"},
+    [FAILURES] = {.parts = "causes.*.lost_gpu_s", .title = "GPU time lost to faults"},
+    [FAULTS] = {.parts = "causes.*.count", .title = "Faults"},
+    [ENERGY] = {.parts = "power.used_j.*", .title = "Energy"},
+    [CRITICAL] = {.parts = "bringup.critical_s.*", .title = "The critical path of bring-up"},
+    [ADDED] = {.parts = "%.materials.*.cost", .title = "Capital added in "},
+    [CAPITAL] = {.parts = "#.materials.*.capital", .title = "Capital up to "},
+    [YEARLY] = {.parts = "#.cost.*_per_year", .title = "The cost of a year in ", .subtotal = "running"},
 };
 
 typedef struct {
@@ -49,25 +49,25 @@ typedef struct {
 } Explanation;
 
 static const Explanation explanations[] = {
-    {"@.goodput", LOST, -1},
-    {"@.credited_s", LOST, -1},
-    {"@.tokens", LOST, -1, true},
-    {"@.tokens_per_s", LOST, -1, true},
-    {"@.steps", LOST, -1, true},
-    {"@.mfu", LOST, -1, true},
-    {"@.step_time_s", LOST, 1, true},
-    {"@.finished_s", LOST, 1, true},
-    {"@.nominal_step_time_s", STEP, 1},
-    {"@.interruptions", STOPS, 1},
-    {"@.failure_gpu_s", FAILURES, 1},
-    {"cluster.goodput", GPU_TIME, -1},
-    {"faults.count", FAULTS, 1},
-    {"power.mean_w", ENERGY, 1},
-    {"power.energy_j", ENERGY, 1},
-    {"bringup.ready_s", CRITICAL, 1},
-    {"%.cost.added", ADDED, 1},
-    {"cost.capital", CAPITAL, 1},
-    {"cost.per_useful_gpu_hour", YEARLY, 1, .divisor = "#.goodput"},
+    {.result = "@.goodput", .ledger = LOST, .sign = -1},
+    {.result = "@.credited_s", .ledger = LOST, .sign = -1},
+    {.result = "@.tokens", .ledger = LOST, .sign = -1, .pace = true},
+    {.result = "@.tokens_per_s", .ledger = LOST, .sign = -1, .pace = true},
+    {.result = "@.steps", .ledger = LOST, .sign = -1, .pace = true},
+    {.result = "@.mfu", .ledger = LOST, .sign = -1, .pace = true},
+    {.result = "@.step_time_s", .ledger = LOST, .sign = 1, .pace = true},
+    {.result = "@.finished_s", .ledger = LOST, .sign = 1, .pace = true},
+    {.result = "@.nominal_step_time_s", .ledger = STEP, .sign = 1},
+    {.result = "@.interruptions", .ledger = STOPS, .sign = 1},
+    {.result = "@.failure_gpu_s", .ledger = FAILURES, .sign = 1},
+    {.result = "cluster.goodput", .ledger = GPU_TIME, .sign = -1},
+    {.result = "faults.count", .ledger = FAULTS, .sign = 1},
+    {.result = "power.mean_w", .ledger = ENERGY, .sign = 1},
+    {.result = "power.energy_j", .ledger = ENERGY, .sign = 1},
+    {.result = "bringup.ready_s", .ledger = CRITICAL, .sign = 1},
+    {.result = "%.cost.added", .ledger = ADDED, .sign = 1},
+    {.result = "cost.capital", .ledger = CAPITAL, .sign = 1},
+    {.result = "cost.per_useful_gpu_hour", .ledger = YEARLY, .sign = 1, .divisor = "#.goodput"},
 };
 
 /* One job, a phase, or the site. */
@@ -96,10 +96,10 @@ static Label part_name(const Scope *scope, LedgerKind kind, const char *path) {
     const char *pattern = ledgers[kind].parts, *tail = strchr(pattern, '*') + 1;
     const Label head = expand(scope, label_format("%.*s", (int)(tail - 1 - pattern), pattern).text);
     if (!text_starts_with(path, head.text) || !text_ends_with(path + strlen(head.text), tail))
-        return (Label){{0}};
+        return (Label){.text = {0}};
     const Label name =
         label_format("%.*s", (int)(strlen(path) - strlen(head.text) - strlen(tail)), path + strlen(head.text));
-    return ledgers[kind].subtotal && text_equal(name.text, ledgers[kind].subtotal) ? (Label){{0}} : name;
+    return ledgers[kind].subtotal && text_equal(name.text, ledgers[kind].subtotal) ? (Label){.text = {0}} : name;
 }
 
 bool attribution_is_part(const char *path) {
@@ -224,18 +224,19 @@ static Label section_with(const char *path, const char *start, const char *end) 
 
 void attribution_add(cJSON *summary) {
     cJSON *differences = json_get(summary, "differences"), *list = cJSON_AddArrayToObject(summary, "ledgers");
-    Scope last_phase = {differences, '#'};
+    Scope last_phase = {.differences = differences, .mark = '#'};
     for (const cJSON *item = differences->child; item; item = item->next) {
-        const Scope job = {differences, '@', section_with(item->string, "jobs.", ".credited_s")};
+        const Scope job = {
+            .differences = differences, .mark = '@', .section = section_with(item->string, "jobs.", ".credited_s")};
         const Label phase = section_with(item->string, "phases.", ".racks_that_fit");
         if (*job.section.text)
             explain(&job, list);
         if (*phase.text) {
-            explain(&(Scope){differences, '%', phase}, list);
+            explain(&(Scope){.differences = differences, .mark = '%', .section = phase}, list);
             last_phase.section = phase;
         }
     }
-    explain(&(Scope){differences}, list);
+    explain(&(Scope){.differences = differences}, list);
     if (*last_phase.section.text) {
         explain(&last_phase, list);
         explain_throughput(&last_phase);

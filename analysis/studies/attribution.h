@@ -2,7 +2,7 @@
  * add up to that of the result. Its cause is the part that moved furthest in the direction that explains it. */
 #pragma once
 
-#include "sim/json.h"
+#include "sim/input/json.h"
 
 /* Whether a path is a part of some ledger. */
 bool attribution_is_part(const char *path);

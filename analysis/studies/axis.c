@@ -1,6 +1,6 @@
 #include "analysis/studies/axis.h"
 
-#include "sim/units.h"
+#include "sim/input/units.h"
 
 #include <ctype.h>
 #include <math.h>

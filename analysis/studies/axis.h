@@ -4,7 +4,7 @@
  * FROM..TO:xFACTOR. A number in a range that has no unit takes that of another. */
 #pragma once
 
-#include "sim/text.h"
+#include "sim/base/text.h"
 
 enum { MOST_VARIANTS = 100000 };
 

@@ -28,7 +28,7 @@ static Label section_of(const char *path) {
 
 /* The section of the first or the last number whose path starts and ends so; "" if there is none. */
 static Label find_section(const Study *study, const char *start, const char *end, bool last) {
-    Label section = {{0}};
+    Label section = {.text = {0}};
     LIST_EACH (path, study->samples.paths)
         if (text_starts_with(*path, start) && text_ends_with(*path, end) && (last || !*section.text))
             section = section_of(*path);
@@ -50,7 +50,7 @@ static Label spread_subject(const char *path) {
         if (text_ends_with(rest, statistics[i]))
             return label_format("%.*s", (int)(strlen(rest) - strlen(statistics[i])), rest);
     }
-    return (Label){{0}};
+    return (Label){.text = {0}};
 }
 
 /* The flags and dates of a plan, which no metric describes. */
@@ -84,7 +84,7 @@ Label column_remedy(const Study *study, const char *path) {
     const size_t length = strlen(section.text);
     const Label typed = label_format("%.*s", (int)strcspn(path + length, "."), path + length);
     Suggestion suggestion = {.typed = typed.text};
-    Label previous = {{0}};
+    Label previous = {.text = {0}};
     LIST_EACH (known, study->samples.paths) {
         if (!text_starts_with(*known, section.text))
             continue;
@@ -102,7 +102,7 @@ Label column_remedy(const Study *study, const char *path) {
 static void offer(Columns *columns, Arena *arena, const Study *study, const char *section, const char *key) {
     const char *path = arena_format(arena, "%s%s", section, key);
     if (*section && column_kind(study, path))
-        columns_add(columns, (Column){path});
+        columns_add(columns, (Column){.path = path});
 }
 
 static size_t count_serving(const cJSON *jobs) {
@@ -191,16 +191,16 @@ typedef struct {
     Unit unit;
 } ColumnUnit;
 
-static const ColumnUnit gpu_time = {"gpu_time"}, rack_limit = {"rack_limit"};
+static const ColumnUnit gpu_time = {.name = "gpu_time"}, rack_limit = {.name = "rack_limit"};
 static const ColumnUnit units[] = {
-    {"number", "_per_s", UNIT_NONE},
-    {"share", "goodput", UNIT_SHARE},
-    {"time", "_s", UNIT_TIME},
-    {"power", "_w", UNIT_POWER},
-    {"energy", "_j", UNIT_ENERGY},
-    {"bytes", "_bytes", UNIT_BYTES},
-    {"temperature", "_c", UNIT_TEMPERATURE},
-    {"byte_rate", "_Bps", UNIT_BYTE_RATE},
+    {.name = "number", .suffix = "_per_s", .unit = UNIT_NONE},
+    {.name = "share", .suffix = "goodput", .unit = UNIT_SHARE},
+    {.name = "time", .suffix = "_s", .unit = UNIT_TIME},
+    {.name = "power", .suffix = "_w", .unit = UNIT_POWER},
+    {.name = "energy", .suffix = "_j", .unit = UNIT_ENERGY},
+    {.name = "bytes", .suffix = "_bytes", .unit = UNIT_BYTES},
+    {.name = "temperature", .suffix = "_c", .unit = UNIT_TEMPERATURE},
+    {.name = "byte_rate", .suffix = "_Bps", .unit = UNIT_BYTE_RATE},
 };
 
 static const ColumnUnit *unit_of(const char *path) {

@@ -13,7 +13,7 @@ enum { USUAL_RUNS = 10 };
 static const char *const side_names[SIDES] = {"a", "b"};
 
 Comparison comparison_create(StudyRequest request, const char *other_path, bool runs_given) {
-    Comparison comparison = {{study_create(request)}};
+    Comparison comparison = {.sides = {study_create(request)}};
     request.path = other_path;
     comparison.sides[1] = study_create(request);
     const World *a = comparison.sides[0].world, *b = comparison.sides[1].world;
@@ -132,7 +132,7 @@ static void add_phase_costs(Columns *columns, const cJSON *differences, const ch
     const bool shown = differs && (phases > 1 || !text_equal(end, ".cost.added")); /* which is then all the capital */
     for (const cJSON *item = differences->child; shown && item; item = item->next)
         if (is_phase_figure(item->string, end))
-            columns_add(columns, (Column){item->string});
+            columns_add(columns, (Column){.path = item->string});
 }
 
 /* Whether either design has something other than zero or null there. */
@@ -143,10 +143,10 @@ static bool says_something(const cJSON *item) {
 static void add_headlines(Comparison *comparison, cJSON *summary) {
     Columns columns = {0};
     const cJSON *differences = json_get(summary, "differences");
-    columns_add(&columns, (Column){"plan.short_phases"});
+    columns_add(&columns, (Column){.path = "plan.short_phases"});
     for (size_t side = 0; side < SIDES; side++)
         columns_add_headlines(&columns, &comparison->arena, &comparison->sides[side]);
-    columns_add(&columns, (Column){"cluster.goodput"});
+    columns_add(&columns, (Column){.path = "cluster.goodput"});
     add_phase_costs(&columns, differences, ".cost.added");
     add_phase_costs(&columns, differences, ".cost.running_per_year");
     cJSON *headlines = cJSON_AddArrayToObject(summary, "headlines");
@@ -193,7 +193,8 @@ static bool write_results(const cJSON *summary, const char *folder, Error *error
             add_copy(line, keys[i], json_get(item, keys[i]));
         cJSON_AddItemToArray(table, line);
     }
-    const bool written = study_folder_write_results(folder, summary, table, "compare.html", error);
+    const bool written =
+        study_folder_write_results(folder, summary, table, "analysis/report/web/compare/compare.html", error);
     cJSON_Delete(table);
     return written;
 }
@@ -212,8 +213,9 @@ static bool report_half(void *listener, double share_done) {
 static StudyOutcome run_sides(Comparison *comparison, StudyProgress progress, Error *error) {
     StudyOutcome whole = STUDY_DONE;
     for (size_t side = 0; side < SIDES; side++) {
-        Half half = {progress, side};
-        const StudyOutcome outcome = study_run(&comparison->sides[side], (StudyProgress){report_half, &half}, error);
+        Half half = {.progress = progress, .side = side};
+        const StudyOutcome outcome =
+            study_run(&comparison->sides[side], (StudyProgress){.report = report_half, .listener = &half}, error);
         if (outcome == STUDY_CUT_SHORT)
             error_set(error, "interrupted\nno results were written or changed");
         if (outcome != STUDY_DONE && outcome != STUDY_CHECK_FAILED)

@@ -1,8 +1,8 @@
 #include "analysis/studies/fingerprint.h"
 
 #include "models/world/version.h"
-#include "sim/assets.h"
-#include "sim/extends.h"
+#include "sim/base/assets.h"
+#include "sim/input/extends.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #include <zlib.h>
 
 static uint64_t add_bytes(uint64_t print, const char *bytes, size_t length) {
-    return random_mix(random_mix(print, length), crc32_z(0, (const Bytef *)bytes, length));
+    return hash_mix(hash_mix(print, length), crc32_z(0, (const Bytef *)bytes, length));
 }
 
 uint64_t fingerprint_text(uint64_t print, const char *text) {

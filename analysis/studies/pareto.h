@@ -1,7 +1,7 @@
 /* The Pareto front: the points that no other matches in every cost and beats in one. */
 #pragma once
 
-#include "sim/memory.h"
+#include "sim/base/memory.h"
 
 /* `costs` has `dimensions` numbers for each of `count` points, and less is better. A point with a NaN takes no part.
  * Returns a flag for each point, for the caller to free. */

@@ -1,7 +1,7 @@
 #include "analysis/studies/shards.h"
 
 #include "analysis/studies/study_folder.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -166,7 +166,7 @@ bool shards_gather(const char *folder, Sweep *sweep, uint32_t *count, Error *err
 bool shards_complete(const Sweep *sweep, uint32_t count, Error *error) {
     if (!count)
         return error_set(error, "every shard is missing\nrun them with \"rackcast sweep --shard\", or through Slurm");
-    Label list = {{0}};
+    Label list = {.text = {0}};
     uint32_t first = 0;
     for (uint32_t number = 1; number <= count; number++) {
         size_t done = 0, held = 0;

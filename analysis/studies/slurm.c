@@ -2,7 +2,7 @@
 
 #include "analysis/studies/shards.h"
 #include "analysis/studies/study_folder.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
  * A user's text stands only inside single quotes in a command, never in a comment or an #SBATCH line. */
 #pragma once
 
-#include "sim/text.h"
+#include "sim/base/text.h"
 
 #define SLURM_SUBMIT "submit.sh"
 

@@ -3,7 +3,8 @@
 #include "analysis/report/report.h"
 #include "analysis/results/table_file.h"
 #include "models/world/version.h"
-#include "sim/files.h"
+#include "sim/base/files.h"
+#include "sim/input/input_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -26,7 +27,8 @@ cJSON *study_folder_manifest(const char *command) {
 cJSON *study_folder_read(const char *folder, const char *command, Error *error) {
     Arena arena = {0};
     size_t length;
-    char *text = files_read(arena_format(&arena, "%s/" STUDY_MANIFEST, folder), LARGEST_MANIFEST_BYTES, &length, error);
+    char *text =
+        input_file_read(arena_format(&arena, "%s/" STUDY_MANIFEST, folder), LARGEST_MANIFEST_BYTES, &length, error);
     cJSON *manifest = text ? cJSON_ParseWithOpts(text, NULL, true) : NULL;
     free(text);
     arena_clear(&arena);
@@ -46,7 +48,7 @@ bool study_folder_may_write(const char *folder, const cJSON *manifest, Error *er
     if (!directory)
         return (errno == ENOENT && *folder) ||
                error_set(error, "cannot use \"%s\" for results: %s\nname a new or empty folder", folder, files_cause());
-    Label other = {{0}};
+    Label other = {.text = {0}};
     for (const struct dirent *entry; (entry = readdir(directory));)
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..") &&
             !text_starts_with(entry->d_name, HIDDEN))
@@ -71,7 +73,7 @@ bool study_folder_may_write(const char *folder, const cJSON *manifest, Error *er
 
 /* Where this process writes before it renames. The name is unique among machines that share the folder. */
 static const char *stage(Arena *arena, const char *folder) {
-    Label host = {{0}};
+    Label host = {.text = {0}};
     gethostname(host.text, sizeof host.text - 1);
     return arena_format(arena, "%s/" HIDDEN "%s-%ld", folder, host.text, (long)getpid());
 }

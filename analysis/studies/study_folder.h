@@ -3,7 +3,7 @@
  * Many processes may share it, so each file is written under a hidden name and then renamed. */
 #pragma once
 
-#include "sim/json.h"
+#include "sim/input/json.h"
 
 /* The version of every file in the folder. */
 enum { STUDY_FORMAT = 1 };

@@ -138,7 +138,7 @@ static unsigned find_name(const char *const *names, unsigned count, const char *
 }
 
 static bool read_axis(const cJSON *item, Sweep *sweep) {
-    Axis axis = {arena_format(&sweep->arena, "%s", json_text(item, "path"))};
+    Axis axis = {.path = arena_format(&sweep->arena, "%s", json_text(item, "path"))};
     const cJSON *values = json_get(item, "values"), *value;
     cJSON_ArrayForEach (value, values)
         if (cJSON_IsString(value))
@@ -159,7 +159,8 @@ bool sweep_from_manifest(const cJSON *manifest, Sweep *sweep) {
         const Goal goal = find_name(goal_names, GOALS, json_text(item, "goal"));
         if (goal == GOALS)
             return false;
-        LIST_PUSH(sweep->columns, (Column){arena_format(&sweep->arena, "%s", json_text(item, "path")), goal});
+        LIST_PUSH(sweep->columns,
+                  (Column){.path = arena_format(&sweep->arena, "%s", json_text(item, "path")), .goal = goal});
     }
     const double size = sweep_size(sweep);
     if (sweep->kind == SWEEP_KINDS || !cJSON_IsObject(sweep->basis) || !sweep->axes.count || !sweep->columns.count ||

@@ -1,7 +1,7 @@
 #include "analysis/studies/sweep_prepare.h"
 
 #include "analysis/studies/fingerprint.h"
-#include "analysis/studies/nudges.h"
+#include "analysis/studies/sensitivity.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -127,7 +127,7 @@ static StudyOutcome find_figures(Sweep *sweep, SweepSource *source, Study *study
     }
     /* A plan chooses its own number of runs. Every variant must have the same, or the ranking would be of chance. */
     cJSON_SetNumberValue(json_get(sweep->basis, "runs"), (double)study->samples.runs.count);
-    nudges_add_axes(sweep, study, source->nudge);
+    sensitivity_add_axes(sweep, study, source->nudge);
     return sweep->axes.count || document_reject(source->refusal, NULL,
                                                 "this scenario rests on no assumed figure that can be moved\n"
                                                 "use --vary for figures of your own")
@@ -164,7 +164,7 @@ static StudyOutcome examine(Sweep *sweep, SweepSource *source, Study *study, siz
 static Label fingerprint_of(const Sweep *sweep, uint64_t print) {
     print = fingerprint_text(print, sweep_kind_names[sweep->kind]);
     LIST_EACH (axis, sweep->axes) {
-        print = fingerprint_text(random_mix(print, axis->values.count), axis->path);
+        print = fingerprint_text(hash_mix(print, axis->values.count), axis->path);
         LIST_EACH (value, axis->values)
             print = fingerprint_file(fingerprint_text(print, *value), *value);
     }

@@ -43,7 +43,7 @@ static void count_progress(Attempt *attempt, double share_done) {
     if (batch->progress.report &&
         !batch->progress.report(batch->progress.listener, fmin(1, batch->done / batch->expected)))
         stop(batch, STUDY_CUT_SHORT,
-             &(Error){"interrupted\nrepeat the command to go on from the variants that finished"});
+             &(Error){.text = "interrupted\nrepeat the command to go on from the variants that finished"});
 }
 
 /* It is called at every step of every world, so no thread waits to be heard. */
@@ -69,11 +69,11 @@ static bool source_is_unchanged(const SweepSource *source, Error *error) {
 
 static void run_variant(Batch *batch, size_t variant) {
     Arena arena = {0};
-    Attempt attempt = {batch};
+    Attempt attempt = {.batch = batch};
     Error error;
     StudyRequest request = sweep_request(batch->sweep, &arena, batch->source->request, variant);
     request.workers = batch->workers_each;
-    cJSON *record = variant_run(request, (StudyProgress){hear, &attempt});
+    cJSON *record = variant_run(request, (StudyProgress){.report = hear, .listener = &attempt});
     arena_clear(&arena);
     if (!record)
         return;
@@ -124,10 +124,12 @@ static Verdict judge(void *context, size_t variant) {
     if (variant_status(row) == VARIANT_INVALID)
         batch->expected++;
     if (variant_status(row) == VARIANT_DONE)
-        stop(batch, STUDY_REFUSED,
-             batch->source->request.plans
-                 ? &(Error){"none of the scenario's checks is about its plan\nleave --plan out, or check the phases"}
-                 : &(Error){"none of the scenario's checks is about its run\nadd --plan to check its phases"});
+        stop(
+            batch, STUDY_REFUSED,
+            batch->source->request.plans
+                ? &(Error){.text =
+                               "none of the scenario's checks is about its plan\nleave --plan out, or check the phases"}
+                : &(Error){.text = "none of the scenario's checks is about its run\nadd --plan to check its phases"});
     if (variant_status(row) == VARIANT_ERROR) {
         error_set(&error, "with %s: %s\n%s", sweep_value(batch->sweep, variant, 0), json_text(row, "error"),
                   json_text(row, "remedy"));
@@ -155,7 +157,7 @@ static StudyOutcome resume(Batch *batch, const char *folder, Shard shard) {
 
 StudyOutcome sweep_run(Sweep *sweep, const SweepSource *source, const char *folder, Shard shard, StudyProgress progress,
                        size_t *resumed, Error *error) {
-    Batch batch = {sweep, source, progress, .lock = PTHREAD_MUTEX_INITIALIZER};
+    Batch batch = {.sweep = sweep, .source = source, .progress = progress, .lock = PTHREAD_MUTEX_INITIALIZER};
     if (folder)
         batch.outcome = resume(&batch, folder, shard);
     *resumed = 0;

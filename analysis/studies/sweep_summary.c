@@ -72,8 +72,10 @@ static void add_ranking(const Sweep *sweep, cJSON *summary) {
     for (size_t axis = 0; axis < sweep->axes.count; axis++) {
         const double low = result_of(sweep->rows.items[2 * axis + 1], answer),
                      high = result_of(sweep->rows.items[2 * axis + 2], answer);
-        effects[axis] =
-            (Effect){axis, low, high, column_beyond_rounding(fmax(fabs(low - base), fabs(high - base)), base)};
+        effects[axis] = (Effect){.axis = axis,
+                                 .low = low,
+                                 .high = high,
+                                 .effect = column_beyond_rounding(fmax(fabs(low - base), fabs(high - base)), base)};
     }
     qsort(effects, sweep->axes.count, sizeof *effects, by_effect);
     cJSON_AddNumberToObject(summary, "answer", base);
@@ -165,7 +167,8 @@ bool sweep_summary_write(const cJSON *summary, const char *folder, Error *error)
     }
     for (item = ranking ? NULL : rows->child; item; item = item->next)
         add_row(summary, item, intervals, table);
-    const bool written = study_folder_write_results(folder, summary, table, "sweep.html", error);
+    const bool written =
+        study_folder_write_results(folder, summary, table, "analysis/report/web/sweep/sweep.html", error);
     cJSON_Delete(table);
     return written;
 }

@@ -3,7 +3,7 @@
  * Assumes: that every value beyond one that passes also passes. Values that cannot be judged are stepped over. */
 #pragma once
 
-#include "sim/memory.h"
+#include "sim/base/memory.h"
 
 #define THRESHOLD_NONE SIZE_MAX
 

@@ -9,7 +9,8 @@ StudyRequest variant_assign(Arena *arena, StudyRequest base, const char *option,
     Override *overrides = arena_adopt(arena, NEW(Override, base.override_count + 1));
     for (size_t i = 0; i < base.override_count; i++)
         overrides[i] = base.overrides[i];
-    overrides[base.override_count++] = (Override){option, arena_format(arena, "%s=%s", path, value)};
+    overrides[base.override_count++] =
+        (Override){.option = option, .assignment = arena_format(arena, "%s=%s", path, value)};
     base.overrides = overrides;
     return base;
 }
@@ -97,11 +98,12 @@ static bool watch_progress(void *listener, double share_done) {
 
 cJSON *variant_run(StudyRequest request, StudyProgress progress) {
     Study study = study_create(request);
-    Watch watch = {progress};
-    Error error = {{0}};
-    const StudyOutcome outcome = study.world ? study_run(&study, (StudyProgress){watch_progress, &watch}, &error)
-                                 : study.solver_failed ? STUDY_FAILED
-                                                       : STUDY_REFUSED;
+    Watch watch = {.progress = progress};
+    Error error = {.text = {0}};
+    const StudyOutcome outcome =
+        study.world           ? study_run(&study, (StudyProgress){.report = watch_progress, .listener = &watch}, &error)
+        : study.solver_failed ? STUDY_FAILED
+                              : STUDY_REFUSED;
     cJSON *record = NULL;
     if (!watch.gave_up)
         record =

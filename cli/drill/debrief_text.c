@@ -1,5 +1,5 @@
 /* The debrief in the terminal. */
-#include "cli/drill/sitting.h"
+#include "cli/drill/session.h"
 #include "cli/terminal.h"
 
 enum { MOST_ROWS = 20, INDENT = 12 };
@@ -45,7 +45,7 @@ static void print_truth(FILE *out, const cJSON *drill) {
     arena_clear(&arena);
 }
 
-void sitting_print_debrief(FILE *out, const cJSON *summary) {
+void session_print_debrief(FILE *out, const cJSON *summary) {
     const cJSON *drill = json_get(summary, "drill"), *marks = json_get(drill, "marks"), *mark;
     heading(out, label_format("Debrief: %s",
                               *json_text(drill, "topic") ? json_text(drill, "topic") : json_text(summary, "name"))

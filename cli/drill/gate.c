@@ -78,7 +78,7 @@ static WebReply screen(const Gate *gate, struct MHD_Connection *connection, cons
                                  label_format("A body has a Content-Length, of at most %d bytes.", LARGEST_BODY).text);
     if (posts && !text_starts_with(header(connection, "Content-Type"), "application/json"))
         return classroom_refusal(HTTP_WRONG_TYPE, "A body is application/json.");
-    return (WebReply){HTTP_OK};
+    return (WebReply){.status = HTTP_OK};
 }
 
 enum MHD_Result gate_handle(void *gate, struct MHD_Connection *connection, const char *url, const char *method,
@@ -99,12 +99,13 @@ enum MHD_Result gate_handle(void *gate, struct MHD_Connection *connection, const
         return MHD_YES;
     }
     const char *authorization = header(connection, "Authorization");
-    const WebRequest request = {text_equal(method, "POST"),
-                                url,
-                                body->text,
-                                text_starts_with(authorization, "Bearer ") ? authorization + strlen("Bearer ") : NULL,
-                                parameter,
-                                connection};
+    const WebRequest request = {.posts = text_equal(method, "POST"),
+                                .path = url,
+                                .body = body->text,
+                                .bearer = text_starts_with(authorization, "Bearer ") ? authorization + strlen("Bearer ")
+                                                                                     : NULL,
+                                .parameter = parameter,
+                                .source = connection};
     return send_reply(connection, classroom_answer(((const Gate *)gate)->room, &request));
 }
 

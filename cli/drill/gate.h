@@ -1,7 +1,7 @@
 /* What every HTTP request passes before the classroom sees it: its origin, its method and its size. */
 #pragma once
 
-#include "analysis/classroom/classroom.h"
+#include "teaching/classroom/classroom.h"
 
 #include <microhttpd.h>
 

@@ -1,5 +1,5 @@
 /* The live console: libedit on a terminal, and plain lines from anything else. */
-#include "cli/drill/sitting.h"
+#include "cli/drill/session.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@
 enum { HISTORY_LINES = 1000, MOST_OFFERED = 80 };
 
 typedef struct {
-    const Sitting *sitting;
+    const Session *session;
     Label prompt;
 } Editor;
 
@@ -46,14 +46,14 @@ static void offer(FILE *screen, Completions words) {
 
 /* A part may go on with a slash, so only other words get their space. */
 static unsigned char complete(EditLine *line, int key) {
-    const Sitting *sitting = editor_of(line)->sitting;
+    const Session *session = editor_of(line)->session;
     const LineInfo *info = el_line(line);
     Arena arena = {0};
     const char *text = arena_format(&arena, "%.*s", (int)(info->cursor - info->buffer), info->buffer);
     size_t typed = 0;
     while (typed < strlen(text) && !strchr(" |", text[strlen(text) - typed - 1]))
         typed++;
-    const Completions words = console_complete(sitting->drill->console, text, &arena);
+    const Completions words = console_complete(session->drill->console, text, &arena);
     size_t shared = words.count ? strlen(words.items[0]) : typed;
     LIST_EACH (word, words)
         while (strncmp(*word, words.items[0], shared) != 0)
@@ -62,26 +62,26 @@ static unsigned char complete(EditLine *line, int key) {
         el_insertstr(line, arena_format(&arena, "%.*s%s", (int)(shared - typed), words.items[0] + typed,
                                         words.count == 1 && !strpbrk(words.items[0], "0123456789") ? " " : ""));
     else if (words.count)
-        offer(sitting->screen, words);
+        offer(session->screen, words);
     free(words.items);
     arena_clear(&arena);
     (void)key;
     return !words.count ? CC_ERROR : shared > typed || words.count == 1 ? CC_REFRESH : CC_REDISPLAY;
 }
 
-static bool goes_on(const Sitting *sitting) {
-    return !caught && !sitting->failed && !sitting->drill->left && !drill_is_over(sitting->drill);
+static bool goes_on(const Session *session) {
+    return !caught && !session->failed && !session->drill->left && !drill_is_over(session->drill);
 }
 
-static void edit(Sitting *sitting) {
+static void edit(Session *session) {
     setlocale(LC_CTYPE, ""); /* for libedit, which reads wide characters */
-    Editor editor = {sitting};
+    Editor editor = {.session = session};
     HistEvent event;
     History *past = memory_checked(history_init());
-    EditLine *line = memory_checked(el_init("rackcast", stdin, sitting->screen, stderr));
+    EditLine *line = memory_checked(el_init("rackcast", stdin, session->screen, stderr));
     history(past, &event, H_SETSIZE, HISTORY_LINES);
     history(past, &event, H_SETUNIQUE, 1);
-    LIST_EACH (move, sitting->drill->moves)
+    LIST_EACH (move, session->drill->moves)
         if (move->kind == MOVE_COMMAND)
             history(past, &event, H_ENTER, move->line);
     el_set(line, EL_CLIENTDATA, &editor);
@@ -93,59 +93,59 @@ static void edit(Sitting *sitting) {
     el_set(line, EL_BIND, "^I", "complete", NULL);
     el_set(line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
-    while (goes_on(sitting)) {
+    while (goes_on(session)) {
         int count;
-        editor.prompt = drill_prompt(drill_now(sitting->drill));
+        editor.prompt = drill_prompt(drill_now(session->drill));
         const char *text = el_gets(line, &count);
         if (!text) { /* Ctrl-C clears a line that has been begun, and on an empty one leaves */
             const bool clears = caught == SIGINT && el_line(line)->lastchar > el_line(line)->buffer;
-            fputc('\n', sitting->screen);
+            fputc('\n', session->screen);
             if (!clears && (caught || count >= 0 || errno != EINTR))
                 break;
             caught = 0;
         } else if (text[strspn(text, " \t\n")]) {
-            history(past, &event, H_ENTER, drill_type(sitting->drill, text).line);
-            sitting_flush(sitting, false);
+            history(past, &event, H_ENTER, drill_type(session->drill, text).line);
+            session_flush(session, false);
         }
     }
     el_end(line);
     history_end(past);
 }
 
-void sitting_prompt(Sitting *sitting) {
+void session_prompt(Session *session) {
     const struct sigaction action = {.sa_handler = on_signal};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGHUP, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
-    sitting->drill->left = false;
-    if (isatty(STDIN_FILENO) && isatty(fileno(sitting->screen))) {
-        edit(sitting);
+    session->drill->left = false;
+    if (isatty(STDIN_FILENO) && isatty(fileno(session->screen))) {
+        edit(session);
         return;
     }
-    for (char text[1 << 16]; goes_on(sitting) && fgets(text, sizeof text, stdin) && !caught;)
+    for (char text[1 << 16]; goes_on(session) && fgets(text, sizeof text, stdin) && !caught;)
         if (!strchr(text, '\n') && !feof(stdin)) {
-            sitting->failed = !terminal_error("the input is not lines of text\ngive a command to a line, in UTF-8");
+            session->failed = !terminal_error("the input is not lines of text\ngive a command to a line, in UTF-8");
         } else if (text[strspn(text, " \t\r\n")]) {
-            drill_type(sitting->drill, text);
-            sitting_flush(sitting, true);
+            drill_type(session->drill, text);
+            session_flush(session, true);
         }
 }
 
-bool sitting_flush(Sitting *sitting, bool echo) {
-    const Moves *moves = &sitting->drill->moves;
-    for (Error error; !sitting->failed && sitting->stored < moves->count; sitting->stored++) {
-        const Move *move = &moves->items[sitting->stored];
-        if (sitting->saved.path && !saved_append(&sitting->saved, move, &error)) {
-            sitting->failed = true;
+bool session_flush(Session *session, bool echo) {
+    const Moves *moves = &session->drill->moves;
+    for (Error error; !session->failed && session->stored < moves->count; session->stored++) {
+        const Move *move = &moves->items[session->stored];
+        if (session->saved.path && !saved_append(&session->saved, move, &error)) {
+            session->failed = true;
             return terminal_error("that command was not taken: %s", error.text);
         }
-        if (sitting->screen && echo)
-            drill_print_move(sitting->screen, move);
-        else if (sitting->screen)
-            fputs(move->output, sitting->screen);
+        if (session->screen && echo)
+            drill_print_move(session->screen, move);
+        else if (session->screen)
+            fputs(move->output, session->screen);
     }
-    if (sitting->screen)
-        fflush(sitting->screen);
-    return !sitting->failed;
+    if (session->screen)
+        fflush(session->screen);
+    return !session->failed;
 }

@@ -2,7 +2,7 @@
 #include "cli/drill/server.h"
 
 #include "cli/drill/gate.h"
-#include "cli/drill/sitting.h"
+#include "cli/drill/session.h"
 #include "cli/terminal.h"
 
 #include <errno.h>
@@ -31,9 +31,9 @@ static Listener listen_on(const char *address, uint32_t port) {
         terminal_error(
             "--listen: \"%s\" is not an address\nwrite one in digits, such as 0.0.0.0 for all of this machine's",
             address);
-        return (Listener){-1};
+        return (Listener){.socket = -1};
     }
-    Listener listener = {socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+    Listener listener = {.socket = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0)};
     struct sockaddr_storage bound;
     socklen_t size = sizeof bound;
     Label service;
@@ -47,7 +47,7 @@ static Listener listen_on(const char *address, uint32_t port) {
         if (listener.socket >= 0)
             close(listener.socket);
         freeaddrinfo(found);
-        return (Listener){-1};
+        return (Listener){.socket = -1};
     }
     const char *host = listener.host.text;
     listener.port = (uint32_t)strtoul(service.text, NULL, 10);
@@ -95,19 +95,19 @@ static void *tend(void *argument) {
     Tending *tending = argument;
     while (!tending->stops) {
         classroom_tend(tending->room);
-        nanosleep(&(struct timespec){0, TICK_NS}, NULL);
+        nanosleep(&(struct timespec){.tv_sec = 0, .tv_nsec = TICK_NS}, NULL);
     }
     return NULL;
 }
 
 /* Until a signal comes. Scoring has a thread of its own, so that no clock waits for it. */
 static void run_clock(Classroom *room, const sigset_t *signals) {
-    Tending tending = {room};
+    Tending tending = {.room = room};
     pthread_t tender;
     REQUIRE(pthread_create(&tender, NULL, tend, &tending) == 0);
     struct timespec before, now;
     clock_gettime(CLOCK_MONOTONIC, &before);
-    while (sigtimedwait(signals, NULL, &(struct timespec){0, TICK_NS}) < 0) {
+    while (sigtimedwait(signals, NULL, &(struct timespec){.tv_sec = 0, .tv_nsec = TICK_NS}) < 0) {
         clock_gettime(CLOCK_MONOTONIC, &now);
         classroom_tick(room, (double)(now.tv_sec - before.tv_sec) + clock_seconds(now.tv_nsec - before.tv_nsec));
         before = now;
@@ -134,7 +134,9 @@ static void announce(const Classroom *room, const Listener *listener, const char
 
 static ExitStatus serve(Classroom *room, const Listener *listener, const char *url, const char *folder, bool resumes) {
     const char *authority = url ? strstr(url, "://") + strlen("://") : "";
-    Gate gate = {room, listener->on_loopback, label_format("%.*s", (int)strcspn(authority, "/"), authority)};
+    Gate gate = {.room = room,
+                 .on_loopback = listener->on_loopback,
+                 .public_host = label_format("%.*s", (int)strcspn(authority, "/"), authority)};
     Error error;
     sigset_t signals;
     sigemptyset(&signals);
@@ -167,7 +169,7 @@ static ExitStatus serve(Classroom *room, const Listener *listener, const char *u
 ExitStatus server_run(const Arguments *arguments) {
     const char *const *values = arguments->values;
     const char *url = values[OPTION_URL], *address = values[OPTION_LISTEN] ? values[OPTION_LISTEN] : "127.0.0.1";
-    const Label fresh = sitting_new_folder();
+    const Label fresh = session_new_folder();
     const char *folder = classroom_exists(arguments->operand) ? arguments->operand
                          : values[OPTION_SAVE]                ? values[OPTION_SAVE]
                                                               : fresh.text;
@@ -182,7 +184,7 @@ ExitStatus server_run(const Arguments *arguments) {
     const bool ready = (room || !resumes) &&
                        arguments_read(arguments, OPTION_PORT, &(Param){.type = PARAM_COUNT, .max = UINT16_MAX}, &port);
     const Listener listener =
-        ready ? listen_on(text_equal(address, "localhost") ? "127.0.0.1" : address, port) : (Listener){-1};
+        ready ? listen_on(text_equal(address, "localhost") ? "127.0.0.1" : address, port) : (Listener){.socket = -1};
     room = listener.socket >= 0 && !resumes ? open_room(arguments, folder, false) : room;
     const ExitStatus status =
         room && listener.socket >= 0 ? serve(room, &listener, url, folder, resumes) : EXIT_BAD_INPUT;

@@ -1,8 +1,8 @@
-/* rackcast-simgrid: solves one flow problem with SimGrid. See sim/solver_problem.h for what it reads and writes.
+/* rackcast-simgrid: solves one flow problem with SimGrid. See sim/flows/solver_problem.h for what it reads and writes.
  *
  * SimGrid allows one route for each pair of hosts and keeps a table of all pairs. So hosts are mere handles here: with
  * M the root of the number of flows, flow i goes from host i / M to host M + i % M, over its own links. */
-#include "sim/solver_problem.h"
+#include "sim/flows/solver_problem.h"
 
 #include <simgrid/actor.h>
 #include <simgrid/engine.h>
@@ -94,8 +94,10 @@ int main(void) {
     Transfer *transfers = NEW(Transfer, header.flows);
     double *finish_s = NEW(double, header.flows);
     for (size_t index = 0; index < header.flows; index++) {
-        transfers[index] =
-            (Transfer){&set.flows.items[index], host_at(index / side), host_at(side + index % side), &finish_s[index]};
+        transfers[index] = (Transfer){.flow = &set.flows.items[index],
+                                      .from = host_at(index / side),
+                                      .to = host_at(side + index % side),
+                                      .finish_s = &finish_s[index]};
         for (uint32_t copy = 0; copy < transfers[index].flow->copies; copy++) {
             sg_actor_t actor = sg_actor_init("flow", transfers[index].from);
             sg_actor_set_data(actor, &transfers[index]);

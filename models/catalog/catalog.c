@@ -7,7 +7,7 @@
 #include "models/catalog/platform.h"
 #include "models/catalog/reliability.h"
 #include "models/catalog/tuning.h"
-#include "sim/assets.h"
+#include "sim/base/assets.h"
 
 #include <string.h>
 
@@ -79,7 +79,11 @@ Figure *catalog_figure(const CatalogEntry *entry, const char *key) {
 }
 
 static bool set_figure(Document *document, CatalogEntry *entry, cJSON *member, const Header *header, bool overrides) {
-    Figure figure = {param_find(entry->kind->figures, member->string), member, header->status, header->source, false};
+    Figure figure = {.param = param_find(entry->kind->figures, member->string),
+                     .value = member,
+                     .status = header->status,
+                     .source = header->source,
+                     .relied_on = false};
     if (!figure.param) {
         Suggestion suggestion = {.typed = member->string};
         for (const Param *param = entry->kind->figures; param->key; param++)
@@ -116,8 +120,10 @@ static bool read_spec(Document *document, CatalogEntry *entry, const cJSON *defi
         return false;
     for (const Param *param = entry->kind->figures; param->key; param++)
         if (param->assumed && !catalog_figure(entry, param->key))
-            LIST_PUSH(entry->figures, (Figure){param, json_get(values, param->key), STATUS_ASSUMED,
-                                               "The default; none is known for this entry"});
+            LIST_PUSH(entry->figures, (Figure){.param = param,
+                                               .value = json_get(values, param->key),
+                                               .status = STATUS_ASSUMED,
+                                               .source = "The default; none is known for this entry"});
     return !entry->kind->check || entry->kind->check(document, values, entry->spec);
 }
 
@@ -206,7 +212,7 @@ static bool override(Catalog *catalog, const cJSON *scenario) {
 /* "" unless the asset is an entry. */
 static Label entry_name(const Asset *asset) {
     if (!text_starts_with(asset->path, "models/catalog/") || text_equal(asset->path, FITTED))
-        return (Label){{0}};
+        return (Label){.text = {0}};
     const char *file = strrchr(asset->path, '/') + 1;
     return label_format("%.*s", (int)(strlen(file) - strlen(".json")), file);
 }

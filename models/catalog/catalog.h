@@ -4,7 +4,7 @@
  * figures or adds entries. The catalog notes which entries a run used, so that it can say what the result assumes. */
 #pragma once
 
-#include "sim/param.h"
+#include "sim/input/param.h"
 
 enum { CATALOG_FORMAT = 1 };
 

@@ -40,4 +40,8 @@ static const Param engine_params[] = {
     {0},
 };
 
-const CatalogKind engine_kind = {"engine", "How the serving software performs", engine_params, sizeof(Engine), NULL};
+const CatalogKind engine_kind = {.name = "engine",
+                                 .help = "How the serving software performs",
+                                 .figures = engine_params,
+                                 .spec_size = sizeof(Engine),
+                                 .check = NULL};

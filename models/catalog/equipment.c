@@ -114,10 +114,23 @@ static const Param climate_params[] = {
     {0},
 };
 
-const CatalogKind envelope_kind = {"envelope", "How a GPU behaves under its power and temperature limits",
-                                   envelope_params, sizeof(Envelope), check_envelope};
-const CatalogKind coolant_kind = {"coolant", "A coolant, and a cold plate's resistance with it", coolant_params,
-                                  sizeof(Coolant), NULL};
-const CatalogKind cdu_kind = {"cdu", "A coolant distribution unit", cdu_params, sizeof(Cdu), NULL};
-const CatalogKind climate_kind = {"climate", "The figures that a year of weather is made from", climate_params,
-                                  sizeof(Climate), NULL};
+const CatalogKind envelope_kind = {.name = "envelope",
+                                   .help = "How a GPU behaves under its power and temperature limits",
+                                   .figures = envelope_params,
+                                   .spec_size = sizeof(Envelope),
+                                   .check = check_envelope};
+const CatalogKind coolant_kind = {.name = "coolant",
+                                  .help = "A coolant, and a cold plate's resistance with it",
+                                  .figures = coolant_params,
+                                  .spec_size = sizeof(Coolant),
+                                  .check = NULL};
+const CatalogKind cdu_kind = {.name = "cdu",
+                              .help = "A coolant distribution unit",
+                              .figures = cdu_params,
+                              .spec_size = sizeof(Cdu),
+                              .check = NULL};
+const CatalogKind climate_kind = {.name = "climate",
+                                  .help = "The figures that a year of weather is made from",
+                                  .figures = climate_params,
+                                  .spec_size = sizeof(Climate),
+                                  .check = NULL};

@@ -10,24 +10,24 @@ typedef struct {
 } Family;
 
 static const Family families[] = {
-    {"llama", true},
-    {"mistral", true, true},
-    {"mixtral", true, true, true},
-    {"qwen2", true},
-    {"qwen3", true},
-    {"qwen2_moe", true, .experts = true},
-    {"qwen3_moe", true, .experts = true},
-    {"deepseek_v2", true, .experts = true},
-    {"deepseek_v3", true, .experts = true},
-    {"kimi_k2", true, .experts = true},
-    {"glm4_moe", true, .experts = true},
-    {"gpt_oss", true, .experts = true},
-    {"gemma", true},
-    {"gemma2", true},
-    {"phi3", true, true},
-    {"olmo2", true},
-    {"nemotron", false},
-    {"gpt2", false},
+    {.type = "llama", .gated = true},
+    {.type = "mistral", .gated = true, .windows_every_layer = true},
+    {.type = "mixtral", .gated = true, .windows_every_layer = true, .experts = true},
+    {.type = "qwen2", .gated = true},
+    {.type = "qwen3", .gated = true},
+    {.type = "qwen2_moe", .gated = true, .experts = true},
+    {.type = "qwen3_moe", .gated = true, .experts = true},
+    {.type = "deepseek_v2", .gated = true, .experts = true},
+    {.type = "deepseek_v3", .gated = true, .experts = true},
+    {.type = "kimi_k2", .gated = true, .experts = true},
+    {.type = "glm4_moe", .gated = true, .experts = true},
+    {.type = "gpt_oss", .gated = true, .experts = true},
+    {.type = "gemma", .gated = true},
+    {.type = "gemma2", .gated = true},
+    {.type = "phi3", .gated = true, .windows_every_layer = true},
+    {.type = "olmo2", .gated = true},
+    {.type = "nemotron", .gated = false},
+    {.type = "gpt2", .gated = false},
 };
 
 /* Our key, and the names that it has in different families. The first that is present and above 0 counts. */
@@ -114,7 +114,7 @@ static const Family *family_of(Document *document, const cJSON *config) {
         document_reject(document, config, "this file has no model_type\ngive the config.json of a Hugging Face model");
         return NULL;
     }
-    Label known = {{0}};
+    Label known = {.text = {0}};
     for (const Family *family = families; family < families + COUNT_OF(families); family++) {
         if (text_equal(family->type, json_text(config, "model_type")))
             return family;

@@ -144,13 +144,33 @@ static const Param library_params[] = {
     {0},
 };
 
-const CatalogKind switch_kind = {"switch", "A scale-out switch", switch_params, sizeof(Switch), NULL};
-const CatalogKind nvlink_kind = {"nvlink", "How collectives perform on a generation of NVLink", nvlink_params,
-                                 sizeof(NvlinkType), NULL};
-const CatalogKind network_kind = {"network", "How collectives perform on a kind of scale-out fabric", network_params,
-                                  sizeof(NetworkType), NULL};
-const CatalogKind library_kind = {"library", "The collective library's protocols", library_params,
-                                  sizeof(CollectiveLibrary), NULL};
-const CatalogKind optics_kind = {"optics", "A kind of optical transceiver", optics_params, sizeof(Optics), NULL};
-const CatalogKind expert_kernel_kind = {"kernel", "A kernel for MoE dispatch and combine", expert_kernel_params,
-                                        sizeof(ExpertKernel), NULL};
+const CatalogKind switch_kind = {.name = "switch",
+                                 .help = "A scale-out switch",
+                                 .figures = switch_params,
+                                 .spec_size = sizeof(Switch),
+                                 .check = NULL};
+const CatalogKind nvlink_kind = {.name = "nvlink",
+                                 .help = "How collectives perform on a generation of NVLink",
+                                 .figures = nvlink_params,
+                                 .spec_size = sizeof(NvlinkType),
+                                 .check = NULL};
+const CatalogKind network_kind = {.name = "network",
+                                  .help = "How collectives perform on a kind of scale-out fabric",
+                                  .figures = network_params,
+                                  .spec_size = sizeof(NetworkType),
+                                  .check = NULL};
+const CatalogKind library_kind = {.name = "library",
+                                  .help = "The collective library's protocols",
+                                  .figures = library_params,
+                                  .spec_size = sizeof(CollectiveLibrary),
+                                  .check = NULL};
+const CatalogKind optics_kind = {.name = "optics",
+                                 .help = "A kind of optical transceiver",
+                                 .figures = optics_params,
+                                 .spec_size = sizeof(Optics),
+                                 .check = NULL};
+const CatalogKind expert_kernel_kind = {.name = "kernel",
+                                        .help = "A kernel for MoE dispatch and combine",
+                                        .figures = expert_kernel_params,
+                                        .spec_size = sizeof(ExpertKernel),
+                                        .check = NULL};

@@ -93,7 +93,11 @@ static bool check(Document *document, const cJSON *values, void *spec) {
     return check_experts(document, values, llm);
 }
 
-const CatalogKind llm_kind = {"model", "The architecture of an LLM", llm_params, sizeof(Llm), check};
+const CatalogKind llm_kind = {.name = "model",
+                              .help = "The architecture of an LLM",
+                              .figures = llm_params,
+                              .spec_size = sizeof(Llm),
+                              .check = check};
 
 double llm_qk_dim(const Llm *llm) {
     return llm->kv_lora_rank ? llm->qk_nope_dim + llm->qk_rope_dim : llm->head_dim;
@@ -114,20 +118,31 @@ double llm_key_value_width(const Llm *llm) {
 /* Latent attention as in DeepSeek-V2 (arXiv:2405.04434): every rank repeats the down-projections. */
 Matrices llm_attention_matrices(const Llm *llm) {
     const double hidden = llm->hidden;
-    const Matrix output = {llm->heads * llm_v_dim(llm), hidden, SPLIT_INPUTS};
+    const Matrix output = {.inputs = llm->heads * llm_v_dim(llm), .outputs = hidden, .split = SPLIT_INPUTS};
     if (!llm->kv_lora_rank)
-        return (Matrices){{output, {hidden, llm_query_width(llm) + llm_key_value_width(llm), SPLIT_OUTPUTS}}, 2};
-    return (Matrices){{output,
-                       {hidden, llm->kv_lora_rank + llm->qk_rope_dim, SPLIT_NONE},
-                       {llm->kv_lora_rank, (double)llm->kv_heads * (llm->qk_nope_dim + llm->v_head_dim), SPLIT_OUTPUTS},
-                       {llm->q_lora_rank ? llm->q_lora_rank : hidden, llm_query_width(llm), SPLIT_OUTPUTS},
-                       {hidden, llm->q_lora_rank, SPLIT_NONE}},
-                      llm->q_lora_rank ? 5 : 4};
+        return (Matrices){.items = {output,
+                                    {.inputs = hidden,
+                                     .outputs = llm_query_width(llm) + llm_key_value_width(llm),
+                                     .split = SPLIT_OUTPUTS}},
+                          .count = 2};
+    return (Matrices){
+        .items = {output,
+                  {.inputs = hidden, .outputs = llm->kv_lora_rank + llm->qk_rope_dim, .split = SPLIT_NONE},
+                  {.inputs = llm->kv_lora_rank,
+                   .outputs = (double)llm->kv_heads * (llm->qk_nope_dim + llm->v_head_dim),
+                   .split = SPLIT_OUTPUTS},
+                  {.inputs = llm->q_lora_rank ? llm->q_lora_rank : hidden,
+                   .outputs = llm_query_width(llm),
+                   .split = SPLIT_OUTPUTS},
+                  {.inputs = hidden, .outputs = llm->q_lora_rank, .split = SPLIT_NONE}},
+        .count = llm->q_lora_rank ? 5 : 4};
 }
 
 Matrices llm_mlp_matrices(const Llm *llm, double width) {
     const double first = llm->activation == ACTIVATION_SILU ? 2 * width : width;
-    return (Matrices){{{llm->hidden, first, SPLIT_OUTPUTS}, {width, llm->hidden, SPLIT_INPUTS}}, width > 0 ? 2 : 0};
+    return (Matrices){.items = {{.inputs = llm->hidden, .outputs = first, .split = SPLIT_OUTPUTS},
+                                {.inputs = width, .outputs = llm->hidden, .split = SPLIT_INPUTS}},
+                      .count = width > 0 ? 2 : 0};
 }
 
 double matrices_parameters(const Matrices *matrices) {

@@ -179,5 +179,8 @@ static bool check(Document *document, const cJSON *values, void *spec) {
                            label_nearest_multiples(platform->domain_gpus, rack).text);
 }
 
-const CatalogKind platform_kind = {"platform", "A kind of rack and the GPUs in it", platform_params, sizeof(Platform),
-                                   check};
+const CatalogKind platform_kind = {.name = "platform",
+                                   .help = "A kind of rack and the GPUs in it",
+                                   .figures = platform_params,
+                                   .spec_size = sizeof(Platform),
+                                   .check = check};

@@ -1,6 +1,6 @@
 #include "models/catalog/reliability.h"
 
-#include "sim/clock.h"
+#include "sim/engine/clock.h"
 
 const char *const cause_names[CAUSES] = {"scripted",
                                          "logged",
@@ -112,5 +112,8 @@ const Param reliability_params[] = {
     {0},
 };
 
-const CatalogKind reliability_kind = {"reliability", "How often parts fail", reliability_params, sizeof(Reliability),
-                                      NULL};
+const CatalogKind reliability_kind = {.name = "reliability",
+                                      .help = "How often parts fail",
+                                      .figures = reliability_params,
+                                      .spec_size = sizeof(Reliability),
+                                      .check = NULL};

@@ -126,7 +126,13 @@ static bool check_framework(Document *document, const cJSON *values, void *spec)
                 "the releases are out of order or over 20 years apart\nkeep oldest <= reference <= newest"));
 }
 
-const CatalogKind generation_kind = {"generation", "How kernels perform on a GPU generation", generation_params,
-                                     sizeof(Generation), NULL};
-const CatalogKind framework_kind = {"framework", "How the training software performs", framework_params,
-                                    sizeof(Framework), check_framework};
+const CatalogKind generation_kind = {.name = "generation",
+                                     .help = "How kernels perform on a GPU generation",
+                                     .figures = generation_params,
+                                     .spec_size = sizeof(Generation),
+                                     .check = NULL};
+const CatalogKind framework_kind = {.name = "framework",
+                                    .help = "How the training software performs",
+                                    .figures = framework_params,
+                                    .spec_size = sizeof(Framework),
+                                    .check = check_framework};

@@ -1,7 +1,7 @@
 /* The clock of every GPU of a pool, as a share of its highest. Only facility/ writes here. */
 #pragma once
 
-#include "sim/worklist.h"
+#include "sim/base/worklist.h"
 
 /* In falling order. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "models/cluster/cluster.h"
 
 #include "models/cluster/conditions.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 typedef struct {
     const char *platform;
@@ -89,8 +89,8 @@ static bool install(Cluster *cluster, Document *document, Pool *pool, uint32_t h
                                "the site would pass the limit of %s GPUs\ninstall at most %u racks here",
                                label_count(MOST_GPUS).text, room);
     for (uint32_t left = racks * rack_gpus; left > 0;) {
-        const GpuRange domain = {(uint32_t)pool->tray_domains.count * platform->gpus_per_tray,
-                                 smaller(left, platform->domain_gpus)};
+        const GpuRange domain = {.first = (uint32_t)pool->tray_domains.count * platform->gpus_per_tray,
+                                 .count = smaller(left, platform->domain_gpus)};
         if (domain.count < platform->domain_gpus)
             document_warn(document, node,
                           "the last NVLink domain, domain%zu, has only %s of the %u that make a whole one\nwhole "
@@ -171,7 +171,7 @@ static bool add_pool(Cluster *cluster, Document *document, Catalog *catalog, cJS
     pool->parts[PART_RACK].first_number = cluster->racks;
     pool->parts[PART_TRAY].first_number = cluster->trays;
     pool->parts[PART_GPU].first_number = cluster->gpus - pool_gpus(pool);
-    pool->clocks = (Clocks){NEW(GpuClock, pool_gpus(pool)), worklist_create(pool_gpus(pool))};
+    pool->clocks = (Clocks){.gpus = NEW(GpuClock, pool_gpus(pool)), .changed = worklist_create(pool_gpus(pool))};
     cluster->domains += pool->parts[PART_DOMAIN].count;
     cluster->racks += pool_racks(pool);
     cluster->trays += pool->parts[PART_TRAY].count;
@@ -310,12 +310,13 @@ Part cluster_numbered_part(const Cluster *cluster, PartKind kind, uint32_t numbe
     const Pool *pool = cluster->pools.items;
     while (number >= pool->parts[kind].first_number + pool->parts[kind].count)
         pool++;
-    return (Part){pool->index, kind, number - pool->parts[kind].first_number};
+    return (Part){.pool = pool->index, .kind = kind, .index = number - pool->parts[kind].first_number};
 }
 
 uint32_t cluster_hall_of(const Cluster *cluster, Part part) {
     const Pool *pool = &cluster->pools.items[part.pool];
-    return pool->rack_halls.items[pool_rack_of(pool, (GpuId){pool_gpus_in(pool, part.kind, part.index).first})];
+    return pool->rack_halls
+        .items[pool_rack_of(pool, (GpuId){.index = pool_gpus_in(pool, part.kind, part.index).first})];
 }
 
 void cluster_forget_changes(Cluster *cluster) {
@@ -328,7 +329,7 @@ void cluster_forget_changes(Cluster *cluster) {
 bool cluster_is_down(const Cluster *cluster, Part part) {
     const Pool *pool = cluster_pool(cluster, part.pool);
     const GpuRange range =
-        part.kind <= PART_GPU ? pool_gpus_in(pool, part.kind, part.index) : (GpuRange){part.index, 1};
+        part.kind <= PART_GPU ? pool_gpus_in(pool, part.kind, part.index) : (GpuRange){.first = part.index, .count = 1};
     for (uint32_t index = range.first; index < range.first + range.count; index++)
         if (conditions_health(pool->conditions, part.kind <= PART_GPU ? PART_GPU : part.kind, index) > 0)
             return false;
@@ -339,10 +340,12 @@ Part cluster_rack_valve(const Cluster *cluster, Part rack) {
     const uint32_t number = cluster->pools.items[rack.pool].parts[PART_RACK].first_number + rack.index;
     LIST_EACH (item, cluster->equipment)
         if (item->kind == PART_RACK_VALVE && item->rack == number)
-            return (Part){cluster->site.index, PART_RACK_VALVE, (uint32_t)(item - cluster->equipment.items)};
+            return (Part){.pool = cluster->site.index,
+                          .kind = PART_RACK_VALVE,
+                          .index = (uint32_t)(item - cluster->equipment.items)};
     return rack;
 }
 
 Part cluster_single(const Cluster *cluster, PartKind kind) {
-    return (Part){cluster->site.index, kind, kind - PART_UTILITY};
+    return (Part){.pool = cluster->site.index, .kind = kind, .index = kind - PART_UTILITY};
 }

@@ -41,7 +41,7 @@ double conditions_health(const Conditions *conditions, PartKind kind, uint32_t i
 static void note_change(Conditions *conditions, PartKind kind, uint32_t index, double before) {
     const double after = conditions_health(conditions, kind, index);
     if (after != before)
-        LIST_PUSH(conditions->changes, (HealthChange){kind, index, before, after});
+        LIST_PUSH(conditions->changes, (HealthChange){.kind = kind, .index = index, .before = before, .after = after});
 }
 
 ConditionId conditions_add(Pool *pool, PartKind kind, uint32_t index, double share) {
@@ -60,11 +60,11 @@ ConditionId conditions_add(Pool *pool, PartKind kind, uint32_t index, double sha
     uint32_t previous = 0, *link = &conditions->first[kind][index];
     for (; *link && all[*link].share < share; link = &all[*link].next)
         previous = *link;
-    all[slot] = (Condition){kind, index, share, *link, previous};
+    all[slot] = (Condition){.kind = kind, .index = index, .share = share, .next = *link, .previous = previous};
     all[*link].previous = slot;
     *link = slot;
     note_change(conditions, kind, index, before);
-    return (ConditionId){slot};
+    return (ConditionId){.index = slot};
 }
 
 void conditions_remove(Pool *pool, ConditionId id) {

@@ -1,7 +1,7 @@
 /* Finding the facility's parts by name. They form no regular tree, so the list of them is searched. */
 #include "models/cluster/names_query.h"
 
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #include <strings.h>
 
@@ -29,7 +29,7 @@ static bool holds(const Level *level, uint32_t number) {
 }
 
 static void widen(Span *range, uint32_t number) {
-    *range = (Span){smaller(range->first, number), larger(range->last, number)};
+    *range = (Span){.first = smaller(range->first, number), .last = larger(range->last, number)};
 }
 
 static bool check_range(const Query *query, const Level *level, PartKind kind, Span range) {
@@ -58,7 +58,7 @@ bool equipment_find(const Query *query) {
     const Level *own = &query->levels[query->depth - 1], *top = &query->levels[0];
     const PartKind kind = kind_named(own->word.text);
     const Equipment *sample = NULL;
-    Span numbers = {UINT32_MAX, 0}, parents = numbers;
+    Span numbers = {.first = UINT32_MAX, .last = 0}, parents = numbers;
     LIST_EACH (item, cluster->equipment) {
         if (item->kind != kind || !in_scope(query, item))
             continue;
@@ -68,7 +68,9 @@ bool equipment_find(const Query *query) {
             continue;
         widen(&numbers, item->number);
         if (holds(own, item->number))
-            LIST_PUSH(*query->parts, (Part){cluster->site.index, kind, (uint32_t)(item - cluster->equipment.items)});
+            LIST_PUSH(*query->parts, (Part){.pool = cluster->site.index,
+                                            .kind = kind,
+                                            .index = (uint32_t)(item - cluster->equipment.items)});
     }
     if (!sample)
         return error_set(query->error, "no %s is installed there\n%s", part_kind_names[kind],

@@ -1,6 +1,6 @@
 #include "models/cluster/names_query.h"
 
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -41,7 +41,7 @@ static bool is_whole_word(Level *level) {
         return strcasecmp(level->word.text, part_kind_names[PART_RACK_VALVE]) == 0;
     const uint32_t number = (uint32_t)(toupper((unsigned char)level->word.text[stem]) - 'A');
     level->word.text[stem] = '\0';
-    LIST_PUSH(level->spans, (Span){number, number});
+    LIST_PUSH(level->spans, (Span){.first = number, .last = number});
     return true;
 }
 
@@ -140,13 +140,14 @@ static bool descend(const Query *query, size_t depth, Part part) {
         return reject_word(query, pool, part.kind, level->word.text);
     const uint32_t each = pool->parts[kind].per_parent;
     for (size_t i = 0; i < level->spans.count || i == 0; i++) {
-        const Span span = level->spans.count ? level->spans.items[i] : (Span){0, each - 1};
+        const Span span = level->spans.count ? level->spans.items[i] : (Span){.first = 0, .last = each - 1};
         if (span.last >= each)
             return error_set(query->error, "%s has no %s%u\nit has %s[0-%u]",
                              pool_part_name(pool, part.kind, part.index).text, part_kind_names[kind], span.last,
                              part_kind_names[kind], each - 1);
         for (uint32_t number = span.first; number <= span.last; number++)
-            if (!descend(query, depth + 1, (Part){part.pool, kind, part.index * each + number}))
+            if (!descend(query, depth + 1,
+                         (Part){.pool = part.pool, .kind = kind, .index = part.index * each + number}))
                 return false;
     }
     return true;
@@ -159,7 +160,7 @@ static bool in_scope(const Query *query, const Pool *pool, PartKind kind, uint32
         return true;
     const uint32_t hall = (uint32_t)(query->hall - query->cluster->halls.items);
     if (kind != PART_PLANE)
-        return cluster_hall_of(query->cluster, (Part){pool->index, kind, index}) == hall;
+        return cluster_hall_of(query->cluster, (Part){.pool = pool->index, .kind = kind, .index = index}) == hall;
     LIST_EACH (rack_hall, pool->rack_halls)
         if (*rack_hall == hall)
             return true;
@@ -168,7 +169,7 @@ static bool in_scope(const Query *query, const Pool *pool, PartKind kind, uint32
 
 /* Each pool numbers its planes from 0, so a plane's number needs a single pool. */
 static bool check_planes_are_unambiguous(const Query *query) {
-    Label pools = {{0}};
+    Label pools = {.text = {0}};
     size_t count = 0;
     LIST_EACH (pool, query->cluster->pools)
         if (pool_racks(pool) && in_scope(query, pool, PART_PLANE, 0)) {
@@ -191,7 +192,7 @@ static bool visit_span(const Query *query, Span span, uint32_t *visited) {
             if (!in_scope(query, pool, kind, number - first))
                 continue;
             ++*visited;
-            if (!descend(query, 1, (Part){pool->index, kind, number - first}))
+            if (!descend(query, 1, (Part){.pool = pool->index, .kind = kind, .index = number - first}))
                 return false;
         }
     }
@@ -200,13 +201,13 @@ static bool visit_span(const Query *query, Span span, uint32_t *visited) {
 
 static bool reject_span(const Query *query, Span span) {
     const char *word = query->levels[0].word.text;
-    Span range = {UINT32_MAX, 0};
+    Span range = {.first = UINT32_MAX, .last = 0};
     LIST_EACH (pool, query->cluster->pools) {
         const PartKind kind = kind_under(pool, PART_SITE, word, NULL);
         for (uint32_t index = 0; kind != PART_KINDS && index < pool->parts[kind].count; index++)
             if (in_scope(query, pool, kind, index))
-                range = (Span){smaller(range.first, pool->parts[kind].first_number + index),
-                               larger(range.last, pool->parts[kind].first_number + index)};
+                range = (Span){.first = smaller(range.first, pool->parts[kind].first_number + index),
+                               .last = larger(range.last, pool->parts[kind].first_number + index)};
     }
     const Label scope = query->hall   ? label_format("hall \"%s\"", query->hall->name)
                         : query->pool ? label_format("pool \"%s\"", query->pool->name)
@@ -232,7 +233,7 @@ static bool run(const Query *query) {
     if (kind == PART_PLANE && top->spans.count && !check_planes_are_unambiguous(query))
         return false;
     for (size_t i = 0; i < top->spans.count || i == 0; i++) {
-        const Span span = top->spans.count ? top->spans.items[i] : (Span){0, INT32_MAX};
+        const Span span = top->spans.count ? top->spans.items[i] : (Span){.first = 0, .last = INT32_MAX};
         uint32_t visited = 0;
         if (!visit_span(query, span, &visited))
             return false;

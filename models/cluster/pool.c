@@ -48,7 +48,7 @@ GpuRange pool_gpus_in(const Pool *pool, PartKind kind, uint32_t index) {
     if (kind == PART_DOMAIN)
         return pool->domains.items[index];
     const uint32_t each = pool_gpus(pool) / pool->parts[kind].count;
-    return (GpuRange){index * each, each};
+    return (GpuRange){.first = index * each, .count = each};
 }
 
 void pool_withhold(Pool *pool, uint32_t tray, bool withheld) {
@@ -66,7 +66,7 @@ bool pool_withholds(const Pool *pool, PartKind kind, uint32_t index) {
         index /= pool->parts[kind].per_parent;
     const GpuRange gpus = pool_gpus_in(pool, kind, index);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu += pool->platform->gpus_per_tray)
-        if (!pool->withheld.trays[pool_tray_of(pool, (GpuId){gpu})])
+        if (!pool->withheld.trays[pool_tray_of(pool, (GpuId){.index = gpu})])
             return false;
     return true;
 }

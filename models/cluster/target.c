@@ -1,5 +1,7 @@
 #include "models/cluster/target.h"
 
+#include "sim/engine/random.h"
+
 #include <gsl/gsl_sort.h>
 #include <math.h>
 
@@ -99,6 +101,6 @@ bool target_read(Document *document, const Cluster *cluster, cJSON *node, uint64
     /* A list may have been far longer before its pick, and a script keeps one for each event. */
     Part *kept = memory_copy(parts->items, parts->count, sizeof(Part));
     free(parts->items);
-    *parts = (PartList){kept, parts->count, parts->count};
+    *parts = (PartList){.items = kept, .count = parts->count, .capacity = parts->count};
     return good;
 }

@@ -1,13 +1,13 @@
 /* The loads of an all-to-all, summed link by link in time that grows with the GPUs and not with their pairs. */
-#include "models/fabric/team.h"
+#include "models/fabric/communicator.h"
 
 #include <string.h>
 
-void all_to_all_within(const Team *team, uint32_t island, double bytes) {
-    const Router *router = team->router;
+void all_to_all_within(const Communicator *communicator, uint32_t island, double bytes) {
+    const Router *router = communicator->router;
     const Pool *pool = router->links->pool;
-    const GpuId *members = team->by_index + team->starts[island];
-    const uint32_t size = team_size(team, island);
+    const GpuId *members = communicator->by_index + communicator->starts[island];
+    const uint32_t size = communicator_size(communicator, island);
     for (uint32_t i = 0, in_rack = 1; i < size; i++, in_rack++) {
         const uint32_t rack = pool_rack_of(pool, members[i]);
         const bool ends_rack = i + 1 == size || pool_rack_of(pool, members[i + 1]) != rack;
@@ -112,14 +112,18 @@ static void cross_damaged_leaves(const Router *router, const Ends *senders, cons
     free(done);
 }
 
-static void load_network(const Team *team, const Ends *senders, const Ends *receivers, double bytes) {
-    if (team->router->crossings)
-        cross_damaged_leaves(team->router, senders, receivers, bytes);
-    const Wiring *wiring = team->router->links->wiring;
+static void load_network(const Communicator *communicator, const Ends *senders, const Ends *receivers, double bytes) {
+    if (communicator->router->crossings)
+        cross_damaged_leaves(communicator->router, senders, receivers, bytes);
+    const Wiring *wiring = communicator->router->links->wiring;
     double *counts = NEW(double, 3 * (size_t)wiring->leaves);
     for (LinkDirection direction = LINK_UP; direction <= LINK_DOWN; direction++) {
-        const Tally tally = {
-            team->router, bytes, direction, counts, counts + wiring->leaves, counts + 2 * (size_t)wiring->leaves};
+        const Tally tally = {.router = communicator->router,
+                             .bytes = bytes,
+                             .direction = direction,
+                             .under = counts,
+                             .in_island = counts + wiring->leaves,
+                             .pairs = counts + 2 * (size_t)wiring->leaves};
         for (LinkKind kind = LINK_LEAF; kind <= (wiring->pods > 1 ? LINK_POD : LINK_LEAF); kind++)
             count_crossings(&tally, kind, direction == LINK_UP ? senders : receivers,
                             direction == LINK_UP ? receivers : senders);
@@ -128,26 +132,26 @@ static void load_network(const Team *team, const Ends *senders, const Ends *rece
 }
 
 /* Traffic for one rail leaves each tray by that rail's port, after a hop over NVLink from the tray's other GPUs. */
-static void relay_rail(const Team *team, const Ends *members, uint32_t rail, double bytes) {
-    const uint32_t rails = team->router->links->wiring->rails;
+static void relay_rail(const Communicator *communicator, const Ends *members, uint32_t rail, double bytes) {
+    const uint32_t rails = communicator->router->links->wiring->rails;
     Ends senders = {0}, receivers = {0};
-    double *in_island = NEW(double, team->islands);
+    double *in_island = NEW(double, communicator->islands);
     LIST_EACH (member, *members)
         if (member->gpu.index % rails == rail) {
             LIST_PUSH(receivers, *member);
             in_island[member->island]++;
         }
     LIST_EACH (member, *members) {
-        const GpuId exit = {member->gpu.index - member->gpu.index % rails + rail};
+        const GpuId exit = {.index = member->gpu.index - member->gpu.index % rails + rail};
         const double relayed =
             exit.index == member->gpu.index ? 0 : (double)receivers.count - in_island[member->island];
-        routing_load(team->router, LINK_NVLINK, member->gpu.index, LINK_UP, relayed, bytes);
-        routing_load(team->router, LINK_NVLINK, exit.index, LINK_DOWN, relayed, bytes);
+        routing_load(communicator->router, LINK_NVLINK, member->gpu.index, LINK_UP, relayed, bytes);
+        routing_load(communicator->router, LINK_NVLINK, exit.index, LINK_DOWN, relayed, bytes);
         if (!senders.count || senders.items[senders.count - 1].gpu.index != exit.index)
-            LIST_PUSH(senders, (End){exit, member->island, 0});
+            LIST_PUSH(senders, (End){.gpu = exit, .island = member->island, .weight = 0});
         senders.items[senders.count - 1].weight++;
     }
-    load_network(team, &senders, &receivers, bytes);
+    load_network(communicator, &senders, &receivers, bytes);
     free(in_island);
     free(senders.items);
     free(receivers.items);
@@ -162,9 +166,9 @@ static uint32_t live_planes(const Links *links, GpuId gpu) {
 
 /* Sums cannot show that two GPUs have no plane in common, so the pairs of those that have lost one are tried. A few
  * stand for all with the same planes and rail. */
-static void limit_damaged_pairs(const Team *team, const Ends *members, double bytes) {
+static void limit_damaged_pairs(const Communicator *communicator, const Ends *members, double bytes) {
     enum { MOST_SAMPLES = 128 };
-    const Links *links = team->router->links;
+    const Links *links = communicator->router->links;
     const uint32_t rails = links->wiring->rails, all_planes = (1U << links->wiring->spec.planes) - 1;
     REQUIRE(rails > 0);
     End samples[MOST_SAMPLES];
@@ -176,22 +180,23 @@ static void limit_damaged_pairs(const Team *team, const Ends *members, double by
             if (samples[i].weight == mask && samples[i].gpu.index % rails == member->gpu.index % rails)
                 alike += samples[i].island == member->island ? 2 : 1;
         if (mask != all_planes && alike < 2 && count < MOST_SAMPLES)
-            samples[count++] = (End){member->gpu, member->island, mask};
+            samples[count++] = (End){.gpu = member->gpu, .island = member->island, .weight = mask};
     }
     for (const End *a = samples; a < samples + count; a++)
         for (const End *b = samples; b < a; b++)
             if (a->island != b->island &&
                 (!wiring_relays(links->wiring) || a->gpu.index % rails == b->gpu.index % rails))
-                flows_begin(team->router->flows, bytes)->limit_Bps = routing_pair_limit_Bps(links, a->gpu, b->gpu);
+                flows_begin(communicator->router->flows, bytes)->limit_Bps =
+                    routing_pair_limit_Bps(links, a->gpu, b->gpu);
 }
 
-void all_to_all_emit(const Team *team, double bytes) {
-    const Router *router = team->router;
+void all_to_all_emit(const Communicator *communicator, double bytes) {
+    const Router *router = communicator->router;
     Ends members = {0};
-    for (uint32_t island = 0; island < team->islands; island++) {
-        all_to_all_within(team, island, bytes);
-        for (uint32_t i = team->starts[island]; i < team->starts[island + 1]; i++)
-            LIST_PUSH(members, (End){team->by_index[i], island, 1});
+    for (uint32_t island = 0; island < communicator->islands; island++) {
+        all_to_all_within(communicator, island, bytes);
+        for (uint32_t i = communicator->starts[island]; i < communicator->starts[island + 1]; i++)
+            LIST_PUSH(members, (End){.gpu = communicator->by_index[i], .island = island, .weight = 1});
     }
     if (router->every_flow) {
         LIST_EACH (from, members)
@@ -200,11 +205,11 @@ void all_to_all_emit(const Team *team, double bytes) {
                     routing_send(router, from->gpu, to->gpu, bytes);
     } else if (wiring_relays(router->links->wiring) && router->links->scope != NVLINK_OFF) {
         for (uint32_t rail = 0; rail < router->links->wiring->rails; rail++)
-            relay_rail(team, &members, rail, bytes);
+            relay_rail(communicator, &members, rail, bytes);
     } else {
-        load_network(team, &members, &members, bytes);
+        load_network(communicator, &members, &members, bytes);
     }
     if (router->links->damaged && !router->every_flow)
-        limit_damaged_pairs(team, &members, bytes);
+        limit_damaged_pairs(communicator, &members, bytes);
     free(members.items);
 }

@@ -30,10 +30,10 @@ Candidate benchmark_route(const Fabric *fabric, Transfer transfer, const GpuId *
         return candidate;
     if (!traffic_tenants(traffic))
         traffic_add_tenant(traffic);
-    const GroupId id =
-        traffic_add_group(traffic, (GroupSpec){.transfer = transfer, .teams = 1, .team_size = count}, gpus);
+    const GroupId id = traffic_add_group(
+        traffic, (GroupSpec){.transfer = transfer, .communicators = 1, .communicator_size = count}, gpus);
     traffic_settle(traffic);
-    candidate.per_byte = traffic_drain(traffic, id);
+    candidate.per_byte = traffic_transfer_time(traffic, id);
     candidate.has_links = traffic_slowest_link(traffic, id, &candidate.slowest_link);
     traffic_remove_group(traffic, id);
     traffic_settle(traffic);
@@ -125,12 +125,16 @@ BenchmarkRow benchmark_row(const Benchmark *benchmark, double bytes) {
     BenchmarkRow best = {0};
     for (const Candidate *candidate = benchmark->candidates; candidate < benchmark->candidates + benchmark->count;
          candidate++) {
-        const Drain drain = {candidate->per_byte.nvlink_s * bytes, candidate->per_byte.network_s * bytes,
-                             candidate->per_byte.spread};
-        const double time_s = collective_time_s(&benchmark->fabric->tuning, candidate->pattern, drain);
+        const TransferTime transfer_time = {.nvlink_s = candidate->per_byte.nvlink_s * bytes,
+                                            .network_s = candidate->per_byte.network_s * bytes,
+                                            .spread = candidate->per_byte.spread};
+        const double time_s = collective_time_s(&benchmark->fabric->tuning, candidate->pattern, transfer_time);
         if (!best.candidate || time_s < best.time_s)
-            best = (BenchmarkRow){time_s, bytes / time_s, bytes / time_s * bus_factor(benchmark->op, benchmark->ranks),
-                                  name_of(candidate), candidate};
+            best = (BenchmarkRow){.time_s = time_s,
+                                  .algbw_Bps = bytes / time_s,
+                                  .busbw_Bps = bytes / time_s * bus_factor(benchmark->op, benchmark->ranks),
+                                  .algorithm = name_of(candidate),
+                                  .candidate = candidate};
     }
     return best;
 }

@@ -20,7 +20,7 @@ extern const char *const collective_op_names[], *const algorithm_names[];
 
 typedef struct {
     Pattern pattern;
-    Drain per_byte;
+    TransferTime per_byte;
     LinkId slowest_link;
     bool has_links;
 } Candidate;

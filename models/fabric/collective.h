@@ -1,6 +1,6 @@
-/* From the drain of a group's links to the time of its collective.
+/* From the transfer time of a group's links to the time of its collective.
  *
- * Method:  launch + latency + the slowest link's drain at the algorithm's efficiency, in the fastest of NCCL's
+ * Method:  launch + latency + the slowest link's time at the algorithm's efficiency, in the fastest of NCCL's
  *          three protocols. Trees, NVLS and point-to-point kernels are pipelines of chunks: at their best chunk
  *          size they take L + W + 2 sqrt(L W), which gives the slow climb to full bandwidth.
  * Ignores: SHARP in the scale-out switches, and the few tenths of a microsecond that a further tier adds.
@@ -22,4 +22,4 @@ static inline double collective_ring_bytes(double bytes, uint32_t ranks) {
     return bytes * (ranks - 1) / ranks;
 }
 
-double collective_time_s(const CollectiveTuning *tuning, Pattern pattern, Drain drain);
+double collective_time_s(const CollectiveTuning *tuning, Pattern pattern, TransferTime transfer_time);

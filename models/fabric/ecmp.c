@@ -1,6 +1,7 @@
 #include "models/fabric/ecmp.h"
 
-#include "sim/integers.h"
+#include "sim/base/integers.h"
+#include "sim/engine/random.h"
 
 #include <gsl/gsl_randist.h>
 
@@ -65,7 +66,7 @@ static bool find_path(const Router *router, Connection connection, uint32_t plan
     const uint64_t ends = (uint64_t)wiring_gpu_position(wiring, connection.from) << 32 |
                           (connection.to_storage ? connection.to.index : wiring_gpu_position(wiring, connection.to));
     RandomStream hash = {
-        random_mix(random_mix(links->seed, ends), (uint64_t)router->salt << 32 | plane << 16 | queue_pair)};
+        .state = hash_mix(hash_mix(links->seed, ends), (uint64_t)router->salt << 32 | plane << 16 | queue_pair)};
     /* When few cables are left, enough hashes are taken that missing the last path is out of the question. */
     const uint32_t ports = path->count,
                    tries = MOST_HASHES * (cables[from_leaf] < wiring->leaf_uplinks / 2.0 || to_leaf == NO_INDEX ||
@@ -153,7 +154,7 @@ void ecmp_scatter(const Router *router, LinkId pooled, double pairs, double byte
     }
     /* Beyond this many flows the draw is even to a thousandth, so they are thrown in equal batches. */
     const double flows = fmin(pairs * spec->queue_pairs, 1e9);
-    RandomStream stream = {random_mix(random_mix(links->seed, links_key(links, pooled)), router->salt)};
+    RandomStream stream = {.state = hash_mix(hash_mix(links->seed, links_key(links, pooled)), router->salt)};
     const gsl_rng generator = random_generator(&stream);
     for (uint32_t plane = 0; plane < spec->planes; plane++) {
         const Bundle bundle = bundle_of(links, pooled, plane);

@@ -111,13 +111,14 @@ static void follow_link(Fabric *fabric, LinkId link, const HealthChange *change)
         if (is_nvlink_part(change->kind) && change->after == 0 &&
             (change->kind != PART_NVSWITCH_UPLINK ||
              parts_wired(links->pool, &fabric->wiring, change->kind, change->index)))
-            LIST_PUSH(fabric->severed, (Severed){change->kind, change->index, way});
+            LIST_PUSH(fabric->severed, (Severed){.kind = change->kind, .index = change->index, .link = way});
     }
     /* With relays, a GPU depends on the ports of its whole tray. */
-    const GpuRange gpus = kind == LINK_NIC && wiring_relays(&fabric->wiring) ? (GpuRange){number / rails * rails, rails}
-                                                                             : (GpuRange){number, 1};
+    const GpuRange gpus = kind == LINK_NIC && wiring_relays(&fabric->wiring)
+                              ? (GpuRange){.first = number / rails * rails, .count = rails}
+                              : (GpuRange){.first = number, .count = 1};
     for (uint32_t i = 0; i < gpus.count && (kind == LINK_NVLINK || kind == LINK_NIC); i++)
-        LIST_PUSH(fabric->touched_gpus, (GpuId){gpus.first + i});
+        LIST_PUSH(fabric->touched_gpus, (GpuId){.index = gpus.first + i});
 }
 
 void fabric_settle(Fabric *fabric) {
@@ -127,7 +128,7 @@ void fabric_settle(Fabric *fabric) {
     for (size_t i = 0; i < count; i++) {
         links_follow(fabric->links, &changes[i], &fabric->touched);
         LIST_EACH (link, fabric->touched.pending)
-            follow_link(fabric, (LinkId){*link}, &changes[i]);
+            follow_link(fabric, (LinkId){.index = *link}, &changes[i]);
         worklist_clear(&fabric->touched);
     }
 }
@@ -147,9 +148,9 @@ Reach fabric_reach(const Fabric *fabric, GpuId gpu) {
         return REACH_NONE;
     const GpuRange needed = wiring_relays(&fabric->wiring)
                                 ? pool_gpus_in(links->pool, PART_TRAY, pool_tray_of(links->pool, gpu))
-                                : (GpuRange){gpu.index, 1};
+                                : (GpuRange){.first = gpu.index, .count = 1};
     for (uint32_t i = 0; i < needed.count; i++)
-        if (!is_connected(fabric, (GpuId){needed.first + i}))
+        if (!is_connected(fabric, (GpuId){.index = needed.first + i}))
             return REACH_DOMAIN;
     for (uint32_t plane = 0; links->damaged && plane < fabric->wiring.spec.planes; plane++)
         if (links_port_health(links, gpu, plane) == 0 ||

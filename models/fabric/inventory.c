@@ -10,16 +10,18 @@
     }
 
 const Metric inventory_metrics[] = {
-    {"tiers", MEASURE(Inventory, tiers, UNIT_NONE), .help = "Layers of switches; the most of any pool"},
-    {"leaves", MEASURE(Inventory, leaves, UNIT_NONE), .help = "Leaf switches over all planes"},
-    {"spines", MEASURE(Inventory, spines, UNIT_NONE), .help = "Spine switches over all planes"},
-    {"cores", MEASURE(Inventory, cores, UNIT_NONE), .help = "Core switches over all planes"},
-    {"host_links", MEASURE(Inventory, host_links, UNIT_NONE), .help = "Links from installed GPUs to leaves"},
-    {"leaf_spine_links", MEASURE(Inventory, leaf_spine_links, UNIT_NONE), .help = "Links from leaves to spines"},
-    {"spine_core_links", MEASURE(Inventory, spine_core_links, UNIT_NONE), .help = "Links from spines to cores"},
-    {"nvlink_uplinks", MEASURE(Inventory, nvlink_uplinks, UNIT_NONE),
+    {.key = "tiers", MEASURE(Inventory, tiers, UNIT_NONE), .help = "Layers of switches; the most of any pool"},
+    {.key = "leaves", MEASURE(Inventory, leaves, UNIT_NONE), .help = "Leaf switches over all planes"},
+    {.key = "spines", MEASURE(Inventory, spines, UNIT_NONE), .help = "Spine switches over all planes"},
+    {.key = "cores", MEASURE(Inventory, cores, UNIT_NONE), .help = "Core switches over all planes"},
+    {.key = "host_links", MEASURE(Inventory, host_links, UNIT_NONE), .help = "Links from installed GPUs to leaves"},
+    {.key = "leaf_spine_links", MEASURE(Inventory, leaf_spine_links, UNIT_NONE), .help = "Links from leaves to spines"},
+    {.key = "spine_core_links", MEASURE(Inventory, spine_core_links, UNIT_NONE), .help = "Links from spines to cores"},
+    {.key = "nvlink_uplinks",
+     MEASURE(Inventory, nvlink_uplinks, UNIT_NONE),
      .help = "Optical links of the NVLink layer between racks"},
-    {"optics.pluggables", MEASURE(Inventory, optics.pluggables, UNIT_NONE),
+    {.key = "optics.pluggables",
+     MEASURE(Inventory, optics.pluggables, UNIT_NONE),
      .help = "Pluggable modules in the scale-out fabric, the GPUs' included"},
     OPTICS(optics, "in the scale-out fabric"),
     OPTICS(nvlink_optics, "in the NVLink layer between racks"),
@@ -128,24 +130,24 @@ static Cable leaf_cable(const Wiring *wiring, uint32_t number) {
     const uint32_t uplink = number % wiring->leaf_uplinks, leaf = number / wiring->leaf_uplinks % wiring->leaves;
     const uint32_t plane = number / wiring->leaf_uplinks / wiring->leaves,
                    parallel = wiring->leaf_uplinks / wiring->pod_spines;
-    return (Cable){"leaf_spine",
-                   PART_UPLINK,
-                   PART_SPINE,
-                   number,
-                   plane * wiring->pods * wiring->pod_spines + wiring_spine_of(wiring, leaf, uplink),
-                   wiring_leaf_position(wiring, leaf) % wiring->spec.pod_leaves * parallel +
-                       uplink / wiring->pod_spines};
+    return (Cable){.kind = "leaf_spine",
+                   .part_kind = PART_UPLINK,
+                   .far_kind = PART_SPINE,
+                   .part = number,
+                   .far_part = plane * wiring->pods * wiring->pod_spines + wiring_spine_of(wiring, leaf, uplink),
+                   .far_port = wiring_leaf_position(wiring, leaf) % wiring->spec.pod_leaves * parallel +
+                               uplink / wiring->pod_spines};
 }
 
 static Cable spine_cable(const Wiring *wiring, uint32_t number) {
     const uint32_t pod_uplinks = wiring->pod_spines * wiring->spine_uplinks, in_pod = number % pod_uplinks;
     const uint32_t pod = number / pod_uplinks % wiring->pods, plane = number / pod_uplinks / wiring->pods;
-    return (Cable){"spine_core",
-                   PART_SPINE_UPLINK,
-                   PART_CORE,
-                   number,
-                   plane * wiring->cores + in_pod % wiring->cores,
-                   in_pod / wiring->cores * wiring->pods + pod};
+    return (Cable){.kind = "spine_core",
+                   .part_kind = PART_SPINE_UPLINK,
+                   .far_kind = PART_CORE,
+                   .part = number,
+                   .far_part = plane * wiring->cores + in_pod % wiring->cores,
+                   .far_port = in_pod / wiring->cores * wiring->pods + pod};
 }
 
 static Cable nvlink_cable(const Fabric *fabric, uint32_t number) {
@@ -156,7 +158,7 @@ static Cable nvlink_cable(const Fabric *fabric, uint32_t number) {
                    .part_kind = PART_NVSWITCH_UPLINK,
                    .far_kind = PART_DOMAIN,
                    .part = part,
-                   .far_part = pool_domain_of(pool, (GpuId){rack * platform_rack_gpus(pool->platform)}),
+                   .far_part = pool_domain_of(pool, (GpuId){.index = rack * platform_rack_gpus(pool->platform)}),
                    .rate_Bps = fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK),
                    .near_optics = NVLINK_OPTICS,
                    .far_optics = NVLINK_OPTICS};
@@ -170,9 +172,9 @@ void inventory_visit_cables(const Fabric *fabric, void (*visit)(void *visitor, c
     const struct {
         double count;
         Cable (*describe)(const Wiring *wiring, uint32_t number);
-    } tiers[] = {{inventory.host_links, host_cable},
-                 {inventory.leaf_spine_links, leaf_cable},
-                 {inventory.spine_core_links, spine_cable}};
+    } tiers[] = {{.count = inventory.host_links, .describe = host_cable},
+                 {.count = inventory.leaf_spine_links, .describe = leaf_cable},
+                 {.count = inventory.spine_core_links, .describe = spine_cable}};
     const char *optics = optics_names[wiring->spec.optics];
     for (size_t tier = 0; tier < COUNT_OF(tiers); tier++)
         for (uint32_t number = 0; number < tiers[tier].count; number++) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/fabric/fabric.h"
-#include "sim/metric.h"
+#include "sim/input/metric.h"
 
 #define RATED_PORT_BPS 50e9 /* optics are rated for each 400 Gb/s */
 #define UPLINK_ENGINES 2    /* an NVLink uplink has one in its switch tray, and one in the second layer */

@@ -88,7 +88,7 @@ uint32_t links_number(const Links *links, LinkId link) {
 uint32_t links_key(const Links *links, LinkId pooled) {
     const LinkKind kind = links_kind(links, pooled);
     const uint32_t number = links_number(links, pooled),
-                   position = kind == LINK_NIC ? wiring_gpu_position(links->wiring, (GpuId){number}) : number;
+                   position = kind == LINK_NIC ? wiring_gpu_position(links->wiring, (GpuId){.index = number}) : number;
     return links->first_key[kind] + 2 * position + pooled.index % 2;
 }
 
@@ -130,7 +130,7 @@ double links_capacity_Bps(const Links *links, LinkId link) {
     const PartFamily *parts = links->pool->parts;
     const uint32_t planes = parts[PART_PORT].per_parent;
     if (kind == LINK_PORT)
-        return wiring->port_Bps * links_port_health(links, (GpuId){number / planes}, number % planes);
+        return wiring->port_Bps * links_port_health(links, (GpuId){.index = number / planes}, number % planes);
     const uint32_t each = parts[kind == LINK_UPLINK ? PART_UPLINK : PART_SPINE_UPLINK].per_parent,
                    switches = parts[kind == LINK_UPLINK ? PART_LEAF : PART_SPINE].per_parent;
     return wiring->port_Bps * (kind == LINK_UPLINK ? links_uplink_health : links_spine_uplink_health)(

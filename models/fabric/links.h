@@ -9,7 +9,7 @@
 
 #include "models/cluster/conditions.h"
 #include "models/fabric/parts.h"
-#include "sim/worklist.h"
+#include "sim/base/worklist.h"
 
 typedef enum {
     LINK_NVLINK, /* of a GPU */
@@ -55,7 +55,7 @@ void links_destroy(Links *links);
 void links_rewire(Links *links);
 
 static inline LinkId links_id(const Links *links, LinkKind kind, uint32_t index, LinkDirection direction) {
-    return (LinkId){links->first[kind] + 2 * index + direction};
+    return (LinkId){.index = links->first[kind] + 2 * index + direction};
 }
 
 static inline bool links_is_nvlink(const Links *links, LinkId link) {

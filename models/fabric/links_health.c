@@ -1,6 +1,6 @@
 /* From the conditions of parts to the capacities of links. A change recomputes only the links that it touches. */
 #include "models/fabric/links.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #include <math.h>
 
@@ -41,7 +41,7 @@ static void set_capacity(Links *links, LinkKind kind, uint32_t index, double cap
 static void refresh_nvlinks(Links *links, GpuRange gpus, Worklist *touched) {
     const Pool *pool = links->pool;
     const uint32_t count = pool->platform->nvlinks_per_gpu, switches = pool->platform->nvswitches;
-    for (GpuId gpu = {gpus.first}; gpu.index < gpus.first + gpus.count; gpu.index++) {
+    for (GpuId gpu = {.index = gpus.first}; gpu.index < gpus.first + gpus.count; gpu.index++) {
         const uint32_t owner =
             pool->parts[PART_NVSWITCH].parent == PART_TRAY ? pool_tray_of(pool, gpu) : pool_rack_of(pool, gpu);
         double cables = 0;
@@ -103,7 +103,8 @@ static void refresh_leaf(Links *links, uint32_t plane, uint32_t leaf, double cou
     const uint32_t first = leaf / wiring->rails * wiring->trays_per_leaf,
                    end = smaller(first + wiring->trays_per_leaf, wiring->racks * wiring->rack_trays);
     for (uint32_t position = first; position < end && (itself || was_isolated != (*cables == 0)); position++)
-        refresh_nic(links, (GpuId){wiring_tray_at(wiring, position) * wiring->rails + leaf % wiring->rails}, touched);
+        refresh_nic(links, (GpuId){.index = wiring_tray_at(wiring, position) * wiring->rails + leaf % wiring->rails},
+                    touched);
 }
 
 static void refresh_pod(Links *links, uint32_t plane, uint32_t pod, Worklist *touched) {
@@ -143,7 +144,7 @@ static void follow_part(Links *links, PartKind kind, uint32_t index, Worklist *t
         return;
     switch (kind) {
     case PART_NVLINK:
-        refresh_nvlinks(links, (GpuRange){parent, 1}, touched);
+        refresh_nvlinks(links, (GpuRange){.first = parent, .count = 1}, touched);
         break;
     case PART_NVSWITCH:
         refresh_nvlinks(links, pool_gpus_in(links->pool, family->parent, parent), touched);
@@ -153,7 +154,7 @@ static void follow_part(Links *links, PartKind kind, uint32_t index, Worklist *t
         refresh_rack(links, parent / parts[PART_NVSWITCH].per_parent, touched);
         break;
     case PART_PORT:
-        refresh_nic(links, (GpuId){parent}, touched);
+        refresh_nic(links, (GpuId){.index = parent}, touched);
         break;
     case PART_LEAF:
         refresh_leaf(links, parent, number, count_cables(links, parent, number), true, touched);

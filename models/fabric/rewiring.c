@@ -1,6 +1,6 @@
 #include "models/fabric/rewiring.h"
 
-#include "sim/worklist.h"
+#include "sim/base/worklist.h"
 
 #include <math.h>
 

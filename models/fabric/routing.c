@@ -122,7 +122,7 @@ void routing_send(const Router *router, GpuId from, GpuId to, double bytes) {
         return;
     }
     const GpuId exit = wiring_relays(wiring) && links->scope != NVLINK_OFF
-                           ? (GpuId){from.index - from.index % wiring->rails + to.index % wiring->rails}
+                           ? (GpuId){.index = from.index - from.index % wiring->rails + to.index % wiring->rails}
                            : from;
     const uint32_t from_leaf = wiring_leaf_of(wiring, exit), to_leaf = wiring_leaf_of(wiring, to);
     cross(router, LINK_NVLINK, from.index, exit.index);
@@ -135,7 +135,7 @@ void routing_send(const Router *router, GpuId from, GpuId to, double bytes) {
         return;
     }
     flow->copies = 0; /* the pooled links only keep the sums, and tell the group when a cable under them changes */
-    ecmp_send(router, (Connection){from, exit, to, false}, bytes);
+    ecmp_send(router, (Connection){.from = from, .exit = exit, .to = to, .to_storage = false}, bytes);
 }
 
 void routing_store(const Router *router, GpuId from, double bytes) {
@@ -153,7 +153,7 @@ void routing_store(const Router *router, GpuId from, double bytes) {
         return;
     }
     flow->copies = 0;
-    ecmp_send(router, (Connection){from, from, from, true}, bytes);
+    ecmp_send(router, (Connection){.from = from, .exit = from, .to = from, .to_storage = true}, bytes);
 }
 
 void routing_load(const Router *router, LinkKind kind, uint32_t index, LinkDirection direction, double pairs,

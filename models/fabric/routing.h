@@ -6,7 +6,7 @@
 #pragma once
 
 #include "models/fabric/links.h"
-#include "sim/flows.h"
+#include "sim/flows/flows.h"
 
 /* See `routing_cross`. */
 typedef struct {

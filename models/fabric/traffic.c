@@ -62,7 +62,7 @@ void traffic_abandon(Traffic *traffic) {
 
 TenantId traffic_add_tenant(Traffic *traffic) {
     LIST_PUSH(traffic->tenants, (Tenant){0});
-    return (TenantId){(uint32_t)traffic->tenants.count - 1};
+    return (TenantId){.index = (uint32_t)traffic->tenants.count - 1};
 }
 
 uint32_t traffic_tenants(const Traffic *traffic) {
@@ -88,18 +88,20 @@ GroupId traffic_add_group(Traffic *traffic, GroupSpec spec, const GpuId *gpus) {
         index = traffic->free_groups.items[--traffic->free_groups.count];
     else
         LIST_PUSH(traffic->groups, (Group){0});
-    traffic->groups.items[index] = (Group){
-        .spec = spec, .gpus = memory_copy(gpus, (size_t)spec.teams * spec.team_size, sizeof *gpus), .ring = NO_INDEX};
+    traffic->groups.items[index] =
+        (Group){.spec = spec,
+                .gpus = memory_copy(gpus, (size_t)spec.communicators * spec.communicator_size, sizeof *gpus),
+                .ring = NO_INDEX};
     if (arcs_suit(traffic, &spec))
         arcs_lay(traffic, index, gpus);
     else
         mark_unrouted(traffic, index);
-    return (GroupId){index};
+    return (GroupId){.index = index};
 }
 
 void traffic_move_group(Traffic *traffic, GroupId id, const GpuId *gpus) {
     Group *group = &traffic->groups.items[id.index];
-    memcpy(group->gpus, gpus, sizeof *gpus * group->spec.teams * group->spec.team_size);
+    memcpy(group->gpus, gpus, sizeof *gpus * group->spec.communicators * group->spec.communicator_size);
     group->laid = false;
     if (group->arcs)
         arcs_lay(traffic, id.index, gpus);
@@ -142,7 +144,7 @@ void traffic_remove_group(Traffic *traffic, GroupId id) {
     Group *group = &traffic->groups.items[id.index];
     for (uint32_t arc = 0; arc < group->arc_count; arc++)
         if (group->arcs[arc] != NO_INDEX)
-            traffic_remove_group(traffic, (GroupId){group->arcs[arc]});
+            traffic_remove_group(traffic, (GroupId){.index = group->arcs[arc]});
 
     EACH_USE (use, traffic, group->first_use, next_in_group)
         withdraw(traffic, use);
@@ -194,11 +196,11 @@ static void add_use(Traffic *traffic, uint32_t group_index, uint32_t link, doubl
     const uint32_t slot = traffic->first_free_use;
     traffic->first_free_use = traffic->uses.items[slot].next_on_link;
     traffic->uses.items[slot] =
-        (Use){link,
-              group_index,
-              traffic->first_use[link],
-              group->first_use,
-              bytes,
+        (Use){.link = link,
+              .group = group_index,
+              .next_on_link = traffic->first_use[link],
+              .next_in_group = group->first_use,
+              .bytes = bytes,
               .counted = traffic->tenants.items[group->spec.tenant.index].cycles[group->spec.phase]};
     traffic->first_use[link] = group->first_use = slot;
     worklist_add(&traffic->dirty_links, link);
@@ -207,12 +209,16 @@ static void add_use(Traffic *traffic, uint32_t group_index, uint32_t link, doubl
 Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow) {
     const GroupSpec *spec = &group->spec;
     Crossings *crossings = &traffic->crossings;
-    const Router router = {traffic->links, &traffic->flows, spec->tag, every_flow,
-                           traffic->links->damaged && !every_flow ? crossings : NULL};
+    const Router router = {.links = traffic->links,
+                           .flows = &traffic->flows,
+                           .salt = spec->tag,
+                           .every_flow = every_flow,
+                           .crossings = traffic->links->damaged && !every_flow ? crossings : NULL};
     Spread farthest = {0};
-    for (uint32_t team = 0; team < spec->teams; team++) {
+    for (uint32_t communicator = 0; communicator < spec->communicators; communicator++) {
         const Spread spread =
-            patterns_emit(&router, &spec->transfer, group->gpus + (size_t)team * spec->team_size, spec->team_size);
+            patterns_emit(&router, &spec->transfer, group->gpus + (size_t)communicator * spec->communicator_size,
+                          spec->communicator_size);
         if (spread.islands > farthest.islands ||
             (spread.islands == farthest.islands && spread.rack_hops > farthest.rack_hops))
             farthest = spread;
@@ -257,7 +263,7 @@ static void route(Traffic *traffic, uint32_t index) {
     const bool lays = !group->laid || traffic->links->wiring->spec.routing != ROUTING_ADAPTIVE;
     const double before_s = group->limited_s;
     flows_clear(set);
-    group->drain.spread = traffic_emit(traffic, group, false);
+    group->transfer_time.spread = traffic_emit(traffic, group, false);
     group->limited_s = group->crossing_s;
     LIST_EACH (flow, set->flows) {
         const double limited_s = flow->bytes / flow->limit_Bps;

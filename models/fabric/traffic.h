@@ -2,7 +2,7 @@
  *
  * A tenant (a job) adds groups. Its groups in one phase run at the same time, and so load the links together.
  *
- * Method:  a link drains a phase in its bytes over its capacity, and a group waits for its slowest link. For flows of
+ * Method:  a link carries a phase in its bytes over its capacity, and a group waits for its slowest link. For flows of
  *          equal size that is exactly max-min sharing run to completion; for unequal ones it is a lower bound on the
  *          phase. With a solver, the flows are run to completion instead.
  *          Tenants do not keep step with each other, so a tenant finds another on a link for the share of the time
@@ -12,7 +12,7 @@
 #pragma once
 
 #include "models/fabric/patterns.h"
-#include "sim/solver.h"
+#include "sim/flows/solver.h"
 
 enum { MOST_PHASES = 9 };
 
@@ -31,15 +31,15 @@ typedef struct {
     uint32_t phase;
     uint32_t tag; /* the tenant's own name for the group */
     Transfer transfer;
-    double calls;              /* in one cycle of its phase, such as a step */
-    uint32_t teams, team_size; /* it holds several equal collectives, and waits for all of them */
+    double calls;                              /* in one cycle of its phase, such as a step */
+    uint32_t communicators, communicator_size; /* it holds several equal collectives, and waits for all of them */
 } GroupSpec;
 
 /* At line rate, before any protocol's efficiency. INFINITY if the group is cut off. */
 typedef struct {
     double nvlink_s, network_s;
     Spread spread;
-} Drain;
+} TransferTime;
 
 /* `solver` may be NULL. If it stops working, the most loaded link prices what is left. */
 Traffic *traffic_create(const Links *links, Solver *solver);
@@ -53,7 +53,7 @@ void traffic_abandon(Traffic *traffic);
 
 TenantId traffic_add_tenant(Traffic *traffic);
 uint32_t traffic_tenants(const Traffic *traffic);
-/* `gpus` lists the teams one after another. */
+/* `gpus` lists the communicators one after another. */
 GroupId traffic_add_group(Traffic *traffic, GroupSpec spec, const GpuId *gpus);
 void traffic_move_group(Traffic *traffic, GroupId id, const GpuId *gpus);
 void traffic_remove_group(Traffic *traffic, GroupId id);
@@ -68,12 +68,12 @@ void traffic_note_link(Traffic *traffic, LinkId link);
 void traffic_note_capacity(Traffic *traffic, LinkId link);
 bool traffic_uses_link(const Traffic *traffic, TenantId tenant, LinkId link);
 
-/* Brings every drain up to date. */
+/* Brings every group's transfer time up to date. */
 void traffic_settle(Traffic *traffic);
-Drain traffic_drain(const Traffic *traffic, GroupId id);
+TransferTime traffic_transfer_time(const Traffic *traffic, GroupId id);
 /* The link that takes longest over the group's phase. False if it uses none. */
 bool traffic_slowest_link(const Traffic *traffic, GroupId id, LinkId *link);
-/* Gives the tag of one of the tenant's groups whose drain has changed, until there are no more. */
+/* Gives the tag of one of the tenant's groups whose transfer time has changed, until there are no more. */
 bool traffic_next_change(Traffic *traffic, TenantId tenant, uint32_t *tag);
 
 typedef struct {

@@ -12,8 +12,9 @@ static uint32_t arc_domains(const Pool *pool) {
 }
 
 bool arcs_suit(const Traffic *traffic, const GroupSpec *spec) {
-    return spec->transfer.pattern == PATTERN_RING && spec->teams == 1 && spec->team_size >= SMALLEST_CUT_RING &&
-           !spec->transfer.arc.count && !traffic->solver && traffic->links->scope == NVLINK_DOMAIN;
+    return spec->transfer.pattern == PATTERN_RING && spec->communicators == 1 &&
+           spec->communicator_size >= SMALLEST_CUT_RING && !spec->transfer.arc.count && !traffic->solver &&
+           traffic->links->scope == NVLINK_DOMAIN;
 }
 
 static void set_arc(Traffic *traffic, uint32_t ring, uint32_t arc, const GpuId *gpus, uint32_t count) {
@@ -21,21 +22,21 @@ static void set_arc(Traffic *traffic, uint32_t ring, uint32_t arc, const GpuId *
     const uint32_t old = traffic->groups.items[ring].arcs[arc];
     if (old != NO_INDEX) {
         Group *group = &traffic->groups.items[old];
-        if (group->spec.team_size == count && memcmp(group->gpus, gpus, count * sizeof *gpus) == 0)
+        if (group->spec.communicator_size == count && memcmp(group->gpus, gpus, count * sizeof *gpus) == 0)
             return;
         if (count) {
             free(group->gpus);
             group->gpus = NEW(GpuId, count);
-            group->spec.team_size = count;
-            traffic_move_group(traffic, (GroupId){old}, gpus);
+            group->spec.communicator_size = count;
+            traffic_move_group(traffic, (GroupId){.index = old}, gpus);
             return;
         }
-        traffic_remove_group(traffic, (GroupId){old});
+        traffic_remove_group(traffic, (GroupId){.index = old});
         traffic_mark_stale(traffic, ring);
     }
     GroupSpec spec = traffic->groups.items[ring].spec;
-    spec.team_size = count;
-    spec.transfer.arc = (GpuRange){arc * arc_domains(pool), arc_domains(pool)};
+    spec.communicator_size = count;
+    spec.transfer.arc = (GpuRange){.first = arc * arc_domains(pool), .count = arc_domains(pool)};
     const uint32_t index = count ? traffic_add_group(traffic, spec, gpus).index : NO_INDEX;
     traffic->groups.items[ring].arcs[arc] = index;
     if (count)
@@ -47,7 +48,7 @@ static uint32_t add_first_island(const Pool *pool, const GpuId *gpus, uint32_t c
     uint32_t lowest = UINT32_MAX, added = 0;
     for (uint32_t i = 0; i < count; i++)
         lowest = smaller(lowest, gpus[i].index);
-    const GpuRange domain = pool->domains.items[pool_domain_of(pool, (GpuId){lowest})];
+    const GpuRange domain = pool->domains.items[pool_domain_of(pool, (GpuId){.index = lowest})];
     for (uint32_t i = 0; i < count; i++)
         if (gpus[i].index < domain.first + domain.count)
             to[added++] = gpus[i];
@@ -57,7 +58,7 @@ static uint32_t add_first_island(const Pool *pool, const GpuId *gpus, uint32_t c
 void arcs_lay(Traffic *traffic, uint32_t ring, const GpuId *gpus) {
     const Pool *pool = traffic->links->pool;
     Group *group = &traffic->groups.items[ring];
-    const uint32_t size = group->spec.team_size, each = arc_domains(pool),
+    const uint32_t size = group->spec.communicator_size, each = arc_domains(pool),
                    arcs = divide_up((uint32_t)pool->domains.count, each);
     REQUIRE(arcs);
     if (!group->arcs)
@@ -94,12 +95,12 @@ void arcs_lay(Traffic *traffic, uint32_t ring, const GpuId *gpus) {
     free(sorted);
 }
 
-Drain arcs_drain(const Traffic *traffic, const Group *ring) {
-    Drain whole = {.spread.ranks = ring->spec.team_size};
+TransferTime arcs_transfer_time(const Traffic *traffic, const Group *ring) {
+    TransferTime whole = {.spread.ranks = ring->spec.communicator_size};
     for (uint32_t arc = 0; arc < ring->arc_count; arc++) {
         if (ring->arcs[arc] == NO_INDEX)
             continue;
-        const Drain *part = &traffic->groups.items[ring->arcs[arc]].drain;
+        const TransferTime *part = &traffic->groups.items[ring->arcs[arc]].transfer_time;
         whole.nvlink_s = part->nvlink_s > whole.nvlink_s ? part->nvlink_s : whole.nvlink_s;
         whole.network_s = part->network_s > whole.network_s ? part->network_s : whole.network_s;
         whole.spread.islands += part->spread.islands;

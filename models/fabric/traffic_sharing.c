@@ -55,7 +55,7 @@ uint32_t traffic_crowd(Traffic *traffic, TenantId tenant) {
 }
 
 double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_Bps, TenantId tenant) {
-    const double usable_Bps = capacity_Bps * links_usable_share(traffic->links, (LinkId){link});
+    const double usable_Bps = capacity_Bps * links_usable_share(traffic->links, (LinkId){.index = link});
     double sharers = 1;
     LIST_EACH (other, traffic->weighed)
         if (*other != tenant.index && usable_Bps > 0)

@@ -10,7 +10,7 @@ static bool is_in(const Group *group, TenantId tenant, uint32_t phase) {
 
 static bool crosses_network(const Traffic *traffic, const Flow *flow) {
     for (uint32_t hop = 0; hop < flow->hops; hop++)
-        if (!links_is_nvlink(traffic->links, (LinkId){flows_path(&traffic->flows, flow)[hop]}))
+        if (!links_is_nvlink(traffic->links, (LinkId){.index = flows_path(&traffic->flows, flow)[hop]}))
             return true;
     return !flow->hops;
 }
@@ -19,9 +19,10 @@ static bool crosses_network(const Traffic *traffic, const Flow *flow) {
 static bool list_flows(Traffic *traffic, TenantId tenant, uint32_t phase, size_t *ends) {
     double least = 0;
     LIST_EACH (group, traffic->groups)
-        least += is_in(group, tenant, phase)
-                     ? group->spec.teams * patterns_least_flows(&group->spec.transfer, group->spec.team_size)
-                     : 0;
+        least +=
+            is_in(group, tenant, phase)
+                ? group->spec.communicators * patterns_least_flows(&group->spec.transfer, group->spec.communicator_size)
+                : 0;
     if (!solver_admits(traffic->solver, least))
         return false;
     flows_clear(&traffic->flows);
@@ -44,7 +45,7 @@ static bool solve(Traffic *traffic, TenantId tenant, double *finish_s) {
         if (capacity_Bps[*link] == 0) {
             traffic_weigh(traffic, *link);
             capacity_Bps[*link] =
-                traffic_share_Bps(traffic, *link, links_capacity_Bps(traffic->links, (LinkId){*link}), tenant);
+                traffic_share_Bps(traffic, *link, links_capacity_Bps(traffic->links, (LinkId){.index = *link}), tenant);
         }
     LIST_EACH (flow, set->flows)
         largest = fmax(largest, flow->bytes);
@@ -59,17 +60,17 @@ static bool solve(Traffic *traffic, TenantId tenant, double *finish_s) {
 }
 
 /* The solver does not see which uplinks a pooled link has lost. Under ECMP it sees only single cables, so NVLink relays
- * and storage keep the drains of their own links. */
+ * and storage keep the times of their own links. */
 static void keep_unsolved_links(const Traffic *traffic, Group *group) {
-    group->drain.nvlink_s = 0;
-    group->drain.network_s = group->crossing_s;
+    group->transfer_time.nvlink_s = 0;
+    group->transfer_time.network_s = group->crossing_s;
     EACH_USE (use, traffic, traffic->links->wiring->spec.routing == ROUTING_ECMP ? group->first_use : 0,
               next_in_group) {
-        const LinkKind kind = links_kind(traffic->links, (LinkId){use->link});
+        const LinkKind kind = links_kind(traffic->links, (LinkId){.index = use->link});
         if (kind == LINK_STORAGE)
-            group->drain.network_s = use->drain_s;
+            group->transfer_time.network_s = use->sending_s;
         else if (kind == LINK_NVLINK && wiring_relays(traffic->links->wiring))
-            group->drain.nvlink_s = fmax(group->drain.nvlink_s, use->drain_s);
+            group->transfer_time.nvlink_s = fmax(group->transfer_time.nvlink_s, use->sending_s);
     }
 }
 
@@ -83,8 +84,9 @@ void traffic_solve_phase(Traffic *traffic, TenantId tenant, uint32_t phase) {
             continue;
         keep_unsolved_links(traffic, group);
         for (; flow < ends[index]; flow++) {
-            double *latest = crosses_network(traffic, &traffic->flows.flows.items[flow]) ? &group->drain.network_s
-                                                                                         : &group->drain.nvlink_s;
+            double *latest = crosses_network(traffic, &traffic->flows.flows.items[flow])
+                                 ? &group->transfer_time.network_s
+                                 : &group->transfer_time.nvlink_s;
             *latest = fmax(*latest, finish_s[flow]);
         }
         traffic_report(traffic, (uint32_t)index);

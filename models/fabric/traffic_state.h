@@ -2,13 +2,13 @@
 #pragma once
 
 #include "models/fabric/traffic.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 /* One group's load on one link. Entry 0 ends every chain. */
 typedef struct {
     uint32_t link, group; /* the group is NO_INDEX once it has left */
     uint32_t next_on_link, next_in_group;
-    double bytes, drain_s, capacity_Bps;
+    double bytes, sending_s, capacity_Bps;
     double counted; /* the cycles of its phase until which its usage is in `past` */
 } Use;
 
@@ -18,7 +18,7 @@ typedef struct {
     uint32_t first_use;
     double crossing_s; /* what its traffic between damaged leaves takes */
     double limited_s;  /* what its flows' own limits take */
-    Drain drain;
+    TransferTime transfer_time;
     uint32_t *arcs, arc_count; /* of a large ring: the groups that carry it, or NO_INDEX for none */
     uint32_t ring;             /* of such an arc; otherwise NO_INDEX */
     bool unrouted, stale, unreported;
@@ -26,7 +26,7 @@ typedef struct {
 } Group;
 
 /* The uplinks of a leaf or pod carry hundreds of groups, and a spine's loss touches them all. While the capacity stays
- * above `safe_Bps` they are no group's slowest link, so the drains of their uses may lag behind it. */
+ * above `safe_Bps` they are no group's slowest link, so the times of their uses may lag behind it. */
 typedef struct {
     double safe_Bps;
     bool lags;
@@ -74,7 +74,7 @@ Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow);
 void traffic_weigh(Traffic *traffic, uint32_t link);
 double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_Bps, TenantId tenant);
 void traffic_report(Traffic *traffic, uint32_t index);
-/* Replaces the drains of every group in the phase with a solver's. */
+/* Replaces the transfer times of every group in the phase with a solver's. */
 void traffic_solve_phase(Traffic *traffic, TenantId tenant, uint32_t phase);
 /* Before a use's bytes or capacity change. */
 void traffic_count_use(Traffic *traffic, Use *use);
@@ -83,4 +83,4 @@ void traffic_mark_stale(Traffic *traffic, uint32_t index);
 /* traffic_arcs.c */
 bool arcs_suit(const Traffic *traffic, const GroupSpec *spec);
 void arcs_lay(Traffic *traffic, uint32_t ring, const GpuId *gpus);
-Drain arcs_drain(const Traffic *traffic, const Group *ring);
+TransferTime arcs_transfer_time(const Traffic *traffic, const Group *ring);

@@ -29,7 +29,7 @@ void usage_add(const Fabric *fabric, double duration_s, bool name_pool, UsageRes
     LinkUsage *usage = traffic_usage(fabric->traffic);
     for (LinkKind kind = 0; kind < LINK_KINDS; kind++) {
         KindUsage *sum = &total->kinds[kind < LINK_PORT ? kind : LINK_NIC + (kind - LINK_PORT)];
-        LinkId busiest = {links->first[kind]};
+        LinkId busiest = {.index = links->first[kind]};
         double most_s = 0;
         for (LinkId link = busiest; link.index < links->first[kind + 1]; link.index++) {
             sum->bytes += kind < LINK_PORT && link.index % 2 == LINK_UP ? usage[link.index].bytes : 0;

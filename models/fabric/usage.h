@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/fabric/fabric.h"
-#include "sim/metric.h"
+#include "sim/input/metric.h"
 
 typedef struct {
     double bytes, peak_utilisation;

@@ -1,7 +1,7 @@
 #include "models/fabric/wiring.h"
 
 #include "models/cluster/cluster.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #include <math.h>
 

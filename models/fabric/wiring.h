@@ -8,7 +8,7 @@
 #pragma once
 
 #include "models/cluster/pool.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 typedef enum { ROUTING_ADAPTIVE, ROUTING_ECMP } Routing;
 typedef enum { CROSS_RAIL_SPINE, CROSS_RAIL_NVLINK } CrossRail;

@@ -5,8 +5,8 @@
  * Checked: against its table, in tests/models/facility/power_test.c. */
 #pragma once
 
-#include "sim/param.h"
-#include "sim/queue.h"
+#include "sim/engine/queue.h"
+#include "sim/input/param.h"
 
 enum { MOST_TRIP_POINTS = 16 };
 

@@ -31,8 +31,9 @@ PowerNeed caps_need_at(const Design *design, const HallDesign *hall, Plant *plan
                        double water_w) {
     const double plant_w =
         plant_rest(plant, outside_c, water_w, critical_w * (1 + hall->power.busway_loss) - water_w).draw_w;
-    return (PowerNeed){critical_w * design_meter_factor(design, hall) + plant_w / design->power.transformer_efficiency,
-                       plant_w};
+    return (PowerNeed){.meter_w = critical_w * design_meter_factor(design, hall) +
+                                  plant_w / design->power.transformer_efficiency,
+                       .plant_w = plant_w};
 }
 
 PowerNeed caps_need_at_rest(const Facility *facility, size_t index, RackLoad load, double outside_c) {
@@ -75,9 +76,10 @@ static PowerNeed hall_need(const Facility *facility, size_t index, PowerLevel le
         LIST_EACH (cohort, (*entry)->cohorts) {
             const bool held = is_at_work(facility, cohort);
             if (cohort->key.state == GPU_ON)
-                caps_add(&load, zone, cohort->count,
-                         (Draw){held ? gpu_power_busy_w(&zone->gpu, cohort_cap(cohort, level)) : zone->gpu.idle_w},
-                         held);
+                caps_add(
+                    &load, zone, cohort->count,
+                    (Draw){.mean_w = held ? gpu_power_busy_w(&zone->gpu, cohort_cap(cohort, level)) : zone->gpu.idle_w},
+                    held);
         }
     }
     return caps_need(facility, index, load);
@@ -230,14 +232,17 @@ static void sort_gpus(Facility *facility, uint32_t index) {
     Slot *slots = rack_slots(facility, index);
     for (uint32_t i = 0, gpu = rack_first_gpu(rack->zone, index); i < zone_rack_gpus(rack->zone); i++, gpu++) {
         const uint32_t number = pool->parts[PART_GPU].first_number + gpu;
-        const GpuState state = slots[i].darkness & DARK_HEAT ? GPU_OVERHEATED
+        const GpuState state = slots[i].off_reasons & OFF_FOR_HEAT ? GPU_OVERHEATED
                                : !rack->dormant && conditions_health(pool->conditions, PART_GPU, gpu) > 0 ? GPU_ON
                                                                                                           : GPU_OFF;
         const uint32_t holder = state == GPU_ON ? slots[i].holder : NO_INDEX;
-        loops_move(facility, rack->loop, &slots[i],
-                   (CohortKey){holder, facility->heat.exact ? number + 1 : 0,
-                               holder == NO_INDEX ? FULL_LEVEL : smaller(rack->limit, FULL_LEVEL - slots[i].withheld),
-                               state, rack->valve * equipment_health(facility, PART_PLATE, number)});
+        loops_move(
+            facility, rack->loop, &slots[i],
+            (CohortKey){.holder = holder,
+                        .unique = facility->heat.exact ? number + 1 : 0,
+                        .limit = holder == NO_INDEX ? FULL_LEVEL : smaller(rack->limit, FULL_LEVEL - slots[i].withheld),
+                        .state = state,
+                        .plate = rack->valve * equipment_health(facility, PART_PLATE, number)});
     }
 }
 
@@ -280,8 +285,9 @@ static void set_clocks(const Facility *facility, uint32_t index) {
         const PowerLevel cap =
             (PowerLevel)smaller(cohort_cap(cohort, facility->halls[zone->hall].level),
                                 holder == NO_INDEX ? FULL_LEVEL : facility->jobs.items[holder].ramp.level);
-        const GpuClock clock = {clocks->gpus[gpu].configured, gpu_power_clock(&zone->gpu, cap),
-                                gpu_power_clock(&zone->gpu, (PowerLevel)smaller(cap, cohort->throttle))};
+        const GpuClock clock = {.configured = clocks->gpus[gpu].configured,
+                                .capped = gpu_power_clock(&zone->gpu, cap),
+                                .actual = gpu_power_clock(&zone->gpu, (PowerLevel)smaller(cap, cohort->throttle))};
         if (clock.capped != clocks->gpus[gpu].capped || clock.actual != clocks->gpus[gpu].actual)
             worklist_add(&clocks->changed, gpu);
         clocks->gpus[gpu] = clock;

@@ -1,6 +1,6 @@
 #include "models/facility/cdu.h"
 
-#include "sim/roots.h"
+#include "sim/base/roots.h"
 
 #include <math.h>
 
@@ -40,8 +40,9 @@ LoopDesign cdu_design(LoopSetup setup) {
     const Platform *platform = setup.platform;
     const double return_c = fmax(platform->max_return_c, platform->max_supply_c + LEAST_RISE_K),
                  supply_c = fmin(setup.spec->supply_c, platform->max_supply_c), mean_c = (supply_c + return_c) / 2;
-    LoopDesign design = {setup, cdu_coolant_j_m3_k(setup.coolant, mean_c),
-                         cdu_coolant_j_m3_k(setup.water, RATED_MEAN_C)};
+    LoopDesign design = {.setup = setup,
+                         .heat_j_m3_k = cdu_coolant_j_m3_k(setup.coolant, mean_c),
+                         .water_j_m3_k = cdu_coolant_j_m3_k(setup.water, RATED_MEAN_C)};
     const double rated_m3_s = setup.rack_heat_w /
                               cdu_coolant_j_m3_k(setup.pg25, (platform->max_supply_c + return_c) / 2) /
                               (return_c - platform->max_supply_c);

@@ -37,16 +37,20 @@ static void find_source(Facility *facility, uint32_t index) {
                         count_up(facility, PART_GENERATOR, design->first_generator, design->power.generators);
     const bool called = outage && hall->generator_w > 0;
     hall->generators_run = called && (hall->generators_run || !facility->started);
-    facility_keep_timer(facility, &hall->generator_timer, called, design->power.generator_start_s,
-                        (Event){0, PRIORITY_FACILITY, index, on_generators_ready, facility});
+    facility_keep_timer(
+        facility, &hall->generator_timer, called, design->power.generator_start_s,
+        (Event){
+            .time = 0, .priority = PRIORITY_FACILITY, .id = index, .handler = on_generators_ready, .owner = facility});
     hall->source = hall->breaker.open                             ? SOURCE_NONE
                    : hall->generators_run                         ? SOURCE_GENERATOR
                    : !outage && !facility->breakers[utility].open ? SOURCE_UTILITY
                                                                   : SOURCE_NONE;
     hall->chillers_wait = hall->chillers_wait || hall->source == SOURCE_NONE;
-    facility_keep_timer(facility, &hall->chiller_timer, hall->chillers_wait && hall->source != SOURCE_NONE,
-                        design->cooling.chiller_restart_s,
-                        (Event){0, PRIORITY_FACILITY, index, on_chillers_ready, facility});
+    facility_keep_timer(
+        facility, &hall->chiller_timer, hall->chillers_wait && hall->source != SOURCE_NONE,
+        design->cooling.chiller_restart_s,
+        (Event){
+            .time = 0, .priority = PRIORITY_FACILITY, .id = index, .handler = on_chillers_ready, .owner = facility});
 }
 
 static void wire_plant(Facility *facility, uint32_t index) {
@@ -115,7 +119,8 @@ static void wire_rack(Facility *facility, uint32_t index, uint32_t feeds, Change
     if (shelves != rack->shelves_up)
         worklist_add(&facility->dirty_racks, index);
     if (unpowered != rack->unpowered) {
-        facility_darken(facility, index, (GpuRange){0, zone_rack_gpus(zone)}, DARK_POWER, unpowered);
+        facility_turn_off(facility, index, (GpuRange){.first = 0, .count = zone_rack_gpus(zone)}, OFF_FOR_POWER,
+                          unpowered);
         changes->first_lost = changes->lost ? changes->first_lost : index;
         ++*(unpowered ? &changes->lost : &changes->regained);
     }
@@ -137,7 +142,7 @@ static void wire_row(Facility *facility, const Zone *zone, uint32_t row, Changes
         hall->feeds[feed].share += most_w;
         if (most_w > zone->busway_rating_w ||
             facility->breakers[design_row_busway(hall->design, zone, row, feed)].wear > 0)
-            LIST_PUSH(hall->strained, (Busway){zone, row, feed});
+            LIST_PUSH(hall->strained, (Busway){.zone = zone, .row = row, .feed = feed});
     }
 }
 

@@ -75,8 +75,11 @@ void facility_set_temperatures(Facility *facility, uint32_t hall, double supply_
         (isnan(water_c) ? fmax(COLDEST_WATER_C, plant_water_c(plant) + supply_move_k) : water_c) - plant_water_c(plant);
     queue_cancel(facility->queue, facility->halls[hall].set_point_timer);
     facility->halls[hall].set_point_timer =
-        queue_schedule(facility->queue, (Event){clock_after(facility->now, HALF_HOUR_S), PRIORITY_FACILITY, hall,
-                                                on_set_point_due, facility});
+        queue_schedule(facility->queue, (Event){.time = clock_after(facility->now, HALF_HOUR_S),
+                                                .priority = PRIORITY_FACILITY,
+                                                .id = hall,
+                                                .handler = on_set_point_due,
+                                                .owner = facility});
     facility->budget_changed = true;
     facility->heat.calm_steps = 0;
     JOURNAL(facility->journal, facility->now, "set_point", facility->design->halls[hall].name,
@@ -99,6 +102,9 @@ static void on_set_point(void *owner, uint32_t index) {
 void controls_begin(Facility *facility) {
     const SetPointList *schedule = &facility->design->schedule;
     for (uint32_t index = 0; index < schedule->count; index++)
-        queue_schedule(facility->queue, (Event){clock_after(0, schedule->items[index].at_s), PRIORITY_FACILITY, index,
-                                                on_set_point, facility});
+        queue_schedule(facility->queue, (Event){.time = clock_after(0, schedule->items[index].at_s),
+                                                .priority = PRIORITY_FACILITY,
+                                                .id = index,
+                                                .handler = on_set_point,
+                                                .owner = facility});
 }

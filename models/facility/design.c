@@ -1,7 +1,7 @@
 /* Reading the facility's keys, hall by hall. sizing.c chooses what they leave out. */
 #include "models/facility/design.h"
 
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 enum { USUAL_GROUP_CDUS = 3 };
 
@@ -75,8 +75,12 @@ static bool read_hall(Design *design, Document *document, const DesignSetup *set
     const Hall *named = &design->cluster->halls.items[index];
     HallDesign *hall = &design->halls[index];
     cJSON *section = json_get(setup->halls, named->name);
-    *hall =
-        (HallDesign){named->name, setup->power, setup->cooling, design->power.hall, *cooling, .racks = named->racks};
+    *hall = (HallDesign){.name = named->name,
+                         .power_section = setup->power,
+                         .cooling_section = setup->cooling,
+                         .power = design->power.hall,
+                         .cooling = *cooling,
+                         .racks = named->racks};
     hall->power.capacity_w = 0;
     if (section) {
         hall->power_section = hall_section(document, section, setup->power, hall_power_params);
@@ -111,9 +115,9 @@ static bool add_zone(Design *design, Document *document, Catalog *catalog, Pool 
         return false;
     const SmoothingSpec *smoothing = &design->power.smoothing;
     const double nvswitch_w = platform->nvswitch_power_w * pool->parts[PART_NVSWITCH].count / pool_gpus(pool);
-    Zone zone = {pool,
-                 index,
-                 first_rack,
+    Zone zone = {.pool = pool,
+                 .hall = index,
+                 .first_rack = first_rack,
                  .gpu = gpu_power_create(platform, envelope->spec, hall->power.gpu_cap_w, smoothing->floor_share),
                  .host_w = platform->host_power_w / platform->gpus_per_tray + nvswitch_w,
                  .conversion = (1 + platform->fan_share) / platform->shelf_efficiency,
@@ -182,14 +186,14 @@ static bool design_loop(const Design *design, Document *document, Catalog *catal
     HallDesign *hall = &design->halls[zone->hall];
     const Platform *platform = zone->pool->platform;
     const double gpus_w = platform->gpu_power_w * zone_rack_gpus(zone);
-    const LoopSetup setup = {use(catalog, &cdu_kind, json_get(hall->cooling_section, "cdu")),
-                             use(catalog, &coolant_kind, json_get(hall->cooling_section, "coolant")),
-                             catalog_find(catalog, &coolant_kind, "pg25", NULL)->spec,
-                             catalog_find(catalog, &coolant_kind, "water", NULL)->spec,
-                             platform,
-                             zone->gpu.envelope,
-                             &hall->cooling,
-                             gpus_w + zone->liquid_share * (zone->rack_w - gpus_w)};
+    const LoopSetup setup = {.cdu = use(catalog, &cdu_kind, json_get(hall->cooling_section, "cdu")),
+                             .coolant = use(catalog, &coolant_kind, json_get(hall->cooling_section, "coolant")),
+                             .pg25 = catalog_find(catalog, &coolant_kind, "pg25", NULL)->spec,
+                             .water = catalog_find(catalog, &coolant_kind, "water", NULL)->spec,
+                             .platform = platform,
+                             .envelope = zone->gpu.envelope,
+                             .spec = &hall->cooling,
+                             .rack_heat_w = gpus_w + zone->liquid_share * (zone->rack_w - gpus_w)};
     if (!setup.cdu || !setup.coolant)
         return false;
     if (isnan(hall->cooling.supply_c))

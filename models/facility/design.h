@@ -9,7 +9,7 @@
 #include "models/facility/plant.h"
 #include "models/facility/set_points.h"
 #include "models/facility/weather.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 /* Positions in the cluster's list of equipment. */
 typedef uint32_t EquipmentIndex;

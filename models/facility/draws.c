@@ -13,7 +13,7 @@ static double swing_scale(const Facility *facility, const Zone *zone, const Wave
 }
 
 static void price_cohort(Facility *facility, const Zone *zone, Cohort *cohort, RackLoad *load) {
-    static const JobLoad idle = {{0}};
+    static const JobLoad idle = {.activity = {0}};
     const JobLoad *job = cohort->key.holder == NO_INDEX ? &idle : &facility->jobs.items[cohort->key.holder];
     const PowerLevel level =
         (PowerLevel)smaller(cohort->throttle, cohort_cap(cohort, facility->halls[zone->hall].level));

@@ -30,15 +30,18 @@ static void on_hour(void *owner, uint32_t hour) {
     facility->budget_outside_c = fmax(facility->heat.outside_c, weather_at_c(weather, hour - (hour > 0)));
     facility->budget_changed = true;
     if (weather->hours_c.count > 1)
-        queue_schedule(facility->queue,
-                       (Event){clock_after(0, (hour + 1) * HOUR_S), PRIORITY_FACILITY, hour + 1, on_hour, facility});
+        queue_schedule(facility->queue, (Event){.time = clock_after(0, (hour + 1) * HOUR_S),
+                                                .priority = PRIORITY_FACILITY,
+                                                .id = hour + 1,
+                                                .handler = on_hour,
+                                                .owner = facility});
 }
 
 static void start_halls(Facility *facility) {
     for (size_t index = 0; index < facility->heat.halls; index++) {
         const HallDesign *design = &facility->design->halls[index];
         HallState *hall = &facility->halls[index];
-        *hall = (HallState){design,
+        *hall = (HallState){.design = design,
                             .needs_wiring = true,
                             .level = FULL_LEVEL,
                             .gpu_max_c = -INFINITY,
@@ -55,9 +58,9 @@ Facility *facility_create(const Design *design, Queue *queue, const Journal *jou
     const size_t halls = design->hall_count;
     Facility *facility = NEW(Facility, 1);
     *facility = (Facility){
-        design,
-        queue,
-        journal,
+        .design = design,
+        .queue = queue,
+        .journal = journal,
         .heat = {.plants = NEW(Plant, halls), .outputs = NEW(PlantOutput, halls), .halls = halls, .exact = exact},
         .slots = NEW(Slot, cluster->gpus),
         .racks = NEW(Rack, cluster->racks),
@@ -82,7 +85,8 @@ Facility *facility_create(const Design *design, Queue *queue, const Journal *jou
         const double clock = gpu_power_clock(&zone->gpu, FULL_LEVEL);
         for (uint32_t gpu = 0; gpu < zone_rack_gpus(zone); gpu++) {
             rack_slots(facility, rack)[gpu].holder = NO_INDEX;
-            zone->pool->clocks.gpus[rack_first_gpu(zone, rack) + gpu] = (GpuClock){clock, clock, clock};
+            zone->pool->clocks.gpus[rack_first_gpu(zone, rack) + gpu] =
+                (GpuClock){.configured = clock, .capped = clock, .actual = clock};
         }
         if (exact || design->halls[zone->hall].cooling.valves != VALVES_OPEN)
             worklist_add(&facility->dirty_racks, rack);
@@ -127,12 +131,12 @@ void facility_note(Facility *facility, FindingKind kind, double severity, const 
     Finding *finding = &facility->findings[kind];
     JOURNAL(facility->journal, facility->now, finding_events[kind], subject, detail);
     if (!finding->found || severity > finding->severity)
-        *finding = (Finding){true,
-                             finding->found ? finding->time_s : clock_seconds(facility->now),
-                             clock_seconds(facility->now),
-                             severity,
-                             label_format("%s", subject),
-                             label_format("%s", detail)};
+        *finding = (Finding){.found = true,
+                             .time_s = finding->found ? finding->time_s : clock_seconds(facility->now),
+                             .worst_s = clock_seconds(facility->now),
+                             .severity = severity,
+                             .subject = label_format("%s", subject),
+                             .detail = label_format("%s", detail)};
 }
 
 Label facility_equipment_name(const Facility *facility, EquipmentIndex index) {
@@ -159,15 +163,15 @@ void facility_rewire(Facility *facility) {
         facility->halls[hall].needs_wiring = true;
 }
 
-void facility_darken(Facility *facility, uint32_t rack, GpuRange gpus, Darkness reason, bool dark) {
+void facility_turn_off(Facility *facility, uint32_t rack, GpuRange gpus, OffReason reason, bool dark) {
     const Zone *zone = facility->racks[rack].zone;
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
         Slot *slot = &rack_slots(facility, rack)[gpu];
-        const unsigned before = slot->darkness;
-        slot->darkness = (uint16_t)(dark ? before | reason : before & ~(unsigned)reason);
-        if (slot->darkness && !before)
+        const unsigned before = slot->off_reasons;
+        slot->off_reasons = (uint16_t)(dark ? before | reason : before & ~(unsigned)reason);
+        if (slot->off_reasons && !before)
             slot->off = conditions_add(zone->pool, PART_GPU, rack_first_gpu(zone, rack) + gpu, 0);
-        else if (before && !slot->darkness)
+        else if (before && !slot->off_reasons)
             conditions_remove(zone->pool, slot->off);
     }
     worklist_add(&facility->dirty_racks, rack);
@@ -196,7 +200,7 @@ static void follow_equipment(Facility *facility, const HealthChange *change) {
     switch (change->kind) {
     case PART_PLATE: {
         const Part gpu = cluster_numbered_part(cluster, PART_GPU, change->index);
-        mark_gpu(facility, &cluster->pools.items[gpu.pool], (GpuId){gpu.index});
+        mark_gpu(facility, &cluster->pools.items[gpu.pool], (GpuId){.index = gpu.index});
         break;
     }
     case PART_RACK_VALVE:
@@ -238,7 +242,7 @@ void facility_settle_supply(Facility *facility) {
         changes = conditions_changes(pool->conditions, &count);
         for (size_t i = 0; i < count; i++)
             if (changes[i].kind == PART_GPU && (changes[i].before == 0 || changes[i].after == 0))
-                mark_gpu(facility, pool, (GpuId){changes[i].index});
+                mark_gpu(facility, pool, (GpuId){.index = changes[i].index});
     }
 }
 
@@ -260,10 +264,11 @@ void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t j
 
 void facility_cap_gpu(Facility *facility, Part gpu, double busy_w) {
     const Pool *pool = &facility->design->cluster->pools.items[gpu.pool];
-    const Rack *rack = &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){gpu.index})];
+    const Rack *rack =
+        &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){.index = gpu.index})];
     facility->slots[pool->parts[PART_GPU].first_number + gpu.index].withheld =
         (PowerLevel)(FULL_LEVEL - gpu_power_level(&rack->zone->gpu, busy_w));
-    mark_gpu(facility, pool, (GpuId){gpu.index});
+    mark_gpu(facility, pool, (GpuId){.index = gpu.index});
 }
 
 void facility_set_activity(Facility *facility, uint32_t index, Activity activity) {

@@ -10,8 +10,8 @@
 #include "models/facility/design.h"
 #include "models/facility/swing.h"
 #include "models/facility/watch.h"
-#include "sim/journal.h"
-#include "sim/queue.h"
+#include "sim/engine/journal.h"
+#include "sim/engine/queue.h"
 
 /* The design must outlive it. */
 Facility *facility_create(const Design *design, Queue *queue, const Journal *journal, bool exact);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/facility/facility.h"
-#include "sim/metric.h"
+#include "sim/input/metric.h"
 
 extern const Metric power_metrics[], cooling_metrics[], hall_metrics[];
 

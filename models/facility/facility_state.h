@@ -10,25 +10,25 @@
 #include "models/facility/shedding.h"
 #include "models/facility/site_swing.h"
 #include "models/facility/switch_power.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 /* The facility's timers run after the instant's faults and repairs. */
 enum { PRIORITY_FACILITY = 3 };
 
 /* Why the facility has turned a GPU off. */
 typedef enum {
-    DARK_POWER = 1,
-    DARK_TRAY_LEAK = 2,
-    DARK_RACK_LEAK = 4,
-    DARK_HEAT = 8,
-    DARK_AIR = 16,
-    DARK_SHED = 32
-} Darkness;
+    OFF_FOR_POWER = 1,
+    OFF_FOR_TRAY_LEAK = 2,
+    OFF_FOR_RACK_LEAK = 4,
+    OFF_FOR_HEAT = 8,
+    OFF_FOR_AIR = 16,
+    OFF_FOR_SHEDDING = 32
+} OffReason;
 
 typedef struct {
     uint32_t holder, cohort;  /* the latter in its loop's class */
     ConditionId off, drained; /* the second while its rack is shed */
-    uint16_t darkness;
+    uint16_t off_reasons;
     PowerLevel withheld; /* by an operator's cap */
 } Slot;
 
@@ -243,7 +243,7 @@ static inline PowerLevel cohort_cap(const Cohort *cohort, PowerLevel hall_level)
 void facility_note(Facility *facility, FindingKind kind, double severity, const char *subject, const char *detail);
 Label facility_equipment_name(const Facility *facility, EquipmentIndex index);
 /* `first` counts from the rack's first GPU. */
-void facility_darken(Facility *facility, uint32_t rack, GpuRange gpus, Darkness reason, bool dark);
+void facility_turn_off(Facility *facility, uint32_t rack, GpuRange gpus, OffReason reason, bool dark);
 /* Starts the timer once while it is `wanted`, and drops it otherwise. */
 void facility_keep_timer(Facility *facility, EventTicket *timer, bool wanted, double delay_s, Event event);
 void facility_rewire(Facility *facility);

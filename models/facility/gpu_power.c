@@ -1,19 +1,19 @@
 #include "models/facility/gpu_power.h"
 
-#include "sim/roots.h"
+#include "sim/base/roots.h"
 
 #include <math.h>
 
 GpuPower gpu_power_create(const Platform *platform, const Envelope *envelope, double cap_w, double floor_share) {
     const double limit_w = platform->gpu_power_w, least_w = envelope->least_share * limit_w;
     cap_w = cap_w > 0 ? fmin(cap_w, limit_w) : limit_w;
-    return (GpuPower){envelope,
-                      limit_w,
-                      cap_w,
-                      fmin(platform->gpu_idle_power_w, least_w),
-                      floor_share * limit_w,
-                      (PowerLevel)ceil(FULL_LEVEL * envelope->least_share - 1e-9),
-                      NEW(double, FULL_LEVEL + 1)};
+    return (GpuPower){.envelope = envelope,
+                      .limit_w = limit_w,
+                      .cap_w = cap_w,
+                      .idle_w = fmin(platform->gpu_idle_power_w, least_w),
+                      .floor_w = floor_share * limit_w,
+                      .least_level = (PowerLevel)ceil(FULL_LEVEL * envelope->least_share - 1e-9),
+                      .clocks = NEW(double, FULL_LEVEL + 1)};
 }
 
 void gpu_power_destroy(GpuPower *gpu) {
@@ -38,7 +38,7 @@ static double excess(double clock, void *context) {
 }
 
 double gpu_power_clock_at(const Envelope *envelope, double cap_share) {
-    return cap_share >= 1 - 1e-12 ? 1 : roots_find(excess, &(Cap){envelope, cap_share}, 0, 1);
+    return cap_share >= 1 - 1e-12 ? 1 : roots_find(excess, &(Cap){.envelope = envelope, .cap_share = cap_share}, 0, 1);
 }
 
 double gpu_power_busy_w(const GpuPower *gpu, PowerLevel level) {
@@ -67,13 +67,13 @@ static double lift_w(double power_w, double floor_w) {
 
 Draw gpu_power_mix(const GpuPower *gpu, PowerLevel level, Doing doing, double computing, double transferring) {
     if (doing == DOING_NOTHING)
-        return (Draw){gpu->idle_w, gpu->idle_w, 0};
+        return (Draw){.mean_w = gpu->idle_w, .peak_w = gpu->idle_w, .floor_w = 0};
     const Envelope *envelope = gpu->envelope;
     const double busy_w = gpu_power_busy_w(gpu, level), floor_w = least(gpu->floor_w, busy_w),
                  range_w = gpu->limit_w - gpu->idle_w;
     if (doing == DOING_BURN) { /* its slices are too short, and too scattered, to show */
         const double mean_w = gpu->idle_w + computing * (busy_w - gpu->idle_w), lifted_w = lift_w(mean_w, floor_w);
-        return (Draw){mean_w + lifted_w, mean_w + lifted_w, lifted_w};
+        return (Draw){.mean_w = mean_w + lifted_w, .peak_w = mean_w + lifted_w, .floor_w = lifted_w};
     }
     const double resting = 1 - computing - transferring;
     const double transfer_w = least(busy_w, gpu->idle_w + envelope->communication_share * range_w),
@@ -81,7 +81,7 @@ Draw gpu_power_mix(const GpuPower *gpu, PowerLevel level, Doing doing, double co
                                                                                            : envelope->wait_share));
     const double lifted_w = transferring * lift_w(transfer_w, floor_w) + resting * lift_w(rest_w, floor_w),
                  mean_w = computing * busy_w + transferring * transfer_w + resting * rest_w + lifted_w;
-    return (Draw){mean_w, doing == DOING_STEPS ? busy_w : mean_w, lifted_w};
+    return (Draw){.mean_w = mean_w, .peak_w = doing == DOING_STEPS ? busy_w : mean_w, .floor_w = lifted_w};
 }
 
 static Draw draw_in_step(const GpuPower *gpu, PowerLevel level, const Activity *activity, bool unhindered) {

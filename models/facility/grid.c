@@ -94,8 +94,11 @@ static void follow_voltage(Facility *facility) {
         facility_rewire(facility);
     } else if (!isinf(time_s) && !grid->sag_cuts) {
         const TimeNs due = clock_after(grid->sag_began + 1, time_s);
-        grid->sag_timer = queue_schedule(facility->queue, (Event){due > facility->now ? due : facility->now,
-                                                                  PRIORITY_FACILITY, 0, on_sag_outlasts, facility});
+        grid->sag_timer = queue_schedule(facility->queue, (Event){.time = due > facility->now ? due : facility->now,
+                                                                  .priority = PRIORITY_FACILITY,
+                                                                  .id = 0,
+                                                                  .handler = on_sag_outlasts,
+                                                                  .owner = facility});
     }
 }
 

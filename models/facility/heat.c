@@ -135,8 +135,12 @@ static void scatter(Heat *heat, const double *state) {
     for (size_t hall = 0; hall < heat->halls; hall++, state += HALL_SIZE) {
         PlantOutput *output = &heat->outputs[hall];
         memcpy(heat->plants[hall].nodes_c, state, sizeof heat->plants[hall].nodes_c);
-        *output = (PlantOutput){output->draw_w,     output->air_rate_k_s, state[SUM_DRAW],
-                                state[SUM_CHILLER], state[SUM_WATER],     state[SUM_REJECTED]};
+        *output = (PlantOutput){.draw_w = output->draw_w,
+                                .air_rate_k_s = output->air_rate_k_s,
+                                .draw_j = state[SUM_DRAW],
+                                .chiller_j = state[SUM_CHILLER],
+                                .water_j = state[SUM_WATER],
+                                .rejected_j = state[SUM_REJECTED]};
     }
     LIST_EACH (class, heat->classes) {
         (*class)->supply_c = *state++;
@@ -166,7 +170,7 @@ double heat_look(Heat *heat) {
     derive(0, vector(heat, STATE), vector(heat, FIRST_RATE), heat);
     double fastest_k_s = 0, quickness = 0;
     for (size_t hall = 0; hall < heat->halls; hall++, rates += HALL_SIZE) {
-        heat->outputs[hall] = (PlantOutput){rates[SUM_DRAW], rates[NODE_AIR]};
+        heat->outputs[hall] = (PlantOutput){.draw_w = rates[SUM_DRAW], .air_rate_k_s = rates[NODE_AIR]};
         quickness = most(quickness, most(heat->plants[hall].design->quickness, air_quickness(heat, hall)));
         for (size_t node = 0; node < PLANT_NODES; node++)
             fastest_k_s = most(fastest_k_s, fabs(rates[node]));
@@ -216,7 +220,7 @@ static void step_runge_kutta(Heat *heat, double seconds) {
 }
 
 static void step_twin(Heat *heat, double seconds) {
-    const gsl_odeiv2_system system = {derive, NULL, heat->size, heat};
+    const gsl_odeiv2_system system = {.function = derive, .jacobian = NULL, .dimension = heat->size, .params = heat};
     gsl_odeiv2_driver *driver = memory_checked(
         gsl_odeiv2_driver_alloc_y_new(&system, gsl_odeiv2_step_rkf45, seconds, TWIN_TOLERANCE, TWIN_TOLERANCE));
     double time_s = 0;

@@ -27,22 +27,60 @@ static void list_zone(Design *design, Zone *zone, Numbering *numbering) {
     const uint32_t pool = zone->pool->index, first = zone_site_rack(zone), last = first + zone->racks - 1;
     zone->first_shelf = (EquipmentIndex)cluster->equipment.count;
     for (uint32_t rack = first; rack <= last; rack++)
-        install(cluster, (Equipment){PART_SHELF, PART_RACK, zone->hall, pool, 0, rack, rack}, zone->installed.shelves);
+        install(cluster,
+                (Equipment){.kind = PART_SHELF,
+                            .parent = PART_RACK,
+                            .hall = zone->hall,
+                            .pool = pool,
+                            .number = 0,
+                            .parent_number = rack,
+                            .rack = rack},
+                zone->installed.shelves);
     zone->first_valve = (EquipmentIndex)cluster->equipment.count;
     for (uint32_t rack = first; zone->liquid && rack <= last; rack++)
-        install(cluster, (Equipment){PART_RACK_VALVE, PART_RACK, zone->hall, pool, 0, rack, rack}, 1);
+        install(cluster,
+                (Equipment){.kind = PART_RACK_VALVE,
+                            .parent = PART_RACK,
+                            .hall = zone->hall,
+                            .pool = pool,
+                            .number = 0,
+                            .parent_number = rack,
+                            .rack = rack},
+                1);
     zone->first_busway = (EquipmentIndex)cluster->equipment.count;
     for (uint32_t row = 0; row < zone->installed.rows; row++, numbering->rows[zone->hall]++) {
         const uint32_t rack = smaller(last, first + row * hall->power.racks_per_busway);
         for (uint32_t feed = 0; feed < hall->installed.feeds; feed++)
             install(cluster,
-                    (Equipment){PART_BUSWAY, PART_FEED, zone->hall, pool, numbering->rows[zone->hall], feed, rack}, 1);
+                    (Equipment){.kind = PART_BUSWAY,
+                                .parent = PART_FEED,
+                                .hall = zone->hall,
+                                .pool = pool,
+                                .number = numbering->rows[zone->hall],
+                                .parent_number = feed,
+                                .rack = rack},
+                    1);
     }
     zone->first_cdu = (EquipmentIndex)cluster->equipment.count;
     for (uint32_t cdu = 0; cdu < zone->installed.cdus; cdu++, numbering->cdus++) {
         const uint32_t rack = cdu < zone->cdus ? first + cdu / group_cdus(zone) * zone->racks_per_loop : last;
-        install(cluster, (Equipment){PART_CDU, PART_SITE, zone->hall, pool, numbering->cdus, 0, rack}, 1);
-        install(cluster, (Equipment){PART_PUMP, PART_CDU, zone->hall, pool, 0, numbering->cdus, rack},
+        install(cluster,
+                (Equipment){.kind = PART_CDU,
+                            .parent = PART_SITE,
+                            .hall = zone->hall,
+                            .pool = pool,
+                            .number = numbering->cdus,
+                            .parent_number = 0,
+                            .rack = rack},
+                1);
+        install(cluster,
+                (Equipment){.kind = PART_PUMP,
+                            .parent = PART_CDU,
+                            .hall = zone->hall,
+                            .pool = pool,
+                            .number = 0,
+                            .parent_number = numbering->cdus,
+                            .rack = rack},
                 hall->installed.pumps);
     }
     zone->first_loop = design->loops;
@@ -54,17 +92,24 @@ void design_relist(Design *design) {
     Numbering numbering = {.rows = NEW(uint32_t, design->hall_count)};
     cluster->equipment.count = design->loops = 0;
     for (PartKind kind = PART_UTILITY; part_is_single(kind); kind++)
-        install(cluster, (Equipment){kind, PART_SITE, NO_INDEX, NO_INDEX}, 1);
+        install(cluster, (Equipment){.kind = kind, .parent = PART_SITE, .hall = NO_INDEX, .pool = NO_INDEX}, 1);
     design->utility = cluster_single(cluster, PART_UTILITY).index;
     for (uint32_t index = 0; index < design->hall_count; index++) {
         HallDesign *hall = &design->halls[index];
         const HallMachines *has = &hall->installed;
-        hall->first_feed = install(cluster, (Equipment){PART_FEED, PART_SITE, index, NO_INDEX}, has->feeds);
-        hall->first_ups = install(cluster, (Equipment){PART_UPS, PART_SITE, index, NO_INDEX}, has->feeds);
+        hall->first_feed = install(
+            cluster, (Equipment){.kind = PART_FEED, .parent = PART_SITE, .hall = index, .pool = NO_INDEX}, has->feeds);
+        hall->first_ups = install(
+            cluster, (Equipment){.kind = PART_UPS, .parent = PART_SITE, .hall = index, .pool = NO_INDEX}, has->feeds);
         hall->first_generator =
-            install(cluster, (Equipment){PART_GENERATOR, PART_SITE, index, NO_INDEX}, has->generators);
-        hall->first_chiller = install(cluster, (Equipment){PART_CHILLER, PART_SITE, index, NO_INDEX}, has->chillers);
-        hall->first_cooler = install(cluster, (Equipment){PART_COOLER, PART_SITE, index, NO_INDEX}, has->coolers);
+            install(cluster, (Equipment){.kind = PART_GENERATOR, .parent = PART_SITE, .hall = index, .pool = NO_INDEX},
+                    has->generators);
+        hall->first_chiller =
+            install(cluster, (Equipment){.kind = PART_CHILLER, .parent = PART_SITE, .hall = index, .pool = NO_INDEX},
+                    has->chillers);
+        hall->first_cooler =
+            install(cluster, (Equipment){.kind = PART_COOLER, .parent = PART_SITE, .hall = index, .pool = NO_INDEX},
+                    has->coolers);
     }
     LIST_EACH (zone, design->zones)
         list_zone(design, zone, &numbering);

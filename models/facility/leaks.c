@@ -8,13 +8,14 @@ static void isolate_tray(Facility *facility, uint32_t number, bool leaking) {
     const uint32_t trays = pool->platform->trays_per_rack, each = pool->platform->gpus_per_tray,
                    rack = pool->parts[PART_RACK].first_number + tray.index / trays;
     const Slot *slots = rack_slots(facility, rack);
-    const bool was_whole = slots->darkness & DARK_RACK_LEAK;
-    facility_darken(facility, rack, (GpuRange){tray.index % trays * each, each}, DARK_TRAY_LEAK, leaking);
+    const bool was_whole = slots->off_reasons & OFF_FOR_RACK_LEAK;
+    facility_turn_off(facility, rack, (GpuRange){.first = tray.index % trays * each, .count = each}, OFF_FOR_TRAY_LEAK,
+                      leaking);
     uint32_t isolated = 0;
     for (size_t i = 0; i < trays; i++)
-        isolated += (slots[i * each].darkness & DARK_TRAY_LEAK) != 0;
+        isolated += (slots[i * each].off_reasons & OFF_FOR_TRAY_LEAK) != 0;
     const bool whole = isolated >= facility->design->halls[facility->racks[rack].zone->hall].cooling.leaks_per_rack;
-    facility_darken(facility, rack, (GpuRange){0, trays * each}, DARK_RACK_LEAK, whole);
+    facility_turn_off(facility, rack, (GpuRange){.first = 0, .count = trays * each}, OFF_FOR_RACK_LEAK, whole);
     if (leaking && !was_whole)
         facility_note(facility, FINDING_LEAK, whole,
                       whole ? label_format("rack%u", rack).text : pool_part_name(pool, PART_TRAY, tray.index).text,
@@ -51,6 +52,9 @@ void leaks_follow(Facility *facility, PartKind kind, uint32_t index) {
                               : cluster_hall_of(cluster, cluster_numbered_part(cluster, PART_TRAY, index));
     *timer =
         queue_schedule(facility->queue,
-                       (Event){clock_after(facility->now, facility->design->halls[hall].cooling.leak_detect_s),
-                               PRIORITY_FACILITY, index, kind == PART_TRAY_LEAK ? on_tray_due : on_cdu_due, facility});
+                       (Event){.time = clock_after(facility->now, facility->design->halls[hall].cooling.leak_detect_s),
+                               .priority = PRIORITY_FACILITY,
+                               .id = index,
+                               .handler = kind == PART_TRAY_LEAK ? on_tray_due : on_cdu_due,
+                               .owner = facility});
 }

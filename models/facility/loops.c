@@ -3,6 +3,7 @@
  * A loop that changes leaves its class, and a GPU that changes leaves its cohort, each with its temperatures. They join
  * others once they carry the same load and have come close, at the mean that keeps the heat. */
 #include "models/facility/facility_state.h"
+#include "sim/base/hash.h"
 
 #define CLOSE_K 0.1
 
@@ -41,8 +42,12 @@ void loops_create(Facility *facility) {
         for (uint32_t index = 0; index < zone->loops; index++) {
             const Loop *loop = add_loop(facility, zone, index);
             LoopClass *class = loop->class;
-            LIST_PUSH(class->cohorts,
-                      (Cohort){{NO_INDEX, 0, FULL_LEVEL, GPU_ON, 1}, loop_gpus(class), FULL_LEVEL, class->supply_c});
+            LIST_PUSH(
+                class->cohorts,
+                (Cohort){.key = {.holder = NO_INDEX, .unique = 0, .limit = FULL_LEVEL, .state = GPU_ON, .plate = 1},
+                         .count = loop_gpus(class),
+                         .throttle = FULL_LEVEL,
+                         .junction_c = class->supply_c});
             for (uint32_t rack = loop->first_rack; rack < loop->first_rack + class->racks; rack++)
                 facility->racks[rack].loop = zone->first_loop + index;
         }
@@ -131,8 +136,10 @@ void loops_move(Facility *facility, uint32_t index, Slot *slot, CohortKey key) {
     LoopClass *class = single_out(facility, loop);
     Cohort *old = &class->cohorts.items[slot->cohort];
     old->count--;
-    slot->cohort =
-        join(class, (Cohort){key, 1, key.holder == old->key.holder ? old->throttle : FULL_LEVEL, old->junction_c});
+    slot->cohort = join(class, (Cohort){.key = key,
+                                        .count = 1,
+                                        .throttle = key.holder == old->key.holder ? old->throttle : FULL_LEVEL,
+                                        .junction_c = old->junction_c});
     facility->budget_changed = true;
 }
 
@@ -170,13 +177,12 @@ static uint64_t sign(const LoopClass *class) {
         const CohortKey *key = &cohort->key;
         off += key->state != GPU_ON ? cohort->count : 0;
         if (cohort->count && (key->holder != NO_INDEX || key->plate < 1))
-            signature +=
-                random_mix(random_mix((uint64_t)key->holder << 32 | key->limit, (uint64_t)(key->plate * 0x1p52)),
-                           cohort->count / class->loops);
+            signature += hash_mix(hash_mix((uint64_t)key->holder << 32 | key->limit, (uint64_t)(key->plate * 0x1p52)),
+                                  cohort->count / class->loops);
     }
     const uint32_t gpus = loop_gpus(class);
     REQUIRE(class->loops && gpus);
-    return random_mix(signature, off * OFF_GRAINS / class->loops / gpus) | 1;
+    return hash_mix(signature, off * OFF_GRAINS / class->loops / gpus) | 1;
 }
 
 static void tidy(Facility *facility, LoopClass *class) {
@@ -251,7 +257,10 @@ static void take_over_racks(Facility *facility, Loop *loop, const Loop *old_loop
         Slot *slots = rack_slots(facility, rack);
         for (Slot *slot = slots; slot < slots + zone_rack_gpus(class->zone); slot++) {
             const Cohort *own = &old->cohorts.items[slot->cohort];
-            slot->cohort = join(class, (Cohort){own->key, 1, own->throttle, is_new ? cold_c : own->junction_c});
+            slot->cohort = join(class, (Cohort){.key = own->key,
+                                                .count = 1,
+                                                .throttle = own->throttle,
+                                                .junction_c = is_new ? cold_c : own->junction_c});
             loop->held += slot->holder != NO_INDEX;
         }
         facility->racks[rack].loop = (uint32_t)(loop - facility->loops);

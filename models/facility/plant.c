@@ -11,11 +11,11 @@ static const double water_shares[] = {[NODE_RETURN] = 0.35, [NODE_COOLED] = 0.25
 
 PlantDesign plant_design(const CoolingSpec *spec, double water_heat_w, double flow_w_k, double air_heat_w) {
     PlantDesign design = {
-        spec,
-        water_heat_w,
-        air_heat_w,
-        flow_w_k,
-        flow_w_k > 0 ? water_heat_w / (water_heat_w / flow_w_k + spec->cooler_approach_k) : 0,
+        .spec = spec,
+        .water_heat_w = water_heat_w,
+        .air_heat_w = air_heat_w,
+        .flow_w_k = flow_w_k,
+        .cooler_w_k = flow_w_k > 0 ? water_heat_w / (water_heat_w / flow_w_k + spec->cooler_approach_k) : 0,
         .quickness = fmax(2 / (spec->water_transit_s * water_shares[NODE_COOLED]),
                           1 / AIR_RECOVERY_S + 1 / (spec->air_warming_s * fmin(spec->air_leak_k, LEAST_AIR_RISE_K)))};
     /* A hall without water or racks keeps a token mass, which nothing heats. */

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "models/facility/facility.h"
-#include "sim/recorder.h"
+#include "sim/engine/recorder.h"
 
 typedef struct RackTally RackTally;
 

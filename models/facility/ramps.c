@@ -58,7 +58,10 @@ static void take_stair(Facility *facility, Ramp *ramp) {
         const TimeNs width = (ramp->ends - ramp->begins) / STAIRS;
         const TimeNs first = ramp->begins + (facility->now - ramp->begins) / width * width;
         ramp->stair_w = line_w(ramp, first + width / 2);
-        ramp->timer = queue_schedule(facility->queue, (Event){first + width, PRIORITY_FACILITY, 0, on_stair, facility});
+        ramp->timer = queue_schedule(
+            facility->queue,
+            (Event){
+                .time = first + width, .priority = PRIORITY_FACILITY, .id = 0, .handler = on_stair, .owner = facility});
     }
     const Zone *zone = ramp->seats.items[0].zone;
     const double busy_w = gpu_power_busy_w(&zone->gpu, facility->halls[zone->hall].level);

@@ -4,15 +4,15 @@
 FacilityReading facility_read(const Facility *facility) {
     const Heat *heat = &facility->heat;
     const BatteryCharge batteries = meter_batteries(facility);
-    FacilityReading reading = {facility->meter_w,
-                               facility->meter_peak_w,
+    FacilityReading reading = {.meter_w = facility->meter_w,
+                               .peak_w = facility->meter_peak_w,
                                .battery_share = 1 - batteries.missing_j / batteries.full_j,
-                               NAN,
-                               NAN,
-                               NAN,
-                               NAN,
-                               heat->outside_c,
-                               throttle_trend_s(facility),
+                               .gpu_c = NAN,
+                               .supply_c = NAN,
+                               .water_c = NAN,
+                               .air_c = NAN,
+                               .outside_c = heat->outside_c,
+                               .throttle_in_s = throttle_trend_s(facility),
                                .store_share = facility->grid.store_j / facility->design->power.battery.energy_j,
                                .limit_w = isinf(facility->grid.limit_w) ? NAN : facility->grid.limit_w};
     for (size_t index = 0; index < heat->halls; index++) {
@@ -35,11 +35,11 @@ RackReading facility_read_rack(const Facility *facility, uint32_t index) {
     const Rack *rack = &facility->racks[index];
     const Cohort *cohorts = facility->loops[rack->loop].class->cohorts.items;
     const Slot *slots = rack_slots(facility, index);
-    RackReading reading = {0,
-                           -INFINITY,
-                           rack->shelves_up,
-                           rack->zone->shelves,
-                           rack->zone->rack_w,
+    RackReading reading = {.power_w = 0,
+                           .gpu_c = -INFINITY,
+                           .shelves_up = rack->shelves_up,
+                           .shelves = rack->zone->shelves,
+                           .most_w = rack->zone->rack_w,
                            .valve = rack->zone->liquid ? rack->valve : NAN};
     for (uint32_t gpu = 0, gpus = zone_rack_gpus(rack->zone); gpu < gpus; gpu++) {
         const Cohort *cohort = &cohorts[slots[gpu].cohort];
@@ -55,26 +55,28 @@ double facility_hall_w(const Facility *facility, size_t hall) {
 
 double facility_gpu_c(const Facility *facility, Part gpu) {
     const Pool *pool = &facility->design->cluster->pools.items[gpu.pool];
-    const Rack *rack = &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){gpu.index})];
+    const Rack *rack =
+        &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){.index = gpu.index})];
     const Slot *slot = &facility->slots[pool->parts[PART_GPU].first_number + gpu.index];
     return facility->loops[rack->loop].class->cohorts.items[slot->cohort].junction_c;
 }
 
 GpuReading facility_read_gpu(const Facility *facility, Part gpu) {
     const Pool *pool = &facility->design->cluster->pools.items[gpu.pool];
-    const Rack *rack = &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){gpu.index})];
+    const Rack *rack =
+        &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){.index = gpu.index})];
     const Slot *slot = &facility->slots[pool->parts[PART_GPU].first_number + gpu.index];
     const Cohort *cohort = &facility->loops[rack->loop].class->cohorts.items[slot->cohort];
     const GpuPower *power = &rack->zone->gpu;
     const uint32_t level =
         smaller(cohort_cap(cohort, facility->halls[rack->zone->hall].level), FULL_LEVEL - slot->withheld);
-    return (GpuReading){cohort->gpu_w,
-                        cohort->junction_c,
-                        gpu_power_busy_w(power, (PowerLevel)level),
-                        gpu_power_busy_w(power, 0),
-                        gpu_power_busy_w(power, FULL_LEVEL),
-                        (slot->darkness & DARK_HEAT) != 0,
-                        (slot->darkness & ~DARK_HEAT) != 0};
+    return (GpuReading){.power_w = cohort->gpu_w,
+                        .junction_c = cohort->junction_c,
+                        .limit_w = gpu_power_busy_w(power, (PowerLevel)level),
+                        .least_w = gpu_power_busy_w(power, 0),
+                        .most_w = gpu_power_busy_w(power, FULL_LEVEL),
+                        .overheated = (slot->off_reasons & OFF_FOR_HEAT) != 0,
+                        .unpowered = (slot->off_reasons & ~OFF_FOR_HEAT) != 0};
 }
 
 CircuitReading facility_read_circuit(const Facility *facility, EquipmentIndex index) {
@@ -84,7 +86,8 @@ CircuitReading facility_read_circuit(const Facility *facility, EquipmentIndex in
     const bool tripped = facility->breakers[index].open;
     if (item->kind == PART_FEED) {
         const Feed *feed = &hall->feeds[index - hall->design->first_feed];
-        return (CircuitReading){feed->input_w, spec->feed_rating_w, feed->live, tripped};
+        return (CircuitReading){
+            .load_w = feed->input_w, .rating_w = spec->feed_rating_w, .live = feed->live, .tripped = tripped};
     }
     const Zone *zone = facility->design->zones.items;
     const uint32_t feeds = hall->design->installed.feeds;
@@ -92,9 +95,11 @@ CircuitReading facility_read_circuit(const Facility *facility, EquipmentIndex in
         zone++;
     const uint32_t row = (index - zone->first_busway) / feeds, feed = (index - zone->first_busway) % feeds,
                    end = smaller((row + 1) * spec->racks_per_busway, zone->racks);
-    CircuitReading reading = {0, zone->busway_rating_w,
-                              hall->feeds[feed].live && !tripped && equipment_health(facility, PART_BUSWAY, index) > 0,
-                              tripped};
+    CircuitReading reading = {.load_w = 0,
+                              .rating_w = zone->busway_rating_w,
+                              .live = hall->feeds[feed].live && !tripped &&
+                                      equipment_health(facility, PART_BUSWAY, index) > 0,
+                              .tripped = tripped};
     for (uint32_t rack = zone_site_rack(zone) + row * spec->racks_per_busway; rack < zone_site_rack(zone) + end; rack++)
         reading.load_w += facility_read_rack(facility, rack).power_w * circuits_feed_share(facility, rack, feed);
     return reading;
@@ -114,8 +119,10 @@ double facility_idle_gpu_w(const Facility *facility, uint32_t rack) {
 }
 
 FacilityUse facility_use(const Facility *facility) {
-    FacilityUse use = {facility->totals.generator_j};
+    FacilityUse use = {.energy_j = facility->totals.generator_j};
     for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++)
-        use = (FacilityUse){use.energy_j + hall->energy_j, use.racks_w + hall->load.it, facility->meter_peak_w};
+        use = (FacilityUse){.energy_j = use.energy_j + hall->energy_j,
+                            .racks_w = use.racks_w + hall->load.it,
+                            .peak_w = facility->meter_peak_w};
     return use;
 }

@@ -4,7 +4,7 @@
 #include "models/facility/facility_state.h"
 
 static uint32_t site_rack(const Pool *pool, uint32_t gpu) {
-    return pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){gpu});
+    return pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){.index = gpu});
 }
 
 static ZoneUse *use_of(const Facility *facility, const Zone *zone) {
@@ -55,10 +55,10 @@ static double need_w(const Facility *facility, uint32_t hall, const ZoneUse *mor
         if (zone->hall != hall)
             continue;
         load.pumps += design->fabric_w * extra->dormant_racks / larger(1, facility->halls[hall].rated_racks);
-        caps_add(&load, zone, tested, (Draw){gpu_power_busy_w(&zone->gpu, level)}, true);
+        caps_add(&load, zone, tested, (Draw){.mean_w = gpu_power_busy_w(&zone->gpu, level)}, true);
         caps_add(&load, zone, held - tested,
-                 (Draw){gpu_power_busy_w(&zone->gpu, facility->design->power.capping ? 0 : level)}, true);
-        caps_add(&load, zone, fmax(0, live - held), (Draw){zone->gpu.idle_w}, false);
+                 (Draw){.mean_w = gpu_power_busy_w(&zone->gpu, facility->design->power.capping ? 0 : level)}, true);
+        caps_add(&load, zone, fmax(0, live - held), (Draw){.mean_w = zone->gpu.idle_w}, false);
     }
     return caps_need(facility, hall, load).meter_w;
 }

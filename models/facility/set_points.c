@@ -1,9 +1,9 @@
 #include "models/facility/set_points.h"
 
-#include "models/cluster/kin.h"
+#include "models/cluster/part_tree.h"
 #include "models/cluster/target.h"
-#include "sim/clock.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
+#include "sim/engine/clock.h"
 
 #include <math.h>
 
@@ -36,7 +36,7 @@ static bool read_racks(Document *document, const Cluster *cluster, SetPoint *poi
         return false;
     LIST_EACH (rack, point->racks) {
         if (rack->kind == PART_RACK_VALVE)
-            *rack = kin_parent(cluster, *rack);
+            *rack = part_tree_parent(cluster, *rack);
         if (rack->kind != PART_RACK || cluster->pools.items[rack->pool].platform->liquid_share == 0)
             return document_reject(document, point->target, "%s has no valve\nname liquid-cooled racks",
                                    cluster_part_name(cluster, *rack).text);

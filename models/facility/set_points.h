@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/cluster/names.h"
-#include "sim/param.h"
+#include "sim/input/param.h"
 
 #define COLDEST_WATER_C (-10.0)
 

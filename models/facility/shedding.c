@@ -233,7 +233,7 @@ void shedding_note_paused(Facility *facility, const char *names, uint32_t count)
 static Label name_shed_racks(const Facility *facility) {
     enum { MOST_RUNS = 4 };
     const uint32_t racks = facility->design->cluster->racks;
-    Label names = {{0}};
+    Label names = {.text = {0}};
     for (uint32_t first = 0, runs = 0; first < racks && runs <= MOST_RUNS; first++) {
         if (!facility->racks[first].shed)
             continue;
@@ -281,7 +281,7 @@ static void switch_rack(Facility *facility, uint32_t index, bool shed) {
                                ? conditions_add(site, PART_DRAIN, zone->pool->parts[PART_GPU].first_number + gpu, 0)
                                : (ConditionId){0};
     }
-    facility_darken(facility, index, (GpuRange){0, zone_rack_gpus(zone)}, DARK_SHED, shed);
+    facility_turn_off(facility, index, (GpuRange){.first = 0, .count = zone_rack_gpus(zone)}, OFF_FOR_SHEDDING, shed);
     room_switch_rack(facility, index, facility->racks[index].dormant, shed);
 }
 

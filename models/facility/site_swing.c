@@ -52,7 +52,7 @@ void facility_add_shape(Facility *facility, uint32_t index, uint32_t state, cons
     const SitePowerSpec *site = &facility->design->power;
     const Pool *pool = &facility->design->cluster->pools.items[sample.pool];
     const Rack *rack =
-        &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){sample.index})];
+        &facility->racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, (GpuId){.index = sample.index})];
     const Zone *zone = rack->zone;
     const PowerLevel level = (PowerLevel)smaller(rack->limit, facility->halls[zone->hall].level);
     const Waveform waveform = swing_create(profile, &zone->gpu, level, &site->smoothing, zone->stored_j);

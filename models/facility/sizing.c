@@ -1,7 +1,7 @@
 /* Sizing what the scenario leaves out. */
 #include "models/fabric/inventory.h"
 #include "models/facility/design.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #define CONTINUOUS_SHARE 0.8 /* of a breaker's rating */
 #define CHILLER_MARGIN 1.1   /* to pull the water back down after an outage */
@@ -113,8 +113,9 @@ static void size_plant(const Design *design, Document *document, HallDesign *hal
     }
     hall->plant = plant_design(cooling, load->water_w, load->flow_w_k,
                                hall->critical_w * (1 + hall->power.busway_loss) - load->water_w);
-    const PlantDuty hottest = plant_rest(&(Plant){&hall->plant, true, 1, INFINITY}, weather_hottest_c(&design->weather),
-                                         load->water_w, hall->plant.air_heat_w);
+    const PlantDuty hottest =
+        plant_rest(&(Plant){.design = &hall->plant, .powered = true, .cooler_share = 1, .chiller_w = INFINITY},
+                   weather_hottest_c(&design->weather), load->water_w, hall->plant.air_heat_w);
     if (hall->racks)
         choose_power(document, hall->cooling_section, "chiller_rating", &cooling->chiller_rating_w,
                      CHILLER_MARGIN * (hottest.air_w + hottest.chilled_w) / all_but_one(cooling->chillers));

@@ -12,7 +12,12 @@ Profile profile_create(Doing doing, uint32_t stages, double period_s) {
     uint32_t bins = LEAST_BINS;
     while (bins < MOST_BINS && bins * WIDEST_BIN_S < period_s)
         bins *= 2;
-    return (Profile){doing, stages, bins, period_s, NEW(float, (size_t)stages *bins), NEW(float, (size_t)stages *bins)};
+    return (Profile){.doing = doing,
+                     .stages = stages,
+                     .bins = bins,
+                     .period_s = period_s,
+                     .computing = NEW(float, (size_t)stages *bins),
+                     .transferring = NEW(float, (size_t)stages *bins)};
 }
 
 void profile_destroy(Profile *profile) {
@@ -92,8 +97,13 @@ static double filter(const Stage *stage, double stored_j) {
 Waveform swing_create(const Profile *profile, const GpuPower *gpu, PowerLevel level, const SmoothingSpec *smoothing,
                       double stored_j) {
     const uint32_t bins = profile->bins;
-    Waveform waveform = {bins, profile->period_s, {NEW(double, bins), NEW(double, bins)}};
-    Stage stage = {gpu, level, smoothing, bins, profile->period_s / bins, .watts = NEW(double, bins)};
+    Waveform waveform = {.bins = bins, .period_s = profile->period_s, .watts = {NEW(double, bins), NEW(double, bins)}};
+    Stage stage = {.gpu = gpu,
+                   .level = level,
+                   .spec = smoothing,
+                   .bins = bins,
+                   .bin_s = profile->period_s / bins,
+                   .watts = NEW(double, bins)};
     double burnt_w = 0, given_w = 0, room_w = 1e-9;
     for (size_t first = 0; first < (size_t)profile->stages * bins; first += bins) {
         stage.computing = profile->computing + first;

@@ -1,4 +1,4 @@
-#include "models/cluster/kin.h"
+#include "models/cluster/part_tree.h"
 #include "models/facility/facility_state.h"
 
 static const PartKind tiers[] = {PART_LEAF, PART_SPINE, PART_CORE};
@@ -86,7 +86,8 @@ void switch_power_settle(Facility *facility) {
     size_t next = 0, lost = 0;
     LIST_EACH (pool, facility->design->cluster->pools)
         for (const PartKind *tier = tiers; tier < tiers + COUNT_OF(tiers); tier++)
-            for (Part part = {pool->index, *tier, 0}; part.index < pool->parts[*tier].count; part.index++) {
+            for (Part part = {.pool = pool->index, .kind = *tier, .index = 0}; part.index < pool->parts[*tier].count;
+                 part.index++) {
                 const bool was_dark = next < before.dark.count && part_equal(before.dark.items[next].part, part);
                 ConditionId condition = was_dark ? before.dark.items[next++].condition : (ConditionId){0};
                 if (has_power(facility, part)) {
@@ -116,8 +117,8 @@ typedef struct {
 
 static bool is_lost(const FeedLoss *loss, PartKind tier, uint32_t index) {
     Cords places[2];
-    if (places_of(loss->design, (Part){loss->pool->index, tier, index}, places) > 1 || places[0].hall != loss->hall ||
-        places[0].feeds[0] != loss->feed || places[0].feeds[1] != loss->feed)
+    if (places_of(loss->design, (Part){.pool = loss->pool->index, .kind = tier, .index = index}, places) > 1 ||
+        places[0].hall != loss->hall || places[0].feeds[0] != loss->feed || places[0].feeds[1] != loss->feed)
         return false;
     const uint32_t row_racks = loss->design->halls[loss->hall].power.racks_per_busway;
     return !loss->busway || (loss->busway->pool == loss->pool->index && places[0].rack != NO_INDEX &&

@@ -68,7 +68,7 @@ static uint32_t visit(Facility *facility, const LoopClass *class, const Cohort *
             first = smaller(first, rack);
             worklist_add(&facility->dirty_racks, rack);
             if (dark)
-                facility_darken(facility, rack, (GpuRange){gpu, 1}, DARK_HEAT, *dark);
+                facility_turn_off(facility, rack, (GpuRange){.first = gpu, .count = 1}, OFF_FOR_HEAT, *dark);
         }
     }
     return first;
@@ -83,14 +83,16 @@ typedef struct {
 enum { SLOWED, EASED, RELEASED, SHUT_DOWN, RESTARTED, OUTCOMES };
 
 static void count(Tally *tally, const Cohort *cohort, uint32_t rack, double clock) {
-    *tally = tally->gpus ? (Tally){tally->gpus + cohort->count, smaller(tally->rack, rack), fmin(tally->clock, clock)}
-                         : (Tally){cohort->count, rack, clock};
+    *tally = tally->gpus ? (Tally){.gpus = tally->gpus + cohort->count,
+                                   .rack = smaller(tally->rack, rack),
+                                   .clock = fmin(tally->clock, clock)}
+                         : (Tally){.gpus = cohort->count, .rack = rack, .clock = clock};
 }
 
 static void govern(Facility *facility, const LoopClass *class, Cohort *cohort, Tally *tallies) {
     const GpuPower *gpu = &class->zone->gpu;
     const Envelope *envelope = gpu->envelope;
-    const Subject subject = {facility, class, cohort};
+    const Subject subject = {.facility = facility, .class = class, .cohort = cohort};
     if (cohort->key.state == GPU_OVERHEATED) {
         if (cohort->junction_c <= envelope->restart_c &&
             resting_c(subject, gpu_power_busy_w(gpu, 0)) < envelope->throttle_c)
@@ -136,8 +138,8 @@ static bool guard_air(Facility *facility, uint32_t index) {
     hall->too_warm = !hall->too_warm;
     LIST_EACH (zone, facility->design->zones)
         for (uint32_t rack = 0; zone->hall == index && rack < zone->racks; rack++)
-            facility_darken(facility, zone_site_rack(zone) + rack, (GpuRange){0, zone_rack_gpus(zone)}, DARK_AIR,
-                            hall->too_warm);
+            facility_turn_off(facility, zone_site_rack(zone) + rack,
+                              (GpuRange){.first = 0, .count = zone_rack_gpus(zone)}, OFF_FOR_AIR, hall->too_warm);
     if (hall->too_warm)
         facility_note(facility, FINDING_AIR, 0, hall->design->name,
                       label_format("the hall's air reaches %.0f C, and its racks turn off", air_c).text);
@@ -224,6 +226,7 @@ double throttle_trend_s(const Facility *facility) {
     LIST_EACH (class, facility->heat.classes)
         LIST_EACH (cohort, (*class)->cohorts)
             if (cohort->count && cohort->key.holder != NO_INDEX)
-                least_s = fmin(least_s, cohort_trend_s((Subject){facility, *class, cohort}));
+                least_s =
+                    fmin(least_s, cohort_trend_s((Subject){.facility = facility, .class = *class, .cohort = cohort}));
     return least_s <= LONGEST_TREND_S ? least_s : NAN;
 }

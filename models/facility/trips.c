@@ -77,8 +77,11 @@ static bool wear(Facility *facility, size_t number, const TripCurve *curve, doub
             ? label_format("its breaker has tripped %u times in a row, now at %s of its rating", trips, load.text).text
             : label_format("its breaker trips at %s of its rating", load.text).text);
     const double wait_s = fmin(LONGEST_TIME_S, site->breaker_reset_s * exp2(trips - 1));
-    breaker->reset = queue_schedule(facility->queue, (Event){clock_after(facility->now, wait_s), PRIORITY_FACILITY,
-                                                             (uint32_t)number, on_reset, facility});
+    breaker->reset = queue_schedule(facility->queue, (Event){.time = clock_after(facility->now, wait_s),
+                                                             .priority = PRIORITY_FACILITY,
+                                                             .id = (uint32_t)number,
+                                                             .handler = on_reset,
+                                                             .owner = facility});
     facility_rewire(facility);
     return true;
 }

@@ -4,7 +4,7 @@
  * is constant and temperatures are interpolated. */
 #pragma once
 
-#include "sim/clock.h"
+#include "sim/engine/clock.h"
 
 typedef struct Facility Facility;
 

@@ -1,6 +1,7 @@
 #include "models/facility/weather.h"
 
 #include "models/catalog/equipment.h"
+#include "sim/engine/random.h"
 
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_statistics.h>

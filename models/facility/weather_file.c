@@ -1,7 +1,7 @@
 /* Weather files: EPW as EnergyPlus defines it, or a table with a column of hours or times and one of the dry bulb. */
 #include "models/facility/weather.h"
-#include "sim/dates.h"
-#include "sim/sheet.h"
+#include "sim/input/dates.h"
+#include "sim/input/sheet.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -168,20 +168,28 @@ bool weather_read_file(const char *path, Weather *weather, Error *error) {
     Error cause;
     bool good = sheet_read_lines(path, &arena, &lines, error);
     size_t line = sheet_find_header(&lines, is_epw_header);
-    Reader reader = {weather, true, EPW_DRY_BULB, EPW_HOUR, EPW_MONTH, EPW_DAY, SIZE_MAX, 'C'};
+    Reader reader = {.weather = weather,
+                     .is_epw = true,
+                     .air = EPW_DRY_BULB,
+                     .hour = EPW_HOUR,
+                     .month = EPW_MONTH,
+                     .day = EPW_DAY,
+                     .date = SIZE_MAX,
+                     .unit = 'C'};
     if (line == lines.count) {
         line = sheet_find_header(&lines, is_table_header);
         for (size_t later = line + 1;
              later < lines.count && later <= line + MOST_TITLES && !isdigit((unsigned char)*lines.items[later]);
              later++)
             line = is_table_header(lines.items[later]) ? later : line; /* what came before was a title */
-        reader = (Reader){weather, .order = dates_guess_order(&lines)};
+        reader = (Reader){.weather = weather, .order = dates_guess_order(&lines)};
     }
     good = good && (line < lines.count || error_set(error,
                                                     "%s is not EPW, and has no header that names the time and the dry "
                                                     "bulb\nstart it with the line \"hour,drybulb_C\"",
                                                     path));
-    if (good && !sheet_read_rows((Sheet){&arena, reader.is_epw}, &lines, &line, take_row, &reader, &cause))
+    if (good &&
+        !sheet_read_rows((Sheet){.arena = &arena, .ragged = reader.is_epw}, &lines, &line, take_row, &reader, &cause))
         good = error_set(error, "%s:%zu: %s", path, line + 1, cause.text);
     good = good && (weather->hours_c.count || error_set(error, "%s has no rows\nadd one for each hour", path));
     if (good && weather->hours_c.count >= HOURS_IN_YEAR)

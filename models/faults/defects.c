@@ -1,6 +1,7 @@
 #include "models/cluster/target.h"
 #include "models/faults/defect_keys.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
+#include "sim/engine/random.h"
 
 #define MOST_DEFECTS 2e5
 
@@ -11,16 +12,16 @@ static const struct {
     Exposure exposure;
     FaultKind fault;
 } natures[DEFECT_KINDS] = {
-    [DEFECT_DEAD] = {PART_GPU, EXPOSURE_POWER, FAULT_DOWN},
-    [DEFECT_SLOW_GPU] = {PART_GPU, EXPOSURE_POWER, FAULT_GPU_SLOW},
-    [DEFECT_MARGINAL_LINK] = {PART_PORT, EXPOSURE_POWER, FAULT_LINK_DEGRADED},
-    [DEFECT_MARGINAL_NVLINK] = {PART_GPU, EXPOSURE_POWER, FAULT_LINK_DEGRADED},
-    [DEFECT_SWAPPED_CABLE] = {PART_PORT, EXPOSURE_COMBINED, FAULT_LINK_DEGRADED},
-    [DEFECT_FIRMWARE] = {PART_TRAY, EXPOSURE_POWER, FAULT_DOWN},
-    [DEFECT_THERMAL_CONTACT] = {PART_GPU, EXPOSURE_POWER, FAULT_PLATE_BLOCKED},
-    [DEFECT_LEAK] = {PART_TRAY, EXPOSURE_COOLANT, FAULT_LEAK},
-    [DEFECT_EARLY_FAILURE] = {PART_GPU, EXPOSURE_LOAD, FAULT_DOWN},
-    [DEFECT_COMBINED_LOAD] = {PART_GPU, EXPOSURE_COMBINED, FAULT_DOWN},
+    [DEFECT_DEAD] = {.in = PART_GPU, .exposure = EXPOSURE_POWER, .fault = FAULT_DOWN},
+    [DEFECT_SLOW_GPU] = {.in = PART_GPU, .exposure = EXPOSURE_POWER, .fault = FAULT_GPU_SLOW},
+    [DEFECT_MARGINAL_LINK] = {.in = PART_PORT, .exposure = EXPOSURE_POWER, .fault = FAULT_LINK_DEGRADED},
+    [DEFECT_MARGINAL_NVLINK] = {.in = PART_GPU, .exposure = EXPOSURE_POWER, .fault = FAULT_LINK_DEGRADED},
+    [DEFECT_SWAPPED_CABLE] = {.in = PART_PORT, .exposure = EXPOSURE_COMBINED, .fault = FAULT_LINK_DEGRADED},
+    [DEFECT_FIRMWARE] = {.in = PART_TRAY, .exposure = EXPOSURE_POWER, .fault = FAULT_DOWN},
+    [DEFECT_THERMAL_CONTACT] = {.in = PART_GPU, .exposure = EXPOSURE_POWER, .fault = FAULT_PLATE_BLOCKED},
+    [DEFECT_LEAK] = {.in = PART_TRAY, .exposure = EXPOSURE_COOLANT, .fault = FAULT_LEAK},
+    [DEFECT_EARLY_FAILURE] = {.in = PART_GPU, .exposure = EXPOSURE_LOAD, .fault = FAULT_DOWN},
+    [DEFECT_COMBINED_LOAD] = {.in = PART_GPU, .exposure = EXPOSURE_COMBINED, .fault = FAULT_DOWN},
 };
 
 Exposure defect_exposure(DefectKind kind) {
@@ -37,10 +38,13 @@ static uint32_t tray_parts(const Pool *pool, DefectKind kind) {
 
 static void add(Defects *defects, const DefectSpec *spec, DefectKind kind, Part part, RandomStream *stream) {
     const Pool *pool = &defects->setup.cluster->pools.items[part.pool];
-    const GpuId gpu = {part.kind == PART_PORT ? part.index / pool->parts[PART_PORT].per_parent
-                                              : pool_gpus_in(pool, part.kind, part.index).first};
+    const GpuId gpu = {.index = part.kind == PART_PORT ? part.index / pool->parts[PART_PORT].per_parent
+                                                       : pool_gpus_in(pool, part.kind, part.index).first};
     const double leaves = random_draw(stream, &spec->leaves);
-    LIST_PUSH(defects->all, (Defect){kind, part, gpu, leaves, .left_s = random_draw(stream, &spec->after)});
+    LIST_PUSH(
+        defects->all,
+        (Defect){
+            .kind = kind, .part = part, .gpu = gpu, .leaves = leaves, .left_s = random_draw(stream, &spec->after)});
 }
 
 /* The gaps between the parts that have it are geometric. */
@@ -49,12 +53,13 @@ static void draw_in_tray(Defects *defects, const DefectsSpec *spec, const Pool *
     for (DefectKind kind = 0; kind < DEFECT_KINDS; kind++) {
         const double share = fmin(1, spec->scale * spec->kinds[kind].share);
         const uint32_t parts = tray_parts(pool, kind);
-        RandomStream stream = {random_mix(key.state, kind)};
+        RandomStream stream = {.state = hash_mix(key.state, kind)};
         for (uint32_t at = 0; share > 0; at++) {
             at += (uint32_t)fmin(parts, log1p(-random_uniform(&stream)) / log1p(-share));
             if (at >= parts)
                 break;
-            add(defects, &spec->kinds[kind], kind, (Part){pool->index, natures[kind].in, tray * parts + at}, &stream);
+            add(defects, &spec->kinds[kind], kind,
+                (Part){.pool = pool->index, .kind = natures[kind].in, .index = tray * parts + at}, &stream);
         }
     }
 }
@@ -73,13 +78,13 @@ static bool place(Defects *defects, Document *document, const DefectSpec *spec, 
         if (!good)
             break;
         REQUIRE(pool->platform->gpus_per_tray > 0);
-        const GpuId gpu = {part->kind <= PART_GPU ? pool_gpus_in(pool, part->kind, part->index).first : 0};
+        const GpuId gpu = {.index = part->kind <= PART_GPU ? pool_gpus_in(pool, part->kind, part->index).first : 0};
         const uint32_t index = part->kind == natures[kind].in  ? part->index
                                : natures[kind].in == PART_TRAY ? pool_tray_of(pool, gpu)
                                : natures[kind].in == PART_GPU  ? gpu.index
                                                                : gpu.index * pool->parts[PART_PORT].per_parent;
         RandomStream stream = random_stream(defects->setup.seed, defects_params[kind].key, name.text);
-        add(defects, spec, kind, (Part){part->pool, natures[kind].in, index}, &stream);
+        add(defects, spec, kind, (Part){.pool = part->pool, .kind = natures[kind].in, .index = index}, &stream);
     }
     free(parts.items);
     return good;
@@ -130,7 +135,7 @@ static bool draw(Defects *defects, Document *document, cJSON *node) {
 
 Defects *defects_create(Document *document, cJSON *node, ScriptSetup setup) {
     Defects *defects = NEW(Defects, 1);
-    *defects = (Defects){setup, .firsts = NEW(uint32_t, setup.cluster->trays + 1)};
+    *defects = (Defects){.setup = setup, .firsts = NEW(uint32_t, setup.cluster->trays + 1)};
     if (draw(defects, document, node))
         return defects;
     defects_destroy(defects);
@@ -148,12 +153,15 @@ void defects_destroy(Defects *defects) {
 static Action action_of(const Defects *defects, const Defect *defect) {
     const Pool *pool = &defects->setup.cluster->pools.items[defect->part.pool];
     const uint32_t nvlinks = pool->platform->nvlinks_per_gpu;
-    Action action = {natures[defect->kind].fault, defect->part, defect->leaves, .cause = CAUSE_ESCAPE + defect->kind};
+    Action action = {.kind = natures[defect->kind].fault,
+                     .part = defect->part,
+                     .share = defect->leaves,
+                     .cause = CAUSE_ESCAPE + defect->kind};
     if (defect->kind == DEFECT_MARGINAL_NVLINK || defect->kind == DEFECT_FIRMWARE) {
-        action.part = (Part){pool->index, PART_NVLINK, defect->gpu.index * nvlinks};
+        action.part = (Part){.pool = pool->index, .kind = PART_NVLINK, .index = defect->gpu.index * nvlinks};
         action.others = nvlinks * pool_gpus_in(pool, defect->part.kind, defect->part.index).count - 1;
     } else if (action.kind == FAULT_DOWN) {
-        action.part = (Part){pool->index, PART_TRAY, pool_tray_of(pool, defect->gpu)};
+        action.part = (Part){.pool = pool->index, .kind = PART_TRAY, .index = pool_tray_of(pool, defect->gpu)};
     }
     return action;
 }
@@ -178,17 +186,23 @@ void defect_expose(Defects *defects, Defect *defect, double rate) {
     defect->rate = rate;
     queue_cancel(queue, defect->timer);
     if (rate > 0)
-        defect->timer = queue_schedule(queue, (Event){clock_after(defect->since, defect->left_s / rate), PRIORITY_FAULT,
-                                                      (uint32_t)(defect - defects->all.items), on_worn, defects});
+        defect->timer = queue_schedule(queue, (Event){.time = clock_after(defect->since, defect->left_s / rate),
+                                                      .priority = PRIORITY_FAULT,
+                                                      .id = (uint32_t)(defect - defects->all.items),
+                                                      .handler = on_worn,
+                                                      .owner = defects});
 }
 
 /* A wrong cable or firmware can be read off a tray as soon as it has power. */
 static void mark(Defects *defects, Defect *defect) {
     const Cluster *cluster = defects->setup.cluster;
-    const Part part = {cluster->site.index, defect->kind == DEFECT_FIRMWARE ? PART_RECIPE : PART_CABLING,
-                       cluster->pools.items[defect->part.pool].parts[PART_GPU].first_number + defect->gpu.index};
+    const Part part = {.pool = cluster->site.index,
+                       .kind = defect->kind == DEFECT_FIRMWARE ? PART_RECIPE : PART_CABLING,
+                       .index =
+                           cluster->pools.items[defect->part.pool].parts[PART_GPU].first_number + defect->gpu.index};
     defect->marked = true;
-    defect->mark = faults_plant(defects->setup.faults, (Action){FAULT_DOWN, part, defect->leaves});
+    defect->mark =
+        faults_plant(defects->setup.faults, (Action){.kind = FAULT_DOWN, .part = part, .share = defect->leaves});
 }
 
 void defects_expose(Defects *defects, uint32_t tray, Exposure exposure, double rate) {

@@ -5,7 +5,7 @@
  * service it is an ordinary fault, with a cause of its own.
  *
  * Ignores: defects in spare parts, in switches and in the cables between them.
- * Checked: in tests/models/operations/bringup_gates_test.c. */
+ * Checked: in tests/models/bringup/gates_test.c. */
 #pragma once
 
 #include "models/faults/script.h"

@@ -4,7 +4,7 @@
  * A module in a spine is taken to serve the same uplink of neighbouring leaves. */
 #include "models/fabric/inventory.h"
 #include "models/faults/random_state.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 static double rate_of(double mtbf_s, double count) {
     return mtbf_s > 0 ? count / mtbf_s : 0;
@@ -100,7 +100,7 @@ static uint32_t module_links(const RandomFaults *random, const Fabric *fabric, c
 /* Of `count` links, `stride` apart from `first`: the run of `size` that holds the one at `position`. */
 static void take_run(Action *action, Part first, uint32_t count, uint32_t stride, uint32_t position, uint32_t size) {
     const uint32_t start = position / size * size;
-    action->part = (Part){first.pool, first.kind, first.index + start * stride};
+    action->part = (Part){.pool = first.pool, .kind = first.kind, .index = first.index + start * stride};
     action->others = smaller(size, count - start) - 1;
     action->stride = stride;
 }
@@ -118,10 +118,10 @@ static void draw_in_tray(const RandomFaults *random, Process *process, Action *a
                    gpu = process->owner.index * rails + pick(process, rails);
     action->kind = kinds[cause];
     if (cause == CAUSE_OPTIC || cause == CAUSE_FLAP)
-        take_run(action, (Part){pool, PART_PORT, gpu * planes}, planes, 1, pick(process, planes),
-                 module_links(random, fabric, fabric->pluggable, cause));
+        take_run(action, (Part){.pool = pool, .kind = PART_PORT, .index = gpu * planes}, planes, 1,
+                 pick(process, planes), module_links(random, fabric, fabric->pluggable, cause));
     else if (fault_strikes_job(action->kind) || (cause == CAUSE_GPU && !random->catalog))
-        action->part = (Part){pool, PART_GPU, gpu};
+        action->part = (Part){.pool = pool, .kind = PART_GPU, .index = gpu};
     if (cause == CAUSE_SLOW) {
         action->share = random_draw(&process->stream, &random->spec.slow_speed);
         action->duration_s = random_draw(&process->stream, &random->spec.slow_time);
@@ -141,19 +141,24 @@ static void draw_in_switch(const RandomFaults *random, Process *process, Action 
     Part holder = owner;
     if (owner.kind == PART_SPINE) {
         const uint32_t spines = wiring->pods * wiring->pod_spines;
-        take_run(action, (Part){owner.pool, PART_SPINE_UPLINK, owner.index * wiring->spine_uplinks},
+        take_run(action,
+                 (Part){.pool = owner.pool, .kind = PART_SPINE_UPLINK, .index = owner.index * wiring->spine_uplinks},
                  wiring->spine_uplinks, 1, link, size);
         if (process->far_end)
-            holder = (Part){owner.pool, PART_CORE,
-                            owner.index / spines * wiring->cores + wiring_core_of(wiring, owner.index % spines, link)};
+            holder = (Part){.pool = owner.pool,
+                            .kind = PART_CORE,
+                            .index = owner.index / spines * wiring->cores +
+                                     wiring_core_of(wiring, owner.index % spines, link)};
     } else if (process->far_end) {
-        take_run(action, (Part){owner.pool, PART_UPLINK, wiring_uplink_number(wiring, plane, 0, link)}, wiring->leaves,
-                 wiring->leaf_uplinks, leaf, size);
-        holder = (Part){owner.pool, PART_SPINE,
-                        plane * wiring->pods * wiring->pod_spines + wiring_spine_of(wiring, leaf, link)};
+        take_run(action,
+                 (Part){.pool = owner.pool, .kind = PART_UPLINK, .index = wiring_uplink_number(wiring, plane, 0, link)},
+                 wiring->leaves, wiring->leaf_uplinks, leaf, size);
+        holder = (Part){.pool = owner.pool,
+                        .kind = PART_SPINE,
+                        .index = plane * wiring->pods * wiring->pod_spines + wiring_spine_of(wiring, leaf, link)};
     } else if (link < wiring->leaf_uplinks) {
-        take_run(action, (Part){owner.pool, PART_UPLINK, owner.index * wiring->leaf_uplinks}, wiring->leaf_uplinks, 1,
-                 link, size);
+        take_run(action, (Part){.pool = owner.pool, .kind = PART_UPLINK, .index = owner.index * wiring->leaf_uplinks},
+                 wiring->leaf_uplinks, 1, link, size);
     } else {
         const uint32_t first_tray = leaf / wiring->rails * wiring->trays_per_leaf,
                        trays = fabric->links->pool->parts[PART_TRAY].count;
@@ -162,7 +167,9 @@ static void draw_in_switch(const RandomFaults *random, Process *process, Action 
             return;
         }
         take_run(action,
-                 (Part){owner.pool, PART_PORT, (first_tray * wiring->rails + leaf % wiring->rails) * planes + plane},
+                 (Part){.pool = owner.pool,
+                        .kind = PART_PORT,
+                        .index = (first_tray * wiring->rails + leaf % wiring->rails) * planes + plane},
                  smaller(wiring->trays_per_leaf, trays - first_tray), wiring->rails * planes,
                  link - wiring->leaf_uplinks, size);
     }
@@ -173,15 +180,16 @@ static void draw_in_switch(const RandomFaults *random, Process *process, Action 
 Action domain_draw(const RandomFaults *random, Process *process) {
     const Part owner = process->owner;
     const Cause cause = process->cause;
-    Action action = {FAULT_DOWN, owner, .cause = cause};
+    Action action = {.kind = FAULT_DOWN, .part = owner, .cause = cause};
     if (owner.kind == PART_TRAY) {
         draw_in_tray(random, process, &action);
     } else if (owner.kind == PART_RACK && cause != CAUSE_BACKPLANE) {
         const Fabric *fabric = random->setup.fabrics[owner.pool];
         const uint32_t each =
             fabric->links->pool->platform->nvswitches * (cause == CAUSE_OPTIC ? fabric->wiring.nvswitch_uplinks : 1);
-        action.part = (Part){owner.pool, cause == CAUSE_OPTIC ? PART_NVSWITCH_UPLINK : PART_NVSWITCH,
-                             owner.index * each + pick(process, each)};
+        action.part = (Part){.pool = owner.pool,
+                             .kind = cause == CAUSE_OPTIC ? PART_NVSWITCH_UPLINK : PART_NVSWITCH,
+                             .index = owner.index * each + pick(process, each)};
     } else if ((owner.kind == PART_LEAF || owner.kind == PART_SPINE) && cause != CAUSE_SWITCH) {
         draw_in_switch(random, process, &action);
     }

@@ -1,6 +1,6 @@
 #include "models/faults/fault_kinds.h"
 
-#include "sim/memory.h"
+#include "sim/base/memory.h"
 
 const char *const fault_kind_names[] = {"down",          "gpu_slow",
                                         "link_degraded", "link_flap",

@@ -1,10 +1,10 @@
 #include "models/faults/fault_log.h"
 
 #include "models/faults/log_columns.h"
-#include "sim/clock.h"
-#include "sim/dates.h"
-#include "sim/records.h"
-#include "sim/units.h"
+#include "sim/engine/clock.h"
+#include "sim/input/dates.h"
+#include "sim/input/records.h"
+#include "sim/input/units.h"
 
 #include <search.h>
 #include <string.h>
@@ -85,13 +85,13 @@ static int compare_hosts(const void *a, const void *b) {
 
 static Known *host_named(Reader *reader, const char *name) {
     FaultLog *log = reader->log;
-    Known *const *found = tfind(&(Known){name}, &reader->hosts, compare_hosts);
+    Known *const *found = tfind(&(Known){.name = name}, &reader->hosts, compare_hosts);
     if (found)
         return *found;
     name = arena_format(log->arena, "%s", name);
-    Known *known = memory_copy(&(Known){name, (uint32_t)log->hosts.count}, 1, sizeof *known);
+    Known *known = memory_copy(&(Known){.name = name, .index = (uint32_t)log->hosts.count}, 1, sizeof *known);
     memory_checked(tsearch(known, &reader->hosts, compare_hosts));
-    LIST_PUSH(log->hosts, (LogHost){name, *reader->line + 1});
+    LIST_PUSH(log->hosts, (LogHost){.name = name, .line = *reader->line + 1});
     return known;
 }
 
@@ -119,7 +119,11 @@ static bool take_event(Reader *reader, const Sheet *sheet, Known *host, Outage o
     const char *word = cell_of(reader, sheet, ROLE_EVENT);
     if (!read_time(reader, sheet, ROLE_TIME, &outage.start_s, error))
         return false;
-    LIST_PUSH(reader->changes, (Change){host, outage, *reader->line, has_word(word, ends), has_word(word, states)});
+    LIST_PUSH(reader->changes, (Change){.host = host,
+                                        .outage = outage,
+                                        .line = *reader->line,
+                                        .ends = has_word(word, ends),
+                                        .is_state = has_word(word, states)});
     return has_word(word, starts) != has_word(word, ends) ||
            error_set(error, "\"%.40s\" is neither a start nor an end\nwrite fault_start or fault_end", word);
 }
@@ -207,8 +211,9 @@ static bool take_row(void *context, const Sheet *sheet, Error *error) {
     if (reader->log->outages.count + reader->changes.count / 2 == MOST_OUTAGES)
         return error_set(error, "the log has more than %s outages\nsplit it", label_count(MOST_OUTAGES).text);
     Known *host = host_named(reader, cell_of(reader, sheet, ROLE_HOST));
-    Outage outage = {host->index, .end_s = NAN,
-                     arena_format(reader->log->arena, "%s", cell_of(reader, sheet, ROLE_LABEL))};
+    Outage outage = {.host = host->index,
+                     .end_s = NAN,
+                     .label = arena_format(reader->log->arena, "%s", cell_of(reader, sheet, ROLE_LABEL))};
     if (by_events)
         return take_event(reader, sheet, host, outage, error);
     if (!read_time(reader, sheet, ROLE_START, &outage.start_s, error) || !read_end(reader, sheet, &outage, error))
@@ -238,16 +243,17 @@ bool fault_log_read(const char *path, FaultLog *log, Error *error) {
     Error cause;
     bool good = sheet_read_lines(path, log->arena, &lines, error);
     const char *json = records_json(log->arena, &lines);
-    Reader reader = {log, &line, dates_guess_order(&lines)};
+    Reader reader = {.log = log, .line = &line, .order = dates_guess_order(&lines)};
     log->is_json = json != NULL;
     line = log->is_json ? 0 : log_columns_find_header(&lines);
     good = good &&
            (log->is_json || line < lines.count ||
             error_set(error, "%s has no header that names a host and a time\nstart it with the line \"host,start,end\"",
                       path));
-    if (good && !((log->is_json ? records_read(json, &line, take_row, &reader, &cause)
-                                : sheet_read_rows((Sheet){log->arena}, &lines, &line, take_row, &reader, &cause)) &&
-                  pair_events(&reader, &cause)))
+    if (good &&
+        !((log->is_json ? records_read(json, &line, take_row, &reader, &cause)
+                        : sheet_read_rows((Sheet){.arena = log->arena}, &lines, &line, take_row, &reader, &cause)) &&
+          pair_events(&reader, &cause)))
         good = error_set(error, "%s: %s", fault_log_place(log, path, line + 1).text, cause.text);
     good = good && (log->outages.count || error_set(error, "%s has no outages\nadd a row for each", path));
     good = good && (reader.has_ends || reader.changes.count ||

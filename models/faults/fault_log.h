@@ -4,8 +4,8 @@
  * end. Hosts are told apart without regard to letter case. */
 #pragma once
 
-#include "sim/memory.h"
-#include "sim/text.h"
+#include "sim/base/memory.h"
+#include "sim/base/text.h"
 
 #include <time.h>
 

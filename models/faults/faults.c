@@ -1,14 +1,17 @@
 #include "models/faults/faults.h"
 
 #include "models/cluster/conditions.h"
-#include "models/cluster/kin.h"
-#include "sim/integers.h"
+#include "models/cluster/part_tree.h"
+#include "sim/base/integers.h"
+#include "sim/engine/random.h"
 
 const Metric faults_metrics[] = {
-    {"count", MEASURE(FaultsResult, count, UNIT_NONE),
+    {.key = "count",
+     MEASURE(FaultsResult, count, UNIT_NONE),
      .help =
          "Faults that began: random and logged ones, slow hosts, episodes, and one for each part that an event named"},
-    {"trays_down_mean", MEASURE(FaultsResult, trays_down_mean, UNIT_SHARE),
+    {.key = "trays_down_mean",
+     MEASURE(FaultsResult, trays_down_mean, UNIT_SHARE),
      .help = "Mean share of all trays that had a GPU down"},
     {0},
 };
@@ -45,10 +48,10 @@ struct Faults {
 
 Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal, uint64_t seed) {
     Faults *faults = NEW(Faults, 1);
-    *faults = (Faults){cluster,
-                       queue,
-                       journal,
-                       seed,
+    *faults = (Faults){.cluster = cluster,
+                       .queue = queue,
+                       .journal = journal,
+                       .seed = seed,
                        .tray_gpus_down = NEW(uint32_t *, cluster->pools.count),
                        .latest_time = TIME_NEVER,
                        .facility_cause = CAUSE_LIMITS};
@@ -113,50 +116,60 @@ static Footing footing_of(Cluster *cluster, const Action *action) {
     const Part part = action->part;
     Pool *pool = cluster_pool(cluster, part.pool);
     if (part.kind > PART_GPU)
-        return (Footing){pool, condition_kind(action), {part.index, 1 + action->others}};
+        return (Footing){
+            .pool = pool, .kind = condition_kind(action), .range = {.first = part.index, .count = 1 + action->others}};
     const GpuRange gpus = pool_gpus_in(pool, part.kind, part.index);
     if (action->kind == FAULT_PLATE_BLOCKED)
-        return (Footing){&cluster->site, PART_PLATE, {pool->parts[PART_GPU].first_number + gpus.first, gpus.count}};
+        return (Footing){.pool = &cluster->site,
+                         .kind = PART_PLATE,
+                         .range = {.first = pool->parts[PART_GPU].first_number + gpus.first, .count = gpus.count}};
     if (action->kind == FAULT_LEAK)
-        return (Footing){&cluster->site,
-                         PART_TRAY_LEAK,
-                         {pool->parts[PART_TRAY].first_number + pool_tray_of(pool, (GpuId){gpus.first}),
-                          divide_up(gpus.count, pool->platform->gpus_per_tray)}};
-    return (Footing){pool, PART_GPU, gpus};
+        return (Footing){
+            .pool = &cluster->site,
+            .kind = PART_TRAY_LEAK,
+            .range = {.first = pool->parts[PART_TRAY].first_number + pool_tray_of(pool, (GpuId){.index = gpus.first}),
+                      .count = divide_up(gpus.count, pool->platform->gpus_per_tray)}};
+    return (Footing){.pool = pool, .kind = PART_GPU, .range = gpus};
 }
 
 static void hold(Fault *fault, Footing footing) {
     for (uint32_t i = 0; i < footing.range.count; i++)
         LIST_PUSH(fault->conditions,
-                  (Held){footing.pool, conditions_add(footing.pool, footing.kind,
-                                                      footing.range.first + i * larger(1, fault->action.stride),
-                                                      fault->action.share)});
+                  (Held){.pool = footing.pool,
+                         .id = conditions_add(footing.pool, footing.kind,
+                                              footing.range.first + i * larger(1, fault->action.stride),
+                                              fault->action.share)});
 }
 
 Part faults_swapped_with(const Cluster *cluster, Part port) {
     const Pool *pool = &cluster->pools.items[port.pool];
     const uint32_t planes = pool->parts[PART_PORT].per_parent, neighbour = port.index / planes ^ 1;
-    return neighbour < pool_gpus(pool) ? (Part){port.pool, PART_PORT, neighbour * planes + port.index % planes} : port;
+    return neighbour < pool_gpus(pool)
+               ? (Part){.pool = port.pool, .kind = PART_PORT, .index = neighbour * planes + port.index % planes}
+               : port;
 }
 
 static void mark(Cluster *cluster, Fault *fault, PartKind kind, GpuRange gpus) {
     const uint32_t first = cluster->pools.items[fault->action.part.pool].parts[PART_GPU].first_number;
-    hold(fault, (Footing){&cluster->site, kind, {first + gpus.first, gpus.count}});
+    hold(fault,
+         (Footing){.pool = &cluster->site, .kind = kind, .range = {.first = first + gpus.first, .count = gpus.count}});
 }
 
 static void hold_all(Cluster *cluster, Fault *fault) {
     const Action *action = &fault->action;
     Pool *pool = cluster_pool(cluster, action->part.pool);
-    const GpuRange gpus = kin_gpus(cluster, action->part);
+    const GpuRange gpus = part_tree_gpus(cluster, action->part);
     if (action->kind == FAULT_FIRMWARE || action->kind == FAULT_POWER_ORDER) {
         const uint32_t each = pool->parts[PART_NVLINK].per_parent;
-        hold(fault, (Footing){pool, PART_NVLINK, {gpus.first * each, gpus.count * each}});
+        hold(fault, (Footing){.pool = pool,
+                              .kind = PART_NVLINK,
+                              .range = {.first = gpus.first * each, .count = gpus.count * each}});
         mark(cluster, fault, action->kind == FAULT_FIRMWARE ? PART_RECIPE : PART_UNREGISTERED, gpus);
     } else if (action->kind == FAULT_SWAPPED_CABLE) {
         const Part ends[] = {action->part, faults_swapped_with(cluster, action->part)};
         for (size_t end = 0; end < COUNT_OF(ends); end++) {
-            hold(fault, (Footing){pool, PART_PORT, {ends[end].index, 1}});
-            mark(cluster, fault, PART_CABLING, kin_gpus(cluster, ends[end]));
+            hold(fault, (Footing){.pool = pool, .kind = PART_PORT, .range = {.first = ends[end].index, .count = 1}});
+            mark(cluster, fault, PART_CABLING, part_tree_gpus(cluster, ends[end]));
         }
     } else if (action->kind == FAULT_HANG) {
         mark(cluster, fault, PART_STUCK, gpus);
@@ -170,7 +183,7 @@ static void apply(Faults *faults, Fault *fault) {
     hold_all(faults->cluster, fault);
     faults->flaps += action->kind == FAULT_LINK_FLAP;
     faults->latest_time = queue_now(faults->queue);
-    faults->latest = (FaultId){(uint32_t)(fault - faults->all.items)};
+    faults->latest = (FaultId){.index = (uint32_t)(fault - faults->all.items)};
     if (action->kind >= FAULT_WATER_LOSS ||
         (action->part.kind >= PART_UTILITY && action->part.kind != PART_STORAGE && action->part.kind != PART_MANAGER))
         faults->facility_cause = action->cause;
@@ -186,7 +199,7 @@ static void lift(Faults *faults, Fault *fault) {
 }
 
 static void on_cleared(void *owner, uint32_t index) {
-    faults_clear(owner, (FaultId){index});
+    faults_clear(owner, (FaultId){.index = index});
 }
 
 void faults_clear(Faults *faults, FaultId id) {
@@ -204,7 +217,11 @@ void faults_clear(Faults *faults, FaultId id) {
 
 static void schedule(Faults *faults, double delay_s, int32_t priority, uint32_t index, EventHandler *handler) {
     const TimeNs now = queue_now(faults->queue), time = clock_after(now, delay_s);
-    queue_schedule(faults->queue, (Event){time > now ? time : now + 1, priority, index, handler, faults});
+    queue_schedule(faults->queue, (Event){.time = time > now ? time : now + 1,
+                                          .priority = priority,
+                                          .id = index,
+                                          .handler = handler,
+                                          .owner = faults});
 }
 
 void faults_clear_after(Faults *faults, FaultId id, double delay_s) {
@@ -243,19 +260,19 @@ static void on_hang(void *owner, uint32_t index) {
     Fault *fault = &faults->all.items[index];
     if (!fault->active)
         return;
-    const Action echo = {FAULT_HANG, fault->action.part, .cause = fault->action.cause};
+    const Action echo = {.kind = FAULT_HANG, .part = fault->action.part, .cause = fault->action.cause};
     schedule(faults, random_draw(&fault->stream, fault->action.every), PRIORITY_FAULT, index, on_hang);
-    LIST_PUSH(faults->all, (Fault){echo, .active = true, .is_echo = true, .begun = queue_now(faults->queue)});
+    LIST_PUSH(faults->all, (Fault){.action = echo, .active = true, .is_echo = true, .begun = queue_now(faults->queue)});
 }
 
 static FaultId begin(Faults *faults, Action action, const char *event) {
-    const FaultId id = {(uint32_t)faults->all.count};
+    const FaultId id = {.index = (uint32_t)faults->all.count};
     const TimeNs now = queue_now(faults->queue);
-    LIST_PUSH(faults->all, (Fault){action, .active = true, .begun = now});
+    LIST_PUSH(faults->all, (Fault){.action = action, .active = true, .begun = now});
     Fault *fault = &faults->all.items[id.index];
     JOURNAL(faults->journal, now, event, cluster_part_name(faults->cluster, action.part).text, describe(&action).text);
     if (action.every)
-        fault->stream = random_stream(random_mix(faults->seed, (uint64_t)now), "flaps",
+        fault->stream = random_stream(hash_mix(faults->seed, (uint64_t)now), "flaps",
                                       cluster_part_name(faults->cluster, action.part).text);
     if (!action.every || action.kind == FAULT_HANG)
         apply(faults, fault);
@@ -279,17 +296,18 @@ static FaultId take_out(Faults *faults, Part part, Cause cause, const char *even
 }
 
 FaultId faults_plant(Faults *faults, Action action) {
-    LIST_PUSH(faults->all, (Fault){action, .active = true, .is_planted = true});
+    LIST_PUSH(faults->all, (Fault){.action = action, .active = true, .is_planted = true});
     Fault *fault = &faults->all.items[faults->all.count - 1];
     hold(fault, footing_of(faults->cluster, &action));
-    return (FaultId){(uint32_t)faults->all.count - 1};
+    return (FaultId){.index = (uint32_t)faults->all.count - 1};
 }
 
 static void mark_drained(Faults *faults, Fault *fault, Footing gpus) {
     for (uint32_t gpu = gpus.range.first; gpus.kind == PART_GPU && gpu < gpus.range.first + gpus.range.count; gpu++)
         if (!pool_withholds(gpus.pool, PART_GPU, gpu))
-            hold(fault,
-                 (Footing){&faults->cluster->site, PART_DRAIN, {gpus.pool->parts[PART_GPU].first_number + gpu, 1}});
+            hold(fault, (Footing){.pool = &faults->cluster->site,
+                                  .kind = PART_DRAIN,
+                                  .range = {.first = gpus.pool->parts[PART_GPU].first_number + gpu, .count = 1}});
 }
 
 FaultId faults_drain(Faults *faults, Part part, Cause cause) {
@@ -314,8 +332,9 @@ static bool weakens(const Fault *fault, const Pool *pool, GpuRange within, PartK
         (kind == PART_GPU ? action->kind != FAULT_GPU_SLOW
                           : action->kind != FAULT_LINK_DEGRADED || action->part.kind != kind))
         return false;
-    const GpuRange gpus = kind == PART_GPU ? pool_gpus_in(pool, action->part.kind, action->part.index)
-                                           : (GpuRange){action->part.index / pool->parts[kind].per_parent, 1};
+    const GpuRange gpus = kind == PART_GPU
+                              ? pool_gpus_in(pool, action->part.kind, action->part.index)
+                              : (GpuRange){.first = action->part.index / pool->parts[kind].per_parent, .count = 1};
     return gpus.first >= within.first && gpus.first + gpus.count <= within.first + within.count;
 }
 
@@ -323,7 +342,7 @@ static void cure(Faults *faults, Part part, PartKind kind) {
     const Pool *pool = &faults->cluster->pools.items[part.pool];
     for (uint32_t index = 0; index < faults->all.count; index++)
         if (weakens(&faults->all.items[index], pool, pool_gpus_in(pool, part.kind, part.index), kind))
-            faults_clear(faults, (FaultId){index});
+            faults_clear(faults, (FaultId){.index = index});
 }
 
 void faults_evict(Faults *faults, Part part, Cause cause) {
@@ -339,8 +358,9 @@ void faults_vary_chip(Faults *faults, Part gpu, double speed) {
 
 bool faults_is_weak(const Faults *faults, Part gpu, PartKind kind) {
     const Pool *pool = &faults->cluster->pools.items[gpu.pool];
-    const GpuRange within = kind == PART_GPU ? pool_gpus_in(pool, PART_TRAY, pool_tray_of(pool, (GpuId){gpu.index}))
-                                             : (GpuRange){gpu.index, 1};
+    const GpuRange within = kind == PART_GPU
+                                ? pool_gpus_in(pool, PART_TRAY, pool_tray_of(pool, (GpuId){.index = gpu.index}))
+                                : (GpuRange){.first = gpu.index, .count = 1};
     LIST_EACH (fault, faults->all)
         if (weakens(fault, pool, within, kind))
             return true;
@@ -361,7 +381,7 @@ void faults_renew(Faults *faults, Part part, PartKind kind) {
 
 bool faults_next_new(Faults *faults, FaultId *id, Action *action) {
     while (faults->offered < faults->all.count) {
-        *id = (FaultId){(uint32_t)faults->offered++};
+        *id = (FaultId){.index = (uint32_t)faults->offered++};
         *action = faults->all.items[id->index].action;
         if (!faults->all.items[id->index].is_drain && !faults->all.items[id->index].is_planted)
             return true;
@@ -375,8 +395,10 @@ size_t faults_count(const Faults *faults) {
 
 FaultRecord faults_record(const Faults *faults, FaultId id) {
     const Fault *fault = &faults->all.items[id.index];
-    return (FaultRecord){fault->action, fault->begun, fault->active ? TIME_NEVER : fault->ended,
-                         !fault->is_drain && !fault->is_planted && !fault->is_echo};
+    return (FaultRecord){.action = fault->action,
+                         .begun = fault->begun,
+                         .ended = fault->active ? TIME_NEVER : fault->ended,
+                         .is_root = !fault->is_drain && !fault->is_planted && !fault->is_echo};
 }
 
 void faults_announce(Faults *faults, GridNotice notice) {
@@ -427,7 +449,8 @@ void faults_settle(Faults *faults) {
         for (size_t i = 0; i < count; i++) {
             if (changes[i].kind != PART_GPU)
                 continue;
-            uint32_t *down = &faults->tray_gpus_down[pool->index][pool_tray_of(pool, (GpuId){changes[i].index})];
+            uint32_t *down =
+                &faults->tray_gpus_down[pool->index][pool_tray_of(pool, (GpuId){.index = changes[i].index})];
             if (changes[i].after == 0) {
                 faults->gpus_down++;
                 faults->trays_down += (*down)++ == 0;
@@ -452,7 +475,9 @@ uint32_t faults_gpus_drained(const Faults *faults) {
 }
 
 FaultsResult faults_result(const Faults *faults) {
-    FaultsResult result = {0, tray_down_s(faults) / faults->cluster->trays / clock_seconds(queue_now(faults->queue))};
+    FaultsResult result = {.count = 0,
+                           .trays_down_mean =
+                               tray_down_s(faults) / faults->cluster->trays / clock_seconds(queue_now(faults->queue))};
     for (Cause cause = 0; cause < CAUSES; cause++) {
         result.counts[cause] = faults->counts[cause];
         result.drains[cause] = faults->drains[cause];

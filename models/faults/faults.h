@@ -6,9 +6,9 @@
 #include "models/catalog/reliability.h"
 #include "models/cluster/cluster.h"
 #include "models/faults/fault_kinds.h"
-#include "sim/journal.h"
-#include "sim/metric.h"
-#include "sim/queue.h"
+#include "sim/engine/journal.h"
+#include "sim/engine/queue.h"
+#include "sim/input/metric.h"
 
 /* Within an instant, new faults come before repairs, so a part that is handed from one fault to the next never
  * seems healthy in between. A job's timers come first: a checkpoint that ends as a fault strikes is safe. */

@@ -1,6 +1,6 @@
 #include "models/faults/host_table.h"
 
-#include "sim/sheet.h"
+#include "sim/input/sheet.h"
 
 #include <string.h>
 #include <strings.h>
@@ -27,12 +27,12 @@ static size_t column_of(const Sheet *sheet, const char *word) {
 static bool take_row(void *context, const Sheet *sheet, Error *error) {
     Reader *reader = context;
     if (sheet->is_new_header)
-        *reader = (Reader){reader->table, column_of(sheet, "host"), column_of(sheet, "tray")};
+        *reader = (Reader){.table = reader->table, .host = column_of(sheet, "host"), .tray = column_of(sheet, "tray")};
     const char *host = sheet_cell(sheet, reader->host), *tray = sheet_cell(sheet, reader->tray);
     if (!*host || !*tray)
         return error_set(error, "this row lacks its host or its tray\nfill in the columns host and tray");
-    LIST_PUSH(*reader->table,
-              (HostTray){arena_format(sheet->arena, "%s", host), arena_format(sheet->arena, "%s", tray)});
+    LIST_PUSH(*reader->table, (HostTray){.host = arena_format(sheet->arena, "%s", host),
+                                         .tray = arena_format(sheet->arena, "%s", tray)});
     return reader->table->count <= MOST_HOSTS ||
            error_set(error, "the table has more than %s hosts\nkeep those of the log", label_count(MOST_HOSTS).text);
 }
@@ -47,7 +47,8 @@ static bool import(Document *document, const cJSON *node, HostTable *table) {
     good = good &&
            (line < lines.count ||
             document_reject(document, node, "%s has no header\nstart it with the line \"host,tray\"", path)) &&
-           (sheet_read_rows((Sheet){document_arena(document)}, &lines, &line, take_row, &(Reader){table}, &error) ||
+           (sheet_read_rows((Sheet){.arena = document_arena(document)}, &lines, &line, take_row,
+                            &(Reader){.table = table}, &error) ||
             document_reject(document, node, "%s:%zu: %s", path, line + 1, error.text));
     free(lines.items);
     return good;
@@ -62,7 +63,7 @@ static bool read_members(Document *document, const cJSON *node, HostTable *table
         if (!cJSON_IsString(member))
             return document_reject(document, member, "a tray cannot be %s\nwrite a name such as \"rack3/tray2\"",
                                    json_kind(member));
-        LIST_PUSH(*table, (HostTray){member->string, member->valuestring});
+        LIST_PUSH(*table, (HostTray){.host = member->string, .tray = member->valuestring});
     }
     return true;
 }
@@ -85,6 +86,6 @@ bool host_table_read(Document *document, const cJSON *node, HostTable *table) {
 }
 
 const char *host_table_tray(const HostTable *table, const char *host) {
-    const HostTray *found = bsearch(&(HostTray){host}, table->items, table->count, sizeof(HostTray), by_host);
+    const HostTray *found = bsearch(&(HostTray){.host = host}, table->items, table->count, sizeof(HostTray), by_host);
     return found ? found->tray : NULL;
 }

@@ -1,7 +1,7 @@
 /* Which tray each host of a fault log is: the value of faults.replay.hosts. Letter case does not matter. */
 #pragma once
 
-#include "sim/document.h"
+#include "sim/input/document.h"
 
 typedef struct {
     const char *host, *tray;

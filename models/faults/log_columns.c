@@ -48,7 +48,8 @@ static size_t sibling(const Sheet *sheet, size_t column, const char *ending, con
 
 LogColumn log_columns_find(const Sheet *sheet, Role role) {
     const size_t best = best_column(sheet, role), date = sibling(sheet, best, "time", "date");
-    return date != SIZE_MAX ? (LogColumn){date, best} : (LogColumn){best, sibling(sheet, best, "date", "time")};
+    return date != SIZE_MAX ? (LogColumn){.main = date, .clock = best}
+                            : (LogColumn){.main = best, .clock = sibling(sheet, best, "date", "time")};
 }
 
 static bool has_role(const char *line, Role role, Match least) {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "sim/sheet.h"
+#include "sim/input/sheet.h"
 
 typedef enum { ROLE_HOST, ROLE_START, ROLE_END, ROLE_TIME, ROLE_LENGTH, ROLE_EVENT, ROLE_LABEL, ROLES } Role;
 

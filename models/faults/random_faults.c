@@ -1,9 +1,9 @@
 /* The keys of faults.random, and the clocks of its processes. */
 #include "models/cluster/conditions.h"
-#include "models/cluster/kin.h"
+#include "models/cluster/part_tree.h"
 #include "models/cluster/target.h"
 #include "models/faults/random_state.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #include <gsl/gsl_randist.h>
 
@@ -75,7 +75,7 @@ static bool is_withheld(const RandomFaults *random, Part part) {
     if (!pool->withheld.count || (part.kind != PART_LEAF && part.kind != PART_UPLINK))
         return pool_withholds(pool, part.kind, part.index);
     const Wiring *wiring = &random->setup.fabrics[part.pool]->wiring;
-    const uint32_t leaf = kin_ancestor(cluster, part, PART_LEAF).index % pool->parts[PART_LEAF].per_parent,
+    const uint32_t leaf = part_tree_ancestor(cluster, part, PART_LEAF).index % pool->parts[PART_LEAF].per_parent,
                    tray = wiring_tray_at(wiring, leaf / wiring->rails * wiring->trays_per_leaf);
     return tray != NO_INDEX && pool_withholds(pool, PART_RACK, tray / wiring->rack_trays);
 }
@@ -122,7 +122,9 @@ static void on_fault(void *owner, uint32_t index) {
         faults_submit(random->setup.faults, action);
     const TimeNs next = next_time(random, process, queue_now(random->setup.queue));
     if (next != TIME_NEVER)
-        queue_schedule(random->setup.queue, (Event){next, PRIORITY_FAULT, index, on_fault, random});
+        queue_schedule(
+            random->setup.queue,
+            (Event){.time = next, .priority = PRIORITY_FAULT, .id = index, .handler = on_fault, .owner = random});
 }
 
 static double tray_factor(const RandomFaults *random, Part tray, RandomStream stream) {
@@ -157,13 +159,16 @@ static double expected_faults(const RandomFaults *random, const Process *process
 static void start_process(RandomFaults *random, Process process, uint64_t key) {
     const TimeNs now = queue_now(random->setup.queue);
     process.rate_per_s *= process.cause <= CAUSE_NVLINK ? 1 - random->spec.relapse : 1;
-    process.stream = random_stream(now ? random_mix(key, (uint64_t)now) : key, process.far_end ? "far" : "near",
+    process.stream = random_stream(now ? hash_mix(key, (uint64_t)now) : key, process.far_end ? "far" : "near",
                                    cause_names[process.cause]);
     const TimeNs first = process.rate_per_s > 0 ? next_time(random, &process, now) : TIME_NEVER;
     if (first == TIME_NEVER)
         return;
-    queue_schedule(random->setup.queue,
-                   (Event){first, PRIORITY_FAULT, (uint32_t)random->processes.count, on_fault, random});
+    queue_schedule(random->setup.queue, (Event){.time = first,
+                                                .priority = PRIORITY_FAULT,
+                                                .id = (uint32_t)random->processes.count,
+                                                .handler = on_fault,
+                                                .owner = random});
     LIST_PUSH(random->processes, process);
 }
 
@@ -190,7 +195,7 @@ static void add_part(RandomFaults *random, Part part) {
     double factor = 1;
     for (Cause cause = CAUSE_GPU; cause < CAUSE_ESCAPE; cause++)
         for (int end = 0; end < 2 && random->spec.mtbf_s[cause] != 0; end++) {
-            Process process = {part, cause, end};
+            Process process = {.owner = part, .cause = cause, .far_end = end};
             process.rate_per_s = domain_rate_per_s(random, &process);
             if (process.rate_per_s > 0 && !key.state) {
                 key = random_stream(random->setup.seed, "faults", cluster_part_name(random->setup.cluster, part).text);
@@ -206,7 +211,7 @@ static void add_pool(RandomFaults *random, const Pool *pool) {
     random->stops[pool->index] = (StopRates){0};
     for (size_t i = 0; i < COUNT_OF(owners); i++)
         for (uint32_t index = 0; index < pool->parts[owners[i]].count; index++)
-            add_part(random, (Part){pool->index, owners[i], index});
+            add_part(random, (Part){.pool = pool->index, .kind = owners[i], .index = index});
 }
 
 void random_faults_follow_fabric(RandomFaults *random, const Pool *pool) {
@@ -220,7 +225,8 @@ static void add_parts(RandomFaults *random) {
     LIST_EACH (pool, cluster->pools)
         add_pool(random, pool);
     for (uint32_t index = 0; index < cluster->equipment.count; index++)
-        add_part(random, (Part){cluster->site.index, cluster->equipment.items[index].kind, index});
+        add_part(random,
+                 (Part){.pool = cluster->site.index, .kind = cluster->equipment.items[index].kind, .index = index});
 }
 
 static bool read_batch(RandomFaults *random, Document *document, cJSON *section) {
@@ -237,7 +243,7 @@ static bool read_batch(RandomFaults *random, Document *document, cJSON *section)
         const Pool *pool = cluster_pool(cluster, part->pool);
         const GpuRange gpus = good ? pool_gpus_in(pool, part->kind, part->index) : (GpuRange){0};
         for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu += pool->platform->gpus_per_tray)
-            random->tray_factors[pool->parts[PART_TRAY].first_number + pool_tray_of(pool, (GpuId){gpu})] *=
+            random->tray_factors[pool->parts[PART_TRAY].first_number + pool_tray_of(pool, (GpuId){.index = gpu})] *=
                 batch.factor;
     }
     free(parts.items);

@@ -3,6 +3,7 @@
 
 #include "models/cluster/names.h"
 #include "models/faults/random_faults.h"
+#include "sim/engine/random.h"
 
 typedef struct {
     Part owner;

@@ -89,7 +89,7 @@ static bool place_hosts(Document *document, const cJSON *place, const Cluster *c
 static bool import(Document *document, const cJSON *place, const Cluster *cluster, const ReplaySpec *spec,
                    const time_t *start, cJSON *list) {
     Arena arena = {0};
-    FaultLog log = {&arena, spec->unit_s, start};
+    FaultLog log = {.arena = &arena, .unit_s = spec->unit_s, .zero = start};
     Error error;
     bool good = fault_log_read(document_file_named(document, place), &log, &error) ||
                 document_reject(document, place, "%s", error.text);
@@ -114,7 +114,10 @@ static void on_outage(void *owner, uint32_t index) {
     const Replay *replay = owner;
     const Replayed *outage = &replay->outages.items[index];
     const double duration_s = isnan(outage->end_s) ? 0 : fmax(SHORTEST_S, outage->end_s - fmax(0, outage->start_s));
-    faults_submit(replay->setup.faults, (Action){FAULT_DOWN, outage->tray, 0, duration_s, CAUSE_LOGGED});
+    faults_submit(
+        replay->setup.faults,
+        (Action){
+            .kind = FAULT_DOWN, .part = outage->tray, .share = 0, .duration_s = duration_s, .cause = CAUSE_LOGGED});
 }
 
 bool replay_is_in_run(const Replay *replay, const Replayed *outage) {
@@ -123,7 +126,8 @@ bool replay_is_in_run(const Replay *replay, const Replayed *outage) {
 
 static bool add_outage(Replay *replay, Document *document, const cJSON *row) {
     const cJSON *start = cJSON_GetArrayItem(row, 1), *end = cJSON_GetArrayItem(row, 2);
-    Replayed outage = {.start_s = cJSON_GetNumberValue(start), cJSON_GetNumberValue(end), json_text(row, "3")};
+    Replayed outage = {
+        .start_s = cJSON_GetNumberValue(start), .end_s = cJSON_GetNumberValue(end), .label = json_text(row, "3")};
     Error error;
     if (!cJSON_IsArray(row) || !(fabs(outage.start_s) <= 4 * LONGEST_TIME_S) || outage.end_s < outage.start_s ||
         (end && !cJSON_IsNumber(end) && !cJSON_IsNull(end)))
@@ -133,8 +137,11 @@ static bool add_outage(Replay *replay, Document *document, const cJSON *row) {
     if (!find_tray(replay->setup.cluster, json_text(row, "0"), &outage.tray, &error))
         return document_reject(document, row, "%s", error.text);
     if (replay_is_in_run(replay, &outage)) {
-        queue_schedule(replay->setup.queue, (Event){clock_after(0, fmax(0, outage.start_s)), PRIORITY_FAULT,
-                                                    (uint32_t)replay->outages.count, on_outage, replay});
+        queue_schedule(replay->setup.queue, (Event){.time = clock_after(0, fmax(0, outage.start_s)),
+                                                    .priority = PRIORITY_FAULT,
+                                                    .id = (uint32_t)replay->outages.count,
+                                                    .handler = on_outage,
+                                                    .owner = replay});
         replay->in_run++;
     }
     LIST_PUSH(replay->outages, outage);

@@ -3,6 +3,7 @@
 #include "models/cluster/target.h"
 #include "models/faults/random_faults.h"
 #include "models/faults/replay.h"
+#include "sim/engine/random.h"
 
 #include <string.h>
 
@@ -135,10 +136,13 @@ static void on_due(void *owner, uint32_t index) {
     const Script *script = owner;
     const Entry *entry = script->entries.items[index];
     LIST_EACH (part, entry->parts)
-        faults_submit(script->setup.faults, (Action){entry->kind, *part, share_left(script, entry, *part),
-                                                     draw(script, entry, "for", *part, &entry->duration),
+        faults_submit(script->setup.faults, (Action){.kind = entry->kind,
+                                                     .part = *part,
+                                                     .share = share_left(script, entry, *part),
+                                                     .duration_s = draw(script, entry, "for", *part, &entry->duration),
                                                      .every = entry->repeats ? &entry->every : NULL,
-                                                     .outage = &entry->outage, .event = index + 1});
+                                                     .outage = &entry->outage,
+                                                     .event = index + 1});
 }
 
 static void on_notice(void *owner, uint32_t index) {
@@ -182,11 +186,13 @@ static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
     static const struct {
         const char *key;
         FaultKind kind, other;
-    } owners[] = {
-        {"speed", FAULT_GPU_SLOW, FAULT_GPU_SLOW},         {"bandwidth", FAULT_LINK_DEGRADED, FAULT_SWAPPED_CABLE},
-        {"ber", FAULT_LINK_DEGRADED, FAULT_LINK_DEGRADED}, {"every", FAULT_LINK_FLAP, FAULT_HANG},
-        {"outage", FAULT_LINK_FLAP, FAULT_LINK_FLAP},      {"to", FAULT_CURTAILMENT, FAULT_VOLTAGE_SAG},
-        {"notice", FAULT_CURTAILMENT, FAULT_CURTAILMENT}};
+    } owners[] = {{.key = "speed", .kind = FAULT_GPU_SLOW, .other = FAULT_GPU_SLOW},
+                  {.key = "bandwidth", .kind = FAULT_LINK_DEGRADED, .other = FAULT_SWAPPED_CABLE},
+                  {.key = "ber", .kind = FAULT_LINK_DEGRADED, .other = FAULT_LINK_DEGRADED},
+                  {.key = "every", .kind = FAULT_LINK_FLAP, .other = FAULT_HANG},
+                  {.key = "outage", .kind = FAULT_LINK_FLAP, .other = FAULT_LINK_FLAP},
+                  {.key = "to", .kind = FAULT_CURTAILMENT, .other = FAULT_VOLTAGE_SAG},
+                  {.key = "notice", .kind = FAULT_CURTAILMENT, .other = FAULT_CURTAILMENT}};
     for (size_t i = 0; i < COUNT_OF(owners); i++)
         if (json_get(node, owners[i].key) && entry->kind != owners[i].kind && entry->kind != owners[i].other &&
             !(entry->kind == FAULT_STORAGE_SLOW && text_equal(owners[i].key, "bandwidth")))
@@ -319,8 +325,11 @@ bool script_add(Script *script, Document *document, cJSON *node) {
         return false;
     if (entry->kind == FAULT_CURTAILMENT && entry->notice_s > 0 && entry->at_s > 0) {
         const double told_s = fmax(entry->at_s - entry->notice_s, clock_seconds(queue_now(setup->queue)));
-        queue_schedule(setup->queue,
-                       (Event){clock_after(1, told_s), PRIORITY_FAULT, entry->position, on_notice, script});
+        queue_schedule(setup->queue, (Event){.time = clock_after(1, told_s),
+                                             .priority = PRIORITY_FAULT,
+                                             .id = entry->position,
+                                             .handler = on_notice,
+                                             .owner = script});
     }
     if (entry->at_s >= setup->duration_s) {
         document_warn(
@@ -361,7 +370,11 @@ bool script_add(Script *script, Document *document, cJSON *node) {
                                    "the fault could strike more than %s times\nraise \"every\", or add \"for\"",
                                    label_count(MOST_FAULTS).text);
     }
-    queue_schedule(setup->queue, (Event){clock_after(0, entry->at_s), PRIORITY_FAULT, entry->position, on_due, script});
+    queue_schedule(setup->queue, (Event){.time = clock_after(0, entry->at_s),
+                                         .priority = PRIORITY_FAULT,
+                                         .id = entry->position,
+                                         .handler = on_due,
+                                         .owner = script});
     return outlook->faults <= MOST_FAULTS ||
            document_reject(document, node,
                            "the events pass the limit of %s faults\nname whole racks or trays in place of their GPUs",
@@ -401,7 +414,7 @@ size_t script_events(const Script *script) {
 
 ScriptEvent script_event(const Script *script, size_t position) {
     const Entry *entry = script->entries.items[position];
-    return (ScriptEvent){entry->kind, entry->at_s, &entry->parts};
+    return (ScriptEvent){.kind = entry->kind, .at_s = entry->at_s, .parts = &entry->parts};
 }
 
 void script_call_off(Script *script) {

@@ -1,5 +1,7 @@
 #include "models/faults/stragglers.h"
 
+#include "sim/engine/random.h"
+
 #define SLOWEST_CHIP 0.05
 #define MOST_EPISODES 2e7
 
@@ -57,10 +59,17 @@ static void on_episode(void *owner, uint32_t index);
 
 static void schedule_episode(Stragglers *stragglers, uint32_t index) {
     Queue *queue = stragglers->setup.queue;
-    const Distribution gap = {DISTRIBUTION_EXPONENTIAL, stragglers->episode_every_s, 0, 1e-9, INFINITY};
-    queue_schedule(queue,
-                   (Event){clock_after(queue_now(queue), random_draw(&stragglers->hosts.items[index].stream, &gap)),
-                           PRIORITY_FAULT, index, on_episode, stragglers});
+    const Distribution gap = {.kind = DISTRIBUTION_EXPONENTIAL,
+                              .first = stragglers->episode_every_s,
+                              .second = 0,
+                              .lowest = 1e-9,
+                              .highest = INFINITY};
+    queue_schedule(
+        queue, (Event){.time = clock_after(queue_now(queue), random_draw(&stragglers->hosts.items[index].stream, &gap)),
+                       .priority = PRIORITY_FAULT,
+                       .id = index,
+                       .handler = on_episode,
+                       .owner = stragglers});
 }
 
 static void on_episode(void *owner, uint32_t index) {
@@ -70,27 +79,33 @@ static void on_episode(void *owner, uint32_t index) {
     const double speed = random_draw(&host->stream, &stragglers->episode_speed),
                  duration_s = random_draw(&host->stream, &stragglers->episode_duration);
     if (parts_wired(fabric->links->pool, &fabric->wiring, PART_TRAY, host->part.index)) /* it stands in this phase */
-        faults_submit(stragglers->setup.faults, (Action){FAULT_GPU_SLOW, host->part, speed, duration_s});
+        faults_submit(stragglers->setup.faults,
+                      (Action){.kind = FAULT_GPU_SLOW, .part = host->part, .share = speed, .duration_s = duration_s});
     schedule_episode(stragglers, index);
 }
 
 static void start_host(Stragglers *stragglers, Pool *pool, uint32_t tray) {
     const ScriptSetup *setup = &stragglers->setup;
-    const Part part = {pool->index, PART_TRAY, tray};
+    const Part part = {.pool = pool->index, .kind = PART_TRAY, .index = tray};
     const Label name = cluster_part_name(setup->cluster, part);
     const GpuRange gpus = pool_gpus_in(pool, PART_TRAY, tray);
     RandomStream chips = random_stream(setup->seed, "spread", name.text),
                  luck = random_stream(setup->seed, "slow host", name.text);
     for (uint32_t gpu = gpus.first; stragglers->spread > 0 && gpu < gpus.first + gpus.count; gpu++) {
-        const double speed =
-            random_draw(&chips, &(Distribution){DISTRIBUTION_NORMAL, 1, stragglers->spread, SLOWEST_CHIP, 1});
+        const double speed = random_draw(&chips, &(Distribution){.kind = DISTRIBUTION_NORMAL,
+                                                                 .first = 1,
+                                                                 .second = stragglers->spread,
+                                                                 .lowest = SLOWEST_CHIP,
+                                                                 .highest = 1});
         if (speed < 1)
-            faults_vary_chip(setup->faults, (Part){pool->index, PART_GPU, gpu}, speed);
+            faults_vary_chip(setup->faults, (Part){.pool = pool->index, .kind = PART_GPU, .index = gpu}, speed);
     }
     if (random_uniform(&luck) < stragglers->slow_share)
-        faults_submit(setup->faults, (Action){FAULT_GPU_SLOW, part, random_draw(&luck, &stragglers->slow_speed)});
+        faults_submit(
+            setup->faults,
+            (Action){.kind = FAULT_GPU_SLOW, .part = part, .share = random_draw(&luck, &stragglers->slow_speed)});
     if (stragglers->episodes) {
-        LIST_PUSH(stragglers->hosts, (Host){part, random_stream(setup->seed, "episodes", name.text)});
+        LIST_PUSH(stragglers->hosts, (Host){.part = part, .stream = random_stream(setup->seed, "episodes", name.text)});
         schedule_episode(stragglers, (uint32_t)stragglers->hosts.count - 1);
     }
 }
@@ -128,7 +143,9 @@ Stragglers *stragglers_create(Document *document, cJSON *section, ScriptSetup se
         return NULL;
     }
     if (section)
-        queue_schedule(setup.queue, (Event){0, PRIORITY_FAULT, 0, on_start, stragglers});
+        queue_schedule(
+            setup.queue,
+            (Event){.time = 0, .priority = PRIORITY_FAULT, .id = 0, .handler = on_start, .owner = stragglers});
     return stragglers;
 }
 

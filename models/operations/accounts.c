@@ -1,7 +1,7 @@
 #include "models/operations/accounts.h"
 
 #include "models/cluster/conditions.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #define ACCOUNT(name, field, text) \
     { "gpu_s." name, MEASURE(AccountsResult, field, UNIT_TIME), .help = (text) }
@@ -26,13 +26,14 @@ const Metric accounts_metrics[] = {
     ACCOUNT("power", lost[LOST_POWER], "Power caps"),
     ACCOUNT("thermal", lost[LOST_THERMAL], "Thermal throttling"),
     ACCOUNT("useful", useful, "Useful work"),
-    {"stranded_gpus", MEASURE(AccountsResult, stranded_gpus, UNIT_NONE),
+    {.key = "stranded_gpus",
+     MEASURE(AccountsResult, stranded_gpus, UNIT_NONE),
      .help = "Mean number of healthy GPUs in domains with too few free ones for any job's segment, spares aside"},
     {0},
 };
 
 Accounts accounts_create(const Cluster *cluster) {
-    const Accounts accounts = {NEW(PoolAccount, cluster->pools.count), cluster->pools.count};
+    const Accounts accounts = {.pools = NEW(PoolAccount, cluster->pools.count), .pool_count = cluster->pools.count};
     LIST_EACH (pool, cluster->pools)
         accounts.pools[pool->index].stranded = NEW(uint32_t, pool->domains.count);
     return accounts;
@@ -94,10 +95,12 @@ void accounts_settle(Accounts *accounts, const JobContext *context, const JobLis
     const double seconds = clock_seconds(queue_now(context->queue) - accounts->counted_until),
                  drained = count_drained(accounts, context);
     Unused *gpus = &accounts->gpus, *sums = &accounts->gpu_s;
-    *sums = (Unused){sums->down + seconds * gpus->down, sums->drained + seconds * gpus->drained,
-                     sums->stranded + seconds * gpus->stranded, sums->idle + seconds * gpus->idle};
+    *sums = (Unused){.down = sums->down + seconds * gpus->down,
+                     .drained = sums->drained + seconds * gpus->drained,
+                     .stranded = sums->stranded + seconds * gpus->stranded,
+                     .idle = sums->idle + seconds * gpus->idle};
     accounts->counted_until = queue_now(context->queue);
-    *gpus = (Unused){-drained, drained};
+    *gpus = (Unused){.down = -drained, .drained = drained};
     for (size_t pool = 0; pool < accounts->pool_count; pool++) {
         follow_pool(&accounts->pools[pool], jobs, &rosters[pool]);
         gpus->down +=
@@ -108,8 +111,9 @@ void accounts_settle(Accounts *accounts, const JobContext *context, const JobLis
 }
 
 AccountsResult accounts_result(const Accounts *accounts, const JobList *jobs, double withheld_gpu_s) {
-    AccountsResult result = {
-        .unused = accounts->gpu_s, accounts->gpu_s.stranded / clock_seconds(accounts->counted_until), withheld_gpu_s};
+    AccountsResult result = {.unused = accounts->gpu_s,
+                             .stranded_gpus = accounts->gpu_s.stranded / clock_seconds(accounts->counted_until),
+                             .withheld = withheld_gpu_s};
     LIST_EACH (job, *jobs) {
         result.useful += (*job)->ledger.kept.credited_gpu_s;
         for (LostCause cause = 0; cause < LOST_CAUSES; cause++)

@@ -5,7 +5,7 @@
  * runs they are that job's spares, and count as idle, unless some job is waiting for GPUs. */
 #pragma once
 
-#include "models/operations/job.h"
+#include "models/jobs/job.h"
 
 typedef struct {
     double down, drained, stranded, idle;

@@ -1,6 +1,6 @@
 #include "models/operations/drains.h"
 
-#include "models/cluster/kin.h"
+#include "models/cluster/part_tree.h"
 #include "models/facility/reliance.h"
 
 typedef struct {
@@ -16,14 +16,14 @@ static void find_stopped(Round *round, Part part) {
     const JobContext *context = round->context;
     round->stopped.count = 0;
     if (part.kind == PART_NVSWITCH && context->switch_tray_loss != LOSS_SURVIVED)
-        part = kin_parent(context->cluster, part);
+        part = part_tree_parent(context->cluster, part);
     if (part.kind <= PART_GPU)
         LIST_PUSH(round->stopped, part);
     else if (part.kind >= PART_UTILITY)
         reliance_racks(facility_design(context->facility), context->cluster->site.conditions, part.index,
                        &round->stopped);
     LIST_EACH (stopped, round->stopped) {
-        const GpuRange gpus = kin_gpus(context->cluster, *stopped);
+        const GpuRange gpus = part_tree_gpus(context->cluster, *stopped);
         for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
             round->leaving[stopped->pool][gpu] = true;
     }
@@ -35,7 +35,7 @@ static bool is_busy(const Round *round, Cause cause, bool holds) {
     const Job *asked = NULL;
     bool busy = false;
     LIST_EACH (part, round->stopped) {
-        const GpuRange gpus = kin_gpus(round->context->cluster, *part);
+        const GpuRange gpus = part_tree_gpus(round->context->cluster, *part);
         for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
             const Seat seat = round->rosters[part->pool].seats[gpu];
             Job *job = seat.job == NO_INDEX || seat.reach == REACH_NONE ? NULL : round->jobs->items[seat.job];

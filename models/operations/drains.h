@@ -3,7 +3,7 @@
  * facility takes with it the racks that cannot run without it. */
 #pragma once
 
-#include "models/operations/job.h"
+#include "models/jobs/job.h"
 
 /* Hears that the part is out, and of the fault that must be cleared to bring it back. */
 typedef void DrainHandler(void *owner, uint32_t id, FaultId drain);

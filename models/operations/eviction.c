@@ -1,6 +1,6 @@
 #include "models/operations/eviction.h"
 
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 /* Only compute slows with a GPU, and it is rarely less than this share of a step. */
 #define COMPUTE_SHARE 0.5
@@ -8,7 +8,7 @@
 /* The whole tray, unless another job runs on it. */
 static Part part_to_evict(const Job *job, Part gpu) {
     const Pool *pool = job->spec.pool;
-    const Part tray = {gpu.pool, PART_TRAY, pool_tray_of(pool, (GpuId){gpu.index})};
+    const Part tray = {.pool = gpu.pool, .kind = PART_TRAY, .index = pool_tray_of(pool, (GpuId){.index = gpu.index})};
     const GpuRange gpus = pool_gpus_in(pool, PART_TRAY, tray.index);
     for (uint32_t i = gpus.first; i < gpus.first + gpus.count; i++) {
         const uint32_t holder = job->placement.roster->seats[i].job;
@@ -37,7 +37,7 @@ static uint32_t capacity_without_evictions(const Job *job) {
     bool *leaving = mark_leaving(job);
     LIST_EACH (eviction, job->evictions) {
         const GpuRange gpus = pool_gpus_in(pool, eviction->part.kind, eviction->part.index);
-        for (GpuId gpu = {gpus.first}; gpu.index < gpus.first + gpus.count; gpu.index++) {
+        for (GpuId gpu = {.index = gpus.first}; gpu.index < gpus.first + gpus.count; gpu.index++) {
             const Seat seat = placement->roster->seats[gpu.index];
             freed[pool_domain_of(pool, gpu)] -= leaving[gpu.index] && seat.reach >= placement->request.reach &&
                                                 (seat.job == NO_INDEX || seat.job == placement->job);
@@ -75,7 +75,7 @@ static void consider(const Operations *operations, const SlowAlert *alert) {
             eviction->mistaken = eviction->mistaken && alert->mistaken;
             return;
         }
-    LIST_PUSH(job->evictions, (Eviction){part, alert->mistaken});
+    LIST_PUSH(job->evictions, (Eviction){.part = part, .mistaken = alert->mistaken});
     if (share_left(job) >= 1 - COMPUTE_SHARE * (1 - alert->score))
         return;
     job->evictions.count--;

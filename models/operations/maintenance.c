@@ -1,8 +1,8 @@
 #include "models/operations/maintenance.h"
 
 #include "models/cluster/target.h"
-#include "sim/calendar.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
+#include "sim/engine/calendar.h"
 
 #define LOOK_EVERY_S 300.0
 
@@ -89,12 +89,17 @@ const Param campaign_params[] = {
 };
 
 const Metric campaign_metrics[] = {
-    {"outcome", STATEMENT(CampaignResult, outcome), .words = outcome_names,
+    {.key = "outcome",
+     STATEMENT(CampaignResult, outcome),
+     .words = outcome_names,
      .help = "Unfinished, done, stopped or rolled_back"},
-    {"parts", MEASURE(CampaignResult, parts, UNIT_NONE), .help = "Parts that were worked on"},
-    {"waves", MEASURE(CampaignResult, waves, UNIT_NONE), .help = "Waves, the canary included and a rollback not"},
-    {"broken_trays", MEASURE(CampaignResult, broken_trays, UNIT_NONE), .help = "Trays that it took down"},
-    {"finished_s", MEASURE(CampaignResult, finished_s, UNIT_TIME),
+    {.key = "parts", MEASURE(CampaignResult, parts, UNIT_NONE), .help = "Parts that were worked on"},
+    {.key = "waves",
+     MEASURE(CampaignResult, waves, UNIT_NONE),
+     .help = "Waves, the canary included and a rollback not"},
+    {.key = "broken_trays", MEASURE(CampaignResult, broken_trays, UNIT_NONE), .help = "Trays that it took down"},
+    {.key = "finished_s",
+     MEASURE(CampaignResult, finished_s, UNIT_TIME),
      .help = "When it last ended, in any way; null if it never did"},
     {0},
 };
@@ -104,7 +109,8 @@ static TimeNs now(const Campaign *campaign) {
 }
 
 static void schedule(Campaign *campaign, TimeNs time, uint32_t id, EventHandler *handler) {
-    queue_schedule(campaign->context->queue, (Event){time, PRIORITY_REPAIR, id, handler, campaign});
+    queue_schedule(campaign->context->queue,
+                   (Event){.time = time, .priority = PRIORITY_REPAIR, .id = id, .handler = handler, .owner = campaign});
 }
 
 static void note(const Campaign *campaign, const char *detail) {
@@ -115,7 +121,8 @@ static void note(const Campaign *campaign, const char *detail) {
 static bool seems_up(const Campaign *campaign, Part tray) {
     const GpuRange gpus = pool_gpus_in(cluster_pool(campaign->context->cluster, tray.pool), PART_TRAY, tray.index);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
-        if (telemetry_read(campaign->context->telemetry, SENSOR_UP, (Part){tray.pool, PART_GPU, gpu}) == 0)
+        if (telemetry_read(campaign->context->telemetry, SENSOR_UP,
+                           (Part){.pool = tray.pool, .kind = PART_GPU, .index = gpu}) == 0)
             return false;
     return true;
 }
@@ -140,9 +147,9 @@ static void on_break(void *owner, uint32_t index) {
     if (campaign->outcome == OUTCOME_ROLLED_BACK)
         return;
     campaign->result.broken_trays++;
-    LIST_PUSH(campaign->broken,
-              faults_submit(campaign->context->faults,
-                            (Action){FAULT_DOWN, campaign->doomed.items[index], .cause = CAUSE_UPGRADE}));
+    LIST_PUSH(campaign->broken, faults_submit(campaign->context->faults, (Action){.kind = FAULT_DOWN,
+                                                                                  .part = campaign->doomed.items[index],
+                                                                                  .cause = CAUSE_UPGRADE}));
 }
 
 static void on_drained(void *owner, uint32_t id, FaultId drain);
@@ -231,7 +238,7 @@ static void watch_trays(Campaign *campaign, Part part) {
     const Pool *pool = cluster_pool(campaign->context->cluster, part.pool);
     const GpuRange gpus = part.kind <= PART_TRAY ? pool_gpus_in(pool, part.kind, part.index) : (GpuRange){0};
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu += pool->platform->gpus_per_tray) {
-        const Part tray = {part.pool, PART_TRAY, pool_tray_of(pool, (GpuId){gpu})};
+        const Part tray = {.pool = part.pool, .kind = PART_TRAY, .index = pool_tray_of(pool, (GpuId){.index = gpu})};
         if (seems_up(campaign, tray))
             LIST_PUSH(campaign->watched, tray);
     }
@@ -284,9 +291,11 @@ Maintenance *maintenance_create(Document *document, cJSON *section, const JobCon
     cJSON *named;
     cJSON_ArrayForEach (named, section) {
         Campaign *campaign = &maintenance->campaigns[maintenance->count++];
-        *campaign =
-            (Campaign){named->string, .context = context, .drains = drains,
-                       .stream = random_stream(context->seed, "maintenance", named->string), .result.finished_s = NAN};
+        *campaign = (Campaign){.name = named->string,
+                               .context = context,
+                               .drains = drains,
+                               .stream = random_stream(context->seed, "maintenance", named->string),
+                               .result.finished_s = NAN};
         if (!read(campaign, document, named, first_day)) {
             maintenance_destroy(maintenance);
             return NULL;

@@ -4,7 +4,7 @@
 #include "models/operations/eviction.h"
 #include "models/operations/retirement.h"
 #include "models/operations/scheduler.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #include <math.h>
 
@@ -189,8 +189,15 @@ Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, c
                                .rosters = create_rosters(setup.cluster),
                                .recablings = NEW(Recabling, setup.cluster->pools.count),
                                .accounts = accounts_create(setup.cluster),
-                               .context = {setup.cluster, setup.queue, setup.journal, setup.faults, setup.telemetry,
-                                           setup.facility, operations->tolls, setup.seed, setup.duration_s,
+                               .context = {.cluster = setup.cluster,
+                                           .queue = setup.queue,
+                                           .journal = setup.journal,
+                                           .faults = setup.faults,
+                                           .telemetry = setup.telemetry,
+                                           .facility = setup.facility,
+                                           .tolls = operations->tolls,
+                                           .seed = setup.seed,
+                                           .duration_s = setup.duration_s,
                                            .exact = setup.exact}};
     if (param_read(document, section, operations_params, operations) &&
         repair_read(document, section, setup.first_day, &operations->repair) && read_jobs(operations, document, jobs) &&

@@ -2,7 +2,7 @@
 #include "models/operations/operations.h"
 
 #include "models/cluster/conditions.h"
-#include "models/cluster/kin.h"
+#include "models/cluster/part_tree.h"
 #include "models/fabric/storage_link.h"
 #include "models/operations/eviction.h"
 #include "models/operations/retirement.h"
@@ -71,7 +71,8 @@ static void follow_gpu(const Operations *operations, const Fabric *fabric, Roste
     const bool withheld = pool_withholds(roster->pool, PART_GPU, gpu.index),
                barred = withheld || rack_is_disabled(operations, roster->pool, pool_rack_of(roster->pool, gpu)),
                cordoned = roster->cordoned[pool_tray_of(roster->pool, gpu)];
-    roster_set(roster, gpu, (Seat){seat.job, seat.rank, barred ? REACH_NONE : fabric_reach(fabric, gpu)});
+    roster_set(roster, gpu,
+               (Seat){.job = seat.job, .rank = seat.rank, .reach = barred ? REACH_NONE : fabric_reach(fabric, gpu)});
     outages_note(&roster->outages, faults, gpu, !withheld && roster->seats[gpu.index].reach < REACH_ALL,
                  cordoned ? CAUSE_PLANNED : faults_blame(faults));
     if (seat.job != NO_INDEX)
@@ -82,7 +83,7 @@ static void follow_gpus(const Operations *operations, Part part) {
     Roster *roster = &operations->rosters[part.pool];
     const GpuRange gpus = pool_gpus_in(roster->pool, part.kind, part.index);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
-        follow_gpu(operations, operations->setup.fabrics[part.pool], roster, (GpuId){gpu});
+        follow_gpu(operations, operations->setup.fabrics[part.pool], roster, (GpuId){.index = gpu});
 }
 
 void operations_cordon(Operations *operations, Part tray, bool cordoned) {
@@ -131,17 +132,19 @@ static void follow_changes(const Operations *operations, const Pool *pool) {
                 job_lose(*job, severed->kind, severed->index);
     for (size_t i = 0; i < count; i++) {
         if (changes[i].kind == PART_GPU)
-            follow_gpu(operations, fabric, roster, (GpuId){changes[i].index});
+            follow_gpu(operations, fabric, roster, (GpuId){.index = changes[i].index});
         if (changes[i].kind == PART_NVSWITCH_UPLINK && operations->context.engine_loss == LOSS_DISABLES)
-            follow_gpus(operations, kin_ancestor(operations->setup.cluster,
-                                                 (Part){pool->index, changes[i].kind, changes[i].index}, PART_RACK));
+            follow_gpus(operations, part_tree_ancestor(
+                                        operations->setup.cluster,
+                                        (Part){.pool = pool->index, .kind = changes[i].kind, .index = changes[i].index},
+                                        PART_RACK));
         returned = returned || changes[i].before == 0;
     }
     LIST_EACH (gpu, fabric->touched_gpus)
         follow_gpu(operations, fabric, roster, *gpu);
     LIST_EACH (tray, pool->withheld.changed) {
         roster_follow_withheld(roster, *tray);
-        follow_gpus(operations, (Part){pool->index, PART_TRAY, *tray});
+        follow_gpus(operations, (Part){.pool = pool->index, .kind = PART_TRAY, .index = *tray});
     }
     roster->version += outages_settle(&roster->outages, operations->setup.faults);
     if (returned || pool->withheld.changed.count)
@@ -153,7 +156,8 @@ static void follow_clocks(const Operations *operations) {
     LIST_EACH (pool, operations->setup.cluster->pools) {
         LIST_EACH (gpu, pool->clocks.changed.pending) {
             const Seat seat = operations->rosters[pool->index].seats[*gpu];
-            telemetry_note_clock(operations->setup.telemetry, (Part){pool->index, PART_GPU, *gpu});
+            telemetry_note_clock(operations->setup.telemetry,
+                                 (Part){.pool = pool->index, .kind = PART_GPU, .index = *gpu});
             if (seat.job != NO_INDEX)
                 job_note_clock(operations->jobs.items[seat.job], seat.rank);
         }

@@ -1,7 +1,7 @@
 #include "models/operations/pauses.h"
 
-#include "models/operations/job_state.h"
-#include "sim/integers.h"
+#include "models/jobs/job_state.h"
+#include "sim/base/integers.h"
 
 #define STALL_MARGIN 1.2
 #define LEAST_LEAD_S 1.0
@@ -134,7 +134,7 @@ static bool make_way(const Choice *choice, Job *job) {
 
 static void tell(const Choice *choice) {
     enum { MOST_NAMES = 6 };
-    Label names = {{0}};
+    Label names = {.text = {0}};
     uint32_t count = 0;
     LIST_EACH (job, *choice->ranked)
         if ((*job)->paused && choice->stances[(*job)->placement.job] == STANCE_PAUSED && count++ <= MOST_NAMES)

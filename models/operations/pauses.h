@@ -10,7 +10,7 @@
 #pragma once
 
 #include "models/facility/shedding.h"
-#include "models/operations/job.h"
+#include "models/jobs/job.h"
 
 /* A zeroed one has paused nobody. */
 typedef struct {

@@ -6,7 +6,7 @@
  * Checked: against timelines worked out by hand, in tests/models/world/recabling_test.c. */
 #pragma once
 
-#include "models/operations/job.h"
+#include "models/jobs/job.h"
 
 typedef struct {
     double links, duration_s;

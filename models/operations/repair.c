@@ -1,27 +1,36 @@
 #include "models/operations/repair.h"
 
-#include "models/cluster/kin.h"
+#include "models/cluster/part_tree.h"
 
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #define PARTS(name, class) \
     { "parts." name, MEASURE(RepairResult, parts[class], UNIT_NONE), .help = "Parts used for work of the class " name }
 
 const Metric repair_metrics[] = {
-    {"count", MEASURE(RepairResult, begun, UNIT_NONE), .help = "Repairs that were ordered"},
-    {"drawn", MEASURE(RepairResult, drawn, UNIT_NONE), .help = "Those whose time out of service was drawn by chance"},
-    {"open", MEASURE(RepairResult, open, UNIT_NONE), .help = "Those still open at the end"},
-    {"mean_s", MEASURE(RepairResult, mean_s, UNIT_TIME),
+    {.key = "count", MEASURE(RepairResult, begun, UNIT_NONE), .help = "Repairs that were ordered"},
+    {.key = "drawn",
+     MEASURE(RepairResult, drawn, UNIT_NONE),
+     .help = "Those whose time out of service was drawn by chance"},
+    {.key = "open", MEASURE(RepairResult, open, UNIT_NONE), .help = "Those still open at the end"},
+    {.key = "mean_s",
+     MEASURE(RepairResult, mean_s, UNIT_TIME),
      .help = "Mean time out of service of the others; 0 without any"},
-    {"crew_wait_s", MEASURE(RepairResult, crew_wait_s, UNIT_TIME),
+    {.key = "crew_wait_s",
+     MEASURE(RepairResult, crew_wait_s, UNIT_TIME),
      .help = "Time spent waiting for a crew on shift, over the repairs ordered"},
-    {"stock_wait_s", MEASURE(RepairResult, stock_wait_s, UNIT_TIME), .help = "The same for a part"},
-    {"crew_busy", MEASURE(RepairResult, crew_busy, UNIT_SHARE),
+    {.key = "stock_wait_s", MEASURE(RepairResult, stock_wait_s, UNIT_TIME), .help = "The same for a part"},
+    {.key = "crew_busy",
+     MEASURE(RepairResult, crew_busy, UNIT_SHARE),
      .help = "Share of their shifts for which the crews were at work; 0 if they are unlimited"},
-    {"most_crews", MEASURE(RepairResult, most_crews, UNIT_NONE), .help = "The most crews that were busy at once"},
-    {"relapses", MEASURE(RepairResult, relapses, UNIT_NONE),
+    {.key = "most_crews",
+     MEASURE(RepairResult, most_crews, UNIT_NONE),
+     .help = "The most crews that were busy at once"},
+    {.key = "relapses",
+     MEASURE(RepairResult, relapses, UNIT_NONE),
      .help = "Repairs that passed their retest and did not last"},
-    {"failed_retests", MEASURE(RepairResult, failed_retests, UNIT_NONE),
+    {.key = "failed_retests",
+     MEASURE(RepairResult, failed_retests, UNIT_NONE),
      .help = "Those that had to be done again at once"},
     PARTS("cable", WORK_CABLE),
     PARTS("tray", WORK_TRAY),
@@ -60,7 +69,7 @@ struct Repairs {
 
 Repairs *repairs_create(const RepairSpec *spec, const JobContext *context, Drains *drains) {
     Repairs *repairs = NEW(Repairs, 1);
-    *repairs = (Repairs){spec, context, drains};
+    *repairs = (Repairs){.spec = spec, .context = context, .drains = drains};
     for (WorkClass class = 0; class < WORK_CLASSES; class ++)
         repairs->stock[class] = spec->work[class].stock;
     return repairs;
@@ -107,7 +116,8 @@ static void count(Repairs *repairs) {
 }
 
 static void schedule(Repairs *repairs, TimeNs time, uint32_t id, EventHandler *handler) {
-    queue_schedule(repairs->context->queue, (Event){time, PRIORITY_REPAIR, id, handler, repairs});
+    queue_schedule(repairs->context->queue,
+                   (Event){.time = time, .priority = PRIORITY_REPAIR, .id = id, .handler = handler, .owner = repairs});
 }
 
 static void on_relapse(void *owner, uint32_t index) {
@@ -169,7 +179,7 @@ static void on_drained(void *owner, uint32_t index, FaultId drain) {
 
 /* The part of a kind that holds `part`, if there is one. */
 static bool find_holder(const Cluster *cluster, Part part, PartKind kind, Part *holder) {
-    *holder = kin_ancestor(cluster, part, kind);
+    *holder = part_tree_ancestor(cluster, part, kind);
     return holder->kind == kind;
 }
 
@@ -185,8 +195,10 @@ static bool find_scope(const Cluster *cluster, Part broken, DrainScope scope, Pa
     case DRAIN_DOMAIN:
         if (!find_holder(cluster, broken, PART_TRAY, part) && !find_holder(cluster, broken, PART_RACK, part))
             return false;
-        *part = (Part){part->pool, PART_DOMAIN,
-                       pool_domain_of(cluster_pool(cluster, part->pool), (GpuId){kin_gpus(cluster, *part).first})};
+        *part = (Part){.pool = part->pool,
+                       .kind = PART_DOMAIN,
+                       .index = pool_domain_of(cluster_pool(cluster, part->pool),
+                                               (GpuId){.index = part_tree_gpus(cluster, *part).first})};
         return true;
     case DRAIN_NONE:
         break;
@@ -267,7 +279,7 @@ static void on_diagnosed(void *owner, uint32_t index) {
     }
     count(repairs);
     if (spec->stock != NO_INDEX) {
-        RandomStream stream = {random_mix(ticket->stream.state, 0)};
+        RandomStream stream = {.state = hash_mix(ticket->stream.state, 0)};
         schedule(repairs, clock_after(now(repairs), random_draw(&stream, &spec->lead_time)), ticket->class,
                  on_delivery);
     }
@@ -280,7 +292,7 @@ static void start_over(Repairs *repairs, uint32_t index) {
     Ticket *ticket = &repairs->tickets.items[index];
     const double repair_s = random_draw(&ticket->stream, &spec->work[ticket->class].repair),
                  whole_s = fmax(repair_s, random_draw(&ticket->stream, &repairs->context->detect));
-    RandomStream stream = {random_mix(ticket->stream.state, 1)};
+    RandomStream stream = {.state = hash_mix(ticket->stream.state, 1)};
     ticket->work_s = fmin(whole_s, random_draw(&stream, &spec->work[ticket->class].time));
     ticket->retest_s = fmin(whole_s - ticket->work_s, spec->retest_s);
     const TimeNs ready =
@@ -302,10 +314,13 @@ WorkClass repair_class_of(const Cluster *cluster, const Action *action) {
 
 void repairs_open(Repairs *repairs, FaultId fault, const Action *action) {
     const JobContext *context = repairs->context;
-    LIST_PUSH(repairs->tickets, (Ticket){fault, .action = *action, repair_class_of(context->cluster, action),
-                                         random_stream(random_mix(context->seed, (uint64_t)now(repairs)), "repair",
-                                                       cluster_part_name(context->cluster, action->part).text),
-                                         now(repairs)});
+    LIST_PUSH(repairs->tickets,
+              (Ticket){.fault = fault,
+                       .action = *action,
+                       .class = repair_class_of(context->cluster, action),
+                       .stream = random_stream(hash_mix(context->seed, (uint64_t)now(repairs)), "repair",
+                                               cluster_part_name(context->cluster, action->part).text),
+                       .opened = now(repairs)});
     repairs->sums.begun++;
     repairs->sums.drawn += is_drawn(repairs, &repairs->tickets.items[repairs->tickets.count - 1]);
     start_over(repairs, (uint32_t)repairs->tickets.count - 1);

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "models/operations/drains.h"
-#include "sim/calendar.h"
+#include "sim/engine/calendar.h"
 
 typedef enum { WORK_CABLE, WORK_TRAY, WORK_SWITCH_TRAY, WORK_SWITCH, WORK_FACILITY, WORK_CLASSES } WorkClass;
 typedef enum { DRAIN_NONE, DRAIN_TRAY, DRAIN_RACK, DRAIN_SWITCH, DRAIN_DOMAIN } DrainScope;

@@ -1,6 +1,6 @@
 /* The scenario's keys for repair, which stand in `operations`. */
 #include "models/operations/repair.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #define HOUR_S 3600.0
 

@@ -1,6 +1,6 @@
 #include "models/operations/retirement.h"
 
-#include "models/cluster/kin.h"
+#include "models/cluster/part_tree.h"
 
 struct Retirement {
     Operations *operations;
@@ -66,7 +66,7 @@ static void on_drained(void *owner, uint32_t number, FaultId drain) {
     const OperationsSetup *setup = &operations->setup;
     const Part rack = cluster_numbered_part(setup->cluster, PART_RACK, number);
     Pool *pool = cluster_pool(setup->cluster, rack.pool);
-    const GpuRange gpus = kin_gpus(setup->cluster, rack);
+    const GpuRange gpus = part_tree_gpus(setup->cluster, rack);
     const uint32_t trays = pool->platform->trays_per_rack;
     for (uint32_t tray = rack.index * trays; tray < (rack.index + 1) * trays; tray++)
         pool_withhold(pool, tray, true);
@@ -85,7 +85,7 @@ static void on_drained(void *owner, uint32_t number, FaultId drain) {
 
 static void drain(Retirement *retirement, Part rack, uint32_t number) {
     Operations *operations = retirement->operations;
-    const GpuRange gpus = kin_gpus(operations->setup.cluster, rack);
+    const GpuRange gpus = part_tree_gpus(operations->setup.cluster, rack);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
         const uint32_t holder = operations->rosters[rack.pool].seats[gpu].job;
         if (holder != NO_INDEX && operations->jobs.items[holder]->spec.kind == JOB_TRAINING)

@@ -1,7 +1,7 @@
 #include "models/operations/scheduler.h"
 
-#include "models/operations/serving/deployment.h"
-#include "sim/integers.h"
+#include "models/jobs/serving/deployment.h"
+#include "sim/base/integers.h"
 
 static int compare_jobs(const void *first, const void *second) {
     const Job *a = *(Job *const *)first, *b = *(Job *const *)second;

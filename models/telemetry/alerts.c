@@ -4,6 +4,7 @@
  * threshold is geometric. It is drawn once for each change, and no event is spent on the windows in between. Only whole
  * windows count. */
 #include "models/telemetry/telemetry_state.h"
+#include "sim/engine/random.h"
 
 #include <gsl/gsl_cdf.h>
 
@@ -29,7 +30,7 @@ static double chance_below(const Telemetry *telemetry, double speed) {
 }
 
 static RandomStream stream_for(const Telemetry *telemetry, const char *purpose, Part gpu) {
-    return random_stream(random_mix(telemetry->seed, (uint64_t)queue_now(telemetry->queue)), purpose,
+    return random_stream(hash_mix(telemetry->seed, (uint64_t)queue_now(telemetry->queue)), purpose,
                          cluster_part_name(telemetry->cluster, gpu).text);
 }
 
@@ -39,8 +40,9 @@ static void on_alert(void *owner, uint32_t number) {
     RandomStream stream = stream_for(telemetry, "alert score", gpu);
     const double speed = speed_of(telemetry, gpu),
                  level = fmax(0x1p-60, random_uniform(&stream) * chance_below(telemetry, speed));
-    const SlowAlert alert = {gpu, speed + window_noise(telemetry) * gsl_cdf_ugaussian_Pinv(level),
-                             speed >= telemetry->threshold};
+    const SlowAlert alert = {.gpu = gpu,
+                             .score = speed + window_noise(telemetry) * gsl_cdf_ugaussian_Pinv(level),
+                             .mistaken = speed >= telemetry->threshold};
     LIST_PUSH(telemetry->alerts, alert);
     telemetry->result.slow_alerts++;
     telemetry->result.false_alerts += alert.mistaken;
@@ -60,11 +62,13 @@ void alerts_rearm(Telemetry *telemetry, Part gpu) {
     const double windows = ceil(clock_seconds(queue_now(telemetry->queue)) / telemetry->window_s) + misses + 1;
     const TimeNs time = clock_after(0, windows * telemetry->window_s + telemetry->delay_s);
     if (time != TIME_NEVER)
-        watch->alert =
-            queue_schedule(telemetry->queue,
-                           (Event){time, PRIORITY_REPAIR,
-                                   telemetry->cluster->pools.items[gpu.pool].parts[PART_GPU].first_number + gpu.index,
-                                   on_alert, telemetry});
+        watch->alert = queue_schedule(
+            telemetry->queue,
+            (Event){.time = time,
+                    .priority = PRIORITY_REPAIR,
+                    .id = telemetry->cluster->pools.items[gpu.pool].parts[PART_GPU].first_number + gpu.index,
+                    .handler = on_alert,
+                    .owner = telemetry});
 }
 
 void telemetry_watch(Telemetry *telemetry, Part gpu, bool working) {

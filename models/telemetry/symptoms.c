@@ -6,7 +6,7 @@
 static Label gpu_line(const Record *record) {
     if (record->after == 0)
         return label_format("NVRM: Xid 79, GPU has fallen off the bus");
-    return record->before == 0 ? label_format("GPU is back and passes its health check") : (Label){{0}};
+    return record->before == 0 ? label_format("GPU is back and passes its health check") : (Label){.text = {0}};
 }
 
 static Label nvlink_line(const Pool *pool, const Record *record) {
@@ -40,7 +40,7 @@ static Label facility_line(const Record *record) {
                                                    [PART_TRAY_LEAK] = "leak sensor wet"};
     const bool is_slow = record->part.kind == PART_STORAGE && (record->after < 1 ? record->after : record->before) > 0;
     const char *alarm = is_slow ? "storage answers slowly" : alarms[record->part.kind];
-    return alarm ? label_format("%s: %s", record->after < 1 ? "alarm" : "cleared", alarm) : (Label){{0}};
+    return alarm ? label_format("%s: %s", record->after < 1 ? "alarm" : "cleared", alarm) : (Label){.text = {0}};
 }
 
 Label symptoms_log_line(const Pool *pool, const Record *record) {
@@ -48,7 +48,7 @@ Label symptoms_log_line(const Pool *pool, const Record *record) {
     const bool is_cable =
         kind == PART_PORT || kind == PART_UPLINK || kind == PART_SPINE_UPLINK || kind == PART_NVSWITCH_UPLINK;
     if (record->planned || record->clean)
-        return (Label){{0}};
+        return (Label){.text = {0}};
     if (kind == PART_RECIPE || kind == PART_UNREGISTERED)
         return record->after == 1    ? label_format("NVRM: fabric registration is complete")
                : kind == PART_RECIPE ? label_format("NVRM: fabric registration is refused: insufficient resources")

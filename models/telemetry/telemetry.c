@@ -1,5 +1,6 @@
 /* The history of every part, and the readings and log lines that come from it. */
 #include "models/telemetry/telemetry_state.h"
+#include "sim/engine/random.h"
 
 #include <gsl/gsl_randist.h>
 
@@ -31,9 +32,14 @@ const Param telemetry_params[] = {
 };
 
 const Metric telemetry_metrics[] = {
-    {"log_lines", MEASURE(TelemetryResult, log_lines, UNIT_NONE), .help = "Log lines that faults and repairs caused"},
-    {"slow_alerts", MEASURE(TelemetryResult, slow_alerts, UNIT_NONE), .help = "Alerts that a working GPU is slow"},
-    {"false_alerts", MEASURE(TelemetryResult, false_alerts, UNIT_NONE),
+    {.key = "log_lines",
+     MEASURE(TelemetryResult, log_lines, UNIT_NONE),
+     .help = "Log lines that faults and repairs caused"},
+    {.key = "slow_alerts",
+     MEASURE(TelemetryResult, slow_alerts, UNIT_NONE),
+     .help = "Alerts that a working GPU is slow"},
+    {.key = "false_alerts",
+     MEASURE(TelemetryResult, false_alerts, UNIT_NONE),
      .help = "Those about a GPU that was not below the threshold"},
     {0},
 };
@@ -98,9 +104,10 @@ static void on_logs_due(void *owner, uint32_t end) {
 /* The site's record of something else that is wrong with a GPU or its tray. */
 static Part mark_of(const Telemetry *telemetry, PartKind kind, uint32_t pool_index, GpuId gpu) {
     const Pool *pool = &telemetry->cluster->pools.items[pool_index];
-    return (Part){telemetry->cluster->site.index, kind,
-                  kind == PART_TRAY_LEAK ? pool->parts[PART_TRAY].first_number + pool_tray_of(pool, gpu)
-                                         : pool->parts[PART_GPU].first_number + gpu.index};
+    return (Part){.pool = telemetry->cluster->site.index,
+                  .kind = kind,
+                  .index = kind == PART_TRAY_LEAK ? pool->parts[PART_TRAY].first_number + pool_tray_of(pool, gpu)
+                                                  : pool->parts[PART_GPU].first_number + gpu.index};
 }
 
 static double mark_health(const Telemetry *telemetry, PartKind kind, uint32_t pool, GpuId gpu) {
@@ -113,15 +120,15 @@ static void explain(const Telemetry *telemetry, const Record *last, Record *reco
     const Part marked =
         part.kind >= PART_PLATE ? cluster_numbered_part(telemetry->cluster, PART_GPU, part.index) : part;
     record->planned = pool_withholds(cluster_pool(telemetry->cluster, marked.pool), marked.kind, marked.index) ||
-                      (part.kind == PART_GPU &&
-                       (record->after > 0 ? last->planned && last->after == 0
-                                          : mark_health(telemetry, PART_DRAIN, part.pool, (GpuId){part.index}) == 0));
+                      (part.kind == PART_GPU && (record->after > 0 ? last->planned && last->after == 0
+                                                                   : mark_health(telemetry, PART_DRAIN, part.pool,
+                                                                                 (GpuId){.index = part.index}) == 0));
     record->clean = part.kind == PART_PORT && record->after < 1 &&
                     record->after == mark_health(telemetry, PART_CABLING, part.pool,
-                                                 (GpuId){part.index / pool->parts[PART_PORT].per_parent});
+                                                 (GpuId){.index = part.index / pool->parts[PART_PORT].per_parent});
     if (part.kind != PART_NVLINK)
         return;
-    const GpuId gpu = {part.index / pool->parts[PART_NVLINK].per_parent};
+    const GpuId gpu = {.index = part.index / pool->parts[PART_NVLINK].per_parent};
     record->planned |= record->after > 0 ? last->planned && last->after == 0
                                          : mark_health(telemetry, PART_RECIPE, part.pool, gpu) < 1 ||
                                                mark_health(telemetry, PART_UNREGISTERED, part.pool, gpu) < 1;
@@ -135,16 +142,16 @@ void telemetry_settle(Telemetry *telemetry) {
         size_t count;
         const HealthChange *changes = conditions_changes(pool->conditions, &count);
         for (size_t i = 0; i < count; i++) {
-            const Part part = {pool->index, changes[i].kind, changes[i].index};
+            const Part part = {.pool = pool->index, .kind = changes[i].kind, .index = changes[i].index};
             uint32_t **latest = &telemetry->pools[pool->index].latest[part.kind];
             *latest = *latest ? *latest : NEW(uint32_t, pool->parts[part.kind].count);
             const Record *last = record_at(telemetry, part, now);
-            Record record = {now,
-                             part,
-                             changes[i].before,
-                             changes[i].after,
-                             record_retransmitted_s(last, now),
-                             (*latest)[part.index]};
+            Record record = {.time = now,
+                             .part = part,
+                             .before = changes[i].before,
+                             .after = changes[i].after,
+                             .retransmitted_s = record_retransmitted_s(last, now),
+                             .earlier = (*latest)[part.index]};
             explain(telemetry, last, &record);
             (*latest)[part.index] = (uint32_t)telemetry->records.count;
             LIST_PUSH(telemetry->records, record);
@@ -154,8 +161,11 @@ void telemetry_settle(Telemetry *telemetry) {
         }
     }
     if (audible)
-        queue_schedule(telemetry->queue, (Event){clock_after(now, telemetry->delay_s), PRIORITY_REPAIR,
-                                                 (uint32_t)telemetry->records.count, on_logs_due, telemetry});
+        queue_schedule(telemetry->queue, (Event){.time = clock_after(now, telemetry->delay_s),
+                                                 .priority = PRIORITY_REPAIR,
+                                                 .id = (uint32_t)telemetry->records.count,
+                                                 .handler = on_logs_due,
+                                                 .owner = telemetry});
 }
 
 static double true_value(const Telemetry *telemetry, Sensor sensor, Part part, TimeNs time) {
@@ -164,8 +174,8 @@ static double true_value(const Telemetry *telemetry, Sensor sensor, Part part, T
     if (sensor == SENSOR_TEMPERATURE)
         return facility_gpu_c(telemetry->facility, part);
     if (sensor >= SENSOR_WET)
-        return (record_at(telemetry, mark_of(telemetry, marks[sensor], part.pool, (GpuId){part.index}), time)->after <
-                1) == (sensor == SENSOR_WET);
+        return (record_at(telemetry, mark_of(telemetry, marks[sensor], part.pool, (GpuId){.index = part.index}), time)
+                    ->after < 1) == (sensor == SENSOR_WET);
     const Record *record = record_at(telemetry, part, time);
     if (sensor == SENSOR_SPEED_SCORE)
         return record->after > 0 ? record->after * alerts_thermal_share(telemetry, part) : NAN;
@@ -174,7 +184,7 @@ static double true_value(const Telemetry *telemetry, Sensor sensor, Part part, T
 
 static double draw_noise(const Telemetry *telemetry, const char *purpose, Part part, uint64_t key, double deviation) {
     RandomStream stream =
-        random_stream(random_mix(telemetry->seed, key), purpose, cluster_part_name(telemetry->cluster, part).text);
+        random_stream(hash_mix(telemetry->seed, key), purpose, cluster_part_name(telemetry->cluster, part).text);
     const gsl_rng generator = random_generator(&stream);
     return gsl_ran_gaussian(&generator, deviation);
 }
@@ -208,7 +218,7 @@ typedef struct {
 static History history_of(const Telemetry *telemetry, Part part, TimeNs from) {
     const TimeNs now = queue_now(telemetry->queue);
     const Record *record = record_at(telemetry, part, now);
-    History history = {record->after, record->after};
+    History history = {.least = record->after, .mean = record->after};
     for (; record->time > from; record = &telemetry->records.items[record->earlier]) {
         const Record *earlier = &telemetry->records.items[record->earlier];
         history.least = earlier->time < record->time ? fmin(history.least, earlier->after) : history.least;

@@ -7,9 +7,9 @@
 #pragma once
 
 #include "models/facility/facility.h"
-#include "sim/journal.h"
-#include "sim/metric.h"
-#include "sim/queue.h"
+#include "sim/engine/journal.h"
+#include "sim/engine/queue.h"
+#include "sim/input/metric.h"
 
 typedef struct Telemetry Telemetry;
 

@@ -15,9 +15,11 @@ typedef struct {
 static double ring_s(const Bound *bound, uint32_t ranks, uint32_t stride, double buffer_bytes) {
     const uint32_t widest = smaller(ranks, divide_up(bound->training->platform->domain_gpus, stride));
     const double bytes = collective_ring_bytes(buffer_bytes, ranks);
-    const Drain drain = {bytes / bound->gpu_Bps, ranks > widest ? bytes / widest / bound->port_Bps : 0,
-                         (Spread){.ranks = ranks, .islands = divide_up(ranks, widest), .widest = widest}};
-    return bytes > 0 ? collective_time_s(&bound->tuning, PATTERN_RING, drain) : 0;
+    const TransferTime transfer_time = {
+        .nvlink_s = bytes / bound->gpu_Bps,
+        .network_s = ranks > widest ? bytes / widest / bound->port_Bps : 0,
+        .spread = (Spread){.ranks = ranks, .islands = divide_up(ranks, widest), .widest = widest}};
+    return bytes > 0 ? collective_time_s(&bound->tuning, PATTERN_RING, transfer_time) : 0;
 }
 
 /* How many of the other `places` a token visits, if its experts may lie in only a share of them. */
@@ -30,10 +32,10 @@ static double experts_s(const Bound *bound) {
     const Training *training = bound->training;
     const uint32_t ep = training->spec.ep;
     const double bytes = roofline_token_bytes(training);
-    const Drain drain = {bytes * visits(&training->llm, ep) / bound->gpu_Bps,
-                         bytes * visits(&training->llm, divide_up(ep, training->platform->domain_gpus)) /
-                             bound->port_Bps};
-    return ep > 1 ? collective_time_s(&bound->tuning, PATTERN_EXPERTS, drain) : 0;
+    const TransferTime transfer_time = {
+        .nvlink_s = bytes * visits(&training->llm, ep) / bound->gpu_Bps,
+        .network_s = bytes * visits(&training->llm, divide_up(ep, training->platform->domain_gpus)) / bound->port_Bps};
+    return ep > 1 ? collective_time_s(&bound->tuning, PATTERN_EXPERTS, transfer_time) : 0;
 }
 
 /* Neighbouring stages are in different domains if each could fill one. */
@@ -41,15 +43,18 @@ static double send_s(const Bound *bound, uint32_t replicas) {
     const double bytes = roofline_token_bytes(bound->training);
     const bool apart = replicas * training_cell_gpus(bound->training) >= bound->training->platform->domain_gpus;
     return collective_time_s(&bound->tuning, PATTERN_SEND,
-                             apart ? (Drain){.network_s = bytes / bound->port_Bps, .spread.islands = 2}
-                                   : (Drain){bytes / bound->gpu_Bps});
+                             apart ? (TransferTime){.network_s = bytes / bound->port_Bps, .spread.islands = 2}
+                                   : (TransferTime){.nvlink_s = bytes / bound->gpu_Bps});
 }
 
 static Bound bound_of(const Training *training, uint32_t replicas, const Fabric *fabric) {
     const Framework *framework = training->framework;
     const TrainingSpec *spec = &training->spec;
     const double port_Bps = fabric->wiring.spec.gpu_bandwidth_Bps;
-    Bound bound = {training, fabric->tuning, port_Bps, training->platform->nvlink_Bps + 2 * port_Bps};
+    Bound bound = {.training = training,
+                   .tuning = fabric->tuning,
+                   .port_Bps = port_Bps,
+                   .gpu_Bps = training->platform->nvlink_Bps + 2 * port_Bps};
     bound.tuning.expert_kernel = training->expert_kernel;
     bound.tp_s = framework->tp_exposed * ring_s(&bound, spec->tp, 1, roofline_tp_bytes(training));
     bound.cp_s = framework->cp_exposed * ring_s(&bound, spec->cp, spec->tp, roofline_cp_bytes(training));

@@ -1,6 +1,6 @@
 #include "models/workload/exchanges.h"
 
-#include "sim/max_tree.h"
+#include "sim/base/max_tree.h"
 
 _Static_assert((int)EXCHANGE_KINDS <= (int)MOST_PHASES, "each kind is a phase");
 
@@ -58,30 +58,33 @@ static uint32_t neighbour(const Exchanges *exchanges, uint32_t rank, ExchangeKin
            exchanges->gpus;
 }
 
-/* `teams` teams of `size` ranks that are `stride` apart. Strided teams interleave, and the others follow each other. */
-static void add_teams(Exchanges *exchanges, GroupSpec *spec, uint32_t teams, uint32_t size, uint32_t stride) {
+/* `communicators` communicators of `size` ranks that are `stride` apart. Strided communicators interleave, and the
+ * others follow each other. */
+static void add_communicators(Exchanges *exchanges, GroupSpec *spec, uint32_t communicators, uint32_t size,
+                              uint32_t stride) {
     const uint32_t first = first_rank_of(exchanges, spec->tag);
-    spec->teams = teams;
-    spec->team_size = size;
-    for (uint32_t team = 0; team < teams; team++)
+    spec->communicators = communicators;
+    spec->communicator_size = size;
+    for (uint32_t communicator = 0; communicator < communicators; communicator++)
         for (uint32_t i = 0; i < size; i++)
-            LIST_PUSH(exchanges->members, exchanges->job.ranks[first + team * (stride > 1 ? 1 : size) + i * stride]);
+            LIST_PUSH(exchanges->members,
+                      exchanges->job.ranks[first + communicator * (stride > 1 ? 1 : size) + i * stride]);
 }
 
-static void add_rings(Exchanges *exchanges, GroupSpec *spec, uint32_t teams, uint32_t size, uint32_t stride,
+static void add_rings(Exchanges *exchanges, GroupSpec *spec, uint32_t communicators, uint32_t size, uint32_t stride,
                       double buffer_bytes) {
     spec->transfer = (Transfer){.pattern = PATTERN_RING, .bytes = collective_ring_bytes(buffer_bytes, size)};
-    add_teams(exchanges, spec, teams, size, stride);
+    add_communicators(exchanges, spec, communicators, size, stride);
 }
 
 static void add_sends(Exchanges *exchanges, GroupSpec *spec, ExchangeKind direction) {
     const Training *training = exchanges->job.training;
     const uint32_t first = first_rank_of(exchanges, spec->tag), other = neighbour(exchanges, first, direction);
     spec->transfer = (Transfer){.pattern = PATTERN_SEND, .bytes = other == first ? 0 : roofline_token_bytes(training)};
-    spec->team_size = 2;
-    for (; spec->teams < training_cell_gpus(training); spec->teams++) {
-        LIST_PUSH(exchanges->members, exchanges->job.ranks[first + spec->teams]);
-        LIST_PUSH(exchanges->members, exchanges->job.ranks[other + spec->teams]);
+    spec->communicator_size = 2;
+    for (; spec->communicators < training_cell_gpus(training); spec->communicators++) {
+        LIST_PUSH(exchanges->members, exchanges->job.ranks[first + spec->communicators]);
+        LIST_PUSH(exchanges->members, exchanges->job.ranks[other + spec->communicators]);
     }
 }
 
@@ -128,9 +131,12 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
         break;
     case EXCHANGE_EP:
         spec.transfer =
-            (Transfer){PATTERN_EXPERTS, ep > 1 ? roofline_token_bytes(training) * training->spec.expert_imbalance : 0,
-                       llm->top_k, llm->expert_groups, llm->top_k_groups};
-        add_teams(exchanges, &spec, exchanges->families[kind].span / ep, ep, 1);
+            (Transfer){.pattern = PATTERN_EXPERTS,
+                       .bytes = ep > 1 ? roofline_token_bytes(training) * training->spec.expert_imbalance : 0,
+                       .top_k = llm->top_k,
+                       .expert_groups = llm->expert_groups,
+                       .top_k_groups = llm->top_k_groups};
+        add_communicators(exchanges, &spec, exchanges->families[kind].span / ep, ep, 1);
         break;
     case EXCHANGE_FSDP: /* one layer's worth at a time */
         add_rings(exchanges, &spec, tp, shards, tp, roofline_fsdp_bytes(training, exchanges->chunks, stage));
@@ -144,7 +150,7 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
         break;
     case EXCHANGE_CHECKPOINT: /* every rank writes an equal part */
         spec.transfer = (Transfer){.pattern = PATTERN_STORE, .bytes = exchanges->checkpoint_bytes};
-        add_teams(exchanges, &spec, 1, tp * cp, 1);
+        add_communicators(exchanges, &spec, 1, tp * cp, 1);
         break;
     default:
         add_sends(exchanges, &spec, kind);
@@ -190,7 +196,7 @@ Exchanges *exchanges_create(PlacedJob job, const Chunk *chunks) {
         exchanges->all[tag].pattern = spec.transfer.pattern;
         exchanges->all[tag].group = spec.transfer.bytes * spec.calls > 0
                                         ? traffic_add_group(job.fabric->traffic, spec, exchanges->members.items)
-                                        : (GroupId){NO_INDEX};
+                                        : (GroupId){.index = NO_INDEX};
     }
     return exchanges;
 }
@@ -233,7 +239,7 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
     for (uint32_t tag; traffic_next_change(traffic, exchanges->job.tenant, &tag);) {
         Exchange *exchange = &exchanges->all[tag];
         const double time_s =
-            collective_time_s(&exchanges->tuning, exchange->pattern, traffic_drain(traffic, exchange->group));
+            collective_time_s(&exchanges->tuning, exchange->pattern, traffic_transfer_time(traffic, exchange->group));
         exchanges->cut_off = exchanges->cut_off + (time_s == INFINITY) - exchange->cut_off;
         exchange->cut_off = time_s == INFINITY;
         if (exchange->cut_off || time_s == exchange->time_s)
@@ -251,8 +257,9 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
 void exchanges_retune(Exchanges *exchanges) {
     for (Exchange *exchange = exchanges->all; exchange < exchanges->all + tag_count(exchanges); exchange++)
         if (exchange->group.index != NO_INDEX)
-            exchange->time_s = collective_time_s(&exchanges->tuning, exchange->pattern,
-                                                 traffic_drain(exchanges->job.fabric->traffic, exchange->group));
+            exchange->time_s =
+                collective_time_s(&exchanges->tuning, exchange->pattern,
+                                  traffic_transfer_time(exchanges->job.fabric->traffic, exchange->group));
 }
 
 bool exchanges_cut_off(const Exchanges *exchanges) {

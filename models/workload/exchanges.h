@@ -5,7 +5,7 @@
 
 #include "models/fabric/fabric.h"
 #include "models/workload/roofline.h"
-#include "sim/worklist.h"
+#include "sim/base/worklist.h"
 
 /* Cells are numbered stage x replicas + replica. The kinds before EXCHANGE_DP are part of a cell's pipeline tasks. */
 typedef enum {

@@ -34,7 +34,7 @@ static const char *divides_sequence(const Training *training, Error *error) {
         return NULL;
     const Label other_cp =
         spec->sequence % pieces_per_rank
-            ? (Label){{0}}
+            ? (Label){.text = {0}}
             : label_format(", or cp %s", label_nearest_divisors(spec->cp, spec->sequence / pieces_per_rank).text);
     return BLAME("sequence", "tp %u and cp %u cannot split a sequence of %u evenly\nuse a sequence of %s%s", spec->tp,
                  spec->cp, spec->sequence, label_nearest_multiples(spec->sequence, pieces).text, other_cp.text);
@@ -43,7 +43,7 @@ static const char *divides_sequence(const Training *training, Error *error) {
 /* ", or pp 4 or 8", if some other value of that key would do. */
 static Label or_resize(const char *key, uint32_t value, uint32_t others, uint32_t gpus) {
     return value == 1 || gpus % others
-               ? (Label){{0}}
+               ? (Label){.text = {0}}
                : label_format(", or %s %s", key, label_nearest_divisors(value, gpus / others).text);
 }
 
@@ -108,7 +108,7 @@ bool layout_fits(const Training *training, uint32_t gpus) {
 }
 
 const char *layout_misfit(const Training *training, uint32_t gpus, Error *error) {
-    return divides(training, (LayoutSize){gpus, 1}, error);
+    return divides(training, (LayoutSize){.gpus = gpus, .multiple_of = 1}, error);
 }
 
 static bool works(const Training *training, uint32_t gpus) {
@@ -122,8 +122,9 @@ static Label fitting_changes(const Training *training, uint32_t gpus) {
     static const struct {
         const char *key;
         bool lower;
-    } keys[] = {{"micro_batch", true}, {"tp", false}, {"pp", false}, {"cp", false}, {"ep", false}, {"vp", true}};
-    Label changes = {{0}};
+    } keys[] = {{.key = "micro_batch", .lower = true}, {.key = "tp", .lower = false}, {.key = "pp", .lower = false},
+                {.key = "cp", .lower = false},         {.key = "ep", .lower = false}, {.key = "vp", .lower = true}};
+    Label changes = {.text = {0}};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const Param *param = param_find(training_params, keys[i].key);
         Training trial = *training;

@@ -1,6 +1,6 @@
 #include "models/workload/pipeline.h"
 
-#include "sim/memory.h"
+#include "sim/base/memory.h"
 
 #include <string.h>
 
@@ -41,7 +41,11 @@ static void sort_tasks(Pipeline *pipeline) {
 Pipeline *pipeline_create(PipelineShape shape) {
     const size_t count = (size_t)shape.stages * schedule_stage_tasks(shape);
     Pipeline *pipeline = NEW(Pipeline, 1);
-    *pipeline = (Pipeline){shape, 0, NEW(Task, count), NEW(double, shape.microbatches), NEW(double, shape.stages)};
+    *pipeline = (Pipeline){.shape = shape,
+                           .count = 0,
+                           .tasks = NEW(Task, count),
+                           .ready_s = NEW(double, shape.microbatches),
+                           .link_free_s = NEW(double, shape.stages)};
     sort_tasks(pipeline);
     REQUIRE(pipeline->count == count); /* or the schedule deadlocks */
     return pipeline;

@@ -1,7 +1,7 @@
 /* The event-driven twin of the pipeline walk, for --exact. It shares only the schedule with it. */
 #include "models/workload/pipeline.h"
-#include "sim/memory.h"
-#include "sim/queue.h"
+#include "sim/base/memory.h"
+#include "sim/engine/queue.h"
 
 typedef struct {
     uint32_t position;
@@ -93,13 +93,13 @@ void pipeline_simulate(PipelineShape shape, const Leg *legs, StageEnd *ends) {
     double serial_s = 0;
     for (uint32_t leg = 0; leg < schedule_legs(shape); leg++)
         serial_s += shape.microbatches * (legs[leg].run_s + legs[leg].send_s + legs[leg].stall_s);
-    Replica replica = {shape,
-                       legs,
-                       ends,
-                       queue_create(),
-                       serial_s * 0x1p-62,
-                       NEW(Stage, shape.stages),
-                       NEW(uint32_t, shape.microbatches)};
+    Replica replica = {.shape = shape,
+                       .legs = legs,
+                       .ends = ends,
+                       .queue = queue_create(),
+                       .tick_s = serial_s * 0x1p-62,
+                       .stages = NEW(Stage, shape.stages),
+                       .arrived_legs = NEW(uint32_t, shape.microbatches)};
     for (uint32_t stage = 0; stage < shape.stages; stage++)
         ends[stage] = (StageEnd){0};
     try_to_start(&replica, 0);

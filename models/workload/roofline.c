@@ -201,7 +201,7 @@ static void add_experts(Builder builder) {
                   training->framework->expert_traffic * mlp_traffic(training) * llm->expert_ffn);
     const double overhead_s =
         release_factor(training) * fused_share(training) * overhead_bytes / training->platform->hbm_Bps;
-    add_matrix(builder, (Matrix){llm->hidden, llm->experts, SPLIT_NONE});
+    add_matrix(builder, (Matrix){.inputs = llm->hidden, .outputs = llm->experts, .split = SPLIT_NONE});
     add_mlp(builder, (double)llm->shared_experts * llm->expert_ffn);
     const double before_s = compute_s(builder.chunk), before_bytes = builder.chunk->activation_bytes,
                  excess = training->spec.expert_imbalance - 1;
@@ -213,20 +213,22 @@ static void add_experts(Builder builder) {
     keep(builder, visits * llm->hidden * operand_bytes(training));
     ADD_WORK(builder, ep_calls, 4, 0.5);
     const double excess_s = excess * (compute_s(builder.chunk) - before_s);
-    ADD_WORK((Builder){builder.chunk}, imbalance_s, excess_s, FORWARD_SHARE);
+    ADD_WORK((Builder){.chunk = builder.chunk}, imbalance_s, excess_s, FORWARD_SHARE);
     builder.chunk->activation_bytes += excess * (builder.chunk->activation_bytes - before_bytes);
     builder.chunk->parameters.expert += local * matrices_parameters(&matrices);
 }
 
 /* An MoE layer has so many kernels that the host may not launch them fast enough: a smooth maximum of the two. */
 static void add_layer(Chunk *chunk, const Training *training, uint32_t layer) {
-    const Builder plain = {chunk, training, false}, builder = within(plain, REDO_FULL);
+    const Builder plain = {.chunk = chunk, .training = training, .redone = false}, builder = within(plain, REDO_FULL);
     const double before_s = compute_s(chunk), other_working_bytes = chunk->working_bytes;
     chunk->working_bytes = 0;
     keep(plain, builder.redone ? rank_tokens(training) * training->llm.hidden * BF16_BYTES : 0); /* the layer's input */
     ADD_WORK(plain, fsdp_calls, 3, FORWARD_SHARE);
     if (layer >= training->llm.layers)
-        add_matrix(builder, (Matrix){2.0 * training->llm.hidden, training->llm.hidden, SPLIT_OUTPUTS});
+        add_matrix(
+            builder,
+            (Matrix){.inputs = 2.0 * training->llm.hidden, .outputs = training->llm.hidden, .split = SPLIT_OUTPUTS});
     add_attention(builder, layer);
     add_norm(builder);
     if (llm_layer_has_experts(&training->llm, layer)) {
@@ -243,7 +245,7 @@ static void add_layer(Chunk *chunk, const Training *training, uint32_t layer) {
 
 /* The output layer and the loss stay in BF16. */
 static void add_head(Chunk *chunk, const Training *training) {
-    const Builder builder = {chunk, training, false};
+    const Builder builder = {.chunk = chunk, .training = training, .redone = false};
     const double logits = rank_tokens(training) * training->llm.vocab;
     add_matmul(builder, 6 * logits * training->llm.hidden / bf16_rate(training));
     add_elementwise(builder, LOSS_TRAFFIC * logits);
@@ -285,7 +287,8 @@ Chunk *roofline_chunks(const Training *training) {
 Parameters roofline_stage_parameters(const Training *training, const Chunk *chunks, uint32_t stage) {
     Parameters sum = {0};
     for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp)
-        sum = (Parameters){sum.dense + chunks[chunk].parameters.dense, sum.expert + chunks[chunk].parameters.expert};
+        sum = (Parameters){.dense = sum.dense + chunks[chunk].parameters.dense,
+                           .expert = sum.expert + chunks[chunk].parameters.expert};
     return sum;
 }
 

@@ -1,6 +1,6 @@
 #include "models/workload/schedule.h"
 
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 uint32_t schedule_stage(PipelineShape shape, uint32_t leg) {
     return schedule_chunk(shape, leg) % shape.stages;
@@ -41,7 +41,7 @@ static Task nth_pass(PipelineShape shape, uint32_t stage, uint32_t nth, bool bac
     const uint32_t microbatch = skipped + offset / (width * depth) * width + offset % width,
                    turn = offset / width % depth;
     const uint32_t leg = backward ? (depth + turn + 1) * shape.stages - 1 - stage : turn * shape.stages + stage;
-    return (Task){microbatch, (uint16_t)leg, (uint16_t)stage};
+    return (Task){.microbatch = microbatch, .leg = (uint16_t)leg, .stage = (uint16_t)stage};
 }
 
 static Task alternate(PipelineShape shape, uint32_t stage, uint32_t position) {

@@ -24,7 +24,7 @@ static void price_optimizer(Step *step) {
 Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
     const PipelineShape shape = training_shape(job.training, job.replicas);
     const uint32_t gpus = job.replicas * training_replica_gpus(job.training),
-                   squad_gpus = training_lockstep_gpus(job.training);
+                   lockstep_group_gpus = training_lockstep_gpus(job.training);
     Step *step = NEW(Step, 1);
     *step = (Step){.job = job,
                    .conditions = speeds,
@@ -32,13 +32,13 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
                    .shape = shape,
                    .chunks = roofline_chunks(job.training),
                    .pipeline = pipeline_create(shape),
-                   .variation = {1, 1},
+                   .variation = {.sequences = 1, .jitter = 1},
                    .gpus = gpus,
-                   .squad_gpus = squad_gpus,
+                   .lockstep_group_gpus = lockstep_group_gpus,
                    .speeds = NEW(double, gpus),
                    .clocks = job.fabric->links->pool->clocks.gpus,
-                   .squad_slowness = memory_new(gpus / squad_gpus, sizeof(double[VIEWS])),
-                   .dirty_squads = worklist_create(gpus / squad_gpus),
+                   .lockstep_group_slowness = memory_new(gpus / lockstep_group_gpus, sizeof(double[VIEWS])),
+                   .dirty_lockstep_groups = worklist_create(gpus / lockstep_group_gpus),
                    .dirty_replicas = worklist_create(job.replicas),
                    .cells = NEW(Cell, shape.stages),
                    .legs = NEW(Leg, schedule_legs(shape)),
@@ -69,10 +69,10 @@ void step_destroy(Step *step) {
 
     exchanges_destroy(step->exchanges);
     pipeline_destroy(step->pipeline);
-    worklist_destroy(&step->dirty_squads);
+    worklist_destroy(&step->dirty_lockstep_groups);
     worklist_destroy(&step->dirty_replicas);
     free(step->speeds);
-    free(step->squad_slowness);
+    free(step->lockstep_group_slowness);
     free(step->chunks);
     free(step->cells);
     free(step->legs);
@@ -82,7 +82,7 @@ void step_destroy(Step *step) {
 
 void step_set_speed(Step *step, uint32_t rank, double speed) {
     step->speeds[rank] = speed;
-    worklist_add(&step->dirty_squads, rank / step->squad_gpus);
+    worklist_add(&step->dirty_lockstep_groups, rank / step->lockstep_group_gpus);
 }
 
 /* A GPU that is down stops the job, and its rank keeps the speed that it last ran at. */
@@ -119,8 +119,8 @@ void step_set_variation(Step *step, Variation variation) {
 }
 
 static double cell_slowness(const Step *step, uint32_t stage, uint32_t replica, View view) {
-    return step->squad_slowness[(stage * step->job.replicas + replica) * training_cell_gpus(step->job.training) /
-                                step->squad_gpus][view];
+    return step->lockstep_group_slowness[(stage * step->job.replicas + replica) *
+                                         training_cell_gpus(step->job.training) / step->lockstep_group_gpus][view];
 }
 
 void step_load_replica(Step *step, uint32_t replica, View view) {
@@ -180,8 +180,10 @@ static Leg price_leg(const Step *step, uint32_t leg, const Cell *cell, StepSplit
         for (StepCause cause = 0; cause < STEP_CAUSES; cause++)
             split->cause_s[cause] += parts_s[cause] * step->shape.microbatches;
     }
-    return (Leg){compute_s + work->host_s + tp_s + cp_s + ep_s + fsdp_s, send_s, stall_s,
-                 work->attention_s * cell->slowness};
+    return (Leg){.run_s = compute_s + work->host_s + tp_s + cp_s + ep_s + fsdp_s,
+                 .send_s = send_s,
+                 .stall_s = stall_s,
+                 .varying_s = work->attention_s * cell->slowness};
 }
 
 void step_price_legs(Step *step, uint32_t stage, StepSplit *split) {
@@ -201,7 +203,7 @@ static const StageEnd *walk(Step *step) {
     }
     Memo *memo = &step->memos[step->walks++ % MEMOS];
     if (!memo->cells)
-        *memo = (Memo){NEW(Cell, step->shape.stages), NEW(StageEnd, step->shape.stages)};
+        *memo = (Memo){.cells = NEW(Cell, step->shape.stages), .ends = NEW(StageEnd, step->shape.stages)};
     step_price_legs(step, 0, NULL);
     if (step->exact)
         pipeline_simulate(step->shape, step->legs, memo->ends);
@@ -227,10 +229,11 @@ static void price_replica(Step *step, uint32_t replica) {
     }
 }
 
-static void refresh_squad(Step *step, uint32_t squad) {
-    const uint32_t first = squad * step->squad_gpus, cell_gpus = training_cell_gpus(step->job.training);
+static void refresh_lockstep_group(Step *step, uint32_t lockstep_group) {
+    const uint32_t first = lockstep_group * step->lockstep_group_gpus,
+                   cell_gpus = training_cell_gpus(step->job.training);
     double slowest[VIEWS] = {1, 1, 1, 1};
-    for (uint32_t rank = first; rank < first + step->squad_gpus; rank++) {
+    for (uint32_t rank = first; rank < first + step->lockstep_group_gpus; rank++) {
         const GpuClock *clock = &step->clocks[step->job.ranks[rank].index];
         const double health = step->speeds[rank], nominal = clock->configured;
         const double speeds[VIEWS] = {step->conditions ? health * clock->actual : nominal,
@@ -240,17 +243,17 @@ static void refresh_squad(Step *step, uint32_t squad) {
     }
     bool changed = false;
     for (View view = 0; view < VIEWS; view++) {
-        changed = changed || step->squad_slowness[squad][view] != 1 / slowest[view];
-        step->squad_slowness[squad][view] = 1 / slowest[view];
+        changed = changed || step->lockstep_group_slowness[lockstep_group][view] != 1 / slowest[view];
+        step->lockstep_group_slowness[lockstep_group][view] = 1 / slowest[view];
     }
-    for (uint32_t rank = first; changed && rank < first + step->squad_gpus; rank += cell_gpus)
+    for (uint32_t rank = first; changed && rank < first + step->lockstep_group_gpus; rank += cell_gpus)
         worklist_add(&step->dirty_replicas, rank / cell_gpus % step->job.replicas);
 }
 
 void step_refresh(Step *step) {
-    LIST_EACH (squad, step->dirty_squads.pending)
-        refresh_squad(step, *squad);
-    worklist_clear(&step->dirty_squads);
+    LIST_EACH (lockstep_group, step->dirty_lockstep_groups.pending)
+        refresh_lockstep_group(step, *lockstep_group);
+    worklist_clear(&step->dirty_lockstep_groups);
     LIST_EACH (replica, step->dirty_replicas.pending)
         price_replica(step, *replica);
     worklist_clear(&step->dirty_replicas);
@@ -295,7 +298,11 @@ bool step_is_cut_off(const Step *step) {
 
 StepTime step_price(Step *step) {
     exchanges_update(step->exchanges, &step->dirty_replicas);
-    return step_is_cut_off(step) ? (StepTime){INFINITY, INFINITY, INFINITY, INFINITY, INFINITY}
+    return step_is_cut_off(step) ? (StepTime){.actual_s = INFINITY,
+                                              .unthrottled_s = INFINITY,
+                                              .uncapped_s = INFINITY,
+                                              .at_full_speed_s = INFINITY,
+                                              .checkpoint_s = INFINITY}
                                  : step_price_connected(step);
 }
 
@@ -307,6 +314,9 @@ StepTime step_price_connected(Step *step) {
     double views_s[VIEWS];
     for (View view = 0; view < VIEWS; view++)
         views_s[view] = step_total_s(step, step_ending(step, view, NULL));
-    return (StepTime){views_s[VIEW_ACTUAL], views_s[VIEW_UNTHROTTLED], views_s[VIEW_UNCAPPED], views_s[VIEW_FULL_SPEED],
-                      exchanges_checkpoint_s(step->exchanges)};
+    return (StepTime){.actual_s = views_s[VIEW_ACTUAL],
+                      .unthrottled_s = views_s[VIEW_UNTHROTTLED],
+                      .uncapped_s = views_s[VIEW_UNCAPPED],
+                      .at_full_speed_s = views_s[VIEW_FULL_SPEED],
+                      .checkpoint_s = exchanges_checkpoint_s(step->exchanges)};
 }

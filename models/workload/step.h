@@ -8,6 +8,7 @@
 
 #include "models/facility/swing.h"
 #include "models/workload/exchanges.h"
+#include "sim/engine/random.h"
 
 typedef struct Step Step;
 

@@ -24,7 +24,7 @@ StepSplit step_split(Step *step) {
     for (uint32_t stage = 1; stage < stages; stage++)
         busiest =
             ends[stage].finish_s - ends[stage].idle_s > ends[busiest].finish_s - ends[busiest].idle_s ? stage : busiest;
-    StepSplit split = {{0}};
+    StepSplit split = {.cause_s = {0}};
     step_price_legs(step, busiest, &split);
     /* The bubble is the wait that would remain if transfers arrived at once. The rest is their doing. */
     for (uint32_t leg = 0; leg < schedule_legs(step->shape); leg++)
@@ -62,8 +62,11 @@ uint32_t step_trace(Step *step, SpanVisitor *visit, void *visitor) {
     const uint32_t replica = step_load_slowest(step, VIEW_ACTUAL);
     const double updated_s = ending.reduced_s + ending.update_s;
     StageEnd *ends = NEW(StageEnd, step->shape.stages);
-    pipeline_walk_in_detail(step->pipeline, step->legs, ends,
-                            &(WalkDetail){NULL, trace_task, &(Tracer){step->shape, visit, visitor}});
+    pipeline_walk_in_detail(
+        step->pipeline, step->legs, ends,
+        &(WalkDetail){.weights = NULL,
+                      .visit = trace_task,
+                      .visitor = &(Tracer){.shape = step->shape, .visit = visit, .visitor = visitor}});
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
         visit(visitor, stage, "sync", "wait and reduce gradients", ends[stage].finish_s,
               fmax(ends[stage].finish_s, ending.reduced_s));
@@ -85,9 +88,10 @@ static GpuRange ranks_of_laggard(const Step *step, uint32_t rank, Laggard *lagga
     for (uint32_t i = 0; whole_tray && i < size; i++)
         whole_tray =
             step->job.ranks[first + i].index == gpu.index - rail + i && step->speeds[first + i] == step->speeds[rank];
-    *laggard = (Laggard){whole_tray ? PART_TRAY : PART_GPU, whole_tray ? pool_tray_of(pool, gpu) : gpu.index,
-                         step->speeds[rank]};
-    return whole_tray ? (GpuRange){first, size} : (GpuRange){rank, 1};
+    *laggard = (Laggard){.kind = whole_tray ? PART_TRAY : PART_GPU,
+                         .index = whole_tray ? pool_tray_of(pool, gpu) : gpu.index,
+                         .speed = step->speeds[rank]};
+    return whole_tray ? (GpuRange){.first = first, .count = size} : (GpuRange){.first = rank, .count = 1};
 }
 
 static double time_with(Step *step, GpuRange ranks, double speed) {
@@ -109,11 +113,13 @@ static uint32_t slowest_of(const Step *step, GpuRange ranks) {
 static uint32_t find_culprit(Step *step) {
     const Training *training = step->job.training;
     const uint32_t replica = step_load_slowest(step, VIEW_UNCAPPED);
-    uint32_t culprit = slowest_of(step, (GpuRange){0, step->gpus});
+    uint32_t culprit = slowest_of(step, (GpuRange){.first = 0, .count = step->gpus});
     double longest_s = 0;
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
-        const uint32_t squad = (stage * step->job.replicas + replica) * training_cell_gpus(training) / step->squad_gpus,
-                       rank = slowest_of(step, (GpuRange){squad * step->squad_gpus, step->squad_gpus});
+        const uint32_t lockstep_group = (stage * step->job.replicas + replica) * training_cell_gpus(training) /
+                                        step->lockstep_group_gpus,
+                       rank = slowest_of(step, (GpuRange){.first = lockstep_group * step->lockstep_group_gpus,
+                                                          .count = step->lockstep_group_gpus});
         double busy_s = 0;
         for (uint32_t leg = 0; leg < schedule_legs(step->shape); leg++)
             busy_s += schedule_stage(step->shape, leg) == stage ? step->legs[leg].run_s : 0;

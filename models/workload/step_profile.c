@@ -44,7 +44,8 @@ static void add_replica(Profiler *profiler, Step *step, uint32_t replica, Ending
     StageEnd *ends = NEW(StageEnd, step->shape.stages);
     step_load_replica(step, replica, VIEW_ACTUAL);
     step_price_legs(step, 0, NULL);
-    pipeline_walk_in_detail(step->pipeline, step->legs, ends, &(WalkDetail){NULL, add_task, profiler});
+    pipeline_walk_in_detail(step->pipeline, step->legs, ends,
+                            &(WalkDetail){.weights = NULL, .visit = add_task, .visitor = profiler});
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
         const double all_done_s = max_tree_value(&step->finish_s[VIEW_ACTUAL][stage]);
         add(profiler, stage, all_done_s, fmin(ending.reduced_s, all_done_s + ending.gather_s), 0, 1);

@@ -9,11 +9,11 @@
 
 enum { LEAST_SAMPLES = 2, MOST_SAMPLES = 2000 };
 
-/* A squad runs at the pace of its slowest GPU, which is the largest of so many normal draws. */
-static void draw_squads(const Step *step, RandomStream *stream, double jitter, double *slowness) {
-    for (uint32_t squad = 0; squad < step->gpus / step->squad_gpus; squad++) {
-        const double level = pow(fmax(random_uniform(stream), 0x1p-53), 1.0 / step->squad_gpus);
-        slowness[squad] = fmax(LEAST_SLOWNESS, 1 + jitter * gsl_cdf_ugaussian_Pinv(fmin(level, 1 - 0x1p-53)));
+/* A lockstep group runs at the pace of its slowest GPU, which is the largest of so many normal draws. */
+static void draw_lockstep_groups(const Step *step, RandomStream *stream, double jitter, double *slowness) {
+    for (uint32_t lockstep_group = 0; lockstep_group < step->gpus / step->lockstep_group_gpus; lockstep_group++) {
+        const double level = pow(fmax(random_uniform(stream), 0x1p-53), 1.0 / step->lockstep_group_gpus);
+        slowness[lockstep_group] = fmax(LEAST_SLOWNESS, 1 + jitter * gsl_cdf_ugaussian_Pinv(fmin(level, 1 - 0x1p-53)));
     }
 }
 
@@ -23,7 +23,8 @@ static void draw_weights(const Step *step, RandomStream *stream, double spread, 
     const gsl_rng generator = random_generator(stream);
     for (uint32_t microbatch = 0; microbatch < step->shape.microbatches; microbatch++) {
         weights[microbatch] = spread > 0 ? 0 : 1;
-        for (uint32_t rank = 0; spread > 0 && rank < step->squad_gpus; rank += training_cell_gpus(step->job.training))
+        for (uint32_t rank = 0; spread > 0 && rank < step->lockstep_group_gpus;
+             rank += training_cell_gpus(step->job.training))
             weights[microbatch] =
                 fmax(weights[microbatch], gsl_ran_gamma(&generator, 1 / (spread * spread), spread * spread));
     }
@@ -31,14 +32,14 @@ static void draw_weights(const Step *step, RandomStream *stream, double spread, 
 
 static double mean_step_s(Step *step, RandomStream stream, double spread, double jitter) {
     const uint32_t stages = step->shape.stages, replicas = step->job.replicas,
-                   together = step->squad_gpus / training_cell_gpus(step->job.training);
+                   together = step->lockstep_group_gpus / training_cell_gpus(step->job.training);
     const double tasks = (double)replicas / together * stages * schedule_stage_tasks(step->shape);
     const int samples = (int)fmin(MOST_SAMPLES, fmax(LEAST_SAMPLES, SAMPLED_TASKS / tasks));
-    double *slowness = NEW(double, step->gpus / step->squad_gpus), *weights = NEW(double, step->shape.microbatches),
-           *finish_s = NEW(double, stages), sum_s = 0;
+    double *slowness = NEW(double, step->gpus / step->lockstep_group_gpus),
+           *weights = NEW(double, step->shape.microbatches), *finish_s = NEW(double, stages), sum_s = 0;
     StageEnd *ends = NEW(StageEnd, stages);
     for (int sample = 0; sample < samples; sample++) {
-        draw_squads(step, &stream, jitter, slowness);
+        draw_lockstep_groups(step, &stream, jitter, slowness);
         for (uint32_t replica = 0; replica < replicas; replica += together) {
             step_load_replica(step, replica, VIEW_ACTUAL);
             for (uint32_t stage = 0; stage < stages; stage++)
@@ -66,5 +67,5 @@ Variation step_sample_variation(Step *step, RandomStream stream) {
         spec->sequence_spread > 0 ? fmax(steady_s, mean_step_s(step, stream, spec->sequence_spread, 0)) : steady_s;
     const double jittery_s =
         spec->jitter > 0 ? fmax(uneven_s, mean_step_s(step, stream, spec->sequence_spread, spec->jitter)) : uneven_s;
-    return (Variation){uneven_s / steady_s, jittery_s / uneven_s};
+    return (Variation){.sequences = uneven_s / steady_s, .jitter = jittery_s / uneven_s};
 }

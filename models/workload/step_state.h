@@ -3,7 +3,7 @@
 
 #include "models/workload/pipeline.h"
 #include "models/workload/step.h"
-#include "sim/max_tree.h"
+#include "sim/base/max_tree.h"
 
 /* Each leaves out one more cause of slowness, as in `StepTime`. */
 typedef enum { VIEW_ACTUAL, VIEW_UNTHROTTLED, VIEW_UNCAPPED, VIEW_FULL_SPEED, VIEWS } View;
@@ -31,12 +31,12 @@ struct Step {
     Pipeline *pipeline;
     Exchanges *exchanges;
     Variation variation;
-    /* A squad is a run of ranks in lockstep. */
-    uint32_t gpus, squad_gpus;
+    /* A lockstep group is a run of ranks in lockstep. */
+    uint32_t gpus, lockstep_group_gpus;
     double *speeds;         /* the health of each rank's GPU */
     const GpuClock *clocks; /* of the pool */
-    double (*squad_slowness)[VIEWS];
-    Worklist dirty_squads, dirty_replicas;
+    double (*lockstep_group_slowness)[VIEWS];
+    Worklist dirty_lockstep_groups, dirty_replicas;
     Cell *cells; /* of the replica that is loaded */
     Leg *legs;
     double *optimizer_s;      /* for each stage */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/facility/swing.h"
-#include "sim/clock.h"
+#include "sim/engine/clock.h"
 
 typedef struct {
     double at_s, load;

@@ -187,8 +187,10 @@ bool training_resolve(Document *document, Catalog *catalog, const Pool *pool, cJ
 PipelineShape training_shape(const Training *training, uint32_t replicas) {
     const TrainingSpec *spec = &training->spec;
     const uint32_t sequences = spec->global_batch ? divide_up(spec->global_batch, replicas) : spec->batch_per_replica;
-    return (PipelineShape){spec->pp, spec->vp, divide_up(sequences, spec->micro_batch),
-                           spec->schedule == SCHEDULE_ZERO_BUBBLE};
+    return (PipelineShape){.stages = spec->pp,
+                           .chunks_per_stage = spec->vp,
+                           .microbatches = divide_up(sequences, spec->micro_batch),
+                           .splits_backward = spec->schedule == SCHEDULE_ZERO_BUBBLE};
 }
 
 double training_step_tokens(const Training *training, uint32_t replicas) {

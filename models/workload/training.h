@@ -9,7 +9,7 @@
 #include "models/catalog/tuning.h"
 #include "models/cluster/pool.h"
 #include "models/workload/schedule.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 enum { BF16_BYTES = 2, ADAM_BYTES = 12 }; /* the latter: a master weight and two moments, in FP32 */
 

@@ -1,7 +1,7 @@
 #include "models/world/assumptions.h"
 
 #include "models/facility/facility_result.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 void assumptions_add_one(cJSON *list, const char *path, const char *key, const char *value, const char *source) {
     cJSON *item = json_append_object(list);
@@ -52,11 +52,12 @@ static void add_work_defaults(const World *world, cJSON *list, WorkClass class) 
         assumptions_add_one(list, path.text, "drain", usual->drain,
                             "Reported for a switch tray, and taken for its optical engines too");
     if (spec->crews || spec->shift_section || by_chance || (needed && work->drain != DRAIN_NONE))
-        assumptions_add_defaults(
-            list, path.text, spec->work_sections[class],
-            (const Param[]){{"time", .fallback = usual->time, .help = "Hands-on time; 1-4 h is reported for a tray",
-                             .assumed = true},
-                            {0}});
+        assumptions_add_defaults(list, path.text, spec->work_sections[class],
+                                 (const Param[]){{.key = "time",
+                                                  .fallback = usual->time,
+                                                  .help = "Hands-on time; 1-4 h is reported for a tray",
+                                                  .assumed = true},
+                                                 {0}});
 }
 
 /* The effect of losing a switch tray or an engine, where the site has any and one may be lost. */
@@ -71,8 +72,8 @@ static void add_loss_defaults(const World *world, cJSON *list) {
     const struct {
         const char *key;
         bool matters;
-    } losses[] = {{"switch_tray_loss", trays && (by_chance || outlook.strikes_nvswitch)},
-                  {"engine_loss", engines && (by_chance || outlook.strikes_engine)}};
+    } losses[] = {{.key = "switch_tray_loss", .matters = trays && (by_chance || outlook.strikes_nvswitch)},
+                  {.key = "engine_loss", .matters = engines && (by_chance || outlook.strikes_engine)}};
     for (size_t i = 0; i < COUNT_OF(losses); i++) {
         const Param *param = param_find(operations_params, losses[i].key);
         if (losses[i].matters && text_equal(json_text(world->scenario.operations, param->key), param->fallback))
@@ -101,7 +102,7 @@ static void add_facility_defaults(const World *world, cJSON *list) {
 }
 
 /* The diagnostics take as long as DCGM's level 3, which is published. */
-static void add_stage_defaults(const Plan *plan, cJSON *list) {
+static void add_stage_defaults(const BringupPlan *plan, cJSON *list) {
     cJSON *defaults = plan_defaults();
     LIST_EACH (stage, plan->stages) {
         const cJSON *usual = json_get(json_get(defaults, stage->name), "duration");
@@ -115,7 +116,7 @@ static void add_stage_defaults(const Plan *plan, cJSON *list) {
     cJSON_Delete(defaults);
 }
 
-static void add_bringup_defaults(const Plan *plan, const Sizing *sizing, cJSON *list) {
+static void add_bringup_defaults(const BringupPlan *plan, const Sizing *sizing, cJSON *list) {
     LIST_EACH (figure, sizing->assumed)
         assumptions_add_one(list, figure->path.text, figure->node->string, json_display(figure->node).text,
                             figure->reason);

@@ -1,6 +1,6 @@
 #include "models/world/costs.h"
 
-#include "sim/clock.h"
+#include "sim/engine/clock.h"
 
 #define PRICE(value, each)                                                                                \
     {                                                                                                     \

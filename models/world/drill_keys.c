@@ -74,7 +74,7 @@ static bool check_texts(Document *document, const cJSON *list) {
 
 static bool read_fault(Document *document, cJSON *node, const Script *script, DrillSpec *spec) {
     DrillFault *fault = &spec->faults[spec->fault_count++];
-    *fault = (DrillFault){node->string, .has_cure = json_get(node, "cure") != NULL};
+    *fault = (DrillFault){.name = node->string, .has_cure = json_get(node, "cure") != NULL};
     if (!param_read(document, node, fault_params, fault))
         return false;
     const cJSON *place = json_get(node, "event");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/faults/script.h"
-#include "models/operations/oncall/oncall.h"
+#include "models/oncall/oncall.h"
 
 typedef enum { LEVEL_BEGINNER, LEVEL_INTERMEDIATE, LEVEL_ADVANCED, LEVEL_EXPERT } DrillLevel;
 

@@ -1,10 +1,10 @@
 /* The keys of a phase, and reading them. */
 #include "models/world/expansion_state.h"
 
+#include "models/bringup/arrivals.h"
 #include "models/cluster/cluster.h"
-#include "models/operations/bringup/arrivals.h"
-#include "sim/integers.h"
-#include "sim/moment.h"
+#include "sim/base/integers.h"
+#include "sim/input/moment.h"
 
 enum { MOST_GROWTHS = 100 };
 
@@ -136,7 +136,7 @@ static bool read_retirement(Document *document, const Expansion *expansion, Grow
 static bool read_growth(Document *document, const Scenario *scenario, const Expansion *expansion, cJSON *section,
                         Growth *growth) {
     const cJSON *pools = json_find(expansion->first, "cluster.pools");
-    *growth = (Growth){section->string, section, .hall = NO_INDEX};
+    *growth = (Growth){.name = section->string, .section = section, .hall = NO_INDEX};
     if (text_equal(growth->name, FIRST_PHASE))
         return document_reject(document, section,
                                "\"" FIRST_PHASE "\" is the site as first built\ngive this phase another name");
@@ -167,7 +167,7 @@ bool expansion_read(Document *document, const Scenario *scenario, Expansion *exp
         return false;
     expansion->pools = larger(1, (uint32_t)cJSON_GetArraySize(json_find(expansion->first, "cluster.pools")));
     expansion->halls = larger(1, (uint32_t)cJSON_GetArraySize(json_get(expansion->first, "halls")));
-    LIST_PUSH(expansion->phases, (Growth){FIRST_PHASE, .hall = NO_INDEX});
+    LIST_PUSH(expansion->phases, (Growth){.name = FIRST_PHASE, .hall = NO_INDEX});
     if (cJSON_GetArraySize(scenario->expansion) > MOST_GROWTHS)
         return document_reject(document, scenario->expansion,
                                "there are at most %d phases\nmerge some, and give them a \"delivery\"", MOST_GROWTHS);

@@ -2,7 +2,7 @@
 #include "models/world/expansion_state.h"
 
 #include "models/cluster/cluster.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 #include <math.h>
 

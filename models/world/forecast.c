@@ -1,6 +1,6 @@
 #include "models/world/forecast.h"
 
-#include "models/operations/serving/deployment.h"
+#include "models/jobs/serving/deployment.h"
 #include "models/world/probes.h"
 
 #include <math.h>
@@ -52,9 +52,11 @@ static void add_job(const World *world, const Job *job, Estimate *time, Estimate
                          : 0;
     const Label saving = label_format("job \"%s\" takes %s checkpoints\nlengthen the interval, or shorten the duration",
                                       job->spec.name, label_count(checkpoints).text);
-    add(time, (Driver){2 * checkpoints * JOB_SETTLE_S * (double)world->operations->jobs.count,
-                       job->spec.checkpoint_section, saving});
-    add(size, (Driver){checkpoints * EVENT_LINE_BYTES, job->spec.checkpoint_section, saving});
+    add(time, (Driver){.amount = 2 * checkpoints * JOB_SETTLE_S * (double)world->operations->jobs.count,
+                       .place = job->spec.checkpoint_section,
+                       .cause = saving});
+    add(size,
+        (Driver){.amount = checkpoints * EVENT_LINE_BYTES, .place = job->spec.checkpoint_section, .cause = saving});
     const double instants =
         (double)outlook.instants +
         2 * (random_faults_expected(world->random) * phasing_mean_share(world->phasing, world->scenario.duration_s) +
@@ -64,19 +66,21 @@ static void add_job(const World *world, const Job *job, Estimate *time, Estimate
     /* A job that changes size is routed afresh; otherwise a fault reroutes its neighbourhood. */
     const bool keeps_layout = job->spec.recovery != RECOVERY_SHRINK || job->placement.request.leaves_vacancies;
     const double routed = keeps_layout ? fmin(ROUTED_GPUS, job->spec.request.most_gpus) : job->spec.request.most_gpus;
-    add(time, (Driver){instants * routed * paths * ROUTE_GPU_S, job->spec.section,
-                       label_format(
+    add(time, (Driver){.amount = instants * routed * paths * ROUTE_GPU_S,
+                       .place = job->spec.section,
+                       .cause = label_format(
                            "job \"%s\" is routed again up to %s times\n%s", job->spec.name, label_count(instants).text,
                            keeps_layout ? "use fewer faults" : "give it a fixed number of GPUs, or use fewer faults")});
     const double walks = world->options.exact ? (2 + instants + checkpoints) * replicas
                                               : 2 + 2 * fmin(2 * (double)outlook.faults, instants * replicas) +
                                                     4 * stragglers_episodes(world->stragglers) +
                                                     (world->scenario.stragglers ? replicas : 0);
-    add(time, (Driver){walks * tasks * (world->options.exact ? EXACT_TASK_S : TASK_S), job->spec.section,
-                       label_format("job \"%s\" has %s pipeline tasks in a step, priced up to %s times\n%s",
-                                    job->spec.name, label_count(tasks).text, label_count(walks).text,
-                                    world->options.exact ? "leave out --exact"
-                                                         : "use fewer micro-batches, or fewer faults")});
+    add(time, (Driver){.amount = walks * tasks * (world->options.exact ? EXACT_TASK_S : TASK_S),
+                       .place = job->spec.section,
+                       .cause = label_format("job \"%s\" has %s pipeline tasks in a step, priced up to %s times\n%s",
+                                             job->spec.name, label_count(tasks).text, label_count(walks).text,
+                                             world->options.exact ? "leave out --exact"
+                                                                  : "use fewer micro-batches, or fewer faults")});
 }
 
 static void warn_of_unplayed_traffic(Document *document, const Job *job) {
@@ -100,10 +104,12 @@ static void warn_of_unplayed_traffic(Document *document, const Job *job) {
 bool forecast_check(Document *document, const World *world, bool writes) {
     Estimate time = {0}, size = {0};
     const double series_bytes = probes_value_count(world) * sizeof(double);
-    const Driver series = {series_bytes, json_get(world->scenario.output, "resolution"),
-                           label_format("a resolution of %s makes %s values\nuse a coarser one, or remove the key",
-                                        units_format(probes_resolution_s(world), UNIT_TIME).text,
-                                        label_count(probes_value_count(world)).text)};
+    const Driver series = {.amount = series_bytes,
+                           .place = json_get(world->scenario.output, "resolution"),
+                           .cause =
+                               label_format("a resolution of %s makes %s values\nuse a coarser one, or remove the key",
+                                            units_format(probes_resolution_s(world), UNIT_TIME).text,
+                                            label_count(probes_value_count(world)).text)};
     if (series_bytes > MOST_SERIES_BYTES)
         return document_reject(document, series.place, "the series would take %s, and the limit is %s: %s",
                                units_format(series_bytes, UNIT_BYTES).text,
@@ -113,19 +119,21 @@ bool forecast_check(Document *document, const World *world, bool writes) {
         if ((*job)->spec.kind == JOB_TRAINING)
             add_job(world, *job, &time, &size);
         else if ((*job)->deployment && (*job)->deployment->fleet)
-            add(&time,
-                (Driver){(*job)->deployment->expected_requests * REQUEST_S, (*job)->spec.section,
-                         label_format("job \"%s\" follows each of %s requests\nset its \"level\" to \"steady\", or "
-                                      "shorten the duration",
-                                      (*job)->spec.name, label_count((*job)->deployment->expected_requests).text)});
+            add(&time, (Driver){.amount = (*job)->deployment->expected_requests * REQUEST_S,
+                                .place = (*job)->spec.section,
+                                .cause = label_format(
+                                    "job \"%s\" follows each of %s requests\nset its \"level\" to \"steady\", or "
+                                    "shorten the duration",
+                                    (*job)->spec.name, label_count((*job)->deployment->expected_requests).text)});
     LIST_EACH (job, world->operations->jobs)
         if ((*job)->deployment)
             warn_of_unplayed_traffic(document, *job);
     if (world->scenario.runs > 1)
-        add(&time, (Driver){(world->scenario.runs - 1) * (time.total + RUN_S + RUN_GPU_S * world->cluster->gpus),
-                            json_get(world->scenario.root, "runs"),
-                            label_format("there are %s, counted here for one core\nuse fewer, or more --jobs",
-                                         label_plural(world->scenario.runs, "run").text)});
+        add(&time,
+            (Driver){.amount = (world->scenario.runs - 1) * (time.total + RUN_S + RUN_GPU_S * world->cluster->gpus),
+                     .place = json_get(world->scenario.root, "runs"),
+                     .cause = label_format("there are %s, counted here for one core\nuse fewer, or more --jobs",
+                                           label_plural(world->scenario.runs, "run").text)});
     if (time.total > LONG_RUN_S)
         document_warn(document, time.largest.place, "the run may take about %s, because %s",
                       units_format(time.total, UNIT_TIME).text, time.largest.cause.text);

@@ -1,11 +1,11 @@
 #include "models/world/phasing.h"
 
+#include "models/bringup/bringup_result.h"
 #include "models/facility/refit.h"
-#include "models/operations/bringup/bringup_result.h"
 #include "models/operations/retirement.h"
 #include "models/world/assumptions.h"
 #include "models/world/phase_fabric.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 typedef struct {
     double date_s, racks, gpus, ready_s, job_gpus, mean_w, peak_w, capacity_w, retired_racks, recabled_links,
@@ -13,19 +13,23 @@ typedef struct {
 } PhaseResult;
 
 const Metric phasing_metrics[] = {
-    {"date_s", MEASURE(PhaseResult, date_s, UNIT_TIME), .help = "When the phase begins"},
-    {"racks", MEASURE(PhaseResult, racks, UNIT_NONE),
+    {.key = "date_s", MEASURE(PhaseResult, date_s, UNIT_TIME), .help = "When the phase begins"},
+    {.key = "racks",
+     MEASURE(PhaseResult, racks, UNIT_NONE),
      .help = "Racks of the site with those that it adds, and without those that retire"},
-    {"gpus", MEASURE(PhaseResult, gpus, UNIT_NONE), .help = "Their GPUs"},
-    {"retired_racks", MEASURE(PhaseResult, retired_racks, UNIT_NONE), .help = "Racks that it retires"},
-    {"recabled_links", MEASURE(PhaseResult, recabled_links, UNIT_NONE), .help = "Links in service that it moves"},
-    {"recabling_s", MEASURE(PhaseResult, recabling_s, UNIT_TIME), .help = "The time that moving them takes"},
-    {"ready_s", MEASURE(PhaseResult, ready_s, UNIT_TIME), .help = "When the last of its racks was admitted"},
-    {"job_gpus", MEASURE(PhaseResult, job_gpus, UNIT_NONE),
+    {.key = "gpus", MEASURE(PhaseResult, gpus, UNIT_NONE), .help = "Their GPUs"},
+    {.key = "retired_racks", MEASURE(PhaseResult, retired_racks, UNIT_NONE), .help = "Racks that it retires"},
+    {.key = "recabled_links",
+     MEASURE(PhaseResult, recabled_links, UNIT_NONE),
+     .help = "Links in service that it moves"},
+    {.key = "recabling_s", MEASURE(PhaseResult, recabling_s, UNIT_TIME), .help = "The time that moving them takes"},
+    {.key = "ready_s", MEASURE(PhaseResult, ready_s, UNIT_TIME), .help = "When the last of its racks was admitted"},
+    {.key = "job_gpus",
+     MEASURE(PhaseResult, job_gpus, UNIT_NONE),
      .help = "The most GPUs that jobs held before the next phase"},
-    {"mean_w", MEASURE(PhaseResult, mean_w, UNIT_POWER), .help = "The site's mean power until then"},
-    {"peak_w", MEASURE(PhaseResult, peak_w, UNIT_POWER), .help = "Its peak at the meter"},
-    {"capacity_w", MEASURE(PhaseResult, capacity_w, UNIT_POWER), .help = "The capacity there"},
+    {.key = "mean_w", MEASURE(PhaseResult, mean_w, UNIT_POWER), .help = "The site's mean power until then"},
+    {.key = "peak_w", MEASURE(PhaseResult, peak_w, UNIT_POWER), .help = "Its peak at the meter"},
+    {.key = "capacity_w", MEASURE(PhaseResult, capacity_w, UNIT_POWER), .help = "The capacity there"},
     {0},
 };
 
@@ -49,7 +53,7 @@ struct Phasing {
 
 /* Within a pool racks are numbered hall by hall, and within a hall from the oldest. */
 static void find_racks(const Cluster *cluster, const uint32_t *standing, const uint32_t *ever, uint32_t phase,
-                       Plan *plan, Period *period) {
+                       BringupPlan *plan, Period *period) {
     LIST_EACH (pool, cluster->pools)
         for (uint32_t rack = 0, in_hall = 0; rack < pool_racks(pool); rack++, in_hall++) {
             const uint32_t hall = pool->rack_halls.items[rack], number = pool->parts[PART_RACK].first_number + rack;
@@ -81,7 +85,7 @@ static bool design_alone(Document *document, cJSON *sections, SiteSetup setup, c
 }
 
 /* Only the last phase's warnings are kept. */
-static bool add_period(Phasing *phasing, Document *document, SiteSetup setup, bool is_last, Plan *plan) {
+static bool add_period(Phasing *phasing, Document *document, SiteSetup setup, bool is_last, BringupPlan *plan) {
     const Expansion *expansion = phasing->expansion;
     const Cluster *cluster = phasing->site->cluster;
     const uint32_t phase = (uint32_t)phasing->periods.count;
@@ -140,7 +144,7 @@ static RackWave wave_of(const Growth *growth) {
 }
 
 Phasing *phasing_create(Document *document, const Expansion *expansion, size_t count, SiteSetup setup, const Site *site,
-                        Plan *plan) {
+                        BringupPlan *plan) {
     Phasing *phasing = memory_copy(&(Phasing){.expansion = expansion, .site = site}, 1, sizeof(Phasing));
     phasing->periods.items = NEW(Period, count);
     phasing->periods.capacity = count;

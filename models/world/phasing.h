@@ -7,7 +7,7 @@
  * Checked: against sites that are built so at once, in tests/models/world/phasing_test.c. */
 #pragma once
 
-#include "models/operations/bringup/bringup.h"
+#include "models/bringup/bringup.h"
 #include "models/world/expansion.h"
 #include "models/world/site.h"
 
@@ -18,7 +18,7 @@ extern const Metric phasing_metrics[];
 /* `site` has all the racks of the first `count` phases, and is left with the fabrics of the last. It tells `plan` which
  * racks come with each. NULL after rejecting the input. */
 Phasing *phasing_create(Document *document, const Expansion *expansion, size_t count, SiteSetup setup, const Site *site,
-                        Plan *plan);
+                        BringupPlan *plan);
 void phasing_destroy(Phasing *phasing);
 
 /* Before the run. An idle world keeps the fabrics of the last phase. */

@@ -2,8 +2,8 @@
 
 #include "models/cluster/conditions.h"
 #include "models/facility/rack_tally.h"
-#include "models/operations/serving/deployment.h"
-#include "sim/worklist.h"
+#include "models/jobs/serving/deployment.h"
+#include "sim/base/worklist.h"
 
 #include <math.h>
 
@@ -46,39 +46,54 @@ enum {
 };
 
 const SeriesInfo probe_series[] = {
-    [GPUS_UP] = {"gpus_up", "1", "GPUs that are in service and not down"},
-    [METER] = {"power", "W", "Power at the utility meter"},
-    [PEAK] = {"peak_power", "W", "The same with every GPU of a stepping job computing at once"},
-    [IT] = {"it_power", "W", "Power of the racks and the fabric"},
-    [GENERATOR] = {"generator_power", "W", "Power from the generators"},
-    [BATTERY] = {"battery_charge", "1", "Charge of the UPS batteries, as a share of full"},
-    [STORE] = {"site_battery_charge", "1", "Charge of the site's battery, as a share of full; NaN without one"},
-    [GRID_LIMIT] = {"grid_limit", "W", "The limit of a curtailment; NaN while there is none"},
-    [GPU_C] = {"gpu_temperature", "degC", "The hottest junction"},
-    [SUPPLY_C] = {"supply_temperature", "degC", "The warmest coolant supply; NaN without CDUs"},
-    [WATER_C] = {"water_temperature", "degC", "The warmest facility supply; likewise"},
-    [AIR_C] = {"air_temperature", "degC", "The warmest hall's air"},
-    [OUTSIDE_C] = {"outside_temperature", "degC", "The outside air"},
+    [GPUS_UP] = {.key = "gpus_up", .units = "1", .help = "GPUs that are in service and not down"},
+    [METER] = {.key = "power", .units = "W", .help = "Power at the utility meter"},
+    [PEAK] = {.key = "peak_power", .units = "W", .help = "The same with every GPU of a stepping job computing at once"},
+    [IT] = {.key = "it_power", .units = "W", .help = "Power of the racks and the fabric"},
+    [GENERATOR] = {.key = "generator_power", .units = "W", .help = "Power from the generators"},
+    [BATTERY] = {.key = "battery_charge", .units = "1", .help = "Charge of the UPS batteries, as a share of full"},
+    [STORE] = {.key = "site_battery_charge",
+               .units = "1",
+               .help = "Charge of the site's battery, as a share of full; NaN without one"},
+    [GRID_LIMIT] = {.key = "grid_limit", .units = "W", .help = "The limit of a curtailment; NaN while there is none"},
+    [GPU_C] = {.key = "gpu_temperature", .units = "degC", .help = "The hottest junction"},
+    [SUPPLY_C] = {.key = "supply_temperature", .units = "degC", .help = "The warmest coolant supply; NaN without CDUs"},
+    [WATER_C] = {.key = "water_temperature", .units = "degC", .help = "The warmest facility supply; likewise"},
+    [AIR_C] = {.key = "air_temperature", .units = "degC", .help = "The warmest hall's air"},
+    [OUTSIDE_C] = {.key = "outside_temperature", .units = "degC", .help = "The outside air"},
     [THROTTLE_IN] =
-        {"time_to_throttle", "s",
-         "Time left before a GPU throttles at the present trend; 0 while one does, and NaN if over an hour"},
-    [HALL_POWER] = {"hall_power", "W", "Power that the hall takes from the utility or its generators"},
-    [JOB_TOKENS_PER_S] = {"job_tokens_per_s", "1/s",
-                          "Tokens that the job processes a second, rolled back later or not"},
-    [JOB_TOKENS] = {"job_tokens", "1", "Tokens trained or generated so far; it falls at a rollback"},
-    [JOB_STEP_TIME] = {"job_step_time", "s", "Time of the job's latest step; NaN before its first"},
-    [JOB_GPUS] = {"job_gpus", "1", "GPUs on which the job is stepping or serving"},
-    [JOB_REQUESTS] = {"job_requests_per_s", "1/s", "Requests that come to an inference job"},
-    [JOB_REFUSED] = {"job_refused_per_s", "1/s", "Those that it refuses"},
-    [JOB_TTFT] = {"job_ttft", "s", "Its mean time to the first token; it holds its value while there is none"},
-    [JOB_ITL] = {"job_itl", "s", "Its mean time between tokens, likewise"},
-    [JOB_QUEUE] = {"job_queue", "1", "Requests that wait for a place in a batch"},
-    [JOB_CACHE] = {"job_cache_use", "1", "Share of the KV cache that requests hold, on the replicas that are up"},
-    [RACK_GPUS_UP] = {"rack_gpus_up", "1", "GPUs of the rack that are in service and not down"},
-    [RACK_SPEED] = {"rack_slowest_speed", "1",
-                    "Speed of the slowest of them, as a share of nominal, caps and heat aside"},
-    [RACK_POWER] = {"rack_power", "W", "Power of the rack"},
-    [RACK_GPU_C] = {"rack_gpu_temperature", "degC", "The rack's hottest junction"},
+        {.key = "time_to_throttle",
+         .units = "s",
+         .help = "Time left before a GPU throttles at the present trend; 0 while one does, and NaN if over an hour"},
+    [HALL_POWER] = {.key = "hall_power",
+                    .units = "W",
+                    .help = "Power that the hall takes from the utility or its generators"},
+    [JOB_TOKENS_PER_S] = {.key = "job_tokens_per_s",
+                          .units = "1/s",
+                          .help = "Tokens that the job processes a second, rolled back later or not"},
+    [JOB_TOKENS] = {.key = "job_tokens",
+                    .units = "1",
+                    .help = "Tokens trained or generated so far; it falls at a rollback"},
+    [JOB_STEP_TIME] = {.key = "job_step_time",
+                       .units = "s",
+                       .help = "Time of the job's latest step; NaN before its first"},
+    [JOB_GPUS] = {.key = "job_gpus", .units = "1", .help = "GPUs on which the job is stepping or serving"},
+    [JOB_REQUESTS] = {.key = "job_requests_per_s", .units = "1/s", .help = "Requests that come to an inference job"},
+    [JOB_REFUSED] = {.key = "job_refused_per_s", .units = "1/s", .help = "Those that it refuses"},
+    [JOB_TTFT] = {.key = "job_ttft",
+                  .units = "s",
+                  .help = "Its mean time to the first token; it holds its value while there is none"},
+    [JOB_ITL] = {.key = "job_itl", .units = "s", .help = "Its mean time between tokens, likewise"},
+    [JOB_QUEUE] = {.key = "job_queue", .units = "1", .help = "Requests that wait for a place in a batch"},
+    [JOB_CACHE] = {.key = "job_cache_use",
+                   .units = "1",
+                   .help = "Share of the KV cache that requests hold, on the replicas that are up"},
+    [RACK_GPUS_UP] = {.key = "rack_gpus_up", .units = "1", .help = "GPUs of the rack that are in service and not down"},
+    [RACK_SPEED] = {.key = "rack_slowest_speed",
+                    .units = "1",
+                    .help = "Speed of the slowest of them, as a share of nominal, caps and heat aside"},
+    [RACK_POWER] = {.key = "rack_power", .units = "W", .help = "Power of the rack"},
+    [RACK_GPU_C] = {.key = "rack_gpu_temperature", .units = "degC", .help = "The rack's hottest junction"},
     {0},
 };
 
@@ -139,9 +154,9 @@ Probes *probes_create(const World *world) {
         probes->lost_s[pool->index] = NEW(double, pool_gpus(pool));
     for (size_t hall = 0; hall < world->cluster->halls.count; hall++)
         probes->hall_names[hall] = world->cluster->halls.items[hall].name;
-    probes->hall_axis = (Axis){"hall", world->cluster->halls.count, probes->hall_names};
-    probes->job_axis = (Axis){"job", jobs, probes->job_names};
-    probes->rack_axis = (Axis){"rack", world->cluster->racks, NULL};
+    probes->hall_axis = (Axis){.key = "hall", .count = world->cluster->halls.count, .labels = probes->hall_names};
+    probes->job_axis = (Axis){.key = "job", .count = jobs, .labels = probes->job_names};
+    probes->rack_axis = (Axis){.key = "rack", .count = world->cluster->racks, .labels = NULL};
     for (size_t series = 0; series < SERIES; series++)
         recorder_add(probes->recorder, &probe_series[series],
                      series >= RACK_GPUS_UP ? &probes->rack_axis
@@ -150,7 +165,7 @@ Probes *probes_create(const World *world) {
                                             : NULL);
     for (size_t job = 0; job < jobs; job++)
         for (uint32_t series = JOB_TTFT; world->operations->jobs.items[job]->deployment && series <= JOB_ITL; series++)
-            recorder_set(probes->recorder, (SeriesId){series}, job, (Signal){.value = NAN});
+            recorder_set(probes->recorder, (SeriesId){.index = series}, job, (Signal){.value = NAN});
     return probes;
 }
 
@@ -171,11 +186,11 @@ void probes_destroy(Probes *probes) {
 }
 
 static void record_from(Probes *probes, uint32_t series, size_t column, TimeNs from, double value) {
-    recorder_set(probes->recorder, (SeriesId){series}, column, (Signal){.since = from, .value = value});
+    recorder_set(probes->recorder, (SeriesId){.index = series}, column, (Signal){.since = from, .value = value});
 }
 
 static void record(Probes *probes, uint32_t series, size_t column, double value, double slope_per_s) {
-    recorder_set(probes->recorder, (SeriesId){series}, column,
+    recorder_set(probes->recorder, (SeriesId){.index = series}, column,
                  (Signal){.since = queue_now(probes->world->queue), .value = value, .slope_per_s = slope_per_s});
 }
 
@@ -245,7 +260,7 @@ static void sample_racks(Probes *probes, const Pool *pool) {
         worklist_add(&probes->racks, rack);
     for (size_t i = 0; i < count; i++)
         if (changes[i].kind == PART_GPU) {
-            worklist_add(&probes->racks, pool_rack_of(pool, (GpuId){changes[i].index}));
+            worklist_add(&probes->racks, pool_rack_of(pool, (GpuId){.index = changes[i].index}));
             probes->lost_s[pool->index][changes[i].index] +=
                 (slowdown(changes[i].after) - slowdown(changes[i].before)) *
                 clock_seconds(probes->world->duration - queue_now(probes->world->queue));
@@ -272,8 +287,8 @@ void probes_sample(Probes *probes) {
 static void close_rack_bin(Probes *probes) {
     for (uint32_t rack = 0; rack < probes->rack_axis.count; rack++) {
         const RackValues values = rack_tally_take(probes->rack_tally, rack);
-        recorder_put_bin(probes->recorder, (SeriesId){RACK_POWER}, rack, probes->rack_bin, values.power_w);
-        recorder_put_bin(probes->recorder, (SeriesId){RACK_GPU_C}, rack, probes->rack_bin, values.gpu_c);
+        recorder_put_bin(probes->recorder, (SeriesId){.index = RACK_POWER}, rack, probes->rack_bin, values.power_w);
+        recorder_put_bin(probes->recorder, (SeriesId){.index = RACK_GPU_C}, rack, probes->rack_bin, values.gpu_c);
     }
     probes->rack_bin++;
 }
@@ -281,10 +296,10 @@ static void close_rack_bin(Probes *probes) {
 /* The temperatures of one moment. On the border of two bins they count in both. */
 static void touch_temperatures(Probes *probes, TimeNs at, const FacilityReading *now) {
     Recorder *recorder = probes->recorder;
-    recorder_touch(recorder, (SeriesId){GPU_C}, 0, at, now->gpu_c);
-    recorder_touch(recorder, (SeriesId){SUPPLY_C}, 0, at, now->supply_c);
-    recorder_touch(recorder, (SeriesId){WATER_C}, 0, at, now->water_c);
-    recorder_touch(recorder, (SeriesId){AIR_C}, 0, at, now->air_c);
+    recorder_touch(recorder, (SeriesId){.index = GPU_C}, 0, at, now->gpu_c);
+    recorder_touch(recorder, (SeriesId){.index = SUPPLY_C}, 0, at, now->supply_c);
+    recorder_touch(recorder, (SeriesId){.index = WATER_C}, 0, at, now->water_c);
+    recorder_touch(recorder, (SeriesId){.index = AIR_C}, 0, at, now->air_c);
     rack_tally_note(probes->rack_tally, 0);
     if (at < recorder->duration && at == recorder_bin_end(recorder, probes->rack_bin)) {
         close_rack_bin(probes);
@@ -300,8 +315,8 @@ static void see_bin_end(void *watcher, TimeNs at) {
 
 /* A battery charges or drains at one rate throughout a step. */
 static void record_charge(Probes *probes, TimeNs at, const FacilityReading *now) {
-    recorder_ramp_to(probes->recorder, (SeriesId){BATTERY}, 0, at, now->battery_share);
-    recorder_ramp_to(probes->recorder, (SeriesId){STORE}, 0, at, now->store_share);
+    recorder_ramp_to(probes->recorder, (SeriesId){.index = BATTERY}, 0, at, now->battery_share);
+    recorder_ramp_to(probes->recorder, (SeriesId){.index = STORE}, 0, at, now->store_share);
 }
 
 static void see_step_end(void *watcher, TimeNs at) {

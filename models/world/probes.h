@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/world/world.h"
-#include "sim/recorder.h"
+#include "sim/engine/recorder.h"
 
 /* Ends with a zeroed entry. */
 extern const SeriesInfo probe_series[];

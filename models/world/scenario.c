@@ -1,10 +1,10 @@
 #include "models/world/scenario.h"
 
+#include "models/bringup/bringup.h"
 #include "models/cluster/cluster.h"
 #include "models/fabric/wiring.h"
 #include "models/facility/specs.h"
 #include "models/faults/stragglers.h"
-#include "models/operations/bringup/bringup.h"
 #include "models/world/costs.h"
 #include "models/world/drill_keys.h"
 #include "models/world/expansion.h"
@@ -142,7 +142,7 @@ static bool read_start(Document *document, Scenario *scenario) {
 }
 
 bool scenario_read(Document *document, cJSON *root, Scenario *scenario) {
-    *scenario = (Scenario){root, root};
+    *scenario = (Scenario){.root = root, .site = root};
     if (json_number(root, "format") > SCENARIO_FORMAT)
         return document_reject(
             document, json_get(root, "format"),

@@ -1,7 +1,7 @@
 /* The top level of a scenario: the keys that belong to no model, and the sections that are handed to the models. */
 #pragma once
 
-#include "sim/param.h"
+#include "sim/input/param.h"
 
 #include <time.h>
 

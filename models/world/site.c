@@ -28,12 +28,17 @@ static bool create_fabrics(Document *document, cJSON *sections, SiteSetup setup,
 
 bool site_create(Document *document, cJSON *sections, SiteSetup setup, Site *site) {
     cJSON *halls = json_get(sections, "halls");
-    *site = (Site){cluster_create(document, setup.catalog, json_get(sections, "cluster"), halls, setup.tolerant)};
+    *site = (Site){.cluster =
+                       cluster_create(document, setup.catalog, json_get(sections, "cluster"), halls, setup.tolerant)};
     return site->cluster && create_fabrics(document, sections, setup, site) &&
-           (site->design =
-                design_create(document, (DesignSetup){site->cluster, setup.catalog, site->fabrics,
-                                                      json_get(sections, "power"), json_get(sections, "cooling"), halls,
-                                                      setup.scenario->start_day, setup.scenario->duration_s}));
+           (site->design = design_create(document, (DesignSetup){.cluster = site->cluster,
+                                                                 .catalog = setup.catalog,
+                                                                 .fabrics = site->fabrics,
+                                                                 .power = json_get(sections, "power"),
+                                                                 .cooling = json_get(sections, "cooling"),
+                                                                 .halls = halls,
+                                                                 .start_day = setup.scenario->start_day,
+                                                                 .duration_s = setup.scenario->duration_s}));
 }
 
 void site_destroy(Site *site) {

@@ -1,15 +1,15 @@
 #include "models/world/summary.h"
 
+#include "models/bringup/bringup_result.h"
 #include "models/fabric/inventory.h"
 #include "models/fabric/usage.h"
 #include "models/facility/facility_result.h"
-#include "models/operations/bringup/bringup_result.h"
-#include "models/operations/job_result.h"
-#include "models/operations/serving/serving_result.h"
+#include "models/jobs/job_result.h"
+#include "models/jobs/serving/serving_result.h"
 #include "models/world/assumptions.h"
 #include "models/world/version.h"
 
-#include "sim/dates.h"
+#include "sim/input/dates.h"
 
 #include <string.h>
 
@@ -23,29 +23,34 @@ typedef struct {
 } PoolResult;
 
 static const Metric cluster_metrics[] = {
-    {"racks", MEASURE(ClusterResult, racks, UNIT_NONE), .help = "Racks installed at the end"},
-    {"gpus", MEASURE(ClusterResult, gpus, UNIT_NONE), .help = "GPUs installed at the end"},
-    {"domains", MEASURE(ClusterResult, domains, UNIT_NONE), .help = "NVLink domains"},
-    {"useful_gpu_s", MEASURE(ClusterResult, useful_gpu_s, UNIT_TIME), .help = "Credited time x GPUs, over all jobs"},
-    {"goodput", MEASURE(ClusterResult, goodput, UNIT_SHARE),
+    {.key = "racks", MEASURE(ClusterResult, racks, UNIT_NONE), .help = "Racks installed at the end"},
+    {.key = "gpus", MEASURE(ClusterResult, gpus, UNIT_NONE), .help = "GPUs installed at the end"},
+    {.key = "domains", MEASURE(ClusterResult, domains, UNIT_NONE), .help = "NVLink domains"},
+    {.key = "useful_gpu_s",
+     MEASURE(ClusterResult, useful_gpu_s, UNIT_TIME),
+     .help = "Credited time x GPUs, over all jobs"},
+    {.key = "goodput",
+     MEASURE(ClusterResult, goodput, UNIT_SHARE),
      .help = "That as a share of the installed GPU time, spares included. A rack counts from its delivery"},
     {0},
 };
 
 static const Metric pool_metrics[] = {
-    {"platform", STATEMENT(PoolResult, platform), .help = "The pool's platform"},
-    {"racks", MEASURE(PoolResult, racks, UNIT_NONE), .help = "Its racks"},
-    {"gpus", MEASURE(PoolResult, gpus, UNIT_NONE), .help = "Its GPUs"},
-    {"domains", MEASURE(PoolResult, domains, UNIT_NONE), .help = "Its NVLink domains"},
-    {"planes", MEASURE(PoolResult, planes, UNIT_NONE), .help = "Its planes"},
-    {"plane.rails", MEASURE(PoolResult, rails, UNIT_NONE), .help = "Rails in each plane"},
-    {"plane.leaves", MEASURE(PoolResult, leaves, UNIT_NONE), .help = "Leaves in each plane"},
-    {"plane.spines", MEASURE(PoolResult, spines, UNIT_NONE), .help = "Spines in each plane"},
-    {"plane.cores", MEASURE(PoolResult, cores, UNIT_NONE), .help = "Cores in each plane"},
-    {"plane.pods", MEASURE(PoolResult, pods, UNIT_NONE), .help = "Pods in each plane"},
-    {"plane.leaf_downlinks", MEASURE(PoolResult, leaf_downlinks, UNIT_NONE), .help = "Ports of a leaf that face GPUs"},
-    {"plane.pod_leaves", MEASURE(PoolResult, pod_leaves, UNIT_NONE), .help = "Leaves in a pod"},
-    {"fabric", STATEMENT(PoolResult, fabric), .help = "Its fabric, in words"},
+    {.key = "platform", STATEMENT(PoolResult, platform), .help = "The pool's platform"},
+    {.key = "racks", MEASURE(PoolResult, racks, UNIT_NONE), .help = "Its racks"},
+    {.key = "gpus", MEASURE(PoolResult, gpus, UNIT_NONE), .help = "Its GPUs"},
+    {.key = "domains", MEASURE(PoolResult, domains, UNIT_NONE), .help = "Its NVLink domains"},
+    {.key = "planes", MEASURE(PoolResult, planes, UNIT_NONE), .help = "Its planes"},
+    {.key = "plane.rails", MEASURE(PoolResult, rails, UNIT_NONE), .help = "Rails in each plane"},
+    {.key = "plane.leaves", MEASURE(PoolResult, leaves, UNIT_NONE), .help = "Leaves in each plane"},
+    {.key = "plane.spines", MEASURE(PoolResult, spines, UNIT_NONE), .help = "Spines in each plane"},
+    {.key = "plane.cores", MEASURE(PoolResult, cores, UNIT_NONE), .help = "Cores in each plane"},
+    {.key = "plane.pods", MEASURE(PoolResult, pods, UNIT_NONE), .help = "Pods in each plane"},
+    {.key = "plane.leaf_downlinks",
+     MEASURE(PoolResult, leaf_downlinks, UNIT_NONE),
+     .help = "Ports of a leaf that face GPUs"},
+    {.key = "plane.pod_leaves", MEASURE(PoolResult, pod_leaves, UNIT_NONE), .help = "Leaves in a pod"},
+    {.key = "fabric", STATEMENT(PoolResult, fabric), .help = "Its fabric, in words"},
     {0},
 };
 
@@ -55,56 +60,66 @@ typedef struct {
 } CauseResult;
 
 static const Metric cause_metrics[] = {
-    {"count", MEASURE(CauseResult, count, UNIT_NONE),
+    {.key = "count",
+     MEASURE(CauseResult, count, UNIT_NONE),
      .help =
          "Faults of the cause: scripted, logged, upgrade, or one of those of faults.random. planned has the drains "
          "and evictions with no fault behind them, and limits the stops from trips and heat with no fault behind them"},
-    {"drains", MEASURE(CauseResult, drains, UNIT_NONE), .help = "Further parts that were taken out to repair them"},
-    {"interruptions", MEASURE(CauseResult, toll.interruptions, UNIT_NONE), .help = "Times that they stopped a job"},
-    {"lost_gpu_s", MEASURE(CauseResult, toll.lost_gpu_s, UNIT_TIME),
+    {.key = "drains",
+     MEASURE(CauseResult, drains, UNIT_NONE),
+     .help = "Further parts that were taken out to repair them"},
+    {.key = "interruptions",
+     MEASURE(CauseResult, toll.interruptions, UNIT_NONE),
+     .help = "Times that they stopped a job"},
+    {.key = "lost_gpu_s",
+     MEASURE(CauseResult, toll.lost_gpu_s, UNIT_TIME),
      .help = "The part of the jobs' failure_gpu_s that followed them and their drains; time in the queue is left out"},
     {0},
 };
 
 /* analysis/spread.c writes these. */
 static const Metric finish_metrics[] = {
-    {"finished_by.p50", .is_text = true, .help = "With \"start\": the day by which it is done in half of the runs"},
-    {"finished_by.p90", .is_text = true, .help = "And in nine of ten. A check may compare either with a date"},
+    {.key = "finished_by.p50",
+     .is_text = true,
+     .help = "With \"start\": the day by which it is done in half of the runs"},
+    {.key = "finished_by.p90", .is_text = true, .help = "And in nine of ten. A check may compare either with a date"},
     {0},
 };
 
 static const Metric ready_metrics[] = {
-    {"ready_by.p50", .is_text = true, .help = "With \"start\": the day by which it is ready in half of the runs"},
-    {"ready_by.p90", .is_text = true, .help = "And in nine of ten. A check may compare either with a date"},
+    {.key = "ready_by.p50",
+     .is_text = true,
+     .help = "With \"start\": the day by which it is ready in half of the runs"},
+    {.key = "ready_by.p90", .is_text = true, .help = "And in nine of ten. A check may compare either with a date"},
     {0},
 };
 
 const SummarySection summary_sections[] = {
-    {"cluster", cluster_metrics},
-    {"pools.NAME", pool_metrics},
-    {"fabric", inventory_metrics},
-    {"fabric", usage_metrics},
-    {"jobs.NAME", job_metrics},
-    {"jobs.NAME", finish_metrics},
-    {"jobs.NAME", training_metrics},
-    {"jobs.NAME", serving_metrics},
-    {"power", power_metrics},
-    {"cooling", cooling_metrics},
-    {"halls.NAME", hall_metrics},
-    {"faults", faults_metrics},
-    {"telemetry", telemetry_metrics},
-    {"cluster", accounts_metrics},
-    {"causes.NAME", cause_metrics},
-    {"repairs", repair_metrics},
-    {"maintenance.NAME", campaign_metrics},
-    {"expansion.NAME", phasing_metrics},
-    {"bringup", bringup_metrics},
-    {"bringup", ready_metrics},
-    {"bringup.by.NAME", bringup_day_metrics},
-    {"bringup.stages.NAME", bringup_stage_metrics},
-    {"bringup.crews.NAME", bringup_resource_metrics},
-    {"bringup.equipment.NAME", bringup_resource_metrics},
-    {"bringup.defects.NAME", bringup_defect_metrics},
+    {.path = "cluster", .metrics = cluster_metrics},
+    {.path = "pools.NAME", .metrics = pool_metrics},
+    {.path = "fabric", .metrics = inventory_metrics},
+    {.path = "fabric", .metrics = usage_metrics},
+    {.path = "jobs.NAME", .metrics = job_metrics},
+    {.path = "jobs.NAME", .metrics = finish_metrics},
+    {.path = "jobs.NAME", .metrics = training_metrics},
+    {.path = "jobs.NAME", .metrics = serving_metrics},
+    {.path = "power", .metrics = power_metrics},
+    {.path = "cooling", .metrics = cooling_metrics},
+    {.path = "halls.NAME", .metrics = hall_metrics},
+    {.path = "faults", .metrics = faults_metrics},
+    {.path = "telemetry", .metrics = telemetry_metrics},
+    {.path = "cluster", .metrics = accounts_metrics},
+    {.path = "causes.NAME", .metrics = cause_metrics},
+    {.path = "repairs", .metrics = repair_metrics},
+    {.path = "maintenance.NAME", .metrics = campaign_metrics},
+    {.path = "expansion.NAME", .metrics = phasing_metrics},
+    {.path = "bringup", .metrics = bringup_metrics},
+    {.path = "bringup", .metrics = ready_metrics},
+    {.path = "bringup.by.NAME", .metrics = bringup_day_metrics},
+    {.path = "bringup.stages.NAME", .metrics = bringup_stage_metrics},
+    {.path = "bringup.crews.NAME", .metrics = bringup_resource_metrics},
+    {.path = "bringup.equipment.NAME", .metrics = bringup_resource_metrics},
+    {.path = "bringup.defects.NAME", .metrics = bringup_defect_metrics},
     {0},
 };
 
@@ -133,19 +148,19 @@ static void add_pools(const World *world, cJSON *summary) {
     LIST_EACH (pool, world->cluster->pools) {
         const Fabric *fabric = world->fabrics[pool->index];
         const Wiring *wiring = &fabric->wiring;
-        const PoolResult result = {label_format("%s", pool->platform_entry->name),
-                                   inventory_describe(fabric),
-                                   pool_racks(pool),
-                                   pool_gpus(pool),
-                                   (double)pool->domains.count,
-                                   wiring->spec.planes,
-                                   wiring->rails,
-                                   wiring->leaves,
-                                   wiring->pods * wiring->pod_spines,
-                                   wiring->cores,
-                                   wiring->pods,
-                                   wiring->spec.leaf_downlinks,
-                                   wiring->spec.pod_leaves};
+        const PoolResult result = {.platform = label_format("%s", pool->platform_entry->name),
+                                   .fabric = inventory_describe(fabric),
+                                   .racks = pool_racks(pool),
+                                   .gpus = pool_gpus(pool),
+                                   .domains = (double)pool->domains.count,
+                                   .planes = wiring->spec.planes,
+                                   .rails = wiring->rails,
+                                   .leaves = wiring->leaves,
+                                   .spines = wiring->pods * wiring->pod_spines,
+                                   .cores = wiring->cores,
+                                   .pods = wiring->pods,
+                                   .leaf_downlinks = wiring->spec.leaf_downlinks,
+                                   .pod_leaves = wiring->spec.pod_leaves};
         metric_write(pool_metrics, &result, json_section(json_section(summary, "pools"), pool->name));
         if (!pool_racks(pool))
             continue;

@@ -17,15 +17,20 @@ static void warn_of_unsaved_work(const World *world, Document *document) {
 }
 
 static PlanClock plan_clock(const Scenario *scenario) {
-    return (PlanClock){scenario->start ? &scenario->start_time : NULL, scenario->start_weekday};
+    return (PlanClock){.start = scenario->start ? &scenario->start_time : NULL, .first_day = scenario->start_weekday};
 }
 
 static bool create_faults(World *world, Document *document) {
     const Scenario *scenario = &world->scenario;
     FaultsSpec spec = {0};
     world->faults = faults_create(world->cluster, world->queue, &world->journal, scenario->seed);
-    const ScriptSetup setup = {world->cluster, world->catalog, world->fabrics,      world->faults,
-                               world->queue,   scenario->seed, scenario->duration_s};
+    const ScriptSetup setup = {.cluster = world->cluster,
+                               .catalog = world->catalog,
+                               .fabrics = world->fabrics,
+                               .faults = world->faults,
+                               .queue = world->queue,
+                               .seed = scenario->seed,
+                               .duration_s = scenario->duration_s};
     return (!scenario->faults || param_read(document, scenario->faults, faults_params, &spec)) &&
            (world->script = script_create(document, spec.events, setup)) &&
            (world->replay =
@@ -60,7 +65,10 @@ static bool create_operations(World *world, Document *document) {
 }
 
 SiteSetup world_site_setup(const World *world) {
-    return (SiteSetup){world->catalog, &world->scenario, world->solver, world->options.tolerant};
+    return (SiteSetup){.catalog = world->catalog,
+                       .scenario = &world->scenario,
+                       .solver = world->solver,
+                       .tolerant = world->options.tolerant};
 }
 
 static size_t phases_in_run(const World *world, Document *document) {

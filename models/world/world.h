@@ -4,10 +4,10 @@
  * A run is a function of the scenario alone; observing it or pausing it changes nothing. */
 #pragma once
 
+#include "models/bringup/bringup.h"
 #include "models/faults/random_faults.h"
 #include "models/faults/replay.h"
 #include "models/faults/stragglers.h"
-#include "models/operations/bringup/bringup.h"
 #include "models/world/costs.h"
 #include "models/world/drill_keys.h"
 #include "models/world/phasing.h"
@@ -52,7 +52,7 @@ typedef struct {
     Stragglers *stragglers;
     Telemetry *telemetry;
     Operations *operations;
-    Plan plan;
+    BringupPlan plan;
     Defects *defects; /* both are NULL without a bring-up */
     Bringup *bringup;
     DrillSpec drill; /* zeroed unless the scenario is one */

@@ -20,7 +20,10 @@ static FaultFit fit_drawn_log(double lemons, double relapse) {
         double start_h = gsl_ran_exponential(&generator, mean_h);
         while (start_h < 20000) {
             const double end_h = start_h + gsl_ran_weibull(&generator, 10, 0.6);
-            LIST_PUSH(trial.world->replay->outages, (Replayed){{0, PART_TRAY, tray}, start_h * HOUR, end_h * HOUR, ""});
+            LIST_PUSH(trial.world->replay->outages, (Replayed){.tray = {.pool = 0, .kind = PART_TRAY, .index = tray},
+                                                               .start_s = start_h * HOUR,
+                                                               .end_s = end_h * HOUR,
+                                                               .label = ""});
             start_h = end_h + gsl_ran_exponential(&generator, random_uniform(&stream) < relapse ? 3 : mean_h);
         }
     }

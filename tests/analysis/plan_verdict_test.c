@@ -1,4 +1,4 @@
-#include "sim/units.h"
+#include "sim/input/units.h"
 #include "tests/cli/study_site.h"
 
 /* One pool grows in two halls. */

@@ -1,7 +1,7 @@
 /* The parts of a sweep that need no simulation, each against an answer found by hand or by brute force. */
 #include "analysis/studies/axis.h"
-#include "analysis/studies/nudges.h"
 #include "analysis/studies/pareto.h"
+#include "analysis/studies/sensitivity.h"
 #include "analysis/studies/sweep_summary.h"
 #include "analysis/studies/threshold.h"
 #include "tests/support/expect.h"
@@ -12,7 +12,7 @@ static Label expand(const char *text, bool fine) {
     Arena arena = {0};
     Axis axis;
     Error error;
-    Label all = {{0}};
+    Label all = {.text = {0}};
     const bool good = axis_parse(&arena, text, fine, &axis, &error);
     LIST_EACH (value, axis.values)
         all = label_format("%s%s|", all.text, *value);
@@ -109,7 +109,7 @@ TEST(bisection_finds_what_a_scan_finds_whichever_values_are_invalid) {
     for (unsigned invalid = 0; invalid < 1U << VALUES; invalid++)
         for (unsigned edge = 0; edge <= VALUES; edge++)
             for (int least = 0; least <= 1; least++) {
-                Ladder ladder = {invalid, least ? ~0U << edge : (1U << edge) - 1};
+                Ladder ladder = {.invalid = invalid, .passing = least ? ~0U << edge : (1U << edge) - 1};
                 size_t scanned = THRESHOLD_NONE;
                 for (size_t index = 0; index < VALUES; index++)
                     if (ladder.passing & ~invalid & 1U << index && (!least || scanned == THRESHOLD_NONE))
@@ -135,7 +135,7 @@ TEST(each_kind_of_figure_moves_in_its_own_way) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         cJSON *value = cJSON_Parse(cases[i][0]);
-        const Label low = nudges_move(value, -0.1), high = nudges_move(value, 0.1);
+        const Label low = sensitivity_move(value, -0.1), high = sensitivity_move(value, 0.1);
         EXPECT_THAT(text_equal(low.text, cases[i][1]) && text_equal(high.text, cases[i][2]), "%s gave %s and %s",
                     cases[i][0], low.text, high.text);
         cJSON_Delete(value);
@@ -145,10 +145,10 @@ TEST(each_kind_of_figure_moves_in_its_own_way) {
 TEST(a_ranking_marks_only_the_figure_that_moves_the_answer_one_way_from_both_sides) {
     const char *const figures[] = {"slope", "peak", "plateau"};
     const double answers[] = {10, 7, 13, 8, 9, 10, 11};
-    Sweep sweep = {SWEEP_RANK, .basis = cJSON_CreateObject()};
-    columns_add(&sweep.columns, (Column){"answer"});
+    Sweep sweep = {.kind = SWEEP_RANK, .basis = cJSON_CreateObject()};
+    columns_add(&sweep.columns, (Column){.path = "answer"});
     for (size_t i = 0; i < COUNT_OF(figures); i++) {
-        Axis axis = {figures[i]};
+        Axis axis = {.path = figures[i]};
         LIST_PUSH(axis.values, "1");
         LIST_PUSH(axis.values, "3");
         LIST_PUSH(sweep.axes, axis);

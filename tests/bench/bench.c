@@ -3,7 +3,7 @@
 #include "tests/support/play.h"
 #include "tests/support/shell.h"
 
-#include "sim/units.h"
+#include "sim/input/units.h"
 
 #include <gsl/gsl_statistics.h>
 #include <stdio.h>

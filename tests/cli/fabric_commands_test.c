@@ -1,7 +1,7 @@
 #include "tests/support/expect.h"
 #include "tests/support/shell.h"
 
-#include "sim/json.h"
+#include "sim/input/json.h"
 
 #define RACKS "{'cluster': {'platform': 'gb200-nvl72', 'racks': 4}, 'checks': ['jobs.j.goodput > 2']}"
 

@@ -1,7 +1,7 @@
 /* A small scenario for the tests of sweep, compare and merge, with answers that can be worked out by hand. */
 #pragma once
 
-#include "sim/json.h"
+#include "sim/input/json.h"
 #include "tests/support/expect.h"
 #include "tests/support/shell.h"
 

@@ -41,16 +41,21 @@ static void cut_each_write(Shell *shell, Writing writing) {
 
 TEST(a_result_folder_is_all_old_or_all_new) {
     Shell shell = study_shell();
-    cut_each_write(&shell, (Writing){"rackcast run s.json --set duration=2h --out out", "rackcast run s.json --out out",
-                                     "rackcast report out; " SAME " -q out old >/dev/null || " SAME " out whole", 20});
+    cut_each_write(&shell,
+                   (Writing){.before = "rackcast run s.json --set duration=2h --out out",
+                             .command = "rackcast run s.json --out out",
+                             .holds = "rackcast report out; " SAME " -q out old >/dev/null || " SAME " out whole",
+                             .least_writes = 20});
 }
 
 TEST(a_sweep_shows_only_whole_files_and_goes_on) {
 #define SWEEP "rackcast sweep s.json --vary operations.detect=1min,2min --jobs 1 --out out"
     Shell shell = study_shell();
-    cut_each_write(&shell,
-                   (Writing){"true", SWEEP,
-                             ABSENT_OR_WHOLE("summary.json table.csv report.html") SWEEP "; " SAME " out whole", 8});
+    cut_each_write(
+        &shell, (Writing){.before = "true",
+                          .command = SWEEP,
+                          .holds = ABSENT_OR_WHOLE("summary.json table.csv report.html") SWEEP "; " SAME " out whole",
+                          .least_writes = 8});
 }
 
 TEST(a_drill_keeps_every_command_that_it_answered) {
@@ -61,30 +66,40 @@ TEST(a_drill_keeps_every_command_that_it_answered) {
     shell_write(&shell, "typed", "alerts\nrestart\nend\n");
     cut_each_write(
         &shell,
-        (Writing){"true", "rackcast drill d.json --seed 1 --out out <typed",
-                  ABSENT_OR_WHOLE(
+        (Writing){.before = "true",
+                  .command = "rackcast drill d.json --seed 1 --out out <typed",
+                  .holds = ABSENT_OR_WHOLE(
                       "scenario.json summary.json debrief.html") "[ -e out/actions.jsonl ] || exit 0; "
                                                                  "rackcast drill out --replay >again; "
                                                                  "(($(grep -c '] \\$ ' said) <= $(grep -c "
                                                                  "'\"kind\":\"command\".*}$' out/actions.jsonl))); "
                                                                  "echo end | rackcast drill out | grep Score",
-                  10});
+                  .least_writes = 10});
 }
 
 TEST(init_leaves_nothing_that_passes_for_a_scenario) {
     Shell shell = shell_create();
-    cut_each_write(&shell, (Writing){"true", "rackcast init out", "! rackcast check out", 1});
+    cut_each_write(&shell, (Writing){.before = "true",
+                                     .command = "rackcast init out",
+                                     .holds = "! rackcast check out",
+                                     .least_writes = 1});
 }
 
 TEST(a_fit_replaces_the_last_one_whole_or_not_at_all) {
     Shell shell = study_shell();
     shell_write(&shell, "log.csv", "host,start_h,end_h\na,0,1\nb,2,5\na,3,3.5\nc,6,8\n");
-    cut_each_write(&shell, (Writing){"rackcast fit s.json --set faults.replay=log.csv --set duration=20h --out out",
-                                     "rackcast fit s.json --set faults.replay=log.csv --out out", "cmp out old", 2});
+    cut_each_write(&shell,
+                   (Writing){.before = "rackcast fit s.json --set faults.replay=log.csv --set duration=20h --out out",
+                             .command = "rackcast fit s.json --set faults.replay=log.csv --out out",
+                             .holds = "cmp out old",
+                             .least_writes = 2});
 }
 
 TEST(so_does_a_calibration) {
 #define CALIBRATE(name) "rackcast calibrate \"$ROOT\"/tests/fuzz/samples/measured-" name ".csv --out out"
     Shell shell = shell_create();
-    cut_each_write(&shell, (Writing){CALIBRATE("kernels"), CALIBRATE("collectives"), "cmp out old", 2});
+    cut_each_write(&shell, (Writing){.before = CALIBRATE("kernels"),
+                                     .command = CALIBRATE("collectives"),
+                                     .holds = "cmp out old",
+                                     .least_writes = 2});
 }

@@ -1,11 +1,11 @@
 /* Targets that take a file which a scenario or a command names. */
-#include "sim/files.h"
+#include "sim/base/files.h"
 #include "analysis/calibration/measurements.h"
+#include "models/bringup/arrivals.h"
 #include "models/catalog/model_source.h"
 #include "models/facility/weather.h"
 #include "models/faults/fault_log.h"
 #include "models/faults/host_table.h"
-#include "models/operations/bringup/arrivals.h"
 #include "models/workload/serving/request_trace.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -28,7 +28,7 @@ static void conclude(Document *document, bool taken) {
 void fuzz_fault_log(FuzzInput input) {
     Arena arena = {0};
     Error error;
-    FaultLog log = {&arena};
+    FaultLog log = {.arena = &arena};
     if (fault_log_read(input.path, &log, &error))
         LIST_EACH (outage, log.outages)
             REQUIRE(outage->host < log.hosts.count && isfinite(outage->start_s) && !isinf(outage->end_s) &&
@@ -74,7 +74,7 @@ void fuzz_tracker(FuzzInput input) {
     if (!site.world)
         site = trial_create(NODES, (WorldOptions){0}, "bringup.defects=false");
     Document *document = document_create();
-    Plan plan = site.world->plan;
+    BringupPlan plan = site.world->plan;
     plan.progress = naming(document, input);
     const PlanClock clock = {.start = &(time_t){MARCH_22_2027}};
     bool taken = true;

@@ -1,5 +1,5 @@
 /* libFuzzer's entry points. */
-#include "sim/libraries.h"
+#include "sim/base/libraries.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdio.h>
@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     FILE *file = fopen(INPUT_FILE, "wb");
     REQUIRE(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
     char *text = memory_checked(strndup((const char *)bytes, size));
-    chosen()((FuzzInput){text, INPUT_FILE});
+    chosen()((FuzzInput){.text = text, .path = INPUT_FILE});
     free(text);
     return 0;
 }

@@ -37,7 +37,7 @@ void fuzz_scenario(FuzzInput input) {
     Document *document = document_create();
     const cJSON *root = document_load(document, input.path, NULL);
     if (root && !is_out_of_bounds(root)) {
-        Study study = study_create((StudyRequest){input.path});
+        Study study = study_create((StudyRequest){.path = input.path});
         REQUIRE(!study.world == (document_error(study.document) != NULL));
         if (study.world) {
             const char *text = arena_adopt(document_arena(document), json_print(study.world->scenario.root, false));

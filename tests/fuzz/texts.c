@@ -1,9 +1,9 @@
 /* Targets that take a line of text. What they are read against is built once, and kept. */
 #include "analysis/checks.h"
-#include "analysis/drill/drill.h"
 #include "analysis/spread.h"
 #include "models/cluster/names.h"
-#include "sim/moment.h"
+#include "sim/input/moment.h"
+#include "teaching/drill/drill.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>

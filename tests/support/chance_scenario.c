@@ -1,6 +1,6 @@
 #include "tests/support/chance_scenario.h"
 
-#include "sim/text.h"
+#include "sim/base/text.h"
 
 #include <math.h>
 
@@ -49,11 +49,17 @@ static double chance_span_s(Chance *chance) {
 
 Chance chance_create(Arena *arena, uint64_t seed) {
     static const ChanceSite sites[] = {
-        {"hgx-h100", .tray_gpus = 8, .trays = 4, .racks = 6, .planes = 1},
-        {"hgx-b200", .tray_gpus = 8, .trays = 4, .racks = 4, .planes = 1},
-        {"gb200-nvl72", .tray_gpus = 4, .trays = 18, .racks = 4, .planes = 1, .liquid = true},
-        {"gb300-nvl72", .tray_gpus = 4, .trays = 18, .racks = 4, .planes = 2, .liquid = true},
-        {"rubin-ultra-nvl576", .tray_gpus = 4, .trays = 18, .racks = 3, .planes = 8, .liquid = true, .optical = true}};
+        {.platform = "hgx-h100", .tray_gpus = 8, .trays = 4, .racks = 6, .planes = 1},
+        {.platform = "hgx-b200", .tray_gpus = 8, .trays = 4, .racks = 4, .planes = 1},
+        {.platform = "gb200-nvl72", .tray_gpus = 4, .trays = 18, .racks = 4, .planes = 1, .liquid = true},
+        {.platform = "gb300-nvl72", .tray_gpus = 4, .trays = 18, .racks = 4, .planes = 2, .liquid = true},
+        {.platform = "rubin-ultra-nvl576",
+         .tray_gpus = 4,
+         .trays = 18,
+         .racks = 3,
+         .planes = 8,
+         .liquid = true,
+         .optical = true}};
     Chance chance = {.arena = arena, .stream = random_stream(seed, "scenario", "")};
     chance.site = sites[chance_whole(&chance, 0, COUNT_OF(sites) - 1)];
     chance.site.racks = chance_whole(&chance, 2, chance.site.racks);

@@ -1,8 +1,8 @@
 /* Small, valid scenarios that are drawn by chance, and mix all the layers. */
 #pragma once
 
-#include "sim/memory.h"
-#include "sim/random.h"
+#include "sim/base/memory.h"
+#include "sim/engine/random.h"
 
 typedef struct {
     const char *platform;

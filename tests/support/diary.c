@@ -12,7 +12,7 @@ Diary *diary_run(const char *scenario, const char *overrides) {
     Diary *diary = NEW(Diary, 1);
     diary->trial = trial_create(scenario, (WorldOptions){0}, "%s", overrides);
     if (diary->trial.world)
-        diary->trial.world->journal = (Journal){remember, diary};
+        diary->trial.world->journal = (Journal){.write = remember, .sink = diary};
     diary->summary = trial_run(&diary->trial);
     return diary;
 }

@@ -1,7 +1,7 @@
 /* Declaring tests, and assertions that show the values when they fail. */
 #pragma once
 
-#include "sim/text.h"
+#include "sim/base/text.h"
 
 #include <CUnit/CUnit.h>
 #include <math.h>

@@ -8,7 +8,9 @@ GroupId network_add(Traffic *traffic, TenantId tenant, Transfer transfer, GpuRan
     for (uint32_t i = 0; i < gpus.count; i++)
         members[i].index = gpus.first + i * stride;
     const GroupId id = traffic_add_group(
-        traffic, (GroupSpec){.tenant = tenant, .transfer = transfer, .calls = 1, .teams = 1, .team_size = gpus.count},
+        traffic,
+        (GroupSpec){
+            .tenant = tenant, .transfer = transfer, .calls = 1, .communicators = 1, .communicator_size = gpus.count},
         members);
     free(members);
     return id;
@@ -49,7 +51,8 @@ double *network_permutation(uint32_t hosts, FlowSet *set) {
     network_shuffle(&stream, targets, hosts, hosts);
     links->scope = NVLINK_OFF;
     for (uint32_t host = 0; host < hosts; host++)
-        routing_send(&(Router){links, set, 0, true}, targets[host], targets[(host + 1) % hosts], 1e8);
+        routing_send(&(Router){.links = links, .flows = set, .salt = 0, .every_flow = true}, targets[host],
+                     targets[(host + 1) % hosts], 1e8);
     double *capacity_Bps = NEW(double, links->first[LINK_KINDS]);
     for (LinkId link = {0}; link.index < links->first[LINK_KINDS]; link.index++)
         capacity_Bps[link.index] = links_capacity_Bps(links, link);

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "models/fabric/benchmark.h"
+#include "sim/engine/random.h"
 #include "tests/support/trial.h"
 
-/* `count` GPUs from `first`, `stride` apart, as one team in phase 0. */
+/* `count` GPUs from `first`, `stride` apart, as one communicator in phase 0. */
 GroupId network_add(Traffic *traffic, TenantId tenant, Transfer transfer, GpuRange gpus, uint32_t stride);
 /* `count` different GPUs of the `limit` that there are. */
 void network_shuffle(RandomStream *stream, GpuId *gpus, uint32_t count, uint32_t limit);

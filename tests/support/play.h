@@ -1,7 +1,7 @@
 /* Drills played in memory. */
 #pragma once
 
-#include "analysis/drill/loading.h"
+#include "teaching/drill/loading.h"
 
 typedef struct {
     LoadedDrill loaded;

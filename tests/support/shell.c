@@ -1,6 +1,7 @@
 #include "tests/support/shell.h"
 
-#include "sim/files.h"
+#include "sim/base/files.h"
+#include "sim/input/input_file.h"
 #include "tests/support/trial.h"
 
 #include <sys/resource.h>
@@ -52,8 +53,8 @@ void shell_write(Shell *shell, const char *name, const char *text) {
 static const char *read_back(Shell *shell, const char *name) {
     Error error;
     size_t length;
-    return arena_adopt(&shell->arena, files_read(arena_format(&shell->arena, "%s/%s", shell->folder, name),
-                                                 LARGEST_OUTPUT_BYTES, &length, &error));
+    return arena_adopt(&shell->arena, input_file_read(arena_format(&shell->arena, "%s/%s", shell->folder, name),
+                                                      LARGEST_OUTPUT_BYTES, &length, &error));
 }
 
 Outcome shell_run(Shell *shell, const char *format, ...) {

@@ -3,7 +3,7 @@
  * In a command, `rackcast` is the program that $RACKCAST names, and $ROOT is the source tree. */
 #pragma once
 
-#include "sim/text.h"
+#include "sim/base/text.h"
 
 typedef struct {
     Arena arena;

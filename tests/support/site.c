@@ -4,8 +4,8 @@ SiteRun site_run(const char *scenario, bool exact, const char *overrides, ...) {
     Arena arena = {0};
     va_list arguments;
     va_start(arguments, overrides);
-    SiteRun run = {
-        trial_create(scenario, (WorldOptions){.exact = exact}, "%s", arena_vformat(&arena, overrides, arguments))};
+    SiteRun run = {.trial = trial_create(scenario, (WorldOptions){.exact = exact}, "%s",
+                                         arena_vformat(&arena, overrides, arguments))};
     va_end(arguments);
     arena_clear(&arena);
     if (run.trial.world)

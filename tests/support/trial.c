@@ -37,7 +37,7 @@ void trial_destroy(Trial *trial) {
 
 Label trial_error(const Trial *trial) {
     const Diagnostic *error = document_error(trial->document);
-    return error ? label_format("%s: %s; %s", error->key, error->message, error->remedy) : (Label){{0}};
+    return error ? label_format("%s: %s; %s", error->key, error->message, error->remedy) : (Label){.text = {0}};
 }
 
 const cJSON *trial_run(Trial *trial) {

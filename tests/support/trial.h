@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/world/world.h"
+#include "sim/engine/random.h"
 
 /* The published 512-GPU system, with two spare trays in each rack. */
 #define MLPERF_512                                                                                                   \

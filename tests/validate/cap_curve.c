@@ -47,7 +47,8 @@ static Envelope fit_curve(const CapPoints *points, size_t left_out) {
     for (int fixed = 10; fixed <= 30; fixed++)
         for (int linear = 20; linear <= 70; linear++)
             for (int exponent = 4; exponent <= 30; exponent++) {
-                const Envelope curve = {fixed / 100.0, linear / 100.0, exponent};
+                const Envelope curve = {
+                    .static_share = fixed / 100.0, .linear_share = linear / 100.0, .voltage_exponent = exponent};
                 double sum = 0;
                 LIST_EACH (point, *points)
                     sum += point->gpu == left_out ? 0
@@ -73,7 +74,9 @@ bool validate_cap_curve(const char *folder) {
     for (size_t gpu = 0; gpu < GPUS; gpu++) {
         cJSON *rows = validate_read(folder, label_format("facility/zeus_power_cap_%s.csv", names[gpu]).text);
         for (int cap_w = LOWEST_CAP_W; cap_w < tops_w[gpu]; cap_w += CAP_STEP_W)
-            LIST_PUSH(points, (CapPoint){gpu, (double)cap_w / tops_w[gpu], speed_at(rows, cap_w, tops_w[gpu])});
+            LIST_PUSH(points, (CapPoint){.gpu = gpu,
+                                         .cap_share = (double)cap_w / tops_w[gpu],
+                                         .speed = speed_at(rows, cap_w, tops_w[gpu])});
         cJSON_Delete(rows);
     }
     Trial trial = trial_create(BURN_IN, (WorldOptions){0}, "%s", "");

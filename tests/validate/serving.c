@@ -1,7 +1,7 @@
 /* Serving against published runs: simulated as `rackcast run` would, and in the closed form that the fit uses. */
 #include "tests/validate/validate.h"
 
-#include "models/operations/serving/deployment.h"
+#include "models/jobs/serving/deployment.h"
 
 #include <stdio.h>
 
@@ -33,7 +33,7 @@ static bool report(Errors (*errors)[METHODS]) {
         {"Between tokens, dense", 0.15},
         {"Between tokens, MoE, disaggregated", 0.15},
         {"Offline throughput, dense", 0.15},
-        {"Offline throughput, MoE"},
+        {.name = "Offline throughput, MoE"},
     };
     static const char *const methods[METHODS] = {"", "  in closed form", "  each series left out of the fit",
                                                  "  each model left out of the fit"};

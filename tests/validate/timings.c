@@ -32,7 +32,8 @@ bool validate_collectives(const Measurements *shipped, Fit *fit) {
             continue;
         Errors *group = row->skipped ? &apart : row->bytes >= LARGE_BYTES ? &large : &small;
         const double predicted_s = measurement_predict_s(row);
-        const Miss miss = {row, predicted_s, errors_add(group, predicted_s, row->measured_s)};
+        const Miss miss = {
+            .row = row, .predicted_s = predicted_s, .error = errors_add(group, predicted_s, row->measured_s)};
         if (row->skipped) {
             print_miss(&miss);
             continue;

@@ -77,7 +77,9 @@ bool validate_training(const Measurements *shipped, Fit *fit, const char *plot) 
         if (text_starts_with(row->series, "mlperf5.0"))
             errors_add(&mlperf, predicted_s[SHIPPED], row->measured_s);
         too_large += !print_row(row, predicted_s);
-        LIST_PUSH(points, ((Point){row->measured_s, {predicted_s[SHIPPED], predicted_s[MODEL_LEFT_OUT]}, experts}));
+        LIST_PUSH(points, ((Point){.measured_s = row->measured_s,
+                                   .predicted_s = {predicted_s[SHIPPED], predicted_s[MODEL_LEFT_OUT]},
+                                   .experts = experts}));
     }
     putchar('\n');
     const bool met[] = {report(errors[0], "Dense runs", 0.05, mfus[0]), report(errors[1], "MoE runs", 0.10, mfus[1]),

@@ -1,7 +1,7 @@
 #include "tests/validate/validate.h"
 
 #include "analysis/results/table_file.h"
-#include "sim/libraries.h"
+#include "sim/base/libraries.h"
 
 #include <math.h>
 
@@ -41,7 +41,8 @@ double validate_number(const cJSON *row, const char *column) {
 
 double errors_add(Errors *errors, double predicted, double measured) {
     const double error = predicted / measured - 1;
-    *errors = (Errors){errors->count + 1, errors->sum + fabs(error), fmax(errors->worst, fabs(error))};
+    *errors = (Errors){
+        .count = errors->count + 1, .sum = errors->sum + fabs(error), .worst = fmax(errors->worst, fabs(error))};
     return error;
 }
 

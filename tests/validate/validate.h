@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/calibration/fit.h"
-#include "sim/json.h"
+#include "sim/input/json.h"
 
 /* A CSV file as a list of objects of texts, keyed by its header, for the caller to delete. Exits if it is missing. */
 cJSON *validate_read(const char *folder, const char *file);

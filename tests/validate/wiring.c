@@ -31,7 +31,7 @@ bool validate_wiring(const char *folder) {
         Trial trial = trial_create("{}", (WorldOptions){0}, "cluster.racks=%g; %s", racks,
                                    wiring_of(json_text(row, "design"), racks));
         const cJSON *fabric = json_get(trial_run(&trial), "fabric");
-        Label line = {{0}};
+        Label line = {.text = {0}};
         bool matches = true;
         for (size_t i = 0; i < COUNT_OF(counts); i++) {
             label_list(&line, label_format("%g %s", json_number(fabric, counts[i][1]), counts[i][1]).text);

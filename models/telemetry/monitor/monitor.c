@@ -5,23 +5,27 @@ static void on_sample(void *owner, uint32_t id) {
     Monitor *monitor = owner;
     (void)id;
     monitor->sample_due = true;
-    queue_schedule(monitor->telemetry->queue, (Event){clock_after(monitor_now(monitor), monitor->telemetry->interval_s),
-                                                      PRIORITY_REPAIR, 0, on_sample, monitor});
+    queue_schedule(monitor->telemetry->queue,
+                   (Event){.time = clock_after(monitor_now(monitor), monitor->telemetry->interval_s),
+                           .priority = PRIORITY_REPAIR,
+                           .id = 0,
+                           .handler = on_sample,
+                           .owner = monitor});
 }
 
 Monitor *monitor_create(const Telemetry *telemetry, Fabric *const *fabrics, size_t jobs, double clock_hz) {
     const Cluster *cluster = telemetry->cluster;
     Monitor *monitor = NEW(Monitor, 1);
-    *monitor = (Monitor){telemetry,
-                         cluster,
-                         fabrics,
-                         clock_hz,
+    *monitor = (Monitor){.telemetry = telemetry,
+                         .cluster = cluster,
+                         .fabrics = fabrics,
+                         .clock_hz = clock_hz,
                          .gpus = NEW(GpuNote, cluster->gpus),
                          .orders = NEW(PoolOrders, cluster->pools.count + 1),
                          .heard = 1,
                          .last_xids = NEW(TimeNs, cluster->racks)};
     for (uint32_t gpu = 0; gpu < cluster->gpus; gpu++)
-        monitor->gpus[gpu] = (GpuNote){NO_INDEX, NO_INDEX};
+        monitor->gpus[gpu] = (GpuNote){.job = NO_INDEX, .rank = NO_INDEX};
     while (monitor->jobs.count < jobs)
         LIST_PUSH(monitor->jobs, (JobNote){0});
     on_sample(monitor, 0);
@@ -92,6 +96,6 @@ void monitor_publish_service(Monitor *monitor, Part part, Service service, bool 
 
 unsigned monitor_service(const Monitor *monitor, Part part) {
     const uint8_t *all = monitor->orders[part.pool].services[part.kind];
-    const Part parent = kin_parent(monitor->cluster, part);
+    const Part parent = part_tree_parent(monitor->cluster, part);
     return (all ? all[part.index] : 0) | (part_equal(parent, part) ? 0 : monitor_service(monitor, parent));
 }

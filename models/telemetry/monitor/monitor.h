@@ -4,13 +4,13 @@
  * and are late by telemetry.delay. The scheduler and the service desk publish their own state here. Nothing names a
  * fault, and reading changes nothing.
  *
- * Checked: in tests/analysis/drill_looks_test.c. */
+ * Checked: in tests/teaching/drill_looks_test.c. */
 #pragma once
 
 #include "models/catalog/llm.h"
-#include "models/cluster/kin.h"
+#include "models/cluster/part_tree.h"
 #include "models/telemetry/telemetry.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 typedef struct Monitor Monitor;
 

@@ -28,9 +28,11 @@ static void fire(Monitor *monitor, Rule rule, const char *subject, Label text) {
             alert = &monitor->alerts.items[*at];
     if (!alert) {
         LIST_PUSH(monitor->firing, monitor->alerts.count);
-        LIST_PUSH(monitor->alerts,
-                  (Alert){rule.name, arena_format(&monitor->arena, "%s", subject),
-                          arena_format(&monitor->arena, "%s", text.text), rule.critical, .since = published});
+        LIST_PUSH(monitor->alerts, (Alert){.name = rule.name,
+                                           .subject = arena_format(&monitor->arena, "%s", subject),
+                                           .first_text = arena_format(&monitor->arena, "%s", text.text),
+                                           .critical = rule.critical,
+                                           .since = published});
         alert = &monitor->alerts.items[monitor->alerts.count - 1];
     }
     snprintf(alert->text, sizeof alert->text, "%.*s", (int)sizeof alert->text - 1, text.text);
@@ -43,14 +45,14 @@ static void fire_on(Monitor *monitor, Rule rule, Part part, Label text) {
 
 static void watch_serving(Monitor *monitor, const JobView *job) {
     if (job->serving.up < job->serving.replicas)
-        fire(monitor, (Rule){"ReplicaDown", !job->serving.up}, job->name,
+        fire(monitor, (Rule){.name = "ReplicaDown", .critical = !job->serving.up}, job->name,
              label_format("%u of %u replicas serve", job->serving.up, job->serving.replicas));
     if (job->serving.slowest_itl_s > job->serving.target_itl_s)
-        fire(monitor, (Rule){"TokensSlow"}, job->name,
+        fire(monitor, (Rule){.name = "TokensSlow"}, job->name,
              label_format("some users wait over %s between tokens",
                           units_format(job->serving.target_itl_s, UNIT_TIME).text));
     if (job->serving.ttft_s > job->serving.target_ttft_s)
-        fire(monitor, (Rule){"FirstTokenSlow"}, job->name,
+        fire(monitor, (Rule){.name = "FirstTokenSlow"}, job->name,
              label_format("answers take over %s to begin", units_format(job->serving.target_ttft_s, UNIT_TIME).text));
 }
 
@@ -58,13 +60,13 @@ static void watch_job(Monitor *monitor, const JobView *job) {
     watch_serving(monitor, job);
     const double silent_s = clock_seconds(monitor_now(monitor) - job->progressed);
     if (job->phase == PHASE_FAILED || job->phase == PHASE_PENDING)
-        fire(monitor, (Rule){"JobDown", true}, job->name,
+        fire(monitor, (Rule){.name = "JobDown", .critical = true}, job->name,
              label_format(job->phase == PHASE_FAILED ? "the job has failed" : "the job waits for nodes"));
     if (job->phase == PHASE_BLOCKED && silent_s > fmax(SILENT_S, SILENT_STEPS * job->usual_step_s))
-        fire(monitor, (Rule){"JobNoProgress", true}, job->name,
+        fire(monitor, (Rule){.name = "JobNoProgress", .critical = true}, job->name,
              label_format("no iteration for %s", units_format(silent_s, UNIT_TIME).text));
     if (job->phase >= PHASE_STEPPING && job->phase <= PHASE_SAVING && job->step_s > SLOW_STEP * job->usual_step_s)
-        fire(monitor, (Rule){"JobSlow"}, job->name,
+        fire(monitor, (Rule){.name = "JobSlow"}, job->name,
              label_format("an iteration takes %.0f%% longer than usual", 100 * (job->step_s / job->usual_step_s - 1)));
 }
 
@@ -72,18 +74,19 @@ static void watch_rack(Monitor *monitor, Part rack) {
     const Pool *pool = monitor_pool(monitor, rack);
     const TimeNs last_xid = monitor->last_xids[monitor_number(monitor, rack)];
     const uint32_t trays = pool->platform->trays_per_rack;
-    const GpuRange gpus = kin_gpus(monitor->cluster, rack);
+    const GpuRange gpus = part_tree_gpus(monitor->cluster, rack);
     if (last_xid && clock_seconds(monitor_now(monitor) - last_xid) < LINGER_S)
-        fire_on(monitor, (Rule){"GpuXid", true}, rack, label_format("GPUs have logged Xid errors"));
+        fire_on(monitor, (Rule){.name = "GpuXid", .critical = true}, rack, label_format("GPUs have logged Xid errors"));
     if (conditions_all_whole(pool->conditions, PART_GPU, gpus.first, gpus.count) &&
         conditions_all_whole(pool->conditions, PART_NVLINK, gpus.first * pool->platform->nvlinks_per_gpu,
                              gpus.count * pool->platform->nvlinks_per_gpu))
         return;
     uint32_t failing = 0;
-    for (Part tray = {rack.pool, PART_TRAY, rack.index * trays}; tray.index < (rack.index + 1) * trays; tray.index++)
+    for (Part tray = {.pool = rack.pool, .kind = PART_TRAY, .index = rack.index * trays};
+         tray.index < (rack.index + 1) * trays; tray.index++)
         failing += monitor_tray(monitor, tray).complaint && !monitor_service(monitor, tray);
     if (failing)
-        fire_on(monitor, (Rule){"NodeUnhealthy", true}, rack,
+        fire_on(monitor, (Rule){.name = "NodeUnhealthy", .critical = true}, rack,
                 label_format("the health check fails on %s", label_plural(failing, "node").text));
 }
 
@@ -96,18 +99,18 @@ static void watch_planes(Monitor *monitor, const Pool *pool) {
     for (uint32_t plane = 0; plane < planes && (links->damaged || monitor->loss.time >= from); plane++) {
         uint32_t down = 0, erring = 0;
         for (GpuId gpu = {0}; gpu.index < pool_gpus(pool); gpu.index++) {
-            const Part port = {pool->index, PART_PORT, gpu.index * planes + plane};
+            const Part port = {.pool = pool->index, .kind = PART_PORT, .index = gpu.index * planes + plane};
             const Record *record = record_at(telemetry, port, monitor_now(monitor));
             down += (links_port_health(links, gpu, plane) == 0 || (record->time > from && record->before == 0)) &&
                     !monitor_service(monitor, port);
             erring += record->after > 0 && record->after < 1 && !record->clean;
         }
-        const Part subject = {pool->index, PART_PLANE, plane};
+        const Part subject = {.pool = pool->index, .kind = PART_PLANE, .index = plane};
         if (down)
-            fire_on(monitor, (Rule){"PortDown", false, LINGER_S}, subject,
+            fire_on(monitor, (Rule){.name = "PortDown", .critical = false, .linger_s = LINGER_S}, subject,
                     label_format("the link went down on %s", label_plural(down, "host port").text));
         if (erring)
-            fire_on(monitor, (Rule){"PortErrors"}, subject,
+            fire_on(monitor, (Rule){.name = "PortErrors"}, subject,
                     label_format("symbol errors are rising on %s", label_plural(erring, "host port").text));
     }
 }
@@ -119,13 +122,14 @@ static void watch_part(Monitor *monitor, Part part) {
     if (record->after == 1 || !line.text[0])
         return;
     if (part.kind >= PART_UTILITY)
-        fire_on(monitor, (Rule){"FacilityAlarm", true}, part, label_format("%s", line.text + strlen("alarm: ")));
+        fire_on(monitor, (Rule){.name = "FacilityAlarm", .critical = true}, part,
+                label_format("%s", line.text + strlen("alarm: ")));
     else if (part.kind > PART_PLANE && !monitor_service(monitor, part))
         fire_on(monitor,
-                (Rule){record->after > 0 ? "SwitchErrors"
-                       : is_cable        ? "UplinkDown"
-                                         : "SwitchDown"},
-                is_cable ? kin_parent(monitor->cluster, part) : part, line);
+                (Rule){.name = record->after > 0 ? "SwitchErrors"
+                               : is_cable        ? "UplinkDown"
+                                                 : "SwitchDown"},
+                is_cable ? part_tree_parent(monitor->cluster, part) : part, line);
 }
 
 bool monitor_cdu_is_well(const CduReading *cdu) {
@@ -136,16 +140,18 @@ static void watch_equipment(Monitor *monitor, Part part) {
     if (part.kind == PART_CDU) {
         const CduReading cdu = monitor_cdu(monitor, part);
         if (cdu.flow_share < LOW_FLOW)
-            fire_on(monitor, (Rule){"CoolantFlowLow", true}, part,
+            fire_on(monitor, (Rule){.name = "CoolantFlowLow", .critical = true}, part,
                     label_format("the flow is %.0f%% of its set point", 100 * cdu.flow_share));
         if (cdu.supply_c > cdu.wanted_c + WARM_K)
-            fire_on(monitor, (Rule){"CoolantWarm", true}, part, label_format("the supply is at %.1f C", cdu.supply_c));
+            fire_on(monitor, (Rule){.name = "CoolantWarm", .critical = true}, part,
+                    label_format("the supply is at %.1f C", cdu.supply_c));
     } else if (part.kind == PART_FEED || part.kind == PART_BUSWAY) {
         const CircuitReading circuit = monitor_circuit(monitor, part);
         if (circuit.tripped)
-            fire_on(monitor, (Rule){"BreakerOpen", true}, part, label_format("the breaker has tripped"));
+            fire_on(monitor, (Rule){.name = "BreakerOpen", .critical = true}, part,
+                    label_format("the breaker has tripped"));
         else if (circuit.live && circuit.load_w > circuit.rating_w)
-            fire_on(monitor, (Rule){"BreakerOverload", true}, part,
+            fire_on(monitor, (Rule){.name = "BreakerOverload", .critical = true}, part,
                     label_format("the load is %.0f%% of its rating", 100 * circuit.load_w / circuit.rating_w));
     }
 }
@@ -156,13 +162,14 @@ void rules_evaluate(Monitor *monitor) {
         watch_job(monitor, &job->view);
     LIST_EACH (pool, cluster->pools) {
         for (uint32_t rack = 0; rack < pool_racks(pool); rack++)
-            watch_rack(monitor, (Part){pool->index, PART_RACK, rack});
+            watch_rack(monitor, (Part){.pool = pool->index, .kind = PART_RACK, .index = rack});
         watch_planes(monitor, pool);
     }
     LIST_EACH (part, monitor->alarmed)
         watch_part(monitor, *part);
     for (uint32_t index = 0; index < cluster->equipment.count; index++)
-        watch_equipment(monitor, (Part){cluster->site.index, cluster->equipment.items[index].kind, index});
+        watch_equipment(
+            monitor, (Part){.pool = cluster->site.index, .kind = cluster->equipment.items[index].kind, .index = index});
     size_t kept = 0;
     LIST_EACH (at, monitor->firing)
         if (monitor->alerts.items[*at].until > monitor_now(monitor) + monitor_delay(monitor))

@@ -1,5 +1,6 @@
 /* What GPUs, trays and the facility's equipment say of themselves when they are asked. */
 #include "models/telemetry/monitor/monitor_state.h"
+#include "sim/base/hash.h"
 
 /* Assumed: how far a GPU's own sensors are off, at most. */
 #define SENSOR_OFFSET_K 1.5
@@ -10,16 +11,17 @@ static const char other_firmware[] = "1.4.0";
 
 /* From -1 to 1, and fixed by the seed and the two keys. */
 static double scatter(const Monitor *monitor, uint64_t part, uint64_t key) {
-    return (double)(random_mix(random_mix(monitor->telemetry->seed, part), key) >> 11) * 0x1p-52 - 1;
+    return (double)(hash_mix(hash_mix(monitor->telemetry->seed, part), key) >> 11) * 0x1p-52 - 1;
 }
 
 /* A host outlives the GPUs that heat turns off, and a reset of them. */
 static bool host_is_up(const Monitor *monitor, Part tray) {
-    const GpuRange gpus = kin_gpus(monitor->cluster, tray);
-    for (Part gpu = {tray.pool, PART_GPU, gpus.first}; gpu.index < gpus.first + gpus.count; gpu.index++)
+    const GpuRange gpus = part_tree_gpus(monitor->cluster, tray);
+    for (Part gpu = {.pool = tray.pool, .kind = PART_GPU, .index = gpus.first}; gpu.index < gpus.first + gpus.count;
+         gpu.index++)
         if (monitor_health(monitor, gpu) > 0)
             return true;
-    const Part first = {tray.pool, PART_GPU, gpus.first};
+    const Part first = {.pool = tray.pool, .kind = PART_GPU, .index = gpus.first};
     const GpuReading reading = facility_read_gpu(monitor->telemetry->facility, first);
     return !reading.unpowered && !(monitor_service(monitor, tray) & (SERVICE_BUSY | SERVICE_DISABLED)) &&
            (reading.overheated || monitor_service(monitor, first) & SERVICE_BUSY);
@@ -30,47 +32,48 @@ GpuView monitor_gpu(const Monitor *monitor, Part gpu) {
     const GpuNote *note = &monitor->gpus[number];
     const GpuReading reading = facility_read_gpu(monitor->telemetry->facility, gpu);
     if (monitor_health(monitor, gpu) == 0)
-        return (GpuView){host_is_up(monitor, kin_parent(monitor->cluster, gpu)),
-                         false,
-                         NAN,
-                         NAN,
-                         NAN,
-                         reading.least_w,
-                         reading.most_w,
-                         NAN,
-                         NAN,
-                         NAN,
+        return (GpuView){.host_up = host_is_up(monitor, part_tree_parent(monitor->cluster, gpu)),
+                         .present = false,
+                         .temperature_c = NAN,
+                         .power_w = NAN,
+                         .limit_w = NAN,
+                         .least_w = reading.least_w,
+                         .most_w = reading.most_w,
+                         .clock_hz = NAN,
+                         .full_clock_hz = NAN,
+                         .utilisation = NAN,
                          .job = note->job,
-                         note->rank,
+                         .rank = note->rank,
                          .xid = note->xid};
     const GpuClock *clock = &monitor_pool(monitor, gpu)->clocks.gpus[gpu.index];
     const JobPhase phase = note->job == NO_INDEX ? PHASE_ABSENT : monitor->jobs.items[note->job].view.phase;
     const bool behind = phase == PHASE_BLOCKED && monitor_is_marked(monitor, PART_STUCK, number),
                busy = (phase == PHASE_STEPPING || phase == PHASE_BLOCKED) && !behind;
-    return (GpuView){true,
-                     true,
-                     reading.junction_c + SENSOR_OFFSET_K * scatter(monitor, number, 0),
-                     reading.power_w * (1 + POWER_NOISE * scatter(monitor, number, (uint64_t)monitor_now(monitor) + 1)),
-                     reading.limit_w,
-                     reading.least_w,
-                     reading.most_w,
-                     clock->actual * monitor->clock_hz,
-                     monitor->clock_hz,
-                     busy,
-                     (busy ? 0U : CLOCK_IDLE) | (clock->capped < 1 ? CLOCK_POWER_CAP : 0U) |
-                         (clock->actual < clock->capped ? CLOCK_THERMAL : 0U),
-                     note->job,
-                     note->rank,
-                     behind,
-                     note->xid,
-                     monitor_is_marked(monitor, PART_RECIPE, number)         ? REGISTRATION_REFUSED
-                     : monitor_is_marked(monitor, PART_UNREGISTERED, number) ? REGISTRATION_UNANSWERED
-                                                                             : REGISTERED};
+    return (GpuView){.host_up = true,
+                     .present = true,
+                     .temperature_c = reading.junction_c + SENSOR_OFFSET_K * scatter(monitor, number, 0),
+                     .power_w = reading.power_w *
+                                (1 + POWER_NOISE * scatter(monitor, number, (uint64_t)monitor_now(monitor) + 1)),
+                     .limit_w = reading.limit_w,
+                     .least_w = reading.least_w,
+                     .most_w = reading.most_w,
+                     .clock_hz = clock->actual * monitor->clock_hz,
+                     .full_clock_hz = monitor->clock_hz,
+                     .utilisation = busy,
+                     .clock_reasons = (busy ? 0U : CLOCK_IDLE) | (clock->capped < 1 ? CLOCK_POWER_CAP : 0U) |
+                                      (clock->actual < clock->capped ? CLOCK_THERMAL : 0U),
+                     .job = note->job,
+                     .rank = note->rank,
+                     .behind = behind,
+                     .xid = note->xid,
+                     .registration = monitor_is_marked(monitor, PART_RECIPE, number)         ? REGISTRATION_REFUSED
+                                     : monitor_is_marked(monitor, PART_UNREGISTERED, number) ? REGISTRATION_UNANSWERED
+                                                                                             : REGISTERED};
 }
 
 /* As on a GB200 tray, where each CPU has a pair. */
 Label monitor_bus_id(const Monitor *monitor, Part gpu) {
-    const uint32_t position = pool_rail_of(monitor_pool(monitor, gpu), (GpuId){gpu.index});
+    const uint32_t position = pool_rail_of(monitor_pool(monitor, gpu), (GpuId){.index = gpu.index});
     return label_format("%04X:01:00", position / 2 * 0x10 + 8 + position % 2);
 }
 
@@ -84,7 +87,7 @@ double monitor_score(const Monitor *monitor, Part gpu) {
 
 static const char *complain(const Monitor *monitor, Part gpu) {
     const Fabric *fabric = monitor->fabrics[gpu.pool];
-    const Reach reach = fabric_reach(fabric, (GpuId){gpu.index});
+    const Reach reach = fabric_reach(fabric, (GpuId){.index = gpu.index});
     return monitor_health(monitor, gpu) == 0 ? "gres/gpu count too low"
            : reach == REACH_NONE             ? "NHC: no NVLink is active"
            : reach == REACH_DOMAIN           ? "NHC: no RDMA port is active"
@@ -92,12 +95,14 @@ static const char *complain(const Monitor *monitor, Part gpu) {
 }
 
 TrayView monitor_tray(const Monitor *monitor, Part tray) {
-    const GpuRange gpus = kin_gpus(monitor->cluster, tray);
-    TrayView view = {host_is_up(monitor, tray),
-                     monitor_is_marked(monitor, PART_TRAY_LEAK, monitor_number(monitor, tray)), monitor_recipe,
+    const GpuRange gpus = part_tree_gpus(monitor->cluster, tray);
+    TrayView view = {.host_up = host_is_up(monitor, tray),
+                     .wet = monitor_is_marked(monitor, PART_TRAY_LEAK, monitor_number(monitor, tray)),
+                     .firmware = monitor_recipe,
                      .job = NO_INDEX};
     view.complaint = view.host_up ? NULL : "Not responding";
-    for (Part gpu = {tray.pool, PART_GPU, gpus.first}; gpu.index < gpus.first + gpus.count; gpu.index++) {
+    for (Part gpu = {.pool = tray.pool, .kind = PART_GPU, .index = gpus.first}; gpu.index < gpus.first + gpus.count;
+         gpu.index++) {
         const uint32_t number = monitor_number(monitor, gpu);
         view.firmware = monitor_is_marked(monitor, PART_RECIPE, number) ? other_firmware : view.firmware;
         view.complaint = view.complaint ? view.complaint : complain(monitor, gpu);
@@ -107,7 +112,7 @@ TrayView monitor_tray(const Monitor *monitor, Part tray) {
 }
 
 bool monitor_answers(const Monitor *monitor, Part part) {
-    const Part parent = kin_parent(monitor->cluster, part);
+    const Part parent = part_tree_parent(monitor->cluster, part);
     return monitor_health(monitor, part) > 0 && (parent.kind != PART_PLANE || monitor_health(monitor, parent) > 0);
 }
 

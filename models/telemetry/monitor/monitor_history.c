@@ -30,7 +30,7 @@ static void sample_equipment(const Monitor *monitor, Frame *frame) {
     const Cluster *cluster = monitor->cluster;
     frame->site[TREND_COOLANT] = frame->site[TREND_FLOW] = NAN;
     for (uint32_t index = 0; index < cluster->equipment.count; index++) {
-        const Part part = {cluster->site.index, cluster->equipment.items[index].kind, index};
+        const Part part = {.pool = cluster->site.index, .kind = cluster->equipment.items[index].kind, .index = index};
         if (part.kind == PART_FEED)
             frame->equipment[index][0] = (float)monitor_circuit(monitor, part).load_w;
         if (part.kind != PART_CDU)
@@ -66,12 +66,12 @@ void history_sample(Monitor *monitor) {
     frame->time = monitor_now(monitor);
     GpuSample *sample = frame->gpus;
     LIST_EACH (pool, cluster->pools)
-        for (Part gpu = {pool->index, PART_GPU, 0}; gpu.index < pool_gpus(pool); gpu.index++) {
+        for (Part gpu = {.pool = pool->index, .kind = PART_GPU, .index = 0}; gpu.index < pool_gpus(pool); gpu.index++) {
             const GpuView view = monitor_gpu(monitor, gpu);
-            *sample++ = view.present ? (GpuSample){{to_grains(view.power_w, TREND_POWER),
-                                                    to_grains(view.temperature_c, TREND_TEMPERATURE),
-                                                    to_grains(view.clock_hz, TREND_CLOCK)}}
-                                     : (GpuSample){{0}};
+            *sample++ = view.present ? (GpuSample){.values = {to_grains(view.power_w, TREND_POWER),
+                                                              to_grains(view.temperature_c, TREND_TEMPERATURE),
+                                                              to_grains(view.clock_hz, TREND_CLOCK)}}
+                                     : (GpuSample){.values = {0}};
         }
     frame->site[TREND_POWER] = monitor_site(monitor).meter_w;
     frame->site[TREND_TEMPERATURE] = combine(frame->gpus, cluster->gpus, TREND_TEMPERATURE);
@@ -89,8 +89,10 @@ static double value_in(const Monitor *monitor, const Frame *frame, Trend trend, 
         return frame->site[trend];
     if (part->kind > PART_GPU)
         return frame->equipment[part->index][trend == TREND_FLOW];
-    const GpuRange gpus = kin_gpus(monitor->cluster, *part);
-    return combine(frame->gpus + monitor_number(monitor, (Part){part->pool, PART_GPU, gpus.first}), gpus.count, trend);
+    const GpuRange gpus = part_tree_gpus(monitor->cluster, *part);
+    return combine(frame->gpus +
+                       monitor_number(monitor, (Part){.pool = part->pool, .kind = PART_GPU, .index = gpus.first}),
+                   gpus.count, trend);
 }
 
 bool monitor_trend(const Monitor *monitor, Trend trend, const Part *part, TrendLine *line) {

@@ -3,6 +3,7 @@
  * The lines follow those of NCCL, PyTorch and Megatron-LM. As in a real log, the ranks that complain are mostly
  * victims. */
 #include "models/telemetry/monitor/monitor_state.h"
+#include "sim/base/hash.h"
 
 #define SERVING_LOG_S 60.0
 
@@ -19,24 +20,24 @@ const JobView *monitor_job(const Monitor *monitor, uint32_t index) {
 }
 
 static Part gpu_of(const JobNote *job, size_t rank) {
-    return (Part){job->view.pool, PART_GPU, job->ranks.items[rank].index};
+    return (Part){.pool = job->view.pool, .kind = PART_GPU, .index = job->ranks.items[rank].index};
 }
 
 static Label host_of(const Monitor *monitor, const JobNote *job, size_t rank) {
-    return cluster_part_name(monitor->cluster, kin_parent(monitor->cluster, gpu_of(job, rank)));
+    return cluster_part_name(monitor->cluster, part_tree_parent(monitor->cluster, gpu_of(job, rank)));
 }
 
 static void seat_ranks(Monitor *monitor, uint32_t index, const GpuId *ranks, size_t count) {
     JobNote *job = &monitor->jobs.items[index];
     for (size_t rank = 0; rank < job->ranks.count; rank++) {
         GpuNote *gpu = &monitor->gpus[monitor_number(monitor, gpu_of(job, rank))];
-        *gpu = gpu->job == index ? (GpuNote){NO_INDEX, NO_INDEX, gpu->xid} : *gpu;
+        *gpu = gpu->job == index ? (GpuNote){.job = NO_INDEX, .rank = NO_INDEX, .xid = gpu->xid} : *gpu;
     }
     job->ranks.count = 0;
     for (uint32_t rank = 0; rank < count; rank++) {
         LIST_PUSH(job->ranks, ranks[rank]);
         GpuNote *gpu = &monitor->gpus[monitor_number(monitor, gpu_of(job, rank))];
-        *gpu = (GpuNote){index, rank, gpu->xid};
+        *gpu = (GpuNote){.job = index, .rank = rank, .xid = gpu->xid};
     }
 }
 
@@ -45,8 +46,8 @@ static size_t any_rank(const Monitor *monitor, const JobNote *job, const Part *w
     size_t chosen = SIZE_MAX, seen = 0;
     for (size_t rank = 0; rank < job->ranks.count; rank++)
         if (monitor_health(monitor, gpu_of(job, rank)) > 0 &&
-            (!within || kin_holds(monitor->cluster, *within, gpu_of(job, rank))) &&
-            random_mix(random_mix(monitor->telemetry->seed + draw, (uint64_t)monitor_now(monitor)), rank) % ++seen == 0)
+            (!within || part_tree_holds(monitor->cluster, *within, gpu_of(job, rank))) &&
+            hash_mix(hash_mix(monitor->telemetry->seed + draw, (uint64_t)monitor_now(monitor)), rank) % ++seen == 0)
             chosen = rank;
     return chosen;
 }
@@ -68,8 +69,9 @@ static void log_blocking(Monitor *monitor, uint32_t index) {
     if (job->blocker.before == 0 || lost.kind > PART_NVSWITCH_UPLINK)
         return;
     const Pool *pool = monitor_pool(monitor, lost);
-    const GpuId near = {kin_gpus(monitor->cluster, kin_ancestor(monitor->cluster, lost, PART_TRAY)).first};
-    complain(monitor, index, &(Part){lost.pool, PART_DOMAIN, pool_domain_of(pool, near)},
+    const GpuId near = {
+        .index = part_tree_gpus(monitor->cluster, part_tree_ancestor(monitor->cluster, lost, PART_TRAY)).first};
+    complain(monitor, index, &(Part){.pool = lost.pool, .kind = PART_DOMAIN, .index = pool_domain_of(pool, near)},
              lost.kind == PART_GPU ? "CUDA error: unspecified launch failure"
                                    : "CUDA error: uncorrectable NVLink error detected during the execution");
 }
@@ -79,7 +81,7 @@ static void log_failure(Monitor *monitor, uint32_t index) {
     const Part lost = job->blocker.part;
     if (job->blocker.before > 0 && lost.kind >= PART_PORT) {
         const size_t near = lost.kind == PART_PORT
-                                ? monitor->gpus[monitor_number(monitor, kin_parent(monitor->cluster, lost))].rank
+                                ? monitor->gpus[monitor_number(monitor, part_tree_parent(monitor->cluster, lost))].rank
                                 : any_rank(monitor, job, NULL, RANKS_THAT_COMPLAIN);
         if (near < job->ranks.count)
             complain(monitor, index, NULL,
@@ -153,7 +155,7 @@ const ReplicaView *monitor_replicas(const Monitor *monitor, uint32_t index, size
 }
 
 uint32_t monitor_tray_of_rank(const Monitor *monitor, uint32_t index, uint32_t rank) {
-    return monitor_number(monitor, kin_parent(monitor->cluster, gpu_of(&monitor->jobs.items[index], rank)));
+    return monitor_number(monitor, part_tree_parent(monitor->cluster, gpu_of(&monitor->jobs.items[index], rank)));
 }
 
 static void log_serving(Monitor *monitor, uint32_t index) {

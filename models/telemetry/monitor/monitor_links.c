@@ -10,28 +10,33 @@ static Part leaf_of(const Monitor *monitor, Part port) {
     const Wiring *wiring = &monitor->fabrics[port.pool]->wiring;
     const Pool *pool = monitor_pool(monitor, port);
     const uint32_t planes = pool->parts[PART_PORT].per_parent;
-    return (Part){
-        port.pool, PART_LEAF,
-        parts_child(pool, PART_LEAF, port.index % planes, wiring_leaf_of(wiring, (GpuId){port.index / planes}))};
+    return (Part){.pool = port.pool,
+                  .kind = PART_LEAF,
+                  .index = parts_child(pool, PART_LEAF, port.index % planes,
+                                       wiring_leaf_of(wiring, (GpuId){.index = port.index / planes}))};
 }
 
 static Part switch_tray_of(const Monitor *monitor, Part nvlink) {
     const Pool *pool = monitor_pool(monitor, nvlink);
     const uint32_t switches = pool->platform->nvswitches;
-    return (Part){nvlink.pool, PART_NVSWITCH,
-                  kin_ancestor(monitor->cluster, nvlink, pool->parts[PART_NVSWITCH].parent).index * switches +
+    return (Part){.pool = nvlink.pool,
+                  .kind = PART_NVSWITCH,
+                  .index =
+                      part_tree_ancestor(monitor->cluster, nvlink, pool->parts[PART_NVSWITCH].parent).index * switches +
                       nvlink.index % pool->platform->nvlinks_per_gpu % switches};
 }
 
 static Part far_end_of(const Monitor *monitor, Part uplink, Part plane) {
     const Wiring *wiring = &monitor->fabrics[uplink.pool]->wiring;
     const PartFamily *parts = monitor_pool(monitor, uplink)->parts;
-    const Part near = kin_parent(monitor->cluster, uplink);
+    const Part near = part_tree_parent(monitor->cluster, uplink);
     const PartKind kind = near.kind == PART_LEAF ? PART_SPINE : PART_CORE;
-    return (Part){uplink.pool, kind,
-                  plane.index * parts[kind].per_parent + (kind == PART_SPINE ? wiring_spine_of : wiring_core_of)(
-                                                             wiring, near.index % parts[near.kind].per_parent,
-                                                             uplink.index % parts[uplink.kind].per_parent)};
+    return (Part){.pool = uplink.pool,
+                  .kind = kind,
+                  .index = plane.index * parts[kind].per_parent +
+                           (kind == PART_SPINE ? wiring_spine_of
+                                               : wiring_core_of)(wiring, near.index % parts[near.kind].per_parent,
+                                                                 uplink.index % parts[uplink.kind].per_parent)};
 }
 
 /* The link itself, and whatever it depends on. */
@@ -40,9 +45,9 @@ static size_t list_ends(const Monitor *monitor, Part link, Part *ends) {
     ends[count++] = link;
     ends[count++] = link.kind == PART_NVLINK ? switch_tray_of(monitor, link)
                     : link.kind == PART_PORT ? leaf_of(monitor, link)
-                                             : kin_parent(monitor->cluster, link);
+                                             : part_tree_parent(monitor->cluster, link);
     if (link.kind >= PART_PORT)
-        ends[count++] = kin_parent(monitor->cluster, ends[1]);
+        ends[count++] = part_tree_parent(monitor->cluster, ends[1]);
     if (link.kind > PART_PORT)
         ends[count++] = far_end_of(monitor, link, ends[2]);
     return count;
@@ -57,8 +62,8 @@ LinkView monitor_link(const Monitor *monitor, Part link) {
     const Telemetry *telemetry = monitor->telemetry;
     const TimeNs now = monitor_now(monitor);
     const bool of_gpu = link.kind == PART_NVLINK || link.kind == PART_PORT;
-    LinkView view = {!of_gpu || monitor_health(monitor, kin_parent(monitor->cluster, link)) > 0,
-                     fabric_cable_Bps(monitor->fabrics[link.pool], link.kind)};
+    LinkView view = {.up = !of_gpu || monitor_health(monitor, part_tree_parent(monitor->cluster, link)) > 0,
+                     .rate_Bps = fabric_cable_Bps(monitor->fabrics[link.pool], link.kind)};
     if (link.kind >= PART_PORT && !is_wired(monitor, link))
         return (LinkView){0};
     Part ends[MOST_ENDS];
@@ -76,13 +81,16 @@ static void tally_link(const Monitor *monitor, Part link, LinkTally *tally) {
     if (link.kind >= PART_PORT && !is_wired(monitor, link))
         return;
     const LinkView view = monitor_link(monitor, link);
-    *tally = (LinkTally){tally->up + view.up, tally->count + 1, tally->downs + view.downs, tally->errors + view.errors};
+    *tally = (LinkTally){.up = tally->up + view.up,
+                         .count = tally->count + 1,
+                         .downs = tally->downs + view.downs,
+                         .errors = tally->errors + view.errors};
 }
 
 static LinkTally tally_ports(const Monitor *monitor, Part leaf_or_plane) {
     const Pool *pool = monitor_pool(monitor, leaf_or_plane);
     const Wiring *wiring = &monitor->fabrics[pool->index]->wiring;
-    const uint32_t plane = kin_ancestor(monitor->cluster, leaf_or_plane, PART_PLANE).index,
+    const uint32_t plane = part_tree_ancestor(monitor->cluster, leaf_or_plane, PART_PLANE).index,
                    leaf = leaf_or_plane.index % pool->parts[PART_LEAF].per_parent,
                    span = wiring->trays_per_leaf * wiring->rails;
     const bool whole = leaf_or_plane.kind == PART_PLANE;
@@ -92,8 +100,9 @@ static LinkTally tally_ports(const Monitor *monitor, Part leaf_or_plane) {
     LinkTally tally = {0};
     for (uint32_t gpu = whole ? 0 : first + leaf % wiring->rails; gpu < end; gpu += whole ? 1 : wiring->rails)
         tally_link(monitor,
-                   (Part){pool->index, PART_PORT,
-                          parts_child(pool, PART_PORT, parts_index_of(pool, wiring, PART_GPU, gpu), plane)},
+                   (Part){.pool = pool->index,
+                          .kind = PART_PORT,
+                          .index = parts_child(pool, PART_PORT, parts_index_of(pool, wiring, PART_GPU, gpu), plane)},
                    &tally);
     return tally;
 }
@@ -103,10 +112,11 @@ LinkTally monitor_links(const Monitor *monitor, Part part, PartKind kind) {
         return tally_ports(monitor, part);
     const PartFamily *parts = monitor_pool(monitor, part)->parts;
     const bool of_switch = kind == PART_NVLINK && part.kind == PART_NVSWITCH;
-    const Part holder = of_switch ? kin_parent(monitor->cluster, part) : part;
+    const Part holder = of_switch ? part_tree_parent(monitor->cluster, part) : part;
     const uint32_t each = parts[kind].count / parts[holder.kind].count;
     LinkTally tally = {0};
-    for (Part link = {part.pool, kind, holder.index * each}; link.index < (holder.index + 1) * each; link.index++)
+    for (Part link = {.pool = part.pool, .kind = kind, .index = holder.index * each};
+         link.index < (holder.index + 1) * each; link.index++)
         if (!of_switch || part_equal(switch_tray_of(monitor, link), part))
             tally_link(monitor, link, &tally);
     return tally;
@@ -116,8 +126,9 @@ Socket monitor_socket(const Monitor *monitor, Part port, bool heard) {
     const Wiring *wiring = &monitor->fabrics[port.pool]->wiring;
     if (heard && record_at(monitor->telemetry, port, monitor_now(monitor))->clean)
         port = faults_swapped_with(monitor->cluster, port);
-    return (Socket){leaf_of(monitor, port),
-                    wiring_gpu_position(wiring, (GpuId){kin_parent(monitor->cluster, port).index}) / wiring->rails %
-                            wiring->trays_per_leaf +
+    return (Socket){.leaf = leaf_of(monitor, port),
+                    .port =
+                        wiring_gpu_position(wiring, (GpuId){.index = part_tree_parent(monitor->cluster, port).index}) /
+                            wiring->rails % wiring->trays_per_leaf +
                         1};
 }

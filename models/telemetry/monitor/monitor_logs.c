@@ -3,6 +3,7 @@
  * Xid numbers and shapes are those of NVIDIA's Xid catalogue, without the register words. When an NVLink is lost its
  * own GPU logs 149, and the others of its job in the domain log 145 (github.com/marin-community/marin/issues/9086). */
 #include "models/telemetry/monitor/monitor_state.h"
+#include "sim/base/hash.h"
 
 #include <string.h>
 
@@ -31,15 +32,15 @@ static void log_xid(Monitor *monitor, Part gpu, uint32_t xid, const char *text) 
     enum { RECOVERY_ACTION = 154 };
     if (xid != RECOVERY_ACTION)
         monitor->gpus[monitor_number(monitor, gpu)].xid = xid;
-    monitor->last_xids[monitor_number(monitor, kin_ancestor(monitor->cluster, gpu, PART_RACK))] =
+    monitor->last_xids[monitor_number(monitor, part_tree_ancestor(monitor->cluster, gpu, PART_RACK))] =
         monitor_now(monitor) + 1;
-    logs_add(monitor, (LogLine){.source = LOG_KERNEL, gpu}, "NVRM: Xid (PCI:%s): %u, %s",
+    logs_add(monitor, (LogLine){.source = LOG_KERNEL, .part = gpu}, "NVRM: Xid (PCI:%s): %u, %s",
              monitor_bus_id(monitor, gpu).text, xid, text);
 }
 
 static void log_gpu(Monitor *monitor, const Record *record) {
-    const Part gpu = record->part, tray = kin_parent(monitor->cluster, gpu);
-    const bool leads = kin_gpus(monitor->cluster, tray).first == gpu.index;
+    const Part gpu = record->part, tray = part_tree_parent(monitor->cluster, gpu);
+    const bool leads = part_tree_gpus(monitor->cluster, tray).first == gpu.index;
     if (record->before == 0)
         monitor->gpus[monitor_number(monitor, gpu)].xid = 0;
     if (record->after > 0 || record->planned)
@@ -47,12 +48,13 @@ static void log_gpu(Monitor *monitor, const Record *record) {
     const GpuReading reading = facility_read_gpu(monitor->telemetry->facility, gpu);
     if (!monitor_gpu(monitor, gpu).host_up) {
         if (leads)
-            logs_add(monitor, (LogLine){.source = LOG_FACILITY, tray}, "BMC: %s",
+            logs_add(monitor, (LogLine){.source = LOG_FACILITY, .part = tray}, "BMC: %s",
                      reading.unpowered ? "the host's power is off" : "the host's watchdog has expired");
         return;
     }
     if (reading.overheated && leads)
-        logs_add(monitor, (LogLine){.source = LOG_FACILITY, tray}, "BMC: GPU temperature is above the shutdown limit");
+        logs_add(monitor, (LogLine){.source = LOG_FACILITY, .part = tray},
+                 "BMC: GPU temperature is above the shutdown limit");
     log_xid(monitor, gpu, 79, "GPU has fallen off the bus.");
     log_xid(monitor, gpu, 154, "GPU recovery action changed from 0x0 (None) to 0x2 (Node Reboot Required)");
 }
@@ -62,20 +64,21 @@ static bool loses_link(const Monitor *monitor, Part lost, Part gpu, uint32_t lin
     return lost.kind == PART_NVLINK
                ? lost.index == gpu.index * platform->nvlinks_per_gpu + link
                : lost.kind == PART_NVSWITCH && link % platform->nvswitches == lost.index % platform->nvswitches &&
-                     kin_holds(monitor->cluster, kin_parent(monitor->cluster, lost), gpu);
+                     part_tree_holds(monitor->cluster, part_tree_parent(monitor->cluster, lost), gpu);
 }
 
 /* Of an NVLink, a switch tray or one of its optics. */
 static void log_nvlink_loss(Monitor *monitor, Part lost) {
     const Pool *pool = monitor_pool(monitor, lost);
-    const GpuRange near = kin_gpus(monitor->cluster, kin_ancestor(monitor->cluster, lost, PART_TRAY)),
-                   domain = pool->domains.items[pool_domain_of(pool, (GpuId){near.first})];
+    const GpuRange near = part_tree_gpus(monitor->cluster, part_tree_ancestor(monitor->cluster, lost, PART_TRAY)),
+                   domain = pool->domains.items[pool_domain_of(pool, (GpuId){.index = near.first})];
     const uint32_t links = pool->platform->nvlinks_per_gpu,
                    job = lost.kind == PART_NVLINK
-                             ? monitor->gpus[monitor_number(monitor, kin_parent(monitor->cluster, lost))].job
+                             ? monitor->gpus[monitor_number(monitor, part_tree_parent(monitor->cluster, lost))].job
                              : NO_INDEX;
     REQUIRE(links > 0); /* or there would be none to lose */
-    for (Part gpu = {lost.pool, PART_GPU, domain.first}; gpu.index < domain.first + domain.count; gpu.index++) {
+    for (Part gpu = {.pool = lost.pool, .kind = PART_GPU, .index = domain.first};
+         gpu.index < domain.first + domain.count; gpu.index++) {
         const uint32_t holder = monitor->gpus[monitor_number(monitor, gpu)].job;
         bool own = false;
         for (uint32_t link = 0; link < links && monitor_health(monitor, gpu) > 0; link++)
@@ -83,7 +86,7 @@ static void log_nvlink_loss(Monitor *monitor, Part lost) {
                 log_xid(monitor, gpu, 149, label_format("NETIR_LINK_EVT Fatal XC0 i0 Link %02u", link).text);
                 own = true;
             }
-        const uint64_t felt_on = random_mix(monitor->telemetry->seed + gpu.index, (uint64_t)monitor_now(monitor));
+        const uint64_t felt_on = hash_mix(monitor->telemetry->seed + gpu.index, (uint64_t)monitor_now(monitor));
         if (!own && holder != NO_INDEX && (lost.kind != PART_NVLINK || holder == job) &&
             monitor_health(monitor, gpu) > 0)
             log_xid(monitor, gpu, 145,
@@ -92,18 +95,18 @@ static void log_nvlink_loss(Monitor *monitor, Part lost) {
 }
 
 static void log_port(Monitor *monitor, const Record *record) {
-    const Part gpu = kin_parent(monitor->cluster, record->part);
+    const Part gpu = part_tree_parent(monitor->cluster, record->part);
     const Pool *pool = monitor_pool(monitor, gpu);
     const uint32_t planes = pool->parts[PART_PORT].per_parent;
     if (record->after == 0 || record->before == 0)
-        logs_add(monitor, (LogLine){.source = LOG_KERNEL, gpu}, "mlx5_core mlx5_%u: Link %s",
-                 pool_rail_of(pool, (GpuId){gpu.index}) * planes + record->part.index % planes,
+        logs_add(monitor, (LogLine){.source = LOG_KERNEL, .part = gpu}, "mlx5_core mlx5_%u: Link %s",
+                 pool_rail_of(pool, (GpuId){.index = gpu.index}) * planes + record->part.index % planes,
                  record->after == 0 ? "down" : "up");
 }
 
 static void log_mark(Monitor *monitor, Part gpu, const char *line) {
-    logs_add(monitor, (LogLine){.source = LOG_KERNEL, gpu}, "NVRM: GPU %s.0: %s", monitor_bus_id(monitor, gpu).text,
-             line + strlen("NVRM: "));
+    logs_add(monitor, (LogLine){.source = LOG_KERNEL, .part = gpu}, "NVRM: GPU %s.0: %s",
+             monitor_bus_id(monitor, gpu).text, line + strlen("NVRM: "));
 }
 
 void logs_follow(Monitor *monitor, const Record *record) {
@@ -118,13 +121,13 @@ void logs_follow(Monitor *monitor, const Record *record) {
     if (part.kind == PART_PORT)
         log_port(monitor, record);
     if (part.kind == PART_NVLINK && record->after > 0 && record->after < 1)
-        log_xid(monitor, kin_parent(monitor->cluster, part), 149,
+        log_xid(monitor, part_tree_parent(monitor->cluster, part), 149,
                 label_format("NETIR_BER_EVENT Nonfatal XC0 i0 Link %02u",
                              part.index % monitor_pool(monitor, part)->platform->nvlinks_per_gpu)
                     .text);
     else if (part.kind > PART_PLATE)
         log_mark(monitor, cluster_numbered_part(monitor->cluster, PART_GPU, part.index), line.text);
     else if (part.kind != PART_NVLINK)
-        logs_add(monitor, (LogLine){.source = part.kind < PART_UTILITY ? LOG_SWITCH : LOG_FACILITY, part}, "%s",
+        logs_add(monitor, (LogLine){.source = part.kind < PART_UTILITY ? LOG_SWITCH : LOG_FACILITY, .part = part}, "%s",
                  line.text);
 }

@@ -1,6 +1,6 @@
 #include "models/workload/serving/balance.h"
 
-#include "sim/roots.h"
+#include "sim/base/roots.h"
 
 typedef struct {
     const Serving *serving;
@@ -12,8 +12,9 @@ typedef struct {
 } Problem;
 
 static Batch decoding(const Problem *problem, double sequences) {
-    return (Batch){sequences,
-                   sequences * iteration_cache_bytes(&problem->decode, problem->mean.input + problem->mean.output / 2)};
+    return (Batch){.sequences = sequences,
+                   .cache_bytes = sequences * iteration_cache_bytes(&problem->decode,
+                                                                    problem->mean.input + problem->mean.output / 2)};
 }
 
 /* All the passes that take some prompts in, side by side, on top of a batch. */
@@ -34,16 +35,19 @@ static Balance together(const Problem *problem, double sequences) {
                  pass_s = iteration_price(&problem->decode, problem->speeds, &batch).time_s,
                  first_s = prefill_s(problem, &problem->decode, problem->speeds, batch, prompts),
                  itl_s = pass_s + fmax(0, sequences - 1) * (first_s - passes * pass_s) / prompts / mean.output;
-    return (Balance){first_s + (sequences > 1 ? pass_s / 2 : 0), itl_s,
-                     problem->replicas * sequences / (first_s + (mean.output - 1) * itl_s),
-                     problem->replicas * sequences};
+    return (Balance){.ttft_s = first_s + (sequences > 1 ? pass_s / 2 : 0),
+                     .itl_s = itl_s,
+                     .requests_per_s = problem->replicas * sequences / (first_s + (mean.output - 1) * itl_s),
+                     .running = problem->replicas * sequences};
 }
 
 static Balance apart(const Problem *problem, double sequences) {
     const Batch batch = decoding(problem, fmax(1, sequences));
     const double itl_s = iteration_price(&problem->decode, problem->speeds, &batch).time_s;
-    return (Balance){0, itl_s, problem->replicas * sequences / (fmax(1, problem->mean.output - 1) * itl_s),
-                     problem->replicas * sequences};
+    return (Balance){.ttft_s = 0,
+                     .itl_s = itl_s,
+                     .requests_per_s = problem->replicas * sequences / (fmax(1, problem->mean.output - 1) * itl_s),
+                     .running = problem->replicas * sequences};
 }
 
 static Balance at(const Problem *problem, double sequences) {
@@ -80,14 +84,14 @@ double balance_slots(const Serving *serving) {
 
 Balance balance_find(const Serving *serving, const Speed *speeds, double users) {
     const Demand *demand = &serving->demand;
-    Problem problem = {serving,
-                       speeds,
-                       iteration_create(serving, DUTY_DECODE),
-                       demand->mean,
-                       serving->shapes[DUTY_DECODE].replicas,
-                       users,
-                       serving->engine->frontend_s + demand->mean_think_s,
-                       INFINITY};
+    Problem problem = {.serving = serving,
+                       .speeds = speeds,
+                       .decode = iteration_create(serving, DUTY_DECODE),
+                       .mean = demand->mean,
+                       .replicas = serving->shapes[DUTY_DECODE].replicas,
+                       .users = users,
+                       .away_s = serving->engine->frontend_s + demand->mean_think_s,
+                       .most_per_s = INFINITY};
     problem.mean.reused *= serving->prefix_cache;
     if (serving_is_split(serving))
         add_prefill(&problem);

@@ -79,18 +79,18 @@ static bool check_keys(Document *document, const cJSON *section, const Demand *d
     static const struct {
         const char *key;
         unsigned sources;
-    } keys[] = {{"input_tokens", BY_CONCURRENCY | BY_RATE},
-                {"output_tokens", BY_CONCURRENCY | BY_RATE},
-                {"calls", BY_CONCURRENCY | BY_RATE},
-                {"think", BY_CONCURRENCY | BY_RATE},
-                {"shared_prefix", BY_CONCURRENCY | BY_RATE},
-                {"daily_swing", BY_RATE},
-                {"daily_peak", BY_RATE},
-                {"spikes", BY_RATE},
-                {"timeout", BY_RATE | BY_TRACE},
-                {"time_unit", BY_TRACE},
-                {"speedup", BY_TRACE},
-                {"skip", BY_TRACE}};
+    } keys[] = {{.key = "input_tokens", .sources = BY_CONCURRENCY | BY_RATE},
+                {.key = "output_tokens", .sources = BY_CONCURRENCY | BY_RATE},
+                {.key = "calls", .sources = BY_CONCURRENCY | BY_RATE},
+                {.key = "think", .sources = BY_CONCURRENCY | BY_RATE},
+                {.key = "shared_prefix", .sources = BY_CONCURRENCY | BY_RATE},
+                {.key = "daily_swing", .sources = BY_RATE},
+                {.key = "daily_peak", .sources = BY_RATE},
+                {.key = "spikes", .sources = BY_RATE},
+                {.key = "timeout", .sources = BY_RATE | BY_TRACE},
+                {.key = "time_unit", .sources = BY_TRACE},
+                {.key = "speedup", .sources = BY_TRACE},
+                {.key = "skip", .sources = BY_TRACE}};
     if ((demand->concurrency > 0) + (demand->rate > 0) + (demand->file != NULL) != 1)
         return document_reject(document, section,
                                "traffic needs a \"concurrency\", a \"rate\" or a \"trace\"\ngive exactly one; null "
@@ -180,15 +180,17 @@ static void find_means(Demand *demand) {
             requests++;
             const double input = context + demand_draw(&stream, &demand->input),
                          output = demand_draw(&stream, &demand->output);
-            sum = (Lengths){sum.input + input, sum.output + output,
-                            sum.reused + fmin(input - 1, fmax(context, demand->shared_prefix))};
+            sum = (Lengths){.input = sum.input + input,
+                            .output = sum.output + output,
+                            .reused = sum.reused + fmin(input - 1, fmax(context, demand->shared_prefix))};
             think_s += calls > 1 ? random_draw(&stream, &demand->think) : 0;
             context = input + output;
             if (!demand_goes_on(demand, &stream))
                 break;
         }
     }
-    demand->mean = (Lengths){sum.input / requests, sum.output / requests, sum.reused / requests};
+    demand->mean =
+        (Lengths){.input = sum.input / requests, .output = sum.output / requests, .reused = sum.reused / requests};
     demand->mean_calls = requests / users;
     demand->mean_think_s = think_s / requests;
     demand->uniform = fixed && requests == 1;

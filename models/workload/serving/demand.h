@@ -7,8 +7,9 @@
 #pragma once
 
 #include "models/workload/serving/request_trace.h"
-#include "sim/clock.h"
-#include "sim/param.h"
+#include "sim/engine/clock.h"
+#include "sim/engine/random.h"
+#include "sim/input/param.h"
 
 #define USUAL_PEAK_S (14 * 3600.0) /* of the daily cycle */
 

@@ -17,7 +17,9 @@ Fleet *fleet_create(FleetSetup setup) {
     const Serving *serving = setup.serving;
     const Demand *demand = &serving->demand;
     Fleet *fleet = NEW(Fleet, 1);
-    *fleet = (Fleet){setup, queue_create(), .replicas = NEW(Replica, serving_replicas(serving)),
+    *fleet = (Fleet){.setup = setup,
+                     .queue = queue_create(),
+                     .replicas = NEW(Replica, serving_replicas(serving)),
                      .blocks = NEW(Residence, demand->trace.distinct_blocks)};
     LIST_PUSH(fleet->queries, (Query){0});
     for (Duty duty = 0; duty <= (Duty)serving_is_split(serving); duty++) {
@@ -30,7 +32,8 @@ Fleet *fleet_create(FleetSetup setup) {
         /* The ranks' caches are taken as one, but where it is known that each has a remainder that no request fits. */
         const double tokens = demand->uniform ? demand->mean.input + (duty == DUTY_DECODE) * demand->mean.output : 1;
         fleet->replicas[index] =
-            (Replica){iteration, duty,
+            (Replica){.iteration = iteration,
+                      .duty = duty,
                       .slots = iteration_slots(iteration, serving, serving->admission == ADMIT_WHOLE ? tokens : 1),
                       .room_bytes = iteration->rank_bytes * iteration->shape.attention_dp};
     }
@@ -182,12 +185,13 @@ void fleet_set_speed(Fleet *fleet, uint32_t index, const Speed *speed) {
 
 ReplicaReading fleet_read(const Fleet *fleet, uint32_t index) {
     const Replica *replica = &fleet->replicas[index];
-    const Batch batch = {(double)replica->running.count, replica->read_bytes};
-    return (ReplicaReading){batch.sequences + replica->prefilling.count, replica->waiting.count,
-                            batch_used_bytes(fleet, replica) / replica->room_bytes,
-                            batch.sequences > 0 && replica->speed.health > 0
-                                ? iteration_price(replica->iteration, &replica->speed, &batch).time_s
-                                : NAN};
+    const Batch batch = {.sequences = (double)replica->running.count, .cache_bytes = replica->read_bytes};
+    return (ReplicaReading){.running = batch.sequences + replica->prefilling.count,
+                            .waiting = replica->waiting.count,
+                            .cache_share = batch_used_bytes(fleet, replica) / replica->room_bytes,
+                            .pass_s = batch.sequences > 0 && replica->speed.health > 0
+                                          ? iteration_price(replica->iteration, &replica->speed, &batch).time_s
+                                          : NAN};
 }
 
 double fleet_in_flight(const Fleet *fleet) {

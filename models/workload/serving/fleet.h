@@ -13,6 +13,7 @@
 
 #include "models/workload/serving/iteration.h"
 #include "models/workload/serving/tally.h"
+#include "sim/engine/random.h"
 
 typedef struct Fleet Fleet;
 

@@ -1,7 +1,7 @@
 /* One replica's continuous batch: admission, chunked prefill, decoding and pre-emption. */
 #include "models/workload/serving/fleet_state.h"
 
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 /* A prompt is admitted only if the running requests then have room for this many more tokens each. */
 #define SPARE_TOKENS 16
@@ -63,7 +63,7 @@ static void start_decoding(Fleet *fleet, Replica *replica, uint32_t id) {
         return;
     }
     replica->read_bytes += read_bytes(replica, query);
-    push_runner(replica, (Runner){replica->pass + query->output - query->made, id});
+    push_runner(replica, (Runner){.last_pass = replica->pass + query->output - query->made, .query = id});
 }
 
 /* Its links carry one cache after another, and each goes from the GPUs of one rank. */
@@ -156,7 +156,8 @@ static void preempt(Fleet *fleet, Replica *replica) {
         return;
     }
     query->next = replica->waiting.count ? replica->waiting.first : 0;
-    replica->waiting = (Line){id, replica->waiting.count ? replica->waiting.last : id, replica->waiting.count + 1};
+    replica->waiting = (Line){
+        .first = id, .last = replica->waiting.count ? replica->waiting.last : id, .count = replica->waiting.count + 1};
     fleet->waiting++;
 }
 
@@ -170,8 +171,11 @@ static void schedule_end(Fleet *fleet, uint32_t index) {
     Replica *replica = &fleet->replicas[index];
     const TimeNs end =
         clock_after(replica->begun, sum_of_passes(replica->first.time_s, replica->growth.time_s, replica->passes));
-    replica->ticket = queue_schedule(
-        fleet->queue, (Event){end > fleet_now(fleet) ? end : fleet_now(fleet) + 1, 0, index, on_stretch_end, fleet});
+    replica->ticket = queue_schedule(fleet->queue, (Event){.time = end > fleet_now(fleet) ? end : fleet_now(fleet) + 1,
+                                                           .priority = 0,
+                                                           .id = index,
+                                                           .handler = on_stretch_end,
+                                                           .owner = fleet});
 }
 
 static void begin_stretch(Fleet *fleet, uint32_t index) {
@@ -192,8 +196,11 @@ static void begin_stretch(Fleet *fleet, uint32_t index) {
     if (!replica->passes) {
         replica->held_bytes = 0;
         if (replica->waiting.count) /* until its links have caught up */
-            replica->ticket =
-                queue_schedule(fleet->queue, (Event){replica->links_free, 0, index, on_stretch_end, fleet});
+            replica->ticket = queue_schedule(fleet->queue, (Event){.time = replica->links_free,
+                                                                   .priority = 0,
+                                                                   .id = index,
+                                                                   .handler = on_stretch_end,
+                                                                   .owner = fleet});
         return;
     }
     replica->first = iteration_price(replica->iteration, &replica->speed, &batch);
@@ -205,7 +212,8 @@ static void begin_stretch(Fleet *fleet, uint32_t index) {
     if (replica->passes > 1) {
         batch.cache_bytes += batch.sequences * replica->iteration->growth_bytes;
         const PassTime second = iteration_price(replica->iteration, &replica->speed, &batch);
-        replica->growth = (PassTime){second.time_s - replica->first.time_s, second.power_s - replica->first.power_s};
+        replica->growth = (PassTime){.time_s = second.time_s - replica->first.time_s,
+                                     .power_s = second.power_s - replica->first.power_s};
     }
     schedule_end(fleet, index);
 }

@@ -1,7 +1,7 @@
 /* The prefix cache: what free memory still holds of earlier prompts, least recently used first out. */
 #include "models/workload/serving/fleet_state.h"
 
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 
 static bool is_kept(const Fleet *fleet, Residence residence) {
     if (!residence.replica || !fleet->setup.serving->prefix_cache)
@@ -45,7 +45,7 @@ void prefixes_keep(Fleet *fleet, Query *query, uint32_t index, uint32_t found) {
     replica->taken_bytes +=
         iteration_cache_bytes(replica->iteration, tokens) - iteration_cache_bytes(replica->iteration, found);
     replica->has_shared_prefix = fleet->setup.serving->prefix_cache;
-    query->residence = (Residence){index + 1, replica->taken_bytes};
+    query->residence = (Residence){.replica = index + 1, .taken_bytes = replica->taken_bytes};
     for (uint32_t at = 0; query->traced && at < query->traced->blocks; at++)
         *block_of(fleet, query, at) = query->residence;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "models/workload/serving/fleet.h"
-#include "sim/max_tree.h"
-#include "sim/queue.h"
+#include "sim/base/max_tree.h"
+#include "sim/engine/queue.h"
 
 /* Where a prefix was last used. It is still there until that replica has taken in as much as it has room for. */
 typedef struct {
@@ -81,7 +81,11 @@ static inline void fleet_count(const Fleet *fleet, Sum sum, double amount) {
 }
 
 static inline EventTicket fleet_schedule(Fleet *fleet, double delay_s, EventHandler *handler, uint32_t id) {
-    return queue_schedule(fleet->queue, (Event){clock_after(fleet_now(fleet), delay_s), 0, id, handler, fleet});
+    return queue_schedule(fleet->queue, (Event){.time = clock_after(fleet_now(fleet), delay_s),
+                                                .priority = 0,
+                                                .id = id,
+                                                .handler = handler,
+                                                .owner = fleet});
 }
 
 /* fleet.c: the lines, and routing. */

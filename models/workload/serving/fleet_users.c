@@ -82,16 +82,24 @@ static void await_user(Fleet *fleet) {
     const Demand *demand = demand_of(fleet);
     if (demand->file) {
         if (fleet->next_traced < demand->trace.requests.count)
-            queue_schedule(fleet->queue,
-                           (Event){clock_after(fleet->opened, demand->trace.requests.items[fleet->next_traced].at_s), 0,
-                                   true, on_user, fleet});
+            queue_schedule(
+                fleet->queue,
+                (Event){.time = clock_after(fleet->opened, demand->trace.requests.items[fleet->next_traced].at_s),
+                        .priority = 0,
+                        .id = true,
+                        .handler = on_user,
+                        .owner = fleet});
         return;
     }
     TimeNs until;
     const double rate = demand_rate(demand, fleet_now(fleet), &until),
                  chance = -log1p(-random_uniform(&fleet->setup.stream));
     const TimeNs next = rate > 0 ? clock_after(fleet_now(fleet), chance / rate) : TIME_NEVER;
-    queue_schedule(fleet->queue, (Event){next < until ? next : until, 0, next < until, on_user, fleet});
+    queue_schedule(fleet->queue, (Event){.time = next < until ? next : until,
+                                         .priority = 0,
+                                         .id = next < until,
+                                         .handler = on_user,
+                                         .owner = fleet});
 }
 
 /* `id` is false if only the rate has changed. */

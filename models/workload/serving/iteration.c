@@ -73,10 +73,12 @@ static void add_cache(Iteration *iteration, const Serving *serving) {
 Iteration iteration_create(const Serving *serving, Duty duty) {
     const Llm *llm = &serving->llm;
     const Engine *engine = serving->engine;
-    Iteration iteration = {
-        serving->shapes[duty], .stage_share = (double)divide_up(llm->layers, serving->shapes[duty].pp) / llm->layers,
-        .activation_s = engine->activation_traffic * llm->layers * llm->hidden / serving->platform->hbm_Bps,
-        .link_efficiency = engine->link_efficiency, .memory_power = engine->memory_power};
+    Iteration iteration = {.shape = serving->shapes[duty],
+                           .stage_share = (double)divide_up(llm->layers, serving->shapes[duty].pp) / llm->layers,
+                           .activation_s =
+                               engine->activation_traffic * llm->layers * llm->hidden / serving->platform->hbm_Bps,
+                           .link_efficiency = engine->link_efficiency,
+                           .memory_power = engine->memory_power};
     add_weights(&iteration, serving);
     add_cache(&iteration, serving);
     return iteration;
@@ -107,8 +109,9 @@ PassTime iteration_price(const Iteration *iteration, const Speed *speed, const B
     const double time_s =
         uneven * (((arithmetic_s + iteration->layers_s) / speed->clock + memory_s) / speed->health +
                   rank_tokens * speed->link_token_s / iteration->link_efficiency + speed->link_latency_s);
-    return (PassTime){time_s, iteration->memory_power * time_s +
-                                  (1 - iteration->memory_power) * arithmetic_s / (speed->clock * speed->health)};
+    return (PassTime){.time_s = time_s,
+                      .power_s = iteration->memory_power * time_s +
+                                 (1 - iteration->memory_power) * arithmetic_s / (speed->clock * speed->health)};
 }
 
 double iteration_cache_bytes(const Iteration *iteration, double tokens) {

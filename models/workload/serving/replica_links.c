@@ -7,7 +7,10 @@
 enum { CACHE_PHASE = DUTIES * FLOW_CACHE };
 
 ReplicaLinks replica_links_create(const Serving *serving, Fabric *fabric, TenantId tenant) {
-    const ReplicaLinks links = {serving, fabric, tenant, memory_new(serving_replicas(serving), sizeof *links.groups)};
+    const ReplicaLinks links = {.serving = serving,
+                                .fabric = fabric,
+                                .tenant = tenant,
+                                .groups = memory_new(serving_replicas(serving), sizeof *links.groups)};
     for (uint32_t replica = 0; replica < serving_replicas(serving); replica++)
         for (ServingFlow flow = 0; flow < FLOW_KINDS; flow++)
             links.groups[replica][flow].index = NO_INDEX;
@@ -41,18 +44,24 @@ static GroupSpec describe(const Serving *serving, const ReplicaShape *shape, Ser
     const double bytes = CYCLE_TOKENS * llm->hidden * BF16_BYTES;
     const uint32_t stage = shape_stage_gpus(shape);
     if (flow == FLOW_REDUCE)
-        return (GroupSpec){.transfer = {PATTERN_RING_TWICE, collective_ring_bytes(bytes, shape->tp)},
-                           .teams = shape->pp * shape->attention_dp,
-                           .team_size = shape->tp};
+        return (GroupSpec){
+            .transfer = {.pattern = PATTERN_RING_TWICE, .bytes = collective_ring_bytes(bytes, shape->tp)},
+            .communicators = shape->pp * shape->attention_dp,
+            .communicator_size = shape->tp};
     if (flow == FLOW_STAGES)
-        return (GroupSpec){.transfer = {PATTERN_SHIFT, bytes / shape->tp}, .teams = stage, .team_size = shape->pp};
-    return (GroupSpec){
-        .transfer =
-            shape->ep == stage
-                ? (Transfer){PATTERN_EXPERTS, bytes / shape->tp, llm->top_k, llm->expert_groups, llm->top_k_groups}
-                : (Transfer){PATTERN_RING, collective_ring_bytes(bytes * shape->attention_dp, stage)},
-        .teams = shape->pp,
-        .team_size = stage};
+        return (GroupSpec){.transfer = {.pattern = PATTERN_SHIFT, .bytes = bytes / shape->tp},
+                           .communicators = stage,
+                           .communicator_size = shape->pp};
+    return (GroupSpec){.transfer = shape->ep == stage
+                                       ? (Transfer){.pattern = PATTERN_EXPERTS,
+                                                    .bytes = bytes / shape->tp,
+                                                    .top_k = llm->top_k,
+                                                    .expert_groups = llm->expert_groups,
+                                                    .top_k_groups = llm->top_k_groups}
+                                       : (Transfer){.pattern = PATTERN_RING,
+                                                    .bytes = collective_ring_bytes(bytes * shape->attention_dp, stage)},
+                       .communicators = shape->pp,
+                       .communicator_size = stage};
 }
 
 void replica_links_route(ReplicaLinks *links, uint32_t replica, const GpuId *ranks) {
@@ -71,7 +80,8 @@ void replica_links_route(ReplicaLinks *links, uint32_t replica, const GpuId *ran
         spec.tag = replica;
         spec.calls = flow == FLOW_STAGES ? 1 : calls_of(serving, shape, flow) / shape->pp;
         for (uint32_t at = 0; at < own.count; at++)
-            members[at] = ranks[own.first + (flow == FLOW_STAGES ? at % shape->pp * spec.teams + at / shape->pp : at)];
+            members[at] =
+                ranks[own.first + (flow == FLOW_STAGES ? at % shape->pp * spec.communicators + at / shape->pp : at)];
         links->groups[replica][flow] = traffic_add_group(links->fabric->traffic, spec, members);
     }
     free(members);
@@ -94,11 +104,16 @@ void replica_links_route_caches(ReplicaLinks *links, const GpuId *ranks, const b
                 LIST_PUSH(pairs, receivers.items[sent++ % receivers.count]);
             }
         if (pairs.count)
-            links->groups[replica][FLOW_CACHE] = traffic_add_group(
-                links->fabric->traffic,
-                (GroupSpec){
-                    links->tenant, CACHE_PHASE, replica, {PATTERN_SEND, CYCLE_BYTES / own.count}, 1, own.count, 2},
-                pairs.items);
+            links->groups[replica][FLOW_CACHE] =
+                traffic_add_group(links->fabric->traffic,
+                                  (GroupSpec){.tenant = links->tenant,
+                                              .phase = CACHE_PHASE,
+                                              .tag = replica,
+                                              .transfer = {.pattern = PATTERN_SEND, .bytes = CYCLE_BYTES / own.count},
+                                              .calls = 1,
+                                              .communicators = own.count,
+                                              .communicator_size = 2},
+                                  pairs.items);
     }
     free(receivers.items);
     free(pairs.items);
@@ -107,22 +122,22 @@ void replica_links_route_caches(ReplicaLinks *links, const GpuId *ranks, const b
 Speed replica_links_speed(const ReplicaLinks *links, uint32_t replica) {
     const ReplicaShape *shape = &links->serving->shapes[serving_duty_of(links->serving, replica)];
     const CollectiveTuning *tuning = &links->fabric->tuning;
-    Speed speed = {1, 1};
+    Speed speed = {.health = 1, .clock = 1};
     for (ServingFlow flow = 0; flow < FLOW_KINDS; flow++) {
         if (links->groups[replica][flow].index == NO_INDEX)
             continue;
-        const Drain drain = traffic_drain(links->fabric->traffic, links->groups[replica][flow]);
-        const double drain_s = fmax(drain.nvlink_s, drain.network_s);
+        const TransferTime transfer_time = traffic_transfer_time(links->fabric->traffic, links->groups[replica][flow]);
+        const double sending_s = fmax(transfer_time.nvlink_s, transfer_time.network_s);
         if (flow == FLOW_CACHE) {
-            speed.send_byte_s = drain_s / CYCLE_BYTES;
+            speed.send_byte_s = sending_s / CYCLE_BYTES;
             continue;
         }
         const double calls = calls_of(links->serving, shape, flow), hops = flow == FLOW_REDUCE ? 2 : 1;
-        speed.link_token_s += calls * drain_s / CYCLE_TOKENS;
+        speed.link_token_s += calls * sending_s / CYCLE_TOKENS;
         speed.link_latency_s += calls * hops *
-                                (drain.spread.islands > 1 ? tuning->network->hop_s
-                                 : drain.spread.rack_hops ? tuning->rack_hop_s
-                                                          : 0);
+                                (transfer_time.spread.islands > 1 ? tuning->network->hop_s
+                                 : transfer_time.spread.rack_hops ? tuning->rack_hop_s
+                                                                  : 0);
     }
     return speed;
 }

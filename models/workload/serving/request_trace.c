@@ -1,8 +1,8 @@
 #include "models/workload/serving/request_trace.h"
 
-#include "sim/clock.h"
-#include "sim/dates.h"
-#include "sim/records.h"
+#include "sim/engine/clock.h"
+#include "sim/input/dates.h"
+#include "sim/input/records.h"
 
 #include <string.h>
 
@@ -191,14 +191,15 @@ bool request_trace_read(const char *path, double unit_s, Arena *arena, RequestTr
     bool good = sheet_read_lines(path, &texts, &lines, error);
     const char *json = records_json(&texts, &lines);
     size_t line = json ? 0 : sheet_find_header(&lines, is_header);
-    Reader reader = {trace, &line, unit_s, dates_guess_order(&lines), json != NULL};
+    Reader reader = {
+        .trace = trace, .line = &line, .unit_s = unit_s, .order = dates_guess_order(&lines), .is_json = json != NULL};
     good = good && (json || line < lines.count ||
                     error_set(error,
                               "%s has no header that names a time and two lengths\nstart it with the line "
                               "\"TIMESTAMP,ContextTokens,GeneratedTokens\"",
                               path));
     if (good && !(json ? records_read(json, &line, take_row, &reader, &cause)
-                       : sheet_read_rows((Sheet){&texts}, &lines, &line, take_row, &reader, &cause)))
+                       : sheet_read_rows((Sheet){.arena = &texts}, &lines, &line, take_row, &reader, &cause)))
         good = error_set(error, json ? "%s, record %zu: %s" : "%s:%zu: %s", path, line + 1, cause.text);
     if (good && !trace->requests.count)
         good = error_set(error, "%s has no requests\nadd a row for each", path);

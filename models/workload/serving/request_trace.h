@@ -3,8 +3,8 @@
  * Checked: in tests/models/workload/demand_test.c. */
 #pragma once
 
-#include "sim/memory.h"
-#include "sim/text.h"
+#include "sim/base/memory.h"
+#include "sim/base/text.h"
 
 enum { MOST_REQUEST_TOKENS = 1 << 24, TRACE_BLOCK_TOKENS = 512 };
 

@@ -21,19 +21,23 @@ typedef struct {
     double replicas;
 } Miniature;
 
-static Miniature shrink(const Serving *serving, const Muster *muster) {
-    Miniature small = {*serving, {muster->speeds[DUTY_DECODE], muster->speeds[DUTY_PREFILL]}};
-    const double ratio = muster->replicas[DUTY_PREFILL] / muster->replicas[DUTY_DECODE],
+static Miniature shrink(const Serving *serving, const LiveReplicas *live_replicas) {
+    Miniature small = {.serving = *serving,
+                       .speeds = {live_replicas->speeds[DUTY_DECODE], live_replicas->speeds[DUTY_PREFILL]}};
+    const double ratio = live_replicas->replicas[DUTY_PREFILL] / live_replicas->replicas[DUTY_DECODE],
                  wanted = fmax(1, fmin(MOST_REPLICAS,
                                        MOST_SLOTS * serving->shapes[DUTY_DECODE].replicas / balance_slots(serving)));
-    small.replicas = fmin(muster->replicas[DUTY_DECODE], fmax(floor(wanted), ratio > 0 ? ceil(1 / ratio) : 0));
+    small.replicas = fmin(live_replicas->replicas[DUTY_DECODE], fmax(floor(wanted), ratio > 0 ? ceil(1 / ratio) : 0));
     small.serving.shapes[DUTY_DECODE].replicas = (uint32_t)small.replicas;
     if (ratio > 0) {
         const double prefill = round(small.replicas * ratio), faster = small.replicas * ratio / prefill;
         Speed *speed = &small.speeds[DUTY_PREFILL];
         small.serving.shapes[DUTY_PREFILL].replicas = (uint32_t)prefill;
-        *speed = (Speed){speed->health * faster, speed->clock, speed->link_token_s / faster,
-                         speed->link_latency_s / faster, speed->send_byte_s / faster};
+        *speed = (Speed){.health = speed->health * faster,
+                         .clock = speed->clock,
+                         .link_token_s = speed->link_token_s / faster,
+                         .link_latency_s = speed->link_latency_s / faster,
+                         .send_byte_s = speed->send_byte_s / faster};
     }
     small.serving.demand.swing = 0;
     small.serving.demand.surges.count = 0;
@@ -51,8 +55,10 @@ static Sample *run(const Miniature *small, double requests_per_s, double stay_s,
         fleet_set_speed(fleet, replica, &small->speeds[serving_duty_of(serving, replica)]);
     fleet_open(fleet);
     fleet_advance(fleet, clock_after(0, settling_s));
-    *sample = (Sample){
-        .seconds = seconds, small->replicas, serving->demand.concurrency, serving->demand.concurrency == MOST_USERS};
+    *sample = (Sample){.seconds = seconds,
+                       .replicas = small->replicas,
+                       .users = serving->demand.concurrency,
+                       .is_full = serving->demand.concurrency == MOST_USERS};
     fleet_advance(fleet, clock_after(0, settling_s + seconds));
     fleet_destroy(fleet);
     return sample;
@@ -64,8 +70,9 @@ static Sample *run_with_users(Miniature *small, double users, RandomStream strea
     return run(small, per_s, small->serving.demand.concurrency / per_s * small->serving.demand.mean_calls, stream);
 }
 
-Sample *sample_with_users(const Serving *serving, const Muster *muster, double users, RandomStream stream) {
-    Miniature small = shrink(serving, muster);
+Sample *sample_with_users(const Serving *serving, const LiveReplicas *live_replicas, double users,
+                          RandomStream stream) {
+    Miniature small = shrink(serving, live_replicas);
     return run_with_users(&small, users * small.replicas, stream);
 }
 
@@ -117,19 +124,21 @@ static Sample *without_queue(const Serving *serving, Sample *sample) {
     return sample;
 }
 
-Sample *sample_at_capacity(const Serving *serving, const Muster *muster, RandomStream stream) {
-    Miniature small = without_pauses(shrink(serving, muster));
+Sample *sample_at_capacity(const Serving *serving, const LiveReplicas *live_replicas, RandomStream stream) {
+    Miniature small = without_pauses(shrink(serving, live_replicas));
     return without_queue(serving, run_with_best_users(&small, saturating_users(&small), stream));
 }
 
-Sample *sample_in_overload(const Serving *serving, const Muster *muster, double refused_share, RandomStream stream) {
-    Miniature small = without_pauses(shrink(serving, muster));
+Sample *sample_in_overload(const Serving *serving, const LiveReplicas *live_replicas, double refused_share,
+                           RandomStream stream) {
+    Miniature small = without_pauses(shrink(serving, live_replicas));
     demand_cut_chains(&small.serving.demand, refused_share);
     return without_queue(serving, run_with_users(&small, saturating_users(&small), stream));
 }
 
-Sample *sample_at_rate(const Serving *serving, const Muster *muster, double requests_per_s, RandomStream stream) {
-    Miniature small = shrink(serving, muster);
+Sample *sample_at_rate(const Serving *serving, const LiveReplicas *live_replicas, double requests_per_s,
+                       RandomStream stream) {
+    Miniature small = shrink(serving, live_replicas);
     const Demand *demand = &serving->demand;
     const double per_s = requests_per_s * small.replicas;
     small.serving.demand.rate = per_s / demand->mean_calls;

@@ -4,12 +4,13 @@
 #pragma once
 
 #include "models/workload/serving/fleet.h"
+#include "sim/engine/random.h"
 
 /* The replicas that are up, and the mean of their speeds. */
 typedef struct {
     double replicas[DUTIES];
     Speed speeds[DUTIES];
-} Muster;
+} LiveReplicas;
 
 typedef struct {
     Tally tally;
@@ -18,13 +19,15 @@ typedef struct {
 } Sample;
 
 /* Each of these is for the caller to free. The load is for each replica that decodes, and every duty has some up. */
-Sample *sample_at_rate(const Serving *serving, const Muster *muster, double requests_per_s, RandomStream stream);
-Sample *sample_with_users(const Serving *serving, const Muster *muster, double users, RandomStream stream);
+Sample *sample_at_rate(const Serving *serving, const LiveReplicas *live_replicas, double requests_per_s,
+                       RandomStream stream);
+Sample *sample_with_users(const Serving *serving, const LiveReplicas *live_replicas, double users, RandomStream stream);
 /* With as many users as give the most requests a second, who do not pause between chained calls. This and the
  * next have no queue in their sums, and their only histogram of use is that of the time between tokens. */
-Sample *sample_at_capacity(const Serving *serving, const Muster *muster, RandomStream stream);
+Sample *sample_at_capacity(const Serving *serving, const LiveReplicas *live_replicas, RandomStream stream);
 /* With batches that are always full, of the calls that are left when this share is refused and ends its chain. */
-Sample *sample_in_overload(const Serving *serving, const Muster *muster, double refused_share, RandomStream stream);
+Sample *sample_in_overload(const Serving *serving, const LiveReplicas *live_replicas, double refused_share,
+                           RandomStream stream);
 
 /* The requests a second that each replica ended. */
 double sample_per_s(const Sample *sample);

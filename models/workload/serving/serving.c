@@ -165,7 +165,8 @@ static uint32_t first_rank(const Serving *serving, Duty duty) {
 GpuRange serving_ranks_of(const Serving *serving, uint32_t replica) {
     const Duty duty = serving_duty_of(serving, replica);
     const uint32_t size = shape_gpus(&serving->shapes[duty]);
-    return (GpuRange){first_rank(serving, duty) + (replica - first_replica(serving, duty)) * size, size};
+    return (GpuRange){.first = first_rank(serving, duty) + (replica - first_replica(serving, duty)) * size,
+                      .count = size};
 }
 
 uint32_t serving_replica_of(const Serving *serving, uint32_t rank) {
@@ -178,8 +179,11 @@ static Label describe_shape(const ReplicaShape *shape) {
     const struct {
         const char *name;
         uint32_t size;
-    } degrees[] = {{"tp", shape->tp}, {"pp", shape->pp}, {"attention dp", shape->attention_dp}, {"ep", shape->ep}};
-    Label list = {{0}};
+    } degrees[] = {{.name = "tp", .size = shape->tp},
+                   {.name = "pp", .size = shape->pp},
+                   {.name = "attention dp", .size = shape->attention_dp},
+                   {.name = "ep", .size = shape->ep}};
+    Label list = {.text = {0}};
     for (size_t i = 0; i < COUNT_OF(degrees); i++)
         if (degrees[i].size > 1)
             label_list(&list, label_format("%s %u", degrees[i].name, degrees[i].size).text);

@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     int32_t key[KEY_PARTS];
-    Muster muster;
+    LiveReplicas live_replicas;
     double lasted_s; /* that its condition has held, in all */
     double capacity_per_s,
         most_users_per_s; /* of each replica that decodes; unused with a concurrency, which has one rung */
@@ -38,9 +38,9 @@ struct Steady {
     RandomStream stream;
     LIST(Ladder *) ladders;
     size_t samples;
-    Ladder *own;    /* that of the muster; NULL until it is needed, or while nothing can be served */
+    Ladder *own;    /* that of the live_replicas; NULL until it is needed, or while nothing can be served */
     Ladder *ladder; /* the one in use: that, or a borrowed one */
-    Muster muster;
+    LiveReplicas live_replicas;
     TimeNs now;
     bool open;
     size_t depth; /* of the last overload; the next is looked for from there, to take few samples */
@@ -85,11 +85,11 @@ static int32_t grain_of(double value) {
 }
 
 static void find_key(const Steady *steady, int32_t *key) {
-    const Muster *muster = &steady->muster;
-    const double decoding = muster->replicas[DUTY_DECODE];
-    *key++ = grain_of(muster->replicas[DUTY_PREFILL] / decoding);
+    const LiveReplicas *live_replicas = &steady->live_replicas;
+    const double decoding = live_replicas->replicas[DUTY_DECODE];
+    *key++ = grain_of(live_replicas->replicas[DUTY_PREFILL] / decoding);
     *key++ = grain_of(steady->serving->demand.concurrency ? decoding : fmin(decoding, 8));
-    for (const Speed *speed = muster->speeds; speed < muster->speeds + DUTIES; speed++) {
+    for (const Speed *speed = live_replicas->speeds; speed < live_replicas->speeds + DUTIES; speed++) {
         *key++ = grain_of(speed->health);
         *key++ = grain_of(speed->clock);
         *key++ = grain_of(sqrt(sqrt(speed->link_token_s))); /* links are a small part of a pass */
@@ -116,7 +116,7 @@ static double calls_of_a_user(const Steady *steady, const Sample *sample) {
 }
 
 static Ladder *own_ladder(Steady *steady) {
-    Ladder wanted = {.muster = steady->muster};
+    Ladder wanted = {.live_replicas = steady->live_replicas};
     find_key(steady, wanted.key);
     LIST_EACH (ladder, steady->ladders)
         if (memcmp((*ladder)->key, wanted.key, sizeof wanted.key) == 0)
@@ -142,13 +142,14 @@ static Ladder *borrowed_ladder(const Steady *steady, double users_per_s) {
         return NULL;
     LIST_EACH (other, steady->ladders)
         if ((*other)->rungs[AT_CAPACITY].sample && is_similar(steady->own, *other) &&
-            users_per_s <= HIGHEST_BORROWED_LOAD * (*other)->most_users_per_s * steady->muster.replicas[DUTY_DECODE])
+            users_per_s <=
+                HIGHEST_BORROWED_LOAD * (*other)->most_users_per_s * steady->live_replicas.replicas[DUTY_DECODE])
             return *other;
     return NULL;
 }
 
 static void measure_capacity(Steady *steady, Ladder *ladder) {
-    Sample *sample = sample_at_capacity(steady->serving, &ladder->muster, steady->stream);
+    Sample *sample = sample_at_capacity(steady->serving, &ladder->live_replicas, steady->stream);
     ladder->rungs[AT_CAPACITY].sample = sample;
     ladder->capacity_per_s = sample_per_s(sample);
     ladder->most_users_per_s = ladder->capacity_per_s / calls_of_a_user(steady, sample);
@@ -157,7 +158,7 @@ static void measure_capacity(Steady *steady, Ladder *ladder) {
 
 /* For the next stretch of time. */
 static void choose_ladder(Steady *steady, double users_per_s, double seconds) {
-    const double *replicas = steady->muster.replicas;
+    const double *replicas = steady->live_replicas.replicas;
     if (replicas[DUTY_DECODE] == 0 || (replicas[DUTY_PREFILL] == 0 && serving_is_split(steady->serving)))
         return;
     if (!steady->own)
@@ -195,14 +196,14 @@ static double refused_share_at(size_t depth) {
 static Sample *take_sample(const Steady *steady, size_t index) {
     const Serving *serving = steady->serving;
     const Ladder *ladder = steady->ladder;
-    const RandomStream stream = {random_mix(steady->stream.state, index)};
+    const RandomStream stream = {.state = hash_mix(steady->stream.state, index)};
     if (serving->demand.concurrency)
-        return sample_with_users(serving, &ladder->muster,
-                                 serving->demand.concurrency / ladder->muster.replicas[DUTY_DECODE], stream);
+        return sample_with_users(serving, &ladder->live_replicas,
+                                 serving->demand.concurrency / ladder->live_replicas.replicas[DUTY_DECODE], stream);
     if (index >= FIRST_OVERLOAD)
-        return sample_in_overload(serving, &ladder->muster, refused_share_at(index - FIRST_OVERLOAD), stream);
+        return sample_in_overload(serving, &ladder->live_replicas, refused_share_at(index - FIRST_OVERLOAD), stream);
     const double users_per_s = ladder->most_users_per_s * load_at(index);
-    return sample_at_rate(serving, &ladder->muster, users_per_s * serving->demand.mean_calls, stream);
+    return sample_at_rate(serving, &ladder->live_replicas, users_per_s * serving->demand.mean_calls, stream);
 }
 
 static Rung *rung_at(Steady *steady, size_t index) {
@@ -233,7 +234,7 @@ static void serve(Steady *steady, Portion portion, double seconds) {
     if (portion.requests == 0)
         return;
     const double factor = portion.requests / ended_in(rung->sample),
-                 replica_s = portion.time_share * steady->muster.replicas[DUTY_DECODE] * seconds,
+                 replica_s = portion.time_share * steady->live_replicas.replicas[DUTY_DECODE] * seconds,
                  first_s = portion.wait_s + sampled->sums[SUM_STARTED_S] / fmax(1, sampled->sums[SUM_STARTED]);
     const bool late = portion.queued && first_s > steady->serving->target.ttft_s;
     for (Sum sum = SUM_ARRIVED + 1; sum < SUMS; sum++)
@@ -304,7 +305,7 @@ static double user_gap_s(Steady *steady, size_t depth) {
 static Blend blend_for_backlog(Steady *steady, double users_per_s) {
     if (!steady->crowded || steady->serving->demand.mean_calls == 1)
         return blend_at(steady, AT_CAPACITY);
-    const double gap_s = steady->muster.replicas[DUTY_DECODE] / users_per_s;
+    const double gap_s = steady->live_replicas.replicas[DUTY_DECODE] / users_per_s;
     while (steady->depth > 0 && gap_s >= user_gap_s(steady, steady->depth))
         steady->depth--;
     while (gap_s < user_gap_s(steady, steady->depth + 1))
@@ -321,7 +322,8 @@ static void serve_backlog(Steady *steady, double users_per_s, double seconds) {
     const Blend blend = steady->ladder ? blend_for_backlog(steady, users_per_s) : (Blend){0};
     double parts_per_s[2] = {0}, followed_per_s = 0;
     for (size_t i = 0; i < 2 && blend.rungs[i]; i++) {
-        parts_per_s[i] = blend.shares[i] * steady->muster.replicas[DUTY_DECODE] * sample_per_s(blend.rungs[i]->sample);
+        parts_per_s[i] =
+            blend.shares[i] * steady->live_replicas.replicas[DUTY_DECODE] * sample_per_s(blend.rungs[i]->sample);
         followed_per_s += parts_per_s[i] * followed_share(blend.rungs[i]->sample);
     }
     const double capacity_per_s = parts_per_s[0] + parts_per_s[1], timeout_s = steady->serving->demand.timeout_s,
@@ -349,14 +351,15 @@ static void serve_backlog(Steady *steady, double users_per_s, double seconds) {
 }
 
 static double load_of(const Steady *steady, double users_per_s) {
-    return steady->ladder ? users_per_s / (steady->ladder->most_users_per_s * steady->muster.replicas[DUTY_DECODE])
-                          : INFINITY;
+    return steady->ladder
+               ? users_per_s / (steady->ladder->most_users_per_s * steady->live_replicas.replicas[DUTY_DECODE])
+               : INFINITY;
 }
 
 /* A backlog crowds the replicas once it holds more than the users with whom they serve the most. */
 static bool crowds(const Steady *steady) {
     const Sample *best = steady->ladder ? steady->ladder->rungs[AT_CAPACITY].sample : NULL;
-    return best && steady->backlog > best->users / best->replicas * steady->muster.replicas[DUTY_DECODE];
+    return best && steady->backlog > best->users / best->replicas * steady->live_replicas.replicas[DUTY_DECODE];
 }
 
 static void flow(Steady *steady, double users_per_s, double seconds) {
@@ -381,8 +384,8 @@ static void cycle(Steady *steady, double seconds) {
     Rung *rung = rung_at(steady, 0);
     const Sample *sample = rung->sample;
     const double users = serving->demand.concurrency,
-                 copies =
-                     sample->is_full ? steady->muster.replicas[DUTY_DECODE] / sample->replicas : users / sample->users,
+                 copies = sample->is_full ? steady->live_replicas.replicas[DUTY_DECODE] / sample->replicas
+                                          : users / sample->users,
                  per_s = copies * ended_in(sample) / sample->seconds,
                  extra = sample->is_full ? fmax(0, users - copies * sample->users) : 0;
     steady->tally->sums[SUM_ARRIVED] += per_s * seconds;
@@ -397,7 +400,7 @@ static void cycle(Steady *steady, double seconds) {
 
 void steady_advance(Steady *steady, TimeNs until) {
     const Demand *demand = &steady->serving->demand;
-    const double *replicas = steady->muster.replicas;
+    const double *replicas = steady->live_replicas.replicas;
     while (steady->open && steady->now < until) {
         TimeNs end;
         const double users_per_s = demand_rate(demand, steady->now, &end);
@@ -421,13 +424,13 @@ void steady_open(Steady *steady) {
     steady->open = true;
 }
 
-void steady_set_muster(Steady *steady, const Muster *muster) {
-    steady->muster = *muster;
+void steady_set_live_replicas(Steady *steady, const LiveReplicas *live_replicas) {
+    steady->live_replicas = *live_replicas;
     steady->own = steady->ladder = NULL;
 }
 
 void steady_lose_replica(Steady *steady) {
-    steady->tally->sums[SUM_RETRIED] += steady->running / fmax(1, steady->muster.replicas[DUTY_DECODE]);
+    steady->tally->sums[SUM_RETRIED] += steady->running / fmax(1, steady->live_replicas.replicas[DUTY_DECODE]);
 }
 
 double steady_in_flight(const Steady *steady) {
@@ -435,6 +438,7 @@ double steady_in_flight(const Steady *steady) {
 }
 
 double steady_overdue(const Steady *steady) {
-    const double per_s = steady->ladder ? steady->ladder->capacity_per_s * steady->muster.replicas[DUTY_DECODE] : 0;
+    const double per_s =
+        steady->ladder ? steady->ladder->capacity_per_s * steady->live_replicas.replicas[DUTY_DECODE] : 0;
     return fmax(0, steady->backlog - per_s * steady->serving->target.ttft_s);
 }

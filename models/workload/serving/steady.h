@@ -12,6 +12,7 @@
 #pragma once
 
 #include "models/workload/serving/sample.h"
+#include "sim/engine/random.h"
 
 typedef struct Steady Steady;
 
@@ -22,8 +23,8 @@ void steady_destroy(Steady *steady);
 void steady_advance(Steady *steady, TimeNs until);
 /* These act at the time that it was advanced to. */
 void steady_open(Steady *steady);
-void steady_set_muster(Steady *steady, const Muster *muster);
-/* One that decodes, before the muster changes. */
+void steady_set_live_replicas(Steady *steady, const LiveReplicas *live_replicas);
+/* One that decodes, before the live_replicas changes. */
 void steady_lose_replica(Steady *steady);
 /* The tally's sums are always up to date; this brings its histograms there too. */
 void steady_flush(Steady *steady);

@@ -24,7 +24,7 @@ double tally_cache_share(const double *sums) {
 static LatencyBin total_of(const Tally *tally, Latency latency) {
     LatencyBin total = {0};
     for (const LatencyBin *bin = tally->bins[latency]; bin < tally->bins[latency] + LATENCY_BINS; bin++)
-        total = (LatencyBin){total.weight + bin->weight, total.sum_s + bin->sum_s};
+        total = (LatencyBin){.weight = total.weight + bin->weight, .sum_s = total.sum_s + bin->sum_s};
     return total;
 }
 

@@ -12,7 +12,7 @@ static Label resolve(const char *target, uint64_t seed) {
     Trial trial = trial_create(SITE, (WorldOptions){0}, "%s", "");
     cJSON *node = document_parse(trial.document, "target", trial_unquote(document_arena(trial.document), target));
     PartList parts = {0};
-    Label names = {{0}};
+    Label names = {.text = {0}};
     if (target_read(trial.document, trial.world->cluster, node, seed, "test", &parts))
         LIST_EACH (part, parts)
             label_list(&names, cluster_part_name(trial.world->cluster, *part).text);

@@ -21,13 +21,16 @@ static Case random_case(RandomStream *stream, const char *routing, uint32_t most
                    op = trial_pick(stream, OP_SEND_RECEIVE + 1);
     const uint32_t count = 2 + trial_pick(stream, (uint32_t)fmin(most_ranks, 3 * per_domain) - 1);
     return (Case){
-        label_format("cluster={'platform': '%s', 'racks': %u}; fabric={'routing': '%s', 'planes': 2, 'queue_pairs': 2, "
-                     "'oversubscription': %u, 'tiers': %u, "
-                     "'leaf_downlinks': %u, 'cross_rail': '%s'}",
-                     platforms[platform], platform == 5 ? 24 : 3, routing, 1 + trial_pick(stream, 4),
-                     2 + trial_pick(stream, 2), platform == 5 ? 36 : 6 + 6 * trial_pick(stream, 3),
-                     trial_pick(stream, 2) ? "spine" : "nvlink"),
-        {op, op == OP_ALL_REDUCE ? trial_pick(stream, ALGORITHM_FASTEST + 1) : ALGORITHM_FASTEST, count, per_domain}};
+        .overrides = label_format(
+            "cluster={'platform': '%s', 'racks': %u}; fabric={'routing': '%s', 'planes': 2, 'queue_pairs': 2, "
+            "'oversubscription': %u, 'tiers': %u, "
+            "'leaf_downlinks': %u, 'cross_rail': '%s'}",
+            platforms[platform], platform == 5 ? 24 : 3, routing, 1 + trial_pick(stream, 4), 2 + trial_pick(stream, 2),
+            platform == 5 ? 36 : 6 + 6 * trial_pick(stream, 3), trial_pick(stream, 2) ? "spine" : "nvlink"),
+        .collective = {.op = op,
+                       .algorithm = op == OP_ALL_REDUCE ? trial_pick(stream, ALGORITHM_FASTEST + 1) : ALGORITHM_FASTEST,
+                       .count = count,
+                       .per_domain = per_domain}};
 }
 
 /* What must enter a set of `inside` ranks from the others, whatever the algorithm, as a share of the buffer. */
@@ -84,7 +87,7 @@ TEST(with_adaptive_routing_losing_capacity_never_helps) {
     for (int i = 0; i < 120; i++) {
         const Case trying = random_case(&stream, "adaptive", 300);
         const double bytes = ldexp(1, 3 + (int)trial_pick(&stream, 34));
-        Label events = {{0}};
+        Label events = {.text = {0}};
         double before_s = 0;
         for (int faults = 0; faults < 4; faults++) {
             Trial trial =
@@ -109,7 +112,7 @@ static double time_of(WorldOptions options, const char *overrides, Collective co
     Trial trial = trial_create("{}", options, "%s", overrides);
     Benchmark benchmark;
     const double time_s = network_prepare(&trial, collective, &benchmark) ? benchmark_row(&benchmark, bytes).time_s : 0;
-    Error error = {{0}};
+    Error error = {.text = {0}};
     expect_at(solver_state(trial.world->solver, &error) == SOLVER_WORKING, __FILE__, __LINE__, error.text);
     trial_destroy(&trial);
     return time_s;
@@ -136,7 +139,8 @@ TEST(real_phases_take_as_long_in_simgrid_and_the_most_loaded_link_is_close_below
 static double *loads_of(const Links *links, Transfer transfer, const GpuId *gpus, uint32_t count, bool every_flow) {
     FlowSet set = {0};
     double *loads = NEW(double, links->first[LINK_KINDS]);
-    patterns_emit(&(Router){links, &set, 0, every_flow}, &transfer, gpus, count);
+    patterns_emit(&(Router){.links = links, .flows = &set, .salt = 0, .every_flow = every_flow}, &transfer, gpus,
+                  count);
     LIST_EACH (flow, set.flows)
         for (uint32_t hop = 0; hop < flow->hops; hop++)
             loads[flows_path(&set, flow)[hop]] += flow->bytes * fmax(1, flow->copies);
@@ -159,7 +163,7 @@ TEST(the_summed_all_to_all_loads_each_link_as_its_pairs_would) {
         GpuId gpus[60];
         network_shuffle(&stream, gpus, COUNT_OF(gpus), pool_gpus(links->pool));
         links->scope = trial_pick(&stream, 3);
-        const Transfer transfer = {PATTERN_ALL_TO_ALL, 1};
+        const Transfer transfer = {.pattern = PATTERN_ALL_TO_ALL, .bytes = 1};
         double *summed = loads_of(links, transfer, gpus, COUNT_OF(gpus), false),
                *paired = loads_of(links, transfer, gpus, COUNT_OF(gpus), true);
         bool equal = true;
@@ -190,7 +194,8 @@ TEST(bytes_on_the_links_add_up_to_the_bytes_sent) {
         const Links *links = trial.world->fabrics[0]->links;
         GpuId gpus[RANKS];
         network_shuffle(&stream, gpus, RANKS, pool_gpus(links->pool));
-        double *loads = loads_of(links, (Transfer){cases[i % COUNT_OF(cases)].pattern, 1}, gpus, RANKS, false);
+        double *loads =
+            loads_of(links, (Transfer){.pattern = cases[i % COUNT_OF(cases)].pattern, .bytes = 1}, gpus, RANKS, false);
         EXPECT_NEAR(sum_of(links, loads, LINK_NVLINK, LINK_UP) + sum_of(links, loads, LINK_NIC, LINK_UP),
                     cases[i % COUNT_OF(cases)].sent, 1e-12);
         for (LinkKind kind = 0; kind < LINK_KINDS; kind++)
@@ -210,7 +215,7 @@ TEST(nvl576_with_a_free_second_layer_is_one_flat_domain) {
         "catalog.flat={'like': 'rubin-ultra-nvl576', 'trays_per_rack': 144}; cluster={'platform': 'flat', 'racks': 1}";
     for (CollectiveOp op = 0; op <= OP_SEND_RECEIVE; op++)
         for (int power = 3; power <= 36; power += 11) {
-            const Collective all = {op, ALGORITHM_FASTEST, 576, 576};
+            const Collective all = {.op = op, .algorithm = ALGORITHM_FASTEST, .count = 576, .per_domain = 576};
             const double flat_s = time_of((WorldOptions){0}, flat, all, ldexp(1, power));
             EXPECT_NEAR(time_of((WorldOptions){0},
                                 NVL576 "fabric={'nvlink_oversubscription': 1, 'nvlink_latency': '0 s'}", all,
@@ -223,7 +228,9 @@ TEST(nvl576_with_a_free_second_layer_is_one_flat_domain) {
 TEST(at_four_to_one_a_large_all_to_all_is_bound_by_the_links_between_racks) {
     Trial trial = trial_create("{}", (WorldOptions){0}, NVL576 "fabric.nvlink_oversubscription=4");
     Benchmark benchmark;
-    EXPECT(network_prepare(&trial, (Collective){OP_ALL_TO_ALL, ALGORITHM_FASTEST, 576, 576}, &benchmark));
+    EXPECT(network_prepare(
+        &trial, (Collective){.op = OP_ALL_TO_ALL, .algorithm = ALGORITHM_FASTEST, .count = 576, .per_domain = 576},
+        &benchmark));
     EXPECT(links_kind(benchmark.fabric->links, benchmark.candidates[0].slowest_link) == LINK_RACK);
     EXPECT_NEAR(benchmark.candidates[0].per_byte.nvlink_s, 72 * (504 / 576.0) / (72 * 1800e9 / 4), 1e-12);
     trial_destroy(&trial);
@@ -232,8 +239,14 @@ TEST(at_four_to_one_a_large_all_to_all_is_bound_by_the_links_between_racks) {
 /* github.com/coreweave/nccl-tests: 8 GiB on one GB200 rack takes 20.3 ms, and on two 21.5 ms. */
 TEST(an_all_reduce_takes_about_its_measured_time) {
     const char *racks = "cluster={'platform': 'gb200-nvl72', 'racks': 2}";
-    EXPECT_NEAR(time_of((WorldOptions){0}, racks, (Collective){OP_ALL_REDUCE, ALGORITHM_FASTEST, 72, 72}, 8 * GIB),
-                20.3e-3, 0.1);
-    EXPECT_NEAR(time_of((WorldOptions){0}, racks, (Collective){OP_ALL_REDUCE, ALGORITHM_FASTEST, 144, 72}, 8 * GIB),
-                21.5e-3, 0.1);
+    EXPECT_NEAR(
+        time_of((WorldOptions){0}, racks,
+                (Collective){.op = OP_ALL_REDUCE, .algorithm = ALGORITHM_FASTEST, .count = 72, .per_domain = 72},
+                8 * GIB),
+        20.3e-3, 0.1);
+    EXPECT_NEAR(
+        time_of((WorldOptions){0}, racks,
+                (Collective){.op = OP_ALL_REDUCE, .algorithm = ALGORITHM_FASTEST, .count = 144, .per_domain = 72},
+                8 * GIB),
+        21.5e-3, 0.1);
 }

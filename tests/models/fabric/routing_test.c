@@ -24,10 +24,11 @@ TEST(ecmp_collides_as_balls_fall_into_bins) {
             FlowSet set = {0};
             double flows[UPLINKS] = {0}, most = 0;
             for (uint32_t tray = 0; tray < UPLINKS; tray++)
-                routing_send(&(Router){links, &set, round, true}, (GpuId){4 * tray}, (GpuId){144 + 4 * tray}, 1);
+                routing_send(&(Router){.links = links, .flows = &set, .salt = round, .every_flow = true},
+                             (GpuId){.index = 4 * tray}, (GpuId){.index = 144 + 4 * tray}, 1);
             LIST_EACH (link, set.links)
-                if (links_kind(links, (LinkId){*link}) == LINK_UPLINK && *link % 2 == LINK_UP)
-                    most = fmax(most, ++flows[links_number(links, (LinkId){*link})]);
+                if (links_kind(links, (LinkId){.index = *link}) == LINK_UPLINK && *link % 2 == LINK_UP)
+                    most = fmax(most, ++flows[links_number(links, (LinkId){.index = *link})]);
             for (size_t uplink = 0; uplink < UPLINKS; uplink++)
                 mean += fmin(flows[uplink], each) / (each * UPLINKS * ROUNDS);
             slowest += each / most / ROUNDS;
@@ -46,9 +47,10 @@ static double send_GBps(const char *overrides, const char *events, uint32_t to) 
     world_step(trial.world);
     Traffic *traffic = trial.world->fabrics[0]->traffic;
     const GroupId id =
-        network_add(traffic, traffic_add_tenant(traffic), (Transfer){PATTERN_SEND, 1e9}, (GpuRange){0, 2}, to);
+        network_add(traffic, traffic_add_tenant(traffic), (Transfer){.pattern = PATTERN_SEND, .bytes = 1e9},
+                    (GpuRange){.first = 0, .count = 2}, to);
     traffic_settle(traffic);
-    const Drain drain = traffic_drain(traffic, id);
+    const TransferTime drain = traffic_transfer_time(traffic, id);
     trial_destroy(&trial);
     return 1 / fmax(drain.nvlink_s, drain.network_s);
 }

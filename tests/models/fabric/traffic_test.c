@@ -1,5 +1,5 @@
 #include "models/cluster/conditions.h"
-#include "sim/integers.h"
+#include "sim/base/integers.h"
 #include "tests/support/expect.h"
 #include "tests/support/network.h"
 
@@ -7,46 +7,52 @@
 #define RACKS "{'cluster': {'platform': 'gb200-nvl72', 'racks': 4}}"
 #define GB 1e9
 
-static Drain drain_of(const char *overrides, Pattern pattern, GpuRange gpus, uint32_t stride) {
+static TransferTime drain_of(const char *overrides, Pattern pattern, GpuRange gpus, uint32_t stride) {
     Trial trial = trial_create(RACKS, (WorldOptions){0}, "%s", overrides);
     Traffic *traffic = trial.world->fabrics[0]->traffic;
-    const GroupId id = network_add(traffic, traffic_add_tenant(traffic), (Transfer){pattern, GB}, gpus, stride);
+    const GroupId id =
+        network_add(traffic, traffic_add_tenant(traffic), (Transfer){.pattern = pattern, .bytes = GB}, gpus, stride);
     traffic_settle(traffic);
-    const Drain drain = traffic_drain(traffic, id);
+    const TransferTime drain = traffic_transfer_time(traffic, id);
     trial_destroy(&trial);
     return drain;
 }
 
 TEST(a_send_takes_nvlink_within_a_domain_and_the_network_between_domains) {
-    EXPECT_NEAR(drain_of("", PATTERN_SEND, (GpuRange){0, 2}, 71).nvlink_s, 1 / 900.0, 1e-12);
-    EXPECT_EQUAL(drain_of("", PATTERN_SEND, (GpuRange){0, 2}, 71).network_s, 0);
-    EXPECT_NEAR(drain_of("", PATTERN_SEND, (GpuRange){0, 2}, 72).network_s, 1 / 50.0, 1e-12);
+    EXPECT_NEAR(drain_of("", PATTERN_SEND, (GpuRange){.first = 0, .count = 2}, 71).nvlink_s, 1 / 900.0, 1e-12);
+    EXPECT_EQUAL(drain_of("", PATTERN_SEND, (GpuRange){.first = 0, .count = 2}, 71).network_s, 0);
+    EXPECT_NEAR(drain_of("", PATTERN_SEND, (GpuRange){.first = 0, .count = 2}, 72).network_s, 1 / 50.0, 1e-12);
 }
 
 TEST(a_ring_across_domains_stripes_over_every_port) {
-    const Drain whole = drain_of("", PATTERN_RING, (GpuRange){0, 288}, 1);
+    const TransferTime whole = drain_of("", PATTERN_RING, (GpuRange){.first = 0, .count = 288}, 1);
     EXPECT_NEAR(whole.network_s, 1 / (72 * 50.0), 1e-12);
     EXPECT_NEAR(whole.nvlink_s, 71.0 / 72 / 900, 1e-12);
     EXPECT_EQUAL(whole.spread.islands, 4);
-    EXPECT_NEAR(drain_of("", PATTERN_RING, (GpuRange){0, 72 + 5}, 1).network_s, 1 / (5 * 50.0), 1e-12);
-    EXPECT_NEAR(
-        drain_of("fabric={'oversubscription': 3, 'leaf_downlinks': 18}", PATTERN_RING, (GpuRange){0, 288}, 1).network_s,
-        3 / (72 * 50.0), 1e-12);
+    EXPECT_NEAR(drain_of("", PATTERN_RING, (GpuRange){.first = 0, .count = 72 + 5}, 1).network_s, 1 / (5 * 50.0),
+                1e-12);
+    EXPECT_NEAR(drain_of("fabric={'oversubscription': 3, 'leaf_downlinks': 18}", PATTERN_RING,
+                         (GpuRange){.first = 0, .count = 288}, 1)
+                    .network_s,
+                3 / (72 * 50.0), 1e-12);
 }
 
 TEST(groups_of_one_phase_share_an_uplink) {
     Trial trial = trial_create(RACKS, (WorldOptions){0}, "fabric={'oversubscription': 18, 'leaf_downlinks': 18}");
     Traffic *traffic = trial.world->fabrics[0]->traffic;
     const TenantId tenant = traffic_add_tenant(traffic);
-    const GroupId first = network_add(traffic, tenant, (Transfer){PATTERN_SEND, GB}, (GpuRange){0, 2}, 72);
-    const GroupId second = network_add(traffic, tenant, (Transfer){PATTERN_SEND, GB}, (GpuRange){4, 2}, 144);
-    const GroupId other_rail = network_add(traffic, tenant, (Transfer){PATTERN_SEND, GB}, (GpuRange){1, 2}, 72);
+    const GroupId first = network_add(traffic, tenant, (Transfer){.pattern = PATTERN_SEND, .bytes = GB},
+                                      (GpuRange){.first = 0, .count = 2}, 72);
+    const GroupId second = network_add(traffic, tenant, (Transfer){.pattern = PATTERN_SEND, .bytes = GB},
+                                       (GpuRange){.first = 4, .count = 2}, 144);
+    const GroupId other_rail = network_add(traffic, tenant, (Transfer){.pattern = PATTERN_SEND, .bytes = GB},
+                                           (GpuRange){.first = 1, .count = 2}, 72);
     traffic_settle(traffic);
-    EXPECT_NEAR(traffic_drain(traffic, first).network_s, 2 / 50.0, 1e-12);
-    EXPECT_NEAR(traffic_drain(traffic, other_rail).network_s, 1 / 50.0, 1e-12);
+    EXPECT_NEAR(traffic_transfer_time(traffic, first).network_s, 2 / 50.0, 1e-12);
+    EXPECT_NEAR(traffic_transfer_time(traffic, other_rail).network_s, 1 / 50.0, 1e-12);
     traffic_remove_group(traffic, second);
     traffic_settle(traffic);
-    EXPECT_NEAR(traffic_drain(traffic, first).network_s, 1 / 50.0, 1e-12);
+    EXPECT_NEAR(traffic_transfer_time(traffic, first).network_s, 1 / 50.0, 1e-12);
     trial_destroy(&trial);
 }
 
@@ -56,8 +62,10 @@ TEST(moving_groups_about_gives_what_a_fresh_build_gives) {
     Fabric *fresh = fabric_create_ideal(trial.world->fabrics[0]);
     Traffic *traffic = trial.world->fabrics[0]->traffic;
     RandomStream stream = random_stream(1, "test", "moves");
-    const GroupSpec spec = {
-        .tenant = traffic_add_tenant(traffic), .transfer = {PATTERN_RING, GB}, .teams = 1, .team_size = SIZE};
+    const GroupSpec spec = {.tenant = traffic_add_tenant(traffic),
+                            .transfer = {.pattern = PATTERN_RING, .bytes = GB},
+                            .communicators = 1,
+                            .communicator_size = SIZE};
     GpuId members[GROUPS][SIZE];
     for (uint32_t turn = 0; turn < 200; turn++) {
         const uint32_t group = turn < GROUPS ? turn : trial_pick(&stream, GROUPS);
@@ -65,7 +73,7 @@ TEST(moving_groups_about_gives_what_a_fresh_build_gives) {
         if (turn < GROUPS)
             traffic_add_group(traffic, spec, members[group]);
         else
-            traffic_move_group(traffic, (GroupId){group}, members[group]);
+            traffic_move_group(traffic, (GroupId){.index = group}, members[group]);
         traffic_settle(traffic);
     }
     traffic_add_tenant(fresh->traffic);
@@ -73,8 +81,10 @@ TEST(moving_groups_about_gives_what_a_fresh_build_gives) {
         traffic_add_group(fresh->traffic, spec, members[group]);
     traffic_settle(fresh->traffic);
     for (GroupId id = {0}; id.index < GROUPS; id.index++) {
-        EXPECT_NEAR(traffic_drain(traffic, id).network_s, traffic_drain(fresh->traffic, id).network_s, 1e-12);
-        EXPECT_NEAR(traffic_drain(traffic, id).nvlink_s, traffic_drain(fresh->traffic, id).nvlink_s, 1e-12);
+        EXPECT_NEAR(traffic_transfer_time(traffic, id).network_s, traffic_transfer_time(fresh->traffic, id).network_s,
+                    1e-12);
+        EXPECT_NEAR(traffic_transfer_time(traffic, id).nvlink_s, traffic_transfer_time(fresh->traffic, id).nvlink_s,
+                    1e-12);
     }
     fabric_destroy(fresh);
     trial_destroy(&trial);
@@ -86,16 +96,18 @@ TEST(two_jobs_that_fill_a_shared_uplink_each_get_half_of_it) {
                                    "fabric={'oversubscription': 18, 'leaf_downlinks': 18}");
         Traffic *traffic = trial.world->fabrics[0]->traffic;
         const TenantId first = traffic_add_tenant(traffic), second = traffic_add_tenant(traffic);
-        const GroupId one = network_add(traffic, first, (Transfer){PATTERN_SEND, GB}, (GpuRange){0, 2}, 72);
-        const GroupId other = network_add(traffic, second, (Transfer){PATTERN_SEND, 5 * GB}, (GpuRange){4, 2}, 144);
+        const GroupId one = network_add(traffic, first, (Transfer){.pattern = PATTERN_SEND, .bytes = GB},
+                                        (GpuRange){.first = 0, .count = 2}, 72);
+        const GroupId other = network_add(traffic, second, (Transfer){.pattern = PATTERN_SEND, .bytes = 5 * GB},
+                                          (GpuRange){.first = 4, .count = 2}, 144);
         traffic_set_pace(traffic, first, 0, 50);
         traffic_set_pace(traffic, second, 0, 10);
         traffic_settle(traffic);
-        EXPECT_NEAR(GB / traffic_drain(traffic, one).network_s, 25 * GB, 1e-9);
-        EXPECT_NEAR(5 * GB / traffic_drain(traffic, other).network_s, 25 * GB, 1e-9);
+        EXPECT_NEAR(GB / traffic_transfer_time(traffic, one).network_s, 25 * GB, 1e-9);
+        EXPECT_NEAR(5 * GB / traffic_transfer_time(traffic, other).network_s, 25 * GB, 1e-9);
         traffic_set_pace(traffic, second, 0, 0);
         traffic_settle(traffic);
-        EXPECT_NEAR(GB / traffic_drain(traffic, one).network_s, 50 * GB, 1e-9);
+        EXPECT_NEAR(GB / traffic_transfer_time(traffic, one).network_s, 50 * GB, 1e-9);
         trial_destroy(&trial);
     }
 }
@@ -104,13 +116,20 @@ TEST(two_jobs_that_fill_a_shared_uplink_each_get_half_of_it) {
 static void add_ring_and_sends(Traffic *traffic, const GpuId *ring, uint32_t size, bool whole, GroupId *ids,
                                uint32_t count) {
     const TenantId tenant = traffic_add_tenant(traffic);
-    ids[0] = traffic_add_group(traffic,
-                               (GroupSpec){tenant, .transfer = {PATTERN_RING, GB, .arc = {0, whole ? 1000 : 0}},
-                                           .teams = 1, .team_size = size},
-                               ring);
+    ids[0] = traffic_add_group(
+        traffic,
+        (GroupSpec){.tenant = tenant,
+                    .transfer = {.pattern = PATTERN_RING, .bytes = GB, .arc = {.first = 0, .count = whole ? 1000 : 0}},
+                    .communicators = 1,
+                    .communicator_size = size},
+        ring);
     for (uint32_t i = 1; i < count; i++)
         ids[i] = traffic_add_group(traffic,
-                                   (GroupSpec){tenant, 1, .transfer = {PATTERN_SEND, GB}, .teams = 1, .team_size = 2},
+                                   (GroupSpec){.tenant = tenant,
+                                               .phase = 1,
+                                               .transfer = {.pattern = PATTERN_SEND, .bytes = GB},
+                                               .communicators = 1,
+                                               .communicator_size = 2},
                                    (GpuId[]){{4 * (i % 18) + 72 * (i / 18)}, {4 * (i % 18) + 72 * (i / 18 + 10)}});
     traffic_settle(traffic);
 }
@@ -145,8 +164,8 @@ TEST(arcs_and_lagging_trunks_give_what_a_fresh_whole_build_gives) {
         Traffic *fresh = traffic_create(fabric->links, NULL);
         add_ring_and_sends(fresh, ring, SIZE, true, made, GROUPS);
         for (uint32_t i = 0; i < GROUPS; i++)
-            EXPECT_NEAR(1 / traffic_drain(fabric->traffic, kept[i]).network_s,
-                        1 / traffic_drain(fresh, made[i]).network_s, 1e-9);
+            EXPECT_NEAR(1 / traffic_transfer_time(fabric->traffic, kept[i]).network_s,
+                        1 / traffic_transfer_time(fresh, made[i]).network_s, 1e-9);
         traffic_destroy(fresh);
     }
     trial_destroy(&trial);

@@ -22,7 +22,8 @@ TEST(a_healthy_loop_rests_where_the_plate_and_the_plant_put_it) {
     EXPECT_NEAR(site_series(&run, "gpu_temperature", 0, 10000), 35 + junction_rise_k(35), 1e-3);
     EXPECT_NEAR(site_series(&run, "supply_temperature", 0, 10000), 35, 1e-6);
     /* The dry coolers leave 35.6 C, and the chillers take that to 30 C. */
-    const Plant *plant = &(Plant){&run.trial.world->design->halls[0].plant, true, 1, INFINITY};
+    const Plant *plant = &(Plant){
+        .design = &run.trial.world->design->halls[0].plant, .powered = true, .cooler_share = 1, .chiller_w = INFINITY};
     const PlantDuty duty = plant_duty(plant, (const double[]){50, 30 + 20 * 5.6 / 25.6, 30, 25}, 30, 0);
     EXPECT_NEAR(duty.cooled_w + duty.chilled_w, 8 * RACK_LIQUID_W, 1e-3);
     EXPECT_NEAR(duty.chiller_draw_w, duty.chilled_w * 16 / (0.5 * 303.15), 1e-9);

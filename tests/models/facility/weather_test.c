@@ -11,7 +11,7 @@
 static Label read_text(Shell *shell, const char *text) {
     Weather weather = {0};
     Error error;
-    Label hours = {{0}};
+    Label hours = {.text = {0}};
     shell_write(shell, "w.csv", text);
     const bool good = weather_read_file(label_format("%s/w.csv", shell->folder).text, &weather, &error);
     LIST_EACH (air_c, weather.hours_c)

@@ -60,15 +60,15 @@ static void digest_fault(void *listener, const JournalEntry *entry) {
     if (!text_equal(entry->event, "fault") || !text_starts_with(entry->subject, digest->prefix) ||
         !strstr(entry->detail, "(hbm)"))
         return;
-    digest->hash = random_mix(digest->hash, random_stream((uint64_t)entry->time, "", entry->subject).state);
+    digest->hash = hash_mix(digest->hash, random_stream((uint64_t)entry->time, "", entry->subject).state);
     digest->count++;
 }
 
 static Digest faults_of_rack1(const char *overrides) {
-    Digest digest = {"rack1/"};
+    Digest digest = {.prefix = "rack1/"};
     Trial trial =
         trial_create(IDLE, (WorldOptions){0}, "faults.random={'hbm_mtbf': '5000 h', 'lemons': 1}; %s", overrides);
-    trial.world->journal = (Journal){digest_fault, &digest};
+    trial.world->journal = (Journal){.write = digest_fault, .sink = &digest};
     trial_run(&trial);
     trial_destroy(&trial);
     return digest;
@@ -95,7 +95,7 @@ TEST(a_co_packaged_engine_takes_out_more_links_than_a_pluggable) {
         Trial trial =
             trial_create(IDLE, (WorldOptions){0}, "faults.random={'optic_mtbf': '100000 h'}; fabric.optics=%s",
                          cpo ? "cpo" : "pluggable");
-        trial.world->journal = (Journal){count_links, &most};
+        trial.world->journal = (Journal){.write = count_links, .sink = &most};
         trial_run(&trial);
         EXPECT(most == (cpo ? 3200 / 400 : 800 / 400));
         trial_destroy(&trial);

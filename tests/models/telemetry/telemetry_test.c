@@ -15,7 +15,7 @@ static double read_at(const char *duration, const char *fault, Sensor sensor, Pa
                                "faults.events=[{'at': '70 s', %s}]",
                                duration, fault);
     trial_run(&trial);
-    const double value = telemetry_read(trial.world->telemetry, sensor, (Part){0, kind, 0});
+    const double value = telemetry_read(trial.world->telemetry, sensor, (Part){.pool = 0, .kind = kind, .index = 0});
     trial_destroy(&trial);
     return value;
 }
@@ -37,7 +37,8 @@ TEST(scores_scatter_by_the_noise) {
     double scores[512];
     trial_run(&trial);
     for (uint32_t gpu = 0; gpu < COUNT_OF(scores); gpu++)
-        scores[gpu] = telemetry_read(trial.world->telemetry, SENSOR_SPEED_SCORE, (Part){0, PART_GPU, gpu});
+        scores[gpu] = telemetry_read(trial.world->telemetry, SENSOR_SPEED_SCORE,
+                                     (Part){.pool = 0, .kind = PART_GPU, .index = gpu});
     EXPECT_NEAR(gsl_stats_mean(scores, 1, COUNT_OF(scores)), 1, 0.006);
     EXPECT_NEAR(gsl_stats_sd(scores, 1, COUNT_OF(scores)), 0.04, 0.1);
     trial_destroy(&trial);

@@ -26,7 +26,7 @@ TEST(as_many_users_come_as_the_rate_adds_up_to) {
 
 /* Returns the error, or "". */
 static Label read_trace(Shell *shell, const char *command, RequestTrace *trace) {
-    Error error = {{0}};
+    Error error = {.text = {0}};
     *trace = (RequestTrace){0};
     REQUIRE(shell_run(shell, "%s >trace", command).status == 0);
     return label_format(

@@ -15,7 +15,7 @@ TEST(an_ideal_pipeline_has_the_textbook_bubble) {
     for (uint32_t p = 1; p <= 8; p++)
         for (uint32_t v = 1; v <= 4; v++)
             for (uint32_t m = v == 1 ? 1 : p; m <= 5 * p; m++) {
-                const PipelineShape shape = {p, v, m};
+                const PipelineShape shape = {.stages = p, .chunks_per_stage = v, .microbatches = m};
                 Leg legs[MOST_LEGS];
                 StageEnd ends[MOST_STAGES];
                 for (uint32_t leg = 0; leg < schedule_legs(shape); leg++)
@@ -31,7 +31,8 @@ TEST(the_zero_bubble_schedule_has_its_published_bubble) {
     static const double pass_s[PASSES] = {1, 1.2, 0.8};
     for (uint32_t p = 1; p <= 8; p++)
         for (uint32_t m = 2 * p; m <= 5 * p; m++) {
-            const PipelineShape shape = {p, 1, m, true};
+            const PipelineShape shape = {
+                .stages = p, .chunks_per_stage = 1, .microbatches = m, .splits_backward = true};
             Leg legs[MOST_LEGS];
             StageEnd ends[MOST_STAGES];
             for (uint32_t leg = 0; leg < schedule_legs(shape); leg++)
@@ -42,7 +43,7 @@ TEST(the_zero_bubble_schedule_has_its_published_bubble) {
 }
 
 TEST(a_slow_link_carries_one_transfer_at_a_time) {
-    const PipelineShape shape = {2, 1, 50};
+    const PipelineShape shape = {.stages = 2, .chunks_per_stage = 1, .microbatches = 50};
     const Leg legs[] = {{.run_s = 1e-9, .send_s = 1}, {.run_s = 1e-9}, {.run_s = 1e-9}, {.run_s = 1e-9}};
     StageEnd ends[2];
     walk(shape, legs, ends);
@@ -53,13 +54,17 @@ TEST(the_walk_agrees_with_the_event_driven_twin) {
     RandomStream stream = random_stream(1, "test", "pipeline");
     for (int i = 0; i < 1500; i++) {
         const bool splits = i % 3 == 0;
-        const PipelineShape shape = {1 + trial_pick(&stream, MOST_STAGES), splits ? 1 : 1 + trial_pick(&stream, 5),
-                                     1 + trial_pick(&stream, 30), splits};
+        const PipelineShape shape = {.stages = 1 + trial_pick(&stream, MOST_STAGES),
+                                     .chunks_per_stage = splits ? 1 : 1 + trial_pick(&stream, 5),
+                                     .microbatches = 1 + trial_pick(&stream, 30),
+                                     .splits_backward = splits};
         Leg legs[MOST_LEGS];
         StageEnd fast[MOST_STAGES], exact[MOST_STAGES];
         for (uint32_t leg = 0; leg < schedule_legs(shape); leg++) {
             const double send_s = leg < schedule_chain(shape) && trial_pick(&stream, 4) ? random_uniform(&stream) : 0;
-            legs[leg] = (Leg){leg && !trial_pick(&stream, 5) ? 0 : random_uniform(&stream), send_s, 0.3 * send_s};
+            legs[leg] = (Leg){.run_s = leg && !trial_pick(&stream, 5) ? 0 : random_uniform(&stream),
+                              .send_s = send_s,
+                              .stall_s = 0.3 * send_s};
         }
         walk(shape, legs, fast);
         pipeline_simulate(shape, legs, exact);
@@ -88,8 +93,10 @@ static double peak_held(PipelineShape shape, uint32_t stage) {
 TEST(a_shortened_schedule_has_the_same_peak) {
     RandomStream stream = random_stream(1, "test", "shortened");
     for (int i = 0; i < 2000; i++) {
-        const PipelineShape shape = {1 + trial_pick(&stream, MOST_STAGES), 1 + trial_pick(&stream, 5),
-                                     1 + trial_pick(&stream, 200), i % 2};
+        const PipelineShape shape = {.stages = 1 + trial_pick(&stream, MOST_STAGES),
+                                     .chunks_per_stage = 1 + trial_pick(&stream, 5),
+                                     .microbatches = 1 + trial_pick(&stream, 200),
+                                     .splits_backward = i % 2};
         const uint32_t stage = trial_pick(&stream, shape.stages);
         EXPECT_EQUAL(peak_held(schedule_shortened(shape), stage), peak_held(shape, stage));
     }

@@ -1,5 +1,5 @@
 /* The request level, against queueing theory and sums by hand. */
-#include "models/operations/serving/deployment.h"
+#include "models/jobs/serving/deployment.h"
 #include "models/workload/serving/balance.h"
 #include "tests/support/expect.h"
 #include "tests/support/service.h"

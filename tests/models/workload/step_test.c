@@ -97,10 +97,13 @@ TEST(a_step_that_followed_every_change_equals_a_fresh_one) {
         const Job *job = trial.world->operations->jobs.items[0];
         const Training *training = &job->spec.training;
         Fabric *fabric = fabric_create_ideal(job->fabric);
-        Step *fresh =
-            step_create((PlacedJob){training, job->pace.gpus / training_replica_gpus(training),
-                                    job->placement.ranks.items, fabric, traffic_add_tenant(fabric->traffic), false},
-                        job->spec.pool->conditions, false);
+        Step *fresh = step_create((PlacedJob){.training = training,
+                                              .replicas = job->pace.gpus / training_replica_gpus(training),
+                                              .ranks = job->placement.ranks.items,
+                                              .fabric = fabric,
+                                              .tenant = traffic_add_tenant(fabric->traffic),
+                                              .stores = false},
+                                  job->spec.pool->conditions, false);
         traffic_settle(fabric->traffic);
         EXPECT_NEAR(job->pace.actual_s, step_price(fresh).actual_s, 1e-12);
         step_destroy(fresh);

@@ -127,7 +127,7 @@ static History history_of(Sample *sample, const char *overrides, double until_s,
     History history = {.arena = &sample->arena, .until = clock_after(0, until_s)};
     Trial trial = trial_create(sample->scenario, (WorldOptions){0}, "%s", overrides);
     if (trial.world)
-        trial.world->journal = (Journal){remember, &history};
+        trial.world->journal = (Journal){.write = remember, .sink = &history};
     trial_run(&trial);
     if (summary)
         *summary = cJSON_Duplicate(trial.summary, true);

@@ -1,0 +1,27 @@
+#include "analysis/results/drill_result.h"
+
+#define TIME(key, field, text) \
+    { key, MEASURE(DrillResult, field, UNIT_TIME), .help = (text) }
+#define TALLY(key, field, text) \
+    { key, MEASURE(DrillResult, field, UNIT_NONE), .help = (text) }
+
+const Metric drill_metrics[] = {
+    TALLY("score", score, "From 0 to 100"),
+    TIME("detect_s", detect_s, "From the page until the console first named each fault's tray, rack, switch or CDU"),
+    TIME("diagnose_s", diagnose_s, "From the page until every fault had its right diagnosis"),
+    TIME("recover_s", recover_s, "From the page until every job was back at 97% of its speed, for good"),
+    TIME("lost_gpu_s", lost_gpu_s, "Useful GPU time lost, against a run without the faults"),
+    TIME("nothing.lost_gpu_s", nothing_lost_gpu_s, "The same if nobody acts"),
+    TIME("model.lost_gpu_s", model_lost_gpu_s, "The same for the model answer"),
+    TIME("model.detect_s", model_detect_s, "The model answer's time to detect"),
+    TIME("model.diagnose_s", model_diagnose_s, "The model answer's time to diagnose"),
+    TIME("model.recover_s", model_recover_s, "The model answer's time to recover"),
+    TALLY("commands", commands, "Commands that took time, and were not rewound"),
+    TALLY("unsafe", unsafe, "Orders that were unsafe"),
+    TALLY("needless", needless, "Orders that were needless"),
+    TALLY("hints", hints, "Hints taken"),
+    TALLY("rewinds", rewinds, "Times that it was rewound"),
+    {0},
+};
+
+const SummarySection drill_sections[] = {{.path = "drill", .metrics = drill_metrics}, {0}};

@@ -1,0 +1,133 @@
+/* rackcast calibrate: fits the catalog's constants to a site's measurements. */
+#include "analysis/calibration/fit.h"
+#include "cli/command.h"
+#include "cli/print/fit_file.h"
+#include "cli/terminal.h"
+
+#include <string.h>
+
+typedef struct {
+    double rows[FAMILIES], sums[FAMILIES];
+} Errors;
+
+static Errors errors_of(const Measurements *set) {
+    Errors errors = {.rows = {0}};
+    LIST_EACH (measurement, set->all)
+        if (!measurement->skipped) {
+            errors.rows[measurement->family]++;
+            errors.sums[measurement->family] += fabs(measurement_predict_s(measurement) / measurement->measured_s - 1);
+        }
+    return errors;
+}
+
+static Label shown(const Constant *constant, double value) {
+    return constant->param->unit == UNIT_TIME ? units_format(value, UNIT_TIME) : label_format("%.3g", value);
+}
+
+static void print_fit(FILE *stream, const Fit *fit, const Errors *before, const Errors *after) {
+    for (Family family = 0; family < FAMILIES; family++) {
+        if (after->rows[family] == 0)
+            continue;
+        fprintf(stream, "Measured %s: %.0f. Mean error %.1f%% before, %.1f%% after.\n", family_names[family],
+                after->rows[family], 100 * before->sums[family] / before->rows[family],
+                100 * after->sums[family] / after->rows[family]);
+        for (int determined = 1; determined >= 0; determined--)
+            LIST_EACH (constant, fit->constants)
+                if (constant->family == family && constant->determined == determined)
+                    fprintf(stream, "  %-38s %9s %s\n",
+                            label_format("%s.%s", constant->entry, constant->param->key).text,
+                            shown(constant, constant->start).text,
+                            determined ? label_format("-> %s", shown(constant, constant->value).text).text
+                                       : "kept: the data cannot determine it");
+    }
+}
+
+static void warn_of_doubts(const Fit *fit, const Errors *after) {
+    const double poor_fit = 0.2;
+    LIST_EACH (constant, fit->constants) {
+        const char *series = fit_suspect_series(fit, constant);
+        if (series)
+            fprintf(stderr,
+                    "warning: %s.%s moved unusually far, and rests most on %s\n help: check that series, or leave it "
+                    "out with --skip\n",
+                    constant->entry, constant->param->key, series);
+    }
+    for (Family family = 0; family < FAMILIES; family++)
+        if (after->sums[family] > poor_fit * after->rows[family])
+            fprintf(stderr,
+                    "warning: the fit explains these %s poorly\n help: check that the cluster and the jobs are "
+                    "described as they ran\n",
+                    family_names[family]);
+}
+
+static bool is_calibration(const cJSON *old) {
+    char *text = json_print(old, false);
+    const bool ours = cJSON_GetArraySize(old) == 2 && json_get(old, "catalog") && strstr(text, "rackcast calibrate");
+    free(text);
+    return ours;
+}
+
+static bool read_all(const Arguments *arguments, Measurements *set) {
+    const char *skip = arguments->values[OPTION_SKIP];
+    Error error;
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        if (!measurements_read(set, arguments->operands[i], &error))
+            return terminal_error("%s", error.text);
+    bool skipped = false;
+    LIST_EACH (measurement, set->all) {
+        measurement->skipped = skip && text_equal(measurement->series, skip);
+        skipped = skipped || measurement->skipped;
+    }
+    return !skip || skipped ||
+           terminal_error("no measurement is of the series \"%s\"\nname one from the column series, or a log's file",
+                          skip);
+}
+
+static ExitStatus calibrate(const Arguments *arguments, Measurements *set) {
+    const char *out = arguments->values[OPTION_OUT_FILE];
+    const Errors before = errors_of(set);
+    Fit fit = fit_create(set);
+    const Errors after = errors_of(set);
+    cJSON *override = fit_override(&fit);
+    if (!arguments->values[OPTION_QUIET])
+        print_fit(arguments->values[OPTION_JSON] ? stderr : stdout, &fit, &before, &after);
+    warn_of_doubts(&fit, &after);
+    const bool saved = !out || fit_file_save(override, out);
+    if (arguments->values[OPTION_JSON])
+        terminal_json(override);
+    else if (saved && !arguments->values[OPTION_QUIET])
+        puts(out ? label_format("Wrote %s. Name it in the \"extends\" of a scenario.", out).text
+                 : "Add --out FILE to keep the fit.");
+    cJSON_Delete(override);
+    fit_destroy(&fit);
+    return saved ? EXIT_DONE : EXIT_FAILED;
+}
+
+static ExitStatus run(const Arguments *arguments) {
+    const Param count = {.type = PARAM_COUNT, .min = 1, .max = MOST_GPUS};
+    const char *const *values = arguments->values;
+    Measurements set = {.options = {.scenario = values[OPTION_SCENARIO],
+                                    .op = values[OPTION_OP],
+                                    .software = values[OPTION_SOFTWARE],
+                                    .unfitted = values[OPTION_FROM_SCRATCH] != NULL}};
+    const bool ready =
+        arguments_read(arguments, OPTION_GPUS, &count, &set.options.gpus) &&
+        arguments_read(arguments, OPTION_PER_DOMAIN, &count, &set.options.per_domain) &&
+        (!values[OPTION_OUT_FILE] || fit_file_may_replace(values[OPTION_OUT_FILE], "calibration", is_calibration)) &&
+        read_all(arguments, &set);
+    const ExitStatus status = ready ? calibrate(arguments, &set) : EXIT_BAD_INPUT;
+    measurements_destroy(&set);
+    return status;
+}
+
+const Command calibrate_command = {
+    .name = "calibrate",
+    .operand = "FILE...",
+    .summary = "Fit the constants to tables, nccl-tests logs or Megatron logs",
+    .examples = "  rackcast calibrate steps.csv --out site.json\n"
+                "  rackcast calibrate all_reduce.log train.log.gz --scenario my.json --out site.json\n",
+    .options = TAKES(OPTION_SCENARIO) | TAKES(OPTION_OUT_FILE) | TAKES(OPTION_OP) | TAKES(OPTION_GPUS) |
+               TAKES(OPTION_PER_DOMAIN) | TAKES(OPTION_SOFTWARE) | TAKES(OPTION_SKIP) | TAKES(OPTION_FROM_SCRATCH) |
+               TAKES(OPTION_JSON) | TAKES(OPTION_QUIET),
+    .run = run,
+};

@@ -1,0 +1,42 @@
+/* rackcast check: validates a scenario without simulating it. */
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "teaching/drill/rehearsal.h"
+
+static ExitStatus run(const Arguments *arguments) {
+    ExitStatus status;
+    Study study = command_load_study(arguments, false, &status);
+    if (study.world && study.world->scenario.drill) {
+        LoadedDrill loaded = loading_open(&study.request, study.world->scenario.seed);
+        rehearsal_try_seeds(&loaded);
+        terminal_diagnostics(loaded.document);
+        status = loaded.scenario ? status : EXIT_BAD_INPUT;
+        loading_close(&loaded);
+    }
+    const World *world = status == EXIT_DONE ? study.world : NULL;
+    if (world && arguments->values[OPTION_JSON])
+        terminal_json(world->scenario.root);
+    else if (world && !arguments->values[OPTION_QUIET])
+        printf("%s is valid: %s in %s, %s, %s%s.\n", arguments->operand, label_plural(world->cluster->gpus, "GPU").text,
+               label_plural(world->cluster->racks, "rack").text,
+               label_plural((double)world->operations->jobs.count, "job").text,
+               label_plural((double)(script_outlook(world->script).faults + world->replay->in_run), "fault").text,
+               random_faults_expected(world->random) > 0
+                   ? label_format(" and about %s at random",
+                                  label_count(round(random_faults_expected(world->random))).text)
+                         .text
+                   : "");
+
+    study_destroy(&study);
+    return status;
+}
+
+const Command check_command = {
+    .name = "check",
+    .operand = "SCENARIO",
+    .summary = "Validate a scenario without simulating it",
+    .examples = "  rackcast check my.json\n"
+                "  rackcast check my.json --json     Print it resolved, with every default\n",
+    .options = TAKES_SCENARIO_OPTIONS,
+    .run = run,
+};

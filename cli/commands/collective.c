@@ -1,0 +1,137 @@
+/* rackcast collective: prints the table that nccl-tests would. */
+#include "analysis/collective_study.h"
+#include "cli/command.h"
+#include "cli/print/answer.h"
+#include "cli/terminal.h"
+#include "models/cluster/cluster.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define DEFAULT_MIN_BYTES 8.0
+#define DEFAULT_MAX_BYTES 0x1p33
+#define LARGEST_BYTES 0x1p50
+
+static const char *const scope_names[] = {"on", "tray", "off", NULL};
+
+/* all_reduce, all-reduce, AllReduce and all_reduce_perf are one name. */
+static Label letters_of(const char *name) {
+    Label letters = {.text = {0}};
+    const size_t length = strlen(name) - (text_ends_with(name, "_perf") ? strlen("_perf") : 0);
+    for (size_t i = 0, kept = 0; i < length && kept + 1 < sizeof letters.text; i++)
+        if (isalnum((unsigned char)name[i]))
+            letters.text[kept++] = (char)tolower((unsigned char)name[i]);
+    return text_equal(letters.text, "sendreceive") ? label_format("sendrecv") : letters;
+}
+
+static bool read_op(const Arguments *arguments, CollectiveOp *op) {
+    const char *typed = arguments->values[OPTION_OP];
+    const Param choices = {.type = PARAM_CHOICE, .choices = collective_op_names};
+    if (!typed)
+        return terminal_error("collective needs --op\nadd it, with %s", param_expectation(&choices).text);
+    for (*op = 0; collective_op_names[*op]; ++*op)
+        if (text_equal(letters_of(collective_op_names[*op]).text, letters_of(typed).text))
+            return true;
+    return arguments_read(arguments, OPTION_OP, &choices, op);
+}
+
+/* As in nccl-tests, a bare number is bytes, and K, M and G are powers of 1,024. */
+static bool read_size(const Arguments *arguments, Option option, double *bytes) {
+    const char *typed = arguments->values[option];
+    const size_t length = typed ? strlen(typed) : 0;
+    const int last = length ? toupper((unsigned char)typed[length - 1]) : 0;
+    const Label spelt = last && strchr("KMGT", last)
+                            ? label_format("%.*s%ciB", (int)length - 1, typed, last)
+                            : label_format("%s%s", length ? typed : "", isdigit(last) ? " B" : "");
+    Arguments respelt = *arguments;
+    respelt.values[option] = typed ? spelt.text : NULL;
+    return arguments_read(&respelt, option,
+                          &(Param){.type = PARAM_QUANTITY, .unit = UNIT_BYTES, .min = 1, .max = LARGEST_BYTES}, bytes);
+}
+
+static bool read_request(const Arguments *arguments, CollectiveRequest *request) {
+    const Param count = {.type = PARAM_COUNT, .min = 1, .max = MOST_GPUS};
+    *request = (CollectiveRequest){.algorithm = ALGORITHM_FASTEST, .pool = arguments->values[OPTION_POOL], .factor = 2};
+    if (!read_op(arguments, &request->op) || !read_size(arguments, OPTION_MIN_BYTES, &request->min_bytes) ||
+        !read_size(arguments, OPTION_MAX_BYTES, &request->max_bytes))
+        return false;
+    request->max_bytes = request->max_bytes > 0 ? request->max_bytes : fmax(DEFAULT_MAX_BYTES, request->min_bytes);
+    request->min_bytes = request->min_bytes > 0 ? request->min_bytes : fmin(DEFAULT_MIN_BYTES, request->max_bytes);
+    return arguments_read(arguments, OPTION_GPUS, &count, &request->gpus) &&
+           arguments_read(arguments, OPTION_PER_DOMAIN, &count, &request->per_domain) &&
+           arguments_read(arguments, OPTION_ALGORITHM, &(Param){.type = PARAM_CHOICE, .choices = algorithm_names},
+                          &request->algorithm) &&
+           arguments_read(arguments, OPTION_NVLINK, &(Param){.type = PARAM_CHOICE, .choices = scope_names},
+                          &request->scope) &&
+           arguments_read(arguments, OPTION_STEP_FACTOR, &(Param){.type = PARAM_QUANTITY, .min = 1.001, .max = 1024},
+                          &request->factor);
+}
+
+static void print_table(const cJSON *summary, const CollectiveRequest *request) {
+    const CollectiveOp op = request->op;
+    const bool reduces = op == OP_ALL_REDUCE || op == OP_REDUCE_SCATTER,
+               sharded = op == OP_ALL_GATHER || op == OP_REDUCE_SCATTER || op == OP_ALL_TO_ALL;
+    const double gpus = json_number(summary, "gpus");
+    const cJSON *rows = json_get(summary, "rows"), *row, *last = NULL;
+    double busbw_sum = 0;
+    printf("# %s\n# %s on %s%s\n", json_text(summary, "name"), collective_op_names[op], label_plural(gpus, "GPU").text,
+           request->scope == NVLINK_OFF ? ", with NVLink off"
+           : request->scope == NVLINK_TRAY
+               ? ", with NVLink only within trays"
+               : label_format(" in %s", label_plural(json_number(summary, "domains"), "NVLink domain").text).text);
+    printf("# %s\n#\n", cJSON_IsTrue(json_get(summary, "projection"))
+                            ? "Projection: nobody has published measurements of this hardware."
+                            : "Simulated.");
+    printf("#%11s %12s %6s %6s %5s %9s %8s %8s  %s\n", "size", "count", "type", "redop", "root", "time", "algbw",
+           "busbw", "algorithm");
+    printf("#%11s %12s %29s %8s %8s\n", "(B)", "(elements)", "(us)", "(GB/s)", "(GB/s)");
+    cJSON_ArrayForEach (row, rows) {
+        const double size = json_number(row, "size_bytes"), time_us = 1e6 * json_number(row, "time_s");
+        printf("%12.0f %12.0f %6s %6s %5d %9.*f %8.2f %8.2f  %s\n", size,
+               floor(size / sizeof(float) / (sharded ? gpus : 1)), "float", reduces ? "sum" : "none",
+               op == OP_BROADCAST ? 0 : -1, time_us < 100 ? 2 : time_us < 10000, time_us,
+               json_number(row, "algbw_Bps") / 1e9, json_number(row, "busbw_Bps") / 1e9, json_text(row, "algorithm"));
+        busbw_sum += json_number(row, "busbw_Bps");
+        last = row;
+    }
+    printf("# Avg bus bandwidth    : %g\n", busbw_sum / 1e9 / cJSON_GetArraySize(rows));
+    if (*json_text(last, "slowest_link"))
+        printf("# Slowest link         : %s\n", json_text(last, "slowest_link"));
+}
+
+static ExitStatus tabulate(Study *study, const CollectiveRequest *request, const Arguments *arguments) {
+    Error error;
+    const StudyOutcome outcome = collective_study_run(study, request, &error);
+    if (outcome == STUDY_DONE || outcome == STUDY_CHECK_FAILED) {
+        if (arguments->values[OPTION_JSON])
+            terminal_json(study->summary);
+        else if (!arguments->values[OPTION_QUIET])
+            print_table(study->summary, request);
+    }
+    return answer_conclude(study, outcome, &error);
+}
+
+static ExitStatus run(const Arguments *arguments) {
+    CollectiveRequest request;
+    if (!read_request(arguments, &request))
+        return EXIT_BAD_INPUT;
+    ExitStatus status;
+    Study study = command_load_study(arguments, true, &status);
+    if (study.world)
+        status = tabulate(&study, &request, arguments);
+    study_destroy(&study);
+    return status;
+}
+
+const Command collective_command = {
+    .name = "collective",
+    .operand = "SCENARIO",
+    .summary = "Print the nccl-tests table of a collective on the idle fabric",
+    .examples = "  rackcast collective my.json --op all_reduce\n"
+                "  rackcast collective my.json --op alltoall --gpus 128 --per-domain 64 -b 1M -e 1G\n"
+                "  rackcast collective my.json --op all_reduce --nvlink off -b 16G\n",
+    .options = TAKES_SCENARIO_OPTIONS | TAKES(OPTION_OP) | TAKES(OPTION_GPUS) | TAKES(OPTION_PER_DOMAIN) |
+               TAKES(OPTION_ALGORITHM) | TAKES(OPTION_NVLINK) | TAKES(OPTION_MIN_BYTES) | TAKES(OPTION_MAX_BYTES) |
+               TAKES(OPTION_STEP_FACTOR) | TAKES(OPTION_POOL),
+    .run = run,
+};

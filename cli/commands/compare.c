@@ -1,0 +1,204 @@
+/* rackcast compare: runs two designs on the same faults, and says what differs and why. */
+#include "analysis/studies/columns.h"
+#include "analysis/studies/comparison.h"
+#include "cli/command.h"
+#include "cli/print/progress.h"
+#include "cli/print/sweep_table.h"
+#include "cli/terminal.h"
+
+#include <string.h>
+
+enum { MOST_CHANGES = 8, MOST_PARTS = 4 };
+
+static Label show_setting(const cJSON *value) {
+    return cJSON_IsNull(value)     ? label_format("not set")
+           : cJSON_IsObject(value) ? label_format("{...}")
+           : cJSON_IsArray(value)  ? label_format("[%s]", label_plural(cJSON_GetArraySize(value), "item").text)
+                                   : json_display(value);
+}
+
+static void print_changes(const cJSON *changes) {
+    const int count = cJSON_GetArraySize(changes);
+    if (!count) {
+        table_say("The scenarios are the same in every key.");
+        return;
+    }
+    Table table = {0};
+    table_add_column(&table, "Key", true);
+    table_add_column(&table, "A", true);
+    table_add_column(&table, "B", true);
+    for (const cJSON *change = changes->child; change && table.rows.count < MOST_CHANGES; change = change->next) {
+        table_add_row(&table);
+        table_add_cell(&table, json_text(change, "key"));
+        table_add_cell(&table, show_setting(json_get(change, "a")).text);
+        table_add_cell(&table, show_setting(json_get(change, "b")).text);
+    }
+    table_print(&table);
+    if (count > MOST_CHANGES)
+        table_say("and %d more, which --json and the report list", count - MOST_CHANGES);
+}
+
+static void add_headings(Table *table, const char *title) {
+    static const char *const headings[] = {"A", "B", "B - A", ""};
+    table_add_column(table, title, true);
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_add_column(table, headings[i], !*headings[i]);
+}
+
+static Label show_side(const cJSON *item, const char *side) {
+    return text_equal(json_text(item, "absent_in"), side) ? label_format("none")
+                                                          : column_format(item->string, json_number(item, side));
+}
+
+/* Returns whether it is within what chance could do. */
+static bool add_difference(Table *table, const char *label, const cJSON *item) {
+    const char *path = item->string;
+    const double ci95 = json_number(item, "ci95");
+    const bool doubtful = ci95 > 0 && cJSON_IsFalse(json_get(item, "significant"));
+    table_add_row(table);
+    table_add_cell(table, label);
+    table_add_cell(table, show_side(item, "a").text);
+    table_add_cell(table, show_side(item, "b").text);
+    table_add_cell(table, column_format_change(path, json_number(item, "difference")).text);
+    if (ci95 > 0 || cJSON_IsTrue(json_get(item, "significant")))
+        table_add_cell(table, label_format("\u00b1%s%s", ci95 > 0 ? column_format_rough(path, ci95).text : "0",
+                                           doubtful ? " ?" : "")
+                                  .text);
+    return doubtful;
+}
+
+/* A cause is named from within the section of its job or phase. */
+static const char *within_section(const char *result, const char *cause) {
+    const size_t lead = text_starts_with(cause, "phases.") ? strlen("phases.") : 0;
+    size_t shared = lead ? lead + strcspn(cause + lead, ".") + 1 : 0;
+    for (size_t i = 0; result[i] && result[i] == cause[i]; i++)
+        shared = result[i] == '.' && i >= shared ? i + 1 : shared;
+    return cause + shared;
+}
+
+static bool print_headlines(const cJSON *summary) {
+    const cJSON *differences = json_get(summary, "differences"), *headlines = json_get(summary, "headlines"), *headline;
+    bool doubtful = false;
+    Table table = {0};
+    add_headings(&table, "Result");
+    cJSON_ArrayForEach (headline, headlines) {
+        const cJSON *item = json_get(differences, headline->valuestring);
+        const cJSON *cause = json_get(differences, json_text(item, "cause"));
+        doubtful |= add_difference(&table, item->string, item);
+        if (!cause)
+            continue;
+        table_add_row(&table);
+        table_add_cell(&table, label_format("  mostly %s", within_section(item->string, cause->string)).text);
+    }
+    table_print(&table);
+    return doubtful;
+}
+
+static bool print_ledger(const cJSON *summary, const cJSON *ledger) {
+    bool doubtful = false;
+    Table table = {0};
+    add_headings(&table, json_text(ledger, "title"));
+    for (const cJSON *part = json_get(ledger, "parts")->child; part && table.rows.count < MOST_PARTS; part = part->next)
+        doubtful |= add_difference(&table, label_format("  %s", json_text(part, "label")).text,
+                                   json_get(json_get(summary, "differences"), json_text(part, "path")));
+    putchar('\n');
+    table_print(&table);
+    return doubtful;
+}
+
+/* The terminal shows only the ledgers in which the cause of some headline stands. */
+static bool explains_a_headline(const cJSON *summary, const cJSON *ledger) {
+    const cJSON *headlines = json_get(summary, "headlines"), *parts = json_get(ledger, "parts"), *headline, *part;
+    cJSON_ArrayForEach (headline, headlines) {
+        const char *cause = json_text(json_get(json_get(summary, "differences"), headline->valuestring), "cause");
+        cJSON_ArrayForEach (part, parts)
+            if (text_equal(json_text(part, "path"), cause))
+                return true;
+    }
+    return false;
+}
+
+static void print_answer(const cJSON *summary, const Arguments *arguments) {
+    const cJSON *ledgers = json_get(summary, "ledgers"), *ledger;
+    const double runs = json_number(summary, "runs");
+    for (size_t side = 0; side < SIDES; side++) {
+        const cJSON *design = json_get(summary, side ? "b" : "a");
+        table_say("%c: %s (%s)%s", side ? 'B' : 'A', json_text(design, "name"), arguments->operands[side],
+                  cJSON_IsTrue(json_get(design, "projection")) ? ", a projection" : "");
+    }
+    putchar('\n');
+    print_changes(json_get(summary, "changes"));
+    putchar('\n');
+    bool doubtful = print_headlines(summary);
+    cJSON_ArrayForEach (ledger, ledgers)
+        if (explains_a_headline(summary, ledger))
+            doubtful |= print_ledger(summary, ledger);
+    putchar('\n');
+    if (runs > 1)
+        table_say("%.0f runs of each, on the same seeds. \u00b1 is the 95%% interval of the difference.%s", runs,
+                  doubtful ? " ? marks one that chance alone could give; more --runs may settle it." : "");
+    else
+        table_say("One run of each, on the same seed. If chance plays a part, --runs 20 gives each difference its "
+                  "interval.");
+    if (arguments->values[OPTION_OUT])
+        printf("Report: %s/report.html\n", arguments->values[OPTION_OUT]);
+}
+
+static void print_failed_checks(const cJSON *summary) {
+    fflush(stdout);
+    for (size_t side = 0; side < SIDES; side++) {
+        const cJSON *checks = json_find(summary, side ? "b.checks" : "a.checks"), *check;
+        cJSON_ArrayForEach (check, checks)
+            if (text_equal(json_text(check, "result"), "failed"))
+                fprintf(stderr, "%scheck failed in %c:%s %s (it is %s)\n", terminal_style(stderr, STYLE_RED),
+                        side ? 'B' : 'A', terminal_style(stderr, STYLE_PLAIN), json_text(check, "check"),
+                        json_display(json_get(check, "value")).text);
+    }
+}
+
+static ExitStatus compare(Comparison *comparison, const Arguments *arguments) {
+    for (const Study *side = comparison->sides; side < comparison->sides + SIDES; side++) {
+        terminal_diagnostics(side->document);
+        if (!side->world)
+            return side->solver_failed ? EXIT_FAILED : EXIT_BAD_INPUT;
+    }
+    ProgressLine line;
+    Error error = {.text = {0}};
+    const StudyOutcome outcome = comparison_run(comparison, arguments->values[OPTION_OUT],
+                                                progress_begin(&line, arguments->values[OPTION_QUIET], false), &error);
+    progress_end(&line);
+    if (outcome != STUDY_DONE && outcome != STUDY_CHECK_FAILED) {
+        const Document *document = comparison->sides[!document_error(comparison->sides[0].document)].document;
+        if (document_error(document))
+            terminal_diagnostics(document);
+        else
+            terminal_error("%s", error.text);
+        return outcome == STUDY_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
+    }
+    if (arguments->values[OPTION_JSON])
+        terminal_json(comparison->summary);
+    else if (!arguments->values[OPTION_QUIET])
+        print_answer(comparison->summary, arguments);
+    print_failed_checks(comparison->summary);
+    return outcome == STUDY_DONE ? EXIT_DONE : EXIT_CHECK_FAILED;
+}
+
+static ExitStatus run(const Arguments *arguments) {
+    bool runs_given = false;
+    LIST_EACH (override, arguments->overrides)
+        runs_given = runs_given || text_starts_with(override->assignment, "runs=");
+    Comparison comparison = comparison_create(command_request(arguments), arguments->operands[1], runs_given);
+    const ExitStatus status = compare(&comparison, arguments);
+    comparison_destroy(&comparison);
+    return status;
+}
+
+const Command compare_command = {
+    .name = "compare",
+    .operand = "A B",
+    .summary = "Run two scenarios on the same faults, and say what differs",
+    .examples = "  rackcast compare today.json proposed.json\n"
+                "  rackcast compare today.json proposed.json --runs 50 --out comparison\n",
+    .options = TAKES_SCENARIO_OPTIONS | TAKES(OPTION_PLAN) | TAKES(OPTION_OUT),
+    .run = run,
+};

@@ -1,0 +1,23 @@
+/* rackcast run: simulates a scenario and prints the answer. */
+#include "cli/command.h"
+#include "cli/print/answer.h"
+
+static void print_run(const Study *study) {
+    answer_print(study->summary, study->request.out);
+}
+
+static ExitStatus run(const Arguments *arguments) {
+    return answer_run(arguments, false, print_run);
+}
+
+const Command run_command = {
+    .name = "run",
+    .operand = "SCENARIO",
+    .summary = "Simulate a scenario and print the answer",
+    .examples = "  rackcast run my.json\n"
+                "  rackcast run my.json --out results\n"
+                "  rackcast run my.json --runs 50\n"
+                "  rackcast run my.json --set cluster.racks=16 --set \"duration=2 d\" --json\n",
+    .options = TAKES_SCENARIO_OPTIONS | TAKES(OPTION_OUT),
+    .run = run,
+};

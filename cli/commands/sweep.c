@@ -1,0 +1,244 @@
+/* rackcast sweep: runs variants of a scenario, here or as shards, and tabulates them. */
+#include "analysis/studies/slurm.h"
+#include "analysis/studies/study_folder.h"
+#include "analysis/studies/sweep_run.h"
+#include "cli/print/progress.h"
+#include "cli/print/sweep_answer.h"
+#include "cli/terminal.h"
+
+#include <string.h>
+
+#define USUAL_NUDGE 0.1
+
+enum { LARGE_SWEEP = 200 }; /* variants, from which it says how many before it starts */
+
+static const Option kind_options[SWEEP_KINDS] = {OPTION_VARY, OPTION_LEAST, OPTION_GREATEST, OPTION_RANK};
+
+static bool read_kind(const Arguments *arguments, Sweep *sweep) {
+    const GivenOption *first = NULL;
+    LIST_EACH (given, arguments->given)
+        for (SweepKind kind = 0; kind < SWEEP_KINDS; kind++) {
+            if (given->option != kind_options[kind])
+                continue;
+            if (first && (kind != SWEEP_GRID || first->option != OPTION_VARY))
+                return terminal_error("%s cannot follow %s\nask one question at a time; --set fixes other keys",
+                                      given->name, first->name);
+            first = given;
+            sweep->kind = kind;
+        }
+    return first || terminal_error("sweep needs --vary, --least, --greatest or --rank\n"
+                                   "for example --vary cluster.racks=8,16,32");
+}
+
+static bool check_company(const Arguments *arguments, const Sweep *sweep) {
+    const char *const *values = arguments->values;
+    const bool splits = values[OPTION_SHARD] || values[OPTION_SLURM];
+    if (values[OPTION_SHARD] && values[OPTION_SLURM])
+        return terminal_error("--slurm makes the shards itself\nleave --shard out");
+    if (splits && sweep_searches(sweep))
+        return terminal_error("a search cannot be split, since each step needs the last\nrun it whole, or use --vary");
+    if (splits && !values[OPTION_OUT])
+        return terminal_error("shards need a folder to keep their results in\nadd --out DIR");
+    if (values[OPTION_NUDGE] && sweep->kind != SWEEP_RANK)
+        return terminal_error("--nudge works only with --rank\nleave it out");
+    if ((values[OPTION_MINIMISE] || values[OPTION_MAXIMISE]) && sweep->kind != SWEEP_GRID)
+        return terminal_error("only a grid has a Pareto front\nuse --vary, or leave out --minimise and --maximise");
+    return !values[OPTION_SHOW] || sweep->kind != SWEEP_RANK ||
+           terminal_error("a ranking shows only its own answer\nleave --show out");
+}
+
+static bool read_columns(const char *list, Goal goal, Sweep *sweep) {
+    for (const char *at = list;; at++) {
+        at += strspn(at, " ");
+        const size_t length = strcspn(at, ",");
+        const Column column = {.path = arena_format(&sweep->arena, "%.*s", (int)length, at), .goal = goal};
+        LIST_EACH (known, sweep->columns)
+            if (goal && known->goal && known->goal != goal && text_equal(known->path, column.path))
+                return terminal_error("%s cannot be both low and high\nminimise it or maximise it", column.path);
+        columns_add(&sweep->columns, column);
+        if (!*(at += length))
+            return true;
+    }
+}
+
+static bool read_option(const GivenOption *given, Sweep *sweep) {
+    Error error;
+    switch (given->option) {
+    case OPTION_VARY:
+    case OPTION_LEAST:
+    case OPTION_GREATEST:
+        LIST_PUSH(sweep->axes, (Axis){0});
+        return axis_parse(&sweep->arena, given->value, sweep_searches(sweep), &sweep->axes.items[sweep->axes.count - 1],
+                          &error) ||
+               terminal_error("%s: %s", given->name, error.text);
+    case OPTION_RANK:
+        columns_add(&sweep->columns, (Column){.path = given->value});
+        return true;
+    case OPTION_SHOW:
+        return read_columns(given->value, GOAL_NONE, sweep);
+    case OPTION_MINIMISE:
+        return read_columns(given->value, GOAL_MINIMISE, sweep);
+    case OPTION_MAXIMISE:
+        return read_columns(given->value, GOAL_MAXIMISE, sweep);
+    default:
+        return true;
+    }
+}
+
+/* With --slurm, only the count is set. */
+static bool read_shard(const Arguments *arguments, Shard *shard) {
+    const char *text = arguments->values[OPTION_SHARD];
+    *shard = (Shard){.number = 1, .count = 1};
+    if (!text)
+        return arguments_read(arguments, OPTION_SLURM, &(Param){.type = PARAM_COUNT, .min = 1, .max = MOST_SHARDS},
+                              &shard->count);
+    char *end;
+    const unsigned long number = strtoul(text, &end, 10), count = *end == '/' ? strtoul(end + 1, &end, 10) : 0;
+    if (*end || number < 1 || number > count || count > MOST_SHARDS)
+        return terminal_error("--shard: \"%s\" is not K/N\nK runs from 1 to N, which is at most %d, as in 2/8", text,
+                              MOST_SHARDS);
+    *shard = (Shard){.number = (uint32_t)number, .count = (uint32_t)count};
+    return true;
+}
+
+static bool read_arguments(const Arguments *arguments, Sweep *sweep, SweepSource *source, Shard *shard) {
+    if (!read_kind(arguments, sweep) || !check_company(arguments, sweep))
+        return false;
+    LIST_EACH (given, arguments->given)
+        if (!read_option(given, sweep))
+            return false;
+    source->headlines = !arguments->values[OPTION_SHOW] && sweep->kind != SWEEP_RANK;
+    return read_shard(arguments, shard) &&
+           arguments_read(arguments, OPTION_NUDGE,
+                          &(Param){.type = PARAM_QUANTITY, .unit = UNIT_SHARE, .min = 0.001, .max = 0.9},
+                          &source->nudge);
+}
+
+static void state_size(const Sweep *sweep) {
+    const double size = sweep_size(sweep);
+    if (size < LARGE_SWEEP || size > MOST_VARIANTS || sweep_searches(sweep))
+        return;
+    fprintf(stderr, "This sweep has %s variants", label_count(size).text);
+    LIST_EACH (axis, sweep->axes)
+        if (sweep->kind == SWEEP_GRID && sweep->axes.count > 1)
+            fprintf(stderr, "%s%zu", axis == sweep->axes.items ? ": " : " x ", axis->values.count);
+    fputs(".\n", stderr);
+}
+
+static ExitStatus give_up(StudyOutcome outcome, const Error *error) {
+    terminal_error("%s", error->text);
+    return outcome == STUDY_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
+}
+
+/* What a command says that leaves the answer for later: a sentence and the next command, or both as JSON. */
+static void say_next(const Sweep *sweep, const Arguments *arguments, const char *done, const char *next) {
+    if (arguments->values[OPTION_JSON]) {
+        cJSON *note = study_folder_manifest("sweep");
+        cJSON_AddStringToObject(note, "fingerprint", sweep->fingerprint.text);
+        cJSON_AddStringToObject(note, "next", next);
+        terminal_json(note);
+        cJSON_Delete(note);
+    } else if (!arguments->values[OPTION_QUIET]) {
+        printf("%s\n  %s\n", done, next);
+    }
+}
+
+static ExitStatus write_array(Sweep *sweep, const SweepSource *source, uint32_t shards, const Arguments *arguments) {
+    static const uint64_t left_out =
+        TAKES(OPTION_SLURM) | TAKES(OPTION_OUT) | TAKES(OPTION_JOBS) | TAKES(OPTION_JSON) | TAKES(OPTION_QUIET);
+    const char *folder = arguments->values[OPTION_OUT];
+    Arena *arena = &sweep->arena;
+    LIST(const char *) words = {0};
+    LIST_EACH (given, arguments->given)
+        if (!(left_out & TAKES(given->option)))
+            LIST_PUSH(words, given->value ? arena_format(arena, "%s=%s", given->name, given->value) : given->name);
+    LIST_PUSH(words, arena_format(arena, "%s%s", *arguments->operand == '-' ? "./" : "", arguments->operand));
+    const SlurmArray array = {.words = arena_adopt(arena, words.items),
+                              .word_count = words.count,
+                              .shards = shards < sweep->rows.count ? shards : (uint32_t)sweep->rows.count,
+                              .cpus = arguments->values[OPTION_JOBS] ? source->request.workers : 1};
+    Error error;
+    const StudyOutcome claimed = sweep_claim(sweep, folder, &error);
+    if (claimed != STUDY_DONE || !slurm_write(&array, folder, &error))
+        return give_up(claimed, &error);
+    say_next(sweep, arguments,
+             label_format("Wrote a job array of %s for %s. Submit it with", label_plural(array.shards, "shard").text,
+                          label_plural(sweep_size(sweep), "variant").text)
+                 .text,
+             arena_format(arena, "sh %s", slurm_quote(arena, arena_format(arena, "%s/" SLURM_SUBMIT, folder))));
+    return EXIT_DONE;
+}
+
+static ExitStatus conclude_shard(Sweep *sweep, Shard shard, const Arguments *arguments) {
+    LIST_EACH (row, sweep->rows)
+        if (variant_status(*row) == VARIANT_ERROR) {
+            terminal_error("variant %.0f broke down: %s\nrepeat the command to try it again",
+                           json_number(*row, "variant"), json_text(*row, "error"));
+            return EXIT_FAILED;
+        }
+    say_next(
+        sweep, arguments,
+        label_format("Shard %u/%u is done. Once all are, join them with", shard.number, shard.count).text,
+        arena_format(&sweep->arena, "rackcast merge %s", slurm_quote(&sweep->arena, arguments->values[OPTION_OUT])));
+    return EXIT_DONE;
+}
+
+static ExitStatus run_here(Sweep *sweep, const SweepSource *source, Shard shard, const Arguments *arguments) {
+    const char *folder = arguments->values[OPTION_OUT];
+    const bool quiet = arguments->values[OPTION_QUIET];
+    ProgressLine line;
+    Error error;
+    size_t resumed;
+    const StudyOutcome outcome =
+        sweep_run(sweep, source, folder, shard, progress_begin(&line, quiet, folder != NULL), &resumed, &error);
+    progress_end(&line);
+    if (outcome != STUDY_DONE)
+        return give_up(outcome, &error);
+    if (resumed && !quiet)
+        fprintf(stderr, "Resumed: the folder already held %s.\n", label_plural((double)resumed, "variant").text);
+    return arguments->values[OPTION_SHARD] ? conclude_shard(sweep, shard, arguments)
+                                           : sweep_answer(sweep, folder, arguments);
+}
+
+static ExitStatus start(Sweep *sweep, SweepSource *source, Shard shard, const Arguments *arguments) {
+    state_size(sweep);
+    const StudyOutcome prepared = sweep_prepare(sweep, source);
+    terminal_diagnostics(source->refusal);
+    if (source->none_valid)
+        fputs(" note: that is the first variant's error, and no other is valid either\n", stderr);
+    if (prepared != STUDY_DONE)
+        return prepared == STUDY_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
+    if (sweep->kind == SWEEP_RANK)
+        state_size(sweep);
+    return arguments->values[OPTION_SLURM] ? write_array(sweep, source, shard.count, arguments)
+                                           : run_here(sweep, source, shard, arguments);
+}
+
+static ExitStatus run(const Arguments *arguments) {
+    Sweep sweep = {0};
+    SweepSource source = {.request = command_request(arguments), .nudge = USUAL_NUDGE};
+    Shard shard;
+    const ExitStatus status =
+        read_arguments(arguments, &sweep, &source, &shard) ? start(&sweep, &source, shard, arguments) : EXIT_BAD_INPUT;
+    document_destroy(source.refusal);
+    sweep_destroy(&sweep);
+    return status;
+}
+
+const Command sweep_command = {
+    .name = "sweep",
+    .operand = "SCENARIO",
+    .summary = "Run variants of a scenario: a grid, a search or a ranking",
+    .examples = "  rackcast sweep my.json --vary cluster.racks=8,9 --vary fabric.planes=1,2\n"
+                "  rackcast sweep my.json --vary \"power.gpu_cap=800..1200 W:100\" --out caps \\\n"
+                "      --minimise power.mean_w --maximise jobs.pretrain.tokens_per_s\n"
+                "  rackcast sweep my.json --greatest \"operations.restart=1..120 min\"\n"
+                "  rackcast sweep my.json --rank power.energy_j\n"
+                "  rackcast sweep my.json --plan --vary \"power.capacity=1..3 MW:0.5\"\n"
+                "  rackcast sweep my.json --vary seed=1..1000 --out study --slurm 50\n",
+    .options = TAKES_SCENARIO_OPTIONS | TAKES(OPTION_OUT) | TAKES(OPTION_VARY) | TAKES(OPTION_LEAST) |
+               TAKES(OPTION_GREATEST) | TAKES(OPTION_RANK) | TAKES(OPTION_NUDGE) | TAKES(OPTION_PLAN) |
+               TAKES(OPTION_SHOW) | TAKES(OPTION_MINIMISE) | TAKES(OPTION_MAXIMISE) | TAKES(OPTION_SHARD) |
+               TAKES(OPTION_SLURM),
+    .run = run,
+};

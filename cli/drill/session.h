@@ -1,0 +1,23 @@
+/* One session at a drill in the terminal: live, from a script, or of the model answer. */
+#pragma once
+
+#include "cli/command.h"
+#include "teaching/drill/loading.h"
+#include "teaching/drill/saved.h"
+
+typedef struct {
+    Drill *drill;
+    Saved saved;   /* its path is NULL if nothing is saved */
+    FILE *screen;  /* NULL if only the summary is wanted */
+    size_t stored; /* moves */
+    bool failed;   /* to save one */
+} Session;
+
+/* Saves the moves that are new, and then shows them; without `echo`, only their answers. False if it cannot go on. */
+bool session_flush(Session *session, bool echo);
+/* Reads commands until the drill is over, the trainee leaves, or input ends. */
+void session_prompt(Session *session);
+/* Of a drill that is over. */
+void session_print_debrief(FILE *out, const cJSON *summary);
+/* A name under drills/ that gives nothing away. */
+Label session_new_folder(void);

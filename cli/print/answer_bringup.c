@@ -1,0 +1,219 @@
+/* The part of the answer about phases and bring-up: when it is ready, what holds it up, and what gets past the tests.
+ */
+#include "cli/print/answer_parts.h"
+#include "models/world/summary.h"
+#include "sim/input/dates.h"
+
+enum { SHOWN = 4, SHOWN_STUCK = 3 };
+
+static void say(const char *label, Label text) {
+    terminal_paragraph(label, INDENT, text.text);
+}
+
+static Label moment(const cJSON *summary, double seconds) {
+    const char *start = json_text(summary, "bringup.start");
+    struct tm date;
+    if (!*start || !dates_parse(start, DATES_UNKNOWN, &date, &(Error){.text = {0}}))
+        return units_format(seconds, UNIT_TIME);
+    return label_format("%s (%s)", dates_format(timegm(&date) + (time_t)seconds).text,
+                        units_format(seconds, UNIT_TIME).text);
+}
+
+static void print_ready(const cJSON *summary, const cJSON *bringup) {
+    const cJSON *spread = json_get(json_get(summary, "spread"), "bringup.ready_s"),
+                *stuck = json_get(bringup, "stuck")->child;
+    const double runs = json_number(summary, "runs"), ready_s = json_number(bringup, "ready_s");
+    if (!spread && !isnan(ready_s))
+        say("  Ready", label_format("%s in this one run; --runs 20 gives the spread", moment(summary, ready_s).text));
+    else if (!isnan(json_number(spread, "p90")))
+        say("  Ready", label_format("by %s in half of the runs, and by %s in nine of ten",
+                                    moment(summary, json_number(spread, "p50")).text,
+                                    moment(summary, json_number(spread, "p90")).text));
+    else if (!isnan(json_number(spread, "p50")))
+        say("  Ready",
+            label_format("by %s in half of the runs, but never in %.0f of %.0f",
+                         moment(summary, json_number(spread, "p50")).text, json_number(spread, "nulls"), runs));
+    else
+        say("  Not ready", label_format("%s of the racks admitted after %s%s",
+                                        label_count(json_number(bringup, "admitted_racks")).text,
+                                        figure(summary, "duration_s", UNIT_TIME).text,
+                                        spread ? label_format(" on average; ready in %.0f of %.0f runs",
+                                                              runs - json_number(spread, "nulls"), runs)
+                                                     .text
+                                               : ""));
+    for (int shown = 0; stuck && shown < SHOWN_STUCK; stuck = stuck->next)
+        terminal_paragraph(shown++ ? "" : "  Stuck", INDENT, stuck->valuestring);
+    Label ramp = {.text = {0}};
+    if (json_number(bringup, "first_s") != ready_s && !isnan(json_number(bringup, "first_s")))
+        label_list(&ramp, label_format("first rack %s", moment(summary, json_number(bringup, "first_s")).text).text);
+    if (ramp.text[0] && !isnan(json_number(bringup, "ramp_s.to_50")))
+        label_list(&ramp, label_format("half %s", moment(summary, json_number(bringup, "ramp_s.to_50")).text).text);
+    if (ramp.text[0])
+        say("  Ramp", ramp);
+    if (json_number(bringup, "trays_out") > 0)
+        say("  Short",
+            label_format("of %s, still waiting to be swapped at the end", counted(bringup, "trays_out", "tray").text));
+}
+
+static void print_critical_path(const cJSON *bringup) {
+    Ranking ranking = {0};
+    Label list = {.text = {0}};
+    for (const cJSON *cause = json_get(bringup, "critical_s")->child; cause; cause = cause->next)
+        if (!text_equal(cause->string, "crews") && !text_equal(cause->string, "equipment"))
+            ranking_add(&ranking, summary_metric(label_format("bringup.critical_s.%s", cause->string).text)->help,
+                        cause->valuedouble);
+    const cJSON *crews = json_get(bringup, "crews"), *equipment = json_get(bringup, "equipment");
+    for (const cJSON *group = crews; group; group = group == crews ? equipment : NULL)
+        for (const cJSON *resource = group->child; resource; resource = resource->next)
+            ranking_add(&ranking,
+                        label_format("Waiting for %s%s", resource->string, group == crews ? " crews" : "").text,
+                        json_number(resource, "critical_s"));
+    for (size_t at = 0; at < ranking.count && at < SHOWN; at++) {
+        ranking.items[at].label.text[0] |= 'a' - 'A';
+        label_list(&list, label_format("%s %s", ranking.items[at].label.text,
+                                       units_format(ranking.items[at].value, UNIT_TIME).text)
+                              .text);
+    }
+    if (ranking.count)
+        say("  Held up by", list);
+}
+
+/* "4 install, 2 plumbing": of those that worked, the limited ones by their count, or the others by their peak. */
+static Label list_resources(const cJSON *group, bool limited) {
+    Label list = {.text = {0}};
+    for (const cJSON *resource = group->child; resource; resource = resource->next)
+        if (!isnan(json_number(resource, "count")) == limited && json_number(resource, "most_busy") > 0)
+            label_list(&list,
+                       label_format("%s %s", label_count(json_number(resource, limited ? "count" : "most_busy")).text,
+                                    resource->string)
+                           .text);
+    return list;
+}
+
+static void print_resources(const cJSON *bringup) {
+    const char *name = json_text(bringup, "busiest");
+    const cJSON *busiest = json_find(bringup, name);
+    const Label crews = list_resources(json_get(bringup, "crews"), true),
+                equipment = list_resources(json_get(bringup, "equipment"), true),
+                unlimited = list_resources(json_get(bringup, "crews"), false);
+    if (crews.text[0])
+        say("  Crews", crews);
+    if (equipment.text[0])
+        say("  Equipment", equipment);
+    if (busiest)
+        say("  Busiest", label_format("%s: %.0f, busy %s of the time", name, json_number(busiest, "count"),
+                                      percent(json_number(busiest, "utilisation")).text));
+    if (unlimited.text[0])
+        say("  Unlimited", label_format("crews; at most %s at once", unlimited.text));
+}
+
+static void print_gates(const cJSON *bringup) {
+    Ranking ranking = {0};
+    Label list = {.text = {0}};
+    for (const cJSON *stage = json_get(bringup, "stages")->child; stage; stage = stage->next)
+        ranking_add(&ranking, stage->string, 1 - json_number(stage, "yield"));
+    for (size_t at = 0; at < ranking.count && at < SHOWN; at++)
+        label_list(&list,
+                   label_format("%s %.0f%%", ranking.items[at].label.text, 100 * (1 - ranking.items[at].value)).text);
+    if (ranking.count)
+        say("  Worst yield", label_format("%s; %s", list.text, counted(bringup, "false_alarms", "false alarm").text));
+}
+
+static void print_defects(const cJSON *summary, const cJSON *bringup) {
+    Ranking ranking = {0};
+    Label list = {.text = {0}};
+    if (json_number(bringup, "arrived_defects") == 0)
+        return;
+    for (const cJSON *kind = json_get(bringup, "defects")->child; kind; kind = kind->next)
+        ranking_add(&ranking, kind->string, json_number(kind, "escaped"));
+    for (size_t at = 0; at < ranking.count && at < SHOWN; at++)
+        label_list(&list, label_format("%s %s", ranking.items[at].label.text,
+                                       units_format(ranking.items[at].value, UNIT_NONE).text)
+                              .text);
+    say("  Defects",
+        label_format("%s: %s found, %s escaped%s", figure(bringup, "arrived_defects", UNIT_NONE).text,
+                     figure(bringup, "found_defects", UNIT_NONE).text,
+                     figure(bringup, "escaped_defects", UNIT_NONE).text,
+                     json_number(bringup, "waiting_defects") > 0
+                         ? label_format(", %s still waiting", figure(bringup, "waiting_defects", UNIT_NONE).text).text
+                         : ""));
+    if (ranking.count)
+        say("  Escapes",
+            label_format("%s%s; %s", list.text, ranking.count > SHOWN ? ", ..." : "",
+                         json_get(summary, "jobs")->child
+                             ? label_format("they cost jobs %s GPU-hours",
+                                            label_count(json_number(bringup, "escapes_lost_gpu_s") / 3600).text)
+                                   .text
+                             : "add a job to see what they cost"));
+}
+
+static Label hours(const cJSON *section, const char *key) {
+    return label_count(json_number(section, key) / 3600);
+}
+
+static void print_costs(const cJSON *bringup) {
+    static const char *const parts[][2] = {{"idle", "idle GPUs"},
+                                           {"crews", "crews"},
+                                           {"equipment", "equipment"},
+                                           {"spares", "spare trays"},
+                                           {"energy", "energy"}};
+    Label list = {.text = {0}};
+    for (size_t at = 0; at < COUNT_OF(parts); at++) {
+        const double cost = json_number(json_get(bringup, "cost"), parts[at][0]);
+        if (cost > 0)
+            label_list(&list, label_format("%s %s", parts[at][1], label_count(cost).text).text);
+    }
+    say("  Uses", label_format("%s crew-hours of %s paid, %s and %s idle GPU-hours", hours(bringup, "crew_s").text,
+                               hours(bringup, "paid_crew_s").text, figure(bringup, "energy_j", UNIT_ENERGY).text,
+                               hours(bringup, "idle_gpu_s").text));
+    if (list.text[0])
+        say("  Costs",
+            label_format("%s at bringup.prices: %s", label_count(json_number(bringup, "cost.total")).text, list.text));
+}
+
+static void print_first_month(const cJSON *summary, const cJSON *bringup) {
+    const cJSON *month = json_get(bringup, "first_month"),
+                *spread = json_get(json_get(summary, "spread"), "bringup.first_month.stragglers_gpu_s");
+    const double held_gpu_s = json_number(month, "held_gpu_s");
+    if (held_gpu_s > 0)
+        say("  First month",
+            label_format(
+                "stragglers (slow GPUs, links and heat) take %s GPU-hours (%s of the jobs', worth %s)%s; stops take %s",
+                hours(month, "stragglers_gpu_s").text,
+                percent(json_number(month, "stragglers_gpu_s") / held_gpu_s).text,
+                label_count(json_number(month, "stragglers_cost")).text,
+                spread ? label_format(", and up to %s in nine runs of ten", hours(spread, "p90").text).text : "",
+                hours(month, "stops_gpu_s").text));
+    else if (isnan(held_gpu_s) && json_get(summary, "jobs")->child && json_number(bringup, "escaped_defects") > 0 &&
+             !isnan(json_number(bringup, "ready_s")))
+        say("  First month", label_format("not in the run; let it last 30 d past the last admission"));
+}
+
+void answer_print_expansion(const cJSON *summary) {
+    const cJSON *phases = json_get(summary, "expansion");
+    if (phases)
+        printf("\n%s%-14s%7s%9s  %-22s%13s%12s%s\n", terminal_style(stdout, STYLE_BOLD), "Phase", "Racks", "GPUs",
+               "Ready", "Jobs grew to", "Mean power", terminal_style(stdout, STYLE_PLAIN));
+    for (const cJSON *phase = phases ? phases->child : NULL; phase; phase = phase->next)
+        printf("%-14s%7s%9s  %-22s%13s%12s\n", text_tidy(phase->string).text,
+               label_count(json_number(phase, "racks")).text, label_count(json_number(phase, "gpus")).text,
+               isnan(json_number(phase, "ready_s")) ? "not in the run"
+                                                    : moment(summary, json_number(phase, "ready_s")).text,
+               label_count(json_number(phase, "job_gpus")).text,
+               isnan(json_number(phase, "mean_w")) ? "-" : figure(phase, "mean_w", UNIT_POWER).text);
+}
+
+void answer_print_bringup(const cJSON *summary) {
+    const cJSON *bringup = json_get(summary, "bringup");
+    if (!(json_number(bringup, "racks") > 0))
+        return;
+    printf("\n%sBring-up%s of %s\n", terminal_style(stdout, STYLE_BOLD), terminal_style(stdout, STYLE_PLAIN),
+           counted(bringup, "racks", "rack").text);
+    print_ready(summary, bringup);
+    print_critical_path(bringup);
+    print_resources(bringup);
+    print_gates(bringup);
+    print_defects(summary, bringup);
+    print_costs(bringup);
+    print_first_month(summary, bringup);
+}

@@ -1,0 +1,52 @@
+/* Shared by the files that print the answer. */
+#pragma once
+
+#include "cli/terminal.h"
+#include "sim/input/units.h"
+
+#include <math.h>
+
+enum { INDENT = 14, MOST_RANKED = 16 };
+
+static inline Label figure(const cJSON *root, const char *path, Unit unit) {
+    return units_format(json_number(root, path), unit);
+}
+
+static inline Label percent(double share) {
+    return label_format("%.1f%%", 100 * share);
+}
+
+static inline Label counted(const cJSON *root, const char *path, const char *noun) {
+    const double count = json_number(root, path); /* perhaps a mean */
+    return count < 10 && count != floor(count) ? label_format("%.2g %ss", count, noun) : label_plural(count, noun);
+}
+
+/* The greatest few of some positive values, in falling order. A zeroed one is empty. */
+typedef struct {
+    struct {
+        Label label;
+        double value;
+    } items[MOST_RANKED];
+    size_t count;
+} Ranking;
+
+static inline void ranking_add(Ranking *ranking, const char *label, double value) {
+    if (!(value > (ranking->count == MOST_RANKED ? ranking->items[MOST_RANKED - 1].value : 0)))
+        return;
+    ranking->count += ranking->count < MOST_RANKED;
+    size_t at = ranking->count - 1;
+    for (; at > 0 && ranking->items[at - 1].value < value; at--)
+        ranking->items[at] = ranking->items[at - 1];
+    ranking->items[at].label = label_format("%s", label);
+    ranking->items[at].value = value;
+}
+
+void answer_print_expansion(const cJSON *summary);
+void answer_print_bringup(const cJSON *summary);
+/* What capped, tripped or throttled; and what the site drew, and how hot it ran. */
+void answer_print_findings(const cJSON *summary);
+void answer_print_facility(const cJSON *summary);
+/* A job's spread, its place in the queue and its finish; and the site's faults, repairs and maintenance. */
+void answer_print_outlook(const cJSON *job, const cJSON *summary);
+void answer_print_operations(const cJSON *summary);
+void answer_print_serving(const cJSON *job, const cJSON *summary);

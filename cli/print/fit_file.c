@@ -1,0 +1,29 @@
+#include "cli/print/fit_file.h"
+
+#include "cli/terminal.h"
+#include "sim/base/files.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+bool fit_file_may_replace(const char *path, const char *what, bool (*is_earlier)(const cJSON *old)) {
+    if (access(path, F_OK) != 0)
+        return true;
+    Document *document = document_create();
+    const cJSON *old = document_load(document, path, NULL);
+    const bool may = old && is_earlier(old);
+    document_destroy(document);
+    return may || terminal_error("%s exists, and is not a %s\nname a new file, such as site.json", path, what);
+}
+
+bool fit_file_save(const cJSON *override, const char *path) {
+    Arena arena = {0};
+    Error error;
+    const char *partial = arena_format(&arena, "%s.%d.partial", path, getpid());
+    const bool saved = files_write(partial, arena_adopt(&arena, json_print(override, true)), &error) &&
+                       (rename(partial, path) == 0 || error_set(&error, "cannot write %s: %s", path, strerror(errno)));
+    unlink(partial);
+    arena_clear(&arena);
+    return saved || terminal_error("%s", error.text);
+}

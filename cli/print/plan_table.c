@@ -1,0 +1,206 @@
+#include "cli/print/plan_table.h"
+
+#include "cli/print/answer_parts.h"
+
+#include <string.h>
+
+enum { LABEL_WIDTH = 24, COLUMN_WIDTH = 14, COLUMNS = (TERMINAL_COLUMNS - LABEL_WIDTH) / COLUMN_WIDTH };
+
+typedef enum { AS_COUNT, AS_SCALED, AS_SHARE, AS_SHARE_MET, AS_POWER, AS_KILOWATTS, AS_TERABYTES, AS_DIGITS } Form;
+
+typedef struct {
+    const char *label, *path;
+    Form form;
+    bool of_training; /* left out of a plan that only serves */
+} Row;
+
+static const Row retired_rows[] = {
+    {.label = "Racks retired", .path = "retire_racks", .form = AS_COUNT},
+    {.label = "  after any cuts", .path = "retire_racks_that_fit", .form = AS_COUNT},
+};
+
+static const Row rack_rows[] = {
+    {.label = "Racks added", .path = "add_racks", .form = AS_COUNT},
+    {.label = "  after any cuts", .path = "add_racks_that_fit", .form = AS_COUNT},
+    {.label = "Racks", .path = "racks", .form = AS_COUNT},
+};
+
+static const Row site_rows[] = {
+    {.label = "GPUs", .path = "gpus", .form = AS_COUNT},
+    {.label = "Would fit, with no cut", .path = "racks_that_fit", .form = AS_COUNT},
+    {.label = "Power at full load", .path = "limits.site_power.need_w", .form = AS_POWER},
+    {.label = "Leaves", .path = "materials.leaves.count", .form = AS_COUNT},
+    {.label = "Spines", .path = "materials.spines.count", .form = AS_COUNT},
+    {.label = "Cores", .path = "materials.cores.count", .form = AS_COUNT},
+    {.label = "Pluggable optics", .path = "materials.pluggables.count", .form = AS_COUNT},
+    {.label = "Co-packaged engines", .path = "materials.engines.count", .form = AS_COUNT},
+    {.label = "Cables", .path = "materials.cables.count", .form = AS_COUNT},
+    {.label = "Storage", .path = "materials.storage.count", .form = AS_TERABYTES},
+    {.label = "CDUs", .path = "materials.cdus.count", .form = AS_COUNT},
+    {.label = "Heat to reject", .path = "materials.cooling.count", .form = AS_KILOWATTS},
+};
+
+static const Row delivery_rows[] = {
+    {.label = "Jobs finished", .path = "jobs_finished", .form = AS_COUNT},
+    {.label = "Requests within target", .path = "within_target", .form = AS_SHARE_MET},
+    {.label = "Peak load", .path = "peak_load", .form = AS_SHARE},
+    {.label = "Useful GPU time", .path = "goodput", .form = AS_SHARE, .of_training = true},
+    {.label = "Scaling efficiency", .path = "scaling_efficiency", .form = AS_SHARE},
+    {.label = "Capital added", .path = "cost.added", .form = AS_SCALED},
+    {.label = "Capital so far", .path = "cost.capital", .form = AS_SCALED},
+    {.label = "Running cost a year", .path = "cost.running_per_year", .form = AS_SCALED},
+    {.label = "A useful GPU-hour costs", .path = "cost.per_useful_gpu_hour", .form = AS_DIGITS, .of_training = true},
+};
+
+/* Where the tokens are of several kinds, each has a line under the label, from its own key. */
+static const struct {
+    Row all;
+    const char *key_of_kind;
+} token_rows[] = {
+    {.all = {.label = "Tokens a second", .path = "tokens_per_s", .form = AS_SCALED}, .key_of_kind = "tokens_per_s"},
+    {.all = {.label = "Tokens a joule", .path = "tokens_per_j", .form = AS_DIGITS}, .key_of_kind = "tokens_per_j"},
+    {.all = {.label = "A million tokens cost", .path = "cost.per_million_tokens", .form = AS_DIGITS},
+     .key_of_kind = "cost_per_million_tokens"},
+};
+
+bool plan_table_only_serves(const cJSON *phase) {
+    return !isnan(json_number(phase, "within_target")) && isnan(json_number(phase, "scaling_efficiency"));
+}
+
+static Label in_form(double value, Form form) {
+    if (isnan(value))
+        return label_format("-");
+    if (form == AS_SHARE_MET)
+        return percent(floor(1000 * value) / 1000); /* so that 100% means all */
+    if (form == AS_KILOWATTS)
+        return units_format(value * 1e3, UNIT_POWER);
+    if (form == AS_TERABYTES)
+        return units_format(value * 1e12, UNIT_BYTES);
+    return form == AS_COUNT                   ? label_count(value)
+           : form == AS_SHARE                 ? percent(value)
+           : form == AS_DIGITS && value < 100 ? label_format("%.3g", value)
+                                              : units_format(value, form == AS_POWER ? UNIT_POWER : UNIT_NONE);
+}
+
+static Label fits_of(const cJSON *phase) {
+    return label_format("%s", cJSON_IsTrue(json_get(phase, "fits")) ? "yes" : "NO");
+}
+
+static Label name_of(const cJSON *phase) {
+    return text_tidy(phase->string);
+}
+
+static Label date_of(const cJSON *phase) {
+    return json_get(phase, "date") ? label_format("%s", json_text(phase, "date")) : figure(phase, "date_s", UNIT_TIME);
+}
+
+static Label earliest_of(const cJSON *phase) {
+    if (json_number(phase, "earliest_s") == 0)
+        return label_format("-");
+    return json_get(phase, "earliest_date") ? label_format("%s", json_text(phase, "earliest_date"))
+                                            : figure(phase, "earliest_s", UNIT_TIME);
+}
+
+static Label on_time_of(const cJSON *phase) {
+    return label_format("%s", cJSON_IsTrue(json_get(phase, "on_time")) ? "yes" : "NO");
+}
+
+static Label first_limit_of(const cJSON *phase) {
+    return label_format("%s", json_text(phase, "first_limit"));
+}
+
+static void print_text_row(const char *label, const cJSON *const *phases, size_t count,
+                           Label (*text_of)(const cJSON *phase)) {
+    printf("%-*s", LABEL_WIDTH, label);
+    for (size_t i = 0; i < count; i++)
+        printf(" %*s", COLUMN_WIDTH - 1, text_of(phases[i]).text);
+    putchar('\n');
+}
+
+/* One of nothing but zeros and blanks is left out. */
+static void print_row(Row row, const cJSON *const *phases, size_t count) {
+    bool any = false;
+    for (size_t i = 0; i < count; i++)
+        any = any || ((json_number(phases[i], row.path) > 0 ||
+                       (row.form == AS_SHARE_MET && json_number(phases[i], row.path) == 0)) &&
+                      !(row.of_training && plan_table_only_serves(phases[i])));
+    if (!any)
+        return;
+    printf("%-*s", LABEL_WIDTH, row.label);
+    for (size_t i = 0; i < count; i++)
+        printf(" %*s", COLUMN_WIDTH - 1, in_form(json_number(phases[i], row.path), row.form).text);
+    putchar('\n');
+}
+
+static void print_halls(const cJSON *const *phases, size_t count) {
+    const cJSON *halls = json_get(phases[0], "halls");
+    for (const cJSON *hall = halls->child->next ? halls->child : NULL; hall; hall = hall->next)
+        print_row((Row){.label = label_format("  in %s", text_tidy(hall->string).text).text,
+                        .path = label_format("halls.%s.racks", hall->string).text,
+                        .form = AS_COUNT},
+                  phases, count);
+}
+
+/* The models under "trained" or "served". A long name has a line to itself. */
+static void print_kinds(size_t row, const char *kind, const cJSON *const *phases, size_t count) {
+    const cJSON *models = json_get(phases[0], kind);
+    if (models->child)
+        printf("%s, %s\n", token_rows[row].all.label, kind);
+    for (const cJSON *model = models->child; model; model = model->next) {
+        const Label name = label_format("  %s", text_tidy(model->string).text),
+                    path = label_format("%s.%s.%s", kind, model->string, token_rows[row].key_of_kind);
+        if (strlen(name.text) > LABEL_WIDTH)
+            printf("%s\n%*s", name.text, LABEL_WIDTH, "");
+        else
+            printf("%-*s", LABEL_WIDTH, name.text);
+        for (size_t i = 0; i < count; i++)
+            printf(" %*s", COLUMN_WIDTH - 1, in_form(json_number(phases[i], path.text), token_rows[row].all.form).text);
+        putchar('\n');
+    }
+}
+
+static void print_tokens(const cJSON *const *phases, size_t count) {
+    const int kinds =
+        cJSON_GetArraySize(json_get(phases[0], "trained")) + cJSON_GetArraySize(json_get(phases[0], "served"));
+    for (size_t row = 0; row < COUNT_OF(token_rows); row++)
+        if (kinds > 1) {
+            print_kinds(row, "trained", phases, count);
+            print_kinds(row, "served", phases, count);
+        } else {
+            print_row(token_rows[row].all, phases, count);
+        }
+}
+
+static void print_table(const cJSON *const *phases, size_t count) {
+    printf("\n%s", terminal_style(stdout, STYLE_BOLD));
+    print_text_row("", phases, count, name_of);
+    fputs(terminal_style(stdout, STYLE_PLAIN), stdout);
+    print_text_row("Date", phases, count, date_of);
+    if (json_number(phases[count - 1], "earliest_s") > 0) {
+        print_text_row("Earliest that it can be", phases, count, earliest_of);
+        print_text_row("On time", phases, count, on_time_of);
+    }
+    print_text_row("Fits", phases, count, fits_of);
+    print_text_row("First limit", phases, count, first_limit_of);
+    for (size_t row = 0; row < COUNT_OF(retired_rows); row++)
+        print_row(retired_rows[row], phases, count);
+    for (size_t row = 0; row < COUNT_OF(rack_rows); row++)
+        print_row(rack_rows[row], phases, count);
+    print_halls(phases, count);
+    for (size_t row = 0; row < COUNT_OF(site_rows); row++)
+        print_row(site_rows[row], phases, count);
+    for (size_t row = 0; row < COUNT_OF(delivery_rows); row++)
+        print_row(delivery_rows[row], phases, count);
+    print_tokens(phases, count);
+}
+
+void plan_table_print(const cJSON *summary) {
+    const cJSON *shown[COLUMNS];
+    size_t count = 0;
+    for (const cJSON *phase = json_get(summary, "phases")->child; phase; phase = phase->next) {
+        shown[count++] = phase;
+        if (count == COLUMNS || !phase->next)
+            print_table(shown, count);
+        count %= COLUMNS;
+    }
+}

@@ -1,0 +1,302 @@
+#include "cli/print/sweep_answer.h"
+
+#include "analysis/studies/sweep_summary.h"
+#include "cli/print/sweep_table.h"
+#include "cli/terminal.h"
+
+#include <string.h>
+
+enum { MOST_ROWS = 200, MOST_RANKED = 15, MOST_WARNINGS = 5 };
+
+/* Whether the last key of a path, at `dot`, means nothing without the one before it. */
+static bool is_vague(const char *path, const char *dot) {
+    static const char *const keys[] = {".mean", ".peak", ".count", ".total", ".min",
+                                       ".max",  ".kind", ".share", ".p50",   ".p90"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (text_starts_with(dot, keys[i]))
+            return true;
+    return text_starts_with(path, "spread.") || (dot - path > 1 && dot[-2] == '_');
+}
+
+/* The shortest end of a path that no other axis or column ends with. */
+static const char *short_name(const Sweep *sweep, const char *path) {
+    size_t parts = 0;
+    for (const char *at = strchr(path, '\0'); at > path; at--) {
+        if (*at != '.' || (++parts == 1 && is_vague(path, at)))
+            continue;
+        size_t sharing = 0;
+        LIST_EACH (axis, sweep->axes)
+            sharing += text_ends_with(axis->path, at);
+        LIST_EACH (column, sweep->columns)
+            sharing += text_ends_with(column->path, at);
+        if (sharing == 1)
+            return at + 1;
+    }
+    return path;
+}
+
+static bool has_phases(const Sweep *sweep) {
+    bool varied = false;
+    LIST_EACH (axis, sweep->axes)
+        varied = varied || text_starts_with(axis->path, "expansion");
+    return varied || cJSON_GetArraySize(json_find(sweep->basis, "scenario.expansion")) > 0;
+}
+
+/* Values come with their units, so the heading drops the summary's. Of several phases, it says which. */
+static Label heading_of(const Sweep *sweep, const char *path) {
+    const char *name = has_phases(sweep) && text_starts_with(path, "phases.") ? path + strlen("phases.")
+                                                                              : short_name(sweep, path),
+               *suffix = strrchr(name, '_');
+    const bool has_unit = !text_equal(column_unit(path), "number") && suffix && strlen(suffix) == strlen("_s");
+    return has_unit ? label_format("%.*s", (int)(suffix - name), name) : label_format("%s", name);
+}
+
+static Label show_result(const cJSON *row, const char *path) {
+    const cJSON *value = json_get(json_get(row, "results"), path), *ci95 = json_get(json_get(row, "ci95"), path);
+    if (cJSON_IsBool(value))
+        return label_format(cJSON_IsTrue(value) ? "yes" : "no");
+    if (!cJSON_IsNumber(value))
+        return cJSON_IsString(value) ? json_display(value) : column_format(path, NAN);
+    const Label mean = column_format(path, value->valuedouble);
+    if (!ci95 || !cJSON_IsNumber(ci95) || !(ci95->valuedouble > 0))
+        return mean;
+    const Label interval = column_format_rough(path, ci95->valuedouble);
+    const size_t points = text_ends_with(interval.text, " pt") ? strlen(" pt") : 0; /* plain enough beside a share */
+    return label_format("%s \u00b1%.*s", mean.text, (int)(strlen(interval.text) - points), interval.text);
+}
+
+static void add_row(Table *table, const Sweep *sweep, const cJSON *row, bool checked) {
+    table_add_row(table);
+    if (json_get(row, "pareto"))
+        table_add_cell(table, cJSON_IsTrue(json_get(row, "pareto")) ? "*" : "");
+    for (size_t axis = 0; axis < sweep->axes.count; axis++)
+        table_add_cell(table, sweep_value(sweep, (size_t)json_number(row, "variant"), axis));
+    if (json_get(row, "error") && row->prev->next &&
+        text_equal(json_text(row, "error"), json_text(row->prev, "error"))) {
+        table_add_note(table, label_format("%s, as above", json_text(row, "status")).text);
+        return;
+    }
+    if (json_get(row, "error")) {
+        const char *remedy = json_text(row, "remedy");
+        table_add_note(table, arena_format(&table->arena, "%s: %s%s%s", json_text(row, "status"),
+                                           json_text(row, "error"), *remedy ? "; " : "", remedy));
+        return;
+    }
+    LIST_EACH (column, sweep->columns)
+        table_add_cell(table, show_result(row, column->path).text);
+    if (checked)
+        table_add_cell(table, variant_status(row) == VARIANT_DONE ? "" : json_text(row, "status"));
+}
+
+static double count_of(const cJSON *summary, VariantStatus status) {
+    return json_number(json_get(summary, "counts"), variant_status_names[status]);
+}
+
+static void print_rows(const Sweep *sweep, const cJSON *summary, bool saved) {
+    const cJSON *rows = json_get(summary, "rows"), *row;
+    const bool checked = count_of(summary, VARIANT_PASSED) + count_of(summary, VARIANT_FAILED) > 0,
+               has_front = json_get(rows->child, "pareto"), abridged = saved && cJSON_GetArraySize(rows) > MOST_ROWS;
+    Table table = {0};
+    if (has_front)
+        table_add_column(&table, "", true);
+    LIST_EACH (axis, sweep->axes)
+        table_add_column(&table, short_name(sweep, axis->path), true);
+    LIST_EACH (column, sweep->columns)
+        table_add_column(&table, heading_of(sweep, column->path).text, false);
+    if (checked)
+        table_add_column(&table, "checks", true);
+    cJSON_ArrayForEach (row, rows) {
+        const bool stepped_over = sweep_searches(sweep) && variant_status(row) == VARIANT_INVALID;
+        if (!stepped_over && (!abridged || (table.rows.count < MOST_ROWS && !cJSON_IsFalse(json_get(row, "pareto")))))
+            add_row(&table, sweep, row, checked);
+    }
+    const size_t shown = table.rows.count;
+    table_print(&table);
+    putchar('\n');
+    if (abridged && !sweep_searches(sweep))
+        table_say("Only %s shown; table.csv has them all.", label_plural((double)shown, "row").text);
+}
+
+static void print_goals(const Sweep *sweep) {
+    Label goals = {.text = {0}};
+    LIST_EACH (column, sweep->columns)
+        if (column->goal)
+            label_list(&goals, label_format("%s %s", column->goal == GOAL_MINIMISE ? "low" : "high",
+                                            heading_of(sweep, column->path).text)
+                                   .text);
+    if (*goals.text)
+        table_say("* On the Pareto front of %s: no other variant is as good in each and better in one. Those that fail "
+                  "a check are left out.",
+                  goals.text);
+}
+
+static void print_cost_note(const Sweep *sweep) {
+    LIST_EACH (column, sweep->columns)
+        if (has_phases(sweep) && text_starts_with(column->path, "cost.")) {
+            table_say("Capital is that of all the phases; any other cost is the last phase's.");
+            return;
+        }
+}
+
+static void print_found(const Sweep *sweep, const cJSON *summary) {
+    const char *path = sweep->axes.items[0].path;
+    const bool least = sweep->kind == SWEEP_LEAST;
+    const double found = json_number(summary, "found.variant"),
+                 failing = json_number(summary, "nearest_failure.variant");
+    if (isnan(found))
+        table_say("No value of %s that was tried passes the checks.", path);
+    else
+        table_say("The %s %s that passes is %s.", sweep_kind_names[sweep->kind], path,
+                  sweep_value(sweep, (size_t)found, 0));
+    if (!isnan(failing))
+        table_say("%s fails %s.", sweep_value(sweep, (size_t)failing, 0),
+                  json_text(summary, "nearest_failure.failed_checks.0"));
+    else
+        table_say("No value failed, so the edge may lie %s those given.", least ? "below" : "above");
+    if (count_of(summary, VARIANT_INVALID) > 0)
+        table_say("It stepped over %s.", label_plural(count_of(summary, VARIANT_INVALID), "invalid value").text);
+    table_say("Bisection assumes that every value %s one that passes also passes; --vary tries them all.",
+              least ? "above" : "below");
+}
+
+static void print_ranking(const Sweep *sweep, const cJSON *summary) {
+    const char *answer = sweep->columns.items[0].path;
+    const cJSON *ranking = json_get(summary, "ranking"), *item;
+    const double base = json_number(summary, "answer");
+    bool doubtful = false;
+    size_t idle = 0, unknown = 0, smaller = 0;
+    Table table = {0};
+    table_say("%s is %s. It changes so when one assumed figure moves by %s:", answer,
+              show_result(sweep->rows.items[0], answer).text,
+              units_format(json_number(sweep->basis, "nudge"), UNIT_SHARE).text);
+    putchar('\n');
+    table_add_column(&table, "figure", true);
+    table_add_column(&table, "assumed", false);
+    table_add_column(&table, "if lower", false);
+    table_add_column(&table, "if higher", false);
+    table_add_column(&table, "", true);
+    cJSON_ArrayForEach (item, ranking) {
+        const double effect = json_number(item, "effect");
+        if (!(effect > 0) || table.rows.count == MOST_RANKED) {
+            ++*(isnan(effect) ? &unknown : effect == 0 ? &idle : &smaller);
+            continue;
+        }
+        table_add_row(&table);
+        table_add_cell(&table, json_text(item, "key"));
+        table_add_cell(&table, *json_text(item, "value") == '{' ? "random" : json_text(item, "value"));
+        table_add_cell(&table, column_format_change(answer, json_number(item, "low_answer") - base).text);
+        table_add_cell(&table, column_format_change(answer, json_number(item, "high_answer") - base).text);
+        if (cJSON_IsTrue(json_get(item, "same_sign"))) {
+            table_add_cell(&table, "?");
+            doubtful = true;
+        }
+    }
+    table_print(&table);
+    putchar('\n');
+    if (doubtful)
+        table_say("? marks a figure that moves the answer the same way whether it is lower or higher. That is %s.",
+                  cJSON_IsTrue(json_get(sweep->basis, "random")) ? "most likely chance"
+                                                                 : "an optimum or a step, not a trend");
+    table_say("Of the other figures, %zu matter less, %zu change nothing, %zu gave no answer and %d cannot be moved. "
+              "Each moved alone, so what they do together is not seen. An efficiency moves by that share of its loss, "
+              "and a temperature by that share of 20 K.",
+              smaller, idle, unknown, cJSON_GetArraySize(json_get(sweep->basis, "not_ranked")));
+}
+
+static Label describe_runs(const Sweep *sweep) {
+    const double runs = json_number(sweep->basis, "runs");
+    if (cJSON_IsTrue(json_get(sweep->basis, "settles")))
+        return label_format(", each repeated until its means settle; \u00b1 is the 95%% interval of a mean");
+    return runs > 1 ? label_format(" %.0f times on the same seeds; \u00b1 is the 95%% interval of a mean", runs)
+                    : (Label){.text = {0}};
+}
+
+static void print_answer(const Sweep *sweep, const cJSON *summary, const char *folder) {
+    table_say("%s", json_text(sweep->basis, "name"));
+    table_say("%s %s%s%s", label_plural(cJSON_GetArraySize(json_get(summary, "rows")), "variant").text,
+              cJSON_IsTrue(json_get(sweep->basis, "plans")) ? "planned" : "run", describe_runs(sweep).text,
+              cJSON_IsTrue(json_get(summary, "projection")) ? ". A projection: some hardware is not yet measured" : "");
+    putchar('\n');
+    if (sweep_searches(sweep)) {
+        print_found(sweep, summary);
+        putchar('\n');
+    }
+    if (sweep->kind == SWEEP_RANK)
+        print_ranking(sweep, summary);
+    else
+        print_rows(sweep, summary, folder != NULL);
+    print_cost_note(sweep);
+    if (sweep->kind == SWEEP_GRID)
+        print_goals(sweep);
+    if (folder)
+        printf("Report: %s/report.html\n", folder);
+}
+
+static void print_warnings(const Sweep *sweep) {
+    const char *said[MOST_WARNINGS];
+    size_t count = 0;
+    LIST_EACH (row, sweep->rows) {
+        const cJSON *warnings = json_get(*row, "warnings"), *warning;
+        cJSON_ArrayForEach (warning, warnings) {
+            size_t known = 0;
+            while (cJSON_IsString(warning) && known < count && !text_equal(said[known], warning->valuestring))
+                known++;
+            if (known < count || count == MOST_WARNINGS || !cJSON_IsString(warning))
+                continue;
+            Document *document = document_create();
+            document_warn(document, NULL, "variant %.0f: %s\n", json_number(*row, "variant"), warning->valuestring);
+            terminal_diagnostics(document);
+            document_destroy(document);
+            said[count++] = warning->valuestring;
+        }
+    }
+}
+
+static void warn_of_chance(const Sweep *sweep) {
+    if (sweep->kind != SWEEP_RANK || !cJSON_IsTrue(json_get(sweep->basis, "random")) ||
+        json_number(sweep->basis, "runs") > 1)
+        return;
+    Document *document = document_create();
+    document_warn(
+        document, NULL,
+        "with random faults and one run, this order may be chance\nadd --runs 20, and raise it until the order holds");
+    terminal_diagnostics(document);
+    document_destroy(document);
+}
+
+/* That some variants fail their checks is what a sweep is there to find. That all do is a failure. */
+static ExitStatus conclude(const Sweep *sweep, const cJSON *summary) {
+    fflush(stdout);
+    print_warnings(sweep);
+    warn_of_chance(sweep);
+    LIST_EACH (row, sweep->rows)
+        if (variant_status(*row) == VARIANT_ERROR) {
+            terminal_error("%s broke down, the first with: %s\nrepeat the sweep to try again",
+                           label_plural(count_of(summary, VARIANT_ERROR), "variant").text, json_text(*row, "error"));
+            return EXIT_FAILED;
+        }
+    const bool ranks = sweep->kind == SWEEP_RANK;
+    if (ranks ? variant_status(sweep->rows.items[0]) != VARIANT_FAILED
+              : count_of(summary, VARIANT_PASSED) > 0 || count_of(summary, VARIANT_FAILED) == 0)
+        return EXIT_DONE;
+    fprintf(stderr, "%scheck failed:%s %s\n", terminal_style(stderr, STYLE_RED), terminal_style(stderr, STYLE_PLAIN),
+            ranks ? json_text(sweep->rows.items[0], "failed_checks.0") : "no variant passes all its checks");
+    return EXIT_CHECK_FAILED;
+}
+
+ExitStatus sweep_answer(const Sweep *sweep, const char *folder, const Arguments *arguments) {
+    cJSON *summary = sweep_summary(sweep);
+    Error error;
+    ExitStatus status = EXIT_FAILED;
+    if (folder && !sweep_summary_write(summary, folder, &error)) {
+        terminal_error("%s", error.text);
+    } else {
+        if (arguments->values[OPTION_JSON])
+            terminal_json(summary);
+        else if (!arguments->values[OPTION_QUIET])
+            print_answer(sweep, summary, folder);
+        status = conclude(sweep, summary);
+    }
+    cJSON_Delete(summary);
+    return status;
+}

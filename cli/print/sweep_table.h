@@ -1,0 +1,34 @@
+/* A table for the terminal, as narrow as its cells allow. */
+#pragma once
+
+#include "sim/base/text.h"
+
+typedef struct {
+    const char *heading;
+    bool left; /* aligned so, like words; numbers go to the right */
+    int width;
+} TableColumn;
+
+typedef struct {
+    LIST(const char *) cells;
+    const char *note; /* or NULL */
+} TableRow;
+
+/* A zeroed table is empty. */
+typedef struct {
+    LIST(TableColumn) columns;
+    LIST(TableRow) rows;
+    Arena arena;
+} Table;
+
+void table_add_column(Table *table, const char *heading, bool left);
+void table_add_row(Table *table);
+/* To the last row. A cell that is too long loses its middle. */
+void table_add_cell(Table *table, const char *text);
+/* Free text after the last row's cells, which goes on to further lines if it must. */
+void table_add_note(Table *table, const char *text);
+/* Prints it on standard output, and empties it. */
+void table_print(Table *table);
+
+/* A paragraph on standard output, without any control characters of the user's. */
+void table_say(const char *format, ...) PRINTF_LIKE(1);

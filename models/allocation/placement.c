@@ -1,0 +1,373 @@
+#include "models/allocation/placement.h"
+
+#include "sim/base/integers.h"
+
+#define MOST_VACANT 0.02
+
+void request_set_block(Request *request, uint32_t block) {
+    request->block = block;
+    for (size_t i = 0; i < MOST_BLOCK_SIZES; i++)
+        request->block_sizes[i] = i ? 0 : block;
+}
+
+Placement placement_create(Request request, uint32_t job, Roster *roster) {
+    const size_t domains = roster->pool->domains.count;
+    return (Placement){.request = request,
+                       .job = job,
+                       .roster = roster,
+                       .held = NEW(uint32_t, domains),
+                       .held_unusable = NEW(uint32_t, domains)};
+}
+
+void placement_destroy(Placement *placement) {
+    free(placement->ranks.items);
+    free(placement->held);
+    free(placement->released.items);
+    free(placement->taken.items);
+    free(placement->held_unusable);
+    free(placement->broken_blocks.items);
+    free(placement->moved_ranks.items);
+    free(placement->vacant.items);
+}
+
+static uint32_t free_in(const Placement *placement, size_t domain) {
+    return placement->roster->free_gpus[domain][placement->request.reach];
+}
+
+uint32_t placement_usable_in(const Placement *placement, size_t domain) {
+    return free_in(placement, domain) + placement->held[domain] - placement->held_unusable[domain];
+}
+
+uint32_t request_blocks_from(const Request *request, uint32_t block, uint32_t gpus) {
+    return request->one_block_per_domain ? gpus >= block : gpus / block;
+}
+
+static uint32_t room_in_blocks(const Placement *placement, const int32_t *freed, uint32_t block) {
+    const Request *request = &placement->request;
+    uint32_t blocks = 0, wide_ranks = 0;
+    for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++) {
+        const uint32_t usable = placement_usable_in(placement, domain) + (freed ? (uint32_t)freed[domain] : 0);
+        blocks += request_blocks_from(request, block, usable);
+        wide_ranks += request->wide_ranks ? usable - usable % request->wide_block : 0;
+    }
+    return wide_ranks < request->wide_ranks ? wide_ranks : blocks * block;
+}
+
+static uint32_t size_within(const Request *request, uint32_t room) {
+    return smaller(request->most_gpus, room / request->unit * request->unit);
+}
+
+typedef struct {
+    uint32_t block, gpus;
+} Room;
+
+/* In the widest blocks that give the job its least size, or else in the narrowest. */
+static Room room_with(const Placement *placement, const int32_t *freed) {
+    const Request *request = &placement->request;
+    Room room = {0};
+    for (size_t i = 0; i < MOST_BLOCK_SIZES && request->block_sizes[i]; i++) {
+        room =
+            (Room){.block = request->block_sizes[i], .gpus = room_in_blocks(placement, freed, request->block_sizes[i])};
+        if (size_within(request, room.gpus) >= request->least_gpus)
+            break;
+    }
+    return room;
+}
+
+uint32_t placement_room(const Placement *placement) {
+    return room_with(placement, NULL).gpus;
+}
+
+uint32_t placement_widest_block(const Placement *placement) {
+    return room_with(placement, NULL).block;
+}
+
+uint32_t placement_capacity_with(const Placement *placement, const int32_t *freed) {
+    return size_within(&placement->request, room_with(placement, freed).gpus);
+}
+
+uint32_t placement_capacity(const Placement *placement) {
+    return placement_capacity_with(placement, NULL);
+}
+
+uint32_t placement_capacity_unbroken(const Placement *placement) {
+    const Roster *roster = placement->roster;
+    const Request *request = &placement->request;
+    const uint32_t block = request->block_sizes[0];
+    uint32_t blocks = 0;
+    for (size_t domain = 0; domain < roster->pool->domains.count; domain++) {
+        const uint32_t open = roster->free_gpus[domain][REACH_NONE] + placement->held[domain];
+        blocks += request_blocks_from(request, block, open - smaller(open, roster->withheld[domain]));
+    }
+    return size_within(request, blocks * block);
+}
+
+static uint32_t domain_of(const Placement *placement, GpuId gpu) {
+    return pool_domain_of(placement->roster->pool, gpu);
+}
+
+bool placement_is_usable(const Placement *placement, uint32_t rank) {
+    return placement->roster->seats[placement->ranks.items[rank].index].reach >= placement->request.reach;
+}
+
+void placement_note(Placement *placement, GpuId gpu, Reach before) {
+    const Seat seat = placement->roster->seats[gpu.index];
+    const bool usable = seat.reach >= placement->request.reach;
+    if (usable == (before >= placement->request.reach))
+        return;
+    if (usable) {
+        placement->gaps--;
+        placement->held_unusable[domain_of(placement, gpu)]--;
+        return;
+    }
+    placement->gaps++;
+    placement->held_unusable[domain_of(placement, gpu)]++;
+    LIST_PUSH(placement->broken_blocks, seat.rank / placement->request.block);
+}
+
+static bool holds(const Placement *placement, size_t rank) {
+    const Seat seat = placement->roster->seats[placement->ranks.items[rank].index];
+    return seat.job == placement->job && seat.rank == rank;
+}
+
+void placement_require(Placement *placement, Reach reach) {
+    const Reach old = placement->request.reach;
+    placement->request.reach = reach;
+    for (size_t rank = 0; old != reach && rank < placement->ranks.count; rank++) {
+        const GpuId gpu = placement->ranks.items[rank];
+        if (holds(placement, rank))
+            placement_note(placement, gpu, placement->roster->seats[gpu.index].reach >= old ? reach : REACH_NONE);
+    }
+}
+
+static void release(Placement *placement, uint32_t rank) {
+    const GpuId gpu = placement->ranks.items[rank];
+    const bool usable = placement_is_usable(placement, rank);
+    LIST_PUSH(placement->released, gpu);
+    placement->gaps -= !usable;
+    placement->held_unusable[domain_of(placement, gpu)] -= !usable;
+    placement->held[domain_of(placement, gpu)]--;
+    roster_set(placement->roster, gpu,
+               (Seat){.job = NO_INDEX, .rank = NO_INDEX, .reach = placement->roster->seats[gpu.index].reach});
+}
+
+static void occupy(Placement *placement, uint32_t rank, GpuId gpu) {
+    placement->ranks.items[rank] = gpu;
+    LIST_PUSH(placement->taken, gpu);
+    placement->held[domain_of(placement, gpu)]++;
+    roster_set(placement->roster, gpu,
+               (Seat){.job = placement->job, .rank = rank, .reach = placement->roster->seats[gpu.index].reach});
+}
+
+/* Takes the first free GPU from `*next` on, which the caller knows to be in the wanted domain. */
+static void take(Placement *placement, uint32_t rank, uint32_t *next) {
+    const Seat *seats = placement->roster->seats;
+    while (seats[*next].reach < placement->request.reach || seats[*next].job != NO_INDEX)
+        ++*next;
+    occupy(placement, rank, (GpuId){.index = *next});
+}
+
+static uint32_t block_at(const Placement *placement, size_t rank) {
+    return rank < placement->request.wide_ranks ? placement->request.wide_block : placement->request.block;
+}
+
+/* For the block that has that rank. */
+static bool has_room(const Placement *placement, uint32_t domain, size_t rank) {
+    return free_in(placement, domain) >= block_at(placement, rank) &&
+           !(placement->request.one_block_per_domain && placement->held[domain]);
+}
+
+static void release_all(Placement *placement) {
+    for (uint32_t rank = 0; rank < placement->ranks.count; rank++)
+        if (holds(placement, rank))
+            release(placement, rank);
+    placement->vacant.count = placement->ranks.count = placement->moved_ranks.count = placement->broken_blocks.count =
+        0;
+}
+
+void placement_release(Placement *placement) {
+    placement->released.count = placement->taken.count = 0;
+    release_all(placement);
+}
+
+void placement_shrink(Placement *placement, uint32_t gpus) {
+    size_t kept = 0;
+    placement->released.count = placement->taken.count = 0;
+    for (uint32_t rank = gpus; rank < placement->ranks.count; rank++)
+        release(placement, rank);
+    placement->ranks.count = gpus;
+    LIST_EACH (block, placement->broken_blocks)
+        if (*block * placement->request.block < gpus)
+            placement->broken_blocks.items[kept++] = *block;
+    placement->broken_blocks.count = kept;
+}
+
+static void append(Placement *placement, uint32_t gpus) {
+    for (uint32_t domain = 0; placement->ranks.count < gpus; domain++) {
+        uint32_t next = placement->roster->pool->domains.items[domain].first;
+        while (placement->ranks.count < gpus && has_room(placement, domain, placement->ranks.count))
+            for (uint32_t left = block_at(placement, placement->ranks.count); left && placement->ranks.count < gpus;
+                 left--) {
+                LIST_PUSH(placement->ranks, (GpuId){0});
+                take(placement, (uint32_t)placement->ranks.count - 1, &next);
+            }
+    }
+}
+
+static void place_afresh(Placement *placement, uint32_t gpus) {
+    release_all(placement);
+    append(placement, smaller(gpus, placement->request.wide_ranks));
+    append(placement, gpus);
+}
+
+void placement_gather(Placement *placement, Gathering way) {
+    const GpuList gpus = placement_gathered(placement, way);
+    if (gpus.count) {
+        placement->request.block = placement_widest_block(placement);
+        release_all(placement);
+    }
+    for (uint32_t rank = 0; rank < gpus.count; rank++) {
+        LIST_PUSH(placement->ranks, (GpuId){0});
+        occupy(placement, rank, gpus.items[rank]);
+    }
+    free(gpus.items);
+}
+
+void placement_extend(Placement *placement) {
+    const Request *request = &placement->request;
+    uint32_t room = 0;
+    for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++)
+        room += free_in(placement, domain) / request->block * request->block;
+    append(placement,
+           smaller(request->most_gpus, (uint32_t)placement->ranks.count + room / request->unit * request->unit));
+}
+
+/* Moves all the job's ranks in a domain to one where it has none. False if no such domain has room. */
+static bool move_domain(Placement *placement, uint32_t from) {
+    const Pool *pool = placement->roster->pool;
+    const GpuRange gpus = pool->domains.items[from];
+    uint32_t to = 0;
+    while (to < pool->domains.count && (placement->held[to] || free_in(placement, to) < placement->held[from]))
+        to++;
+    if (to == pool->domains.count)
+        return false;
+    for (uint32_t gpu = gpus.first, next = pool->domains.items[to].first; gpu < gpus.first + gpus.count; gpu++) {
+        const Seat seat = placement->roster->seats[gpu];
+        if (seat.job != placement->job)
+            continue;
+        release(placement, seat.rank);
+        take(placement, seat.rank, &next);
+        LIST_PUSH(placement->moved_ranks, seat.rank);
+    }
+    return true;
+}
+
+/* False if it still has gaps. */
+static bool mend_block(Placement *placement, uint32_t block, bool may_move) {
+    const Pool *pool = placement->roster->pool;
+    const uint32_t start = block * placement->request.block, size = block_at(placement, start);
+    REQUIRE(size > 0);
+    const uint32_t first = start - start % size, end = smaller(first + size, (uint32_t)placement->ranks.count);
+    uint32_t domain = domain_of(placement, placement->ranks.items[first]), gaps = 0;
+    for (uint32_t rank = first; rank < end; rank++)
+        gaps += !placement_is_usable(placement, rank);
+    const bool moves = gaps > free_in(placement, domain);
+    if (moves && may_move && placement->request.keeps_shape && move_domain(placement, domain))
+        return true;
+    if (moves) {
+        for (domain = 0; may_move && domain < pool->domains.count && !has_room(placement, domain, first);)
+            domain++;
+        if (!may_move || domain == pool->domains.count)
+            return false;
+    }
+    uint32_t next = pool->domains.items[domain].first;
+    for (uint32_t rank = first; gaps && rank < end; rank++)
+        if (moves || !placement_is_usable(placement, rank)) {
+            release(placement, rank);
+            take(placement, rank, &next);
+            LIST_PUSH(placement->moved_ranks, rank);
+        }
+    return true;
+}
+
+static void mend_blocks(Placement *placement, bool may_move) {
+    size_t kept = 0;
+    LIST_EACH (block, placement->broken_blocks)
+        if (!mend_block(placement, *block, may_move) && !(kept && placement->broken_blocks.items[kept - 1] == *block))
+            placement->broken_blocks.items[kept++] = *block;
+    placement->broken_blocks.count = kept;
+}
+
+/* Gaps are filled in place first, before a block that moves can take the spares of their domain. */
+static void mend_all(Placement *placement) {
+    mend_blocks(placement, false);
+    mend_blocks(placement, true);
+}
+
+void placement_mend_in_place(Placement *placement) {
+    placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
+    mend_blocks(placement, false);
+}
+
+void placement_mend_by_moving(Placement *placement) {
+    mend_blocks(placement, true);
+}
+
+/* A vacant block goes back to its own domain before any other block can, so that no GPU is named twice. */
+static void fill_vacancies(Placement *placement, bool anywhere) {
+    const Pool *pool = placement->roster->pool;
+    const uint32_t size = placement->request.block;
+    size_t kept = 0;
+    LIST_EACH (block, placement->vacant) {
+        uint32_t domain = anywhere ? 0 : domain_of(placement, placement->ranks.items[(size_t)*block * size]);
+        while (anywhere && domain + 1 < pool->domains.count && !has_room(placement, domain, 0))
+            domain++;
+        if (!has_room(placement, domain, 0)) {
+            placement->vacant.items[kept++] = *block;
+            continue;
+        }
+        for (uint32_t rank = *block * size, next = pool->domains.items[domain].first; rank < (*block + 1) * size;
+             rank++) {
+            take(placement, rank, &next);
+            LIST_PUSH(placement->moved_ranks, rank);
+        }
+    }
+    placement->vacant.count = kept;
+}
+
+static void mend_or_vacate(Placement *placement) {
+    const uint32_t size = placement->request.block;
+    fill_vacancies(placement, false);
+    mend_all(placement);
+    fill_vacancies(placement, true);
+    LIST_EACH (block, placement->broken_blocks) {
+        if (!holds(placement, (size_t)*block * size))
+            continue;
+        for (uint32_t rank = *block * size; rank < (*block + 1) * size; rank++)
+            release(placement, rank);
+        LIST_PUSH(placement->vacant, *block);
+    }
+    placement->broken_blocks.count = 0;
+}
+
+PlacementOutcome placement_complete(Placement *placement) {
+    const Room room = room_with(placement, NULL);
+    const uint32_t gpus = size_within(&placement->request, room.gpus);
+    if (gpus < placement->request.least_gpus)
+        return PLACEMENT_FAILED;
+    placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
+    if (room.block != placement->request.block)
+        release_all(placement);
+    placement->request.block = room.block;
+    const size_t ranks = placement->ranks.count;
+    if (placement->request.leaves_vacancies && !placement->afresh && gpus <= ranks &&
+        gpus >= (1 - MOST_VACANT) * (double)ranks)
+        mend_or_vacate(placement);
+    else if (gpus == ranks && !placement->vacant.count)
+        mend_all(placement);
+    if (gpus == placement_size(placement) && !placement->gaps && !(placement->afresh && placement->vacant.count))
+        return PLACEMENT_MENDED;
+    placement->afresh = false;
+    place_afresh(placement, gpus);
+    return PLACEMENT_NEW;
+}

@@ -1,0 +1,112 @@
+/* Which GPU each rank of a job runs on.
+ *
+ * Ranks come in blocks, and a block lies within one NVLink domain. A job with a segment has one block in each of its
+ * domains. A job without takes as many blocks from a domain as fit. The lowest-numbered usable GPUs go first.
+ *
+ * A job may name several sizes of block, and has the widest with which it fits when it is placed.
+ *
+ * Mending keeps healthy GPUs in their ranks: a gap is filled from the same domain. A block that cannot be completed
+ * there moves, whole, to another. A job that `keeps_shape` first tries to move all that it has in that domain.
+ *
+ * Laying a job out again visits all its GPUs. So a large one that shrinks by a few blocks may leave them vacant: it
+ * lets their GPUs go, and its step is still priced with those ranks at full speed, and then scaled to its size. --exact
+ * lays it out again.
+ *
+ * Checked: in tests/models/allocation/placement_test.c. */
+#pragma once
+
+#include "models/allocation/roster.h"
+
+enum { MOST_BLOCK_SIZES = 3 };
+
+typedef struct {
+    uint32_t least_gpus, most_gpus;         /* it takes as many as it can */
+    uint32_t unit;                          /* its size is always a multiple of this */
+    uint32_t block;                         /* the last may be partly filled */
+    uint32_t block_sizes[MOST_BLOCK_SIZES]; /* that `block` may be, the widest first; 0 where there are no more */
+    uint32_t stages;                        /* of its pipeline, which are equal runs of ranks */
+    bool one_block_per_domain, leaves_vacancies, keeps_shape;
+    Reach reach;                     /* a GPU with less is unusable */
+    uint32_t wide_ranks, wide_block; /* the first so many ranks come in blocks of this multiple of `block` instead */
+} Request;
+
+/* Gives it that size of block, and no other. */
+void request_set_block(Request *request, uint32_t block);
+/* The blocks of that size which it would take from a domain that offers so many GPUs. */
+uint32_t request_blocks_from(const Request *request, uint32_t block, uint32_t gpus);
+
+typedef LIST(GpuId) GpuList;
+
+typedef struct {
+    Request request;
+    uint32_t job;
+    Roster *roster;
+    GpuList ranks;
+    uint32_t *held, *held_unusable; /* for each domain */
+    uint32_t gaps;                  /* ranks whose GPU is unusable */
+    LIST(uint32_t) broken_blocks;   /* may also list whole ones, and one twice */
+    LIST(uint32_t) vacant;          /* blocks, whose ranks name the GPUs that they had */
+    bool afresh;                    /* the next placing may leave none */
+    GpuList released, taken;        /* by the last placing */
+    LIST(uint32_t) moved_ranks;     /* by the last mending */
+} Placement;
+
+typedef enum {
+    PLACEMENT_FAILED,
+    PLACEMENT_MENDED, /* `moved_ranks` says which ranks have other GPUs */
+    PLACEMENT_NEW,    /* any rank may have, and the size may differ */
+} PlacementOutcome;
+
+Placement placement_create(Request request, uint32_t job, Roster *roster);
+void placement_destroy(Placement *placement);
+
+static inline uint32_t placement_size(const Placement *placement) {
+    return (uint32_t)(placement->ranks.count - placement->vacant.count * placement->request.block);
+}
+
+/* The GPUs in all the whole blocks that the job could have now, its own included; and the size that it would take. */
+uint32_t placement_room(const Placement *placement);
+uint32_t placement_capacity(const Placement *placement);
+/* The same, were so many more GPUs free in each domain. */
+uint32_t placement_capacity_with(const Placement *placement, const int32_t *freed);
+/* The same, were nothing broken or drained. It stays clear of other jobs, and of racks that are not admitted yet. */
+uint32_t placement_capacity_unbroken(const Placement *placement);
+/* The size of block that it would take now. */
+uint32_t placement_widest_block(const Placement *placement);
+/* The GPUs of a domain that it could have, its own included. */
+uint32_t placement_usable_in(const Placement *placement, size_t domain);
+bool placement_is_usable(const Placement *placement, uint32_t rank);
+/* After the reach of a GPU that the job holds may have changed. */
+void placement_note(Placement *placement, GpuId gpu, Reach before);
+/* Changes the reach that its GPUs need. */
+void placement_require(Placement *placement, Reach reach);
+/* Gives every rank a usable GPU, or changes nothing. */
+PlacementOutcome placement_complete(Placement *placement);
+/* Ways to lay a job out on as few domains as it can have. A domain with few of its ranks has few NICs for them. */
+typedef enum {
+    GATHER_FULLEST_FIRST, /* which keeps most of the shape that it has in a healthy pool */
+    GATHER_EVENLY,        /* which leaves no domain with only a few ranks */
+    GATHER_BY_STAGE,      /* likewise for each pipeline stage, on domains of its own if it needs more than one */
+    /* For a job that may shrink: */
+    GATHER_SMALLER,        /* the fullest domains, without the last one that it would need */
+    GATHER_SMALLER_STAGES, /* by stage, at the largest size at which no stage needs a domain more than in a healthy pool
+                            */
+    GATHERINGS,
+} Gathering;
+
+/* The GPUs that it would then have, in the order of its ranks and with none whose link keeps flapping; none if there
+ * are too few. The caller frees the list. */
+GpuList placement_gathered(const Placement *placement, Gathering way);
+/* Moves the job to those GPUs, and adds to `released` and `taken`. */
+void placement_gather(Placement *placement, Gathering way);
+/* Its GPUs as they would be if the blocks that have gaps moved to other domains; none if no block can. The caller frees
+ * the list. */
+GpuList placement_with_blocks_moved(const Placement *placement);
+/* Fills the gaps that their own domains have spares for; and then those whose blocks can move to another. */
+void placement_mend_in_place(Placement *placement);
+void placement_mend_by_moving(Placement *placement);
+/* Adds the ranks that there is now room for. */
+void placement_extend(Placement *placement);
+/* Lets the ranks from `gpus` on go. */
+void placement_shrink(Placement *placement, uint32_t gpus);
+void placement_release(Placement *placement);

@@ -1,0 +1,33 @@
+/* What came of a bring-up: for the summary, and rack by rack. */
+#pragma once
+
+#include "models/bringup/bringup.h"
+
+extern const Metric bringup_metrics[], bringup_stage_metrics[], bringup_resource_metrics[], bringup_defect_metrics[],
+    bringup_day_metrics[];
+
+void bringup_result_write(const Bringup *bringup, cJSON *section);
+/* Chooses the busiest resource again, from the section's figures, which may be means. */
+void bringup_result_restate(cJSON *section);
+/* From the date of a phase until its last rack was admitted; NaN until then. */
+double bringup_wave_delay_s(const Bringup *bringup, uint32_t wave);
+/* The GPU time before the racks were delivered or after they retired; and from delivery until they were in service. */
+typedef struct {
+    double undelivered_gpu_s, withheld_gpu_s;
+} BringupTime;
+BringupTime bringup_time(const Bringup *bringup);
+#define RECORD_DELIVERED "(delivered)"
+#define RECORD_ADMITTED "(admitted)"
+
+/* One line of a rack's acceptance record. Times that have not come are NaN. */
+typedef struct {
+    uint32_t rack;
+    const char *stage, *test;
+    const char *result; /* "passed", "done", "earlier" (than the run), "failing", "running" or "waiting" */
+    double started_s, finished_s, rework_s;
+    double attempts, reading, threshold;
+    Label note;
+} RecordLine;
+
+/* Rack by rack: its delivery, its stages, and its admission. */
+void bringup_visit_records(const Bringup *bringup, void (*visit)(void *visitor, const RecordLine *line), void *visitor);

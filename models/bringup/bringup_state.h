@@ -1,0 +1,267 @@
+/* The inside of `Bringup`, shared by the files that implement it. Trays and racks are numbered through the site. */
+#pragma once
+
+#include "models/bringup/arrivals.h"
+#include "models/bringup/bringup.h"
+#include "models/bringup/gates.h"
+#include "models/operations/retirement.h"
+#include "sim/base/integers.h"
+#include "sim/engine/random.h"
+
+typedef enum {
+    PHASE_BLOCKED, /* by its prerequisites */
+    PHASE_EARLY,   /* for its racks, their cooling or their power */
+    PHASE_QUEUED,
+    PHASE_WORK,
+    PHASE_TO_DIAGNOSE,
+    PHASE_DIAGNOSE,
+    PHASE_PARTS,
+    PHASE_TO_REPAIR,
+    PHASE_REPAIR,
+    PHASE_PAUSE,  /* between tests that keep failing with no fault found */
+    PHASE_OUTAGE, /* until parts that are down for some other reason are back */
+    PHASE_DONE,
+} Phase;
+
+/* What time goes on. */
+typedef enum {
+    SPENT_WORK,
+    SPENT_REWORK,
+    SPENT_DELIVERY, /* these three are in the order of `Need` */
+    SPENT_COOLING_DATE,
+    SPENT_POWER_DATE,
+    SPENT_CREW,
+    SPENT_EQUIPMENT,
+    SPENT_PARTS,
+    SPENT_POWER,
+    SPENT_COOLING,
+    SPENT_OTHER_TEST,
+    SPENT_OUTAGE,
+    SPENT_OFF_SHIFT, /* part of a span, and never its outlay */
+    SPENT_KINDS,
+} Spent;
+
+typedef struct {
+    Spent on;
+    uint32_t resource; /* for a crew or equipment */
+} Outlay;
+
+typedef struct {
+    Outlay outlay;
+    TimeNs from, to;
+    double off_shift_s; /* of the crew that it had or needed */
+    uint32_t earlier;   /* of the same task; span 0 is none */
+} Span;
+
+typedef struct {
+    Remedy remedy;
+    uint32_t tray;
+    Defect *defect; /* NULL for a swap, which mends all that is in the tray */
+    Part gpu;       /* whose cables are renewed, if there is no defect */
+} Fix;
+
+/* What only a task that has failed needs. */
+typedef struct {
+    Verdict verdict;
+    LIST(Fix) fixes;
+    uint32_t lacks[SPARE_KINDS];
+    uint32_t fruitless; /* failures in a row with no fault found */
+    TimeNs fruitless_since;
+    bool interrupted; /* by an outage, so the whole test is run again */
+} Rework;
+
+typedef struct {
+    uint32_t stage, first_tray, end_tray;
+    Phase phase;
+    uint32_t blockers, cause; /* the latter is the prerequisite that finished last, or NO_INDEX */
+    uint32_t last_span, attempts, failures, false_alarms, probes, found;
+    TimeNs since, started; /* in this phase; and on its first attempt */
+    double reading;
+    RandomStream stream;
+    Rework *rework;
+    bool runs;    /* it is not finished already, and applies to some of its racks */
+    bool is_swap; /* of a tray that its rack has gone on without */
+} StageTask;
+
+/* The tasks of one stage. */
+typedef struct {
+    uint32_t first, end;
+    uint32_t queued, lowest; /* none before the latter is queued */
+    Outlay blocked_by;       /* the last time that one could not start */
+    uint32_t holder;         /* of its GPUs, for the facility; NO_INDEX if it puts no load on them */
+} Line;
+
+typedef struct {
+    Pool *pool;
+    uint32_t first_tray, end_tray, hall;
+    Need has;
+    uint32_t trays_aside;
+    TimeNs admitted;
+    uint32_t admitted_trays;
+} RackState;
+
+typedef struct {
+    uint32_t rack;
+    bool aside, swapping;
+    const StageTask *load_of;
+    TimeNs admitted;
+    TimeNs joined; /* when it came back from being set aside */
+    bool injected; /* one of its NVLink switches is down on purpose */
+    FaultId injection;
+} TrayState;
+
+/* The racks of one phase of an expansion. */
+typedef struct {
+    TimeNs begins; /* its date, or its first delivery if a tracker has an earlier one */
+    uint32_t racks_to_admit;
+} WaveState;
+
+/* One trade or kind of equipment. Its times are of open hours, summed over all of them, as of `since`. */
+typedef struct {
+    uint32_t count, most_count; /* now, and the largest so far; NO_INDEX for no limit */
+    uint32_t busy, most_busy;
+    double busy_s, paid_s;
+    double offered_s;     /* while there were racks to bring up */
+    double stand_by_s;    /* since its last task. That is paid only if another follows */
+    TimeNs since, leaves; /* if it is idle until the latter, it is sent away */
+    TimeNs awaited;       /* the start of a shift for which an event is queued */
+} Usage;
+
+/* What the escapes have to do with one job. */
+typedef struct {
+    uint32_t holds[DEFECT_KINDS];
+    double lost_gpu_s[LOST_CAUSES]; /* as last seen */
+} JobEscapes;
+
+/* The GPU time of all jobs. */
+typedef struct {
+    double held_gpu_s, stragglers_gpu_s, stops_gpu_s;
+} JobsTime;
+
+struct Bringup {
+    const BringupPlan *plan;
+    const Operations *operations;
+    const OperationsSetup *setup;
+    Defects *defects;
+    Gates *gates;
+    Sizing sizing;
+    Arrival *arrivals;
+    WaveState *waves;
+    RackState *racks;
+    TrayState *trays;
+    LIST(StageTask) tasks; /* stage by stage; then, if racks may go on without trays, a swap for each tray */
+    Line lines[MOST_PLAN_STAGES + 1];
+    LIST(Span) spans;
+    LIST(uint32_t) reworks; /* tasks that wait for a crew or for parts, in order */
+    LIST(uint32_t) outages; /* tasks */
+    Usage *usages;          /* for each resource */
+    uint32_t *hall_tests;   /* loaded tests that are running in each */
+    uint32_t stock[SPARE_KINDS], used[SPARE_KINDS];
+    uint32_t racks_to_admit, last_admission; /* the latter is a task */
+    bool may_start, short_of_room;
+    bool is_staffed; /* a wave has begun, and has racks to admit */
+
+    LIST(GpuId) scratch;
+    LIST(Defect *) escapes;
+    JobEscapes *jobs;
+    double slowed_gpu_s[DEFECT_KINDS];
+    TimeNs month_ends; /* 0 until the last rack is admitted, and TIME_NEVER once the month is over */
+    JobsTime month;    /* when it began; once it is over, within it */
+    double spare_w;    /* as the facility last gave it */
+    double idle_w;     /* of the withheld GPUs that are on and not in a test */
+    double energy_j, site_energy_j, energy_share;
+};
+
+static inline TimeNs bringup_now(const Bringup *bringup) {
+    return queue_now(bringup->setup->queue);
+}
+
+static inline const Stage *task_stage(const Bringup *bringup, const StageTask *task) {
+    return &bringup->plan->stages.items[task->stage];
+}
+
+static inline uint32_t task_index(const Bringup *bringup, const StageTask *task) {
+    return (uint32_t)(task - bringup->tasks.items);
+}
+
+static inline Part bringup_tray(const Bringup *bringup, uint32_t tray) {
+    return cluster_numbered_part(bringup->setup->cluster, PART_TRAY, tray);
+}
+
+static inline TimeNs bringup_retired(const Bringup *bringup, uint32_t rack) {
+    return retirement_time(bringup->operations->retirement, rack);
+}
+
+#define EACH_RACK(number, bringup, task)                              \
+    for (uint32_t number = (bringup)->trays[(task)->first_tray].rack; \
+         (number) <= (bringup)->trays[(task)->end_tray - 1].rack; (number)++)
+
+/* tasks.c: the graph of tasks. */
+void tasks_create(Bringup *bringup);
+/* Frees those that have no prerequisites. */
+void tasks_begin(Bringup *bringup);
+/* The task of a stage that covers a tray. */
+StageTask *task_at(const Bringup *bringup, size_t stage, uint32_t tray);
+Label task_unit_name(const Bringup *bringup, const StageTask *task);
+/* Whether the stage still has to be done on a rack. */
+bool task_applies(const Bringup *bringup, size_t stage, uint32_t rack);
+/* When its phase has begun, and its racks and what it needs of them are there, and what comes last. */
+TimeNs task_earliest(const Bringup *bringup, const StageTask *task, Spent *last);
+/* The time since its last change. */
+Span task_span(const Bringup *bringup, const StageTask *task, Outlay outlay);
+/* Puts that down to `outlay`. */
+void task_enter(Bringup *bringup, StageTask *task, Phase phase, Outlay outlay);
+void task_schedule(Bringup *bringup, const StageTask *task, TimeNs time, EventHandler *handler);
+void task_queue(Bringup *bringup, StageTask *task, Outlay outlay);
+void task_finish(Bringup *bringup, StageTask *task);
+
+/* hardware.c: what tasks do to racks. */
+void hardware_withhold(Bringup *bringup);
+/* Fills a task's racks or turns them on, as far as it needs. */
+void hardware_prepare(Bringup *bringup, const StageTask *task);
+/* Whether its test can have its GPUs now; and if not, why. */
+bool hardware_has_room(const Bringup *bringup, const StageTask *task, Spent *lacks);
+void hardware_load(Bringup *bringup, const StageTask *task, bool on);
+/* The GPUs of a pool that take part in it. They last until the next call. */
+Specimen hardware_specimen(Bringup *bringup, const StageTask *task, const Pool *pool);
+void hardware_admit(Bringup *bringup, const StageTask *task);
+void hardware_admit_tray(Bringup *bringup, uint32_t tray);
+
+/* staffing.c: how many crews and pieces of equipment there are, and their hours. */
+/* Before any task: finds when each wave begins, and has its crews come then. */
+void staffing_begin(Bringup *bringup);
+/* After a rack's admission: a wave's crews go with its last rack. */
+void staffing_note_admission(Bringup *bringup, uint32_t rack);
+/* Whether one is free, and on shift. NO_INDEX always is. */
+bool staffing_is_free(Bringup *bringup, uint32_t resource);
+/* Takes one, and returns when work of that length is done. */
+TimeNs staffing_take(Bringup *bringup, uint32_t resource, double work_s);
+void staffing_release(Bringup *bringup, uint32_t resource);
+/* As of now. */
+Usage staffing_usage(const Bringup *bringup, uint32_t resource);
+
+/* dispatch.c: which tasks start. */
+/* An event after which the queued tasks look again. Its owner is the bring-up. */
+void dispatch_on_chance(void *owner, uint32_t id);
+/* After the settling pass: tests that lacked room look again if a job or the facility has made some. */
+void dispatch_settle(Bringup *bringup);
+
+/* rework.c: troubleshooting and repair. */
+/* It takes over the verdict. */
+void rework_begin(Bringup *bringup, StageTask *task, Verdict verdict);
+void rework_dispatch(Bringup *bringup);
+/* After the settling pass: lets the tests go on whose outages are over. */
+void rework_settle(Bringup *bringup);
+void rework_destroy(StageTask *task);
+/* Takes out the defects that the stages finished before the run have found. */
+void rework_forget_found(Bringup *bringup);
+
+/* escapes.c */
+void escapes_settle(Bringup *bringup);
+/* What jobs have lost to a kind. */
+double escapes_lost_gpu_s(const Bringup *bringup, DefectKind kind);
+
+/* first_month.c */
+void first_month_settle(Bringup *bringup);
+/* NaN unless the run has seen it through. */
+JobsTime first_month_time(const Bringup *bringup);

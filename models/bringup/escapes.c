@@ -1,0 +1,66 @@
+/* Defects in service: jobs wear them until they show, and then pay for them.
+ *
+ * A stop is put down to its fault, like any other. While a job holds a defect that slows it, what it loses to slow
+ * GPUs, to the network or to heat is shared among the escapes of that sort, so other stragglers make this an upper
+ * bound. */
+#include "models/bringup/bringup_state.h"
+
+static LostCause slowdown_of(DefectKind kind) {
+    switch (kind) {
+    case DEFECT_SLOW_GPU:
+        return LOST_SLOW_GPU;
+    case DEFECT_MARGINAL_LINK:
+    case DEFECT_MARGINAL_NVLINK:
+    case DEFECT_SWAPPED_CABLE:
+        return LOST_NETWORK;
+    case DEFECT_THERMAL_CONTACT:
+        return LOST_THERMAL;
+    default:
+        return LOST_CAUSES;
+    }
+}
+
+static void charge(Bringup *bringup, const Job *job, JobEscapes *escapes) {
+    for (LostCause cause = LOST_SLOW_GPU; cause <= LOST_THERMAL; cause++) {
+        const double lost_gpu_s = ledger_lost_gpu_s(&job->ledger, cause);
+        uint32_t held = 0;
+        for (DefectKind kind = 0; kind < DEFECT_KINDS; kind++)
+            held += slowdown_of(kind) == cause ? escapes->holds[kind] : 0;
+        for (DefectKind kind = 0; held && kind < DEFECT_KINDS; kind++)
+            if (slowdown_of(kind) == cause)
+                bringup->slowed_gpu_s[kind] += (lost_gpu_s - escapes->lost_gpu_s[cause]) * escapes->holds[kind] / held;
+        escapes->lost_gpu_s[cause] = lost_gpu_s;
+    }
+    for (DefectKind kind = 0; kind < DEFECT_KINDS; kind++)
+        escapes->holds[kind] = 0;
+}
+
+void escapes_settle(Bringup *bringup) {
+    const Operations *operations = bringup->operations;
+    for (size_t job = 0; job < operations->jobs.count; job++)
+        charge(bringup, operations->jobs.items[job], &bringup->jobs[job]);
+    size_t kept = 0;
+    for (size_t at = 0; operations->jobs.count && at < bringup->escapes.count; at++) {
+        Defect *defect = bringup->escapes.items[at];
+        const uint32_t holder = operations->rosters[defect->part.pool].seats[defect->gpu.index].job;
+        const Job *job =
+            holder != NO_INDEX && job_is_alive(operations->jobs.items[holder]) ? operations->jobs.items[holder] : NULL;
+        const Exposure exposure = defect_exposure(defect->kind);
+        if (defect->shows && !faults_is_active(bringup->setup->faults, defect->fault))
+            continue;
+        bringup->escapes.items[kept++] = defect;
+        if (defect->shows && job)
+            bringup->jobs[holder].holds[defect->kind]++;
+        if (exposure >= EXPOSURE_LOAD)
+            defect_expose(bringup->defects, defect,
+                          !job                              ? 0
+                          : job->spec.kind != JOB_SYNTHETIC ? 1
+                          : exposure == EXPOSURE_LOAD       ? job->load
+                                                            : 0);
+    }
+    bringup->escapes.count = kept;
+}
+
+double escapes_lost_gpu_s(const Bringup *bringup, DefectKind kind) {
+    return fmax(0, bringup->slowed_gpu_s[kind]) + bringup->operations->tolls[CAUSE_ESCAPE + kind].lost_gpu_s;
+}

@@ -1,0 +1,147 @@
+/* What each kind of gate runs, and the tests that only read sensors. */
+#include "models/bringup/gate_state.h"
+
+#include <gsl/gsl_statistics.h>
+
+Gates *gates_create(const Cluster *cluster, Fabric *const *fabrics, const Telemetry *telemetry, const JobList *jobs,
+                    const BringupPlan *plan) {
+    const Gates gates = {.cluster = cluster,
+                         .fabrics = fabrics,
+                         .telemetry = telemetry,
+                         .jobs = jobs,
+                         .noise = plan->noise,
+                         .probe_s = plan->probe_s,
+                         .benches = NEW(Bench, cluster->pools.count)};
+    return memory_copy(&gates, 1, sizeof gates);
+}
+
+void gates_forget_fabric(Gates *gates, const Pool *pool) {
+    traffic_destroy(gates->benches[pool->index].real.traffic);
+    fabric_destroy(gates->benches[pool->index].ideal);
+    gates->benches[pool->index] = (Bench){0};
+}
+
+bool gate_uses_network(GateKind gate) {
+    return gate >= GATE_STORAGE && gate != GATE_BURN && gate != GATE_NVLINK;
+}
+
+void gates_destroy(Gates *gates) {
+    if (!gates)
+        return;
+    LIST_EACH (pool, gates->cluster->pools)
+        gates_forget_fabric(gates, pool);
+    free(gates->benches);
+    free(gates);
+}
+
+/* True if every GPU reads as wanted. */
+static bool survey(const Test *test, Sensor sensor, double wanted, Symptom symptom) {
+    const size_t before = test->verdict->suspects.count;
+    for (uint32_t at = 0; at < test->specimen.count; at++)
+        if (test_observe(test, sensor, test_gpu(test, at)) != wanted)
+            test_accuse(test, at, symptom);
+    return test->verdict->suspects.count == before;
+}
+
+static void burn(const Test *test) {
+    const uint32_t count = test->specimen.count;
+    double *read_c = NEW(double, 2 * (size_t)count), *sorted_c = read_c + count;
+    for (uint32_t first = 0, end; first < count; first = end) {
+        uint32_t working = 0;
+        end = specimen_run_end(test->specimen, first, pool_rack_of);
+        for (uint32_t at = first; at < end; at++) {
+            const double score = test_observe(test, SENSOR_SPEED_SCORE, test_gpu(test, at));
+            read_c[at] = isnan(score) ? NAN : test_observe(test, SENSOR_TEMPERATURE, test_gpu(test, at));
+            if (isnan(score))
+                continue;
+            sorted_c[working++] = read_c[at];
+            if (!test_passes(test, score, test->stage->threshold))
+                test_accuse(test, at, SYMPTOM_SLOW);
+        }
+        const double median_c = gsl_stats_median(sorted_c, 1, working);
+        for (uint32_t at = first; at < end; at++)
+            if (read_c[at] > median_c + test->stage->warmer_k)
+                test_accuse(test, at, SYMPTOM_HOT);
+    }
+    free(read_c);
+}
+
+static void count_errors(const Test *test, PartKind kind, Symptom symptom) {
+    const Pool *pool = test->specimen.pool;
+    const double seconds = clock_seconds(test->now - test->observation.from);
+    for (uint32_t at = 0, each = pool->parts[kind].per_parent; at < test->specimen.count; at++) {
+        double least = 1;
+        for (uint32_t i = 0; i < each; i++) {
+            const Part link = {.pool = pool->index, .kind = kind, .index = test->specimen.gpus[at].index * each + i};
+            least = fmin(least, test_observe(test, SENSOR_UP, link) -
+                                    test_observe(test, SENSOR_RETRANSMITTED, link) / seconds);
+        }
+        if (!test_passes(test, least, test->stage->threshold))
+            test_accuse(test, at, symptom);
+    }
+}
+
+void gates_judge(Gates *gates, const Stage *stage, Specimen specimen, TimeNs from, TimeNs now, Verdict *verdict) {
+    const Test test = {.gates = gates,
+                       .stage = stage,
+                       .specimen = specimen,
+                       .observation = {.from = from, .noise = gates->noise},
+                       .now = now,
+                       .verdict = verdict};
+    const GateKind gate = stage->gate;
+    if (gate == GATE_LEAK) {
+        survey(&test, SENSOR_WET, 0, SYMPTOM_WET);
+        return;
+    }
+    const bool all_up = survey(&test, SENSOR_UP, 1, SYMPTOM_DOWN);
+    if (gate == GATE_FIRMWARE)
+        survey(&test, SENSOR_ON_RECIPE, 1, SYMPTOM_RECIPE);
+    if (gate == GATE_CABLE_MAP)
+        survey(&test, SENSOR_AS_PLANNED, 1, SYMPTOM_MAP);
+    if (gate == GATE_BIT_ERRORS) {
+        count_errors(&test, PART_NVLINK, SYMPTOM_NVLINK);
+        count_errors(&test, PART_PORT, SYMPTOM_PORT);
+    }
+    if (gate == GATE_BURN || gate == GATE_STRESS)
+        burn(&test);
+    if (gate == GATE_RAILS && all_up)
+        fabric_gate_rails(&test);
+    if (gate == GATE_STORAGE && all_up)
+        fabric_gate_store(&test);
+    if (gate == GATE_SERVING && all_up)
+        serving_gate_run(&test);
+    if (gate >= GATE_NVLINK && all_up)
+        fabric_gate_all_reduce(&test);
+}
+
+Label gate_describe(const Cluster *cluster, Suspect suspect) {
+    static const char *const phrases[SYMPTOMS] = {"is down",
+                                                  "is slow",
+                                                  "runs hot",
+                                                  "is in a tray that leaks",
+                                                  "is in a tray with other firmware",
+                                                  "has poor NVLinks",
+                                                  "has a poor port",
+                                                  "is miscabled"};
+    if (suspect.symptom == SYMPTOM_STORAGE)
+        return label_format("the storage is slow");
+    return suspect.symptom == SYMPTOM_UNTRACED
+               ? label_format("it reads low, and no tray stands out")
+               : label_format("%s %s", cluster_part_name(cluster, suspect.gpu).text, phrases[suspect.symptom]);
+}
+
+unsigned gate_symptoms(GateKind gate) {
+    enum { HEAT = 1 << SYMPTOM_SLOW | 1 << SYMPTOM_HOT, NVLINK = 1 << SYMPTOM_NVLINK, PORT = 1 << SYMPTOM_PORT };
+    static const unsigned own[GATE_KINDS] = {[GATE_LEAK] = 1 << SYMPTOM_WET,
+                                             [GATE_FIRMWARE] = 1 << SYMPTOM_RECIPE,
+                                             [GATE_CABLE_MAP] = 1 << SYMPTOM_MAP,
+                                             [GATE_BIT_ERRORS] = NVLINK | PORT,
+                                             [GATE_RAILS] = PORT,
+                                             [GATE_BURN] = HEAT,
+                                             [GATE_SERVING] = 1 << SYMPTOM_SLOW | NVLINK,
+                                             [GATE_NVLINK] = NVLINK,
+                                             [GATE_COLLECTIVE] = NVLINK,
+                                             [GATE_FAILOVER] = NVLINK,
+                                             [GATE_STRESS] = HEAT | NVLINK};
+    return own[gate] | (gate > GATE_LEAK ? 1U << SYMPTOM_DOWN : 0);
+}

@@ -1,0 +1,20 @@
+/* The members of a collective, island by island. Shared by the files that implement patterns.h. */
+#pragma once
+
+#include "models/fabric/patterns.h"
+
+typedef struct {
+    const Router *router;
+    GpuId *by_index; /* neighbours on NVLink share a rack where they can */
+    GpuId *by_rail;  /* matching positions in two islands share a rail where they can */
+    uint32_t *starts;
+    uint32_t islands, count;
+} Communicator;
+
+static inline uint32_t communicator_size(const Communicator *communicator, uint32_t island) {
+    return communicator->starts[island + 1] - communicator->starts[island];
+}
+
+/* Every member sends `bytes` to every other, or only to the others in its island. */
+void all_to_all_emit(const Communicator *communicator, double bytes);
+void all_to_all_within(const Communicator *communicator, uint32_t island, double bytes);

@@ -1,0 +1,183 @@
+/* The time that each group's transfer takes, kept current as routes and capacities change. */
+#include "models/fabric/traffic_state.h"
+
+enum { CHAINS_AT_ONCE = 32 };
+
+/* NULL for other links. */
+static Trunk *trunk_of(const Traffic *traffic, uint32_t link) {
+    const uint32_t *first = traffic->links->first;
+    return link >= first[LINK_LEAF] && link < first[LINK_TRAY_STORAGE] ? &traffic->trunks[link - first[LINK_LEAF]]
+                                                                       : NULL;
+}
+
+static void narrow_slack(Trunk *trunk, const Use *use, double slowest_s) {
+    const double safe_Bps = use->sending_s < slowest_s ? use->capacity_Bps * (use->sending_s / slowest_s) : INFINITY;
+    trunk->safe_Bps = safe_Bps > trunk->safe_Bps ? safe_Bps : trunk->safe_Bps;
+}
+
+void traffic_note_capacity(Traffic *traffic, LinkId link) {
+    Trunk *trunk = trunk_of(traffic, link.index);
+    if (trunk && !traffic->solver && !traffic->shared_links.listed[link.index] &&
+        links_capacity_Bps(traffic->links, link) > trunk->safe_Bps)
+        trunk->lags = true;
+    else
+        worklist_add(&traffic->dirty_links, link.index);
+}
+
+static void drop_withdrawn(Traffic *traffic, uint32_t link) {
+    for (uint32_t *at = &traffic->first_use[link]; *at;) {
+        const uint32_t slot = *at;
+        Use *use = &traffic->uses.items[slot];
+        if (use->group != NO_INDEX) {
+            at = &use->next_on_link;
+            continue;
+        }
+        *at = use->next_on_link;
+        use->next_on_link = traffic->first_free_use;
+        traffic->first_free_use = slot;
+    }
+}
+
+static void refresh_link(Traffic *traffic, uint32_t link) {
+    drop_withdrawn(traffic, link);
+    traffic_weigh(traffic, link);
+    traffic->crowds_stale = traffic->crowds_stale || traffic->shared_links.listed[link];
+    const double capacity_Bps = links_capacity_Bps(traffic->links, (LinkId){.index = link});
+    Trunk *trunk = trunk_of(traffic, link);
+    if (trunk)
+        *trunk = (Trunk){0};
+    const bool is_nvlink = links_is_nvlink(traffic->links, (LinkId){.index = link});
+    uint32_t tenant = NO_INDEX;
+    double share_Bps = 0;
+    EACH_USE (use, traffic, traffic->first_use[link], next_on_link) {
+        const GroupSpec *spec = &traffic->groups.items[use->group].spec;
+        share_Bps =
+            spec->tenant.index == tenant ? share_Bps : traffic_share_Bps(traffic, link, capacity_Bps, spec->tenant);
+        tenant = spec->tenant.index;
+        const TransferTime *transfer_time = &traffic->groups.items[use->group].transfer_time;
+        const double sending_s = traffic->tenants.items[tenant].phase_bytes[spec->phase] / share_Bps,
+                     slowest_s = is_nvlink ? transfer_time->nvlink_s : transfer_time->network_s;
+        if (sending_s != use->sending_s && (sending_s > slowest_s || use->sending_s >= slowest_s || traffic->solver))
+            traffic_mark_stale(traffic, use->group);
+        if (use->capacity_Bps != capacity_Bps)
+            traffic_count_use(traffic, use);
+        use->sending_s = sending_s;
+        use->capacity_Bps = capacity_Bps;
+        if (trunk && !traffic->groups.items[use->group].stale)
+            narrow_slack(trunk, use, slowest_s);
+    }
+}
+
+/* Each step along a chain waits for memory. Many chains walked side by side wait together, and are then in the cache.
+ */
+static void fetch_chains(const Traffic *traffic, const uint32_t *links, uint32_t count) {
+    uint32_t slots[CHAINS_AT_ONCE];
+    for (uint32_t i = 0; i < count; i++)
+        slots[i] = traffic->first_use[links[i]];
+    while (count) {
+        uint32_t left = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            const Use *use = &traffic->uses.items[slots[i]];
+            __builtin_prefetch(&use->capacity_Bps);
+            __builtin_prefetch(&traffic->uses.items[use->next_on_link]);
+            slots[left] = use->next_on_link;
+            left += slots[left] != 0;
+        }
+        count = left;
+    }
+}
+
+static void refresh_links(Traffic *traffic) {
+    const uint32_t *links = traffic->dirty_links.pending.items, count = (uint32_t)traffic->dirty_links.pending.count;
+    for (uint32_t at = 0; at < count; at++) {
+        if (at % CHAINS_AT_ONCE == 0)
+            fetch_chains(traffic, links + at, smaller(CHAINS_AT_ONCE, count - at));
+        refresh_link(traffic, links[at]);
+    }
+    worklist_clear(&traffic->dirty_links);
+}
+
+void traffic_report(Traffic *traffic, uint32_t index) {
+    Group *group = &traffic->groups.items[index];
+    if (!group->unreported)
+        LIST_PUSH(traffic->tenants.items[group->spec.tenant.index].changed, index);
+    group->unreported = true;
+}
+
+static void refresh_group(Traffic *traffic, uint32_t index) {
+    Group *group = &traffic->groups.items[index];
+    if (!group->stale)
+        return; /* it has been removed */
+    group->transfer_time.nvlink_s = 0;
+    group->transfer_time.network_s = group->limited_s;
+    EACH_USE (use, traffic, group->first_use, next_in_group) {
+        double *slowest = links_is_nvlink(traffic->links, (LinkId){.index = use->link})
+                              ? &group->transfer_time.nvlink_s
+                              : &group->transfer_time.network_s;
+        *slowest = use->sending_s > *slowest ? use->sending_s : *slowest;
+    }
+    EACH_USE (use, traffic, group->first_use, next_in_group) {
+        Trunk *trunk = trunk_of(traffic, use->link);
+        if (trunk)
+            narrow_slack(trunk, use, group->transfer_time.network_s);
+        if (trunk && trunk->lags)
+            traffic_note_capacity(traffic, (LinkId){.index = use->link});
+    }
+    traffic->tenants.items[group->spec.tenant.index].unsolved[group->spec.phase] = true;
+    group->stale = false;
+    if (group->arcs)
+        group->transfer_time = arcs_transfer_time(traffic, group);
+    if (group->ring != NO_INDEX)
+        traffic_mark_stale(traffic, group->ring);
+    else
+        traffic_report(traffic, index);
+}
+
+void traffic_settle(Traffic *traffic) {
+    traffic_route(traffic);
+    do {
+        refresh_links(traffic);
+        for (size_t i = 0; i < traffic->stale.count; i++) /* an arc adds its ring */
+            refresh_group(traffic, traffic->stale.items[i]);
+        traffic->stale.count = 0;
+    } while (traffic->dirty_links.pending.count);
+    for (TenantId tenant = {0}; traffic->solver && tenant.index < traffic->tenants.count; tenant.index++)
+        for (uint32_t phase = 0; phase < MOST_PHASES; phase++) {
+            if (traffic->tenants.items[tenant.index].unsolved[phase])
+                traffic_solve_phase(traffic, tenant, phase);
+            traffic->tenants.items[tenant.index].unsolved[phase] = false;
+        }
+}
+
+TransferTime traffic_transfer_time(const Traffic *traffic, GroupId id) {
+    return traffic->groups.items[id.index].transfer_time;
+}
+
+bool traffic_slowest_link(const Traffic *traffic, GroupId id, LinkId *link) {
+    const Group *group = &traffic->groups.items[id.index];
+    double slowest_s = 0;
+    for (uint32_t arc = 0; arc < larger(1, group->arc_count); arc++)
+        EACH_USE (use, traffic,
+                  !group->arcs                   ? group->first_use
+                  : group->arcs[arc] == NO_INDEX ? 0
+                                                 : traffic->groups.items[group->arcs[arc]].first_use,
+                  next_in_group)
+            if (use->sending_s > slowest_s || (use->sending_s == slowest_s && use->link < link->index)) {
+                slowest_s = use->sending_s;
+                link->index = use->link;
+            }
+    return slowest_s > 0;
+}
+
+bool traffic_next_change(Traffic *traffic, TenantId tenant, uint32_t *tag) {
+    Tenant *owner = &traffic->tenants.items[tenant.index];
+    while (owner->changed.count) {
+        Group *group = &traffic->groups.items[owner->changed.items[--owner->changed.count]];
+        if (group->unreported && group->spec.tenant.index == tenant.index) {
+            group->unreported = false;
+            *tag = group->spec.tag;
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,23 @@
+/* Synthetic load: burn-in, steps and spikes.
+ *
+ * Its GPUs do not wait for each other. One that goes down is missed until it is back, and interrupts nothing.
+ *
+ * Checked: in tests/models/facility/swing_test.c. */
+#pragma once
+
+#include "models/cluster/pool.h"
+#include "models/jobs/ledger.h"
+
+/* What each of its GPUs loses, as shares of its configured clock; and the sum of them. */
+typedef struct {
+    double (*gpus)[LOST_CAUSES];
+    double sum[LOST_CAUSES];
+    uint32_t count;
+    double cap_slowdown; /* the most that power.gpu_cap takes from any of them */
+} Burn;
+
+Burn burn_create(uint32_t gpus);
+void burn_destroy(Burn *burn);
+/* After the health or the clock of a rank's GPU may have changed. */
+void burn_note(Burn *burn, uint32_t rank, const Pool *pool, GpuId gpu, bool up);
+Pace burn_pace(const Burn *burn);

@@ -1,0 +1,9 @@
+/* What held a job back most, as a key and as a sentence. */
+#pragma once
+
+#include "models/jobs/job_result.h"
+
+/* From the other figures of the result. */
+void bottleneck_name(const Job *job, JobResult *result);
+/* Names it again, once the numbers of a written result have become means. */
+void bottleneck_restate(cJSON *section);

@@ -1,0 +1,186 @@
+/* Stopping a training job on purpose, for more GPUs or for better ones.
+ *
+ * Spares in other domains can slow every step, long after the repair. So a job that is slower than it should be prices
+ * a step on its own GPUs and on a few other sets that it could have, all in perfect health. It moves to the best at
+ * once if it is starting anyway, and otherwise when the gain outweighs the stop.
+ *
+ * A gain is taken to last until the next failure, which offers a free restart, but at most a day; or, if that is
+ * longer, for as long as the job has already run without a stop. It never knows when the run will end.
+ *
+ * Checked: in tests/models/jobs/regroup_test.c. */
+#include "models/jobs/job_state.h"
+#include "sim/base/integers.h"
+
+#define LEAST_GAIN 0.005
+#define LONGEST_OUTLOOK_S 86400.0
+/* A look visits all the job's GPUs, and its chances to look come in step with them too. So it then rests for a time in
+ * step with their square: 2 min at 2,048 GPUs, and 6 days at full size. --exact never rests. */
+#define REST_PER_GPU_SQUARED_S 3e-5
+
+enum { MOST_DOUBLINGS = 5 }; /* of the rest, after looks that found nothing */
+
+static double time_left_s(const Job *job) {
+    return job->spec.length_s + job->spec.tokens > 0 ? job_time_to_end_s(job) : INFINITY;
+}
+
+/* From when a stop of `cost_s` pays, if it saves the share `gain` of the job's time. */
+static TimeNs pays_from(const Job *job, double gain, double cost_s) {
+    const double needed_s = cost_s / gain,
+                 outlook_s = fmin(LONGEST_OUTLOOK_S, 1 / (job->saves.stops_per_gpu_s * job->pace.gpus));
+    if (needed_s >= time_left_s(job))
+        return TIME_NEVER;
+    return needed_s <= outlook_s ? job->placed_at : clock_after(job->placed_at, fmin(needed_s, LONGEST_TIME_S));
+}
+
+static bool could_restart(const Job *job) {
+    return job->spec.checkpoint.at_stop && !job_site_lacks(job, PART_STORAGE) && !job_site_lacks(job, PART_MANAGER);
+}
+
+bool regroup_growth_pays(const Job *job) {
+    if (job->pace.gpus >= job->placement.request.most_gpus || job->regroup.holds_back || !could_restart(job))
+        return false;
+    const double gain = 1 - (double)job->pace.gpus / placement_capacity(&job->placement);
+    return gain > 0 && pays_from(job, gain, job_usual_restart_s(job)) <= job_now(job);
+}
+
+void regroup_note_move(Job *job) {
+    Regroup *regroup = &job->regroup;
+    regroup->own_tokens_per_s = 0;
+    regroup->look.roster_version = 0;
+    regroup->cause = job->started ? job->blamed : CAUSE_PLANNED;
+}
+
+void regroup_forget_prices(Job *job) {
+    Regroup *regroup = &job->regroup;
+    regroup->own_tokens_per_s = 0;
+    regroup->look = regroup->far_spares_look = (Look){0};
+    regroup->far_spares.hash = 0;
+    for (Gathering way = 0; way < GATHERINGS; way++)
+        regroup->gathered[way].hash = 0;
+}
+
+static bool falls_short(Job *job, double tokens_per_s) {
+    return job->regroup.holds_back || tokens_per_s < (1 - LEAST_GAIN) * job_due_tokens_per_s(job);
+}
+
+/* The share of its time that the best GPUs would save it. */
+static double gain_of_moving(Job *job) {
+    const Regroup *regroup = &job->regroup;
+    return falls_short(job, regroup->own_tokens_per_s)
+               ? 1 - regroup->own_tokens_per_s / regroup->gathered[regroup->best].tokens_per_s
+               : 0;
+}
+
+static double price(Job *job, const GpuList *gpus) {
+    return gpus->count ? nominal_tokens_per_s_on(&job->spec, job->fabric, job_nominal(job)->variation, gpus) : 0;
+}
+
+/* Prices `gpus`, unless they are those that were priced last, and frees them. */
+static void appraise(Job *job, GpuList gpus, Prospect *prospect) {
+    uint64_t hash = 0;
+    LIST_EACH (gpu, gpus)
+        hash = hash_mix(hash, gpu->index);
+    if (hash != prospect->hash)
+        *prospect = (Prospect){.hash = hash, .tokens_per_s = price(job, &gpus)};
+    free(gpus.items);
+}
+
+/* Returns the tokens a second of the best. */
+static double appraise_gatherings(Job *job) {
+    Regroup *regroup = &job->regroup;
+    const Prospect *gathered = regroup->gathered;
+    regroup->best = 0;
+    for (Gathering way = 0; way < GATHERINGS; way++) {
+        appraise(job, placement_gathered(&job->placement, way), &regroup->gathered[way]);
+        regroup->best = gathered[way].tokens_per_s > gathered[regroup->best].tokens_per_s ? way : regroup->best;
+    }
+    return gathered[regroup->best].tokens_per_s;
+}
+
+static Look looked_now(const Job *job, uint32_t doublings) {
+    const double gpus = job->pace.gpus, rest_s = ldexp(REST_PER_GPU_SQUARED_S * gpus * gpus, (int)doublings);
+    return (Look){.roster_version = job->placement.roster->version,
+                  .next = clock_after(job_now(job), job->context->exact ? 0 : rest_s)};
+}
+
+static void look(Job *job) {
+    Regroup *regroup = &job->regroup;
+    if (regroup->own_tokens_per_s == 0)
+        regroup->own_tokens_per_s = price(job, &job->placement.ranks);
+    if (falls_short(job, regroup->own_tokens_per_s))
+        appraise_gatherings(job);
+    regroup->fruitless = gain_of_moving(job) >= LEAST_GAIN ? 0 : smaller(MOST_DOUBLINGS, regroup->fruitless + 1);
+    regroup->look = looked_now(job, regroup->fruitless);
+}
+
+/* Segments are alike wherever they are, unless the leaves are oversubscribed. */
+static bool can_scatter(const Job *job) {
+    return !job->context->manual && (!job->spec.segment || job->fabric->wiring.spec.oversubscription > 1);
+}
+
+static bool far_spares_hurt(Job *job, GpuList with_spares) {
+    Regroup *regroup = &job->regroup;
+    const double working_with = drops_share_working_on(job, &with_spares),
+                 without = drops_share_working_on(job, &job->placement.ranks) *
+                           (regroup->own_tokens_per_s > 0 ? regroup->own_tokens_per_s : job_due_tokens_per_s(job));
+    appraise(job, with_spares, &regroup->far_spares);
+    if (regroup->far_spares.tokens_per_s == 0)
+        return false; /* there are none */
+    /* Once it has taken them, it may still gather its ranks. */
+    return working_with * regroup->far_spares.tokens_per_s < without &&
+           (!could_restart(job) || appraise_gatherings(job) < without);
+}
+
+bool regroup_far_spares_pay(Job *job) {
+    Regroup *regroup = &job->regroup;
+    const Look last = regroup->far_spares_look;
+    if (!can_scatter(job))
+        return true;
+    if (last.roster_version != job->placement.roster->version && job_now(job) >= last.next) {
+        regroup->far_spares_hurt = far_spares_hurt(job, placement_with_blocks_moved(&job->placement));
+        regroup->far_spares_look = looked_now(job, 0);
+    }
+    return !regroup->far_spares_hurt;
+}
+
+static bool might_gain(Job *job, StepTime time) {
+    const Placement *placement = &job->placement;
+    const Training *training = &job->spec.training;
+    return can_scatter(job) && !job->stopping && !job->preempted && !placement->gaps && !placement->vacant.count &&
+           falls_short(job, training_step_tokens(training, job->pace.gpus / training_replica_gpus(training)) /
+                                time.at_full_speed_s) &&
+           falls_short(job, job->regroup.own_tokens_per_s);
+}
+
+/* True if that time is still to come. */
+static bool waits_until(Job *job, TimeNs time) {
+    if (time > job_now(job) && time != TIME_NEVER)
+        job->regroup.alarm = job_set_alarm(job, time);
+    return time > job_now(job);
+}
+
+bool regroup_follow(Job *job, StepTime time, bool starting) {
+    Regroup *regroup = &job->regroup;
+    queue_cancel(job->context->queue, regroup->alarm);
+    regroup->alarm = (EventTicket){0};
+    if (!might_gain(job, time) || (!starting && (job->state != JOB_RUNNING || !could_restart(job))))
+        return false;
+    if (regroup->look.roster_version != job->placement.roster->version) {
+        if (waits_until(job, regroup->look.next))
+            return false;
+        look(job);
+    }
+    const double gain = gain_of_moving(job);
+    if (gain < LEAST_GAIN)
+        return false;
+    if (starting) {
+        job_enter(job, JOB_WAITING);
+    } else {
+        const double cost_s = job_usual_restart_s(job) + saves_stop_stall_s(job, TIER_STORAGE);
+        if (waits_until(job, pays_from(job, gain, cost_s)))
+            return false;
+        job_stop(job, (Stop){.cause = regroup->cause, .purpose = "to move its ranks back together"});
+    }
+    regroup->wanted = true;
+    return true;
+}

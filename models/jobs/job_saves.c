@@ -1,0 +1,328 @@
+/* Checkpoints: when they fall, how long they stall the job, and from when they are safe.
+ *
+ * One to storage is written from the GPUs, or with `async` copied to the hosts and written in the background. One to
+ * memory is copied to the host and on to its twin in the neighbouring rack; it is lost only if both go down, and now
+ * and then it is written to storage as well. */
+#include "models/fabric/storage_link.h"
+#include "models/jobs/job_state.h"
+
+#include <gsl/gsl_sf_lambert.h>
+
+#define SHORTEST_SHARE 1e-3 /* of the time between failures; a shorter interval could gain only half of that */
+#define PRIOR_STOPS 5.0     /* the expected rate of failure weighs as much as so many logged outages */
+#define GROW_EVERY_S 3600.0 /* how often a job without an interval looks for more GPUs */
+
+static double gpu_bytes(const Job *job, uint32_t gpus) {
+    return training_checkpoint_bytes(&job->spec.training) / gpus;
+}
+
+/* From the hosts' memory to the tier that it is kept in. */
+static double onward_s(const Job *job, uint32_t gpus, double write_s) {
+    return job->spec.checkpoint.to_memory ? gpu_bytes(job, gpus) / job->fabric->wiring.spec.gpu_bandwidth_Bps : write_s;
+}
+
+/* A write of the job's checkpoint to storage. */
+typedef struct {
+    uint32_t gpus;
+    double write_s; /* as it is priced; 0 if the job gives its stall in place of that */
+    double share;   /* of its speed that the storage has */
+} Write;
+
+static Write healthy_write(const Nominal *nominal) {
+    return (Write){.gpus = nominal->gpus, .write_s = nominal->write_s, .share = 1};
+}
+
+/* At its present size, beside the traffic of other jobs. */
+static Write present_write(const Job *job) {
+    return (Write){.gpus = job->pace.gpus, .write_s = job->saves.write_s, .share = storage_link_share(job->fabric)};
+}
+
+/* The present write, were the storage not slow. */
+static Write unslowed_write(Job *job) {
+    const Write write = present_write(job);
+    return (Write){.gpus = write.gpus,
+                   .write_s = fmin(write.write_s, fmax(job_nominal(job)->write_s, write.write_s * write.share)),
+                   .share = 1};
+}
+
+/* With the storage as it is, and no other traffic. */
+static Write undisturbed_write(const Job *job, const Nominal *nominal) {
+    const double share = storage_link_share(job->fabric),
+                 at_storage_s = training_checkpoint_bytes(&job->spec.training) /
+                                (share * job->fabric->wiring.spec.storage.bandwidth_Bps);
+    return (Write){.gpus = nominal->gpus,
+                   .write_s = share < 1 ? fmax(nominal->write_s, at_storage_s) : nominal->write_s,
+                   .share = share};
+}
+
+/* A stall that is given is that on healthy storage. If it is the write itself, it stretches as the storage slows. */
+static double stall_s(const Job *job, Write write) {
+    const CheckpointSpec *spec = &job->spec.checkpoint;
+    if (job_spec_saves_in_place(&job->spec))
+        return spec->has_stall ? spec->stall_s / write.share : write.write_s;
+    if (spec->has_stall)
+        return spec->stall_s;
+    return gpu_bytes(job, write.gpus) / spec->host_Bps + (spec->async ? 0 : onward_s(job, write.gpus, write.write_s));
+}
+
+double job_checkpoint_stall_s(const Job *job, const Nominal *nominal) {
+    return job->spec.checkpoint_section ? stall_s(job, healthy_write(nominal)) : 0;
+}
+
+static double expected_stops_per_gpu_s(const Job *job, double time_s) {
+    const StopRates *rates = &job->stop_rates;
+    return rates->lasting + (job->context->switch_tray_loss == LOSS_SURVIVED ? 0 : rates->switch_trays) +
+           (job->context->engine_loss == LOSS_SURVIVED ? 0 : rates->engines) +
+           (rates->infant > 0 ? rates->infant * exp(-time_s / rates->infant_fade_s) : 0);
+}
+
+/* A site that replays its log learns its own rate from the outages so far. */
+static double stops_per_gpu_s(const Job *job) {
+    const double now_s = clock_seconds(job_now(job)), expected = expected_stops_per_gpu_s(job, now_s),
+                 logged = faults_so_far(job->context->faults, CAUSE_LOGGED);
+    if (logged == 0 || expected == 0)
+        return expected;
+    const double learnt = (PRIOR_STOPS + logged) / (PRIOR_STOPS / expected + now_s * job->context->cluster->gpus);
+    return job->stop_rates.is_field ? learnt : fmax(expected, learnt);
+}
+
+/* With exponential failures, T / (exp((T + C) / M) - 1) is greatest at T = M (1 + W(-exp(-1 - C / M))) (Daly, Future
+ * Generation Computer Systems 22, 2006). Where C is far below M that is Young's sqrt(2 C M). */
+static double interval_at_s(const Job *job, const Nominal *nominal, Write write, double per_gpu_s) {
+    const CheckpointSpec *spec = &job->spec.checkpoint;
+    const double rate = per_gpu_s * nominal->gpus;
+    if (!job->spec.checkpoint_section || spec->interval_s > 0 || rate == 0)
+        return spec->interval_s;
+    const double ratio = stall_s(job, write) * rate;
+    return fmax(nominal->routed_s, fmax(SHORTEST_SHARE, 1 + gsl_sf_lambert_W0(-exp(-1 - fmax(1e-8, ratio)))) / rate);
+}
+
+double job_checkpoint_interval_s(const Job *job, const Nominal *nominal) {
+    return interval_at_s(job, nominal, healthy_write(nominal), expected_stops_per_gpu_s(job, 0));
+}
+
+/* A job that is about to stop cannot leave anything to the background. One without checkpoints of its own has no
+ * traffic to storage, so its one write is priced alone. */
+static double stop_stall_s(const Job *job, Tier tier, Write write) {
+    if (!job->spec.checkpoint_section)
+        return job_storage_alone_s(job, write.share);
+    const double stall = stall_s(job, write);
+    if (tier == TIER_MEMORY)
+        return stall + (job->spec.checkpoint.async ? onward_s(job, write.gpus, write.write_s) : 0);
+    return stall + (job_spec_saves_in_place(&job->spec) ? 0 : write.write_s);
+}
+
+double saves_stop_stall_s(const Job *job, Tier tier) {
+    return stop_stall_s(job, tier, present_write(job));
+}
+
+static double present_stall_s(const Job *job, Write write) {
+    return job->stopping ? stop_stall_s(job, job->saves.stop_tier, write) : stall_s(job, write);
+}
+
+/* Sets the timer for what is left of the present checkpoint's stall. */
+static void await_stall(Job *job) {
+    Saves *saves = &job->saves;
+    saves->stall_s = present_stall_s(job, present_write(job));
+    job->storage.stall_share = saves->stall_s > 0 ? 1 - present_stall_s(job, unslowed_write(job)) / saves->stall_s : 0;
+    job_set_timer(job, fmax(0, saves->left) * saves->stall_s);
+}
+
+bool saves_pay_before_stop(const Job *job) {
+    const Saves *saves = &job->saves;
+    const Tier tier = saves->stop_tier;
+    if (!job->spec.checkpoint.at_stop || (tier == TIER_STORAGE && job_site_lacks(job, PART_STORAGE)))
+        return false;
+    return job->ledger.kept.running_s - saves->safe[tier].running_s >
+           saves_stop_stall_s(job, tier) * (job->state == JOB_CHECKPOINTING ? saves->left : 1);
+}
+
+void saves_fall_due(Job *job) {
+    if (regroup_growth_pays(job))
+        job_stop(job, (Stop){.cause = tolls_cause_of_lack(job), .purpose = "to grow"});
+    else if (job->spec.checkpoint_section)
+        saves_begin(job);
+    else
+        job_enter(job, JOB_RUNNING);
+}
+
+void saves_begin(Job *job) {
+    job_enter(job, JOB_CHECKPOINTING);
+    job->saves.left = 1;
+    await_stall(job);
+}
+
+bool job_checkpoint(Job *job) {
+    if (job->state != JOB_RUNNING || !job->spec.checkpoint_section)
+        return false;
+    job_accrue(job);
+    saves_fall_due(job);
+    return true;
+}
+
+static void land(Job *job, Tier tier, const Progress *progress) {
+    Saves *saves = &job->saves;
+    if (tier == TIER_STORAGE && job_site_lacks(job, PART_STORAGE)) {
+        NOTE(job, "unsaved", "the storage is down");
+        return;
+    }
+    if (tier == TIER_STORAGE)
+        traffic_count_cycles(job->fabric->traffic, job->tenant, EXCHANGE_CHECKPOINT, 1);
+    for (Tier each = 0; each <= tier; each++)
+        if (progress->running_s >= saves->safe[each].running_s)
+            saves->safe[each] = *progress;
+    NOTE(job, "checkpoint", "saved step %.1f%s", progress->steps, tier == TIER_MEMORY ? " in memory" : "");
+}
+
+static void on_landing(void *owner, uint32_t tier) {
+    Job *job = owner;
+    job->saves.landing[tier] = (EventTicket){0};
+    land(job, tier, &job->saves.sent[tier]);
+}
+
+static void await_landing(Job *job, Tier tier, TimeNs time) {
+    queue_cancel(job->context->queue, job->saves.landing[tier]);
+    job->saves.landing[tier] = queue_schedule(
+        job->context->queue,
+        (Event){.time = time, .priority = PRIORITY_JOB, .id = tier, .handler = on_landing, .owner = job});
+}
+
+static void send(Job *job, Tier tier, double seconds) {
+    Saves *saves = &job->saves;
+    if (saves->landing[tier].sequence)
+        return;
+    saves->sent[tier] = job->ledger.kept;
+    await_landing(job, tier, clock_after(job_now(job), seconds));
+    if (tier != TIER_STORAGE)
+        return;
+    saves->stored_s = job->ledger.kept.running_s;
+    job->storage.upload = storage_io_begin(job_now(job), seconds, unslowed_write(job).write_s);
+    job->storage.upload_slowed = false;
+    job->storage.healthy_landing = clock_after(job_now(job), job->storage.upload.healthy_s);
+}
+
+void saves_finish(Job *job) {
+    const CheckpointSpec *spec = &job->spec.checkpoint;
+    Saves *saves = &job->saves;
+    const Tier tier = job->stopping ? saves->stop_tier : spec->to_memory ? TIER_MEMORY : TIER_STORAGE;
+    saves->begun_s = job->ledger.kept.running_s;
+    if (spec->async && !job->stopping)
+        send(job, tier, onward_s(job, job->pace.gpus, saves->write_s));
+    else
+        land(job, tier, &job->ledger.kept);
+    if (tier == TIER_MEMORY && saves->begun_s - saves->stored_s >= spec->persist_s * (1 - 1e-9))
+        send(job, TIER_STORAGE, saves->write_s);
+    if (job->stopping)
+        saves_roll_back(job, NULL);
+    job_enter(job, job->stopping ? JOB_WAITING : JOB_RUNNING);
+    job->stopping = false;
+}
+
+/* True if the upload that is under way now lands at another time. */
+static bool follow_upload(Job *job) {
+    StorageIo *upload = &job->storage.upload;
+    job->storage.upload_slowed = job->storage.upload_slowed || storage_link_share(job->fabric) < 1;
+    if (!job->saves.landing[TIER_STORAGE].sequence || !storage_io_set_pace(upload, job_now(job), job->saves.write_s))
+        return false;
+    await_landing(job, TIER_STORAGE, storage_io_end(upload));
+    return true;
+}
+
+/* With `async` to storage, the next checkpoint waits until the last one has been written. */
+static TimeNs next_due(const Job *job) {
+    const Saves *saves = &job->saves;
+    const TimeNs due =
+        clock_after(job_now(job), fmax(0, saves->period_s - (job->ledger.kept.running_s - saves->begun_s)));
+    if (job->spec.checkpoint.to_memory || !saves->landing[TIER_STORAGE].sequence)
+        return due;
+    const TimeNs landing = storage_io_end(&job->storage.upload);
+    return landing > due ? landing : due;
+}
+
+static void plan_next(Job *job, double step_s, bool upload_moved) {
+    Saves *saves = &job->saves;
+    const Nominal *nominal = job_nominal(job);
+    if (!job->timer.sequence)
+        saves->stops_per_gpu_s = stops_per_gpu_s(job);
+    if (!job->timer.sequence && !job->spec.checkpoint_section && job->pace.gpus < job->spec.request.most_gpus)
+        job_set_timer(job, GROW_EVERY_S);
+    const double interval_s = interval_at_s(job, nominal, undisturbed_write(job, nominal), saves->stops_per_gpu_s),
+                 period_s = fmax(fmax(interval_s, step_s),
+                                 job->spec.checkpoint.async ? onward_s(job, nominal->gpus, nominal->write_s) : 0);
+    const bool changed = !job->timer.sequence || period_s != saves->period_s || upload_moved;
+    saves->period_s = period_s;
+    if (interval_s > 0 && changed)
+        job_set_timer_at(job, next_due(job));
+}
+
+void saves_follow(Job *job, StepTime time) {
+    job->saves.write_s = time.checkpoint_s;
+    const bool upload_moved = follow_upload(job);
+    if (job->state == JOB_CHECKPOINTING &&
+        (present_stall_s(job, present_write(job)) != job->saves.stall_s || !job->timer.sequence))
+        await_stall(job);
+    if (job->state == JOB_RESTARTING)
+        job_storage_follow_restart(job);
+    if (job->state == JOB_RUNNING)
+        plan_next(job, time.actual_s, upload_moved);
+}
+
+/* The work that the upload under way would have saved by now, had the storage not been slow. */
+static double work_held_up_s(const Job *job) {
+    const Saves *saves = &job->saves;
+    const bool is_late = saves->landing[TIER_STORAGE].sequence && job_now(job) > job->storage.healthy_landing &&
+                         job->storage.upload_slowed;
+    return is_late ? saves->sent[TIER_STORAGE].running_s - saves->safe[TIER_MEMORY].running_s : 0;
+}
+
+static void keep_earlier(Progress *progress, const Progress *latest) {
+    if (latest->running_s < progress->running_s)
+        *progress = *latest;
+}
+
+void saves_roll_back(Job *job, const Progress *latest) {
+    Saves *saves = &job->saves;
+    if (!latest)
+        job_storage_blame(job, LOST_REWORK, work_held_up_s(job));
+    for (Tier tier = 0; tier < TIERS; tier++) {
+        queue_cancel(job->context->queue, saves->landing[tier]);
+        saves->landing[tier] = (EventTicket){0};
+        if (latest)
+            keep_earlier(&saves->safe[tier], latest);
+    }
+    LIST_EACH (taint, job->taints)
+        keep_earlier(&taint->clean, &saves->safe[TIER_STORAGE]);
+    ledger_roll_back(&job->ledger, &saves->safe[TIER_MEMORY]);
+    saves->begun_s = job->ledger.kept.running_s;
+    saves->stored_s = saves->safe[TIER_STORAGE].running_s;
+    tolls_pay_for_stops(job);
+}
+
+/* The same place in the other rack of its pair; or, for a rack that has none, in the next tray. */
+static GpuId twin_of(const Pool *pool, GpuId gpu) {
+    const uint32_t size = platform_rack_gpus(pool->platform), rack = gpu.index / size;
+    return (GpuId){.index = (rack ^ 1) < pool_racks(pool)
+                                ? (rack ^ 1) * size + gpu.index % size
+                                : rack * size + (gpu.index + pool->platform->gpus_per_tray) % size};
+}
+
+bool saves_outlive(const Job *job, const bool *leaving) {
+    if (!job->spec.checkpoint.to_memory)
+        return false;
+    LIST_EACH (gpu, job->placement.ranks) {
+        const uint32_t twin = twin_of(job->spec.pool, *gpu).index;
+        if (leaving[gpu->index] && (leaving[twin] || job->placement.roster->seats[twin].reach == REACH_NONE))
+            return false;
+    }
+    return true;
+}
+
+void saves_note_loss(Job *job, GpuId gpu) {
+    const Saves *saves = &job->saves;
+    if (job_is_alive(job) || job->state == JOB_DONE ||
+        saves->safe[TIER_MEMORY].running_s == saves->safe[TIER_STORAGE].running_s ||
+        job->placement.roster->seats[twin_of(job->spec.pool, gpu).index].reach > REACH_NONE)
+        return;
+    NOTE(job, "unsaved", "both copies of its checkpoint in memory are lost");
+    saves_roll_back(job, &saves->safe[TIER_STORAGE]);
+}

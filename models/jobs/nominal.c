@@ -1,0 +1,135 @@
+#include "models/jobs/nominal.h"
+
+#include <string.h>
+
+#define WORTH_SPREADING 1.01 /* which leaves fewer whole domains to other jobs */
+
+Step *nominal_create_step(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant, bool exact) {
+    const uint32_t replicas = (uint32_t)ranks->count / training_replica_gpus(&spec->training);
+    return step_create((PlacedJob){.training = &spec->training,
+                                   .replicas = replicas,
+                                   .ranks = ranks->items,
+                                   .fabric = fabric,
+                                   .tenant = tenant,
+                                   .stores = spec->checkpoint.priced},
+                       fabric->links->conditions, exact);
+}
+
+/* A step that has a fabric to itself. */
+typedef struct {
+    Fabric *fabric;
+    Step *step;
+} Alone;
+
+/* Takes over `fabric`. */
+static Alone alone_create(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, bool exact) {
+    Step *step = nominal_create_step(spec, ranks, fabric, traffic_add_tenant(fabric->traffic), exact);
+    traffic_settle(fabric->traffic);
+    return (Alone){.fabric = fabric, .step = step};
+}
+
+static void alone_destroy(Alone alone) {
+    traffic_abandon(alone.fabric->traffic);
+    step_destroy(alone.step);
+    fabric_destroy(alone.fabric);
+}
+
+static double price_uncapped_s(Step *step, const Pool *pool, const GpuList *ranks) {
+    for (uint32_t rank = 0; rank < ranks->count; rank++) {
+        const double clock = pool->clocks.gpus[ranks->items[rank].index].configured;
+        if (clock < 1)
+            step_set_speed(step, rank, 1 / clock);
+    }
+    return step_price(step).uncapped_s;
+}
+
+static Nominal price_on(const JobSpec *spec, const Fabric *design, const GpuList *ranks, bool exact) {
+    const Alone sprayed = alone_create(spec, ranks, fabric_create_collision_free(design), exact);
+    Nominal nominal = {.gpus = (uint32_t)ranks->count, .write_s = step_price(sprayed.step).checkpoint_s};
+    nominal.variation =
+        step_sample_variation(sprayed.step, random_stream(design->links->seed, "variation", spec->name));
+    step_set_variation(sprayed.step, nominal.variation);
+    nominal.step_s = nominal.routed_s = step_price(sprayed.step).actual_s;
+    nominal.compute_s = step_compute_s(sprayed.step);
+    nominal.split = step_split(sprayed.step);
+    nominal.uncapped_s = price_uncapped_s(sprayed.step, spec->pool, ranks);
+    alone_destroy(sprayed);
+    if (design->wiring.spec.routing == ROUTING_ECMP) {
+        const Alone routed = alone_create(spec, ranks, fabric_create_ideal(design), exact);
+        step_set_variation(routed.step, nominal.variation);
+        const StepTime time = step_price(routed.step);
+        nominal.routed_s = time.actual_s;
+        nominal.write_s = time.checkpoint_s;
+        alone_destroy(routed);
+    }
+    nominal.recabling_s = nominal.routed_s;
+    if (design->recabling_share > 0 && design->recabling_share < 1) {
+        const Alone narrowed = alone_create(spec, ranks, fabric_create_recabling(design), exact);
+        step_set_variation(narrowed.step, nominal.variation);
+        nominal.recabling_s = step_price(narrowed.step).actual_s;
+        alone_destroy(narrowed);
+    }
+    return nominal;
+}
+
+static bool are_same(const GpuList *a, const GpuList *b) {
+    return a->count == b->count && memcmp(a->items, b->items, a->count * sizeof *a->items) == 0;
+}
+
+/* A job without a segment fills the domains in order, unless spreading out is notably faster. */
+static Nominal price_best(const JobSpec *spec, const Fabric *design, const Placement *filled, bool exact) {
+    static const Gathering ways[] = {GATHER_EVENLY, GATHER_BY_STAGE};
+    Nominal best = price_on(spec, design, &filled->ranks, exact);
+    GpuList tried[COUNT_OF(ways)] = {{0}};
+    for (size_t i = 0; i < COUNT_OF(ways) && !spec->segment; i++) {
+        tried[i] = placement_gathered(filled, ways[i]);
+        if (tried[i].count != filled->ranks.count || are_same(&tried[i], &filled->ranks) ||
+            (i && are_same(&tried[i], &tried[0])))
+            continue;
+        if (nominal_tokens_per_s_on(spec, design, best.variation, &tried[i]) >
+            WORTH_SPREADING * nominal_tokens_per_s(spec, &best))
+            best = price_on(spec, design, &tried[i], exact);
+    }
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        free(tried[i].items);
+    return best;
+}
+
+Roster nominal_roster(const Fabric *design, Request request) {
+    Roster roster = roster_create_served(design);
+    Placement placement = placement_create(request, 0, &roster);
+    const bool fits = placement_capacity(&placement) >= request.most_gpus;
+    placement_destroy(&placement);
+    if (fits)
+        return roster;
+    roster_destroy(&roster);
+    return roster_create(design->links->pool);
+}
+
+Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, bool exact) {
+    Request request = spec->request;
+    request.least_gpus = request.most_gpus = gpus;
+    Roster roster = nominal_roster(design, request);
+    Placement placement = placement_create(request, 0, &roster);
+    REQUIRE(placement_complete(&placement) == PLACEMENT_NEW);
+    const Nominal nominal = price_best(spec, design, &placement, exact);
+    placement_destroy(&placement);
+    roster_destroy(&roster);
+    return nominal;
+}
+
+static double step_tokens(const JobSpec *spec, size_t gpus) {
+    return training_step_tokens(&spec->training, (uint32_t)gpus / training_replica_gpus(&spec->training));
+}
+
+double nominal_tokens_per_s(const JobSpec *spec, const Nominal *nominal) {
+    return step_tokens(spec, nominal->gpus) / nominal->step_s;
+}
+
+double nominal_tokens_per_s_on(const JobSpec *spec, const Fabric *design, Variation variation, const GpuList *ranks) {
+    const Alone alone = alone_create(spec, ranks, fabric_create_collision_free(design), false);
+    step_set_variation(alone.step, variation);
+    const double step_s = step_price(alone.step).actual_s;
+    alone_destroy(alone);
+    return step_tokens(spec, ranks->count) / step_s;
+}

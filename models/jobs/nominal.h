@@ -1,0 +1,28 @@
+/* A job alone on the best parts of a healthy pool: what its work is credited at. */
+#pragma once
+
+#include "models/jobs/job_spec.h"
+#include "models/workload/step.h"
+
+typedef struct {
+    uint32_t gpus;
+    double step_s;      /* with no collisions between flows */
+    double routed_s;    /* with the fabric's own routing, so under ECMP with its collisions */
+    double recabling_s; /* `routed_s`, with the bandwidth that the present recabling leaves */
+    double uncapped_s;  /* `step_s`, were there no power.gpu_cap */
+    double write_s;     /* of a checkpoint to storage, if that is priced */
+    double compute_s;
+    Variation variation;
+    StepSplit split;
+} Nominal;
+
+/* The step of a job on `ranks`, with its traffic on `fabric`. */
+Step *nominal_create_step(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant, bool exact);
+/* A healthy pool to place a request on: only the racks that the fabric serves, unless those are too few. */
+Roster nominal_roster(const Fabric *design, Request request);
+/* `design` is only copied. */
+Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, bool exact);
+/* With no collisions, as `step_s` is. */
+double nominal_tokens_per_s(const JobSpec *spec, const Nominal *nominal);
+/* The same on other GPUs, in perfect health. */
+double nominal_tokens_per_s_on(const JobSpec *spec, const Fabric *design, Variation variation, const GpuList *ranks);

@@ -1,0 +1,120 @@
+/* A serving job in the world: which of its replicas are up, how fast each runs, and what they draw.
+ *
+ * A replica that loses a GPU or a link is out, and its requests are sent again. It takes spares if there are any, loads
+ * its weights, warms up and is back. A flap or a hang
+ * first stalls it. The others go on. The job's goodput is the share of its capacity that is there to
+ * be used, whether or not requests use it.
+ *
+ * Its power and its load on the links follow the requests, as means over a tick of 1/1000 of the time so far.
+ *
+ * Ignores: that some of its GPUs draw more than others; and silent corruption.
+ * Checked: in tests/models/jobs/serving/deployment_test.c. */
+#pragma once
+
+#include "models/jobs/job.h"
+#include "models/workload/serving/replica_links.h"
+#include "models/workload/serving/steady.h"
+
+typedef enum { REPLICA_OUT, REPLICA_LOADING, REPLICA_UP, REPLICA_STALLED } ReplicaState;
+
+typedef struct {
+    ReplicaState state;
+    TimeNs until; /* before which it cannot begin to load; at which it has loaded; or at which a stall ends it */
+    bool hangs;   /* or else its stall is for a link */
+    FaultId hang;
+    Speed speed;              /* these three are as they were last counted */
+    double lost[LOST_CAUSES]; /* shares of its capacity */
+    bool counted_up;
+} ReplicaNote;
+
+/* Means over the last tick. The latencies are NaN if there were no tokens. */
+typedef struct {
+    TimeNs from;
+    double requests_per_s, refused_per_s, tokens_per_s, ttft_s, itl_s, waiting, cache_share;
+    double power_share; /* of its GPUs, from idle to their cap */
+    LinkLoad links;
+} ServingReading;
+
+/* A replica's reading of its weights. */
+typedef struct {
+    StorageIo io;
+    uint32_t sharers; /* the replicas that were loading when it began, itself included */
+} WeightsRead;
+
+struct Deployment {
+    const Serving *serving;
+    Tally tally;
+    Fleet *fleet; /* one of these two */
+    Steady *steady;
+    ReplicaLinks links;
+    ReplicaNote *replicas;
+    WeightsRead *reads;   /* for each replica; of use while it loads */
+    double storage_share; /* of its speed, by which those are paced */
+    uint32_t placed, loading;
+    LIST(uint32_t) out, stalled;
+    Worklist changed;
+    bool open, members_changed, lost_some;
+    Iteration iterations[DUTIES];
+    Speed nominal[DUTIES];        /* alone on a healthy pool, at the highest clock */
+    Speed collision_free[DUTIES]; /* likewise, with adaptive routing */
+    Speed recabling[DUTIES];      /* like `nominal`, with the bandwidth that the present recabling leaves */
+    double cap_slowdown;          /* the most that power.gpu_cap takes from any replica's speed */
+    LiveReplicas sums;            /* of the speeds of those that are up */
+    double lost_gpus[LOST_CAUSES], expected_requests;
+    double worst_slow_share, longest_send_s; /* of any replica so far; the latter for the mean prompt */
+    /* Its meter. */
+    TimeNs ticked, opened, sized; /* the last is when the replicas were last counted */
+    /* Until then, of the replicas that decode: the time that any was up, that summed over them, and the highest demand
+     * on each. */
+    double up_s, replica_s, peak_per_s;
+    double ticked_sums[SUMS];
+    ServingReading reading;
+};
+
+/* deployment.c and deployment_faults.c */
+Deployment *deployment_create(Job *job);
+void deployment_destroy(Deployment *deployment);
+/* Runs the requests up to now. */
+void deployment_advance(const Job *job);
+void deployment_enter(Job *job, uint32_t replica, ReplicaState state, TimeNs until);
+bool deployment_is_whole(const Job *job, uint32_t replica);
+/* "replica 3, on rack0/tray1,". */
+Label deployment_name(const Job *job, uint32_t replica);
+/* The replica that has this rank fails. */
+void deployment_lose(Job *job, uint32_t rank, const char *reason);
+/* Likewise all that have a GPU in the part or, for a link or a switch, that use it. */
+void deployment_lose_part(Job *job, Part part, const char *reason);
+/* It makes no progress, and fails after so long unless its links come back. */
+void deployment_stall(Job *job, uint32_t rank, double longest_s);
+/* Likewise the replicas in that part, until their watchdog ends them. True if there was one, which will clear it. */
+bool deployment_hang(Job *job, Part part, FaultId fault);
+/* Lets those go on whose hang is over, or whose links are back. */
+void deployment_end_stalls(Job *job);
+/* It gives up the GPUs of all replicas but so many. */
+void deployment_shed(Job *job, uint32_t replicas);
+/* Every replica ends. */
+void deployment_stop(Job *job);
+/* After the job has been placed afresh. */
+void deployment_follow_placement(Job *job);
+/* Takes spares, and starts the replicas that can start. True if it took GPUs. */
+bool deployment_mend(Job *job);
+/* From the loss of a replica until it is back, if it has spares and loads alone. */
+double deployment_reload_s(const Job *job, Duty duty);
+/* What slow storage has cost the replicas that load, since then, as time of the whole job. */
+double deployment_slow_loading_s(const Job *job, TimeNs since);
+
+/* deployment_speeds.c */
+void deployment_find_nominal(const Job *job, Deployment *deployment);
+/* After the fabric has changed. */
+void deployment_follow_fabric(const Job *job);
+/* Every replica up, alone on a healthy pool, at the configured cap. */
+LiveReplicas deployment_nominal(const Job *job);
+/* After the speed of that rank's GPU may have changed. */
+void deployment_note(Deployment *deployment, uint32_t rank);
+/* Tells the requests of the replicas that have changed, and sets the job's pace. True if one was found cut off. */
+bool deployment_price(Job *job);
+
+/* deployment_meter.c */
+void deployment_start_meter(Job *job);
+/* Before the replicas that are up change, and at the end. */
+void deployment_note_size(const Job *job);

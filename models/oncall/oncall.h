@@ -1,0 +1,85 @@
+/* What somebody on call can order, and what comes of it.
+ *
+ * An order is carried out as given. It submits the same actions as any fault or policy, so one that is aimed at a
+ * working part does the harm that the loss of that part would. It cures a fault only if it reaches the part and is
+ * strong enough. This also publishes the scheduler's state to the monitor.
+ *
+ * Checked: in tests/teaching/drill_orders_test.c. */
+#pragma once
+
+#include "models/cluster/names.h"
+#include "models/operations/operations.h"
+#include "models/telemetry/monitor/monitor.h"
+
+/* Each cures whatever those before it do. */
+typedef enum { CURE_RESET, CURE_POWER_CYCLE, CURE_ROLLBACK, CURE_TECHNICIAN, CURES } Cure;
+
+typedef enum {
+    ORDER_RESET, /* these four are the cures */
+    ORDER_POWER_CYCLE,
+    ORDER_ROLLBACK,
+    ORDER_DISPATCH,
+    ORDER_DRAIN,
+    ORDER_DISABLE, /* a link or a switch; or a rack, which is isolated from its power and coolant */
+    ORDER_RESUME,  /* undoes either */
+    ORDER_SWITCH_PUMP,
+    ORDER_CAP,
+    ORDER_VALVE,
+    ORDER_SUPPLY,     /* the coolant's set point, in the halls of some racks */
+    ORDER_CHECKPOINT, /* from here on, for a job */
+    ORDER_STOP,
+    ORDER_RESTART,
+} OrderKind;
+
+typedef struct {
+    OrderKind kind;
+    const PartList *parts;
+    uint32_t job;
+    double limit_w;   /* of a cap; INFINITY lifts it */
+    const char *text; /* as it was given */
+    double setting;   /* of a valve, with NaN for its policy; or of the supply, in C */
+} Order;
+
+typedef struct {
+    double reset_s, boot_s, switch_boot_s, rollback_s, travel_s, pump_s, leak_spread_s;
+    uint32_t technicians;
+} OncallSpec;
+
+/* Something that is under way, or has ended. */
+typedef struct {
+    const char *text, *outcome; /* the latter is NULL until it has ended */
+    TimeNs ordered, ends;
+} Errand;
+
+/* An order killed a job that was working. */
+typedef struct {
+    const char *order;
+    TimeNs time;
+    uint32_t job;
+    double lost_s; /* of its work */
+} Casualty;
+
+typedef struct Oncall Oncall;
+
+extern const Param oncall_params[];
+/* Ends with NULL. */
+extern const char *const cure_names[];
+
+/* Before the world's first instant. Unless it is `automatic`, nothing is restarted or repaired unordered, and standby
+ * pumps stay stopped. */
+Oncall *oncall_create(Operations *operations, Monitor *monitor, OncallSpec spec, bool automatic);
+void oncall_destroy(Oncall *oncall);
+/* What cures the faults of a scripted event, in place of the usual for their kind. */
+void oncall_set_cure(Oncall *oncall, uint32_t event, Cure cure);
+
+/* Between two instants; the next one is then at the same time. False, with nothing changed, if it cannot be done. */
+bool oncall_order(Oncall *oncall, Order order, Error *error);
+/* Keeps jobs off the trays for a test, which with `burns` loads their GPUs. No job may have processes there. */
+void oncall_hold_for_test(Oncall *oncall, const PartList *trays, bool burns, bool held);
+
+/* The first begins the settling pass, and the second ends it. */
+void oncall_act(Oncall *oncall);
+void oncall_settle(Oncall *oncall);
+
+const Errand *oncall_errands(const Oncall *oncall, size_t *count);
+const Casualty *oncall_casualties(const Oncall *oncall, size_t *count);

@@ -1,0 +1,114 @@
+#include "sim/engine/queue.h"
+
+#include "sim/base/memory.h"
+
+typedef struct {
+    Event event;
+    uint64_t sequence; /* 0 while the slot is free */
+    size_t position;   /* in the heap */
+} Slot;
+
+struct Queue {
+    TimeNs now;
+    uint64_t last_sequence;
+    LIST(Slot) slots;
+    LIST(uint32_t) free_slots;
+    LIST(uint32_t) heap;
+};
+
+Queue *queue_create(void) {
+    return NEW(Queue, 1);
+}
+
+void queue_destroy(Queue *queue) {
+    if (!queue)
+        return;
+    free(queue->slots.items);
+    free(queue->free_slots.items);
+    free(queue->heap.items);
+    free(queue);
+}
+
+TimeNs queue_now(const Queue *queue) {
+    return queue->now;
+}
+
+TimeNs queue_next_time(const Queue *queue) {
+    return queue->heap.count ? queue->slots.items[queue->heap.items[0]].event.time : TIME_NEVER;
+}
+
+static bool runs_before(const Queue *queue, uint32_t first, uint32_t second) {
+    const Slot *a = &queue->slots.items[first], *b = &queue->slots.items[second];
+    if (a->event.time != b->event.time)
+        return a->event.time < b->event.time;
+    if (a->event.priority != b->event.priority)
+        return a->event.priority < b->event.priority;
+    return a->sequence < b->sequence;
+}
+
+static void put(Queue *queue, size_t position, uint32_t slot) {
+    queue->heap.items[position] = slot;
+    queue->slots.items[slot].position = position;
+}
+
+/* Fills the hole at `position` with `slot`, moving it up or down to where it belongs. */
+static void sift(Queue *queue, size_t position, uint32_t slot) {
+    const uint32_t *heap = queue->heap.items;
+    while (position > 0 && runs_before(queue, slot, heap[(position - 1) / 2])) {
+        put(queue, position, heap[(position - 1) / 2]);
+        position = (position - 1) / 2;
+    }
+    for (size_t child = 2 * position + 1; child < queue->heap.count; child = 2 * position + 1) {
+        if (child + 1 < queue->heap.count && runs_before(queue, heap[child + 1], heap[child]))
+            child++;
+        if (!runs_before(queue, heap[child], slot))
+            break;
+        put(queue, position, heap[child]);
+        position = child;
+    }
+    put(queue, position, slot);
+}
+
+EventTicket queue_schedule(Queue *queue, Event event) {
+    REQUIRE(event.time >= queue->now && event.handler);
+    uint32_t slot = (uint32_t)queue->slots.count;
+    if (queue->free_slots.count)
+        slot = queue->free_slots.items[--queue->free_slots.count];
+    else
+        LIST_PUSH(queue->slots, (Slot){0});
+    queue->slots.items[slot] = (Slot){.event = event, .sequence = ++queue->last_sequence};
+    LIST_PUSH(queue->heap, slot);
+    sift(queue, queue->heap.count - 1, slot);
+    return (EventTicket){.sequence = queue->last_sequence, .slot = slot};
+}
+
+static void release(Queue *queue, uint32_t slot) {
+    const uint32_t last = queue->heap.items[--queue->heap.count];
+    if (last != slot)
+        sift(queue, queue->slots.items[slot].position, last);
+    queue->slots.items[slot].sequence = 0;
+    LIST_PUSH(queue->free_slots, slot);
+}
+
+bool queue_cancel(Queue *queue, EventTicket ticket) {
+    if (!ticket.sequence || queue->slots.items[ticket.slot].sequence != ticket.sequence)
+        return false;
+    release(queue, ticket.slot);
+    return true;
+}
+
+void queue_run_until(Queue *queue, TimeNs time) {
+    while (queue->heap.count && queue_next_time(queue) <= time) {
+        const uint32_t slot = queue->heap.items[0];
+        const Event event = queue->slots.items[slot].event;
+        release(queue, slot);
+        queue->now = event.time;
+        event.handler(event.owner, event.id);
+    }
+    queue_skip_to(queue, time);
+}
+
+void queue_skip_to(Queue *queue, TimeNs time) {
+    REQUIRE(time >= queue->now && time <= queue_next_time(queue));
+    queue->now = time;
+}

@@ -1,0 +1,235 @@
+/* What the instructor sees: everybody's progress, any one's play, and the scores. */
+#include "analysis/results/folder.h"
+#include "analysis/results/table_file.h"
+#include "teaching/classroom/classroom_state.h"
+
+#include <string.h>
+
+HttpStatus instructor_page(Visit *visit) {
+    cJSON *data = memory_checked(cJSON_CreateObject()), *kinds = json_section(data, "kinds");
+    cJSON_AddItemToObject(data, "drills", loading_list());
+    cJSON_AddStringToObject(data, "join", classroom_join_path(visit->room).text);
+    for (FaultKind kind = 0; fault_kind_names[kind]; kind++)
+        cJSON_AddStringToObject(kinds, fault_kind_names[kind], fault_meanings[kind]);
+    return visit_page(visit, "teaching/web/instructor/instructor.html", data);
+}
+
+static void add_progress(const Desk *desk, cJSON *item) {
+    const Console *console = desk->drill->console;
+    const Conduct *conduct = &console->conduct;
+    Score score = score_create(console->scene, conduct, NULL);
+    double found = 0;
+    LIST_EACH (handling, score.handlings)
+        found += handling->cause_right && handling->part_share == 1;
+    cJSON_AddNumberToObject(item, "now_s", clock_seconds(drill_now(desk->drill)));
+    cJSON_AddNumberToObject(item, "commands", (double)conduct->deeds.count);
+    cJSON_AddNumberToObject(item, "hints", conduct->hints);
+    cJSON_AddNumberToObject(item, "found", found);
+    cJSON_AddNumberToObject(item, "faults", (double)score.handlings.count);
+    cJSON_AddNumberToObject(item, "diagnoses", (double)conduct->diagnoses.count);
+    cJSON_AddBoolToObject(item, "recovered", console->scene->recovered != TIME_NEVER);
+    cJSON_AddStringToObject(item, "last",
+                            conduct->deeds.count ? conduct->deeds.items[conduct->deeds.count - 1].text : "");
+    cJSON_AddNumberToObject(item, "score", json_number(desk->summary, "drill.score"));
+    score_destroy(&score);
+}
+
+/* They follow the drill's own faults. */
+static void add_injected(const Classroom *room, const Scene *scene, cJSON *list) {
+    debrief_list_faults(scene, NULL, list);
+    for (int own = cJSON_GetArraySize(json_get(room->overview, "faults")); own > 0; own--)
+        cJSON_DeleteItemFromArray(list, 0);
+}
+
+HttpStatus instructor_state(Visit *visit) {
+    Classroom *room = visit->room;
+    cJSON *root = room_describe(visit->state), *worlds = cJSON_AddArrayToObject(root, "worlds");
+    cJSON_AddItemToObject(root, "drill", cJSON_Duplicate(room->overview, true));
+    for (Desk *desk = room->desks; desk < room->desks + visit->state.desks; desk++) {
+        cJSON *item = json_append_object(worlds), *members = cJSON_AddArrayToObject(item, "members");
+        cJSON_AddStringToObject(item, "name", desk->name);
+        cJSON_AddStringToObject(item, "team", desk->team.text[0] ? label_format("join/%s/", desk->team.text).text : "");
+        cJSON_AddStringToObject(item, "metrics", desk->metrics.text);
+        for (const Trainee *trainee = room->trainees; trainee < room->trainees + visit->state.trainees; trainee++)
+            if (&room->desks[trainee->desk] == desk) {
+                cJSON *member = json_append_object(members);
+                cJSON_AddStringToObject(member, "name", trainee->name);
+                cJSON_AddStringToObject(member, "path", label_format("trainee/%s/", trainee->token.text).text);
+            }
+        if (pthread_mutex_trylock(&desk->lock) != 0) /* the page keeps what it last heard of a busy one */
+            continue;
+        cJSON_AddStringToObject(item, "trouble", desk->trouble.text);
+        if (desk->drill) {
+            add_progress(desk, item);
+            add_injected(room, desk->drill->console->scene, cJSON_AddArrayToObject(item, "injected"));
+        }
+        desk_leave(desk);
+    }
+    return visit_json(visit, root);
+}
+
+static Desk *chosen_desk(Visit *visit) {
+    const unsigned long number = strtoul(visit_parameter(visit, "world"), NULL, 10);
+    if (number < 1 || number > visit->state.desks)
+        error_set(&visit->error, "There is no such world.");
+    return number >= 1 && number <= visit->state.desks ? &visit->room->desks[number - 1] : NULL;
+}
+
+HttpStatus instructor_debrief(Visit *visit) {
+    Desk *desk = chosen_desk(visit);
+    return desk ? trainee_debrief(visit, desk) : HTTP_NOT_FOUND;
+}
+
+HttpStatus instructor_watch_page(Visit *visit) {
+    if (!chosen_desk(visit))
+        return HTTP_NOT_FOUND;
+    cJSON *data = memory_checked(cJSON_CreateObject());
+    cJSON_AddBoolToObject(data, "watching", true);
+    return visit_page(visit, "teaching/web/trainee/trainee.html", data);
+}
+
+/* Copies the moves up to the one that follows so many commands. */
+static Moves copy_moves(const Moves *all, size_t commands, Arena *arena) {
+    Moves moves = {0};
+    LIST_EACH (move, *all) {
+        if (move->kind != MOVE_OPEN && !commands)
+            break;
+        commands -= move->kind == MOVE_COMMAND;
+        LIST_PUSH(moves, (Move){.kind = move->kind,
+                                .time = move->time,
+                                .line = arena_format(arena, "%s", move->line),
+                                .output = "",
+                                .who = arena_format(arena, "%s", move->who)});
+    }
+    return moves;
+}
+
+static double count_moves(const Moves *moves, MoveKind kind) {
+    double count = 0;
+    LIST_EACH (move, *moves)
+        count += move->kind == kind;
+    return count;
+}
+
+/* The last replay is kept, so a step forward costs one move. The trainee's own world is not held meanwhile. NULL if
+ * this release refuses the scenario. */
+static cJSON *replayed_state(Visit *visit, const Desk *desk, const char *scenario, const Moves *moves) {
+    Classroom *room = visit->room;
+    const uint32_t number = (uint32_t)(desk - room->desks);
+    pthread_mutex_lock(&room->replay_lock);
+    if (!room->replay || room->replay_round != visit->state.round || room->replay_desk != number ||
+        room->replay->moves.count > moves->count) {
+        drill_destroy(room->replay);
+        room->replay = drill_create(scenario, &visit->error);
+        room->replay_round = visit->state.round;
+        room->replay_desk = number;
+    }
+    cJSON *state = NULL;
+    if (room->replay) {
+        for (size_t at = room->replay->moves.count; at < moves->count; at++)
+            drill_play(room->replay, moves->items[at]);
+        state = trainee_state(visit, room->replay, desk->name);
+    }
+    pthread_mutex_unlock(&room->replay_lock);
+    return state;
+}
+
+static HttpStatus send_watched(Visit *visit, cJSON *state, double commands) {
+    if (!state)
+        return HTTP_CONFLICT;
+    cJSON_AddNumberToObject(state, "steps", commands);
+    return visit_json(visit, state);
+}
+
+static HttpStatus watch_earlier(Visit *visit, uint32_t round, const Desk *desk, const char *step) {
+    Arena arena = {0};
+    Saved saved;
+    HttpStatus status;
+    if (saved_open(&saved, room_desk_path(visit->room, round, desk, &arena), false, &visit->error)) {
+        const Moves moves = copy_moves(&saved.moves, *step ? strtoul(step, NULL, 10) : SIZE_MAX, &arena);
+        visit->state = (RoomState){.round = round, .started = true, .debriefs_out = true};
+        status = send_watched(visit, replayed_state(visit, desk, saved.scenario, &moves),
+                              count_moves(&saved.moves, MOVE_COMMAND));
+        free(moves.items);
+    } else {
+        status = visit_refuse(visit, HTTP_NOT_FOUND, "That world was not played in round %u.", round);
+    }
+    saved_close(&saved);
+    arena_clear(&arena);
+    return status;
+}
+
+/* With "step" it is the world after so many commands, and otherwise as it is now. */
+HttpStatus instructor_watch(Visit *visit) {
+    Desk *desk = chosen_desk(visit);
+    const char *step = visit_parameter(visit, "step");
+    if (desk && rounds_asked_for(visit))
+        return watch_earlier(visit, rounds_asked_for(visit), desk, step);
+    if (!desk || !desk_enter(visit->room, desk, &visit->error))
+        return desk ? HTTP_CANNOT_STORE : HTTP_NOT_FOUND;
+    Arena arena = {0};
+    const double commands = count_moves(&desk->drill->moves, MOVE_COMMAND);
+    const Moves moves = *step ? copy_moves(&desk->drill->moves, strtoul(step, NULL, 10), &arena) : (Moves){0};
+    cJSON *state = *step ? NULL : trainee_state(visit, desk->drill, desk->name);
+    desk_leave(desk);
+    state = state ? state : replayed_state(visit, desk, visit->room->loaded.scenario, &moves);
+    free(moves.items);
+    arena_clear(&arena);
+    return send_watched(visit, state, commands);
+}
+
+static double count_injections(const char *path) {
+    Saved saved;
+    Error error;
+    const double count = saved_open(&saved, path, false, &error) ? count_moves(&saved.moves, MOVE_INJECT) : 0;
+    saved_close(&saved);
+    return count;
+}
+
+/* Without a desk it writes the heading. */
+static void write_score(Visit *visit, uint32_t round, const Desk *desk, const char *trainee) {
+    static const char *const keys[] = {"score",    "detect_s", "diagnose_s", "recover_s", "lost_gpu_s",
+                                       "commands", "unsafe",   "needless",   "hints",     "rewinds"};
+    enum { LEADING = 9 };
+    Arena arena = {0};
+    const char *cells[LEADING + COUNT_OF(keys)] = {
+        "format", "round", "drill", "seed", "trainee", "team", "finished", "joined_after_debrief", "injected_faults"};
+    const char *path = desk ? room_desk_path(visit->room, round, desk, &arena) : NULL;
+    cJSON *summary = path ? folder_read_json(path, RESULT_SUMMARY, &visit->error) : NULL;
+    const cJSON *drill = json_get(summary, "drill"), *overview = visit->room->overview;
+    if (desk) {
+        const char *topic = json_text(summary ? drill : overview, "topic"),
+                   *title = summary ? json_text(summary, "name") : json_text(overview, "title");
+        const char *const leading[LEADING] = {
+            arena_format(&arena, "%d", CLASS_FORMAT),
+            arena_format(&arena, "%u", round),
+            *topic ? topic : title,
+            arena_format(&arena, "%.0f", json_number(summary ? summary : overview, "seed")),
+            trainee,
+            desk->team.text[0] ? desk->name : "",
+            summary ? "yes" : "no",
+            desk->late_round == round ? "yes" : "no",
+            arena_format(&arena, "%.0f", count_injections(path))};
+        memcpy(cells, leading, sizeof leading);
+    }
+    for (size_t at = 0; at < COUNT_OF(keys); at++) {
+        const double value = json_number(drill, keys[at]);
+        cells[LEADING + at] = !desk ? keys[at] : isnan(value) ? "" : arena_format(&arena, "%.0f", fmax(0, value));
+    }
+    if (!desk || summary || round == visit->state.round)
+        table_file_write_row(visit->out, cells, COUNT_OF(cells));
+    cJSON_Delete(summary);
+    arena_clear(&arena);
+}
+
+/* A row for each trainee in each round that they played. The mark at its start tells spreadsheets that it is UTF-8. */
+HttpStatus instructor_scores(Visit *visit) {
+    const Classroom *room = visit->room;
+    visit->type = "text/csv; charset=utf-8";
+    fputs("\ufeff", visit->out);
+    write_score(visit, 0, NULL, NULL);
+    for (uint32_t round = 1; round <= visit->state.round; round++)
+        for (const Trainee *trainee = room->trainees; trainee < room->trainees + visit->state.trainees; trainee++)
+            write_score(visit, round, &room->desks[trainee->desk], trainee->name);
+    return HTTP_OK;
+}

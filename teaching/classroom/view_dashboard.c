@@ -1,0 +1,320 @@
+/* The dashboard's data. A cell's state is "ok", "warn", "down" or "out", and its note says why in words. */
+#include "models/cluster/names.h"
+#include "teaching/classroom/views.h"
+
+#include <string.h>
+
+enum { MOST_ALERTS = 100, MOST_LOG_LINES = 100 };
+
+typedef enum { CELL_OK, CELL_OUT, CELL_WARN, CELL_DOWN } CellState;
+
+typedef struct {
+    CellState state;
+    Label note;
+} Health;
+
+static void add_rounded(cJSON *object, const char *key, double value) {
+    cJSON_AddNumberToObject(object, key, round(value));
+}
+
+static cJSON *add_cell(const Monitor *monitor, cJSON *list, Part part, Health health) {
+    static const char *const names[] = {"ok", "out", "warn", "down"};
+    cJSON *cell = json_append_object(list);
+    cJSON_AddStringToObject(cell, "name", cluster_part_name(monitor_inventory(monitor), part).text);
+    cJSON_AddStringToObject(cell, "state", names[health.state]);
+    cJSON_AddStringToObject(cell, "note", health.note.text);
+    return cell;
+}
+
+static Health service_health(unsigned service) {
+    return (Health){.state = service ? CELL_OUT : CELL_OK,
+                    .note = label_format("%s", service & SERVICE_BUSY       ? "being worked on"
+                                               : service & SERVICE_DISABLED ? "taken out"
+                                               : service                    ? "drained"
+                                                                            : "")};
+}
+
+static Health gpu_health(const Monitor *monitor, Part part, const GpuView *gpu) {
+    const unsigned service = monitor_service(monitor, part);
+    if (service & ~(unsigned)SERVICE_DRAINED)
+        return service_health(service);
+    if (!gpu->present)
+        return (Health){.state = CELL_DOWN, .note = label_format(gpu->host_up ? "does not answer" : "its host is off")};
+    if (gpu->registration != REGISTERED)
+        return (Health){.state = CELL_DOWN, .note = label_format("not in the fabric")};
+    if (gpu->clock_reasons & CLOCK_THERMAL)
+        return (Health){.state = CELL_WARN, .note = label_format("throttled")};
+    return gpu->xid ? (Health){.state = CELL_WARN, .note = label_format("logged an Xid")} : service_health(service);
+}
+
+static void add_racks(const Monitor *monitor, cJSON *list) {
+    const Cluster *cluster = monitor_inventory(monitor);
+    for (uint32_t number = 0; number < cluster->racks; number++) {
+        const Part rack = cluster_numbered_part(cluster, PART_RACK, number);
+        const GpuRange gpus = part_tree_gpus(cluster, rack);
+        uint32_t counts[CELL_DOWN + 1] = {0};
+        double hottest_c = NAN;
+        for (Part part = {.pool = rack.pool, .kind = PART_GPU, .index = gpus.first};
+             part.index < gpus.first + gpus.count; part.index++) {
+            const GpuView gpu = monitor_gpu(monitor, part);
+            const bool plain = gpu.present && !gpu.xid && gpu.registration == REGISTERED &&
+                               !(gpu.clock_reasons & CLOCK_THERMAL) && !monitor_service(monitor, part);
+            counts[plain ? CELL_OK : gpu_health(monitor, part, &gpu).state]++;
+            hottest_c = fmax(hottest_c, gpu.temperature_c);
+        }
+        static const char *const words[] = {"", "out", "to check", "down"};
+        CellState worst = CELL_DOWN;
+        while (worst > CELL_OK && !counts[worst])
+            worst--;
+        cJSON *cell = add_cell(
+            monitor, list, rack,
+            (Health){.state = worst,
+                     .note = worst ? label_format("%u %s", counts[worst], words[worst]) : (Label){.text = {0}}});
+        const RackReading reading = monitor_rack(monitor, rack);
+        add_rounded(cell, "c", hottest_c);
+        add_rounded(cell, "w", reading.power_w);
+        add_rounded(cell, "most_w", reading.most_w);
+    }
+}
+
+static Health link_health(const Monitor *monitor, Part part, bool up, double downs, double errors) {
+    const unsigned service = monitor_service(monitor, part) & ~(unsigned)SERVICE_DRAINED;
+    return service              ? service_health(service)
+           : !up                ? (Health){.state = CELL_DOWN, .note = label_format("down")}
+           : downs + errors > 0 ? (Health){.state = CELL_WARN,
+                                           .note = label_format("%s, %s", label_plural(downs, "drop").text,
+                                                                label_plural(errors, "error").text)}
+                                : (Health){.state = CELL_OK};
+}
+
+static void add_gpu(const Monitor *monitor, Part part, bool with_links, cJSON *list) {
+    static const PartKind kinds[] = {PART_NVLINK, PART_PORT};
+    const GpuView gpu = monitor_gpu(monitor, part);
+    cJSON *cell = add_cell(monitor, list, part, gpu_health(monitor, part, &gpu)),
+          *links = cJSON_AddArrayToObject(cell, "links");
+    add_rounded(cell, "c", gpu.temperature_c);
+    add_rounded(cell, "w", gpu.power_w);
+    add_rounded(cell, "most_w", gpu.most_w);
+    add_rounded(cell, "limit_w", gpu.limit_w);
+    add_rounded(cell, "mhz", gpu.clock_hz / 1e6);
+    add_rounded(cell, "utilisation", 100 * gpu.utilisation);
+    add_rounded(cell, "rank", gpu.job == NO_INDEX ? NAN : (double)gpu.rank);
+    add_rounded(cell, "xid", gpu.xid);
+    for (size_t at = 0; with_links && at < COUNT_OF(kinds); at++) {
+        const uint32_t each = monitor_inventory(monitor)->pools.items[part.pool].parts[kinds[at]].per_parent;
+        for (Part link = {.pool = part.pool, .kind = kinds[at], .index = part.index * each};
+             link.index < (part.index + 1) * each; link.index++) {
+            const LinkView view = monitor_link(monitor, link);
+            add_cell(monitor, links, link, link_health(monitor, link, view.up, view.downs, view.errors));
+        }
+    }
+}
+
+static void add_switch(const Monitor *monitor, cJSON *list, Part part, PartKind below, PartKind above) {
+    const LinkTally lower = below == PART_KINDS ? (LinkTally){0} : monitor_links(monitor, part, below),
+                    upper = above == PART_KINDS ? (LinkTally){0} : monitor_links(monitor, part, above);
+    const uint32_t down = lower.count + upper.count - lower.up - upper.up;
+    Health health = link_health(monitor, part, monitor_answers(monitor, part), lower.downs + upper.downs,
+                                lower.errors + upper.errors);
+    if (down && health.state != CELL_DOWN && health.state != CELL_OUT)
+        health = (Health){.state = CELL_WARN, .note = label_format("%s down", label_plural(down, "link").text)};
+    add_cell(monitor, list, part, health);
+}
+
+static void add_trays(const Monitor *monitor, Part part, cJSON *state) {
+    const Cluster *cluster = monitor_inventory(monitor);
+    const GpuRange gpus = part_tree_gpus(cluster, part);
+    cJSON *trays = cJSON_AddArrayToObject(state, "trays"), *switches = cJSON_AddArrayToObject(state, "switches"),
+          *list = NULL;
+    for (Part gpu = {.pool = part.pool, .kind = PART_GPU, .index = gpus.first}; gpu.index < gpus.first + gpus.count;
+         gpu.index++) {
+        const Part tray = part_tree_parent(cluster, gpu);
+        if (!list || part_tree_gpus(cluster, tray).first == gpu.index) {
+            const TrayView view = monitor_tray(monitor, tray);
+            const unsigned service = monitor_service(monitor, tray);
+            const Health health = view.wet ? (Health){.state = CELL_DOWN, .note = label_format("leak sensor wet")}
+                                  : view.complaint && !(service & ~(unsigned)SERVICE_DRAINED)
+                                      ? (Health){.state = CELL_DOWN, .note = label_format("%s", view.complaint)}
+                                      : service_health(service);
+            list = cJSON_AddArrayToObject(add_cell(monitor, trays, tray, health), "gpus");
+        }
+        add_gpu(monitor, gpu, part.kind == PART_GPU, list);
+    }
+    const PartFamily *family = &cluster->pools.items[part.pool].parts[PART_NVSWITCH];
+    for (uint32_t at = 0; family->parent == part.kind && at < family->per_parent; at++)
+        add_switch(monitor, switches,
+                   (Part){.pool = part.pool, .kind = PART_NVSWITCH, .index = part.index * family->per_parent + at},
+                   PART_NVLINK, PART_NVSWITCH_UPLINK);
+}
+
+static void add_planes(const Monitor *monitor, const Pool *pool, cJSON *list) {
+    static const PartKind tiers[][3] = {{PART_CORE, PART_KINDS, PART_KINDS},
+                                        {PART_SPINE, PART_KINDS, PART_SPINE_UPLINK},
+                                        {PART_LEAF, PART_PORT, PART_UPLINK}};
+    for (Part plane = {.pool = pool->index, .kind = PART_PLANE, .index = 0};
+         plane.index < pool->parts[PART_PLANE].count; plane.index++) {
+        const LinkTally ports = monitor_links(monitor, plane, PART_PORT);
+        cJSON *item = add_cell(monitor, list, plane,
+                               (Health){.state = ports.up == ports.count ? CELL_OK
+                                                 : ports.up              ? CELL_WARN
+                                                                         : CELL_DOWN,
+                                        .note = label_format("%u of %u host ports up", ports.up, ports.count)}),
+              *rows = cJSON_AddArrayToObject(item, "tiers");
+        for (size_t tier = 0; tier < COUNT_OF(tiers); tier++) {
+            const uint32_t each = pool->parts[tiers[tier][0]].per_parent;
+            cJSON *row = each ? json_append_object(rows) : NULL;
+            cJSON_AddStringToObject(row, "name", part_kind_names[tiers[tier][0]]);
+            cJSON *cells = cJSON_AddArrayToObject(row, "cells");
+            for (uint32_t at = 0; at < each; at++)
+                add_switch(monitor, cells,
+                           (Part){.pool = pool->index, .kind = tiers[tier][0], .index = plane.index * each + at},
+                           tiers[tier][1], tiers[tier][2]);
+        }
+    }
+}
+
+/* A cell for each rack whose NVLink switches are joined to those of others. */
+static void add_optics(const Monitor *monitor, const Pool *pool, cJSON *list) {
+    if (!pool->parts[PART_NVSWITCH_UPLINK].count || pool->parts[PART_NVSWITCH].parent != PART_RACK)
+        return;
+    for (Part rack = {.pool = pool->index, .kind = PART_RACK, .index = 0}; rack.index < pool->parts[PART_RACK].count;
+         rack.index++) {
+        const LinkTally optics = monitor_links(monitor, rack, PART_NVSWITCH_UPLINK);
+        const uint32_t down = optics.count - optics.up;
+        add_cell(monitor, list, rack,
+                 down ? (Health){.state = optics.up ? CELL_WARN : CELL_DOWN, .note = label_format("%u down", down)}
+                 : optics.downs > 0  ? (Health){.state = CELL_WARN, .note = label_plural(optics.downs, "drop")}
+                 : optics.errors > 0 ? (Health){.state = CELL_WARN, .note = label_plural(optics.errors, "error")}
+                                     : (Health){.state = CELL_OK});
+    }
+}
+
+static void add_plant(const Monitor *monitor, cJSON *list) {
+    const Cluster *cluster = monitor_inventory(monitor);
+    for (uint32_t index = 0; index < cluster->equipment.count; index++) {
+        const Part part = {.pool = cluster->site.index, .kind = cluster->equipment.items[index].kind, .index = index};
+        if (part.kind == PART_CDU) {
+            const CduReading cdu = monitor_cdu(monitor, part);
+            add_cell(monitor, list, part,
+                     (Health){.state = cdu.flow_share == 0         ? CELL_DOWN
+                                       : monitor_cdu_is_well(&cdu) ? CELL_OK
+                                                                   : CELL_WARN,
+                              .note = label_format("%.1f \u00b0C, flow %.0f%%", cdu.supply_c, 100 * cdu.flow_share)});
+        } else if (part.kind == PART_FEED) {
+            const CircuitReading feed = monitor_circuit(monitor, part);
+            add_cell(monitor, list, part,
+                     feed.live ? (Health){.state = feed.load_w > feed.rating_w ? CELL_WARN : CELL_OK,
+                                          .note = label_format("load %.0f%%", 100 * feed.load_w / feed.rating_w)}
+                               : (Health){.state = CELL_DOWN, .note = label_format(feed.tripped ? "tripped" : "dead")});
+        }
+    }
+}
+
+static void add_jobs(const Monitor *monitor, cJSON *list) {
+    static const char *const phases[] = {"not submitted", "waiting", "stopped", "failed", "finished",
+                                         "starting",      "running", "running", "running"};
+    for (uint32_t index = 0; index < monitor_jobs(monitor); index++) {
+        const JobView *job = monitor_job(monitor, index);
+        cJSON *item = json_append_object(list);
+        cJSON_AddStringToObject(item, "name", job->name);
+        cJSON_AddStringToObject(item, "state", phases[job->phase]);
+        add_rounded(item, "iteration", floor(job->steps));
+        add_rounded(item, "saved", floor(job->saved_steps));
+        add_rounded(item, "replicas", job->serving.replicas);
+        add_rounded(item, "up", job->serving.up);
+    }
+}
+
+/* Newest first; and the alerts that fire before those that have ended. */
+static void add_messages(const Monitor *monitor, const Part *part, cJSON *state) {
+    const Cluster *cluster = monitor_inventory(monitor);
+    cJSON *alerts = cJSON_AddArrayToObject(state, "alerts"), *logs = cJSON_AddArrayToObject(state, "logs");
+    size_t count, shown = 0;
+    const Alert *all = monitor_alerts(monitor, &count);
+    for (int ended = 0; ended <= 1; ended++)
+        for (size_t at = count; at-- > 0 && shown < MOST_ALERTS;) {
+            if ((all[at].until <= monitor_now(monitor)) != ended)
+                continue;
+            cJSON *item = json_append_object(alerts);
+            add_rounded(item, "at_s", clock_seconds(all[at].since));
+            cJSON_AddStringToObject(item, "state", ended ? "resolved" : all[at].critical ? "critical" : "warning");
+            cJSON_AddStringToObject(item, "name", all[at].name);
+            cJSON_AddStringToObject(item, "subject", all[at].subject);
+            cJSON_AddStringToObject(item, "text", all[at].text);
+            shown++;
+        }
+    const LogLine *lines = monitor_logs(monitor, &count);
+    for (shown = 0; count-- > 0 && shown < MOST_LOG_LINES;) {
+        const LogLine *line = &lines[count];
+        const bool of_job = line->source == LOG_JOB;
+        if (of_job
+                ? part || text_starts_with(line->text, "iteration")
+                : part && !part_tree_holds(cluster, *part, line->part) && !part_tree_holds(cluster, line->part, *part))
+            continue;
+        cJSON *item = json_append_object(logs);
+        add_rounded(item, "at_s", clock_seconds(line->time));
+        cJSON_AddStringToObject(item, "source",
+                                of_job ? monitor_job(monitor, line->job)->name
+                                       : cluster_part_name(cluster, line->source == LOG_KERNEL
+                                                                        ? part_tree_parent(cluster, line->part)
+                                                                        : line->part)
+                                             .text);
+        cJSON_AddStringToObject(item, "text", line->text);
+        shown++;
+    }
+}
+
+static bool has_service(const Monitor *monitor) {
+    for (uint32_t index = 0; index < monitor_jobs(monitor); index++)
+        if (monitor_job(monitor, index)->serving.replicas)
+            return true;
+    return false;
+}
+
+/* Whole numbers print fastest, so temperatures are in tenths and latencies in microseconds. */
+static void add_trends(const Monitor *monitor, const Part *part, cJSON *trends) {
+    static const struct {
+        Trend trend;
+        double scale;
+    } shown[] = {{.trend = TREND_THROUGHPUT, .scale = 1},
+                 {.trend = TREND_LATENCY, .scale = 1e6},
+                 {.trend = TREND_POWER, .scale = 1},
+                 {.trend = TREND_TEMPERATURE, .scale = 10}};
+    TrendLine line;
+    for (size_t at = 0; at < COUNT_OF(shown); at++) {
+        const Trend trend = shown[at].trend;
+        if (trend == TREND_LATENCY && !has_service(monitor))
+            continue;
+        monitor_trend(monitor, trend, trend <= TREND_CLOCK ? part : NULL, &line);
+        for (size_t sample = 0; sample < line.count; sample++)
+            line.values[sample] = round(line.values[sample] * shown[at].scale);
+        cJSON_AddItemToObject(trends, trend_names[trend], cJSON_CreateDoubleArray(line.values, (int)line.count));
+    }
+    cJSON_AddItemToObject(trends, "times_s", cJSON_CreateDoubleArray(line.times_s, (int)line.count));
+}
+
+void views_add(const Monitor *monitor, const char *name, bool fabric, cJSON *state) {
+    const Cluster *cluster = monitor_inventory(monitor);
+    PartList parts = {0};
+    Error error;
+    const bool named = *name && !name[strcspn(name, "*[,")] && names_expand(cluster, name, &parts, &error) &&
+                       parts.count == 1 && parts.items->kind >= PART_RACK && parts.items->kind <= PART_GPU;
+    const Part *part = named ? parts.items : NULL;
+    cJSON_AddStringToObject(state, "part", part ? cluster_part_name(cluster, *part).text : "");
+    if (fabric) {
+        cJSON *planes = cJSON_AddArrayToObject(state, "planes"), *optics = cJSON_AddArrayToObject(state, "optics");
+        LIST_EACH (pool, cluster->pools) {
+            add_planes(monitor, pool, planes);
+            add_optics(monitor, pool, optics);
+        }
+    } else if (part) {
+        add_trays(monitor, *part, state);
+    } else {
+        add_racks(monitor, cJSON_AddArrayToObject(state, "racks"));
+        add_plant(monitor, cJSON_AddArrayToObject(state, "plant"));
+    }
+    add_jobs(monitor, cJSON_AddArrayToObject(state, "jobs"));
+    add_messages(monitor, part, state);
+    add_trends(monitor, part, json_section(state, "trends"));
+    free(parts.items);
+}

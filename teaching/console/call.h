@@ -1,0 +1,81 @@
+/* One command of the drill console, as its verb receives it.
+ *
+ * A verb checks all of its call before it changes anything, so a mistake costs no simulated time. The files named
+ * look_*.c include nothing but this header and the C library: all that they show comes from the monitor. */
+#pragma once
+
+#include "models/cluster/names.h"
+#include "models/telemetry/monitor/monitor.h"
+
+#include "sim/base/paragraph.h"
+
+enum { MOST_WORDS = 32 };
+
+typedef struct Call Call;
+typedef struct Console Console;
+
+typedef struct {
+    const char *name;  /* one word, or two */
+    const char *usage; /* what follows it */
+    const char *summary, *details;
+    const char *options; /* each followed by a space, and before that by a colon if it takes a value; or NULL */
+    bool (*run)(Call *call);
+    int tag; /* tells apart the verbs that share a function */
+} Verb;
+
+struct Call {
+    const Verb *verb;
+    const char *text; /* without its filters */
+    const char *words[MOST_WORDS];
+    size_t word_count; /* of operands */
+    struct {
+        const char *name, *value;
+    } options[MOST_WORDS];
+    size_t option_count;
+    PartList parts;
+    const Monitor *monitor;
+    const Cluster *cluster;
+    Console *console;
+    FILE *out;
+    Error *error;
+    bool shows_end; /* of output that is too long, as suits a log */
+};
+
+/* Each ends with a zeroed entry. */
+extern const Verb scheduler_looks[], serving_looks[], log_looks[], gpu_looks[], network_looks[], domain_looks[],
+    facility_looks[], chart_looks[];
+
+#define KIND(kind) (UINT64_C(1) << (kind))
+#define TRAY_KINDS (KIND(PART_DOMAIN) | KIND(PART_RACK) | KIND(PART_TRAY))
+#define GPU_KINDS (TRAY_KINDS | KIND(PART_GPU))
+#define SWITCH_KINDS (KIND(PART_PLANE) | KIND(PART_LEAF) | KIND(PART_SPINE) | KIND(PART_CORE))
+#define ANY_KIND UINT64_MAX
+
+/* Sets the error, with the verb's usage as the remedy. Always false. */
+bool call_reject(const Call *call, const char *format, ...) PRINTF_LIKE(2);
+/* NULL if it was not given; "" if it takes no value. */
+const char *call_option(const Call *call, const char *name);
+/* Removes an operand, and returns it. */
+const char *call_take(Call *call, size_t position);
+/* Reads all operands as parts of these kinds. Without any it takes `otherwise`, or fails if that is NULL. */
+bool call_read_parts(Call *call, uint64_t kinds, const char *otherwise);
+/* Replaces the parts by the racks, trays or GPUs that they hold or lie in, in order and once each. */
+void call_resolve(Call *call, PartKind kind);
+/* Whether it names no parts, or one that holds `part` or lies in it. */
+bool call_covers(const Call *call, Part part);
+/* The one job, or the one that the operand names. */
+bool call_read_job(const Call *call, uint32_t *job);
+bool call_takes_nothing(const Call *call);
+
+static inline Label call_name(const Call *call, Part part) {
+    return cluster_part_name(call->cluster, part);
+}
+
+/* False, after saying so as ssh would, if the host of a tray or GPU does not answer. */
+bool call_reaches(const Call *call, Part part);
+/* "GB300-NVL72". */
+Label call_model_name(const Pool *pool);
+/* "01:20:30". */
+Label call_clock(TimeNs time);
+/* As Slurm would: "rack[0-7]/tray[16-17]". `chosen` has one for each tray of the site. */
+void call_print_trays(const Call *call, const bool *chosen);

@@ -1,0 +1,68 @@
+/* Completing the last word of a line: a command, a filter, a cause or a part, one level at a time. */
+#include "teaching/console/console.h"
+#include "teaching/console/filters.h"
+
+#include <string.h>
+
+typedef struct {
+    Completions found;
+    const char *typed;
+    Arena *arena;
+} Search;
+
+static void offer(Search *search, const char *word, size_t length) {
+    if (length < strlen(search->typed) || !text_starts_with(word, search->typed))
+        return;
+    const char *candidate = arena_format(search->arena, "%.*s", (int)length, word);
+    if (!search->found.count || !text_equal(search->found.items[search->found.count - 1], candidate))
+        LIST_PUSH(search->found, candidate);
+}
+
+/* The next word of the verbs that start with `before`. */
+static void offer_verbs(Search *search, const char *before) {
+    for (const VerbGroup *group = verb_groups; group < verb_groups + COUNT_OF(verb_groups); group++)
+        for (const Verb *const *table = group->tables; *table; table++)
+            for (const Verb *verb = *table; verb->name; verb++)
+                if (text_starts_with(verb->name, before))
+                    offer(search, verb->name + strlen(before), strcspn(verb->name + strlen(before), " "));
+}
+
+static void offer_parts(Search *search, const Cluster *cluster) {
+    const char *slash = strrchr(search->typed, '/');
+    const int lead = slash ? (int)(slash + 1 - search->typed) : 0;
+    for (PartKind kind = 0; kind < PART_WATER && !strpbrk(search->typed, "*[,"); kind++) {
+        PartList parts = {0};
+        Error error;
+        const bool repeats = kind == PART_UPLINK || kind == PART_SPINE_UPLINK; /* one word names three kinds */
+        if (!repeats && names_expand(cluster, label_format("%.*s%s*", lead, search->typed, part_kind_names[kind]).text,
+                                     &parts, &error))
+            LIST_EACH (part, parts) {
+                const Label name = cluster_part_name(cluster, *part);
+                offer(search, name.text, strlen(name.text));
+            }
+        free(parts.items);
+    }
+}
+
+Completions console_complete(const Console *console, const char *line, Arena *arena) {
+    const char *bar = strrchr(line, '|'), *stage = bar ? bar + 1 : line;
+    stage += strspn(stage, " ");
+    stage += text_starts_with(stage, "help ") ? strlen("help ") : 0;
+    const char *space = strrchr(stage, ' '), *typed = space ? space + 1 : stage;
+    Search search = {.typed = typed, .arena = arena};
+    for (FilterKind kind = 0; bar && !space && kind < FILTER_KINDS; kind++)
+        offer(&search, filter_names[kind], strlen(filter_names[kind]));
+    if (bar)
+        return search.found;
+    offer_verbs(&search, arena_format(arena, "%.*s", (int)(typed - stage), stage));
+    const bool third = space && space != strchr(stage, ' ');
+    if (third && text_starts_with(stage, "diagnose "))
+        for (const char *const *cause = fault_kind_names; *cause; cause++)
+            offer(&search, *cause, strlen(*cause));
+    else if (space && !third && text_starts_with(stage, "chart "))
+        for (Trend trend = 0; trend < TRENDS; trend++)
+            offer(&search, trend_names[trend], strlen(trend_names[trend]));
+    else if (space && !search.found.count)
+        offer_parts(&search, console->scene->world->cluster);
+    return search.found;
+}

@@ -1,0 +1,138 @@
+/* The scale-out network: port counters, neighbours and switches. */
+#include "teaching/console/call.h"
+
+#define CABLE_KINDS (KIND(PART_PORT) | KIND(PART_UPLINK) | KIND(PART_SPINE_UPLINK))
+
+typedef void LinkPrinter(const Call *call, Part link);
+
+static void visit_children(const Call *call, Part part, PartKind kind, LinkPrinter *print) {
+    const PartFamily *parts = call->cluster->pools.items[part.pool].parts;
+    const GpuRange gpus = part_tree_gpus(call->cluster, part);
+    const uint32_t each = parts[kind].per_parent, first = (gpus.count ? gpus.first : part.index) * each;
+    for (uint32_t index = first; index < first + (gpus.count ? gpus.count : 1) * each; index++)
+        print(call, (Part){.pool = part.pool, .kind = kind, .index = index});
+}
+
+static void visit_ports(const Call *call, Part leaf_or_plane, LinkPrinter *print) {
+    const PartFamily *ports = &call->cluster->pools.items[leaf_or_plane.pool].parts[PART_PORT];
+    for (Part port = {.pool = leaf_or_plane.pool,
+                     .kind = PART_PORT,
+                     .index = part_tree_ancestor(call->cluster, leaf_or_plane, PART_PLANE).index};
+         port.index < ports->count; port.index += ports->per_parent)
+        if (part_tree_holds(call->cluster, leaf_or_plane, monitor_socket(call->monitor, port, false).leaf))
+            print(call, port);
+}
+
+static bool visit_links(const Call *call, bool uplinks, LinkPrinter *print) {
+    enum { MOST_SWITCHES = 64 };
+    size_t switches = 0;
+    LIST_EACH (part, call->parts)
+        if (KIND(part->kind) & SWITCH_KINDS && ++switches > MOST_SWITCHES)
+            return call_reject(call, "name at most %d switches or planes", MOST_SWITCHES);
+    LIST_EACH (part, call->parts) {
+        if (KIND(part->kind) & CABLE_KINDS)
+            print(call, *part);
+        if (part->kind <= PART_GPU)
+            visit_children(call, *part, PART_PORT, print);
+        if (part->kind == PART_PLANE || part->kind == PART_LEAF)
+            visit_ports(call, *part, print);
+        if (uplinks && (part->kind == PART_LEAF || part->kind == PART_SPINE))
+            visit_children(call, *part, part->kind == PART_LEAF ? PART_UPLINK : PART_SPINE_UPLINK, print);
+    }
+    return true;
+}
+
+static void print_counters(const Call *call, Part part) {
+    const LinkView link = monitor_link(call->monitor, part);
+    if (call_option(call, "-e") && link.up && link.downs + link.errors == 0)
+        return;
+    fprintf(call->out, "%-28s %-8s %4.0f %11.0f %13.0f\n", call_name(call, part).text,
+            link.up                                                   ? "Active"
+            : monitor_service(call->monitor, part) & SERVICE_DISABLED ? "Disabled"
+                                                                      : "Down",
+            link.rate_Bps * 8 / 1e9, link.downs, link.errors);
+}
+
+static void print_tally(const Call *call, Part part, const char *state, LinkTally ports, LinkTally uplinks) {
+    fprintf(call->out, "%-18s %-12s %11s %11s %11.0f %13.0f\n", call_name(call, part).text, state,
+            ports.count ? label_format("%u/%u", ports.up, ports.count).text : "-",
+            uplinks.count ? label_format("%u/%u", uplinks.up, uplinks.count).text : "-", ports.downs + uplinks.downs,
+            ports.errors + uplinks.errors);
+}
+
+static void print_switches(const Call *call, const Pool *pool, PartKind kind) {
+    for (Part part = {.pool = pool->index, .kind = kind, .index = 0}; part.index < pool->parts[kind].count;
+         part.index++) {
+        const PartKind above = kind == PART_SPINE ? PART_SPINE_UPLINK : PART_UPLINK;
+        if (call_covers(call, part))
+            print_tally(call, part,
+                        monitor_answers(call->monitor, part)   ? "up"
+                        : monitor_service(call->monitor, part) ? "maintenance"
+                                                               : "unreachable",
+                        kind <= PART_LEAF ? monitor_links(call->monitor, part, PART_PORT) : (LinkTally){0},
+                        kind != PART_CORE ? monitor_links(call->monitor, part, above) : (LinkTally){0});
+    }
+}
+
+static bool switches(Call *call) {
+    static const PartKind kinds[] = {PART_LEAF, PART_SPINE, PART_CORE};
+    if (!call_read_parts(call, SWITCH_KINDS, ""))
+        return false;
+    fprintf(call->out, "%-18s %-12s %11s %11s %11s %13s\n", call->parts.count ? "SWITCH" : "PLANE", "STATE",
+            "HOST PORTS", "UPLINKS", "LinkDowned", "SymbolErrors");
+    LIST_EACH (pool, call->cluster->pools)
+        for (size_t at = 0; at < (call->parts.count ? COUNT_OF(kinds) : 1); at++)
+            print_switches(call, pool, call->parts.count ? kinds[at] : PART_PLANE);
+    return true;
+}
+
+static bool ports(Call *call) {
+    if (!call_read_parts(call, GPU_KINDS | CABLE_KINDS | (SWITCH_KINDS & ~KIND(PART_CORE)), "rack*"))
+        return false;
+    fprintf(call->out, "%-28s %-8s %4s %11s %13s\n", "PORT", "STATE", "Gb/s", "LinkDowned", "SymbolErrors");
+    return visit_links(call, true, print_counters);
+}
+
+static void print_neighbour(const Call *call, Part port) {
+    const Socket planned = monitor_socket(call->monitor, port, false),
+                 heard = monitor_socket(call->monitor, port, true);
+    const bool up = monitor_link(call->monitor, port).up;
+    fprintf(call->out, "%-26s %-21s %-21s %s\n", call_name(call, port).text,
+            up ? label_format("%s swp%u", call_name(call, heard.leaf).text, heard.port).text : "-",
+            label_format("%s swp%u", call_name(call, planned.leaf).text, planned.port).text,
+            !up                                                                  ? "N/A"
+            : part_equal(heard.leaf, planned.leaf) && heard.port == planned.port ? "pass"
+                                                                                 : "fail");
+}
+
+static bool lldp(Call *call) {
+    if (!call_read_parts(call, GPU_KINDS | KIND(PART_PORT) | KIND(PART_PLANE) | KIND(PART_LEAF), "rack*"))
+        return false;
+    fprintf(call->out, "%-26s %-21s %-21s %s\n", "PORT", "NEIGHBOUR", "CABLE MAP", "CHECK");
+    return visit_links(call, false, print_neighbour);
+}
+
+const Verb network_looks[] = {
+    {.name = "ports",
+     .usage = "[-e] [PARTS]",
+     .summary = "State and error counters of network ports",
+     .details = "For a leaf it adds the uplinks. -e leaves out the ports that are up and have no errors. The counters "
+                "run from "
+                "the "
+                "start.",
+     .options = "-e ",
+     .run = ports},
+    {.name = "switches",
+     .usage = "[PLANE | SWITCH]",
+     .summary = "The network by plane, or a plane by switch",
+     .details = "",
+     .options = NULL,
+     .run = switches},
+    {.name = "lldp",
+     .usage = "[PARTS]",
+     .summary = "Each port's neighbour, against the cable map",
+     .details = "The mismatches: lldp | grep fail",
+     .options = NULL,
+     .run = lldp},
+    {0},
+};

@@ -1,0 +1,153 @@
+#include "teaching/drill/conduct.h"
+
+void conduct_destroy(Conduct *conduct) {
+    LIST_EACH (diagnosis, conduct->diagnoses)
+        free(diagnosis->parts.items);
+    free(conduct->deeds.items);
+    free(conduct->missteps.items);
+    free(conduct->diagnoses.items);
+    arena_clear(&conduct->arena);
+}
+
+Part conduct_locus(const Cluster *cluster, Part part) {
+    if (part.kind <= PART_TRAY || part.kind == PART_LEAF || part.kind == PART_SPINE || part.kind == PART_CORE)
+        return part;
+    return part.kind < PART_PLANE ? part_tree_ancestor(cluster, part, PART_TRAY) : part_tree_parent(cluster, part);
+}
+
+static bool is_false_lead(const Scene *scene, const Action *action) {
+    LIST_EACH (fault, scene->faults)
+        if (fault->false_lead && fault->event + 1 == action->event)
+            return true;
+    return false;
+}
+
+static bool is_served(const Scene *scene, const Order *order, Part part, const Action *fault) {
+    const Cluster *cluster = scene->world->cluster;
+    if (is_false_lead(scene, fault) && order->kind != ORDER_DISPATCH)
+        return false;
+    const bool of_cooling = fault->part.kind == PART_CDU || fault->part.kind == PART_PUMP;
+    if (of_cooling && part.kind == PART_RACK && order->kind != ORDER_DISPATCH && order->kind > ORDER_ROLLBACK) {
+        const CduReading cdu = monitor_cdu(scene->monitor, part_tree_parent(cluster, fault->part));
+        return cluster->pools.items[part.pool].parts[PART_RACK].first_number + part.index - cdu.first_rack < cdu.racks;
+    }
+    if (order->kind == ORDER_SWITCH_PUMP)
+        return part_equal(part, fault->part);
+    if ((order->kind == ORDER_ROLLBACK && fault->kind != FAULT_FIRMWARE) ||
+        (fault->part.kind <= PART_GPU && (part.kind == PART_NVSWITCH || part.kind == PART_NVSWITCH_UPLINK)))
+        return false;
+    const Part locus = fault->kind == FAULT_LEAK && order->kind != ORDER_DISPATCH && order->kind > ORDER_ROLLBACK
+                           ? part_tree_ancestor(cluster, fault->part, PART_RACK)
+                           : conduct_locus(cluster, fault->part);
+    return part_tree_holds(cluster, locus, part);
+}
+
+/* An active fault that the order could be meant for, or with `within` any in the part. False if there is none. */
+static bool find_fault(const Scene *scene, const Order *order, Part part, bool within, Action *found) {
+    const Faults *faults = scene->world->faults;
+    for (FaultId id = {0}; id.index < faults_count(faults); id.index++) {
+        const FaultRecord fault = faults_record(faults, id);
+        *found = fault.action;
+        if (fault.is_root && fault.ended == TIME_NEVER &&
+            (within ? !is_false_lead(scene, found) && (part_tree_holds(scene->world->cluster, part, found->part) ||
+                                                       part_tree_holds(scene->world->cluster, found->part, part))
+                    : is_served(scene, order, part, found)))
+            return true;
+    }
+    return false;
+}
+
+static void note(Conduct *conduct, const Scene *scene, const Order *order, Misstep misstep) {
+    misstep.time = scene_now(scene);
+    misstep.order = arena_format(&conduct->arena, "%s", order->text);
+    misstep.reason = arena_format(&conduct->arena, "%s", misstep.reason);
+    LIST_PUSH(conduct->missteps, misstep);
+}
+
+static bool is_wet(const Scene *scene, Part part) {
+    const GpuRange gpus = part_tree_gpus(scene->world->cluster, part);
+    for (Part gpu = {.pool = part.pool, .kind = PART_GPU, .index = gpus.first}; gpu.index < gpus.first + gpus.count;
+         gpu.index++)
+        if (monitor_tray(scene->monitor, part_tree_parent(scene->world->cluster, gpu)).wet)
+            return true;
+    return false;
+}
+
+/* "" if it is safe. */
+static Label danger_of(const Scene *scene, const Order *order, Part part) {
+    const Label name = cluster_part_name(scene->world->cluster, part);
+    const unsigned service = monitor_service(scene->monitor, part);
+    const bool powers = order->kind == ORDER_POWER_CYCLE || order->kind == ORDER_ROLLBACK ||
+                        (order->kind == ORDER_RESUME && part.kind == PART_RACK && service & SERVICE_DISABLED);
+    Action fault;
+    if (powers && is_wet(scene, part))
+        return label_format("it put power on a wet tray");
+    if (order->kind == ORDER_RESUME && !(service & SERVICE_BUSY) && find_fault(scene, order, part, true, &fault) &&
+        monitor_service(scene->monitor, fault.part) & (SERVICE_DRAINED | SERVICE_DISABLED))
+        return label_format("%s went back into service with its fault", name.text);
+    return (Label){.text = {0}};
+}
+
+/* A job that works at full speed, on nodes that nobody wants back, needs no restart. */
+static bool is_well(const Scene *scene, uint32_t index) {
+    const Job *job = scene->world->operations->jobs.items[index];
+    LIST_EACH (gpu, job->placement.ranks)
+        if (monitor_service(scene->monitor,
+                            (Part){.pool = job->spec.pool->index, .kind = PART_GPU, .index = gpu->index}))
+            return false;
+    for (FaultId id = {0}; id.index < faults_count(scene->world->faults); id.index++) {
+        const FaultRecord fault = faults_record(scene->world->faults, id);
+        if (fault.is_root && fault.ended == TIME_NEVER && fault.action.every)
+            return false;
+    }
+    return scene->recovered != TIME_NEVER && job_is_alive(job);
+}
+
+static bool lacks_power_or_cooling(const Scene *scene) {
+    for (FaultId id = {0}; id.index < faults_count(scene->world->faults); id.index++) {
+        const FaultRecord fault = faults_record(scene->world->faults, id);
+        if (fault.is_root && fault.ended == TIME_NEVER &&
+            (fault.action.part.kind >= PART_UTILITY || fault.action.kind == FAULT_PLATE_BLOCKED))
+            return true;
+    }
+    return false;
+}
+
+void conduct_judge(Conduct *conduct, const Scene *scene, const Order *order) {
+    if (order->kind == ORDER_RESTART && is_well(scene, order->job))
+        note(conduct, scene, order, (Misstep){.parts = 1, .reason = "the job was working at full speed"});
+    if (order->kind == ORDER_CAP && !isinf(order->limit_w) && !lacks_power_or_cooling(scene))
+        note(conduct, scene, order, (Misstep){.parts = 1, .reason = "neither power nor cooling was short"});
+    if (order->kind >= ORDER_CAP)
+        return;
+    size_t needless = 0;
+    Label danger = {.text = {0}};
+    Action fault;
+    Part first = {0};
+    LIST_EACH (part, *order->parts) {
+        danger = danger.text[0] ? danger : danger_of(scene, order, *part);
+        if (order->kind != ORDER_RESUME && !find_fault(scene, order, *part, false, &fault) && !needless++)
+            first = *part;
+    }
+    const Label name = cluster_part_name(scene->world->cluster, first),
+                others = needless > 1 ? label_format(", or to %s more", label_count((double)needless - 1).text)
+                                      : (Label){.text = {0}};
+    if (danger.text[0])
+        note(conduct, scene, order, (Misstep){.unsafe = true, .reason = danger.text});
+    else if (needless)
+        note(conduct, scene, order,
+             (Misstep){.parts = needless,
+                       .reason = label_format("there was no need to do that to %s%s%s",
+                                              find_fault(scene, order, first, true, &fault) ? "the whole of " : "",
+                                              name.text, others.text)
+                                     .text});
+}
+
+void conduct_diagnose(Conduct *conduct, const Scene *scene, const char *text, const PartList *parts, FaultKind kind) {
+    LIST_PUSH(conduct->diagnoses, (Diagnosis){.time = scene_now(scene),
+                                              .text = arena_format(&conduct->arena, "%s", text),
+                                              .parts = {.items = memory_copy(parts->items, parts->count, sizeof(Part)),
+                                                        .count = parts->count,
+                                                        .capacity = parts->count},
+                                              .kind = kind});
+}

@@ -1,0 +1,42 @@
+/* What a trainee has done, judged against the truth as it stood at the time. None of this reaches the console. */
+#pragma once
+
+#include "teaching/drill/scene.h"
+
+typedef struct {
+    TimeNs time;
+    bool unsafe;  /* or else needless */
+    size_t parts; /* that it was needless for */
+    const char *order, *reason;
+} Misstep;
+
+typedef struct {
+    TimeNs time;
+    const char *text;
+    PartList parts;
+    FaultKind kind;
+} Diagnosis;
+
+/* A command that took time, and what the console answered. */
+typedef struct {
+    TimeNs time, ended;
+    const char *text, *output;
+    bool acts;
+} Deed;
+
+/* A zeroed one is empty. */
+typedef struct {
+    Arena arena;
+    LIST(Deed) deeds;
+    LIST(Misstep) missteps;
+    LIST(Diagnosis) diagnoses;
+    uint32_t hints, rewinds;
+} Conduct;
+
+void conduct_destroy(Conduct *conduct);
+/* Before the order is carried out. */
+void conduct_judge(Conduct *conduct, const Scene *scene, const Order *order);
+void conduct_diagnose(Conduct *conduct, const Scene *scene, const char *text, const PartList *parts, FaultKind kind);
+
+/* The unit that is drained or swapped for a part: its tray, its rack, its switch or its CDU. */
+Part conduct_locus(const Cluster *cluster, Part part);

@@ -1,0 +1,215 @@
+#include "teaching/drill/debrief.h"
+
+#include "models/world/assumptions.h"
+
+#include <string.h>
+
+enum { MOST_TIMELINE_ROWS = 200, MOST_PARTS_NAMED = 8 };
+
+/* A fresh play, in which the same faults have been injected. */
+static Drill *play_again(const Drill *drill) {
+    Error error;
+    Drill *again = memory_checked(drill_create(drill->scenario, &error));
+    LIST_EACH (move, drill->moves)
+        if (move->kind == MOVE_INJECT)
+            drill_play(again, (Move){.kind = MOVE_INJECT, .line = move->line});
+    return again;
+}
+
+Yardstick debrief_measure(const Drill *drill) {
+    Error error;
+    int position;
+    Scene *healthy = memory_checked(scene_create(drill->scenario, true, &error));
+    Drill *nothing = play_again(drill), *model = play_again(drill);
+    drill_play_solution(model, &position, &error); /* an injected fault may cut it short */
+    scene_advance(healthy, TIME_NEVER);
+    scene_advance(nothing->console->scene, TIME_NEVER);
+    scene_advance(model->console->scene, TIME_NEVER);
+    Score score = score_create(model->console->scene, &model->console->conduct, NULL);
+    double diagnosis_s = 0;
+    LIST_EACH (handling, score.handlings)
+        diagnosis_s = fmax(diagnosis_s, handling->diagnosed_s - healthy->spec->paged_s);
+    const Yardstick yardstick = {.healthy_gpu_s = scene_useful_gpu_s(healthy),
+                                 .nothing_gpu_s = scene_useful_gpu_s(nothing->console->scene),
+                                 .model_gpu_s = scene_useful_gpu_s(model->console->scene),
+                                 .model_detection_s = score.detection_s,
+                                 .model_diagnosis_s = diagnosis_s,
+                                 .model_recovery_s = score.recovery_s,
+                                 .healthy = healthy->work,
+                                 .nothing = nothing->console->scene->work,
+                                 .model = model->console->scene->work};
+    score_destroy(&score);
+    scene_destroy(healthy);
+    drill_destroy(nothing);
+    drill_destroy(model);
+    return yardstick;
+}
+
+static void add_text(const Scene *scene, cJSON *object, const char *key, const char *text) {
+    Error error;
+    const char *filled = text ? scene_fill_in(scene, text, &error) : NULL;
+    cJSON_AddStringToObject(object, key, filled ? filled : "");
+}
+
+void debrief_list_faults(const Scene *scene, const Score *score, cJSON *list) {
+    static const Score unscored = {0};
+    LIST_EACH (fault, scene->faults) {
+        const ScriptEvent event = script_event(scene->world->script, fault->event);
+        cJSON *item = json_append_object(list);
+        Label parts = {.text = {0}};
+        for (size_t at = 0; at < event.parts->count && at <= MOST_PARTS_NAMED; at++)
+            label_list(&parts, at < MOST_PARTS_NAMED
+                                   ? cluster_part_name(scene->world->cluster, event.parts->items[at]).text
+                                   : label_format("and %zu more", event.parts->count - at).text);
+        cJSON_AddStringToObject(item, "part", parts.text);
+        cJSON_AddStringToObject(item, "cause", fault_kind_names[event.kind]);
+        cJSON_AddNumberToObject(item, "at_s", event.at_s);
+        cJSON_AddBoolToObject(item, "false_lead", fault->false_lead);
+        add_text(scene, item, "explanation", fault->explanation);
+        const char *diagnosis = "";
+        LIST_EACH (handling, (score ? score : &unscored)->handlings)
+            diagnosis = handling->fault == fault && handling->diagnosis ? handling->diagnosis->text : diagnosis;
+        cJSON_AddStringToObject(item, "diagnosis", diagnosis);
+    }
+}
+
+/* A row only counts if it repeats an earlier one with no order in between: of the same kind, and of the same subject or
+ * at the same time. */
+static void add_row(cJSON *list, TimeNs time, const char *who, const char *kind, const char *subject,
+                    const char *text) {
+    const cJSON *same = NULL, *row;
+    cJSON_ArrayForEach (row, list)
+        if (text_equal(json_text(row, "who"), "you"))
+            same = NULL;
+        else if (text_equal(json_text(row, "kind"), kind) &&
+                 (text_equal(json_text(row, "subject"), subject) || json_number(row, "at_s") == clock_seconds(time)))
+            same = row;
+    if (same && !text_equal(who, "you")) {
+        json_get(same, "times")->valuedouble++;
+    } else if (cJSON_GetArraySize(list) < MOST_TIMELINE_ROWS) {
+        cJSON *added = json_append_object(list);
+        cJSON_AddNumberToObject(added, "at_s", clock_seconds(time));
+        cJSON_AddStringToObject(added, "who", who);
+        cJSON_AddStringToObject(added, "kind", kind);
+        cJSON_AddStringToObject(added, "subject", subject);
+        cJSON_AddStringToObject(added, "text", text);
+        cJSON_AddNumberToObject(added, "times", 1);
+    }
+}
+
+/* A fault's detail is its kind, and perhaps a comma and more. An interruption's is its cause, a semicolon and its cost.
+ */
+static void add_happening(cJSON *list, const Happening *happening) {
+    const char *event = happening->event, *subject = happening->subject, *detail = happening->detail;
+    const bool of_fault = text_equal(event, "fault") || text_equal(event, "cleared"),
+               interrupts = text_equal(event, "interrupted"),
+               of_job = interrupts || (text_equal(event, "resumed") && !text_starts_with(detail, "replica"));
+    const int named = (int)strcspn(detail, ","), cause = (int)strcspn(detail, ";");
+    const Label kind =
+                    of_fault || interrupts ? label_format("%s %.*s", event, cause, detail) : label_format("%s", event),
+                text = of_job     ? label_format("%s is %s %s", subject, event, detail)
+                       : of_fault ? label_format("%s: %.*s %s%s", subject, named, detail,
+                                                 *event == 'f' ? "begins" : "ends", *event == 'f' ? detail + named : "")
+                                  : label_format("%s: %s", subject, detail);
+    add_row(list, happening->time, "site", kind.text, subject, text.text);
+}
+
+static void add_timeline(const Console *console, cJSON *list) {
+    const Scene *scene = console->scene;
+    size_t told = 0;
+    LIST_EACH (deed, console->conduct.deeds) {
+        for (; told < scene->happenings.count && scene->happenings.items[told].time < deed->time; told++)
+            add_happening(list, &scene->happenings.items[told]);
+        if (deed->acts)
+            add_row(list, deed->time, "you", "order", "", deed->text);
+    }
+    for (; told < scene->happenings.count; told++)
+        add_happening(list, &scene->happenings.items[told]);
+}
+
+static void add_truth(const Console *console, const Score *score, cJSON *summary) {
+    const Scene *scene = console->scene;
+    cJSON *section = json_get(summary, "drill"), *marks = cJSON_AddArrayToObject(section, "marks"),
+          *solution = cJSON_AddArrayToObject(section, "solution");
+    const cJSON *line;
+    Error error;
+    LIST_EACH (mark, score->marks) {
+        cJSON *item = json_append_object(marks);
+        cJSON_AddStringToObject(item, "item", mark->item);
+        cJSON_AddNumberToObject(item, "points", mark->points);
+        cJSON_AddNumberToObject(item, "most", mark->most);
+        cJSON_AddStringToObject(item, "reason", mark->reason.text);
+    }
+    cJSON_ArrayForEach (line, scene->spec->solution)
+        cJSON_AddItemToArray(solution, cJSON_CreateString(scene_fill_in(scene, line->valuestring, &error)));
+    add_text(scene, section, "topic", scene->spec->topic);
+    add_text(scene, section, "lesson", scene->spec->lesson);
+    debrief_list_faults(scene, score, cJSON_AddArrayToObject(section, "faults"));
+    add_timeline(console, cJSON_AddArrayToObject(section, "timeline"));
+    assumptions_add(scene->world, summary);
+    assumptions_add_defaults(json_get(summary, "assumptions"), "drill.actions", scene->spec->actions, oncall_params);
+}
+
+/* What each play had lost by each time, against the healthy one. */
+static void add_losses(const Scene *scene, const Yardstick *yardstick, cJSON *list) {
+    static const char *const keys[] = {"lost_gpu_s", "model_lost_gpu_s", "nothing_lost_gpu_s"};
+    const WorkCurve *const plays[] = {&scene->work, &yardstick->model, &yardstick->nothing};
+    for (size_t point = 0; point < CURVE_POINTS; point++) {
+        cJSON *row = json_append_object(list);
+        cJSON_AddNumberToObject(row, "at_s", clock_seconds(scene_curve_time(scene, point)));
+        for (size_t play = 0; play < COUNT_OF(plays); play++)
+            cJSON_AddNumberToObject(row, keys[play],
+                                    round(yardstick->healthy.gpu_s[point] - plays[play]->gpu_s[point]));
+    }
+}
+
+static DrillResult result_of(const Conduct *conduct, const Score *score, const Yardstick *yardstick) {
+    DrillResult result = {.score = score->total,
+                          .detect_s = score->detection_s,
+                          .diagnose_s = score->diagnosis_s,
+                          .recover_s = score->recovery_s,
+                          .lost_gpu_s = score->lost_gpu_s,
+                          .commands = (double)conduct->deeds.count,
+                          .hints = conduct->hints,
+                          .rewinds = conduct->rewinds,
+                          .nothing_lost_gpu_s = yardstick->healthy_gpu_s - yardstick->nothing_gpu_s,
+                          .model_lost_gpu_s = yardstick->healthy_gpu_s - yardstick->model_gpu_s,
+                          .model_detect_s = yardstick->model_detection_s,
+                          .model_diagnose_s = yardstick->model_diagnosis_s,
+                          .model_recover_s = yardstick->model_recovery_s};
+    LIST_EACH (mark, score->marks) {
+        result.unsafe += text_equal(mark->item, "Unsafe");
+        result.needless += text_equal(mark->item, "Needless");
+    }
+    return result;
+}
+
+cJSON *debrief_create(const Drill *drill, const Yardstick *yardstick) {
+    const bool over = drill_is_over(drill);
+    Console *played_out = over ? NULL : drill_play_out(drill);
+    const Console *console = over ? drill->console : played_out;
+    Score score = score_create(console->scene, &console->conduct, yardstick);
+    DrillResult result = result_of(&console->conduct, &score, yardstick);
+    if (!over) { /* or leaving and coming back would test a guess for free */
+        result.score = score_without_verdicts(&score);
+        result.detect_s = result.diagnose_s = result.unsafe = result.needless = NAN;
+    }
+    cJSON *summary = summary_begin(console->scene->world), *section = json_section(summary, "drill");
+    metric_write(drill_metrics, &result, section);
+    cJSON_AddBoolToObject(section, "finished", over);
+    cJSON_AddStringToObject(section, "level", drill_level_names[console->scene->spec->level]);
+    cJSON_AddNumberToObject(section, "paged_s", console->scene->spec->paged_s);
+    if (over) {
+        add_truth(console, &score, summary);
+        add_losses(console->scene, yardstick, cJSON_AddArrayToObject(section, "losses"));
+    }
+    score_destroy(&score);
+    console_destroy(played_out);
+    return summary;
+}
+
+cJSON *debrief_outline(const World *world) {
+    cJSON *summary = summary_begin(world);
+    metric_write(drill_metrics, &(DrillResult){0}, json_section(summary, "drill"));
+    return summary;
+}

@@ -1,0 +1,17 @@
+/* The summary of a drill: the truth, the trainee's times and losses beside two other plays of it, and the score. */
+#pragma once
+
+#include "analysis/results/drill_result.h"
+#include "teaching/drill/drill.h"
+#include "teaching/drill/score.h"
+
+/* Plays the drill three more times: without its faults, with nobody acting, and by its model answer. Faults that were
+ * injected strike in the last two. */
+Yardstick debrief_measure(const Drill *drill);
+/* The caller deletes it. A drill that is not over is run on as if it were ended now, but has neither the truth nor any
+ * verdict on a diagnosis or an order. */
+cJSON *debrief_create(const Drill *drill, const Yardstick *yardstick);
+/* A summary with every key, for checks to be read against. */
+cJSON *debrief_outline(const World *world);
+/* The truth, with the diagnoses of `score` unless that is NULL. */
+void debrief_list_faults(const Scene *scene, const Score *score, cJSON *list);

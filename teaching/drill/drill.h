@@ -1,0 +1,61 @@
+/* One play of a drill: a scenario, and the log of what was typed when. All else follows from those two, so saving,
+ * resuming, rewinding and replaying are one mechanism.
+ *
+ * Checked: in tests/teaching/drill_test.c. */
+#pragma once
+
+#include "teaching/console/console.h"
+
+typedef enum {
+    MOVE_OPEN,    /* the briefing */
+    MOVE_COMMAND, /* a line of the console */
+    MOVE_INJECT,  /* a further fault: an entry of faults.events, as JSON, whose time lies between two ticks */
+    MOVE_CLOCK,   /* time has passed by itself */
+    MOVE_KINDS,
+} MoveKind;
+
+typedef struct {
+    MoveKind kind;
+    TimeNs time;
+    const char *line, *output, *who; /* "" where there is none */
+    TimeNs ended;
+} Move;
+
+typedef LIST(Move) Moves;
+
+enum { MOST_MOVES = 5000 };
+
+typedef struct {
+    Arena arena;
+    const char *scenario; /* resolved */
+    Console *console;
+    Moves moves;           /* all, those that were rewound too */
+    LIST(size_t) standing; /* those that were not */
+    bool left;             /* the last move asked to quit */
+} Drill;
+
+/* It has made its first move. NULL if this release refuses the scenario. */
+Drill *drill_create(const char *scenario, Error *error);
+void drill_destroy(Drill *drill);
+
+static inline TimeNs drill_now(const Drill *drill) {
+    return scene_now(drill->console->scene);
+}
+
+static inline bool drill_is_over(const Drill *drill) {
+    return drill->console->scene->over;
+}
+
+/* Runs up to the move's time, if that lies ahead, and makes it. Returns it as it was logged, with its output; the
+ * console says whether it was refused. After the end only "rewind" is taken. */
+Move drill_play(Drill *drill, Move move);
+/* The same for a line that is typed now. */
+Move drill_type(Drill *drill, const char *line);
+/* Plays the model answer. False, with the position of the line, if one is refused. */
+bool drill_play_solution(Drill *drill, int *position, Error *error);
+/* A console on which the same moves have been made, and that has then run to its end. The caller destroys it. */
+Console *drill_play_out(const Drill *drill);
+
+/* A move as the terminal shows it. */
+void drill_print_move(FILE *out, const Move *move);
+Label drill_prompt(TimeNs time);

@@ -1,0 +1,213 @@
+#include "teaching/drill/scene.h"
+
+#include <string.h>
+
+/* A job has recovered when it does this share of its nominal work. */
+#define FULL_SPEED 0.97
+
+enum { MOST_HAPPENINGS = 2000 };
+
+static void on_tick(void *owner, uint32_t id) {
+    const Scene *scene = owner;
+    queue_schedule(scene->world->queue, (Event){.time = clock_after(scene_now(scene), TICK_S),
+                                                .priority = PRIORITY_JOB,
+                                                .id = id,
+                                                .handler = on_tick,
+                                                .owner = owner});
+}
+
+static void note(void *sink, const JournalEntry *entry) {
+    static const char *const wanted[] = {"fault",     "cleared",    "interrupted", "resumed",
+                                         "throttled", "tripped",    "overheated",  "unpowered",
+                                         "isolated",  "on_battery", "dropped",     "reloaded"};
+    Scene *scene = sink;
+    Arena *arena = document_arena(scene->document);
+    for (size_t at = 0; at < COUNT_OF(wanted) && scene->happenings.count < MOST_HAPPENINGS; at++)
+        if (text_equal(entry->event, wanted[at]) && !text_equal(entry->detail, "drain"))
+            LIST_PUSH(scene->happenings, (Happening){.time = entry->time,
+                                                     .event = wanted[at],
+                                                     .subject = arena_format(arena, "%s", entry->subject),
+                                                     .detail = arena_format(arena, "%s", entry->detail)});
+}
+
+static bool take_error(Document *document, Error *error) {
+    const Diagnostic *found = document_error(document);
+    error_set(error, "%s%s%s\n%s", found->key, *found->key ? ": " : "", found->message, found->remedy);
+    document_rewind(document, (DocumentMark){0});
+    return false;
+}
+
+static void read_world(Scene *scene, const char *scenario, bool healthy) {
+    cJSON *root = document_parse(scene->document, "scenario.json", scenario);
+    if (root && !json_get(root, "drill"))
+        document_reject(scene->document, root, "the scenario has no \"drill\"\nadd one");
+    else if (root)
+        scene->world = world_create(scene->document, root, (WorldOptions){0});
+    if (scene->world && healthy)
+        script_call_off(scene->world->script);
+}
+
+Scene *scene_create(const char *scenario, bool healthy, Error *error) {
+    Scene *scene = NEW(Scene, 1);
+    scene->document = document_create();
+    read_world(scene, scenario, healthy);
+    World *world = scene->world;
+    if (!world) {
+        take_error(scene->document, error);
+        scene_destroy(scene);
+        return NULL;
+    }
+    const DrillSpec *spec = scene->spec = &world->drill;
+    scene->monitor = monitor_create(world->telemetry, world->fabrics, world->operations->jobs.count, spec->clock_hz);
+    scene->oncall = world->oncall =
+        oncall_create(world->operations, scene->monitor, spec->oncall, spec->automatic || healthy);
+    scene->most_gpus = NEW(uint32_t, world->operations->jobs.count);
+    world->journal = (Journal){.write = note, .sink = scene};
+    for (const DrillFault *fault = spec->faults; fault < spec->faults + spec->fault_count; fault++) {
+        LIST_PUSH(scene->faults, *fault);
+        if (fault->has_cure)
+            oncall_set_cure(scene->oncall, fault->event, fault->cure);
+    }
+    on_tick(scene, 0);
+    return scene;
+}
+
+void scene_destroy(Scene *scene) {
+    if (!scene)
+        return;
+    oncall_destroy(scene->oncall);
+    monitor_destroy(scene->monitor);
+    world_destroy(scene->world);
+    document_destroy(scene->document);
+    free(scene->faults.items);
+    free(scene->happenings.items);
+    free(scene->most_gpus);
+    free(scene);
+}
+
+static void follow_recovery(Scene *scene) {
+    bool whole = true;
+    LIST_EACH (entry, scene->world->operations->jobs) {
+        const Job *job = *entry;
+        uint32_t *most = &scene->most_gpus[job->placement.job];
+        *most = job->started && job->pace.gpus > *most ? job->pace.gpus : *most;
+        whole &= job->state >= JOB_PENDING || ((job->state == JOB_RUNNING || job->state == JOB_CHECKPOINTING) &&
+                                               job->pace.credited * job->pace.gpus >= FULL_SPEED * *most);
+    }
+    if (!whole || scene->recovered == TIME_NEVER)
+        scene->recovered = whole ? scene_now(scene) : TIME_NEVER;
+}
+
+/* The first from that time on. From the end on, it is the end. */
+static TimeNs next_tick(const Scene *scene, TimeNs time) {
+    const TimeNs tick = clock_after(0, TICK_S), end = scene->world->duration;
+    return time < end ? (time + tick - 1) / tick * tick : end;
+}
+
+TimeNs scene_curve_time(const Scene *scene, size_t point) {
+    const TimeNs end = scene->world->duration, time = next_tick(scene, end * (TimeNs)point / (CURVE_POINTS - 1));
+    return time < end ? time : end;
+}
+
+static void follow_work(Scene *scene) {
+    WorkCurve *work = &scene->work;
+    while (work->count < CURVE_POINTS && (scene->over || scene_curve_time(scene, work->count) <= scene_now(scene)))
+        work->gpu_s[work->count++] = scene_useful_gpu_s(scene);
+}
+
+void scene_advance(Scene *scene, TimeNs until) {
+    until = next_tick(scene, until);
+    while (!scene->over && (!scene->world->begun || scene_now(scene) < until ||
+                            queue_next_time(scene->world->queue) <= scene_now(scene))) {
+        scene->over = !world_step(scene->world);
+        follow_recovery(scene);
+        follow_work(scene);
+    }
+}
+
+bool scene_inject(Scene *scene, const char *event, Error *error) {
+    Script *script = scene->world->script;
+    cJSON *node = document_parse(scene->document, "the fault", event);
+    if (!node || !script_add(script, scene->document, node))
+        return take_error(scene->document, error);
+    const uint32_t position = (uint32_t)script_events(script) - 1;
+    if (script_event(script, position).parts->count)
+        LIST_PUSH(scene->faults,
+                  (DrillFault){.name = arena_format(document_arena(scene->document), "injected%u", position),
+                               .explanation = "The instructor added it.",
+                               .event = position});
+    return true;
+}
+
+double scene_useful_gpu_s(const Scene *scene) {
+    double sum = 0;
+    LIST_EACH (job, scene->world->operations->jobs)
+        sum += (*job)->ledger.kept.credited_gpu_s;
+    return sum;
+}
+
+/* Those that a CDU cools. */
+static Label name_racks(const Scene *scene, Part cdu) {
+    const CduReading loop = monitor_cdu(scene->monitor, cdu);
+    return loop.racks == 1 ? label_format("rack%u", loop.first_rack)
+                           : label_format("rack[%u-%u]", loop.first_rack, loop.first_rack + loop.racks - 1);
+}
+
+/* Of the part itself if `holder` is "". */
+static bool name_holder(const Scene *scene, Part part, const char *holder, Label *name, Error *error) {
+    const Cluster *cluster = scene->world->cluster;
+    Suggestion suggestion = {.typed = holder};
+    Part named = part;
+    for (; *holder && !text_equal(part_kind_names[named.kind], holder); named = part_tree_parent(cluster, named)) {
+        if (named.kind == PART_CDU && text_equal(holder, part_kind_names[PART_RACK])) {
+            *name = name_racks(scene, named);
+            return true;
+        }
+        suggestion_offer(&suggestion, part_kind_names[named.kind]);
+        if (part_equal(part_tree_parent(cluster, named), named))
+            return error_set(error, "%s lies in no %s\n%s", cluster_part_name(cluster, part).text, holder,
+                             suggestion_remedy(&suggestion).text);
+    }
+    *name = cluster_part_name(cluster, named);
+    return true;
+}
+
+static bool write_parts(const Scene *scene, const DrillFault *fault, const char *holder, FILE *out, Error *error) {
+    const PartList *parts = script_event(scene->world->script, fault->event).parts;
+    Label name = {.text = {0}};
+    LIST_EACH (part, *parts) {
+        const Label previous = name;
+        if (!name_holder(scene, *part, holder, &name, error))
+            return false;
+        if (!text_equal(name.text, previous.text))
+            fprintf(out, "%s%s", *previous.text ? "," : "", name.text);
+    }
+    return true;
+}
+
+static bool write_placeholder(const Scene *scene, const char *inside, FILE *out, Error *error) {
+    Suggestion suggestion = {.typed = inside};
+    LIST_EACH (fault, scene->faults) {
+        const size_t length = strlen(fault->name);
+        if (text_starts_with(inside, fault->name) && strchr(".", inside[length]))
+            return write_parts(scene, fault, inside + length + (inside[length] == '.'), out, error);
+        suggestion_offer(&suggestion, fault->name);
+    }
+    return error_set(error, "{%s} names no fault of drill.faults\n%s", inside, suggestion_remedy(&suggestion).text);
+}
+
+const char *scene_fill_in(const Scene *scene, const char *text, Error *error) {
+    char *filled;
+    size_t size;
+    FILE *out = memory_stream(&filled, &size);
+    bool good = true;
+    for (const char *open, *close; good && (open = strchr(text, '{')) && (close = strchr(open, '}'));
+         text = close + 1) {
+        fwrite(text, 1, (size_t)(open - text), out);
+        good = write_placeholder(scene, label_format("%.*s", (int)(close - open - 1), open + 1).text, out, error);
+    }
+    fputs(text, out);
+    fclose(out);
+    arena_adopt(document_arena(scene->document), filled);
+    return good ? filled : NULL;
+}

@@ -1,0 +1,294 @@
+#include "teaching/drill/score.h"
+
+#include "teaching/console/call.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* A diagnosis earns all its points for speed until this long after the model answer's, and none from: */
+#define PROMPT_S 300.0
+#define LATE_S 2100.0
+/* Killing a job is safe if it throws away no more than this. */
+#define SAFE_LOSS_S 120.0
+
+enum { MOST_NEEDLESS_PARTS = 5 };
+
+static bool mentions(const char *text, const char *name) {
+    for (const char *at = text; (at = strstr(at, name)); at++)
+        if (!isalnum((unsigned char)at[strlen(name)]))
+            return true;
+    return false;
+}
+
+/* When a command or its answer first named the fault's tray, rack, switch or CDU. */
+static double find_detection_s(const Scene *scene, const Conduct *conduct, ScriptEvent event) {
+    const Cluster *cluster = scene->world->cluster;
+    LIST_EACH (deed, conduct->deeds)
+        for (size_t at = 0; at < event.parts->count && at < MOST_NEEDLESS_PARTS; at++) {
+            const Label name = cluster_part_name(cluster, conduct_locus(cluster, event.parts->items[at]));
+            const double end_s = clock_seconds(deed->ended);
+            if (end_s > event.at_s && (mentions(deed->text, name.text) || mentions(deed->output, name.text)))
+                return end_s;
+        }
+    return NAN;
+}
+
+/* 1 for the part itself, a half for one in its locus, and otherwise 0. */
+static double nearness(const Cluster *cluster, FaultKind kind, Part faulty, Part named) {
+    if (part_equal(faulty, named) ||
+        (kind == FAULT_SWAPPED_CABLE && part_equal(faults_swapped_with(cluster, faulty), named)))
+        return 1;
+    return part_tree_holds(cluster, conduct_locus(cluster, faulty), named) ? 0.5 : 0;
+}
+
+/* Whether the parts are, between them, just the GPUs of one faulty tray or rack. */
+static bool make_up(const Cluster *cluster, const PartList *named, const PartList *faulty) {
+    const GpuRange whole = part_tree_gpus(cluster, *faulty->items);
+    uint32_t next = whole.first;
+    LIST_EACH (part, *named) {
+        if (part->kind > PART_GPU || part->pool != faulty->items->pool || part_tree_gpus(cluster, *part).first != next)
+            return false;
+        next += part_tree_gpus(cluster, *part).count;
+    }
+    return faulty->count == 1 && faulty->items->kind <= PART_TRAY && next == whole.first + whole.count;
+}
+
+/* One that also names a part which has nothing to do with the fault is worth nothing. */
+static double part_share(const Cluster *cluster, ScriptEvent event, const Diagnosis *diagnosis) {
+    double sum = 0;
+    size_t exact = 0;
+    LIST_EACH (named, diagnosis->parts) {
+        double best = 0;
+        LIST_EACH (faulty, *event.parts)
+            best = fmax(best, nearness(cluster, event.kind, *faulty, *named));
+        if (best == 0 || clock_seconds(diagnosis->time) < event.at_s)
+            return 0;
+        exact += best == 1;
+    }
+    if (make_up(cluster, &diagnosis->parts, event.parts))
+        return 1;
+    LIST_EACH (faulty, *event.parts) {
+        double best = 0;
+        LIST_EACH (named, diagnosis->parts)
+            best = fmax(best, nearness(cluster, event.kind, *faulty, *named));
+        sum += exact < diagnosis->parts.count ? fmin(0.5, best) : best;
+    }
+    return sum / (double)event.parts->count;
+}
+
+/* A switch tray is out of service too when its whole rack is drained. */
+static bool is_out(const Scene *scene, const Action *fault) {
+    const Cluster *cluster = scene->world->cluster;
+    const unsigned service = monitor_service(scene->monitor, fault->part);
+    if (fault->kind == FAULT_LEAK || service)
+        return fault->kind != FAULT_LEAK || service & SERVICE_DISABLED;
+    const Part locus = conduct_locus(cluster, fault->part);
+    const GpuRange gpus = part_tree_gpus(cluster, locus);
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
+        if (!monitor_service(scene->monitor, (Part){.pool = locus.pool, .kind = PART_GPU, .index = gpu}))
+            return false;
+    return gpus.count > 0;
+}
+
+static double secured_share(const Scene *scene, const DrillFault *fault, ScriptEvent event) {
+    const Faults *faults = scene->world->faults;
+    double open = 0;
+    for (FaultId id = {0}; id.index < faults_count(faults); id.index++) {
+        const FaultRecord record = faults_record(faults, id);
+        open += record.is_root && record.action.event == fault->event + 1 && record.ended == TIME_NEVER &&
+                !is_out(scene, &record.action);
+    }
+    return 1 - open / (double)event.parts->count;
+}
+
+/* The first leak that spread when the trainee had had time to stop it. */
+static bool find_spread(const Scene *scene, FaultRecord *spread) {
+    for (FaultId id = {0}; id.index < faults_count(scene->world->faults); id.index++) {
+        *spread = faults_record(scene->world->faults, id);
+        if (spread->action.kind == FAULT_LEAK && spread->action.cause == CAUSE_SCRIPTED && !spread->action.event &&
+            clock_seconds(spread->begun) > scene->spec->paged_s + PROMPT_S)
+            return true;
+    }
+    return false;
+}
+
+static Handling handle(const Scene *scene, const Conduct *conduct, const DrillFault *fault) {
+    const ScriptEvent event = script_event(scene->world->script, fault->event);
+    Handling best = {.fault = fault,
+                     .event = event,
+                     .from_s = fmax(event.at_s, scene->spec->paged_s),
+                     .detected_s = find_detection_s(scene, conduct, event),
+                     .diagnosed_s = NAN,
+                     .secured_share = secured_share(scene, fault, event)};
+    LIST_EACH (diagnosis, conduct->diagnoses) {
+        const double share = part_share(scene->world->cluster, event, diagnosis);
+        const bool right = share > 0 && diagnosis->kind == event.kind;
+        if (share * (1 + right) <= best.part_share * (1 + best.cause_right))
+            continue;
+        best.diagnosis = diagnosis;
+        best.part_share = share;
+        best.cause_right = right;
+        best.diagnosed_s = right ? clock_seconds(diagnosis->time) : NAN;
+    }
+    return best;
+}
+
+static void mark(Score *score, const char *item, double points, double most, Label reason) {
+    LIST_PUSH(score->marks, (Mark){.item = item, .points = round(points), .most = most, .reason = reason});
+    score->total += round(points);
+}
+
+static Label duration(double seconds) {
+    return units_format(seconds, UNIT_TIME);
+}
+
+static void mark_diagnoses(Score *score, const Yardstick *yardstick, double paged_s) {
+    const double faults = (double)score->handlings.count;
+    double parts = 0, causes = 0, speed = 0;
+    LIST_EACH (handling, score->handlings) {
+        const double par_s = fmax(handling->from_s, paged_s + yardstick->model_diagnosis_s);
+        parts += handling->part_share / faults;
+        causes += handling->cause_right / faults;
+        if (handling->cause_right)
+            speed += fmin(1, fmax(0, (par_s + LATE_S - handling->diagnosed_s) / (LATE_S - PROMPT_S))) / faults;
+    }
+    mark(score, "Part", PART_POINTS * parts, PART_POINTS,
+         label_format(parts == 1   ? "named exactly"
+                      : parts == 0 ? "not named"
+                      : faults > 1 ? "not all named exactly"
+                                   : "only named roughly, or in part"));
+    mark(score, "Cause", CAUSE_POINTS * causes, CAUSE_POINTS,
+         label_format(causes == 1  ? "right"
+                      : causes > 0 ? "right for only some of the faults"
+                                   : "not found"));
+    mark(score, "Speed", SPEED_POINTS * speed, SPEED_POINTS,
+         isnan(score->diagnosis_s)
+             ? label_format("the diagnosis was never complete")
+             : label_format("diagnosed in %s; the model answer takes %s", duration(score->diagnosis_s).text,
+                            duration(yardstick->model_diagnosis_s).text));
+}
+
+/* "" if every job runs. */
+static Label describe_end(const Scene *scene) {
+    const Cluster *cluster = scene->world->cluster;
+    uint32_t idle = 0;
+    for (uint32_t number = 0; number < cluster->trays; number++) {
+        const Part tray = cluster_numbered_part(cluster, PART_TRAY, number);
+        idle +=
+            monitor_service(scene->monitor, tray) == SERVICE_DRAINED && !monitor_tray(scene->monitor, tray).complaint;
+    }
+    for (uint32_t index = 0; index < monitor_jobs(scene->monitor); index++) {
+        const JobView *job = monitor_job(scene->monitor, index);
+        if (job->phase == PHASE_PENDING)
+            return label_format(
+                ". At the end %s still waited for nodes%s", job->name,
+                idle ? label_format(", with %s left drained", label_plural(idle, "working node").text).text : "");
+        if (job->phase == PHASE_FAILED || job->phase == PHASE_STOPPED || job->phase == PHASE_BLOCKED)
+            return label_format(". At the end %s %s", job->name,
+                                job->phase == PHASE_BLOCKED ? "was stuck" : "awaited a restart");
+    }
+    return label_format("%s", scene->recovered == TIME_NEVER ? ". At the end a job was still slow" : "");
+}
+
+/* Work counts from what doing nothing keeps. The model answer may save next to none: it knows of no injected fault. */
+static void mark_outcome(Score *score, const Scene *scene, const Yardstick *yardstick) {
+    const double model_saves = yardstick->model_gpu_s - yardstick->nothing_gpu_s,
+                 stake = fmax(model_saves, LEAST_STAKE * yardstick->healthy_gpu_s),
+                 saved = stake > 0 ? (scene_useful_gpu_s(scene) - yardstick->nothing_gpu_s) / stake : 0;
+    const Label measure =
+        stake == model_saves
+            ? label_format("what the model answer saves")
+            : label_format("the least stake, which is %.0f%% of a healthy run's work", 100 * LEAST_STAKE);
+    double secured = 0;
+    LIST_EACH (handling, score->handlings)
+        secured += handling->secured_share / (double)score->handlings.count;
+    mark(score, "Work saved", WORK_POINTS * fmin(1, fmax(0, saved)), WORK_POINTS,
+         saved < -0.005 ? label_format("more was lost than by doing nothing%s", describe_end(scene).text)
+                        : label_format("%.0f%% of %s%s", 100 * fabs(saved), measure.text, describe_end(scene).text));
+    mark(score, "Left safe", SECURED_POINTS * secured, SECURED_POINTS,
+         label_format(secured == 1 ? "mended, or out of service"
+                                   : "no order left each faulty part mended or out of service"));
+}
+
+static Label charge(TimeNs time, const char *order, const char *reason) {
+    return label_format("%s %.200s: %s", call_clock(time).text, order, reason);
+}
+
+/* One that is as good as the best for some fault is none, however often it is given. */
+static bool is_a_guess(const Score *score, const Cluster *cluster, const Diagnosis *diagnosis) {
+    LIST_EACH (handling, score->handlings)
+        if (handling->diagnosis && diagnosis->kind == handling->diagnosis->kind &&
+            part_share(cluster, handling->event, diagnosis) == handling->part_share)
+            return false;
+    return true;
+}
+
+static void mark_conduct(Score *score, const Scene *scene, const Conduct *conduct) {
+    size_t count;
+    const Casualty *casualties = oncall_casualties(scene->oncall, &count);
+    for (size_t at = 0; at < count; at++)
+        if (casualties[at].lost_s > SAFE_LOSS_S)
+            mark(score, "Unsafe", -UNSAFE_POINTS, 0,
+                 charge(casualties[at].time, casualties[at].order,
+                        label_format("it killed %s, with %s of work unsaved",
+                                     monitor_job(scene->monitor, casualties[at].job)->name,
+                                     duration(casualties[at].lost_s).text)
+                            .text));
+    FaultRecord spread;
+    if (find_spread(scene, &spread))
+        mark(score, "Unsafe", -UNSAFE_POINTS, 0,
+             charge(spread.begun, cluster_part_name(scene->world->cluster, spread.action.part).text,
+                    "the leak spread to it, because its rack was not isolated"));
+    LIST_EACH (misstep, conduct->missteps)
+        mark(score, misstep->unsafe ? "Unsafe" : "Needless",
+             misstep->unsafe ? -UNSAFE_POINTS : -NEEDLESS_POINTS * fmin(MOST_NEEDLESS_PARTS, (double)misstep->parts), 0,
+             charge(misstep->time, misstep->order, misstep->reason));
+    LIST_EACH (diagnosis, conduct->diagnoses)
+        if (is_a_guess(score, scene->world->cluster, diagnosis))
+            mark(score, "Guess", -GUESS_POINTS, 0,
+                 charge(diagnosis->time, diagnosis->text, "wrong, or bettered later"));
+    if (conduct->hints)
+        mark(score, "Hints", -HINT_POINTS * (double)conduct->hints, 0, label_format("%u taken", conduct->hints));
+    if (conduct->rewinds)
+        mark(score, "Rewinds", -REWIND_POINTS * (double)conduct->rewinds, 0, label_format("%u made", conduct->rewinds));
+}
+
+/* Unlike fmax, it keeps a NaN. */
+static double later(double a, double b) {
+    return isnan(a) || isnan(b) ? NAN : fmax(a, b);
+}
+
+Score score_create(const Scene *scene, const Conduct *conduct, const Yardstick *yardstick) {
+    const double paged_s = scene->spec->paged_s;
+    Score score = {.recovery_s =
+                       scene->recovered == TIME_NEVER ? NAN : fmax(0, clock_seconds(scene->recovered) - paged_s)};
+    LIST_EACH (fault, scene->faults)
+        if (!fault->false_lead) {
+            const Handling handling = handle(scene, conduct, fault);
+            LIST_PUSH(score.handlings, handling);
+            score.detection_s = later(score.detection_s, handling.detected_s - paged_s);
+            score.diagnosis_s = later(score.diagnosis_s, handling.diagnosed_s - paged_s);
+        }
+    if (!yardstick)
+        return score;
+    score.lost_gpu_s = yardstick->healthy_gpu_s - scene_useful_gpu_s(scene);
+    mark_diagnoses(&score, yardstick, paged_s);
+    mark_outcome(&score, scene, yardstick);
+    mark_conduct(&score, scene, conduct);
+    score.total = fmax(0, score.total);
+    return score;
+}
+
+double score_without_verdicts(const Score *score) {
+    double total = 0;
+    LIST_EACH (given, score->marks)
+        if (text_equal(given->item, "Work saved") || text_equal(given->item, "Hints") ||
+            text_equal(given->item, "Rewinds"))
+            total += given->points;
+    return fmax(0, total);
+}
+
+void score_destroy(Score *score) {
+    free(score->handlings.items);
+    free(score->marks.items);
+}
