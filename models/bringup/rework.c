@@ -166,8 +166,9 @@ static bool renew_if_weak(Bringup *bringup, StageTask *task, Suspect suspect) {
     static const PartKind kinds[SYMPTOMS] = {
         [SYMPTOM_SLOW] = PART_GPU, [SYMPTOM_NVLINK] = PART_NVLINK, [SYMPTOM_PORT] = PART_PORT};
     const PartKind kind = kinds[suspect.symptom];
+    const bool may_be_weak = kind == PART_GPU || part_is_gpu_link(kind);
     const uint32_t tray = tray_of(bringup, suspect);
-    if (kind < PART_GPU || bringup->trays[tray].swapping ||
+    if (!may_be_weak || bringup->trays[tray].swapping ||
         (kind == PART_GPU && !is_still_slow(bringup, task, suspect.gpu)) ||
         !faults_is_weak(bringup->setup->faults, suspect.gpu, kind))
         return false;

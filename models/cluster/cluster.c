@@ -264,9 +264,9 @@ bool cluster_read_hall(const Cluster *cluster, Document *document, const cJSON *
 
 Label cluster_numbered(PartKind kind, uint32_t number) {
     if (kind == PART_FEED || kind == PART_UPS)
-        return label_format("%s%c", part_kind_names[kind], (int)('A' + number % 26));
-    return part_is_single(kind) || kind == PART_RACK_VALVE ? label_format("%s", part_kind_names[kind])
-                                                           : label_format("%s%u", part_kind_names[kind], number);
+        return label_format("%s%c", part_kind_name(kind), (int)('A' + number % 26));
+    return part_is_single(kind) || kind == PART_RACK_VALVE ? label_format("%s", part_kind_name(kind))
+                                                           : label_format("%s%u", part_kind_name(kind), number);
 }
 
 bool cluster_numbers_by_hall(PartKind kind) {
@@ -282,24 +282,21 @@ Label cluster_equipment_name(const Cluster *cluster, const Equipment *item) {
 }
 
 Label cluster_part_name(const Cluster *cluster, Part part) {
-    if (part.kind >= PART_TRAY_LEAK)
-        part = cluster_numbered_part(cluster, part.kind >= PART_PLATE ? PART_GPU : PART_TRAY, part.index);
-    if (part.kind >= PART_UTILITY)
+    if (part_is_facility(part.kind))
         return cluster_equipment_name(cluster, &cluster->equipment.items[part.index]);
     const Pool *pool = &cluster->pools.items[part.pool];
     const Label name = pool_part_name(pool, part.kind, part.index);
-    return part.kind >= PART_PLANE && cluster->pools.count > 1 ? label_format("%s/%s", pool->name, name.text) : name;
+    return part_is_in_plane(part.kind) && cluster->pools.count > 1 ? label_format("%s/%s", pool->name, name.text)
+                                                                   : name;
 }
 
 void cluster_close_equipment(Cluster *cluster) {
     Pool *site = &cluster->site;
     conditions_destroy(site->conditions);
     *site = (Pool){.index = (uint32_t)cluster->pools.count, .conditions = conditions_create()};
-    for (PartKind kind = PART_UTILITY; kind < PART_TRAY_LEAK; kind++)
-        site->parts[kind].count = (uint32_t)cluster->equipment.count;
-    site->parts[PART_TRAY_LEAK].count = cluster->trays;
-    for (PartKind kind = PART_PLATE; kind < PART_KINDS; kind++)
-        site->parts[kind].count = cluster->gpus;
+    for (PartKind kind = 0; kind < PART_KINDS; kind++)
+        if (part_is_facility(kind))
+            site->parts[kind].count = (uint32_t)cluster->equipment.count;
 }
 
 Pool *cluster_pool(const Cluster *cluster, uint32_t index) {
@@ -328,10 +325,11 @@ void cluster_forget_changes(Cluster *cluster) {
 
 bool cluster_is_down(const Cluster *cluster, Part part) {
     const Pool *pool = cluster_pool(cluster, part.pool);
-    const GpuRange range =
-        part.kind <= PART_GPU ? pool_gpus_in(pool, part.kind, part.index) : (GpuRange){.first = part.index, .count = 1};
-    for (uint32_t index = range.first; index < range.first + range.count; index++)
-        if (conditions_health(pool->conditions, part.kind <= PART_GPU ? PART_GPU : part.kind, index) > 0)
+    if (!part_is_made_of_gpus(part.kind))
+        return conditions_health(pool->conditions, part.kind, part.index) == 0;
+    const GpuRange gpus = pool_gpus_in(pool, part.kind, part.index);
+    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
+        if (conditions_health(pool->conditions, PART_GPU, gpu) > 0)
             return false;
     return true;
 }
@@ -346,6 +344,12 @@ Part cluster_rack_valve(const Cluster *cluster, Part rack) {
     return rack;
 }
 
+const PartKind cluster_single_kinds[SINGLE_KINDS] = {PART_UTILITY, PART_STORAGE, PART_MANAGER};
+
 Part cluster_single(const Cluster *cluster, PartKind kind) {
-    return (Part){.pool = cluster->site.index, .kind = kind, .index = kind - PART_UTILITY};
+    REQUIRE(part_is_single(kind));
+    uint32_t index = 0;
+    while (cluster_single_kinds[index] != kind)
+        index++;
+    return (Part){.pool = cluster->site.index, .kind = kind, .index = index};
 }

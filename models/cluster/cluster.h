@@ -70,5 +70,9 @@ void cluster_forget_changes(Cluster *cluster);
 bool cluster_is_down(const Cluster *cluster, Part part);
 /* The valve of a rack; or, if it is air-cooled, the rack itself. */
 Part cluster_rack_valve(const Cluster *cluster, Part rack);
-/* The utility, the storage or the manager, which lead the list in that order. */
+
+/* The parts that a site has just one of. They lead the list of equipment, in this order. */
+enum { SINGLE_KINDS = 3 };
+extern const PartKind cluster_single_kinds[SINGLE_KINDS];
+/* The utility, the storage or the manager. */
 Part cluster_single(const Cluster *cluster, PartKind kind);

@@ -1,17 +1,26 @@
 #include "models/cluster/conditions.h"
 
-#include <math.h>
+/* The kind of part that each side condition is found on. */
+static const PartKind found_on[CONDITION_KINDS] = {
+    [CONDITION_WATER_LOSS] = PART_CDU,     [CONDITION_VALVE_STUCK] = PART_CDU,   [CONDITION_CDU_LEAK] = PART_CDU,
+    [CONDITION_STANDBY] = PART_PUMP,       [CONDITION_CURTAILED] = PART_UTILITY, [CONDITION_VOLTAGE_SAG] = PART_UTILITY,
+    [CONDITION_TRAY_LEAK] = PART_TRAY,     [CONDITION_PLATE_BLOCKED] = PART_GPU, [CONDITION_DRAINED] = PART_GPU,
+    [CONDITION_WRONG_FIRMWARE] = PART_GPU, [CONDITION_MISCABLED] = PART_GPU,     [CONDITION_UNREGISTERED] = PART_GPU,
+    [CONDITION_HUNG] = PART_GPU,
+};
 
+/* The conditions of one kind on one part form a chain, in rising order of share. Entry 0 ends every chain. */
 typedef struct {
+    ConditionKind condition;
     PartKind kind;
     uint32_t index;
+    uint32_t next, previous; /* an unused entry's `next` continues the free list */
     double share;
-    uint32_t next; /* on the same part, in rising order of share; or in the free list. Entry 0 ends both */
-    uint32_t previous;
 } Condition;
 
 struct Conditions {
-    uint32_t *first[PART_KINDS]; /* for each part; NULL until a part of the kind has had a condition */
+    /* For each part, the head of its chain. An array is NULL until it is first needed. */
+    uint32_t *impaired[PART_KINDS], *side[CONDITION_KINDS];
     LIST(Condition) all;
     uint32_t first_free;
     LIST(HealthChange) changes;
@@ -27,58 +36,107 @@ void conditions_destroy(Conditions *conditions) {
     if (!conditions)
         return;
     for (size_t kind = 0; kind < PART_KINDS; kind++)
-        free(conditions->first[kind]);
+        free(conditions->impaired[kind]);
+    for (size_t kind = 0; kind < CONDITION_KINDS; kind++)
+        free(conditions->side[kind]);
     free(conditions->all.items);
     free(conditions->changes.items);
     free(conditions);
 }
 
-double conditions_health(const Conditions *conditions, PartKind kind, uint32_t index) {
-    const uint32_t worst = conditions && conditions->first[kind] ? conditions->first[kind][index] : 0;
+static double least_share(const Conditions *conditions, const uint32_t *heads, uint32_t index) {
+    const uint32_t worst = heads ? heads[index] : 0;
     return worst && conditions->all.items[worst].share < 1 ? conditions->all.items[worst].share : 1;
 }
 
-static void note_change(Conditions *conditions, PartKind kind, uint32_t index, double before) {
-    const double after = conditions_health(conditions, kind, index);
-    if (after != before)
-        LIST_PUSH(conditions->changes, (HealthChange){.kind = kind, .index = index, .before = before, .after = after});
+double conditions_health(const Conditions *conditions, PartKind kind, uint32_t index) {
+    return conditions ? least_share(conditions, conditions->impaired[kind], index) : 1;
 }
 
-ConditionId conditions_add(Pool *pool, PartKind kind, uint32_t index, double share) {
-    Conditions *conditions = pool->conditions;
-    REQUIRE(index < pool->parts[kind].count);
-    if (!conditions->first[kind])
-        conditions->first[kind] = NEW(uint32_t, pool->parts[kind].count);
+double conditions_side_share(const Cluster *cluster, ConditionKind condition, uint32_t number) {
+    const Conditions *conditions = cluster->site.conditions;
+    return conditions ? least_share(conditions, conditions->side[condition], number) : 1;
+}
+
+uint32_t conditions_side_count(const Cluster *cluster, ConditionKind condition) {
+    if (part_is_facility(found_on[condition]))
+        return cluster->site.parts[found_on[condition]].count;
+    return found_on[condition] == PART_TRAY ? cluster->trays : cluster->gpus;
+}
+
+static uint32_t **heads_of(Conditions *conditions, const Condition *entry) {
+    return entry->condition == CONDITION_IMPAIRED ? &conditions->impaired[entry->kind]
+                                                  : &conditions->side[entry->condition];
+}
+
+static void note_change(Conditions *conditions, const Condition *entry, double before) {
+    const double after = least_share(conditions, *heads_of(conditions, entry), entry->index);
+    if (after != before)
+        LIST_PUSH(conditions->changes, (HealthChange){.condition = entry->condition,
+                                                      .kind = entry->kind,
+                                                      .index = entry->index,
+                                                      .before = before,
+                                                      .after = after});
+}
+
+static uint32_t take_free_entry(Conditions *conditions) {
     if (!conditions->first_free) {
         conditions->first_free = (uint32_t)conditions->all.count;
         LIST_PUSH(conditions->all, (Condition){0});
     }
-    const double before = conditions_health(conditions, kind, index);
     const uint32_t slot = conditions->first_free;
     conditions->first_free = conditions->all.items[slot].next;
+    return slot;
+}
+
+static ConditionId insert(Conditions *conditions, Condition entry, uint32_t parts) {
+    REQUIRE(entry.index < parts);
+    uint32_t **heads = heads_of(conditions, &entry);
+    if (!*heads)
+        *heads = NEW(uint32_t, parts);
+    const double before = least_share(conditions, *heads, entry.index);
+    const uint32_t slot = take_free_entry(conditions);
     Condition *all = conditions->all.items;
-    uint32_t previous = 0, *link = &conditions->first[kind][index];
-    for (; *link && all[*link].share < share; link = &all[*link].next)
-        previous = *link;
-    all[slot] = (Condition){.kind = kind, .index = index, .share = share, .next = *link, .previous = previous};
-    all[*link].previous = slot;
+    uint32_t *link = &(*heads)[entry.index];
+    for (; *link && all[*link].share < entry.share; link = &all[*link].next)
+        entry.previous = *link;
+    entry.next = *link;
+    all[slot] = entry;
+    all[entry.next].previous = slot;
     *link = slot;
-    note_change(conditions, kind, index, before);
+    note_change(conditions, &entry, before);
     return (ConditionId){.index = slot};
+}
+
+ConditionId conditions_add(Pool *pool, PartKind kind, uint32_t index, double share) {
+    const Condition entry = {.condition = CONDITION_IMPAIRED, .kind = kind, .index = index, .share = share};
+    return insert(pool->conditions, entry, pool->parts[kind].count);
+}
+
+ConditionId conditions_add_side(Cluster *cluster, ConditionKind condition, uint32_t number, double share) {
+    REQUIRE(condition != CONDITION_IMPAIRED);
+    const Condition entry = {.condition = condition, .kind = found_on[condition], .index = number, .share = share};
+    return insert(cluster->site.conditions, entry, conditions_side_count(cluster, condition));
 }
 
 void conditions_remove(Pool *pool, ConditionId id) {
     Conditions *conditions = pool->conditions;
-    Condition *condition = &conditions->all.items[id.index];
-    const double before = conditions_health(conditions, condition->kind, condition->index);
-    uint32_t *link = condition->previous ? &conditions->all.items[condition->previous].next
-                                         : &conditions->first[condition->kind][condition->index];
+    Condition *entry = &conditions->all.items[id.index];
+    uint32_t *heads = *heads_of(conditions, entry);
+    const double before = least_share(conditions, heads, entry->index);
+    uint32_t *link = entry->previous ? &conditions->all.items[entry->previous].next : &heads[entry->index];
     REQUIRE(*link == id.index);
-    *link = condition->next;
-    conditions->all.items[condition->next].previous = condition->previous;
-    condition->next = conditions->first_free;
+    *link = entry->next;
+    conditions->all.items[entry->next].previous = entry->previous;
+    entry->next = conditions->first_free;
     conditions->first_free = id.index;
-    note_change(conditions, condition->kind, condition->index, before);
+    note_change(conditions, entry, before);
+}
+
+Part conditions_changed_part(const Cluster *cluster, const Pool *pool, const HealthChange *change) {
+    if (change->condition != CONDITION_IMPAIRED && !part_is_facility(change->kind))
+        return cluster_numbered_part(cluster, change->kind, change->index);
+    return (Part){.pool = pool->index, .kind = change->kind, .index = change->index};
 }
 
 const HealthChange *conditions_changes(const Conditions *conditions, size_t *count) {
@@ -92,7 +150,7 @@ void conditions_forget_changes(Conditions *conditions) {
 
 bool conditions_all_whole(const Conditions *conditions, PartKind kind, uint32_t first, uint32_t count) {
     uint32_t any = 0;
-    for (uint32_t i = 0; conditions && conditions->first[kind] && i < count; i++)
-        any |= conditions->first[kind][first + i];
+    for (uint32_t i = 0; conditions && conditions->impaired[kind] && i < count; i++)
+        any |= conditions->impaired[kind][first + i];
     return !any;
 }

@@ -1,33 +1,69 @@
-/* What is wrong with the parts of a pool right now.
+/* What is wrong with the parts of a site right now.
  *
  * A condition leaves a part some share of its ability: speed for a GPU, bandwidth for a link, 0 for a part that is
  * down. A part's health is the least share among its active conditions, so overlapping faults clear independently.
- * Only faults/ writes here, and facility/ for the GPUs that it turns off; the other models read the list of changes in
- * the settling pass. */
+ *
+ * Some conditions leave a part's health alone and say something else about it, such as that a CDU has lost its water.
+ * These side conditions are stored with the site's facility, and name a part by its number in the whole site.
+ *
+ * Only faults/ writes here, and facility/ for the GPUs and switches that it turns off. The other models read the list
+ * of changes in the settling pass. */
 #pragma once
 
-#include "models/cluster/pool.h"
+#include "models/cluster/cluster.h"
+
+typedef enum {
+    CONDITION_IMPAIRED,       /* any part is down or slow. All the other kinds are side conditions */
+    CONDITION_WATER_LOSS,     /* a CDU gets only a share of its facility water */
+    CONDITION_VALVE_STUCK,    /* a CDU's control valve; the share is its position */
+    CONDITION_CDU_LEAK,       /* a CDU loses coolant */
+    CONDITION_STANDBY,        /* a pump is stopped until somebody starts it */
+    CONDITION_CURTAILED,      /* the utility allows only a share of GRID_POWER_W */
+    CONDITION_VOLTAGE_SAG,    /* the utility gives only a share of its voltage */
+    CONDITION_TRAY_LEAK,      /* a tray loses coolant */
+    CONDITION_PLATE_BLOCKED,  /* a GPU's cold plate gets only a share of its flow */
+    CONDITION_DRAINED,        /* a GPU is down on purpose */
+    CONDITION_WRONG_FIRMWARE, /* a GPU's tray has other firmware than its rack */
+    CONDITION_MISCABLED,      /* a GPU has a cable in the wrong port */
+    CONDITION_UNREGISTERED,   /* a GPU came up before its switch trays */
+    CONDITION_HUNG,           /* a GPU hangs its job */
+    CONDITION_KINDS,
+} ConditionKind;
+
+#define GRID_POWER_W 0x1p40 /* more than any site draws; a power of two, so that shares of it are exact */
 
 typedef struct {
     uint32_t index;
 } ConditionId;
 
 typedef struct {
+    ConditionKind condition; /* always CONDITION_IMPAIRED in the changes of a pool of racks */
     PartKind kind;
-    uint32_t index;
+    uint32_t index; /* within the pool; for a side condition, the part's number in the site */
     double before, after;
 } HealthChange;
 
 Conditions *conditions_create(void);
 void conditions_destroy(Conditions *conditions);
 
+/* Impairs a part. */
 ConditionId conditions_add(Pool *pool, PartKind kind, uint32_t index, double share);
+/* `pool` is the cluster's `site` for a side condition. */
 void conditions_remove(Pool *pool, ConditionId id);
-/* 1 for a part with no condition. `conditions` may be NULL, for a pool in perfect health. */
+/* 1 for a part that is not impaired. `conditions` may be NULL, for a pool in perfect health. */
 double conditions_health(const Conditions *conditions, PartKind kind, uint32_t index);
+/* Whether none of `count` consecutive parts is impaired. */
+bool conditions_all_whole(const Conditions *conditions, PartKind kind, uint32_t first, uint32_t count);
+
+/* `number` is a GPU's or tray's number in the site, or an index in the list of equipment. */
+ConditionId conditions_add_side(Cluster *cluster, ConditionKind condition, uint32_t number, double share);
+/* The least share that side conditions of this kind leave to the part, or 1 if it has none. */
+double conditions_side_share(const Cluster *cluster, ConditionKind condition, uint32_t number);
+/* One more than the highest `number` that a side condition of this kind can have. */
+uint32_t conditions_side_count(const Cluster *cluster, ConditionKind condition);
 
 /* In order, since they were last forgotten. */
 const HealthChange *conditions_changes(const Conditions *conditions, size_t *count);
+/* The part that one of the changes of `pool` is about. */
+Part conditions_changed_part(const Cluster *cluster, const Pool *pool, const HealthChange *change);
 void conditions_forget_changes(Conditions *conditions);
-/* Whether a run of parts has no conditions at all. */
-bool conditions_all_whole(const Conditions *conditions, PartKind kind, uint32_t first, uint32_t count);

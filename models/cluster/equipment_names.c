@@ -5,15 +5,15 @@
 
 #include <strings.h>
 
-static PartKind kind_named(const char *word) {
-    for (PartKind kind = PART_UTILITY; kind < PART_WATER; kind++)
-        if (strcasecmp(part_kind_names[kind], word) == 0)
+PartKind equipment_kind_named(const char *word) {
+    for (PartKind kind = 0; kind < PART_KINDS; kind++)
+        if (part_is_facility(kind) && strcasecmp(part_kind_name(kind), word) == 0)
             return kind;
     return PART_KINDS;
 }
 
 bool equipment_is_asked_for(const Query *query) {
-    return kind_named(query->levels[query->depth - 1].word.text) != PART_KINDS;
+    return equipment_kind_named(query->levels[query->depth - 1].word.text) != PART_KINDS;
 }
 
 static bool in_scope(const Query *query, const Equipment *item) {
@@ -44,19 +44,19 @@ static bool check_range(const Query *query, const Level *level, PartKind kind, S
 static bool check_form(const Query *query, const Equipment *sample) {
     const bool nested = sample->parent != PART_SITE;
     const PartKind top = nested ? sample->parent : sample->kind;
-    if (query->depth != 1U + nested || strcasecmp(query->levels[0].word.text, part_kind_names[top]) != 0)
+    if (query->depth != 1U + nested || strcasecmp(query->levels[0].word.text, part_kind_name(top)) != 0)
         return error_set(query->error, "a %s is not named like that\nwrite a name such as %s",
-                         part_kind_names[sample->kind], cluster_equipment_name(query->cluster, sample).text);
+                         part_kind_name(sample->kind), cluster_equipment_name(query->cluster, sample).text);
     return query->hall || query->cluster->halls.count == 1 || !query->levels[0].spans.count ||
            !cluster_numbers_by_hall(top) ||
            error_set(query->error, "each hall has its own %s\nlead the name with the hall's, as in %s",
-                     part_kind_names[top], cluster_equipment_name(query->cluster, sample).text);
+                     part_kind_name(top), cluster_equipment_name(query->cluster, sample).text);
 }
 
 bool equipment_find(const Query *query) {
     const Cluster *cluster = query->cluster;
     const Level *own = &query->levels[query->depth - 1], *top = &query->levels[0];
-    const PartKind kind = kind_named(own->word.text);
+    const PartKind kind = equipment_kind_named(own->word.text);
     const Equipment *sample = NULL;
     Span numbers = {.first = UINT32_MAX, .last = 0}, parents = numbers;
     LIST_EACH (item, cluster->equipment) {
@@ -73,9 +73,9 @@ bool equipment_find(const Query *query) {
                                             .index = (uint32_t)(item - cluster->equipment.items)});
     }
     if (!sample)
-        return error_set(query->error, "no %s is installed there\n%s", part_kind_names[kind],
-                         kind >= PART_CDU ? "air-cooled racks have no CDUs, valves or dry coolers"
-                                          : "name a part that is");
+        return error_set(query->error, "no %s is installed there\n%s", part_kind_name(kind),
+                         part_is_liquid_cooling(kind) ? "air-cooled racks have no CDUs, valves or dry coolers"
+                                                      : "name a part that is");
     return check_form(query, sample) &&
            (sample->parent == PART_SITE || check_range(query, top, sample->parent, parents)) &&
            check_range(query, own, kind, numbers);

@@ -34,11 +34,11 @@ static bool is_whole_word(Level *level) {
     const size_t stem = strlen(level->word.text) - 1;
     const bool lettered = (stem == strlen("feed") && !strncasecmp(level->word.text, "feed", stem)) ||
                           (stem == strlen("ups") && !strncasecmp(level->word.text, "ups", stem));
-    for (PartKind kind = PART_UTILITY; part_is_single(kind); kind++)
-        if (strcasecmp(level->word.text, part_kind_names[kind]) == 0)
+    for (size_t i = 0; i < SINGLE_KINDS; i++)
+        if (strcasecmp(level->word.text, part_kind_name(cluster_single_kinds[i])) == 0)
             return true;
     if (!lettered)
-        return strcasecmp(level->word.text, part_kind_names[PART_RACK_VALVE]) == 0;
+        return strcasecmp(level->word.text, part_kind_name(PART_RACK_VALVE)) == 0;
     const uint32_t number = (uint32_t)(toupper((unsigned char)level->word.text[stem]) - 'A');
     level->word.text[stem] = '\0';
     LIST_PUSH(level->spans, (Span){.first = number, .last = number});
@@ -85,7 +85,7 @@ static bool parse(const char **at, Query *query) {
         if (!query->hall && !query->pool && take_leader(at, pool->name))
             query->pool = pool;
     if ((query->hall || query->pool) && !take(at, '/')) {
-        query->levels[query->depth++].word = label_format("%s", part_kind_names[PART_RACK]);
+        query->levels[query->depth++].word = label_format("%s", part_kind_name(PART_RACK));
         return true;
     }
     do {
@@ -101,10 +101,10 @@ static PartKind kind_under(const Pool *pool, PartKind parent, const char *word, 
     for (PartKind kind = 0; kind < PART_KINDS; kind++) {
         if (pool->parts[kind].parent != parent || !pool->parts[kind].count)
             continue;
-        if (strcasecmp(part_kind_names[kind], word) == 0)
+        if (strcasecmp(part_kind_name(kind), word) == 0)
             return kind;
         if (suggestion)
-            suggestion_offer(suggestion, part_kind_names[kind]);
+            suggestion_offer(suggestion, part_kind_name(kind));
     }
     return PART_KINDS;
 }
@@ -115,11 +115,11 @@ static bool reject_word(const Query *query, const Pool *pool, PartKind parent, c
     uint64_t offered = 0;
     LIST_EACH (item, query->cluster->equipment)
         if (item->parent == parent && !(offered >> item->kind & 1)) {
-            suggestion_offer(&suggestion, part_kind_names[item->kind]);
+            suggestion_offer(&suggestion, part_kind_name(item->kind));
             offered |= 1ULL << item->kind;
         }
     return error_set(query->error, "%s has no part called \"%s\"\n%s",
-                     parent == PART_SITE ? "the site" : label_format("a %s", part_kind_names[parent]).text, word,
+                     parent == PART_SITE ? "the site" : label_format("a %s", part_kind_name(parent)).text, word,
                      suggestion_remedy(&suggestion).text);
 }
 
@@ -143,8 +143,8 @@ static bool descend(const Query *query, size_t depth, Part part) {
         const Span span = level->spans.count ? level->spans.items[i] : (Span){.first = 0, .last = each - 1};
         if (span.last >= each)
             return error_set(query->error, "%s has no %s%u\nit has %s[0-%u]",
-                             pool_part_name(pool, part.kind, part.index).text, part_kind_names[kind], span.last,
-                             part_kind_names[kind], each - 1);
+                             pool_part_name(pool, part.kind, part.index).text, part_kind_name(kind), span.last,
+                             part_kind_name(kind), each - 1);
         for (uint32_t number = span.first; number <= span.last; number++)
             if (!descend(query, depth + 1,
                          (Part){.pool = part.pool, .kind = kind, .index = part.index * each + number}))
@@ -225,9 +225,9 @@ static bool run(const Query *query) {
     while (!pool_racks(populated))
         populated++;
     const PartKind kind = kind_under(populated, PART_SITE, word, NULL);
-    for (PartKind other = PART_UTILITY; kind == PART_KINDS && query->depth > 1 && other < PART_WATER; other++)
-        if (strcasecmp(word, part_kind_names[other]) == 0)
-            return reject_word(query, populated, other, query->levels[1].word.text);
+    const PartKind equipment = equipment_kind_named(word);
+    if (kind == PART_KINDS && query->depth > 1 && equipment != PART_KINDS)
+        return reject_word(query, populated, equipment, query->levels[1].word.text);
     if (kind == PART_KINDS)
         return reject_word(query, populated, PART_SITE, word);
     if (kind == PART_PLANE && top->spans.count && !check_planes_are_unambiguous(query))

@@ -25,6 +25,9 @@ typedef struct {
     Error *error;
 } Query;
 
-/* Whether it names a part of the facility; and the search for those. */
+/* The kind of facility part that `word` names, or PART_KINDS. */
+PartKind equipment_kind_named(const char *word);
+/* Whether the query names a part of the facility. */
 bool equipment_is_asked_for(const Query *query);
+/* Appends the facility parts that the query names. False after setting its error. */
 bool equipment_find(const Query *query);

@@ -6,7 +6,7 @@ Part part_tree_parent(const Cluster *cluster, Part part) {
             .pool = part.pool, .kind = PART_CDU, .index = part.index - 1 - cluster->equipment.items[part.index].number};
     if (part.kind == PART_RACK_VALVE)
         return cluster_numbered_part(cluster, PART_RACK, cluster->equipment.items[part.index].rack);
-    if (part.kind >= PART_UTILITY)
+    if (part_is_facility(part.kind))
         return part;
     const PartFamily *family = &cluster->pools.items[part.pool].parts[part.kind];
     return family->parent == PART_SITE
@@ -21,17 +21,17 @@ Part part_tree_ancestor(const Cluster *cluster, Part part, PartKind kind) {
 }
 
 bool part_tree_holds(const Cluster *cluster, Part outer, Part inner) {
-    if (outer.kind != PART_DOMAIN || outer.pool != inner.pool || inner.kind >= PART_PLANE)
+    if (outer.kind != PART_DOMAIN || outer.pool != inner.pool || !part_is_in_racks(inner.kind))
         return part_equal(outer, part_tree_ancestor(cluster, inner, outer.kind));
-    const GpuRange whole = part_tree_gpus(cluster, outer),
-                   piece = part_tree_gpus(cluster, inner.kind > PART_GPU ? part_tree_ancestor(cluster, inner, PART_TRAY)
-                                                                         : inner);
+    if (part_is_fabric(inner.kind))
+        inner = part_tree_ancestor(cluster, inner, PART_TRAY);
+    const GpuRange whole = part_tree_gpus(cluster, outer), piece = part_tree_gpus(cluster, inner);
     return piece.first >= whole.first && piece.first + piece.count <= whole.first + whole.count;
 }
 
 GpuRange part_tree_gpus(const Cluster *cluster, Part part) {
-    if (part.kind == PART_NVLINK || part.kind == PART_PORT)
+    if (part_is_gpu_link(part.kind))
         part = part_tree_parent(cluster, part);
-    return part.kind <= PART_GPU ? pool_gpus_in(&cluster->pools.items[part.pool], part.kind, part.index)
-                                 : (GpuRange){0};
+    return part_is_made_of_gpus(part.kind) ? pool_gpus_in(&cluster->pools.items[part.pool], part.kind, part.index)
+                                           : (GpuRange){0};
 }

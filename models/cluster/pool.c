@@ -1,35 +1,5 @@
 #include "models/cluster/pool.h"
 
-const char *const part_kind_names[PART_KINDS] = {
-    [PART_DOMAIN] = "domain",
-    [PART_RACK] = "rack",
-    [PART_TRAY] = "tray",
-    [PART_GPU] = "gpu",
-    [PART_NVLINK] = "nvlink",
-    [PART_NVSWITCH] = "nvswitch",
-    [PART_NVSWITCH_UPLINK] = "uplink",
-    [PART_PORT] = "port",
-    [PART_PLANE] = "plane",
-    [PART_LEAF] = "leaf",
-    [PART_UPLINK] = "uplink",
-    [PART_SPINE] = "spine",
-    [PART_SPINE_UPLINK] = "uplink",
-    [PART_CORE] = "core",
-    [PART_UTILITY] = "utility",
-    [PART_STORAGE] = "storage",
-    [PART_MANAGER] = "manager",
-    [PART_GENERATOR] = "generator",
-    [PART_FEED] = "feed",
-    [PART_UPS] = "ups",
-    [PART_BUSWAY] = "busway",
-    [PART_SHELF] = "shelf",
-    [PART_CHILLER] = "chiller",
-    [PART_CDU] = "cdu",
-    [PART_PUMP] = "pump",
-    [PART_COOLER] = "cooler",
-    [PART_RACK_VALVE] = "valve",
-};
-
 void pool_declare_parts(Pool *pool, PartKind kind, PartKind parent, uint32_t per_parent) {
     const uint32_t parents = parent == PART_SITE ? 1 : pool->parts[parent].count;
     pool->parts[kind] = (PartFamily){.parent = parent, .per_parent = per_parent, .count = parents * per_parent};
@@ -38,13 +8,13 @@ void pool_declare_parts(Pool *pool, PartKind kind, PartKind parent, uint32_t per
 Label pool_part_name(const Pool *pool, PartKind kind, uint32_t index) {
     const PartFamily *family = &pool->parts[kind];
     if (family->parent == PART_SITE)
-        return label_format("%s%u", part_kind_names[kind], family->first_number + index);
+        return label_format("%s%u", part_kind_name(kind), family->first_number + index);
     return label_format("%s/%s%u", pool_part_name(pool, family->parent, index / family->per_parent).text,
-                        part_kind_names[kind], index % family->per_parent);
+                        part_kind_name(kind), index % family->per_parent);
 }
 
 GpuRange pool_gpus_in(const Pool *pool, PartKind kind, uint32_t index) {
-    REQUIRE(kind <= PART_GPU);
+    REQUIRE(part_is_made_of_gpus(kind));
     if (kind == PART_DOMAIN)
         return pool->domains.items[index];
     const uint32_t each = pool_gpus(pool) / pool->parts[kind].count;
@@ -60,9 +30,9 @@ void pool_withhold(Pool *pool, uint32_t tray, bool withheld) {
 }
 
 bool pool_withholds(const Pool *pool, PartKind kind, uint32_t index) {
-    if (!pool->withheld.count || kind >= PART_PLANE)
+    if (!pool->withheld.count || !part_is_in_racks(kind))
         return false;
-    for (; kind > PART_TRAY; kind = pool->parts[kind].parent)
+    for (; !part_is_made_of_trays(kind); kind = pool->parts[kind].parent)
         index /= pool->parts[kind].per_parent;
     const GpuRange gpus = pool_gpus_in(pool, kind, index);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu += pool->platform->gpus_per_tray)

@@ -6,56 +6,7 @@
 
 #include "models/catalog/platform.h"
 #include "models/cluster/clocks.h"
-
-typedef enum {
-    PART_DOMAIN,
-    PART_RACK,
-    PART_TRAY,
-    PART_GPU,
-    PART_NVLINK, /* from here on the fabric's, which it declares */
-    PART_NVSWITCH,
-    PART_NVSWITCH_UPLINK,
-    PART_PORT,
-    PART_PLANE, /* from here on under a plane, whose name is unique only in its pool */
-    PART_LEAF,
-    PART_UPLINK,
-    PART_SPINE,
-    PART_SPINE_UPLINK,
-    PART_CORE,
-    PART_UTILITY, /* from here on the facility's, which belong to the site and not to a pool */
-    PART_STORAGE,
-    PART_MANAGER,
-    PART_GENERATOR,
-    PART_FEED,
-    PART_UPS,
-    PART_BUSWAY,
-    PART_SHELF,
-    PART_CHILLER,
-    PART_CDU,
-    PART_PUMP,
-    PART_COOLER,
-    PART_RACK_VALVE, /* its health, if that is below 1, is the position in which it is stuck */
-    PART_WATER,      /* from here on no parts that can be named, but what else may be wrong with one */
-    PART_VALVE,
-    PART_CDU_LEAK,
-    PART_STANDBY,   /* of a pump that is stopped until somebody starts it */
-    PART_CURTAILED, /* of the utility: the power that it allows, over GRID_POWER_W */
-    PART_VOLTAGE,   /* of the utility, in a sag */
-    PART_TRAY_LEAK,
-    PART_PLATE,
-    PART_DRAIN,        /* of a GPU that is down on purpose */
-    PART_RECIPE,       /* of a GPU whose tray has the wrong firmware */
-    PART_CABLING,      /* of a GPU with a cable in the wrong port */
-    PART_UNREGISTERED, /* of a GPU that came up before its switch trays */
-    PART_STUCK,        /* of a GPU that hangs its job */
-    PART_KINDS,
-} PartKind;
-
-#define PART_SITE PART_KINDS /* the parent of the parts whose names come first */
-
-#define GRID_POWER_W 0x1p40 /* more than any site draws; a power of two, so that shares of it are exact */
-
-extern const char *const part_kind_names[PART_KINDS];
+#include "models/cluster/part_kinds.h"
 
 typedef struct {
     uint32_t pool;
@@ -135,9 +86,4 @@ static inline uint32_t pool_rack_of(const Pool *pool, GpuId gpu) {
 
 static inline uint32_t pool_domain_of(const Pool *pool, GpuId gpu) {
     return pool->tray_domains.items[pool_tray_of(pool, gpu)];
-}
-
-/* Whether the site has just one, which needs no number. */
-static inline bool part_is_single(PartKind kind) {
-    return kind >= PART_UTILITY && kind <= PART_MANAGER;
 }

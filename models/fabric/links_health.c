@@ -140,7 +140,7 @@ static void follow_switch(Links *links, PartKind kind, uint32_t plane, uint32_t 
 static void follow_part(Links *links, PartKind kind, uint32_t index, Worklist *touched) {
     const PartFamily *parts = links->pool->parts, *family = &parts[kind];
     const uint32_t parent = index / family->per_parent, number = index % family->per_parent;
-    if (kind >= PART_PLANE && !parts_wired(links->pool, links->wiring, kind, index))
+    if (part_is_in_plane(kind) && !parts_wired(links->pool, links->wiring, kind, index))
         return;
     switch (kind) {
     case PART_NVLINK:
@@ -181,16 +181,16 @@ static void follow_part(Links *links, PartKind kind, uint32_t index, Worklist *t
 }
 
 void links_follow(Links *links, const HealthChange *change, Worklist *touched) {
-    if (change->kind == PART_PORT || change->kind >= PART_PLANE)
+    if (part_is_scale_out(change->kind))
         links->damaged = links->damaged + (change->before == 1) - (change->after == 1);
     follow_part(links, change->kind, change->index, touched);
 }
 
 void links_follow_all(Links *links) {
     Worklist touched = worklist_create(links->first[LINK_PORT]);
-    for (PartKind kind = PART_NVLINK; kind <= PART_CORE; kind++) {
+    for (PartKind kind = 0; kind < PART_KINDS; kind++) {
         const uint32_t count = links->pool->parts[kind].count;
-        if (conditions_all_whole(links->conditions, kind, 0, count))
+        if (!part_is_fabric(kind) || conditions_all_whole(links->conditions, kind, 0, count))
             continue;
         for (uint32_t index = 0; index < count; index++)
             if (health(links, kind, index) < 1)

@@ -42,9 +42,10 @@ void parts_declare(Pool *pool, const Wiring *wiring) {
         [PART_SPINE_UPLINK] = PART_SPINE,
         [PART_CORE] = PART_PLANE,
     };
-    for (PartKind kind = PART_NVLINK; kind <= PART_CORE; kind++)
-        pool_declare_parts(pool, kind, parents[kind],
-                           larger(pool->parts[kind].per_parent, wired_per_parent(pool, wiring, kind)));
+    for (PartKind kind = 0; kind < PART_KINDS; kind++)
+        if (part_is_fabric(kind))
+            pool_declare_parts(pool, kind, parents[kind],
+                               larger(pool->parts[kind].per_parent, wired_per_parent(pool, wiring, kind)));
 }
 
 bool parts_wired(const Pool *pool, const Wiring *wiring, PartKind kind, uint32_t index) {

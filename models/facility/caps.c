@@ -242,7 +242,7 @@ static void sort_gpus(Facility *facility, uint32_t index) {
                         .unique = facility->heat.exact ? number + 1 : 0,
                         .limit = holder == NO_INDEX ? FULL_LEVEL : smaller(rack->limit, FULL_LEVEL - slots[i].withheld),
                         .state = state,
-                        .plate = rack->valve * equipment_health(facility, PART_PLATE, number)});
+                        .plate = rack->valve * condition_share(facility, CONDITION_PLATE_BLOCKED, number)});
     }
 }
 

@@ -16,13 +16,13 @@ static uint32_t members(CduSet set) {
 }
 
 static CduState state_of(const Facility *facility, const Zone *zone, EquipmentIndex cdu) {
-    const double valve = equipment_health(facility, PART_VALVE, cdu);
-    CduState state = {.water_share = valve * equipment_health(facility, PART_WATER, cdu), .stuck = valve < 1};
+    const double valve = condition_share(facility, CONDITION_VALVE_STUCK, cdu);
+    CduState state = {.water_share = valve * condition_share(facility, CONDITION_WATER_LOSS, cdu), .stuck = valve < 1};
     if (equipment_health(facility, PART_CDU, cdu) == 0)
         return state;
     for (uint32_t pump = cdu + 1; pump <= cdu + facility->design->halls[zone->hall].cooling.pumps; pump++)
         state.pumps_up +=
-            equipment_health(facility, PART_PUMP, pump) > 0 && equipment_health(facility, PART_STANDBY, pump) > 0;
+            equipment_health(facility, PART_PUMP, pump) > 0 && condition_share(facility, CONDITION_STANDBY, pump) > 0;
     return state;
 }
 
@@ -107,7 +107,8 @@ void groups_begin(Facility *facility) {
         for (uint32_t index = 0; index < zone->loops; index++) {
             Loop *loop = &facility->loops[zone->first_loop + index];
             for (uint32_t member = 0; zone->liquid && member < loop->class->cdus; member++)
-                if (equipment_health(facility, PART_CDU_LEAK, design_cdu(facility->design, zone, index, member)) < 1)
+                if (condition_share(facility, CONDITION_CDU_LEAK, design_cdu(facility->design, zone, index, member)) <
+                    1)
                     loop->isolated |= 1U << member;
             groups_operate(facility, zone->first_loop + index);
         }

@@ -191,38 +191,53 @@ static void follow_hall_equipment(Facility *facility, const HealthChange *change
         trips_retry(facility);
 }
 
-static void follow_equipment(Facility *facility, const HealthChange *change) {
-    const Cluster *cluster = facility->design->cluster;
-    if (change->kind >= PART_DRAIN || change->kind == PART_STORAGE || change->kind == PART_MANAGER)
-        return;
+static void note_disturbance(Facility *facility) {
     facility->budget_changed = true;
     facility->heat.calm_steps = 0;
-    switch (change->kind) {
-    case PART_PLATE: {
+}
+
+static void follow_equipment(Facility *facility, const HealthChange *change) {
+    if (change->kind == PART_STORAGE || change->kind == PART_MANAGER)
+        return;
+    note_disturbance(facility);
+    if (change->kind == PART_RACK_VALVE)
+        worklist_add(&facility->dirty_racks, facility->design->cluster->equipment.items[change->index].rack);
+    else if (change->kind == PART_CDU || change->kind == PART_PUMP)
+        groups_follow(facility, change->index);
+    else
+        follow_hall_equipment(facility, change);
+}
+
+static void follow_site_change(Facility *facility, const HealthChange *change) {
+    const Cluster *cluster = facility->design->cluster;
+    switch (change->condition) {
+    case CONDITION_IMPAIRED:
+        follow_equipment(facility, change);
+        break;
+    case CONDITION_PLATE_BLOCKED: {
         const Part gpu = cluster_numbered_part(cluster, PART_GPU, change->index);
+        note_disturbance(facility);
         mark_gpu(facility, &cluster->pools.items[gpu.pool], (GpuId){.index = gpu.index});
         break;
     }
-    case PART_RACK_VALVE:
-        worklist_add(&facility->dirty_racks, cluster->equipment.items[change->index].rack);
+    case CONDITION_TRAY_LEAK:
+    case CONDITION_CDU_LEAK:
+        note_disturbance(facility);
+        leaks_follow(facility, change->condition, change->index);
         break;
-    case PART_TRAY_LEAK:
-    case PART_CDU_LEAK:
-        leaks_follow(facility, change->kind, change->index);
-        break;
-    case PART_CDU:
-    case PART_PUMP:
-    case PART_WATER:
-    case PART_VALVE:
-    case PART_STANDBY:
+    case CONDITION_WATER_LOSS:
+    case CONDITION_VALVE_STUCK:
+    case CONDITION_STANDBY:
+        note_disturbance(facility);
         groups_follow(facility, change->index);
         break;
-    case PART_CURTAILED:
-    case PART_VOLTAGE:
+    case CONDITION_CURTAILED:
+    case CONDITION_VOLTAGE_SAG:
+        note_disturbance(facility);
         grid_follow(facility);
         break;
-    default:
-        follow_hall_equipment(facility, change);
+    default: /* the others touch neither power nor cooling */
+        break;
     }
 }
 
@@ -230,7 +245,7 @@ void facility_settle_supply(Facility *facility) {
     size_t count;
     const HealthChange *changes = conditions_changes(facility->design->cluster->site.conditions, &count);
     for (size_t i = 0; i < count; i++)
-        follow_equipment(facility, &changes[i]);
+        follow_site_change(facility, &changes[i]);
     for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
         if (facility->halls[hall].needs_wiring) {
             circuits_settle(facility, hall);

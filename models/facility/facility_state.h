@@ -221,6 +221,10 @@ static inline double equipment_health(const Facility *facility, PartKind kind, u
     return conditions_health(facility->design->cluster->site.conditions, kind, index);
 }
 
+static inline double condition_share(const Facility *facility, ConditionKind condition, uint32_t number) {
+    return conditions_side_share(facility->design->cluster, condition, number);
+}
+
 /* The rack's first GPU, within its pool. */
 static inline uint32_t rack_first_gpu(const Zone *zone, uint32_t rack) {
     return (rack - zone->pool->parts[PART_RACK].first_number) * zone_rack_gpus(zone);
@@ -349,7 +353,7 @@ bool trips_accrue(Facility *facility, double seconds);
 void trips_retry(Facility *facility);
 
 /* leaks.c */
-void leaks_follow(Facility *facility, PartKind kind, uint32_t index);
+void leaks_follow(Facility *facility, ConditionKind leak, uint32_t index);
 
 /* room.c */
 void room_count_held(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job, bool held);

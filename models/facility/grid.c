@@ -5,7 +5,7 @@
 #define METER_SLACK 1e-3      /* of the limit: the plant's draw drifts between two looks */
 
 double facility_grid_limit_w(const Facility *facility) {
-    const double share = equipment_health(facility, PART_CURTAILED, facility->design->utility);
+    const double share = condition_share(facility, CONDITION_CURTAILED, facility->design->utility);
     return share < 1 ? share * GRID_POWER_W : INFINITY;
 }
 
@@ -47,7 +47,7 @@ static void follow_limit(Facility *facility) {
     grid->reconsiders = true;
     load_steps_excuse(facility);
     if (!isinf(limit_w))
-        facility_note(facility, FINDING_CURTAILED, -limit_w, part_kind_names[PART_UTILITY],
+        facility_note(facility, FINDING_CURTAILED, -limit_w, part_kind_name(PART_UTILITY),
                       label_format("it limits the site to %s", units_format(limit_w, UNIT_POWER).text).text);
 }
 
@@ -68,7 +68,7 @@ static void on_sag_outlasts(void *owner, uint32_t id) {
     (void)id;
     facility->grid.sag_cuts = true;
     facility_rewire(facility);
-    facility_note(facility, FINDING_SAG, 1 + facility->grid.voltage_lost, part_kind_names[PART_UTILITY],
+    facility_note(facility, FINDING_SAG, 1 + facility->grid.voltage_lost, part_kind_name(PART_UTILITY),
                   label_format("%s is not ridden through: after %s the site drops off the utility",
                                describe_sag(facility).text,
                                units_format(clock_seconds(facility->now - facility->grid.sag_began), UNIT_TIME).text)
@@ -78,11 +78,11 @@ static void on_sag_outlasts(void *owner, uint32_t id) {
 /* A sag that deepens is timed from when it began. */
 static void follow_voltage(Facility *facility) {
     Grid *grid = &facility->grid;
-    const double voltage = equipment_health(facility, PART_VOLTAGE, facility->design->utility);
+    const double voltage = condition_share(facility, CONDITION_VOLTAGE_SAG, facility->design->utility);
     if (1 - voltage == grid->voltage_lost)
         return;
     if (voltage == 1 && !grid->sag_cuts)
-        facility_note(facility, FINDING_SAG, grid->voltage_lost, part_kind_names[PART_UTILITY],
+        facility_note(facility, FINDING_SAG, grid->voltage_lost, part_kind_name(PART_UTILITY),
                       label_format("%s is ridden through", describe_sag(facility).text).text);
     if (grid->voltage_lost == 0)
         grid->sag_began = facility->now;

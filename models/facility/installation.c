@@ -91,8 +91,10 @@ void design_relist(Design *design) {
     Cluster *cluster = design->cluster;
     Numbering numbering = {.rows = NEW(uint32_t, design->hall_count)};
     cluster->equipment.count = design->loops = 0;
-    for (PartKind kind = PART_UTILITY; part_is_single(kind); kind++)
-        install(cluster, (Equipment){.kind = kind, .parent = PART_SITE, .hall = NO_INDEX, .pool = NO_INDEX}, 1);
+    for (size_t i = 0; i < SINGLE_KINDS; i++)
+        install(cluster,
+                (Equipment){.kind = cluster_single_kinds[i], .parent = PART_SITE, .hall = NO_INDEX, .pool = NO_INDEX},
+                1);
     design->utility = cluster_single(cluster, PART_UTILITY).index;
     for (uint32_t index = 0; index < design->hall_count; index++) {
         HallDesign *hall = &design->halls[index];

@@ -38,16 +38,19 @@ static void on_cdu_due(void *owner, uint32_t cdu) {
     isolate_cdu(owner, cdu, true);
 }
 
-void leaks_follow(Facility *facility, PartKind kind, uint32_t index) {
+void leaks_follow(Facility *facility, ConditionKind leak, uint32_t index) {
     const Cluster *cluster = facility->design->cluster;
-    const bool leaking = equipment_health(facility, kind, index) < 1;
-    EventTicket *timer = &facility->leak_timers[kind == PART_CDU_LEAK ? cluster->trays + index : index];
+    const bool leaking = condition_share(facility, leak, index) < 1;
+    EventTicket *timer = &facility->leak_timers[leak == CONDITION_CDU_LEAK ? cluster->trays + index : index];
     queue_cancel(facility->queue, *timer);
     if (!leaking || !facility->started) {
-        (kind == PART_TRAY_LEAK ? isolate_tray : isolate_cdu)(facility, index, leaking);
+        if (leak == CONDITION_TRAY_LEAK)
+            isolate_tray(facility, index, leaking);
+        else
+            isolate_cdu(facility, index, leaking);
         return;
     }
-    const uint32_t hall = kind == PART_CDU_LEAK
+    const uint32_t hall = leak == CONDITION_CDU_LEAK
                               ? cluster->equipment.items[index].hall
                               : cluster_hall_of(cluster, cluster_numbered_part(cluster, PART_TRAY, index));
     *timer =
@@ -55,6 +58,6 @@ void leaks_follow(Facility *facility, PartKind kind, uint32_t index) {
                        (Event){.time = clock_after(facility->now, facility->design->halls[hall].cooling.leak_detect_s),
                                .priority = PRIORITY_FACILITY,
                                .id = index,
-                               .handler = kind == PART_TRAY_LEAK ? on_tray_due : on_cdu_due,
+                               .handler = leak == CONDITION_TRAY_LEAK ? on_tray_due : on_cdu_due,
                                .owner = facility});
 }

@@ -156,7 +156,7 @@ static void write_kind(const Design *design, PartKind kind, cJSON *list) {
             continue;
         cJSON *entry = json_append_object(list);
         cJSON_AddStringToObject(entry, "part", cluster_equipment_name(cluster, item).text);
-        cJSON_AddStringToObject(entry, "kind", part_kind_names[item->kind]);
+        cJSON_AddStringToObject(entry, "kind", part_kind_name(item->kind));
         cJSON_AddNumberToObject(entry, "racks", (double)racks.count);
     }
     free(racks.items);
@@ -164,6 +164,7 @@ static void write_kind(const Design *design, PartKind kind, cJSON *list) {
 
 /* A rack's own valve is part of the rack. */
 void reliance_write(const Design *design, cJSON *list) {
-    for (PartKind kind = PART_UTILITY; kind < PART_RACK_VALVE; kind++)
-        write_kind(design, kind, list);
+    for (PartKind kind = 0; kind < PART_KINDS; kind++)
+        if (part_is_facility(kind) && kind != PART_RACK_VALVE)
+            write_kind(design, kind, list);
 }

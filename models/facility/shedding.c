@@ -278,7 +278,8 @@ static void switch_rack(Facility *facility, uint32_t index, bool shed) {
         if (slots[i].drained.index)
             conditions_remove(site, slots[i].drained);
         slots[i].drained = shed && !pool_withholds(zone->pool, PART_GPU, gpu)
-                               ? conditions_add(site, PART_DRAIN, zone->pool->parts[PART_GPU].first_number + gpu, 0)
+                               ? conditions_add_side(facility->design->cluster, CONDITION_DRAINED,
+                                                     zone->pool->parts[PART_GPU].first_number + gpu, 0)
                                : (ConditionId){0};
     }
     facility_turn_off(facility, index, (GpuRange){.first = 0, .count = zone_rack_gpus(zone)}, OFF_FOR_SHEDDING, shed);
@@ -325,7 +326,7 @@ void shedding_settle(Facility *facility) {
         if (grid->shed)
             tell(facility, &survey, scope, grid->shed);
         else
-            JOURNAL(facility->journal, facility->now, "powered", part_kind_names[PART_UTILITY],
+            JOURNAL(facility->journal, facility->now, "powered", part_kind_name(PART_UTILITY),
                     "the racks that were shed are turned on again");
     }
     grid->sheds_more = grid->reconsiders = false;

@@ -72,13 +72,14 @@ static bool place(Defects *defects, Document *document, const DefectSpec *spec, 
     for (const Part *part = parts.items; good && part < parts.items + parts.count; part++) {
         const Label name = cluster_part_name(cluster, *part);
         const Pool *pool = cluster_pool(cluster, part->pool);
-        good = ((part->kind <= PART_GPU || part->kind == natures[kind].in) && tray_parts(pool, kind)) ||
+        good = ((part_is_made_of_gpus(part->kind) || part->kind == natures[kind].in) && tray_parts(pool, kind)) ||
                document_reject(document, spec->target, "%s cannot have this defect\nname %s", name.text,
                                kind == DEFECT_LEAK ? "liquid-cooled trays" : "GPUs, trays or racks");
         if (!good)
             break;
         REQUIRE(pool->platform->gpus_per_tray > 0);
-        const GpuId gpu = {.index = part->kind <= PART_GPU ? pool_gpus_in(pool, part->kind, part->index).first : 0};
+        const GpuId gpu = {.index = part_is_made_of_gpus(part->kind) ? pool_gpus_in(pool, part->kind, part->index).first
+                                                                     : 0};
         const uint32_t index = part->kind == natures[kind].in  ? part->index
                                : natures[kind].in == PART_TRAY ? pool_tray_of(pool, gpu)
                                : natures[kind].in == PART_GPU  ? gpu.index
@@ -195,14 +196,10 @@ void defect_expose(Defects *defects, Defect *defect, double rate) {
 
 /* A wrong cable or firmware can be read off a tray as soon as it has power. */
 static void mark(Defects *defects, Defect *defect) {
-    const Cluster *cluster = defects->setup.cluster;
-    const Part part = {.pool = cluster->site.index,
-                       .kind = defect->kind == DEFECT_FIRMWARE ? PART_RECIPE : PART_CABLING,
-                       .index =
-                           cluster->pools.items[defect->part.pool].parts[PART_GPU].first_number + defect->gpu.index};
+    const ConditionKind condition = defect->kind == DEFECT_FIRMWARE ? CONDITION_WRONG_FIRMWARE : CONDITION_MISCABLED;
+    const Part gpu = {.pool = defect->part.pool, .kind = PART_GPU, .index = defect->gpu.index};
     defect->marked = true;
-    defect->mark =
-        faults_plant(defects->setup.faults, (Action){.kind = FAULT_DOWN, .part = part, .share = defect->leaves});
+    defect->mark = faults_plant_condition(defects->setup.faults, condition, gpu, defect->leaves);
 }
 
 void defects_expose(Defects *defects, uint32_t tray, Exposure exposure, double rate) {

@@ -69,7 +69,7 @@ double domain_rate_per_s(const RandomFaults *random, const Process *process) {
     const PartKind kind = process->owner.kind;
     if (process->far_end && kind != PART_LEAF && kind != PART_SPINE)
         return 0;
-    if (kind >= PART_UTILITY)
+    if (part_is_facility(kind))
         return rate_of(random->spec.mtbf_s[process->cause], of_equipment[kind] == process->cause);
     const Fabric *fabric = random->setup.fabrics[process->owner.pool];
     return kind == PART_TRAY   ? tray_rate(random, fabric, process->cause)

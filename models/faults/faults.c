@@ -1,6 +1,5 @@
 #include "models/faults/faults.h"
 
-#include "models/cluster/conditions.h"
 #include "models/cluster/part_tree.h"
 #include "sim/base/integers.h"
 #include "sim/engine/random.h"
@@ -87,58 +86,71 @@ static Label describe(const Action *action) {
                : label_format("%s (%s)", text.text, cause_names[action->cause]);
 }
 
-/* Where a fault puts its conditions. */
+/* Parts of one kind that a fault impairs, from `first` on in steps of the action's stride. */
 typedef struct {
     Pool *pool;
     PartKind kind;
-    GpuRange range;
-} Footing;
+    uint32_t first, count;
+} PartRun;
 
-/* Some faults leave a piece of the facility up, and are recorded beside its health. */
-static PartKind condition_kind(const Action *action) {
-    switch (action->kind) {
-    case FAULT_CURTAILMENT:
-        return PART_CURTAILED;
-    case FAULT_VOLTAGE_SAG:
-        return PART_VOLTAGE;
-    case FAULT_WATER_LOSS:
-        return PART_WATER;
-    case FAULT_VALVE_STUCK:
-        return action->part.kind == PART_CDU ? PART_VALVE : PART_RACK_VALVE;
-    case FAULT_LEAK:
-        return PART_CDU_LEAK;
-    default:
-        return action->part.kind;
+static PartRun run_of(Cluster *cluster, const Action *action) {
+    const Part part = action->part;
+    Pool *pool = cluster_pool(cluster, part.pool);
+    if (!part_is_made_of_gpus(part.kind))
+        return (PartRun){.pool = pool, .kind = part.kind, .first = part.index, .count = 1 + action->others};
+    const GpuRange gpus = pool_gpus_in(pool, part.kind, part.index);
+    return (PartRun){.pool = pool, .kind = PART_GPU, .first = gpus.first, .count = gpus.count};
+}
+
+static void impair(Fault *fault, PartRun run) {
+    for (uint32_t i = 0; i < run.count; i++) {
+        const uint32_t index = run.first + i * larger(1, fault->action.stride);
+        const ConditionId id = conditions_add(run.pool, run.kind, index, fault->action.share);
+        LIST_PUSH(fault->conditions, (Held){.pool = run.pool, .id = id});
     }
 }
 
-static Footing footing_of(Cluster *cluster, const Action *action) {
-    const Part part = action->part;
-    Pool *pool = cluster_pool(cluster, part.pool);
-    if (part.kind > PART_GPU)
-        return (Footing){
-            .pool = pool, .kind = condition_kind(action), .range = {.first = part.index, .count = 1 + action->others}};
-    const GpuRange gpus = pool_gpus_in(pool, part.kind, part.index);
-    if (action->kind == FAULT_PLATE_BLOCKED)
-        return (Footing){.pool = &cluster->site,
-                         .kind = PART_PLATE,
-                         .range = {.first = pool->parts[PART_GPU].first_number + gpus.first, .count = gpus.count}};
-    if (action->kind == FAULT_LEAK)
-        return (Footing){
-            .pool = &cluster->site,
-            .kind = PART_TRAY_LEAK,
-            .range = {.first = pool->parts[PART_TRAY].first_number + pool_tray_of(pool, (GpuId){.index = gpus.first}),
-                      .count = divide_up(gpus.count, pool->platform->gpus_per_tray)}};
-    return (Footing){.pool = pool, .kind = PART_GPU, .range = gpus};
+static void mark(Cluster *cluster, Fault *fault, ConditionKind condition, PartRun run) {
+    const uint32_t first = run.pool->parts[run.kind].first_number + run.first;
+    for (uint32_t i = 0; i < run.count; i++) {
+        const ConditionId id = conditions_add_side(cluster, condition, first + i, fault->action.share);
+        LIST_PUSH(fault->conditions, (Held){.pool = &cluster->site, .id = id});
+    }
 }
 
-static void hold(Fault *fault, Footing footing) {
-    for (uint32_t i = 0; i < footing.range.count; i++)
-        LIST_PUSH(fault->conditions,
-                  (Held){.pool = footing.pool,
-                         .id = conditions_add(footing.pool, footing.kind,
-                                              footing.range.first + i * larger(1, fault->action.stride),
-                                              fault->action.share)});
+static ConditionKind condition_of(const Action *action) {
+    switch (action->kind) {
+    case FAULT_CURTAILMENT:
+        return CONDITION_CURTAILED;
+    case FAULT_VOLTAGE_SAG:
+        return CONDITION_VOLTAGE_SAG;
+    case FAULT_WATER_LOSS:
+        return CONDITION_WATER_LOSS;
+    case FAULT_VALVE_STUCK:
+        return action->part.kind == PART_CDU ? CONDITION_VALVE_STUCK : CONDITION_IMPAIRED;
+    case FAULT_PLATE_BLOCKED:
+        return CONDITION_PLATE_BLOCKED;
+    case FAULT_LEAK:
+        return action->part.kind == PART_CDU ? CONDITION_CDU_LEAK : CONDITION_TRAY_LEAK;
+    default:
+        return CONDITION_IMPAIRED;
+    }
+}
+
+static PartRun trays_of(PartRun gpus) {
+    const uint32_t each = gpus.pool->platform->gpus_per_tray;
+    return (PartRun){
+        .pool = gpus.pool, .kind = PART_TRAY, .first = gpus.first / each, .count = divide_up(gpus.count, each)};
+}
+
+/* For a fault that puts just one kind of condition on its part. */
+static void hold_simple(Cluster *cluster, Fault *fault) {
+    const ConditionKind condition = condition_of(&fault->action);
+    const PartRun run = run_of(cluster, &fault->action);
+    if (condition == CONDITION_IMPAIRED)
+        impair(fault, run);
+    else
+        mark(cluster, fault, condition, condition == CONDITION_TRAY_LEAK ? trays_of(run) : run);
 }
 
 Part faults_swapped_with(const Cluster *cluster, Part port) {
@@ -149,32 +161,34 @@ Part faults_swapped_with(const Cluster *cluster, Part port) {
                : port;
 }
 
-static void mark(Cluster *cluster, Fault *fault, PartKind kind, GpuRange gpus) {
-    const uint32_t first = cluster->pools.items[fault->action.part.pool].parts[PART_GPU].first_number;
-    hold(fault,
-         (Footing){.pool = &cluster->site, .kind = kind, .range = {.first = first + gpus.first, .count = gpus.count}});
+static void keep_out_of_domain(Cluster *cluster, Fault *fault, ConditionKind reason) {
+    const PartRun gpus = run_of(cluster, &fault->action);
+    const uint32_t each = gpus.pool->parts[PART_NVLINK].per_parent;
+    impair(fault,
+           (PartRun){.pool = gpus.pool, .kind = PART_NVLINK, .first = gpus.first * each, .count = gpus.count * each});
+    mark(cluster, fault, reason, gpus);
+}
+
+static void miscable(Cluster *cluster, Fault *fault, Part port) {
+    Pool *pool = cluster_pool(cluster, port.pool);
+    const uint32_t gpu = part_tree_parent(cluster, port).index;
+    impair(fault, (PartRun){.pool = pool, .kind = PART_PORT, .first = port.index, .count = 1});
+    mark(cluster, fault, CONDITION_MISCABLED, (PartRun){.pool = pool, .kind = PART_GPU, .first = gpu, .count = 1});
 }
 
 static void hold_all(Cluster *cluster, Fault *fault) {
     const Action *action = &fault->action;
-    Pool *pool = cluster_pool(cluster, action->part.pool);
-    const GpuRange gpus = part_tree_gpus(cluster, action->part);
-    if (action->kind == FAULT_FIRMWARE || action->kind == FAULT_POWER_ORDER) {
-        const uint32_t each = pool->parts[PART_NVLINK].per_parent;
-        hold(fault, (Footing){.pool = pool,
-                              .kind = PART_NVLINK,
-                              .range = {.first = gpus.first * each, .count = gpus.count * each}});
-        mark(cluster, fault, action->kind == FAULT_FIRMWARE ? PART_RECIPE : PART_UNREGISTERED, gpus);
+    if (action->kind == FAULT_FIRMWARE) {
+        keep_out_of_domain(cluster, fault, CONDITION_WRONG_FIRMWARE);
+    } else if (action->kind == FAULT_POWER_ORDER) {
+        keep_out_of_domain(cluster, fault, CONDITION_UNREGISTERED);
     } else if (action->kind == FAULT_SWAPPED_CABLE) {
-        const Part ends[] = {action->part, faults_swapped_with(cluster, action->part)};
-        for (size_t end = 0; end < COUNT_OF(ends); end++) {
-            hold(fault, (Footing){.pool = pool, .kind = PART_PORT, .range = {.first = ends[end].index, .count = 1}});
-            mark(cluster, fault, PART_CABLING, part_tree_gpus(cluster, ends[end]));
-        }
+        miscable(cluster, fault, action->part);
+        miscable(cluster, fault, faults_swapped_with(cluster, action->part));
     } else if (action->kind == FAULT_HANG) {
-        mark(cluster, fault, PART_STUCK, gpus);
+        mark(cluster, fault, CONDITION_HUNG, run_of(cluster, action));
     } else if (!fault_strikes_job(action->kind)) {
-        hold(fault, footing_of(cluster, action));
+        hold_simple(cluster, fault);
     }
 }
 
@@ -185,7 +199,7 @@ static void apply(Faults *faults, Fault *fault) {
     faults->latest_time = queue_now(faults->queue);
     faults->latest = (FaultId){.index = (uint32_t)(fault - faults->all.items)};
     if (action->kind >= FAULT_WATER_LOSS ||
-        (action->part.kind >= PART_UTILITY && action->part.kind != PART_STORAGE && action->part.kind != PART_MANAGER))
+        (part_is_facility(action->part.kind) && action->part.kind != PART_STORAGE && action->part.kind != PART_MANAGER))
         faults->facility_cause = action->cause;
 }
 
@@ -295,33 +309,45 @@ static FaultId take_out(Faults *faults, Part part, Cause cause, const char *even
     return begin(faults, (Action){.kind = FAULT_DOWN, .part = part, .cause = cause}, event);
 }
 
-FaultId faults_plant(Faults *faults, Action action) {
+static FaultId add_planted(Faults *faults, Action action) {
     LIST_PUSH(faults->all, (Fault){.action = action, .active = true, .is_planted = true});
-    Fault *fault = &faults->all.items[faults->all.count - 1];
-    hold(fault, footing_of(faults->cluster, &action));
     return (FaultId){.index = (uint32_t)faults->all.count - 1};
 }
 
-static void mark_drained(Faults *faults, Fault *fault, Footing gpus) {
-    for (uint32_t gpu = gpus.range.first; gpus.kind == PART_GPU && gpu < gpus.range.first + gpus.range.count; gpu++)
-        if (!pool_withholds(gpus.pool, PART_GPU, gpu))
-            hold(fault, (Footing){.pool = &faults->cluster->site,
-                                  .kind = PART_DRAIN,
-                                  .range = {.first = gpus.pool->parts[PART_GPU].first_number + gpu, .count = 1}});
+FaultId faults_plant(Faults *faults, Action action) {
+    const FaultId id = add_planted(faults, action);
+    hold_simple(faults->cluster, &faults->all.items[id.index]);
+    return id;
+}
+
+FaultId faults_plant_condition(Faults *faults, ConditionKind condition, Part part, double share) {
+    const Action action = {.kind = FAULT_DOWN, .part = part, .share = share};
+    const FaultId id = add_planted(faults, action);
+    mark(faults->cluster, &faults->all.items[id.index], condition, run_of(faults->cluster, &action));
+    return id;
+}
+
+static void mark_drained(Faults *faults, Fault *fault, PartRun run) {
+    if (run.kind != PART_GPU)
+        return;
+    for (uint32_t gpu = run.first; gpu < run.first + run.count; gpu++)
+        if (!pool_withholds(run.pool, PART_GPU, gpu))
+            mark(faults->cluster, fault, CONDITION_DRAINED,
+                 (PartRun){.pool = run.pool, .kind = PART_GPU, .first = gpu, .count = 1});
 }
 
 FaultId faults_drain(Faults *faults, Part part, Cause cause) {
     const FaultId id = take_out(faults, part, cause, "drained");
     Fault *fault = &faults->all.items[id.index];
     fault->is_drain = true;
-    mark_drained(faults, fault, footing_of(faults->cluster, &fault->action));
+    mark_drained(faults, fault, run_of(faults->cluster, &fault->action));
     return id;
 }
 
 void faults_widen_drain(Faults *faults, FaultId drain, Part rack) {
     Fault *fault = &faults->all.items[drain.index];
-    const Footing gpus = footing_of(faults->cluster, &(Action){.kind = FAULT_DOWN, .part = rack});
-    hold(fault, gpus);
+    const PartRun gpus = run_of(faults->cluster, &(Action){.kind = FAULT_DOWN, .part = rack});
+    impair(fault, gpus);
     mark_drained(faults, fault, gpus);
 }
 
@@ -404,7 +430,7 @@ FaultRecord faults_record(const Faults *faults, FaultId id) {
 void faults_announce(Faults *faults, GridNotice notice) {
     const TimeNs now = queue_now(faults->queue);
     LIST_PUSH(faults->notices, notice);
-    JOURNAL(faults->journal, now, "notice", part_kind_names[PART_UTILITY],
+    JOURNAL(faults->journal, now, "notice", part_kind_name(PART_UTILITY),
             label_format("the site must be below %s in %s", units_format(notice.limit_w, UNIT_POWER).text,
                          units_format(clock_seconds(notice.begins - now), UNIT_TIME).text)
                 .text);
@@ -442,7 +468,7 @@ void faults_settle(Faults *faults) {
     size_t count;
     const HealthChange *changes = conditions_changes(faults->cluster->site.conditions, &count);
     for (size_t i = 0; i < count; i++)
-        if (changes[i].kind == PART_DRAIN)
+        if (changes[i].condition == CONDITION_DRAINED)
             faults->gpus_drained = faults->gpus_drained + (changes[i].after == 0) - (changes[i].before == 0);
     LIST_EACH (pool, faults->cluster->pools) {
         changes = conditions_changes(pool->conditions, &count);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "models/catalog/reliability.h"
-#include "models/cluster/cluster.h"
+#include "models/cluster/conditions.h"
 #include "models/faults/fault_kinds.h"
 #include "sim/engine/journal.h"
 #include "sim/engine/queue.h"
@@ -52,6 +52,8 @@ void faults_destroy(Faults *faults);
 FaultId faults_submit(Faults *faults, Action action);
 /* One that nobody knows of: it is not logged, counted or given out as new, and lasts until it is cleared. */
 FaultId faults_plant(Faults *faults, Action action);
+/* Like `faults_plant`, but puts a side condition on one GPU or piece of equipment. */
+FaultId faults_plant_condition(Faults *faults, ConditionKind condition, Part part, double share);
 /* A chip that is slower than nominal as it was made. That is no fault, and only `faults_renew` ends it. */
 void faults_vary_chip(Faults *faults, Part gpu, double speed);
 /* Whether a GPU, its NVLinks or its ports, as `kind` says, have a lasting weakness that new ones would not. */

@@ -83,7 +83,8 @@ static bool is_withheld(const RandomFaults *random, Part part) {
 /* Whether its rate, and the parts that it can strike, follow from its pool's wiring. */
 static bool follows_wiring(const Process *process) {
     const PartKind kind = process->owner.kind;
-    return kind < PART_UTILITY && (kind >= PART_PLANE || process->cause == CAUSE_OPTIC || process->cause == CAUSE_FLAP);
+    return !part_is_facility(kind) &&
+           (part_is_in_plane(kind) || process->cause == CAUSE_OPTIC || process->cause == CAUSE_FLAP);
 }
 
 /* The failure domains go by the wiring's own numbers. A run of links is cut short where the pool's indices break step.
@@ -99,7 +100,7 @@ static Action draw_in_wiring(const RandomFaults *random, Process *process) {
     if (drawn.part.index == NO_INDEX)
         return action;
     action.part.index = parts_index_of(pool, wiring, drawn.part.kind, drawn.part.index);
-    if (drawn.holder.kind >= PART_LEAF)
+    if (part_is_switch(drawn.holder.kind))
         action.holder.index = parts_index_of(pool, wiring, drawn.holder.kind, drawn.holder.index);
     for (action.others = 0; action.others < drawn.others; action.others++) {
         const uint32_t step = action.others + 1,
@@ -175,11 +176,11 @@ static void start_process(RandomFaults *random, Process process, uint64_t key) {
 /* Once a pool has been wired anew, the processes that do not follow the wiring are running already. */
 static void add_process(RandomFaults *random, Process process, uint64_t key, double factor) {
     const Part owner = process.owner;
-    const bool wired =
-        owner.kind >= PART_UTILITY || parts_wired(cluster_pool(random->setup.cluster, owner.pool),
-                                                  &random->setup.fabrics[owner.pool]->wiring, owner.kind, owner.index);
+    const bool wired = part_is_facility(owner.kind) ||
+                       parts_wired(cluster_pool(random->setup.cluster, owner.pool),
+                                   &random->setup.fabrics[owner.pool]->wiring, owner.kind, owner.index);
     process.rate_per_s *= is_tray_hardware(&process) ? factor : 1;
-    process.wiring = owner.kind < PART_UTILITY ? random->wirings[owner.pool] : 0;
+    process.wiring = part_is_facility(owner.kind) ? 0 : random->wirings[owner.pool];
     if (follows_wiring(&process) && !wired)
         return;
     if (wired && domain_stops_jobs(random, &process))
@@ -237,7 +238,7 @@ static bool read_batch(RandomFaults *random, Document *document, cJSON *section)
                 target_read(document, cluster, batch.target, random->setup.seed,
                             label_format("batch %s", section->string).text, &parts);
     LIST_EACH (part, parts) {
-        good = good && (part->kind <= PART_TRAY ||
+        good = good && (part_is_made_of_trays(part->kind) ||
                         document_reject(document, batch.target, "%s is not made of trays\nname trays, racks or domains",
                                         cluster_part_name(cluster, *part).text));
         const Pool *pool = cluster_pool(cluster, part->pool);

@@ -235,7 +235,7 @@ static bool check_cooled_part(const Cluster *cluster, Document *document, const 
                document_reject(document, entry->target, "%s has no valve\nname a CDU, or a liquid-cooled rack",
                                cluster_part_name(cluster, part).text);
     const bool takes_cdu = entry->kind != FAULT_PLATE_BLOCKED, takes_gpus = entry->kind >= FAULT_PLATE_BLOCKED;
-    if (!(part.kind == PART_CDU ? takes_cdu : part.kind <= PART_GPU && takes_gpus))
+    if (!(part.kind == PART_CDU ? takes_cdu : part_is_made_of_gpus(part.kind) && takes_gpus))
         return document_reject(document, entry->target, "a fault of kind \"%s\" cannot strike %s\nname %s",
                                fault_kind_names[entry->kind], cluster_part_name(cluster, part).text,
                                !takes_gpus ? "a CDU, as in cdu0 or cdu*"
@@ -256,17 +256,17 @@ static bool check_part(const Script *script, Document *document, const Entry *en
         return part.kind == wanted ||
                document_reject(document, entry->target, "a fault of kind \"%s\" cannot strike %s\nname \"%s\"",
                                fault_kind_names[entry->kind], cluster_part_name(setup->cluster, part).text,
-                               part_kind_names[wanted]);
+                               part_kind_name(wanted));
     }
-    if (part.kind >= PART_UTILITY)
+    if (part_is_facility(part.kind))
         return entry->kind == FAULT_DOWN ||
                document_reject(document, entry->target, "%s is neither a GPU nor a link\nuse the kind \"down\"",
                                cluster_part_name(setup->cluster, part).text);
     const Fabric *fabric = setup->fabrics[part.pool];
-    if ((entry->kind == FAULT_GPU_SLOW || fault_strikes_job(entry->kind)) && part.kind > PART_GPU)
+    if ((entry->kind == FAULT_GPU_SLOW || fault_strikes_job(entry->kind)) && !part_is_made_of_gpus(part.kind))
         return document_reject(document, entry->target, "%s holds no GPUs\nuse the kind \"link_degraded\"",
                                cluster_part_name(setup->cluster, part).text);
-    if ((entry->kind == FAULT_FIRMWARE || entry->kind == FAULT_POWER_ORDER) && part.kind > PART_TRAY)
+    if ((entry->kind == FAULT_FIRMWARE || entry->kind == FAULT_POWER_ORDER) && !part_is_made_of_trays(part.kind))
         return document_reject(document, entry->target,
                                "a fault of kind \"%s\" cannot strike %s\nname a tray or a rack",
                                fault_kind_names[entry->kind], cluster_part_name(setup->cluster, part).text);
@@ -276,15 +276,15 @@ static bool check_part(const Script *script, Document *document, const Entry *en
                                cluster_part_name(setup->cluster, part).text);
     if (entry->kind < FAULT_LINK_DEGRADED || entry->kind > FAULT_SWAPPED_CABLE)
         return true;
-    if (part.kind <= PART_GPU)
+    if (part_is_made_of_gpus(part.kind))
         return document_reject(
             document, entry->target,
             "%s is not a link or a switch\nname its links, as in rack0/tray0/gpu*/port0 or rack0/tray0/gpu0/nvlink*",
             cluster_part_name(setup->cluster, part).text);
     if (entry->bit_error_rate > 0)
         catalog_rely_on(catalog_find(setup->catalog, NULL,
-                                     part.kind < PART_PORT ? fabric->links->pool->platform->nvlink
-                                                           : network_kind_names[fabric->wiring.spec.kind],
+                                     part_is_scale_up(part.kind) ? fabric->links->pool->platform->nvlink
+                                                                 : network_kind_names[fabric->wiring.spec.kind],
                                      NULL),
                         "packet");
     return share_left(script, entry, part) <= 1 ||
@@ -345,10 +345,10 @@ bool script_add(Script *script, Document *document, cJSON *node) {
     outlook->instants += 1 + (entry->duration.kind == DISTRIBUTION_FIXED ? 1 : entry->parts.count);
     const Part *first = entry->parts.count ? entry->parts.items : NULL;
     const bool on_facility =
-                   entry->kind >= FAULT_WATER_LOSS || (first && first[entry->parts.count - 1].kind >= PART_UTILITY),
+                   entry->kind >= FAULT_WATER_LOSS || (first && part_is_facility(first[entry->parts.count - 1].kind)),
                stops = entry->kind == FAULT_LEAK ||
                        (entry->kind >= FAULT_FIRMWARE && entry->kind <= FAULT_CORRUPTION) ||
-                       (entry->kind == FAULT_DOWN && first && first->kind < PART_UTILITY);
+                       (entry->kind == FAULT_DOWN && first && !part_is_facility(first->kind));
     outlook->stops_parts |= stops || on_facility;
     outlook->stops_parts_later |= stops && entry->at_s > 0;
     outlook->needs_repairs |= fault_is_repaired(entry->kind, entry->repeats) && !json_get(node, "for");

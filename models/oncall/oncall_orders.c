@@ -20,11 +20,7 @@ void holds_release(Oncall *oncall, Part part) {
 void holds_stop_pump(Oncall *oncall, Part pump) {
     if (!holds_find(oncall, pump))
         LIST_PUSH(oncall->holds,
-                  (Hold){.part = pump,
-                         .fault = faults_plant(
-                             oncall->faults,
-                             (Action){.kind = FAULT_DOWN,
-                                      .part = {.pool = pump.pool, .kind = PART_STANDBY, .index = pump.index}})});
+                  (Hold){.part = pump, .fault = faults_plant_condition(oncall->faults, CONDITION_STANDBY, pump, 0)});
 }
 
 static void drain(Oncall *oncall, Part part, bool drained) {
@@ -40,9 +36,9 @@ static void drain(Oncall *oncall, Part part, bool drained) {
 
 /* A rack that was isolated must boot. */
 static void resume(Oncall *oncall, Part part) {
-    if (part.kind <= PART_GPU)
+    if (part_is_made_of_gpus(part.kind))
         drain(oncall, part, false);
-    if (part.kind >= PART_UTILITY)
+    if (part_is_facility(part.kind))
         facility_close_breaker(oncall->operations->setup.facility, part.index);
     if (part.kind == PART_RACK && holds_find(oncall, part))
         tasks_start(oncall, ORDER_POWER_CYCLE, &part, 1,

@@ -29,7 +29,7 @@ static bool reaches(const Oncall *oncall, const Chore *task, const FaultRecord *
 /* True if it has cured anything. Corruption ends only when it is found. */
 static bool treat(Oncall *oncall, const Chore *task) {
     LIST_EACH (part, task->parts) {
-        const GpuRange gpus = part->kind <= PART_GPU ? part_tree_gpus(oncall->cluster, *part) : (GpuRange){0};
+        const GpuRange gpus = part_is_made_of_gpus(part->kind) ? part_tree_gpus(oncall->cluster, *part) : (GpuRange){0};
         for (Part gpu = {.pool = part->pool, .kind = PART_GPU, .index = gpus.first};
              gpu.index < gpus.first + gpus.count; gpu.index++)
             for (Cure cure = 0; cure <= (Cure)task->kind; cure++)
@@ -128,7 +128,7 @@ static void begin_work(Oncall *oncall, uint32_t index) {
     oncall->acting = oncall->errands.items[index].text;
     LIST_EACH (part, task->parts) {
         monitor_publish_service(oncall->monitor, *part, SERVICE_BUSY, true);
-        if (part->kind < PART_UTILITY)
+        if (!part_is_facility(part->kind))
             LIST_PUSH(task->outages, faults_drain(oncall->faults, *part, CAUSE_PLANNED));
     }
     queue_schedule(oncall->queue, (Event){.time = oncall->errands.items[index].ends,
@@ -170,7 +170,7 @@ static void dispatch(Oncall *oncall, uint32_t index) {
 static double work_s(const OncallSpec *spec, OrderKind kind, PartKind part) {
     if (kind != ORDER_POWER_CYCLE)
         return kind == ORDER_RESET ? spec->reset_s : kind == ORDER_ROLLBACK ? spec->rollback_s : spec->pump_s;
-    return (part <= PART_GPU ? spec->boot_s : 0) + (part != PART_TRAY ? spec->switch_boot_s : 0);
+    return (part_is_made_of_gpus(part) ? spec->boot_s : 0) + (part != PART_TRAY ? spec->switch_boot_s : 0);
 }
 
 void tasks_start(Oncall *oncall, OrderKind kind, const Part *parts, size_t count, const char *text) {

@@ -47,7 +47,7 @@ void accounts_destroy(Accounts *accounts) {
 }
 
 static bool is_drained(const Cluster *cluster, uint32_t gpu) {
-    return conditions_health(cluster->site.conditions, PART_DRAIN, gpu) == 0;
+    return conditions_side_share(cluster, CONDITION_DRAINED, gpu) == 0;
 }
 
 void accounts_note_retired(Accounts *accounts, const Cluster *cluster, Part gpu) {

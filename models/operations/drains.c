@@ -17,9 +17,9 @@ static void find_stopped(Round *round, Part part) {
     round->stopped.count = 0;
     if (part.kind == PART_NVSWITCH && context->switch_tray_loss != LOSS_SURVIVED)
         part = part_tree_parent(context->cluster, part);
-    if (part.kind <= PART_GPU)
+    if (part_is_made_of_gpus(part.kind))
         LIST_PUSH(round->stopped, part);
-    else if (part.kind >= PART_UTILITY)
+    else if (part_is_facility(part.kind))
         reliance_racks(facility_design(context->facility), context->cluster->site.conditions, part.index,
                        &round->stopped);
     LIST_EACH (stopped, round->stopped) {
@@ -51,10 +51,10 @@ static bool is_busy(const Round *round, Cause cause, bool holds) {
 
 static void take_out(const Round *round, const DrainOrder *order) {
     const JobContext *context = round->context;
-    if (order->part.kind >= PART_UTILITY)
+    if (part_is_facility(order->part.kind))
         facility_expect_work(context->facility, order->part, round->stopped.count);
     const FaultId drain = faults_drain(context->faults, order->part, order->cause);
-    if (order->part.kind >= PART_UTILITY)
+    if (part_is_facility(order->part.kind))
         LIST_EACH (rack, round->stopped)
             faults_widen_drain(context->faults, drain, *rack);
     order->handler(order->owner, order->id, drain);

@@ -236,7 +236,7 @@ static void on_drained(void *owner, uint32_t id, FaultId drain) {
 
 static void watch_trays(Campaign *campaign, Part part) {
     const Pool *pool = cluster_pool(campaign->context->cluster, part.pool);
-    const GpuRange gpus = part.kind <= PART_TRAY ? pool_gpus_in(pool, part.kind, part.index) : (GpuRange){0};
+    const GpuRange gpus = part_is_made_of_trays(part.kind) ? pool_gpus_in(pool, part.kind, part.index) : (GpuRange){0};
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu += pool->platform->gpus_per_tray) {
         const Part tray = {.pool = part.pool, .kind = PART_TRAY, .index = pool_tray_of(pool, (GpuId){.index = gpu})};
         if (seems_up(campaign, tray))
@@ -277,7 +277,7 @@ static bool read(Campaign *campaign, Document *document, cJSON *section, uint32_
         return false;
     if (!campaign->parts.count)
         return document_reject(document, campaign->target, "this picks no part\npick at least one");
-    if (campaign->breaks > 0 && campaign->parts.items[0].kind > PART_TRAY)
+    if (campaign->breaks > 0 && !part_is_made_of_trays(campaign->parts.items[0].kind))
         return document_reject(document, json_get(section, "breaks"),
                                "only trays can be broken, and the target holds none\nname trays, racks or domains");
     schedule(campaign, clock_after(0, campaign->at_s), 0, on_wave);

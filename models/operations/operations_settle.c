@@ -195,7 +195,7 @@ void operations_settle(Operations *operations) {
     size_t count;
     const HealthChange *changes = conditions_changes(operations->setup.cluster->site.conditions, &count);
     for (size_t i = 0; i < count; i++)
-        if (part_is_single(changes[i].kind))
+        if (changes[i].condition == CONDITION_IMPAIRED && part_is_single(changes[i].kind))
             scheduler_wake(operations);
     LIST_EACH (job, operations->jobs)
         job_accrue(*job);

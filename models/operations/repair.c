@@ -211,10 +211,11 @@ static bool find_drain(const Repairs *repairs, const Ticket *ticket, Part *part)
     const Cluster *cluster = repairs->context->cluster;
     const DrainScope scope = action->part.kind == PART_NVSWITCH_UPLINK ? repairs->spec->engine_drain
                                                                        : repairs->spec->work[ticket->class].drain;
-    const Equipment *item = action->part.kind == PART_SHELF ? &cluster->equipment.items[action->part.index] : NULL;
-    const Part broken = item ? cluster_numbered_part(cluster, PART_RACK, item->parent_number)
-                        : action->holder.kind >= PART_LEAF ? action->holder
-                                                           : action->part;
+    Part broken = action->part;
+    if (broken.kind == PART_SHELF)
+        broken = cluster_numbered_part(cluster, PART_RACK, cluster->equipment.items[broken.index].parent_number);
+    else if (part_is_switch(action->holder.kind))
+        broken = action->holder;
     return find_scope(cluster, broken, scope, part) && !cluster_is_down(cluster, *part);
 }
 
@@ -302,14 +303,13 @@ static void start_over(Repairs *repairs, uint32_t index) {
 
 WorkClass repair_class_of(const Cluster *cluster, const Action *action) {
     const PartKind kind = action->part.kind;
-    if (kind >= PART_UTILITY)
+    if (part_is_facility(kind))
         return WORK_FACILITY;
-    if (action->holder.kind >= PART_LEAF || kind == PART_PLANE || kind == PART_LEAF || kind == PART_SPINE ||
-        kind == PART_CORE)
+    if (part_is_switch(action->holder.kind) || part_is_switch(kind) || kind == PART_PLANE)
         return WORK_SWITCH;
-    return kind >= PART_PORT                                           ? WORK_CABLE
-           : find_holder(cluster, action->part, PART_TRAY, &(Part){0}) ? WORK_TRAY
-                                                                       : WORK_SWITCH_TRAY;
+    if (part_is_scale_out(kind))
+        return WORK_CABLE;
+    return find_holder(cluster, action->part, PART_TRAY, &(Part){0}) ? WORK_TRAY : WORK_SWITCH_TRAY;
 }
 
 void repairs_open(Repairs *repairs, FaultId fault, const Action *action) {

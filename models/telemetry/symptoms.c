@@ -17,7 +17,11 @@ static Label nvlink_line(const Pool *pool, const Record *record) {
                         record->after == 0 ? "NETIR_LINK_DOWN Fatal" : "NETIR_BER_EVENT Nonfatal", link);
 }
 
-/* A blocked plate has no sensor; only its GPU's temperature and speed show it. */
+/* `alarm` is NULL for a change that no sensor notices. */
+static Label alarm_line(const Record *record, const char *alarm) {
+    return alarm ? label_format("%s: %s", record->after < 1 ? "alarm" : "cleared", alarm) : (Label){.text = {0}};
+}
+
 static Label facility_line(const Record *record) {
     static const char *const alarms[PART_KINDS] = {[PART_UTILITY] = "utility voltage lost",
                                                    [PART_STORAGE] = "storage does not answer",
@@ -31,37 +35,48 @@ static Label facility_line(const Record *record) {
                                                    [PART_CDU] = "CDU stopped: no secondary flow",
                                                    [PART_PUMP] = "pump failed",
                                                    [PART_COOLER] = "dry cooler fans stopped",
-                                                   [PART_RACK_VALVE] = "rack valve does not follow its command",
-                                                   [PART_CURTAILED] = "the utility limits the site's power",
-                                                   [PART_VOLTAGE] = "utility voltage low",
-                                                   [PART_WATER] = "low primary flow",
-                                                   [PART_VALVE] = "control valve does not follow its command",
-                                                   [PART_CDU_LEAK] = "leak sensor wet",
-                                                   [PART_TRAY_LEAK] = "leak sensor wet"};
+                                                   [PART_RACK_VALVE] = "rack valve does not follow its command"};
     const bool is_slow = record->part.kind == PART_STORAGE && (record->after < 1 ? record->after : record->before) > 0;
-    const char *alarm = is_slow ? "storage answers slowly" : alarms[record->part.kind];
-    return alarm ? label_format("%s: %s", record->after < 1 ? "alarm" : "cleared", alarm) : (Label){.text = {0}};
+    return alarm_line(record, is_slow ? "storage answers slowly" : alarms[record->part.kind]);
+}
+
+/* A blocked plate has no sensor; only its GPU's temperature and speed show it. */
+static Label side_condition_line(const Record *record) {
+    static const char *const alarms[CONDITION_KINDS] = {
+        [CONDITION_CURTAILED] = "the utility limits the site's power",
+        [CONDITION_VOLTAGE_SAG] = "utility voltage low",
+        [CONDITION_WATER_LOSS] = "low primary flow",
+        [CONDITION_VALVE_STUCK] = "control valve does not follow its command",
+        [CONDITION_CDU_LEAK] = "leak sensor wet",
+        [CONDITION_TRAY_LEAK] = "leak sensor wet",
+    };
+    if (record->condition != CONDITION_WRONG_FIRMWARE && record->condition != CONDITION_UNREGISTERED)
+        return alarm_line(record, alarms[record->condition]);
+    if (record->after == 1)
+        return label_format("NVRM: fabric registration is complete");
+    if (record->condition == CONDITION_WRONG_FIRMWARE)
+        return label_format("NVRM: fabric registration is refused: insufficient resources");
+    return label_format("NVRM: fabric registration got no answer when the driver loaded");
+}
+
+static Label network_line(const Record *record) {
+    const bool is_link = part_is_link(record->part.kind);
+    if (record->after == 0)
+        return label_format(is_link ? "link down" : "unreachable: all its ports are down");
+    if (record->after < 1)
+        return label_format("symbol errors and retransmissions are rising");
+    return label_format(is_link ? "link up, with no errors" : "reachable, with no errors");
 }
 
 Label symptoms_log_line(const Pool *pool, const Record *record) {
     const PartKind kind = record->part.kind;
-    const bool is_cable =
-        kind == PART_PORT || kind == PART_UPLINK || kind == PART_SPINE_UPLINK || kind == PART_NVSWITCH_UPLINK;
     if (record->planned || record->clean)
         return (Label){.text = {0}};
-    if (kind == PART_RECIPE || kind == PART_UNREGISTERED)
-        return record->after == 1    ? label_format("NVRM: fabric registration is complete")
-               : kind == PART_RECIPE ? label_format("NVRM: fabric registration is refused: insufficient resources")
-                                     : label_format("NVRM: fabric registration got no answer when the driver loaded");
-    if (kind >= PART_UTILITY)
+    if (record->condition != CONDITION_IMPAIRED)
+        return side_condition_line(record);
+    if (part_is_facility(kind))
         return facility_line(record);
     if (kind == PART_GPU)
         return gpu_line(record);
-    if (kind == PART_NVLINK)
-        return nvlink_line(pool, record);
-    if (record->after == 0)
-        return label_format(is_cable ? "link down" : "unreachable: all its ports are down");
-    return label_format(record->after < 1 ? "symbol errors and retransmissions are rising"
-                        : is_cable        ? "link up, with no errors"
-                                          : "reachable, with no errors");
+    return kind == PART_NVLINK ? nvlink_line(pool, record) : network_line(record);
 }

@@ -1,4 +1,5 @@
 /* The history of every part, and the readings and log lines that come from it. */
+#include "models/cluster/part_tree.h"
 #include "models/telemetry/telemetry_state.h"
 #include "sim/engine/random.h"
 
@@ -70,18 +71,35 @@ void telemetry_destroy(Telemetry *telemetry) {
             free(view->latest[kind]);
         free(view->watches);
     }
+    for (size_t kind = 0; kind < CONDITION_KINDS; kind++)
+        free(telemetry->latest_side[kind]);
     free(telemetry->pools);
     free(telemetry->records.items);
     free(telemetry->alerts.items);
     free(telemetry);
 }
 
-const Record *record_at(const Telemetry *telemetry, Part part, TimeNs time) {
-    const uint32_t *latest = telemetry->pools[part.pool].latest[part.kind];
-    uint32_t at = latest ? latest[part.index] : 0;
+/* Goes back from record `at` to the last one that is no later than `time`. */
+static const Record *rewind_to(const Telemetry *telemetry, uint32_t at, TimeNs time) {
     while (at && telemetry->records.items[at].time > time)
         at = telemetry->records.items[at].earlier;
     return &telemetry->records.items[at];
+}
+
+const Record *record_at(const Telemetry *telemetry, Part part, TimeNs time) {
+    const uint32_t *latest = telemetry->pools[part.pool].latest[part.kind];
+    return rewind_to(telemetry, latest ? latest[part.index] : 0, time);
+}
+
+static uint32_t site_number(const Telemetry *telemetry, Part part) {
+    return cluster_pool(telemetry->cluster, part.pool)->parts[part.kind].first_number + part.index;
+}
+
+const Record *record_of_condition(const Telemetry *telemetry, ConditionKind condition, Part part, TimeNs time) {
+    if (condition == CONDITION_IMPAIRED)
+        return record_at(telemetry, part, time);
+    const uint32_t *latest = telemetry->latest_side[condition];
+    return rewind_to(telemetry, latest ? latest[site_number(telemetry, part)] : 0, time);
 }
 
 double record_retransmitted_s(const Record *record, TimeNs time) {
@@ -101,37 +119,67 @@ static void on_logs_due(void *owner, uint32_t end) {
     }
 }
 
-/* The site's record of something else that is wrong with a GPU or its tray. */
-static Part mark_of(const Telemetry *telemetry, PartKind kind, uint32_t pool_index, GpuId gpu) {
-    const Pool *pool = &telemetry->cluster->pools.items[pool_index];
-    return (Part){.pool = telemetry->cluster->site.index,
-                  .kind = kind,
-                  .index = kind == PART_TRAY_LEAK ? pool->parts[PART_TRAY].first_number + pool_tray_of(pool, gpu)
-                                                  : pool->parts[PART_GPU].first_number + gpu.index};
+static double side_share(const Telemetry *telemetry, ConditionKind condition, Part gpu) {
+    return conditions_side_share(telemetry->cluster, condition, site_number(telemetry, gpu));
 }
 
-static double mark_health(const Telemetry *telemetry, PartKind kind, uint32_t pool, GpuId gpu) {
-    return conditions_health(telemetry->cluster->site.conditions, kind, mark_of(telemetry, kind, pool, gpu).index);
-}
-
-static void explain(const Telemetry *telemetry, const Record *last, Record *record) {
+/* Whether operators expect the change, so that it causes no log line. `last` is the record before it. */
+static bool is_planned(const Telemetry *telemetry, const Record *last, const Record *record) {
     const Part part = record->part;
     const Pool *pool = cluster_pool(telemetry->cluster, part.pool);
-    const Part marked =
-        part.kind >= PART_PLATE ? cluster_numbered_part(telemetry->cluster, PART_GPU, part.index) : part;
-    record->planned = pool_withholds(cluster_pool(telemetry->cluster, marked.pool), marked.kind, marked.index) ||
-                      (part.kind == PART_GPU && (record->after > 0 ? last->planned && last->after == 0
-                                                                   : mark_health(telemetry, PART_DRAIN, part.pool,
-                                                                                 (GpuId){.index = part.index}) == 0));
-    record->clean = part.kind == PART_PORT && record->after < 1 &&
-                    record->after == mark_health(telemetry, PART_CABLING, part.pool,
-                                                 (GpuId){.index = part.index / pool->parts[PART_PORT].per_parent});
-    if (part.kind != PART_NVLINK)
-        return;
-    const GpuId gpu = {.index = part.index / pool->parts[PART_NVLINK].per_parent};
-    record->planned |= record->after > 0 ? last->planned && last->after == 0
-                                         : mark_health(telemetry, PART_RECIPE, part.pool, gpu) < 1 ||
-                                               mark_health(telemetry, PART_UNREGISTERED, part.pool, gpu) < 1;
+    if (record->condition != CONDITION_IMPAIRED)
+        return part.kind == PART_GPU && pool_withholds(pool, PART_GPU, part.index);
+    if (pool_withholds(pool, part.kind, part.index))
+        return true;
+    if (part.kind != PART_GPU && part.kind != PART_NVLINK)
+        return false;
+    if (record->after > 0)
+        return last->planned && last->after == 0;
+    if (part.kind == PART_GPU)
+        return side_share(telemetry, CONDITION_DRAINED, part) == 0;
+    const Part gpu = part_tree_parent(telemetry->cluster, part);
+    return side_share(telemetry, CONDITION_WRONG_FIRMWARE, gpu) < 1 ||
+           side_share(telemetry, CONDITION_UNREGISTERED, gpu) < 1;
+}
+
+/* Whether it is a port that is slow only because its cable is in the wrong place. */
+static bool is_clean(const Telemetry *telemetry, const Record *record) {
+    if (record->part.kind != PART_PORT || record->after >= 1)
+        return false;
+    const Part gpu = part_tree_parent(telemetry->cluster, record->part);
+    return record->after == side_share(telemetry, CONDITION_MISCABLED, gpu);
+}
+
+/* Where the index of the latest record of the changed part and condition is kept. */
+static uint32_t *latest_of(Telemetry *telemetry, const Pool *pool, const HealthChange *change) {
+    const bool is_side = change->condition != CONDITION_IMPAIRED;
+    uint32_t **all =
+        is_side ? &telemetry->latest_side[change->condition] : &telemetry->pools[pool->index].latest[change->kind];
+    if (!*all)
+        *all = NEW(uint32_t, is_side ? conditions_side_count(telemetry->cluster, change->condition)
+                                     : pool->parts[change->kind].count);
+    return &(*all)[change->index];
+}
+
+/* Returns whether the change may cause a log line. */
+static bool record_change(Telemetry *telemetry, const Pool *pool, const HealthChange *change, TimeNs now) {
+    uint32_t *latest = latest_of(telemetry, pool, change);
+    const Record *last = rewind_to(telemetry, *latest, now);
+    Record record = {.time = now,
+                     .part = conditions_changed_part(telemetry->cluster, pool, change),
+                     .condition = change->condition,
+                     .before = change->before,
+                     .after = change->after,
+                     .retransmitted_s = record_retransmitted_s(last, now),
+                     .earlier = *latest};
+    record.planned = is_planned(telemetry, last, &record);
+    record.clean = is_clean(telemetry, &record);
+    *latest = (uint32_t)telemetry->records.count;
+    LIST_PUSH(telemetry->records, record);
+    if (change->condition != CONDITION_IMPAIRED || change->kind != PART_GPU)
+        return change->condition != CONDITION_HUNG;
+    alerts_rearm(telemetry, record.part);
+    return record.before == 0 || record.after == 0;
 }
 
 void telemetry_settle(Telemetry *telemetry) {
@@ -141,24 +189,8 @@ void telemetry_settle(Telemetry *telemetry) {
         const Pool *pool = cluster_pool(telemetry->cluster, index);
         size_t count;
         const HealthChange *changes = conditions_changes(pool->conditions, &count);
-        for (size_t i = 0; i < count; i++) {
-            const Part part = {.pool = pool->index, .kind = changes[i].kind, .index = changes[i].index};
-            uint32_t **latest = &telemetry->pools[pool->index].latest[part.kind];
-            *latest = *latest ? *latest : NEW(uint32_t, pool->parts[part.kind].count);
-            const Record *last = record_at(telemetry, part, now);
-            Record record = {.time = now,
-                             .part = part,
-                             .before = changes[i].before,
-                             .after = changes[i].after,
-                             .retransmitted_s = record_retransmitted_s(last, now),
-                             .earlier = (*latest)[part.index]};
-            explain(telemetry, last, &record);
-            (*latest)[part.index] = (uint32_t)telemetry->records.count;
-            LIST_PUSH(telemetry->records, record);
-            audible |= part.kind == PART_GPU ? record.before == 0 || record.after == 0 : part.kind != PART_STUCK;
-            if (part.kind == PART_GPU)
-                alerts_rearm(telemetry, part);
-        }
+        for (size_t i = 0; i < count; i++)
+            audible |= record_change(telemetry, pool, &changes[i], now);
     }
     if (audible)
         queue_schedule(telemetry->queue, (Event){.time = clock_after(now, telemetry->delay_s),
@@ -168,18 +200,30 @@ void telemetry_settle(Telemetry *telemetry) {
                                                  .owner = telemetry});
 }
 
+static bool had_condition(const Telemetry *telemetry, ConditionKind condition, Part part, TimeNs time) {
+    return record_of_condition(telemetry, condition, part, time)->after < 1;
+}
+
 static double true_value(const Telemetry *telemetry, Sensor sensor, Part part, TimeNs time) {
-    static const PartKind marks[] = {
-        [SENSOR_WET] = PART_TRAY_LEAK, [SENSOR_ON_RECIPE] = PART_RECIPE, [SENSOR_AS_PLANNED] = PART_CABLING};
-    if (sensor == SENSOR_TEMPERATURE)
-        return facility_gpu_c(telemetry->facility, part);
-    if (sensor >= SENSOR_WET)
-        return (record_at(telemetry, mark_of(telemetry, marks[sensor], part.pool, (GpuId){.index = part.index}), time)
-                    ->after < 1) == (sensor == SENSOR_WET);
-    const Record *record = record_at(telemetry, part, time);
-    if (sensor == SENSOR_SPEED_SCORE)
-        return record->after > 0 ? record->after * alerts_thermal_share(telemetry, part) : NAN;
-    return sensor == SENSOR_UP ? record->after > 0 : record_retransmitted_s(record, time);
+    switch (sensor) {
+    case SENSOR_UP:
+        return record_at(telemetry, part, time)->after > 0;
+    case SENSOR_SPEED_SCORE: {
+        const double health = record_at(telemetry, part, time)->after;
+        return health > 0 ? health * alerts_thermal_share(telemetry, part) : NAN;
+    }
+    case SENSOR_RETRANSMITTED:
+        return record_retransmitted_s(record_at(telemetry, part, time), time);
+    case SENSOR_WET:
+        return had_condition(telemetry, CONDITION_TRAY_LEAK, part_tree_parent(telemetry->cluster, part), time);
+    case SENSOR_ON_RECIPE:
+        return !had_condition(telemetry, CONDITION_WRONG_FIRMWARE, part, time);
+    case SENSOR_AS_PLANNED:
+        return !had_condition(telemetry, CONDITION_MISCABLED, part, time);
+    case SENSOR_TEMPERATURE:
+        break;
+    }
+    return facility_gpu_c(telemetry->facility, part);
 }
 
 static double draw_noise(const Telemetry *telemetry, const char *purpose, Part part, uint64_t key, double deviation) {

@@ -8,9 +8,10 @@
 typedef struct {
     TimeNs time;
     Part part;
+    ConditionKind condition;
     double before, after;
     double retransmitted_s; /* up to `time` */
-    uint32_t earlier;       /* on the same part; record 0 is none */
+    uint32_t earlier;       /* of the same part and kind of condition; record 0 is none */
     bool planned;           /* of a drain, of a part still in bring-up, or of an NVLink that was never trained */
     bool clean;             /* a link that is slow for its route, and not for errors */
 } Record;
@@ -34,7 +35,8 @@ struct Telemetry {
     Queue *queue;
     const Journal *journal;
     uint64_t seed;
-    PoolView *pools; /* and the facility's, after the last */
+    PoolView *pools;                        /* and the facility's, after the last */
+    uint32_t *latest_side[CONDITION_KINDS]; /* like a pool's `latest`, for each kind of side condition */
     LIST(Record) records;
     size_t logged; /* records whose log lines are out */
     LIST(SlowAlert) alerts;
@@ -43,6 +45,8 @@ struct Telemetry {
 
 /* The part's latest up to that time; record 0, of perfect health, if it has none. */
 const Record *record_at(const Telemetry *telemetry, Part part, TimeNs time);
+/* Like `record_at`, for any kind of condition. */
+const Record *record_of_condition(const Telemetry *telemetry, ConditionKind condition, Part part, TimeNs time);
 double record_retransmitted_s(const Record *record, TimeNs time);
 /* The log line that a change causes, or "" if it is silent. */
 Label symptoms_log_line(const Pool *pool, const Record *record);

@@ -163,7 +163,7 @@ static void add_planes(const Monitor *monitor, const Pool *pool, cJSON *list) {
         for (size_t tier = 0; tier < COUNT_OF(tiers); tier++) {
             const uint32_t each = pool->parts[tiers[tier][0]].per_parent;
             cJSON *row = each ? json_append_object(rows) : NULL;
-            cJSON_AddStringToObject(row, "name", part_kind_names[tiers[tier][0]]);
+            cJSON_AddStringToObject(row, "name", part_kind_name(tiers[tier][0]));
             cJSON *cells = cJSON_AddArrayToObject(row, "cells");
             for (uint32_t at = 0; at < each; at++)
                 add_switch(monitor, cells,
@@ -225,6 +225,11 @@ static void add_jobs(const Monitor *monitor, cJSON *list) {
     }
 }
 
+static bool is_about(const Cluster *cluster, const LogLine *line, Part part) {
+    return !line->site_log_only &&
+           (part_tree_holds(cluster, part, line->part) || part_tree_holds(cluster, line->part, part));
+}
+
 /* Newest first; and the alerts that fire before those that have ended. */
 static void add_messages(const Monitor *monitor, const Part *part, cJSON *state) {
     const Cluster *cluster = monitor_inventory(monitor);
@@ -247,9 +252,9 @@ static void add_messages(const Monitor *monitor, const Part *part, cJSON *state)
     for (shown = 0; count-- > 0 && shown < MOST_LOG_LINES;) {
         const LogLine *line = &lines[count];
         const bool of_job = line->source == LOG_JOB;
-        if (of_job
-                ? part || text_starts_with(line->text, "iteration")
-                : part && !part_tree_holds(cluster, *part, line->part) && !part_tree_holds(cluster, line->part, *part))
+        if (of_job && (part || text_starts_with(line->text, "iteration")))
+            continue;
+        if (!of_job && part && !is_about(cluster, line, *part))
             continue;
         cJSON *item = json_append_object(logs);
         add_rounded(item, "at_s", clock_seconds(line->time));
@@ -298,7 +303,7 @@ void views_add(const Monitor *monitor, const char *name, bool fabric, cJSON *sta
     PartList parts = {0};
     Error error;
     const bool named = *name && !name[strcspn(name, "*[,")] && names_expand(cluster, name, &parts, &error) &&
-                       parts.count == 1 && parts.items->kind >= PART_RACK && parts.items->kind <= PART_GPU;
+                       parts.count == 1 && parts.items->kind != PART_DOMAIN && part_is_made_of_gpus(parts.items->kind);
     const Part *part = named ? parts.items : NULL;
     cJSON_AddStringToObject(state, "part", part ? cluster_part_name(cluster, *part).text : "");
     if (fabric) {

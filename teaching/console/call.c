@@ -62,7 +62,8 @@ void call_resolve(Call *call, PartKind kind) {
     bool *chosen = NEW(bool, cluster->gpus);
     LIST_EACH (part, call->parts) {
         const Pool *pool = &cluster->pools.items[part->pool];
-        const GpuRange gpus = part_tree_gpus(cluster, part->kind > PART_GPU ? part_tree_parent(cluster, *part) : *part);
+        const GpuRange gpus =
+            part_tree_gpus(cluster, !part_is_made_of_gpus(part->kind) ? part_tree_parent(cluster, *part) : *part);
         const uint32_t each = pool_gpus_in(pool, kind, 0).count;
         for (uint32_t index = gpus.first / each; index * each < gpus.first + gpus.count; index++)
             chosen[pool->parts[kind].first_number + index] = true;

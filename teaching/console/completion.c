@@ -30,11 +30,11 @@ static void offer_verbs(Search *search, const char *before) {
 static void offer_parts(Search *search, const Cluster *cluster) {
     const char *slash = strrchr(search->typed, '/');
     const int lead = slash ? (int)(slash + 1 - search->typed) : 0;
-    for (PartKind kind = 0; kind < PART_WATER && !strpbrk(search->typed, "*[,"); kind++) {
+    for (PartKind kind = 0; kind < PART_KINDS && !strpbrk(search->typed, "*[,"); kind++) {
         PartList parts = {0};
         Error error;
         const bool repeats = kind == PART_UPLINK || kind == PART_SPINE_UPLINK; /* one word names three kinds */
-        if (!repeats && names_expand(cluster, label_format("%.*s%s*", lead, search->typed, part_kind_names[kind]).text,
+        if (!repeats && names_expand(cluster, label_format("%.*s%s*", lead, search->typed, part_kind_name(kind)).text,
                                      &parts, &error))
             LIST_EACH (part, parts) {
                 const Label name = cluster_part_name(cluster, *part);

@@ -24,7 +24,7 @@ static void list_parts(const Call *call) {
     uint64_t seen = 0;
     fputs("Names count from 0. The last of each kind here:\n", call->out);
     LIST_EACH (pool, cluster->pools)
-        for (PartKind kind = 0; kind < PART_UTILITY; kind++)
+        for (PartKind kind = 0; kind < PART_KINDS; kind++)
             if (pool->parts[kind].count)
                 fprintf(call->out, "  %s\n",
                         call_name(call, (Part){.pool = pool->index, .kind = kind, .index = pool->parts[kind].count - 1})

@@ -17,6 +17,8 @@ static bool show_log(Call *call) {
         const LogLine *line = &lines[at];
         if ((kernel ? line->source != LOG_KERNEL : line->source < LOG_SWITCH) || !call_covers(call, line->part))
             continue;
+        if (line->site_log_only && call->parts.count)
+            continue;
         const Label time = call_clock(line->time);
         if (kernel)
             fprintf(call->out, "%s: [%s] %s\n", call_name(call, part_tree_parent(call->cluster, line->part)).text,

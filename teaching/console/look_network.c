@@ -32,7 +32,7 @@ static bool visit_links(const Call *call, bool uplinks, LinkPrinter *print) {
     LIST_EACH (part, call->parts) {
         if (KIND(part->kind) & CABLE_KINDS)
             print(call, *part);
-        if (part->kind <= PART_GPU)
+        if (part_is_made_of_gpus(part->kind))
             visit_children(call, *part, PART_PORT, print);
         if (part->kind == PART_PLANE || part->kind == PART_LEAF)
             visit_ports(call, *part, print);
@@ -69,7 +69,8 @@ static void print_switches(const Call *call, const Pool *pool, PartKind kind) {
                         monitor_answers(call->monitor, part)   ? "up"
                         : monitor_service(call->monitor, part) ? "maintenance"
                                                                : "unreachable",
-                        kind <= PART_LEAF ? monitor_links(call->monitor, part, PART_PORT) : (LinkTally){0},
+                        kind == PART_PLANE || kind == PART_LEAF ? monitor_links(call->monitor, part, PART_PORT)
+                                                                : (LinkTally){0},
                         kind != PART_CORE ? monitor_links(call->monitor, part, above) : (LinkTally){0});
     }
 }

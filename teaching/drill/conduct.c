@@ -10,9 +10,9 @@ void conduct_destroy(Conduct *conduct) {
 }
 
 Part conduct_locus(const Cluster *cluster, Part part) {
-    if (part.kind <= PART_TRAY || part.kind == PART_LEAF || part.kind == PART_SPINE || part.kind == PART_CORE)
+    if (part_is_made_of_trays(part.kind) || part_is_switch(part.kind))
         return part;
-    return part.kind < PART_PLANE ? part_tree_ancestor(cluster, part, PART_TRAY) : part_tree_parent(cluster, part);
+    return part_is_in_racks(part.kind) ? part_tree_ancestor(cluster, part, PART_TRAY) : part_tree_parent(cluster, part);
 }
 
 static bool is_false_lead(const Scene *scene, const Action *action) {
@@ -34,7 +34,7 @@ static bool is_served(const Scene *scene, const Order *order, Part part, const A
     if (order->kind == ORDER_SWITCH_PUMP)
         return part_equal(part, fault->part);
     if ((order->kind == ORDER_ROLLBACK && fault->kind != FAULT_FIRMWARE) ||
-        (fault->part.kind <= PART_GPU && (part.kind == PART_NVSWITCH || part.kind == PART_NVSWITCH_UPLINK)))
+        (part_is_made_of_gpus(fault->part.kind) && (part.kind == PART_NVSWITCH || part.kind == PART_NVSWITCH_UPLINK)))
         return false;
     const Part locus = fault->kind == FAULT_LEAK && order->kind != ORDER_DISPATCH && order->kind > ORDER_ROLLBACK
                            ? part_tree_ancestor(cluster, fault->part, PART_RACK)
@@ -107,7 +107,7 @@ static bool lacks_power_or_cooling(const Scene *scene) {
     for (FaultId id = {0}; id.index < faults_count(scene->world->faults); id.index++) {
         const FaultRecord fault = faults_record(scene->world->faults, id);
         if (fault.is_root && fault.ended == TIME_NEVER &&
-            (fault.action.part.kind >= PART_UTILITY || fault.action.kind == FAULT_PLATE_BLOCKED))
+            (part_is_facility(fault.action.part.kind) || fault.action.kind == FAULT_PLATE_BLOCKED))
             return true;
     }
     return false;

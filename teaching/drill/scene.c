@@ -158,12 +158,12 @@ static bool name_holder(const Scene *scene, Part part, const char *holder, Label
     const Cluster *cluster = scene->world->cluster;
     Suggestion suggestion = {.typed = holder};
     Part named = part;
-    for (; *holder && !text_equal(part_kind_names[named.kind], holder); named = part_tree_parent(cluster, named)) {
-        if (named.kind == PART_CDU && text_equal(holder, part_kind_names[PART_RACK])) {
+    for (; *holder && !text_equal(part_kind_name(named.kind), holder); named = part_tree_parent(cluster, named)) {
+        if (named.kind == PART_CDU && text_equal(holder, part_kind_name(PART_RACK))) {
             *name = name_racks(scene, named);
             return true;
         }
-        suggestion_offer(&suggestion, part_kind_names[named.kind]);
+        suggestion_offer(&suggestion, part_kind_name(named.kind));
         if (part_equal(part_tree_parent(cluster, named), named))
             return error_set(error, "%s lies in no %s\n%s", cluster_part_name(cluster, part).text, holder,
                              suggestion_remedy(&suggestion).text);

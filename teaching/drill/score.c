@@ -46,11 +46,12 @@ static bool make_up(const Cluster *cluster, const PartList *named, const PartLis
     const GpuRange whole = part_tree_gpus(cluster, *faulty->items);
     uint32_t next = whole.first;
     LIST_EACH (part, *named) {
-        if (part->kind > PART_GPU || part->pool != faulty->items->pool || part_tree_gpus(cluster, *part).first != next)
+        if (!part_is_made_of_gpus(part->kind) || part->pool != faulty->items->pool ||
+            part_tree_gpus(cluster, *part).first != next)
             return false;
         next += part_tree_gpus(cluster, *part).count;
     }
-    return faulty->count == 1 && faulty->items->kind <= PART_TRAY && next == whole.first + whole.count;
+    return faulty->count == 1 && part_is_made_of_trays(faulty->items->kind) && next == whole.first + whole.count;
 }
 
 /* One that also names a part which has nothing to do with the fault is worth nothing. */

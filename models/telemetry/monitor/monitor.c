@@ -63,9 +63,9 @@ void monitor_settle(Monitor *monitor) {
     for (; monitor->heard < monitor->telemetry->records.count; monitor->heard++) {
         const Record *record = &monitor->telemetry->records.items[monitor->heard];
         const PartKind kind = record->part.kind;
-        if (!record->earlier && kind > PART_NVLINK && kind != PART_PORT && kind < PART_PLATE)
-            LIST_PUSH(monitor->alarmed, record->part);
-        if (record->after == 0 && kind < PART_UTILITY)
+        if (!record->earlier && kind != PART_GPU && !part_is_gpu_link(kind))
+            LIST_PUSH(monitor->alarmed, (Alarm){.part = record->part, .condition = record->condition});
+        if (record->after == 0 && record->condition == CONDITION_IMPAIRED && !part_is_facility(kind))
             monitor->loss = *record;
         logs_follow(monitor, record);
     }

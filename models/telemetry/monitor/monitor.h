@@ -169,8 +169,9 @@ typedef enum { LOG_KERNEL, LOG_JOB, LOG_SWITCH, LOG_FACILITY } LogSource;
 typedef struct {
     TimeNs time;
     LogSource source;
-    Part part;    /* that wrote it, unless it is a job's */
-    uint32_t job; /* if it is */
+    Part part;          /* that wrote it, unless it is a job's */
+    uint32_t job;       /* if it is */
+    bool site_log_only; /* it is left out when the log is narrowed to some parts */
     const char *text;
 } LogLine;
 

@@ -115,16 +115,17 @@ static void watch_planes(Monitor *monitor, const Pool *pool) {
     }
 }
 
-static void watch_part(Monitor *monitor, Part part) {
-    const Record *record = record_at(monitor->telemetry, part, monitor_now(monitor));
+static void watch_alarm(Monitor *monitor, Alarm alarm) {
+    const Part part = alarm.part;
+    const Record *record = record_of_condition(monitor->telemetry, alarm.condition, part, monitor_now(monitor));
     const Label line = symptoms_log_line(cluster_pool(monitor->cluster, part.pool), record);
     const bool is_cable = part.kind == PART_UPLINK || part.kind == PART_SPINE_UPLINK;
     if (record->after == 1 || !line.text[0])
         return;
-    if (part.kind >= PART_UTILITY)
+    if (alarm.condition != CONDITION_IMPAIRED || part_is_facility(part.kind))
         fire_on(monitor, (Rule){.name = "FacilityAlarm", .critical = true}, part,
                 label_format("%s", line.text + strlen("alarm: ")));
-    else if (part.kind > PART_PLANE && !monitor_service(monitor, part))
+    else if ((is_cable || part_is_switch(part.kind)) && !monitor_service(monitor, part))
         fire_on(monitor,
                 (Rule){.name = record->after > 0 ? "SwitchErrors"
                                : is_cable        ? "UplinkDown"
@@ -165,8 +166,8 @@ void rules_evaluate(Monitor *monitor) {
             watch_rack(monitor, (Part){.pool = pool->index, .kind = PART_RACK, .index = rack});
         watch_planes(monitor, pool);
     }
-    LIST_EACH (part, monitor->alarmed)
-        watch_part(monitor, *part);
+    LIST_EACH (alarm, monitor->alarmed)
+        watch_alarm(monitor, *alarm);
     for (uint32_t index = 0; index < cluster->equipment.count; index++)
         watch_equipment(
             monitor, (Part){.pool = cluster->site.index, .kind = cluster->equipment.items[index].kind, .index = index});

@@ -47,28 +47,28 @@ GpuView monitor_gpu(const Monitor *monitor, Part gpu) {
                          .xid = note->xid};
     const GpuClock *clock = &monitor_pool(monitor, gpu)->clocks.gpus[gpu.index];
     const JobPhase phase = note->job == NO_INDEX ? PHASE_ABSENT : monitor->jobs.items[note->job].view.phase;
-    const bool behind = phase == PHASE_BLOCKED && monitor_is_marked(monitor, PART_STUCK, number),
+    const bool behind = phase == PHASE_BLOCKED && monitor_has_condition(monitor, CONDITION_HUNG, number),
                busy = (phase == PHASE_STEPPING || phase == PHASE_BLOCKED) && !behind;
-    return (GpuView){.host_up = true,
-                     .present = true,
-                     .temperature_c = reading.junction_c + SENSOR_OFFSET_K * scatter(monitor, number, 0),
-                     .power_w = reading.power_w *
-                                (1 + POWER_NOISE * scatter(monitor, number, (uint64_t)monitor_now(monitor) + 1)),
-                     .limit_w = reading.limit_w,
-                     .least_w = reading.least_w,
-                     .most_w = reading.most_w,
-                     .clock_hz = clock->actual * monitor->clock_hz,
-                     .full_clock_hz = monitor->clock_hz,
-                     .utilisation = busy,
-                     .clock_reasons = (busy ? 0U : CLOCK_IDLE) | (clock->capped < 1 ? CLOCK_POWER_CAP : 0U) |
-                                      (clock->actual < clock->capped ? CLOCK_THERMAL : 0U),
-                     .job = note->job,
-                     .rank = note->rank,
-                     .behind = behind,
-                     .xid = note->xid,
-                     .registration = monitor_is_marked(monitor, PART_RECIPE, number)         ? REGISTRATION_REFUSED
-                                     : monitor_is_marked(monitor, PART_UNREGISTERED, number) ? REGISTRATION_UNANSWERED
-                                                                                             : REGISTERED};
+    return (GpuView){
+        .host_up = true,
+        .present = true,
+        .temperature_c = reading.junction_c + SENSOR_OFFSET_K * scatter(monitor, number, 0),
+        .power_w = reading.power_w * (1 + POWER_NOISE * scatter(monitor, number, (uint64_t)monitor_now(monitor) + 1)),
+        .limit_w = reading.limit_w,
+        .least_w = reading.least_w,
+        .most_w = reading.most_w,
+        .clock_hz = clock->actual * monitor->clock_hz,
+        .full_clock_hz = monitor->clock_hz,
+        .utilisation = busy,
+        .clock_reasons = (busy ? 0U : CLOCK_IDLE) | (clock->capped < 1 ? CLOCK_POWER_CAP : 0U) |
+                         (clock->actual < clock->capped ? CLOCK_THERMAL : 0U),
+        .job = note->job,
+        .rank = note->rank,
+        .behind = behind,
+        .xid = note->xid,
+        .registration = monitor_has_condition(monitor, CONDITION_WRONG_FIRMWARE, number) ? REGISTRATION_REFUSED
+                        : monitor_has_condition(monitor, CONDITION_UNREGISTERED, number) ? REGISTRATION_UNANSWERED
+                                                                                         : REGISTERED};
 }
 
 /* As on a GB200 tray, where each CPU has a pair. */
@@ -97,14 +97,15 @@ static const char *complain(const Monitor *monitor, Part gpu) {
 TrayView monitor_tray(const Monitor *monitor, Part tray) {
     const GpuRange gpus = part_tree_gpus(monitor->cluster, tray);
     TrayView view = {.host_up = host_is_up(monitor, tray),
-                     .wet = monitor_is_marked(monitor, PART_TRAY_LEAK, monitor_number(monitor, tray)),
+                     .wet = monitor_has_condition(monitor, CONDITION_TRAY_LEAK, monitor_number(monitor, tray)),
                      .firmware = monitor_recipe,
                      .job = NO_INDEX};
     view.complaint = view.host_up ? NULL : "Not responding";
     for (Part gpu = {.pool = tray.pool, .kind = PART_GPU, .index = gpus.first}; gpu.index < gpus.first + gpus.count;
          gpu.index++) {
         const uint32_t number = monitor_number(monitor, gpu);
-        view.firmware = monitor_is_marked(monitor, PART_RECIPE, number) ? other_firmware : view.firmware;
+        view.firmware =
+            monitor_has_condition(monitor, CONDITION_WRONG_FIRMWARE, number) ? other_firmware : view.firmware;
         view.complaint = view.complaint ? view.complaint : complain(monitor, gpu);
         view.job = view.job == NO_INDEX ? monitor->gpus[number].job : view.job;
     }
@@ -117,9 +118,9 @@ bool monitor_answers(const Monitor *monitor, Part part) {
 }
 
 PumpState monitor_pump(const Monitor *monitor, Part pump) {
-    return monitor_health(monitor, pump) == 0                     ? PUMP_FAILED
-           : monitor_is_marked(monitor, PART_STANDBY, pump.index) ? PUMP_STANDBY
-                                                                  : PUMP_RUNNING;
+    return monitor_health(monitor, pump) == 0                              ? PUMP_FAILED
+           : monitor_has_condition(monitor, CONDITION_STANDBY, pump.index) ? PUMP_STANDBY
+                                                                           : PUMP_RUNNING;
 }
 
 CduReading monitor_cdu(const Monitor *monitor, Part cdu) {

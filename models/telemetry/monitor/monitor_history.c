@@ -87,7 +87,7 @@ void history_sample(Monitor *monitor) {
 static double value_in(const Monitor *monitor, const Frame *frame, Trend trend, const Part *part) {
     if (!part)
         return frame->site[trend];
-    if (part->kind > PART_GPU)
+    if (!part_is_made_of_gpus(part->kind))
         return frame->equipment[part->index][trend == TREND_FLOW];
     const GpuRange gpus = part_tree_gpus(monitor->cluster, *part);
     return combine(frame->gpus +
@@ -96,9 +96,9 @@ static double value_in(const Monitor *monitor, const Frame *frame, Trend trend, 
 }
 
 bool monitor_trend(const Monitor *monitor, Trend trend, const Part *part, TrendLine *line) {
-    if (part && !(part->kind <= PART_GPU   ? trend <= TREND_CLOCK
-                  : part->kind == PART_CDU ? trend >= TREND_COOLANT
-                                           : part->kind == PART_FEED && trend == TREND_POWER))
+    if (part && !(part_is_made_of_gpus(part->kind) ? trend <= TREND_CLOCK
+                  : part->kind == PART_CDU         ? trend >= TREND_COOLANT
+                                                   : part->kind == PART_FEED && trend == TREND_POWER))
         return false;
     line->count = 0;
     for (size_t at = monitor->samples > MOST_SAMPLES ? monitor->samples - MOST_SAMPLES : 0; at < monitor->samples;

@@ -66,7 +66,7 @@ static void log_blocking(Monitor *monitor, uint32_t index) {
     const Part lost = monitor->loss.part;
     const bool now = monitor->loss.time == monitor_now(monitor) && lost.pool == job->view.pool;
     job->blocker = now ? monitor->loss : (Record){0};
-    if (job->blocker.before == 0 || lost.kind > PART_NVSWITCH_UPLINK)
+    if (job->blocker.before == 0 || part_is_scale_out(lost.kind))
         return;
     const Pool *pool = monitor_pool(monitor, lost);
     const GpuId near = {
@@ -79,7 +79,7 @@ static void log_blocking(Monitor *monitor, uint32_t index) {
 static void log_failure(Monitor *monitor, uint32_t index) {
     const JobNote *job = &monitor->jobs.items[index];
     const Part lost = job->blocker.part;
-    if (job->blocker.before > 0 && lost.kind >= PART_PORT) {
+    if (job->blocker.before > 0 && part_is_scale_out(lost.kind)) {
         const size_t near = lost.kind == PART_PORT
                                 ? monitor->gpus[monitor_number(monitor, part_tree_parent(monitor->cluster, lost))].rank
                                 : any_rank(monitor, job, NULL, RANKS_THAT_COMPLAIN);

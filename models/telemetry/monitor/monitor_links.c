@@ -46,9 +46,9 @@ static size_t list_ends(const Monitor *monitor, Part link, Part *ends) {
     ends[count++] = link.kind == PART_NVLINK ? switch_tray_of(monitor, link)
                     : link.kind == PART_PORT ? leaf_of(monitor, link)
                                              : part_tree_parent(monitor->cluster, link);
-    if (link.kind >= PART_PORT)
+    if (part_is_scale_out(link.kind))
         ends[count++] = part_tree_parent(monitor->cluster, ends[1]);
-    if (link.kind > PART_PORT)
+    if (part_is_in_plane(link.kind))
         ends[count++] = far_end_of(monitor, link, ends[2]);
     return count;
 }
@@ -61,10 +61,10 @@ static bool is_wired(const Monitor *monitor, Part link) {
 LinkView monitor_link(const Monitor *monitor, Part link) {
     const Telemetry *telemetry = monitor->telemetry;
     const TimeNs now = monitor_now(monitor);
-    const bool of_gpu = link.kind == PART_NVLINK || link.kind == PART_PORT;
+    const bool of_gpu = part_is_gpu_link(link.kind);
     LinkView view = {.up = !of_gpu || monitor_health(monitor, part_tree_parent(monitor->cluster, link)) > 0,
                      .rate_Bps = fabric_cable_Bps(monitor->fabrics[link.pool], link.kind)};
-    if (link.kind >= PART_PORT && !is_wired(monitor, link))
+    if (part_is_scale_out(link.kind) && !is_wired(monitor, link))
         return (LinkView){0};
     Part ends[MOST_ENDS];
     for (size_t end = list_ends(monitor, link, ends); end-- > 0;) {
@@ -78,7 +78,7 @@ LinkView monitor_link(const Monitor *monitor, Part link) {
 }
 
 static void tally_link(const Monitor *monitor, Part link, LinkTally *tally) {
-    if (link.kind >= PART_PORT && !is_wired(monitor, link))
+    if (part_is_scale_out(link.kind) && !is_wired(monitor, link))
         return;
     const LinkView view = monitor_link(monitor, link);
     *tally = (LinkTally){.up = tally->up + view.up,
@@ -108,7 +108,7 @@ static LinkTally tally_ports(const Monitor *monitor, Part leaf_or_plane) {
 }
 
 LinkTally monitor_links(const Monitor *monitor, Part part, PartKind kind) {
-    if (kind == PART_PORT && part.kind >= PART_PLANE)
+    if (kind == PART_PORT && part_is_in_plane(part.kind))
         return tally_ports(monitor, part);
     const PartFamily *parts = monitor_pool(monitor, part)->parts;
     const bool of_switch = kind == PART_NVLINK && part.kind == PART_NVSWITCH;

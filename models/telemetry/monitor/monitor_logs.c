@@ -104,30 +104,42 @@ static void log_port(Monitor *monitor, const Record *record) {
                  record->after == 0 ? "down" : "up");
 }
 
-static void log_mark(Monitor *monitor, Part gpu, const char *line) {
-    logs_add(monitor, (LogLine){.source = LOG_KERNEL, .part = gpu}, "NVRM: GPU %s.0: %s",
-             monitor_bus_id(monitor, gpu).text, line + strlen("NVRM: "));
+static void log_side_condition(Monitor *monitor, const Record *record, const char *line) {
+    if (record->part.kind == PART_GPU)
+        logs_add(monitor, (LogLine){.source = LOG_KERNEL, .part = record->part}, "NVRM: GPU %s.0: %s",
+                 monitor_bus_id(monitor, record->part).text, line + strlen("NVRM: "));
+    else
+        logs_add(monitor, (LogLine){.source = LOG_FACILITY, .part = record->part, .site_log_only = true}, "%s", line);
+}
+
+static void log_fabric(Monitor *monitor, const Record *record, const char *line) {
+    const Part part = record->part;
+    if (part_is_scale_up(part.kind) && record->after == 0)
+        log_nvlink_loss(monitor, part);
+    if (part.kind == PART_PORT)
+        log_port(monitor, record);
+    if (part.kind != PART_NVLINK) {
+        logs_add(monitor, (LogLine){.source = LOG_SWITCH, .part = part}, "%s", line);
+    } else if (record->after > 0 && record->after < 1) {
+        const uint32_t link = part.index % monitor_pool(monitor, part)->platform->nvlinks_per_gpu;
+        log_xid(monitor, part_tree_parent(monitor->cluster, part), 149,
+                label_format("NETIR_BER_EVENT Nonfatal XC0 i0 Link %02u", link).text);
+    }
 }
 
 void logs_follow(Monitor *monitor, const Record *record) {
     const Part part = record->part;
-    const Label line = symptoms_log_line(cluster_pool(monitor->cluster, part.pool), record);
-    if (part.kind == PART_GPU)
+    if (record->condition == CONDITION_IMPAIRED && part.kind == PART_GPU) {
         log_gpu(monitor, record);
-    if (part.kind == PART_GPU || !line.text[0])
         return;
-    if (part.kind <= PART_NVSWITCH_UPLINK && record->after == 0)
-        log_nvlink_loss(monitor, part);
-    if (part.kind == PART_PORT)
-        log_port(monitor, record);
-    if (part.kind == PART_NVLINK && record->after > 0 && record->after < 1)
-        log_xid(monitor, part_tree_parent(monitor->cluster, part), 149,
-                label_format("NETIR_BER_EVENT Nonfatal XC0 i0 Link %02u",
-                             part.index % monitor_pool(monitor, part)->platform->nvlinks_per_gpu)
-                    .text);
-    else if (part.kind > PART_PLATE)
-        log_mark(monitor, cluster_numbered_part(monitor->cluster, PART_GPU, part.index), line.text);
-    else if (part.kind != PART_NVLINK)
-        logs_add(monitor, (LogLine){.source = part.kind < PART_UTILITY ? LOG_SWITCH : LOG_FACILITY, .part = part}, "%s",
-                 line.text);
+    }
+    const Label line = symptoms_log_line(cluster_pool(monitor->cluster, part.pool), record);
+    if (!line.text[0])
+        return;
+    if (record->condition != CONDITION_IMPAIRED)
+        log_side_condition(monitor, record, line.text);
+    else if (part_is_facility(part.kind))
+        logs_add(monitor, (LogLine){.source = LOG_FACILITY, .part = part}, "%s", line.text);
+    else
+        log_fabric(monitor, record, line.text);
 }

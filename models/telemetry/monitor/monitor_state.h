@@ -33,6 +33,11 @@ typedef struct {
     uint8_t *services[PART_KINDS]; /* for each part; NULL until one of the kind has had an order */
 } PoolOrders;
 
+typedef struct {
+    Part part;
+    ConditionKind condition;
+} Alarm;
+
 struct Monitor {
     const Telemetry *telemetry;
     const Cluster *cluster;
@@ -48,7 +53,7 @@ struct Monitor {
     LIST(Alert) alerts;
     LIST(size_t) firing;
     TimeNs *last_xids;          /* for each rack; 0 if it has had none */
-    LIST(Part) alarmed;         /* the switches and equipment that have ever changed */
+    LIST(Alarm) alarmed;        /* the switches and equipment that have ever changed */
     Frame frames[MOST_SAMPLES]; /* a ring */
     size_t samples;
     bool sample_due;
@@ -67,8 +72,8 @@ static inline double monitor_health(const Monitor *monitor, Part part) {
     return conditions_health(cluster_pool(monitor->cluster, part.pool)->conditions, part.kind, part.index);
 }
 
-static inline bool monitor_is_marked(const Monitor *monitor, PartKind mark, uint32_t index) {
-    return conditions_health(monitor->cluster->site.conditions, mark, index) < 1;
+static inline bool monitor_has_condition(const Monitor *monitor, ConditionKind condition, uint32_t number) {
+    return conditions_side_share(monitor->cluster, condition, number) < 1;
 }
 
 static inline TimeNs monitor_delay(const Monitor *monitor) {

@@ -45,7 +45,7 @@ CollectiveTest monitor_test_collective(const Monitor *monitor, uint32_t pool, co
         const Part gpu = {.pool = pool, .kind = PART_GPU, .index = gpus[at].index};
         const GpuView view = monitor_gpu(monitor, gpu);
         if (!view.present || view.registration != REGISTERED ||
-            monitor_is_marked(monitor, PART_STUCK, monitor_number(monitor, gpu)))
+            monitor_has_condition(monitor, CONDITION_HUNG, monitor_number(monitor, gpu)))
             return test;
     }
     const double share = all_reduce_Bps(monitor->fabrics[pool], gpus, count, scope, bytes) / test.baseline_Bps;

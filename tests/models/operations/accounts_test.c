@@ -72,6 +72,14 @@ static uint32_t count_unhealthy(const Pool *pool) {
     return count;
 }
 
+static uint32_t count_side_conditions(const Cluster *cluster) {
+    uint32_t count = 0;
+    for (ConditionKind kind = 0; kind < CONDITION_KINDS; kind++)
+        for (uint32_t number = 0; kind != CONDITION_IMPAIRED && number < conditions_side_count(cluster, kind); number++)
+            count += conditions_side_share(cluster, kind, number) < 1;
+    return count;
+}
+
 TEST(no_part_stays_down_after_its_last_fault_clears) {
     RandomStream stream = random_stream(7, "accounts", "");
     for (uint32_t seed = 0; seed < 8; seed++) {
@@ -81,6 +89,7 @@ TEST(no_part_stays_down_after_its_last_fault_clears) {
         EXPECT(json_number(trial.summary, "repairs.count") > 10 && json_number(trial.summary, "repairs.open") == 0);
         EXPECT(count_unhealthy(trial.world->cluster->pools.items) == 0 &&
                count_unhealthy(&trial.world->cluster->site) == 0);
+        EXPECT(count_side_conditions(trial.world->cluster) == 0);
         EXPECT(trial.world->operations->jobs.items[0]->state != JOB_WAITING);
         EXPECT(json_number(trial.summary, "jobs.a.gpus") == 96);
         trial_destroy(&trial);
