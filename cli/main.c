@@ -1,8 +1,8 @@
 /* Finds the command and runs it. */
-#include "cli/command.h"
-#include "cli/print/completion.h"
-#include "cli/print/man_page.h"
-#include "cli/terminal.h"
+#include "cli/commands/commands.h"
+#include "cli/help/completion.h"
+#include "cli/help/man_page.h"
+#include "cli/terminal/terminal.h"
 #include "models/world/version.h"
 #include "sim/base/libraries.h"
 

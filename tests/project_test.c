@@ -2,37 +2,141 @@
 #include "tests/support/expect.h"
 #include "tests/support/shell.h"
 
+#include <string.h>
+
+/* From the bottom up. A file may include from its own layer and from those before it. A subfolder that is not listed
+ * belongs to the layer that holds it. */
+static const char *const layers[] = {
+    "sim/base",
+    "sim/input",
+    "sim/flows",
+    "sim/engine",
+    "models/catalog",
+    "models/costs",
+    "models/cluster",
+    "models/fabric",
+    "models/facility",
+    "models/site",
+    "models/workload",
+    "models/faults",
+    "models/telemetry",
+    "models/allocation",
+    "models/jobs",
+    "models/operations",
+    "models/bringup",
+    "models/expansion",
+    "models/oncall",
+    "models/world",
+    "analysis/evaluation",
+    "analysis/results",
+    "analysis/plan",
+    "analysis/report",
+    "analysis/study",
+    "analysis/variants",
+    "analysis/sweep",
+    "analysis/compare",
+    "analysis/collectives",
+    "analysis/layouts",
+    "analysis/calibration",
+    "analysis/reference",
+    "teaching",
+    "cli/simgrid",
+    "cli/terminal",
+    "cli/arguments",
+    "cli/print",
+    "cli/help",
+    "cli/drill",
+    "cli/commands",
+    "cli",
+};
+
+enum { NO_LAYER = COUNT_OF(layers) };
+
+/* The first layer that holds the folder. */
+static size_t layer_of(const char *folder) {
+    size_t layer = 0;
+    while (layer < NO_LAYER &&
+           !text_starts_with(label_format("%s/", folder).text, label_format("%s/", layers[layer]).text))
+        layer++;
+    return layer;
+}
+
+typedef struct {
+    const char *file, *header;
+    const char *from, *to; /* their folders */
+} Include;
+
+typedef LIST(Include) Includes;
+
+static const char *folder_of(Arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    return arena_format(arena, "%.*s", slash ? (int)(slash - path) : 0, path);
+}
+
+/* Every include of one of our own headers, under the folders `tops` of `root`. The caller frees the items. */
+static Includes find_includes(Shell *shell, const char *root, const char *tops) {
+    const Outcome found =
+        shell_run(shell, "cd \"%s\" && grep -ro --include='*.[ch]' '^ *# *include \"[^\"]*' %s", root, tops);
+    Includes includes = {0};
+    for (char *rest = arena_format(&shell->arena, "%s", found.out); *rest;) {
+        char *line = strsep(&rest, "\n");
+        const char *file = strsep(&line, ":");
+        const char *header = strchr(line, '"') + 1;
+        LIST_PUSH(includes, (Include){.file = file,
+                                      .header = header,
+                                      .from = folder_of(&shell->arena, file),
+                                      .to = folder_of(&shell->arena, header)});
+    }
+    return includes;
+}
+
+/* Folders that include each other in a circle, at any depth, as tsort names them; "" if there are none. */
+static const char *find_circles(Shell *shell, const Includes *includes) {
+    char *pairs = NULL;
+    size_t length = 0;
+    FILE *stream = memory_stream(&pairs, &length);
+    LIST_EACH (include, *includes)
+        fprintf(stream, "%s %s\n", include->from, include->to);
+    fclose(stream);
+    shell_write(shell, "pairs", pairs);
+    free(pairs);
+    return shell_run(shell, "sort -u pairs | tsort").err;
+}
+
+#define SOURCE_FOLDERS "sim models analysis teaching cli"
+
 TEST(includes_point_down_only) {
-    const char *const layers[] = {"sim/base",
-                                  "sim/input",
-                                  "sim/flows",
-                                  "sim/engine",
-                                  "models/catalog",
-                                  "models/cluster",
-                                  "models/fabric",
-                                  "models/facility",
-                                  "models/workload",
-                                  "models/faults",
-                                  "models/telemetry",
-                                  "models/allocation",
-                                  "models/jobs",
-                                  "models/operations",
-                                  "models/bringup",
-                                  "models/oncall",
-                                  "models/world",
-                                  "analysis",
-                                  "teaching",
-                                  "cli",
-                                  "tests"};
     Shell shell = shell_create();
-    for (size_t lower = 0; lower < COUNT_OF(layers); lower++)
-        for (size_t upper = lower + 1; upper < COUNT_OF(layers); upper++) {
-            const Outcome found =
-                shell_run(&shell, "cd \"$ROOT\"; grep -rnE '#include \"(%s/|\\.\\.)' %s", layers[upper], layers[lower]);
-            expect_at(found.status == 1, __FILE__, __LINE__, found.out);
-        }
-    /* A new folder or loose file needs its place above. */
-    EXPECT(text_equal(shell_run(&shell, "cd \"$ROOT\"; ls -d sim/* models/* | wc -l").out, "17\n"));
+    const Includes includes = find_includes(&shell, "$ROOT", SOURCE_FOLDERS);
+    EXPECT(includes.count > 0);
+    LIST_EACH (include, includes) {
+        const size_t from = layer_of(include->from);
+        EXPECT_THAT(from != NO_LAYER, "%s needs a place among the layers", include->file);
+        EXPECT_THAT(layer_of(include->to) <= from && !strstr(include->header, ".."), "%s may not include %s",
+                    include->file, include->header);
+    }
+    free(includes.items);
+    shell_destroy(&shell);
+}
+
+TEST(no_folders_include_each_other_in_a_circle) {
+    Shell shell = shell_create();
+    const Includes includes = find_includes(&shell, "$ROOT", SOURCE_FOLDERS);
+    const char *circles = find_circles(&shell, &includes);
+    EXPECT_THAT(!*circles, "%s", circles);
+    free(includes.items);
+    shell_destroy(&shell);
+}
+
+TEST(a_circle_through_subfolders_is_found) {
+    Shell shell = shell_create();
+    shell_run(&shell, "mkdir -p top/inner top/other");
+    shell_write(&shell, "top/a.c", "#include 'top/inner/b.h'\n");
+    shell_write(&shell, "top/inner/b.h", "#include 'top/other/c.h'\n");
+    shell_write(&shell, "top/other/c.h", "#include 'top/a.h'\n");
+    const Includes includes = find_includes(&shell, ".", "top");
+    EXPECT_CONTAINS(find_circles(&shell, &includes), "top/other");
+    free(includes.items);
     shell_destroy(&shell);
 }
 

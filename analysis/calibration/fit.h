@@ -3,7 +3,7 @@
  * Method:  GSL's Levenberg-Marquardt on the log ratios of times, with a soft-L1 loss so that a stray row counts
  *          little, and a prior that holds each constant near where it started. A constant whose uncertainty the data
  *          hardly reduces is not determined, and keeps its value.
- * Checked: by recovering known constants, in tests/analysis/calibration_test.c. */
+ * Checked: by recovering known constants, in tests/analysis/calibration/calibration_test.c. */
 #pragma once
 
 #include "analysis/calibration/measurements.h"

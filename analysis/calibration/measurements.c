@@ -1,5 +1,6 @@
 #include "analysis/calibration/measurements.h"
 
+#include "analysis/evaluation/evaluation.h"
 #include "models/jobs/serving/deployment.h"
 #include "models/workload/serving/balance.h"
 #include "sim/input/extends.h"
@@ -41,6 +42,7 @@ void measurements_destroy(Measurements *set) {
     LIST_EACH (subject, set->subjects) {
         world_destroy((*subject)->world);
         document_destroy((*subject)->document);
+        free((*subject)->overrides.items);
     }
     free(set->subjects.items);
     free(set->all.items);
@@ -69,22 +71,22 @@ static bool check_size(const Measurements *set, Error *error) {
 }
 
 /* Neighbouring measurements usually share one. NULL if the recipe is refused. */
-static Subject *subject_for(Measurements *set, const char *recipe, Error *error) {
+static Subject *subject_for(Measurements *set, const Recipe *recipe, Error *error) {
     if (set->all.count >= MOST_MEASUREMENTS) {
         error_set(error, "there are more than %d measurements\ngive fewer", MOST_MEASUREMENTS);
         return NULL;
     }
-    if (set->subjects.count && text_equal(set->subjects.items[set->subjects.count - 1]->recipe, recipe))
-        return set->subjects.items[set->subjects.count - 1];
+    const Overrides overrides = recipe->overrides;
+    Subject *latest = set->subjects.count ? set->subjects.items[set->subjects.count - 1] : NULL;
+    if (latest && overrides_equal(latest->overrides, overrides))
+        return latest;
     Subject *subject = arena_adopt(&set->arena, NEW(Subject, 1));
-    *subject = (Subject){.document = document_create(), .world = NULL, .recipe = recipe};
+    subject->document = document_create();
+    LIST_EACH (override, overrides)
+        LIST_PUSH(subject->overrides, *override);
     LIST_PUSH(set->subjects, subject);
-    cJSON *root = load_site(&set->options, subject->document);
-    char *rest = arena_format(&set->arena, "%s", recipe);
-    for (const char *assignment; root && (assignment = strsep(&rest, "\n"));)
-        root = !*assignment || document_assign(subject->document, root, "measurement", assignment) ? root : NULL;
-    subject->world =
-        root ? world_create(subject->document, root, (WorldOptions){.unfitted = set->options.unfitted}) : NULL;
+    subject->world = evaluation_build(subject->document, load_site(&set->options, subject->document), overrides,
+                                      (WorldOptions){.unfitted = set->options.unfitted});
     const Diagnostic *cause = document_error(subject->document);
     if (!subject->world) {
         error_set(error, "%s%s%s\n%s", cause->key, *cause->key ? ": " : "", cause->message, cause->remedy);
@@ -103,7 +105,7 @@ static bool add(Measurements *set, Measurement measurement, Error *error) {
     return true;
 }
 
-bool measurements_add_step(Measurements *set, Measurement measurement, const char *recipe, Error *error) {
+bool measurements_add_step(Measurements *set, Measurement measurement, const Recipe *recipe, Error *error) {
     measurement.family = FAMILY_TRAINING;
     if (!(measurement.subject = subject_for(set, recipe, error)))
         return false;
@@ -117,7 +119,7 @@ bool measurements_add_step(Measurements *set, Measurement measurement, const cha
     return add(set, measurement, error);
 }
 
-bool measurements_add_serving(Measurements *set, Measurement measurement, const char *recipe, Error *error) {
+bool measurements_add_serving(Measurements *set, Measurement measurement, const Recipe *recipe, Error *error) {
     if (!(measurement.subject = subject_for(set, recipe, error)))
         return false;
     measurement.model = measurement.subject->world->operations->jobs.items[0]->spec.serving.model_name;
@@ -140,7 +142,7 @@ static GpuId *first_gpus(const World *world, uint32_t count, uint32_t per_domain
     return NULL;
 }
 
-bool measurements_add_collective(Measurements *set, Measurement measurement, const char *recipe, CollectiveRun run,
+bool measurements_add_collective(Measurements *set, Measurement measurement, const Recipe *recipe, CollectiveRun run,
                                  Error *error) {
     measurement.family = FAMILY_COLLECTIVE;
     measurement.model = "";
@@ -153,7 +155,7 @@ bool measurements_add_collective(Measurements *set, Measurement measurement, con
     return ready && add(set, measurement, error);
 }
 
-bool measurements_add_kernel(Measurements *set, Measurement measurement, const char *recipe, const char *kernel,
+bool measurements_add_kernel(Measurements *set, Measurement measurement, const Recipe *recipe, const char *kernel,
                              Transfer transfer, uint32_t gpus, Error *error) {
     measurement.family = FAMILY_KERNEL;
     measurement.model = "";

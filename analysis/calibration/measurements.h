@@ -5,6 +5,7 @@
  * scenario. */
 #pragma once
 
+#include "analysis/calibration/recipe.h"
 #include "models/fabric/benchmark.h"
 #include "models/world/world.h"
 #include "sim/input/sheet.h"
@@ -15,7 +16,7 @@ extern const char *const family_names[FAMILIES];
 typedef struct {
     Document *document;
     World *world;
-    const char *recipe; /* the assignments that made it */
+    Overrides overrides; /* of the recipe that made it */
 } Subject;
 
 typedef struct {
@@ -51,18 +52,18 @@ void measurements_destroy(Measurements *set);
 /* With the constants that are now in its world's catalog. */
 double measurement_predict_s(const Measurement *measurement);
 
-/* For the readers. A recipe is PATH=VALUE assignments, one to a line, applied to the site's scenario. */
+/* The rest is for the readers of tables and logs. */
 typedef struct {
     CollectiveOp op;
     Algorithm algorithm;
     uint32_t gpus, per_domain; /* the latter 0 for whole domains */
 } CollectiveRun;
 
-bool measurements_add_step(Measurements *set, Measurement measurement, const char *recipe, Error *error);
-bool measurements_add_serving(Measurements *set, Measurement measurement, const char *recipe, Error *error);
-bool measurements_add_collective(Measurements *set, Measurement measurement, const char *recipe, CollectiveRun run,
+bool measurements_add_step(Measurements *set, Measurement measurement, const Recipe *recipe, Error *error);
+bool measurements_add_serving(Measurements *set, Measurement measurement, const Recipe *recipe, Error *error);
+bool measurements_add_collective(Measurements *set, Measurement measurement, const Recipe *recipe, CollectiveRun run,
                                  Error *error);
-bool measurements_add_kernel(Measurements *set, Measurement measurement, const char *recipe, const char *kernel,
+bool measurements_add_kernel(Measurements *set, Measurement measurement, const Recipe *recipe, const char *kernel,
                              Transfer transfer, uint32_t gpus, Error *error);
 
 /* Each returns false with `*line` (from 0) at the line to blame. */

@@ -98,46 +98,66 @@ static bool is_set(const cJSON *arguments, const char *key) {
 }
 
 static const char *recompute_of(Arena *arena, const cJSON *arguments) {
-    const char *granularity = json_text(arguments, "recompute_granularity");
+    const char *granularity = arena_format(arena, "%s", json_text(arguments, "recompute_granularity"));
     char *modules = arena_format(arena, "%s", json_text(arguments, "recompute_modules"));
     for (char *quote = modules; (quote = strchr(quote, '\''));)
         *quote = '"';
-    return !*granularity ? "none" : text_equal(granularity, "selective") && *modules ? modules : granularity;
+    if (!*granularity)
+        return "none";
+    return text_equal(granularity, "selective") && *modules ? modules : granularity;
 }
 
-static const char *describe_job(Measurements *set, const cJSON *arguments) {
-    Arena *arena = &set->arena;
-    const bool fp8 = json_get(arguments, "fp8") || is_set(arguments, "fp8_hybrid") || is_set(arguments, "fp8_e4m3");
-    const double shared = number_of(arguments, "moe_shared_expert_intermediate_size");
+static const char *precision_of(const cJSON *arguments) {
+    if (json_get(arguments, "fp4"))
+        return "nvfp4";
+    if (!json_get(arguments, "fp8") && !is_set(arguments, "fp8_hybrid") && !is_set(arguments, "fp8_e4m3"))
+        return "bf16";
+    return text_equal(json_text(arguments, "fp8_recipe"), "mxfp8") ? "mxfp8" : "fp8";
+}
+
+/* The leading zeros of a pattern of layers such as [0, 0, 0, 1, 1]. */
+static int dense_layers_of(const cJSON *arguments) {
     const char *pattern = json_text(arguments, "moe_layer_freq");
-    int dense_layers = 0;
-    for (const char *at = pattern + 1; *pattern == '[' && *at == '0'; at += 1 + strspn(at + 1, ", "))
-        dense_layers++;
-    const char *recipe =
-        arena_format(arena,
-                     "jobs={}\njobs.j.check_memory=false\njobs.j.model.activation=%s\njobs.j.precision=%s\njobs.j."
-                     "recompute=%s\njobs.j.software=%s\n"
-                     "jobs.j.segment=%s\njobs.j.model.shared_experts=%g\njobs.j.model.dense_layers=%d\n",
-                     is_set(arguments, "swiglu") ? "silu" : "gelu",
-                     json_get(arguments, "fp4")                                ? "nvfp4"
-                     : !fp8                                                    ? "bf16"
-                     : text_equal(json_text(arguments, "fp8_recipe"), "mxfp8") ? "mxfp8"
-                                                                               : "fp8",
-                     recompute_of(arena, arguments), set->options.software ? set->options.software : "null",
-                     set->options.per_domain ? label_format("%u", set->options.per_domain).text : "all",
-                     shared > 0 ? shared / number_of(arguments, "moe_ffn_hidden_size") : 0, dense_layers);
-    const double chunk_layers = number_of(arguments, "num_layers_per_virtual_pipeline_stage");
-    if (chunk_layers > 0)
-        recipe = arena_format(arena, "%sjobs.j.vp=%g\n", recipe,
-                              ceil(number_of(arguments, "num_layers") / chunk_layers /
-                                   fmax(1, number_of(arguments, "pipeline_model_parallel_size"))));
+    if (*pattern != '[')
+        return 0;
+    int count = 0;
+    for (const char *at = pattern + 1; *at == '0'; at += 1 + strspn(at + 1, ", "))
+        count++;
+    return count;
+}
+
+static void copy_arguments(const cJSON *arguments, Recipe *recipe) {
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const char *key = keys[i][0], *argument = keys[i][1], *condition = keys[i][2];
         const bool applies =
-            !keys[i][2] || (json_get(arguments, keys[i][2]) && !text_equal(json_text(arguments, keys[i][2]), "False"));
-        if (applies && json_get(arguments, keys[i][1]))
-            recipe = arena_format(arena, "%sjobs.j.%s=%s\n", recipe, keys[i][0], json_text(arguments, keys[i][1]));
+            !condition || (json_get(arguments, condition) && !text_equal(json_text(arguments, condition), "False"));
+        if (applies && json_get(arguments, argument))
+            recipe_set_written(recipe, label_format("jobs.j.%s", key).text,
+                               arena_format(recipe->arena, "%s", json_text(arguments, argument)));
     }
-    return recipe;
+}
+
+static void describe_job(const MeasurementOptions *options, const cJSON *arguments, Recipe *recipe) {
+    recipe_empty(recipe, "jobs");
+    recipe_set_flag(recipe, "jobs.j.check_memory", false);
+    recipe_set_text(recipe, "jobs.j.model.activation", is_set(arguments, "swiglu") ? "silu" : "gelu");
+    recipe_set_text(recipe, "jobs.j.precision", precision_of(arguments));
+    recipe_set_written(recipe, "jobs.j.recompute", recompute_of(recipe->arena, arguments));
+    if (options->software)
+        recipe_set_written(recipe, "jobs.j.software", options->software);
+    if (options->per_domain)
+        recipe_set_number(recipe, "jobs.j.segment", options->per_domain);
+    else
+        recipe_set_text(recipe, "jobs.j.segment", "all");
+    const double shared_ffn = number_of(arguments, "moe_shared_expert_intermediate_size");
+    recipe_set_estimate(recipe, "jobs.j.model.shared_experts",
+                        shared_ffn > 0 ? shared_ffn / number_of(arguments, "moe_ffn_hidden_size") : 0);
+    recipe_set_number(recipe, "jobs.j.model.dense_layers", dense_layers_of(arguments));
+    const double chunk_layers = number_of(arguments, "num_layers_per_virtual_pipeline_stage");
+    const double stages = fmax(1, number_of(arguments, "pipeline_model_parallel_size"));
+    if (chunk_layers > 0)
+        recipe_set_estimate(recipe, "jobs.j.vp", ceil(number_of(arguments, "num_layers") / chunk_layers / stages));
+    copy_arguments(arguments, recipe);
 }
 
 /* The padded vocabulary is known only after the arguments are listed. */
@@ -186,8 +206,12 @@ static bool add_median(Measurements *set, const char *name, const cJSON *argumen
     if (unreadable_feature(arguments))
         return error_set(error, "the run had %s, which cannot be read from a log\nleave it out, or put it in a table",
                          unreadable_feature(arguments));
-    if (!measurements_add_step(set, measurement, json_get(arguments, "num_layers") ? describe_job(set, arguments) : "",
-                               error))
+    Recipe recipe = {.arena = &set->arena};
+    if (json_get(arguments, "num_layers"))
+        describe_job(&set->options, arguments, &recipe);
+    const bool added = measurements_add_step(set, measurement, &recipe, error);
+    free(recipe.overrides.items);
+    if (!added)
         return false;
     const Job *job = set->all.items[set->all.count - 1].subject->world->operations->jobs.items[0];
     const Training *training = &job->spec.training;

@@ -65,7 +65,8 @@ static void note_header(const char *line, Run *run) {
 
 /* Older logs do not name their operation, but their files often do. */
 static bool find_op(const Measurements *set, const Run *run, const char *name, CollectiveOp *op, Error *error) {
-    const char *said = set->options.op ? set->options.op : run->op ? run->op : name;
+    const char *logged = run->op ? run->op : name;
+    const char *said = set->options.op ? set->options.op : logged;
     for (*op = 0; collective_op_names[*op]; ++*op)
         if (strstr(said, collective_op_names[*op]))
             return true;
@@ -129,8 +130,15 @@ static bool read_result(Measurements *set, const char *name, const Run *run, con
         return garbled(error);
     if (!collective.gpus)
         return error_set(error, "the log does not list its ranks\nadd --gpus");
-    return measurement.bytes == 0 || (find_op(set, run, name, &collective.op, error) &&
-                                      measurements_add_collective(set, measurement, "jobs=null", collective, error));
+    if (measurement.bytes == 0)
+        return true;
+    if (!find_op(set, run, name, &collective.op, error))
+        return false;
+    Recipe recipe = {.arena = &set->arena};
+    recipe_remove(&recipe, "jobs");
+    const bool added = measurements_add_collective(set, measurement, &recipe, collective, error);
+    free(recipe.overrides.items);
+    return added;
 }
 
 bool nccl_log_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {

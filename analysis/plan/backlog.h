@@ -3,7 +3,7 @@
  * Method:  the phase before is simulated up to that date, and its jobs are read: the work that they have left, and
  *          whether they hold GPUs. The scenario's jobs are then rewritten so that time 0 is that date.
  * Ignores: a restart or a checkpoint that is under way, and requests that wait.
- * Checked: against runs of the whole expansion, in tests/analysis/plan_timeline_test.c. */
+ * Checked: against runs of the whole expansion, in tests/analysis/plan/timeline_test.c. */
 #pragma once
 
 #include "models/world/world.h"

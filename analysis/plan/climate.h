@@ -5,7 +5,7 @@
  *          temperature and cut into as many equal bands as the simulation has hours, and each hour takes the mean of
  *          one band. The bands are dealt out in the pattern of days spaced evenly through the year, so that nights
  *          stay cooler than afternoons.
- * Checked: against a run of a whole year, in tests/analysis/plan_delivery_test.c. */
+ * Checked: against a run of a whole year, in tests/analysis/plan/delivery_test.c. */
 #pragma once
 
 #include "models/world/world.h"

@@ -5,7 +5,7 @@
  *          there for as long as it is that hall which stops it, and the largest total is kept.
  *          A later phase retires fewer racks by as many as were cut from the place that it retires from.
  * Ignores: other orders of building. No phase gains a rack, and the site as first built loses none.
- * Checked: against every pair of counts in two halls, in tests/analysis/plan_verdict_test.c. */
+ * Checked: against every pair of counts in two halls, in tests/analysis/plan/verdict_test.c. */
 #pragma once
 
 #include "analysis/plan/orders.h"

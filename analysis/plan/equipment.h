@@ -1,8 +1,8 @@
 /* The electrical and cooling equipment of a phase, hall by hall, with the ratings that it is ordered by. */
 #pragma once
 
+#include "models/costs/costs.h"
 #include "models/facility/design.h"
-#include "models/world/costs.h"
 
 typedef enum {
     GEAR_FEEDS,

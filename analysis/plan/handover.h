@@ -1,17 +1,17 @@
 /* Readies the phases of a plan for simulation in order, each with its jobs where the phase before left them.
  *
- * Checked: against runs of the whole expansion, in tests/analysis/plan_timeline_test.c. */
+ * Checked: against runs of the whole expansion, in tests/analysis/plan/timeline_test.c. */
 #pragma once
 
 #include "analysis/plan/phase_run.h"
 
 typedef struct {
-    const Study *study;
+    const PlanInput *input;
     const SiteClimate *climate;
     size_t most_runs;
-    StudyProgress progress; /* only asked whether to give up */
+    RunProgress progress; /* only asked whether to give up */
     Error *error;
 } Handover;
 
 /* `fittings` and `runs` have one for each phase. A phase's first run is made here if it shows how far the jobs get. */
-StudyOutcome handover_prepare_phases(const Handover *handover, Fitting *fittings, PhaseRun *runs);
+RunOutcome handover_prepare_phases(const Handover *handover, Fitting *fittings, PhaseRun *runs);

@@ -1,6 +1,6 @@
 /* Moves the times in a job's section, for a simulation that begins partway through the scenario's timeline.
  *
- * Checked: against runs of the whole expansion, in tests/analysis/plan_timeline_test.c. */
+ * Checked: against runs of the whole expansion, in tests/analysis/plan/timeline_test.c. */
 #pragma once
 
 #include "sim/input/param.h"

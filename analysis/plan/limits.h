@@ -3,7 +3,7 @@
  * Whatever the scenario leaves out is sized to fit, so only what it gives can run out. Of several halls or pools, each
  * limit shows the one with the least headroom.
  *
- * Checked: at the edge of each, in tests/analysis/plan_test.c. */
+ * Checked: at the edge of each, in tests/analysis/plan/plan_test.c. */
 #pragma once
 
 #include "models/world/world.h"

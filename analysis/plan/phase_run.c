@@ -11,34 +11,37 @@ static void remove_keys(cJSON *object, const char *const *keys) {
 }
 
 /* The scenario of the phase alone, for the caller to delete. */
-static cJSON *single_out(const Study *study, PhaseSetup setup, cJSON *left_out) {
+static cJSON *single_out(const PlanInput *input, PhaseSetup setup, cJSON *left_out) {
     const Stretch stretch = setup.stretch;
     const size_t phase = setup.phase;
-    const World *world = study->world;
+    const World *world = input->world;
     const Scenario *scenario = &world->scenario;
     cJSON *root = memory_checked(cJSON_Duplicate(scenario->root, true)),
-          *sections = memory_checked(expansion_sections(study->document, &world->expansion, phase, 0, NULL));
+          *sections = memory_checked(expansion_sections(input->document, &world->expansion, phase, 0, NULL));
     remove_keys(root, (const char *const[]){"expansion", "bringup", "maintenance", "checks", NULL});
     remove_keys(json_get(root, "faults"), (const char *const[]){"events", "replay", NULL});
     remove_keys(json_find(root, "faults.random"), (const char *const[]){"batches", NULL});
-    backlog_resume(study->document, setup.backlog, stretch.from_s, stretch.window_s, json_get(root, "jobs"), left_out);
+    backlog_resume(input->document, setup.backlog, stretch.from_s, stretch.window_s, json_get(root, "jobs"), left_out);
     for (const cJSON *section = sections->child; section; section = section->next)
         cJSON_ReplaceItemInObjectCaseSensitive(root, section->string, cJSON_Duplicate(section, true));
     cJSON_Delete(sections);
     climate_set_typical_hours(setup.climate, stretch.window_s, json_get(root, "cooling"));
-    document_choose(study->document, root, "duration", label_format("%s s", json_digits(stretch.window_s).text).text);
+    document_choose(input->document, root, "duration", label_format("%s s", json_digits(stretch.window_s).text).text);
     if (scenario->start)
-        document_choose(study->document, root, "start",
+        document_choose(input->document, root, "start",
                         dates_format(scenario->start_time + (time_t)world->expansion.phases.items[phase].at_s).text);
     return root;
 }
 
-/* A job that is wrong for a smaller phase, or too large for any, is a finding. */
-static cJSON *job_to_leave_out(const Study *study, cJSON *jobs, bool is_last) {
-    const Diagnostic *error = document_error(study->document);
-    for (cJSON *job = jobs ? jobs->child : NULL; job; job = job->next)
-        if (text_starts_with(label_format("%s.", error->key).text, label_format("jobs.%s.", job->string).text) &&
-            (!is_last || text_starts_with(error->message, JOB_NEVER_PLACED)))
+/* The job that the document's error is about, if the plan should go on without it; otherwise NULL. Any job may be wrong
+ * for a phase before the last. In the last phase only a job that is too large is a finding, and the rest is bad input.
+ */
+static cJSON *job_to_leave_out(const Document *document, const cJSON *jobs, bool is_last) {
+    if (is_last && document_error(document)->kind != REJECTION_JOB_TOO_LARGE)
+        return NULL;
+    cJSON *job;
+    cJSON_ArrayForEach (job, jobs)
+        if (document_error_is_within(document, job))
             return job;
     return NULL;
 }
@@ -52,67 +55,72 @@ static bool has_empty_pool(const cJSON *root, const cJSON *job) {
     return racks != NULL;
 }
 
-/* Takes the jobs that cannot run out of `root`, and into `left_out`. */
-static World *build(const Study *study, bool is_last, cJSON *root, cJSON *left_out) {
-    Document *document = study->document;
+/* From a copy, so that `root` stays unresolved and can be built again. */
+static World *build_copy(const PlanInput *input, const cJSON *root) {
+    return evaluation_build(input->document, document_copy(input->document, root), (Overrides){0}, input->options);
+}
+
+/* Takes the jobs that cannot run out of `root`, and into `left_out`. NULL after rejecting the input. */
+static World *build(const PlanInput *input, bool is_last, cJSON *root, cJSON *left_out) {
+    Document *document = input->document;
     cJSON *jobs = json_get(root, "jobs");
     const DocumentMark mark = document_mark(document);
-    WorldOptions options = study->request.options;
-    World *world;
-    options.tolerant = true;
-    for (cJSON *job; !(world = world_create(document, document_copy(document, root), options)) &&
-                     (job = job_to_leave_out(study, jobs, is_last));) {
+    World *world = build_copy(input, root);
+    while (!world) {
+        cJSON *job = job_to_leave_out(document, jobs, is_last);
+        if (!job)
+            return NULL;
         cJSON_AddStringToObject(left_out, job->string,
                                 has_empty_pool(root, job) ? "its pool has no racks in this phase"
                                                           : document_error(document)->message);
         cJSON_Delete(cJSON_DetachItemViaPointer(jobs, job));
         document_rewind(document, mark);
+        world = build_copy(input, root);
     }
-    if (world)
-        document_rewind(document, mark);
+    document_rewind(document, mark);
     return world;
 }
 
-static World *build_phase(const Study *study, PhaseSetup setup, cJSON *root, cJSON *left_out) {
-    const bool is_last = setup.phase + 1 == study->world->expansion.phases.count;
-    World *world = build(study, is_last, root, left_out);
-    if (!world || !backlog_fit_lengths(study->document, setup.backlog, world, json_get(root, "jobs")))
+static World *build_phase(const PlanInput *input, PhaseSetup setup, cJSON *root, cJSON *left_out) {
+    const bool is_last = setup.phase + 1 == input->world->expansion.phases.count;
+    World *world = build(input, is_last, root, left_out);
+    if (!world || !backlog_fit_lengths(input->document, setup.backlog, world, json_get(root, "jobs")))
         return world;
     world_destroy(world);
-    return build(study, is_last, root, left_out);
+    return build(input, is_last, root, left_out);
 }
 
-World *phase_run_build(const Study *study, PhaseSetup setup) {
-    cJSON *left_out = memory_checked(cJSON_CreateObject()), *root = single_out(study, setup, left_out);
-    World *world = build_phase(study, setup, root, left_out);
+World *phase_run_build(const PlanInput *input, PhaseSetup setup) {
+    cJSON *left_out = memory_checked(cJSON_CreateObject()), *root = single_out(input, setup, left_out);
+    World *world = build_phase(input, setup, root, left_out);
     cJSON_Delete(left_out);
     cJSON_Delete(root);
     return world;
 }
 
 /* With the racks of every phase that a run would reach, and the jobs that fit on those. NULL if it cannot be built. */
-static World *build_whole_run(const Study *study) {
-    const Scenario *scenario = &study->world->scenario;
-    const DocumentMark mark = document_mark(study->document);
+static World *build_whole_run(const PlanInput *input) {
+    const Scenario *scenario = &input->world->scenario;
+    const DocumentMark mark = document_mark(input->document);
     cJSON *left_out = memory_checked(cJSON_CreateObject()),
           *root = memory_checked(cJSON_Duplicate(scenario->root, true));
     remove_keys(root, (const char *const[]){"maintenance", "faults", "checks", NULL});
-    LIST_EACH (growth, study->world->expansion.phases)
+    LIST_EACH (growth, input->world->expansion.phases)
         if (json_get(root, "duration") && growth->at_s >= scenario->duration_s)
             cJSON_DeleteItemFromObjectCaseSensitive(json_get(root, "expansion"), growth->name);
-    World *world = build(study, false, root, left_out);
-    document_rewind(study->document, mark);
+    World *world = build(input, false, root, left_out);
+    document_rewind(input->document, mark);
     cJSON_Delete(left_out);
     cJSON_Delete(root);
     return world;
 }
 
-Backlog phase_run_first_backlog(const Study *study) {
-    const cJSON *jobs = study->world->scenario.jobs;
-    World *whole = study->world->expansion.phases.count > 1 && stretch_has_timeline(study->document, jobs)
-                       ? build_whole_run(study)
+Backlog phase_run_first_backlog(const PlanInput *input) {
+    const cJSON *jobs = input->world->scenario.jobs;
+    World *whole = input->world->expansion.phases.count > 1 && stretch_has_timeline(input->document, jobs)
+                       ? build_whole_run(input)
                        : NULL;
-    const Backlog backlog = backlog_create(study->document, jobs, whole);
+    const Backlog backlog = backlog_create(input->document, jobs, whole);
     world_destroy(whole);
     return backlog;
 }
@@ -132,14 +140,14 @@ static void note_first_trip(void *sink, const JournalEntry *entry) {
 
 /* Says so if a breaker trips in the hottest weather with nothing broken, and is otherwise "". It would trip again after
  * every reset, which takes long to simulate and says nothing of the design. Changes `root` for that trial. */
-static Label find_trip(const Study *study, const SiteClimate *climate, cJSON *root, WorldOptions options) {
+static Label find_trip(const PlanInput *input, const SiteClimate *climate, cJSON *root) {
     Label trip = {.text = {0}};
     cJSON_DeleteItemFromObjectCaseSensitive(root, "faults");
-    document_choose(study->document, json_get(root, "cooling"), "weather",
+    document_choose(input->document, json_get(root, "cooling"), "weather",
                     label_format("%s C", json_digits(weather_hottest_c(&climate->weather)).text).text);
-    const DocumentMark mark = document_mark(study->document);
-    World *world = world_create(study->document, document_copy(study->document, root), options);
-    document_rewind(study->document, mark);
+    const DocumentMark mark = document_mark(input->document);
+    World *world = build_copy(input, root);
+    document_rewind(input->document, mark);
     if (!world)
         return trip;
     world->journal = (Journal){.write = note_first_trip, .sink = &trip};
@@ -173,7 +181,7 @@ static double checkpoints_at_Bps(const World *world, const Pool *pool, double at
     return sum_Bps;
 }
 
-static void add_checkpoint_writes(const Study *study, const World *world, Limits *limits) {
+static void add_checkpoint_writes(const PlanInput *input, const World *world, Limits *limits) {
     LIST_EACH (pool, world->cluster->pools) {
         double need_Bps = 0;
         LIST_EACH (job, world->operations->jobs)
@@ -183,22 +191,21 @@ static void add_checkpoint_writes(const Study *study, const World *world, Limits
                             (Limit){.given = true,
                                     .need = need_Bps,
                                     .capacity = world->fabrics[pool->index]->wiring.spec.storage.bandwidth_Bps,
-                                    .where = study->world->cluster->pools.items[pool->index].name});
+                                    .where = input->world->cluster->pools.items[pool->index].name});
     }
 }
 
-bool phase_run_prepare(const Study *study, PhaseSetup setup, size_t most_runs, Fitting *fitting, PhaseRun *run) {
+bool phase_run_prepare(const PlanInput *input, PhaseSetup setup, size_t most_runs, Fitting *fitting, PhaseRun *run) {
     *run = (PhaseRun){.window_s = setup.stretch.window_s, .left_out = memory_checked(cJSON_CreateObject())};
-    cJSON *root = single_out(study, setup, run->left_out);
-    World *world = build_phase(study, setup, root, run->left_out);
+    cJSON *root = single_out(input, setup, run->left_out);
+    World *world = build_phase(input, setup, root, run->left_out);
     if (world && lacks_power(&fitting->limits))
-        run->not_simulated = find_trip(study, setup.climate, root, world->options);
+        run->not_simulated = find_trip(input, setup.climate, root);
     cJSON_Delete(root);
     if (!world)
         return false;
-    add_checkpoint_writes(study, world, &fitting->limits);
-    run->scenario = *run->not_simulated.text ? NULL : json_print(world->scenario.root, false);
-    run->options = world->options;
+    add_checkpoint_writes(input, world, &fitting->limits);
+    run->scenario = *run->not_simulated.text ? NULL : memory_checked(cJSON_Duplicate(world->scenario.root, true));
     cJSON *outline = summary_create(world);
     run->samples = samples_create(outline, most_runs);
     run->assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
@@ -207,24 +214,23 @@ bool phase_run_prepare(const Study *study, PhaseSetup setup, size_t most_runs, F
     return true;
 }
 
-bool phase_run_simulate(const Study *study, const PhaseRun *run, size_t runs, StudyProgress progress, Error *error) {
+bool phase_run_simulate(const PlanInput *input, const PhaseRun *run, size_t runs, RunProgress progress, Error *error) {
     const RunBatch batch = {.scenario = run->scenario,
-                            .seed = study->world->scenario.seed,
-                            .options = run->options,
+                            .seed = input->world->scenario.seed,
+                            .options = input->options,
                             .first = samples_finished(&run->samples),
                             .end = runs};
     if (!run->scenario || batch.first >= runs)
         return true;
-    return replicates_run(batch, &run->samples, study->request.workers, progress, error) &&
-           (samples_finished(&run->samples) == runs ||
-            error_set(error, "interrupted\nno results were written or changed"));
+    return replicates_run(batch, &run->samples, input->workers, progress, error) &&
+           (samples_finished(&run->samples) == runs || outcome_interrupted(error));
 }
 
-cJSON *phase_run_assumptions(const Study *study, size_t phase, const SiteClimate *climate, const Fitting *fitting) {
-    const Backlog backlog = backlog_create(study->document, study->world->scenario.jobs, NULL);
-    const Stretch stretch = stretch_of_phase(study->document, study->world, phase, fitting->gpus, &backlog);
+cJSON *phase_run_assumptions(const PlanInput *input, size_t phase, const SiteClimate *climate, const Fitting *fitting) {
+    const Backlog backlog = backlog_create(input->document, input->world->scenario.jobs, NULL);
+    const Stretch stretch = stretch_of_phase(input->document, input->world, phase, fitting->gpus, &backlog);
     World *world = phase_run_build(
-        study, (PhaseSetup){.phase = phase, .climate = climate, .stretch = stretch, .backlog = &backlog});
+        input, (PhaseSetup){.phase = phase, .climate = climate, .stretch = stretch, .backlog = &backlog});
     cJSON *outline = world ? summary_create(world) : NULL,
           *assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
     cJSON_Delete(outline);
@@ -235,7 +241,7 @@ cJSON *phase_run_assumptions(const Study *study, size_t phase, const SiteClimate
 
 void phase_run_destroy(PhaseRun *run) {
     samples_destroy(&run->samples);
-    free(run->scenario);
+    cJSON_Delete(run->scenario);
     cJSON_Delete(run->left_out);
     cJSON_Delete(run->assumptions);
 }

@@ -3,17 +3,17 @@
  * Bring-up, maintenance, and scripted and logged faults are left out. */
 #pragma once
 
+#include "analysis/evaluation/replicates.h"
 #include "analysis/plan/climate.h"
 #include "analysis/plan/fitting.h"
+#include "analysis/plan/plan_input.h"
 #include "analysis/plan/stretch.h"
-#include "analysis/study.h"
 
 /* A zeroed one has no racks, or has not been prepared. */
 typedef struct {
     double window_s;
     Label not_simulated; /* why not, or "" */
-    char *scenario;      /* of the phase alone, resolved; NULL if there is nothing to simulate */
-    WorldOptions options;
+    cJSON *scenario;     /* of the phase alone, resolved; NULL if there is nothing to simulate */
     Samples samples;
     cJSON *left_out; /* for each job that cannot run in the phase, why */
     cJSON *assumptions;
@@ -28,14 +28,14 @@ typedef struct {
 } PhaseSetup;
 
 /* The scenario's jobs before anything has run, measured on every rack of the run. */
-Backlog phase_run_first_backlog(const Study *study);
+Backlog phase_run_first_backlog(const PlanInput *input);
 /* The world of the phase's first run, for the caller to destroy. NULL after rejecting the input. */
-World *phase_run_build(const Study *study, PhaseSetup setup);
+World *phase_run_build(const PlanInput *input, PhaseSetup setup);
 /* Builds the phase once, to find which jobs can run, and adds their checkpoint writes to its limits. False after
  * rejecting the input. */
-bool phase_run_prepare(const Study *study, PhaseSetup setup, size_t most_runs, Fitting *fitting, PhaseRun *run);
+bool phase_run_prepare(const PlanInput *input, PhaseSetup setup, size_t most_runs, Fitting *fitting, PhaseRun *run);
 /* Makes more runs, until it has that many. */
-bool phase_run_simulate(const Study *study, const PhaseRun *run, size_t runs, StudyProgress progress, Error *error);
+bool phase_run_simulate(const PlanInput *input, const PhaseRun *run, size_t runs, RunProgress progress, Error *error);
 /* What the simulation of a phase would rest on, for the caller to delete. NULL if it cannot be built. */
-cJSON *phase_run_assumptions(const Study *study, size_t phase, const SiteClimate *climate, const Fitting *fitting);
+cJSON *phase_run_assumptions(const PlanInput *input, size_t phase, const SiteClimate *climate, const Fitting *fitting);
 void phase_run_destroy(PhaseRun *run);

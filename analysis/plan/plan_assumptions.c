@@ -1,6 +1,6 @@
 #include "analysis/plan/plan_assumptions.h"
 
-#include "models/world/assumptions.h"
+#include "sim/input/assumed.h"
 
 /* Adds a figure of the catalog if it is assumed, and is not listed yet. */
 static void add_figure(cJSON *list, const CatalogEntry *entry, const char *key) {
@@ -10,7 +10,7 @@ static void add_figure(cJSON *list, const CatalogEntry *entry, const char *key) 
         if (text_equal(json_text(item, "key"), label_format("%s.%s", path.text, key).text))
             return;
     if (figure && figure->status == STATUS_ASSUMED)
-        assumptions_add_one(list, path.text, key, json_display(figure->value).text, figure->source);
+        assumed_add(list, path.text, key, json_display(figure->value).text, figure->source);
 }
 
 /* If `count` of the item are installed, and the scenario leaves their price to the catalog. */
@@ -34,11 +34,10 @@ static void add_pool(cJSON *list, const World *world, const Pool *pool) {
         add_figure(list, pool->platform_entry, "price");
     add_figure(list, pool->platform_entry, "rack_weight");
     if (world->fabrics[pool->index]->wiring.spec.storage.gpu_bytes == 0)
-        assumptions_add_one(list,
-                            json_get(pool->section, "fabric")
-                                ? label_format("cluster.pools.%s.fabric.storage", pool->name).text
-                                : "fabric.storage",
-                            "per_gpu", USUAL_STORAGE, "The space that is needed for each GPU");
+        assumed_add(list,
+                    json_get(pool->section, "fabric") ? label_format("cluster.pools.%s.fabric.storage", pool->name).text
+                                                      : "fabric.storage",
+                    "per_gpu", USUAL_STORAGE, "The space that is needed for each GPU");
 }
 
 /* An item that no phase has is left out. A price that follows from another is listed as it came out. */
@@ -51,17 +50,16 @@ static void add_item(cJSON *list, const World *world, const Fitting *fittings, I
     if (!bill)
         return;
     if (isnan(world->costs.quotes[item].price) && item_infos[item].asset == ASSET_PLANT)
-        assumptions_add_one(list, path.text, "price", label_format("%.6g", bill->worth[item] / bill->count[item]).text,
-                            label_format("%s: %s", section->help, param_find(section->children, "price")->absent).text);
-    assumptions_add_defaults(list, path.text, world->costs.sections[item], section->children);
+        assumed_add(list, path.text, "price", label_format("%.6g", bill->worth[item] / bill->count[item]).text,
+                    label_format("%s: %s", section->help, param_find(section->children, "price")->absent).text);
+    assumed_add_defaults(list, path.text, world->costs.sections[item], section->children);
 }
 
 cJSON *plan_assumptions_list(const World *world, const SiteClimate *climate, const Fitting *fittings,
                              const cJSON *simulated) {
     cJSON *list = memory_checked(cJSON_CreateArray());
     if (climate->assumed)
-        assumptions_add_one(list, "cooling", "weather", DESIGN_CLIMATE,
-                            "The design climate of a plan that gives no weather");
+        assumed_add(list, "cooling", "weather", DESIGN_CLIMATE, "The design climate of a plan that gives no weather");
     LIST_EACH (pool, world->cluster->pools)
         add_pool(list, world, pool);
     for (size_t phase = 0; phase < world->expansion.phases.count; phase++)
@@ -69,7 +67,7 @@ cJSON *plan_assumptions_list(const World *world, const SiteClimate *climate, con
             add_fabric_prices(list, world, pool);
     for (Item item = 0; item < ITEMS; item++)
         add_item(list, world, fittings, item);
-    assumptions_add_defaults(list, "costs", world->scenario.costs, costs_params);
+    assumed_add_defaults(list, "costs", world->costs.section, costs_params);
     for (const cJSON *item = simulated ? simulated->child : NULL; item; item = item->next)
         cJSON_AddItemToArray(list, cJSON_Duplicate(item, true));
     return list;

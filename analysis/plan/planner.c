@@ -103,7 +103,7 @@ const SummarySection planner_sections[] = {
 };
 
 struct Planner {
-    const World *world;
+    PlanInput input;
     size_t count; /* of phases */
     SiteClimate climate;
     Fitting *fittings;
@@ -116,11 +116,12 @@ Planner *planner_create(Document *document, World *world) {
     const size_t count = world->expansion.phases.count;
     const Bill nothing = bill_empty();
     Planner *planner = NEW(Planner, 1);
-    *planner = (Planner){.world = world,
+    *planner = (Planner){.input = {.document = document, .world = world, .options = world->options},
                          .count = count,
                          .fittings = NEW(Fitting, count),
                          .phase_runs = NEW(PhaseRun, count),
                          .repeats = repeats_create(world)};
+    planner->input.options.idle = false;
     bool good = climate_choose(document, world, &planner->climate);
     for (size_t phase = 0; good && phase < count; phase++)
         good = fitting_find(document, world, phase, phase ? &planner->fittings[phase - 1].bill : &nothing,
@@ -151,15 +152,17 @@ size_t planner_runs(const Planner *planner) {
     return planner->repeats.runs;
 }
 
-StudyOutcome planner_simulate(Planner *planner, const Study *study, StudyProgress progress, Error *error) {
-    const Handover handover = {.study = study,
+RunOutcome planner_simulate(Planner *planner, uint32_t workers, RunProgress progress, Error *error) {
+    planner->input.workers = workers;
+    const Handover handover = {.input = &planner->input,
                                .climate = &planner->climate,
                                .most_runs = planner->repeats.runs,
                                .progress = progress,
                                .error = error};
-    const StudyOutcome outcome = handover_prepare_phases(&handover, planner->fittings, planner->phase_runs);
-    if (outcome == STUDY_DONE && !repeats_simulate(&planner->repeats, study, planner->phase_runs, progress, error))
-        return STUDY_FAILED;
+    const RunOutcome outcome = handover_prepare_phases(&handover, planner->fittings, planner->phase_runs);
+    if (outcome == RUN_DONE &&
+        !repeats_simulate(&planner->repeats, &planner->input, planner->phase_runs, progress, error))
+        return RUN_FAILED;
     return outcome;
 }
 
@@ -186,7 +189,7 @@ static Label text_or_empty(const char *text) {
 static PhaseResult phase_result(const Planner *planner, size_t phase) {
     const Fitting *fitting = &planner->fittings[phase];
     const PhaseRun *run = &planner->phase_runs[phase];
-    const Growth *growth = &planner->world->expansion.phases.items[phase];
+    const Growth *growth = &planner->input.world->expansion.phases.items[phase];
     const CutPhase *cut = planner->cutting.phases;
     const bool lifts = fitting->first_limit != LIMITS && fitting->lifted.value;
     return (PhaseResult){.date_s = growth->at_s,
@@ -212,7 +215,7 @@ static PhaseResult phase_result(const Planner *planner, size_t phase) {
 }
 
 static CostResult write_phase(const Planner *planner, size_t phase, const Delivery *delivery, cJSON *section) {
-    const World *world = planner->world;
+    const World *world = planner->input.world;
     const Fitting *fitting = &planner->fittings[phase];
     const PhaseResult result = phase_result(planner, phase);
     const CostResult cost = cost_of(&world->costs, fitting, delivery);
@@ -228,16 +231,16 @@ static CostResult write_phase(const Planner *planner, size_t phase, const Delive
     return cost;
 }
 
-cJSON *planner_assumptions(const Planner *planner, const Study *study) {
+cJSON *planner_assumptions(const Planner *planner) {
     const size_t last = planner->count - 1;
-    cJSON *simulated = phase_run_assumptions(study, last, &planner->climate, &planner->fittings[last]),
-          *list = plan_assumptions_list(planner->world, &planner->climate, planner->fittings, simulated);
+    cJSON *simulated = phase_run_assumptions(&planner->input, last, &planner->climate, &planner->fittings[last]),
+          *list = plan_assumptions_list(planner->input.world, &planner->climate, planner->fittings, simulated);
     cJSON_Delete(simulated);
     return list;
 }
 
 cJSON *planner_summary(const Planner *planner, size_t run) {
-    const World *world = planner->world;
+    const World *world = planner->input.world;
     cJSON *summary = summary_begin(world);
     Deliveries deliveries = deliveries_measure(world, planner->phase_runs, run);
     CostResult last = {0};

@@ -3,8 +3,10 @@
  * Each phase is built and simulated by the same models as a run. Capital is written off evenly, without interest. */
 #pragma once
 
-#include "analysis/study.h"
+#include "analysis/evaluation/outcome.h"
 #include "models/world/summary.h"
+
+typedef struct Planner Planner;
 
 /* Ends with a zeroed entry. */
 extern const SummarySection planner_sections[];
@@ -19,5 +21,5 @@ size_t planner_runs(const Planner *planner);
 /* The caller deletes it. Before the phases are simulated it has every key, and nulls for what they will give. */
 cJSON *planner_summary(const Planner *planner, size_t run);
 /* The list that the summary will have once they are, for the caller to delete. */
-cJSON *planner_assumptions(const Planner *planner, const Study *study);
-StudyOutcome planner_simulate(Planner *planner, const Study *study, StudyProgress progress, Error *error);
+cJSON *planner_assumptions(const Planner *planner);
+RunOutcome planner_simulate(Planner *planner, uint32_t workers, RunProgress progress, Error *error);

@@ -1,7 +1,7 @@
 /* What growing a fabric does to the part that is in service, as a plan reports it. models/fabric/rewiring.h counts the
  * links that move.
  *
- * Checked: against cases worked out by hand, in tests/analysis/plan_test.c. */
+ * Checked: against cases worked out by hand, in tests/analysis/plan/plan_test.c. */
 #pragma once
 
 #include "analysis/plan/bill.h"

@@ -90,14 +90,13 @@ static bool is_settled(const Repeats *repeats, const Figures *figures) {
 
 /* One phase's batch of runs, within the progress of the whole plan. */
 typedef struct {
-    StudyProgress whole;
+    RunProgress whole;
     double done, share;
 } Portion;
 
 static bool report_portion(void *listener, double share_done) {
     const Portion *portion = listener;
-    return !portion->whole.report ||
-           portion->whole.report(portion->whole.listener, portion->done + portion->share * share_done);
+    return outcome_report_progress(portion->whole, portion->done + portion->share * share_done);
 }
 
 /* While it may yet stop early, it makes only as many runs at a time as keep the workers busy. */
@@ -106,22 +105,22 @@ static size_t end_of_batch(const Repeats *repeats, size_t first, uint32_t worker
     return !repeats->settles || end > repeats->runs ? repeats->runs : end;
 }
 
-bool repeats_simulate(Repeats *repeats, const Study *study, const PhaseRun *phase_runs, StudyProgress progress,
+bool repeats_simulate(Repeats *repeats, const PlanInput *input, const PhaseRun *phase_runs, RunProgress progress,
                       Error *error) {
-    const size_t phases = study->world->expansion.phases.count;
+    const size_t phases = input->world->expansion.phases.count;
     Portion portion = {.whole = progress};
     Figures figures = {0};
     bool good = true;
     while (good && !is_settled(repeats, &figures)) {
-        const size_t first = figures.runs, end = end_of_batch(repeats, first, study->request.workers);
+        const size_t first = figures.runs, end = end_of_batch(repeats, first, input->workers);
         portion.share = (double)(end - first) / (double)(repeats->runs * phases);
         for (size_t phase = 0; good && phase < phases; phase++) {
-            good = phase_run_simulate(study, &phase_runs[phase], end,
-                                      (StudyProgress){.report = report_portion, .listener = &portion}, error);
+            good = phase_run_simulate(input, &phase_runs[phase], end,
+                                      (RunProgress){.report = report_portion, .listener = &portion}, error);
             portion.done += portion.share;
         }
         while (good && figures.runs < end && !is_settled(repeats, &figures))
-            add_run(&figures, study->world, phase_runs);
+            add_run(&figures, input->world, phase_runs);
     }
     if (good) {
         repeats->runs = figures.runs;

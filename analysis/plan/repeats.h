@@ -22,5 +22,5 @@ extern const Metric repeats_metrics[];
 bool repeats_has_chance(const World *world);
 Repeats repeats_create(const World *world);
 /* `phase_runs` has one for each phase, prepared for `repeats->runs`. */
-bool repeats_simulate(Repeats *repeats, const Study *study, const PhaseRun *phase_runs, StudyProgress progress,
+bool repeats_simulate(Repeats *repeats, const PlanInput *input, const PhaseRun *phase_runs, RunProgress progress,
                       Error *error);

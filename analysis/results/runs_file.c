@@ -1,6 +1,6 @@
 #include "analysis/results/runs_file.h"
 
-#include "analysis/replicates.h"
+#include "analysis/evaluation/replicates.h"
 #include "analysis/results/table_file.h"
 #include "models/world/summary.h"
 #include "sim/base/files.h"

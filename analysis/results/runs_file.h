@@ -1,6 +1,6 @@
 /* runs.csv: a row for each run that finished, with its seed and every number of its summary. */
 #pragma once
 
-#include "analysis/spread.h"
+#include "analysis/evaluation/spread.h"
 
 bool runs_file_write(const char *path, const Samples *samples, uint64_t seed, Error *error);

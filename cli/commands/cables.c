@@ -1,6 +1,6 @@
 /* rackcast cables: prints the cable map as CSV. */
 #include "analysis/results/table_file.h"
-#include "cli/command.h"
+#include "cli/commands/commands.h"
 #include "models/fabric/inventory.h"
 
 #define CABLE_MAP_FORMAT "1"

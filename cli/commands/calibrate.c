@@ -1,8 +1,8 @@
 /* rackcast calibrate: fits the catalog's constants to a site's measurements. */
 #include "analysis/calibration/fit.h"
-#include "cli/command.h"
+#include "cli/commands/commands.h"
 #include "cli/print/fit_file.h"
-#include "cli/terminal.h"
+#include "cli/terminal/terminal.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* rackcast catalog: lists the built-in entries, or shows one with the status and source of each figure. */
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/terminal.h"
 
 static void print_entry(const CatalogEntry *entry) {
     LIST(const char *) sources = {0};
@@ -91,6 +91,7 @@ static ExitStatus run(const Arguments *arguments) {
 const Command catalog_command = {
     .name = "catalog",
     .operand = "[NAME]",
+    .offer = OFFER_CATALOG,
     .summary = "List platforms and models, or show one with its sources",
     .examples = "  rackcast catalog\n"
                 "  rackcast catalog platform          One kind of entry\n"

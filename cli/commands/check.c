@@ -1,6 +1,6 @@
 /* rackcast check: validates a scenario without simulating it. */
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/terminal.h"
 #include "teaching/drill/rehearsal.h"
 
 static ExitStatus run(const Arguments *arguments) {

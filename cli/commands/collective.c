@@ -1,8 +1,8 @@
 /* rackcast collective: prints the table that nccl-tests would. */
-#include "analysis/collective_study.h"
-#include "cli/command.h"
-#include "cli/print/answer.h"
-#include "cli/terminal.h"
+#include "analysis/collectives/collective_study.h"
+#include "cli/commands/commands.h"
+#include "cli/print/conclusion.h"
+#include "cli/terminal/terminal.h"
 #include "models/cluster/cluster.h"
 
 #include <ctype.h>
@@ -101,14 +101,14 @@ static void print_table(const cJSON *summary, const CollectiveRequest *request) 
 
 static ExitStatus tabulate(Study *study, const CollectiveRequest *request, const Arguments *arguments) {
     Error error;
-    const StudyOutcome outcome = collective_study_run(study, request, &error);
-    if (outcome == STUDY_DONE || outcome == STUDY_CHECK_FAILED) {
+    const RunOutcome outcome = collective_study_run(study, request, &error);
+    if (outcome_is_complete(outcome)) {
         if (arguments->values[OPTION_JSON])
             terminal_json(study->summary);
         else if (!arguments->values[OPTION_QUIET])
             print_table(study->summary, request);
     }
-    return answer_conclude(study, outcome, &error);
+    return conclusion_print(study, outcome, &error);
 }
 
 static ExitStatus run(const Arguments *arguments) {

@@ -1,10 +1,10 @@
 /* rackcast compare: runs two designs on the same faults, and says what differs and why. */
-#include "analysis/studies/columns.h"
-#include "analysis/studies/comparison.h"
-#include "cli/command.h"
-#include "cli/print/progress.h"
-#include "cli/print/sweep_table.h"
-#include "cli/terminal.h"
+#include "analysis/compare/comparison.h"
+#include "analysis/variants/columns.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/progress.h"
+#include "cli/terminal/table.h"
+#include "cli/terminal/terminal.h"
 
 #include <string.h>
 
@@ -160,34 +160,31 @@ static ExitStatus compare(Comparison *comparison, const Arguments *arguments) {
     for (const Study *side = comparison->sides; side < comparison->sides + SIDES; side++) {
         terminal_diagnostics(side->document);
         if (!side->world)
-            return side->solver_failed ? EXIT_FAILED : EXIT_BAD_INPUT;
+            return command_exit_status(evaluation_rejection_outcome(side->document));
     }
     ProgressLine line;
     Error error = {.text = {0}};
-    const StudyOutcome outcome = comparison_run(comparison, arguments->values[OPTION_OUT],
-                                                progress_begin(&line, arguments->values[OPTION_QUIET], false), &error);
+    const RunOutcome outcome = comparison_run(comparison, arguments->values[OPTION_OUT],
+                                              progress_begin(&line, arguments->values[OPTION_QUIET], false), &error);
     progress_end(&line);
-    if (outcome != STUDY_DONE && outcome != STUDY_CHECK_FAILED) {
+    if (!outcome_is_complete(outcome)) {
         const Document *document = comparison->sides[!document_error(comparison->sides[0].document)].document;
         if (document_error(document))
             terminal_diagnostics(document);
         else
             terminal_error("%s", error.text);
-        return outcome == STUDY_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
+        return command_exit_status(outcome);
     }
     if (arguments->values[OPTION_JSON])
         terminal_json(comparison->summary);
     else if (!arguments->values[OPTION_QUIET])
         print_answer(comparison->summary, arguments);
     print_failed_checks(comparison->summary);
-    return outcome == STUDY_DONE ? EXIT_DONE : EXIT_CHECK_FAILED;
+    return command_exit_status(outcome);
 }
 
 static ExitStatus run(const Arguments *arguments) {
-    bool runs_given = false;
-    LIST_EACH (override, arguments->overrides)
-        runs_given = runs_given || text_starts_with(override->assignment, "runs=");
-    Comparison comparison = comparison_create(command_request(arguments), arguments->operands[1], runs_given);
+    Comparison comparison = comparison_create(command_request(arguments), arguments->operands[1]);
     const ExitStatus status = compare(&comparison, arguments);
     comparison_destroy(&comparison);
     return status;

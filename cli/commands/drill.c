@@ -1,8 +1,9 @@
 /* rackcast drill: rehearses an incident. */
+#include "cli/commands/commands.h"
 #include "cli/drill/server.h"
 #include "cli/drill/session.h"
-#include "cli/print/answer.h"
-#include "cli/terminal.h"
+#include "cli/print/conclusion.h"
+#include "cli/terminal/terminal.h"
 #include "models/world/version.h"
 #include "sim/input/sheet.h"
 #include "teaching/classroom/classroom.h"
@@ -99,7 +100,7 @@ static ExitStatus conclude(const Arguments *arguments, const Session *session, c
                written = !session->saved.path || saved_write_results(&session->saved, &drill->moves, summary, &error);
     print_result(arguments, summary, written ? session->saved.path : NULL);
     fflush(stdout);
-    answer_print_failed_checks(summary);
+    conclusion_print_failed_checks(summary);
     cJSON_Delete(summary);
     if (!written)
         terminal_error("%s", error.text);
@@ -286,6 +287,7 @@ static ExitStatus run(const Arguments *arguments) {
 const Command drill_command = {
     .name = "drill",
     .operand = "[DRILL]",
+    .offer = OFFER_DRILLS,
     .summary = "Rehearse an incident, on call for a simulated cluster",
     .examples = "  rackcast drill --list\n"
                 "  rackcast drill gpu-off-bus                Play it; the seed moves the fault\n"

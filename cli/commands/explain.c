@@ -1,7 +1,7 @@
 /* rackcast explain: what a scenario key, summary key, catalog figure or series means. */
-#include "analysis/reference.h"
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "analysis/reference/reference.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/terminal.h"
 
 #include <string.h>
 
@@ -74,6 +74,7 @@ static ExitStatus run(const Arguments *arguments) {
 const Command explain_command = {
     .name = "explain",
     .operand = "[KEY]",
+    .offer = OFFER_KEYS,
     .summary = "Say what a scenario or summary key means",
     .examples = "  rackcast explain fabric\n"
                 "  rackcast explain jobs.pretrain.segment\n"

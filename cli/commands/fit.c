@@ -1,6 +1,6 @@
 /* rackcast fit: the rates and repair times of a scenario's fault log. */
-#include "analysis/fault_fit.h"
-#include "cli/command.h"
+#include "analysis/calibration/fault_fit.h"
+#include "cli/commands/commands.h"
 #include "cli/print/answer_parts.h"
 #include "cli/print/fit_file.h"
 

@@ -1,6 +1,6 @@
 /* rackcast init: starts a scenario from one of those built in. */
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/terminal.h"
 #include "sim/base/assets.h"
 #include "sim/base/files.h"
 

@@ -1,7 +1,7 @@
 /* rackcast layouts: ranks the parallel layouts that fit a job. */
-#include "analysis/layout_search.h"
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "analysis/layouts/layout_search.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/terminal.h"
 #include "models/world/assumptions.h"
 #include "models/world/summary.h"
 

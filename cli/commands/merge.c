@@ -1,17 +1,18 @@
 /* rackcast merge: joins the shards of a sweep into the results that it would have given whole. */
-#include "analysis/studies/merge.h"
+#include "analysis/sweep/merge.h"
+#include "cli/commands/commands.h"
 #include "cli/print/sweep_answer.h"
-#include "cli/terminal.h"
+#include "cli/terminal/terminal.h"
 
 static ExitStatus run(const Arguments *arguments) {
     const char *folder = arguments->values[OPTION_OUT] ? arguments->values[OPTION_OUT] : arguments->operand;
     Sweep sweep;
     Error error;
-    const StudyOutcome outcome = merge_read(arguments->operands, arguments->operand_count, &sweep, &error)
-                                     ? sweep_claim(&sweep, folder, &error)
-                                     : STUDY_REFUSED;
-    ExitStatus status = outcome == STUDY_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
-    if (outcome == STUDY_DONE)
+    const RunOutcome outcome = merge_read(arguments->operands, arguments->operand_count, &sweep, &error)
+                                   ? sweep_claim(&sweep, folder, &error)
+                                   : RUN_REFUSED;
+    ExitStatus status = outcome == RUN_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
+    if (outcome == RUN_DONE)
         status = sweep_answer(&sweep, folder, arguments);
     else
         terminal_error("%s", error.text);

@@ -1,8 +1,10 @@
 /* rackcast plan: what each phase needs, what runs out first, and what it delivers for the money. */
 #include "analysis/plan/limits.h"
 #include "analysis/plan/repeats.h"
+#include "cli/commands/commands.h"
 #include "cli/print/answer.h"
 #include "cli/print/answer_parts.h"
+#include "cli/print/conclusion.h"
 #include "cli/print/plan_table.h"
 
 #define TIGHT 0.1
@@ -219,7 +221,7 @@ static void print_plan(const Study *study) {
 }
 
 static ExitStatus run(const Arguments *arguments) {
-    return answer_run(arguments, true, print_plan);
+    return conclusion_run_study(arguments, true, print_plan);
 }
 
 const Command plan_command = {

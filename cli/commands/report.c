@@ -1,8 +1,8 @@
 /* rackcast report: builds report.html again from the other files of a result folder. */
 #include "analysis/report/report.h"
 #include "analysis/results/folder.h"
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/terminal.h"
 
 static ExitStatus run(const Arguments *arguments) {
     const char *path = arguments->operand;

@@ -1,13 +1,14 @@
 /* rackcast run: simulates a scenario and prints the answer. */
-#include "cli/command.h"
+#include "cli/commands/commands.h"
 #include "cli/print/answer.h"
+#include "cli/print/conclusion.h"
 
 static void print_run(const Study *study) {
     answer_print(study->summary, study->request.out);
 }
 
 static ExitStatus run(const Arguments *arguments) {
-    return answer_run(arguments, false, print_run);
+    return conclusion_run_study(arguments, false, print_run);
 }
 
 const Command run_command = {

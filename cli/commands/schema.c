@@ -1,7 +1,7 @@
 /* rackcast schema: prints the JSON Schema of a scenario. */
-#include "analysis/schema.h"
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "analysis/reference/schema.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/terminal.h"
 
 static ExitStatus run(const Arguments *arguments) {
     (void)arguments;

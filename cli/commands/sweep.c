@@ -1,10 +1,11 @@
 /* rackcast sweep: runs variants of a scenario, here or as shards, and tabulates them. */
-#include "analysis/studies/slurm.h"
-#include "analysis/studies/study_folder.h"
-#include "analysis/studies/sweep_run.h"
-#include "cli/print/progress.h"
+#include "analysis/sweep/slurm.h"
+#include "analysis/sweep/sweep_run.h"
+#include "analysis/variants/variants_folder.h"
+#include "cli/commands/commands.h"
 #include "cli/print/sweep_answer.h"
-#include "cli/terminal.h"
+#include "cli/terminal/progress.h"
+#include "cli/terminal/terminal.h"
 
 #include <string.h>
 
@@ -125,15 +126,15 @@ static void state_size(const Sweep *sweep) {
     fputs(".\n", stderr);
 }
 
-static ExitStatus give_up(StudyOutcome outcome, const Error *error) {
+static ExitStatus give_up(RunOutcome outcome, const Error *error) {
     terminal_error("%s", error->text);
-    return outcome == STUDY_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
+    return outcome == RUN_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
 }
 
 /* What a command says that leaves the answer for later: a sentence and the next command, or both as JSON. */
 static void say_next(const Sweep *sweep, const Arguments *arguments, const char *done, const char *next) {
     if (arguments->values[OPTION_JSON]) {
-        cJSON *note = study_folder_manifest("sweep");
+        cJSON *note = variants_folder_manifest("sweep");
         cJSON_AddStringToObject(note, "fingerprint", sweep->fingerprint.text);
         cJSON_AddStringToObject(note, "next", next);
         terminal_json(note);
@@ -158,8 +159,8 @@ static ExitStatus write_array(Sweep *sweep, const SweepSource *source, uint32_t 
                               .shards = shards < sweep->rows.count ? shards : (uint32_t)sweep->rows.count,
                               .cpus = arguments->values[OPTION_JOBS] ? source->request.workers : 1};
     Error error;
-    const StudyOutcome claimed = sweep_claim(sweep, folder, &error);
-    if (claimed != STUDY_DONE || !slurm_write(&array, folder, &error))
+    const RunOutcome claimed = sweep_claim(sweep, folder, &error);
+    if (claimed != RUN_DONE || !slurm_write(&array, folder, &error))
         return give_up(claimed, &error);
     say_next(sweep, arguments,
              label_format("Wrote a job array of %s for %s. Submit it with", label_plural(array.shards, "shard").text,
@@ -189,10 +190,10 @@ static ExitStatus run_here(Sweep *sweep, const SweepSource *source, Shard shard,
     ProgressLine line;
     Error error;
     size_t resumed;
-    const StudyOutcome outcome =
+    const RunOutcome outcome =
         sweep_run(sweep, source, folder, shard, progress_begin(&line, quiet, folder != NULL), &resumed, &error);
     progress_end(&line);
-    if (outcome != STUDY_DONE)
+    if (outcome != RUN_DONE)
         return give_up(outcome, &error);
     if (resumed && !quiet)
         fprintf(stderr, "Resumed: the folder already held %s.\n", label_plural((double)resumed, "variant").text);
@@ -202,12 +203,12 @@ static ExitStatus run_here(Sweep *sweep, const SweepSource *source, Shard shard,
 
 static ExitStatus start(Sweep *sweep, SweepSource *source, Shard shard, const Arguments *arguments) {
     state_size(sweep);
-    const StudyOutcome prepared = sweep_prepare(sweep, source);
+    const RunOutcome prepared = sweep_prepare(sweep, source);
     terminal_diagnostics(source->refusal);
     if (source->none_valid)
         fputs(" note: that is the first variant's error, and no other is valid either\n", stderr);
-    if (prepared != STUDY_DONE)
-        return prepared == STUDY_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
+    if (prepared != RUN_DONE)
+        return prepared == RUN_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
     if (sweep->kind == SWEEP_RANK)
         state_size(sweep);
     return arguments->values[OPTION_SLURM] ? write_array(sweep, source, shard.count, arguments)

@@ -1,6 +1,6 @@
 /* The debrief in the terminal. */
 #include "cli/drill/session.h"
-#include "cli/terminal.h"
+#include "cli/terminal/terminal.h"
 
 enum { MOST_ROWS = 20, INDENT = 12 };
 

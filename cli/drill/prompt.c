@@ -1,6 +1,6 @@
 /* The live console: libedit on a terminal, and plain lines from anything else. */
 #include "cli/drill/session.h"
-#include "cli/terminal.h"
+#include "cli/terminal/terminal.h"
 
 #include <errno.h>
 #include <histedit.h>

@@ -3,7 +3,7 @@
 
 #include "cli/drill/gate.h"
 #include "cli/drill/session.h"
-#include "cli/terminal.h"
+#include "cli/terminal/terminal.h"
 
 #include <errno.h>
 #include <netdb.h>

@@ -1,7 +1,7 @@
 /* rackcast drill --serve: a classroom on libmicrohttpd. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/arguments/command.h"
 
 /* Until it is interrupted. */
 ExitStatus server_run(const Arguments *arguments);

@@ -1,7 +1,7 @@
 /* One session at a drill in the terminal: live, from a script, or of the model answer. */
 #pragma once
 
-#include "cli/command.h"
+#include "cli/arguments/command.h"
 #include "teaching/drill/loading.h"
 #include "teaching/drill/saved.h"
 

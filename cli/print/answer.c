@@ -1,7 +1,6 @@
 #include "cli/print/answer.h"
 
 #include "cli/print/answer_parts.h"
-#include "cli/print/progress.h"
 #include "models/world/summary.h"
 
 #include <math.h>
@@ -266,45 +265,4 @@ void answer_print(const cJSON *summary, const char *out) {
     if (alone && json_get(jobs->child, "step_s"))
         print_causes(jobs->child, json_number(jobs->child, "elapsed_s"));
     print_footer(summary, out);
-}
-
-void answer_print_failed_checks(const cJSON *summary) {
-    const cJSON *checks = json_get(summary, "checks"), *check;
-    cJSON_ArrayForEach (check, checks)
-        if (text_equal(json_text(check, "result"), "failed"))
-            fprintf(stderr, "%scheck failed:%s %s (it is %s)\n", terminal_style(stderr, STYLE_RED),
-                    terminal_style(stderr, STYLE_PLAIN), json_text(check, "check"),
-                    json_display(json_get(check, "value")).text);
-}
-
-ExitStatus answer_conclude(const Study *study, StudyOutcome outcome, const Error *error) {
-    fflush(stdout);
-    if (document_error(study->document))
-        terminal_diagnostics(study->document);
-    else if (outcome != STUDY_DONE && outcome != STUDY_CHECK_FAILED)
-        terminal_error("%s", error->text);
-    if (outcome != STUDY_DONE && outcome != STUDY_CHECK_FAILED)
-        return outcome == STUDY_REFUSED ? EXIT_BAD_INPUT : EXIT_FAILED;
-    answer_print_failed_checks(study->summary);
-    return outcome == STUDY_CHECK_FAILED ? EXIT_CHECK_FAILED : EXIT_DONE;
-}
-
-ExitStatus answer_run(const Arguments *arguments, bool plans, void (*print)(const Study *study)) {
-    const bool quiet = arguments->values[OPTION_QUIET];
-    ExitStatus status;
-    Study study = command_load(arguments, false, plans, &status);
-    if (study.world) {
-        ProgressLine line;
-        Error error;
-        const StudyOutcome outcome = study_run(
-            &study, progress_begin(&line, quiet, study.request.out || study.world->scenario.runs > 1), &error);
-        progress_end(&line);
-        if (outcome != STUDY_FAILED && outcome != STUDY_REFUSED && arguments->values[OPTION_JSON])
-            terminal_json(study.summary);
-        else if (outcome != STUDY_FAILED && outcome != STUDY_REFUSED && !quiet)
-            print(&study);
-        status = answer_conclude(&study, outcome, &error);
-    }
-    study_destroy(&study);
-    return status;
 }

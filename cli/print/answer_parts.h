@@ -1,7 +1,7 @@
 /* Shared by the files that print the answer. */
 #pragma once
 
-#include "cli/terminal.h"
+#include "cli/terminal/terminal.h"
 #include "sim/input/units.h"
 
 #include <math.h>

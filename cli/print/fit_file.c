@@ -1,6 +1,6 @@
 #include "cli/print/fit_file.h"
 
-#include "cli/terminal.h"
+#include "cli/terminal/terminal.h"
 #include "sim/base/files.h"
 
 #include <errno.h>

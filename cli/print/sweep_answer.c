@@ -1,8 +1,8 @@
 #include "cli/print/sweep_answer.h"
 
-#include "analysis/studies/sweep_summary.h"
-#include "cli/print/sweep_table.h"
-#include "cli/terminal.h"
+#include "analysis/sweep/sweep_summary.h"
+#include "cli/terminal/table.h"
+#include "cli/terminal/terminal.h"
 
 #include <string.h>
 

@@ -187,6 +187,7 @@ const Param bringup_params[] = {
     {.key = "cooling_on", COMES_ON(cooling_on), .help = "When racks can first be filled and cooled"},
     {.key = "progress",
      CUSTOM(BringupPlan, progress),
+     .names_file = true,
      .form = "a CSV file, or a list of its rows",
      .schema = "{\"type\": [\"string\", \"array\"], \"items\": {\"type\": \"object\"}}",
      .absent = "nothing has begun",

@@ -40,7 +40,7 @@ const Param hall_params[] = {
                              .help = "Racks installed. A plain number fills the halls in order"
 
 static const Param pool_params[] = {
-    {.key = "platform", TEXT(PoolSpec, platform), .help = PLATFORM_HELP},
+    {.key = "platform", FILE_NAME(PoolSpec, platform), .help = PLATFORM_HELP},
     {.key = "racks", RACKS},
     {.key = "fabric",
      CUSTOM(PoolSpec, fabric),
@@ -52,7 +52,7 @@ static const Param pool_params[] = {
 };
 
 const Param cluster_params[] = {
-    {.key = "platform", TEXT(PoolSpec, platform), .absent = "give pools instead", .help = PLATFORM_HELP},
+    {.key = "platform", FILE_NAME(PoolSpec, platform), .absent = "give pools instead", .help = PLATFORM_HELP},
     {.key = "racks", RACKS, .absent = "give pools instead"},
     {.key = "pools",
      NESTED(PARAM_NAMED, PoolSpec, pools, pool_params),

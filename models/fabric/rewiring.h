@@ -4,7 +4,8 @@
  * Every leaf spreads its uplinks evenly over the spines of its pod, and every pod over the cores, so new spines or
  * cores take links from the old. The count is the least that any order of work could move.
  *
- * Checked: against cases worked out by hand, in tests/analysis/plan_test.c and tests/models/world/recabling_test.c. */
+ * Checked: against cases worked out by hand, in tests/analysis/plan/plan_test.c and
+ * tests/models/expansion/recabling_test.c. */
 #pragma once
 
 #include "models/fabric/wiring.h"

@@ -143,6 +143,7 @@ const Param hall_cooling_params[] = {
 const Param cooling_params[] = {
     {.key = "weather",
      CUSTOM(SiteCoolingSpec, weather),
+     .names_file = true,
      GUESS("20 C"),
      .form =
          "a temperature, a climate in the catalog, the path of a CSV or EPW file, or a list of hourly degrees Celsius",

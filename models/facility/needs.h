@@ -1,6 +1,6 @@
 /* What a hall needs with every GPU computing at its cap, in the hottest hour. The facility budgets a run the same way.
  *
- * Checked: against runs at full load, in tests/analysis/plan_test.c. */
+ * Checked: against runs at full load, in tests/analysis/plan/plan_test.c. */
 #pragma once
 
 #include "models/facility/design.h"

@@ -17,7 +17,7 @@ typedef struct {
 
 const Param replay_params[] = {
     {.key = "file",
-     TEXT(ReplaySpec, file),
+     FILE_NAME(ReplaySpec, file),
      .absent = "give outages instead",
      .help = "The log: CSV or JSON, plain or gzipped"},
     {.key = "time_unit",
@@ -26,6 +26,7 @@ const Param replay_params[] = {
      .help = "What 1 means in a time that is a plain number, such as \"1 d\""},
     {.key = "hosts",
      CUSTOM(ReplaySpec, hosts),
+     .names_file = true,
      .form = "an object from hosts to trays, or the path of a table with the columns host and tray",
      .schema = "{\"type\": [\"string\", \"object\"]}",
      .absent = "hosts take the trays in order of first appearance, unless all are named as trays are",

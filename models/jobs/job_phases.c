@@ -1,6 +1,6 @@
 /* What a phase of an expansion changes for a job: its full size, and what its work is credited at.
  *
- * Checked: against sites that are built so at once, in tests/models/world/phasing_test.c. */
+ * Checked: against sites that are built so at once, in tests/models/expansion/phasing_test.c. */
 #include "models/jobs/job_state.h"
 #include "models/jobs/serving/deployment.h"
 #include "sim/base/integers.h"

@@ -79,15 +79,15 @@ static bool reject_size(Document *document, const JobSpec *spec, const Placement
                                     label_plural(divide_up(short_by, platform_rack_gpus(platform)), "rack").text);
     const bool smaller_works = capacity && (!spec->segment || capacity % spec->segment == 0);
     if (spec->kind == JOB_INFERENCE)
-        return document_reject(document, param_place(spec->section, "replicas"),
-                               JOB_NEVER_PLACED
-                               ": its replicas need %u GPUs, and of the %u in pool \"%s\" they can have %u, each "
-                               "keeping to as few NVLink domains as it can\nuse fewer replicas, or install more racks",
-                               wanted, pool_gpus(spec->pool), spec->pool->name, room);
-    return document_reject(document, json_get(spec->section, "gpus"),
-                           JOB_NEVER_PLACED ": it needs %u GPUs, and of the %u in pool \"%s\" it can have %u\n%s%s",
-                           wanted, pool_gpus(spec->pool), spec->pool->name, room,
-                           smaller_works ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
+        return document_reject_as(
+            document, REJECTION_JOB_TOO_LARGE, param_place(spec->section, "replicas"),
+            JOB_NEVER_PLACED ": its replicas need %u GPUs, and of the %u in pool \"%s\" they can have %u, each "
+                             "keeping to as few NVLink domains as it can\nuse fewer replicas, or install more racks",
+            wanted, pool_gpus(spec->pool), spec->pool->name, room);
+    return document_reject_as(document, REJECTION_JOB_TOO_LARGE, json_get(spec->section, "gpus"),
+                              JOB_NEVER_PLACED ": it needs %u GPUs, and of the %u in pool \"%s\" it can have %u\n%s%s",
+                              wanted, pool_gpus(spec->pool), spec->pool->name, room,
+                              smaller_works ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
 }
 
 /* A replica, or the replicas that share experts or FSDP shards. */

@@ -3,7 +3,7 @@
  * Each plane is drained for an equal part of the work, and traffic goes round it. Where that leaves no plane, the
  * training jobs that need the fabric checkpoint and stop first.
  *
- * Checked: against timelines worked out by hand, in tests/models/world/recabling_test.c. */
+ * Checked: against timelines worked out by hand, in tests/models/expansion/recabling_test.c. */
 #pragma once
 
 #include "models/jobs/job.h"

@@ -3,7 +3,7 @@
  * A rack is drained, so its jobs checkpoint first. Its trays are then withheld from the scheduler, and it is turned
  * off. One that is still in bring-up goes as soon as it has been admitted.
  *
- * Checked: in tests/models/world/retirement_test.c. */
+ * Checked: in tests/models/expansion/retirement_test.c. */
 #pragma once
 
 #include "models/operations/operations.h"

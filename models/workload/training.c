@@ -17,6 +17,7 @@ static const char *const redo_names[] = {"full",    "core_attn", "layernorm", "m
 const Param training_params[] = {
     {.key = "model",
      CUSTOM(TrainingSpec, model),
+     .names_file = true,
      .children = llm_params,
      .schema = "{\"type\": \"string\"}",
      .form = MODEL_FORMS,

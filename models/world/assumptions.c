@@ -2,28 +2,7 @@
 
 #include "models/facility/facility_result.h"
 #include "sim/base/integers.h"
-
-void assumptions_add_one(cJSON *list, const char *path, const char *key, const char *value, const char *source) {
-    cJSON *item = json_append_object(list);
-    cJSON_AddStringToObject(item, "key", label_format("%s.%s", path, key).text);
-    cJSON_AddStringToObject(item, "value", value);
-    cJSON_AddStringToObject(item, "source", source);
-}
-
-/* A default counts whether it was left out or written out, so the resolved scenario gives the same list. */
-static void add_some_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table,
-                              bool conditional) {
-    for (const Param *param = table; param->key; param = param_next(param)) {
-        if (!param->assumed || (param->conditional && !conditional) ||
-            !text_equal(json_display(json_get(section, param->key)).text, param->fallback))
-            continue;
-        assumptions_add_one(list, path, param->key, param->fallback, param->help);
-    }
-}
-
-void assumptions_add_defaults(cJSON *list, const char *path, const cJSON *section, const Param *table) {
-    add_some_defaults(list, path, section, table, true);
-}
+#include "sim/input/assumed.h"
 
 /* The value is a distribution as a scenario would write it, so that a study can move it. */
 static void add_usual_repair(cJSON *list, const char *path, const UsualWork *usual) {
@@ -45,19 +24,19 @@ static void add_work_defaults(const World *world, cJSON *list, WorkClass class) 
     const bool by_chance = random_faults_expected(world->random) > 0,
                needed = by_chance || repairs_were_ordered(world->operations->repairs, class);
     if (work->stock != NO_INDEX)
-        assumptions_add_defaults(list, path.text, spec->work_sections[class], work_params[class].children);
+        assumed_add_defaults(list, path.text, spec->work_sections[class], work_params[class].children);
     if (needed && work->usual_repair)
         add_usual_repair(list, path.text, usual);
     if (needed && class == WORK_SWITCH_TRAY && work->drain == DRAIN_RACK)
-        assumptions_add_one(list, path.text, "drain", usual->drain,
-                            "Reported for a switch tray, and taken for its optical engines too");
+        assumed_add(list, path.text, "drain", usual->drain,
+                    "Reported for a switch tray, and taken for its optical engines too");
     if (spec->crews || spec->shift_section || by_chance || (needed && work->drain != DRAIN_NONE))
-        assumptions_add_defaults(list, path.text, spec->work_sections[class],
-                                 (const Param[]){{.key = "time",
-                                                  .fallback = usual->time,
-                                                  .help = "Hands-on time; 1-4 h is reported for a tray",
-                                                  .assumed = true},
-                                                 {0}});
+        assumed_add_defaults(list, path.text, spec->work_sections[class],
+                             (const Param[]){{.key = "time",
+                                              .fallback = usual->time,
+                                              .help = "Hands-on time; 1-4 h is reported for a tray",
+                                              .assumed = true},
+                                             {0}});
 }
 
 /* The effect of losing a switch tray or an engine, where the site has any and one may be lost. */
@@ -77,7 +56,7 @@ static void add_loss_defaults(const World *world, cJSON *list) {
     for (size_t i = 0; i < COUNT_OF(losses); i++) {
         const Param *param = param_find(operations_params, losses[i].key);
         if (losses[i].matters && text_equal(json_text(world->scenario.operations, param->key), param->fallback))
-            assumptions_add_one(list, "operations", param->key, param->fallback, param->help);
+            assumed_add(list, "operations", param->key, param->fallback, param->help);
     }
 }
 
@@ -86,19 +65,19 @@ static void add_facility_defaults(const World *world, cJSON *list) {
     const Scenario *scenario = &world->scenario;
     const bool troubled = script_outlook(world->script).strikes_facility || world_has_hazards(world) ||
                           facility_result_has_findings(world->facility);
-    add_some_defaults(list, "power", json_get(scenario->site, "power"), power_params, troubled);
+    assumed_add_defaults_in_use(list, "power", json_get(scenario->site, "power"), power_params, troubled);
     for (const HallDesign *hall = world->design->halls; hall < world->design->halls + world->design->hall_count;
          hall++) {
         const Label path = hall->power_section == json_get(scenario->site, "power")
                                ? label_format("power")
                                : label_format("halls.%s.power", hall->name);
         if (hall->racks)
-            assumptions_add_defaults(list, path.text, hall->power_section, tree_params[hall->power.distribution]);
+            assumed_add_defaults(list, path.text, hall->power_section, tree_params[hall->power.distribution]);
     }
     if (world->design->power.battery_section)
-        assumptions_add_defaults(list, "power.battery", world->design->power.battery_section, battery_params);
-    assumptions_add_defaults(list, "power.smoothing", json_find(scenario->site, "power.smoothing"), smoothing_params);
-    add_some_defaults(list, "cooling", json_get(scenario->site, "cooling"), cooling_params, troubled);
+        assumed_add_defaults(list, "power.battery", world->design->power.battery_section, battery_params);
+    assumed_add_defaults(list, "power.smoothing", json_find(scenario->site, "power.smoothing"), smoothing_params);
+    assumed_add_defaults_in_use(list, "cooling", json_get(scenario->site, "cooling"), cooling_params, troubled);
 }
 
 /* The diagnostics take as long as DCGM's level 3, which is published. */
@@ -108,27 +87,26 @@ static void add_stage_defaults(const BringupPlan *plan, cJSON *list) {
         const cJSON *usual = json_get(json_get(defaults, stage->name), "duration");
         if (usual && !text_equal(stage->name, "diagnostics") &&
             cJSON_Compare(usual, json_get(stage->section, "duration"), true))
-            assumptions_add_one(list, label_format("bringup.stages.%s", stage->name).text, "duration",
-                                cJSON_IsString(usual) ? usual->valuestring
-                                                      : label_format("about %s", json_text(usual, "median")).text,
-                                "The default plan's; no measured time was found");
+            assumed_add(list, label_format("bringup.stages.%s", stage->name).text, "duration",
+                        cJSON_IsString(usual) ? usual->valuestring
+                                              : label_format("about %s", json_text(usual, "median")).text,
+                        "The default plan's; no measured time was found");
     }
     cJSON_Delete(defaults);
 }
 
 static void add_bringup_defaults(const BringupPlan *plan, const Sizing *sizing, cJSON *list) {
     LIST_EACH (figure, sizing->assumed)
-        assumptions_add_one(list, figure->path.text, figure->node->string, json_display(figure->node).text,
-                            figure->reason);
+        assumed_add(list, figure->path.text, figure->node->string, json_display(figure->node).text, figure->reason);
     add_stage_defaults(plan, list);
-    assumptions_add_defaults(list, "bringup", plan->section, bringup_params);
+    assumed_add_defaults(list, "bringup", plan->section, bringup_params);
     for (DefectKind kind = 0; cJSON_IsObject(plan->defects) && kind < DEFECT_KINDS; kind++)
-        assumptions_add_defaults(list, label_format("bringup.defects.%s", defects_params[kind].key).text,
-                                 json_get(plan->defects, defects_params[kind].key), defects_params[kind].children);
-    assumptions_add_defaults(list, "bringup.rework", plan->rework, rework_params);
+        assumed_add_defaults(list, label_format("bringup.defects.%s", defects_params[kind].key).text,
+                             json_get(plan->defects, defects_params[kind].key), defects_params[kind].children);
+    assumed_add_defaults(list, "bringup.rework", plan->rework, rework_params);
     if (plan->stock[REMEDY_SWAP] != NO_INDEX || plan->stock[REMEDY_CABLE] != NO_INDEX)
-        assumptions_add_defaults(list, "bringup.spares", plan->spares, spares_params);
-    assumptions_add_defaults(list, "bringup.prices", plan->prices, price_params);
+        assumed_add_defaults(list, "bringup.spares", plan->spares, spares_params);
+    assumed_add_defaults(list, "bringup.prices", plan->prices, price_params);
 }
 
 static void add_serving_defaults(const World *world, cJSON *list) {
@@ -136,11 +114,11 @@ static void add_serving_defaults(const World *world, cJSON *list) {
     LIST_EACH (job, world->operations->jobs) {
         serves = serves || (*job)->deployment;
         if ((*job)->deployment && ((*job)->dropped || (*job)->spec.serving.cold_start))
-            assumptions_add_defaults(list, label_format("jobs.%s", (*job)->spec.name).text, (*job)->spec.section,
-                                     job_params);
+            assumed_add_defaults(list, label_format("jobs.%s", (*job)->spec.name).text, (*job)->spec.section,
+                                 job_params);
     }
     if (serves && !world->options.tolerant)
-        assumptions_add_defaults(list, "costs", world->scenario.costs, costs_params);
+        assumed_add_defaults(list, "costs", world->costs.section, costs_params);
 }
 
 void assumptions_add(const World *world, cJSON *summary) {
@@ -155,12 +133,13 @@ void assumptions_add(const World *world, cJSON *summary) {
     add_serving_defaults(world, list);
     const bool evicts = world->operations->policy == POLICY_EVICT && !world->options.idle;
     if (evicts)
-        assumptions_add_defaults(list, "telemetry", world->scenario.telemetry, telemetry_params);
+        assumed_add_defaults(list, "telemetry", world->scenario.telemetry, telemetry_params);
     if (evicts ||
         ((script_outlook(world->script).stops_parts || world_has_hazards(world) || world->scenario.maintenance) &&
          !world->options.idle))
-        add_some_defaults(list, "operations", world->scenario.operations, operations_params,
-                          random_faults_expected(world->random) > 0 || script_outlook(world->script).corrupts);
+        assumed_add_defaults_in_use(list, "operations", world->scenario.operations, operations_params,
+                                    random_faults_expected(world->random) > 0 ||
+                                        script_outlook(world->script).corrupts);
     if (!world->options.idle)
         add_loss_defaults(world, list);
     for (WorkClass class = 0; class < WORK_CLASSES && !world->options.idle; class ++)
@@ -173,9 +152,9 @@ void assumptions_add(const World *world, cJSON *summary) {
         LIST_EACH (job, world->operations->jobs)
             stores = stores || ((*job)->spec.pool == pool && (*job)->spec.checkpoint.priced);
         if (spec->routing == ROUTING_ECMP)
-            assumptions_add_defaults(list, path.text, json_find(world->scenario.site, path.text), fabric_params);
+            assumed_add_defaults(list, path.text, json_find(world->scenario.site, path.text), fabric_params);
         if (stores)
-            assumptions_add_defaults(list, label_format("%s.storage", path.text).text, spec->storage_section,
-                                     storage_params);
+            assumed_add_defaults(list, label_format("%s.storage", path.text).text, spec->storage_section,
+                                 storage_params);
     }
 }

@@ -2,12 +2,12 @@
 
 #include "models/bringup/bringup.h"
 #include "models/cluster/cluster.h"
+#include "models/costs/costs.h"
+#include "models/expansion/expansion.h"
 #include "models/fabric/wiring.h"
 #include "models/facility/specs.h"
 #include "models/faults/stragglers.h"
-#include "models/world/costs.h"
-#include "models/world/drill_keys.h"
-#include "models/world/expansion.h"
+#include "models/oncall/drill_keys.h"
 
 #define TEXTS "{\"type\": \"array\", \"items\": {\"type\": \"string\"}}"
 #define SECTION(field, table) NESTED(PARAM_SECTION, Scenario, field, table)

@@ -27,3 +27,8 @@ typedef struct {
 extern const Param scenario_params[];
 
 bool scenario_read(Document *document, cJSON *root, Scenario *scenario);
+
+/* NULL if the run has no date. */
+static inline const time_t *scenario_start(const Scenario *scenario) {
+    return scenario->start ? &scenario->start_time : NULL;
+}

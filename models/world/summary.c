@@ -77,7 +77,7 @@ static const Metric cause_metrics[] = {
     {0},
 };
 
-/* analysis/spread.c writes these. */
+/* analysis/evaluation/spread.c writes these. */
 static const Metric finish_metrics[] = {
     {.key = "finished_by.p50",
      .is_text = true,

@@ -17,7 +17,7 @@ static void warn_of_unsaved_work(const World *world, Document *document) {
 }
 
 static PlanClock plan_clock(const Scenario *scenario) {
-    return (PlanClock){.start = scenario->start ? &scenario->start_time : NULL, .first_day = scenario->start_weekday};
+    return (PlanClock){.start = scenario_start(scenario), .first_day = scenario->start_weekday};
 }
 
 static bool create_faults(World *world, Document *document) {
@@ -33,8 +33,7 @@ static bool create_faults(World *world, Document *document) {
                                .duration_s = scenario->duration_s};
     return (!scenario->faults || param_read(document, scenario->faults, faults_params, &spec)) &&
            (world->script = script_create(document, spec.events, setup)) &&
-           (world->replay =
-                replay_create(document, spec.replay, scenario->start ? &scenario->start_time : NULL, setup)) &&
+           (world->replay = replay_create(document, spec.replay, scenario_start(scenario), setup)) &&
            (world->random = random_faults_create(document, spec.random, setup)) &&
            (world->stragglers = stragglers_create(document, scenario->stragglers, setup)) &&
            (!scenario->bringup || (world->defects = defects_create(document, world->plan.defects, setup)));
@@ -66,7 +65,9 @@ static bool create_operations(World *world, Document *document) {
 
 SiteSetup world_site_setup(const World *world) {
     return (SiteSetup){.catalog = world->catalog,
-                       .scenario = &world->scenario,
+                       .seed = world->scenario.seed,
+                       .start_day = world->scenario.start_day,
+                       .duration_s = world->scenario.duration_s,
                        .solver = world->solver,
                        .tolerant = world->options.tolerant};
 }
@@ -105,7 +106,7 @@ static bool create_site(World *world, Document *document) {
     const bool has_phases = scenario->expansion && scenario->expansion->child;
     if (!has_phases && !world->options.tolerant)
         return site_create(document, scenario->root, world_site_setup(world), &world->site);
-    if (!expansion_read(document, scenario, &world->expansion))
+    if (!expansion_read(document, scenario->root, scenario_start(scenario), &world->expansion))
         return false;
     const size_t count = phases_in_run(world, document);
     return create_whole_site(world, document, count - 1, has_phases) &&
@@ -117,7 +118,7 @@ static bool build(World *world, Document *document) {
     const Scenario *scenario = &world->scenario;
     world->duration = clock_after(0, scenario->duration_s);
     if (!(world->catalog = catalog_create(document, scenario->root, !world->options.unfitted)) ||
-        !costs_read(document, &world->scenario, world->options.tolerant, &world->costs) ||
+        !costs_read(document, scenario->root, world->options.tolerant, &world->costs) ||
         (scenario->bringup && !plan_read(document, scenario->bringup, plan_clock(scenario), &world->plan)) ||
         !create_site(world, document))
         return false;

@@ -5,12 +5,13 @@
 #pragma once
 
 #include "models/bringup/bringup.h"
+#include "models/costs/costs.h"
+#include "models/expansion/phasing.h"
 #include "models/faults/random_faults.h"
 #include "models/faults/replay.h"
 #include "models/faults/stragglers.h"
-#include "models/world/costs.h"
-#include "models/world/drill_keys.h"
-#include "models/world/phasing.h"
+#include "models/oncall/drill_keys.h"
+#include "models/world/scenario.h"
 
 typedef struct {
     bool exact;  /* use the slow, plain twin of every shortcut */

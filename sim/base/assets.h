@@ -11,5 +11,5 @@ typedef struct {
 /* Ends with a zeroed entry. */
 extern const Asset assets[];
 
-/* NULL if there is none. */
+/* NULL if no asset has this path. */
 const Asset *assets_find(const char *path);

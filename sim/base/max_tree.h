@@ -12,8 +12,9 @@ typedef struct {
 MaxTree max_tree_create(size_t count);
 void max_tree_destroy(MaxTree *tree);
 void max_tree_set(MaxTree *tree, size_t index, double value);
+/* The largest value. */
 double max_tree_value(const MaxTree *tree);
-/* Each value in turn. */
+/* All the values, by index. */
 static inline const double *max_tree_values(const MaxTree *tree) {
     return tree->nodes + tree->leaves;
 }

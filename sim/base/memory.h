@@ -13,24 +13,24 @@
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Guards against bugs. Bad input is never a reason to fail one. */
+/* Guards against bugs. Bad input must return an error, and never fail a REQUIRE. */
 #define REQUIRE(condition) ((condition) ? (void)0 : require_failed(#condition, __FILE__, __LINE__))
 _Noreturn void require_failed(const char *condition, const char *file, int line);
 
 _Noreturn void memory_exhausted(void);
 /* After a call that failed: ends the program if errno says that it was for lack of memory. */
 void memory_check_errno(void);
-/* Passes on the result of an allocation, a library's included. */
+/* Returns `block`, or ends the program if it is NULL. Wrap it round any allocation that a library makes. */
 __attribute__((returns_nonnull)) void *memory_checked(void *block);
-/* Zeroed. */
+/* An array of `count` items, all zero. */
 __attribute__((returns_nonnull)) void *memory_new(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *memory_copy(const void *items, size_t count, size_t size);
 /* realloc, for a library that takes an allocator. */
 __attribute__((returns_nonnull)) void *memory_resize(void *block, size_t bytes);
 #define NEW(Type, count) ((Type *)memory_new(count, sizeof(Type)))
 
-/* Like open_memstream, which drops what it has no room for and tells nobody. `text` ends in a NUL and is the caller's
- * to free; it and `length` are up to date once the stream is flushed or closed. */
+/* A stream that writes into memory. Use it in place of open_memstream, which silently drops what it has no room for.
+ * `text` ends in a NUL and is the caller's to free. `text` and `length` are up to date after a flush or a close. */
 __attribute__((returns_nonnull)) FILE *memory_stream(char **text, size_t *length);
 
 /* A zeroed list is empty. Pushing may move the items. */
@@ -55,6 +55,7 @@ typedef struct {
     LIST(void *) blocks;
 } Arena;
 
+/* Takes over a block from malloc, and returns it. */
 void *arena_adopt(Arena *arena, void *block);
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *arena_vformat(Arena *arena, const char *format, va_list arguments);

@@ -5,5 +5,6 @@
 
 enum { TERMINAL_COLUMNS = 80 };
 
-/* `lead`, padded to `indent`, then `text` wrapped at spaces under itself. A newline in it starts a new line. */
+/* Writes `lead`, padded to `indent` columns, and then `text`. The text wraps at spaces and at its newlines, and each
+ * further line is indented as far. */
 void paragraph_write(FILE *out, const char *lead, int indent, const char *text);

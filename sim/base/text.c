@@ -183,3 +183,10 @@ Label text_tidy(const char *text) {
         *at = (char)(iscntrl((unsigned char)*at) ? '?' : *at);
     return tidy;
 }
+
+bool text_is_one_line(const char *text) {
+    for (const char *at = text; *at; at++)
+        if (iscntrl((unsigned char)*at))
+            return false;
+    return text_valid_length(text, strlen(text)) == strlen(text);
+}

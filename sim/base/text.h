@@ -26,10 +26,11 @@ Label label_plural(double count, const char *noun);
 /* The neighbours of `value` among the multiples of `step`, or among the divisors of `whole`: "504 or 512". */
 Label label_nearest_multiples(uint64_t value, uint64_t step);
 Label label_nearest_divisors(uint64_t value, uint64_t whole);
-
+/* Only divisors up to `most` count. */
 Label label_nearest_divisors_up_to(uint64_t value, uint64_t whole, uint64_t most);
 
-/* Offer it every valid word, then ask for the remedy. Start from `(Suggestion){.typed = word}`. */
+/* Finds what a mistyped word was meant to be. Start from `(Suggestion){.typed = word}`, offer it every valid word, and
+ * then ask for the remedy. */
 typedef struct {
     const char *typed;
     Label best, all;
@@ -43,10 +44,12 @@ Label suggestion_remedy(const Suggestion *suggestion);
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
-/* "Dry-bulb (C)" as "drybulbc". */
+/* Only the letters, in lower case: "Dry-bulb (C)" as "drybulbc". */
 Label text_letters(const char *text);
-/* Its first 80 bytes or so, with a "?" for each that is a control character or not UTF-8. */
+/* Makes a user's text safe to quote: its first 80 bytes or so, with "?" for control characters and invalid UTF-8. */
 Label text_tidy(const char *text);
+/* Whether it is valid UTF-8 without any control character. */
+bool text_is_one_line(const char *text);
 /* The length of the leading part that is valid UTF-8. */
 size_t text_valid_length(const char *text, size_t length);
 /* Bytes of white space at `text`, counting the no-break and thin spaces that word processors leave behind. */

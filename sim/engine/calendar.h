@@ -6,9 +6,9 @@
 
 /* A zeroed calendar is always open. */
 typedef struct {
-    double from_s, length_s;
-    uint32_t days;            /* from Monday */
-    uint32_t first_day;       /* of the run, counted from Monday */
+    double from_s, length_s;  /* the time of day at which it opens, and for how long */
+    uint32_t days;            /* how many days of each week it opens on, starting with Monday */
+    uint32_t first_day;       /* the weekday on which the run begins; 0 is Monday */
     const uint32_t *holidays; /* days of the run on which it does not open, in rising order */
     size_t holiday_count;
 } Calendar;
@@ -17,9 +17,9 @@ extern const Param calendar_params[];
 
 /* `section` may be NULL. */
 bool calendar_read(Document *document, cJSON *section, uint32_t first_day, Calendar *calendar);
-/* `time` itself if it is open then. */
+/* The first moment, from `time` on, at which it is open. */
 TimeNs calendar_next_open(const Calendar *calendar, TimeNs time);
-/* When work that begins at `time` and goes on only in the open hours is done. */
+/* When `work_s` of work is done, if it begins at `time` and goes on only in the open hours. */
 TimeNs calendar_after_work(const Calendar *calendar, TimeNs time, double work_s);
-/* From the start of the run. */
+/* For how long it has been open, from the start of the run to `until`. */
 double calendar_open_s(const Calendar *calendar, TimeNs until);

@@ -22,7 +22,7 @@ typedef struct {
     void *owner;
 } Event;
 
-/* A zeroed ticket names no event. */
+/* Names a scheduled event, so that it can be cancelled. A zeroed ticket names none. */
 typedef struct {
     uint64_t sequence;
     uint32_t slot;
@@ -38,7 +38,8 @@ TimeNs queue_next_time(const Queue *queue);
 EventTicket queue_schedule(Queue *queue, Event event);
 /* False if the event has already run or been cancelled. */
 bool queue_cancel(Queue *queue, EventTicket ticket);
-/* Runs every event up to and including `time`, those scheduled meanwhile too, and leaves the clock there. */
+/* Runs every event up to and including `time`, even those that the handlers schedule, and leaves the clock at `time`.
+ */
 void queue_run_until(Queue *queue, TimeNs time);
 /* Moves the clock without running anything; no event may be due before `time`. */
 void queue_skip_to(Queue *queue, TimeNs time);

@@ -24,5 +24,5 @@ gsl_rng random_generator(RandomStream *stream);
 double random_uniform(RandomStream *stream);
 
 double random_draw(RandomStream *stream, const Distribution *distribution);
-/* Of the draws before they are clamped. */
+/* The mean of the distribution itself, which ignores that draws are clamped to the key's range. */
 double random_mean(const Distribution *distribution);

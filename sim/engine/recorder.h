@@ -24,13 +24,14 @@ typedef struct {
     const char *const *labels; /* NULL numbers the columns from 0 */
 } Axis;
 
+/* A value that changes in a straight line from `since` on. */
 typedef struct {
     TimeNs since;
     double value, slope_per_s;
 } Signal;
 
 typedef struct {
-    Signal signal;   /* the time before it began is in the bins already */
+    Signal signal;   /* the latest; all the time before it is in the bins already */
     TimeNs known_ns; /* how long the column has had a value, in the bin that is still open */
 } SeriesColumn;
 

@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+/* `copies` equal transfers along one path. */
 typedef struct {
     double bytes; /* of each copy */
     double start_s;

@@ -10,6 +10,7 @@
 typedef enum { SOLVER_NATIVE, SOLVER_SIMGRID } SolverKind;
 extern const char *const solver_names[];
 
+/* A solver refuses a problem that is too large for it, and fails if it breaks down. */
 typedef enum { SOLVER_WORKING, SOLVER_REFUSED, SOLVER_FAILED } SolverState;
 
 typedef struct Solver Solver;
@@ -19,7 +20,7 @@ void solver_destroy(Solver *solver);
 
 /* Once a solver has refused or failed it stays so, and solves nothing more. `error` then says why. */
 SolverState solver_state(const Solver *solver, Error *error);
-/* Asked before a set is built. False, and the solver has refused, if so many flows are over its limit. */
+/* Ask it before building a set. If `flows` is over the solver's limit, the solver refuses, and this returns false. */
 bool solver_admits(Solver *solver, double flows);
 /* Fills `finish_s` for each flow: INFINITY if it has a link or limit of 0. `capacity_Bps` is indexed by link. */
 bool solver_run(Solver *solver, const FlowSet *set, const double *capacity_Bps, double *finish_s);

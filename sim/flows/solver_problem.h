@@ -13,7 +13,7 @@ typedef struct {
 bool max_min_solve(const Problem *problem, double *finish_s, Error *error);
 bool simgrid_solve(const Problem *problem, double *finish_s, Error *error);
 
-/* The SimGrid helper reads this, then the capacities, the flows and their links, and writes the finish times. */
+/* The SimGrid helper reads this header, then the capacities, the flows and their links, and writes the finish times. */
 typedef struct {
     uint64_t version, links, flows, hops;
 } ProblemHeader;

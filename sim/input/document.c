@@ -1,9 +1,7 @@
-/* Parsing into a document, and changing it. */
+/* Parsing into a document, and merging its trees. */
 #include "sim/input/document_places.h"
 #include "sim/input/input_file.h"
-#include "sim/input/json_scan.h"
 
-#include <ctype.h>
 #include <search.h>
 #include <string.h>
 
@@ -31,7 +29,7 @@ Arena *document_arena(Document *document) {
     return &document->arena;
 }
 
-static const Source *add_source(Document *document, const char *name, const char *text, bool command_line) {
+const Source *document_add_source(Document *document, const char *name, const char *text, bool command_line) {
     Source *source = arena_adopt(&document->arena, NEW(Source, 1));
     *source = (Source){.name = arena_format(&document->arena, "%s", name),
                        .text = arena_format(&document->arena, "%s", text),
@@ -39,8 +37,7 @@ static const Source *add_source(Document *document, const char *name, const char
     return source;
 }
 
-/* Gives `node` and all below it a place. With `spots`, it takes their offsets in order. */
-static void add_places(Document *document, cJSON *node, Place place, const JsonSpot **spots) {
+void document_add_places(Document *document, cJSON *node, Place place, const JsonSpot **spots) {
     if (spots) {
         place.key_offset = (*spots)->key;
         place.value_offset = (*spots)->value;
@@ -52,7 +49,7 @@ static void add_places(Document *document, cJSON *node, Place place, const JsonS
     place.parent = node->valueint;
     place.position = 0;
     for (cJSON *child = node->child; child; child = child->next, place.position++)
-        add_places(document, child, place, spots);
+        document_add_places(document, child, place, spots);
 }
 
 static int by_key(const void *first, const void *second) {
@@ -63,7 +60,7 @@ static void leave_node(void *node) {
     (void)node;
 }
 
-static bool keys_are_unique(Document *document, const cJSON *node) {
+bool document_check_keys(Document *document, const cJSON *node) {
     void *seen = NULL;
     size_t count = 0;
     bool good = true;
@@ -73,7 +70,7 @@ static bool keys_are_unique(Document *document, const cJSON *node) {
         else if (child->string && *(const cJSON **)memory_checked(tsearch(child, &seen, by_key)) != child)
             good = document_reject(document, child, "\"%s\" is given twice\nkeep one of the two", child->string);
         else
-            good = keys_are_unique(document, child);
+            good = document_check_keys(document, child);
     tdestroy(seen, leave_node);
     return good;
 }
@@ -94,7 +91,7 @@ static cJSON *scan_and_parse(const char *text, JsonScan *scan) {
 }
 
 static cJSON *parse(Document *document, const char *name, const char *text, size_t length) {
-    const Source *source = add_source(document, name, text, false);
+    const Source *source = document_add_source(document, name, text, false);
     const size_t readable = text_valid_length(text, strlen(text));
     if (readable < length) {
         document_reject_at(document, source, readable,
@@ -106,12 +103,12 @@ static cJSON *parse(Document *document, const char *name, const char *text, size
     if (tree) {
         const JsonSpot *spots = scan.spots.items;
         LIST_PUSH(document->trees, tree);
-        add_places(document, tree, (Place){.source = source}, &spots);
+        document_add_places(document, tree, (Place){.source = source}, &spots);
     } else {
         document_reject_at(document, source, scan.error_offset, scan.error.text);
     }
     free(scan.spots.items);
-    return tree && keys_are_unique(document, tree) ? tree : NULL;
+    return tree && document_check_keys(document, tree) ? tree : NULL;
 }
 
 cJSON *document_parse(Document *document, const char *name, const char *text) {
@@ -137,8 +134,13 @@ cJSON *document_copy(Document *document, const cJSON *node) {
     return copy;
 }
 
-/* Puts `value` in place of `old`, or else at the end of `parent` under `key`. */
-static void attach(cJSON *parent, cJSON *old, const char *key, cJSON *value) {
+cJSON *document_import(Document *document, const cJSON *tree) {
+    cJSON *copy = document_copy(document, tree);
+    document_add_places(document, copy, (Place){0}, NULL);
+    return copy;
+}
+
+void document_attach(cJSON *parent, cJSON *old, const char *key, cJSON *value) {
     if (!old)
         cJSON_AddItemToObject(parent, key, value);
     else if (cJSON_IsObject(parent))
@@ -147,8 +149,7 @@ static void attach(cJSON *parent, cJSON *old, const char *key, cJSON *value) {
         cJSON_ReplaceItemViaPointer(parent, old, value);
 }
 
-/* JSON if it reads as JSON, and otherwise the text itself. */
-static cJSON *lenient_value(const char *text, Error *why_not_json) {
+cJSON *document_lenient_value(const char *text, Error *why_not_json) {
     JsonScan scan = {0};
     cJSON *value = scan_and_parse(text, &scan);
     free(scan.spots.items);
@@ -158,89 +159,14 @@ static cJSON *lenient_value(const char *text, Error *why_not_json) {
 
 cJSON *document_choose(Document *document, cJSON *object, const char *key, const char *value) {
     Error ignored;
-    cJSON *node = lenient_value(value, &ignored);
-    attach(object, json_get(object, key), key, node);
-    add_places(document, node, (Place){.parent = object->valueint}, NULL);
+    cJSON *node = document_lenient_value(value, &ignored);
+    document_attach(object, json_get(object, key), key, node);
+    document_add_places(document, node, (Place){.parent = object->valueint}, NULL);
     return node;
 }
 
-/* Follows `path` to the container of its last part, adding the objects that are missing. */
-static cJSON *reach(Document *document, cJSON *parent, const char **path, Place place) {
-    for (int depth = 1;; depth++) {
-        if (depth > JSON_DEEPEST_NESTING) {
-            document_reject_at(document, place.source, 0, "the path is more than 64 levels deep\ncheck it");
-            return NULL;
-        }
-        const char *rest = NULL, *dot = strchr(*path, '.');
-        cJSON *child = json_step(parent, *path, &rest);
-        if (child && !*rest)
-            return parent;
-        if (!child && (!cJSON_IsObject(parent) || !**path || dot == *path)) {
-            const Label message =
-                cJSON_IsArray(parent) ? label_format("%s has no item \"%s\"\nit has %d, numbered from 0",
-                                                     document_key(document, parent), *path, cJSON_GetArraySize(parent))
-                : cJSON_IsBool(parent)
-                    ? label_format("%s is true or false, and has no \"%s\"\nmake it an object, such as {}",
-                                   document_key(document, parent), *path)
-                    : label_format(
-                          "the path cannot go on with \"%s\"\nwrite keys joined by dots, as in cluster.racks=16",
-                          *path);
-            document_reject_at(document, place.source, 0, message.text);
-            return NULL;
-        }
-        if (!child && strcspn(*path, "[") < strcspn(*path, ".")) {
-            document_reject_at(
-                document, place.source, 0,
-                label_format("there is no list \"%.*s\" to index\nset the whole list, as in faults.events=[{...}]",
-                             (int)strcspn(*path, "["), *path)
-                    .text);
-            return NULL;
-        }
-        if (!child && !dot)
-            return parent;
-        if (!child) {
-            child = json_section(parent, arena_format(&document->arena, "%.*s", (int)(dot - *path), *path));
-            place.parent = parent->valueint;
-            add_places(document, child, place, NULL);
-            rest = dot + 1;
-        }
-        parent = child;
-        *path = rest;
-    }
-}
-
-static bool is_plain_text(const char *text) {
-    for (const char *at = text; *at; at++)
-        if (iscntrl((unsigned char)*at))
-            return false;
-    return text_valid_length(text, strlen(text)) == strlen(text);
-}
-
-bool document_assign(Document *document, cJSON *root, const char *option, const char *assignment) {
-    const Source *source = add_source(document, option, assignment, true);
-    const char *equals = strchr(assignment, '=');
-    if (!equals || !is_plain_text(assignment))
-        return document_reject_at(document, source, 0,
-                                  "expected PATH=VALUE, in UTF-8 on one line\nfor example cluster.racks=16");
-    const char *path = arena_format(&document->arena, "%.*s", (int)(equals - assignment), assignment), *rest;
-    Place place = {.source = source, .value_offset = (size_t)(equals + 1 - assignment)};
-    cJSON *parent = reach(document, root, &path, place);
-    if (!parent)
-        return false;
-    cJSON *old = json_step(parent, path, &rest);
-    if (old && text_equal(equals + 1, "null")) {
-        cJSON_Delete(cJSON_DetachItemViaPointer(parent, old));
-        return true;
-    }
-    Error why_not_json;
-    cJSON *value = lenient_value(equals + 1, &why_not_json);
-    place.parent = parent->valueint;
-    place.position = old ? document->places.items[old->valueint].position : 0;
-    attach(parent, old, path, value);
-    add_places(document, value, place, NULL);
-    if (cJSON_IsString(value) && (equals[1] == '{' || equals[1] == '['))
-        return document_reject(document, value, "%s", why_not_json.text);
-    return keys_are_unique(document, value);
+bool document_was_given(const Document *document, const cJSON *node) {
+    return node && document->places.items[node->valueint].source;
 }
 
 void document_merge(cJSON *target, const cJSON *patch) {
@@ -253,8 +179,8 @@ void document_merge(cJSON *target, const cJSON *patch) {
         }
         const bool nested = cJSON_IsObject(member);
         if (!nested || !cJSON_IsObject(old))
-            attach(target, old, member->string,
-                   memory_checked(nested ? cJSON_CreateObject() : cJSON_Duplicate(member, true)));
+            document_attach(target, old, member->string,
+                            memory_checked(nested ? cJSON_CreateObject() : cJSON_Duplicate(member, true)));
         if (nested)
             document_merge(json_get(target, member->string), member);
     }

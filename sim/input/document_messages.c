@@ -67,14 +67,42 @@ bool document_reject_at(Document *document, const Source *source, size_t offset,
     return false;
 }
 
+static void record_rejection(Document *document, RejectionKind kind, const cJSON *node, const char *format,
+                             va_list arguments) {
+    if (document->error.message)
+        return;
+    document->error_place = node ? node->valueint : 0;
+    document->error = describe(document, document->error_place, arena_vformat(&document->arena, format, arguments));
+    document->error.kind = kind;
+}
+
 bool document_reject(Document *document, const cJSON *node, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    if (!document->error.message)
-        document->error =
-            describe(document, node ? node->valueint : 0, arena_vformat(&document->arena, format, arguments));
+    record_rejection(document, REJECTION_INVALID, node, format, arguments);
     va_end(arguments);
     return false;
+}
+
+bool document_reject_as(Document *document, RejectionKind kind, const cJSON *node, const char *format, ...) {
+    if (document_waives(document, kind))
+        return true;
+    va_list arguments;
+    va_start(arguments, format);
+    record_rejection(document, kind, node, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+RejectionSet document_waive(Document *document, RejectionSet kinds) {
+    REQUIRE((kinds & ~REJECTION_BIT(REJECTION_NO_ROOM)) == 0);
+    const RejectionSet before = document->waived;
+    document->waived = kinds;
+    return before;
+}
+
+bool document_waives(const Document *document, RejectionKind kind) {
+    return (document->waived & REJECTION_BIT(kind)) != 0;
 }
 
 void document_warn(Document *document, const cJSON *node, const char *format, ...) {
@@ -93,6 +121,26 @@ const Diagnostic *document_error(const Document *document) {
     return document->error.message ? &document->error : NULL;
 }
 
+/* A section that several files add to has a place in each of them, so places are compared by the keys that lead there.
+ */
+static bool have_same_keys(const Place *places, int first, int second) {
+    const Place *one = &places[first], *other = &places[second];
+    if (!one->parent || !other->parent)
+        return !one->parent && !other->parent;
+    const bool in_lists = !one->key && !other->key;
+    const bool same_step =
+        in_lists ? one->position == other->position : one->key && other->key && text_equal(one->key, other->key);
+    return same_step && have_same_keys(places, one->parent, other->parent);
+}
+
+bool document_error_is_within(const Document *document, const cJSON *node) {
+    const Place *places = document->places.items;
+    for (int place = document->error_place; place; place = places[place].parent)
+        if (have_same_keys(places, place, node->valueint))
+            return true;
+    return false;
+}
+
 const Diagnostic *document_warnings(const Document *document, size_t *count) {
     *count = document->warnings.count;
     return document->warnings.items;
@@ -105,4 +153,5 @@ DocumentMark document_mark(const Document *document) {
 void document_rewind(Document *document, DocumentMark mark) {
     document->warnings.count = mark.warnings;
     document->error = (Diagnostic){0};
+    document->error_place = 0;
 }

@@ -10,6 +10,7 @@ cJSON *json_get(const cJSON *object, const char *key);
 /* The member of an object or list that starts `path`; `*rest` is the path after it. Keys may hold dots, so the
  * longest that fits wins. List items are named `0` or `[0]`. */
 cJSON *json_step(const cJSON *parent, const char *path, const char **rest);
+/* The node at a whole path, such as "jobs.pretrain.tp"; NULL if there is none. */
 cJSON *json_find(const cJSON *root, const char *path);
 /* NaN if there is no number at `path`. */
 double json_number(const cJSON *root, const char *path);
@@ -21,7 +22,7 @@ cJSON *json_section(cJSON *parent, const char *key);
 cJSON *json_append_object(cJSON *list);
 /* Makes a node an empty object or list, where it stands. */
 void json_reset(cJSON *node, int type);
-/* "a list", "text". */
+/* What a node is, in words for a message: "a list", "text". */
 const char *json_kind(const cJSON *node);
 
 /* The shortest digits that read back as the same double. */

@@ -15,6 +15,7 @@ typedef struct {
     const char *const *words; /* if the text is always one of a few; ends with NULL */
 } Metric;
 
+/* For a row of a table: MEASURE declares a number, and STATEMENT a text. */
 #define MEASURE(Type, field, its_unit) \
     .offset = _Generic(((Type *)0)->field, double : offsetof(Type, field)), .unit = (its_unit)
 #define STATEMENT(Type, field) .offset = _Generic(((Type *)0)->field, Label : offsetof(Type, field)), .is_text = true

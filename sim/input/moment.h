@@ -4,7 +4,7 @@
 #include "sim/input/dates.h"
 #include "sim/input/document.h"
 
-/* For the key that holds one. */
+/* The `form` of a Param that takes a moment. */
 #define MOMENT_FORM "a date such as \"2027-03-15\", or a time from the start such as \"14 d\""
 
 /* `start` is NULL for a run without a date. A date before the start gives a negative time. */

@@ -223,10 +223,9 @@ bool param_read_value(Document *document, cJSON *node, const Param *param, void 
 static bool reject_unknown(Document *document, const cJSON *member, const Param *table) {
     Suggestion suggestion = {.typed = member->string};
     for (const Param *param = table; param->key; param = param_next(param))
-
         suggestion_offer(&suggestion, param->key);
-    return document_reject(document, member, "unknown key \"%s\"\n%s", member->string,
-                           suggestion_remedy(&suggestion).text);
+    return document_reject_as(document, REJECTION_UNKNOWN_KEY, member, "unknown key \"%s\"\n%s", member->string,
+                              suggestion_remedy(&suggestion).text);
 }
 
 bool param_drop_nulls(Document *document, cJSON *object, const Param *table) {

@@ -7,7 +7,7 @@
 #include "sim/input/document.h"
 #include "sim/input/units.h"
 
-/* The comment on each is the C type of its field. */
+/* The comment beside each type gives the C type of the field that it fills. */
 typedef enum {
     PARAM_QUANTITY,     /* double, in SI */
     PARAM_COUNT,        /* uint32_t */
@@ -16,11 +16,10 @@ typedef enum {
     PARAM_CHOICE,       /* an enum whose values are the positions in `choices` */
     PARAM_TEXT,         /* const char *, owned by the document */
     PARAM_DISTRIBUTION, /* Distribution: a quantity, or a random one */
-    PARAM_SECTION,      /* cJSON *: an object, which its owner reads with `children` */
-    PARAM_NAMED,        /* cJSON *: such objects, keyed by the user's names */
-    PARAM_LIST,         /* cJSON *: a list of such objects */
-    PARAM_CUSTOM,       /* cJSON *: anything; its owner checks it, and `schema` describes it */
-
+    PARAM_SECTION,      /* cJSON *: an object, which the model then reads with the table `children` */
+    PARAM_NAMED,        /* cJSON *: an object of sections, keyed by names that the user chooses */
+    PARAM_LIST,         /* cJSON *: a list of sections */
+    PARAM_CUSTOM,       /* cJSON *: any JSON. The model checks it, and `schema` describes it */
 } ParamType;
 
 typedef struct Param {
@@ -36,9 +35,11 @@ typedef struct Param {
     const struct Param *children;
     const char *schema, *form; /* of a custom value: as JSON Schema, and in words */
     const char *help;
-    bool assumed;     /* the default has no measurement behind it */
-    bool conditional; /* a catalog figure that only some scenarios rest on */
-    bool reference;   /* a catalog figure that no model reads */
+    const struct Param *patches; /* of a custom object that is merged over another section: that section's table */
+    bool names_file;             /* when the value is text, it may be the path of a file that the model reads */
+    bool assumed;                /* the default has no measurement behind it */
+    bool conditional;            /* an assumed figure that only some scenarios rest on */
+    bool reference;              /* a catalog figure that no model reads */
 } Param;
 
 /* Fails to compile if the field is not of the C type that the parameter type writes. */
@@ -53,11 +54,12 @@ typedef struct Param {
 #define FLAG(Type, field) .type = PARAM_FLAG, PARAM_FIELD(Type, field, bool)
 #define CHOICE(Type, field, names) .type = PARAM_CHOICE, PARAM_FIELD(Type, field, unsigned), .choices = (names)
 #define TEXT(Type, field) .type = PARAM_TEXT, PARAM_FIELD(Type, field, const char *)
+#define FILE_NAME(Type, field) TEXT(Type, field), .names_file = true
 #define NESTED(its_type, Type, field, table) .type = (its_type), PARAM_FIELD(Type, field, cJSON *), .children = (table)
 #define CUSTOM(Type, field) .type = PARAM_CUSTOM, PARAM_FIELD(Type, field, cJSON *)
 
-/* A table ends with a zeroed entry, or with this one to go on in another, whose struct is the first member of its own.
- */
+/* A table ends with a zeroed entry, or with CONTINUE_WITH(other) to take in the keys of another table. The struct that
+ * the other table fills must then be the first member of this table's struct. */
 #define CONTINUE_WITH(table) \
     { .children = (table) }
 
@@ -70,7 +72,7 @@ static inline const Param *param_next(const Param *param) {
 bool param_read(Document *document, cJSON *object, const Param *table, void *spec);
 /* Removes the null members at every depth, and refuses those whose keys the tables lack. `table` may be NULL. */
 bool param_drop_nulls(Document *document, cJSON *object, const Param *table);
-/* One value, into a field of the C type that `param` calls for. */
+/* Reads one value into `field`, which must be of the C type that `param` calls for. */
 bool param_read_value(Document *document, cJSON *node, const Param *param, void *field);
 const Param *param_find(const Param *table, const char *key);
 /* The node of `key` if there is one, and otherwise `object`: where to point a message about that key. */
@@ -78,6 +80,7 @@ const cJSON *param_place(const cJSON *object, const char *key);
 /* Records a count that a model chose for an absent key. */
 void param_choose_count(Document *document, cJSON *object, const char *key, uint32_t count);
 
-/* "a whole number from 1 to 64". */
+/* What the key takes, in words, such as "a whole number from 1 to 64". */
 Label param_expectation(const Param *param);
+/* Each distribution with its parameters, in words. */
 Label param_distribution_forms(void);

@@ -1,9 +1,11 @@
-/* Users' JSON records as the rows of a table: a list of them, an object that holds one, or a record to a line. */
+/* Reads a user's JSON records as the rows of a table. The file may be a list of records, an object that holds such a
+ * list, or one record on each line. */
 #pragma once
 
 #include "sim/input/sheet.h"
 
-/* The lines as one text, less those that are comments, if they begin as JSON does; and otherwise NULL. */
+/* Joins the lines into one text, without the comment lines. NULL if they do not begin as JSON does. */
 const char *records_json(Arena *arena, const Lines *lines);
-/* Each row has a header of its own. `*record` counts them, and after a failure is that of the one at fault. */
+/* Calls `handler` for each record, with its keys as the header. `*record` counts the records, so after a failure it is
+ * the number of the bad one. */
 bool records_read(const char *text, size_t *record, SheetRowHandler *handler, void *reader, Error *error);

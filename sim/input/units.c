@@ -196,7 +196,7 @@ bool units_parse(const char *text, Unit unit, double *value, Error *error) {
                          text);
     if (isdigit((unsigned char)typed.text[0]) || typed.text[0] == '.')
         return error_set(error, "\"%.80s\" has a separator inside its number\nput nothing between thousands", text);
-    if (!typed.text[0] && unit <= UNIT_SHARE) {
+    if (!typed.text[0] && units_are_optional(unit)) {
         *value = number;
         return true;
     }
@@ -221,5 +221,5 @@ Label units_format(double value, Unit unit) {
     const double scaled = value / chosen->factor;
     const Label digits =
         fabs(scaled) >= 999.5 && fabs(scaled) < 1e15 ? label_format("%.0f", scaled) : label_format("%.3g", scaled);
-    return label_format("%s%s%s", digits.text, unit <= UNIT_SHARE ? "" : " ", main_spelling(chosen).text);
+    return label_format("%s%s%s", digits.text, units_are_optional(unit) ? "" : " ", main_spelling(chosen).text);
 }

@@ -5,7 +5,7 @@
 
 #include "sim/base/text.h"
 
-/* The longest duration that input may give: 100 years, so that two still add up within the clock's range. */
+/* The longest duration that input may give: 100 years, so that the sum of two is still within the clock's range. */
 #define LONGEST_TIME_S (100 * 365.25 * 86400)
 
 typedef enum {
@@ -27,7 +27,19 @@ typedef enum {
     UNIT_PRESSURE,
     UNIT_MASS,
     UNIT_RATE,
+    UNITS,
 } Unit;
+
+/* Whether a value may be written as a bare number. */
+static inline bool units_are_optional(Unit unit) {
+    return unit == UNIT_NONE || unit == UNIT_SHARE;
+}
+
+/* Whether the unit may be guessed from a value alone, as in a sweep's range, and is in the reference's table of units.
+ */
+static inline bool units_are_general(Unit unit) {
+    return unit != UNIT_RATE;
+}
 
 bool units_parse(const char *text, Unit unit, double *value, Error *error);
 /* Three or four significant digits, in the unit that suits the size: "19.5 s", "3.2 MW". */

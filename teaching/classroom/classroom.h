@@ -3,7 +3,7 @@
  * It answers requests, and knows nothing of sockets. Every world is a saved drill like the terminal's, so the two score
  * alike. Whatever a request changes is on disk before its reply is made. Any number of threads may call at once.
  *
- * Checked: in tests/cli/classroom_test.c. */
+ * Checked: in tests/cli/drill/classroom_test.c. */
 #pragma once
 
 #include "teaching/drill/loading.h"

@@ -91,13 +91,12 @@ static LoadedDrill load_choice(Visit *visit) {
     const char *name = json_text(visit->body, "drill");
     const double asked = json_number(visit->body, "seed");
     const uint64_t seed = asked >= 0 && asked < 0x1p53 ? (uint64_t)asked : loading_new_seed();
-    const Override reseed = {.option = "seed",
-                             .assignment = arena_format(&arena, "seed=%llu", (unsigned long long)seed)};
+    Override reseed = override_number("seed", "seed", (double)seed);
     const char *path = text_equal(name, FIRST_DRILL) ? room_round_path(visit->room, 1, "scenario.json", &arena)
                        : json_get(list, name) || text_equal(name, ANY_DRILL) ? name
                                                                              : NULL;
     const LoadedDrill loaded =
-        path ? loading_open(&(StudyRequest){.path = path, .overrides = &reseed, .override_count = 1}, seed)
+        path ? loading_open(&(StudyRequest){.path = path, .overrides = {.items = &reseed, .count = 1}}, seed)
              : (LoadedDrill){0};
     if (!loaded.scenario)
         error_set(&visit->error, "%s", path ? document_error(loaded.document)->message : "There is no such drill.");

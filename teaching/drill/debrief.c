@@ -1,6 +1,7 @@
 #include "teaching/drill/debrief.h"
 
 #include "models/world/assumptions.h"
+#include "sim/input/assumed.h"
 
 #include <string.h>
 
@@ -147,7 +148,7 @@ static void add_truth(const Console *console, const Score *score, cJSON *summary
     debrief_list_faults(scene, score, cJSON_AddArrayToObject(section, "faults"));
     add_timeline(console, cJSON_AddArrayToObject(section, "timeline"));
     assumptions_add(scene->world, summary);
-    assumptions_add_defaults(json_get(summary, "assumptions"), "drill.actions", scene->spec->actions, oncall_params);
+    assumed_add_defaults(json_get(summary, "assumptions"), "drill.actions", scene->spec->actions, oncall_params);
 }
 
 /* What each play had lost by each time, against the healthy one. */

@@ -33,10 +33,10 @@ cJSON *loading_list(void) {
 }
 
 static uint64_t seed_asked_for(const StudyRequest *request, uint64_t otherwise) {
-    for (size_t at = 0; at < request->override_count; at++)
-        if (text_starts_with(request->overrides[at].assignment, "seed="))
-            otherwise = strtoull(request->overrides[at].assignment + strlen("seed="), NULL, 10);
-    return otherwise;
+    const Override *seed = overrides_find(request->overrides, "seed");
+    if (seed && seed->kind == OVERRIDE_NUMBER)
+        return (uint64_t)seed->number;
+    return seed && seed->kind == OVERRIDE_WRITTEN && seed->text ? strtoull(seed->text, NULL, 10) : otherwise;
 }
 
 static cJSON *read_root(Document *document, const StudyRequest *request, uint64_t seed) {
@@ -89,9 +89,7 @@ LoadedDrill loading_open(const StudyRequest *request, uint64_t seed) {
     const bool seeded = json_get(root, "seed");
     if (cJSON_IsObject(root) && !seeded)
         document_choose(loaded.document, root, "seed", label_format("%llu", (unsigned long long)seed).text);
-    World *world = root && study_override(loaded.document, root, request)
-                       ? world_create(loaded.document, root, (WorldOptions){0})
-                       : NULL;
+    World *world = evaluation_build(loaded.document, root, request->overrides, (WorldOptions){0});
     if (world && check_size(loaded.document, world)) {
         cJSON *outline = debrief_outline(world);
         loaded.checks = checks_create(loaded.document, world->scenario.checks, outline);

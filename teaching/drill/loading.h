@@ -1,7 +1,7 @@
 /* From the name of a ready drill, or a file, to a scenario that is known to play. */
 #pragma once
 
-#include "analysis/study.h"
+#include "analysis/study/study.h"
 #include "teaching/drill/debrief.h"
 
 /* In place of a name: the seed picks one of the ready drills. */

@@ -213,7 +213,7 @@ static bool answer_commands(void) {
 
 static bool hold_class(void) {
     Shell shell = shell_create();
-    const Outcome outcome = shell_run(&shell, "/usr/bin/python3 -B \"$ROOT\"/tests/cli/classroom_load.py");
+    const Outcome outcome = shell_run(&shell, "/usr/bin/python3 -B \"$ROOT\"/tests/cli/drill/classroom_load.py");
     char *rest;
     const double time_s = strtod(outcome.out, &rest), peak_bytes = strtod(rest, NULL);
     const bool met = outcome.status == 0 && time_s <= 0.1 && peak_bytes < 2e9;

@@ -1,5 +1,5 @@
 /* A kill and a full disk at each write of each command that saves something, in turn. */
-#include "tests/cli/study_site.h"
+#include "tests/support/study_site.h"
 
 #define SAME "diff -r -x '.rackcast-*'"
 #define ABSENT_OR_WHOLE(files) "for f in " files "; do [ ! -e out/$f ] || cmp out/$f whole/$f; done; "

@@ -1,6 +1,6 @@
 /* What an earlier release offered and wrote must go on working. Nothing in format-1/ is ever made again: mend the
  * reader. The figures below are those stored there, so they hold whatever the model now says. */
-#include "tests/cli/study_site.h"
+#include "tests/support/study_site.h"
 
 static Shell shell_with_format_1(void) {
     Shell shell = shell_create();

@@ -1,5 +1,5 @@
 /* Targets that take a scenario: its syntax alone, and the world that it makes. */
-#include "analysis/study.h"
+#include "analysis/study/study.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
@@ -18,8 +18,9 @@ void fuzz_json(FuzzInput input) {
         free(printed);
     }
     const char *last = strrchr(input.text, '\n');
-    document_assign(document, document_parse(document, "base.json", "{\"a\": {\"b.c\": [1, {\"d\": null}]}}"), "--set",
-                    last ? last + 1 : input.text);
+    const Override override = override_parse(document_arena(document), "--set", last ? last + 1 : input.text);
+    override_apply(document, document_parse(document, "base.json", "{\"a\": {\"b.c\": [1, {\"d\": null}]}}"),
+                   &override);
     document_destroy(document);
 }
 

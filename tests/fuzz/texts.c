@@ -1,6 +1,6 @@
 /* Targets that take a line of text. What they are read against is built once, and kept. */
-#include "analysis/checks.h"
-#include "analysis/spread.h"
+#include "analysis/evaluation/spread.h"
+#include "analysis/study/checks.h"
 #include "models/cluster/names.h"
 #include "sim/input/moment.h"
 #include "teaching/drill/drill.h"

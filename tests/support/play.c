@@ -6,11 +6,10 @@
 
 Play play_create(const char *name, uint64_t seed, const char *overrides) {
     Play play = {0};
-    LIST(Override) list = {0};
+    Overrides list = {0};
     for (char *rest = trial_unquote(&play.arena, overrides); rest && *rest;)
-        LIST_PUSH(list, (Override){.option = "--set", .assignment = strsep(&rest, ";")});
-    play.loaded =
-        loading_open(&(StudyRequest){.path = name, .overrides = list.items, .override_count = list.count}, seed);
+        LIST_PUSH(list, override_parse(&play.arena, "--set", strsep(&rest, ";")));
+    play.loaded = loading_open(&(StudyRequest){.path = name, .overrides = list}, seed);
     free(list.items);
     if (!play.loaded.scenario)
         fprintf(stderr, "%s: %s\n", name, document_error(play.loaded.document)->message);

@@ -1,6 +1,7 @@
 #include "tests/support/trial.h"
 
 #include "models/world/summary.h"
+#include "sim/input/override.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -22,7 +23,8 @@ Trial trial_create(const char *scenario, WorldOptions options, const char *overr
     cJSON *root = document_parse(trial.document, "test.json", trial_unquote(arena, scenario));
     for (const char *assignment; root && (assignment = strsep(&rest, ";"));) {
         assignment += strspn(assignment, " ");
-        if (*assignment && !document_assign(trial.document, root, "--set", assignment))
+        const Override override = override_parse(arena, "--set", assignment);
+        if (*assignment && !override_apply(trial.document, root, &override))
             root = NULL;
     }
     trial.world = root ? world_create(trial.document, root, options) : NULL;

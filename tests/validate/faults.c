@@ -1,5 +1,5 @@
 /* Replayed, fitted and random faults against field data. */
-#include "analysis/fault_fit.h"
+#include "analysis/calibration/fault_fit.h"
 #include "tests/support/trial.h"
 #include "tests/validate/validate.h"
 

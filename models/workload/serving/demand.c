@@ -51,7 +51,7 @@ const Param demand_params[] = {
      .absent = "none",
      .help = "Tokens with which every prompt begins, such as a system prompt; part of input_tokens"},
     {.key = "trace",
-     TEXT(Demand, file),
+     FILE_NAME(Demand, file),
      .absent = "give a concurrency or a rate instead",
      .help = "A file of requests, as Azure's CSV or Mooncake's JSON lines; plain or gzipped"},
     {.key = "time_unit",

@@ -52,7 +52,7 @@ extern const char *const serving_routing_names[], *const serving_admission_names
 
 /* Training has these too, and describes them. */
 #define SERVING_SHARED_PARAMS(Type, member) \
-    {.key = "model", CUSTOM(Type, member.model), .children = llm_params, .form = MODEL_FORMS}, \
+    {.key = "model", CUSTOM(Type, member.model), .names_file = true, .children = llm_params, .form = MODEL_FORMS}, \
     {.key = "precision", CHOICE(Type, member.precision, precision_names), .fallback = "bf16"}, \
     {.key = "tp", COUNT(Type, member.shapes[DUTY_DECODE].tp, 1, 1024), .fallback = "1"}, \
     {.key = "pp", COUNT(Type, member.shapes[DUTY_DECODE].pp, 1, 256), .fallback = "1"}, \

@@ -72,20 +72,6 @@ TEST(merging_follows_rfc_7386) {
     document_destroy(document);
 }
 
-TEST(assignments_reach_lists_dotted_names_and_new_sections) {
-    Document *document = document_create();
-    cJSON *root = parse(document, "{'list': [{'a': 1}, 2], 'jobs': {'v1.5': {'tp': 1}}, 'old': 1}");
-    const char *const assignments[] = {"list.0.a=5 min", "list[1]=true", "jobs.v1.5.tp=4", "new.inner.key=[1]",
-                                       "old=null"};
-    for (size_t i = 0; i < COUNT_OF(assignments); i++)
-        EXPECT(document_assign(document, root, "--set", assignments[i]));
-    EXPECT(equals(document, root,
-                  "{'list': [{'a': '5 min'}, true], 'jobs': {'v1.5': {'tp': 4}}, 'new': {'inner': {'key': [1]}}}"));
-    EXPECT(text_equal(document_key(document, json_find(root, "list.0.a")), "list[0].a"));
-    EXPECT(!document_assign(document, root, "--set", "list.2.a=1"));
-    document_destroy(document);
-}
-
 TEST(printed_numbers_read_back_to_the_last_bit) {
     RandomStream stream = random_stream(1, "test", "digits");
     for (int i = 0; i < 2000; i++) {
@@ -111,9 +97,25 @@ TEST(mangled_scenarios_are_accepted_or_explained_and_never_crash) {
     }
 }
 
-TEST(a_path_that_ends_in_a_dot_still_sets_its_key) {
+TEST(an_error_is_within_a_section_whichever_file_gave_the_key) {
     Document *document = document_create();
-    cJSON *root = parse(document, "{'a': 1}");
-    EXPECT(document_assign(document, root, "--set", "a.=2") && equals(document, root, "{'a': 2}"));
+    cJSON *root = parse(document, "{'jobs': {'a': {'tp': 1}, 'a.b': {'tp': 2}}}");
+    document_merge(root, parse(document, "{'jobs': {'a.b': {'pp': 3}}}"));
+    const cJSON *jobs = json_get(root, "jobs"), *a = json_get(jobs, "a"), *dotted = json_get(jobs, "a.b");
+    EXPECT(!document_error_is_within(document, jobs));
+    document_reject(document, json_get(dotted, "tp"), "wrong");
+    EXPECT(document_error_is_within(document, dotted) && document_error_is_within(document, jobs));
+    EXPECT(!document_error_is_within(document, a) && !document_error_is_within(document, json_get(dotted, "pp")));
+    document_destroy(document);
+}
+
+TEST(only_the_kinds_that_are_waived_pass) {
+    Document *document = document_create();
+    const RejectionSet before = document_waive(document, REJECTION_BIT(REJECTION_NO_ROOM));
+    EXPECT(document_reject_as(document, REJECTION_NO_ROOM, NULL, "full") && !document_error(document));
+    EXPECT(!document_reject_as(document, REJECTION_JOB_TOO_LARGE, NULL, "large"));
+    EXPECT(document_error(document)->kind == REJECTION_JOB_TOO_LARGE);
+    document_waive(document, before);
+    EXPECT(!document_reject_as(document, REJECTION_NO_ROOM, NULL, "full"));
     document_destroy(document);
 }

@@ -1,0 +1,240 @@
+#include "analysis/compare/comparison.h"
+
+#include "analysis/compare/attribution.h"
+#include "analysis/variants/columns.h"
+#include "analysis/variants/variant.h"
+#include "analysis/variants/variants_folder.h"
+
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_statistics.h>
+
+enum { USUAL_RUNS = 10 };
+
+static const char *const side_names[SIDES] = {"a", "b"};
+
+Comparison comparison_create(StudyRequest request, const char *other_path) {
+    const bool runs_given = overrides_find(request.overrides, "runs") != NULL;
+    Comparison comparison = {.sides = {study_create(request)}};
+    request.path = other_path;
+    comparison.sides[1] = study_create(request);
+    const World *a = comparison.sides[0].world, *b = comparison.sides[1].world;
+    if (!a || !b)
+        return comparison;
+    const uint64_t seed = a->scenario.seed;
+    uint32_t runs = a->scenario.runs > b->scenario.runs ? a->scenario.runs : b->scenario.runs;
+    if (runs == 1 && !runs_given &&
+        (variant_has_chance(&comparison.sides[0]) || variant_has_chance(&comparison.sides[1])))
+        runs = USUAL_RUNS;
+    for (Study *side = comparison.sides; side < comparison.sides + SIDES; side++) {
+        if (side->world->scenario.seed == seed && side->world->scenario.runs == runs)
+            continue;
+        request = variant_request(&comparison.arena, side->request, override_number("--seed", "seed", (double)seed));
+        request = variant_request(&comparison.arena, request, override_number("--runs", "runs", runs));
+        study_destroy(side);
+        *side = study_create(request);
+    }
+    return comparison;
+}
+
+void comparison_destroy(Comparison *comparison) {
+    for (size_t side = 0; side < SIDES; side++)
+        study_destroy(&comparison->sides[side]);
+    cJSON_Delete(comparison->summary);
+    arena_clear(&comparison->arena);
+}
+
+static void add_copy(cJSON *object, const char *key, const cJSON *value) {
+    cJSON_AddItemToObject(object, key, value ? cJSON_Duplicate(value, true) : cJSON_CreateNull());
+}
+
+/* cJSON's own comparison lets numbers differ in their last bit. */
+static bool is_same(Arena *arena, const cJSON *a, const cJSON *b) {
+    return a && b && text_equal(arena_adopt(arena, json_print(a, false)), arena_adopt(arena, json_print(b, false)));
+}
+
+/* Either may be NULL. A section that only one has is one change, not one for each of its keys. */
+static void add_changes(Arena *arena, const char *path, const cJSON *a, const cJSON *b, cJSON *changes) {
+    if (a && b && cJSON_IsObject(a) && cJSON_IsObject(b)) {
+        const char *lead = arena_format(arena, "%s%s", path, *path ? "." : "");
+        for (const cJSON *member = a->child; member; member = member->next)
+            add_changes(arena, arena_format(arena, "%s%s", lead, member->string), member, json_get(b, member->string),
+                        changes);
+        for (const cJSON *member = b->child; member; member = member->next)
+            if (!json_get(a, member->string))
+                add_changes(arena, arena_format(arena, "%s%s", lead, member->string), NULL, member, changes);
+    } else if (!text_equal(path, "name") && !is_same(arena, a, b)) {
+        cJSON *change = json_append_object(changes);
+        cJSON_AddStringToObject(change, "key", path);
+        add_copy(change, "a", a);
+        add_copy(change, "b", b);
+    }
+}
+
+/* `paths.count` if it is not there. */
+static size_t find_path(const Samples *samples, const char *path) {
+    size_t index = 0;
+    while (index < samples->paths.count && !text_equal(samples->paths.items[index], path))
+        index++;
+    return index;
+}
+
+/* A part of a ledger that a design lacks is nothing. Any other number that it lacks is unknown. */
+static void gather(const Samples *samples, const char *path, double *values) {
+    const size_t index = find_path(samples, path);
+    const double absent = attribution_is_part(path) ? 0 : NAN;
+    for (size_t run = 0; run < samples->runs.count; run++)
+        values[run] = index < samples->paths.count ? samples->runs.items[run][index] : absent;
+}
+
+static double half_interval(const double *values, size_t count) {
+    return count > 1
+               ? gsl_cdf_tdist_Pinv(0.975, (double)count - 1) * gsl_stats_sd(values, 1, count) / sqrt((double)count)
+               : NAN;
+}
+
+static void add_difference(const Comparison *comparison, const char *path, cJSON *differences) {
+    const size_t runs = comparison->sides[0].samples.runs.count;
+    double *a = NEW(double, 3 * runs), *b = a + runs, *paired = b + runs;
+    gather(&comparison->sides[0].samples, path, a);
+    gather(&comparison->sides[1].samples, path, b);
+    /* A time that came in neither design is no difference. */
+    for (size_t run = 0; run < runs; run++)
+        paired[run] = !isfinite(a[run]) && !isfinite(b[run]) ? 0 : column_beyond_rounding(b[run] - a[run], a[run]);
+    const double mean_a = gsl_stats_mean(a, 1, runs), mean = gsl_stats_mean(paired, 1, runs),
+                 ci95 = column_beyond_rounding(half_interval(paired, runs), mean_a);
+    cJSON *item = json_section(differences, path);
+    cJSON_AddStringToObject(item, "unit", column_unit(path));
+    cJSON_AddNumberToObject(item, "a", mean_a);
+    cJSON_AddNumberToObject(item, "b", gsl_stats_mean(b, 1, runs));
+    for (size_t side = 0; side < SIDES; side++) {
+        const Samples *samples = &comparison->sides[side].samples;
+        if (find_path(samples, path) == samples->paths.count && !attribution_is_part(path))
+            cJSON_AddStringToObject(item, "absent_in", side_names[side]);
+    }
+    cJSON_AddNumberToObject(item, "difference", mean);
+    cJSON_AddNumberToObject(item, "ci95", ci95);
+    cJSON_AddItemToObject(item, "significant", isnan(ci95) ? cJSON_CreateNull() : cJSON_CreateBool(fabs(mean) > ci95));
+    free(a);
+}
+
+static bool is_phase_figure(const char *path, const char *end) {
+    return text_starts_with(path, "phases.") && text_ends_with(path, end);
+}
+
+/* Designs may trade an early cost for a late one, so if a cost differs in any phase it is shown for all. */
+static void add_phase_costs(Columns *columns, const cJSON *differences, const char *end) {
+    size_t phases = 0;
+    bool differs = false;
+    for (const cJSON *item = differences->child; item; item = item->next)
+        if (is_phase_figure(item->string, end)) {
+            phases++;
+            differs = differs || json_number(item, "difference") != 0;
+        }
+    const bool shown = differs && (phases > 1 || !text_equal(end, ".cost.added")); /* which is then all the capital */
+    for (const cJSON *item = differences->child; shown && item; item = item->next)
+        if (is_phase_figure(item->string, end))
+            columns_add(columns, (Column){.path = item->string});
+}
+
+/* Whether either design has something other than zero or null there. */
+static bool says_something(const cJSON *item) {
+    return fabs(json_number(item, "a")) > 0 || fabs(json_number(item, "b")) > 0;
+}
+
+static void add_headlines(Comparison *comparison, cJSON *summary) {
+    Columns columns = {0};
+    const cJSON *differences = json_get(summary, "differences");
+    columns_add(&columns, (Column){.path = "plan.short_phases"});
+    for (size_t side = 0; side < SIDES; side++)
+        columns_add_headlines(&columns, &comparison->arena, &comparison->sides[side]);
+    columns_add(&columns, (Column){.path = "cluster.goodput"});
+    add_phase_costs(&columns, differences, ".cost.added");
+    add_phase_costs(&columns, differences, ".cost.running_per_year");
+    cJSON *headlines = cJSON_AddArrayToObject(summary, "headlines");
+    LIST_EACH (column, columns) {
+        const cJSON *item = json_get(differences, column->path);
+        /* That bring-up ends in neither design is a finding. */
+        if (says_something(item) || (item && text_equal(column->path, "bringup.ready_s")))
+            cJSON_AddItemToArray(headlines, cJSON_CreateString(column->path));
+    }
+    free(columns.items);
+}
+
+static cJSON *summarise(Comparison *comparison) {
+    const Scenario *a = &comparison->sides[0].world->scenario, *b = &comparison->sides[1].world->scenario;
+    cJSON *summary = variants_folder_manifest("compare");
+    cJSON_AddNumberToObject(summary, "seed", (double)a->seed);
+    cJSON_AddNumberToObject(summary, "runs", (double)comparison->sides[0].samples.runs.count);
+    for (size_t side = 0; side < SIDES; side++) {
+        static const char *const copied[] = {"name", "projection", "checks", "assumptions"};
+        const Study *study = &comparison->sides[side];
+        cJSON *section = json_section(summary, side_names[side]);
+        for (size_t i = 0; i < COUNT_OF(copied); i++)
+            add_copy(section, copied[i], json_get(study->summary, copied[i]));
+        add_copy(section, "scenario", study->world->scenario.root);
+    }
+    add_changes(&comparison->arena, "", a->root, b->root, cJSON_AddArrayToObject(summary, "changes"));
+    cJSON *differences = json_section(summary, "differences");
+    for (size_t side = 0; side < SIDES; side++)
+        LIST_EACH (path, comparison->sides[side].samples.paths)
+            if (!json_get(differences, *path))
+                add_difference(comparison, *path, differences);
+    add_headlines(comparison, summary);
+    attribution_add(summary);
+    return summary;
+}
+
+static bool write_results(const cJSON *summary, const char *folder, Error *error) {
+    static const char *const keys[] = {"path", "a", "b", "difference", "ci95", "significant", "cause"};
+    cJSON *table = memory_checked(cJSON_CreateArray());
+    cJSON_AddItemToArray(table, cJSON_CreateStringArray(keys, COUNT_OF(keys)));
+    for (const cJSON *item = json_get(summary, "differences")->child; item; item = item->next) {
+        cJSON *line = memory_checked(cJSON_CreateStringArray(&(const char *){item->string}, 1));
+        for (size_t i = 1; i < COUNT_OF(keys); i++)
+            add_copy(line, keys[i], json_get(item, keys[i]));
+        cJSON_AddItemToArray(table, line);
+    }
+    const bool written =
+        variants_folder_write_results(folder, summary, table, "analysis/report/web/compare/compare.html", error);
+    cJSON_Delete(table);
+    return written;
+}
+
+typedef struct {
+    RunProgress progress;
+    size_t side;
+} Half;
+
+static bool report_half(void *listener, double share_done) {
+    const Half *half = listener;
+    return outcome_report_progress(half->progress, ((double)half->side + share_done) / SIDES);
+}
+
+static RunOutcome run_sides(Comparison *comparison, RunProgress progress, Error *error) {
+    RunOutcome whole = RUN_DONE;
+    for (size_t side = 0; side < SIDES; side++) {
+        Half half = {.progress = progress, .side = side};
+        const RunOutcome outcome =
+            study_run(&comparison->sides[side], (RunProgress){.report = report_half, .listener = &half}, error);
+        if (outcome == RUN_CUT_SHORT)
+            outcome_interrupted(error);
+        if (!outcome_is_complete(outcome))
+            return outcome;
+        whole = outcome == RUN_DONE ? whole : outcome;
+    }
+    comparison->summary = summarise(comparison);
+    return whole;
+}
+
+RunOutcome comparison_run(Comparison *comparison, const char *folder, RunProgress progress, Error *error) {
+    cJSON *manifest = variants_folder_manifest("compare");
+    RunOutcome outcome = folder && !variants_folder_may_write(folder, manifest, error)
+                             ? RUN_REFUSED
+                             : run_sides(comparison, progress, error);
+    if (folder && comparison->summary &&
+        !(variants_folder_may_write(folder, manifest, error) && variants_folder_claim(folder, manifest, error) &&
+          write_results(comparison->summary, folder, error)))
+        outcome = RUN_FAILED;
+    cJSON_Delete(manifest);
+    return outcome;
+}

@@ -1,0 +1,192 @@
+#include "analysis/layouts/layout_search.h"
+
+#include "models/workload/bound.h"
+#include "models/workload/footprint.h"
+#include "models/workload/layout.h"
+
+#include <string.h>
+
+#define BUDGET_GPUS 2e6 /* summed over the layouts that are priced */
+
+enum { LEAST_PRICED = 30, MOST_CP = 64, MOST_VP = 16, MOST_MICRO_BATCH = 8 };
+
+/* Recompute: the job's own choice unless that is full, the MLPs', or all. Each is tried if the one before does not fit.
+ */
+typedef enum { SAVING_NONE, SAVING_MLP, SAVING_FULL } Saving;
+
+typedef struct {
+    TrainingSpec spec;
+    Saving saving;
+    double bound_s, step_s, memory_bytes;
+} Candidate;
+
+typedef struct {
+    const JobSpec *job;
+    uint32_t gpus;
+    const Fabric *fabric;
+    LIST(Candidate) candidates;
+    cJSON *rejected;
+} Search;
+
+static JobSpec job_with(const Search *search, const Candidate *candidate) {
+    JobSpec job = *search->job;
+    job.training.spec = candidate->spec;
+    job.training.redoes[REDO_FULL] = candidate->saving == SAVING_FULL;
+    if (candidate->saving == SAVING_MLP)
+        for (Redo module = 0; module < REDO_KINDS; module++)
+            job.training.redoes[module] = module == (job.training.llm.experts ? REDO_MOE_ACT : REDO_MLP);
+    job.checkpoint = (CheckpointSpec){0};
+    job.gpus = search->gpus;
+    job_spec_choose_blocks(&job, false);
+    job.request.unit = 1;
+    return job;
+}
+
+static void reject(Search *search, const char *reason, const Training *training, const char *detail) {
+    cJSON *entry = json_get(search->rejected, reason);
+    if (!entry) {
+        entry = json_section(search->rejected, reason);
+        cJSON_AddNumberToObject(entry, "count", 0);
+        cJSON_AddStringToObject(entry, "example",
+                                label_format("tp %u, cp %u, pp %u, vp %u, micro_batch %u: %.*s", training->spec.tp,
+                                             training->spec.cp, training->spec.pp, training->spec.vp,
+                                             training->spec.micro_batch, (int)strcspn(detail, "\n"), detail)
+                                    .text);
+    }
+    cJSON_SetNumberHelper(json_get(entry, "count"), json_number(entry, "count") + 1);
+}
+
+static void consider(Search *search, Candidate candidate) {
+    JobSpec job = job_with(search, &candidate);
+    const Training *training = &job.training;
+    const uint32_t replicas = search->gpus / training_replica_gpus(training);
+    Error error;
+    const char *key = layout_misfit(training, search->gpus, &error);
+    if (key) {
+        reject(search, key, training, error.text);
+        return;
+    }
+    if (job.request.block % candidate.spec.tp) {
+        reject(search, "domain", training, "its tensor-parallel groups would span NVLink domains");
+        return;
+    }
+    candidate.memory_bytes = footprint_of(training, replicas).total_bytes;
+    if (candidate.memory_bytes <= training->platform->hbm_bytes) {
+        candidate.bound_s = bound_step_s(training, replicas, search->fabric);
+        LIST_PUSH(search->candidates, candidate);
+    } else if (candidate.saving != SAVING_FULL) {
+        candidate.saving++;
+        consider(search, candidate);
+    } else {
+        reject(search, "memory", training,
+               label_format("it needs %s of %s, even with full recompute",
+                            units_format(candidate.memory_bytes, UNIT_BYTES).text,
+                            units_format(training->platform->hbm_bytes, UNIT_BYTES).text)
+                   .text);
+    }
+}
+
+/* Of the values of vp that give the largest chunk the same number of layers, only the smallest is tried. */
+static void vary_the_rest(Search *search, TrainingSpec spec) {
+    const Llm *llm = &search->job->training.llm;
+    const uint32_t stage_layers = divide_up(llm->layers + llm->mtp_layers, spec.pp),
+                   stage_gpus = search->gpus / spec.pp;
+    const uint32_t most_vp = spec.pp > 1 && spec.schedule != SCHEDULE_1F1B ? smaller(MOST_VP, stage_layers) : 1;
+    for (spec.vp = spec.schedule == SCHEDULE_INTERLEAVED ? 2 : 1; spec.vp <= most_vp; spec.vp++)
+        for (spec.micro_batch = 1;
+             spec.micro_batch <= MOST_MICRO_BATCH &&
+             (spec.vp == 1 || divide_up(stage_layers, spec.vp) < divide_up(stage_layers, spec.vp - 1));
+             spec.micro_batch *= 2)
+            for (spec.ep = (uint32_t)ceil(spec.expert_imbalance); spec.ep <= larger(1, llm->experts); spec.ep++) {
+                REQUIRE(spec.ep > 0);
+                if (llm->experts % spec.ep || stage_gpus % spec.ep)
+                    continue;
+                spec.fsdp = 0;
+                consider(search, (Candidate){.spec = spec});
+                spec.fsdp = stage_gpus / spec.tp;
+                if (spec.pp == 1 && spec.fsdp > 1)
+                    consider(search, (Candidate){.spec = spec});
+            }
+}
+
+static void list_candidates(Search *search) {
+    const Training *training = &search->job->training;
+    TrainingSpec spec = training->spec;
+    spec.global_batch = (uint32_t)fmin(
+        1e9, training_step_tokens(training, search->gpus / training_replica_gpus(training)) / spec.sequence);
+    spec.batch_per_replica = 0;
+    spec.layers_per_chunk = NULL;
+    spec.jitter = spec.sequence_spread = 0;
+    for (spec.tp = 1; spec.tp <= training->platform->domain_gpus && spec.tp <= training->llm.heads; spec.tp++)
+        for (spec.cp = 1; spec.cp <= MOST_CP; spec.cp++)
+            for (spec.pp = 1; spec.pp <= smaller(training->llm.layers, 256); spec.pp++)
+                if (search->gpus % (spec.tp * spec.cp * spec.pp) == 0)
+                    vary_the_rest(search, spec);
+}
+
+/* For candidates that are all priced, or all unpriced; the latter go by their bounds. */
+static int fastest_first(const void *first, const void *second) {
+    const Candidate *a = first, *b = second;
+    const double left = a->step_s > 0 ? a->step_s : a->bound_s, right = b->step_s > 0 ? b->step_s : b->bound_s;
+    return left != right ? (left > right) - (left < right)
+                         : (a->memory_bytes > b->memory_bytes) - (a->memory_bytes < b->memory_bytes);
+}
+
+static size_t price_the_best(Search *search, uint32_t wanted, bool exhaustive) {
+    const size_t most = exhaustive ? search->candidates.count
+                                   : (size_t)fmin((double)search->candidates.count,
+                                                  wanted + fmax(LEAST_PRICED, BUDGET_GPUS / search->gpus));
+    Candidate *all = search->candidates.items;
+    size_t priced = 0;
+    if (!all)
+        return 0;
+    qsort(all, search->candidates.count, sizeof *all, fastest_first);
+    for (; priced < most && (priced < wanted || all[priced].bound_s < all[wanted - 1].step_s); priced++) {
+        const JobSpec job = job_with(search, &all[priced]);
+        all[priced].step_s = nominal_price(&job, search->fabric, search->gpus, false).routed_s;
+        qsort(all, priced + 1, sizeof *all, fastest_first);
+    }
+    return priced;
+}
+
+static void describe(const Search *search, const Candidate *candidate, cJSON *item) {
+    static const char *const keys[] = {"tp", "cp", "pp", "vp", "ep", "fsdp", "micro_batch"};
+    const Training training = job_with(search, candidate).training;
+    const uint32_t replicas = search->gpus / training_replica_gpus(&training);
+    const double tokens_per_s = training_step_tokens(&training, replicas) / candidate->step_s;
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        cJSON_AddNumberToObject(
+            item, keys[i],
+            *(const uint32_t *)((const char *)&training.spec + param_find(training_params, keys[i])->offset));
+    cJSON_AddNumberToObject(item, "dp", replicas);
+    const char *const savings[] = {"none", training.llm.experts ? "moe_act" : "mlp", "full"};
+    const bool as_given = candidate->saving == SAVING_NONE && !search->job->training.redoes[REDO_FULL];
+    cJSON_AddItemToObject(item, "recompute",
+                          as_given ? cJSON_Duplicate(training.spec.recompute, true)
+                                   : cJSON_CreateString(savings[candidate->saving]));
+    cJSON_AddNumberToObject(item, "step_time_s", candidate->step_s);
+    cJSON_AddNumberToObject(item, "lower_bound_s", candidate->bound_s);
+    cJSON_AddNumberToObject(item, "tokens_per_s", tokens_per_s);
+    cJSON_AddNumberToObject(item, "mfu",
+                            tokens_per_s * training_flop_per_token(&training) /
+                                (search->gpus * training_peak_flop_s(&training)));
+    cJSON_AddNumberToObject(item, "memory_bytes", candidate->memory_bytes);
+}
+
+void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, bool exhaustive, cJSON *summary) {
+    cJSON *layouts = cJSON_AddArrayToObject(summary, "layouts");
+    Search search = {
+        .job = job, .gpus = job->request.most_gpus, .fabric = fabric, .rejected = json_section(summary, "rejected")};
+    list_candidates(&search);
+    const size_t priced = price_the_best(&search, wanted, exhaustive);
+    for (size_t i = 0; i < priced && i < wanted; i++)
+        describe(&search, &search.candidates.items[i], json_append_object(layouts));
+    cJSON_AddStringToObject(summary, "job", job->name);
+    cJSON_AddNumberToObject(summary, "gpus", search.gpus);
+    cJSON_AddNumberToObject(summary, "fitting", (double)search.candidates.count);
+    const Candidate *all = search.candidates.items;
+    cJSON_AddNumberToObject(summary, "priced", (double)priced);
+    if (all && priced < search.candidates.count && all[priced].bound_s < all[wanted - 1].step_s)
+        cJSON_AddNumberToObject(summary, "unpriced_bound_s", all[priced].bound_s);
+    free(search.candidates.items);
+}

@@ -1,0 +1,205 @@
+#include "analysis/study/study.h"
+
+#include "analysis/plan/plan_input.h"
+#include "analysis/results/event_file.h"
+#include "analysis/study/study_files.h"
+#include "models/bringup/bringup_result.h"
+#include "models/jobs/job_bottleneck.h"
+#include "models/world/forecast.h"
+#include "models/world/probes.h"
+#include "models/world/summary.h"
+#include "sim/input/extends.h"
+
+static void drop_default(Document *document, cJSON *root, const char *key) {
+    if (!document_was_given(document, json_get(root, key)))
+        cJSON_DeleteItemFromObjectCaseSensitive(root, key);
+}
+
+static World *load(Document *document, const StudyRequest *request) {
+    cJSON *root = extends_load(document, request->path);
+    if (!request->plans)
+        return evaluation_build(document, root, request->overrides, request->options);
+    WorldOptions options = plan_world_options(request->options);
+    options.idle = true;
+    World *world = evaluation_build(document, root, request->overrides, options);
+    /* A plan chooses for itself how often and how long it simulates, unless the scenario says. So the defaults of
+     * "runs" and "duration" are kept out of its resolved scenario, where they would read as given. */
+    if (world) {
+        drop_default(document, root, "runs");
+        drop_default(document, root, "duration");
+    }
+    return world;
+}
+
+static bool prepare_run(Study *study) {
+    if (!evaluation_check_solver(study->document, study->world))
+        return false;
+    if (study->request.plans) {
+        study->planner = planner_create(study->document, study->world);
+        if (!study->planner)
+            return false;
+    }
+    cJSON *outline = study->planner ? planner_summary(study->planner, 0) : summary_create(study->world);
+    study->samples =
+        samples_create(outline, study->planner ? planner_runs(study->planner) : study->world->scenario.runs);
+    spread_write(&study->samples, outline);
+    if (study->world->scenario.start)
+        spread_write_dates(study->world->scenario.start_time, outline);
+    study->checks = checks_create(study->document, study->world->scenario.checks, outline);
+    cJSON_Delete(outline);
+    return study->checks &&
+           (study->planner || forecast_check(study->document, study->world, study->request.out != NULL));
+}
+
+Study study_create(StudyRequest request) {
+    Study study = {.request = request, .document = document_create()};
+    study.world = load(study.document, &request);
+    if (study.world && !request.options.idle && !prepare_run(&study)) {
+        planner_destroy(study.planner);
+        study.planner = NULL;
+        world_destroy(study.world);
+        study.world = NULL;
+    }
+    return study;
+}
+
+void study_destroy(Study *study) {
+    cJSON_Delete(study->summary);
+    checks_destroy(study->checks);
+    samples_destroy(&study->samples);
+    planner_destroy(study->planner);
+    world_destroy(study->world);
+    document_destroy(study->document);
+}
+
+typedef struct {
+    Replicates *replicates;
+    RunProgress progress;
+} FirstRun;
+
+/* The texts and the series come from the first run. So once another run has finished, the first goes on to its end even
+ * if the user gives up. */
+static bool first_run_goes_on(void *listener, const World *world) {
+    const FirstRun *first = listener;
+    return replicates_report(first->replicates, world, first->progress) || replicates_any_finished(first->replicates);
+}
+
+static bool run_first(Study *study, Replicates *replicates, RunProgress progress, Error *error) {
+    FirstRun first = {.replicates = replicates, .progress = progress};
+    const RunOutcome outcome =
+        evaluation_run(study->world, (RunWatcher){.go_on = first_run_goes_on, .listener = &first}, error);
+    if (outcome == RUN_CUT_SHORT)
+        return outcome_interrupted(error);
+    if (outcome != RUN_DONE)
+        return false;
+    study->summary = summary_create(study->world);
+    samples_record(&study->samples, 0, study->summary);
+    return true;
+}
+
+/* Only the first run's texts are kept. */
+static void name_a_stuck_run(const Study *study, cJSON *stuck) {
+    const Samples *samples = &study->samples;
+    for (size_t run = 1; !stuck->child && run < samples->runs.count; run++)
+        if (samples->runs.items[run] && isnan(samples_value(samples, run, "bringup.ready_s")))
+            cJSON_AddItemToArray(
+                stuck,
+                cJSON_CreateString(label_format("run %zu did not finish; --runs 1 --seed %llu shows why", run,
+                                                (unsigned long long)replicates_seed(study->world->scenario.seed, run))
+                                       .text));
+}
+
+static void summarise(Study *study) {
+    const Scenario *scenario = &study->world->scenario;
+    cJSON *summary = study->summary, *jobs = json_get(summary, "jobs"), *job;
+    json_get(summary, "runs")->valuedouble = (double)samples_finished(&study->samples);
+    spread_write_means(&study->samples, summary);
+    spread_write(&study->samples, summary);
+    if (scenario->start)
+        spread_write_dates(scenario->start_time, summary);
+    cJSON_ArrayForEach (job, jobs)
+        if (scenario->runs > 1)
+            bottleneck_restate(job);
+    if (json_get(summary, "bringup")) {
+        bringup_result_restate(json_get(summary, "bringup"));
+        name_a_stuck_run(study, json_find(summary, "bringup.stuck"));
+    }
+}
+
+static RunOutcome sample_runs(Study *study, RunProgress progress, Error *error) {
+    Replicates *replicates = replicates_start(study->world, &study->samples, study->request.workers);
+    const bool ran = run_first(study, replicates, progress, error);
+    return replicates_finish(replicates, !ran, progress, error) && ran ? RUN_DONE : RUN_FAILED;
+}
+
+static RunOutcome sample_phases(Study *study, RunProgress progress, Error *error) {
+    const RunOutcome outcome = planner_simulate(study->planner, study->request.workers, progress, error);
+    study->samples.runs.count = planner_runs(study->planner); /* it may have needed fewer than the most */
+    for (size_t run = study->samples.runs.count; outcome == RUN_DONE && run-- > 0;) {
+        cJSON_Delete(study->summary);
+        study->summary = planner_summary(study->planner, run);
+        samples_record(&study->samples, run, study->summary);
+    }
+    if (outcome == RUN_REFUSED)
+        error_set(error, "%s: %s\n%s", document_error(study->document)->key, document_error(study->document)->message,
+                  document_error(study->document)->remedy);
+    return outcome;
+}
+
+static RunOutcome simulate(Study *study, RunProgress progress, Error *error) {
+    const RunOutcome sampled =
+        study->planner ? sample_phases(study, progress, error) : sample_runs(study, progress, error);
+    if (sampled != RUN_DONE)
+        return sampled;
+    const size_t runs = study->samples.runs.count;
+    summarise(study);
+    const bool passed = checks_apply(study->checks, study->summary);
+    if (runs == 1)
+        cJSON_DeleteItemFromObjectCaseSensitive(study->summary, "spread");
+    if (samples_finished(&study->samples) == runs)
+        return passed ? RUN_DONE : RUN_CHECK_FAILED;
+    error_set(error, "interrupted after %s of %s\nthe results are of those that finished",
+              label_count((double)samples_finished(&study->samples)).text, label_plural((double)runs, "run").text);
+    return RUN_CUT_SHORT;
+}
+
+static RunOutcome simulate_into(Study *study, Folder *folder, RunProgress progress, Error *error) {
+    World *world = study->world;
+    EventFile *events = event_file_create(folder_staged(folder, RESULT_EVENTS), &world->scenario, error);
+    if (!events)
+        return RUN_FAILED;
+    world->journal = event_file_journal(events);
+    world->probes = probes_create(world);
+    const RunOutcome outcome = simulate(study, progress, error);
+    bool written =
+        event_file_close(events, error) && outcome != RUN_FAILED && study_files_write_run(study, folder, error);
+    /* Writing takes a while, and a single run may still be given up meanwhile. */
+    if (written && world->scenario.runs == 1 && !outcome_report_progress(progress, 1))
+        written = outcome_interrupted(error);
+    written = written && folder_commit(folder, error);
+    probes_destroy(world->probes);
+    world->probes = NULL;
+    world->journal = (Journal){0};
+    return written ? outcome : RUN_FAILED;
+}
+
+static RunOutcome plan_into(Study *study, Folder *folder, RunProgress progress, Error *error) {
+    const RunOutcome outcome = simulate(study, progress, error);
+    if (!outcome_is_complete(outcome))
+        return outcome;
+    return study_files_write_plan(study, folder, error) && folder_commit(folder, error) ? outcome : RUN_FAILED;
+}
+
+RunOutcome study_run(Study *study, RunProgress progress, Error *error) {
+    if (!study->request.out)
+        return simulate(study, progress, error);
+    if (!folder_may_write(study->request.out, study->request.plans, error))
+        return RUN_REFUSED;
+    Folder *folder = folder_open(study->request.out, error);
+    if (!folder)
+        return RUN_FAILED;
+    const RunOutcome outcome =
+        study->planner ? plan_into(study, folder, progress, error) : simulate_into(study, folder, progress, error);
+    folder_close(folder);
+    return outcome;
+}

@@ -1,0 +1,34 @@
+/* A study: all the runs of one scenario, from its file to its summary and its result folder.
+ *
+ * The numbers in the summary are means over the runs. Its texts, and the events and series in the folder, are those of
+ * the first run. */
+#pragma once
+
+#include "analysis/evaluation/replicates.h"
+#include "analysis/plan/planner.h"
+#include "analysis/study/checks.h"
+
+typedef struct {
+    const char *path; /* of the scenario */
+    Overrides overrides;
+    WorldOptions options;
+    const char *out; /* the result folder, or NULL */
+    uint32_t workers;
+    bool plans; /* plan each phase of the expansion, in place of running the timeline */
+} StudyRequest;
+
+typedef struct {
+    StudyRequest request;
+    Document *document;
+    World *world; /* NULL if the input was rejected or a solver failed; the document says why */
+    Checks *checks;
+    Samples samples;
+    cJSON *summary;   /* after the run */
+    Planner *planner; /* NULL unless it plans. The world then has every phase built, and runs no job */
+} Study;
+
+/* Reads and checks everything, and writes nothing. */
+Study study_create(StudyRequest request);
+void study_destroy(Study *study);
+/* `error` is set if it failed, was refused or was cut short. */
+RunOutcome study_run(Study *study, RunProgress progress, Error *error);

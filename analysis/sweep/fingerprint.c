@@ -1,0 +1,64 @@
+#include "analysis/sweep/fingerprint.h"
+
+#include "models/world/version.h"
+#include "sim/base/assets.h"
+#include "sim/input/extends.h"
+#include "sim/input/named_files.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+static uint64_t add_bytes(uint64_t print, const char *bytes, size_t length) {
+    return hash_mix(hash_mix(print, length), crc32_z(0, (const Bytef *)bytes, length));
+}
+
+uint64_t fingerprint_text(uint64_t print, const char *text) {
+    return add_bytes(print, text, strlen(text));
+}
+
+/* Keys such as `model` take a name from the catalog too, and only a text with a dot or a slash counts as a path. */
+static void add_file(void *context, const char *path) {
+    uint64_t *print = context;
+    struct stat status;
+    if (!strpbrk(path, "./") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        memory_check_errno();
+        return;
+    }
+    char block[1 << 14];
+    for (size_t length; (length = fread(block, 1, sizeof block, file));)
+        *print = add_bytes(*print, block, length);
+    fclose(file);
+}
+
+uint64_t fingerprint_value(uint64_t print, const char *key, const char *value) {
+    print = fingerprint_text(print, value);
+    if (named_files_has_key(scenario_params, key))
+        add_file(&print, value);
+    return print;
+}
+
+const cJSON *fingerprint_scenario(Document *document, const StudyRequest *request, uint64_t *print) {
+    cJSON *root = extends_load(document, request->path);
+    if (!root)
+        return NULL;
+    LIST_EACH (override, request->overrides)
+        if (!override_apply(document, root, override))
+            return NULL;
+    const WorldOptions *options = &request->options;
+    *print = fingerprint_text(0, label_format(RACKCAST_VERSION " %d %d %d %d", request->plans, options->exact,
+                                              options->solves, (int)options->solver)
+                                     .text);
+    for (const Asset *asset = assets; asset->path; asset++)
+        if (text_starts_with(asset->path, "models/"))
+            *print = fingerprint_text(*print, asset->text);
+    char *text = json_print(root, false);
+    *print = fingerprint_text(*print, text);
+    free(text);
+    named_files_visit(document, root, scenario_params, add_file, print);
+    return root;
+}

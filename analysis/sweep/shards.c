@@ -1,0 +1,183 @@
+#include "analysis/sweep/shards.h"
+
+#include "analysis/variants/variants_folder.h"
+#include "sim/base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+/* A line is {"crc32":"1a2b3c4d","record":{...}}, and the sum is of all that follows this lead. */
+#define LINE_LEAD "{\"crc32\":\"%08lx\",\"record\":"
+#define LEAD_BYTES (sizeof "{\"crc32\":\"12345678\",\"record\":" - 1)
+
+bool shard_holds(Shard shard, size_t variant) {
+    return variant % shard.count == shard.number - 1;
+}
+
+static Label lead_of(const char *rest) {
+    return label_format(LINE_LEAD, crc32_z(0, (const Bytef *)rest, strlen(rest)));
+}
+
+static bool write_line(const ShardFile *file, const cJSON *record, Error *error) {
+    Arena arena = {0};
+    const char *text = arena_adopt(&arena, json_print(record, false)),
+               *rest = arena_format(&arena, "%.*s}\n", (int)strlen(text) - 1, text);
+    const bool written = fprintf(file->file, "%s%s", lead_of(rest).text, rest) > 0 && fflush(file->file) == 0;
+    if (!written)
+        error_set(error, "cannot write %s: %s\nmake room, and repeat the command to go on", file->path, files_cause());
+    arena_clear(&arena);
+    return written;
+}
+
+/* NULL if the line is torn or damaged. */
+static cJSON *read_line(const char *line) {
+    return strlen(line) > LEAD_BYTES && text_starts_with(line, lead_of(line + LEAD_BYTES).text)
+               ? cJSON_Parse(line + LEAD_BYTES)
+               : NULL;
+}
+
+static bool check_heading(const cJSON *heading, const char *path, const Sweep *sweep, Error *error) {
+    if (json_number(heading, "format") > VARIANTS_FORMAT)
+        return error_set(error, "%s is a shard from a newer rackcast\nupgrade, or move it away", path);
+    return (text_equal(json_text(heading, "fingerprint"), sweep->fingerprint.text) &&
+            json_number(heading, "shards") >= 1 && json_number(heading, "shards") <= MOST_SHARDS) ||
+           error_set(error,
+                     "%s is a foreign shard: it is damaged, or of another scenario, other values or another release\n"
+                     "move it away, and run that shard again",
+                     path);
+}
+
+typedef struct {
+    off_t whole_bytes; /* up to the end of the last line that has one */
+    uint32_t shards;
+} Contents;
+
+static bool read_file(FILE *file, const char *path, Sweep *sweep, Contents *contents, Error *error) {
+    char *line = NULL;
+    size_t capacity = 0;
+    bool good = true;
+    for (ssize_t length; good && (length = getline(&line, &capacity, file)) > 0 && line[length - 1] == '\n';) {
+        cJSON *record = read_line(line);
+        const double variant = json_number(record, "variant");
+        if (!contents->whole_bytes && (good = check_heading(record, path, sweep, error)))
+            contents->shards = (uint32_t)json_number(record, "shards");
+        else if (good && variant >= 0 && variant < (double)sweep->rows.count &&
+                 variant_status(record) < VARIANT_STATUSES)
+            sweep_keep(sweep, (size_t)variant, record);
+        contents->whole_bytes += length;
+        cJSON_Delete(record);
+    }
+    if (good && !feof(file)) /* getline sets no error on a stream when it runs out of memory */
+        memory_check_errno();
+    free(line);
+    return good && (!ferror(file) || error_set(error, "cannot read %s: %s", path, files_cause()));
+}
+
+static bool write_heading(const ShardFile *file, Shard shard, const Sweep *sweep, Error *error) {
+    cJSON *heading = variants_folder_manifest("sweep");
+    cJSON_AddStringToObject(heading, "fingerprint", sweep->fingerprint.text);
+    cJSON_AddNumberToObject(heading, "shard", shard.number);
+    cJSON_AddNumberToObject(heading, "shards", shard.count);
+    const bool written = write_line(file, heading, error);
+    cJSON_Delete(heading);
+    return written;
+}
+
+bool shards_create_folder(const char *folder, Error *error) {
+    Arena arena = {0};
+    const char *path = arena_format(&arena, "%s/" SHARDS_FOLDER, folder);
+    const bool made =
+        mkdir(path, 0777) == 0 || errno == EEXIST || error_set(error, "cannot create %s: %s", path, files_cause());
+    arena_clear(&arena);
+    return made;
+}
+
+RunOutcome shard_open(ShardFile *file, const char *folder, Shard shard, Sweep *sweep, Error *error) {
+    *file = (ShardFile){0};
+    const int length = asprintf(&file->path, "%s/" SHARDS_FOLDER "/%u-of-%u.jsonl", folder, shard.number, shard.count);
+    memory_checked(length < 0 ? NULL : file->path);
+    if (!shards_create_folder(folder, error))
+        return RUN_FAILED;
+    if (!(file->file = fopen(file->path, "a+be"))) {
+        error_set(error, "cannot write %s: %s", file->path, files_cause());
+        return RUN_FAILED;
+    }
+    if (flock(fileno(file->file), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        error_set(error, "another rackcast is writing to %s\nwait for it, or name another folder", file->path);
+        return RUN_FAILED;
+    }
+    Contents contents = {0};
+    if (!read_file(file->file, file->path, sweep, &contents, error))
+        return RUN_REFUSED;
+    if (ftruncate(fileno(file->file), contents.whole_bytes) != 0 || fseek(file->file, 0, SEEK_END) != 0) {
+        error_set(error, "cannot write %s: %s", file->path, files_cause());
+        return RUN_FAILED;
+    }
+    return contents.whole_bytes || write_heading(file, shard, sweep, error) ? RUN_DONE : RUN_FAILED;
+}
+
+bool shard_append(const ShardFile *file, size_t variant, cJSON *record, Error *error) {
+    cJSON_AddNumberToObject(record, "variant", (double)variant);
+    return write_line(file, record, error);
+}
+
+bool shard_close(ShardFile *file, Error *error) {
+    const bool closed = !file->file || files_close(file->file, file->path, error);
+    free(file->path);
+    *file = (ShardFile){0};
+    return closed;
+}
+
+static int is_shard(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && text_ends_with(entry->d_name, ".jsonl");
+}
+
+static bool gather_file(const char *path, Sweep *sweep, uint32_t *count, Error *error) {
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return error_set(error, "cannot read %s: %s", path, files_cause());
+    Contents contents = {0};
+    const bool good = read_file(file, path, sweep, &contents, error);
+    fclose(file);
+    *count = contents.shards > *count ? contents.shards : *count;
+    return good;
+}
+
+bool shards_gather(const char *folder, Sweep *sweep, uint32_t *count, Error *error) {
+    Arena arena = {0};
+    struct dirent **entries = NULL;
+    const char *path = arena_format(&arena, "%s/" SHARDS_FOLDER, folder);
+    const int found = scandir(path, &entries, is_shard, versionsort);
+    bool good = found >= 0 || errno == ENOENT || error_set(error, "cannot read %s: %s", path, files_cause());
+    for (int i = 0; i < found; i++) {
+        good = good && gather_file(arena_format(&arena, "%s/%s", path, entries[i]->d_name), sweep, count, error);
+        free(entries[i]);
+    }
+    free(entries);
+    arena_clear(&arena);
+    return good;
+}
+
+bool shards_complete(const Sweep *sweep, uint32_t count, Error *error) {
+    if (!count)
+        return error_set(error, "every shard is missing\nrun them with \"rackcast sweep --shard\", or through Slurm");
+    Label list = {.text = {0}};
+    uint32_t first = 0;
+    for (uint32_t number = 1; number <= count; number++) {
+        size_t done = 0, held = 0;
+        for (size_t variant = number - 1; variant < sweep->rows.count; variant += count, held++)
+            done += sweep->rows.items[variant] != NULL;
+        if (done == held)
+            continue;
+        first = first ? first : number;
+        label_list(&list, done ? label_format("shard %u/%u is unfinished (%zu of %zu)", number, count, done, held).text
+                               : label_format("shard %u/%u is missing", number, count).text);
+    }
+    return !first || error_set(error, "%s\nrepeat the sweep with --shard %u/%u, and so on; what is done is kept",
+                               list.text, first, count);
+}

@@ -1,0 +1,48 @@
+/* A sweep: numbered variants of one scenario, and a row of results for each that has run.
+ *
+ * A row is a function of its number alone. So rows may come from any thread, process or machine, in any order, and
+ * the summary is the same to the byte. */
+#pragma once
+
+#include "analysis/sweep/axis.h"
+#include "analysis/variants/columns.h"
+#include "analysis/variants/variant.h"
+
+typedef enum {
+    SWEEP_GRID,     /* every combination; the last axis changes fastest */
+    SWEEP_LEAST,    /* one axis, of which bisection runs a few values */
+    SWEEP_GREATEST, /* likewise */
+    SWEEP_RANK,     /* the scenario itself, then each axis alone at its low and its high value */
+    SWEEP_KINDS,
+} SweepKind;
+extern const char *const sweep_kind_names[SWEEP_KINDS];
+
+typedef struct {
+    SweepKind kind;
+    LIST(Axis) axes;
+    Columns columns; /* in a ranking, the first is the answer */
+    Label fingerprint;
+    cJSON *basis;       /* what the summary says of the scenario */
+    LIST(cJSON *) rows; /* NULL for a variant that has not run */
+    Arena arena;
+} Sweep;
+
+void sweep_destroy(Sweep *sweep);
+bool sweep_searches(const Sweep *sweep);
+/* How many variants the axes make, which may be beyond any limit. */
+double sweep_size(const Sweep *sweep);
+/* The value of an axis in a variant; NULL if it is left as the scenario has it. */
+const char *sweep_value(const Sweep *sweep, size_t variant, size_t axis);
+StudyRequest sweep_request(const Sweep *sweep, Arena *arena, StudyRequest base, size_t variant);
+
+/* Makes a variant's row from its record. A row that is there stays, unless it is of an error. */
+void sweep_keep(Sweep *sweep, size_t variant, const cJSON *record);
+/* Whether the variant has a row that running it again could not change. */
+bool sweep_settled(const Sweep *sweep, size_t variant);
+
+/* All but the rows, from which `merge` knows the sweep without its scenario. The caller deletes it. */
+cJSON *sweep_manifest(const Sweep *sweep);
+/* False if it is damaged. Destroy the sweep in either case. */
+bool sweep_from_manifest(const cJSON *manifest, Sweep *sweep);
+/* Writes the manifest into a folder that is new, empty or already this sweep's. Any other is refused. */
+RunOutcome sweep_claim(const Sweep *sweep, const char *folder, Error *error);

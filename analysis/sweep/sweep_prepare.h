@@ -1,0 +1,16 @@
+/* Everything that can be refused about a sweep, before any variant runs or any file is written. */
+#pragma once
+
+#include "analysis/sweep/sweep.h"
+
+typedef struct {
+    StudyRequest request; /* the scenario that is varied */
+    double nudge;         /* the share by which a ranking moves each figure */
+    bool headlines;       /* show the usual columns, before those that the sweep has */
+    uint64_t fingerprint; /* of `request`, once prepared */
+    bool none_valid;      /* so the refusal is that of the first variant */
+    Document *refusal;    /* says why preparing failed; the caller destroys it */
+} SweepSource;
+
+/* Completes a sweep that has its kind, axes and columns. A ranking finds its axes by running the scenario once. */
+RunOutcome sweep_prepare(Sweep *sweep, SweepSource *source);

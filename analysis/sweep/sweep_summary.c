@@ -1,0 +1,174 @@
+#include "analysis/sweep/sweep_summary.h"
+
+#include "analysis/sweep/pareto.h"
+#include "analysis/variants/variants_folder.h"
+
+static double result_of(const cJSON *row, const char *path) {
+    const cJSON *value = json_get(json_get(row, "results"), path);
+    return value && cJSON_IsNumber(value) ? value->valuedouble : NAN;
+}
+
+/* A variant that fails its checks is no candidate, however cheap. */
+static void mark_front(const Sweep *sweep, cJSON *rows) {
+    LIST(double) costs = {0};
+    size_t count = 0;
+    for (const cJSON *row = rows->child; row; row = row->next, count++)
+        LIST_EACH (column, sweep->columns) {
+            const double value = variant_status(row) == VARIANT_FAILED ? NAN : result_of(row, column->path);
+            if (column->goal)
+                LIST_PUSH(costs, column->goal == GOAL_MAXIMISE ? -value : value);
+        }
+    if (!costs.count)
+        return;
+    bool *on_front = pareto_front(costs.items, count, costs.count / count);
+    count = 0;
+    for (cJSON *row = rows->child; row; row = row->next)
+        cJSON_AddBoolToObject(row, "pareto", on_front[count++]);
+    free(on_front);
+    free(costs.items);
+}
+
+Verdict sweep_verdict(const cJSON *row) {
+    static const Verdict verdicts[VARIANT_STATUSES + 1] = {
+        [VARIANT_DONE] = VERDICT_STOP,    [VARIANT_PASSED] = VERDICT_PASSES, [VARIANT_FAILED] = VERDICT_FAILS,
+        [VARIANT_INVALID] = VERDICT_SKIP, [VARIANT_ERROR] = VERDICT_STOP,    [VARIANT_STATUSES] = VERDICT_STOP};
+    return verdicts[variant_status(row)];
+}
+
+static Verdict recall(void *rows, size_t variant) {
+    return sweep_verdict(((cJSON **)rows)[variant]);
+}
+
+/* The variant that was found, and the nearest to it that fails; null where there is none. */
+static void add_found(const Sweep *sweep, cJSON *summary) {
+    const bool least = sweep->kind == SWEEP_LEAST;
+    const size_t found = threshold_find(sweep->rows.count, least, recall, sweep->rows.items);
+    const cJSON *failing = NULL;
+    LIST_EACH (row, sweep->rows)
+        if (variant_status(*row) == VARIANT_FAILED && (least || !failing))
+            failing = *row;
+    cJSON_AddItemToObject(summary, "found",
+                          found == THRESHOLD_NONE ? cJSON_CreateNull()
+                                                  : cJSON_Duplicate(sweep->rows.items[found], true));
+    cJSON_AddItemToObject(summary, "nearest_failure", failing ? cJSON_Duplicate(failing, true) : cJSON_CreateNull());
+}
+
+typedef struct {
+    size_t axis;
+    double low, high, effect;
+} Effect;
+
+/* The largest first, then as the assumptions are listed; one that is unknown comes last. */
+static int by_effect(const void *left, const void *right) {
+    const Effect *a = left, *b = right;
+    const double first = isnan(a->effect) ? -1 : a->effect, second = isnan(b->effect) ? -1 : b->effect;
+    return first != second ? (first < second) - (first > second) : (a->axis > b->axis) - (a->axis < b->axis);
+}
+
+static void add_ranking(const Sweep *sweep, cJSON *summary) {
+    const char *answer = sweep->columns.items[0].path;
+    const double base = result_of(sweep->rows.items[0], answer);
+    Effect *effects = NEW(Effect, sweep->axes.count);
+    for (size_t axis = 0; axis < sweep->axes.count; axis++) {
+        const double low = result_of(sweep->rows.items[2 * axis + 1], answer),
+                     high = result_of(sweep->rows.items[2 * axis + 2], answer);
+        effects[axis] = (Effect){.axis = axis,
+                                 .low = low,
+                                 .high = high,
+                                 .effect = column_beyond_rounding(fmax(fabs(low - base), fabs(high - base)), base)};
+    }
+    qsort(effects, sweep->axes.count, sizeof *effects, by_effect);
+    cJSON_AddNumberToObject(summary, "answer", base);
+    cJSON *ranking = cJSON_AddArrayToObject(summary, "ranking");
+    for (const Effect *effect = effects; effect < effects + sweep->axes.count; effect++) {
+        const Axis *axis = &sweep->axes.items[effect->axis];
+        cJSON *item = json_append_object(ranking);
+        const char *assumed = cJSON_GetStringValue(json_get(json_get(sweep->basis, "assumed"), axis->path));
+        cJSON_AddStringToObject(item, "key", axis->path);
+        cJSON_AddStringToObject(item, "value", assumed ? assumed : "");
+        cJSON_AddStringToObject(item, "low_value", axis->values.items[0]);
+        cJSON_AddStringToObject(item, "high_value", axis->values.items[1]);
+        cJSON_AddNumberToObject(item, "low_answer", effect->low);
+        cJSON_AddNumberToObject(item, "high_answer", effect->high);
+        cJSON_AddNumberToObject(item, "effect", effect->effect);
+        cJSON_AddBoolToObject(
+            item, "same_sign",
+            column_beyond_rounding(effect->low - base, base) * column_beyond_rounding(effect->high - base, base) > 0);
+    }
+    free(effects);
+}
+
+cJSON *sweep_summary(const Sweep *sweep) {
+    cJSON *summary = sweep_manifest(sweep), *counts = json_section(summary, "counts"),
+          *rows = cJSON_AddArrayToObject(summary, "rows");
+    double totals[VARIANT_STATUSES + 1] = {0};
+    bool projection = false;
+    LIST_EACH (row, sweep->rows) {
+        totals[variant_status(*row)]++;
+        projection = projection || cJSON_IsTrue(json_get(*row, "projection"));
+        if (*row)
+            cJSON_AddItemToArray(rows, cJSON_Duplicate(*row, true));
+    }
+    for (VariantStatus status = 0; status < VARIANT_STATUSES; status++)
+        cJSON_AddNumberToObject(counts, variant_status_names[status], totals[status]);
+    cJSON_AddBoolToObject(summary, "projection", projection);
+    if (sweep->kind == SWEEP_RANK)
+        add_ranking(sweep, summary);
+    else if (sweep_searches(sweep))
+        add_found(sweep, summary);
+    else
+        mark_front(sweep, rows);
+    return summary;
+}
+
+static cJSON *add_line(cJSON *table) {
+    cJSON *line = memory_checked(cJSON_CreateArray());
+    cJSON_AddItemToArray(table, line);
+    return line;
+}
+
+/* The heading goes with the table's first row. */
+static void add_cell(cJSON *table, cJSON *line, const char *heading, const cJSON *value) {
+    if (line == table->child->next)
+        cJSON_AddItemToArray(table->child, cJSON_CreateString(heading));
+    cJSON_AddItemToArray(line, value ? cJSON_Duplicate(value, true) : cJSON_CreateNull());
+}
+
+static void add_row(const cJSON *summary, const cJSON *row, bool intervals, cJSON *table) {
+    const cJSON *axes = json_get(summary, "axes"), *columns = json_get(summary, "columns"), *item;
+    cJSON *line = add_line(table);
+    add_cell(table, line, "variant", json_get(row, "variant"));
+    cJSON_ArrayForEach (item, axes)
+        add_cell(table, line, json_text(item, "path"), json_get(json_get(row, "values"), json_text(item, "path")));
+    add_cell(table, line, "status", json_get(row, "status"));
+    cJSON_ArrayForEach (item, columns) {
+        const char *path = json_text(item, "path");
+        add_cell(table, line, path, json_get(json_get(row, "results"), path));
+        if (intervals)
+            add_cell(table, line, label_format("%s.ci95", path).text, json_get(json_get(row, "ci95"), path));
+    }
+    if (json_get(row, "pareto"))
+        add_cell(table, line, "pareto", json_get(row, "pareto"));
+    add_cell(table, line, "reason",
+             json_get(row, "error") ? json_get(row, "error") : json_find(row, "failed_checks.0"));
+}
+
+bool sweep_summary_write(const cJSON *summary, const char *folder, Error *error) {
+    const cJSON *rows = json_get(summary, "rows"), *ranking = json_get(summary, "ranking"), *item;
+    cJSON *table = memory_checked(cJSON_CreateArray());
+    bool intervals = false;
+    add_line(table);
+    cJSON_ArrayForEach (item, rows)
+        intervals = intervals || json_get(item, "ci95");
+    cJSON_ArrayForEach (item, ranking) {
+        cJSON *line = add_line(table);
+        for (const cJSON *member = item->child; member; member = member->next)
+            add_cell(table, line, member->string, member);
+    }
+    for (item = ranking ? NULL : rows->child; item; item = item->next)
+        add_row(summary, item, intervals, table);
+    const bool written =
+        variants_folder_write_results(folder, summary, table, "analysis/report/web/sweep/sweep.html", error);
+    cJSON_Delete(table);
+    return written;
+}

@@ -1,0 +1,259 @@
+#include "analysis/variants/columns.h"
+
+#include "analysis/plan/planner.h"
+#include "models/world/summary.h"
+
+#include <string.h>
+
+#define SPREAD "spread."
+#define ROUNDING_SHARE 1e-11
+#define HOUR_S 3600.0
+
+const char *const goal_names[GOALS] = {"none", "minimise", "maximise"};
+
+void columns_add(Columns *columns, Column column) {
+    LIST_EACH (known, *columns)
+        if (text_equal(known->path, column.path)) {
+            known->goal = column.goal ? column.goal : known->goal;
+            return;
+        }
+    LIST_PUSH(*columns, column);
+}
+
+/* "jobs.pretrain.goodput" as "jobs.pretrain.". */
+static Label section_of(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return label_format("%.*s", dot ? (int)(dot + 1 - path) : 0, path);
+}
+
+/* The section of the first or the last number whose path starts and ends so; "" if there is none. */
+static Label find_section(const Study *study, const char *start, const char *end, bool last) {
+    Label section = {.text = {0}};
+    LIST_EACH (path, study->samples.paths)
+        if (text_starts_with(*path, start) && text_ends_with(*path, end) && (last || !*section.text))
+            section = section_of(*path);
+    return section;
+}
+
+static bool is_number(const Study *study, const char *path) {
+    LIST_EACH (known, study->samples.paths)
+        if (text_equal(*known, path))
+            return true;
+    return false;
+}
+
+/* The number that a path into `spread` is about; "" for any other path. */
+static Label spread_subject(const char *path) {
+    static const char *const statistics[] = {".p05", ".p50", ".p90", ".p95", ".ci95", ".nulls"};
+    for (size_t i = 0; text_starts_with(path, SPREAD) && i < COUNT_OF(statistics); i++) {
+        const char *rest = path + strlen(SPREAD);
+        if (text_ends_with(rest, statistics[i]))
+            return label_format("%.*s", (int)(strlen(rest) - strlen(statistics[i])), rest);
+    }
+    return (Label){.text = {0}};
+}
+
+/* The flags and dates of a plan, which no metric describes. */
+static bool is_plan_word(const Study *study, const char *path) {
+    const bool of_phase = text_starts_with(path, "phases.");
+    return ((of_phase || text_starts_with(path, "plan.")) &&
+            (text_ends_with(path, ".fits") || text_ends_with(path, ".on_time"))) ||
+           (of_phase && study->world->scenario.start && text_ends_with(path, ".earliest_date"));
+}
+
+ValueKind column_kind(const Study *study, const char *path) {
+    if (is_number(study, path) || (study->samples.runs.count > 1 && is_number(study, spread_subject(path).text)))
+        return VALUE_NUMBER;
+    const Metric *metric = summary_metric(path), *planned = summary_metric_in(planner_sections, path);
+    const bool is_word = (metric && metric->is_text) || (planned && planned->is_text) || is_plan_word(study, path);
+    if (is_word &&
+        (text_ends_with(path, "_by.p50") || text_ends_with(path, "_by.p90"))) /* a date, which stands beside its time */
+        return study->world->scenario.start &&
+                       is_number(study, label_format("%.*s_s", (int)(strlen(path) - strlen("_by.p90")), path).text)
+                   ? VALUE_WORD
+                   : VALUE_UNKNOWN;
+    return is_word && *find_section(study, section_of(path).text, "", false).text ? VALUE_WORD : VALUE_UNKNOWN;
+}
+
+Label column_remedy(const Study *study, const char *path) {
+    if (is_number(study, spread_subject(path).text))
+        return label_format("a spread needs several runs: add --runs 20");
+    Label section = section_of(path);
+    while (*section.text && !*find_section(study, section.text, "", false).text)
+        section = section_of(label_format("%.*s", (int)strlen(section.text) - 1, section.text).text);
+    const size_t length = strlen(section.text);
+    const Label typed = label_format("%.*s", (int)strcspn(path + length, "."), path + length);
+    Suggestion suggestion = {.typed = typed.text};
+    Label previous = {.text = {0}};
+    LIST_EACH (known, study->samples.paths) {
+        if (!text_starts_with(*known, section.text))
+            continue;
+        const Label word = label_format("%.*s", (int)strcspn(*known + length, "."), *known + length);
+        if (text_equal(word.text, typed.text) && !path[length + strlen(typed.text)])
+            return label_format("it is a section: name one value in it, such as %s", *known);
+        if (!text_equal(word.text, previous.text))
+            suggestion_offer(&suggestion, word.text);
+        previous = word;
+    }
+    return label_format("%s%s", length ? label_format("under %.*s, ", (int)length - 1, section.text).text : "",
+                        suggestion_remedy(&suggestion).text);
+}
+
+static void offer(Columns *columns, Arena *arena, const Study *study, const char *section, const char *key) {
+    const char *path = arena_format(arena, "%s%s", section, key);
+    if (*section && column_kind(study, path))
+        columns_add(columns, (Column){.path = path});
+}
+
+static size_t count_serving(const cJSON *jobs) {
+    size_t count = 0;
+    for (const cJSON *job = jobs ? jobs->child : NULL; job; job = job->next)
+        count += json_get(job, "traffic") != NULL;
+    return count;
+}
+
+/* The phase's tokens a second or, if they are of several kinds, those of each. Returns the number of kinds. */
+static size_t offer_tokens(Columns *columns, Arena *arena, const Study *study, const char *phase) {
+    const Label trained = label_format("%strained.", phase), served = label_format("%sserved.", phase);
+    LIST(const char *) kinds = {0};
+    LIST_EACH (path, study->samples.paths)
+        if ((text_starts_with(*path, trained.text) || text_starts_with(*path, served.text)) &&
+            text_ends_with(*path, ".tokens_per_s"))
+            LIST_PUSH(kinds, *path);
+    for (size_t i = 0; kinds.count > 1 && i < kinds.count; i++)
+        offer(columns, arena, study, section_of(kinds.items[i]).text, "tokens_per_s");
+    if (kinds.count <= 1)
+        offer(columns, arena, study, phase, "tokens_per_s");
+    free(kinds.items);
+    return kinds.count;
+}
+
+static void add_plan_headlines(Columns *columns, Arena *arena, const Study *study, const char *phase) {
+    const size_t serving = count_serving(study->world->scenario.jobs);
+    const bool only_serves = serving && serving == (size_t)cJSON_GetArraySize(study->world->scenario.jobs);
+    offer(columns, arena, study, "plan.", "fits");
+    if (study->world->expansion.phases.count > 1)
+        offer(columns, arena, study, "plan.", "first_short");
+    offer(columns, arena, study, phase, "first_limit");
+    offer(columns, arena, study, phase, "racks_that_fit");
+    const size_t kinds = offer_tokens(columns, arena, study, phase);
+    if (serving)
+        offer(columns, arena, study, phase, "within_target");
+    offer(columns, arena, study, "cost.", "capital");
+    if (!only_serves)
+        offer(columns, arena, study, "cost.", "per_useful_gpu_hour");
+    else if (kinds == 1)
+        offer(columns, arena, study, "cost.", "per_million_tokens");
+    if (study->world->expansion.phases.count > 1)
+        offer(columns, arena, study, "plan.", "on_time");
+}
+
+void columns_add_headlines(Columns *columns, Arena *arena, const Study *study) {
+    const Label phase = find_section(study, "phases.", ".racks_that_fit", true),
+                job = find_section(study, "jobs.", ".tokens_per_s", false);
+    if (*phase.text) {
+        add_plan_headlines(columns, arena, study, phase.text);
+        return;
+    }
+    offer(columns, arena, study, "bringup.", "ready_s");
+    if (study->world->bringup && !study->world->scenario.jobs) {
+        offer(columns, arena, study, "bringup.", "ready_by.p90");
+        offer(columns, arena, study, "bringup.", "cost.total");
+        offer(columns, arena, study, "bringup.", "escaped_defects");
+        return;
+    }
+    offer(columns, arena, study, job.text, "tokens_per_s");
+    if (column_kind(study, label_format("%swithin_target", job.text).text)) {
+        static const char *const keys[] = {"within_target", "ttft_s.p99", "itl_s.p99", "cost_per_million_tokens"};
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            offer(columns, arena, study, job.text, keys[i]);
+        return;
+    }
+    offer(columns, arena, study, job.text, "goodput");
+    if (!study->world->bringup)
+        offer(columns, arena, study, job.text, "step_time_s");
+    if (!*job.text && *find_section(study, "jobs.", "", false).text) {
+        offer(columns, arena, study, "cluster.", "goodput");
+        offer(columns, arena, study, "cooling.", "gpu_max_c");
+    } else if (!*job.text) {
+        offer(columns, arena, study, "faults.", "count");
+        offer(columns, arena, study, "faults.", "trays_down_mean");
+    }
+    offer(columns, arena, study, "power.", "mean_w");
+}
+
+double column_beyond_rounding(double distance, double size) {
+    return fabs(distance) < ROUNDING_SHARE * fabs(size) ? 0 : distance;
+}
+
+typedef struct {
+    const char *name, *suffix; /* the suffix is for keys that no metric describes */
+    Unit unit;
+} ColumnUnit;
+
+static const ColumnUnit gpu_time = {.name = "gpu_time"}, rack_limit = {.name = "rack_limit"};
+static const ColumnUnit units[] = {
+    {.name = "number", .suffix = "_per_s", .unit = UNIT_NONE},
+    {.name = "share", .suffix = "goodput", .unit = UNIT_SHARE},
+    {.name = "time", .suffix = "_s", .unit = UNIT_TIME},
+    {.name = "power", .suffix = "_w", .unit = UNIT_POWER},
+    {.name = "energy", .suffix = "_j", .unit = UNIT_ENERGY},
+    {.name = "bytes", .suffix = "_bytes", .unit = UNIT_BYTES},
+    {.name = "temperature", .suffix = "_c", .unit = UNIT_TEMPERATURE},
+    {.name = "byte_rate", .suffix = "_Bps", .unit = UNIT_BYTE_RATE},
+};
+
+static const ColumnUnit *unit_of(const char *path) {
+    const Label subject = spread_subject(path);
+    if (*subject.text)
+        return text_ends_with(path, ".nulls") ? &units[0] : unit_of(subject.text);
+    if (text_ends_with(path, "gpu_s") || text_starts_with(path, "cluster.gpu_s."))
+        return &gpu_time;
+    if (text_ends_with(path, ".racks_that_fit"))
+        return &rack_limit;
+    const Metric *metric = summary_metric(path);
+    metric = metric ? metric : summary_metric_in(planner_sections, path);
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (metric ? metric->unit == units[i].unit : text_ends_with(path, units[i].suffix))
+            return &units[i];
+    return &units[0];
+}
+
+const char *column_unit(const char *path) {
+    return unit_of(path)->name;
+}
+
+Label column_format(const char *path, double value) {
+    const ColumnUnit *unit = unit_of(path);
+    if (isnan(value))
+        return label_format("%s", unit == &rack_limit ? "no limit" : "none");
+    if (unit == &gpu_time)
+        return label_format("%s GPU-h", units_format(value / HOUR_S, UNIT_NONE).text);
+    if (unit->unit == UNIT_SHARE && fabs(value) >= 0.1)
+        return label_format("%.1f%%", 100 * value);
+    /* Counts of racks and GPUs are ordered as they stand, so they are not rounded. */
+    if (unit->unit == UNIT_NONE && value == floor(value) && fabs(value) < 1e6)
+        return label_count(value);
+    return units_format(value, unit->unit);
+}
+
+/* A difference of temperatures is in kelvins, and one of shares in points, so that it is not taken for a ratio. */
+static Label format_distance(const char *path, double distance) {
+    const Unit unit = unit_of(path)->unit;
+    return unit == UNIT_SHARE         ? label_format("%.3g pt", 100 * distance)
+           : unit == UNIT_TEMPERATURE ? units_format(distance, UNIT_TEMPERATURE_DIFFERENCE)
+                                      : column_format(path, distance);
+}
+
+Label column_format_rough(const char *path, double value) {
+    const Label full = format_distance(path, value);
+    char *unit;
+    const double number = strtod(full.text, &unit);
+    return number < 99.5 && *unit != ',' ? label_format("%.2g%s", number, unit) : full;
+}
+
+Label column_format_change(const char *path, double change) {
+    if (isnan(change) || change == 0)
+        return label_format(isnan(change) ? "none" : "0");
+    return label_format("%c%s", change > 0 ? '+' : '-', format_distance(path, fabs(change)).text);
+}

@@ -1,0 +1,28 @@
+/* One variant of a scenario: the scenario with a few more overrides, and the record of what came of it. */
+#pragma once
+
+#include "analysis/study/study.h"
+
+typedef enum {
+    VARIANT_DONE,    /* and no check applied */
+    VARIANT_PASSED,  /* its checks */
+    VARIANT_FAILED,  /* one of them */
+    VARIANT_INVALID, /* bad input */
+    VARIANT_ERROR,   /* the run broke down, which another try may mend */
+    VARIANT_STATUSES,
+} VariantStatus;
+extern const char *const variant_status_names[VARIANT_STATUSES];
+
+/* `base`, with one more override after its own. The new list of overrides is in `arena`. */
+StudyRequest variant_request(Arena *arena, StudyRequest base, Override override);
+
+/* Whether its results depend on the seed. */
+bool variant_has_chance(const Study *study);
+/* The assumed figures of one that has not run yet, for the caller to delete. */
+cJSON *variant_assumptions(const Study *study);
+
+/* Loads and runs it. The record has `status`, and either `summary` and `warnings` or `error` and `remedy`. Nothing in
+ * it says where or when it ran. NULL if `progress` gave up. */
+cJSON *variant_run(StudyRequest request, RunProgress progress);
+/* Of a record, or of a row made from one. VARIANT_STATUSES if it has none. */
+VariantStatus variant_status(const cJSON *record);

@@ -1,0 +1,24 @@
+/* The folder of a sweep or a comparison. Its study.json says whose it is, and is the first file to be written.
+ *
+ * Many processes may share it, so each file is written under a hidden name and then renamed. */
+#pragma once
+
+#include "sim/input/json.h"
+
+/* The version of every file in the folder. */
+enum { VARIANTS_FORMAT = 1 };
+
+#define MANIFEST_FILE "study.json"
+
+/* The keys that a manifest and a summary start with. The caller deletes it. */
+cJSON *variants_folder_manifest(const char *command);
+/* The manifest, for the caller to delete; NULL unless `command` wrote it, in a format that this release knows. */
+cJSON *variants_folder_read(const char *folder, const char *command, Error *error);
+/* True if the folder is new or empty, or its manifest has the same command and `fingerprint`. */
+bool variants_folder_may_write(const char *folder, const cJSON *manifest, Error *error);
+/* Creates the folder if need be, and writes the manifest. */
+bool variants_folder_claim(const char *folder, const cJSON *manifest, Error *error);
+bool variants_folder_write(const char *folder, const char *name, const char *text, Error *error);
+/* Writes table.csv from a list of lists of cells, report.html from the page `template`, and summary.json last. */
+bool variants_folder_write_results(const char *folder, const cJSON *summary, const cJSON *table, const char *template,
+                                   Error *error);

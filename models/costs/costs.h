@@ -1,0 +1,87 @@
+/* The scenario's prices and lead times, and its keys for planning. Prices are in any one currency. */
+#pragma once
+
+#include "models/catalog/platform.h"
+#include "sim/input/param.h"
+
+#define YEAR_S (365.25 * 86400)
+#define JOULES_PER_KWH 3.6e6
+
+/* What a plan orders. */
+typedef enum {
+    ITEM_RACKS,
+    ITEM_LEAVES,
+    ITEM_SPINES,
+    ITEM_CORES,
+    ITEM_PLUGGABLES,
+    ITEM_ENGINES,
+    ITEM_CABLES,
+    ITEM_STORAGE,
+    ITEM_CDUS,
+    ITEM_ELECTRICAL,
+    ITEM_FEEDS,
+    ITEM_UPS,
+    ITEM_UPS_BATTERIES,
+    ITEM_GENERATORS,
+    ITEM_BUSWAYS,
+    ITEM_BATTERY,
+    ITEM_INVERTERS,
+    ITEM_COOLING,
+    ITEM_CHILLERS,
+    ITEM_DRY_COOLERS,
+    ITEM_SPARE_CABLES,
+    ITEM_SPARE_TRAYS,
+    ITEM_SPARE_SWITCH_TRAYS,
+    ITEM_SPARE_SWITCHES,
+    ITEM_SPARE_FACILITY_PARTS,
+    ITEM_RECABLING,
+    ITEMS,
+} Item;
+
+typedef enum {
+    ASSET_IT,    /* written off over `life` */
+    ASSET_PLANT, /* written off over `plant_life` */
+    ASSET_WORK,  /* written off over `life`, and leaves nothing to keep up */
+} AssetClass;
+
+/* The prices of "electrical" and "cooling" are those of a whole plant of the usual design. Each kind of machine in it
+ * takes a share of that price for each kilowatt installed, unless the scenario prices the machine itself. */
+typedef struct {
+    const char *unit;   /* of its count */
+    double plant_share; /* of the price of `plant`; 0 if the item belongs to neither plant */
+    Item plant;
+    AssetClass asset;
+} ItemInfo;
+
+extern const ItemInfo item_infos[ITEMS];
+
+/* As the scenario gives them: NaN for what it leaves to the catalog or to the plant. */
+typedef struct {
+    double price, lead_time_s;
+} Quote;
+
+typedef struct {
+    cJSON *section;         /* "costs"; NULL if no price is needed or given */
+    cJSON *sections[ITEMS]; /* inside it */
+    Quote quotes[ITEMS];
+    double kilowatt_hour, upkeep, life_s, plant_life_s, plant_margin;
+    double window_s; /* 0 if left to the plan */
+} Costs;
+
+extern const Param costs_params[], planning_params[]; /* costs_params[item] is that item's section */
+
+/* Reads the sections "costs" and "planning" of a scenario. With `needed`, one that is absent is added with its
+ * defaults. "costs" is also added if a job serves requests, because a service reports what its tokens cost. */
+bool costs_read(Document *document, cJSON *root, bool needed, Costs *costs);
+/* The price of one unit of an item. `model_price` is that of the model installed, and applies unless the scenario
+ * gives one price for all models. */
+double costs_price(const Costs *costs, Item item, double model_price);
+double costs_lead_time_s(const Costs *costs, Item item);
+/* How much of the plant there is once `need` is met: as much as is `owned`, if that is within its margin. */
+double costs_plant_for(const Costs *costs, double owned, double need);
+double costs_per_j(const Costs *costs);
+/* Shares of its price, a year. */
+double costs_write_off(const Costs *costs, Item item);
+double costs_upkeep(const Costs *costs, Item item);
+/* The write-off and upkeep of a GPU's part of its rack. */
+double costs_per_gpu_s(const Costs *costs, const Platform *platform);

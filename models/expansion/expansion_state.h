@@ -1,0 +1,16 @@
+/* Shared by the files that implement expansion.h. */
+#pragma once
+
+#include "models/expansion/expansion.h"
+
+/* The short form of a cluster is its own one pool. */
+static inline cJSON *expansion_pool_at(const cJSON *sections, size_t index) {
+    cJSON *cluster = json_get(sections, "cluster"), *pools = json_get(cluster, "pools");
+    return pools ? cJSON_GetArrayItem(pools, (int)index) : cluster;
+}
+
+/* Among the members of `named`, which may be NULL for just the default one. */
+bool expansion_find_named(Document *document, const cJSON *named, const char *noun, const char *name,
+                          const cJSON *place, uint32_t *index);
+/* Refuses a phase that retires racks which are not there, or the last of the site. */
+bool expansion_check_retirements(Document *document, const Expansion *expansion);

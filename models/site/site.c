@@ -1,0 +1,50 @@
+#include "models/site/site.h"
+
+/* With named pools, each gets the top-level fabric with its own laid over it, and the top-level one goes. */
+static bool create_fabrics(Document *document, cJSON *sections, SiteSetup setup, Site *site) {
+    const bool named_pools = json_find(sections, "cluster.pools") != NULL;
+    site->fabrics = NEW(Fabric *, site->cluster->pools.count);
+    LIST_EACH (pool, site->cluster->pools) {
+        cJSON *section = json_get(sections, "fabric");
+        if (named_pools) {
+            const cJSON *own = json_get(pool->section, "fabric");
+            if (own && !cJSON_IsObject(own))
+                return document_reject(document, own, "this cannot be %s\nwrite an object with the keys of \"fabric\"",
+                                       json_kind(own));
+            section = memory_checked(cJSON_Duplicate(section, true));
+            if (own)
+                document_merge(section, own);
+            cJSON_DeleteItemFromObjectCaseSensitive(pool->section, "fabric");
+            cJSON_AddItemToObject(pool->section, "fabric", section);
+        }
+        if (!(site->fabrics[pool->index] =
+                  fabric_create(document, setup.catalog, pool, section, setup.seed, setup.solver)))
+            return false;
+    }
+    if (named_pools)
+        cJSON_DeleteItemFromObjectCaseSensitive(sections, "fabric");
+    return true;
+}
+
+bool site_create(Document *document, cJSON *sections, SiteSetup setup, Site *site) {
+    cJSON *halls = json_get(sections, "halls");
+    *site = (Site){.cluster =
+                       cluster_create(document, setup.catalog, json_get(sections, "cluster"), halls, setup.tolerant)};
+    return site->cluster && create_fabrics(document, sections, setup, site) &&
+           (site->design = design_create(document, (DesignSetup){.cluster = site->cluster,
+                                                                 .catalog = setup.catalog,
+                                                                 .fabrics = site->fabrics,
+                                                                 .power = json_get(sections, "power"),
+                                                                 .cooling = json_get(sections, "cooling"),
+                                                                 .halls = halls,
+                                                                 .start_day = setup.start_day,
+                                                                 .duration_s = setup.duration_s}));
+}
+
+void site_destroy(Site *site) {
+    design_destroy(site->design);
+    for (size_t pool = 0; site->fabrics && pool < site->cluster->pools.count; pool++)
+        fabric_destroy(site->fabrics[pool]);
+    free(site->fabrics);
+    cluster_destroy(site->cluster);
+}
