@@ -159,7 +159,7 @@ static void tell_difference(const Saved *saved, size_t differs) {
         stderr,
         "warning: the replay differs from the saved transcript, from \"%s\" at %s on. It was played with rackcast %s, "
         "and this is " RACKCAST_VERSION "\n",
-        differs ? text_tidy(move->line).text : "the briefing", call_clock(move->time).text, saved->release);
+        differs ? text_tidy(move->line).text : "the briefing", monitor_timestamp(move->time).text, saved->release);
 }
 
 /* It shows what was saved, whatever this release makes of it, and changes nothing. */

@@ -9,7 +9,7 @@ static void heading(FILE *out, const char *text) {
 }
 
 static Label moment(const cJSON *item) {
-    return label_format("  %s", call_clock(clock_after(0, json_number(item, "at_s"))).text);
+    return label_format("  %s", monitor_timestamp(clock_after(0, json_number(item, "at_s"))).text);
 }
 
 static Label span(const cJSON *drill, const char *path) {

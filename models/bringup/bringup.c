@@ -33,7 +33,7 @@ static void add_loads(Bringup *bringup) {
     const Stage *stages = bringup->plan->stages.items;
     for (size_t stage = 0; stage < bringup->plan->stages.count; stage++) {
         uint32_t *holder = &bringup->lines[stage].holder;
-        if (stages[stage].load == 0 && stages[stage].gate < GATE_RAILS)
+        if (stages[stage].load == 0 && !gate_traits[stages[stage].gate].runs_on_gpus)
             continue;
         for (size_t other = 0; other < stage && *holder == NO_INDEX; other++)
             if (stages[other].load == stages[stage].load &&

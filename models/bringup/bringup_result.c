@@ -269,7 +269,9 @@ static void write_stage(const Bringup *bringup, size_t index, double critical_s,
         passed_at_once += done && !task->failures;
         for (const Span *span = &bringup->spans.items[task->last_span]; span != bringup->spans.items;
              span = &bringup->spans.items[span->earlier])
-            result.wait_s += span->outlay.on >= SPENT_CREW ? clock_seconds(span->to - span->from) : 0;
+            result.wait_s += !spent_is_work(span->outlay.on) && !spent_awaits_date(span->outlay.on)
+                                 ? clock_seconds(span->to - span->from)
+                                 : 0;
     }
     if (result.units == 0)
         return;

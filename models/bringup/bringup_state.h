@@ -27,7 +27,7 @@ typedef enum {
 typedef enum {
     SPENT_WORK,
     SPENT_REWORK,
-    SPENT_DELIVERY, /* these three are in the order of `Need` */
+    SPENT_DELIVERY,
     SPENT_COOLING_DATE,
     SPENT_POWER_DATE,
     SPENT_CREW,
@@ -40,6 +40,15 @@ typedef enum {
     SPENT_OFF_SHIFT, /* part of a span, and never its outlay */
     SPENT_KINDS,
 } Spent;
+
+/* Whether a task makes progress in such time. Otherwise it waits. */
+static inline bool spent_is_work(Spent on) {
+    return on == SPENT_WORK || on == SPENT_REWORK;
+}
+
+static inline bool spent_awaits_date(Spent on) {
+    return on == SPENT_DELIVERY || on == SPENT_COOLING_DATE || on == SPENT_POWER_DATE;
+}
 
 typedef struct {
     Spent on;

@@ -57,13 +57,13 @@ Label critical_path_state(const Bringup *bringup, const StageTask *task) {
         return label_format("waiting for earlier stages");
     if (keeps_failing(task))
         return label_format("failing again and again with no defect found");
-    return outlay.on <= SPENT_REWORK ? label_format("still in %s", describe(bringup, outlay).text)
-                                     : describe(bringup, outlay);
+    return spent_is_work(outlay.on) ? label_format("still in %s", describe(bringup, outlay).text)
+                                    : describe(bringup, outlay);
 }
 
 /* False at a wait for a date: nothing before it was critical, so it counts from the start of the run. */
 static bool add_step(const Bringup *bringup, const StageTask *task, Span span, CriticalPath *path, cJSON *steps) {
-    const bool is_first = span.outlay.on >= SPENT_DELIVERY && span.outlay.on <= SPENT_POWER_DATE;
+    const bool is_first = spent_awaits_date(span.outlay.on);
     span.from = is_first ? 0 : span.from;
     const double seconds = fmax(0, clock_seconds(span.to - span.from) - span.off_shift_s);
     const Label what = seconds < 1 && span.off_shift_s > 0 ? label_format("waiting for the next shift")
@@ -72,7 +72,7 @@ static bool add_step(const Bringup *bringup, const StageTask *task, Span span, C
     cJSON *later = steps->child;
     path->spent_s[span.outlay.on] += seconds;
     path->spent_s[SPENT_OFF_SHIFT] += span.off_shift_s;
-    path->stage_s[task->stage] += span.outlay.on <= SPENT_REWORK ? seconds : 0;
+    path->stage_s[task->stage] += spent_is_work(span.outlay.on) ? seconds : 0;
     if (span.outlay.on == SPENT_CREW || span.outlay.on == SPENT_EQUIPMENT)
         path->resource_s[span.outlay.resource] += seconds;
     if (text_equal(json_text(later, "what"), what.text) &&

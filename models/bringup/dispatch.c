@@ -22,7 +22,7 @@ static Verdict judge(Bringup *bringup, const StageTask *task) {
 /* When the planes that a task's test needs are all back; 0 if none is being recabled. */
 static TimeNs recabling_ends(const Bringup *bringup, const StageTask *task) {
     TimeNs last = 0;
-    if (!gate_uses_network(task_stage(bringup, task)->gate))
+    if (!gate_traits[task_stage(bringup, task)->gate].uses_network)
         return 0;
     EACH_RACK (rack, bringup, task) {
         const TimeNs ends = bringup->operations->recablings[bringup->racks[rack].pool->index].ends;

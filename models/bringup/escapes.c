@@ -62,5 +62,5 @@ void escapes_settle(Bringup *bringup) {
 }
 
 double escapes_lost_gpu_s(const Bringup *bringup, DefectKind kind) {
-    return fmax(0, bringup->slowed_gpu_s[kind]) + bringup->operations->tolls[CAUSE_ESCAPE + kind].lost_gpu_s;
+    return fmax(0, bringup->slowed_gpu_s[kind]) + bringup->operations->tolls[defect_cause(kind)].lost_gpu_s;
 }

@@ -21,10 +21,6 @@ void gates_forget_fabric(Gates *gates, const Pool *pool) {
     gates->benches[pool->index] = (Bench){0};
 }
 
-bool gate_uses_network(GateKind gate) {
-    return gate >= GATE_STORAGE && gate != GATE_BURN && gate != GATE_NVLINK;
-}
-
 void gates_destroy(Gates *gates) {
     if (!gates)
         return;
@@ -102,7 +98,7 @@ void gates_judge(Gates *gates, const Stage *stage, Specimen specimen, TimeNs fro
         count_errors(&test, PART_NVLINK, SYMPTOM_NVLINK);
         count_errors(&test, PART_PORT, SYMPTOM_PORT);
     }
-    if (gate == GATE_BURN || gate == GATE_STRESS)
+    if (gate_traits[gate].burns)
         burn(&test);
     if (gate == GATE_RAILS && all_up)
         fabric_gate_rails(&test);
@@ -110,19 +106,21 @@ void gates_judge(Gates *gates, const Stage *stage, Specimen specimen, TimeNs fro
         fabric_gate_store(&test);
     if (gate == GATE_SERVING && all_up)
         serving_gate_run(&test);
-    if (gate >= GATE_NVLINK && all_up)
+    if (gate_traits[gate].runs_all_reduce && all_up)
         fabric_gate_all_reduce(&test);
 }
 
 Label gate_describe(const Cluster *cluster, Suspect suspect) {
-    static const char *const phrases[SYMPTOMS] = {"is down",
-                                                  "is slow",
-                                                  "runs hot",
-                                                  "is in a tray that leaks",
-                                                  "is in a tray with other firmware",
-                                                  "has poor NVLinks",
-                                                  "has a poor port",
-                                                  "is miscabled"};
+    static const char *const phrases[SYMPTOMS] = {
+        [SYMPTOM_DOWN] = "is down",
+        [SYMPTOM_SLOW] = "is slow",
+        [SYMPTOM_HOT] = "runs hot",
+        [SYMPTOM_WET] = "is in a tray that leaks",
+        [SYMPTOM_RECIPE] = "is in a tray with other firmware",
+        [SYMPTOM_NVLINK] = "has poor NVLinks",
+        [SYMPTOM_PORT] = "has a poor port",
+        [SYMPTOM_MAP] = "is miscabled",
+    };
     if (suspect.symptom == SYMPTOM_STORAGE)
         return label_format("the storage is slow");
     return suspect.symptom == SYMPTOM_UNTRACED
@@ -143,5 +141,5 @@ unsigned gate_symptoms(GateKind gate) {
                                              [GATE_COLLECTIVE] = NVLINK,
                                              [GATE_FAILOVER] = NVLINK,
                                              [GATE_STRESS] = HEAT | NVLINK};
-    return own[gate] | (gate > GATE_LEAK ? 1U << SYMPTOM_DOWN : 0);
+    return own[gate] | (gate_traits[gate].needs_power ? 1U << SYMPTOM_DOWN : 0);
 }

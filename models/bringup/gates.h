@@ -60,8 +60,6 @@ void gates_destroy(Gates *gates);
 /* After a pool's fabric has been wired anew. */
 void gates_forget_fabric(Gates *gates, const Pool *pool);
 
-/* Whether a kind of test sends traffic over the scale-out fabric. */
-bool gate_uses_network(GateKind gate);
 /* Adds to `verdict` what a test that began at `from` finds now. */
 void gates_judge(Gates *gates, const Stage *stage, Specimen specimen, TimeNs from, TimeNs now, Verdict *verdict);
 /* Refuses a stage that healthy hardware would hardly ever pass, and warns of one that it would often fail. */

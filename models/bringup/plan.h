@@ -1,6 +1,7 @@
 /* A bring-up plan as the scenario gives it: its stages, and the crews, equipment and parts that they share. */
 #pragma once
 
+#include "models/bringup/gate_kinds.h"
 #include "models/cluster/cluster.h"
 #include "sim/engine/calendar.h"
 
@@ -16,28 +17,19 @@ typedef enum {
     SCOPE_CLUSTER,
     SCOPE_SERVICE, /* what goes into service together: a rack, or a domain of several */
 } Scope;
+
+static inline bool scope_may_join_racks(Scope scope) {
+    return scope != SCOPE_TRAY && scope != SCOPE_RACK;
+}
+
+/* Such a stage does not wait for racks to be delivered, unless it says so. */
+static inline bool scope_spans_fabric(Scope scope) {
+    return scope == SCOPE_FABRIC || scope == SCOPE_CLUSTER;
+}
+
+/* A scale: a rack that has one of these has those before it too. */
 typedef enum { NEEDS_NOTHING, NEEDS_RACK, NEEDS_COOLING, NEEDS_POWER, NEEDS } Need;
 typedef enum { ONLY_ANY, ONLY_LIQUID, ONLY_MULTI_RACK } Only;
-
-typedef enum {
-    GATE_NONE,
-    GATE_LEAK,
-    GATE_INVENTORY,
-    GATE_FIRMWARE,
-    GATE_CABLE_MAP,
-    GATE_BIT_ERRORS, /* from here on they have a threshold */
-    GATE_STORAGE,
-    GATE_RAILS,
-    GATE_BURN,
-    GATE_SERVING,
-    GATE_NVLINK, /* from here on they run an all-reduce */
-    GATE_COLLECTIVE,
-    GATE_FAILOVER,
-    GATE_STRESS,
-    GATE_KINDS,
-} GateKind;
-
-extern const char *const gate_names[];
 
 typedef struct {
     const char *name;
@@ -63,9 +55,13 @@ typedef struct {
     Calendar shift;
 } Resource;
 
-/* The first two use a spare part. */
 typedef enum { REMEDY_SWAP, REMEDY_CABLE, REMEDY_REFLASH, REMEDY_RECABLE, REMEDIES } Remedy;
-enum { SPARE_KINDS = REMEDY_REFLASH };
+/* The remedies that use a spare part come first, and index the arrays of spares. */
+enum { SPARE_KINDS = REMEDY_CABLE + 1 };
+
+static inline bool remedy_uses_spare(Remedy remedy) {
+    return remedy == REMEDY_SWAP || remedy == REMEDY_CABLE;
+}
 
 /* The racks that come with one phase of an expansion. */
 typedef struct {

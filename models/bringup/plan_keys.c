@@ -13,9 +13,6 @@
         .schema = "{\"type\": [\"string\", \"object\"], \"additionalProperties\": {\"type\": [\"string\", \"null\"]}}"
 
 static const char *const scope_names[] = {"tray", "rack", "domain", "group", "fabric", "cluster", NULL};
-const char *const gate_names[] = {"none",       "leak",       "inventory", "firmware", "cable_map",
-                                  "bit_errors", "storage",    "rails",     "burn",     "serving",
-                                  "nvlink",     "collective", "failover",  "stress",   NULL};
 static const char *const need_names[] = {"nothing", "rack", "cooling", "power", NULL};
 static const char *const only_names[] = {"any", "liquid", "multi_rack", NULL};
 static const char *const covers_names[] = {"all", "added", NULL};

@@ -73,10 +73,10 @@ static bool check_keys_fit(Document *document, const Stage *stage) {
     const struct {
         const char *key;
         bool fits;
-    } keys[] = {{.key = "threshold", .fits = stage->gate >= GATE_BIT_ERRORS},
-                {.key = "bandwidth", .fits = stage->gate >= GATE_NVLINK},
+    } keys[] = {{.key = "threshold", .fits = gate_traits[stage->gate].has_threshold},
+                {.key = "bandwidth", .fits = gate_traits[stage->gate].runs_all_reduce},
                 {.key = "job", .fits = stage->gate == GATE_SERVING},
-                {.key = "warmer_by", .fits = stage->gate == GATE_BURN || stage->gate == GATE_STRESS}};
+                {.key = "warmer_by", .fits = gate_traits[stage->gate].burns}};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (!keys[i].fits && json_get(stage->section, keys[i].key))
             return document_reject(document, json_get(stage->section, keys[i].key),
@@ -94,6 +94,12 @@ static void choose(Document *document, cJSON *section, const char *key, const ch
         document_choose(document, section, key, value);
 }
 
+static Need least_need(const Stage *stage) {
+    if (stage->load > 0 || gate_traits[stage->gate].needs_power)
+        return NEEDS_POWER;
+    return stage->gate == GATE_LEAK ? NEEDS_COOLING : NEEDS_NOTHING;
+}
+
 static bool read_stage(Document *document, const BringupPlan *plan, cJSON *section, Stage *stage) {
     *stage = (Stage){.name = section->string, .section = section, .needs = NEEDS};
     if (!check_name(document, plan, section) || !param_read(document, section, stage_params, stage) ||
@@ -101,16 +107,14 @@ static bool read_stage(Document *document, const BringupPlan *plan, cJSON *secti
         return false;
     choose(document, section, "threshold", usual[stage->gate].threshold);
     choose(document, section, "load", usual[stage->gate].load);
-    choose(document, section, "warmer_by", stage->gate == GATE_BURN || stage->gate == GATE_STRESS ? "6 K" : NULL);
+    choose(document, section, "warmer_by", gate_traits[stage->gate].burns ? "6 K" : NULL);
     REQUIRE(param_read(document, section, stage_params, stage));
-    const Need least = stage->load > 0 || stage->gate > GATE_LEAK ? NEEDS_POWER
-                       : stage->gate == GATE_LEAK                 ? NEEDS_COOLING
-                                                                  : NEEDS_NOTHING;
+    const Need least = least_need(stage);
     if (stage->needs < least)
         return document_reject(document, json_get(section, "needs"),
                                "its test or load needs more than this\nremove the key");
     if (stage->needs == NEEDS)
-        stage->needs = least == NEEDS_NOTHING && stage->scope < SCOPE_FABRIC ? NEEDS_RACK : least;
+        stage->needs = least == NEEDS_NOTHING && !scope_spans_fabric(stage->scope) ? NEEDS_RACK : least;
     stage->duration.lowest = stage->retest.lowest = stage->gate ? SHORTEST_TEST_S : 0;
     stage->retest = json_get(section, "retest") ? stage->retest : stage->duration;
     return plan_find_resource(document, plan, json_get(section, "crew"), true, &stage->crew) &&

@@ -20,15 +20,15 @@ static RecordLine stage_line(const Bringup *bringup, uint32_t rack, size_t index
     const Stage *stage = &bringup->plan->stages.items[index];
     const StageTask *first = task_at(bringup, index, bringup->racks[rack].first_tray),
                     *last = task_at(bringup, index, bringup->racks[rack].end_tray - 1), *open = NULL;
-    RecordLine line = {.rack = rack,
-                       .stage = stage->name,
-                       .test = stage->gate ? gate_names[stage->gate] : "",
-                       .result = "earlier",
-                       .started_s = NAN,
-                       .finished_s = NAN,
-                       .reading = NAN,
-                       .threshold =
-                           stage->gate >= GATE_BIT_ERRORS && stage->bandwidth_Bps == 0 ? stage->threshold : NAN};
+    RecordLine line = {
+        .rack = rack,
+        .stage = stage->name,
+        .test = stage->gate ? gate_names[stage->gate] : "",
+        .result = "earlier",
+        .started_s = NAN,
+        .finished_s = NAN,
+        .reading = NAN,
+        .threshold = gate_traits[stage->gate].has_threshold && stage->bandwidth_Bps == 0 ? stage->threshold : NAN};
     if (stage_in(bringup->arrivals[rack].finished, index) || !first->runs)
         return line;
     uint32_t found = 0, false_alarms = 0;
@@ -46,7 +46,7 @@ static RecordLine stage_line(const Bringup *bringup, uint32_t rack, size_t index
                   : open->failures            ? "failing"
                   : open->phase == PHASE_WORK ? "running"
                                               : "waiting";
-    if (stage->scope > SCOPE_RACK && first == last &&
+    if (scope_may_join_racks(stage->scope) && first == last &&
         first->end_tray - first->first_tray > bringup->racks[rack].end_tray - bringup->racks[rack].first_tray)
         label_list(&line.note, label_format("with %s", task_unit_name(bringup, first).text).text);
     if (found)

@@ -64,7 +64,7 @@ static void on_delivery(void *owner, uint32_t kind) {
 
 static void order(Bringup *bringup, StageTask *task, Fix fix) {
     LIST_PUSH(task->rework->fixes, fix);
-    if (fix.remedy >= REMEDY_REFLASH)
+    if (!remedy_uses_spare(fix.remedy))
         return;
     task->rework->lacks[fix.remedy]++;
     if (bringup->stock[fix.remedy] != NO_INDEX)

@@ -162,6 +162,8 @@ void task_queue(Bringup *bringup, StageTask *task, Outlay outlay) {
 }
 
 TimeNs task_earliest(const Bringup *bringup, const StageTask *task, Spent *last) {
+    static const Spent awaiting[NEEDS] = {
+        [NEEDS_RACK] = SPENT_DELIVERY, [NEEDS_COOLING] = SPENT_COOLING_DATE, [NEEDS_POWER] = SPENT_POWER_DATE};
     TimeNs earliest = bringup->waves[plan_wave_of(bringup->plan, bringup->trays[task->first_tray].rack)].begins;
     *last = SPENT_DELIVERY;
     EACH_RACK (rack, bringup, task)
@@ -169,7 +171,7 @@ TimeNs task_earliest(const Bringup *bringup, const StageTask *task, Spent *last)
              need <= task_stage(bringup, task)->needs && task_applies(bringup, task->stage, rack); need++)
             if (bringup->arrivals[rack].from[need] > earliest) {
                 earliest = bringup->arrivals[rack].from[need];
-                *last = SPENT_DELIVERY + (need - NEEDS_RACK);
+                *last = awaiting[need];
             }
     return earliest;
 }

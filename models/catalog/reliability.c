@@ -2,46 +2,6 @@
 
 #include "sim/engine/clock.h"
 
-const char *const cause_names[CAUSES] = {"scripted",
-                                         "logged",
-                                         "upgrade",
-                                         "planned",
-                                         "limits",
-                                         "gpu",
-                                         "hbm",
-                                         "host",
-                                         "nic",
-                                         "nvlink",
-                                         "corruption",
-                                         "slow",
-                                         "software",
-                                         "hang",
-                                         "leak",
-                                         "switch_tray",
-                                         "backplane",
-                                         "optic",
-                                         "laser",
-                                         "flap",
-                                         "switch",
-                                         "storage",
-                                         "management",
-                                         "shelf",
-                                         "feed",
-                                         "utility",
-                                         "pump",
-                                         "cdu",
-                                         "chiller",
-                                         "escaped_dead",
-                                         "escaped_slow_gpu",
-                                         "escaped_marginal_link",
-                                         "escaped_marginal_nvlink",
-                                         "escaped_swapped_cable",
-                                         "escaped_firmware",
-                                         "escaped_thermal_contact",
-                                         "escaped_leak",
-                                         "escaped_early_failure",
-                                         "escaped_combined_load"};
-
 #define OPTIONAL .absent = "the catalog's with \"catalog\": true, and otherwise none", .conditional = true
 #define SHAPE .absent = "the catalog's", .conditional = true
 #define MTBF(name, cause, text)                                                                                   \

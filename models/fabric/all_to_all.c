@@ -14,7 +14,7 @@ void all_to_all_within(const Communicator *communicator, uint32_t island, double
         for (uint32_t other = 0; router->every_flow && other < size; other++)
             if (other != i)
                 routing_send(router, members[i], members[other], bytes);
-        for (LinkDirection direction = LINK_UP; !router->every_flow && direction <= LINK_DOWN; direction++) {
+        for (LinkDirection direction = 0; !router->every_flow && direction < LINK_DIRECTIONS; direction++) {
             routing_load(router, LINK_NVLINK, members[i].index, direction, size - 1, bytes);
             if (ends_rack)
                 routing_load(router, LINK_RACK, rack, direction, (double)in_rack * (size - in_rack), bytes);
@@ -117,16 +117,18 @@ static void load_network(const Communicator *communicator, const Ends *senders, 
         cross_damaged_leaves(communicator->router, senders, receivers, bytes);
     const Wiring *wiring = communicator->router->links->wiring;
     double *counts = NEW(double, 3 * (size_t)wiring->leaves);
-    for (LinkDirection direction = LINK_UP; direction <= LINK_DOWN; direction++) {
+    for (LinkDirection direction = 0; direction < LINK_DIRECTIONS; direction++) {
         const Tally tally = {.router = communicator->router,
                              .bytes = bytes,
                              .direction = direction,
                              .under = counts,
                              .in_island = counts + wiring->leaves,
                              .pairs = counts + 2 * (size_t)wiring->leaves};
-        for (LinkKind kind = LINK_LEAF; kind <= (wiring->pods > 1 ? LINK_POD : LINK_LEAF); kind++)
-            count_crossings(&tally, kind, direction == LINK_UP ? senders : receivers,
-                            direction == LINK_UP ? receivers : senders);
+        const Ends *near = direction == LINK_UP ? senders : receivers;
+        const Ends *far = direction == LINK_UP ? receivers : senders;
+        count_crossings(&tally, LINK_LEAF, near, far);
+        if (wiring->pods > 1)
+            count_crossings(&tally, LINK_POD, near, far);
     }
     free(counts);
 }

@@ -106,7 +106,7 @@ static void follow_link(Fabric *fabric, LinkId link, const HealthChange *change)
         *damaged = routing_is_damaged(links, kind, number);
         reroutes = was_damaged || *damaged;
     }
-    for (LinkId way = link; way.index <= link.index + LINK_DOWN; way.index++) {
+    for (LinkId way = link; way.index < link.index + LINK_DIRECTIONS; way.index++) {
         (reroutes ? traffic_note_link : traffic_note_capacity)(fabric->traffic, way);
         if (is_nvlink_part(change->kind) && change->after == 0 &&
             (change->kind != PART_NVSWITCH_UPLINK ||

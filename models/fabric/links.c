@@ -2,8 +2,24 @@
 #include "models/fabric/links.h"
 
 const char *const link_kind_names[LINK_KINDS] = {
-    "nvlink",       "rack_nvlink", "gpu_ports", "leaf_uplinks", "pod_uplinks",
-    "tray_storage", "storage",     "port",      "uplink",       "spine_uplink",
+    [LINK_NVLINK] = "nvlink",   [LINK_RACK] = "rack_nvlink",
+    [LINK_NIC] = "gpu_ports",   [LINK_LEAF] = "leaf_uplinks",
+    [LINK_POD] = "pod_uplinks", [LINK_TRAY_STORAGE] = "tray_storage",
+    [LINK_STORAGE] = "storage", [LINK_PORT] = "port",
+    [LINK_UPLINK] = "uplink",   [LINK_SPINE_UPLINK] = "spine_uplink",
+};
+
+const LinkTraits link_traits[LINK_KINDS] = {
+    [LINK_NVLINK] = {.pooled_as = LINK_NVLINK, .is_nvlink = true},
+    [LINK_RACK] = {.pooled_as = LINK_RACK, .is_nvlink = true},
+    [LINK_NIC] = {.pooled_as = LINK_NIC},
+    [LINK_LEAF] = {.pooled_as = LINK_LEAF, .joins_switches = true},
+    [LINK_POD] = {.pooled_as = LINK_POD, .joins_switches = true},
+    [LINK_TRAY_STORAGE] = {.pooled_as = LINK_TRAY_STORAGE},
+    [LINK_STORAGE] = {.pooled_as = LINK_STORAGE},
+    [LINK_PORT] = {.pooled_as = LINK_NIC},
+    [LINK_UPLINK] = {.pooled_as = LINK_LEAF, .joins_switches = true},
+    [LINK_SPINE_UPLINK] = {.pooled_as = LINK_POD, .joins_switches = true},
 };
 
 static double *filled(size_t count, double value) {
@@ -51,9 +67,10 @@ static void lay_out(Links *links) {
     links->leaf_cables = filled(spec->planes * wiring->leaves, wiring->leaf_uplinks);
     links->pod_cables = filled(spec->planes * wiring->pods, pod_uplinks);
     links->pooled_Bps = NEW(double, links->first[LINK_PORT] / 2);
-    for (LinkKind kind = 0; kind < LINK_PORT; kind++)
-        for (uint32_t pair = links->first[kind] / 2; pair < links->first[kind + 1] / 2; pair++)
-            links->pooled_Bps[pair] = kinds[kind].rate_Bps;
+    for (LinkKind kind = 0; kind < LINK_KINDS; kind++)
+        if (link_kind_is_pooled(kind))
+            for (uint32_t pair = links->first[kind] / 2; pair < links->first[kind + 1] / 2; pair++)
+                links->pooled_Bps[pair] = kinds[kind].rate_Bps;
 }
 
 Links *links_create(const Pool *pool, const Wiring *wiring, const Conditions *conditions, uint64_t seed) {
@@ -139,5 +156,5 @@ double links_capacity_Bps(const Links *links, LinkId link) {
 
 double links_usable_share(const Links *links, LinkId link) {
     const LinkKind kind = links_kind(links, link);
-    return kind == LINK_LEAF || kind == LINK_POD || kind >= LINK_UPLINK ? links->wiring->congested_share : 1;
+    return link_traits[kind].joins_switches ? links->wiring->congested_share : 1;
 }

@@ -11,23 +11,35 @@
 #include "models/fabric/parts.h"
 #include "sim/base/worklist.h"
 
+/* Link ids run through the kinds in this order. The pooled kinds come first, so their ids end at `first[LINK_PORT]`. */
 typedef enum {
-    LINK_NVLINK, /* of a GPU */
-    LINK_RACK,   /* between the racks of one NVLink domain */
-    LINK_NIC,    /* of a GPU */
-    LINK_LEAF,
-    LINK_POD,
-    LINK_TRAY_STORAGE,
-    LINK_STORAGE,
-    LINK_PORT, /* from here on, single cables, numbered as their parts are */
-    LINK_UPLINK,
-    LINK_SPINE_UPLINK,
+    LINK_NVLINK,       /* a GPU's NVLinks */
+    LINK_RACK,         /* between the racks of one NVLink domain */
+    LINK_NIC,          /* a GPU's ports in all planes */
+    LINK_LEAF,         /* a leaf's uplinks in all planes */
+    LINK_POD,          /* the uplinks of a pod's spines in all planes */
+    LINK_TRAY_STORAGE, /* from a tray to a separate storage network */
+    LINK_STORAGE,      /* into the storage */
+    LINK_PORT,         /* one cable, numbered as its part is */
+    LINK_UPLINK,       /* one cable, numbered as its part is */
+    LINK_SPINE_UPLINK, /* one cable, numbered as its part is */
     LINK_KINDS,
 } LinkKind;
 
+typedef struct {
+    LinkKind pooled_as; /* the pooled link that a single cable belongs to; a pooled kind names itself */
+    bool is_nvlink;
+    bool joins_switches; /* congestion control leaves only a share of it usable */
+} LinkTraits;
+
+extern const LinkTraits link_traits[LINK_KINDS];
 extern const char *const link_kind_names[LINK_KINDS];
 
-typedef enum { LINK_UP, LINK_DOWN } LinkDirection; /* away from the GPUs, or toward them */
+static inline bool link_kind_is_pooled(LinkKind kind) {
+    return link_traits[kind].pooled_as == kind;
+}
+
+typedef enum { LINK_UP, LINK_DOWN, LINK_DIRECTIONS } LinkDirection; /* away from the GPUs, or toward them */
 
 typedef struct {
     uint32_t index;

@@ -117,7 +117,7 @@ static void reduce_in_switches(const Communicator *communicator, uint32_t island
     const bool spans_racks = racks_in(communicator, island) > 1;
     for (uint32_t member = communicator->starts[island]; size > 1 && member < communicator->starts[island + 1];
          member++)
-        for (LinkDirection direction = LINK_UP; direction <= LINK_DOWN; direction++) {
+        for (LinkDirection direction = 0; direction < LINK_DIRECTIONS; direction++) {
             const GpuId gpu = communicator->by_index[member];
             routing_load(communicator->router, LINK_NVLINK, gpu.index, direction, 1, bytes * (1 + 1.0 / size));
             if (spans_racks && starts_rack(communicator, island, member))
@@ -160,7 +160,7 @@ static void emit(const Communicator *communicator, const Transfer *transfer, con
             double_tree(communicator, bytes);
         break;
     case PATTERN_SEND:
-        REQUIRE(!"a send has no team");
+        REQUIRE(!"a send has no communicator");
         break;
     case PATTERN_SHIFT:
         for (uint32_t i = 0; communicator->count > 1 && i < communicator->count; i++)

@@ -162,6 +162,6 @@ void routing_load(const Router *router, LinkKind kind, uint32_t index, LinkDirec
         return;
     flows_begin(router->flows, pairs * bytes);
     hop(router, kind, index, direction);
-    if (pins_flows(router) && kind >= LINK_NIC)
+    if (pins_flows(router) && !link_traits[kind].is_nvlink)
         ecmp_scatter(router, links_id(router->links, kind, index, direction), pairs, bytes);
 }

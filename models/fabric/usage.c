@@ -28,11 +28,11 @@ void usage_add(const Fabric *fabric, double duration_s, bool name_pool, UsageRes
     const Links *links = fabric->links;
     LinkUsage *usage = traffic_usage(fabric->traffic);
     for (LinkKind kind = 0; kind < LINK_KINDS; kind++) {
-        KindUsage *sum = &total->kinds[kind < LINK_PORT ? kind : LINK_NIC + (kind - LINK_PORT)];
+        KindUsage *sum = &total->kinds[link_traits[kind].pooled_as];
         LinkId busiest = {.index = links->first[kind]};
         double most_s = 0;
         for (LinkId link = busiest; link.index < links->first[kind + 1]; link.index++) {
-            sum->bytes += kind < LINK_PORT && link.index % 2 == LINK_UP ? usage[link.index].bytes : 0;
+            sum->bytes += link_kind_is_pooled(kind) && link.index % 2 == LINK_UP ? usage[link.index].bytes : 0;
             if (usage[link.index].busy_s > most_s * (1 + SAME_UTILISATION)) {
                 most_s = usage[link.index].busy_s;
                 busiest = link;

@@ -19,7 +19,7 @@ static void price_cohort(Facility *facility, const Zone *zone, Cohort *cohort, R
         (PowerLevel)smaller(cohort->throttle, cohort_cap(cohort, facility->halls[zone->hall].level));
     const Doing doing = job->activity.doing;
     Draw draw = gpu_power_draw(&zone->gpu, level, &job->activity);
-    if (doing >= DOING_STEPS) {
+    if (doing_is_work(doing)) {
         const double busy_w = gpu_power_busy_w(&zone->gpu, level), room_w = busy_w - draw.mean_w;
         draw.mean_w += room_w * job->waveform.ramp_share;
         if (job->waveform.delay_s > 0) {

@@ -289,7 +289,7 @@ void facility_cap_gpu(Facility *facility, Part gpu, double busy_w) {
 void facility_set_activity(Facility *facility, uint32_t index, Activity activity) {
     JobLoad *job = &facility->jobs.items[index];
     job->activity = activity;
-    job->work = activity.doing >= DOING_STEPS ? activity : job->work;
+    job->work = doing_is_work(activity.doing) ? activity : job->work;
 }
 
 void facility_settle_clocks(Facility *facility) {

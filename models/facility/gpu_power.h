@@ -21,6 +21,10 @@ typedef struct {
 
 typedef enum { DOING_NOTHING, DOING_WAIT, DOING_CHECKPOINT, DOING_STEPS, DOING_BURN } Doing;
 
+static inline bool doing_is_work(Doing doing) {
+    return doing == DOING_STEPS || doing == DOING_BURN;
+}
+
 /* What all the GPUs of a job do. A zeroed activity is idle. */
 typedef struct {
     Doing doing;

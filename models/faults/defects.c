@@ -5,27 +5,54 @@
 
 #define MOST_DEFECTS 2e5
 
-_Static_assert(CAUSES == CAUSE_ESCAPE + DEFECT_KINDS, "each kind of defect has a cause");
-
 static const struct {
     PartKind in;
     Exposure exposure;
     FaultKind fault;
+    Cause cause;
 } natures[DEFECT_KINDS] = {
-    [DEFECT_DEAD] = {.in = PART_GPU, .exposure = EXPOSURE_POWER, .fault = FAULT_DOWN},
-    [DEFECT_SLOW_GPU] = {.in = PART_GPU, .exposure = EXPOSURE_POWER, .fault = FAULT_GPU_SLOW},
-    [DEFECT_MARGINAL_LINK] = {.in = PART_PORT, .exposure = EXPOSURE_POWER, .fault = FAULT_LINK_DEGRADED},
-    [DEFECT_MARGINAL_NVLINK] = {.in = PART_GPU, .exposure = EXPOSURE_POWER, .fault = FAULT_LINK_DEGRADED},
-    [DEFECT_SWAPPED_CABLE] = {.in = PART_PORT, .exposure = EXPOSURE_COMBINED, .fault = FAULT_LINK_DEGRADED},
-    [DEFECT_FIRMWARE] = {.in = PART_TRAY, .exposure = EXPOSURE_POWER, .fault = FAULT_DOWN},
-    [DEFECT_THERMAL_CONTACT] = {.in = PART_GPU, .exposure = EXPOSURE_POWER, .fault = FAULT_PLATE_BLOCKED},
-    [DEFECT_LEAK] = {.in = PART_TRAY, .exposure = EXPOSURE_COOLANT, .fault = FAULT_LEAK},
-    [DEFECT_EARLY_FAILURE] = {.in = PART_GPU, .exposure = EXPOSURE_LOAD, .fault = FAULT_DOWN},
-    [DEFECT_COMBINED_LOAD] = {.in = PART_GPU, .exposure = EXPOSURE_COMBINED, .fault = FAULT_DOWN},
+    [DEFECT_DEAD] = {.in = PART_GPU, .exposure = EXPOSURE_POWER, .fault = FAULT_DOWN, .cause = CAUSE_ESCAPED_DEAD},
+    [DEFECT_SLOW_GPU] = {.in = PART_GPU,
+                         .exposure = EXPOSURE_POWER,
+                         .fault = FAULT_GPU_SLOW,
+                         .cause = CAUSE_ESCAPED_SLOW_GPU},
+    [DEFECT_MARGINAL_LINK] = {.in = PART_PORT,
+                              .exposure = EXPOSURE_POWER,
+                              .fault = FAULT_LINK_DEGRADED,
+                              .cause = CAUSE_ESCAPED_MARGINAL_LINK},
+    [DEFECT_MARGINAL_NVLINK] = {.in = PART_GPU,
+                                .exposure = EXPOSURE_POWER,
+                                .fault = FAULT_LINK_DEGRADED,
+                                .cause = CAUSE_ESCAPED_MARGINAL_NVLINK},
+    [DEFECT_SWAPPED_CABLE] = {.in = PART_PORT,
+                              .exposure = EXPOSURE_COMBINED,
+                              .fault = FAULT_LINK_DEGRADED,
+                              .cause = CAUSE_ESCAPED_SWAPPED_CABLE},
+    [DEFECT_FIRMWARE] = {.in = PART_TRAY,
+                         .exposure = EXPOSURE_POWER,
+                         .fault = FAULT_DOWN,
+                         .cause = CAUSE_ESCAPED_FIRMWARE},
+    [DEFECT_THERMAL_CONTACT] = {.in = PART_GPU,
+                                .exposure = EXPOSURE_POWER,
+                                .fault = FAULT_PLATE_BLOCKED,
+                                .cause = CAUSE_ESCAPED_THERMAL_CONTACT},
+    [DEFECT_LEAK] = {.in = PART_TRAY, .exposure = EXPOSURE_COOLANT, .fault = FAULT_LEAK, .cause = CAUSE_ESCAPED_LEAK},
+    [DEFECT_EARLY_FAILURE] = {.in = PART_GPU,
+                              .exposure = EXPOSURE_LOAD,
+                              .fault = FAULT_DOWN,
+                              .cause = CAUSE_ESCAPED_EARLY_FAILURE},
+    [DEFECT_COMBINED_LOAD] = {.in = PART_GPU,
+                              .exposure = EXPOSURE_COMBINED,
+                              .fault = FAULT_DOWN,
+                              .cause = CAUSE_ESCAPED_COMBINED_LOAD},
 };
 
 Exposure defect_exposure(DefectKind kind) {
     return natures[kind].exposure;
+}
+
+Cause defect_cause(DefectKind kind) {
+    return natures[kind].cause;
 }
 
 static uint32_t tray_parts(const Pool *pool, DefectKind kind) {
@@ -157,7 +184,7 @@ static Action action_of(const Defects *defects, const Defect *defect) {
     Action action = {.kind = natures[defect->kind].fault,
                      .part = defect->part,
                      .share = defect->leaves,
-                     .cause = CAUSE_ESCAPE + defect->kind};
+                     .cause = defect_cause(defect->kind)};
     if (defect->kind == DEFECT_MARGINAL_NVLINK || defect->kind == DEFECT_FIRMWARE) {
         action.part = (Part){.pool = pool->index, .kind = PART_NVLINK, .index = defect->gpu.index * nvlinks};
         action.others = nvlinks * pool_gpus_in(pool, defect->part.kind, defect->part.index).count - 1;

@@ -63,6 +63,8 @@ static inline Defect *defects_from(const Defects *defects, uint32_t tray) {
 }
 
 Exposure defect_exposure(DefectKind kind);
+/* What the faults of a defect are put down to, once it has got past bring-up. */
+Cause defect_cause(DefectKind kind);
 /* From now on it is exposed at this rate, where 1 is full and 0 not at all. */
 void defect_expose(Defects *defects, Defect *defect, double rate);
 /* The same for those of a tray of the site that need this exposure. */

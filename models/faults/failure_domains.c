@@ -28,9 +28,10 @@ static double tray_rate(const RandomFaults *random, const Fabric *fabric, Cause 
                (cause == CAUSE_FLAP ? optics_rate(random, cause, fabric->switch_optics, ports_Bps) : 0);
     if (cause == CAUSE_LEAK)
         return rate_of(mtbf_s, platform->liquid_share > 0);
-    return cause > CAUSE_HANG || (cause == CAUSE_NVLINK && platform->domain_gpus == platform->gpus_per_tray)
-               ? 0
-               : rate_of(mtbf_s, gpus);
+    const bool is_one_tray = platform->domain_gpus == platform->gpus_per_tray;
+    if (!cause_traits[cause].per_gpu || (cause == CAUSE_NVLINK && is_one_tray))
+        return 0;
+    return rate_of(mtbf_s, gpus);
 }
 
 static double rack_rate(const RandomFaults *random, const Fabric *fabric, Cause cause) {
@@ -126,7 +127,7 @@ static void draw_in_tray(const RandomFaults *random, Process *process, Action *a
         action->share = random_draw(&process->stream, &random->spec.slow_speed);
         action->duration_s = random_draw(&process->stream, &random->spec.slow_time);
     }
-    action->relapse = cause <= CAUSE_NVLINK ? random->spec.relapse : 0;
+    action->relapse = cause_traits[cause].may_relapse ? random->spec.relapse : 0;
     action->relapse_s = random->spec.relapse_s;
 }
 

@@ -1,4 +1,4 @@
-/* The kinds of fault. */
+/* The kinds of fault, and what each kind does. Ask `fault_traits` about a kind; do not compare kinds by their order. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,36 +8,59 @@ typedef enum {
     FAULT_GPU_SLOW,
     FAULT_LINK_DEGRADED,
     FAULT_LINK_FLAP,
-    FAULT_SWAPPED_CABLE, /* with that of the next GPU in the same plane. Both are slow, and neither has errors */
-    FAULT_FIRMWARE,      /* these two keep GPUs out of their NVLink domain */
-    FAULT_POWER_ORDER,
-    FAULT_HANG, /* these three leave the parts as they are, and strike the job that holds them */
+    FAULT_SWAPPED_CABLE, /* with the cable of the next GPU in the same plane. Both are slow, and neither has errors */
+    FAULT_FIRMWARE,      /* keeps GPUs out of their NVLink domain */
+    FAULT_POWER_ORDER,   /* keeps GPUs out of their NVLink domain */
+    FAULT_HANG,
     FAULT_CRASH,
     FAULT_CORRUPTION,
     FAULT_STORAGE_SLOW,
-    FAULT_CURTAILMENT, /* these two strike the utility */
+    FAULT_CURTAILMENT,
     FAULT_VOLTAGE_SAG,
-    FAULT_WATER_LOSS, /* from here on, of the cooling */
+    FAULT_WATER_LOSS,
     FAULT_VALVE_STUCK,
     FAULT_PLATE_BLOCKED,
     FAULT_LEAK,
+    FAULT_KINDS,
 } FaultKind;
 
-/* As a scenario names it, up to a NULL; and as a drill explains it. */
-extern const char *const fault_kind_names[], *const fault_meanings[];
+/* What a kind of fault acts on. This decides which parts a scenario may name as its target. */
+typedef enum {
+    STRIKES_ANY_PART,
+    STRIKES_GPUS,
+    STRIKES_TRAYS,
+    STRIKES_FABRIC, /* links and switches */
+    STRIKES_JOB,    /* the job that holds the GPUs; the GPUs themselves stay healthy */
+    STRIKES_STORAGE,
+    STRIKES_GRID,
+    STRIKES_COOLING,
+} FaultTarget;
+
+typedef struct {
+    const char *meaning; /* as a drill explains it */
+    FaultTarget strikes;
+    bool stops_jobs;   /* whichever part it strikes */
+    bool takes_flow;   /* a scenario may give the share of the coolant's flow that is left */
+    bool needs_repair; /* it gets one unless it ends by itself. A slow part gets one only by being evicted */
+} FaultTraits;
+
+extern const FaultTraits fault_traits[FAULT_KINDS];
+/* As a scenario names them. The last entry is NULL. */
+extern const char *const fault_kind_names[FAULT_KINDS + 1];
 
 static inline bool fault_strikes_job(FaultKind kind) {
-    return kind >= FAULT_HANG && kind <= FAULT_CORRUPTION;
+    return fault_traits[kind].strikes == STRIKES_JOB;
 }
 
 static inline bool fault_is_of_grid(FaultKind kind) {
-    return kind == FAULT_CURTAILMENT || kind == FAULT_VOLTAGE_SAG;
+    return fault_traits[kind].strikes == STRIKES_GRID;
 }
 
-/* Whether a fault with no time of its own gets a repair. A slow part does only if it is evicted, which takes it down.
- */
+static inline bool fault_is_of_cooling(FaultKind kind) {
+    return fault_traits[kind].strikes == STRIKES_COOLING;
+}
+
+/* Whether a fault that has no duration gets a repair. A fault that strikes a job gets one only if it `repeats`. */
 static inline bool fault_is_repaired(FaultKind kind, bool repeats) {
-    return fault_strikes_job(kind) ? repeats
-                                   : kind != FAULT_GPU_SLOW && kind != FAULT_LINK_DEGRADED &&
-                                         kind != FAULT_SWAPPED_CABLE && !fault_is_of_grid(kind);
+    return fault_strikes_job(kind) ? repeats : fault_traits[kind].needs_repair;
 }

@@ -198,7 +198,7 @@ static void apply(Faults *faults, Fault *fault) {
     faults->flaps += action->kind == FAULT_LINK_FLAP;
     faults->latest_time = queue_now(faults->queue);
     faults->latest = (FaultId){.index = (uint32_t)(fault - faults->all.items)};
-    if (action->kind >= FAULT_WATER_LOSS ||
+    if (fault_is_of_cooling(action->kind) ||
         (part_is_facility(action->part.kind) && action->part.kind != PART_STORAGE && action->part.kind != PART_MANAGER))
         faults->facility_cause = action->cause;
 }

@@ -48,7 +48,7 @@ const Param random_params[] = {
 };
 
 static bool is_tray_hardware(const Process *process) {
-    return process->cause <= CAUSE_SLOW;
+    return cause_traits[process->cause].is_tray_hardware;
 }
 
 /* By thinning, from the rate that the process has now. */
@@ -159,7 +159,7 @@ static double expected_faults(const RandomFaults *random, const Process *process
 
 static void start_process(RandomFaults *random, Process process, uint64_t key) {
     const TimeNs now = queue_now(random->setup.queue);
-    process.rate_per_s *= process.cause <= CAUSE_NVLINK ? 1 - random->spec.relapse : 1;
+    process.rate_per_s *= cause_traits[process.cause].may_relapse ? 1 - random->spec.relapse : 1;
     process.stream = random_stream(now ? hash_mix(key, (uint64_t)now) : key, process.far_end ? "far" : "near",
                                    cause_names[process.cause]);
     const TimeNs first = process.rate_per_s > 0 ? next_time(random, &process, now) : TIME_NEVER;
@@ -194,8 +194,8 @@ static void add_process(RandomFaults *random, Process process, uint64_t key, dou
 static void add_part(RandomFaults *random, Part part) {
     RandomStream key = {0};
     double factor = 1;
-    for (Cause cause = CAUSE_GPU; cause < CAUSE_ESCAPE; cause++)
-        for (int end = 0; end < 2 && random->spec.mtbf_s[cause] != 0; end++) {
+    for (Cause cause = 0; cause < CAUSES; cause++)
+        for (int end = 0; end < 2 && random->spec.mtbf_s[cause] != 0 && cause_is_random(cause); end++) {
             Process process = {.owner = part, .cause = cause, .far_end = end};
             process.rate_per_s = domain_rate_per_s(random, &process);
             if (process.rate_per_s > 0 && !key.state) {
@@ -266,7 +266,9 @@ static void start_from_catalog(RandomFaults *random, const cJSON *node) {
     Reliability *spec = &random->spec;
     *spec = *(const Reliability *)entry->spec;
     random->catalog = cJSON_IsTrue(node) || cJSON_IsTrue(json_get(node, "catalog"));
-    for (Cause cause = CAUSE_GPU; cause < CAUSE_ESCAPE; cause++) {
+    for (Cause cause = 0; cause < CAUSES; cause++) {
+        if (!cause_is_random(cause))
+            continue;
         const bool with_optics = (cause == CAUSE_OPTIC || cause == CAUSE_FLAP) &&
                                  !catalog_figure(entry, label_format("%s_mtbf", cause_names[cause]).text);
         spec->mtbf_s[cause] = !random->catalog ? 0 : with_optics ? NAN : spec->mtbf_s[cause];

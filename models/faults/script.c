@@ -199,7 +199,7 @@ static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
             return document_reject(document, json_get(node, owners[i].key),
                                    "a fault of kind \"%s\" has no %s\nremove it, or use the kind \"%s\"",
                                    fault_kind_names[entry->kind], owners[i].key, fault_kind_names[owners[i].kind]);
-    if (json_get(node, "flow") && (entry->kind < FAULT_WATER_LOSS || entry->kind > FAULT_PLATE_BLOCKED))
+    if (json_get(node, "flow") && !fault_traits[entry->kind].takes_flow)
         return document_reject(document, json_get(node, "flow"), "a fault of kind \"%s\" has no flow\nremove it",
                                fault_kind_names[entry->kind]);
     if (fault_is_of_grid(entry->kind))
@@ -234,7 +234,8 @@ static bool check_cooled_part(const Cluster *cluster, Document *document, const 
         return part.kind == PART_CDU || part.kind == PART_RACK_VALVE ||
                document_reject(document, entry->target, "%s has no valve\nname a CDU, or a liquid-cooled rack",
                                cluster_part_name(cluster, part).text);
-    const bool takes_cdu = entry->kind != FAULT_PLATE_BLOCKED, takes_gpus = entry->kind >= FAULT_PLATE_BLOCKED;
+    const bool takes_cdu = entry->kind != FAULT_PLATE_BLOCKED;
+    const bool takes_gpus = entry->kind != FAULT_WATER_LOSS;
     if (!(part.kind == PART_CDU ? takes_cdu : part_is_made_of_gpus(part.kind) && takes_gpus))
         return document_reject(document, entry->target, "a fault of kind \"%s\" cannot strike %s\nname %s",
                                fault_kind_names[entry->kind], cluster_part_name(cluster, part).text,
@@ -249,24 +250,25 @@ static bool check_cooled_part(const Cluster *cluster, Document *document, const 
 
 static bool check_part(const Script *script, Document *document, const Entry *entry, Part part) {
     const ScriptSetup *setup = &script->setup;
-    if (entry->kind >= FAULT_WATER_LOSS)
+    const FaultTarget strikes = fault_traits[entry->kind].strikes;
+    if (strikes == STRIKES_COOLING)
         return check_cooled_part(setup->cluster, document, entry, part);
-    if (fault_is_of_grid(entry->kind) || entry->kind == FAULT_STORAGE_SLOW) {
-        const PartKind wanted = entry->kind == FAULT_STORAGE_SLOW ? PART_STORAGE : PART_UTILITY;
+    if (strikes == STRIKES_GRID || strikes == STRIKES_STORAGE) {
+        const PartKind wanted = strikes == STRIKES_STORAGE ? PART_STORAGE : PART_UTILITY;
         return part.kind == wanted ||
                document_reject(document, entry->target, "a fault of kind \"%s\" cannot strike %s\nname \"%s\"",
                                fault_kind_names[entry->kind], cluster_part_name(setup->cluster, part).text,
                                part_kind_name(wanted));
     }
     if (part_is_facility(part.kind))
-        return entry->kind == FAULT_DOWN ||
+        return strikes == STRIKES_ANY_PART ||
                document_reject(document, entry->target, "%s is neither a GPU nor a link\nuse the kind \"down\"",
                                cluster_part_name(setup->cluster, part).text);
     const Fabric *fabric = setup->fabrics[part.pool];
-    if ((entry->kind == FAULT_GPU_SLOW || fault_strikes_job(entry->kind)) && !part_is_made_of_gpus(part.kind))
+    if ((strikes == STRIKES_GPUS || strikes == STRIKES_JOB) && !part_is_made_of_gpus(part.kind))
         return document_reject(document, entry->target, "%s holds no GPUs\nuse the kind \"link_degraded\"",
                                cluster_part_name(setup->cluster, part).text);
-    if ((entry->kind == FAULT_FIRMWARE || entry->kind == FAULT_POWER_ORDER) && !part_is_made_of_trays(part.kind))
+    if (strikes == STRIKES_TRAYS && !part_is_made_of_trays(part.kind))
         return document_reject(document, entry->target,
                                "a fault of kind \"%s\" cannot strike %s\nname a tray or a rack",
                                fault_kind_names[entry->kind], cluster_part_name(setup->cluster, part).text);
@@ -274,7 +276,7 @@ static bool check_part(const Script *script, Document *document, const Entry *en
         return document_reject(document, entry->target,
                                "%s is not a GPU's port\nname one, as in rack0/tray0/gpu0/port0",
                                cluster_part_name(setup->cluster, part).text);
-    if (entry->kind < FAULT_LINK_DEGRADED || entry->kind > FAULT_SWAPPED_CABLE)
+    if (strikes != STRIKES_FABRIC)
         return true;
     if (part_is_made_of_gpus(part.kind))
         return document_reject(
@@ -343,12 +345,12 @@ bool script_add(Script *script, Document *document, cJSON *node) {
     ScriptOutlook *outlook = &script->outlook;
     outlook->faults += entry->parts.count;
     outlook->instants += 1 + (entry->duration.kind == DISTRIBUTION_FIXED ? 1 : entry->parts.count);
-    const Part *first = entry->parts.count ? entry->parts.items : NULL;
-    const bool on_facility =
-                   entry->kind >= FAULT_WATER_LOSS || (first && part_is_facility(first[entry->parts.count - 1].kind)),
-               stops = entry->kind == FAULT_LEAK ||
-                       (entry->kind >= FAULT_FIRMWARE && entry->kind <= FAULT_CORRUPTION) ||
-                       (entry->kind == FAULT_DOWN && first && !part_is_facility(first->kind));
+    /* The parts are sorted, with those of the facility last. */
+    const Part *parts = entry->parts.items;
+    const bool names_facility = entry->parts.count && part_is_facility(parts[entry->parts.count - 1].kind);
+    const bool names_pool = entry->parts.count && !part_is_facility(parts[0].kind);
+    const bool on_facility = fault_is_of_cooling(entry->kind) || names_facility;
+    const bool stops = fault_traits[entry->kind].stops_jobs || (entry->kind == FAULT_DOWN && names_pool);
     outlook->stops_parts |= stops || on_facility;
     outlook->stops_parts_later |= stops && entry->at_s > 0;
     outlook->needs_repairs |= fault_is_repaired(entry->kind, entry->repeats) && !json_get(node, "for");

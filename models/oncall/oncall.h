@@ -4,7 +4,7 @@
  * working part does the harm that the loss of that part would. It cures a fault only if it reaches the part and is
  * strong enough. This also publishes the scheduler's state to the monitor.
  *
- * Checked: in tests/teaching/drill_orders_test.c. */
+ * Checked: in tests/teaching/console/orders_test.c. */
 #pragma once
 
 #include "models/cluster/names.h"

@@ -1,5 +1,6 @@
 #include "models/workload/bound.h"
 
+#include "models/workload/overlap.h"
 #include "models/workload/roofline.h"
 
 #include <math.h>
@@ -7,8 +8,11 @@
 typedef struct {
     const Training *training;
     CollectiveTuning tuning;
-    double port_Bps, gpu_Bps;        /* the latter over all its links, with room for their different efficiencies */
-    double tp_s, cp_s, ep_s, send_s; /* of one call; the first three count only what is never hidden */
+    ExposedShares exposed;
+    double port_Bps;
+    double gpu_Bps;          /* over all of a GPU's links, with room for their different efficiencies */
+    double tp_s, cp_s, ep_s; /* the part of one call that is never hidden */
+    double send_s;           /* one whole send between stages */
 } Bound;
 
 /* Its ranks are `stride` apart, and the rings between them use the other ports of the domain. */
@@ -48,17 +52,17 @@ static double send_s(const Bound *bound, uint32_t replicas) {
 }
 
 static Bound bound_of(const Training *training, uint32_t replicas, const Fabric *fabric) {
-    const Framework *framework = training->framework;
     const TrainingSpec *spec = &training->spec;
     const double port_Bps = fabric->wiring.spec.gpu_bandwidth_Bps;
     Bound bound = {.training = training,
                    .tuning = fabric->tuning,
+                   .exposed = overlap_at_best(training),
                    .port_Bps = port_Bps,
                    .gpu_Bps = training->platform->nvlink_Bps + 2 * port_Bps};
     bound.tuning.expert_kernel = training->expert_kernel;
-    bound.tp_s = framework->tp_exposed * ring_s(&bound, spec->tp, 1, roofline_tp_bytes(training));
-    bound.cp_s = framework->cp_exposed * ring_s(&bound, spec->cp, spec->tp, roofline_cp_bytes(training));
-    bound.ep_s = (spec->vp > 1 ? framework->ep_exposed : 1) * experts_s(&bound);
+    bound.tp_s = bound.exposed.tp * ring_s(&bound, spec->tp, 1, roofline_tp_bytes(training));
+    bound.cp_s = bound.exposed.cp * ring_s(&bound, spec->cp, spec->tp, roofline_cp_bytes(training));
+    bound.ep_s = bound.exposed.ep * experts_s(&bound);
     if (spec->pp > 1)
         bound.send_s = send_s(&bound, replicas);
     return bound;
@@ -74,23 +78,22 @@ static double busy_s(const Bound *bound, const Chunk *chunks, uint32_t stage) {
     const Training *training = bound->training;
     double time_s = 0, fsdp_calls = 0;
     for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp) {
-        time_s +=
-            ((chunk > 0) + (chunk + 1 < training_chunks(training))) * training->framework->pp_exposed * bound->send_s;
+        time_s += ((chunk > 0) + (chunk + 1 < training_chunks(training))) * bound->exposed.pp * bound->send_s;
         for (Pass pass = 0; pass < PASSES; pass++) {
             time_s += task_s(bound, &chunks[chunk].work[pass]);
             fsdp_calls += chunks[chunk].work[pass].fsdp_calls;
         }
     }
     const double layer_bytes = roofline_fsdp_bytes(training, chunks, stage);
-    return time_s + fsdp_calls * training->framework->fsdp_exposed *
-                        ring_s(bound, training_shards(training), training->spec.tp, layer_bytes);
+    return time_s +
+           fsdp_calls * bound->exposed.fsdp * ring_s(bound, training_shards(training), training->spec.tp, layer_bytes);
 }
 
 static double sync_s(const Bound *bound, const Chunk *chunks, uint32_t stage, uint32_t replicas) {
     const Training *training = bound->training;
     const Parameters local = roofline_stage_parameters(training, chunks, stage);
     const uint32_t shards = training_shards(training);
-    return training->framework->dp_exposed *
+    return bound->exposed.dp *
            (ring_s(bound, roofline_dense_copies(training, replicas) / shards, training->spec.tp * shards,
                    BF16_BYTES * local.dense / shards) +
             ring_s(bound, roofline_expert_copies(training, replicas), training->spec.ep, BF16_BYTES * local.expert));
@@ -104,7 +107,7 @@ double bound_step_s(const Training *training, uint32_t replicas, const Fabric *f
     Chunk *chunks = roofline_chunks(training);
     const double first_sync_s = shape.splits_backward ? 0 : sync_s(&bound, chunks, 0, replicas);
     /* The stall for the last send runs alongside that send. */
-    const double overlap_s = training->framework->pp_exposed * bound.send_s;
+    const double overlap_s = bound.exposed.pp * bound.send_s;
     double reduced_s = 0, update_s = 0, ramps_s = 0;
     for (uint32_t stage = 0; stage < shape.stages; stage++) {
         reduced_s =

@@ -91,7 +91,7 @@ static void add_sends(Exchanges *exchanges, GroupSpec *spec, ExchangeKind direct
 /* In one step, or in one checkpoint. */
 static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t stage) {
     const Training *training = exchanges->job.training;
-    if (kind >= EXCHANGE_DP)
+    if (!exchange_is_in_pipeline(kind))
         return kind == EXCHANGE_CHECKPOINT ? 1 : 2;
     double calls = 0;
     for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp) {
@@ -249,7 +249,7 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
         const uint32_t cell = first_rank_of(exchanges, tag) / cell_gpus;
         if (kind == EXCHANGE_CHECKPOINT)
             max_tree_set(&exchanges->checkpoint_s, cell, time_s);
-        for (uint32_t i = 0; kind < EXCHANGE_DP && i < exchanges->families[kind].span / cell_gpus; i++)
+        for (uint32_t i = 0; exchange_is_in_pipeline(kind) && i < exchanges->families[kind].span / cell_gpus; i++)
             worklist_add(replicas, (cell + i) % exchanges->job.replicas);
     }
 }
@@ -270,16 +270,16 @@ double exchanges_cell_s(const Exchanges *exchanges, ExchangeKind kind, uint32_t 
     return exchanges->all[tag_of(exchanges, kind, cell * training_cell_gpus(exchanges->job.training))].time_s;
 }
 
+static double slowest_lane_s(const Exchanges *exchanges, ExchangeKind kind, uint32_t stage) {
+    const Exchange *lanes = &exchanges->all[tag_of(exchanges, kind, stage * exchanges->stage_gpus)];
+    double slowest_s = 0;
+    for (uint32_t lane = 0; lanes->group.index != NO_INDEX && lane < exchanges->families[kind].lanes; lane++)
+        slowest_s = lanes[lane].time_s > slowest_s ? lanes[lane].time_s : slowest_s;
+    return slowest_s;
+}
+
 double exchanges_sync_s(const Exchanges *exchanges, uint32_t stage) {
-    double sum_s = 0;
-    for (ExchangeKind kind = EXCHANGE_DP; kind <= EXCHANGE_EXPERT_DP; kind++) {
-        const Exchange *lanes = &exchanges->all[tag_of(exchanges, kind, stage * exchanges->stage_gpus)];
-        double slowest_s = 0;
-        for (uint32_t lane = 0; lanes->group.index != NO_INDEX && lane < exchanges->families[kind].lanes; lane++)
-            slowest_s = lanes[lane].time_s > slowest_s ? lanes[lane].time_s : slowest_s;
-        sum_s += slowest_s;
-    }
-    return sum_s;
+    return slowest_lane_s(exchanges, EXCHANGE_DP, stage) + slowest_lane_s(exchanges, EXCHANGE_EXPERT_DP, stage);
 }
 
 double exchanges_checkpoint_s(const Exchanges *exchanges) {

@@ -7,7 +7,6 @@
 #include "models/workload/roofline.h"
 #include "sim/base/worklist.h"
 
-/* Cells are numbered stage x replicas + replica. The kinds before EXCHANGE_DP are part of a cell's pipeline tasks. */
 typedef enum {
     EXCHANGE_TP,
     EXCHANGE_CP,
@@ -20,6 +19,15 @@ typedef enum {
     EXCHANGE_CHECKPOINT,
     EXCHANGE_KINDS,
 } ExchangeKind;
+
+/* The kinds that are part of the pipeline's tasks come first, so that an array of this size can hold a time for each.
+ */
+enum { PIPELINE_EXCHANGES = EXCHANGE_FSDP + 1 };
+
+/* Whether it happens for each micro-batch. The other kinds happen once in a step, or once in a checkpoint. */
+static inline bool exchange_is_in_pipeline(ExchangeKind kind) {
+    return kind != EXCHANGE_DP && kind != EXCHANGE_EXPERT_DP && kind != EXCHANGE_CHECKPOINT;
+}
 
 typedef struct {
     const Training *training;
@@ -46,7 +54,7 @@ void exchanges_retune(Exchanges *exchanges);
 
 /* Whether some transfer has no path. Such a one keeps the time that it last took. */
 bool exchanges_cut_off(const Exchanges *exchanges);
-/* One call of the collective; 0 if the layout has none. */
+/* One call of the collective; 0 if the layout has none. Cells are numbered stage x replicas + replica. */
 double exchanges_cell_s(const Exchanges *exchanges, ExchangeKind kind, uint32_t cell);
 /* One pass over a stage's gradients or weights: a reduce-scatter, or an all-gather. */
 double exchanges_sync_s(const Exchanges *exchanges, uint32_t stage);

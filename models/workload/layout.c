@@ -97,11 +97,11 @@ static const char *divides(const Training *training, LayoutSize size, Error *err
     const char *key = divides_model(training, error);
     key = key ? key : divides_gpus(training, size, error);
     key = key ? key : divides_sequence(training, error);
-    return key ? key : divides_batch(training, size.gpus / training_replica_gpus(training), error);
+    return key ? key : divides_batch(training, training_replicas(training, size.gpus), error);
 }
 
 bool layout_fits(const Training *training, uint32_t gpus) {
-    const uint32_t replicas = gpus / training_replica_gpus(training);
+    const uint32_t replicas = training_replicas(training, gpus);
     return task_count(training_shape(training, replicas)) <= MOST_TASKS &&
            (!training->spec.check_memory ||
             footprint_of(training, replicas).total_bytes <= training->platform->hbm_bytes);
@@ -149,7 +149,7 @@ static Label fitting_changes(const Training *training, uint32_t gpus) {
 }
 
 static bool check_memory(Document *document, const cJSON *section, const Training *training, uint32_t gpus) {
-    const Footprint use = footprint_of(training, gpus / training_replica_gpus(training));
+    const Footprint use = footprint_of(training, training_replicas(training, gpus));
     if (use.total_bytes <= training->platform->hbm_bytes)
         return true;
     const Label need = label_format(

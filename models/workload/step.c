@@ -30,6 +30,7 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
                    .conditions = speeds,
                    .exact = exact,
                    .shape = shape,
+                   .exposed = overlap_of_job(job.training),
                    .chunks = roofline_chunks(job.training),
                    .pipeline = pipeline_create(shape),
                    .variation = {.sequences = 1, .jitter = 1},
@@ -45,7 +46,6 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
                    .optimizer_s = NEW(double, shape.stages)};
     step->exchanges = exchanges_create(job, step->chunks);
     for (View view = 0; view < VIEWS; view++) {
-
         step->finish_s[view] = create_trees(shape.stages, job.replicas);
         step->slowness[view] = create_trees(shape.stages, job.replicas);
     }
@@ -108,6 +108,7 @@ void step_retune(Step *step) {
     Chunk *chunks = roofline_chunks(step->job.training);
     memcpy(step->chunks, chunks, training_chunks(step->job.training) * sizeof *chunks);
     free(chunks);
+    step->exposed = overlap_of_job(step->job.training);
     price_optimizer(step);
     exchanges_retune(step->exchanges);
     step->walks = 0;
@@ -126,44 +127,28 @@ static double cell_slowness(const Step *step, uint32_t stage, uint32_t replica, 
 void step_load_replica(Step *step, uint32_t replica, View view) {
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
         step->cells[stage].slowness = cell_slowness(step, stage, replica, view);
-        for (ExchangeKind kind = 0; kind < EXCHANGE_DP; kind++)
+        for (ExchangeKind kind = 0; (int)kind < PIPELINE_EXCHANGES; kind++)
             step->cells[stage].exchange_s[kind] =
                 exchanges_cell_s(step->exchanges, kind, stage * step->job.replicas + replica);
     }
 }
 
-static bool overlaps(const Training *training) {
-    return training->spec.overlap && !training->unfused;
-}
-
-/* Compute hides part of a transfer, but never more than its own length. */
-static double exposed_s(double transfer_s, double exposed_share, double *cover_s) {
-    const double wanted_s = (1 - exposed_share) * transfer_s, hidden_s = wanted_s < *cover_s ? wanted_s : *cover_s;
-    *cover_s -= hidden_s;
-    return transfer_s - hidden_s;
-}
-
 static Leg price_leg(const Step *step, uint32_t leg, const Cell *cell, StepSplit *split) {
-    const Training *training = step->job.training;
-    const Framework *framework = training->framework;
+    const ExposedShares *exposed = &step->exposed;
     const Pass pass = schedule_pass(step->shape, leg);
     const Work *work = step_work(step, leg);
     const uint32_t chain = schedule_chain(step->shape);
     const double compute_s = work_compute_s(work) * cell->slowness;
-    double cover_s = overlaps(training) ? compute_s : 0;
-    /* The FP4 kernels do not overlap their transfers, and only an interleaved schedule has another micro-batch's
-     * compute at hand to hide the experts'. */
-    const double tp_s = exposed_s(work->tp_calls * cell->exchange_s[EXCHANGE_TP],
-                                  training->spec.precision == PRECISION_NVFP4 ? 1 : framework->tp_exposed, &cover_s);
-    const double cp_s = exposed_s(work->cp_calls * cell->exchange_s[EXCHANGE_CP], framework->cp_exposed, &cover_s);
-    const double ep_s = exposed_s(work->ep_calls * cell->exchange_s[EXCHANGE_EP],
-                                  step->shape.chunks_per_stage > 1 ? framework->ep_exposed : 1, &cover_s);
+    double cover_s = compute_s;
+    const double tp_s = overlap_exposed_s(work->tp_calls * cell->exchange_s[EXCHANGE_TP], exposed->tp, &cover_s);
+    const double cp_s = overlap_exposed_s(work->cp_calls * cell->exchange_s[EXCHANGE_CP], exposed->cp, &cover_s);
+    const double ep_s = overlap_exposed_s(work->ep_calls * cell->exchange_s[EXCHANGE_EP], exposed->ep, &cover_s);
     const double fsdp_s =
-        exposed_s(work->fsdp_calls * cell->exchange_s[EXCHANGE_FSDP], framework->fsdp_exposed, &cover_s);
+        overlap_exposed_s(work->fsdp_calls * cell->exchange_s[EXCHANGE_FSDP], exposed->fsdp, &cover_s);
     const double send_s = leg + 1 < chain && leg + 1 != chain / 2
                               ? cell->exchange_s[pass == PASS_BACKWARD ? EXCHANGE_BACKWARD : EXCHANGE_FORWARD]
                               : 0;
-    const double stall_s = (overlaps(training) ? framework->pp_exposed : 1) * send_s;
+    const double stall_s = exposed->pp * send_s;
     if (split) {
         const double parts_s[STEP_CAUSES] = {
             [STEP_MATMUL] = work->matmul_s * cell->slowness,
@@ -268,11 +253,9 @@ Ending step_ending(const Step *step, View view, const double *finish_s) {
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
         const double finished_s = finish_s ? finish_s[stage] : max_tree_value(&step->finish_s[view][stage]);
         double cover_s = 0;
-        for (uint32_t chunk = stage; chunk < training_chunks(training) && overlaps(training);
-             chunk += step->shape.stages)
+        for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += step->shape.stages)
             cover_s += work_compute_s(&step->chunks[chunk].work[PASS_FORWARD]);
-        const double sync_s =
-            exposed_s(exchanges_sync_s(step->exchanges, stage), training->framework->dp_exposed, &cover_s);
+        const double sync_s = overlap_exposed_s(exchanges_sync_s(step->exchanges, stage), step->exposed.dp, &cover_s);
         const double update_s = step->optimizer_s[stage] * max_tree_value(&step->slowness[view][stage]);
         if (finished_s + sync_s > ending.reduced_s) {
             ending.reducing_stage = stage;

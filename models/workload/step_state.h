@@ -1,6 +1,7 @@
 /* The inside of `Step`, shared by the files that implement step.h. */
 #pragma once
 
+#include "models/workload/overlap.h"
 #include "models/workload/pipeline.h"
 #include "models/workload/step.h"
 #include "sim/base/max_tree.h"
@@ -11,7 +12,7 @@ typedef enum { VIEW_ACTUAL, VIEW_UNTHROTTLED, VIEW_UNCAPPED, VIEW_FULL_SPEED, VI
 /* All that a replica's walk depends on, for one of its stages. */
 typedef struct {
     double slowness; /* 1 / speed */
-    double exchange_s[EXCHANGE_DP];
+    double exchange_s[PIPELINE_EXCHANGES];
 } Cell;
 
 /* The last walk. Neighbouring replicas usually have the very same inputs. */
@@ -27,6 +28,7 @@ struct Step {
     const Conditions *conditions;
     bool exact;
     PipelineShape shape;
+    ExposedShares exposed;
     Chunk *chunks;
     Pipeline *pipeline;
     Exchanges *exchanges;

@@ -60,6 +60,11 @@ static inline uint32_t training_replica_gpus(const Training *training) {
     return training_cell_gpus(training) * training->spec.pp;
 }
 
+/* The whole replicas that `gpus` can hold. */
+static inline uint32_t training_replicas(const Training *training, uint32_t gpus) {
+    return gpus / training_replica_gpus(training);
+}
+
 /* The ranks among which each dense parameter is split. */
 static inline uint32_t training_shards(const Training *training) {
     return larger(1, training->spec.fsdp);

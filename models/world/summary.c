@@ -177,8 +177,8 @@ static void add_operations(const World *world, const FaultsResult *faults, doubl
     const RepairResult repairs = repairs_result(operations->repairs);
     metric_write(accounts_metrics, &accounts, json_section(summary, "cluster"));
     for (Cause cause = 0; cause < CAUSES; cause++)
-        if (cause >= CAUSE_ESCAPE ? world->bringup != NULL
-                                  : cause < CAUSE_GPU || random_faults_expected(world->random) > 0)
+        if (cause_is_escape(cause) ? world->bringup != NULL
+                                   : !cause_is_random(cause) || random_faults_expected(world->random) > 0)
             metric_write(cause_metrics,
                          &(CauseResult){.count = faults->counts[cause],
                                         .drains = faults->drains[cause],

@@ -10,7 +10,7 @@ HttpStatus instructor_page(Visit *visit) {
     cJSON_AddItemToObject(data, "drills", loading_list());
     cJSON_AddStringToObject(data, "join", classroom_join_path(visit->room).text);
     for (FaultKind kind = 0; fault_kind_names[kind]; kind++)
-        cJSON_AddStringToObject(kinds, fault_kind_names[kind], fault_meanings[kind]);
+        cJSON_AddStringToObject(kinds, fault_kind_names[kind], fault_traits[kind].meaning);
     return visit_page(visit, "teaching/web/instructor/instructor.html", data);
 }
 

@@ -68,7 +68,7 @@ static void add_moves(const Visit *visit, const Drill *drill, cJSON *state) {
     cJSON *list = cJSON_AddArrayToObject(state, "moves");
     size_t at = strtoul(visit_parameter(visit, "after"), NULL, 10), sent = 0;
     for (at = at <= drill->moves.count ? at : 0; at < drill->moves.count && sent < MOST_MOVES_SENT; at++)
-        if (drill->moves.items[at].kind <= MOVE_COMMAND) {
+        if (drill->moves.items[at].kind == MOVE_OPEN || drill->moves.items[at].kind == MOVE_COMMAND) {
             cJSON_AddItemToArray(list, saved_describe(&drill->moves.items[at]));
             sent++;
         }
@@ -81,8 +81,9 @@ static void add_tasks(const Drill *drill, cJSON *list) {
     for (size_t at = 0; at < count; at++)
         if (!errands[at].outcome)
             cJSON_AddItemToArray(
-                list, cJSON_CreateString(
-                          label_format("%s, until %s", errands[at].text, call_clock(errands[at].ends).text).text));
+                list,
+                cJSON_CreateString(
+                    label_format("%s, until %s", errands[at].text, monitor_timestamp(errands[at].ends).text).text));
 }
 
 /* Until the class starts it has only the briefing, so that nobody can look ahead. */

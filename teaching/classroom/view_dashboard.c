@@ -290,7 +290,7 @@ static void add_trends(const Monitor *monitor, const Part *part, cJSON *trends) 
         const Trend trend = shown[at].trend;
         if (trend == TREND_LATENCY && !has_service(monitor))
             continue;
-        monitor_trend(monitor, trend, trend <= TREND_CLOCK ? part : NULL, &line);
+        monitor_trend(monitor, trend, trend_is_of_gpus(trend) ? part : NULL, &line);
         for (size_t sample = 0; sample < line.count; sample++)
             line.values[sample] = round(line.values[sample] * shown[at].scale);
         cJSON_AddItemToObject(trends, trend_names[trend], cJSON_CreateDoubleArray(line.values, (int)line.count));

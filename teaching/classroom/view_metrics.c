@@ -84,7 +84,7 @@ static void write_jobs(const Monitor *monitor, FILE *out) {
         write_family(out, families[family][0], "gauge", families[family][1]);
         for (uint32_t index = 0; index < monitor_jobs(monitor); index++) {
             const JobView *job = monitor_job(monitor, index);
-            const double values[] = {job->phase >= PHASE_STARTING, floor(job->steps),
+            const double values[] = {phase_has_processes(job->phase), floor(job->steps),
                                      job->phase == PHASE_STEPPING ? job->tokens_per_s : 0};
             fprintf(out, "%s{job_name=%s} %.0f\n", families[family][0], quoted(job->name).text, values[family]);
         }

@@ -26,7 +26,7 @@ static bool give(Call *call, Order order) {
     }
     const Errand *errands = oncall_errands(scene->oncall, &count);
     for (size_t at = before; at < count; at++)
-        fprintf(call->out, "%s: under way, until %s.\n", errands[at].text, call_clock(errands[at].ends).text);
+        fprintf(call->out, "%s: under way, until %s.\n", errands[at].text, monitor_timestamp(errands[at].ends).text);
     return true;
 }
 
@@ -45,7 +45,7 @@ static bool treat(Call *call) {
     const OrderKind kind = (OrderKind)call->verb->tag;
     if (!read_parts(call, kinds[kind]))
         return false;
-    if (kind >= ORDER_DISPATCH && call->parts.count > MOST_DISPATCHES)
+    if ((kind == ORDER_DISPATCH || kind == ORDER_SWITCH_PUMP) && call->parts.count > MOST_DISPATCHES)
         return call_reject(call, "name at most %d parts at a time", MOST_DISPATCHES);
     LIST_EACH (part, call->parts)
         if (kind == ORDER_POWER_CYCLE && part->kind == PART_GPU)

@@ -120,11 +120,6 @@ Label call_model_name(const Pool *pool) {
     return model;
 }
 
-Label call_clock(TimeNs time) {
-    const long long seconds = time / (TimeNs)NS_PER_S;
-    return label_format("%02lld:%02lld:%02lld", seconds / 3600, seconds / 60 % 60, seconds % 60);
-}
-
 static void print_numbers(FILE *out, const bool *chosen, uint32_t count) {
     uint32_t total = 0;
     for (uint32_t at = 0; at < count; at++)

@@ -75,7 +75,5 @@ static inline Label call_name(const Call *call, Part part) {
 bool call_reaches(const Call *call, Part part);
 /* "GB300-NVL72". */
 Label call_model_name(const Pool *pool);
-/* "01:20:30". */
-Label call_clock(TimeNs time);
 /* As Slurm would: "rack[0-7]/tray[16-17]". `chosen` has one for each tray of the site. */
 void call_print_trays(const Call *call, const bool *chosen);

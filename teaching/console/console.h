@@ -4,7 +4,7 @@
 #pragma once
 
 #include "teaching/console/call.h"
-#include "teaching/drill/conduct.h"
+#include "teaching/scene/conduct.h"
 
 /* What a command asks of whoever owns the console. */
 typedef enum { WISH_NONE, WISH_END, WISH_QUIT, WISH_REWIND } Wish;

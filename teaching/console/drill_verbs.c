@@ -1,7 +1,7 @@
 /* The commands about the drill itself: help, hints, waiting and leaving. */
 #include "teaching/console/console.h"
 
-#include "teaching/drill/score.h"
+#include "teaching/scene/score.h"
 
 #include <string.h>
 
@@ -55,7 +55,7 @@ static bool help(Call *call) {
     fprintf(call->out, "%s %s\n", verb->name, verb->usage);
     paragraph_write(call->out, "", 2, label_format("%s. %s", verb->summary, verb->details).text);
     for (FaultKind kind = 0; text_equal(verb->name, "diagnose") && fault_kind_names[kind]; kind++)
-        fprintf(call->out, "    %-20s %s\n", fault_kind_names[kind], fault_meanings[kind]);
+        fprintf(call->out, "    %-20s %s\n", fault_kind_names[kind], fault_traits[kind].meaning);
     return true;
 }
 
@@ -77,7 +77,7 @@ static bool brief(Call *call) {
     paragraph_write(call->out, "Goal", 8,
                     label_format("Lose as little work as you can until %s. State what is wrong with \"diagnose\", and "
                                  "leave it mended or out of service. Then \"end\" gives the debrief.",
-                                 call_clock(world->duration).text)
+                                 monitor_timestamp(world->duration).text)
                         .text);
     paragraph_write(call->out, "Help", 8, "\"help\" lists the commands. \"alerts\" is a good start.");
     return true;
@@ -102,8 +102,9 @@ static bool tasks(Call *call) {
     size_t count;
     const Errand *errands = oncall_errands(call->console->scene->oncall, &count);
     for (size_t at = 0; at < count; at++)
-        fprintf(call->out, "%s-%s %s: %s\n", call_clock(errands[at].ordered).text, call_clock(errands[at].ends).text,
-                errands[at].text, errands[at].outcome ? errands[at].outcome : "under way");
+        fprintf(call->out, "%s-%s %s: %s\n", monitor_timestamp(errands[at].ordered).text,
+                monitor_timestamp(errands[at].ends).text, errands[at].text,
+                errands[at].outcome ? errands[at].outcome : "under way");
     fputs(count ? "" : "You have ordered nothing that takes time.\n", call->out);
     return call_takes_nothing(call);
 }
@@ -138,7 +139,7 @@ static bool pass_time(Call *call) {
     if (call->word_count && !read_time(call, 1, &until))
         return false;
     if (until <= scene_now(scene))
-        return call_reject(call, "it is already %s", call_clock(scene_now(scene)).text);
+        return call_reject(call, "it is already %s", monitor_timestamp(scene_now(scene)).text);
     do
         scene_advance(scene, call->word_count ? until : scene_now(scene) + 1);
     while (scene_now(scene) < until && !scene->over && !console_has_news(call->console));

@@ -40,8 +40,9 @@ static void draw(FILE *out, const TrendLine *line, double unit) {
                   out);
         fputc('\n', out);
     }
-    fprintf(out, "%9s  %s %*s\n", "", call_clock(clock_after(0, line->times_s[0])).text,
-            columns > 17 ? (int)columns - 9 : 0, call_clock(clock_after(0, line->times_s[line->count - 1])).text);
+    fprintf(out, "%9s  %s %*s\n", "", monitor_timestamp(clock_after(0, line->times_s[0])).text,
+            columns > 17 ? (int)columns - 9 : 0,
+            monitor_timestamp(clock_after(0, line->times_s[line->count - 1])).text);
 }
 
 static bool chart(Call *call) {

@@ -15,11 +15,13 @@ static bool show_log(Call *call) {
     const LogLine *lines = monitor_logs(call->monitor, &count);
     for (size_t at = 0; at < count; at++) {
         const LogLine *line = &lines[at];
-        if ((kernel ? line->source != LOG_KERNEL : line->source < LOG_SWITCH) || !call_covers(call, line->part))
+        const bool of_equipment = line->source == LOG_SWITCH || line->source == LOG_FACILITY;
+        const bool wanted = kernel ? line->source == LOG_KERNEL : of_equipment;
+        if (!wanted || !call_covers(call, line->part))
             continue;
         if (line->site_log_only && call->parts.count)
             continue;
-        const Label time = call_clock(line->time);
+        const Label time = monitor_timestamp(line->time);
         if (kernel)
             fprintf(call->out, "%s: [%s] %s\n", call_name(call, part_tree_parent(call->cluster, line->part)).text,
                     time.text, line->text);
@@ -41,7 +43,7 @@ static bool nccl(Call *call) {
         return false;
     for (size_t at = 0; at < count; at++)
         if (lines[at].source == LOG_JOB && lines[at].job == job)
-            fprintf(call->out, "[%s] %s\n", call_clock(lines[at].time).text, lines[at].text);
+            fprintf(call->out, "[%s] %s\n", monitor_timestamp(lines[at].time).text, lines[at].text);
     if (ftell(call->out) == 0)
         fputs("The job has not written a log yet.\n", call->out);
     call->shows_end = true;
@@ -52,7 +54,7 @@ static bool read_running_job(Call *call, uint32_t *job) {
     if (!call_read_job(call, job))
         return false;
     call->word_count = 0;
-    if (monitor_job(call->monitor, *job)->phase < PHASE_STARTING)
+    if (!phase_has_processes(monitor_job(call->monitor, *job)->phase))
         fputs("The job has no processes to ask.\n", call->out);
     else if (call_read_parts(call, GPU_KINDS, "rack*"))
         call_resolve(call, PART_GPU);

@@ -79,7 +79,7 @@ static bool squeue(Call *call) {
     fputs("JOBID PARTITION         NAME ST      TIME  NODES NODELIST(REASON)\n", call->out);
     for (uint32_t index = 0; index < monitor_jobs(call->monitor); index++) {
         const JobView *job = monitor_job(call->monitor, index);
-        const bool runs = job->phase >= PHASE_STARTING;
+        const bool runs = phase_has_processes(job->phase);
         uint32_t nodes = 0;
         if (job->phase == PHASE_ABSENT)
             continue;
@@ -88,7 +88,7 @@ static bool squeue(Call *call) {
                 monitor_tray(call->monitor, cluster_numbered_part(call->cluster, PART_TRAY, number)).job == index;
         fprintf(call->out, "%5u %9s %12s %2s %9s %6u ", index + 1, "batch", job->name,
                 runs ? "R" : states[job->phase][0],
-                call_clock(runs ? monitor_now(call->monitor) - job->launched : 0).text,
+                monitor_timestamp(runs ? monitor_now(call->monitor) - job->launched : 0).text,
                 runs ? nodes : job->gpus / call->cluster->pools.items[job->pool].platform->gpus_per_tray);
         if (runs)
             call_print_trays(call, chosen);
@@ -110,7 +110,7 @@ static bool alerts(Call *call) {
             continue;
         if (!shown++)
             fprintf(call->out, "%-8s %-8s %-15s %-12s %s\n", "SINCE", "STATE", "ALERT", "ON", "SUMMARY");
-        fprintf(call->out, "%s %-8s %-15s %-12s %s\n", call_clock(all[at].since).text,
+        fprintf(call->out, "%s %-8s %-15s %-12s %s\n", monitor_timestamp(all[at].since).text,
                 !firing            ? "resolved"
                 : all[at].critical ? "critical"
                                    : "warning",

@@ -4,14 +4,16 @@
 enum { MOST_NEWS = 12 };
 
 /* Slurm tells of a job that starts or ends, and of nothing in between. */
+static JobPhase as_heard(JobPhase phase) {
+    return phase_is_under_way(phase) ? PHASE_STEPPING : phase;
+}
+
 static JobPhase phase_heard(const Console *console, uint32_t job) {
-    const JobPhase phase = monitor_job(console->scene->monitor, job)->phase;
-    return phase <= PHASE_STEPPING ? phase : PHASE_STEPPING;
+    return as_heard(monitor_job(console->scene->monitor, job)->phase);
 }
 
 static bool job_has_news(const Console *console, uint32_t job) {
-    const JobPhase told = console->phases_told.items[job];
-    return phase_heard(console, job) != (told <= PHASE_STEPPING ? told : PHASE_STEPPING) &&
+    return phase_heard(console, job) != as_heard(console->phases_told.items[job]) &&
            monitor_job(console->scene->monitor, job)->phase != PHASE_BLOCKED;
 }
 
@@ -93,7 +95,7 @@ void console_tell_news(Console *console, FILE *out) {
     if (news.count)
         qsort(news.items, news.count, sizeof(Tiding), compare_tidings);
     for (size_t at = 0; at < news.count && at < MOST_NEWS; at++)
-        fprintf(out, "* %s %s\n", call_clock(news.items[at].time).text, news.items[at].text.text);
+        fprintf(out, "* %s %s\n", monitor_timestamp(news.items[at].time).text, news.items[at].text.text);
     if (news.count > MOST_NEWS)
         fprintf(out, "* and %zu more: see \"alerts\", \"tasks\" and \"squeue\"\n", news.count - MOST_NEWS);
     free(news.items);

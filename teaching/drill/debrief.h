@@ -3,7 +3,7 @@
 
 #include "analysis/results/drill_result.h"
 #include "teaching/drill/drill.h"
-#include "teaching/drill/score.h"
+#include "teaching/scene/score.h"
 
 /* Plays the drill three more times: without its faults, with nobody acting, and by its model answer. Faults that were
  * injected strike in the last two. */

@@ -1,7 +1,7 @@
 #include "teaching/drill/drill.h"
 
 #include "teaching/console/words.h"
-#include "teaching/drill/score.h"
+#include "teaching/scene/score.h"
 
 #include <string.h>
 
@@ -75,8 +75,8 @@ static const char *go_back(Drill *drill) {
     console->conduct.hints = old->conduct.hints;
     console->conduct.rewinds = old->conduct.rewinds + 1;
     console_destroy(old);
-    return arena_format(&drill->arena, "It is %s again. That costs %d points.\n", call_clock(drill_now(drill)).text,
-                        REWIND_POINTS);
+    return arena_format(&drill->arena, "It is %s again. That costs %d points.\n",
+                        monitor_timestamp(drill_now(drill)).text, REWIND_POINTS);
 }
 
 static const char *command(Drill *drill, const char *line) {
@@ -141,7 +141,7 @@ Console *drill_play_out(const Drill *drill) {
 }
 
 Label drill_prompt(TimeNs time) {
-    return label_format("[%s] $ ", call_clock(time).text);
+    return label_format("[%s] $ ", monitor_timestamp(time).text);
 }
 
 void drill_print_move(FILE *out, const Move *move) {

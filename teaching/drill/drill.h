@@ -1,7 +1,7 @@
 /* One play of a drill: a scenario, and the log of what was typed when. All else follows from those two, so saving,
  * resuming, rewinding and replaying are one mechanism.
  *
- * Checked: in tests/teaching/drill_test.c. */
+ * Checked: in tests/teaching/drill/drill_test.c. */
 #pragma once
 
 #include "teaching/console/console.h"

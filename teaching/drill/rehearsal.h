@@ -1,6 +1,6 @@
 /* Tries a drill out for its author: whether the model answer can be played, scores well and has work to save.
  *
- * Checked: in tests/teaching/drill_writing_test.c. */
+ * Checked: in tests/teaching/drill/writing_test.c. */
 #pragma once
 
 #include "teaching/drill/loading.h"

@@ -88,6 +88,11 @@ TimeNs monitor_now(const Monitor *monitor) {
     return queue_now(monitor->telemetry->queue);
 }
 
+Label monitor_timestamp(TimeNs time) {
+    const long long seconds = time / (TimeNs)NS_PER_S;
+    return label_format("%02lld:%02lld:%02lld", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
 void monitor_publish_service(Monitor *monitor, Part part, Service service, bool ordered) {
     uint8_t **all = &monitor->orders[part.pool].services[part.kind];
     *all = *all ? *all : NEW(uint8_t, cluster_pool(monitor->cluster, part.pool)->parts[part.kind].count);

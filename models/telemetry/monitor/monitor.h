@@ -4,7 +4,7 @@
  * and are late by telemetry.delay. The scheduler and the service desk publish their own state here. Nothing names a
  * fault, and reading changes nothing.
  *
- * Checked: in tests/teaching/drill_looks_test.c. */
+ * Checked: in tests/teaching/console/looks_test.c. */
 #pragma once
 
 #include "models/catalog/llm.h"
@@ -24,6 +24,8 @@ void monitor_sample(Monitor *monitor);
 /* What is installed. Its conditions are not for the reader. */
 const Cluster *monitor_inventory(const Monitor *monitor);
 TimeNs monitor_now(const Monitor *monitor);
+/* A time as the logs and the console show it: "01:20:30". */
+Label monitor_timestamp(TimeNs time);
 
 /* Jobs. One that is blocked still has its processes, which wait; nobody can tell yet whether it will go on. */
 typedef enum {
@@ -32,11 +34,21 @@ typedef enum {
     PHASE_STOPPED,
     PHASE_FAILED,
     PHASE_DONE,
-    PHASE_STARTING, /* from here on it has processes on its GPUs */
+    PHASE_STARTING,
     PHASE_STEPPING,
     PHASE_SAVING,
     PHASE_BLOCKED,
 } JobPhase;
+
+/* Whether the job has got past its start, and has not ended. */
+static inline bool phase_is_under_way(JobPhase phase) {
+    return phase == PHASE_STEPPING || phase == PHASE_SAVING || phase == PHASE_BLOCKED;
+}
+
+/* Whether the job has processes on its GPUs. */
+static inline bool phase_has_processes(JobPhase phase) {
+    return phase == PHASE_STARTING || phase_is_under_way(phase);
+}
 
 typedef struct {
     const char *name;
@@ -202,6 +214,11 @@ typedef enum {
 } Trend;
 
 extern const char *const trend_names[TRENDS];
+
+/* Whether each GPU has its own history of it. These trends come first, and index a GPU's sample. */
+static inline bool trend_is_of_gpus(Trend trend) {
+    return trend == TREND_POWER || trend == TREND_TEMPERATURE || trend == TREND_CLOCK;
+}
 
 enum { MOST_SAMPLES = 360 };
 

@@ -65,7 +65,7 @@ static void watch_job(Monitor *monitor, const JobView *job) {
     if (job->phase == PHASE_BLOCKED && silent_s > fmax(SILENT_S, SILENT_STEPS * job->usual_step_s))
         fire(monitor, (Rule){.name = "JobNoProgress", .critical = true}, job->name,
              label_format("no iteration for %s", units_format(silent_s, UNIT_TIME).text));
-    if (job->phase >= PHASE_STEPPING && job->phase <= PHASE_SAVING && job->step_s > SLOW_STEP * job->usual_step_s)
+    if ((job->phase == PHASE_STEPPING || job->phase == PHASE_SAVING) && job->step_s > SLOW_STEP * job->usual_step_s)
         fire(monitor, (Rule){.name = "JobSlow"}, job->name,
              label_format("an iteration takes %.0f%% longer than usual", 100 * (job->step_s / job->usual_step_s - 1)));
 }

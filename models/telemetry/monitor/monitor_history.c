@@ -95,10 +95,16 @@ static double value_in(const Monitor *monitor, const Frame *frame, Trend trend, 
                    gpus.count, trend);
 }
 
+static bool has_sensor(PartKind kind, Trend trend) {
+    if (part_is_made_of_gpus(kind))
+        return trend_is_of_gpus(trend);
+    if (kind == PART_CDU)
+        return trend == TREND_COOLANT || trend == TREND_FLOW;
+    return kind == PART_FEED && trend == TREND_POWER;
+}
+
 bool monitor_trend(const Monitor *monitor, Trend trend, const Part *part, TrendLine *line) {
-    if (part && !(part_is_made_of_gpus(part->kind) ? trend <= TREND_CLOCK
-                  : part->kind == PART_CDU         ? trend >= TREND_COOLANT
-                                                   : part->kind == PART_FEED && trend == TREND_POWER))
+    if (part && !has_sensor(part->kind, trend))
         return false;
     line->count = 0;
     for (size_t at = monitor->samples > MOST_SAMPLES ? monitor->samples - MOST_SAMPLES : 0; at < monitor->samples;

@@ -98,20 +98,20 @@ static void log_failure(Monitor *monitor, uint32_t index) {
 static void log_change(Monitor *monitor, uint32_t index, const JobView *before) {
     JobNote *job = &monitor->jobs.items[index];
     const JobView *view = &job->view;
-    if (view->phase >= PHASE_STARTING && (before->phase < PHASE_STARTING || view->phase == PHASE_STARTING)) {
+    if (phase_has_processes(view->phase) && (!phase_has_processes(before->phase) || view->phase == PHASE_STARTING)) {
         job->view.launched = monitor_now(monitor);
         SAY("NCCL INFO ncclCommInitRank nranks %u - Init START", view->gpus);
     }
-    if (view->phase == PHASE_STEPPING && before->phase <= PHASE_STARTING && !view->serving.replicas) {
+    if (view->phase == PHASE_STEPPING && !phase_is_under_way(before->phase) && !view->serving.replicas) {
         job->view.progressed = monitor_now(monitor);
         job->logged_step = floor(view->steps);
         SAY("NCCL INFO ncclCommInitRank nranks %u - Init COMPLETE; from iteration %.0f", view->gpus, job->logged_step);
     }
     if (view->phase == PHASE_BLOCKED)
         log_blocking(monitor, index);
-    if (view->phase == PHASE_FAILED && before->phase >= PHASE_STARTING)
+    if (view->phase == PHASE_FAILED && phase_has_processes(before->phase))
         log_failure(monitor, index);
-    if (view->phase == PHASE_STOPPED && before->phase >= PHASE_STARTING)
+    if (view->phase == PHASE_STOPPED && phase_has_processes(before->phase))
         SAY("slurmstepd: error: *** JOB CANCELLED ***");
     if (view->phase == PHASE_DONE)
         SAY("the job is finished");
@@ -121,7 +121,7 @@ void monitor_publish_job(Monitor *monitor, uint32_t index, JobView job, const Gp
     JobView *view = &monitor->jobs.items[index].view;
     const JobView before = *view;
     const bool relaunched = job.phase == PHASE_STARTING && job.launched == monitor_now(monitor);
-    const bool steps_on = job.phase >= PHASE_STEPPING && before.phase >= PHASE_STEPPING;
+    const bool steps_on = phase_is_under_way(job.phase) && phase_is_under_way(before.phase);
     job.changed = job.phase == before.phase || steps_on ? before.changed : monitor_now(monitor);
     job.launched = before.launched;
     job.progressed =
@@ -135,10 +135,10 @@ void monitor_publish_job(Monitor *monitor, uint32_t index, JobView job, const Gp
         SAY("successfully saved checkpoint from iteration %.0f", floor(job.saved_steps));
     if (job.phase == before.phase && !relaunched)
         return;
-    if (job.phase >= PHASE_STARTING)
+    if (phase_has_processes(job.phase))
         seat_ranks(monitor, index, ranks, count);
     log_change(monitor, index, &before);
-    if (job.phase < PHASE_STARTING)
+    if (!phase_has_processes(job.phase))
         seat_ranks(monitor, index, NULL, 0);
 }
 

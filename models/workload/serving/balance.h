@@ -5,7 +5,7 @@
  * Method:  a replica that does both spends, for each token, one pass over its batch and the other requests' share of
  *          prefill. With prefill apart, the batch is what Little's law leaves of the users after those on their way
  *          through prefill, unless prefill cannot fill it.
- * Checked: against the request level, in tests/models/workload/serving_test.c and by `make validate`. */
+ * Checked: against the request level, in tests/models/workload/serving/serving_test.c and by `make validate`. */
 #pragma once
 
 #include "models/workload/serving/iteration.h"

@@ -3,7 +3,7 @@
  * Users either stay at a fixed number, each asking again when answered; or come at random, at a rate that follows the
  * day and its spikes; or come as a trace says. Each may chain several calls, as an agent does.
  *
- * Checked: in tests/models/workload/demand_test.c. */
+ * Checked: in tests/models/workload/serving/demand_test.c. */
 #pragma once
 
 #include "models/workload/serving/request_trace.h"

@@ -8,7 +8,7 @@
  *
  * Ignores: that running requests with one prefix could share its memory, and that a prefill replica holds a cache
  *          until it is fetched.
- * Checked: against Little's law, the M/D/1 queue and sums by hand, in tests/models/workload/serving_test.c. */
+ * Checked: against Little's law, the M/D/1 queue and sums by hand, in tests/models/workload/serving/serving_test.c. */
 #pragma once
 
 #include "models/workload/serving/iteration.h"

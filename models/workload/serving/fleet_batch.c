@@ -224,7 +224,8 @@ static void count_passes(const Fleet *fleet, Replica *replica) {
     fleet_count(fleet, SUM_DECODED, tokens);
     fleet_count(fleet, SUM_DECODED_S,
                 sequences * sum_of_passes(replica->first.time_s, replica->growth.time_s, replica->passes));
-    fleet_count(fleet, SUM_PASSED + replica->duty, tokens + replica->prompt_tokens);
+    fleet_count(fleet, replica->duty == DUTY_PREFILL ? SUM_PASSED_PREFILL : SUM_PASSED,
+                tokens + replica->prompt_tokens);
     fleet_count(fleet, SUM_POWER_GPU_S,
                 shape_gpus(&replica->iteration->shape) *
                     sum_of_passes(replica->first.power_s, replica->growth.power_s, replica->passes));

@@ -6,7 +6,7 @@
  *          a prompt's chunk is never divided between parts.
  *          A lower clock slows everything but the reading of memory and the transfers.
  * Ignores: speculative decoding, and uneven routing to experts.
- * Checked: the memory by hand, in tests/models/workload/serving_test.c; the times by `make validate`. */
+ * Checked: the memory by hand, in tests/models/workload/serving/serving_test.c; the times by `make validate`. */
 #pragma once
 
 #include "models/workload/serving/serving.h"

@@ -70,13 +70,13 @@ void replica_links_route(ReplicaLinks *links, uint32_t replica, const GpuId *ran
     const ReplicaShape *shape = &serving->shapes[duty];
     const GpuRange own = serving_ranks_of(serving, replica);
     GpuId *members = NEW(GpuId, own.count);
-    for (ServingFlow flow = 0; flow < FLOW_CACHE; flow++) {
+    for (ServingFlow flow = 0; (int)flow < FLOWS_WITHIN_REPLICA; flow++) {
         withdraw(links, replica, flow);
         if (!ranks || calls_of(serving, shape, flow) == 0)
             continue;
         GroupSpec spec = describe(serving, shape, flow);
         spec.tenant = links->tenant;
-        spec.phase = duty * FLOW_CACHE + flow;
+        spec.phase = duty * FLOWS_WITHIN_REPLICA + flow;
         spec.tag = replica;
         spec.calls = flow == FLOW_STAGES ? 1 : calls_of(serving, shape, flow) / shape->pp;
         for (uint32_t at = 0; at < own.count; at++)

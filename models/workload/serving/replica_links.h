@@ -9,6 +9,8 @@
 #include "models/workload/serving/iteration.h"
 
 typedef enum { FLOW_REDUCE, FLOW_EXPERTS, FLOW_STAGES, FLOW_CACHE, FLOW_KINDS } ServingFlow;
+/* The flows within one replica come first. FLOW_CACHE goes between replicas. */
+enum { FLOWS_WITHIN_REPLICA = FLOW_STAGES + 1 };
 
 typedef struct {
     const Serving *serving;

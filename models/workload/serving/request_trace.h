@@ -1,6 +1,6 @@
 /* A trace of requests: CSV or JSON, plain or gzipped, as Azure's and Mooncake's are.
  *
- * Checked: in tests/models/workload/demand_test.c. */
+ * Checked: in tests/models/workload/serving/demand_test.c. */
 #pragma once
 
 #include "sim/base/memory.h"

@@ -1,6 +1,6 @@
 /* A short run of the request level on a few replicas that stand for all, at one steady load.
  *
- * Checked: with the steady level, in tests/models/workload/steady_test.c. */
+ * Checked: with the steady level, in tests/models/workload/serving/steady_test.c. */
 #pragma once
 
 #include "models/workload/serving/fleet.h"

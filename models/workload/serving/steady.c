@@ -237,8 +237,8 @@ static void serve(Steady *steady, Portion portion, double seconds) {
                  replica_s = portion.time_share * steady->live_replicas.replicas[DUTY_DECODE] * seconds,
                  first_s = portion.wait_s + sampled->sums[SUM_STARTED_S] / fmax(1, sampled->sums[SUM_STARTED]);
     const bool late = portion.queued && first_s > steady->serving->target.ttft_s;
-    for (Sum sum = SUM_ARRIVED + 1; sum < SUMS; sum++)
-        if (sum != SUM_CACHE_S && sum != SUM_CACHE_UP_S && !(sum == SUM_WITHIN_TARGET && late))
+    for (Sum sum = 0; sum < SUMS; sum++)
+        if (sum != SUM_ARRIVED && sum != SUM_CACHE_S && sum != SUM_CACHE_UP_S && !(sum == SUM_WITHIN_TARGET && late))
             tally->sums[sum] += factor * sampled->sums[sum];
     tally->sums[SUM_CACHE_S] +=
         tally_cache_share(sampled->sums) * fmin(replica_s, factor * sampled->sums[SUM_CACHE_UP_S]);

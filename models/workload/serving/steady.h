@@ -8,7 +8,7 @@
  * Ignores: the time that batches take to fill and drain, so a spike of less than a few requests' lengths looks
  *          worse than it is; how one slow replica differs from the mean; and the delay of requests that are sent
  *          again.
- * Checked: against the request level, in tests/models/workload/steady_test.c. */
+ * Checked: against the request level, in tests/models/workload/serving/steady_test.c. */
 #pragma once
 
 #include "models/workload/serving/sample.h"

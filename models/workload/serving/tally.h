@@ -5,7 +5,6 @@
 
 #include "models/workload/serving/serving.h"
 
-/* Those that come in pairs have one for each duty. */
 typedef enum {
     SUM_ARRIVED,
     SUM_SERVED,
@@ -29,8 +28,8 @@ typedef enum {
     SUM_CACHE_UP_S, /* of the decoding replicas that have a cache, the stalled ones included */
     SUM_POWER_GPU_S,
     SUM_SENT_BYTES,
-    SUM_PASSED, /* tokens through the replicas */
-    SUM_PASSED_PREFILL,
+    SUM_PASSED,         /* tokens through the decode replicas */
+    SUM_PASSED_PREFILL, /* tokens through the prefill replicas */
     SUMS,
 } Sum;
 

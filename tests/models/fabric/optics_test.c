@@ -69,9 +69,10 @@ TEST(other_scale_out_switches_leave_the_nvlink_engines_in_place) {
 static void expect_failures_as_listed(const char *overrides) {
     Arena arena = {0};
     const char *others = "";
-    for (Cause cause = CAUSE_GPU; cause < CAUSE_ESCAPE; cause++)
-        if (cause != CAUSE_OPTIC)
-            others = arena_format(&arena, "%s, '%s_mtbf': 'never'", others, cause_names[cause]);
+    for (Cause cause = 0; cause < CAUSES; cause++)
+        if (cause_is_random(cause))
+            if (cause != CAUSE_OPTIC)
+                others = arena_format(&arena, "%s, '%s_mtbf': 'never'", others, cause_names[cause]);
     Trial trial = trial_create(NVL576, (WorldOptions){0},
                                "duration=%g h; faults.random={'catalog': true%s}; "
                                "operations={'repair': '1 min', 'detect': '0 s'}; %s",

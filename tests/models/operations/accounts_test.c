@@ -18,10 +18,12 @@ static Trial create_storm(RandomStream *stream, uint32_t seed) {
                              *const recoveries[] = {"wait", "shrink", "drop"}, *const flags[] = {"true", "false"};
     Arena arena = {0};
     const char *rates = "";
-    for (Cause cause = CAUSE_GPU; cause < CAUSE_ESCAPE; cause++)
-        rates = arena_format(&arena, "%s faults.random.%s_mtbf=%u h;", rates, cause_names[cause],
-                             (cause <= CAUSE_HANG || cause == CAUSE_OPTIC || cause == CAUSE_FLAP ? 10000 : 1000) *
-                                 (1 + trial_pick(stream, 4)));
+    for (Cause cause = 0; cause < CAUSES; cause++)
+        if (cause_is_random(cause))
+            rates = arena_format(
+                &arena, "%s faults.random.%s_mtbf=%u h;", rates, cause_names[cause],
+                (cause_traits[cause].per_gpu || cause == CAUSE_OPTIC || cause == CAUSE_FLAP ? 10000 : 1000) *
+                    (1 + trial_pick(stream, 4)));
     const uint32_t platform = seed % 4, recovery = trial_pick(stream, 3), async = trial_pick(stream, 2),
                    memory = trial_pick(stream, 2), crews = 2 + trial_pick(stream, 3), breaks = trial_pick(stream, 2),
                    evicts = trial_pick(stream, 2);

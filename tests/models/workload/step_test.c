@@ -98,7 +98,7 @@ TEST(a_step_that_followed_every_change_equals_a_fresh_one) {
         const Training *training = &job->spec.training;
         Fabric *fabric = fabric_create_ideal(job->fabric);
         Step *fresh = step_create((PlacedJob){.training = training,
-                                              .replicas = job->pace.gpus / training_replica_gpus(training),
+                                              .replicas = training_replicas(training, job->pace.gpus),
                                               .ranks = job->placement.ranks.items,
                                               .fabric = fabric,
                                               .tenant = traffic_add_tenant(fabric->traffic),

@@ -1,4 +1,4 @@
-#include "teaching/drill/conduct.h"
+#include "teaching/scene/conduct.h"
 
 void conduct_destroy(Conduct *conduct) {
     LIST_EACH (diagnosis, conduct->diagnoses)
@@ -22,12 +22,22 @@ static bool is_false_lead(const Scene *scene, const Action *action) {
     return false;
 }
 
+static bool is_cure(OrderKind kind) {
+    return kind == ORDER_RESET || kind == ORDER_POWER_CYCLE || kind == ORDER_ROLLBACK || kind == ORDER_DISPATCH;
+}
+
+/* Whether the order is judged part by part, by the faults that those parts have. */
+static bool is_judged_by_part(OrderKind kind) {
+    return is_cure(kind) || kind == ORDER_DRAIN || kind == ORDER_DISABLE || kind == ORDER_RESUME ||
+           kind == ORDER_SWITCH_PUMP;
+}
+
 static bool is_served(const Scene *scene, const Order *order, Part part, const Action *fault) {
     const Cluster *cluster = scene->world->cluster;
     if (is_false_lead(scene, fault) && order->kind != ORDER_DISPATCH)
         return false;
     const bool of_cooling = fault->part.kind == PART_CDU || fault->part.kind == PART_PUMP;
-    if (of_cooling && part.kind == PART_RACK && order->kind != ORDER_DISPATCH && order->kind > ORDER_ROLLBACK) {
+    if (of_cooling && part.kind == PART_RACK && !is_cure(order->kind)) {
         const CduReading cdu = monitor_cdu(scene->monitor, part_tree_parent(cluster, fault->part));
         return cluster->pools.items[part.pool].parts[PART_RACK].first_number + part.index - cdu.first_rack < cdu.racks;
     }
@@ -36,7 +46,7 @@ static bool is_served(const Scene *scene, const Order *order, Part part, const A
     if ((order->kind == ORDER_ROLLBACK && fault->kind != FAULT_FIRMWARE) ||
         (part_is_made_of_gpus(fault->part.kind) && (part.kind == PART_NVSWITCH || part.kind == PART_NVSWITCH_UPLINK)))
         return false;
-    const Part locus = fault->kind == FAULT_LEAK && order->kind != ORDER_DISPATCH && order->kind > ORDER_ROLLBACK
+    const Part locus = fault->kind == FAULT_LEAK && !is_cure(order->kind)
                            ? part_tree_ancestor(cluster, fault->part, PART_RACK)
                            : conduct_locus(cluster, fault->part);
     return part_tree_holds(cluster, locus, part);
@@ -118,7 +128,7 @@ void conduct_judge(Conduct *conduct, const Scene *scene, const Order *order) {
         note(conduct, scene, order, (Misstep){.parts = 1, .reason = "the job was working at full speed"});
     if (order->kind == ORDER_CAP && !isinf(order->limit_w) && !lacks_power_or_cooling(scene))
         note(conduct, scene, order, (Misstep){.parts = 1, .reason = "neither power nor cooling was short"});
-    if (order->kind >= ORDER_CAP)
+    if (!is_judged_by_part(order->kind))
         return;
     size_t needless = 0;
     Label danger = {.text = {0}};

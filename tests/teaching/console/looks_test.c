@@ -13,7 +13,7 @@ TEST(looks_can_reach_nothing_but_the_monitor) {
         &shell,
         "cd \"$ROOT\"/teaching/console; ls look_*.c >/dev/null && { grep -h '#include \"' look_*.c | "
         "grep -v 'console/call.h'; grep -E 'conditions|faults_|>console|facility_read|telemetry_|clocks\\.gpus' "
-        "look_*.c call.c ../../classroom/view_*.c; echo checked; }");
+        "look_*.c call.c ../classroom/view_*.c; echo checked; }");
     EXPECT_THAT(text_equal(found.out, "checked\n"), "%s", found.out);
     shell_destroy(&shell);
 }

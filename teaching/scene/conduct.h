@@ -1,7 +1,7 @@
 /* What a trainee has done, judged against the truth as it stood at the time. None of this reaches the console. */
 #pragma once
 
-#include "teaching/drill/scene.h"
+#include "teaching/scene/scene.h"
 
 typedef struct {
     TimeNs time;

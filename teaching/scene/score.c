@@ -1,6 +1,4 @@
-#include "teaching/drill/score.h"
-
-#include "teaching/console/call.h"
+#include "teaching/scene/score.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -212,7 +210,7 @@ static void mark_outcome(Score *score, const Scene *scene, const Yardstick *yard
 }
 
 static Label charge(TimeNs time, const char *order, const char *reason) {
-    return label_format("%s %.200s: %s", call_clock(time).text, order, reason);
+    return label_format("%s %.200s: %s", monitor_timestamp(time).text, order, reason);
 }
 
 /* One that is as good as the best for some fault is none, however often it is given. */

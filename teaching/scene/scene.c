@@ -1,4 +1,4 @@
-#include "teaching/drill/scene.h"
+#include "teaching/scene/scene.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* From a drill that has run to its end to its score.
  *
- * Checked: against sums worked out by hand, in tests/teaching/drill_score_test.c. */
+ * Checked: against sums worked out by hand, in tests/teaching/scene/score_test.c. */
 #pragma once
 
-#include "teaching/drill/conduct.h"
+#include "teaching/scene/conduct.h"
 
 /* Of a healthy run's work: the least that a trainee must save for all the points. */
 #define LEAST_STAKE 0.01
