@@ -82,8 +82,8 @@ static void fit_clustering(const Spells *spells, double tray_rate_per_s, FaultFi
         else
             counts[spell->tray] += spell->start_s >= 0;
     }
-    const double mean = gsl_stats_mean(counts, 1, (size_t)fit->trays),
-                 excess = fit->trays > 1 ? gsl_stats_variance(counts, 1, (size_t)fit->trays) - mean : 0;
+    const double mean = gsl_stats_mean(counts, 1, (size_t)fit->trays);
+    const double excess = fit->trays > 1 ? gsl_stats_variance(counts, 1, (size_t)fit->trays) - mean : 0;
     fit->lemons = excess > 0 ? sqrt(excess) / mean : 0;
     const double by_chance = -expm1(-tray_rate_per_s * (1 + fit->lemons * fit->lemons) * RELAPSE_WINDOW_S);
     fit->relapse = fmin(0.9, fmax(0, (quick / fit->ended - by_chance) / (1 - by_chance)));

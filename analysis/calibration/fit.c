@@ -56,7 +56,8 @@ static const struct {
 
 /* `offset` is in widths of the prior. */
 static double value_at(const Constant *constant, double offset) {
-    const double factor = exp(constant->width * offset), start = constant->start;
+    const double factor = exp(constant->width * offset);
+    const double start = constant->start;
     return constant->param->unit == UNIT_SHARE ? start * factor / (1 - start + start * factor)
                                                : fmin(start * factor, constant->param->max);
 }

@@ -8,14 +8,15 @@
 
 #include "analysis/calibration/measurements.h"
 
+/* A figure of the catalog that is being fitted. */
 typedef struct {
     Family family;
-    const char *entry;
+    const char *entry; /* its name in the catalog */
     const Param *param;
     double width; /* of the prior, in the logarithm; for a share, in the log-odds */
     double start, value;
     bool determined;
-    LIST(double *) places; /* in each world that uses the entry */
+    LIST(double *) places; /* where the value is stored, in each world that uses the entry */
 } Constant;
 
 typedef struct {
@@ -28,8 +29,9 @@ typedef struct {
 Fit fit_create(Measurements *set);
 void fit_destroy(Fit *fit);
 
-/* What each measurement of the family is predicted to take by a fit that left out those of its series, or of its
- * model. These fits start from the whole one and keep its slopes. Indexed like the measurements; the caller frees it.
+/* Cross-validation: predicts each measurement of the family from a fit that leaves out the measurement's whole series
+ * or, with `by_model`, all that ran its model. Each such fit starts from the full fit, and keeps its slopes. The result
+ * is indexed like the measurements, and the caller frees it.
  */
 double *fit_left_out_s(Fit *fit, Family family, bool by_model);
 /* For a constant that moved further than its prior makes likely, the series that depends on it most; else NULL. */

@@ -17,11 +17,18 @@ static bool logs_read(Measurements *set, const char *name, const Lines *lines, s
         if ((megatron || nccl) && !set->options.scenario)
             return error_set(
                 error, "a log does not say what cluster it is from\nadd --scenario, with a file that describes it");
-        if (megatron || nccl)
-            return (megatron ? megatron_log_read : nccl_log_read)(set, name, lines, line, error);
+        if (megatron)
+            return megatron_log_read(set, name, lines, line, error);
+        if (nccl)
+            return nccl_log_read(set, name, lines, line, error);
     }
     return error_set(error, "this is not a table of measurements, an nccl-tests log or a Megatron log\n"
                             "a table needs the columns platform, and step_time_s, time_us or isl");
+}
+
+static bool read_lines(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
+    return tables_recognise(lines) ? tables_read(set, name, lines, line, error)
+                                   : logs_read(set, name, lines, line, error);
 }
 
 bool measurements_read(Measurements *set, const char *path, Error *error) {
@@ -29,9 +36,10 @@ bool measurements_read(Measurements *set, const char *path, Error *error) {
     size_t line = 0;
     Lines lines = {0};
     bool good = sheet_read_lines(path, &text, &lines, error);
-    const char *slash = strrchr(path, '/'), *name = arena_format(&set->arena, "%s", slash ? slash + 1 : path);
+    const char *slash = strrchr(path, '/');
+    const char *name = arena_format(&set->arena, "%s", slash ? slash + 1 : path);
     Error cause;
-    if (good && !(tables_recognise(&lines) ? tables_read : logs_read)(set, name, &lines, &line, &cause))
+    if (good && !read_lines(set, name, &lines, &line, &cause))
         good = error_set(error, "%s:%zu: %s", path, line + 1, cause.text);
     free(lines.items);
     arena_clear(&text);
@@ -107,7 +115,8 @@ static bool add(Measurements *set, Measurement measurement, Error *error) {
 
 bool measurements_add_step(Measurements *set, Measurement measurement, const Recipe *recipe, Error *error) {
     measurement.family = FAMILY_TRAINING;
-    if (!(measurement.subject = subject_for(set, recipe, error)))
+    measurement.subject = subject_for(set, recipe, error);
+    if (!measurement.subject)
         return false;
     const Operations *operations = measurement.subject->world->operations;
     if (operations->jobs.count != 1)
@@ -120,7 +129,8 @@ bool measurements_add_step(Measurements *set, Measurement measurement, const Rec
 }
 
 bool measurements_add_serving(Measurements *set, Measurement measurement, const Recipe *recipe, Error *error) {
-    if (!(measurement.subject = subject_for(set, recipe, error)))
+    measurement.subject = subject_for(set, recipe, error);
+    if (!measurement.subject)
         return false;
     measurement.model = measurement.subject->world->operations->jobs.items[0]->spec.serving.model_name;
     return add(set, measurement, error);
@@ -146,9 +156,10 @@ bool measurements_add_collective(Measurements *set, Measurement measurement, con
                                  Error *error) {
     measurement.family = FAMILY_COLLECTIVE;
     measurement.model = "";
-    GpuId *gpus = (measurement.subject = subject_for(set, recipe, error))
-                      ? first_gpus(measurement.subject->world, run.gpus, run.per_domain, error)
-                      : NULL;
+    measurement.subject = subject_for(set, recipe, error);
+    if (!measurement.subject)
+        return false;
+    GpuId *gpus = first_gpus(measurement.subject->world, run.gpus, run.per_domain, error);
     const bool ready = gpus && benchmark_prepare(&measurement.benchmark, measurement.subject->world->fabrics[0], run.op,
                                                  run.algorithm, gpus, run.gpus, error);
     free(gpus);
@@ -159,9 +170,10 @@ bool measurements_add_kernel(Measurements *set, Measurement measurement, const R
                              Transfer transfer, uint32_t gpus, Error *error) {
     measurement.family = FAMILY_KERNEL;
     measurement.model = "";
-    GpuId *members = (measurement.subject = subject_for(set, recipe, error))
-                         ? first_gpus(measurement.subject->world, gpus, 0, error)
-                         : NULL;
+    measurement.subject = subject_for(set, recipe, error);
+    if (!measurement.subject)
+        return false;
+    GpuId *members = first_gpus(measurement.subject->world, gpus, 0, error);
     if (!members)
         return false;
     const World *world = measurement.subject->world;

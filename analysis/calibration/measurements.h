@@ -10,9 +10,11 @@
 #include "models/world/world.h"
 #include "sim/input/sheet.h"
 
+/* What was measured. The constants of each family are fitted in this order. */
 typedef enum { FAMILY_KERNEL, FAMILY_COLLECTIVE, FAMILY_TRAINING, FAMILY_SERVING, FAMILIES } Family;
 extern const char *const family_names[FAMILIES];
 
+/* The world of one set-up, which all the measurements taken on that set-up share. */
 typedef struct {
     Document *document;
     World *world;
@@ -35,7 +37,7 @@ typedef struct {
 typedef struct {
     const char *scenario;      /* the site, or NULL */
     const char *op, *software; /* of logs that do not say; or NULL */
-    uint32_t gpus, per_domain; /* likewise, or 0 */
+    uint32_t gpus, per_domain; /* of logs that do not say; or 0 */
     bool unfitted;             /* start from the catalog's first guesses */
 } MeasurementOptions;
 
@@ -49,14 +51,14 @@ typedef struct {
 /* Adds the measurements in a file, which may be gzipped. Errors name the line. */
 bool measurements_read(Measurements *set, const char *path, Error *error);
 void measurements_destroy(Measurements *set);
-/* With the constants that are now in its world's catalog. */
+/* The time that the model gives for it, with the constants that are now in its world's catalog. */
 double measurement_predict_s(const Measurement *measurement);
 
 /* The rest is for the readers of tables and logs. */
 typedef struct {
     CollectiveOp op;
     Algorithm algorithm;
-    uint32_t gpus, per_domain; /* the latter 0 for whole domains */
+    uint32_t gpus, per_domain; /* `per_domain` is 0 for whole domains */
 } CollectiveRun;
 
 bool measurements_add_step(Measurements *set, Measurement measurement, const Recipe *recipe, Error *error);
@@ -66,7 +68,7 @@ bool measurements_add_collective(Measurements *set, Measurement measurement, con
 bool measurements_add_kernel(Measurements *set, Measurement measurement, const Recipe *recipe, const char *kernel,
                              Transfer transfer, uint32_t gpus, Error *error);
 
-/* Each returns false with `*line` (from 0) at the line to blame. */
+/* A reader that fails leaves `*line` (from 0) at the line to blame. */
 bool tables_recognise(const Lines *lines);
 bool tables_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
 bool nccl_log_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);

@@ -59,8 +59,8 @@ static bool read_arguments(const Lines *lines, cJSON *arguments, size_t *line, E
         while (name > text && (isalnum((unsigned char)name[-1]) || name[-1] == '_'))
             name--;
         const char *start = dots + strspn(dots, " .");
-        const Label key = label_format("%.*s", (int)(dots - name), name),
-                    value = label_format("%.*s", (int)strcspn(start, *start == '[' ? "\t" : " \t"), start);
+        const Label key = label_format("%.*s", (int)(dots - name), name);
+        const Label value = label_format("%.*s", (int)strcspn(start, *start == '[' ? "\t" : " \t"), start);
         const cJSON *earlier = json_get(arguments, key.text);
         if (earlier && shapes_the_job(key.text) && !text_equal(earlier->valuestring, value.text)) {
             *line = next;
@@ -178,13 +178,13 @@ typedef struct {
 /* While the batch ramps up, only the iterations at its last size count. */
 static bool read_iterations(const Lines *lines, Iterations *iterations, size_t *line, Error *error) {
     for (size_t next = 0; next < lines->count; next++) {
-        const char *field = strstr(lines->items[next], ITERATION_TIME),
-                   *batch = strstr(lines->items[next], BATCH_FIELD);
+        const char *field = strstr(lines->items[next], ITERATION_TIME);
+        const char *batch = strstr(lines->items[next], BATCH_FIELD);
         if (!field)
             continue;
         char *end;
-        const double time_s = strtod(field + strlen(ITERATION_TIME), &end) / 1e3,
-                     size = batch ? strtod(batch + strlen(BATCH_FIELD), NULL) : iterations->batch;
+        const double time_s = strtod(field + strlen(ITERATION_TIME), &end) / 1e3;
+        const double size = batch ? strtod(batch + strlen(BATCH_FIELD), NULL) : iterations->batch;
         *line = next;
         if (!(time_s > 0 && isfinite(time_s) && end[strspn(end, " ")] == '|'))
             return error_set(error, "the iteration's time is cut short or garbled\ncorrect it, or remove the line");
@@ -199,8 +199,8 @@ static bool read_iterations(const Lines *lines, Iterations *iterations, size_t *
 
 static bool add_median(Measurements *set, const char *name, const cJSON *arguments, Iterations *iterations,
                        Error *error) {
-    const size_t count = iterations->times_s.count,
-                 warmup = count > 2 * (size_t)WARMUP_ITERATIONS ? WARMUP_ITERATIONS : count / 2;
+    const size_t count = iterations->times_s.count;
+    const size_t warmup = count > 2 * (size_t)WARMUP_ITERATIONS ? WARMUP_ITERATIONS : count / 2;
     const Measurement measurement = {
         .series = name, .measured_s = gsl_stats_median(iterations->times_s.items + warmup, 1, count - warmup)};
     if (unreadable_feature(arguments))

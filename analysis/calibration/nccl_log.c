@@ -14,9 +14,11 @@ typedef struct {
 static Words split(Label *line) {
     Words words = {0};
     char *rest = line->text;
-    for (char *word; words.count < MOST_WORDS && (word = strsep(&rest, " \t"));)
+    while (rest && words.count < MOST_WORDS) {
+        char *word = strsep(&rest, " \t");
         if (*word)
             words.items[words.count++] = word;
+    }
     return words;
 }
 

@@ -181,8 +181,8 @@ static bool read_collective(Table *table) {
 
 /* Combine always carries BF16. NVFP4 has an 8-bit scale for each 16 values. */
 static bool read_kernel(Table *table) {
-    static const char *const formats[] = {"bfloat16", "fp8", "nvfp4", NULL}, *const ops[] = {"dispatch", "combine",
-                                                                                             NULL};
+    static const char *const formats[] = {"bfloat16", "fp8", "nvfp4", NULL};
+    static const char *const ops[] = {"dispatch", "combine", NULL};
     static const double format_bytes[] = {2, 1, 0.5 + 1.0 / 16, 0};
     const double bytes = choice(table, "op", ops, false) ? 2 : format_bytes[choice(table, "moe_dtype", formats, false)];
     const Transfer transfer = {.pattern = PATTERN_EXPERTS,

@@ -24,8 +24,8 @@ static const Pool *find_pool(const Cluster *cluster, const char *name, Error *er
 
 /* The lowest-numbered GPUs that are up. One that is cut off is taken all the same, as a real test would take it. */
 static bool choose_gpus(const Pool *pool, const CollectiveRequest *request, Gpus *gpus, Error *error) {
-    const uint32_t each = request->per_domain ? request->per_domain : UINT32_MAX,
-                   wanted = request->gpus ? request->gpus : UINT32_MAX;
+    const uint32_t each = request->per_domain ? request->per_domain : UINT32_MAX;
+    const uint32_t wanted = request->gpus ? request->gpus : UINT32_MAX;
     if (request->per_domain > pool->platform->domain_gpus)
         return error_set(error, "--per-domain %u is more than an NVLink domain of %s holds\nuse at most %u", each,
                          pool->platform_entry->name, pool->platform->domain_gpus);

@@ -1,4 +1,5 @@
-/* The table of nccl-tests for a scenario's fabric: idle, and in its state at 0 s. */
+/* `rackcast collective`: the table that nccl-tests would print on a scenario's fabric, with no job running and with the
+ * faults that it has at 0 s. */
 #pragma once
 
 #include "analysis/study/study.h"
@@ -13,6 +14,7 @@ typedef struct {
     double min_bytes, max_bytes, factor;
 } CollectiveRequest;
 
-/* The study's world is idle and has not begun. If it fails or refuses, the study's document or else `error` says why.
+/* Fills the study's summary. Its world must be idle, and not yet begun. After a failure or a refusal, the reason is the
+ * document's error if it has one, and otherwise `error`.
  */
 RunOutcome collective_study_run(Study *study, const CollectiveRequest *request, Error *error);

@@ -93,7 +93,8 @@ static cJSON *find(const Scope *scope, const char *pattern) {
 
 /* What the * stands for; "" unless the path is one of the ledger's parts. */
 static Label part_name(const Scope *scope, LedgerKind kind, const char *path) {
-    const char *pattern = ledgers[kind].parts, *tail = strchr(pattern, '*') + 1;
+    const char *pattern = ledgers[kind].parts;
+    const char *tail = strchr(pattern, '*') + 1;
     const Label head = expand(scope, label_format("%.*s", (int)(tail - 1 - pattern), pattern).text);
     if (!text_starts_with(path, head.text) || !text_ends_with(path + strlen(head.text), tail))
         return (Label){.text = {0}};
@@ -122,7 +123,8 @@ static double whole_of(const Scope *scope, LedgerKind kind, const char *side) {
 }
 
 static const cJSON *largest_part(const Scope *scope, LedgerKind kind, double direction) {
-    const cJSON *useful = ledgers[kind].useful ? find(scope, ledgers[kind].useful) : NULL, *largest = NULL;
+    const cJSON *useful = ledgers[kind].useful ? find(scope, ledgers[kind].useful) : NULL;
+    const cJSON *largest = NULL;
     const double whole_a = whole_of(scope, kind, "a"), whole_b = whole_of(scope, kind, "b");
     double furthest = 0;
     for (const cJSON *item = scope->differences->child; item; item = item->next) {
@@ -201,8 +203,9 @@ static void explain(const Scope *scope, cJSON *list) {
 static void explain_throughput(const Scope *scope) {
     cJSON *result = find(scope, "#.tokens_per_s");
     const cJSON *gpus = find(scope, "#.gpus"), *goodput = find(scope, "#.goodput"), *cause = NULL;
-    const double whole = log_ratio(result), size_share = log_ratio(gpus) / whole,
-                 loss_share = log_ratio(goodput) / whole;
+    const double whole = log_ratio(result);
+    const double size_share = log_ratio(gpus) / whole;
+    const double loss_share = log_ratio(goodput) / whole;
     if (!needs_a_cause(result) || !isfinite(size_share + loss_share))
         return;
     if (fmax(size_share, loss_share) >= 1 - size_share - loss_share)

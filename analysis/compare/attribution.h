@@ -1,11 +1,15 @@
-/* Why two designs differ. The summary's ledgers split a result into parts that add up, so the differences of the parts
- * add up to that of the result. Its cause is the part that moved furthest in the direction that explains it. */
+/* Why two designs differ.
+ *
+ * A ledger in the summary splits a result into parts that add up, as lost time is split by cause. So the difference in
+ * a result is the sum of the differences in its parts. The part that moved furthest in the same direction is named as
+ * the cause. */
 #pragma once
 
 #include "sim/input/json.h"
 
 /* Whether a path is a part of some ledger. */
 bool attribution_is_part(const char *path);
-/* Reads the `differences` of a comparison. Gives `cause`, the path of a part, to each that a ledger explains, and adds
- * `ledgers`: for each its `title`, and the `label` and `path` of the parts that differ, the largest first. */
+/* Reads the `differences` of a comparison. Each difference that a ledger explains gets a `cause`, which is the path of
+ * a part. Also adds `ledgers`, with the `title` of each ledger, and the `label` and `path` of the parts that differ,
+ * the largest first. */
 void attribution_add(cJSON *summary);

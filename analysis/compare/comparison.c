@@ -94,14 +94,17 @@ static double half_interval(const double *values, size_t count) {
 
 static void add_difference(const Comparison *comparison, const char *path, cJSON *differences) {
     const size_t runs = comparison->sides[0].samples.runs.count;
-    double *a = NEW(double, 3 * runs), *b = a + runs, *paired = b + runs;
+    double *a = NEW(double, 3 * runs);
+    double *b = a + runs;
+    double *paired = b + runs;
     gather(&comparison->sides[0].samples, path, a);
     gather(&comparison->sides[1].samples, path, b);
     /* A time that came in neither design is no difference. */
     for (size_t run = 0; run < runs; run++)
         paired[run] = !isfinite(a[run]) && !isfinite(b[run]) ? 0 : column_beyond_rounding(b[run] - a[run], a[run]);
-    const double mean_a = gsl_stats_mean(a, 1, runs), mean = gsl_stats_mean(paired, 1, runs),
-                 ci95 = column_beyond_rounding(half_interval(paired, runs), mean_a);
+    const double mean_a = gsl_stats_mean(a, 1, runs);
+    const double mean = gsl_stats_mean(paired, 1, runs);
+    const double ci95 = column_beyond_rounding(half_interval(paired, runs), mean_a);
     cJSON *item = json_section(differences, path);
     cJSON_AddStringToObject(item, "unit", column_unit(path));
     cJSON_AddNumberToObject(item, "a", mean_a);

@@ -2,7 +2,7 @@
  *
  * Method:  both get the same seed for each run, so a part of the same name meets the same faults in both. A difference
  *          is the mean of B minus A over the runs, with Student's 95% interval of those paired differences.
- * Ignores: error in the rates, and that of many intervals one in twenty misses by chance. */
+ * Ignores: error in the fault rates themselves; and that, among many intervals, one in twenty misses by chance. */
 #pragma once
 
 #include "analysis/study/study.h"
@@ -15,9 +15,10 @@ typedef struct {
     cJSON *summary; /* after the run */
 } Comparison;
 
-/* Reads both, and writes nothing. B takes A's seed, and both take the larger number of runs. If that is one, though
- * chance plays a part and `runs_given` is false, they take ten. A side without a world was rejected. */
+/* Reads scenario A from the request and B from `other_path`, and writes nothing. B takes A's seed, and both take the
+ * larger number of runs. If chance plays a part, a single run becomes ten, unless an override asks for one. A side
+ * without a world was rejected. */
 Comparison comparison_create(StudyRequest request, const char *other_path);
 void comparison_destroy(Comparison *comparison);
-/* RUN_CHECK_FAILED if a check of either fails. With any outcome but that and RUN_DONE, `error` is set. */
+/* RUN_CHECK_FAILED if a check of either side fails. `error` is set unless the outcome is complete. */
 RunOutcome comparison_run(Comparison *comparison, const char *folder, RunProgress progress, Error *error);

@@ -121,7 +121,8 @@ void spread_write_means(const Samples *samples, cJSON *summary) {
 }
 
 static double percentile(const double *sorted, size_t known, size_t runs, double share) {
-    const double rank = share * (double)(runs - 1), last = (double)known - 1;
+    const double rank = share * (double)(runs - 1);
+    const double last = (double)known - 1;
     if (rank > last + 1e-9)
         return NAN;
     return sorted[0] == sorted[known - 1] ? sorted[0]

@@ -1,7 +1,8 @@
 /* The numbers of many runs, and what they come to: means, percentiles and confidence intervals.
  *
- * A null is a time that never came. It makes the mean null, and ranks last among the percentiles. Percentiles are
- * interpolated between runs, and the interval is Student's. Texts and lists are left as the first run has them. */
+ * A null in a summary stands for a time that never came, such as the finish of a job that is still running. It makes
+ * the mean null, and ranks last among the percentiles. Percentiles are interpolated between runs, and the interval is
+ * Student's. Texts and lists keep the values of the first run. */
 #pragma once
 
 #include "sim/input/json.h"
@@ -14,7 +15,7 @@ typedef struct {
     Arena arena;
 } Samples;
 
-/* `outline` is a summary with every key. */
+/* `outline` is a summary that has every key; its values are ignored. */
 Samples samples_create(const cJSON *outline, size_t runs);
 void samples_destroy(Samples *samples);
 /* Threads may each record a different run. */
@@ -25,7 +26,8 @@ double samples_value(const Samples *samples, size_t run, const char *path);
 
 /* Replaces each number of `summary` by its mean. */
 void spread_write_means(const Samples *samples, cJSON *summary);
-/* Adds `spread`. */
+/* Adds the section `spread`, with each number's percentiles and interval. */
 void spread_write(const Samples *samples, cJSON *summary);
-/* After that, adds `bringup.ready_by` and each job's `finished_by`: the days of P50 and P90, or null. */
+/* Call it after `spread_write`. Adds `bringup.ready_by` and each job's `finished_by`: the dates by which 50% and 90% of
+ * the runs had got there, or null. */
 void spread_write_dates(time_t start, cJSON *summary);

@@ -89,8 +89,8 @@ static void consider(Search *search, Candidate candidate) {
 /* Of the values of vp that give the largest chunk the same number of layers, only the smallest is tried. */
 static void vary_the_rest(Search *search, TrainingSpec spec) {
     const Llm *llm = &search->job->training.llm;
-    const uint32_t stage_layers = divide_up(llm->layers + llm->mtp_layers, spec.pp),
-                   stage_gpus = search->gpus / spec.pp;
+    const uint32_t stage_layers = divide_up(llm->layers + llm->mtp_layers, spec.pp);
+    const uint32_t stage_gpus = search->gpus / spec.pp;
     const uint32_t most_vp = spec.pp > 1 && spec.schedule != SCHEDULE_1F1B ? smaller(MOST_VP, stage_layers) : 1;
     for (spec.vp = spec.schedule == SCHEDULE_INTERLEAVED ? 2 : 1; spec.vp <= most_vp; spec.vp++)
         for (spec.micro_batch = 1;
@@ -127,7 +127,8 @@ static void list_candidates(Search *search) {
 /* For candidates that are all priced, or all unpriced; the latter go by their bounds. */
 static int fastest_first(const void *first, const void *second) {
     const Candidate *a = first, *b = second;
-    const double left = a->step_s > 0 ? a->step_s : a->bound_s, right = b->step_s > 0 ? b->step_s : b->bound_s;
+    const double left = a->step_s > 0 ? a->step_s : a->bound_s;
+    const double right = b->step_s > 0 ? b->step_s : b->bound_s;
     return left != right ? (left > right) - (left < right)
                          : (a->memory_bytes > b->memory_bytes) - (a->memory_bytes < b->memory_bytes);
 }

@@ -103,10 +103,11 @@ void backlog_resume(Document *document, const Backlog *backlog, double from_s, d
                     cJSON *left_out) {
     LIST_EACH (entry, *backlog) {
         cJSON *job = json_get(jobs, entry->section->string);
-        const char *reason = entry->standing == STANDING_DONE ? "it is done before the phase begins"
-                             : entry->arrival_s - from_s >= window_s
-                                 ? "it arrives after the time for which the phase is simulated"
-                                 : NULL;
+        const char *reason = NULL;
+        if (entry->standing == STANDING_DONE)
+            reason = "it is done before the phase begins";
+        else if (entry->arrival_s - from_s >= window_s)
+            reason = "it arrives after the time for which the phase is simulated";
         if (reason) {
             cJSON_AddStringToObject(left_out, job->string, reason);
             cJSON_Delete(cJSON_DetachItemViaPointer(jobs, job));

@@ -1,7 +1,7 @@
 /* Where each job of a plan stands on a phase's date, so that the phase goes on where the one before left off.
  *
- * Method:  the phase before is simulated up to that date, and its jobs are read: the work that they have left, and
- *          whether they hold GPUs. The scenario's jobs are then rewritten so that time 0 is that date.
+ * Method:  the phase before is simulated up to the date, and its jobs are read: the work that they have left, and
+ *          whether they hold GPUs. The scenario's jobs are then rewritten so that time 0 is the date.
  * Ignores: a restart or a checkpoint that is under way, and requests that wait.
  * Checked: against runs of the whole expansion, in tests/analysis/plan/timeline_test.c. */
 #pragma once
@@ -11,13 +11,13 @@
 typedef enum { STANDING_UNSEEN, STANDING_WAITS, STANDING_HOLDS_GPUS, STANDING_DONE } Standing;
 
 typedef struct {
-    const cJSON *section; /* of the scenario */
+    const cJSON *section; /* the job's, in the scenario */
     double arrival_s;
     Standing standing; /* unseen until it has arrived in a phase that can run it */
     double share_left; /* of its length or its tokens */
     double open_s;     /* the time since it first started */
-    /* Its size on every rack of the run, on which its length is measured. 0 if it fits in no phase, and
-     * NO_INDEX if it has not been measured. */
+    /* Its size when the site has the racks of every phase. The scenario's length is for that size. 0 if it fits in no
+     * phase, and NO_INDEX if it has not been measured. */
     uint32_t full_gpus;
 } JobStanding;
 
@@ -26,9 +26,10 @@ typedef LIST(JobStanding) Backlog; /* in the scenario's order; the caller frees 
 /* A number of a job's section, or 0 if it lacks the key. The world must have read the job already. */
 double backlog_job_value(Document *document, const cJSON *job, const char *key);
 
-/* Before anything has run. `whole` has every rack of the run; it is NULL if no job needs measuring on that. */
+/* The jobs before anything has run. `whole` is a world with the racks of every phase, from which `full_gpus` is taken;
+ * it is NULL if no job needs `full_gpus`. */
 Backlog backlog_create(Document *document, const cJSON *jobs, const World *whole);
-/* The same jobs with nothing done. */
+/* A copy in which no job has begun. */
 Backlog backlog_restarted(const Backlog *backlog);
 /* Takes in what the jobs of `world` have done, and where they stand after `span_s`. */
 void backlog_advance(Backlog *backlog, const World *world, double span_s);

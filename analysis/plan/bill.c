@@ -129,7 +129,8 @@ static void add_fabric(Draft *draft, const Fabric *fabric, PoolBill *pool) {
 }
 
 static void add_pool(Draft *draft, const Pool *pool, const Fabric *fabric) {
-    const PoolBill none = {0}, *before = draft->before->pools.count ? &draft->before->pools.items[pool->index] : &none;
+    const PoolBill none = {0};
+    const PoolBill *before = draft->before->pools.count ? &draft->before->pools.items[pool->index] : &none;
     PoolBill own = {
         .racks = pool_racks(pool), .wiring = fabric->wiring, .owned = before->owned, .last_built = before->last_built};
     if (own.racks > 0) {

@@ -1,4 +1,5 @@
-/* The bill of materials of a phase, what it must buy beyond the phase before, and what that disturbs. */
+/* The bill of materials of a phase, what it must buy beyond the phase before, and how installing the new parts disturbs
+ * those in service. */
 #pragma once
 
 #include "analysis/plan/equipment.h"
@@ -18,6 +19,7 @@ typedef struct {
     Wiring last_built; /* its wiring in the latest phase in which it had racks */
 } PoolBill;
 
+/* What growing the fabric does to the part that is in service. */
 typedef struct {
     double recabled_links, replaced_switches;
     double bandwidth_left; /* while one plane at a time is recabled */
@@ -34,23 +36,23 @@ typedef struct {
 typedef struct {
     LIST(PoolBill) pools;
     LIST(HallBill) halls;
-    double count[ITEMS], added[ITEMS], cost[ITEMS]; /* `cost` is that of what is added */
+    double count[ITEMS], added[ITEMS], cost[ITEMS]; /* `cost` is the price of what is added */
     double worth[ITEMS];                            /* the price of the whole count */
-    double owned[ITEMS];                            /* bought so far, of what is counted once for the whole site */
-    double capital[ITEMS];                          /* spent up to and including this phase */
+    double owned[ITEMS];   /* bought so far; kept only for items that belong to the whole site, not to a pool */
+    double capital[ITEMS]; /* spent up to and including this phase */
     double tiers;
     GearList equipment;
-    GearList bought; /* as equipment_list keeps it */
+    GearList bought; /* all that any phase has bought; see equipment_list */
     Disturbance disturbance;
 } Bill;
 
 extern const Metric item_metrics[], hall_bill_metrics[], plant_metrics[], disturbance_metrics[];
 
-/* That of a site without racks. It needs no destroying. */
+/* The bill before the first phase. It need not be destroyed. */
 Bill bill_empty(void);
-/* That of a phase without racks, which keeps what has been spent. It needs no destroying either. */
+/* The bill of a phase without racks, which only carries over what has been spent. It need not be destroyed. */
 Bill bill_without_racks(const Bill *before);
-/* Of `site`, which is the world as it stands after `growth`. */
+/* The bill of `site`, which is the world's site as it stands after the phase `growth`. */
 Bill bill_create(const World *world, const Site *site, const Growth *growth, const Bill *before);
 void bill_destroy(Bill *bill);
 /* All that has been spent, up to and including its phase. */

@@ -19,12 +19,13 @@ void climate_destroy(SiteClimate *climate) {
 /* The hours of a run, from the coolest to the warmest, were its days spaced evenly through the record. The caller frees
  * them. */
 static size_t *rank_hours(const Weather *weather, size_t hours) {
-    const double days = ceil((double)hours / HOURS_IN_DAY),
-                 days_in_record = (double)weather->hours_c.count / HOURS_IN_DAY;
+    const double days = ceil((double)hours / HOURS_IN_DAY);
+    const double days_in_record = (double)weather->hours_c.count / HOURS_IN_DAY;
     double *pattern_c = NEW(double, hours);
     size_t *ranked = NEW(size_t, hours);
     for (size_t hour = 0; hour < hours; hour++) {
-        const size_t day = hour / HOURS_IN_DAY, day_in_record = (size_t)(((double)day + 0.5) / days * days_in_record);
+        const size_t day = hour / HOURS_IN_DAY;
+        const size_t day_in_record = (size_t)(((double)day + 0.5) / days * days_in_record);
         pattern_c[hour] = weather_at_c(weather, day_in_record * HOURS_IN_DAY + hour % HOURS_IN_DAY);
     }
     gsl_sort_index(ranked, pattern_c, 1, hours);
@@ -42,11 +43,13 @@ static double band_mean_c(const double *sorted_c, size_t count, double from, dou
 
 void climate_set_typical_hours(const SiteClimate *climate, double window_s, cJSON *cooling) {
     const Weather *weather = &climate->weather;
-    const size_t count = weather->hours_c.count, hours = (size_t)ceil(window_s / HOUR_S);
+    const size_t count = weather->hours_c.count;
+    const size_t hours = (size_t)ceil(window_s / HOUR_S);
     if (count == 1 || (count >= HOURS_IN_YEAR && hours + 1 >= HOURS_IN_YEAR))
         return; /* the weather never changes, or the run lives through a whole year of it */
     const double band = (double)count / (double)hours;
-    double *sorted_c = memory_copy(weather->hours_c.items, count, sizeof(double)), *typical_c = NEW(double, hours + 1);
+    double *sorted_c = memory_copy(weather->hours_c.items, count, sizeof(double));
+    double *typical_c = NEW(double, hours + 1);
     size_t *ranked = rank_hours(weather, hours);
     gsl_sort(sorted_c, 1, count);
     for (size_t rank = 0; rank < hours; rank++)

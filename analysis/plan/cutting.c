@@ -14,7 +14,8 @@ static Obstacle obstacle_with(const Draft *draft, size_t phase, int64_t more) {
 
 /* The fewest of the `most` newest racks that must go; -1 if they would not be enough. */
 static int64_t least_cut(const Draft *draft, size_t phase, int64_t most, Obstacle *obstacle) {
-    int64_t fails = 0, fits = most + 1;
+    int64_t fails = 0;
+    int64_t fits = most + 1;
     *obstacle = obstacle_with(draft, phase, 0);
     if (obstacle->kind == LIMITS)
         return 0;
@@ -30,7 +31,7 @@ static int64_t least_cut(const Draft *draft, size_t phase, int64_t most, Obstacl
 /* The latest phase before `phase` that added to its pool in the other hall that stops it; NULL if there is none. */
 static Growth *phase_in_the_way(const Draft *draft, size_t phase, Obstacle obstacle) {
     Growth *phases = draft->expansion.phases.items;
-    if (obstacle.kind < LIMIT_HALL_POWER || obstacle.kind > LIMIT_HEAT_REJECTION)
+    if (obstacle.kind == LIMITS || !limit_infos[obstacle.kind].feels_other_halls)
         return NULL;
     for (Growth *earlier = phases + phase; --earlier > phases;)
         if (earlier->add_racks && earlier->pool == phases[phase].pool && earlier->hall != phases[phase].hall &&
@@ -64,7 +65,8 @@ static int64_t make_way(const Draft *draft, size_t phase, int64_t cut, Obstacle 
 /* The racks that stand, before `phase`, where it retires from. */
 static uint32_t racks_to_retire_from(Document *document, const Expansion *expansion, size_t phase) {
     const Growth *growth = &expansion->phases.items[phase];
-    uint32_t *racks = NEW(uint32_t, expansion->pools * expansion->halls), count = 0;
+    uint32_t *racks = NEW(uint32_t, expansion->pools * expansion->halls);
+    uint32_t count = 0;
     cJSON_Delete(expansion_sections(document, expansion, phase - 1, 0, racks));
     for (size_t hall = 0; hall < expansion->halls; hall++)
         if (growth->retire_hall == NO_INDEX || growth->retire_hall == hall)
@@ -78,8 +80,8 @@ static void spare_retirement(const Draft *draft, size_t phase) {
     Growth *growth = &draft->expansion.phases.items[phase];
     if (!growth->retire_racks)
         return;
-    const uint32_t planned = racks_to_retire_from(draft->document, &draft->world->expansion, phase),
-                   left = racks_to_retire_from(draft->document, &draft->expansion, phase);
+    const uint32_t planned = racks_to_retire_from(draft->document, &draft->world->expansion, phase);
+    const uint32_t left = racks_to_retire_from(draft->document, &draft->expansion, phase);
     growth->retire_racks -= smaller(growth->retire_racks, planned - smaller(planned, left));
 }
 

@@ -5,7 +5,7 @@
 
 #include "analysis/plan/phase_run.h"
 
-/* The numbers are NaN for a job that did not run, and where they do not apply to its kind. */
+/* What one job delivers. A number is NaN if the job did not run, or if it does not apply to the job's kind. */
 typedef struct {
     const cJSON *section; /* of the scenario */
     const char *left_out; /* why it did not run, or NULL */
@@ -23,6 +23,7 @@ typedef struct {
     double cost_weight, energy_weight;
 } TokenKind;
 
+/* What one phase delivers. */
 typedef struct {
     LIST(JobDelivery) jobs;            /* all those of the scenario, in order */
     LIST(TokenKind) kinds;             /* the same kinds in every phase */
@@ -34,10 +35,11 @@ typedef LIST(Delivery) Deliveries; /* one for each phase */
 
 extern const Metric delivery_metrics[], token_metrics[], job_delivery_metrics[];
 
-/* `phase_runs` has one for each phase. The run need not have been made: its figures are then NaN. */
+/* `phase_runs` has one for each phase. `run` is the number of a run; if that run has not been made yet, the figures are
+ * NaN. */
 Deliveries deliveries_measure(const World *world, const PhaseRun *phase_runs, size_t run);
 void deliveries_destroy(Deliveries *deliveries);
 
 double delivery_cost_per_million(double cost_per_year, double tokens_per_s);
-/* Adds its own figures, "trained", "served" and "jobs". */
+/* Adds the phase's totals, and the sections "trained", "served" and "jobs". */
 void delivery_write(const Delivery *delivery, double cost_per_year, cJSON *phase);

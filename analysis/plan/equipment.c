@@ -45,7 +45,10 @@ static void add(Listing *listing, Gear gear) {
     gear.owned_w =
         gear.count > had->owned ? fmax(had->owned_w, need_w) : costs_plant_for(listing->costs, had->owned_w, need_w);
     gear.added_w = gear.owned_w - had->owned_w;
-    gear.added = gear.added_w == 0 ? 0 : had->rating_w == gear.rating_w ? gear.owned - had->owned : NAN;
+    if (gear.added_w == 0)
+        gear.added = 0;
+    else
+        gear.added = had->rating_w == gear.rating_w ? gear.owned - had->owned : NAN;
     *had = gear;
     LIST_PUSH(listing->list, gear);
 }
@@ -57,8 +60,9 @@ static double beyond_need(double count, double rating_w, double need_w) {
 static void add_zone(Listing *listing, const Zone *zone) {
     const Design *design = listing->design;
     const uint32_t pool = zone->pool->index, feeds = design->halls[zone->hall].power.feeds;
-    const double rack_w = needs_of_rack(design, zone).power_w, shelf_w = zone->pool->platform->shelf_power_w,
-                 row_w = smaller(zone->racks, design->halls[zone->hall].power.racks_per_busway) * rack_w;
+    const double rack_w = needs_of_rack(design, zone).power_w;
+    const double shelf_w = zone->pool->platform->shelf_power_w;
+    const double row_w = smaller(zone->racks, design->halls[zone->hall].power.racks_per_busway) * rack_w;
     add(listing, (Gear){.kind = GEAR_BUSWAYS,
                         .hall = zone->hall,
                         .pool = pool,

@@ -26,8 +26,8 @@ static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *f
     const Expansion *expansion = subject.expansion;
     const size_t places = expansion->pools * expansion->halls;
     uint32_t *racks = NEW(uint32_t, places);
-    cJSON *asked = expansion_sections(subject.document, expansion, subject.phase, more, racks),
-          *sections = cJSON_Duplicate(asked, true);
+    cJSON *asked = expansion_sections(subject.document, expansion, subject.phase, more, racks);
+    cJSON *sections = cJSON_Duplicate(asked, true);
     Site site = {0};
     *fitting = (Fitting){.limits.gpu_cap_w = NAN, .bill = bill_empty(), .racks_that_fit = NAN, .first_limit = LIMITS};
     for (size_t i = 0; i < places; i++)
@@ -59,8 +59,9 @@ static bool fits_with(Subject subject, int64_t more, Fitting *tried) {
 }
 
 static bool may_run_out(const Limits *limits, double far_factor) {
-    for (LimitKind kind = 0; kind < LIMIT_SITE_POWER_PEAK; kind++)
-        if (limits->all[kind].given && limits->all[kind].need * far_factor > limits->all[kind].capacity)
+    for (LimitKind kind = 0; kind < LIMITS; kind++)
+        if (limit_infos[kind].judged && limits->all[kind].given &&
+            limits->all[kind].need * far_factor > limits->all[kind].capacity)
             return true;
     return false;
 }
@@ -69,7 +70,8 @@ static void search(Subject subject, Fitting *fitting) {
     const LimitKind worst = limits_worst(&fitting->limits);
     const double far =
         fmin(fmax(FAR_RACKS, FAR_FACTOR * fitting->racks), floor(MOST_GPUS * fitting->racks / fitting->gpus / 2));
-    int64_t fits = worst == LIMITS ? 0 : -(int64_t)fitting->racks, fails = 0;
+    int64_t fits = worst == LIMITS ? 0 : -(int64_t)fitting->racks;
+    int64_t fails = 0;
     Fitting tried, failed = *fitting;
     failed.first_limit = worst;
     if (worst == LIMITS && !may_run_out(&fitting->limits, far))

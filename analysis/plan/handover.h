@@ -13,5 +13,6 @@ typedef struct {
     Error *error;
 } Handover;
 
-/* `fittings` and `runs` have one for each phase. A phase's first run is made here if it shows how far the jobs get. */
+/* `fittings` and `runs` have one for each phase. Where a phase has to be simulated to learn how far its jobs get, that
+ * simulation may count as its first run. */
 RunOutcome handover_prepare_phases(const Handover *handover, Fitting *fittings, PhaseRun *runs);

@@ -38,8 +38,9 @@ static void advance_steps(Document *document, cJSON *steps, double from_s) {
 }
 
 static void advance_surges(Document *document, cJSON *surges, double from_s) {
-    const Param *params = param_find(demand_params, "spikes")->children, *at = param_find(params, "at"),
-                *length = param_find(params, "for");
+    const Param *params = param_find(demand_params, "spikes")->children;
+    const Param *at = param_find(params, "at");
+    const Param *length = param_find(params, "for");
     for (cJSON *surge = surges ? surges->child : NULL, *next; surge; surge = next) {
         const double passed_s = fmax(0, from_s - job_clock_read(document, surge, at));
         next = surge->next;

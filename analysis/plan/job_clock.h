@@ -5,12 +5,13 @@
 
 #include "sim/input/param.h"
 
-/* 0 if the section lacks the key. The world must have read it already, so that the value is sound. */
+/* The value of a key, or 0 if the section lacks it. The world must have read it already, so that the value is sound. */
 double job_clock_read(Document *document, const cJSON *section, const Param *param);
-/* A time, or a plain number. It is kept within the range of `param`. */
+/* Sets a key to a time or a plain number, clamped to the range of `param`. */
 void job_clock_write(Document *document, cJSON *section, const Param *param, double value);
 
-/* Whether its load or its traffic changes at given times. */
+/* Whether the job's load or traffic changes at given times. */
 bool job_clock_has_events(const cJSON *job);
-/* Makes `from_s` time 0 for its load and its traffic. A trace has been playing for `open_s`. */
+/* Shifts the job's load and traffic so that `from_s` becomes time 0. `open_s` is for how long its trace of requests has
+ * been playing by then. */
 void job_clock_advance(Document *document, cJSON *job, double from_s, double open_s);

@@ -7,23 +7,49 @@
 #define ROUNDING 1e-9
 
 const LimitInfo limit_infos[LIMITS] = {
-    {.key = "leaf_ports", .label = "Leaf ports", .unit = UNIT_NONE},
-    {.key = "spine_ports", .label = "Spine ports", .unit = UNIT_NONE},
-    {.key = "site_power", .label = "Site power", .unit = UNIT_POWER},
-    {.key = "hall_power", .label = "Hall power", .unit = UNIT_POWER},
-    {.key = "feed_power", .label = "Power on a feed", .unit = UNIT_POWER},
-    {.key = "busway_power", .label = "Power on a busway", .unit = UNIT_POWER},
-    {.key = "cdu_heat", .label = "Heat on a CDU", .unit = UNIT_POWER},
-    {.key = "cdu_flow", .label = "Flow through a CDU", .unit = UNIT_FLOW},
-    {.key = "air_cooling", .label = "Air cooling", .unit = UNIT_POWER},
-    {.key = "heat_rejection", .label = "Heat rejection", .unit = UNIT_POWER},
-    {.key = "positions", .label = "Rack positions", .unit = UNIT_NONE},
-    {.key = "floor_load", .label = "Floor load", .unit = UNIT_MASS},
-    {.key = "storage", .label = "Storage space", .unit = UNIT_BYTES},
-    {.key = "site_power_peak", .label = "Site power at peak", .unit = UNIT_POWER},
-    {.key = "hall_power_peak", .label = "Hall power at peak", .unit = UNIT_POWER},
-    {.key = "feed_lost", .label = "A feed, with one lost", .unit = UNIT_POWER},
-    {.key = "storage_writes", .label = "Checkpoint writes", .unit = UNIT_BYTE_RATE},
+    [LIMIT_LEAF_PORTS] = {.key = "leaf_ports", .label = "Leaf ports", .unit = UNIT_NONE, .judged = true},
+    [LIMIT_SPINE_PORTS] = {.key = "spine_ports", .label = "Spine ports", .unit = UNIT_NONE, .judged = true},
+    [LIMIT_SITE_POWER] =
+        {.key = "site_power", .label = "Site power", .unit = UNIT_POWER, .judged = true, .trips_breakers = true},
+    [LIMIT_HALL_POWER] = {.key = "hall_power",
+                          .label = "Hall power",
+                          .unit = UNIT_POWER,
+                          .judged = true,
+                          .trips_breakers = true,
+                          .feels_other_halls = true},
+    [LIMIT_FEED_POWER] = {.key = "feed_power",
+                          .label = "Power on a feed",
+                          .unit = UNIT_POWER,
+                          .judged = true,
+                          .trips_breakers = true,
+                          .feels_other_halls = true},
+    [LIMIT_BUSWAY_POWER] = {.key = "busway_power",
+                            .label = "Power on a busway",
+                            .unit = UNIT_POWER,
+                            .judged = true,
+                            .trips_breakers = true,
+                            .feels_other_halls = true},
+    [LIMIT_CDU_HEAT] =
+        {.key = "cdu_heat", .label = "Heat on a CDU", .unit = UNIT_POWER, .judged = true, .feels_other_halls = true},
+    [LIMIT_CDU_FLOW] = {.key = "cdu_flow",
+                        .label = "Flow through a CDU",
+                        .unit = UNIT_FLOW,
+                        .judged = true,
+                        .feels_other_halls = true},
+    [LIMIT_AIR_COOLING] =
+        {.key = "air_cooling", .label = "Air cooling", .unit = UNIT_POWER, .judged = true, .feels_other_halls = true},
+    [LIMIT_HEAT_REJECTION] = {.key = "heat_rejection",
+                              .label = "Heat rejection",
+                              .unit = UNIT_POWER,
+                              .judged = true,
+                              .feels_other_halls = true},
+    [LIMIT_POSITIONS] = {.key = "positions", .label = "Rack positions", .unit = UNIT_NONE, .judged = true},
+    [LIMIT_FLOOR_LOAD] = {.key = "floor_load", .label = "Floor load", .unit = UNIT_MASS, .judged = true},
+    [LIMIT_STORAGE] = {.key = "storage", .label = "Storage space", .unit = UNIT_BYTES, .judged = true},
+    [LIMIT_SITE_POWER_PEAK] = {.key = "site_power_peak", .label = "Site power at peak", .unit = UNIT_POWER},
+    [LIMIT_HALL_POWER_PEAK] = {.key = "hall_power_peak", .label = "Hall power at peak", .unit = UNIT_POWER},
+    [LIMIT_FEED_LOST] = {.key = "feed_lost", .label = "A feed, with one lost", .unit = UNIT_POWER},
+    [LIMIT_STORAGE_WRITES] = {.key = "storage_writes", .label = "Checkpoint writes", .unit = UNIT_BYTE_RATE},
 };
 
 #define AMOUNTS(suffix, its_unit, what)                                                           \
@@ -65,7 +91,8 @@ static bool is_exceeded(const Limit *limit) {
 void limits_consider(Limits *limits, LimitKind kind, Limit limit) {
     const Limit *held = &limits->all[kind];
     limit.applies = true;
-    const int rank = 2 * is_exceeded(&limit) + limit.given, held_rank = 2 * is_exceeded(held) + held->given;
+    const int rank = 2 * is_exceeded(&limit) + limit.given;
+    const int held_rank = 2 * is_exceeded(held) + held->given;
     if (!held->applies || rank > held_rank ||
         (rank == held_rank &&
          (strain(&limit) > strain(held) || (strain(&limit) == strain(held) && limit.need > held->need))))
@@ -74,8 +101,8 @@ void limits_consider(Limits *limits, LimitKind kind, Limit limit) {
 
 LimitKind limits_worst(const Limits *limits) {
     LimitKind worst = LIMITS;
-    for (LimitKind kind = 0; kind < LIMIT_SITE_POWER_PEAK; kind++)
-        if (is_exceeded(&limits->all[kind]) &&
+    for (LimitKind kind = 0; kind < LIMITS; kind++)
+        if (limit_infos[kind].judged && is_exceeded(&limits->all[kind]) &&
             (worst == LIMITS || strain(&limits->all[kind]) > strain(&limits->all[worst])))
             worst = kind;
     return worst;
@@ -106,7 +133,7 @@ static void add_shortage(Survey *survey, LimitKind kind, Limit limit) {
 static void add_limit(Survey *survey, LimitKind kind, Limit limit) {
     limit.applies = true;
     limits_consider(&survey->limits, kind, limit);
-    if (kind < LIMIT_SITE_POWER_PEAK && is_exceeded(&limit))
+    if (limit_infos[kind].judged && is_exceeded(&limit))
         add_shortage(survey, kind, limit);
 }
 
@@ -189,8 +216,8 @@ static void survey_pool(Survey *survey, const Pool *pool) {
 static void survey_zone(Survey *survey, const Zone *zone) {
     const HallDesign *hall = &survey->site->design->halls[zone->hall];
     const RackNeeds rack = needs_of_rack(survey->site->design, zone);
-    const double on_cdu = smaller(zone->racks, zone->racks_per_cdu),
-                 busway_w = smaller(zone->racks, hall->power.racks_per_busway) * rack.power_w *
+    const double on_cdu = smaller(zone->racks, zone->racks_per_cdu);
+    const double busway_w = smaller(zone->racks, hall->power.racks_per_busway) * rack.power_w *
                             divide_up(zone->shelves, hall->power.feeds) / zone->shelves;
     add_for_hall(survey, LIMIT_BUSWAY_POWER, hall->name, "power.busway_rating", false,
                  (Limit){.need = busway_w, .capacity = zone->busway_rating_w, .value = enough_w(survey, busway_w)});
@@ -227,7 +254,8 @@ static HallNeeds survey_hall(Survey *survey, size_t index) {
     const HallDesign *hall = &design->halls[index];
     const Hall *room = &survey->site->cluster->halls.items[index];
     const HallNeeds needs = needs_of_hall(design, index, 0);
-    const double capacity_w = or_unlimited(hall->power.capacity_w), feed_w = needs.input_w / hall->power.feeds;
+    const double capacity_w = or_unlimited(hall->power.capacity_w);
+    const double feed_w = needs.input_w / hall->power.feeds;
     double weight_kg = 0;
     LIST_EACH (zone, design->zones)
         weight_kg += zone->hall == index ? zone->racks * zone->pool->platform->rack_weight_kg : 0;
@@ -319,8 +347,8 @@ Label limits_advice(const Limits *limits, LimitKind kind, const Limit *limit) {
 }
 
 static void write_limit(LimitKind kind, const Limit *limit, cJSON *entry) {
-    const Label need = label_format("need%s", limit_suffix(kind)),
-                capacity = label_format("capacity%s", limit_suffix(kind));
+    const Label need = label_format("need%s", limit_suffix(kind));
+    const Label capacity = label_format("capacity%s", limit_suffix(kind));
     const double values[] = {limit->need, limit->capacity, isinf(limit->capacity) ? NAN : 1 - strain(limit)};
     metric_write((const Metric[]){{.key = need.text, .offset = 0},
                                   {.key = capacity.text, .offset = sizeof(double)},
@@ -328,7 +356,7 @@ static void write_limit(LimitKind kind, const Limit *limit, cJSON *entry) {
                                   {0}},
                  values, entry);
     cJSON_AddBoolToObject(entry, "given", limit->given);
-    cJSON_AddBoolToObject(entry, "judged", kind < LIMIT_SITE_POWER_PEAK);
+    cJSON_AddBoolToObject(entry, "judged", limit_infos[kind].judged);
     cJSON_AddStringToObject(entry, "where", limit->where);
 }
 

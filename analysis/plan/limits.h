@@ -22,16 +22,19 @@ typedef enum {
     LIMIT_POSITIONS,
     LIMIT_FLOOR_LOAD,
     LIMIT_STORAGE,
-    LIMIT_SITE_POWER_PEAK, /* from here on they are reported, and do not decide whether a phase fits */
+    LIMIT_SITE_POWER_PEAK,
     LIMIT_HALL_POWER_PEAK,
     LIMIT_FEED_LOST,
     LIMIT_STORAGE_WRITES,
-    LIMITS,
+    LIMITS, /* also stands for "no limit" */
 } LimitKind;
 
 typedef struct {
     const char *key, *label;
     Unit unit;
+    bool judged;            /* it decides whether a phase fits. The others are only reported */
+    bool trips_breakers;    /* a site that exceeds it may not stay powered */
+    bool feels_other_halls; /* racks in another hall add to it, through the switches that their pool shares out */
 } LimitInfo;
 
 extern const LimitInfo limit_infos[LIMITS];
@@ -40,7 +43,7 @@ extern const Metric limit_metrics[];
 typedef struct {
     bool applies;
     bool given;              /* by the scenario, and not sized to fit */
-    double need, capacity;   /* the latter is infinite if there is no limit */
+    double need, capacity;   /* the capacity is infinite if there is no limit */
     const char *where;       /* a hall or a pool */
     const char *key, *value; /* the change that would make it enough; the value is NULL if there is none */
 } Limit;
@@ -54,21 +57,22 @@ typedef struct Shortage {
 
 typedef struct {
     Limit all[LIMITS];
-    Shortage *shortages; /* all of them, in order of kind */
-    double gpu_cap_w;    /* the highest with which power would be enough; NaN if it is anyway, or if none would do */
+    Shortage *shortages; /* a linked list, in order of kind */
+    double gpu_cap_w; /* the highest GPU power cap that makes power enough; NaN if none is needed, or none would do */
 } Limits;
 
 /* `asked` is the site's sections as they were before it was built. The texts and the shortages go into `arena`. */
 Limits limits_assess(const Expansion *expansion, size_t phase, const Site *site, const cJSON *asked, Arena *arena);
-/* The judged one that is exceeded the most; LIMITS if none is. */
+/* The judged limit that is exceeded the most; LIMITS if none is. */
 LimitKind limits_worst(const Limits *limits);
+/* Keeps `limit` as the one of its kind, if it is tighter than the one that is there. */
 void limits_consider(Limits *limits, LimitKind kind, Limit limit);
-/* The smallest change that makes one of them enough, in words. */
+/* The smallest change that lifts a limit, in words. */
 Label limits_advice(const Limits *limits, LimitKind kind, const Limit *limit);
 /* Adds "limits" and "shortages". */
 void limits_write(const Limits *limits, cJSON *phase);
-/* What its keys end with: "_w", or "" for a count. */
+/* What a limit's keys in the summary end with: "_w", or "" for a count. */
 const char *limit_suffix(LimitKind kind);
-/* The space that a pool needs. */
+/* The storage space that a pool needs. */
 double limits_storage_bytes(const Fabric *fabric);
 #define USUAL_STORAGE "1 TB" /* for each GPU */

@@ -16,8 +16,8 @@ static cJSON *single_out(const PlanInput *input, PhaseSetup setup, cJSON *left_o
     const size_t phase = setup.phase;
     const World *world = input->world;
     const Scenario *scenario = &world->scenario;
-    cJSON *root = memory_checked(cJSON_Duplicate(scenario->root, true)),
-          *sections = memory_checked(expansion_sections(input->document, &world->expansion, phase, 0, NULL));
+    cJSON *root = memory_checked(cJSON_Duplicate(scenario->root, true));
+    cJSON *sections = memory_checked(expansion_sections(input->document, &world->expansion, phase, 0, NULL));
     remove_keys(root, (const char *const[]){"expansion", "bringup", "maintenance", "checks", NULL});
     remove_keys(json_get(root, "faults"), (const char *const[]){"events", "replay", NULL});
     remove_keys(json_find(root, "faults.random"), (const char *const[]){"batches", NULL});
@@ -47,8 +47,9 @@ static cJSON *job_to_leave_out(const Document *document, const cJSON *jobs, bool
 }
 
 static bool has_empty_pool(const cJSON *root, const cJSON *job) {
-    const cJSON *pool = json_get(json_find(root, "cluster.pools"), json_text(job, "pool")),
-                *racks = json_get(pool, "racks"), *in_hall;
+    const cJSON *pool = json_get(json_find(root, "cluster.pools"), json_text(job, "pool"));
+    const cJSON *racks = json_get(pool, "racks");
+    const cJSON *in_hall;
     cJSON_ArrayForEach (in_hall, racks)
         if (in_hall->valuedouble > 0)
             return false;
@@ -102,8 +103,8 @@ World *phase_run_build(const PlanInput *input, PhaseSetup setup) {
 static World *build_whole_run(const PlanInput *input) {
     const Scenario *scenario = &input->world->scenario;
     const DocumentMark mark = document_mark(input->document);
-    cJSON *left_out = memory_checked(cJSON_CreateObject()),
-          *root = memory_checked(cJSON_Duplicate(scenario->root, true));
+    cJSON *left_out = memory_checked(cJSON_CreateObject());
+    cJSON *root = memory_checked(cJSON_Duplicate(scenario->root, true));
     remove_keys(root, (const char *const[]){"maintenance", "faults", "checks", NULL});
     LIST_EACH (growth, input->world->expansion.phases)
         if (json_get(root, "duration") && growth->at_s >= scenario->duration_s)
@@ -127,7 +128,7 @@ Backlog phase_run_first_backlog(const PlanInput *input) {
 
 static bool lacks_power(const Limits *limits) {
     for (const Shortage *shortage = limits->shortages; shortage; shortage = shortage->next)
-        if (shortage->kind >= LIMIT_SITE_POWER && shortage->kind <= LIMIT_BUSWAY_POWER)
+        if (limit_infos[shortage->kind].trips_breakers)
             return true;
     return false;
 }
@@ -231,8 +232,8 @@ cJSON *phase_run_assumptions(const PlanInput *input, size_t phase, const SiteCli
     const Stretch stretch = stretch_of_phase(input->document, input->world, phase, fitting->gpus, &backlog);
     World *world = phase_run_build(
         input, (PhaseSetup){.phase = phase, .climate = climate, .stretch = stretch, .backlog = &backlog});
-    cJSON *outline = world ? summary_create(world) : NULL,
-          *assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
+    cJSON *outline = world ? summary_create(world) : NULL;
+    cJSON *assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
     cJSON_Delete(outline);
     world_destroy(world);
     free(backlog.items);

@@ -9,10 +9,10 @@
 #include "analysis/plan/plan_input.h"
 #include "analysis/plan/stretch.h"
 
-/* A zeroed one has no racks, or has not been prepared. */
+/* The simulation of one phase. It stays zeroed until it is prepared, and for a phase without racks. */
 typedef struct {
     double window_s;
-    Label not_simulated; /* why not, or "" */
+    Label not_simulated; /* why it cannot be simulated, or "" */
     cJSON *scenario;     /* of the phase alone, resolved; NULL if there is nothing to simulate */
     Samples samples;
     cJSON *left_out; /* for each job that cannot run in the phase, why */
@@ -27,15 +27,16 @@ typedef struct {
     const Backlog *backlog; /* at the beginning of the stretch */
 } PhaseSetup;
 
-/* The scenario's jobs before anything has run, measured on every rack of the run. */
+/* The scenario's jobs before anything has run, sized on a site with the racks of every phase. */
 Backlog phase_run_first_backlog(const PlanInput *input);
 /* The world of the phase's first run, for the caller to destroy. NULL after rejecting the input. */
 World *phase_run_build(const PlanInput *input, PhaseSetup setup);
 /* Builds the phase once, to find which jobs can run, and adds their checkpoint writes to its limits. False after
  * rejecting the input. */
 bool phase_run_prepare(const PlanInput *input, PhaseSetup setup, size_t most_runs, Fitting *fitting, PhaseRun *run);
-/* Makes more runs, until it has that many. */
+/* Makes more runs, until the phase has `runs` of them. */
 bool phase_run_simulate(const PlanInput *input, const PhaseRun *run, size_t runs, RunProgress progress, Error *error);
-/* What the simulation of a phase would rest on, for the caller to delete. NULL if it cannot be built. */
+/* The assumed figures that the simulation of a phase would rest on, for the caller to delete. NULL if it cannot be
+ * built. */
 cJSON *phase_run_assumptions(const PlanInput *input, size_t phase, const SiteClimate *climate, const Fitting *fitting);
 void phase_run_destroy(PhaseRun *run);

@@ -233,8 +233,8 @@ static CostResult write_phase(const Planner *planner, size_t phase, const Delive
 
 cJSON *planner_assumptions(const Planner *planner) {
     const size_t last = planner->count - 1;
-    cJSON *simulated = phase_run_assumptions(&planner->input, last, &planner->climate, &planner->fittings[last]),
-          *list = plan_assumptions_list(planner->input.world, &planner->climate, planner->fittings, simulated);
+    cJSON *simulated = phase_run_assumptions(&planner->input, last, &planner->climate, &planner->fittings[last]);
+    cJSON *list = plan_assumptions_list(planner->input.world, &planner->climate, planner->fittings, simulated);
     cJSON_Delete(simulated);
     return list;
 }

@@ -46,6 +46,7 @@ void recabling_try_two_tiers(Document *document, Catalog *catalog, const Pool *p
                              Disturbance *total) {
     cJSON *section = asked_fabric(asked, pool);
     const DocumentMark mark = document_mark(document);
+    const RejectionSet waived = document_waive(document, REJECTION_BIT(REJECTION_NO_ROOM));
     Wiring wiring;
     if (!json_get(section, "tiers") && document_choose(document, section, "tiers", "2") &&
         wiring_read(document, catalog, pool, section, &wiring) && wiring.spec.tiers == 2 &&
@@ -53,6 +54,7 @@ void recabling_try_two_tiers(Document *document, Catalog *catalog, const Pool *p
         total->two_tier_racks = wiring.most_racks;
         total->two_tier_switch = wiring.spec.switch_name;
     }
+    document_waive(document, waived);
     document_rewind(document, mark);
     cJSON_Delete(section);
 }

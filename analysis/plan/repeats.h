@@ -1,9 +1,9 @@
 /* How often a plan simulates its phases.
  *
- * A scenario that gives "runs" gets that many, and one in which nothing is random gets one. Any other is repeated until
- * the 95% interval of each phase's useful GPU time, mean power, tokens and service is within 1% of the mean: 3 times at
- * least, and 8 at most. The count is the smallest that meets this, so it does not depend on the number of workers, and
- * giving it as "runs" repeats the result. */
+ * A scenario that gives "runs" gets as many runs as it asks for, and a scenario in which nothing is random gets one.
+ * Any other scenario is repeated until the 95% interval of each phase's useful GPU time, mean power, tokens and service
+ * is within 1% of the mean: 3 times at least, and 8 at most. The count is the smallest that meets this, so it does not
+ * depend on the number of workers, and giving it as "runs" repeats the result. */
 #pragma once
 
 #include "analysis/plan/phase_run.h"
@@ -13,7 +13,7 @@
 typedef struct {
     size_t runs;   /* the most that may be made; after the simulation, the number that count */
     bool settles;  /* it stops once the means are known */
-    double margin; /* the widest of those intervals, as a share of its mean; NaN for one run */
+    double margin; /* the widest 95% interval, as a share of its mean; NaN for one run */
 } Repeats;
 
 extern const Metric repeats_metrics[];

@@ -46,8 +46,9 @@ static Stretch part_of_timeline(Document *document, const World *world, size_t p
                                 const Backlog *backlog, double usual_s) {
     const Expansion *expansion = &world->expansion;
     const bool has_duration = json_get(world->scenario.root, "duration") != NULL;
-    const double date_s = expansion->phases.items[phase].at_s, next_s = next_date_s(expansion, date_s),
-                 end_s = has_duration ? world->scenario.duration_s : INFINITY;
+    const double date_s = expansion->phases.items[phase].at_s;
+    const double next_s = next_date_s(expansion, date_s);
+    const double end_s = has_duration ? world->scenario.duration_s : INFINITY;
     Stretch stretch = {.ends_with_jobs = !has_duration && all_have_lengths(backlog)};
     stretch.replays = date_s >= end_s || (stretch.ends_with_jobs && backlog_is_done(backlog));
     stretch.from_s = stretch.replays ? 0 : date_s;

@@ -12,9 +12,10 @@ typedef struct {
     double window_s;
     double handover_s;   /* the time until the next phase takes the jobs over; 0 if none does */
     bool ends_with_jobs; /* the window is to be shortened to when the last job is done */
-    bool replays;        /* the timeline is over by the phase's date, so all of it stands for the phase's work */
+    bool replays;        /* the timeline is over by the phase's date, so the phase plays it again from the start */
 } Stretch;
 
+/* Whether any job arrives, ends or changes its load. */
 bool stretch_has_timeline(Document *document, const cJSON *jobs);
-/* `backlog` is that on the phase's date. */
+/* `backlog` says where the jobs stand on the phase's date. */
 Stretch stretch_of_phase(Document *document, const World *world, size_t phase, double gpus, const Backlog *backlog);

@@ -71,7 +71,8 @@ static void list_change(Label *changes, const Growth *growth, uint32_t planned, 
 /* It speaks of the whole site if that ends as the last phase that was short does. */
 static const char *describe_cut(const World *world, const Fitting *fittings, const Cutting *cutting, Arena *arena) {
     const Growth *phases = world->expansion.phases.items;
-    const size_t last = world->expansion.phases.count - 1, tight = cutting->last_short;
+    const size_t last = world->expansion.phases.count - 1;
+    const size_t tight = cutting->last_short;
     Label added = {.text = {0}}, retired = {.text = {0}};
     for (size_t phase = 1; phase <= last; phase++) {
         list_change(&added, &phases[phase], phases[phase].add_racks, cutting->phases[phase].add_racks);
@@ -123,14 +124,14 @@ static Label describe_cut_cost(const World *world, const Cutting *cutting, bool 
     const Readiness latest = cutting->latest;
     if (!(cutting->capital > 0))
         return (Label){.text = {0}};
+    Label timing = {.text = {0}};
+    if (latest.late_s > 0)
+        timing = label_format(", and phase %s is %s late",
+                              text_tidy(world->expansion.phases.items[latest.phase].name).text, days_late(latest).text);
+    else if (late && cutting->phases)
+        timing = label_format(", and is on time");
     return label_format(" At that size it takes %s of capital%s.", units_format(cutting->capital, UNIT_NONE).text,
-                        latest.late_s > 0
-                            ? label_format(", and phase %s is %s late",
-                                           text_tidy(world->expansion.phases.items[latest.phase].name).text,
-                                           days_late(latest).text)
-                                  .text
-                        : late && cutting->phases ? ", and is on time"
-                                                  : "");
+                        timing.text);
 }
 
 void verdict_write(const World *world, const Fitting *fittings, const Cutting *cutting, const SiteClimate *climate,

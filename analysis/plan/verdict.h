@@ -1,5 +1,5 @@
-/* The verdict on a whole plan: whether it is on time, whether it fits, what would, and what stops it. It needs no
- * simulation. */
+/* The verdict on a whole plan: whether it is on time, whether it fits, how many racks would fit, and what stops the
+ * rest. It needs no simulation. */
 #pragma once
 
 #include "analysis/plan/climate.h"

@@ -16,6 +16,13 @@ static const char *absence(Arena *arena, const Param *param) {
                : arena_format(arena, "%s%s", param->fallback, param->assumed ? " (assumed)" : "");
 }
 
+/* What stands in a path for any one of the key's sections. */
+static const char *placeholder(const Param *param) {
+    if (param->type == PARAM_NAMED)
+        return ".NAME";
+    return param->type == PARAM_LIST ? ".N" : "";
+}
+
 static void add_params(Reference *reference, TopicKind kind, const char *prefix, const Param *table) {
     Arena *arena = &reference->arena;
     for (const Param *param = table; param->key; param = param_next(param)) {
@@ -28,12 +35,7 @@ static void add_params(Reference *reference, TopicKind kind, const char *prefix,
                                              .takes = arena_format(arena, "%s", param_expectation(param).text),
                                              .absent = absence(arena, param)});
         if (param->children)
-            add_params(reference, kind,
-                       arena_format(arena, "%s%s.", path,
-                                    param->type == PARAM_NAMED  ? ".NAME"
-                                    : param->type == PARAM_LIST ? ".N"
-                                                                : ""),
-                       param->children);
+            add_params(reference, kind, arena_format(arena, "%s%s.", path, placeholder(param)), param->children);
     }
 }
 

@@ -11,8 +11,8 @@ typedef struct {
     TopicKind kind;
     const char *path; /* NAME stands for a user's name, N for a position in a list, and <KIND> for a catalog entry */
     const char *help;
-    const char *takes;
-    const char *absent; /* NULL for a result */
+    const char *takes;  /* the values of a key, or the unit of a result */
+    const char *absent; /* what leaving the key out means; NULL for a result */
 } Topic;
 
 typedef struct {
@@ -23,9 +23,9 @@ typedef struct {
 Reference reference_create(void);
 void reference_destroy(Reference *reference);
 
-/* Whether `query`, a whole path with real names in it or the end of one, means `topic`. */
+/* Whether `query` means `topic`. It may be a whole path with real names, such as "jobs.pretrain.tp", or just "tp". */
 bool reference_matches(const Topic *topic, const char *query);
 /* Whether `topic` is a key directly inside `parent`. */
 bool reference_is_inside(const Topic *topic, const Topic *parent);
-/* docs/reference.md. */
+/* Writes the text of docs/reference.md. */
 void reference_write_markdown(const Reference *reference, FILE *file);

@@ -22,8 +22,8 @@ static void on_row(void *context, const char *const *cells, size_t count) {
     if (count < RECORD_COLUMNS || text_equal(cells[RECORD_RACK], "rack"))
         return;
     const double started_s = seconds_in(cells[RECORD_STARTED_S]);
-    const bool first = text_equal(cells[RECORD_STAGE], RECORD_DELIVERED),
-               last = text_equal(cells[RECORD_STAGE], RECORD_ADMITTED);
+    const bool first = text_equal(cells[RECORD_STAGE], RECORD_DELIVERED);
+    const bool last = text_equal(cells[RECORD_STAGE], RECORD_ADMITTED);
     if (first) {
         cJSON *rack = reader->seen++ % reader->stride ? NULL : json_append_object(reader->racks);
         reader->bars = rack ? cJSON_AddArrayToObject(rack, "bars") : NULL;

@@ -8,6 +8,6 @@
 #include <stdio.h>
 
 bool report_write(const char *folder, const char *path, Error *error);
-/* Any page, by the path of its template, with its scripts and `data` put in. */
+/* These two make any page. `template` is the path of an asset, into which the scripts and `data` are put. */
 bool report_write_page(const char *template, const cJSON *data, const char *path, Error *error);
 void report_print_page(FILE *file, const char *template, const cJSON *data);

@@ -40,9 +40,10 @@ static void on_event(void *context, const char *const *cells, size_t count) {
     reader->rows++;
     if (text_equal(cells[EVENT_WORD], "interrupted") || text_equal(cells[EVENT_WORD], "stopped"))
         count_stop(reader, cells[EVENT_SUBJECT], strtod(cells[EVENT_TIME], NULL));
-    if (reader->shown == MOST_EVENTS ||
-        (text_equal(cells[EVENT_WORD], "checkpoint") && ++reader->checkpoints > MOST_CHECKPOINTS))
+    const bool is_checkpoint = text_equal(cells[EVENT_WORD], "checkpoint");
+    if (reader->shown == MOST_EVENTS || (is_checkpoint && reader->checkpoints == MOST_CHECKPOINTS))
         return;
+    reader->checkpoints += is_checkpoint;
     cJSON *event = json_append_object(reader->list);
     cJSON_AddNumberToObject(event, "time_s", strtod(cells[EVENT_TIME], NULL));
     cJSON_AddStringToObject(event, "event", cells[EVENT_WORD]);
@@ -109,8 +110,8 @@ static void on_gpu(void *context, const char *const *cells, size_t count) {
     const SpeedReader *reader = context;
     if (count < GPU_COLUMNS || text_equal(cells[GPU_COLUMN_NAME], "gpu"))
         return;
-    const size_t row = strtoul(cells[GPU_COLUMN_RACK], NULL, 10) / reader->merged,
-                 slot = strtoul(cells[GPU_COLUMN_SLOT], NULL, 10);
+    const size_t row = strtoul(cells[GPU_COLUMN_RACK], NULL, 10) / reader->merged;
+    const size_t slot = strtoul(cells[GPU_COLUMN_SLOT], NULL, 10);
     if (row < MAP_RACKS && slot < reader->slots)
         reader->slowdowns[row * reader->slots + slot] =
             fmax(reader->slowdowns[row * reader->slots + slot], 1 - strtod(cells[GPU_COLUMN_MEAN_SPEED], NULL));
@@ -147,8 +148,9 @@ typedef struct {
 
 static void on_swing(void *context, const char *const *cells, size_t count) {
     SwingReader *reader = context;
-    if (count < SWING_COLUMNS || text_equal(cells[SWING_COLUMN_TIME], "time_s") || ++reader->points > MOST_SWING_POINTS)
+    if (count < SWING_COLUMNS || text_equal(cells[SWING_COLUMN_TIME], "time_s") || reader->points == MOST_SWING_POINTS)
         return;
+    reader->points++;
     const bool is_line = *cells[SWING_COLUMN_FREQUENCY];
     const double point[] = {strtod(cells[is_line ? SWING_COLUMN_FREQUENCY : SWING_COLUMN_TIME], NULL),
                             strtod(cells[SWING_COLUMN_RAW], NULL), strtod(cells[SWING_COLUMN_SMOOTHED], NULL)};

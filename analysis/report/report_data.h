@@ -3,5 +3,5 @@
 
 #include "sim/input/json.h"
 
-/* For the caller to delete. NULL if the folder cannot be read. web/types.d.ts describes it. */
+/* For the caller to delete. NULL if the folder cannot be read. web/shared/types.d.ts describes it. */
 cJSON *report_data_read(const char *folder, Error *error);

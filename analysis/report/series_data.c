@@ -50,12 +50,16 @@ static double reduce(const SeriesTable *table, Patch patch, Statistic statistic)
             low = fmin(low, value);
             high = fmax(high, value);
         }
-    return statistic == STATISTIC_LOW ? low : statistic == STATISTIC_HIGH ? high : count > 0 ? sum / count : NAN;
+    if (statistic == STATISTIC_LOW)
+        return low;
+    if (statistic == STATISTIC_HIGH)
+        return high;
+    return count > 0 ? sum / count : NAN;
 }
 
 static Patch first_patch(const SeriesTable *table, const Drawing *drawing) {
-    const size_t columns = drawing->merges_columns ? stride_for(table->columns, drawing->most_lines) : 1,
-                 fitting = drawing->most_cells / (table->columns / columns + 1);
+    const size_t columns = drawing->merges_columns ? stride_for(table->columns, drawing->most_lines) : 1;
+    const size_t fitting = drawing->most_cells / (table->columns / columns + 1);
     return (Patch){.rows = stride_for(table->rows, fitting < drawing->most_times ? fitting : drawing->most_times),
                    .columns = columns};
 }
@@ -81,7 +85,9 @@ static cJSON *thin(const SeriesTable *table, const Drawing *drawing, Statistic s
 static bool add_extremes(const char *path, const char *key, const SeriesTable *means, cJSON *series, Error *error) {
     static const char *const names[STATISTICS] = {[STATISTIC_LOW] = "lows", [STATISTIC_HIGH] = "highs"};
     bool good = true;
-    for (Statistic statistic = STATISTIC_LOW; good && statistic < STATISTICS; statistic++) {
+    static const Statistic extremes[] = {STATISTIC_LOW, STATISTIC_HIGH};
+    for (size_t i = 0; good && i < COUNT_OF(extremes); i++) {
+        const Statistic statistic = extremes[i];
         SeriesTable table;
         good = series_file_read(path, key, statistic, &table, error);
         const bool stored = good && table.rows == means->rows && table.columns == means->columns;

@@ -13,5 +13,5 @@ static inline size_t stride_for(size_t count, size_t most) {
     return count > most ? (count + most - 1) / most : 1;
 }
 
-/* Adds "series" and "has_extremes" to `data`, which must hold the summary. `path` is that of series.h5. */
+/* Adds "series" and "has_extremes" to `data`, which must hold the summary. `path` names series.h5. */
 bool series_data_read(const char *path, cJSON *data, Error *error);

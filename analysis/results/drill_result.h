@@ -10,5 +10,5 @@ typedef struct {
 } DrillResult;
 
 extern const Metric drill_metrics[];
-/* Ends with a zeroed entry. */
+/* The keys of a drill's summary. Ends with a zeroed entry. */
 extern const SummarySection drill_sections[];

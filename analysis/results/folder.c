@@ -58,8 +58,8 @@ bool folder_holds_results(const char *path, Error *error) {
     cJSON *summary = folder_read_json(path, RESULT_SUMMARY, error);
     const bool ours = *json_text(summary, "rackcast") &&
                       (holds(path, result_file_names[RESULT_SERIES]) ||
-                       (json_get(summary, "phases") && holds(path, result_file_names[RESULT_MATERIALS]))),
-               known = json_number(summary, "format") <= RESULT_FORMAT;
+                       (json_get(summary, "phases") && holds(path, result_file_names[RESULT_MATERIALS])));
+    const bool known = json_number(summary, "format") <= RESULT_FORMAT;
     cJSON_Delete(summary);
     if (!ours)
         return error_set(error, "%s is not a folder of rackcast's results\nname one that \"rackcast run --out\" wrote",

@@ -17,7 +17,7 @@ typedef enum {
     RESULT_SWING,
     RESULT_RUNS,
     RESULT_RECORDS,
-    RESULT_MATERIALS, /* these two are a plan's, which has besides only the scenario, the report and the summary */
+    RESULT_MATERIALS, /* a plan writes this file, the limits, the scenario, the report and the summary */
     RESULT_LIMITS,
     RESULT_REPORT,
     RESULT_SUMMARY,
@@ -27,18 +27,21 @@ extern const char *const result_file_names[RESULT_FILES];
 
 typedef struct Folder Folder;
 
-/* True if `path` does not exist, is empty, or holds results of the same kind, in a format that this release knows. */
+/* True if `path` does not exist, is empty, or holds results of the same kind (a plan's, or a run's), in a format that
+ * this release knows. */
 bool folder_may_write(const char *path, bool plans, Error *error);
-/* True only if it holds results of either kind. */
+/* True only if `path` holds the results of a run or of a plan. */
 bool folder_holds_results(const char *path, Error *error);
 /* One of the folder's JSON files, for the caller to delete. NULL if it cannot be read. */
 cJSON *folder_read_json(const char *path, ResultFile file, Error *error);
 
-/* Creates it if need be, and locks it against other runs. NULL on failure. */
+/* Creates the folder if need be, and locks it against other runs. NULL on failure. */
 Folder *folder_open(const char *path, Error *error);
 /* Discards whatever was not committed. */
 void folder_close(Folder *folder);
+/* The hidden folder. */
 const char *folder_staging(const Folder *folder);
 /* Where to write a file's new version. */
 const char *folder_staged(Folder *folder, ResultFile file);
+/* Puts the new files in the place of the old. */
 bool folder_commit(Folder *folder, Error *error);

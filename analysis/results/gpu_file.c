@@ -20,8 +20,8 @@ static Label cell(double value) {
 static void write_gpu(FILE *file, const World *world, const Pool *pool, uint32_t index) {
     const Part gpu = {.pool = pool->index, .kind = PART_GPU, .index = index};
     const double speed = probes_mean_speed(world->probes, gpu), up = telemetry_read(world->telemetry, SENSOR_UP, gpu);
-    const double nvlink_s = retransmitted_s(world, pool, PART_NVLINK, index),
-                 port_s = retransmitted_s(world, pool, PART_PORT, index);
+    const double nvlink_s = retransmitted_s(world, pool, PART_NVLINK, index);
+    const double port_s = retransmitted_s(world, pool, PART_PORT, index);
     if (speed == 1 && up != 0 && !(nvlink_s + port_s > 0))
         return;
     const Label labels[GPU_COLUMNS] = {

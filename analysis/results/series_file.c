@@ -58,7 +58,8 @@ static void set_text(hid_t object, const char *key, const char *text) {
 static hid_t write_array(hid_t file, const char *key, hid_t type, const void *values, hsize_t rows, hsize_t columns) {
     const int rank = columns ? 2 : 1;
     const hsize_t fitting = CHUNK_VALUES / (columns ? columns : 1) + 1;
-    const hsize_t size[] = {rows, columns}, chunk[] = {fitting < rows ? fitting : rows, columns};
+    const hsize_t size[] = {rows, columns};
+    const hsize_t chunk[] = {fitting < rows ? fitting : rows, columns};
     const hid_t properties = untimed_properties(H5P_DATASET_CREATE), space = must(H5Screate_simple(rank, size, NULL));
     if (H5Tget_class(type) != H5T_STRING) {
         must(H5Pset_chunk(properties, rank, chunk));

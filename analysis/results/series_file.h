@@ -15,6 +15,6 @@ typedef struct {
 
 typedef enum { STATISTIC_MEAN, STATISTIC_LOW, STATISTIC_HIGH, STATISTICS } Statistic;
 
-/* What the file lacks reads as no columns: a series whose axis is empty, and the extremes in a folder that an earlier
- * release wrote. */
+/* A series that the file lacks is no error, and reads as a table without columns. This happens if its axis is empty,
+ * and for the extremes in a folder that an earlier release wrote. */
 bool series_file_read(const char *path, const char *key, Statistic statistic, SeriesTable *table, Error *error);

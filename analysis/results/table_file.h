@@ -9,5 +9,5 @@
 void table_file_write_row(FILE *file, const char *const *cells, size_t count);
 
 typedef void RowHandler(void *reader, const char *const *cells, size_t count);
-/* Calls `handler` for each row, the header included, with those apostrophes taken off. */
+/* Calls `handler` for each row, the header included, without the apostrophes that `table_file_write_row` added. */
 bool table_file_read(const char *path, RowHandler *handler, void *reader, Error *error);

@@ -14,11 +14,15 @@ typedef struct {
 static void write_span(void *context, uint32_t stage, const char *kind, const char *name, double start_s,
                        double end_s) {
     Writer *writer = context;
-    const double start_ns = round(start_s * NS_PER_S), length_ns = round(end_s * NS_PER_S) - start_ns;
-    if (length_ns > 0 && ++writer->spans <= MOST_SPANS)
-        fprintf(writer->file,
-                ",\n{\"ph\":\"X\",\"pid\":%zu,\"tid\":%u,\"cat\":\"%s\",\"name\":\"%s\",\"ts\":%.3f,\"dur\":%.3f}",
-                writer->process, stage + 1, kind, name, start_ns / 1e3, length_ns / 1e3);
+    const double start_ns = round(start_s * NS_PER_S);
+    const double length_ns = round(end_s * NS_PER_S) - start_ns;
+    if (!(length_ns > 0) || writer->spans == MOST_SPANS)
+        return;
+    writer->spans++;
+
+    fprintf(writer->file,
+            ",\n{\"ph\":\"X\",\"pid\":%zu,\"tid\":%u,\"cat\":\"%s\",\"name\":\"%s\",\"ts\":%.3f,\"dur\":%.3f}",
+            writer->process, stage + 1, kind, name, start_ns / 1e3, length_ns / 1e3);
 }
 
 static void write_name(FILE *file, const char *kind, size_t process, uint32_t thread, const char *name) {

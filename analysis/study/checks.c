@@ -9,6 +9,12 @@
 
 enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
 
+static unsigned relation(double value, double expected) {
+    if (value < expected)
+        return BELOW;
+    return value > expected ? ABOVE : EQUAL;
+}
+
 typedef struct {
     const char *symbol;
     unsigned accepts;
@@ -110,10 +116,11 @@ static Unit unit_of(const char *path) {
     const Metric *metric = metric_at(path);
     if (metric)
         return metric->unit;
-    return text_ends_with(path, "_s")       ? UNIT_TIME
-           : text_ends_with(path, "_Bps")   ? UNIT_BYTE_RATE
-           : text_ends_with(path, "_bytes") ? UNIT_BYTES
-                                            : UNIT_NONE;
+    if (text_ends_with(path, "_s"))
+        return UNIT_TIME;
+    if (text_ends_with(path, "_Bps"))
+        return UNIT_BYTE_RATE;
+    return text_ends_with(path, "_bytes") ? UNIT_BYTES : UNIT_NONE;
 }
 
 static bool read_number(Document *document, const cJSON *node, Check *check, const char *right) {
@@ -226,13 +233,11 @@ static unsigned compare(const cJSON *value, const cJSON *expected) {
         return 0;
     if (cJSON_IsString(value) && cJSON_IsString(expected)) { /* dates sort as they are written */
         const int order = strcmp(value->valuestring, expected->valuestring);
-        return order < 0 ? BELOW : order > 0 ? ABOVE : EQUAL;
+        return relation(order, 0);
     }
     if (!cJSON_IsNumber(value) || !cJSON_IsNumber(expected))
         return cJSON_Compare(value, expected, true) ? EQUAL : BELOW;
-    return value->valuedouble < expected->valuedouble   ? BELOW
-           : value->valuedouble > expected->valuedouble ? ABOVE
-                                                        : EQUAL;
+    return relation(value->valuedouble, expected->valuedouble);
 }
 
 bool checks_apply(const Checks *checks, cJSON *summary) {

@@ -1,14 +1,15 @@
 /* The scenario's `checks`: conditions on the summary that decide the exit status.
  *
- * A path that the summary lacks is bad input, never a pass. A null value fails. A check on a section that belongs
- * to another command is listed as not run. */
+ * A path that the summary lacks is bad input, never a pass. A check on a null value fails. A check on a section that
+ * only another command produces is listed as not run. */
 #pragma once
 
 #include "sim/input/document.h"
 
 typedef struct Checks Checks;
 
-/* `list` may be NULL. `outline` is a summary with every key. NULL after rejecting the input. */
+/* `list` may be NULL. `outline` is a summary that has every key, against which the paths are checked. NULL after
+ * rejecting the input. */
 Checks *checks_create(Document *document, const cJSON *list, const cJSON *outline);
 void checks_destroy(Checks *checks);
 /* Adds "checks" to `summary`. False if one fails. */

@@ -1,6 +1,5 @@
 #include "analysis/study/study.h"
 
-#include "analysis/plan/plan_input.h"
 #include "analysis/results/event_file.h"
 #include "analysis/study/study_files.h"
 #include "models/bringup/bringup_result.h"

@@ -54,7 +54,8 @@ static const char *trimmed(Arena *arena, const char *start, const char *end) {
 }
 
 typedef struct {
-    Amount from, to, step, like; /* the last has the unit of them all */
+    Amount from, to, step;
+    Amount like; /* the first of those three that has a unit, to which the others are converted */
     bool multiplies;
 } Range;
 
@@ -66,13 +67,17 @@ static double usual_step(const Range *range, bool fine) {
 
 /* `rest` follows the two dots, and `range->from` has been read. */
 static bool read_range(Arena *arena, const char *rest, bool fine, Range *range) {
-    const char *colon = strchrnul(rest, ':'), *step = trimmed(arena, colon + (*colon == ':'), strchr(rest, '\0'));
+    const char *colon = strchrnul(rest, ':');
+    const char *step = trimmed(arena, colon + (*colon == ':'), strchr(rest, '\0'));
     range->multiplies = *step == 'x';
     if (!amount_read(trimmed(arena, rest, colon), &range->to) ||
         (*colon && !amount_read(step + range->multiplies, &range->step)) ||
         (range->multiplies && *range->step.unit.text))
         return false;
-    range->like = *range->from.unit.text ? range->from : *range->to.unit.text ? range->to : range->step;
+    if (*range->from.unit.text)
+        range->like = range->from;
+    else
+        range->like = *range->to.unit.text ? range->to : range->step;
     if (!convert(&range->to, &range->like) || !convert(&range->step, &range->like))
         return false;
     if (!*colon)
@@ -135,7 +140,8 @@ bool axis_parse(Arena *arena, const char *text, bool fine, Axis *axis, Error *er
                          text_tidy(text).text);
     while (*end) {
         const char *start = end + 1;
-        if (!(end = value_end(start)))
+        end = value_end(start);
+        if (!end)
             return error_set(error, "\"%s\" leaves a bracket or a quote open\nclose it", text_tidy(start).text);
         if (!add_value(arena, trimmed(arena, start, end), fine, axis, error))
             return false;

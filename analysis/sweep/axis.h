@@ -1,7 +1,7 @@
 /* One key of a scenario and the values to try for it, from PATH=A,B,C.
  *
  * A comma inside brackets, braces or quotes belongs to its value. A value may be a range: FROM..TO, FROM..TO:STEP or
- * FROM..TO:xFACTOR. A number in a range that has no unit takes that of another. */
+ * FROM..TO:xFACTOR. One unit does for a whole range, as in 10..20 MW. */
 #pragma once
 
 #include "sim/base/text.h"
@@ -14,10 +14,10 @@ typedef struct {
 } Axis;
 
 /* A range without a step goes up by 1. With `fine` it has 100 to 1,000 round steps instead, unless it is of plain whole
- * numbers. The texts are in `arena`. Free `values` in either case. */
+ * numbers. The texts are in `arena`. Free `values` even if this fails. */
 bool axis_parse(Arena *arena, const char *text, bool fine, Axis *axis, Error *error);
 
-/* A quantity as it was written, for when its key, and so its dimension, is not known. */
+/* A quantity as it was written, for use where its key is not known, and so neither is what it measures. */
 typedef struct {
     double number;
     Label unit;       /* with the space before it, if it had one */

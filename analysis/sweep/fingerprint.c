@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
+#define CATALOG_FOLDER "models/catalog/"
+
 static uint64_t add_bytes(uint64_t print, const char *bytes, size_t length) {
     return hash_mix(hash_mix(print, length), crc32_z(0, (const Bytef *)bytes, length));
 }
@@ -42,6 +44,17 @@ uint64_t fingerprint_value(uint64_t print, const char *key, const char *value) {
     return print;
 }
 
+/* The catalog, and then the other data that models have built in, such as the default plan of a bring-up. */
+static uint64_t add_built_in_data(uint64_t print) {
+    for (const Asset *asset = assets; asset->path; asset++)
+        if (text_starts_with(asset->path, CATALOG_FOLDER))
+            print = fingerprint_text(print, asset->text);
+    for (const Asset *asset = assets; asset->path; asset++)
+        if (text_starts_with(asset->path, "models/") && !text_starts_with(asset->path, CATALOG_FOLDER))
+            print = fingerprint_text(print, asset->text);
+    return print;
+}
+
 const cJSON *fingerprint_scenario(Document *document, const StudyRequest *request, uint64_t *print) {
     cJSON *root = extends_load(document, request->path);
     if (!root)
@@ -53,9 +66,7 @@ const cJSON *fingerprint_scenario(Document *document, const StudyRequest *reques
     *print = fingerprint_text(0, label_format(RACKCAST_VERSION " %d %d %d %d", request->plans, options->exact,
                                               options->solves, (int)options->solver)
                                      .text);
-    for (const Asset *asset = assets; asset->path; asset++)
-        if (text_starts_with(asset->path, "models/"))
-            *print = fingerprint_text(*print, asset->text);
+    *print = add_built_in_data(*print);
     char *text = json_print(root, false);
     *print = fingerprint_text(*print, text);
     free(text);

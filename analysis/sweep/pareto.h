@@ -1,4 +1,5 @@
-/* The Pareto front: the points that no other matches in every cost and beats in one. */
+/* The Pareto front: the points that are not beaten. One point beats another if it is no worse in any cost, and better
+ * in at least one. */
 #pragma once
 
 #include "sim/base/memory.h"

@@ -69,8 +69,8 @@ void sensitivity_add_axes(Sweep *sweep, const Study *study, double share) {
     cJSON_ArrayForEach (assumption, assumptions) {
         const char *key = arena_format(&sweep->arena, "%s", json_text(assumption, "key"));
         /* The list gives some values in words, such as "about 2 d"; the resolved scenario has them in full. */
-        const cJSON *resolved = text_starts_with(key, "catalog.") ? NULL : json_find(study->world->scenario.root, key),
-                    *value = resolved ? resolved : json_get(assumption, "value");
+        const cJSON *resolved = text_starts_with(key, "catalog.") ? NULL : json_find(study->world->scenario.root, key);
+        const cJSON *value = resolved ? resolved : json_get(assumption, "value");
         if (json_get(assumed, key) || json_get(unranked, key))
             continue;
         const Label low = move_figure(study, key, value, -share), high = move_figure(study, key, value, share);

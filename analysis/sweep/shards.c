@@ -25,8 +25,8 @@ static Label lead_of(const char *rest) {
 
 static bool write_line(const ShardFile *file, const cJSON *record, Error *error) {
     Arena arena = {0};
-    const char *text = arena_adopt(&arena, json_print(record, false)),
-               *rest = arena_format(&arena, "%.*s}\n", (int)strlen(text) - 1, text);
+    const char *text = arena_adopt(&arena, json_print(record, false));
+    const char *rest = arena_format(&arena, "%.*s}\n", (int)strlen(text) - 1, text);
     const bool written = fprintf(file->file, "%s%s", lead_of(rest).text, rest) > 0 && fflush(file->file) == 0;
     if (!written)
         error_set(error, "cannot write %s: %s\nmake room, and repeat the command to go on", file->path, files_cause());
@@ -61,14 +61,19 @@ static bool read_file(FILE *file, const char *path, Sweep *sweep, Contents *cont
     char *line = NULL;
     size_t capacity = 0;
     bool good = true;
-    for (ssize_t length; good && (length = getline(&line, &capacity, file)) > 0 && line[length - 1] == '\n';) {
+    while (good) {
+        const ssize_t length = getline(&line, &capacity, file);
+        if (length <= 0 || line[length - 1] != '\n')
+            break;
         cJSON *record = read_line(line);
         const double variant = json_number(record, "variant");
-        if (!contents->whole_bytes && (good = check_heading(record, path, sweep, error)))
-            contents->shards = (uint32_t)json_number(record, "shards");
-        else if (good && variant >= 0 && variant < (double)sweep->rows.count &&
-                 variant_status(record) < VARIANT_STATUSES)
+        if (!contents->whole_bytes) {
+            good = check_heading(record, path, sweep, error);
+            if (good)
+                contents->shards = (uint32_t)json_number(record, "shards");
+        } else if (variant >= 0 && variant < (double)sweep->rows.count && variant_status(record) != VARIANT_STATUSES) {
             sweep_keep(sweep, (size_t)variant, record);
+        }
         contents->whole_bytes += length;
         cJSON_Delete(record);
     }
@@ -103,7 +108,8 @@ RunOutcome shard_open(ShardFile *file, const char *folder, Shard shard, Sweep *s
     memory_checked(length < 0 ? NULL : file->path);
     if (!shards_create_folder(folder, error))
         return RUN_FAILED;
-    if (!(file->file = fopen(file->path, "a+be"))) {
+    file->file = fopen(file->path, "a+be");
+    if (!file->file) {
         error_set(error, "cannot write %s: %s", file->path, files_cause());
         return RUN_FAILED;
     }

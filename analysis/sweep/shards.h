@@ -27,12 +27,12 @@ typedef struct {
 bool shards_create_folder(const char *folder, Error *error);
 /* Locks the shard's file, creating it if need be, and gives the sweep the rows that it holds. Close it in any case. */
 RunOutcome shard_open(ShardFile *file, const char *folder, Shard shard, Sweep *sweep, Error *error);
-/* Adds the variant's number to `record`. */
+/* Appends a variant's record to the file, after adding the variant's number to `record`. */
 bool shard_append(const ShardFile *file, size_t variant, cJSON *record, Error *error);
 bool shard_close(ShardFile *file, Error *error);
 
-/* Gives the sweep the rows of every shard in a folder, and raises `count` to that of the finest split among them.
- * False if one is foreign. */
+/* Gives the sweep the rows of every shard in a folder, and raises `count` to the largest N of their K-of-N. False if a
+ * shard is from another sweep. */
 bool shards_gather(const char *folder, Sweep *sweep, uint32_t *count, Error *error);
 /* False unless every variant has its row; the error names the shards, of `count`, that are missing or unfinished. */
 bool shards_complete(const Sweep *sweep, uint32_t count, Error *error);

@@ -67,8 +67,9 @@ static const char *submit_script(Arena *arena, const char *out) {
 
 bool slurm_write(const SlurmArray *array, const char *folder, Error *error) {
     Arena arena = {0};
-    const char *program = locate(&arena, "/proc/self/exe", error), *here = locate(&arena, ".", error),
-               *out = locate(&arena, folder, error);
+    const char *program = locate(&arena, "/proc/self/exe", error);
+    const char *here = locate(&arena, ".", error);
+    const char *out = locate(&arena, folder, error);
     const bool written =
         program && here && out && shards_create_folder(folder, error) &&
         variants_folder_write(folder, "shard.sbatch", shard_script(&arena, array, program, here, out), error) &&

@@ -10,10 +10,11 @@
 typedef struct {
     const char *const *words; /* the sweep's arguments, without --out, --shard and --jobs */
     size_t word_count;
-    uint32_t shards, cpus; /* the latter for each shard */
+    uint32_t shards, cpus; /* `cpus` is for each shard */
 } SlurmArray;
 
-/* Into a folder that has been claimed. The nodes must see it, this program and the working folder at the same paths. */
+/* Writes the scripts into a folder that the sweep has claimed. The nodes must see that folder, this program and the
+ * working folder at the same paths. */
 bool slurm_write(const SlurmArray *array, const char *folder, Error *error);
-/* One word of sh. */
+/* Quotes a text, so that sh takes it as one word. */
 const char *slurm_quote(Arena *arena, const char *text);

@@ -174,9 +174,9 @@ bool sweep_from_manifest(const cJSON *manifest, Sweep *sweep) {
 
 RunOutcome sweep_claim(const Sweep *sweep, const char *folder, Error *error) {
     cJSON *manifest = sweep_manifest(sweep);
-    const RunOutcome outcome = !variants_folder_may_write(folder, manifest, error) ? RUN_REFUSED
-                               : variants_folder_claim(folder, manifest, error)    ? RUN_DONE
-                                                                                   : RUN_FAILED;
+    RunOutcome outcome = RUN_REFUSED;
+    if (variants_folder_may_write(folder, manifest, error))
+        outcome = variants_folder_claim(folder, manifest, error) ? RUN_DONE : RUN_FAILED;
     cJSON_Delete(manifest);
     return outcome;
 }

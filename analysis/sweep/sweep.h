@@ -10,8 +10,8 @@
 
 typedef enum {
     SWEEP_GRID,     /* every combination; the last axis changes fastest */
-    SWEEP_LEAST,    /* one axis, of which bisection runs a few values */
-    SWEEP_GREATEST, /* likewise */
+    SWEEP_LEAST,    /* one axis, bisected for the least value that passes the checks */
+    SWEEP_GREATEST, /* one axis, bisected for the greatest value that passes the checks */
     SWEEP_RANK,     /* the scenario itself, then each axis alone at its low and its high value */
     SWEEP_KINDS,
 } SweepKind;
@@ -22,27 +22,29 @@ typedef struct {
     LIST(Axis) axes;
     Columns columns; /* in a ranking, the first is the answer */
     Label fingerprint;
-    cJSON *basis;       /* what the summary says of the scenario */
+    cJSON *basis;       /* the summary's facts about the scenario itself: its name, seed, runs and assumptions */
     LIST(cJSON *) rows; /* NULL for a variant that has not run */
     Arena arena;
 } Sweep;
 
 void sweep_destroy(Sweep *sweep);
+/* Whether it bisects, and so runs only some of its variants. */
 bool sweep_searches(const Sweep *sweep);
 /* How many variants the axes make, which may be beyond any limit. */
 double sweep_size(const Sweep *sweep);
 /* The value of an axis in a variant; NULL if it is left as the scenario has it. */
 const char *sweep_value(const Sweep *sweep, size_t variant, size_t axis);
+/* `base`, with the overrides that make it this variant. */
 StudyRequest sweep_request(const Sweep *sweep, Arena *arena, StudyRequest base, size_t variant);
 
-/* Makes a variant's row from its record. A row that is there stays, unless it is of an error. */
+/* Makes a variant's row from its record. A row that is already there is kept, unless its status is VARIANT_ERROR. */
 void sweep_keep(Sweep *sweep, size_t variant, const cJSON *record);
 /* Whether the variant has a row that running it again could not change. */
 bool sweep_settled(const Sweep *sweep, size_t variant);
 
-/* All but the rows, from which `merge` knows the sweep without its scenario. The caller deletes it. */
+/* The sweep without its rows, so that `merge` can know it without the scenario. The caller deletes it. */
 cJSON *sweep_manifest(const Sweep *sweep);
-/* False if it is damaged. Destroy the sweep in either case. */
+/* False if the manifest is damaged. Destroy the sweep in either case. */
 bool sweep_from_manifest(const cJSON *manifest, Sweep *sweep);
 /* Writes the manifest into a folder that is new, empty or already this sweep's. Any other is refused. */
 RunOutcome sweep_claim(const Sweep *sweep, const char *folder, Error *error);

@@ -128,11 +128,12 @@ static RunOutcome find_figures(Sweep *sweep, SweepSource *source, Study *study) 
     /* A plan chooses its own number of runs. Every variant must have the same, or the ranking would be of chance. */
     cJSON_SetNumberValue(json_get(sweep->basis, "runs"), (double)study->samples.runs.count);
     sensitivity_add_axes(sweep, study, source->nudge);
-    return sweep->axes.count || document_reject(source->refusal, NULL,
-                                                "this scenario rests on no assumed figure that can be moved\n"
-                                                "use --vary for figures of your own")
-               ? RUN_DONE
-               : RUN_REFUSED;
+    if (sweep->axes.count)
+        return RUN_DONE;
+    document_reject(source->refusal, NULL,
+                    "this scenario rests on no assumed figure that can be moved\n"
+                    "use --vary for figures of your own");
+    return RUN_REFUSED;
 }
 
 static RunOutcome examine(Sweep *sweep, SweepSource *source, Study *study, size_t valid) {

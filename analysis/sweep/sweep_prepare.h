@@ -1,4 +1,4 @@
-/* Everything that can be refused about a sweep, before any variant runs or any file is written. */
+/* Finds everything that is wrong with a sweep, before any variant runs or any file is written. */
 #pragma once
 
 #include "analysis/sweep/sweep.h"
@@ -6,9 +6,9 @@
 typedef struct {
     StudyRequest request; /* the scenario that is varied */
     double nudge;         /* the share by which a ranking moves each figure */
-    bool headlines;       /* show the usual columns, before those that the sweep has */
+    bool headlines;       /* show the usual columns, before those that the user asked for */
     uint64_t fingerprint; /* of `request`, once prepared */
-    bool none_valid;      /* so the refusal is that of the first variant */
+    bool none_valid;      /* no variant is valid, and `refusal` has the first one's error */
     Document *refusal;    /* says why preparing failed; the caller destroys it */
 } SweepSource;
 

@@ -35,13 +35,12 @@ static void stop(Batch *batch, RunOutcome outcome, const Error *error) {
     batch->error = *error;
 }
 
-/* Likewise. */
+/* The caller holds the lock. */
 static void count_progress(Attempt *attempt, double share_done) {
     Batch *batch = attempt->batch;
     batch->done += share_done - attempt->counted;
     attempt->counted = share_done;
-    if (batch->progress.report &&
-        !batch->progress.report(batch->progress.listener, fmin(1, batch->done / batch->expected)))
+    if (!outcome_report_progress(batch->progress, fmin(1, batch->done / batch->expected)))
         stop(batch, RUN_CUT_SHORT,
              &(Error){.text = "interrupted\nrepeat the command to go on from the variants that finished"});
 }
@@ -90,8 +89,12 @@ static void run_variant(Batch *batch, size_t variant) {
 
 static void *work(void *context) {
     Batch *batch = context;
-    for (size_t next; !batch->stopping && (next = batch->next++) < batch->pending.count;)
+    while (!batch->stopping) {
+        const size_t next = batch->next++;
+        if (next >= batch->pending.count)
+            break;
         run_variant(batch, batch->pending.items[next]);
+    }
     return NULL;
 }
 
@@ -103,10 +106,12 @@ static void run_grid(Batch *batch, Shard shard) {
     batch->expected = (double)count;
     batch->workers_each = count && workers > count ? (uint32_t)(workers / count) : 1;
     LIST(pthread_t) threads = {0};
-    /* A thread that cannot be had leaves its variants to the others. */
-    for (pthread_t thread;
-         threads.count + 1 < workers && threads.count + 1 < count && pthread_create(&thread, NULL, work, batch) == 0;)
+    for (size_t working = 1; working < workers && working < count; working++) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, work, batch) != 0)
+            break; /* its variants are left to the others */
         LIST_PUSH(threads, thread);
+    }
     work(batch);
     LIST_EACH (thread, threads)
         pthread_join(*thread, NULL);
@@ -123,13 +128,13 @@ static Verdict judge(void *context, size_t variant) {
     Error error;
     if (variant_status(row) == VARIANT_INVALID)
         batch->expected++;
-    if (variant_status(row) == VARIANT_DONE)
-        stop(
-            batch, RUN_REFUSED,
-            batch->source->request.plans
-                ? &(Error){.text =
-                               "none of the scenario's checks is about its plan\nleave --plan out, or check the phases"}
-                : &(Error){.text = "none of the scenario's checks is about its run\nadd --plan to check its phases"});
+    if (variant_status(row) == VARIANT_DONE) {
+        if (batch->source->request.plans)
+            error_set(&error, "none of the scenario's checks is about its plan\nleave --plan out, or check the phases");
+        else
+            error_set(&error, "none of the scenario's checks is about its run\nadd --plan to check its phases");
+        stop(batch, RUN_REFUSED, &error);
+    }
     if (variant_status(row) == VARIANT_ERROR) {
         error_set(&error, "with %s: %s\n%s", sweep_value(batch->sweep, variant, 0), json_text(row, "error"),
                   json_text(row, "remedy"));

@@ -61,7 +61,8 @@ typedef struct {
 /* The largest first, then as the assumptions are listed; one that is unknown comes last. */
 static int by_effect(const void *left, const void *right) {
     const Effect *a = left, *b = right;
-    const double first = isnan(a->effect) ? -1 : a->effect, second = isnan(b->effect) ? -1 : b->effect;
+    const double first = isnan(a->effect) ? -1 : a->effect;
+    const double second = isnan(b->effect) ? -1 : b->effect;
     return first != second ? (first < second) - (first > second) : (a->axis > b->axis) - (a->axis < b->axis);
 }
 
@@ -70,8 +71,8 @@ static void add_ranking(const Sweep *sweep, cJSON *summary) {
     const double base = result_of(sweep->rows.items[0], answer);
     Effect *effects = NEW(Effect, sweep->axes.count);
     for (size_t axis = 0; axis < sweep->axes.count; axis++) {
-        const double low = result_of(sweep->rows.items[2 * axis + 1], answer),
-                     high = result_of(sweep->rows.items[2 * axis + 2], answer);
+        const double low = result_of(sweep->rows.items[2 * axis + 1], answer);
+        const double high = result_of(sweep->rows.items[2 * axis + 2], answer);
         effects[axis] = (Effect){.axis = axis,
                                  .low = low,
                                  .high = high,
@@ -99,8 +100,9 @@ static void add_ranking(const Sweep *sweep, cJSON *summary) {
 }
 
 cJSON *sweep_summary(const Sweep *sweep) {
-    cJSON *summary = sweep_manifest(sweep), *counts = json_section(summary, "counts"),
-          *rows = cJSON_AddArrayToObject(summary, "rows");
+    cJSON *summary = sweep_manifest(sweep);
+    cJSON *counts = json_section(summary, "counts");
+    cJSON *rows = cJSON_AddArrayToObject(summary, "rows");
     double totals[VARIANT_STATUSES + 1] = {0};
     bool projection = false;
     LIST_EACH (row, sweep->rows) {

@@ -149,8 +149,8 @@ static void add_plan_headlines(Columns *columns, Arena *arena, const Study *stud
 }
 
 void columns_add_headlines(Columns *columns, Arena *arena, const Study *study) {
-    const Label phase = find_section(study, "phases.", ".racks_that_fit", true),
-                job = find_section(study, "jobs.", ".tokens_per_s", false);
+    const Label phase = find_section(study, "phases.", ".racks_that_fit", true);
+    const Label job = find_section(study, "jobs.", ".tokens_per_s", false);
     if (*phase.text) {
         add_plan_headlines(columns, arena, study, phase.text);
         return;
@@ -240,9 +240,10 @@ Label column_format(const char *path, double value) {
 /* A difference of temperatures is in kelvins, and one of shares in points, so that it is not taken for a ratio. */
 static Label format_distance(const char *path, double distance) {
     const Unit unit = unit_of(path)->unit;
-    return unit == UNIT_SHARE         ? label_format("%.3g pt", 100 * distance)
-           : unit == UNIT_TEMPERATURE ? units_format(distance, UNIT_TEMPERATURE_DIFFERENCE)
-                                      : column_format(path, distance);
+    if (unit == UNIT_SHARE)
+        return label_format("%.3g pt", 100 * distance);
+    return unit == UNIT_TEMPERATURE ? units_format(distance, UNIT_TEMPERATURE_DIFFERENCE)
+                                    : column_format(path, distance);
 }
 
 Label column_format_rough(const char *path, double value) {

@@ -23,8 +23,8 @@ bool variant_has_chance(const Study *study) {
 cJSON *variant_assumptions(const Study *study) {
     if (study->planner)
         return planner_assumptions(study->planner);
-    cJSON *outline = summary_create(study->world),
-          *list = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
+    cJSON *outline = summary_create(study->world);
+    cJSON *list = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
     cJSON_Delete(outline);
     return list;
 }

@@ -1,4 +1,5 @@
-/* The folder of a sweep or a comparison. Its study.json says whose it is, and is the first file to be written.
+/* The folder of a sweep or a comparison. Its manifest, study.json, says which command and which inputs it belongs to,
+ * and is the first file to be written.
  *
  * Many processes may share it, so each file is written under a hidden name and then renamed. */
 #pragma once
@@ -12,7 +13,8 @@ enum { VARIANTS_FORMAT = 1 };
 
 /* The keys that a manifest and a summary start with. The caller deletes it. */
 cJSON *variants_folder_manifest(const char *command);
-/* The manifest, for the caller to delete; NULL unless `command` wrote it, in a format that this release knows. */
+/* Reads a folder's manifest, for the caller to delete; NULL unless `command` wrote it, in a format that this release
+ * knows. */
 cJSON *variants_folder_read(const char *folder, const char *command, Error *error);
 /* True if the folder is new or empty, or its manifest has the same command and `fingerprint`. */
 bool variants_folder_may_write(const char *folder, const cJSON *manifest, Error *error);

@@ -10,7 +10,7 @@ ExitStatus command_exit_status(RunOutcome outcome);
 
 typedef struct {
     Option option;
-    const char *name, *value; /* "--set"; and NULL if it takes none */
+    const char *name, *value; /* such as "--set"; the value is NULL if the option takes none */
 } GivenOption;
 
 typedef struct {
@@ -55,9 +55,10 @@ void command_print_help(const Command *command);
 /* Reads an option by the rules of a scenario key, if it was given. Prints the error itself. */
 bool arguments_read(const Arguments *arguments, Option option, const Param *param, void *field);
 
-/* What the arguments ask of their first operand. It points into them. */
+/* The study that the arguments ask for, of the scenario in their first operand. It points into `arguments`. */
 StudyRequest command_request(const Arguments *arguments);
 /* Loads the scenario that the arguments name, and prints its warnings or its error. With `idle`, no job will run.
  * `status` is EXIT_DONE if the study has a world. */
 Study command_load_study(const Arguments *arguments, bool idle, ExitStatus *status);
+/* As `command_load_study`; with `plans`, the study plans the phases in place of running the timeline. */
 Study command_load(const Arguments *arguments, bool idle, bool plans, ExitStatus *status);

@@ -8,8 +8,8 @@
 static void print_cable(void *visitor, const Cable *cable) {
     const Pool *pool = visitor;
     const bool known = cable->far_kind != PART_DOMAIN;
-    const Label from = pool_part_name(pool, cable->part_kind, cable->part),
-                rate = label_format("%g", cable->rate_Bps * 8 / 1e9);
+    const Label from = pool_part_name(pool, cable->part_kind, cable->part);
+    const Label rate = label_format("%g", cable->rate_Bps * 8 / 1e9);
     const Label to = pool_part_name(pool, cable->far_kind, cable->far_part);
     const Label port = known ? label_format("%u", cable->far_port) : (Label){.text = {0}};
     const char *const cells[] = {pool->name, cable->kind,        from.text,         to.text,         port.text,

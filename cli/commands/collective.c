@@ -69,16 +69,18 @@ static bool read_request(const Arguments *arguments, CollectiveRequest *request)
 
 static void print_table(const cJSON *summary, const CollectiveRequest *request) {
     const CollectiveOp op = request->op;
-    const bool reduces = op == OP_ALL_REDUCE || op == OP_REDUCE_SCATTER,
-               sharded = op == OP_ALL_GATHER || op == OP_REDUCE_SCATTER || op == OP_ALL_TO_ALL;
+    const bool reduces = op == OP_ALL_REDUCE || op == OP_REDUCE_SCATTER;
+    const bool sharded = op == OP_ALL_GATHER || op == OP_REDUCE_SCATTER || op == OP_ALL_TO_ALL;
     const double gpus = json_number(summary, "gpus");
     const cJSON *rows = json_get(summary, "rows"), *row, *last = NULL;
     double busbw_sum = 0;
+    Label reach = label_format(" in %s", label_plural(json_number(summary, "domains"), "NVLink domain").text);
+    if (request->scope == NVLINK_OFF)
+        reach = label_format(", with NVLink off");
+    else if (request->scope == NVLINK_TRAY)
+        reach = label_format(", with NVLink only within trays");
     printf("# %s\n# %s on %s%s\n", json_text(summary, "name"), collective_op_names[op], label_plural(gpus, "GPU").text,
-           request->scope == NVLINK_OFF ? ", with NVLink off"
-           : request->scope == NVLINK_TRAY
-               ? ", with NVLink only within trays"
-               : label_format(" in %s", label_plural(json_number(summary, "domains"), "NVLink domain").text).text);
+           reach.text);
     printf("# %s\n#\n", cJSON_IsTrue(json_get(summary, "projection"))
                             ? "Projection: nobody has published measurements of this hardware."
                             : "Simulated.");
@@ -86,7 +88,8 @@ static void print_table(const cJSON *summary, const CollectiveRequest *request) 
            "busbw", "algorithm");
     printf("#%11s %12s %29s %8s %8s\n", "(B)", "(elements)", "(us)", "(GB/s)", "(GB/s)");
     cJSON_ArrayForEach (row, rows) {
-        const double size = json_number(row, "size_bytes"), time_us = 1e6 * json_number(row, "time_s");
+        const double size = json_number(row, "size_bytes");
+        const double time_us = 1e6 * json_number(row, "time_s");
         printf("%12.0f %12.0f %6s %6s %5d %9.*f %8.2f %8.2f  %s\n", size,
                floor(size / sizeof(float) / (sharded ? gpus : 1)), "float", reduces ? "sum" : "none",
                op == OP_BROADCAST ? 0 : -1, time_us < 100 ? 2 : time_us < 10000, time_us,

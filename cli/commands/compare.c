@@ -11,10 +11,13 @@
 enum { MOST_CHANGES = 8, MOST_PARTS = 4 };
 
 static Label show_setting(const cJSON *value) {
-    return cJSON_IsNull(value)     ? label_format("not set")
-           : cJSON_IsObject(value) ? label_format("{...}")
-           : cJSON_IsArray(value)  ? label_format("[%s]", label_plural(cJSON_GetArraySize(value), "item").text)
-                                   : json_display(value);
+    if (cJSON_IsNull(value))
+        return label_format("not set");
+    if (cJSON_IsObject(value))
+        return label_format("{...}");
+    if (cJSON_IsArray(value))
+        return label_format("[%s]", label_plural(cJSON_GetArraySize(value), "item").text);
+    return json_display(value);
 }
 
 static void print_changes(const cJSON *changes) {

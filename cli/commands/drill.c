@@ -96,15 +96,17 @@ static ExitStatus conclude(const Arguments *arguments, const Session *session, c
     const Yardstick yardstick = loaded ? loaded->yardstick : debrief_measure(drill);
     cJSON *summary = debrief_create(drill, &yardstick);
     Error error;
-    const bool passed = !loaded || !drill_is_over(drill) || checks_apply(loaded->checks, summary),
-               written = !session->saved.path || saved_write_results(&session->saved, &drill->moves, summary, &error);
+    const bool passed = !loaded || !drill_is_over(drill) || checks_apply(loaded->checks, summary);
+    const bool written = !session->saved.path || saved_write_results(&session->saved, &drill->moves, summary, &error);
     print_result(arguments, summary, written ? session->saved.path : NULL);
     fflush(stdout);
     conclusion_print_failed_checks(summary);
     cJSON_Delete(summary);
     if (!written)
         terminal_error("%s", error.text);
-    return !written ? EXIT_FAILED : passed ? EXIT_DONE : EXIT_CHECK_FAILED;
+    if (!written)
+        return EXIT_FAILED;
+    return passed ? EXIT_DONE : EXIT_CHECK_FAILED;
 }
 
 /* With `fresh` it is saved in a new folder, if in any. */
@@ -173,9 +175,9 @@ static ExitStatus show(const Arguments *arguments, const Saved *saved, const Dri
         const Yardstick yardstick = debrief_measure(drill);
         summary = debrief_create(drill, &yardstick);
     }
-    const bool final = cJSON_IsTrue(json_find(stored, "drill.finished")),
-               rescored = final && summary && json_number(stored, "drill.score") != json_number(summary, "drill.score"),
-               same = drill && differs == SIZE_MAX && !rescored;
+    const bool final = cJSON_IsTrue(json_find(stored, "drill.finished"));
+    const bool rescored = final && summary && json_number(stored, "drill.score") != json_number(summary, "drill.score");
+    const bool same = drill && differs == SIZE_MAX && !rescored;
     cJSON *shown = final || !summary ? stored : summary;
     if (shown)
         cJSON_AddBoolToObject(json_section(shown, "drill"), "replay_identical", same);
@@ -281,7 +283,9 @@ static ExitStatus run(const Arguments *arguments) {
     const bool saved = saved_exists(arguments->operand);
     if (!check_options(arguments, saved))
         return EXIT_BAD_INPUT;
-    return arguments->values[OPTION_SERVE] ? server_run(arguments) : saved ? reopen(arguments) : begin(arguments);
+    if (arguments->values[OPTION_SERVE])
+        return server_run(arguments);
+    return saved ? reopen(arguments) : begin(arguments);
 }
 
 const Command drill_command = {

@@ -93,7 +93,10 @@ static void print_orders(const cJSON *phase) {
     terminal_paragraph(
         "  Order", INDENT,
         label_format("%s first, %s%s", names.text, order_date(item).text, grows && seconds < 0 ? late.text : "").text);
-    while (grows && (item = next_order(phase, json_number(item, "order_by_s"), &names)))
+    if (!grows)
+        return;
+    for (item = next_order(phase, seconds, &names); item;
+         item = next_order(phase, json_number(item, "order_by_s"), &names))
         later = label_format("%s%s%s %s", later.text, *later.text ? "; " : "", names.text, order_date(item).text);
     if (*later.text)
         terminal_paragraph("  Then", INDENT, later.text);
@@ -127,11 +130,10 @@ static void print_job(const cJSON *job) {
 
 static void print_findings(const cJSON *phase, const World *world) {
     const bool fits = cJSON_IsTrue(json_get(phase, "fits"));
+    const char *lateness = fits ? ", but is late" : ", and is late";
     printf("\n%s%s%s %s%s\n", terminal_style(stdout, STYLE_BOLD), text_tidy(phase->string).text,
            terminal_style(stdout, STYLE_PLAIN), fits ? "fits" : "does not fit",
-           cJSON_IsTrue(json_get(phase, "on_time")) ? ""
-           : fits                                   ? ", but is late"
-                                                    : ", and is late");
+           cJSON_IsTrue(json_get(phase, "on_time")) ? "" : lateness);
     print_limits(phase, world->cluster->halls.count + world->cluster->pools.count > 2);
     if (*json_text(phase, "not_simulated"))
         terminal_paragraph("  Not run", INDENT, json_text(phase, "not_simulated"));
@@ -144,10 +146,9 @@ static void print_findings(const cJSON *phase, const World *world) {
 
 /* With its interval, if there were several runs. */
 static Label estimate(const cJSON *summary, const cJSON *phase, const char *path) {
-    const double value = json_number(phase, path),
-                 ci95 = json_number(
-                     json_get(json_get(summary, "spread"), label_format("phases.%s.%s", phase->string, path).text),
-                     "ci95");
+    const double value = json_number(phase, path);
+    const double ci95 = json_number(
+        json_get(json_get(summary, "spread"), label_format("phases.%s.%s", phase->string, path).text), "ci95");
     return label_format("%s%s", value < 100 ? label_format("%.3g", value).text : units_format(value, UNIT_NONE).text,
                         ci95 > 5e-4 * value ? label_format(" \u00b1%s", percent(ci95 / value).text).text : "");
 }
@@ -168,7 +169,8 @@ static void print_kinds(const cJSON *summary, const cJSON *phase, const char *ki
 
 static void print_answer(const cJSON *summary) {
     const cJSON *first = json_get(summary, "phases")->child, *last = first->prev;
-    const double capital = json_number(last, "cost.capital"), added = capital - json_number(first, "cost.capital");
+    const double capital = json_number(last, "cost.capital");
+    const double added = capital - json_number(first, "cost.capital");
     const char *lead = cJSON_IsTrue(json_find(summary, "plan.fits")) ? "The site" : "Uncut, the site";
     putchar('\n');
     terminal_paragraph("", 0, json_text(summary, "plan.verdict"));

@@ -34,7 +34,8 @@ static void print_truth(FILE *out, const cJSON *drill) {
     int rows = 0;
     cJSON_ArrayForEach (item, timeline) {
         const double times = json_number(item, "times");
-        if (rows++ < MOST_ROWS)
+        rows++;
+        if (rows <= MOST_ROWS)
             paragraph_write(out, moment(item).text, INDENT,
                             arena_format(&arena, "%s%s%s", text_equal(json_text(item, "who"), "you") ? "$ " : "",
                                          json_text(item, "text"),

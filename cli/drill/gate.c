@@ -53,8 +53,9 @@ static bool is_our_host(const Gate *gate, const char *host) {
 
 /* Following a link from elsewhere is how a trainee arrives, so that alone is let through. */
 static bool is_our_origin(const Gate *gate, struct MHD_Connection *connection, bool posts) {
-    const char *origin = header(connection, "Origin"), *site = header(connection, "Sec-Fetch-Site"),
-               *authority = strstr(origin, "://");
+    const char *origin = header(connection, "Origin");
+    const char *site = header(connection, "Sec-Fetch-Site");
+    const char *authority = strstr(origin, "://");
     if (*origin)
         return authority &&
                (strcasecmp(authority + strlen("://"), header(connection, "Host")) == 0 ||

@@ -37,7 +37,8 @@ static void offer(FILE *screen, Completions words) {
     const char *all = "";
     for (size_t at = 0; at < words.count && at <= MOST_OFFERED; at++) {
         const char *slash = strrchr(words.items[at], '/');
-        all = arena_format(&arena, "%s%s ", all, at == MOST_OFFERED ? "..." : slash ? slash + 1 : words.items[at]);
+        const char *last_part = slash ? slash + 1 : words.items[at];
+        all = arena_format(&arena, "%s%s ", all, at == MOST_OFFERED ? "..." : last_part);
     }
     fputc('\n', screen);
     paragraph_write(screen, "", 0, all);
@@ -66,7 +67,9 @@ static unsigned char complete(EditLine *line, int key) {
     free(words.items);
     arena_clear(&arena);
     (void)key;
-    return !words.count ? CC_ERROR : shared > typed || words.count == 1 ? CC_REFRESH : CC_REDISPLAY;
+    if (!words.count)
+        return CC_ERROR;
+    return shared > typed || words.count == 1 ? CC_REFRESH : CC_REDISPLAY;
 }
 
 static bool goes_on(const Session *session) {

@@ -168,11 +168,11 @@ static ExitStatus serve(Classroom *room, const Listener *listener, const char *u
 
 ExitStatus server_run(const Arguments *arguments) {
     const char *const *values = arguments->values;
-    const char *url = values[OPTION_URL], *address = values[OPTION_LISTEN] ? values[OPTION_LISTEN] : "127.0.0.1";
+    const char *url = values[OPTION_URL];
+    const char *address = values[OPTION_LISTEN] ? values[OPTION_LISTEN] : "127.0.0.1";
     const Label fresh = session_new_folder();
-    const char *folder = classroom_exists(arguments->operand) ? arguments->operand
-                         : values[OPTION_SAVE]                ? values[OPTION_SAVE]
-                                                              : fresh.text;
+    const char *new_folder = values[OPTION_SAVE] ? values[OPTION_SAVE] : fresh.text;
+    const char *folder = classroom_exists(arguments->operand) ? arguments->operand : new_folder;
     const bool resumes = classroom_exists(folder);
     uint32_t port = USUAL_PORT;
     if (url && !text_starts_with(url, "http://") && !text_starts_with(url, "https://")) {

@@ -3,5 +3,5 @@
 
 #include "cli/arguments/command.h"
 
-/* Until it is interrupted. */
+/* Serves until it is interrupted. */
 ExitStatus server_run(const Arguments *arguments);

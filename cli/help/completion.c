@@ -85,7 +85,10 @@ static void offer_keys(const char *typed, unsigned kinds, const char *ending) {
 
 static void complete_value(Option option, const char *typed) {
     const char *value = option_info(option)->value;
-    puts(text_equal(value, "FILE") ? "files" : text_equal(value, "DIR") ? "folders" : "words");
+    if (text_equal(value, "FILE"))
+        puts("files");
+    else
+        puts(text_equal(value, "DIR") ? "folders" : "words");
     for (const char *const *choice = choices[option]; choice && *choice; choice++)
         offer(typed, *choice, "");
     if (option == OPTION_FROM)

@@ -82,17 +82,18 @@ static void print_failures(const cJSON *job, bool brought_up) {
         label_list(&events, counted(job, "interruptions", "interruption").text);
     if (json_number(job, "dropped_replicas") > 0)
         label_list(&events, counted(job, "dropped_replicas", "dropped replica").text);
-    if (events.text[0])
-        terminal_paragraph(
-            "  Failures", INDENT,
-            label_format("%s%s cost %s, or %s GPU-hours", events.text,
-                         json_number(job, "preemptions") > 0 || (queued_s > 0 && !brought_up) ? " and the queue"
-                         : json_number(job, "planned_stops") > 0
-                             ? label_format(" and %s", counted(job, "planned_stops", "planned stop").text).text
-                             : "",
-                         units_format(lost_s, UNIT_TIME).text,
-                         label_count(json_number(job, "failure_gpu_s") / 3600).text)
-                .text);
+    if (!events.text[0])
+        return;
+    Label besides = {.text = {0}};
+    if (json_number(job, "preemptions") > 0 || (queued_s > 0 && !brought_up))
+        besides = label_format(" and the queue");
+    else if (json_number(job, "planned_stops") > 0)
+        besides = label_format(" and %s", counted(job, "planned_stops", "planned stop").text);
+    terminal_paragraph("  Failures", INDENT,
+                       label_format("%s%s cost %s, or %s GPU-hours", events.text, besides.text,
+                                    units_format(lost_s, UNIT_TIME).text,
+                                    label_count(json_number(job, "failure_gpu_s") / 3600).text)
+                           .text);
 }
 
 static void print_cap(const cJSON *job) {
@@ -106,21 +107,23 @@ static void print_cap(const cJSON *job) {
 
 static void print_stragglers(const cJSON *job, const cJSON *summary) {
     enum { SHOWN = 2 };
-    const double gain = json_number(job, "stragglers.gain"),
-                 lost = json_number(job, "lost_s.slow_gpu") / json_number(job, "elapsed_s");
+    const double gain = json_number(job, "stragglers.gain");
+    const double lost = json_number(job, "lost_s.slow_gpu") / json_number(job, "elapsed_s");
     const bool passing = lost < 0.8 * gain / (1 + gain);
     const cJSON *parts = json_find(job, "stragglers.parts"), *part;
     int shown = 0;
-    cJSON_ArrayForEach (part, parts)
-        if (shown < SHOWN)
-            terminal_paragraph(shown++ ? "" : "  Stragglers", INDENT,
-                               label_format("%s at %s speed: %s faster without %s", json_text(part, "part"),
-                                            figure(part, "speed", UNIT_SHARE).text,
-                                            percent(json_number(part, "cumulative_gain")).text,
-                                            part != parts->child ? "that too"
-                                            : passing            ? "it, while slow"
-                                                                 : "it")
-                                   .text);
+    const char *first_part = passing ? "it, while slow" : "it";
+    cJSON_ArrayForEach (part, parts) {
+        if (shown == SHOWN)
+            break;
+        terminal_paragraph(shown ? "" : "  Stragglers", INDENT,
+                           label_format("%s at %s speed: %s faster without %s", json_text(part, "part"),
+                                        figure(part, "speed", UNIT_SHARE).text,
+                                        percent(json_number(part, "cumulative_gain")).text,
+                                        shown ? "that too" : first_part)
+                               .text);
+        shown++;
+    }
     if (shown > 1)
         terminal_paragraph("", INDENT,
                            label_format("%s faster without all %s", percent(gain).text,
@@ -157,14 +160,15 @@ static void print_job(const cJSON *job, const cJSON *summary, bool alone) {
     print_heading(job->string);
     const bool grows =
         json_get(summary, "bringup") && json_number(job, "mean_gpus") < json_number(job, "full_gpus") - 0.5;
+    const double full_gpus = json_number(job, "full_gpus");
+    Label shrinking = {.text = {0}};
+    if (!grows && json_number(job, "gpus") < full_gpus && json_number(summary, "runs") == 1)
+        shrinking = label_format(", shrunk to %s at the end", label_count(json_number(job, "gpus")).text);
+    else if (json_number(job, "mean_gpus") < full_gpus - 0.5)
+        shrinking = label_format(", %s%s on average", grows ? "" : "shrunk to ",
+                                 label_count(json_number(job, "mean_gpus")).text);
     printf(": %s on %s%s%s\n", json_text(job, "model"), grows ? "up to " : "", counted(job, "full_gpus", "GPU").text,
-           !grows && json_number(job, "gpus") < json_number(job, "full_gpus") && json_number(summary, "runs") == 1
-               ? label_format(", shrunk to %s at the end", label_count(json_number(job, "gpus")).text).text
-           : json_number(job, "mean_gpus") < json_number(job, "full_gpus") - 0.5
-               ? label_format(", %s%s on average", grows ? "" : "shrunk to ",
-                              label_count(json_number(job, "mean_gpus")).text)
-                     .text
-               : "");
+           shrinking.text);
     if (alone)
         terminal_paragraph("  Layout", INDENT,
                            label_format("%s; %s of %s", json_text(job, "layout"),

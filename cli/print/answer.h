@@ -5,5 +5,5 @@
 
 /* `out` is the result folder, or NULL. */
 void answer_print(const cJSON *summary, const char *out);
-/* The checks, the assumed figures and the report. */
+/* Prints the end of an answer: the checks, the assumed figures, and where the report is. */
 void answer_print_basis(const cJSON *summary, const char *out);

@@ -20,8 +20,8 @@ static Label moment(const cJSON *summary, double seconds) {
 }
 
 static void print_ready(const cJSON *summary, const cJSON *bringup) {
-    const cJSON *spread = json_get(json_get(summary, "spread"), "bringup.ready_s"),
-                *stuck = json_get(bringup, "stuck")->child;
+    const cJSON *spread = json_get(json_get(summary, "spread"), "bringup.ready_s");
+    const cJSON *stuck = json_get(bringup, "stuck")->child;
     const double runs = json_number(summary, "runs"), ready_s = json_number(bringup, "ready_s");
     if (!spread && !isnan(ready_s))
         say("  Ready", label_format("%s in this one run; --runs 20 gives the spread", moment(summary, ready_s).text));
@@ -93,9 +93,9 @@ static Label list_resources(const cJSON *group, bool limited) {
 static void print_resources(const cJSON *bringup) {
     const char *name = json_text(bringup, "busiest");
     const cJSON *busiest = json_find(bringup, name);
-    const Label crews = list_resources(json_get(bringup, "crews"), true),
-                equipment = list_resources(json_get(bringup, "equipment"), true),
-                unlimited = list_resources(json_get(bringup, "crews"), false);
+    const Label crews = list_resources(json_get(bringup, "crews"), true);
+    const Label equipment = list_resources(json_get(bringup, "equipment"), true);
+    const Label unlimited = list_resources(json_get(bringup, "crews"), false);
     if (crews.text[0])
         say("  Crews", crews);
     if (equipment.text[0])
@@ -172,8 +172,8 @@ static void print_costs(const cJSON *bringup) {
 }
 
 static void print_first_month(const cJSON *summary, const cJSON *bringup) {
-    const cJSON *month = json_get(bringup, "first_month"),
-                *spread = json_get(json_get(summary, "spread"), "bringup.first_month.stragglers_gpu_s");
+    const cJSON *month = json_get(bringup, "first_month");
+    const cJSON *spread = json_get(json_get(summary, "spread"), "bringup.first_month.stragglers_gpu_s");
     const double held_gpu_s = json_number(month, "held_gpu_s");
     if (held_gpu_s > 0)
         say("  First month",

@@ -19,9 +19,11 @@ static Label finish_at(const cJSON *job, const char *percentile, double seconds)
 
 static void print_finish(const cJSON *job, const cJSON *summary) {
     const cJSON *spread = spread_of(job, summary, "finished_s");
-    const double target = json_number(job, "target_tokens"), runs = json_number(summary, "runs"),
-                 median_s = spread ? json_number(spread, "p50") : json_number(job, "finished_s"),
-                 late_s = json_number(spread, "p90"), rate = json_number(job, "tokens_per_s");
+    const double target = json_number(job, "target_tokens");
+    const double runs = json_number(summary, "runs");
+    const double median_s = spread ? json_number(spread, "p50") : json_number(job, "finished_s");
+    const double late_s = json_number(spread, "p90");
+    const double rate = json_number(job, "tokens_per_s");
     Label text = {.text = {0}};
     if (!isnan(median_s) && !spread)
         text = label_format("at %s", finish_at(job, "p50", median_s).text);

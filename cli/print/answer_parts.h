@@ -17,7 +17,7 @@ static inline Label percent(double share) {
 }
 
 static inline Label counted(const cJSON *root, const char *path, const char *noun) {
-    const double count = json_number(root, path); /* perhaps a mean */
+    const double count = json_number(root, path); /* a mean over runs may be a fraction */
     return count < 10 && count != floor(count) ? label_format("%.2g %ss", count, noun) : label_plural(count, noun);
 }
 
@@ -31,9 +31,12 @@ typedef struct {
 } Ranking;
 
 static inline void ranking_add(Ranking *ranking, const char *label, double value) {
-    if (!(value > (ranking->count == MOST_RANKED ? ranking->items[MOST_RANKED - 1].value : 0)))
+    const bool full = ranking->count == MOST_RANKED;
+    const double to_beat = full ? ranking->items[MOST_RANKED - 1].value : 0;
+    if (!(value > to_beat))
         return;
-    ranking->count += ranking->count < MOST_RANKED;
+    if (!full)
+        ranking->count++;
     size_t at = ranking->count - 1;
     for (; at > 0 && ranking->items[at - 1].value < value; at--)
         ranking->items[at] = ranking->items[at - 1];
@@ -43,10 +46,12 @@ static inline void ranking_add(Ranking *ranking, const char *label, double value
 
 void answer_print_expansion(const cJSON *summary);
 void answer_print_bringup(const cJSON *summary);
-/* What capped, tripped or throttled; and what the site drew, and how hot it ran. */
+/* What capped, tripped or throttled. */
 void answer_print_findings(const cJSON *summary);
+/* What the site drew, and how hot it ran. */
 void answer_print_facility(const cJSON *summary);
-/* A job's spread, its place in the queue and its finish; and the site's faults, repairs and maintenance. */
+/* A job's spread, its place in the queue and its finish. */
 void answer_print_outlook(const cJSON *job, const cJSON *summary);
+/* The site's faults, repairs and maintenance. */
 void answer_print_operations(const cJSON *summary);
 void answer_print_serving(const cJSON *job, const cJSON *summary);

@@ -12,11 +12,11 @@ static Label percentiles(const cJSON *job, const char *key) {
 }
 
 static void print_requests(const cJSON *job) {
-    static const char *const fates[] = {"served", "refused", "retried", "preempted"}, *const words[] = {
-                                                                                          "served", "refused",
-                                                                                          "retried", "pre-empted"};
-    const double within = json_number(job, "within_target"), load = json_number(job, "load"),
-                 peak = json_number(job, "peak_load");
+    static const char *const fates[] = {"served", "refused", "retried", "preempted"};
+    static const char *const words[] = {"served", "refused", "retried", "pre-empted"};
+    const double within = json_number(job, "within_target");
+    const double load = json_number(job, "load");
+    const double peak = json_number(job, "peak_load");
     Label list = {.text = {0}};
     for (size_t i = 0; i < COUNT_OF(fates); i++) {
         const double count = json_number(json_get(job, "requests"), fates[i]);

@@ -3,7 +3,8 @@
 
 #include "sim/input/json.h"
 
-/* True if there is no such file, or if `is_earlier` knows it for an earlier `what`, such as "calibration". */
+/* True if there is no such file, or if `is_earlier` recognises it as one that the same command wrote. `what` names such
+ * a file in the error, as in "calibration". */
 bool fit_file_may_replace(const char *path, const char *what, bool (*is_earlier)(const cJSON *old));
-/* Whole, or not at all. */
+/* Writes the whole file, or leaves the old one as it was. */
 bool fit_file_save(const cJSON *override, const char *path);

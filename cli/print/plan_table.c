@@ -76,10 +76,13 @@ static Label in_form(double value, Form form) {
         return units_format(value * 1e3, UNIT_POWER);
     if (form == AS_TERABYTES)
         return units_format(value * 1e12, UNIT_BYTES);
-    return form == AS_COUNT                   ? label_count(value)
-           : form == AS_SHARE                 ? percent(value)
-           : form == AS_DIGITS && value < 100 ? label_format("%.3g", value)
-                                              : units_format(value, form == AS_POWER ? UNIT_POWER : UNIT_NONE);
+    if (form == AS_COUNT)
+        return label_count(value);
+    if (form == AS_SHARE)
+        return percent(value);
+    if (form == AS_DIGITS && value < 100)
+        return label_format("%.3g", value);
+    return units_format(value, form == AS_POWER ? UNIT_POWER : UNIT_NONE);
 }
 
 static Label fits_of(const cJSON *phase) {
@@ -147,8 +150,8 @@ static void print_kinds(size_t row, const char *kind, const cJSON *const *phases
     if (models->child)
         printf("%s, %s\n", token_rows[row].all.label, kind);
     for (const cJSON *model = models->child; model; model = model->next) {
-        const Label name = label_format("  %s", text_tidy(model->string).text),
-                    path = label_format("%s.%s.%s", kind, model->string, token_rows[row].key_of_kind);
+        const Label name = label_format("  %s", text_tidy(model->string).text);
+        const Label path = label_format("%s.%s.%s", kind, model->string, token_rows[row].key_of_kind);
         if (strlen(name.text) > LABEL_WIDTH)
             printf("%s\n%*s", name.text, LABEL_WIDTH, "");
         else

@@ -22,7 +22,10 @@ static bool is_vague(const char *path, const char *dot) {
 static const char *short_name(const Sweep *sweep, const char *path) {
     size_t parts = 0;
     for (const char *at = strchr(path, '\0'); at > path; at--) {
-        if (*at != '.' || (++parts == 1 && is_vague(path, at)))
+        if (*at != '.')
+            continue;
+        parts++;
+        if (parts == 1 && is_vague(path, at))
             continue;
         size_t sharing = 0;
         LIST_EACH (axis, sweep->axes)
@@ -44,9 +47,9 @@ static bool has_phases(const Sweep *sweep) {
 
 /* Values come with their units, so the heading drops the summary's. Of several phases, it says which. */
 static Label heading_of(const Sweep *sweep, const char *path) {
-    const char *name = has_phases(sweep) && text_starts_with(path, "phases.") ? path + strlen("phases.")
-                                                                              : short_name(sweep, path),
-               *suffix = strrchr(name, '_');
+    const char *name =
+        has_phases(sweep) && text_starts_with(path, "phases.") ? path + strlen("phases.") : short_name(sweep, path);
+    const char *suffix = strrchr(name, '_');
     const bool has_unit = !text_equal(column_unit(path), "number") && suffix && strlen(suffix) == strlen("_s");
     return has_unit ? label_format("%.*s", (int)(suffix - name), name) : label_format("%s", name);
 }
@@ -94,8 +97,9 @@ static double count_of(const cJSON *summary, VariantStatus status) {
 
 static void print_rows(const Sweep *sweep, const cJSON *summary, bool saved) {
     const cJSON *rows = json_get(summary, "rows"), *row;
-    const bool checked = count_of(summary, VARIANT_PASSED) + count_of(summary, VARIANT_FAILED) > 0,
-               has_front = json_get(rows->child, "pareto"), abridged = saved && cJSON_GetArraySize(rows) > MOST_ROWS;
+    const bool checked = count_of(summary, VARIANT_PASSED) + count_of(summary, VARIANT_FAILED) > 0;
+    const bool has_front = json_get(rows->child, "pareto");
+    const bool abridged = saved && cJSON_GetArraySize(rows) > MOST_ROWS;
     Table table = {0};
     if (has_front)
         table_add_column(&table, "", true);
@@ -141,8 +145,8 @@ static void print_cost_note(const Sweep *sweep) {
 static void print_found(const Sweep *sweep, const cJSON *summary) {
     const char *path = sweep->axes.items[0].path;
     const bool least = sweep->kind == SWEEP_LEAST;
-    const double found = json_number(summary, "found.variant"),
-                 failing = json_number(summary, "nearest_failure.variant");
+    const double found = json_number(summary, "found.variant");
+    const double failing = json_number(summary, "nearest_failure.variant");
     if (isnan(found))
         table_say("No value of %s that was tried passes the checks.", path);
     else
@@ -178,7 +182,12 @@ static void print_ranking(const Sweep *sweep, const cJSON *summary) {
     cJSON_ArrayForEach (item, ranking) {
         const double effect = json_number(item, "effect");
         if (!(effect > 0) || table.rows.count == MOST_RANKED) {
-            ++*(isnan(effect) ? &unknown : effect == 0 ? &idle : &smaller);
+            if (isnan(effect))
+                unknown++;
+            else if (effect == 0)
+                idle++;
+            else
+                smaller++;
             continue;
         }
         table_add_row(&table);

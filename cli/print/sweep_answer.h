@@ -4,5 +4,5 @@
 #include "analysis/sweep/sweep.h"
 #include "cli/arguments/command.h"
 
-/* `folder` has been claimed, or is NULL. */
+/* `folder` is NULL, or one that `sweep_claim` has accepted. */
 ExitStatus sweep_answer(const Sweep *sweep, const char *folder, const Arguments *arguments);

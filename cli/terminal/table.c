@@ -32,7 +32,8 @@ static char *harmless(char *text) {
 }
 
 static const char *shortened(Arena *arena, const char *text) {
-    const int width = width_of(text), kept = (WIDEST_CELL - (int)strlen("...")) / 2;
+    const int width = width_of(text);
+    const int kept = (WIDEST_CELL - (int)strlen("...")) / 2;
     return harmless(width <= WIDEST_CELL ? arena_format(arena, "%s", text)
                                          : arena_format(arena, "%.*s...%s", (int)(skip_characters(text, kept) - text),
                                                         text, skip_characters(text, width - kept)));
@@ -100,9 +101,9 @@ static void print_headings(Table *table) {
     TableRow lines[2] = {0};
     bool folded = false;
     LIST_EACH (column, table->columns) {
-        const char *heading = column->heading,
-                   *second = total > TERMINAL_COLUMNS && width_of(heading) > column->width ? fold(heading) : heading,
-                   *first = arena_format(&table->arena, "%.*s", (int)(second - heading), heading);
+        const char *heading = column->heading;
+        const char *second = total > TERMINAL_COLUMNS && width_of(heading) > column->width ? fold(heading) : heading;
+        const char *first = arena_format(&table->arena, "%.*s", (int)(second - heading), heading);
         column->width = larger(column->width, larger(width_of(first), width_of(second)));
         folded = folded || *first;
         LIST_PUSH(lines[0].cells, first);

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *heading;
-    bool left; /* aligned so, like words; numbers go to the right */
+    bool left; /* aligned to the left, as words are; numbers go to the right */
     int width;
 } TableColumn;
 
@@ -23,7 +23,7 @@ typedef struct {
 
 void table_add_column(Table *table, const char *heading, bool left);
 void table_add_row(Table *table);
-/* To the last row. A cell that is too long loses its middle. */
+/* Adds a cell to the last row. A cell that is too long loses its middle. */
 void table_add_cell(Table *table, const char *text);
 /* Free text after the last row's cells, which goes on to further lines if it must. */
 void table_add_note(Table *table, const char *text);

@@ -79,11 +79,15 @@ static bool install(Cluster *cluster, Document *document, Pool *pool, uint32_t h
     const Platform *platform = pool->platform;
     Hall *hall = &cluster->halls.items[hall_index];
     const uint32_t rack_gpus = platform_rack_gpus(platform), room = (MOST_GPUS - cluster->gpus) / rack_gpus;
-    if (hall->positions && hall->racks + racks > hall->positions && !cluster->tolerant)
-        return document_reject(
-            document, node,
+    const uint32_t hall_racks = hall->racks + racks;
+    if (hall->positions && hall_racks > hall->positions) {
+        const bool waived = document_reject_as(
+            document, REJECTION_NO_ROOM, node,
             "hall \"%s\" has %u positions, too few for %u racks\ninstall %u fewer, or raise halls.%s.positions",
-            hall->name, hall->positions, hall->racks + racks, hall->racks + racks - hall->positions, hall->name);
+            hall->name, hall->positions, hall_racks, hall_racks - hall->positions, hall->name);
+        if (!waived)
+            return false;
+    }
     if (racks > room)
         return document_reject(document, node,
                                "the site would pass the limit of %s GPUs\ninstall at most %u racks here",
@@ -158,8 +162,7 @@ static bool add_pool(Cluster *cluster, Document *document, Catalog *catalog, cJS
                                      .section = section,
                                      .platform_entry = entry,
                                      .platform = entry->spec,
-                                     .conditions = conditions_create(),
-                                     .tolerant = cluster->tolerant});
+                                     .conditions = conditions_create()});
     Pool *pool = &cluster->pools.items[cluster->pools.count - 1];
     if (!(cJSON_IsObject(spec.racks) ? install_by_hall : install_in_order)(cluster, document, pool, spec.racks))
         return false;
@@ -203,9 +206,8 @@ bool cluster_check_shape(Document *document, cJSON *section) {
     return param_read(document, section, cluster_params, &(PoolSpec){0});
 }
 
-Cluster *cluster_create(Document *document, Catalog *catalog, cJSON *section, cJSON *halls, bool tolerant) {
+Cluster *cluster_create(Document *document, Catalog *catalog, cJSON *section, cJSON *halls) {
     Cluster *cluster = NEW(Cluster, 1);
-    cluster->tolerant = tolerant;
     if (read_halls(cluster, document, halls) && read_pools(cluster, document, catalog, section, halls) &&
         (cluster->racks ||
          document_reject(document, param_place(section, "racks"), "the cluster has no racks\ninstall at least 1")))

@@ -33,13 +33,12 @@ typedef struct {
     Pool site; /* stands in for a pool, after the last, to hold the conditions of the facility */
     uint32_t racks, domains, trays, gpus;
     double capacity_w; /* at the utility meter; the facility keeps it current */
-    bool tolerant;     /* of racks beyond what a hall or a fabric has room for */
 } Cluster;
 
 extern const Param cluster_params[], hall_params[];
 
 /* `halls` may be NULL. NULL after rejecting the input. */
-Cluster *cluster_create(Document *document, Catalog *catalog, cJSON *section, cJSON *halls, bool tolerant);
+Cluster *cluster_create(Document *document, Catalog *catalog, cJSON *section, cJSON *halls);
 /* Only that its keys are known, and of the right kinds. */
 bool cluster_check_shape(Document *document, cJSON *section);
 void cluster_destroy(Cluster *cluster);

@@ -50,7 +50,6 @@ typedef struct {
     Conditions *conditions;
     Clocks clocks;
     Withheld withheld;
-    bool tolerant; /* as its cluster is */
 } Pool;
 
 /* Says that each `parent` holds `per_parent` parts of `kind`. */

@@ -55,7 +55,8 @@ typedef struct {
 
 extern const ItemInfo item_infos[ITEMS];
 
-/* As the scenario gives them: NaN for what it leaves to the catalog or to the plant. */
+/* An item's price and lead time as the scenario gives them. NaN leaves the figure to the catalog, or to the plant that
+ * the item belongs to. */
 typedef struct {
     double price, lead_time_s;
 } Quote;
@@ -65,10 +66,10 @@ typedef struct {
     cJSON *sections[ITEMS]; /* inside it */
     Quote quotes[ITEMS];
     double kilowatt_hour, upkeep, life_s, plant_life_s, plant_margin;
-    double window_s; /* 0 if left to the plan */
+    double window_s; /* for how long a plan simulates each phase; 0 if the plan chooses */
 } Costs;
 
-extern const Param costs_params[], planning_params[]; /* costs_params[item] is that item's section */
+extern const Param costs_params[], planning_params[]; /* costs_params[item] is the item's section */
 
 /* Reads the sections "costs" and "planning" of a scenario. With `needed`, one that is absent is added with its
  * defaults. "costs" is also added if a job serves requests, because a service reports what its tokens cost. */
@@ -77,11 +78,12 @@ bool costs_read(Document *document, cJSON *root, bool needed, Costs *costs);
  * gives one price for all models. */
 double costs_price(const Costs *costs, Item item, double model_price);
 double costs_lead_time_s(const Costs *costs, Item item);
-/* How much of the plant there is once `need` is met: as much as is `owned`, if that is within its margin. */
+/* How much plant the site has once `need` is met. No more is bought while `need` exceeds `owned` only by the margin. */
 double costs_plant_for(const Costs *costs, double owned, double need);
+/* The price of energy. */
 double costs_per_j(const Costs *costs);
-/* Shares of its price, a year. */
+/* These two are yearly costs, as shares of the item's price. */
 double costs_write_off(const Costs *costs, Item item);
 double costs_upkeep(const Costs *costs, Item item);
-/* The write-off and upkeep of a GPU's part of its rack. */
+/* The write-off and upkeep, for one second, of a GPU's share of its rack. */
 double costs_per_gpu_s(const Costs *costs, const Platform *platform);

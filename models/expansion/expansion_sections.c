@@ -119,8 +119,8 @@ static void write_racks(const Floor *floor, cJSON *sections, size_t phase) {
 }
 
 static bool check_retired(Document *document, const Floor *floor, const Growth *growth, uint32_t retired) {
-    const cJSON *node = json_get(growth->section, "retire_racks"),
-                *pool = expansion_pool_at(floor->expansion->first, growth->retire_pool);
+    const cJSON *node = json_get(growth->section, "retire_racks");
+    const cJSON *pool = expansion_pool_at(floor->expansion->first, growth->retire_pool);
     uint32_t standing = 0;
     LIST_EACH (lot, floor->lots)
         standing += lot->racks;

@@ -22,7 +22,8 @@ static uint32_t fill_slots(const Wiring *before, const Pool *pool, const bool *s
         if (rack != NO_INDEX)
             rack_in_slot[count++] = rack;
     }
-    while ((rack = next_added(before, pool, stands, &searched)) != NO_INDEX)
+    for (rack = next_added(before, pool, stands, &searched); rack != NO_INDEX;
+         rack = next_added(before, pool, stands, &searched))
         rack_in_slot[count++] = rack;
     return count;
 }

@@ -56,7 +56,8 @@ static void find_racks(const Cluster *cluster, const uint32_t *standing, const u
                        BringupPlan *plan, Period *period) {
     LIST_EACH (pool, cluster->pools)
         for (uint32_t rack = 0, in_hall = 0; rack < pool_racks(pool); rack++, in_hall++) {
-            const uint32_t hall = pool->rack_halls.items[rack], number = pool->parts[PART_RACK].first_number + rack;
+            const uint32_t hall = pool->rack_halls.items[rack];
+            const uint32_t number = pool->parts[PART_RACK].first_number + rack;
             const size_t place = pool->index * cluster->halls.count + hall;
             in_hall = rack && hall == pool->rack_halls.items[rack - 1] ? in_hall : 0;
             if (in_hall >= ever[place])
@@ -93,7 +94,8 @@ static bool add_period(Phasing *phasing, Document *document, SiteSetup setup, bo
     const Period *before = phase ? &phasing->periods.items[phase - 1] : NULL;
     const size_t places = expansion->pools * expansion->halls;
     const DocumentMark mark = document_mark(document);
-    uint32_t *standing = NEW(uint32_t, 2 * places), *ever = standing + places;
+    uint32_t *standing = NEW(uint32_t, 2 * places);
+    uint32_t *ever = standing + places;
     Period period = {.stands = NEW(bool, cluster->racks),
                      .fabrics = NEW(PhaseFabric, cluster->pools.count),
                      .result = {.date_s = growth->at_s, .retired_racks = growth->retire_racks}};
@@ -144,7 +146,7 @@ static RackWave wave_of(const Growth *growth) {
 }
 
 Phasing *phasing_create(Document *document, const Expansion *expansion, size_t count, SiteSetup setup, const Site *site,
-                        BringupPlan *plan) {
+                        bool instant_recabling, BringupPlan *plan) {
     Phasing *phasing = memory_copy(&(Phasing){.expansion = expansion, .site = site}, 1, sizeof(Phasing));
     phasing->periods.items = NEW(Period, count);
     phasing->periods.capacity = count;
@@ -153,7 +155,7 @@ Phasing *phasing_create(Document *document, const Expansion *expansion, size_t c
         LIST_PUSH(plan->waves, wave_of(growth));
     for (size_t phase = 0; phase < count; phase++)
         if (!add_period(phasing, document, setup, phase + 1 == count, plan) ||
-            (phase && !setup.tolerant && !plan_recabling(phasing, document, phase))) {
+            (phase && !instant_recabling && !plan_recabling(phasing, document, phase))) {
             phasing_destroy(phasing);
             return NULL;
         }
@@ -262,7 +264,8 @@ void phasing_settle(Phasing *phasing) {
 void phasing_write(const Phasing *phasing, const Bringup *bringup, cJSON *section) {
     const OperationsSetup *setup = &phasing->operations->setup;
     for (uint32_t phase = 0; phase < phasing->periods.count; phase++) {
-        const Period *period = &phasing->periods.items[phase], *next = phase < phasing->present ? period + 1 : NULL;
+        const Period *period = &phasing->periods.items[phase];
+        const Period *next = phase < phasing->present ? period + 1 : NULL;
         PhaseResult result = period->result;
         result.ready_s = result.date_s + (bringup ? bringup_wave_delay_s(bringup, phase) : 0);
         result.mean_w =

@@ -1,10 +1,10 @@
 /* A run that lives through the phases of an expansion.
  *
  * The world is built with every rack that it will ever have, and bring-up withholds each phase's racks until they have
- * arrived and passed. At each date the facility takes on the ratings, and each pool the fabric, that the phase has when
- * it is built alone; and the racks that it retires are drained.
+ * arrived and passed. Each phase is also designed as a site of its own. On the phase's date the facility takes the
+ * ratings of that design, each pool takes its fabric, and the racks that retire are drained.
  *
- * Checked: against sites that are built so at once, in tests/models/expansion/phasing_test.c. */
+ * Checked: against sites that are built at their final size at once, in tests/models/expansion/phasing_test.c. */
 #pragma once
 
 #include "models/bringup/bringup.h"
@@ -15,10 +15,11 @@ typedef struct Phasing Phasing;
 
 extern const Metric phasing_metrics[];
 
-/* `site` has all the racks of the first `count` phases, and is left with the fabrics of the last. It tells `plan` which
- * racks come with each. NULL after rejecting the input. */
+/* `site` has all the racks of the first `count` phases, and is left with the fabrics of the last. This tells `plan`
+ * which racks come with each phase. With `instant_recabling`, no work is planned for changing a fabric. NULL after
+ * rejecting the input. */
 Phasing *phasing_create(Document *document, const Expansion *expansion, size_t count, SiteSetup setup, const Site *site,
-                        BringupPlan *plan);
+                        bool instant_recabling, BringupPlan *plan);
 void phasing_destroy(Phasing *phasing);
 
 /* Before the run. An idle world keeps the fabrics of the last phase. */

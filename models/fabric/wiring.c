@@ -162,7 +162,9 @@ static bool size(Document *document, Catalog *catalog, const Pool *pool, const c
                                "%s is not a switch for %s\nchange \"switch\" or \"kind\"", entry->name,
                                network_kind_names[asked.kind]);
     const uint32_t asked_racks = asked.built_for_racks,
-                   most_racks = pool->tolerant ? most_racks_for(catalog, entry, asked, pool->platform) : 0;
+                   most_racks = document_waives(document, REJECTION_NO_ROOM)
+                                    ? most_racks_for(catalog, entry, asked, pool->platform)
+                                    : 0;
     asked.built_for_racks = larger(asked_racks, pool_racks(pool));
     if (most_racks && asked.built_for_racks > most_racks)
         asked.tiers = asked.pod_leaves = asked.spine_downlinks = 0;
@@ -223,6 +225,17 @@ static bool join_racks(Document *document, Catalog *catalog, const Platform *pla
     return true;
 }
 
+static bool check_built_for_racks(Document *document, const Pool *pool, const cJSON *section, uint32_t racks) {
+    const uint32_t most_racks = MOST_GPUS / platform_rack_gpus(pool->platform);
+    if (racks >= pool_racks(pool) && racks <= most_racks)
+        return true;
+    return document_reject_as(document, racks > most_racks ? REJECTION_INVALID : REJECTION_NO_ROOM,
+                              json_get(section, "built_for_racks"),
+                              "a fabric built for %s cannot serve this pool\n"
+                              "use from %u, the racks installed, to %u; or remove the key",
+                              label_plural(racks, "rack").text, pool_racks(pool), most_racks);
+}
+
 bool wiring_read(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Wiring *wiring) {
     FabricSpec asked = {0};
     if (!take_platform_defaults(document, pool, section))
@@ -231,12 +244,8 @@ bool wiring_read(Document *document, Catalog *catalog, const Pool *pool, cJSON *
     if (!param_read(document, section, fabric_params, &asked) ||
         !param_read(document, asked.storage_section, storage_params, &asked.storage))
         return false;
-    const uint32_t most_racks = MOST_GPUS / platform_rack_gpus(pool->platform);
-    if ((asked.built_for_racks < pool_racks(pool) && !pool->tolerant) || asked.built_for_racks > most_racks)
-        return document_reject(document, json_get(section, "built_for_racks"),
-                               "a fabric built for %s cannot serve this pool\n"
-                               "use from %u, the racks installed, to %u; or remove the key",
-                               label_plural(asked.built_for_racks, "rack").text, pool_racks(pool), most_racks);
+    if (!check_built_for_racks(document, pool, section, asked.built_for_racks))
+        return false;
     if (!size(document, catalog, pool, section, asked, wiring))
         return false;
     const FabricSpec *spec = &wiring->spec;

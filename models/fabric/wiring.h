@@ -49,8 +49,8 @@ typedef struct {
     double congested_share;    /* of a cable between switches */
     uint32_t rails, trays_per_leaf, leaves, leaf_uplinks;
     uint32_t pods, pod_spines, spine_uplinks, cores;
-    /* Only in a tolerant pool, whose fabric grows past them if it must: the racks that the scenario builds it for, and
-     * the most that its spines or cores could serve. */
+    /* The racks that the scenario builds it for, and the most that its spines or cores could serve. The most is worked
+     * out only while REJECTION_NO_ROOM is waived, when the fabric grows past both counts if it must. */
     uint32_t asked_racks, most_racks;
     /* The racks that it serves fill its slots. In a phase of an expansion they may be only some of the pool's, or out
      * of order, and the two maps say which is where; otherwise the maps are NULL. A rack that it does not serve borrows

@@ -246,8 +246,11 @@ Design *design_create(Document *document, DesignSetup setup) {
         return NULL;
     }
     design_size(design, document, &setup);
-    if (set_points_read(document, json_get(setup.cooling, "schedule"), design->cluster, setup.duration_s,
-                        &design->schedule))
+    const cJSON *schedule = json_get(setup.cooling, "schedule");
+    const bool good = setup.fixed_set_points
+                          ? set_points_check(document, schedule, design->cluster)
+                          : set_points_read(document, schedule, design->cluster, setup.duration_s, &design->schedule);
+    if (good)
         return design;
     design_destroy(design);
     return NULL;

@@ -71,6 +71,7 @@ typedef struct {
     cJSON *power, *cooling, *halls;
     uint32_t start_day; /* of the year */
     double duration_s;
+    bool fixed_set_points; /* check cooling.schedule, but make none of its changes */
 } DesignSetup;
 
 typedef struct {

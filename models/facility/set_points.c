@@ -59,8 +59,14 @@ static bool read_point(Document *document, cJSON *node, const Cluster *cluster, 
                                "\"hall\" applies only to set points\nname the hall's racks in \"target\"");
     if (valve && text_equal(json_display(valve).text, "auto"))
         point->valve = NAN;
-    return (!point->hall_name || cluster_read_hall(cluster, document, json_get(node, "hall"), &point->hall)) &&
-           (!valve || cluster->tolerant || read_racks(document, cluster, point));
+    return !point->hall_name || cluster_read_hall(cluster, document, json_get(node, "hall"), &point->hall);
+}
+
+bool set_points_check(Document *document, const cJSON *list, const Cluster *cluster) {
+    for (cJSON *node = list ? list->child : NULL; node; node = node->next)
+        if (!read_point(document, node, cluster, &(SetPoint){.supply_c = NAN, .facility_supply_c = NAN}))
+            return false;
+    return true;
 }
 
 bool set_points_read(Document *document, const cJSON *list, const Cluster *cluster, double duration_s,
@@ -70,9 +76,9 @@ bool set_points_read(Document *document, const cJSON *list, const Cluster *clust
         SetPoint *point = &points->items[points->count - 1];
         if (!read_point(document, node, cluster, point))
             return false;
-        if (cluster->tolerant)
-            points->count--;
-        else if (point->at_s >= duration_s)
+        if (point->target && !read_racks(document, cluster, point))
+            return false;
+        if (point->at_s >= duration_s)
             document_warn(document, json_get(node, "at"),
                           "the run ends before this change\nraise \"duration\", or move the change");
     }

@@ -20,7 +20,9 @@ typedef LIST(SetPoint) SetPointList;
 
 extern const Param set_point_params[];
 
-/* `list` may be NULL. A tolerant cluster, which a plan builds, gets no changes. Destroy them even if this fails. */
+/* Checks a list without keeping it. The racks that it names need not be installed. `list` may be NULL. */
+bool set_points_check(Document *document, const cJSON *list, const Cluster *cluster);
+/* `list` may be NULL. Destroy the points even if this fails. */
 bool set_points_read(Document *document, const cJSON *list, const Cluster *cluster, double duration_s,
                      SetPointList *points);
 void set_points_destroy(SetPointList *points);

@@ -1,4 +1,4 @@
-/* The `drill` section of a scenario, which makes an exercise of it. Every other command only checks its keys. */
+/* The `drill` section of a scenario, which makes an exercise of it. Commands other than `drill` only check its keys. */
 #pragma once
 
 #include "models/faults/script.h"

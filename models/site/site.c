@@ -17,8 +17,8 @@ static bool create_fabrics(Document *document, cJSON *sections, SiteSetup setup,
             cJSON_DeleteItemFromObjectCaseSensitive(pool->section, "fabric");
             cJSON_AddItemToObject(pool->section, "fabric", section);
         }
-        if (!(site->fabrics[pool->index] =
-                  fabric_create(document, setup.catalog, pool, section, setup.seed, setup.solver)))
+        site->fabrics[pool->index] = fabric_create(document, setup.catalog, pool, section, setup.seed, setup.solver);
+        if (!site->fabrics[pool->index])
             return false;
     }
     if (named_pools)
@@ -26,19 +26,28 @@ static bool create_fabrics(Document *document, cJSON *sections, SiteSetup setup,
     return true;
 }
 
-bool site_create(Document *document, cJSON *sections, SiteSetup setup, Site *site) {
+static bool build(Document *document, cJSON *sections, SiteSetup setup, Site *site) {
     cJSON *halls = json_get(sections, "halls");
-    *site = (Site){.cluster =
-                       cluster_create(document, setup.catalog, json_get(sections, "cluster"), halls, setup.tolerant)};
-    return site->cluster && create_fabrics(document, sections, setup, site) &&
-           (site->design = design_create(document, (DesignSetup){.cluster = site->cluster,
-                                                                 .catalog = setup.catalog,
-                                                                 .fabrics = site->fabrics,
-                                                                 .power = json_get(sections, "power"),
-                                                                 .cooling = json_get(sections, "cooling"),
-                                                                 .halls = halls,
-                                                                 .start_day = setup.start_day,
-                                                                 .duration_s = setup.duration_s}));
+    *site = (Site){.cluster = cluster_create(document, setup.catalog, json_get(sections, "cluster"), halls)};
+    if (!site->cluster || !create_fabrics(document, sections, setup, site))
+        return false;
+    site->design = design_create(document, (DesignSetup){.cluster = site->cluster,
+                                                         .catalog = setup.catalog,
+                                                         .fabrics = site->fabrics,
+                                                         .power = json_get(sections, "power"),
+                                                         .cooling = json_get(sections, "cooling"),
+                                                         .halls = halls,
+                                                         .start_day = setup.start_day,
+                                                         .duration_s = setup.duration_s,
+                                                         .fixed_set_points = setup.fixed_set_points});
+    return site->design != NULL;
+}
+
+bool site_create(Document *document, cJSON *sections, SiteSetup setup, Site *site) {
+    const RejectionSet before = document_waive(document, setup.waived);
+    const bool built = build(document, sections, setup, site);
+    document_waive(document, before);
+    return built;
 }
 
 void site_destroy(Site *site) {

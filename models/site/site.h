@@ -1,4 +1,7 @@
-/* What is built: the racks, their fabrics and the facility, sized from five sections of a scenario. */
+/* A site: the racks, their fabrics and the facility, sized from five sections of a scenario.
+ *
+ * A run builds one. An expansion builds one more for each phase, and a plan one for each count of racks that it tries.
+ */
 #pragma once
 
 #include "models/facility/design.h"
@@ -14,11 +17,12 @@ typedef struct {
     uint64_t seed;
     uint32_t start_day; /* of the year, from 0 */
     double duration_s;
-    Solver *solver; /* may be NULL */
-    bool tolerant;  /* racks beyond a hall's positions or a fabric's ports are built all the same */
+    Solver *solver;        /* may be NULL */
+    RejectionSet waived;   /* with REJECTION_NO_ROOM, racks that have no position or port are built all the same */
+    bool fixed_set_points; /* check cooling.schedule, but make none of its changes */
 } SiteSetup;
 
-/* `sections` holds "cluster", "fabric", "power", "cooling" and perhaps "halls", which it resolves in place. They must
- * outlive the site. Destroy it even if this fails. */
+/* `sections` holds "cluster", "fabric", "power", "cooling" and perhaps "halls". They are resolved in place, and must
+ * outlive the site. False after rejecting the input. Destroy the site in either case. */
 bool site_create(Document *document, cJSON *sections, SiteSetup setup, Site *site);
 void site_destroy(Site *site);

@@ -117,7 +117,7 @@ static void add_serving_defaults(const World *world, cJSON *list) {
             assumed_add_defaults(list, label_format("jobs.%s", (*job)->spec.name).text, (*job)->spec.section,
                                  job_params);
     }
-    if (serves && !world->options.tolerant)
+    if (serves && !world->options.priced_by_caller)
         assumed_add_defaults(list, "costs", world->costs.section, costs_params);
 }
 

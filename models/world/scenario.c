@@ -131,7 +131,8 @@ const Param scenario_params[] = {
 static bool read_start(Document *document, Scenario *scenario) {
     struct tm date = {0};
     const char *end = strptime(scenario->start, "%Y-%m-%d", &date);
-    const int day = date.tm_mday, year = date.tm_year + 1900;
+    const int day = date.tm_mday;
+    const int year = date.tm_year + 1900;
     scenario->start_time = timegm(&date); /* which carries 30 February into March */
     scenario->start_day = (uint32_t)date.tm_yday;
     scenario->start_weekday = (uint32_t)(date.tm_wday + 6) % 7;

@@ -10,8 +10,8 @@ enum { SCENARIO_FORMAT = 1 };
 
 typedef struct {
     cJSON *root;
-    cJSON *site; /* holds the resolved cluster, halls, fabric, power and cooling: `root`, unless they are those of a
-                    phase */
+    cJSON *site; /* holds the resolved cluster, halls, fabric, power and cooling. It is `root`, unless the site is built
+                    in phases */
     uint32_t format, runs;
     const char *name, *start;
     uint64_t seed;
@@ -19,13 +19,14 @@ typedef struct {
     double resolution_s;               /* 0 if left to the run */
     uint32_t most_links;               /* 0 for all */
     time_t start_time;                 /* if `start` is set */
-    uint32_t start_day, start_weekday; /* of the year, and from Monday; 0 without it */
+    uint32_t start_day, start_weekday; /* days since 1 January, and since Monday; 0 without `start` */
     cJSON *extends, *cluster, *halls, *catalog, *fabric, *power, *cooling, *jobs, *faults, *stragglers, *telemetry,
         *operations, *maintenance, *bringup, *expansion, *planning, *drill, *costs, *output, *checks;
 } Scenario;
 
 extern const Param scenario_params[];
 
+/* Reads the top level only; each model reads its own section. False after rejecting the input. */
 bool scenario_read(Document *document, cJSON *root, Scenario *scenario);
 
 /* NULL if the run has no date. */

@@ -31,12 +31,24 @@ static bool create_faults(World *world, Document *document) {
                                .queue = world->queue,
                                .seed = scenario->seed,
                                .duration_s = scenario->duration_s};
-    return (!scenario->faults || param_read(document, scenario->faults, faults_params, &spec)) &&
-           (world->script = script_create(document, spec.events, setup)) &&
-           (world->replay = replay_create(document, spec.replay, scenario_start(scenario), setup)) &&
-           (world->random = random_faults_create(document, spec.random, setup)) &&
-           (world->stragglers = stragglers_create(document, scenario->stragglers, setup)) &&
-           (!scenario->bringup || (world->defects = defects_create(document, world->plan.defects, setup)));
+    if (scenario->faults && !param_read(document, scenario->faults, faults_params, &spec))
+        return false;
+    world->script = script_create(document, spec.events, setup);
+    if (!world->script)
+        return false;
+    world->replay = replay_create(document, spec.replay, scenario_start(scenario), setup);
+    if (!world->replay)
+        return false;
+    world->random = random_faults_create(document, spec.random, setup);
+    if (!world->random)
+        return false;
+    world->stragglers = stragglers_create(document, scenario->stragglers, setup);
+    if (!world->stragglers)
+        return false;
+    if (!scenario->bringup)
+        return true;
+    world->defects = defects_create(document, world->plan.defects, setup);
+    return world->defects != NULL;
 }
 
 static bool create_operations(World *world, Document *document) {
@@ -69,13 +81,14 @@ SiteSetup world_site_setup(const World *world) {
                        .start_day = world->scenario.start_day,
                        .duration_s = world->scenario.duration_s,
                        .solver = world->solver,
-                       .tolerant = world->options.tolerant};
+                       .waived = world->options.waived,
+                       .fixed_set_points = world->options.fixed_set_points};
 }
 
 static size_t phases_in_run(const World *world, Document *document) {
     size_t count = 0;
     LIST_EACH (growth, world->expansion.phases)
-        if (growth->at_s < world->scenario.duration_s || world->options.tolerant)
+        if (growth->at_s < world->scenario.duration_s || world->options.every_phase)
             count++;
         else
             document_warn(document, json_get(growth->section, "date"),
@@ -83,13 +96,15 @@ static size_t phases_in_run(const World *world, Document *document) {
     return count;
 }
 
-/* It has every rack of the run, which may be more than ever stand at once. So each phase is judged on its own, and
- * this site is not. It is built from a copy, so that the resolved scenario leaves out what each phase sizes again. */
+/* The whole site has every rack of the run, which may be more than ever stand at once. So it need not fit its halls or
+ * its fabric: each phase is checked on its own. It is built from a copy, so that the resolved scenario leaves out what
+ * each phase sizes again. */
 static bool create_whole_site(World *world, Document *document, size_t last_phase, bool has_phases) {
     Scenario *scenario = &world->scenario;
     const DocumentMark mark = document_mark(document);
     SiteSetup setup = world_site_setup(world);
-    setup.tolerant = true;
+    setup.waived = REJECTION_BIT(REJECTION_NO_ROOM);
+    setup.fixed_set_points = true;
     cJSON *sections = expansion_sections_with_retired(document, &world->expansion, last_phase, NULL);
     scenario->site = sections ? document_copy(document, sections) : NULL;
     cJSON_Delete(sections);
@@ -104,33 +119,60 @@ static bool create_whole_site(World *world, Document *document, size_t last_phas
 static bool create_site(World *world, Document *document) {
     Scenario *scenario = &world->scenario;
     const bool has_phases = scenario->expansion && scenario->expansion->child;
-    if (!has_phases && !world->options.tolerant)
+    if (!has_phases && !world->options.every_phase)
         return site_create(document, scenario->root, world_site_setup(world), &world->site);
     if (!expansion_read(document, scenario->root, scenario_start(scenario), &world->expansion))
         return false;
     const size_t count = phases_in_run(world, document);
-    return create_whole_site(world, document, count - 1, has_phases) &&
-           (!has_phases || (world->phasing = phasing_create(document, &world->expansion, count, world_site_setup(world),
-                                                            &world->site, &world->plan)));
+    if (!create_whole_site(world, document, count - 1, has_phases))
+        return false;
+    if (!has_phases)
+        return true;
+    world->phasing = phasing_create(document, &world->expansion, count, world_site_setup(world), &world->site,
+                                    world->options.instant_recabling, &world->plan);
+    return world->phasing != NULL;
 }
 
-static bool build(World *world, Document *document) {
+static bool create_catalog(World *world, Document *document) {
+    world->catalog = catalog_create(document, world->scenario.root, !world->options.unfitted);
+    return world->catalog != NULL;
+}
+
+static bool read_bringup_plan(World *world, Document *document) {
     const Scenario *scenario = &world->scenario;
-    world->duration = clock_after(0, scenario->duration_s);
-    if (!(world->catalog = catalog_create(document, scenario->root, !world->options.unfitted)) ||
-        !costs_read(document, scenario->root, world->options.tolerant, &world->costs) ||
-        (scenario->bringup && !plan_read(document, scenario->bringup, plan_clock(scenario), &world->plan)) ||
-        !create_site(world, document))
+    return !scenario->bringup || plan_read(document, scenario->bringup, plan_clock(scenario), &world->plan);
+}
+
+static bool create_telemetry(World *world, Document *document) {
+    world->telemetry = telemetry_create(document, world->scenario.telemetry, world->cluster, world->facility,
+                                        world->queue, &world->journal, world->scenario.seed);
+    return world->telemetry != NULL;
+}
+
+static bool read_drill(World *world, Document *document) {
+    const Scenario *scenario = &world->scenario;
+    return !scenario->drill ||
+           drill_keys_read(document, scenario->drill, world->script, scenario->duration_s, &world->drill);
+}
+
+static bool create_bringup(World *world, Document *document) {
+    if (!world->scenario.bringup)
+        return true;
+    world->bringup =
+        bringup_create(document, &world->plan, plan_clock(&world->scenario), world->defects, world->operations);
+    return world->bringup != NULL;
+}
+
+/* Each model is built on those before it. */
+static bool build(World *world, Document *document) {
+    world->duration = clock_after(0, world->scenario.duration_s);
+    if (!create_catalog(world, document) ||
+        !costs_read(document, world->scenario.root, world->options.priced_by_caller, &world->costs) ||
+        !read_bringup_plan(world, document) || !create_site(world, document))
         return false;
     world->facility = facility_create(world->design, world->queue, &world->journal, world->options.exact);
-    return create_faults(world, document) &&
-           (world->telemetry = telemetry_create(document, scenario->telemetry, world->cluster, world->facility,
-                                                world->queue, &world->journal, scenario->seed)) &&
-           create_operations(world, document) &&
-           (!scenario->drill ||
-            drill_keys_read(document, scenario->drill, world->script, scenario->duration_s, &world->drill)) &&
-           (!scenario->bringup || (world->bringup = bringup_create(document, &world->plan, plan_clock(scenario),
-                                                                   world->defects, world->operations)));
+    return create_faults(world, document) && create_telemetry(world, document) && create_operations(world, document) &&
+           read_drill(world, document) && create_bringup(world, document);
 }
 
 World *world_create(Document *document, cJSON *root, WorldOptions options) {
@@ -198,9 +240,8 @@ static void settle(World *world) {
 
 bool world_step(World *world) {
     const TimeNs due = queue_next_time(world->queue);
-    const TimeNs next = world->begun ? facility_advance(world->facility, due < world->duration ? due : world->duration,
-                                                        probes_watch(world->probes))
-                                     : 0;
+    const TimeNs until = due < world->duration ? due : world->duration;
+    const TimeNs next = world->begun ? facility_advance(world->facility, until, probes_watch(world->probes)) : 0;
     world->begun = true;
     if (next < world->duration)
         queue_run_until(world->queue, next);

@@ -13,13 +13,18 @@
 #include "models/oncall/drill_keys.h"
 #include "models/world/scenario.h"
 
+/* Zeroed, these give an ordinary run. */
 typedef struct {
     bool exact;  /* use the slow, plain twin of every shortcut */
     bool solves; /* run flows to completion, which `exact` implies */
     SolverKind solver;
-    bool unfitted; /* leave the shipped fit out of the catalog */
-    bool tolerant; /* build every phase, and racks that have no position or port, for a plan to judge */
-    bool idle;     /* check the jobs, but run none */
+    bool unfitted;          /* leave the shipped fit out of the catalog */
+    bool idle;              /* check the jobs, but run none */
+    RejectionSet waived;    /* kinds of bad input that do not stop the site from being built */
+    bool every_phase;       /* build even the phases after the run's end; a site that never grows counts as one phase */
+    bool instant_recabling; /* a phase's fabric takes the place of the one before without any work */
+    bool fixed_set_points;  /* check cooling.schedule, but make none of its changes */
+    bool priced_by_caller;  /* read every price and lead time, and leave it to the caller to list the assumed ones */
 } WorldOptions;
 
 typedef struct Probes Probes;
@@ -29,12 +34,12 @@ typedef struct {
     WorldOptions options;
     TimeNs duration;
     Journal journal; /* set it before the first step to hear of every event */
-    Probes *probes;  /* likewise, to record series; the caller owns them */
-    Oncall *oncall;  /* likewise, to take orders */
+    Probes *probes;  /* set them before the first step to record series; the caller owns them */
+    Oncall *oncall;  /* set it before the first step to take orders from somebody on call */
     Queue *queue;
     Solver *solver; /* NULL unless flows are run to completion; ask it after each step whether it still works */
     Catalog *catalog;
-    union {
+    union { /* so that `world->cluster` is short for `world->site.cluster` */
         Site site;
         struct {
             Cluster *cluster;
@@ -42,9 +47,9 @@ typedef struct {
             Design *design;
         };
     };
-    Expansion expansion; /* zeroed unless there is one, or the world is tolerant */
+    Expansion expansion; /* zeroed unless the scenario has one, or with `every_phase` */
     Phasing *phasing;    /* NULL without an expansion */
-    Costs costs;         /* zeroed unless the scenario has some, or the world is tolerant */
+    Costs costs;         /* read if the scenario has some or a job serves, or with `priced_by_caller` */
     Facility *facility;
     Faults *faults;
     Script *script;
@@ -56,7 +61,7 @@ typedef struct {
     BringupPlan plan;
     Defects *defects; /* both are NULL without a bring-up */
     Bringup *bringup;
-    DrillSpec drill; /* zeroed unless the scenario is one */
+    DrillSpec drill; /* zeroed unless the scenario is a drill */
     bool begun;
 } World;
 
@@ -68,5 +73,5 @@ void world_destroy(World *world);
 bool world_step(World *world);
 /* Whether random or logged faults strike, or latent defects may. */
 bool world_has_hazards(const World *world);
-/* For building the site as it stands in other phases. */
+/* What the world's own site was built with, for building the site as it stands in other phases. */
 SiteSetup world_site_setup(const World *world);

@@ -9,13 +9,16 @@ void paragraph_write(FILE *out, const char *lead, int indent, const char *text) 
         column = fprintf(out, "\n%*s", indent, "") - 1;
     for (bool first = true; *text;) {
         const int length = (int)strcspn(text, " \n");
-        if (!first)
-            column = column + 1 + length > TERMINAL_COLUMNS ? fprintf(out, "\n%*s", indent, "") - 1
-                                                            : column + fprintf(out, " ");
+        if (!first && column + 1 + length > TERMINAL_COLUMNS)
+            column = fprintf(out, "\n%*s", indent, "") - 1;
+        else if (!first)
+            column += fprintf(out, " ");
         column += fprintf(out, "%.*s", length, text);
         text += length + (int)strspn(text + length, " ");
         first = *text == '\n';
-        if (first && *++text)
+        if (first)
+            text++;
+        if (first && *text)
             column = fprintf(out, "\n%*s", *text == '\n' ? 0 : indent, "") - 1;
     }
     fputc('\n', out);

@@ -31,8 +31,11 @@ static TimeNs origin(const Calendar *calendar) {
 }
 
 static TimeNs weekly_before(const Calendar *calendar, TimeNs time) {
-    const TimeNs length = clock_after(0, calendar->length_s), since = time - origin(calendar), days = since / DAY_NS,
-                 day = days % WEEK_DAYS, today = since % DAY_NS < length ? since % DAY_NS : length;
+    const TimeNs length = clock_after(0, calendar->length_s);
+    const TimeNs since = time - origin(calendar);
+    const TimeNs days = since / DAY_NS;
+    const TimeNs day = days % WEEK_DAYS;
+    const TimeNs today = since % DAY_NS < length ? since % DAY_NS : length;
     return days / WEEK_DAYS * calendar->days * length +
            (day < calendar->days ? day * length + today : calendar->days * length);
 }
@@ -49,7 +52,8 @@ static TimeNs open_before(const Calendar *calendar, TimeNs time) {
     TimeNs open = weekly_before(calendar, time);
     for (size_t holiday = 0; holiday < calendar->holiday_count; holiday++) {
         const TimeNs missed = time - missed_opening(calendar, holiday);
-        open -= missed < 0 ? 0 : missed < length ? missed : length;
+        if (missed > 0)
+            open -= missed < length ? missed : length;
     }
     return open;
 }
@@ -61,9 +65,8 @@ static TimeNs moment_after(const Calendar *calendar, TimeNs open) {
         if (missed_opening(calendar, holiday) != TIME_NEVER &&
             open >= weekly_before(calendar, missed_opening(calendar, holiday)))
             open += length;
-    const TimeNs openings = open / length,
-
-                 days = openings / calendar->days * WEEK_DAYS + openings % calendar->days;
+    const TimeNs openings = open / length;
+    const TimeNs days = openings / calendar->days * WEEK_DAYS + openings % calendar->days;
     return (double)days * 86400 > 2 * LONGEST_TIME_S ? TIME_NEVER : origin(calendar) + days * DAY_NS + open % length;
 }
 

@@ -21,7 +21,8 @@ void recorder_destroy(Recorder *recorder) {
 }
 
 SeriesId recorder_add(Recorder *recorder, const SeriesInfo *info, const Axis *axis) {
-    const size_t columns = axis ? axis->count : 1, cells = recorder->bins * columns;
+    const size_t columns = axis ? axis->count : 1;
+    const size_t cells = recorder->bins * columns;
     const Series series = {.info = info,
                            .axis = axis,
                            .columns = columns,
@@ -61,7 +62,8 @@ static void add_line(const Recorder *recorder, const Series *series, size_t colu
     const double first = state->signal.value;
     double at_from = first;
     for (TimeNs from = since, to; from < until; from = to) {
-        const size_t bin = (size_t)(from / recorder->resolution), cell = bin * series->columns + column;
+        const size_t bin = (size_t)(from / recorder->resolution);
+        const size_t cell = bin * series->columns + column;
         const TimeNs end = recorder_bin_end(recorder, bin);
         to = earlier(end, until);
         const double at_to =

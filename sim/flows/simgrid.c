@@ -58,10 +58,15 @@ static bool explain_failure(const char *path, int status, FILE *messages, Error 
     rewind(messages);
     if (fgets(said, sizeof said, messages))
         said[strcspn(said, "\n")] = '\0';
-    const Label how = status == -1           ? label_format("could not be started")
-                      : !WIFSIGNALED(status) ? label_format("ended with status %d and no answer", WEXITSTATUS(status))
-                      : WTERMSIG(status) == SIGALRM ? label_format("took more than %d s", TIMEOUT_S)
-                                                    : label_format("died (%s)", strsignal(WTERMSIG(status)));
+    Label how;
+    if (status == -1)
+        how = label_format("could not be started");
+    else if (!WIFSIGNALED(status))
+        how = label_format("ended with status %d and no answer", WEXITSTATUS(status));
+    else if (WTERMSIG(status) == SIGALRM)
+        how = label_format("took more than %d s", TIMEOUT_S);
+    else
+        how = label_format("died (%s)", strsignal(WTERMSIG(status)));
     return error_set(error, "the SimGrid helper %s %s%s%s\nbuild it again, or use --solver native", path, how.text,
                      *said ? ": " : "", said);
 }

@@ -33,7 +33,8 @@ Solver *solver_create(SolverKind kind) {
     const char *typed = getenv(SIMGRID_LIMIT_VARIABLE);
     const double override = typed ? strtod(typed, NULL) : 0;
     solver->kind = kind;
-    solver->most_flows = kind == SOLVER_NATIVE ? MOST_NATIVE_FLOWS : override >= 1 ? override : MOST_SIMGRID_FLOWS;
+    const double most_simgrid_flows = override >= 1 ? override : MOST_SIMGRID_FLOWS;
+    solver->most_flows = kind == SOLVER_NATIVE ? MOST_NATIVE_FLOWS : most_simgrid_flows;
     return solver;
 }
 

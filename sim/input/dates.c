@@ -43,9 +43,8 @@ static const char *parse_first(const char *text, const char *const *formats, str
 }
 
 static const char *parse_time(const char *text, struct tm *moment) {
-    static const char *const times[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M", NULL}, *const zones[] = {
-                                                                                                   " UTC", " GMT",
-                                                                                                   " %z", NULL};
+    static const char *const times[] = {"%I:%M:%S %p", "%I:%M %p", "%H:%M:%S", "%H:%M", NULL};
+    static const char *const zones[] = {" UTC", " GMT", " %z", NULL};
     text += strspn(text, "Tt, ");
     if (text_starts_with(text, "24:00")) {
         moment->tm_hour = 24;
@@ -60,11 +59,11 @@ static const char *parse_time(const char *text, struct tm *moment) {
 
 bool dates_parse(const char *text, DateOrder order, struct tm *moment, Error *error) {
     static const char *const plain[] = {"%Y-%m-%d", "%Y/%m/%d",  "%Y.%m.%d", "%d %b %Y",     "%d-%b-%y",
-                                        "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y", NULL},
-                             *const day_first[] = {"%d/%m/%y", "%d/%m/%Y", "%d.%m.%y", "%d.%m.%Y",
-                                                   "%d-%m-%y", "%d-%m-%Y", NULL},
-                             *const month_first[] = {"%m/%d/%y", "%m/%d/%Y", "%m.%d.%y", "%m.%d.%Y",
-                                                     "%m-%d-%y", "%m-%d-%Y", NULL};
+                                        "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", "%a, %d %b %Y", NULL};
+    static const char *const day_first[] = {"%d/%m/%y", "%d/%m/%Y", "%d.%m.%y", "%d.%m.%Y",
+                                            "%d-%m-%y", "%d-%m-%Y", NULL};
+    static const char *const month_first[] = {"%m/%d/%y", "%m/%d/%Y", "%m.%d.%y", "%m.%d.%Y",
+                                              "%m-%d-%y", "%m-%d-%Y", NULL};
     long numbers[2];
     text += text_space_length(text);
     if (!*text)
@@ -76,11 +75,8 @@ bool dates_parse(const char *text, DateOrder order, struct tm *moment, Error *er
         return error_set(
             error, "\"%.40s\" is ambiguous: the day or the month could come first\nwrite dates as 2027-03-04", text);
     *moment = (struct tm){0};
-    const char *rest = parse_first(text,
-                                   !is_short                  ? plain
-                                   : order == DATES_DAY_FIRST ? day_first
-                                                              : month_first,
-                                   moment);
+    const char *const *short_forms = order == DATES_DAY_FIRST ? day_first : month_first;
+    const char *rest = parse_first(text, is_short ? short_forms : plain, moment);
     struct tm day = *moment;
     timegm(&day); /* which carries 30 February into March */
     rest = rest && day.tm_mday == moment->tm_mday ? parse_time(rest, moment) : NULL;

@@ -64,13 +64,15 @@ bool document_check_keys(Document *document, const cJSON *node) {
     void *seen = NULL;
     size_t count = 0;
     bool good = true;
-    for (const cJSON *child = node->child; good && child; child = child->next)
-        if (child->string && ++count > MOST_KEYS)
+    for (const cJSON *child = node->child; good && child; child = child->next) {
+        count += child->string != NULL;
+        if (count > MOST_KEYS)
             good = document_reject(document, node, "this object has more than %d keys\nuse fewer", MOST_KEYS);
         else if (child->string && *(const cJSON **)memory_checked(tsearch(child, &seen, by_key)) != child)
             good = document_reject(document, child, "\"%s\" is given twice\nkeep one of the two", child->string);
         else
             good = document_check_keys(document, child);
+    }
     tdestroy(seen, leave_node);
     return good;
 }

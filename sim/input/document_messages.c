@@ -25,7 +25,9 @@ static bool continues_character(char byte) {
 
 /* A long line is cut to the part around `offset`, and the column counts within that part. */
 static void locate(Document *document, const Source *source, size_t offset, Diagnostic *diagnostic) {
-    const char *text = source->text, *at = text + offset, *start = text;
+    const char *text = source->text;
+    const char *at = text + offset;
+    const char *start = text;
     diagnostic->file = source->name;
     diagnostic->line = !source->command_line;
     for (const char *byte = text; byte < at; byte++)

@@ -41,7 +41,8 @@ static bool apply_file(Loader *loader, const char *path, const cJSON *asked_by, 
                 return document_reject(document, asked_by,
                                        "the files extend each other in a cycle: %s\nremove one of these links",
                                        trail(document_arena(document), &chain));
-    if (++loader->files > MOST_FILES)
+    loader->files++;
+    if (loader->files > MOST_FILES)
         return document_reject(document, asked_by, "more than %d files are extended\nmerge some of them", MOST_FILES);
     cJSON *file = document_load(document, path, asked_by);
     if (!file)

@@ -79,15 +79,19 @@ static bool scan_string(Scanner *scanner) {
             *at = ' ';
         if (iscntrl((unsigned char)*at))
             return fail(scanner, at, "text cannot hold a control character\nremove it");
-        if (*at == '\\' && !scan_escape(scanner, at++))
+        if (*at != '\\')
+            continue;
+        if (!scan_escape(scanner, at))
             return false;
+        at++;
     }
     scanner->at = at + 1;
     return true;
 }
 
 static bool scan_number(Scanner *scanner) {
-    const char *start = scanner->at, *digits = start + (*start == '-');
+    const char *start = scanner->at;
+    const char *digits = start + (*start == '-');
     char *end;
     const double value = strtod(start, &end);
     const size_t whole = strspn(digits, DIGITS);

@@ -125,7 +125,8 @@ static bool read_whole(Document *document, const cJSON *node, const Param *param
                                node->valuestring, param_expectation(param).text);
     if (!cJSON_IsNumber(node))
         return reject_kind(document, node, param);
-    const double number = node->valuedouble, highest = param->type == PARAM_SEED ? LARGEST_SEED : param->max;
+    const double number = node->valuedouble;
+    const double highest = param->type == PARAM_SEED ? LARGEST_SEED : param->max;
     if (number != floor(number) || number < param->min || number > highest)
         return document_reject(document, node, "%s is %s\nwrite %s", json_digits(number).text,
                                number == floor(number) ? "out of range" : "not whole", param_expectation(param).text);

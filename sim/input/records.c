@@ -95,7 +95,8 @@ bool records_read(const char *text, size_t *record, SheetRowHandler *handler, vo
     Parse parse = {
         .sheet = {.arena = &arena, .separator = ','}, .record = record, .handler = handler, .reader = reader};
     *record = 0;
-    const char *first = skip(text, " \t\n"), *end = text + strlen(text);
+    const char *first = skip(text, " \t\n");
+    const char *end = text + strlen(text);
     bool good = true, in_list = false;
     while (good && *(text = skip(text, " \t\n,"))) {
         if (*text == (in_list ? ']' : '[')) {
@@ -131,7 +132,8 @@ const char *records_json(Arena *arena, const Lines *lines) {
             return NULL;
         length += strlen(*line) + 1;
     }
-    char *text = length ? arena_adopt(arena, NEW(char, length + 1)) : NULL, *end = text;
+    char *text = length ? arena_adopt(arena, NEW(char, length + 1)) : NULL;
+    char *end = text;
     LIST_EACH (line, *lines)
         if (text && holds_data(*line))
             end = stpcpy(stpcpy(end, *line), "\n");

@@ -39,6 +39,7 @@ TEST(a_refusal_has_its_kind_and_its_key) {
     } cases[] = {
         {.path = "cluster.racks", .value = 0.5, .kind = REJECTION_INVALID},
         {.path = "cluster.rakcs", .value = 2, .kind = REJECTION_UNKNOWN_KEY},
+        {.path = "cluster.racks", .value = 4, .kind = REJECTION_NO_ROOM},
         {.path = "jobs.j.gpus", .value = 128, .kind = REJECTION_JOB_TOO_LARGE},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -52,6 +53,17 @@ TEST(a_refusal_has_its_kind_and_its_key) {
                     cases[i].path);
         evaluation_destroy(&evaluation);
     }
+}
+
+TEST(racks_without_a_position_or_a_port_are_built_if_that_is_waived) {
+    Override changes[] = {override_number("test", "cluster.racks", 4),
+                          override_number("test", "fabric.built_for_racks", 2),
+                          override_written("test", "duration", "1 min")};
+    Evaluation evaluation = evaluate_site((Overrides){.items = changes, .count = COUNT_OF(changes)},
+                                          (WorldOptions){.waived = REJECTION_BIT(REJECTION_NO_ROOM)}, (RunWatcher){0});
+    EXPECT(evaluation.outcome == RUN_DONE && !document_waives(evaluation.document, REJECTION_NO_ROOM));
+    EXPECT_EQUAL(json_number(evaluation.summary, "cluster.gpus"), 4 * 72);
+    evaluation_destroy(&evaluation);
 }
 
 static bool count_down(void *listener, const World *world) {

@@ -11,7 +11,7 @@
 
 /* Its phases as judged, and not simulated. The trial keeps the summary. */
 static Trial plan(const char *overrides) {
-    Trial trial = trial_create(SITE, (WorldOptions){.idle = true, .tolerant = true}, "%s", overrides);
+    Trial trial = trial_create(SITE, plan_world_options((WorldOptions){.idle = true}), "%s", overrides);
     Planner *planner = trial.world ? planner_create(trial.document, trial.world) : NULL;
     EXPECT_THAT(planner != NULL, "%s", trial_error(&trial).text);
     trial.summary = planner ? planner_summary(planner, 0) : NULL;

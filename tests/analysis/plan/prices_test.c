@@ -8,7 +8,7 @@
 
 /* A number from the plan's summary, without a simulation. */
 static double planned(const char *overrides, const char *path) {
-    Trial trial = trial_create(SITE, (WorldOptions){.idle = true, .tolerant = true}, "%s", overrides);
+    Trial trial = trial_create(SITE, plan_world_options((WorldOptions){.idle = true}), "%s", overrides);
     EXPECT_THAT(trial.world != NULL, "%s", trial_error(&trial).text);
     Planner *planner = trial.world ? planner_create(trial.document, trial.world) : NULL;
     trial.summary = planner ? planner_summary(planner, 0) : NULL;

@@ -19,7 +19,7 @@ static const struct {
 };
 
 static double planned(const char *overrides, const char *path) {
-    Trial trial = trial_create(NVL576, (WorldOptions){.idle = true, .tolerant = true}, "%s", overrides);
+    Trial trial = trial_create(NVL576, plan_world_options((WorldOptions){.idle = true}), "%s", overrides);
     Planner *planner = planner_create(trial.document, trial.world);
     trial.summary = planner_summary(planner, 0);
     const double value = json_number(json_get(trial.summary, "phases"), path);
