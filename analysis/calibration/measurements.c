@@ -1,7 +1,8 @@
 #include "analysis/calibration/measurements.h"
 
 #include "analysis/evaluation/evaluation.h"
-#include "models/jobs/serving/deployment.h"
+#include "models/jobs/serving/serving_job.h"
+#include "models/jobs/training/training_job.h"
 #include "models/workload/serving/balance.h"
 #include "sim/input/extends.h"
 
@@ -119,12 +120,16 @@ bool measurements_add_step(Measurements *set, Measurement measurement, const Rec
     if (!measurement.subject)
         return false;
     const Operations *operations = measurement.subject->world->operations;
-    if (operations->jobs.count != 1)
+    if (operations->jobs.all.count != 1)
         return error_set(error,
                          "the log does not list its arguments, and the scenario has %zu jobs\ngive a --scenario with "
                          "the one job that it ran",
-                         operations->jobs.count);
-    measurement.model = operations->jobs.items[0]->spec.training.model_name;
+                         operations->jobs.all.count);
+    const Training *training = training_job_training(&operations->jobs.all.items[0]->spec);
+    if (!training)
+        return error_set(error, "the log is of training, and the scenario's job does not train\ngive a --scenario with "
+                                "the job that it ran");
+    measurement.model = training->model_name;
     return add(set, measurement, error);
 }
 
@@ -132,7 +137,8 @@ bool measurements_add_serving(Measurements *set, Measurement measurement, const 
     measurement.subject = subject_for(set, recipe, error);
     if (!measurement.subject)
         return false;
-    measurement.model = measurement.subject->world->operations->jobs.items[0]->spec.serving.model_name;
+    measurement.model =
+        serving_job_serving(&measurement.subject->world->operations->jobs.all.items[0]->spec)->model_name;
     return add(set, measurement, error);
 }
 
@@ -193,10 +199,10 @@ bool measurements_add_kernel(Measurements *set, Measurement measurement, const R
 }
 
 static double predict_serving_s(const Measurement *measurement) {
-    const Job *job = measurement->subject->world->operations->jobs.items[0];
-    const Serving *serving = &job->spec.serving;
-    const Speed speeds[DUTIES] = {replica_links_speed(&job->deployment->links, 0),
-                                  replica_links_speed(&job->deployment->links, serving_replicas(serving) - 1)};
+    const Job *job = measurement->subject->world->operations->jobs.all.items[0];
+    const Serving *serving = serving_job_serving(&job->spec);
+    const Speed speeds[DUTIES] = {serving_job_link_speed(job, 0),
+                                  serving_job_link_speed(job, serving_replicas(serving) - 1)};
     const Balance balance = balance_find(serving, speeds, serving->demand.concurrency);
     return measurement->offline ? job->spec.gpus / (balance.requests_per_s * serving->demand.mean.output)
                                 : balance.itl_s;
@@ -209,7 +215,7 @@ double measurement_predict_s(const Measurement *measurement) {
         return collective_time_s(&measurement->tuning, PATTERN_EXPERTS, measurement->drain);
     if (measurement->family == FAMILY_COLLECTIVE)
         return benchmark_row(&measurement->benchmark, measurement->bytes).time_s;
-    Step *step = measurement->subject->world->operations->jobs.items[0]->step;
+    Step *step = training_job_step(measurement->subject->world->operations->jobs.all.items[0]);
     step_retune(step);
     return step_price(step).actual_s;
 }

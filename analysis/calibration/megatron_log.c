@@ -1,5 +1,6 @@
 /* Raw Megatron logs: the job from the list of arguments, and its step from the iterations. */
 #include "analysis/calibration/measurements.h"
+#include "models/jobs/training/training_job.h"
 
 #include <ctype.h>
 #include <gsl/gsl_statistics.h>
@@ -213,8 +214,8 @@ static bool add_median(Measurements *set, const char *name, const cJSON *argumen
     free(recipe.overrides.items);
     if (!added)
         return false;
-    const Job *job = set->all.items[set->all.count - 1].subject->world->operations->jobs.items[0];
-    const Training *training = &job->spec.training;
+    const Job *job = set->all.items[set->all.count - 1].subject->world->operations->jobs.all.items[0];
+    const Training *training = training_job_training(&job->spec);
     const double batch =
         training_step_tokens(training, job->pace.gpus / training_replica_gpus(training)) / training->spec.sequence;
     return iterations->batch == 0 || iterations->batch == batch ||

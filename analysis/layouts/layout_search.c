@@ -1,5 +1,7 @@
 #include "analysis/layouts/layout_search.h"
 
+#include "models/jobs/training/nominal.h"
+#include "models/jobs/training/training_job.h"
 #include "models/workload/bound.h"
 #include "models/workload/footprint.h"
 #include "models/workload/layout.h"
@@ -22,24 +24,21 @@ typedef struct {
 
 typedef struct {
     const JobSpec *job;
+    const Training *training;
     uint32_t gpus;
     const Fabric *fabric;
     LIST(Candidate) candidates;
     cJSON *rejected;
 } Search;
 
-static JobSpec job_with(const Search *search, const Candidate *candidate) {
-    JobSpec job = *search->job;
-    job.training.spec = candidate->spec;
-    job.training.redoes[REDO_FULL] = candidate->saving == SAVING_FULL;
+static Training training_with(const Search *search, const Candidate *candidate) {
+    Training training = *search->training;
+    training.spec = candidate->spec;
+    training.redoes[REDO_FULL] = candidate->saving == SAVING_FULL;
     if (candidate->saving == SAVING_MLP)
         for (Redo module = 0; module < REDO_KINDS; module++)
-            job.training.redoes[module] = module == (job.training.llm.experts ? REDO_MOE_ACT : REDO_MLP);
-    job.checkpoint = (CheckpointSpec){0};
-    job.gpus = search->gpus;
-    job_spec_choose_blocks(&job, false);
-    job.request.unit = 1;
-    return job;
+            training.redoes[module] = module == (training.llm.experts ? REDO_MOE_ACT : REDO_MLP);
+    return training;
 }
 
 static void reject(Search *search, const char *reason, const Training *training, const char *detail) {
@@ -57,8 +56,9 @@ static void reject(Search *search, const char *reason, const Training *training,
 }
 
 static void consider(Search *search, Candidate candidate) {
-    JobSpec job = job_with(search, &candidate);
-    const Training *training = &job.training;
+    Training own = training_with(search, &candidate);
+    const Training *training = &own;
+    const JobSpec job = training_job_with_layout(search->job, &own);
     const uint32_t replicas = search->gpus / training_replica_gpus(training);
     Error error;
     const char *key = layout_misfit(training, search->gpus, &error);
@@ -88,9 +88,9 @@ static void consider(Search *search, Candidate candidate) {
 
 /* Of the values of vp that give the largest chunk the same number of layers, only the smallest is tried. */
 static void vary_the_rest(Search *search, TrainingSpec spec) {
-    const Llm *llm = &search->job->training.llm;
-    const uint32_t stage_layers = divide_up(llm->layers + llm->mtp_layers, spec.pp);
-    const uint32_t stage_gpus = search->gpus / spec.pp;
+    const Llm *llm = &search->training->llm;
+    const uint32_t stage_layers = divide_up(llm->layers + llm->mtp_layers, spec.pp),
+                   stage_gpus = search->gpus / spec.pp;
     const uint32_t most_vp = spec.pp > 1 && spec.schedule != SCHEDULE_1F1B ? smaller(MOST_VP, stage_layers) : 1;
     for (spec.vp = spec.schedule == SCHEDULE_INTERLEAVED ? 2 : 1; spec.vp <= most_vp; spec.vp++)
         for (spec.micro_batch = 1;
@@ -110,7 +110,7 @@ static void vary_the_rest(Search *search, TrainingSpec spec) {
 }
 
 static void list_candidates(Search *search) {
-    const Training *training = &search->job->training;
+    const Training *training = search->training;
     TrainingSpec spec = training->spec;
     spec.global_batch = (uint32_t)fmin(
         1e9, training_step_tokens(training, search->gpus / training_replica_gpus(training)) / spec.sequence);
@@ -143,7 +143,8 @@ static size_t price_the_best(Search *search, uint32_t wanted, bool exhaustive) {
         return 0;
     qsort(all, search->candidates.count, sizeof *all, fastest_first);
     for (; priced < most && (priced < wanted || all[priced].bound_s < all[wanted - 1].step_s); priced++) {
-        const JobSpec job = job_with(search, &all[priced]);
+        Training training = training_with(search, &all[priced]);
+        const JobSpec job = training_job_with_layout(search->job, &training);
         all[priced].step_s = nominal_price(&job, search->fabric, search->gpus, false).routed_s;
         qsort(all, priced + 1, sizeof *all, fastest_first);
     }
@@ -152,7 +153,7 @@ static size_t price_the_best(Search *search, uint32_t wanted, bool exhaustive) {
 
 static void describe(const Search *search, const Candidate *candidate, cJSON *item) {
     static const char *const keys[] = {"tp", "cp", "pp", "vp", "ep", "fsdp", "micro_batch"};
-    const Training training = job_with(search, candidate).training;
+    const Training training = training_with(search, candidate);
     const uint32_t replicas = search->gpus / training_replica_gpus(&training);
     const double tokens_per_s = training_step_tokens(&training, replicas) / candidate->step_s;
     for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -161,7 +162,7 @@ static void describe(const Search *search, const Candidate *candidate, cJSON *it
             *(const uint32_t *)((const char *)&training.spec + param_find(training_params, keys[i])->offset));
     cJSON_AddNumberToObject(item, "dp", replicas);
     const char *const savings[] = {"none", training.llm.experts ? "moe_act" : "mlp", "full"};
-    const bool as_given = candidate->saving == SAVING_NONE && !search->job->training.redoes[REDO_FULL];
+    const bool as_given = candidate->saving == SAVING_NONE && !search->training->redoes[REDO_FULL];
     cJSON_AddItemToObject(item, "recompute",
                           as_given ? cJSON_Duplicate(training.spec.recompute, true)
                                    : cJSON_CreateString(savings[candidate->saving]));
@@ -176,8 +177,11 @@ static void describe(const Search *search, const Candidate *candidate, cJSON *it
 
 void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, bool exhaustive, cJSON *summary) {
     cJSON *layouts = cJSON_AddArrayToObject(summary, "layouts");
-    Search search = {
-        .job = job, .gpus = job->request.most_gpus, .fabric = fabric, .rejected = json_section(summary, "rejected")};
+    Search search = {.job = job,
+                     .training = training_job_training(job),
+                     .gpus = job->request.most_gpus,
+                     .fabric = fabric,
+                     .rejected = json_section(summary, "rejected")};
     list_candidates(&search);
     const size_t priced = price_the_best(&search, wanted, exhaustive);
     for (size_t i = 0; i < priced && i < wanted; i++)

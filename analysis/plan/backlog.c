@@ -1,6 +1,7 @@
 #include "analysis/plan/backlog.h"
 
-#include "analysis/plan/job_clock.h"
+#include "models/jobs/job_clock.h"
+#include "models/jobs/workloads.h"
 
 /* Between the arrivals of jobs that are in the queue already. The scheduler ranks them by it, but the clock counts
  * whole nanoseconds, so they all come at time 0. */
@@ -25,7 +26,7 @@ Backlog backlog_create(Document *document, const cJSON *jobs, const World *whole
                                          .share_left = 1,
                                          .full_gpus = whole ? 0 : NO_INDEX});
     if (whole)
-        LIST_EACH (job, whole->operations->jobs)
+        LIST_EACH (job, whole->operations->jobs.all)
             find(&backlog, (*job)->spec.name)->full_gpus = (*job)->spec.request.most_gpus;
     return backlog;
 }
@@ -40,24 +41,12 @@ Backlog backlog_restarted(const Backlog *backlog) {
     return fresh;
 }
 
-/* Of the work that it was given in its world. */
-static double share_done(const Job *job) {
-    const JobSpec *spec = &job->spec;
-    const Progress *kept = &job->ledger.kept;
-    if (spec->tokens > 0)
-        return kept->tokens / spec->tokens;
-    if (spec->length_s == 0)
-        return 0;
-    return (spec->kind == JOB_TRAINING ? kept->credited_gpu_s / spec->request.most_gpus : kept->running_s) /
-           spec->length_s;
-}
-
 void backlog_advance(Backlog *backlog, const World *world, double span_s) {
-    LIST_EACH (each, world->operations->jobs) {
+    LIST_EACH (each, world->operations->jobs.all) {
         const Job *job = *each;
         JobStanding *entry = find(backlog, job->spec.name);
-        entry->share_left *= 1 - share_done(job);
-        entry->open_s += isnan(job->started_s) ? 0 : span_s - job->started_s;
+        entry->share_left *= 1 - job_share_done(job);
+        entry->open_s += job_has_started(job) ? span_s - job->record.started_s : 0;
         entry->standing = job->state == JOB_DONE       ? STANDING_DONE
                           : job->placement.ranks.count ? STANDING_HOLDS_GPUS
                                                        : STANDING_WAITS;
@@ -96,7 +85,9 @@ static void resume_job(Document *document, const Backlog *backlog, const JobStan
         job_clock_write(document, job, param_find(job_params, "arrival"), arrival_s);
     scale_work(document, job, "length", entry->share_left);
     scale_work(document, job, "tokens", entry->share_left);
-    job_clock_advance(document, job, from_s, entry->open_s);
+    const WorkloadType *type = workloads_of_section(job);
+    if (type->skip_time)
+        type->skip_time(document, job, from_s, entry->open_s);
 }
 
 void backlog_resume(Document *document, const Backlog *backlog, double from_s, double window_s, cJSON *jobs,
@@ -119,10 +110,10 @@ void backlog_resume(Document *document, const Backlog *backlog, double from_s, d
 
 bool backlog_fit_lengths(Document *document, const Backlog *backlog, const World *world, cJSON *jobs) {
     bool changed = false;
-    LIST_EACH (job, world->operations->jobs) {
+    LIST_EACH (job, world->operations->jobs.all) {
         const JobSpec *spec = &(*job)->spec;
         const uint32_t full_gpus = find(backlog, spec->name)->full_gpus;
-        if (spec->kind != JOB_TRAINING || spec->length_s == 0 || !full_gpus || full_gpus == NO_INDEX ||
+        if (!spec->type->lockstep || spec->length_s == 0 || !full_gpus || full_gpus == NO_INDEX ||
             full_gpus == spec->request.most_gpus)
             continue;
         scale_work(document, json_get(jobs, spec->name), "length", (double)full_gpus / spec->request.most_gpus);

@@ -1,5 +1,7 @@
 #include "analysis/plan/delivery.h"
 
+#include "models/jobs/workloads.h"
+
 #include <string.h>
 
 #define LEAST_WEIGHT 1e-30 /* so that GPUs which cost nothing still divide the cost by their time */
@@ -126,10 +128,6 @@ static JobDelivery measure_job(const PhaseRun *phase_run, size_t run, const cJSO
                          .itl_s = value_of(&job, "itl_s.p99")};
 }
 
-static bool serves(const cJSON *job) {
-    return json_get(job, "traffic") != NULL;
-}
-
 /* A model that the scenario describes itself is named after the first job that has it. */
 static Label model_name(const cJSON *jobs, const cJSON *job) {
     const cJSON *model = json_get(job, "model"), *first = jobs->child;
@@ -141,7 +139,7 @@ static Label model_name(const cJSON *jobs, const cJSON *job) {
 }
 
 static TokenKind *find_kind(Delivery *delivery, const cJSON *jobs, const cJSON *job) {
-    const TokenKind wanted = {.served = serves(job), .model = model_name(jobs, job), .tokens_per_s = NAN};
+    const TokenKind wanted = {.served = workloads_serves(job), .model = model_name(jobs, job), .tokens_per_s = NAN};
     LIST_EACH (kind, delivery->kinds)
         if (kind->served == wanted.served && text_equal(kind->model.text, wanted.model.text))
             return kind;
@@ -205,7 +203,7 @@ static void add_scaling(const Deliveries *deliveries, Delivery *delivery) {
     double gpu_s = 0, scaled_gpu_s = 0;
     for (size_t index = 0; index < delivery->jobs.count; index++) {
         JobDelivery *job = &delivery->jobs.items[index];
-        if (serves(job->section) || !(job->tokens_per_s > 0))
+        if (workloads_serves(job->section) || !(job->tokens_per_s > 0))
             continue;
         const Delivery *first = deliveries->items;
         while (!(first->jobs.items[index].tokens_per_s > 0))

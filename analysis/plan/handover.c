@@ -3,17 +3,14 @@
 #include "models/world/summary.h"
 
 static bool all_jobs_are_done(const World *world) {
-    LIST_EACH (job, world->operations->jobs)
-        if ((*job)->state != JOB_DONE)
-            return false;
-    return true;
+    return world->operations->jobs.done == world->operations->jobs.all.count;
 }
 
 /* Whether no job is still to arrive or to end, so that the queue stays as it is. */
 static bool queue_is_settled(const World *world) {
-    LIST_EACH (each, world->operations->jobs) {
+    LIST_EACH (each, world->operations->jobs.all) {
         const Job *job = *each;
-        if (job->state == JOB_PENDING || (job->state != JOB_DONE && job->spec.length_s + job->spec.tokens > 0))
+        if (job->state == JOB_PENDING || (job->state != JOB_DONE && job_spec_has_end(&job->spec)))
             return false;
     }
     return true;

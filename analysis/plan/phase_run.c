@@ -1,5 +1,6 @@
 #include "analysis/plan/phase_run.h"
 
+#include "models/jobs/workload_type.h"
 #include "models/world/summary.h"
 #include "sim/input/dates.h"
 
@@ -158,26 +159,17 @@ static Label find_trip(const PlanInput *input, const SiteClimate *climate, cJSON
     return trip;
 }
 
-/* The mean rate at which a job writes checkpoints. */
-static double checkpoint_Bps(const Job *job) {
-    const CheckpointSpec *spec = &job->spec.checkpoint;
-    const double interval_s = job->spec.kind == JOB_TRAINING ? job_checkpoint_interval_s(job, job->nominals.items) : 0;
-    return interval_s > 0 ? training_checkpoint_bytes(&job->spec.training) /
-                                fmax(interval_s, spec->to_memory ? spec->persist_s : 0)
-                          : 0;
-}
-
 /* Of the jobs of a pool that are due to run at that time. Those that lack GPUs wait, and write nothing. */
 static double checkpoints_at_Bps(const World *world, const Pool *pool, double at_s) {
     double sum_Bps = 0, gpus = 0;
-    LIST_EACH (entry, world->operations->jobs) {
+    LIST_EACH (entry, world->operations->jobs.all) {
         const JobSpec *spec = &(*entry)->spec;
         if (spec->pool != pool || at_s < spec->arrival_s ||
             (spec->length_s > 0 && at_s >= spec->arrival_s + spec->length_s) ||
             gpus + spec->request.most_gpus > pool_gpus(pool))
             continue;
         gpus += spec->request.most_gpus;
-        sum_Bps += checkpoint_Bps(*entry);
+        sum_Bps += spec->type->storage_Bps ? spec->type->storage_Bps(*entry) : 0;
     }
     return sum_Bps;
 }
@@ -185,7 +177,7 @@ static double checkpoints_at_Bps(const World *world, const Pool *pool, double at
 static void add_checkpoint_writes(const PlanInput *input, const World *world, Limits *limits) {
     LIST_EACH (pool, world->cluster->pools) {
         double need_Bps = 0;
-        LIST_EACH (job, world->operations->jobs)
+        LIST_EACH (job, world->operations->jobs.all)
             need_Bps = fmax(need_Bps, checkpoints_at_Bps(world, pool, (*job)->spec.arrival_s));
         if (need_Bps > 0)
             limits_consider(limits, LIMIT_STORAGE_WRITES,

@@ -1,6 +1,7 @@
 #include "analysis/plan/repeats.h"
 
 #include "analysis/plan/delivery.h"
+#include "models/jobs/workloads.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics.h>
@@ -18,7 +19,7 @@ const Metric repeats_metrics[] = {
 
 /* Requests arrive by chance, and a job that is pre-empted may take a random time to restart. */
 static bool job_has_chance(const World *world, const cJSON *job) {
-    return json_get(job, "traffic") ||
+    return workloads_serves(job) ||
            (json_number(job, "priority") > 0 && cJSON_IsObject(json_get(world->scenario.operations, "restart")));
 }
 

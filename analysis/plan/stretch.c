@@ -1,6 +1,6 @@
 #include "analysis/plan/stretch.h"
 
-#include "analysis/plan/job_clock.h"
+#include "models/jobs/workloads.h"
 
 #define DAY_S 86400.0
 #define USUAL_DAYS 90.0
@@ -11,7 +11,7 @@ bool stretch_has_timeline(Document *document, const cJSON *jobs) {
     const cJSON *job;
     cJSON_ArrayForEach (job, jobs)
         if (backlog_job_value(document, job, "arrival") > 0 || json_get(job, "length") || json_get(job, "tokens") ||
-            job_clock_has_events(job))
+            workloads_has_timed_keys(job))
             return true;
     return false;
 }

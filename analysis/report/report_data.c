@@ -11,7 +11,7 @@
 #include "analysis/results/table_file.h"
 #include "models/bringup/bringup_result.h"
 #include "models/facility/facility_result.h"
-#include "models/jobs/job_result.h"
+#include "models/jobs/workloads.h"
 #include "models/operations/accounts.h"
 
 #include <math.h>
@@ -176,7 +176,8 @@ static void add_names(cJSON *data, const char *key, const char *path) {
 cJSON *report_data_read(const char *folder, Error *error) {
     Arena arena = {0};
     cJSON *data = memory_checked(cJSON_CreateObject());
-    const Metric *const labelled[] = {job_metrics, training_metrics, power_metrics, accounts_metrics, bringup_metrics};
+    const Metric *const labelled[] = {job_metrics, built_in_workloads.types[0]->metrics, power_metrics,
+                                      accounts_metrics, bringup_metrics};
     for (size_t table = 0; table < COUNT_OF(labelled); table++)
         for (const Metric *metric = labelled[table]; metric->key; metric++)
             cJSON_AddStringToObject(json_section(data, "labels"), metric->key, metric->help);

@@ -1,5 +1,6 @@
 #include "analysis/results/trace_file.h"
 
+#include "models/jobs/workload_type.h"
 #include "models/world/summary.h"
 #include "sim/base/files.h"
 
@@ -34,17 +35,14 @@ static void write_name(FILE *file, const char *kind, size_t process, uint32_t th
     cJSON_Delete(text);
 }
 
-static void write_job(FILE *file, const Job *job, size_t process) {
-    const Training *training = &job->spec.training;
-    const uint32_t replica = step_trace(job->step, write_span, &(Writer){.file = file, .process = process, .spans = 0});
-    write_name(file, "process_name", process, 0, label_format("%s, replica %u", job->spec.name, replica).text);
-    for (uint32_t stage = 0; stage < training->spec.pp; stage++) {
-        const GpuId gpu = job->placement.ranks.items[stage * (job->placement.ranks.count / training->spec.pp) +
-                                                     replica * training_cell_gpus(training)];
-        write_name(
-            file, "thread_name", process, stage + 1,
-            label_format("stage %u, from %s", stage, pool_part_name(job->spec.pool, PART_GPU, gpu.index).text).text);
-    }
+static void name_job(void *context, const char *name) {
+    const Writer *writer = context;
+    write_name(writer->file, "process_name", writer->process, 0, name);
+}
+
+static void name_lane(void *context, uint32_t lane, const char *name) {
+    const Writer *writer = context;
+    write_name(writer->file, "thread_name", writer->process, lane + 1, name);
 }
 
 bool trace_file_write(const char *path, const World *world, Error *error) {
@@ -53,10 +51,12 @@ bool trace_file_write(const char *path, const World *world, Error *error) {
         return false;
     fprintf(file,
             "{\"traceEvents\":[{\"ph\":\"M\",\"pid\":0,\"name\":\"process_name\",\"args\":{\"name\":\"rackcast\"}}");
-    for (size_t index = 0; index < world->operations->jobs.count; index++) {
-        const Job *job = world->operations->jobs.items[index];
-        if (job->started && job->step && !step_is_cut_off(job->step))
-            write_job(file, job, index + 1);
+    LIST_EACH (job, world->operations->jobs.all) {
+        Writer writer = {.file = file, .process = job_index(*job) + 1};
+        if (job_has_started(*job) && (*job)->spec.type->trace)
+            (*job)->spec.type->trace(
+                *job,
+                &(Tracer){.add_span = write_span, .name_job = name_job, .name_lane = name_lane, .writer = &writer});
     }
     fprintf(file, "\n],\"displayTimeUnit\":\"ms\",\"otherData\":{\"format\":%d}}\n", RESULT_FORMAT);
     return files_close(file, path, error);

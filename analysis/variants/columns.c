@@ -1,6 +1,7 @@
 #include "analysis/variants/columns.h"
 
 #include "analysis/plan/planner.h"
+#include "models/jobs/workloads.h"
 #include "models/world/summary.h"
 
 #include <string.h>
@@ -108,7 +109,7 @@ static void offer(Columns *columns, Arena *arena, const Study *study, const char
 static size_t count_serving(const cJSON *jobs) {
     size_t count = 0;
     for (const cJSON *job = jobs ? jobs->child : NULL; job; job = job->next)
-        count += json_get(job, "traffic") != NULL;
+        count += workloads_serves(job);
     return count;
 }
 

@@ -19,7 +19,7 @@ static ExitStatus run(const Arguments *arguments) {
     else if (world && !arguments->values[OPTION_QUIET])
         printf("%s is valid: %s in %s, %s, %s%s.\n", arguments->operand, label_plural(world->cluster->gpus, "GPU").text,
                label_plural(world->cluster->racks, "rack").text,
-               label_plural((double)world->operations->jobs.count, "job").text,
+               label_plural((double)world->operations->jobs.all.count, "job").text,
                label_plural((double)(script_outlook(world->script).faults + world->replay->in_run), "fault").text,
                random_faults_expected(world->random) > 0
                    ? label_format(" and about %s at random",

@@ -2,6 +2,7 @@
 #include "analysis/layouts/layout_search.h"
 #include "cli/commands/commands.h"
 #include "cli/terminal/terminal.h"
+#include "models/jobs/training/training_job.h"
 #include "models/world/assumptions.h"
 #include "models/world/summary.h"
 
@@ -9,12 +10,18 @@ enum { DEFAULT_TOP = 10 };
 
 static const JobSpec *find_job(const Operations *operations, const char *name) {
     Suggestion suggestion = {.typed = name ? name : ""};
+    const JobSpec *found = NULL;
+    size_t training_jobs = 0;
     LIST_EACH (spec, operations->specs) {
-        if (name ? text_equal(spec->name, name) : operations->specs.count == 1)
-            return spec;
+        if (!training_job_training(spec))
+            continue;
+        training_jobs++;
+        found = !name || text_equal(spec->name, name) ? spec : found;
         suggestion_offer(&suggestion, spec->name);
     }
-    if (!operations->specs.count)
+    if (found && (name || training_jobs == 1))
+        return found;
+    if (!training_jobs)
         terminal_error("the scenario has no training job\nadd one with a model, gpus, global_batch and sequence; for "
                        "an inference job, sweep its tp");
     else

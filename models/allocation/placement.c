@@ -10,6 +10,14 @@ void request_set_block(Request *request, uint32_t block) {
         request->block_sizes[i] = i ? 0 : block;
 }
 
+void request_add_role(Request *request, uint32_t gpus, uint32_t block) {
+    REQUIRE(request->role_count < MOST_ROLES);
+    const uint32_t first = request->role_count ? request->unit : 0;
+    request_set_block(request, first ? (uint32_t)greatest_common_divisor(request->block, block) : block);
+    request->roles[request->role_count++] = (Role){.ranks = {.first = first, .count = gpus}, .block = request->block};
+    request->unit = first + gpus;
+}
+
 Placement placement_create(Request request, uint32_t job, Roster *roster) {
     const size_t domains = roster->pool->domains.count;
     return (Placement){.request = request,
@@ -42,15 +50,28 @@ uint32_t request_blocks_from(const Request *request, uint32_t block, uint32_t gp
     return request->one_block_per_domain ? gpus >= block : gpus / block;
 }
 
-static uint32_t room_in_blocks(const Placement *placement, const int32_t *freed, uint32_t block) {
-    const Request *request = &placement->request;
-    uint32_t blocks = 0, wide_ranks = 0;
+static uint32_t end_of(const Role *role) {
+    return role->ranks.first + role->ranks.count;
+}
+
+static uint32_t gpus_in_blocks(const Placement *placement, const int32_t *freed, uint32_t block) {
+    uint32_t blocks = 0;
     for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++) {
         const uint32_t usable = placement_usable_in(placement, domain) + (freed ? (uint32_t)freed[domain] : 0);
-        blocks += request_blocks_from(request, block, usable);
-        wide_ranks += request->wide_ranks ? usable - usable % request->wide_block : 0;
+        blocks += request_blocks_from(&placement->request, block, usable);
     }
-    return wide_ranks < request->wide_ranks ? wide_ranks : blocks * block;
+    return blocks * block;
+}
+
+/* Each role must fit in its own blocks, beside the roles before it. The first that does not sets the room. */
+static uint32_t room_in_blocks(const Placement *placement, const int32_t *freed, uint32_t block) {
+    const Request *request = &placement->request;
+    for (uint32_t role = 0; role + 1 < request->role_count; role++) {
+        const uint32_t room = gpus_in_blocks(placement, freed, request->roles[role].block);
+        if (room < end_of(&request->roles[role]))
+            return room;
+    }
+    return gpus_in_blocks(placement, freed, block);
 }
 
 static uint32_t size_within(const Request *request, uint32_t room) {
@@ -97,7 +118,7 @@ uint32_t placement_capacity_unbroken(const Placement *placement) {
     uint32_t blocks = 0;
     for (size_t domain = 0; domain < roster->pool->domains.count; domain++) {
         const uint32_t open = roster->free_gpus[domain][REACH_NONE] + placement->held[domain];
-        blocks += request_blocks_from(request, block, open - smaller(open, roster->withheld[domain]));
+        blocks += request_blocks_from(request, block, open - smaller(open, roster->out_of_service[domain]));
     }
     return size_within(request, blocks * block);
 }
@@ -168,7 +189,11 @@ static void take(Placement *placement, uint32_t rank, uint32_t *next) {
 }
 
 static uint32_t block_at(const Placement *placement, size_t rank) {
-    return rank < placement->request.wide_ranks ? placement->request.wide_block : placement->request.block;
+    const Request *request = &placement->request;
+    for (const Role *role = request->roles; role < request->roles + request->role_count; role++)
+        if (rank < end_of(role))
+            return role->block;
+    return request->block;
 }
 
 /* For the block that has that rank. */
@@ -216,7 +241,8 @@ static void append(Placement *placement, uint32_t gpus) {
 
 static void place_afresh(Placement *placement, uint32_t gpus) {
     release_all(placement);
-    append(placement, smaller(gpus, placement->request.wide_ranks));
+    for (uint32_t role = 0; role < placement->request.role_count; role++)
+        append(placement, smaller(gpus, end_of(&placement->request.roles[role])));
     append(placement, gpus);
 }
 

@@ -3,10 +3,11 @@
  * Ranks come in blocks, and a block lies within one NVLink domain. A job with a segment has one block in each of its
  * domains. A job without takes as many blocks from a domain as fit. The lowest-numbered usable GPUs go first.
  *
- * A job may name several sizes of block, and has the widest with which it fits when it is placed.
+ * A job may name several sizes of block, and has the widest with which it fits when it is placed. Or it may have
+ * several roles, such as prefill and decode, each with its own ranks and its own size of block.
  *
  * Mending keeps healthy GPUs in their ranks: a gap is filled from the same domain. A block that cannot be completed
- * there moves, whole, to another. A job that `keeps_shape` first tries to move all that it has in that domain.
+ * there moves, whole, to another.
  *
  * Laying a job out again visits all its GPUs. So a large one that shrinks by a few blocks may leave them vacant: it
  * lets their GPUs go, and its step is still priced with those ranks at full speed, and then scaled to its size. --exact
@@ -17,22 +18,36 @@
 
 #include "models/allocation/roster.h"
 
-enum { MOST_BLOCK_SIZES = 3 };
+enum { MOST_BLOCK_SIZES = 3, MOST_ROLES = 4 };
 
+/* Ranks of a job that do the same work. */
+typedef struct {
+    GpuRange ranks;
+    uint32_t block; /* a multiple of the next role's */
+} Role;
+
+/* The GPUs that a job asks for. */
 typedef struct {
     uint32_t least_gpus, most_gpus;         /* it takes as many as it can */
     uint32_t unit;                          /* its size is always a multiple of this */
-    uint32_t block;                         /* the last may be partly filled */
-    uint32_t block_sizes[MOST_BLOCK_SIZES]; /* that `block` may be, the widest first; 0 where there are no more */
+    uint32_t block;                         /* ranks in a block, of which the last may be partly filled */
+    uint32_t block_sizes[MOST_BLOCK_SIZES]; /* the choices for `block`, the widest first; 0 where there are no more */
     uint32_t stages;                        /* of its pipeline, which are equal runs of ranks */
-    bool one_block_per_domain, leaves_vacancies, keeps_shape;
-    Reach reach;                     /* a GPU with less is unusable */
-    uint32_t wide_ranks, wide_block; /* the first so many ranks come in blocks of this multiple of `block` instead */
+    Role roles[MOST_ROLES];                 /* in the order of their ranks; `block` is then the last one's */
+    uint32_t role_count;                    /* 0 if all its ranks are alike */
+    bool one_block_per_domain;
+    bool leaves_vacancies;
+    bool keeps_shape; /* before one block moves to another domain, all its ranks in the old domain try to move together
+                       */
+    Reach reach;      /* a GPU with less is of no use to it */
 } Request;
 
 /* Gives it that size of block, and no other. */
 void request_set_block(Request *request, uint32_t block);
-/* The blocks of that size which it would take from a domain that offers so many GPUs. */
+/* Gives it a further role, on the next `gpus` ranks; its size is then fixed, at all its roles together. Add the widest
+ * role first: each keeps together only as many ranks as divide the blocks of the role before it. */
+void request_add_role(Request *request, uint32_t gpus, uint32_t block);
+/* The blocks of size `block` that it would take from a domain with `gpus` usable GPUs. */
 uint32_t request_blocks_from(const Request *request, uint32_t block, uint32_t gpus);
 
 typedef LIST(GpuId) GpuList;
@@ -42,11 +57,11 @@ typedef struct {
     uint32_t job;
     Roster *roster;
     GpuList ranks;
-    uint32_t *held, *held_unusable; /* for each domain */
+    uint32_t *held, *held_unusable; /* GPUs in each domain */
     uint32_t gaps;                  /* ranks whose GPU is unusable */
-    LIST(uint32_t) broken_blocks;   /* may also list whole ones, and one twice */
+    LIST(uint32_t) broken_blocks;   /* with a gap; it may also list whole blocks, and a block twice */
     LIST(uint32_t) vacant;          /* blocks, whose ranks name the GPUs that they had */
-    bool afresh;                    /* the next placing may leave none */
+    bool afresh;                    /* the next placing must leave no block vacant */
     GpuList released, taken;        /* by the last placing */
     LIST(uint32_t) moved_ranks;     /* by the last mending */
 } Placement;
@@ -64,13 +79,24 @@ static inline uint32_t placement_size(const Placement *placement) {
     return (uint32_t)(placement->ranks.count - placement->vacant.count * placement->request.block);
 }
 
-/* The GPUs in all the whole blocks that the job could have now, its own included; and the size that it would take. */
+/* The GPUs of one of its roles, in the order of its ranks. The job must be placed. */
+static inline const GpuId *placement_of_role(const Placement *placement, uint32_t role) {
+    return &placement->ranks.items[placement->request.roles[role].ranks.first];
+}
+
+/* The GPUs in all the whole blocks that the job could have now, its own included. */
 uint32_t placement_room(const Placement *placement);
+/* The size that it would take now. */
 uint32_t placement_capacity(const Placement *placement);
-/* The same, were so many more GPUs free in each domain. */
+/* The size that it would take if each domain had `freed[domain]` more GPUs free. */
 uint32_t placement_capacity_with(const Placement *placement, const int32_t *freed);
-/* The same, were nothing broken or drained. It stays clear of other jobs, and of racks that are not admitted yet. */
+/* The size that it would take with nothing broken or drained. It stays clear of other jobs, and of racks that are out
+ * of service. */
 uint32_t placement_capacity_unbroken(const Placement *placement);
+/* Whether it could have its least size now. */
+static inline bool placement_fits(const Placement *placement) {
+    return placement_capacity(placement) >= placement->request.least_gpus;
+}
 /* The size of block that it would take now. */
 uint32_t placement_widest_block(const Placement *placement);
 /* The GPUs of a domain that it could have, its own included. */
@@ -82,11 +108,12 @@ void placement_note(Placement *placement, GpuId gpu, Reach before);
 void placement_require(Placement *placement, Reach reach);
 /* Gives every rank a usable GPU, or changes nothing. */
 PlacementOutcome placement_complete(Placement *placement);
+
 /* Ways to lay a job out on as few domains as it can have. A domain with few of its ranks has few NICs for them. */
 typedef enum {
     GATHER_FULLEST_FIRST, /* which keeps most of the shape that it has in a healthy pool */
     GATHER_EVENLY,        /* which leaves no domain with only a few ranks */
-    GATHER_BY_STAGE,      /* likewise for each pipeline stage, on domains of its own if it needs more than one */
+    GATHER_BY_STAGE,      /* each pipeline stage evenly, on domains of its own if it needs more than one */
     /* For a job that may shrink: */
     GATHER_SMALLER,        /* the fullest domains, without the last one that it would need */
     GATHER_SMALLER_STAGES, /* by stage, at the largest size at which no stage needs a domain more than in a healthy pool
@@ -94,16 +121,17 @@ typedef enum {
     GATHERINGS,
 } Gathering;
 
-/* The GPUs that it would then have, in the order of its ranks and with none whose link keeps flapping; none if there
- * are too few. The caller frees the list. */
+/* The GPUs that it would have if it were laid out that way, in the order of its ranks and with none whose link keeps
+ * flapping; none if there are too few. The caller frees the list. */
 GpuList placement_gathered(const Placement *placement, Gathering way);
 /* Moves the job to those GPUs, and adds to `released` and `taken`. */
 void placement_gather(Placement *placement, Gathering way);
 /* Its GPUs as they would be if the blocks that have gaps moved to other domains; none if no block can. The caller frees
  * the list. */
 GpuList placement_with_blocks_moved(const Placement *placement);
-/* Fills the gaps that their own domains have spares for; and then those whose blocks can move to another. */
+/* Fills the gaps that their own domains have spares for. */
 void placement_mend_in_place(Placement *placement);
+/* Then moves the blocks that still have gaps to other domains, where there is room. */
 void placement_mend_by_moving(Placement *placement);
 /* Adds the ranks that there is now room for. */
 void placement_extend(Placement *placement);

@@ -1,5 +1,6 @@
 /* Setting a bring-up up, and its part in the settling pass. */
 #include "models/bringup/bringup_state.h"
+#include "models/jobs/workload_type.h"
 
 #define MOST_TASKS 4e6
 
@@ -80,15 +81,15 @@ static bool check_size(const Bringup *bringup, Document *document) {
 }
 
 static void warn_of_jobs_that_cannot_grow(const Bringup *bringup, Document *document) {
-    LIST_EACH (entry, bringup->operations->jobs) {
+    LIST_EACH (entry, bringup->operations->jobs.all) {
         const Job *job = *entry;
         const Request *request = &job->spec.request;
-        if (!job->deployment && request->least_gpus < request->most_gpus && job->spec.pool->withheld.count &&
+        if (!job->spec.type->elastic && request->least_gpus < request->most_gpus && job->spec.pool->withheld.count &&
             !job->spec.checkpoint.at_stop)
             document_warn(
                 document, job->spec.section,
                 "the job takes new racks at its checkpoints, and it has none, so it stays on the first racks\n%s",
-                job->spec.kind == JOB_TRAINING ? "remove \"checkpoint\": false" : "give it a number of GPUs");
+                job->spec.type->checkpoint ? "remove \"checkpoint\": false" : "give it a number of GPUs");
     }
 }
 
@@ -106,7 +107,7 @@ Bringup *bringup_create(Document *document, const BringupPlan *plan, PlanClock c
                          .operations = operations,
                          .setup = setup,
                          .defects = defects,
-                         .gates = gates_create(cluster, setup->fabrics, setup->telemetry, &operations->jobs, plan),
+                         .gates = gates_create(cluster, setup->fabrics, setup->telemetry, &operations->jobs.all, plan),
                          .sizing = {.duration_s = setup->duration_s},
                          .arrivals = NEW(Arrival, cluster->racks),
                          .waves = NEW(WaveState, plan_wave_count(plan)),
@@ -117,7 +118,7 @@ Bringup *bringup_create(Document *document, const BringupPlan *plan, PlanClock c
                          .stock = {plan->stock[REMEDY_SWAP], plan->stock[REMEDY_CABLE]},
                          .last_admission = NO_INDEX,
                          .spare_w = -INFINITY,
-                         .jobs = NEW(JobEscapes, operations->jobs.count)};
+                         .jobs = NEW(JobEscapes, operations->jobs.all.count)};
     list_racks(bringup);
     const bool good = check_size(bringup, document) &&
                       arrivals_read(document, plan, cluster, clock, setup->seed, &bringup->sizing, bringup->arrivals) &&

@@ -4,6 +4,7 @@
  * GPUs, to the network or to heat is shared among the escapes of that sort, so other stragglers make this an upper
  * bound. */
 #include "models/bringup/bringup_state.h"
+#include "models/jobs/workload_type.h"
 
 static LostCause slowdown_of(DefectKind kind) {
     switch (kind) {
@@ -35,28 +36,32 @@ static void charge(Bringup *bringup, const Job *job, JobEscapes *escapes) {
         escapes->holds[kind] = 0;
 }
 
+/* How hard the job that runs on a defect wears it, from 0 to 1. */
+static double wear_from(Job *job, Exposure exposure) {
+    if (!job)
+        return 0;
+    if (!job->spec.type->artificial)
+        return 1;
+    return exposure == EXPOSURE_LOAD ? job_activity(job).load : 0;
+}
+
 void escapes_settle(Bringup *bringup) {
     const Operations *operations = bringup->operations;
-    for (size_t job = 0; job < operations->jobs.count; job++)
-        charge(bringup, operations->jobs.items[job], &bringup->jobs[job]);
+    LIST_EACH (job, operations->jobs.present)
+        charge(bringup, *job, &bringup->jobs[job_index(*job)]);
     size_t kept = 0;
-    for (size_t at = 0; operations->jobs.count && at < bringup->escapes.count; at++) {
+    for (size_t at = 0; operations->jobs.all.count && at < bringup->escapes.count; at++) {
         Defect *defect = bringup->escapes.items[at];
-        const uint32_t holder = operations->rosters[defect->part.pool].seats[defect->gpu.index].job;
-        const Job *job =
-            holder != NO_INDEX && job_is_alive(operations->jobs.items[holder]) ? operations->jobs.items[holder] : NULL;
+        Job *holder = operations_holder(operations, defect->part.pool, defect->gpu);
+        Job *job = holder && job_is_alive(holder) ? holder : NULL;
         const Exposure exposure = defect_exposure(defect->kind);
         if (defect->shows && !faults_is_active(bringup->setup->faults, defect->fault))
             continue;
         bringup->escapes.items[kept++] = defect;
         if (defect->shows && job)
-            bringup->jobs[holder].holds[defect->kind]++;
-        if (exposure >= EXPOSURE_LOAD)
-            defect_expose(bringup->defects, defect,
-                          !job                              ? 0
-                          : job->spec.kind != JOB_SYNTHETIC ? 1
-                          : exposure == EXPOSURE_LOAD       ? job->load
-                                                            : 0);
+            bringup->jobs[job_index(job)].holds[defect->kind]++;
+        if (exposure == EXPOSURE_LOAD || exposure == EXPOSURE_COMBINED)
+            defect_expose(bringup->defects, defect, wear_from(job, exposure));
     }
     bringup->escapes.count = kept;
 }

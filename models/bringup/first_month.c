@@ -9,7 +9,7 @@
 
 static JobsTime so_far(const Bringup *bringup) {
     JobsTime time = {0};
-    LIST_EACH (job, bringup->operations->jobs) {
+    LIST_EACH (job, bringup->operations->jobs.all) {
         const Ledger *ledger = &(*job)->ledger;
         time.held_gpu_s += ledger->allocated_gpu_s;
         for (LostCause cause = LOST_REWORK; cause <= LOST_WAITING; cause++)
@@ -27,7 +27,7 @@ static void on_month_end(void *owner, uint32_t id) {
 }
 
 void first_month_settle(Bringup *bringup) {
-    if (bringup->racks_to_admit || !bringup->operations->jobs.count)
+    if (bringup->racks_to_admit || !bringup->operations->jobs.all.count)
         return;
     if (!bringup->month_ends) {
         bringup->month = so_far(bringup);

@@ -32,7 +32,7 @@ void hardware_withhold(Bringup *bringup) {
             continue;
         bringup->racks_to_admit++;
         for (uint32_t tray = rack->first_tray; tray < rack->end_tray; tray++)
-            pool_withhold(rack->pool, bringup_tray(bringup, tray).index, true);
+            allocation_set_bar(bringup->operations->allocation, bringup_tray(bringup, tray), BAR_BRINGUP, true);
         bring_to(bringup, index, bringup->arrivals[index].has);
     }
 }
@@ -99,9 +99,10 @@ static void load_tray(Bringup *bringup, const StageTask *task, uint32_t tray, bo
     TrayState *state = &bringup->trays[tray];
     state->load_of = on ? task : NULL;
     bringup->idle_w += on ? -tray_idle_w(bringup, tray) : tray_idle_w(bringup, tray);
-    for (uint32_t each = tray_gpus(bringup, tray), gpu = part.index * each; gpu < (part.index + 1) * each; gpu++)
-        facility_assign(bringup->setup->facility, bringup->racks[state->rack].pool, (GpuId){.index = gpu},
-                        on ? bringup->lines[task->stage].holder : NO_INDEX);
+    if (on)
+        allocation_lend(bringup->operations->allocation, part, bringup->lines[task->stage].holder);
+    else
+        allocation_end_loan(bringup->operations->allocation, part);
     defects_expose(bringup->defects, tray, EXPOSURE_LOAD, on ? stage->load : 0);
     defects_expose(bringup->defects, tray, EXPOSURE_COMBINED, on && stage->gate == GATE_STRESS);
     if (state->injected)
@@ -136,7 +137,7 @@ void hardware_admit_tray(Bringup *bringup, uint32_t tray) {
     bringup->idle_w -= tray_idle_w(bringup, tray);
     if (bringup_retired(bringup, bringup->trays[tray].rack) != TIME_NEVER)
         return; /* it was set aside, and its rack has gone meanwhile */
-    pool_withhold(bringup->racks[bringup->trays[tray].rack].pool, part.index, false);
+    allocation_set_bar(bringup->operations->allocation, part, BAR_BRINGUP, false);
     bringup->trays[tray].admitted = bringup_now(bringup);
     EACH_DEFECT (defect, bringup->defects, tray)
         if (defect->fate == FATE_WAITING) {

@@ -1,5 +1,6 @@
 #include "models/costs/costs.h"
 
+#include "models/jobs/workloads.h"
 #include "sim/engine/clock.h"
 
 #define PRICE(value, each)                                                                                \
@@ -151,7 +152,7 @@ const Param planning_params[] = {
 static bool any_job_serves(const cJSON *root) {
     const cJSON *jobs = json_get(root, "jobs"), *job;
     cJSON_ArrayForEach (job, jobs)
-        if (json_get(job, "traffic"))
+        if (workloads_serves(job))
             return true;
     return false;
 }

@@ -253,7 +253,7 @@ void phasing_begin(Phasing *phasing, Operations *operations, Bringup *bringup) {
 void phasing_settle(Phasing *phasing) {
     PhaseResult *result = &phasing->periods.items[phasing->present].result;
     double held = 0;
-    LIST_EACH (job, phasing->operations->jobs)
+    LIST_EACH (job, phasing->operations->jobs.all)
         held += (*job)->placement.ranks.count ? (*job)->pace.gpus : 0;
     if (phasing->refit_is_due) /* the racks that retire are still at work */
         return;

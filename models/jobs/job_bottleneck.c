@@ -1,6 +1,7 @@
 #include "models/jobs/job_bottleneck.h"
 
 #include "models/facility/facility_result.h"
+#include "models/jobs/workload_type.h"
 
 #include <string.h>
 
@@ -9,96 +10,85 @@
 /* Slow storage is named once it is behind this share of the worst loss. */
 #define NOTABLE_STORAGE_SHARE 0.1
 #define OF_THE_RUN " of the run."
-#define THE_WORST " The worst"
+#define RACKS_SHED " Racks were turned off for lack of power."
 
-static const Metric *metric_of(const Metric *metric, const JobResult *result, const double *field) {
-    while ((const char *)result + metric->offset != (const char *)field)
+static LostCause worst_loss(const JobResult *result) {
+    LostCause worst = 0;
+    for (LostCause cause = 0; cause < LOST_CAUSES; cause++)
+        worst = result->lost_s[cause] > result->lost_s[worst] ? cause : worst;
+    return worst;
+}
+
+static const Metric *metric_of(LostCause cause) {
+    const Metric *metric = job_metrics;
+    while (metric->offset != offsetof(JobResult, lost_s) + cause * sizeof(double))
         metric++;
     return metric;
 }
 
-static const double *largest(const double *first, const double *end) {
-    const double *best = first;
-    for (const double *value = first; value < end; value++)
-        best = *value > *best ? value : best;
-    return best;
+/* These three return a sentence with a space before it, or else nothing. */
+static const char *explain_waiting(const Job *job, double lost_s) {
+    const JobRecord *record = &job->record;
+    const Placement *placement = &job->placement;
+    if (record->before_racks_s > lost_s / 2)
+        return " Its racks were not yet admitted.";
+    if (job->state == JOB_WAITING && placement->roster->retired_trays &&
+        placement_capacity_unbroken(placement) < placement->request.least_gpus)
+        return " Too few GPUs were left for it when racks retired.";
+    if (record->site_wait_s > lost_s / 2)
+        return " The storage or the management plane was down.";
+    if (facility_result_shed_racks(job->context->facility))
+        return RACKS_SHED;
+    if (record->preemptions)
+        return " A job of higher priority had its GPUs.";
+    return record->started_s > job->spec.arrival_s + lost_s / 2 ? " It queued for GPUs." : "";
 }
 
-static void name_loss(const Job *job, double elapsed_s, JobResult *result) {
-    const double *worst = largest(result->lost_s, result->lost_s + LOST_CAUSES);
-    const Metric *metric = metric_of(job_metrics, result, worst);
-    const double storage_s = job->storage.lost_s[worst - result->lost_s];
-    Label advice = {.text = {0}};
-    if (!job->started)
-        advice = label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
-    else if (worst == &result->lost_s[LOST_WAITING] && job->before_racks_s > *worst / 2)
-        advice = label_format(" Its racks were not yet admitted.");
-    else if (worst == &result->lost_s[LOST_WAITING] && job->state == JOB_WAITING &&
-             job->placement.roster->retired_trays &&
-             placement_capacity_unbroken(&job->placement) < job->placement.request.least_gpus)
-        advice = label_format(" Too few GPUs were left for it when racks retired.");
-    else if (worst == &result->lost_s[LOST_WAITING] && job->site_wait_s > *worst / 2)
-        advice = label_format(" The storage or the management plane was down.");
-    else if (storage_s > NOTABLE_STORAGE_SHARE * *worst)
-        advice = label_format(" Slow storage caused %s of it.", storage_s > *worst / 2 ? "most" : "part");
-    else if (worst == &result->lost_s[LOST_SLOW_GPU] && job->laggards.count)
-        advice = label_format(
-            THE_WORST " was %s.",
-            pool_part_name(job->spec.pool, job->laggards.items[0].kind, job->laggards.items[0].index).text);
-    else if (worst == &result->lost_s[LOST_NETWORK] && job->network.worst.kind > PART_GPU)
-        advice = label_format(THE_WORST " fault was on %s.",
-                              pool_part_name(job->spec.pool, job->network.worst.kind, job->network.worst.index).text);
-    else if (worst == &result->lost_s[LOST_NETWORK])
-        advice = label_format(" The cause is other jobs' traffic, or a scattered placement.");
-    else if (worst == &result->lost_s[LOST_COLLISIONS])
-        advice = label_format(" Flows that are hashed onto one cable share it; adaptive routing has none of these.");
-    else if (worst == &result->lost_s[LOST_RECABLING])
-        advice = label_format(" Links in service were moved when the site grew.");
-    else if ((worst == &result->lost_s[LOST_SHRUNK] || worst == &result->lost_s[LOST_WAITING]) &&
-             facility_result_shed_racks(job->context->facility))
-        advice = label_format(" Racks were turned off for lack of power.");
-    else if (worst == &result->lost_s[LOST_SHRUNK])
-        advice = label_format(" Parts were out of service, and it went on without them.");
-    else if (worst == &result->lost_s[LOST_REWORK])
-        advice =
-            label_format(result->checkpoint_interval_s > 0
-                             ? (job->spec.checkpoint.interval_s > 0 ? " More frequent checkpoints would cut it." : "")
-                             : " The job has no checkpoints.");
-    else if (worst == &result->lost_s[LOST_POWER] && job->ledger.stopped_s[LOST_POWER] > *worst / 2)
-        advice = label_format(" It was paused for the utility's curtailments.");
-    else if (worst == &result->lost_s[LOST_POWER] && job->ramp_delay_s > 0 && job->step)
-        advice = label_format(" The limit on ramping up adds %s to a step.",
-                              units_format(job->ramp_delay_s, UNIT_TIME).text);
-    else if (worst == &result->lost_s[LOST_WAITING] &&
-             (job->preemptions || job->started_s > job->spec.arrival_s + *worst / 2))
-        advice = label_format(job->preemptions ? " A job of higher priority had its GPUs." : " It queued for GPUs.");
-    else if (worst == &result->lost_s[LOST_WAITING] && (job->step || job->deployment) &&
-             !facility_result_lost_racks(job->context->facility))
-        advice = label_format(
-            job->deployment
-                ? " Spares would cut it, if they are in the replica's own NVLink domain or enough to move all of it."
-                : " More spare trays or racks would cut it.");
-    result->bottleneck = label_format("%s", strchr(metric->key, '.') + 1);
-    result->bottleneck_detail = label_format("%s: %s" OF_THE_RUN "%s", metric->help,
-                                             units_format(*worst / elapsed_s, UNIT_SHARE).text, advice.text);
-}
-
-static void name_step_cause(JobResult *result) {
-    const double *causes = result->step.cause_s, *overhead = largest(causes + STEP_TP, causes + STEP_CAUSES);
-    const Metric *metric = metric_of(training_metrics, result, overhead);
-    const Label share = units_format(*overhead / result->nominal_step_time_s, UNIT_SHARE);
-    double compute_s = 0;
-    for (StepCause cause = 0; cause < STEP_TP; cause++)
-        compute_s += causes[cause];
-    if (*overhead > compute_s) {
-        result->bottleneck = label_format("%s", strchr(metric->key, '.') + 1);
-        result->bottleneck_detail = label_format("%s: %s of a step.", metric->help, share.text);
-        return;
+static const char *explain_cause(const Job *job, LostCause worst, double lost_s) {
+    switch (worst) {
+    case LOST_WAITING:
+        return explain_waiting(job, lost_s);
+    case LOST_NETWORK:
+        return " The cause is other jobs' traffic, or a scattered placement.";
+    case LOST_COLLISIONS:
+        return " Flows that are hashed onto one cable share it; adaptive routing has none of these.";
+    case LOST_RECABLING:
+        return " Links in service were moved when the site grew.";
+    case LOST_SHRUNK:
+        return facility_result_shed_racks(job->context->facility)
+                   ? RACKS_SHED
+                   : " Parts were out of service, and it went on without them.";
+    case LOST_REWORK:
+        return job->spec.checkpoint.section ? "" : " The job has no checkpoints.";
+    case LOST_POWER:
+        return job->ledger.stopped_s[LOST_POWER] > lost_s / 2 ? " It was paused for the utility's curtailments." : "";
+    default:
+        return "";
     }
-    result->bottleneck = label_format("compute");
-    result->bottleneck_detail = label_format(
-        "GPU compute: %s of a step.%s", units_format(compute_s / result->nominal_step_time_s, UNIT_SHARE).text,
-        *overhead > 0 ? label_format(" Next: %s, %s.", metric->help, share.text).text : "");
+}
+
+static Label explain_loss(const Job *job, LostCause worst, double lost_s) {
+    const double storage_s = job->record.storage_s[worst];
+    const Part link = job->record.network.worst;
+    if (!job_has_started(job))
+        return label_format(" The job was never placed: too few GPUs were up, connected and free of other jobs.");
+    if (storage_s > NOTABLE_STORAGE_SHARE * lost_s)
+        return label_format(" Slow storage caused %s of it.", storage_s > lost_s / 2 ? "most" : "part");
+    if (worst == LOST_NETWORK && part_is_fabric(link.kind))
+        return label_format(THE_WORST " fault was on %s.", pool_part_name(job->spec.pool, link.kind, link.index).text);
+    const char *usual = explain_cause(job, worst, lost_s);
+    return usual[0] || !job->spec.type->explain_loss ? label_format("%s", usual)
+                                                     : job->spec.type->explain_loss(job, worst);
+}
+
+static void name_loss(const Job *job, JobResult *result) {
+    const LostCause worst = worst_loss(result);
+    const Metric *metric = metric_of(worst);
+    const double lost_s = result->lost_s[worst];
+    result->bottleneck = label_format("%s", strchr(metric->key, '.') + 1);
+    result->bottleneck_detail =
+        label_format("%s: %s" OF_THE_RUN "%s", metric->help, units_format(lost_s / result->elapsed_s, UNIT_SHARE).text,
+                     explain_loss(job, worst, lost_s).text);
 }
 
 /* What holds a job back by design, and so is no lost time. */
@@ -128,20 +118,19 @@ void bottleneck_name(const Job *job, JobResult *result) {
     const double elapsed_s = result->elapsed_s;
     result->bottleneck = label_format("compute");
     result->bottleneck_detail = label_format("Little or nothing holds it back.");
-    if (job->spec.kind == JOB_TRAINING)
-        name_step_cause(result);
+    if (job->spec.type->describe)
+        job->spec.type->describe(job, result);
     if (elapsed_s == 0) {
         result->bottleneck_detail = label_format("It arrives after the end of the run.");
         return;
     }
     if (result->goodput < 1 - NOTABLE_LOSS)
-        name_loss(job, elapsed_s, result);
-    const char *restraint =
-        name_restraint((Restraints){.mean_gpus = result->mean_gpus,
-                                    .preemptions = result->preemptions,
-                                    .yielded = result->yielded,
-                                    .cap_slowdown = result->cap_slowdown},
-                       *largest(result->lost_s, result->lost_s + LOST_CAUSES) / elapsed_s, &result->bottleneck_detail);
+        name_loss(job, result);
+    const char *restraint = name_restraint((Restraints){.mean_gpus = result->mean_gpus,
+                                                        .preemptions = result->preemptions,
+                                                        .yielded = result->yielded,
+                                                        .cap_slowdown = result->cap_slowdown},
+                                           result->lost_s[worst_loss(result)] / elapsed_s, &result->bottleneck_detail);
     if (restraint)
         result->bottleneck = label_format("%s", restraint);
 }

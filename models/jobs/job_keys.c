@@ -1,10 +1,6 @@
-/* The keys of a job, for each kind. */
+#include "models/jobs/job_keys.h"
+
 #include "models/jobs/job_spec.h"
-
-#include "models/workload/serving/serving_keys.h"
-#include "sim/engine/clock.h"
-
-const char *const job_kind_names[] = {"training", "synthetic", "inference", NULL};
 
 static const char *const target_names[] = {"storage", "memory", NULL};
 static const char *const recovery_names[] = {"wait", "shrink", "drop", NULL};
@@ -40,47 +36,60 @@ const Param checkpoint_params[] = {
     {0},
 };
 
-_Static_assert(offsetof(JobSpec, training.spec) == 0, "job_params continues with training_params");
+const Param placing_params[] = {
+    {.key = "pool", TEXT(JobSpec, pool_name), .absent = "the only pool", .help = "The pool that it runs in"},
+    {.key = "arrival",
+     QUANTITY(JobSpec, arrival_s, UNIT_TIME, 0, LONGEST_TIME_S),
+     .absent = "0 s",
+     .help = "When it joins the queue"},
+    {.key = "length",
+     QUANTITY(JobSpec, length_s, UNIT_TIME, 1e-3, LONGEST_TIME_S),
+     .absent = "it runs to the end",
+     .help = "The credited time after which it is done; longer in proportion while it is shrunk"},
+    {.key = "priority",
+     COUNT(JobSpec, priority, 0, 1e9),
+     .absent = "0",
+     .help = "It is placed before jobs of lower priority, and pre-empts them if it must"},
+    {0},
+};
 
-/* clang-format off */
-#define PLACING_PARAMS \
-    {.key = "kind", CHOICE(JobSpec, kind, job_kind_names), .fallback = "training", .help = "What the job does"}, \
-    {.key = "pool", TEXT(JobSpec, pool_name), .absent = "the only pool", .help = "The pool that it runs in"}, \
-    {.key = "arrival", QUANTITY(JobSpec, arrival_s, UNIT_TIME, 0, LONGEST_TIME_S), .absent = "0 s", \
-     .help = "When it joins the queue"}, \
-    {.key = "length", QUANTITY(JobSpec, length_s, UNIT_TIME, 1e-3, LONGEST_TIME_S), .absent = "it runs to the end", \
-     .help = "The credited time after which it is done; longer in proportion while it is shrunk"}, \
-    {.key = "priority", COUNT(JobSpec, priority, 0, 1e9), .absent = "0", \
-     .help = "It is placed before jobs of lower priority, and pre-empts them if it must"}
+const Param size_params[] = {
+    {.key = "gpus",
+     COUNT(JobSpec, gpus, 1, MOST_GPUS),
+     .word = "all",
+     .help = "Its size. \"all\" is every whole replica that is available at each start, and after each checkpoint"},
+    {.key = "segment",
+     COUNT(JobSpec, segment, 1, MOST_GPUS),
+     .word = "all",
+     .fallback = "all",
+     .help = "GPUs taken from each NVLink domain. \"all\" takes as many as keep its tensor, context and expert groups "
+             "whole"},
+    {.key = "spare_racks",
+     COUNT(JobSpec, spare_racks, 0, MOST_RACKS),
+     .absent = "none",
+     .help = "With \"gpus\": \"all\": the racks' worth that it leaves free in a healthy pool"},
+    {0},
+};
 
-#define SIZE_PARAMS \
-    {.key = "gpus", COUNT(JobSpec, gpus, 1, MOST_GPUS), .word = "all", \
-     .help = "Its size. \"all\" is every whole replica that is available at each start, and after each checkpoint"}, \
-    {.key = "segment", COUNT(JobSpec, segment, 1, MOST_GPUS), .word = "all", .fallback = "all", \
-     .help = "GPUs taken from each NVLink domain. \"all\" takes as many as keep its tensor, context and expert groups whole"}, \
-    {.key = "spare_racks", COUNT(JobSpec, spare_racks, 0, MOST_RACKS), .absent = "none", \
-     .help = "With \"gpus\": \"all\": the racks' worth that it leaves free in a healthy pool"}
-
-#define RECOVERY_PARAMS \
-    {.key = "tokens", QUANTITY(JobSpec, tokens, UNIT_NONE, 1, 1e21), .absent = "it runs to the end", \
-     .help = "The target at which it is done, such as \"15T\""}, \
-    {.key = "checkpoint", CUSTOM(JobSpec, checkpoint_section), .children = checkpoint_params, \
-     .schema = "{\"type\": \"boolean\"}", .form = "an object, true for its defaults, or false for no checkpoint at all", \
-     .absent = "true with random or logged faults or latent defects; otherwise it saves only before a planned stop", \
-     .help = "How the job saves its work"}, \
-    {.key = "recovery", CHOICE(JobSpec, recovery, recovery_names), .absent = "shrink with \"gpus\": \"all\", or else wait", \
-     .help = "After a failure: restart when it has all its GPUs, restart on fewer, or go on without the replicas hit"}, \
-    {.key = "least_gpus", COUNT(JobSpec, least_gpus, 1, MOST_GPUS), .absent = "the least that fits in memory", \
-     .help = "How far it may shrink"}
-/* clang-format on */
-
-const Param training_job_params[] = {PLACING_PARAMS, SIZE_PARAMS, RECOVERY_PARAMS, CONTINUE_WITH(training_params)};
-const Param synthetic_job_params[] = {PLACING_PARAMS, SIZE_PARAMS, SYNTHETIC_PARAMS(JobSpec, synthetic), {0}};
-const Param inference_job_params[] = {
-    PLACING_PARAMS, SERVING_SHARED_PARAMS(JobSpec, serving), SERVING_PARAMS(JobSpec, serving), {0}};
-const Param job_params[] = {PLACING_PARAMS,
-                            SIZE_PARAMS,
-                            RECOVERY_PARAMS,
-                            SYNTHETIC_PARAMS(JobSpec, synthetic),
-                            SERVING_PARAMS(JobSpec, serving),
-                            CONTINUE_WITH(training_params)};
+const Param recovery_params[] = {
+    {.key = "tokens",
+     QUANTITY(JobSpec, tokens, UNIT_NONE, 1, 1e21),
+     .absent = "it runs to the end",
+     .help = "The target at which it is done, such as \"15T\""},
+    {.key = "checkpoint",
+     CUSTOM(JobSpec, checkpoint.section),
+     .children = checkpoint_params,
+     .schema = "{\"type\": \"boolean\"}",
+     .form = "an object, true for its defaults, or false for no checkpoint at all",
+     .absent = "true with random or logged faults or latent defects; otherwise it saves only before a planned stop",
+     .help = "How the job saves its work"},
+    {.key = "recovery",
+     CHOICE(JobSpec, recovery, recovery_names),
+     .absent = "shrink with \"gpus\": \"all\", or else wait",
+     .help = "After a failure: restart when it has all its GPUs, restart on fewer, or go on without the replicas hit"},
+    {.key = "least_gpus",
+     COUNT(JobSpec, least_gpus, 1, MOST_GPUS),
+     .absent = "the least that fits in memory",
+     .help = "How far it may shrink"},
+    {0},
+};

@@ -1,8 +1,7 @@
 /* What a phase of an expansion changes for a job: its full size, and what its work is credited at.
  *
  * Checked: against sites that are built so at once, in tests/models/expansion/phasing_test.c. */
-#include "models/jobs/job_state.h"
-#include "models/jobs/serving/deployment.h"
+#include "models/jobs/job_life.h"
 #include "sim/base/integers.h"
 
 /* Takes over `roster`. */
@@ -16,7 +15,7 @@ static uint32_t capacity_on(Request request, Roster roster) {
 }
 
 static bool takes_all(const Job *job) {
-    return job_trains(job) && !job->spec.gpus;
+    return job->spec.type->lockstep && !job->spec.gpus;
 }
 
 /* 0 if the phase is too small for it. A job that takes all GPUs was sized on every rack of the run, and in each phase
@@ -25,7 +24,7 @@ static uint32_t size_in_phase(const Job *job) {
     Request request = job->spec.request;
     if (job->fabric->wiring.racks == pool_racks(job->spec.pool))
         return request.most_gpus;
-    request.least_gpus = takes_all(job) ? job_spec_fewest_gpus(&job->spec) : request.least_gpus;
+    request.least_gpus = takes_all(job) ? job->spec.fewest_gpus : request.least_gpus;
     const uint32_t served = capacity_on(request, roster_create_served(job->fabric)),
                    whole = takes_all(job) ? capacity_on(request, roster_create(job->spec.pool)) : 0,
                    left_to_others = whole - smaller(whole, request.most_gpus);
@@ -39,7 +38,7 @@ static void resize(Job *job, uint32_t gpus) {
     const uint32_t held = (uint32_t)job->placement.ranks.count;
     job->full_gpus = gpus;
     job->lack.roster_version = UINT64_MAX;
-    if (!job->started && !held)
+    if (!job_has_started(job) && !held)
         job->pace.gpus = gpus;
     if (!takes_all(job))
         return;
@@ -55,23 +54,13 @@ void job_follow_phase(Job *job) {
     const uint32_t gpus = size_in_phase(job);
     if (gpus)
         resize(job, gpus);
-    if (job->deployment)
-        deployment_follow_fabric(job);
-    if (!job_trains(job) || !gpus)
-        return;
-    job->nominals.count = 0;
-    job_nominal_at(job, gpus);
-    job->shaped_gpus = 0;
-    regroup_forget_prices(job);
-    if (job->step) {
-        step_set_variation(job->step, job_nominal_at(job, (uint32_t)job->placement.ranks.count)->variation);
-        job->declared_s = job_nominal(job)->routed_s;
-    }
+    if (job->spec.type->follow_phase)
+        job->spec.type->follow_phase(job, gpus);
 }
 
 bool job_needs_network(const Job *job) {
     const GpuList *ranks = &job->placement.ranks;
-    if (!job_trains(job))
+    if (!job->spec.type->lockstep)
         return false;
     LIST_EACH (gpu, *ranks)
         if (pool_domain_of(job->spec.pool, *gpu) != pool_domain_of(job->spec.pool, ranks->items[0]))

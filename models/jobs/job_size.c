@@ -1,22 +1,11 @@
-/* How many GPUs a job asks for, and in what blocks.
- *
- * Without a segment, a job takes whole trays, and keeps in one NVLink domain the ranks that talk most: each expert
- * group, failing that each context-parallel group, and failing that each tensor-parallel one. A group that is larger
- * than a domain is split into equal pieces.
- *
- * Checked: in tests/models/jobs/regroup_test.c. */
-#include "models/jobs/job_spec.h"
+#include "models/jobs/job_size.h"
 
-#include "models/jobs/nominal.h"
-#include "models/workload/layout.h"
+#include "models/jobs/workload_type.h"
 #include "sim/base/integers.h"
-
-/* Narrower blocks must deliver this much more, because failures scatter them sooner. */
-#define WORTH_SPLITTING 1.01
 
 static uint32_t narrowest_block(const JobSpec *spec) {
     const Platform *platform = spec->pool->platform;
-    const uint32_t whole_groups = (uint32_t)least_common_multiple(spec->training.spec.tp, platform->gpus_per_tray);
+    const uint32_t whole_groups = (uint32_t)least_common_multiple(spec->groups[0], platform->gpus_per_tray);
     const bool fits = platform->domain_gpus % whole_groups == 0 || (spec->gpus && spec->gpus <= platform->domain_gpus);
     return (uint32_t)greatest_common_divisor(fits ? whole_groups : platform->gpus_per_tray, spec->gpus);
 }
@@ -44,29 +33,55 @@ static void widen(Request *request, uint32_t block) {
     request->block = request->block_sizes[0] = block;
 }
 
-static void narrow(Request *request) {
+void job_size_narrow_blocks(Request *request) {
     for (size_t i = 0; i < MOST_BLOCK_SIZES; i++)
         request->block_sizes[i] = i + 1 < MOST_BLOCK_SIZES ? request->block_sizes[i + 1] : 0;
     request->block = request->block_sizes[0];
 }
 
-void job_spec_choose_blocks(JobSpec *spec, bool packs) {
+static uint32_t segment_gpus(const JobSpec *spec) {
+    return spec->gpus ? smaller(spec->gpus, spec->segment) : spec->segment;
+}
+
+bool job_size_check_segment(Document *document, const JobSpec *spec) {
+    if (!spec->segment)
+        return true;
+    const uint32_t tp = (uint32_t)spec->groups[0], domain = spec->pool->platform->domain_gpus;
+    const uint32_t segment = segment_gpus(spec);
+    const cJSON *node = json_get(spec->section, "segment");
+    REQUIRE(segment > 0 && tp > 0);
+    if (spec->segment > domain)
+        return document_reject(document, node,
+                               "a segment of %u does not fit in an NVLink domain of %u GPUs\nuse at most %u",
+                               spec->segment, domain, domain);
+    if (segment % tp && tp % segment)
+        return document_reject(
+            document, node, "a segment of %u would split a tensor-parallel group of %u between domains\nuse %s",
+            segment, tp,
+            segment + tp > domain + segment % tp ? label_format("%u", larger(1, segment / tp * tp)).text
+                                                 : label_nearest_multiples(segment, tp).text);
+    if (spec->gpus % segment)
+        return document_reject(document, node, "%u GPUs are not whole segments of %u\nuse a segment of %s", spec->gpus,
+                               segment, label_nearest_divisors_up_to(segment, spec->gpus, domain).text);
+    return true;
+}
+
+void job_size_choose_blocks(JobSpec *spec, bool packs) {
     Request *request = &spec->request;
-    const uint32_t cell = training_cell_gpus(&spec->training);
-    const uint64_t groups[MOST_BLOCK_SIZES - 1] = {cell, least_common_multiple(cell, spec->training.spec.ep)};
     request->one_block_per_domain = spec->segment > 0;
-    request->stages = spec->training.spec.pp;
-    request_set_block(request, !spec->segment ? narrowest_block(spec)
-                               : spec->gpus   ? smaller(spec->gpus, spec->segment)
-                                              : spec->segment);
-    for (size_t i = 0; i < COUNT_OF(groups) && !spec->segment && !packs; i++) {
-        const uint32_t block = block_for_group(spec, groups[i], request->block);
+    if (spec->segment) {
+        request_set_block(request, segment_gpus(spec));
+        return;
+    }
+    request_set_block(request, narrowest_block(spec));
+    for (size_t i = 1; i < COUNT_OF(spec->groups) && spec->groups[i] && !packs; i++) {
+        const uint32_t block = block_for_group(spec, spec->groups[i], request->block);
         if (block > request->block && healthy_pool_holds(spec, block))
             widen(request, block);
     }
 }
 
-static bool reject_size(Document *document, const JobSpec *spec, const Placement *placement) {
+static void reject_size(Document *document, const JobSpec *spec, const Placement *placement) {
     const Platform *platform = spec->pool->platform;
     const uint32_t wanted = spec->request.least_gpus, room = placement_room(placement),
                    capacity = placement_capacity(placement);
@@ -78,28 +93,15 @@ static bool reject_size(Document *document, const JobSpec *spec, const Placement
                                         : "",
                                     label_plural(divide_up(short_by, platform_rack_gpus(platform)), "rack").text);
     const bool smaller_works = capacity && (!spec->segment || capacity % spec->segment == 0);
-    if (spec->kind == JOB_INFERENCE)
-        return document_reject_as(
-            document, REJECTION_JOB_TOO_LARGE, param_place(spec->section, "replicas"),
-            JOB_NEVER_PLACED ": its replicas need %u GPUs, and of the %u in pool \"%s\" they can have %u, each "
-                             "keeping to as few NVLink domains as it can\nuse fewer replicas, or install more racks",
-            wanted, pool_gpus(spec->pool), spec->pool->name, room);
-    return document_reject_as(document, REJECTION_JOB_TOO_LARGE, json_get(spec->section, "gpus"),
-                              JOB_NEVER_PLACED ": it needs %u GPUs, and of the %u in pool \"%s\" it can have %u\n%s%s",
-                              wanted, pool_gpus(spec->pool), spec->pool->name, room,
-                              smaller_works ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
-}
-
-/* A replica, or the replicas that share experts or FSDP shards. */
-static uint32_t unit_gpus(const Training *training) {
-    return (uint32_t)fmin(2.0 * MOST_GPUS, (double)training_lockstep_gpus(training) * training->spec.pp);
+    document_reject_as(document, REJECTION_JOB_TOO_LARGE, json_get(spec->section, "gpus"),
+                       JOB_NEVER_PLACED ": it needs %u GPUs, and of the %u in pool \"%s\" it can have %u\n%s%s", wanted,
+                       pool_gpus(spec->pool), spec->pool->name, room,
+                       smaller_works ? label_format("use %u GPUs, or ", capacity).text : "", more.text);
 }
 
 /* The job as it would be placed on what `roster` has free. */
 static Placement propose(const JobSpec *spec, Roster *roster) {
     Request request = spec->request;
-    if (spec->kind != JOB_INFERENCE)
-        request.unit = unit_gpus(&spec->training);
     request.least_gpus = spec->gpus ? spec->gpus : request.unit;
     request.most_gpus = spec->gpus ? spec->gpus : MOST_GPUS;
     Placement placement = placement_create(request, 0, roster);
@@ -114,7 +116,7 @@ static Placement propose(const JobSpec *spec, Roster *roster) {
     return placement;
 }
 
-static uint32_t capacity_on(const JobSpec *spec, Roster *roster) {
+uint32_t job_size_on(const JobSpec *spec, Roster *roster) {
     Placement placement = propose(spec, roster);
     const uint32_t gpus = placement_capacity(&placement), least_gpus = placement.request.least_gpus;
     placement_destroy(&placement);
@@ -122,35 +124,34 @@ static uint32_t capacity_on(const JobSpec *spec, Roster *roster) {
 }
 
 static bool works_at(const JobSpec *spec, uint32_t gpus) {
-    const Training *training = &spec->training;
-    Error error;
-    if (!gpus || spec->kind != JOB_TRAINING)
-        return gpus > 0;
-    return !layout_misfit(training, gpus, &error) && layout_fits(training, gpus) &&
-           (spec->recovery != RECOVERY_DROP || gpus > unit_gpus(training));
+    return gpus > 0 && (!spec->type->works_at || spec->type->works_at(spec, gpus));
 }
 
 /* A standing job has what the standing jobs before it leave. Any other is sized in an empty pool, and takes nothing
  * from those after it, so that a job which has not arrived changes no other. */
-static Roster *roster_for(const JobSite *site, const JobSpec *spec) {
+Roster *job_size_roster(const JobSite *site, const JobSpec *spec) {
     Roster *shared = &site->rosters[spec->pool->index];
-    const bool stands = job_spec_is_standing(spec) && (!site->overbooks || works_at(spec, capacity_on(spec, shared)));
+    const bool stands = job_spec_is_standing(spec) && (!site->overbooks || works_at(spec, job_size_on(spec, shared)));
     return stands ? shared : &site->empty_rosters[spec->pool->index];
 }
 
-bool job_spec_reserve(Document *document, const JobSite *site, JobSpec *spec) {
-    Roster *roster = roster_for(site, spec);
+bool job_size_reserve(Document *document, const JobSite *site, JobSpec *spec) {
+    Roster *roster = job_size_roster(site, spec);
     Request *request = &spec->request;
     Placement placement = propose(spec, roster);
     *request = placement.request;
     spec->is_sized = true;
-    const bool placed = placement_complete(&placement) != PLACEMENT_FAILED || reject_size(document, spec, &placement);
+    const bool placed = placement_complete(&placement) != PLACEMENT_FAILED;
+    if (!placed && spec->type->reject_size)
+        spec->type->reject_size(document, spec, &placement);
+    else if (!placed)
+        reject_size(document, spec, &placement);
     request->most_gpus = (uint32_t)placement.ranks.count;
     spec->straddles = placed && request->block != placement.request.block;
     /* A job that may shrink would sooner do that than straddle. */
     while (placed && (!spec->gpus || spec->recovery == RECOVERY_SHRINK) && request->block != placement.request.block)
-        narrow(request);
-    if (placed && (spec->kind == JOB_TRAINING || request->unit > request->block) &&
+        job_size_narrow_blocks(request);
+    if (placed && (spec->type->lockstep || request->unit > request->block) &&
         pool_domain_of(spec->pool, placement.ranks.items[0]) !=
             pool_domain_of(spec->pool, placement.ranks.items[placement.ranks.count - 1]))
         request->reach = REACH_ALL;
@@ -160,25 +161,15 @@ bool job_spec_reserve(Document *document, const JobSite *site, JobSpec *spec) {
     return placed;
 }
 
-/* 0 if the job does not work at that size. */
-static double tokens_per_s(const JobSite *site, const JobSpec *spec, uint32_t gpus) {
-    if (!works_at(spec, gpus))
-        return 0;
-    JobSpec sized = *spec;
-    sized.request.unit = unit_gpus(&spec->training);
-    const Nominal nominal = nominal_price(&sized, site->fabrics[spec->pool->index], gpus, false);
-    return nominal_tokens_per_s(spec, &nominal);
-}
-
-void job_spec_weigh_blocks(const JobSite *site, JobSpec *spec) {
-    Roster *roster = roster_for(site, spec);
-    for (JobSpec other = *spec; other.request.block_sizes[1];) {
-        narrow(&other.request);
-        const uint32_t gpus = capacity_on(spec, roster), other_gpus = capacity_on(&other, roster);
-        if (other_gpus > gpus &&
-            tokens_per_s(site, &other, other_gpus) > WORTH_SPLITTING * tokens_per_s(site, spec, gpus))
-            spec->request = other.request;
-    }
+Roster job_size_healthy_roster(const Fabric *design, Request request) {
+    Roster roster = roster_create_served(design);
+    Placement placement = placement_create(request, 0, &roster);
+    const bool fits = placement_capacity(&placement) >= request.most_gpus;
+    placement_destroy(&placement);
+    if (fits)
+        return roster;
+    roster_destroy(&roster);
+    return roster_create(design->links->pool);
 }
 
 /* Tries the standing jobs of a pool on `roster`: those that straddle, or the others. */
@@ -189,7 +180,7 @@ static bool fit_whole(Roster *roster, const JobSpec *specs, size_t count, bool s
             continue;
         JobSpec whole = *spec;
         if (straddling)
-            job_spec_choose_blocks(&whole, false);
+            job_size_choose_blocks(&whole, false);
         whole.request.least_gpus = whole.request.most_gpus;
         request_set_block(&whole.request, whole.request.block);
         Placement placement = placement_create(whole.request, 0, roster);
@@ -199,7 +190,7 @@ static bool fit_whole(Roster *roster, const JobSpec *specs, size_t count, bool s
     return fits;
 }
 
-void job_specs_reorder(const Cluster *cluster, JobSpec *specs, size_t count) {
+void job_size_reorder(const Cluster *cluster, JobSpec *specs, size_t count) {
     LIST_EACH (pool, cluster->pools) {
         bool some_straddle = false;
         for (const JobSpec *spec = specs; spec < specs + count; spec++)
@@ -212,18 +203,7 @@ void job_specs_reorder(const Cluster *cluster, JobSpec *specs, size_t count) {
         for (JobSpec *spec = specs; better && spec < specs + count; spec++)
             if (spec->pool == pool && spec->straddles) {
                 spec->goes_first = true;
-                job_spec_choose_blocks(spec, false);
+                job_size_choose_blocks(spec, false);
             }
     }
-}
-
-/* Fewer replicas share the optimiser's state among fewer GPUs, so a job can shrink only so far. */
-uint32_t job_spec_fewest_gpus(const JobSpec *spec) {
-    const Request *request = &spec->request;
-    uint32_t failing = 0, fitting = request->most_gpus / request->unit;
-    while (fitting - failing > 1) {
-        const uint32_t middle = (failing + fitting) / 2;
-        *(layout_fits(&spec->training, middle * request->unit) ? &fitting : &failing) = middle;
-    }
-    return smaller(request->most_gpus, larger(fitting, divide_up(spec->least_gpus, request->unit)) * request->unit);
 }

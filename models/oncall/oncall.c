@@ -1,5 +1,5 @@
 /* The scheduler's side of being on call: draining nodes, lending them to tests, and publishing the jobs. */
-#include "models/jobs/serving/deployment.h"
+#include "models/jobs/workload_type.h"
 #include "models/oncall/oncall_state.h"
 
 #define TIME(field, usual) QUANTITY(OncallSpec, field, UNIT_TIME, 1, 86400), .fallback = (usual), .assumed = true
@@ -48,7 +48,7 @@ Oncall *oncall_create(Operations *operations, Monitor *monitor, OncallSpec spec,
                        .faults = setup->faults,
                        .queue = setup->queue,
                        .trays = NEW(TrayOrders, setup->cluster->trays),
-                       .jobs = NEW(JobOrders, operations->jobs.count),
+                       .jobs = NEW(JobOrders, operations->jobs.all.count),
                        .technicians = NEW(TimeNs, spec.technicians),
                        .treated = memory_new(setup->cluster->gpus, sizeof *oncall->treated),
                        .burn = facility_add_job(setup->facility, true)};
@@ -87,15 +87,14 @@ void oncall_set_cure(Oncall *oncall, uint32_t event, Cure cure) {
 static bool has_processes(const Oncall *oncall, Part tray) {
     const GpuRange gpus = part_tree_gpus(oncall->cluster, tray);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
-        const uint32_t job = oncall->operations->rosters[tray.pool].seats[gpu].job;
-        if (job != NO_INDEX && job_is_alive(oncall->operations->jobs.items[job]) &&
-            !oncall->operations->jobs.items[job]->deployment)
+        const Job *job = operations_holder(oncall->operations, tray.pool, (GpuId){.index = gpu});
+        if (job && job_is_alive(job) && !job->spec.type->elastic)
             return true;
     }
     return false;
 }
 
-/* As in Slurm, a node that is drained keeps the job that runs on it. A serving replica leaves at once. */
+/* As in Slurm, a node that is drained keeps the job that runs on it. An elastic job leaves at once. */
 void oncall_act(Oncall *oncall) {
     size_t kept = 0;
     LIST_EACH (number, oncall->draining) {
@@ -126,109 +125,64 @@ void oncall_wake(Oncall *oncall) {
 
 void oncall_hold_for_test(Oncall *oncall, const PartList *trays, bool burns, bool held) {
     LIST_EACH (tray, *trays) {
-        const Roster *roster = &oncall->operations->rosters[tray->pool];
-        const GpuRange gpus = part_tree_gpus(oncall->cluster, *tray);
         oncall->trays[oncall_number(oncall, *tray)].tested = held;
         LIST_PUSH(oncall->draining, oncall_number(oncall, *tray));
-        for (uint32_t gpu = gpus.first; burns && gpu < gpus.first + gpus.count; gpu++)
-            facility_assign(oncall->operations->setup.facility, roster->pool, (GpuId){.index = gpu},
-                            held ? oncall->burn : roster->seats[gpu].job);
+        if (burns && held)
+            allocation_lend(oncall->operations->allocation, *tray, oncall->burn);
+        else if (burns)
+            allocation_end_loan(oncall->operations->allocation, *tray);
     }
     oncall_wake(oncall);
 }
 
 static JobPhase phase_of(const Job *job, const JobOrders *orders) {
-    static const JobPhase phases[] = {
-        [JOB_WAITING] = PHASE_PENDING, [JOB_RUNNING] = PHASE_STEPPING,   [JOB_CHECKPOINTING] = PHASE_SAVING,
-        [JOB_STALLED] = PHASE_BLOCKED, [JOB_UNDETECTED] = PHASE_BLOCKED, [JOB_RESTARTING] = PHASE_STARTING,
-        [JOB_PENDING] = PHASE_ABSENT,  [JOB_DONE] = PHASE_DONE};
-    return job->state != JOB_WAITING || !job->parked ? phases[job->state]
-           : orders->stopped                         ? PHASE_STOPPED
-                                                     : PHASE_FAILED;
+    static const JobPhase phases[JOB_STATES] = {[JOB_PENDING] = PHASE_ABSENT,     [JOB_WAITING] = PHASE_PENDING,
+                                                [JOB_PLACED] = PHASE_STARTING,    [JOB_RESTARTING] = PHASE_STARTING,
+                                                [JOB_RUNNING] = PHASE_STEPPING,   [JOB_CHECKPOINTING] = PHASE_SAVING,
+                                                [JOB_STOPPING] = PHASE_SAVING,    [JOB_STALLED] = PHASE_BLOCKED,
+                                                [JOB_UNDETECTED] = PHASE_BLOCKED, [JOB_DONE] = PHASE_DONE};
+    if (job->state == JOB_WAITING && job_is_held(job, HOLD_OPERATOR))
+        return orders->stopped ? PHASE_STOPPED : PHASE_FAILED;
+    return phases[job->state];
 }
 
-static void publish_serving(Oncall *oncall, uint32_t index) {
-    static const char *const states[] = {
-        [REPLICA_OUT] = "down", [REPLICA_LOADING] = "loading", [REPLICA_UP] = "ready", [REPLICA_STALLED] = "ready"};
-    const Job *job = oncall->operations->jobs.items[index];
-    const Deployment *deployment = job->deployment;
-    const Serving *serving = deployment->serving;
-    const ServingReading *reading = &deployment->reading;
-    JobView view = {.name = job->spec.name,
-                    .pool = job->spec.pool->index,
-                    .gpus = job->pace.gpus,
-                    .phase = phase_of(job, &oncall->jobs[index]),
-                    .step_s = NAN,
-                    .usual_step_s = NAN,
-                    .tokens_per_s = reading->tokens_per_s,
-                    .launched = oncall->jobs[index].restarted,
-                    .serving = {.replicas = deployment->placed,
-                                .up = 0,
-                                .requests_per_s = reading->requests_per_s,
-                                .ttft_s = reading->ttft_s,
-                                .itl_s = reading->itl_s,
-                                .waiting = reading->waiting,
-                                .slowest_itl_s = reading->itl_s,
-                                .target_ttft_s = serving->target.ttft_s,
-                                .target_itl_s = serving->target.itl_s},
-                    .model = &serving->llm};
-    ReplicaView *replicas = NEW(ReplicaView, deployment->placed);
-    for (uint32_t replica = 0; replica < deployment->placed; replica++) {
-        const ReplicaState state = deployment->replicas[replica].state;
-        const ReplicaReading own =
-            deployment->fleet && state >= REPLICA_UP
-                ? fleet_read(deployment->fleet, replica)
-                : (ReplicaReading){.running = NAN, .waiting = NAN, .cache_share = NAN, .pass_s = NAN};
-        replicas[replica] = (ReplicaView){.role = !serving_is_split(serving)                         ? "both"
-                                                  : serving_duty_of(serving, replica) == DUTY_DECODE ? "decode"
-                                                                                                     : "prefill",
-                                          .state = states[state],
-                                          .ranks = serving_ranks_of(serving, replica),
-                                          .running = own.running,
-                                          .waiting = own.waiting,
-                                          .cache_share = own.cache_share,
-                                          .itl_s = own.pass_s};
-        view.serving.up += state >= REPLICA_UP;
-        view.serving.slowest_itl_s = fmax(view.serving.slowest_itl_s, own.pass_s);
-    }
-    monitor_publish_job(oncall->monitor, index, view, job->placement.ranks.items, job->placement.ranks.count);
-    monitor_publish_replicas(oncall->monitor, index, replicas, job->placement.ranks.items,
-                             deployment->placed ? job->placement.ranks.count : 0);
+/* A job is a casualty of the order that is being carried out if that has killed it while it could have saved. */
+static void note_casualty(Oncall *oncall, const Job *job) {
+    JobOrders *orders = &oncall->jobs[job_index(job)];
+    const bool works = job_is_alive(job) && job->state != JOB_RESTARTING;
+    if (oncall->acting && orders->could_save && !works)
+        LIST_PUSH(oncall->casualties, (Casualty){.order = oncall->acting,
+                                                 .time = oncall_now(oncall),
+                                                 .job = job_index(job),
+                                                 .lost_s = monitor_job(oncall->monitor, job_index(job))->unsaved_s});
+    orders->could_save = works && !job_hangs(job) && !job->spec.type->elastic;
 }
 
-static void publish(Oncall *oncall, uint32_t index) {
-    const Job *job = oncall->operations->jobs.items[index];
-    const JobView *before = monitor_job(oncall->monitor, index);
-    const Progress *kept = &job->ledger.kept, *safe = &job->saves.safe[TIER_MEMORY];
-    double usual_s = NAN;
-    LIST_EACH (nominal, job->nominals)
-        usual_s = nominal->gpus == job->pace.gpus ? nominal->step_s : usual_s;
-    if (oncall->acting && oncall->jobs[index].could_save && (!job_is_alive(job) || job->state == JOB_RESTARTING))
-        LIST_PUSH(
-            oncall->casualties,
-            (Casualty){.order = oncall->acting, .time = oncall_now(oncall), .job = index, .lost_s = before->unsaved_s});
-    oncall->jobs[index].could_save = job->state == JOB_RUNNING || job->state == JOB_CHECKPOINTING ||
-                                     (job->state == JOB_STALLED && !job->stall.is_hang);
-    monitor_publish_job(oncall->monitor, index,
-                        (JobView){.name = job->spec.name,
-                                  .pool = job->spec.pool->index,
-                                  .gpus = job->pace.gpus,
-                                  .phase = phase_of(job, &oncall->jobs[index]),
-                                  .steps = kept->steps,
-                                  .saved_steps = safe->steps,
-                                  .unsaved_s = kept->running_s - safe->running_s,
-                                  .step_s = isnan(usual_s) ? NAN : job->pace.actual_s,
-                                  .usual_step_s = usual_s,
-                                  .tokens_per_s = job->pace.steps_per_s * job->pace.step_tokens,
-                                  .launched = oncall->jobs[index].restarted,
-                                  .model = job->spec.kind == JOB_TRAINING ? &job->spec.training.llm : NULL},
-                        job->placement.ranks.items, job->placement.ranks.count);
+static void publish(const Oncall *oncall, const Job *job) {
+    const JobOrders *orders = &oncall->jobs[job_index(job)];
+    const JobView view = {.name = job->spec.name,
+                          .pool = job->spec.pool->index,
+                          .gpus = job->pace.gpus,
+                          .phase = phase_of(job, orders),
+                          .steps = job->ledger.kept.steps,
+                          .unsaved_s = job->ledger.kept.running_s,
+                          .step_s = NAN,
+                          .usual_step_s = NAN,
+                          .tokens_per_s = job->pace.steps_per_s * job->pace.step_tokens,
+                          .launched = orders->restarted};
+    if (job->spec.type->publish)
+        job->spec.type->publish(job, oncall->monitor, view);
+    else
+        monitor_publish_job(oncall->monitor, job_index(job), view, job->placement.ranks.items,
+                            job->placement.ranks.count);
 }
 
 void oncall_settle(Oncall *oncall) {
     monitor_settle(oncall->monitor);
-    for (uint32_t index = 0; index < oncall->operations->jobs.count; index++)
-        (oncall->operations->jobs.items[index]->deployment ? publish_serving : publish)(oncall, index);
+    LIST_EACH (job, oncall->operations->jobs.all) {
+        note_casualty(oncall, *job);
+        publish(oncall, *job);
+    }
     monitor_sample(oncall->monitor);
     tasks_watch_leaks(oncall);
     oncall->acting = NULL;

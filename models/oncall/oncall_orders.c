@@ -1,4 +1,5 @@
 /* Checking an order, and carrying out those that take effect at once. */
+#include "models/jobs/workload_type.h"
 #include "models/oncall/oncall_state.h"
 
 Hold *holds_find(const Oncall *oncall, Part part) {
@@ -70,16 +71,16 @@ static void apply(Oncall *oncall, const Order *order, Part part) {
 }
 
 static bool command_job(Oncall *oncall, const Order *order, Error *error) {
-    Job *job = oncall->operations->jobs.items[order->job];
-    if (job->state >= JOB_PENDING)
+    Job *job = oncall->operations->jobs.all.items[order->job];
+    if (!job_is_present(job))
         return error_set(error, "the job %s\nsqueue lists the jobs",
                          job->state == JOB_DONE ? "has finished" : "has not been submitted yet");
-    if (order->kind == ORDER_CHECKPOINT && job->deployment)
+    if (order->kind == ORDER_CHECKPOINT && job->spec.type->read_requests)
         return error_set(error, "a serving job has nothing to save\ndrain a tray to move one replica");
-    if (order->kind == ORDER_CHECKPOINT && !job->spec.checkpoint_section)
+    if (order->kind == ORDER_CHECKPOINT && !job->spec.checkpoint.section)
         return error_set(error, "this job writes no checkpoints\nwhatever stops it loses all its work");
     if (order->kind == ORDER_CHECKPOINT)
-        return job->state == JOB_CHECKPOINTING || job_checkpoint(job) ||
+        return job_is_saving(job) || job_checkpoint(job) ||
                error_set(error, "the job does not answer the signal\nonly one that is stepping can save its work");
     job_kill(job, order->kind == ORDER_STOP);
     oncall->jobs[order->job].stopped = order->kind == ORDER_STOP;

@@ -4,7 +4,7 @@
 #include "sim/base/integers.h"
 
 #define ACCOUNT(name, field, text) \
-    { "gpu_s." name, MEASURE(AccountsResult, field, UNIT_TIME), .help = (text) }
+    { .key = "gpu_s." name, MEASURE(AccountsResult, field, UNIT_TIME), .help = (text) }
 
 /* The gpu_s entries add up to the installed GPU time. Their help is also their label in the terminal and the report. */
 const Metric accounts_metrics[] = {
@@ -77,7 +77,7 @@ static void follow_pool(PoolAccount *account, const JobList *jobs, Roster *roste
     uint32_t block = 0;
     bool in_demand = false;
     LIST_EACH (job, *jobs)
-        if ((*job)->spec.pool == roster->pool && (*job)->state < JOB_PENDING) {
+        if ((*job)->spec.pool == roster->pool && job_is_present(*job)) {
             block = smaller(block ? block : UINT32_MAX, (*job)->placement.request.block);
             in_demand = in_demand || (*job)->state == JOB_WAITING;
         }
@@ -91,7 +91,8 @@ static void follow_pool(PoolAccount *account, const JobList *jobs, Roster *roste
     worklist_clear(&roster->changed);
 }
 
-void accounts_settle(Accounts *accounts, const JobContext *context, const JobList *jobs, Roster *rosters) {
+void accounts_settle(Accounts *accounts, const JobContext *context) {
+    Roster *rosters = context->allocation->rosters;
     const double seconds = clock_seconds(queue_now(context->queue) - accounts->counted_until),
                  drained = count_drained(accounts, context);
     Unused *gpus = &accounts->gpus, *sums = &accounts->gpu_s;
@@ -102,7 +103,7 @@ void accounts_settle(Accounts *accounts, const JobContext *context, const JobLis
     accounts->counted_until = queue_now(context->queue);
     *gpus = (Unused){.down = -drained, .drained = drained};
     for (size_t pool = 0; pool < accounts->pool_count; pool++) {
-        follow_pool(&accounts->pools[pool], jobs, &rosters[pool]);
+        follow_pool(&accounts->pools[pool], &context->roll->present, &rosters[pool]);
         gpus->down +=
             rosters[pool].down - rosters[pool].pool->withheld.count * rosters[pool].pool->platform->gpus_per_tray;
         gpus->stranded += accounts->pools[pool].stranded_sum;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "models/jobs/job.h"
+#include "sim/input/metric.h"
 
 typedef struct {
     double down, drained, stranded, idle;
@@ -38,6 +39,6 @@ Accounts accounts_create(const Cluster *cluster);
 void accounts_destroy(Accounts *accounts);
 /* From now on its time is no longer counted. */
 void accounts_note_retired(Accounts *accounts, const Cluster *cluster, Part gpu);
-/* At the end of the settling pass. `rosters` has one for each pool. */
-void accounts_settle(Accounts *accounts, const JobContext *context, const JobList *jobs, Roster *rosters);
+/* At the end of the settling pass. */
+void accounts_settle(Accounts *accounts, const JobContext *context);
 AccountsResult accounts_result(const Accounts *accounts, const JobList *jobs, double withheld_gpu_s);

@@ -2,11 +2,10 @@
 
 #include "models/cluster/part_tree.h"
 #include "models/facility/reliance.h"
+#include "models/jobs/workload_type.h"
 
 typedef struct {
     const JobContext *context;
-    const JobList *jobs;
-    const Roster *rosters;
     bool **leaving;   /* for each pool and GPU: whether some pending drain takes it from its job */
     PartList stopped; /* by the order at hand: parts whose jobs would die with it */
 } Round;
@@ -15,7 +14,7 @@ typedef struct {
 static void find_stopped(Round *round, Part part) {
     const JobContext *context = round->context;
     round->stopped.count = 0;
-    if (part.kind == PART_NVSWITCH && context->switch_tray_loss != LOSS_SURVIVED)
+    if (part.kind == PART_NVSWITCH && context->losses.switch_tray != LOSS_SURVIVED)
         part = part_tree_parent(context->cluster, part);
     if (part_is_made_of_gpus(part.kind))
         LIST_PUSH(round->stopped, part);
@@ -29,7 +28,7 @@ static void find_stopped(Round *round, Part part) {
     }
 }
 
-/* Has the training jobs on those parts make way, and with `holds` keeps them from starting again. True if any still has
+/* Has the lockstep jobs on those parts make way, and with `holds` keeps them from starting again. True if any still has
  * to. */
 static bool is_busy(const Round *round, Cause cause, bool holds) {
     const Job *asked = NULL;
@@ -37,13 +36,16 @@ static bool is_busy(const Round *round, Cause cause, bool holds) {
     LIST_EACH (part, round->stopped) {
         const GpuRange gpus = part_tree_gpus(round->context->cluster, *part);
         for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
-            const Seat seat = round->rosters[part->pool].seats[gpu];
-            Job *job = seat.job == NO_INDEX || seat.reach == REACH_NONE ? NULL : round->jobs->items[seat.job];
-            if (!job || job == asked || job->spec.kind != JOB_TRAINING)
+            const Seat seat = allocation_seat(round->context->allocation, part->pool, (GpuId){.index = gpu});
+            Job *job =
+                seat.job == NO_INDEX || seat.reach == REACH_NONE ? NULL : round->context->roll->all.items[seat.job];
+            if (!job || job == asked || !job->spec.type->lockstep)
                 continue;
             asked = job;
-            busy = !job_make_way(job, round->leaving[part->pool], cause) || busy;
-            job->held = job->held || holds;
+            if (!job_make_way(job, round->leaving[part->pool], cause))
+                busy = true;
+            if (holds)
+                job_set_hold(job, HOLD_DRAIN, true);
         }
     }
     return busy;
@@ -60,9 +62,8 @@ static void take_out(const Round *round, const DrainOrder *order) {
     order->handler(order->owner, order->id, drain);
 }
 
-static void carry_out(Drains *drains, const JobContext *context, const JobList *jobs, const Roster *rosters) {
-    Round round = {
-        .context = context, .jobs = jobs, .rosters = rosters, .leaving = NEW(bool *, context->cluster->pools.count)};
+static void carry_out(Drains *drains, const JobContext *context) {
+    Round round = {.context = context, .leaving = NEW(bool *, context->cluster->pools.count)};
     LIST_EACH (pool, context->cluster->pools)
         round.leaving[pool->index] = NEW(bool, pool_gpus(pool));
     LIST_EACH (order, drains->pending)
@@ -84,10 +85,11 @@ static void carry_out(Drains *drains, const JobContext *context, const JobList *
     free(round.stopped.items);
 }
 
-void drains_act(Drains *drains, const JobContext *context, const JobList *jobs, const Roster *rosters) {
-    for (size_t job = 0; drains->holds_jobs && job < jobs->count; job++)
-        jobs->items[job]->held = false;
+void drains_act(Drains *drains, const JobContext *context) {
+    if (drains->holds_jobs)
+        LIST_EACH (job, context->roll->all)
+            job_set_hold(*job, HOLD_DRAIN, false);
     drains->holds_jobs = false;
     if (drains->pending.count)
-        carry_out(drains, context, jobs, rosters);
+        carry_out(drains, context);
 }

@@ -1,6 +1,6 @@
-/* Taking a part out of service on purpose. The training jobs on it checkpoint and stop first, and stay stopped until it
- * is out; a job that drops replicas only drops those on the part. A scale-out switch goes at once. A piece of the
- * facility takes with it the racks that cannot run without it. */
+/* Taking a part out of service on purpose. The jobs on it whose ranks work in step checkpoint and stop first, and stay
+ * stopped until it is out; a job that drops replicas only drops those on the part. A scale-out switch goes at once. A
+ * piece of the facility takes with it the racks that cannot run without it. */
 #pragma once
 
 #include "models/jobs/job.h"
@@ -21,5 +21,5 @@ typedef struct {
     bool holds_jobs;
 } Drains;
 
-/* Before the settling pass. `rosters` has one for each pool. */
-void drains_act(Drains *drains, const JobContext *context, const JobList *jobs, const Roster *rosters);
+/* Before the settling pass. */
+void drains_act(Drains *drains, const JobContext *context);

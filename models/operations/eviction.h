@@ -6,5 +6,8 @@
 
 #include "models/operations/operations.h"
 
+Evictions *evictions_create(size_t jobs);
+void evictions_destroy(Evictions *evictions);
+
 /* Before the settling pass: hears the alerts, and takes out the parts of the jobs that have stopped for it. */
-void eviction_act(Operations *operations);
+void evictions_act(Operations *operations);

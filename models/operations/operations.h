@@ -23,10 +23,12 @@ typedef struct {
     RandomFaults *random;
     bool breaks; /* parts fail unforeseeably: at random, by a log, or from latent defects */
     bool exact;
-    bool idle; /* check the jobs, but run none */
+    bool idle;                        /* check the jobs, but run none */
+    const WorkloadType *further_kind; /* of job, beside those that are built in; may be NULL */
 } OperationsSetup;
 
 typedef LIST(JobSpec) JobSpecs;
+typedef struct Evictions Evictions;
 typedef struct Retirement Retirement;
 
 typedef enum { POLICY_TOLERATE, POLICY_EVICT } StragglerPolicy;
@@ -39,10 +41,11 @@ typedef struct {
     QueuePolicy queue_policy;
     bool requeues;
     JobContext context;
-    Roster *rosters; /* for each pool */
-    JobList jobs;
-    JobList ranked; /* in the order in which they are placed */
-    JobSpecs specs; /* in an idle world, in place of the jobs */
+    Allocation *allocation;
+    JobRoll jobs;
+    bool *claims;   /* for each job: it waits for the jobs that it has pre-empted */
+    JobSpecs specs; /* as they were read; an idle world has these, and no jobs */
+    Evictions *evictions;
     Drains drains;
     Pauses pauses;
     Repairs *repairs;
@@ -62,11 +65,17 @@ void operations_destroy(Operations *operations);
 
 /* Before the settling pass: stops jobs, and takes out the parts that are evicted or drained. */
 void operations_act(Operations *operations);
-/* Likewise: keeps jobs off a tray, which stays on; or lets them back. */
+/* Before the settling pass: keeps jobs off a tray, which stays on; or lets them back. */
 void operations_cordon(Operations *operations, Part tray, bool cordoned);
-/* Likewise, or from an event: wires a pool's fabric anew, under the jobs that are running on it. */
+/* Outside the settling pass: wires a pool's fabric anew, under the jobs that are running on it. */
 void operations_rewire(Operations *operations, const Pool *pool, const Fabric *design);
-/* Likewise: GPUs have another configured cap, at which jobs are credited from now on. */
+/* Outside the settling pass: GPUs have another configured cap, at which jobs are credited from now on. */
 void operations_follow_caps(const Operations *operations);
 /* The jobs' part of the settling pass. */
 void operations_settle(Operations *operations);
+
+/* The job that holds a GPU, or NULL. */
+static inline Job *operations_holder(const Operations *operations, uint32_t pool, GpuId gpu) {
+    const uint32_t job = allocation_seat(operations->allocation, pool, gpu).job;
+    return job == NO_INDEX ? NULL : operations->jobs.all.items[job];
+}

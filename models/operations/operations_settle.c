@@ -2,33 +2,39 @@
 #include "models/operations/operations.h"
 
 #include "models/cluster/conditions.h"
-#include "models/cluster/part_tree.h"
 #include "models/fabric/storage_link.h"
 #include "models/operations/eviction.h"
 #include "models/operations/retirement.h"
 #include "models/operations/scheduler.h"
 
 void operations_act(Operations *operations) {
-    eviction_act(operations);
-    pauses_act(&operations->pauses, &operations->context, &operations->ranked);
+    const JobContext *context = &operations->context;
+    job_roll_dismiss(&operations->jobs, queue_now(context->queue));
+    evictions_act(operations);
+    pauses_act(&operations->pauses, context, operations->claims);
     retirement_act(operations->retirement);
-    LIST_EACH (pool, operations->setup.cluster->pools)
-        recabling_act(&operations->recablings[pool->index], &operations->context, &operations->jobs,
-                      operations->setup.fabrics[pool->index]);
-    drains_act(&operations->drains, &operations->context, &operations->jobs, operations->rosters);
+    LIST_EACH (pool, context->cluster->pools)
+        recabling_act(&operations->recablings[pool->index], context, context->fabrics[pool->index]);
+    drains_act(&operations->drains, context);
+}
+
+static void accrue_jobs(const Operations *operations) {
+    LIST_EACH (job, operations->jobs.present)
+        job_accrue(*job);
 }
 
 /* It strikes every job on the part, each once. One that nobody takes on is over at once. */
 static void strike(const Operations *operations, FaultId id, const Action *action) {
-    const Roster *roster = &operations->rosters[action->part.pool];
+    const Roster *roster = &operations->allocation->rosters[action->part.pool];
     const GpuRange gpus = pool_gpus_in(roster->pool, action->part.kind, action->part.index);
-    Worklist holders = worklist_create(operations->jobs.count);
+    Worklist holders = worklist_create(operations->jobs.all.count);
     bool taken = false;
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
         if (roster->seats[gpu].job != NO_INDEX)
             worklist_add(&holders, roster->seats[gpu].job);
     LIST_EACH (job, holders.pending)
-        taken = job_strike(operations->jobs.items[*job], id, action) || taken;
+        if (job_strike(operations->jobs.all.items[*job], id, action))
+            taken = true;
     if (!taken)
         faults_clear_after(operations->setup.faults, id, 0);
     worklist_destroy(&holders);
@@ -44,141 +50,73 @@ static void attend_to_faults(const Operations *operations) {
             repairs_open(operations->repairs, id, &action);
 }
 
-/* The switches within an HGX tray are no switch trays, and their loss always stops a job. */
-static LossEffect effect_of_losing(const Operations *operations, const Pool *pool, PartKind kind) {
-    if (kind == PART_NVSWITCH_UPLINK)
-        return operations->context.engine_loss;
-    return kind == PART_NVSWITCH && pool->parts[kind].parent == PART_RACK ? operations->context.switch_tray_loss
-                                                                          : LOSS_STOPS;
-}
-
-static bool rack_is_disabled(const Operations *operations, const Pool *pool, uint32_t rack) {
-    static const PartKind kinds[] = {PART_NVSWITCH, PART_NVSWITCH_UPLINK};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (effect_of_losing(operations, pool, kinds[i]) != LOSS_DISABLES)
-            continue;
-        const uint32_t each = pool->parts[kinds[i]].count / pool_racks(pool);
-        for (uint32_t part = rack * each; part < (rack + 1) * each; part++)
-            if (conditions_health(pool->conditions, kinds[i], part) == 0)
-                return true;
-    }
-    return false;
-}
-
-static void follow_gpu(const Operations *operations, const Fabric *fabric, Roster *roster, GpuId gpu) {
-    const Seat seat = roster->seats[gpu.index];
-    const Faults *faults = operations->setup.faults;
-    const bool withheld = pool_withholds(roster->pool, PART_GPU, gpu.index),
-               barred = withheld || rack_is_disabled(operations, roster->pool, pool_rack_of(roster->pool, gpu)),
-               cordoned = roster->cordoned[pool_tray_of(roster->pool, gpu)];
-    roster_set(roster, gpu,
-               (Seat){.job = seat.job, .rank = seat.rank, .reach = barred ? REACH_NONE : fabric_reach(fabric, gpu)});
-    outages_note(&roster->outages, faults, gpu, !withheld && roster->seats[gpu.index].reach < REACH_ALL,
-                 cordoned ? CAUSE_PLANNED : faults_blame(faults));
-    if (seat.job != NO_INDEX)
-        job_note_gpu(operations->jobs.items[seat.job], gpu, seat.reach);
-}
-
-static void follow_gpus(const Operations *operations, Part part) {
-    Roster *roster = &operations->rosters[part.pool];
-    const GpuRange gpus = pool_gpus_in(roster->pool, part.kind, part.index);
-    for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
-        follow_gpu(operations, operations->setup.fabrics[part.pool], roster, (GpuId){.index = gpu});
-}
-
 void operations_cordon(Operations *operations, Part tray, bool cordoned) {
-    LIST_EACH (job, operations->jobs)
-        job_accrue(*job);
-    operations->rosters[tray.pool].cordoned[tray.index] = cordoned;
-    follow_gpus(operations, tray);
+    accrue_jobs(operations);
+    allocation_set_bar(operations->allocation, tray, BAR_CORDON, cordoned);
     scheduler_wake(operations);
 }
 
 void operations_rewire(Operations *operations, const Pool *pool, const Fabric *design) {
     Fabric *fabric = operations->setup.fabrics[pool->index];
-    Roster *roster = &operations->rosters[pool->index];
-    LIST_EACH (job, operations->jobs)
-        job_accrue(*job);
+    accrue_jobs(operations);
     fabric_rewire(fabric, design);
     random_faults_follow_fabric(operations->setup.random, pool);
-    for (GpuId gpu = {0}; gpu.index < pool_gpus(pool); gpu.index++)
-        if (roster->seats[gpu.index].reach > REACH_NONE && roster->seats[gpu.index].reach != fabric_reach(fabric, gpu))
-            follow_gpu(operations, fabric, roster, gpu);
-    LIST_EACH (job, operations->jobs)
-        if ((*job)->fabric == fabric) {
-            (*job)->stop_rates = random_faults_stop_rates(operations->setup.random, pool);
+    operations->context.stop_rates[pool->index] = random_faults_stop_rates(operations->setup.random, pool);
+    allocation_follow_wiring(operations->allocation, pool);
+    LIST_EACH (job, operations->jobs.all)
+        if ((*job)->fabric == fabric)
             job_follow_phase(*job);
-        }
     scheduler_wake(operations);
 }
 
 void operations_follow_caps(const Operations *operations) {
-    LIST_EACH (job, operations->jobs) {
-        job_accrue(*job);
+    accrue_jobs(operations);
+    LIST_EACH (job, operations->jobs.all)
         job_follow_phase(*job);
-    }
 }
 
-static void follow_changes(const Operations *operations, const Pool *pool) {
+/* An NVLink that is cut kills the processes that use it. */
+static void follow_severed_links(const Operations *operations, const Pool *pool) {
     const Fabric *fabric = operations->setup.fabrics[pool->index];
-    Roster *roster = &operations->rosters[pool->index];
-    size_t count;
-    const HealthChange *changes = conditions_changes(pool->conditions, &count);
-    bool returned = false;
-    LIST_EACH (severed, fabric->severed)
-        LIST_EACH (job, operations->jobs)
-            if ((*job)->fabric == fabric && effect_of_losing(operations, pool, severed->kind) != LOSS_SURVIVED &&
-                traffic_uses_link(fabric->traffic, (*job)->tenant, severed->link))
-                job_lose(*job, severed->kind, severed->index);
-    for (size_t i = 0; i < count; i++) {
-        if (changes[i].kind == PART_GPU)
-            follow_gpu(operations, fabric, roster, (GpuId){.index = changes[i].index});
-        if (changes[i].kind == PART_NVSWITCH_UPLINK && operations->context.engine_loss == LOSS_DISABLES)
-            follow_gpus(operations, part_tree_ancestor(
-                                        operations->setup.cluster,
-                                        (Part){.pool = pool->index, .kind = changes[i].kind, .index = changes[i].index},
-                                        PART_RACK));
-        returned = returned || changes[i].before == 0;
+    LIST_EACH (severed, fabric->severed) {
+        if (allocation_effect_of_losing(operations->allocation, pool, severed->kind) == LOSS_SURVIVED)
+            continue;
+        LIST_EACH (job, operations->jobs.present)
+            if ((*job)->fabric == fabric && traffic_uses_link(fabric->traffic, (*job)->tenant, severed->link))
+                job_lose(*job, (Part){.pool = pool->index, .kind = severed->kind, .index = severed->index});
     }
-    LIST_EACH (gpu, fabric->touched_gpus)
-        follow_gpu(operations, fabric, roster, *gpu);
-    LIST_EACH (tray, pool->withheld.changed) {
-        roster_follow_withheld(roster, *tray);
-        follow_gpus(operations, (Part){.pool = pool->index, .kind = PART_TRAY, .index = *tray});
-    }
-    roster->version += outages_settle(&roster->outages, operations->setup.faults);
-    if (returned || pool->withheld.changed.count)
-        scheduler_wake(operations);
 }
 
 static void follow_clocks(const Operations *operations) {
     facility_settle_clocks(operations->setup.facility);
     LIST_EACH (pool, operations->setup.cluster->pools) {
         LIST_EACH (gpu, pool->clocks.changed.pending) {
-            const Seat seat = operations->rosters[pool->index].seats[*gpu];
+            const Seat seat = allocation_seat(operations->allocation, pool->index, (GpuId){.index = *gpu});
             telemetry_note_clock(operations->setup.telemetry,
                                  (Part){.pool = pool->index, .kind = PART_GPU, .index = *gpu});
             if (seat.job != NO_INDEX)
-                job_note_clock(operations->jobs.items[seat.job], seat.rank);
+                job_note_clock(operations->jobs.all.items[seat.job], seat.rank);
         }
         worklist_clear(&pool->clocks.changed);
     }
 }
 
-/* It goes round again when a job's pricing changes what the others see, or sends it to be placed again. After a few
- * rounds only the latter counts, so that paces need not converge. */
-static void place_and_price(const Operations *operations) {
+/* It goes round again when a job's pricing changes what the others see, or sends the job to be placed again. After a
+ * few rounds only a job that must be placed again counts, so that paces need not converge. */
+static void place_and_price(Operations *operations) {
     enum { MOST_PACE_ROUNDS = 4 };
-    for (int round = 1, again = true; again; round++) {
+    bool again = true;
+    for (int round = 1; again; round++) {
         again = false;
         scheduler_place(operations);
         follow_clocks(operations);
-        LIST_EACH (job, operations->jobs)
+        LIST_EACH (job, operations->jobs.present)
             job_declare_pace(*job);
         LIST_EACH (pool, operations->setup.cluster->pools)
             traffic_settle(operations->setup.fabrics[pool->index]->traffic);
-        LIST_EACH (job, operations->jobs)
-            again = (job_price(*job) && (round < MOST_PACE_ROUNDS || (*job)->state == JOB_WAITING)) || again;
+        LIST_EACH (job, operations->jobs.present)
+            if (job_price(*job) && (round < MOST_PACE_ROUNDS || (*job)->state == JOB_WAITING))
+                again = true;
     }
 }
 
@@ -197,14 +135,16 @@ void operations_settle(Operations *operations) {
     for (size_t i = 0; i < count; i++)
         if (changes[i].condition == CONDITION_IMPAIRED && part_is_single(changes[i].kind))
             scheduler_wake(operations);
-    LIST_EACH (job, operations->jobs)
-        job_accrue(*job);
+    accrue_jobs(operations);
     follow_storage(operations);
     attend_to_faults(operations);
-    LIST_EACH (pool, operations->setup.cluster->pools)
-        follow_changes(operations, pool);
+    LIST_EACH (pool, operations->setup.cluster->pools) {
+        follow_severed_links(operations, pool);
+        if (allocation_settle(operations->allocation, pool))
+            scheduler_wake(operations);
+    }
     place_and_price(operations);
-    LIST_EACH (job, operations->jobs)
-        facility_set_activity(operations->setup.facility, (*job)->placement.job, job_activity(*job));
-    accounts_settle(&operations->accounts, &operations->context, &operations->jobs, operations->rosters);
+    LIST_EACH (job, operations->jobs.present)
+        facility_set_activity(operations->setup.facility, job_index(*job), job_activity(*job));
+    accounts_settle(&operations->accounts, &operations->context);
 }

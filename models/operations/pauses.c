@@ -1,6 +1,6 @@
 #include "models/operations/pauses.h"
 
-#include "models/jobs/job_state.h"
+#include "models/jobs/workload_type.h"
 #include "sim/base/integers.h"
 
 #define STALL_MARGIN 1.2
@@ -10,9 +10,10 @@
 static double lead_s(const JobList *ranked) {
     double shared_s = 0, longest_s = 0;
     LIST_EACH (job, *ranked) {
-        if (!job_trains(*job) || !(*job)->step || !(*job)->spec.checkpoint.at_stop)
+        const WorkloadType *type = (*job)->spec.type;
+        if (!type->stop_stall_s || !job_holds_gpus(*job) || !(*job)->spec.checkpoint.at_stop)
             continue;
-        const double stall_s = saves_stop_stall_s(*job, TIER_STORAGE);
+        const double stall_s = type->stop_stall_s(*job);
         shared_s += (*job)->spec.checkpoint.priced ? stall_s : 0;
         longest_s = fmax(longest_s, stall_s);
     }
@@ -45,8 +46,8 @@ static double limit_to_meet_w(Pauses *pauses, const JobContext *context, const J
         }
     }
     queue_cancel(context->queue, pauses->alarm);
-    if (alarm != TIME_NEVER && ranked->count)
-        pauses->alarm = job_set_alarm(ranked->items[0], alarm);
+    if (alarm != TIME_NEVER && context->roll->all.count)
+        pauses->alarm = job_context_set_alarm(context, alarm);
     return limit_w;
 }
 
@@ -59,23 +60,27 @@ typedef struct {
     bool *racks_off; /* under the stances that were last tried */
 } Choice;
 
+static bool is_paused(const Job *job) {
+    return job_is_held(job, HOLD_CURTAILMENT);
+}
+
 static bool is_off(const Choice *choice, const Pool *pool, GpuId gpu) {
     return choice->racks_off[pool->parts[PART_RACK].first_number + pool_rack_of(pool, gpu)];
 }
 
 static bool takes_power(const Choice *choice, const Job *job) {
-    return job->placement.ranks.count || (choice->claim.gpus && choice->claim.job == job->placement.job);
+    return job->placement.ranks.count || (choice->claim.gpus && choice->claim.job == job_index(job));
 }
 
 static bool can_shrink(const Job *job) {
-    return !job_trains(job) || job->spec.recovery != RECOVERY_WAIT;
+    return !job->spec.type->lockstep || job->spec.recovery != RECOVERY_WAIT;
 }
 
 static bool keeps_enough(const Choice *choice, const Job *job) {
     uint32_t kept = 0;
     LIST_EACH (gpu, job->placement.ranks)
         kept += !is_off(choice, job->spec.pool, *gpu);
-    return kept >= (job_trains(job) ? job->spec.fewest_gpus : job->placement.request.unit);
+    return kept >= job->spec.fewest_gpus;
 }
 
 /* Under "pause", only a job that works alone is capped. */
@@ -83,7 +88,7 @@ static bool stances_work(const Choice *choice) {
     const Facility *facility = choice->context->facility;
     size_t working = 0;
     LIST_EACH (job, *choice->ranked)
-        working += takes_power(choice, *job) && choice->stances[(*job)->placement.job] != STANCE_PAUSED;
+        working += takes_power(choice, *job) && choice->stances[job_index(*job)] != STANCE_PAUSED;
     const Proposal proposal = {.limit_w = choice->limit_w,
                                .stances = choice->stances,
                                .claim = choice->claim,
@@ -91,7 +96,7 @@ static bool stances_work(const Choice *choice) {
                                    working > 1 && facility_design(facility)->power.curtail_by == CURTAIL_BY_PAUSE};
     bool works = shedding_foresee(facility, proposal, choice->racks_off);
     LIST_EACH (job, *choice->ranked)
-        if (choice->stances[(*job)->placement.job] == STANCE_SHRINKS && (*job)->placement.ranks.count)
+        if (choice->stances[job_index(*job)] == STANCE_SHRINKS && (*job)->placement.ranks.count)
             works = works && keeps_enough(choice, *job);
     return works || !working;
 }
@@ -103,12 +108,12 @@ static void choose(const Choice *choice) {
     bool all_taken = false;
     LIST_EACH (job, *choice->ranked)
         if (takes_power(choice, *job))
-            choice->stances[(*job)->placement.job] = STANCE_PAUSED;
+            choice->stances[job_index(*job)] = STANCE_PAUSED;
     LIST_EACH (job, *choice->ranked) {
-        Stance *stance = &choice->stances[(*job)->placement.job];
+        Stance *stance = &choice->stances[job_index(*job)];
         if (!takes_power(choice, *job) || all_taken)
             continue;
-        *stance = least[(*job)->placement.job];
+        *stance = least[job_index(*job)];
         while (*stance != STANCE_PAUSED && !stances_work(choice))
             *stance = *stance == STANCE_RUNS && can_shrink(*job) && (*job)->placement.ranks.count ? STANCE_SHRINKS
                                                                                                   : STANCE_PAUSED;
@@ -118,7 +123,7 @@ static void choose(const Choice *choice) {
     free(least);
 }
 
-/* True while a training job has to stay stopped, because racks of its are still to go off. */
+/* True while a lockstep job has to stay stopped, because racks of its are still to go off. */
 static bool make_way(const Choice *choice, Job *job) {
     const Pool *pool = job->spec.pool;
     bool *leaving = NEW(bool, pool_gpus(pool)), loses_some = false;
@@ -129,7 +134,7 @@ static bool make_way(const Choice *choice, Job *job) {
     if (loses_some)
         job_make_way(job, leaving, CAUSE_SCRIPTED);
     free(leaving);
-    return loses_some && (job->stopping || !job_is_alive(job));
+    return loses_some && (job_is_stopping(job) || !job_is_alive(job));
 }
 
 static void tell(const Choice *choice) {
@@ -137,7 +142,7 @@ static void tell(const Choice *choice) {
     Label names = {.text = {0}};
     uint32_t count = 0;
     LIST_EACH (job, *choice->ranked)
-        if ((*job)->paused && choice->stances[(*job)->placement.job] == STANCE_PAUSED && count++ <= MOST_NAMES)
+        if (is_paused(*job) && choice->stances[job_index(*job)] == STANCE_PAUSED && count++ <= MOST_NAMES)
             label_list(&names, count > MOST_NAMES ? "and more" : (*job)->spec.name);
     shedding_note_paused(choice->context->facility, names.text, count);
 }
@@ -147,14 +152,15 @@ static void carry_out(const Choice *choice, bool may_save) {
     bool pauses_more = false;
     LIST_EACH (entry, *choice->ranked) {
         Job *job = *entry;
-        const Stance stance = job->state < JOB_PENDING ? choice->stances[job->placement.job] : STANCE_RUNS;
+        const Stance stance = job_is_present(job) ? choice->stances[job_index(job)] : STANCE_RUNS;
         job_accrue(job);
-        pauses_more = pauses_more || (stance == STANCE_PAUSED && !job->paused);
+        pauses_more = pauses_more || (stance == STANCE_PAUSED && !is_paused(job));
         if (stance == STANCE_PAUSED)
             job_stop(job, (Stop){.cause = CAUSE_SCRIPTED, .purpose = "for the utility's curtailment"});
-        job->paused = stance == STANCE_PAUSED || (stance == STANCE_SHRINKS && job_trains(job) && make_way(choice, job));
-        shedding_set_stance(choice->context->facility, job->placement.job, stance,
-                            may_save && job->paused && job->state == JOB_CHECKPOINTING);
+        const bool makes_way = stance == STANCE_SHRINKS && job->spec.type->lockstep && make_way(choice, job);
+        job_set_hold(job, HOLD_CURTAILMENT, stance == STANCE_PAUSED || makes_way);
+        shedding_set_stance(choice->context->facility, job_index(job), stance,
+                            may_save && is_paused(job) && job_is_saving(job));
     }
     if (pauses_more)
         tell(choice);
@@ -163,20 +169,19 @@ static void carry_out(const Choice *choice, bool may_save) {
 /* Whether it waits for GPUs that its pool would have for it, with its racks on and the paused jobs out of the way. */
 static bool lacks_racks(const Pauses *pauses, const JobList *ranked, const Job *job) {
     const Placement *placement = &job->placement;
-    if (job->state != JOB_WAITING || job->held || job->parked || job->lacks_site ||
-        (job->paused && !(pauses->claim.gpus && pauses->claim.job == placement->job)) ||
-        placement_capacity(placement) >= placement->request.least_gpus ||
+    if (job->state != JOB_WAITING || job_is_held(job, HOLD_DRAIN | HOLD_OPERATOR) || job->lack.of_site ||
+        (is_paused(job) && !(pauses->claim.gpus && pauses->claim.job == placement->job)) || placement_fits(placement) ||
         !shedding_racks_off(job->context->facility, job->spec.pool))
         return false;
     size_t taken = 0;
     LIST_EACH (other, *ranked)
-        if (*other != job && (*other)->spec.pool == job->spec.pool && !(*other)->paused)
+        if (*other != job && (*other)->spec.pool == job->spec.pool && !is_paused(*other))
             taken += (*other)->placement.ranks.count;
     return taken + placement->request.least_gpus <= pool_gpus(job->spec.pool);
 }
 
 /* True if a job makes a claim that it has not made before. One that was granted and did not do grows by a rack. */
-static bool follow_claim(Pauses *pauses, const JobList *ranked) {
+static bool follow_claim(Pauses *pauses, const JobList *ranked, const bool *claims) {
     const Claim before = pauses->claim;
     LIST_EACH (entry, *ranked) {
         Job *job = *entry;
@@ -185,22 +190,24 @@ static bool follow_claim(Pauses *pauses, const JobList *ranked) {
         const Placement *placement = &job->placement;
         const uint32_t least = placement->request.least_gpus;
         if (before.gpus && before.job == placement->job) {
-            if (!job->paused && !job->claims && job->said_waiting && before.gpus < pool_gpus(job->spec.pool))
+            if (!is_paused(job) && !claims[job_index(job)] && job_was_refused(job) &&
+                before.gpus < pool_gpus(job->spec.pool))
                 pauses->claim.gpus += platform_rack_gpus(job->spec.pool->platform);
             return false;
         }
         const uint32_t lacking = least - smaller(least - 1, roster_held_up(placement->roster, placement->job));
         pauses->claim = (Claim){.job = placement->job, .pool = job->spec.pool->index, .gpus = lacking};
-        const bool is_new = job->claimed_racks_at != job->interruptions + 1;
-        job->claimed_racks_at = job->interruptions + 1;
+        const bool is_new = pauses->claimed_after[job_index(job)] != job->record.interruptions + 1;
+        pauses->claimed_after[job_index(job)] = job->record.interruptions + 1;
         return is_new;
     }
     pauses->claim = (Claim){0};
     return false;
 }
 
-void pauses_act(Pauses *pauses, const JobContext *context, const JobList *ranked) {
+void pauses_act(Pauses *pauses, const JobContext *context, const bool *claims) {
     Facility *facility = context->facility;
+    const JobList *ranked = &context->roll->ranked;
     const double limit_w = limit_to_meet_w(pauses, context, ranked), in_force_w = facility_grid_limit_w(facility);
     const bool is_sudden =
         in_force_w < pauses->in_force_w && !(queue_now(context->queue) <= pauses->prepared_until && pauses->in_time);
@@ -210,13 +217,13 @@ void pauses_act(Pauses *pauses, const JobContext *context, const JobList *ranked
     facility_expect_limit(facility, limit_w, isinf(limit_w) ? 0 : lead_s(ranked), pauses->past < notices);
     if (isinf(limit_w) && !pauses->stances)
         return;
-    const bool claims_anew = follow_claim(pauses, ranked);
+    if (!pauses->claimed_after)
+        pauses->claimed_after = NEW(uint32_t, context->roll->all.count);
+    const bool claims_anew = follow_claim(pauses, ranked, claims);
     if (isinf(limit_w))
         pauses->claim = (Claim){0};
     shedding_set_claim(facility, pauses->claim);
-    size_t done = 0;
-    LIST_EACH (job, *ranked)
-        done += (*job)->state == JOB_DONE;
+    const size_t done = context->roll->done;
     if (!pauses->stances || limit_w > pauses->limit_w || done != pauses->done || claims_anew) {
         free(pauses->stances);
         pauses->stances = NEW(Stance, shedding_jobs(facility));
@@ -238,6 +245,7 @@ void pauses_act(Pauses *pauses, const JobContext *context, const JobList *ranked
 }
 
 void pauses_destroy(Pauses *pauses) {
+    free(pauses->claimed_after);
     free(pauses->stances);
     pauses->stances = NULL;
 }

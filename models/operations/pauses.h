@@ -22,9 +22,10 @@ typedef struct {
     TimeNs prepared_until; /* the beginning of the last limit for which jobs have begun to stop */
     bool in_time;          /* its notice was long enough for that */
     Claim claim;
+    uint32_t *claimed_after; /* for each job: one more than its interruptions, when it last claimed racks */
     EventTicket alarm;
 } Pauses;
 
-/* Before the settling pass. `ranked` has the jobs in the order in which they are placed. */
-void pauses_act(Pauses *pauses, const JobContext *context, const JobList *ranked);
+/* Before the settling pass. `claims` says of each job whether it waits for others that it has pre-empted. */
+void pauses_act(Pauses *pauses, const JobContext *context, const bool *claims);
 void pauses_destroy(Pauses *pauses);

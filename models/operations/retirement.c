@@ -1,6 +1,7 @@
 #include "models/operations/retirement.h"
 
 #include "models/cluster/part_tree.h"
+#include "models/jobs/workload_type.h"
 
 struct Retirement {
     Operations *operations;
@@ -38,10 +39,8 @@ TimeNs retirement_time(const Retirement *retirement, uint32_t rack) {
     return retirement->times[rack];
 }
 
-/* A service only loses the replicas that are on them. */
 static void stop_for_retirement(Job *job) {
-    if (!job->deployment)
-        job_stop(job, (Stop){.cause = CAUSE_PLANNED, .purpose = "to leave racks that retire"});
+    job_stop(job, (Stop){.cause = CAUSE_PLANNED, .purpose = "to leave racks that retire"});
 }
 
 static bool holds_retired_gpus(const Job *job) {
@@ -51,12 +50,13 @@ static bool holds_retired_gpus(const Job *job) {
     return false;
 }
 
-/* The GPUs will never be back, so a job does not wait for them: it gives up all, and is placed afresh. */
+/* The GPUs will never be back, so a job does not wait for them: it gives up all, and is placed afresh. An elastic
+ * job only loses what it had on them. */
 static void requeue_jobs(const Operations *operations) {
-    LIST_EACH (job, operations->jobs)
-        if (!(*job)->deployment && holds_retired_gpus(*job)) {
+    LIST_EACH (job, operations->jobs.present)
+        if (!(*job)->spec.type->elastic && holds_retired_gpus(*job)) {
             stop_for_retirement(*job);
-            (*job)->preempted = true;
+            job_set_hold(*job, HOLD_PREEMPTION, true);
         }
 }
 
@@ -65,12 +65,12 @@ static void on_drained(void *owner, uint32_t number, FaultId drain) {
     Operations *operations = retirement->operations;
     const OperationsSetup *setup = &operations->setup;
     const Part rack = cluster_numbered_part(setup->cluster, PART_RACK, number);
-    Pool *pool = cluster_pool(setup->cluster, rack.pool);
+    const Pool *pool = cluster_pool(setup->cluster, rack.pool);
     const GpuRange gpus = part_tree_gpus(setup->cluster, rack);
     const uint32_t trays = pool->platform->trays_per_rack;
     for (uint32_t tray = rack.index * trays; tray < (rack.index + 1) * trays; tray++)
-        pool_withhold(pool, tray, true);
-    operations->rosters[rack.pool].retired_trays += trays;
+        allocation_set_bar(operations->allocation, (Part){.pool = rack.pool, .kind = PART_TRAY, .index = tray},
+                           BAR_RETIRED, true);
     faults_clear(setup->faults, drain);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++)
         accounts_note_retired(&operations->accounts, setup->cluster,
@@ -87,9 +87,9 @@ static void drain(Retirement *retirement, Part rack, uint32_t number) {
     Operations *operations = retirement->operations;
     const GpuRange gpus = part_tree_gpus(operations->setup.cluster, rack);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
-        const uint32_t holder = operations->rosters[rack.pool].seats[gpu].job;
-        if (holder != NO_INDEX && operations->jobs.items[holder]->spec.kind == JOB_TRAINING)
-            stop_for_retirement(operations->jobs.items[holder]);
+        Job *holder = operations_holder(operations, rack.pool, (GpuId){.index = gpu});
+        if (holder && holder->spec.type->lockstep)
+            stop_for_retirement(holder);
     }
     retirement->draining++;
     LIST_PUSH(

@@ -1,6 +1,6 @@
 /* Taking racks out of the site for good.
  *
- * A rack is drained, so its jobs checkpoint first. Its trays are then withheld from the scheduler, and it is turned
+ * A rack is drained, so its jobs checkpoint first. Its trays are then barred for good, and it is turned
  * off. One that is still in bring-up goes as soon as it has been admitted.
  *
  * Checked: in tests/models/expansion/retirement_test.c. */

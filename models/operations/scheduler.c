@@ -1,39 +1,15 @@
 #include "models/operations/scheduler.h"
 
-#include "models/jobs/serving/deployment.h"
-#include "sim/base/integers.h"
+#include "models/jobs/job_life.h"
 
-static int compare_jobs(const void *first, const void *second) {
-    const Job *a = *(Job *const *)first, *b = *(Job *const *)second;
-    if (a->spec.priority != b->spec.priority)
-        return a->spec.priority > b->spec.priority ? -1 : 1;
-    if (a->spec.arrival_s != b->spec.arrival_s)
-        return a->spec.arrival_s < b->spec.arrival_s ? -1 : 1;
-    if (a->spec.goes_first != b->spec.goes_first)
-        return a->spec.goes_first ? -1 : 1;
-    return a->placement.job < b->placement.job ? -1 : 1;
-}
-
-void scheduler_rank(Operations *operations) {
-    LIST_EACH (job, operations->jobs)
-        LIST_PUSH(operations->ranked, *job);
-    if (operations->ranked.count)
-        qsort(operations->ranked.items, operations->ranked.count, sizeof(Job *), compare_jobs);
-}
-
-void scheduler_wake(const Operations *operations) {
-    LIST_EACH (job, operations->jobs)
-        (*job)->may_fit = true;
-}
-
-static bool holds_gpus(const Job *job) {
-    return job->placement.ranks.count > 0;
+void scheduler_wake(Operations *operations) {
+    operations->jobs.openings++;
 }
 
 /* Jobs differ in what their GPUs must reach, so one that is of use to its holder may be of none to `job`. */
 static bool is_of_use(const Job *job, const Job *holder, GpuId gpu) {
     const Seat seat = job->placement.roster->seats[gpu.index];
-    return seat.job == holder->placement.job && seat.reach >= job->placement.request.reach;
+    return seat.job == job_index(holder) && seat.reach >= job->placement.request.reach;
 }
 
 /* Adds the GPUs of `other` that `job` can use to `freed`, or with a `sign` of -1 takes them off. True if `job` then
@@ -50,77 +26,89 @@ static bool fits_with(const Job *job, const Job *other, int sign, int32_t *freed
     return placement_capacity_with(&job->placement, freed) >= job->placement.request.least_gpus;
 }
 
-static void preempt(const Operations *operations, Job *victim, const Job *job) {
-    if (!victim->preempted)
-        JOURNAL(operations->setup.journal, queue_now(operations->setup.queue), "preempted", victim->spec.name,
-                label_format("for %s", job->spec.name).text);
-    victim->preemptions += !victim->preempted;
-    victim->preempted = true;
+static void preempt(Job *victim, const Job *job) {
+    if (job_is_held(victim, HOLD_PREEMPTION))
+        return;
+    NOTE(victim, "preempted", "for %s", job->spec.name);
+    job_preempt(victim);
 }
 
-/* A service gives up its last replicas at once, if that leaves it some.  */
-static bool shed_for(const Operations *operations, Job *victim, const Job *job, const int32_t *freed) {
+/* The ranks that `victim` can keep, in whole units, if `job` is to fit on the rest and on what is `freed` already. */
+static uint32_t ranks_to_keep(const Job *victim, const Job *job, const int32_t *freed) {
     const Placement *placement = &victim->placement;
-    const uint32_t unit = placement->request.unit;
-    if (!victim->deployment || victim->state != JOB_RUNNING)
-        return false;
     int32_t *more = memory_copy(freed, job->spec.pool->domains.count, sizeof *more);
     uint32_t kept = (uint32_t)placement->ranks.count;
-    for (bool fits = false; kept && !fits; fits = kept % unit == 0 && placement_capacity_with(&job->placement, more) >=
-                                                                          job->placement.request.least_gpus) {
-        kept--;
-        const GpuId gpu = placement->ranks.items[kept];
+    while (kept) {
+        const GpuId gpu = placement->ranks.items[--kept];
         more[pool_domain_of(job->spec.pool, gpu)] += is_of_use(job, victim, gpu);
+        if (kept % placement->request.unit == 0 &&
+            placement_capacity_with(&job->placement, more) >= job->placement.request.least_gpus)
+            break;
     }
     free(more);
-    const uint32_t replicas = kept / unit;
+    return kept;
+}
+
+/* A job that can shed gives up its last replicas at once, if that leaves it some. */
+static bool shed_for(Job *victim, const Job *job, const int32_t *freed) {
+    const uint32_t kept = victim->spec.type->shed && job_is_alive(victim) ? ranks_to_keep(victim, job, freed) : 0;
+    const uint32_t replicas = kept / victim->placement.request.unit;
     if (!replicas)
         return false;
-    JOURNAL(operations->setup.journal, queue_now(operations->setup.queue), "preempted", victim->spec.name,
-            label_format("for %s; it keeps %s", job->spec.name, label_plural(replicas, "replica").text).text);
-    victim->preemptions++;
-    deployment_shed(victim, replicas);
+    NOTE(victim, "preempted", "for %s; it keeps %s", job->spec.name, label_plural(replicas, "replica").text);
+    job_shed(victim, kept);
     return true;
 }
 
-/* True if there are jobs whose GPUs would make room. */
-static bool claim_room(const Operations *operations, const Job *job) {
-    JobList victims = {0};
-    int32_t *freed = NULL;
-    bool fits = false;
-    for (size_t rank = operations->ranked.count;
-         !fits && operations->ranked.items[--rank]->spec.priority < job->spec.priority;) {
-        Job *other = operations->ranked.items[rank];
-        if (other->spec.pool != job->spec.pool || !holds_gpus(other))
+/* Lists jobs of lower priority, the last in the queue first, until their GPUs would make room; and counts those GPUs in
+ * `freed`. False if all of them together would not. */
+static bool find_victims(const JobList *ranked, const Job *job, int32_t *freed, JobList *victims) {
+    for (size_t rank = ranked->count - 1; ranked->items[rank]->spec.priority < job->spec.priority; rank--) {
+        Job *other = ranked->items[rank];
+        if (other->spec.pool != job->spec.pool || !job_holds_gpus(other))
             continue;
-        freed = freed ? freed : NEW(int32_t, job->spec.pool->domains.count);
-        LIST_PUSH(victims, other);
-        fits = fits_with(job, other, 1, freed);
+        LIST_PUSH(*victims, other);
+        if (fits_with(job, other, 1, freed))
+            return true;
     }
-    fits = fits && placement_capacity(&job->placement) < job->placement.request.least_gpus;
-    for (size_t i = victims.count; fits && i-- > 0;)
-        if (!fits_with(job, victims.items[i], -1, freed)) {
-            if (shed_for(operations, victims.items[i], job, freed))
-                continue;
-            fits_with(job, victims.items[i], 1, freed);
-            preempt(operations, victims.items[i], job);
-        }
-    free(victims.items);
-    free(freed);
-    return fits;
+    return false;
 }
 
+/* True if there are jobs whose GPUs would make room. Any victim that turns out not to be needed is spared. */
+static bool claim_room(const Operations *operations, const Job *job) {
+    JobList victims = {0};
+    int32_t *freed = NEW(int32_t, job->spec.pool->domains.count);
+    const bool claims =
+        find_victims(&operations->jobs.ranked, job, freed, &victims) && !placement_fits(&job->placement);
+    for (size_t i = victims.count; claims && i-- > 0;) {
+        Job *victim = victims.items[i];
+        if (fits_with(job, victim, -1, freed) || shed_for(victim, job, freed))
+            continue;
+        fits_with(job, victim, 1, freed);
+        preempt(victim, job);
+    }
+    free(victims.items);
+    free(freed);
+    return claims;
+}
+
+static bool must_release(const Operations *operations, const Job *job) {
+    if (job->state != JOB_WAITING)
+        return job->state == JOB_DONE;
+    const bool is_stuck = operations->requeues && job_was_refused(job) &&
+                          !job_is_held(job, HOLD_DRAIN | HOLD_CURTAILMENT) && !placement_fits(&job->placement);
+    return is_stuck || job_is_held(job, HOLD_PREEMPTION);
+}
+
+/* True if that has freed GPUs. */
 static bool take_back(const Operations *operations) {
     bool freed = false;
-    LIST_EACH (entry, operations->jobs) {
+    LIST_EACH (entry, operations->jobs.present) {
         Job *job = *entry;
-        if (job->preempted)
+        if (job_is_held(job, HOLD_PREEMPTION))
             job_stop(job, (Stop){.cause = CAUSE_PLANNED, .purpose = "for a job of higher priority"});
-        const bool stuck = operations->requeues && job->said_waiting && !job->held && !job->paused &&
-                           placement_capacity(&job->placement) < job->placement.request.least_gpus;
-        if (holds_gpus(job) && (job->state == JOB_DONE || ((job->preempted || stuck) && job->state == JOB_WAITING))) {
+        if (job_holds_gpus(job) && must_release(operations, job)) {
             job_release(job);
-            job->preempted = false;
             freed = true;
         }
     }
@@ -129,43 +117,47 @@ static bool take_back(const Operations *operations) {
 
 /* For a job that could not be placed. True if that has freed or taken GPUs. */
 static bool seek_room(const Operations *operations, Job *job) {
+    bool *claims = &operations->claims[job_index(job)];
     if (operations->drains.holds_jobs) { /* GPUs are about to go, so it looks again once they have */
-        job->may_fit = true;
+        job_look_again(job);
         return false;
     }
     const uint32_t room = placement_room(&job->placement);
     /* Room that it has made stays its own, or a service would grow back into it. */
-    job->claims = claim_room(operations, job) ||
-                  (job->claims && placement_capacity(&job->placement) >= job->placement.request.least_gpus);
-    return placement_room(&job->placement) > room || (!job->claims && job_place_short(job));
+    *claims = claim_room(operations, job) || (*claims && placement_fits(&job->placement));
+    return placement_room(&job->placement) > room || (!*claims && job_place_short(job));
 }
 
-/* True if any job took GPUs. */
+/* True if any job took GPUs. The queue closes behind a job that must not be passed. */
 static bool place_in_pool(const Operations *operations, const Pool *pool) {
     bool changed = false, closed = false;
-    LIST_EACH (entry, operations->ranked) {
+    LIST_EACH (entry, operations->jobs.ranked) {
         Job *job = *entry;
-        if (job->spec.pool != pool || (closed && !holds_gpus(job)))
+        if (job->spec.pool != pool || (closed && !job_holds_gpus(job)))
             continue;
-        const bool looks = job->may_fit;
-        job->yields = closed;
-        changed = job_place(job) || changed;
-        if (job->state == JOB_WAITING && looks && !job->held && !job->paused && !job->parked &&
-            !job->awaits_recabling && !job->lacks_site) {
-            changed = seek_room(operations, job) || changed;
-        }
-        closed = closed || (job->state == JOB_WAITING && (job->claims || operations->queue_policy == QUEUE_STRICT));
+        const bool looks = job_may_fit(job);
+        if (job_place(job, !closed))
+            changed = true;
+        const bool lacks_room = job->state == JOB_WAITING && looks && !job->holds && !job->lack.of_site;
+        if (lacks_room && seek_room(operations, job))
+            changed = true;
+        if (job->state != JOB_WAITING)
+            operations->claims[job_index(job)] = false;
+        else if (operations->claims[job_index(job)] || operations->queue_policy == QUEUE_STRICT)
+            closed = true;
     }
     return changed;
 }
 
-void scheduler_place(const Operations *operations) {
+void scheduler_place(Operations *operations) {
     for (bool changed = true, first = true; changed; first = false) {
         if (take_back(operations) || !first)
             scheduler_wake(operations);
         changed = false;
         LIST_EACH (pool, operations->setup.cluster->pools)
-            changed = place_in_pool(operations, pool) || changed;
-        changed = take_back(operations) || changed;
+            if (place_in_pool(operations, pool))
+                changed = true;
+        if (take_back(operations))
+            changed = true;
     }
 }

@@ -9,8 +9,6 @@
 
 #include "models/operations/operations.h"
 
-/* Once, after the jobs have been made. */
-void scheduler_rank(Operations *operations);
 /* After something has been freed or repaired. */
-void scheduler_wake(const Operations *operations);
-void scheduler_place(const Operations *operations);
+void scheduler_wake(Operations *operations);
+void scheduler_place(Operations *operations);

@@ -24,6 +24,22 @@ const Param spike_params[] = {
     {0},
 };
 
+const Param synthetic_params[] = {
+    {.key = "load",
+     QUANTITY(Synthetic, load, UNIT_SHARE, 0, 1),
+     .fallback = "100%",
+     .help = "Of a synthetic job: its GPUs' power, from idle at 0 to their cap at 100%, which is a burn-in"},
+    {.key = "steps",
+     NESTED(PARAM_LIST, Synthetic, step_list, load_step_params),
+     .absent = "none",
+     .help = "Of a synthetic job: changes of its load"},
+    {.key = "spikes",
+     NESTED(PARAM_SECTION, Synthetic, spike_section, spike_params),
+     .absent = "none",
+     .help = "Of a synthetic job: another load that all its GPUs take at regular times"},
+    {0},
+};
+
 static bool read_spikes(Document *document, double duration_s, Synthetic *synthetic) {
     cJSON *section = synthetic->spike_section;
     if (!param_read(document, section, spike_params, synthetic))

@@ -17,24 +17,7 @@ typedef struct {
     double spike_skip_s;
 } Synthetic;
 
-extern const Param load_step_params[], spike_params[];
-
-/* Its keys, for the table of a `Type` that holds it as `member`. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): these are names of fields */
-#define SYNTHETIC_PARAMS(Type, member)                                                                        \
-    {.key = "load",                                                                                           \
-     QUANTITY(Type, member.load, UNIT_SHARE, 0, 1),                                                           \
-     .fallback = "100%",                                                                                      \
-     .help = "Of a synthetic job: its GPUs' power, from idle at 0 to their cap at 100%, which is a burn-in"}, \
-        {.key = "steps",                                                                                      \
-         NESTED(PARAM_LIST, Type, member.step_list, load_step_params),                                        \
-         .absent = "none",                                                                                    \
-         .help = "Of a synthetic job: changes of its load"},                                                  \
-    {                                                                                                         \
-        .key = "spikes", NESTED(PARAM_SECTION, Type, member.spike_section, spike_params), .absent = "none",   \
-        .help = "Of a synthetic job: another load that all its GPUs take at regular times"                    \
-    }
-/* NOLINTEND(bugprone-macro-parentheses) */
+extern const Param synthetic_params[], load_step_params[], spike_params[];
 
 /* Completes `synthetic`, whose keys have been read. */
 bool synthetic_resolve(Document *document, double duration_s, Synthetic *synthetic);

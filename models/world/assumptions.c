@@ -1,6 +1,7 @@
 #include "models/world/assumptions.h"
 
 #include "models/facility/facility_result.h"
+#include "models/jobs/workload_type.h"
 #include "sim/base/integers.h"
 #include "sim/input/assumed.h"
 
@@ -109,13 +110,14 @@ static void add_bringup_defaults(const BringupPlan *plan, const Sizing *sizing, 
     assumed_add_defaults(list, "bringup.prices", plan->prices, price_params);
 }
 
-static void add_serving_defaults(const World *world, cJSON *list) {
+static void add_job_defaults(const World *world, cJSON *list) {
     bool serves = false;
-    LIST_EACH (job, world->operations->jobs) {
-        serves = serves || (*job)->deployment;
-        if ((*job)->deployment && ((*job)->dropped || (*job)->spec.serving.cold_start))
-            assumed_add_defaults(list, label_format("jobs.%s", (*job)->spec.name).text, (*job)->spec.section,
-                                 job_params);
+    LIST_EACH (entry, world->operations->jobs.all) {
+        const Job *job = *entry;
+        const WorkloadType *type = job->spec.type;
+        serves = serves || type->read_requests;
+        if (type->used_defaults && type->used_defaults(job))
+            assumed_add_defaults(list, label_format("jobs.%s", job->spec.name).text, job->spec.section, type->params);
     }
     if (serves && !world->options.priced_by_caller)
         assumed_add_defaults(list, "costs", world->costs.section, costs_params);
@@ -130,7 +132,7 @@ void assumptions_add(const World *world, cJSON *summary) {
         add_bringup_defaults(&world->plan, bringup_sizing(world->bringup), list);
     if (world->phasing && !world->options.idle)
         phasing_add_assumptions(world->phasing, list);
-    add_serving_defaults(world, list);
+    add_job_defaults(world, list);
     const bool evicts = world->operations->policy == POLICY_EVICT && !world->options.idle;
     if (evicts)
         assumed_add_defaults(list, "telemetry", world->scenario.telemetry, telemetry_params);
@@ -149,7 +151,7 @@ void assumptions_add(const World *world, cJSON *summary) {
         const Label path = json_get(pool->section, "fabric") ? label_format("cluster.pools.%s.fabric", pool->name)
                                                              : label_format("fabric");
         bool stores = false;
-        LIST_EACH (job, world->operations->jobs)
+        LIST_EACH (job, world->operations->jobs.all)
             stores = stores || ((*job)->spec.pool == pool && (*job)->spec.checkpoint.priced);
         if (spec->routing == ROUTING_ECMP)
             assumed_add_defaults(list, path.text, json_find(world->scenario.site, path.text), fabric_params);

@@ -1,6 +1,6 @@
 #include "models/world/forecast.h"
 
-#include "models/jobs/serving/deployment.h"
+#include "models/jobs/workload_type.h"
 #include "models/world/probes.h"
 
 #include <math.h>
@@ -37,26 +37,17 @@ static void add(Estimate *estimate, Driver driver) {
         estimate->largest = driver;
 }
 
-static void add_job(const World *world, const Job *job, Estimate *time, Estimate *size) {
-    const Training *training = &job->spec.training;
+static void add_steps(const World *world, const Job *job, JobEffort effort, Estimate *time, Estimate *size) {
     const ScriptOutlook outlook = script_outlook(world->script);
-    const uint32_t replicas = job->spec.request.most_gpus / training_replica_gpus(training);
-    const PipelineShape shape = training_shape(training, replicas);
-    const double tasks = (double)shape.microbatches * schedule_legs(shape);
-    const Nominal *nominal = job->nominals.items;
-    const double interval_s = job_checkpoint_interval_s(job, nominal),
-                 checkpoints =
-                     interval_s > 0
-                         ? fmin(world->scenario.duration_s, job->spec.length_s > 0 ? job->spec.length_s : INFINITY) /
-                               (fmax(interval_s, nominal->step_s) + job_checkpoint_stall_s(job, nominal))
-                         : 0;
+    const uint32_t replicas = effort.replicas;
+    const double tasks = effort.step_tasks, checkpoints = effort.checkpoints;
     const Label saving = label_format("job \"%s\" takes %s checkpoints\nlengthen the interval, or shorten the duration",
                                       job->spec.name, label_count(checkpoints).text);
-    add(time, (Driver){.amount = 2 * checkpoints * JOB_SETTLE_S * (double)world->operations->jobs.count,
-                       .place = job->spec.checkpoint_section,
+    add(time, (Driver){.amount = 2 * checkpoints * JOB_SETTLE_S * (double)world->operations->jobs.all.count,
+                       .place = job->spec.checkpoint.section,
                        .cause = saving});
     add(size,
-        (Driver){.amount = checkpoints * EVENT_LINE_BYTES, .place = job->spec.checkpoint_section, .cause = saving});
+        (Driver){.amount = checkpoints * EVENT_LINE_BYTES, .place = job->spec.checkpoint.section, .cause = saving});
     const double instants =
         (double)outlook.instants +
         2 * (random_faults_expected(world->random) * phasing_mean_share(world->phasing, world->scenario.duration_s) +
@@ -83,22 +74,16 @@ static void add_job(const World *world, const Job *job, Estimate *time, Estimate
                                                                   : "use fewer micro-batches, or fewer faults")});
 }
 
-static void warn_of_unplayed_traffic(Document *document, const Job *job) {
-    const Serving *serving = &job->spec.serving;
-    const RequestTrace *trace = &serving->demand.trace;
-    const double run_s = job->context->duration_s,
-                 trace_s = trace->requests.count ? trace->requests.items[trace->requests.count - 1].at_s : 0;
-    int index = 0;
-    if (trace->requests.count && job->spec.arrival_s + trace_s > run_s)
-        document_warn(document, json_get(serving->traffic_section, "trace"),
-                      "the trace lasts %s, and the run ends before it does\nlengthen the duration to play all of it",
-                      units_format(trace_s, UNIT_TIME).text);
-    LIST_EACH (surge, serving->demand.surges) {
-        if (surge->at_s >= run_s)
-            document_warn(document, cJSON_GetArrayItem(serving->demand.surge_list, index),
-                          "this spike begins after the end of the run\nmove it, or lengthen the duration");
-        index++;
-    }
+static void add_job(const World *world, const Job *job, Estimate *time, Estimate *size) {
+    const JobEffort effort = job->spec.type->effort ? job->spec.type->effort(job) : (JobEffort){0};
+    if (effort.step_tasks > 0)
+        add_steps(world, job, effort, time, size);
+    add(time,
+        (Driver){.amount = effort.requests * REQUEST_S,
+                 .place = job->spec.section,
+                 .cause = label_format(
+                     "job \"%s\" follows each of %s requests\nset its \"level\" to \"steady\", or shorten the duration",
+                     job->spec.name, label_count(effort.requests).text)});
 }
 
 bool forecast_check(Document *document, const World *world, bool writes) {
@@ -115,19 +100,11 @@ bool forecast_check(Document *document, const World *world, bool writes) {
                                units_format(series_bytes, UNIT_BYTES).text,
                                units_format(MOST_SERIES_BYTES, UNIT_BYTES).text, series.cause.text);
     add(&size, series);
-    LIST_EACH (job, world->operations->jobs)
-        if ((*job)->spec.kind == JOB_TRAINING)
-            add_job(world, *job, &time, &size);
-        else if ((*job)->deployment && (*job)->deployment->fleet)
-            add(&time, (Driver){.amount = (*job)->deployment->expected_requests * REQUEST_S,
-                                .place = (*job)->spec.section,
-                                .cause = label_format(
-                                    "job \"%s\" follows each of %s requests\nset its \"level\" to \"steady\", or "
-                                    "shorten the duration",
-                                    (*job)->spec.name, label_count((*job)->deployment->expected_requests).text)});
-    LIST_EACH (job, world->operations->jobs)
-        if ((*job)->deployment)
-            warn_of_unplayed_traffic(document, *job);
+    LIST_EACH (job, world->operations->jobs.all) {
+        add_job(world, *job, &time, &size);
+        if ((*job)->spec.type->check_duration)
+            (*job)->spec.type->check_duration(*job, document);
+    }
     if (world->scenario.runs > 1)
         add(&time,
             (Driver){.amount = (world->scenario.runs - 1) * (time.total + RUN_S + RUN_GPU_S * world->cluster->gpus),

@@ -2,7 +2,7 @@
 
 #include "models/cluster/conditions.h"
 #include "models/facility/rack_tally.h"
-#include "models/jobs/serving/deployment.h"
+#include "models/jobs/workload_type.h"
 #include "sim/base/worklist.h"
 
 #include <math.h>
@@ -115,7 +115,7 @@ struct Probes {
 
 static double column_count(const World *world) {
     return HALL_POWER + (double)world->cluster->halls.count +
-           (double)(RACK_GPUS_UP - JOB_TOKENS_PER_S) * (double)world->operations->jobs.count +
+           (double)(RACK_GPUS_UP - JOB_TOKENS_PER_S) * (double)world->operations->jobs.all.count +
            (double)(SERIES - RACK_GPUS_UP) * world->cluster->racks;
 }
 
@@ -137,7 +137,7 @@ double probes_value_count(const World *world) {
 }
 
 Probes *probes_create(const World *world) {
-    const size_t jobs = world->operations->jobs.count;
+    const size_t jobs = world->operations->jobs.all.count;
     Probes *probes = NEW(Probes, 1);
     *probes = (Probes){.world = world,
                        .recorder = recorder_create(world->duration, clock_after(0, probes_resolution_s(world))),
@@ -148,7 +148,7 @@ Probes *probes_create(const World *world) {
                        .ticks_seen = NEW(TimeNs, jobs),
                        .rack_tally = rack_tally_create(world->facility)};
     for (size_t job = 0; job < jobs; job++)
-        probes->job_names[job] = world->operations->jobs.items[job]->spec.name;
+        probes->job_names[job] = world->operations->jobs.all.items[job]->spec.name;
     probes->lost_s = NEW(double *, world->cluster->pools.count);
     LIST_EACH (pool, world->cluster->pools)
         probes->lost_s[pool->index] = NEW(double, pool_gpus(pool));
@@ -163,9 +163,11 @@ Probes *probes_create(const World *world) {
                      : series > HALL_POWER  ? &probes->job_axis
                      : series == HALL_POWER ? &probes->hall_axis
                                             : NULL);
-    for (size_t job = 0; job < jobs; job++)
-        for (uint32_t series = JOB_TTFT; world->operations->jobs.items[job]->deployment && series <= JOB_ITL; series++)
-            recorder_set(probes->recorder, (SeriesId){.index = series}, job, (Signal){.value = NAN});
+    LIST_EACH (job, world->operations->jobs.all)
+        if ((*job)->spec.type->read_requests) {
+            recorder_set(probes->recorder, (SeriesId){.index = JOB_TTFT}, job_index(*job), (Signal){.value = NAN});
+            recorder_set(probes->recorder, (SeriesId){.index = JOB_ITL}, job_index(*job), (Signal){.value = NAN});
+        }
     return probes;
 }
 
@@ -194,7 +196,7 @@ static void record(Probes *probes, uint32_t series, size_t column, double value,
                  (Signal){.since = queue_now(probes->world->queue), .value = value, .slope_per_s = slope_per_s});
 }
 
-static void record_tick(Probes *probes, size_t column, const ServingReading *reading) {
+static void record_tick(Probes *probes, size_t column, const RequestReading *reading) {
     record_from(probes, JOB_TOKENS_PER_S, column, reading->from, reading->tokens_per_s);
     record_from(probes, JOB_REQUESTS, column, reading->from, reading->requests_per_s);
     record_from(probes, JOB_REFUSED, column, reading->from, reading->refused_per_s);
@@ -207,24 +209,23 @@ static void record_tick(Probes *probes, size_t column, const ServingReading *rea
 }
 
 /* A reading is of the tick that has just ended. A job that has finished has no further ticks. */
-static void sample_serving(Probes *probes, size_t column, const Job *job) {
-    const Deployment *deployment = job->deployment;
-    if (deployment->ticked != probes->ticks_seen[column]) {
-        probes->ticks_seen[column] = deployment->ticked;
-        record_tick(probes, column, &deployment->reading);
+static void sample_requests(Probes *probes, const Job *job) {
+    const size_t column = job_index(job);
+    const RequestReading reading = job->spec.type->read_requests(job);
+    const double share_up = 1 - job->pace.lost[LOST_WAITING] - job->pace.lost[LOST_RESTART];
+    if (reading.until != probes->ticks_seen[column]) {
+        probes->ticks_seen[column] = reading.until;
+        record_tick(probes, column, &reading);
         if (job->state == JOB_DONE)
-            record_tick(probes, column, &(ServingReading){.from = deployment->ticked, .ttft_s = NAN, .itl_s = NAN});
+            record_tick(probes, column, &(RequestReading){.from = reading.until, .ttft_s = NAN, .itl_s = NAN});
     }
-    record(probes, JOB_TOKENS, column, deployment->ticked_sums[SUM_OUTPUT], 0);
+    record(probes, JOB_TOKENS, column, reading.tokens, 0);
     record(probes, JOB_STEP_TIME, column, NAN, 0);
-    record(probes, JOB_GPUS, column,
-           job->state == JOB_RUNNING
-               ? job->pace.gpus * (1 - job->pace.lost[LOST_WAITING] - job->pace.lost[LOST_RESTART])
-               : 0,
-           0);
+    record(probes, JOB_GPUS, column, job->state == JOB_RUNNING ? job->pace.gpus * share_up : 0, 0);
 }
 
-static void sample_job(Probes *probes, size_t column, const Job *job) {
+static void sample_steps(Probes *probes, const Job *job) {
+    const size_t column = job_index(job);
     const bool running = job->state == JOB_RUNNING;
     const double tokens_per_s = running ? job->pace.step_tokens * job->pace.steps_per_s : 0;
     record(probes, JOB_TOKENS_PER_S, column, tokens_per_s, 0);
@@ -274,10 +275,12 @@ static void sample_racks(Probes *probes, const Pool *pool) {
 
 void probes_sample(Probes *probes) {
     const World *world = probes->world;
-
-    for (size_t job = 0; job < world->operations->jobs.count; job++)
-        (world->operations->jobs.items[job]->deployment ? sample_serving
-                                                        : sample_job)(probes, job, world->operations->jobs.items[job]);
+    const JobList *jobs = probes->sampled ? &world->operations->jobs.present : &world->operations->jobs.all;
+    LIST_EACH (job, *jobs)
+        if ((*job)->spec.type->read_requests)
+            sample_requests(probes, *job);
+        else
+            sample_steps(probes, *job);
     LIST_EACH (pool, world->cluster->pools)
         sample_racks(probes, pool);
     record(probes, GPUS_UP, 0, probes->gpus_up, 0);

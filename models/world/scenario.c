@@ -7,6 +7,7 @@
 #include "models/fabric/wiring.h"
 #include "models/facility/specs.h"
 #include "models/faults/stragglers.h"
+#include "models/jobs/workloads.h"
 #include "models/oncall/drill_keys.h"
 
 #define TEXTS "{\"type\": \"array\", \"items\": {\"type\": \"string\"}}"

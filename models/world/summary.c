@@ -4,8 +4,7 @@
 #include "models/fabric/inventory.h"
 #include "models/fabric/usage.h"
 #include "models/facility/facility_result.h"
-#include "models/jobs/job_result.h"
-#include "models/jobs/serving/serving_result.h"
+#include "models/jobs/workloads.h"
 #include "models/world/assumptions.h"
 #include "models/world/version.h"
 
@@ -101,8 +100,7 @@ const SummarySection summary_sections[] = {
     {.path = "fabric", .metrics = usage_metrics},
     {.path = "jobs.NAME", .metrics = job_metrics},
     {.path = "jobs.NAME", .metrics = finish_metrics},
-    {.path = "jobs.NAME", .metrics = training_metrics},
-    {.path = "jobs.NAME", .metrics = serving_metrics},
+    {.path = "jobs.NAME", .metrics = workload_metrics},
     {.path = "power", .metrics = power_metrics},
     {.path = "cooling", .metrics = cooling_metrics},
     {.path = "halls.NAME", .metrics = hall_metrics},
@@ -173,7 +171,7 @@ static void add_pools(const World *world, cJSON *summary) {
 
 static void add_operations(const World *world, const FaultsResult *faults, double withheld_gpu_s, cJSON *summary) {
     const Operations *operations = world->operations;
-    const AccountsResult accounts = accounts_result(&operations->accounts, &operations->jobs, withheld_gpu_s);
+    const AccountsResult accounts = accounts_result(&operations->accounts, &operations->jobs.all, withheld_gpu_s);
     const RepairResult repairs = repairs_result(operations->repairs);
     metric_write(accounts_metrics, &accounts, json_section(summary, "cluster"));
     for (Cause cause = 0; cause < CAUSES; cause++)
@@ -188,15 +186,17 @@ static void add_operations(const World *world, const FaultsResult *faults, doubl
     maintenance_write(operations->maintenance, json_section(summary, "maintenance"));
 }
 
-static void add_serving(const World *world, cJSON *summary) {
-    LIST_EACH (entry, world->operations->jobs) {
+/* Returns their useful GPU time. */
+static double add_jobs(const World *world, cJSON *section) {
+    double useful_gpu_s = 0;
+    LIST_EACH (entry, world->operations->jobs.all) {
         const Job *job = *entry;
-        if (job->deployment)
-            serving_result_write(job,
-                                 (Tariff){.price_per_j = costs_per_j(&world->costs),
-                                          .price_per_gpu_s = costs_per_gpu_s(&world->costs, job->spec.pool->platform)},
-                                 json_get(json_get(summary, "jobs"), job->spec.name));
+        const Tariff tariff = {.price_per_j = costs_per_j(&world->costs),
+                               .price_per_gpu_s = costs_per_gpu_s(&world->costs, job->spec.pool->platform)};
+        job_result_write(job, tariff, json_section(section, job->spec.name));
+        useful_gpu_s += job->ledger.kept.credited_gpu_s;
     }
+    return useful_gpu_s;
 }
 
 cJSON *summary_begin(const World *world) {
@@ -218,19 +218,13 @@ cJSON *summary_create(const World *world) {
     cJSON *cluster_section = json_section(summary, "cluster");
     ClusterResult total = {.racks = cluster->racks, .gpus = cluster->gpus, .domains = cluster->domains};
     add_pools(world, summary);
-    cJSON *jobs = json_section(summary, "jobs");
-    LIST_EACH (job, world->operations->jobs) {
-        const JobResult result = job_result(*job);
-        job_result_write(*job, &result, json_section(jobs, (*job)->spec.name));
-        total.useful_gpu_s += result.useful_gpu_s;
-    }
+    total.useful_gpu_s = add_jobs(world, json_section(summary, "jobs"));
     const BringupTime outside = world->bringup ? bringup_time(world->bringup) : (BringupTime){0};
     const double whole_gpu_s = total.gpus * scenario->duration_s,
                  installed_gpu_s = fmax(1e-9, whole_gpu_s - outside.undelivered_gpu_s);
     total.goodput = total.useful_gpu_s / installed_gpu_s;
     metric_write(cluster_metrics, &total, cluster_section);
     facility_result_write(world->facility, summary);
-    add_serving(world, summary);
     FaultsResult faults = faults_result(world->faults);
     faults.trays_down_mean = fmin(1, faults.trays_down_mean * (whole_gpu_s / installed_gpu_s));
     metric_write(faults_metrics, &faults, json_section(summary, "faults"));

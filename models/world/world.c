@@ -1,5 +1,6 @@
 #include "models/world/world.h"
 
+#include "models/jobs/workload_type.h"
 #include "models/world/probes.h"
 
 bool world_has_hazards(const World *world) {
@@ -8,8 +9,8 @@ bool world_has_hazards(const World *world) {
 }
 
 static void warn_of_unsaved_work(const World *world, Document *document) {
-    LIST_EACH (job, world->operations->jobs)
-        if (script_outlook(world->script).stops_parts_later && (*job)->spec.kind == JOB_TRAINING &&
+    LIST_EACH (job, world->operations->jobs.all)
+        if (script_outlook(world->script).stops_parts_later && (*job)->spec.type->checkpoint &&
             !json_get((*job)->spec.section, "checkpoint"))
             document_warn(document, (*job)->spec.section,
                           "the job has no checkpoints, so a scripted failure rolls it back to its start\n"
@@ -69,7 +70,8 @@ static bool create_operations(World *world, Document *document) {
                                             .random = world->random,
                                             .breaks = world_has_hazards(world) || world->replay->outages.count,
                                             .exact = world->options.exact,
-                                            .idle = world->options.idle});
+                                            .idle = world->options.idle,
+                                            .further_kind = world->options.further_kind});
     if (world->operations)
         warn_of_unsaved_work(world, document);
     return world->operations != NULL;

@@ -25,6 +25,7 @@ typedef struct {
     bool instant_recabling; /* a phase's fabric takes the place of the one before without any work */
     bool fixed_set_points;  /* check cooling.schedule, but make none of its changes */
     bool priced_by_caller;  /* read every price and lead time, and leave it to the caller to list the assumed ones */
+    const WorkloadType *further_kind; /* of job, beside those that are built in; may be NULL */
 } WorldOptions;
 
 typedef struct Probes Probes;

@@ -100,7 +100,7 @@ static Label danger_of(const Scene *scene, const Order *order, Part part) {
 
 /* A job that works at full speed, on nodes that nobody wants back, needs no restart. */
 static bool is_well(const Scene *scene, uint32_t index) {
-    const Job *job = scene->world->operations->jobs.items[index];
+    const Job *job = scene->world->operations->jobs.all.items[index];
     LIST_EACH (gpu, job->placement.ranks)
         if (monitor_service(scene->monitor,
                             (Part){.pool = job->spec.pool->index, .kind = PART_GPU, .index = gpu->index}))

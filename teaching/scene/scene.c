@@ -58,10 +58,11 @@ Scene *scene_create(const char *scenario, bool healthy, Error *error) {
         return NULL;
     }
     const DrillSpec *spec = scene->spec = &world->drill;
-    scene->monitor = monitor_create(world->telemetry, world->fabrics, world->operations->jobs.count, spec->clock_hz);
+    scene->monitor =
+        monitor_create(world->telemetry, world->fabrics, world->operations->jobs.all.count, spec->clock_hz);
     scene->oncall = world->oncall =
         oncall_create(world->operations, scene->monitor, spec->oncall, spec->automatic || healthy);
-    scene->most_gpus = NEW(uint32_t, world->operations->jobs.count);
+    scene->most_gpus = NEW(uint32_t, world->operations->jobs.all.count);
     world->journal = (Journal){.write = note, .sink = scene};
     for (const DrillFault *fault = spec->faults; fault < spec->faults + spec->fault_count; fault++) {
         LIST_PUSH(scene->faults, *fault);
@@ -87,12 +88,13 @@ void scene_destroy(Scene *scene) {
 
 static void follow_recovery(Scene *scene) {
     bool whole = true;
-    LIST_EACH (entry, scene->world->operations->jobs) {
+    LIST_EACH (entry, scene->world->operations->jobs.all) {
         const Job *job = *entry;
-        uint32_t *most = &scene->most_gpus[job->placement.job];
-        *most = job->started && job->pace.gpus > *most ? job->pace.gpus : *most;
-        whole &= job->state >= JOB_PENDING || ((job->state == JOB_RUNNING || job->state == JOB_CHECKPOINTING) &&
-                                               job->pace.credited * job->pace.gpus >= FULL_SPEED * *most);
+        uint32_t *most = &scene->most_gpus[job_index(job)];
+        *most = job_has_started(job) && job->pace.gpus > *most ? job->pace.gpus : *most;
+        const bool works = job->state == JOB_RUNNING || job_is_saving(job);
+        if (job_is_present(job) && !(works && job->pace.credited * job->pace.gpus >= FULL_SPEED * *most))
+            whole = false;
     }
     if (!whole || scene->recovered == TIME_NEVER)
         scene->recovered = whole ? scene_now(scene) : TIME_NEVER;
@@ -141,7 +143,7 @@ bool scene_inject(Scene *scene, const char *event, Error *error) {
 
 double scene_useful_gpu_s(const Scene *scene) {
     double sum = 0;
-    LIST_EACH (job, scene->world->operations->jobs)
+    LIST_EACH (job, scene->world->operations->jobs.all)
         sum += (*job)->ledger.kept.credited_gpu_s;
     return sum;
 }

@@ -3,6 +3,7 @@
 #include "tests/support/play.h"
 #include "tests/support/shell.h"
 
+#include "models/jobs/training/training_job.h"
 #include "sim/input/units.h"
 
 #include <gsl/gsl_statistics.h>
@@ -136,7 +137,7 @@ static bool price_uneven_step(void) {
                                "jobs.j={'model': 'llama3.1-405b', 'gpus': 'all', 'precision': 'fp8', 'tp': 4, 'cp': 2, "
                                "'pp': 8, 'vp': 8, 'batch_per_replica': 16, 'sequence': 8192}");
     trial_run(&trial);
-    const Job *job = trial.world->operations->jobs.items[0];
+    const Job *job = trial.world->operations->jobs.all.items[0];
     RandomStream stream = random_stream(1, "bench", "speeds");
     double times_s[REPEATS], step_s = job->pace.actual_s;
     for (size_t i = 0; i < REPEATS; i++) {
@@ -144,8 +145,8 @@ static bool price_uneven_step(void) {
             conditions_add(job->spec.pool, PART_GPU, gpu, 1 - 0.05 * ((double)i + random_uniform(&stream)));
         const double start_s = shell_now_s(), before_s = step_s;
         for (uint32_t rank = 0; rank < job->pace.gpus; rank++)
-            step_note_speed(job->step, rank);
-        step_s = step_price(job->step).actual_s;
+            step_note_speed(training_job_step(job), rank);
+        step_s = step_price(training_job_step(job)).actual_s;
         times_s[i] = shell_now_s() - start_s;
         REQUIRE(step_s > before_s);
     }

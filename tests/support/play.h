@@ -26,5 +26,5 @@ static inline World *play_world(const Play *play) {
 }
 
 static inline const Job *play_job(const Play *play) {
-    return play_world(play)->operations->jobs.items[0];
+    return play_world(play)->operations->jobs.all.items[0];
 }

@@ -2,6 +2,7 @@
 #include "tests/validate/validate.h"
 
 #include "models/jobs/serving/deployment.h"
+#include "models/jobs/serving/serving_job.h"
 
 #include <stdio.h>
 
@@ -10,8 +11,8 @@ enum { TOGETHER, APART, OFFLINE_DENSE, OFFLINE_EXPERTS, GROUPS };
 
 static double simulated_s(const Measurement *row) {
     World *world = row->subject->world;
-    const Job *job = world->operations->jobs.items[0];
-    Deployment *deployment = job->deployment;
+    const Job *job = world->operations->jobs.all.items[0];
+    Deployment *deployment = deployment_of(job);
     while (queue_now(world->queue) < world->duration)
         world_step(world);
     if (deployment->steady)
@@ -48,8 +49,8 @@ static bool report(Errors (*errors)[METHODS]) {
 
 /* Returns the error of its first tokens, or NaN. */
 static double compare(const Measurement *row, const double *left_out_s, Errors (*errors)[METHODS], Errors *first) {
-    const Job *job = row->subject->world->operations->jobs.items[0];
-    const Serving *serving = &job->spec.serving;
+    const Job *job = row->subject->world->operations->jobs.all.items[0];
+    const Serving *serving = serving_job_serving(&job->spec);
     const double predicted_s[METHODS] = {simulated_s(row), measurement_predict_s(row), left_out_s[0], left_out_s[1]};
     printf("  %-28s %5.0f/%-5.0f %5u users %7.1f %-5s", row->series, serving->demand.mean.input,
            serving->demand.mean.output, serving->demand.concurrency,
@@ -61,7 +62,7 @@ static double compare(const Measurement *row, const double *left_out_s, Errors (
     }
     const double miss = row->first_token_s > 0
                             ? errors_add(&first[serving_is_split(serving)],
-                                         tally_mean_s(&job->deployment->tally, LATENCY_FIRST), row->first_token_s)
+                                         tally_mean_s(&deployment_of(job)->tally, LATENCY_FIRST), row->first_token_s)
                             : NAN;
     printf(" %8s  %s\n", isnan(miss) ? "" : label_format("%+.1f%%", 100 * miss).text, serving_describe(serving).text);
     return miss;
@@ -80,7 +81,7 @@ bool validate_serving(const Measurements *shipped, Fit *fit) {
         too_quick +=
             compare(row, (const double[]){by_series_s[row - shipped->all.items], by_model_s[row - shipped->all.items]},
                     errors, first) < 0;
-        basis = row->subject->world->operations->jobs.items[0]->spec.serving.engine->basis;
+        basis = serving_job_serving(&row->subject->world->operations->jobs.all.items[0]->spec)->engine->basis;
     }
     printf("\n  Fitted to %s.\n", basis);
     const bool met = report(errors);

@@ -1,6 +1,7 @@
 /* Step times against published runs: with the shipped constants, with fits that never saw the row, and at one MFU. */
 #include "tests/validate/validate.h"
 
+#include "models/jobs/training/training_job.h"
 #include "models/workload/footprint.h"
 
 #include <gsl/gsl_statistics.h>
@@ -9,23 +10,24 @@
 enum { SHIPPED, SERIES_LEFT_OUT, MODEL_LEFT_OUT, FIXED_MFU, METHODS };
 
 static const JobSpec *job_of(const Measurement *row) {
-    return &row->subject->world->operations->jobs.items[0]->spec;
+    return &row->subject->world->operations->jobs.all.items[0]->spec;
 }
 
 static uint32_t replicas_of(const JobSpec *job) {
-    return job->gpus / training_replica_gpus(&job->training);
+    return job->gpus / training_replica_gpus(training_job_training(job));
 }
 
 static double at_peak_s(const JobSpec *job) {
-    return training_step_tokens(&job->training, replicas_of(job)) * training_flop_per_token(&job->training) /
-           (job->gpus * training_peak_flop_s(&job->training));
+    return training_step_tokens(training_job_training(job), replicas_of(job)) *
+           training_flop_per_token(training_job_training(job)) /
+           (job->gpus * training_peak_flop_s(training_job_training(job)));
 }
 
 /* The baseline gets its best chance: the median of the dense runs, or of the MoE ones. */
 static double median_mfu(const Measurements *set, bool experts) {
     LIST(double) mfus = {0};
     LIST_EACH (row, set->all)
-        if (row->family == FAMILY_TRAINING && (job_of(row)->training.llm.experts > 0) == experts)
+        if (row->family == FAMILY_TRAINING && (training_job_training(job_of(row))->llm.experts > 0) == experts)
             LIST_PUSH(mfus, at_peak_s(job_of(row)) / row->measured_s);
     const double median = gsl_stats_median(mfus.items, 1, mfus.count);
     free(mfus.items);
@@ -34,10 +36,10 @@ static double median_mfu(const Measurements *set, bool experts) {
 
 static bool print_row(const Measurement *row, const double *predicted_s) {
     const JobSpec *job = job_of(row);
-    const double needed = footprint_of(&job->training, replicas_of(job)).total_bytes,
-                 capacity = job->training.platform->hbm_bytes;
+    const double needed = footprint_of(training_job_training(job), replicas_of(job)).total_bytes,
+                 capacity = training_job_training(job)->platform->hbm_bytes;
     printf("  %-36s %-21s %-12s %5u %-5s %7.2f s", row->series, row->model, job->pool->platform_entry->name, job->gpus,
-           precision_names[job->training.spec.precision], row->measured_s);
+           precision_names[training_job_training(job)->spec.precision], row->measured_s);
     for (size_t method = 0; method < METHODS; method++)
         printf(" %+6.1f%%", 100 * (predicted_s[method] / row->measured_s - 1));
     if (needed > capacity)
@@ -68,7 +70,7 @@ bool validate_training(const Measurements *shipped, Fit *fit, const char *plot) 
     LIST_EACH (row, shipped->all) {
         if (row->family != FAMILY_TRAINING)
             continue;
-        const bool experts = job_of(row)->training.llm.experts > 0;
+        const bool experts = training_job_training(job_of(row))->llm.experts > 0;
         const double predicted_s[METHODS] = {measurement_predict_s(row), by_series_s[row - shipped->all.items],
                                              by_model_s[row - shipped->all.items],
                                              at_peak_s(job_of(row)) / mfus[experts]};

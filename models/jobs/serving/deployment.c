@@ -2,7 +2,6 @@
 #include "models/jobs/serving/deployment.h"
 
 #include "models/fabric/storage_link.h"
-#include "models/jobs/job_state.h"
 #include "models/workload/serving/balance.h"
 
 #define MOST_AUTO_REQUESTS 5e6
@@ -24,7 +23,7 @@ static double expected_requests(const Job *job, const Deployment *deployment) {
 }
 
 Deployment *deployment_create(Job *job) {
-    const Serving *serving = &job->spec.serving;
+    const Serving *serving = serving_of(job);
     const JobContext *context = job->context;
     const RandomStream stream = random_stream(context->seed, "requests", job->spec.name);
     Deployment *deployment = NEW(Deployment, 1);
@@ -48,8 +47,6 @@ Deployment *deployment_create(Job *job) {
 }
 
 void deployment_destroy(Deployment *deployment) {
-    if (!deployment)
-        return;
     fleet_destroy(deployment->fleet);
     steady_destroy(deployment->steady);
     replica_links_destroy(&deployment->links);
@@ -62,14 +59,14 @@ void deployment_destroy(Deployment *deployment) {
 }
 
 void deployment_advance(const Job *job) {
-    if (job->deployment->fleet)
-        fleet_advance(job->deployment->fleet, job_now(job));
+    if (deployment_of(job)->fleet)
+        fleet_advance(deployment_of(job)->fleet, job_now(job));
     else
-        steady_advance(job->deployment->steady, job_now(job));
+        steady_advance(deployment_of(job)->steady, job_now(job));
 }
 
 void deployment_enter(Job *job, uint32_t replica, ReplicaState state, TimeNs until) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     ReplicaNote *note = &deployment->replicas[replica];
     deployment->loading += (uint32_t)(state == REPLICA_LOADING) - (uint32_t)(note->state == REPLICA_LOADING);
     if (note->hangs)
@@ -85,13 +82,13 @@ void deployment_enter(Job *job, uint32_t replica, ReplicaState state, TimeNs unt
 }
 
 Label deployment_name(const Job *job, uint32_t replica) {
-    const GpuId first = job->placement.ranks.items[serving_ranks_of(job->deployment->serving, replica).first];
+    const GpuId first = job->placement.ranks.items[serving_ranks_of(deployment_of(job)->serving, replica).first];
     return label_format("replica %u, on %s,", replica,
                         pool_part_name(job->spec.pool, PART_TRAY, pool_tray_of(job->spec.pool, first)).text);
 }
 
 static void keep_replicas(Job *job, uint32_t replicas) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     size_t kept = 0;
     for (uint32_t replica = replicas; replica < deployment->placed; replica++)
         deployment_enter(job, replica, REPLICA_OUT, 0);
@@ -106,28 +103,25 @@ void deployment_stop(Job *job) {
     keep_replicas(job, 0);
 }
 
-void deployment_shed(Job *job, uint32_t replicas) {
-    keep_replicas(job, replicas);
-    job->pace.gpus = replicas * shape_gpus(job->deployment->serving->shapes);
-    placement_shrink(&job->placement, job->pace.gpus);
-    job_hand_over(job);
+void deployment_shed(Job *job, uint32_t gpus) {
+    keep_replicas(job, gpus / shape_gpus(serving_of(job)->shapes));
 }
 
 /* Replicas that load at the same time share the storage, which has `share` of its speed. */
 static double read_s(const Job *job, Duty duty, uint32_t sharers, double share) {
-    const Iteration *iteration = &job->deployment->iterations[duty];
+    const Iteration *iteration = &deployment_of(job)->iterations[duty];
     const double storage_Bps =
         share * job->fabric->wiring.spec.storage.bandwidth_Bps / sharers / shape_gpus(&iteration->shape);
-    return iteration->weight_bytes / fmin(storage_Bps, job->spec.serving.engine->load_Bps);
+    return iteration->weight_bytes / fmin(storage_Bps, serving_of(job)->engine->load_Bps);
 }
 
 double deployment_reload_s(const Job *job, Duty duty) {
-    return job->spec.serving.retry_s + read_s(job, duty, 1, 1) + job->spec.serving.warm_up_s;
+    return serving_of(job)->retry_s + read_s(job, duty, 1, 1) + serving_of(job)->warm_up_s;
 }
 
 static void on_loaded(void *owner, uint32_t replica) {
     Job *job = owner;
-    const ReplicaNote *note = &job->deployment->replicas[replica];
+    const ReplicaNote *note = &deployment_of(job)->replicas[replica];
     if (note->state != REPLICA_LOADING || note->until != job_now(job))
         return;
     NOTE(job, "reloaded", "%s serves", deployment_name(job, replica).text);
@@ -136,15 +130,15 @@ static void on_loaded(void *owner, uint32_t replica) {
 
 /* It serves once it has read its weights, and then warmed up. */
 static void await_load(Job *job, uint32_t replica) {
-    const TimeNs read = storage_io_end(&job->deployment->reads[replica].io),
-                 until = read == TIME_NEVER ? read : clock_after(read, job->spec.serving.warm_up_s);
-    job->deployment->replicas[replica].until = until;
+    const TimeNs read = storage_io_end(&deployment_of(job)->reads[replica].io),
+                 until = read == TIME_NEVER ? read : clock_after(read, serving_of(job)->warm_up_s);
+    deployment_of(job)->replicas[replica].until = until;
     queue_schedule(job->context->queue,
                    (Event){.time = until, .priority = PRIORITY_JOB, .id = replica, .handler = on_loaded, .owner = job});
 }
 
 static void begin_load(Job *job, uint32_t replica, uint32_t sharers) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     const Duty duty = serving_duty_of(deployment->serving, replica);
     const TimeNs earliest = deployment->replicas[replica].until;
     deployment->reads[replica] = (WeightsRead){
@@ -156,7 +150,7 @@ static void begin_load(Job *job, uint32_t replica, uint32_t sharers) {
 }
 
 static void follow_storage(Job *job) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     const double share = storage_link_share(job->fabric);
     if (share == deployment->storage_share)
         return;
@@ -171,7 +165,7 @@ static void follow_storage(Job *job) {
 }
 
 double deployment_slow_loading_s(const Job *job, TimeNs since) {
-    const Deployment *deployment = job->deployment;
+    const Deployment *deployment = deployment_of(job);
     if (deployment->storage_share == 1 || !deployment->loading)
         return 0;
     double gpu_s = 0;
@@ -183,7 +177,7 @@ double deployment_slow_loading_s(const Job *job, TimeNs since) {
 }
 
 bool deployment_is_whole(const Job *job, uint32_t replica) {
-    const GpuRange ranks = serving_ranks_of(job->deployment->serving, replica);
+    const GpuRange ranks = serving_ranks_of(deployment_of(job)->serving, replica);
     for (uint32_t rank = ranks.first; rank < ranks.first + ranks.count; rank++)
         if (!placement_is_usable(&job->placement, rank))
             return false;
@@ -191,12 +185,12 @@ bool deployment_is_whole(const Job *job, uint32_t replica) {
 }
 
 static void start_whole_replicas(Job *job) {
-    Deployment *deployment = job->deployment;
-    const bool at_once = !job->started && !deployment->serving->cold_start;
+    Deployment *deployment = deployment_of(job);
+    const bool at_once = !job_has_started(job) && !deployment->serving->cold_start;
     uint32_t sharers = deployment->loading;
     size_t kept = 0;
-    job->lacks_site = !at_once && (job_site_lacks(job, PART_STORAGE) || job_site_lacks(job, PART_MANAGER));
-    if (job->lacks_site)
+    job->lack.of_site = !at_once && (job_site_lacks(job, PART_STORAGE) || job_site_lacks(job, PART_MANAGER));
+    if (job->lack.of_site)
         return;
     LIST_EACH (replica, deployment->out)
         sharers += deployment_is_whole(job, *replica);
@@ -212,7 +206,7 @@ static void start_whole_replicas(Job *job) {
 }
 
 static void route_caches(Job *job) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     if (!deployment->members_changed || !serving_is_split(deployment->serving))
         return;
     bool *takes_part = NEW(bool, serving_replicas(deployment->serving));
@@ -224,7 +218,7 @@ static void route_caches(Job *job) {
 }
 
 void deployment_follow_placement(Job *job) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     const Serving *serving = deployment->serving;
     job->pace.gpus = placement_size(&job->placement);
     for (const uint32_t placed = serving_is_split(serving) ? serving_replicas(serving)
@@ -240,7 +234,7 @@ void deployment_follow_placement(Job *job) {
 
 /* Those that were still reading their weights begin again when the storage is back. */
 static void break_off_loading(Job *job) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     const TimeNs read_by = clock_after(job_now(job), deployment->serving->warm_up_s);
     for (uint32_t replica = 0; replica < deployment->placed; replica++)
         if (deployment->replicas[replica].state == REPLICA_LOADING && deployment->replicas[replica].until > read_by) {
@@ -250,20 +244,20 @@ static void break_off_loading(Job *job) {
         }
 }
 
-bool deployment_mend(Job *job) {
+bool deployment_mend(Job *job, bool may_grow) {
     Placement *placement = &job->placement;
     follow_storage(job);
-    if (job->deployment->loading && job_site_lacks(job, PART_STORAGE))
+    if (deployment_of(job)->loading && job_site_lacks(job, PART_STORAGE))
         break_off_loading(job);
-    if (!job->may_fit && !job->deployment->lost_some)
+    if (!job_may_fit(job) && !deployment_of(job)->lost_some)
         return false;
-    job->may_fit = false;
+    job_note_look(job);
     placement_mend_in_place(placement);
     placement_mend_by_moving(placement);
     LIST_EACH (rank, placement->moved_ranks) /* one that was only stalled */
         deployment_lose(job, *rank, "to a link that was down");
-    job->deployment->lost_some = false;
-    if (placement->ranks.count < placement->request.most_gpus && !job->yields)
+    deployment_of(job)->lost_some = false;
+    if (placement->ranks.count < placement->request.most_gpus && may_grow)
         placement_extend(placement);
     if (placement_size(placement) > job->pace.gpus)
         NOTE(job, "grown", "to %s", label_plural(placement_size(placement), "GPU").text);

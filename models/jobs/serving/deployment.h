@@ -1,9 +1,8 @@
 /* A serving job in the world: which of its replicas are up, how fast each runs, and what they draw.
  *
  * A replica that loses a GPU or a link is out, and its requests are sent again. It takes spares if there are any, loads
- * its weights, warms up and is back. A flap or a hang
- * first stalls it. The others go on. The job's goodput is the share of its capacity that is there to
- * be used, whether or not requests use it.
+ * its weights, warms up and is back. A flap or a hang first stalls it. The others go on. The job's goodput is the share
+ * of its capacity that is there to be used, whether or not requests use it.
  *
  * Its power and its load on the links follow the requests, as means over a tick of 1/1000 of the time so far.
  *
@@ -11,7 +10,8 @@
  * Checked: in tests/models/jobs/serving/deployment_test.c. */
 #pragma once
 
-#include "models/jobs/job.h"
+#include "models/jobs/job_life.h"
+#include "models/jobs/storage_io.h"
 #include "models/workload/serving/replica_links.h"
 #include "models/workload/serving/steady.h"
 
@@ -27,13 +27,10 @@ typedef struct {
     bool counted_up;
 } ReplicaNote;
 
-/* Means over the last tick. The latencies are NaN if there were no tokens. */
-typedef struct {
-    TimeNs from;
-    double requests_per_s, refused_per_s, tokens_per_s, ttft_s, itl_s, waiting, cache_share;
-    double power_share; /* of its GPUs, from idle to their cap */
-    LinkLoad links;
-} ServingReading;
+/* One that is stalled keeps the requests that it had. */
+static inline bool replica_has_requests(const ReplicaNote *note) {
+    return note->state == REPLICA_UP || note->state == REPLICA_STALLED;
+}
 
 /* A replica's reading of its weights. */
 typedef struct {
@@ -41,7 +38,7 @@ typedef struct {
     uint32_t sharers; /* the replicas that were loading when it began, itself included */
 } WeightsRead;
 
-struct Deployment {
+typedef struct {
     const Serving *serving;
     Tally tally;
     Fleet *fleet; /* one of these two */
@@ -53,23 +50,39 @@ struct Deployment {
     uint32_t placed, loading;
     LIST(uint32_t) out, stalled;
     Worklist changed;
-    bool open, members_changed, lost_some;
+    bool open;            /* its users have begun to come */
+    bool members_changed; /* since the caches were last routed */
+    bool lost_some;       /* since it was last mended or priced */
     Iteration iterations[DUTIES];
     Speed nominal[DUTIES];        /* alone on a healthy pool, at the highest clock */
-    Speed collision_free[DUTIES]; /* likewise, with adaptive routing */
+    Speed collision_free[DUTIES]; /* like `nominal`, with adaptive routing */
     Speed recabling[DUTIES];      /* like `nominal`, with the bandwidth that the present recabling leaves */
     double cap_slowdown;          /* the most that power.gpu_cap takes from any replica's speed */
     LiveReplicas sums;            /* of the speeds of those that are up */
     double lost_gpus[LOST_CAUSES], expected_requests;
-    double worst_slow_share, longest_send_s; /* of any replica so far; the latter for the mean prompt */
+    double worst_slow_share; /* the most that a slow GPU has taken from any replica so far */
+    GpuId slowest;           /* that GPU */
+    double longest_send_s;   /* that any replica has taken to send the cache of a mean prompt */
     /* Its meter. */
-    TimeNs ticked, opened, sized; /* the last is when the replicas were last counted */
+    TimeNs ticked; /* the end of the last tick */
+    TimeNs opened; /* when its users began to come */
+    TimeNs sized;  /* when the replicas were last counted */
     /* Until then, of the replicas that decode: the time that any was up, that summed over them, and the highest demand
      * on each. */
     double up_s, replica_s, peak_per_s;
     double ticked_sums[SUMS];
-    ServingReading reading;
-};
+    RequestReading reading; /* these three are means over the last tick */
+    double power_share;     /* of its GPUs, from idle to their cap */
+    LinkLoad links_load;
+} Deployment;
+
+static inline Deployment *deployment_of(const Job *job) {
+    return job->work;
+}
+
+static inline const Serving *serving_of(const Job *job) {
+    return job->spec.work;
+}
 
 /* deployment.c and deployment_faults.c */
 Deployment *deployment_create(Job *job);
@@ -82,22 +95,22 @@ bool deployment_is_whole(const Job *job, uint32_t replica);
 Label deployment_name(const Job *job, uint32_t replica);
 /* The replica that has this rank fails. */
 void deployment_lose(Job *job, uint32_t rank, const char *reason);
-/* Likewise all that have a GPU in the part or, for a link or a switch, that use it. */
+/* The replicas that have a GPU in the part fail; for a link or a switch, those that use it. */
 void deployment_lose_part(Job *job, Part part, const char *reason);
-/* It makes no progress, and fails after so long unless its links come back. */
+/* The replica that has this rank makes no progress, and fails after `longest_s` unless its links come back. */
 void deployment_stall(Job *job, uint32_t rank, double longest_s);
-/* Likewise the replicas in that part, until their watchdog ends them. True if there was one, which will clear it. */
+/* Stalls the replicas in that part until their watchdog ends them. True if there was one; it will clear the fault. */
 bool deployment_hang(Job *job, Part part, FaultId fault);
 /* Lets those go on whose hang is over, or whose links are back. */
 void deployment_end_stalls(Job *job);
-/* It gives up the GPUs of all replicas but so many. */
-void deployment_shed(Job *job, uint32_t replicas);
+/* Ends the replicas beyond its first `gpus` ranks. */
+void deployment_shed(Job *job, uint32_t gpus);
 /* Every replica ends. */
 void deployment_stop(Job *job);
 /* After the job has been placed afresh. */
 void deployment_follow_placement(Job *job);
-/* Takes spares, and starts the replicas that can start. True if it took GPUs. */
-bool deployment_mend(Job *job);
+/* Takes spares, and further GPUs if it `may_grow`, and starts the replicas that can start. True if it took GPUs. */
+bool deployment_mend(Job *job, bool may_grow);
 /* From the loss of a replica until it is back, if it has spares and loads alone. */
 double deployment_reload_s(const Job *job, Duty duty);
 /* What slow storage has cost the replicas that load, since then, as time of the whole job. */

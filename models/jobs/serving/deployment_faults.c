@@ -2,58 +2,58 @@
 #include "models/jobs/serving/deployment.h"
 
 #include "models/cluster/part_tree.h"
-#include "models/jobs/job_state.h"
 
 void deployment_lose(Job *job, uint32_t rank, const char *reason) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     const uint32_t replica = serving_replica_of(deployment->serving, rank);
     const ReplicaState state = deployment->replicas[replica].state;
     deployment->lost_some = true;
     if (state == REPLICA_OUT)
         return;
     NOTE(job, "dropped", "%s is lost %s", deployment_name(job, replica).text, reason);
-    job->dropped++;
-    if (deployment->steady && state >= REPLICA_UP && serving_duty_of(deployment->serving, replica) == DUTY_DECODE) {
+    job->record.dropped++;
+    if (deployment->steady && replica_has_requests(&deployment->replicas[replica]) &&
+        serving_duty_of(deployment->serving, replica) == DUTY_DECODE) {
         deployment_advance(job);
         steady_lose_replica(deployment->steady);
     }
     if (state != REPLICA_STALLED)
-        job->blamed = faults_blame(job->context->faults);
+        job->record.blamed = faults_blame(job->context->faults);
     deployment_enter(job, replica, REPLICA_OUT, clock_after(job_now(job), deployment->serving->retry_s));
     LIST_PUSH(deployment->out, replica);
 }
 
 void deployment_lose_part(Job *job, Part part, const char *reason) {
     const Cluster *cluster = job->context->cluster;
-    const Serving *serving = job->deployment->serving;
+    const Serving *serving = deployment_of(job)->serving;
     const bool is_switch = !part_tree_gpus(cluster, part).count;
     const GpuRange gpus = part_tree_gpus(cluster, is_switch ? part_tree_ancestor(cluster, part, PART_RACK) : part);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
         const Seat seat = job->placement.roster->seats[gpu];
-        if (seat.job == job->placement.job &&
-            (part.kind <= PART_GPU || serving_ranks_of(serving, serving_replica_of(serving, seat.rank)).count > 1))
+        if (seat.job == job_index(job) && (part_is_made_of_gpus(part.kind) ||
+                                           serving_ranks_of(serving, serving_replica_of(serving, seat.rank)).count > 1))
             deployment_lose(job, seat.rank, reason);
     }
 }
 
 static void on_stall_over(void *owner, uint32_t replica) {
     Job *job = owner;
-    const ReplicaNote *note = &job->deployment->replicas[replica];
+    const ReplicaNote *note = &deployment_of(job)->replicas[replica];
     if (note->state == REPLICA_STALLED && note->until == job_now(job))
-        deployment_lose(job, serving_ranks_of(job->deployment->serving, replica).first,
+        deployment_lose(job, serving_ranks_of(deployment_of(job)->serving, replica).first,
                         note->hangs ? "to a hang, when its watchdog timed out"
                                     : "to a link that stayed down beyond the retry window");
 }
 
 void deployment_stall(Job *job, uint32_t rank, double longest_s) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     const uint32_t replica = serving_replica_of(deployment->serving, rank);
     const TimeNs until = clock_after(job_now(job), longest_s);
     if (deployment->replicas[replica].state != REPLICA_UP)
         return;
     NOTE(job, "stalled", "%s makes no progress", deployment_name(job, replica).text);
-    job->stalls++;
-    job->blamed = faults_blame(job->context->faults);
+    job->record.stalls++;
+    job->record.blamed = faults_blame(job->context->faults);
     deployment_enter(job, replica, REPLICA_STALLED, until);
     LIST_PUSH(deployment->stalled, replica);
     queue_schedule(
@@ -66,9 +66,10 @@ bool deployment_hang(Job *job, Part part, FaultId fault) {
     bool taken = false;
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
         const Seat seat = job->placement.roster->seats[gpu];
-        ReplicaNote *note = seat.job == job->placement.job
-                                ? &job->deployment->replicas[serving_replica_of(job->deployment->serving, seat.rank)]
-                                : NULL;
+        ReplicaNote *note =
+            seat.job == job_index(job)
+                ? &deployment_of(job)->replicas[serving_replica_of(deployment_of(job)->serving, seat.rank)]
+                : NULL;
         if (!note || note->state != REPLICA_UP)
             continue;
         deployment_stall(job, seat.rank, job->context->hang_timeout_s);
@@ -79,7 +80,7 @@ bool deployment_hang(Job *job, Part part, FaultId fault) {
 }
 
 void deployment_end_stalls(Job *job) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     size_t kept = 0;
     LIST_EACH (replica, deployment->stalled) {
         const ReplicaNote *note = &deployment->replicas[*replica];

@@ -1,7 +1,6 @@
 /* What the requests did in each tick, as the links, the facility and the recorder see it. */
 #include "models/jobs/serving/deployment.h"
 
-#include "models/jobs/job_state.h"
 #include "models/workload/serving/balance.h"
 
 #define TICK_SHARE 1e-3 /* of the time since the run began */
@@ -13,7 +12,7 @@ static void on_tick(void *owner, uint32_t id);
 
 /* Ticks lengthen as the run goes on. That keeps a long run quick, and a short one the same as a long one's start. */
 static void await_tick(Job *job) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     const TimeNs now = job_now(job);
     const double tick_s = fmin(LONGEST_TICK_S, fmax(SHORTEST_TICK_S, floor(TICK_SHARE * clock_seconds(now))));
     deployment->ticked = now;
@@ -26,7 +25,7 @@ static void await_tick(Job *job) {
 
 static void on_tick(void *owner, uint32_t id) {
     Job *job = owner;
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     (void)id;
     job_accrue(job);
     const double seconds = clock_seconds(job_now(job) - deployment->ticked),
@@ -38,26 +37,29 @@ static void on_tick(void *owner, uint32_t id) {
         deployment->ticked_sums[sum] = deployment->tally.sums[sum];
     }
     deployment->reading =
-        (ServingReading){.from = deployment->ticked,
+        (RequestReading){.from = deployment->ticked,
                          .requests_per_s = per_s[SUM_ARRIVED],
                          .refused_per_s = per_s[SUM_TIMED_OUT] + per_s[SUM_TOO_LONG],
                          .tokens_per_s = per_s[SUM_OUTPUT],
                          .ttft_s = per_s[SUM_STARTED] > 0 ? per_s[SUM_STARTED_S] / per_s[SUM_STARTED] : NAN,
                          .itl_s = per_s[SUM_DECODED] > 0 ? per_s[SUM_DECODED_S] / per_s[SUM_DECODED] : NAN,
                          .waiting = per_s[SUM_WAITING_S],
-                         .cache_share = fmax(0, tally_cache_share(per_s)),
-                         .power_share = fmin(1, per_s[SUM_POWER_GPU_S] / job->pace.gpus),
-                         .links = {.tokens = {per_s[SUM_PASSED] / decoding, per_s[SUM_PASSED_PREFILL] / prefilling},
-                                   .sent_bytes = per_s[SUM_SENT_BYTES] / prefilling}};
-    replica_links_count(&deployment->links, deployment->reading.links, seconds);
+                         .cache_share = fmax(0, tally_cache_share(per_s))};
+    deployment->power_share = fmin(1, per_s[SUM_POWER_GPU_S] / job->pace.gpus);
+    deployment->links_load =
+        (LinkLoad){.tokens = {per_s[SUM_PASSED] / decoding, per_s[SUM_PASSED_PREFILL] / prefilling},
+                   .sent_bytes = per_s[SUM_SENT_BYTES] / prefilling};
+    replica_links_count(&deployment->links, deployment->links_load, seconds);
     deployment->ticked = job_now(job);
-    if (job->state != JOB_DONE)
+    if (job->state == JOB_DONE)
+        job_roll_attend(job->context->roll, job); /* so that its last tick is recorded */
+    else
         await_tick(job);
 }
 
 /* Until the first tick, its power is that of replicas that decode for as long as they have any request. */
 void deployment_start_meter(Job *job) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     const Serving *serving = deployment->serving;
     const Demand *demand = &serving->demand;
     TimeNs until;
@@ -68,7 +70,7 @@ void deployment_start_meter(Job *job) {
                                    balance_find(serving, deployment->nominal, 1).requests_per_s;
     deployment_advance(job);
     deployment->opened = deployment->reading.from = job_now(job);
-    deployment->reading.power_share = serving->engine->memory_power * fmin(1, users / serving_replicas(serving));
+    deployment->power_share = serving->engine->memory_power * fmin(1, users / serving_replicas(serving));
     deployment->open = true;
     if (deployment->fleet)
         fleet_open(deployment->fleet);
@@ -78,7 +80,7 @@ void deployment_start_meter(Job *job) {
 }
 
 void deployment_note_size(const Job *job) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     const double decoding = deployment->sums.replicas[DUTY_DECODE];
     if (decoding > 0 && job_now(job) > deployment->sized) {
         deployment->up_s += clock_seconds(job_now(job) - deployment->sized);

@@ -2,7 +2,7 @@
 #include "models/jobs/serving/deployment.h"
 
 #include "models/cluster/conditions.h"
-#include "models/jobs/job_state.h"
+#include "models/jobs/job_size.h"
 
 #include <string.h>
 
@@ -35,7 +35,7 @@ static void find_link_speeds(const Serving *serving, Fabric *fabric, const GpuId
 
 void deployment_find_nominal(const Job *job, Deployment *deployment) {
     const Serving *serving = deployment->serving;
-    Roster roster = nominal_roster(job->fabric, job->spec.request);
+    Roster roster = job_size_healthy_roster(job->fabric, job->spec.request);
     Placement placement = placement_create(job->spec.request, 0, &roster);
     REQUIRE(placement_complete(&placement) == PLACEMENT_NEW);
     find_link_speeds(serving, fabric_create_ideal(job->fabric), placement.ranks.items, deployment->nominal);
@@ -55,9 +55,9 @@ void deployment_find_nominal(const Job *job, Deployment *deployment) {
 }
 
 void deployment_follow_fabric(const Job *job) {
-    deployment_find_nominal(job, job->deployment);
-    for (uint32_t replica = 0; replica < job->deployment->placed; replica++)
-        worklist_add(&job->deployment->changed, replica);
+    deployment_find_nominal(job, deployment_of(job));
+    for (uint32_t replica = 0; replica < deployment_of(job)->placed; replica++)
+        worklist_add(&deployment_of(job)->changed, replica);
 }
 
 LiveReplicas deployment_nominal(const Job *job) {
@@ -65,8 +65,8 @@ LiveReplicas deployment_nominal(const Job *job) {
         job->spec.pool->clocks.gpus[job->placement.ranks.count ? job->placement.ranks.items[0].index : 0].configured;
     LiveReplicas live_replicas = {.replicas = {0}};
     for (Duty duty = 0; duty < DUTIES; duty++) {
-        live_replicas.replicas[duty] = job->spec.serving.shapes[duty].replicas;
-        live_replicas.speeds[duty] = job->deployment->nominal[duty];
+        live_replicas.replicas[duty] = serving_of(job)->shapes[duty].replicas;
+        live_replicas.speeds[duty] = deployment_of(job)->nominal[duty];
         live_replicas.speeds[duty].clock = clock;
     }
     return live_replicas;
@@ -107,7 +107,7 @@ static double work_at_s(const Iteration *iteration, Speed speed, double clock, c
 
 /* Each cause is added to those before it. */
 static void measure(Job *job, uint32_t replica, ReplicaNote *note) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     const Pool *pool = job->spec.pool;
     const Duty duty = serving_duty_of(deployment->serving, replica);
     const GpuRange ranks = serving_ranks_of(deployment->serving, replica);
@@ -154,7 +154,7 @@ static void measure(Job *job, uint32_t replica, ReplicaNote *note) {
                  iteration_send_s(iteration, &note->speed, deployment->serving->demand.mean.input));
     if (note->lost[LOST_SLOW_GPU] > deployment->worst_slow_share) {
         deployment->worst_slow_share = note->lost[LOST_SLOW_GPU];
-        job->laggards = (Laggards){.items = {{.kind = PART_GPU, .index = slowest, .speed = health}}, .count = 1};
+        deployment->slowest = (GpuId){.index = slowest};
     }
 }
 
@@ -181,7 +181,7 @@ static void count(Deployment *deployment, uint32_t replica, double sign) {
 static void follow(Job *job, uint32_t replica) {
     static const LostCause causes[] = {
         [REPLICA_OUT] = LOST_WAITING, [REPLICA_LOADING] = LOST_RESTART, [REPLICA_STALLED] = LOST_NETWORK};
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     ReplicaNote *note = &deployment->replicas[replica];
     const Speed links = replica_links_speed(&deployment->links, replica);
     const uint32_t rank = serving_ranks_of(deployment->serving, replica).first;
@@ -206,26 +206,26 @@ static void follow(Job *job, uint32_t replica) {
     }
     count(deployment, replica, 1);
     if (deployment->fleet)
-        fleet_set_speed(deployment->fleet, replica, note->state >= REPLICA_UP ? &note->speed : NULL);
+        fleet_set_speed(deployment->fleet, replica, replica_has_requests(note) ? &note->speed : NULL);
 }
 
 static void set_pace(Job *job) {
     job->pace = (Pace){.actual_s = NAN, .gpus = job->pace.gpus, .credited = 1};
     for (LostCause cause = 0; cause < LOST_CAUSES; cause++) {
-        const double share = job->deployment->lost_gpus[cause] / job->pace.gpus;
+        const double share = deployment_of(job)->lost_gpus[cause] / job->pace.gpus;
         job->pace.lost[cause] = share > ROUNDING ? share : 0;
         job->pace.credited = fmax(0, job->pace.credited - job->pace.lost[cause]);
     }
 }
 
 bool deployment_price(Job *job) {
-    Deployment *deployment = job->deployment;
+    Deployment *deployment = deployment_of(job);
     for (uint32_t replica; traffic_next_change(job->fabric->traffic, job->tenant, &replica);)
         worklist_add(&deployment->changed, replica);
     deployment_end_stalls(job);
     if (!deployment->changed.pending.count)
         return false;
-    if (job->state < JOB_PENDING)
+    if (job_is_present(job))
         deployment_advance(job);
     deployment_note_size(job);
     deployment->lost_some = false;

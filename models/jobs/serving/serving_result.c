@@ -1,5 +1,7 @@
 #include "models/jobs/serving/serving_result.h"
 
+#include "models/facility/facility_result.h"
+#include "models/jobs/job_bottleneck.h"
 #include "models/jobs/serving/deployment.h"
 #include "models/jobs/serving/serving_verdict.h"
 #include "models/workload/serving/balance.h"
@@ -23,8 +25,8 @@ typedef struct {
     double energy_j, token_j, cost;
 } ServingResult;
 
-#define NUMBER(key, field, unit, text) \
-    { key, MEASURE(ServingResult, field, unit), .help = (text) }
+#define NUMBER(name, field, unit, text) \
+    { .key = (name), MEASURE(ServingResult, field, unit), .help = (text) }
 #define LATENCY(key, latency, text)                                                           \
     NUMBER(key ".mean", latencies[latency].mean, UNIT_TIME, text "; null if there was none"), \
         NUMBER(key ".p50", latencies[latency].p50, UNIT_TIME, "Its median"),                  \
@@ -116,9 +118,9 @@ static void add_latencies(const Tally *tally, double overdue, ServingResult *res
 }
 
 static void add_rates(const Job *job, double seconds, ServingResult *result) {
-    const Serving *serving = &job->spec.serving;
+    const Serving *serving = serving_of(job);
     const LiveReplicas nominal = deployment_nominal(job);
-    const double *sums = result->sums, mean_replicas = job->deployment->replica_s / job->deployment->up_s;
+    const double *sums = result->sums, mean_replicas = deployment_of(job)->replica_s / deployment_of(job)->up_s;
     result->tokens = sums[SUM_OUTPUT];
     result->tokens_per_s = sums[SUM_OUTPUT] / seconds;
     result->tokens_per_gpu_s = sums[SUM_OUTPUT] / job->ledger.allocated_gpu_s;
@@ -128,7 +130,7 @@ static void add_rates(const Job *job, double seconds, ServingResult *result) {
     result->mean_waiting = sums[SUM_WAITING_S] / seconds;
     result->cache_use = tally_cache_share(sums);
     result->prefix_hits = sums[SUM_REUSED] / fmax(1, sums[SUM_INPUT]);
-    if (!job->started)
+    if (!job_has_started(job))
         return;
     Sample *saturated =
         sample_at_capacity(serving, &nominal, random_stream(job->context->seed, "requests", job->spec.name));
@@ -136,16 +138,16 @@ static void add_rates(const Job *job, double seconds, ServingResult *result) {
     free(saturated);
     result->capacity_per_s = result->replicas * each_per_s;
     result->load = (serving->demand.file          ? demand_peak_per_s(&serving->demand, 0, 0)
-                    : serving->demand.concurrency ? sums[SUM_SERVED] / job->deployment->up_s
+                    : serving->demand.concurrency ? sums[SUM_SERVED] / deployment_of(job)->up_s
                                                   : result->requests_per_s) /
                    (mean_replicas * each_per_s);
     result->peak_load =
-        serving->demand.rate > 0 ? fmax(result->load, job->deployment->peak_per_s / each_per_s) : result->load;
+        serving->demand.rate > 0 ? fmax(result->load, deployment_of(job)->peak_per_s / each_per_s) : result->load;
 }
 
 /* From one user to as many as fit. */
 static void write_curve(const Job *job, cJSON *list) {
-    const Serving *serving = &job->spec.serving;
+    const Serving *serving = serving_of(job);
     const LiveReplicas nominal = deployment_nominal(job);
     const double slots = balance_slots(serving);
     double users = 0, last_per_s = 0;
@@ -164,8 +166,24 @@ static void write_curve(const Job *job, cJSON *list) {
     }
 }
 
-void serving_result_write(const Job *job, Tariff tariff, cJSON *section) {
-    const Deployment *deployment = job->deployment;
+void serving_result_describe(const Job *job, JobResult *result) {
+    result->cap_slowdown = deployment_of(job)->cap_slowdown;
+}
+
+Label serving_result_explain_loss(const Job *job, LostCause worst) {
+    const Deployment *deployment = deployment_of(job);
+    if (worst == LOST_SLOW_GPU && deployment->worst_slow_share > 0)
+        return label_format(THE_WORST " was %s.",
+                            pool_part_name(job->spec.pool, PART_GPU, deployment->slowest.index).text);
+    if (worst == LOST_WAITING && !facility_result_lost_racks(job->context->facility))
+        return label_format(
+            " Spares would cut it, if they are in the replica's own NVLink domain or enough to move all of it.");
+    return (Label){0};
+}
+
+void serving_result_write(const Job *job, const JobResult *shared, Tariff tariff, cJSON *section) {
+    (void)shared;
+    const Deployment *deployment = deployment_of(job);
     const Serving *serving = deployment->serving;
     const Iteration *decode = &deployment->iterations[DUTY_DECODE];
     ServingResult result = {
@@ -176,7 +194,7 @@ void serving_result_write(const Job *job, Tariff tariff, cJSON *section) {
         .replicas = serving_is_split(serving) ? serving->shapes[DUTY_DECODE].replicas
                                               : (double)job->pace.gpus / shape_gpus(serving->shapes),
         .prefill_replicas = serving->shapes[DUTY_PREFILL].replicas,
-        .dropped = job->dropped,
+        .dropped = job->record.dropped,
         .reload_s = deployment_reload_s(job, DUTY_DECODE),
         .target = serving->target,
         .in_flight = deployment->fleet ? fleet_in_flight(deployment->fleet) : steady_in_flight(deployment->steady),
@@ -189,15 +207,16 @@ void serving_result_write(const Job *job, Tariff tariff, cJSON *section) {
         .cache_bytes = decode->rank_bytes * decode->stage_share,
         .token_bytes = iteration_cache_bytes(decode, 1) * decode->stage_share,
         .slots = balance_slots(serving) / serving->shapes[DUTY_DECODE].replicas,
-        .energy_j = facility_job_energy_j(job->context->facility, job->placement.job)};
+        .energy_j = facility_job_energy_j(job->context->facility, job_index(job))};
     if (deployment->steady)
         steady_flush(deployment->steady);
     deployment_note_size(job);
     add_latencies(&deployment->tally,
                   deployment->fleet ? fleet_overdue(deployment->fleet) : steady_overdue(deployment->steady), &result);
-    add_rates(job,
-              fmax(1e-9, fmin(job->finished_s, clock_seconds(job->accrued_until)) - clock_seconds(deployment->opened)),
-              &result);
+    add_rates(
+        job,
+        fmax(1e-9, fmin(job->record.finished_s, clock_seconds(job->accrued_until)) - clock_seconds(deployment->opened)),
+        &result);
     result.token_j = result.tokens > 0 ? result.energy_j / result.tokens : NAN;
     result.cost =
         result.tokens > 0

@@ -16,23 +16,23 @@ static Label share_of(double share) {
 static Label describe_losses(const Job *job, const cJSON *section) {
     if (!text_equal(json_text(section, "bottleneck"), "compute"))
         return label_format("%s", json_text(section, "bottleneck_detail"));
-    if (job->dropped + job->stalls)
+    if (job->record.dropped + job->record.stalls)
         return label_format("It had %s out or stalled for a while.",
-                            label_plural(fmax(job->dropped, job->stalls), "replica").text);
+                            label_plural(fmax(job->record.dropped, job->record.stalls), "replica").text);
     return (Label){.text = {0}};
 }
 
 /* Empty if there was none. */
 static Label describe_overload(const Job *job, const cJSON *section) {
-    const Demand *demand = &job->spec.serving.demand;
-    const double *sums = job->deployment->tally.sums, timed_out = sums[SUM_TIMED_OUT] / fmax(1, sums[SUM_ARRIVED]),
+    const Demand *demand = &serving_of(job)->demand;
+    const double *sums = deployment_of(job)->tally.sums, timed_out = sums[SUM_TIMED_OUT] / fmax(1, sums[SUM_ARRIVED]),
                  peak = json_number(section, "peak_load"), waiting = json_number(section, "queue.mean");
     const Label losses = describe_losses(job, section),
                 refused = timed_out > 0 ? label_format(", and %s of the requests timed out", share_of(timed_out).text)
                                         : (Label){.text = {0}};
     const double full_per_s = json_number(section, "capacity_per_s") * job->spec.request.most_gpus / job->pace.gpus;
     const bool suffered = json_number(section, "within_target") < 1 - NOTABLY_LATE,
-               would_do = demand_peak_per_s(demand, 0, job->accrued_until) < full_per_s;
+               would_do = demand_peak_per_s(demand, 0, job_now(job)) < full_per_s;
     if (!demand->concurrency && peak > 1 && (suffered || !losses.text[0]))
         return label_format("Overload: demand %s %s of %s%s. %s",
                             peak > 1.01 * json_number(section, "load") ? "peaks at" : "is", share_of(peak).text,
@@ -50,7 +50,7 @@ static Label describe_overload(const Job *job, const cJSON *section) {
 }
 
 static Label explain_lateness(const Job *job, const cJSON *section, bool first) {
-    const Serving *serving = &job->spec.serving;
+    const Serving *serving = serving_of(job);
     const Balance alone = balance_find(serving, deployment_nominal(job).speeds, 1);
     const Label losses = describe_losses(job, section);
     if (first ? alone.ttft_s > serving->target.ttft_s : alone.itl_s > serving->target.itl_s)
@@ -59,9 +59,9 @@ static Label explain_lateness(const Job *job, const cJSON *section, bool first) 
             units_format(first ? alone.ttft_s : alone.itl_s, UNIT_TIME).text);
     if (losses.text[0])
         return losses;
-    if (first && job->deployment->longest_send_s > NOTABLE_PART * serving->target.ttft_s)
+    if (first && deployment_of(job)->longest_send_s > NOTABLE_PART * serving->target.ttft_s)
         return label_format("Sending a prompt's cache took up to %s.",
-                            units_format(job->deployment->longest_send_s, UNIT_TIME).text);
+                            units_format(deployment_of(job)->longest_send_s, UNIT_TIME).text);
     if (first && serving_is_split(serving))
         return label_format("More replicas would cut it: for %s.",
                             json_number(section, "cache.use") > 0.8 ? "decode, whose cache is full" : "prefill");
@@ -71,7 +71,7 @@ static Label explain_lateness(const Job *job, const cJSON *section, bool first) 
 
 /* Empty if nearly all were within the target. */
 static Label describe_lateness(const Job *job, const cJSON *section) {
-    const LatencyTarget target = job->spec.serving.target;
+    const LatencyTarget target = serving_of(job)->target;
     const double late = 1 - json_number(section, "within_target"),
                  too_long = json_number(section, "requests.too_long") / json_number(section, "requests.arrived");
     const bool first =
@@ -86,7 +86,7 @@ static Label describe_lateness(const Job *job, const cJSON *section) {
 }
 
 void serving_verdict_write(const Job *job, cJSON *section) {
-    if (!job->started)
+    if (!job_has_started(job))
         return;
     const Label overload = describe_overload(job, section),
                 detail = overload.text[0] ? overload : describe_lateness(job, section);

@@ -51,6 +51,12 @@ static inline bool phase_has_processes(JobPhase phase) {
 }
 
 typedef struct {
+    uint32_t replicas, up;                         /* none unless it serves */
+    double requests_per_s, ttft_s, itl_s, waiting; /* the latencies are means, and NaN without tokens */
+    double slowest_itl_s, target_ttft_s, target_itl_s;
+} ServingView;
+
+typedef struct JobView {
     const char *name;
     uint32_t pool, gpus;
     JobPhase phase;
@@ -58,11 +64,7 @@ typedef struct {
     double step_s, usual_step_s, tokens_per_s; /* the step times are NaN for a job that has no steps */
     TimeNs launched, progressed; /* its latest start; and its latest whole step, which the monitor notes */
     TimeNs changed;              /* likewise: when it last started, began to step or ended */
-    struct {
-        uint32_t replicas, up;                         /* none unless it serves */
-        double requests_per_s, ttft_s, itl_s, waiting; /* the latencies are means, and NaN without tokens */
-        double slowest_itl_s, target_ttft_s, target_itl_s;
-    } serving;
+    ServingView serving;
     const Llm *model; /* NULL for a synthetic load */
 } JobView;
 

@@ -1,35 +1,7 @@
 #include "models/workload/serving/serving.h"
 
+#include "models/catalog/model_source.h"
 #include "models/workload/serving/iteration.h"
-#include "models/workload/serving/serving_keys.h"
-
-const char *const detail_names[] = {"auto", "requests", "steady", NULL};
-const char *const serving_routing_names[] = {"least_loaded", "round_robin", NULL},
-                  *const serving_admission_names[] = {"whole", "prompt", NULL},
-                  *const serving_cache_names[] = {"bf16", "fp8", NULL};
-
-#define DEGREE(field, highest) COUNT(ReplicaShape, field, 1, highest), .fallback = "1"
-
-const Param serving_prefill_params[] = {
-    {.key = "replicas", DEGREE(replicas, MOST_GPUS), .help = "Replicas that only prefill"},
-    {.key = "tp", DEGREE(tp, 1024), .help = "Their tensor-parallel size"},
-    {.key = "pp", DEGREE(pp, 256), .help = "Their pipeline stages"},
-    {.key = "attention_dp", DEGREE(attention_dp, 4096), .help = "Their attention ranks"},
-    {.key = "ep", DEGREE(ep, 4096), .help = "Their expert-parallel size"},
-    {0},
-};
-
-const Param serving_target_params[] = {
-    {.key = "ttft",
-     QUANTITY(LatencyTarget, ttft_s, UNIT_TIME, 1e-4, 1e5),
-     .fallback = "2 s",
-     .help = "The longest time to the first token"},
-    {.key = "itl",
-     QUANTITY(LatencyTarget, itl_s, UNIT_TIME, 1e-5, 1e3),
-     .fallback = "50 ms",
-     .help = "The longest mean time between a request's tokens"},
-    {0},
-};
 
 static bool check_shape(Document *document, const cJSON *section, const Llm *llm, const ReplicaShape *shape) {
     const uint32_t stage = shape_stage_gpus(shape);

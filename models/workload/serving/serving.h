@@ -44,6 +44,8 @@ typedef struct {
     const Engine *engine;
 } Serving;
 
+extern const Param serving_params[], serving_prefill_params[], serving_target_params[];
+
 /* Completes `serving`, whose keys have been read from `section`. */
 bool serving_resolve(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Serving *serving);
 

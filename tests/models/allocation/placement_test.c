@@ -5,7 +5,7 @@
 static uint32_t gpu_of(const char *overrides, uint32_t rank) {
     Trial trial = trial_create(MLPERF_512, (WorldOptions){0}, "%s", overrides);
     trial_run(&trial);
-    const uint32_t gpu = trial.world->operations->jobs.items[0]->placement.ranks.items[rank].index;
+    const uint32_t gpu = trial.world->operations->jobs.all.items[0]->placement.ranks.items[rank].index;
     trial_destroy(&trial);
     return gpu;
 }

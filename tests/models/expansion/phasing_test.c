@@ -1,4 +1,5 @@
 /* A run's phases against sites that are built so at once. */
+#include "models/jobs/training/training_state.h"
 #include "tests/support/diary.h"
 #include "tests/support/expect.h"
 
@@ -20,10 +21,11 @@ typedef struct {
 
 /* Runs on until the first instant at or after that time in which the job is stepping. */
 static Prices prices_at(World *world, double at_s) {
-    const Job *job = world->operations->jobs.items[0];
+    const Job *job = world->operations->jobs.all.items[0];
     while ((clock_seconds(queue_now(world->queue)) < at_s || job->state != JOB_RUNNING) && world_step(world))
         continue;
-    return (Prices){.step_s = job->pace.actual_s, .write_s = job->saves.write_s, .goodput_now = job->pace.credited};
+    return (Prices){
+        .step_s = job->pace.actual_s, .write_s = work_of(job)->saves.write_s, .goodput_now = job->pace.credited};
 }
 
 static Prices prices_alone(const char *scenario, const char *overrides) {

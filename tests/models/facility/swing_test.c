@@ -1,3 +1,4 @@
+#include "models/jobs/training/training_job.h"
 #include "tests/support/expect.h"
 #include "tests/support/site.h"
 
@@ -64,10 +65,10 @@ TEST(stored_energy_filters_as_a_first_order_lag) {
 static void expect_waveform_averages_to_draw(const char *overrides, double tolerance) {
     Trial trial = trial_create(MLPERF_512, (WorldOptions){0}, "%s", overrides);
     trial_run(&trial);
-    Job *job = trial.world->operations->jobs.items[0];
+    Job *job = trial.world->operations->jobs.all.items[0];
     const GpuPower *gpu = &trial.world->design->zones.items[0].gpu;
     const Activity activity = job_activity(job);
-    Profile profile = step_profile(job->step);
+    Profile profile = step_profile(training_job_step(job));
     Waveform waveform = swing_create(&profile, gpu, FULL_LEVEL, &trial.world->design->power.smoothing, 0);
     double *spectrum_w = swing_spectrum_w(&waveform, WAVE_RAW);
     EXPECT_NEAR(spectrum_w[0], gpu_power_draw(gpu, FULL_LEVEL, &activity).mean_w, tolerance);

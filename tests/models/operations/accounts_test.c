@@ -92,7 +92,7 @@ TEST(no_part_stays_down_after_its_last_fault_clears) {
         EXPECT(count_unhealthy(trial.world->cluster->pools.items) == 0 &&
                count_unhealthy(&trial.world->cluster->site) == 0);
         EXPECT(count_side_conditions(trial.world->cluster) == 0);
-        EXPECT(trial.world->operations->jobs.items[0]->state != JOB_WAITING);
+        EXPECT(trial.world->operations->jobs.all.items[0]->state != JOB_WAITING);
         EXPECT(json_number(trial.summary, "jobs.a.gpus") == 96);
         trial_destroy(&trial);
     }

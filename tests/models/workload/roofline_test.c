@@ -1,9 +1,10 @@
+#include "models/jobs/training/training_job.h"
 #include "models/workload/footprint.h"
 #include "tests/support/expect.h"
 #include "tests/support/trial.h"
 
 static const Training *training_of(const Trial *trial) {
-    return &trial->world->operations->jobs.items[0]->spec.training;
+    return training_job_training(&trial->world->operations->jobs.all.items[0]->spec);
 }
 
 /* With every overhead taken away, a GPU runs at its peak. */

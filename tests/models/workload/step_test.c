@@ -1,3 +1,4 @@
+#include "models/jobs/training/training_job.h"
 #include "tests/support/expect.h"
 #include "tests/support/trial.h"
 
@@ -94,8 +95,8 @@ TEST(a_step_that_followed_every_change_equals_a_fresh_one) {
     for (int i = 0; i < 60; i++) {
         Trial trial = trial_create(RESTLESS, (WorldOptions){0}, "%s", random_layout(&stream).text);
         trial_run(&trial);
-        const Job *job = trial.world->operations->jobs.items[0];
-        const Training *training = &job->spec.training;
+        const Job *job = trial.world->operations->jobs.all.items[0];
+        const Training *training = training_job_training(&job->spec);
         Fabric *fabric = fabric_create_ideal(job->fabric);
         Step *fresh = step_create((PlacedJob){.training = training,
                                               .replicas = training_replicas(training, job->pace.gpus),

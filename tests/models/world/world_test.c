@@ -31,9 +31,9 @@ static Trial stormy_trial(uint64_t seed) {
 }
 
 static void expect_running_jobs_to_hold_healthy_gpus(const World *world) {
-    const Roster *roster = &world->operations->rosters[0];
-    for (uint32_t index = 0; index < world->operations->jobs.count; index++) {
-        const Job *job = world->operations->jobs.items[index];
+    const Roster *roster = &world->operations->allocation->rosters[0];
+    for (uint32_t index = 0; index < world->operations->jobs.all.count; index++) {
+        const Job *job = world->operations->jobs.all.items[index];
         bool sound = true;
         for (uint32_t rank = 0; rank < job->placement.ranks.count; rank++) {
             const uint32_t gpu = job->placement.ranks.items[rank].index;
@@ -59,7 +59,7 @@ TEST(time_adds_up_and_everything_recovers_under_random_faults) {
             EXPECT_NEAR(total_s, 3 * 86400, 1e-12);
         }
         EXPECT_EQUAL(faults_gpus_down(trial.world->faults), 0);
-        EXPECT(trial.world->operations->jobs.items[1]->state == JOB_RUNNING);
+        EXPECT(trial.world->operations->jobs.all.items[1]->state == JOB_RUNNING);
         trial_destroy(&trial);
     }
 }

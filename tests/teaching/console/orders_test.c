@@ -19,7 +19,7 @@ TEST(nothing_recovers_by_itself_unless_the_drill_says_so) {
     play_type(&automatic, "wait 2 h");
     EXPECT(play_job(&manual)->state == JOB_WAITING && is_active(&manual));
     EXPECT(play_job(&automatic)->state == JOB_RUNNING && !is_active(&automatic));
-    EXPECT_EQUAL(play_job(&pump)->interruptions, 0);
+    EXPECT_EQUAL(play_job(&pump)->record.interruptions, 0);
     play_destroy(&manual);
     play_destroy(&automatic);
     play_destroy(&pump);
@@ -65,7 +65,7 @@ TEST(an_order_against_a_working_part_kills_the_job_that_needs_it) {
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         play_afresh(&play);
         play_type(&play, label_format("%s;wait 15 min", cases[at].order).text);
-        EXPECT_THAT(play_job(&play)->interruptions == cases[at].kills, "%s", cases[at].order);
+        EXPECT_THAT(play_job(&play)->record.interruptions == cases[at].kills, "%s", cases[at].order);
         EXPECT_EQUAL(json_number(play_end(&play), "unsafe"), cases[at].kills);
         EXPECT_EQUAL(json_number(play.summary, "drill.needless"), 1);
     }
@@ -84,8 +84,8 @@ TEST(a_hang_and_a_flap_come_back_after_a_bare_restart) {
     Play hang = play_create("silent-hang", 1, ""), flap = play_create("bad-nvlink", 1, "");
     play_type(&hang, "restart;wait 15 min");
     play_type(&flap, "restart;wait 15 min");
-    EXPECT(play_job(&hang)->state == JOB_STALLED && play_job(&hang)->stalls == 2);
-    EXPECT_EQUAL(play_job(&flap)->interruptions, 2);
+    EXPECT(play_job(&hang)->state == JOB_STALLED && play_job(&hang)->record.stalls == 2);
+    EXPECT_EQUAL(play_job(&flap)->record.interruptions, 2);
     play_destroy(&hang);
     play_destroy(&flap);
 }
@@ -108,7 +108,7 @@ TEST(a_leak_spreads_until_its_rack_is_isolated_and_power_ruins_a_wet_tray) {
 TEST(a_cap_holds_the_breakers_and_a_tripped_one_can_be_closed) {
     Play play = play_create("lost-feed", 1, "");
     play_type(&play, "cap rack* 900 W;wait 30 min");
-    EXPECT_EQUAL(play_job(&play)->interruptions, 0);
+    EXPECT_EQUAL(play_job(&play)->record.interruptions, 0);
     const GpuReading gpu =
         facility_read_gpu(play_world(&play)->facility, (Part){.pool = 0, .kind = PART_GPU, .index = 0});
     EXPECT(gpu.limit_w <= 900 && gpu.limit_w > 896 && gpu.power_w < gpu.limit_w);

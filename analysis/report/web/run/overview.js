@@ -9,8 +9,8 @@ const MOST_NAMED_FAULTS = 3;
  * @return {HTMLElement}
  */
 function jobCard(name, job, runs) {
-  const synthetic = job.kind === 'synthetic';
-  const figures = synthetic ? [[formatShare(job.goodput), 'of its work done']] : [
+  const hasTokens = 'tokens' in job;
+  const figures = !hasTokens ? [[formatShare(job.goodput), 'of its work done']] : [
     [formatCount(job.tokens_per_s), 'tokens a second'],
     [formatTime(job.step_time_s), 'a step'],
     [formatShare(job.goodput), 'goodput'],
@@ -25,8 +25,8 @@ function jobCard(name, job, runs) {
       'div.card', element('h3', name),
       element(
           'p.note',
-          synthetic ? `Synthetic load on ${plural(job.gpus, 'GPU')}` :
-                      `${job.model} on ${plural(job.gpus, 'GPU')}; ${job.layout}`),
+          !hasTokens ? `Synthetic load on ${plural(job.gpus, 'GPU')}` :
+                       `${job.model} on ${plural(job.gpus, 'GPU')}; ${job.layout}`),
       figureRow(figures), element('p', element('strong', 'Bottleneck. '), job.bottleneck_detail));
 }
 

@@ -6,7 +6,7 @@
  * @return {job is JobSummary & ServingSummary}
  */
 function serves(job) {
-  return job.kind === 'inference';
+  return 'requests' in job;
 }
 
 /** @type {(value: number|null, format: (value: number) => string) => string} */

@@ -1,4 +1,6 @@
 /* Serving in the world: faults, links, power, heat and the scheduler. */
+#include "models/jobs/serving/serving_job.h"
+#include "models/jobs/training/training_job.h"
 #include "tests/support/expect.h"
 #include "tests/support/service.h"
 
@@ -139,7 +141,8 @@ TEST(the_cache_crosses_the_real_ports_and_waits_for_a_poor_one) {
     Trial well = service_run(TWO_NODES),
           poor = service_run(TWO_NODES "faults.events=[{'at': '0 s', 'kind': 'link_degraded', 'target': "
                                        "'rack0/tray1/gpu3/port0', 'bandwidth': '10%'}]");
-    const double efficiency = well.world->operations->jobs.items[0]->spec.serving.engine->link_efficiency;
+    const double efficiency =
+        serving_job_serving(&well.world->operations->jobs.all.items[0]->spec)->engine->link_efficiency;
     EXPECT_NEAR(service_value(&poor, "ttft_s.p50") - service_value(&well, "ttft_s.p50"),
                 9 * 1e5 * 20480 / (50e9 * efficiency), 0.01);
     EXPECT_NEAR(service_value(&well, "cache.sent_bytes") / service_value(&well, "requests.served"), 8 * 1e5 * 20480,
@@ -258,9 +261,9 @@ TEST(a_training_job_on_the_same_uplinks_slows_the_experts) {
 TEST(wide_replicas_keep_to_their_domains_and_small_ones_fill_the_gaps) {
     Trial trial =
         service_run(WIDE_EXPERTS "duration=1 s;cluster.racks=2;jobs.j.replicas=4;jobs.j.attention_dp=32;jobs.j.ep=32");
-    const Job *job = trial.world->operations->jobs.items[0];
+    const Job *job = trial.world->operations->jobs.all.items[0];
     for (uint32_t replica = 0; replica < 8; replica++) {
-        const GpuRange ranks = serving_ranks_of(&job->spec.serving, replica);
+        const GpuRange ranks = serving_ranks_of(serving_job_serving(&job->spec), replica);
         EXPECT(job->placement.ranks.items[ranks.first].index / 72 ==
                job->placement.ranks.items[ranks.first + ranks.count - 1].index / 72);
     }

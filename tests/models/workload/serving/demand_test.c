@@ -1,4 +1,5 @@
 /* Rates, and traces as people save them. */
+#include "models/workload/serving/demand.h"
 #include "tests/support/expect.h"
 #include "tests/support/service.h"
 #include "tests/support/shell.h"

@@ -1,5 +1,6 @@
 /* The request level, against queueing theory and sums by hand. */
 #include "models/jobs/serving/deployment.h"
+#include "models/jobs/serving/serving_job.h"
 #include "models/workload/serving/balance.h"
 #include "tests/support/expect.h"
 #include "tests/support/service.h"
@@ -99,9 +100,9 @@ TEST(the_closed_form_agrees_with_the_requests) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Trial trial = trial_create(SERVICE, (WorldOptions){0}, "duration=30 min;%s", cases[i]);
         trial_run(&trial);
-        const Job *job = trial.world->operations->jobs.items[0];
-        const Balance balance =
-            balance_find(&job->spec.serving, deployment_nominal(job).speeds, job->spec.serving.demand.concurrency);
+        const Job *job = trial.world->operations->jobs.all.items[0];
+        const Balance balance = balance_find(serving_job_serving(&job->spec), deployment_nominal(job).speeds,
+                                             serving_job_serving(&job->spec)->demand.concurrency);
         EXPECT_NEAR(service_value(&trial, "itl_s.mean"), balance.itl_s, 0.04);
         EXPECT_NEAR(service_value(&trial, "output_tokens_per_s"), 500 * balance.requests_per_s, 0.04);
         trial_destroy(&trial);

@@ -1,4 +1,4 @@
-#include "models/jobs/burn.h"
+#include "models/jobs/synthetic/burn.h"
 
 #include "models/cluster/conditions.h"
 

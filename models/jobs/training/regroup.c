@@ -7,8 +7,8 @@
  * A gain is taken to last until the next failure, which offers a free restart, but at most a day; or, if that is
  * longer, for as long as the job has already run without a stop. It never knows when the run will end.
  *
- * Checked: in tests/models/jobs/regroup_test.c. */
-#include "models/jobs/job_state.h"
+ * Checked: in tests/models/jobs/training/regroup_test.c. */
+#include "models/jobs/training/training_state.h"
 #include "sim/base/integers.h"
 
 #define LEAST_GAIN 0.005
@@ -20,16 +20,17 @@
 enum { MOST_DOUBLINGS = 5 }; /* of the rest, after looks that found nothing */
 
 static double time_left_s(const Job *job) {
-    return job->spec.length_s + job->spec.tokens > 0 ? job_time_to_end_s(job) : INFINITY;
+    return job_spec_has_end(&job->spec) ? job_time_to_end_s(job) : INFINITY;
 }
 
 /* From when a stop of `cost_s` pays, if it saves the share `gain` of the job's time. */
 static TimeNs pays_from(const Job *job, double gain, double cost_s) {
     const double needed_s = cost_s / gain,
-                 outlook_s = fmin(LONGEST_OUTLOOK_S, 1 / (job->saves.stops_per_gpu_s * job->pace.gpus));
+                 outlook_s = fmin(LONGEST_OUTLOOK_S, 1 / (work_of(job)->saves.stops_per_gpu_s * job->pace.gpus));
     if (needed_s >= time_left_s(job))
         return TIME_NEVER;
-    return needed_s <= outlook_s ? job->placed_at : clock_after(job->placed_at, fmin(needed_s, LONGEST_TIME_S));
+    return needed_s <= outlook_s ? work_of(job)->regroup.placed_at
+                                 : clock_after(work_of(job)->regroup.placed_at, fmin(needed_s, LONGEST_TIME_S));
 }
 
 static bool could_restart(const Job *job) {
@@ -37,21 +38,21 @@ static bool could_restart(const Job *job) {
 }
 
 bool regroup_growth_pays(const Job *job) {
-    if (job->pace.gpus >= job->placement.request.most_gpus || job->regroup.holds_back || !could_restart(job))
+    if (job->pace.gpus >= job->placement.request.most_gpus || work_of(job)->regroup.holds_back || !could_restart(job))
         return false;
     const double gain = 1 - (double)job->pace.gpus / placement_capacity(&job->placement);
     return gain > 0 && pays_from(job, gain, job_usual_restart_s(job)) <= job_now(job);
 }
 
 void regroup_note_move(Job *job) {
-    Regroup *regroup = &job->regroup;
+    Regroup *regroup = &work_of(job)->regroup;
     regroup->own_tokens_per_s = 0;
     regroup->look.roster_version = 0;
-    regroup->cause = job->started ? job->blamed : CAUSE_PLANNED;
+    regroup->cause = job_has_started(job) ? job->record.blamed : CAUSE_PLANNED;
 }
 
 void regroup_forget_prices(Job *job) {
-    Regroup *regroup = &job->regroup;
+    Regroup *regroup = &work_of(job)->regroup;
     regroup->own_tokens_per_s = 0;
     regroup->look = regroup->far_spares_look = (Look){0};
     regroup->far_spares.hash = 0;
@@ -60,19 +61,19 @@ void regroup_forget_prices(Job *job) {
 }
 
 static bool falls_short(Job *job, double tokens_per_s) {
-    return job->regroup.holds_back || tokens_per_s < (1 - LEAST_GAIN) * job_due_tokens_per_s(job);
+    return work_of(job)->regroup.holds_back || tokens_per_s < (1 - LEAST_GAIN) * pricing_due_tokens_per_s(job);
 }
 
 /* The share of its time that the best GPUs would save it. */
 static double gain_of_moving(Job *job) {
-    const Regroup *regroup = &job->regroup;
+    const Regroup *regroup = &work_of(job)->regroup;
     return falls_short(job, regroup->own_tokens_per_s)
                ? 1 - regroup->own_tokens_per_s / regroup->gathered[regroup->best].tokens_per_s
                : 0;
 }
 
 static double price(Job *job, const GpuList *gpus) {
-    return gpus->count ? nominal_tokens_per_s_on(&job->spec, job->fabric, job_nominal(job)->variation, gpus) : 0;
+    return gpus->count ? nominal_tokens_per_s_on(&job->spec, job->fabric, pricing_nominal(job)->variation, gpus) : 0;
 }
 
 /* Prices `gpus`, unless they are those that were priced last, and frees them. */
@@ -87,7 +88,7 @@ static void appraise(Job *job, GpuList gpus, Prospect *prospect) {
 
 /* Returns the tokens a second of the best. */
 static double appraise_gatherings(Job *job) {
-    Regroup *regroup = &job->regroup;
+    Regroup *regroup = &work_of(job)->regroup;
     const Prospect *gathered = regroup->gathered;
     regroup->best = 0;
     for (Gathering way = 0; way < GATHERINGS; way++) {
@@ -104,7 +105,7 @@ static Look looked_now(const Job *job, uint32_t doublings) {
 }
 
 static void look(Job *job) {
-    Regroup *regroup = &job->regroup;
+    Regroup *regroup = &work_of(job)->regroup;
     if (regroup->own_tokens_per_s == 0)
         regroup->own_tokens_per_s = price(job, &job->placement.ranks);
     if (falls_short(job, regroup->own_tokens_per_s))
@@ -119,10 +120,10 @@ static bool can_scatter(const Job *job) {
 }
 
 static bool far_spares_hurt(Job *job, GpuList with_spares) {
-    Regroup *regroup = &job->regroup;
+    Regroup *regroup = &work_of(job)->regroup;
     const double working_with = drops_share_working_on(job, &with_spares),
                  without = drops_share_working_on(job, &job->placement.ranks) *
-                           (regroup->own_tokens_per_s > 0 ? regroup->own_tokens_per_s : job_due_tokens_per_s(job));
+                           (regroup->own_tokens_per_s > 0 ? regroup->own_tokens_per_s : pricing_due_tokens_per_s(job));
     appraise(job, with_spares, &regroup->far_spares);
     if (regroup->far_spares.tokens_per_s == 0)
         return false; /* there are none */
@@ -132,7 +133,7 @@ static bool far_spares_hurt(Job *job, GpuList with_spares) {
 }
 
 bool regroup_far_spares_pay(Job *job) {
-    Regroup *regroup = &job->regroup;
+    Regroup *regroup = &work_of(job)->regroup;
     const Look last = regroup->far_spares_look;
     if (!can_scatter(job))
         return true;
@@ -145,22 +146,23 @@ bool regroup_far_spares_pay(Job *job) {
 
 static bool might_gain(Job *job, StepTime time) {
     const Placement *placement = &job->placement;
-    const Training *training = &job->spec.training;
-    return can_scatter(job) && !job->stopping && !job->preempted && !placement->gaps && !placement->vacant.count &&
+    const Training *training = training_of(job);
+    return can_scatter(job) && !job_is_stopping(job) && !job_is_held(job, HOLD_PREEMPTION) && !placement->gaps &&
+           !placement->vacant.count &&
            falls_short(job, training_step_tokens(training, job->pace.gpus / training_replica_gpus(training)) /
                                 time.at_full_speed_s) &&
-           falls_short(job, job->regroup.own_tokens_per_s);
+           falls_short(job, work_of(job)->regroup.own_tokens_per_s);
 }
 
 /* True if that time is still to come. */
 static bool waits_until(Job *job, TimeNs time) {
     if (time > job_now(job) && time != TIME_NEVER)
-        job->regroup.alarm = job_set_alarm(job, time);
+        work_of(job)->regroup.alarm = job_context_set_alarm(job->context, time);
     return time > job_now(job);
 }
 
 bool regroup_follow(Job *job, StepTime time, bool starting) {
-    Regroup *regroup = &job->regroup;
+    Regroup *regroup = &work_of(job)->regroup;
     queue_cancel(job->context->queue, regroup->alarm);
     regroup->alarm = (EventTicket){0};
     if (!might_gain(job, time) || (!starting && (job->state != JOB_RUNNING || !could_restart(job))))
@@ -176,7 +178,7 @@ bool regroup_follow(Job *job, StepTime time, bool starting) {
     if (starting) {
         job_enter(job, JOB_WAITING);
     } else {
-        const double cost_s = job_usual_restart_s(job) + saves_stop_stall_s(job, TIER_STORAGE);
+        const double cost_s = job_usual_restart_s(job) + saves_stop_stall_s(job);
         if (waits_until(job, pays_from(job, gain, cost_s)))
             return false;
         job_stop(job, (Stop){.cause = regroup->cause, .purpose = "to move its ranks back together"});

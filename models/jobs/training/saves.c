@@ -4,7 +4,7 @@
  * memory is copied to the host and on to its twin in the neighbouring rack; it is lost only if both go down, and now
  * and then it is written to storage as well. */
 #include "models/fabric/storage_link.h"
-#include "models/jobs/job_state.h"
+#include "models/jobs/training/training_state.h"
 
 #include <gsl/gsl_sf_lambert.h>
 
@@ -13,7 +13,7 @@
 #define GROW_EVERY_S 3600.0 /* how often a job without an interval looks for more GPUs */
 
 static double gpu_bytes(const Job *job, uint32_t gpus) {
-    return training_checkpoint_bytes(&job->spec.training) / gpus;
+    return training_checkpoint_bytes(training_of(job)) / gpus;
 }
 
 /* From the hosts' memory to the tier that it is kept in. */
@@ -34,21 +34,22 @@ static Write healthy_write(const Nominal *nominal) {
 
 /* At its present size, beside the traffic of other jobs. */
 static Write present_write(const Job *job) {
-    return (Write){.gpus = job->pace.gpus, .write_s = job->saves.write_s, .share = storage_link_share(job->fabric)};
+    return (Write){
+        .gpus = job->pace.gpus, .write_s = work_of(job)->saves.write_s, .share = storage_link_share(job->fabric)};
 }
 
 /* The present write, were the storage not slow. */
 static Write unslowed_write(Job *job) {
     const Write write = present_write(job);
     return (Write){.gpus = write.gpus,
-                   .write_s = fmin(write.write_s, fmax(job_nominal(job)->write_s, write.write_s * write.share)),
+                   .write_s = fmin(write.write_s, fmax(pricing_nominal(job)->write_s, write.write_s * write.share)),
                    .share = 1};
 }
 
 /* With the storage as it is, and no other traffic. */
 static Write undisturbed_write(const Job *job, const Nominal *nominal) {
     const double share = storage_link_share(job->fabric),
-                 at_storage_s = training_checkpoint_bytes(&job->spec.training) /
+                 at_storage_s = training_checkpoint_bytes(training_of(job)) /
                                 (share * job->fabric->wiring.spec.storage.bandwidth_Bps);
     return (Write){.gpus = nominal->gpus,
                    .write_s = share < 1 ? fmax(nominal->write_s, at_storage_s) : nominal->write_s,
@@ -65,14 +66,18 @@ static double stall_s(const Job *job, Write write) {
     return gpu_bytes(job, write.gpus) / spec->host_Bps + (spec->async ? 0 : onward_s(job, write.gpus, write.write_s));
 }
 
-double job_checkpoint_stall_s(const Job *job, const Nominal *nominal) {
-    return job->spec.checkpoint_section ? stall_s(job, healthy_write(nominal)) : 0;
+double saves_stall_s(const Job *job, const Nominal *nominal) {
+    return job->spec.checkpoint.section ? stall_s(job, healthy_write(nominal)) : 0;
+}
+
+static const StopRates *stop_rates(const Job *job) {
+    return &job->context->stop_rates[job->spec.pool->index];
 }
 
 static double expected_stops_per_gpu_s(const Job *job, double time_s) {
-    const StopRates *rates = &job->stop_rates;
-    return rates->lasting + (job->context->switch_tray_loss == LOSS_SURVIVED ? 0 : rates->switch_trays) +
-           (job->context->engine_loss == LOSS_SURVIVED ? 0 : rates->engines) +
+    const StopRates *rates = stop_rates(job);
+    return rates->lasting + (job->context->losses.switch_tray == LOSS_SURVIVED ? 0 : rates->switch_trays) +
+           (job->context->losses.engine == LOSS_SURVIVED ? 0 : rates->engines) +
            (rates->infant > 0 ? rates->infant * exp(-time_s / rates->infant_fade_s) : 0);
 }
 
@@ -83,7 +88,7 @@ static double stops_per_gpu_s(const Job *job) {
     if (logged == 0 || expected == 0)
         return expected;
     const double learnt = (PRIOR_STOPS + logged) / (PRIOR_STOPS / expected + now_s * job->context->cluster->gpus);
-    return job->stop_rates.is_field ? learnt : fmax(expected, learnt);
+    return stop_rates(job)->is_field ? learnt : fmax(expected, learnt);
 }
 
 /* With exponential failures, T / (exp((T + C) / M) - 1) is greatest at T = M (1 + W(-exp(-1 - C / M))) (Daly, Future
@@ -91,77 +96,106 @@ static double stops_per_gpu_s(const Job *job) {
 static double interval_at_s(const Job *job, const Nominal *nominal, Write write, double per_gpu_s) {
     const CheckpointSpec *spec = &job->spec.checkpoint;
     const double rate = per_gpu_s * nominal->gpus;
-    if (!job->spec.checkpoint_section || spec->interval_s > 0 || rate == 0)
+    if (!job->spec.checkpoint.section || spec->interval_s > 0 || rate == 0)
         return spec->interval_s;
     const double ratio = stall_s(job, write) * rate;
     return fmax(nominal->routed_s, fmax(SHORTEST_SHARE, 1 + gsl_sf_lambert_W0(-exp(-1 - fmax(1e-8, ratio)))) / rate);
 }
 
-double job_checkpoint_interval_s(const Job *job, const Nominal *nominal) {
+double saves_interval_s(const Job *job, const Nominal *nominal) {
     return interval_at_s(job, nominal, healthy_write(nominal), expected_stops_per_gpu_s(job, 0));
 }
 
 /* A job that is about to stop cannot leave anything to the background. One without checkpoints of its own has no
  * traffic to storage, so its one write is priced alone. */
 static double stop_stall_s(const Job *job, Tier tier, Write write) {
-    if (!job->spec.checkpoint_section)
-        return job_storage_alone_s(job, write.share);
+    if (!job->spec.checkpoint.section)
+        return storage_alone_s(job, write.share);
     const double stall = stall_s(job, write);
     if (tier == TIER_MEMORY)
         return stall + (job->spec.checkpoint.async ? onward_s(job, write.gpus, write.write_s) : 0);
     return stall + (job_spec_saves_in_place(&job->spec) ? 0 : write.write_s);
 }
 
-double saves_stop_stall_s(const Job *job, Tier tier) {
-    return stop_stall_s(job, tier, present_write(job));
+double saves_stop_stall_s(const Job *job) {
+    return stop_stall_s(job, TIER_STORAGE, present_write(job));
 }
 
 static double present_stall_s(const Job *job, Write write) {
-    return job->stopping ? stop_stall_s(job, job->saves.stop_tier, write) : stall_s(job, write);
+    return job_is_stopping(job) ? stop_stall_s(job, work_of(job)->saves.stop_tier, write) : stall_s(job, write);
 }
 
 /* Sets the timer for what is left of the present checkpoint's stall. */
 static void await_stall(Job *job) {
-    Saves *saves = &job->saves;
+    Saves *saves = &work_of(job)->saves;
     saves->stall_s = present_stall_s(job, present_write(job));
-    job->storage.stall_share = saves->stall_s > 0 ? 1 - present_stall_s(job, unslowed_write(job)) / saves->stall_s : 0;
+    work_of(job)->storage.stall_share =
+        saves->stall_s > 0 ? 1 - present_stall_s(job, unslowed_write(job)) / saves->stall_s : 0;
     job_set_timer(job, fmax(0, saves->left) * saves->stall_s);
 }
 
-bool saves_pay_before_stop(const Job *job) {
-    const Saves *saves = &job->saves;
-    const Tier tier = saves->stop_tier;
-    if (!job->spec.checkpoint.at_stop || (tier == TIER_STORAGE && job_site_lacks(job, PART_STORAGE)))
+/* The same place in the other rack of its pair; or, for a rack that has none, in the next tray. */
+static GpuId twin_of(const Pool *pool, GpuId gpu) {
+    const uint32_t size = platform_rack_gpus(pool->platform), rack = gpu.index / size;
+    return (GpuId){.index = (rack ^ 1) < pool_racks(pool)
+                                ? (rack ^ 1) * size + gpu.index % size
+                                : rack * size + (gpu.index + pool->platform->gpus_per_tray) % size};
+}
+
+/* Whether some copy of a checkpoint in memory would outlive the GPUs that are marked in `leaving`. */
+static bool memory_outlives(const Job *job, const bool *leaving) {
+    if (!job->spec.checkpoint.to_memory || !leaving)
         return false;
-    return job->ledger.kept.running_s - saves->safe[tier].running_s >
-           saves_stop_stall_s(job, tier) * (job->state == JOB_CHECKPOINTING ? saves->left : 1);
+    LIST_EACH (gpu, job->placement.ranks) {
+        const uint32_t twin = twin_of(job->spec.pool, *gpu).index;
+        if (leaving[gpu->index] && (leaving[twin] || job->placement.roster->seats[twin].reach == REACH_NONE))
+            return false;
+    }
+    return true;
+}
+
+/* `state` is JOB_CHECKPOINTING or JOB_STOPPING. */
+static void begin(Job *job, JobState state) {
+    job_enter(job, state);
+    work_of(job)->saves.left = 1;
+    await_stall(job);
+}
+
+/* Whether the checkpoint before a stop can be written, and takes less time than the work that it saves. */
+static bool saving_pays(const Job *job) {
+    const Saves *saves = &work_of(job)->saves;
+    const Tier tier = saves->stop_tier;
+    if (!job->spec.checkpoint.at_stop || !job_state_may_follow(job->state, JOB_STOPPING) ||
+        (tier == TIER_STORAGE && job_site_lacks(job, PART_STORAGE)))
+        return false;
+    const double unsaved_s = job->ledger.kept.running_s - saves->safe[tier].running_s;
+    return unsaved_s > stop_stall_s(job, tier, present_write(job)) * (job_is_saving(job) ? saves->left : 1);
+}
+
+bool saves_before_stop(Job *job, Stop stop) {
+    work_of(job)->saves.stop_tier = memory_outlives(job, stop.leaving) ? TIER_MEMORY : TIER_STORAGE;
+    if (!saving_pays(job)) {
+        saves_roll_back(job, NULL);
+        return false;
+    }
+    if (job_is_saving(job))
+        job_enter(job, JOB_STOPPING);
+    else
+        begin(job, JOB_STOPPING);
+    return true;
 }
 
 void saves_fall_due(Job *job) {
     if (regroup_growth_pays(job))
         job_stop(job, (Stop){.cause = tolls_cause_of_lack(job), .purpose = "to grow"});
-    else if (job->spec.checkpoint_section)
-        saves_begin(job);
+    else if (job->spec.checkpoint.section)
+        begin(job, JOB_CHECKPOINTING);
     else
         job_enter(job, JOB_RUNNING);
 }
 
-void saves_begin(Job *job) {
-    job_enter(job, JOB_CHECKPOINTING);
-    job->saves.left = 1;
-    await_stall(job);
-}
-
-bool job_checkpoint(Job *job) {
-    if (job->state != JOB_RUNNING || !job->spec.checkpoint_section)
-        return false;
-    job_accrue(job);
-    saves_fall_due(job);
-    return true;
-}
-
 static void land(Job *job, Tier tier, const Progress *progress) {
-    Saves *saves = &job->saves;
+    Saves *saves = &work_of(job)->saves;
     if (tier == TIER_STORAGE && job_site_lacks(job, PART_STORAGE)) {
         NOTE(job, "unsaved", "the storage is down");
         return;
@@ -176,19 +210,19 @@ static void land(Job *job, Tier tier, const Progress *progress) {
 
 static void on_landing(void *owner, uint32_t tier) {
     Job *job = owner;
-    job->saves.landing[tier] = (EventTicket){0};
-    land(job, tier, &job->saves.sent[tier]);
+    work_of(job)->saves.landing[tier] = (EventTicket){0};
+    land(job, tier, &work_of(job)->saves.sent[tier]);
 }
 
 static void await_landing(Job *job, Tier tier, TimeNs time) {
-    queue_cancel(job->context->queue, job->saves.landing[tier]);
-    job->saves.landing[tier] = queue_schedule(
+    queue_cancel(job->context->queue, work_of(job)->saves.landing[tier]);
+    work_of(job)->saves.landing[tier] = queue_schedule(
         job->context->queue,
         (Event){.time = time, .priority = PRIORITY_JOB, .id = tier, .handler = on_landing, .owner = job});
 }
 
 static void send(Job *job, Tier tier, double seconds) {
-    Saves *saves = &job->saves;
+    Saves *saves = &work_of(job)->saves;
     if (saves->landing[tier].sequence)
         return;
     saves->sent[tier] = job->ledger.kept;
@@ -196,33 +230,35 @@ static void send(Job *job, Tier tier, double seconds) {
     if (tier != TIER_STORAGE)
         return;
     saves->stored_s = job->ledger.kept.running_s;
-    job->storage.upload = storage_io_begin(job_now(job), seconds, unslowed_write(job).write_s);
-    job->storage.upload_slowed = false;
-    job->storage.healthy_landing = clock_after(job_now(job), job->storage.upload.healthy_s);
+    work_of(job)->storage.upload = storage_io_begin(job_now(job), seconds, unslowed_write(job).write_s);
+    work_of(job)->storage.upload_slowed = false;
+    work_of(job)->storage.healthy_landing = clock_after(job_now(job), work_of(job)->storage.upload.healthy_s);
 }
 
 void saves_finish(Job *job) {
     const CheckpointSpec *spec = &job->spec.checkpoint;
-    Saves *saves = &job->saves;
-    const Tier tier = job->stopping ? saves->stop_tier : spec->to_memory ? TIER_MEMORY : TIER_STORAGE;
+    Saves *saves = &work_of(job)->saves;
+    const bool stops = job->state == JOB_STOPPING;
+    const Tier usual_tier = spec->to_memory ? TIER_MEMORY : TIER_STORAGE;
+    const Tier tier = stops ? saves->stop_tier : usual_tier;
     saves->begun_s = job->ledger.kept.running_s;
-    if (spec->async && !job->stopping)
+    if (spec->async && !stops)
         send(job, tier, onward_s(job, job->pace.gpus, saves->write_s));
     else
         land(job, tier, &job->ledger.kept);
     if (tier == TIER_MEMORY && saves->begun_s - saves->stored_s >= spec->persist_s * (1 - 1e-9))
         send(job, TIER_STORAGE, saves->write_s);
-    if (job->stopping)
+    if (stops)
         saves_roll_back(job, NULL);
-    job_enter(job, job->stopping ? JOB_WAITING : JOB_RUNNING);
-    job->stopping = false;
+    job_enter(job, stops ? JOB_WAITING : JOB_RUNNING);
 }
 
 /* True if the upload that is under way now lands at another time. */
 static bool follow_upload(Job *job) {
-    StorageIo *upload = &job->storage.upload;
-    job->storage.upload_slowed = job->storage.upload_slowed || storage_link_share(job->fabric) < 1;
-    if (!job->saves.landing[TIER_STORAGE].sequence || !storage_io_set_pace(upload, job_now(job), job->saves.write_s))
+    StorageIo *upload = &work_of(job)->storage.upload;
+    work_of(job)->storage.upload_slowed = work_of(job)->storage.upload_slowed || storage_link_share(job->fabric) < 1;
+    if (!work_of(job)->saves.landing[TIER_STORAGE].sequence ||
+        !storage_io_set_pace(upload, job_now(job), work_of(job)->saves.write_s))
         return false;
     await_landing(job, TIER_STORAGE, storage_io_end(upload));
     return true;
@@ -230,21 +266,21 @@ static bool follow_upload(Job *job) {
 
 /* With `async` to storage, the next checkpoint waits until the last one has been written. */
 static TimeNs next_due(const Job *job) {
-    const Saves *saves = &job->saves;
+    const Saves *saves = &work_of(job)->saves;
     const TimeNs due =
         clock_after(job_now(job), fmax(0, saves->period_s - (job->ledger.kept.running_s - saves->begun_s)));
     if (job->spec.checkpoint.to_memory || !saves->landing[TIER_STORAGE].sequence)
         return due;
-    const TimeNs landing = storage_io_end(&job->storage.upload);
+    const TimeNs landing = storage_io_end(&work_of(job)->storage.upload);
     return landing > due ? landing : due;
 }
 
 static void plan_next(Job *job, double step_s, bool upload_moved) {
-    Saves *saves = &job->saves;
-    const Nominal *nominal = job_nominal(job);
+    Saves *saves = &work_of(job)->saves;
+    const Nominal *nominal = pricing_nominal(job);
     if (!job->timer.sequence)
         saves->stops_per_gpu_s = stops_per_gpu_s(job);
-    if (!job->timer.sequence && !job->spec.checkpoint_section && job->pace.gpus < job->spec.request.most_gpus)
+    if (!job->timer.sequence && !job->spec.checkpoint.section && job->pace.gpus < job->spec.request.most_gpus)
         job_set_timer(job, GROW_EVERY_S);
     const double interval_s = interval_at_s(job, nominal, undisturbed_write(job, nominal), saves->stops_per_gpu_s),
                  period_s = fmax(fmax(interval_s, step_s),
@@ -256,22 +292,22 @@ static void plan_next(Job *job, double step_s, bool upload_moved) {
 }
 
 void saves_follow(Job *job, StepTime time) {
-    job->saves.write_s = time.checkpoint_s;
+    work_of(job)->saves.write_s = time.checkpoint_s;
     const bool upload_moved = follow_upload(job);
-    if (job->state == JOB_CHECKPOINTING &&
-        (present_stall_s(job, present_write(job)) != job->saves.stall_s || !job->timer.sequence))
+    if (job_is_saving(job) &&
+        (present_stall_s(job, present_write(job)) != work_of(job)->saves.stall_s || !job->timer.sequence))
         await_stall(job);
     if (job->state == JOB_RESTARTING)
-        job_storage_follow_restart(job);
+        storage_follow_restart(job);
     if (job->state == JOB_RUNNING)
         plan_next(job, time.actual_s, upload_moved);
 }
 
 /* The work that the upload under way would have saved by now, had the storage not been slow. */
 static double work_held_up_s(const Job *job) {
-    const Saves *saves = &job->saves;
-    const bool is_late = saves->landing[TIER_STORAGE].sequence && job_now(job) > job->storage.healthy_landing &&
-                         job->storage.upload_slowed;
+    const Saves *saves = &work_of(job)->saves;
+    const bool is_late = saves->landing[TIER_STORAGE].sequence &&
+                         job_now(job) > work_of(job)->storage.healthy_landing && work_of(job)->storage.upload_slowed;
     return is_late ? saves->sent[TIER_STORAGE].running_s - saves->safe[TIER_MEMORY].running_s : 0;
 }
 
@@ -281,16 +317,16 @@ static void keep_earlier(Progress *progress, const Progress *latest) {
 }
 
 void saves_roll_back(Job *job, const Progress *latest) {
-    Saves *saves = &job->saves;
+    Saves *saves = &work_of(job)->saves;
     if (!latest)
-        job_storage_blame(job, LOST_REWORK, work_held_up_s(job));
+        tolls_pay_for_storage(job, LOST_REWORK, work_held_up_s(job));
     for (Tier tier = 0; tier < TIERS; tier++) {
         queue_cancel(job->context->queue, saves->landing[tier]);
         saves->landing[tier] = (EventTicket){0};
         if (latest)
             keep_earlier(&saves->safe[tier], latest);
     }
-    LIST_EACH (taint, job->taints)
+    LIST_EACH (taint, work_of(job)->taints)
         keep_earlier(&taint->clean, &saves->safe[TIER_STORAGE]);
     ledger_roll_back(&job->ledger, &saves->safe[TIER_MEMORY]);
     saves->begun_s = job->ledger.kept.running_s;
@@ -298,27 +334,8 @@ void saves_roll_back(Job *job, const Progress *latest) {
     tolls_pay_for_stops(job);
 }
 
-/* The same place in the other rack of its pair; or, for a rack that has none, in the next tray. */
-static GpuId twin_of(const Pool *pool, GpuId gpu) {
-    const uint32_t size = platform_rack_gpus(pool->platform), rack = gpu.index / size;
-    return (GpuId){.index = (rack ^ 1) < pool_racks(pool)
-                                ? (rack ^ 1) * size + gpu.index % size
-                                : rack * size + (gpu.index + pool->platform->gpus_per_tray) % size};
-}
-
-bool saves_outlive(const Job *job, const bool *leaving) {
-    if (!job->spec.checkpoint.to_memory)
-        return false;
-    LIST_EACH (gpu, job->placement.ranks) {
-        const uint32_t twin = twin_of(job->spec.pool, *gpu).index;
-        if (leaving[gpu->index] && (leaving[twin] || job->placement.roster->seats[twin].reach == REACH_NONE))
-            return false;
-    }
-    return true;
-}
-
 void saves_note_loss(Job *job, GpuId gpu) {
-    const Saves *saves = &job->saves;
+    const Saves *saves = &work_of(job)->saves;
     if (job_is_alive(job) || job->state == JOB_DONE ||
         saves->safe[TIER_MEMORY].running_s == saves->safe[TIER_STORAGE].running_s ||
         job->placement.roster->seats[twin_of(job->spec.pool, gpu).index].reach > REACH_NONE)

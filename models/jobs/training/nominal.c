@@ -1,12 +1,14 @@
-#include "models/jobs/nominal.h"
+#include "models/jobs/training/nominal.h"
+
+#include "models/jobs/job_size.h"
 
 #include <string.h>
 
 #define WORTH_SPREADING 1.01 /* which leaves fewer whole domains to other jobs */
 
 Step *nominal_create_step(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant, bool exact) {
-    const uint32_t replicas = (uint32_t)ranks->count / training_replica_gpus(&spec->training);
-    return step_create((PlacedJob){.training = &spec->training,
+    const uint32_t replicas = (uint32_t)ranks->count / training_replica_gpus(spec->work);
+    return step_create((PlacedJob){.training = spec->work,
                                    .replicas = replicas,
                                    .ranks = ranks->items,
                                    .fabric = fabric,
@@ -95,21 +97,10 @@ static Nominal price_best(const JobSpec *spec, const Fabric *design, const Place
     return best;
 }
 
-Roster nominal_roster(const Fabric *design, Request request) {
-    Roster roster = roster_create_served(design);
-    Placement placement = placement_create(request, 0, &roster);
-    const bool fits = placement_capacity(&placement) >= request.most_gpus;
-    placement_destroy(&placement);
-    if (fits)
-        return roster;
-    roster_destroy(&roster);
-    return roster_create(design->links->pool);
-}
-
 Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, bool exact) {
     Request request = spec->request;
     request.least_gpus = request.most_gpus = gpus;
-    Roster roster = nominal_roster(design, request);
+    Roster roster = job_size_healthy_roster(design, request);
     Placement placement = placement_create(request, 0, &roster);
     REQUIRE(placement_complete(&placement) == PLACEMENT_NEW);
     const Nominal nominal = price_best(spec, design, &placement, exact);
@@ -119,7 +110,7 @@ Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, 
 }
 
 static double step_tokens(const JobSpec *spec, size_t gpus) {
-    return training_step_tokens(&spec->training, (uint32_t)gpus / training_replica_gpus(&spec->training));
+    return training_step_tokens(spec->work, (uint32_t)gpus / training_replica_gpus(spec->work));
 }
 
 double nominal_tokens_per_s(const JobSpec *spec, const Nominal *nominal) {

@@ -147,12 +147,12 @@ TEST(a_large_job_that_leaves_segments_vacant_agrees_with_one_that_is_laid_out_ag
             "{'at': '2 h', 'kind': 'gpu_slow', 'target': 'rack7/tray0', 'speed': 0.5, 'for': '1 h'},"
             "{'at': '3 h', 'kind': 'down', 'target': 'rack50/tray[0-2]', 'for': '6 h'}, {'at': '10 h', 'kind': 'down', "
             "'target': 'rack9/tray*/gpu*/port*', 'for': '1 h'}]");
-        Job *job = trial.world->operations->jobs.items[0];
+        Job *job = trial.world->operations->jobs.all.items[0];
         size_t most_vacant = 0;
         job->placement.request.leaves_vacancies = job->placement.request.leaves_vacancies && !again;
         while (world_step(trial.world))
             most_vacant = job->placement.vacant.count > most_vacant ? job->placement.vacant.count : most_vacant;
-        EXPECT(most_vacant == (again ? 0 : 2) && job->pace.gpus == 110 * 64 && job->interruptions == 3);
+        EXPECT(most_vacant == (again ? 0 : 2) && job->pace.gpus == 110 * 64 && job->record.interruptions == 3);
         useful_s[again] = job->ledger.kept.credited_gpu_s;
         tokens[again] = job->ledger.kept.tokens;
         trial_destroy(&trial);

@@ -12,7 +12,7 @@
 static uint32_t split_groups(const char *scenario, const char *overrides, uint32_t group) {
     Trial trial = trial_create(scenario, (WorldOptions){0}, "%s", overrides);
     trial_run(&trial);
-    const Job *job = trial.world->operations->jobs.items[0];
+    const Job *job = trial.world->operations->jobs.all.items[0];
     const GpuId *ranks = job->placement.ranks.items;
     uint32_t split = 0;
     for (uint32_t first = 0; first < job->placement.ranks.count; first += group) {
@@ -73,7 +73,8 @@ TEST(a_scattered_job_moves_back_at_the_repair_and_the_fault_pays_for_the_stop) {
     const cJSON *summary = trial_run(&trial), *job = json_find(summary, "jobs.j");
     EXPECT(json_number(job, "interruptions") == 1 && json_number(job, "planned_stops") == 1);
     EXPECT(json_number(job, "lost_s.network") > 0 && json_number(job, "lost_s.network") < 0.3 * 5 * 3600);
-    EXPECT_NEAR(trial.world->operations->jobs.items[0]->pace.actual_s, json_number(job, "nominal_step_time_s"), 1e-9);
+    EXPECT_NEAR(trial.world->operations->jobs.all.items[0]->pace.actual_s, json_number(job, "nominal_step_time_s"),
+                1e-9);
     EXPECT_EQUAL(json_number(summary, "causes.planned.lost_gpu_s"), 0);
     trial_destroy(&trial);
 }

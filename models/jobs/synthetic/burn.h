@@ -1,14 +1,10 @@
-/* Synthetic load: burn-in, steps and spikes.
- *
- * Its GPUs do not wait for each other. One that goes down is missed until it is back, and interrupts nothing.
- *
- * Checked: in tests/models/facility/swing_test.c. */
+/* How much of its work each GPU of a synthetic job gets done. */
 #pragma once
 
 #include "models/cluster/pool.h"
 #include "models/jobs/ledger.h"
 
-/* What each of its GPUs loses, as shares of its configured clock; and the sum of them. */
+/* What each of its GPUs loses, as shares of its configured clock; and the sum over all its GPUs. */
 typedef struct {
     double (*gpus)[LOST_CAUSES];
     double sum[LOST_CAUSES];

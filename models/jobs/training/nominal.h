@@ -1,4 +1,4 @@
-/* A job alone on the best parts of a healthy pool: what its work is credited at. */
+/* A training job alone on the best parts of a healthy pool: what its work is credited at. */
 #pragma once
 
 #include "models/jobs/job_spec.h"
@@ -18,11 +18,9 @@ typedef struct {
 
 /* The step of a job on `ranks`, with its traffic on `fabric`. */
 Step *nominal_create_step(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant, bool exact);
-/* A healthy pool to place a request on: only the racks that the fabric serves, unless those are too few. */
-Roster nominal_roster(const Fabric *design, Request request);
-/* `design` is only copied. */
+/* Prices it at a size, on a copy of the fabric `design`. */
 Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, bool exact);
 /* With no collisions, as `step_s` is. */
 double nominal_tokens_per_s(const JobSpec *spec, const Nominal *nominal);
-/* The same on other GPUs, in perfect health. */
+/* Its tokens a second on the GPUs `ranks`, in perfect health and with no collisions. */
 double nominal_tokens_per_s_on(const JobSpec *spec, const Fabric *design, Variation variation, const GpuList *ranks);

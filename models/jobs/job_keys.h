@@ -1,0 +1,13 @@
+/* The keys that several kinds of job share. They are all read into a JobSpec. */
+#pragma once
+
+#include "sim/input/param.h"
+
+/* Every job has these: its pool, arrival, length and priority. */
+extern const Param placing_params[];
+/* For a kind whose size is a number of GPUs. */
+extern const Param size_params[];
+/* For a kind that loses work when it fails, and so checkpoints. */
+extern const Param recovery_params[];
+/* Within "checkpoint". */
+extern const Param checkpoint_params[];

@@ -1,0 +1,104 @@
+#include "models/jobs/serving/serving_reading.h"
+
+#include "models/jobs/job_clock.h"
+#include "models/jobs/job_size.h"
+#include "models/workload/serving/serving.h"
+#include "sim/base/integers.h"
+
+#define DAY_S 86400.0
+
+/* A replica keeps to one domain, or to as few equal pieces as it can. */
+static uint32_t block_of(const Pool *pool, const ReplicaShape *shape) {
+    const uint32_t size = larger(1, shape_gpus(shape)), domain = pool->platform->domain_gpus;
+    return size <= domain ? size : (uint32_t)greatest_common_divisor(size, domain);
+}
+
+static void add_role(JobSpec *spec, const ReplicaShape *shape) {
+    request_add_role(&spec->request, shape->replicas * shape_gpus(shape), block_of(spec->pool, shape));
+}
+
+/* Replicas that do both duties start with as many as there is room for, unless the job may pre-empt others. */
+bool serving_read(Document *document, const JobSite *site, JobSpec *spec) {
+    Serving *serving = spec->work;
+    Request *request = &spec->request;
+    ReplicaShape *decode = &serving->shapes[DUTY_DECODE];
+    if (!serving_resolve(document, site->catalog, spec->pool, spec->section, serving))
+        return false;
+    if (serving_is_split(serving)) {
+        const Duty wider = serving_wider_duty(serving);
+        add_role(spec, &serving->shapes[wider]);
+        add_role(spec, &serving->shapes[wider == DUTY_DECODE ? DUTY_PREFILL : DUTY_DECODE]);
+        spec->gpus = request->unit;
+    } else {
+        request->unit = shape_gpus(decode);
+        request_set_block(request, block_of(spec->pool, decode));
+        spec->gpus = decode->replicas * request->unit;
+    }
+    if (!job_size_reserve(document, site, spec))
+        return false;
+    if (!serving_is_split(serving))
+        decode->replicas = request->most_gpus / request->unit;
+    if (!spec->priority)
+        request->least_gpus = request->unit;
+    return true;
+}
+
+void serving_reject_size(Document *document, const JobSpec *spec, const Placement *placement) {
+    document_reject_as(document, REJECTION_JOB_TOO_LARGE, param_place(spec->section, "replicas"),
+                       JOB_NEVER_PLACED
+                       ": its replicas need %u GPUs, and of the %u in pool \"%s\" they can have %u, each "
+                       "keeping to as few NVLink domains as it can\nuse fewer replicas, or install more racks",
+                       spec->request.least_gpus, pool_gpus(spec->pool), spec->pool->name, placement_room(placement));
+}
+
+void serving_check_duration(const Job *job, Document *document) {
+    const Serving *serving = job->spec.work;
+    const RequestTrace *trace = &serving->demand.trace;
+    const double run_s = job->context->duration_s,
+                 trace_s = trace->requests.count ? trace->requests.items[trace->requests.count - 1].at_s : 0;
+    int index = 0;
+    if (trace->requests.count && job->spec.arrival_s + trace_s > run_s)
+        document_warn(document, json_get(serving->traffic_section, "trace"),
+                      "the trace lasts %s, and the run ends before it does\nlengthen the duration to play all of it",
+                      units_format(trace_s, UNIT_TIME).text);
+    LIST_EACH (surge, serving->demand.surges) {
+        if (surge->at_s >= run_s)
+            document_warn(document, cJSON_GetArrayItem(serving->demand.surge_list, index),
+                          "this spike begins after the end of the run\nmove it, or lengthen the duration");
+        index++;
+    }
+}
+
+bool serving_has_timed_keys(const cJSON *section) {
+    return json_find(section, "traffic.spikes.0") || json_find(section, "traffic.trace");
+}
+
+static void advance_surges(Document *document, cJSON *surges, double from_s) {
+    const Param *params = param_find(demand_params, "spikes")->children, *at = param_find(params, "at"),
+                *length = param_find(params, "for");
+    for (cJSON *surge = surges ? surges->child : NULL, *next; surge; surge = next) {
+        const double passed_s = fmax(0, from_s - job_clock_read(document, surge, at));
+        next = surge->next;
+        if (passed_s >= job_clock_read(document, surge, length)) {
+            cJSON_Delete(cJSON_DetachItemViaPointer(surges, surge));
+        } else {
+            job_clock_add(document, surge, at, -from_s);
+            job_clock_add(document, surge, length, -passed_s);
+        }
+    }
+}
+
+static void advance_daily_peak(Document *document, cJSON *traffic, double from_s) {
+    const Param *peak = param_find(demand_params, "daily_peak");
+    const double peak_s = json_get(traffic, peak->key) ? job_clock_read(document, traffic, peak) : USUAL_PEAK_S;
+    job_clock_write(document, traffic, peak, fmod(peak_s + DAY_S - fmod(from_s, DAY_S), DAY_S));
+}
+
+void serving_skip_time(Document *document, cJSON *section, double from_s, double open_s) {
+    cJSON *traffic = json_get(section, "traffic");
+    advance_surges(document, json_get(traffic, "spikes"), from_s);
+    if (json_get(traffic, "daily_swing"))
+        advance_daily_peak(document, traffic, from_s);
+    if (json_get(traffic, "trace"))
+        job_clock_add(document, traffic, param_find(demand_params, "skip"), open_s);
+}

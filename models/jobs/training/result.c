@@ -1,0 +1,196 @@
+/* What a training job delivered, and what its step is spent on. */
+#include "models/facility/facility_result.h"
+#include "models/jobs/job_bottleneck.h"
+#include "models/jobs/training/training_state.h"
+#include "models/workload/footprint.h"
+
+#include <float.h>
+#include <string.h>
+
+typedef struct {
+    Label model, layout;
+    double replicas, microbatches, step_time_s, nominal_step_time_s;
+    double steps, tokens, tokens_per_s, tokens_per_gpu_s, mfu, target_tokens;
+    double failure_gpu_s, stalls, dropped, evictions, false_evictions;
+    double checkpoint_interval_s, checkpoint_stall_s;
+    StepSplit step;
+    Footprint memory;
+    double memory_capacity_bytes;
+    Laggards laggards;
+} TrainingResult;
+
+#define SPLIT(name, cause, text) \
+    { .key = "step_s." name, MEASURE(TrainingResult, step.cause_s[cause], UNIT_TIME), .help = (text) }
+#define MEMORY(name, field, text) \
+    { .key = "memory_bytes." name, MEASURE(TrainingResult, field, UNIT_BYTES), .help = (text) }
+
+/* The help of each step_s entry is also its label in the terminal and the report. */
+const Metric training_metrics[] = {
+    {.key = "model", STATEMENT(TrainingResult, model), .help = "The model's name"},
+    {.key = "layout", STATEMENT(TrainingResult, layout), .help = "Precision and parallel sizes"},
+    {.key = "replicas", MEASURE(TrainingResult, replicas, UNIT_NONE), .help = "Data-parallel replicas at the end"},
+    {.key = "microbatches",
+     MEASURE(TrainingResult, microbatches, UNIT_NONE),
+     .help = "Micro-batches of each replica in a step, at the end"},
+    {.key = "step_time_s",
+     MEASURE(TrainingResult, step_time_s, UNIT_TIME),
+     .help = "Mean time of the steps that ran; null if none did"},
+    {.key = "nominal_step_time_s",
+     MEASURE(TrainingResult, nominal_step_time_s, UNIT_TIME),
+     .help = "A step at full size, alone on a healthy pool with no collisions; the sum of step_s"},
+    {.key = "steps",
+     MEASURE(TrainingResult, steps, UNIT_NONE),
+     .help = "Steps that were not rolled back, with the partial one at the end"},
+    {.key = "tokens", MEASURE(TrainingResult, tokens, UNIT_NONE), .help = "Tokens in those steps"},
+    {.key = "tokens_per_s", MEASURE(TrainingResult, tokens_per_s, UNIT_NONE), .help = "Those tokens over elapsed_s"},
+    {.key = "tokens_per_gpu_s",
+     MEASURE(TrainingResult, tokens_per_gpu_s, UNIT_NONE),
+     .help = "The same for each of its GPUs"},
+    {.key = "mfu",
+     MEASURE(TrainingResult, mfu, UNIT_SHARE),
+     .help = "Model FLOPs of those tokens, over its GPUs' dense peak at the job's precision for the whole run"},
+    {.key = "failure_gpu_s",
+     MEASURE(TrainingResult, failure_gpu_s, UNIT_TIME),
+     .help = "GPU time in rework, detection, restarts and waiting, and that of the GPUs that it was short of"},
+    {.key = "target_tokens", MEASURE(TrainingResult, target_tokens, UNIT_NONE), .help = "Its target; 0 without one"},
+    {.key = "stalls",
+     MEASURE(TrainingResult, stalls, UNIT_NONE),
+     .help = "Times that a flap, a hang or a dropped replica held it up, whether or not it survived"},
+    {.key = "dropped_replicas",
+     MEASURE(TrainingResult, dropped, UNIT_NONE),
+     .help = "Replicas that it went on without for a while"},
+    {.key = "checkpoint_interval_s",
+     MEASURE(TrainingResult, checkpoint_interval_s, UNIT_TIME),
+     .help = "The interval at full size, as given or as first chosen; 0 without checkpoints"},
+    {.key = "checkpoint_stall_s",
+     MEASURE(TrainingResult, checkpoint_stall_s, UNIT_TIME),
+     .help = "A checkpoint at full size, alone on a healthy pool; 0 without checkpoints"},
+    SPLIT("matmul", STEP_MATMUL, "Matrix products"),
+    SPLIT("attention", STEP_ATTENTION, "Attention"),
+    SPLIT("elementwise", STEP_ELEMENTWISE, "Memory-bound kernels"),
+    SPLIT("optimizer", STEP_OPTIMIZER, "Optimiser"),
+    SPLIT("tp", STEP_TP, "Tensor-parallel transfers"),
+    SPLIT("cp", STEP_CP, "Context-parallel transfers"),
+    SPLIT("ep", STEP_EP, "Expert dispatch, combine"),
+    SPLIT("fsdp", STEP_FSDP, "FSDP gathers and scatters"),
+    SPLIT("pp", STEP_PP, "Pipeline transfers"),
+    SPLIT("dp", STEP_DP, "Data-parallel sync"),
+    SPLIT("bubble", STEP_BUBBLE, "Pipeline bubble"),
+    SPLIT("host", STEP_HOST, "Waiting for the host"),
+    SPLIT("imbalance", STEP_IMBALANCE, "Uneven experts, sequences"),
+    SPLIT("jitter", STEP_JITTER, "Jitter between ranks"),
+    MEMORY("weights", memory.weight_bytes, "Weights on the fullest GPU, at the job's last size"),
+    MEMORY("gradients", memory.gradient_bytes, "Its gradients"),
+    MEMORY("optimizer", memory.optimizer_bytes, "Its shard of the optimiser's state"),
+    MEMORY("activations", memory.activation_bytes, "Its activations at their peak"),
+    MEMORY("total", memory.total_bytes, "Their sum"),
+    MEMORY("capacity", memory_capacity_bytes, "The GPU's memory"),
+    {.key = "evictions", MEASURE(TrainingResult, evictions, UNIT_NONE), .help = "Parts taken out for being slow"},
+    {.key = "false_evictions",
+     MEASURE(TrainingResult, false_evictions, UNIT_NONE),
+     .help = "Those that were not below the threshold"},
+    {.key = "stragglers.gpus",
+     MEASURE(TrainingResult, laggards.slow_gpus, UNIT_NONE),
+     .help = "Its slow GPUs in the stretch that lost most to them. stragglers.parts lists the worst, with the gain "
+             "from removing each"},
+    {.key = "stragglers.gain",
+     MEASURE(TrainingResult, laggards.gain_all, UNIT_SHARE),
+     .help = "The gain in throughput then, had none been slow"},
+    {0},
+};
+
+static const Metric *metric_of(StepCause cause) {
+    const Metric *metric = training_metrics;
+    while (metric->offset != offsetof(TrainingResult, step.cause_s) + cause * sizeof(double))
+        metric++;
+    return metric;
+}
+
+/* The causes from STEP_TP on are overheads, and those before it compute. */
+void result_describe(const Job *job, JobResult *result) {
+    const Nominal *nominal = full_nominal(job);
+    const double *cause_s = nominal->split.cause_s;
+    double compute_s = 0;
+    StepCause overhead = STEP_TP;
+    for (StepCause cause = 0; cause < STEP_TP; cause++)
+        compute_s += cause_s[cause];
+    for (StepCause cause = STEP_TP; cause < STEP_CAUSES; cause++)
+        overhead = cause_s[cause] > cause_s[overhead] ? cause : overhead;
+    const Metric *metric = metric_of(overhead);
+    const Label share = units_format(cause_s[overhead] / nominal->step_s, UNIT_SHARE);
+    result->cap_slowdown = fmax(0, 1 - nominal->uncapped_s / nominal->step_s);
+    if (cause_s[overhead] > compute_s) {
+        result->bottleneck = label_format("%s", strchr(metric->key, '.') + 1);
+        result->bottleneck_detail = label_format("%s: %s of a step.", metric->help, share.text);
+        return;
+    }
+    result->bottleneck_detail =
+        label_format("GPU compute: %s of a step.%s", units_format(compute_s / nominal->step_s, UNIT_SHARE).text,
+                     cause_s[overhead] > 0 ? label_format(" Next: %s, %s.", metric->help, share.text).text : "");
+}
+
+Label result_explain_loss(const Job *job, LostCause worst) {
+    const TrainingWork *work = work_of(job);
+    const Laggard *slowest = work->laggards.items;
+    if (worst == LOST_SLOW_GPU && work->laggards.count)
+        return label_format(THE_WORST " was %s.", pool_part_name(job->spec.pool, slowest->kind, slowest->index).text);
+    if (worst == LOST_REWORK && job->spec.checkpoint.interval_s > 0)
+        return label_format(" More frequent checkpoints would cut it.");
+    if (worst == LOST_REWORK && saves_interval_s(job, full_nominal(job)) == 0)
+        return label_format(" The job has no checkpoints.");
+    if (worst == LOST_POWER && work->power.ramp_delay_s > 0 && work->step)
+        return label_format(" The limit on ramping up adds %s to a step.",
+                            units_format(work->power.ramp_delay_s, UNIT_TIME).text);
+    if (worst == LOST_WAITING && work->step && !facility_result_lost_racks(job->context->facility))
+        return label_format(" More spare trays or racks would cut it.");
+    return (Label){0};
+}
+
+static TrainingResult measure(const Job *job, double elapsed_s) {
+    const Training *training = training_of(job);
+    const Ledger *ledger = &job->ledger;
+    const Progress *kept = &ledger->kept;
+    const Nominal *nominal = full_nominal(job);
+    const uint32_t replicas = job->pace.gpus / training_replica_gpus(training);
+    return (TrainingResult){
+        .model = label_format("%s", training->model_name),
+        .layout = training_describe(training, replicas),
+        .replicas = replicas,
+        .microbatches = training_shape(training, replicas).microbatches,
+        .step_time_s = ledger->ran_s / ledger->steps_ran,
+        .nominal_step_time_s = nominal->step_s,
+        .steps = kept->steps,
+        .tokens = kept->tokens,
+        .tokens_per_s = kept->tokens / elapsed_s,
+        .tokens_per_gpu_s = kept->tokens / fmax(DBL_MIN, ledger->allocated_gpu_s),
+        .mfu = kept->tokens * training_flop_per_token(training) /
+               fmax(DBL_MIN, ledger->allocated_gpu_s * training_peak_flop_s(training)),
+        .target_tokens = job->spec.tokens,
+        .failure_gpu_s = ledger->failure_gpu_s + ledger->short_gpu_s,
+        .stalls = job->record.stalls,
+        .dropped = job->record.dropped,
+        .evictions = job->record.evicted,
+        .false_evictions = job->record.wrongly_evicted,
+        .checkpoint_interval_s = saves_interval_s(job, nominal),
+        .checkpoint_stall_s = saves_stall_s(job, nominal),
+        .step = nominal->split,
+        .memory = footprint_of(training, replicas),
+        .memory_capacity_bytes = training->platform->hbm_bytes,
+        .laggards = work_of(job)->laggards,
+    };
+}
+
+void result_write(const Job *job, const JobResult *shared, Tariff tariff, cJSON *section) {
+    const TrainingResult result = measure(job, shared->elapsed_s);
+    (void)tariff;
+    metric_write(training_metrics, &result, section);
+    cJSON *parts = cJSON_AddArrayToObject(json_section(section, "stragglers"), "parts");
+    for (const Laggard *laggard = result.laggards.items; laggard < result.laggards.items + result.laggards.count;
+         laggard++) {
+        cJSON *item = json_append_object(parts);
+        cJSON_AddStringToObject(item, "part", pool_part_name(job->spec.pool, laggard->kind, laggard->index).text);
+        cJSON_AddNumberToObject(item, "speed", laggard->speed);
+        cJSON_AddNumberToObject(item, "gain", laggard->gain_alone);
+        cJSON_AddNumberToObject(item, "cumulative_gain", laggard->gain_with_earlier);
+    }
+}

@@ -1,0 +1,213 @@
+/* The table of a training job, and the hooks that are too small for a file of their own. */
+#include "models/jobs/training/training_job.h"
+
+#include "models/cluster/part_tree.h"
+#include "models/jobs/job_keys.h"
+#include "models/jobs/training/training_state.h"
+#include "models/telemetry/monitor/monitor.h"
+
+/* Finding the laggards visits every rank, so it is done again only for a stretch that has lost this much more. */
+#define NOTABLY_WORSE 1.25
+
+_Static_assert(offsetof(Training, spec) == 0, "training_params fills a Training");
+
+const Training *training_job_training(const JobSpec *spec) {
+    return spec->type == &training_workload ? spec->work : NULL;
+}
+
+Step *training_job_step(const Job *job) {
+    return work_of(job)->step;
+}
+
+static void create(Job *job, Document *document) {
+    const JobSpec *spec = &job->spec;
+    Request *request = &job->placement.request;
+    job->work = NEW(TrainingWork, 1);
+    request->leaves_vacancies = spec->recovery == RECOVERY_SHRINK && training_of(job)->spec.batch_per_replica &&
+                                request->one_block_per_domain && request->block % request->unit == 0 &&
+                                !job->context->exact;
+    request->keeps_shape = !spec->segment && spec->recovery != RECOVERY_DROP;
+    const double step_s = pricing_nominal(job)->routed_s;
+    if (spec->checkpoint.interval_s > 0 && spec->checkpoint.interval_s < step_s)
+        document_warn(document, json_get(spec->checkpoint.section, "interval"),
+                      "this is shorter than a step, which takes %s\nthe job checkpoints after every step",
+                      units_format(step_s, UNIT_TIME).text);
+}
+
+static void destroy(Job *job) {
+    TrainingWork *work = work_of(job);
+    step_destroy(work->step);
+    free(work->nominals.items);
+    free(work->taints.items);
+    drops_destroy(&work->drops);
+    free(work);
+}
+
+static void note_rank(Job *job, uint32_t rank) {
+    step_note_speed(work_of(job)->step, rank);
+}
+
+/* A job that drops replicas finds its gaps when it is next mended. */
+static void note_reach(Job *job, GpuId gpu) {
+    if (job->placement.roster->seats[gpu.index].reach > REACH_NONE || drops_apply(job))
+        return;
+    job_lose(job, job_gpu_part(job, gpu));
+    saves_note_loss(job, gpu);
+}
+
+/* The GPUs whose processes die with a GPU, with one of its NVLinks, or with a switch or an engine in its rack. */
+static GpuRange gpus_behind(const Cluster *cluster, Part part) {
+    while (!part_tree_gpus(cluster, part).count)
+        part = part_tree_parent(cluster, part);
+    return part_tree_gpus(cluster, part);
+}
+
+static void lose(Job *job, Part part) {
+    if (drops_apply(job))
+        drops_kill(job, gpus_behind(job->context->cluster, part));
+    else
+        job_fail_with(job, part);
+}
+
+static bool strike(Job *job, FaultId id, const Action *action) {
+    if (action->kind != FAULT_CORRUPTION)
+        return job_strike_whole(job, id, action);
+    corruption_begin(job, id, action->part);
+    return true;
+}
+
+static void on_timer(Job *job) {
+    if (job_is_saving(job))
+        saves_finish(job);
+    else
+        saves_fall_due(job);
+}
+
+static void roll_back(Job *job, const Progress *latest) {
+    work_of(job)->regroup.wanted = false;
+    saves_roll_back(job, latest);
+}
+
+static void accrue_steps(Job *job, double seconds) {
+    TrainingWork *work = work_of(job);
+    for (ExchangeKind kind = 0; kind < EXCHANGE_CHECKPOINT; kind++)
+        traffic_count_cycles(job->fabric->traffic, job->tenant, kind, seconds * job->pace.steps_per_s);
+    work->stretch_lost_s += seconds * job->pace.lost[LOST_SLOW_GPU];
+    if (work->stretch_lost_s > NOTABLY_WORSE * work->laggards_lost_s) {
+        work->laggards = step_find_laggards(work->step);
+        work->laggards_lost_s = work->stretch_lost_s;
+    }
+}
+
+static void accrue(Job *job, TimeNs since) {
+    Saves *saves = &work_of(job)->saves;
+    const double seconds = clock_seconds(job_now(job) - since);
+    if (job->state == JOB_RUNNING)
+        accrue_steps(job, seconds);
+    if (job_is_saving(job))
+        saves->left -= seconds / saves->stall_s;
+    storage_accrue(job, since);
+}
+
+static void publish(const Job *job, Monitor *monitor, JobView view) {
+    const TrainingWork *work = work_of(job);
+    const Progress *safe = &work->saves.safe[TIER_MEMORY];
+    view.saved_steps = safe->steps;
+    view.unsaved_s -= safe->running_s;
+    view.model = &training_of(job)->llm;
+    LIST_EACH (nominal, work->nominals)
+        if (nominal->gpus == job->pace.gpus) {
+            view.step_s = job->pace.actual_s;
+            view.usual_step_s = nominal->step_s;
+        }
+    monitor_publish_job(monitor, job_index(job), view, job->placement.ranks.items, job->placement.ranks.count);
+}
+
+static JobEffort effort(const Job *job) {
+    const Training *training = training_of(job);
+    const uint32_t replicas = job->spec.request.most_gpus / training_replica_gpus(training);
+    const PipelineShape shape = training_shape(training, replicas);
+    const Nominal *nominal = full_nominal(job);
+    const double interval_s = saves_interval_s(job, nominal);
+    const double cycle_s = fmax(interval_s, nominal->step_s) + saves_stall_s(job, nominal);
+    const double running_s = fmin(job->context->duration_s, job->spec.length_s > 0 ? job->spec.length_s : INFINITY);
+    return (JobEffort){.checkpoints = interval_s > 0 ? running_s / cycle_s : 0,
+                       .replicas = replicas,
+                       .step_tasks = (double)shape.microbatches * schedule_legs(shape)};
+}
+
+static double storage_Bps(const Job *job) {
+    const CheckpointSpec *spec = &job->spec.checkpoint;
+    const double interval_s = saves_interval_s(job, full_nominal(job));
+    if (interval_s == 0)
+        return 0;
+    return training_checkpoint_bytes(training_of(job)) / fmax(interval_s, spec->to_memory ? spec->persist_s : 0);
+}
+
+/* The step of its slowest replica. */
+static void trace(const Job *job, const Tracer *tracer) {
+    const Training *training = training_of(job);
+    const GpuList *ranks = &job->placement.ranks;
+    Step *step = work_of(job)->step;
+    if (!step || step_is_cut_off(step))
+        return;
+    const uint32_t replica = step_trace(step, tracer->add_span, tracer->writer);
+    tracer->name_job(tracer->writer, label_format("%s, replica %u", job->spec.name, replica).text);
+    for (uint32_t stage = 0; stage < training->spec.pp; stage++) {
+        const GpuId gpu =
+            ranks->items[stage * (ranks->count / training->spec.pp) + (size_t)replica * training_cell_gpus(training)];
+        tracer->name_lane(
+            tracer->writer, stage,
+            label_format("stage %u, from %s", stage, pool_part_name(job->spec.pool, PART_GPU, gpu.index).text).text);
+    }
+}
+
+const WorkloadType training_workload = {
+    .name = "training",
+    .lockstep = true,
+
+    .shared_params = {size_params, recovery_params},
+    .params = training_params,
+    .spec_size = sizeof(Training),
+    .read = reading_complete,
+    .works_at = reading_works_at,
+    .create = create,
+    .destroy = destroy,
+
+    .place = placing_place,
+    .place_short = placing_place_short,
+    .mend = drops_mend,
+    .placed = placing_follow,
+    .released = placing_release,
+    .needs_storage = storage_has_checkpoint,
+
+    .note_rank = note_rank,
+    .note_reach = note_reach,
+    .lose = lose,
+    .strike = strike,
+    .drop_cut_off = drops_give_up_cut_off,
+    .share_without = drops_share_left,
+    .follow_phase = pricing_follow_phase,
+    .on_timer = on_timer,
+
+    .save_before_stop = saves_before_stop,
+    .stop_stall_s = saves_stop_stall_s,
+    .checkpoint = saves_fall_due,
+    .roll_back = roll_back,
+
+    .declare_pace = pricing_declare,
+    .price = pricing_price,
+    .activity = pricing_activity,
+    .share_of_full_speed = pricing_share_of_full_speed,
+    .accrue = accrue,
+
+    .publish = publish,
+    .effort = effort,
+    .storage_Bps = storage_Bps,
+    .trace = trace,
+
+    .metrics = training_metrics,
+    .describe = result_describe,
+    .explain_loss = result_explain_loss,
+    .summarise = result_write,
+};

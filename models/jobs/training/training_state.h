@@ -1,0 +1,203 @@
+/* The state of a training job, and what the files of this folder call in each other. */
+#pragma once
+
+#include "models/jobs/job_life.h"
+#include "models/jobs/job_power.h"
+#include "models/jobs/storage_io.h"
+#include "models/jobs/training/nominal.h"
+
+typedef enum { TIER_MEMORY, TIER_STORAGE, TIERS } Tier;
+
+/* A job's checkpoints. */
+typedef struct {
+    Progress safe[TIERS]; /* TIER_MEMORY has the latest that is safe in either tier */
+    Progress sent[TIERS]; /* on its way in the background */
+    EventTicket landing[TIERS];
+    double begun_s, stored_s; /* the running time at the last checkpoint, and at the last that went to storage */
+    double period_s;          /* between checkpoints */
+    double stall_s, left;     /* the present checkpoint's stall, and the share of it that is still to come */
+    double write_s;           /* to storage, at present */
+    double stops_per_gpu_s;   /* the rate of failure that it went by at its last checkpoint or start */
+    Tier stop_tier;           /* that the checkpoint before a planned stop must reach */
+} Saves;
+
+/* A job's reads and writes of storage. */
+typedef struct {
+    StorageIo upload;       /* of the checkpoint that is on its way in the background */
+    TimeNs healthy_landing; /* when that would have been safe, had the storage not been slow */
+    bool upload_slowed;     /* whether the storage has been slow during it */
+    StorageIo restart_read; /* at the end of the present restart */
+    double stall_share;     /* of the present checkpoint's stall, that is due to slow storage */
+} JobStorage;
+
+/* Silent corruption that has not been found yet. */
+typedef struct {
+    FaultId fault;
+    Part tray;
+    Progress clean; /* the last checkpoint in storage before it began */
+} Taint;
+
+/* Of a job that drops replicas. A unit is a replica, or those that share experts or FSDP shards. */
+typedef struct {
+    TimeNs *rejoins;             /* for each unit: the time from which it works, or TIME_NEVER */
+    bool *left_out;              /* for each unit: its GPUs' speeds were left out of the last pricing */
+    uint32_t missing, rejoining; /* units */
+    uint32_t gaps_seen;
+    LIST(uint32_t) killed; /* ranks whose processes have died in this instant, on GPUs that may still be usable */
+} Drops;
+
+/* Some GPUs that a job could have. */
+typedef struct {
+    uint64_t hash;
+    double tokens_per_s; /* were they healthy; 0 if there are no such GPUs */
+} Prospect;
+
+/* When a job last priced other GPUs, and from when it may do so again. */
+typedef struct {
+    uint64_t roster_version;
+    TimeNs next;
+} Look;
+
+/* What a job knows of better GPUs than those that it has. */
+typedef struct {
+    double own_tokens_per_s; /* on its own GPUs, were they healthy; 0 until that is priced */
+    Prospect gathered[GATHERINGS], far_spares;
+    Gathering best;
+    Look look, far_spares_look;
+    uint32_t fruitless; /* looks in a row that found nothing better */
+    EventTicket alarm;
+    TimeNs placed_at;
+    Cause cause;     /* of the stop that scattered it */
+    bool wanted;     /* it moves when it is next placed */
+    bool holds_back; /* it is faster without some GPUs that it could have */
+    bool far_spares_hurt;
+} Regroup;
+
+typedef struct {
+    Step *step;             /* while it is placed */
+    LIST(Nominal) nominals; /* one for each size that it has had on the present fabric; the first is its full size */
+    Saves saves;
+    JobStorage storage;
+    LIST(Taint) taints;
+    Drops drops;
+    Regroup regroup;
+    PowerShapes power;
+    double at_full_speed_s; /* its step on its present links, were its GPUs all at full speed */
+    double declared_s;      /* the step by which other jobs feel its traffic */
+    Laggards laggards;      /* as they were in the stretch that lost the most to them */
+    double laggards_lost_s, stretch_lost_s;
+} TrainingWork;
+
+static inline TrainingWork *work_of(const Job *job) {
+    return job->work;
+}
+
+static inline const Training *training_of(const Job *job) {
+    return job->spec.work;
+}
+
+/* Alone on a healthy pool, at its full size. */
+static inline const Nominal *full_nominal(const Job *job) {
+    return work_of(job)->nominals.items;
+}
+
+/* training_job.c */
+extern const WorkloadType training_workload;
+
+/* reading.c */
+bool reading_complete(Document *document, const JobSite *site, JobSpec *spec);
+bool reading_works_at(const JobSpec *spec, uint32_t gpus);
+
+/* placing.c */
+bool placing_place(Job *job);
+bool placing_place_short(Job *job);
+void placing_follow(Job *job, PlacementOutcome outcome);
+void placing_release(Job *job);
+
+/* pricing.c */
+/* Alone on a healthy pool: at its present size, and at another. */
+const Nominal *pricing_nominal(const Job *job);
+const Nominal *pricing_nominal_at(const Job *job, uint32_t gpus);
+/* What it should deliver at its present size. At a smaller size even the best placement may be ragged, or the batch
+ * uneven, so each GPU should also do as well as at full size. */
+double pricing_due_tokens_per_s(const Job *job);
+double pricing_share_of_full_speed(Job *job);
+void pricing_follow_phase(Job *job, uint32_t gpus);
+void pricing_declare(Job *job);
+bool pricing_price(Job *job, bool starting);
+Activity pricing_activity(Job *job);
+
+/* saves.c */
+/* At a size, on a healthy pool: the running time between checkpoints as the run begins, or 0; and the stall for each.
+ */
+double saves_interval_s(const Job *job, const Nominal *nominal);
+double saves_stall_s(const Job *job, const Nominal *nominal);
+/* What a checkpoint to storage before a planned stop would stall it for. */
+double saves_stop_stall_s(const Job *job);
+/* True if it has begun to save, because that takes less time than the work that it saves. Otherwise it rolls back. */
+bool saves_before_stop(Job *job, Stop stop);
+/* Begins a checkpoint, or stops the job if it is time to grow. */
+void saves_fall_due(Job *job);
+void saves_finish(Job *job);
+/* Follows the price of a step and of writing to storage. */
+void saves_follow(Job *job, StepTime time);
+/* Drops what is on its way, and goes back to the last checkpoint, which is no later than `latest` if that is given. */
+void saves_roll_back(Job *job, const Progress *latest);
+/* After one of its GPUs has gone down. */
+void saves_note_loss(Job *job, GpuId gpu);
+
+/* storage.c */
+/* To write or read its checkpoint with the links to itself, while the storage has that share of its speed. */
+double storage_alone_s(const Job *job, double share);
+/* Whether a restart would read its checkpoint from storage. */
+bool storage_has_checkpoint(const Job *job);
+/* Both set the timer of a restart: as it begins, and as the storage's speed changes. */
+void storage_begin_restart(Job *job, double restart_s);
+void storage_follow_restart(Job *job);
+/* After its ledger has been given the time from `since` until now. */
+void storage_accrue(Job *job, TimeNs since);
+
+/* corruption.c */
+/* Its work is wrong from now on, and it will find out later. */
+void corruption_begin(Job *job, FaultId id, Part part);
+
+/* drops.c: going on without the replicas that have lost a GPU. */
+bool drops_apply(const Job *job);
+/* True if it took GPUs. */
+bool drops_mend(Job *job, bool may_grow);
+/* The processes on these GPUs have died. */
+void drops_kill(Job *job, GpuRange gpus);
+/* Gives up the replicas that cannot reach the others. False if that explains nothing, or the job drops none. */
+bool drops_give_up_cut_off(Job *job, Cause cause);
+/* The share of its replicas that would have no gap on these GPUs. */
+double drops_share_working_on(const Job *job, const GpuList *gpus);
+/* The share of its working replicas that would go on without the GPUs marked in `leaving`. */
+double drops_share_left(const Job *job, const bool *leaving);
+void drops_destroy(Drops *drops);
+/* Every replica works again. */
+void drops_reset(Job *job);
+/* Readies a job that lacks GPUs to restart without their replicas. False if it cannot. */
+bool drops_restart(Job *job);
+/* The price of its step, in which a replica that is out cuts nobody off. */
+StepTime drops_price(Job *job);
+/* Scales a pace to the replicas that work. */
+void drops_scale(const Job *job, Pace *pace);
+
+/* regroup.c: stopping on purpose, for more GPUs or for better ones. */
+/* Whether it could have more GPUs now, and they are worth a restart. */
+bool regroup_growth_pays(const Job *job);
+/* For a job that could go on without the replicas that have gaps: whether it does better with spares in other
+ * domains. */
+bool regroup_far_spares_pay(Job *job);
+/* After any of its ranks has been given another GPU. */
+void regroup_note_move(Job *job);
+/* After the fabric has changed. */
+void regroup_forget_prices(Job *job);
+/* After its step has been priced. True if it has stopped, or given up its start, in order to move. */
+bool regroup_follow(Job *job, StepTime time, bool starting);
+
+/* result.c */
+extern const Metric training_metrics[];
+void result_describe(const Job *job, JobResult *result);
+Label result_explain_loss(const Job *job, LostCause worst);
+void result_write(const Job *job, const JobResult *shared, Tariff tariff, cJSON *section);

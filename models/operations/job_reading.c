@@ -1,0 +1,68 @@
+#include "models/operations/job_reading.h"
+
+#include "models/jobs/job_size.h"
+
+/* A mistyped name in --set or in an extending file makes a new job with hardly any keys. */
+static bool check_name(Document *document, const cJSON *jobs, const cJSON *section) {
+    if (json_get(section, "model") || json_get(section, "kind"))
+        return true;
+    Suggestion suggestion = {.typed = section->string};
+    for (const cJSON *other = jobs->child; other; other = other->next)
+        if (other != section)
+            suggestion_offer(&suggestion, other->string);
+    return !suggestion.best.text[0] || document_reject(document, section, "\"%s\" is a new job, with no model\n%s",
+                                                       section->string, suggestion_remedy(&suggestion).text);
+}
+
+static bool has_queue(const cJSON *jobs) {
+    const cJSON *job;
+    cJSON_ArrayForEach (job, jobs)
+        if (json_get(job, "arrival") || json_get(job, "length") || json_get(job, "tokens") || json_get(job, "priority"))
+            return true;
+    return false;
+}
+
+typedef enum { SPECS_READ, SPECS_INVALID, SPECS_MISFIT } SpecsOutcome;
+
+static SpecsOutcome read_specs(const OperationsSetup *setup, Document *document, cJSON *jobs, JobSite site,
+                               JobSpecs *specs) {
+    SpecsOutcome outcome = SPECS_READ;
+    site.rosters = rosters_create(setup->cluster);
+    site.empty_rosters = rosters_create(setup->cluster);
+    specs->count = 0;
+    for (cJSON *job = jobs ? jobs->child : NULL; outcome == SPECS_READ && job; job = job->next) {
+        JobSpec spec = {0};
+        if (check_name(document, jobs, job) && job_spec_read(document, &site, job, &spec))
+            LIST_PUSH(*specs, spec);
+        else
+            outcome = spec.is_sized ? SPECS_MISFIT : SPECS_INVALID;
+    }
+    rosters_destroy(setup->cluster, site.rosters);
+    rosters_destroy(setup->cluster, site.empty_rosters);
+    return outcome;
+}
+
+/* The standing jobs keep their groups whole if they all fit that way, and are otherwise packed. If even that fails they
+ * may take turns, but only in a scenario that has a queue. */
+bool job_reading_read(const OperationsSetup *setup, Document *document, cJSON *jobs, JobSpecs *specs) {
+    const DocumentMark mark = document_mark(document);
+    const JobSite roomy = {.catalog = setup->catalog,
+                           .cluster = setup->cluster,
+                           .fabrics = setup->fabrics,
+                           .further_kind = setup->further_kind,
+                           .duration_s = setup->duration_s,
+                           .breaks = setup->breaks,
+                           .any_layout = setup->idle};
+    JobSite packed = roomy, overbooked = roomy;
+    packed.packs = overbooked.overbooks = true;
+    const JobSite *const attempts[] = {&roomy, &packed, &overbooked};
+    const size_t attempt_count = COUNT_OF(attempts) - (has_queue(jobs) ? 0 : 1);
+    SpecsOutcome outcome = SPECS_MISFIT;
+    for (size_t i = 0; outcome == SPECS_MISFIT && i < attempt_count; i++) {
+        document_rewind(document, mark);
+        outcome = read_specs(setup, document, jobs, *attempts[i], specs);
+    }
+    if (outcome == SPECS_READ)
+        job_size_reorder(setup->cluster, specs->items, specs->count);
+    return outcome == SPECS_READ;
+}
