@@ -124,7 +124,7 @@ static void list_candidates(Search *search) {
                     vary_the_rest(search, spec);
 }
 
-/* For candidates that are all priced, or all unpriced; the latter go by their bounds. */
+/* For candidates that are all priced, or all unpriced; unpriced ones go by their bounds. */
 static int fastest_first(const void *first, const void *second) {
     const Candidate *a = first, *b = second;
     const double left = a->step_s > 0 ? a->step_s : a->bound_s;

@@ -3,7 +3,6 @@
 #include "cli/terminal/terminal.h"
 
 #include <getopt.h>
-#include <sched.h>
 #include <string.h>
 
 enum { FIRST_CODE = 256, MOST_WORKERS = 4096 };
@@ -33,17 +32,17 @@ bool arguments_read(const Arguments *arguments, Option option, const Param *para
     return good;
 }
 
-static bool read_solver(const Arguments *arguments, SolverKind *solver) {
+bool arguments_read_solver(const Arguments *arguments, SolverKind *solver) {
     return arguments_read(arguments, OPTION_SOLVER, &(Param){.type = PARAM_CHOICE, .choices = solver_names}, solver);
 }
 
-static bool read_workers(const Arguments *arguments, uint32_t *workers) {
+bool arguments_read_workers(const Arguments *arguments, uint32_t *workers) {
     return arguments_read(arguments, OPTION_JOBS, &(Param){.type = PARAM_COUNT, .min = 1, .max = MOST_WORKERS},
                           workers);
 }
 
 static bool check_values(const Arguments *arguments) {
-    return read_workers(arguments, &(uint32_t){0}) && read_solver(arguments, &(SolverKind){0});
+    return arguments_read_workers(arguments, &(uint32_t){0}) && arguments_read_solver(arguments, &(SolverKind){0});
 }
 
 static Option option_of(int code) {
@@ -124,20 +123,6 @@ void command_print_help(const Command *command) {
     }
 }
 
-StudyRequest command_request(const Arguments *arguments) {
-    WorldOptions world = {.exact = arguments->values[OPTION_EXACT] != NULL,
-                          .solves = arguments->values[OPTION_SOLVER] != NULL};
-    read_solver(arguments, &world.solver);
-    cpu_set_t cores;
-    uint32_t workers = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
-    read_workers(arguments, &workers);
-    return (StudyRequest){.path = arguments->operand,
-                          .overrides = arguments->overrides,
-                          .options = world,
-                          .workers = workers,
-                          .plans = arguments->values[OPTION_PLAN] != NULL};
-}
-
 ExitStatus command_exit_status(RunOutcome outcome) {
     static const ExitStatus statuses[] = {[RUN_DONE] = EXIT_DONE,
                                           [RUN_FAILED] = EXIT_FAILED,
@@ -145,19 +130,4 @@ ExitStatus command_exit_status(RunOutcome outcome) {
                                           [RUN_CHECK_FAILED] = EXIT_CHECK_FAILED,
                                           [RUN_CUT_SHORT] = EXIT_FAILED};
     return statuses[outcome];
-}
-
-Study command_load_study(const Arguments *arguments, bool idle, ExitStatus *status) {
-    return command_load(arguments, idle, false, status);
-}
-
-Study command_load(const Arguments *arguments, bool idle, bool plans, ExitStatus *status) {
-    StudyRequest request = command_request(arguments);
-    request.plans = plans;
-    request.options.idle = idle;
-    request.out = arguments->values[OPTION_OUT];
-    const Study study = study_create(request);
-    terminal_diagnostics(study.document);
-    *status = study.world ? EXIT_DONE : command_exit_status(evaluation_rejection_outcome(study.document));
-    return study;
 }

@@ -1,8 +1,11 @@
 /* What every command shares: its description, its parsed arguments and the exit statuses. */
 #pragma once
 
-#include "analysis/study/study.h"
+#include "analysis/evaluation/outcome.h"
 #include "cli/arguments/options.h"
+#include "sim/flows/solver.h"
+#include "sim/input/override.h"
+#include "sim/input/param.h"
 
 typedef enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_CHECK_FAILED = 3 } ExitStatus;
 
@@ -54,11 +57,6 @@ void command_print_help(const Command *command);
 
 /* Reads an option by the rules of a scenario key, if it was given. Prints the error itself. */
 bool arguments_read(const Arguments *arguments, Option option, const Param *param, void *field);
-
-/* The study that the arguments ask for, of the scenario in their first operand. It points into `arguments`. */
-StudyRequest command_request(const Arguments *arguments);
-/* Loads the scenario that the arguments name, and prints its warnings or its error. With `idle`, no job will run.
- * `status` is EXIT_DONE if the study has a world. */
-Study command_load_study(const Arguments *arguments, bool idle, ExitStatus *status);
-/* As `command_load_study`; with `plans`, the study plans the phases in place of running the timeline. */
-Study command_load(const Arguments *arguments, bool idle, bool plans, ExitStatus *status);
+/* Read --solver and --jobs, if they were given. `arguments_parse` has already checked both. */
+bool arguments_read_solver(const Arguments *arguments, SolverKind *solver);
+bool arguments_read_workers(const Arguments *arguments, uint32_t *workers);

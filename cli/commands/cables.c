@@ -1,5 +1,6 @@
 /* rackcast cables: prints the cable map as CSV. */
 #include "analysis/results/table_file.h"
+#include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
 #include "models/fabric/inventory.h"
 
@@ -21,7 +22,7 @@ static ExitStatus run(const Arguments *arguments) {
     static const char *const header[] = {"pool",      "kind",        "from",      "to",    "to_port",
                                          "rate_gbps", "from_optics", "to_optics", "format"};
     ExitStatus status;
-    Study study = command_load_study(arguments, true, &status);
+    Study study = load_idle_study(arguments, &status);
     if (study.world) {
         table_file_write_row(stdout, header, COUNT_OF(header));
         LIST_EACH (pool, study.world->cluster->pools)

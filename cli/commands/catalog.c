@@ -1,4 +1,5 @@
 /* rackcast catalog: lists the built-in entries, or shows one with the status and source of each figure. */
+#include "models/catalog/catalog.h"
 #include "cli/commands/commands.h"
 #include "cli/terminal/terminal.h"
 

@@ -1,11 +1,12 @@
 /* rackcast check: validates a scenario without simulating it. */
+#include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
 #include "cli/terminal/terminal.h"
 #include "teaching/drill/rehearsal.h"
 
 static ExitStatus run(const Arguments *arguments) {
     ExitStatus status;
-    Study study = command_load_study(arguments, false, &status);
+    Study study = load_study(arguments, false, &status);
     if (study.world && study.world->scenario.drill) {
         LoadedDrill loaded = loading_open(&study.request, study.world->scenario.seed);
         rehearsal_try_seeds(&loaded);

@@ -1,5 +1,6 @@
 /* rackcast collective: prints the table that nccl-tests would. */
 #include "analysis/collectives/collective_study.h"
+#include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
 #include "cli/print/conclusion.h"
 #include "cli/terminal/terminal.h"
@@ -119,7 +120,7 @@ static ExitStatus run(const Arguments *arguments) {
     if (!read_request(arguments, &request))
         return EXIT_BAD_INPUT;
     ExitStatus status;
-    Study study = command_load_study(arguments, true, &status);
+    Study study = load_idle_study(arguments, &status);
     if (study.world)
         status = tabulate(&study, &request, arguments);
     study_destroy(&study);

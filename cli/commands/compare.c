@@ -1,6 +1,7 @@
 /* rackcast compare: runs two designs on the same faults, and says what differs and why. */
 #include "analysis/compare/comparison.h"
 #include "analysis/variants/columns.h"
+#include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
 #include "cli/terminal/progress.h"
 #include "cli/terminal/table.h"
@@ -187,7 +188,7 @@ static ExitStatus compare(Comparison *comparison, const Arguments *arguments) {
 }
 
 static ExitStatus run(const Arguments *arguments) {
-    Comparison comparison = comparison_create(command_request(arguments), arguments->operands[1]);
+    Comparison comparison = comparison_create(load_request(arguments), arguments->operands[1]);
     const ExitStatus status = compare(&comparison, arguments);
     comparison_destroy(&comparison);
     return status;

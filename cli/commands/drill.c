@@ -1,4 +1,5 @@
 /* rackcast drill: rehearses an incident. */
+#include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
 #include "cli/drill/server.h"
 #include "cli/drill/session.h"
@@ -142,7 +143,7 @@ static ExitStatus play(const Arguments *arguments, Session *session, const Loade
 }
 
 static ExitStatus begin(const Arguments *arguments) {
-    const StudyRequest request = command_request(arguments);
+    const StudyRequest request = load_request(arguments);
     LoadedDrill loaded = loading_open(&request, is_live(arguments) ? loading_new_seed() : 1);
     Error error;
     terminal_diagnostics(loaded.document);

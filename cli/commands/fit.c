@@ -1,5 +1,6 @@
 /* rackcast fit: the rates and repair times of a scenario's fault log. */
 #include "analysis/calibration/fault_fit.h"
+#include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
 #include "cli/print/answer_parts.h"
 #include "cli/print/fit_file.h"
@@ -72,7 +73,7 @@ static ExitStatus deliver(const Arguments *arguments, const FaultFit *fit, doubl
 static ExitStatus run(const Arguments *arguments) {
     const char *out = arguments->values[OPTION_OUT_FILE];
     ExitStatus status;
-    Study study = command_load_study(arguments, true, &status);
+    Study study = load_idle_study(arguments, &status);
     if (study.world) {
         const FaultFit fit = fault_fit(study.world->replay);
         const bool ready =

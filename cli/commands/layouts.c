@@ -1,5 +1,6 @@
 /* rackcast layouts: ranks the parallel layouts that fit a job. */
 #include "analysis/layouts/layout_search.h"
+#include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
 #include "cli/terminal/terminal.h"
 #include "models/jobs/training/training_job.h"
@@ -80,7 +81,7 @@ static ExitStatus run(const Arguments *arguments) {
     if (!arguments_read(arguments, OPTION_TOP, &(Param){.type = PARAM_COUNT, .min = 1, .max = 1e5}, &top))
         return EXIT_BAD_INPUT;
     ExitStatus status;
-    Study study = command_load_study(arguments, true, &status);
+    Study study = load_idle_study(arguments, &status);
     if (study.world)
         status = rank(study.world, arguments, top);
     study_destroy(&study);

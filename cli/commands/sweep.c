@@ -2,6 +2,7 @@
 #include "analysis/sweep/slurm.h"
 #include "analysis/sweep/sweep_run.h"
 #include "analysis/variants/variants_folder.h"
+#include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
 #include "cli/print/sweep_answer.h"
 #include "cli/terminal/progress.h"
@@ -217,7 +218,7 @@ static ExitStatus start(Sweep *sweep, SweepSource *source, Shard shard, const Ar
 
 static ExitStatus run(const Arguments *arguments) {
     Sweep sweep = {0};
-    SweepSource source = {.request = command_request(arguments), .nudge = USUAL_NUDGE};
+    SweepSource source = {.request = load_request(arguments), .nudge = USUAL_NUDGE};
     Shard shard;
     const ExitStatus status =
         read_arguments(arguments, &sweep, &source, &shard) ? start(&sweep, &source, shard, arguments) : EXIT_BAD_INPUT;

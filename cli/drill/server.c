@@ -1,6 +1,7 @@
 /* Each connection has a thread, and a reply is made in memory before it is sent, so a slow client holds no lock. */
 #include "cli/drill/server.h"
 
+#include "cli/arguments/load.h"
 #include "cli/drill/gate.h"
 #include "cli/drill/session.h"
 #include "cli/terminal/terminal.h"
@@ -72,7 +73,7 @@ static Classroom *open_room(const Arguments *arguments, const char *folder, bool
                 "Change the drill on the instructor's page, or name a new folder with --out.\n",
                 folder);
     } else {
-        const StudyRequest request = command_request(arguments);
+        const StudyRequest request = load_request(arguments);
         LoadedDrill loaded = loading_open(&request, loading_new_seed());
         terminal_diagnostics(loaded.document);
         if (!loaded.scenario) {

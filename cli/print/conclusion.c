@@ -26,7 +26,7 @@ ExitStatus conclusion_print(const Study *study, RunOutcome outcome, const Error 
 ExitStatus conclusion_run_study(const Arguments *arguments, bool plans, void (*print)(const Study *study)) {
     const bool quiet = arguments->values[OPTION_QUIET];
     ExitStatus status;
-    Study study = command_load(arguments, false, plans, &status);
+    Study study = load_study(arguments, plans, &status);
     if (study.world) {
         ProgressLine line;
         Error error;

@@ -1,7 +1,7 @@
 /* How a command that runs a study ends: its errors, its failed checks and its exit status. */
 #pragma once
 
-#include "cli/arguments/command.h"
+#include "cli/arguments/load.h"
 
 /* Prints the error or the failed checks, if there are any, on standard error. */
 ExitStatus conclusion_print(const Study *study, RunOutcome outcome, const Error *error);

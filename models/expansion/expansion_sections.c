@@ -8,7 +8,7 @@
 
 typedef struct {
     size_t pool, hall;
-    uint32_t racks, retired; /* the former still stand */
+    uint32_t racks, retired; /* `racks` counts only those that still stand */
 } Lot;
 
 /* The racks of each pool in each hall. */

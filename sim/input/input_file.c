@@ -6,8 +6,12 @@
 char *input_file_read(const char *path, size_t limit, size_t *length, Error *error) {
     char *text = NULL, block[BUFSIZ];
     FILE *copy = memory_stream(&text, length), *file = fopen(path, "rb");
-    for (size_t count; file && (size_t)ftell(copy) <= limit && (count = fread(block, 1, sizeof block, file));)
+    while (file && (size_t)ftell(copy) <= limit) {
+        const size_t count = fread(block, 1, sizeof block, file);
+        if (!count)
+            break;
         fwrite(block, 1, count, copy);
+    }
     bool good = (file && !ferror(file)) || error_set(error, "cannot read %s: %s\ncheck the path", path, files_cause());
     fclose(copy);
     if (good && *length > limit)
