@@ -6,7 +6,8 @@
 #include "models/bringup/gate_state.h"
 #include "sim/base/integers.h"
 
-/* The GPUs of the largest tray. With so many, the crew mends them and tests again before it looks for more. */
+/* The GPUs of the largest tray. With this many suspects, the crew mends them and tests again before it looks for more.
+ */
 enum { MOST_CULPRITS = 8 };
 
 typedef struct {

@@ -13,7 +13,8 @@
 
 typedef struct Bringup Bringup;
 
-/* It withholds the racks that it will bring up. The plan must outlive it. NULL after rejecting the input. */
+/* Withholds from the scheduler the racks that are to be brought up. The plan must outlive the result. Returns NULL
+ * after rejecting the input. */
 Bringup *bringup_create(Document *document, const BringupPlan *plan, PlanClock clock, Defects *defects,
                         const Operations *operations);
 void bringup_destroy(Bringup *bringup);
@@ -23,5 +24,5 @@ const Sizing *bringup_sizing(const Bringup *bringup);
 void bringup_follow_fabric(Bringup *bringup, const Pool *pool);
 /* Before the settling pass: starts what can start. */
 void bringup_act(Bringup *bringup);
-/* After it: follows the energy, and the defects that are in service. */
+/* After the settling pass: counts the energy, and follows the defects that are in service. */
 void bringup_settle(Bringup *bringup);

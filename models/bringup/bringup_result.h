@@ -9,7 +9,7 @@ extern const Metric bringup_metrics[], bringup_stage_metrics[], bringup_resource
 void bringup_result_write(const Bringup *bringup, cJSON *section);
 /* Chooses the busiest resource again, from the section's figures, which may be means. */
 void bringup_result_restate(cJSON *section);
-/* From the date of a phase until its last rack was admitted; NaN until then. */
+/* The time from the date of a phase until its last rack was admitted; NaN until that rack is admitted. */
 double bringup_wave_delay_s(const Bringup *bringup, uint32_t wave);
 /* The GPU time before the racks were delivered or after they retired; and from delivery until they were in service. */
 typedef struct {

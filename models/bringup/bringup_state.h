@@ -9,8 +9,8 @@
 #include "sim/engine/random.h"
 
 typedef enum {
-    PHASE_BLOCKED, /* by its prerequisites */
-    PHASE_EARLY,   /* for its racks, their cooling or their power */
+    PHASE_BLOCKED, /* waiting for its prerequisites */
+    PHASE_EARLY,   /* waiting for its racks, their cooling or their power */
     PHASE_QUEUED,
     PHASE_WORK,
     PHASE_TO_DIAGNOSE,
@@ -23,7 +23,7 @@ typedef enum {
     PHASE_DONE,
 } Phase;
 
-/* What time goes on. */
+/* What a task's time is spent on. */
 typedef enum {
     SPENT_WORK,
     SPENT_REWORK,
@@ -41,7 +41,7 @@ typedef enum {
     SPENT_KINDS,
 } Spent;
 
-/* Whether a task makes progress in such time. Otherwise it waits. */
+/* Whether a task makes progress during this kind of time. Otherwise it waits. */
 static inline bool spent_is_work(Spent on) {
     return on == SPENT_WORK || on == SPENT_REWORK;
 }
@@ -58,8 +58,8 @@ typedef struct {
 typedef struct {
     Outlay outlay;
     TimeNs from, to;
-    double off_shift_s; /* of the crew that it had or needed */
-    uint32_t earlier;   /* of the same task; span 0 is none */
+    double off_shift_s; /* the part of the span for which the crew that it had or needed was off shift */
+    uint32_t earlier;   /* the previous span of the same task; 0 for none */
 } Span;
 
 typedef struct {
@@ -76,28 +76,30 @@ typedef struct {
     uint32_t lacks[SPARE_KINDS];
     uint32_t fruitless; /* failures in a row with no fault found */
     TimeNs fruitless_since;
-    bool interrupted; /* by an outage, so the whole test is run again */
+    bool interrupted; /* an outage interrupted it, so the whole test is run again */
 } Rework;
 
 typedef struct {
     uint32_t stage, first_tray, end_tray;
     Phase phase;
-    uint32_t blockers, cause; /* the latter is the prerequisite that finished last, or NO_INDEX */
+    uint32_t blockers; /* prerequisites that are not finished */
+    uint32_t cause;    /* the prerequisite that finished last, or NO_INDEX */
     uint32_t last_span, attempts, failures, false_alarms, probes, found;
-    TimeNs since, started; /* in this phase; and on its first attempt */
+    TimeNs since, started; /* when its present phase began, and when its first attempt did */
     double reading;
     RandomStream stream;
     Rework *rework;
     bool runs;    /* it is not finished already, and applies to some of its racks */
-    bool is_swap; /* of a tray that its rack has gone on without */
+    bool is_swap; /* it swaps a tray that the rest of its rack has gone on without */
 } StageTask;
 
 /* The tasks of one stage. */
 typedef struct {
     uint32_t first, end;
-    uint32_t queued, lowest; /* none before the latter is queued */
-    Outlay blocked_by;       /* the last time that one could not start */
-    uint32_t holder;         /* of its GPUs, for the facility; NO_INDEX if it puts no load on them */
+    uint32_t queued;   /* how many */
+    uint32_t lowest;   /* no task before this one is queued */
+    Outlay blocked_by; /* what was lacking the last time that a task could not start */
+    uint32_t holder;   /* the facility's job number for the stage's GPUs; NO_INDEX if it puts no load on them */
 } Line;
 
 typedef struct {
@@ -125,18 +127,20 @@ typedef struct {
     uint32_t racks_to_admit;
 } WaveState;
 
-/* One trade or kind of equipment. Its times are of open hours, summed over all of them, as of `since`. */
+/* The use of one trade or kind of equipment. Times count open hours only, are summed over all its crews or pieces, and
+ * are up to date as of `since`. */
 typedef struct {
     uint32_t count, most_count; /* now, and the largest so far; NO_INDEX for no limit */
     uint32_t busy, most_busy;
     double busy_s, paid_s;
-    double offered_s;     /* while there were racks to bring up */
-    double stand_by_s;    /* since its last task. That is paid only if another follows */
-    TimeNs since, leaves; /* if it is idle until the latter, it is sent away */
-    TimeNs awaited;       /* the start of a shift for which an event is queued */
+    double offered_s;  /* while there were racks to bring up */
+    double stand_by_s; /* idle time since its last task, which is paid only if another task follows */
+    TimeNs since;
+    TimeNs leaves;  /* if it is idle until then, it is sent away */
+    TimeNs awaited; /* the start of a shift for which an event is queued */
 } Usage;
 
-/* What the escapes have to do with one job. */
+/* What the defects that escaped bring-up have to do with one job. */
 typedef struct {
     uint32_t holds[DEFECT_KINDS];
     double lost_gpu_s[LOST_CAUSES]; /* as last seen */
@@ -164,9 +168,10 @@ struct Bringup {
     LIST(uint32_t) reworks; /* tasks that wait for a crew or for parts, in order */
     LIST(uint32_t) outages; /* tasks */
     Usage *usages;          /* for each resource */
-    uint32_t *hall_tests;   /* loaded tests that are running in each */
+    uint32_t *hall_tests;   /* for each hall, the tests under load that are running there */
     uint32_t stock[SPARE_KINDS], used[SPARE_KINDS];
-    uint32_t racks_to_admit, last_admission; /* the latter is a task */
+    uint32_t racks_to_admit;
+    uint32_t last_admission; /* the task that admitted a rack last */
     bool may_start, short_of_room;
     bool is_staffed; /* a wave has begun, and has racks to admit */
 
@@ -175,7 +180,7 @@ struct Bringup {
     JobEscapes *jobs;
     double slowed_gpu_s[DEFECT_KINDS];
     TimeNs month_ends; /* 0 until the last rack is admitted, and TIME_NEVER once the month is over */
-    JobsTime month;    /* when it began; once it is over, within it */
+    JobsTime month;    /* the totals when the first month began; once it is over, the time within it */
     double spare_w;    /* as the facility last gave it */
     double idle_w;     /* of the withheld GPUs that are on and not in a test */
     double energy_j, site_energy_j, energy_share;
@@ -207,18 +212,19 @@ static inline TimeNs bringup_retired(const Bringup *bringup, uint32_t rack) {
 
 /* tasks.c: the graph of tasks. */
 void tasks_create(Bringup *bringup);
-/* Frees those that have no prerequisites. */
+/* Unblocks the tasks that have no prerequisites. */
 void tasks_begin(Bringup *bringup);
 /* The task of a stage that covers a tray. */
 StageTask *task_at(const Bringup *bringup, size_t stage, uint32_t tray);
 Label task_unit_name(const Bringup *bringup, const StageTask *task);
 /* Whether the stage still has to be done on a rack. */
 bool task_applies(const Bringup *bringup, size_t stage, uint32_t rack);
-/* When its phase has begun, and its racks and what it needs of them are there, and what comes last. */
+/* The earliest that a task can start: its phase of the expansion has begun, and its racks are there with the cooling
+ * and power that it needs. `last` gets whichever of these comes last. */
 TimeNs task_earliest(const Bringup *bringup, const StageTask *task, Spent *last);
-/* The time since its last change. */
+/* The span from the task's last change until now. */
 Span task_span(const Bringup *bringup, const StageTask *task, Outlay outlay);
-/* Puts that down to `outlay`. */
+/* Moves a task to `phase`, and puts the time since its last change down to `outlay`. */
 void task_enter(Bringup *bringup, StageTask *task, Phase phase, Outlay outlay);
 void task_schedule(Bringup *bringup, const StageTask *task, TimeNs time, EventHandler *handler);
 void task_queue(Bringup *bringup, StageTask *task, Outlay outlay);
@@ -228,10 +234,10 @@ void task_finish(Bringup *bringup, StageTask *task);
 void hardware_withhold(Bringup *bringup);
 /* Fills a task's racks or turns them on, as far as it needs. */
 void hardware_prepare(Bringup *bringup, const StageTask *task);
-/* Whether its test can have its GPUs now; and if not, why. */
+/* Whether the task's test can have its GPUs now. If not, `lacks` says why. */
 bool hardware_has_room(const Bringup *bringup, const StageTask *task, Spent *lacks);
 void hardware_load(Bringup *bringup, const StageTask *task, bool on);
-/* The GPUs of a pool that take part in it. They last until the next call. */
+/* The GPUs of a pool that take part in the task. The result is valid until the next call. */
 Specimen hardware_specimen(Bringup *bringup, const StageTask *task, const Pool *pool);
 void hardware_admit(Bringup *bringup, const StageTask *task);
 void hardware_admit_tray(Bringup *bringup, uint32_t tray);
@@ -241,12 +247,12 @@ void hardware_admit_tray(Bringup *bringup, uint32_t tray);
 void staffing_begin(Bringup *bringup);
 /* After a rack's admission: a wave's crews go with its last rack. */
 void staffing_note_admission(Bringup *bringup, uint32_t rack);
-/* Whether one is free, and on shift. NO_INDEX always is. */
+/* Whether a crew or piece of this resource is free and on shift. Always true for NO_INDEX. */
 bool staffing_is_free(Bringup *bringup, uint32_t resource);
-/* Takes one, and returns when work of that length is done. */
+/* Takes one crew or piece of a resource, and returns when `work_s` of work will be done. */
 TimeNs staffing_take(Bringup *bringup, uint32_t resource, double work_s);
 void staffing_release(Bringup *bringup, uint32_t resource);
-/* As of now. */
+/* A resource's usage, brought up to the present. */
 Usage staffing_usage(const Bringup *bringup, uint32_t resource);
 
 /* dispatch.c: which tasks start. */
@@ -256,7 +262,7 @@ void dispatch_on_chance(void *owner, uint32_t id);
 void dispatch_settle(Bringup *bringup);
 
 /* rework.c: troubleshooting and repair. */
-/* It takes over the verdict. */
+/* Begins the troubleshooting of a failed test, and takes ownership of the verdict. */
 void rework_begin(Bringup *bringup, StageTask *task, Verdict verdict);
 void rework_dispatch(Bringup *bringup);
 /* After the settling pass: lets the tests go on whose outages are over. */
@@ -267,10 +273,10 @@ void rework_forget_found(Bringup *bringup);
 
 /* escapes.c */
 void escapes_settle(Bringup *bringup);
-/* What jobs have lost to a kind. */
+/* The GPU time that jobs have lost to escaped defects of one kind. */
 double escapes_lost_gpu_s(const Bringup *bringup, DefectKind kind);
 
 /* first_month.c */
 void first_month_settle(Bringup *bringup);
-/* NaN unless the run has seen it through. */
+/* The jobs' GPU time in the month after the last admission; NaN unless the run has lasted to the month's end. */
 JobsTime first_month_time(const Bringup *bringup);

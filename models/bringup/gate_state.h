@@ -73,16 +73,16 @@ typedef struct Search {
     uint32_t plane;   /* for a ring on one rail */
     bool needs_pair;  /* one GPU cannot be measured alone */
     double threshold; /* of the test that failed */
-    Symptom symptom;  /* of those that it finds */
+    Symptom symptom;  /* given to the GPUs that the search finds */
 } Search;
 
 /* bisection.c */
-/* One probe. */
+/* Runs one probe on some GPUs, and says whether it reads low. */
 bool bisection_reads_low(const Search *search, Specimen gpus);
-/* Accuses those that it singles out among GPUs that have read low together. Returns the number of probes. */
+/* Searches GPUs that have read low together, and accuses the ones that it singles out. Returns the number of probes. */
 uint32_t bisection_run(const Search *search, Specimen gpus);
-/* Ends the troubleshooting of one low reading, which began when the verdict had `suspects_before`. That of other
- * readings is on other GPUs or links, and goes on side by side. */
+/* Ends the troubleshooting of one low reading, which began when the verdict had `suspects_before` suspects. Other low
+ * readings concern other GPUs or links, so their troubleshooting runs side by side with this. */
 void bisection_conclude(const Test *test, GpuId first, size_t suspects_before, uint32_t probes);
 
 /* fabric_gate.c: the tests that send traffic. */

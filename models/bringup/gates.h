@@ -21,8 +21,8 @@ typedef enum {
     SYMPTOM_NVLINK,
     SYMPTOM_PORT,
     SYMPTOM_MAP,
-    SYMPTOM_STORAGE,  /* is slow, which no tray can help */
-    SYMPTOM_UNTRACED, /* to any tray */
+    SYMPTOM_STORAGE,  /* the storage is slow, which no tray can help */
+    SYMPTOM_UNTRACED, /* the reading is low, and no tray stands out */
     SYMPTOMS,
 } Symptom;
 
@@ -35,8 +35,8 @@ typedef struct {
 typedef struct {
     LIST(Suspect) suspects;
     double reading;    /* the lowest, as a share of healthy; NaN for a test that has no threshold */
-    uint32_t probes;   /* that troubleshooting has to run one after another to name the suspects */
-    uint32_t readings; /* that all probes took, including those that ran side by side */
+    uint32_t probes;   /* how many probes troubleshooting has to run one after another to name the suspects */
+    uint32_t readings; /* how many readings all probes took, including probes that ran side by side */
 } Verdict;
 
 /* The GPUs of one pool that take part in a test, in order. */
@@ -46,7 +46,7 @@ typedef struct {
     uint32_t count;
 } Specimen;
 
-/* Troubleshooting suspects what reads less than half way from the failed threshold to healthy. */
+/* The threshold for troubleshooting: half way from the threshold of the failed test to a healthy reading. */
 static inline double suspect_below(double threshold) {
     return (1 + threshold) / 2;
 }

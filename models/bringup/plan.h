@@ -22,7 +22,7 @@ static inline bool scope_may_join_racks(Scope scope) {
     return scope != SCOPE_TRAY && scope != SCOPE_RACK;
 }
 
-/* Such a stage does not wait for racks to be delivered, unless it says so. */
+/* A stage of such a scope does not wait for racks to be delivered, unless it says so. */
 static inline bool scope_spans_fabric(Scope scope) {
     return scope == SCOPE_FABRIC || scope == SCOPE_CLUSTER;
 }
@@ -67,13 +67,13 @@ static inline bool remedy_uses_spare(Remedy remedy) {
 typedef struct {
     const char *name;
     double at_s;
-    uint32_t pool, racks;                /* that it adds; the first phase has the cluster's instead */
-    cJSON *section;                      /* NULL for the first */
+    uint32_t pool, racks; /* the racks that it adds, and their pool. The first phase has the cluster's racks instead */
+    cJSON *section;       /* NULL for the first */
     cJSON *delivery, *crews, *equipment; /* NULL where it leaves them to the plan */
 } RackWave;
 
 typedef enum { COVERS_ALL, COVERS_ADDED } Covers;
-/* What the crews, equipment and deliveries are that a scenario leaves out. */
+/* What to assume for the crews, equipment and deliveries that a scenario leaves out. */
 typedef enum { LEFT_OUT_SIZED, LEFT_OUT_UNLIMITED } LeftOut;
 
 typedef struct {
@@ -107,10 +107,10 @@ extern const Param bringup_params[], stage_params[], rework_params[], spares_par
 
 /* Lays the section's stages over the default plan's. Call it while the scenario still has its nulls. */
 void plan_fill_in(Document *document, cJSON *section);
-/* Destroy it even if this fails. */
+/* The caller destroys the plan, even if this fails. */
 bool plan_read(Document *document, cJSON *section, PlanClock clock, BringupPlan *plan);
 void plan_destroy(BringupPlan *plan);
-/* For the caller to delete. */
+/* The default plan, as JSON. The caller deletes it. */
 cJSON *plan_defaults(void);
 
 /* The parts of `plan_read`. */
@@ -119,7 +119,7 @@ bool plan_read_stages(Document *document, BringupPlan *plan);
 /* The resource that `node` names, or NO_INDEX for "none". */
 bool plan_find_resource(Document *document, const BringupPlan *plan, const cJSON *node, bool is_crew, uint32_t *index);
 bool plan_check_resources_used(Document *document, const BringupPlan *plan);
-/* Lays the crews and equipment that a phase gives over `counts`, which has a place for each resource. */
+/* Overwrites `counts`, which has an entry for each resource, with the crews and equipment that a phase gives. */
 bool plan_read_wave_counts(Document *document, const BringupPlan *plan, const RackWave *wave, uint32_t *counts);
 
 /* A site without an expansion has the one wave 0. */

@@ -17,7 +17,7 @@ typedef struct {
     double first_s, racks_per_s;
 } Inflow;
 
-/* A figure that has the size that it would be given, whether it was left out or written out. */
+/* A figure whose value is the one that sizing would choose, whether the scenario left it out or wrote it out. */
 typedef struct {
     const cJSON *node;
     Label path; /* of the object that has it */
@@ -44,7 +44,7 @@ void sizing_destroy(Sizing *sizing);
 /* The racks in each delivery of a shipment that has some; 0 for all. A figure that it chooses is written to the
  * section. */
 uint32_t sizing_lot(Sizing *sizing, Document *document, const BringupPlan *plan, Shipment shipment);
-/* Notes that so many of a shipment's racks are of a platform. Its lot must be known. */
+/* Notes that `racks` of a shipment's racks are of `platform`. The shipment's `lot` must be known. */
 void sizing_add_inflow(Sizing *sizing, Shipment shipment, const Platform *platform, uint32_t racks);
 /* After the last inflow: fills `counts`, and writes those that it chooses to the scenario. */
 bool sizing_count_resources(Sizing *sizing, Document *document, const BringupPlan *plan);

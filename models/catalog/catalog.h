@@ -36,35 +36,35 @@ typedef struct {
     bool projection; /* the hardware has not shipped, or nobody has measured it */
     bool used;
     LIST(Figure) figures;
-    void *spec; /* of the kind's type */
+    void *spec; /* a struct of the type that the entry's kind reads */
 } CatalogEntry;
 
 typedef struct Catalog Catalog;
 
-/* `scenario` holds the `catalog` section, if any. With `fitted`, fitted.json, which `make calibrate` writes, is laid
- * over the first guesses in the entries. NULL after rejecting the input. */
+/* `scenario` holds the `catalog` section, if any. With `fitted`, the constants in fitted.json (written by `make
+ * calibrate`) replace the first guesses in the entries. Returns NULL after rejecting the input. */
 Catalog *catalog_create(Document *document, cJSON *scenario, bool fitted);
 void catalog_destroy(Catalog *catalog);
 
-/* If `path` goes through a built-in entry whose name holds a dot, gives the scenario that entry's section, so that the
- * name is not taken for two keys. */
+/* Prepares the scenario for an override at `path`. If the path goes through a built-in entry whose name holds a dot,
+ * this adds a section for the entry, so that its name is not read as two keys. */
 void catalog_open_path(Document *document, cJSON *scenario, const char *path);
 
 /* Every entry, the scenario's included. */
 CatalogEntry *const *catalog_entries(const Catalog *catalog, size_t *count);
-/* `kind` may be NULL for any. NULL after rejecting the input at `asked_by`. */
+/* Looks an entry up by name; `kind` may be NULL for any kind. Returns NULL after rejecting the input at `asked_by`. */
 CatalogEntry *catalog_find(Catalog *catalog, const CatalogKind *kind, const char *name, const cJSON *asked_by);
 /* Like `catalog_find`, and marks the entry as used. */
 CatalogEntry *catalog_use(Catalog *catalog, const CatalogKind *kind, const char *name, const cJSON *asked_by);
 /* If the text `node` is the path of a file, adds the entry in that file and changes `node` to its name. The entry is
  * copied into the scenario, so that the resolved scenario stands alone. */
 bool catalog_import(Catalog *catalog, cJSON *node);
-/* The spec of the entry that the figure `key` of `entry` names. */
+/* Reads the figure `key` of `entry` as the name of another entry, and returns the spec of that other entry. */
 const void *catalog_follow(Catalog *catalog, CatalogEntry *entry, const char *key, const CatalogKind *kind);
 
-/* NULL if the entry lacks it. */
+/* Returns NULL if the entry has no figure with this key. */
 Figure *catalog_figure(const CatalogEntry *entry, const char *key);
-/* Notes that the run rests on a conditional figure. */
+/* Some figures matter only to some runs. This notes that the present run rests on one of them. */
 void catalog_rely_on(CatalogEntry *entry, const char *key);
 /* Appends {key, value, source} to `list` for each assumed figure that the run rests on. */
 void catalog_list_assumptions(const Catalog *catalog, cJSON *list);

@@ -3,14 +3,15 @@
 
 #include "models/catalog/catalog.h"
 
-/* Shares of power are of the GPU's limit, except the activities', which are of its range above idle. */
+/* A GPU's power and temperature behaviour. A share of power is a share of the GPU's limit, except that the shares for
+ * activities are of the range between idle and the limit. */
 typedef struct {
     double static_share, linear_share, voltage_exponent, least_share;
     double communication_share, wait_share, checkpoint_share;
     double excursion, excursion_s;
     double host_idle_share;
     double throttle_c, shutdown_c, restart_c, hysteresis_k;
-    double junction_rise_k, air_rise_k; /* at its limit */
+    double junction_rise_k, air_rise_k; /* with the GPU at its power limit */
     double heat_capacity_j_k_kw;
 } Envelope;
 

@@ -5,6 +5,6 @@
 
 #include "sim/input/document.h"
 
-/* If the text `node` is a path, of a config.json or of its folder, turns it into the object that describes that model.
- */
+/* If the text `node` is the path of a config.json or of its folder, replaces it by an object that describes the
+ * model. */
 bool hugging_face_import(Document *document, cJSON *node);

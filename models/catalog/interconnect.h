@@ -8,7 +8,7 @@
 enum { MOST_PLANES = 16 };
 
 typedef enum { NETWORK_ROCE, NETWORK_INFINIBAND } NetworkKind;
-/* Also the names of the `network` entries. */
+/* These are also the names of the catalog's `network` entries. */
 extern const char *const network_kind_names[];
 
 typedef struct {
@@ -34,7 +34,7 @@ typedef struct {
     double price; /* of a whole module or engine */
 } Optics;
 
-/* How many modules or engines carry that rate. */
+/* How many modules or optical engines it takes to carry `rate_Bps`. */
 double optics_modules(const Optics *optics, double rate_Bps);
 
 /* A kernel that takes tokens to their experts and back. */

@@ -34,7 +34,8 @@ Matrices llm_attention_matrices(const Llm *llm);
 Matrices llm_mlp_matrices(const Llm *llm, double width);
 double matrices_parameters(const Matrices *matrices);
 
-/* Widths of one head's query (and key) and value, and of all heads' queries, and keys and values. */
+/* Widths, in elements: of one head's query or key, of one head's value, and of the queries, or keys and values, of all
+ * heads together. */
 double llm_qk_dim(const Llm *llm);
 double llm_v_dim(const Llm *llm);
 double llm_query_width(const Llm *llm);
@@ -44,8 +45,10 @@ bool llm_layer_has_experts(const Llm *llm, uint32_t layer);
 bool llm_layer_has_window(const Llm *llm, uint32_t layer);
 /* The keys that a query of this layer attends to, on average, with a causal mask. */
 double llm_attended_keys(const Llm *llm, uint32_t layer, double sequence);
-/* Of the main model, with untied embeddings: all of them, or those that one token passes through. */
+/* Parameter counts of the main model, with untied embeddings: all parameters, or the ones that one token passes
+ * through. */
 double llm_parameters(const Llm *llm);
 double llm_active_parameters(const Llm *llm);
-/* Of one multi-token prediction module, counting `routed_experts`: a layer, and the projection that feeds it. */
+/* The parameters of one multi-token prediction module, which is a layer and the projection that feeds it.
+ * `routed_experts` is how many of its experts to count. */
 double llm_prediction_parameters(const Llm *llm, double routed_experts);

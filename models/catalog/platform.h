@@ -14,7 +14,7 @@ enum { MOST_NVSWITCH_UPLINKS = 1024 };
 typedef struct {
     uint32_t gpus_per_tray, trays_per_rack, domain_gpus;
     uint32_t nvlinks_per_gpu, nvswitches;
-    uint32_t nvswitch_uplinks; /* 0 if left to the wiring, which has the count in use */
+    uint32_t nvswitch_uplinks; /* 0 if the wiring chooses; read the count in use from the wiring */
     double nvlink_Bps, nvlink_oversubscription, nvlink_latency_s;
     double expert_launch_s;
     double bf16_flop_s, fp8_flop_s, fp4_flop_s; /* 0 where the GPU lacks the format */
@@ -39,7 +39,7 @@ static inline uint32_t platform_rack_gpus(const Platform *platform) {
     return platform->gpus_per_tray * platform->trays_per_rack;
 }
 
-/* What the driver offers. */
+/* The GPU memory that the driver lets a program use. */
 static inline double platform_visible_bytes(const Platform *platform) {
     return platform->hbm_bytes * (platform->hbm_visible > 0 ? platform->hbm_visible : 1);
 }

@@ -3,14 +3,14 @@
 
 #include "sim/base/worklist.h"
 
-/* In falling order. */
+/* Each clock is at most the one before it. */
 typedef struct {
-    double configured; /* at power.gpu_cap, which is the job's nominal */
-    double capped;     /* within the limits of its rack, its hall and the site */
-    double actual;     /* and of its temperature */
+    double configured; /* at power.gpu_cap; jobs take this as nominal */
+    double capped;     /* also within the power limits of its rack, its hall and the site */
+    double actual;     /* also within its temperature limit */
 } GpuClock;
 
 typedef struct {
     GpuClock *gpus;
-    Worklist changed; /* since the jobs last heard */
+    Worklist changed; /* GPUs whose clocks have changed since the jobs were last told */
 } Clocks;

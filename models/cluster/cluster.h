@@ -18,12 +18,14 @@ typedef struct {
     double floor_load_kg; /* 0 for no limit */
 } Hall;
 
-/* A part of the facility. Its `Part` has the pool `site.index`, and its place in the list as its index. */
+/* One piece of the facility. As a `Part`, its pool is the cluster's `site` and its index is its position in the
+ * cluster's list of equipment. */
 typedef struct {
-    PartKind kind, parent; /* the latter leads its name, unless it is PART_SITE */
-    uint32_t hall, pool;   /* NO_INDEX if it has none */
+    PartKind kind;
+    PartKind parent;     /* the kind that leads its name, as in "cdu0/pump1"; or PART_SITE */
+    uint32_t hall, pool; /* NO_INDEX if it has none */
     uint32_t number, parent_number;
-    uint32_t rack; /* of a busway, a shelf, a valve, a CDU or a pump: the first that it serves */
+    uint32_t rack; /* for a busway, a shelf, a valve, a CDU or a pump: the first rack that it serves */
 } Equipment;
 
 typedef struct {
@@ -39,31 +41,32 @@ extern const Param cluster_params[], hall_params[];
 
 /* `halls` may be NULL. NULL after rejecting the input. */
 Cluster *cluster_create(Document *document, Catalog *catalog, cJSON *section, cJSON *halls);
-/* Only that its keys are known, and of the right kinds. */
+/* Checks only that the section's keys are known, and that their values have the right types. */
 bool cluster_check_shape(Document *document, cJSON *section);
 void cluster_destroy(Cluster *cluster);
 
-/* The pool that the key "pool" of `section` names, which a site of one pool need not. NULL after rejecting. */
+/* The pool that the key "pool" of `section` names. A site with one pool may leave the key out. Returns NULL after
+ * rejecting the input. */
 Pool *cluster_pool_for(const Cluster *cluster, Document *document, const cJSON *section);
-/* The hall that a text names. False after rejecting it. */
+/* Finds the hall that the text `name` names. Returns false after rejecting the input. */
 bool cluster_read_hall(const Cluster *cluster, Document *document, const cJSON *name, uint32_t *hall);
 /* A name that is unique in the site. */
 Label cluster_part_name(const Cluster *cluster, Part part);
 /* "feedA" or "cdu3". */
 Label cluster_numbered(PartKind kind, uint32_t number);
 Label cluster_equipment_name(const Cluster *cluster, const Equipment *item);
-/* Whether each hall numbers its own from the start. */
+/* Whether each hall numbers its parts of this kind from 0. Otherwise they are numbered through the site. */
 bool cluster_numbers_by_hall(PartKind kind);
 
-/* After the facility has listed its equipment. */
+/* Call this once the facility has listed its equipment. It sets up `site` to hold the equipment's conditions. */
 void cluster_close_equipment(Cluster *cluster);
-/* The pool of any part, the facility's included. */
+/* The pool with this index, or `site` for the index after the last pool. */
 Pool *cluster_pool(const Cluster *cluster, uint32_t index);
 /* A tray or GPU, from its number in the site. */
 Part cluster_numbered_part(const Cluster *cluster, PartKind kind, uint32_t number);
-/* Of a domain, rack, tray or GPU. */
+/* The hall that a domain, rack, tray or GPU stands in. */
 uint32_t cluster_hall_of(const Cluster *cluster, Part part);
-/* Of the conditions of every pool, and of the facility. */
+/* Ends an instant: empties the lists of changed conditions and withheld trays, in every pool and in the facility. */
 void cluster_forget_changes(Cluster *cluster);
 /* A domain, rack or tray is down if all its GPUs are. */
 bool cluster_is_down(const Cluster *cluster, Part part);

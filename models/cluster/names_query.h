@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const Cluster *cluster;
-    const Pool *pool; /* if a name leads */
+    const Pool *pool; /* set if the name begins with a pool's name */
     const Hall *hall;
     Level levels[DEEPEST_NAME];
     size_t depth;

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     PartKind parent;
     uint32_t per_parent, count;
-    uint32_t first_number; /* of index 0, counted through the site */
+    uint32_t first_number; /* the number in the site of the part with index 0 */
 } PartFamily;
 
 typedef struct {
@@ -30,11 +30,11 @@ typedef struct {
 
 typedef struct Conditions Conditions;
 
-/* The trays that bring-up has not yet admitted to the scheduler. Only it writes here. */
+/* The trays that bring-up has not yet admitted to the scheduler. Only bring-up writes here. */
 typedef struct {
-    bool *trays; /* NULL if there never were any */
+    bool *trays; /* NULL if no tray has ever been withheld */
     uint32_t count;
-    LIST(uint32_t) changed; /* in this instant */
+    LIST(uint32_t) changed; /* trays withheld or admitted in this instant */
 } Withheld;
 
 typedef struct {

@@ -8,7 +8,7 @@
 
 extern const Param pick_params[];
 
-/* For the key that holds one. */
+/* Goes in the `Param` of a key whose value is a target. */
 #define TARGET(Type, field)                                                                        \
     CUSTOM(Type, field), .children = pick_params,                                                  \
                          .form = "a name such as \"rack[0-3]/tray2\", a list of names, or a pick", \

@@ -40,7 +40,7 @@ typedef struct {
     const Candidate *candidate;
 } BenchmarkRow;
 
-/* False if the operation or the hardware lacks the algorithm. */
+/* Returns false if the operation or the hardware does not support the algorithm. */
 bool benchmark_prepare(Benchmark *benchmark, const Fabric *fabric, CollectiveOp op, Algorithm algorithm,
                        const GpuId *gpus, uint32_t count, Error *error);
 /* `bytes` is the whole buffer of one rank. */

@@ -1,12 +1,14 @@
-/* The members of a collective, island by island. Shared by the files that implement patterns.h. */
+/* The GPUs that take part in a collective, grouped by NVLink island. Shared by the files that implement patterns.h. */
 #pragma once
 
 #include "models/fabric/patterns.h"
 
 typedef struct {
     const Router *router;
-    GpuId *by_index; /* neighbours on NVLink share a rack where they can */
-    GpuId *by_rail;  /* matching positions in two islands share a rail where they can */
+    GpuId *by_index; /* the members in order of index, so that neighbours on NVLink share a rack where they can */
+    /* The members in order of rail, so that matching positions in two islands share a rail where they can. */
+    GpuId *by_rail;
+    /* Where each island begins in both arrays, and where the last ends. */
     uint32_t *starts;
     uint32_t islands, count;
 } Communicator;

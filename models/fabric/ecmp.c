@@ -5,7 +5,7 @@
 
 #include <gsl/gsl_randist.h>
 
-/* With a tenth of the paths alive, the chance that so many hashes all miss is 1e-12. */
+/* With a tenth of the paths alive, the chance that this many hashes all miss is 1e-12. */
 enum { MOST_HASHES = 256 };
 
 typedef struct {

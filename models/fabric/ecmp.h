@@ -10,7 +10,7 @@
 
 typedef struct {
     GpuId from, exit, to; /* `exit` is the GPU whose port it leaves by */
-    bool to_storage;      /* which hangs off the spines; `to` is then unused */
+    bool to_storage;      /* the storage hangs off the spines; `to` is then unused */
 } Connection;
 
 /* Adds flows on single cables only; the caller accounts for the pooled links. */

@@ -10,17 +10,18 @@ typedef struct {
     LinkId link;
 } Severed;
 
-/* A design is a fabric with only the members up to `solver`. */
+/* A fabric that serves as a design for another needs only the members up to `solver`. */
 typedef struct {
     Wiring wiring;
     CollectiveTuning tuning;
     const Optics *pluggable, *switch_optics,
-        *nvlink_optics;     /* the last is NULL without an NVLink layer between racks */
+        *nvlink_optics;     /* `nvlink_optics` is NULL without an NVLink layer between racks */
     Solver *solver;         /* or NULL, to price by the most loaded link */
-    double recabling_share; /* of its bandwidth, which is out of service while its links are moved; usually 0 */
+    double recabling_share; /* the share of its bandwidth that is out of service while links are moved; usually 0 */
     Links *links;
     Traffic *traffic;
-    /* The leaves and then the pods, as their traffic was last routed. */
+    /* For each leaf and then each pod: whether it was damaged (see `routing_is_damaged`) when its traffic was last
+     * routed. */
     bool *damaged;
     /* What the last `fabric_settle` found. */
     Worklist touched;
@@ -28,21 +29,22 @@ typedef struct {
     LIST(Severed) severed;
 } Fabric;
 
-/* What a GPU can still talk to, in rising order. */
+/* What a GPU can still talk to. This is a scale: each value includes those before it. */
 typedef enum { REACH_NONE, REACH_DOMAIN, REACH_ALL, REACH_EVERY_PLANE, REACHES } Reach;
 
 /* Declares the fabric's parts in `pool`. NULL after rejecting the input. */
 Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *section, uint64_t seed, Solver *solver);
 /* The same design in perfect health and with no traffic. */
 Fabric *fabric_create_ideal(const Fabric *fabric);
-/* That, with adaptive routing whatever the design has. */
+/* Like `fabric_create_ideal`, but with adaptive routing whatever the design has. */
 Fabric *fabric_create_collision_free(const Fabric *fabric);
-/* The ideal one, with only the bandwidth that the recabling leaves. That must be some. */
+/* Like `fabric_create_ideal`, but with only the bandwidth that the recabling leaves, which must be above 0. */
 Fabric *fabric_create_recabling(const Fabric *fabric);
 void fabric_destroy(Fabric *fabric);
 
 Fabric fabric_design(const Fabric *fabric);
-/* From now on it is built to that design, whose parts the pool must have. Its faults and its traffic stay. */
+/* Changes the fabric to `design`, and keeps its faults and its traffic. The pool must already have the design's
+ * parts. */
 void fabric_rewire(Fabric *fabric, const Fabric *design);
 
 /* The fabric's part of the settling pass: follows the pool's changed conditions. */
@@ -51,5 +53,5 @@ Reach fabric_reach(const Fabric *fabric, GpuId gpu);
 
 /* The rate of one cable of a link or switch. */
 double fabric_cable_Bps(const Fabric *fabric, PartKind kind);
-/* The share of that rate which is left at a bit error rate, after correction. */
+/* The share of a cable's rate that is left at a bit error rate, after error correction. */
 double fabric_share_at_error_rate(const Fabric *fabric, PartKind kind, double bit_error_rate);

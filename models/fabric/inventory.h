@@ -11,7 +11,7 @@ typedef struct {
     double pluggables, engines, power_w, failures_per_year;
 } OpticsCount;
 
-/* Over all planes. */
+/* Counts are summed over all planes. */
 typedef struct {
     double leaves, spines, cores, tiers, host_links, leaf_spine_links, spine_core_links, nvlink_uplinks;
     OpticsCount optics, nvlink_optics;
@@ -21,7 +21,7 @@ extern const Metric inventory_metrics[];
 
 /* Adds this fabric to `total`. */
 void inventory_add(const Fabric *fabric, Inventory *total);
-/* Its switches and all its optics. */
+/* The power of the fabric's switches and of all its optics. */
 double inventory_power_w(const Fabric *fabric, Catalog *catalog);
 /* "RoCE, 2 planes of 400 Gb/s". */
 Label inventory_describe(const Fabric *fabric);

@@ -54,9 +54,9 @@ typedef struct {
     const Conditions *conditions; /* NULL for perfect health */
     uint64_t seed;                /* of the ECMP hash */
     NvlinkScope scope;
-    uint32_t first[LINK_KINDS + 1];     /* the last is the number of links */
+    uint32_t first[LINK_KINDS + 1];     /* the first id of each kind, and then the number of links */
     uint32_t first_key[LINK_KINDS + 1]; /* see `links_key` */
-    double *pooled_Bps;                 /* for each pair of pooled links */
+    double *pooled_Bps;                 /* for each pooled link; its two directions share one entry */
     double *leaf_cables, *pod_cables;   /* healthy uplinks, as whole cables' worth: [plane][leaf] and [plane][pod] */
     uint32_t damaged;                   /* scale-out parts that are not in perfect health */
 } Links;
@@ -82,15 +82,15 @@ static inline uint32_t links_island_of(const Links *links, GpuId gpu) {
 }
 
 LinkKind links_kind(const Links *links, LinkId link);
-/* Which GPU, leaf or cable of its kind. */
+/* The number, among links of its kind, of the GPU, leaf or cable that the link belongs to. */
 uint32_t links_number(const Links *links, LinkId link);
-/* The id that a pooled link would have if the pool had only the racks of its wiring. It keys chance, which then does
- * not depend on the phases that are still to come. */
+/* The id that a pooled link would have if the pool had only the racks of its present wiring. Random draws are keyed by
+ * this id, so that they do not depend on phases of an expansion that are still to come. */
 uint32_t links_key(const Links *links, LinkId pooled);
 /* A name that works as a fault's target, with * for pooled cables. */
 Label links_name(const Links *links, LinkId link);
 double links_capacity_Bps(const Links *links, LinkId link);
-/* The share of that capacity which congestion control leaves usable. */
+/* The share of a link's capacity that congestion control leaves usable. */
 double links_usable_share(const Links *links, LinkId link);
 
 /* Health of single cables, from 0 to 1. Leaves and spines are numbered within their plane. */
@@ -100,5 +100,5 @@ double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t sp
 
 /* Brings the capacities up to date with one change, and adds the upward pooled links that it touches to `touched`. */
 void links_follow(Links *links, const HealthChange *change, Worklist *touched);
-/* The same for every condition that there is, on links that have just been laid out. */
+/* Applies every present condition to links that have just been laid out. */
 void links_follow_all(Links *links);

@@ -8,11 +8,13 @@
 
 /* Gives the pool this wiring's parts, beside any that it has. No part may have had a condition yet. */
 void parts_declare(Pool *pool, const Wiring *wiring);
-/* Whether the wiring has a part of the pool or, for a rack or a part in one, serves it. */
+/* Whether this wiring includes a switch or cable of the pool. For a rack or a part in one: whether the wiring serves
+ * the rack. */
 bool parts_wired(const Pool *pool, const Wiring *wiring, PartKind kind, uint32_t index);
 
-/* A wiring numbers its own parts without gaps, as a pool that had no others would. These convert such a number to the
- * pool's index, or NO_INDEX for a part of an empty slot; and the index of a wired part back. */
+/* A wiring numbers its own parts without gaps, while the pool's indices also leave room for the parts of other wirings.
+ * `parts_index_of` turns a wiring's number into the pool's index, or NO_INDEX for a part of an empty rack slot.
+ * `parts_number_of` goes the other way. */
 uint32_t parts_index_of(const Pool *pool, const Wiring *wiring, PartKind kind, uint32_t number);
 uint32_t parts_number_of(const Pool *pool, const Wiring *wiring, PartKind kind, uint32_t index);
 

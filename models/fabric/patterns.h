@@ -8,7 +8,7 @@
 
 #include "models/fabric/routing.h"
 
-/* What `bytes` means is given for each. */
+/* The comment on each pattern says what a transfer's `bytes` measures. */
 typedef enum {
     PATTERN_RING,       /* on every edge, in one pass: an all-gather, a reduce-scatter or a broadcast */
     PATTERN_RING_TWICE, /* on every edge, in each of an all-reduce's two passes */
@@ -24,9 +24,9 @@ typedef enum {
 typedef struct {
     Pattern pattern;
     double bytes;
-    uint32_t top_k, expert_groups, top_k_groups; /* for PATTERN_EXPERTS; the last two may be 0 */
-    bool within_islands;                         /* leave out the tree between them */
-    GpuRange arc; /* of a ring, if it has a count: only the islands with these numbers send */
+    uint32_t top_k, expert_groups, top_k_groups; /* for PATTERN_EXPERTS; the two counts of groups may be 0 */
+    bool within_islands;                         /* leave out the tree between the islands */
+    GpuRange arc;                                /* if its count is not 0, only this run of a ring's islands sends */
 } Transfer;
 
 /* How far apart the GPUs are, which sets the latency. */
@@ -36,7 +36,7 @@ typedef struct {
     uint32_t rack_hops; /* NVLink steps between racks on a walk through all the ranks */
 } Spread;
 
-/* Appends the flows. */
+/* Appends the transfer's flows to the router's, and returns how far apart the GPUs are. */
 Spread patterns_emit(const Router *router, const Transfer *transfer, const GpuId *gpus, uint32_t count);
 /* At least as many flows as a solver would be given, found without listing them. */
 double patterns_least_flows(const Transfer *transfer, uint32_t count);

@@ -12,6 +12,6 @@
 
 bool rewiring_keeps_switches(const Wiring *before, const Wiring *now);
 double rewiring_moved_links(const Wiring *before, const Wiring *now);
-/* The work goes a plane at a time, in this many turns. If the number of planes changes, a turn takes several of the
- * more numerous. */
+/* How many turns the work takes, one plane in each. If the number of planes changes, a turn takes several planes of
+ * whichever wiring has more. */
 uint32_t rewiring_turns(const Wiring *before, const Wiring *now);

@@ -8,7 +8,7 @@
 #include "models/fabric/links.h"
 #include "sim/flows/flows.h"
 
-/* See `routing_cross`. */
+/* The time that traffic between damaged leaves takes. See `routing_cross`. */
 typedef struct {
     double *ways_s; /* for each leaf, up and down */
     double longest_s;
@@ -38,5 +38,5 @@ bool routing_is_damaged(const Links *links, LinkKind kind, uint32_t number);
 /* The most that one GPU can send to another over the scale-out fabric, or to all beyond its leaf. */
 double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to);
 double routing_far_limit_Bps(const Links *links, GpuId gpu);
-/* The same within one plane, as a share of a port's rate. */
+/* The most that one GPU can send to another within one plane, as a share of a port's rate. */
 double routing_plane_share(const Links *links, GpuId from, GpuId to, uint32_t plane);

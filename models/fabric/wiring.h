@@ -15,9 +15,9 @@ typedef enum { CROSS_RAIL_SPINE, CROSS_RAIL_NVLINK } CrossRail;
 typedef enum { OPTICS_PLUGGABLE, OPTICS_CPO } OpticsChoice;
 typedef enum { STORAGE_SEPARATE, STORAGE_CONVERGED } StorageNetwork;
 
-/* Also the names of their catalog entries. */
+/* These are also the names of the optics' catalog entries. */
 extern const char *const optics_names[];
-#define NVLINK_OPTICS "nvlink-cpo" /* the catalog's, for the links between racks */
+#define NVLINK_OPTICS "nvlink-cpo" /* the catalog entry for the NVLink optics between racks */
 
 typedef struct {
     StorageNetwork network;
@@ -45,16 +45,17 @@ typedef struct {
     FabricSpec spec; /* with every choice made */
     double port_Bps;
     double rack_nvlink_Bps;    /* from one rack to the others of its NVLink domain */
-    uint32_t nvswitch_uplinks; /* that share it, for each switch tray; 0 if a domain is one rack */
-    double congested_share;    /* of a cable between switches */
+    uint32_t nvswitch_uplinks; /* that share `rack_nvlink_Bps`, for each switch tray; 0 if a domain is one rack */
+    double congested_share;    /* the usable share of a cable between switches */
     uint32_t rails, trays_per_leaf, leaves, leaf_uplinks;
     uint32_t pods, pod_spines, spine_uplinks, cores;
     /* The racks that the scenario builds it for, and the most that its spines or cores could serve. The most is worked
      * out only while REJECTION_NO_ROOM is waived, when the fabric grows past both counts if it must. */
     uint32_t asked_racks, most_racks;
-    /* The racks that it serves fill its slots. In a phase of an expansion they may be only some of the pool's, or out
-     * of order, and the two maps say which is where; otherwise the maps are NULL. A rack that it does not serve borrows
-     * another's slot, so that a job which is still leaving it has a price. */
+    /* The wiring has a slot for each rack that it serves. In a phase of an expansion it may serve only some of the
+     * pool's racks, or serve them out of order; the two maps then say which rack is in which slot. Otherwise the maps
+     * are NULL. A rack that is not served borrows another rack's slot, so that a job which is still leaving it can be
+     * priced. */
     uint32_t racks, rack_trays;
     const uint32_t *slot_of_rack, *rack_in_slot;
 } Wiring;

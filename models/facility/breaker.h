@@ -11,7 +11,8 @@
 enum { MOST_TRIP_POINTS = 16 };
 
 typedef struct {
-    double load, time_s; /* the former over the rating */
+    double load;   /* as a multiple of the breaker's rating */
+    double time_s; /* until it trips at this load */
 } TripPoint;
 
 typedef struct {
@@ -31,7 +32,7 @@ typedef struct {
 extern const Param trip_point_params[];
 
 bool breaker_read_curve(Document *document, const cJSON *list, TripCurve *curve);
-/* Until it trips at its present load; INFINITY if it never will. */
+/* The time until the breaker trips at its present load; INFINITY if it never will. */
 double breaker_time_left_s(const Breaker *breaker, const TripCurve *curve);
-/* True if it has just tripped. Wear fades in `cooling_s`. */
+/* Lets `seconds` pass, and returns true if the breaker has just tripped. Wear fades in `cooling_s`. */
 bool breaker_accrue(Breaker *breaker, const TripCurve *curve, double cooling_s, double seconds);

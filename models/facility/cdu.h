@@ -24,11 +24,11 @@ typedef struct {
 typedef struct {
     LoopSetup setup;
     double heat_j_m3_k, water_j_m3_k;
-    double rack_flow_m3_s, rack_drop_pa; /* what a rack asks for, and the drop through it then */
+    double rack_flow_m3_s, rack_drop_pa; /* the flow that a rack asks for, and its pressure drop at that flow */
     double exchanger_ua_w_k;
 } LoopDesign;
 
-/* Of a CDU that runs. */
+/* The state of one running CDU. */
 typedef struct {
     double water_share; /* of the facility flow through a wide open valve */
     uint32_t pumps_up;
@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     CduState cdus[MOST_GROUP_CDUS + 1];
     uint32_t count;
-    double ready_share; /* of the flow that is asked for; below 1 until they have taken over from one that is lost */
+    double ready_share; /* the share of the wanted flow that they give; below 1 while they take over from a lost CDU */
 } CduGroup;
 
 typedef struct {
@@ -51,11 +51,11 @@ typedef struct {
 } Hydraulics;
 
 LoopDesign cdu_design(LoopSetup setup);
-/* By its rated duty and flow; at least 1. */
+/* The most racks that one CDU can serve, by its rated duty and flow; at least 1. */
 uint32_t cdu_most_racks(const LoopDesign *design);
-/* A rack counts as far as its valve is open. */
+/* The loop's operating point. In `racks`, each rack counts by how far its valve is open. */
 Hydraulics cdu_operate(const LoopDesign *design, double racks, const CduGroup *group);
 Hydraulics cdu_operate_healthy(const LoopDesign *design, double racks, uint32_t cdus);
-/* From a GPU's junction to the supply, with a share of its flow. */
+/* The thermal conductance from a GPU's junction to the coolant supply, when its plate gets `flow_share` of its flow. */
 double cdu_plate_w_k(const LoopDesign *design, double flow_share);
 double cdu_coolant_j_m3_k(const Coolant *coolant, double temperature_c);

@@ -21,10 +21,12 @@ void facility_destroy(Facility *facility);
  * runs out; a settling pass must follow. */
 TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch);
 
-/* Its three parts of the settling pass. The first follows the equipment and turns GPUs off and on. The second follows
- * the placing of jobs and sets the pools' clocks. The third follows the jobs' activities. */
+/* The facility's three parts of the settling pass, in the order in which they are called. */
+/* Follows the equipment, and turns GPUs off and on. */
 void facility_settle_supply(Facility *facility);
+/* Follows the placing of jobs, and sets the pools' clocks. */
 void facility_settle_clocks(Facility *facility);
+/* Follows the jobs' activities. */
 void facility_settle_heat(Facility *facility);
 
 /* Jobs are numbered in the order in which they are added. */
@@ -36,37 +38,40 @@ void facility_cap_gpu(Facility *facility, Part gpu, double busy_w);
 void facility_set_activity(Facility *facility, uint32_t index, Activity activity);
 /* The shape of a job's step, on GPUs like `sample`, in one of the states that the job tells apart. */
 void facility_add_shape(Facility *facility, uint32_t index, uint32_t state, const Profile *profile, Part sample);
-/* If the job has a shape for that state, it takes it on, and `delay_s` gets what the ramp limits add to the step. */
+/* If a shape was added for `state`, makes it the job's present shape and returns true. `delay_s` then gets the time
+ * that the ramp limits add to each step. */
 bool facility_recall_shape(Facility *facility, uint32_t index, uint32_t state, double *delay_s);
 void facility_forget_shapes(Facility *facility, uint32_t index);
 
-/* A share of the rack's full flow; NaN hands the valve back to the hall's policy. */
+/* Sets a rack's valve to a share of its full flow. NaN hands the valve back to the hall's policy. */
 void facility_set_valve(Facility *facility, Part rack, double share);
-/* The set points of a hall's coolant and facility water. NaN leaves the coolant's, and moves the water's as far. */
+/* Moves the set points of a hall's coolant and facility water. A `supply_c` of NaN leaves the coolant's as it is. A
+ * `water_c` of NaN moves the water's as far as the coolant's has moved. */
 void facility_set_temperatures(Facility *facility, uint32_t hall, double supply_c, double water_c);
-/* A piece of the facility is about to be taken out on purpose, with so many racks. Others take over from it first. */
+/* Announces that a piece of the facility is about to be taken out on purpose, which stops `racks` racks. Other pieces
+ * take over its duty first. */
 void facility_expect_work(Facility *facility, Part part, size_t racks);
 const Design *facility_design(const Facility *facility);
 
 /* What the utility allows now; INFINITY unless it curtails. */
 double facility_grid_limit_w(const Facility *facility);
-/* The limit that jobs are to meet, now or within the `lead_s` that they need to stop; INFINITY for none. A battery that
- * would not outlast that lead is no longer counted on. `more_announced` is for limits that are further off. */
+/* Announces the power limit that jobs are to meet, now or within the `lead_s` that they need to stop; INFINITY for
+ * none. A battery that would run out within `lead_s` is no longer counted on. `more_announced` says that the utility
+ * has also announced limits that are further off. */
 void facility_expect_limit(Facility *facility, double limit_w, double lead_s, bool more_announced);
 
-/* Of a feed, a busway or the utility, if it has tripped. */
+/* Closes the breaker of a feed, a busway or the utility, if it has tripped. */
 void facility_close_breaker(Facility *facility, EquipmentIndex index);
 /* A dormant rack has not been turned on yet, and draws nothing. */
 void facility_set_dormant(Facility *facility, uint32_t index, bool dormant);
 
 typedef enum { ROOM_ENOUGH, ROOM_NO_COOLING, ROOM_IF_CAPPED, ROOM_NONE } Room;
 
-/* Whether a run of the site's GPUs could be turned on and, with `held`, could all compute beside those of other tests,
- * with the jobs capped as far as need be.
- */
+/* Whether there is power and cooling to turn on a run of the site's GPUs. With `held`, they must also be able to
+ * compute beside the GPUs of other tests, with the jobs capped as far as need be. */
 Room facility_room(const Facility *facility, uint32_t first_gpu, uint32_t gpus, bool held);
 
-/* A rough measure, which rises whenever GPUs are let go or a supply returns. */
+/* A rough measure of unused power, which rises whenever GPUs are let go or a supply returns. */
 double facility_spare_w(const Facility *facility);
 
 /* The true state, for recording. */
@@ -74,13 +79,14 @@ typedef struct {
     double meter_w, peak_w, it_w, generator_w, battery_share;
     double gpu_c, supply_c, water_c, air_c; /* the warmest of each; NaN for what the site lacks */
     double outside_c;
-    double throttle_in_s; /* at the present trend; NaN if over an hour */
-    double store_share;   /* of the site battery; NaN without one */
+    double throttle_in_s; /* until a GPU throttles, at the present trend; NaN if over an hour */
+    double store_share;   /* the charge of the site battery; NaN without one */
     double limit_w;       /* of a curtailment; NaN without one */
 } FacilityReading;
 
 typedef struct {
-    double power_w, gpu_c; /* the latter of its hottest GPU */
+    double power_w;
+    double gpu_c; /* of its hottest GPU */
     uint32_t shelves_up, shelves;
     double most_w; /* with every GPU at its limit */
     double valve;  /* NaN if it has none */
@@ -93,7 +99,9 @@ typedef struct {
 } GpuReading;
 
 typedef struct {
-    double supply_c, return_c, wanted_c, water_c; /* the last two are the set point, and the facility's supply */
+    double supply_c, return_c;
+    double wanted_c; /* the set point of the supply */
+    double water_c;  /* the facility water that reaches it */
     double flow_m3_s, flow_share, water_share, heat_w;
     uint32_t first_rack, racks, pumps, spare_pumps;
 } CduReading;
@@ -112,15 +120,17 @@ FacilityReading facility_read(const Facility *facility);
 RackReading facility_read_rack(const Facility *facility, uint32_t index);
 double facility_hall_w(const Facility *facility, size_t hall);
 double facility_gpu_c(const Facility *facility, Part gpu);
-/* Both are with a GPU's share of the rest of its rack. */
+/* Power of GPUs, each with its share of the rest of its rack. */
 double facility_job_w(const Facility *facility, uint32_t job);
 double facility_idle_gpu_w(const Facility *facility, uint32_t rack);
-/* Its part of the energy from all sources so far, with that of the switches, the cooling and the losses. */
+/* A job's share of the energy from all sources so far, including its share of the switches, the cooling and the
+ * losses. */
 double facility_job_energy_j(const Facility *facility, uint32_t job);
 
 typedef struct {
-    double energy_j;        /* so far, from every source */
-    double racks_w, peak_w; /* the latter at the meter */
+    double energy_j; /* so far, from every source */
+    double racks_w;
+    double peak_w; /* at the utility meter */
 } FacilityUse;
 
 FacilityUse facility_use(const Facility *facility);

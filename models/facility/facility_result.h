@@ -18,14 +18,14 @@ bool facility_result_lost_racks(const Facility *facility);
 /* Each is the worst of the run. Jobs that run at the same time may fall into step, so their swings add up. */
 typedef struct {
     double peak_w, trough_w, range_w, raw_range_w, ramp_w_s, oscillation_w, oscillation_hz;
-    double at_s, lasts_s; /* when the widest began, and for how long the swing was nearly as wide */
+    double at_s, lasts_s; /* when the widest swing began, and for how long the swing was nearly as wide */
     double beyond_s;
 } SwingResult;
 
 SwingResult site_swing_measure(const Facility *facility);
 
-/* Power at the meter at a time in the longest step of the widest swing; or, for a line of the spectrum, its amplitude
- * at a frequency. */
+/* One point of the widest swing. In the waveform it is the power at the meter at a time within the longest step. In the
+ * spectrum it is the amplitude at a frequency. */
 typedef struct {
     bool is_line;
     double at, watts[WAVES];

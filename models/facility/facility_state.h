@@ -26,10 +26,12 @@ typedef enum {
 } OffReason;
 
 typedef struct {
-    uint32_t holder, cohort;  /* the latter in its loop's class */
-    ConditionId off, drained; /* the second while its rack is shed */
+    uint32_t holder;
+    uint32_t cohort; /* among those of its loop's class; see heat.h */
+    ConditionId off;
+    ConditionId drained; /* held while its rack is shed */
     uint16_t off_reasons;
-    PowerLevel withheld; /* by an operator's cap */
+    PowerLevel withheld; /* the levels that an operator's cap takes away */
 } Slot;
 
 typedef struct {
@@ -39,10 +41,10 @@ typedef struct {
     PowerLevel limit;
     bool unpowered, dormant;
     bool shed;                   /* turned off to keep within a limit */
-    double valve, ordered_valve; /* shares of its full flow; the order is NaN if there is none */
+    double valve, ordered_valve; /* shares of its full flow; `ordered_valve` is NaN if nobody has set the valve */
 } Rack;
 
-/* Its switches and pumps then do no work for it either. */
+/* The switches and pumps do no work for a rack that is off. */
 static inline bool rack_is_off(const Rack *rack) {
     return rack->dormant || rack->shed;
 }
@@ -53,31 +55,33 @@ typedef uint32_t CduSet;
 typedef struct {
     LoopClass *class;
     uint32_t first_rack; /* of the site */
-    uint32_t held;       /* GPUs */
+    uint32_t held;       /* how many of its GPUs are held */
     CduSet running, isolated;
     double ready_share; /* of the flow, until the fail-over */
     EventTicket failover;
     bool hands_over;    /* the next change of its CDUs is prepared, and costs no flow */
-    uint64_t regrouped; /* the facility's count of regroupings, at its own latest */
+    uint64_t regrouped; /* the value of the facility's `regroupings` when this loop last regrouped */
 } Loop;
 
 typedef struct {
-    uint32_t tested, dormant_racks, held; /* GPUs that tests hold, and that tests or jobs do */
+    uint32_t tested; /* GPUs that tests hold */
+    uint32_t dormant_racks;
+    uint32_t held; /* GPUs that tests or jobs hold */
 } ZoneUse;
 
 struct JobLoad {
     Activity activity;
-    Activity work; /* its latest that was not a pause */
+    Activity work; /* its latest activity that was not a pause */
     LIST(Shape) shapes;
-    Waveform waveform;  /* of one of those */
-    SwingSize swing;    /* of that waveform, for one GPU */
-    double swing_scale; /* from that to the utility meter, as it runs now; 0 if it does not */
+    Waveform waveform;  /* of the present one of its `shapes` */
+    SwingSize swing;    /* of `waveform`, for one GPU */
+    double swing_scale; /* turns `swing` into the job's present swing at the utility meter; 0 unless it runs */
     Ramp ramp;
-    Activity before; /* at the last settling */
+    Activity before; /* its activity at the last settling pass */
     bool is_test;
     Stance stance;         /* no power is budgeted for one that is paused */
-    bool is_saving;        /* before it gives up its racks */
-    double gpus, wanted_w; /* those that are on, and what they would draw with no ramp under way */
+    bool is_saving;        /* it is saving its work before it gives up its racks */
+    double gpus, wanted_w; /* its GPUs that are on, and what they would draw with no ramp under way */
     double draw_w;         /* of its GPUs, with their share of their racks */
     double energy_j;       /* its part of the site's energy so far */
 };
@@ -90,9 +94,9 @@ typedef struct {
 
 /* Power and heat of some racks, in watts. */
 typedef struct {
-    double it, peak, excursion;  /* the last is what brief peaks add to the peak */
-    double water, air;           /* where `it` ends up */
-    double host_water, host_air; /* the parts of those that do not pass a junction */
+    double it, peak, excursion;  /* `excursion` is what brief spikes add to `peak` */
+    double water, air;           /* the parts of `it` whose heat ends up in water and in air */
+    double host_water, host_air; /* the parts of `water` and `air` that do not come from a GPU's junction */
     double floor, ramp, storage; /* the parts of `it` that are spent on smoothing */
     double pumps;
     double burnt_water; /* the part of `water` that ramping down adds outside the loops */
@@ -115,23 +119,23 @@ typedef struct {
     Source source;
     Feed feeds[MOST_FEEDS];
     Breaker breaker;
-    LIST(Busway) strained; /* those that full load would overload */
-    double generator_w;    /* of those that are up */
+    LIST(Busway) strained; /* the busways that full load would overload */
+    double generator_w;    /* the capacity of the generators that are up */
     bool lit;              /* some feed is live */
     bool generators_run, chillers_wait, too_warm, needs_wiring;
     EventTicket generator_timer, chiller_timer, set_point_timer;
     PowerLevel level;
-    double last_it_w,
-        burnt_share;  /* load.it at the last settling; and the share of the ramps' burning that took place */
-    double reserve_w; /* what its cap leaves for the plant, beyond its draw at rest */
+    double last_it_w;   /* load.it at the last settling pass */
+    double burnt_share; /* the share of the power that the ramps wanted to burn which was burnt */
+    double reserve_w;   /* what the hall's cap leaves for the plant, beyond the plant's draw at rest */
     RackLoad load;
     LIST(JobDraw) job_draws;      /* the parts of load.it that jobs draw */
     double input_w;               /* of its UPSs */
     double meter_w, meter_peak_w; /* from whichever source */
     double energy_j, peak_w, gpu_max_c;
     uint32_t racks_off;   /* dormant or shed */
-    uint32_t rated_racks; /* those that its design's fabric_w is for */
-    double fabric_w;      /* while it is lit */
+    uint32_t rated_racks; /* the number of racks that the design's `fabric_w` is for */
+    double fabric_w;      /* what its switches and optics draw while some feed is live */
 } HallState;
 
 typedef enum {
@@ -157,14 +161,14 @@ typedef enum {
     FINDINGS
 } FindingKind;
 
-/* The first time of its kind, with the words of the worst. */
+/* Something that went wrong. It has the time of the first case of its kind, and the words of the worst case. */
 typedef struct {
     bool found;
     double time_s, worst_s, severity;
     Label subject, detail;
 } Finding;
 
-/* Each is summed on its own. */
+/* Totals over the run. Each is summed on its own, and none is found as the remainder of the others. */
 typedef struct {
     double generator_j, racks_j, fabric_j, pumps_j, plant_j, chillers_j, losses_j;
     double rejected_j, water_j, reusable_j;
@@ -178,10 +182,10 @@ typedef struct {
 /* The shortest time so far for which a loop could have lost its cooling before a GPU throttled. */
 typedef struct {
     double least_s, at_s;
-    double estimate_s; /* the rough figure that went with it */
+    double estimate_s; /* the quick estimate that was made for the same moment */
 } RideThrough;
 
-/* Whether its load has just made one of the regular jumps that its waveform stands for. */
+/* Whether the job's load has just made one of the regular jumps that its waveform already accounts for. */
 static inline bool job_load_spikes(const JobLoad *job) {
     return job->activity.doing == job->before.doing && job->activity.load != job->before.load &&
            job->swing.raw_range_w > 0;
@@ -204,10 +208,12 @@ struct Facility {
     Worklist dirty_racks;
     uint64_t regroupings; /* how often a loop has changed its class, or its GPUs their cohorts */
     bool started, budget_changed;
-    bool settles_again;           /* it has found something that the next settling pass must act on, at the same time */
-    double budget_outside_c;      /* the warmer of this hour and the last, whose heat is still in the water */
+    bool settles_again; /* it has found something that the next settling pass must act on, at the same time */
+    /* The outside air that power is budgeted for: the warmer of this hour and the last, whose heat is still in the
+     * water. */
+    double budget_outside_c;
     double meter_w, meter_peak_w; /* from the utility */
-    double excursion_w;           /* what brief peaks add to that */
+    double excursion_w;           /* what brief spikes add to `meter_peak_w` */
     Finding findings[FINDINGS];
     Totals totals;
     RideThrough without_water, without_pumps;
@@ -246,14 +252,14 @@ static inline PowerLevel cohort_cap(const Cohort *cohort, PowerLevel hall_level)
 /* facility.c */
 void facility_note(Facility *facility, FindingKind kind, double severity, const char *subject, const char *detail);
 Label facility_equipment_name(const Facility *facility, EquipmentIndex index);
-/* `first` counts from the rack's first GPU. */
+/* Sets or clears one reason for some GPUs of a rack to be off. `gpus.first` counts from the rack's first GPU. */
 void facility_turn_off(Facility *facility, uint32_t rack, GpuRange gpus, OffReason reason, bool dark);
 /* Starts the timer once while it is `wanted`, and drops it otherwise. */
 void facility_keep_timer(Facility *facility, EventTicket *timer, bool wanted, double delay_s, Event event);
 void facility_rewire(Facility *facility);
 extern const char *const finding_events[FINDINGS];
 
-/* loops.c: who is in which class and cohort. */
+/* loops.c: sorts loops into classes and GPUs into cohorts, which heat.h explains. */
 void loops_create(Facility *facility);
 void loops_destroy(Facility *facility);
 /* After the zones have been laid out anew. */
@@ -264,25 +270,25 @@ void loops_move(Facility *facility, uint32_t index, Slot *slot, CohortKey key);
 void loops_merge(Facility *facility);
 
 /* cdu_groups.c */
-/* After a loop's CDUs, pumps, water, valves or power may have changed. */
+/* Works out a loop's flow again, after its CDUs, pumps, water, valves or power may have changed. */
 void groups_operate(Facility *facility, uint32_t index);
-/* The same for every loop, after they have been laid out anew. */
+/* Calls `groups_operate` for every loop, after the loops have been laid out anew. */
 void groups_begin(Facility *facility);
 void groups_isolate(Facility *facility, EquipmentIndex cdu, bool isolated);
-/* The same for the loop of a CDU or a pump. */
+/* Calls `groups_operate` for the loop of a CDU or a pump. */
 void groups_follow(Facility *facility, EquipmentIndex index);
 
 /* controls.c */
 void controls_begin(Facility *facility);
-/* Before the rack's GPUs are sorted into cohorts. */
+/* Call this before the rack's GPUs are sorted into cohorts. */
 void controls_move_valve(Facility *facility, uint32_t index);
 
-/* caps.c: the levels of racks, halls and the site, and what is drawn at them. */
+/* caps.c: the power levels that racks, halls and the site are capped to, and what is drawn at those levels. */
 void caps_settle(Facility *facility);
-/* What the caps keep within; INFINITY for nothing. */
+/* The power limit that the caps keep a hall within; INFINITY if there is none. */
 double caps_hall_limit_w(const Facility *facility, uint32_t hall);
 double caps_site_limit_w(const Facility *facility);
-/* "the hall's capacity of 8 MW"; with NO_INDEX, that of the site. */
+/* Names a hall's limit, as in "the hall's capacity of 8 MW". With NO_INDEX it names the site's limit. */
 Label caps_name_limit(const Facility *facility, uint32_t hall);
 void caps_add(RackLoad *load, const Zone *zone, double count, Draw draw, bool working);
 
@@ -291,12 +297,13 @@ typedef struct {
 } PowerNeed;
 
 double caps_excursion_w(const Zone *zone, double busy_w);
-/* With `plant`, which it puts at rest, under this load on its UPSs and this heat to water. */
+/* The power that a hall needs for a given load on its UPSs and a given heat to water. This puts `plant` in its steady
+ * state under that load. */
 PowerNeed caps_need_at(const Design *design, const HallDesign *hall, Plant *plant, double outside_c, double critical_w,
                        double water_w);
-/* Of a hall whose racks carry this load, with its plant at rest. */
+/* The power that a hall needs when its racks carry `load` and its plant is in its steady state. */
 PowerNeed caps_need_at_rest(const Facility *facility, size_t index, RackLoad load, double outside_c);
-/* The same in the present weather, with what the plant draws beyond that for now. */
+/* Like `caps_need_at_rest` in the present weather, plus what the plant now draws beyond its steady state. */
 PowerNeed caps_need(const Facility *facility, size_t index, RackLoad load);
 /* After `meter_look`. True if the caps must be settled again, because the plant draws more or less than they allow for.
  */
@@ -307,16 +314,16 @@ bool caps_follow_plant(Facility *facility);
 bool draws_price(Facility *facility);
 
 /* throttle.c: what temperature does to GPUs. */
-/* True if it changed anything. */
+/* Throttles, releases or shuts down GPUs as their temperatures demand. Returns true if it changed anything. */
 bool throttle_act(Facility *facility);
-/* Until it may next have to act. */
+/* The time until `throttle_act` may next have something to do. */
 double throttle_wait_s(const Facility *facility);
 double throttle_trend_s(const Facility *facility);
-/* Until a GPU of the class next passes a threshold, if that is sooner than `wait_s`. */
+/* The time until a GPU of the class next passes a temperature threshold, or `wait_s` if that is sooner. */
 double throttle_class_wait_s(const Heat *heat, const LoopClass *class, double wait_s);
 
 /* ride_through.c */
-/* Under the present load and temperatures. */
+/* Notes how long a loop could go without cooling before a GPU throttled, under the present load and temperatures. */
 void ride_through_note(Facility *facility);
 
 /* circuits.c: which feeds, shelves and racks have power. */
@@ -327,29 +334,29 @@ double circuits_feed_share(const Facility *facility, uint32_t rack, uint32_t fee
 bool circuits_busway_is_live(const Facility *facility, uint32_t rack, uint32_t feed);
 
 /* meter.c: the flow of power from the sources, and its sums. */
-/* After the halls' loads have changed; and after the plants' draw has too. */
+/* Call `meter_load` after the halls' loads have changed, and `meter_look` after the plants' draw has changed too. */
 void meter_load(Facility *facility);
 void meter_look(Facility *facility);
-/* Until a breaker trips, or a battery is empty or full. */
+/* The time until a breaker trips, or a battery is empty or full. */
 double meter_wait_s(const Facility *facility);
-/* True if a breaker tripped or a battery ran out. */
+/* Lets `seconds` pass. Returns true if a breaker tripped or a battery ran out. */
 bool meter_accrue(Facility *facility, double seconds);
 
 typedef struct {
     double full_j, missing_j;
 } BatteryCharge;
 
-/* Of all the site's batteries. */
+/* The charge of all the site's batteries together. */
 BatteryCharge meter_batteries(const Facility *facility);
 /* What a hall's breaker allows from its present source. */
 double meter_hall_limit_w(const HallState *hall);
 
 /* trips.c: the breakers. */
-/* Until the first of them trips. */
+/* The time until the first breaker trips. */
 double trips_wait_s(const Facility *facility);
-/* True if one has tripped. */
+/* Lets `seconds` pass. Returns true if a breaker has tripped. */
 bool trips_accrue(Facility *facility, double seconds);
-/* Closes those that have tripped again and again, because the overload may now be gone. */
+/* Closes the breakers that were left open after tripping repeatedly, because the overload may now be gone. */
 void trips_retry(Facility *facility);
 
 /* leaks.c */

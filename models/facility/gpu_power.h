@@ -35,23 +35,23 @@ typedef struct {
 
 typedef struct {
     double mean_w, peak_w;
-    double floor_w; /* the part of the mean that is only there to keep the floor */
+    double floor_w; /* the part of the mean that is burnt only to stay above the power floor */
 } Draw;
 
 GpuPower gpu_power_create(const Platform *platform, const Envelope *envelope, double cap_w, double floor_share);
 void gpu_power_destroy(GpuPower *gpu);
-/* After its cap has changed. */
+/* Call this after the GPU's cap has changed. */
 void gpu_power_forget_clocks(GpuPower *gpu);
 
-/* The curve itself, for a cap as a share of the limit. */
+/* The clock that a cap leaves, straight from the curve. The cap is a share of the GPU's limit. */
 double gpu_power_clock_at(const Envelope *envelope, double cap_share);
 double gpu_power_clock(const GpuPower *gpu, PowerLevel level);
 double gpu_power_busy_w(const GpuPower *gpu, PowerLevel level);
-/* The highest within that power; FULL_LEVEL if the configured cap is. */
+/* The highest level whose busy power is within `busy_w`; FULL_LEVEL if the configured cap is within it. */
 PowerLevel gpu_power_level(const GpuPower *gpu, double busy_w);
 
-/* Over a stretch in which it computes and transfers for these shares of the time. */
+/* What a GPU draws over a stretch in which it computes and transfers for the given shares of the time. */
 Draw gpu_power_mix(const GpuPower *gpu, PowerLevel level, Doing doing, double computing, double transferring);
 Draw gpu_power_draw(const GpuPower *gpu, PowerLevel level, const Activity *activity);
-/* The mean of a GPU that waits for no other, as the slowest of a job does. */
+/* The mean power of a GPU that never waits for another, such as the slowest GPU of a job. */
 double gpu_power_unhindered_w(const GpuPower *gpu, PowerLevel level, const Activity *activity);

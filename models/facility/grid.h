@@ -11,26 +11,26 @@
 
 typedef struct {
     double limit_w;      /* INFINITY unless the utility curtails */
-    double store_j;      /* that the battery could deliver */
-    double most_used;    /* the largest share of it that was missing */
+    double store_j;      /* the energy that the battery could deliver */
+    double most_used;    /* the largest share of the battery's charge that was ever missing */
     double flow_w;       /* out of the battery; negative while it charges */
-    double cycling_w;    /* lost in it to smoothing */
-    double voltage_lost; /* a share, in a sag */
+    double cycling_w;    /* lost in the battery while it smooths swings */
+    double voltage_lost; /* the share of the voltage that a sag takes away */
     bool sag_cuts;       /* the sag has outlasted what the site bears */
     TimeNs sag_began;
     EventTicket sag_timer;
     bool load_grew;      /* jobs have taken GPUs since the last settling */
     bool sheds_more;     /* the caps have found that more racks must go off */
-    bool reconsiders;    /* which racks are shed, because a limit or a pause has changed */
-    bool awaits_saves;   /* before some racks can go off */
-    bool source_changed; /* of a hall, in this settling pass */
+    bool reconsiders;    /* the racks to shed must be chosen again, because a limit or a pause has changed */
+    bool awaits_saves;   /* some racks cannot go off until their jobs have saved */
+    bool source_changed; /* some hall has changed its source of power in this settling pass */
     double curtailed_s, covered_s, excess_j, delivered_j, smoothing_j;
     double expected_w; /* the limit that jobs are to meet, now or soon */
     bool more_announced;
     Claim claim;
-    double stop_lead_s;       /* that the jobs need to stop in */
+    double stop_lead_s;       /* the time that the jobs need to stop */
     bool running_out;         /* in this curtailment, the battery has come down to its last `stop_lead_s` */
-    uint32_t yielding_jobs;   /* that are paused, or shrink */
+    uint32_t yielding_jobs;   /* jobs that are paused, or shrink */
     uint32_t shed, most_shed; /* racks */
 } Grid;
 
@@ -38,7 +38,7 @@ typedef struct {
 void grid_follow(Facility *facility);
 /* At the end of the settling pass. */
 void grid_settle(Facility *facility);
-/* What the site may draw under such a limit, with the battery's help and within its own capacity. */
+/* What the site may draw when the utility allows `limit_w`, with the battery's help and within its own capacity. */
 double grid_budget_w(const Facility *facility, double limit_w);
 /* Whether jobs can rely on the battery for longer than they need to stop. */
 bool grid_battery_will_last(const Facility *facility);
@@ -47,7 +47,7 @@ double grid_smoothing_w(const Facility *facility);
 
 /* Sets the battery's flow, and takes it off the meter. */
 void grid_look(Facility *facility);
-/* Until the battery is running out, empty or full. */
+/* The time until the battery is running out, empty or full. */
 double grid_wait_s(const Facility *facility);
 /* True if the battery has begun to run out, or is empty. */
 bool grid_accrue(Facility *facility, double seconds);

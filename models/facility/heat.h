@@ -14,8 +14,8 @@ typedef enum { GPU_ON, GPU_OFF, GPU_OVERHEATED } GpuState;
 
 typedef struct {
     uint32_t holder; /* a job, or NO_INDEX */
-    uint32_t unique; /* the GPU itself under --exact, and otherwise 0 */
-    uint32_t limit;  /* the level that its rack allows */
+    uint32_t unique; /* the GPU's own number under --exact, so that no two share a cohort; otherwise 0 */
+    uint32_t limit;  /* the power level that its rack allows */
     GpuState state;
     double plate; /* the share of its flow that its cold plate gets */
 } CohortKey;
@@ -37,8 +37,8 @@ typedef struct {
     double supply_c, return_c, supply_rate_k_s;
     double host_heat_w; /* into the coolant of all its loops, besides the GPUs' */
     LIST(Cohort) cohorts;
-    bool loose;         /* it may yet be merged with another */
-    uint64_t signature; /* of its load; 0 until its cohorts have settled */
+    bool loose;         /* it may yet be merged with another class */
+    uint64_t signature; /* a hash of its load; 0 until its cohorts have settled */
 } LoopClass;
 
 /* For one hall: now, and over the last step. */
@@ -62,13 +62,14 @@ typedef struct {
 
 /* Works out every rate. Returns the longest step that may follow. */
 double heat_look(Heat *heat);
-/* Nothing may have changed since that look. */
+/* Advances by one step. Nothing may have changed since `heat_look`. */
 void heat_step(Heat *heat, double seconds);
-/* Sets the temperatures to what they were at a share of the last step. Show its end, at 1, before going on. */
+/* Sets the temperatures to what they were at `share` of the way through the last step. Call it with a share of 1 before
+ * taking the next step. */
 void heat_show(Heat *heat, double seconds, double share);
-/* Of one liquid-cooled loop of the class, with its GPUs. */
+/* The heat capacity of one liquid-cooled loop of the class, with its GPUs. */
 double heat_loop_j_k(const LoopClass *class);
-/* Above 0 C. */
+/* The heat that all thermal masses hold, counted from 0 C. */
 double heat_stored_j(const Heat *heat);
 
 static inline double heat_inlet_c(const Heat *heat, const LoopClass *class) {

@@ -11,8 +11,8 @@
 
 typedef struct {
     double time_s, load_w;
-    double stored_j;   /* in the racks of the jobs that changed then */
-    const char *cause; /* NULL if no job did */
+    double stored_j;   /* the energy stored in the racks of the jobs that changed at this point */
+    const char *cause; /* NULL if no job caused the change */
 } LoadPoint;
 
 /* The largest change within one window so far. */
@@ -23,12 +23,12 @@ typedef struct {
 
 typedef struct {
     LIST(LoadPoint) points;
-    double stairs_w;  /* the load of the last settling, with ramps as stairs */
-    double offset_w;  /* what their straight lines added to that, just before this settling */
+    double stairs_w;  /* the load at the last settling pass, with ramps counted as stairs (see ramps.h) */
+    double offset_w;  /* what the ramps' straight lines added to `stairs_w`, just before this settling pass */
     double excused_s; /* the last time at which the utility changed the load */
     bool excused;
     double spikes_w;       /* the sum of the jumps that waveforms stand for, which the points leave out */
-    double largest_jump_w; /* before any store */
+    double largest_jump_w; /* before any store of energy has spread it out */
     LoadChange swing, ramp;
 } LoadSteps;
 
@@ -36,6 +36,6 @@ typedef struct {
 void load_steps_prepare(Facility *facility);
 /* After the halls' loads are known. */
 void load_steps_follow(Facility *facility);
-/* What changes in this instant is the utility's doing. */
+/* Leaves this instant's change of load out of the count, because the utility caused it. */
 void load_steps_excuse(Facility *facility);
 void load_steps_destroy(LoadSteps *steps);

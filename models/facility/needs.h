@@ -6,13 +6,14 @@
 #include "models/facility/design.h"
 
 typedef struct {
-    double meter_w, peak_w; /* the latter with the GPUs' brief excursions */
-    double input_w;         /* of its UPSs */
-    double water_w, air_w;  /* of heat */
-    double coolers_w;       /* the most that the dry coolers take */
+    double meter_w;
+    double peak_w;         /* with the GPUs' brief spikes */
+    double input_w;        /* of its UPSs */
+    double water_w, air_w; /* of heat */
+    double coolers_w;      /* the most that the dry coolers take */
 } HallNeeds;
 
-/* With `gpu_cap_w` above 0, were the GPUs capped to that as well. */
+/* A `gpu_cap_w` above 0 is taken as a further cap on every GPU. */
 HallNeeds needs_of_hall(const Design *design, size_t index, double gpu_cap_w);
 /* Of one rack of a zone: all its power, and its heat to the coolant. */
 typedef struct {

@@ -17,16 +17,16 @@ typedef struct {
     double water_heat_w, air_heat_w; /* at full load */
     double flow_w_k, cooler_w_k;
     double node_j_k[PLANT_NODES];
-    double quickness; /* of the fastest of its modes, in 1/s */
+    double quickness; /* the rate of its fastest thermal mode, in 1/s */
 } PlantDesign;
 
 typedef struct {
     const PlantDesign *design;
     bool powered;
-    double cooler_share, chiller_w; /* of what works */
-    double air_load_w;              /* all but air-cooled GPUs */
+    double cooler_share, chiller_w; /* counting only the machines that work */
+    double air_load_w;              /* all heat to the air, except from air-cooled GPUs */
     double nodes_c[PLANT_NODES];
-    double water_load_w;                  /* besides the loops' */
+    double water_load_w;                  /* heat to the water, besides that from the rack loops */
     double supply_shift_k, water_shift_k; /* by which the set points have been moved from the design's */
 } Plant;
 
@@ -41,14 +41,15 @@ static inline double plant_water_c(const Plant *plant) {
 
 typedef struct {
     double cooled_w, chilled_w, air_w, leaked_w; /* heat taken from the water and from the air */
-    double chiller_draw_w, draw_w;               /* the latter is the whole plant's */
+    double chiller_draw_w;
+    double draw_w; /* of the whole plant, chillers included */
 } PlantDuty;
 
 PlantDesign plant_design(const CoolingSpec *spec, double water_heat_w, double flow_w_k, double air_heat_w);
 
 /* `air_heat_w` is all that enters the air. */
 PlantDuty plant_duty(const Plant *plant, const double *nodes_c, double outside_c, double air_heat_w);
-/* Puts it where it would rest under these loads, if it can carry them. */
+/* Puts the plant in its steady state under these loads, if it can carry them. */
 PlantDuty plant_rest(Plant *plant, double outside_c, double water_heat_w, double air_heat_w);
-/* With every fan and chiller at its limit. */
+/* The plant's draw with every fan and chiller at its limit. */
 double plant_most_draw_w(const PlantDesign *design, double outside_c);

@@ -18,7 +18,8 @@ typedef struct {
 RackTally *rack_tally_create(const Facility *facility);
 void rack_tally_destroy(RackTally *tally);
 
-/* The facility has been as it now is for so long. With 0 seconds only its temperatures count, and only as extremes. */
+/* Counts the facility's present state for `seconds`. With 0 seconds only its temperatures count, and only as
+ * extremes. */
 void rack_tally_note(RackTally *tally, double seconds);
-/* What has been noted of a rack since it was last taken, which must have lasted some time. */
+/* Returns what has been noted of a rack since it was last taken. Some time must have been noted since then. */
 RackValues rack_tally_take(RackTally *tally, uint32_t rack);

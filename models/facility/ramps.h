@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
     double from_w, to_w;
     TimeNs begins, ends; /* it is over from `ends` on */
-    double stair_w;      /* 0 unless it is under way */
-    PowerLevel level;    /* that a rising one allows */
+    double stair_w;      /* the power of the present stair; 0 unless a ramp is under way */
+    PowerLevel level;    /* the power level that a rising ramp allows */
     double wanted_w;     /* at the last settling; 0 before the job's first GPUs */
     LIST(RampSeat) seats;
     EventTicket timer;
@@ -36,5 +36,5 @@ bool ramps_follow(Facility *facility);
 bool ramps_burn(Facility *facility);
 /* In the racks, for the GPUs that the job has or last had. */
 double ramps_stored_j(const JobLoad *job);
-/* At the meter: what the straight lines draw now, beyond the stairs of the last settling. */
+/* How much more the ramps' straight lines now draw at the meter than the stairs of the last settling pass. */
 double ramps_offset_w(const Facility *facility);

@@ -16,10 +16,12 @@ typedef struct {
     Zone *zones;
 } Refit;
 
-/* `alone` is NULL for a phase without racks, and `before` for the first. `stands` says, for each rack of `whole`,
- * whether the phase has it. This makes room for the phase in `whole`, which no facility may use yet. */
+/* Lays one phase's design, `alone`, onto the run's design, `whole`, and makes room for it there. No facility may use
+ * `whole` yet. `alone` is NULL for a phase without racks, and `before` is NULL for the first phase. `stands` says, for
+ * each rack of `whole`, whether the phase has it. */
 Refit refit_create(const Design *alone, Design *whole, const Refit *before, const bool *stands);
 void refit_destroy(Refit *refit);
 
-/* `design` is the facility's own. True if some GPUs' configured clocks have changed. */
+/* Moves the facility to a phase. `design` is the facility's own. Returns true if some GPUs' configured clocks have
+ * changed. */
 bool facility_refit(Facility *facility, Design *design, const Refit *refit);

@@ -9,7 +9,7 @@
 #include "models/cluster/conditions.h"
 #include "models/facility/design.h"
 
-/* Adds those racks to `racks`. `conditions` are the facility's, or NULL for one in perfect health. */
+/* Appends the racks that cannot run without `piece`. `conditions` are the facility's, or NULL for perfect health. */
 void reliance_racks(const Design *design, const Conditions *conditions, EquipmentIndex piece, PartList *racks);
 
 /* Adds an object to `list` for each machine of the healthy facility that some rack cannot run without, kind by kind. */

@@ -10,7 +10,7 @@
 
 #include "models/facility/facility.h"
 
-/* What a job gives up in a curtailment, from least to most. */
+/* What a job gives up in a curtailment. This is a scale, from least to most. */
 typedef enum { STANCE_RUNS, STANCE_SHRINKS, STANCE_PAUSED } Stance;
 
 /* GPUs of a pool that are to stay on for a job which cannot be placed without them. A zeroed one is none. */
@@ -23,19 +23,20 @@ typedef struct {
     double limit_w;
     const Stance *stances; /* for each of the facility's jobs */
     Claim claim;
-    bool full_power; /* or else the lowest cap will do */
+    bool full_power; /* the racks that stay on must run at full power; otherwise the lowest cap will do */
 } Proposal;
 
-/* Marks the racks of the site that would go off. True if it works, and takes no rack from a job that runs. */
+/* Marks the racks of the site that would go off under the proposal. Returns true if the proposal meets the limit and
+ * takes no rack from a job that runs. */
 bool shedding_foresee(const Facility *facility, Proposal proposal, bool *racks_off);
 size_t shedding_jobs(const Facility *facility);
 void shedding_set_stance(Facility *facility, uint32_t job, Stance stance, bool is_saving);
 void shedding_set_claim(Facility *facility, Claim claim);
 uint32_t shedding_racks_off(const Facility *facility, const Pool *pool);
-/* For the findings. */
+/* Records, for the summary's findings, which jobs were paused. */
 void shedding_note_paused(Facility *facility, const char *names, uint32_t count);
 
-/* Follows the limits. */
+/* Turns racks off and on to follow the present limits. */
 void shedding_settle(Facility *facility);
-/* Whether that would turn more racks off. */
+/* Whether `shedding_settle` would turn more racks off. */
 bool shedding_is_due(const Facility *facility);

@@ -36,16 +36,16 @@ typedef struct {
 
 typedef struct {
     SwingSize present, worst;
-    double battery_w,
-        kept_share; /* the battery's power for the present swing, and the share of its range that is left */
+    double battery_w;  /* the battery's power for the present swing */
+    double kept_share; /* the share of the swing's range that the battery leaves */
     LIST(SwingPart) widest;
     double widest_at_s, widest_battery_w, widest_kept_share;
     LIST(SwingSpell) spells;
-    double beyond_s; /* beyond one of the utility's limits */
+    double beyond_s; /* the time spent beyond one of the utility's limits */
 } SiteSwing;
 
-/* After the jobs' draws are known. */
+/* Adds up the jobs' swings again. Call it once the jobs' draws are known. */
 void site_swing_follow(Facility *facility);
-/* After time has passed under them. */
+/* Counts the present swing for `seconds`. */
 void site_swing_note(Facility *facility, double seconds);
 void site_swing_destroy(SiteSwing *swing);

@@ -49,7 +49,8 @@ typedef struct {
 } SagPoint;
 
 typedef struct {
-    PowerSpec hall; /* first, so that the table can continue with its keys. Its capacity is the site's */
+    /* First, so that the site's parameter table can continue with a hall's keys. Its capacity is the site's. */
+    PowerSpec hall;
     bool capping;
     double transformer_efficiency, breaker_cooling_s, breaker_reset_s;
     CurtailBy curtail_by;
@@ -79,7 +80,7 @@ typedef struct {
 } CoolingSpec;
 
 typedef struct {
-    CoolingSpec hall; /* likewise */
+    CoolingSpec hall; /* first, so that the site's parameter table can continue with a hall's keys */
     cJSON *weather, *schedule;
 } SiteCoolingSpec;
 

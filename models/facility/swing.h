@@ -33,7 +33,7 @@ typedef struct {
     double peak_w;                    /* that power.peak_w counts for it */
     double ramp_share, storage_share; /* what smoothing adds to its mean, as shares of the way up to its busy power */
     double mean_share, top_share;     /* the most that ramping up leaves of its mean and peak, over its busy power */
-    double delay_s;                   /* and what it adds to the period */
+    double delay_s;                   /* what ramping up adds to the period */
 } Waveform;
 
 Waveform swing_create(const Profile *profile, const GpuPower *gpu, PowerLevel level, const SmoothingSpec *smoothing,
@@ -41,7 +41,7 @@ Waveform swing_create(const Profile *profile, const GpuPower *gpu, PowerLevel le
 Waveform swing_copy(const Waveform *waveform);
 void swing_destroy(Waveform *waveform);
 
-/* The largest change within any window, over the window's length. */
+/* The steepest ramp: the largest change of power within any window of `window_s`, divided by `window_s`. */
 double swing_ramp_w_s(const Waveform *waveform, Wave wave, double window_s);
-/* Amplitude k, from 0 to bins / 2 - 1, is at k / period. For the caller to free. */
+/* The waveform's spectrum. Amplitude k, from 0 to bins / 2 - 1, is at the frequency k / period. The caller frees it. */
 double *swing_spectrum_w(const Waveform *waveform, Wave wave);

@@ -26,13 +26,14 @@ void switch_power_destroy(SwitchPower *switches);
 
 /* What the loss of one feed does to the fabric of a healthy site, for the feed that does the most. */
 typedef struct {
-    double switches;     /* that it turns off */
-    double planes_hit;   /* of one pool, that lose a switch */
-    double gpus_cut_off; /* that lose every plane */
+    double switches;     /* the switches that go off */
+    double planes_hit;   /* the planes of one pool that lose a switch */
+    double gpus_cut_off; /* the GPUs that lose every plane */
     double independent;  /* 1 if no feed takes switches from two planes of a pool and no GPU is cut off; else 0 */
     Label feed, verdict;
 } PlaneExposure;
 
 PlaneExposure switch_power_exposure(const Design *design);
-/* Marks the racks of the site in which some GPU would lose every plane with a feed, its rectifier or a busway. */
+/* Marks the racks of the site in which some GPU would lose every plane if `circuit` (a feed, its rectifier or a busway)
+ * were lost. */
 void switch_power_mark_cut_off(const Design *design, const Equipment *circuit, bool *racks);

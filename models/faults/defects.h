@@ -25,17 +25,18 @@ typedef enum {
 } DefectKind;
 
 typedef enum { EXPOSURE_POWER, EXPOSURE_COOLANT, EXPOSURE_LOAD, EXPOSURE_COMBINED } Exposure;
-/* One that is gone was dealt with before the run began. */
+/* FATE_GONE is for a defect that was dealt with before the run began. */
 typedef enum { FATE_WAITING, FATE_FOUND, FATE_ESCAPED, FATE_GONE } Fate;
 
 typedef struct {
     DefectKind kind;
     Part part;
-    GpuId gpu;     /* that it is in, or the first of its tray */
-    double leaves; /* the share of its part's ability */
+    GpuId gpu;     /* the GPU that has it, or the first GPU of the tray that has it */
+    double leaves; /* the share of its part's ability that it leaves */
     Fate fate;
-    bool shows, marked, claimed; /* the last is for whoever is about to mend it */
-    double left_s, rate;         /* of exposure, as of `since` */
+    bool shows, marked;
+    bool claimed;        /* somebody is about to mend it */
+    double left_s, rate; /* the exposure that it still needs and the rate at which it gets it, as of `since` */
     TimeNs since;
     EventTicket timer;
     FaultId fault, mark;
@@ -44,8 +45,8 @@ typedef struct {
 typedef struct {
     ScriptSetup setup;
     LIST(Defect) all;   /* in the order of their trays */
-    uint32_t *firsts;   /* for each tray of the site, and one more */
-    double stops_share; /* how many that could stop a job are expected for each GPU */
+    uint32_t *firsts;   /* for each tray of the site, its first defect in `all`; and then their count */
+    double stops_share; /* the expected number of defects that could stop a job, for each GPU */
 } Defects;
 
 extern const Param defects_params[]; /* those of the kinds come first, in order */
@@ -65,9 +66,10 @@ static inline Defect *defects_from(const Defects *defects, uint32_t tray) {
 Exposure defect_exposure(DefectKind kind);
 /* What the faults of a defect are put down to, once it has got past bring-up. */
 Cause defect_cause(DefectKind kind);
-/* From now on it is exposed at this rate, where 1 is full and 0 not at all. */
+/* From now on the defect is exposed at `rate`, where 1 is full exposure and 0 is none. */
 void defect_expose(Defects *defects, Defect *defect, double rate);
-/* The same for those of a tray of the site that need this exposure. */
+/* Calls `defect_expose` for each defect of a tray that needs this kind of exposure. Trays are numbered through the
+ * site. */
 void defects_expose(Defects *defects, uint32_t tray, Exposure exposure, double rate);
 void defect_remove(Defects *defects, Defect *defect);
 void defect_escape(Defects *defects, Defect *defect);

@@ -11,7 +11,7 @@
 
 typedef struct {
     uint32_t host;
-    double start_s, end_s; /* the latter NaN if the log has none */
+    double start_s, end_s; /* `end_s` is NaN if the log gives no end */
     const char *label;     /* its class or cause; may be "" */
 } Outage;
 
@@ -23,13 +23,13 @@ typedef struct {
 typedef struct {
     Arena *arena;       /* for the texts */
     double unit_s;      /* of times that are plain numbers; 0 to take it from their headings */
-    const time_t *zero; /* the date of 0 s; NULL for midnight before the first */
+    const time_t *zero; /* the date of 0 s; NULL for the midnight before the first outage */
     LIST(Outage) outages;
     LIST(LogHost) hosts; /* in order of first appearance */
     bool is_json;
 } FaultLog;
 
-/* The caller frees both lists, in either case. */
+/* The caller frees the log's lists of outages and hosts, even if this fails. */
 bool fault_log_read(const char *path, FaultLog *log, Error *error);
 /* "log.csv:12", or "log.json, record 12". */
 Label fault_log_place(const FaultLog *log, const char *path, size_t line);

@@ -17,14 +17,14 @@ enum { PRIORITY_JOB, PRIORITY_FAULT, PRIORITY_REPAIR };
 typedef struct {
     FaultKind kind;
     Part part;
-    double share;      /* of the part's ability that is left */
+    double share;      /* the share of the part's ability that is left */
     double duration_s; /* 0 until somebody clears it */
     Cause cause;
-    uint32_t others, stride;            /* further links that fail with it, and the step in their indices */
-    Part holder;                        /* the switch that must be replaced to mend it, if its kind is a switch's */
+    uint32_t others, stride;            /* how many further links fail with it, and the step between their indices */
+    Part holder;                        /* the switch that must be replaced to mend it; zeroed if there is none */
     const Distribution *every, *outage; /* of a link that keeps flapping, or a GPU that keeps hanging; or NULL */
-    double relapse, relapse_s; /* the chance that a repair does not last, and the mean time that it then does */
-    uint32_t event;            /* of a scripted one: its place in the script, from 1 */
+    double relapse, relapse_s; /* the chance that a repair does not last, and the mean time until such a repair fails */
+    uint32_t event;            /* for a scripted fault, its place in the script, from 1 */
 } Action;
 
 typedef struct {
@@ -50,26 +50,27 @@ Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal, ui
 void faults_destroy(Faults *faults);
 
 FaultId faults_submit(Faults *faults, Action action);
-/* One that nobody knows of: it is not logged, counted or given out as new, and lasts until it is cleared. */
+/* Starts a fault that nobody knows of. It is not logged, counted or given out as new, and lasts until it is cleared. */
 FaultId faults_plant(Faults *faults, Action action);
 /* Like `faults_plant`, but puts a side condition on one GPU or piece of equipment. */
 FaultId faults_plant_condition(Faults *faults, ConditionKind condition, Part part, double share);
-/* A chip that is slower than nominal as it was made. That is no fault, and only `faults_renew` ends it. */
+/* Makes a GPU slower than nominal from manufacture. This does not count as a fault, and only `faults_renew` ends it. */
 void faults_vary_chip(Faults *faults, Part gpu, double speed);
 /* Whether a GPU, its NVLinks or its ports, as `kind` says, have a lasting weakness that new ones would not. */
 bool faults_is_weak(const Faults *faults, Part gpu, PartKind kind);
-/* Ends those of a GPU or a tray. */
+/* Ends the lasting weaknesses of `kind` (see `faults_is_weak`) in a GPU or a tray. */
 void faults_renew(Faults *faults, Part part, PartKind kind);
-/* Takes a tray or GPU out of service for repair, which cures the lasting slowness that is its own. `cause` is that of
- * the fault behind this, or else CAUSE_PLANNED. */
+/* Takes a tray or GPU out of service for repair, which cures any lasting slowness of its own. `cause` is the cause of
+ * the fault behind the eviction, or else CAUSE_PLANNED. */
 void faults_evict(Faults *faults, Part part, Cause cause);
 /* Takes any part out of service until it is cleared. */
 FaultId faults_drain(Faults *faults, Part part, Cause cause);
-/* Takes racks out of service too, for as long as that drain lasts. */
+/* Also takes `rack` out of service, for as long as `drain` lasts. */
 void faults_widen_drain(Faults *faults, FaultId drain, Part rack);
 /* Gives one of the faults that have begun since it was last asked, until there are no more. Drains are left out. */
 bool faults_next_new(Faults *faults, FaultId *id, Action *action);
-/* Neither does anything to a fault that has ended. The first is for an event's handler, not for the settling pass. */
+/* Both ignore a fault that has already ended. Call `faults_clear` from an event's handler, and never in the settling
+ * pass. */
 void faults_clear(Faults *faults, FaultId id);
 void faults_clear_after(Faults *faults, FaultId id, double delay_s);
 bool faults_is_active(const Faults *faults, FaultId id);
@@ -77,23 +78,25 @@ Cause faults_cause(const Faults *faults, FaultId id);
 
 typedef struct {
     Action action;
-    TimeNs begun, ended; /* the latter is TIME_NEVER while it is active */
-    bool is_root;        /* no drain, nothing planted, and no further hang of a GPU that keeps hanging */
+    TimeNs begun;
+    TimeNs ended; /* TIME_NEVER while it is active */
+    bool is_root; /* false for a drain, a planted fault, and each further hang of a GPU that keeps hanging */
 } FaultRecord;
 
 /* Ids count from 0, in the order in which faults began. */
 size_t faults_count(const Faults *faults);
 FaultRecord faults_record(const Faults *faults, FaultId id);
-/* The port whose cable a swapped one has changed places with. */
+/* If the cable of `port` is swapped, the port that it has changed places with. */
 Part faults_swapped_with(const Cluster *cluster, Part port);
 
 void faults_announce(Faults *faults, GridNotice notice);
-/* Those given so far, of which some may have begun or ended. */
+/* The notices given so far. Some of their curtailments may have begun or ended. */
 const GridNotice *faults_notices(const Faults *faults, size_t *count);
 
 /* Whether some link is in the outage of a flap. */
 bool faults_flapping(const Faults *faults);
-/* What a loss in this instant is put down to: its latest fault, or else the latest of the facility. */
+/* The cause to blame for a loss in this instant: that of the instant's latest fault, or else that of the facility's
+ * latest fault. */
 Cause faults_blame(const Faults *faults);
 /* True, with its id, if the latest fault of this instant is the outage of a link that will flap again. */
 bool faults_flapped_now(const Faults *faults, FaultId *id);

@@ -11,5 +11,5 @@ typedef LIST(HostTray) HostTable;
 
 /* From an object, or the path of a table. The document owns the texts, and the caller the list. */
 bool host_table_read(Document *document, const cJSON *node, HostTable *table);
-/* NULL if it has none. */
+/* The name of the host's tray, or NULL if the table lacks the host. */
 const char *host_table_tray(const HostTable *table, const char *host);

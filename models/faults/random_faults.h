@@ -20,16 +20,17 @@ void random_faults_destroy(RandomFaults *random);
 /* After a pool's fabric has been wired anew: from now on its switches and optics fail as that wiring's do. */
 void random_faults_follow_fabric(RandomFaults *random, const Pool *pool);
 
-/* In the whole run, were the site as built at the end throughout. */
+/* The expected number of faults in the whole run, if the site had its final size throughout. */
 double random_faults_expected(const RandomFaults *random);
 
 /* How often faults can be expected to stop a job, in each second and for each GPU that it holds. */
 typedef struct {
     double lasting;
-    double switch_trays, engines; /* on top of that, unless jobs survive their loss */
-    double infant, infant_fade_s; /* and on top at the start, falling to 1/e in that time */
-    bool is_field;                /* the scenario has no rates of its own */
+    double switch_trays, engines; /* further rates, which count unless jobs survive the loss of these parts */
+    double infant, infant_fade_s; /* a further rate at the start, and the time in which it falls to 1/e */
+    bool is_field;                /* these are rates from the field, because the scenario has none of its own */
 } StopRates;
 
-/* Where no random fault stops jobs, the rates are those of the field: nobody can know that nothing will break. */
+/* If no random fault of the scenario stops jobs, this gives rates from the field: no operator can know that nothing
+ * will break. */
 StopRates random_faults_stop_rates(const RandomFaults *random, const Pool *pool);

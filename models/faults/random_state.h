@@ -8,26 +8,28 @@
 typedef struct {
     Part owner;
     Cause cause;
-    bool far_end; /* of a leaf's uplinks: the optics in the spines */
+    bool far_end; /* it stands for the optics at the spine end of a leaf's uplinks */
     double rate_per_s;
     RandomStream stream;
     uint32_t wiring; /* how often its pool had been wired anew when it began */
 } Process;
 
 struct RandomFaults {
-    Reliability spec; /* first, so that the table can continue with its keys */
+    Reliability spec; /* first, so that the parameter table can continue with the keys of `Reliability` */
     bool catalog;
     double infant_factor, infant_fade_s;
     cJSON *infant, *batches;
     ScriptSetup setup;
-    double *tray_factors; /* from the batches, through the site; NULL without any */
-    StopRates *stops;     /* for each pool, of all its GPUs together */
-    uint32_t *wirings;    /* for each pool: how often it has been wired anew */
+    /* For each tray of the site, the factor that bad batches put on its rates; NULL without any. */
+    double *tray_factors;
+    StopRates *stops;  /* for each pool, of all its GPUs together */
+    uint32_t *wirings; /* for each pool: how often it has been wired anew */
     double expected;
     LIST(Process) processes; /* those that strike within the run */
 };
 
-/* failure_domains.c. The rate of a cause in a part, 0 if it has none; and what one such fault takes out. */
+/* failure_domains.c: the rate of a cause in a part, which is 0 if the part cannot have it; and what one such fault
+ * takes out. */
 double domain_rate_per_s(const RandomFaults *random, const Process *process);
 Action domain_draw(const RandomFaults *random, Process *process);
 /* Whether such a fault stops a job on the part. */

@@ -9,7 +9,7 @@
 
 typedef struct {
     Part tray;
-    double start_s, end_s; /* the latter NaN if it is repaired like any other */
+    double start_s, end_s; /* `end_s` is NaN if the outage is repaired like any other fault */
     const char *label;
 } Replayed;
 
@@ -24,5 +24,5 @@ extern const Param replay_params[];
 /* `node` is the value of faults.replay, or NULL; `start` the run's date, or NULL. NULL after rejecting the input. */
 Replay *replay_create(Document *document, cJSON *node, const time_t *start, ScriptSetup setup);
 void replay_destroy(Replay *replay);
-/* Whether it begins in the run, or lasts into it. */
+/* Whether the outage begins in the run, or lasts into it. */
 bool replay_is_in_run(const Replay *replay, const Replayed *outage);

@@ -26,10 +26,10 @@ extern const Param faults_params[];
 /* `events` may be NULL. NULL after rejecting the input. */
 Script *script_create(Document *document, const cJSON *events, ScriptSetup setup);
 void script_destroy(Script *script);
-/* One more event, which must not lie in the past. */
+/* Adds one more event, which must not lie in the past. */
 bool script_add(Script *script, Document *document, cJSON *node);
 
-/* None of its events will happen. */
+/* Cancels all the script's events. */
 void script_call_off(Script *script);
 
 typedef struct {
@@ -42,11 +42,11 @@ size_t script_events(const Script *script);
 ScriptEvent script_event(const Script *script, size_t position);
 
 typedef struct {
-    size_t faults, instants;             /* at most; the ends of faults count as instants too */
+    size_t faults, instants;             /* upper bounds; the end of a fault counts as an instant too */
     bool stops_parts, stops_parts_later; /* at any time, and after the start */
     bool needs_repairs;                  /* some fault lasts until it is repaired */
     bool strikes_facility, strikes_nvswitch, strikes_engine, corrupts;
 } ScriptOutlook;
 
-/* What it will do within the run. */
+/* What the script will do within the run. */
 ScriptOutlook script_outlook(const Script *script);

@@ -18,7 +18,7 @@ typedef struct {
     Distribution repair, time, lead_time;
     DrainScope drain;
     uint32_t stock;    /* NO_INDEX for no limit */
-    bool usual_repair; /* the scenario leaves `repair` to the class */
+    bool usual_repair; /* the scenario gives no `repair` time, so the class's usual one applies */
 } WorkSpec;
 
 typedef struct {

@@ -11,16 +11,16 @@ typedef struct {
     ConditionKind condition;
     double before, after;
     double retransmitted_s; /* up to `time` */
-    uint32_t earlier;       /* of the same part and kind of condition; record 0 is none */
-    bool planned;           /* of a drain, of a part still in bring-up, or of an NVLink that was never trained */
-    bool clean;             /* a link that is slow for its route, and not for errors */
+    uint32_t earlier;       /* the previous record of the same part and kind of condition; 0 for none */
+    bool planned;           /* it comes from a drain, a part still in bring-up, or an NVLink that was never trained */
+    bool clean;             /* the link is slow because it is miscabled, and has no errors */
 } Record;
 
 typedef struct {
     bool working, throttled;
     EventTicket alert;
-    double lowest_share; /* that heat left it in its latest spell of throttling */
-    TimeNs eased;        /* when that ended */
+    double lowest_share; /* the least share of its speed that heat left it, in its latest spell of throttling */
+    TimeNs eased;        /* when that spell ended */
 } Watch;
 
 typedef struct {
@@ -35,7 +35,7 @@ struct Telemetry {
     Queue *queue;
     const Journal *journal;
     uint64_t seed;
-    PoolView *pools;                        /* and the facility's, after the last */
+    PoolView *pools;                        /* for each pool, and then for the facility */
     uint32_t *latest_side[CONDITION_KINDS]; /* like a pool's `latest`, for each kind of side condition */
     LIST(Record) records;
     size_t logged; /* records whose log lines are out */
@@ -43,7 +43,8 @@ struct Telemetry {
     TelemetryResult result;
 };
 
-/* The part's latest up to that time; record 0, of perfect health, if it has none. */
+/* The latest record of the part's health up to `time`. A part that has none gets record 0, which is of perfect
+ * health. */
 const Record *record_at(const Telemetry *telemetry, Part part, TimeNs time);
 /* Like `record_at`, for any kind of condition. */
 const Record *record_of_condition(const Telemetry *telemetry, ConditionKind condition, Part part, TimeNs time);

@@ -20,8 +20,7 @@ typedef enum {
     EXCHANGE_KINDS,
 } ExchangeKind;
 
-/* The kinds that are part of the pipeline's tasks come first, so that an array of this size can hold a time for each.
- */
+/* The kinds that are part of the pipeline's tasks come first, so an array of this size has an entry for each. */
 enum { PIPELINE_EXCHANGES = EXCHANGE_FSDP + 1 };
 
 /* Whether it happens for each micro-batch. The other kinds happen once in a step, or once in a checkpoint. */
@@ -43,7 +42,7 @@ typedef struct Exchanges Exchanges;
 Exchanges *exchanges_create(PlacedJob job, const Chunk *chunks);
 void exchanges_destroy(Exchanges *exchanges);
 
-/* After `ranks[rank]` has changed. Call `exchanges_reroute` when all have. */
+/* Call this after `ranks[rank]` has changed, and `exchanges_reroute` after the last such change. */
 void exchanges_note_move(Exchanges *exchanges, uint32_t rank);
 void exchanges_reroute(Exchanges *exchanges);
 /* After the traffic has settled: prices the groups that changed, and lists the replicas whose pipelines they affect. */
@@ -52,7 +51,7 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas);
 /* After the catalog's constants have changed. */
 void exchanges_retune(Exchanges *exchanges);
 
-/* Whether some transfer has no path. Such a one keeps the time that it last took. */
+/* Whether some transfer has no path. A transfer without a path keeps the time that it last took. */
 bool exchanges_cut_off(const Exchanges *exchanges);
 /* One call of the collective; 0 if the layout has none. Cells are numbered stage x replicas + replica. */
 double exchanges_cell_s(const Exchanges *exchanges, ExchangeKind kind, uint32_t cell);

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     double finish_s;
-    double idle_s; /* before that, waiting for input */
+    double idle_s; /* the time before `finish_s` that it spent waiting for input */
 } StageEnd;
 
 typedef struct Pipeline Pipeline;
@@ -34,7 +34,7 @@ typedef struct {
     void *visitor;
 } WalkDetail;
 
-/* The same walk, more slowly. */
+/* Like `pipeline_walk`, but slower, because it can weight micro-batches and visit each task. */
 void pipeline_walk_in_detail(Pipeline *pipeline, const Leg *legs, StageEnd *ends, const WalkDetail *detail);
 
 /* The slow, plain twin: an event for each task and each transfer. */

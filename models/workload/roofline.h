@@ -10,8 +10,8 @@
 
 typedef struct {
     double matmul_s, attention_s, elementwise_s;
-    double host_s;      /* for which the GPU waits for its kernels to be launched */
-    double imbalance_s; /* of the busiest GPU's experts, beyond the mean */
+    double host_s;      /* the time for which the GPU waits for its kernels to be launched */
+    double imbalance_s; /* the time that the busiest GPU's experts take beyond the mean */
     double tp_calls, cp_calls, ep_calls,
         fsdp_calls; /* ring passes, and dispatches or combines, over the buffers below */
 } Work;
@@ -21,10 +21,10 @@ typedef struct {
 } Parameters;
 
 typedef struct {
-    uint32_t layers; /* those that predict further tokens included */
+    uint32_t layers; /* including the multi-token prediction layers */
     Work work[PASSES];
     Parameters parameters;   /* on one GPU */
-    double working_bytes;    /* of one layer while it is worked out again */
+    double working_bytes;    /* what one layer needs while its activations are recomputed */
     double activation_bytes; /* kept from the forward pass to the backward one */
 } Chunk;
 
@@ -38,8 +38,8 @@ double roofline_shard_parameters(const Training *training, Parameters local, uin
 /* The distributed optimiser's update on one GPU of `stage`. */
 double roofline_optimizer_s(const Training *training, const Chunk *chunks, uint32_t stage, uint32_t replicas);
 
-/* Whole buffers: of a tensor-parallel gather or scatter, a context-parallel gather, and one rank's tokens as it sends
- * them down the pipeline or to an expert. */
+/* The size of the whole buffer of a tensor-parallel gather or scatter, of a context-parallel gather, and of one rank's
+ * tokens as it sends them down the pipeline or to an expert. */
 double roofline_tp_bytes(const Training *training);
 double roofline_cp_bytes(const Training *training);
 double roofline_token_bytes(const Training *training);

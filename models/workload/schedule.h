@@ -23,7 +23,8 @@ typedef struct {
     uint16_t leg, stage;
 } Task;
 
-/* The legs that a micro-batch's data passes through. Those of the weights' gradients are numbered after them. */
+/* The number of legs that a micro-batch's data passes through. The legs for the weights' gradients are numbered after
+ * these. */
 static inline uint32_t schedule_chain(PipelineShape shape) {
     return 2 * shape.stages * shape.chunks_per_stage;
 }

@@ -12,13 +12,13 @@
 
 typedef struct Step Step;
 
-/* INFINITY if the job is cut off. */
+/* The time of a step, and what it would be without each cause of slowness. All are INFINITY if the job is cut off. */
 typedef struct {
     double actual_s;
-    double unthrottled_s;   /* were no GPU throttled by heat */
-    double uncapped_s;      /* nor capped below power.gpu_cap */
-    double at_full_speed_s; /* nor slow: on the same links, with every GPU nominal */
-    double checkpoint_s;    /* if the job stores them over the fabric */
+    double unthrottled_s;   /* if no GPU were throttled by heat */
+    double uncapped_s;      /* if, as well, none were capped below power.gpu_cap */
+    double at_full_speed_s; /* if every GPU were nominal, on the same links */
+    double checkpoint_s;    /* of one checkpoint, if the job writes them over the fabric */
 } StepTime;
 
 typedef enum {
@@ -26,7 +26,7 @@ typedef enum {
     STEP_ATTENTION,
     STEP_ELEMENTWISE,
     STEP_OPTIMIZER,
-    STEP_TP, /* from here on, the GPU waits */
+    STEP_TP, /* in this cause and those after it, the GPU waits */
     STEP_CP,
     STEP_EP,
     STEP_FSDP,
@@ -49,13 +49,14 @@ void step_destroy(Step *step);
 
 /* After the health or the clock of a rank's GPU has changed. */
 void step_note_speed(Step *step, uint32_t rank);
-/* Prices a rank at a speed, whatever its GPU's health, until that is next noted. */
+/* Prices a rank at `speed`, whatever its GPU's health, until the next `step_note_speed` for it. */
 void step_set_speed(Step *step, uint32_t rank, double speed);
 /* After these ranks have been given other GPUs. */
 void step_move_ranks(Step *step, const uint32_t *ranks, size_t count);
 /* The fabric's traffic must have settled. */
 StepTime step_price(Step *step);
-/* For a job that goes on without the ranks that are cut off: their transfers count as they last did. */
+/* Like `step_price`, for a job that goes on without the ranks that are cut off. Their transfers count as they last
+ * did. */
 StepTime step_price_connected(Step *step);
 
 /* After the catalog's constants have changed. */
@@ -70,10 +71,11 @@ typedef struct {
 Variation step_sample_variation(Step *step, RandomStream stream);
 void step_set_variation(Step *step, Variation variation);
 
-/* The rest describe the last pricing. The split follows the busiest stage of the slowest replica. */
+/* The functions below describe the last pricing. The split follows the busiest stage of the slowest replica. */
 StepSplit step_split(Step *step);
 
-/* For how long its mean GPU computes, at the highest clock; and when the stages of its slowest replica do. */
+/* How long the job's mean GPU computes in a step, at the highest clock; and when each stage of its slowest replica
+ * computes. */
 double step_compute_s(const Step *step);
 Profile step_profile(Step *step);
 
@@ -84,11 +86,12 @@ typedef struct {
     PartKind kind;
     uint32_t index;
     double speed;
-    double gain_alone, gain_with_earlier; /* were it nominal; and those listed before it too */
+    double gain_alone;        /* if it were nominal */
+    double gain_with_earlier; /* if the laggards listed before it were nominal too */
 } Laggard;
 
 typedef struct {
-    Laggard items[MOST_LAGGARDS]; /* each holds the job back most once those before it are nominal */
+    Laggard items[MOST_LAGGARDS]; /* each is the one that holds the job back most once those before it are nominal */
     size_t count;
     double slow_gpus, gain_all;
 } Laggards;

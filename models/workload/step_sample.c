@@ -9,7 +9,7 @@
 
 enum { LEAST_SAMPLES = 2, MOST_SAMPLES = 2000 };
 
-/* A lockstep group runs at the pace of its slowest GPU, which is the largest of so many normal draws. */
+/* A lockstep group runs at the pace of its slowest GPU, which is the largest of one normal draw a GPU. */
 static void draw_lockstep_groups(const Step *step, RandomStream *stream, double jitter, double *slowness) {
     for (uint32_t lockstep_group = 0; lockstep_group < step->gpus / step->lockstep_group_gpus; lockstep_group++) {
         const double level = pow(fmax(random_uniform(stream), 0x1p-53), 1.0 / step->lockstep_group_gpus);

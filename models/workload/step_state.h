@@ -15,7 +15,7 @@ typedef struct {
     double exchange_s[PIPELINE_EXCHANGES];
 } Cell;
 
-/* The last walk. Neighbouring replicas usually have the very same inputs. */
+/* A remembered walk of the pipeline. Neighbouring replicas usually have the very same inputs. */
 typedef struct {
     Cell *cells;
     StageEnd *ends;
@@ -33,7 +33,8 @@ struct Step {
     Pipeline *pipeline;
     Exchanges *exchanges;
     Variation variation;
-    /* A lockstep group is a run of ranks in lockstep. */
+    /* A lockstep group is a run of ranks that wait for each other in every layer, and so run at the speed of their
+     * slowest. */
     uint32_t gpus, lockstep_group_gpus;
     double *speeds;         /* the health of each rank's GPU */
     const GpuClock *clocks; /* of the pool */
@@ -43,7 +44,7 @@ struct Step {
     Leg *legs;
     double *optimizer_s;      /* for each stage */
     MaxTree *slowness[VIEWS]; /* for each stage, over the replicas */
-    MaxTree *finish_s[VIEWS]; /* likewise */
+    MaxTree *finish_s[VIEWS]; /* for each stage, over the replicas */
     Memo memos[MEMOS];        /* of the latest walks: a fault in the fabric leaves many replicas in a few states */
     size_t walks;
 };

@@ -11,7 +11,7 @@
 #include "models/workload/schedule.h"
 #include "sim/base/integers.h"
 
-enum { BF16_BYTES = 2, ADAM_BYTES = 12 }; /* the latter: a master weight and two moments, in FP32 */
+enum { BF16_BYTES = 2, ADAM_BYTES = 12 }; /* Adam keeps a master weight and two moments, in FP32 */
 
 typedef enum { PRECISION_BF16, PRECISION_FP8, PRECISION_MXFP8, PRECISION_NVFP4 } Precision;
 typedef enum { SCHEDULE_AUTO, SCHEDULE_1F1B, SCHEDULE_INTERLEAVED, SCHEDULE_ZERO_BUBBLE } ScheduleChoice;
@@ -90,7 +90,7 @@ static inline double training_local_tokens(const Training *training) {
 /* Micro-batches are rounded up if the replicas cannot share the global batch evenly. */
 PipelineShape training_shape(const Training *training, uint32_t replicas);
 double training_step_tokens(const Training *training, uint32_t replicas);
-/* "fp8, tp 4, cp 2, pp 8, vp 8, dp 8", and whatever else is not the default. */
+/* Describes the layout, as in "fp8, tp 4, cp 2, pp 8, vp 8, dp 8", with whatever else is not the default. */
 Label training_describe(const Training *training, uint32_t replicas);
 /* The factor for the wait between ranks that every measured run has. */
 double training_rank_spread(const Training *training, uint32_t replicas);

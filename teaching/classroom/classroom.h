@@ -44,25 +44,25 @@ typedef struct {
 
 /* Whether a class has been held in that folder. */
 bool classroom_exists(const char *folder);
-/* The first takes a drill, and starts one in a folder that is new or empty. The second carries one on. NULL on failure.
- */
+/* Starts a class on a drill, in a folder that is new or empty. Takes ownership of `loaded`. NULL on failure. */
 Classroom *classroom_create(const char *folder, LoadedDrill loaded, Error *error);
+/* Carries on a class that was held before. NULL on failure. */
 Classroom *classroom_open(const char *folder, Error *error);
 /* No request may be under way. */
 void classroom_close(Classroom *room);
 
-/* The port that its links were given out with, or 0. */
+/* The port that the room's links were given out with, or 0. */
 uint32_t classroom_port(const Classroom *room);
 bool classroom_set_port(Classroom *room, uint32_t port, Error *error);
 /* From the root, as in "instructor/TOKEN/". */
 Label classroom_instructor_path(const Classroom *room);
 Label classroom_join_path(const Classroom *room);
 
-/* After so much real time. Only one thread may call it. */
+/* Advances the worlds' clocks for `seconds` of real time. Only one thread may call it. */
 void classroom_tick(Classroom *room, double seconds);
 /* The slow work that no request waits for: it opens worlds, scores those whose time has run out, and writes again what
  * the disk refused. Call it often, from another thread than the clock's. */
 void classroom_tend(Classroom *room);
 WebReply classroom_answer(Classroom *room, const WebRequest *request);
-/* As plain text. */
+/* A reply that refuses a request, as plain text. */
 WebReply classroom_refusal(HttpStatus status, const char *text);

@@ -88,7 +88,7 @@ HttpStatus instructor_watch_page(Visit *visit) {
     return visit_page(visit, "teaching/web/trainee/trainee.html", data);
 }
 
-/* Copies the moves up to the one that follows so many commands. */
+/* Copies the moves up to the one that follows the given number of commands. */
 static Moves copy_moves(const Moves *all, size_t commands, Arena *arena) {
     Moves moves = {0};
     LIST_EACH (move, *all) {
@@ -159,7 +159,7 @@ static HttpStatus watch_earlier(Visit *visit, uint32_t round, const Desk *desk, 
     return status;
 }
 
-/* With "step" it is the world after so many commands, and otherwise as it is now. */
+/* With "step" it is the world after that number of commands, and otherwise as it is now. */
 HttpStatus instructor_watch(Visit *visit) {
     Desk *desk = chosen_desk(visit);
     const char *step = visit_parameter(visit, "step");

@@ -1,4 +1,4 @@
-/* What the dashboard and /metrics show of a world. Like the console's looks, they have only the monitor. */
+/* What the dashboard and /metrics show of a world. They read only the monitor, and never the true state. */
 #pragma once
 
 #include "models/telemetry/monitor/monitor.h"

@@ -38,7 +38,7 @@ struct Call {
     Console *console;
     FILE *out;
     Error *error;
-    bool shows_end; /* of output that is too long, as suits a log */
+    bool shows_end; /* output that is too long keeps its end and not its start, as suits a log */
 };
 
 /* Each ends with a zeroed entry. */
@@ -53,17 +53,18 @@ extern const Verb scheduler_looks[], serving_looks[], log_looks[], gpu_looks[], 
 
 /* Sets the error, with the verb's usage as the remedy. Always false. */
 bool call_reject(const Call *call, const char *format, ...) PRINTF_LIKE(2);
-/* NULL if it was not given; "" if it takes no value. */
+/* The value of an option: NULL if the option was not given, and "" if it takes no value. */
 const char *call_option(const Call *call, const char *name);
 /* Removes an operand, and returns it. */
 const char *call_take(Call *call, size_t position);
-/* Reads all operands as parts of these kinds. Without any it takes `otherwise`, or fails if that is NULL. */
+/* Reads all operands as parts of these kinds. With no operands it reads `otherwise`, or fails if `otherwise` is
+ * NULL. */
 bool call_read_parts(Call *call, uint64_t kinds, const char *otherwise);
 /* Replaces the parts by the racks, trays or GPUs that they hold or lie in, in order and once each. */
 void call_resolve(Call *call, PartKind kind);
-/* Whether it names no parts, or one that holds `part` or lies in it. */
+/* Whether the call is about `part`: it names no parts at all, or a part that holds `part` or lies in it. */
 bool call_covers(const Call *call, Part part);
-/* The one job, or the one that the operand names. */
+/* Reads the job that the operand names. The operand may be left out if there is only one job. */
 bool call_read_job(const Call *call, uint32_t *job);
 bool call_takes_nothing(const Call *call);
 
@@ -73,7 +74,7 @@ static inline Label call_name(const Call *call, Part part) {
 
 /* False, after saying so as ssh would, if the host of a tray or GPU does not answer. */
 bool call_reaches(const Call *call, Part part);
-/* "GB300-NVL72". */
+/* The name of a pool's platform as the tools print it, such as "GB300-NVL72". */
 Label call_model_name(const Pool *pool);
 /* As Slurm would: "rack[0-7]/tray[16-17]". `chosen` has one for each tray of the site. */
 void call_print_trays(const Call *call, const bool *chosen);

@@ -15,7 +15,7 @@ struct Console {
     size_t alerts_told;
     LIST(bool) errands_told;
     LIST(JobPhase) phases_told;
-    bool refused; /* from here on, of the last line */
+    bool refused; /* this field and those after it describe the last line that was run */
     Error error;
     Wish wish;
     TimeNs rewind_to;
@@ -29,18 +29,18 @@ typedef struct {
     const Verb *const *tables; /* ends with NULL */
 } VerbGroup;
 
-/* Looking, acting, and the drill itself. */
+/* The commands that inspect, the commands that act, and the commands about the drill itself. */
 extern const VerbGroup verb_groups[3];
 
-/* It takes the scene, and runs it up to the page. */
+/* Takes ownership of the scene, and runs it up to the moment at which the trainee is paged. */
 Console *console_create(Scene *scene);
 void console_destroy(Console *console);
 
-/* The caller frees both answers. The first has the briefing, and what has paged. */
+/* The caller frees the answers of both. `console_open` gives the briefing, and the alerts that paged the trainee. */
 char *console_open(Console *console);
 char *console_run(Console *console, const char *line);
 
-/* By its whole name; NULL if there is none, and then `error` says what is near. */
+/* Finds a verb by its whole name. Returns NULL if there is none, and `error` then suggests similar names. */
 const Verb *console_find_verb(const char *name, Error *error);
 /* Whether an alert, the end of a task or a change in a job waits to be told. */
 bool console_has_news(const Console *console);

@@ -19,5 +19,6 @@ typedef struct {
 extern const char *const filter_names[FILTER_KINDS];
 
 bool filters_read(const Words *words, Filter *filter, Error *error);
-/* Writes what is left of `text`, which it cuts up. Of too many lines it keeps the first, or with `end` the last. */
+/* Writes what the filters leave of `text`, which is overwritten in the process. If too many lines are left it writes
+ * the first ones, or with `end` the last ones. */
 void filters_apply(const Filter *filters, size_t count, char *text, bool end, FILE *out);

@@ -1,4 +1,5 @@
-/* A line of the console, cut into commands at its bars and into words at its spaces. Quotes keep both. */
+/* A line of the console, cut into commands at its bars and into words at its spaces. Bars and spaces in quotes do not
+ * cut. */
 #pragma once
 
 #include "teaching/console/call.h"
@@ -18,5 +19,6 @@ typedef struct {
 
 /* The arena owns the texts. */
 bool words_split(const char *line, Arena *arena, Pipe *pipe, Error *error);
-/* Without the space around it, and with a "?" for each byte that is a control character or not UTF-8. */
+/* A copy of the line without the space around it, and with a "?" for each byte that is a control character or not
+ * UTF-8. */
 char *words_tidy(const char *line, Arena *arena);

@@ -5,13 +5,13 @@
 #include "teaching/drill/drill.h"
 #include "teaching/scene/score.h"
 
-/* Plays the drill three more times: without its faults, with nobody acting, and by its model answer. Faults that were
- * injected strike in the last two. */
+/* Plays the drill three more times: without its faults, with nobody acting, and by its model answer. Injected faults
+ * strike in every play but the faultless one. */
 Yardstick debrief_measure(const Drill *drill);
-/* The caller deletes it. A drill that is not over is run on as if it were ended now, but has neither the truth nor any
- * verdict on a diagnosis or an order. */
+/* The drill's summary, which the caller deletes. A drill that is not over is run on as if it were ended now, but its
+ * summary then has neither the truth nor any verdict on a diagnosis or an order. */
 cJSON *debrief_create(const Drill *drill, const Yardstick *yardstick);
 /* A summary with every key, for checks to be read against. */
 cJSON *debrief_outline(const World *world);
-/* The truth, with the diagnoses of `score` unless that is NULL. */
+/* Appends the faults that really struck to `list`, with the trainee's diagnoses unless `score` is NULL. */
 void debrief_list_faults(const Scene *scene, const Score *score, cJSON *list);

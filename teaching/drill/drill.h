@@ -29,12 +29,12 @@ typedef struct {
     Arena arena;
     const char *scenario; /* resolved */
     Console *console;
-    Moves moves;           /* all, those that were rewound too */
-    LIST(size_t) standing; /* those that were not */
+    Moves moves;           /* every move, including those that were rewound */
+    LIST(size_t) standing; /* the moves that still stand, as indices into `moves` */
     bool left;             /* the last move asked to quit */
 } Drill;
 
-/* It has made its first move. NULL if this release refuses the scenario. */
+/* The new drill has made its first move, which is the briefing. Returns NULL if this release refuses the scenario. */
 Drill *drill_create(const char *scenario, Error *error);
 void drill_destroy(Drill *drill);
 
@@ -49,7 +49,7 @@ static inline bool drill_is_over(const Drill *drill) {
 /* Runs up to the move's time, if that lies ahead, and makes it. Returns it as it was logged, with its output; the
  * console says whether it was refused. After the end only "rewind" is taken. */
 Move drill_play(Drill *drill, Move move);
-/* The same for a line that is typed now. */
+/* Like `drill_play`, for a line that is typed now. */
 Move drill_type(Drill *drill, const char *line);
 /* Plays the model answer. False, with the position of the line, if one is refused. */
 bool drill_play_solution(Drill *drill, int *position, Error *error);

@@ -5,8 +5,8 @@
 
 #include "teaching/drill/loading.h"
 
-/* On the drill's own seed, and it sets the yardstick. Its refusal and its warnings go to the drill's document. */
+/* Plays the drill on its own seed, and sets its yardstick. A refusal and any warnings go to the drill's document. */
 bool rehearsal_hold(LoadedDrill *loaded, const World *world);
-/* A drill that sets no seed gets a fresh one for each play. This tries some more, and warns of the first that is bad.
- */
+/* A drill that sets no seed gets a fresh one for each play. This tries some more seeds, and warns of the first bad
+ * one. */
 void rehearsal_try_seeds(const LoadedDrill *loaded);

@@ -11,14 +11,14 @@ enum { SAVED_DRILL_FORMAT = 1 };
 
 typedef struct {
     Arena arena;
-    const char *path, *scenario, *release; /* the last is of the program that began it */
+    const char *path, *scenario, *release; /* `release` is that of the program that began the drill */
     Moves moves;                           /* as they were read */
     int log;                               /* locked while it is open for writing, and otherwise -1 */
 } Saved;
 
-/* Whether there is one at `path`. */
+/* Whether there is a saved drill at `path`. */
 bool saved_exists(const char *path);
-/* In a folder that is new or empty, unless it may be `anywhere`. Close it in either case. */
+/* The folder must be new or empty, unless `anywhere` is set. The caller closes `saved`, even if this fails. */
 bool saved_create(Saved *saved, const char *path, const char *scenario, bool anywhere, Error *error);
 bool saved_open(Saved *saved, const char *path, bool writes, Error *error);
 void saved_close(Saved *saved);
@@ -28,13 +28,13 @@ bool saved_append(Saved *saved, const Move *move, Error *error);
 /* The summary, the transcript and, once the drill is over, the debrief. Each replaces the last one whole. */
 bool saved_write_results(const Saved *saved, const Moves *moves, const cJSON *summary, Error *error);
 
-/* The caller deletes it. NULL if there is none. */
+/* The saved summary, or NULL if there is none. The caller deletes it. */
 cJSON *saved_read_summary(const Saved *saved);
 
-/* Makes its moves again. `*differs` is the first whose time or answer is not the saved one, or SIZE_MAX. NULL if this
- * release refuses its scenario. */
+/* Makes the saved moves again. `*differs` gets the first move whose time or answer is not the saved one, or SIZE_MAX.
+ * Returns NULL if this release refuses the scenario. */
 Drill *saved_replay(const Saved *saved, size_t *differs, Error *error);
-/* Of a move, as in the log. The caller deletes it. */
+/* A move as JSON, as it stands in the log. The caller deletes it. */
 cJSON *saved_describe(const Move *move);
 /* What the page of a debrief draws from. The caller deletes it. */
 cJSON *saved_page_data(const Moves *moves, const cJSON *summary);

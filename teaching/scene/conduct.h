@@ -5,8 +5,8 @@
 
 typedef struct {
     TimeNs time;
-    bool unsafe;  /* or else needless */
-    size_t parts; /* that it was needless for */
+    bool unsafe;  /* otherwise the order was only needless */
+    size_t parts; /* how many parts the order was needless for */
     const char *order, *reason;
 } Misstep;
 
@@ -34,7 +34,7 @@ typedef struct {
 } Conduct;
 
 void conduct_destroy(Conduct *conduct);
-/* Before the order is carried out. */
+/* Notes whether an order is unsafe or needless. Call it before the order is carried out. */
 void conduct_judge(Conduct *conduct, const Scene *scene, const Order *order);
 void conduct_diagnose(Conduct *conduct, const Scene *scene, const char *text, const PartList *parts, FaultKind kind);
 

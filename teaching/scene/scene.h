@@ -8,7 +8,7 @@
 
 #define TICK_S 10.0
 
-/* Of the truth, for the debrief. */
+/* One event of what really happened, for the debrief. */
 typedef struct {
     TimeNs time;
     const char *event, *subject, *detail;
@@ -30,14 +30,14 @@ typedef struct {
     const DrillSpec *spec;
     LIST(DrillFault) faults; /* the drill's own, and those that were injected */
     LIST(Happening) happenings;
-    uint32_t *most_gpus; /* that each job has had */
+    uint32_t *most_gpus; /* for each job, the most GPUs that it has had */
     TimeNs recovered;    /* since when every job has been at full speed, or TIME_NEVER */
     WorkCurve work;
     bool over;
 } Scene;
 
-/* From a resolved scenario that has a `drill`, at its start. If it is `healthy` the scripted faults are left out.
- * NULL, with the error set, if this release refuses the scenario. */
+/* Creates the scene at its start, from a resolved scenario that has a `drill`. With `healthy` the scripted faults are
+ * left out. Returns NULL, with the error set, if this release refuses the scenario. */
 Scene *scene_create(const char *scenario, bool healthy, Error *error);
 void scene_destroy(Scene *scene);
 
@@ -45,14 +45,15 @@ static inline TimeNs scene_now(const Scene *scene) {
     return queue_now(scene->world->queue);
 }
 
-/* To the first tick from that time on, or to the end. Orders that were just given take effect first. */
+/* Runs to the first tick at or after `until`, or to the drill's end. Orders that were just given take effect first. */
 void scene_advance(Scene *scene, TimeNs until);
 /* One more fault: an entry of faults.events, as JSON, that does not lie in the past. */
 bool scene_inject(Scene *scene, const char *event, Error *error);
 /* Credited time x GPUs, over all jobs. */
 double scene_useful_gpu_s(const Scene *scene);
-/* Of a point of the curve of work. It is a tick, or the end. */
+/* The time of a point on the curve of useful work. It is a tick, or the drill's end. */
 TimeNs scene_curve_time(const Scene *scene, size_t point);
 
-/* `text` with the parts in place of {NAME}, {NAME.tray} and the like. The scene owns it. NULL if one is wrong. */
+/* Returns `text` with the names of parts in place of {NAME}, {NAME.tray} and the like, or NULL if a placeholder is
+ * wrong. The scene owns the result. */
 const char *scene_fill_in(const Scene *scene, const char *text, Error *error);

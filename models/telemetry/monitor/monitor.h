@@ -14,14 +14,14 @@
 
 typedef struct Monitor Monitor;
 
-/* `fabrics` has one for each pool. It must be made before the world's first instant. */
+/* `fabrics` has one for each pool. Create the monitor before the world's first instant. */
 Monitor *monitor_create(const Telemetry *telemetry, Fabric *const *fabrics, size_t jobs, double clock_hz);
 void monitor_destroy(Monitor *monitor);
-/* These end the settling pass: the first before the jobs are published, and the second after. */
+/* These end the settling pass. Call `monitor_settle` before the jobs are published, and `monitor_sample` after. */
 void monitor_settle(Monitor *monitor);
 void monitor_sample(Monitor *monitor);
 
-/* What is installed. Its conditions are not for the reader. */
+/* What is installed. The caller must not read the cluster's conditions, which are the true state. */
 const Cluster *monitor_inventory(const Monitor *monitor);
 TimeNs monitor_now(const Monitor *monitor);
 /* A time as the logs and the console show it: "01:20:30". */
@@ -62,8 +62,9 @@ typedef struct JobView {
     JobPhase phase;
     double steps, saved_steps, unsaved_s;
     double step_s, usual_step_s, tokens_per_s; /* the step times are NaN for a job that has no steps */
-    TimeNs launched, progressed; /* its latest start; and its latest whole step, which the monitor notes */
-    TimeNs changed;              /* likewise: when it last started, began to step or ended */
+    TimeNs launched;                           /* its latest start */
+    TimeNs progressed;                         /* its latest whole step; the monitor fills this in */
+    TimeNs changed; /* when it last started, began to step or ended; the monitor fills this in */
     ServingView serving;
     const Llm *model; /* NULL for a synthetic load */
 } JobView;
@@ -80,7 +81,7 @@ void monitor_publish_job(Monitor *monitor, uint32_t index, JobView job, const Gp
 /* The monitor takes `views`, which has one for each replica of the job's view. */
 void monitor_publish_replicas(Monitor *monitor, uint32_t index, ReplicaView *views, const GpuId *ranks, size_t count);
 const ReplicaView *monitor_replicas(const Monitor *monitor, uint32_t index, size_t *count);
-/* Its number in the site. */
+/* The tray that holds a rank of a job, by its number in the site. */
 uint32_t monitor_tray_of_rank(const Monitor *monitor, uint32_t index, uint32_t rank);
 size_t monitor_jobs(const Monitor *monitor);
 const JobView *monitor_job(const Monitor *monitor, uint32_t index);
@@ -93,7 +94,7 @@ typedef enum {
 } Service;
 
 void monitor_publish_service(Monitor *monitor, Part part, Service service, bool ordered);
-/* For the part, and for all that hold it. */
+/* The `Service` bits of the part, together with those of every part that holds it. */
 unsigned monitor_service(const Monitor *monitor, Part part);
 
 /* Devices. */
@@ -102,14 +103,14 @@ typedef enum { REGISTERED, REGISTRATION_UNANSWERED, REGISTRATION_REFUSED } Regis
 /* NVML's reasons for a lower clock. */
 enum { CLOCK_IDLE = 0x1, CLOCK_POWER_CAP = 0x4, CLOCK_THERMAL = 0x20 };
 
-/* The numbers are NaN unless it is present. */
+/* A GPU as its driver shows it. The numbers are NaN unless the GPU is present. */
 typedef struct {
     bool host_up, present;
     double temperature_c, power_w, limit_w, least_w, most_w, clock_hz, full_clock_hz, utilisation;
     unsigned clock_reasons;
     uint32_t job, rank; /* NO_INDEX if it runs no process */
     bool behind;        /* it has not entered the collective that its job is blocked in */
-    uint32_t xid;       /* its latest, or 0 */
+    uint32_t xid;       /* its latest Xid error, or 0 */
     Registration registration;
 } GpuView;
 
@@ -132,44 +133,46 @@ typedef struct {
 typedef struct {
     bool host_up, wet;
     const char *firmware;
-    const char *complaint; /* of the scheduler's health check, or NULL */
+    const char *complaint; /* what the scheduler's health check reports, or NULL */
     uint32_t job;
 } TrayView;
 
 typedef enum { PUMP_RUNNING, PUMP_STANDBY, PUMP_FAILED } PumpState;
 
 GpuView monitor_gpu(const Monitor *monitor, Part gpu);
-/* "0009:01:00". */
+/* A GPU's PCI address, such as "0009:01:00". */
 Label monitor_bus_id(const Monitor *monitor, Part gpu);
 /* Its kernels' speed as a share of nominal, as last published; NaN unless it is stepping. */
 double monitor_score(const Monitor *monitor, Part gpu);
 TrayView monitor_tray(const Monitor *monitor, Part tray);
-/* The version that the site has qualified. */
+/* The firmware version that the site has qualified. */
 extern const char monitor_recipe[];
 /* An NVLink, a port or an uplink of any kind. */
 LinkView monitor_link(const Monitor *monitor, Part link);
-/* Those of one kind in a part; or the ports of a leaf or a plane, and the NVLinks of a switch tray. */
+/* Tallies the links of `kind` in a part. It also takes the ports of a leaf or a plane, and the NVLinks of a switch
+ * tray. */
 LinkTally monitor_links(const Monitor *monitor, Part part, PartKind kind);
-/* Where a GPU's port should be plugged in; and with `heard`, where its neighbour says that it is. */
+/* Where a GPU's port should be plugged in. With `heard`, where the neighbouring switch reports it to be. */
 Socket monitor_socket(const Monitor *monitor, Part port, bool heard);
 /* Whether a switch or a piece of the facility answers, with no alarm. */
 bool monitor_answers(const Monitor *monitor, Part part);
 PumpState monitor_pump(const Monitor *monitor, Part pump);
 CduReading monitor_cdu(const Monitor *monitor, Part cdu);
-/* By the thresholds of the alerts. */
+/* Whether the reading is within the thresholds of the coolant alerts. */
 bool monitor_cdu_is_well(const CduReading *cdu);
 CircuitReading monitor_circuit(const Monitor *monitor, Part feed_or_busway);
 RackReading monitor_rack(const Monitor *monitor, Part rack);
 FacilityReading monitor_site(const Monitor *monitor);
 
-/* Tests, which the caller has given the GPUs and the time for. */
+/* Tests. The caller must already have reserved the GPUs and let the test's time pass. */
 typedef struct {
     bool present, registered, links_up, links_clean;
     double score, temperature_c;
 } GpuTest;
 
 typedef struct {
-    double busbw_Bps, baseline_Bps; /* the former is 0 if it did not run; the latter is of healthy hardware */
+    double busbw_Bps;    /* 0 if the test did not run */
+    double baseline_Bps; /* what healthy hardware gives */
 } CollectiveTest;
 
 GpuTest monitor_test_gpu(const Monitor *monitor, Part gpu, TimeNs from);
@@ -183,13 +186,13 @@ typedef enum { LOG_KERNEL, LOG_JOB, LOG_SWITCH, LOG_FACILITY } LogSource;
 typedef struct {
     TimeNs time;
     LogSource source;
-    Part part;          /* that wrote it, unless it is a job's */
-    uint32_t job;       /* if it is */
+    Part part;          /* the part that wrote it, unless the source is LOG_JOB */
+    uint32_t job;       /* the job that wrote it, if the source is LOG_JOB */
     bool site_log_only; /* it is left out when the log is narrowed to some parts */
     const char *text;
 } LogLine;
 
-/* Those that have arrived, oldest first. */
+/* The log lines that have passed through the collectors, oldest first. */
 const LogLine *monitor_logs(const Monitor *monitor, size_t *count);
 
 /* Alerts. */
@@ -197,10 +200,10 @@ typedef struct {
     const char *name, *subject, *first_text;
     bool critical;
     char text[96];
-    TimeNs since, until; /* as they were published; the latter lies ahead while it fires */
+    TimeNs since, until; /* as they were published; `until` lies in the future while the alert fires */
 } Alert;
 
-/* Those that have been published, oldest first. */
+/* The alerts that have been published, oldest first. */
 const Alert *monitor_alerts(const Monitor *monitor, size_t *count);
 
 /* History. */
@@ -208,7 +211,7 @@ typedef enum {
     TREND_POWER,       /* a sum: of GPUs, of a feed, or at the meter */
     TREND_TEMPERATURE, /* of the hottest GPU */
     TREND_CLOCK,       /* of the slowest GPU that is present */
-    TREND_THROUGHPUT,  /* of the first job that makes tokens, and of those whose tokens are like its */
+    TREND_THROUGHPUT,  /* of the first job that makes tokens, and of other jobs that make the same kind of tokens */
     TREND_LATENCY,     /* between the tokens of the slowest replica; NaN while none serves */
     TREND_COOLANT,     /* the warmest supply */
     TREND_FLOW,        /* the least, as a share of what is asked for */

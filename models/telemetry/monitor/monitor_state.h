@@ -52,7 +52,7 @@ struct Monitor {
     LIST(LogLine) logs;
     LIST(Alert) alerts;
     LIST(size_t) firing;
-    TimeNs *last_xids;          /* for each rack; 0 if it has had none */
+    TimeNs *last_xids;          /* for each rack, just after its latest Xid error; 0 if it has had none */
     LIST(Alarm) alarmed;        /* the switches and equipment that have ever changed */
     Frame frames[MOST_SAMPLES]; /* a ring */
     size_t samples;
@@ -63,7 +63,7 @@ static inline const Pool *monitor_pool(const Monitor *monitor, Part part) {
     return &monitor->cluster->pools.items[part.pool];
 }
 
-/* Of a GPU, a tray or a rack, through the site. */
+/* The number in the site of a GPU, a tray or a rack. */
 static inline uint32_t monitor_number(const Monitor *monitor, Part part) {
     return monitor_pool(monitor, part)->parts[part.kind].first_number + part.index;
 }

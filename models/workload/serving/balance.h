@@ -17,5 +17,5 @@ typedef struct {
 
 /* `speeds` has one for each duty. */
 Balance balance_find(const Serving *serving, const Speed *speeds, double users);
-/* The mean requests that all replicas together run at once. */
+/* How many requests of the mean length all replicas together can run at once. */
 double balance_slots(const Serving *serving);

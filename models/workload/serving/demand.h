@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     double input, output;
-    double reused; /* of the input: what an earlier request has had */
+    double reused; /* the part of the input that an earlier request has already had */
 } Lengths;
 
 typedef struct {
@@ -40,13 +40,14 @@ extern const Param demand_params[];
 
 /* The document owns what it allocates. */
 bool demand_read(Document *document, cJSON *section, Demand *demand);
-/* Users a second from `now` on, and when that next changes. */
+/* Returns the users that arrive each second from `now` on, and sets `until` to when this rate next changes. */
 double demand_rate(const Demand *demand, TimeNs now, TimeNs *until);
 /* Requests a second: for a rate, at its highest between two times; for a trace, on average. 0 for a concurrency. */
 double demand_peak_per_s(const Demand *demand, TimeNs from, TimeNs until);
-/* For a sample of an overload: after each call, this share of the users quits. The means follow. */
+/* For sampling an overload: makes `quit_share` of the users quit after each call, and updates the mean lengths to
+ * match. */
 void demand_cut_chains(Demand *demand, double quit_share);
 /* Whether a user who has calls left makes the next. */
 bool demand_goes_on(const Demand *demand, RandomStream *stream);
-/* A whole number, at least 1. */
+/* Draws a whole number, which is at least 1. */
 uint32_t demand_draw(RandomStream *stream, const Distribution *distribution);

@@ -24,16 +24,16 @@ typedef struct {
     bool exact; /* an event for every pass */
 } FleetSetup;
 
-/* Its replicas are down, and nobody asks yet. */
+/* A new fleet has all its replicas down, and gets no requests until `fleet_open`. */
 Fleet *fleet_create(FleetSetup setup);
 void fleet_destroy(Fleet *fleet);
 
 void fleet_advance(Fleet *fleet, TimeNs until);
-/* These act at the time that it was advanced to. */
+/* The functions below act at the time that the fleet was last advanced to. */
 void fleet_open(Fleet *fleet);
-/* Tokens are counted at least this often; until it is called, after every pass. */
+/* Has tokens counted at least every `longest_s`. Until this is called they are counted after every pass. */
 void fleet_limit_stretches(Fleet *fleet, double longest_s);
-/* NULL takes the replica down, and its requests are sent again. */
+/* A `speed` of NULL takes the replica down, and its requests are sent again. */
 void fleet_set_speed(Fleet *fleet, uint32_t index, const Speed *speed);
 
 typedef struct {
@@ -41,7 +41,7 @@ typedef struct {
 } ReplicaReading;
 
 ReplicaReading fleet_read(const Fleet *fleet, uint32_t index);
-/* Found by counting them. */
+/* The requests that have arrived and not ended, found by counting them one by one. */
 double fleet_in_flight(const Fleet *fleet);
-/* Those of them that can no longer end within the target. */
+/* The requests in flight that can no longer end within the latency target. */
 double fleet_overdue(const Fleet *fleet);

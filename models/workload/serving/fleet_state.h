@@ -15,9 +15,9 @@ typedef struct {
     TimeNs arrived, queued, first_token;
     uint32_t input, output, made; /* `made` is brought up to date when it leaves a batch */
     uint32_t unread, chunk;       /* prompt tokens still to prefill, and those in the present pass */
-    uint32_t calls;               /* that its user will chain after it */
-    uint32_t context;             /* tokens of the user's last call, which `residence` has */
-    uint32_t next;                /* in its line, or among the unused */
+    uint32_t calls;               /* the calls that its user will chain after this one */
+    uint32_t context;             /* the tokens of the user's last call, which are cached at `residence` */
+    uint32_t next;                /* the next query in its line, or in the free list */
     Residence residence;
     const TracedRequest *traced;
     double held_bytes;
@@ -59,9 +59,9 @@ struct Fleet {
     MaxTree spare[DUTIES]; /* higher for a replica with fewer requests; 0 for one that is down */
     uint32_t turn[DUTIES], up[DUTIES];
     Line stranded[DUTIES]; /* while no replica is up */
-    LIST(Query) queries;   /* the first is never used */
+    LIST(Query) queries;   /* entry 0 is never used */
     uint32_t unused;
-    Residence *blocks; /* of the trace */
+    Residence *blocks; /* for each block of the request trace */
     size_t next_traced;
     TimeNs opened, counted_until;
     double longest_stretch_s;
@@ -91,12 +91,12 @@ static inline EventTicket fleet_schedule(Fleet *fleet, double delay_s, EventHand
 /* fleet.c: the lines, and routing. */
 void line_append(const Fleet *fleet, Line *line, uint32_t id);
 uint32_t line_take(const Fleet *fleet, Line *line);
-/* Every event begins with this. */
+/* Brings the tally's integrals over time up to the present. Every event begins with this. */
 void fleet_integrate(Fleet *fleet);
-/* Refuses those at the head of a queue who have waited too long. */
+/* Refuses the requests at the head of a line that have waited too long. */
 void fleet_expire(Fleet *fleet, Line *line);
 void fleet_route(Fleet *fleet, uint32_t id);
-/* The same, as an event. */
+/* The event handler that routes request `id`. */
 void fleet_on_route(void *owner, uint32_t id);
 /* After the requests of a replica, or their cache, have changed. */
 void fleet_note_load(Fleet *fleet, uint32_t index);
@@ -113,8 +113,8 @@ uint32_t prefixes_found(const Fleet *fleet, const Query *query, uint32_t index);
 void prefixes_keep(Fleet *fleet, Query *query, uint32_t index, uint32_t found);
 
 /* fleet_batch.c: one replica's continuous batch. */
-/* After something has changed that it should look at before its stretch is over. */
+/* Makes the replica look at its batch again before its present stretch of passes is over. */
 void batch_wake(Fleet *fleet, uint32_t index);
-/* Its requests lose their cache, and are sent again. */
+/* The replica's requests lose their cache, and are sent again. */
 void batch_scatter(Fleet *fleet, uint32_t index);
 double batch_used_bytes(const Fleet *fleet, const Replica *replica);

@@ -15,13 +15,14 @@
 typedef struct {
     double health, clock;  /* of its slowest GPU, as shares of nominal; a health of 0 stalls it */
     double link_token_s;   /* all the transfers of a pass, for each token of an attention rank */
-    double link_latency_s; /* what they add by leaving the rack or the NVLink domain */
+    double link_latency_s; /* what the transfers add by leaving the rack or the NVLink domain */
     double send_byte_s;    /* of the KV cache, from a prefill replica with all its GPUs sending */
 } Speed;
 
 typedef struct {
-    double sequences, cache_bytes; /* that decode */
-    double prompts, tokens, keys;  /* in prefill; the keys that those tokens attend to, summed over the layers */
+    double sequences, cache_bytes; /* the requests that decode, and their cache */
+    /* What is in prefill; `keys` are those that the tokens attend to, summed over the layers. */
+    double prompts, tokens, keys;
 } Batch;
 
 /* Bytes of cache are those on one GPU of each stage, summed over the stages. */
@@ -30,7 +31,8 @@ typedef struct {
     double weight_bytes, stage_share; /* of the fullest GPU, and its share of the layers */
     double rank_bytes, growth_bytes,
         window_bytes; /* an attention rank's cache; a token in the full and in the windowed layers */
-    double window, full_layers, window_layers, copies; /* the last turns bytes of cache into those of the whole model */
+    double window, full_layers, window_layers;
+    double copies; /* turns bytes of cache into bytes for the whole model */
     double weights_s, experts_s, untouched,
         layers_s; /* `untouched`: the log of the chance that a token passes an expert by */
     double token_s, routed_token_s, sample_s, key_s, byte_s; /* arithmetic */
@@ -45,11 +47,11 @@ typedef struct {
 /* With the constants that are now in the catalog. */
 Iteration iteration_create(const Serving *serving, Duty duty);
 PassTime iteration_price(const Iteration *iteration, const Speed *speed, const Batch *batch);
-/* What a request of that length holds. */
+/* The cache that a request of `tokens` holds. */
 double iteration_cache_bytes(const Iteration *iteration, double tokens);
-/* For `tokens` of a prompt that follow its first `done`. */
+/* The keys that `tokens` of a prompt attend to, when they follow its first `done` tokens. */
 double iteration_keys(const Iteration *iteration, double done, double tokens);
-/* The requests of that length that a replica runs at once. */
+/* How many requests of `tokens` each a replica can run at once. */
 double iteration_slots(const Iteration *iteration, const Serving *serving, double tokens);
 /* How long the cache of a prompt keeps the links of a prefill replica busy. */
 double iteration_send_s(const Iteration *iteration, const Speed *speed, double tokens);

@@ -20,14 +20,15 @@ typedef struct {
 } ReplicaLinks;
 
 ReplicaLinks replica_links_create(const Serving *serving, Fabric *fabric, TenantId tenant);
-/* It leaves its groups in the fabric. */
+/* The groups of traffic stay in the fabric. */
 void replica_links_destroy(ReplicaLinks *links);
 
 /* `ranks` has the GPUs of the whole job; NULL takes the replica off the links. */
 void replica_links_route(ReplicaLinks *links, uint32_t replica, const GpuId *ranks);
 /* `takes_part` has one flag for each replica, or is NULL if all do. */
 void replica_links_route_caches(ReplicaLinks *links, const GpuId *ranks, const bool *takes_part);
-/* At full health and clock, once the traffic has settled. A time is INFINITY where the replica is cut off. */
+/* A replica's speed at full health and clock, once the traffic has settled. A time is INFINITY where the replica is cut
+ * off. */
 Speed replica_links_speed(const ReplicaLinks *links, uint32_t replica);
 
 /* What the mean replica that is up does in a second. */

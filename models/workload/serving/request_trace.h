@@ -9,7 +9,7 @@
 enum { MOST_REQUEST_TOKENS = 1 << 24, TRACE_BLOCK_TOKENS = 512 };
 
 typedef struct {
-    double at_s; /* from the first */
+    double at_s; /* counted from the first request */
     uint32_t input, output;
     uint32_t first_block, blocks; /* of its prompt, in the trace's list */
     uint32_t line;

@@ -14,18 +14,22 @@ typedef struct {
 
 typedef struct {
     Tally tally;
-    double seconds, replicas, users; /* that it was measured for, that decoded, and of a concurrency */
-    bool is_full;                    /* it was asked for more users than it can hold */
+    double seconds;  /* for which it was measured */
+    double replicas; /* that decoded */
+    double users;    /* if their number was fixed */
+    bool is_full;    /* it was asked for more users than it can hold */
 } Sample;
 
-/* Each of these is for the caller to free. The load is for each replica that decodes, and every duty has some up. */
+/* The caller frees each sample. A load is given for one decode replica, and every duty must have some replica up. */
 Sample *sample_at_rate(const Serving *serving, const LiveReplicas *live_replicas, double requests_per_s,
                        RandomStream stream);
 Sample *sample_with_users(const Serving *serving, const LiveReplicas *live_replicas, double users, RandomStream stream);
-/* With as many users as give the most requests a second, who do not pause between chained calls. This and the
- * next have no queue in their sums, and their only histogram of use is that of the time between tokens. */
+/* Samples with the number of users that gives the most requests a second, and no pause between chained calls. The sums
+ * of this sample and of `sample_in_overload` leave out the queue, and their only meaningful histogram is the time
+ * between tokens. */
 Sample *sample_at_capacity(const Serving *serving, const LiveReplicas *live_replicas, RandomStream stream);
-/* With batches that are always full, of the calls that are left when this share is refused and ends its chain. */
+/* Samples with batches that are always full. The mix of calls is what remains when `refused_share` of them are refused,
+ * each refusal ending its chain. */
 Sample *sample_in_overload(const Serving *serving, const LiveReplicas *live_replicas, double refused_share,
                            RandomStream stream);
 

@@ -70,7 +70,7 @@ static inline Duty serving_duty_of(const Serving *serving, uint32_t replica) {
     return replica < serving->shapes[DUTY_DECODE].replicas ? DUTY_DECODE : DUTY_PREFILL;
 }
 
-/* The duty whose replicas are larger has the first ranks, so that it is placed first. */
+/* The duty whose replicas are larger. It has the first ranks, so that it is placed first. */
 Duty serving_wider_duty(const Serving *serving);
 GpuRange serving_ranks_of(const Serving *serving, uint32_t replica);
 uint32_t serving_replica_of(const Serving *serving, uint32_t rank);

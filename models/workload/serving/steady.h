@@ -16,18 +16,18 @@
 
 typedef struct Steady Steady;
 
-/* No replica is up, and nobody asks yet. */
+/* At first no replica is up, and no requests come until `steady_open`. */
 Steady *steady_create(const Serving *serving, Tally *tally, RandomStream stream);
 void steady_destroy(Steady *steady);
 
 void steady_advance(Steady *steady, TimeNs until);
-/* These act at the time that it was advanced to. */
+/* The functions below act at the time that the level was last advanced to. */
 void steady_open(Steady *steady);
 void steady_set_live_replicas(Steady *steady, const LiveReplicas *live_replicas);
-/* One that decodes, before the live_replicas changes. */
+/* Notes the loss of a decode replica. Call it before the set of live replicas is changed. */
 void steady_lose_replica(Steady *steady);
-/* The tally's sums are always up to date; this brings its histograms there too. */
+/* Brings the tally's histograms up to date. Its sums always are. */
 void steady_flush(Steady *steady);
 double steady_in_flight(const Steady *steady);
-/* Those that wait, and can no longer end within the target. */
+/* The requests that wait, and can no longer end within the latency target. */
 double steady_overdue(const Steady *steady);

@@ -42,7 +42,8 @@ typedef struct {
 
 typedef struct {
     double sums[SUMS];
-    double most_running, most_waiting; /* the former on one replica */
+    double most_running; /* on one replica */
+    double most_waiting;
     LatencyBin bins[LATENCIES][LATENCY_BINS];
 } Tally;
 
@@ -50,6 +51,6 @@ void tally_note(Tally *tally, Latency latency, double seconds, double weight);
 void tally_add_bins(Tally *tally, const Tally *other, Latency latency, double factor);
 /* The mean share of the cache in use, from sums or from their rates. NaN if no replica was up. */
 double tally_cache_share(const double *sums);
-/* Both are NaN without any. */
+/* The mean and a percentile of a latency. Both are NaN if nothing was measured. */
 double tally_mean_s(const Tally *tally, Latency latency);
 double tally_percentile_s(const Tally *tally, Latency latency, double share);
