@@ -196,9 +196,9 @@ BringupTime bringup_time(const Bringup *bringup) {
     const double now_s = clock_seconds(bringup_now(bringup));
     for (const TrayState *tray = bringup->trays; tray < bringup->trays + bringup->setup->cluster->trays; tray++) {
         const Arrival *arrival = &bringup->arrivals[tray->rack];
-        const double gpus = bringup->racks[tray->rack].pool->platform->gpus_per_tray,
-                     retired_s = fmin(now_s, clock_seconds(bringup_retired(bringup, tray->rack))),
-                     delivered_s = fmin(now_s, clock_seconds(arrival->from[NEEDS_RACK]));
+        const double gpus = bringup->racks[tray->rack].pool->platform->gpus_per_tray;
+        const double retired_s = fmin(now_s, clock_seconds(bringup_retired(bringup, tray->rack)));
+        const double delivered_s = fmin(now_s, clock_seconds(arrival->from[NEEDS_RACK]));
         time.undelivered_gpu_s += gpus * (now_s - retired_s);
         if (arrival->in_service)
             continue;
@@ -238,7 +238,8 @@ static void add_ramp(const Bringup *bringup, BringupResult *result) {
 }
 
 static void write_days(const Bringup *bringup, cJSON *section) {
-    const double days = bringup->setup->duration_s / 86400, step = 7 * ceil(days / 7 / MOST_DAY_MARKS);
+    const double days = bringup->setup->duration_s / 86400;
+    const double step = 7 * ceil(days / 7 / MOST_DAY_MARKS);
     for (uint32_t mark = 1; mark * step <= days; mark++) {
         double gpus = 0;
         for (const TrayState *tray = bringup->trays; tray < bringup->trays + bringup->setup->cluster->trays; tray++)
@@ -291,13 +292,12 @@ static void write_resource(const Bringup *bringup, uint32_t index, double critic
     const Resource *resource = &bringup->plan->resources.items[index];
     const Usage usage = staffing_usage(bringup, index);
     const bool is_limited = usage.most_count != NO_INDEX;
+    const double busy_share = usage.offered_s > 0 ? usage.busy_s / usage.offered_s : 0;
     ResourceResult result = {.count = is_limited ? (double)usage.most_count : NAN,
                              .most_busy = usage.most_busy,
                              .busy_s = usage.busy_s,
                              .paid_s = usage.paid_s,
-                             .utilisation = !is_limited           ? NAN
-                                            : usage.offered_s > 0 ? usage.busy_s / usage.offered_s
-                                                                  : 0,
+                             .utilisation = is_limited ? busy_share : NAN,
                              .critical_s = critical_s};
     LIST_EACH (span, bringup->spans)
         if ((span->outlay.on == SPENT_CREW || span->outlay.on == SPENT_EQUIPMENT) && span->outlay.resource == index)
@@ -330,9 +330,9 @@ static void write_defects(const Bringup *bringup, DefectResult *total, cJSON *se
 /* Spare trays are taken to be the largest of the site's. */
 static void add_costs(const Bringup *bringup, BringupResult *result) {
     const BringupPlan *plan = bringup->plan;
-    const double per_gpu_s = plan->gpu_hour / 3600,
-                 trays = plan->stock[REMEDY_SWAP] == NO_INDEX ? 0 : plan->stock[REMEDY_SWAP],
-                 held_s = isnan(result->ready_s) ? clock_seconds(bringup_now(bringup)) : result->ready_s;
+    const double per_gpu_s = plan->gpu_hour / 3600;
+    const double trays = plan->stock[REMEDY_SWAP] == NO_INDEX ? 0 : plan->stock[REMEDY_SWAP];
+    const double held_s = isnan(result->ready_s) ? clock_seconds(bringup_now(bringup)) : result->ready_s;
     LIST_EACH (pool, bringup->setup->cluster->pools)
         result->stock_gpu_s = fmax(result->stock_gpu_s, trays * pool->platform->gpus_per_tray * held_s);
     result->crew_cost = result->paid_crew_s / 3600 * plan->crew_hour;

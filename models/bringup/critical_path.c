@@ -67,8 +67,8 @@ static bool add_step(const Bringup *bringup, const StageTask *task, Span span, C
     span.from = is_first ? 0 : span.from;
     const double seconds = fmax(0, clock_seconds(span.to - span.from) - span.off_shift_s);
     const Label what = seconds < 1 && span.off_shift_s > 0 ? label_format("waiting for the next shift")
-                                                           : describe(bringup, span.outlay),
-                unit = task_unit_name(bringup, task);
+                                                           : describe(bringup, span.outlay);
+    const Label unit = task_unit_name(bringup, task);
     cJSON *later = steps->child;
     path->spent_s[span.outlay.on] += seconds;
     path->spent_s[SPENT_OFF_SHIFT] += span.off_shift_s;
@@ -105,15 +105,18 @@ CriticalPath critical_path_find(const Bringup *bringup, cJSON *steps) {
     return path;
 }
 
+static Label why_stuck(const Bringup *bringup, const StageTask *task) {
+    if (keeps_failing(task) || task->phase == PHASE_OUTAGE)
+        return label_format(" (%s)",
+                            gate_describe(bringup->setup->cluster, task->rework->verdict.suspects.items[0]).text);
+    if (task->phase != PHASE_EARLY)
+        return (Label){.text = {0}};
+    const TimeNs due = task_earliest(bringup, task, &(Spent){0});
+    return label_format(", due after %s", units_format(clock_seconds(due), UNIT_TIME).text);
+}
+
 static void add_stuck(const Bringup *bringup, const StageTask *first, uint32_t count, cJSON *list) {
-    const Label why =
-        keeps_failing(first) || first->phase == PHASE_OUTAGE
-            ? label_format(" (%s)",
-                           gate_describe(bringup->setup->cluster, first->rework->verdict.suspects.items[0]).text)
-        : first->phase == PHASE_EARLY
-            ? label_format(", due after %s",
-                           units_format(clock_seconds(task_earliest(bringup, first, &(Spent){0})), UNIT_TIME).text)
-            : (Label){.text = {0}};
+    const Label why = why_stuck(bringup, first);
     cJSON_AddItemToArray(
         list,
         cJSON_CreateString(label_format("%s on %s%s: %s%s", task_stage(bringup, first)->name,

@@ -161,8 +161,8 @@ void fabric_gate_store(const Test *test) {
     const Specimen writers = test->specimen;
     const Search search = {
         .test = test, .share = write_share, .threshold = test->stage->threshold, .symptom = SYMPTOM_PORT};
-    const bool up = test_observe(test, SENSOR_UP, cluster_single(test->gates->cluster, PART_STORAGE)) > 0,
-               uses_ports = wiring_of(test)->spec.storage.network != STORAGE_SEPARATE;
+    const bool up = test_observe(test, SENSOR_UP, cluster_single(test->gates->cluster, PART_STORAGE)) > 0;
+    const bool uses_ports = wiring_of(test)->spec.storage.network != STORAGE_SEPARATE;
     const size_t before = test->verdict->suspects.count;
     if (test_passes(test, test_measure(test, up ? write_share(&search, writers) : 0, test_gpu(test, 0)),
                     search.threshold))

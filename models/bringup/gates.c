@@ -41,7 +41,8 @@ static bool survey(const Test *test, Sensor sensor, double wanted, Symptom sympt
 
 static void burn(const Test *test) {
     const uint32_t count = test->specimen.count;
-    double *read_c = NEW(double, 2 * (size_t)count), *sorted_c = read_c + count;
+    double *read_c = NEW(double, 2 * (size_t)count);
+    double *sorted_c = read_c + count;
     for (uint32_t first = 0, end; first < count; first = end) {
         uint32_t working = 0;
         end = specimen_run_end(test->specimen, first, pool_rack_of);

@@ -44,7 +44,8 @@ static bool read_given(Document *document, const BringupPlan *plan, cJSON *node,
 }
 
 static bool read_resource(Document *document, PlanClock clock, BringupPlan *plan, const char *name, bool is_crew) {
-    cJSON *section = is_crew ? plan->crews : plan->equipment, *node = json_get(section, name);
+    cJSON *section = is_crew ? plan->crews : plan->equipment;
+    cJSON *node = json_get(section, name);
     Resource resource = {
         .name = name, .is_crew = is_crew, .count = NO_INDEX, .shift_section = is_crew ? plan->shift : NULL};
     if (plan->resources.count == MOST_RESOURCES)

@@ -180,7 +180,8 @@ static bool check_claims(const Reader *reader, const Claims *claims, uint32_t ra
 }
 
 static void split_names(const char *cell, cJSON *finished) {
-    char *copy = memory_checked(strdup(says_nothing(cell) ? "" : cell)), *rest = copy;
+    char *copy = memory_checked(strdup(says_nothing(cell) ? "" : cell));
+    char *rest = copy;
     for (char *name; (name = strsep(&rest, ",;|+\n"));)
         if (*bare(name).text)
             cJSON_AddItemToArray(finished, cJSON_CreateString(name + strspn(name, " ")));

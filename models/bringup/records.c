@@ -15,11 +15,21 @@ static double rework_s(const Bringup *bringup, const StageTask *task) {
     return clock_seconds(end - first_failure);
 }
 
+/* `open` is the first of the stage's tasks on the rack that is not finished, or NULL. */
+static const char *result_of(const Stage *stage, const StageTask *open) {
+    if (!open)
+        return stage->gate ? "passed" : "done";
+    if (open->failures)
+        return "failing";
+    return open->phase == PHASE_WORK ? "running" : "waiting";
+}
+
 /* A stage that runs tray by tray is summed up over the rack. */
 static RecordLine stage_line(const Bringup *bringup, uint32_t rack, size_t index) {
     const Stage *stage = &bringup->plan->stages.items[index];
-    const StageTask *first = task_at(bringup, index, bringup->racks[rack].first_tray),
-                    *last = task_at(bringup, index, bringup->racks[rack].end_tray - 1), *open = NULL;
+    const StageTask *first = task_at(bringup, index, bringup->racks[rack].first_tray);
+    const StageTask *last = task_at(bringup, index, bringup->racks[rack].end_tray - 1);
+    const StageTask *open = NULL;
     RecordLine line = {
         .rack = rack,
         .stage = stage->name,
@@ -33,7 +43,8 @@ static RecordLine stage_line(const Bringup *bringup, uint32_t rack, size_t index
         return line;
     uint32_t found = 0, false_alarms = 0;
     for (const StageTask *task = first; task <= last; task++) {
-        open = open || task->phase == PHASE_DONE ? open : task;
+        if (!open && task->phase != PHASE_DONE)
+            open = task;
         line.started_s = fmin(line.started_s, seconds_of(bringup, task->started));
         line.finished_s = open ? NAN : fmax(line.finished_s, clock_seconds(task->since));
         line.rework_s = fmax(line.rework_s, rework_s(bringup, task));
@@ -42,10 +53,7 @@ static RecordLine stage_line(const Bringup *bringup, uint32_t rack, size_t index
         found += task->found;
         false_alarms += task->false_alarms;
     }
-    line.result = !open                       ? (stage->gate ? "passed" : "done")
-                  : open->failures            ? "failing"
-                  : open->phase == PHASE_WORK ? "running"
-                                              : "waiting";
+    line.result = result_of(stage, open);
     if (scope_may_join_racks(stage->scope) && first == last &&
         first->end_tray - first->first_tray > bringup->racks[rack].end_tray - bringup->racks[rack].first_tray)
         label_list(&line.note, label_format("with %s", task_unit_name(bringup, first).text).text);

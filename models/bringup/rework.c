@@ -308,15 +308,23 @@ void rework_dispatch(Bringup *bringup) {
     }
 }
 
+static double exposure_rate(const Stage *stage, Exposure exposure) {
+    if (exposure == EXPOSURE_LOAD)
+        return stage->load;
+    return exposure == EXPOSURE_COMBINED ? stage->gate == GATE_STRESS : stage->needs >= NEEDS_COOLING;
+}
+
 /* The tests are not run again: a defect that had shown is taken to be found by a test for it, unless it is within the
  * threshold. */
 static void replay_stage(const Stage *stage, Defect *defect) {
     const Exposure exposure = defect_exposure(defect->kind);
-    const double rate = exposure == EXPOSURE_LOAD       ? stage->load
-                        : exposure == EXPOSURE_COMBINED ? stage->gate == GATE_STRESS
-                                                        : stage->needs >= NEEDS_COOLING;
+    const double rate = exposure_rate(stage, exposure);
     const bool by_heat = defect->kind == DEFECT_THERMAL_CONTACT, by_map = defect->kind == DEFECT_SWAPPED_CABLE;
-    const unsigned symptoms = by_heat ? BIT(SYMPTOM_HOT) : by_map ? BIT(SYMPTOM_MAP) : cases[defect->kind].symptoms;
+    unsigned symptoms = cases[defect->kind].symptoms;
+    if (by_heat)
+        symptoms = BIT(SYMPTOM_HOT);
+    else if (by_map)
+        symptoms = BIT(SYMPTOM_MAP);
     defect->left_s = fmax(0, defect->left_s - rate * stage->duration.first);
     if (defect->left_s == 0 && gate_symptoms(stage->gate) & symptoms &&
         (by_heat || by_map || defect->leaves <= stage->threshold))

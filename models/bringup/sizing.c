@@ -50,10 +50,10 @@ uint32_t sizing_lot(Sizing *sizing, Document *document, const BringupPlan *plan,
 
 /* A lot is to be dealt with before the next comes, and within a week at the latest. */
 void sizing_add_inflow(Sizing *sizing, Shipment shipment, const Platform *platform, uint32_t racks) {
-    const double lot = shipment.lot ? shipment.lot : shipment.racks,
-                 lots_per_week = shipment.every_s > 0 ? fmax(1, WEEK_S / shipment.every_s) : INFINITY,
-                 per_week =
-                     fmin(fmin(lot * lots_per_week, shipment.racks), MOST_HASTE * usual_racks_per_week(shipment.racks));
+    const double lot = shipment.lot ? shipment.lot : shipment.racks;
+    const double lots_per_week = shipment.every_s > 0 ? fmax(1, WEEK_S / shipment.every_s) : INFINITY;
+    const double per_week =
+        fmin(fmin(lot * lots_per_week, shipment.racks), MOST_HASTE * usual_racks_per_week(shipment.racks));
     LIST_PUSH(sizing->inflows, (Inflow){.platform = platform,
                                         .wave = shipment.wave,
                                         .racks = racks,
@@ -158,8 +158,9 @@ static void size_resource(Sizing *sizing, Document *document, const BringupPlan 
     cJSON *owner = wave ? plan->waves.items[wave].section : plan->section;
     if (*count == NO_INDEX && !json_get(owner, group))
         document_choose(document, owner, group, "{}");
-    cJSON *counts = json_get(owner, group), *entry = json_get(counts, resource->name),
-          *section = cJSON_IsObject(entry) ? entry : counts;
+    cJSON *counts = json_get(owner, group);
+    cJSON *entry = json_get(counts, resource->name);
+    cJSON *section = cJSON_IsObject(entry) ? entry : counts;
     const char *key = section == entry ? "count" : resource->name;
     if (*count == NO_INDEX) {
         *count = usual;

@@ -13,8 +13,9 @@ Usage staffing_usage(const Bringup *bringup, uint32_t resource) {
     const Calendar *shift = shift_of(bringup, resource);
     const TimeNs now = bringup_now(bringup);
     Usage usage = bringup->usages[resource];
-    const double before_s = calendar_open_s(shift, usage.since), open_s = calendar_open_s(shift, now) - before_s,
-                 present = usage.count == NO_INDEX ? usage.busy : larger(usage.count, usage.busy);
+    const double before_s = calendar_open_s(shift, usage.since);
+    const double open_s = calendar_open_s(shift, now) - before_s;
+    const double present = usage.count == NO_INDEX ? usage.busy : larger(usage.count, usage.busy);
     usage.busy_s += usage.busy * open_s;
     usage.offered_s += (bringup->is_staffed ? present : usage.busy) * open_s;
     if (usage.busy)

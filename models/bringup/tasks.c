@@ -114,19 +114,33 @@ void tasks_create(Bringup *bringup) {
 }
 
 Label task_unit_name(const Bringup *bringup, const StageTask *task) {
-    const uint32_t first = bringup->trays[task->first_tray].rack, last = bringup->trays[task->end_tray - 1].rack;
+    const uint32_t first = bringup->trays[task->first_tray].rack;
+    const uint32_t last = bringup->trays[task->end_tray - 1].rack;
     if (task->end_tray - task->first_tray < bringup->racks[first].end_tray - bringup->racks[first].first_tray)
         return cluster_part_name(bringup->setup->cluster, bringup_tray(bringup, task->first_tray));
     return first == last ? label_format("rack%u", first) : label_format("rack[%u-%u]", first, last);
 }
 
+/* The crew that the task has or waits for in its present phase, or NO_INDEX. */
+static uint32_t crew_of(const Bringup *bringup, const StageTask *task) {
+    switch (task->phase) {
+    case PHASE_QUEUED:
+    case PHASE_WORK:
+        return task_stage(bringup, task)->crew;
+    case PHASE_TO_DIAGNOSE:
+    case PHASE_DIAGNOSE:
+        return bringup->plan->diagnose_crew;
+    case PHASE_TO_REPAIR:
+    case PHASE_REPAIR:
+        return bringup->plan->repair_crew;
+    default:
+        return NO_INDEX;
+    }
+}
+
 Span task_span(const Bringup *bringup, const StageTask *task, Outlay outlay) {
     const BringupPlan *plan = bringup->plan;
-    const Phase phase = task->phase;
-    const uint32_t crew = phase == PHASE_QUEUED || phase == PHASE_WORK            ? task_stage(bringup, task)->crew
-                          : phase == PHASE_TO_DIAGNOSE || phase == PHASE_DIAGNOSE ? plan->diagnose_crew
-                          : phase == PHASE_TO_REPAIR || phase == PHASE_REPAIR     ? plan->repair_crew
-                                                                                  : NO_INDEX;
+    const uint32_t crew = crew_of(bringup, task);
     Span span = {.outlay = outlay, .from = task->since, .to = bringup_now(bringup), .earlier = task->last_span};
     const Calendar *shift = crew == NO_INDEX ? NULL : &plan->resources.items[crew].shift;
     const double closed_s = shift ? clock_seconds(span.to - span.from) -

@@ -140,8 +140,11 @@ static const CatalogKind *kind_named(Document *document, const cJSON *node) {
 
 static CatalogEntry *add_entry(Catalog *catalog, const char *name, const cJSON *definition, const Header *header) {
     CatalogEntry entry = {.description = ""};
-    if (header->kind && !(entry.kind = kind_named(catalog->document, json_get(definition, "kind"))))
-        return NULL;
+    if (header->kind) {
+        entry.kind = kind_named(catalog->document, json_get(definition, "kind"));
+        if (!entry.kind)
+            return NULL;
+    }
     if (header->like) {
         const CatalogEntry *base = catalog_find(catalog, entry.kind, header->like, json_get(definition, "like"));
         if (!base)
@@ -190,7 +193,9 @@ static bool define(Catalog *catalog, const char *name, cJSON *definition) {
                                "give a new entry a new name, or remove \"like\" and \"kind\" to override figures",
                                name, entry->kind->name);
     const bool overrides = entry || header.like;
-    if (!entry && !(entry = add_entry(catalog, name, definition, &header)))
+    if (!entry)
+        entry = add_entry(catalog, name, definition, &header);
+    if (!entry)
         return false;
     entry->description = header.description ? header.description : entry->description;
     entry->projection = json_get(reserved, "projection") ? header.projection : entry->projection;

@@ -88,7 +88,8 @@ static bool read_experts(Document *document, const cJSON *config, cJSON *model) 
 /* Windowed layers must repeat with one full layer at the end of each period, or have none. */
 static bool read_window(Document *document, const cJSON *config, const Family *family, cJSON *model) {
     const cJSON *types = json_get(config, "layer_types"), *type, *window = json_get(config, "sliding_window");
-    int period = family->windows_every_layer || types ? 0 : 2, layer = 0;
+    int period = family->windows_every_layer || types ? 0 : 2;
+    int layer = 0;
     cJSON_ArrayForEach (type, types) {
         const char *name = cJSON_IsString(type) ? type->valuestring : "";
         const bool full = text_equal(name, "full_attention");

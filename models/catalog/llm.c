@@ -168,8 +168,8 @@ double llm_attended_keys(const Llm *llm, uint32_t layer, double sequence) {
 
 static double layer_parameters(const Llm *llm, uint32_t layer, double routed_experts) {
     const bool routed = llm_layer_has_experts(llm, layer);
-    const Matrices attention = llm_attention_matrices(llm),
-                   mlp = llm_mlp_matrices(llm, routed ? llm->expert_ffn : llm->ffn);
+    const Matrices attention = llm_attention_matrices(llm);
+    const Matrices mlp = llm_mlp_matrices(llm, routed ? llm->expert_ffn : llm->ffn);
     const double router = routed ? (double)llm->hidden * llm->experts : 0;
     return matrices_parameters(&attention) + router +
            (routed ? routed_experts + llm->shared_experts : 1) * matrices_parameters(&mlp);

@@ -78,7 +78,8 @@ static bool install(Cluster *cluster, Document *document, Pool *pool, uint32_t h
                     const cJSON *node) {
     const Platform *platform = pool->platform;
     Hall *hall = &cluster->halls.items[hall_index];
-    const uint32_t rack_gpus = platform_rack_gpus(platform), room = (MOST_GPUS - cluster->gpus) / rack_gpus;
+    const uint32_t rack_gpus = platform_rack_gpus(platform);
+    const uint32_t room = (MOST_GPUS - cluster->gpus) / rack_gpus;
     const uint32_t hall_racks = hall->racks + racks;
     if (hall->positions && hall_racks > hall->positions) {
         const bool waived = document_reject_as(
@@ -164,7 +165,9 @@ static bool add_pool(Cluster *cluster, Document *document, Catalog *catalog, cJS
                                      .platform = entry->spec,
                                      .conditions = conditions_create()});
     Pool *pool = &cluster->pools.items[cluster->pools.count - 1];
-    if (!(cJSON_IsObject(spec.racks) ? install_by_hall : install_in_order)(cluster, document, pool, spec.racks))
+    const bool installed = cJSON_IsObject(spec.racks) ? install_by_hall(cluster, document, pool, spec.racks)
+                                                      : install_in_order(cluster, document, pool, spec.racks);
+    if (!installed)
         return false;
     pool_declare_parts(pool, PART_DOMAIN, PART_SITE, (uint32_t)pool->domains.count);
     pool_declare_parts(pool, PART_RACK, PART_SITE, (uint32_t)pool->rack_halls.count);
@@ -276,11 +279,13 @@ bool cluster_numbers_by_hall(PartKind kind) {
 }
 
 Label cluster_equipment_name(const Cluster *cluster, const Equipment *item) {
-    const bool nested = item->parent != PART_SITE,
-               led = cluster->halls.count > 1 && cluster_numbers_by_hall(nested ? item->parent : item->kind);
-    return label_format("%s%s%s%s%s", led ? cluster->halls.items[item->hall].name : "", led ? "/" : "",
-                        nested ? cluster_numbered(item->parent, item->parent_number).text : "", nested ? "/" : "",
-                        cluster_numbered(item->kind, item->number).text);
+    const bool nested = item->parent != PART_SITE;
+    Label name = cluster_numbered(item->kind, item->number);
+    if (nested)
+        name = label_format("%s/%s", cluster_numbered(item->parent, item->parent_number).text, name.text);
+    if (cluster->halls.count > 1 && cluster_numbers_by_hall(nested ? item->parent : item->kind))
+        name = label_format("%s/%s", cluster->halls.items[item->hall].name, name.text);
+    return name;
 }
 
 Label cluster_part_name(const Cluster *cluster, Part part) {

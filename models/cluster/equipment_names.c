@@ -55,7 +55,8 @@ static bool check_form(const Query *query, const Equipment *sample) {
 
 bool equipment_find(const Query *query) {
     const Cluster *cluster = query->cluster;
-    const Level *own = &query->levels[query->depth - 1], *top = &query->levels[0];
+    const Level *own = &query->levels[query->depth - 1];
+    const Level *top = &query->levels[0];
     const PartKind kind = equipment_kind_named(own->word.text);
     const Equipment *sample = NULL;
     Span numbers = {.first = UINT32_MAX, .last = 0}, parents = numbers;

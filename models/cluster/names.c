@@ -186,8 +186,8 @@ static bool visit_span(const Query *query, Span span, uint32_t *visited) {
         const PartKind kind = kind_under(pool, PART_SITE, query->levels[0].word.text, NULL);
         if (kind == PART_KINDS)
             continue;
-        const uint32_t first = pool->parts[kind].first_number,
-                       end = smaller(span.last + 1, first + pool->parts[kind].count);
+        const uint32_t first = pool->parts[kind].first_number;
+        const uint32_t end = smaller(span.last + 1, first + pool->parts[kind].count);
         for (uint32_t number = larger(span.first, first); number < end; number++) {
             if (!in_scope(query, pool, kind, number - first))
                 continue;
@@ -197,6 +197,12 @@ static bool visit_span(const Query *query, Span span, uint32_t *visited) {
         }
     }
     return true;
+}
+
+static Label name_scope(const Query *query) {
+    if (query->hall)
+        return label_format("hall \"%s\"", query->hall->name);
+    return query->pool ? label_format("pool \"%s\"", query->pool->name) : label_format("the site");
 }
 
 static bool reject_span(const Query *query, Span span) {
@@ -209,9 +215,7 @@ static bool reject_span(const Query *query, Span span) {
                 range = (Span){.first = smaller(range.first, pool->parts[kind].first_number + index),
                                .last = larger(range.last, pool->parts[kind].first_number + index)};
     }
-    const Label scope = query->hall   ? label_format("hall \"%s\"", query->hall->name)
-                        : query->pool ? label_format("pool \"%s\"", query->pool->name)
-                                      : label_format("the site");
+    const Label scope = name_scope(query);
     if (range.first == UINT32_MAX)
         return error_set(query->error, "%s has no %s\nname a part that is installed", scope.text, word);
     return error_set(query->error, "%s has no %s%u\nits %s numbers run from %u to %u", scope.text, word,
@@ -243,13 +247,18 @@ static bool run(const Query *query) {
     return true;
 }
 
+static bool find(const Query *query) {
+    const bool found = equipment_is_asked_for(query) ? equipment_find(query) : run(query);
+    return found && check_count(query);
+}
+
 bool names_expand(const Cluster *cluster, const char *pattern, PartList *parts, Error *error) {
     const char *at = pattern;
     bool good;
     do {
         Query query = {.cluster = cluster, .parts = parts, .error = error};
         good = parse(&at, &query)
-                   ? (equipment_is_asked_for(&query) ? equipment_find : run)(&query) && check_count(&query)
+                   ? find(&query)
                    : error_set(error,
                                "\"%.200s\" is not the name of a part, a hall or a pool\n"
                                "write names like rack3/tray2/gpu1, rack[0-3,8], rack*/tray0, cdu0/pump1 or feedA",

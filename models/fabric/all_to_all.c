@@ -64,7 +64,8 @@ static void count_crossings(const Tally *tally, LinkKind kind, const Ends *near,
             own_island -= far->items[left].weight;
         }
         const uint32_t link = serving(wiring, kind, end->gpu);
-        const double partners = total - own_island, beyond = partners - (tally->under[link] - tally->in_island[link]);
+        const double partners = total - own_island;
+        const double beyond = partners - (tally->under[link] - tally->in_island[link]);
         tally->pairs[link] += end->weight * beyond;
         if (kind != LINK_LEAF)
             continue;
@@ -171,7 +172,8 @@ static uint32_t live_planes(const Links *links, GpuId gpu) {
 static void limit_damaged_pairs(const Communicator *communicator, const Ends *members, double bytes) {
     enum { MOST_SAMPLES = 128 };
     const Links *links = communicator->router->links;
-    const uint32_t rails = links->wiring->rails, all_planes = (1U << links->wiring->spec.planes) - 1;
+    const uint32_t rails = links->wiring->rails;
+    const uint32_t all_planes = (1U << links->wiring->spec.planes) - 1;
     REQUIRE(rails > 0);
     End samples[MOST_SAMPLES];
     size_t count = 0;

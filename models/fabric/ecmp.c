@@ -51,8 +51,8 @@ static bool hash_path(const Links *links, RandomStream *hash, uint32_t plane, ui
 static bool find_path(const Router *router, Connection connection, uint32_t plane, uint32_t queue_pair, Path *path) {
     const Links *links = router->links;
     const Wiring *wiring = links->wiring;
-    const uint32_t planes = links->pool->parts[PART_PORT].per_parent,
-                   from_leaf = wiring_leaf_of(wiring, connection.exit);
+    const uint32_t planes = links->pool->parts[PART_PORT].per_parent;
+    const uint32_t from_leaf = wiring_leaf_of(wiring, connection.exit);
     const uint32_t to_leaf = connection.to_storage ? NO_INDEX : wiring_leaf_of(wiring, connection.to);
     const double *cables = links->leaf_cables + plane * wiring->leaves;
     path->count = 0;
@@ -68,8 +68,8 @@ static bool find_path(const Router *router, Connection connection, uint32_t plan
     RandomStream hash = {
         .state = hash_mix(hash_mix(links->seed, ends), (uint64_t)router->salt << 32 | plane << 16 | queue_pair)};
     /* When few cables are left, enough hashes are taken that missing the last path is out of the question. */
-    const uint32_t ports = path->count,
-                   tries = MOST_HASHES * (cables[from_leaf] < wiring->leaf_uplinks / 2.0 || to_leaf == NO_INDEX ||
+    const uint32_t ports = path->count;
+    const uint32_t tries = MOST_HASHES * (cables[from_leaf] < wiring->leaf_uplinks / 2.0 || to_leaf == NO_INDEX ||
                                                   cables[to_leaf] < wiring->leaf_uplinks / 2.0
                                               ? wiring->leaf_uplinks
                                               : 1);

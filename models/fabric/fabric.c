@@ -107,7 +107,10 @@ static void follow_link(Fabric *fabric, LinkId link, const HealthChange *change)
         reroutes = was_damaged || *damaged;
     }
     for (LinkId way = link; way.index < link.index + LINK_DIRECTIONS; way.index++) {
-        (reroutes ? traffic_note_link : traffic_note_capacity)(fabric->traffic, way);
+        if (reroutes)
+            traffic_note_link(fabric->traffic, way);
+        else
+            traffic_note_capacity(fabric->traffic, way);
         if (is_nvlink_part(change->kind) && change->after == 0 &&
             (change->kind != PART_NVSWITCH_UPLINK ||
              parts_wired(links->pool, &fabric->wiring, change->kind, change->index)))
@@ -171,7 +174,7 @@ double fabric_share_at_error_rate(const Fabric *fabric, PartKind kind, double bi
     const CollectiveTuning *tuning = &fabric->tuning;
     const double packet_bytes = is_nvlink_part(kind) ? tuning->nvlink->packet_bytes : tuning->network->packet_bytes;
     const double round_trip_s = 2 * (is_nvlink_part(kind) ? tuning->nvlink->hop_s : tuning->network->hop_s);
-    const double loss = -expm1(8 * packet_bytes * log1p(-bit_error_rate)),
-                 in_flight = fabric_cable_Bps(fabric, kind) * round_trip_s / packet_bytes;
+    const double loss = -expm1(8 * packet_bytes * log1p(-bit_error_rate));
+    const double in_flight = fabric_cable_Bps(fabric, kind) * round_trip_s / packet_bytes;
     return (1 - loss) / (1 + in_flight * loss);
 }

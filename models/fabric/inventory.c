@@ -52,7 +52,8 @@ static void add_gpu_optics(const Fabric *fabric, OpticsCount *count) {
 /* Modules go only into the ports in use; engines come with the switch. */
 static void add_switch_optics(const Fabric *fabric, double switches, double used_ports, OpticsCount *count) {
     const Wiring *wiring = &fabric->wiring;
-    const double used_Bps = used_ports * wiring->port_Bps, switch_Bps = wiring->spec.radix * wiring->port_Bps;
+    const double used_Bps = used_ports * wiring->port_Bps;
+    const double switch_Bps = wiring->spec.radix * wiring->port_Bps;
     if (wiring->spec.optics == OPTICS_PLUGGABLE) {
         count->pluggables += optics_modules(fabric->switch_optics, used_Bps);
         rate_optics(count, fabric->switch_optics, used_Bps, used_Bps);
@@ -63,8 +64,9 @@ static void add_switch_optics(const Fabric *fabric, double switches, double used
 }
 
 static void add_nvlink_optics(const Fabric *fabric, Inventory *total) {
-    const double uplinks = nvlink_uplinks(fabric), engines = UPLINK_ENGINES * uplinks,
-                 all_Bps = engines * fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK);
+    const double uplinks = nvlink_uplinks(fabric);
+    const double engines = UPLINK_ENGINES * uplinks;
+    const double all_Bps = engines * fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK);
     total->nvlink_uplinks += uplinks;
     total->nvlink_optics.engines += engines;
     rate_optics(&total->nvlink_optics, fabric->nvlink_optics, all_Bps, all_Bps);
@@ -74,10 +76,12 @@ void inventory_add(const Fabric *fabric, Inventory *total) {
     const Wiring *wiring = &fabric->wiring;
     if (!wiring->racks)
         return;
-    const double planes = wiring->spec.planes, leaves = planes * wiring->leaves,
-                 spines = planes * wiring->pods * wiring->pod_spines;
-    const double host_links = planes * wired_gpus(wiring), leaf_links = leaves * wiring->leaf_uplinks,
-                 spine_links = spines * wiring->spine_uplinks;
+    const double planes = wiring->spec.planes;
+    const double leaves = planes * wiring->leaves;
+    const double spines = planes * wiring->pods * wiring->pod_spines;
+    const double host_links = planes * wired_gpus(wiring);
+    const double leaf_links = leaves * wiring->leaf_uplinks;
+    const double spine_links = spines * wiring->spine_uplinks;
     total->tiers = fmax(total->tiers, wiring->spec.tiers);
     total->leaves += leaves;
     total->spines += spines;
@@ -116,8 +120,9 @@ Label inventory_describe(const Fabric *fabric) {
 
 /* These three give the wiring's own numbers for the cable and its far end. */
 static Cable host_cable(const Wiring *wiring, uint32_t port) {
-    const uint32_t gpu = port / wiring->spec.planes, tray = gpu / wiring->rails,
-                   leaf = tray / wiring->trays_per_leaf * wiring->rails + gpu % wiring->rails;
+    const uint32_t gpu = port / wiring->spec.planes;
+    const uint32_t tray = gpu / wiring->rails;
+    const uint32_t leaf = tray / wiring->trays_per_leaf * wiring->rails + gpu % wiring->rails;
     return (Cable){.kind = "host",
                    .part_kind = PART_PORT,
                    .far_kind = PART_LEAF,
@@ -127,9 +132,10 @@ static Cable host_cable(const Wiring *wiring, uint32_t port) {
 }
 
 static Cable leaf_cable(const Wiring *wiring, uint32_t number) {
-    const uint32_t uplink = number % wiring->leaf_uplinks, leaf = number / wiring->leaf_uplinks % wiring->leaves;
-    const uint32_t plane = number / wiring->leaf_uplinks / wiring->leaves,
-                   parallel = wiring->leaf_uplinks / wiring->pod_spines;
+    const uint32_t uplink = number % wiring->leaf_uplinks;
+    const uint32_t leaf = number / wiring->leaf_uplinks % wiring->leaves;
+    const uint32_t plane = number / wiring->leaf_uplinks / wiring->leaves;
+    const uint32_t parallel = wiring->leaf_uplinks / wiring->pod_spines;
     return (Cable){.kind = "leaf_spine",
                    .part_kind = PART_UPLINK,
                    .far_kind = PART_SPINE,
@@ -140,8 +146,10 @@ static Cable leaf_cable(const Wiring *wiring, uint32_t number) {
 }
 
 static Cable spine_cable(const Wiring *wiring, uint32_t number) {
-    const uint32_t pod_uplinks = wiring->pod_spines * wiring->spine_uplinks, in_pod = number % pod_uplinks;
-    const uint32_t pod = number / pod_uplinks % wiring->pods, plane = number / pod_uplinks / wiring->pods;
+    const uint32_t pod_uplinks = wiring->pod_spines * wiring->spine_uplinks;
+    const uint32_t in_pod = number % pod_uplinks;
+    const uint32_t pod = number / pod_uplinks % wiring->pods;
+    const uint32_t plane = number / pod_uplinks / wiring->pods;
     return (Cable){.kind = "spine_core",
                    .part_kind = PART_SPINE_UPLINK,
                    .far_kind = PART_CORE,
@@ -152,8 +160,8 @@ static Cable spine_cable(const Wiring *wiring, uint32_t number) {
 
 static Cable nvlink_cable(const Fabric *fabric, uint32_t number) {
     const Pool *pool = fabric->links->pool;
-    const uint32_t part = parts_index_of(pool, &fabric->wiring, PART_NVSWITCH_UPLINK, number),
-                   rack = part / pool->parts[PART_NVSWITCH_UPLINK].per_parent / pool->platform->nvswitches;
+    const uint32_t part = parts_index_of(pool, &fabric->wiring, PART_NVSWITCH_UPLINK, number);
+    const uint32_t rack = part / pool->parts[PART_NVSWITCH_UPLINK].per_parent / pool->platform->nvswitches;
     return (Cable){.kind = "nvlink",
                    .part_kind = PART_NVSWITCH_UPLINK,
                    .far_kind = PART_DOMAIN,

@@ -40,8 +40,9 @@ static void lay_out(Links *links) {
     const Pool *pool = links->pool;
     const Wiring *wiring = links->wiring;
     const FabricSpec *spec = &wiring->spec;
-    const uint32_t pinned = spec->routing == ROUTING_ECMP, pod_uplinks = wiring->pod_spines * wiring->spine_uplinks,
-                   rack_gpus = platform_rack_gpus(pool->platform);
+    const uint32_t pinned = spec->routing == ROUTING_ECMP;
+    const uint32_t pod_uplinks = wiring->pod_spines * wiring->spine_uplinks;
+    const uint32_t rack_gpus = platform_rack_gpus(pool->platform);
     const struct {
         uint32_t count, per_rack;
         double rate_Bps;
@@ -104,8 +105,8 @@ uint32_t links_number(const Links *links, LinkId link) {
 
 uint32_t links_key(const Links *links, LinkId pooled) {
     const LinkKind kind = links_kind(links, pooled);
-    const uint32_t number = links_number(links, pooled),
-                   position = kind == LINK_NIC ? wiring_gpu_position(links->wiring, (GpuId){.index = number}) : number;
+    const uint32_t number = links_number(links, pooled);
+    const uint32_t position = kind == LINK_NIC ? wiring_gpu_position(links->wiring, (GpuId){.index = number}) : number;
     return links->first_key[kind] + 2 * position + pooled.index % 2;
 }
 
@@ -148,10 +149,13 @@ double links_capacity_Bps(const Links *links, LinkId link) {
     const uint32_t planes = parts[PART_PORT].per_parent;
     if (kind == LINK_PORT)
         return wiring->port_Bps * links_port_health(links, (GpuId){.index = number / planes}, number % planes);
-    const uint32_t each = parts[kind == LINK_UPLINK ? PART_UPLINK : PART_SPINE_UPLINK].per_parent,
-                   switches = parts[kind == LINK_UPLINK ? PART_LEAF : PART_SPINE].per_parent;
-    return wiring->port_Bps * (kind == LINK_UPLINK ? links_uplink_health : links_spine_uplink_health)(
-                                  links, number / each / switches, number / each % switches, number % each);
+    const uint32_t each = parts[kind == LINK_UPLINK ? PART_UPLINK : PART_SPINE_UPLINK].per_parent;
+    const uint32_t switches = parts[kind == LINK_UPLINK ? PART_LEAF : PART_SPINE].per_parent;
+    const uint32_t plane = number / each / switches;
+    const uint32_t owner = number / each % switches;
+    if (kind == LINK_UPLINK)
+        return wiring->port_Bps * links_uplink_health(links, plane, owner, number % each);
+    return wiring->port_Bps * links_spine_uplink_health(links, plane, owner, number % each);
 }
 
 double links_usable_share(const Links *links, LinkId link) {

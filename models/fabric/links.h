@@ -76,9 +76,9 @@ static inline bool links_is_nvlink(const Links *links, LinkId link) {
 
 /* GPUs of one island reach each other over NVLink. Islands are runs of GPUs, numbered in their order. */
 static inline uint32_t links_island_of(const Links *links, GpuId gpu) {
-    return links->scope == NVLINK_DOMAIN ? pool_domain_of(links->pool, gpu)
-           : links->scope == NVLINK_TRAY ? pool_tray_of(links->pool, gpu)
-                                         : gpu.index;
+    if (links->scope == NVLINK_DOMAIN)
+        return pool_domain_of(links->pool, gpu);
+    return links->scope == NVLINK_TRAY ? pool_tray_of(links->pool, gpu) : gpu.index;
 }
 
 LinkKind links_kind(const Links *links, LinkId link);

@@ -53,12 +53,13 @@ static void refresh_nvlinks(Links *links, GpuRange gpus, Worklist *touched) {
 }
 
 static void refresh_rack(Links *links, uint32_t rack, Worklist *touched) {
-    const uint32_t each = links->wiring->nvswitch_uplinks, switches = links->pool->platform->nvswitches,
-                   count = each * switches;
+    const uint32_t each = links->wiring->nvswitch_uplinks;
+    const uint32_t switches = links->pool->platform->nvswitches;
+    const uint32_t count = each * switches;
     double cables = 0;
     for (uint32_t uplink = 0; uplink < count; uplink++) {
-        const uint32_t tray = rack * switches + uplink / each,
-                       part = parts_child(links->pool, PART_NVSWITCH_UPLINK, tray, uplink % each);
+        const uint32_t tray = rack * switches + uplink / each;
+        const uint32_t part = parts_child(links->pool, PART_NVSWITCH_UPLINK, tray, uplink % each);
         cables += fmin(health(links, PART_NVSWITCH_UPLINK, part), health(links, PART_NVSWITCH, tray));
     }
     if (count)
@@ -100,8 +101,8 @@ static void refresh_leaf(Links *links, uint32_t plane, uint32_t leaf, double cou
     const bool was_isolated = *cables == 0;
     *cables = count;
     set_capacity(links, LINK_LEAF, leaf, over_planes_Bps(links, links->leaf_cables + leaf, wiring->leaves), touched);
-    const uint32_t first = leaf / wiring->rails * wiring->trays_per_leaf,
-                   end = smaller(first + wiring->trays_per_leaf, wiring->racks * wiring->rack_trays);
+    const uint32_t first = leaf / wiring->rails * wiring->trays_per_leaf;
+    const uint32_t end = smaller(first + wiring->trays_per_leaf, wiring->racks * wiring->rack_trays);
     for (uint32_t position = first; position < end && (itself || was_isolated != (*cables == 0)); position++)
         refresh_nic(links, (GpuId){.index = wiring_tray_at(wiring, position) * wiring->rails + leaf % wiring->rails},
                     touched);
@@ -127,8 +128,8 @@ static void follow_switch(Links *links, PartKind kind, uint32_t plane, uint32_t 
     for (uint32_t leaf = 0; leaf < wiring->leaves && kind != PART_CORE; leaf++) {
         if (kind == PART_SPINE && wiring_pod_of(wiring, leaf) != number / wiring->pod_spines)
             continue;
-        const bool whole = is_whole(links, plane, leaf),
-                   alike = whole && model != NO_INDEX && wiring_pod_of(wiring, model) == wiring_pod_of(wiring, leaf);
+        const bool whole = is_whole(links, plane, leaf);
+        const bool alike = whole && model != NO_INDEX && wiring_pod_of(wiring, model) == wiring_pod_of(wiring, leaf);
         refresh_leaf(links, plane, leaf,
                      alike ? links->leaf_cables[plane * wiring->leaves + model] : count_cables(links, plane, leaf),
                      kind == PART_PLANE, touched);
@@ -139,7 +140,8 @@ static void follow_switch(Links *links, PartKind kind, uint32_t plane, uint32_t 
 /* A switch or an uplink that the present wiring lacks carries nothing. */
 static void follow_part(Links *links, PartKind kind, uint32_t index, Worklist *touched) {
     const PartFamily *parts = links->pool->parts, *family = &parts[kind];
-    const uint32_t parent = index / family->per_parent, number = index % family->per_parent;
+    const uint32_t parent = index / family->per_parent;
+    const uint32_t number = index % family->per_parent;
     if (part_is_in_plane(kind) && !parts_wired(links->pool, links->wiring, kind, index))
         return;
     switch (kind) {
@@ -160,7 +162,8 @@ static void follow_part(Links *links, PartKind kind, uint32_t index, Worklist *t
         refresh_leaf(links, parent, number, count_cables(links, parent, number), true, touched);
         break;
     case PART_UPLINK: {
-        const uint32_t plane = parent / parts[PART_LEAF].per_parent, leaf = parent % parts[PART_LEAF].per_parent;
+        const uint32_t plane = parent / parts[PART_LEAF].per_parent;
+        const uint32_t leaf = parent % parts[PART_LEAF].per_parent;
         refresh_leaf(links, plane, leaf, count_cables(links, plane, leaf), false, touched);
         break;
     }

@@ -61,8 +61,8 @@ uint32_t parts_index_of(const Pool *pool, const Wiring *wiring, PartKind kind, u
         return NO_INDEX;
     if (pool->parts[kind].parent == PART_SITE)
         return kind == PART_RACK && wiring->rack_in_slot ? wiring->rack_in_slot[number] : number;
-    const uint32_t each = wired_per_parent(pool, wiring, kind),
-                   parent = parts_index_of(pool, wiring, pool->parts[kind].parent, number / each);
+    const uint32_t each = wired_per_parent(pool, wiring, kind);
+    const uint32_t parent = parts_index_of(pool, wiring, pool->parts[kind].parent, number / each);
     return parent == NO_INDEX ? NO_INDEX : parts_child(pool, kind, parent, number % each);
 }
 

@@ -58,10 +58,12 @@ static void circle(const Communicator *communicator, uint32_t island, double byt
 
 /* `bytes` in all from one island to another, spread evenly over the members of each. */
 static void stripe(const Communicator *communicator, uint32_t from, uint32_t to, double bytes) {
-    const uint32_t senders = communicator_size(communicator, from), receivers = communicator_size(communicator, to),
-                   slices = senders * receivers;
+    const uint32_t senders = communicator_size(communicator, from);
+    const uint32_t receivers = communicator_size(communicator, to);
+    const uint32_t slices = senders * receivers;
     for (uint32_t slice = 0, end; slice < slices; slice = end) {
-        const uint32_t sender = slice / receivers, receiver = slice / senders;
+        const uint32_t sender = slice / receivers;
+        const uint32_t receiver = slice / senders;
         end = smaller((sender + 1) * receivers, (receiver + 1) * senders);
         routing_send(communicator->router, communicator->by_rail[communicator->starts[from] + sender],
                      communicator->by_rail[communicator->starts[to] + receiver], bytes * (end - slice) / slices);
@@ -84,7 +86,10 @@ static void ring(const Communicator *communicator, GpuRange arc, double bytes) {
     for (uint32_t island = 0; island < communicator->islands; island++) {
         if (!is_in_arc(communicator, island, arc))
             continue;
-        (communicator->islands == 1 ? circle : chain)(communicator, island, bytes);
+        if (communicator->islands == 1)
+            circle(communicator, island, bytes);
+        else
+            chain(communicator, island, bytes);
         if (communicator->islands > 1)
             stripe(communicator, island, (island + 1) % communicator->islands, bytes);
     }
@@ -92,7 +97,8 @@ static void ring(const Communicator *communicator, GpuRange arc, double bytes) {
 
 /* In this binary tree under node 0, the odd nodes are the leaves. */
 static uint32_t tree_parent(uint32_t node, uint32_t count) {
-    const uint32_t bit = node & -node, uncle = (node - bit) | bit << 1;
+    const uint32_t bit = node & -node;
+    const uint32_t uncle = (node - bit) | bit << 1;
     return uncle < count ? uncle : node - bit;
 }
 
@@ -102,8 +108,8 @@ static void double_tree(const Communicator *communicator, double bytes) {
     const uint32_t count = communicator->islands;
     for (uint32_t node = 1; node < count; node++) {
         const uint32_t parent = tree_parent(node, count);
-        const uint32_t twin = count % 2 ? (node + 1) % count : count - 1 - node,
-                       twin_parent = count % 2 ? (parent + 1) % count : count - 1 - parent;
+        const uint32_t twin = count % 2 ? (node + 1) % count : count - 1 - node;
+        const uint32_t twin_parent = count % 2 ? (parent + 1) % count : count - 1 - parent;
         stripe(communicator, node, parent, bytes / 2);
         stripe(communicator, parent, node, bytes / 2);
         stripe(communicator, twin, twin_parent, bytes / 2);
@@ -131,7 +137,8 @@ static void reduce_in_switches(const Communicator *communicator, uint32_t island
 static void experts(const Communicator *communicator, const Transfer *transfer) {
     const double gpus_reached = fmin(transfer->top_k, communicator->count);
     for (uint32_t island = 0; island < communicator->islands; island++) {
-        const double size = communicator_size(communicator, island), share = size / communicator->count;
+        const double size = communicator_size(communicator, island);
+        const double share = size / communicator->count;
         double chance = 1 - pow(1 - share, transfer->top_k);
         if (transfer->expert_groups)
             chance = fmin(chance, transfer->top_k_groups * fmax(share, 1.0 / transfer->expert_groups));

@@ -21,10 +21,10 @@ static double pods_touched(const Wiring *before, const Wiring *now) {
 /* A link stays if its far switch still serves its near one, up to the new number of links between the two. Nobody moves
  * links to make a fabric smaller. */
 double rewiring_moved_links(const Wiring *before, const Wiring *now) {
-    const double planes = before->spec.planes,
-                 host_links = planes * smaller(before->racks, now->racks) * before->rack_trays * before->rails,
-                 leaf_links = planes * before->leaves * before->leaf_uplinks,
-                 spine_links = planes * before->pods * before->pod_spines * before->spine_uplinks;
+    const double planes = before->spec.planes;
+    const double host_links = planes * smaller(before->racks, now->racks) * before->rack_trays * before->rails;
+    const double leaf_links = planes * before->leaves * before->leaf_uplinks;
+    const double spine_links = planes * before->pods * before->pod_spines * before->spine_uplinks;
     if (!before->racks || !now->racks)
         return 0;
     if (!rewiring_keeps_switches(before, now) || before->spec.planes != now->spec.planes ||
@@ -32,10 +32,11 @@ double rewiring_moved_links(const Wiring *before, const Wiring *now) {
         return host_links + leaf_links + spine_links;
     if (now->leaves < before->leaves && now->spec.tiers <= before->spec.tiers)
         return 0;
-    const double old_spines = before->pod_spines, new_spines = now->pod_spines,
-                 shared_spines = fmin(new_spines, old_spines * fmin(1, before->pods / pods_touched(before, now))),
-                 kept_cores =
-                     before->cores ? (double)smaller(before->cores, now->cores) / larger(before->cores, now->cores) : 1;
+    const double old_spines = before->pod_spines;
+    const double new_spines = now->pod_spines;
+    const double shared_spines = fmin(new_spines, old_spines * fmin(1, before->pods / pods_touched(before, now)));
+    const double kept_cores =
+        before->cores ? (double)smaller(before->cores, now->cores) / larger(before->cores, now->cores) : 1;
     return round(leaf_links * (1 - shared_spines / fmax(old_spines, new_spines)) + spine_links * (1 - kept_cores));
 }
 

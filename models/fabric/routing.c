@@ -19,8 +19,8 @@ static void cross(const Router *router, LinkKind kind, uint32_t from, uint32_t t
 #define MOSTLY 0.9
 static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t from, uint32_t to) {
     const Wiring *wiring = links->wiring;
-    const double *leaves = links->leaf_cables + plane * wiring->leaves,
-                 *pods = links->pod_cables + plane * wiring->pods;
+    const double *leaves = links->leaf_cables + plane * wiring->leaves;
+    const double *pods = links->pod_cables + plane * wiring->pods;
     const uint32_t from_pod = wiring_pod_of(wiring, from), to_pod = wiring_pod_of(wiring, to);
     if (from_pod != to_pod)
         return fmin(fmin(leaves[from], leaves[to]), fmin(pods[from_pod], pods[to_pod]));
@@ -44,8 +44,9 @@ static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t f
 #define OF_A_PLANE 0.32
 bool routing_is_damaged(const Links *links, LinkKind kind, uint32_t number) {
     const Wiring *wiring = links->wiring;
-    const double planes = wiring->spec.planes, slight = SLIGHTLY * planes < OF_A_PLANE ? SLIGHTLY * planes : OF_A_PLANE,
-                 uplinks = kind == LINK_LEAF ? wiring->leaf_uplinks : wiring->pod_spines * wiring->spine_uplinks;
+    const double planes = wiring->spec.planes;
+    const double slight = SLIGHTLY * planes < OF_A_PLANE ? SLIGHTLY * planes : OF_A_PLANE;
+    const double uplinks = kind == LINK_LEAF ? wiring->leaf_uplinks : wiring->pod_spines * wiring->spine_uplinks;
     return links_capacity_Bps(links, links_id(links, kind, number, LINK_UP)) <
            (planes - slight) * wiring->port_Bps * uplinks;
 }

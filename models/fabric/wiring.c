@@ -141,7 +141,8 @@ static CatalogEntry *size_from(const Catalog *catalog, CatalogEntry *entry, cons
 
 static uint32_t most_racks_for(const Catalog *catalog, CatalogEntry *entry, FabricSpec asked,
                                const Platform *platform) {
-    uint32_t fitting = 0, failing = MOST_GPUS / platform_rack_gpus(platform) + 1;
+    uint32_t fitting = 0;
+    uint32_t failing = MOST_GPUS / platform_rack_gpus(platform) + 1;
     while (failing - fitting > 1) {
         asked.built_for_racks = (fitting + failing) / 2;
         *(size_from(catalog, entry, &asked, platform, &(Wiring){0}, &(Misfit){0}) ? &fitting : &failing) =
@@ -161,10 +162,9 @@ static bool size(Document *document, Catalog *catalog, const Pool *pool, const c
         return document_reject(document, param_place(section, "switch"),
                                "%s is not a switch for %s\nchange \"switch\" or \"kind\"", entry->name,
                                network_kind_names[asked.kind]);
-    const uint32_t asked_racks = asked.built_for_racks,
-                   most_racks = document_waives(document, REJECTION_NO_ROOM)
-                                    ? most_racks_for(catalog, entry, asked, pool->platform)
-                                    : 0;
+    const uint32_t asked_racks = asked.built_for_racks;
+    const uint32_t most_racks =
+        document_waives(document, REJECTION_NO_ROOM) ? most_racks_for(catalog, entry, asked, pool->platform) : 0;
     asked.built_for_racks = larger(asked_racks, pool_racks(pool));
     if (most_racks && asked.built_for_racks > most_racks)
         asked.tiers = asked.pod_leaves = asked.spine_downlinks = 0;

@@ -77,7 +77,8 @@ static inline uint32_t wiring_gpu_position(const Wiring *wiring, GpuId gpu) {
 
 /* The pool's tray at a position among those that the wiring serves; NO_INDEX if that slot is empty. */
 static inline uint32_t wiring_tray_at(const Wiring *wiring, uint32_t position) {
-    const uint32_t each = wiring->rack_trays, slot = position / each;
+    const uint32_t each = wiring->rack_trays;
+    const uint32_t slot = position / each;
     if (slot >= wiring->racks)
         return NO_INDEX;
     return wiring->rack_in_slot ? wiring->rack_in_slot[slot] * each + position % each : position;

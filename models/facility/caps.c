@@ -8,9 +8,10 @@
 #define RESERVE_STEP 0.03 /* of the plant's draw */
 
 void caps_add(RackLoad *load, const Zone *zone, double count, Draw draw, bool working) {
-    const double slot_w = count * zone_slot_w(zone, draw.mean_w, working), host_w = slot_w - count * draw.mean_w,
-                 host_water_w = zone->liquid_share * host_w,
-                 water_w = zone->liquid ? count * draw.mean_w + host_water_w : 0;
+    const double slot_w = count * zone_slot_w(zone, draw.mean_w, working);
+    const double host_w = slot_w - count * draw.mean_w;
+    const double host_water_w = zone->liquid_share * host_w;
+    const double water_w = zone->liquid ? count * draw.mean_w + host_water_w : 0;
     load->it += slot_w;
     load->peak += count * zone_slot_w(zone, draw.peak_w, working);
     load->water += water_w;
@@ -194,9 +195,9 @@ bool caps_follow_plant(Facility *facility) {
             (hall->source == SOURCE_UTILITY && facility->meter_peak_w > (1 + OVERLOAD_SLACK) * site_limit_w);
         if (!over && hall->reserve_w == 0)
             continue;
-        const double draw_w = facility->heat.outputs[index].draw_w,
-                     excess_w = draw_w - hall_need(facility, index, hall->level).plant_w,
-                     wanted_w = excess_w > OVERLOAD_SLACK * draw_w ? excess_w + RESERVE_STEP * draw_w : 0;
+        const double draw_w = facility->heat.outputs[index].draw_w;
+        const double excess_w = draw_w - hall_need(facility, index, hall->level).plant_w;
+        const double wanted_w = excess_w > OVERLOAD_SLACK * draw_w ? excess_w + RESERVE_STEP * draw_w : 0;
         if (over ? wanted_w > hall->reserve_w + RESERVE_STEP * draw_w
                  : wanted_w == 0 || wanted_w < hall->reserve_w - 2 * RESERVE_STEP * draw_w) {
             hall->reserve_w = wanted_w;
@@ -232,9 +233,11 @@ static void sort_gpus(Facility *facility, uint32_t index) {
     Slot *slots = rack_slots(facility, index);
     for (uint32_t i = 0, gpu = rack_first_gpu(rack->zone, index); i < zone_rack_gpus(rack->zone); i++, gpu++) {
         const uint32_t number = pool->parts[PART_GPU].first_number + gpu;
-        const GpuState state = slots[i].off_reasons & OFF_FOR_HEAT ? GPU_OVERHEATED
-                               : !rack->dormant && conditions_health(pool->conditions, PART_GPU, gpu) > 0 ? GPU_ON
-                                                                                                          : GPU_OFF;
+        GpuState state = GPU_OFF;
+        if (slots[i].off_reasons & OFF_FOR_HEAT)
+            state = GPU_OVERHEATED;
+        else if (!rack->dormant && conditions_health(pool->conditions, PART_GPU, gpu) > 0)
+            state = GPU_ON;
         const uint32_t holder = state == GPU_ON ? slots[i].holder : NO_INDEX;
         loops_move(
             facility, rack->loop, &slots[i],

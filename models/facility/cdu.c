@@ -22,7 +22,8 @@ static double exchanger_w_k(double ua_w_k, double first_w_k, double second_w_k) 
     const double least_w_k = fmin(first_w_k, second_w_k);
     if (least_w_k == 0)
         return 0;
-    const double units = ua_w_k / least_w_k, imbalance = 1 - least_w_k / fmax(first_w_k, second_w_k);
+    const double units = ua_w_k / least_w_k;
+    const double imbalance = 1 - least_w_k / fmax(first_w_k, second_w_k);
     const double gain = imbalance > 0 ? -expm1(-units * imbalance) / imbalance : units;
     return least_w_k * gain / (gain + exp(-units * imbalance));
 }
@@ -30,16 +31,17 @@ static double exchanger_w_k(double ua_w_k, double first_w_k, double second_w_k) 
 /* The duty over the log-mean of the temperature differences at the two ends. */
 static double rated_ua_w_k(const LoopSetup *setup) {
     const Cdu *cdu = setup->cdu;
-    const double rack_rise_k = cdu->duty_w / (cdu->flow_m3_s * cdu_coolant_j_m3_k(setup->pg25, RATED_MEAN_C)),
-                 water_rise_k = cdu->duty_w / (cdu->flow_m3_s * cdu_coolant_j_m3_k(setup->water, RATED_MEAN_C)),
-                 widening_k = fmax(1e-9, rack_rise_k - water_rise_k);
+    const double rack_rise_k = cdu->duty_w / (cdu->flow_m3_s * cdu_coolant_j_m3_k(setup->pg25, RATED_MEAN_C));
+    const double water_rise_k = cdu->duty_w / (cdu->flow_m3_s * cdu_coolant_j_m3_k(setup->water, RATED_MEAN_C));
+    const double widening_k = fmax(1e-9, rack_rise_k - water_rise_k);
     return cdu->duty_w * log1p(widening_k / cdu->approach_k) / widening_k;
 }
 
 LoopDesign cdu_design(LoopSetup setup) {
     const Platform *platform = setup.platform;
-    const double return_c = fmax(platform->max_return_c, platform->max_supply_c + LEAST_RISE_K),
-                 supply_c = fmin(setup.spec->supply_c, platform->max_supply_c), mean_c = (supply_c + return_c) / 2;
+    const double return_c = fmax(platform->max_return_c, platform->max_supply_c + LEAST_RISE_K);
+    const double supply_c = fmin(setup.spec->supply_c, platform->max_supply_c);
+    const double mean_c = (supply_c + return_c) / 2;
     LoopDesign design = {.setup = setup,
                          .heat_j_m3_k = cdu_coolant_j_m3_k(setup.coolant, mean_c),
                          .water_j_m3_k = cdu_coolant_j_m3_k(setup.water, RATED_MEAN_C)};

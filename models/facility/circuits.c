@@ -41,10 +41,12 @@ static void find_source(Facility *facility, uint32_t index) {
         facility, &hall->generator_timer, called, design->power.generator_start_s,
         (Event){
             .time = 0, .priority = PRIORITY_FACILITY, .id = index, .handler = on_generators_ready, .owner = facility});
-    hall->source = hall->breaker.open                             ? SOURCE_NONE
-                   : hall->generators_run                         ? SOURCE_GENERATOR
-                   : !outage && !facility->breakers[utility].open ? SOURCE_UTILITY
-                                                                  : SOURCE_NONE;
+    if (hall->breaker.open)
+        hall->source = SOURCE_NONE;
+    else if (hall->generators_run)
+        hall->source = SOURCE_GENERATOR;
+    else
+        hall->source = outage || facility->breakers[utility].open ? SOURCE_NONE : SOURCE_UTILITY;
     hall->chillers_wait = hall->chillers_wait || hall->source == SOURCE_NONE;
     facility_keep_timer(
         facility, &hall->chiller_timer, hall->chillers_wait && hall->source != SOURCE_NONE,
@@ -131,8 +133,8 @@ static void wire_rack(Facility *facility, uint32_t index, uint32_t feeds, Change
 static void wire_row(Facility *facility, const Zone *zone, uint32_t row, Changes *changes) {
     HallState *hall = &facility->halls[zone->hall];
     const PowerSpec *spec = &hall->design->power;
-    const uint32_t first = zone_site_rack(zone) + row * spec->racks_per_busway,
-                   end = smaller(first + spec->racks_per_busway, zone_site_rack(zone) + zone->racks);
+    const uint32_t first = zone_site_rack(zone) + row * spec->racks_per_busway;
+    const uint32_t end = smaller(first + spec->racks_per_busway, zone_site_rack(zone) + zone->racks);
     for (uint32_t rack = first; rack < end; rack++)
         wire_rack(facility, rack, spec->feeds, changes);
     for (uint32_t feed = 0; feed < spec->feeds; feed++) {
@@ -146,6 +148,12 @@ static void wire_row(Facility *facility, const Zone *zone, uint32_t row, Changes
     }
 }
 
+static const char *why_unpowered(const HallState *hall, uint32_t live_shelves) {
+    if (live_shelves)
+        return "the live shelves cannot carry even the lowest cap";
+    return hall->source == SOURCE_NONE ? "no source is left, and no battery" : "no shelf is live";
+}
+
 static void tell(Facility *facility, const HallState *hall, Source before, Changes changes) {
     const char *name = hall->design->name;
     if (hall->source != before && hall->source == SOURCE_NONE && hall->lit)
@@ -156,12 +164,10 @@ static void tell(Facility *facility, const HallState *hall, Source before, Chang
         JOURNAL(facility->journal, facility->now, "on_utility", name, "the utility carries the hall again");
     if (changes.lost) {
         const uint32_t shelves = facility->racks[changes.first_lost].shelves_up;
-        facility_note(facility, FINDING_UNPOWERED, changes.lost, label_format("rack%u", changes.first_lost).text,
-                      label_format("%s without power: %s", label_plural(changes.lost, "rack").text,
-                                   shelves                       ? "the live shelves cannot carry even the lowest cap"
-                                   : hall->source == SOURCE_NONE ? "no source is left, and no battery"
-                                                                 : "no shelf is live")
-                          .text);
+        facility_note(
+            facility, FINDING_UNPOWERED, changes.lost, label_format("rack%u", changes.first_lost).text,
+            label_format("%s without power: %s", label_plural(changes.lost, "rack").text, why_unpowered(hall, shelves))
+                .text);
     }
     if (changes.regained)
         JOURNAL(facility->journal, facility->now, "powered", name,

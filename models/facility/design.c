@@ -95,7 +95,8 @@ static bool read_hall(Design *design, Document *document, const DesignSetup *set
 /* In a mixed site a cap may be above the limit of some of its GPUs, but not of all. */
 static bool check_cap(const Design *design, Document *document, const HallDesign *hall, const Pool *pool,
                       const Envelope *envelope) {
-    const double cap_w = hall->power.gpu_cap_w, least_w = envelope->least_share * pool->platform->gpu_power_w;
+    const double cap_w = hall->power.gpu_cap_w;
+    const double least_w = envelope->least_share * pool->platform->gpu_power_w;
     double most_w = 0;
     LIST_EACH (other, design->cluster->pools)
         most_w = fmax(most_w, other->platform->gpu_power_w);

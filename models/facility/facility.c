@@ -370,7 +370,8 @@ TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
             break;
         const double wait_s = fmin(
             longest_s, fmin(facility->heat.resting ? INFINITY : throttle_wait_s(facility), meter_wait_s(facility)));
-        const TimeNs from = facility->now, reach = clock_after(from + 1, wait_s);
+        const TimeNs from = facility->now;
+        const TimeNs reach = clock_after(from + 1, wait_s);
         facility->now = reach < until ? reach : until;
 
         heat_step(&facility->heat, clock_seconds(facility->now - from));

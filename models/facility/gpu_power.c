@@ -5,7 +5,8 @@
 #include <math.h>
 
 GpuPower gpu_power_create(const Platform *platform, const Envelope *envelope, double cap_w, double floor_share) {
-    const double limit_w = platform->gpu_power_w, least_w = envelope->least_share * limit_w;
+    const double limit_w = platform->gpu_power_w;
+    const double least_w = envelope->least_share * limit_w;
     cap_w = cap_w > 0 ? fmin(cap_w, limit_w) : limit_w;
     return (GpuPower){.envelope = envelope,
                       .limit_w = limit_w,
@@ -69,27 +70,29 @@ Draw gpu_power_mix(const GpuPower *gpu, PowerLevel level, Doing doing, double co
     if (doing == DOING_NOTHING)
         return (Draw){.mean_w = gpu->idle_w, .peak_w = gpu->idle_w, .floor_w = 0};
     const Envelope *envelope = gpu->envelope;
-    const double busy_w = gpu_power_busy_w(gpu, level), floor_w = least(gpu->floor_w, busy_w),
-                 range_w = gpu->limit_w - gpu->idle_w;
+    const double busy_w = gpu_power_busy_w(gpu, level);
+    const double floor_w = least(gpu->floor_w, busy_w);
+    const double range_w = gpu->limit_w - gpu->idle_w;
     if (doing == DOING_BURN) { /* its slices are too short, and too scattered, to show */
-        const double mean_w = gpu->idle_w + computing * (busy_w - gpu->idle_w), lifted_w = lift_w(mean_w, floor_w);
+        const double mean_w = gpu->idle_w + computing * (busy_w - gpu->idle_w);
+        const double lifted_w = lift_w(mean_w, floor_w);
         return (Draw){.mean_w = mean_w + lifted_w, .peak_w = mean_w + lifted_w, .floor_w = lifted_w};
     }
     const double resting = 1 - computing - transferring;
-    const double transfer_w = least(busy_w, gpu->idle_w + envelope->communication_share * range_w),
-                 rest_w = least(busy_w, gpu->idle_w + range_w * (doing == DOING_CHECKPOINT ? envelope->checkpoint_share
+    const double transfer_w = least(busy_w, gpu->idle_w + envelope->communication_share * range_w);
+    const double rest_w = least(busy_w, gpu->idle_w + range_w * (doing == DOING_CHECKPOINT ? envelope->checkpoint_share
                                                                                            : envelope->wait_share));
-    const double lifted_w = transferring * lift_w(transfer_w, floor_w) + resting * lift_w(rest_w, floor_w),
-                 mean_w = computing * busy_w + transferring * transfer_w + resting * rest_w + lifted_w;
+    const double lifted_w = transferring * lift_w(transfer_w, floor_w) + resting * lift_w(rest_w, floor_w);
+    const double mean_w = computing * busy_w + transferring * transfer_w + resting * rest_w + lifted_w;
     return (Draw){.mean_w = mean_w, .peak_w = doing == DOING_STEPS ? busy_w : mean_w, .floor_w = lifted_w};
 }
 
 static Draw draw_in_step(const GpuPower *gpu, PowerLevel level, const Activity *activity, bool unhindered) {
     if (activity->doing != DOING_STEPS)
         return gpu_power_mix(gpu, level, activity->doing, activity->doing == DOING_BURN ? activity->load : 0, 0);
-    const double compute_s = activity->compute_s / gpu_power_clock(gpu, level),
-                 step_s = unhindered ? compute_s + activity->other_s : activity->step_s,
-                 computing = least(1, compute_s / step_s);
+    const double compute_s = activity->compute_s / gpu_power_clock(gpu, level);
+    const double step_s = unhindered ? compute_s + activity->other_s : activity->step_s;
+    const double computing = least(1, compute_s / step_s);
     return gpu_power_mix(gpu, level, DOING_STEPS, computing, least(1 - computing, activity->transfer_s / step_s));
 }
 

@@ -164,7 +164,8 @@ static void add_to_meter(Facility *facility, double energy_j) {
 static bool accrue_battery(Facility *facility, double seconds) {
     const BatterySpec *battery = &facility->design->power.battery;
     Grid *grid = &facility->grid;
-    const double given_j = fmax(0, grid->flow_w) * seconds, taken_j = fmax(0, -grid->flow_w) * seconds;
+    const double given_j = fmax(0, grid->flow_w) * seconds;
+    const double taken_j = fmax(0, -grid->flow_w) * seconds;
     const double cycled_j = facility->meter_w + grid->flow_w > 0 ? grid->cycling_w * seconds : 0;
     const double lost_j = taken_j * (1 - battery->efficiency) + cycled_j;
     add_to_meter(facility, taken_j + cycled_j - given_j);

@@ -42,17 +42,20 @@ double heat_plate_w_k(const Zone *zone, double flow_share) {
 /* The valve passes what holds the supply at its set temperature, as far as it opens. */
 static double exchanged_w(const LoopClass *class, const Plant *plant, double return_c, double water_c) {
     const Hydraulics *hydraulics = &class->hydraulics;
-    const double most_w = plant->powered ? hydraulics->exchanger_w_k * (return_c - water_c) : 0,
-                 wanted_w = hydraulics->flow_w_k * (return_c - plant_supply_c(plant)),
-                 passed_w = wanted_w < most_w ? wanted_w : most_w;
-    return hydraulics->stuck ? most_w : passed_w > 0 ? passed_w : 0;
+    const double most_w = plant->powered ? hydraulics->exchanger_w_k * (return_c - water_c) : 0;
+    const double wanted_w = hydraulics->flow_w_k * (return_c - plant_supply_c(plant));
+    const double passed_w = wanted_w < most_w ? wanted_w : most_w;
+    if (hydraulics->stuck)
+        return most_w;
+    return passed_w > 0 ? passed_w : 0;
 }
 
 /* Adds its heat to the hall's rates of SUM_WATER and NODE_AIR, in watts. */
 static void derive_class(const Heat *heat, const LoopClass *class, const double *state, size_t at, double *rates) {
     const Zone *zone = class->zone;
     const size_t hall = (size_t)zone->hall * HALL_SIZE;
-    const double inlet_c = zone->liquid ? state[at + LOOP_SUPPLY] : state[hall + NODE_AIR], per_j = 1 / zone->gpu_j_k;
+    const double inlet_c = zone->liquid ? state[at + LOOP_SUPPLY] : state[hall + NODE_AIR];
+    const double per_j = 1 / zone->gpu_j_k;
     double heat_w = 0;
     for (size_t i = 0, place = at + LOOP_SIZE; i < class->cohorts.count; i++, place++) {
         const Cohort *cohort = &class->cohorts.items[i];
@@ -65,9 +68,9 @@ static void derive_class(const Heat *heat, const LoopClass *class, const double 
         rates[hall + NODE_AIR] += heat_w;
         return;
     }
-    const double carried_w = class->hydraulics.flow_w_k * (state[at + LOOP_RETURN] - inlet_c),
-                 passed_w =
-                     exchanged_w(class, &heat->plants[zone->hall], state[at + LOOP_RETURN], state[hall + NODE_SUPPLY]);
+    const double carried_w = class->hydraulics.flow_w_k * (state[at + LOOP_RETURN] - inlet_c);
+    const double passed_w =
+        exchanged_w(class, &heat->plants[zone->hall], state[at + LOOP_RETURN], state[hall + NODE_SUPPLY]);
     rates[at + LOOP_RETURN] =
         (heat_w + class->host_heat_w - carried_w * class->loops) / (return_j_k(class) * class->loops);
     rates[at + LOOP_SUPPLY] = (carried_w - passed_w) / supply_j_k(class);
@@ -76,7 +79,8 @@ static void derive_class(const Heat *heat, const LoopClass *class, const double 
 
 static void derive_hall(const Plant *plant, double outside_c, const double *nodes_c, double *rates) {
     const PlantDesign *design = plant->design;
-    const double air_heat_w = rates[NODE_AIR], flow_w_k = plant->powered ? design->flow_w_k : 0;
+    const double air_heat_w = rates[NODE_AIR];
+    const double flow_w_k = plant->powered ? design->flow_w_k : 0;
     const PlantDuty duty = plant_duty(plant, nodes_c, outside_c, air_heat_w);
     rates[NODE_RETURN] = flow_w_k * (nodes_c[NODE_SUPPLY] - nodes_c[NODE_RETURN]) + rates[SUM_WATER];
     rates[NODE_COOLED] = flow_w_k * (nodes_c[NODE_RETURN] - nodes_c[NODE_COOLED]) - duty.cooled_w;
@@ -195,16 +199,17 @@ double heat_look(Heat *heat) {
     heat->resting = fastest_k_s < RESTING_K_S;
     if (heat->resting)
         return INFINITY;
-    return (heat->exact                      ? STEP_OF_TWIN
-            : heat->calm_steps < SHORT_STEPS ? STEP_AFTER_CHANGE
-                                             : STEP_WHEN_CALM) /
-           quickness;
+    if (heat->exact)
+        return STEP_OF_TWIN / quickness;
+    return (heat->calm_steps < SHORT_STEPS ? STEP_AFTER_CHANGE : STEP_WHEN_CALM) / quickness;
 }
 
 static void step_runge_kutta(Heat *heat, double seconds) {
     static const double reaches[] = {0.5, 0.5, 1}, weights[] = {2, 2, 1};
-    double *state = vector(heat, STATE), *rate = vector(heat, RATE), *trial = vector(heat, TRIAL),
-           *sum = vector(heat, WEIGHTED);
+    double *state = vector(heat, STATE);
+    double *rate = vector(heat, RATE);
+    double *trial = vector(heat, TRIAL);
+    double *sum = vector(heat, WEIGHTED);
     const double *last = vector(heat, FIRST_RATE);
     const size_t size = heat->size;
     memcpy(sum, last, size * sizeof *sum);
@@ -234,16 +239,20 @@ void heat_step(Heat *heat, double seconds) {
         for (size_t hall = 0; hall < heat->halls; hall++)
             for (size_t sum = hall * HALL_SIZE + SUM_DRAW; sum < (hall + 1) * HALL_SIZE; sum++)
                 vector(heat, STATE)[sum] = seconds * vector(heat, FIRST_RATE)[sum];
+    else if (heat->exact)
+        step_twin(heat, seconds);
     else
-        (heat->exact ? step_twin : step_runge_kutta)(heat, seconds);
+        step_runge_kutta(heat, seconds);
     scatter(heat, vector(heat, STATE));
 }
 
 /* Cubic Hermite interpolation, from the rates at both ends. It is kept between the values at the ends, so that it shows
  * no peak on which the run did not act. */
 void heat_show(Heat *heat, double seconds, double share) {
-    const double *start = vector(heat, START), *end = vector(heat, STATE), *first = vector(heat, FIRST_RATE),
-                 *last = vector(heat, RATE);
+    const double *start = vector(heat, START);
+    const double *end = vector(heat, STATE);
+    const double *first = vector(heat, FIRST_RATE);
+    const double *last = vector(heat, RATE);
     double *shown = vector(heat, TRIAL);
     if (share == 1 || heat->resting) {
         scatter(heat, end);
@@ -252,8 +261,9 @@ void heat_show(Heat *heat, double seconds, double share) {
     derive(0, end, vector(heat, RATE), heat);
     for (size_t i = 0; i < heat->size; i++) {
         const double value = start[i] + share * share * (3 - 2 * share) * (end[i] - start[i]) +
-                             share * (1 - share) * seconds * ((1 - share) * first[i] - share * last[i]),
-                     low = start[i] < end[i] ? start[i] : end[i], high = most(start[i], end[i]);
+                             share * (1 - share) * seconds * ((1 - share) * first[i] - share * last[i]);
+        const double low = start[i] < end[i] ? start[i] : end[i];
+        const double high = most(start[i], end[i]);
         shown[i] = value > high ? high : most(value, low);
     }
     scatter(heat, shown);

@@ -20,33 +20,31 @@ typedef struct {
     uint32_t cdus;
 } Numbering;
 
+static void install_in_racks(Cluster *cluster, const Zone *zone, PartKind kind, uint32_t each) {
+    const uint32_t first = zone_site_rack(zone);
+    for (uint32_t rack = first; rack < first + zone->racks; rack++)
+        install(cluster,
+                (Equipment){.kind = kind,
+                            .parent = PART_RACK,
+                            .hall = zone->hall,
+                            .pool = zone->pool->index,
+                            .parent_number = rack,
+                            .rack = rack},
+                each);
+}
+
 /* A machine that the present phase does not use is listed with the zone's last rack. */
 static void list_zone(Design *design, Zone *zone, Numbering *numbering) {
     Cluster *cluster = design->cluster;
     const HallDesign *hall = &design->halls[zone->hall];
-    const uint32_t pool = zone->pool->index, first = zone_site_rack(zone), last = first + zone->racks - 1;
+    const uint32_t pool = zone->pool->index;
+    const uint32_t first = zone_site_rack(zone);
+    const uint32_t last = first + zone->racks - 1;
     zone->first_shelf = (EquipmentIndex)cluster->equipment.count;
-    for (uint32_t rack = first; rack <= last; rack++)
-        install(cluster,
-                (Equipment){.kind = PART_SHELF,
-                            .parent = PART_RACK,
-                            .hall = zone->hall,
-                            .pool = pool,
-                            .number = 0,
-                            .parent_number = rack,
-                            .rack = rack},
-                zone->installed.shelves);
+    install_in_racks(cluster, zone, PART_SHELF, zone->installed.shelves);
     zone->first_valve = (EquipmentIndex)cluster->equipment.count;
-    for (uint32_t rack = first; zone->liquid && rack <= last; rack++)
-        install(cluster,
-                (Equipment){.kind = PART_RACK_VALVE,
-                            .parent = PART_RACK,
-                            .hall = zone->hall,
-                            .pool = pool,
-                            .number = 0,
-                            .parent_number = rack,
-                            .rack = rack},
-                1);
+    if (zone->liquid)
+        install_in_racks(cluster, zone, PART_RACK_VALVE, 1);
     zone->first_busway = (EquipmentIndex)cluster->equipment.count;
     for (uint32_t row = 0; row < zone->installed.rows; row++, numbering->rows[zone->hall]++) {
         const uint32_t rack = smaller(last, first + row * hall->power.racks_per_busway);

@@ -5,8 +5,9 @@
 static void isolate_tray(Facility *facility, uint32_t number, bool leaking) {
     const Part tray = cluster_numbered_part(facility->design->cluster, PART_TRAY, number);
     const Pool *pool = &facility->design->cluster->pools.items[tray.pool];
-    const uint32_t trays = pool->platform->trays_per_rack, each = pool->platform->gpus_per_tray,
-                   rack = pool->parts[PART_RACK].first_number + tray.index / trays;
+    const uint32_t trays = pool->platform->trays_per_rack;
+    const uint32_t each = pool->platform->gpus_per_tray;
+    const uint32_t rack = pool->parts[PART_RACK].first_number + tray.index / trays;
     const Slot *slots = rack_slots(facility, rack);
     const bool was_whole = slots->off_reasons & OFF_FOR_RACK_LEAK;
     facility_turn_off(facility, rack, (GpuRange){.first = tray.index % trays * each, .count = each}, OFF_FOR_TRAY_LEAK,

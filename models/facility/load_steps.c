@@ -43,7 +43,8 @@ static void weigh(const Facility *facility, LoadChange *worst, LoadPoint change,
 /* The line is straight between its points, so the largest change begins or ends at one of them. This tries the windows
  * that end since the point before the last. */
 static void judge(const Facility *facility, LoadChange *worst, double window_s) {
-    const LoadPoint *first = facility->steps.points.items, *last = first + facility->steps.points.count - 1;
+    const LoadPoint *first = facility->steps.points.items;
+    const LoadPoint *last = first + facility->steps.points.count - 1;
     LoadPoint change = *last;
     for (const LoadPoint *later = last; later > first && later->time_s >= last[-1].time_s - window_s; later--) {
         const LoadPoint *point = later - 1;
@@ -52,7 +53,8 @@ static void judge(const Facility *facility, LoadChange *worst, double window_s) 
             change.cause = later->cause;
             change.time_s = later->time_s;
         }
-        const double opens_s = last->time_s - window_s, closes_s = point->time_s + window_s;
+        const double opens_s = last->time_s - window_s;
+        const double closes_s = point->time_s + window_s;
         if (later->time_s >= opens_s) {
             change.load_w =
                 last->load_w - (point->time_s >= opens_s ? point->load_w : load_at_w(point, later, opens_s));

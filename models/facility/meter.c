@@ -89,11 +89,11 @@ void meter_look(Facility *facility) {
     }
     for (HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++) {
         const bool metered = hall->source == SOURCE_UTILITY;
-        const double limit_w = meter_hall_limit_w(hall), own_room_w = limit_w - hall->meter_peak_w,
-                     site_room_w = metered
-                                       ? fmin(site->hall.capacity_w, facility->grid.limit_w) - facility->meter_peak_w
-                                       : INFINITY,
-                     taken_w = recharge(facility, hall, own_room_w < site_room_w ? own_room_w : site_room_w);
+        const double limit_w = meter_hall_limit_w(hall);
+        const double own_room_w = limit_w - hall->meter_peak_w;
+        const double site_room_w =
+            metered ? fmin(site->hall.capacity_w, facility->grid.limit_w) - facility->meter_peak_w : INFINITY;
+        const double taken_w = recharge(facility, hall, own_room_w < site_room_w ? own_room_w : site_room_w);
         hall->meter_w += taken_w;
         hall->meter_peak_w += taken_w;
         hall->breaker.load = hall->meter_w / limit_w;
@@ -148,10 +148,11 @@ static void add_up(Facility *facility, size_t index, double seconds) {
     HallState *hall = &facility->halls[index];
     const PlantOutput *plant = &facility->heat.outputs[index];
     Totals *totals = &facility->totals;
-    const double efficiency = facility->design->power.transformer_efficiency, charged_j = charge(hall, seconds),
-                 drawn_j = hall->source == SOURCE_NONE ? 0 : hall->input_w * seconds + charged_j + plant->draw_j,
-                 busways_j = critical_w(hall) * hall->design->power.busway_loss * seconds,
-                 outdoors_j = drawn_j * (1 / efficiency - 1) + (hall->input_w - critical_w(hall)) * seconds - busways_j;
+    const double efficiency = facility->design->power.transformer_efficiency;
+    const double charged_j = charge(hall, seconds);
+    const double drawn_j = hall->source == SOURCE_NONE ? 0 : hall->input_w * seconds + charged_j + plant->draw_j;
+    const double busways_j = critical_w(hall) * hall->design->power.busway_loss * seconds;
+    const double outdoors_j = drawn_j * (1 / efficiency - 1) + (hall->input_w - critical_w(hall)) * seconds - busways_j;
     *(hall->source == SOURCE_GENERATOR ? &totals->generator_j : &hall->energy_j) += drawn_j / efficiency;
     raise_to(&hall->peak_w, hall->source == SOURCE_UTILITY ? hall->meter_peak_w : 0);
     share_among_jobs(facility, hall, critical_w(hall) * seconds + plant->draw_j + busways_j + outdoors_j);

@@ -26,7 +26,8 @@ PlantDesign plant_design(const CoolingSpec *spec, double water_heat_w, double fl
 }
 
 static double within(double value, double most) {
-    return value > most ? (most > 0 ? most : 0) : value > 0 ? value : 0;
+    const double capped = value > most ? most : value;
+    return capped > 0 ? capped : 0;
 }
 
 static double chiller_draw_w(const CoolingSpec *spec, double heat_w, double water_c, double outside_c) {

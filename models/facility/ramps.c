@@ -83,10 +83,10 @@ static void begin(const Facility *facility, Ramp *ramp, double from_w, double to
 static bool follow_job(Facility *facility, JobLoad *job) {
     Ramp *ramp = &job->ramp;
     const GpuPower *gpu = &ramp->seats.items[0].zone->gpu;
-    const double wanted_w = job->gpus > 0 ? job->wanted_w / job->gpus : gpu->idle_w, stair_w = ramp->stair_w;
-    const double present_w = stair_w > 0          ? line_w(ramp, facility->now)
-                             : ramp->wanted_w > 0 ? ramp->wanted_w
-                                                  : gpu->idle_w;
+    const double wanted_w = job->gpus > 0 ? job->wanted_w / job->gpus : gpu->idle_w;
+    const double stair_w = ramp->stair_w;
+    const double settled_w = ramp->wanted_w > 0 ? ramp->wanted_w : gpu->idle_w;
+    const double present_w = stair_w > 0 ? line_w(ramp, facility->now) : settled_w;
     const bool changes_work =
         job->activity.doing != job->before.doing || (job->activity.load != job->before.load && !job_load_spikes(job));
     if (facility->started && changes_work && (stair_w > 0 || fabs(wanted_w - present_w) > LEAST_JUMP * gpu->limit_w))

@@ -93,8 +93,9 @@ CircuitReading facility_read_circuit(const Facility *facility, EquipmentIndex in
     const uint32_t feeds = hall->design->installed.feeds;
     while (index - zone->first_busway >= zone->installed.rows * feeds)
         zone++;
-    const uint32_t row = (index - zone->first_busway) / feeds, feed = (index - zone->first_busway) % feeds,
-                   end = smaller((row + 1) * spec->racks_per_busway, zone->racks);
+    const uint32_t row = (index - zone->first_busway) / feeds;
+    const uint32_t feed = (index - zone->first_busway) % feeds;
+    const uint32_t end = smaller((row + 1) * spec->racks_per_busway, zone->racks);
     CircuitReading reading = {.load_w = 0,
                               .rating_w = zone->busway_rating_w,
                               .live = hall->feeds[feed].live && !tripped &&

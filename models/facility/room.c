@@ -49,9 +49,11 @@ static double need_w(const Facility *facility, uint32_t hall, const ZoneUse *mor
     const HallDesign *design = facility->halls[hall].design;
     RackLoad load = {.pumps = design->critical_w - design->it_w};
     LIST_EACH (zone, facility->design->zones) {
-        const ZoneUse *use = use_of(facility, zone), *extra = &more[use - facility->zone_uses];
-        const double held = use->held + extra->held, tested = use->tested + extra->held,
-                     live = (zone->racks - use->dormant_racks + extra->dormant_racks) * zone_rack_gpus(zone);
+        const ZoneUse *use = use_of(facility, zone);
+        const ZoneUse *extra = &more[use - facility->zone_uses];
+        const double held = use->held + extra->held;
+        const double tested = use->tested + extra->held;
+        const double live = (zone->racks - use->dormant_racks + extra->dormant_racks) * zone_rack_gpus(zone);
         if (zone->hall != hall)
             continue;
         load.pumps += design->fabric_w * extra->dormant_racks / larger(1, facility->halls[hall].rated_racks);

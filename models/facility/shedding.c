@@ -240,9 +240,9 @@ static Label name_shed_racks(const Facility *facility) {
         uint32_t last = first;
         while (last + 1 < racks && facility->racks[last + 1].shed)
             last++;
-        label_list(&names, runs++ == MOST_RUNS ? "and more"
-                           : last > first      ? label_format("rack[%u-%u]", first, last).text
-                                               : label_format("rack%u", first).text);
+        const Label run = last > first ? label_format("rack[%u-%u]", first, last) : label_format("rack%u", first);
+        label_list(&names, runs == MOST_RUNS ? "and more" : run.text);
+        runs++;
         first = last;
     }
     return names;

@@ -108,8 +108,8 @@ void site_swing_follow(Facility *facility) {
     facility->grid.cycling_w = 0;
     if (swing->battery_w == 0 || size->range_w == 0)
         return;
-    const double top_w = fmin(size->above_w, swing->battery_w),
-                 bottom_w = fmin(size->range_w - size->above_w, swing->battery_w);
+    const double top_w = fmin(size->above_w, swing->battery_w);
+    const double bottom_w = fmin(size->range_w - size->above_w, swing->battery_w);
     swing->kept_share = fmax(0, 1 - (top_w + bottom_w) / size->range_w);
     size->range_w *= swing->kept_share;
     size->ramp_w_s *= swing->kept_share;
@@ -120,7 +120,8 @@ void site_swing_follow(Facility *facility) {
 }
 
 static void count_spell(SiteSwing *swing, double seconds) {
-    const double range_w = swing->present.range_w, least_w = NEARLY_WIDEST * swing->worst.range_w;
+    const double range_w = swing->present.range_w;
+    const double least_w = NEARLY_WIDEST * swing->worst.range_w;
     size_t kept = 0;
     LIST_EACH (spell, swing->spells) {
         if (fabs(spell->range_w - range_w) <= SAME_RANGE * range_w) {
@@ -217,8 +218,8 @@ static SwingPoint point_at(const Facility *facility, double time_s, double width
     LIST_EACH (part, facility->swing.widest) {
         const Waveform *waveform = &part->waveform;
         const uint32_t bins = waveform->bins;
-        const uint32_t first = (uint32_t)fmod(round(time_s / waveform->period_s * bins), bins),
-                       count = (uint32_t)fmin(bins, fmax(1, round(width_s / waveform->period_s * bins)));
+        const uint32_t first = (uint32_t)fmod(round(time_s / waveform->period_s * bins), bins);
+        const uint32_t count = (uint32_t)fmin(bins, fmax(1, round(width_s / waveform->period_s * bins)));
         for (uint32_t bin = first; bin < first + count; bin++)
             for (Wave wave = 0; wave < WAVES; wave++)
                 point.watts[wave] -= part->scale * (waveform->peak_w - waveform->watts[wave][bin & (bins - 1)]) / count;

@@ -10,7 +10,8 @@ enum { MOST_DEFAULT_RACKS_PER_CDU = 8 };
 
 /* To three digits and whole kilowatts, so that the resolved scenario reads well and gives the same result. */
 static double rounded_up_w(double power_w) {
-    const double at_least_w = fmax(1e3, power_w), grain_w = pow(10, floor(log10(at_least_w)) - 2);
+    const double at_least_w = fmax(1e3, power_w);
+    const double grain_w = pow(10, floor(log10(at_least_w)) - 2);
     return ceil(ceil(at_least_w / grain_w) * grain_w / 1e3) * 1e3;
 }
 
@@ -50,9 +51,8 @@ static void size_zone(const Design *design, Zone *zone) {
     const Platform *platform = zone->pool->platform;
     const HallDesign *hall = &design->halls[zone->hall];
     const uint32_t needed = (uint32_t)fmin(MOST_SHELVES / 2.0, ceil(zone->rack_w / platform->shelf_power_w - 1e-9));
-    zone->shelves = hall->power.shelves_per_rack  ? hall->power.shelves_per_rack
-                    : platform->shelves >= needed ? platform->shelves
-                                                  : 2 * needed;
+    const uint32_t usual = platform->shelves >= needed ? platform->shelves : 2 * needed;
+    zone->shelves = hall->power.shelves_per_rack ? hall->power.shelves_per_rack : usual;
     zone->busway_rating_w = hall->power.busway_rating_w > 0
                                 ? hall->power.busway_rating_w
                                 : rounded_up_w(smaller(zone->racks, hall->power.racks_per_busway) * zone->rack_w *

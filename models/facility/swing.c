@@ -27,8 +27,8 @@ void profile_destroy(Profile *profile) {
 
 void profile_add(Profile *profile, uint32_t stage, double start_s, double end_s, double computing,
                  double transferring) {
-    const double from = fmax(0, start_s) / profile->period_s * profile->bins,
-                 to = end_s / profile->period_s * profile->bins;
+    const double from = fmax(0, start_s) / profile->period_s * profile->bins;
+    const double to = end_s / profile->period_s * profile->bins;
     for (uint32_t bin = (uint32_t)from; bin < profile->bins && bin < to; bin++) {
         const double overlap = (to < bin + 1 ? to : bin + 1) - (from > bin ? from : bin);
         profile->computing[stage * profile->bins + bin] += (float)(overlap * computing);
@@ -80,7 +80,8 @@ static double limit_ramps(const Stage *stage, double *burnt_w) {
 static double filter(const Stage *stage, double stored_j) {
     double lowest_w, highest_w, power_w = 0, given_w = 0;
     gsl_stats_minmax(&lowest_w, &highest_w, stage->watts, 1, stage->bins);
-    const double bins_of_lag = (highest_w - lowest_w) * stage->bin_s / stored_j, pull = -expm1(-bins_of_lag);
+    const double bins_of_lag = (highest_w - lowest_w) * stage->bin_s / stored_j;
+    const double pull = -expm1(-bins_of_lag);
     if (highest_w - lowest_w < 1e-6 * highest_w)
         return 0;
     for (uint32_t bin = 0; bin < stage->bins; bin++)
@@ -146,7 +147,8 @@ void swing_destroy(Waveform *waveform) {
 }
 
 double swing_ramp_w_s(const Waveform *waveform, Wave wave, double window_s) {
-    const double *watts = waveform->watts[wave], bin_s = waveform->period_s / waveform->bins;
+    const double *watts = waveform->watts[wave];
+    const double bin_s = waveform->period_s / waveform->bins;
     const uint32_t reach = (uint32_t)fmin(waveform->bins / 2.0, fmax(1, round(window_s / bin_s)));
     double largest_w = 0;
     for (uint32_t bin = 0; bin < waveform->bins; bin++)

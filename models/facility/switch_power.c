@@ -11,7 +11,9 @@ typedef struct {
 } Cords;
 
 static uint32_t per_plane(const Wiring *wiring, PartKind tier) {
-    return tier == PART_LEAF ? wiring->leaves : tier == PART_SPINE ? wiring->pods * wiring->pod_spines : wiring->cores;
+    if (tier == PART_LEAF)
+        return wiring->leaves;
+    return tier == PART_SPINE ? wiring->pods * wiring->pod_spines : wiring->cores;
 }
 
 /* The pool's rack in a slot of the wiring, or in the last that has one. */
@@ -31,7 +33,9 @@ static Cords plug_in(const Design *design, uint32_t hall, uint32_t rack, uint32_
 static size_t places_of(const Design *design, Part part, Cords places[2]) {
     const Pool *pool = &design->cluster->pools.items[part.pool];
     const Wiring *wiring = &design->fabrics[part.pool]->wiring;
-    const uint32_t each = pool->parts[part.kind].per_parent, plane = part.index / each, position = part.index % each;
+    const uint32_t each = pool->parts[part.kind].per_parent;
+    const uint32_t plane = part.index / each;
+    const uint32_t position = part.index % each;
     const uint32_t *halls = pool->rack_halls.items;
     if (part.kind != PART_LEAF) {
         const uint32_t own = halls[rack_at(
@@ -40,7 +44,8 @@ static size_t places_of(const Design *design, Part part, Cords places[2]) {
         places[0] = plug_in(design, is_given ? design->spine_hall : own, NO_INDEX, plane, position);
         return 1;
     }
-    const uint32_t tray = position / wiring->rails * wiring->trays_per_leaf, trays = pool->platform->trays_per_rack;
+    const uint32_t tray = position / wiring->rails * wiring->trays_per_leaf;
+    const uint32_t trays = pool->platform->trays_per_rack;
     const uint32_t ends[] = {rack_at(pool, wiring, tray / trays),
                              rack_at(pool, wiring, (tray + wiring->trays_per_leaf - 1) / trays)};
     for (size_t end = 0; end < COUNT_OF(ends); end++)

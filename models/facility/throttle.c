@@ -30,7 +30,8 @@ static bool stays_below(Subject subject, uint32_t level, double limit_c) {
 /* Rounded up, so that no cap which would keep it cool leaves it faster. */
 static PowerLevel holding_level(Subject subject) {
     const GpuPower *gpu = &subject.class->zone->gpu;
-    uint32_t below = gpu->least_level - 1U, holding = FULL_LEVEL;
+    uint32_t below = gpu->least_level - 1U;
+    uint32_t holding = FULL_LEVEL;
     while (holding - below > 1) {
         const uint32_t middle = (below + holding) / 2;
         *(stays_below(subject, middle, gpu->envelope->throttle_c) ? &below : &holding) = middle;
@@ -101,11 +102,10 @@ static void govern(Facility *facility, const LoopClass *class, Cohort *cohort, T
         count(&tallies[SHUT_DOWN], cohort, visit(facility, class, cohort, &(bool){true}), 0);
     } else if (cohort->key.holder != NO_INDEX) {
         const PowerLevel level = next_level(subject);
+        const size_t relief = level < FULL_LEVEL ? EASED : RELEASED;
         if (level != cohort->throttle)
-            count(&tallies[level < cohort->throttle ? SLOWED
-                           : level < FULL_LEVEL     ? EASED
-                                                    : RELEASED],
-                  cohort, visit(facility, class, cohort, NULL), gpu_power_clock(gpu, level));
+            count(&tallies[level < cohort->throttle ? SLOWED : relief], cohort, visit(facility, class, cohort, NULL),
+                  gpu_power_clock(gpu, level));
         cohort->throttle = level;
     }
 }
@@ -212,8 +212,9 @@ double throttle_wait_s(const Facility *facility) {
 static double cohort_trend_s(Subject subject) {
     const Cohort *cohort = subject.cohort;
     const Zone *zone = subject.class->zone;
-    const double limit_c = zone->gpu.envelope->throttle_c, heading_c = resting_c(subject, cohort->gpu_w),
-                 rise_k_s = heat_inlet_rate_k_s(&subject.facility->heat, subject.class);
+    const double limit_c = zone->gpu.envelope->throttle_c;
+    const double heading_c = resting_c(subject, cohort->gpu_w);
+    const double rise_k_s = heat_inlet_rate_k_s(&subject.facility->heat, subject.class);
     if (cohort->throttle < FULL_LEVEL || cohort->junction_c >= limit_c)
         return 0;
     if (heading_c > limit_c)

@@ -65,16 +65,24 @@ static bool find_air(Reader *reader, const Sheet *sheet, Error *error) {
                                      sheet->header.items[reader->air]);
 }
 
+/* Where the reader keeps the position of a column with this heading; NULL unless the column tells the time. */
+static size_t *time_column_for(Reader *reader, const char *heading) {
+    if (names_air(heading))
+        return NULL;
+    if (strstr(heading, "date"))
+        return &reader->date;
+    if (strstr(heading, "hour") || strstr(heading, "time"))
+        return &reader->hour;
+    if (text_equal(heading, "month"))
+        return &reader->month;
+    return text_equal(heading, "day") ? &reader->day : NULL;
+}
+
 static bool find_columns(Reader *reader, const Sheet *sheet, Error *error) {
     reader->hour = reader->month = reader->day = reader->date = SIZE_MAX;
     for (size_t column = sheet->header.count; column-- > 0;) {
         const Label word = text_letters(sheet->header.items[column]);
-        size_t *role = names_air(word.text)                                     ? NULL
-                       : strstr(word.text, "date")                              ? &reader->date
-                       : strstr(word.text, "hour") || strstr(word.text, "time") ? &reader->hour
-                       : text_equal(word.text, "month")                         ? &reader->month
-                       : text_equal(word.text, "day")                           ? &reader->day
-                                                                                : NULL;
+        size_t *role = time_column_for(reader, word.text);
         if (role)
             *role = column;
     }
@@ -116,10 +124,11 @@ static bool check_sequence(Reader *reader, const Sheet *sheet, Error *error) {
     bool dated = false;
     if (!read_hour(reader, sheet, &hour, &dated, error))
         return false;
-    const double year = 24 * 366, jump = hour - reader->last_hour,
-                 step = dated && jump < -year / 2 ? jump + year : jump;
-    const bool is_first = !reader->weather->hours_c.count,
-               skips_leap_day = dated && fabs(step - 25) < 1e-6 && fabs(hour - FIRST_OF_MARCH_HOUR - 24.5) < 1.5;
+    const double year = 24 * 366;
+    const double jump = hour - reader->last_hour;
+    const double step = dated && jump < -year / 2 ? jump + year : jump;
+    const bool is_first = !reader->weather->hours_c.count;
+    const bool skips_leap_day = dated && fabs(step - 25) < 1e-6 && fabs(hour - FIRST_OF_MARCH_HOUR - 24.5) < 1.5;
     reader->first_hour = is_first && dated ? floor(hour) : reader->first_hour;
     reader->last_hour = hour;
     if (is_first || fabs(step - 1) < 1e-6 || skips_leap_day)
@@ -131,15 +140,20 @@ static bool check_sequence(Reader *reader, const Sheet *sheet, Error *error) {
                                 step);
 }
 
+static double in_celsius(const Reader *reader, double value) {
+    if (reader->unit == 'F')
+        return (value - 32) / 1.8;
+    return reader->unit == 'K' ? value - 273.15 : value;
+}
+
 static bool take_row(void *context, const Sheet *sheet, Error *error) {
     Reader *reader = context;
     if ((sheet->is_new_header && !reader->is_epw && !find_columns(reader, sheet, error)) ||
         !check_sequence(reader, sheet, error))
         return false;
     const char *typed = sheet_cell(sheet, reader->air);
-    const double value = sheet_number(sheet, typed), air_c = reader->unit == 'F'   ? (value - 32) / 1.8
-                                                             : reader->unit == 'K' ? value - 273.15
-                                                                                   : value;
+    const double value = sheet_number(sheet, typed);
+    const double air_c = in_celsius(reader, value);
     if (isnan(value) || (reader->is_epw && value >= EPW_MISSING_C))
         return error_set(error, "there is a gap: the dry bulb is \"%.40s\"\nwrite a plain number for every hour",
                          typed);

@@ -91,6 +91,16 @@ static void draw_in_tray(Defects *defects, const DefectsSpec *spec, const Pool *
     }
 }
 
+/* The index of the first tray, GPU or port of a part, which is either of that kind or made of GPUs. */
+static uint32_t first_within(const Pool *pool, Part part, PartKind kind) {
+    if (part.kind == kind)
+        return part.index;
+    const GpuId gpu = {.index = pool_gpus_in(pool, part.kind, part.index).first};
+    if (kind == PART_TRAY)
+        return pool_tray_of(pool, gpu);
+    return kind == PART_GPU ? gpu.index : gpu.index * pool->parts[PART_PORT].per_parent;
+}
+
 /* It goes in the first part of the target that can have it. */
 static bool place(Defects *defects, Document *document, const DefectSpec *spec, DefectKind kind) {
     const Cluster *cluster = defects->setup.cluster;
@@ -105,12 +115,7 @@ static bool place(Defects *defects, Document *document, const DefectSpec *spec, 
         if (!good)
             break;
         REQUIRE(pool->platform->gpus_per_tray > 0);
-        const GpuId gpu = {.index = part_is_made_of_gpus(part->kind) ? pool_gpus_in(pool, part->kind, part->index).first
-                                                                     : 0};
-        const uint32_t index = part->kind == natures[kind].in  ? part->index
-                               : natures[kind].in == PART_TRAY ? pool_tray_of(pool, gpu)
-                               : natures[kind].in == PART_GPU  ? gpu.index
-                                                               : gpu.index * pool->parts[PART_PORT].per_parent;
+        const uint32_t index = first_within(pool, *part, natures[kind].in);
         RandomStream stream = random_stream(defects->setup.seed, defects_params[kind].key, name.text);
         add(defects, spec, kind, (Part){.pool = part->pool, .kind = natures[kind].in, .index = index}, &stream);
     }
@@ -196,8 +201,9 @@ static Action action_of(const Defects *defects, const Defect *defect) {
 
 static void show(Defects *defects, Defect *defect) {
     defect->shows = true;
-    defect->fault = (defect->fate == FATE_ESCAPED ? faults_submit : faults_plant)(defects->setup.faults,
-                                                                                  action_of(defects, defect));
+    Faults *faults = defects->setup.faults;
+    const Action action = action_of(defects, defect);
+    defect->fault = defect->fate == FATE_ESCAPED ? faults_submit(faults, action) : faults_plant(faults, action);
 }
 
 static void on_worn(void *owner, uint32_t index) {

@@ -13,16 +13,15 @@ static double rate_of(double mtbf_s, double count) {
 /* The scenario's figure, or with NaN the optics' own. */
 static double optics_rate(const RandomFaults *random, Cause cause, const Optics *optics, double rate_Bps) {
     const double mtbf_s = random->spec.mtbf_s[cause];
-    return rate_of(!isnan(mtbf_s)        ? mtbf_s
-                   : cause == CAUSE_FLAP ? optics->flap_mtbf_s
-                                         : optics->mtbf_s,
-                   rate_Bps / RATED_PORT_BPS);
+    const double rated_s = cause == CAUSE_FLAP ? optics->flap_mtbf_s : optics->mtbf_s;
+    return rate_of(isnan(mtbf_s) ? rated_s : mtbf_s, rate_Bps / RATED_PORT_BPS);
 }
 
 static double tray_rate(const RandomFaults *random, const Fabric *fabric, Cause cause) {
     const Platform *platform = fabric->links->pool->platform;
-    const double gpus = platform->gpus_per_tray, ports_Bps = gpus * fabric->wiring.spec.gpu_bandwidth_Bps,
-                 mtbf_s = random->spec.mtbf_s[cause];
+    const double gpus = platform->gpus_per_tray;
+    const double ports_Bps = gpus * fabric->wiring.spec.gpu_bandwidth_Bps;
+    const double mtbf_s = random->spec.mtbf_s[cause];
     if (cause == CAUSE_OPTIC || cause == CAUSE_FLAP)
         return optics_rate(random, cause, fabric->pluggable, ports_Bps) +
                (cause == CAUSE_FLAP ? optics_rate(random, cause, fabric->switch_optics, ports_Bps) : 0);
@@ -53,8 +52,8 @@ static uint32_t links_of(const Fabric *fabric, const Process *process) {
 }
 
 static double switch_rate(const RandomFaults *random, const Fabric *fabric, const Process *process) {
-    const double links_Bps = links_of(fabric, process) * fabric->wiring.port_Bps,
-                 mtbf_s = random->spec.mtbf_s[process->cause];
+    const double links_Bps = links_of(fabric, process) * fabric->wiring.port_Bps;
+    const double mtbf_s = random->spec.mtbf_s[process->cause];
     if (process->cause == CAUSE_OPTIC || process->cause == CAUSE_FLAP)
         return optics_rate(random, process->cause, fabric->switch_optics, links_Bps);
     if (process->cause == CAUSE_LASER && fabric->wiring.spec.optics == OPTICS_CPO)
@@ -73,9 +72,9 @@ double domain_rate_per_s(const RandomFaults *random, const Process *process) {
     if (part_is_facility(kind))
         return rate_of(random->spec.mtbf_s[process->cause], of_equipment[kind] == process->cause);
     const Fabric *fabric = random->setup.fabrics[process->owner.pool];
-    return kind == PART_TRAY   ? tray_rate(random, fabric, process->cause)
-           : kind == PART_RACK ? rack_rate(random, fabric, process->cause)
-                               : switch_rate(random, fabric, process);
+    if (kind == PART_TRAY)
+        return tray_rate(random, fabric, process->cause);
+    return kind == PART_RACK ? rack_rate(random, fabric, process->cause) : switch_rate(random, fabric, process);
 }
 
 bool domain_stops_jobs(const RandomFaults *random, const Process *process) {
@@ -115,8 +114,10 @@ static void draw_in_tray(const RandomFaults *random, Process *process, Action *a
                                             [CAUSE_FLAP] = FAULT_LINK_FLAP};
     const Fabric *fabric = random->setup.fabrics[process->owner.pool];
     const Cause cause = process->cause;
-    const uint32_t rails = fabric->wiring.rails, planes = fabric->wiring.spec.planes, pool = process->owner.pool,
-                   gpu = process->owner.index * rails + pick(process, rails);
+    const uint32_t rails = fabric->wiring.rails;
+    const uint32_t planes = fabric->wiring.spec.planes;
+    const uint32_t pool = process->owner.pool;
+    const uint32_t gpu = process->owner.index * rails + pick(process, rails);
     action->kind = kinds[cause];
     if (cause == CAUSE_OPTIC || cause == CAUSE_FLAP)
         take_run(action, (Part){.pool = pool, .kind = PART_PORT, .index = gpu * planes}, planes, 1,
@@ -135,10 +136,11 @@ static void draw_in_switch(const RandomFaults *random, Process *process, Action 
     const Part owner = process->owner;
     const Fabric *fabric = random->setup.fabrics[owner.pool];
     const Wiring *wiring = &fabric->wiring;
-    const uint32_t link = pick(process, links_of(fabric, process)),
-                   size = module_links(random, fabric, fabric->switch_optics, process->cause),
-                   planes = wiring->spec.planes, plane = owner.index / wiring->leaves,
-                   leaf = owner.index % wiring->leaves;
+    const uint32_t link = pick(process, links_of(fabric, process));
+    const uint32_t size = module_links(random, fabric, fabric->switch_optics, process->cause);
+    const uint32_t planes = wiring->spec.planes;
+    const uint32_t plane = owner.index / wiring->leaves;
+    const uint32_t leaf = owner.index % wiring->leaves;
     Part holder = owner;
     if (owner.kind == PART_SPINE) {
         const uint32_t spines = wiring->pods * wiring->pod_spines;
@@ -161,8 +163,8 @@ static void draw_in_switch(const RandomFaults *random, Process *process, Action 
         take_run(action, (Part){.pool = owner.pool, .kind = PART_UPLINK, .index = owner.index * wiring->leaf_uplinks},
                  wiring->leaf_uplinks, 1, link, size);
     } else {
-        const uint32_t first_tray = leaf / wiring->rails * wiring->trays_per_leaf,
-                       trays = fabric->links->pool->parts[PART_TRAY].count;
+        const uint32_t first_tray = leaf / wiring->rails * wiring->trays_per_leaf;
+        const uint32_t trays = fabric->links->pool->parts[PART_TRAY].count;
         if (first_tray + link - wiring->leaf_uplinks >= trays) { /* a port that waits for its rack */
             action->part.index = NO_INDEX;
             return;

@@ -54,8 +54,8 @@ static bool lacks_unit(const char *heading, Error *error) {
 }
 
 static bool read_time(Reader *reader, const Sheet *sheet, Role role, double *time_s, Error *error) {
-    const char *clock = sheet_cell(sheet, reader->columns[role].clock),
-               *heading = sheet->header.items[reader->columns[role].main];
+    const char *clock = sheet_cell(sheet, reader->columns[role].clock);
+    const char *heading = sheet->header.items[reader->columns[role].main];
     const Label joined = label_format("%s%s%s", cell_of(reader, sheet, role), *clock ? " " : "", clock);
     const char *typed = joined.text;
     const double number = sheet_number(sheet, typed), unit_s = unit_of(reader, heading);
@@ -186,7 +186,8 @@ static bool read_end(Reader *reader, const Sheet *sheet, Outage *outage, Error *
     if (!by_length)
         return read_time(reader, sheet, ROLE_END, &outage->end_s, error);
     const char *heading = sheet->header.items[reader->columns[ROLE_LENGTH].main];
-    const double own_s = dates_heading_unit_s(heading), unit_s = own_s > 0 ? own_s : reader->log->unit_s;
+    const double own_s = dates_heading_unit_s(heading);
+    const double unit_s = own_s > 0 ? own_s : reader->log->unit_s;
     double length_s = sheet_number(sheet, typed) * unit_s;
     if (isnan(length_s) ? !units_parse(typed, UNIT_TIME, &length_s, error) : unit_s == 0 && !lacks_unit(heading, error))
         return false;

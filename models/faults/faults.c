@@ -155,7 +155,8 @@ static void hold_simple(Cluster *cluster, Fault *fault) {
 
 Part faults_swapped_with(const Cluster *cluster, Part port) {
     const Pool *pool = &cluster->pools.items[port.pool];
-    const uint32_t planes = pool->parts[PART_PORT].per_parent, neighbour = port.index / planes ^ 1;
+    const uint32_t planes = pool->parts[PART_PORT].per_parent;
+    const uint32_t neighbour = port.index / planes ^ 1;
     return neighbour < pool_gpus(pool)
                ? (Part){.pool = port.pool, .kind = PART_PORT, .index = neighbour * planes + port.index % planes}
                : port;
@@ -261,8 +262,8 @@ static void on_flap(void *owner, uint32_t index) {
     Fault *fault = &faults->all.items[index];
     if (!fault->active)
         return;
-    const double outage_s = random_draw(&fault->stream, fault->action.outage),
-                 every_s = random_draw(&fault->stream, fault->action.every);
+    const double outage_s = random_draw(&fault->stream, fault->action.outage);
+    const double every_s = random_draw(&fault->stream, fault->action.every);
     apply(faults, fault);
     schedule(faults, outage_s, PRIORITY_REPAIR, index, on_flap_over);
     schedule(faults, fmax(every_s, outage_s + 1e-6), PRIORITY_FAULT, index, on_flap);
@@ -290,8 +291,10 @@ static FaultId begin(Faults *faults, Action action, const char *event) {
                                       cluster_part_name(faults->cluster, action.part).text);
     if (!action.every || action.kind == FAULT_HANG)
         apply(faults, fault);
-    if (action.every)
-        (action.kind == FAULT_HANG ? on_hang : on_flap)(faults, id.index);
+    if (action.every && action.kind == FAULT_HANG)
+        on_hang(faults, id.index);
+    else if (action.every)
+        on_flap(faults, id.index);
     if (action.duration_s > 0)
         faults_clear_after(faults, id, action.duration_s);
     return id;

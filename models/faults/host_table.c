@@ -73,7 +73,8 @@ static int by_host(const void *first, const void *second) {
 }
 
 bool host_table_read(Document *document, const cJSON *node, HostTable *table) {
-    if (!(cJSON_IsString(node) ? import : read_members)(document, node, table))
+    const bool was_read = cJSON_IsString(node) ? import(document, node, table) : read_members(document, node, table);
+    if (!was_read)
         return false;
     if (!table->count)
         return document_reject(document, node, "this names no hosts\ngive each host its tray, or remove the key");

@@ -22,9 +22,9 @@ static Match match(const char *heading, Role role, const char *word) {
     if (!text_starts_with(letters.text, word) ||
         (role == ROLE_EVENT && (strstr(letters.text, "time") || strstr(letters.text, "date"))))
         return MATCH_NONE;
-    return strstr(endings, label_format(" %s ", letters.text + strlen(word)).text) ? MATCH_WHOLE
-           : strlen(word) > 2                                                      ? MATCH_START
-                                                                                   : MATCH_NONE;
+    if (strstr(endings, label_format(" %s ", letters.text + strlen(word)).text))
+        return MATCH_WHOLE;
+    return strlen(word) > 2 ? MATCH_START : MATCH_NONE;
 }
 
 static size_t best_column(const Sheet *sheet, Role role) {

@@ -75,8 +75,8 @@ static bool is_withheld(const RandomFaults *random, Part part) {
     if (!pool->withheld.count || (part.kind != PART_LEAF && part.kind != PART_UPLINK))
         return pool_withholds(pool, part.kind, part.index);
     const Wiring *wiring = &random->setup.fabrics[part.pool]->wiring;
-    const uint32_t leaf = part_tree_ancestor(cluster, part, PART_LEAF).index % pool->parts[PART_LEAF].per_parent,
-                   tray = wiring_tray_at(wiring, leaf / wiring->rails * wiring->trays_per_leaf);
+    const uint32_t leaf = part_tree_ancestor(cluster, part, PART_LEAF).index % pool->parts[PART_LEAF].per_parent;
+    const uint32_t tray = wiring_tray_at(wiring, leaf / wiring->rails * wiring->trays_per_leaf);
     return tray != NO_INDEX && pool_withholds(pool, PART_RACK, tray / wiring->rack_trays);
 }
 
@@ -103,8 +103,8 @@ static Action draw_in_wiring(const RandomFaults *random, Process *process) {
     if (part_is_switch(drawn.holder.kind))
         action.holder.index = parts_index_of(pool, wiring, drawn.holder.kind, drawn.holder.index);
     for (action.others = 0; action.others < drawn.others; action.others++) {
-        const uint32_t step = action.others + 1,
-                       next = parts_index_of(pool, wiring, drawn.part.kind, drawn.part.index + step * drawn.stride);
+        const uint32_t step = action.others + 1;
+        const uint32_t next = parts_index_of(pool, wiring, drawn.part.kind, drawn.part.index + step * drawn.stride);
         action.stride = step == 1 ? next - action.part.index : action.stride;
         if (next == NO_INDEX || next != action.part.index + step * action.stride)
             break;
@@ -129,7 +129,8 @@ static void on_fault(void *owner, uint32_t index) {
 }
 
 static double tray_factor(const RandomFaults *random, Part tray, RandomStream stream) {
-    const double lemons = random->spec.lemons, variance = lemons * lemons;
+    const double lemons = random->spec.lemons;
+    const double variance = lemons * lemons;
     const gsl_rng generator = random_generator(&stream);
     return (lemons > 0 ? gsl_ran_gamma(&generator, 1 / variance, variance) : 1) *
            (random->tray_factors
@@ -140,9 +141,11 @@ static double tray_factor(const RandomFaults *random, Part tray, RandomStream st
 
 static void count_stops(RandomFaults *random, const Process *process) {
     StopRates *stops = &random->stops[process->owner.pool];
-    double *rate = process->cause == CAUSE_SWITCH_TRAY                                 ? &stops->switch_trays
-                   : process->cause == CAUSE_OPTIC && process->owner.kind == PART_RACK ? &stops->engines
-                                                                                       : &stops->lasting;
+    double *rate = &stops->lasting;
+    if (process->cause == CAUSE_SWITCH_TRAY)
+        rate = &stops->switch_trays;
+    else if (process->cause == CAUSE_OPTIC && process->owner.kind == PART_RACK)
+        rate = &stops->engines;
     *rate += process->rate_per_s;
     if (random->infant && is_tray_hardware(process))
         stops->infant += (random->infant_factor - 1) * process->rate_per_s;
@@ -271,7 +274,10 @@ static void start_from_catalog(RandomFaults *random, const cJSON *node) {
             continue;
         const bool with_optics = (cause == CAUSE_OPTIC || cause == CAUSE_FLAP) &&
                                  !catalog_figure(entry, label_format("%s_mtbf", cause_names[cause]).text);
-        spec->mtbf_s[cause] = !random->catalog ? 0 : with_optics ? NAN : spec->mtbf_s[cause];
+        if (!random->catalog)
+            spec->mtbf_s[cause] = 0;
+        else if (with_optics)
+            spec->mtbf_s[cause] = NAN;
     }
     spec->lemons *= random->catalog;
     spec->relapse *= random->catalog;

@@ -229,6 +229,12 @@ static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
     return !entry->bandwidth || read_bandwidth(document, entry);
 }
 
+static const char *name_cooled_targets(FaultKind kind) {
+    if (kind == FAULT_WATER_LOSS)
+        return "a CDU, as in cdu0 or cdu*";
+    return kind == FAULT_PLATE_BLOCKED ? "a GPU, a tray or a rack" : "a tray, a rack or a CDU";
+}
+
 static bool check_cooled_part(const Cluster *cluster, Document *document, const Entry *entry, Part part) {
     if (entry->kind == FAULT_VALVE_STUCK)
         return part.kind == PART_CDU || part.kind == PART_RACK_VALVE ||
@@ -239,9 +245,7 @@ static bool check_cooled_part(const Cluster *cluster, Document *document, const 
     if (!(part.kind == PART_CDU ? takes_cdu : part_is_made_of_gpus(part.kind) && takes_gpus))
         return document_reject(document, entry->target, "a fault of kind \"%s\" cannot strike %s\nname %s",
                                fault_kind_names[entry->kind], cluster_part_name(cluster, part).text,
-                               !takes_gpus ? "a CDU, as in cdu0 or cdu*"
-                               : takes_cdu ? "a tray, a rack or a CDU"
-                                           : "a GPU, a tray or a rack");
+                               name_cooled_targets(entry->kind));
     return entry->kind != FAULT_LEAK || part.kind == PART_CDU ||
            cluster->pools.items[part.pool].platform->liquid_share > 0 ||
            document_reject(document, entry->target, "%s is air-cooled, and cannot leak\nname a liquid-cooled part",

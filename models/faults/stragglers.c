@@ -76,8 +76,8 @@ static void on_episode(void *owner, uint32_t index) {
     Stragglers *stragglers = owner;
     Host *host = &stragglers->hosts.items[index];
     const Fabric *fabric = stragglers->setup.fabrics[host->part.pool];
-    const double speed = random_draw(&host->stream, &stragglers->episode_speed),
-                 duration_s = random_draw(&host->stream, &stragglers->episode_duration);
+    const double speed = random_draw(&host->stream, &stragglers->episode_speed);
+    const double duration_s = random_draw(&host->stream, &stragglers->episode_duration);
     if (parts_wired(fabric->links->pool, &fabric->wiring, PART_TRAY, host->part.index)) /* it stands in this phase */
         faults_submit(stragglers->setup.faults,
                       (Action){.kind = FAULT_GPU_SLOW, .part = host->part, .share = speed, .duration_s = duration_s});
@@ -89,8 +89,8 @@ static void start_host(Stragglers *stragglers, Pool *pool, uint32_t tray) {
     const Part part = {.pool = pool->index, .kind = PART_TRAY, .index = tray};
     const Label name = cluster_part_name(setup->cluster, part);
     const GpuRange gpus = pool_gpus_in(pool, PART_TRAY, tray);
-    RandomStream chips = random_stream(setup->seed, "spread", name.text),
-                 luck = random_stream(setup->seed, "slow host", name.text);
+    RandomStream chips = random_stream(setup->seed, "spread", name.text);
+    RandomStream luck = random_stream(setup->seed, "slow host", name.text);
     for (uint32_t gpu = gpus.first; stragglers->spread > 0 && gpu < gpus.first + gpus.count; gpu++) {
         const double speed = random_draw(&chips, &(Distribution){.kind = DISTRIBUTION_NORMAL,
                                                                  .first = 1,

@@ -132,9 +132,10 @@ static void on_wave(void *owner, uint32_t id);
 static void conclude(Campaign *campaign, Outcome outcome) {
     campaign->outcome = outcome;
     campaign->result.finished_s = clock_seconds(now(campaign));
-    note(campaign, outcome == OUTCOME_DONE      ? "it is done"
-                   : outcome == OUTCOME_STOPPED ? "it stays stopped"
-                                                : "it is rolled back");
+    if (outcome == OUTCOME_DONE)
+        note(campaign, "it is done");
+    else
+        note(campaign, outcome == OUTCOME_STOPPED ? "it stays stopped" : "it is rolled back");
     if (outcome != OUTCOME_DONE || campaign->every_s == 0)
         return;
     const double rounds = floor((campaign->result.finished_s - campaign->at_s) / campaign->every_s) + 1;
@@ -251,10 +252,9 @@ static void on_wave(void *owner, uint32_t id) {
         schedule(campaign, opens, id, on_wave);
         return;
     }
-    const size_t left = campaign->parts.count - campaign->end, size = !campaign->end && campaign->canary
-                                                                          ? campaign->canary
-                                                                      : campaign->wave ? campaign->wave
-                                                                                       : left;
+    const size_t left = campaign->parts.count - campaign->end;
+    const size_t wave = campaign->wave ? campaign->wave : left;
+    const size_t size = !campaign->end && campaign->canary ? campaign->canary : wave;
     campaign->first = campaign->end;
     campaign->end += size < left ? size : left;
     campaign->outcome = OUTCOME_UNFINISHED;

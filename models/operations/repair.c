@@ -291,8 +291,8 @@ static void on_diagnosed(void *owner, uint32_t index) {
 static void start_over(Repairs *repairs, uint32_t index) {
     const RepairSpec *spec = repairs->spec;
     Ticket *ticket = &repairs->tickets.items[index];
-    const double repair_s = random_draw(&ticket->stream, &spec->work[ticket->class].repair),
-                 whole_s = fmax(repair_s, random_draw(&ticket->stream, &repairs->context->detect));
+    const double repair_s = random_draw(&ticket->stream, &spec->work[ticket->class].repair);
+    const double whole_s = fmax(repair_s, random_draw(&ticket->stream, &repairs->context->detect));
     RandomStream stream = {.state = hash_mix(ticket->stream.state, 1)};
     ticket->work_s = fmin(whole_s, random_draw(&stream, &spec->work[ticket->class].time));
     ticket->retest_s = fmin(whole_s - ticket->work_s, spec->retest_s);

@@ -25,7 +25,8 @@ static double speed_of(const Telemetry *telemetry, Part gpu) {
 }
 
 static double chance_below(const Telemetry *telemetry, double speed) {
-    const double margin = speed - telemetry->threshold, noise = window_noise(telemetry);
+    const double margin = speed - telemetry->threshold;
+    const double noise = window_noise(telemetry);
     return fabs(margin) >= CERTAIN_SIGMAS * noise ? margin < 0 : gsl_cdf_ugaussian_Q(margin / noise);
 }
 
@@ -38,8 +39,8 @@ static void on_alert(void *owner, uint32_t number) {
     Telemetry *telemetry = owner;
     const Part gpu = cluster_numbered_part(telemetry->cluster, PART_GPU, number);
     RandomStream stream = stream_for(telemetry, "alert score", gpu);
-    const double speed = speed_of(telemetry, gpu),
-                 level = fmax(0x1p-60, random_uniform(&stream) * chance_below(telemetry, speed));
+    const double speed = speed_of(telemetry, gpu);
+    const double level = fmax(0x1p-60, random_uniform(&stream) * chance_below(telemetry, speed));
     const SlowAlert alert = {.gpu = gpu,
                              .score = speed + window_noise(telemetry) * gsl_cdf_ugaussian_Pinv(level),
                              .mistaken = speed >= telemetry->threshold};
@@ -53,8 +54,8 @@ static void on_alert(void *owner, uint32_t number) {
 void alerts_rearm(Telemetry *telemetry, Part gpu) {
     Watch *watch = &telemetry->pools[gpu.pool].watches[gpu.index];
     queue_cancel(telemetry->queue, watch->alert);
-    const double speed = speed_of(telemetry, gpu),
-                 chance = watch->working && speed > 0 ? chance_below(telemetry, speed) : 0;
+    const double speed = speed_of(telemetry, gpu);
+    const double chance = watch->working && speed > 0 ? chance_below(telemetry, speed) : 0;
     if (chance == 0)
         return;
     RandomStream stream = stream_for(telemetry, "alert", gpu);

@@ -234,8 +234,8 @@ static double draw_noise(const Telemetry *telemetry, const char *purpose, Part p
 }
 
 double telemetry_read(const Telemetry *telemetry, Sensor sensor, Part part) {
-    const TimeNs interval = clock_after(0, telemetry->interval_s),
-                 seen = queue_now(telemetry->queue) - clock_after(0, telemetry->delay_s);
+    const TimeNs interval = clock_after(0, telemetry->interval_s);
+    const TimeNs seen = queue_now(telemetry->queue) - clock_after(0, telemetry->delay_s);
     if (seen < 0)
         return NAN;
     const TimeNs sampled = seen / interval * interval;

@@ -95,8 +95,8 @@ static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t s
         return kind == EXCHANGE_CHECKPOINT ? 1 : 2;
     double calls = 0;
     for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp) {
-        const Work *forward = &exchanges->chunks[chunk].work[PASS_FORWARD],
-                   *backward = &exchanges->chunks[chunk].work[PASS_BACKWARD];
+        const Work *forward = &exchanges->chunks[chunk].work[PASS_FORWARD];
+        const Work *backward = &exchanges->chunks[chunk].work[PASS_BACKWARD];
         const double each[EXCHANGE_DP] = {
             [EXCHANGE_TP] = forward->tp_calls + backward->tp_calls,
             [EXCHANGE_CP] = forward->cp_calls + backward->cp_calls,
@@ -115,8 +115,11 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
     const Training *training = exchanges->job.training;
     const Llm *llm = &training->llm;
     const ExchangeKind kind = kind_of(exchanges, tag);
-    const uint32_t tp = training->spec.tp, cp = training->spec.cp, ep = training->spec.ep,
-                   replicas = exchanges->job.replicas, shards = training_shards(training);
+    const uint32_t tp = training->spec.tp;
+    const uint32_t cp = training->spec.cp;
+    const uint32_t ep = training->spec.ep;
+    const uint32_t replicas = exchanges->job.replicas;
+    const uint32_t shards = training_shards(training);
     const uint32_t stage = first_rank_of(exchanges, tag) / exchanges->stage_gpus;
     const Parameters parameters = roofline_stage_parameters(training, exchanges->chunks, stage);
     GroupSpec spec = {
@@ -168,7 +171,11 @@ static void lay_out(Exchanges *exchanges) {
                                                 [EXCHANGE_DP] = exchanges->stage_gpus,
                                                 [EXCHANGE_EXPERT_DP] = exchanges->stage_gpus};
         family->span = (uint32_t)least_common_multiple(training_cell_gpus(training), larger(1, spans[kind]));
-        family->lanes = kind == EXCHANGE_DP ? sharding : kind == EXCHANGE_EXPERT_DP ? training->spec.ep : 1;
+        family->lanes = 1;
+        if (kind == EXCHANGE_DP)
+            family->lanes = sharding;
+        else if (kind == EXCHANGE_EXPERT_DP)
+            family->lanes = training->spec.ep;
         family[1].first_tag = family->first_tag + exchanges->gpus / family->span * family->lanes;
     }
 }
@@ -179,7 +186,8 @@ static void take_tuning(Exchanges *exchanges) {
 }
 
 Exchanges *exchanges_create(PlacedJob job, const Chunk *chunks) {
-    const uint32_t stage_gpus = job.replicas * training_cell_gpus(job.training), stages = job.training->spec.pp;
+    const uint32_t stage_gpus = job.replicas * training_cell_gpus(job.training);
+    const uint32_t stages = job.training->spec.pp;
     Exchanges *exchanges = NEW(Exchanges, 1);
     *exchanges = (Exchanges){.job = job,
                              .chunks = chunks,

@@ -27,8 +27,8 @@ static const char *divides_model(const Training *training, Error *error) {
 /* Context parallelism balances causal attention by giving each rank two pieces of the sequence. */
 static const char *divides_sequence(const Training *training, Error *error) {
     const TrainingSpec *spec = &training->spec;
-    const uint32_t pieces_per_rank = spec->cp > 1 && spec->tp % 2 ? 2 * spec->tp : spec->tp,
-                   pieces = pieces_per_rank * spec->cp;
+    const uint32_t pieces_per_rank = spec->cp > 1 && spec->tp % 2 ? 2 * spec->tp : spec->tp;
+    const uint32_t pieces = pieces_per_rank * spec->cp;
     REQUIRE(pieces > 0);
     if (spec->sequence % pieces == 0)
         return NULL;
@@ -77,7 +77,8 @@ static double task_count(PipelineShape shape) {
 static const char *divides_batch(const Training *training, uint32_t replicas, Error *error) {
     const TrainingSpec *spec = &training->spec;
     const char *key = spec->global_batch ? "global_batch" : "batch_per_replica";
-    const uint32_t batch = spec->global_batch + spec->batch_per_replica, sharers = spec->global_batch ? replicas : 1;
+    const uint32_t batch = spec->global_batch + spec->batch_per_replica;
+    const uint32_t sharers = spec->global_batch ? replicas : 1;
     const uint64_t unit = (uint64_t)sharers * spec->micro_batch;
     const PipelineShape shape = training_shape(training, replicas);
     if (batch % unit)

@@ -77,8 +77,8 @@ static inline __attribute__((always_inline)) void walk(Pipeline *pipeline, const
         const double run_s = detail && detail->weights
                                  ? leg->run_s + leg->varying_s * (detail->weights[task->microbatch] - 1)
                                  : leg->run_s;
-        const double start_s = task->leg < chain ? later(stage->finish_s, ready_s[task->microbatch]) : stage->finish_s,
-                     end_s = start_s + run_s;
+        const double start_s = task->leg < chain ? later(stage->finish_s, ready_s[task->microbatch]) : stage->finish_s;
+        const double end_s = start_s + run_s;
         if (detail && detail->visit)
             detail->visit(detail->visitor, *task, start_s, end_s);
         stage->idle_s += start_s - stage->finish_s;

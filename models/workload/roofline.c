@@ -22,9 +22,9 @@ enum { UNFUSED_SCORE_BYTES = 5 }; /* kept for each score: the softmax, and dropo
 #define FORWARD_SHARE (1.0 / 3)
 
 static double operand_bytes(const Training *training) {
-    return training->spec.precision == PRECISION_BF16    ? BF16_BYTES
-           : training->spec.precision == PRECISION_NVFP4 ? 0.5
-                                                         : 1;
+    if (training->spec.precision == PRECISION_BF16)
+        return BF16_BYTES;
+    return training->spec.precision == PRECISION_NVFP4 ? 0.5 : 1;
 }
 
 static double bf16_rate(const Training *training) {
@@ -99,10 +99,10 @@ static double rank_tokens(const Training *training) {
 
 static void add_matrix(Builder builder, Matrix matrix) {
     const Training *training = builder.training;
-    const double tp = training->spec.tp,
-                 tokens = matrix.split == SPLIT_NONE ? rank_tokens(training) : training_local_tokens(training);
-    const double inputs = matrix.inputs / (matrix.split == SPLIT_INPUTS ? tp : 1),
-                 outputs = matrix.outputs / (matrix.split == SPLIT_OUTPUTS ? tp : 1);
+    const double tp = training->spec.tp;
+    const double tokens = matrix.split == SPLIT_NONE ? rank_tokens(training) : training_local_tokens(training);
+    const double inputs = matrix.inputs / (matrix.split == SPLIT_INPUTS ? tp : 1);
+    const double outputs = matrix.outputs / (matrix.split == SPLIT_OUTPUTS ? tp : 1);
     add_matmul(builder, product_s(training, tokens, inputs, outputs));
     builder.chunk->parameters.dense += inputs * outputs;
 }
@@ -126,12 +126,13 @@ static void add_tp_calls(Builder builder) {
 static void add_scores(Builder builder, uint32_t layer) {
     const Training *training = builder.training;
     const Llm *llm = &training->llm;
-    const double sequence = training->spec.sequence, products = training->unfused ? 6 : 7;
+    const double sequence = training->spec.sequence;
+    const double products = training->unfused ? 6 : 7;
     const double keys = training->unfused
                             ? sequence
                             : fmax(llm_attended_keys(llm, layer, sequence), fmin(ATTENTION_TILE, sequence / 2));
-    const double scores = rank_tokens(training) * llm->heads * keys,
-                 width = llm_qk_dim(llm) + llm_v_dim(llm) + training->generation->softmax_width;
+    const double scores = rank_tokens(training) * llm->heads * keys;
+    const double width = llm_qk_dim(llm) + llm_v_dim(llm) + training->generation->softmax_width;
     const double time_s =
         products * scores * width / (bf16_rate(training) * training->generation->attention_efficiency) +
         (training->unfused ? training->framework->score_traffic * scores / training->platform->hbm_Bps : 0);
@@ -145,7 +146,8 @@ static void add_attention(Builder builder, uint32_t layer) {
     const Llm *llm = &builder.training->llm;
     const Matrices matrices = llm_attention_matrices(llm);
     const Builder heads = llm->kv_lora_rank ? within(builder, REDO_MLA_UP_PROJ) : builder;
-    const double tokens = rank_tokens(builder.training), qkv = llm_query_width(llm) + llm_key_value_width(llm);
+    const double tokens = rank_tokens(builder.training);
+    const double qkv = llm_query_width(llm) + llm_key_value_width(llm);
     add_norm(builder);
     add_tp_calls(builder);
     for (size_t i = 0; i < matrices.count; i++)
@@ -194,7 +196,8 @@ static double compute_s(const Chunk *chunk) {
 static void add_experts(Builder builder) {
     const Training *training = builder.training;
     const Llm *llm = &training->llm;
-    const double visits = rank_tokens(training) * llm->top_k, local = (double)llm->experts / training->spec.ep;
+    const double visits = rank_tokens(training) * llm->top_k;
+    const double local = (double)llm->experts / training->spec.ep;
     const Matrices matrices = llm_mlp_matrices(llm, llm->expert_ffn);
     const double overhead_bytes =
         visits * (PERMUTE_TRAFFIC * (double)llm->hidden +
@@ -203,8 +206,9 @@ static void add_experts(Builder builder) {
         release_factor(training) * fused_share(training) * overhead_bytes / training->platform->hbm_Bps;
     add_matrix(builder, (Matrix){.inputs = llm->hidden, .outputs = llm->experts, .split = SPLIT_NONE});
     add_mlp(builder, (double)llm->shared_experts * llm->expert_ffn);
-    const double before_s = compute_s(builder.chunk), before_bytes = builder.chunk->activation_bytes,
-                 excess = training->spec.expert_imbalance - 1;
+    const double before_s = compute_s(builder.chunk);
+    const double before_bytes = builder.chunk->activation_bytes;
+    const double excess = training->spec.expert_imbalance - 1;
     for (size_t i = 0; i < matrices.count; i++)
         add_matmul(builder,
                    local * product_s(training, visits / local, matrices.items[i].inputs, matrices.items[i].outputs));
@@ -233,8 +237,8 @@ static void add_layer(Chunk *chunk, const Training *training, uint32_t layer) {
     add_norm(builder);
     if (llm_layer_has_experts(&training->llm, layer)) {
         add_experts(builder);
-        const double gpu_s = compute_s(chunk) - before_s,
-                     launch_s = training->platform->expert_launch_s * fused_share(training);
+        const double gpu_s = compute_s(chunk) - before_s;
+        const double launch_s = training->platform->expert_launch_s * fused_share(training);
         const double waiting_s = launch_s > 0 ? fmax(0, sqrt(hypot(gpu_s * gpu_s, launch_s * launch_s)) - gpu_s) : 0;
         ADD_WORK(plain, host_s, waiting_s, FORWARD_SHARE);
     } else {
@@ -252,13 +256,21 @@ static void add_head(Chunk *chunk, const Training *training) {
     keep(builder, logits * BF16_BYTES);
 }
 
+/* Chunks go short of a layer in this order: the last, the first, and then the others from the back. */
+static uint32_t turn_to_be_short(uint32_t chunk, uint32_t count) {
+    if (chunk + 1 == count)
+        return 0;
+    return chunk == 0 ? 1 : count - chunk;
+}
+
 /* The last chunk also holds the output layer and the first the embedding, so they are the first to be a layer short.
  * Further short chunks count back from the end, which puts them on different stages. */
 static void spread_layers(const Training *training, Chunk *chunks) {
-    const uint32_t count = training_chunks(training), layers = training->llm.layers + training->llm.mtp_layers;
+    const uint32_t count = training_chunks(training);
+    const uint32_t layers = training->llm.layers + training->llm.mtp_layers;
     const uint32_t short_chunks = (count - layers % count) % count;
     for (uint32_t chunk = 0; chunk < count; chunk++) {
-        const uint32_t turn = chunk + 1 == count ? 0 : chunk == 0 ? 1 : count - chunk;
+        const uint32_t turn = turn_to_be_short(chunk, count);
         chunks[chunk].layers = (layers + short_chunks) / count - (turn < short_chunks);
     }
 }

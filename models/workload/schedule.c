@@ -12,8 +12,8 @@ static uint32_t rounds_of(PipelineShape shape) {
 
 /* The forward passes that a stage runs before it starts to alternate. */
 static uint32_t warmup(PipelineShape shape, uint32_t stage) {
-    const uint32_t later_stages = shape.stages - 1 - stage,
-                   longest_round = divide_up(shape.microbatches, rounds_of(shape));
+    const uint32_t later_stages = shape.stages - 1 - stage;
+    const uint32_t longest_round = divide_up(shape.microbatches, rounds_of(shape));
     const uint32_t wanted =
         shape.chunks_per_stage == 1 ? later_stages : 2 * later_stages + (shape.chunks_per_stage - 1) * longest_round;
     return smaller(wanted, shape.chunks_per_stage * shape.microbatches);
@@ -33,19 +33,24 @@ PipelineShape schedule_shortened(PipelineShape shape) {
 
 /* A round takes all its micro-batches through one chunk before the next. The longer rounds come first. */
 static Task nth_pass(PipelineShape shape, uint32_t stage, uint32_t nth, bool backward) {
-    const uint32_t rounds = rounds_of(shape), size = shape.microbatches / rounds, depth = shape.chunks_per_stage;
+    const uint32_t rounds = rounds_of(shape);
+    const uint32_t size = shape.microbatches / rounds;
+    const uint32_t depth = shape.chunks_per_stage;
     REQUIRE(size > 0 && depth > 0);
     const uint32_t in_long_rounds = shape.microbatches % rounds * (size + 1);
     const bool is_long = nth < in_long_rounds * depth;
-    const uint32_t width = size + is_long, skipped = is_long ? 0 : in_long_rounds, offset = nth - skipped * depth;
-    const uint32_t microbatch = skipped + offset / (width * depth) * width + offset % width,
-                   turn = offset / width % depth;
+    const uint32_t width = size + is_long;
+    const uint32_t skipped = is_long ? 0 : in_long_rounds;
+    const uint32_t offset = nth - skipped * depth;
+    const uint32_t microbatch = skipped + offset / (width * depth) * width + offset % width;
+    const uint32_t turn = offset / width % depth;
     const uint32_t leg = backward ? (depth + turn + 1) * shape.stages - 1 - stage : turn * shape.stages + stage;
     return (Task){.microbatch = microbatch, .leg = (uint16_t)leg, .stage = (uint16_t)stage};
 }
 
 static Task alternate(PipelineShape shape, uint32_t stage, uint32_t position) {
-    const uint32_t passes = shape.chunks_per_stage * shape.microbatches, ahead = warmup(shape, stage);
+    const uint32_t passes = shape.chunks_per_stage * shape.microbatches;
+    const uint32_t ahead = warmup(shape, stage);
     if (position < ahead)
         return nth_pass(shape, stage, position, false);
     if (position >= 2 * passes - ahead)
@@ -56,7 +61,8 @@ static Task alternate(PipelineShape shape, uint32_t stage, uint32_t position) {
 
 /* Where the nth task of weights' gradients stands: right after backward pass n + stage, or at the end. */
 static uint32_t weights_position(PipelineShape shape, uint32_t stage, uint32_t nth) {
-    const uint32_t passes = shape.chunks_per_stage * shape.microbatches, backward = smaller(passes, nth + stage + 1);
+    const uint32_t passes = shape.chunks_per_stage * shape.microbatches;
+    const uint32_t backward = smaller(passes, nth + stage + 1);
     return nth + backward + smaller(passes, warmup(shape, stage) + backward);
 }
 

@@ -38,14 +38,16 @@ static inline uint32_t schedule_stage_tasks(PipelineShape shape) {
 }
 
 static inline Pass schedule_pass(PipelineShape shape, uint32_t leg) {
-    return leg >= schedule_chain(shape)       ? PASS_WEIGHTS
-           : leg >= schedule_chain(shape) / 2 ? PASS_BACKWARD
-                                              : PASS_FORWARD;
+    if (leg >= schedule_chain(shape))
+        return PASS_WEIGHTS;
+    return leg >= schedule_chain(shape) / 2 ? PASS_BACKWARD : PASS_FORWARD;
 }
 
 static inline uint32_t schedule_chunk(PipelineShape shape, uint32_t leg) {
     const uint32_t chain = schedule_chain(shape);
-    return leg >= chain ? leg - chain : leg >= chain / 2 ? chain - 1 - leg : leg;
+    if (leg >= chain)
+        return leg - chain;
+    return leg >= chain / 2 ? chain - 1 - leg : leg;
 }
 
 uint32_t schedule_stage(PipelineShape shape, uint32_t leg);

@@ -23,8 +23,8 @@ static void price_optimizer(Step *step) {
 
 Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
     const PipelineShape shape = training_shape(job.training, job.replicas);
-    const uint32_t gpus = job.replicas * training_replica_gpus(job.training),
-                   lockstep_group_gpus = training_lockstep_gpus(job.training);
+    const uint32_t gpus = job.replicas * training_replica_gpus(job.training);
+    const uint32_t lockstep_group_gpus = training_lockstep_gpus(job.training);
     Step *step = NEW(Step, 1);
     *step = (Step){.job = job,
                    .conditions = speeds,
@@ -215,8 +215,8 @@ static void price_replica(Step *step, uint32_t replica) {
 }
 
 static void refresh_lockstep_group(Step *step, uint32_t lockstep_group) {
-    const uint32_t first = lockstep_group * step->lockstep_group_gpus,
-                   cell_gpus = training_cell_gpus(step->job.training);
+    const uint32_t first = lockstep_group * step->lockstep_group_gpus;
+    const uint32_t cell_gpus = training_cell_gpus(step->job.training);
     double slowest[VIEWS] = {1, 1, 1, 1};
     for (uint32_t rank = first; rank < first + step->lockstep_group_gpus; rank++) {
         const GpuClock *clock = &step->clocks[step->job.ranks[rank].index];

@@ -17,7 +17,8 @@ static double waiting_s(const StageEnd *ends, uint32_t stage, uint32_t last) {
 StepSplit step_split(Step *step) {
     const Ending ending = step_ending(step, VIEW_ACTUAL, NULL);
     const uint32_t stages = step->shape.stages, last = ending.reducing_stage;
-    StageEnd *ends = NEW(StageEnd, 2 * (size_t)stages), *instant = ends + stages;
+    StageEnd *ends = NEW(StageEnd, 2 * (size_t)stages);
+    StageEnd *instant = ends + stages;
     step_load_slowest(step, VIEW_ACTUAL);
     pipeline_walk(step->pipeline, step->legs, ends);
     uint32_t busiest = 0;
@@ -83,7 +84,9 @@ uint32_t step_trace(Step *step, SpanVisitor *visit, void *visitor) {
 static GpuRange ranks_of_laggard(const Step *step, uint32_t rank, Laggard *laggard) {
     const Pool *pool = step->job.fabric->links->pool;
     const GpuId gpu = step->job.ranks[rank];
-    const uint32_t size = pool->platform->gpus_per_tray, rail = pool_rail_of(pool, gpu), first = rank - rail;
+    const uint32_t size = pool->platform->gpus_per_tray;
+    const uint32_t rail = pool_rail_of(pool, gpu);
+    const uint32_t first = rank - rail;
     bool whole_tray = rank >= rail && first + size <= step->gpus;
     for (uint32_t i = 0; whole_tray && i < size; i++)
         whole_tray =
@@ -116,10 +119,10 @@ static uint32_t find_culprit(Step *step) {
     uint32_t culprit = slowest_of(step, (GpuRange){.first = 0, .count = step->gpus});
     double longest_s = 0;
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
-        const uint32_t lockstep_group = (stage * step->job.replicas + replica) * training_cell_gpus(training) /
-                                        step->lockstep_group_gpus,
-                       rank = slowest_of(step, (GpuRange){.first = lockstep_group * step->lockstep_group_gpus,
-                                                          .count = step->lockstep_group_gpus});
+        const uint32_t lockstep_group =
+            (stage * step->job.replicas + replica) * training_cell_gpus(training) / step->lockstep_group_gpus;
+        const uint32_t rank = slowest_of(
+            step, (GpuRange){.first = lockstep_group * step->lockstep_group_gpus, .count = step->lockstep_group_gpus});
         double busy_s = 0;
         for (uint32_t leg = 0; leg < schedule_legs(step->shape); leg++)
             busy_s += schedule_stage(step->shape, leg) == stage ? step->legs[leg].run_s : 0;

@@ -33,7 +33,8 @@ static void add(Profiler *profiler, uint32_t stage, double start_s, double end_s
 static void add_task(void *context, Task task, double start_s, double end_s) {
     Profiler *profiler = context;
     const Work *work = step_work(profiler->step, task.leg);
-    const double run_s = end_s - start_s, compute_s = work_compute_s(work) * profiler->step->cells[task.stage].slowness;
+    const double run_s = end_s - start_s;
+    const double compute_s = work_compute_s(work) * profiler->step->cells[task.stage].slowness;
     if (run_s > 0)
         add(profiler, task.stage, start_s, end_s, compute_s / run_s, fmax(0, run_s - compute_s - work->host_s) / run_s);
 }
@@ -58,7 +59,8 @@ static void add_replica(Profiler *profiler, Step *step, uint32_t replica, Ending
 
 /* Replicas at even quantiles of the time at which they finish; or just one, if those are alike. Returns how many. */
 static uint32_t sample_replicas(const Step *step, uint32_t samples[MOST_SAMPLES]) {
-    const uint32_t replicas = step->job.replicas, count = replicas < MOST_SAMPLES ? replicas : MOST_SAMPLES;
+    const uint32_t replicas = step->job.replicas;
+    const uint32_t count = replicas < MOST_SAMPLES ? replicas : MOST_SAMPLES;
     const double *finish_s = max_tree_values(&step->finish_s[VIEW_ACTUAL][0]);
     size_t *order = NEW(size_t, replicas);
     gsl_sort_index(order, finish_s, 1, replicas);

@@ -31,12 +31,15 @@ static void draw_weights(const Step *step, RandomStream *stream, double spread, 
 }
 
 static double mean_step_s(Step *step, RandomStream stream, double spread, double jitter) {
-    const uint32_t stages = step->shape.stages, replicas = step->job.replicas,
-                   together = step->lockstep_group_gpus / training_cell_gpus(step->job.training);
+    const uint32_t stages = step->shape.stages;
+    const uint32_t replicas = step->job.replicas;
+    const uint32_t together = step->lockstep_group_gpus / training_cell_gpus(step->job.training);
     const double tasks = (double)replicas / together * stages * schedule_stage_tasks(step->shape);
     const int samples = (int)fmin(MOST_SAMPLES, fmax(LEAST_SAMPLES, SAMPLED_TASKS / tasks));
-    double *slowness = NEW(double, step->gpus / step->lockstep_group_gpus),
-           *weights = NEW(double, step->shape.microbatches), *finish_s = NEW(double, stages), sum_s = 0;
+    double *slowness = NEW(double, step->gpus / step->lockstep_group_gpus);
+    double *weights = NEW(double, step->shape.microbatches);
+    double *finish_s = NEW(double, stages);
+    double sum_s = 0;
     StageEnd *ends = NEW(StageEnd, stages);
     for (int sample = 0; sample < samples; sample++) {
         draw_lockstep_groups(step, &stream, jitter, slowness);

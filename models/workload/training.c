@@ -134,7 +134,10 @@ static bool read_release(Document *document, cJSON *section, Training *training)
     if (month < oldest && !training->unfused)
         document_warn(document, node, "nothing was measured between 2022 and %s\nthe job is priced as on that release",
                       framework->oldest_release);
-    month = month < oldest ? oldest : month > newest ? newest : month;
+    if (month < oldest)
+        month = oldest;
+    else if (month > newest)
+        month = newest;
     training->release_years = (month - release_month(framework->reference_release)) / 12.0;
     training->fused_experts =
         training->spec.precision != PRECISION_BF16 && month >= release_month(framework->fused_expert_release);
@@ -224,9 +227,9 @@ double training_peak_flop_s(const Training *training) {
 }
 
 double precision_peak_flop_s(const Platform *platform, Precision precision) {
-    return precision == PRECISION_BF16    ? platform->bf16_flop_s
-           : precision == PRECISION_NVFP4 ? platform->fp4_flop_s
-                                          : platform->fp8_flop_s;
+    if (precision == PRECISION_BF16)
+        return platform->bf16_flop_s;
+    return precision == PRECISION_NVFP4 ? platform->fp4_flop_s : platform->fp8_flop_s;
 }
 
 double training_checkpoint_bytes(const Training *training) {

@@ -238,7 +238,8 @@ static bool read_folder(Classroom *room, Error *error) {
     if (!text)
         return false;
     cJSON *root = cJSON_Parse(text);
-    const bool newer = json_number(root, "format") > CLASS_FORMAT, good = !newer && read_record(room, root);
+    const bool newer = json_number(root, "format") > CLASS_FORMAT;
+    const bool good = !newer && read_record(room, root);
     cJSON_Delete(root);
     free(text);
     if (newer)

@@ -131,7 +131,10 @@ void classroom_tick(Classroom *room, double seconds) {
     pthread_rwlock_rdlock(&room->round_lock);
     const RoomState state = room_state(room);
     for (Desk *desk = room->desks; desk < room->desks + state.desks; desk++) {
-        desk->owed_s = state.running ? desk->owed_s + seconds * state.speed : state.started ? desk->owed_s : 0;
+        if (state.running)
+            desk->owed_s += seconds * state.speed;
+        else if (!state.started)
+            desk->owed_s = 0;
         if (desk->finished || pthread_mutex_trylock(&desk->lock) != 0)
             continue;
         desk->unlogged_s += seconds;

@@ -28,7 +28,8 @@ static HttpStatus control(Visit *visit) {
     state.started |= state.running;
     state.debriefs_out |= cJSON_IsTrue(json_get(visit->body, "debriefs_out")) || room_is_done(room, state);
     state.speed = isnan(speed) ? state.speed : speed;
-    const bool written = room_commit(room, state, &visit->error), pauses = room->state.running && !state.running;
+    const bool written = room_commit(room, state, &visit->error);
+    const bool pauses = room->state.running && !state.running;
     room->state.running &= state.running;
     pthread_mutex_unlock(&room->lock);
     if (!written && !pauses)
@@ -48,9 +49,9 @@ static HttpStatus add_team(Visit *visit) {
                            : NULL;
     if (name)
         room_prepare_desk(room, state.desks++, name, true);
-    const HttpStatus status = !name                                     ? HTTP_BAD_REQUEST
-                              : room_commit(room, state, &visit->error) ? HTTP_OK
-                                                                        : HTTP_CANNOT_STORE;
+    HttpStatus status = HTTP_BAD_REQUEST;
+    if (name)
+        status = room_commit(room, state, &visit->error) ? HTTP_OK : HTTP_CANNOT_STORE;
     pthread_mutex_unlock(&room->lock);
     arena_clear(&arena);
     return status == HTTP_OK ? done(visit) : status;
@@ -60,7 +61,8 @@ static bool end_worlds(Classroom *room, Error *error) {
     const RoomState state = room_state(room);
     bool good = true;
     for (Desk *desk = room->desks; good && state.started && desk < room->desks + state.desks; desk++) {
-        if (!(good = desk_enter(room, desk, error)))
+        good = desk_enter(room, desk, error);
+        if (!good)
             break;
         const Move ending = {.kind = MOVE_COMMAND, .line = "end", .who = INSTRUCTOR_NAME};
         good = (drill_is_over(desk->drill) || desk_play(room, desk, ending, &(Move){0}, error)) &&
@@ -92,9 +94,11 @@ static LoadedDrill load_choice(Visit *visit) {
     const double asked = json_number(visit->body, "seed");
     const uint64_t seed = asked >= 0 && asked < 0x1p53 ? (uint64_t)asked : loading_new_seed();
     Override reseed = override_number("seed", "seed", (double)seed);
-    const char *path = text_equal(name, FIRST_DRILL) ? room_round_path(visit->room, 1, "scenario.json", &arena)
-                       : json_get(list, name) || text_equal(name, ANY_DRILL) ? name
-                                                                             : NULL;
+    const char *path = NULL;
+    if (text_equal(name, FIRST_DRILL))
+        path = room_round_path(visit->room, 1, "scenario.json", &arena);
+    else if (json_get(list, name) || text_equal(name, ANY_DRILL))
+        path = name;
     const LoadedDrill loaded =
         path ? loading_open(&(StudyRequest){.path = path, .overrides = {.items = &reseed, .count = 1}}, seed)
              : (LoadedDrill){0};

@@ -198,8 +198,8 @@ static void write_score(Visit *visit, uint32_t round, const Desk *desk, const ch
     cJSON *summary = path ? folder_read_json(path, RESULT_SUMMARY, &visit->error) : NULL;
     const cJSON *drill = json_get(summary, "drill"), *overview = visit->room->overview;
     if (desk) {
-        const char *topic = json_text(summary ? drill : overview, "topic"),
-                   *title = summary ? json_text(summary, "name") : json_text(overview, "title");
+        const char *topic = json_text(summary ? drill : overview, "topic");
+        const char *title = summary ? json_text(summary, "name") : json_text(overview, "title");
         const char *const leading[LEADING] = {
             arena_format(&arena, "%d", CLASS_FORMAT),
             arena_format(&arena, "%u", round),
@@ -214,7 +214,10 @@ static void write_score(Visit *visit, uint32_t round, const Desk *desk, const ch
     }
     for (size_t at = 0; at < COUNT_OF(keys); at++) {
         const double value = json_number(drill, keys[at]);
-        cells[LEADING + at] = !desk ? keys[at] : isnan(value) ? "" : arena_format(&arena, "%.0f", fmax(0, value));
+        if (!desk)
+            cells[LEADING + at] = keys[at];
+        else
+            cells[LEADING + at] = isnan(value) ? "" : arena_format(&arena, "%.0f", fmax(0, value));
     }
     if (!desk || summary || round == visit->state.round)
         table_file_write_row(visit->out, cells, COUNT_OF(cells));

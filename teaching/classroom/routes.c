@@ -66,13 +66,22 @@ static const char *tidy_name(const char *given, Arena *arena) {
     return name;
 }
 
+/* The bits of a code point that the first byte of its UTF-8 sequence holds. */
+static uint32_t leading_bits(unsigned char byte) {
+    if (byte >= 0xF0)
+        return byte & 0x07U;
+    if (byte >= 0xE0)
+        return byte & 0x0FU;
+    return byte >= 0xC0 ? byte & 0x1FU : byte & 0x7FU;
+}
+
 /* Whether valid UTF-8 has a character that is unseen, or turns the text around it. The two joiners are left out,
  * because Persian and Indic names need them. */
 static bool has_hidden_character(const char *text) {
     static const uint32_t ranges[][2] = {{0x80, 0x9F},     {0xAD, 0xAD},     {0x61C, 0x61C},   {0x200B, 0x200B},
                                          {0x200E, 0x200F}, {0x2028, 0x202E}, {0x2060, 0x206F}, {0xFEFF, 0xFEFF}};
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
-        uint32_t code = *at & (*at >= 0xF0 ? 0x07U : *at >= 0xE0 ? 0x0FU : *at >= 0xC0 ? 0x1FU : 0x7FU);
+        uint32_t code = leading_bits(*at);
         while ((*++at & 0xC0) == 0x80)
             code = code << 6 | (*at & 0x3FU);
         for (size_t range = 0; range < COUNT_OF(ranges); range++)
@@ -117,8 +126,10 @@ static bool opens(const Token *token, const char *given) {
 /* The room's lock must be held. */
 static Token *identify(Visit *visit, const Route *routes, const char *given) {
     Classroom *room = visit->room;
-    if (routes == instructor_routes || (routes == join_routes && opens(&room->join, given)))
-        return routes == join_routes ? &room->join : opens(&room->instructor, given) ? &room->instructor : NULL;
+    if (routes == instructor_routes)
+        return opens(&room->instructor, given) ? &room->instructor : NULL;
+    if (routes == join_routes && opens(&room->join, given))
+        return &room->join;
     for (Trainee *trainee = room->trainees; routes == trainee_routes && trainee < room->trainees + room->state.trainees;
          trainee++)
         if (opens(&trainee->token, given)) {
@@ -137,8 +148,8 @@ static Token *identify(Visit *visit, const Route *routes, const char *given) {
 static bool allows(Allowance *allowance, double per_s, double burst) {
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
-    const double now_s = (double)clock.tv_sec + clock_seconds(clock.tv_nsec),
-                 spent = fmax(0, allowance->spent - (now_s - allowance->at_s) * per_s);
+    const double now_s = (double)clock.tv_sec + clock_seconds(clock.tv_nsec);
+    const double spent = fmax(0, allowance->spent - (now_s - allowance->at_s) * per_s);
     *allowance = (Allowance){.spent = spent + (spent + 1 <= burst), .at_s = now_s};
     return spent + 1 <= burst;
 }
@@ -164,20 +175,29 @@ static HttpStatus admit(Visit *visit, const Route *routes, const char *given, co
                : visit_refuse(visit, HTTP_WRONG_METHOD, "This takes a %s.", route->posts ? "POST" : "GET");
 }
 
+static const Route *routes_of(const char *role) {
+    if (text_equal(role, "instructor"))
+        return instructor_routes;
+    if (text_equal(role, "join"))
+        return join_routes;
+    return text_equal(role, "trainee") ? trainee_routes : NULL;
+}
+
 static HttpStatus dispatch(Visit *visit, char *path) {
     const WebRequest *request = visit->request;
     if (text_equal(path, "instructor/")) /* where an instructor's tab shows itself to be */
         return visit_page(visit, "teaching/web/join/return.html", NULL);
     const bool scrapes = text_equal(path, "metrics");
     const char *role = strsep(&path, "/"), *given = strsep(&path, "/");
-    const Route *route, *routes = scrapes                          ? scrape_routes
-                                  : !given                         ? NULL
-                                  : text_equal(role, "instructor") ? instructor_routes
-                                  : text_equal(role, "join")       ? join_routes
-                                  : text_equal(role, "trainee")    ? trainee_routes
-                                                                   : NULL;
-    given = !scrapes ? given : request->bearer ? request->bearer : visit_parameter(visit, "token");
-    const HttpStatus status = admit(visit, routes, given, scrapes ? "metrics" : path ? path : "", &route);
+    const Route *route, *routes = NULL;
+    if (scrapes)
+        routes = scrape_routes;
+    else if (given)
+        routes = routes_of(role);
+    if (scrapes)
+        given = request->bearer ? request->bearer : visit_parameter(visit, "token");
+    const char *rest = path ? path : "";
+    const HttpStatus status = admit(visit, routes, given, scrapes ? "metrics" : rest, &route);
     if (status != HTTP_OK)
         return status;
     REQUIRE(route);

@@ -26,12 +26,16 @@ static cJSON *add_cell(const Monitor *monitor, cJSON *list, Part part, Health he
     return cell;
 }
 
+static const char *service_note(unsigned service) {
+    if (service & SERVICE_BUSY)
+        return "being worked on";
+    if (service & SERVICE_DISABLED)
+        return "taken out";
+    return service ? "drained" : "";
+}
+
 static Health service_health(unsigned service) {
-    return (Health){.state = service ? CELL_OUT : CELL_OK,
-                    .note = label_format("%s", service & SERVICE_BUSY       ? "being worked on"
-                                               : service & SERVICE_DISABLED ? "taken out"
-                                               : service                    ? "drained"
-                                                                            : "")};
+    return (Health){.state = service ? CELL_OUT : CELL_OK, .note = label_format("%s", service_note(service))};
 }
 
 static Health gpu_health(const Monitor *monitor, Part part, const GpuView *gpu) {
@@ -79,19 +83,22 @@ static void add_racks(const Monitor *monitor, cJSON *list) {
 
 static Health link_health(const Monitor *monitor, Part part, bool up, double downs, double errors) {
     const unsigned service = monitor_service(monitor, part) & ~(unsigned)SERVICE_DRAINED;
-    return service              ? service_health(service)
-           : !up                ? (Health){.state = CELL_DOWN, .note = label_format("down")}
-           : downs + errors > 0 ? (Health){.state = CELL_WARN,
-                                           .note = label_format("%s, %s", label_plural(downs, "drop").text,
-                                                                label_plural(errors, "error").text)}
-                                : (Health){.state = CELL_OK};
+    if (service)
+        return service_health(service);
+    if (!up)
+        return (Health){.state = CELL_DOWN, .note = label_format("down")};
+    if (downs + errors > 0)
+        return (Health){
+            .state = CELL_WARN,
+            .note = label_format("%s, %s", label_plural(downs, "drop").text, label_plural(errors, "error").text)};
+    return (Health){.state = CELL_OK};
 }
 
 static void add_gpu(const Monitor *monitor, Part part, bool with_links, cJSON *list) {
     static const PartKind kinds[] = {PART_NVLINK, PART_PORT};
     const GpuView gpu = monitor_gpu(monitor, part);
-    cJSON *cell = add_cell(monitor, list, part, gpu_health(monitor, part, &gpu)),
-          *links = cJSON_AddArrayToObject(cell, "links");
+    cJSON *cell = add_cell(monitor, list, part, gpu_health(monitor, part, &gpu));
+    cJSON *links = cJSON_AddArrayToObject(cell, "links");
     add_rounded(cell, "c", gpu.temperature_c);
     add_rounded(cell, "w", gpu.power_w);
     add_rounded(cell, "most_w", gpu.most_w);
@@ -111,8 +118,8 @@ static void add_gpu(const Monitor *monitor, Part part, bool with_links, cJSON *l
 }
 
 static void add_switch(const Monitor *monitor, cJSON *list, Part part, PartKind below, PartKind above) {
-    const LinkTally lower = below == PART_KINDS ? (LinkTally){0} : monitor_links(monitor, part, below),
-                    upper = above == PART_KINDS ? (LinkTally){0} : monitor_links(monitor, part, above);
+    const LinkTally lower = below == PART_KINDS ? (LinkTally){0} : monitor_links(monitor, part, below);
+    const LinkTally upper = above == PART_KINDS ? (LinkTally){0} : monitor_links(monitor, part, above);
     const uint32_t down = lower.count + upper.count - lower.up - upper.up;
     Health health = link_health(monitor, part, monitor_answers(monitor, part), lower.downs + upper.downs,
                                 lower.errors + upper.errors);
@@ -121,21 +128,27 @@ static void add_switch(const Monitor *monitor, cJSON *list, Part part, PartKind 
     add_cell(monitor, list, part, health);
 }
 
+static Health tray_health(const TrayView *view, unsigned service) {
+    if (view->wet)
+        return (Health){.state = CELL_DOWN, .note = label_format("leak sensor wet")};
+    if (view->complaint && !(service & ~(unsigned)SERVICE_DRAINED))
+        return (Health){.state = CELL_DOWN, .note = label_format("%s", view->complaint)};
+    return service_health(service);
+}
+
 static void add_trays(const Monitor *monitor, Part part, cJSON *state) {
     const Cluster *cluster = monitor_inventory(monitor);
     const GpuRange gpus = part_tree_gpus(cluster, part);
-    cJSON *trays = cJSON_AddArrayToObject(state, "trays"), *switches = cJSON_AddArrayToObject(state, "switches"),
-          *list = NULL;
+    cJSON *trays = cJSON_AddArrayToObject(state, "trays");
+    cJSON *switches = cJSON_AddArrayToObject(state, "switches");
+    cJSON *list = NULL;
     for (Part gpu = {.pool = part.pool, .kind = PART_GPU, .index = gpus.first}; gpu.index < gpus.first + gpus.count;
          gpu.index++) {
         const Part tray = part_tree_parent(cluster, gpu);
         if (!list || part_tree_gpus(cluster, tray).first == gpu.index) {
             const TrayView view = monitor_tray(monitor, tray);
             const unsigned service = monitor_service(monitor, tray);
-            const Health health = view.wet ? (Health){.state = CELL_DOWN, .note = label_format("leak sensor wet")}
-                                  : view.complaint && !(service & ~(unsigned)SERVICE_DRAINED)
-                                      ? (Health){.state = CELL_DOWN, .note = label_format("%s", view.complaint)}
-                                      : service_health(service);
+            const Health health = tray_health(&view, service);
             list = cJSON_AddArrayToObject(add_cell(monitor, trays, tray, health), "gpus");
         }
         add_gpu(monitor, gpu, part.kind == PART_GPU, list);
@@ -147,6 +160,12 @@ static void add_trays(const Monitor *monitor, Part part, cJSON *state) {
                    PART_NVLINK, PART_NVSWITCH_UPLINK);
 }
 
+static CellState links_state(LinkTally links) {
+    if (links.up == links.count)
+        return CELL_OK;
+    return links.up ? CELL_WARN : CELL_DOWN;
+}
+
 static void add_planes(const Monitor *monitor, const Pool *pool, cJSON *list) {
     static const PartKind tiers[][3] = {{PART_CORE, PART_KINDS, PART_KINDS},
                                         {PART_SPINE, PART_KINDS, PART_SPINE_UPLINK},
@@ -155,11 +174,9 @@ static void add_planes(const Monitor *monitor, const Pool *pool, cJSON *list) {
          plane.index < pool->parts[PART_PLANE].count; plane.index++) {
         const LinkTally ports = monitor_links(monitor, plane, PART_PORT);
         cJSON *item = add_cell(monitor, list, plane,
-                               (Health){.state = ports.up == ports.count ? CELL_OK
-                                                 : ports.up              ? CELL_WARN
-                                                                         : CELL_DOWN,
-                                        .note = label_format("%u of %u host ports up", ports.up, ports.count)}),
-              *rows = cJSON_AddArrayToObject(item, "tiers");
+                               (Health){.state = links_state(ports),
+                                        .note = label_format("%u of %u host ports up", ports.up, ports.count)});
+        cJSON *rows = cJSON_AddArrayToObject(item, "tiers");
         for (size_t tier = 0; tier < COUNT_OF(tiers); tier++) {
             const uint32_t each = pool->parts[tiers[tier][0]].per_parent;
             cJSON *row = each ? json_append_object(rows) : NULL;
@@ -173,6 +190,16 @@ static void add_planes(const Monitor *monitor, const Pool *pool, cJSON *list) {
     }
 }
 
+static Health optics_health(LinkTally optics) {
+    if (optics.up < optics.count)
+        return (Health){.state = links_state(optics), .note = label_format("%u down", optics.count - optics.up)};
+    if (optics.downs > 0)
+        return (Health){.state = CELL_WARN, .note = label_plural(optics.downs, "drop")};
+    if (optics.errors > 0)
+        return (Health){.state = CELL_WARN, .note = label_plural(optics.errors, "error")};
+    return (Health){.state = CELL_OK};
+}
+
 /* A cell for each rack whose NVLink switches are joined to those of others. */
 static void add_optics(const Monitor *monitor, const Pool *pool, cJSON *list) {
     if (!pool->parts[PART_NVSWITCH_UPLINK].count || pool->parts[PART_NVSWITCH].parent != PART_RACK)
@@ -180,13 +207,14 @@ static void add_optics(const Monitor *monitor, const Pool *pool, cJSON *list) {
     for (Part rack = {.pool = pool->index, .kind = PART_RACK, .index = 0}; rack.index < pool->parts[PART_RACK].count;
          rack.index++) {
         const LinkTally optics = monitor_links(monitor, rack, PART_NVSWITCH_UPLINK);
-        const uint32_t down = optics.count - optics.up;
-        add_cell(monitor, list, rack,
-                 down ? (Health){.state = optics.up ? CELL_WARN : CELL_DOWN, .note = label_format("%u down", down)}
-                 : optics.downs > 0  ? (Health){.state = CELL_WARN, .note = label_plural(optics.downs, "drop")}
-                 : optics.errors > 0 ? (Health){.state = CELL_WARN, .note = label_plural(optics.errors, "error")}
-                                     : (Health){.state = CELL_OK});
+        add_cell(monitor, list, rack, optics_health(optics));
     }
+}
+
+static CellState cdu_state(const CduReading *cdu) {
+    if (cdu->flow_share == 0)
+        return CELL_DOWN;
+    return monitor_cdu_is_well(cdu) ? CELL_OK : CELL_WARN;
 }
 
 static void add_plant(const Monitor *monitor, cJSON *list) {
@@ -196,9 +224,7 @@ static void add_plant(const Monitor *monitor, cJSON *list) {
         if (part.kind == PART_CDU) {
             const CduReading cdu = monitor_cdu(monitor, part);
             add_cell(monitor, list, part,
-                     (Health){.state = cdu.flow_share == 0         ? CELL_DOWN
-                                       : monitor_cdu_is_well(&cdu) ? CELL_OK
-                                                                   : CELL_WARN,
+                     (Health){.state = cdu_state(&cdu),
                               .note = label_format("%.1f \u00b0C, flow %.0f%%", cdu.supply_c, 100 * cdu.flow_share)});
         } else if (part.kind == PART_FEED) {
             const CircuitReading feed = monitor_circuit(monitor, part);
@@ -242,7 +268,8 @@ static void add_messages(const Monitor *monitor, const Part *part, cJSON *state)
                 continue;
             cJSON *item = json_append_object(alerts);
             add_rounded(item, "at_s", clock_seconds(all[at].since));
-            cJSON_AddStringToObject(item, "state", ended ? "resolved" : all[at].critical ? "critical" : "warning");
+            const char *severity = all[at].critical ? "critical" : "warning";
+            cJSON_AddStringToObject(item, "state", ended ? "resolved" : severity);
             cJSON_AddStringToObject(item, "name", all[at].name);
             cJSON_AddStringToObject(item, "subject", all[at].subject);
             cJSON_AddStringToObject(item, "text", all[at].text);

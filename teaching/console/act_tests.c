@@ -50,8 +50,10 @@ static Label judge(const GpuTest *test, size_t level) {
         return label_format("does not answer");
     if (level == 0)
         return label_format("%s", test->registered ? "" : "is not in the fabric");
+    if (level == 1 && !test->links_up)
+        return label_format("NVLink down");
     if (level == 1)
-        return label_format("%s", !test->links_up ? "NVLink down" : test->links_clean ? "" : "NVLink errors");
+        return label_format("%s", test->links_clean ? "" : "NVLink errors");
     return test->score >= PASS_MARK
                ? (Label){.text = {0}}
                : label_format("%.0f%% of target, at %.0f C", 100 * test->score, test->temperature_c);
@@ -142,8 +144,11 @@ static bool collective(Call *call) {
         const size_t middle = (first + end) / 2;
         const TimeNs from = run_for(call, COLLECTIVE_S, false);
         const double lower = measure(call, first, middle, scope, from), upper = measure(call, middle, end, scope, from);
-        if ((share = fmin(lower, upper)) < PASS_MARK)
-            *(lower <= upper ? &end : &first) = middle;
+        share = fmin(lower, upper);
+        if (share < PASS_MARK && lower <= upper)
+            end = middle;
+        else if (share < PASS_MARK)
+            first = middle;
     }
     if (bisects && share < PASS_MARK)
         fprintf(call->out, "It narrows down to %s.\n", call_name(call, call->parts.items[first]).text);

@@ -37,13 +37,17 @@ static bool suggest_slash(Call *call, size_t at) {
                      joined.text);
 }
 
+static const char *example_of(uint64_t kinds) {
+    if (kinds & KIND(PART_TRAY))
+        return "rack0/tray0";
+    if (kinds & KIND(PART_RACK))
+        return "rack0";
+    return kinds & KIND(PART_PUMP) ? "cdu0/pump0" : "rack0/tray0/gpu0/port0";
+}
+
 bool call_read_parts(Call *call, uint64_t kinds, const char *otherwise) {
     if (!call->word_count && !otherwise)
-        return call_reject(call, "%s needs a part, such as %s", call->verb->name,
-                           kinds & KIND(PART_TRAY)   ? "rack0/tray0"
-                           : kinds & KIND(PART_RACK) ? "rack0"
-                           : kinds & KIND(PART_PUMP) ? "cdu0/pump0"
-                                                     : "rack0/tray0/gpu0/port0");
+        return call_reject(call, "%s needs a part, such as %s", call->verb->name, example_of(kinds));
     if (!call->word_count && *otherwise && !names_expand(call->cluster, otherwise, &call->parts, call->error))
         return false;
     for (size_t at = 0; at < call->word_count && call->parts.count <= MOST_NAMED; at++)
@@ -105,8 +109,8 @@ bool call_takes_nothing(const Call *call) {
 }
 
 bool call_reaches(const Call *call, Part part) {
-    const Part tray = part_tree_ancestor(call->cluster, part, PART_TRAY),
-               first = {.pool = tray.pool, .kind = PART_GPU, .index = part_tree_gpus(call->cluster, tray).first};
+    const Part tray = part_tree_ancestor(call->cluster, part, PART_TRAY);
+    const Part first = {.pool = tray.pool, .kind = PART_GPU, .index = part_tree_gpus(call->cluster, tray).first};
     const bool up = monitor_gpu(call->monitor, first).host_up;
     if (!up && (part.kind == PART_TRAY || part.index == first.index || call->parts.count == 1))
         fprintf(call->out, "ssh: connect to host %s port 22: No route to host\n", call_name(call, tray).text);

@@ -45,10 +45,12 @@ static void offer_parts(Search *search, const Cluster *cluster) {
 }
 
 Completions console_complete(const Console *console, const char *line, Arena *arena) {
-    const char *bar = strrchr(line, '|'), *stage = bar ? bar + 1 : line;
+    const char *bar = strrchr(line, '|');
+    const char *stage = bar ? bar + 1 : line;
     stage += strspn(stage, " ");
     stage += text_starts_with(stage, "help ") ? strlen("help ") : 0;
-    const char *space = strrchr(stage, ' '), *typed = space ? space + 1 : stage;
+    const char *space = strrchr(stage, ' ');
+    const char *typed = space ? space + 1 : stage;
     Search search = {.typed = typed, .arena = arena};
     for (FilterKind kind = 0; bar && !space && kind < FILTER_KINDS; kind++)
         offer(&search, filter_names[kind], strlen(filter_names[kind]));

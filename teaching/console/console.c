@@ -67,10 +67,12 @@ const Verb *console_find_verb(const char *name, Error *error) {
             }
     for (size_t at = 0; at < COUNT_OF(habits); at++)
         longer = text_equal(habits[at][0], name) ? label_format("%s", habits[at][1]) : longer;
-    error_set(error, "there is no command \"%s\"\n%s", name,
-              longer.text[0]            ? label_format("use %s", longer.text).text
-              : suggestion.best.text[0] ? suggestion_remedy(&suggestion).text
-                                        : "\"help\" lists them");
+    Label remedy = label_format("\"help\" lists them");
+    if (longer.text[0])
+        remedy = label_format("use %s", longer.text);
+    else if (suggestion.best.text[0])
+        remedy = suggestion_remedy(&suggestion);
+    error_set(error, "there is no command \"%s\"\n%s", name, remedy.text);
     return NULL;
 }
 
@@ -110,7 +112,9 @@ static bool read_call(Call *call, const Words *words, Arena *arena) {
         call->verb =
             console_find_verb(arena_format(arena, "%s %s", words->words[at], words->words[at + 1]), call->error);
     at += call->verb != NULL;
-    if (!call->verb && !(call->verb = console_find_verb(words->words[at], call->error)))
+    if (!call->verb)
+        call->verb = console_find_verb(words->words[at], call->error);
+    if (!call->verb)
         return false;
     while (++at < words->count)
         if (*words->words[at] != '-')

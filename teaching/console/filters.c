@@ -54,12 +54,17 @@ bool filters_read(const Words *words, Filter *filter, Error *error) {
     return kind != FILTER_GREP || filter->pattern || error_set(error, "grep needs a text\nusage: %s", usages[kind]);
 }
 
+static bool begins_with(const char *text, const char *piece, size_t length, bool folds_case) {
+    return (folds_case ? strncasecmp(text, piece, length) : strncmp(text, piece, length)) == 0;
+}
+
 static bool holds(const char *line, const char *piece, size_t length, bool folds_case) {
-    const bool at_start = length && *piece == '^', at_end = length > at_start && piece[length - 1] == '$';
+    const bool at_start = length && *piece == '^';
+    const bool at_end = length > at_start && piece[length - 1] == '$';
     const size_t size = strlen(line);
     length -= (size_t)at_start + at_end;
     for (size_t at = at_end && size > length ? size - length : 0; at + length <= size && !(at_start && at); at++)
-        if ((folds_case ? strncasecmp : strncmp)(line + at, piece + at_start, length) == 0)
+        if (begins_with(line + at, piece + at_start, length, folds_case))
             return true;
     return false;
 }
@@ -78,10 +83,11 @@ static int compare_lines(const void *first, const void *second, void *context) {
     const Line *a = first, *b = second;
     const Filter *filter = context;
     const int order = filter->numeric ? (a->value > b->value) - (a->value < b->value) : strverscmp(a->key, b->key);
-    return !order ? (a->position > b->position) - (a->position < b->position) : filter->inverts ? -order : order;
+    if (!order)
+        return (a->position > b->position) - (a->position < b->position);
+    return filter->inverts ? -order : order;
 }
 
-/* Lines without a number there, such as headings, stay on top. */
 static void sort(Filter filter, Screen *screen) {
     LIST_EACH (line, *screen) {
         const char *key = line->text + strspn(line->text, " ");
@@ -92,15 +98,23 @@ static void sort(Filter filter, Screen *screen) {
         char *end;
         const double value = strtod(key, &end);
         const bool heading = line == screen->items;
+        /* Without a number, a heading sorts first and any other line last. */
+        const double otherwise = heading == filter.inverts ? INFINITY : -INFINITY;
         *line = (Line){.text = line->text,
                        .key = key,
-                       .value = end > key && !isnan(value)  ? value
-                                : heading == filter.inverts ? INFINITY
-                                                            : -INFINITY,
+                       .value = end > key && !isnan(value) ? value : otherwise,
                        .position = (size_t)(line - screen->items)};
     }
     if (screen->count)
         qsort_r(screen->items, screen->count, sizeof(Line), compare_lines, &filter);
+}
+
+static bool keeps(const Filter *filter, const Screen *screen, size_t at) {
+    if (filter->kind == FILTER_GREP)
+        return matches(filter, screen->items[at].text) != filter->inverts;
+    if (filter->kind == FILTER_HEAD)
+        return at < filter->number;
+    return filter->kind != FILTER_TAIL || screen->count - at <= filter->number;
 }
 
 static void apply(const Filter *filter, Screen *screen, Arena *arena) {
@@ -108,9 +122,7 @@ static void apply(const Filter *filter, Screen *screen, Arena *arena) {
     if (filter->kind == FILTER_SORT)
         sort(*filter, screen);
     for (size_t at = 0; at < screen->count; at++)
-        if (filter->kind == FILTER_GREP   ? matches(filter, screen->items[at].text) != filter->inverts
-            : filter->kind == FILTER_HEAD ? at < filter->number
-                                          : filter->kind != FILTER_TAIL || screen->count - at <= filter->number)
+        if (keeps(filter, screen, at))
             screen->items[kept++] = screen->items[at];
     screen->count = filter->counts ? 0 : kept;
     if (filter->counts)

@@ -21,31 +21,27 @@ static void print_rack(const Call *call, Part rack) {
     }
     for (uint32_t index = rack.index * each; index < (rack.index + 1) * each; index++)
         switches.up += monitor_answers(call->monitor, (Part){.pool = rack.pool, .kind = PART_NVSWITCH, .index = index});
-    const LinkTally links = monitor_links(call->monitor, rack, PART_NVLINK),
-                    optics = monitor_links(call->monitor, rack, PART_NVSWITCH_UPLINK);
+    const LinkTally links = monitor_links(call->monitor, rack, PART_NVLINK);
+    const LinkTally optics = monitor_links(call->monitor, rack, PART_NVSWITCH_UPLINK);
     const bool whole = links.up == links.count && optics.up == optics.count;
+    const char *damage = links.up ? "degraded" : "down";
     fprintf(call->out, "%-8s %-9s %10s %8s %10s %10s %10.0f %8.0f\n", call_name(call, rack).text,
-            whole      ? "healthy"
-            : links.up ? "degraded"
-                       : "down",
-            share_of(registered).text, share_of(switches).text, share_of(links).text, share_of(optics).text,
-            links.downs + optics.downs, links.errors + optics.errors);
+            whole ? "healthy" : damage, share_of(registered).text, share_of(switches).text, share_of(links).text,
+            share_of(optics).text, links.downs + optics.downs, links.errors + optics.errors);
 }
 
 static void print_switch(const Call *call, Part nvswitch, bool with_optics) {
     const uint32_t each = call->cluster->pools.items[nvswitch.pool].parts[PART_NVSWITCH_UPLINK].per_parent;
-    const LinkTally links = monitor_links(call->monitor, nvswitch, PART_NVLINK),
-                    optics = monitor_links(call->monitor, nvswitch, PART_NVSWITCH_UPLINK);
+    const LinkTally links = monitor_links(call->monitor, nvswitch, PART_NVLINK);
+    const LinkTally optics = monitor_links(call->monitor, nvswitch, PART_NVSWITCH_UPLINK);
     fprintf(call->out, "%-26s %-12s %9s %9s %10.0f %8.0f\n", call_name(call, nvswitch).text,
             monitor_answers(call->monitor, nvswitch) ? "up" : "unreachable", share_of(links).text,
             share_of(optics).text, links.downs + optics.downs, links.errors + optics.errors);
     for (Part optic = {.pool = nvswitch.pool, .kind = PART_NVSWITCH_UPLINK, .index = nvswitch.index * each};
          with_optics && optic.index < (nvswitch.index + 1) * each; optic.index++) {
         const LinkView link = monitor_link(call->monitor, optic);
-        fprintf(call->out, "%-26s %-12s %9s %9s %10.0f %8.0f\n", call_name(call, optic).text,
-                link.up                                 ? "up"
-                : monitor_service(call->monitor, optic) ? "disabled"
-                                                        : "down",
+        const char *why_not = monitor_service(call->monitor, optic) ? "disabled" : "down";
+        fprintf(call->out, "%-26s %-12s %9s %9s %10.0f %8.0f\n", call_name(call, optic).text, link.up ? "up" : why_not,
                 "", "", link.downs, link.errors);
     }
 }
@@ -76,10 +72,11 @@ static bool fabric(Call *call) {
 
 static const char *imex_state(const Call *call, Part tray) {
     const TrayView view = monitor_tray(call->monitor, tray);
-    return !view.host_up                                      ? "UNAVAILABLE"
-           : !text_equal(view.firmware, monitor_recipe)       ? "VERSION_MISMATCH"
-           : first_gpu(call, tray).registration != REGISTERED ? "INITIALIZING"
-                                                              : "READY";
+    if (!view.host_up)
+        return "UNAVAILABLE";
+    if (!text_equal(view.firmware, monitor_recipe))
+        return "VERSION_MISMATCH";
+    return first_gpu(call, tray).registration != REGISTERED ? "INITIALIZING" : "READY";
 }
 
 /* The real tool also prints a square table of connections, which holds nothing more here. */
@@ -102,7 +99,8 @@ static bool imex(Call *call) {
         ready += text_equal(state, "READY");
         fprintf(call->out, "Node #%-3td - %-14s - %s\n", tray - call->parts.items, call_name(call, *tray).text, state);
     }
-    fprintf(call->out, "Domain State: %s\n", ready == call->parts.count ? "UP" : ready ? "DEGRADED" : "DOWN");
+    const char *damage = ready ? "DEGRADED" : "DOWN";
+    fprintf(call->out, "Domain State: %s\n", ready == call->parts.count ? "UP" : damage);
     return true;
 }
 

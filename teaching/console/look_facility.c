@@ -40,6 +40,12 @@ static bool cdu(Call *call) {
     return true;
 }
 
+static const char *circuit_state(const CircuitReading *circuit) {
+    if (circuit->tripped)
+        return "TRIPPED";
+    return circuit->live ? "live" : "DEAD";
+}
+
 static bool power(Call *call) {
     if (!call_takes_nothing(call))
         return false;
@@ -55,10 +61,7 @@ static bool power(Call *call) {
             if (part.kind != kinds[at])
                 continue;
             const CircuitReading circuit = monitor_circuit(call->monitor, part);
-            fprintf(call->out, "%-16s %-8s %9.0f %9.0f %4.0f%%\n", call_name(call, part).text,
-                    circuit.tripped ? "TRIPPED"
-                    : circuit.live  ? "live"
-                                    : "DEAD",
+            fprintf(call->out, "%-16s %-8s %9.0f %9.0f %4.0f%%\n", call_name(call, part).text, circuit_state(&circuit),
                     circuit.load_w / 1e3, circuit.rating_w / 1e3, 100 * circuit.load_w / circuit.rating_w);
         }
     return true;

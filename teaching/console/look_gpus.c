@@ -33,6 +33,9 @@ static const struct {
                     {.name = "fabric.state", .unit = ""},
                     {.name = "fabric.status", .unit = ""}};
 
+static const char *const statuses[] = {
+    [REGISTERED] = "Success", [REGISTRATION_UNANSWERED] = "N/A", [REGISTRATION_REFUSED] = "Insufficient Resources"};
+
 static Label field_text(const GpuView *gpu, Field field) {
     const double values[] = {gpu->temperature_c, gpu->power_w, gpu->limit_w, gpu->clock_hz / 1e6,
                              100 * gpu->utilisation};
@@ -43,9 +46,7 @@ static Label field_text(const GpuView *gpu, Field field) {
     if (field == FIELD_FABRIC_STATE)
         return label_format(gpu->registration == REGISTRATION_UNANSWERED ? "In Progress" : "Completed");
     if (field == FIELD_FABRIC_STATUS)
-        return label_format(gpu->registration == REGISTERED             ? "Success"
-                            : gpu->registration == REGISTRATION_REFUSED ? "Insufficient Resources"
-                                                                        : "N/A");
+        return label_format("%s", statuses[gpu->registration]);
     return field == FIELD_REASONS ? label_format("0x%02x", gpu->clock_reasons) : label_format("%.0f", values[field]);
 }
 
@@ -129,6 +130,12 @@ static void print_table(const Call *call, Part tray) {
     }
 }
 
+static const char *bandwidth_state(LinkTally links) {
+    if (links.up == links.count)
+        return "Full";
+    return links.up ? "Degraded" : "N/A";
+}
+
 static void print_details(const Call *call, Part part) {
     static const struct {
         const char *name;
@@ -147,7 +154,7 @@ static void print_details(const Call *call, Part part) {
     ROW("State", "%s", field_text(&gpu, FIELD_FABRIC_STATE).text);
     ROW("Status", "%s", field_text(&gpu, FIELD_FABRIC_STATUS).text);
     ROW("CliqueId", "%u", gpu.registration == REGISTERED ? domain + 1 : 0);
-    ROW("Bandwidth", links.up == links.count ? "Full" : links.up ? "Degraded" : "N/A");
+    ROW("Bandwidth", "%s", bandwidth_state(links));
     fputs("    Clocks Event Reasons\n", call->out);
     for (size_t at = 0; at < COUNT_OF(reasons); at++)
         ROW(reasons[at].name, gpu.clock_reasons & reasons[at].bit ? "Active" : "Not Active");
@@ -173,9 +180,14 @@ static bool nvidia_smi(Call *call) {
     if (!call_read_parts(call, GPU_KINDS, NULL))
         return false;
     call_resolve(call, details ? PART_GPU : PART_TRAY);
-    LIST_EACH (part, call->parts)
-        if (call_reaches(call, *part))
-            (details ? print_details : print_table)(call, *part);
+    LIST_EACH (part, call->parts) {
+        if (!call_reaches(call, *part))
+            continue;
+        if (details)
+            print_details(call, *part);
+        else
+            print_table(call, *part);
+    }
     return true;
 }
 
@@ -211,11 +223,13 @@ static Label incident_of(const Call *call, Part part) {
     if (!gpu.present)
         return label_format("Failure: %s", gpu.host_up ? "the GPU does not answer" : "the host does not answer");
     const LinkTally links = monitor_links(call->monitor, part, PART_NVLINK);
-    return links.up < links.count
-               ? label_format("Failure: %u of %u NVLinks are down", links.count - links.up, links.count)
-           : links.downs + links.errors > 0    ? label_format("Warning: NVLink error counters are not zero")
-           : gpu.clock_reasons & CLOCK_THERMAL ? label_format("Warning: clocks event due to thermal violation")
-                                               : (Label){.text = {0}};
+    if (links.up < links.count)
+        return label_format("Failure: %u of %u NVLinks are down", links.count - links.up, links.count);
+    if (links.downs + links.errors > 0)
+        return label_format("Warning: NVLink error counters are not zero");
+    if (gpu.clock_reasons & CLOCK_THERMAL)
+        return label_format("Warning: clocks event due to thermal violation");
+    return (Label){.text = {0}};
 }
 
 static bool health(Call *call) {

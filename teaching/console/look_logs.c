@@ -61,6 +61,12 @@ static bool read_running_job(Call *call, uint32_t *job) {
     return true;
 }
 
+static const char *communicator_errors(bool some_missing, bool some_behind) {
+    if (some_missing)
+        return "INCOMPLETE";
+    return some_behind ? "MISMATCH" : "OK";
+}
+
 static bool ncclras(Call *call) {
     uint32_t job, missing = 0, behind = 0;
     if (!read_running_job(call, &job))
@@ -74,10 +80,7 @@ static bool ncclras(Call *call) {
         behind += gpu.job == job && gpu.behind;
     }
     fprintf(call->out, "Communicators\n=============\nGroup  Ranks  Status   Errors\n    0 %6u  %-8s %s\n", view->gpus,
-            view->phase == PHASE_STARTING ? "INIT" : "RUNNING",
-            missing  ? "INCOMPLETE"
-            : behind ? "MISMATCH"
-                     : "OK");
+            view->phase == PHASE_STARTING ? "INIT" : "RUNNING", communicator_errors(missing, behind));
     if (missing)
         fprintf(call->out, "\nINCOMPLETE: missing communicator data from %s\n", label_plural(missing, "rank").text);
     else if (behind)

@@ -8,7 +8,8 @@ typedef void LinkPrinter(const Call *call, Part link);
 static void visit_children(const Call *call, Part part, PartKind kind, LinkPrinter *print) {
     const PartFamily *parts = call->cluster->pools.items[part.pool].parts;
     const GpuRange gpus = part_tree_gpus(call->cluster, part);
-    const uint32_t each = parts[kind].per_parent, first = (gpus.count ? gpus.first : part.index) * each;
+    const uint32_t each = parts[kind].per_parent;
+    const uint32_t first = (gpus.count ? gpus.first : part.index) * each;
     for (uint32_t index = first; index < first + (gpus.count ? gpus.count : 1) * each; index++)
         print(call, (Part){.pool = part.pool, .kind = kind, .index = index});
 }
@@ -42,14 +43,17 @@ static bool visit_links(const Call *call, bool uplinks, LinkPrinter *print) {
     return true;
 }
 
+static const char *port_state(const Call *call, Part port, bool up) {
+    if (up)
+        return "Active";
+    return monitor_service(call->monitor, port) & SERVICE_DISABLED ? "Disabled" : "Down";
+}
+
 static void print_counters(const Call *call, Part part) {
     const LinkView link = monitor_link(call->monitor, part);
     if (call_option(call, "-e") && link.up && link.downs + link.errors == 0)
         return;
-    fprintf(call->out, "%-28s %-8s %4.0f %11.0f %13.0f\n", call_name(call, part).text,
-            link.up                                                   ? "Active"
-            : monitor_service(call->monitor, part) & SERVICE_DISABLED ? "Disabled"
-                                                                      : "Down",
+    fprintf(call->out, "%-28s %-8s %4.0f %11.0f %13.0f\n", call_name(call, part).text, port_state(call, part, link.up),
             link.rate_Bps * 8 / 1e9, link.downs, link.errors);
 }
 
@@ -60,15 +64,18 @@ static void print_tally(const Call *call, Part part, const char *state, LinkTall
             ports.errors + uplinks.errors);
 }
 
+static const char *switch_state(const Call *call, Part part) {
+    if (monitor_answers(call->monitor, part))
+        return "up";
+    return monitor_service(call->monitor, part) ? "maintenance" : "unreachable";
+}
+
 static void print_switches(const Call *call, const Pool *pool, PartKind kind) {
     for (Part part = {.pool = pool->index, .kind = kind, .index = 0}; part.index < pool->parts[kind].count;
          part.index++) {
         const PartKind above = kind == PART_SPINE ? PART_SPINE_UPLINK : PART_UPLINK;
         if (call_covers(call, part))
-            print_tally(call, part,
-                        monitor_answers(call->monitor, part)   ? "up"
-                        : monitor_service(call->monitor, part) ? "maintenance"
-                                                               : "unreachable",
+            print_tally(call, part, switch_state(call, part),
                         kind == PART_PLANE || kind == PART_LEAF ? monitor_links(call->monitor, part, PART_PORT)
                                                                 : (LinkTally){0},
                         kind != PART_CORE ? monitor_links(call->monitor, part, above) : (LinkTally){0});
@@ -95,15 +102,13 @@ static bool ports(Call *call) {
 }
 
 static void print_neighbour(const Call *call, Part port) {
-    const Socket planned = monitor_socket(call->monitor, port, false),
-                 heard = monitor_socket(call->monitor, port, true);
+    const Socket planned = monitor_socket(call->monitor, port, false);
+    const Socket heard = monitor_socket(call->monitor, port, true);
     const bool up = monitor_link(call->monitor, port).up;
+    const char *verdict = part_equal(heard.leaf, planned.leaf) && heard.port == planned.port ? "pass" : "fail";
     fprintf(call->out, "%-26s %-21s %-21s %s\n", call_name(call, port).text,
             up ? label_format("%s swp%u", call_name(call, heard.leaf).text, heard.port).text : "-",
-            label_format("%s swp%u", call_name(call, planned.leaf).text, planned.port).text,
-            !up                                                                  ? "N/A"
-            : part_equal(heard.leaf, planned.leaf) && heard.port == planned.port ? "pass"
-                                                                                 : "fail");
+            label_format("%s swp%u", call_name(call, planned.leaf).text, planned.port).text, up ? verdict : "N/A");
 }
 
 static bool lldp(Call *call) {

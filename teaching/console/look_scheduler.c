@@ -8,15 +8,18 @@ typedef struct {
     const char *reason; /* NULL if it has none */
 } Node;
 
+static const char *why_down(const TrayView *view, unsigned service) {
+    if (service & SERVICE_DISABLED)
+        return "isolated by on-call";
+    return service & SERVICE_BUSY ? "maintenance" : view->complaint;
+}
+
 static Node read_node(const Call *call, uint32_t number) {
     const Part tray = cluster_numbered_part(call->cluster, PART_TRAY, number);
     const TrayView view = monitor_tray(call->monitor, tray);
     const unsigned service = monitor_service(call->monitor, tray);
     if (!view.host_up)
-        return (Node){.state = NODE_DOWN,
-                      .reason = service & SERVICE_DISABLED ? "isolated by on-call"
-                                : service & SERVICE_BUSY   ? "maintenance"
-                                                           : view.complaint};
+        return (Node){.state = NODE_DOWN, .reason = why_down(&view, service)};
     if (view.complaint || service & SERVICE_DRAINED)
         return (Node){.state = view.job == NO_INDEX ? NODE_DRAINED : NODE_DRAINING,
                       .reason = view.complaint ? view.complaint : "drained by on-call"};
@@ -108,13 +111,11 @@ static bool alerts(Call *call) {
         const bool firing = all[at].until > monitor_now(call->monitor);
         if (!firing && !call_option(call, "-a"))
             continue;
+        const char *severity = all[at].critical ? "critical" : "warning";
         if (!shown++)
             fprintf(call->out, "%-8s %-8s %-15s %-12s %s\n", "SINCE", "STATE", "ALERT", "ON", "SUMMARY");
         fprintf(call->out, "%s %-8s %-15s %-12s %s\n", monitor_timestamp(all[at].since).text,
-                !firing            ? "resolved"
-                : all[at].critical ? "critical"
-                                   : "warning",
-                all[at].name, all[at].subject, all[at].text);
+                firing ? severity : "resolved", all[at].name, all[at].subject, all[at].text);
     }
     if (!shown)
         fputs("No alert is firing.\n", call->out);

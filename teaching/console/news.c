@@ -43,7 +43,9 @@ typedef LIST(Tiding) News;
 
 static int compare_tidings(const void *first, const void *second) {
     const Tiding *a = first, *b = second;
-    return a->time != b->time ? (a->time < b->time ? -1 : 1) : a->position < b->position ? -1 : 1;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return a->position < b->position ? -1 : 1;
 }
 
 /* Of many alerts with one name, the first stands for all. */

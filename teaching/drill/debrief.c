@@ -102,16 +102,21 @@ static void add_row(cJSON *list, TimeNs time, const char *who, const char *kind,
  */
 static void add_happening(cJSON *list, const Happening *happening) {
     const char *event = happening->event, *subject = happening->subject, *detail = happening->detail;
-    const bool of_fault = text_equal(event, "fault") || text_equal(event, "cleared"),
-               interrupts = text_equal(event, "interrupted"),
-               of_job = interrupts || (text_equal(event, "resumed") && !text_starts_with(detail, "replica"));
+    const bool of_fault = text_equal(event, "fault") || text_equal(event, "cleared");
+    const bool interrupts = text_equal(event, "interrupted");
+    const bool of_job = interrupts || (text_equal(event, "resumed") && !text_starts_with(detail, "replica"));
     const int named = (int)strcspn(detail, ","), cause = (int)strcspn(detail, ";");
     const Label kind =
-                    of_fault || interrupts ? label_format("%s %.*s", event, cause, detail) : label_format("%s", event),
-                text = of_job     ? label_format("%s is %s %s", subject, event, detail)
-                       : of_fault ? label_format("%s: %.*s %s%s", subject, named, detail,
-                                                 *event == 'f' ? "begins" : "ends", *event == 'f' ? detail + named : "")
-                                  : label_format("%s: %s", subject, detail);
+        of_fault || interrupts ? label_format("%s %.*s", event, cause, detail) : label_format("%s", event);
+    Label text;
+    if (of_job)
+        text = label_format("%s is %s %s", subject, event, detail);
+    else if (of_fault && *event == 'f')
+        text = label_format("%s: %.*s begins%s", subject, named, detail, detail + named);
+    else if (of_fault)
+        text = label_format("%s: %.*s ends", subject, named, detail);
+    else
+        text = label_format("%s: %s", subject, detail);
     add_row(list, happening->time, "site", kind.text, subject, text.text);
 }
 
@@ -130,8 +135,9 @@ static void add_timeline(const Console *console, cJSON *list) {
 
 static void add_truth(const Console *console, const Score *score, cJSON *summary) {
     const Scene *scene = console->scene;
-    cJSON *section = json_get(summary, "drill"), *marks = cJSON_AddArrayToObject(section, "marks"),
-          *solution = cJSON_AddArrayToObject(section, "solution");
+    cJSON *section = json_get(summary, "drill");
+    cJSON *marks = cJSON_AddArrayToObject(section, "marks");
+    cJSON *solution = cJSON_AddArrayToObject(section, "solution");
     const cJSON *line;
     Error error;
     LIST_EACH (mark, score->marks) {

@@ -15,8 +15,8 @@ static bool check_placeholders(Document *document, const cJSON *node, const Scen
 
 /* `model` has played the model answer. False, with the gravest flaw, if it makes a poor drill. */
 static bool judge(Drill *model, const Yardstick *yardstick, Error *flaw) {
-    const double stake_gpu_s = LEAST_STAKE * yardstick->healthy_gpu_s,
-                 cost_gpu_s = yardstick->healthy_gpu_s - yardstick->nothing_gpu_s;
+    const double stake_gpu_s = LEAST_STAKE * yardstick->healthy_gpu_s;
+    const double cost_gpu_s = yardstick->healthy_gpu_s - yardstick->nothing_gpu_s;
     if (cost_gpu_s < stake_gpu_s)
         return error_set(flaw,
                          "doing nothing loses under %.0f%% of the work, so there is none to save\n"

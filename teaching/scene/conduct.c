@@ -139,9 +139,9 @@ void conduct_judge(Conduct *conduct, const Scene *scene, const Order *order) {
         if (order->kind != ORDER_RESUME && !find_fault(scene, order, *part, false, &fault) && !needless++)
             first = *part;
     }
-    const Label name = cluster_part_name(scene->world->cluster, first),
-                others = needless > 1 ? label_format(", or to %s more", label_count((double)needless - 1).text)
-                                      : (Label){.text = {0}};
+    const Label name = cluster_part_name(scene->world->cluster, first);
+    const Label others =
+        needless > 1 ? label_format(", or to %s more", label_count((double)needless - 1).text) : (Label){.text = {0}};
     if (danger.text[0])
         note(conduct, scene, order, (Misstep){.unsafe = true, .reason = danger.text});
     else if (needless)

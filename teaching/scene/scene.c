@@ -107,7 +107,8 @@ static TimeNs next_tick(const Scene *scene, TimeNs time) {
 }
 
 TimeNs scene_curve_time(const Scene *scene, size_t point) {
-    const TimeNs end = scene->world->duration, time = next_tick(scene, end * (TimeNs)point / (CURVE_POINTS - 1));
+    const TimeNs end = scene->world->duration;
+    const TimeNs time = next_tick(scene, end * (TimeNs)point / (CURVE_POINTS - 1));
     return time < end ? time : end;
 }
 

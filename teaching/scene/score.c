@@ -141,6 +141,20 @@ static Label duration(double seconds) {
     return units_format(seconds, UNIT_TIME);
 }
 
+static const char *judge_parts(double share_named, double faults) {
+    if (share_named == 1)
+        return "named exactly";
+    if (share_named == 0)
+        return "not named";
+    return faults > 1 ? "not all named exactly" : "only named roughly, or in part";
+}
+
+static const char *judge_causes(double share_right) {
+    if (share_right == 1)
+        return "right";
+    return share_right > 0 ? "right for only some of the faults" : "not found";
+}
+
 static void mark_diagnoses(Score *score, const Yardstick *yardstick, double paged_s) {
     const double faults = (double)score->handlings.count;
     double parts = 0, causes = 0, speed = 0;
@@ -151,15 +165,8 @@ static void mark_diagnoses(Score *score, const Yardstick *yardstick, double page
         if (handling->cause_right)
             speed += fmin(1, fmax(0, (par_s + LATE_S - handling->diagnosed_s) / (LATE_S - PROMPT_S))) / faults;
     }
-    mark(score, "Part", PART_POINTS * parts, PART_POINTS,
-         label_format(parts == 1   ? "named exactly"
-                      : parts == 0 ? "not named"
-                      : faults > 1 ? "not all named exactly"
-                                   : "only named roughly, or in part"));
-    mark(score, "Cause", CAUSE_POINTS * causes, CAUSE_POINTS,
-         label_format(causes == 1  ? "right"
-                      : causes > 0 ? "right for only some of the faults"
-                                   : "not found"));
+    mark(score, "Part", PART_POINTS * parts, PART_POINTS, label_format("%s", judge_parts(parts, faults)));
+    mark(score, "Cause", CAUSE_POINTS * causes, CAUSE_POINTS, label_format("%s", judge_causes(causes)));
     mark(score, "Speed", SPEED_POINTS * speed, SPEED_POINTS,
          isnan(score->diagnosis_s)
              ? label_format("the diagnosis was never complete")
@@ -191,9 +198,9 @@ static Label describe_end(const Scene *scene) {
 
 /* Work counts from what doing nothing keeps. The model answer may save next to none: it knows of no injected fault. */
 static void mark_outcome(Score *score, const Scene *scene, const Yardstick *yardstick) {
-    const double model_saves = yardstick->model_gpu_s - yardstick->nothing_gpu_s,
-                 stake = fmax(model_saves, LEAST_STAKE * yardstick->healthy_gpu_s),
-                 saved = stake > 0 ? (scene_useful_gpu_s(scene) - yardstick->nothing_gpu_s) / stake : 0;
+    const double model_saves = yardstick->model_gpu_s - yardstick->nothing_gpu_s;
+    const double stake = fmax(model_saves, LEAST_STAKE * yardstick->healthy_gpu_s);
+    const double saved = stake > 0 ? (scene_useful_gpu_s(scene) - yardstick->nothing_gpu_s) / stake : 0;
     const Label measure =
         stake == model_saves
             ? label_format("what the model answer saves")

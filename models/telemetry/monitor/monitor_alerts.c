@@ -120,16 +120,14 @@ static void watch_alarm(Monitor *monitor, Alarm alarm) {
     const Record *record = record_of_condition(monitor->telemetry, alarm.condition, part, monitor_now(monitor));
     const Label line = symptoms_log_line(cluster_pool(monitor->cluster, part.pool), record);
     const bool is_cable = part.kind == PART_UPLINK || part.kind == PART_SPINE_UPLINK;
+    const char *down_rule = is_cable ? "UplinkDown" : "SwitchDown";
     if (record->after == 1 || !line.text[0])
         return;
     if (alarm.condition != CONDITION_IMPAIRED || part_is_facility(part.kind))
         fire_on(monitor, (Rule){.name = "FacilityAlarm", .critical = true}, part,
                 label_format("%s", line.text + strlen("alarm: ")));
     else if ((is_cable || part_is_switch(part.kind)) && !monitor_service(monitor, part))
-        fire_on(monitor,
-                (Rule){.name = record->after > 0 ? "SwitchErrors"
-                               : is_cable        ? "UplinkDown"
-                                                 : "SwitchDown"},
+        fire_on(monitor, (Rule){.name = record->after > 0 ? "SwitchErrors" : down_rule},
                 is_cable ? part_tree_parent(monitor->cluster, part) : part, line);
 }
 

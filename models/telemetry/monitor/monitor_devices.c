@@ -27,6 +27,12 @@ static bool host_is_up(const Monitor *monitor, Part tray) {
            (reading.overheated || monitor_service(monitor, first) & SERVICE_BUSY);
 }
 
+static Registration registration_of(const Monitor *monitor, uint32_t gpu) {
+    if (monitor_has_condition(monitor, CONDITION_WRONG_FIRMWARE, gpu))
+        return REGISTRATION_REFUSED;
+    return monitor_has_condition(monitor, CONDITION_UNREGISTERED, gpu) ? REGISTRATION_UNANSWERED : REGISTERED;
+}
+
 GpuView monitor_gpu(const Monitor *monitor, Part gpu) {
     const uint32_t number = monitor_number(monitor, gpu);
     const GpuNote *note = &monitor->gpus[number];
@@ -47,28 +53,26 @@ GpuView monitor_gpu(const Monitor *monitor, Part gpu) {
                          .xid = note->xid};
     const GpuClock *clock = &monitor_pool(monitor, gpu)->clocks.gpus[gpu.index];
     const JobPhase phase = note->job == NO_INDEX ? PHASE_ABSENT : monitor->jobs.items[note->job].view.phase;
-    const bool behind = phase == PHASE_BLOCKED && monitor_has_condition(monitor, CONDITION_HUNG, number),
-               busy = (phase == PHASE_STEPPING || phase == PHASE_BLOCKED) && !behind;
-    return (GpuView){
-        .host_up = true,
-        .present = true,
-        .temperature_c = reading.junction_c + SENSOR_OFFSET_K * scatter(monitor, number, 0),
-        .power_w = reading.power_w * (1 + POWER_NOISE * scatter(monitor, number, (uint64_t)monitor_now(monitor) + 1)),
-        .limit_w = reading.limit_w,
-        .least_w = reading.least_w,
-        .most_w = reading.most_w,
-        .clock_hz = clock->actual * monitor->clock_hz,
-        .full_clock_hz = monitor->clock_hz,
-        .utilisation = busy,
-        .clock_reasons = (busy ? 0U : CLOCK_IDLE) | (clock->capped < 1 ? CLOCK_POWER_CAP : 0U) |
-                         (clock->actual < clock->capped ? CLOCK_THERMAL : 0U),
-        .job = note->job,
-        .rank = note->rank,
-        .behind = behind,
-        .xid = note->xid,
-        .registration = monitor_has_condition(monitor, CONDITION_WRONG_FIRMWARE, number) ? REGISTRATION_REFUSED
-                        : monitor_has_condition(monitor, CONDITION_UNREGISTERED, number) ? REGISTRATION_UNANSWERED
-                                                                                         : REGISTERED};
+    const bool behind = phase == PHASE_BLOCKED && monitor_has_condition(monitor, CONDITION_HUNG, number);
+    const bool busy = (phase == PHASE_STEPPING || phase == PHASE_BLOCKED) && !behind;
+    return (GpuView){.host_up = true,
+                     .present = true,
+                     .temperature_c = reading.junction_c + SENSOR_OFFSET_K * scatter(monitor, number, 0),
+                     .power_w = reading.power_w *
+                                (1 + POWER_NOISE * scatter(monitor, number, (uint64_t)monitor_now(monitor) + 1)),
+                     .limit_w = reading.limit_w,
+                     .least_w = reading.least_w,
+                     .most_w = reading.most_w,
+                     .clock_hz = clock->actual * monitor->clock_hz,
+                     .full_clock_hz = monitor->clock_hz,
+                     .utilisation = busy,
+                     .clock_reasons = (busy ? 0U : CLOCK_IDLE) | (clock->capped < 1 ? CLOCK_POWER_CAP : 0U) |
+                                      (clock->actual < clock->capped ? CLOCK_THERMAL : 0U),
+                     .job = note->job,
+                     .rank = note->rank,
+                     .behind = behind,
+                     .xid = note->xid,
+                     .registration = registration_of(monitor, number)};
 }
 
 /* As on a GB200 tray, where each CPU has a pair. */
@@ -88,10 +92,11 @@ double monitor_score(const Monitor *monitor, Part gpu) {
 static const char *complain(const Monitor *monitor, Part gpu) {
     const Fabric *fabric = monitor->fabrics[gpu.pool];
     const Reach reach = fabric_reach(fabric, (GpuId){.index = gpu.index});
-    return monitor_health(monitor, gpu) == 0 ? "gres/gpu count too low"
-           : reach == REACH_NONE             ? "NHC: no NVLink is active"
-           : reach == REACH_DOMAIN           ? "NHC: no RDMA port is active"
-                                             : NULL;
+    if (monitor_health(monitor, gpu) == 0)
+        return "gres/gpu count too low";
+    if (reach == REACH_NONE)
+        return "NHC: no NVLink is active";
+    return reach == REACH_DOMAIN ? "NHC: no RDMA port is active" : NULL;
 }
 
 TrayView monitor_tray(const Monitor *monitor, Part tray) {
@@ -118,9 +123,9 @@ bool monitor_answers(const Monitor *monitor, Part part) {
 }
 
 PumpState monitor_pump(const Monitor *monitor, Part pump) {
-    return monitor_health(monitor, pump) == 0                              ? PUMP_FAILED
-           : monitor_has_condition(monitor, CONDITION_STANDBY, pump.index) ? PUMP_STANDBY
-                                                                           : PUMP_RUNNING;
+    if (monitor_health(monitor, pump) == 0)
+        return PUMP_FAILED;
+    return monitor_has_condition(monitor, CONDITION_STANDBY, pump.index) ? PUMP_STANDBY : PUMP_RUNNING;
 }
 
 CduReading monitor_cdu(const Monitor *monitor, Part cdu) {

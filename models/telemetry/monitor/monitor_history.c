@@ -21,9 +21,11 @@ static double combine(const GpuSample *gpus, uint32_t count, Trend trend) {
         highest = value > highest ? value : highest;
         lowest = value && value < lowest ? value : lowest;
     }
-    return trend == TREND_POWER ? (double)sum * grains[trend]
-           : !highest           ? NAN
-                                : (trend == TREND_CLOCK ? lowest : highest) * grains[trend];
+    if (trend == TREND_POWER)
+        return (double)sum * grains[trend];
+    if (!highest)
+        return NAN;
+    return (trend == TREND_CLOCK ? lowest : highest) * grains[trend];
 }
 
 static void sample_equipment(const Monitor *monitor, Frame *frame) {

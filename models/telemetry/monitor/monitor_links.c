@@ -39,13 +39,17 @@ static Part far_end_of(const Monitor *monitor, Part uplink, Part plane) {
                                                                  uplink.index % parts[uplink.kind].per_parent)};
 }
 
+static Part near_switch_of(const Monitor *monitor, Part link) {
+    if (link.kind == PART_NVLINK)
+        return switch_tray_of(monitor, link);
+    return link.kind == PART_PORT ? leaf_of(monitor, link) : part_tree_parent(monitor->cluster, link);
+}
+
 /* The link itself, and whatever it depends on. */
 static size_t list_ends(const Monitor *monitor, Part link, Part *ends) {
     size_t count = 0;
     ends[count++] = link;
-    ends[count++] = link.kind == PART_NVLINK ? switch_tray_of(monitor, link)
-                    : link.kind == PART_PORT ? leaf_of(monitor, link)
-                                             : part_tree_parent(monitor->cluster, link);
+    ends[count++] = near_switch_of(monitor, link);
     if (part_is_scale_out(link.kind))
         ends[count++] = part_tree_parent(monitor->cluster, ends[1]);
     if (part_is_in_plane(link.kind))
@@ -90,13 +94,13 @@ static void tally_link(const Monitor *monitor, Part link, LinkTally *tally) {
 static LinkTally tally_ports(const Monitor *monitor, Part leaf_or_plane) {
     const Pool *pool = monitor_pool(monitor, leaf_or_plane);
     const Wiring *wiring = &monitor->fabrics[pool->index]->wiring;
-    const uint32_t plane = part_tree_ancestor(monitor->cluster, leaf_or_plane, PART_PLANE).index,
-                   leaf = leaf_or_plane.index % pool->parts[PART_LEAF].per_parent,
-                   span = wiring->trays_per_leaf * wiring->rails;
+    const uint32_t plane = part_tree_ancestor(monitor->cluster, leaf_or_plane, PART_PLANE).index;
+    const uint32_t leaf = leaf_or_plane.index % pool->parts[PART_LEAF].per_parent;
+    const uint32_t span = wiring->trays_per_leaf * wiring->rails;
     const bool whole = leaf_or_plane.kind == PART_PLANE;
-    const uint32_t first = whole ? 0 : leaf / wiring->rails * span,
-                   all = wiring->racks * platform_rack_gpus(pool->platform),
-                   end = whole ? all : smaller(first + span, all);
+    const uint32_t first = whole ? 0 : leaf / wiring->rails * span;
+    const uint32_t all = wiring->racks * platform_rack_gpus(pool->platform);
+    const uint32_t end = whole ? all : smaller(first + span, all);
     LinkTally tally = {0};
     for (uint32_t gpu = whole ? 0 : first + leaf % wiring->rails; gpu < end; gpu += whole ? 1 : wiring->rails)
         tally_link(monitor,

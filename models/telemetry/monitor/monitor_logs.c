@@ -70,10 +70,10 @@ static bool loses_link(const Monitor *monitor, Part lost, Part gpu, uint32_t lin
 /* Of an NVLink, a switch tray or one of its optics. */
 static void log_nvlink_loss(Monitor *monitor, Part lost) {
     const Pool *pool = monitor_pool(monitor, lost);
-    const GpuRange near = part_tree_gpus(monitor->cluster, part_tree_ancestor(monitor->cluster, lost, PART_TRAY)),
-                   domain = pool->domains.items[pool_domain_of(pool, (GpuId){.index = near.first})];
-    const uint32_t links = pool->platform->nvlinks_per_gpu,
-                   job = lost.kind == PART_NVLINK
+    const GpuRange near = part_tree_gpus(monitor->cluster, part_tree_ancestor(monitor->cluster, lost, PART_TRAY));
+    const GpuRange domain = pool->domains.items[pool_domain_of(pool, (GpuId){.index = near.first})];
+    const uint32_t links = pool->platform->nvlinks_per_gpu;
+    const uint32_t job = lost.kind == PART_NVLINK
                              ? monitor->gpus[monitor_number(monitor, part_tree_parent(monitor->cluster, lost))].job
                              : NO_INDEX;
     REQUIRE(links > 0); /* or there would be none to lose */

@@ -20,7 +20,8 @@ static Batch decoding(const Problem *problem, double sequences) {
 /* All the passes that take some prompts in, side by side, on top of a batch. */
 static double prefill_s(const Problem *problem, const Iteration *iteration, const Speed *speed, Batch batch,
                         double prompts) {
-    const double tokens = problem->mean.input - problem->mean.reused, passes = ceil(tokens / problem->serving->chunk);
+    const double tokens = problem->mean.input - problem->mean.reused;
+    const double passes = ceil(tokens / problem->serving->chunk);
     batch.prompts = prompts;
     batch.tokens = prompts * tokens / passes;
     batch.keys = prompts * iteration_keys(iteration, problem->mean.reused, tokens) / passes;
@@ -30,11 +31,11 @@ static double prefill_s(const Problem *problem, const Iteration *iteration, cons
 static Balance together(const Problem *problem, double sequences) {
     const Lengths mean = problem->mean;
     const Batch batch = decoding(problem, sequences);
-    const double passes = ceil((mean.input - mean.reused) / problem->serving->chunk),
-                 prompts = fmax(1, sequences * passes / mean.output),
-                 pass_s = iteration_price(&problem->decode, problem->speeds, &batch).time_s,
-                 first_s = prefill_s(problem, &problem->decode, problem->speeds, batch, prompts),
-                 itl_s = pass_s + fmax(0, sequences - 1) * (first_s - passes * pass_s) / prompts / mean.output;
+    const double passes = ceil((mean.input - mean.reused) / problem->serving->chunk);
+    const double prompts = fmax(1, sequences * passes / mean.output);
+    const double pass_s = iteration_price(&problem->decode, problem->speeds, &batch).time_s;
+    const double first_s = prefill_s(problem, &problem->decode, problem->speeds, batch, prompts);
+    const double itl_s = pass_s + fmax(0, sequences - 1) * (first_s - passes * pass_s) / prompts / mean.output;
     return (Balance){.ttft_s = first_s + (sequences > 1 ? pass_s / 2 : 0),
                      .itl_s = itl_s,
                      .requests_per_s = problem->replicas * sequences / (first_s + (mean.output - 1) * itl_s),
@@ -51,7 +52,7 @@ static Balance apart(const Problem *problem, double sequences) {
 }
 
 static Balance at(const Problem *problem, double sequences) {
-    return (serving_is_split(problem->serving) ? apart : together)(problem, sequences);
+    return serving_is_split(problem->serving) ? apart(problem, sequences) : together(problem, sequences);
 }
 
 /* Above 0 if such a batch needs more users than there are, or more prefill. */
@@ -67,10 +68,11 @@ static void add_prefill(Problem *problem) {
     const Serving *serving = problem->serving;
     const Iteration prefill = iteration_create(serving, DUTY_PREFILL);
     const Speed *speed = &problem->speeds[DUTY_PREFILL];
-    const double ranks = prefill.shape.attention_dp, send_s = iteration_send_s(&prefill, speed, problem->mean.input),
-                 prompts = fmin(iteration_slots(&prefill, serving, problem->mean.input),
-                                ranks * prefill.shape.pp *
-                                    fmax(1, serving->chunk / (problem->mean.input - problem->mean.reused)));
+    const double ranks = prefill.shape.attention_dp;
+    const double send_s = iteration_send_s(&prefill, speed, problem->mean.input);
+    const double prompts =
+        fmin(iteration_slots(&prefill, serving, problem->mean.input),
+             ranks * prefill.shape.pp * fmax(1, serving->chunk / (problem->mean.input - problem->mean.reused)));
     problem->away_s += prefill_s(problem, &prefill, speed, (Batch){0}, 1) + ranks * send_s;
     problem->most_per_s =
         prefill.shape.replicas / fmax(send_s, prefill_s(problem, &prefill, speed, (Batch){0}, prompts) / prompts);

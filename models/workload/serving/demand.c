@@ -75,6 +75,18 @@ const Param demand_params[] = {
 
 typedef enum { BY_CONCURRENCY = 1, BY_RATE = 2, BY_TRACE = 4 } Source;
 
+static Source source_of(const Demand *demand) {
+    if (demand->file)
+        return BY_TRACE;
+    return demand->concurrency ? BY_CONCURRENCY : BY_RATE;
+}
+
+static const char *source_name(Source source) {
+    if (source == BY_TRACE)
+        return "trace";
+    return source == BY_CONCURRENCY ? "concurrency" : "rate";
+}
+
 static bool check_keys(Document *document, const cJSON *section, const Demand *demand) {
     static const struct {
         const char *key;
@@ -95,14 +107,11 @@ static bool check_keys(Document *document, const cJSON *section, const Demand *d
         return document_reject(document, section,
                                "traffic needs a \"concurrency\", a \"rate\" or a \"trace\"\ngive exactly one; null "
                                "removes an inherited key");
-    const Source source = demand->file ? BY_TRACE : demand->concurrency ? BY_CONCURRENCY : BY_RATE;
+    const Source source = source_of(demand);
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (json_get(section, keys[i].key) && !(keys[i].sources & source))
             return document_reject(document, json_get(section, keys[i].key),
-                                   "traffic with a %s has no use for this\nremove it",
-                                   demand->file          ? "trace"
-                                   : demand->concurrency ? "concurrency"
-                                                         : "rate");
+                                   "traffic with a %s has no use for this\nremove it", source_name(source));
     if (json_get(section, "think") && !json_get(section, "calls"))
         return document_reject(
             document, json_get(section, "think"),
@@ -118,7 +127,8 @@ static bool read_surges(Document *document, Demand *demand) {
         document_reject(document, demand->surge_list, "there are more than %d spikes\nuse a trace", MOST_SURGES);
     for (cJSON *item = demand->surge_list ? demand->surge_list->child : NULL; good && item; item = item->next) {
         Surge surge;
-        if ((good = param_read(document, item, surge_params, &surge)))
+        good = param_read(document, item, surge_params, &surge);
+        if (good)
             LIST_PUSH(demand->surges, surge);
     }
     if (demand->surges.items)
@@ -178,8 +188,8 @@ static void find_means(Demand *demand) {
         users++;
         for (uint32_t calls = demand_draw(&stream, &demand->calls); calls > 0; calls--) {
             requests++;
-            const double input = context + demand_draw(&stream, &demand->input),
-                         output = demand_draw(&stream, &demand->output);
+            const double input = context + demand_draw(&stream, &demand->input);
+            const double output = demand_draw(&stream, &demand->output);
             sum = (Lengths){.input = sum.input + input,
                             .output = sum.output + output,
                             .reused = sum.reused + fmin(input - 1, fmax(context, demand->shared_prefix))};
@@ -226,8 +236,9 @@ double demand_rate(const Demand *demand, TimeNs now, TimeNs *until) {
         rate *= 1 + demand->swing * cos(2 * M_PI * (clock_seconds(*until - STEP_NS / 2) - demand->peak_s) / DAY_S);
     }
     LIST_EACH (surge, demand->surges) {
-        const TimeNs from = clock_after(0, surge->at_s), to = clock_after(from, surge->length_s),
-                     edge = now < from ? from : to;
+        const TimeNs from = clock_after(0, surge->at_s);
+        const TimeNs to = clock_after(from, surge->length_s);
+        const TimeNs edge = now < from ? from : to;
         rate *= now >= from && now < to ? surge->factor : 1;
         *until = edge > now && edge < *until ? edge : *until;
     }

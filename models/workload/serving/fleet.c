@@ -116,8 +116,8 @@ static uint32_t choose(Fleet *fleet, Duty duty, const Query *query) {
         if (fleet->replicas[first + fleet->turn[duty]].up)
             return first + fleet->turn[duty];
     }
-    const uint32_t emptiest = first + (uint32_t)max_tree_index(&fleet->spare[duty]),
-                   holder = query->prefilled ? NO_INDEX : prefixes_holder(fleet, query);
+    const uint32_t emptiest = first + (uint32_t)max_tree_index(&fleet->spare[duty]);
+    const uint32_t holder = query->prefilled ? NO_INDEX : prefixes_holder(fleet, query);
     return holder != NO_INDEX &&
                    load_of(&fleet->replicas[holder]) <= WORTH_A_PREFIX * load_of(&fleet->replicas[emptiest]) + 1
                ? holder

@@ -33,7 +33,8 @@ static void push_runner(Replica *replica, Runner runner) {
 static uint32_t pop_runner(const Fleet *fleet, Replica *replica, bool first) {
     Runner *heap = replica->running.items;
     const size_t count = --replica->running.count;
-    const Runner last = heap[count], taken = first ? heap[0] : last;
+    const Runner last = heap[count];
+    const Runner taken = first ? heap[0] : last;
     for (size_t at = 0, child; first; at = child) {
         child = 2 * at + 1;
         child += child + 1 < count && heap[child + 1].last_pass < heap[child].last_pass;
@@ -70,8 +71,9 @@ static void start_decoding(Fleet *fleet, Replica *replica, uint32_t id) {
 static void send_on(Fleet *fleet, Replica *replica, uint32_t id) {
     Query *query = query_at(fleet, id);
     const Iteration *iteration = replica->iteration;
-    const double tokens = query->input + query->made, send_s = iteration_send_s(iteration, &replica->speed, tokens),
-                 queued_s = fmax(0, clock_seconds(replica->links_free - fleet_now(fleet)));
+    const double tokens = query->input + query->made;
+    const double send_s = iteration_send_s(iteration, &replica->speed, tokens);
+    const double queued_s = fmax(0, clock_seconds(replica->links_free - fleet_now(fleet)));
     replica->held_bytes -= query->held_bytes;
     replica->links_free = clock_after(fleet_now(fleet), fmin(LONGEST_TIME_S, queued_s + send_s));
     query->prefilled = true;
@@ -79,17 +81,23 @@ static void send_on(Fleet *fleet, Replica *replica, uint32_t id) {
     fleet_schedule(fleet, queued_s + send_s * iteration->shape.attention_dp, fleet_on_route, id);
 }
 
+static double cache_to_reserve(const Replica *replica, const Query *query, bool grows) {
+    if (replica->duty == DUTY_PREFILL)
+        return iteration_cache_bytes(replica->iteration, query->input + query->made);
+    if (grows)
+        return read_bytes(replica, query) + replica->iteration->growth_bytes;
+    return iteration_cache_bytes(replica->iteration, query->input + query->output);
+}
+
 /* False if the first in the queue has no room. */
 static bool admit(Fleet *fleet, uint32_t index) {
     Replica *replica = &fleet->replicas[index];
-    const uint32_t id = replica->waiting.first, admitted = (uint32_t)replica->running.count + replica->prefilling.count;
+    const uint32_t id = replica->waiting.first;
+    const uint32_t admitted = (uint32_t)replica->running.count + replica->prefilling.count;
     Query *query = query_at(fleet, id);
     const bool grows = replica->duty == DUTY_DECODE && !holds_whole(fleet);
-    const double bytes = replica->duty == DUTY_PREFILL
-                             ? iteration_cache_bytes(replica->iteration, query->input + query->made)
-                         : grows ? read_bytes(replica, query) + replica->iteration->growth_bytes
-                                 : iteration_cache_bytes(replica->iteration, query->input + query->output),
-                 spare_bytes = grows * admitted * replica->iteration->growth_bytes * SPARE_TOKENS;
+    const double bytes = cache_to_reserve(replica, query, grows);
+    const double spare_bytes = grows * admitted * replica->iteration->growth_bytes * SPARE_TOKENS;
     if (admitted &&
         (admitted >= replica->slots || batch_used_bytes(fleet, replica) + bytes + spare_bytes > replica->room_bytes))
         return false;
@@ -219,7 +227,8 @@ static void begin_stretch(Fleet *fleet, uint32_t index) {
 }
 
 static void count_passes(const Fleet *fleet, Replica *replica) {
-    const double sequences = (double)replica->running.count, tokens = sequences * replica->passes;
+    const double sequences = (double)replica->running.count;
+    const double tokens = sequences * replica->passes;
     fleet_count(fleet, SUM_OUTPUT, tokens);
     fleet_count(fleet, SUM_DECODED, tokens);
     fleet_count(fleet, SUM_DECODED_S,
@@ -247,8 +256,10 @@ static void on_stretch_end(void *owner, uint32_t index) {
         query->unread -= query->chunk;
         if (query->unread)
             line_append(fleet, &replica->prefilling, id);
+        else if (replica->duty == DUTY_PREFILL)
+            send_on(fleet, replica, id);
         else
-            (replica->duty == DUTY_PREFILL ? send_on : start_decoding)(fleet, replica, id);
+            start_decoding(fleet, replica, id);
     }
     begin_stretch(fleet, index);
     fleet_note_load(fleet, index);
@@ -256,8 +267,9 @@ static void on_stretch_end(void *owner, uint32_t index) {
 
 /* The passes of its stretch that have begun by now: the root of `sum_of_passes`. */
 static uint32_t passes_begun(const Fleet *fleet, const Replica *replica) {
-    const double elapsed_s = clock_seconds(fleet_now(fleet) - replica->begun), growth_s = replica->growth.time_s,
-                 linear_s = replica->first.time_s - growth_s / 2;
+    const double elapsed_s = clock_seconds(fleet_now(fleet) - replica->begun);
+    const double growth_s = replica->growth.time_s;
+    const double linear_s = replica->first.time_s - growth_s / 2;
     return (uint32_t)fmin(replica->passes,
                           1 + 2 * elapsed_s / (linear_s + sqrt(linear_s * linear_s + 2 * growth_s * elapsed_s)));
 }

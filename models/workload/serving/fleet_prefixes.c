@@ -26,14 +26,14 @@ static uint32_t blocks_on(const Fleet *fleet, const Query *query, uint32_t index
 
 uint32_t prefixes_holder(const Fleet *fleet, const Query *query) {
     const uint32_t blocks = blocks_on(fleet, query, NO_INDEX);
-    return blocks > 1                         ? block_of(fleet, query, blocks - 1)->replica - 1
-           : is_kept(fleet, query->residence) ? query->residence.replica - 1
-                                              : NO_INDEX;
+    if (blocks > 1)
+        return block_of(fleet, query, blocks - 1)->replica - 1;
+    return is_kept(fleet, query->residence) ? query->residence.replica - 1 : NO_INDEX;
 }
 
 uint32_t prefixes_found(const Fleet *fleet, const Query *query, uint32_t index) {
-    const uint32_t shared = fleet->replicas[index].has_shared_prefix ? fleet->setup.serving->demand.shared_prefix : 0,
-                   own = query->residence.replica == index + 1 && is_kept(fleet, query->residence) ? query->context : 0;
+    const uint32_t shared = fleet->replicas[index].has_shared_prefix ? fleet->setup.serving->demand.shared_prefix : 0;
+    const uint32_t own = query->residence.replica == index + 1 && is_kept(fleet, query->residence) ? query->context : 0;
     return smaller(query->input - 1, larger(larger(shared, own), smaller(blocks_on(fleet, query, index),
                                                                          MOST_REQUEST_TOKENS / TRACE_BLOCK_TOKENS) *
                                                                      TRACE_BLOCK_TOKENS));

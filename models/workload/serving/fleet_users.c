@@ -92,8 +92,8 @@ static void await_user(Fleet *fleet) {
         return;
     }
     TimeNs until;
-    const double rate = demand_rate(demand, fleet_now(fleet), &until),
-                 chance = -log1p(-random_uniform(&fleet->setup.stream));
+    const double rate = demand_rate(demand, fleet_now(fleet), &until);
+    const double chance = -log1p(-random_uniform(&fleet->setup.stream));
     const TimeNs next = rate > 0 ? clock_after(fleet_now(fleet), chance / rate) : TIME_NEVER;
     queue_schedule(fleet->queue, (Event){.time = next < until ? next : until,
                                          .priority = 0,
@@ -143,8 +143,8 @@ void users_note_first_token(const Fleet *fleet, Query *query) {
 
 static void judge(const Fleet *fleet, const Query *query) {
     const LatencyTarget target = fleet->setup.serving->target;
-    const double gaps = query->output - 1,
-                 between_s = gaps > 0 ? clock_seconds(fleet_now(fleet) - query->first_token) / gaps : 0;
+    const double gaps = query->output - 1;
+    const double between_s = gaps > 0 ? clock_seconds(fleet_now(fleet) - query->first_token) / gaps : 0;
     tally_note(fleet->setup.tally, LATENCY_BETWEEN, between_s, gaps);
     tally_note(fleet->setup.tally, LATENCY_WHOLE, clock_seconds(fleet_now(fleet) - query->arrived), 1);
     fleet_count(fleet, SUM_JUDGED, 1);
@@ -155,8 +155,9 @@ static void judge(const Fleet *fleet, const Query *query) {
 void users_answer(Fleet *fleet, uint32_t id, Sum outcome) {
     const Demand *demand = demand_of(fleet);
     Query *query = query_at(fleet, id);
-    const bool served = outcome == SUM_SERVED, followed = served && query->calls,
-               chains = followed && demand_goes_on(demand, &fleet->setup.stream);
+    const bool served = outcome == SUM_SERVED;
+    const bool followed = served && query->calls;
+    const bool chains = followed && demand_goes_on(demand, &fleet->setup.stream);
     fleet_count(fleet, outcome, 1);
     fleet_count(fleet, SUM_FOLLOWED, followed);
     fleet->present--;
@@ -169,10 +170,8 @@ void users_answer(Fleet *fleet, uint32_t id, Sum outcome) {
         return;
     }
     *query = draw_request(fleet, chains ? query : NULL);
-    fleet_schedule(fleet,
-                   fleet->setup.serving->engine->frontend_s + (chains
-                                                                   ? random_draw(&fleet->setup.stream, &demand->think)
-                                                               : served ? 0
-                                                                        : REFUSED_PAUSE_S),
-                   on_arrival, id);
+    double pause_s = served ? 0 : REFUSED_PAUSE_S;
+    if (chains)
+        pause_s = random_draw(&fleet->setup.stream, &demand->think);
+    fleet_schedule(fleet, fleet->setup.serving->engine->frontend_s + pause_s, on_arrival, id);
 }

@@ -15,18 +15,21 @@ static void add_weights(Iteration *iteration, const Serving *serving) {
     const Llm *llm = &serving->llm;
     const Engine *engine = serving->engine;
     const ReplicaShape *shape = &iteration->shape;
-    const Matrices attention = llm_attention_matrices(llm), mlp = llm_mlp_matrices(llm, llm->ffn),
-                   expert = llm_mlp_matrices(llm, llm->expert_ffn);
-    const double routed_layers = llm->experts ? llm->layers - llm->dense_layers : 0,
-                 dense_layers = llm->layers - routed_layers, stage = shape_stage_gpus(shape),
-                 bytes = value_bytes[serving->precision], hbm_Bps = serving->platform->hbm_Bps;
+    const Matrices attention = llm_attention_matrices(llm);
+    const Matrices mlp = llm_mlp_matrices(llm, llm->ffn);
+    const Matrices expert = llm_mlp_matrices(llm, llm->expert_ffn);
+    const double routed_layers = llm->experts ? llm->layers - llm->dense_layers : 0;
+    const double dense_layers = llm->layers - routed_layers;
+    const double stage = shape_stage_gpus(shape);
+    const double bytes = value_bytes[serving->precision];
+    const double hbm_Bps = serving->platform->hbm_Bps;
     /* Parameters on one GPU of each stage. The embedding and the output layer stay in BF16. */
-    const double dense = llm->layers * held_of(&attention, shape->tp) + dense_layers * held_of(&mlp, shape->tp) +
-                         routed_layers *
-                             (llm->shared_experts * held_of(&expert, shape->tp) + (double)llm->hidden * llm->experts),
-                 one_expert = routed_layers * matrices_parameters(&expert),
-                 routed = one_expert * divide_up(llm->experts, shape->ep) * shape->ep / stage,
-                 head = (double)llm->vocab * llm->hidden / shape->tp;
+    const double dense =
+        llm->layers * held_of(&attention, shape->tp) + dense_layers * held_of(&mlp, shape->tp) +
+        routed_layers * (llm->shared_experts * held_of(&expert, shape->tp) + (double)llm->hidden * llm->experts);
+    const double one_expert = routed_layers * matrices_parameters(&expert);
+    const double routed = one_expert * divide_up(llm->experts, shape->ep) * shape->ep / stage;
+    const double head = (double)llm->vocab * llm->hidden / shape->tp;
     const double flop_s = precision_peak_flop_s(serving->platform, serving->precision) *
                           (serving->precision == PRECISION_NVFP4 ? engine->fp4_efficiency : engine->matmul_efficiency);
     iteration->weight_bytes =
@@ -50,10 +53,11 @@ static void add_cache(Iteration *iteration, const Serving *serving) {
     const Engine *engine = serving->engine;
     const uint32_t tp = iteration->shape.tp;
     const bool narrow = serving->cache_precision == CACHE_FP8;
-    const double head_width = llm_qk_dim(llm) + llm_v_dim(llm), heads = (double)llm->heads / tp,
-                 latent = llm->kv_lora_rank + llm->qk_rope_dim,
-                 layer_bytes = (llm->kv_lora_rank ? latent : divide_up(llm->kv_heads, tp) * head_width) *
-                               (narrow ? 1 : BF16_BYTES);
+    const double head_width = llm_qk_dim(llm) + llm_v_dim(llm);
+    const double heads = (double)llm->heads / tp;
+    const double latent = llm->kv_lora_rank + llm->qk_rope_dim;
+    const double layer_bytes =
+        (llm->kv_lora_rank ? latent : divide_up(llm->kv_heads, tp) * head_width) * (narrow ? 1 : BF16_BYTES);
     for (uint32_t layer = 0; layer < llm->layers; layer++)
         *(llm_layer_has_window(llm, layer) ? &iteration->window_layers : &iteration->full_layers) += 1;
     iteration->window = llm->sliding_window;
@@ -86,26 +90,28 @@ Iteration iteration_create(const Serving *serving, Duty duty) {
 
 /* The share of some requests that the busiest attention rank has. */
 static double busiest_share(double requests, double ranks) {
-    return requests > ranks ? 1 / ranks : requests > 1 ? 1 / requests : 1;
+    if (requests > ranks)
+        return 1 / ranks;
+    return requests > 1 ? 1 / requests : 1;
 }
 
 PassTime iteration_price(const Iteration *iteration, const Speed *speed, const Batch *batch) {
-    const double ranks = iteration->shape.attention_dp, stages = iteration->shape.pp,
-                 decode_part = busiest_share(batch->sequences / ranks, stages),
-                 prompt_part = busiest_share(batch->prompts / ranks, stages),
-                 decoding = decode_part * busiest_share(batch->sequences, ranks),
-                 prefilling = prompt_part * busiest_share(batch->prompts, ranks),
-                 rank_tokens = decoding * batch->sequences + prefilling * batch->tokens,
-                 tokens = decode_part * batch->sequences + prompt_part * batch->tokens,
-                 cache_bytes = decoding * batch->cache_bytes;
+    const double ranks = iteration->shape.attention_dp;
+    const double stages = iteration->shape.pp;
+    const double decode_part = busiest_share(batch->sequences / ranks, stages);
+    const double prompt_part = busiest_share(batch->prompts / ranks, stages);
+    const double decoding = decode_part * busiest_share(batch->sequences, ranks);
+    const double prefilling = prompt_part * busiest_share(batch->prompts, ranks);
+    const double rank_tokens = decoding * batch->sequences + prefilling * batch->tokens;
+    const double tokens = decode_part * batch->sequences + prompt_part * batch->tokens;
+    const double cache_bytes = decoding * batch->cache_bytes;
     const double arithmetic_s = rank_tokens * iteration->token_s + tokens * iteration->routed_token_s +
                                 (decoding * batch->sequences + prefilling * batch->prompts) * iteration->sample_s +
-                                prefilling * batch->keys * iteration->key_s + cache_bytes * iteration->byte_s,
-                 memory_s =
-                     iteration->weights_s + cache_bytes * iteration->read_byte_s +
-                     rank_tokens * iteration->activation_s +
-                     (iteration->experts_s > 0 ? -expm1(tokens * iteration->untouched) * iteration->experts_s : 0),
-                 uneven = iteration->stage_share * stages;
+                                prefilling * batch->keys * iteration->key_s + cache_bytes * iteration->byte_s;
+    const double memory_s =
+        iteration->weights_s + cache_bytes * iteration->read_byte_s + rank_tokens * iteration->activation_s +
+        (iteration->experts_s > 0 ? -expm1(tokens * iteration->untouched) * iteration->experts_s : 0);
+    const double uneven = iteration->stage_share * stages;
     const double time_s =
         uneven * (((arithmetic_s + iteration->layers_s) / speed->clock + memory_s) / speed->health +
                   rank_tokens * speed->link_token_s / iteration->link_efficiency + speed->link_latency_s);

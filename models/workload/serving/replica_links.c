@@ -32,10 +32,11 @@ static void withdraw(ReplicaLinks *links, uint32_t replica, ServingFlow flow) {
 static double calls_of(const Serving *serving, const ReplicaShape *shape, ServingFlow flow) {
     const Llm *llm = &serving->llm;
     const double exchanges = llm->experts && shape->attention_dp > 1 ? 2.0 * (llm->layers - llm->dense_layers) : 0;
-    return flow == FLOW_EXPERTS  ? exchanges
-           : flow == FLOW_STAGES ? shape->pp - 1
-           : shape->tp > 1       ? 2.0 * llm->layers
-                                 : 0;
+    if (flow == FLOW_EXPERTS)
+        return exchanges;
+    if (flow == FLOW_STAGES)
+        return shape->pp - 1;
+    return shape->tp > 1 ? 2.0 * llm->layers : 0;
 }
 
 /* Experts that are split between GPUs need every token on each of them: an all-gather, and a reduce-scatter back. */
@@ -119,6 +120,12 @@ void replica_links_route_caches(ReplicaLinks *links, const GpuId *ranks, const b
     free(pairs.items);
 }
 
+static double hop_latency_s(const CollectiveTuning *tuning, Spread spread) {
+    if (spread.islands > 1)
+        return tuning->network->hop_s;
+    return spread.rack_hops ? tuning->rack_hop_s : 0;
+}
+
 Speed replica_links_speed(const ReplicaLinks *links, uint32_t replica) {
     const ReplicaShape *shape = &links->serving->shapes[serving_duty_of(links->serving, replica)];
     const CollectiveTuning *tuning = &links->fabric->tuning;
@@ -132,12 +139,10 @@ Speed replica_links_speed(const ReplicaLinks *links, uint32_t replica) {
             speed.send_byte_s = sending_s / CYCLE_BYTES;
             continue;
         }
-        const double calls = calls_of(links->serving, shape, flow), hops = flow == FLOW_REDUCE ? 2 : 1;
+        const double calls = calls_of(links->serving, shape, flow);
+        const double hops = flow == FLOW_REDUCE ? 2 : 1;
         speed.link_token_s += calls * sending_s / CYCLE_TOKENS;
-        speed.link_latency_s += calls * hops *
-                                (transfer_time.spread.islands > 1 ? tuning->network->hop_s
-                                 : transfer_time.spread.rack_hops ? tuning->rack_hop_s
-                                                                  : 0);
+        speed.link_latency_s += calls * hops * hop_latency_s(tuning, transfer_time.spread);
     }
     return speed;
 }

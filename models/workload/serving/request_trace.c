@@ -77,8 +77,8 @@ static double fraction_s(const char *typed) {
 }
 
 static bool read_time(Reader *reader, const Sheet *sheet, double *at_s, Error *error) {
-    const char *typed = sheet_cell(sheet, reader->columns[FIELD_TIME]),
-               *heading = sheet->header.items[reader->columns[FIELD_TIME]];
+    const char *typed = sheet_cell(sheet, reader->columns[FIELD_TIME]);
+    const char *heading = sheet->header.items[reader->columns[FIELD_TIME]];
     const double number = sheet_number(sheet, typed);
     const bool first = !reader->trace->requests.count;
     reader->dated = first ? isnan(number) : reader->dated;

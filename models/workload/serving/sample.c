@@ -24,13 +24,14 @@ typedef struct {
 static Miniature shrink(const Serving *serving, const LiveReplicas *live_replicas) {
     Miniature small = {.serving = *serving,
                        .speeds = {live_replicas->speeds[DUTY_DECODE], live_replicas->speeds[DUTY_PREFILL]}};
-    const double ratio = live_replicas->replicas[DUTY_PREFILL] / live_replicas->replicas[DUTY_DECODE],
-                 wanted = fmax(1, fmin(MOST_REPLICAS,
-                                       MOST_SLOTS * serving->shapes[DUTY_DECODE].replicas / balance_slots(serving)));
+    const double ratio = live_replicas->replicas[DUTY_PREFILL] / live_replicas->replicas[DUTY_DECODE];
+    const double wanted =
+        fmax(1, fmin(MOST_REPLICAS, MOST_SLOTS * serving->shapes[DUTY_DECODE].replicas / balance_slots(serving)));
     small.replicas = fmin(live_replicas->replicas[DUTY_DECODE], fmax(floor(wanted), ratio > 0 ? ceil(1 / ratio) : 0));
     small.serving.shapes[DUTY_DECODE].replicas = (uint32_t)small.replicas;
     if (ratio > 0) {
-        const double prefill = round(small.replicas * ratio), faster = small.replicas * ratio / prefill;
+        const double prefill = round(small.replicas * ratio);
+        const double faster = small.replicas * ratio / prefill;
         Speed *speed = &small.speeds[DUTY_PREFILL];
         small.serving.shapes[DUTY_PREFILL].replicas = (uint32_t)prefill;
         *speed = (Speed){.health = speed->health * faster,
@@ -47,8 +48,8 @@ static Miniature shrink(const Serving *serving, const LiveReplicas *live_replica
 static Sample *run(const Miniature *small, double requests_per_s, double stay_s, RandomStream stream) {
     const Serving *serving = &small->serving;
     Sample *sample = NEW(Sample, 1);
-    const double settling_s = fmin(SETTLING_STAYS * stay_s, LONGEST_TIME_S / 4),
-                 seconds = fmin(fmax(MEASURED_STAYS * stay_s, LEAST_REQUESTS / requests_per_s), LONGEST_TIME_S / 4);
+    const double settling_s = fmin(SETTLING_STAYS * stay_s, LONGEST_TIME_S / 4);
+    const double seconds = fmin(fmax(MEASURED_STAYS * stay_s, LEAST_REQUESTS / requests_per_s), LONGEST_TIME_S / 4);
     Fleet *fleet = fleet_create((FleetSetup){.serving = serving, .tally = &sample->tally, .stream = stream});
     fleet_limit_stretches(fleet, seconds / 1000);
     for (uint32_t replica = 0; replica < serving_replicas(serving); replica++)

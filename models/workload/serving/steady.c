@@ -233,9 +233,9 @@ static void serve(Steady *steady, Portion portion, double seconds) {
     Tally *tally = steady->tally;
     if (portion.requests == 0)
         return;
-    const double factor = portion.requests / ended_in(rung->sample),
-                 replica_s = portion.time_share * steady->live_replicas.replicas[DUTY_DECODE] * seconds,
-                 first_s = portion.wait_s + sampled->sums[SUM_STARTED_S] / fmax(1, sampled->sums[SUM_STARTED]);
+    const double factor = portion.requests / ended_in(rung->sample);
+    const double replica_s = portion.time_share * steady->live_replicas.replicas[DUTY_DECODE] * seconds;
+    const double first_s = portion.wait_s + sampled->sums[SUM_STARTED_S] / fmax(1, sampled->sums[SUM_STARTED]);
     const bool late = portion.queued && first_s > steady->serving->target.ttft_s;
     for (Sum sum = 0; sum < SUMS; sum++)
         if (sum != SUM_ARRIVED && sum != SUM_CACHE_S && sum != SUM_CACHE_UP_S && !(sum == SUM_WITHIN_TARGET && late))
@@ -310,9 +310,9 @@ static Blend blend_for_backlog(Steady *steady, double users_per_s) {
         steady->depth--;
     while (gap_s < user_gap_s(steady, steady->depth + 1))
         steady->depth++;
-    const double lighter_s = user_gap_s(steady, steady->depth),
-                 further =
-                     gap_s < lighter_s ? (lighter_s - gap_s) / (lighter_s - user_gap_s(steady, steady->depth + 1)) : 0;
+    const double lighter_s = user_gap_s(steady, steady->depth);
+    const double further =
+        gap_s < lighter_s ? (lighter_s - gap_s) / (lighter_s - user_gap_s(steady, steady->depth + 1)) : 0;
     return blend_at(steady, (double)(FIRST_OVERLOAD + steady->depth) + further);
 }
 
@@ -383,11 +383,11 @@ static void cycle(Steady *steady, double seconds) {
         return;
     Rung *rung = rung_at(steady, 0);
     const Sample *sample = rung->sample;
-    const double users = serving->demand.concurrency,
-                 copies = sample->is_full ? steady->live_replicas.replicas[DUTY_DECODE] / sample->replicas
-                                          : users / sample->users,
-                 per_s = copies * ended_in(sample) / sample->seconds,
-                 extra = sample->is_full ? fmax(0, users - copies * sample->users) : 0;
+    const double users = serving->demand.concurrency;
+    const double copies =
+        sample->is_full ? steady->live_replicas.replicas[DUTY_DECODE] / sample->replicas : users / sample->users;
+    const double per_s = copies * ended_in(sample) / sample->seconds;
+    const double extra = sample->is_full ? fmax(0, users - copies * sample->users) : 0;
     steady->tally->sums[SUM_ARRIVED] += per_s * seconds;
     steady->tally->sums[SUM_WAITING_S] += extra * seconds;
     steady->tally->sums[SUM_PRESENT_S] += extra * seconds;
