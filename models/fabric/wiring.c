@@ -169,7 +169,8 @@ static bool size(Document *document, Catalog *catalog, const Pool *pool, const c
     if (most_racks && asked.built_for_racks > most_racks)
         asked.tiers = asked.pod_leaves = asked.spine_downlinks = 0;
     Misfit misfit = {0};
-    if (!(entry = size_from(catalog, entry, &asked, pool->platform, wiring, &misfit)))
+    entry = size_from(catalog, entry, &asked, pool->platform, wiring, &misfit);
+    if (!entry)
         return document_reject(document, param_place(section, misfit.key), "%s", misfit.error.text);
     wiring->asked_racks = asked_racks;
     wiring->most_racks = most_racks;

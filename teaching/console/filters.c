@@ -133,8 +133,10 @@ void filters_apply(const Filter *filters, size_t count, char *text, bool end, FI
     Screen screen = {0};
     Arena arena = {0};
     size_t most = USUAL_LINES;
-    for (char *line; *text && (line = strsep(&text, "\n")) && text;)
+    while (strchr(text, '\n')) {
+        char *line = strsep(&text, "\n");
         LIST_PUSH(screen, (Line){.text = line});
+    }
     for (size_t at = 0; at < count; at++) {
         apply(&filters[at], &screen, &arena);
         most = filters[at].kind == FILTER_HEAD || filters[at].kind == FILTER_TAIL ? MOST_LINES_SHOWN : most;

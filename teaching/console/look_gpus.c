@@ -55,8 +55,9 @@ static bool read_fields(const Call *call, const char *list, bool by_id, Field *c
         const Label word = label_format("%.*s", (int)strcspn(list, ","), list);
         Suggestion suggestion = {.typed = word.text};
         Field field = 0;
-        for (const char *name; field < FIELDS; field++) {
-            if ((name = by_id ? fields[field].id : fields[field].name) && text_equal(name, word.text))
+        for (; field < FIELDS; field++) {
+            const char *name = by_id ? fields[field].id : fields[field].name;
+            if (name && text_equal(name, word.text))
                 break;
             if (name)
                 suggestion_offer(&suggestion, name);

@@ -204,10 +204,14 @@ const char *scene_fill_in(const Scene *scene, const char *text, Error *error) {
     size_t size;
     FILE *out = memory_stream(&filled, &size);
     bool good = true;
-    for (const char *open, *close; good && (open = strchr(text, '{')) && (close = strchr(open, '}'));
-         text = close + 1) {
+    while (good) {
+        const char *open = strchr(text, '{');
+        const char *close = open ? strchr(open, '}') : NULL;
+        if (!close)
+            break;
         fwrite(text, 1, (size_t)(open - text), out);
         good = write_placeholder(scene, label_format("%.*s", (int)(close - open - 1), open + 1).text, out, error);
+        text = close + 1;
     }
     fputs(text, out);
     fclose(out);
