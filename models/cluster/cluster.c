@@ -354,9 +354,9 @@ Part cluster_rack_valve(const Cluster *cluster, Part rack) {
 const PartKind cluster_single_kinds[SINGLE_KINDS] = {PART_UTILITY, PART_STORAGE, PART_MANAGER};
 
 Part cluster_single(const Cluster *cluster, PartKind kind) {
-    REQUIRE(part_is_single(kind));
     uint32_t index = 0;
-    while (cluster_single_kinds[index] != kind)
+    while (index < SINGLE_KINDS && cluster_single_kinds[index] != kind)
         index++;
+    REQUIRE(index < SINGLE_KINDS);
     return (Part){.pool = cluster->site.index, .kind = kind, .index = index};
 }

@@ -91,13 +91,15 @@ static uint32_t take_free_entry(Conditions *conditions) {
 
 static ConditionId insert(Conditions *conditions, Condition entry, uint32_t parts) {
     REQUIRE(entry.index < parts);
-    uint32_t **heads = heads_of(conditions, &entry);
-    if (!*heads)
-        *heads = NEW(uint32_t, parts);
-    const double before = least_share(conditions, *heads, entry.index);
+    uint32_t **kept = heads_of(conditions, &entry);
+    if (!*kept)
+        *kept = NEW(uint32_t, parts);
+    uint32_t *heads = *kept;
+    REQUIRE(heads);
+    const double before = least_share(conditions, heads, entry.index);
     const uint32_t slot = take_free_entry(conditions);
     Condition *all = conditions->all.items;
-    uint32_t *link = &(*heads)[entry.index];
+    uint32_t *link = &heads[entry.index];
     for (; *link && all[*link].share < entry.share; link = &all[*link].next)
         entry.previous = *link;
     entry.next = *link;
@@ -123,6 +125,7 @@ void conditions_remove(Pool *pool, ConditionId id) {
     Conditions *conditions = pool->conditions;
     Condition *entry = &conditions->all.items[id.index];
     uint32_t *heads = *heads_of(conditions, entry);
+    REQUIRE(heads);
     const double before = least_share(conditions, heads, entry->index);
     uint32_t *link = entry->previous ? &conditions->all.items[entry->previous].next : &heads[entry->index];
     REQUIRE(*link == id.index);

@@ -38,7 +38,7 @@ struct Steady {
     RandomStream stream;
     LIST(Ladder *) ladders;
     size_t samples;
-    Ladder *own;    /* that of the live_replicas; NULL until it is needed, or while nothing can be served */
+    Ladder *own;    /* of the replicas that are up; NULL until it is needed, or while nothing can be served */
     Ladder *ladder; /* the one in use: that, or a borrowed one */
     LiveReplicas live_replicas;
     TimeNs now;
