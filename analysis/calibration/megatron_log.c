@@ -217,7 +217,7 @@ static bool add_median(Measurements *set, const char *name, const cJSON *argumen
     const Job *job = set->all.items[set->all.count - 1].subject->world->operations->jobs.all.items[0];
     const Training *training = training_job_training(&job->spec);
     const double batch =
-        training_step_tokens(training, job->pace.gpus / training_replica_gpus(training)) / training->spec.sequence;
+        training_step_tokens(training, training_replicas(training, job->pace.gpus)) / training->spec.sequence;
     return iterations->batch == 0 || iterations->batch == batch ||
            error_set(error,
                      "this iteration has a batch of %g, but the job's is %g\ngive a log that reaches the full batch, "

@@ -59,7 +59,7 @@ static void consider(Search *search, Candidate candidate) {
     Training own = training_with(search, &candidate);
     const Training *training = &own;
     const JobSpec job = training_job_with_layout(search->job, &own);
-    const uint32_t replicas = search->gpus / training_replica_gpus(training);
+    const uint32_t replicas = training_replicas(training, search->gpus);
     Error error;
     const char *key = layout_misfit(training, search->gpus, &error);
     if (key) {
@@ -112,8 +112,8 @@ static void vary_the_rest(Search *search, TrainingSpec spec) {
 static void list_candidates(Search *search) {
     const Training *training = search->training;
     TrainingSpec spec = training->spec;
-    spec.global_batch = (uint32_t)fmin(
-        1e9, training_step_tokens(training, search->gpus / training_replica_gpus(training)) / spec.sequence);
+    spec.global_batch =
+        (uint32_t)fmin(1e9, training_step_tokens(training, training_replicas(training, search->gpus)) / spec.sequence);
     spec.batch_per_replica = 0;
     spec.layers_per_chunk = NULL;
     spec.jitter = spec.sequence_spread = 0;
@@ -154,7 +154,7 @@ static size_t price_the_best(Search *search, uint32_t wanted, bool exhaustive) {
 static void describe(const Search *search, const Candidate *candidate, cJSON *item) {
     static const char *const keys[] = {"tp", "cp", "pp", "vp", "ep", "fsdp", "micro_batch"};
     const Training training = training_with(search, candidate);
-    const uint32_t replicas = search->gpus / training_replica_gpus(&training);
+    const uint32_t replicas = training_replicas(&training, search->gpus);
     const double tokens_per_s = training_step_tokens(&training, replicas) / candidate->step_s;
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         cJSON_AddNumberToObject(

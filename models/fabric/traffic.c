@@ -14,6 +14,7 @@ static void create_link_tables(Traffic *traffic) {
     traffic->loaded_links = worklist_create(count);
     traffic->dirty_links = worklist_create(count);
     traffic->shared_links = worklist_create(count);
+    traffic->sharings = NEW(Sharing, count);
 }
 
 static void destroy_link_tables(Traffic *traffic) {
@@ -24,6 +25,8 @@ static void destroy_link_tables(Traffic *traffic) {
     worklist_destroy(&traffic->loaded_links);
     worklist_destroy(&traffic->dirty_links);
     worklist_destroy(&traffic->shared_links);
+    free(traffic->sharings);
+    traffic_forget_sharing(traffic);
 }
 
 Traffic *traffic_create(const Links *links, Solver *solver) {
@@ -43,7 +46,10 @@ void traffic_destroy(Traffic *traffic) {
         free(group->gpus);
         free(group->arcs);
     }
+    destroy_link_tables(traffic);
     free(traffic->tenants.items);
+    free(traffic->storers.items);
+    free(traffic->writers.items);
     free(traffic->groups.items);
     free(traffic->free_groups.items);
     free(traffic->unrouted.items);
@@ -51,7 +57,6 @@ void traffic_destroy(Traffic *traffic) {
     free(traffic->uses.items);
     free(traffic->weighed.items);
     free(traffic->past);
-    destroy_link_tables(traffic);
     flows_destroy(&traffic->flows);
     free(traffic);
 }
@@ -177,7 +182,6 @@ void traffic_rewire(Traffic *traffic, const Links *before) {
     create_link_tables(traffic);
     traffic->uses.count = 1;
     traffic->first_free_use = 0;
-    traffic->crowds_stale = true;
     for (uint32_t index = 0; index < traffic->groups.count; index++) {
         Group *group = &traffic->groups.items[index];
         group->first_use = 0;
@@ -203,6 +207,7 @@ static void add_use(Traffic *traffic, uint32_t group_index, uint32_t link, doubl
               .bytes = bytes,
               .counted = traffic->tenants.items[group->spec.tenant.index].cycles[group->spec.phase]};
     traffic->first_use[link] = group->first_use = slot;
+    traffic_note_use(traffic, &traffic->uses.items[slot]);
     worklist_add(&traffic->dirty_links, link);
 }
 

@@ -7,7 +7,8 @@
  *          phase. With a solver, the flows are run to completion instead.
  *          Tenants do not keep step with each other, so a tenant finds another on a link for the share of the time
  *          that the other keeps it busy, and they then share it equally.
- *          A change visits only the links that it touches, and the groups on them.
+ *          A change visits only the links that it touches, and the groups on them. Every job's checkpoints cross the
+ *          one link into storage, so what tenants take from each other there is kept apart: see `traffic_storage_s`.
  * Checked: against closed forms, a fresh build and the solvers, in tests/models/fabric/. */
 #pragma once
 
@@ -64,15 +65,20 @@ void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double 
 uint32_t traffic_crowd(Traffic *traffic, TenantId tenant);
 /* After the cables under a pooled link have changed. */
 void traffic_note_link(Traffic *traffic, LinkId link);
-/* The same, where no route and no flow's own limit can have changed. */
+/* Like `traffic_note_link`, where no route and no flow's own limit can have changed. */
 void traffic_note_capacity(Traffic *traffic, LinkId link);
 bool traffic_uses_link(const Traffic *traffic, TenantId tenant, LinkId link);
 
 /* Brings every group's transfer time up to date. */
 void traffic_settle(Traffic *traffic);
 TransferTime traffic_transfer_time(const Traffic *traffic, GroupId id);
+/* What the tenant's writes take on the link into storage, beside those of other tenants. Its groups' transfer times
+ * have that link to themselves, unless there is a solver; a write takes the longer of the two. */
+double traffic_storage_s(const Traffic *traffic, TenantId tenant);
 /* The link that takes longest over the group's phase. False if it uses none. */
 bool traffic_slowest_link(const Traffic *traffic, GroupId id, LinkId *link);
+/* Whether, since it last asked, the time of any of its groups or the crowd on any of its links may have changed. */
+bool traffic_has_news(Traffic *traffic, TenantId tenant);
 /* Gives the tag of one of the tenant's groups whose transfer time has changed, until there are no more. */
 bool traffic_next_change(Traffic *traffic, TenantId tenant, uint32_t *tag);
 

@@ -1,15 +1,56 @@
-/* What tenants take from each other, and what they have put on each link over time. */
+/* What tenants take from each other on the links that they share. */
 #include "models/fabric/traffic_state.h"
 
 #include <string.h>
 
-void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double cycles_per_s) {
-    double *pace = &traffic->tenants.items[tenant.index].cycles_per_s[phase];
-    if (*pace == cycles_per_s)
+static LinkId storage_link(const Traffic *traffic) {
+    return links_id(traffic->links, LINK_STORAGE, 0, LINK_UP);
+}
+
+bool traffic_is_storage(const Traffic *traffic, uint32_t link) {
+    return link == storage_link(traffic).index && !traffic->solver;
+}
+
+static void list_writers(Traffic *traffic) {
+    traffic->writers.count = 0;
+    LIST_EACH (index, traffic->storers)
+        if (traffic->tenants.items[*index].stores.rate_Bps > 0)
+            LIST_PUSH(traffic->writers, *index);
+    traffic->sharing_version++;
+}
+
+static int compare_places(const void *first, const void *second) {
+    const uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    return (a > b) - (a < b);
+}
+
+static void tidy(SharedLinks *shared) {
+    if (shared->sorted == shared->places.count)
         return;
-    *pace = cycles_per_s;
-    LIST_EACH (link, traffic->shared_links.pending)
-        worklist_add(&traffic->dirty_links, *link);
+    uint32_t *places = shared->places.items;
+    size_t kept = 1;
+    qsort(places, shared->places.count, sizeof *places, compare_places);
+    LIST_EACH (place, shared->places)
+        if (*place != places[kept - 1])
+            places[kept++] = *place;
+    shared->sorted = shared->places.count = kept;
+}
+
+void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double cycles_per_s) {
+    Tenant *owner = &traffic->tenants.items[tenant.index];
+    Stores *stores = &owner->stores;
+    if (owner->cycles_per_s[phase] == cycles_per_s)
+        return;
+    owner->cycles_per_s[phase] = cycles_per_s;
+    tidy(&owner->shared[phase]);
+    LIST_EACH (place, owner->shared[phase].places)
+        worklist_add(&traffic->dirty_links, traffic->shared_links.pending.items[*place]);
+    if (stores->loads.count && stores->phase == phase) {
+        stores->rate_Bps = 0;
+        LIST_EACH (load, stores->loads)
+            stores->rate_Bps += *load * cycles_per_s;
+        list_writers(traffic);
+    }
 }
 
 void traffic_weigh(Traffic *traffic, uint32_t link) {
@@ -28,34 +69,101 @@ void traffic_weigh(Traffic *traffic, uint32_t link) {
         tenant->phase_bytes[spec->phase] += use->bytes;
         tenant->rate_Bps += use->bytes * spec->calls * tenant->cycles_per_s[spec->phase];
     }
-    if (traffic->weighed.count > 1)
-        worklist_add(&traffic->shared_links, link);
 }
 
-static void count_crowds(Traffic *traffic) {
-    LIST_EACH (tenant, traffic->tenants)
-        tenant->crowd = 0;
-    LIST_EACH (link, traffic->shared_links.pending) {
-        uint32_t senders = 0;
-        traffic_weigh(traffic, *link);
-        LIST_EACH (index, traffic->weighed)
-            senders += traffic->tenants.items[*index].rate_Bps > 0;
-        LIST_EACH (index, traffic->weighed) {
-            Tenant *tenant = &traffic->tenants.items[*index];
-            tenant->crowd = larger(tenant->crowd, tenant->rate_Bps > 0 ? senders : 0);
-        }
+void traffic_note_use(Traffic *traffic, const Use *use) {
+    if (!traffic->shared_links.listed[use->link])
+        return;
+    const GroupSpec *spec = &traffic->groups.items[use->group].spec;
+    SharedLinks *shared = &traffic->tenants.items[spec->tenant.index].shared[spec->phase];
+    const uint32_t place = traffic->sharings[use->link].place;
+    if (!shared->places.count || shared->places.items[shared->places.count - 1] != place)
+        LIST_PUSH(shared->places, place);
+}
+
+static void note_storers(Traffic *traffic, uint32_t link) {
+    LIST_EACH (index, traffic->storers)
+        traffic->tenants.items[*index].stores.loads.count = 0;
+    EACH_USE (use, traffic, traffic->first_use[link], next_on_link) {
+        const GroupSpec *spec = &traffic->groups.items[use->group].spec;
+        Stores *stores = &traffic->tenants.items[spec->tenant.index].stores;
+        REQUIRE(!stores->loads.count || stores->phase == spec->phase);
+        stores->phase = spec->phase;
+        LIST_PUSH(stores->loads, use->bytes * spec->calls);
     }
-    traffic->crowds_stale = false;
+    traffic->storers.count = 0;
+    LIST_EACH (index, traffic->weighed) {
+        Tenant *tenant = &traffic->tenants.items[*index];
+        tenant->stores.bytes = tenant->phase_bytes[tenant->stores.phase];
+        tenant->stores.rate_Bps = tenant->rate_Bps;
+        LIST_PUSH(traffic->storers, *index);
+    }
+    list_writers(traffic);
+}
+
+void traffic_note_sharing(Traffic *traffic, uint32_t link) {
+    Sharing *sharing = &traffic->sharings[link];
+    if (traffic_is_storage(traffic, link)) {
+        note_storers(traffic, link);
+        return;
+    }
+    if (traffic->weighed.count > 1 && !traffic->shared_links.listed[link]) {
+        sharing->place = (uint32_t)traffic->shared_links.pending.count;
+        worklist_add(&traffic->shared_links, link);
+        EACH_USE (use, traffic, traffic->first_use[link], next_on_link)
+            traffic_note_use(traffic, use);
+    }
+    if (!traffic->shared_links.listed[link])
+        return;
+    sharing->senders = 0;
+    LIST_EACH (index, traffic->weighed) {
+        sharing->senders += traffic->tenants.items[*index].rate_Bps > 0;
+        traffic->tenants.items[*index].has_news = true;
+    }
+    traffic->sharing_version++;
+}
+
+void traffic_forget_sharing(Traffic *traffic) {
+    LIST_EACH (tenant, traffic->tenants) {
+        for (uint32_t phase = 0; phase < MOST_PHASES; phase++) {
+            free(tenant->shared[phase].places.items);
+            tenant->shared[phase] = (SharedLinks){0};
+        }
+        free(tenant->stores.loads.items);
+        tenant->stores = (Stores){0};
+    }
+    traffic->storers.count = traffic->writers.count = 0;
+    traffic->sharing_version++;
+}
+
+/* A link stays on a tenant's list after the tenant has left it, so one that would raise the count is weighed first. */
+static uint32_t count_crowd(Traffic *traffic, const Tenant *tenant) {
+    uint32_t crowd = tenant->stores.loads.count && tenant->stores.rate_Bps > 0 ? (uint32_t)traffic->writers.count : 1;
+    for (uint32_t phase = 0; phase < MOST_PHASES; phase++)
+        for (size_t i = 0; tenant->cycles_per_s[phase] > 0 && i < tenant->shared[phase].places.count; i++) {
+            const uint32_t link = traffic->shared_links.pending.items[tenant->shared[phase].places.items[i]];
+            if (traffic->sharings[link].senders <= crowd)
+                continue;
+            traffic_weigh(traffic, link);
+            if (tenant->weighed && tenant->rate_Bps > 0)
+                crowd = traffic->sharings[link].senders;
+        }
+    return crowd;
 }
 
 uint32_t traffic_crowd(Traffic *traffic, TenantId tenant) {
-    if (traffic->crowds_stale)
-        count_crowds(traffic);
-    return larger(1, traffic->tenants.items[tenant.index].crowd);
+    Tenant *owner = &traffic->tenants.items[tenant.index];
+    if (!owner->crowd || owner->crowd_version != traffic->sharing_version) {
+        owner->crowd = count_crowd(traffic, owner);
+        owner->crowd_version = traffic->sharing_version;
+    }
+    return owner->crowd;
 }
 
 double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_Bps, TenantId tenant) {
     const double usable_Bps = capacity_Bps * links_usable_share(traffic->links, (LinkId){.index = link});
+    if (traffic_is_storage(traffic, link))
+        return usable_Bps;
     double sharers = 1;
     LIST_EACH (other, traffic->weighed)
         if (*other != tenant.index && usable_Bps > 0)
@@ -63,37 +171,15 @@ double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_
     return usable_Bps / sharers;
 }
 
-void traffic_count_cycles(Traffic *traffic, TenantId tenant, uint32_t phase, double cycles) {
-    traffic->tenants.items[tenant.index].cycles[phase] += cycles;
-}
-
-static double cycles_of(const Traffic *traffic, const Use *use) {
-    const GroupSpec *spec = &traffic->groups.items[use->group].spec;
-    return traffic->tenants.items[spec->tenant.index].cycles[spec->phase];
-}
-
-static void add_usage(const Traffic *traffic, const Use *use, LinkUsage *usage) {
-    const double calls = traffic->groups.items[use->group].spec.calls * (cycles_of(traffic, use) - use->counted);
-    if (calls <= 0)
-        return;
-    usage[use->link].bytes += calls * use->bytes;
-    usage[use->link].busy_s += calls * use->bytes / use->capacity_Bps;
-}
-
-void traffic_count_use(Traffic *traffic, Use *use) {
-    const double cycles = cycles_of(traffic, use);
-    if (cycles > use->counted) {
-        traffic->past = traffic->past ? traffic->past : NEW(LinkUsage, traffic->links->first[LINK_KINDS]);
-        add_usage(traffic, use, traffic->past);
-        use->counted = cycles;
-    }
-}
-
-LinkUsage *traffic_usage(const Traffic *traffic) {
-    const uint32_t count = traffic->links->first[LINK_KINDS];
-    LinkUsage *usage = traffic->past ? memory_copy(traffic->past, count, sizeof *usage) : NEW(LinkUsage, count);
-    LIST_EACH (group, traffic->groups)
-        EACH_USE (use, traffic, group->first_use, next_in_group)
-            add_usage(traffic, use, usage);
-    return usage;
+double traffic_storage_s(const Traffic *traffic, TenantId tenant) {
+    const Stores *stores = &traffic->tenants.items[tenant.index].stores;
+    if (!stores->loads.count)
+        return 0;
+    const LinkId link = storage_link(traffic);
+    const double usable_Bps = links_capacity_Bps(traffic->links, link) * links_usable_share(traffic->links, link);
+    double sharers = 1;
+    LIST_EACH (other, traffic->writers)
+        if (*other != tenant.index)
+            sharers += fmin(1, traffic->tenants.items[*other].stores.rate_Bps / usable_Bps);
+    return stores->bytes / (usable_Bps / sharers);
 }

@@ -32,15 +32,37 @@ typedef struct {
     bool lags;
 } Trunk;
 
+/* The links that one phase of a tenant has shared with another tenant, as places in the traffic's `shared_links`. */
+typedef struct {
+    LIST(uint32_t) places;
+    size_t sorted; /* so many of the first are in order, with none twice */
+} SharedLinks;
+
+/* What a tenant puts on the link into storage, all in one phase. */
+typedef struct {
+    LIST(double) loads; /* for each of its groups, the bytes of one cycle; empty if it does not use the link */
+    uint32_t phase;
+    double bytes, rate_Bps;
+} Stores;
+
 typedef struct {
     LIST(uint32_t) changed;
+    bool has_news;
     double cycles_per_s[MOST_PHASES], cycles[MOST_PHASES];
     bool unsolved[MOST_PHASES];
-    uint32_t crowd; /* see `traffic_crowd`; 0 if it meets nobody */
+    SharedLinks shared[MOST_PHASES];
+    Stores stores;
+    uint32_t crowd;         /* see `traffic_crowd` */
+    uint64_t crowd_version; /* the traffic's `sharing_version` when that was counted */
     /* Its load on the link that was last weighed. */
     double phase_bytes[MOST_PHASES], rate_Bps;
     bool weighed;
 } Tenant;
+
+typedef struct {
+    uint32_t place;   /* in `shared_links` */
+    uint32_t senders; /* tenants */
+} Sharing;
 
 struct Traffic {
     const Links *links;
@@ -55,9 +77,11 @@ struct Traffic {
     Worklist loaded_links, dirty_links;
     Trunk *trunks;
     Crossings crossings;
-    Worklist shared_links; /* every link that two tenants have met on */
-    bool crowds_stale;     /* one of those has changed since the tenants' crowds were counted */
-    LinkUsage *past;       /* for each link, from routes no longer in force; NULL until there are any */
+    Worklist shared_links;           /* every link that two tenants have met on, but that into storage */
+    Sharing *sharings;               /* for each link; of use only for those */
+    uint64_t sharing_version;        /* grows with every change of what tenants take from each other */
+    LIST(uint32_t) storers, writers; /* the tenants on the link into storage; and those of them that are sending */
+    LinkUsage *past;                 /* for each link, from routes no longer in force; NULL until there are any */
     FlowSet flows;
     bool abandoned;
 };
@@ -73,6 +97,14 @@ Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow);
 /* Sums each tenant's load on a link. `traffic_share_Bps` then gives what one of them gets of it. */
 void traffic_weigh(Traffic *traffic, uint32_t link);
 double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_Bps, TenantId tenant);
+/* Whether the tenants on a link are kept apart from their groups' times. */
+bool traffic_is_storage(const Traffic *traffic, uint32_t link);
+/* After a link has been weighed: notes who meets whom on it. */
+void traffic_note_sharing(Traffic *traffic, uint32_t link);
+/* After a use has been added to a link, which may be shared already. */
+void traffic_note_use(Traffic *traffic, const Use *use);
+/* After the links have been rewired, and before the tenants are freed. */
+void traffic_forget_sharing(Traffic *traffic);
 void traffic_report(Traffic *traffic, uint32_t index);
 /* Replaces the transfer times of every group in the phase with a solver's. */
 void traffic_solve_phase(Traffic *traffic, TenantId tenant, uint32_t phase);

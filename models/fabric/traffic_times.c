@@ -41,7 +41,7 @@ static void drop_withdrawn(Traffic *traffic, uint32_t link) {
 static void refresh_link(Traffic *traffic, uint32_t link) {
     drop_withdrawn(traffic, link);
     traffic_weigh(traffic, link);
-    traffic->crowds_stale = traffic->crowds_stale || traffic->shared_links.listed[link];
+    traffic_note_sharing(traffic, link);
     const double capacity_Bps = links_capacity_Bps(traffic->links, (LinkId){.index = link});
     Trunk *trunk = trunk_of(traffic, link);
     if (trunk)
@@ -102,6 +102,7 @@ void traffic_report(Traffic *traffic, uint32_t index) {
     if (!group->unreported)
         LIST_PUSH(traffic->tenants.items[group->spec.tenant.index].changed, index);
     group->unreported = true;
+    traffic->tenants.items[group->spec.tenant.index].has_news = true;
 }
 
 static void refresh_group(Traffic *traffic, uint32_t index) {
@@ -167,6 +168,12 @@ bool traffic_slowest_link(const Traffic *traffic, GroupId id, LinkId *link) {
                 link->index = use->link;
             }
     return slowest_s > 0;
+}
+
+bool traffic_has_news(Traffic *traffic, TenantId tenant) {
+    const bool has_news = traffic->tenants.items[tenant.index].has_news;
+    traffic->tenants.items[tenant.index].has_news = false;
+    return has_news;
 }
 
 bool traffic_next_change(Traffic *traffic, TenantId tenant, uint32_t *tag) {

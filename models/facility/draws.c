@@ -55,7 +55,7 @@ bool draws_price(Facility *facility) {
         facility->halls[hall].load = (RackLoad){0};
         facility->halls[hall].job_draws.count = 0;
     }
-    LIST_EACH (job, facility->jobs)
+    EACH_ACTIVE_JOB (job, facility)
         job->draw_w = job->swing_scale = job->gpus = job->wanted_w = 0;
     LIST_EACH (entry, facility->heat.classes) {
         LoopClass *class = *entry;

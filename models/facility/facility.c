@@ -114,6 +114,7 @@ void facility_destroy(Facility *facility) {
     switch_power_destroy(&facility->switches);
     worklist_destroy(&facility->dirty_racks);
     free(facility->jobs.items);
+    free(facility->active_jobs.items);
     free(facility->heat.plants);
     free(facility->heat.outputs);
     free(facility->heat.work);
@@ -266,12 +267,44 @@ uint32_t facility_add_job(Facility *facility, bool is_test) {
     return (uint32_t)facility->jobs.count - 1;
 }
 
+/* The list stays in the order of the jobs' numbers, so that sums over it do not depend on who came first. */
+static void activate(Facility *facility, uint32_t index) {
+    if (facility->jobs.items[index].is_active)
+        return;
+    facility->jobs.items[index].is_active = true;
+    LIST_PUSH(facility->active_jobs, index);
+    uint32_t *active = facility->active_jobs.items;
+    size_t at = facility->active_jobs.count - 1;
+    for (; at && active[at - 1] > index; at--)
+        active[at] = active[at - 1];
+    active[at] = index;
+}
+
+/* A job stays active until it has no GPUs, does nothing, and has ramped down. */
+static void end_instant(Facility *facility) {
+    size_t kept = 0;
+    LIST_EACH (index, facility->active_jobs) {
+        JobLoad *job = &facility->jobs.items[*index];
+        job->before = job->activity;
+        job->is_active = job->held_gpus || job->activity.doing != DOING_NOTHING || job->ramp.stair_w > 0 ||
+                         job->ramp.ends > facility->now;
+        if (job->is_active)
+            facility->active_jobs.items[kept++] = *index;
+    }
+    facility->active_jobs.count = kept;
+}
+
 void facility_assign(Facility *facility, const Pool *pool, GpuId gpu, uint32_t job) {
     Slot *slot = &facility->slots[pool->parts[PART_GPU].first_number + gpu.index];
-    if (slot->holder != NO_INDEX)
+    if (slot->holder != NO_INDEX) {
         room_count_held(facility, pool, gpu, slot->holder, false);
-    if (job != NO_INDEX)
+        facility->jobs.items[slot->holder].held_gpus--;
+    }
+    if (job != NO_INDEX) {
         room_count_held(facility, pool, gpu, job, true);
+        facility->jobs.items[job].held_gpus++;
+        activate(facility, job);
+    }
     slot->holder = job;
     facility->grid.load_grew |= job != NO_INDEX;
     mark_gpu(facility, pool, gpu);
@@ -289,6 +322,8 @@ void facility_cap_gpu(Facility *facility, Part gpu, double busy_w) {
 void facility_set_activity(Facility *facility, uint32_t index, Activity activity) {
     JobLoad *job = &facility->jobs.items[index];
     job->activity = activity;
+    if (activity.doing != DOING_NOTHING)
+        activate(facility, index);
     job->work = doing_is_work(activity.doing) ? activity : job->work;
 }
 
@@ -341,8 +376,7 @@ void facility_settle_heat(Facility *facility) {
     site_swing_follow(facility);
     load_steps_follow(facility);
     grid_settle(facility);
-    LIST_EACH (job, facility->jobs)
-        job->before = job->activity;
+    end_instant(facility);
     if (!facility->started)
         start_warm(facility);
 }

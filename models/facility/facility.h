@@ -41,6 +41,7 @@ void facility_add_shape(Facility *facility, uint32_t index, uint32_t state, cons
 /* If a shape was added for `state`, makes it the job's present shape and returns true. `delay_s` then gets the time
  * that the ramp limits add to each step. */
 bool facility_recall_shape(Facility *facility, uint32_t index, uint32_t state, double *delay_s);
+bool facility_has_shape(const Facility *facility, uint32_t index);
 void facility_forget_shapes(Facility *facility, uint32_t index);
 
 /* Sets a rack's valve to a share of its full flow. NaN hands the valve back to the hall's policy. */

@@ -79,6 +79,8 @@ struct JobLoad {
     Ramp ramp;
     Activity before; /* its activity at the last settling pass */
     bool is_test;
+    bool is_active; /* it is in the facility's `active_jobs` */
+    uint32_t held_gpus;
     Stance stance;         /* no power is budgeted for one that is paused */
     bool is_saving;        /* it is saving its work before it gives up its racks */
     double gpus, wanted_w; /* its GPUs that are on, and what they would draw with no ramp under way */
@@ -185,6 +187,12 @@ typedef struct {
     double estimate_s; /* the quick estimate that was made for the same moment */
 } RideThrough;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `job` is declared here */
+#define EACH_ACTIVE_JOB(job, facility)                \
+    LIST_EACH (job##_number, (facility)->active_jobs) \
+        for (JobLoad *job = &(facility)->jobs.items[*job##_number]; job; job = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Whether the job's load has just made one of the regular jumps that its waveform already accounts for. */
 static inline bool job_load_spikes(const JobLoad *job) {
     return job->activity.doing == job->before.doing && job->activity.load != job->before.load &&
@@ -205,6 +213,7 @@ struct Facility {
     Breaker *breakers;        /* for each piece of equipment; the utility's is the site's */
     EventTicket *leak_timers; /* for each tray, and then each piece of equipment */
     LIST(JobLoad) jobs;
+    LIST(uint32_t) active_jobs; /* those that hold GPUs or still draw power; the others add nothing to any sum */
     Worklist dirty_racks;
     uint64_t regroupings; /* how often a loop has changed its class, or its GPUs their cohorts */
     bool started, budget_changed;

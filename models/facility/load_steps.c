@@ -107,7 +107,7 @@ void load_steps_follow(Facility *facility) {
         return;
     }
     bool spikes = false;
-    LIST_EACH (job, facility->jobs) {
+    EACH_ACTIVE_JOB (job, facility) {
         spikes = spikes || job_load_spikes(job);
         if (job->activity.doing != job->before.doing) {
             point.cause = name_change(job->before.doing, job->activity.doing);

@@ -100,7 +100,7 @@ static bool follow_job(Facility *facility, JobLoad *job) {
 bool ramps_follow(Facility *facility) {
     bool changed = false;
     if (has_limits(facility))
-        LIST_EACH (job, facility->jobs)
+        EACH_ACTIVE_JOB (job, facility)
             if (job->ramp.seats.count)
                 changed |= follow_job(facility, job);
     return changed;
@@ -119,7 +119,7 @@ static double above_w(const Ramp *ramp, uint32_t hall, double gpu_w) {
 static bool burn_in_hall(Facility *facility, uint32_t index) {
     HallState *hall = &facility->halls[index];
     double wanted_w = 0, water_w = 0;
-    LIST_EACH (job, facility->jobs) {
+    EACH_ACTIVE_JOB (job, facility) {
         const Ramp *ramp = &job->ramp;
         const double own_w = is_falling(ramp) ? above_w(ramp, index, ramp->stair_w - ramp->to_w) : 0;
         wanted_w += own_w;
@@ -159,7 +159,7 @@ double ramps_offset_w(const Facility *facility) {
     double sum_w = 0;
     for (uint32_t index = 0; has_limits(facility) && index < facility->heat.halls; index++) {
         const HallState *hall = &facility->halls[index];
-        LIST_EACH (job, facility->jobs) {
+        EACH_ACTIVE_JOB (job, facility) {
             const Ramp *ramp = &job->ramp;
             if (ramp->stair_w > 0)
                 sum_w += above_w(ramp, index, line_w(ramp, facility->now) - ramp->stair_w) *

@@ -60,6 +60,10 @@ void facility_add_shape(Facility *facility, uint32_t index, uint32_t state, cons
               (Shape){.state = state, .waveform = waveform, .size = measure(&waveform, &site->limits)});
 }
 
+bool facility_has_shape(const Facility *facility, uint32_t index) {
+    return facility->jobs.items[index].shapes.count > 0;
+}
+
 void facility_forget_shapes(Facility *facility, uint32_t index) {
     JobLoad *job = &facility->jobs.items[index];
     LIST_EACH (shape, job->shapes)
@@ -73,7 +77,7 @@ void facility_forget_shapes(Facility *facility, uint32_t index) {
 static SwingSize add_up(const Facility *facility) {
     SwingSize sum = {0};
     double strongest_w = 0;
-    LIST_EACH (job, facility->jobs) {
+    EACH_ACTIVE_JOB (job, facility) {
         const double oscillation_w = job->swing_scale * job->swing.oscillation_w;
         sum.range_w += job->swing_scale * job->swing.range_w;
         sum.raw_range_w += job->swing_scale * job->swing.raw_range_w;
@@ -93,7 +97,7 @@ static SwingSize add_up(const Facility *facility) {
 /* The battery must hold what it gives in a step. */
 static double battery_power_w(const Facility *facility) {
     double power_w = grid_smoothing_w(facility);
-    LIST_EACH (job, facility->jobs)
+    EACH_ACTIVE_JOB (job, facility)
         if (job->swing_scale > 0 && power_w > 0)
             power_w = fmin(power_w, 2 * facility->grid.store_j / job->waveform.period_s);
     return power_w;
@@ -148,7 +152,7 @@ static void forget_widest(SiteSwing *swing) {
 
 static void remember_widest(Facility *facility) {
     forget_widest(&facility->swing);
-    LIST_EACH (job, facility->jobs)
+    EACH_ACTIVE_JOB (job, facility)
         if (job->swing_scale > 0)
             LIST_PUSH(facility->swing.widest,
                       (SwingPart){.scale = job->swing_scale, .waveform = swing_copy(&job->waveform)});

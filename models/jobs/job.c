@@ -52,6 +52,7 @@ void job_enter(Job *job, JobState state) {
     const JobState before = job->state;
     REQUIRE(job_state_may_follow(before, state));
     job->state = state;
+    job_disturb(job);
     if (job_states[before].saving && job_is_saving(job))
         return; /* the checkpoint that is under way goes on, with its timer */
     queue_cancel(job->context->queue, job->timer);

@@ -83,6 +83,8 @@ struct Job {
     Lack lack;
 
     Pace pace;
+    TimeNs priced_at;
+    bool pace_holds; /* its kind has found that the pace stays as it is until the job is told of a change */
     TimeNs accrued_until;
     Ledger ledger;
     JobRecord record;
@@ -147,6 +149,11 @@ static inline bool job_may_fit(const Job *job) {
     return job->openings_seen != job->context->roll->openings;
 }
 
+/* Whether it was priced in this instant. If not, its pace and what its GPUs do are as they were. */
+static inline bool job_is_freshly_priced(const Job *job) {
+    return job->priced_at == queue_now(job->context->queue);
+}
+
 /* Whether it is of no use without the scale-out fabric. */
 bool job_needs_network(const Job *job);
 /* The share of its "length" or "tokens" that it has done; 0 if it has neither. */
@@ -174,6 +181,8 @@ void job_release(Job *job);
 /* It looks for GPUs again in the next round of placing. */
 void job_look_again(Job *job);
 void job_count_eviction(Job *job, bool mistaken);
+/* Something has changed that any job's pace may rest on, so it is priced again. */
+void job_disturb(Job *job);
 /* After its fabric or its GPUs' configured cap has changed, or a recabling has begun or ended: sizes and prices it
  * again. */
 void job_follow_phase(Job *job);

@@ -2,17 +2,34 @@
 #include "models/cluster/conditions.h"
 #include "models/jobs/job_life.h"
 
+void job_disturb(Job *job) {
+    job->pace_holds = false;
+}
+
 void job_note_clock(Job *job, uint32_t rank) {
+    job_disturb(job);
     if (job->spec.type->note_rank)
         job->spec.type->note_rank(job, rank);
 }
 
 void job_declare_pace(Job *job) {
-    if (job->spec.type->declare_pace)
+    if (!job->pace_holds && job->spec.type->declare_pace)
         job->spec.type->declare_pace(job);
 }
 
+/* --exact prices every job in every pass. */
+static bool needs_pricing(const Job *job) {
+    return traffic_has_news(job->fabric->traffic, job->tenant) || !job->pace_holds || job->context->exact ||
+           !facility_has_shape(job->context->facility, job_index(job));
+}
+
 bool job_price(Job *job) {
+    if (!needs_pricing(job)) {
+        job_aim_at_end(job);
+        return false;
+    }
+    job->pace_holds = false;
+    job->priced_at = job_now(job);
     const bool starting = job->state == JOB_PLACED;
     if (starting)
         job_enter(job, job_has_started(job) && job->spec.type->lockstep ? JOB_RESTARTING : JOB_RUNNING);
@@ -95,6 +112,8 @@ void job_aim_at_end(Job *job) {
     if (job->state != JOB_RUNNING || !job_spec_has_end(&job->spec))
         return;
     const TimeNs end = clock_after(job_now(job), fmax(0, job_time_to_end_s(job)));
+    if (queue_time_of(job->context->queue, job->end_timer) == end)
+        return;
     queue_cancel(job->context->queue, job->end_timer);
     /* Before a checkpoint that falls due at the same time. */
     job->end_timer = queue_schedule(

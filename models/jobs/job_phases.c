@@ -52,6 +52,7 @@ void job_follow_phase(Job *job) {
     if (job->state == JOB_DONE)
         return;
     const uint32_t gpus = size_in_phase(job);
+    job_disturb(job);
     if (gpus)
         resize(job, gpus);
     if (job->spec.type->follow_phase)

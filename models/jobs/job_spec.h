@@ -14,6 +14,7 @@ typedef enum { RECOVERY_WAIT, RECOVERY_SHRINK, RECOVERY_DROP } Recovery;
 /* Zeroed for a job that never saves its work. */
 typedef struct {
     cJSON *section;    /* NULL unless it checkpoints at intervals */
+    double bytes;      /* of one, over all ranks */
     double interval_s; /* 0 for auto, or without checkpoints */
     double stall_s, persist_s, host_Bps;
     CheckpointTarget target;

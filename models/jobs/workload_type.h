@@ -114,7 +114,8 @@ struct WorkloadType {
     /* Tells the fabric how hard it loads its links. */
     void (*declare_pace)(Job *job);
     /* Sets `job->pace`. A job that is `starting` calls `job_confirm_start`, unless it cannot start after all. True if
-     * it no longer loads the links as it declared, or wants to be placed again. */
+     * it no longer loads the links as it declared, or wants to be placed again. If it sets `job->pace_holds`, the hooks
+     * for pricing are not called again until the job is told of a change. */
     bool (*price)(Job *job, bool starting);
     /* What its GPUs do while it runs. */
     Activity (*activity)(Job *job);

@@ -135,6 +135,8 @@ void operations_settle(Operations *operations) {
     for (size_t i = 0; i < count; i++)
         if (changes[i].condition == CONDITION_IMPAIRED && part_is_single(changes[i].kind))
             scheduler_wake(operations);
+    for (size_t job = 0; count && job < operations->jobs.present.count; job++)
+        job_disturb(operations->jobs.present.items[job]);
     accrue_jobs(operations);
     follow_storage(operations);
     attend_to_faults(operations);
@@ -145,6 +147,7 @@ void operations_settle(Operations *operations) {
     }
     place_and_price(operations);
     LIST_EACH (job, operations->jobs.present)
-        facility_set_activity(operations->setup.facility, job_index(*job), job_activity(*job));
+        if (job_is_freshly_priced(*job))
+            facility_set_activity(operations->setup.facility, job_index(*job), job_activity(*job));
     accounts_settle(&operations->accounts, &operations->context);
 }

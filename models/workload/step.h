@@ -18,7 +18,7 @@ typedef struct {
     double unthrottled_s;   /* if no GPU were throttled by heat */
     double uncapped_s;      /* if, as well, none were capped below power.gpu_cap */
     double at_full_speed_s; /* if every GPU were nominal, on the same links */
-    double checkpoint_s;    /* of one checkpoint, if the job writes them over the fabric */
+    double checkpoint_s;    /* of one checkpoint, if the job writes them over the fabric; see `traffic_storage_s` */
 } StepTime;
 
 typedef enum {

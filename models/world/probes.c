@@ -279,7 +279,7 @@ void probes_sample(Probes *probes) {
     LIST_EACH (job, *jobs)
         if ((*job)->spec.type->read_requests)
             sample_requests(probes, *job);
-        else
+        else if (job_is_freshly_priced(*job))
             sample_steps(probes, *job);
     LIST_EACH (pool, world->cluster->pools)
         sample_racks(probes, pool);

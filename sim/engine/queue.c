@@ -90,8 +90,16 @@ static void release(Queue *queue, uint32_t slot) {
     LIST_PUSH(queue->free_slots, slot);
 }
 
+static bool is_pending(const Queue *queue, EventTicket ticket) {
+    return ticket.sequence && queue->slots.items[ticket.slot].sequence == ticket.sequence;
+}
+
+TimeNs queue_time_of(const Queue *queue, EventTicket ticket) {
+    return is_pending(queue, ticket) ? queue->slots.items[ticket.slot].event.time : TIME_NEVER;
+}
+
 bool queue_cancel(Queue *queue, EventTicket ticket) {
-    if (!ticket.sequence || queue->slots.items[ticket.slot].sequence != ticket.sequence)
+    if (!is_pending(queue, ticket))
         return false;
     release(queue, ticket.slot);
     return true;

@@ -38,6 +38,8 @@ TimeNs queue_next_time(const Queue *queue);
 EventTicket queue_schedule(Queue *queue, Event event);
 /* False if the event has already run or been cancelled. */
 bool queue_cancel(Queue *queue, EventTicket ticket);
+/* When the event will run; TIME_NEVER if it has run or been cancelled. */
+TimeNs queue_time_of(const Queue *queue, EventTicket ticket);
 /* Runs every event up to and including `time`, even those that the handlers schedule, and leaves the clock at `time`.
  */
 void queue_run_until(Queue *queue, TimeNs time);

@@ -14,7 +14,7 @@ static const JobSpec *job_of(const Measurement *row) {
 }
 
 static uint32_t replicas_of(const JobSpec *job) {
-    return job->gpus / training_replica_gpus(training_job_training(job));
+    return training_replicas(training_job_training(job), job->gpus);
 }
 
 static double at_peak_s(const JobSpec *job) {

@@ -109,7 +109,7 @@ static void drop_and_refill(Job *job, Cause cause) {
     if (lost && drops->missing + drops->rejoining == unit_count(job)) {
         job_interrupt(job, cause, "by the loss of its last replica");
     } else if (lost) {
-        job->record.dropped += lost * job->spec.request.unit / training_replica_gpus(training_of(job));
+        job->record.dropped += training_replicas(training_of(job), lost * job->spec.request.unit);
         job->record.blamed = cause;
         NOTE(job, "dropped", "it goes on without %s", label_plural((double)lost * job->spec.request.unit, "GPU").text);
         job_pause(job, cause, job->context->drop_pause_s);
@@ -132,6 +132,7 @@ bool drops_mend(Job *job, bool may_grow) {
 }
 
 void drops_kill(Job *job, GpuRange gpus) {
+    job_disturb(job);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
         const Seat seat = job->placement.roster->seats[gpu];
         if (seat.job == job_index(job))

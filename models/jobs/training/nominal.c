@@ -7,7 +7,7 @@
 #define WORTH_SPREADING 1.01 /* which leaves fewer whole domains to other jobs */
 
 Step *nominal_create_step(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant, bool exact) {
-    const uint32_t replicas = (uint32_t)ranks->count / training_replica_gpus(spec->work);
+    const uint32_t replicas = training_replicas(spec->work, (uint32_t)ranks->count);
     return step_create((PlacedJob){.training = spec->work,
                                    .replicas = replicas,
                                    .ranks = ranks->items,
@@ -110,7 +110,7 @@ Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, 
 }
 
 static double step_tokens(const JobSpec *spec, size_t gpus) {
-    return training_step_tokens(spec->work, (uint32_t)gpus / training_replica_gpus(spec->work));
+    return training_step_tokens(spec->work, training_replicas(spec->work, (uint32_t)gpus));
 }
 
 double nominal_tokens_per_s(const JobSpec *spec, const Nominal *nominal) {

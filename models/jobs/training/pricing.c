@@ -95,7 +95,7 @@ static void shape_power(const Job *job, StepTime time) {
 static Pace pace_at(const Job *job, StepTime time) {
     const Training *training = training_of(job);
     const Nominal *nominal = pricing_nominal(job);
-    const double tokens = training_step_tokens(training, job->pace.gpus / training_replica_gpus(training));
+    const double tokens = training_step_tokens(training, training_replicas(training, job->pace.gpus));
     const double rate = 1 / time.actual_s;
     /* Each of these times leaves out one more loss than the time before it. */
     const double recabling_s = fmin(nominal->recabling_s, time.at_full_speed_s);
@@ -179,6 +179,15 @@ static void confirm_start(Job *job) {
         storage_begin_restart(job, restart_s);
 }
 
+/* Whether nothing is under way that time, or another job's taking or leaving GPUs, could move on. */
+static bool is_at_rest(Job *job, StepTime time) {
+    const TrainingWork *work = work_of(job);
+    const Placement *placement = &job->placement;
+    return job->state == JOB_RUNNING && job->pace.gpus >= placement->request.most_gpus && !placement->gaps &&
+           !work->drops.missing && !work->drops.rejoining && !work->saves.landing[TIER_STORAGE].sequence &&
+           !regroup_might_gain(job, time);
+}
+
 bool pricing_price(Job *job, bool starting) {
     TrainingWork *work = work_of(job);
     if (!job_is_alive(job))
@@ -204,6 +213,7 @@ bool pricing_price(Job *job, bool starting) {
     const double declared_s = work->declared_s;
     if (job->state == JOB_RUNNING)
         work->declared_s = step_as_felt_s(job);
+    job->pace_holds = work->declared_s == declared_s && job->state == before && is_at_rest(job, time);
     return work->declared_s != declared_s || job->state != before;
 }
 

@@ -18,7 +18,7 @@ bool reading_works_at(const JobSpec *spec, uint32_t gpus) {
 /* One replica of one GPU stands in for a layout that is still to be chosen, to check the size and the segment. */
 static void flatten_layout(Training *training, uint32_t gpus) {
     TrainingSpec *layout = &training->spec;
-    layout->global_batch += layout->batch_per_replica * larger(1, gpus / training_replica_gpus(training));
+    layout->global_batch += layout->batch_per_replica * larger(1, training_replicas(training, gpus));
     layout->batch_per_replica = layout->fsdp = 0;
     layout->tp = layout->cp = layout->pp = layout->ep = 1;
 }
@@ -121,6 +121,7 @@ bool reading_complete(Document *document, const JobSite *site, JobSpec *spec) {
         !training_resolve(document, site->catalog, spec->pool, spec->section, training) ||
         !read_size(document, site, spec) || !read_recovery(document, site, spec))
         return false;
+    spec->checkpoint.bytes = training_checkpoint_bytes(training);
     if (spec->request.block % training->spec.tp)
         document_warn(document, json_get(spec->section, "tp"),
                       "tensor-parallel groups of %u span NVLink domains, which is slow\n"

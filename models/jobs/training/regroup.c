@@ -144,12 +144,12 @@ bool regroup_far_spares_pay(Job *job) {
     return !regroup->far_spares_hurt;
 }
 
-static bool might_gain(Job *job, StepTime time) {
+bool regroup_might_gain(Job *job, StepTime time) {
     const Placement *placement = &job->placement;
     const Training *training = training_of(job);
     return can_scatter(job) && !job_is_stopping(job) && !job_is_held(job, HOLD_PREEMPTION) && !placement->gaps &&
            !placement->vacant.count &&
-           falls_short(job, training_step_tokens(training, job->pace.gpus / training_replica_gpus(training)) /
+           falls_short(job, training_step_tokens(training, training_replicas(training, job->pace.gpus)) /
                                 time.at_full_speed_s) &&
            falls_short(job, work_of(job)->regroup.own_tokens_per_s);
 }
@@ -165,7 +165,7 @@ bool regroup_follow(Job *job, StepTime time, bool starting) {
     Regroup *regroup = &work_of(job)->regroup;
     queue_cancel(job->context->queue, regroup->alarm);
     regroup->alarm = (EventTicket){0};
-    if (!might_gain(job, time) || (!starting && (job->state != JOB_RUNNING || !could_restart(job))))
+    if (!regroup_might_gain(job, time) || (!starting && (job->state != JOB_RUNNING || !could_restart(job))))
         return false;
     if (regroup->look.roster_version != job->placement.roster->version) {
         if (waits_until(job, regroup->look.next))

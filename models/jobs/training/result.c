@@ -151,7 +151,7 @@ static TrainingResult measure(const Job *job, double elapsed_s) {
     const Ledger *ledger = &job->ledger;
     const Progress *kept = &ledger->kept;
     const Nominal *nominal = full_nominal(job);
-    const uint32_t replicas = job->pace.gpus / training_replica_gpus(training);
+    const uint32_t replicas = training_replicas(training, job->pace.gpus);
     return (TrainingResult){
         .model = label_format("%s", training->model_name),
         .layout = training_describe(training, replicas),

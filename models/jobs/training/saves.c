@@ -13,7 +13,7 @@
 #define GROW_EVERY_S 3600.0 /* how often a job without an interval looks for more GPUs */
 
 static double gpu_bytes(const Job *job, uint32_t gpus) {
-    return training_checkpoint_bytes(training_of(job)) / gpus;
+    return job->spec.checkpoint.bytes / gpus;
 }
 
 /* From the hosts' memory to the tier that it is kept in. */
@@ -33,9 +33,12 @@ static Write healthy_write(const Nominal *nominal) {
 }
 
 /* At its present size, beside the traffic of other jobs. */
+static double present_write_s(const Job *job) {
+    return fmax(work_of(job)->saves.own_write_s, traffic_storage_s(job->fabric->traffic, job->tenant));
+}
+
 static Write present_write(const Job *job) {
-    return (Write){
-        .gpus = job->pace.gpus, .write_s = work_of(job)->saves.write_s, .share = storage_link_share(job->fabric)};
+    return (Write){.gpus = job->pace.gpus, .write_s = present_write_s(job), .share = storage_link_share(job->fabric)};
 }
 
 /* The present write, were the storage not slow. */
@@ -49,8 +52,7 @@ static Write unslowed_write(Job *job) {
 /* With the storage as it is, and no other traffic. */
 static Write undisturbed_write(const Job *job, const Nominal *nominal) {
     const double share = storage_link_share(job->fabric),
-                 at_storage_s = training_checkpoint_bytes(training_of(job)) /
-                                (share * job->fabric->wiring.spec.storage.bandwidth_Bps);
+                 at_storage_s = job->spec.checkpoint.bytes / (share * job->fabric->wiring.spec.storage.bandwidth_Bps);
     return (Write){.gpus = nominal->gpus,
                    .write_s = share < 1 ? fmax(nominal->write_s, at_storage_s) : nominal->write_s,
                    .share = share};
@@ -243,11 +245,11 @@ void saves_finish(Job *job) {
     const Tier tier = stops ? saves->stop_tier : usual_tier;
     saves->begun_s = job->ledger.kept.running_s;
     if (spec->async && !stops)
-        send(job, tier, onward_s(job, job->pace.gpus, saves->write_s));
+        send(job, tier, onward_s(job, job->pace.gpus, present_write_s(job)));
     else
         land(job, tier, &job->ledger.kept);
     if (tier == TIER_MEMORY && saves->begun_s - saves->stored_s >= spec->persist_s * (1 - 1e-9))
-        send(job, TIER_STORAGE, saves->write_s);
+        send(job, TIER_STORAGE, present_write_s(job));
     if (stops)
         saves_roll_back(job, NULL);
     job_enter(job, stops ? JOB_WAITING : JOB_RUNNING);
@@ -258,7 +260,7 @@ static bool follow_upload(Job *job) {
     StorageIo *upload = &work_of(job)->storage.upload;
     work_of(job)->storage.upload_slowed = work_of(job)->storage.upload_slowed || storage_link_share(job->fabric) < 1;
     if (!work_of(job)->saves.landing[TIER_STORAGE].sequence ||
-        !storage_io_set_pace(upload, job_now(job), work_of(job)->saves.write_s))
+        !storage_io_set_pace(upload, job_now(job), present_write_s(job)))
         return false;
     await_landing(job, TIER_STORAGE, storage_io_end(upload));
     return true;
@@ -292,7 +294,7 @@ static void plan_next(Job *job, double step_s, bool upload_moved) {
 }
 
 void saves_follow(Job *job, StepTime time) {
-    work_of(job)->saves.write_s = time.checkpoint_s;
+    work_of(job)->saves.own_write_s = time.checkpoint_s;
     const bool upload_moved = follow_upload(job);
     if (job_is_saving(job) &&
         (present_stall_s(job, present_write(job)) != work_of(job)->saves.stall_s || !job->timer.sequence))

@@ -12,8 +12,7 @@ double storage_alone_s(const Job *job, double share) {
     const double gpu_Bps = fabric->storage.network == STORAGE_CONVERGED
                                ? fabric->gpu_bandwidth_Bps
                                : fabric->storage.tray_Bps / job->spec.pool->platform->gpus_per_tray;
-    return training_checkpoint_bytes(training_of(job)) /
-           fmin(share * fabric->storage.bandwidth_Bps, gpu_Bps * job->pace.gpus);
+    return job->spec.checkpoint.bytes / fmin(share * fabric->storage.bandwidth_Bps, gpu_Bps * job->pace.gpus);
 }
 
 bool storage_has_checkpoint(const Job *job) {

@@ -125,7 +125,7 @@ static void publish(const Job *job, Monitor *monitor, JobView view) {
 
 static JobEffort effort(const Job *job) {
     const Training *training = training_of(job);
-    const uint32_t replicas = job->spec.request.most_gpus / training_replica_gpus(training);
+    const uint32_t replicas = training_replicas(training, job->spec.request.most_gpus);
     const PipelineShape shape = training_shape(training, replicas);
     const Nominal *nominal = full_nominal(job);
     const double interval_s = saves_interval_s(job, nominal);
@@ -141,7 +141,7 @@ static double storage_Bps(const Job *job) {
     const double interval_s = saves_interval_s(job, full_nominal(job));
     if (interval_s == 0)
         return 0;
-    return training_checkpoint_bytes(training_of(job)) / fmax(interval_s, spec->to_memory ? spec->persist_s : 0);
+    return job->spec.checkpoint.bytes / fmax(interval_s, spec->to_memory ? spec->persist_s : 0);
 }
 
 /* The step of its slowest replica. */

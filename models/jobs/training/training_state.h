@@ -16,7 +16,7 @@ typedef struct {
     double begun_s, stored_s; /* the running time at the last checkpoint, and at the last that went to storage */
     double period_s;          /* between checkpoints */
     double stall_s, left;     /* the present checkpoint's stall, and the share of it that is still to come */
-    double write_s;           /* to storage, at present */
+    double own_write_s;       /* to storage over its present links, were no other job writing */
     double stops_per_gpu_s;   /* the rate of failure that it went by at its last checkpoint or start */
     Tier stop_tier;           /* that the checkpoint before a planned stop must reach */
 } Saves;
@@ -193,6 +193,8 @@ bool regroup_far_spares_pay(Job *job);
 void regroup_note_move(Job *job);
 /* After the fabric has changed. */
 void regroup_forget_prices(Job *job);
+/* Whether it is slow enough, at that price of its step, to look for better GPUs. */
+bool regroup_might_gain(Job *job, StepTime time);
 /* After its step has been priced. True if it has stopped, or given up its start, in order to move. */
 bool regroup_follow(Job *job, StepTime time, bool starting);
 
