@@ -121,6 +121,37 @@ TEST(a_circle_through_subfolders_is_found) {
     shell_destroy(&shell);
 }
 
+/* The files of the source that match, outside the folders that `allowed` matches. */
+static void expect_only_in(const char *allowed, const char *pattern) {
+    Shell shell = shell_create();
+    const Outcome all = shell_run(&shell,
+                                  "cd \"$ROOT\" && grep -rlE '%s' --include='*.[ch]' --include='*.js' " SOURCE_FOLDERS
+                                  " >\"$OLDPWD/found\"",
+                                  pattern);
+    const Outcome outside = shell_run(&shell, "grep -vE '^(%s)' found", allowed);
+    EXPECT_THAT(all.status == 0, "nothing matches %s any more", pattern);
+    EXPECT_THAT(!*outside.out, "%s has no place in %s", pattern, outside.out);
+    shell_destroy(&shell);
+}
+
+TEST(only_a_kinds_own_folder_knows_the_kind) {
+    expect_only_in("models/jobs/([a-z]+/|workloads.c)",
+                   "(training|synthetic|serving)_workload|\\(\"(training|synthetic|inference)\"|, "
+                   "\"(training|synthetic|inference)\"\\)|=== .(training|synthetic|inference)|spec(.|->)type [!=]= ");
+    expect_only_in("models/jobs/[a-z]+/", "include .models/jobs/[a-z]+/(training_state|deployment|burn).h");
+}
+
+TEST(only_allocation_writes_who_holds_a_gpu_and_why_one_cannot_be_had) {
+    expect_only_in("models/allocation/", "roster_set|outages_note|seats\\[[^]]*\\](.[a-z]+)? = ");
+    expect_only_in("models/(allocation/|facility/facility.[ch]|cluster/pool.[ch]|telemetry/(alerts.c|telemetry.h))",
+                   "facility_assign|pool_withhold\\(|telemetry_watch\\(");
+}
+
+TEST(a_job_changes_its_state_in_one_place) {
+    expect_only_in("models/jobs/job.c", "job\\)?->state = ");
+    expect_only_in("models/jobs/", "job_enter\\(");
+}
+
 TEST(the_reference_page_is_current) {
     Shell shell = shell_create();
     expect_at(shell_run(&shell, "rackcast explain --markdown | cmp - \"$ROOT\"/docs/reference.md").status == 0,

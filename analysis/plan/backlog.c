@@ -47,9 +47,10 @@ void backlog_advance(Backlog *backlog, const World *world, double span_s) {
         JobStanding *entry = find(backlog, job->spec.name);
         entry->share_left *= 1 - job_share_done(job);
         entry->open_s += job_has_started(job) ? span_s - job->record.started_s : 0;
-        entry->standing = job->state == JOB_DONE       ? STANDING_DONE
-                          : job->placement.ranks.count ? STANDING_HOLDS_GPUS
-                                                       : STANDING_WAITS;
+        if (job->state == JOB_DONE)
+            entry->standing = STANDING_DONE;
+        else
+            entry->standing = job_holds_gpus(job) ? STANDING_HOLDS_GPUS : STANDING_WAITS;
     }
 }
 

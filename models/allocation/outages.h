@@ -8,6 +8,7 @@
 
 #include "models/faults/faults.h"
 
+/* A GPU that a flapping link has cut off, and will cut off again. */
 typedef struct {
     GpuId gpu;
     FaultId flap;
@@ -16,8 +17,8 @@ typedef struct {
 typedef struct {
     uint8_t *causes; /* for each GPU: one more than the cause that keeps it out, or 0 */
     uint32_t gpus, by_cause[CAUSES];
-    double shares[CAUSES];  /* of those GPUs; while none is out, as they last were */
-    LIST(Flapper) flappers; /* GPUs that a link has cut off, and that it will cut off again */
+    double shares[CAUSES]; /* of the GPUs that are out; while none is, as they last were */
+    LIST(Flapper) flappers;
 } Outages;
 
 Outages outages_create(const Pool *pool);
@@ -25,7 +26,7 @@ void outages_destroy(Outages *outages);
 
 /* After a GPU may have gone out of service, for `cause`, or come back. */
 void outages_note(Outages *outages, const Faults *faults, GpuId gpu, bool out, Cause cause);
-/* After all those of an instant. True if a GPU has ceased to be a flapper. */
+/* Once every change of an instant has been noted. True if a GPU has ceased to be a flapper. */
 bool outages_settle(Outages *outages, const Faults *faults);
 /* The cause with the largest share; CAUSE_PLANNED if no GPU has ever been out. */
 Cause outages_main_cause(const Outages *outages);

@@ -22,7 +22,9 @@ static LostCause slowdown_of(DefectKind kind) {
 }
 
 static void charge(Bringup *bringup, const Job *job, JobEscapes *escapes) {
-    for (LostCause cause = LOST_SLOW_GPU; cause <= LOST_THERMAL; cause++) {
+    for (LostCause cause = 0; cause < LOST_CAUSES; cause++) {
+        if (!lost_to_straggler(cause))
+            continue;
         const double lost_gpu_s = ledger_lost_gpu_s(&job->ledger, cause);
         uint32_t held = 0;
         for (DefectKind kind = 0; kind < DEFECT_KINDS; kind++)

@@ -12,10 +12,10 @@ static JobsTime so_far(const Bringup *bringup) {
     LIST_EACH (job, bringup->operations->jobs.all) {
         const Ledger *ledger = &(*job)->ledger;
         time.held_gpu_s += ledger->allocated_gpu_s;
-        for (LostCause cause = LOST_REWORK; cause <= LOST_WAITING; cause++)
-            time.stops_gpu_s += ledger_lost_gpu_s(ledger, cause);
-        for (LostCause cause = LOST_SLOW_GPU; cause <= LOST_THERMAL; cause++)
-            time.stragglers_gpu_s += ledger_lost_gpu_s(ledger, cause);
+        for (LostCause cause = 0; cause < LOST_CAUSES; cause++) {
+            time.stops_gpu_s += lost_by_stop(cause) ? ledger_lost_gpu_s(ledger, cause) : 0;
+            time.stragglers_gpu_s += lost_to_straggler(cause) ? ledger_lost_gpu_s(ledger, cause) : 0;
+        }
     }
     return time;
 }

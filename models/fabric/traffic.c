@@ -14,7 +14,7 @@ static void create_link_tables(Traffic *traffic) {
     traffic->loaded_links = worklist_create(count);
     traffic->dirty_links = worklist_create(count);
     traffic->shared_links = worklist_create(count);
-    traffic->sharings = NEW(Sharing, count);
+    traffic->sharings = NULL;
 }
 
 static void destroy_link_tables(Traffic *traffic) {

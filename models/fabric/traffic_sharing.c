@@ -102,19 +102,21 @@ static void note_storers(Traffic *traffic, uint32_t link) {
 }
 
 void traffic_note_sharing(Traffic *traffic, uint32_t link) {
-    Sharing *sharing = &traffic->sharings[link];
     if (traffic_is_storage(traffic, link)) {
         note_storers(traffic, link);
         return;
     }
     if (traffic->weighed.count > 1 && !traffic->shared_links.listed[link]) {
-        sharing->place = (uint32_t)traffic->shared_links.pending.count;
+        if (!traffic->sharings)
+            traffic->sharings = NEW(Sharing, traffic->links->first[LINK_KINDS]);
+        traffic->sharings[link].place = (uint32_t)traffic->shared_links.pending.count;
         worklist_add(&traffic->shared_links, link);
         EACH_USE (use, traffic, traffic->first_use[link], next_on_link)
             traffic_note_use(traffic, use);
     }
     if (!traffic->shared_links.listed[link])
         return;
+    Sharing *sharing = &traffic->sharings[link];
     sharing->senders = 0;
     LIST_EACH (index, traffic->weighed) {
         sharing->senders += traffic->tenants.items[*index].rate_Bps > 0;

@@ -78,7 +78,7 @@ struct Traffic {
     Trunk *trunks;
     Crossings crossings;
     Worklist shared_links;           /* every link that two tenants have met on, but that into storage */
-    Sharing *sharings;               /* for each link; of use only for those */
+    Sharing *sharings;               /* for each link; of use only for the shared ones, and NULL until there are any */
     uint64_t sharing_version;        /* grows with every change of what tenants take from each other */
     LIST(uint32_t) storers, writers; /* the tenants on the link into storage; and those of them that are sending */
     LinkUsage *past;                 /* for each link, from routes no longer in force; NULL until there are any */

@@ -80,9 +80,8 @@ typedef struct {
     double meter_w, peak_w, it_w, generator_w, battery_share;
     double gpu_c, supply_c, water_c, air_c; /* the warmest of each; NaN for what the site lacks */
     double outside_c;
-    double throttle_in_s; /* until a GPU throttles, at the present trend; NaN if over an hour */
-    double store_share;   /* the charge of the site battery; NaN without one */
-    double limit_w;       /* of a curtailment; NaN without one */
+    double store_share; /* the charge of the site battery; NaN without one */
+    double limit_w;     /* of a curtailment; NaN without one */
 } FacilityReading;
 
 typedef struct {
@@ -117,6 +116,8 @@ GpuReading facility_read_gpu(const Facility *facility, Part gpu);
 CduReading facility_read_cdu(const Facility *facility, EquipmentIndex cdu);
 CircuitReading facility_read_circuit(const Facility *facility, EquipmentIndex index);
 FacilityReading facility_read(const Facility *facility);
+/* The time until a GPU throttles, at the present trend; NaN if that is over an hour. */
+double facility_throttle_in_s(const Facility *facility);
 /* Racks are numbered through the site. */
 RackReading facility_read_rack(const Facility *facility, uint32_t index);
 double facility_hall_w(const Facility *facility, size_t hall);

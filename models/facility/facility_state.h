@@ -327,7 +327,6 @@ bool draws_price(Facility *facility);
 bool throttle_act(Facility *facility);
 /* The time until `throttle_act` may next have something to do. */
 double throttle_wait_s(const Facility *facility);
-double throttle_trend_s(const Facility *facility);
 /* The time until a GPU of the class next passes a temperature threshold, or `wait_s` if that is sooner. */
 double throttle_class_wait_s(const Heat *heat, const LoopClass *class, double wait_s);
 

@@ -12,7 +12,6 @@ FacilityReading facility_read(const Facility *facility) {
                                .water_c = NAN,
                                .air_c = NAN,
                                .outside_c = heat->outside_c,
-                               .throttle_in_s = throttle_trend_s(facility),
                                .store_share = facility->grid.store_j / facility->design->power.battery.energy_j,
                                .limit_w = isinf(facility->grid.limit_w) ? NAN : facility->grid.limit_w};
     for (size_t index = 0; index < heat->halls; index++) {

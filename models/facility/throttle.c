@@ -222,7 +222,7 @@ static double cohort_trend_s(Subject subject) {
     return rise_k_s > 0 ? (limit_c - heading_c) / rise_k_s + zone->gpu_j_k / cohort->plate_w_k : INFINITY;
 }
 
-double throttle_trend_s(const Facility *facility) {
+double facility_throttle_in_s(const Facility *facility) {
     double least_s = INFINITY;
     LIST_EACH (class, facility->heat.classes)
         LIST_EACH (cohort, (*class)->cohorts)

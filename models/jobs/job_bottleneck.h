@@ -6,7 +6,7 @@
 /* Begins a sentence that names the part behind a loss. Such a sentence holds for one run, and not for their mean. */
 #define THE_WORST " The worst"
 
-/* From the other figures of the result. */
+/* Fills in the bottleneck, from the other figures of the result. */
 void bottleneck_name(const Job *job, JobResult *result);
-/* Names it again, once the numbers of a written result have become means. */
+/* Names the bottleneck in a job's section again, once its numbers have become the means of several runs. */
 void bottleneck_restate(cJSON *section);

@@ -1,12 +1,13 @@
 /* Where a job's time went.
  *
  * Running earns credit: the time that its work would take alone on nominal parts, and on all the GPUs that it could
- * have had with nothing broken. A rollback turns all the running time
- * since some earlier progress into rework. Each cause is summed on its own.
+ * have had with nothing broken. A rollback turns all the running time since some earlier progress into rework. Each
+ * cause is summed on its own.
  *
  * Checked: against timelines worked out by hand, in tests/models/jobs/job_test.c. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -25,6 +26,16 @@ typedef enum {
     LOST_CAUSES,
 } LostCause;
 
+/* The losses that follow from a job's being stopped. */
+static inline bool lost_by_stop(LostCause cause) {
+    return cause == LOST_REWORK || cause == LOST_DETECT || cause == LOST_RESTART || cause == LOST_WAITING;
+}
+
+/* The losses that a part causes when it is slow, but works. */
+static inline bool lost_to_straggler(LostCause cause) {
+    return cause == LOST_SLOW_GPU || cause == LOST_NETWORK || cause == LOST_THERMAL;
+}
+
 /* The job's current rate of work. */
 typedef struct {
     double actual_s, step_tokens; /* of a step */
@@ -33,7 +44,7 @@ typedef struct {
     double credited, lost[LOST_CAUSES]; /* shares of its running time */
 } Pace;
 
-/* GPU time counts only the GPUs that are up. */
+/* What a job has done up to some moment; a checkpoint keeps a copy. GPU time counts only the GPUs that are up. */
 typedef struct {
     double running_s, running_gpu_s, credited_s, credited_gpu_s, steps, tokens;
     double working_gpu_s; /* of the replicas that were not out */
@@ -50,12 +61,14 @@ typedef struct {
     double short_gpu_s;   /* below the size that it could have had */
 } Ledger;
 
+/* The GPUs that a job has, and lacks, during a stretch of time. */
 typedef struct {
-    uint32_t up;       /* of the pace's GPUs. Those that are down must be within its share of waiting, or of shrunk */
+    uint32_t up;       /* of the pace's GPUs. The pace must count those that are down as waiting or as shrunk */
     uint32_t short_by; /* the further GPUs that the job could have had with nothing broken */
-    double size_share; /* its speed without them, over that with them */
+    double size_share; /* its speed without them, over its speed with them */
 } Holding;
 
+/* Adds time in which it ran, or in which it was stopped for `cause`. */
 void ledger_run(Ledger *ledger, const Pace *pace, Holding holding, double seconds);
 void ledger_stop(Ledger *ledger, const Pace *pace, Holding holding, LostCause cause, double seconds);
 /* Does nothing if it has already gone back further. */

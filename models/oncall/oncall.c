@@ -98,15 +98,15 @@ static bool has_processes(const Oncall *oncall, Part tray) {
 void oncall_act(Oncall *oncall) {
     size_t kept = 0;
     LIST_EACH (number, oncall->draining) {
-        TrayOrders *orders = &oncall->trays[*number];
+        const TrayOrders *orders = &oncall->trays[*number];
         const Part tray = cluster_numbered_part(oncall->cluster, PART_TRAY, *number);
         const bool wanted = orders->drained || orders->tested;
-        if (wanted == orders->cordoned)
+        if (wanted == roster_has_bar(&oncall->operations->allocation->rosters[tray.pool], tray.index, BAR_CORDON))
             continue;
         if (wanted && has_processes(oncall, tray))
             oncall->draining.items[kept++] = *number;
         else
-            operations_cordon(oncall->operations, tray, orders->cordoned = wanted);
+            operations_cordon(oncall->operations, tray, wanted);
     }
     oncall->draining.count = kept;
 }

@@ -15,21 +15,31 @@
 typedef enum { CURE_RESET, CURE_POWER_CYCLE, CURE_ROLLBACK, CURE_TECHNICIAN, CURES } Cure;
 
 typedef enum {
-    ORDER_RESET, /* these four are the cures */
+    ORDER_RESET,
     ORDER_POWER_CYCLE,
     ORDER_ROLLBACK,
     ORDER_DISPATCH,
     ORDER_DRAIN,
     ORDER_DISABLE, /* a link or a switch; or a rack, which is isolated from its power and coolant */
-    ORDER_RESUME,  /* undoes either */
+    ORDER_RESUME,  /* undoes ORDER_DRAIN or ORDER_DISABLE */
     ORDER_SWITCH_PUMP,
     ORDER_CAP,
     ORDER_VALVE,
-    ORDER_SUPPLY,     /* the coolant's set point, in the halls of some racks */
-    ORDER_CHECKPOINT, /* from here on, for a job */
+    ORDER_SUPPLY, /* the coolant's set point, in the halls of some racks */
+    ORDER_CHECKPOINT,
     ORDER_STOP,
     ORDER_RESTART,
+    ORDER_KINDS,
 } OrderKind;
+
+typedef struct {
+    bool is_cure; /* it takes parts down for a while, and mends the faults that need `cure` or a weaker one */
+    Cure cure;
+    bool is_remote;  /* a cure without a technician, which needs its parts to have power */
+    bool is_for_job; /* and not for parts */
+} OrderTraits;
+
+extern const OrderTraits order_traits[ORDER_KINDS];
 
 typedef struct {
     OrderKind kind;
@@ -47,7 +57,7 @@ typedef struct {
 
 /* Something that is under way, or has ended. */
 typedef struct {
-    const char *text, *outcome; /* the latter is NULL until it has ended */
+    const char *text, *outcome; /* `outcome` is NULL until it has ended */
     TimeNs ordered, ends;
 } Errand;
 
@@ -72,13 +82,15 @@ void oncall_destroy(Oncall *oncall);
 /* What cures the faults of a scripted event, in place of the usual for their kind. */
 void oncall_set_cure(Oncall *oncall, uint32_t event, Cure cure);
 
-/* Between two instants; the next one is then at the same time. False, with nothing changed, if it cannot be done. */
+/* Call it between two instants. The world then settles again without any time passing. False, with nothing changed, if
+ * the order cannot be carried out. */
 bool oncall_order(Oncall *oncall, Order order, Error *error);
 /* Keeps jobs off the trays for a test, which with `burns` loads their GPUs. No job may have processes there. */
 void oncall_hold_for_test(Oncall *oncall, const PartList *trays, bool burns, bool held);
 
-/* The first begins the settling pass, and the second ends it. */
+/* At the start of the settling pass. */
 void oncall_act(Oncall *oncall);
+/* At its end. */
 void oncall_settle(Oncall *oncall);
 
 const Errand *oncall_errands(const Oncall *oncall, size_t *count);

@@ -2,6 +2,16 @@
 #include "models/jobs/workload_type.h"
 #include "models/oncall/oncall_state.h"
 
+const OrderTraits order_traits[ORDER_KINDS] = {
+    [ORDER_RESET] = {.is_cure = true, .cure = CURE_RESET, .is_remote = true},
+    [ORDER_POWER_CYCLE] = {.is_cure = true, .cure = CURE_POWER_CYCLE, .is_remote = true},
+    [ORDER_ROLLBACK] = {.is_cure = true, .cure = CURE_ROLLBACK, .is_remote = true},
+    [ORDER_DISPATCH] = {.is_cure = true, .cure = CURE_TECHNICIAN},
+    [ORDER_CHECKPOINT] = {.is_for_job = true},
+    [ORDER_STOP] = {.is_for_job = true},
+    [ORDER_RESTART] = {.is_for_job = true},
+};
+
 Hold *holds_find(const Oncall *oncall, Part part) {
     LIST_EACH (hold, oncall->holds)
         if (part_equal(hold->part, part))
@@ -100,9 +110,9 @@ static bool has_standby(const Oncall *oncall, Part pump) {
 static bool check(const Oncall *oncall, const Order *order, Part part, Error *error) {
     const Label name = cluster_part_name(oncall->cluster, part);
     const unsigned service = monitor_service(oncall->monitor, part);
-    if (order->kind <= ORDER_DISPATCH && service & SERVICE_BUSY)
+    if (order_traits[order->kind].is_cure && service & SERVICE_BUSY)
         return error_set(error, "work on %s is under way\n\"tasks\" shows when it will end", name.text);
-    if (order->kind < ORDER_DISPATCH && service & SERVICE_DISABLED)
+    if (order_traits[order->kind].is_remote && service & SERVICE_DISABLED)
         return error_set(error, "%s is isolated or disabled\nresume it first", name.text);
     if (order->kind == ORDER_SWITCH_PUMP && holds_find(oncall, part))
         return error_set(error, "%s stands by\nname the pump that it is to take over from", name.text);
@@ -122,14 +132,14 @@ static bool check(const Oncall *oncall, const Order *order, Part part, Error *er
 
 bool oncall_order(Oncall *oncall, Order order, Error *error) {
     order.text = arena_format(&oncall->arena, "%s", order.text);
-    if (order.kind >= ORDER_CHECKPOINT) {
+    if (order_traits[order.kind].is_for_job) {
         if (!command_job(oncall, &order, error))
             return false;
     } else {
         LIST_EACH (part, *order.parts)
             if (!check(oncall, &order, *part, error))
                 return false;
-        if (order.kind < ORDER_DISPATCH)
+        if (order_traits[order.kind].is_remote)
             tasks_start(oncall, order.kind, order.parts->items, order.parts->count, order.text);
         LIST_EACH (part, *order.parts)
             apply(oncall, &order, *part);

@@ -20,7 +20,7 @@ typedef struct {
 } Hold;
 
 typedef struct {
-    bool drained, tested, cordoned;
+    bool drained, tested;
 } TrayOrders;
 
 typedef struct {

@@ -5,10 +5,16 @@ static Cure cure_of(const Oncall *oncall, const Action *action) {
     LIST_EACH (prescription, oncall->prescriptions)
         if (prescription->event == action->event)
             return prescription->cure;
-    return action->kind == FAULT_HANG          ? CURE_RESET
-           : action->kind == FAULT_POWER_ORDER ? CURE_POWER_CYCLE
-           : action->kind == FAULT_FIRMWARE    ? CURE_ROLLBACK
-                                               : CURE_TECHNICIAN;
+    switch (action->kind) {
+    case FAULT_HANG:
+        return CURE_RESET;
+    case FAULT_POWER_ORDER:
+        return CURE_POWER_CYCLE;
+    case FAULT_FIRMWARE:
+        return CURE_ROLLBACK;
+    default:
+        return CURE_TECHNICIAN;
+    }
 }
 
 /* What spans several trays may be treated one at a time. */
@@ -32,7 +38,7 @@ static bool treat(Oncall *oncall, const Chore *task) {
         const GpuRange gpus = part_is_made_of_gpus(part->kind) ? part_tree_gpus(oncall->cluster, *part) : (GpuRange){0};
         for (Part gpu = {.pool = part->pool, .kind = PART_GPU, .index = gpus.first};
              gpu.index < gpus.first + gpus.count; gpu.index++)
-            for (Cure cure = 0; cure <= (Cure)task->kind; cure++)
+            for (Cure cure = 0; cure <= order_traits[task->kind].cure; cure++)
                 oncall->treated[oncall_number(oncall, gpu)][cure] = oncall_now(oncall);
     }
     bool cured = false;
@@ -40,7 +46,7 @@ static bool treat(Oncall *oncall, const Chore *task) {
         const FaultRecord fault = faults_record(oncall->faults, id);
         const Cure cure = cure_of(oncall, &fault.action);
         if (fault.is_root && fault.ended == TIME_NEVER && fault.action.kind != FAULT_CORRUPTION &&
-            cure <= (Cure)task->kind && reaches(oncall, task, &fault, cure)) {
+            cure <= order_traits[task->kind].cure && reaches(oncall, task, &fault, cure)) {
             faults_clear(oncall->faults, id);
             cured = true;
         }
@@ -52,9 +58,11 @@ static bool treat(Oncall *oncall, const Chore *task) {
 static bool find_wet_tray(const Oncall *oncall, Part part, Part *tray) {
     const GpuRange gpus = part_tree_gpus(oncall->cluster, part);
     for (Part gpu = {.pool = part.pool, .kind = PART_GPU, .index = gpus.first}; gpu.index < gpus.first + gpus.count;
-         gpu.index++)
-        if (monitor_tray(oncall->monitor, *tray = part_tree_parent(oncall->cluster, gpu)).wet)
+         gpu.index++) {
+        *tray = part_tree_parent(oncall->cluster, gpu);
+        if (monitor_tray(oncall->monitor, *tray).wet)
             return true;
+    }
     return false;
 }
 
@@ -107,7 +115,8 @@ static void on_done(void *owner, uint32_t index) {
         finish(oncall, index, switch_pump(oncall, *task->parts.items));
         return;
     }
-    const bool cured = treat(oncall, task), powers_on = task->kind == ORDER_POWER_CYCLE || task->kind == ORDER_ROLLBACK;
+    const bool cured = treat(oncall, task);
+    const bool powers_on = task->kind == ORDER_POWER_CYCLE || task->kind == ORDER_ROLLBACK;
     LIST_EACH (part, task->parts) {
         Part wet;
         if (powers_on && part->kind == PART_NVSWITCH)
@@ -115,10 +124,11 @@ static void on_done(void *owner, uint32_t index) {
         if (powers_on && find_wet_tray(oncall, *part, &wet))
             faults_submit(oncall->faults, (Action){.kind = FAULT_DOWN, .part = wet});
     }
-    finish(oncall, index,
-           task->kind != ORDER_DISPATCH ? "done"
-           : cured                      ? "the technician has mended it"
-                                        : "the technician found nothing wrong with that part itself");
+    if (task->kind != ORDER_DISPATCH)
+        finish(oncall, index, "done");
+    else
+        finish(oncall, index,
+               cured ? "the technician has mended it" : "the technician found nothing wrong with that part itself");
 }
 
 /* Work on the facility takes nothing down. */
@@ -168,9 +178,16 @@ static void dispatch(Oncall *oncall, uint32_t index) {
 }
 
 static double work_s(const OncallSpec *spec, OrderKind kind, PartKind part) {
-    if (kind != ORDER_POWER_CYCLE)
-        return kind == ORDER_RESET ? spec->reset_s : kind == ORDER_ROLLBACK ? spec->rollback_s : spec->pump_s;
-    return (part_is_made_of_gpus(part) ? spec->boot_s : 0) + (part != PART_TRAY ? spec->switch_boot_s : 0);
+    switch (kind) {
+    case ORDER_RESET:
+        return spec->reset_s;
+    case ORDER_ROLLBACK:
+        return spec->rollback_s;
+    case ORDER_POWER_CYCLE:
+        return (part_is_made_of_gpus(part) ? spec->boot_s : 0) + (part != PART_TRAY ? spec->switch_boot_s : 0);
+    default:
+        return spec->pump_s;
+    }
 }
 
 void tasks_start(Oncall *oncall, OrderKind kind, const Part *parts, size_t count, const char *text) {

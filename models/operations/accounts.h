@@ -1,4 +1,4 @@
-/* Where the time of every installed GPU goes. Jobs account for those that they hold and that are up; this counts the
+/* Where the time of every installed GPU goes. Jobs account for the working GPUs that they hold. This file counts the
  * rest, each kind on its own.
  *
  * A free GPU is stranded if its domain has too few free ones to give any present job a block. In a domain where a job
@@ -13,8 +13,8 @@ typedef struct {
 } Unused;
 
 typedef struct {
-    uint32_t block; /* the smallest of its present jobs' */
-    bool in_demand;
+    uint32_t block;     /* the smallest that any job in the pool asks for */
+    bool in_demand;     /* some job waits for GPUs */
     uint32_t *stranded; /* for each domain */
     uint32_t stranded_sum;
 } PoolAccount;
@@ -37,7 +37,7 @@ extern const Metric accounts_metrics[];
 
 Accounts accounts_create(const Cluster *cluster);
 void accounts_destroy(Accounts *accounts);
-/* From now on its time is no longer counted. */
+/* From now on the GPU's time is no longer counted. */
 void accounts_note_retired(Accounts *accounts, const Cluster *cluster, Part gpu);
 /* At the end of the settling pass. */
 void accounts_settle(Accounts *accounts, const JobContext *context);

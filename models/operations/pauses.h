@@ -15,12 +15,12 @@
 /* A zeroed one has paused nobody. */
 typedef struct {
     Stance *stances;       /* for each of the facility's jobs; NULL while there is no limit to meet */
-    double limit_w;        /* that they were chosen for */
+    double limit_w;        /* the limit that the stances were chosen for */
     double in_force_w;     /* the utility's limit at the last pass; 0 before the first */
-    size_t done;           /* jobs, when they were chosen */
-    size_t past;           /* notices before this one are of limits that have begun */
+    size_t done;           /* how many jobs were done when the stances were chosen */
+    size_t past;           /* how many of the notices are for limits that have begun */
     TimeNs prepared_until; /* the beginning of the last limit for which jobs have begun to stop */
-    bool in_time;          /* its notice was long enough for that */
+    bool in_time;          /* the notice of that limit was long enough for them to save */
     Claim claim;
     uint32_t *claimed_after; /* for each job: one more than its interruptions, when it last claimed racks */
     EventTicket alarm;

@@ -26,7 +26,7 @@ typedef enum {
     STEP_ATTENTION,
     STEP_ELEMENTWISE,
     STEP_OPTIMIZER,
-    STEP_TP, /* in this cause and those after it, the GPU waits */
+    STEP_TP,
     STEP_CP,
     STEP_EP,
     STEP_FSDP,
@@ -38,6 +38,16 @@ typedef enum {
     STEP_JITTER,
     STEP_CAUSES,
 } StepCause;
+
+/* In every other cause the GPU waits. */
+static inline bool step_cause_is_compute(StepCause cause) {
+    return cause == STEP_MATMUL || cause == STEP_ATTENTION || cause == STEP_ELEMENTWISE || cause == STEP_OPTIMIZER;
+}
+
+static inline bool step_cause_is_transfer(StepCause cause) {
+    return cause == STEP_TP || cause == STEP_CP || cause == STEP_EP || cause == STEP_FSDP || cause == STEP_PP ||
+           cause == STEP_DP;
+}
 
 typedef struct {
     double cause_s[STEP_CAUSES];

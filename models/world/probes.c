@@ -343,7 +343,7 @@ static void see_stretch(void *watcher, TimeNs from, TimeNs until) {
     record_from(probes, WATER_C, 0, from, now.water_c);
     record_from(probes, AIR_C, 0, from, now.air_c);
     record_from(probes, OUTSIDE_C, 0, from, now.outside_c);
-    record_from(probes, THROTTLE_IN, 0, from, now.throttle_in_s);
+    record_from(probes, THROTTLE_IN, 0, from, facility_throttle_in_s(facility));
     for (size_t hall = 0; hall < probes->hall_axis.count; hall++)
         record_from(probes, HALL_POWER, hall, from, facility_hall_w(facility, hall));
     rack_tally_note(probes->rack_tally, clock_seconds(until - from));

@@ -21,4 +21,5 @@ cJSON *summary_begin(const World *world);
 
 /* The metric at a path such as "jobs.pretrain.goodput", or NULL. */
 const Metric *summary_metric(const char *path);
+/* Looks in other sections than those of a run. */
 const Metric *summary_metric_in(const SummarySection *sections, const char *path);

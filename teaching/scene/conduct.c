@@ -22,13 +22,9 @@ static bool is_false_lead(const Scene *scene, const Action *action) {
     return false;
 }
 
-static bool is_cure(OrderKind kind) {
-    return kind == ORDER_RESET || kind == ORDER_POWER_CYCLE || kind == ORDER_ROLLBACK || kind == ORDER_DISPATCH;
-}
-
 /* Whether the order is judged part by part, by the faults that those parts have. */
 static bool is_judged_by_part(OrderKind kind) {
-    return is_cure(kind) || kind == ORDER_DRAIN || kind == ORDER_DISABLE || kind == ORDER_RESUME ||
+    return order_traits[kind].is_cure || kind == ORDER_DRAIN || kind == ORDER_DISABLE || kind == ORDER_RESUME ||
            kind == ORDER_SWITCH_PUMP;
 }
 
@@ -37,7 +33,7 @@ static bool is_served(const Scene *scene, const Order *order, Part part, const A
     if (is_false_lead(scene, fault) && order->kind != ORDER_DISPATCH)
         return false;
     const bool of_cooling = fault->part.kind == PART_CDU || fault->part.kind == PART_PUMP;
-    if (of_cooling && part.kind == PART_RACK && !is_cure(order->kind)) {
+    if (of_cooling && part.kind == PART_RACK && !order_traits[order->kind].is_cure) {
         const CduReading cdu = monitor_cdu(scene->monitor, part_tree_parent(cluster, fault->part));
         return cluster->pools.items[part.pool].parts[PART_RACK].first_number + part.index - cdu.first_rack < cdu.racks;
     }
@@ -46,7 +42,7 @@ static bool is_served(const Scene *scene, const Order *order, Part part, const A
     if ((order->kind == ORDER_ROLLBACK && fault->kind != FAULT_FIRMWARE) ||
         (part_is_made_of_gpus(fault->part.kind) && (part.kind == PART_NVSWITCH || part.kind == PART_NVSWITCH_UPLINK)))
         return false;
-    const Part locus = fault->kind == FAULT_LEAK && !is_cure(order->kind)
+    const Part locus = fault->kind == FAULT_LEAK && !order_traits[order->kind].is_cure
                            ? part_tree_ancestor(cluster, fault->part, PART_RACK)
                            : conduct_locus(cluster, fault->part);
     return part_tree_holds(cluster, locus, part);

@@ -5,6 +5,7 @@
 
 #include "models/jobs/training/training_job.h"
 #include "sim/input/units.h"
+#include "tests/support/trial.h"
 
 #include <gsl/gsl_statistics.h>
 #include <stdio.h>
@@ -37,6 +38,9 @@ static const Command commands[] = {
     {"  an hour in which every CDU does", "run " FULL_SIZE " --set duration=1h" WATER_LOSS("cdu*"), 3, 0},
     {"  a year of hourly weather", "run " FULL_SIZE " --set duration=365d --set cooling.weather=hot", 10, 0},
     {"  90 days of random faults", QUARTER, 10, 2e9},
+    {"A week's queue of 1,000 jobs on 180 racks", "run queue-1000.json", 2, 0},
+    {"  with the result folder", "run queue-1000.json --out queue", 0, 0},
+    {"  of 100 jobs", "run queue-100.json", 0, 0},
     {"Bring-up of 64 racks", BRINGUP " --set jobs=null", 0.5, 0},
     {"  with a job that grows onto them", BRINGUP, 0, 0},
     {"  of 1,792 racks, 96 a week",
@@ -239,6 +243,29 @@ static void lay_out_trace(Shell *shell) {
                          "1 + i * 7919 %% 2310 \",\" 1 + i * 104729 %% 422 }' >azure.csv");
 }
 
+/* Jobs of 8 to 256 GPUs arrive through five days, and last from an hour to a day. */
+static void lay_out_queue(Shell *shell, uint32_t jobs) {
+    static const uint32_t sizes[] = {8, 8, 16, 32, 64, 128, 256};
+    RandomStream stream = random_stream(1, "bench", "queue");
+    char *text = NULL;
+    size_t length = 0;
+    FILE *file = memory_stream(&text, &length);
+    fputs("{'duration': '7 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 180}, 'jobs': {", file);
+    for (uint32_t job = 0; job < jobs; job++) {
+        const uint32_t gpus = sizes[trial_pick(&stream, COUNT_OF(sizes))];
+        const uint32_t arrival_s = trial_pick(&stream, 5 * 86400);
+        const uint32_t length_s = 3600 + trial_pick(&stream, 23 * 3600);
+        fprintf(file,
+                "%s'j%u': {'model': 'llama3-8b', 'gpus': %u, 'tp': 2, 'batch_per_replica': 8, 'sequence': 4096, "
+                "'arrival': '%u s', 'length': '%u s', 'checkpoint': {'interval': '30 min'}}",
+                job ? ",\n" : "", job, gpus, arrival_s, length_s);
+    }
+    fputs("}}\n", file);
+    fclose(file);
+    shell_write(shell, label_format("queue-%u.json", jobs).text, text);
+    free(text);
+}
+
 /* With an argument, only the drills are measured. */
 int main(int argc, char **argv) {
     (void)argv;
@@ -247,6 +274,8 @@ int main(int argc, char **argv) {
     Shell shell = shell_create();
     bool all_met = true;
     lay_out_trace(&shell);
+    lay_out_queue(&shell, 100);
+    lay_out_queue(&shell, 1000);
     printf("%-44s %9s %9s  %s\n", "Whole command, median of 5", "Time", "Memory", "Target");
     for (const Command *command = commands; command < commands + COUNT_OF(commands); command++) {
         const Outcome outcome = measure(&shell, command->arguments);

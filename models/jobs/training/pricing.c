@@ -54,10 +54,11 @@ void pricing_declare(Job *job) {
         return;
     const bool steps = job->state == JOB_RUNNING || (job->state == JOB_PLACED && !job_has_started(job));
     const bool writes = job->spec.checkpoint.priced && writes_to_storage(job);
-    for (ExchangeKind kind = 0; kind < EXCHANGE_CHECKPOINT; kind++)
-        traffic_set_pace(job->fabric->traffic, job->tenant, kind, steps ? 1 / work->declared_s : 0);
-    traffic_set_pace(job->fabric->traffic, job->tenant, EXCHANGE_CHECKPOINT,
-                     writes ? 1 / pricing_nominal(job)->write_s : 0);
+    const double steps_per_s = steps ? 1 / work->declared_s : 0;
+    const double writes_per_s = writes ? 1 / pricing_nominal(job)->write_s : 0;
+    for (ExchangeKind kind = 0; kind < EXCHANGE_KINDS; kind++)
+        traffic_set_pace(job->fabric->traffic, job->tenant, kind,
+                         kind == EXCHANGE_CHECKPOINT ? writes_per_s : steps_per_s);
 }
 
 /* Others feel a job at its nominal pace, unless it is slower than sharing its most crowded link could make it. */
@@ -221,8 +222,8 @@ Activity pricing_activity(Job *job) {
     const Nominal *nominal = pricing_nominal(job);
     const double clock = job->spec.pool->clocks.gpus[job->placement.ranks.items[0].index].configured;
     double transfer_s = 0;
-    for (StepCause cause = STEP_TP; cause <= STEP_DP; cause++)
-        transfer_s += nominal->split.cause_s[cause];
+    for (StepCause cause = 0; cause < STEP_CAUSES; cause++)
+        transfer_s += step_cause_is_transfer(cause) ? nominal->split.cause_s[cause] : 0;
     return (Activity){.doing = DOING_STEPS,
                       .compute_s = nominal->compute_s,
                       .transfer_s = transfer_s,

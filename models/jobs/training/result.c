@@ -106,16 +106,17 @@ static const Metric *metric_of(StepCause cause) {
     return metric;
 }
 
-/* The causes from STEP_TP on are overheads, and those before it compute. */
+/* Its bottleneck is compute, unless its largest overhead takes longer. */
 void result_describe(const Job *job, JobResult *result) {
     const Nominal *nominal = full_nominal(job);
     const double *cause_s = nominal->split.cause_s;
     double compute_s = 0;
     StepCause overhead = STEP_TP;
-    for (StepCause cause = 0; cause < STEP_TP; cause++)
-        compute_s += cause_s[cause];
-    for (StepCause cause = STEP_TP; cause < STEP_CAUSES; cause++)
-        overhead = cause_s[cause] > cause_s[overhead] ? cause : overhead;
+    for (StepCause cause = 0; cause < STEP_CAUSES; cause++)
+        if (step_cause_is_compute(cause))
+            compute_s += cause_s[cause];
+        else if (cause_s[cause] > cause_s[overhead])
+            overhead = cause;
     const Metric *metric = metric_of(overhead);
     const Label share = units_format(cause_s[overhead] / nominal->step_s, UNIT_SHARE);
     result->cap_slowdown = fmax(0, 1 - nominal->uncapped_s / nominal->step_s);

@@ -90,8 +90,9 @@ static void roll_back(Job *job, const Progress *latest) {
 
 static void accrue_steps(Job *job, double seconds) {
     TrainingWork *work = work_of(job);
-    for (ExchangeKind kind = 0; kind < EXCHANGE_CHECKPOINT; kind++)
-        traffic_count_cycles(job->fabric->traffic, job->tenant, kind, seconds * job->pace.steps_per_s);
+    for (ExchangeKind kind = 0; kind < EXCHANGE_KINDS; kind++)
+        if (kind != EXCHANGE_CHECKPOINT)
+            traffic_count_cycles(job->fabric->traffic, job->tenant, kind, seconds * job->pace.steps_per_s);
     work->stretch_lost_s += seconds * job->pace.lost[LOST_SLOW_GPU];
     if (work->stretch_lost_s > NOTABLY_WORSE * work->laggards_lost_s) {
         work->laggards = step_find_laggards(work->step);

@@ -90,6 +90,33 @@ TEST(moving_groups_about_gives_what_a_fresh_build_gives) {
     trial_destroy(&trial);
 }
 
+/* One job keeps the storage busy half of the time, so the other meets it half of the time. */
+TEST(writers_share_the_storage_as_the_solver_has_them_do) {
+    for (int solves = 0; solves <= 1; solves++) {
+        Trial trial = trial_create(RACKS, (WorldOptions){.solves = solves}, "fabric.storage.bandwidth=2 GB/s");
+        Traffic *traffic = trial.world->fabrics[0]->traffic;
+        const TenantId first = traffic_add_tenant(traffic), second = traffic_add_tenant(traffic);
+        const Transfer write = {.pattern = PATTERN_STORE, .bytes = GB};
+        const GroupId one = network_add(traffic, first, write, (GpuRange){.first = 0, .count = 4}, 4);
+        const GroupId other = network_add(traffic, second, write, (GpuRange){.first = 72, .count = 2}, 4);
+        const double paces[] = {0.5, 0, 0.25}, wanted_s[] = {2 * 1.5, 2, 2 * 1.25};
+        for (size_t i = 0; i < COUNT_OF(paces); i++) {
+            traffic_set_pace(traffic, second, 0, paces[i]);
+            traffic_settle(traffic);
+            EXPECT_NEAR(fmax(traffic_transfer_time(traffic, one).network_s, traffic_storage_s(traffic, first)),
+                        wanted_s[i], 1e-9);
+        }
+        traffic_set_pace(traffic, first, 0, 0.1);
+        traffic_settle(traffic);
+        EXPECT_EQUAL(traffic_crowd(traffic, first), 2);
+        traffic_remove_group(traffic, other);
+        traffic_settle(traffic);
+        EXPECT_EQUAL(traffic_crowd(traffic, first), 1);
+        EXPECT_NEAR(fmax(traffic_transfer_time(traffic, one).network_s, traffic_storage_s(traffic, first)), 2, 1e-9);
+        trial_destroy(&trial);
+    }
+}
+
 TEST(two_jobs_that_fill_a_shared_uplink_each_get_half_of_it) {
     for (int solves = 0; solves <= 1; solves++) {
         Trial trial = trial_create(RACKS, (WorldOptions){.solves = solves},
