@@ -15,6 +15,7 @@ static void create_link_tables(Traffic *traffic) {
     traffic->dirty_links = worklist_create(count);
     traffic->shared_links = worklist_create(count);
     traffic->sharings = NULL;
+    traffic->storage_link = traffic->solver ? NO_INDEX : links_id(links, LINK_STORAGE, 0, LINK_UP).index;
 }
 
 static void destroy_link_tables(Traffic *traffic) {
@@ -128,17 +129,26 @@ bool traffic_uses_link(const Traffic *traffic, TenantId tenant, LinkId link) {
     return false;
 }
 
+static void mark_dirty(Traffic *traffic, const Use *use) {
+    if (use->link == traffic->storage_link)
+        traffic->tenants.items[traffic->groups.items[use->group].spec.tenant.index].stores.is_dirty = true;
+    worklist_add(&traffic->dirty_links, use->link);
+}
+
 /* The use stays in its link's chain until that link is next refreshed. */
 static void withdraw(Traffic *traffic, Use *use) {
     traffic_count_use(traffic, use);
+    mark_dirty(traffic, use);
     use->group = NO_INDEX;
-    worklist_add(&traffic->dirty_links, use->link);
 }
 
 /* Once all are withdrawn. New ones then lie in order in memory, which is several times as fast to walk. */
 static void forget_uses(Traffic *traffic) {
     LIST_EACH (link, traffic->dirty_links.pending)
         traffic->first_use[*link] = 0;
+    LIST_EACH (index, traffic->storers)
+        traffic->tenants.items[*index].stores.first_use = 0;
+    traffic->storers.count = 0;
     traffic->uses.count = 1;
     traffic->first_free_use = 0;
 }
@@ -191,24 +201,37 @@ void traffic_rewire(Traffic *traffic, const Links *before) {
     }
 }
 
+/* Where the chain begins that a group's use of a link belongs to. */
+static uint32_t *chain_for(Traffic *traffic, const GroupSpec *spec, uint32_t link) {
+    if (link != traffic->storage_link)
+        return &traffic->first_use[link];
+    Stores *stores = &traffic->tenants.items[spec->tenant.index].stores;
+    REQUIRE(!stores->first_use || stores->phase == spec->phase);
+    if (!stores->first_use)
+        LIST_PUSH(traffic->storers, spec->tenant.index);
+    stores->phase = spec->phase;
+    return &stores->first_use;
+}
+
 static void add_use(Traffic *traffic, uint32_t group_index, uint32_t link, double bytes) {
     if (!traffic->first_free_use) {
         traffic->first_free_use = (uint32_t)traffic->uses.count;
         LIST_PUSH(traffic->uses, (Use){0});
     }
     Group *group = &traffic->groups.items[group_index];
+    uint32_t *first = chain_for(traffic, &group->spec, link);
     const uint32_t slot = traffic->first_free_use;
     traffic->first_free_use = traffic->uses.items[slot].next_on_link;
     traffic->uses.items[slot] =
         (Use){.link = link,
               .group = group_index,
-              .next_on_link = traffic->first_use[link],
+              .next_on_link = *first,
               .next_in_group = group->first_use,
               .bytes = bytes,
               .counted = traffic->tenants.items[group->spec.tenant.index].cycles[group->spec.phase]};
-    traffic->first_use[link] = group->first_use = slot;
+    *first = group->first_use = slot;
     traffic_note_use(traffic, &traffic->uses.items[slot]);
-    worklist_add(&traffic->dirty_links, link);
+    mark_dirty(traffic, &traffic->uses.items[slot]);
 }
 
 Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow) {
@@ -247,7 +270,7 @@ static void take_loads(Traffic *traffic, uint32_t index) {
         }
         if (loads[use->link] != use->bytes) {
             traffic_count_use(traffic, use);
-            worklist_add(&traffic->dirty_links, use->link);
+            mark_dirty(traffic, use);
             use->bytes = loads[use->link];
         }
         loads[use->link] = 0;

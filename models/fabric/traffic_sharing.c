@@ -3,19 +3,16 @@
 
 #include <string.h>
 
-static LinkId storage_link(const Traffic *traffic) {
-    return links_id(traffic->links, LINK_STORAGE, 0, LINK_UP);
-}
-
-bool traffic_is_storage(const Traffic *traffic, uint32_t link) {
-    return link == storage_link(traffic).index && !traffic->solver;
-}
-
-static void list_writers(Traffic *traffic) {
-    traffic->writers.count = 0;
+void traffic_list_writers(Traffic *traffic) {
+    size_t kept = 0;
     LIST_EACH (index, traffic->storers)
-        if (traffic->tenants.items[*index].stores.rate_Bps > 0)
-            LIST_PUSH(traffic->writers, *index);
+        if (traffic->tenants.items[*index].stores.first_use)
+            traffic->storers.items[kept++] = *index;
+    traffic->storers.count = kept;
+    traffic->writers.count = 0;
+    for (size_t at = kept; at-- > 0;) /* the newest first, as on any chain */
+        if (traffic->tenants.items[traffic->storers.items[at]].stores.rate_Bps > 0)
+            LIST_PUSH(traffic->writers, traffic->storers.items[at]);
     traffic->sharing_version++;
 }
 
@@ -45,19 +42,17 @@ void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double 
     tidy(&owner->shared[phase]);
     LIST_EACH (place, owner->shared[phase].places)
         worklist_add(&traffic->dirty_links, traffic->shared_links.pending.items[*place]);
-    if (stores->loads.count && stores->phase == phase) {
-        stores->rate_Bps = 0;
-        LIST_EACH (load, stores->loads)
-            stores->rate_Bps += *load * cycles_per_s;
-        list_writers(traffic);
+    if (stores->first_use && stores->phase == phase) {
+        stores->is_dirty = true;
+        worklist_add(&traffic->dirty_links, traffic->storage_link);
     }
 }
 
-void traffic_weigh(Traffic *traffic, uint32_t link) {
+void traffic_weigh(Traffic *traffic, uint32_t first) {
     LIST_EACH (index, traffic->weighed)
         traffic->tenants.items[*index].weighed = false;
     traffic->weighed.count = 0;
-    EACH_USE (use, traffic, traffic->first_use[link], next_on_link) {
+    EACH_USE (use, traffic, first, next_on_link) {
         const GroupSpec *spec = &traffic->groups.items[use->group].spec;
         Tenant *tenant = &traffic->tenants.items[spec->tenant.index];
         if (!tenant->weighed) {
@@ -81,31 +76,7 @@ void traffic_note_use(Traffic *traffic, const Use *use) {
         LIST_PUSH(shared->places, place);
 }
 
-static void note_storers(Traffic *traffic, uint32_t link) {
-    LIST_EACH (index, traffic->storers)
-        traffic->tenants.items[*index].stores.loads.count = 0;
-    EACH_USE (use, traffic, traffic->first_use[link], next_on_link) {
-        const GroupSpec *spec = &traffic->groups.items[use->group].spec;
-        Stores *stores = &traffic->tenants.items[spec->tenant.index].stores;
-        REQUIRE(!stores->loads.count || stores->phase == spec->phase);
-        stores->phase = spec->phase;
-        LIST_PUSH(stores->loads, use->bytes * spec->calls);
-    }
-    traffic->storers.count = 0;
-    LIST_EACH (index, traffic->weighed) {
-        Tenant *tenant = &traffic->tenants.items[*index];
-        tenant->stores.bytes = tenant->phase_bytes[tenant->stores.phase];
-        tenant->stores.rate_Bps = tenant->rate_Bps;
-        LIST_PUSH(traffic->storers, *index);
-    }
-    list_writers(traffic);
-}
-
 void traffic_note_sharing(Traffic *traffic, uint32_t link) {
-    if (traffic_is_storage(traffic, link)) {
-        note_storers(traffic, link);
-        return;
-    }
     if (traffic->weighed.count > 1 && !traffic->shared_links.listed[link]) {
         if (!traffic->sharings)
             traffic->sharings = NEW(Sharing, traffic->links->first[LINK_KINDS]);
@@ -131,7 +102,6 @@ void traffic_forget_sharing(Traffic *traffic) {
             free(tenant->shared[phase].places.items);
             tenant->shared[phase] = (SharedLinks){0};
         }
-        free(tenant->stores.loads.items);
         tenant->stores = (Stores){0};
     }
     traffic->storers.count = traffic->writers.count = 0;
@@ -140,13 +110,13 @@ void traffic_forget_sharing(Traffic *traffic) {
 
 /* A link stays on a tenant's list after the tenant has left it, so one that would raise the count is weighed first. */
 static uint32_t count_crowd(Traffic *traffic, const Tenant *tenant) {
-    uint32_t crowd = tenant->stores.loads.count && tenant->stores.rate_Bps > 0 ? (uint32_t)traffic->writers.count : 1;
+    uint32_t crowd = tenant->stores.first_use && tenant->stores.rate_Bps > 0 ? (uint32_t)traffic->writers.count : 1;
     for (uint32_t phase = 0; phase < MOST_PHASES; phase++)
         for (size_t i = 0; tenant->cycles_per_s[phase] > 0 && i < tenant->shared[phase].places.count; i++) {
             const uint32_t link = traffic->shared_links.pending.items[tenant->shared[phase].places.items[i]];
             if (traffic->sharings[link].senders <= crowd)
                 continue;
-            traffic_weigh(traffic, link);
+            traffic_weigh(traffic, traffic->first_use[link]);
             if (tenant->weighed && tenant->rate_Bps > 0)
                 crowd = traffic->sharings[link].senders;
         }
@@ -164,8 +134,6 @@ uint32_t traffic_crowd(Traffic *traffic, TenantId tenant) {
 
 double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_Bps, TenantId tenant) {
     const double usable_Bps = capacity_Bps * links_usable_share(traffic->links, (LinkId){.index = link});
-    if (traffic_is_storage(traffic, link))
-        return usable_Bps;
     double sharers = 1;
     LIST_EACH (other, traffic->weighed)
         if (*other != tenant.index && usable_Bps > 0)
@@ -175,9 +143,9 @@ double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_
 
 double traffic_storage_s(const Traffic *traffic, TenantId tenant) {
     const Stores *stores = &traffic->tenants.items[tenant.index].stores;
-    if (!stores->loads.count)
+    if (!stores->first_use)
         return 0;
-    const LinkId link = storage_link(traffic);
+    const LinkId link = {.index = traffic->storage_link};
     const double usable_Bps = links_capacity_Bps(traffic->links, link) * links_usable_share(traffic->links, link);
     double sharers = 1;
     LIST_EACH (other, traffic->writers)

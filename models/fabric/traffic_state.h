@@ -38,9 +38,11 @@ typedef struct {
     size_t sorted; /* so many of the first are in order, with none twice */
 } SharedLinks;
 
-/* What a tenant puts on the link into storage, all in one phase. */
+/* What a tenant puts on the link into storage, all in one phase. Thousands of groups cross that link, so each tenant
+ * has a chain of its own on it. */
 typedef struct {
-    LIST(double) loads; /* for each of its groups, the bytes of one cycle; empty if it does not use the link */
+    uint32_t first_use;
+    bool is_dirty; /* its chain has changed since the link was refreshed */
     uint32_t phase;
     double bytes, rate_Bps;
 } Stores;
@@ -82,6 +84,7 @@ struct Traffic {
     uint64_t sharing_version;        /* grows with every change of what tenants take from each other */
     LIST(uint32_t) storers, writers; /* the tenants on the link into storage; and those of them that are sending */
     LinkUsage *past;                 /* for each link, from routes no longer in force; NULL until there are any */
+    uint32_t storage_link;           /* NO_INDEX with a solver, for which it is a link like any other */
     FlowSet flows;
     bool abandoned;
 };
@@ -94,11 +97,12 @@ struct Traffic {
 void traffic_route(Traffic *traffic);
 /* Appends the group's flows to `flows`. */
 Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow);
-/* Sums each tenant's load on a link. `traffic_share_Bps` then gives what one of them gets of it. */
-void traffic_weigh(Traffic *traffic, uint32_t link);
+/* Sums each tenant's load on the chain of uses that begins at `first`. `traffic_share_Bps` then gives what one of them
+ * gets of the link. */
+void traffic_weigh(Traffic *traffic, uint32_t first);
 double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_Bps, TenantId tenant);
-/* Whether the tenants on a link are kept apart from their groups' times. */
-bool traffic_is_storage(const Traffic *traffic, uint32_t link);
+/* After the chains on the link into storage have been refreshed. */
+void traffic_list_writers(Traffic *traffic);
 /* After a link has been weighed: notes who meets whom on it. */
 void traffic_note_sharing(Traffic *traffic, uint32_t link);
 /* After a use has been added to a link, which may be shared already. */

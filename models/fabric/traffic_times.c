@@ -17,6 +17,9 @@ static void narrow_slack(Trunk *trunk, const Use *use, double slowest_s) {
 
 void traffic_note_capacity(Traffic *traffic, LinkId link) {
     Trunk *trunk = trunk_of(traffic, link.index);
+    if (link.index == traffic->storage_link)
+        LIST_EACH (index, traffic->storers)
+            traffic->tenants.items[*index].stores.is_dirty = true;
     if (trunk && !traffic->solver && !traffic->shared_links.listed[link.index] &&
         links_capacity_Bps(traffic->links, link) > trunk->safe_Bps)
         trunk->lags = true;
@@ -24,8 +27,8 @@ void traffic_note_capacity(Traffic *traffic, LinkId link) {
         worklist_add(&traffic->dirty_links, link.index);
 }
 
-static void drop_withdrawn(Traffic *traffic, uint32_t link) {
-    for (uint32_t *at = &traffic->first_use[link]; *at;) {
+static void drop_withdrawn(Traffic *traffic, uint32_t *first) {
+    for (uint32_t *at = first; *at;) {
         const uint32_t slot = *at;
         Use *use = &traffic->uses.items[slot];
         if (use->group != NO_INDEX) {
@@ -38,10 +41,9 @@ static void drop_withdrawn(Traffic *traffic, uint32_t link) {
     }
 }
 
-static void refresh_link(Traffic *traffic, uint32_t link) {
-    drop_withdrawn(traffic, link);
-    traffic_weigh(traffic, link);
-    traffic_note_sharing(traffic, link);
+static void refresh_chain(Traffic *traffic, uint32_t link, uint32_t *first) {
+    drop_withdrawn(traffic, first);
+    traffic_weigh(traffic, *first);
     const double capacity_Bps = links_capacity_Bps(traffic->links, (LinkId){.index = link});
     Trunk *trunk = trunk_of(traffic, link);
     if (trunk)
@@ -49,7 +51,7 @@ static void refresh_link(Traffic *traffic, uint32_t link) {
     const bool is_nvlink = links_is_nvlink(traffic->links, (LinkId){.index = link});
     uint32_t tenant = NO_INDEX;
     double share_Bps = 0;
-    EACH_USE (use, traffic, traffic->first_use[link], next_on_link) {
+    EACH_USE (use, traffic, *first, next_on_link) {
         const GroupSpec *spec = &traffic->groups.items[use->group].spec;
         share_Bps =
             spec->tenant.index == tenant ? share_Bps : traffic_share_Bps(traffic, link, capacity_Bps, spec->tenant);
@@ -66,6 +68,28 @@ static void refresh_link(Traffic *traffic, uint32_t link) {
         if (trunk && !traffic->groups.items[use->group].stale)
             narrow_slack(trunk, use, slowest_s);
     }
+}
+
+static void refresh_storage(Traffic *traffic) {
+    LIST_EACH (index, traffic->storers) {
+        Tenant *tenant = &traffic->tenants.items[*index];
+        if (!tenant->stores.is_dirty)
+            continue;
+        refresh_chain(traffic, traffic->storage_link, &tenant->stores.first_use);
+        tenant->stores.bytes = tenant->phase_bytes[tenant->stores.phase];
+        tenant->stores.rate_Bps = tenant->rate_Bps;
+        tenant->stores.is_dirty = false;
+    }
+    traffic_list_writers(traffic);
+}
+
+static void refresh_link(Traffic *traffic, uint32_t link) {
+    if (link == traffic->storage_link) {
+        refresh_storage(traffic);
+        return;
+    }
+    refresh_chain(traffic, link, &traffic->first_use[link]);
+    traffic_note_sharing(traffic, link);
 }
 
 /* Each step along a chain waits for memory. Many chains walked side by side wait together, and are then in the cache.

@@ -80,6 +80,8 @@ const char *json_kind(const cJSON *node) {
 }
 
 Label json_digits(double value) {
+    if (value >= 0 && value < INT_MAX && value == (int)value && !signbit(value)) /* several times as fast */
+        return label_format("%d", (int)value);
     Label digits = label_format("%.15g", value);
     for (int precision = 16; precision <= 17 && strtod(digits.text, NULL) != value; precision++)
         digits = label_format("%.*g", precision, value);

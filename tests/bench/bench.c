@@ -243,7 +243,7 @@ static void lay_out_trace(Shell *shell) {
                          "1 + i * 7919 %% 2310 \",\" 1 + i * 104729 %% 422 }' >azure.csv");
 }
 
-/* Jobs of 8 to 256 GPUs arrive through five days, and last from an hour to a day. */
+/* Jobs of 8 to 256 GPUs arrive through six days, and last from an hour to a day. */
 static void lay_out_queue(Shell *shell, uint32_t jobs) {
     static const uint32_t sizes[] = {8, 8, 16, 32, 64, 128, 256};
     RandomStream stream = random_stream(1, "bench", "queue");
@@ -253,7 +253,7 @@ static void lay_out_queue(Shell *shell, uint32_t jobs) {
     fputs("{'duration': '7 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 180}, 'jobs': {", file);
     for (uint32_t job = 0; job < jobs; job++) {
         const uint32_t gpus = sizes[trial_pick(&stream, COUNT_OF(sizes))];
-        const uint32_t arrival_s = trial_pick(&stream, 5 * 86400);
+        const uint32_t arrival_s = trial_pick(&stream, 6 * 86400);
         const uint32_t length_s = 3600 + trial_pick(&stream, 23 * 3600);
         fprintf(file,
                 "%s'j%u': {'model': 'llama3-8b', 'gpus': %u, 'tp': 2, 'batch_per_replica': 8, 'sequence': 4096, "
