@@ -176,11 +176,11 @@ static void add_names(cJSON *data, const char *key, const char *path) {
 cJSON *report_data_read(const char *folder, Error *error) {
     Arena arena = {0};
     cJSON *data = memory_checked(cJSON_CreateObject());
-    const Metric *const labelled[] = {job_metrics, built_in_workloads.types[0]->metrics, power_metrics,
-                                      accounts_metrics, bringup_metrics};
+    const Metric *const labelled[] = {job_metrics, workload_metrics, power_metrics, accounts_metrics, bringup_metrics};
     for (size_t table = 0; table < COUNT_OF(labelled); table++)
         for (const Metric *metric = labelled[table]; metric->key; metric++)
-            cJSON_AddStringToObject(json_section(data, "labels"), metric->key, metric->help);
+            if (!json_get(json_section(data, "labels"), metric->key)) /* kinds of job share some keys */
+                cJSON_AddStringToObject(json_section(data, "labels"), metric->key, metric->help);
     const bool good =
         cJSON_AddItemToObject(data, "summary", folder_read_json(folder, RESULT_SUMMARY, error)) &&
         cJSON_AddItemToObject(data, "scenario", folder_read_json(folder, RESULT_SCENARIO, error)) &&

@@ -240,12 +240,13 @@ void pauses_act(Pauses *pauses, const JobContext *context, const bool *claims) {
         choose(&choice);
     carry_out(&choice, !is_sudden);
     free(choice.racks_off);
-    if (isinf(limit_w))
-        pauses_destroy(pauses);
+    if (isinf(limit_w)) {
+        free(pauses->stances);
+        pauses->stances = NULL;
+    }
 }
 
 void pauses_destroy(Pauses *pauses) {
     free(pauses->claimed_after);
     free(pauses->stances);
-    pauses->stances = NULL;
 }

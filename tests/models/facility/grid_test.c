@@ -178,6 +178,16 @@ TEST(jobs_stop_as_late_as_their_checkpoints_allow_and_no_later) {
     site_run_destroy(&run);
 }
 
+TEST(a_second_curtailment_pauses_the_jobs_as_the_first_did) {
+    const char *const once =
+        "faults.events=[{'at': '1 h', 'kind': 'curtailment', 'target': 'utility', 'to': '100 kW', 'for': '20 min'}]";
+    const char *const twice =
+        "faults.events=[{'at': '1 h', 'kind': 'curtailment', 'target': 'utility', 'to': '100 kW', 'for': '20 min'},"
+        "{'at': '2 h', 'kind': 'curtailment', 'target': 'utility', 'to': '100 kW', 'for': '20 min'}]";
+    EXPECT_NEAR(trial_value(TWO_JOBS, twice, "jobs.high.lost_s.power"),
+                2 * trial_value(TWO_JOBS, once, "jobs.high.lost_s.power"), 1e-6);
+}
+
 TEST(a_stronger_battery_covers_the_same_small_shortfall) {
     const char *const overrides =
         "faults.events=[{'at': '1 h', 'kind': 'curtailment', 'target': 'utility', 'to': '300 kW', 'for': '3 min'}]; "
