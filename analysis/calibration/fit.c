@@ -14,44 +14,20 @@
 
 enum { MOST_ITERATIONS = 40, MOST_REFIT_ITERATIONS = 6 };
 
-/* Each belongs to a link type, a GPU generation or the software. None belongs to a model or a GPU count. */
+/* The kinds of catalog entry whose constants are fitted: those of their figures that have a plausible range. */
 static const struct {
     Family family;
     const char *kind;
     double width;
-    const char *keys[16];
 } fitted[] = {
-    {.family = FAMILY_KERNEL, .kind = "kernel", .width = 1, .keys = {"launch", "efficiency"}},
-    {.family = FAMILY_COLLECTIVE,
-     .kind = "nvlink",
-     .width = 0.7,
-     .keys = {"launch", "hop", "ring_efficiency", "direct_efficiency", "nvls_efficiency"}},
-    {.family = FAMILY_COLLECTIVE, .kind = "network", .width = 0.5, .keys = {"hop", "efficiency"}},
-    {.family = FAMILY_COLLECTIVE,
-     .kind = "library",
-     .width = 0.8,
-     .keys = {"ll_nvlink_share", "ll128_latency", "ll128_nvlink_share", "simple_latency", "ring_overlap", "nvls_hops",
-              "nvls_hops_per_gpu", "nvls_tree_hops", "nvls_tree_share", "direct_hops", "peer_time",
-              "direct_network_share"}},
-    {.family = FAMILY_TRAINING,
-     .kind = "generation",
-     .width = 0.5,
-     .keys = {"matmul_efficiency", "attention_efficiency", "fp4_efficiency", "fused_expert_share"}},
-    {.family = FAMILY_TRAINING, .kind = "platform", .width = 0.7, .keys = {"expert_launch"}},
-    {.family = FAMILY_TRAINING,
-     .kind = "framework",
-     .width = 0.7,
-     .keys = {"yearly_gain", "fp8_efficiency", "mxfp8_efficiency", "matmul_traffic", "elementwise_traffic",
-              "optimizer_traffic", "expert_traffic", "score_traffic", "tp_exposed", "cp_exposed", "pp_exposed",
-              "ep_exposed", "fsdp_exposed", "dp_exposed", "jitter_per_doubling"}},
-    {.family = FAMILY_SERVING,
-     .kind = "engine",
-     .width = 0.7,
-     .keys = {"weight_efficiency", "expert_weight_efficiency", "cache_efficiency", "matmul_efficiency",
-              "fp4_efficiency", "expert_efficiency", "attention_efficiency", "decode_attention_efficiency",
-              "activation_traffic", "link_efficiency", "layer_time", "expert_layer_time", "reduce_time",
-              "exchange_time"}},
-
+    {.family = FAMILY_KERNEL, .kind = "kernel", .width = 1},
+    {.family = FAMILY_COLLECTIVE, .kind = "nvlink", .width = 0.7},
+    {.family = FAMILY_COLLECTIVE, .kind = "network", .width = 0.5},
+    {.family = FAMILY_COLLECTIVE, .kind = "library", .width = 0.8},
+    {.family = FAMILY_TRAINING, .kind = "generation", .width = 0.5},
+    {.family = FAMILY_TRAINING, .kind = "platform", .width = 0.7},
+    {.family = FAMILY_TRAINING, .kind = "framework", .width = 0.7},
+    {.family = FAMILY_SERVING, .kind = "engine", .width = 0.7},
 };
 
 /* `offset` is in widths of the prior. */
@@ -85,9 +61,11 @@ static void find_constants(Fit *fit, const Catalog *catalog) {
     CatalogEntry *const *entries = catalog_entries(catalog, &count);
     for (size_t row = 0; row < COUNT_OF(fitted); row++)
         for (CatalogEntry *const *entry = entries; entry < entries + count; entry++)
-            for (const char *const *key = fitted[row].keys;
-                 *key && (*entry)->used && text_equal((*entry)->kind->name, fitted[row].kind); key++) {
-                const Param *param = param_find((*entry)->kind->figures, *key);
+            for (const Param *param = (*entry)->kind->figures;
+                 param->key && (*entry)->used && text_equal((*entry)->kind->name, fitted[row].kind);
+                 param = param_next(param)) {
+                if (param->most_plausible == 0)
+                    continue;
                 double *place = (double *)((char *)(*entry)->spec + param->offset);
                 if (*place > 0 && (param->unit != UNIT_SHARE || *place < 1))
                     add_place(fit,

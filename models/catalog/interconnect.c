@@ -28,18 +28,25 @@ static const Param switch_params[] = {
 };
 
 static const Param nvlink_params[] = {
-    {.key = "launch", QUANTITY(NvlinkType, launch_s, UNIT_TIME, 0, 1), .help = "Fixed cost of starting a collective"},
+    {.key = "launch",
+     QUANTITY(NvlinkType, launch_s, UNIT_TIME, 0, 1),
+     PLAUSIBLE(1e-6, 5e-5),
+     .help = "Fixed cost of starting a collective"},
     {.key = "hop",
      QUANTITY(NvlinkType, hop_s, UNIT_TIME, 0, 1),
+     PLAUSIBLE(2e-7, 5e-6),
      .help = "One step of a collective between two GPUs, in the LL protocol"},
     {.key = "ring_efficiency",
      QUANTITY(NvlinkType, ring_efficiency, UNIT_SHARE, 0.01, 1),
+     PLAUSIBLE(0.4, 1),
      .help = "Share of the link rate that a ring or tree reaches"},
     {.key = "direct_efficiency",
      QUANTITY(NvlinkType, direct_efficiency, UNIT_SHARE, 0.01, 1),
+     PLAUSIBLE(0.4, 1),
      .help = "The same for sends and all-to-all"},
     {.key = "nvls_efficiency",
      QUANTITY(NvlinkType, nvls_efficiency, UNIT_SHARE, 0.01, 1),
+     PLAUSIBLE(0.3, 1),
      .absent = "no NVLS",
      .help = "The same for reduction in the switches"},
     {.key = "packet",
@@ -52,9 +59,11 @@ static const Param nvlink_params[] = {
 static const Param network_params[] = {
     {.key = "hop",
      QUANTITY(NetworkType, hop_s, UNIT_TIME, 0, 1),
+     PLAUSIBLE(1e-6, 3e-5),
      .help = "One step of a collective between two domains, software included"},
     {.key = "efficiency",
      QUANTITY(NetworkType, efficiency, UNIT_SHARE, 0.01, 1),
+     PLAUSIBLE(0.5, 1),
      .help = "Share of the line rate left for payload"},
     {.key = "congested_share",
      QUANTITY(NetworkType, congested_share, UNIT_SHARE, 0.01, 1),
@@ -94,9 +103,13 @@ static const Param optics_params[] = {
 };
 
 static const Param expert_kernel_params[] = {
-    {.key = "launch", QUANTITY(ExpertKernel, launch_s, UNIT_TIME, 0, 1), .help = "Fixed cost of a dispatch or combine"},
+    {.key = "launch",
+     QUANTITY(ExpertKernel, launch_s, UNIT_TIME, 0, 1),
+     PLAUSIBLE(2e-6, 1e-4),
+     .help = "Fixed cost of a dispatch or combine"},
     {.key = "efficiency",
      QUANTITY(ExpertKernel, efficiency, UNIT_SHARE, 0.01, 1),
+     PLAUSIBLE(0.3, 1),
      .help = "Share of the NVLink rate that it reaches"},
     {0},
 };
@@ -104,9 +117,11 @@ static const Param expert_kernel_params[] = {
 #define PROTOCOL(name, label)                                                                                \
     {.key = #name "_latency",                                                                                \
      QUANTITY(CollectiveLibrary, name.latency_factor, UNIT_NONE, 0.1, 100),                                  \
+     PLAUSIBLE(0.5, 10),                                                                                     \
      .help = "NVLink hop in " label ", as a multiple of the link's"},                                        \
         {.key = #name "_nvlink_share",                                                                       \
          QUANTITY(CollectiveLibrary, name.nvlink_share, UNIT_SHARE, 0.01, 1),                                \
+         PLAUSIBLE(0.1, 1),                                                                                  \
          .help = "Share of the NVLink rate that " label " keeps"},                                           \
     {                                                                                                        \
         .key = #name "_network_share", QUANTITY(CollectiveLibrary, name.network_share, UNIT_SHARE, 0.01, 1), \
@@ -119,27 +134,35 @@ static const Param library_params[] = {
     PROTOCOL(simple, "Simple"),
     {.key = "ring_overlap",
      QUANTITY(CollectiveLibrary, ring_overlap, UNIT_NONE, 0, 10),
+     PLAUSIBLE(0.01, 1),
      .help = "Weight of the term that rounds a ring's knee between latency and bandwidth"},
     {.key = "nvls_hops",
      QUANTITY(CollectiveLibrary, nvls_hops, UNIT_NONE, 0, 1000),
+     PLAUSIBLE(1, 30),
      .help = "Fixed latency of NVLS, in NVLink hops"},
     {.key = "nvls_hops_per_gpu",
      QUANTITY(CollectiveLibrary, nvls_hops_per_gpu, UNIT_NONE, 0, 1000),
+     PLAUSIBLE(0.1, 4),
      .help = "Its further latency for each GPU in the domain"},
     {.key = "nvls_tree_hops",
      QUANTITY(CollectiveLibrary, nvls_tree_hops, UNIT_NONE, 0, 1000),
+     PLAUSIBLE(1, 20),
      .help = "Latency of a level of the tree between NVLS domains, in network hops"},
     {.key = "nvls_tree_share",
      QUANTITY(CollectiveLibrary, nvls_tree_share, UNIT_SHARE, 0.01, 1),
+     PLAUSIBLE(0.4, 1),
      .help = "Share of NVLS's rate that is left when it feeds that tree"},
     {.key = "direct_hops",
      QUANTITY(CollectiveLibrary, direct_hops, UNIT_NONE, 0, 1000),
+     PLAUSIBLE(1, 10),
      .help = "Fixed latency of sends and all-to-all, in NVLink hops"},
     {.key = "peer_time",
      QUANTITY(CollectiveLibrary, peer_s, UNIT_TIME, 0, 1),
+     PLAUSIBLE(1e-8, 2e-6),
      .help = "Their further latency for each peer"},
     {.key = "direct_network_share",
      QUANTITY(CollectiveLibrary, direct_network_share, UNIT_SHARE, 0.01, 1),
+     PLAUSIBLE(0.2, 1),
      .help = "Share of the network rate that they keep"},
     {0},
 };

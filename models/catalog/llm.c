@@ -193,3 +193,15 @@ double llm_parameters(const Llm *llm) {
 double llm_active_parameters(const Llm *llm) {
     return parameters_with(llm, llm->top_k);
 }
+
+Mlp llm_mlp(const Llm *llm, uint32_t layer) {
+    const bool gated = llm->activation == ACTIVATION_SILU;
+    if (!llm_layer_has_experts(llm, layer))
+        return (Mlp){.width = llm->ffn, .gated = gated};
+    return (Mlp){.width = llm->expert_ffn,
+                 .experts = llm->experts,
+                 .top_k = llm->top_k,
+                 .shared_width = llm->shared_experts * llm->expert_ffn,
+                 .expert_hidden = llm->hidden,
+                 .gated = gated};
+}

@@ -13,6 +13,7 @@ typedef struct {
     Activation activation;
     uint32_t experts, top_k, expert_ffn, shared_experts, dense_layers, expert_groups, top_k_groups;
     uint32_t q_lora_rank, kv_lora_rank, qk_nope_dim, qk_rope_dim, v_head_dim;
+    bool tied; /* the output layer shares the embedding table */
     uint32_t mtp_layers, sliding_window, full_attention_every;
 } Llm;
 
@@ -52,3 +53,16 @@ double llm_active_parameters(const Llm *llm);
 /* The parameters of one multi-token prediction module, which is a layer and the projection that feeds it.
  * `routed_experts` is how many of its experts to count. */
 double llm_prediction_parameters(const Llm *llm, double routed_experts);
+
+/* The MLP of one layer. */
+typedef struct {
+    uint32_t width;          /* of a dense MLP, or of each routed expert; 0 if the layer has no MLP */
+    uint32_t experts, top_k; /* 0 if it is dense */
+    uint32_t shared_width;   /* of the shared experts together, which every token passes through */
+    uint32_t
+        expert_hidden; /* the width of a token as it goes to an expert: `hidden`, unless it is projected down first */
+    bool gated;        /* three matrices, and not two */
+} Mlp;
+
+/* Layers from `layers` on are those for multi-token prediction. */
+Mlp llm_mlp(const Llm *llm, uint32_t layer);

@@ -59,6 +59,7 @@ static const Param platform_params[] = {
      .help = "Default of fabric.nvlink_latency"},
     {.key = "expert_launch",
      QUANTITY(Platform, expert_launch_s, UNIT_TIME, 0, 1),
+     PLAUSIBLE(1e-3, 3e-2),
      .fallback = "0 s",
      .conditional = true,
      .help = "Host time to launch an MoE layer's kernels, forward and backward; 0 where graph capture hides it"},

@@ -231,21 +231,3 @@ double precision_peak_flop_s(const Platform *platform, Precision precision) {
         return platform->bf16_flop_s;
     return precision == PRECISION_NVFP4 ? platform->fp4_flop_s : platform->fp8_flop_s;
 }
-
-double training_checkpoint_bytes(const Training *training) {
-    const Llm *llm = &training->llm;
-    return (BF16_BYTES + ADAM_BYTES) *
-           (llm_parameters(llm) + llm->mtp_layers * llm_prediction_parameters(llm, llm->experts));
-}
-
-double training_flop_per_token(const Training *training) {
-    const Llm *llm = &training->llm;
-    const double embedding =
-        (double)llm->vocab * llm->hidden; /* a look-up on the way in, and a product for each prediction */
-    const double multiplied = llm_active_parameters(llm) - embedding +
-                              llm->mtp_layers * (llm_prediction_parameters(llm, llm->top_k) + embedding);
-    double keys = 0;
-    for (uint32_t layer = 0; layer < llm->layers + llm->mtp_layers; layer++)
-        keys += llm_attended_keys(llm, layer, training->spec.sequence);
-    return 6 * (multiplied + keys * llm->heads * (llm_qk_dim(llm) + llm_v_dim(llm)));
-}

@@ -28,9 +28,10 @@ typedef struct Param {
     ParamType type;
     Unit unit;
     double min, max;
-    const char *fallback; /* the default, as JSON or bare text */
-    const char *absent;   /* without a default: what leaving the key out means. With neither, the key is required */
-    const char *word;     /* a count or a quantity may be this word instead, which reads as 0 */
+    double least_plausible, most_plausible; /* of a constant that calibration may fit; 0 for any other figure */
+    const char *fallback;                   /* the default, as JSON or bare text */
+    const char *absent; /* without a default: what leaving the key out means. With neither, the key is required */
+    const char *word;   /* a count or a quantity may be this word instead, which reads as 0 */
     const char *const *choices;
     const struct Param *children;
     const char *schema, *form; /* of a custom value: as JSON Schema, and in words */
@@ -51,6 +52,7 @@ typedef struct Param {
     .max = (highest)
 #define COUNT(Type, field, lowest, highest) \
     .type = PARAM_COUNT, PARAM_FIELD(Type, field, uint32_t), .min = (lowest), .max = (highest)
+#define PLAUSIBLE(least, most) .least_plausible = (least), .most_plausible = (most)
 #define FLAG(Type, field) .type = PARAM_FLAG, PARAM_FIELD(Type, field, bool)
 #define CHOICE(Type, field, names) .type = PARAM_CHOICE, PARAM_FIELD(Type, field, unsigned), .choices = (names)
 #define TEXT(Type, field) .type = PARAM_TEXT, PARAM_FIELD(Type, field, const char *)

@@ -1,0 +1,59 @@
+/* What the files behind roofline.h build a layer from: matrix products, attention, memory-bound kernels and the bytes
+ * that are kept. Each call adds the forward and the backward pass of one micro-batch on one GPU. */
+#pragma once
+
+#include "models/workload/roofline.h"
+
+/* A backward pass is two matrix products for each forward one. */
+#define FORWARD_SHARE (1.0 / 3)
+
+/* Adds to a layer as it is built. With `redone`, forward work is repeated in the backward pass and nothing is kept. */
+typedef struct {
+    Chunk *chunk;
+    const Training *training;
+    bool redone;
+} Builder;
+
+/* The builder for a module that the job may recompute. */
+Builder builder_within(Builder builder, Redo module);
+double builder_backward_share(Builder builder, double forward_share);
+
+/* Splits `amount` between the forward and the backward pass. */
+#define ADD_WORK(builder, field, amount, forward_share)                       \
+    ((builder).chunk->work[PASS_FORWARD].field += (forward_share) * (amount), \
+     (builder).chunk->work[PASS_BACKWARD].field += builder_backward_share(builder, forward_share) * (amount))
+
+/* One rank's share of a micro-batch's tokens, where tensor parallelism splits them too. */
+double builder_rank_tokens(const Training *training);
+/* The size of an element that goes into a matrix product. */
+double builder_operand_bytes(const Training *training);
+/* The FLOPs a second that a large product in BF16 sustains. */
+double builder_bf16_rate(const Training *training);
+/* Forward and backward of `tokens` through a weight matrix. */
+double builder_product_s(const Training *training, double tokens, double inputs, double outputs);
+/* How memory-bound kernels of the job's release compare with those of the reference release. */
+double builder_release_factor(const Training *training);
+
+void builder_add_matmul(Builder builder, double time_s);
+/* A weight matrix that is not an expert's: its product, and its parameters. */
+void builder_add_matrix(Builder builder, Matrix matrix);
+/* Memory-bound kernels that move so many bytes. */
+void builder_add_elementwise(Builder builder, double bytes);
+/* Activations that the backward pass needs. */
+void builder_keep(Builder builder, double bytes);
+/* A norm and a residual sum. */
+void builder_add_norm(Builder builder);
+/* A block that tensor parallelism splits gathers its input and scatters its output, in each pass. */
+void builder_add_tp_calls(Builder builder);
+
+/* Softmax attention, without its projections. */
+typedef struct {
+    double heads, qk_dim, v_dim;
+    double keys; /* that a query attends to, on average, with a causal mask */
+} Scores;
+
+void builder_add_scores(Builder builder, Scores scores);
+
+/* roofline_mixer.c and roofline_mlp.c: the two halves of a layer, each with its norm. */
+void roofline_add_mixer(Builder builder, uint32_t layer);
+void roofline_add_mlp(Builder builder, uint32_t layer);
