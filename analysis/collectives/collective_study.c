@@ -57,6 +57,12 @@ static Label slowest_link(const Benchmark *benchmark, const Candidate *candidate
                         link_direction_names[candidate->slowest_link.index % 2]);
 }
 
+static void add_site(cJSON *row, const char *key, BenchmarkRow result) {
+    cJSON *site = json_section(row, key);
+    cJSON_AddNumberToObject(site, "time_s", result.time_s);
+    cJSON_AddNumberToObject(site, "busbw_Bps", result.busbw_Bps);
+}
+
 static bool add_rows(const Benchmark *benchmark, const CollectiveRequest *request, cJSON *summary, Error *error) {
     cJSON *rows = cJSON_AddArrayToObject(summary, "rows");
     for (uint64_t size = (uint64_t)request->min_bytes; (double)size <= request->max_bytes;
@@ -79,6 +85,8 @@ static bool add_rows(const Benchmark *benchmark, const CollectiveRequest *reques
         cJSON_AddNumberToObject(row, "busbw_Bps", result.busbw_Bps);
         cJSON_AddStringToObject(row, "algorithm", result.algorithm);
         cJSON_AddStringToObject(row, "slowest_link", link.text);
+        add_site(row, "slow_site", benchmark_row_at(benchmark, (double)size, SITE_SLOW));
+        add_site(row, "fast_site", benchmark_row_at(benchmark, (double)size, SITE_FAST));
     }
     return true;
 }

@@ -68,10 +68,18 @@ static bool read_request(const Arguments *arguments, CollectiveRequest *request)
                           &request->factor);
 }
 
+/* The algorithm, and then the range of bus bandwidths between sites. */
+static Label describe_choice(const cJSON *row, bool has_range) {
+    if (!has_range)
+        return label_format("%s", json_text(row, "algorithm"));
+    return label_format("%-9s  %.1f to %.1f", json_text(row, "algorithm"),
+                        json_number(json_get(row, "slow_site"), "busbw_Bps") / 1e9,
+                        json_number(json_get(row, "fast_site"), "busbw_Bps") / 1e9);
+}
+
 static void print_table(const cJSON *summary, const CollectiveRequest *request) {
     const CollectiveOp op = request->op;
-    const bool reduces = op == OP_ALL_REDUCE || op == OP_REDUCE_SCATTER;
-    const bool sharded = op == OP_ALL_GATHER || op == OP_REDUCE_SCATTER || op == OP_ALL_TO_ALL;
+    const bool has_range = json_number(summary, "domains") > 1;
     const double gpus = json_number(summary, "gpus");
     const cJSON *rows = json_get(summary, "rows"), *row, *last = NULL;
     double busbw_sum = 0;
@@ -86,21 +94,25 @@ static void print_table(const cJSON *summary, const CollectiveRequest *request) 
                             ? "Projection: nobody has published measurements of this hardware."
                             : "Simulated.");
     printf("#%11s %12s %6s %6s %5s %9s %8s %8s  %s\n", "size", "count", "type", "redop", "root", "time", "algbw",
-           "busbw", "algorithm");
+           "busbw", has_range ? "algorithm  busbw by site" : "algorithm");
     printf("#%11s %12s %29s %8s %8s\n", "(B)", "(elements)", "(us)", "(GB/s)", "(GB/s)");
     cJSON_ArrayForEach (row, rows) {
         const double size = json_number(row, "size_bytes");
         const double time_us = 1e6 * json_number(row, "time_s");
         printf("%12.0f %12.0f %6s %6s %5d %9.*f %8.2f %8.2f  %s\n", size,
-               floor(size / sizeof(float) / (sharded ? gpus : 1)), "float", reduces ? "sum" : "none",
-               op == OP_BROADCAST ? 0 : -1, time_us < 100 ? 2 : time_us < 10000, time_us,
-               json_number(row, "algbw_Bps") / 1e9, json_number(row, "busbw_Bps") / 1e9, json_text(row, "algorithm"));
+               floor(size / sizeof(float) / (op_traits[op].sharded ? gpus : 1)), "float",
+               op_traits[op].reduces ? "sum" : "none", op_traits[op].has_root ? 0 : -1,
+               time_us < 100 ? 2 : time_us < 10000, time_us, json_number(row, "algbw_Bps") / 1e9,
+               json_number(row, "busbw_Bps") / 1e9, describe_choice(row, has_range).text);
         busbw_sum += json_number(row, "busbw_Bps");
         last = row;
     }
     printf("# Avg bus bandwidth    : %g\n", busbw_sum / 1e9 / cJSON_GetArraySize(rows));
     if (*json_text(last, "slowest_link"))
         printf("# Slowest link         : %s\n", json_text(last, "slowest_link"));
+    if (has_range)
+        puts("# Healthy sites with this hardware differ by their software and its settings. \"rackcast calibrate\" "
+             "fits yours.");
 }
 
 static ExitStatus tabulate(Study *study, const CollectiveRequest *request, const Arguments *arguments) {

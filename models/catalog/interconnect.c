@@ -49,6 +49,11 @@ static const Param nvlink_params[] = {
      PLAUSIBLE(0.3, 1),
      .absent = "no NVLS",
      .help = "The same for reduction in the switches"},
+    {.key = "fork_share",
+     QUANTITY(NvlinkType, fork_share, UNIT_SHARE, 0.01, 1),
+     PLAUSIBLE(0.15, 1),
+     .fallback = "1",
+     .help = "Share of a tree's NVLink rate that is left across four or more domains of several hosts each"},
     {.key = "packet",
      QUANTITY(NvlinkType, packet_bytes, UNIT_BYTES, 1, 1e6),
      .conditional = true,
@@ -60,7 +65,22 @@ static const Param network_params[] = {
     {.key = "hop",
      QUANTITY(NetworkType, hop_s, UNIT_TIME, 0, 1),
      PLAUSIBLE(1e-6, 3e-5),
-     .help = "One step of a collective between two domains, software included"},
+     .help = "One step of a collective between two domains under one leaf, with the host's software"},
+    {.key = "switch_hop",
+     QUANTITY(NetworkType, switch_hop_s, UNIT_TIME, 0, 1),
+     .fallback = "0.5 us",
+     .assumed = true,
+     .help = "What each further switch and its cable add to a step"},
+    {.key = "slow_site_share",
+     QUANTITY(NetworkType, slow_site_share, UNIT_SHARE, 0.01, 1),
+     .fallback = "0.8",
+     .conditional = true,
+     .help = "Share of the usual rate between domains that a slow but healthy site reaches"},
+    {.key = "slow_site_hop",
+     QUANTITY(NetworkType, slow_site_hop_s, UNIT_TIME, 0, 1),
+     .fallback = "40 us",
+     .conditional = true,
+     .help = "What such a site adds to each step between domains"},
     {.key = "efficiency",
      QUANTITY(NetworkType, efficiency, UNIT_SHARE, 0.01, 1),
      PLAUSIBLE(0.5, 1),
@@ -114,14 +134,15 @@ static const Param expert_kernel_params[] = {
     {0},
 };
 
-#define PROTOCOL(name, label)                                                                                \
+/* The last argument is the plausible range of the latency. LL's is the unit of the others', and so is not fitted. */
+#define PROTOCOL(name, label, ...)                                                                           \
     {.key = #name "_latency",                                                                                \
      QUANTITY(CollectiveLibrary, name.latency_factor, UNIT_NONE, 0.1, 100),                                  \
-     PLAUSIBLE(0.5, 10),                                                                                     \
-     .help = "NVLink hop in " label ", as a multiple of the link's"},                                        \
+     .help = "NVLink hop in " label ", as a multiple of the link's",                                         \
+     __VA_ARGS__},                                                                                           \
         {.key = #name "_nvlink_share",                                                                       \
          QUANTITY(CollectiveLibrary, name.nvlink_share, UNIT_SHARE, 0.01, 1),                                \
-         PLAUSIBLE(0.1, 1),                                                                                  \
+         PLAUSIBLE(0.2, 1),                                                                                  \
          .help = "Share of the NVLink rate that " label " keeps"},                                           \
     {                                                                                                        \
         .key = #name "_network_share", QUANTITY(CollectiveLibrary, name.network_share, UNIT_SHARE, 0.01, 1), \
@@ -129,9 +150,14 @@ static const Param expert_kernel_params[] = {
     }
 
 static const Param library_params[] = {
-    PROTOCOL(ll, "LL"),
-    PROTOCOL(ll128, "LL128"),
-    PROTOCOL(simple, "Simple"),
+    PROTOCOL(ll, "LL", PLAUSIBLE(0, 0)),
+    PROTOCOL(ll128, "LL128", PLAUSIBLE(1, 6)),
+    PROTOCOL(simple, "Simple", PLAUSIBLE(2, 15)),
+    {.key = "ll128_start",
+     QUANTITY(CollectiveLibrary, ll128.start_s, UNIT_TIME, 0, 1),
+     PLAUSIBLE(1e-6, 6e-5),
+     .fallback = "7.4 us",
+     .help = "What LL128 adds to the fixed cost of a collective"},
     {.key = "ring_overlap",
      QUANTITY(CollectiveLibrary, ring_overlap, UNIT_NONE, 0, 10),
      PLAUSIBLE(0.01, 1),
@@ -164,6 +190,29 @@ static const Param library_params[] = {
      QUANTITY(CollectiveLibrary, direct_network_share, UNIT_SHARE, 0.01, 1),
      PLAUSIBLE(0.2, 1),
      .help = "Share of the network rate that they keep"},
+    {.key = "connection_bandwidth",
+     QUANTITY(CollectiveLibrary, connection_Bps, UNIT_BYTE_RATE, 1e6, 1e15),
+     .fallback = "24.9 GB/s",
+     .help = "The most that sends to one peer reach over the network, with the default channels and chunks"},
+    {.key = "cross_rail_share",
+     QUANTITY(CollectiveLibrary, cross_rail_share, UNIT_SHARE, 0.01, 1),
+     .fallback = "0.6",
+     .help = "Share of that which is left for a peer on another rail"},
+    {.key = "pat_share",
+     QUANTITY(CollectiveLibrary, pat_share, UNIT_SHARE, 0.01, 1),
+     PLAUSIBLE(0.4, 1),
+     .fallback = "0.75",
+     .help = "Share of the network rate that PAT keeps"},
+    {.key = "pat_rank_time",
+     QUANTITY(CollectiveLibrary, pat_rank_s, UNIT_TIME, 0, 1),
+     PLAUSIBLE(3e-7, 1e-5),
+     .fallback = "2.8 us",
+     .help = "PAT's latency for each rank"},
+    {.key = "collnet_share",
+     QUANTITY(CollectiveLibrary, collnet_share, UNIT_SHARE, 0.01, 1),
+     PLAUSIBLE(0.5, 1),
+     .fallback = "0.9",
+     .help = "Share of the network rate that reduction in its switches keeps"},
     {0},
 };
 

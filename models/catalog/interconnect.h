@@ -22,10 +22,13 @@ typedef struct {
     double launch_s, hop_s, packet_bytes;
     double ring_efficiency, direct_efficiency;
     double nvls_efficiency; /* 0 if the switches cannot reduce */
+    double fork_share;
 } NvlinkType;
 
 typedef struct {
     double hop_s, packet_bytes, efficiency, congested_share;
+    double switch_hop_s;
+    double slow_site_share, slow_site_hop_s;
 } NetworkType;
 
 /* Power and reliability are for one end of a 400 Gb/s link. */
@@ -44,7 +47,7 @@ typedef struct {
 
 /* One of NCCL's wire protocols, which trade latency against payload share. */
 typedef struct {
-    double latency_factor, nvlink_share, network_share;
+    double start_s, latency_factor, nvlink_share, network_share;
 } Protocol;
 
 typedef struct {
@@ -52,6 +55,8 @@ typedef struct {
     double ring_overlap;
     double nvls_hops, nvls_hops_per_gpu, nvls_tree_hops, nvls_tree_share;
     double direct_hops, peer_s, direct_network_share;
+    double connection_Bps, cross_rail_share;
+    double pat_share, pat_rank_s, collnet_share;
 } CollectiveLibrary;
 
 extern const CatalogKind switch_kind, nvlink_kind, network_kind, optics_kind, library_kind, expert_kernel_kind;

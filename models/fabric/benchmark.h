@@ -12,14 +12,31 @@ typedef enum {
     OP_REDUCE_SCATTER,
     OP_ALL_TO_ALL,
     OP_BROADCAST,
-    OP_SEND_RECEIVE
+    OP_REDUCE,
+    OP_SEND_RECEIVE,
+    OPS
 } CollectiveOp;
-typedef enum { ALGORITHM_RING, ALGORITHM_TREE, ALGORITHM_NVLS, ALGORITHM_FASTEST } Algorithm;
-/* As nccl-tests spells them. Both end with NULL. */
+/* As nccl-tests and NCCL spell them. Both end with NULL. */
 extern const char *const collective_op_names[], *const algorithm_names[];
 
 typedef struct {
+    Pattern pattern; /* unless another algorithm is chosen */
+    bool sharded;    /* each rank owns a part of the buffer */
+    bool reduces, has_root;
+    bool offers[ALGORITHM_FASTEST]; /* none, for sends that go directly from GPU to GPU */
+} OpTraits;
+
+extern const OpTraits op_traits[OPS];
+
+/* Communicators of one size that run the collective at the same time. `gpus` lists them one after another. */
+typedef struct {
+    const GpuId *gpus;
+    uint32_t communicators, size;
+} Ranks;
+
+typedef struct {
     Pattern pattern;
+    Algorithm algorithm;
     TransferTime per_byte;
     LinkId slowest_link;
     bool has_links;
@@ -28,7 +45,8 @@ typedef struct {
 typedef struct {
     const Fabric *fabric;
     CollectiveOp op;
-    uint32_t ranks;
+    uint32_t ranks;    /* of one communicator */
+    bool changes_rail; /* some rank and the next are in different islands, and on different rails */
     Candidate candidates[ALGORITHM_FASTEST];
     size_t count;
 } Benchmark;
@@ -40,11 +58,15 @@ typedef struct {
     const Candidate *candidate;
 } BenchmarkRow;
 
-/* Returns false if the operation or the hardware does not support the algorithm. */
+/* Both return false if the operation, the hardware or the placement does not allow the algorithm. */
 bool benchmark_prepare(Benchmark *benchmark, const Fabric *fabric, CollectiveOp op, Algorithm algorithm,
                        const GpuId *gpus, uint32_t count, Error *error);
+bool benchmark_prepare_split(Benchmark *benchmark, const Fabric *fabric, CollectiveOp op, Algorithm algorithm,
+                             Ranks ranks, Error *error);
 /* `bytes` is the whole buffer of one rank. */
 BenchmarkRow benchmark_row(const Benchmark *benchmark, double bytes);
+/* The same row at one end of the range between sites. */
+BenchmarkRow benchmark_row_at(const Benchmark *benchmark, double bytes, SiteSpeed site);
 
 /* For many measurements in a row: the same links with traffic of their own, which the caller destroys. */
 Fabric benchmark_borrow(const Fabric *fabric);

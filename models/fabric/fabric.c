@@ -28,11 +28,19 @@ Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *s
     if (!wiring_read(document, catalog, pool, section, &design.wiring))
         return NULL;
     const FabricSpec *spec = &design.wiring.spec;
+    if (spec->in_network_reduction && spec->kind != NETWORK_INFINIBAND) {
+        document_reject(document, json_get(section, "in_network_reduction"),
+                        "only InfiniBand switches can reduce, and this fabric is %s\nremove this key, or set "
+                        "\"kind\" to \"infiniband\"",
+                        network_kind_names[spec->kind]);
+        return NULL;
+    }
     design.tuning = (CollectiveTuning){
         .nvlink = catalog_follow(catalog, pool->platform_entry, "nvlink", &nvlink_kind),
         .network = catalog_use(catalog, &network_kind, network_kind_names[spec->kind], NULL)->spec,
         .library = catalog_use(catalog, &library_kind, "nccl", NULL)->spec,
         .rack_hop_s = spec->nvlink_latency_s,
+        .in_network_reduction = spec->in_network_reduction,
     };
     if (!design.tuning.nvlink)
         return NULL;

@@ -132,6 +132,13 @@ static void reduce_in_switches(const Communicator *communicator, uint32_t island
         }
 }
 
+/* Each island sends the buffer up once and gets the sum back, and a switch passes on one sum for all below it. One lap
+ * of a ring puts the same load on every port and uplink. */
+static void reduce_in_network(const Communicator *communicator, double bytes) {
+    for (uint32_t island = 0; communicator->islands > 1 && island < communicator->islands; island++)
+        stripe(communicator, island, (island + 1) % communicator->islands, bytes);
+}
+
 /* A token crosses the network once for each other island that holds one of its experts, and goes on from there over
  * NVLink, once for each GPU. Routing is balanced. */
 static void experts(const Communicator *communicator, const Transfer *transfer) {
@@ -166,6 +173,11 @@ static void emit(const Communicator *communicator, const Transfer *transfer, con
         if (!transfer->within_islands)
             double_tree(communicator, bytes);
         break;
+    case PATTERN_COLLNET:
+        for (uint32_t island = 0; island < communicator->islands; island++)
+            reduce_in_switches(communicator, island, bytes);
+        reduce_in_network(communicator, bytes);
+        break;
     case PATTERN_SEND:
         REQUIRE(!"a send has no communicator");
         break;
@@ -185,15 +197,27 @@ static void emit(const Communicator *communicator, const Transfer *transfer, con
     }
 }
 
+/* Counts the tiers that a step between two islands climbs. */
+static void add_step(Spread *spread, const Wiring *wiring, GpuId from, GpuId to) {
+    const uint32_t from_leaf = wiring_leaf_of(wiring, from), to_leaf = wiring_leaf_of(wiring, to);
+    if (from_leaf == to_leaf)
+        return;
+    spread->spine_hops++;
+    spread->core_hops += wiring->pods > 1 && wiring_pod_of(wiring, from_leaf) != wiring_pod_of(wiring, to_leaf);
+}
+
 /* Most groups are sends, and building a communicator would be most of their cost. */
 static Spread send(const Router *router, GpuId from, GpuId to, double bytes) {
     const Links *links = router->links;
     const bool near = links_island_of(links, from) == links_island_of(links, to);
     routing_send(router, from, to, bytes);
-    return (Spread){.ranks = 2,
-                    .islands = near ? 1 : 2,
-                    .widest = near ? 2 : 1,
-                    .rack_hops = near && pool_rack_of(links->pool, from) != pool_rack_of(links->pool, to)};
+    Spread spread = {.ranks = 2,
+                     .islands = near ? 1 : 2,
+                     .widest = near ? 2 : 1,
+                     .rack_hops = near && pool_rack_of(links->pool, from) != pool_rack_of(links->pool, to)};
+    if (!near)
+        add_step(&spread, links->wiring, from, to);
+    return spread;
 }
 
 Spread patterns_emit(const Router *router, const Transfer *transfer, const GpuId *gpus, uint32_t count) {
@@ -207,6 +231,9 @@ Spread patterns_emit(const Router *router, const Transfer *transfer, const GpuId
         spread.islands++;
         spread.widest = larger(spread.widest, communicator_size(&communicator, island));
         spread.rack_hops += racks_in(&communicator, island) - 1;
+        if (communicator.islands > 1)
+            add_step(&spread, router->links->wiring, communicator.by_rail[communicator.starts[island]],
+                     communicator.by_rail[communicator.starts[(island + 1) % communicator.islands]]);
     }
     emit(&communicator, transfer, gpus);
     communicator_destroy(&communicator);

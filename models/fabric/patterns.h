@@ -10,10 +10,11 @@
 
 /* The comment on each pattern says what a transfer's `bytes` measures. */
 typedef enum {
-    PATTERN_RING,       /* on every edge, in one pass: an all-gather, a reduce-scatter or a broadcast */
+    PATTERN_RING,       /* on every edge, in one pass: a gather, a scatter, a broadcast or a reduce */
     PATTERN_RING_TWICE, /* on every edge, in each of an all-reduce's two passes */
     PATTERN_TREE,       /* the buffer: a chain in each island, and a double binary tree between them */
     PATTERN_NVLS,       /* the buffer: summed in the NVLink switches, and by that tree between islands */
+    PATTERN_COLLNET,    /* the buffer: summed in each island, and then in the scale-out switches */
     PATTERN_SEND,       /* from the first GPU to the second */
     PATTERN_SHIFT,      /* from each GPU to the next */
     PATTERN_ALL_TO_ALL, /* from each GPU to each other */
@@ -34,6 +35,9 @@ typedef struct {
     uint32_t ranks, islands;
     uint32_t widest;    /* the most ranks in one island */
     uint32_t rack_hops; /* NVLink steps between racks on a walk through all the ranks */
+    /* Of the steps from each island to the next, and from the last to the first: how many climb to a spine, and how
+     * many of those go on to a core. */
+    uint32_t spine_hops, core_hops;
 } Spread;
 
 /* Appends the transfer's flows to the router's, and returns how far apart the GPUs are. */

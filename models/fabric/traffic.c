@@ -234,6 +234,14 @@ static void add_use(Traffic *traffic, uint32_t group_index, uint32_t link, doubl
     mark_dirty(traffic, &traffic->uses.items[slot]);
 }
 
+static bool is_farther(Spread spread, Spread other) {
+    if (spread.islands != other.islands)
+        return spread.islands > other.islands;
+    if (spread.rack_hops != other.rack_hops)
+        return spread.rack_hops > other.rack_hops;
+    return spread.spine_hops + spread.core_hops > other.spine_hops + other.core_hops;
+}
+
 Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow) {
     const GroupSpec *spec = &group->spec;
     Crossings *crossings = &traffic->crossings;
@@ -247,8 +255,7 @@ Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow) {
         const Spread spread =
             patterns_emit(&router, &spec->transfer, group->gpus + (size_t)communicator * spec->communicator_size,
                           spec->communicator_size);
-        if (spread.islands > farthest.islands ||
-            (spread.islands == farthest.islands && spread.rack_hops > farthest.rack_hops))
+        if (is_farther(spread, farthest))
             farthest = spread;
     }
     group->crossing_s = every_flow ? group->crossing_s : crossings->longest_s;

@@ -106,6 +106,8 @@ TransferTime arcs_transfer_time(const Traffic *traffic, const Group *ring) {
         whole.spread.islands += part->spread.islands;
         whole.spread.widest = larger(whole.spread.widest, part->spread.widest);
         whole.spread.rack_hops += part->spread.rack_hops;
+        whole.spread.spine_hops += part->spread.spine_hops;
+        whole.spread.core_hops += part->spread.core_hops;
     }
     return whole;
 }

@@ -32,6 +32,7 @@ typedef struct {
     Routing routing;
     uint32_t queue_pairs;
     CrossRail cross_rail;
+    bool in_network_reduction;
     OpticsChoice optics;
     double nvlink_oversubscription, nvlink_latency_s;
     cJSON *storage_section;
