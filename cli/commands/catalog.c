@@ -1,7 +1,11 @@
-/* rackcast catalog: lists the built-in entries, or shows one with the status and source of each figure. */
+/* rackcast catalog: lists the built-in entries, shows one with the status and source of each figure, or shows what
+ * is read from a model's config.json. */
 #include "models/catalog/catalog.h"
 #include "cli/commands/commands.h"
+#include "cli/print/model_sheet.h"
 #include "cli/terminal/terminal.h"
+#include "models/catalog/hugging_face.h"
+#include "models/catalog/model_source.h"
 
 static void print_entry(const CatalogEntry *entry) {
     LIST(const char *) sources = {0};
@@ -63,7 +67,24 @@ static void print_json(CatalogEntry *const *entries, size_t count, const Catalog
     cJSON_Delete(root);
 }
 
+static ExitStatus show_file(const char *path, bool json) {
+    Document *document = document_create();
+    cJSON *name = memory_checked(cJSON_CreateString(path)), *keys = document_import(document, name);
+    Llm llm;
+    const bool good = hugging_face_import(document, keys) && model_read(document, keys, &llm);
+    terminal_diagnostics(document);
+    cJSON *sheet = good ? model_sheet_create(path, keys, &llm) : NULL;
+    if (sheet)
+        (json ? terminal_json : model_sheet_print)(sheet);
+    cJSON_Delete(sheet);
+    cJSON_Delete(name);
+    document_destroy(document);
+    return good ? EXIT_DONE : EXIT_BAD_INPUT;
+}
+
 static ExitStatus run(const Arguments *arguments) {
+    if (arguments->operand && hugging_face_is_path(arguments->operand))
+        return show_file(arguments->operand, arguments->values[OPTION_JSON] != NULL);
     Document *document = document_create();
     Catalog *catalog = catalog_create(document, NULL, true);
     REQUIRE(catalog);
@@ -91,12 +112,13 @@ static ExitStatus run(const Arguments *arguments) {
 
 const Command catalog_command = {
     .name = "catalog",
-    .operand = "[NAME]",
+    .operand = "[NAME|FILE]",
     .offer = OFFER_CATALOG,
     .summary = "List platforms and models, or show one with its sources",
     .examples = "  rackcast catalog\n"
                 "  rackcast catalog platform          One kind of entry\n"
-                "  rackcast catalog gb300-nvl72\n",
+                "  rackcast catalog gb300-nvl72\n"
+                "  rackcast catalog qwen/config.json  What is read from a Hugging Face model\n",
     .options = TAKES(OPTION_JSON),
     .run = run,
 };

@@ -105,6 +105,14 @@ static void print_cap(const cJSON *job) {
                                .text);
 }
 
+static void print_unmeasured(const cJSON *job) {
+    if (*json_text(job, "unmeasured_layers"))
+        terminal_paragraph("  Caution", INDENT,
+                           label_format("no measurement backs these kinds of layer, so their speed is assumed: %s",
+                                        json_text(job, "unmeasured_layers"))
+                               .text);
+}
+
 static void print_stragglers(const cJSON *job, const cJSON *summary) {
     enum { SHOWN = 2 };
     const double gain = json_number(job, "stragglers.gain");
@@ -261,6 +269,7 @@ void answer_print(const cJSON *summary, const char *out) {
         else
             print_synthetic(job);
         print_cap(job);
+        print_unmeasured(job);
     }
     if (!alone)
         putchar('\n');

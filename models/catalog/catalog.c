@@ -4,6 +4,7 @@
 #include "models/catalog/equipment.h"
 #include "models/catalog/interconnect.h"
 #include "models/catalog/llm.h"
+#include "models/catalog/mixer_kernels.h"
 #include "models/catalog/platform.h"
 #include "models/catalog/reliability.h"
 #include "models/catalog/tuning.h"
@@ -14,9 +15,9 @@
 #define FITTED "models/catalog/fitted.json"
 
 const CatalogKind *const catalog_kinds[] = {
-    &platform_kind,   &llm_kind,       &switch_kind,      &optics_kind, &envelope_kind, &cdu_kind,
-    &coolant_kind,    &climate_kind,   &reliability_kind, &nvlink_kind, &network_kind,  &expert_kernel_kind,
-    &generation_kind, &framework_kind, &library_kind,     &engine_kind, NULL,
+    &platform_kind,   &llm_kind,       &switch_kind,      &optics_kind, &envelope_kind,      &cdu_kind,
+    &coolant_kind,    &climate_kind,   &reliability_kind, &nvlink_kind, &network_kind,       &expert_kernel_kind,
+    &generation_kind, &framework_kind, &library_kind,     &engine_kind, &mixer_kernels_kind, NULL,
 };
 
 const char *const figure_status_names[] = {"user", "published", "derived", "fitted", "assumed", NULL};

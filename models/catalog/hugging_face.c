@@ -1,160 +1,170 @@
 #include "models/catalog/hugging_face.h"
 
+#include "models/catalog/hugging_face/config.h"
+
+#include <math.h>
 #include <string.h>
+#include <unistd.h>
 
+/* A key of our model, and the field that it comes from. Of two rows for one key, the later one wins. */
 typedef struct {
-    const char *type;
-    bool gated;
-    bool windows_every_layer; /* if it has a window and no layer_types */
-    bool experts;
-} Family;
+    const char *key, *field;
+} Source;
 
-static const Family families[] = {
-    {.type = "llama", .gated = true},
-    {.type = "mistral", .gated = true, .windows_every_layer = true},
-    {.type = "mixtral", .gated = true, .windows_every_layer = true, .experts = true},
-    {.type = "qwen2", .gated = true},
-    {.type = "qwen3", .gated = true},
-    {.type = "qwen2_moe", .gated = true, .experts = true},
-    {.type = "qwen3_moe", .gated = true, .experts = true},
-    {.type = "deepseek_v2", .gated = true, .experts = true},
-    {.type = "deepseek_v3", .gated = true, .experts = true},
-    {.type = "kimi_k2", .gated = true, .experts = true},
-    {.type = "glm4_moe", .gated = true, .experts = true},
-    {.type = "gpt_oss", .gated = true, .experts = true},
-    {.type = "gemma", .gated = true},
-    {.type = "gemma2", .gated = true},
-    {.type = "phi3", .gated = true, .windows_every_layer = true},
-    {.type = "olmo2", .gated = true},
-    {.type = "nemotron", .gated = false},
-    {.type = "gpt2", .gated = false},
+static const Source sizes[] = {
+    {.key = "layers", .field = "num_hidden_layers"},
+    {.key = "hidden", .field = "hidden_size"},
+    {.key = "ffn", .field = "intermediate_size"},
+    {.key = "ffn", .field = "dense_intermediate_size"},
+    {.key = "heads", .field = "num_attention_heads"},
+    {.key = "kv_heads", .field = "num_key_value_heads"},
+    {.key = "vocab", .field = "vocab_size"},
+    {.key = "tied", .field = "tie_word_embeddings"},
+    {.key = "layer_embedding", .field = "hidden_size_per_layer_input"},
+    {.key = "mtp_layers", .field = "num_nextn_predict_layers"},
+};
+static const Source latent_sizes[] = {
+    {.key = "q_lora_rank", .field = "q_lora_rank"},      {.key = "kv_lora_rank", .field = "kv_lora_rank"},
+    {.key = "qk_nope_dim", .field = "qk_nope_head_dim"}, {.key = "qk_rope_dim", .field = "qk_rope_head_dim"},
+    {.key = "v_head_dim", .field = "v_head_dim"},
+};
+static const Source expert_sizes[] = {
+    {.key = "experts", .field = "num_experts"},
+    {.key = "top_k", .field = "num_experts_per_tok"},
+    {.key = "expert_ffn", .field = "intermediate_size"},
+    {.key = "expert_ffn", .field = "moe_intermediate_size"},
+    {.key = "shared_experts", .field = "n_shared_experts"},
+    {.key = "shared_ffn", .field = "shared_expert_intermediate_size"},
+    {.key = "expert_hidden", .field = "moe_latent_size"},
+    {.key = "expert_groups", .field = "n_group"},
+    {.key = "top_k_groups", .field = "topk_group"},
 };
 
-/* Our key, and the names that it has in different families. The first that is present and above 0 counts. */
-static const char *const sizes[][4] = {
-    {"layers", "num_hidden_layers", "n_layer"},
-    {"hidden", "hidden_size", "n_embd"},
-    {"ffn", "intermediate_size", "n_inner"},
-    {"heads", "num_attention_heads", "n_head"},
-    {"kv_heads", "num_key_value_heads"},
-    {"head_dim", "head_dim"},
-    {"vocab", "vocab_size"},
-    {"experts", "n_routed_experts", "num_local_experts", "num_experts"},
-    {"q_lora_rank", "q_lora_rank"},
-    {"kv_lora_rank", "kv_lora_rank"},
-    {"qk_nope_dim", "qk_nope_head_dim"},
-    {"qk_rope_dim", "qk_rope_head_dim"},
-    {"v_head_dim", "v_head_dim"},
-    {"mtp_layers", "num_nextn_predict_layers"},
-};
-static const char *const expert_sizes[][4] = {
-    {"top_k", "num_experts_per_tok", "experts_per_token"},
-    {"expert_ffn", "moe_intermediate_size", "intermediate_size"},
-    {"shared_experts", "n_shared_experts"},
-    {"dense_layers", "first_k_dense_replace"},
-    {"expert_groups", "n_group"},
-    {"top_k_groups", "topk_group"},
-};
-
-/* The copies keep their places, so that a later message points into the config.json. */
-static void copy_sizes(const cJSON *config, const char *const (*names)[4], size_t count, cJSON *model) {
-    for (size_t size = 0; size < count; size++)
-        for (size_t name = 1; name < 4 && names[size][name] && !json_get(model, names[size][0]); name++) {
-            const cJSON *value = json_get(config, names[size][name]);
-            if (value && !cJSON_IsNull(value) && !(cJSON_IsNumber(value) && value->valuedouble == 0))
-                cJSON_AddItemToObject(model, names[size][0], cJSON_Duplicate(value, true));
-        }
+static void copy_sizes(const Config *config, const Source *sources, size_t count, cJSON *model) {
+    for (const Source *source = sources; source < sources + count; source++)
+        config_copy(config, source->field, model, source->key);
 }
 
-static bool refuse(Document *document, const cJSON *where, const char *what) {
-    return document_reject(
-        document, where,
-        "this model has %s, which rackcast cannot model\nif an approximation will do, describe one in an object", what);
-}
-
-static bool read_experts(Document *document, const cJSON *config, cJSON *model) {
-    copy_sizes(config, expert_sizes, COUNT_OF(expert_sizes), model);
-    const double shared = json_number(config, "shared_expert_intermediate_size") / json_number(model, "expert_ffn");
-    if (json_number(config, "moe_layer_freq") > 1 || json_number(config, "decoder_sparse_step") > 1 ||
-        cJSON_GetArraySize(json_get(config, "mlp_only_layers")))
-        return refuse(document, config, "dense layers between its MoE layers");
-    if (shared > 0)
-        document_choose(document, model, "shared_experts", json_digits(shared).text);
-    if (!(json_number(model, "dense_layers") > 0))
-        cJSON_DeleteItemFromObjectCaseSensitive(model, "ffn");
+static bool check_required(const Config *config, const cJSON *model) {
+    static const char *const required = "layers hidden heads vocab";
+    if (config->family->experts && !json_get(config->fields, "num_experts"))
+        return document_reject(config->document, config->fields,
+                               "this model does not say how many experts it has\nadd num_experts");
+    for (const Source *source = sizes; source < sizes + COUNT_OF(sizes); source++)
+        if (text_has_word(required, source->key) && !json_get(model, source->key))
+            return document_reject(config->document, config->fields, "this model has no %s\nadd it, above 0",
+                                   source->field);
     return true;
 }
 
-/* Windowed layers must repeat with one full layer at the end of each period, or have none. */
-static bool read_window(Document *document, const cJSON *config, const Family *family, cJSON *model) {
-    const cJSON *types = json_get(config, "layer_types"), *type, *window = json_get(config, "sliding_window");
-    int period = family->windows_every_layer || types ? 0 : 2;
-    int layer = 0;
-    cJSON_ArrayForEach (type, types) {
-        const char *name = cJSON_IsString(type) ? type->valuestring : "";
-        const bool full = text_equal(name, "full_attention");
-        if (!full && !text_equal(name, "sliding_attention"))
-            return refuse(document, type, label_format("layers of type \"%s\"", name).text);
-        layer++;
-        period = period || !full ? period : layer;
-        if (period && full != (layer % period == 0))
-            return refuse(document, types, "an irregular pattern of windowed layers");
-    }
-    const bool optional = text_starts_with(family->type, "qwen");
-    if (optional && !types && cJSON_IsTrue(json_get(config, "use_sliding_window")))
-        return refuse(document, json_get(config, "use_sliding_window"), "a window on only its later layers");
-    if (!cJSON_IsNumber(window) || period == 1 || (optional && !types))
-        return true;
-    cJSON_AddItemToObject(model, "sliding_window", cJSON_Duplicate(window, true));
-    document_choose(document, model, "full_attention_every", period ? label_format("%d", period).text : "never");
-    return true;
+/* Newer files of hybrid models give only the list of their layers. */
+static void count_listed_layers(const Config *config, cJSON *model) {
+    const size_t listed = strlen(json_text(config->fields, "hybrid_override_pattern")) +
+                          (size_t)cJSON_GetArraySize(json_get(config->fields, "layer_types"));
+    if (listed && !json_get(model, "layers"))
+        config_set_number(config, model, "layers", (double)listed);
 }
 
-static const Family *family_of(Document *document, const cJSON *config) {
-    if (!*json_text(config, "model_type")) {
-        document_reject(document, config, "this file has no model_type\ngive the config.json of a Hugging Face model");
+static void read_sizes(const Config *config, cJSON *model) {
+    const char *activation = config->family->activation;
+    copy_sizes(config, sizes, COUNT_OF(sizes), model);
+    count_listed_layers(config, model);
+    if (config_field(config, "kv_lora_rank"))
+        copy_sizes(config, latent_sizes, COUNT_OF(latent_sizes), model);
+    else
+        config_copy(config, "head_dim", model, "head_dim");
+    if (config_field(config, "num_experts"))
+        copy_sizes(config, expert_sizes, COUNT_OF(expert_sizes), model);
+    if (config_flag(config, "enable_moe_block")) /* Gemma 4 keeps its dense MLP beside the experts */
+        config_copy(config, "intermediate_size", model, "shared_ffn");
+    if (activation && !json_get(model, "ffn") && json_number(model, "hidden") > 0)
+        config_set_number(config, model, "ffn", 4 * json_number(model, "hidden"));
+    document_choose(config->document, model, "activation", activation ? activation : "silu");
+}
+
+/* YaRN stretches the original length, and some files leave max_position_embeddings at that. */
+static void read_limit(const Config *config, cJSON *model) {
+    enum { LONGEST_LIMIT = 1 << 30 };
+    const bool yarn = text_equal(json_text(config->fields, "rope_scaling.type"), "yarn") ||
+                      text_equal(json_text(config->fields, "rope_scaling.rope_type"), "yarn");
+    const double stretched = config_number(config, "rope_scaling.factor") *
+                             config_number(config, "rope_scaling.original_max_position_embeddings");
+    const double limit = floor(fmax(config_number(config, "max_position_embeddings"), yarn ? stretched : 0));
+    if (limit >= 1 && limit <= LONGEST_LIMIT)
+        config_set_number(config, model, "max_sequence", limit);
+}
+
+/* NVIDIA's Model Optimizer describes its work in a file beside the config.json. */
+static const cJSON *quantization_beside(Document *document, const char *path) {
+    if (!text_ends_with(arena_format(document_arena(document), "/%s", path), "/config.json"))
         return NULL;
+    const char *beside = arena_format(document_arena(document), "%.*shf_quant_config.json",
+                                      (int)(strlen(path) - strlen("config.json")), path);
+    return access(beside, F_OK) == 0 ? json_get(document_load_foreign(document, beside, NULL), "quantization") : NULL;
+}
+
+static bool read_stored_precision(const Config *config, const char *path, cJSON *model) {
+    Document *document = config->document;
+    const cJSON *quantization = config_field(config, "quantization_config");
+    quantization = quantization ? quantization : quantization_beside(document, path);
+    const bool narrow_experts = text_equal(json_text(config->fields, "expert_dtype"), "fp4");
+    const char *format = narrow_experts ? "mxfp4" : config_stored_precision(quantization);
+    if (format)
+        document_choose(document, model, "stored_precision", format);
+    else if (quantization && quantization->child)
+        document_warn(document, quantization,
+                      "this names no number format that rackcast knows, so the weights are taken to be bf16\n"
+                      "set the job's \"precision\"");
+    return !document_error(document);
+}
+
+/* A model of several parts keeps the language model in a section, and may state some of its fields outside. */
+static cJSON *language_model(cJSON *file) {
+    static const char *const sections[] = {"text_config", "llm_config", "language_config"};
+    static const char *const outside[] = {"tie_word_embeddings", "quantization_config"};
+    cJSON *section = NULL;
+    for (size_t i = 0; !cJSON_IsObject(section) && i < COUNT_OF(sections); i++)
+        section = json_get(file, sections[i]);
+    if (!cJSON_IsObject(section))
+        return file;
+    for (size_t i = 0; i < COUNT_OF(outside); i++) {
+        cJSON *field = json_get(file, outside[i]);
+        if (!field || cJSON_IsNull(field))
+            continue;
+        cJSON_DeleteItemFromObjectCaseSensitive(section, outside[i]);
+        cJSON_AddItemToObject(section, outside[i], cJSON_DetachItemViaPointer(file, field));
     }
-    Label known = {.text = {0}};
-    for (const Family *family = families; family < families + COUNT_OF(families); family++) {
-        if (text_equal(family->type, json_text(config, "model_type")))
-            return family;
-        label_list(&known, family->type);
-    }
-    document_reject(document, json_get(config, "model_type"),
-                    "rackcast cannot model the architecture \"%s\"\nit knows the model types %s",
-                    json_text(config, "model_type"), known.text);
-    return NULL;
+    return section;
+}
+
+static bool is_json(const char *name) {
+    const char *extension = strrchr(name, '.');
+    return extension && strcasecmp(extension, ".json") == 0;
+}
+
+bool hugging_face_is_path(const char *name) {
+    return is_json(name) || strchr(name, '/');
 }
 
 bool hugging_face_import(Document *document, cJSON *node) {
-    const char *extension = strrchr(node->valuestring, '.');
-    const bool is_file = extension && strcasecmp(extension, ".json") == 0;
-    if (!is_file && !strchr(node->valuestring, '/'))
+    if (!hugging_face_is_path(node->valuestring))
         return true;
-    const cJSON *config = document_load(
-        document,
-        arena_format(document_arena(document), is_file ? "%s" : "%s/config.json", document_file_named(document, node)),
-        node);
-    const Family *family = config ? family_of(document, config) : NULL;
-    if (!family)
+    const char *path = arena_format(document_arena(document), is_json(node->valuestring) ? "%s" : "%s/config.json",
+                                    document_file_named(document, node));
+    cJSON *file = document_load_foreign(document, path, node);
+    if (!file)
+        return false;
+    Config config = {.document = document, .fields = language_model(file)};
+    const cJSON *type = json_get(*json_text(config.fields, "model_type") ? config.fields : file, "model_type");
+    if (!cJSON_IsString(type))
+        return document_reject(document, file,
+                               "this file has no model_type\ngive the config.json of a Hugging Face model");
+    config.family = config_identify(document, type, config.fields);
+    if (!config.family)
         return false;
     json_reset(node, cJSON_Object);
-    copy_sizes(config, sizes, COUNT_OF(sizes), node);
-    if (json_get(node, "kv_lora_rank"))
-        cJSON_DeleteItemFromObjectCaseSensitive(node, "head_dim");
-    if (!family->gated && !json_get(node, "ffn") && json_number(node, "hidden") > 0)
-        document_choose(document, node, "ffn", json_digits(4 * json_number(node, "hidden")).text);
-    document_choose(document, node, "activation", family->gated ? "silu" : "gelu");
-    if (json_get(config, "vision_config"))
-        return refuse(document, json_get(config, "vision_config"), "a vision encoder");
-    if (family->experts && !json_get(node, "experts"))
-        return document_reject(document, config, "this %s model does not say how many experts it has\nadd num_experts",
-                               family->type);
-    if (cJSON_IsTrue(json_get(config, "tie_word_embeddings")))
-        document_warn(document, json_get(config, "tie_word_embeddings"),
-                      "tied embeddings are counted twice, so memory, gradients and checkpoints are too large by one "
-                      "copy\nthe FLOPs are right, and with pp above 1 two copies are held anyway");
-    return (!json_get(node, "experts") || read_experts(document, config, node)) &&
-           read_window(document, config, family, node);
+    read_sizes(&config, node);
+    read_limit(&config, node);
+    return check_required(&config, node) && read_stored_precision(&config, path, node) &&
+           config_read_layers(&config, node);
 }

@@ -11,10 +11,11 @@ static const char *divides_model(const Training *training, Error *error) {
     const TrainingSpec *spec = &training->spec;
     const Llm *llm = &training->llm;
     REQUIRE(spec->tp > 0);
-    const uint64_t splittable = greatest_common_divisor(llm->kv_heads, llm->ffn);
+    const uint32_t kv_heads = llm_divisible_heads(llm, true);
+    const uint64_t splittable = greatest_common_divisor(kv_heads, llm_divisible_width(llm));
     if (splittable % spec->tp)
-        return BLAME("tp", "tp %u does not divide the model's %u key-value heads%s\nuse %s", spec->tp, llm->kv_heads,
-                     llm->kv_heads % spec->tp ? "" : " and its MLP width",
+        return BLAME("tp", "tp %u does not divide the model's %u key-value heads%s\nuse %s", spec->tp, kv_heads,
+                     kv_heads % spec->tp ? "" : " and its MLP width",
                      label_nearest_divisors(spec->tp, splittable).text);
     if (!llm->experts && spec->ep > 1)
         return BLAME("ep", "%s has no experts to split\nuse 1, or remove the key", training->model_name);

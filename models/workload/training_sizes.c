@@ -11,10 +11,10 @@ double training_flop_per_token(const Training *training) {
     const Llm *llm = &training->llm;
     const double embedding =
         (double)llm->vocab * llm->hidden; /* a look-up on the way in, and a product for each prediction */
-    const double multiplied = llm_active_parameters(llm) - embedding +
+    const double multiplied = llm_active_parameters(llm) - (llm->tied ? 0 : embedding) +
                               llm->mtp_layers * (llm_prediction_parameters(llm, llm->top_k) + embedding);
-    double keys = 0;
+    double mixing = 0;
     for (uint32_t layer = 0; layer < llm->layers + llm->mtp_layers; layer++)
-        keys += llm_attended_keys(llm, layer, training->spec.sequence);
-    return 6 * (multiplied + keys * llm->heads * (llm_qk_dim(llm) + llm_v_dim(llm)));
+        mixing += mixer_flop(&llm_layer(llm, layer)->mixer, training->spec.sequence);
+    return 6 * multiplied + 3 * mixing;
 }

@@ -190,3 +190,13 @@ bool text_is_one_line(const char *text) {
             return false;
     return text_valid_length(text, strlen(text)) == strlen(text);
 }
+
+bool text_has_word(const char *words, const char *word) {
+    for (; *words; words += strspn(words, " ")) {
+        const size_t length = strcspn(words, " ");
+        if (length == strlen(word) && strncmp(words, word, length) == 0)
+            return true;
+        words += length;
+    }
+    return false;
+}

@@ -44,6 +44,8 @@ Label suggestion_remedy(const Suggestion *suggestion);
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* Whether `word` is one of `words`, which have spaces between them. */
+bool text_has_word(const char *words, const char *word);
 /* Only the letters, in lower case: "Dry-bulb (C)" as "drybulbc". */
 Label text_letters(const char *text);
 /* Makes a user's text safe to quote: its first 80 bytes or so, with "?" for control characters and invalid UTF-8. */

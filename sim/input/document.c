@@ -60,21 +60,34 @@ static void leave_node(void *node) {
     (void)node;
 }
 
-bool document_check_keys(Document *document, const cJSON *node) {
+static bool check_keys(Document *document, const cJSON *node, size_t most) {
     void *seen = NULL;
     size_t count = 0;
     bool good = true;
     for (const cJSON *child = node->child; good && child; child = child->next) {
         count += child->string != NULL;
-        if (count > MOST_KEYS)
-            good = document_reject(document, node, "this object has more than %d keys\nuse fewer", MOST_KEYS);
+        if (count > most)
+            good = document_reject(document, node, "this object has more than %zu keys\nuse fewer", most);
         else if (child->string && *(const cJSON **)memory_checked(tsearch(child, &seen, by_key)) != child)
             good = document_reject(document, child, "\"%s\" is given twice\nkeep one of the two", child->string);
         else
-            good = document_check_keys(document, child);
+            good = check_keys(document, child, most);
     }
     tdestroy(seen, leave_node);
     return good;
+}
+
+bool document_check_keys(Document *document, const cJSON *node) {
+    return check_keys(document, node, MOST_KEYS);
+}
+
+/* The scan has left 0 in place of Infinity and NaN. */
+static void restore_numbers(const Document *document, cJSON *node) {
+    const Place *place = &document->places.items[node->valueint];
+    if (cJSON_IsNumber(node))
+        node->valuedouble = strtod(place->source->text + place->value_offset, NULL);
+    for (cJSON *child = node->child; child; child = child->next)
+        restore_numbers(document, child);
 }
 
 /* NULL if `text` is not JSON; `scan` then says why. */
@@ -92,7 +105,7 @@ static cJSON *scan_and_parse(const char *text, JsonScan *scan) {
     return tree;
 }
 
-static cJSON *parse(Document *document, const char *name, const char *text, size_t length) {
+static cJSON *parse(Document *document, const char *name, const char *text, size_t length, bool foreign) {
     const Source *source = document_add_source(document, name, text, false);
     const size_t readable = text_valid_length(text, strlen(text));
     if (readable < length) {
@@ -100,7 +113,7 @@ static cJSON *parse(Document *document, const char *name, const char *text, size
                            "this is not UTF-8 text; it may be UTF-16 or a Windows code page\nsave the file as UTF-8");
         return NULL;
     }
-    JsonScan scan = {0};
+    JsonScan scan = {.foreign = foreign};
     cJSON *tree = scan_and_parse(text, &scan);
     if (tree) {
         const JsonSpot *spots = scan.spots.items;
@@ -110,14 +123,16 @@ static cJSON *parse(Document *document, const char *name, const char *text, size
         document_reject_at(document, source, scan.error_offset, scan.error.text);
     }
     free(scan.spots.items);
-    return tree && document_check_keys(document, tree) ? tree : NULL;
+    if (tree && foreign)
+        restore_numbers(document, tree);
+    return tree && check_keys(document, tree, foreign ? JSON_MOST_VALUES : MOST_KEYS) ? tree : NULL;
 }
 
 cJSON *document_parse(Document *document, const char *name, const char *text) {
-    return parse(document, name, text, strlen(text));
+    return parse(document, name, text, strlen(text), false);
 }
 
-cJSON *document_load(Document *document, const char *path, const cJSON *asked_by) {
+static cJSON *load(Document *document, const char *path, const cJSON *asked_by, bool foreign) {
     Error error;
     size_t length;
     char *text = input_file_read(path, LARGEST_FILE_BYTES, &length, &error);
@@ -125,9 +140,17 @@ cJSON *document_load(Document *document, const char *path, const cJSON *asked_by
         document_reject(document, asked_by, "%s", error.text);
         return NULL;
     }
-    cJSON *tree = parse(document, path, text, length);
+    cJSON *tree = parse(document, path, text, length, foreign);
     free(text);
     return tree;
+}
+
+cJSON *document_load(Document *document, const char *path, const cJSON *asked_by) {
+    return load(document, path, asked_by, false);
+}
+
+cJSON *document_load_foreign(Document *document, const char *path, const cJSON *asked_by) {
+    return load(document, path, asked_by, true);
 }
 
 cJSON *document_copy(Document *document, const cJSON *node) {

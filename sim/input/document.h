@@ -39,9 +39,12 @@ void document_destroy(Document *document);
 /* For texts that must live as long as the nodes do. */
 Arena *document_arena(Document *document);
 
-/* The document owns the trees that the next four functions return. Loading and parsing return NULL after rejecting the
+/* The document owns the trees that the next five functions return. Loading and parsing return NULL after rejecting the
  * input. `asked_by` is the node that named the file, or NULL. */
 cJSON *document_load(Document *document, const char *path, const cJSON *asked_by);
+/* For a file that another program wrote, of which only some is used. It may hold Infinity and NaN, line breaks in its
+ * texts, and objects of any size. */
+cJSON *document_load_foreign(Document *document, const char *path, const cJSON *asked_by);
 cJSON *document_parse(Document *document, const char *name, const char *text);
 /* Copies a node of this document, with its places. */
 cJSON *document_copy(Document *document, const cJSON *node);

@@ -56,7 +56,7 @@ static bool fail_unexpected(Scanner *scanner, const char *otherwise) {
 }
 
 static bool scan_escape(Scanner *scanner, const char *slash) {
-    if (slash[1] && strchr("\"\\/", slash[1]))
+    if (slash[1] && strchr(scanner->scan->foreign ? "\"\\/bfnrtu" : "\"\\/", slash[1]))
         return true;
     if (slash[1] && strchr("bfnrt", slash[1]))
         return fail(scanner, slash,
@@ -106,6 +106,19 @@ static bool scan_number(Scanner *scanner) {
         return fail(scanner, start, "a number with a unit, or a date, is text\nput it in quotes, as in \"10 min\"");
     scanner->at = end;
     return true;
+}
+
+/* Python writes these, though JSON has no such numbers. */
+static bool skip_unbounded_number(Scanner *scanner) {
+    static const char *const words[] = {"Infinity", "-Infinity", "NaN"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_starts_with(scanner->at, words[i])) {
+            memset(scanner->at, ' ', strlen(words[i]));
+            *scanner->at = '0';
+            scanner->at += strlen(words[i]);
+            return true;
+        }
+    return false;
 }
 
 static bool scan_value(Scanner *scanner, const char *key, int depth);
@@ -168,6 +181,8 @@ static bool scan_value(Scanner *scanner, const char *key, int depth) {
         return scan_container(scanner, depth + 1);
     if (*at == '"')
         return scan_string(scanner);
+    if (scanner->scan->foreign && skip_unbounded_number(scanner))
+        return true;
     if (*at && strchr(DIGITS "+-.", *at))
         return scan_number(scanner);
     for (size_t i = 0; i < COUNT_OF(words); i++)

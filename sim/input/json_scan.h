@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     LIST(JsonSpot) spots; /* one for each value, parents before children; the caller frees them */
+    bool foreign;         /* set by the caller: let any escape pass, and blank Infinity and NaN to 0 */
     size_t error_offset;
     Error error;
 } JsonScan;

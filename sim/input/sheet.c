@@ -181,6 +181,7 @@ const char *sheet_cell(const Sheet *sheet, size_t column) {
 double sheet_number(const Sheet *sheet, const char *cell) {
     Label digits =
         text_starts_with(cell, "\u2212") ? label_format("-%s", cell + strlen("\u2212")) : label_format("%s", cell);
+    digits = marks_remove(digits.text);
     char *comma = strchr(digits.text, ','), *end;
     if (comma && sheet->separator != ',')
         *comma = '.';

@@ -1,5 +1,7 @@
 #include "sim/input/units.h"
 
+#include "sim/input/marks.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
@@ -147,14 +149,9 @@ Label units_symbols(Unit unit) {
 }
 
 static const Symbol *find_symbol(Unit unit, const char *typed) {
-    const size_t length = strlen(typed);
     for (const Symbol *symbol = dimensions[unit].symbols; symbol->spellings; symbol++)
-        for (const char *word = symbol->spellings; *word; word += strspn(word, " ")) {
-            const size_t word_length = strcspn(word, " ");
-            if (word_length == length && strncmp(word, typed, length) == 0)
-                return symbol;
-            word += word_length;
-        }
+        if (text_has_word(symbol->spellings, typed))
+            return symbol;
     return NULL;
 }
 
@@ -181,7 +178,8 @@ static bool reject_symbol(const char *text, const char *typed, Unit unit, Error 
 }
 
 bool units_parse(const char *text, Unit unit, double *value, Error *error) {
-    const char *start = text + text_space_length(text);
+    const Label unmarked = marks_remove(text + text_space_length(text));
+    const char *start = unmarked.text;
     char *end;
     const double number = strtod(start, &end);
     const size_t length = (size_t)(end - start);

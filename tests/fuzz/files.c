@@ -2,6 +2,7 @@
 #include "sim/base/files.h"
 #include "analysis/calibration/measurements.h"
 #include "models/bringup/arrivals.h"
+#include "models/catalog/hugging_face.h"
 #include "models/catalog/model_source.h"
 #include "models/facility/weather.h"
 #include "models/faults/fault_log.h"
@@ -89,7 +90,8 @@ void fuzz_tracker(FuzzInput input) {
 
 void fuzz_model(FuzzInput input) {
     Document *document = document_create();
-    conclude(document, model_resolve(document, NULL, naming(document, input), &(Llm){0}, &(const char *){0}));
+    cJSON *model = naming(document, input);
+    conclude(document, hugging_face_import(document, model) && model_read(document, model, &(Llm){0}));
 }
 
 void fuzz_calibration(FuzzInput input) {

@@ -87,10 +87,10 @@ static Batch usual_batch(const Serving *serving, const Iteration *iteration, Dut
                            : serving_is_split(serving) ? 0
                                                        : sequences / mean.output;
     return (Batch){.sequences = sequences,
-                   .cache_bytes = sequences * iteration_cache_bytes(iteration, mean.input + mean.output / 2),
+                   .lookback = iteration_lookback(iteration, sequences, mean.input + mean.output / 2),
                    .prompts = prompts,
                    .tokens = prompts * mean.input,
-                   .keys = prompts * iteration_keys(iteration, 0, mean.input)};
+                   .attention_s = prompts * iteration_attention_s(iteration, 0, mean.input)};
 }
 
 /* A prefill replica is held up by its links too. */

@@ -2,6 +2,7 @@
 
 #include "models/facility/facility_result.h"
 #include "models/jobs/job_bottleneck.h"
+#include "models/jobs/model_result.h"
 #include "models/jobs/serving/deployment.h"
 #include "models/jobs/serving/serving_verdict.h"
 #include "models/workload/serving/balance.h"
@@ -14,6 +15,7 @@ typedef struct {
 
 typedef struct {
     Label model, layout, level, basis;
+    ModelResult llm;
     double replicas, prefill_replicas, dropped, reload_s;
     Latencies latencies[LATENCIES];
     LatencyTarget target;
@@ -21,7 +23,7 @@ typedef struct {
         slow_user_tokens_per_s;
     double sums[SUMS], refused, in_flight, requests_per_s, capacity_per_s, load, peak_load;
     double mean_present, mean_waiting, most_waiting, most_running;
-    double cache_use, prefix_hits, weight_bytes, cache_bytes, token_bytes, slots;
+    double cache_use, prefix_hits, weight_bytes, cache_bytes, token_bytes, state_bytes, slots;
     double energy_j, token_j, cost;
 } ServingResult;
 
@@ -35,6 +37,7 @@ typedef struct {
 
 const Metric serving_metrics[] = {
     {.key = "model", STATEMENT(ServingResult, model), .help = "The model's name"},
+    MODEL_METRICS(ServingResult),
     {.key = "layout", STATEMENT(ServingResult, layout), .help = "Precision, replicas and their parallel sizes"},
     {.key = "level",
      STATEMENT(ServingResult, level),
@@ -89,6 +92,7 @@ const Metric serving_metrics[] = {
     NUMBER("cache.weight_bytes", weight_bytes, UNIT_BYTES, "Weights on the fullest GPU of a decoding replica"),
     NUMBER("cache.gpu_bytes", cache_bytes, UNIT_BYTES, "Its room for the cache"),
     NUMBER("cache.token_bytes", token_bytes, UNIT_BYTES, "What a token takes there, within any window"),
+    NUMBER("cache.state_bytes", state_bytes, UNIT_BYTES, "What the recurrent state of a request takes there"),
     NUMBER("cache.requests_that_fit", slots, UNIT_NONE,
            "Requests of the mean length that one such replica runs at once"),
     NUMBER("cache.sent_bytes", sums[SUM_SENT_BYTES], UNIT_BYTES, "Sent from prefill to decode"),
@@ -188,6 +192,7 @@ void serving_result_write(const Job *job, const JobResult *shared, Tariff tariff
     const Iteration *decode = &deployment->iterations[DUTY_DECODE];
     ServingResult result = {
         .model = label_format("%s", serving->model_name),
+        .llm = model_result(&serving->llm),
         .layout = serving_describe(serving),
         .level = label_format("%s", detail_names[deployment->fleet ? DETAIL_REQUESTS : DETAIL_STEADY]),
         .basis = label_format("%s", serving->engine->basis),
@@ -205,7 +210,8 @@ void serving_result_write(const Job *job, const JobResult *shared, Tariff tariff
         .most_running = deployment->tally.most_running,
         .weight_bytes = decode->weight_bytes,
         .cache_bytes = decode->rank_bytes * decode->stage_share,
-        .token_bytes = iteration_cache_bytes(decode, 1) * decode->stage_share,
+        .token_bytes = (iteration_cache_bytes(decode, 1) - iteration_cache_bytes(decode, 0)) * decode->stage_share,
+        .state_bytes = iteration_cache_bytes(decode, 0) * decode->stage_share,
         .slots = balance_slots(serving) / serving->shapes[DUTY_DECODE].replicas,
         .energy_j = facility_job_energy_j(job->context->facility, job_index(job))};
     if (deployment->steady)

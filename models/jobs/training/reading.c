@@ -1,4 +1,5 @@
 /* Reading a training job: its layout, its size, and how far it may shrink. */
+#include "models/catalog/model_source.h"
 #include "models/jobs/job_size.h"
 #include "models/jobs/training/training_job.h"
 #include "models/jobs/training/training_state.h"
@@ -69,6 +70,8 @@ static void weigh_blocks(const JobSite *site, JobSpec *spec) {
 static bool read_size(Document *document, const JobSite *site, JobSpec *spec) {
     Training *training = spec->work;
     const bool is_fitted = !spec->gpus && !site->any_layout;
+    model_check_length(document, param_place(spec->section, "sequence"), &training->llm, "a sequence",
+                       training->spec.sequence);
     if (spec->gpus && site->any_layout)
         flatten_layout(training, spec->gpus);
     else if (spec->gpus && !layout_check(document, spec->section, training,

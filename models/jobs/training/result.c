@@ -1,6 +1,7 @@
 /* What a training job delivered, and what its step is spent on. */
 #include "models/facility/facility_result.h"
 #include "models/jobs/job_bottleneck.h"
+#include "models/jobs/model_result.h"
 #include "models/jobs/training/training_state.h"
 #include "models/workload/footprint.h"
 
@@ -9,6 +10,7 @@
 
 typedef struct {
     Label model, layout;
+    ModelResult llm;
     double replicas, microbatches, step_time_s, nominal_step_time_s;
     double steps, tokens, tokens_per_s, tokens_per_gpu_s, mfu, target_tokens;
     double failure_gpu_s, stalls, dropped, evictions, false_evictions;
@@ -27,6 +29,7 @@ typedef struct {
 /* The help of each step_s entry is also its label in the terminal and the report. */
 const Metric training_metrics[] = {
     {.key = "model", STATEMENT(TrainingResult, model), .help = "The model's name"},
+    MODEL_METRICS(TrainingResult),
     {.key = "layout", STATEMENT(TrainingResult, layout), .help = "Precision and parallel sizes"},
     {.key = "replicas", MEASURE(TrainingResult, replicas, UNIT_NONE), .help = "Data-parallel replicas at the end"},
     {.key = "microbatches",
@@ -155,6 +158,7 @@ static TrainingResult measure(const Job *job, double elapsed_s) {
     const uint32_t replicas = training_replicas(training, job->pace.gpus);
     return (TrainingResult){
         .model = label_format("%s", training->model_name),
+        .llm = model_result(&training->llm),
         .layout = training_describe(training, replicas),
         .replicas = replicas,
         .microbatches = training_shape(training, replicas).microbatches,

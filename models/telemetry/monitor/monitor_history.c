@@ -52,7 +52,7 @@ static double like_tokens_per_s(const Monitor *monitor) {
     LIST_EACH (job, monitor->jobs) {
         const JobView *view = &job->view;
         first = first || !view->model ? first : view;
-        if (view->model && view->phase == PHASE_STEPPING && memcmp(view->model, first->model, sizeof(Llm)) == 0 &&
+        if (view->model && view->phase == PHASE_STEPPING && llm_equal(view->model, first->model) &&
             (view->serving.target_itl_s > 0) == (first->serving.target_itl_s > 0))
             tokens_per_s += view->tokens_per_s;
     }

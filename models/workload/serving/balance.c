@@ -13,8 +13,8 @@ typedef struct {
 
 static Batch decoding(const Problem *problem, double sequences) {
     return (Batch){.sequences = sequences,
-                   .cache_bytes = sequences * iteration_cache_bytes(&problem->decode,
-                                                                    problem->mean.input + problem->mean.output / 2)};
+                   .lookback =
+                       iteration_lookback(&problem->decode, sequences, problem->mean.input + problem->mean.output / 2)};
 }
 
 /* All the passes that take some prompts in, side by side, on top of a batch. */
@@ -24,7 +24,7 @@ static double prefill_s(const Problem *problem, const Iteration *iteration, cons
     const double passes = ceil(tokens / problem->serving->chunk);
     batch.prompts = prompts;
     batch.tokens = prompts * tokens / passes;
-    batch.keys = prompts * iteration_keys(iteration, problem->mean.reused, tokens) / passes;
+    batch.attention_s = prompts * iteration_attention_s(iteration, problem->mean.reused, tokens) / passes;
     return passes * iteration_price(iteration, speed, &batch).time_s;
 }
 

@@ -185,7 +185,7 @@ void fleet_set_speed(Fleet *fleet, uint32_t index, const Speed *speed) {
 
 ReplicaReading fleet_read(const Fleet *fleet, uint32_t index) {
     const Replica *replica = &fleet->replicas[index];
-    const Batch batch = {.sequences = (double)replica->running.count, .cache_bytes = replica->read_bytes};
+    const Batch batch = {.sequences = (double)replica->running.count, .lookback = replica->lookback};
     return (ReplicaReading){.running = batch.sequences + replica->prefilling.count,
                             .waiting = replica->waiting.count,
                             .cache_share = batch_used_bytes(fleet, replica) / replica->room_bytes,

@@ -11,13 +11,22 @@ static bool holds_whole(const Fleet *fleet) {
 }
 
 double batch_used_bytes(const Fleet *fleet, const Replica *replica) {
-    return replica->held_bytes + (holds_whole(fleet) ? 0 : replica->read_bytes);
+    return replica->held_bytes + (holds_whole(fleet) ? 0 : replica->context_bytes);
 }
 
 /* A window is counted as full from the start, so that every request grows alike. */
-static double read_bytes(const Replica *replica, const Query *query) {
+static double context_bytes(const Replica *replica, const Query *query) {
     return iteration_cache_bytes(replica->iteration, query->input + query->output) -
            replica->iteration->growth_bytes * (query->output - query->made);
+}
+
+/* `change` is 1 for a request that starts to decode, and -1 for one that stops. */
+static void count_context(Replica *replica, const Query *query, double change) {
+    const Lookback at_end = iteration_lookback(replica->iteration, change, query->input + query->output);
+    const Lookback now = iteration_grow(replica->iteration, at_end, -change * (query->output - query->made));
+    replica->context_bytes += change * context_bytes(replica, query);
+    replica->lookback.bytes += now.bytes;
+    replica->lookback.arithmetic_s += now.arithmetic_s;
 }
 
 static void push_runner(Replica *replica, Runner runner) {
@@ -43,7 +52,11 @@ static uint32_t pop_runner(const Fleet *fleet, Replica *replica, bool first) {
     }
     Query *query = query_at(fleet, taken.query);
     query->made = query->output - (uint32_t)(taken.last_pass - replica->pass);
-    replica->read_bytes = count ? replica->read_bytes - read_bytes(replica, query) : 0;
+    count_context(replica, query, -1);
+    if (!count) {
+        replica->context_bytes = 0;
+        replica->lookback = (Lookback){0};
+    }
     replica->held_bytes -= query->held_bytes;
     return taken.query;
 }
@@ -63,7 +76,7 @@ static void start_decoding(Fleet *fleet, Replica *replica, uint32_t id) {
         users_answer(fleet, id, SUM_SERVED);
         return;
     }
-    replica->read_bytes += read_bytes(replica, query);
+    count_context(replica, query, 1);
     push_runner(replica, (Runner){.last_pass = replica->pass + query->output - query->made, .query = id});
 }
 
@@ -77,7 +90,7 @@ static void send_on(Fleet *fleet, Replica *replica, uint32_t id) {
     replica->held_bytes -= query->held_bytes;
     replica->links_free = clock_after(fleet_now(fleet), fmin(LONGEST_TIME_S, queued_s + send_s));
     query->prefilled = true;
-    fleet_count(fleet, SUM_SENT_BYTES, iteration_cache_bytes(iteration, tokens) * iteration->copies);
+    fleet_count(fleet, SUM_SENT_BYTES, iteration_whole_cache_bytes(iteration, tokens));
     fleet_schedule(fleet, queued_s + send_s * iteration->shape.attention_dp, fleet_on_route, id);
 }
 
@@ -85,7 +98,7 @@ static double cache_to_reserve(const Replica *replica, const Query *query, bool 
     if (replica->duty == DUTY_PREFILL)
         return iteration_cache_bytes(replica->iteration, query->input + query->made);
     if (grows)
-        return read_bytes(replica, query) + replica->iteration->growth_bytes;
+        return context_bytes(replica, query) + replica->iteration->growth_bytes;
     return iteration_cache_bytes(replica->iteration, query->input + query->output);
 }
 
@@ -122,7 +135,8 @@ static void add_chunk(const Fleet *fleet, const Replica *replica, Query *query, 
     query->chunk = (uint32_t)fmin(smaller(query->unread, fleet->setup.serving->chunk), budget - batch->tokens);
     batch->prompts += query->chunk > 0;
     batch->tokens += query->chunk;
-    batch->keys += iteration_keys(replica->iteration, query->input + query->made - query->unread, query->chunk);
+    batch->attention_s +=
+        iteration_attention_s(replica->iteration, query->input + query->made - query->unread, query->chunk);
 }
 
 static Batch gather(Fleet *fleet, uint32_t index) {
@@ -140,7 +154,7 @@ static Batch gather(Fleet *fleet, uint32_t index) {
         if (replica->prefilling.count > before)
             add_chunk(fleet, replica, query_at(fleet, replica->prefilling.last), budget, &batch);
     batch.sequences = (double)replica->running.count;
-    batch.cache_bytes = replica->read_bytes;
+    batch.lookback = replica->lookback;
     return batch;
 }
 
@@ -218,7 +232,7 @@ static void begin_stretch(Fleet *fleet, uint32_t index) {
                                                       passes_that_fit(fleet, replica)),
                                                  fleet->longest_stretch_s / replica->first.time_s));
     if (replica->passes > 1) {
-        batch.cache_bytes += batch.sequences * replica->iteration->growth_bytes;
+        batch.lookback = iteration_grow(replica->iteration, batch.lookback, batch.sequences);
         const PassTime second = iteration_price(replica->iteration, &replica->speed, &batch);
         replica->growth = (PassTime){.time_s = second.time_s - replica->first.time_s,
                                      .power_s = second.power_s - replica->first.power_s};
@@ -239,7 +253,8 @@ static void count_passes(const Fleet *fleet, Replica *replica) {
                 shape_gpus(&replica->iteration->shape) *
                     sum_of_passes(replica->first.power_s, replica->growth.power_s, replica->passes));
     replica->pass += replica->passes;
-    replica->read_bytes += tokens * replica->iteration->growth_bytes;
+    replica->context_bytes += tokens * replica->iteration->growth_bytes;
+    replica->lookback = iteration_grow(replica->iteration, replica->lookback, tokens);
 }
 
 static void on_stretch_end(void *owner, uint32_t index) {

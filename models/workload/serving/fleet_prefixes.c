@@ -42,8 +42,8 @@ uint32_t prefixes_found(const Fleet *fleet, const Query *query, uint32_t index) 
 void prefixes_keep(Fleet *fleet, Query *query, uint32_t index, uint32_t found) {
     Replica *replica = &fleet->replicas[index];
     const uint32_t tokens = query->input + (replica->duty == DUTY_DECODE ? query->output : 0);
-    replica->taken_bytes +=
-        iteration_cache_bytes(replica->iteration, tokens) - iteration_cache_bytes(replica->iteration, found);
+    replica->taken_bytes += iteration_cache_bytes(replica->iteration, tokens) -
+                            (found ? iteration_cache_bytes(replica->iteration, found) : 0);
     replica->has_shared_prefix = fleet->setup.serving->prefix_cache;
     query->residence = (Residence){.replica = index + 1, .taken_bytes = replica->taken_bytes};
     for (uint32_t at = 0; query->traced && at < query->traced->blocks; at++)

@@ -41,7 +41,8 @@ typedef struct {
     Line waiting, prefilling;
     LIST(Runner) running; /* a heap */
     uint64_t pass;
-    double slots, room_bytes, held_bytes, read_bytes, taken_bytes, counted_share;
+    double slots, room_bytes, held_bytes, context_bytes, taken_bytes, counted_share;
+    Lookback lookback; /* of the requests that decode, whose cache is `context_bytes` */
     TimeNs links_free;
     /* The stretch in progress, of passes that each take `growth` longer than the last. */
     EventTicket ticket;

@@ -9,7 +9,7 @@
  * Checked: the memory by hand, in tests/models/workload/serving/serving_test.c; the times by `make validate`. */
 #pragma once
 
-#include "models/workload/serving/serving.h"
+#include "models/workload/serving/context.h"
 
 /* How a replica runs at present. Link times are at line rate. */
 typedef struct {
@@ -19,23 +19,26 @@ typedef struct {
     double send_byte_s;    /* of the KV cache, from a prefill replica with all its GPUs sending */
 } Speed;
 
+/* What it takes to attend to the contexts of some requests, for one token of each. */
 typedef struct {
-    double sequences, cache_bytes; /* the requests that decode, and their cache */
-    /* What is in prefill; `keys` are those that the tokens attend to, summed over the layers. */
-    double prompts, tokens, keys;
+    double bytes, arithmetic_s;
+} Lookback;
+
+typedef struct {
+    double sequences; /* the requests that decode */
+    Lookback lookback;
+    double prompts, tokens, attention_s; /* what is in prefill, and the arithmetic of its mixers */
 } Batch;
 
 /* Bytes of cache are those on one GPU of each stage, summed over the stages. */
 typedef struct {
     ReplicaShape shape;
     double weight_bytes, stage_share; /* of the fullest GPU, and its share of the layers */
-    double rank_bytes, growth_bytes,
-        window_bytes; /* an attention rank's cache; a token in the full and in the windowed layers */
-    double window, full_layers, window_layers;
-    double copies; /* turns bytes of cache into bytes for the whole model */
-    double weights_s, experts_s, untouched,
-        layers_s; /* `untouched`: the log of the chance that a token passes an expert by */
-    double token_s, routed_token_s, sample_s, key_s, byte_s; /* arithmetic */
+    double rank_bytes, growth_bytes;  /* an attention rank's cache, and what each token adds to a long context */
+    ContextCosts context;
+    double weights_s, experts_s, layers_s;
+    double untouched;                         /* the log of the chance that a token passes an expert by */
+    double token_s, routed_token_s, sample_s; /* arithmetic */
     double activation_s, read_byte_s, link_efficiency, memory_power;
 } Iteration;
 
@@ -49,8 +52,14 @@ Iteration iteration_create(const Serving *serving, Duty duty);
 PassTime iteration_price(const Iteration *iteration, const Speed *speed, const Batch *batch);
 /* The cache that a request of `tokens` holds. */
 double iteration_cache_bytes(const Iteration *iteration, double tokens);
-/* The keys that `tokens` of a prompt attend to, when they follow its first `done` tokens. */
-double iteration_keys(const Iteration *iteration, double done, double tokens);
+/* The same on all the GPUs together, with nothing counted twice. */
+double iteration_whole_cache_bytes(const Iteration *iteration, double tokens);
+/* Of `requests` with `tokens` of context each. A negative count gives what to add when they leave. */
+Lookback iteration_lookback(const Iteration *iteration, double requests, double tokens);
+/* `lookback` after its long contexts have grown by `tokens` in all. */
+Lookback iteration_grow(const Iteration *iteration, Lookback lookback, double tokens);
+/* The mixers' arithmetic for `tokens` of a prompt, when they follow its first `done` tokens. */
+double iteration_attention_s(const Iteration *iteration, double done, double tokens);
 /* How many requests of `tokens` each a replica can run at once. */
 double iteration_slots(const Iteration *iteration, const Serving *serving, double tokens);
 /* How long the cache of a prompt keeps the links of a prefill replica busy. */

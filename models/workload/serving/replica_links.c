@@ -30,13 +30,12 @@ static void withdraw(ReplicaLinks *links, uint32_t replica, ServingFlow flow) {
 
 /* In one pass through the whole model. With one attention rank, the experts' results join the all-reduce. */
 static double calls_of(const Serving *serving, const ReplicaShape *shape, ServingFlow flow) {
-    const Llm *llm = &serving->llm;
-    const double exchanges = llm->experts && shape->attention_dp > 1 ? 2.0 * (llm->layers - llm->dense_layers) : 0;
+    const Blocks blocks = llm_blocks(&serving->llm);
     if (flow == FLOW_EXPERTS)
-        return exchanges;
+        return shape->attention_dp > 1 ? 2 * blocks.expert_mlps : 0;
     if (flow == FLOW_STAGES)
         return shape->pp - 1;
-    return shape->tp > 1 ? 2.0 * llm->layers : 0;
+    return shape->tp > 1 ? blocks.mixers + blocks.dense_mlps + blocks.expert_mlps : 0;
 }
 
 /* Experts that are split between GPUs need every token on each of them: an all-gather, and a reduce-scatter back. */
@@ -53,14 +52,16 @@ static GroupSpec describe(const Serving *serving, const ReplicaShape *shape, Ser
         return (GroupSpec){.transfer = {.pattern = PATTERN_SHIFT, .bytes = bytes / shape->tp},
                            .communicators = stage,
                            .communicator_size = shape->pp};
-    return (GroupSpec){.transfer = shape->ep == stage
-                                       ? (Transfer){.pattern = PATTERN_EXPERTS,
-                                                    .bytes = bytes / shape->tp,
-                                                    .top_k = llm->top_k,
-                                                    .expert_groups = llm->expert_groups,
-                                                    .top_k_groups = llm->top_k_groups}
-                                       : (Transfer){.pattern = PATTERN_RING,
-                                                    .bytes = collective_ring_bytes(bytes * shape->attention_dp, stage)},
+    const double routed_bytes = llm->expert_hidden ? CYCLE_TOKENS * llm->expert_hidden * BF16_BYTES : bytes;
+    return (GroupSpec){.transfer =
+                           shape->ep == stage
+                               ? (Transfer){.pattern = PATTERN_EXPERTS,
+                                            .bytes = routed_bytes / shape->tp,
+                                            .top_k = llm->top_k,
+                                            .expert_groups = llm->expert_groups,
+                                            .top_k_groups = llm->top_k_groups}
+                               : (Transfer){.pattern = PATTERN_RING,
+                                            .bytes = collective_ring_bytes(routed_bytes * shape->attention_dp, stage)},
                        .communicators = shape->pp,
                        .communicator_size = stage};
 }

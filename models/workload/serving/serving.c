@@ -9,9 +9,10 @@ static bool check_shape(Document *document, const cJSON *section, const Llm *llm
         return document_reject(document, param_place(section, "replicas"),
                                "these replicas have more than %s GPUs\nuse fewer, or smaller ones",
                                label_count(MOST_GPUS).text);
-    if (llm->heads % shape->tp)
+    const uint32_t heads = llm_divisible_heads(llm, false);
+    if (heads % shape->tp)
         return document_reject(document, json_get(section, "tp"), "tp %u does not divide %u heads\nuse %s", shape->tp,
-                               llm->heads, label_nearest_divisors(shape->tp, llm->heads).text);
+                               heads, label_nearest_divisors(shape->tp, heads).text);
     if (shape->pp > llm->layers)
         return document_reject(document, json_get(section, "pp"), "more stages than layers\nuse at most %u",
                                llm->layers);
@@ -64,14 +65,47 @@ static bool check_memory(Document *document, const cJSON *section, const Serving
     return true;
 }
 
+/* Of the longest request in a trace, or else of the mean one. */
+static void check_lengths(Document *document, const Serving *serving) {
+    const Demand *demand = &serving->demand;
+    double tokens = demand->mean.input + demand->mean.output;
+    LIST_EACH (request, demand->trace.requests)
+        tokens = fmax(tokens, request->input + request->output);
+    model_check_length(document, param_place(serving->traffic_section, demand->file ? "trace" : "input_tokens"),
+                       &serving->llm, demand->uniform || demand->file ? "a request" : "the mean request", tokens);
+}
+
+static bool has_arithmetic(Catalog *catalog, const Pool *pool, Precision precision) {
+    const Generation *generation = catalog_find(catalog, &generation_kind, pool->platform->generation, NULL)->spec;
+    const bool scales_blocks = precision == PRECISION_MXFP8 || precision == PRECISION_NVFP4;
+    return precision_peak_flop_s(pool->platform, precision) > 0 && (!scales_blocks || generation->block_scaling);
+}
+
+/* Chooses the precision of the stored weights, or the narrowest that can hold them on this platform. */
+static void serve_as_stored(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Serving *serving) {
+    static const Precision nearest[] = {
+        [STORED_BF16] = PRECISION_BF16, [STORED_FP8] = PRECISION_FP8,     [STORED_MXFP8] = PRECISION_MXFP8,
+        [STORED_INT8] = PRECISION_FP8,  [STORED_NVFP4] = PRECISION_NVFP4, [STORED_MXFP4] = PRECISION_NVFP4,
+        [STORED_INT4] = PRECISION_NVFP4};
+    const char *stored = stored_names[serving->llm.stored];
+    serving->precision = nearest[serving->llm.stored];
+    if (!has_arithmetic(catalog, pool, serving->precision))
+        serving->precision = has_arithmetic(catalog, pool, PRECISION_FP8) ? PRECISION_FP8 : PRECISION_BF16;
+    const char *served = precision_names[serving->precision];
+    document_choose(document, section, "precision", served);
+    if (!text_equal(stored, served))
+        document_warn(document, serving->model,
+                      "the model's weights are stored in %s, and are priced in %s, the nearest that rackcast has on "
+                      "%s\nset \"precision\" to confirm that, or to choose another",
+                      stored, served, pool->platform_entry->name);
+}
+
 static bool check_precision(Document *document, Catalog *catalog, const Pool *pool, const cJSON *section,
                             const Serving *serving) {
     const Precision precision = serving->precision;
-    const Generation *generation = catalog_find(catalog, &generation_kind, pool->platform->generation, NULL)->spec;
     if (precision != PRECISION_BF16)
         catalog_rely_on(pool->platform_entry, precision == PRECISION_NVFP4 ? "fp4_flops" : "fp8_flops");
-    return (precision_peak_flop_s(pool->platform, precision) > 0 &&
-            (precision <= PRECISION_FP8 || generation->block_scaling)) ||
+    return has_arithmetic(catalog, pool, precision) ||
            document_reject(document, json_get(section, "precision"), "%s has no %s arithmetic\nuse \"%s\"",
                            pool->platform_entry->name, precision_names[precision],
                            precision_names[pool->platform->fp8_flop_s > 0 ? PRECISION_FP8 : PRECISION_BF16]);
@@ -93,16 +127,20 @@ bool serving_resolve(Document *document, Catalog *catalog, const Pool *pool, cJS
         return document_reject(document, section,
                                "an inference job needs \"traffic\"\nadd \"traffic\": { \"rate\": \"5 /s\", "
                                "\"input_tokens\": 1000, \"output_tokens\": 500 }");
+    if (!catalog_find(catalog, &generation_kind, pool->platform->generation, section) ||
+        !model_resolve(document, catalog, serving->model, &serving->llm, &serving->model_name))
+        return false;
+    if (!json_get(section, "precision"))
+        serve_as_stored(document, catalog, pool, section, serving);
     if (!json_get(section, "kv_precision"))
         serving->cache_precision = serving->precision == PRECISION_BF16 ? CACHE_BF16 : CACHE_FP8;
-    if (!catalog_find(catalog, &generation_kind, pool->platform->generation, section) ||
-        !model_resolve(document, catalog, serving->model, &serving->llm, &serving->model_name) ||
-        !check_precision(document, catalog, pool, section, serving) ||
+    if (!check_precision(document, catalog, pool, section, serving) ||
         !param_read(document, serving->target_section, serving_target_params, &serving->target) ||
         (serving->prefill_section &&
          !param_read(document, serving->prefill_section, serving_prefill_params, &serving->shapes[DUTY_PREFILL])) ||
         !demand_read(document, serving->traffic_section, &serving->demand))
         return false;
+    check_lengths(document, serving);
     serving->platform = pool->platform;
     serving->engine = find_engine(catalog, serving);
     if (serving->prefill_section && !serving->shapes[DUTY_DECODE].replicas)

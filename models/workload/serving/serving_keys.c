@@ -33,7 +33,7 @@ const Param serving_target_params[] = {
 const Param serving_params[] = {
     /* Training has these five too, and describes them. */
     {.key = "model", CUSTOM(Serving, model), .names_file = true, .children = llm_params, .form = MODEL_FORMS},
-    {.key = "precision", CHOICE(Serving, precision, precision_names), .fallback = "bf16"},
+    {.key = "precision", CHOICE(Serving, precision, precision_names), .absent = "as the model is stored"},
     {.key = "tp", COUNT(Serving, shapes[DUTY_DECODE].tp, 1, 1024), .fallback = "1"},
     {.key = "pp", COUNT(Serving, shapes[DUTY_DECODE].pp, 1, 256), .fallback = "1"},
     {.key = "ep", COUNT(Serving, shapes[DUTY_DECODE].ep, 1, 4096), .fallback = "1"},

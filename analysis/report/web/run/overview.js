@@ -92,6 +92,10 @@ function addOverview(page, data) {
                ' No job runs.')));
   if (summary.projection)
     page.append(element('p.banner', 'Projection: nobody has published measurements of this hardware.'));
+  for (const [name, {unmeasured_layers: layers}] of Object.entries(summary.jobs))
+    if (layers)
+      page.append(element(
+          'p.banner', `${name}: no measurement backs these kinds of layer, so their speed is assumed: ${layers}.`));
   if (summary.bringup?.racks) page.append(bringupCard(data, summary.bringup));
   for (const [name, job] of Object.entries(summary.jobs))
     page.append(serves(job) ? servingCard(name, job) : jobCard(name, job, summary.runs ?? 1));

@@ -3,6 +3,7 @@
 interface JobSummary {
   kind?: string;
   model: string;
+  unmeasured_layers?: string;
   layout: string;
   gpus: number;
   step_time_s: number|null;
