@@ -1,6 +1,7 @@
 #include "sim/input/sheet.h"
 
 #include "sim/base/files.h"
+#include "sim/input/marks.h"
 
 #include <csv.h>
 #include <ctype.h>
