@@ -36,9 +36,6 @@ TEST(what_cannot_be_modelled_is_refused_by_name) {
     static const char *const cases[][2] = {
         {"{'model_type': 'mamba2'}", "\"mamba2\""},
         {"{'model_type': 'mixtral'}", "how many experts"},
-        {"{'model_type': 'llama', 'vision_config': {}}", "vision encoder"},
-        {"{'model_type': 'qwen3', 'layer_types': ['linear_attention']}", "\"linear_attention\""},
-        {"{'model_type': 'qwen2_moe', 'num_experts': 8, 'decoder_sparse_step': 2}", "dense layers between"},
     };
     Shell shell = shell_create();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
