@@ -20,6 +20,8 @@ static void add_kinds(const Llm *llm, cJSON *sheet) {
         if (!kind->count)
             continue;
         cJSON *item = json_append_object(list);
+        const cJSON *section = cJSON_GetArrayItem(llm->kind_sections, (int)(kind - llm->kinds));
+        cJSON_AddStringToObject(item, "kind", section ? section->string : "");
         cJSON_AddNumberToObject(item, "count", kind->count);
         cJSON_AddStringToObject(item, "mixer", mixer_names[kind->spec.mixer]);
         cJSON_AddStringToObject(item, "mlp", mlp_names[kind->spec.mlp]);
@@ -75,7 +77,7 @@ void model_sheet_print(const cJSON *sheet) {
                                     json_number(sheet, "parameters.active") / 1e9)
                            .text);
     cJSON_ArrayForEach (kind, layers)
-        terminal_paragraph(label_format("  %s", label_plural(json_number(kind, "count"), "layer").text).text, INDENT,
+        terminal_paragraph(label_format("  %s %s", label_plural(json_number(kind, "count"), "layer").text, json_text(kind, "kind")).text, INDENT,
                            json_text(kind, "description"));
     const Label state = label_format(", and %s of state a request", units_format(state_bytes, UNIT_BYTES).text);
     terminal_paragraph("  Cache", INDENT,
