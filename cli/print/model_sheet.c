@@ -77,8 +77,10 @@ void model_sheet_print(const cJSON *sheet) {
                                     json_number(sheet, "parameters.active") / 1e9)
                            .text);
     cJSON_ArrayForEach (kind, layers)
-        terminal_paragraph(label_format("  %s %s", label_plural(json_number(kind, "count"), "layer").text, json_text(kind, "kind")).text, INDENT,
-                           json_text(kind, "description"));
+        terminal_paragraph(
+            label_format("  %s %s", label_plural(json_number(kind, "count"), "layer").text, json_text(kind, "kind"))
+                .text,
+            INDENT, json_text(kind, "description"));
     const Label state = label_format(", and %s of state a request", units_format(state_bytes, UNIT_BYTES).text);
     terminal_paragraph("  Cache", INDENT,
                        label_format("%s a token in bf16, beyond any window%s",

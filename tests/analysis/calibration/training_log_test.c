@@ -4,7 +4,7 @@
 #include "tests/support/shell.h"
 #include "tests/support/trial.h"
 
-#define JOB                                                                                                       \
+#define JOB                                                                                                          \
     "{'cluster': {'platform': 'hgx-h100', 'racks': 1}, 'jobs': {'j': {'gpus': 8, 'segment': 'all', 'global_batch': " \
     "64, 'sequence': 4096, 'check_memory': false, 'model': {'layers': 4, 'hidden': 2048, 'ffn': 8192, 'heads': 16, " \
     "'vocab': 32000}}}}"
@@ -14,8 +14,9 @@
 #define FFN "  ffn_hidden_size ...... 8192\n"
 #define ITERATION " iteration 1/1 | elapsed time per iteration (ms): 700.0 | global batch size: 64 |\n"
 #define KINDS "jobs.j.model.layer_kinds="
-#define NEMO_CONFIGURATION                                                                                          \
-    "    ************** Experiment configuration ***********\n[NeMo I 10:00:00 x:1] \n    trainer:\n      devices: 4\n" \
+#define NEMO_CONFIGURATION                                                                                           \
+    "    ************** Experiment configuration ***********\n[NeMo I 10:00:00 x:1] \n    trainer:\n      devices: " \
+    "4\n"                                                                                                            \
     "      num_nodes: 2\n    model:\n      num_layers: 4\n      hidden_size: 2048\n      ffn_hidden_size: 8192\n"    \
     "      num_attention_heads: 16\n      num_query_groups: 4\n      activation: fast-swiglu\n      fp8: true\n"     \
     "      encoder_seq_length: 4096\n      global_batch_size: 64\n      kv_channels: null\n      data:\n"            \
@@ -43,7 +44,9 @@ static Reading read_log(const char *log) {
 
 TEST(a_log_prices_as_the_scenario_of_its_job) {
     static const char *const cases[][2] = {
-        {ARGUMENTS FFN "  num_experts ...... [1]\n  topk ...... 1\n[config.py:9:print]  world_size ...... 4\n" ITERATION, ""},
+        {ARGUMENTS FFN
+         "  num_experts ...... [1]\n  topk ...... 1\n[config.py:9:print]  world_size ...... 4\n" ITERATION,
+         ""},
         {ARGUMENTS FFN "  num_experts ...... [8]\n  topk ...... 2\n  expert_interval ...... 2\n" ITERATION,
          "jobs.j.model.experts=8;jobs.j.model.top_k=2;jobs.j.model.expert_ffn=8192;" KINDS
          "{'D': {'mlp': 'dense'}, 'E': {}}"},

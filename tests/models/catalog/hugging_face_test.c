@@ -34,7 +34,9 @@ TEST(a_config_prices_like_the_catalog_entry_of_its_model) {
     shell_destroy(&shell);
 }
 
-#define SMALL "'num_hidden_layers': 8, 'hidden_size': 1024, 'intermediate_size': 2048, 'num_attention_heads': 8, 'vocab_size': 1000"
+#define SMALL                                                                                                          \
+    "'num_hidden_layers': 8, 'hidden_size': 1024, 'intermediate_size': 2048, 'num_attention_heads': 8, 'vocab_size': " \
+    "1000"
 
 /* What `rackcast catalog` reads from a file. The caller deletes it. */
 static cJSON *read_sheet(Shell *shell, const char *config) {
@@ -138,9 +140,10 @@ TEST(each_way_of_listing_layers_is_read) {
 TEST(the_resolved_scenario_has_the_same_model_without_the_file) {
     Shell shell = shell_create();
     shell_write(&shell, "job.json", JOB);
-    shell_write(&shell, "config.json",
-                "{" SMALL ", 'model_type': 'nemotron_h', 'n_routed_experts': 8, 'moe_latent_size': 256, "
-                "'hybrid_override_pattern': 'M-M*EM-E', 'num_nextn_predict_layers': 1, 'max_position_embeddings': 2048}");
+    shell_write(
+        &shell, "config.json",
+        "{" SMALL ", 'model_type': 'nemotron_h', 'n_routed_experts': 8, 'moe_latent_size': 256, "
+        "'hybrid_override_pattern': 'M-M*EM-E', 'num_nextn_predict_layers': 1, 'max_position_embeddings': 2048}");
     const Outcome first = shell_run(&shell, "rackcast run job.json --set jobs.j.model=config.json --out first");
     EXPECT_CONTAINS(first.err, "a sequence of 4,096 tokens is beyond the model's limit of 2,048");
     EXPECT_CONTAINS(first.out, "no measurement backs");
@@ -168,8 +171,9 @@ TEST(a_service_runs_as_the_model_is_stored_where_the_platform_can) {
     };
     Shell shell = shell_create();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        shell_write(&shell, "config.json",
-                    label_format("{" SMALL ", 'model_type': 'llama', 'quantization_config': %s}", cases[i].quantization).text);
+        shell_write(
+            &shell, "config.json",
+            label_format("{" SMALL ", 'model_type': 'llama', 'quantization_config': %s}", cases[i].quantization).text);
         Trial trial = trial_create(SERVICE, (WorldOptions){0},
                                    "duration=1 s;cluster.platform=%s;jobs.j.precision=null;jobs.j.model=%s",
                                    cases[i].platform, shell.folder);
@@ -190,7 +194,8 @@ TEST(what_is_not_used_may_be_anything_that_python_writes) {
                             keys, key, key, key, key, key, key, key, key, key);
     cJSON_Delete(read_sheet(
         &shell, arena_format(&shell.arena,
-                             "{" SMALL ", 'model_type': 'llama', 'limit': [-Infinity, Infinity], 'chat': 'a\\nb', 'huge': {%s}}",
+                             "{" SMALL
+                             ", 'model_type': 'llama', 'limit': [-Infinity, Infinity], 'chat': 'a\\nb', 'huge': {%s}}",
                              keys)));
     shell_destroy(&shell);
 }

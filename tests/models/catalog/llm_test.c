@@ -4,7 +4,7 @@
 #include "tests/support/trial.h"
 
 #define SIZES "'layers': 4, 'hidden': 1024, 'ffn': 4096, 'heads': 8, 'kv_heads': 2, 'vocab': 1000"
-#define JOB                                                                                                     \
+#define JOB                                                                                                       \
     "{'cluster': {'platform': 'hgx-h100', 'racks': 1}, 'jobs': {'j': {'gpus': 8, 'global_batch': 8, 'sequence': " \
     "8192, 'check_memory': false, 'model': {" SIZES "}}}}"
 #define KINDS "jobs.j.model.layer_kinds="
@@ -44,9 +44,10 @@ TEST(each_mixer_has_the_weights_of_its_matrices) {
 
 TEST(a_pattern_repeats_and_a_layer_may_lack_either_half) {
     Document *document = document_create();
-    const Llm llm = read_model(document, "'tied': true, 'experts': 8, 'top_k': 2, 'expert_ffn': 512, 'expert_hidden': 256, "
-                                         "'shared_ffn': 100, 'pattern': 'AEE', "
-                                         "'layer_kinds': {'A': {'mlp': 'none'}, 'E': {'mixer': 'none'}}");
+    const Llm llm =
+        read_model(document, "'tied': true, 'experts': 8, 'top_k': 2, 'expert_ffn': 512, 'expert_hidden': 256, "
+                             "'shared_ffn': 100, 'pattern': 'AEE', "
+                             "'layer_kinds': {'A': {'mlp': 'none'}, 'E': {'mixer': 'none'}}");
     const double always = TABLES / 2.0 + 2 * ATTENTION + 2 * HIDDEN * (8 + 3 * 100 + 2 * 256), expert = 3 * 256 * 512;
     EXPECT_EQUAL(llm_parameters(&llm), always + 2 * 8 * expert);
     EXPECT_EQUAL(llm_active_parameters(&llm), always + 2 * 2 * expert);

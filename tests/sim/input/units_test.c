@@ -7,24 +7,12 @@ TEST(quantities_read_as_si) {
         Unit unit;
         double value;
     } cases[] = {
-        {"400 Gb/s", UNIT_BIT_RATE, 50e9},
-        {"400Gbps", UNIT_BYTE_RATE, 50e9},
-        {"400 GB/s", UNIT_BIT_RATE, 400e9},
-        {"1 GB", UNIT_BYTES, 1e9},
-        {"1 GiB", UNIT_BYTES, 1073741824},
-        {"90 d", UNIT_TIME, 7776000},
-        {"14,400.0 s", UNIT_TIME, 14400},
-        {"14.400,5 s", UNIT_TIME, 14400.5},
-        {"1,200,000 W", UNIT_POWER, 1.2e6},
-        {"1.200.000 W", UNIT_POWER, 1.2e6},
-        {"14.400 s", UNIT_TIME, 14.4},
-        {" 2\u00a0hours ", UNIT_TIME, 7200},
-        {"5 \u00b5s", UNIT_TIME, 5e-6},
-        {"1.2 MW", UNIT_POWER, 1.2e6},
-        {"45 \u00b0C", UNIT_TEMPERATURE, 45},
-        {"90%", UNIT_SHARE, 0.9},
-        {"0.9", UNIT_SHARE, 0.9},
-        {"2.5 PFLOP/s", UNIT_FLOP_RATE, 2.5e15},
+        {"400 Gb/s", UNIT_BIT_RATE, 50e9},  {"400Gbps", UNIT_BYTE_RATE, 50e9},  {"400 GB/s", UNIT_BIT_RATE, 400e9},
+        {"1 GB", UNIT_BYTES, 1e9},          {"1 GiB", UNIT_BYTES, 1073741824},  {"90 d", UNIT_TIME, 7776000},
+        {"14,400.0 s", UNIT_TIME, 14400},   {"14.400,5 s", UNIT_TIME, 14400.5}, {"1,200,000 W", UNIT_POWER, 1.2e6},
+        {"1.200.000 W", UNIT_POWER, 1.2e6}, {"14.400 s", UNIT_TIME, 14.4},      {" 2\u00a0hours ", UNIT_TIME, 7200},
+        {"5 \u00b5s", UNIT_TIME, 5e-6},     {"1.2 MW", UNIT_POWER, 1.2e6},      {"45 \u00b0C", UNIT_TEMPERATURE, 45},
+        {"90%", UNIT_SHARE, 0.9},           {"0.9", UNIT_SHARE, 0.9},           {"2.5 PFLOP/s", UNIT_FLOP_RATE, 2.5e15},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         double value = 0;

@@ -5,7 +5,7 @@
 #include "tests/support/service.h"
 
 /* Four layers in FP8, on two GPUs. A token's keys and values in one layer are 2 x 128 bytes on each. */
-#define MODEL                                                                                                    \
+#define MODEL                                                                                                        \
     "jobs.j.tp=2;jobs.j.model={'layers': 4, 'hidden': 1024, 'ffn': 4096, 'heads': 8, 'kv_heads': 2, 'vocab': 1000, " \
     "'layer_kinds': {'A': {%s}}};"
 #define SPARSE "'mixer': 'sparse', 'index_top_k': 100, 'index_heads': 2, 'index_dim': 64"
