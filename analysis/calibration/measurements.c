@@ -6,18 +6,25 @@
 #include "models/workload/serving/balance.h"
 #include "sim/input/extends.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MOST_MEASUREMENTS = 20000, MOST_SUBJECTS = 2000, MOST_GPUS_IN_ALL = 1 << 22 };
 
 const char *const family_names[FAMILIES] = {"kernels", "collectives", "steps", "token times"};
 
+static bool check_scenario(const Measurements *set, Error *error) {
+    return set->options.scenario ||
+           error_set(error,
+                     "a log does not say what cluster it is from\nadd --scenario, with a file that describes it");
+}
+
 static bool logs_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
     LIST_EACH (text, *lines) {
         const bool megatron = strstr(*text, ITERATION_TIME), nccl = strstr(*text, "algbw") && strstr(*text, "busbw");
-        if ((megatron || nccl) && !set->options.scenario)
-            return error_set(
-                error, "a log does not say what cluster it is from\nadd --scenario, with a file that describes it");
+        if ((megatron || nccl) && !check_scenario(set, error))
+            return false;
         if (megatron)
             return megatron_log_read(set, name, lines, line, error);
         if (nccl)
@@ -28,6 +35,8 @@ static bool logs_read(Measurements *set, const char *name, const Lines *lines, s
 }
 
 static bool read_lines(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
+    if (nccl_json_recognise(lines))
+        return check_scenario(set, error) && nccl_json_read(set, name, lines, line, error);
     return tables_recognise(lines) ? tables_read(set, name, lines, line, error)
                                    : logs_read(set, name, lines, line, error);
 }
@@ -142,9 +151,38 @@ bool measurements_add_serving(Measurements *set, Measurement measurement, const 
     return add(set, measurement, error);
 }
 
-/* The first GPUs of the first pool, for the caller to free. NULL if there are too few. */
-static GpuId *first_gpus(const World *world, uint32_t count, uint32_t per_domain, Error *error) {
-    const Pool *pool = &world->cluster->pools.items[0];
+static const Pool *first_pool(const Subject *subject) {
+    return &subject->world->cluster->pools.items[0];
+}
+
+const Pool *measurements_pool(Measurements *set, const Recipe *recipe, Error *error) {
+    const Subject *subject = subject_for(set, recipe, error);
+    return subject ? first_pool(subject) : NULL;
+}
+
+/* Whether `word` is in `text`, with no letter or digit on either side: "B200" is not in "NVIDIA GB200". */
+static bool has_word(const char *text, const char *word) {
+    const size_t length = strlen(word);
+    for (const char *at = text; *at; at++)
+        if (strncasecmp(at, word, length) == 0 && !isalnum((unsigned char)at[length]) &&
+            (at == text || !isalnum((unsigned char)at[-1])))
+            return true;
+    return false;
+}
+
+/* Drivers call a GPU that is not yet released "Graphics Device". PCIe and NVL cards have no NVLink switches. */
+bool measurements_check_gpu(const Pool *pool, const char *device, Error *error) {
+    const char *gpu = pool->platform->gpu;
+    if (!gpu || !*device || has_word(device, "Graphics Device") ||
+        (has_word(device, gpu) && !has_word(device, "PCIe") && !has_word(device, "NVL")))
+        return true;
+    return error_set(error,
+                     "the log is from \"%s\", and the scenario's platform %s has %s GPUs on NVLink switches\ngive a "
+                     "--scenario with the platform that it ran on, or correct catalog.%s.gpu there",
+                     text_tidy(device).text, pool->platform_entry->name, gpu, pool->platform_entry->name);
+}
+
+GpuId *measurements_first_gpus(const Pool *pool, uint32_t count, uint32_t per_domain, Error *error) {
     LIST(GpuId) gpus = {0};
     LIST_EACH (domain, pool->domains)
         for (uint32_t i = 0; i < domain->count && (!per_domain || i < per_domain) && gpus.count < count; i++)
@@ -165,9 +203,13 @@ bool measurements_add_collective(Measurements *set, Measurement measurement, con
     measurement.subject = subject_for(set, recipe, error);
     if (!measurement.subject)
         return false;
-    GpuId *gpus = first_gpus(measurement.subject->world, run.gpus, run.per_domain, error);
-    const bool ready = gpus && benchmark_prepare(&measurement.benchmark, measurement.subject->world->fabrics[0], run.op,
-                                                 run.algorithm, gpus, run.gpus, error);
+    GpuId *gpus = run.placed.gpus
+                      ? NULL
+                      : measurements_first_gpus(first_pool(measurement.subject), run.gpus, run.per_domain, error);
+    const Ranks ranks = run.placed.gpus ? run.placed : (Ranks){.gpus = gpus, .communicators = 1, .size = run.gpus};
+    const bool ready =
+        ranks.gpus && benchmark_prepare_split(&measurement.benchmark, measurement.subject->world->fabrics[0], run.op,
+                                              run.algorithm, ranks, error);
     free(gpus);
     return ready && add(set, measurement, error);
 }
@@ -179,7 +221,7 @@ bool measurements_add_kernel(Measurements *set, Measurement measurement, const R
     measurement.subject = subject_for(set, recipe, error);
     if (!measurement.subject)
         return false;
-    GpuId *members = first_gpus(measurement.subject->world, gpus, 0, error);
+    GpuId *members = measurements_first_gpus(first_pool(measurement.subject), gpus, 0, error);
     if (!members)
         return false;
     const World *world = measurement.subject->world;

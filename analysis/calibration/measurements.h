@@ -59,7 +59,15 @@ typedef struct {
     CollectiveOp op;
     Algorithm algorithm;
     uint32_t gpus, per_domain; /* `per_domain` is 0 for whole domains */
+    Ranks placed;              /* if it lists GPUs, they take the place of those two counts */
 } CollectiveRun;
+
+/* The first pool of the recipe's set-up. NULL if the recipe is refused. */
+const Pool *measurements_pool(Measurements *set, const Recipe *recipe, Error *error);
+/* False if `device`, a GPU's name as the driver gives it, is not the GPU of the pool's platform. */
+bool measurements_check_gpu(const Pool *pool, const char *device, Error *error);
+/* The pool's first GPUs, for the caller to free. NULL if there are too few. */
+GpuId *measurements_first_gpus(const Pool *pool, uint32_t count, uint32_t per_domain, Error *error);
 
 bool measurements_add_step(Measurements *set, Measurement measurement, const Recipe *recipe, Error *error);
 bool measurements_add_serving(Measurements *set, Measurement measurement, const Recipe *recipe, Error *error);
@@ -72,6 +80,8 @@ bool measurements_add_kernel(Measurements *set, Measurement measurement, const R
 bool tables_recognise(const Lines *lines);
 bool tables_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
 bool nccl_log_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
+bool nccl_json_recognise(const Lines *lines);
+bool nccl_json_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
 bool megatron_log_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
 
 #define ITERATION_TIME "elapsed time per iteration (ms):" /* marks a Megatron log */

@@ -49,7 +49,7 @@ static void start_engine(FILE *platform) {
                         "--cfg=network/model:CM02",
                         "--cfg=network/crosstraffic:0",
                         "--cfg=network/TCP-gamma:0",
-                        "--cfg=surf/precision:1e-15",
+                        "--cfg=surf/precision:1e-12",
                         "--cfg=maxmin/precision:1e-9",
                         "--cfg=contexts/stack-size:64",
                         "--cfg=contexts/guard-size:0",

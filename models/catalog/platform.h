@@ -20,6 +20,7 @@ typedef struct {
     double bf16_flop_s, fp8_flop_s, fp4_flop_s; /* 0 where the GPU lacks the format */
     double hbm_bytes, hbm_visible, hbm_Bps;
     const char *generation, *nvlink, *scale_out_switch; /* names of other entries */
+    const char *gpu;                                    /* NULL if it is not given */
     NetworkKind fabric_kind;
     uint32_t planes;
     double gpu_bandwidth_Bps;

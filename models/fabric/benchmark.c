@@ -197,8 +197,7 @@ static const char *name_of(CollectiveOp op, const Candidate *candidate) {
                : algorithm_names[candidate->algorithm];
 }
 
-/* NVIDIA/nccl-tests, doc/PERFORMANCE.md. */
-static double bus_factor(CollectiveOp op, uint32_t ranks) {
+double benchmark_bus_factor(CollectiveOp op, uint32_t ranks) {
     if (op == OP_ALL_REDUCE)
         return collective_ring_bytes(2, ranks);
     return op_traits[op].sharded ? collective_ring_bytes(1, ranks) : 1;
@@ -228,7 +227,7 @@ BenchmarkRow benchmark_row_at(const Benchmark *benchmark, double bytes, SiteSpee
         if (!best.candidate || time_s < best.time_s)
             best = (BenchmarkRow){.time_s = time_s,
                                   .algbw_Bps = bytes / time_s,
-                                  .busbw_Bps = bytes / time_s * bus_factor(benchmark->op, benchmark->ranks),
+                                  .busbw_Bps = bytes / time_s * benchmark_bus_factor(benchmark->op, benchmark->ranks),
                                   .algorithm = name_of(benchmark->op, candidate),
                                   .candidate = candidate};
     }

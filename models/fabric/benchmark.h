@@ -68,6 +68,9 @@ BenchmarkRow benchmark_row(const Benchmark *benchmark, double bytes);
 /* The same row at one end of the range between sites. */
 BenchmarkRow benchmark_row_at(const Benchmark *benchmark, double bytes, SiteSpeed site);
 
+/* Bus bandwidth over algorithm bandwidth, as doc/PERFORMANCE.md of NVIDIA/nccl-tests defines them. */
+double benchmark_bus_factor(CollectiveOp op, uint32_t ranks);
+
 /* For many measurements in a row: the same links with traffic of their own, which the caller destroys. */
 Fabric benchmark_borrow(const Fabric *fabric);
 /* Both need a fabric that no job uses. The first gives the bus bandwidth. */

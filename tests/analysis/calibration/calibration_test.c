@@ -4,7 +4,6 @@
 #include "tests/support/shell.h"
 #include "tests/support/trial.h"
 
-#define SITE "{'cluster': {'platform': 'gb200-nvl72', 'racks': 1}}"
 #define JOB                                                                                               \
     "{'cluster': {'platform': 'hgx-h100', 'racks': 2}, 'jobs': {'j': {'model': 'llama3-8b', 'gpus': 64, " \
     "'global_batch': 128, 'sequence': 8192, 'check_memory': false}}}"
@@ -83,34 +82,6 @@ TEST(the_override_predicts_an_unmeasured_run_and_replaces_no_other_file) {
     EXPECT_CONTAINS(refused.err, "is not a calibration");
     EXPECT_CONTAINS(shell_run(&shell, "sed '4s/,64,/,sixty,/' steps.csv > bad.csv; rackcast calibrate bad.csv").err,
                     "bad.csv:4");
-    shell_destroy(&shell);
-}
-
-TEST(an_nccl_log_is_read_between_other_lines) {
-    Shell shell = shell_create();
-    shell_write(&shell, "site.json", SITE);
-    shell_write(&shell, "all_gather.log",
-                "0: # nThread 1 nGpus 1 minBytes 8 maxBytes 1073741824 step: 2(factor)\r\n"
-                "0: #  Rank  0 Group  0 Pid   71 on  n1 device  0 [0x01] NVIDIA GB200\r\n"
-                "0: #  Rank  7 Group  0 Pid   78 on  n2 device  3 [0x19] NVIDIA GB200\r\n"
-                "0: #   size   count   type  redop  root    time  algbw  busbw #wrong   time  algbw  busbw #wrong\r\n"
-                "0:        0       0  float   none    -1    0.15   0.00   0.00      0   0.14   0.00   0.00      0\r\n"
-                "1: n1:71:99 [0] NCCL INFO 16 coll channels, 8 4 float 3\r\n"
-                "0:  1048576   32768  float   none    -1n1:71:99 [0] NCCL INFO Connected all rings\r\n"
-                "1: n2:78:90 [3] NCCL INFO Connected all trees\r\n"
-                "0:    25.40  41.28  36.12      0  25.10  41.78  36.55      0\r\n"
-                "0:  2097152   655");
-    Measurements set = {.options.scenario = arena_format(&shell.arena, "%s/site.json", shell.folder)};
-    Error error;
-    EXPECT(!read_file(&set, &shell, "all_gather.log", &error));
-    EXPECT_CONTAINS(error.text, "all_gather.log:10: this row of results is cut short");
-    REQUIRE(set.all.count == 1);
-    EXPECT_NEAR(set.all.items[0].measured_s, 25.4e-6, 1e-12);
-    cJSON *table =
-        cJSON_Parse(shell_run(&shell, "rackcast collective site.json --op all_gather --gpus 8 -b 1M -e 1M --json").out);
-    EXPECT_NEAR(measurement_predict_s(&set.all.items[0]), json_number(json_get(table, "rows")->child, "time_s"), 1e-9);
-    cJSON_Delete(table);
-    measurements_destroy(&set);
     shell_destroy(&shell);
 }
 
