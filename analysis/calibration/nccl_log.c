@@ -20,7 +20,7 @@ typedef struct {
     NcclFile file;
     const Lines *lines;
     NcclRun run;
-    const char *command; /* the latest program that a line has mentioned, since the last run began */
+    const char *command; /* the programs that lines have mentioned since the last run began; or NULL */
     bool has_settings;   /* the run has printed its "nThread" line */
     bool in_table, has_root;
     double time_unit_s;
@@ -36,16 +36,27 @@ static void blank_tags(char *text) {
     }
 }
 
+/* A log that has been through a web page or a word processor has other kinds of space. */
+static Label with_plain_spaces(const char *line) {
+    Label plain = {.text = {0}};
+    for (size_t length = 0; *line && length + 1 < sizeof plain.text; length++) {
+        const size_t space = text_space_length(line);
+        plain.text[length] = (char)(space ? ' ' : *line);
+        line += space ? space : 1;
+    }
+    return plain;
+}
+
 /* NCCL's own messages run to the end of the line. The host's name that leads one may stay, stuck to the last word. */
 static void split(const char *line, Words *words) {
-    words->copy = label_format("%s", line);
+    words->copy = with_plain_spaces(line);
     words->count = 0;
     char *rest = words->copy.text, *message = strstr(rest, "NCCL ");
     if (message)
         *message = '\0';
     blank_tags(rest);
     while (rest && words->count < MOST_WORDS) {
-        char *word = strsep(&rest, " \t");
+        char *word = strsep(&rest, " ");
         if (*word)
             words->items[words->count++] = word;
     }
@@ -211,6 +222,18 @@ static const char *program_in(const Reader *reader, const char *word) {
     return arena_format(&reader->file.set->arena, "%s", slash ? slash + 1 : word);
 }
 
+/* A program such as all_gather_perf, or the test that a wrapper script is given with -t. */
+static void note_commands(Reader *reader, const Words *words) {
+    for (size_t i = 0; i < words->count; i++) {
+        if (!strstr(words->items[i], "_perf") && !(i && text_equal(words->items[i - 1], "-t")))
+            continue;
+        const char *program = program_in(reader, words->items[i]), *before = reader->command ? reader->command : "";
+        if (!strstr(before, label_format(" %s ", program).text))
+            reader->command =
+                arena_format(&reader->file.set->arena, "%s", label_format("%s %s ", before, program).text);
+    }
+}
+
 /* A run opens with its name, in newer releases, and then its settings. One that failed before its rows is dropped. */
 static bool read_other(Reader *reader, const Words *words, const char *text) {
     if (strstr(text, STARTING)) {
@@ -224,9 +247,8 @@ static bool read_other(Reader *reader, const Words *words, const char *text) {
         return begun;
     }
     reader->in_table = reader->in_table && !strstr(text, "Avg bus bandwidth") && !strstr(text, "Out of bounds");
-    for (size_t i = 0; i < words->count && !strstr(text, "Collective test"); i++)
-        if (strstr(words->items[i], "_perf"))
-            reader->command = program_in(reader, words->items[i]);
+    if (!strstr(text, "Collective test"))
+        note_commands(reader, words);
     return true;
 }
 
@@ -237,24 +259,36 @@ static bool is_rest_of_row(const Reader *reader, const Words *words) {
     return find_timing(reader, words, 0, &row);
 }
 
+/* For a line outside any table. */
+static bool check_is_no_row(const Reader *reader, const Words *words, size_t type, size_t line) {
+    NcclRow row = {.bytes = number_at(words, type - 2)};
+    *reader->file.line = line;
+    return !find_timing(reader, words, type, &row) ||
+           error_set(reader->file.error, "this row of results has no headings above it\nrestore the line that names "
+                                         "the columns, or remove the row");
+}
+
 static bool read_line(Reader *reader, size_t *line) {
     const char *text = reader->lines->items[*line];
     Words words;
     split(text, &words);
-    const size_t type = reader->in_table ? type_position(&words) : 0;
-    if (type)
+    const size_t type = type_position(&words);
+    if (type && reader->in_table)
         return read_row(reader, &words, type, line);
+    if (type && !check_is_no_row(reader, &words, type, *line))
+        return false;
     if (is_rank(&words))
         return read_rank(reader, &words, *line);
     if (is_header(&words))
         return read_header(reader, &words, *line);
     if (reader->in_table && is_broken_row(&words) && !is_rest_of_row(reader, &words))
         return garbled(reader, *line);
-    return read_other(reader, &words, text);
+    return read_other(reader, &words, with_plain_spaces(text).text);
 }
 
 bool nccl_log_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
-    Reader reader = {.file = {.set = set, .name = name, .line = line, .error = error}, .lines = lines};
+    Reader reader = {
+        .file = {.set = set, .name = name, .line = line, .error = error}, .lines = lines, .time_unit_s = 1e-6};
     bool good = true;
     for (size_t at = 0; good && at < lines->count; at++)
         good = read_line(&reader, &at);

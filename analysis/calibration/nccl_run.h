@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     const char *program; /* such as "all_reduce_perf", where the run names itself; or NULL */
-    const char *command; /* the same, from a command line that was echoed before it; or NULL */
+    const char *command; /* the programs in any command lines that were echoed before it; or NULL */
     LIST(NcclRank) ranks;
     LIST(NcclRow) rows;
 } NcclRun;

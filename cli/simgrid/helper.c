@@ -42,7 +42,8 @@ static void write_platform(FILE *file, const ProblemHeader *header, const double
     REQUIRE(fflush(file) == 0);
 }
 
-/* These make SimGrid's sharing pure max-min. Its default precision puts 13% errors into short flows. The old option
+/* These make SimGrid's sharing pure max-min. Its default precision puts 13% errors into short flows, and one finer
+ * than the clock's last bit leaves flows unfinished. The old option
  * names are kept as aliases by later releases, and the new ones abort 3.32. */
 static void start_engine(FILE *platform) {
     char flags[][40] = {"rackcast-simgrid",
@@ -105,6 +106,8 @@ int main(void) {
         }
     }
     simgrid_run();
+    for (size_t index = 0; index < header.flows; index++)
+        REQUIRE(finish_s[index] > 0);
     const bool written = fwrite(finish_s, sizeof(double), header.flows, stdout) == header.flows && fflush(stdout) == 0;
     _Exit(written ? 0 : 1); /* taking the engine apart would take as long as the run */
 }

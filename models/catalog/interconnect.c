@@ -64,8 +64,13 @@ static const Param nvlink_params[] = {
 static const Param network_params[] = {
     {.key = "hop",
      QUANTITY(NetworkType, hop_s, UNIT_TIME, 0, 1),
-     PLAUSIBLE(1e-6, 3e-5),
+     PLAUSIBLE(5e-7, 5e-5),
      .help = "One step of a collective between two domains under one leaf, with the host's software"},
+    {.key = "post",
+     QUANTITY(NetworkType, post_s, UNIT_TIME, 0, 1),
+     PLAUSIBLE(2e-7, 3e-5),
+     .fallback = "1 us",
+     .help = "The host's time to post a message. No step of a ring that crosses the network is shorter"},
     {.key = "switch_hop",
      QUANTITY(NetworkType, switch_hop_s, UNIT_TIME, 0, 1),
      .fallback = "0.5 us",
@@ -142,7 +147,7 @@ static const Param expert_kernel_params[] = {
      __VA_ARGS__},                                                                                           \
         {.key = #name "_nvlink_share",                                                                       \
          QUANTITY(CollectiveLibrary, name.nvlink_share, UNIT_SHARE, 0.01, 1),                                \
-         PLAUSIBLE(0.2, 1),                                                                                  \
+         PLAUSIBLE(0.1, 1),                                                                                  \
          .help = "Share of the NVLink rate that " label " keeps"},                                           \
     {                                                                                                        \
         .key = #name "_network_share", QUANTITY(CollectiveLibrary, name.network_share, UNIT_SHARE, 0.01, 1), \
@@ -151,8 +156,8 @@ static const Param expert_kernel_params[] = {
 
 static const Param library_params[] = {
     PROTOCOL(ll, "LL", PLAUSIBLE(0, 0)),
-    PROTOCOL(ll128, "LL128", PLAUSIBLE(1, 6)),
-    PROTOCOL(simple, "Simple", PLAUSIBLE(2, 15)),
+    PROTOCOL(ll128, "LL128", PLAUSIBLE(0.5, 8)),
+    PROTOCOL(simple, "Simple", PLAUSIBLE(1, 15)),
     {.key = "ll128_start",
      QUANTITY(CollectiveLibrary, ll128.start_s, UNIT_TIME, 0, 1),
      PLAUSIBLE(1e-6, 6e-5),

@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
     double hop_s, packet_bytes, efficiency, congested_share;
-    double switch_hop_s;
+    double switch_hop_s, post_s;
     double slow_site_share, slow_site_hop_s;
 } NetworkType;
 

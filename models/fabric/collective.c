@@ -48,7 +48,8 @@ static double tree_height_s(const CollectiveTuning *tuning, Spread spread, doubl
 }
 
 /* A few GPUs of each island head NCCL's trees, and pass on all of its data. In an island of one host every GPU is a
- * head, and its NIC is the limit. In a larger island the heads are, once they have two children to serve. */
+ * head, and its NIC is the limit. In a larger island the heads are taken to be the limit, once they have two children
+ * to serve. docs/validation.md has the evidence. */
 static double fork_share(const CollectiveTuning *tuning, Spread spread) {
     const bool heads_limit = spread.islands >= FEWEST_FORKED_ISLANDS && spread.widest > MOST_HOST_GPUS;
     return heads_limit && tuning->site != SITE_FAST ? tuning->nvlink->fork_share : 1;
@@ -64,13 +65,16 @@ static double tree_s(const CollectiveTuning *tuning, const Protocol *protocol, T
                        transfer_s(tuning, line, nvlink_share, protocol->network_share));
 }
 
-/* Every step pays the protocol's cost on the GPU, and one between islands pays the network's as well. */
+/* Every step pays the protocol's cost on the GPU, and one between islands pays the network's as well. At every step
+ * some shard leaves each island, so the hosts' posting of messages paces them all. */
 static double ring_s(const CollectiveTuning *tuning, const Protocol *protocol, TransferTime line, uint32_t laps) {
     const Spread spread = line.spread;
+    const double step_s =
+        fmax(protocol->latency_factor * tuning->nvlink->hop_s, spread.islands > 1 ? tuning->network->post_s : 0);
     const double crossing_s =
         network_step_s(tuning, 1) + climbs_s(tuning, spread.spine_hops + spread.core_hops) / spread.islands;
-    const double latency_s = laps * ((spread.ranks - 1) * protocol->latency_factor * tuning->nvlink->hop_s +
-                                     spread.rack_hops * tuning->rack_hop_s + (spread.islands - 1) * crossing_s);
+    const double latency_s = laps * ((spread.ranks - 1) * step_s + spread.rack_hops * tuning->rack_hop_s +
+                                     (spread.islands - 1) * crossing_s);
     const double wire_s =
         transfer_s(tuning, line, tuning->nvlink->ring_efficiency * protocol->nvlink_share, protocol->network_share);
     return latency_s + wire_s + tuning->library->ring_overlap * sqrt(latency_s * wire_s);

@@ -65,8 +65,6 @@ static void read_timings(Measurements *set, const char *folder) {
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (!measurements_read(set, label_format("%s/performance/%s.csv", folder, files[i]).text, &error))
             give_up(&error);
-    LIST_EACH (row, set->all)
-        row->skipped = text_equal(row->series, "cw-gb200-1440-ar");
 }
 
 static bool fit_is_shipped(const Measurements *shipped, const Measurements *fresh) {
@@ -91,6 +89,7 @@ int main(int argc, char **argv) {
     met = validate_training(&shipped, &fit, argc > 2 ? argv[2] : "") && met;
     met = validate_serving(&shipped, &fit) && met;
     met = validate_collectives(&shipped, &fit) && met;
+    met = validate_nccl_logs(folder) && met;
     met = validate_expert_kernels(&shipped) && met;
     met = validate_wiring(folder) && met;
     met = validate_facility(folder) && met;

@@ -33,6 +33,7 @@ bool validate_training(const Measurements *shipped, Fit *fit, const char *plot);
 /* It runs the shipped worlds to their end. */
 bool validate_serving(const Measurements *shipped, Fit *fit);
 bool validate_collectives(const Measurements *shipped, Fit *fit);
+bool validate_nccl_logs(const char *folder);
 bool validate_expert_kernels(const Measurements *shipped);
 bool validate_wiring(const char *folder);
 bool validate_facility(const char *folder);

@@ -146,7 +146,7 @@ TEST(an_older_log_is_known_by_its_command_its_name_or_its_bandwidths) {
     expect_read_as(reading, 0, "--op alltoall --gpus 16");
     EXPECT(read_run(reading, "nccl-AllGather-2.txt", SETTINGS, hosts, gather));
     expect_read_as(reading, 0, "--op all_gather --gpus 16");
-    EXPECT(read_run(reading, "slurm-12.out", SETTINGS, hosts, sum));
+    EXPECT(read_run(reading, "slurm-12.out", "Linking gather_perf\nLinking hypercube_perf\n" SETTINGS, hosts, sum));
     expect_read_as(reading, 0, "--op all_reduce --gpus 16");
     expect_refused(reading, read_run(reading, "a.log", SETTINGS, hosts, gather), "does not name an operation");
     expect_refused(reading, read_run(reading, "allreduce.log", SETTINGS, hosts, gather), "busbw is 0.938 times algbw");
@@ -175,6 +175,7 @@ TEST(a_row_is_read_however_other_output_breaks_into_it) {
                 "12500 80.00 140.00 0\n",
         COLUMNS "[0] 1000000000 250000000 float sum -1\nUCX WARN 3 4 5\n[0] 1.0e+04 100.00 175.00 N/A\n",
         COLUMNS "2026-01-02T03:04:05Z 0 0 float sum -1 0.00 0.00 0.00 0\n2026-01-02T03:04:05Z" ROW("sum -1", "175.00"),
+        "#\u00a0size count type redop root time algbw\u00a0busbw\n" ROW("sum\u00a0-1", "175.00"),
         "# bytes N type op time algbw busbw res\n 1000000000 250000000 float sum 10.000 100.00 175.00 0e+00\n",
     };
     Reading *reading = reading_create(H100);
@@ -210,6 +211,8 @@ TEST(a_log_that_cannot_stand_for_the_scenario_is_refused) {
         reading,
         read_run(reading, "a.log", STARTING("all_reduce"), pair, "# size count type redop root cputime algbw busbw\n"),
         "without -C");
+    expect_refused(reading, read_run(reading, "a.log", STARTING("all_reduce"), pair, ROW("sum -1", "100.00") COLUMNS),
+                   "no headings");
     EXPECT(reading->set.all.count == 0);
     reading_destroy(reading);
 }

@@ -16,8 +16,13 @@ TEST(collective_reports_sizes_and_bandwidths_as_nccl_tests_defines_them) {
     const struct {
         const char *op;
         double factor;
-    } ops[] = {{"all_reduce", 2 * 15 / 16.0}, {"all-gather", 15 / 16.0}, {"reduce_scatter_perf", 15 / 16.0},
-               {"all_to_all", 15 / 16.0},     {"broadcast", 1},          {"sendrecv", 1}};
+    } ops[] = {{"all_reduce", 2 * 15 / 16.0},
+               {"all-gather", 15 / 16.0},
+               {"reduce_scatter_perf", 15 / 16.0},
+               {"all_to_all", 15 / 16.0},
+               {"broadcast", 1},
+               {"sendrecv", 1},
+               {"reduce", 1}};
     Shell shell = shell_create();
     shell_write(&shell, "s.json", RACKS);
     for (size_t i = 0; i < COUNT_OF(ops); i++) {
@@ -28,6 +33,9 @@ TEST(collective_reports_sizes_and_bandwidths_as_nccl_tests_defines_them) {
     }
     const Outcome table = shell_run(&shell, "rackcast collective s.json --op all_reduce");
     EXPECT(table.status == 0 && strstr(table.out, "nvls_tree") && strstr(table.out, "# Avg bus bandwidth"));
+    EXPECT_CONTAINS(table.out, "busbw by site");
+    EXPECT(value_of(&shell, "--op all_reduce -b 8G", "rows.0.slow_site.time_s") >
+           value_of(&shell, "--op all_reduce -b 8G", "rows.0.fast_site.time_s"));
     EXPECT_EQUAL(
         shell_run(&shell, "rackcast collective s.json --op alltoall --set 'checks=[\"rows.0.time_s > 1 s\"]'").status,
         3);
@@ -55,6 +63,10 @@ TEST(collective_explains_what_it_cannot_do) {
         {"", "--op all_redcue", 2, "did you mean \"all_reduce\""},
         {"", "--op alltoall --algorithm tree", 2, "no tree algorithm"},
         {"", "--op all_reduce --algorithm nvls --set cluster.platform=hgx-a100", 2, "NVLS needs"},
+        {"", "--op all_gather --algorithm pat", 2, "with one GPU in each"},
+        {"", "--op all_reduce --algorithm collnet", 2, "fabric.in_network_reduction=true"},
+        {"", "--op reduce --set fabric.kind=roce --set fabric.in_network_reduction=true", 2,
+         "only InfiniBand switches"},
         {"", "--op all_reduce --gpus 289", 2, "only 288 GPUs"},
         {"", "--op all_reduce --per-domain 73", 2, "at most 72"},
         {"", "--op all_reduce -b 1G -e 1M", 2, "swap"},
