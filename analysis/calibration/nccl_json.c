@@ -82,6 +82,7 @@ static bool read_rows(const cJSON *results, NcclRun *run, Error *error) {
 }
 
 bool nccl_json_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error) {
+    *line = 0; /* the program writes it all on one line */
     cJSON *root = parse(lines);
     if (!root)
         return error_set(error, "this JSON of nccl-tests is cut short or garbled\ngive the whole file of one test that "

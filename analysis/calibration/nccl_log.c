@@ -290,6 +290,7 @@ bool nccl_log_read(Measurements *set, const char *name, const Lines *lines, size
     Reader reader = {
         .file = {.set = set, .name = name, .line = line, .error = error}, .lines = lines, .time_unit_s = 1e-6};
     bool good = true;
+    *line = 0;
     for (size_t at = 0; good && at < lines->count; at++)
         good = read_line(&reader, &at);
     good = good && nccl_file_add(&reader.file, &reader.run) && nccl_file_finish(&reader.file);

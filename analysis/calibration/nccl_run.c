@@ -33,12 +33,14 @@ static const struct {
 static bool op_named_in(const char *text, CollectiveOp *op) {
     Label letters = text_letters(text);
     size_t found = 0;
-    for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        for (char *at; (at = strstr(letters.text, spellings[i].letters));) {
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        if (!strstr(letters.text, spellings[i].letters))
+            continue;
+        for (char *at; (at = strstr(letters.text, spellings[i].letters));)
             memset(at, ' ', strlen(spellings[i].letters));
-            found += !found || *op != spellings[i].op;
-            *op = spellings[i].op;
-        }
+        found += !found || *op != spellings[i].op || *op == OPS;
+        *op = spellings[i].op;
+    }
     return found == 1;
 }
 
