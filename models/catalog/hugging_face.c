@@ -166,5 +166,5 @@ bool hugging_face_import(Document *document, cJSON *node) {
     read_sizes(&config, node);
     read_limit(&config, node);
     return check_required(&config, node) && read_stored_precision(&config, path, node) &&
-           config_read_layers(&config, node);
+           config_read_layers(&config, node) && !document_error(document);
 }

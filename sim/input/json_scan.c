@@ -198,7 +198,9 @@ bool json_scan(char *text, JsonScan *scan) {
     if (!skip_blanks(&scanner))
         return false;
     if (!*scanner.at)
-        return fail(&scanner, text, "the file is empty\n\"rackcast init\" prints a scenario to start from");
+        return fail(&scanner, text,
+                    scan->foreign ? "the file is empty\nsave it again"
+                                  : "the file is empty\n\"rackcast init\" prints a scenario to start from");
     if (!scan_value(&scanner, scanner.at, 0) || !skip_blanks(&scanner))
         return false;
     return !*scanner.at ||

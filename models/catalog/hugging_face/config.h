@@ -34,7 +34,7 @@ const ModelFamily *config_identify(Document *document, const cJSON *type, cJSON 
 /* fields.c. A field is named by its path. */
 /* NULL if the field is missing, null, or the number 0. */
 const cJSON *config_field(const Config *config, const char *path);
-/* 0 if it is not a number. */
+/* 0 if it is not a number. Text is rejected as well, so the caller must look for an error when it has done. */
 double config_number(const Config *config, const char *path);
 bool config_flag(const Config *config, const char *path);
 /* Sets `key` of `object` to the field, if `config_field` finds it. The copy keeps its place, so that a later message

@@ -56,7 +56,7 @@ static const ModelFamily families[] = {
     {.types = "deepseek_v2", .defaults = DEEPSEEK "n_shared_experts=2", .experts = true},
     {.types = "deepseek_v3 kimi_k2 kimi_k25", .defaults = DEEPSEEK_V3, .experts = true},
     {.types = "deepseek_v32", .defaults = DEEPSEEK_V3 INDEXER "index_n_heads=64", .experts = true},
-    {.types = "deepseek_v4",
+    {.types = "deepseek_v4 deepseek_ref",
      .defaults = "num_key_value_heads=1 head_dim=512 q_lora_rank=1024 o_lora_rank=1024 o_groups=8 sliding_window=128 "
                  "index_n_heads=64 index_head_dim=128 index_topk=512 n_shared_experts=1 num_experts_per_tok=6",
      .experts = true},
@@ -65,6 +65,7 @@ static const ModelFamily families[] = {
                         "first_k_dense_replace=1 linear_head_dim=128 linear_num_heads=32 linear_conv_kernel_dim=4",
      .experts = true},
     {.types = "glm4", .defaults = "num_key_value_heads=2 head_dim=128"},
+    {.types = "glm4v", .defaults = "num_key_value_heads=2"},
     {.types = "glm4_moe glm4v_moe",
      .defaults = "num_key_value_heads=8 n_shared_experts=1 num_experts_per_tok=8 first_k_dense_replace=1",
      .experts = true},
@@ -88,6 +89,9 @@ static const ModelFamily families[] = {
     {.types = "gemma4",
      .defaults = GEMMA "sliding_window=512 sliding_window_pattern=6 num_attention_heads=8 vocab_size=262144 "
                        "global_head_dim=512 hidden_size_per_layer_input=256",
+     .windows = WINDOWS_PERIODIC},
+    {.types = "gemma4_unified",
+     .defaults = GEMMA "sliding_window=1024 sliding_window_pattern=6 global_head_dim=512",
      .windows = WINDOWS_PERIODIC},
     {.types = "minimax minimax_m1 minimax_text_01",
      .defaults = "num_key_value_heads=8 num_experts_per_tok=2 full_attention_interval=2",
@@ -114,6 +118,10 @@ static const ModelFamily families[] = {
      .activation = "squared_relu",
      .half_layers = true},
     {.types = "granitemoe granitemoeshared granitemoehybrid", .defaults = "num_experts_per_tok=2", .experts = true},
+    {.types = "laguna",
+     .defaults = "num_key_value_heads=8 head_dim=128 sliding_window=512 shared_expert_intermediate_size=512 "
+                 "num_experts_per_tok=8 first_k_dense_replace=1",
+     .experts = true},
     {.types = "phi3", .windows = WINDOWS_EVERYWHERE},
     {.types = "olmo3", .defaults = "sliding_window=4096 sliding_window_pattern=4", .windows = WINDOWS_PERIODIC},
     {.types = "olmoe", .defaults = "num_experts_per_tok=8", .experts = true},

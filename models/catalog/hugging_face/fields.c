@@ -7,6 +7,8 @@ const cJSON *config_field(const Config *config, const char *path) {
 
 double config_number(const Config *config, const char *path) {
     const cJSON *field = config_field(config, path);
+    if (cJSON_IsString(field))
+        document_reject(config->document, field, "this is text, not a number\nwrite the number without quotes");
     return cJSON_IsNumber(field) ? field->valuedouble : 0;
 }
 

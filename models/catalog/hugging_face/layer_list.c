@@ -256,6 +256,9 @@ static void describe_mlp(const Draft *draft) {
 
 /* Sizes of single layers, by their number. */
 static void apply_exceptions(const Draft *draft) {
+    const cJSON *heads = item_in(draft, "num_attention_heads_per_layer");
+    if (heads)
+        set_number(draft, "heads", heads->valuedouble);
     const cJSON *exceptions = config_field(draft->config, "per_layer_config");
     for (cJSON *layer = cJSON_IsObject(exceptions) ? exceptions->child : NULL; layer; layer = layer->next)
         if (strtol(layer->string, NULL, 10) == draft->index) {

@@ -207,6 +207,7 @@ TEST(what_cannot_be_priced_is_refused_by_name) {
         {"{'model_type': 'mixtral'}", "how many experts"},
         {"{'model_type': 'llama'}", "no num_hidden_layers"},
         {"[]", "no model_type"},
+        {"{" SMALL ", 'model_type': 'gemma2', 'sliding_window_pattern': '4'}", "text, not a number"},
         {"{" SMALL ", 'model_type': 'qwen3', 'layer_types': ['retention']}", "\"retention\""},
         {"{" SMALL ", 'model_type': 'llama', 'head_dim': Infinity}", "out of range"},
         {"{" SMALL ", 'model_type': 'llama', 'head_dim': NaN}", "not whole"},
