@@ -25,12 +25,14 @@ static bool logs_read(Measurements *set, const char *name, const Lines *lines, s
         const bool megatron = strstr(*text, ITERATION_TIME), nccl = strstr(*text, "algbw") && strstr(*text, "busbw");
         if ((megatron || nccl) && !check_scenario(set, error))
             return false;
+        if (strstr(*text, NEMO_STEP_TIME))
+            return check_scenario(set, error) && nemo_log_read(set, name, lines, line, error);
         if (megatron)
             return megatron_log_read(set, name, lines, line, error);
         if (nccl)
             return nccl_log_read(set, name, lines, line, error);
     }
-    return error_set(error, "this is not a table of measurements, an nccl-tests log or a Megatron log\n"
+    return error_set(error, "this is not a table of measurements, an nccl-tests log, a Megatron log or a NeMo log\n"
                             "a table needs the columns platform, and step_time_s, time_us or isl");
 }
 

@@ -83,5 +83,7 @@ bool nccl_log_read(Measurements *set, const char *name, const Lines *lines, size
 bool nccl_json_recognise(const Lines *lines);
 bool nccl_json_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
 bool megatron_log_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
+bool nemo_log_read(Measurements *set, const char *name, const Lines *lines, size_t *line, Error *error);
 
+#define NEMO_STEP_TIME "train_step_timing in s"           /* marks a NeMo log */
 #define ITERATION_TIME "elapsed time per iteration (ms):" /* marks a Megatron log */
