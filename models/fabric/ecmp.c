@@ -137,6 +137,15 @@ static LinkId cable_of(const Links *links, Bundle bundle, uint32_t cable, LinkDi
     return links_id(links, bundle.kind, bundle.first + offset, direction);
 }
 
+uint32_t ecmp_cable_count(const Links *links, LinkId pooled) {
+    return links->wiring->spec.planes * bundle_of(links, pooled, 0).count;
+}
+
+LinkId ecmp_cable(const Links *links, LinkId pooled, uint32_t cable) {
+    const uint32_t planes = links->wiring->spec.planes;
+    return cable_of(links, bundle_of(links, pooled, cable % planes), cable / planes, pooled.index % 2);
+}
+
 static uint32_t live_cables(const Links *links, Bundle bundle) {
     uint32_t live = 0;
     for (uint32_t cable = 0; cable < bundle.count; cable++)

@@ -15,5 +15,8 @@ typedef struct {
 
 /* Adds flows on single cables only; the caller accounts for the pooled links. */
 void ecmp_send(const Router *router, Connection connection, double bytes);
+/* The single cables that a pooled link of the scale-out fabric stands for, in all planes and in its own direction. */
+uint32_t ecmp_cable_count(const Links *links, LinkId pooled);
+LinkId ecmp_cable(const Links *links, LinkId pooled, uint32_t cable);
 /* Spreads `pairs` connections over the cables of a pooled link as the hash would, by one multinomial draw. */
 void ecmp_scatter(const Router *router, LinkId pooled, double pairs, double bytes);

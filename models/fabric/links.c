@@ -12,9 +12,9 @@ const char *const link_kind_names[LINK_KINDS] = {
 const LinkTraits link_traits[LINK_KINDS] = {
     [LINK_NVLINK] = {.pooled_as = LINK_NVLINK, .is_nvlink = true},
     [LINK_RACK] = {.pooled_as = LINK_RACK, .is_nvlink = true},
-    [LINK_NIC] = {.pooled_as = LINK_NIC},
-    [LINK_LEAF] = {.pooled_as = LINK_LEAF, .joins_switches = true},
-    [LINK_POD] = {.pooled_as = LINK_POD, .joins_switches = true},
+    [LINK_NIC] = {.pooled_as = LINK_NIC, .has_cables = true},
+    [LINK_LEAF] = {.pooled_as = LINK_LEAF, .has_cables = true, .joins_switches = true},
+    [LINK_POD] = {.pooled_as = LINK_POD, .has_cables = true, .joins_switches = true},
     [LINK_TRAY_STORAGE] = {.pooled_as = LINK_TRAY_STORAGE},
     [LINK_STORAGE] = {.pooled_as = LINK_STORAGE},
     [LINK_PORT] = {.pooled_as = LINK_NIC},

@@ -29,6 +29,7 @@ typedef enum {
 typedef struct {
     LinkKind pooled_as; /* the pooled link that a single cable belongs to; a pooled kind names itself */
     bool is_nvlink;
+    bool has_cables;     /* with ECMP, the cables that it pools are links too */
     bool joins_switches; /* congestion control leaves only a share of it usable */
 } LinkTraits;
 

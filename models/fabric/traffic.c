@@ -1,4 +1,5 @@
 /* Groups, and the links that their routes use. */
+#include "models/fabric/ecmp.h"
 #include "models/fabric/traffic_state.h"
 
 #include <string.h>
@@ -115,7 +116,22 @@ void traffic_move_group(Traffic *traffic, GroupId id, const GpuId *gpus) {
         mark_unrouted(traffic, id.index);
 }
 
+/* A flow stays on a cable that is degraded or mended, with the same bytes, so routing it again would not show that. */
+static void note_cables(Traffic *traffic, LinkId pooled) {
+    const Links *links = traffic->links;
+    const uint32_t count = ecmp_cable_count(links, pooled);
+    for (uint32_t i = 0; i < count; i++) {
+        const LinkId cable = ecmp_cable(links, pooled, i);
+        const uint32_t first = traffic->first_use[cable.index];
+        if (first && traffic->uses.items[first].capacity_Bps != links_capacity_Bps(links, cable))
+            worklist_add(&traffic->dirty_links, cable.index);
+    }
+}
+
 void traffic_note_link(Traffic *traffic, LinkId link) {
+    const Links *links = traffic->links;
+    if (links->wiring->spec.routing == ROUTING_ECMP && link_traits[links_kind(links, link)].has_cables)
+        note_cables(traffic, link);
     worklist_add(&traffic->dirty_links, link.index);
     EACH_USE (use, traffic, traffic->first_use[link.index], next_on_link)
         if (use->group != NO_INDEX)

@@ -63,7 +63,7 @@ void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double 
 /* The most tenants that are sending on any one link that this tenant is sending on, itself included. At least 1.
  * The traffic must have settled. */
 uint32_t traffic_crowd(Traffic *traffic, TenantId tenant);
-/* After the cables under a pooled link have changed. */
+/* After the cables under a pooled link have changed: its groups are routed and priced again. */
 void traffic_note_link(Traffic *traffic, LinkId link);
 /* Like `traffic_note_link`, where no route and no flow's own limit can have changed. */
 void traffic_note_capacity(Traffic *traffic, LinkId link);

@@ -178,20 +178,30 @@ TransferTime traffic_transfer_time(const Traffic *traffic, GroupId id) {
     return traffic->groups.items[id.index].transfer_time;
 }
 
+typedef struct {
+    uint32_t link;
+    double sending_s;
+} Slowest;
+
+/* Of links that take equally long, the lowest-numbered one wins. */
+static void find_slowest(const Traffic *traffic, const Group *group, Slowest *slowest) {
+    EACH_USE (use, traffic, group->first_use, next_in_group)
+        if (use->sending_s > slowest->sending_s || (use->sending_s == slowest->sending_s && use->link < slowest->link))
+            *slowest = (Slowest){.link = use->link, .sending_s = use->sending_s};
+}
+
 bool traffic_slowest_link(const Traffic *traffic, GroupId id, LinkId *link) {
     const Group *group = &traffic->groups.items[id.index];
-    double slowest_s = 0;
-    for (uint32_t arc = 0; arc < larger(1, group->arc_count); arc++)
-        EACH_USE (use, traffic,
-                  !group->arcs                   ? group->first_use
-                  : group->arcs[arc] == NO_INDEX ? 0
-                                                 : traffic->groups.items[group->arcs[arc]].first_use,
-                  next_in_group)
-            if (use->sending_s > slowest_s || (use->sending_s == slowest_s && use->link < link->index)) {
-                slowest_s = use->sending_s;
-                link->index = use->link;
-            }
-    return slowest_s > 0;
+    Slowest slowest = {0};
+    if (!group->arcs)
+        find_slowest(traffic, group, &slowest);
+    for (uint32_t arc = 0; arc < group->arc_count; arc++)
+        if (group->arcs[arc] != NO_INDEX)
+            find_slowest(traffic, &traffic->groups.items[group->arcs[arc]], &slowest);
+    if (slowest.sending_s == 0)
+        return false;
+    link->index = slowest.link;
+    return true;
 }
 
 bool traffic_has_news(Traffic *traffic, TenantId tenant) {

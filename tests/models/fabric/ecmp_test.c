@@ -1,0 +1,107 @@
+/* With ECMP a flow stays on a cable that is degraded, so its route and its bytes say nothing of the change. */
+#include "models/cluster/conditions.h"
+#include "tests/support/expect.h"
+#include "tests/support/network.h"
+
+#define RACKS "{'cluster': {'platform': 'gb200-nvl72', 'racks': 4}}"
+#define GB 1e9
+
+enum { GPUS = 4 * 72, TENANTS = 3, GROUPS = 12, GROUP_SIZE = 12, FAULTS_AT_ONCE = 3 };
+
+static void add_groups(Traffic *traffic) {
+    static const Pattern patterns[] = {PATTERN_RING, PATTERN_SHIFT, PATTERN_ALL_TO_ALL, PATTERN_STORE};
+    RandomStream stream = random_stream(1, "test", "members");
+    for (uint32_t tenant = 0; tenant < TENANTS; tenant++)
+        traffic_set_pace(traffic, traffic_add_tenant(traffic), 0, 1);
+    for (uint32_t group = 0; group < GROUPS; group++) {
+        GpuId members[GROUP_SIZE];
+        network_shuffle(&stream, members, GROUP_SIZE, GPUS);
+        traffic_add_group(traffic,
+                          (GroupSpec){.tenant = {.index = group % TENANTS},
+                                      .tag = group,
+                                      .transfer = {.pattern = patterns[group % COUNT_OF(patterns)], .bytes = GB},
+                                      .calls = 1,
+                                      .communicators = 1,
+                                      .communicator_size = GROUP_SIZE},
+                          members);
+    }
+    traffic_settle(traffic);
+}
+
+/* Compares rates, since a group that is cut off takes for ever. */
+static bool agrees_with_a_fresh_build(const Fabric *fabric) {
+    Traffic *fresh = traffic_create(fabric->links, NULL);
+    bool agrees = true;
+    add_groups(fresh);
+    for (GroupId id = {0}; id.index < GROUPS; id.index++) {
+        const TransferTime kept = traffic_transfer_time(fabric->traffic, id), made = traffic_transfer_time(fresh, id);
+        agrees = agrees && (kept.network_s == made.network_s || fabs(kept.network_s / made.network_s - 1) < 1e-9) &&
+                 (kept.nvlink_s == made.nvlink_s || fabs(kept.nvlink_s / made.nvlink_s - 1) < 1e-9);
+    }
+    traffic_destroy(fresh);
+    return agrees;
+}
+
+/* Each turn mends the oldest fault and makes a new one. Returns the number of turns that left a stale time. */
+static uint32_t stale_turns(const char *routing, PartKind kind) {
+    Trial trial = trial_create(RACKS, (WorldOptions){0},
+                               "fabric={'kind': 'roce', 'routing': '%s', 'planes': 2, 'tiers': 3, 'pod_leaves': 8, "
+                               "'leaf_downlinks': 18, 'oversubscription': 3, 'storage': {'network': 'converged'}}",
+                               routing);
+    Fabric *fabric = trial.world->fabrics[0];
+    Pool *pool = trial.world->cluster->pools.items;
+    RandomStream stream = random_stream(1, "test", "faults");
+    ConditionId faults[FAULTS_AT_ONCE] = {{0}};
+    uint32_t stale = 0;
+    add_groups(fabric->traffic);
+    for (uint32_t turn = 0; turn < 40; turn++) {
+        ConditionId *fault = &faults[turn % FAULTS_AT_ONCE];
+        if (fault->index)
+            conditions_remove(pool, *fault);
+        *fault = conditions_add(pool, kind, trial_pick(&stream, pool->parts[kind].count), 0.2 * trial_pick(&stream, 4));
+        fabric_settle(fabric);
+        conditions_forget_changes(pool->conditions);
+        traffic_settle(fabric->traffic);
+        stale += !agrees_with_a_fresh_build(fabric);
+    }
+    trial_destroy(&trial);
+    return stale;
+}
+
+TEST(damage_and_repair_of_every_kind_of_part_give_what_a_fresh_build_gives) {
+    const char *const routings[] = {"ecmp", "adaptive"};
+    const PartKind kinds[] = {PART_NVLINK, PART_NVSWITCH,     PART_PORT, PART_LEAF, PART_UPLINK,
+                              PART_SPINE,  PART_SPINE_UPLINK, PART_CORE, PART_PLANE};
+    for (size_t routing = 0; routing < COUNT_OF(routings); routing++)
+        for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+            const uint32_t stale = stale_turns(routings[routing], kinds[kind]);
+            EXPECT_THAT(stale == 0, "%s routing, part %zu of the list: %u stale turns", routings[routing], kind, stale);
+        }
+}
+
+/* The short job has met the long one on the uplinks, and has left before the fault. */
+#define THREE_JOBS                                                                                           \
+    "{'seed': 1095, 'duration': '1300 s', 'cluster': {'platform': 'gb300-nvl72', 'racks': 4},"               \
+    "'fabric': {'oversubscription': 4, 'routing': 'ecmp', 'storage': {'network': 'converged'}}, 'jobs': {"   \
+    "'short': {'model': 'llama3-8b', 'tp': 4, 'pp': 2, 'sequence': 2048, 'gpus': 8, 'batch_per_replica': 2," \
+    "'arrival': '450 s', 'length': '222 s'}, 'burn': {'kind': 'synthetic', 'gpus': 20, 'priority': 1},"      \
+    "'long': {'model': 'llama3-8b', 'tp': 2, 'sequence': 2048, 'gpus': 80, 'batch_per_replica': 1, 'priority': 1}}}"
+
+static double network_loss_s(const char *target, bool exact) {
+    Trial trial = trial_create(THREE_JOBS, (WorldOptions){.exact = exact},
+                               "faults.events=[{'at': '900 s', 'kind': 'link_degraded', 'target': '%s', 'bandwidth': "
+                               "'5%%', 'for': '177 s'}]",
+                               target);
+    const double lost_s = json_number(trial_run(&trial), "jobs.long.lost_s.network");
+    trial_destroy(&trial);
+    return lost_s;
+}
+
+TEST(jobs_lose_to_a_degraded_switch_what_the_slow_twin_says) {
+    const char *const targets[] = {"plane0/spine0", "plane0/leaf0/uplink0", "plane0/leaf0", "plane0"};
+    for (size_t i = 0; i < COUNT_OF(targets); i++) {
+        const double exact_s = network_loss_s(targets[i], true);
+        EXPECT_THAT(exact_s > 0 && exact_s < 177, "%s costs %g s", targets[i], exact_s);
+        EXPECT_NEAR(network_loss_s(targets[i], false), exact_s, 0.02);
+    }
+}
