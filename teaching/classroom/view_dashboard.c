@@ -252,8 +252,7 @@ static void add_jobs(const Monitor *monitor, cJSON *list) {
 }
 
 static bool is_about(const Cluster *cluster, const LogLine *line, Part part) {
-    return !line->site_log_only &&
-           (part_tree_holds(cluster, part, line->part) || part_tree_holds(cluster, line->part, part));
+    return part_tree_holds(cluster, part, line->part) || part_tree_holds(cluster, line->part, part);
 }
 
 /* Newest first; and the alerts that fire before those that have ended. */

@@ -19,8 +19,6 @@ static bool show_log(Call *call) {
         const bool wanted = kernel ? line->source == LOG_KERNEL : of_equipment;
         if (!wanted || !call_covers(call, line->part))
             continue;
-        if (line->site_log_only && call->parts.count)
-            continue;
         const Label time = monitor_timestamp(line->time);
         if (kernel)
             fprintf(call->out, "%s: [%s] %s\n", call_name(call, part_tree_parent(call->cluster, line->part)).text,

@@ -186,9 +186,8 @@ typedef enum { LOG_KERNEL, LOG_JOB, LOG_SWITCH, LOG_FACILITY } LogSource;
 typedef struct {
     TimeNs time;
     LogSource source;
-    Part part;          /* the part that wrote it, unless the source is LOG_JOB */
-    uint32_t job;       /* the job that wrote it, if the source is LOG_JOB */
-    bool site_log_only; /* it is left out when the log is narrowed to some parts */
+    Part part;    /* the part that wrote it, unless the source is LOG_JOB */
+    uint32_t job; /* the job that wrote it, if the source is LOG_JOB */
     const char *text;
 } LogLine;
 

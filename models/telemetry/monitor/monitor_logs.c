@@ -109,7 +109,7 @@ static void log_side_condition(Monitor *monitor, const Record *record, const cha
         logs_add(monitor, (LogLine){.source = LOG_KERNEL, .part = record->part}, "NVRM: GPU %s.0: %s",
                  monitor_bus_id(monitor, record->part).text, line + strlen("NVRM: "));
     else
-        logs_add(monitor, (LogLine){.source = LOG_FACILITY, .part = record->part, .site_log_only = true}, "%s", line);
+        logs_add(monitor, (LogLine){.source = LOG_FACILITY, .part = record->part}, "%s", line);
 }
 
 static void log_fabric(Monitor *monitor, const Record *record, const char *line) {

@@ -37,6 +37,16 @@ TEST(a_switch_tray_takes_two_links_from_each_gpu_of_its_rack) {
     play_destroy(&play);
 }
 
+TEST(an_alarm_is_in_the_log_of_its_own_part_and_of_no_other) {
+    Play play = play_create("leak", 1, "");
+    const double in_site = number_from(&play, "syslog | grep -c 'leak sensor wet'");
+    EXPECT(in_site > 0);
+    EXPECT_EQUAL(number_from(&play, "syslog {tray.rack} | grep -c 'leak sensor wet'"), in_site);
+    EXPECT_CONTAINS(play_type(&play, "syslog {tray}"), "leak sensor wet");
+    EXPECT_EQUAL(number_from(&play, "syslog rack8 | grep -c 'leak sensor wet'"), 0);
+    play_destroy(&play);
+}
+
 TEST(a_hung_job_shows_full_utilisation_at_low_power) {
     Play play = play_create("silent-hang", 1, "");
     EXPECT_EQUAL(number_from(&play, "nvidia-smi --query-gpu=utilization.gpu | grep -c ' 100 %'"), 511);
