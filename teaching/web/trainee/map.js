@@ -65,7 +65,7 @@ function cellButton(cell, colour, opens, content) {
 
 /**
  * @param {ClassCell[]} cells
- * @param {string} size "roomy", "plain", "dense" or "tiny"
+ * @param {string} size "roomy", "plain", "brief", "dense" or "tiny". A brief cell that is well shows one reading.
  * @param {string} colour
  * @param {boolean} opens
  * @return {HTMLElement}
@@ -75,6 +75,7 @@ function cellGrid(cells, size, colour = 'Health', opens = false) {
   const content = cell => {
     const sign = CELL_SIGNS[cell.state], name = shortName(cell.name), value = cellValue(cell, colour);
     if (size === 'tiny') return [sign.trim() + name.replace(/^\D+/, '')];
+    if (size === 'brief' && cell.state === 'ok') return [element('small', name), element('span', value.split(',')[0])];
     const aside = size === 'roomy' && value !== cell.note && cell.note ? [element('small', cell.note)] : [];
     return [element('small', sign + name), element(opens ? 'b' : 'span', value), ...aside];
   };
@@ -158,7 +159,8 @@ function mapOf({racks, plant = [], trays = [], switches = [], planes, optics = [
   if (racks) {
     const many = racks.length > 15;
     const groups = [
-      cellGroup('Racks', racks, many ? 'dense' : 'roomy', colour, true), cellGroup('Power and cooling', plant, 'plain')
+      cellGroup('Racks', racks, many ? 'dense' : 'roomy', colour, true),
+      cellGroup('Power and cooling', plant, many ? 'brief' : 'plain')
     ];
     return many ? groups.reverse() : groups;
   }
