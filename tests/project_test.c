@@ -140,6 +140,13 @@ TEST(only_a_kinds_own_folder_knows_the_kind) {
     expect_only_in("models/jobs/[a-z]+/", "include .models/jobs/[a-z]+/(training_state|deployment|burn).h");
 }
 
+/* The layout search and calibration are about one kind's own model. */
+TEST(nothing_stands_in_for_a_test_of_the_kind) {
+    expect_only_in("models/jobs/[a-z]+/|analysis/(layouts|calibration)/", "include .models/jobs/[a-z]+/");
+    expect_only_in("models/jobs/[a-z]+/|analysis/calibration/", "training_job_training|serving_job_serving");
+    expect_only_in("models/jobs/[a-z]+/", "(>|\\.)read_requests([^(]|$)|(equal|strcmp)\\(.*type->name");
+}
+
 TEST(only_allocation_writes_who_holds_a_gpu_and_why_one_cannot_be_had) {
     expect_only_in("models/allocation/", "roster_set|outages_note|seats\\[[^]]*\\](.[a-z]+)? = ");
     expect_only_in("models/(allocation/|facility/facility.[ch]|cluster/pool.[ch]|telemetry/(alerts.c|telemetry.h))",

@@ -2,6 +2,7 @@
 
 #include "models/jobs/training/nominal.h"
 #include "models/jobs/training/training_job.h"
+#include "models/jobs/workload_type.h"
 #include "models/workload/bound.h"
 #include "models/workload/footprint.h"
 #include "models/workload/layout.h"
@@ -178,7 +179,7 @@ static void describe(const Search *search, const Candidate *candidate, cJSON *it
 void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, bool exhaustive, cJSON *summary) {
     cJSON *layouts = cJSON_AddArrayToObject(summary, "layouts");
     Search search = {.job = job,
-                     .training = training_job_training(job),
+                     .training = job->type->layout_to_search(job),
                      .gpus = job->request.most_gpus,
                      .fabric = fabric,
                      .rejected = json_section(summary, "rejected")};

@@ -7,7 +7,8 @@
 
 #include "models/world/world.h"
 
-/* Adds to `summary` the best `wanted` layouts as "layouts", and as "rejected" a count and an example of each reason for
+/* The job's kind must have a `layout_to_search`.
+ * Adds to `summary` the best `wanted` layouts as "layouts", and as "rejected" a count and an example of each reason for
  * which a layout cannot run. Unless `exhaustive`, it stops after a fixed amount of work, and adds the best bound that
  * is left as "unpriced_bound_s". */
 void layout_search(const JobSpec *job, const Fabric *fabric, uint32_t wanted, bool exhaustive, cJSON *summary);

@@ -139,7 +139,8 @@ static Label model_name(const cJSON *jobs, const cJSON *job) {
 }
 
 static TokenKind *find_kind(Delivery *delivery, const cJSON *jobs, const cJSON *job) {
-    const TokenKind wanted = {.served = workloads_serves(job), .model = model_name(jobs, job), .tokens_per_s = NAN};
+    const TokenKind wanted = {
+        .served = workloads_of_section(job)->sells_tokens, .model = model_name(jobs, job), .tokens_per_s = NAN};
     LIST_EACH (kind, delivery->kinds)
         if (kind->served == wanted.served && text_equal(kind->model.text, wanted.model.text))
             return kind;
@@ -203,7 +204,7 @@ static void add_scaling(const Deliveries *deliveries, Delivery *delivery) {
     double gpu_s = 0, scaled_gpu_s = 0;
     for (size_t index = 0; index < delivery->jobs.count; index++) {
         JobDelivery *job = &delivery->jobs.items[index];
-        if (workloads_serves(job->section) || !(job->tokens_per_s > 0))
+        if (workloads_of_section(job->section)->sells_tokens || !(job->tokens_per_s > 0))
             continue;
         const Delivery *first = deliveries->items;
         while (!(first->jobs.items[index].tokens_per_s > 0))

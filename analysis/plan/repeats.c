@@ -19,7 +19,7 @@ const Metric repeats_metrics[] = {
 
 /* Requests arrive by chance, and a job that is pre-empted may take a random time to restart. */
 static bool job_has_chance(const World *world, const cJSON *job) {
-    return workloads_serves(job) ||
+    return workloads_of_section(job)->has_random_load ||
            (json_number(job, "priority") > 0 && cJSON_IsObject(json_get(world->scenario.operations, "restart")));
 }
 

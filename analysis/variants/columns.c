@@ -109,7 +109,7 @@ static void offer(Columns *columns, Arena *arena, const Study *study, const char
 static size_t count_serving(const cJSON *jobs) {
     size_t count = 0;
     for (const cJSON *job = jobs ? jobs->child : NULL; job; job = job->next)
-        count += workloads_serves(job);
+        count += workloads_of_section(job)->sells_tokens;
     return count;
 }
 

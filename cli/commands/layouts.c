@@ -3,7 +3,7 @@
 #include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
 #include "cli/terminal/terminal.h"
-#include "models/jobs/training/training_job.h"
+#include "models/jobs/workload_type.h"
 #include "models/world/assumptions.h"
 #include "models/world/summary.h"
 
@@ -12,17 +12,17 @@ enum { DEFAULT_TOP = 10 };
 static const JobSpec *find_job(const Operations *operations, const char *name) {
     Suggestion suggestion = {.typed = name ? name : ""};
     const JobSpec *found = NULL;
-    size_t training_jobs = 0;
+    size_t candidates = 0;
     LIST_EACH (spec, operations->specs) {
-        if (!training_job_training(spec))
+        if (!spec->type->layout_to_search)
             continue;
-        training_jobs++;
+        candidates++;
         found = !name || text_equal(spec->name, name) ? spec : found;
         suggestion_offer(&suggestion, spec->name);
     }
-    if (found && (name || training_jobs == 1))
+    if (found && (name || candidates == 1))
         return found;
-    if (!training_jobs)
+    if (!candidates)
         terminal_error("the scenario has no training job\nadd one with a model, gpus, global_batch and sequence; for "
                        "an inference job, sweep its tp");
     else

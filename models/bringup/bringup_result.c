@@ -268,7 +268,7 @@ static void write_stage(const Bringup *bringup, size_t index, double critical_s,
         result.found += task->found;
         tested += done || task->failures;
         passed_at_once += done && !task->failures;
-        for (const Span *span = &bringup->spans.items[task->last_span]; span != bringup->spans.items;
+        for (const TaskSpan *span = &bringup->spans.items[task->last_span]; span != bringup->spans.items;
              span = &bringup->spans.items[span->earlier])
             result.wait_s += !spent_is_work(span->outlay.on) && !spent_awaits_date(span->outlay.on)
                                  ? clock_seconds(span->to - span->from)

@@ -60,7 +60,7 @@ typedef struct {
     TimeNs from, to;
     double off_shift_s; /* the part of the span for which the crew that it had or needed was off shift */
     uint32_t earlier;   /* the previous span of the same task; 0 for none */
-} Span;
+} TaskSpan;
 
 typedef struct {
     Remedy remedy;
@@ -164,7 +164,7 @@ struct Bringup {
     TrayState *trays;
     LIST(StageTask) tasks; /* stage by stage; then, if racks may go on without trays, a swap for each tray */
     Line lines[MOST_PLAN_STAGES + 1];
-    LIST(Span) spans;
+    LIST(TaskSpan) spans;
     LIST(uint32_t) reworks; /* tasks that wait for a crew or for parts, in order */
     LIST(uint32_t) outages; /* tasks */
     Usage *usages;          /* for each resource */
@@ -223,7 +223,7 @@ bool task_applies(const Bringup *bringup, size_t stage, uint32_t rack);
  * and power that it needs. `last` gets whichever of these comes last. */
 TimeNs task_earliest(const Bringup *bringup, const StageTask *task, Spent *last);
 /* The span from the task's last change until now. */
-Span task_span(const Bringup *bringup, const StageTask *task, Outlay outlay);
+TaskSpan task_span(const Bringup *bringup, const StageTask *task, Outlay outlay);
 /* Moves a task to `phase`, and puts the time since its last change down to `outlay`. */
 void task_enter(Bringup *bringup, StageTask *task, Phase phase, Outlay outlay);
 void task_schedule(Bringup *bringup, const StageTask *task, TimeNs time, EventHandler *handler);

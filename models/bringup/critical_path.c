@@ -62,7 +62,7 @@ Label critical_path_state(const Bringup *bringup, const StageTask *task) {
 }
 
 /* False at a wait for a date: nothing before it was critical, so it counts from the start of the run. */
-static bool add_step(const Bringup *bringup, const StageTask *task, Span span, CriticalPath *path, cJSON *steps) {
+static bool add_step(const Bringup *bringup, const StageTask *task, TaskSpan span, CriticalPath *path, cJSON *steps) {
     const bool is_first = spent_awaits_date(span.outlay.on);
     span.from = is_first ? 0 : span.from;
     const double seconds = fmax(0, clock_seconds(span.to - span.from) - span.off_shift_s);

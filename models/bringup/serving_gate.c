@@ -1,7 +1,7 @@
 /* The serving test: replicas of an inference job on some GPUs, under as many users as its target allows. */
 #include "models/bringup/gate_state.h"
 #include "models/cluster/conditions.h"
-#include "models/jobs/serving/serving_job.h"
+#include "models/jobs/workload_type.h"
 #include "models/workload/serving/balance.h"
 #include "models/workload/serving/replica_links.h"
 #include "sim/base/integers.h"
@@ -63,10 +63,12 @@ static double served_per_s(const Serving *job, const Fabric *idle, const GpuId *
 
 /* NULL if the pool has none. */
 static const Serving *serving_for(const Gates *gates, const Stage *stage, const Pool *pool) {
-    LIST_EACH (job, *gates->jobs)
-        if (serving_job_serving(&(*job)->spec) && (*job)->spec.pool == pool &&
-            (!stage->job_name || text_equal(stage->job_name, (*job)->spec.name)))
-            return serving_job_serving(&(*job)->spec);
+    LIST_EACH (job, *gates->jobs) {
+        const JobSpec *spec = &(*job)->spec;
+        if (spec->type->service_to_test && spec->pool == pool &&
+            (!stage->job_name || text_equal(stage->job_name, spec->name)))
+            return spec->type->service_to_test(spec);
+    }
     return NULL;
 }
 

@@ -110,7 +110,7 @@ void tasks_create(Bringup *bringup) {
         LIST_PUSH(
             bringup->tasks,
             (StageTask){.stage = 0, .first_tray = tray, .end_tray = tray + 1, .phase = PHASE_DONE, .is_swap = true});
-    LIST_PUSH(bringup->spans, (Span){.outlay = {0}});
+    LIST_PUSH(bringup->spans, (TaskSpan){.outlay = {0}});
 }
 
 Label task_unit_name(const Bringup *bringup, const StageTask *task) {
@@ -138,10 +138,10 @@ static uint32_t crew_of(const Bringup *bringup, const StageTask *task) {
     }
 }
 
-Span task_span(const Bringup *bringup, const StageTask *task, Outlay outlay) {
+TaskSpan task_span(const Bringup *bringup, const StageTask *task, Outlay outlay) {
     const BringupPlan *plan = bringup->plan;
     const uint32_t crew = crew_of(bringup, task);
-    Span span = {.outlay = outlay, .from = task->since, .to = bringup_now(bringup), .earlier = task->last_span};
+    TaskSpan span = {.outlay = outlay, .from = task->since, .to = bringup_now(bringup), .earlier = task->last_span};
     const Calendar *shift = crew == NO_INDEX ? NULL : &plan->resources.items[crew].shift;
     const double closed_s = shift ? clock_seconds(span.to - span.from) -
                                         (calendar_open_s(shift, span.to) - calendar_open_s(shift, span.from))

@@ -149,10 +149,10 @@ const Param planning_params[] = {
     {0},
 };
 
-static bool any_job_serves(const cJSON *root) {
+static bool any_job_sells_tokens(const cJSON *root) {
     const cJSON *jobs = json_get(root, "jobs"), *job;
     cJSON_ArrayForEach (job, jobs)
-        if (workloads_serves(job))
+        if (workloads_of_section(job)->sells_tokens)
             return true;
     return false;
 }
@@ -163,7 +163,7 @@ static cJSON *find_section(Document *document, cJSON *root, const char *key, boo
 }
 
 bool costs_read(Document *document, cJSON *root, bool needed, Costs *costs) {
-    costs->section = find_section(document, root, "costs", needed || any_job_serves(root));
+    costs->section = find_section(document, root, "costs", needed || any_job_sells_tokens(root));
     cJSON *planning = find_section(document, root, "planning", needed);
     for (Item item = 0; item < ITEMS; item++)
         costs->quotes[item] = (Quote){.price = NAN, .lead_time_s = NAN};

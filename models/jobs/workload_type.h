@@ -1,8 +1,8 @@
 /* A kind of job: one table that says how its work is read, placed, told of changes, priced, accrued and summarised.
  *
- * job.h has the life that all jobs share, and calls this table for the rest. No code outside a kind's folder asks which
- * kind a job is. A kind keeps its keys behind `job->spec.work` and its state behind `job->work`, and moves its job on
- * with job_life.h.
+ * job.h has the life that all jobs share, and calls this table for the rest. Other code asks for a capability or a
+ * hook, never which kind a job is. A kind keeps its keys behind `job->spec.work` and its state behind `job->work`, and
+ * moves its job on with job_life.h.
  *
  * Only `name`, `read`, `price` and `activity` are needed. For any other hook, NULL means what its comment says after
  * "Else", or that there is nothing to do.
@@ -11,6 +11,8 @@
 #pragma once
 
 #include "models/jobs/job_result.h"
+#include "models/workload/serving/serving.h"
+#include "models/workload/training.h"
 
 typedef struct Monitor Monitor;
 typedef struct JobView JobView;
@@ -48,6 +50,12 @@ struct WorkloadType {
     bool elastic;
     /* It only draws power, and so wears a latent defect only as far as its load does. */
     bool artificial;
+    /* Its tokens go to users, so they are counted apart from those that are trained on, and have a price. */
+    bool sells_tokens;
+    /* Its load is drawn by chance, so runs differ with the seed even if nothing fails. */
+    bool has_random_load;
+    /* Its series are of requests and their latencies, from `read_requests`. Else they are of steps. */
+    bool records_requests;
 
     /* Reading. */
     const Param *shared_params[2]; /* those of job_keys.h that it takes, beside `placing_params` */
@@ -86,7 +94,8 @@ struct WorkloadType {
     void (*note_reach)(Job *job, GpuId gpu);
     /* A part that it uses has gone while it is alive. `job_fail_with` suits a job that cannot go on without. */
     void (*lose)(Job *job, Part part);
-    /* A hang, a crash or corruption. True if it will clear the fault itself. `job_strike_whole` suits most. */
+    /* A hang, a crash or corruption. True if it will clear the fault itself. `job_strike_whole` suits most. Else the
+     * job runs on unharmed. */
     bool (*strike)(Job *job, FaultId id, const Action *action);
     /* Gives up the ranks that are cut off. True if the others can go on. Else the job fails. */
     bool (*drop_cut_off)(Job *job, Cause cause);
@@ -105,6 +114,8 @@ struct WorkloadType {
     double (*stop_stall_s)(const Job *job);
     /* Begins a checkpoint, while it runs. Only for a kind that takes `recovery_params`. */
     void (*checkpoint)(Job *job);
+    /* For a kind that never has work to save: the answer to an order to checkpoint, as a message and a remedy. */
+    const char *checkpoint_refusal;
     /* After a failure: goes back to its last safe work, no later than `latest` if that is given. Else all is lost. */
     void (*roll_back)(Job *job, const Progress *latest);
     /* It has entered a state in which it is not alive. */
@@ -126,7 +137,7 @@ struct WorkloadType {
     void (*accrue)(Job *job, TimeNs since);
 
     /* Being looked at. */
-    /* Only for a kind that answers requests. Its tokens are then served, and have a price. */
+    /* Needed with `records_requests`. */
     RequestReading (*read_requests)(const Job *job);
     /* Completes what the scheduler's tools show of it in a drill, and publishes that. Else `view` is published as it
      * is. */
@@ -137,6 +148,12 @@ struct WorkloadType {
     /* The mean rate at which it writes to storage. */
     double (*storage_Bps)(const Job *job);
     void (*trace)(const Job *job, const Tracer *tracer);
+
+    /* Being tried out, apart from a run. */
+    /* The training whose parallel layouts `rackcast layouts` ranks. Else the job has none to rank. */
+    const Training *(*layout_to_search)(const JobSpec *spec);
+    /* The service of which bring-up's serving test runs replicas. Else that test cannot use the job. */
+    const Serving *(*service_to_test)(const JobSpec *spec);
 
     /* For a plan, which simulates each phase on its own: whether the job's section has events at given times; and
      * moving those to a run that begins at `from_s`, when the job has already been open for `open_s`. */

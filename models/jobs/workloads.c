@@ -58,10 +58,6 @@ const WorkloadType *workloads_of_section(const cJSON *section) {
     return built_in_workloads.types[0];
 }
 
-bool workloads_serves(const cJSON *section) {
-    return workloads_of_section(section)->read_requests != NULL;
-}
-
 bool workloads_has_timed_keys(const cJSON *section) {
     const WorkloadType *type = workloads_of_section(section);
     return type->has_timed_keys && type->has_timed_keys(section);

@@ -32,6 +32,5 @@ Param workloads_kind_param(const WorkloadList *kinds);
 Param *workloads_keys_of(const WorkloadList *kinds, const WorkloadType *type);
 /* The built-in kind that a job's section names, or else the default. */
 const WorkloadType *workloads_of_section(const cJSON *section);
-/* Whether the job of that section answers requests; and whether it has events at given times. */
-bool workloads_serves(const cJSON *section);
+/* Whether the job of that section has events at given times. */
 bool workloads_has_timed_keys(const cJSON *section);

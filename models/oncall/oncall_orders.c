@@ -85,8 +85,8 @@ static bool command_job(Oncall *oncall, const Order *order, Error *error) {
     if (!job_is_present(job))
         return error_set(error, "the job %s\nsqueue lists the jobs",
                          job->state == JOB_DONE ? "has finished" : "has not been submitted yet");
-    if (order->kind == ORDER_CHECKPOINT && job->spec.type->read_requests)
-        return error_set(error, "a serving job has nothing to save\ndrain a tray to move one replica");
+    if (order->kind == ORDER_CHECKPOINT && job->spec.type->checkpoint_refusal)
+        return error_set(error, "%s", job->spec.type->checkpoint_refusal);
     if (order->kind == ORDER_CHECKPOINT && !job->spec.checkpoint.section)
         return error_set(error, "this job writes no checkpoints\nwhatever stops it loses all its work");
     if (order->kind == ORDER_CHECKPOINT)

@@ -111,15 +111,15 @@ static void add_bringup_defaults(const BringupPlan *plan, const Sizing *sizing, 
 }
 
 static void add_job_defaults(const World *world, cJSON *list) {
-    bool serves = false;
+    bool sells_tokens = false;
     LIST_EACH (entry, world->operations->jobs.all) {
         const Job *job = *entry;
         const WorkloadType *type = job->spec.type;
-        serves = serves || type->read_requests;
+        sells_tokens = sells_tokens || type->sells_tokens;
         if (type->used_defaults && type->used_defaults(job))
             assumed_add_defaults(list, label_format("jobs.%s", job->spec.name).text, job->spec.section, type->params);
     }
-    if (serves && !world->options.priced_by_caller)
+    if (sells_tokens && !world->options.priced_by_caller)
         assumed_add_defaults(list, "costs", world->costs.section, costs_params);
 }
 

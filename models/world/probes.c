@@ -164,7 +164,7 @@ Probes *probes_create(const World *world) {
                      : series == HALL_POWER ? &probes->hall_axis
                                             : NULL);
     LIST_EACH (job, world->operations->jobs.all)
-        if ((*job)->spec.type->read_requests) {
+        if ((*job)->spec.type->records_requests) {
             recorder_set(probes->recorder, (SeriesId){.index = JOB_TTFT}, job_index(*job), (Signal){.value = NAN});
             recorder_set(probes->recorder, (SeriesId){.index = JOB_ITL}, job_index(*job), (Signal){.value = NAN});
         }
@@ -277,7 +277,7 @@ void probes_sample(Probes *probes) {
     const World *world = probes->world;
     const JobList *jobs = probes->sampled ? &world->operations->jobs.present : &world->operations->jobs.all;
     LIST_EACH (job, *jobs)
-        if ((*job)->spec.type->read_requests)
+        if ((*job)->spec.type->records_requests)
             sample_requests(probes, *job);
         else if (job_is_freshly_priced(*job))
             sample_steps(probes, *job);

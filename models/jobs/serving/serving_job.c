@@ -9,7 +9,8 @@
 extern const WorkloadType serving_workload;
 
 const Serving *serving_job_serving(const JobSpec *spec) {
-    return spec->type == &serving_workload ? spec->work : NULL;
+    REQUIRE(spec->type == &serving_workload);
+    return spec->work;
 }
 
 Speed serving_job_link_speed(const Job *job, uint32_t replica) {
@@ -162,6 +163,9 @@ static bool used_defaults(const Job *job) {
 const WorkloadType serving_workload = {
     .name = "inference",
     .elastic = true,
+    .sells_tokens = true,
+    .has_random_load = true,
+    .records_requests = true,
 
     .params = serving_params,
     .spec_size = sizeof(Serving),
@@ -179,6 +183,7 @@ const WorkloadType serving_workload = {
     .lose = lose,
     .strike = strike,
     .follow_phase = follow_phase,
+    .checkpoint_refusal = "a serving job has nothing to save\ndrain a tray to move one replica",
     .stopped = deployment_stop,
 
     .declare_pace = declare_pace,
@@ -190,6 +195,7 @@ const WorkloadType serving_workload = {
     .publish = publish,
     .effort = effort,
     .check_duration = serving_check_duration,
+    .service_to_test = serving_job_serving,
     .has_timed_keys = serving_has_timed_keys,
     .skip_time = serving_skip_time,
 

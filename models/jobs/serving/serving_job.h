@@ -1,7 +1,7 @@
 /* Inference, as a kind of job: replicas that answer requests, and that come and go one by one.
  *
- * The rest of the program reaches it through its WorkloadType. This header is for the tools that are about serving
- * itself: bring-up's serving test, and calibration.
+ * The rest of the program reaches it through its WorkloadType. This header is for calibration, which fits the
+ * constants of serving itself.
  *
  * Checked: in tests/models/jobs/serving/. */
 #pragma once
@@ -9,7 +9,7 @@
 #include "models/jobs/job.h"
 #include "models/workload/serving/iteration.h"
 
-/* NULL if the job does not serve. */
+/* The job must be of this kind. */
 const Serving *serving_job_serving(const JobSpec *spec);
 /* What its links allow one of its replicas, once the job has been placed. */
 Speed serving_job_link_speed(const Job *job, uint32_t replica);

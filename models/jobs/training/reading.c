@@ -37,6 +37,7 @@ static void set_groups(JobSpec *spec) {
 
 JobSpec training_job_with_layout(const JobSpec *spec, Training *training) {
     JobSpec other = *spec;
+    other.type = &training_workload;
     other.work = training;
     other.checkpoint = (CheckpointSpec){0};
     other.gpus = spec->request.most_gpus;

@@ -206,6 +206,7 @@ const WorkloadType training_workload = {
     .effort = effort,
     .storage_Bps = storage_Bps,
     .trace = trace,
+    .layout_to_search = training_job_training,
 
     .metrics = training_metrics,
     .describe = result_describe,
