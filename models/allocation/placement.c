@@ -54,6 +54,13 @@ static uint32_t end_of(const Role *role) {
     return role->ranks.first + role->ranks.count;
 }
 
+uint32_t request_role_of(const Request *request, uint32_t rank) {
+    uint32_t role = 0;
+    while (role + 1 < request->role_count && rank >= end_of(&request->roles[role]))
+        role++;
+    return role;
+}
+
 static uint32_t gpus_in_blocks(const Placement *placement, const int32_t *freed, uint32_t block) {
     uint32_t blocks = 0;
     for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++) {

@@ -23,7 +23,7 @@ enum { MOST_BLOCK_SIZES = 3, MOST_ROLES = 4 };
 /* Ranks of a job that do the same work. */
 typedef struct {
     GpuRange ranks;
-    uint32_t block; /* a multiple of the next role's */
+    uint32_t block; /* its ranks that share an NVLink domain. Each role's block divides that of the role before it */
 } Role;
 
 /* The GPUs that a job asks for. */
@@ -33,20 +33,24 @@ typedef struct {
     uint32_t block;                         /* ranks in a block, of which the last may be partly filled */
     uint32_t block_sizes[MOST_BLOCK_SIZES]; /* the choices for `block`, the widest first; 0 where there are no more */
     uint32_t stages;                        /* of its pipeline, which are equal runs of ranks */
-    Role roles[MOST_ROLES];                 /* in the order of their ranks; `block` is then the last one's */
+    Role roles[MOST_ROLES];                 /* in the order of their ranks. With roles, `block` is the last role's */
     uint32_t role_count;                    /* 0 if all its ranks are alike */
     bool one_block_per_domain;
     bool leaves_vacancies;
-    bool keeps_shape; /* before one block moves to another domain, all its ranks in the old domain try to move together
-                       */
-    Reach reach;      /* a GPU with less is of no use to it */
+    /* When a block must leave its domain, the job first tries to move all its ranks in that domain to one new domain.
+     */
+    bool keeps_shape;
+    Reach reach; /* a GPU with less is of no use to it */
 } Request;
 
 /* Gives it that size of block, and no other. */
 void request_set_block(Request *request, uint32_t block);
-/* Gives it a further role, on the next `gpus` ranks; its size is then fixed, at all its roles together. Add the widest
- * role first: each keeps together only as many ranks as divide the blocks of the role before it. */
+/* Adds a role on the next `gpus` ranks. A job with roles has one size: the sum of its roles.
+ * Add the role with the largest block first, because a later role's block is cut to the greatest common divisor of
+ * `block` and the previous role's. Blocks of 48 and then 32 become 48 and 16. */
 void request_add_role(Request *request, uint32_t gpus, uint32_t block);
+/* The role that has this rank. A job without roles has all its ranks in role 0. */
+uint32_t request_role_of(const Request *request, uint32_t rank);
 /* The blocks of size `block` that it would take from a domain with `gpus` usable GPUs. */
 uint32_t request_blocks_from(const Request *request, uint32_t block, uint32_t gpus);
 

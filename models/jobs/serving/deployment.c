@@ -82,7 +82,7 @@ void deployment_enter(Job *job, uint32_t replica, ReplicaState state, TimeNs unt
 }
 
 Label deployment_name(const Job *job, uint32_t replica) {
-    const GpuId first = job->placement.ranks.items[serving_ranks_of(deployment_of(job)->serving, replica).first];
+    const GpuId first = deployment_gpus_of(job, replica)[0];
     return label_format("replica %u, on %s,", replica,
                         pool_part_name(job->spec.pool, PART_TRAY, pool_tray_of(job->spec.pool, first)).text);
 }
@@ -172,12 +172,12 @@ double deployment_slow_loading_s(const Job *job, TimeNs since) {
     for (uint32_t replica = 0; replica < deployment->placed; replica++)
         if (deployment->replicas[replica].state == REPLICA_LOADING)
             gpu_s += storage_io_lost_s(&deployment->reads[replica].io, since, job_now(job)) *
-                     serving_ranks_of(deployment->serving, replica).count;
+                     deployment_ranks_of(job, replica).count;
     return gpu_s / job->pace.gpus;
 }
 
 bool deployment_is_whole(const Job *job, uint32_t replica) {
-    const GpuRange ranks = serving_ranks_of(deployment_of(job)->serving, replica);
+    const GpuRange ranks = deployment_ranks_of(job, replica);
     for (uint32_t rank = ranks.first; rank < ranks.first + ranks.count; rank++)
         if (!placement_is_usable(&job->placement, rank))
             return false;

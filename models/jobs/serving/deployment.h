@@ -84,6 +84,13 @@ static inline const Serving *serving_of(const Job *job) {
     return job->spec.work;
 }
 
+/* deployment_roles.c */
+Duty deployment_duty_of_role(const Serving *serving, uint32_t role);
+GpuRange deployment_ranks_of(const Job *job, uint32_t replica);
+/* One for each of its ranks. The replica must be placed. */
+const GpuId *deployment_gpus_of(const Job *job, uint32_t replica);
+uint32_t deployment_replica_of(const Job *job, uint32_t rank);
+
 /* deployment.c and deployment_faults.c */
 Deployment *deployment_create(Job *job);
 void deployment_destroy(Deployment *deployment);
@@ -123,7 +130,7 @@ void deployment_follow_fabric(const Job *job);
 /* Every replica up, alone on a healthy pool, at the configured cap. */
 LiveReplicas deployment_nominal(const Job *job);
 /* After the speed of that rank's GPU may have changed. */
-void deployment_note(Deployment *deployment, uint32_t rank);
+void deployment_note(Job *job, uint32_t rank);
 /* Tells the requests of the replicas that have changed, and sets the job's pace. True if one was found cut off. */
 bool deployment_price(Job *job);
 

@@ -5,7 +5,7 @@
 
 void deployment_lose(Job *job, uint32_t rank, const char *reason) {
     Deployment *deployment = deployment_of(job);
-    const uint32_t replica = serving_replica_of(deployment->serving, rank);
+    const uint32_t replica = deployment_replica_of(job, rank);
     const ReplicaState state = deployment->replicas[replica].state;
     deployment->lost_some = true;
     if (state == REPLICA_OUT)
@@ -25,13 +25,12 @@ void deployment_lose(Job *job, uint32_t rank, const char *reason) {
 
 void deployment_lose_part(Job *job, Part part, const char *reason) {
     const Cluster *cluster = job->context->cluster;
-    const Serving *serving = deployment_of(job)->serving;
     const bool is_switch = !part_tree_gpus(cluster, part).count;
     const GpuRange gpus = part_tree_gpus(cluster, is_switch ? part_tree_ancestor(cluster, part, PART_RACK) : part);
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
         const Seat seat = job->placement.roster->seats[gpu];
         if (seat.job == job_index(job) && (part_is_made_of_gpus(part.kind) ||
-                                           serving_ranks_of(serving, serving_replica_of(serving, seat.rank)).count > 1))
+                                           deployment_ranks_of(job, deployment_replica_of(job, seat.rank)).count > 1))
             deployment_lose(job, seat.rank, reason);
     }
 }
@@ -40,14 +39,14 @@ static void on_stall_over(void *owner, uint32_t replica) {
     Job *job = owner;
     const ReplicaNote *note = &deployment_of(job)->replicas[replica];
     if (note->state == REPLICA_STALLED && note->until == job_now(job))
-        deployment_lose(job, serving_ranks_of(deployment_of(job)->serving, replica).first,
+        deployment_lose(job, deployment_ranks_of(job, replica).first,
                         note->hangs ? "to a hang, when its watchdog timed out"
                                     : "to a link that stayed down beyond the retry window");
 }
 
 void deployment_stall(Job *job, uint32_t rank, double longest_s) {
     Deployment *deployment = deployment_of(job);
-    const uint32_t replica = serving_replica_of(deployment->serving, rank);
+    const uint32_t replica = deployment_replica_of(job, rank);
     const TimeNs until = clock_after(job_now(job), longest_s);
     if (deployment->replicas[replica].state != REPLICA_UP)
         return;
@@ -67,9 +66,7 @@ bool deployment_hang(Job *job, Part part, FaultId fault) {
     for (uint32_t gpu = gpus.first; gpu < gpus.first + gpus.count; gpu++) {
         const Seat seat = job->placement.roster->seats[gpu];
         ReplicaNote *note =
-            seat.job == job_index(job)
-                ? &deployment_of(job)->replicas[serving_replica_of(deployment_of(job)->serving, seat.rank)]
-                : NULL;
+            seat.job == job_index(job) ? &deployment_of(job)->replicas[deployment_replica_of(job, seat.rank)] : NULL;
         if (!note || note->state != REPLICA_UP)
             continue;
         deployment_stall(job, seat.rank, job->context->hang_timeout_s);

@@ -72,8 +72,8 @@ LiveReplicas deployment_nominal(const Job *job) {
     return live_replicas;
 }
 
-void deployment_note(Deployment *deployment, uint32_t rank) {
-    worklist_add(&deployment->changed, serving_replica_of(deployment->serving, rank));
+void deployment_note(Job *job, uint32_t rank) {
+    worklist_add(&deployment_of(job)->changed, deployment_replica_of(job, rank));
 }
 
 /* The work by which a replica's capacity is judged: a moderate batch, with the prompts that keep it full. */
@@ -110,16 +110,16 @@ static void measure(Job *job, uint32_t replica, ReplicaNote *note) {
     Deployment *deployment = deployment_of(job);
     const Pool *pool = job->spec.pool;
     const Duty duty = serving_duty_of(deployment->serving, replica);
-    const GpuRange ranks = serving_ranks_of(deployment->serving, replica);
+    const GpuId *gpus = deployment_gpus_of(job, replica);
     const Iteration *iteration = &deployment->iterations[duty];
     const Batch batch = usual_batch(deployment->serving, iteration, duty);
     GpuClock clock = {0};
     double health = 1;
     uint32_t slowest = 0;
-    for (uint32_t rank = ranks.first; rank < ranks.first + ranks.count; rank++) {
-        const uint32_t gpu = job->placement.ranks.items[rank].index;
+    for (uint32_t at = 0; at < shape_gpus(&iteration->shape); at++) {
+        const uint32_t gpu = gpus[at].index;
         const double own = conditions_health(pool->conditions, PART_GPU, gpu);
-        if (rank == ranks.first || own * pool->clocks.gpus[gpu].actual < health * clock.actual) {
+        if (at == 0 || own * pool->clocks.gpus[gpu].actual < health * clock.actual) {
             health = own;
             slowest = gpu;
             clock = pool->clocks.gpus[gpu];
@@ -184,7 +184,7 @@ static void follow(Job *job, uint32_t replica) {
     Deployment *deployment = deployment_of(job);
     ReplicaNote *note = &deployment->replicas[replica];
     const Speed links = replica_links_speed(&deployment->links, replica);
-    const uint32_t rank = serving_ranks_of(deployment->serving, replica).first;
+    const uint32_t rank = deployment_ranks_of(job, replica).first;
     if (note->state == REPLICA_UP &&
         (isinf(links.link_token_s + links.send_byte_s) || !deployment_is_whole(job, replica))) {
         if (faults_flapping(job->context->faults))

@@ -31,10 +31,6 @@ static void placed(Job *job, PlacementOutcome outcome) {
     deployment_follow_placement(job);
 }
 
-static void note_rank(Job *job, uint32_t rank) {
-    deployment_note(deployment_of(job), rank);
-}
-
 /* A replica may yet outlast a flap of its port. */
 static void note_reach(Job *job, GpuId gpu) {
     const Seat seat = job->placement.roster->seats[gpu.index];
@@ -107,9 +103,10 @@ static const char *role_name(const Serving *serving, uint32_t replica) {
     return serving_duty_of(serving, replica) == DUTY_DECODE ? "decode" : "prefill";
 }
 
-static ReplicaView view_replica(const Deployment *deployment, uint32_t replica) {
+static ReplicaView view_replica(const Job *job, uint32_t replica) {
     static const char *const states[] = {
         [REPLICA_OUT] = "down", [REPLICA_LOADING] = "loading", [REPLICA_UP] = "ready", [REPLICA_STALLED] = "ready"};
+    const Deployment *deployment = deployment_of(job);
     const ReplicaNote *note = &deployment->replicas[replica];
     const ReplicaReading own =
         deployment->fleet && replica_has_requests(note)
@@ -117,7 +114,7 @@ static ReplicaView view_replica(const Deployment *deployment, uint32_t replica) 
             : (ReplicaReading){.running = NAN, .waiting = NAN, .cache_share = NAN, .pass_s = NAN};
     return (ReplicaView){.role = role_name(deployment->serving, replica),
                          .state = states[note->state],
-                         .ranks = serving_ranks_of(deployment->serving, replica),
+                         .ranks = deployment_ranks_of(job, replica),
                          .running = own.running,
                          .waiting = own.waiting,
                          .cache_share = own.cache_share,
@@ -142,7 +139,7 @@ static void publish(const Job *job, Monitor *monitor, JobView view) {
                                  .target_itl_s = serving->target.itl_s};
     ReplicaView *replicas = NEW(ReplicaView, deployment->placed);
     for (uint32_t replica = 0; replica < deployment->placed; replica++) {
-        replicas[replica] = view_replica(deployment, replica);
+        replicas[replica] = view_replica(job, replica);
         view.serving.up += replica_has_requests(&deployment->replicas[replica]);
         view.serving.slowest_itl_s = fmax(view.serving.slowest_itl_s, replicas[replica].itl_s);
     }
@@ -178,7 +175,7 @@ const WorkloadType serving_workload = {
     .placed = placed,
     .shed = deployment_shed,
 
-    .note_rank = note_rank,
+    .note_rank = deployment_note,
     .note_reach = note_reach,
     .lose = lose,
     .strike = strike,

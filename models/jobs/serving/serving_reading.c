@@ -2,7 +2,7 @@
 
 #include "models/jobs/job_clock.h"
 #include "models/jobs/job_size.h"
-#include "models/workload/serving/serving.h"
+#include "models/jobs/serving/deployment.h"
 #include "sim/base/integers.h"
 
 #define DAY_S 86400.0
@@ -25,9 +25,8 @@ bool serving_read(Document *document, const JobSite *site, JobSpec *spec) {
     if (!serving_resolve(document, site->catalog, spec->pool, spec->section, serving))
         return false;
     if (serving_is_split(serving)) {
-        const Duty wider = serving_wider_duty(serving);
-        add_role(spec, &serving->shapes[wider]);
-        add_role(spec, &serving->shapes[wider == DUTY_DECODE ? DUTY_PREFILL : DUTY_DECODE]);
+        for (uint32_t role = 0; role < DUTIES; role++)
+            add_role(spec, &serving->shapes[deployment_duty_of_role(serving, role)]);
         spec->gpus = request->unit;
     } else {
         request->unit = shape_gpus(decode);

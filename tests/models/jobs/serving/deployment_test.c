@@ -1,4 +1,5 @@
 /* Serving in the world: faults, links, power, heat and the scheduler. */
+#include "models/jobs/serving/deployment.h"
 #include "models/jobs/serving/serving_job.h"
 #include "models/jobs/training/training_job.h"
 #include "tests/support/expect.h"
@@ -256,6 +257,28 @@ TEST(a_training_job_on_the_same_uplinks_slows_the_experts) {
     EXPECT(service_value(&shared, "lost_s.network") > 0);
     EXPECT(service_value(&shared, "tokens") < trial_value(SERVICE, wide, "jobs.j.tokens"));
     trial_destroy(&shared);
+}
+
+/* Either duty may be the wider. The roster knows who sits on each GPU, and the links go by `serving_ranks_of`. */
+TEST(each_replica_finds_its_own_gpus_through_its_role) {
+    const char *const shapes[] = {"jobs.j.tp=8;jobs.j.prefill={'replicas': 5, 'tp': 4}",
+                                  "jobs.j.tp=4;jobs.j.prefill={'replicas': 2, 'tp': 8}", "jobs.j.tp=4"};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        Trial trial = service_run(label_format("duration=1 s;jobs.j.replicas=3;%s", shapes[i]).text);
+        const Job *job = trial.world->operations->jobs.all.items[0];
+        uint32_t found = 0;
+        for (uint32_t replica = 0; replica < serving_replicas(serving_of(job)); replica++) {
+            const GpuRange ranks = serving_ranks_of(serving_of(job), replica);
+            EXPECT_EQUAL(deployment_ranks_of(job, replica).first, ranks.first);
+            for (uint32_t at = 0; at < deployment_ranks_of(job, replica).count; at++, found++) {
+                const Seat seat = job->placement.roster->seats[deployment_gpus_of(job, replica)[at].index];
+                EXPECT_EQUAL(seat.rank, ranks.first + at);
+                EXPECT_EQUAL(deployment_replica_of(job, seat.rank), replica);
+            }
+        }
+        EXPECT_EQUAL(found, placement_size(&job->placement));
+        trial_destroy(&trial);
+    }
 }
 
 TEST(wide_replicas_keep_to_their_domains_and_small_ones_fill_the_gaps) {
