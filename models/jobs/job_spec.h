@@ -4,6 +4,8 @@
 #include "models/allocation/placement.h"
 #include "models/cluster/cluster.h"
 
+#include <math.h>
+
 #define JOB_NEVER_PLACED "the job can never be placed" /* begins that refusal */
 
 typedef struct WorkloadType WorkloadType;
@@ -71,6 +73,12 @@ static inline bool job_spec_is_standing(const JobSpec *spec) {
 
 static inline bool job_spec_has_end(const JobSpec *spec) {
     return spec->length_s + spec->tokens > 0;
+}
+
+/* How much of a run it is there for, if it never waits and loses no time. */
+static inline double job_spec_stay_s(const JobSpec *spec, double duration_s) {
+    const double left_s = fmax(0, duration_s - spec->arrival_s);
+    return spec->length_s > 0 ? fmin(left_s, spec->length_s) : left_s;
 }
 
 /* Whether it stalls for the whole write to storage. */

@@ -87,7 +87,7 @@ static void carry_out(Drains *drains, const JobContext *context) {
 
 void drains_act(Drains *drains, const JobContext *context) {
     if (drains->holds_jobs)
-        LIST_EACH (job, context->roll->all)
+        LIST_EACH (job, context->roll->present)
             job_set_hold(*job, HOLD_DRAIN, false);
     drains->holds_jobs = false;
     if (drains->pending.count)

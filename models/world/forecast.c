@@ -37,21 +37,58 @@ static void add(Estimate *estimate, Driver driver) {
         estimate->largest = driver;
 }
 
-static void add_steps(const World *world, const Job *job, JobEffort effort, Estimate *time, Estimate *size) {
+/* A job arrives, or leaves. */
+typedef struct {
+    double time_s;
+    int change;
+} Turnover;
+
+static int compare_times(const void *first, const void *second) {
+    const double a = ((const Turnover *)first)->time_s, b = ((const Turnover *)second)->time_s;
+    return (a > b) - (a < b);
+}
+
+/* The jobs that a settling pass visits: the mean number that a job finds present during its stay, itself included. */
+static double jobs_at_once(const World *world) {
+    LIST(Turnover) turnovers = {0};
+    LIST_EACH (job, world->operations->jobs.all) {
+        const JobSpec *spec = &(*job)->spec;
+        const double end_s = spec->arrival_s + job_spec_stay_s(spec, world->scenario.duration_s);
+        LIST_PUSH(turnovers, (Turnover){.time_s = spec->arrival_s, .change = 1});
+        LIST_PUSH(turnovers, (Turnover){.time_s = end_s, .change = -1});
+    }
+    if (turnovers.count)
+        qsort(turnovers.items, turnovers.count, sizeof *turnovers.items, compare_times);
+    double present = 0, since_s = 0, job_s = 0, pair_s = 0;
+    LIST_EACH (turnover, turnovers) {
+        job_s += present * (turnover->time_s - since_s);
+        pair_s += present * present * (turnover->time_s - since_s);
+        present += turnover->change;
+        since_s = turnover->time_s;
+    }
+    free(turnovers.items);
+    return job_s > 0 ? pair_s / job_s : 0;
+}
+
+/* Faults are taken to be spread evenly over the run, so a job meets those of its own stay. */
+static void add_steps(const World *world, const Job *job, JobEffort effort, double crowd, Estimate *time,
+                      Estimate *size) {
     const ScriptOutlook outlook = script_outlook(world->script);
     const uint32_t replicas = effort.replicas;
     const double tasks = effort.step_tasks, checkpoints = effort.checkpoints;
     const Label saving = label_format("job \"%s\" takes %s checkpoints\nlengthen the interval, or shorten the duration",
                                       job->spec.name, label_count(checkpoints).text);
-    add(time, (Driver){.amount = 2 * checkpoints * JOB_SETTLE_S * (double)world->operations->jobs.all.count,
+    add(time, (Driver){.amount = 2 * checkpoints * JOB_SETTLE_S * crowd,
                        .place = job->spec.checkpoint.section,
                        .cause = saving});
     add(size,
         (Driver){.amount = checkpoints * EVENT_LINE_BYTES, .place = job->spec.checkpoint.section, .cause = saving});
-    const double instants =
-        (double)outlook.instants +
-        2 * (random_faults_expected(world->random) * phasing_mean_share(world->phasing, world->scenario.duration_s) +
-             (double)world->replay->in_run);
+    const double duration_s = world->scenario.duration_s;
+    const double stay = duration_s > 0 ? job_spec_stay_s(&job->spec, duration_s) / duration_s : 1;
+    const double run_instants = (double)outlook.instants + 2 * (random_faults_expected(world->random) *
+                                                                    phasing_mean_share(world->phasing, duration_s) +
+                                                                (double)world->replay->in_run);
+    const double instants = stay * run_instants;
     const FabricSpec *fabric = &job->fabric->wiring.spec;
     const double paths = fabric->routing == ROUTING_ECMP ? fabric->planes * fabric->queue_pairs / 2.0 : 1;
     /* A job that changes size is routed afresh; otherwise a fault reroutes its neighbourhood. */
@@ -64,7 +101,7 @@ static void add_steps(const World *world, const Job *job, JobEffort effort, Esti
                            keeps_layout ? "use fewer faults" : "give it a fixed number of GPUs, or use fewer faults")});
     const double walks = world->options.exact ? (2 + instants + checkpoints) * replicas
                                               : 2 + 2 * fmin(2 * (double)outlook.faults, instants * replicas) +
-                                                    4 * stragglers_episodes(world->stragglers) +
+                                                    4 * stay * stragglers_episodes(world->stragglers) +
                                                     (world->scenario.stragglers ? replicas : 0);
     add(time, (Driver){.amount = walks * tasks * (world->options.exact ? EXACT_TASK_S : TASK_S),
                        .place = job->spec.section,
@@ -74,10 +111,10 @@ static void add_steps(const World *world, const Job *job, JobEffort effort, Esti
                                                                   : "use fewer micro-batches, or fewer faults")});
 }
 
-static void add_job(const World *world, const Job *job, Estimate *time, Estimate *size) {
+static void add_job(const World *world, const Job *job, double crowd, Estimate *time, Estimate *size) {
     const JobEffort effort = job->spec.type->effort ? job->spec.type->effort(job) : (JobEffort){0};
     if (effort.step_tasks > 0)
-        add_steps(world, job, effort, time, size);
+        add_steps(world, job, effort, crowd, time, size);
     add(time,
         (Driver){.amount = effort.requests * REQUEST_S,
                  .place = job->spec.section,
@@ -100,8 +137,9 @@ bool forecast_check(Document *document, const World *world, bool writes) {
                                units_format(series_bytes, UNIT_BYTES).text,
                                units_format(MOST_SERIES_BYTES, UNIT_BYTES).text, series.cause.text);
     add(&size, series);
+    const double crowd = jobs_at_once(world);
     LIST_EACH (job, world->operations->jobs.all) {
-        add_job(world, *job, &time, &size);
+        add_job(world, *job, crowd, &time, &size);
         if ((*job)->spec.type->check_duration)
             (*job)->spec.type->check_duration(*job, document);
     }

@@ -10,9 +10,7 @@
 static double expected_requests(const Job *job, const Deployment *deployment) {
     const Serving *serving = deployment->serving;
     const Demand *demand = &serving->demand;
-    const double run_s = job->context->duration_s,
-                 seconds =
-                     fmax(0, fmin(run_s - job->spec.arrival_s, job->spec.length_s > 0 ? job->spec.length_s : run_s));
+    const double run_s = job->context->duration_s, seconds = job_spec_stay_s(&job->spec, run_s);
     double users = demand->rate * seconds;
     LIST_EACH (surge, demand->surges)
         users += demand->rate * fmax(0, surge->factor - 1) * fmax(0, fmin(surge->length_s, run_s - surge->at_s));

@@ -131,7 +131,7 @@ static JobEffort effort(const Job *job) {
     const Nominal *nominal = full_nominal(job);
     const double interval_s = saves_interval_s(job, nominal);
     const double cycle_s = fmax(interval_s, nominal->step_s) + saves_stall_s(job, nominal);
-    const double running_s = fmin(job->context->duration_s, job->spec.length_s > 0 ? job->spec.length_s : INFINITY);
+    const double running_s = job_spec_stay_s(&job->spec, job->context->duration_s);
     return (JobEffort){.checkpoints = interval_s > 0 ? running_s / cycle_s : 0,
                        .replicas = replicas,
                        .step_tasks = (double)shape.microbatches * schedule_legs(shape)};
