@@ -37,7 +37,7 @@ static const Metric phase_metrics[] = {
      MEASURE(PhaseResult, retire_racks_that_fit, UNIT_NONE),
      .help = "How many it retires when the plan is cut back; null if no cut would do"},
     {.key = "pool", STATEMENT(PhaseResult, pool), .help = "The pool that the added racks join, if it names one"},
-    {.key = "hall", STATEMENT(PhaseResult, hall), .help = "The hall that they stand in, likewise"},
+    {.key = "hall", STATEMENT(PhaseResult, hall), .help = "The hall that the added racks stand in, if it names one"},
     {.key = "tiers", MEASURE(PhaseResult, tiers, UNIT_NONE), .help = "Layers of switches; the most of any pool"},
     {.key = "first_limit",
      STATEMENT(PhaseResult, first_limit),

@@ -70,9 +70,9 @@ const Param growth_params[] = {
      .absent = "its defaults",
      .help = "How fast the links in service are moved, if its fabric needs that"},
     {LAID_OVER(power), .patches = power_params, .help = "Changes to the site's power from this phase on"},
-    {LAID_OVER(cooling), .patches = cooling_params, .help = "Likewise, to its cooling"},
-    {LAID_OVER(halls), .help = "Likewise, to halls that the scenario names"},
-    {LAID_OVER(fabric), .patches = fabric_params, .help = "Likewise, to the fabric of its pool"},
+    {LAID_OVER(cooling), .patches = cooling_params, .help = "Changes to the site's cooling from this phase on"},
+    {LAID_OVER(halls), .help = "Changes to halls that the scenario names, from this phase on"},
+    {LAID_OVER(fabric), .patches = fabric_params, .help = "Changes to the fabric of its pool from this phase on"},
     {0},
 };
 

@@ -75,7 +75,7 @@ const Param hall_cooling_params[] = {
     {.key = "cooler_fans",
      SHARE(cooler_fan_share, 0, 0.2),
      .fallback = "4%",
-     .help = "Draw of their fans at full speed, over that load; likewise"},
+     .help = "Draw of their fans at full speed, as a share of the full load. The default is a BAC Trillium's"},
     {.key = "chill_water",
      FLAG(CoolingSpec, chill_water),
      .fallback = "true",

@@ -34,13 +34,15 @@ typedef struct {
 
 /* The GPUs that a job does not have, and could have had with nothing broken. */
 typedef struct {
-    uint32_t short_by;       /* beside those that it has */
-    double size_share;       /* its speed without them, over its speed with them */
-    bool follows_outage;     /* or else it is only waiting to grow onto new GPUs */
-    bool waits_for_repairs;  /* it cannot be placed, but otherwise could */
-    bool of_site;            /* it waits, in whole or in part, for the storage or the management plane */
-    uint64_t roster_version; /* this and the job's state, when the GPUs were counted */
-    JobState state;
+    uint32_t short_by;      /* beside those that it has */
+    double size_share;      /* its speed without them, over its speed with them */
+    bool follows_outage;    /* or else it is only waiting to grow onto new GPUs */
+    bool waits_for_repairs; /* it cannot be placed, but otherwise could */
+    /* The storage or the management plane is down, and so the job, or some of its replicas, cannot start. */
+    bool waits_for_site;
+    /* The GPUs are counted again only when the roster's version or the job's state differs from these. */
+    uint64_t counted_at_version;
+    JobState counted_in_state;
 } Lack;
 
 /* The part to blame for a cause of loss: now, and in the stretch that lost the most. Zeroed parts mean none. */

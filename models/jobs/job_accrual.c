@@ -36,7 +36,7 @@ static void accrue_at_size(Job *job, Holding holding, double seconds) {
         ledger_stop(&job->ledger, &job->pace, holding, cause_of_stop(job), seconds);
     }
     tolls_pay_for_lack(job, seconds);
-    if (job->lack.of_site)
+    if (job->lack.waits_for_site)
         job->record.site_wait_s += seconds * (job->state == JOB_WAITING ? 1 : job->pace.lost[LOST_WAITING]);
 }
 

@@ -37,7 +37,7 @@ static void resize(Job *job, uint32_t gpus) {
     Request *request = &job->placement.request;
     const uint32_t held = (uint32_t)job->placement.ranks.count;
     job->full_gpus = gpus;
-    job->lack.roster_version = UINT64_MAX;
+    job->lack.counted_at_version = UINT64_MAX;
     if (!job_has_started(job) && !held)
         job->pace.gpus = gpus;
     if (!takes_all(job))

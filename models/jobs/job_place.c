@@ -75,7 +75,7 @@ bool job_place(Job *job, bool may_grow) {
     if (job->state != JOB_WAITING || !job_may_fit(job) || job->holds)
         return false;
     const char *lacking = what_site_lacks(job);
-    job->lack.of_site = lacking != NULL;
+    job->lack.waits_for_site = lacking != NULL;
     if (lacking) {
         job_wait_for(job, lacking);
         return false;

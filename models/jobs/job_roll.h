@@ -15,8 +15,8 @@ typedef struct {
     JobList present; /* in the same order */
     JobList ranked;  /* the present ones, in the order in which they are placed */
     size_t done;
-    uint64_t openings; /* how often GPUs have been freed or repaired; a job that waits looks again after each time */
-    bool lists_done_jobs;
+    uint64_t openings;    /* how often GPUs have been freed or repaired; a job that waits looks again after each time */
+    bool lists_done_jobs; /* `present` and `ranked` still hold a finished job, for `job_roll_dismiss` to remove */
 } JobRoll;
 
 /* Destroys the jobs too. */

@@ -19,7 +19,7 @@ void tolls_count_lack(Job *job) {
     const Placement *placement = &job->placement;
     const Roster *roster = placement->roster;
     Lack *lack = &job->lack;
-    if (lack->roster_version == roster->version && lack->state == job->state)
+    if (lack->counted_at_version == roster->version && lack->counted_in_state == job->state)
         return;
     const bool is_short = placement->ranks.count && job->pace.gpus < placement->request.most_gpus,
                waits = job->state == JOB_WAITING && roster->outages.gpus;
@@ -28,8 +28,8 @@ void tolls_count_lack(Job *job) {
     lack->size_share = lack->short_by ? size_share(job) : 1;
     lack->follows_outage = lack->short_by && (lack->follows_outage || placement_capacity(placement) < could_have);
     lack->waits_for_repairs = waits && could_have >= placement->request.least_gpus && !placement_fits(placement);
-    lack->roster_version = roster->version;
-    lack->state = job->state;
+    lack->counted_at_version = roster->version;
+    lack->counted_in_state = job->state;
 }
 
 Cause tolls_cause_of_lack(const Job *job) {
@@ -38,7 +38,7 @@ Cause tolls_cause_of_lack(const Job *job) {
 
 /* Of the GPUs at its own size: the share that does no work because some are out of service. */
 static double share_lacking(const Job *job) {
-    if (job->state == JOB_RUNNING && !job->lack.of_site)
+    if (job->state == JOB_RUNNING && !job->lack.waits_for_site)
         return job->pace.lost[LOST_SHRUNK] + job->pace.lost[LOST_WAITING];
     return job->state == JOB_WAITING && job->lack.waits_for_repairs ? 1 : 0;
 }

@@ -63,7 +63,9 @@ typedef struct {
 
 /* The GPUs that a job has, and lacks, during a stretch of time. */
 typedef struct {
-    uint32_t up;       /* of the pace's GPUs. The pace must count those that are down as waiting or as shrunk */
+    /* How many of the GPUs that it holds are up. If it runs on with some down, its pace must include their share in
+     * `lost[LOST_WAITING]` or `lost[LOST_SHRUNK]`; the ledger takes them out of that loss when it counts GPU time. */
+    uint32_t up;
     uint32_t short_by; /* the further GPUs that the job could have had with nothing broken */
     double size_share; /* its speed without them, over its speed with them */
 } Holding;

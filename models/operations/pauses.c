@@ -169,7 +169,7 @@ static void carry_out(const Choice *choice, bool may_save) {
 /* Whether it waits for GPUs that its pool would have for it, with its racks on and the paused jobs out of the way. */
 static bool lacks_racks(const Pauses *pauses, const JobList *ranked, const Job *job) {
     const Placement *placement = &job->placement;
-    if (job->state != JOB_WAITING || job_is_held(job, HOLD_DRAIN | HOLD_OPERATOR) || job->lack.of_site ||
+    if (job->state != JOB_WAITING || job_is_held(job, HOLD_DRAIN | HOLD_OPERATOR) || job->lack.waits_for_site ||
         (is_paused(job) && !(pauses->claim.gpus && pauses->claim.job == placement->job)) || placement_fits(placement) ||
         !shedding_racks_off(job->context->facility, job->spec.pool))
         return false;

@@ -138,7 +138,7 @@ static bool place_in_pool(const Operations *operations, const Pool *pool) {
         const bool looks = job_may_fit(job);
         if (job_place(job, !closed))
             changed = true;
-        const bool lacks_room = job->state == JOB_WAITING && looks && !job->holds && !job->lack.of_site;
+        const bool lacks_room = job->state == JOB_WAITING && looks && !job->holds && !job->lack.waits_for_site;
         if (lacks_room && seek_room(operations, job))
             changed = true;
         if (job->state != JOB_WAITING)

@@ -187,8 +187,8 @@ static void start_whole_replicas(Job *job) {
     const bool at_once = !job_has_started(job) && !deployment->serving->cold_start;
     uint32_t sharers = deployment->loading;
     size_t kept = 0;
-    job->lack.of_site = !at_once && (job_site_lacks(job, PART_STORAGE) || job_site_lacks(job, PART_MANAGER));
-    if (job->lack.of_site)
+    job->lack.waits_for_site = !at_once && (job_site_lacks(job, PART_STORAGE) || job_site_lacks(job, PART_MANAGER));
+    if (job->lack.waits_for_site)
         return;
     LIST_EACH (replica, deployment->out)
         sharers += deployment_is_whole(job, *replica);

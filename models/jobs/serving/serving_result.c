@@ -78,9 +78,10 @@ const Metric serving_metrics[] = {
     NUMBER("requests_per_s", requests_per_s, UNIT_RATE, "The mean rate at which they came"),
     NUMBER("capacity_per_s", capacity_per_s, UNIT_RATE,
            "The most that so many healthy replicas can serve, whatever the latency"),
-    NUMBER("load", load, UNIT_SHARE,
-           "The former over the capacity of the decoding replicas that were up, while any was; for a trace, while it "
-           "plays"),
+    NUMBER(
+        "load", load, UNIT_SHARE,
+        "requests_per_s over the capacity of the decoding replicas that were up, while any was; for a trace, while it "
+        "plays"),
     NUMBER("peak_load", peak_load, UNIT_SHARE,
            "For a rate, the same at its highest: by the day, its spikes, and the replicas that were lost"),
     NUMBER("queue.mean", mean_waiting, UNIT_NONE, "Requests that wait for a place in a batch"),
