@@ -195,7 +195,7 @@ bool traffic_slowest_link(const Traffic *traffic, GroupId id, LinkId *link) {
     Slowest slowest = {0};
     if (!group->arcs)
         find_slowest(traffic, group, &slowest);
-    for (uint32_t arc = 0; arc < group->arc_count; arc++)
+    for (uint32_t arc = 0; group->arcs && arc < group->arc_count; arc++)
         if (group->arcs[arc] != NO_INDEX)
             find_slowest(traffic, &traffic->groups.items[group->arcs[arc]], &slowest);
     if (slowest.sending_s == 0)

@@ -33,8 +33,8 @@ typedef enum {
 } OrderKind;
 
 typedef struct {
-    bool is_cure; /* it takes parts down for a while, and mends the faults that need `cure` or a weaker one */
     Cure cure;
+    bool is_cure;    /* it takes parts down for a while, and mends the faults that need `cure` or a weaker one */
     bool is_remote;  /* a cure without a technician, which needs its parts to have power */
     bool is_for_job; /* and not for parts */
 } OrderTraits;
