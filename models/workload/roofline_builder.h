@@ -52,7 +52,7 @@ typedef struct {
     double keys; /* that a query attends to, on average, with a causal mask */
 } Scores;
 
-void builder_add_scores(Builder builder, Scores scores);
+void builder_add_scores(Builder builder, Scores shape);
 
 /* roofline_mixer.c and roofline_mlp.c: the two halves of a layer, each with its norm. */
 void roofline_add_mixer(Builder builder, uint32_t layer);

@@ -13,6 +13,7 @@ static uint16_t to_grains(double value, Trend trend) {
 }
 
 static double combine(const GpuSample *gpus, uint32_t count, Trend trend) {
+    REQUIRE(trend_is_of_gpus(trend));
     uint64_t sum = 0;
     uint16_t highest = 0, lowest = UINT16_MAX;
     for (const GpuSample *gpu = gpus; gpu < gpus + count; gpu++) {
