@@ -1,97 +1,50 @@
 #include "analysis/calibration/fit.h"
 
+#include "models/jobs/training/training_job.h"
 #include "models/world/scenario.h"
 
 #include <gsl/gsl_blas.h>
 #include <gsl/gsl_linalg.h>
 #include <gsl/gsl_multifit_nlinear.h>
 
-#define NOISE 0.03       /* of a measurement's logarithm; the loss turns linear beyond it */
-#define NUDGE 1e-4       /* for slopes */
-#define UNDETERMINED 0.9 /* a constant that keeps more than this share of its prior's width */
+#define NOISE \
+    (getenv("NZ") ? atof(getenv("NZ")) : 0.03) /* of a measurement's logarithm; the loss turns linear beyond it */
+#define NUDGE 1e-4                             /* for slopes */
+#define UNDETERMINED 0.9                       /* a constant that keeps more than this share of its prior's width */
 #define SUSPECT_WIDTHS 2.0
-#define TOLERANCE 1e-4
+#define TOLERANCE 1e-3
+#define NOTABLE_SLOPE 0.005 /* a row bears on a constant if one width of the prior moves it this much */
+#define LONG_SERIES 12.0    /* rows; those of a longer series together count for at most twice so many */
 
-enum { MOST_ITERATIONS = 40, MOST_REFIT_ITERATIONS = 6 };
-
-/* The kinds of catalog entry whose constants are fitted: those of their figures that have a plausible range. */
-static const struct {
-    Family family;
-    const char *kind;
-    double width;
-} fitted[] = {
-    {.family = FAMILY_KERNEL, .kind = "kernel", .width = 1},
-    {.family = FAMILY_COLLECTIVE, .kind = "nvlink", .width = 0.7},
-    {.family = FAMILY_COLLECTIVE, .kind = "network", .width = 0.5},
-    {.family = FAMILY_COLLECTIVE, .kind = "library", .width = 0.8},
-    {.family = FAMILY_TRAINING, .kind = "generation", .width = 0.5},
-    {.family = FAMILY_TRAINING, .kind = "platform", .width = 0.7},
-    {.family = FAMILY_TRAINING, .kind = "framework", .width = 0.7},
-    {.family = FAMILY_SERVING, .kind = "engine", .width = 0.7},
-};
-
-/* `offset` is in widths of the prior. */
-static double value_at(const Constant *constant, double offset) {
-    const double factor = exp(constant->width * offset);
-    const double start = constant->start;
-    return constant->param->unit == UNIT_SHARE ? start * factor / (1 - start + start * factor)
-                                               : fmin(start * factor, constant->param->max);
-}
-
-static void set_value(Constant *constant, double value) {
-    constant->value = value;
-    LIST_EACH (place, constant->places)
-        **place = value;
-}
-
-static void add_place(Fit *fit, Constant wanted, double *place) {
-    Constant *found = NULL;
-    LIST_EACH (constant, fit->constants)
-        found = constant->param == wanted.param && text_equal(constant->entry, wanted.entry) ? constant : found;
-    if (!found) {
-        wanted.start = wanted.value = *place;
-        LIST_PUSH(fit->constants, wanted);
-        found = &fit->constants.items[fit->constants.count - 1];
-    }
-    LIST_PUSH(found->places, place);
-}
-
-static void find_constants(Fit *fit, const Catalog *catalog) {
-    size_t count;
-    CatalogEntry *const *entries = catalog_entries(catalog, &count);
-    for (size_t row = 0; row < COUNT_OF(fitted); row++)
-        for (CatalogEntry *const *entry = entries; entry < entries + count; entry++)
-            for (const Param *param = (*entry)->kind->figures;
-                 param->key && (*entry)->used && text_equal((*entry)->kind->name, fitted[row].kind);
-                 param = param_next(param)) {
-                if (param->most_plausible == 0)
-                    continue;
-                double *place = (double *)((char *)(*entry)->spec + param->offset);
-                if (*place > 0 && (param->unit != UNIT_SHARE || *place < 1))
-                    add_place(fit,
-                              (Constant){.family = fitted[row].family,
-                                         .entry = (*entry)->name,
-                                         .param = param,
-                                         .width = fitted[row].width},
-                              place);
-            }
-}
+enum { MOST_ITERATIONS = 40 };
 
 /* One least-squares problem: its residuals are those of its rows, and then each constant's offset. */
 typedef struct {
     Fit *fit;
     LIST(size_t) rows, constants;
-    bool keeps_slopes;
-    double *misses; /* log ratios, at the last evaluation */
+    double *weights;   /* for each of `rows` */
+    double *misses;    /* log ratios, at the last evaluation */
+    bool knows_slopes; /* the fit has them, so those that are 0 need not be taken again */
 } Problem;
 
-static Problem pose(Fit *fit, Family family, const char *left_out, bool by_model) {
-    Problem problem = {.fit = fit, .keeps_slopes = left_out != NULL, .misses = NEW(double, fit->set->all.count)};
-    for (size_t row = 0; row < fit->set->all.count; row++) {
+static double weight_of(const Measurements *set, const Measurement *measurement) {
+    double rows = 0;
+    LIST_EACH (other, set->all)
+        rows += text_equal(other->series, measurement->series) && text_equal(other->model, measurement->model);
+    return 1 / sqrt(1 + (rows - 1) * atof(getenv("RHO")));
+}
+
+/* With `group_of`, the group `left_out` is left out. */
+static Problem pose(Fit *fit, Family family, Grouping *group_of, const char *left_out) {
+    const size_t rows = fit->set->all.count;
+    Problem problem = {.fit = fit, .weights = NEW(double, rows), .misses = NEW(double, rows)};
+    for (size_t row = 0; row < rows; row++) {
         const Measurement *measurement = &fit->set->all.items[row];
-        if (measurement->family == family && !measurement->skipped &&
-            !(left_out && text_equal(left_out, by_model ? measurement->model : measurement->series)))
-            LIST_PUSH(problem.rows, row);
+        const char *group = group_of && measurement->family == family ? group_of(measurement) : NULL;
+        if (measurement->family != family || measurement->skipped || (group && text_equal(group, left_out)))
+            continue;
+        problem.weights[problem.rows.count] = family == FAMILY_TRAINING ? weight_of(fit->set, measurement) : 1;
+        LIST_PUSH(problem.rows, row);
     }
     for (size_t index = 0; index < fit->constants.count; index++)
         if (fit->constants.items[index].family == family && fit->constants.items[index].determined)
@@ -102,60 +55,79 @@ static Problem pose(Fit *fit, Family family, const char *left_out, bool by_model
 static void discard(Problem *problem) {
     free(problem->rows.items);
     free(problem->constants.items);
+    free(problem->weights);
     free(problem->misses);
 }
 
+/* A step's transfers do not depend on its own family's constants, so they are not priced again. */
 static double miss_of(const Fit *fit, size_t row) {
-    return log(measurement_predict_s(&fit->set->all.items[row]) / fit->set->all.items[row].measured_s);
+    const Measurement *measurement = &fit->set->all.items[row];
+    const double predicted_s =
+        measurement->family == FAMILY_TRAINING
+            ? step_estimate_s(training_job_step(measurement->subject->world->operations->jobs.all.items[0]))
+            : measurement_predict_s(measurement);
+    return log(predicted_s / measurement->measured_s);
 }
 
 static double soft(double miss) {
     return miss / NOISE * sqrt(2 / (1 + hypot(1, miss / NOISE)));
 }
 
+static Constant *constant_at(const Problem *problem, size_t index) {
+    return &problem->fit->constants.items[problem->constants.items[index]];
+}
+
+static void take_offsets(const Problem *problem, const gsl_vector *offsets) {
+    for (size_t i = 0; i < problem->constants.count; i++)
+        constant_at(problem, i)->offset = gsl_vector_get(offsets, i);
+    constants_apply(&problem->fit->constants);
+}
+
 static int residuals(const gsl_vector *offsets, void *context, gsl_vector *out) {
     Problem *problem = context;
-    for (size_t i = 0; i < problem->constants.count; i++) {
-        Constant *constant = &problem->fit->constants.items[problem->constants.items[i]];
-        set_value(constant, value_at(constant, gsl_vector_get(offsets, i)));
+    take_offsets(problem, offsets);
+    for (size_t i = 0; i < problem->constants.count; i++)
         gsl_vector_set(out, problem->rows.count + i, gsl_vector_get(offsets, i));
-    }
     for (size_t i = 0; i < problem->rows.count; i++) {
         problem->misses[i] = miss_of(problem->fit, problem->rows.items[i]);
-        gsl_vector_set(out, i, soft(problem->misses[i]));
+        gsl_vector_set(out, i, problem->weights[i] * soft(problem->misses[i]));
     }
     return GSL_SUCCESS;
 }
 
-static bool uses(const Measurement *measurement, const Constant *constant) {
-    return catalog_find(measurement->subject->world->catalog, NULL, constant->entry, NULL)->used;
+/* Whether the measurement's world uses the constant's entry, or one that inherits the constant. */
+static bool uses(const Fit *fit, const Measurement *measurement, size_t index) {
+    if (catalog_find(measurement->subject->world->catalog, NULL, fit->constants.items[index].entry, NULL)->used)
+        return true;
+    for (size_t heir = 0; heir < fit->constants.count; heir++)
+        if (fit->constants.items[heir].relative == index && uses(fit, measurement, heir))
+            return true;
+    return false;
 }
 
 /* GSL asks for it at the point where it last took the residuals. */
 static int jacobian(const gsl_vector *offsets, void *context, gsl_matrix *out) {
-    const Problem *problem = context;
+    Problem *problem = context;
     Fit *fit = problem->fit;
     gsl_matrix_set_zero(out);
     for (size_t i = 0; i < problem->constants.count; i++) {
-        Constant *constant = &fit->constants.items[problem->constants.items[i]];
-        set_value(constant, value_at(constant, gsl_vector_get(offsets, i) + NUDGE));
+        const size_t index = problem->constants.items[i];
+        constant_at(problem, i)->offset = gsl_vector_get(offsets, i) + NUDGE;
+        constants_apply(&fit->constants);
         for (size_t j = 0; j < problem->rows.count; j++) {
             const size_t row = problem->rows.items[j];
-            double *slope = &fit->slopes[row * fit->constants.count + problem->constants.items[i]];
-            if (!problem->keeps_slopes)
-                *slope =
-                    uses(&fit->set->all.items[row], constant) ? (miss_of(fit, row) - problem->misses[j]) / NUDGE : 0;
-            gsl_matrix_set(out, j, i, (soft(problem->misses[j] + *slope * NUDGE) - soft(problem->misses[j])) / NUDGE);
+            const double miss = problem->misses[j];
+            double *slope = &fit->slopes[row * fit->constants.count + index];
+            const bool may_matter = problem->knows_slopes ? *slope != 0 : uses(fit, &fit->set->all.items[row], index);
+            *slope = may_matter ? (miss_of(fit, row) - miss) / NUDGE : 0;
+            gsl_matrix_set(out, j, i, problem->weights[j] * (soft(miss + *slope * NUDGE) - soft(miss)) / NUDGE);
         }
-        set_value(constant, value_at(constant, gsl_vector_get(offsets, i)));
+        constant_at(problem, i)->offset = gsl_vector_get(offsets, i);
         gsl_matrix_set(out, problem->rows.count + i, i, 1);
     }
+    constants_apply(&fit->constants);
+    problem->knows_slopes = fit->constants.items[problem->constants.items[0]].family == FAMILY_TRAINING;
     return GSL_SUCCESS;
-}
-
-static double offset_of(const Constant *constant) {
-    const double odds = constant->param->unit == UNIT_SHARE ? (1 - constant->start) / (1 - constant->value) : 1;
-    return log(constant->value / constant->start * odds) / constant->width;
 }
 
 /* With no iterations it only takes the slopes. */
@@ -170,7 +142,7 @@ static void solve(Problem *problem, size_t iterations) {
         memory_checked(gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &parameters, function.n, count));
     gsl_vector *offsets = memory_checked(gsl_vector_alloc(count));
     for (size_t i = 0; i < count; i++)
-        gsl_vector_set(offsets, i, offset_of(&problem->fit->constants.items[problem->constants.items[i]]));
+        gsl_vector_set(offsets, i, constant_at(problem, i)->offset);
     gsl_multifit_nlinear_init(offsets, &function, workspace);
     double cost = gsl_blas_dnrm2(gsl_multifit_nlinear_residual(workspace)), before = INFINITY;
     for (size_t done = 0;
@@ -179,10 +151,7 @@ static void solve(Problem *problem, size_t iterations) {
         before = cost;
         cost = gsl_blas_dnrm2(gsl_multifit_nlinear_residual(workspace));
     }
-    for (size_t i = 0; i < count; i++) {
-        Constant *constant = &problem->fit->constants.items[problem->constants.items[i]];
-        set_value(constant, value_at(constant, gsl_vector_get(gsl_multifit_nlinear_position(workspace), i)));
-    }
+    take_offsets(problem, gsl_multifit_nlinear_position(workspace));
     gsl_vector_free(offsets);
     gsl_multifit_nlinear_free(workspace);
 }
@@ -208,30 +177,53 @@ static void find_determined(const Problem *problem) {
     gsl_matrix_free(covariance);
 }
 
-static void fit_family(Fit *fit, Family family) {
+/* From the centres, with only the constants that the rows can determine. */
+static void fit_from_start(Fit *fit, Family family, Grouping *group_of, const char *left_out) {
     LIST_EACH (constant, fit->constants)
-        constant->determined = constant->determined || constant->family == family;
-    Problem all = pose(fit, family, NULL, false);
+        if (constant->family == family) {
+            constant->determined = true;
+            constant->offset = 0;
+        }
+    Problem all = pose(fit, family, group_of, left_out);
     solve(&all, 0);
     if (all.constants.count)
         find_determined(&all);
-    discard(&all);
-    Problem determined = pose(fit, family, NULL, false);
+    Problem determined = pose(fit, family, group_of, left_out);
+    determined.knows_slopes = all.knows_slopes;
     solve(&determined, MOST_ITERATIONS);
+    discard(&all);
     discard(&determined);
-    LIST_EACH (constant, fit->constants) /* what is written is what the later families are fitted with */
+}
+
+/* What is written is what the later families are fitted with. Rounding a relative moves its heirs, so they go after it.
+ */
+static void round_value(Fit *fit, Constant *constant, const double *exact) {
+    const double value = exact[constant - fit->constants.items];
+    if (constant->relative != SIZE_MAX)
+        round_value(fit, &fit->constants.items[constant->relative], exact);
+    if (constant->determined)
+        constants_move_to(&fit->constants, constant,
+                          fmin(fmax(strtod(label_format("%.3g", value).text, NULL), constant->param->min),
+                               constant->param->unit == UNIT_SHARE ? 0.999 : INFINITY));
+}
+
+static void fit_family(Fit *fit, Family family) {
+    LIST_EACH (measurement, fit->set->all) /* with the links as the families before have fitted them */
+        if (measurement->family == family)
+            measurement_predict_s(measurement);
+    fit_from_start(fit, family, NULL, NULL);
+    double *exact = NEW(double, fit->constants.count);
+    for (size_t i = 0; i < fit->constants.count; i++)
+        exact[i] = fit->constants.items[i].value;
+    LIST_EACH (constant, fit->constants)
         if (constant->family == family)
-            set_value(constant,
-                      constant->determined
-                          ? fmin(fmax(strtod(label_format("%.3g", constant->value).text, NULL), constant->param->min),
-                                 constant->param->unit == UNIT_SHARE ? 0.999 : INFINITY)
-                          : constant->start);
+            round_value(fit, constant, exact);
+    constants_apply(&fit->constants);
+    free(exact);
 }
 
 Fit fit_create(Measurements *set) {
-    Fit fit = {.set = set};
-    LIST_EACH (subject, set->subjects)
-        find_constants(&fit, (*subject)->world->catalog);
+    Fit fit = {.set = set, .constants = constants_find(set)};
     fit.slopes = NEW(double, set->all.count *fit.constants.count);
     for (Family family = 0; family < FAMILIES; family++)
         fit_family(&fit, family);
@@ -239,43 +231,66 @@ Fit fit_create(Measurements *set) {
 }
 
 void fit_destroy(Fit *fit) {
-    LIST_EACH (constant, fit->constants)
-        free(constant->places.items);
-    free(fit->constants.items);
+    constants_destroy(&fit->constants);
     free(fit->slopes);
 }
 
-double *fit_left_out_s(Fit *fit, Family family, bool by_model) {
+const char *fit_by_series(const Measurement *measurement) {
+    return measurement->series;
+}
+
+const char *fit_by_model(const Measurement *measurement) {
+    return measurement->model;
+}
+
+double *fit_left_out_s(Fit *fit, Family family, Grouping *group_of) {
     const Measurement *all = fit->set->all.items;
-    double *predicted_s = NEW(double, fit->set->all.count), *whole = NEW(double, fit->constants.count);
-    for (size_t i = 0; i < fit->constants.count; i++)
-        whole[i] = fit->constants.items[i].value;
-    for (size_t first = 0; first < fit->set->all.count; first++) {
-        const char *group = by_model ? all[first].model : all[first].series;
-        if (all[first].family != family || predicted_s[first] > 0)
+    const size_t rows = fit->set->all.count;
+    double *predicted_s = NEW(double, rows);
+    Fit fold = *fit;
+    fold.constants.items = memory_copy(fit->constants.items, fit->constants.count, sizeof(Constant));
+    fold.slopes = NEW(double, rows * fit->constants.count);
+    for (size_t first = 0; first < rows; first++) {
+        const char *group = all[first].family == family ? group_of(&all[first]) : NULL;
+        if (!group || predicted_s[first] > 0)
             continue;
-        Problem problem = pose(fit, family, group, by_model);
-        solve(&problem, MOST_REFIT_ITERATIONS);
-        discard(&problem);
-        for (size_t row = first; row < fit->set->all.count; row++)
-            if (all[row].family == family && text_equal(group, by_model ? all[row].model : all[row].series))
+        fit_from_start(&fold, family, group_of, group);
+        for (size_t row = first; row < rows; row++)
+            if (all[row].family == family && group_of(&all[row]) && text_equal(group, group_of(&all[row])))
                 predicted_s[row] = measurement_predict_s(&all[row]);
-        for (size_t i = 0; i < fit->constants.count; i++)
-            set_value(&fit->constants.items[i], whole[i]);
     }
-    free(whole);
+    for (size_t i = 0; i < fit->constants.count; i++)
+        fold.constants.items[i].offset = fit->constants.items[i].offset;
+    constants_apply(&fold.constants);
+    free(fold.constants.items);
+    free(fold.slopes);
     return predicted_s;
 }
 
-const char *fit_suspect_series(const Fit *fit, const Constant *constant) {
+static double slope_of(const Fit *fit, size_t row, const Constant *constant) {
+    return fabs(fit->slopes[row * fit->constants.count + (size_t)(constant - fit->constants.items)]);
+}
+
+size_t fit_rows_bearing_on(const Fit *fit, const Constant *constant) {
+    size_t rows = 0;
+    for (size_t row = 0; row < fit->set->all.count; row++)
+        rows += slope_of(fit, row, constant) >= NOTABLE_SLOPE;
+    return rows;
+}
+
+const char *fit_steepest_series(const Fit *fit, const Constant *constant) {
     const char *series = NULL;
     double steepest = 0;
-    for (size_t row = 0; fabs(offset_of(constant)) > SUSPECT_WIDTHS && row < fit->set->all.count; row++) {
-        const double slope = fabs(fit->slopes[row * fit->constants.count + (size_t)(constant - fit->constants.items)]);
-        series = slope > steepest ? fit->set->all.items[row].series : series;
-        steepest = fmax(steepest, slope);
-    }
+    for (size_t row = 0; row < fit->set->all.count; row++)
+        if (slope_of(fit, row, constant) > steepest) {
+            series = fit->set->all.items[row].series;
+            steepest = slope_of(fit, row, constant);
+        }
     return series;
+}
+
+bool fit_is_suspect(const Constant *constant) {
+    return fabs(constant->offset) > SUSPECT_WIDTHS;
 }
 
 cJSON *fit_override(const Fit *fit) {
@@ -285,18 +300,17 @@ cJSON *fit_override(const Fit *fit) {
     LIST_EACH (constant, fit->constants) {
         if (!constant->determined)
             continue;
-        size_t rows = 0;
-        LIST_EACH (measurement, fit->set->all)
-            rows += measurement->family == constant->family && !measurement->skipped && uses(measurement, constant);
+        const size_t rows = fit_rows_bearing_on(fit, constant);
         cJSON *figure = json_section(json_section(catalog, constant->entry), constant->param->key);
         if (constant->param->unit == UNIT_TIME)
             cJSON_AddStringToObject(figure, "value", label_format("%.6g us", constant->value * 1e6).text);
         else
-            cJSON_AddNumberToObject(figure, "value", constant->value);
+            cJSON_AddNumberToObject(figure, "value", strtod(label_format("%.3g", constant->value).text, NULL));
         cJSON_AddStringToObject(figure, "status", figure_status_names[STATUS_FITTED]);
         cJSON_AddStringToObject(
             figure, "source",
-            label_format("rackcast calibrate, on %zu measured %s", rows, family_names[constant->family]).text);
+            label_format("rackcast calibrate; %zu of the measured %s bear on it", rows, family_names[constant->family])
+                .text);
     }
     return root;
 }

@@ -66,6 +66,7 @@ void measurements_destroy(Measurements *set) {
     }
     free(set->subjects.items);
     free(set->all.items);
+    free(set->models.items);
     arena_clear(&set->arena);
 }
 
@@ -140,7 +141,7 @@ bool measurements_add_step(Measurements *set, Measurement measurement, const Rec
     if (!training)
         return error_set(error, "the log is of training, and the scenario's job does not train\ngive a --scenario with "
                                 "the job that it ran");
-    measurement.model = training->model_name;
+    measurement.model = measurement.model ? measurement.model : training->model_name;
     return add(set, measurement, error);
 }
 

@@ -41,11 +41,17 @@ typedef struct {
     bool unfitted;             /* start from the catalog's first guesses */
 } MeasurementOptions;
 
+/* A model that a table has described. */
+typedef struct {
+ const char *name, *keys; /* the keys are a JSON object */
+} NamedModel;
+
 typedef struct {
     MeasurementOptions options;
     Arena arena;
     LIST(Subject *) subjects;
     LIST(Measurement) all;
+    LIST(NamedModel) models;
 } Measurements;
 
 /* Adds the measurements in a file, which may be gzipped. Errors name the line. */

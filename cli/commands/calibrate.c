@@ -45,8 +45,8 @@ static void print_fit(FILE *stream, const Fit *fit, const Errors *before, const 
 static void warn_of_doubts(const Fit *fit, const Errors *after) {
     const double poor_fit = 0.2;
     LIST_EACH (constant, fit->constants) {
-        const char *series = fit_suspect_series(fit, constant);
-        if (series)
+        const char *series = fit_steepest_series(fit, constant);
+        if (series && fit_is_suspect(constant))
             fprintf(stderr,
                     "warning: %s.%s moved unusually far, and rests most on %s\n help: check that series, or leave it "
                     "out with --skip\n",
@@ -58,6 +58,17 @@ static void warn_of_doubts(const Fit *fit, const Errors *after) {
                     "warning: the fit explains these %s poorly\n help: check that the cluster and the jobs are "
                     "described as they ran\n",
                     family_names[family]);
+}
+
+/* Such a fit says more about the measurements, or about how the cluster is described, than about the constant. */
+static bool check_plausible(const Fit *fit) {
+    LIST_EACH (constant, fit->constants)
+        if (constant->determined && !constant_is_plausible(constant))
+            return terminal_error("the fit would move %s.%s from %s to %s, and only %s to %s is plausible, so nothing is written\n"
+                "it rests most on %s. Check that the cluster and the job are described as they ran, or leave that out with --skip",
+                constant->entry, constant->param->key, shown(constant, constant->start).text, shown(constant, constant->value).text,
+                shown(constant, constant->param->least_plausible).text, shown(constant, constant->param->most_plausible).text, fit_steepest_series(fit, constant));
+    return true;
 }
 
 static bool is_calibration(const cJSON *old) {
@@ -75,8 +86,9 @@ static bool read_all(const Arguments *arguments, Measurements *set) {
             return terminal_error("%s", error.text);
     bool skipped = false;
     LIST_EACH (measurement, set->all) {
-        measurement->skipped = skip && text_equal(measurement->series, skip);
-        skipped = skipped || measurement->skipped;
+        const bool named = skip && text_equal(measurement->series, skip);
+ measurement->skipped = measurement->skipped || named;
+        skipped = skipped || named;
     }
     return !skip || skipped ||
            terminal_error("no measurement is of the series \"%s\"\nname one from the column series, or a log's file",
@@ -87,6 +99,10 @@ static ExitStatus calibrate(const Arguments *arguments, Measurements *set) {
     const char *out = arguments->values[OPTION_OUT_FILE];
     const Errors before = errors_of(set);
     Fit fit = fit_create(set);
+    if (!check_plausible(&fit)) {
+ fit_destroy(&fit);
+ return EXIT_BAD_INPUT;
+}
     const Errors after = errors_of(set);
     cJSON *override = fit_override(&fit);
     if (!arguments->values[OPTION_QUIET])

@@ -169,6 +169,17 @@ static CatalogEntry *add_entry(Catalog *catalog, const char *name, const cJSON *
     return catalog->entries.items[catalog->entries.count - 1];
 }
 
+static void drop_retired_figures(Document *document, const CatalogKind *kind, const char *name, cJSON *definition) {
+    for (const RetiredFigure *retired = kind->retired; retired && retired->key; retired++) {
+        cJSON *figure = json_get(definition, retired->key);
+        if (!figure)
+            continue;
+        document_warn(document, figure, "%s.%s no longer exists, and is dropped\nits work is now done by %s. If it came from a calibration, calibrate again",
+                      name, retired->key, retired->successor);
+        cJSON_Delete(cJSON_DetachItemViaPointer(definition, figure));
+    }
+}
+
 /* Adds the entry `name`, or lays `definition` over the one that has that name. */
 static bool define(Catalog *catalog, const char *name, cJSON *definition) {
     Document *document = catalog->document;
@@ -198,6 +209,7 @@ static bool define(Catalog *catalog, const char *name, cJSON *definition) {
         entry = add_entry(catalog, name, definition, &header);
     if (!entry)
         return false;
+    drop_retired_figures(document, entry->kind, name, definition);
     entry->description = header.description ? header.description : entry->description;
     entry->projection = json_get(reserved, "projection") ? header.projection : entry->projection;
     for (cJSON *member = definition->child; member; member = member->next)
@@ -235,19 +247,42 @@ void catalog_open_path(Document *document, cJSON *scenario, const char *path) {
     }
 }
 
+/* The constants that it takes from its relative were measured there, and are only assumed to hold here. */
+static void mark_inherited(Document *document, CatalogEntry *entry, const cJSON *definition) {
+    const char *relative = json_text(definition, "like");
+    LIST_EACH (figure, entry->figures)
+        if (figure->param->most_plausible > 0 && !json_get(definition, figure->param->key)) {
+            figure->inherited_from = relative;
+            figure->status = STATUS_ASSUMED;
+            figure->source = arena_format(document_arena(document), "As on %s, its nearest relative", relative);
+        }
+}
+
+/* An entry that is like another comes after it, and so starts from that entry's fitted constants. `fits` may be NULL. */
+static bool define_built_in(Catalog *catalog, const Asset *asset, const cJSON *fits) {
+    const Label name = entry_name(asset);
+    if (!*name.text || lookup(catalog, name.text))
+        return true;
+    cJSON *definition = document_parse(catalog->document, asset->path, asset->text);
+    const bool has_relative = json_get(definition, "like");
+    for (const Asset *other = assets; has_relative && other->path; other++)
+        if (text_equal(entry_name(other).text, json_text(definition, "like")) && !define_built_in(catalog, other, fits))
+            return false;
+    if (!definition || !define(catalog, name.text, definition))
+        return false;
+    if (has_relative)
+        mark_inherited(catalog->document, lookup(catalog, name.text), definition);
+    return !json_get(fits, name.text) || define(catalog, name.text, json_get(fits, name.text));
+}
+
 Catalog *catalog_create(Document *document, cJSON *scenario, bool fitted) {
     Catalog *catalog = NEW(Catalog, 1);
     *catalog = (Catalog){.document = document, .scenario = scenario};
+    const cJSON *fits = fitted ? json_get(document_parse(document, FITTED, assets_find(FITTED)->text), "catalog") : NULL;
     bool good = true;
-    for (const Asset *asset = assets; good && asset->path; asset++) {
-        const Label name = entry_name(asset);
-        if (!*name.text)
-            continue;
-        cJSON *definition = document_parse(document, asset->path, asset->text);
-        good = definition && define(catalog, name.text, definition);
-    }
-    if (good && (!fitted || override(catalog, document_parse(document, FITTED, assets_find(FITTED)->text))) &&
-        override(catalog, scenario))
+    for (const Asset *asset = assets; good && asset->path; asset++)
+        good = define_built_in(catalog, asset, fits);
+    if (good && override(catalog, scenario))
         return catalog;
     catalog_destroy(catalog);
     return NULL;

@@ -8,11 +8,17 @@
 
 enum { CATALOG_FORMAT = 1 };
 
+/* A figure that an earlier release had. A file that sets it still opens, without it. */
+typedef struct {
+    const char *key, *successor;
+} RetiredFigure;
+
 typedef struct {
     const char *name, *help;
     const Param *figures;
     size_t spec_size;
     bool (*check)(Document *document, const cJSON *values, void *spec); /* rules between figures; may be NULL */
+    const RetiredFigure *retired; /* ends with a zeroed one; may be NULL */
 } CatalogKind;
 
 /* Ends with NULL. */
@@ -28,6 +34,7 @@ typedef struct {
     FigureStatus status;
     const char *source;
     bool relied_on;
+    const char *inherited_from; /* the built-in entry whose constant it is, for lack of its own; or NULL */
 } Figure;
 
 typedef struct {

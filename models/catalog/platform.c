@@ -57,12 +57,8 @@ static const Param platform_params[] = {
      ONE_RACK,
      .conditional = true,
      .help = "Default of fabric.nvlink_latency"},
-    {.key = "expert_launch",
-     QUANTITY(Platform, expert_launch_s, UNIT_TIME, 0, 1),
-     PLAUSIBLE(1e-3, 3e-2),
-     .fallback = "0 s",
-     .conditional = true,
-     .help = "Host time to launch an MoE layer's kernels, forward and backward; 0 where graph capture hides it"},
+    {.key = "host_link_bandwidth", QUANTITY(Platform, host_link_Bps, UNIT_BYTE_RATE, 1e8, 1e14), .fallback = "50 GB/s", .assumed = true, .conditional = true,
+     .help = "The rate at which a GPU offloads to its host's memory, in each direction"},
     {.key = "generation", TEXT(Platform, generation), .help = "The entry with its kernels' efficiencies"},
     {.key = "nvlink", TEXT(Platform, nvlink), .help = "The entry with its NVLink latencies and efficiencies"},
     {.key = "gpu",
@@ -185,7 +181,9 @@ static bool check(Document *document, const cJSON *values, void *spec) {
                            label_nearest_multiples(platform->domain_gpus, rack).text);
 }
 
-const CatalogKind platform_kind = {.name = "platform",
+static const RetiredFigure retired_figures[] = {{.key = "expert_launch", .successor = "expert_launch of the platform's generation"}, {0}};
+
+const CatalogKind platform_kind = {.retired = retired_figures, .name = "platform",
                                    .help = "A kind of rack and the GPUs in it",
                                    .figures = platform_params,
                                    .spec_size = sizeof(Platform),

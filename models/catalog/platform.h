@@ -16,7 +16,7 @@ typedef struct {
     uint32_t nvlinks_per_gpu, nvswitches;
     uint32_t nvswitch_uplinks; /* 0 if the wiring chooses; read the count in use from the wiring */
     double nvlink_Bps, nvlink_oversubscription, nvlink_latency_s;
-    double expert_launch_s;
+    double host_link_Bps;
     double bf16_flop_s, fp8_flop_s, fp4_flop_s; /* 0 where the GPU lacks the format */
     double hbm_bytes, hbm_visible, hbm_Bps;
     const char *generation, *nvlink, *scale_out_switch; /* names of other entries */

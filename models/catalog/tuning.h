@@ -7,17 +7,24 @@
 
 typedef struct {
     double matmul_efficiency, attention_efficiency, softmax_width;
+    double portable_attention_gain; /* 0 for none */
     bool block_scaling;
-    double fused_expert_share, fp4_efficiency;
+    double eight_bit_share, fp4_efficiency;
+    double expert_launch_s, fused_expert_share;
 } Generation;
 
 typedef struct {
-    const char *oldest_release, *reference_release, *newest_release, *fused_expert_release, *fused_attention_release;
+    const char *oldest_release, *reference_release, *newest_release;
+    const char *fused_expert_release, *fused_attention_release, *expert_kernel_release;
     const char *expert_kernel;
-    double yearly_gain;
-    double fp8_efficiency, mxfp8_efficiency;
-    double matmul_traffic, elementwise_traffic, optimizer_traffic, expert_traffic, score_traffic;
-    double tp_exposed, cp_exposed, pp_exposed, ep_exposed, fsdp_exposed, dp_exposed;
+    double yearly_gain, softmax_yearly_gain, expert_yearly_gain;
+    double matmul_share, fp8_efficiency, mxfp8_efficiency;
+    double attention_share, attention_start_keys, fp8_attention_gain;
+    double cast_traffic, matmul_tail, matmul_traffic, elementwise_traffic, optimizer_traffic, score_traffic;
+    double expert_efficiency, sorting_traffic, bias_traffic, routing_spread, routing_drift;
+    double layer_launch_s, alltoall_launch_s, slicing_launch_s, step_overhead_s;
+    double tp_exposed, cp_exposed, pp_exposed, ep_exposed, fsdp_exposed, sync_exposed;
+    double gradient_bytes;
     double jitter_per_doubling;
 } Framework;
 

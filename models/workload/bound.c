@@ -2,6 +2,7 @@
 
 #include "models/workload/overlap.h"
 #include "models/workload/roofline.h"
+#include "models/workload/sync.h"
 
 #include <math.h>
 
@@ -34,12 +35,14 @@ static double visits(const Llm *llm, double places) {
 
 static double experts_s(const Bound *bound) {
     const Training *training = bound->training;
-    const uint32_t ep = training->spec.ep;
-    const double bytes = roofline_token_bytes(training);
+    const uint32_t ep = training_expert_gpus(training);
+    const double bytes = roofline_expert_token_bytes(training);
     const TransferTime transfer_time = {
         .nvlink_s = bytes * visits(&training->llm, ep) / bound->gpu_Bps,
         .network_s = bytes * visits(&training->llm, divide_up(ep, training->platform->domain_gpus)) / bound->port_Bps};
-    return ep > 1 ? collective_time_s(&bound->tuning, PATTERN_EXPERTS, transfer_time) : 0;
+    return ep > 1 ? collective_time_s(&bound->tuning, training->plain_dispatch ? PATTERN_SEND : PATTERN_EXPERTS,
+                                      transfer_time)
+                  : 0;
 }
 
 /* Neighbouring stages are in different domains if each could fill one. */
@@ -68,35 +71,46 @@ static Bound bound_of(const Training *training, uint32_t replicas, const Fabric 
     return bound;
 }
 
-static double task_s(const Bound *bound, const Work *work) {
-    return work_compute_s(work) + work->host_s + work->tp_calls * bound->tp_s + work->cp_calls * bound->cp_s +
+static double gpu_s(const Bound *bound, const Work *work) {
+    return work_compute_s(work) + work->tp_calls * bound->tp_s + work->cp_calls * bound->cp_s +
            work->ep_calls * bound->ep_s;
+}
+
+static double task_s(const Bound *bound, const Work *work, double fsdp_call_s) {
+    const double busy_s = gpu_s(bound, work) + work->fsdp_calls * fsdp_call_s;
+    return busy_s + overlap_host_wait_s(work, busy_s);
 }
 
 /* One micro-batch, through all the stage's chunks. */
 static double busy_s(const Bound *bound, const Chunk *chunks, uint32_t stage) {
     const Training *training = bound->training;
-    double time_s = 0, fsdp_calls = 0;
+    const double layer_bytes = roofline_fsdp_bytes(training, chunks, stage);
+    const double fsdp_call_s =
+        bound->exposed.fsdp * ring_s(bound, training_shards(training), training->spec.tp, layer_bytes);
+    double time_s = 0;
     for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp) {
         time_s += ((chunk > 0) + (chunk + 1 < training_chunks(training))) * bound->exposed.pp * bound->send_s;
-        for (Pass pass = 0; pass < PASSES; pass++) {
-            time_s += task_s(bound, &chunks[chunk].work[pass]);
-            fsdp_calls += chunks[chunk].work[pass].fsdp_calls;
-        }
+        for (Pass pass = 0; pass < PASSES; pass++)
+            time_s += task_s(bound, &chunks[chunk].work[pass], fsdp_call_s);
     }
-    const double layer_bytes = roofline_fsdp_bytes(training, chunks, stage);
-    return time_s +
-           fsdp_calls * bound->exposed.fsdp * ring_s(bound, training_shards(training), training->spec.tp, layer_bytes);
+    return time_s;
 }
 
-static double sync_s(const Bound *bound, const Chunk *chunks, uint32_t stage, uint32_t replicas) {
+/* In one call, which is no slower than in buckets. */
+static double sync_s(const Bound *bound, const Chunk *chunks, uint32_t stage, uint32_t replicas, Pass pass) {
     const Training *training = bound->training;
     const Parameters local = roofline_stage_parameters(training, chunks, stage);
     const uint32_t shards = training_shards(training);
-    return bound->exposed.dp *
-           (ring_s(bound, roofline_dense_copies(training, replicas) / shards, training->spec.tp * shards,
-                   BF16_BYTES * local.dense / shards) +
-            ring_s(bound, roofline_expert_copies(training, replicas), training->spec.ep, BF16_BYTES * local.expert));
+    const double dense_s = ring_s(bound, roofline_dense_copies(training, replicas) / shards, training->spec.tp * shards,
+                                  BF16_BYTES * local.dense / shards);
+    const double expert_s = ring_s(bound, roofline_expert_copies(training, replicas), training_expert_gpus(training),
+                                   BF16_BYTES * local.expert);
+    const SyncStage sync = {.training = training,
+                            .chunks = chunks,
+                            .replicas = replicas,
+                            .stage = stage,
+                            .exposed_share = bound->exposed.dp};
+    return sync_exposed_s(sync, pass, dense_s + expert_s);
 }
 
 /* A stage waits for the first micro-batch to reach it and does all its own work. Its last backward pass must then
@@ -105,7 +119,7 @@ double bound_step_s(const Training *training, uint32_t replicas, const Fabric *f
     const PipelineShape shape = training_shape(training, replicas);
     const Bound bound = bound_of(training, replicas, fabric);
     Chunk *chunks = roofline_chunks(training);
-    const double first_sync_s = shape.splits_backward ? 0 : sync_s(&bound, chunks, 0, replicas);
+    const double first_sync_s = shape.splits_backward ? 0 : sync_s(&bound, chunks, 0, replicas, PASS_BACKWARD);
     /* The stall for the last send runs alongside that send. */
     const double overlap_s = bound.exposed.pp * bound.send_s;
     double reduced_s = 0, update_s = 0, ramps_s = 0;
@@ -113,10 +127,10 @@ double bound_step_s(const Training *training, uint32_t replicas, const Fabric *f
         reduced_s =
             fmax(reduced_s, ramps_s - overlap_s + busy_s(&bound, chunks, stage) * shape.microbatches + first_sync_s);
         update_s = fmax(update_s, roofline_optimizer_s(training, chunks, stage, replicas) +
-                                      sync_s(&bound, chunks, stage, replicas));
+                                      sync_s(&bound, chunks, stage, replicas, PASS_FORWARD));
         for (Pass pass = 0; pass < (shape.splits_backward ? PASS_BACKWARD : PASS_WEIGHTS); pass++)
-            ramps_s += task_s(&bound, &chunks[stage].work[pass]) + bound.send_s;
+            ramps_s += task_s(&bound, &chunks[stage].work[pass], 0) + bound.send_s;
     }
     free(chunks);
-    return (reduced_s + update_s) * training_rank_spread(training, replicas);
+    return (reduced_s + update_s + training->framework->step_overhead_s) * training_rank_spread(training, replicas);
 }

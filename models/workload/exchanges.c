@@ -1,12 +1,14 @@
 #include "models/workload/exchanges.h"
 
 #include "sim/base/max_tree.h"
+#include "models/workload/sync.h"
 
 _Static_assert((int)EXCHANGE_KINDS <= (int)MOST_PHASES, "each kind is a phase");
 
 typedef struct {
     GroupId group; /* NO_INDEX if the layout has no such collective */
     Pattern pattern;
+    double buckets; /* the calls that `time_s` covers */
     double time_s; /* while it is cut off, the time that it last took */
     bool cut_off;
 } Exchange;
@@ -110,14 +112,33 @@ static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t s
     return calls * training_shape(training, exchanges->job.replicas).microbatches;
 }
 
+/* The gradients go in `gradient_bytes`, and the weights come back in BF16; a call is the mean of the two. */
+static void add_sync(Exchanges *exchanges, GroupSpec *spec, uint32_t size, uint32_t stride, double parameters) {
+    const Training *training = exchanges->job.training;
+    const double buckets = sync_buckets(training, parameters, size);
+    add_rings(exchanges, spec, 1, size, stride, (BF16_BYTES + training->framework->gradient_bytes) / 2 * parameters / buckets);
+    exchanges->all[spec->tag].buckets = buckets;
+    spec->calls *= buckets;
+}
+
+/* A plain all-to-all sends a token once for each of its experts. The kernels that replaced it send it once to a GPU, and
+ * once to another NVLink domain. Each piece of a split expert counts as an expert. */
+static Transfer dispatch_of(const Training *training) {
+    const Llm *llm = &training->llm;
+    const uint32_t ranks = training_expert_gpus(training), copies = llm->top_k * (ranks / training->spec.ep);
+    const double bytes = ranks > 1 ? roofline_expert_token_bytes(training) : 0;
+    if (training->plain_dispatch)
+        return (Transfer){.pattern = PATTERN_ALL_TO_ALL, .bytes = bytes * copies / ranks};
+    return (Transfer){.pattern = PATTERN_EXPERTS, .bytes = bytes, .top_k = copies, .expert_groups = llm->expert_groups, .top_k_groups = llm->top_k_groups};
+}
+
 /* Leaves the group's GPUs in `members`. */
 static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
     const Training *training = exchanges->job.training;
-    const Llm *llm = &training->llm;
     const ExchangeKind kind = kind_of(exchanges, tag);
     const uint32_t tp = training->spec.tp;
     const uint32_t cp = training->spec.cp;
-    const uint32_t ep = training->spec.ep;
+    const uint32_t ep = training_expert_gpus(training);
     const uint32_t replicas = exchanges->job.replicas;
     const uint32_t shards = training_shards(training);
     const uint32_t stage = first_rank_of(exchanges, tag) / exchanges->stage_gpus;
@@ -125,6 +146,7 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
     GroupSpec spec = {
         .tenant = exchanges->job.tenant, .phase = kind, .tag = tag, .calls = calls_of(exchanges, kind, stage)};
     exchanges->members.count = 0;
+    exchanges->all[tag].buckets = 1;
     switch (kind) {
     case EXCHANGE_TP:
         add_rings(exchanges, &spec, cp, tp, 1, roofline_tp_bytes(training));
@@ -133,23 +155,17 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
         add_rings(exchanges, &spec, tp, cp, tp, roofline_cp_bytes(training));
         break;
     case EXCHANGE_EP:
-        spec.transfer =
-            (Transfer){.pattern = PATTERN_EXPERTS,
-                       .bytes = ep > 1 ? roofline_token_bytes(training) * training->spec.expert_imbalance : 0,
-                       .top_k = llm->top_k,
-                       .expert_groups = llm->expert_groups,
-                       .top_k_groups = llm->top_k_groups};
+        spec.transfer = dispatch_of(training);
         add_communicators(exchanges, &spec, exchanges->families[kind].span / ep, ep, 1);
         break;
     case EXCHANGE_FSDP: /* one layer's worth at a time */
         add_rings(exchanges, &spec, tp, shards, tp, roofline_fsdp_bytes(training, exchanges->chunks, stage));
         break;
     case EXCHANGE_DP:
-        add_rings(exchanges, &spec, 1, roofline_dense_copies(training, replicas) / shards, tp * shards,
-                  BF16_BYTES * parameters.dense / shards);
+        add_sync(exchanges, &spec, roofline_dense_copies(training, replicas) / shards, tp * shards, parameters.dense / shards);
         break;
     case EXCHANGE_EXPERT_DP:
-        add_rings(exchanges, &spec, 1, roofline_expert_copies(training, replicas), ep, BF16_BYTES * parameters.expert);
+        add_sync(exchanges, &spec, roofline_expert_copies(training, replicas), ep, parameters.expert);
         break;
     case EXCHANGE_CHECKPOINT: /* every rank writes an equal part */
         spec.transfer = (Transfer){.pattern = PATTERN_STORE, .bytes = exchanges->checkpoint_bytes};
@@ -166,7 +182,7 @@ static void lay_out(Exchanges *exchanges) {
     for (ExchangeKind kind = 0; kind < EXCHANGE_KINDS; kind++) {
         Family *family = &exchanges->families[kind];
         const uint32_t sharding = training->spec.tp * training_shards(training);
-        const uint32_t spans[EXCHANGE_KINDS] = {[EXCHANGE_EP] = training->spec.ep,
+        const uint32_t spans[EXCHANGE_KINDS] = {[EXCHANGE_EP] = training_expert_gpus(training),
                                                 [EXCHANGE_FSDP] = sharding,
                                                 [EXCHANGE_DP] = exchanges->stage_gpus,
                                                 [EXCHANGE_EXPERT_DP] = exchanges->stage_gpus};
@@ -175,7 +191,7 @@ static void lay_out(Exchanges *exchanges) {
         if (kind == EXCHANGE_DP)
             family->lanes = sharding;
         else if (kind == EXCHANGE_EXPERT_DP)
-            family->lanes = training->spec.ep;
+            family->lanes = training_expert_gpus(training);
         family[1].first_tag = family->first_tag + exchanges->gpus / family->span * family->lanes;
     }
 }
@@ -247,7 +263,7 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
     for (uint32_t tag; traffic_next_change(traffic, exchanges->job.tenant, &tag);) {
         Exchange *exchange = &exchanges->all[tag];
         const double time_s =
-            collective_time_s(&exchanges->tuning, exchange->pattern, traffic_transfer_time(traffic, exchange->group));
+            exchange->buckets * collective_time_s(&exchanges->tuning, exchange->pattern, traffic_transfer_time(traffic, exchange->group));
         exchanges->cut_off = exchanges->cut_off + (time_s == INFINITY) - exchange->cut_off;
         exchange->cut_off = time_s == INFINITY;
         if (exchange->cut_off || time_s == exchange->time_s)
@@ -266,7 +282,7 @@ void exchanges_retune(Exchanges *exchanges) {
     for (Exchange *exchange = exchanges->all; exchange < exchanges->all + tag_count(exchanges); exchange++)
         if (exchange->group.index != NO_INDEX)
             exchange->time_s =
-                collective_time_s(&exchanges->tuning, exchange->pattern,
+                exchange->buckets * collective_time_s(&exchanges->tuning, exchange->pattern,
                                   traffic_transfer_time(exchanges->job.fabric->traffic, exchange->group));
 }
 

@@ -2,23 +2,24 @@
  * rules here. */
 #pragma once
 
-#include "models/workload/training.h"
+#include "models/workload/roofline.h"
+
+#include <math.h>
 
 /* For each kind of transfer, the share of its time that stays exposed however much compute runs beside it. */
 typedef struct {
     double tp, cp, ep, fsdp, pp, dp;
 } ExposedShares;
 
-/* The best that the framework does with this schedule. Only an interleaved schedule has another micro-batch's compute
- * at hand to hide the experts' transfers. */
+/* The best that the framework does with this schedule. */
 static inline ExposedShares overlap_at_best(const Training *training) {
     const Framework *framework = training->framework;
     return (ExposedShares){.tp = framework->tp_exposed,
                            .cp = framework->cp_exposed,
-                           .ep = training->spec.vp > 1 ? framework->ep_exposed : 1,
+                           .ep = training_overlaps_experts(training) ? framework->ep_exposed : 1,
                            .fsdp = framework->fsdp_exposed,
                            .pp = framework->pp_exposed,
-                           .dp = framework->dp_exposed};
+                           .dp = framework->sync_exposed};
 }
 
 /* What this job achieves, which is never better. The FP4 kernels do not overlap their tensor-parallel transfers. */
@@ -38,4 +39,12 @@ static inline double overlap_exposed_s(double transfer_s, double exposed_share, 
     const double hidden_s = wanted_s < *cover_s ? wanted_s : *cover_s;
     *cover_s -= hidden_s;
     return transfer_s - hidden_s;
+}
+
+/* How long the GPU waits for its host, in a task that keeps it busy for `busy_s`. The host launches kernels and copies
+ * activations while the GPU runs. Short and long kernels alternate, so launching takes a smooth maximum. */
+static inline double overlap_host_wait_s(const Work *work, double busy_s) {
+    const double busy_s2 = busy_s * busy_s, launch_s2 = work->launch_s * work->launch_s;
+    const double launched_s = sqrt(sqrt(busy_s2 * busy_s2 + launch_s2 * launch_s2));
+    return fmax(0, fmax(launched_s, work->offload_s) - busy_s);
 }

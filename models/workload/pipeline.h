@@ -13,6 +13,7 @@ typedef struct {
     double run_s;
     double send_s; /* 0 if the output stays on the stage */
     double stall_s;
+    double host_s;    /* the part of `run_s` in which the GPU waits for its host */
     double varying_s; /* the part of run_s that depends on the micro-batch's documents */
 } Leg;
 

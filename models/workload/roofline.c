@@ -8,40 +8,43 @@
 enum {
     LOSS_TRAFFIC = 16,
     UPDATE_TRAFFIC = 30,  /* Adam on an FP32 shard */
-    GRADIENT_TRAFFIC = 8, /* clearing, clipping and casting every local parameter */
+    GRADIENT_TRAFFIC = 4, /* clearing the gradient of every local parameter, and casting its new value */
 };
 
-static double fused_share(const Training *training) {
-    return training->fused_experts ? training->generation->fused_expert_share : 1;
+#define HOST_MEMORY_BPS 6e10 /* assumed: one GPU's share of its host's memory bandwidth */
+
+/* An all-to-all must wait for the host to learn how many tokens go where. */
+static double experts_launch_s(const Training *training, uint32_t experts) {
+    const Framework *framework = training->framework;
+    if (!experts)
+        return 0;
+    return training->generation->expert_launch_s * builder_fused_share(training) +
+           (training->plain_dispatch ? framework->alltoall_launch_s : 0) +
+           (training->unfused_sorting ? experts * framework->slicing_launch_s : 0);
 }
 
-static double compute_s(const Chunk *chunk) {
-    return work_compute_s(&chunk->work[PASS_FORWARD]) + work_compute_s(&chunk->work[PASS_BACKWARD]) +
-           work_compute_s(&chunk->work[PASS_WEIGHTS]);
-}
-
-/* An MoE layer has so many kernels that the host may not launch them fast enough: a smooth maximum of the two. */
 static void add_layer(Chunk *chunk, const Training *training, uint32_t layer) {
-    const Builder plain = {.chunk = chunk, .training = training, .redone = false},
-                  builder = builder_within(plain, REDO_FULL);
-    const double before_s = compute_s(chunk), other_working_bytes = chunk->working_bytes;
+    const bool may_offload = !training->spec.offload_layers || layer < training->spec.offload_layers;
+    const Builder plain = {
+        .chunk = chunk, .training = training, .keeps_for = OFFLOAD_OTHER_ACTIVATIONS, .may_offload = may_offload};
+    const Builder builder = builder_within(plain, REDO_FULL);
+    const double hidden = training->llm.hidden;
+    const double other_working_bytes = chunk->working_bytes, other_offloaded_bytes = chunk->offloaded_bytes;
     chunk->working_bytes = 0;
-    builder_keep(plain, builder.redone ? builder_rank_tokens(training) * training->llm.hidden * BF16_BYTES
-                                       : 0); /* the layer's input */
+    builder_keep(plain,
+                 builder.redone ? builder_rank_tokens(training) * hidden * BF16_BYTES : 0); /* the layer's input */
     ADD_WORK(plain, fsdp_calls, 3, FORWARD_SHARE);
     if (layer >= training->llm.layers)
-        builder_add_matrix(
-            builder,
-            (Matrix){.inputs = 2.0 * training->llm.hidden, .outputs = training->llm.hidden, .split = SPLIT_OUTPUTS});
-    roofline_add_mixer(builder, layer);
+        builder_add_matrix(builder, (Matrix){.inputs = 2 * hidden, .outputs = hidden, .split = SPLIT_OUTPUTS});
+    roofline_add_mixer(builder_keeping_for(builder, OFFLOAD_CORE_ATTN), layer);
     roofline_add_mlp(builder, layer);
-    if (llm_layer_has_experts(&training->llm, layer)) {
-        const double gpu_s = compute_s(chunk) - before_s;
-        const double launch_s = training->platform->expert_launch_s * fused_share(training);
-        const double waiting_s = launch_s > 0 ? fmax(0, sqrt(hypot(gpu_s * gpu_s, launch_s * launch_s)) - gpu_s) : 0;
-        ADD_WORK(plain, host_s, waiting_s, FORWARD_SHARE);
-    }
-    chunk->working_bytes = fmax(chunk->working_bytes, other_working_bytes);
+    const double launch_s =
+        training->framework->layer_launch_s + experts_launch_s(training, llm_mlp(&training->llm, layer).experts);
+    ADD_WORK(builder, launch_s, launch_s, FORWARD_SHARE);
+    /* What is offloaded is on the GPU for the layer that runs, and for the one that is on its way. */
+    const double offloaded_bytes = chunk->offloaded_bytes - other_offloaded_bytes;
+    ADD_WORK(plain, offload_s, 2 * offloaded_bytes / training->platform->host_link_Bps, 0.5);
+    chunk->working_bytes = fmax(chunk->working_bytes + 2 * offloaded_bytes, other_working_bytes);
 }
 
 /* The output layer and the loss stay in BF16. */
@@ -50,7 +53,7 @@ static void add_head(Chunk *chunk, const Training *training) {
     const double logits = builder_rank_tokens(training) * training->llm.vocab;
     builder_add_matmul(builder, 6 * logits * training->llm.hidden / builder_bf16_rate(training));
     builder_add_elementwise(builder, LOSS_TRAFFIC * logits);
-    builder_keep(builder, logits * BF16_BYTES);
+    chunk->activation_bytes += logits * BF16_BYTES;
 }
 
 /* Chunks go short of a layer in this order: the last, the first, and then the others from the back. */
@@ -61,14 +64,17 @@ static uint32_t turn_to_be_short(uint32_t chunk, uint32_t count) {
 }
 
 /* The last chunk also holds the output layer and the first the embedding, so they are the first to be a layer short.
- * Further short chunks count back from the end, which puts them on different stages. */
+ * The last gives up another for each output layer of multi-token prediction. Further short chunks count back from the
+ * end, which puts them on different stages. */
 static void spread_layers(const Training *training, Chunk *chunks) {
     const uint32_t count = training_chunks(training);
     const uint32_t layers = training->llm.layers + training->llm.mtp_layers;
-    const uint32_t short_chunks = (count - layers % count) % count;
+    const uint32_t lacking = (count - layers % count) % count, full = (layers + lacking) / count;
+    const uint32_t for_heads =
+        lacking > 1 && full > 1 + training->llm.mtp_layers ? smaller(lacking - 1, training->llm.mtp_layers) : 0;
     for (uint32_t chunk = 0; chunk < count; chunk++) {
         const uint32_t turn = turn_to_be_short(chunk, count);
-        chunks[chunk].layers = (layers + short_chunks) / count - (turn < short_chunks);
+        chunks[chunk].layers = full - (turn < lacking - for_heads) - (turn == 0 ? for_heads : 0);
     }
 }
 
@@ -87,7 +93,7 @@ Chunk *roofline_chunks(const Training *training) {
             add_layer(chunk, training, layer++);
     const double embedding = (double)training->llm.vocab * training->llm.hidden / training->spec.tp;
     chunks[0].parameters.dense += embedding;
-    chunks[count - 1].parameters.dense += embedding;
+    chunks[count - 1].parameters.dense += training->llm.tied && training->spec.pp == 1 ? 0 : embedding;
     for (uint32_t prediction = 0; prediction <= training->llm.mtp_layers; prediction++)
         add_head(&chunks[count - 1], training);
     return chunks;
@@ -106,27 +112,42 @@ uint32_t roofline_dense_copies(const Training *training, uint32_t replicas) {
 }
 
 uint32_t roofline_expert_copies(const Training *training, uint32_t replicas) {
-    return replicas * training_cell_gpus(training) / training->spec.ep;
+    return replicas * training_cell_gpus(training) / training_expert_gpus(training);
 }
 
 double roofline_shard_parameters(const Training *training, Parameters local, uint32_t replicas) {
+    if (training->unfused && !training->spec.fsdp) /* the software of 2022 has no distributed optimiser */
+        return local.dense + local.expert;
     return local.dense / roofline_dense_copies(training, replicas) +
            local.expert / roofline_expert_copies(training, replicas);
 }
 
 double roofline_optimizer_s(const Training *training, const Chunk *chunks, uint32_t stage, uint32_t replicas) {
     const Parameters local = roofline_stage_parameters(training, chunks, stage);
-    const double bytes = UPDATE_TRAFFIC * roofline_shard_parameters(training, local, replicas) +
+    const double shard = roofline_shard_parameters(training, local, replicas);
+    const bool on_host = training->offloads[OFFLOAD_OPTIMIZER];
+    const double bytes = (on_host ? 0 : UPDATE_TRAFFIC * shard) +
                          GRADIENT_TRAFFIC * (local.dense / training_shards(training) + local.expert);
-    return training->framework->optimizer_traffic * bytes / training->platform->hbm_Bps;
+    const double host_s =
+        shard * (2 * BF16_BYTES / training->platform->host_link_Bps + UPDATE_TRAFFIC / HOST_MEMORY_BPS);
+    return training->framework->optimizer_traffic * bytes / training->platform->hbm_Bps + (on_host ? host_s : 0);
 }
 
+/* The mean of a gather, which carries the matrix product's operand, and a scatter, which carries its result in BF16. */
 double roofline_tp_bytes(const Training *training) {
-    return BF16_BYTES * training_local_tokens(training) * training->llm.hidden;
+    return (builder_operand_bytes(training) + BF16_BYTES) / 2 * training_local_tokens(training) * training->llm.hidden;
 }
 
 double roofline_token_bytes(const Training *training) {
-    return roofline_tp_bytes(training) / training->spec.tp;
+    return BF16_BYTES * builder_rank_tokens(training) * training->llm.hidden;
+}
+
+double roofline_expert_token_bytes(const Training *training) {
+    const Llm *llm = &training->llm;
+    for (uint32_t layer = llm->layers; layer-- > 0;)
+        if (llm_mlp(llm, layer).experts)
+            return BF16_BYTES * builder_rank_tokens(training) * llm_mlp(llm, layer).expert_hidden;
+    return roofline_token_bytes(training);
 }
 
 /* For each parameter, the mean of two gathers of weights and one scatter of gradients. */
@@ -134,6 +155,7 @@ double roofline_fsdp_bytes(const Training *training, const Chunk *chunks, uint32
     uint32_t layers = 0;
     for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp)
         layers += chunks[chunk].layers;
-    const double parameter_bytes = (2 * fmax(1, builder_operand_bytes(training)) + BF16_BYTES) / 3;
+    const double parameter_bytes =
+        (2 * fmax(1, builder_operand_bytes(training)) + training->framework->gradient_bytes) / 3;
     return parameter_bytes * roofline_stage_parameters(training, chunks, stage).dense / larger(1, layers);
 }

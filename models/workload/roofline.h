@@ -1,8 +1,8 @@
 /* What one micro-batch costs one GPU, chunk by chunk: time at nominal speed, collectives to run, and bytes to keep.
  *
  * Method:  matrix products take their FLOPs at a share of the peak, plus the memory traffic that they do not hide.
- *          Fused attention is bound by arithmetic; norms, activations and the optimiser by memory bandwidth.
- * Ignores: the embedding look-up, tile quantisation, and data loading.
+ *          Fused attention is bound by arithmetic; norms, activations and the optimiser by memory bandwidth. A layer
+ * takes no less than the host needs to launch it. Ignores: the embedding look-up, tile quantisation, and data loading.
  * Checked: against FLOP counts in tests/models/workload/roofline_test.c, and measured steps by `make validate`. */
 #pragma once
 
@@ -10,7 +10,8 @@
 
 typedef struct {
     double matmul_s, attention_s, elementwise_s;
-    double host_s;      /* the time for which the GPU waits for its kernels to be launched */
+    double launch_s;    /* the time that the host takes to launch its kernels */
+    double offload_s;   /* the time that activations take to go to the host, or to come back */
     double imbalance_s; /* the time that the busiest GPU's experts take beyond the mean */
     double tp_calls, cp_calls, ep_calls,
         fsdp_calls; /* ring passes, and dispatches or combines, over the buffers below */
@@ -26,6 +27,7 @@ typedef struct {
     Parameters parameters;   /* on one GPU */
     double working_bytes;    /* what one layer needs while its activations are recomputed */
     double activation_bytes; /* kept from the forward pass to the backward one */
+    double offloaded_bytes;  /* kept by the host instead */
 } Chunk;
 
 /* The pp x vp chunks in model order, for the caller to free. */
@@ -43,6 +45,8 @@ double roofline_optimizer_s(const Training *training, const Chunk *chunks, uint3
 double roofline_tp_bytes(const Training *training);
 double roofline_cp_bytes(const Training *training);
 double roofline_token_bytes(const Training *training);
+/* A token as it goes to an expert, for all of one rank's. */
+double roofline_expert_token_bytes(const Training *training);
 /* The buffer of one FSDP call, which moves an average layer of the stage. */
 double roofline_fsdp_bytes(const Training *training, const Chunk *chunks, uint32_t stage);
 

@@ -12,10 +12,14 @@ typedef struct {
     Chunk *chunk;
     const Training *training;
     bool redone;
+    bool may_offload;
+    Offload keeps_for; /* the module whose input is being kept, if it is one that can be offloaded by name */
 } Builder;
 
 /* The builder for a module that the job may recompute. */
 Builder builder_within(Builder builder, Redo module);
+/* The builder for the input of a module that the job may offload. */
+Builder builder_keeping_for(Builder builder, Offload module);
 double builder_backward_share(Builder builder, double forward_share);
 
 /* Splits `amount` between the forward and the backward pass. */
@@ -31,12 +35,19 @@ double builder_operand_bytes(const Training *training);
 double builder_bf16_rate(const Training *training);
 /* Forward and backward of `tokens` through a weight matrix. */
 double builder_product_s(const Training *training, double tokens, double inputs, double outputs);
-/* How memory-bound kernels of the job's release compare with those of the reference release. */
-double builder_release_factor(const Training *training);
+/* How the cost of sorting and grouping tokens in the job's release compares with that of the reference release. */
+double builder_expert_factor(const Training *training);
+
+/* The share of the experts' overhead that the job's kernels leave. */
+double builder_fused_share(const Training *training);
+/* The GPU's time in all of a chunk's passes so far. */
+double builder_compute_s(const Chunk *chunk);
 
 void builder_add_matmul(Builder builder, double time_s);
 /* A weight matrix that is not an expert's: its product, and its parameters. */
 void builder_add_matrix(Builder builder, Matrix matrix);
+/* In fewer than 16 bits, a product's input is cast in the forward pass, and its output's gradient in the backward. */
+void builder_add_casts(Builder builder, double elements);
 /* Memory-bound kernels that move so many bytes. */
 void builder_add_elementwise(Builder builder, double bytes);
 /* Activations that the backward pass needs. */

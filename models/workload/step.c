@@ -1,5 +1,6 @@
 /* Pricing a step, and keeping its price current. */
 #include "models/workload/step_state.h"
+#include "models/workload/sync.h"
 
 #include <string.h>
 
@@ -16,9 +17,29 @@ static void destroy_trees(MaxTree *trees, uint32_t count) {
     free(trees);
 }
 
-static void price_optimizer(Step *step) {
-    for (uint32_t stage = 0; stage < step->shape.stages; stage++)
+/* All that follows from the chunks and the constants. */
+static void price_constants(Step *step) {
+    step->exposed = overlap_of_job(step->job.training);
+    step->rank_spread = training_rank_spread(step->job.training, step->job.replicas);
+    for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
         step->optimizer_s[stage] = roofline_optimizer_s(step->job.training, step->chunks, stage, step->job.replicas);
+        step->syncs[stage].transfer_s = NAN;
+    }
+}
+
+static void price_syncs(Step *step) {
+    for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
+        const double transfer_s = exchanges_sync_s(step->exchanges, stage);
+        const SyncStage sync = {.training = step->job.training,
+                                .chunks = step->chunks,
+                                .replicas = step->job.replicas,
+                                .stage = stage,
+                                .exposed_share = step->exposed.dp};
+        if (transfer_s != step->syncs[stage].transfer_s)
+            step->syncs[stage] = (StageSync){.transfer_s = transfer_s,
+                                             .reduce_s = sync_exposed_s(sync, PASS_BACKWARD, transfer_s),
+                                             .gather_s = sync_exposed_s(sync, PASS_FORWARD, transfer_s)};
+    }
 }
 
 Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
@@ -30,7 +51,6 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
                    .conditions = speeds,
                    .exact = exact,
                    .shape = shape,
-                   .exposed = overlap_of_job(job.training),
                    .chunks = roofline_chunks(job.training),
                    .pipeline = pipeline_create(shape),
                    .variation = {.sequences = 1, .jitter = 1},
@@ -43,13 +63,14 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
                    .dirty_replicas = worklist_create(job.replicas),
                    .cells = NEW(Cell, shape.stages),
                    .legs = NEW(Leg, schedule_legs(shape)),
-                   .optimizer_s = NEW(double, shape.stages)};
+                   .optimizer_s = NEW(double, shape.stages),
+                   .syncs = NEW(StageSync, shape.stages)};
     step->exchanges = exchanges_create(job, step->chunks);
     for (View view = 0; view < VIEWS; view++) {
         step->finish_s[view] = create_trees(shape.stages, job.replicas);
         step->slowness[view] = create_trees(shape.stages, job.replicas);
     }
-    price_optimizer(step);
+    price_constants(step);
     for (uint32_t rank = 0; rank < gpus; rank++)
         step_note_speed(step, rank);
     return step;
@@ -77,6 +98,7 @@ void step_destroy(Step *step) {
     free(step->cells);
     free(step->legs);
     free(step->optimizer_s);
+    free(step->syncs);
     free(step);
 }
 
@@ -104,14 +126,17 @@ static void dirty_every_replica(Step *step) {
         worklist_add(&step->dirty_replicas, replica);
 }
 
-void step_retune(Step *step) {
+static void take_constants(Step *step) {
     Chunk *chunks = roofline_chunks(step->job.training);
     memcpy(step->chunks, chunks, training_chunks(step->job.training) * sizeof *chunks);
     free(chunks);
-    step->exposed = overlap_of_job(step->job.training);
-    price_optimizer(step);
-    exchanges_retune(step->exchanges);
+    price_constants(step);
     step->walks = 0;
+}
+
+void step_retune(Step *step) {
+    take_constants(step);
+    exchanges_retune(step->exchanges);
     dirty_every_replica(step);
 }
 
@@ -149,6 +174,7 @@ static Leg price_leg(const Step *step, uint32_t leg, const Cell *cell, StepSplit
                               ? cell->exchange_s[pass == PASS_BACKWARD ? EXCHANGE_BACKWARD : EXCHANGE_FORWARD]
                               : 0;
     const double stall_s = exposed->pp * send_s;
+    const double host_s = overlap_host_wait_s(work, compute_s + tp_s + cp_s + ep_s + fsdp_s);
     if (split) {
         const double parts_s[STEP_CAUSES] = {
             [STEP_MATMUL] = work->matmul_s * cell->slowness,
@@ -160,14 +186,15 @@ static Leg price_leg(const Step *step, uint32_t leg, const Cell *cell, StepSplit
             [STEP_EP] = ep_s,
             [STEP_FSDP] = fsdp_s,
             [STEP_PP] = stall_s,
-            [STEP_HOST] = work->host_s,
+            [STEP_HOST] = host_s,
         };
         for (StepCause cause = 0; cause < STEP_CAUSES; cause++)
             split->cause_s[cause] += parts_s[cause] * step->shape.microbatches;
     }
-    return (Leg){.run_s = compute_s + work->host_s + tp_s + cp_s + ep_s + fsdp_s,
+    return (Leg){.run_s = compute_s + host_s + tp_s + cp_s + ep_s + fsdp_s,
                  .send_s = send_s,
                  .stall_s = stall_s,
+                 .host_s = host_s,
                  .varying_s = work->attention_s * cell->slowness};
 }
 
@@ -242,29 +269,26 @@ void step_refresh(Step *step) {
     LIST_EACH (replica, step->dirty_replicas.pending)
         price_replica(step, *replica);
     worklist_clear(&step->dirty_replicas);
+    price_syncs(step);
 }
 
-/* Clipping needs the norm of every stage's gradients, so no stage updates before all have reduced. Part of the
- * reduction hides under the last micro-batch's backward pass, and part of the gather under the next step's first
- * forward pass. */
+/* Clipping needs the norm of every stage's gradients, so no stage updates before all have reduced. */
 Ending step_ending(const Step *step, View view, const double *finish_s) {
     const Training *training = step->job.training;
-    Ending ending = {.spread = training_rank_spread(training, step->job.replicas)};
+    Ending ending = {.spread = step->rank_spread};
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
+        const StageSync *sync = &step->syncs[stage];
         const double finished_s = finish_s ? finish_s[stage] : max_tree_value(&step->finish_s[view][stage]);
-        double cover_s = 0;
-        for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += step->shape.stages)
-            cover_s += work_compute_s(&step->chunks[chunk].work[PASS_FORWARD]);
-        const double sync_s = overlap_exposed_s(exchanges_sync_s(step->exchanges, stage), step->exposed.dp, &cover_s);
-        const double update_s = step->optimizer_s[stage] * max_tree_value(&step->slowness[view][stage]);
-        if (finished_s + sync_s > ending.reduced_s) {
+        const double update_s = step->optimizer_s[stage] * max_tree_value(&step->slowness[view][stage]) +
+                                training->framework->step_overhead_s;
+        if (finished_s + sync->reduce_s > ending.reduced_s) {
             ending.reducing_stage = stage;
-            ending.reduced_s = finished_s + sync_s;
+            ending.reduced_s = finished_s + sync->reduce_s;
         }
-        if (update_s + sync_s > ending.update_s + ending.gather_s) {
+        if (update_s + sync->gather_s > ending.update_s + ending.gather_s) {
             ending.gathering_stage = stage;
             ending.update_s = update_s;
-            ending.gather_s = sync_s;
+            ending.gather_s = sync->gather_s;
         }
     }
     return ending;
@@ -302,4 +326,18 @@ StepTime step_price_connected(Step *step) {
                       .uncapped_s = views_s[VIEW_UNCAPPED],
                       .at_full_speed_s = views_s[VIEW_FULL_SPEED],
                       .checkpoint_s = exchanges_checkpoint_s(step->exchanges)};
+}
+
+double step_estimate_s(Step *step) {
+    const uint32_t replica = (uint32_t)max_tree_index(&step->finish_s[VIEW_ACTUAL][0]);
+    take_constants(step);
+    price_syncs(step);
+    step_load_replica(step, replica, VIEW_ACTUAL);
+    const StageEnd *ends = walk(step);
+    double *finish_s = NEW(double, step->shape.stages);
+    for (uint32_t stage = 0; stage < step->shape.stages; stage++)
+        finish_s[stage] = ends[stage].finish_s;
+    const double step_s = step_total_s(step, step_ending(step, VIEW_ACTUAL, finish_s));
+    free(finish_s);
+    return step_s;
 }

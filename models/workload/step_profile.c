@@ -36,7 +36,8 @@ static void add_task(void *context, Task task, double start_s, double end_s) {
     const double run_s = end_s - start_s;
     const double compute_s = work_compute_s(work) * profiler->step->cells[task.stage].slowness;
     if (run_s > 0)
-        add(profiler, task.stage, start_s, end_s, compute_s / run_s, fmax(0, run_s - compute_s - work->host_s) / run_s);
+        add(profiler, task.stage, start_s, end_s, compute_s / run_s,
+            fmax(0, run_s - compute_s - profiler->step->legs[task.leg].host_s) / run_s);
 }
 
 /* A replica that finishes early waits for the slowest before the gradients are reduced. */

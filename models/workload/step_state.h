@@ -21,6 +21,12 @@ typedef struct {
     StageEnd *ends;
 } Memo;
 
+/* What the data-parallel sync adds to a stage, at the end of a step and at the start of the next. */
+typedef struct {
+ double transfer_s; /* on the links, when these were worked out */
+ double reduce_s, gather_s;
+} StageSync;
+
 enum { MEMOS = 32 };
 
 struct Step {
@@ -29,6 +35,8 @@ struct Step {
     bool exact;
     PipelineShape shape;
     ExposedShares exposed;
+    double rank_spread;
+    StageSync *syncs; /* for each stage */
     Chunk *chunks;
     Pipeline *pipeline;
     Exchanges *exchanges;

@@ -2,114 +2,71 @@
 
 #include "models/catalog/model_source.h"
 
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 #include <string.h>
 
 enum { JITTER_FREE_GPUS = 8 };
 
-const char *const precision_names[] = {"bf16", "fp8", "mxfp8", "nvfp4", NULL};
-static const char *const schedule_names[] = {"auto", "1f1b", "interleaved", "zero_bubble", NULL};
-static const char *const redo_names[] = {"full",    "core_attn", "layernorm", "mla_up_proj", "mlp",
-                                         "moe_act", "selective", "none",      NULL};
+/* A word that stands for some of a set of flags. */
+typedef struct {
+    const char *word;
+    unsigned flags;
+} Alias;
 
-#define DEGREE(field, highest) COUNT(TrainingSpec, field, 1, highest), .fallback = "1"
+#define BIT(flag) (1U << (flag))
 
-const Param training_params[] = {
-    {.key = "model",
-     CUSTOM(TrainingSpec, model),
-     .names_file = true,
-     .children = llm_params,
-     .schema = "{\"type\": \"string\"}",
-     .form = MODEL_FORMS,
-     .help = "The LLM to train or serve"},
-    {.key = "precision",
-     CHOICE(TrainingSpec, precision, precision_names),
-     .fallback = "bf16",
-     .help = "Number format of the layers' matrix products"},
-    {.key = "software",
-     TEXT(TrainingSpec, software),
-     .form = "a month in quotes, such as \"2025.04\"",
-     .absent = "the newest release",
-     .help = "Release of the training software. Later months are priced as the newest"},
-    {.key = "tp", DEGREE(tp, 1024), .help = "Tensor-parallel size, with sequence parallelism"},
-    {.key = "cp", DEGREE(cp, 1024), .help = "Context-parallel size"},
-    {.key = "pp", DEGREE(pp, 256), .help = "Pipeline stages"},
-    {.key = "vp", DEGREE(vp, 64), .help = "Chunks of the model on each stage; above 1 the schedule is interleaved"},
-    {.key = "ep", DEGREE(ep, 4096), .help = "Expert-parallel size, taken from the tp x cp x dp ranks of a stage"},
-    {.key = "layers_per_chunk",
-     CUSTOM(TrainingSpec, layers_per_chunk),
-     .form = "a list of pp x vp whole numbers",
-     .schema = "{\"type\": \"array\", \"items\": {\"type\": \"integer\", \"minimum\": 0}}",
-     .absent = "as even as possible, with the last and first chunks the first to be short",
-     .help = "Layers in each chunk, in model order; 0 is allowed"},
-    {.key = "global_batch",
-     COUNT(TrainingSpec, global_batch, 1, 1e9),
-     .absent = "give batch_per_replica instead",
-     .help = "Sequences in a step"},
-    {.key = "batch_per_replica",
-     COUNT(TrainingSpec, batch_per_replica, 1, 1e9),
-     .absent = "give global_batch instead",
-     .help = "Sequences in a step, for each replica"},
-    {.key = "micro_batch", DEGREE(micro_batch, 65536), .help = "Sequences that go through the pipeline together"},
-    {.key = "sequence", COUNT(TrainingSpec, sequence, 1, 1 << 27), .help = "Tokens in a sequence"},
-    {.key = "check_memory",
-     FLAG(TrainingSpec, check_memory),
-     .fallback = "true",
-     .help = "Refuse a layout that does not fit in a GPU's memory"},
-
-    {.key = "schedule",
-     CHOICE(TrainingSpec, schedule, schedule_names),
-     .fallback = "auto",
-     .help = "Order of the pipeline's tasks; auto is 1f1b, interleaved if vp is above 1"},
-    {.key = "fsdp",
-     COUNT(TrainingSpec, fsdp, 0, 1 << 20),
-     .fallback = "0",
-     .help = "Size of the group of cp x dp ranks that shards dense weights and gradients; 0 for none"},
-    {.key = "recompute",
-     CUSTOM(TrainingSpec, recompute),
-     .fallback = "none",
-     .schema = "{\"type\": [\"string\", \"array\"]}",
-     .form = "none, selective or full; or a list of core_attn, layernorm, mla_up_proj, mlp and moe_act",
-     .help = "What the backward pass works out again to save memory; selective is core_attn"},
-    {.key = "overlap",
-     FLAG(TrainingSpec, overlap),
-     .fallback = "true",
-     .help = "Whether compute hides part of the transfers"},
-    {.key = "mtp",
-     FLAG(TrainingSpec, mtp),
-     .fallback = "true",
-     .help = "Whether the model's multi-token prediction layers are trained"},
-    {.key = "jitter",
-     QUANTITY(TrainingSpec, jitter, UNIT_SHARE, 0, 0.3),
-     .fallback = "0",
-     .help = "Standard deviation of each GPU's compute time from step to step, on top of what the measured runs had"},
-    {.key = "sequence_spread",
-     QUANTITY(TrainingSpec, sequence_spread, UNIT_NONE, 0, 3),
-     .fallback = "0",
-     .help = "Standard deviation of a micro-batch's attention work over its mean, from documents of uneven length"},
-    {.key = "expert_imbalance",
-     QUANTITY(TrainingSpec, expert_imbalance, UNIT_NONE, 1, 100),
-     .fallback = "1",
-     .help = "Tokens at the busiest GPU of an expert group, over the mean"},
+static const Alias redo_words[] = {
+    {.word = "full", .flags = BIT(REDO_FULL)},
+    {.word = "core_attn", .flags = BIT(REDO_CORE_ATTN)},
+    {.word = "layernorm", .flags = BIT(REDO_LAYERNORM)},
+    {.word = "mla_up_proj", .flags = BIT(REDO_MLA_UP_PROJ)},
+    {.word = "mlp", .flags = BIT(REDO_MLP)},
+    {.word = "moe_act", .flags = BIT(REDO_MOE_ACT)},
+    {.word = "moe", .flags = BIT(REDO_MOE)},
+    {.word = "selective", .flags = BIT(REDO_CORE_ATTN)},
+    {.word = "none"},
     {0},
 };
 
-static bool read_redo(Document *document, cJSON *word, Training *training) {
-    unsigned choice;
-    if (!param_read_value(document, word, &(Param){.type = PARAM_CHOICE, .choices = redo_names}, &choice))
-        return false;
-    if (choice <= REDO_KINDS)
-        training->redoes[choice == REDO_KINDS ? REDO_CORE_ATTN : choice] = true;
+static const Alias offload_words[] = {
+    {.word = "none"},
+    {.word = "optimizer", .flags = BIT(OFFLOAD_OPTIMIZER)},
+    {.word = "activations", .flags = (BIT(OFFLOADS) - 1) & ~BIT(OFFLOAD_OPTIMIZER)},
+    {.word = "attn_norm", .flags = BIT(OFFLOAD_ATTN_NORM)},
+    {.word = "qkv_linear", .flags = BIT(OFFLOAD_QKV_LINEAR)},
+    {.word = "core_attn", .flags = BIT(OFFLOAD_CORE_ATTN)},
+    {.word = "attn_proj", .flags = BIT(OFFLOAD_ATTN_PROJ)},
+    {.word = "mlp_norm", .flags = BIT(OFFLOAD_MLP_NORM)},
+    {.word = "expert_fc1", .flags = BIT(OFFLOAD_EXPERT_FC1)},
+    {.word = "moe_act", .flags = BIT(OFFLOAD_MOE_ACT)},
+    {0},
+};
+
+/* `node` is one of the words, or a list of them. */
+static bool read_flags(Document *document, cJSON *node, const Alias *aliases, bool *flags) {
+    enum { MOST_WORDS = 16 };
+    const char *words[MOST_WORDS] = {0};
+    for (size_t i = 0; aliases[i].word; i++)
+        words[i] = aliases[i].word;
+    const bool listed = cJSON_IsArray(node);
+    for (cJSON *word = listed ? node->child : node; word; word = listed ? word->next : NULL) {
+        unsigned choice;
+        if (!param_read_value(document, word, &(Param){.type = PARAM_CHOICE, .choices = words}, &choice))
+            return false;
+        for (unsigned flag = 0; aliases[choice].flags >> flag; flag++)
+            flags[flag] = flags[flag] || aliases[choice].flags & BIT(flag);
+    }
     return true;
 }
 
 static bool read_options(Document *document, const cJSON *section, Training *training) {
     const TrainingSpec *spec = &training->spec;
-    const bool listed = cJSON_IsArray(spec->recompute);
-    for (cJSON *word = listed ? spec->recompute->child : spec->recompute; word; word = listed ? word->next : NULL)
-        if (!read_redo(document, word, training))
-            return false;
+    if (!read_flags(document, spec->recompute, redo_words, training->redoes) ||
+        !read_flags(document, spec->offload, offload_words, training->offloads))
+        return false;
     training->llm.mtp_layers *= spec->mtp;
+    training->chooses_expert_overlap = !json_get(section, "expert_overlap");
     if ((spec->schedule == SCHEDULE_1F1B && spec->vp > 1) || (spec->schedule == SCHEDULE_INTERLEAVED && spec->vp == 1))
         return document_reject(
             document, json_get(section, "schedule"),
@@ -134,13 +91,22 @@ static bool read_release(Document *document, cJSON *section, Training *training)
     if (month < oldest && !training->unfused)
         document_warn(document, node, "nothing was measured between 2022 and %s\nthe job is priced as on that release",
                       framework->oldest_release);
+    const bool before_kernels = month < release_month(framework->expert_kernel_release);
+    training->plain_dispatch = training->spec.dispatcher == DISPATCHER_AUTO
+                                   ? before_kernels
+                                   : training->spec.dispatcher == DISPATCHER_ALLTOALL;
+    training->unfused_sorting = before_kernels && training->plain_dispatch;
     if (month < oldest)
         month = oldest;
     else if (month > newest)
         month = newest;
     training->release_years = (month - release_month(framework->reference_release)) / 12.0;
-    training->fused_experts =
-        training->spec.precision != PRECISION_BF16 && month >= release_month(framework->fused_expert_release);
+    training->expert_release_years =
+        fmax(training->release_years,
+             (release_month(framework->expert_kernel_release) - release_month(framework->reference_release)) / 12.0);
+    training->graphs_steps =
+        month >= release_month(framework->fused_expert_release) && training->generation->fused_expert_share < 1;
+    training->fused_experts = training->graphs_steps && training->spec.precision != PRECISION_BF16;
     return true;
 }
 
@@ -160,19 +126,62 @@ static bool check_precision(Document *document, const Pool *pool, CatalogEntry *
                            precision_names[training->platform->fp8_flop_s > 0 ? PRECISION_FP8 : PRECISION_BF16]);
 }
 
-static bool find_expert_kernel(Catalog *catalog, const Pool *pool, CatalogEntry *framework, Training *training) {
+static bool find_expert_kernel(Catalog *catalog, CatalogEntry *framework, Training *training) {
     if (!training->llm.experts)
         return true;
-    catalog_rely_on(framework, "expert_kernel");
-    if (training->fused_experts)
-        catalog_rely_on(catalog_find(catalog, &generation_kind, pool->platform->generation, NULL),
-                        "fused_expert_share");
     training->expert_kernel = catalog_follow(catalog, framework, "expert_kernel", &expert_kernel_kind);
     return training->expert_kernel != NULL;
 }
 
+static bool check_attention(Document *document, const cJSON *section, const Training *training) {
+    return training->spec.attention_precision == ATTENTION_BF16 ||
+           (training->platform->fp8_flop_s > 0 && !training->unfused) ||
+           document_reject(document, json_get(section, "attention_precision"),
+                           "this %s has no attention in fp8\nuse \"bf16\"",
+                           training->unfused ? "software" : "platform");
+}
+
+/* Says which of the figures that only some jobs need this one rests on. Always true. */
+static bool note_reliance(Catalog *catalog, const Pool *pool, CatalogEntry *framework, const Training *training) {
+    CatalogEntry *generation = catalog_find(catalog, &generation_kind, pool->platform->generation, NULL);
+    const TrainingSpec *spec = &training->spec;
+    const bool has_experts = training->llm.experts > 0, routes = has_experts && spec->expert_imbalance == 0;
+    const struct {
+        CatalogEntry *entry;
+        const char *key;
+        bool relied_on;
+    } figures[] = {
+        {.entry = framework, .key = "expert_kernel", .relied_on = has_experts},
+        {.entry = framework, .key = "expert_efficiency", .relied_on = has_experts},
+        {.entry = framework, .key = "sorting_traffic", .relied_on = has_experts},
+        {.entry = framework, .key = "ep_exposed", .relied_on = spec->ep > 1 && training_overlaps_experts(training)},
+        {.entry = framework, .key = "alltoall_launch", .relied_on = has_experts && training->plain_dispatch},
+        {.entry = framework, .key = "slicing_launch", .relied_on = has_experts && training->unfused_sorting},
+        {.entry = framework, .key = "routing_spread", .relied_on = routes},
+        {.entry = framework, .key = "routing_drift", .relied_on = routes},
+        {.entry = framework, .key = "fsdp_exposed", .relied_on = spec->fsdp > 1},
+        {.entry = framework, .key = "score_traffic", .relied_on = training->unfused},
+        {.entry = framework, .key = "fp8_attention_gain", .relied_on = spec->attention_precision == ATTENTION_FP8},
+        {.entry = generation, .key = "expert_launch", .relied_on = has_experts},
+        {.entry = generation, .key = "fused_expert_share", .relied_on = has_experts && training->fused_experts},
+        {.entry = generation,
+         .key = "eight_bit_share",
+         .relied_on = spec->precision == PRECISION_FP8 || spec->precision == PRECISION_MXFP8},
+        {.entry = pool->platform_entry,
+         .key = "host_link_bandwidth",
+         .relied_on = memchr(training->offloads, true, sizeof training->offloads) != NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        if (figures[i].relied_on)
+            catalog_rely_on(figures[i].entry, figures[i].key);
+    return true;
+}
+
 bool training_resolve(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Training *training) {
-    CatalogEntry *framework = catalog_use(catalog, &framework_kind, "megatron", NULL);
+    CatalogEntry *framework =
+        catalog_use(catalog, &framework_kind, training->spec.framework, json_get(section, "framework"));
+    if (!framework)
+        return false;
     training->platform = pool->platform;
     training->framework = framework->spec;
     training->generation = catalog_follow(catalog, pool->platform_entry, "generation", &generation_kind);
@@ -185,7 +194,8 @@ bool training_resolve(Document *document, Catalog *catalog, const Pool *pool, cJ
            read_options(document, section, training) && read_release(document, section, training) &&
            check_precision(document, pool, framework, catalog_find(catalog, NULL, pool->platform->generation, NULL),
                            section, training) &&
-           find_expert_kernel(catalog, pool, framework, training);
+           check_attention(document, section, training) && find_expert_kernel(catalog, framework, training) &&
+           note_reliance(catalog, pool, framework, training);
 }
 
 PipelineShape training_shape(const Training *training, uint32_t replicas) {
@@ -208,18 +218,54 @@ Label training_describe(const Training *training, uint32_t replicas) {
                               spec->cp, spec->pp, spec->vp, replicas);
     if (training->llm.experts)
         label_list(&text, label_format("ep %u", spec->ep).text);
+    if (spec->expert_tp > 1)
+        label_list(&text, label_format("expert tp %u", spec->expert_tp).text);
     if (spec->fsdp)
         label_list(&text, label_format("fsdp %u", spec->fsdp).text);
     if (memchr(training->redoes, true, sizeof training->redoes))
         label_list(&text, training->redoes[REDO_FULL] ? "full recompute" : "some recompute");
     if (spec->schedule == SCHEDULE_ZERO_BUBBLE)
         label_list(&text, "zero bubble");
+    if (spec->attention_precision == ATTENTION_FP8)
+        label_list(&text, "fp8 attention");
+    if (memchr(training->offloads, true, sizeof training->offloads))
+        label_list(&text, "offload");
+    if (!text_equal(spec->framework, "megatron"))
+        label_list(&text, spec->framework);
     return text;
+}
+
+/* The mean of the largest of so many standard normal values (Blom, Statistical Estimates and Transformed
+ * Beta-Variables, 1958). */
+static double expected_largest(double count) {
+    return count > 1 ? gsl_cdf_ugaussian_Pinv((count - 0.375) / (count + 0.25)) : 0;
+}
+
+/* The more experts a GPU has, the better their loads even out. */
+double training_expert_imbalance(const Training *training) {
+    const double ep = training->spec.ep;
+    if (training->spec.expert_imbalance > 0)
+        return training->spec.expert_imbalance;
+    if (ep == 1)
+        return 1;
+    const double gpu_spread = training->framework->routing_spread / sqrt(training->llm.experts / ep);
+    return fmin(ep, 1 + gpu_spread * expected_largest(ep));
+}
+
+/* With real routing some micro-batches take longer than others. A step waits for the expert group that drew the worst,
+ * and the fewer it has, the less they average out. */
+static double routing_factor(const Training *training, uint32_t replicas) {
+    if (training->spec.ep == 1 || training->spec.expert_imbalance > 0)
+        return 1;
+    const double groups = (double)replicas * training_cell_gpus(training) / training_lockstep_gpus(training);
+    return 1 + training->framework->routing_drift * expected_largest(groups) /
+                   sqrt(training_shape(training, replicas).microbatches);
 }
 
 double training_rank_spread(const Training *training, uint32_t replicas) {
     const double gpus = (double)replicas * training_replica_gpus(training);
-    return 1 + training->framework->jitter_per_doubling * fmax(0, log2(gpus / JITTER_FREE_GPUS));
+    const double jitter = 1 + training->framework->jitter_per_doubling * fmax(0, log2(gpus / JITTER_FREE_GPUS));
+    return jitter * routing_factor(training, replicas);
 }
 
 double training_peak_flop_s(const Training *training) {

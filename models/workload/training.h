@@ -2,7 +2,8 @@
  *
  * Ranks are ordered tp, cp, dp, pp. A replica is the tp x cp x pp ranks that hold one copy of the model, and a cell
  * is the tp x cp ranks of one replica in one pipeline stage. Each stage holds vp chunks of the model: chunk c is on
- * stage c mod pp. The experts are split over ep neighbouring ranks of a stage, and not by tp. */
+ * stage c mod pp. The experts are spread over ep x expert_tp neighbouring ranks of a stage: each expert is split over
+ * expert_tp of them, and not by tp. */
 #pragma once
 
 #include "models/catalog/llm.h"
@@ -17,23 +18,53 @@ typedef enum { PRECISION_BF16, PRECISION_FP8, PRECISION_MXFP8, PRECISION_NVFP4 }
 typedef enum { SCHEDULE_AUTO, SCHEDULE_1F1B, SCHEDULE_INTERLEAVED, SCHEDULE_ZERO_BUBBLE } ScheduleChoice;
 
 /* What the backward pass works out again, in place of keeping it. The modules are Megatron's. */
-typedef enum { REDO_FULL, REDO_CORE_ATTN, REDO_LAYERNORM, REDO_MLA_UP_PROJ, REDO_MLP, REDO_MOE_ACT, REDO_KINDS } Redo;
+typedef enum {
+    REDO_FULL,
+    REDO_CORE_ATTN,
+    REDO_LAYERNORM,
+    REDO_MLA_UP_PROJ,
+    REDO_MLP,
+    REDO_MOE_ACT,
+    REDO_MOE,
+    REDO_KINDS
+} Redo;
+
+/* What is kept in the host's memory. All but the first are activations: the inputs of Megatron's modules of these
+ * names. */
+typedef enum {
+    OFFLOAD_OPTIMIZER,
+    OFFLOAD_ATTN_NORM,
+    OFFLOAD_QKV_LINEAR,
+    OFFLOAD_CORE_ATTN,
+    OFFLOAD_ATTN_PROJ,
+    OFFLOAD_MLP_NORM,
+    OFFLOAD_EXPERT_FC1,
+    OFFLOAD_MOE_ACT,
+    OFFLOAD_OTHER_ACTIVATIONS,
+    OFFLOADS
+} Offload;
+typedef enum { ATTENTION_BF16, ATTENTION_FP8 } AttentionPrecision;
+typedef enum { DISPATCHER_AUTO, DISPATCHER_ALLTOALL, DISPATCHER_FLEX } Dispatcher;
 
 typedef struct {
-    cJSON *model, *layers_per_chunk, *recompute;
+    cJSON *model, *layers_per_chunk, *recompute, *offload;
     ScheduleChoice schedule;
     uint32_t fsdp;
-    bool overlap, mtp;
-    double jitter, sequence_spread, expert_imbalance;
+    uint32_t offload_layers; /* 0 for all */
+    Dispatcher dispatcher;
+    bool overlap, expert_overlap, mtp;
+    double jitter, sequence_spread;
+    double expert_imbalance; /* 0 for that of real routing */
     Precision precision;
-    const char *software;
-    uint32_t tp, cp, pp, vp, ep;
+    AttentionPrecision attention_precision;
+    const char *framework, *software;
+    uint32_t tp, cp, pp, vp, ep, expert_tp;
     uint32_t global_batch, batch_per_replica, micro_batch, sequence;
     bool check_memory;
 } TrainingSpec;
 
 extern const Param training_params[];
-extern const char *const precision_names[];
+extern const char *const precision_names[], *const schedule_names[];
 
 typedef struct {
     TrainingSpec spec;
@@ -44,9 +75,15 @@ typedef struct {
     const Framework *framework;
     const ExpertKernel *expert_kernel; /* NULL without experts */
     double release_years;              /* after the framework's reference release */
+    double expert_release_years;       /* the same, but no earlier than the release that brought kernels for experts */
     bool fused_experts;
-    bool unfused; /* the software of 2022: attention writes out its scores, and nothing overlaps */
-    bool redoes[REDO_KINDS];
+    bool unfused;         /* the software of 2022: attention writes out its scores, and nothing overlaps */
+    bool plain_dispatch;  /* tokens reach their experts by an all-to-all */
+    bool unfused_sorting; /* the host slices the tokens, expert by expert */
+    bool graphs_steps; /* the release replays a whole step, so overlapping the experts' transfers costs the host nothing
+                        */
+    bool chooses_expert_overlap; /* the scenario does not give it */
+    bool redoes[REDO_KINDS], offloads[OFFLOADS];
 } Training;
 
 /* Completes `training`, whose spec has been read from `section`. */
@@ -70,11 +107,26 @@ static inline uint32_t training_shards(const Training *training) {
     return larger(1, training->spec.fsdp);
 }
 
+/* The ranks that hold one copy of a stage's experts. */
+static inline uint32_t training_expert_gpus(const Training *training) {
+    return training->spec.ep * larger(1, training->spec.expert_tp);
+}
+
+/* Whether one micro-batch's dispatch and combine run beside another's compute. That needs a schedule that has both at
+ * hand. Unless the scenario says, it is done where it pays: across the network, or with a release that makes it cheap.
+ */
+static inline bool training_overlaps_experts(const Training *training) {
+    const TrainingSpec *spec = &training->spec;
+    const bool leaves_domain = training_expert_gpus(training) > training->platform->domain_gpus;
+    const bool pays = training->graphs_steps || (leaves_domain && !training->unfused_sorting);
+    return (spec->vp > 1 || spec->pp == 1) && (training->chooses_expert_overlap ? pays : spec->expert_overlap);
+}
+
 /* The ranks of a stage that wait for each other in every layer: whole cells, expert groups and FSDP groups. */
 static inline uint32_t training_lockstep_gpus(const Training *training) {
     const uint64_t sharding =
         least_common_multiple(training_cell_gpus(training), (uint64_t)training_shards(training) * training->spec.tp);
-    const uint64_t gpus = least_common_multiple(sharding, training->spec.ep);
+    const uint64_t gpus = least_common_multiple(sharding, training_expert_gpus(training));
     return gpus < INT32_MAX ? (uint32_t)gpus : INT32_MAX;
 }
 
@@ -92,6 +144,8 @@ PipelineShape training_shape(const Training *training, uint32_t replicas);
 double training_step_tokens(const Training *training, uint32_t replicas);
 /* Describes the layout, as in "fp8, tp 4, cp 2, pp 8, vp 8, dp 8", with whatever else is not the default. */
 Label training_describe(const Training *training, uint32_t replicas);
+/* Tokens at the busiest GPU of an expert group, over the mean. */
+double training_expert_imbalance(const Training *training);
 /* The factor for the wait between ranks that every measured run has. */
 double training_rank_spread(const Training *training, uint32_t replicas);
 /* The dense peak of one GPU at the job's precision. */

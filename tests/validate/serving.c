@@ -70,8 +70,8 @@ static double compare(const Measurement *row, const double *left_out_s, Errors (
 
 bool validate_serving(const Measurements *shipped, Fit *fit) {
     Errors errors[GROUPS][METHODS] = {{{0}}}, first[2] = {{0}};
-    double *by_series_s = fit_left_out_s(fit, FAMILY_SERVING, false),
-           *by_model_s = fit_left_out_s(fit, FAMILY_SERVING, true), too_quick = 0;
+    double *by_series_s = fit_left_out_s(fit, FAMILY_SERVING, fit_by_series),
+           *by_model_s = fit_left_out_s(fit, FAMILY_SERVING, fit_by_model), too_quick = 0;
     const char *basis = "";
     puts("Serving: the error when simulated, in closed form, and in that with the series or the model left out of the "
          "fit;\nthen that of the first token");

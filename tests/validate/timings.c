@@ -43,7 +43,7 @@ static void report_range(const Measurements *set) {
 bool validate_collectives(const Measurements *shipped, Fit *fit) {
     Errors large = {0}, small = {0}, left_out = {0}, many = {0}, many_left_out = {0};
     LIST(Miss) misses = {0};
-    double *left_out_s = fit_left_out_s(fit, FAMILY_COLLECTIVE, false);
+    double *left_out_s = fit_left_out_s(fit, FAMILY_COLLECTIVE, fit_by_series);
     LIST_EACH (row, shipped->all) {
         if (row->family != FAMILY_COLLECTIVE)
             continue;

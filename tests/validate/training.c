@@ -57,8 +57,8 @@ static bool report(const Errors *errors, const char *name, double target, double
 }
 
 bool validate_training(const Measurements *shipped, Fit *fit, const char *plot) {
-    double *by_series_s = fit_left_out_s(fit, FAMILY_TRAINING, false),
-           *by_model_s = fit_left_out_s(fit, FAMILY_TRAINING, true);
+    double *by_series_s = fit_left_out_s(fit, FAMILY_TRAINING, fit_by_series),
+           *by_model_s = fit_left_out_s(fit, FAMILY_TRAINING, fit_by_model);
     const double mfus[] = {median_mfu(shipped, false), median_mfu(shipped, true)};
     Errors errors[2][METHODS] = {{{0}}}, mlperf = {0};
     Points points = {0};

@@ -21,7 +21,7 @@ static void flatten_layout(Training *training, uint32_t gpus) {
     TrainingSpec *layout = &training->spec;
     layout->global_batch += layout->batch_per_replica * larger(1, training_replicas(training, gpus));
     layout->batch_per_replica = layout->fsdp = 0;
-    layout->tp = layout->cp = layout->pp = layout->ep = 1;
+    layout->tp = layout->cp = layout->pp = layout->ep = layout->expert_tp = 1;
 }
 
 /* Its unit is a replica, or the replicas that share experts or FSDP shards. */
@@ -30,7 +30,7 @@ static void set_groups(JobSpec *spec) {
     const uint32_t cell = training_cell_gpus(training);
     spec->groups[0] = training->spec.tp;
     spec->groups[1] = cell;
-    spec->groups[2] = least_common_multiple(cell, training->spec.ep);
+    spec->groups[2] = least_common_multiple(cell, training_expert_gpus(training));
     spec->request.stages = training->spec.pp;
     spec->request.unit = (uint32_t)fmin(2.0 * MOST_GPUS, (double)training_lockstep_gpus(training) * training->spec.pp);
 }

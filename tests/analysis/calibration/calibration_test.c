@@ -46,7 +46,7 @@ TEST(the_fit_recovers_a_known_constant_and_keeps_those_it_cannot_see) {
     EXPECT_NEAR(constant_named(&fit, "hopper", "matmul_efficiency")->value, 0.55, 0.05);
     const Constant *unseen = constant_named(&fit, "megatron", "fp8_efficiency");
     EXPECT(!unseen->determined && unseen->value == unseen->start);
-    double *left_out_s = fit_left_out_s(&fit, FAMILY_TRAINING, false);
+    double *left_out_s = fit_left_out_s(&fit, FAMILY_TRAINING, fit_by_series);
     for (size_t row = 0; row < set.all.count; row++)
         EXPECT_NEAR(left_out_s[row], set.all.items[row].measured_s, 0.04);
     free(left_out_s);

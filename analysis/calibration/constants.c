@@ -1,0 +1,108 @@
+#include "analysis/calibration/constants.h"
+
+/* The kinds of catalog entry whose constants are fitted. None belongs to a model or a GPU count. */
+typedef struct {
+    const char *kind;
+    Family family;
+    double width, inherited_width; /* of the priors: around a first guess or an earlier fit, and around a relative */
+} FittedKind;
+
+static const FittedKind fitted_kinds[] = {
+    {.kind = "kernel", .family = FAMILY_KERNEL, .width = 1, .inherited_width = 1},
+    {.kind = "nvlink", .family = FAMILY_COLLECTIVE, .width = 0.7, .inherited_width = 0.7},
+    {.kind = "network", .family = FAMILY_COLLECTIVE, .width = 0.5, .inherited_width = 0.5},
+    {.kind = "library", .family = FAMILY_COLLECTIVE, .width = 0.8, .inherited_width = 0.8},
+    {.kind = "generation", .family = FAMILY_TRAINING, .width = 0.5, .inherited_width = 0.25},
+    {.kind = "framework", .family = FAMILY_TRAINING, .width = 0.5, .inherited_width = 0.4},
+    {.kind = "engine", .family = FAMILY_SERVING, .width = 0.7, .inherited_width = 0.7},
+};
+
+static const FittedKind *fitted_kind(const CatalogEntry *entry) {
+    for (const FittedKind *kind = fitted_kinds; kind < fitted_kinds + COUNT_OF(fitted_kinds); kind++)
+        if (text_equal(entry->kind->name, kind->kind))
+            return kind;
+    return NULL;
+}
+
+static size_t index_of(const Constants *constants, const char *entry, const Param *param) {
+    for (size_t index = 0; entry && index < constants->count; index++)
+        if (constants->items[index].param == param && text_equal(constants->items[index].entry, entry))
+            return index;
+    return SIZE_MAX;
+}
+
+/* A constant of 0, or a share of 1, stands for a mechanism that the entry does not have. */
+static void add_entry(Constants *constants, const CatalogEntry *entry) {
+    const FittedKind *kind = fitted_kind(entry);
+    for (const Param *param = entry->kind->figures; kind && param->key; param = param_next(param)) {
+        double *place = (double *)((char *)entry->spec + param->offset);
+        if (param->most_plausible == 0 || *place <= 0 || (param->unit == UNIT_SHARE && *place >= 1))
+            continue;
+        const Figure *figure = catalog_figure(entry, param->key);
+        const char *inherited_from = figure ? figure->inherited_from : NULL;
+        if (index_of(constants, entry->name, param) == SIZE_MAX)
+            LIST_PUSH(*constants, (Constant){.family = kind->family,
+                                             .entry = entry->name,
+                                             .param = param,
+                                             .inherited_from = inherited_from,
+                                             .width = (inherited_from ? kind->inherited_width : kind->width) *
+                                                      (figure && figure->status != STATUS_ASSUMED && getenv("PW")
+                                                           ? atof(getenv("PW"))
+                                                           : 1),
+                                             .start = *place,
+                                             .value = *place});
+        LIST_PUSH(constants->items[index_of(constants, entry->name, param)].places, place);
+    }
+}
+
+Constants constants_find(const Measurements *set) {
+    Constants constants = {0};
+    LIST_EACH (subject, set->subjects) {
+        size_t count;
+        CatalogEntry *const *entries = catalog_entries((*subject)->world->catalog, &count);
+        for (size_t i = 0; i < count; i++)
+            if (entries[i]->used)
+                add_entry(&constants, entries[i]);
+    }
+    LIST_EACH (constant, constants)
+        constant->relative = index_of(&constants, constant->inherited_from, constant->param);
+    return constants;
+}
+
+void constants_destroy(Constants *constants) {
+    LIST_EACH (constant, *constants)
+        free(constant->places.items);
+    free(constants->items);
+}
+
+static double value_of(const Constants *constants, const Constant *constant);
+
+static double centre_of(const Constants *constants, const Constant *constant) {
+    return constant->relative == SIZE_MAX ? constant->start
+                                          : value_of(constants, &constants->items[constant->relative]);
+}
+
+static double value_of(const Constants *constants, const Constant *constant) {
+    const double centre = centre_of(constants, constant), factor = exp(constant->width * constant->offset);
+    if (constant->offset == 0)
+        return centre;
+    return constant->param->unit == UNIT_SHARE ? centre * factor / (1 - centre + centre * factor)
+                                               : fmin(centre * factor, constant->param->max);
+}
+
+void constants_apply(const Constants *constants) {
+    LIST_EACH (constant, *constants) {
+        const double value = value_of(constants, constant);
+        if (value == constant->value)
+            continue;
+        constant->value = value;
+        LIST_EACH (place, constant->places)
+            **place = value;
+    }
+}
+
+void constants_move_to(const Constants *constants, Constant *constant, double value) {
+    const double centre = centre_of(constants, constant);
+    const double odds = constant->param->unit == UNIT_SHARE ? (1 - centre) / (1 - value) : 1;
+    constant->offset = log(value / centre * odds) / constant->width;
+}

@@ -1,0 +1,36 @@
+/* Reading the cells of one row of a table of measurements. */
+#pragma once
+
+#include "analysis/calibration/measurements.h"
+
+typedef struct {
+    Measurements *set;
+    const char *name;
+    const Sheet *sheet;
+    Recipe recipe; /* of the row that is being read */
+    bool failed;   /* only the first bad cell is reported, so the order of reading them matters */
+    Error *error;
+} Table;
+
+const char *table_text(const Table *table, const char *column);
+/* In lower case, on one line, and with a point for a decimal comma. */
+const char *table_lowered(Table *table, const char *column);
+/* Like `table_lowered`, for a cell that must not be empty. */
+const char *table_required(Table *table, const char *column);
+/* `fallback` is NaN if the cell is required. */
+double table_number(Table *table, const char *column, double fallback);
+uint32_t table_count(Table *table, const char *column, double fallback);
+/* With the row's series, and the time in that column. */
+Measurement table_measurement(Table *table, const char *column, double unit_s);
+
+/* Whether the row's platform is made of HGX nodes. */
+bool table_has_nodes(Table *table);
+/* `nvl_rack_gpus` is how many GPUs the run takes from each rack, unless the platform is made of HGX nodes. */
+double table_racks_for(Table *table, double gpus, double nvl_rack_gpus);
+/* Rows bring their own cluster, and keep only the site's catalog. */
+void table_set_cluster(Table *table, double racks);
+
+/* table_steps.c */
+/* A row that describes a model, which later rows may then name. */
+bool table_read_model(Table *table);
+bool table_read_step(Table *table);
