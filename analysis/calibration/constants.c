@@ -46,7 +46,7 @@ static void add_entry(Constants *constants, const CatalogEntry *entry) {
                                              .param = param,
                                              .inherited_from = inherited_from,
                                              .width = (inherited_from ? kind->inherited_width : kind->width) *
-                                                      (figure && figure->status != STATUS_ASSUMED && getenv("PW")
+                                                      (figure && figure->status == STATUS_PUBLISHED && getenv("PW")
                                                            ? atof(getenv("PW"))
                                                            : 1),
                                              .start = *place,

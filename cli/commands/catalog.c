@@ -12,6 +12,8 @@ static void print_entry(const CatalogEntry *entry) {
     printf("%s%s%s (%s%s)\n", terminal_style(stdout, STYLE_BOLD), entry->name, terminal_style(stdout, STYLE_PLAIN),
            entry->kind->name, entry->projection ? ", a projection" : "");
     terminal_paragraph("", 0, entry->description);
+    if (entry->projection && entry->projected)
+ terminal_paragraph("", 0, label_format("Projection: %s", entry->projected).text);
     printf("\n  %-26s %-18s %-10s %s\n", "Figure", "Value", "Status", "Source");
     LIST_EACH (figure, entry->figures) {
         size_t number = 0;

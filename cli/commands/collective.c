@@ -91,7 +91,7 @@ static void print_table(const cJSON *summary, const CollectiveRequest *request) 
     printf("# %s\n# %s on %s%s\n", json_text(summary, "name"), collective_op_names[op], label_plural(gpus, "GPU").text,
            reach.text);
     printf("# %s\n#\n", cJSON_IsTrue(json_get(summary, "projection"))
-                            ? "Projection: nobody has published measurements of this hardware."
+                            ? "Projection: nobody has published collectives of this hardware."
                             : "Simulated.");
     printf("#%11s %12s %6s %6s %5s %9s %8s %8s  %s\n", "size", "count", "type", "redop", "root", "time", "algbw",
            "busbw", has_range ? "algorithm  busbw by site" : "algorithm");

@@ -212,7 +212,7 @@ static void print_plan(const Study *study) {
     printf("%s%s%s\n", terminal_style(stdout, STYLE_BOLD), json_text(summary, "name"),
            terminal_style(stdout, STYLE_PLAIN));
     if (cJSON_IsTrue(json_get(summary, "projection")))
-        puts("Projection: nobody has published measurements of this hardware.");
+        terminal_paragraph("", 0, label_format("Projection: %s", json_text(summary, "projected")).text);
     print_answer(summary);
     plan_table_print(summary);
     for (const cJSON *phase = json_get(summary, "phases")->child; phase; phase = phase->next)

@@ -30,7 +30,7 @@ static void print_cluster(const cJSON *summary) {
         printf("Figures are means of %s; single events and parts are the first run's.\n",
                counted(summary, "runs", "run").text);
     if (cJSON_IsTrue(json_get(summary, "projection")))
-        puts("Projection: nobody has published measurements of this hardware.");
+        terminal_paragraph("", 0, label_format("Projection: %s", json_text(summary, "projected")).text);
 }
 
 static Ranking causes_in(const cJSON *job, const char *group) {
@@ -103,6 +103,12 @@ static void print_cap(const cJSON *job) {
                            label_format("power.gpu_cap takes %s of its speed, which goodput leaves out",
                                         percent(json_number(job, "cap_slowdown")).text)
                                .text);
+}
+
+static void print_site_range(const cJSON *job) {
+    const double least_shown = 0.03, slow_s = json_number(job, "slow_site_step_time_s");
+    if (slow_s > (1 + least_shown) * json_number(job, "nominal_step_time_s"))
+        terminal_paragraph("  Range", INDENT, label_format("sites differ in their collectives: on the slowest that is published, a healthy step would take %s", units_format(slow_s, UNIT_TIME).text).text);
 }
 
 static void print_unmeasured(const cJSON *job) {
@@ -269,6 +275,7 @@ void answer_print(const cJSON *summary, const char *out) {
         else
             print_synthetic(job);
         print_cap(job);
+        print_site_range(job);
         print_unmeasured(job);
     }
     if (!alone)

@@ -30,7 +30,7 @@ struct Catalog {
 
 typedef struct {
     uint32_t format;
-    const char *kind, *like, *description, *source;
+    const char *kind, *like, *description, *source, *projected;
     FigureStatus status;
     bool projection;
 } Header;
@@ -50,6 +50,7 @@ const Param catalog_entry_params[] = {
      FLAG(Header, projection),
      .absent = "false",
      .help = "Results on it are projections, and say so"},
+    {.key = "projected", TEXT(Header, projected), .absent = "all of it", .help = "Of a projection that is partly measured: a sentence on what is not"},
     {.key = "status",
      CHOICE(Header, status, figure_status_names),
      .absent = "user",
@@ -211,6 +212,7 @@ static bool define(Catalog *catalog, const char *name, cJSON *definition) {
         return false;
     drop_retired_figures(document, entry->kind, name, definition);
     entry->description = header.description ? header.description : entry->description;
+    entry->projected = header.projected ? header.projected : entry->projected;
     entry->projection = json_get(reserved, "projection") ? header.projection : entry->projection;
     for (cJSON *member = definition->child; member; member = member->next)
         if (!param_find(catalog_entry_params, member->string) &&
@@ -371,9 +373,14 @@ void catalog_list_assumptions(const Catalog *catalog, cJSON *list) {
         }
 }
 
-bool catalog_uses_projection(const Catalog *catalog) {
-    LIST_EACH (entry, catalog->entries)
-        if ((*entry)->used && (*entry)->projection)
-            return true;
-    return false;
+Label catalog_projected(const Catalog *catalog) {
+    const char *projected = "";
+    LIST_EACH (entry, catalog->entries) {
+        if (!(*entry)->used || !(*entry)->projection)
+            continue;
+        if (!(*entry)->projected)
+            return label_format("nobody has published measurements of this hardware.");
+        projected = (*entry)->projected;
+    }
+    return label_format("%s", projected);
 }

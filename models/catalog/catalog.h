@@ -41,6 +41,7 @@ typedef struct {
     const char *name, *description;
     const CatalogKind *kind;
     bool projection; /* the hardware has not shipped, or nobody has measured it */
+    const char *projected; /* of a projection: what about it is still unmeasured; NULL if all of it is */
     bool used;
     LIST(Figure) figures;
     void *spec; /* a struct of the type that the entry's kind reads */
@@ -75,4 +76,5 @@ Figure *catalog_figure(const CatalogEntry *entry, const char *key);
 void catalog_rely_on(CatalogEntry *entry, const char *key);
 /* Appends {key, value, source} to `list` for each assumed figure that the run rests on. */
 void catalog_list_assumptions(const Catalog *catalog, cJSON *list);
-bool catalog_uses_projection(const Catalog *catalog);
+/* What is unmeasured about the hardware in use, as a sentence; "" if none of it is a projection. */
+Label catalog_projected(const Catalog *catalog);

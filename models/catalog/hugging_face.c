@@ -36,6 +36,7 @@ static const Source expert_sizes[] = {
     {.key = "shared_experts", .field = "n_shared_experts"},
     {.key = "shared_ffn", .field = "shared_expert_intermediate_size"},
     {.key = "expert_hidden", .field = "moe_latent_size"},
+    {.key = "expert_bias", .field = "expert_mlp_bias"}, /* in no file: a default of the family */
     {.key = "expert_groups", .field = "n_group"},
     {.key = "top_k_groups", .field = "topk_group"},
 };

@@ -19,6 +19,7 @@ extern const char *const stored_names[];
 typedef struct {
     uint32_t layers, mtp_layers, hidden, vocab, layer_embedding, max_sequence;
     bool tied; /* the output layer shares the embedding table */
+    bool expert_bias;
     Activation activation;
     Stored stored;
     uint32_t experts, top_k, expert_ffn, shared_experts, shared_ffn, expert_hidden, expert_groups, top_k_groups;

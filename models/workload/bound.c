@@ -24,7 +24,7 @@ static double ring_s(const Bound *bound, uint32_t ranks, uint32_t stride, double
         .nvlink_s = bytes / bound->gpu_Bps,
         .network_s = ranks > widest ? bytes / widest / bound->port_Bps : 0,
         .spread = (Spread){.ranks = ranks, .islands = divide_up(ranks, widest), .widest = widest}};
-    return bytes > 0 ? collective_time_s(&bound->tuning, PATTERN_RING, transfer_time) : 0;
+    return bytes > 0 ? collective_gather_s(&bound->tuning, ALGORITHM_FASTEST, transfer_time) : 0;
 }
 
 /* How many of the other `places` a token visits, if its experts may lie in only a share of them. */

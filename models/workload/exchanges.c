@@ -256,6 +256,12 @@ void exchanges_reroute(Exchanges *exchanges) {
     worklist_clear(&exchanges->moved);
 }
 
+/* NCCL takes the fastest of its algorithms for a gather or a scatter. */
+static double price_s(const Exchanges *exchanges, const Exchange *exchange) {
+    const TransferTime transfer_time = traffic_transfer_time(exchanges->job.fabric->traffic, exchange->group);
+    return exchange->buckets * (exchange->pattern == PATTERN_RING ? collective_gather_s(&exchanges->tuning, ALGORITHM_FASTEST, transfer_time) : collective_time_s(&exchanges->tuning, exchange->pattern, transfer_time));
+}
+
 void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
     Traffic *traffic = exchanges->job.fabric->traffic;
     const uint32_t cell_gpus = training_cell_gpus(exchanges->job.training);
@@ -263,7 +269,7 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
     for (uint32_t tag; traffic_next_change(traffic, exchanges->job.tenant, &tag);) {
         Exchange *exchange = &exchanges->all[tag];
         const double time_s =
-            exchange->buckets * collective_time_s(&exchanges->tuning, exchange->pattern, traffic_transfer_time(traffic, exchange->group));
+            price_s(exchanges, exchange);
         exchanges->cut_off = exchanges->cut_off + (time_s == INFINITY) - exchange->cut_off;
         exchange->cut_off = time_s == INFINITY;
         if (exchange->cut_off || time_s == exchange->time_s)
@@ -279,11 +285,11 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
 }
 
 void exchanges_retune(Exchanges *exchanges) {
+    take_tuning(exchanges);
     for (Exchange *exchange = exchanges->all; exchange < exchanges->all + tag_count(exchanges); exchange++)
         if (exchange->group.index != NO_INDEX)
             exchange->time_s =
-                exchange->buckets * collective_time_s(&exchanges->tuning, exchange->pattern,
-                                  traffic_transfer_time(exchanges->job.fabric->traffic, exchange->group));
+                price_s(exchanges, exchange);
 }
 
 bool exchanges_cut_off(const Exchanges *exchanges) {

@@ -80,7 +80,7 @@ void roofline_add_mixer(Builder builder, uint32_t layer) {
         add_attention(builder_within(builder, REDO_CORE_ATTN), kind);
     if (mixer->recurrence.flop > 0)
         add_recurrence(builder, kind);
-    builder_keep(builder, tokens * BF16_BYTES * mixer->output_width);
+    builder_keep(builder_keeping_for(builder, OFFLOAD_ATTN_PROJ), tokens * BF16_BYTES * mixer->output_width);
 }
 
 double roofline_cp_bytes(const Training *training) {

@@ -58,7 +58,7 @@ static void add_local_experts(Builder builder, Mlp mlp, double visits) {
     builder_add_matmul(builder, local * products_s * (1 + (local > 1 ? grouping_loss : 0)));
     const double unfused = builder_fused_share(training);
     builder_add_casts(builder, visits * (2 * mlp.expert_hidden + unfused * (first_width + width)));
-    if (mlp.width == 2880)
+    if (mlp.biased)
         ADD_WORK(builder, elementwise_s, unfused * biases_s(training, visits, first_width, mlp.expert_hidden),
                  FORWARD_SHARE);
     const double sort_s = sorting_s(training, visits * mlp.expert_hidden, local);

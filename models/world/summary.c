@@ -206,7 +206,10 @@ cJSON *summary_begin(const World *world) {
     cJSON_AddStringToObject(summary, "name", world->scenario.name);
     cJSON_AddNumberToObject(summary, "seed", (double)world->scenario.seed);
     cJSON_AddNumberToObject(summary, "duration_s", world->scenario.duration_s);
-    cJSON_AddBoolToObject(summary, "projection", catalog_uses_projection(world->catalog));
+    const Label projected = catalog_projected(world->catalog);
+    cJSON_AddBoolToObject(summary, "projection", *projected.text);
+    if (*projected.text)
+        cJSON_AddStringToObject(summary, "projected", projected.text);
     return summary;
 }
 

@@ -77,7 +77,8 @@ static const ModelFamily families[] = {
                                     "index_skip_topk_offset=2",
      .experts = true},
     {.types = "gpt_oss",
-     .defaults = "num_key_value_heads=8 head_dim=64 sliding_window=128 sliding_window_pattern=2 num_experts_per_tok=4",
+     .defaults = "num_key_value_heads=8 head_dim=64 sliding_window=128 sliding_window_pattern=2 num_experts_per_tok=4 "
+ "expert_mlp_bias=true",
      .windows = WINDOWS_PERIODIC,
      .experts = true},
     {.types = "gemma", .defaults = TIED "head_dim=256"},

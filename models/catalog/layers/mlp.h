@@ -12,6 +12,7 @@ typedef struct {
     uint32_t shared_width;   /* of the shared experts together, which every token passes through */
     uint32_t expert_hidden;  /* the width of a token at a routed expert: `hidden`, unless it is projected down first */
     bool gated;              /* three matrices, and not two */
+    bool biased;             /* the routed experts add biases */
 } Mlp;
 
 /* Of a block that takes tokens of `hidden` elements up to `width`, and back. */

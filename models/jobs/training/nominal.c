@@ -45,6 +45,15 @@ static double price_uncapped_s(Step *step, const Pool *pool, const GpuList *rank
     return step_price(step).uncapped_s;
 }
 
+static double price_slow_site_s(Alone alone) {
+    alone.fabric->tuning.site = SITE_SLOW;
+    step_retune(alone.step);
+    const double step_s = step_price(alone.step).actual_s;
+    alone.fabric->tuning.site = SITE_USUAL;
+    step_retune(alone.step);
+    return step_s;
+}
+
 static Nominal price_on(const JobSpec *spec, const Fabric *design, const GpuList *ranks, bool exact) {
     const Alone sprayed = alone_create(spec, ranks, fabric_create_collision_free(design), exact);
     Nominal nominal = {.gpus = (uint32_t)ranks->count, .write_s = step_price(sprayed.step).checkpoint_s};
@@ -54,6 +63,7 @@ static Nominal price_on(const JobSpec *spec, const Fabric *design, const GpuList
     nominal.step_s = nominal.routed_s = step_price(sprayed.step).actual_s;
     nominal.compute_s = step_compute_s(sprayed.step);
     nominal.split = step_split(sprayed.step);
+    nominal.slow_site_s = nominal.gpus == spec->gpus ? price_slow_site_s(sprayed) : NAN;
     nominal.uncapped_s = price_uncapped_s(sprayed.step, spec->pool, ranks);
     alone_destroy(sprayed);
     if (design->wiring.spec.routing == ROUTING_ECMP) {

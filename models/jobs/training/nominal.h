@@ -10,6 +10,7 @@ typedef struct {
     double routed_s;    /* with the fabric's own routing, so under ECMP with its collisions */
     double recabling_s; /* `routed_s`, with the bandwidth that the present recabling leaves */
     double uncapped_s;  /* `step_s`, were there no power.gpu_cap */
+    double slow_site_s; /* `step_s`, at the slow end of the range between sites. Only at full size */
     double write_s;     /* of a checkpoint to storage, if that is priced */
     double compute_s;
     Variation variation;

@@ -11,7 +11,7 @@
 typedef struct {
     Label model, layout;
     ModelResult llm;
-    double replicas, microbatches, step_time_s, nominal_step_time_s;
+    double replicas, microbatches, step_time_s, nominal_step_time_s, slow_site_step_time_s;
     double steps, tokens, tokens_per_s, tokens_per_gpu_s, mfu, target_tokens;
     double failure_gpu_s, stalls, dropped, evictions, false_evictions;
     double checkpoint_interval_s, checkpoint_stall_s;
@@ -41,6 +41,7 @@ const Metric training_metrics[] = {
     {.key = "nominal_step_time_s",
      MEASURE(TrainingResult, nominal_step_time_s, UNIT_TIME),
      .help = "A step at full size, alone on a healthy pool with no collisions; the sum of step_s"},
+    {.key = "slow_site_step_time_s", MEASURE(TrainingResult, slow_site_step_time_s, UNIT_TIME), .help = "nominal_step_time_s on a site whose collectives cross the network as slowly as the slowest that is published"},
     {.key = "steps",
      MEASURE(TrainingResult, steps, UNIT_NONE),
      .help = "Steps that were not rolled back, with the partial one at the end"},
@@ -164,6 +165,7 @@ static TrainingResult measure(const Job *job, double elapsed_s) {
         .microbatches = training_shape(training, replicas).microbatches,
         .step_time_s = ledger->ran_s / ledger->steps_ran,
         .nominal_step_time_s = nominal->step_s,
+        .slow_site_step_time_s = nominal->slow_site_s,
         .steps = kept->steps,
         .tokens = kept->tokens,
         .tokens_per_s = kept->tokens / elapsed_s,

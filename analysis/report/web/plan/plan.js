@@ -381,7 +381,7 @@ function addPhase(page, data, name) {
   document.title = summary.name;
   page.append(element('h1', summary.name));
   if (summary.projection)
-    page.append(element('p.note', 'Projection: nobody has published measurements of this hardware.'));
+    page.append(element('p.note', `Projection: ${summary.projected ?? 'the hardware was not measured.'}`));
   addPlanAnswer(page, data);
   for (const {check, value} of summary.checks.filter(({result}) => result === 'failed'))
     page.append(element('p.banner', 'A check failed: ', element('code', check), ` (it is ${value}).`));

@@ -91,7 +91,7 @@ function addOverview(page, data) {
                ` Useful work fills ${formatShare(summary.cluster.goodput)} of the installed GPU time.` :
                ' No job runs.')));
   if (summary.projection)
-    page.append(element('p.banner', 'Projection: nobody has published measurements of this hardware.'));
+    page.append(element('p.banner', `Projection: ${summary.projected ?? 'the hardware was not measured.'}`));
   for (const [name, {unmeasured_layers: layers}] of Object.entries(summary.jobs))
     if (layers)
       page.append(element(

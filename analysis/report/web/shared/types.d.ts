@@ -171,6 +171,7 @@ interface Summary {
   seed: number;
   duration_s: number;
   projection: boolean;
+  projected?: string;
   cluster: {gpus: number, racks: number, goodput: number, useful_gpu_s: number, gpu_s?: Record<string, number>};
   pools: Record<string, PoolSummary>;
   fabric: {
