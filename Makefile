@@ -101,10 +101,10 @@ bench: $(PROGRAMS) $(BUILD)/run-bench
 validate: $(BUILD)/run-validate
 	$(BUILD)/run-validate "$(DATA)" "$(PLOT)"
 
-# The 1,440-GPU all-reduce is left out because no mechanism in the model explains it.
 calibrate: $(BUILD)/rackcast
-	$(BUILD)/rackcast calibrate --from-scratch --skip cw-gb200-1440-ar --out models/catalog/fitted.json \
-	    $(addprefix "$(DATA)"/performance/,moe_alltoall.csv collectives.csv training.csv inference.csv)
+	$(BUILD)/rackcast calibrate --from-scratch --out models/catalog/fitted.json \
+	    $(addprefix "$(DATA)"/performance/,\
+	        moe_alltoall.csv collectives.csv models_wide.csv training.csv training_wide.csv inference.csv)
 
 docs: $(BUILD)/rackcast
 	$(BUILD)/rackcast explain --markdown >docs/reference.md

@@ -1,20 +1,26 @@
 #include "analysis/calibration/constants.h"
 
+/* A prior is narrower around a published figure, and around a relative that is fitted alongside. The host's times
+ * show only in the few runs that wait for it, so a wide prior would let them soak up other runs' errors. */
+#define PUBLISHED_NARROWING 0.5
+#define RELATIVE_NARROWING 0.7
+#define HOST_TIME_NARROWING 0.5
+
 /* The kinds of catalog entry whose constants are fitted. None belongs to a model or a GPU count. */
 typedef struct {
     const char *kind;
     Family family;
-    double width, inherited_width; /* of the priors: around a first guess or an earlier fit, and around a relative */
+    double width; /* of the prior around a first guess, or around an earlier fit */
 } FittedKind;
 
 static const FittedKind fitted_kinds[] = {
-    {.kind = "kernel", .family = FAMILY_KERNEL, .width = 1, .inherited_width = 1},
-    {.kind = "nvlink", .family = FAMILY_COLLECTIVE, .width = 0.7, .inherited_width = 0.7},
-    {.kind = "network", .family = FAMILY_COLLECTIVE, .width = 0.5, .inherited_width = 0.5},
-    {.kind = "library", .family = FAMILY_COLLECTIVE, .width = 0.8, .inherited_width = 0.8},
-    {.kind = "generation", .family = FAMILY_TRAINING, .width = 0.5, .inherited_width = 0.25},
-    {.kind = "framework", .family = FAMILY_TRAINING, .width = 0.5, .inherited_width = 0.4},
-    {.kind = "engine", .family = FAMILY_SERVING, .width = 0.7, .inherited_width = 0.7},
+    {.kind = "kernel", .family = FAMILY_KERNEL, .width = 1},
+    {.kind = "nvlink", .family = FAMILY_COLLECTIVE, .width = 0.7},
+    {.kind = "network", .family = FAMILY_COLLECTIVE, .width = 0.5},
+    {.kind = "library", .family = FAMILY_COLLECTIVE, .width = 0.8},
+    {.kind = "generation", .family = FAMILY_TRAINING, .width = 0.5},
+    {.kind = "framework", .family = FAMILY_TRAINING, .width = 0.5},
+    {.kind = "engine", .family = FAMILY_SERVING, .width = 0.7},
 };
 
 static const FittedKind *fitted_kind(const CatalogEntry *entry) {
@@ -22,6 +28,10 @@ static const FittedKind *fitted_kind(const CatalogEntry *entry) {
         if (text_equal(entry->kind->name, kind->kind))
             return kind;
     return NULL;
+}
+
+static double host_narrowing(Family family, const Param *param) {
+    return family == FAMILY_TRAINING && param->unit == UNIT_TIME ? HOST_TIME_NARROWING : 1;
 }
 
 static size_t index_of(const Constants *constants, const char *entry, const Param *param) {
@@ -40,15 +50,14 @@ static void add_entry(Constants *constants, const CatalogEntry *entry) {
             continue;
         const Figure *figure = catalog_figure(entry, param->key);
         const char *inherited_from = figure ? figure->inherited_from : NULL;
+        const bool published = figure && figure->status == STATUS_PUBLISHED;
         if (index_of(constants, entry->name, param) == SIZE_MAX)
             LIST_PUSH(*constants, (Constant){.family = kind->family,
                                              .entry = entry->name,
                                              .param = param,
                                              .inherited_from = inherited_from,
-                                             .width = (inherited_from ? kind->inherited_width : kind->width) *
-                                                      (figure && figure->status == STATUS_PUBLISHED && getenv("PW")
-                                                           ? atof(getenv("PW"))
-                                                           : 1),
+                                             .width = kind->width * host_narrowing(kind->family, param) *
+                                                      (published ? PUBLISHED_NARROWING : 1),
                                              .start = *place,
                                              .value = *place});
         LIST_PUSH(constants->items[index_of(constants, entry->name, param)].places, place);
@@ -64,8 +73,11 @@ Constants constants_find(const Measurements *set) {
             if (entries[i]->used)
                 add_entry(&constants, entries[i]);
     }
-    LIST_EACH (constant, constants)
+    LIST_EACH (constant, constants) {
         constant->relative = index_of(&constants, constant->inherited_from, constant->param);
+        if (constant->relative != SIZE_MAX)
+            constant->width *= RELATIVE_NARROWING * host_narrowing(constant->family, constant->param);
+    }
     return constants;
 }
 

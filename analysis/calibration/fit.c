@@ -7,14 +7,17 @@
 #include <gsl/gsl_linalg.h>
 #include <gsl/gsl_multifit_nlinear.h>
 
-#define NOISE \
-    (getenv("NZ") ? atof(getenv("NZ")) : 0.03) /* of a measurement's logarithm; the loss turns linear beyond it */
-#define NUDGE 1e-4                             /* for slopes */
-#define UNDETERMINED 0.9                       /* a constant that keeps more than this share of its prior's width */
+#define NOISE 0.03       /* of a measurement's logarithm; the loss turns linear beyond it */
+#define NUDGE 1e-4       /* for slopes */
+#define UNDETERMINED 0.9 /* a constant that keeps more than this share of its prior's width */
 #define SUSPECT_WIDTHS 2.0
 #define TOLERANCE 1e-3
 #define NOTABLE_SLOPE 0.005 /* a row bears on a constant if one width of the prior moves it this much */
-#define LONG_SERIES 12.0    /* rows; those of a longer series together count for at most twice so many */
+
+/* Steps are not independent evidence. All share some of the step model's own error, and those of one model in one
+ * series share more. These are the correlations. */
+#define SHARED_BY_ALL 0.005
+#define SHARED_IN_SERIES 0.1
 
 enum { MOST_ITERATIONS = 40 };
 
@@ -27,11 +30,14 @@ typedef struct {
     bool knows_slopes; /* the fit has them, so those that are 0 need not be taken again */
 } Problem;
 
-static double weight_of(const Measurements *set, const Measurement *measurement) {
-    double rows = 0;
+static double weight_of(const Measurements *set, const Measurement *step) {
+    double others = -1, siblings = -1;
     LIST_EACH (other, set->all)
-        rows += text_equal(other->series, measurement->series) && text_equal(other->model, measurement->model);
-    return 1 / sqrt(1 + (rows - 1) * atof(getenv("RHO")));
+        if (other->family == FAMILY_TRAINING) {
+            others++;
+            siblings += text_equal(other->series, step->series) && text_equal(other->model, step->model);
+        }
+    return 1 / sqrt((1 + SHARED_BY_ALL * others) * (1 + SHARED_IN_SERIES * siblings));
 }
 
 /* With `group_of`, the group `left_out` is left out. */

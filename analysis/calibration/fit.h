@@ -2,8 +2,8 @@
  *
  * Method:  GSL's Levenberg-Marquardt on the log ratios of times, with a soft-L1 loss so that a stray row counts
  *          little, and a prior that holds each constant near its centre. A constant whose uncertainty the data hardly
- *          reduces is not determined, and stays at its centre. The rows of a long series of training steps share their
- *          errors, and count for less each.
+ *          reduces is not determined, and stays at its centre. Training steps share their errors, so the more
+ *          there are, the less each counts.
  * Checked: by recovering known constants, in tests/analysis/calibration/calibration_test.c. */
 #pragma once
 

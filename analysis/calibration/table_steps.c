@@ -57,7 +57,7 @@ static void set_options(Table *table) {
                                           "dispatcher", "expert_overlap",      "expert_imbalance"};
     recipe_set_number(&table->recipe, "jobs.j.expert_imbalance", 1);
     for (size_t i = 0; i < COUNT_OF(noted); i++)
-        if (!(getenv("BARE")&&i>=4) && strstr(table_text(table, noted[i].column), noted[i].phrase))
+        if (strstr(table_text(table, noted[i].column), noted[i].phrase))
             recipe_set_written(&table->recipe, noted[i].path, noted[i].value);
     const char *offloading = strstr(table_text(table, "recipe"), OFFLOADED_LAYERS);
     if (offloading) {

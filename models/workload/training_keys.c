@@ -20,7 +20,8 @@ const Param training_params[] = {
     {.key = "precision",
      CHOICE(TrainingSpec, precision, precision_names),
      .fallback = "bf16",
-     .help = "Number format of the layers' matrix products"},
+     .help = "Number format of the layers' matrix products. A service that gives none follows its model's "
+             "stored_precision"},
     {.key = "attention_precision",
      CHOICE(TrainingSpec, attention_precision, attention_names),
      .fallback = "bf16",

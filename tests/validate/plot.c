@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#define SHORTEST_S 0.3
-#define LONGEST_S 400.0
+#define SHORTEST_S 0.05
+#define LONGEST_S 1000.0
 
 enum { SIDE = 360, LEFT = 60, TOP = 40, PANEL = 440 };
 
@@ -15,7 +15,7 @@ static double along(double time_s) {
 }
 
 static void draw_panel(FILE *file, const Points *points, int panel, const char *title) {
-    static const double ticks_s[] = {0.3, 1, 3, 10, 30, 100, 300};
+    static const double ticks_s[] = {0.1, 1, 10, 100, 1000};
     const double band = along(1.1 * SHORTEST_S);
     fprintf(file, "<g transform='translate(%d %d)'><text x='%d' y='-14' font-weight='bold'>%s</text>\n",
             LEFT + panel * PANEL, TOP, SIDE / 2, title);
@@ -49,7 +49,7 @@ bool plot_write(const Points *points, const char *path) {
             "text-anchor='middle'>\n<rect width='100%%' height='100%%' fill='#fff'/>\n",
             2 * PANEL, TOP + SIDE + 50);
     draw_panel(file, points, 0, "With the shipped constants");
-    draw_panel(file, points, 1, "With the run's model left out of the fit");
+    draw_panel(file, points, 1, "With the run's family left out of the fit");
     fputs("</svg>\n", file);
     return fclose(file) == 0;
 }

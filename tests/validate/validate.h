@@ -20,7 +20,7 @@ double errors_add(Errors *errors, double predicted, double measured);
 bool errors_report(const Errors *errors, const char *name, double mean_target, double worst_target);
 
 typedef struct {
-    double measured_s, predicted_s[2]; /* as shipped, and with its model left out */
+    double measured_s, predicted_s[2]; /* as shipped, and with its family left out */
     bool experts;
 } Point;
 typedef LIST(Point) Points;
