@@ -3,7 +3,7 @@
  * Method:  matrix products take their FLOPs at a share of the peak, plus the memory traffic that they do not hide.
  *          Fused attention is bound by arithmetic; norms, activations and the optimiser by memory bandwidth. A
  *          layer takes no less than the host needs to launch it.
- * Ignores: the embedding look-up, tile quantisation, and data loading.
+ * Ignores: the embedding look-up, and data loading.
  * Checked: against FLOP counts in tests/models/workload/roofline_test.c, and measured steps by `make validate`. */
 #pragma once
 

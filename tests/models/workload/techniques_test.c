@@ -1,4 +1,4 @@
-/* Recompute, FSDP, overlap, NVFP4, windows and uneven experts, each against what it must do to the step. */
+/* Recompute, FSDP, overlap, number formats, windows and offloading, each against what it must do to the step. */
 #include "tests/support/expect.h"
 #include "tests/support/trial.h"
 
@@ -53,4 +53,44 @@ TEST(uneven_experts_cost_in_proportion_to_the_busiest_gpus_excess) {
     const char *moe = "jobs.j.model=qwen3-235b-a22b; jobs.j.ep=64; jobs.j.expert_imbalance=";
     EXPECT_EQUAL(of(label_format("%s1", moe).text, "step_s.imbalance"), 0);
     EXPECT_NEAR(ratio(label_format("%s2", moe).text, label_format("%s1.5", moe).text, "step_s.imbalance"), 2, 0.05);
+}
+
+/* A causal query sees half the sequence. The two jobs have the same tokens. */
+TEST(attention_is_less_efficient_on_a_short_sequence) {
+    const char *start = "catalog.megatron.attention_start_keys=500";
+    EXPECT_NEAR(ratio(label_format("%s; jobs.j.sequence=1024; jobs.j.global_batch=2048", start).text, start,
+                      "step_s.attention"),
+                (512 + 500.0) / (4096 + 500.0), 1e-3);
+}
+
+TEST(fp8_attention_speeds_up_the_products_and_not_the_softmax) {
+    const char *kernel = "catalog.megatron={'fp8_attention_gain': 2, 'softmax_yearly_gain': 0}; "
+                         "catalog.blackwell-ultra.softmax_width=64";
+    EXPECT_NEAR(ratio(label_format("%s; jobs.j.attention_precision=fp8", kernel).text, kernel, "step_s.attention"),
+                (128 + 64.0) / (256 + 64.0), 1e-9);
+    EXPECT_CONTAINS(
+        trial_rejection(DENSE, "cluster={'platform': 'hgx-a100', 'racks': 2}; jobs.j.attention_precision=fp8").text,
+        "no attention in fp8");
+}
+
+TEST(offloaded_activations_leave_the_gpu_and_cross_the_hosts_link_twice) {
+    const char *slow_link = "catalog.gb300-nvl72.host_link_bandwidth=1 GB/s; jobs.j.offload=activations";
+    const double kept = of("", "memory_bytes.activations"), logits = 2.0 * 8192 * 128256, layer = (kept - logits) / 80;
+    EXPECT_NEAR(of(slow_link, "memory_bytes.activations"), logits + 2 * layer, 1e-9);
+    EXPECT_NEAR(of(slow_link, "step_time_s"), 4 * 2 * 80 * layer / 1e9, 0.03);
+    EXPECT_NEAR(of("jobs.j.offload=activations; jobs.j.offload_layers=30", "memory_bytes.activations"),
+                kept - (30 - 2) * layer, 1e-9);
+}
+
+TEST(an_offloaded_optimiser_takes_no_memory_and_more_time) {
+    EXPECT_EQUAL(of("jobs.j.offload=optimizer", "memory_bytes.optimizer"), 0);
+    EXPECT(ratio("jobs.j.offload=optimizer", "", "step_s.optimizer") > 2);
+}
+
+TEST(a_framework_has_constants_of_its_own) {
+    const char *titan = "jobs.j.framework=torchtitan; catalog.torchtitan.attention_share=";
+    EXPECT_NEAR(ratio(label_format("%s0.4", titan).text, label_format("%s0.8", titan).text, "step_s.attention"), 2,
+                1e-9);
+    EXPECT_EQUAL(ratio("catalog.torchtitan.attention_share=0.4", "", "step_time_s"), 1);
+    EXPECT_CONTAINS(trial_rejection(DENSE, "jobs.j.framework=torchtitn").text, "did you mean \"torchtitan\"");
 }
