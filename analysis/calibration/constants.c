@@ -74,7 +74,8 @@ Constants constants_find(const Measurements *set) {
                 add_entry(&constants, entries[i]);
     }
     LIST_EACH (constant, constants) {
-        constant->relative = index_of(&constants, constant->inherited_from, constant->param);
+        constant->relative =
+            set->options.unfitted ? index_of(&constants, constant->inherited_from, constant->param) : SIZE_MAX;
         if (constant->relative != SIZE_MAX)
             constant->width *= RELATIVE_NARROWING * host_narrowing(constant->family, constant->param);
     }

@@ -1,8 +1,9 @@
 /* The constants that a fit may move, and how each one's value follows from a number that the fit can move freely.
  *
- * That number is the constant's offset from its centre, in widths of its prior. The centre is where the constant started;
- * or, for one that an entry inherits, the present value of its relative's. So a GPU or a framework with few measurements
- * stays near its nearest relative, and one with none follows it. */
+ * That number is the constant's offset from its centre, in widths of its prior. The centre is where the constant
+ * started; or, in a fit from scratch, for one that an entry inherits, the present value of its relative's. So a GPU or
+ * a framework with few measurements stays near its nearest relative, and one with none follows it. A site's own fit has
+ * no such ties, because its override changes only the entries that it names. */
 #pragma once
 
 #include "analysis/calibration/measurements.h"

@@ -24,6 +24,11 @@ static Label shown(const Constant *constant, double value) {
     return constant->param->unit == UNIT_TIME ? units_format(value, UNIT_TIME) : label_format("%.3g", value);
 }
 
+static void print_constant(FILE *stream, const Constant *constant, const char *outcome) {
+    fprintf(stream, "  %-38s %9s %s\n", label_format("%s.%s", constant->entry, constant->param->key).text,
+            shown(constant, constant->start).text, outcome);
+}
+
 static void print_fit(FILE *stream, const Fit *fit, const Errors *before, const Errors *after) {
     for (Family family = 0; family < FAMILIES; family++) {
         if (after->rows[family] == 0)
@@ -31,14 +36,12 @@ static void print_fit(FILE *stream, const Fit *fit, const Errors *before, const 
         fprintf(stream, "Measured %s: %.0f. Mean error %.1f%% before, %.1f%% after.\n", family_names[family],
                 after->rows[family], 100 * before->sums[family] / before->rows[family],
                 100 * after->sums[family] / after->rows[family]);
-        for (int determined = 1; determined >= 0; determined--)
-            LIST_EACH (constant, fit->constants)
-                if (constant->family == family && constant->determined == determined)
-                    fprintf(stream, "  %-38s %9s %s\n",
-                            label_format("%s.%s", constant->entry, constant->param->key).text,
-                            shown(constant, constant->start).text,
-                            determined ? label_format("-> %s", shown(constant, constant->value).text).text
-                                       : "kept: the data cannot determine it");
+        LIST_EACH (constant, fit->constants)
+            if (constant->family == family && constant->determined)
+                print_constant(stream, constant, label_format("-> %s", shown(constant, constant->value).text).text);
+        LIST_EACH (constant, fit->constants) /* one that follows a relative is shown under that relative's name */
+            if (constant->family == family && !constant->determined && constant->relative == SIZE_MAX)
+                print_constant(stream, constant, "kept: the data cannot determine it");
     }
 }
 
@@ -64,10 +67,13 @@ static void warn_of_doubts(const Fit *fit, const Errors *after) {
 static bool check_plausible(const Fit *fit) {
     LIST_EACH (constant, fit->constants)
         if (constant->determined && !constant_is_plausible(constant))
-            return terminal_error("the fit would move %s.%s from %s to %s, and only %s to %s is plausible, so nothing is written\n"
-                "it rests most on %s. Check that the cluster and the job are described as they ran, or leave that out with --skip",
-                constant->entry, constant->param->key, shown(constant, constant->start).text, shown(constant, constant->value).text,
-                shown(constant, constant->param->least_plausible).text, shown(constant, constant->param->most_plausible).text, fit_steepest_series(fit, constant));
+            return terminal_error(
+                "the fit would move %s.%s from %s to %s, and only %s to %s is plausible, so nothing is written\n"
+                "it rests most on %s. Check that the cluster and the job are described as they ran, or leave that out "
+                "with --skip",
+                constant->entry, constant->param->key, shown(constant, constant->start).text,
+                shown(constant, constant->value).text, shown(constant, constant->param->least_plausible).text,
+                shown(constant, constant->param->most_plausible).text, fit_steepest_series(fit, constant));
     return true;
 }
 
@@ -87,7 +93,7 @@ static bool read_all(const Arguments *arguments, Measurements *set) {
     bool skipped = false;
     LIST_EACH (measurement, set->all) {
         const bool named = skip && text_equal(measurement->series, skip);
- measurement->skipped = measurement->skipped || named;
+        measurement->skipped = measurement->skipped || named;
         skipped = skipped || named;
     }
     return !skip || skipped ||
@@ -100,9 +106,9 @@ static ExitStatus calibrate(const Arguments *arguments, Measurements *set) {
     const Errors before = errors_of(set);
     Fit fit = fit_create(set);
     if (!check_plausible(&fit)) {
- fit_destroy(&fit);
- return EXIT_BAD_INPUT;
-}
+        fit_destroy(&fit);
+        return EXIT_BAD_INPUT;
+    }
     const Errors after = errors_of(set);
     cJSON *override = fit_override(&fit);
     if (!arguments->values[OPTION_QUIET])

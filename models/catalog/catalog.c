@@ -50,7 +50,10 @@ const Param catalog_entry_params[] = {
      FLAG(Header, projection),
      .absent = "false",
      .help = "Results on it are projections, and say so"},
-    {.key = "projected", TEXT(Header, projected), .absent = "all of it", .help = "Of a projection that is partly measured: a sentence on what is not"},
+    {.key = "projected",
+     TEXT(Header, projected),
+     .absent = "all of it",
+     .help = "Of a projection that is partly measured: a sentence on what is not"},
     {.key = "status",
      CHOICE(Header, status, figure_status_names),
      .absent = "user",
@@ -153,6 +156,7 @@ static CatalogEntry *add_entry(Catalog *catalog, const char *name, const cJSON *
             return NULL;
         entry.kind = base->kind;
         entry.projection = base->projection;
+        entry.projected = base->projected;
         LIST_EACH (figure, base->figures)
             LIST_PUSH(entry.figures, *figure);
     }
@@ -175,7 +179,9 @@ static void drop_retired_figures(Document *document, const CatalogKind *kind, co
         cJSON *figure = json_get(definition, retired->key);
         if (!figure)
             continue;
-        document_warn(document, figure, "%s.%s no longer exists, and is dropped\nits work is now done by %s. If it came from a calibration, calibrate again",
+        document_warn(document, figure,
+                      "%s.%s no longer exists, and is dropped\nits work is now done by %s. If it came from a "
+                      "calibration, calibrate again",
                       name, retired->key, retired->successor);
         cJSON_Delete(cJSON_DetachItemViaPointer(definition, figure));
     }
@@ -260,7 +266,8 @@ static void mark_inherited(Document *document, CatalogEntry *entry, const cJSON 
         }
 }
 
-/* An entry that is like another comes after it, and so starts from that entry's fitted constants. `fits` may be NULL. */
+/* An entry that is like another comes after it, and so starts from that entry's fitted constants. `fits` may be NULL.
+ */
 static bool define_built_in(Catalog *catalog, const Asset *asset, const cJSON *fits) {
     const Label name = entry_name(asset);
     if (!*name.text || lookup(catalog, name.text))
@@ -280,7 +287,8 @@ static bool define_built_in(Catalog *catalog, const Asset *asset, const cJSON *f
 Catalog *catalog_create(Document *document, cJSON *scenario, bool fitted) {
     Catalog *catalog = NEW(Catalog, 1);
     *catalog = (Catalog){.document = document, .scenario = scenario};
-    const cJSON *fits = fitted ? json_get(document_parse(document, FITTED, assets_find(FITTED)->text), "catalog") : NULL;
+    const cJSON *fits =
+        fitted ? json_get(document_parse(document, FITTED, assets_find(FITTED)->text), "catalog") : NULL;
     bool good = true;
     for (const Asset *asset = assets; good && asset->path; asset++)
         good = define_built_in(catalog, asset, fits);

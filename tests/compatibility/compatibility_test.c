@@ -46,6 +46,19 @@ TEST(scenarios_of_format_1_run_as_written_and_as_resolved) {
     shell_destroy(&shell);
 }
 
+TEST(a_calibration_of_format_1_opens_and_names_the_constants_that_it_drops) {
+    static const char *const dropped[] = {"megatron.expert_traffic", "megatron.dp_exposed", "hgx-h100.expert_launch"};
+    Shell shell = shell_with_format_1();
+    shell_write(&shell, "both.json", "{'format': 1, 'extends': ['site.json', 'calibration.json']}");
+    const Outcome opened = expect_done(shell_run(&shell, "rackcast check both.json"));
+    for (size_t i = 0; i < COUNT_OF(dropped); i++)
+        EXPECT_CONTAINS(opened.err, label_format("%s no longer exists", dropped[i]).text);
+    expect_done(shell_run(&shell, "rackcast run both.json --out new"));
+    EXPECT_EQUAL(shell_run(&shell, "grep -qw dp_exposed new/scenario.json").status, 1);
+    EXPECT_EQUAL(shell_run(&shell, "grep -q tp_exposed new/scenario.json").status, 0);
+    shell_destroy(&shell);
+}
+
 TEST(a_result_folder_of_format_1_gives_a_whole_report) {
     expect_report("results", (const char *const[]){"Two small halls", "90.2%" /* summary.json */,
                                                    "dygraph-axis-label" /* series.h5 */, "rack0/tray2" /* events.csv */,

@@ -75,13 +75,23 @@ TEST(the_override_predicts_an_unmeasured_run_and_replaces_no_other_file) {
                  0);
     EXPECT_CONTAINS(shell_run(&shell, "sed s/bf16// steps.csv > gap.csv; rackcast calibrate gap.csv").err,
                     "gap.csv:2: the column precision is empty");
-    EXPECT_CONTAINS(shell_run(&shell, "sed 's/,128,/,512,/' steps.csv > slow.csv; rackcast calibrate slow.csv").err,
-                    "moved unusually far");
     const Outcome refused = shell_run(&shell, "rackcast calibrate steps.csv --out job.json");
     EXPECT(refused.status == 2);
     EXPECT_CONTAINS(refused.err, "is not a calibration");
     EXPECT_CONTAINS(shell_run(&shell, "sed '4s/,64,/,sixty,/' steps.csv > bad.csv; rackcast calibrate bad.csv").err,
                     "bad.csv:4");
+    shell_destroy(&shell);
+}
+
+/* Four times the batch in the same time would need more than the GPU's peak. */
+TEST(a_fit_that_leaves_the_plausible_range_is_refused_and_writes_nothing) {
+    Shell shell = shell_create();
+    write_slow_site(&shell);
+    const Outcome refused =
+        shell_run(&shell, "sed 's/,128,/,512,/' steps.csv > fast.csv; rackcast calibrate fast.csv --out site.json");
+    EXPECT_EQUAL(refused.status, 2);
+    EXPECT_CONTAINS(refused.err, "is plausible, so nothing is written");
+    EXPECT_EQUAL(shell_run(&shell, "test -e site.json").status, 1);
     shell_destroy(&shell);
 }
 

@@ -1,4 +1,5 @@
 #include "models/catalog/llm.h"
+#include "models/catalog/tuning.h"
 #include "tests/support/expect.h"
 #include "tests/support/trial.h"
 
@@ -65,10 +66,10 @@ static bool assumes(const char *overrides, const char *key) {
 }
 
 TEST(a_result_lists_the_assumed_figures_that_it_rests_on) {
-    EXPECT(assumes("cluster.platform=vera-rubin-nvl72", "catalog.rubin.matmul_efficiency"));
-    EXPECT(!assumes("", "catalog.rubin.matmul_efficiency"));
-    EXPECT(!assumes("cluster.platform=vera-rubin-nvl72; catalog.rubin.matmul_efficiency=0.6",
-                    "catalog.rubin.matmul_efficiency"));
+    EXPECT(assumes("cluster.platform=vera-rubin-nvl72", "catalog.rubin.attention_efficiency"));
+    EXPECT(!assumes("", "catalog.rubin.attention_efficiency"));
+    EXPECT(!assumes("cluster.platform=vera-rubin-nvl72; catalog.rubin.attention_efficiency=0.6",
+                    "catalog.rubin.attention_efficiency"));
     EXPECT(assumes("faults.events=[{'at': '1 min', 'kind': 'down', 'target': 'rack0'}]",
                    "operations.work.switch_tray.repair"));
     EXPECT(!assumes("", "operations.work.switch_tray.repair"));
@@ -87,4 +88,27 @@ TEST(an_override_or_a_new_entry_changes_the_result) {
     EXPECT_CONTAINS(trial_rejection(MLPERF_512, "catalog.gb200-nvl27.hbm_capacity=1 TB").text,
                     "did you mean \"gb200-nvl72\"");
     EXPECT_CONTAINS(trial_rejection(MLPERF_512, "catalog.gb200-nvl72.rack_power=1 MW").text, "no model");
+}
+
+TEST(an_unmeasured_constant_is_that_of_the_nearest_measured_relative) {
+    Document *document = document_create();
+    Catalog *fitted = catalog_create(document, NULL, true), *guessed = catalog_create(document, NULL, false);
+    const CatalogEntry *rubin = catalog_find(fitted, &generation_kind, "rubin", NULL);
+    const Generation *heir = rubin->spec;
+    const Generation *relative = catalog_find(fitted, &generation_kind, "blackwell-ultra", NULL)->spec;
+    const Generation *first_guess = catalog_find(guessed, &generation_kind, "rubin", NULL)->spec;
+    EXPECT(heir->fp4_efficiency == relative->fp4_efficiency && heir->fp4_efficiency != first_guess->fp4_efficiency);
+    EXPECT_EQUAL(catalog_figure(rubin, "fp4_efficiency")->status, STATUS_ASSUMED);
+    EXPECT_CONTAINS(catalog_figure(rubin, "fp4_efficiency")->source, "As on blackwell-ultra");
+    EXPECT_EQUAL(catalog_figure(rubin, "matmul_efficiency")->status, STATUS_FITTED);
+    catalog_destroy(fitted);
+    catalog_destroy(guessed);
+    document_destroy(document);
+}
+
+TEST(a_result_says_what_is_still_projected_of_a_partly_measured_platform) {
+    Trial trial = trial_create(MLPERF_512, (WorldOptions){0}, "%s",
+                               "catalog.mine={'like': 'vera-rubin-nvl72'}; cluster.platform=mine");
+    EXPECT_CONTAINS(json_text(trial_run(&trial), "projected"), "training steps of DeepSeek-V3 are measured");
+    trial_destroy(&trial);
 }

@@ -19,7 +19,7 @@ static double sorting_s(const char *overrides) {
 }
 
 TEST(sorting_tokens_costs_the_same_however_wide_the_experts_are) {
-    const double bytes = 48 * 4096 * 8 * 2048 * 16.0, plain_s = sorting_s("catalog.megatron.expert_yearly_gain=0");
+    const double bytes = 16.0 * 48 * 4096 * 8 * 2048, plain_s = sorting_s("catalog.megatron.expert_yearly_gain=0");
     EXPECT_NEAR(plain_s, bytes / 3.35e12, 1e-9);
     EXPECT_NEAR(sorting_s("catalog.megatron.expert_yearly_gain=0; catalog.qwen3-30b-a3b.expert_ffn=32768"), plain_s,
                 1e-9);

@@ -11,7 +11,8 @@ static const Training *training_of(const Trial *trial) {
 TEST(an_ideal_gpu_takes_six_flops_for_each_parameter_and_token) {
     Trial trial = trial_create(
         "{'cluster': {'platform': 'gb300-nvl72', 'racks': 1}, 'catalog': {'blackwell-ultra': {'matmul_efficiency': 1}, "
-        "'megatron': {'matmul_traffic': 0}}, 'jobs': {'j': {'model': 'llama3-8b', 'gpus': 4, 'tp': 2, 'global_batch': "
+        "'megatron': {'matmul_traffic': 0, 'matmul_tail': 0}}, 'jobs': {'j': {'model': 'llama3-8b', 'gpus': 4, 'tp': "
+        "2, 'global_batch': "
         "8, 'sequence': 4096}}}",
         (WorldOptions){0}, "%s", "");
     const double parameters =

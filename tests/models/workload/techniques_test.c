@@ -45,8 +45,10 @@ TEST(a_window_costs_the_scores_that_it_keeps) {
     double scores = 0;
     for (int query = 1; query <= 8192; query++)
         scores += query < 1024 ? query : 1024;
-    const char *window = "catalog.llama3-70b={'sliding_window': 1024, 'full_attention_every': 'never'}";
-    EXPECT_NEAR(ratio(window, "", "step_s.attention"), scores / (8192.0 * 8193 / 2), 1e-3);
+    const char *no_start = "catalog.megatron.attention_start_keys=0";
+    const Label window =
+        label_format("%s; catalog.llama3-70b={'sliding_window': 1024, 'full_attention_every': 'never'}", no_start);
+    EXPECT_NEAR(ratio(window.text, no_start, "step_s.attention"), scores / (8192.0 * 8193 / 2), 1e-3);
 }
 
 TEST(uneven_experts_cost_in_proportion_to_the_busiest_gpus_excess) {
