@@ -43,7 +43,7 @@ typedef struct {
 
 /* A model that a table has described. */
 typedef struct {
- const char *name, *keys; /* the keys are a JSON object */
+    const char *name, *keys; /* the keys are a JSON object */
 } NamedModel;
 
 typedef struct {

@@ -8,7 +8,7 @@ enum { NVL72_RACK_GPUS = 72 };
 static bool is_header(const char *line) {
     const Label letters = text_letters(line);
     if (text_starts_with(letters.text, "modellayershidden"))
- return true;
+        return true;
     return (strstr(letters.text, "steptimes") || strstr(letters.text, "timeus") || strstr(letters.text, "osl")) &&
            strstr(letters.text, "platform") && strpbrk(line, ",;\t|");
 }
@@ -60,15 +60,16 @@ static bool read_kernel(Table *table) {
     static const double format_bytes[] = {2, 1, 0.5 + 1.0 / 16, 0};
     const double bytes = choice(table, "op", ops, false) ? 2 : format_bytes[choice(table, "moe_dtype", formats, false)];
     const Transfer transfer = {.pattern = PATTERN_EXPERTS,
-                               .bytes = table_number(table, "tokens_per_gpu", NAN) * table_number(table, "hidden", NAN) * bytes,
+                               .bytes = table_number(table, "tokens_per_gpu", NAN) *
+                                        table_number(table, "hidden", NAN) * bytes,
                                .top_k = table_count(table, "top_k", NAN)};
     const uint32_t gpus = table_count(table, "ep", NAN);
     const Measurement measurement = table_measurement(table, "time_us", 1e-6);
     table_set_cluster(table, table_racks_for(table, gpus, NVL72_RACK_GPUS));
     return !table->failed &&
            measurements_add_kernel(table->set, measurement, &table->recipe,
-                                   strstr(table_lowered(table, "kernel"), "onesided") ? "one-sided" : "two-sided", transfer,
-                                   gpus, table->error);
+                                   strstr(table_lowered(table, "kernel"), "onesided") ? "one-sided" : "two-sided",
+                                   transfer, gpus, table->error);
 }
 
 /* The replicas of a service that do one duty: prefill, decode or both. */
@@ -120,8 +121,8 @@ static bool read_serving(Table *table) {
     const Replicas decode = read_replicas(table, "");
     const Replicas prefill = mode == APART ? read_replicas(table, "prefill_") : (Replicas){0};
     const char *precision = table_required(table, "precision");
-    const uint32_t users =
-        mode == OFFLINE ? OFFLINE_RANK_USERS * decode.count * decode.attention_dp : table_count(table, "concurrency", NAN);
+    const uint32_t users = mode == OFFLINE ? OFFLINE_RANK_USERS * decode.count * decode.attention_dp
+                                           : table_count(table, "concurrency", NAN);
     const uint32_t output_tokens = table_count(table, "osl", NAN);
     const uint32_t input_tokens = table_count(table, "isl", NAN);
     const char *model = table_required(table, "model");
@@ -144,8 +145,8 @@ static bool read_serving(Table *table) {
 static bool read_row(Table *table) {
     if (sheet_column(table->sheet, "step_time_s") != SIZE_MAX)
         return table_read_step(table);
- if (sheet_column(table->sheet, "platform") == SIZE_MAX)
- return table_read_model(table);
+    if (sheet_column(table->sheet, "layers") != SIZE_MAX && sheet_column(table->sheet, "platform") == SIZE_MAX)
+        return table_read_model(table);
     if (sheet_column(table->sheet, "osl") != SIZE_MAX)
         return read_serving(table);
     if (sheet_column(table->sheet, "tokens_per_gpu") != SIZE_MAX)
@@ -168,5 +169,6 @@ bool tables_read(Measurements *set, const char *name, const Lines *lines, size_t
     *line = sheet_find_header(lines, is_header);
     return sheet_read_rows((Sheet){.arena = &set->arena}, lines, line, take_row, &(Table){.set = set, .name = name},
                            error) &&
-           (set->all.count + set->models.count > before || error_set(error, "the table has no rows\nadd measurements under its header"));
+           (set->all.count + set->models.count > before ||
+            error_set(error, "the table has no rows\nadd measurements under its header"));
 }

@@ -98,7 +98,8 @@ static void vary_the_rest(Search *search, TrainingSpec spec) {
              spec.micro_batch <= MOST_MICRO_BATCH &&
              (spec.vp == 1 || divide_up(stage_layers, spec.vp) < divide_up(stage_layers, spec.vp - 1));
              spec.micro_batch *= 2)
-            for (spec.ep = larger(1, (uint32_t)ceil(spec.expert_imbalance)); spec.ep <= larger(1, llm->experts); spec.ep++) {
+            for (spec.ep = larger(1, (uint32_t)ceil(spec.expert_imbalance)); spec.ep <= larger(1, llm->experts);
+                 spec.ep++) {
                 REQUIRE(spec.ep > 0);
                 if (llm->experts % spec.ep || stage_gpus % spec.ep)
                     continue;

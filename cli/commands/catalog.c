@@ -13,7 +13,7 @@ static void print_entry(const CatalogEntry *entry) {
            entry->kind->name, entry->projection ? ", a projection" : "");
     terminal_paragraph("", 0, entry->description);
     if (entry->projection && entry->projected)
- terminal_paragraph("", 0, label_format("Projection: %s", entry->projected).text);
+        terminal_paragraph("", 0, label_format("Projection: %s", entry->projected).text);
     printf("\n  %-26s %-18s %-10s %s\n", "Figure", "Value", "Status", "Source");
     LIST_EACH (figure, entry->figures) {
         size_t number = 0;

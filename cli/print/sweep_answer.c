@@ -224,7 +224,8 @@ static void print_answer(const Sweep *sweep, const cJSON *summary, const char *f
     table_say("%s", json_text(sweep->basis, "name"));
     table_say("%s %s%s%s", label_plural(cJSON_GetArraySize(json_get(summary, "rows")), "variant").text,
               cJSON_IsTrue(json_get(sweep->basis, "plans")) ? "planned" : "run", describe_runs(sweep).text,
-              cJSON_IsTrue(json_get(summary, "projection")) ? ". A projection: some hardware is not yet fully measured" : "");
+              cJSON_IsTrue(json_get(summary, "projection")) ? ". A projection: some hardware is not yet fully measured"
+                                                            : "");
     putchar('\n');
     if (sweep_searches(sweep)) {
         print_found(sweep, summary);

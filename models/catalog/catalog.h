@@ -18,7 +18,7 @@ typedef struct {
     const Param *figures;
     size_t spec_size;
     bool (*check)(Document *document, const cJSON *values, void *spec); /* rules between figures; may be NULL */
-    const RetiredFigure *retired; /* ends with a zeroed one; may be NULL */
+    const RetiredFigure *retired;                                       /* ends with a zeroed one; may be NULL */
 } CatalogKind;
 
 /* Ends with NULL. */
@@ -40,7 +40,7 @@ typedef struct {
 typedef struct {
     const char *name, *description;
     const CatalogKind *kind;
-    bool projection; /* the hardware has not shipped, or nobody has measured it */
+    bool projection;       /* the hardware has not shipped, or nobody has measured it */
     const char *projected; /* of a projection: what about it is still unmeasured; NULL if all of it is */
     bool used;
     LIST(Figure) figures;

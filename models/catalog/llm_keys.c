@@ -33,7 +33,10 @@ const Param llm_params[] = {
      COUNT(Llm, expert_hidden, 1, WIDEST_LAYER),
      .absent = "hidden",
      .help = "Width to which a token is projected on its way to the routed experts"},
-    {.key = "expert_bias", FLAG(Llm, expert_bias), .absent = "false", .help = "Whether the routed experts add biases, as gpt-oss's do"},
+    {.key = "expert_bias",
+     FLAG(Llm, expert_bias),
+     .absent = "false",
+     .help = "Whether the routed experts add biases, as gpt-oss's do"},
     {.key = "dense_layers",
      OPTIONAL(dense_layers, 4096),
      .help = "Layers without experts at the start of an MoE model"},
@@ -136,7 +139,8 @@ static Layer build_layer(const Llm *llm, LayerSpec spec) {
                           .top_k = llm->top_k,
                           .shared_width = llm->shared_ffn ? llm->shared_ffn : llm->shared_experts * llm->expert_ffn,
                           .expert_hidden = llm->expert_hidden ? llm->expert_hidden : llm->hidden,
-                          .gated = layer.mlp.gated, .biased = llm->expert_bias};
+                          .gated = layer.mlp.gated,
+                          .biased = llm->expert_bias};
     return layer;
 }
 

@@ -57,7 +57,11 @@ static const Param platform_params[] = {
      ONE_RACK,
      .conditional = true,
      .help = "Default of fabric.nvlink_latency"},
-    {.key = "host_link_bandwidth", QUANTITY(Platform, host_link_Bps, UNIT_BYTE_RATE, 1e8, 1e14), .fallback = "50 GB/s", .assumed = true, .conditional = true,
+    {.key = "host_link_bandwidth",
+     QUANTITY(Platform, host_link_Bps, UNIT_BYTE_RATE, 1e8, 1e14),
+     .fallback = "50 GB/s",
+     .assumed = true,
+     .conditional = true,
      .help = "The rate at which a GPU offloads to its host's memory, in each direction"},
     {.key = "generation", TEXT(Platform, generation), .help = "The entry with its kernels' efficiencies"},
     {.key = "nvlink", TEXT(Platform, nvlink), .help = "The entry with its NVLink latencies and efficiencies"},
@@ -181,9 +185,11 @@ static bool check(Document *document, const cJSON *values, void *spec) {
                            label_nearest_multiples(platform->domain_gpus, rack).text);
 }
 
-static const RetiredFigure retired_figures[] = {{.key = "expert_launch", .successor = "expert_launch of the platform's generation"}, {0}};
+static const RetiredFigure retired_figures[] = {
+    {.key = "expert_launch", .successor = "expert_launch of the platform's generation"}, {0}};
 
-const CatalogKind platform_kind = {.retired = retired_figures, .name = "platform",
+const CatalogKind platform_kind = {.retired = retired_figures,
+                                   .name = "platform",
                                    .help = "A kind of rack and the GPUs in it",
                                    .figures = platform_params,
                                    .spec_size = sizeof(Platform),

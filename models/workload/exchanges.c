@@ -1,7 +1,7 @@
 #include "models/workload/exchanges.h"
 
-#include "sim/base/max_tree.h"
 #include "models/workload/sync.h"
+#include "sim/base/max_tree.h"
 
 _Static_assert((int)EXCHANGE_KINDS <= (int)MOST_PHASES, "each kind is a phase");
 
@@ -9,7 +9,7 @@ typedef struct {
     GroupId group; /* NO_INDEX if the layout has no such collective */
     Pattern pattern;
     double buckets; /* the calls that `time_s` covers */
-    double time_s; /* while it is cut off, the time that it last took */
+    double time_s;  /* while it is cut off, the time that it last took */
     bool cut_off;
 } Exchange;
 
@@ -116,20 +116,25 @@ static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t s
 static void add_sync(Exchanges *exchanges, GroupSpec *spec, uint32_t size, uint32_t stride, double parameters) {
     const Training *training = exchanges->job.training;
     const double buckets = sync_buckets(training, parameters, size);
-    add_rings(exchanges, spec, 1, size, stride, (BF16_BYTES + training->framework->gradient_bytes) / 2 * parameters / buckets);
+    add_rings(exchanges, spec, 1, size, stride,
+              (BF16_BYTES + training->framework->gradient_bytes) / 2 * parameters / buckets);
     exchanges->all[spec->tag].buckets = buckets;
     spec->calls *= buckets;
 }
 
-/* A plain all-to-all sends a token once for each of its experts. The kernels that replaced it send it once to a GPU, and
- * once to another NVLink domain. Each piece of a split expert counts as an expert. */
+/* A plain all-to-all sends a token once for each of its experts. The kernels that replaced it send it once to a GPU,
+ * and once to another NVLink domain. Each piece of a split expert counts as an expert. */
 static Transfer dispatch_of(const Training *training) {
     const Llm *llm = &training->llm;
     const uint32_t ranks = training_expert_gpus(training), copies = llm->top_k * (ranks / training->spec.ep);
     const double bytes = ranks > 1 ? roofline_expert_token_bytes(training) : 0;
     if (training->plain_dispatch)
         return (Transfer){.pattern = PATTERN_ALL_TO_ALL, .bytes = bytes * copies / ranks};
-    return (Transfer){.pattern = PATTERN_EXPERTS, .bytes = bytes, .top_k = copies, .expert_groups = llm->expert_groups, .top_k_groups = llm->top_k_groups};
+    return (Transfer){.pattern = PATTERN_EXPERTS,
+                      .bytes = bytes,
+                      .top_k = copies,
+                      .expert_groups = llm->expert_groups,
+                      .top_k_groups = llm->top_k_groups};
 }
 
 /* Leaves the group's GPUs in `members`. */
@@ -162,7 +167,8 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
         add_rings(exchanges, &spec, tp, shards, tp, roofline_fsdp_bytes(training, exchanges->chunks, stage));
         break;
     case EXCHANGE_DP:
-        add_sync(exchanges, &spec, roofline_dense_copies(training, replicas) / shards, tp * shards, parameters.dense / shards);
+        add_sync(exchanges, &spec, roofline_dense_copies(training, replicas) / shards, tp * shards,
+                 parameters.dense / shards);
         break;
     case EXCHANGE_EXPERT_DP:
         add_sync(exchanges, &spec, roofline_expert_copies(training, replicas), ep, parameters.expert);
@@ -259,7 +265,9 @@ void exchanges_reroute(Exchanges *exchanges) {
 /* NCCL takes the fastest of its algorithms for a gather or a scatter. */
 static double price_s(const Exchanges *exchanges, const Exchange *exchange) {
     const TransferTime transfer_time = traffic_transfer_time(exchanges->job.fabric->traffic, exchange->group);
-    return exchange->buckets * (exchange->pattern == PATTERN_RING ? collective_gather_s(&exchanges->tuning, ALGORITHM_FASTEST, transfer_time) : collective_time_s(&exchanges->tuning, exchange->pattern, transfer_time));
+    return exchange->buckets * (exchange->pattern == PATTERN_RING
+                                    ? collective_gather_s(&exchanges->tuning, ALGORITHM_FASTEST, transfer_time)
+                                    : collective_time_s(&exchanges->tuning, exchange->pattern, transfer_time));
 }
 
 void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
@@ -268,8 +276,7 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
     take_tuning(exchanges); /* the fabric may have been wired anew */
     for (uint32_t tag; traffic_next_change(traffic, exchanges->job.tenant, &tag);) {
         Exchange *exchange = &exchanges->all[tag];
-        const double time_s =
-            price_s(exchanges, exchange);
+        const double time_s = price_s(exchanges, exchange);
         exchanges->cut_off = exchanges->cut_off + (time_s == INFINITY) - exchange->cut_off;
         exchange->cut_off = time_s == INFINITY;
         if (exchange->cut_off || time_s == exchange->time_s)
@@ -288,8 +295,7 @@ void exchanges_retune(Exchanges *exchanges) {
     take_tuning(exchanges);
     for (Exchange *exchange = exchanges->all; exchange < exchanges->all + tag_count(exchanges); exchange++)
         if (exchange->group.index != NO_INDEX)
-            exchange->time_s =
-                price_s(exchanges, exchange);
+            exchange->time_s = price_s(exchanges, exchange);
 }
 
 bool exchanges_cut_off(const Exchanges *exchanges) {

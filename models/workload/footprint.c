@@ -40,7 +40,9 @@ Footprint footprint_of(const Training *training, uint32_t replicas) {
         Footprint use = {
             .weight_bytes = BF16_BYTES * parameters,
             .gradient_bytes = BF16_BYTES * parameters,
-            .optimizer_bytes = training->offloads[OFFLOAD_OPTIMIZER] ? 0 : ADAM_BYTES * roofline_shard_parameters(training, local, replicas),
+            .optimizer_bytes = training->offloads[OFFLOAD_OPTIMIZER]
+                                   ? 0
+                                   : ADAM_BYTES * roofline_shard_parameters(training, local, replicas),
             .stage = stage,
         };
         const double state_bytes = use.weight_bytes + use.gradient_bytes + use.optimizer_bytes;

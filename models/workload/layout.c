@@ -65,8 +65,10 @@ static const char *divides_gpus(const Training *training, LayoutSize size, Error
             label_nearest_divisors(spec->ep, greatest_common_divisor(gpus / spec->pp, training->llm.experts)).text,
             sizes.text);
     if (gpus / spec->pp % training_expert_gpus(training))
-        return BLAME("expert_tp", "ep %u x expert_tp %u does not divide the %u GPUs of a pipeline stage\nuse expert_tp %s", spec->ep, spec->expert_tp,
-                     gpus / spec->pp, label_nearest_divisors(spec->expert_tp, gpus / spec->pp / spec->ep).text);
+        return BLAME("expert_tp",
+                     "ep %u x expert_tp %u does not divide the %u GPUs of a pipeline stage\nuse expert_tp %s", spec->ep,
+                     spec->expert_tp, gpus / spec->pp,
+                     label_nearest_divisors(spec->expert_tp, gpus / spec->pp / spec->ep).text);
     if (spec->expert_tp > 1 && !training->llm.experts)
         return BLAME("expert_tp", "%s has no experts to split\nuse 1, or remove the key", training->model_name);
     if (spec->fsdp && (gpus / spec->pp / spec->tp % spec->fsdp || spec->fsdp % spec->cp))

@@ -71,8 +71,8 @@ StepTime step_price_connected(Step *step);
 
 /* After the catalog's constants have changed. */
 void step_retune(Step *step);
-/* For calibration: the step of the replica that was slowest at the last pricing, with the training constants as they are now
- * and the links as they were. `step_retune` must come before the next pricing. */
+/* For calibration: the step of the replica that was slowest at the last pricing, with the training constants as they
+ * are now and the links as they were. `step_retune` must come before the next pricing. */
 double step_estimate_s(Step *step);
 
 /* What varies from step to step, as ratios to a step in which nothing does. Both are 1 at first. */

@@ -23,8 +23,8 @@ typedef struct {
 
 /* What the data-parallel sync adds to a stage, at the end of a step and at the start of the next. */
 typedef struct {
- double transfer_s; /* on the links, when these were worked out */
- double reduce_s, gather_s;
+    double transfer_s; /* on the links, when these were worked out */
+    double reduce_s, gather_s;
 } StageSync;
 
 enum { MEMOS = 32 };

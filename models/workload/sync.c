@@ -16,8 +16,8 @@ static double parameters_of(const Chunk *chunk) {
     return chunk->parameters.dense + chunk->parameters.expert;
 }
 
-/* Times count from the end of the stage's last backward pass. An interleaved stage takes its chunks in turn, last first,
- * and a group of micro-batches through each; so all but its first chunk are finished well before the end. */
+/* Times count from the end of the stage's last backward pass. An interleaved stage takes its chunks in turn, last
+ * first, and a group of micro-batches through each; so all but its first chunk are finished well before the end. */
 double sync_exposed_s(SyncStage sync, Pass pass, double transfer_s) {
     const Training *training = sync.training;
     if (transfer_s == 0 || sync.exposed_share == 1)

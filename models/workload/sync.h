@@ -1,8 +1,9 @@
 /* The data-parallel sync of one pipeline stage, bucket by bucket.
  *
- * Method:  gradients are reduced in buckets, each as soon as the last micro-batch's backward pass has finished it, and one
- *          at a time. What is still on the links when the stage's last pass ends is exposed. The rest runs beside compute,
- *          and slows that a little. Gathering the new weights is the mirror image, beside the first forward passes.
+ * Method:  gradients are reduced in buckets, each as soon as the last micro-batch's backward pass has finished it,
+ *          and one at a time. What is still on the links when the stage's last pass ends is exposed. The rest runs
+ *          beside compute, and slows that a little. Gathering the new weights is the mirror image, beside the first
+ *          forward passes.
  * Checked: against timelines worked out by hand, in tests/models/workload/sync_test.c. */
 #pragma once
 

@@ -78,7 +78,7 @@ static const ModelFamily families[] = {
      .experts = true},
     {.types = "gpt_oss",
      .defaults = "num_key_value_heads=8 head_dim=64 sliding_window=128 sliding_window_pattern=2 num_experts_per_tok=4 "
- "expert_mlp_bias=true",
+                 "expert_mlp_bias=true",
      .windows = WINDOWS_PERIODIC,
      .experts = true},
     {.types = "gemma", .defaults = TIED "head_dim=256"},

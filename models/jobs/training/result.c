@@ -41,7 +41,10 @@ const Metric training_metrics[] = {
     {.key = "nominal_step_time_s",
      MEASURE(TrainingResult, nominal_step_time_s, UNIT_TIME),
      .help = "A step at full size, alone on a healthy pool with no collisions; the sum of step_s"},
-    {.key = "slow_site_step_time_s", MEASURE(TrainingResult, slow_site_step_time_s, UNIT_TIME), .help = "nominal_step_time_s on a site whose collectives cross the network as slowly as the slowest that is published"},
+    {.key = "slow_site_step_time_s",
+     MEASURE(TrainingResult, slow_site_step_time_s, UNIT_TIME),
+     .help = "nominal_step_time_s on a site whose collectives cross the network as slowly as the slowest that is "
+             "published"},
     {.key = "steps",
      MEASURE(TrainingResult, steps, UNIT_NONE),
      .help = "Steps that were not rolled back, with the partial one at the end"},
