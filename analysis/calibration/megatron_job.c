@@ -1,8 +1,6 @@
 /* The job that a list of Megatron's arguments describes. */
 #include "analysis/calibration/training_log.h"
 
-#include <string.h>
-
 #define OF_EXPERTS "num_experts"
 
 /* Our key, that of Megatron or Megatron-DeepSpeed, and the argument that must be set for it to count. */
@@ -14,6 +12,7 @@ static const char *const keys[][3] = {
     {"vp", "virtual_pipeline_model_parallel_size"},
     {"ep", "expert_model_parallel_size"},
     {"ep", "moe_expert_parallel_size", OF_EXPERTS},
+    {"expert_tp", "expert_tensor_parallel_size", OF_EXPERTS},
     {"cp", "ds_sequence_parallel_size"},
     {"micro_batch", "micro_batch_size"},
     {"global_batch", "global_batch_size"},
@@ -60,25 +59,6 @@ bool megatron_has_model(const cJSON *arguments) {
     return json_get(arguments, "num_layers") || *megatron_hybrid_pattern(arguments);
 }
 
-static const char *recompute_of(Arena *arena, const cJSON *arguments) {
-    const char *granularity = arena_format(arena, "%s", json_text(arguments, "recompute_granularity"));
-    char *modules = arena_format(arena, "%s", json_text(arguments, "recompute_modules"));
-    for (char *quote = modules; (quote = strchr(quote, '\''));)
-        *quote = '"';
-    if (!*granularity)
-        return argument_is_true(arguments, "checkpoint_activations") ? "full" : "none";
-    return text_equal(granularity, "selective") && *modules ? modules : granularity;
-}
-
-static const char *precision_of(const cJSON *arguments) {
-    if (json_get(arguments, "fp4"))
-        return "nvfp4";
-    if (!json_get(arguments, "fp8") && !argument_is_true(arguments, "fp8_hybrid") &&
-        !argument_is_true(arguments, "fp8_e4m3"))
-        return "bf16";
-    return text_equal(json_text(arguments, "fp8_recipe"), "mxfp8") ? "mxfp8" : "fp8";
-}
-
 static bool holds(const cJSON *arguments, const char *condition) {
     if (text_equal(condition, OF_EXPERTS))
         return megatron_experts(arguments) > 0;
@@ -104,16 +84,8 @@ static void describe_model(const cJSON *arguments, Recipe *recipe) {
 
 bool megatron_describe_job(const MeasurementOptions *options, const cJSON *arguments, Recipe *recipe, Error *error) {
     enum { ZERO_STAGE_OF_WEIGHTS = 3 };
-    if (text_equal(json_text(arguments, "recompute_granularity"), "full") &&
-        text_equal(json_text(arguments, "recompute_method"), "block"))
-        return error_set(error, "the run had recompute of only some layers, which cannot be read from a log\n"
-                                "leave it out, or put it in a table");
     recipe_empty(recipe, "jobs");
     recipe_set_flag(recipe, "jobs.j.check_memory", false);
-    recipe_set_text(recipe, "jobs.j.precision", precision_of(arguments));
-    recipe_set_written(recipe, "jobs.j.recompute", recompute_of(recipe->arena, arguments));
-    if (options->software)
-        recipe_set_written(recipe, "jobs.j.software", options->software);
     if (options->per_domain)
         recipe_set_number(recipe, "jobs.j.segment", options->per_domain);
     else
@@ -127,5 +99,5 @@ bool megatron_describe_job(const MeasurementOptions *options, const cJSON *argum
         recipe_set_estimate(recipe, "jobs.j.fsdp", argument_number(arguments, "data_parallel_size"));
     describe_model(arguments, recipe);
     copy_arguments(arguments, recipe);
-    return megatron_describe_layers(arguments, recipe, error);
+    return megatron_describe_techniques(arguments, recipe, error) && megatron_describe_layers(arguments, recipe, error);
 }

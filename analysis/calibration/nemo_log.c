@@ -88,6 +88,8 @@ static bool read_arguments(const Lines *lines, TrainingLog *log, size_t *line, E
             }
     }
     cJSON_Delete(first);
+    if (!argument_is_true(log->arguments, "cpu_offloading")) /* without it, NeMo ignores the number of layers */
+        cJSON_DeleteItemFromObjectCaseSensitive(log->arguments, "cpu_offloading_num_layers");
     LIST_EACH (text, *lines) {
         read_announcement(*text, "Padded vocab_size: ", "padded_vocab_size", log);
         read_announcement(*text, "processes registered. Starting with ", "world_size", log);

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <gsl/gsl_statistics.h>
 #include <string.h>
+#include <time.h>
 
 enum { WARMUP_ITERATIONS = 5 };
 
@@ -62,6 +63,30 @@ static void blame_devices(Measurements *set, const Lines *lines, size_t *line, E
     free(idle.overrides.items);
 }
 
+/* The month of the first time stamp, as in "[2025-06-20 10:21:47]" or "[NeMo I 2025-06-20 10:21:47 ...]"; "" if there
+ * is none. */
+static Label month_of(const Lines *lines) {
+    LIST_EACH (line, *lines) {
+        const char *stamp = strstr(*line, "[NeMo ");
+        stamp = stamp ? strstr(stamp, " 20") : strstr(*line, "[20");
+        struct tm date = {0};
+        if (stamp && strptime(stamp + 1, "%Y-%m-%d %H:%M", &date))
+            return label_format("%d.%02d", 1900 + date.tm_year, 1 + date.tm_mon);
+    }
+    return (Label){.text = {0}};
+}
+
+/* A log does not name its release, but no run had software that came out after it. */
+static bool describe_job(const MeasurementOptions *options, const Lines *lines, const TrainingLog *log, Recipe *recipe,
+                         Error *error) {
+    if (!megatron_describe_job(options, log->arguments, recipe, error))
+        return false;
+    const char *month = arena_format(recipe->arena, "%s", month_of(lines).text);
+    if (options->software || *month)
+        recipe_set_written(recipe, "jobs.j.software", options->software ? options->software : month);
+    return true;
+}
+
 static bool check_batch(const Job *job, double logged, Error *error) {
     const Training *training = training_job_training(&job->spec);
     const double batch =
@@ -83,7 +108,7 @@ bool training_log_add(Measurements *set, const char *name, const Lines *lines, T
                                      .measured_s = gsl_stats_median(log->times_s.items + warmup, 1, count - warmup)};
     Recipe recipe = {.arena = &set->arena};
     const bool added =
-        (!megatron_has_model(log->arguments) || megatron_describe_job(&set->options, log->arguments, &recipe, error)) &&
+        (!megatron_has_model(log->arguments) || describe_job(&set->options, lines, log, &recipe, error)) &&
         measurements_add_step(set, measurement, &recipe, error);
     free(recipe.overrides.items);
     if (!added) {

@@ -27,6 +27,9 @@ bool megatron_shapes_the_job(const char *argument);
 bool megatron_has_model(const cJSON *arguments);
 bool megatron_describe_job(const MeasurementOptions *options, const cJSON *arguments, Recipe *recipe, Error *error);
 
+/* megatron_techniques.c. Adds the job's precision, recompute, offloading and routing. */
+bool megatron_describe_techniques(const cJSON *arguments, Recipe *recipe, Error *error);
+
 /* megatron_layers.c. Adds the model's list of layers. */
 bool megatron_describe_layers(const cJSON *arguments, Recipe *recipe, Error *error);
 /* The letters of a hybrid model's layers, or "". */

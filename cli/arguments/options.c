@@ -26,7 +26,7 @@ static const OptionInfo options[OPTIONS] = {
                          .help = "The site that the logs are from, with its catalog overrides"},
     [OPTION_SOFTWARE] = {.name = "--software",
                          .value = "MONTH",
-                         .help = "The release that Megatron logs are from; by default the newest"},
+                         .help = "The release that training logs are from; by default the month in which they ran"},
     [OPTION_SKIP] = {.name = "--skip", .value = "SERIES", .help = "Leave one series out of the fit"},
     [OPTION_FROM_SCRATCH] = {.name = "--from-scratch",
                              .help = "Start from the first guesses, not from the shipped fit"},

@@ -64,16 +64,20 @@ static void warn_of_doubts(const Fit *fit, const Errors *after) {
 }
 
 /* Such a fit says more about the measurements, or about how the cluster is described, than about the constant. */
-static bool check_plausible(const Fit *fit) {
-    LIST_EACH (constant, fit->constants)
+static bool check_plausible(const Fit *fit, const Errors *before) {
+    LIST_EACH (constant, fit->constants) {
+        const Family family = constant->family;
         if (constant->determined && !constant_is_plausible(constant))
             return terminal_error(
                 "the fit would move %s.%s from %s to %s, and only %s to %s is plausible, so nothing is written\n"
-                "it rests most on %s. Check that the cluster and the job are described as they ran, or leave that out "
-                "with --skip",
+                "the model's mean error on these %s is %.1f%%, and the fit rests most on %s. Check that the cluster, "
+                "the job "
+                "and its software are described as they ran, or leave that out with --skip",
                 constant->entry, constant->param->key, shown(constant, constant->start).text,
                 shown(constant, constant->value).text, shown(constant, constant->param->least_plausible).text,
-                shown(constant, constant->param->most_plausible).text, fit_steepest_series(fit, constant));
+                shown(constant, constant->param->most_plausible).text, family_names[family],
+                100 * before->sums[family] / before->rows[family], fit_steepest_series(fit, constant));
+    }
     return true;
 }
 
@@ -105,7 +109,7 @@ static ExitStatus calibrate(const Arguments *arguments, Measurements *set) {
     const char *out = arguments->values[OPTION_OUT_FILE];
     const Errors before = errors_of(set);
     Fit fit = fit_create(set);
-    if (!check_plausible(&fit)) {
+    if (!check_plausible(&fit, &before)) {
         fit_destroy(&fit);
         return EXIT_BAD_INPUT;
     }

@@ -13,6 +13,8 @@
     "  world_size ...... 8\n  seq_length ...... 4096\n  global_batch_size ...... 64\n  vocab_size ...... 32000\n"
 #define FFN "  ffn_hidden_size ...... 8192\n"
 #define ITERATION " iteration 1/1 | elapsed time per iteration (ms): 700.0 | global batch size: 64 |\n"
+#define EXPERTS "  num_experts ...... 8\n  moe_router_topk ...... 2\n  expert_model_parallel_size ...... 4\n"
+#define OUR_EXPERTS "jobs.j.model.experts=8;jobs.j.model.top_k=2;jobs.j.model.expert_ffn=8192;"
 #define KINDS "jobs.j.model.layer_kinds="
 #define NEMO_CONFIGURATION                                                                                           \
     "    ************** Experiment configuration ***********\n[NeMo I 10:00:00 x:1] \n    trainer:\n      devices: " \
@@ -48,8 +50,17 @@ TEST(a_log_prices_as_the_scenario_of_its_job) {
          "  num_experts ...... [1]\n  topk ...... 1\n[config.py:9:print]  world_size ...... 4\n" ITERATION,
          ""},
         {ARGUMENTS FFN "  num_experts ...... [8]\n  topk ...... 2\n  expert_interval ...... 2\n" ITERATION,
-         "jobs.j.model.experts=8;jobs.j.model.top_k=2;jobs.j.model.expert_ffn=8192;" KINDS
-         "{'D': {'mlp': 'dense'}, 'E': {}}"},
+         OUR_EXPERTS "jobs.j.dispatcher=alltoall;" KINDS "{'D': {'mlp': 'dense'}, 'E': {}}"},
+        {ARGUMENTS FFN EXPERTS
+         "  moe_token_dispatcher_type ...... flex\n  expert_tensor_parallel_size ...... 2\n"
+         "  overlap_moe_expert_parallel_comm ...... True\n  moe_router_force_load_balancing ...... True\n" ITERATION,
+         OUR_EXPERTS "jobs.j.ep=4;jobs.j.expert_tp=2;jobs.j.expert_overlap=true;jobs.j.expert_imbalance=1"},
+        {ARGUMENTS FFN
+         "  fp8 ...... hybrid\n  fp8_dot_product_attention ...... True\n  optimizer_cpu_offload ...... True\n"
+         "  cpu_offloading_num_layers ...... 3\n" ITERATION,
+         "jobs.j.precision=fp8;jobs.j.attention_precision=fp8;jobs.j.offload=['optimizer', "
+         "'activations'];jobs.j.offload_layers=3"},
+        {ARGUMENTS FFN " [2024-11-03 01:35:17.99]" ITERATION, "jobs.j.software=2024.11"},
         {ARGUMENTS FFN "  window_size ...... (1024, 0)\n  window_attn_skip_freq ...... 2\n" ITERATION,
          "jobs.j.model.sliding_window=1024"},
         {ARGUMENTS FFN "  experimental_attention_variant ...... gated_delta_net\n"
