@@ -90,7 +90,7 @@ static void add_sends(Exchanges *exchanges, GroupSpec *spec, ExchangeKind direct
     }
 }
 
-/* In one step, or in one checkpoint. */
+/* In one step, or in one checkpoint. Uneven routing makes a dispatch last longer, but moves no more bytes in all. */
 static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t stage) {
     const Training *training = exchanges->job.training;
     if (!exchange_is_in_pipeline(kind))
@@ -104,7 +104,7 @@ static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t s
             [EXCHANGE_CP] = forward->cp_calls + backward->cp_calls,
             [EXCHANGE_FORWARD] = chunk + 1 < training_chunks(training),
             [EXCHANGE_BACKWARD] = chunk > 0,
-            [EXCHANGE_EP] = forward->ep_calls + backward->ep_calls,
+            [EXCHANGE_EP] = (forward->ep_calls + backward->ep_calls) / training_expert_imbalance(training),
             [EXCHANGE_FSDP] = forward->fsdp_calls + backward->fsdp_calls,
         };
         calls += each[kind];

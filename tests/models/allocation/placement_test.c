@@ -23,7 +23,7 @@ TEST(a_restart_fills_only_the_gaps) {
     EXPECT_EQUAL(gpu_of(DOWN("1 min", "rack1/tray2"), 64 + 8), 72 + 64);
     EXPECT_EQUAL(gpu_of(DOWN("1 min", "rack1/tray2"), 64 + 12), 72 + 12);
     EXPECT_EQUAL(gpu_of(DOWN("1 min", "rack1/tray2/gpu1"), 64 + 9), 72 + 64);
-    EXPECT_EQUAL(gpu_of("jobs.j.segment=null;" DOWN("1 min", "rack1/tray2"), 64 + 8), 72 + 64);
+    EXPECT_EQUAL(gpu_of("jobs.j.segment=null; jobs.j.overlap=false;" DOWN("1 min", "rack1/tray2"), 64 + 8), 72 + 64);
 }
 
 TEST(a_segment_that_its_rack_cannot_complete_moves_whole_to_a_spare_rack) {

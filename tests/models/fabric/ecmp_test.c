@@ -80,12 +80,13 @@ TEST(damage_and_repair_of_every_kind_of_part_give_what_a_fresh_build_gives) {
 }
 
 /* The short job has met the long one on the uplinks, and has left before the fault. */
-#define THREE_JOBS                                                                                           \
-    "{'seed': 1095, 'duration': '1300 s', 'cluster': {'platform': 'gb300-nvl72', 'racks': 4},"               \
-    "'fabric': {'oversubscription': 4, 'routing': 'ecmp', 'storage': {'network': 'converged'}}, 'jobs': {"   \
-    "'short': {'model': 'llama3-8b', 'tp': 4, 'pp': 2, 'sequence': 2048, 'gpus': 8, 'batch_per_replica': 2," \
-    "'arrival': '450 s', 'length': '222 s'}, 'burn': {'kind': 'synthetic', 'gpus': 20, 'priority': 1},"      \
-    "'long': {'model': 'llama3-8b', 'tp': 2, 'sequence': 2048, 'gpus': 80, 'batch_per_replica': 1, 'priority': 1}}}"
+#define THREE_JOBS                                                                                                     \
+    "{'seed': 1095, 'duration': '1300 s', 'cluster': {'platform': 'gb300-nvl72', 'racks': 4},"                         \
+    "'fabric': {'oversubscription': 4, 'routing': 'ecmp', 'storage': {'network': 'converged'}}, 'jobs': {"             \
+    "'short': {'model': 'llama3-8b', 'tp': 4, 'pp': 2, 'sequence': 2048, 'gpus': 8, 'batch_per_replica': 2,"           \
+    "'arrival': '450 s', 'length': '222 s'}, 'burn': {'kind': 'synthetic', 'gpus': 20, 'priority': 1},"                \
+    "'long': {'model': 'llama3-8b', 'tp': 2, 'sequence': 2048, 'gpus': 80, 'batch_per_replica': 1, 'overlap': false, " \
+    "'priority': 1}}}"
 
 static double network_loss_s(const char *target, bool exact) {
     Trial trial = trial_create(THREE_JOBS, (WorldOptions){.exact = exact},

@@ -156,12 +156,11 @@ TEST(warmer_water_or_a_lower_cap_never_speeds_a_job_up) {
         }
         EXPECT(before < 0.95 * trial_value(MLPERF_512, "", "jobs.j.tokens"));
     }
-    double before = INFINITY;
+    double before = INFINITY; /* a throttled GPU's power is adjusted only when it is 1 K off, which is worth 0.1% */
     for (int cap_w = 1200; cap_w >= 600; cap_w -= 10) {
         const double tokens = trial_value(
             MLPERF_512, label_format("cooling.supply=62 C; power.gpu_cap=%d W", cap_w).text, "jobs.j.tokens");
-        expect_at(tokens <= before * (1 + 1e-12), __FILE__, __LINE__,
-                  label_format("%d W: %g", cap_w, tokens / before).text);
+        expect_at(tokens <= before * 1.001, __FILE__, __LINE__, label_format("%d W: %g", cap_w, tokens / before).text);
         before = tokens;
     }
 }

@@ -73,7 +73,7 @@ TEST(an_eviction_drops_only_the_slow_replica) {
 #define CUT_OFF AT("1000", "power_order", "rack1/tray[0-3]", "")
 
 TEST(while_a_replica_is_cut_off_the_others_still_follow_their_own_speed) {
-#define SLOW(target) AT("2000", "gpu_slow", target, ", 'speed': 0.7")
+#define SLOW(target) AT("2000", "gpu_slow", target, ", 'speed': 0.4") /* enough to fall behind its host */
     const double gain = trial_value(TWO_RACKS, EVENTS(SLOW("rack0/tray0")), "jobs.j.stragglers.gain");
     EXPECT_THAT(gain > 0.1, "%g", gain);
     EXPECT_NEAR(trial_value(TWO_RACKS, EVENTS(CUT_OFF "," SLOW("rack0/tray0")), "jobs.j.stragglers.gain"), gain, 0.01);

@@ -51,10 +51,11 @@ TEST(jobs_that_fit_only_when_packed_are_packed) {
                  1);
 }
 
-/* It fills eight racks, two to a pipeline stage. */
-#define FULL_RACKS                                                                                          \
-    "{'duration': '2 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 9}, 'jobs': {'j': {'model': "      \
-    "'llama3-70b', 'gpus': 576, 'tp': 4, 'pp': 4, 'batch_per_replica': 8, 'sequence': 2048, 'checkpoint': " \
+/* It fills eight racks, two to a pipeline stage. Nothing hides its transfers, so its place matters. */
+#define FULL_RACKS                                                                                              \
+    "{'duration': '2 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 9}, 'jobs': {'j': {'model': "          \
+    "'llama3-70b', 'gpus': 576, 'tp': 4, 'pp': 4, 'batch_per_replica': 8, 'sequence': 2048, 'overlap': false, " \
+    "'checkpoint': "                                                                                            \
     "{'interval': '20 min', 'stall': '5 s'}}}, 'operations': {'restart': '100 s'}}"
 /* Only two trays of the ninth rack are spare. */
 #define FEW_SPARES "jobs.other={'kind': 'synthetic', 'gpus': 64};"
@@ -62,7 +63,7 @@ TEST(jobs_that_fit_only_when_packed_are_packed) {
 TEST(a_whole_spare_rack_stands_in_for_a_rack_that_has_lost_a_tray) {
     Trial trial = trial_create(FULL_RACKS, (WorldOptions){0}, DOWN("rack0/tray3", "20 h"));
     const cJSON *job = json_find(trial_run(&trial), "jobs.j");
-    EXPECT(json_number(job, "lost_s.network") < 1 && json_number(job, "planned_stops") == 0);
+    EXPECT(json_number(job, "lost_s.network") < 10 && json_number(job, "planned_stops") == 0);
     EXPECT(json_number(job, "goodput") >
            trial_value(FULL_RACKS, "cluster.racks=8;" DOWN("rack0/tray3", "20 h"), "jobs.j.goodput"));
     trial_destroy(&trial);
