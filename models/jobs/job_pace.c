@@ -99,13 +99,16 @@ double job_time_to_end_s(const Job *job) {
     return spec->length_s - kept->running_s;
 }
 
-static void on_end(void *owner, uint32_t id) {
-    Job *job = owner;
-    (void)id;
+void job_finish(Job *job) {
     job_accrue(job);
     job_enter(job, JOB_DONE);
     job->record.finished_s = clock_seconds(job_now(job));
     NOTE(job, "finished", "after %s", units_format(job->record.finished_s - job->spec.arrival_s, UNIT_TIME).text);
+}
+
+static void on_end(void *owner, uint32_t id) {
+    (void)id;
+    job_finish(owner);
 }
 
 void job_aim_at_end(Job *job) {

@@ -14,6 +14,8 @@ static double expected_requests(const Job *job, const Deployment *deployment) {
     double users = demand->rate * seconds;
     LIST_EACH (surge, demand->surges)
         users += demand->rate * fmax(0, surge->factor - 1) * fmax(0, fmin(surge->length_s, run_s - surge->at_s));
+    if (demand->rounds)
+        return (double)demand->concurrency * demand->rounds * demand->mean_calls;
     return demand->file ? (double)demand->trace.requests.count
            : demand->concurrency
                ? seconds * balance_find(serving, deployment->nominal, demand->concurrency).requests_per_s

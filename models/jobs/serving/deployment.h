@@ -134,6 +134,9 @@ void deployment_note(Job *job, uint32_t rank);
 /* Tells the requests of the replicas that have changed, and sets the job's pace. True if one was found cut off. */
 bool deployment_price(Job *job);
 
+/* deployment_rounds.c. If its traffic is a benchmark, has the job finish after the last answer. */
+void deployment_await_last_round(Job *job);
+
 /* deployment_meter.c */
 void deployment_start_meter(Job *job);
 /* Before the replicas that are up change, and at the end. */

@@ -77,6 +77,7 @@ void deployment_start_meter(Job *job) {
     else
         steady_open(deployment->steady);
     await_tick(job);
+    deployment_await_last_round(job);
 }
 
 void deployment_note_size(const Job *job) {

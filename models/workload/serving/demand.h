@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     Distribution input, output, calls, think;
-    uint32_t concurrency, shared_prefix;
+    uint32_t concurrency, rounds, shared_prefix;
     double rate, swing, peak_s, timeout_s, unit_s, speedup, skip_s;
     const char *file;
     cJSON *surge_list;

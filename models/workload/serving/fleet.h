@@ -4,7 +4,7 @@
  * A replica that only decodes has one event for a stretch of passes, until a request finishes or another arrives.
  *
  * A fixed number of users starts in its stride: those who fit are already part of the way through an answer, and
- * their first request has no time to first token.
+ * their first request has no time to first token. In a benchmark, which has `rounds`, they all ask at once.
  *
  * Ignores: that running requests with one prefix could share its memory, and that a prefill replica holds a cache
  *          until it is fetched.
@@ -41,6 +41,8 @@ typedef struct {
 } ReplicaReading;
 
 ReplicaReading fleet_read(const Fleet *fleet, uint32_t index);
+/* Whether every user of a benchmark has had the last answer. */
+bool fleet_is_done(const Fleet *fleet);
 /* The requests that have arrived and not ended, found by counting them one by one. */
 double fleet_in_flight(const Fleet *fleet);
 /* The requests in flight that can no longer end within the latency target. */

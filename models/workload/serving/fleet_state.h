@@ -16,6 +16,7 @@ typedef struct {
     uint32_t input, output, made; /* `made` is brought up to date when it leaves a batch */
     uint32_t unread, chunk;       /* prompt tokens still to prefill, and those in the present pass */
     uint32_t calls;               /* the calls that its user will chain after this one */
+    uint32_t rounds;              /* of a benchmark: how often its user will ask again after this chain */
     uint32_t context;             /* the tokens of the user's last call, which are cached at `residence` */
     uint32_t next;                /* the next query in its line, or in the free list */
     Residence residence;
@@ -67,6 +68,7 @@ struct Fleet {
     TimeNs opened, counted_until;
     double longest_stretch_s;
     double present, waiting, cache_shares;
+    uint32_t users_done; /* of a benchmark */
 };
 
 static inline TimeNs fleet_now(const Fleet *fleet) {

@@ -115,7 +115,8 @@ static void on_user(void *owner, uint32_t id) {
 
 void fleet_open(Fleet *fleet) {
     const uint32_t users = demand_of(fleet)->concurrency;
-    const double in_stride = fmin(users, balance_slots(fleet->setup.serving));
+    const uint32_t rounds = demand_of(fleet)->rounds;
+    const double in_stride = rounds ? 0 : fmin(users, balance_slots(fleet->setup.serving));
     fleet->opened = fleet_now(fleet);
     if (!users)
         await_user(fleet);
@@ -126,9 +127,14 @@ void fleet_open(Fleet *fleet) {
             query.made = (uint32_t)(query.output * (1 - (user + 1) / in_stride));
             query.prefilled = query.untimed = true;
         }
+        query.rounds = rounds ? rounds - 1 : 0;
         *query_at(fleet, id) = query;
-        fleet_schedule(fleet, 0, on_arrival, id);
+        fleet_schedule(fleet, rounds ? fleet->setup.serving->engine->frontend_s : 0, on_arrival, id);
     }
+}
+
+bool fleet_is_done(const Fleet *fleet) {
+    return demand_of(fleet)->rounds && fleet->users_done == demand_of(fleet)->concurrency;
 }
 
 void users_note_first_token(const Fleet *fleet, Query *query) {
@@ -164,12 +170,15 @@ void users_answer(Fleet *fleet, uint32_t id, Sum outcome) {
     query->present = false;
     if (served && !query->untimed)
         judge(fleet, query);
-    if (!chains && !demand->concurrency) {
+    if (!chains && (!demand->concurrency || (demand->rounds && !query->rounds))) {
+        fleet->users_done += demand->rounds > 0;
         query->next = fleet->unused;
         fleet->unused = id;
         return;
     }
+    const uint32_t rounds = query->rounds - (query->rounds && !chains);
     *query = draw_request(fleet, chains ? query : NULL);
+    query->rounds = rounds;
     double pause_s = served ? 0 : REFUSED_PAUSE_S;
     if (chains)
         pause_s = random_draw(&fleet->setup.stream, &demand->think);

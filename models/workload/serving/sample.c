@@ -41,6 +41,7 @@ static Miniature shrink(const Serving *serving, const LiveReplicas *live_replica
                          .send_byte_s = speed->send_byte_s / faster};
     }
     small.serving.demand.swing = 0;
+    small.serving.demand.rounds = 0;
     small.serving.demand.surges.count = 0;
     return small;
 }

@@ -3,6 +3,8 @@
 #include "models/catalog/model_source.h"
 #include "models/workload/serving/iteration.h"
 
+#define MOST_BENCHMARK_USERS 1e6
+
 static bool check_shape(Document *document, const cJSON *section, const Llm *llm, const ReplicaShape *shape) {
     const uint32_t stage = shape_stage_gpus(shape);
     if ((double)stage * shape->pp * larger(1, shape->replicas) > MOST_GPUS)
@@ -146,9 +148,16 @@ bool serving_resolve(Document *document, Catalog *catalog, const Pool *pool, cJS
     if (serving->prefill_section && !serving->shapes[DUTY_DECODE].replicas)
         return document_reject(document, json_get(section, "replicas"),
                                "\"all\" does not say how to share the GPUs with prefill\ngive a number");
-    if (serving->demand.file && serving->detail == DETAIL_STEADY)
+    if ((serving->demand.file || serving->demand.rounds) && serving->detail == DETAIL_STEADY)
         return document_reject(document, json_get(section, "level"),
-                               "a trace is always played request by request\nremove the key");
+                               "a %s is always played request by request\nremove the key",
+                               serving->demand.file ? "trace" : "benchmark");
+    if (serving->demand.rounds && serving->demand.concurrency > MOST_BENCHMARK_USERS)
+        return document_reject(document, json_get(serving->traffic_section, "concurrency"),
+                               "a benchmark can have at most %s users\nuse fewer, or remove \"rounds\"",
+                               label_count(MOST_BENCHMARK_USERS).text);
+    if (serving->demand.rounds)
+        serving->detail = DETAIL_REQUESTS;
     for (Duty duty = 0; duty <= (Duty)serving_is_split(serving); duty++) {
         const cJSON *own = duty == DUTY_PREFILL ? serving->prefill_section : section;
         if (!check_shape(document, own, &serving->llm, &serving->shapes[duty]) ||

@@ -49,7 +49,7 @@ TEST(the_report_draws_every_section_and_keeps_names_as_text) {
                                     "dygraph-axis-label",
                                     "<h2>Racks",
                                     "rack0/tray1",
-                                    "catalog.rubin.matmul_efficiency",
+                                    "catalog.rubin.attention_efficiency",
                                     "<h2>Provenance",
                                     NULL};
     expect_sound(page, expected);
