@@ -170,7 +170,8 @@ static void print_synthetic(const cJSON *job) {
 static void print_serving(const cJSON *job, const cJSON *summary) {
     putchar('\n');
     print_heading(job->string);
-    printf(": serves %s on %s\n", json_text(job, "model"), counted(job, "full_gpus", "GPU").text);
+    printf(": serves %s on %s%s\n", json_text(job, "model"), answer_autoscales(job) ? "up to " : "",
+           counted(job, "full_gpus", "GPU").text);
     answer_print_serving(job, summary);
 }
 

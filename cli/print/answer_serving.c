@@ -11,6 +11,30 @@ static Label percentiles(const cJSON *job, const char *key) {
                               figure(json_get(job, "target"), key, UNIT_TIME).text);
 }
 
+bool answer_autoscales(const cJSON *job) {
+    return !isnan(json_number(job, "autoscale.mean_replicas"));
+}
+
+static Label describe_capacity(const cJSON *job) {
+    return answer_autoscales(job) ? label_format("the capacity that was up")
+                                  : label_format("a capacity of %s", figure(job, "capacity_per_s", UNIT_RATE).text);
+}
+
+static void print_autoscaling(const cJSON *job) {
+    const cJSON *scaling = json_get(job, "autoscale");
+    const double capped = json_number(scaling, "capped");
+    terminal_paragraph(
+        "  Autoscaling", INDENT,
+        label_format(
+            "%s to %s, %s on average; %s; aims at %s load%s", label_count(json_number(scaling, "least_replicas")).text,
+            counted(scaling, "most_replicas", "replica").text, figure(scaling, "mean_replicas", UNIT_NONE).text,
+            counted(scaling, "changes", "change").text, percent(json_number(scaling, "aim")).text,
+            capped >= 0.001
+                ? label_format(". It needed more than its most for %s of the time", percent(capped).text).text
+                : "")
+            .text);
+}
+
 static void print_requests(const cJSON *job) {
     static const char *const fates[] = {"served", "refused", "retried", "preempted"};
     static const char *const words[] = {"served", "refused", "retried", "pre-empted"};
@@ -31,8 +55,7 @@ static void print_requests(const cJSON *job) {
             .text);
     terminal_paragraph(
         "  Load", INDENT,
-        label_format("%s of a capacity of %s%s; at most %s queued", percent(load).text,
-                     figure(job, "capacity_per_s", UNIT_RATE).text,
+        label_format("%s of %s%s; at most %s queued", percent(load).text, describe_capacity(job).text,
                      peak > 1.05 * load ? label_format(", and %s at the peak", percent(peak).text).text : "",
                      label_count(json_number(job, "queue.most")).text)
             .text);
@@ -55,6 +78,8 @@ void answer_print_serving(const cJSON *job, const cJSON *summary) {
     terminal_paragraph("  First token", INDENT, percentiles(job, "ttft_s").text);
     terminal_paragraph("  Next tokens", INDENT, percentiles(job, "itl_s").text);
     print_requests(job);
+    if (answer_autoscales(job))
+        print_autoscaling(job);
     terminal_paragraph("  Cache", INDENT,
                        label_format("%s in use; a replica fits %s%s", percent(json_number(job, "cache.use")).text,
                                     counted(job, "cache.requests_that_fit", "request").text,

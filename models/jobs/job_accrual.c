@@ -4,8 +4,9 @@
 
 static void count_shortfall(Job *job, double seconds) {
     JobRecord *record = &job->record;
-    const uint32_t due =
-        roster_awaits_racks(job->placement.roster) ? smaller(record->largest_gpus, job->full_gpus) : job->full_gpus;
+    const uint32_t full =
+        job->sizes_itself ? smaller(job->full_gpus, job->placement.request.most_gpus) : job->full_gpus;
+    const uint32_t due = roster_awaits_racks(job->placement.roster) ? smaller(record->largest_gpus, full) : full;
     record->largest_gpus = larger(due, job->pace.gpus);
     record->short_gpu_s += seconds * (record->largest_gpus - job->pace.gpus);
 }

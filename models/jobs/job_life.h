@@ -42,6 +42,12 @@ void job_take(Job *job, PlacementOutcome outcome);
 /* After its placement has taken or released GPUs in any other way. */
 void job_hand_over(const Job *job);
 
+/* For a job that can shed: from now on it wants `gpus`, up to its full size. It pre-empts jobs of lower priority for
+ * them even while it runs, and having fewer than its full size is no shortfall. */
+void job_ask_for(Job *job, uint32_t gpus);
+/* While it is being placed: it keeps only its first `gpus` ranks, and runs on. */
+void job_give_back(Job *job, uint32_t gpus);
+
 /* job_pace.c: starting and ending. */
 /* Notes its start or restart. Returns the time that a restart will take, for which it has set the timer. */
 double job_confirm_start(Job *job);
@@ -78,5 +84,7 @@ Cause tolls_cause_of_lack(const Job *job);
 void tolls_pay_for_lack(Job *job, double seconds);
 /* Puts `seconds` of the time that the ledger has under `cause` down to slow storage. */
 void tolls_pay_for_storage(Job *job, LostCause cause, double seconds);
+/* Puts `seconds` of the time that the ledger has under LOST_RESTART down to a planned change of size. */
+void tolls_pay_for_growth(Job *job, double seconds);
 /* Puts what else failures have cost since the last call down to the cause of the latest stop. */
 void tolls_pay_for_stops(Job *job);

@@ -52,10 +52,7 @@ void job_preempt(Job *job) {
 
 void job_shed(Job *job, uint32_t gpus) {
     job->record.preemptions++;
-    job->spec.type->shed(job, gpus);
-    job->pace.gpus = gpus;
-    placement_shrink(&job->placement, gpus);
-    job_hand_over(job);
+    job_give_back(job, gpus);
 }
 
 void job_count_eviction(Job *job, bool mistaken) {

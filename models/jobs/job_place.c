@@ -1,5 +1,6 @@
 /* How a job takes GPUs, and gives them back. */
 #include "models/jobs/job_life.h"
+#include "sim/base/integers.h"
 
 void job_note_look(Job *job) {
     job->openings_seen = job->context->roll->openings;
@@ -35,6 +36,26 @@ void job_take(Job *job, PlacementOutcome outcome) {
     job->pace.gpus = placement_size(&job->placement);
     if (job->spec.type->placed)
         job->spec.type->placed(job, outcome);
+    job_hand_over(job);
+}
+
+void job_ask_for(Job *job, uint32_t gpus) {
+    Request *request = &job->placement.request;
+    REQUIRE(job->spec.type->shed && gpus >= request->least_gpus && gpus <= job->spec.request.most_gpus);
+    job->sizes_itself = true;
+    if (!job_holds_gpus(job))
+        job->pace.gpus = smaller(gpus, job->full_gpus);
+    if (gpus == request->most_gpus)
+        return;
+    request->most_gpus = gpus;
+    job->lack.counted_at_version = UINT64_MAX;
+    job_look_again(job);
+}
+
+void job_give_back(Job *job, uint32_t gpus) {
+    job->spec.type->shed(job, gpus);
+    job->pace.gpus = gpus;
+    placement_shrink(&job->placement, gpus);
     job_hand_over(job);
 }
 

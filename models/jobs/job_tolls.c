@@ -76,6 +76,11 @@ void tolls_pay_for_storage(Job *job, LostCause cause, double seconds) {
         job->record.tolled_gpu_s += gpu_s;
 }
 
+void tolls_pay_for_growth(Job *job, double seconds) {
+    job->context->tolls[CAUSE_PLANNED].lost_gpu_s += seconds * job->pace.gpus;
+    job->record.tolled_gpu_s += seconds * job->pace.gpus;
+}
+
 void tolls_pay_for_stops(Job *job) {
     JobRecord *record = &job->record;
     const double due_gpu_s = job->ledger.failure_gpu_s - record->tolled_gpu_s;

@@ -21,7 +21,8 @@ typedef struct JobView JobView;
 typedef struct {
     TimeNs from, until;
     double requests_per_s, refused_per_s, tokens_per_s, ttft_s, itl_s, waiting, cache_share;
-    double tokens; /* since the start */
+    double tokens;   /* since the start */
+    double replicas; /* that decode, and are up now */
 } RequestReading;
 
 /* How much there will be to simulate, for the warning of a long run. */

@@ -128,6 +128,29 @@ static bool seek_room(const Operations *operations, Job *job) {
     return placement_room(&job->placement) > room || (!*claims && job_place_short(job));
 }
 
+/* The size that it would take if all jobs of lower priority made way. */
+static uint32_t size_within_reach(const JobList *ranked, const Job *job) {
+    int32_t *freed = NEW(int32_t, job->spec.pool->domains.count);
+    for (size_t rank = ranked->count - 1; ranked->items[rank]->spec.priority < job->spec.priority; rank--)
+        if (ranked->items[rank]->spec.pool == job->spec.pool && job_holds_gpus(ranked->items[rank]))
+            fits_with(job, ranked->items[rank], 1, freed);
+    const uint32_t gpus = placement_capacity_with(&job->placement, freed);
+    free(freed);
+    return gpus;
+}
+
+/* A job that sizes itself claims as much of what it lacks as jobs of lower priority have. True if they have any. */
+static bool reclaim(const Operations *operations, Job *job) {
+    Request *request = &job->placement.request;
+    if (placement_capacity(&job->placement) >= request->most_gpus || operations->drains.holds_jobs)
+        return false;
+    const uint32_t least_gpus = request->least_gpus;
+    request->least_gpus = size_within_reach(&operations->jobs.ranked, job);
+    const bool claims = claim_room(operations, job);
+    request->least_gpus = least_gpus;
+    return claims;
+}
+
 /* True if any job took GPUs. The queue closes behind a job that must not be passed. */
 static bool place_in_pool(const Operations *operations, const Pool *pool) {
     bool changed = false, closed = false;
@@ -141,6 +164,11 @@ static bool place_in_pool(const Operations *operations, const Pool *pool) {
         const bool lacks_room = job->state == JOB_WAITING && looks && !job->holds && !job->lack.waits_for_site;
         if (lacks_room && seek_room(operations, job))
             changed = true;
+        if (looks && job->sizes_itself && job_is_alive(job)) {
+            const uint32_t room = placement_room(&job->placement);
+            closed = reclaim(operations, job) || closed;
+            changed = changed || placement_room(&job->placement) > room;
+        }
         if (job->state != JOB_WAITING)
             operations->claims[job_index(job)] = false;
         else if (operations->claims[job_index(job)] || operations->queue_policy == QUEUE_STRICT)

@@ -38,6 +38,7 @@ enum {
     JOB_ITL,
     JOB_QUEUE,
     JOB_CACHE,
+    JOB_REPLICAS,
     RACK_GPUS_UP,
     RACK_SPEED,
     RACK_POWER,
@@ -90,6 +91,9 @@ const SeriesInfo probe_series[] = {
     [JOB_CACHE] = {.key = "job_cache_use",
                    .units = "1",
                    .help = "Share of the KV cache that requests hold, on the replicas that are up"},
+    [JOB_REPLICAS] = {.key = "job_replicas",
+                      .units = "1",
+                      .help = "Its replicas that are up; with prefill, those that decode"},
     [RACK_GPUS_UP] = {.key = "rack_gpus_up", .units = "1", .help = "GPUs of the rack that are in service and not down"},
     [RACK_SPEED] = {.key = "rack_slowest_speed",
                     .units = "1",
@@ -222,6 +226,7 @@ static void sample_requests(Probes *probes, const Job *job) {
             record_tick(probes, column, &(RequestReading){.from = reading.until, .ttft_s = NAN, .itl_s = NAN});
     }
     record(probes, JOB_TOKENS, column, reading.tokens, 0);
+    record(probes, JOB_REPLICAS, column, reading.replicas, 0);
     record(probes, JOB_STEP_TIME, column, NAN, 0);
     record(probes, JOB_GPUS, column, job->state == JOB_RUNNING ? job->pace.gpus * share_up : 0, 0);
 }

@@ -34,6 +34,7 @@ Deployment *deployment_create(Job *job) {
                                .storage_share = 1,
                                .changed = worklist_create(serving_replicas(serving)),
                                .reading = {.ttft_s = NAN, .itl_s = NAN}};
+    deployment->scaling = scaling_create(job);
     deployment_find_nominal(job, deployment);
     deployment->expected_requests = expected_requests(job, deployment);
     if (serving->detail == DETAIL_STEADY || serving->demand.concurrency > MOST_FOLLOWED_USERS ||
@@ -49,6 +50,7 @@ Deployment *deployment_create(Job *job) {
 void deployment_destroy(Deployment *deployment) {
     fleet_destroy(deployment->fleet);
     steady_destroy(deployment->steady);
+    scaling_destroy(deployment->scaling);
     replica_links_destroy(&deployment->links);
     worklist_destroy(&deployment->changed);
     free(deployment->replicas);
@@ -104,6 +106,7 @@ void deployment_stop(Job *job) {
 }
 
 void deployment_shed(Job *job, uint32_t gpus) {
+    deployment_spread_power(job, job->pace.gpus, gpus);
     keep_replicas(job, gpus / shape_gpus(serving_of(job)->shapes));
 }
 
@@ -124,7 +127,9 @@ static void on_loaded(void *owner, uint32_t replica) {
     const ReplicaNote *note = &deployment_of(job)->replicas[replica];
     if (note->state != REPLICA_LOADING || note->until != job_now(job))
         return;
-    NOTE(job, "reloaded", "%s serves", deployment_name(job, replica).text);
+    bool *adds = &deployment_of(job)->reads[replica].adds;
+    NOTE(job, *adds ? "loaded" : "reloaded", "%s serves", deployment_name(job, replica).text);
+    *adds = false;
     deployment_enter(job, replica, REPLICA_UP, 0);
 }
 
@@ -144,7 +149,8 @@ static void begin_load(Job *job, uint32_t replica, uint32_t sharers) {
     deployment->reads[replica] = (WeightsRead){
         .io = storage_io_begin(earliest > job_now(job) ? earliest : job_now(job),
                                read_s(job, duty, sharers, deployment->storage_share), read_s(job, duty, sharers, 1)),
-        .sharers = sharers};
+        .sharers = sharers,
+        .adds = deployment->reads[replica].adds};
     deployment_enter(job, replica, REPLICA_LOADING, 0);
     await_load(job, replica);
 }
@@ -164,16 +170,22 @@ static void follow_storage(Job *job) {
     }
 }
 
-double deployment_slow_loading_s(const Job *job, TimeNs since) {
+void deployment_pay_for_loading(Job *job, TimeNs since) {
     const Deployment *deployment = deployment_of(job);
-    if (deployment->storage_share == 1 || !deployment->loading)
-        return 0;
-    double gpu_s = 0;
-    for (uint32_t replica = 0; replica < deployment->placed; replica++)
-        if (deployment->replicas[replica].state == REPLICA_LOADING)
-            gpu_s += storage_io_lost_s(&deployment->reads[replica].io, since, job_now(job)) *
-                     deployment_ranks_of(job, replica).count;
-    return gpu_s / job->pace.gpus;
+    if (!deployment->loading || (deployment->storage_share == 1 && !deployment->scaling))
+        return;
+    double slow_gpu_s = 0, growth_gpu_s = 0;
+    for (uint32_t replica = 0; replica < deployment->placed; replica++) {
+        if (deployment->replicas[replica].state != REPLICA_LOADING)
+            continue;
+        const WeightsRead *read = &deployment->reads[replica];
+        const double gpus = deployment_ranks_of(job, replica).count,
+                     slow_s = deployment->storage_share < 1 ? storage_io_lost_s(&read->io, since, job_now(job)) : 0;
+        slow_gpu_s += gpus * slow_s;
+        growth_gpu_s += read->adds ? gpus * (clock_seconds(job_now(job) - since) - slow_s) : 0;
+    }
+    tolls_pay_for_storage(job, LOST_RESTART, slow_gpu_s / job->pace.gpus);
+    tolls_pay_for_growth(job, growth_gpu_s / job->pace.gpus);
 }
 
 bool deployment_is_whole(const Job *job, uint32_t replica) {
@@ -225,6 +237,7 @@ void deployment_follow_placement(Job *job) {
                                                            : job->pace.gpus / shape_gpus(serving->shapes);
          deployment->placed < placed; deployment->placed++) {
         LIST_PUSH(deployment->out, deployment->placed);
+        deployment->reads[deployment->placed].adds = deployment->scaling && job->state == JOB_RUNNING;
         worklist_add(&deployment->changed, deployment->placed);
     }
     follow_storage(job);
@@ -259,8 +272,10 @@ bool deployment_mend(Job *job, bool may_grow) {
     deployment_of(job)->lost_some = false;
     if (placement->ranks.count < placement->request.most_gpus && may_grow)
         placement_extend(placement);
-    if (placement_size(placement) > job->pace.gpus)
+    if (placement_size(placement) > job->pace.gpus) {
         NOTE(job, "grown", "to %s", label_plural(placement_size(placement), "GPU").text);
+        deployment_spread_power(job, job->pace.gpus, placement_size(placement));
+    }
     job_hand_over(job);
     deployment_follow_placement(job);
     return placement->taken.count > 0;

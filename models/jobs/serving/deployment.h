@@ -11,6 +11,7 @@
 #pragma once
 
 #include "models/jobs/job_life.h"
+#include "models/jobs/serving/scaling.h"
 #include "models/jobs/storage_io.h"
 #include "models/workload/serving/replica_links.h"
 #include "models/workload/serving/steady.h"
@@ -36,6 +37,7 @@ static inline bool replica_has_requests(const ReplicaNote *note) {
 typedef struct {
     StorageIo io;
     uint32_t sharers; /* the replicas that were loading when it began, itself included */
+    bool adds;        /* the autoscaler asked for it; or else it is back from a fault */
 } WeightsRead;
 
 typedef struct {
@@ -43,6 +45,7 @@ typedef struct {
     Tally tally;
     Fleet *fleet; /* one of these two */
     Steady *steady;
+    Scaling *scaling; /* NULL without "autoscale" */
     ReplicaLinks links;
     ReplicaNote *replicas;
     WeightsRead *reads;   /* for each replica; of use while it loads */
@@ -120,8 +123,9 @@ void deployment_follow_placement(Job *job);
 bool deployment_mend(Job *job, bool may_grow);
 /* From the loss of a replica until it is back, if it has spares and loads alone. */
 double deployment_reload_s(const Job *job, Duty duty);
-/* What slow storage has cost the replicas that load, since then, as time of the whole job. */
-double deployment_slow_loading_s(const Job *job, TimeNs since);
+/* Puts the time since then of the replicas that load down to slow storage, or to autoscaling, as far as it is theirs.
+ */
+void deployment_pay_for_loading(Job *job, TimeNs since);
 
 /* deployment_speeds.c */
 void deployment_find_nominal(const Job *job, Deployment *deployment);
@@ -139,5 +143,7 @@ void deployment_await_last_round(Job *job);
 
 /* deployment_meter.c */
 void deployment_start_meter(Job *job);
+/* The job had `before` GPUs, and now has `after`. Until the next tick they draw together what they did. */
+void deployment_spread_power(const Job *job, uint32_t before, uint32_t after);
 /* Before the replicas that are up change, and at the end. */
 void deployment_note_size(const Job *job);

@@ -12,6 +12,7 @@ void deployment_lose(Job *job, uint32_t rank, const char *reason) {
         return;
     NOTE(job, "dropped", "%s is lost %s", deployment_name(job, replica).text, reason);
     job->record.dropped++;
+    deployment->reads[replica].adds = false;
     if (deployment->steady && replica_has_requests(&deployment->replicas[replica]) &&
         serving_duty_of(deployment->serving, replica) == DUTY_DECODE) {
         deployment_advance(job);

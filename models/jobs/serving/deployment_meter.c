@@ -68,9 +68,11 @@ void deployment_start_meter(Job *job) {
                              : (demand->file ? demand_peak_per_s(demand, 0, 0)
                                              : demand_rate(demand, job_now(job), &until) * demand->mean_calls) /
                                    balance_find(serving, deployment->nominal, 1).requests_per_s;
+    const double replicas =
+        deployment->scaling ? (double)job->pace.gpus / shape_gpus(serving->shapes) : serving_replicas(serving);
     deployment_advance(job);
     deployment->opened = deployment->reading.from = job_now(job);
-    deployment->power_share = serving->engine->memory_power * fmin(1, users / serving_replicas(serving));
+    deployment->power_share = serving->engine->memory_power * fmin(1, users / replicas);
     deployment->open = true;
     if (deployment->fleet)
         fleet_open(deployment->fleet);
@@ -78,6 +80,11 @@ void deployment_start_meter(Job *job) {
         steady_open(deployment->steady);
     await_tick(job);
     deployment_await_last_round(job);
+}
+
+void deployment_spread_power(const Job *job, uint32_t before, uint32_t after) {
+    Deployment *deployment = deployment_of(job);
+    deployment->power_share = fmin(1, deployment->power_share * before / after);
 }
 
 void deployment_note_size(const Job *job) {

@@ -26,6 +26,11 @@ static void destroy(Job *job) {
     deployment_destroy(deployment_of(job));
 }
 
+static bool mend(Job *job, bool may_grow) {
+    const bool released = scaling_release(job);
+    return deployment_mend(job, may_grow) || released;
+}
+
 static void placed(Job *job, PlacementOutcome outcome) {
     (void)outcome;
     deployment_follow_placement(job);
@@ -86,12 +91,14 @@ static Activity activity(Job *job) {
 
 static void accrue(Job *job, TimeNs since) {
     deployment_advance(job);
-    tolls_pay_for_storage(job, LOST_RESTART, deployment_slow_loading_s(job, since));
+    deployment_pay_for_loading(job, since);
+    scaling_accrue(job, since);
 }
 
 static RequestReading read_requests(const Job *job) {
     const Deployment *deployment = deployment_of(job);
     RequestReading reading = deployment->reading;
+    reading.replicas = deployment->sums.replicas[DUTY_DECODE];
     reading.until = deployment->ticked;
     reading.tokens = deployment->ticked_sums[SUM_OUTPUT];
     return reading;
@@ -154,7 +161,7 @@ static JobEffort effort(const Job *job) {
 
 /* Its assumed defaults are the times that a replica takes to come back. */
 static bool used_defaults(const Job *job) {
-    return job->record.dropped || serving_of(job)->cold_start;
+    return job->record.dropped || deployment_of(job)->scaling || serving_of(job)->cold_start;
 }
 
 const WorkloadType serving_workload = {
@@ -171,7 +178,7 @@ const WorkloadType serving_workload = {
     .create = create,
     .destroy = destroy,
 
-    .mend = deployment_mend,
+    .mend = mend,
     .placed = placed,
     .shed = deployment_shed,
 

@@ -17,12 +17,14 @@ static void add_role(JobSpec *spec, const ReplicaShape *shape) {
     request_add_role(&spec->request, shape->replicas * shape_gpus(shape), block_of(spec->pool, shape));
 }
 
-/* Replicas that do both duties start with as many as there is room for, unless the job may pre-empt others. */
+/* Replicas that do both duties start with as many as there is room for, unless the job may pre-empt others. One
+ * that autoscales does so anyway, and then pre-empts for the rest. */
 bool serving_read(Document *document, const JobSite *site, JobSpec *spec) {
     Serving *serving = spec->work;
     Request *request = &spec->request;
     ReplicaShape *decode = &serving->shapes[DUTY_DECODE];
-    if (!serving_resolve(document, site->catalog, spec->pool, spec->section, serving))
+    if (!autoscale_read(document, spec->section, &serving->autoscale, &decode->replicas) ||
+        !serving_resolve(document, site->catalog, spec->pool, spec->section, serving))
         return false;
     if (serving_is_split(serving)) {
         for (uint32_t role = 0; role < DUTIES; role++)
@@ -37,13 +39,14 @@ bool serving_read(Document *document, const JobSite *site, JobSpec *spec) {
         return false;
     if (!serving_is_split(serving))
         decode->replicas = request->most_gpus / request->unit;
-    if (!spec->priority)
+    if (!spec->priority || serving->autoscale.section)
         request->least_gpus = request->unit;
-    return true;
+    return !serving->autoscale.section || autoscale_fit(document, &serving->autoscale, decode->replicas);
 }
 
 void serving_reject_size(Document *document, const JobSpec *spec, const Placement *placement) {
-    document_reject_as(document, REJECTION_JOB_TOO_LARGE, param_place(spec->section, "replicas"),
+    const cJSON *most = json_find(spec->section, "autoscale.most_replicas");
+    document_reject_as(document, REJECTION_JOB_TOO_LARGE, most ? most : param_place(spec->section, "replicas"),
                        JOB_NEVER_PLACED
                        ": its replicas need %u GPUs, and of the %u in pool \"%s\" they can have %u, each "
                        "keeping to as few NVLink domains as it can\nuse fewer replicas, or install more racks",

@@ -17,6 +17,7 @@ typedef struct {
     Label model, layout, level, basis;
     ModelResult llm;
     double replicas, prefill_replicas, dropped, reload_s;
+    ScalingResult scaling;
     Latencies latencies[LATENCIES];
     LatencyTarget target;
     double within_target, tokens, tokens_per_s, tokens_per_gpu_s, input_tokens_per_s, user_tokens_per_s,
@@ -48,6 +49,18 @@ const Metric serving_metrics[] = {
      .help = "The serving engines and dates behind the fitted constants"},
     NUMBER("replicas", replicas, UNIT_NONE, "Replicas that decode, at its last size"),
     NUMBER("prefill_replicas", prefill_replicas, UNIT_NONE, "Those that only prefill"),
+    NUMBER("autoscale.mean_replicas", scaling.mean, UNIT_NONE,
+           "The replicas that it held on average, those that load or drain included; null without autoscale"),
+    NUMBER("autoscale.least_replicas", scaling.least, UNIT_NONE, "The fewest that it held"),
+    NUMBER("autoscale.most_replicas", scaling.most, UNIT_NONE, "The most that it held"),
+    NUMBER("autoscale.changes", scaling.changes, UNIT_NONE,
+           "Times that it chose another size: the sum of the next two"),
+    NUMBER("autoscale.ups", scaling.ups, UNIT_NONE, "Those to a larger one"),
+    NUMBER("autoscale.downs", scaling.downs, UNIT_NONE, "Those to a smaller one"),
+    NUMBER("autoscale.aim", scaling.aim, UNIT_SHARE,
+           "The load at which it aims at its mean size, unless requests have lately missed the target"),
+    NUMBER("autoscale.capped", scaling.capped, UNIT_SHARE,
+           "Share of the time for which demand called for more than its most replicas"),
     LATENCY("ttft_s", LATENCY_FIRST, "Mean time from a request to its first token"),
     LATENCY("itl_s", LATENCY_BETWEEN,
             "Mean time between tokens. Percentiles are of each request's own mean, weighted by its tokens"),
@@ -200,6 +213,7 @@ void serving_result_write(const Job *job, const JobResult *shared, Tariff tariff
         .replicas = serving_is_split(serving) ? serving->shapes[DUTY_DECODE].replicas
                                               : (double)job->pace.gpus / shape_gpus(serving->shapes),
         .prefill_replicas = serving->shapes[DUTY_PREFILL].replicas,
+        .scaling = scaling_result(job),
         .dropped = job->record.dropped,
         .reload_s = deployment_reload_s(job, DUTY_DECODE),
         .target = serving->target,

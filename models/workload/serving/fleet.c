@@ -8,6 +8,7 @@
 /* Each prompt still to be taken in makes a replica look this much fuller. By counts alone, requests that end together
  * would be replaced together, and ever larger herds would queue for prefill. */
 #define PROMPT_WEIGHT 0.25
+#define LAST_RESORT 1e-30 /* the appeal of a replica that drains, beside that of any other */
 
 static uint32_t first_of(const Fleet *fleet, Duty duty) {
     return duty == DUTY_PREFILL ? fleet->setup.serving->shapes[DUTY_DECODE].replicas : 0;
@@ -97,7 +98,8 @@ static double load_of(const Replica *replica) {
 static double appeal_of(const Fleet *fleet, const Replica *replica) {
     const double prompts =
         serving_is_split(fleet->setup.serving) ? 0 : replica->prefilling.count + replica->waiting.count;
-    return replica->up / ((1 + load_of(replica)) * (1 + PROMPT_WEIGHT * prompts));
+    return replica->up * (replica->draining ? LAST_RESORT : 1) /
+           ((1 + load_of(replica)) * (1 + PROMPT_WEIGHT * prompts));
 }
 
 void fleet_note_load(Fleet *fleet, uint32_t index) {
@@ -111,14 +113,16 @@ void fleet_note_load(Fleet *fleet, uint32_t index) {
 static uint32_t choose(Fleet *fleet, Duty duty, const Query *query) {
     const Serving *serving = fleet->setup.serving;
     const uint32_t first = first_of(fleet, duty);
+    const uint32_t emptiest = first + (uint32_t)max_tree_index(&fleet->spare[duty]);
+    if (fleet->replicas[emptiest].draining)
+        return emptiest;
     while (serving->routing == ROUTE_ROUND_ROBIN) {
         fleet->turn[duty] = (fleet->turn[duty] + 1) % serving->shapes[duty].replicas;
-        if (fleet->replicas[first + fleet->turn[duty]].up)
+        if (fleet->replicas[first + fleet->turn[duty]].up && !fleet->replicas[first + fleet->turn[duty]].draining)
             return first + fleet->turn[duty];
     }
-    const uint32_t emptiest = first + (uint32_t)max_tree_index(&fleet->spare[duty]);
     const uint32_t holder = query->prefilled ? NO_INDEX : prefixes_holder(fleet, query);
-    return holder != NO_INDEX &&
+    return holder != NO_INDEX && !fleet->replicas[holder].draining &&
                    load_of(&fleet->replicas[holder]) <= WORTH_A_PREFIX * load_of(&fleet->replicas[emptiest]) + 1
                ? holder
                : emptiest;
@@ -181,6 +185,11 @@ void fleet_set_speed(Fleet *fleet, uint32_t index, const Speed *speed) {
         fleet->waiting--;
         fleet_schedule(fleet, 0, fleet_on_route, line_take(fleet, line));
     }
+}
+
+void fleet_set_draining(Fleet *fleet, uint32_t index, bool draining) {
+    fleet->replicas[index].draining = draining;
+    fleet_note_load(fleet, index);
 }
 
 ReplicaReading fleet_read(const Fleet *fleet, uint32_t index) {

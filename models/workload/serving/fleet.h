@@ -35,6 +35,8 @@ void fleet_open(Fleet *fleet);
 void fleet_limit_stretches(Fleet *fleet, double longest_s);
 /* A `speed` of NULL takes the replica down, and its requests are sent again. */
 void fleet_set_speed(Fleet *fleet, uint32_t index, const Speed *speed);
+/* A replica that drains gets new requests only while no other is up. */
+void fleet_set_draining(Fleet *fleet, uint32_t index, bool draining);
 
 typedef struct {
     double running, waiting, cache_share, pass_s;

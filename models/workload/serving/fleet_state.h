@@ -37,7 +37,7 @@ typedef struct {
 typedef struct {
     const Iteration *iteration;
     Duty duty;
-    bool up, has_shared_prefix;
+    bool up, draining, has_shared_prefix;
     Speed speed;
     Line waiting, prefilling;
     LIST(Runner) running; /* a heap */

@@ -6,6 +6,7 @@
 
 #include "models/catalog/engine.h"
 #include "models/cluster/cluster.h"
+#include "models/workload/serving/autoscale_keys.h"
 #include "models/workload/serving/demand.h"
 #include "models/workload/training.h"
 
@@ -38,6 +39,7 @@ typedef struct {
     bool prefix_cache, cold_start;
     LatencyTarget target;
     Demand demand;
+    AutoscaleSpec autoscale;
     Llm llm;
     const char *model_name;
     const Platform *platform;

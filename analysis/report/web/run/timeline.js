@@ -112,6 +112,7 @@ function timelineCharts({series, summary, job_names: jobs}) {
     },
     {title: 'Throughput (tokens/s)', format: formatCount, bands: ofJobs('job_tokens_per_s', 'training', 'inference')},
     {title: 'Requests a second', format: formatCount, bands: ofJobs('job_requests_per_s', 'inference')},
+    {title: 'Replicas up', format: formatCount, bands: series.job_replicas ? ofJobs('job_replicas', 'inference') : []},
     {title: 'Mean time to the first token', format: formatTime, bands: ofJobs('job_ttft', 'inference')},
     {title: 'Mean time between tokens', format: formatTime, bands: ofJobs('job_itl', 'inference')},
     {title: 'Requests in the queue', format: formatCount, bands: ofJobs('job_queue', 'inference')},
