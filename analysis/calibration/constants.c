@@ -20,6 +20,7 @@ static const FittedKind fitted_kinds[] = {
     {.kind = "library", .family = FAMILY_COLLECTIVE, .width = 0.8},
     {.kind = "generation", .family = FAMILY_TRAINING, .width = 0.5},
     {.kind = "framework", .family = FAMILY_TRAINING, .width = 0.5},
+    {.kind = "mixer_kernels", .family = FAMILY_TRAINING, .width = 3}, /* guesses, which should move first */
     {.kind = "engine", .family = FAMILY_SERVING, .width = 0.7},
 };
 

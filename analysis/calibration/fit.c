@@ -285,10 +285,10 @@ size_t fit_rows_bearing_on(const Fit *fit, const Constant *constant) {
 }
 
 const char *fit_steepest_series(const Fit *fit, const Constant *constant) {
-    const char *series = NULL;
-    double steepest = 0;
+    const char *series = "";
+    double steepest = -1;
     for (size_t row = 0; row < fit->set->all.count; row++)
-        if (slope_of(fit, row, constant) > steepest) {
+        if (fit->set->all.items[row].family == constant->family && slope_of(fit, row, constant) > steepest) {
             series = fit->set->all.items[row].series;
             steepest = slope_of(fit, row, constant);
         }

@@ -9,7 +9,6 @@ static const char *const keys[][3] = {
     {"tp", "tensor_model_parallel_size"},
     {"pp", "pipeline_model_parallel_size"},
     {"cp", "context_parallel_size"},
-    {"vp", "virtual_pipeline_model_parallel_size"},
     {"ep", "expert_model_parallel_size"},
     {"ep", "moe_expert_parallel_size", OF_EXPERTS},
     {"expert_tp", "expert_tensor_parallel_size", OF_EXPERTS},
@@ -50,7 +49,8 @@ bool megatron_shapes_the_job(const char *argument) {
         if (text_equal(keys[i][1], argument))
             return true;
     return text_starts_with(argument, "recompute_") || text_starts_with(argument, "linear_") ||
-           text_has_word("fp8 fp8_recipe num_experts moe_layer_freq window_size hybrid_layer_pattern "
+           text_has_word("virtual_pipeline_model_parallel_size pipeline_model_parallel_layout "
+                         "fp8 fp8_recipe num_experts moe_layer_freq window_size hybrid_layer_pattern "
                          "hybrid_override_pattern experimental_attention_variant",
                          argument);
 }
@@ -90,14 +90,10 @@ bool megatron_describe_job(const MeasurementOptions *options, const cJSON *argum
         recipe_set_number(recipe, "jobs.j.segment", options->per_domain);
     else
         recipe_set_text(recipe, "jobs.j.segment", "all");
-    const double chunk_layers = argument_number(arguments, "num_layers_per_virtual_pipeline_stage");
-    const double stages = fmax(1, argument_number(arguments, "pipeline_model_parallel_size"));
-    if (chunk_layers > 0)
-        recipe_set_estimate(recipe, "jobs.j.vp",
-                            ceil(argument_number(arguments, "num_layers") / chunk_layers / stages));
     if (argument_number(arguments, "zero_stage") == ZERO_STAGE_OF_WEIGHTS)
         recipe_set_estimate(recipe, "jobs.j.fsdp", argument_number(arguments, "data_parallel_size"));
     describe_model(arguments, recipe);
     copy_arguments(arguments, recipe);
-    return megatron_describe_techniques(arguments, recipe, error) && megatron_describe_layers(arguments, recipe, error);
+    return megatron_describe_techniques(arguments, recipe, error) &&
+           megatron_describe_pipeline(arguments, recipe, error) && megatron_describe_layers(arguments, recipe, error);
 }

@@ -1,5 +1,5 @@
-/* How the job of a Megatron or NeMo log ran: its number formats, what it recomputed and offloaded, and how tokens
- * reached its experts. */
+/* How the job of a Megatron or NeMo log ran: its number formats, what it recomputed, offloaded and overlapped, and how
+ * tokens reached its experts. */
 #include "analysis/calibration/training_log.h"
 
 #include <string.h>
@@ -54,17 +54,48 @@ static void describe_routing(const cJSON *arguments, Recipe *recipe) {
         recipe_set_number(recipe, "jobs.j.expert_imbalance", 1);
 }
 
+static bool is_false(const cJSON *arguments, const char *name) {
+    return text_equal(json_text(arguments, name), "False");
+}
+
+static void describe_overlap(const cJSON *arguments, Recipe *recipe) {
+    static const struct {
+        const char *argument, *transfer;
+    } switches[] = {{.argument = "tp_comm_overlap", .transfer = "\"tp\""},
+                    {.argument = "overlap_p2p_comm", .transfer = "\"pp\""},
+                    {.argument = "overlap_grad_reduce", .transfer = "\"dp\""}};
+    Label exposed = {.text = {0}};
+    for (size_t i = 0; i < COUNT_OF(switches); i++)
+        if (is_false(arguments, switches[i].argument))
+            label_list(&exposed, switches[i].transfer);
+    recipe_set_written(recipe, "jobs.j.overlap_except", arena_format(recipe->arena, "[%s]", exposed.text));
+}
+
+/* Transformer Engine fuses attention whatever use_flash_attn says. */
+bool megatron_has_unfused_attention(const cJSON *arguments) {
+    const char *backend = json_text(arguments, "attention_backend");
+    bool flash = false;
+    for (const cJSON *argument = arguments->child; argument; argument = argument->next)
+        flash = flash ||
+                (text_starts_with(argument->string, "use_flash_attn") && argument_is_true(arguments, argument->string));
+    return text_ends_with(backend, "unfused") || text_ends_with(backend, "local") ||
+           (text_equal(json_text(arguments, "transformer_impl"), "local") && !flash);
+}
+
 bool megatron_describe_techniques(const cJSON *arguments, Recipe *recipe, Error *error) {
     if (text_equal(json_text(arguments, "recompute_granularity"), "full") &&
         text_equal(json_text(arguments, "recompute_method"), "block"))
         return error_set(error, "the run had recompute of only some layers, which cannot be read from a log\n"
                                 "leave it out, or put it in a table");
+    if (is_false(arguments, "bf16") && is_false(arguments, "fp16"))
+        return error_set(error, "the run was in fp32, which rackcast does not model\nleave it out");
     const char *precision = precision_of(arguments);
     recipe_set_text(recipe, "jobs.j.precision", precision);
     if (!text_equal(precision, "bf16") && argument_is_true(arguments, "fp8_dot_product_attention"))
         recipe_set_text(recipe, "jobs.j.attention_precision", "fp8");
     recipe_set_written(recipe, "jobs.j.recompute", recompute_of(recipe->arena, arguments));
     describe_offload(arguments, recipe);
+    describe_overlap(arguments, recipe);
     if (megatron_experts(arguments) > 0)
         describe_routing(arguments, recipe);
     return true;

@@ -12,6 +12,7 @@ static const struct {
     const char *nemo, *megatron;
 } renamed[] = {
     {.nemo = "encoder_seq_length", .megatron = "seq_length"},
+    {.nemo = "ub_tp_comm_overlap", .megatron = "tp_comm_overlap"},
     {.nemo = "num_moe_experts", .megatron = "num_experts"},
     {.nemo = "override_vocab_size", .megatron = "vocab_size"},
     {.nemo = "activations_checkpoint_granularity", .megatron = "recompute_granularity"},
@@ -25,6 +26,8 @@ static void set_model_key(TrainingLog *log, const char *key, const char *value) 
         training_log_set(log, "swiglu", text_ends_with(value, "glu") ? "True" : "False");
     else if (text_equal(key, "share_embeddings_and_output_weights"))
         training_log_set(log, "untie_embeddings_and_output_weights", text_equal(value, "true") ? "False" : "True");
+    else if (text_has_word("tp_comm_overlap overlap_p2p_comm", key))
+        training_log_set(log, key, text_equal(value, "true") ? "True" : "False");
     else if (*value && !text_has_word("null false", value))
         training_log_set(log, key, value);
     if (text_equal(key, "num_query_groups"))

@@ -49,6 +49,22 @@ const char *table_required(Table *table, const char *column) {
     return table_lowered(table, column);
 }
 
+const char *table_model(Table *table) {
+    const char *name = table_required(table, "model");
+    return text_ends_with(name, ".json") ? arena_format(&table->set->arena, "%s", table_text(table, "model")) : name;
+}
+
+void table_set_model(Table *table, const char *name) {
+    recipe_set_written(&table->recipe, "jobs.j.model", name);
+    LIST_EACH (model, table->set->models)
+        if (text_equal(model->name, name))
+            recipe_set_written(&table->recipe, "jobs.j.model", model->keys);
+}
+
+const char *table_published_text(Table *table, const char *column) {
+    return sheet_column(table->sheet, "licence") == SIZE_MAX ? "" : table_text(table, column);
+}
+
 bool table_has_nodes(Table *table) {
     return text_starts_with(table_lowered(table, "platform"), "hgx");
 }

@@ -22,6 +22,12 @@ double table_number(Table *table, const char *column, double fallback);
 uint32_t table_count(Table *table, const char *column, double fallback);
 /* With the row's series, and the time in that column. */
 Measurement table_measurement(Table *table, const char *column, double unit_s);
+/* The row's model: a name in lower case, or the path of a file. */
+const char *table_model(Table *table);
+/* Makes it the job's. A model that a table has described comes before the catalog's of that name. */
+void table_set_model(Table *table, const char *name);
+/* Free text changes a job only in a published table, which has the column `licence`. In any other this gives "". */
+const char *table_published_text(Table *table, const char *column);
 
 /* Whether the row's platform is made of HGX nodes. */
 bool table_has_nodes(Table *table);

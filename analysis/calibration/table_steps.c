@@ -27,14 +27,6 @@ bool table_read_model(Table *table) {
     return !table->failed;
 }
 
-/* A model that a table has described comes before the catalog's of that name. */
-static void set_model(Table *table, const char *name) {
-    recipe_set_written(&table->recipe, "jobs.j.model", name);
-    LIST_EACH (model, table->set->models)
-        if (text_equal(model->name, name))
-            recipe_set_written(&table->recipe, "jobs.j.model", model->keys);
-}
-
 /* What the published tables say only in their notes, or in the settings of their recipes. A later rule overrides an
  * earlier one. */
 static const struct {
@@ -51,19 +43,31 @@ static const struct {
     {.column = "recipe", .phrase = "moe_a2a_overlap=True", .path = "jobs.j.expert_overlap", .value = "true"},
 };
 
+/* Words with spaces between, as a JSON list. */
+static const char *list_of(Table *table, const char *words) {
+    char *rest = arena_format(&table->set->arena, "%s", words);
+    Label list = {.text = {0}};
+    for (const char *word; (word = strsep(&rest, " "));)
+        if (*word)
+            label_list(&list, label_format("\"%s\"", word).text);
+    return arena_format(&table->set->arena, "[%s]", list.text);
+}
+
 /* Benchmarks force their routing to balance, unless they say otherwise. */
 static void set_options(Table *table) {
-    static const char *const columns[] = {"framework",  "attention_precision", "offload",
+    static const char *const columns[] = {"framework",  "attention_precision", "offload_layers",
                                           "dispatcher", "expert_overlap",      "expert_imbalance"};
     recipe_set_number(&table->recipe, "jobs.j.expert_imbalance", 1);
     for (size_t i = 0; i < COUNT_OF(noted); i++)
-        if (strstr(table_text(table, noted[i].column), noted[i].phrase))
+        if (strstr(table_published_text(table, noted[i].column), noted[i].phrase))
             recipe_set_written(&table->recipe, noted[i].path, noted[i].value);
-    const char *offloading = strstr(table_text(table, "recipe"), OFFLOADED_LAYERS);
+    const char *offloading = strstr(table_published_text(table, "recipe"), OFFLOADED_LAYERS);
     if (offloading) {
         recipe_set_text(&table->recipe, "jobs.j.offload", "activations");
         recipe_set_number(&table->recipe, "jobs.j.offload_layers", strtod(offloading + strlen(OFFLOADED_LAYERS), NULL));
     }
+    if (*table_text(table, "offload"))
+        recipe_set_written(&table->recipe, "jobs.j.offload", list_of(table, table_lowered(table, "offload")));
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
         const char *value = table_lowered(table, columns[i]);
         if (*value && !text_equal(value, IN_HOUSE))
@@ -98,14 +102,8 @@ static bool set_overrides(Table *table) {
 }
 
 static const char *recompute_list(Table *table) {
-    const bool whole_experts = strstr(table_text(table, "note"), "recomputes whole MoE blocks");
-    char *rest =
-        arena_format(&table->set->arena, "%s%s", table_lowered(table, "recompute"), whole_experts ? " moe" : "");
-    Label list = {.text = {0}};
-    for (const char *word; (word = strsep(&rest, " "));)
-        if (*word)
-            label_list(&list, label_format("\"%s\"", word).text);
-    return arena_format(&table->set->arena, "[%s]", list.text);
+    const bool whole_experts = strstr(table_published_text(table, "note"), "recomputes whole MoE blocks");
+    return list_of(table, label_format("%s%s", table_lowered(table, "recompute"), whole_experts ? " moe" : "").text);
 }
 
 bool table_read_step(Table *table) {
@@ -116,9 +114,9 @@ bool table_read_step(Table *table) {
     const uint32_t sequence = table_count(table, "seq_len", NAN);
     const uint32_t global_batch = table_count(table, "global_batch", NAN);
     const char *precision = table_required(table, "precision");
-    const char *model = table_required(table, "model");
+    const char *model = table_model(table);
     table_set_cluster(table, table_racks_for(table, gpus, RACK_SEGMENT));
-    set_model(table, model);
+    table_set_model(table, model);
     recipe_set_number(recipe, "jobs.j.gpus", gpus);
     recipe_set_written(recipe, "jobs.j.precision", precision);
     recipe_set_number(recipe, "jobs.j.global_batch", global_batch);

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <time.h>
 
+#define BEFORE_FUSED_ATTENTION "2022.12"
+
 enum { WARMUP_ITERATIONS = 5 };
 
 void training_log_set(TrainingLog *log, const char *argument, const char *value) {
@@ -81,7 +83,9 @@ static bool describe_job(const MeasurementOptions *options, const Lines *lines, 
                          Error *error) {
     if (!megatron_describe_job(options, log->arguments, recipe, error))
         return false;
-    const char *month = arena_format(recipe->arena, "%s", month_of(lines).text);
+    const char *month = megatron_has_unfused_attention(log->arguments)
+                            ? BEFORE_FUSED_ATTENTION
+                            : arena_format(recipe->arena, "%s", month_of(lines).text);
     if (options->software || *month)
         recipe_set_written(recipe, "jobs.j.software", options->software ? options->software : month);
     return true;

@@ -27,7 +27,12 @@ bool megatron_shapes_the_job(const char *argument);
 bool megatron_has_model(const cJSON *arguments);
 bool megatron_describe_job(const MeasurementOptions *options, const cJSON *arguments, Recipe *recipe, Error *error);
 
-/* megatron_techniques.c. Adds the job's precision, recompute, offloading and routing. */
+/* megatron_pipeline.c. Adds the chunks of its pipeline. */
+bool megatron_describe_pipeline(const cJSON *arguments, Recipe *recipe, Error *error);
+
+/* megatron_techniques.c. Whether its attention writes out the scores, as software did before 2023. */
+bool megatron_has_unfused_attention(const cJSON *arguments);
+/* Adds the job's precision, recompute, offloading, overlap and routing. */
 bool megatron_describe_techniques(const cJSON *arguments, Recipe *recipe, Error *error);
 
 /* megatron_layers.c. Adds the model's list of layers. */

@@ -11,7 +11,7 @@
 
 #define BUDGET_GPUS 2e6 /* summed over the layouts that are priced */
 
-enum { LEAST_PRICED = 30, MOST_CP = 64, MOST_VP = 16, MOST_MICRO_BATCH = 8 };
+enum { LEAST_PRICED = 30, MOST_CP = 64, MOST_VP = 16, MOST_MICRO_BATCH = 8, NARROWEST_EXPERT_PIECE = 4096 };
 
 /* Recompute: the job's own choice unless that is full, the MLPs', or all. Each is tried if the one before does not fit.
  */
@@ -87,28 +87,39 @@ static void consider(Search *search, Candidate candidate) {
     }
 }
 
+static void vary_sharding(Search *search, TrainingSpec spec) {
+    spec.fsdp = 0;
+    consider(search, (Candidate){.spec = spec});
+    spec.fsdp = search->gpus / spec.pp / spec.tp;
+    if (spec.pp == 1 && spec.fsdp > 1)
+        consider(search, (Candidate){.spec = spec});
+}
+
+/* Only wide experts are split. */
+static void vary_experts(Search *search, TrainingSpec spec) {
+    const Llm *llm = &search->training->llm;
+    const uint32_t stage_gpus = search->gpus / spec.pp;
+    const uint32_t most_pieces = llm->experts ? larger(1, llm->expert_ffn / NARROWEST_EXPERT_PIECE) : 1;
+    for (spec.ep = larger(1, (uint32_t)ceil(spec.expert_imbalance)); spec.ep <= larger(1, llm->experts); spec.ep++)
+        for (spec.expert_tp = 1; spec.expert_tp <= most_pieces; spec.expert_tp *= 2) {
+            const uint32_t group = spec.ep * spec.expert_tp;
+            REQUIRE(spec.ep > 0 && group > 0);
+            if (llm->experts % spec.ep == 0 && stage_gpus % group == 0)
+                vary_sharding(search, spec);
+        }
+}
+
 /* Of the values of vp that give the largest chunk the same number of layers, only the smallest is tried. */
 static void vary_the_rest(Search *search, TrainingSpec spec) {
     const Llm *llm = &search->training->llm;
-    const uint32_t stage_layers = divide_up(llm->layers + llm->mtp_layers, spec.pp),
-                   stage_gpus = search->gpus / spec.pp;
+    const uint32_t stage_layers = divide_up(llm->layers + llm->mtp_layers, spec.pp);
     const uint32_t most_vp = spec.pp > 1 && spec.schedule != SCHEDULE_1F1B ? smaller(MOST_VP, stage_layers) : 1;
     for (spec.vp = spec.schedule == SCHEDULE_INTERLEAVED ? 2 : 1; spec.vp <= most_vp; spec.vp++)
         for (spec.micro_batch = 1;
              spec.micro_batch <= MOST_MICRO_BATCH &&
              (spec.vp == 1 || divide_up(stage_layers, spec.vp) < divide_up(stage_layers, spec.vp - 1));
              spec.micro_batch *= 2)
-            for (spec.ep = larger(1, (uint32_t)ceil(spec.expert_imbalance)); spec.ep <= larger(1, llm->experts);
-                 spec.ep++) {
-                REQUIRE(spec.ep > 0);
-                if (llm->experts % spec.ep || stage_gpus % spec.ep)
-                    continue;
-                spec.fsdp = 0;
-                consider(search, (Candidate){.spec = spec});
-                spec.fsdp = stage_gpus / spec.tp;
-                if (spec.pp == 1 && spec.fsdp > 1)
-                    consider(search, (Candidate){.spec = spec});
-            }
+            vary_experts(search, spec);
 }
 
 static void list_candidates(Search *search) {
@@ -154,7 +165,7 @@ static size_t price_the_best(Search *search, uint32_t wanted, bool exhaustive) {
 }
 
 static void describe(const Search *search, const Candidate *candidate, cJSON *item) {
-    static const char *const keys[] = {"tp", "cp", "pp", "vp", "ep", "fsdp", "micro_batch"};
+    static const char *const keys[] = {"tp", "cp", "pp", "vp", "ep", "expert_tp", "fsdp", "micro_batch"};
     const Training training = training_with(search, candidate);
     const uint32_t replicas = training_replicas(&training, search->gpus);
     const double tokens_per_s = training_step_tokens(&training, replicas) / candidate->step_s;

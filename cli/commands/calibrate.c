@@ -24,9 +24,9 @@ static Label shown(const Constant *constant, double value) {
     return constant->param->unit == UNIT_TIME ? units_format(value, UNIT_TIME) : label_format("%.3g", value);
 }
 
-static void print_constant(FILE *stream, const Constant *constant, const char *outcome) {
-    fprintf(stream, "  %-38s %9s %s\n", label_format("%s.%s", constant->entry, constant->param->key).text,
-            shown(constant, constant->start).text, outcome);
+static void print_constant(FILE *stream, const Constant *constant) {
+    fprintf(stream, "  %-38s %9s -> %s\n", label_format("%s.%s", constant->entry, constant->param->key).text,
+            shown(constant, constant->start).text, shown(constant, constant->value).text);
 }
 
 static void print_fit(FILE *stream, const Fit *fit, const Errors *before, const Errors *after) {
@@ -38,10 +38,13 @@ static void print_fit(FILE *stream, const Fit *fit, const Errors *before, const 
                 100 * after->sums[family] / after->rows[family]);
         LIST_EACH (constant, fit->constants)
             if (constant->family == family && constant->determined)
-                print_constant(stream, constant, label_format("-> %s", shown(constant, constant->value).text).text);
-        LIST_EACH (constant, fit->constants) /* one that follows a relative is shown under that relative's name */
-            if (constant->family == family && !constant->determined && constant->relative == SIZE_MAX)
-                print_constant(stream, constant, "kept: the data cannot determine it");
+                print_constant(stream, constant);
+        size_t kept = 0;
+        LIST_EACH (constant, fit->constants)
+            kept += constant->family == family && !constant->determined;
+        if (kept)
+            fprintf(stream, "  The data cannot determine the other %s, which keep their values.\n",
+                    label_plural((double)kept, "constant").text);
     }
 }
 
@@ -49,7 +52,7 @@ static void warn_of_doubts(const Fit *fit, const Errors *after) {
     const double poor_fit = 0.2;
     LIST_EACH (constant, fit->constants) {
         const char *series = fit_steepest_series(fit, constant);
-        if (series && fit_is_suspect(constant))
+        if (fit_is_suspect(constant))
             fprintf(stderr,
                     "warning: %s.%s moved unusually far, and rests most on %s\n help: check that series, or leave it "
                     "out with --skip\n",

@@ -33,13 +33,13 @@ static const JobSpec *find_job(const Operations *operations, const char *name) {
 }
 
 static void print_layouts(const cJSON *summary) {
-    static const char *const keys[] = {"tp", "cp", "pp", "vp", "dp", "ep", "fsdp"};
+    static const char *const keys[] = {"tp", "cp", "pp", "vp", "dp", "ep", "expert_tp", "fsdp"};
     const cJSON *layouts = json_get(summary, "layouts"), *rejected = json_get(summary, "rejected"), *item;
     printf("%s on %s: %s fit.%s\n\n", json_text(summary, "job"), label_plural(json_number(summary, "gpus"), "GPU").text,
            label_plural(json_number(summary, "fitting"), "layout").text,
            cJSON_IsTrue(json_get(summary, "projection")) ? " Times are projections." : "");
     if (layouts->child)
-        printf("   tp   cp   pp   vp   dp   ep fsdp  mb  recompute     step tokens/s   MFU  memory\n");
+        printf("   tp   cp   pp   vp   dp   ep  etp fsdp  mb  recompute     step tokens/s   MFU  memory\n");
     cJSON_ArrayForEach (item, layouts) {
         for (size_t i = 0; i < COUNT_OF(keys); i++)
             printf("%5.0f", json_number(item, keys[i]));

@@ -1,10 +1,11 @@
 #include "models/catalog/mixer_kernels.h"
 
-/* The key is the mixer's name, followed by "_speed". */
+/* The key is the mixer's name, followed by "_speed". Without a kernel of its own, a mixer can be a hundred times slower
+ * than the guess. */
 #define SPEED(name, kind, noun)                                                                               \
     {                                                                                                         \
-        .key = name "_speed", QUANTITY(MixerKernels, speeds[kind], UNIT_NONE, 0.01, 10), .conditional = true, \
-        .help = "FLOPs a second of " noun ", as a share of those of full attention"                           \
+        .key = name "_speed", QUANTITY(MixerKernels, speeds[kind], UNIT_NONE, 1e-4, 10), PLAUSIBLE(0.002, 2), \
+        .conditional = true, .help = "FLOPs a second of " noun ", as a share of those of full attention"      \
     }
 
 static const Param figures[] = {

@@ -26,6 +26,7 @@ typedef struct {
     double tp_exposed, cp_exposed, pp_exposed, ep_exposed, fsdp_exposed, sync_exposed;
     double gradient_bytes;
     double jitter_per_doubling;
+    bool experts_measured;
 } Framework;
 
 extern const CatalogKind generation_kind, framework_kind;

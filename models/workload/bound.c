@@ -59,7 +59,7 @@ static Bound bound_of(const Training *training, uint32_t replicas, const Fabric 
     const double port_Bps = fabric->wiring.spec.gpu_bandwidth_Bps;
     Bound bound = {.training = training,
                    .tuning = fabric->tuning,
-                   .exposed = overlap_at_best(training),
+                   .exposed = overlap_at_best(training, replicas),
                    .port_Bps = port_Bps,
                    .gpu_Bps = training->platform->nvlink_Bps + 2 * port_Bps};
     bound.tuning.expert_kernel = training->expert_kernel;

@@ -69,6 +69,9 @@ static const char *divides_gpus(const Training *training, LayoutSize size, Error
                      "ep %u x expert_tp %u does not divide the %u GPUs of a pipeline stage\nuse expert_tp %s", spec->ep,
                      spec->expert_tp, gpus / spec->pp,
                      label_nearest_divisors(spec->expert_tp, gpus / spec->pp / spec->ep).text);
+    if (spec->expert_imbalance > spec->ep)
+        return BLAME("expert_imbalance", "with ep %u, no GPU can get more than %u times the mean\nuse at most that",
+                     spec->ep, spec->ep);
     if (spec->expert_tp > 1 && !training->llm.experts)
         return BLAME("expert_tp", "%s has no experts to split\nuse 1, or remove the key", training->model_name);
     if (spec->fsdp && (gpus / spec->pp / spec->tp % spec->fsdp || spec->fsdp % spec->cp))

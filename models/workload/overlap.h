@@ -11,25 +11,32 @@ typedef struct {
     double tp, cp, ep, fsdp, pp, dp;
 } ExposedShares;
 
-/* The best that the framework does with this schedule. */
-static inline ExposedShares overlap_at_best(const Training *training) {
+/* The best that the framework does with this schedule. The experts' transfers hide behind another micro-batch, so those
+ * of the first forward pass and the last backward pass have nothing to hide behind. */
+static inline ExposedShares overlap_at_best(const Training *training, uint32_t replicas) {
     const Framework *framework = training->framework;
+    const double paired =
+        training_overlaps_experts(training) ? 1 - 1.0 / training_shape(training, replicas).microbatches : 0;
     return (ExposedShares){.tp = framework->tp_exposed,
                            .cp = framework->cp_exposed,
-                           .ep = training_overlaps_experts(training) ? framework->ep_exposed : 1,
+                           .ep = 1 - paired * (1 - framework->ep_exposed),
                            .fsdp = framework->fsdp_exposed,
                            .pp = framework->pp_exposed,
                            .dp = framework->sync_exposed};
 }
 
 /* What this job achieves, which is never better. The FP4 kernels do not overlap their tensor-parallel transfers. */
-static inline ExposedShares overlap_of_job(const Training *training) {
+static inline ExposedShares overlap_of_job(const Training *training, uint32_t replicas) {
     if (!training->spec.overlap || training->unfused)
         return (ExposedShares){.tp = 1, .cp = 1, .ep = 1, .fsdp = 1, .pp = 1, .dp = 1};
-    ExposedShares shares = overlap_at_best(training);
-    if (training->spec.precision == PRECISION_NVFP4)
-        shares.tp = 1;
-    return shares;
+    const ExposedShares best = overlap_at_best(training, replicas);
+    const bool *exposes = training->exposes;
+    return (ExposedShares){.tp = exposes[EXPOSED_TP] || training->spec.precision == PRECISION_NVFP4 ? 1 : best.tp,
+                           .cp = exposes[EXPOSED_CP] ? 1 : best.cp,
+                           .ep = best.ep,
+                           .fsdp = exposes[EXPOSED_FSDP] ? 1 : best.fsdp,
+                           .pp = exposes[EXPOSED_PP] ? 1 : best.pp,
+                           .dp = exposes[EXPOSED_DP] ? 1 : best.dp};
 }
 
 /* The time of a transfer that is not hidden. Compute hides no more than its own length: `cover_s` is the compute that

@@ -19,7 +19,7 @@ static void destroy_trees(MaxTree *trees, uint32_t count) {
 
 /* All that follows from the chunks and the constants. */
 static void price_constants(Step *step) {
-    step->exposed = overlap_of_job(step->job.training);
+    step->exposed = overlap_of_job(step->job.training, step->job.replicas);
     step->rank_spread = training_rank_spread(step->job.training, step->job.replicas);
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
         step->optimizer_s[stage] = roofline_optimizer_s(step->job.training, step->chunks, stage, step->job.replicas);
@@ -174,8 +174,9 @@ static Leg price_leg(const Step *step, uint32_t leg, const Cell *cell, StepSplit
                               ? cell->exchange_s[pass == PASS_BACKWARD ? EXCHANGE_BACKWARD : EXCHANGE_FORWARD]
                               : 0;
     const double stall_s = exposed->pp * send_s;
-    const double host_s = overlap_host_wait_s(work, compute_s + tp_s + cp_s + ep_s + fsdp_s);
+    const double busy_s = compute_s + tp_s + cp_s + ep_s + fsdp_s, host_s = overlap_host_wait_s(work, busy_s);
     if (split) {
+        const double launching_s = overlap_host_wait_s(&(Work){.launch_s = work->launch_s}, busy_s);
         const double parts_s[STEP_CAUSES] = {
             [STEP_MATMUL] = work->matmul_s * cell->slowness,
             [STEP_ATTENTION] = work->attention_s * cell->slowness,
@@ -186,7 +187,8 @@ static Leg price_leg(const Step *step, uint32_t leg, const Cell *cell, StepSplit
             [STEP_EP] = ep_s,
             [STEP_FSDP] = fsdp_s,
             [STEP_PP] = stall_s,
-            [STEP_HOST] = host_s,
+            [STEP_HOST] = launching_s,
+            [STEP_OFFLOAD] = host_s - launching_s,
         };
         for (StepCause cause = 0; cause < STEP_CAUSES; cause++)
             split->cause_s[cause] += parts_s[cause] * step->shape.microbatches;

@@ -34,6 +34,7 @@ typedef enum {
     STEP_DP,
     STEP_BUBBLE,
     STEP_HOST,
+    STEP_OFFLOAD,
     STEP_IMBALANCE,
     STEP_JITTER,
     STEP_CAUSES,

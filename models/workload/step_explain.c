@@ -37,8 +37,10 @@ StepSplit step_split(Step *step) {
     split.cause_s[STEP_DP] =
         fmax(0, ending.reduced_s - fmax(ends[last].finish_s, ends[busiest].finish_s)) + ending.gather_s;
     split.cause_s[STEP_OPTIMIZER] = ending.update_s;
-    split.cause_s[STEP_IMBALANCE] += steady_s * (step->variation.sequences - 1);
-    split.cause_s[STEP_JITTER] = steady_s * step->variation.sequences * (ending.spread * step->variation.jitter - 1);
+    const double uneven = step->variation.sequences * training_routing_spread(step->job.training, step->job.replicas);
+    split.cause_s[STEP_IMBALANCE] += steady_s * (uneven - 1);
+    split.cause_s[STEP_JITTER] =
+        steady_s * fmax(0, step->variation.sequences * ending.spread * step->variation.jitter - uneven);
     free(ends);
     return split;
 }

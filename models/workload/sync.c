@@ -7,7 +7,7 @@
 #define BUCKET_PER_RANK 1e6
 
 double sync_buckets(const Training *training, double parameters, uint32_t ranks) {
-    if (!training->spec.overlap || training->unfused)
+    if (training->unfused)
         return 1;
     return fmax(1, ceil(parameters / fmax(LEAST_BUCKET, BUCKET_PER_RANK * ranks)));
 }

@@ -43,6 +43,12 @@ static const Alias offload_words[] = {
     {0},
 };
 
+static const Alias exposed_words[] = {
+    {.word = "tp", .flags = BIT(EXPOSED_TP)},     {.word = "cp", .flags = BIT(EXPOSED_CP)},
+    {.word = "pp", .flags = BIT(EXPOSED_PP)},     {.word = "dp", .flags = BIT(EXPOSED_DP)},
+    {.word = "fsdp", .flags = BIT(EXPOSED_FSDP)}, {0},
+};
+
 /* `node` is one of the words, or a list of them. */
 static bool read_flags(Document *document, cJSON *node, const Alias *aliases, bool *flags) {
     enum { MOST_WORDS = 16 };
@@ -60,11 +66,26 @@ static bool read_flags(Document *document, cJSON *node, const Alias *aliases, bo
     return true;
 }
 
+static void warn_of_idle_keys(Document *document, const cJSON *section, const Training *training) {
+    const TrainingSpec *spec = &training->spec;
+    if (spec->offload_layers && !memchr(training->offloads, true, sizeof training->offloads))
+        document_warn(document, json_get(section, "offload_layers"),
+                      "nothing is offloaded\nadd \"offload\": \"activations\"");
+    if (spec->expert_overlap && spec->pp > 1 && spec->vp == 1)
+        document_warn(document, json_get(section, "expert_overlap"),
+                      "a pipeline that is not interleaved cannot overlap its experts\nraise vp");
+    if (training->redoes[REDO_MLP] && llm_blocks(&training->llm).dense_mlps == 0)
+        document_warn(document, spec->recompute,
+                      "%s has no dense MLP to recompute\nfor its experts, use moe_act or moe", training->model_name);
+}
+
 static bool read_options(Document *document, const cJSON *section, Training *training) {
     const TrainingSpec *spec = &training->spec;
     if (!read_flags(document, spec->recompute, redo_words, training->redoes) ||
-        !read_flags(document, spec->offload, offload_words, training->offloads))
+        !read_flags(document, spec->offload, offload_words, training->offloads) ||
+        !read_flags(document, spec->overlap_except, exposed_words, training->exposes))
         return false;
+    warn_of_idle_keys(document, section, training);
     training->llm.mtp_layers *= spec->mtp;
     training->chooses_expert_overlap = !json_get(section, "expert_overlap");
     if ((spec->schedule == SCHEDULE_1F1B && spec->vp > 1) || (spec->schedule == SCHEDULE_INTERLEAVED && spec->vp == 1))
@@ -72,10 +93,7 @@ static bool read_options(Document *document, const cJSON *section, Training *tra
             document, json_get(section, "schedule"),
             "the schedule %s does not go with vp %u\n1f1b needs vp 1 and interleaved more; auto chooses",
             schedule_names[spec->schedule], spec->vp);
-    return spec->expert_imbalance <= spec->ep ||
-           document_reject(document, json_get(section, "expert_imbalance"),
-                           "with ep %u, no GPU can get more than %u times the mean\nuse at most that", spec->ep,
-                           spec->ep);
+    return true;
 }
 
 static bool read_release(Document *document, cJSON *section, Training *training) {
@@ -152,6 +170,7 @@ static bool note_reliance(Catalog *catalog, const Pool *pool, CatalogEntry *fram
         bool relied_on;
     } figures[] = {
         {.entry = framework, .key = "expert_kernel", .relied_on = has_experts},
+        {.entry = framework, .key = "expert_kernel_release", .relied_on = has_experts},
         {.entry = framework, .key = "expert_efficiency", .relied_on = has_experts},
         {.entry = framework, .key = "sorting_traffic", .relied_on = has_experts},
         {.entry = framework, .key = "expert_yearly_gain", .relied_on = has_experts},
@@ -260,7 +279,7 @@ double training_expert_imbalance(const Training *training) {
 
 /* With real routing some micro-batches take longer than others. A step waits for the expert group that drew the worst,
  * and the fewer it has, the less they average out. */
-static double routing_factor(const Training *training, uint32_t replicas) {
+double training_routing_spread(const Training *training, uint32_t replicas) {
     if (training->spec.ep == 1 || training->spec.expert_imbalance > 0)
         return 1;
     const double groups = (double)replicas * training_cell_gpus(training) / training_lockstep_gpus(training);
@@ -271,7 +290,14 @@ static double routing_factor(const Training *training, uint32_t replicas) {
 double training_rank_spread(const Training *training, uint32_t replicas) {
     const double gpus = (double)replicas * training_replica_gpus(training);
     const double jitter = 1 + training->framework->jitter_per_doubling * fmax(0, log2(gpus / JITTER_FREE_GPUS));
-    return jitter * routing_factor(training, replicas);
+    return jitter * training_routing_spread(training, replicas);
+}
+
+Label training_unmeasured_layers(const Training *training) {
+    Label layers = llm_unmeasured_mixers(&training->llm);
+    if (training->llm.experts && !training->framework->experts_measured)
+        label_list(&layers, label_format("experts on %s", training->spec.framework).text);
+    return layers;
 }
 
 double training_peak_flop_s(const Training *training) {

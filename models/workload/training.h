@@ -46,8 +46,11 @@ typedef enum {
 typedef enum { ATTENTION_BF16, ATTENTION_FP8 } AttentionPrecision;
 typedef enum { DISPATCHER_AUTO, DISPATCHER_ALLTOALL, DISPATCHER_FLEX } Dispatcher;
 
+/* The transfers that `overlap_except` can name. */
+typedef enum { EXPOSED_TP, EXPOSED_CP, EXPOSED_PP, EXPOSED_DP, EXPOSED_FSDP, EXPOSED_KINDS } Exposed;
+
 typedef struct {
-    cJSON *model, *layers_per_chunk, *recompute, *offload;
+    cJSON *model, *layers_per_chunk, *recompute, *offload, *overlap_except;
     ScheduleChoice schedule;
     uint32_t fsdp;
     uint32_t offload_layers; /* 0 for all */
@@ -83,7 +86,7 @@ typedef struct {
     bool graphs_steps; /* the release replays a whole step, so overlapping the experts' transfers costs the host nothing
                         */
     bool chooses_expert_overlap; /* the scenario does not give it */
-    bool redoes[REDO_KINDS], offloads[OFFLOADS];
+    bool redoes[REDO_KINDS], offloads[OFFLOADS], exposes[EXPOSED_KINDS];
 } Training;
 
 /* Completes `training`, whose spec has been read from `section`. */
@@ -148,6 +151,10 @@ Label training_describe(const Training *training, uint32_t replicas);
 double training_expert_imbalance(const Training *training);
 /* The factor for the wait between ranks that every measured run has. */
 double training_rank_spread(const Training *training, uint32_t replicas);
+/* The part of that factor which comes from uneven routing. */
+double training_routing_spread(const Training *training, uint32_t replicas);
+/* The kinds of layer whose speed no published run on its framework backs; "" if there are none. */
+Label training_unmeasured_layers(const Training *training);
 /* The dense peak of one GPU at the job's precision. */
 double training_peak_flop_s(const Training *training);
 double precision_peak_flop_s(const Platform *platform, Precision precision);

@@ -84,6 +84,7 @@ const Metric training_metrics[] = {
     SPLIT("dp", STEP_DP, "Data-parallel sync"),
     SPLIT("bubble", STEP_BUBBLE, "Pipeline bubble"),
     SPLIT("host", STEP_HOST, "Waiting for the host"),
+    SPLIT("offload", STEP_OFFLOAD, "Offloading activations"),
     SPLIT("imbalance", STEP_IMBALANCE, "Uneven experts, sequences"),
     SPLIT("jitter", STEP_JITTER, "Jitter between ranks"),
     MEMORY("weights", memory.weight_bytes, "Weights on the fullest GPU, at the job's last size"),
@@ -160,9 +161,11 @@ static TrainingResult measure(const Job *job, double elapsed_s) {
     const Progress *kept = &ledger->kept;
     const Nominal *nominal = full_nominal(job);
     const uint32_t replicas = training_replicas(training, job->pace.gpus);
+    ModelResult llm = model_result(&training->llm);
+    llm.unmeasured_layers = training_unmeasured_layers(training);
     return (TrainingResult){
         .model = label_format("%s", training->model_name),
-        .llm = model_result(&training->llm),
+        .llm = llm,
         .layout = training_describe(training, replicas),
         .replicas = replicas,
         .microbatches = training_shape(training, replicas).microbatches,

@@ -95,6 +95,23 @@ TEST(a_fit_that_leaves_the_plausible_range_is_refused_and_writes_nothing) {
     shell_destroy(&shell);
 }
 
+TEST(a_users_own_note_does_not_change_the_job_and_columns_do) {
+    Shell shell = shell_create();
+    shell_write(&shell, "steps.csv",
+                "note,offload,offload_layers," HEADER
+                "without FP8 attention,optimizer activations,4,a,llama3-8b,hgx-h100,64,fp8,1,128,8192,2\n");
+    Measurements set = {0};
+    Error error;
+    REQUIRE(read_file(&set, &shell, "steps.csv", &error));
+    EXPECT_NEAR(
+        measurement_predict_s(&set.all.items[0]),
+        trial_value(JOB, "jobs.j.precision=fp8; jobs.j.offload=['optimizer', 'activations']; jobs.j.offload_layers=4",
+                    "jobs.j.step_time_s"),
+        1e-9);
+    measurements_destroy(&set);
+    shell_destroy(&shell);
+}
+
 TEST(a_gzipped_megatron_log_gives_its_own_job_and_its_median_step) {
     Shell shell = shell_create();
     shell_write(&shell, "site.json", "{'cluster': {'platform': 'hgx-h100', 'racks': 2}}");

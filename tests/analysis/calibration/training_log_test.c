@@ -60,6 +60,17 @@ TEST(a_log_prices_as_the_scenario_of_its_job) {
          "  cpu_offloading_num_layers ...... 3\n" ITERATION,
          "jobs.j.precision=fp8;jobs.j.attention_precision=fp8;jobs.j.offload=['optimizer', "
          "'activations'];jobs.j.offload_layers=3"},
+        {ARGUMENTS FFN "  tensor_model_parallel_size ...... 2\n  tp_comm_overlap ...... False\n  overlap_grad_reduce "
+                       "...... False\n" ITERATION,
+         "jobs.j.tp=2;jobs.j.overlap=false"},
+        {ARGUMENTS FFN
+         "  pipeline_model_parallel_size ...... 2\n  decoder_first_pipeline_num_layers ...... 1\n" ITERATION,
+         "jobs.j.pp=2;jobs.j.layers_per_chunk=[1,3]"},
+        {ARGUMENTS FFN
+         "  pipeline_model_parallel_size ...... 2\n  pipeline_model_parallel_layout ...... Et*2|(t|)*2L\n" ITERATION,
+         "jobs.j.pp=2;jobs.j.vp=2;jobs.j.layers_per_chunk=[2,1,1,0]"},
+        {ARGUMENTS FFN "  transformer_impl ...... local\n  use_flash_attn ...... False\n" ITERATION,
+         "jobs.j.software=2022.12"},
         {ARGUMENTS FFN " [2024-11-03 01:35:17.99]" ITERATION, "jobs.j.software=2024.11"},
         {ARGUMENTS FFN "  window_size ...... (1024, 0)\n  window_attn_skip_freq ...... 2\n" ITERATION,
          "jobs.j.model.sliding_window=1024"},
@@ -93,6 +104,7 @@ TEST(a_log_that_cannot_be_trusted_is_refused_at_its_line) {
         {NEMO_STEPS "GPU 0: NVIDIA A100-SXM4-80GB (UUID: 1)\n", ":2: the log is from \"NVIDIA A100-SXM4-80GB\""},
         {"  ffn_hidden_size ......\n" ARGUMENTS ITERATION, ":1: ffn_hidden_size has no value"},
         {ARGUMENTS FFN "  experimental_attention_variant ...... retention\n" ITERATION, "\"retention\""},
+        {ARGUMENTS FFN "  bf16 ...... False\n  fp16 ...... False\n" ITERATION, "in fp32"},
         {ARGUMENTS FFN "  hybrid_layer_pattern ...... M-X-\n" ITERATION, "of the kind \"X\""},
         {"train_step_timing in s: [9.1, 4.\n", "cut short"},
         {"train_step_timing in s\n", "no step's time"},

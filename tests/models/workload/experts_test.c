@@ -67,3 +67,22 @@ TEST(real_routing_waits_for_the_busiest_of_the_gpus) {
     EXPECT_NEAR(of("catalog.megatron.routing_spread=0.4; jobs.j.expert_imbalance=null", "step_s.imbalance"),
                 excess * of("jobs.j.expert_imbalance=2", "step_s.imbalance"), 0.03);
 }
+
+TEST(a_single_micro_batch_has_no_other_to_hide_its_dispatch_behind) {
+    EXPECT_EQUAL(of("jobs.j.expert_overlap=true", "step_s.ep"), of("jobs.j.expert_overlap=false", "step_s.ep"));
+    EXPECT_NEAR(of("jobs.j.expert_overlap=true; jobs.j.global_batch=32; catalog.megatron.ep_exposed=0.2", "step_s.ep"),
+                (1 + 3 * 0.2) * of("jobs.j.expert_overlap=false", "step_s.ep"), 1e-9);
+}
+
+TEST(uneven_routing_is_not_called_jitter) {
+    const char *wide = "cluster.racks=8; jobs.j.gpus=256; jobs.j.global_batch=256; "
+                       "catalog.megatron.jitter_per_doubling=0; jobs.j.expert_imbalance=auto";
+    EXPECT_NEAR(of(wide, "step_s.jitter"), 0, 1e-12);
+    EXPECT(of(wide, "step_s.imbalance") > 0.1 * of(wide, "step_time_s"));
+}
+
+TEST(experts_on_a_framework_that_was_measured_without_them_are_marked) {
+    Trial trial = trial_create(MOE, (WorldOptions){0}, "%s", "jobs.j.framework=maxtext");
+    EXPECT_CONTAINS(json_text(trial_run(&trial), "jobs.j.unmeasured_layers"), "experts on maxtext");
+    trial_destroy(&trial);
+}

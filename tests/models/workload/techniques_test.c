@@ -34,6 +34,15 @@ TEST(without_overlap_a_transfer_is_exposed_whole) {
         1e-9);
 }
 
+TEST(overlap_never_slows_a_step_and_can_be_turned_off_for_one_kind_of_transfer) {
+    const char *small = "cluster={'platform': 'hgx-h100', 'racks': 16}; jobs.j.model=llama3-8b; jobs.j.gpus=512; "
+                        "jobs.j.global_batch=512; jobs.j.sequence=256";
+    EXPECT(ratio(label_format("%s; jobs.j.overlap=false", small).text, small, "step_time_s") >= 1);
+    const char *one = "jobs.j.tp=4; jobs.j.overlap_except=['dp']";
+    EXPECT_EQUAL(ratio(one, "jobs.j.tp=4; jobs.j.overlap=false", "step_s.dp"), 1);
+    EXPECT_EQUAL(ratio(one, "jobs.j.tp=4", "step_s.tp"), 1);
+}
+
 TEST(nvfp4_is_faster_than_fp8_and_needs_a_gpu_that_has_it) {
     const double share = ratio("jobs.j.precision=nvfp4", "jobs.j.precision=fp8", "step_s.matmul");
     EXPECT(share > 1.0 / 3 && share < 0.8); /* GB300's FP4 peak is three times its FP8 peak */
@@ -79,6 +88,7 @@ TEST(offloaded_activations_leave_the_gpu_and_cross_the_hosts_link_twice) {
     const char *slow_link = "catalog.gb300-nvl72.host_link_bandwidth=1 GB/s; jobs.j.offload=activations";
     const double kept = of("", "memory_bytes.activations"), logits = 2.0 * 8192 * 128256, layer = (kept - logits) / 80;
     EXPECT_NEAR(of(slow_link, "memory_bytes.activations"), logits + 2 * layer, 1e-9);
+    EXPECT(of(slow_link, "step_s.offload") > 0.9 * of(slow_link, "step_time_s"));
     EXPECT_NEAR(of(slow_link, "step_time_s"), 4 * 2 * 80 * layer / 1e9, 0.03);
     EXPECT_NEAR(of("jobs.j.offload=activations; jobs.j.offload_layers=30", "memory_bytes.activations"),
                 kept - (30 - 2) * layer, 1e-9);
