@@ -67,7 +67,9 @@ static void make_run(Worker *worker, size_t run) {
     Replicates *replicates = worker->replicates;
     const RunBatch *batch = &replicates->batch;
     Override seed = override_number("the run's seed", "seed", (double)replicates_seed(batch->seed, run));
-    Evaluation evaluation = evaluate(batch->scenario, (Overrides){.items = &seed, .count = 1}, batch->options,
+    WorldOptions options = batch->options;
+    options.unadvised = true;
+    Evaluation evaluation = evaluate(batch->scenario, (Overrides){.items = &seed, .count = 1}, options,
                                      (RunWatcher){.go_on = go_on, .listener = worker});
     if (evaluation.outcome == RUN_DONE) {
         samples_record(replicates->samples, run, evaluation.summary);

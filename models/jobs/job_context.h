@@ -29,7 +29,8 @@ typedef struct {
     double restart_growth_s, hang_timeout_s, retry_window_s, drop_pause_s;
     LossEffects losses;
     bool exact;
-    bool manual; /* nothing is restarted or repaired until somebody orders it */
+    bool unadvised; /* nobody will read why a job fell short, so no trials are spent on that */
+    bool manual;    /* nothing is restarted or repaired until somebody orders it */
 } JobContext;
 
 /* Makes the world settle at that time. */

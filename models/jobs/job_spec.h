@@ -59,6 +59,7 @@ typedef struct {
     bool packs;      /* jobs fill the domains, even if that splits their wider groups */
     bool overbooks;  /* a standing job that the others leave no room for may queue */
     bool any_layout; /* the job will not run, so its own layout need not work */
+    bool any_size;   /* also, a job whose GPUs follow from its layout need not fit; it then takes none */
 } JobSite;
 
 /* False after rejecting the input. */

@@ -151,8 +151,9 @@ struct WorkloadType {
     void (*trace)(const Job *job, const Tracer *tracer);
 
     /* Being tried out, apart from a run. */
-    /* The training whose parallel layouts `rackcast layouts` ranks. Else the job has none to rank. */
+    /* The training, or the service, whose layouts `rackcast layouts` ranks. With neither, the job has none to rank. */
     const Training *(*layout_to_search)(const JobSpec *spec);
+    const Serving *(*service_to_search)(const JobSpec *spec);
     /* The service of which bring-up's serving test runs replicas. Else that test cannot use the job. */
     const Serving *(*service_to_test)(const JobSpec *spec);
 

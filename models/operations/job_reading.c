@@ -52,7 +52,8 @@ bool job_reading_read(const OperationsSetup *setup, Document *document, cJSON *j
                            .further_kind = setup->further_kind,
                            .duration_s = setup->duration_s,
                            .breaks = setup->breaks,
-                           .any_layout = setup->idle};
+                           .any_layout = setup->idle,
+                           .any_size = setup->any_size};
     JobSite packed = roomy, overbooked = roomy;
     packed.packs = overbooked.overbooks = true;
     const JobSite *const attempts[] = {&roomy, &packed, &overbooked};

@@ -149,6 +149,7 @@ Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, c
                                            .stop_rates = NEW(StopRates, setup.cluster->pools.count),
                                            .seed = setup.seed,
                                            .duration_s = setup.duration_s,
+                                           .unadvised = setup.unadvised,
                                            .exact = setup.exact}};
     if (build(operations, document, section, jobs, maintenance))
         return operations;

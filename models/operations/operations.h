@@ -24,6 +24,7 @@ typedef struct {
     bool breaks; /* parts fail unforeseeably: at random, by a log, or from latent defects */
     bool exact;
     bool idle;                        /* check the jobs, but run none */
+    bool any_size, unadvised;         /* as in WorldOptions */
     const WorkloadType *further_kind; /* of job, beside those that are built in; may be NULL */
 } OperationsSetup;
 

@@ -71,6 +71,8 @@ static bool create_operations(World *world, Document *document) {
                                             .breaks = world_has_hazards(world) || world->replay->outages.count,
                                             .exact = world->options.exact,
                                             .idle = world->options.idle,
+                                            .any_size = world->options.any_size,
+                                            .unadvised = world->options.unadvised,
                                             .further_kind = world->options.further_kind});
     if (world->operations)
         warn_of_unsaved_work(world, document);

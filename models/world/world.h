@@ -20,6 +20,8 @@ typedef struct {
     SolverKind solver;
     bool unfitted;          /* leave the shipped fit out of the catalog */
     bool idle;              /* check the jobs, but run none */
+    bool any_size;          /* with `idle`: accept a job whose GPUs follow from its layout, even if they do not fit */
+    bool unadvised;         /* only the summary's numbers will be read, so spend no trials on causes and remedies */
     RejectionSet waived;    /* kinds of bad input that do not stop the site from being built */
     bool every_phase;       /* build even the phases after the run's end; a site that never grows counts as one phase */
     bool instant_recabling; /* a phase's fabric takes the place of the one before without any work */

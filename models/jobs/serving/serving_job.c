@@ -199,6 +199,7 @@ const WorkloadType serving_workload = {
     .publish = publish,
     .effort = effort,
     .check_duration = serving_check_duration,
+    .service_to_search = serving_job_serving,
     .service_to_test = serving_job_serving,
     .has_timed_keys = serving_has_timed_keys,
     .skip_time = serving_skip_time,

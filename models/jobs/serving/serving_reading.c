@@ -13,28 +13,26 @@ static uint32_t block_of(const Pool *pool, const ReplicaShape *shape) {
     return size <= domain ? size : (uint32_t)greatest_common_divisor(size, domain);
 }
 
-static void add_role(JobSpec *spec, const ReplicaShape *shape) {
-    request_add_role(&spec->request, shape->replicas * shape_gpus(shape), block_of(spec->pool, shape));
+void serving_shape_request(const Pool *pool, const Serving *serving, Request *request) {
+    if (!serving_is_split(serving)) {
+        request->unit = shape_gpus(&serving->shapes[DUTY_DECODE]);
+        request_set_block(request, block_of(pool, &serving->shapes[DUTY_DECODE]));
+        return;
+    }
+    for (uint32_t role = 0; role < DUTIES; role++) {
+        const ReplicaShape *shape = &serving->shapes[deployment_duty_of_role(serving, role)];
+        request_add_role(request, shape->replicas * shape_gpus(shape), block_of(pool, shape));
+    }
 }
 
 /* Replicas that do both duties start with as many as there is room for, unless the job may pre-empt others. One
  * that autoscales does so anyway, and then pre-empts for the rest. */
-bool serving_read(Document *document, const JobSite *site, JobSpec *spec) {
+static bool read_size(Document *document, const JobSite *site, JobSpec *spec) {
     Serving *serving = spec->work;
     Request *request = &spec->request;
     ReplicaShape *decode = &serving->shapes[DUTY_DECODE];
-    if (!autoscale_read(document, spec->section, &serving->autoscale, &decode->replicas) ||
-        !serving_resolve(document, site->catalog, spec->pool, spec->section, serving))
-        return false;
-    if (serving_is_split(serving)) {
-        for (uint32_t role = 0; role < DUTIES; role++)
-            add_role(spec, &serving->shapes[deployment_duty_of_role(serving, role)]);
-        spec->gpus = request->unit;
-    } else {
-        request->unit = shape_gpus(decode);
-        request_set_block(request, block_of(spec->pool, decode));
-        spec->gpus = decode->replicas * request->unit;
-    }
+    serving_shape_request(spec->pool, serving, request);
+    spec->gpus = serving_is_split(serving) ? request->unit : decode->replicas * request->unit;
     if (!job_size_reserve(document, site, spec))
         return false;
     if (!serving_is_split(serving))
@@ -42,6 +40,23 @@ bool serving_read(Document *document, const JobSite *site, JobSpec *spec) {
     if (!spec->priority || serving->autoscale.section)
         request->least_gpus = request->unit;
     return !serving->autoscale.section || autoscale_fit(document, &serving->autoscale, decode->replicas);
+}
+
+bool serving_read(Document *document, const JobSite *site, JobSpec *spec) {
+    Serving *serving = spec->work;
+    if (!autoscale_read(document, spec->section, &serving->autoscale, &serving->shapes[DUTY_DECODE].replicas) ||
+        !serving_resolve(document, site->catalog, spec->pool, spec->section, serving))
+        return false;
+    const DocumentMark mark = document_mark(document);
+    const Request empty = spec->request;
+    if (serving_check_layout(document, spec->section, serving) && read_size(document, site, spec))
+        return true;
+    if (!site->any_size)
+        return false;
+    document_rewind(document, mark);
+    spec->request = empty;
+    spec->gpus = 0;
+    return true;
 }
 
 void serving_reject_size(Document *document, const JobSpec *spec, const Placement *placement) {

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "models/jobs/job.h"
+#include "models/workload/serving/serving.h"
+
+/* Gives a new request the unit, the blocks and the roles that these replicas need. */
+void serving_shape_request(const Pool *pool, const Serving *serving, Request *request);
 
 /* Each is the hook of that name in WorkloadType. */
 bool serving_read(Document *document, const JobSite *site, JobSpec *spec);

@@ -158,6 +158,10 @@ bool serving_resolve(Document *document, Catalog *catalog, const Pool *pool, cJS
                                label_count(MOST_BENCHMARK_USERS).text);
     if (serving->demand.rounds)
         serving->detail = DETAIL_REQUESTS;
+    return true;
+}
+
+bool serving_check_layout(Document *document, const cJSON *section, const Serving *serving) {
     for (Duty duty = 0; duty <= (Duty)serving_is_split(serving); duty++) {
         const cJSON *own = duty == DUTY_PREFILL ? serving->prefill_section : section;
         if (!check_shape(document, own, &serving->llm, &serving->shapes[duty]) ||

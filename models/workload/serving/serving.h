@@ -50,6 +50,8 @@ extern const Param serving_params[], serving_prefill_params[], serving_target_pa
 
 /* Completes `serving`, whose keys have been read from `section`. */
 bool serving_resolve(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Serving *serving);
+/* Whether the replicas of a resolved job divide the model, and hold it and a request. False after rejecting them. */
+bool serving_check_layout(Document *document, const cJSON *section, const Serving *serving);
 
 static inline uint32_t shape_stage_gpus(const ReplicaShape *shape) {
     return shape->tp * shape->attention_dp;
