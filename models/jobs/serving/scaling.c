@@ -202,7 +202,8 @@ Scaling *scaling_create(Job *job) {
                          .drained_at = NEW(TimeNs, spec->most),
                          .least_held = NAN,
                          .most_held = NAN};
-    schedule(job, job->spec.arrival_s, on_interval); /* after it has arrived, and before it is placed */
+    /* Just before it arrives, so that it asks for no more than it needs. */
+    queue_schedule(job->context->queue, (Event){.time = clock_after(job_now(job), job->spec.arrival_s), .priority = PRIORITY_JOB - 1, .handler = on_interval, .owner = job});
     return scaling;
 }
 

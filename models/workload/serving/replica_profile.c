@@ -4,7 +4,7 @@
 
 #define GROUP 8.0
 #define ALLOWED_LATE 0.005
-#define LOWEST_LOAD 0.02
+#define LOWEST_LOAD 0.005
 #define HIGHEST_LOAD 0.95
 /* A trace is sampled with a fixed number of users, who never come in bursts. So its safe load is cut to this share of
  * theirs, which is assumed. */
