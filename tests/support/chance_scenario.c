@@ -105,7 +105,7 @@ static const char *inference(Chance *chance) {
     add(&keys, TEXT_OF("'replicas': %u", chance_whole(chance, 1, 6)));
     add(&keys, TEXT_OF("'traffic': {'input_tokens': 500, 'output_tokens': 20, 'rate': '%.6f /s'}",
                        chance_whole(chance, 20, 200) / chance->duration_s));
-    maybe(&keys, 0.2, "'prefill': {'replicas': 1}");
+    maybe(&keys, 0.5, ONE_OF("'prefill': {'replicas': 1}", "'autoscale': {'load': '1%', 'down_delay': '0 s'}"));
     maybe(&keys, 0.2, "'cold_start': true");
     return keys.text;
 }

@@ -185,7 +185,7 @@ static void on_interval(void *owner, uint32_t id) {
         autoscaler_begin(&scaling->autoscaler, read_counters(job), starting_size(job));
     follow_drains(job);
     job_ask_for(job, scaling->autoscaler.replicas * replica_gpus(job));
-    if (deployment->out.count) /* it may take GPUs from others to replace them */
+    if (deployment->out.count || deployment->placed < scaling->autoscaler.replicas) /* others may have to make way */
         job_look_again(job);
     schedule(job, serving_of(job)->autoscale.interval_s, on_interval);
 }
@@ -203,7 +203,10 @@ Scaling *scaling_create(Job *job) {
                          .least_held = NAN,
                          .most_held = NAN};
     /* Just before it arrives, so that it asks for no more than it needs. */
-    queue_schedule(job->context->queue, (Event){.time = clock_after(job_now(job), job->spec.arrival_s), .priority = PRIORITY_JOB - 1, .handler = on_interval, .owner = job});
+    queue_schedule(job->context->queue, (Event){.time = clock_after(job_now(job), job->spec.arrival_s),
+                                                .priority = PRIORITY_JOB - 1,
+                                                .handler = on_interval,
+                                                .owner = job});
     return scaling;
 }
 

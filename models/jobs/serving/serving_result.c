@@ -193,6 +193,8 @@ Label serving_result_explain_loss(const Job *job, LostCause worst) {
     if (worst == LOST_SLOW_GPU && deployment->worst_slow_share > 0)
         return label_format(THE_WORST " was %s.",
                             pool_part_name(job->spec.pool, PART_GPU, deployment->slowest.index).text);
+    if (worst == LOST_RESTART && scaling_result(job).ups > job->record.dropped)
+        return label_format(" The replicas that autoscaling adds load and warm up before they serve.");
     if (worst == LOST_WAITING && !facility_result_lost_racks(job->context->facility))
         return label_format(
             " Spares would cut it, if they are in the replica's own NVLink domain or enough to move all of it.");
