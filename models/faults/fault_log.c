@@ -15,7 +15,7 @@
 enum { MOST_OUTAGES = 1000000, MOST_OPEN_OUTAGES = 1000 };
 
 typedef struct {
-    const char *name;
+    const char *name, *cluster;
     uint32_t index;
     LIST(size_t) open; /* outages that have begun and not ended, by events */
 } Known;
@@ -36,6 +36,11 @@ typedef struct {
     LogColumn columns[ROLES];
     LIST(Change) changes;
     bool has_dates, has_numbers, has_ends;
+    struct {
+        const char *heading; /* NULL while every time has a unit */
+        size_t line;
+        double least, most;
+    } unitless;
 } Reader;
 
 static const char *cell_of(const Reader *reader, const Sheet *sheet, Role role) {
@@ -53,6 +58,29 @@ static bool lacks_unit(const char *heading, Error *error) {
                      heading);
 }
 
+/* Reading goes on, as if in seconds, so that the error can say how long the log would last. */
+static void note_unitless(Reader *reader, const char *heading, double number) {
+    if (!reader->unitless.heading) {
+        reader->unitless.heading = arena_format(reader->log->arena, "%s", heading);
+        reader->unitless.line = *reader->line;
+        reader->unitless.least = reader->unitless.most = number;
+    }
+    reader->unitless.least = fmin(reader->unitless.least, number);
+    reader->unitless.most = fmax(reader->unitless.most, number);
+}
+
+static bool reject_unitless(const Reader *reader, const char *place, Error *error) {
+    const double span = reader->unitless.most - reader->unitless.least;
+    return error_set(
+        error,
+        "%s: \"%.60s\" has plain numbers, and no unit: the log would last %s if they are days, %s if hours, "
+        "%s if minutes, %s if seconds, or %s if milliseconds\nset \"time_unit\" to \"1 d\", \"1 s\" or the like, or "
+        "end the heading "
+        "in _day, _h or _s; in a spreadsheet, format dates as dates",
+        place, reader->unitless.heading, dates_describe_span(span * 86400).text, dates_describe_span(span * 3600).text,
+        dates_describe_span(span * 60).text, dates_describe_span(span).text, dates_describe_span(span * 1e-3).text);
+}
+
 static bool read_time(Reader *reader, const Sheet *sheet, Role role, double *time_s, Error *error) {
     const char *clock = sheet_cell(sheet, reader->columns[role].clock);
     const char *heading = sheet->header.items[reader->columns[role].main];
@@ -60,8 +88,11 @@ static bool read_time(Reader *reader, const Sheet *sheet, Role role, double *tim
     const char *typed = joined.text;
     const double number = sheet_number(sheet, typed), unit_s = unit_of(reader, heading);
     struct tm moment = {0};
-    if (!isnan(number) && unit_s == 0)
-        return lacks_unit(heading, error);
+    if (!isnan(number) && unit_s == 0) {
+        note_unitless(reader, heading, number);
+        *time_s = number;
+        return true;
+    }
     if (isnan(number) && *typed && reader->has_numbers)
         return error_set(error,
                          "\"%.40s\" is not a plain number, as the other times are\nwrite it with no unit or separator",
@@ -174,7 +205,7 @@ static bool pair_events(Reader *reader, Error *error) {
 }
 
 static bool is_given(const char *cell) {
-    return !strcasestr("||-|n/a|#n/a|na|none|null|open|ongoing|", label_format("|%s|", cell).text);
+    return !strcasestr("||-|n/a|#n/a|na|none|null|open|ongoing|unknown|", label_format("|%s|", cell).text);
 }
 
 static bool read_end(Reader *reader, const Sheet *sheet, Outage *outage, Error *error) {
@@ -189,10 +220,43 @@ static bool read_end(Reader *reader, const Sheet *sheet, Outage *outage, Error *
     const double own_s = dates_heading_unit_s(heading);
     const double unit_s = own_s > 0 ? own_s : reader->log->unit_s;
     double length_s = sheet_number(sheet, typed) * unit_s;
+    if (reader->unitless.heading)
+        return true;
     if (isnan(length_s) ? !units_parse(typed, UNIT_TIME, &length_s, error) : unit_s == 0 && !lacks_unit(heading, error))
         return false;
     outage->end_s = outage->start_s + length_s;
     return length_s <= LONGEST_TIME_S || error_set(error, "\"%.40s\" is more than 100 years\ncheck its unit", typed);
+}
+
+/* A scheduler's history also has nodes, starts and ends. A fault log may name the job that an outage ended, but has
+ * none of these other signs. */
+static bool lists_jobs(const Reader *reader, const Sheet *sheet) {
+    static const char *const job_states[] = {"completed", "cancelled", "timeout", "running", "pending", NULL};
+    const LogColumn *columns = reader->columns;
+    if (columns[ROLE_JOB].main == SIZE_MAX)
+        return false;
+    const Label host = text_letters(sheet->header.items[columns[ROLE_HOST].main]);
+    const bool counts_hosts =
+        text_has_word("nodes nodenum", host.text) && !isnan(sheet_number(sheet, cell_of(reader, sheet, ROLE_HOST)));
+    return counts_hosts || columns[ROLE_SUBMIT].main != SIZE_MAX ||
+           has_word(cell_of(reader, sheet, ROLE_EVENT), job_states);
+}
+
+/* sacctmgr lists each change in a cluster's size as an event with no node and no state. */
+static bool is_about_cluster(const Reader *reader, const Sheet *sheet) {
+    return !*cell_of(reader, sheet, ROLE_HOST) && !*cell_of(reader, sheet, ROLE_EVENT) &&
+           sheet_column(sheet, "NodeName") != SIZE_MAX && sheet_column(sheet, "TimeStart") != SIZE_MAX;
+}
+
+/* Nodes that have only a number are counted afresh in each cluster. */
+static bool check_cluster(const Reader *reader, const Sheet *sheet, Known *host, Error *error) {
+    const char *cluster = cell_of(reader, sheet, ROLE_CLUSTER);
+    if (!*cluster || isnan(sheet_number(sheet, host->name)))
+        return true;
+    host->cluster = host->cluster ? host->cluster : arena_format(reader->log->arena, "%s", cluster);
+    return text_equal(host->cluster, cluster) ||
+           error_set(error, "node %.20s is in both \"%.40s\" and \"%.40s\"\nkeep the rows of one cluster", host->name,
+                     host->cluster, cluster);
 }
 
 static bool take_row(void *context, const Sheet *sheet, Error *error) {
@@ -205,6 +269,12 @@ static bool take_row(void *context, const Sheet *sheet, Error *error) {
         (by_events && (columns[ROLE_TIME].main == SIZE_MAX || columns[ROLE_EVENT].main == SIZE_MAX)))
         return error_set(error, "the log does not say which host was down when\ngive the columns host, start and end; "
                                 "or host, time and event");
+    if (lists_jobs(reader, sheet))
+        return error_set(error,
+                         "this is a list of jobs, which does not say when a host was down\ngive a log of outages, "
+                         "such as the output of \"sacctmgr -P show event\"");
+    if (is_about_cluster(reader, sheet))
+        return true;
     if (!*cell_of(reader, sheet, ROLE_HOST))
         return error_set(error, "this row has no host\nname one, or remove the row");
     if (strcasestr("|total|totals|sum|", label_format("|%s|", cell_of(reader, sheet, ROLE_HOST)).text))
@@ -212,6 +282,8 @@ static bool take_row(void *context, const Sheet *sheet, Error *error) {
     if (reader->log->outages.count + reader->changes.count / 2 == MOST_OUTAGES)
         return error_set(error, "the log has more than %s outages\nsplit it", label_count(MOST_OUTAGES).text);
     Known *host = host_named(reader, cell_of(reader, sheet, ROLE_HOST));
+    if (!check_cluster(reader, sheet, host, error))
+        return false;
     Outage outage = {.host = host->index,
                      .end_s = NAN,
                      .label = arena_format(reader->log->arena, "%s", cell_of(reader, sheet, ROLE_LABEL))};
@@ -256,6 +328,8 @@ bool fault_log_read(const char *path, FaultLog *log, Error *error) {
                         : sheet_read_rows((Sheet){.arena = log->arena}, &lines, &line, take_row, &reader, &cause)) &&
           pair_events(&reader, &cause)))
         good = error_set(error, "%s: %s", fault_log_place(log, path, line + 1).text, cause.text);
+    if (reader.unitless.heading)
+        good = reject_unitless(&reader, fault_log_place(log, path, reader.unitless.line + 1).text, error);
     good = good && (log->outages.count || error_set(error, "%s has no outages\nadd a row for each", path));
     good = good && (reader.has_ends || reader.changes.count ||
                     error_set(error,

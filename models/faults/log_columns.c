@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-typedef enum { MATCH_NONE, MATCH_START, MATCH_WHOLE } Match;
+typedef enum { MATCH_NONE, MATCH_START, MATCH_NUMBER /* as in "nodenum" */, MATCH_WHOLE } Match;
 
 /* Headings are compared as lower-case letters only. Earlier words win. */
 static const char *const role_words[ROLES][20] = {
@@ -14,17 +14,36 @@ static const char *const role_words[ROLES][20] = {
     [ROLE_LENGTH] = {"duration", "downtime", "length", "ttr"},
     [ROLE_EVENT] = {"eventtype", "event", "state", "status", "action"},
     [ROLE_LABEL] = {"class", "cause", "category", "component", "faulttype", "reason"},
+    [ROLE_CLUSTER] = {"cluster", "system"},
+    [ROLE_JOB] = {"job", "jobidraw"},
+    [ROLE_SUBMIT] = {"submit", "submitted", "submission"},
 };
+
+/* Passes over what a start or an end is of, as in "Prob Started" or "Outage end". */
+static const char *without_subject(const char *letters) {
+    static const char *const subjects[] = {"problem", "prob",     "outage", "failure",
+                                           "fault",   "incident", "issue",  "ticket"};
+    for (size_t i = 0; i < COUNT_OF(subjects); i++)
+        if (text_starts_with(letters, subjects[i]))
+            return letters + strlen(subjects[i]);
+    return letters;
+}
 
 static Match match(const char *heading, Role role, const char *word) {
     static const char endings[] = "  name id ed at on date time datetime stamp timestamp utc ";
-    const Label letters = text_letters(heading);
-    if (!text_starts_with(letters.text, word) ||
-        (role == ROLE_EVENT && (strstr(letters.text, "time") || strstr(letters.text, "date"))))
+    const Label whole = text_letters(heading);
+    const bool has_subject = (role == ROLE_START || role == ROLE_END) && !text_starts_with(whole.text, word);
+    const char *letters = has_subject ? without_subject(whole.text) : whole.text;
+    if (!text_starts_with(letters, word) ||
+        (role == ROLE_EVENT && (strstr(letters, "time") || strstr(letters, "date"))))
         return MATCH_NONE;
-    if (strstr(endings, label_format(" %s ", letters.text + strlen(word)).text))
+    const char *ending = letters + strlen(word);
+    if (strstr(endings, label_format(" %s ", ending).text))
         return MATCH_WHOLE;
-    return strlen(word) > 2 ? MATCH_START : MATCH_NONE;
+    if (role == ROLE_HOST && text_has_word("num number no", ending))
+        return MATCH_NUMBER;
+    const bool only_whole = role == ROLE_CLUSTER || role == ROLE_JOB || strlen(word) <= 2;
+    return only_whole || text_equal(ending, "count") ? MATCH_NONE : MATCH_START;
 }
 
 static size_t best_column(const Sheet *sheet, Role role) {

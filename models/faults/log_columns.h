@@ -4,7 +4,19 @@
 
 #include "sim/input/sheet.h"
 
-typedef enum { ROLE_HOST, ROLE_START, ROLE_END, ROLE_TIME, ROLE_LENGTH, ROLE_EVENT, ROLE_LABEL, ROLES } Role;
+typedef enum {
+    ROLE_HOST,
+    ROLE_START,
+    ROLE_END,
+    ROLE_TIME,
+    ROLE_LENGTH,
+    ROLE_EVENT,
+    ROLE_LABEL,
+    ROLE_CLUSTER,
+    ROLE_JOB, /* this and the next tell a list of jobs from a list of outages */
+    ROLE_SUBMIT,
+    ROLES
+} Role;
 
 /* The position of each column, or SIZE_MAX if the log lacks it. */
 typedef struct {

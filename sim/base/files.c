@@ -76,3 +76,19 @@ bool files_is_empty_folder(const char *path) {
         entries++;
     return folder && closedir(folder) == 0 && entries <= 2; /* "." and ".." */
 }
+
+const char *files_scratch_folder(void) {
+    const char *chosen = getenv("TMPDIR");
+    if (chosen && *chosen)
+        return chosen;
+    return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+FILE *files_create_scratch(void) {
+    Label path = label_format("%s/rackcast-XXXXXX", files_scratch_folder());
+    const int descriptor = mkostemp(path.text, O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    unlink(path.text);
+    return memory_checked(fdopen(descriptor, "w+b"));
+}

@@ -20,3 +20,7 @@ bool files_make_folder(const char *path, Error *error);
 /* Flushes a folder's list of names to disk, so that files newly created or renamed in it survive a crash. */
 bool files_sync_folder(const char *path, Error *error);
 bool files_is_empty_folder(const char *path);
+/* Where large temporary files go: TMPDIR, or else /var/tmp, because /tmp is often held in memory. */
+const char *files_scratch_folder(void);
+/* A file there to write and read back, which has no name and is gone once closed. NULL, with errno set, on failure. */
+FILE *files_create_scratch(void);

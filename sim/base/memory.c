@@ -111,7 +111,14 @@ char *arena_format(Arena *arena, const char *format, ...) {
     return text;
 }
 
+void arena_adopt_file(Arena *arena, FILE *file) {
+    LIST_PUSH(arena->files, file);
+}
+
 void arena_clear(Arena *arena) {
+    LIST_EACH (file, arena->files)
+        fclose(*file);
+    free(arena->files.items);
     LIST_EACH (block, arena->blocks)
         free(*block);
     free(arena->blocks.items);

@@ -53,10 +53,13 @@ __attribute__((returns_nonnull)) void *memory_grow(void *items, size_t *capacity
 /* Owns blocks that all die together. A zeroed arena is empty. */
 typedef struct {
     LIST(void *) blocks;
+    LIST(FILE *) files;
 } Arena;
 
 /* Takes over a block from malloc, and returns it. */
 void *arena_adopt(Arena *arena, void *block);
+/* Takes over an open file, to close it when the blocks are freed. */
+void arena_adopt_file(Arena *arena, FILE *file);
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 char *arena_vformat(Arena *arena, const char *format, va_list arguments);
 void arena_clear(Arena *arena);

@@ -1,7 +1,11 @@
 #include "sim/input/dates.h"
 
+#include "sim/input/units.h"
+
 #include <ctype.h>
 #include <string.h>
+
+#define YEAR_S (365.25 * 86400)
 
 enum { MONTHS = 12 };
 
@@ -20,14 +24,20 @@ static bool starts_with_short_date(const char *text, long numbers[2]) {
     return (year == 2 || year == 4) && text[year] != mark;
 }
 
-DateOrder dates_guess_order(const Lines *lines) {
+DateOrder dates_order_in(const char *line) {
     long numbers[2];
-    LIST_EACH (line, *lines)
-        for (const char *at = *line; *at; at++)
-            if ((at == *line || strchr(",;|\t\" ", at[-1])) && starts_with_short_date(at, numbers) &&
-                (numbers[0] > MONTHS) != (numbers[1] > MONTHS))
-                return numbers[0] > MONTHS ? DATES_DAY_FIRST : DATES_MONTH_FIRST;
+    for (const char *at = line; *at; at++)
+        if ((at == line || strchr(",;|\t\" ", at[-1])) && starts_with_short_date(at, numbers) &&
+            (numbers[0] > MONTHS) != (numbers[1] > MONTHS))
+            return numbers[0] > MONTHS ? DATES_DAY_FIRST : DATES_MONTH_FIRST;
     return DATES_UNKNOWN;
+}
+
+DateOrder dates_guess_order(const Lines *lines) {
+    DateOrder order = DATES_UNKNOWN;
+    for (size_t line = 0; line < lines->count && order == DATES_UNKNOWN; line++)
+        order = dates_order_in(lines->items[line]);
+    return order;
 }
 
 static const char *parse_first(const char *text, const char *const *formats, struct tm *moment) {
@@ -90,22 +100,46 @@ Label dates_format(time_t moment) {
     return label;
 }
 
-double dates_heading_unit_s(const char *heading) {
+Label dates_describe_span(double span_s) {
+    if (span_s > LONGEST_TIME_S)
+        return label_format("over 100 years");
+    return span_s > 2 * YEAR_S ? label_format("%.0f years", span_s / YEAR_S) : units_format(span_s, UNIT_TIME);
+}
+
+/* Words are parted by marks, or by a capital as in "arrivalMs". */
+static bool starts_word(const char *at) {
+    return strchr(" _-([/.", at[-1]) || (islower((unsigned char)at[-1]) && isupper((unsigned char)*at));
+}
+
+/* `*word` is where the heading's last word starts. */
+static double find_unit_s(const char *heading, size_t *word) {
     static const struct {
         const char *words;
         double unit_s;
     } units[] = {{.words = " d day days ", .unit_s = 86400},
-                 {.words = " h hr hour hours ", .unit_s = 3600},
-                 {.words = " min minute minutes ", .unit_s = 60},
-                 {.words = " s sec second seconds unix epoch ", .unit_s = 1},
-                 {.words = " ms ", .unit_s = 1e-3}};
+                 {.words = " h hr hrs hour hours ", .unit_s = 3600},
+                 {.words = " min mins minute minutes ", .unit_s = 60},
+                 {.words = " s sec secs second seconds unix epoch ", .unit_s = 1},
+                 {.words = " ms msec msecs millis millisecond milliseconds ", .unit_s = 1e-3},
+                 {.words = " us \u00b5s \u03bcs usec usecs micros microsecond microseconds ", .unit_s = 1e-6},
+                 {.words = " ns nsec nsecs nano nanos nanosecond nanoseconds ", .unit_s = 1e-9}};
     size_t end = strlen(heading);
     end -= end && strchr(")]", heading[end - 1]);
     size_t start = end;
-    while (start && !strchr(" _-([", heading[start - 1]))
+    while (start && !starts_word(heading + start))
         start--;
+    *word = start;
     for (size_t i = 0; i < COUNT_OF(units); i++)
         if (strcasestr(units[i].words, label_format(" %.*s ", (int)(end - start), heading + start).text))
             return units[i].unit_s;
     return 0;
+}
+
+double dates_heading_unit_s(const char *heading) {
+    return find_unit_s(heading, &(size_t){0});
+}
+
+size_t dates_heading_stem_length(const char *heading) {
+    size_t word;
+    return find_unit_s(heading, &word) > 0 ? word : strlen(heading);
 }

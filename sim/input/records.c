@@ -89,38 +89,101 @@ static bool reject_syntax(const char *start, const char *at, Error *error) {
                      text_tidy(near.text).text);
 }
 
+static bool holds_data(const char *line) {
+    line = skip(line, " \t");
+    return *line && *line != '#' && !text_starts_with(line, "//") && !text_starts_with(line, "```");
+}
+
+/* The text that is still to be parsed: all of it, or a part that a stream tops up. */
+typedef struct {
+    const char *at, *end;
+    TextStream *stream; /* NULL once there is no more */
+    char *buffer;
+    bool in_comment;
+} Source;
+
+/* Adds lines, but not comments, until `wanted` bytes are at hand or the stream ends. */
+static void top_up(Source *source, size_t wanted) {
+    size_t length = (size_t)(source->end - source->at);
+    if (!source->stream || length >= wanted)
+        return;
+    char *buffer = memory_resize(NULL, wanted + TEXT_PIECE_BYTES + sizeof "\n");
+    memcpy(buffer, source->at, length);
+    TextPiece piece;
+    while (length < wanted && text_stream_next(source->stream, &piece)) {
+        source->in_comment = piece.starts_line ? !holds_data(piece.text) : source->in_comment;
+        if (source->in_comment)
+            continue;
+        memcpy(buffer + length, piece.text, piece.length);
+        length += piece.length;
+        if (piece.ends_line)
+            buffer[length++] = '\n';
+    }
+    buffer[length] = '\0';
+    free(source->buffer);
+    source->at = source->buffer = buffer;
+    source->end = buffer + length;
+    source->stream = length < wanted ? NULL : source->stream;
+}
+
+/* Returns the first byte that is not one of the marks, or NUL at the end. */
+static char pass_over(Source *source, const char *marks) {
+    while (!*(source->at = skip(source->at, marks)) && source->stream)
+        top_up(source, TEXT_PIECE_BYTES);
+    return *source->at;
+}
+
+/* A value that fails may only be cut short by the end of the text at hand, so it is tried again with more. */
+static cJSON *parse_value(Source *source, Error *error) {
+    for (;;) {
+        const size_t at_hand = (size_t)(source->end - source->at);
+        const char *rest = source->at;
+        cJSON *value = cJSON_ParseWithLengthOpts(
+            source->at, at_hand < LARGEST_RECORD_BYTES ? at_hand + 1 : LARGEST_RECORD_BYTES, &rest, false);
+        if (value) {
+            source->at = rest;
+            return value;
+        }
+        if (!source->stream || at_hand >= LARGEST_RECORD_BYTES) {
+            reject_syntax(source->at, rest, error);
+            return NULL;
+        }
+        top_up(source, 2 * at_hand + TEXT_PIECE_BYTES);
+    }
+}
+
 /* A list is parsed a record at a time, so that its tree is never in memory whole. */
-bool records_read(const char *text, size_t *record, SheetRowHandler *handler, void *reader, Error *error) {
+static bool read_source(Source source, size_t *record, SheetRowHandler *handler, void *reader, Error *error) {
     Arena arena = {0};
     Parse parse = {
         .sheet = {.arena = &arena, .separator = ','}, .record = record, .handler = handler, .reader = reader};
     *record = 0;
-    const char *first = skip(text, " \t\n");
-    const char *end = text + strlen(text);
     bool good = true, in_list = false;
-    while (good && *(text = skip(text, " \t\n,"))) {
-        if (*text == (in_list ? ']' : '[')) {
+    for (bool first = true; good && pass_over(&source, " \t\n,"); first = false) {
+        if (*source.at == (in_list ? ']' : '[')) {
             in_list = !in_list;
-            text++;
+            source.at++;
             continue;
         }
-        const char *start = text;
-        const size_t length = end - start < LARGEST_RECORD_BYTES ? (size_t)(end - start) + 1 : LARGEST_RECORD_BYTES;
-        cJSON *value = cJSON_ParseWithLengthOpts(start, length, &text, false);
-        good = value ? take_value(&parse, value, start == first && !*skip(text, " \t\n"), error)
-                     : reject_syntax(start, text, error);
+        cJSON *value = parse_value(&source, error);
+        good = value && take_value(&parse, value, first && !pass_over(&source, " \t\n"), error);
         cJSON_Delete(value);
     }
     arena_clear(&parse.kept);
+    free(source.buffer);
     free(parse.headings.items);
     free(parse.sheet.header.items);
     free(parse.sheet.cells.items);
     return good && (!in_list || error_set(error, "the list ends too early\nclose it with ], or get the whole file"));
 }
 
-static bool holds_data(const char *line) {
-    line = skip(line, " \t");
-    return *line && *line != '#' && !text_starts_with(line, "//") && !text_starts_with(line, "```");
+bool records_read(const char *text, size_t *record, SheetRowHandler *handler, void *reader, Error *error) {
+    return read_source((Source){.at = text, .end = text + strlen(text)}, record, handler, reader, error);
+}
+
+bool records_stream(TextStream *stream, size_t *record, SheetRowHandler *handler, void *reader, Error *error) {
+    const char *nothing = "";
+    return read_source((Source){.at = nothing, .end = nothing, .stream = stream}, record, handler, reader, error);
 }
 
 const char *records_json(Arena *arena, const Lines *lines) {

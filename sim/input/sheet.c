@@ -1,6 +1,5 @@
 #include "sim/input/sheet.h"
 
-#include "sim/base/files.h"
 #include "sim/input/marks.h"
 
 #include <csv.h>
@@ -8,7 +7,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <zlib.h>
 
 enum {
     LARGEST_FILE_BYTES = 1 << 29,
@@ -18,52 +16,32 @@ enum {
     LONGEST_ROW_BYTES = 1000000,
 };
 
-/* It stops at the first block that breaks a limit, so a device or a gzip bomb costs no more than a file may. */
-static bool copy_text(const char *path, gzFile file, FILE *copy, Error *error) {
-    char block[BUFSIZ], last = '\0';
-    size_t lines = 0;
-    int count;
-    while ((count = gzread(file, block, sizeof block)) > 0) {
-        if (memchr(block, '\0', (size_t)count))
-            return error_set(
-                error, "%s is not UTF-8 text; it may be UTF-16 or a workbook\nsave it as UTF-8 text or CSV", path);
-        for (int at = 0; at < count; last = block[at++])
-            lines += block[at] == '\r' || (block[at] == '\n' && last != '\r');
-        if (lines > MOST_LINES || ftell(copy) + count > LARGEST_FILE_BYTES)
+/* Ends each line with a NUL. It stops at the first piece that breaks a limit, so a device or a gzip bomb costs no more
+ * than a file may. */
+static bool copy_lines(const char *path, TextStream *stream, FILE *copy, Error *error) {
+    size_t lines = 0, bytes = 0;
+    for (TextPiece piece; text_stream_next(stream, &piece);) {
+        lines += piece.ends_line;
+        bytes += piece.length + piece.ends_line;
+        if (lines > MOST_LINES || bytes > LARGEST_FILE_BYTES)
             return error_set(error, "%s is past the limit of %s lines or 512 MiB of text\ngive a part of it", path,
                              label_count(MOST_LINES).text);
-        fwrite(block, 1, (size_t)count, copy);
+        fwrite(piece.text, 1, piece.length + piece.ends_line, copy);
     }
-    int status;
-    gzerror(file, &status);
-    if (status == Z_MEM_ERROR)
-        memory_exhausted();
-    return status == Z_OK || error_set(error, "cannot read %s: %s\ncheck the path and the file", path,
-                                       status == Z_ERRNO ? files_cause() : "it is damaged or cut short");
-}
-
-static bool read_text(const char *path, char **text, Error *error) {
-    size_t length;
-    FILE *copy = memory_stream(text, &length);
-    gzFile file = gzopen(path, "rb");
-    const bool good = file ? copy_text(path, file, copy, error)
-                           : error_set(error, "cannot read %s: %s\ncheck the path and the file", path, files_cause());
-    gzclose(file);
-    fclose(copy);
-    return good;
+    return true;
 }
 
 bool sheet_read_lines(const char *path, Arena *arena, Lines *lines, Error *error) {
     char *text = NULL;
-    const bool good = read_text(path, &text, error);
+    size_t length;
+    FILE *copy = memory_stream(&text, &length);
+    TextStream *stream = text_stream_open(path);
+    bool good = copy_lines(path, stream, copy, error);
+    good = text_stream_close(stream, error) && good;
+    fclose(copy);
     arena_adopt(arena, text);
-    for (char *at = text + (text_starts_with(text, "\ufeff") ? strlen("\ufeff") : 0); good && *at;) {
+    for (char *at = text; good && at < text + length; at += strlen(at) + 1)
         LIST_PUSH(*lines, at);
-        at += strcspn(at, "\r\n");
-        const size_t ending = text_starts_with(at, "\r\n") ? 2 : *at != '\0';
-        *at = '\0';
-        at += ending;
-    }
     return good;
 }
 
@@ -76,7 +54,11 @@ size_t sheet_find_header(const Lines *lines, bool (*is_header)(const char *line)
 
 typedef struct {
     Sheet sheet;
+    SheetRowHandler *handler;
+    void *reader;
+    struct csv_parser parser;
     Arena row;
+    size_t row_bytes; /* so far, in a row whose quotes span lines */
     bool row_ended;
 } Parse;
 
@@ -86,7 +68,7 @@ static void on_cell(void *bytes, size_t length, void *context) {
     Arena *owner = sheet->header.count ? &parse->row : sheet->arena;
     char *cell = arena_adopt(owner, strndup(length ? bytes : "", length)), *end;
     cell += text_space_length(cell);
-    for (char *at = end = cell; *at; at += text_space_length(at))
+    for (char *at = end = cell; *at; at += *at > ' ' && isascii(*at) ? 0 : text_space_length(at))
         end = ++at;
     *end = '\0';
     LIST_PUSH(sheet->cells, cell);
@@ -121,41 +103,63 @@ static unsigned char separator_in(const char *header) {
     return mark ? (unsigned char)*mark : ',';
 }
 
+/* The first line is the header. */
+static bool take_line(Parse *parse, const char *text, size_t length, Error *error) {
+    if (!parse->sheet.separator) {
+        parse->sheet.separator = separator_in(text);
+        csv_set_delim(&parse->parser, parse->sheet.separator);
+    }
+    if ((parse->row_bytes += length + 1) > LONGEST_ROW_BYTES)
+        return error_set(error, "this row is longer than 1 MB\nclose its quote, or check that it is the right file");
+    csv_parse(&parse->parser, text, length, on_cell, on_row, parse);
+    csv_parse(&parse->parser, "\n", 1, on_cell, on_row, parse);
+    if (!parse->row_ended)
+        return true;
+    const bool good = take_row(&parse->sheet, parse->handler, parse->reader, error);
+    arena_clear(&parse->row);
+    parse->sheet.cells.count = parse->row_bytes = 0;
+    parse->row_ended = false;
+    return good;
+}
+
+static Parse begin_rows(Sheet sheet, SheetRowHandler *handler, void *reader) {
+    Parse parse = {.sheet = sheet, .handler = handler, .reader = reader};
+    csv_init(&parse.parser, CSV_REPALL_NL);
+    csv_set_realloc_func(&parse.parser, memory_resize);
+    csv_set_blk_size(&parse.parser, BUFSIZ);
+    return parse;
+}
+
+static bool end_rows(Parse *parse, bool good, Error *error) {
+    arena_clear(&parse->row);
+    csv_free(&parse->parser);
+    free(parse->sheet.header.items);
+    free(parse->sheet.cells.items);
+    return good && (!parse->row_bytes || error_set(error, "a quote that starts on this line never ends\nclose it"));
+}
+
 bool sheet_read_rows(Sheet sheet, const Lines *lines, size_t *line, SheetRowHandler *handler, void *reader,
                      Error *error) {
-    Parse parse = {.sheet = sheet};
-    Sheet *own = &parse.sheet;
-    own->separator = separator_in(lines->items[*line]);
-    struct csv_parser parser;
-    csv_init(&parser, CSV_REPALL_NL);
-    csv_set_realloc_func(&parser, memory_resize);
-    csv_set_blk_size(&parser, BUFSIZ);
-    csv_set_delim(&parser, own->separator);
+    Parse parse = begin_rows(sheet, handler, reader);
     bool good = true;
-    size_t row_bytes = 0;
     for (size_t next = *line; good && next < lines->count; next++) {
-        const size_t length = strlen(lines->items[next]);
-        *line = row_bytes ? *line : next;
-        if ((row_bytes += length + 1) > LONGEST_ROW_BYTES) {
-            good =
-                error_set(error, "this row is longer than 1 MB\nclose its quote, or check that it is the right file");
-            break;
-        }
-        csv_parse(&parser, lines->items[next], length, on_cell, on_row, &parse);
-        csv_parse(&parser, "\n", 1, on_cell, on_row, &parse);
-        if (!parse.row_ended)
-            continue;
-        good = take_row(own, handler, reader, error);
-        arena_clear(&parse.row);
-        own->cells.count = row_bytes = 0;
-        parse.row_ended = false;
+        *line = parse.row_bytes ? *line : next;
+        good = take_line(&parse, lines->items[next], strlen(lines->items[next]), error);
     }
-    good = good && (!row_bytes || error_set(error, "a quote that starts on this line never ends\nclose it"));
-    arena_clear(&parse.row);
-    csv_free(&parser);
-    free(own->header.items);
-    free(own->cells.items);
-    return good;
+    return end_rows(&parse, good, error);
+}
+
+bool sheet_stream_rows(Sheet sheet, TextStream *stream, size_t *line, SheetRowHandler *handler, void *reader,
+                       Error *error) {
+    Parse parse = begin_rows(sheet, handler, reader);
+    const size_t header = *line;
+    bool good = true;
+    TextPiece piece;
+    for (size_t next = 0; good && text_stream_next(stream, &piece); next += piece.ends_line) {
+        *line = parse.row_bytes ? *line : next;
+        good = next < header || take_line(&parse, piece.text, piece.length, error);
+    }
+    return end_rows(&parse, good, error);
 }
 
 static bool same_words(const char *a, const char *b) {
@@ -180,10 +184,14 @@ const char *sheet_cell(const Sheet *sheet, size_t column) {
 }
 
 double sheet_number(const Sheet *sheet, const char *cell) {
+    char *end;
+    const double plain = strtod(cell, &end);
+    if (*cell && !*end)
+        return isfinite(plain) ? plain : NAN;
     Label digits =
         text_starts_with(cell, "\u2212") ? label_format("-%s", cell + strlen("\u2212")) : label_format("%s", cell);
     digits = marks_remove(digits.text);
-    char *comma = strchr(digits.text, ','), *end;
+    char *comma = strchr(digits.text, ',');
     if (comma && sheet->separator != ',')
         *comma = '.';
     const double value = strtod(digits.text, &end);

@@ -2,9 +2,7 @@
  * commas, semicolons, tabs or bars between the cells. */
 #pragma once
 
-#include "sim/base/text.h"
-
-typedef LIST(char *) Lines;
+#include "sim/input/text_stream.h"
 
 /* The arena owns the text, and the caller the list. */
 bool sheet_read_lines(const char *path, Arena *arena, Lines *lines, Error *error);
@@ -26,6 +24,9 @@ typedef bool SheetRowHandler(void *reader, const Sheet *sheet, Error *error);
  * index of the bad row. */
 bool sheet_read_rows(Sheet sheet, const Lines *lines, size_t *line, SheetRowHandler *handler, void *reader,
                      Error *error);
+/* The same for a file of any size, from which no piece has been taken yet. */
+bool sheet_stream_rows(Sheet sheet, TextStream *stream, size_t *line, SheetRowHandler *handler, void *reader,
+                       Error *error);
 
 /* The index of the column with this heading, ignoring case and punctuation. SIZE_MAX if there is none. */
 size_t sheet_column(const Sheet *sheet, const char *name);

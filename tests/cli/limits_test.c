@@ -74,7 +74,7 @@ TEST(logs_and_tables_past_a_limit_are_refused) {
         {"rackcast calibrate /dev/zero", "not UTF-8 text"},
         {"rackcast drill leak --script /dev/zero", "not UTF-8 text"},
         {"yes ''" LOG, "20,000,000 lines"},
-        {"head -c 10000000 /dev/zero | tr '\\0' a | gzip >a.gz; while cat a.gz; do :; done" TRACE, "512 MiB"},
+        {"head -c 10000000 /dev/zero | tr '\\0' a | gzip >a.gz; while cat a.gz; do :; done" LOG, "512 MiB"},
         {"{ cat log.csv; " ENDLESS(",") "| head -c 2000000; }" LOG, "stdin:3: this row is longer than 1 MB"},
         {"{ cat log.csv; echo '\"'; yes | head -c 2000000; }" LOG, "stdin:3: this row is longer than 1 MB"},
         {"{ echo -n host,start_h,end_h; " ENDLESS(",") "| head -c 2000000; }" LOG, "has no header"},
@@ -94,9 +94,8 @@ TEST(logs_and_tables_past_a_limit_are_refused) {
         {"{ echo platform,collective,gpus,gpus_per_domain,size_bytes,time_us; seq -f gb300-nvl72,broadcast,%g,1,8,9 "
          "25000 25009; } | rackcast calibrate /dev/stdin",
          "4,194,304 GPUs in all"},
-        {"{ echo time_s,input,output,hash_ids; yes \"0,1,1,$(" ENDLESS(
-             "1 ") "| head -c 100000)\" | head -n 601; }" TRACE,
-         "30,000,000 hash_ids"},
+        {"{ echo time_s,input,output,hash_ids; seq -f \"0,1,1,%g $(" ENDLESS("1 ") "| head -c 100000)\" 601; }" TRACE,
+         "30,000,000 different blocks"},
     };
     expect_refused(cases, COUNT_OF(cases));
 }

@@ -7,7 +7,7 @@
 #include "models/facility/weather.h"
 #include "models/faults/fault_log.h"
 #include "models/faults/host_table.h"
-#include "models/workload/serving/request_trace.h"
+#include "models/workload/traces/request_trace.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <strings.h>
@@ -52,11 +52,15 @@ void fuzz_hosts(FuzzInput input) {
 void fuzz_trace(FuzzInput input) {
     Arena arena = {0};
     Error error;
-    RequestTrace trace = {0};
-    if (request_trace_read(input.path, 0, &arena, &trace, &error))
-        LIST_EACH (request, trace.requests)
-            REQUIRE(request->at_s >= 0 && request->at_s <= LONGEST_TIME_S && request->input && request->output &&
-                    request->first_block + request->blocks <= trace.blocks.count);
+    RequestTrace trace;
+    RequestPage page = {0};
+    const bool taken = request_trace_read(input.path, (TraceOptions){.speedup = 1}, &arena, &trace, &error);
+    for (size_t index = 0; taken && index < trace.count; index++) {
+        const TracedRequest request = request_trace_get(&trace, &page, index);
+        REQUIRE(request.at_s >= 0 && request.at_s <= trace.length_s && trace.length_s <= LONGEST_TIME_S);
+        REQUIRE(request.input && request.output &&
+                (request.last_block == NO_BLOCK || request.last_block < trace.blocks.tree.count));
+    }
     arena_clear(&arena);
 }
 

@@ -71,13 +71,12 @@ void serving_reject_size(Document *document, const JobSpec *spec, const Placemen
 void serving_check_duration(const Job *job, Document *document) {
     const Serving *serving = job->spec.work;
     const RequestTrace *trace = &serving->demand.trace;
-    const double run_s = job->context->duration_s,
-                 trace_s = trace->requests.count ? trace->requests.items[trace->requests.count - 1].at_s : 0;
+    const double run_s = job->context->duration_s;
     int index = 0;
-    if (trace->requests.count && job->spec.arrival_s + trace_s > run_s)
+    if (trace->count && job->spec.arrival_s + trace->length_s > run_s)
         document_warn(document, json_get(serving->traffic_section, "trace"),
                       "the trace lasts %s, and the run ends before it does\nlengthen the duration to play all of it",
-                      units_format(trace_s, UNIT_TIME).text);
+                      units_format(trace->length_s, UNIT_TIME).text);
     LIST_EACH (surge, serving->demand.surges) {
         if (surge->at_s >= run_s)
             document_warn(document, cJSON_GetArrayItem(serving->demand.surge_list, index),

@@ -58,17 +58,21 @@ const Param demand_params[] = {
     {.key = "trace",
      FILE_NAME(Demand, file),
      .absent = "give a concurrency or a rate instead",
-     .help = "A file of requests, as Azure's CSV or Mooncake's JSON lines; plain or gzipped"},
+     .help = "A file of requests, such as Azure's, Mooncake's or BurstGPT's: CSV or JSON, plain or gzipped"},
     {.key = "time_unit",
-     QUANTITY(Demand, unit_s, UNIT_TIME, 1e-9, DAY_S),
-     .absent = "that at the end of the heading; 1 ms in Mooncake's form",
+     QUANTITY(Demand, playing.unit_s, UNIT_TIME, 1e-9, DAY_S),
+     .absent = "that at the end of the heading, or that of a published format",
      .help = "What 1 means in a trace's time that is a plain number"},
+    {.key = "block_tokens",
+     COUNT(Demand, playing.block_tokens, 1, MOST_REQUEST_TOKENS),
+     .absent = "the size that fits the trace's lengths",
+     .help = "Tokens in each block that a trace's hash_ids name"},
     {.key = "speedup",
-     QUANTITY(Demand, speedup, UNIT_NONE, 1e-3, 1e6),
+     QUANTITY(Demand, playing.speedup, UNIT_NONE, 1e-3, 1e6),
      .absent = "1",
      .help = "How much faster than recorded the trace is played"},
     {.key = "skip",
-     QUANTITY(Demand, skip_s, UNIT_TIME, 0, LONGEST_TIME_S),
+     QUANTITY(Demand, playing.skip_s, UNIT_TIME, 0, LONGEST_TIME_S),
      .absent = "0 s",
      .help = "How much of the trace, as it is played, has passed when the job starts"},
     {.key = "timeout",
@@ -107,6 +111,7 @@ static bool check_keys(Document *document, const cJSON *section, const Demand *d
                 {.key = "spikes", .sources = BY_RATE},
                 {.key = "timeout", .sources = BY_RATE | BY_TRACE},
                 {.key = "time_unit", .sources = BY_TRACE},
+                {.key = "block_tokens", .sources = BY_TRACE},
                 {.key = "speedup", .sources = BY_TRACE},
                 {.key = "skip", .sources = BY_TRACE}};
     if ((demand->concurrency > 0) + (demand->rate > 0) + (demand->file != NULL) != 1)
@@ -142,21 +147,11 @@ static bool read_surges(Document *document, Demand *demand) {
     return good;
 }
 
-/* If all have passed, one stays that never comes, because the replicas' capacity is measured on the trace. */
-static void skip_requests(RequestTrace *trace, double skip_s) {
-    while (trace->requests.count > 1 && trace->requests.items->at_s < skip_s) {
-        trace->requests.items++;
-        trace->requests.count--;
-    }
-    LIST_EACH (request, trace->requests)
-        request->at_s = request->at_s < skip_s ? LONGEST_TIME_S : request->at_s - skip_s;
-}
-
 /* The resolved scenario names the file by its whole path, so that it runs from any folder. */
 static bool read_trace(Document *document, cJSON *node, Demand *demand) {
     const char *path = document_file_named(document, node);
     Error error;
-    if (!request_trace_read(path, demand->unit_s, document_arena(document), &demand->trace, &error))
+    if (!request_trace_read(path, demand->playing, document_arena(document), &demand->trace, &error))
         return document_reject(document, node, "%s", error.text);
     char *whole = realpath(path, NULL); /* a pipe has none */
     if (!whole)
@@ -164,13 +159,13 @@ static bool read_trace(Document *document, cJSON *node, Demand *demand) {
     demand->file =
         whole ? arena_adopt(document_arena(document), whole) : arena_format(document_arena(document), "%s", path);
     memory_checked(cJSON_SetValuestring(node, demand->file));
-    const double count = (double)demand->trace.requests.count;
-    LIST_EACH (request, demand->trace.requests) {
-        request->at_s /= demand->speedup;
-        demand->mean.input += request->input / count;
-        demand->mean.output += request->output / count;
-    }
-    skip_requests(&demand->trace, demand->skip_s);
+    const RequestTrace *trace = &demand->trace;
+    demand->mean = (Lengths){.input = trace->mean_input, .output = trace->mean_output};
+    if (trace->blocks.is_size_assumed)
+        document_warn(document, node,
+                      "the number of hash_ids does not follow the length of the prompts, so blocks of %u tokens are "
+                      "assumed\nset \"block_tokens\" to confirm that, or to give another",
+                      trace->blocks.tokens);
     return true;
 }
 
@@ -221,7 +216,7 @@ bool demand_read(Document *document, cJSON *section, Demand *demand) {
     *demand = (Demand){.calls = {.first = 1, .lowest = 1, .highest = 1},
                        .peak_s = USUAL_PEAK_S,
                        .timeout_s = 120,
-                       .speedup = 1,
+                       .playing = {.speedup = 1},
                        .mean_calls = 1};
     if (!param_read(document, section, demand_params, demand) || !check_keys(document, section, demand) ||
         !read_surges(document, demand))
@@ -252,9 +247,8 @@ double demand_rate(const Demand *demand, TimeNs now, TimeNs *until) {
 }
 
 double demand_peak_per_s(const Demand *demand, TimeNs from, TimeNs until) {
-    const size_t count = demand->trace.requests.count;
     if (demand->file)
-        return (double)count / fmax(1, demand->trace.requests.items[count - 1].at_s);
+        return (double)demand->trace.count / fmax(1, demand->trace.length_s);
     double peak = 0, last_s = clock_seconds(from);
     LIST_EACH (surge, demand->surges)
         last_s = fmax(last_s, surge->at_s + surge->length_s);

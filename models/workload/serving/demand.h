@@ -6,7 +6,7 @@
  * Checked: in tests/models/workload/serving/demand_test.c. */
 #pragma once
 
-#include "models/workload/serving/request_trace.h"
+#include "models/workload/traces/request_trace.h"
 #include "sim/engine/clock.h"
 #include "sim/engine/random.h"
 #include "sim/input/param.h"
@@ -25,10 +25,11 @@ typedef struct {
 typedef struct {
     Distribution input, output, calls, think;
     uint32_t concurrency, rounds, shared_prefix;
-    double rate, swing, peak_s, timeout_s, unit_s, speedup, skip_s;
+    double rate, swing, peak_s, timeout_s;
     const char *file;
     cJSON *surge_list;
     LIST(Surge) surges;
+    TraceOptions playing;
     RequestTrace trace;
     Lengths mean; /* of a request */
     double mean_calls, mean_think_s;

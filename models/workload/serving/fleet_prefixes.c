@@ -3,6 +3,9 @@
 
 #include "sim/base/integers.h"
 
+/* A shorter beginning is most often a system prompt, which would draw every request to one replica. */
+enum { TOKENS_NOT_WORTH_ROUTING = 512 };
+
 static bool is_kept(const Fleet *fleet, Residence residence) {
     if (!residence.replica || !fleet->setup.serving->prefix_cache)
         return false;
@@ -11,32 +14,39 @@ static bool is_kept(const Fleet *fleet, Residence residence) {
            replica->taken_bytes - residence.taken_bytes < replica->room_bytes - batch_used_bytes(fleet, replica);
 }
 
-static Residence *block_of(const Fleet *fleet, const Query *query, uint32_t at) {
-    return &fleet->blocks[fleet->setup.serving->demand.trace.blocks.items[query->traced->first_block + at]];
+static const TraceBlocks *blocks_of(const Fleet *fleet) {
+    return &fleet->setup.serving->demand.trace.blocks;
 }
 
-/* Only the last replica to use a block is known to have it; but one that has a block has those before it too. */
-static uint32_t blocks_on(const Fleet *fleet, const Query *query, uint32_t index) {
-    uint32_t count = query->traced ? query->traced->blocks : 0;
-    while (count && !(is_kept(fleet, *block_of(fleet, query, count - 1)) &&
-                      (index == NO_INDEX || block_of(fleet, query, count - 1)->replica == index + 1)))
-        count--;
-    return count;
+/* The last of the prompt's blocks that a replica has, or with NO_INDEX that any has. Only the last replica to use a
+ * block is known to have it; but one that has a block has those before it too. */
+static uint32_t last_block_on(const Fleet *fleet, const Query *query, uint32_t index) {
+    uint32_t block = query->last_block;
+    while (block != NO_BLOCK &&
+           !(is_kept(fleet, fleet->blocks[block]) && (index == NO_INDEX || fleet->blocks[block].replica == index + 1)))
+        block = blocks_of(fleet)->tree.items[block].parent;
+    return block;
+}
+
+static uint32_t tokens_up_to(const Fleet *fleet, uint32_t block) {
+    const TraceBlocks *blocks = blocks_of(fleet);
+    if (block == NO_BLOCK)
+        return 0;
+    return smaller(blocks->tree.items[block].depth, MOST_REQUEST_TOKENS / blocks->tokens) * blocks->tokens;
 }
 
 uint32_t prefixes_holder(const Fleet *fleet, const Query *query) {
-    const uint32_t blocks = blocks_on(fleet, query, NO_INDEX);
-    if (blocks > 1)
-        return block_of(fleet, query, blocks - 1)->replica - 1;
+    const uint32_t block = last_block_on(fleet, query, NO_INDEX);
+    if (tokens_up_to(fleet, block) > TOKENS_NOT_WORTH_ROUTING)
+        return fleet->blocks[block].replica - 1;
     return is_kept(fleet, query->residence) ? query->residence.replica - 1 : NO_INDEX;
 }
 
 uint32_t prefixes_found(const Fleet *fleet, const Query *query, uint32_t index) {
     const uint32_t shared = fleet->replicas[index].has_shared_prefix ? fleet->setup.serving->demand.shared_prefix : 0;
     const uint32_t own = query->residence.replica == index + 1 && is_kept(fleet, query->residence) ? query->context : 0;
-    return smaller(query->input - 1, larger(larger(shared, own), smaller(blocks_on(fleet, query, index),
-                                                                         MOST_REQUEST_TOKENS / TRACE_BLOCK_TOKENS) *
-                                                                     TRACE_BLOCK_TOKENS));
+    const uint32_t traced = tokens_up_to(fleet, last_block_on(fleet, query, index));
+    return smaller(query->input - 1, larger(larger(shared, own), traced));
 }
 
 void prefixes_keep(Fleet *fleet, Query *query, uint32_t index, uint32_t found) {
@@ -46,6 +56,6 @@ void prefixes_keep(Fleet *fleet, Query *query, uint32_t index, uint32_t found) {
                             (found ? iteration_cache_bytes(replica->iteration, found) : 0);
     replica->has_shared_prefix = fleet->setup.serving->prefix_cache;
     query->residence = (Residence){.replica = index + 1, .taken_bytes = replica->taken_bytes};
-    for (uint32_t at = 0; query->traced && at < query->traced->blocks; at++)
-        *block_of(fleet, query, at) = query->residence;
+    for (uint32_t block = query->last_block; block != NO_BLOCK; block = blocks_of(fleet)->tree.items[block].parent)
+        fleet->blocks[block] = query->residence;
 }

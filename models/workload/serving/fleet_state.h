@@ -19,8 +19,8 @@ typedef struct {
     uint32_t rounds;              /* of a benchmark: how often its user will ask again after this chain */
     uint32_t context;             /* the tokens of the user's last call, which are cached at `residence` */
     uint32_t next;                /* the next query in its line, or in the free list */
+    uint32_t last_block;          /* of its prompt, if a trace names them */
     Residence residence;
-    const TracedRequest *traced;
     double held_bytes;
     bool present, prefilled, untimed;
 } Query;
@@ -65,6 +65,7 @@ struct Fleet {
     uint32_t unused;
     Residence *blocks; /* for each block of the request trace */
     size_t next_traced;
+    RequestPage trace_page;
     TimeNs opened, counted_until;
     double longest_stretch_s;
     double present, waiting, cache_shares;

@@ -27,12 +27,12 @@ static uint32_t query_create(Fleet *fleet) {
 
 static Query traced_request(Fleet *fleet) {
     const RequestTrace *trace = &demand_of(fleet)->trace;
-    if (fleet->next_traced == trace->requests.count) { /* a sample of capacity goes round it, as new each time */
+    if (fleet->next_traced == trace->count) { /* a sample of capacity goes round it, as new each time */
         fleet->next_traced = 0;
-        memset(fleet->blocks, 0, trace->distinct_blocks * sizeof *fleet->blocks);
+        memset(fleet->blocks, 0, trace->blocks.tree.count * sizeof *fleet->blocks);
     }
-    const TracedRequest *traced = &trace->requests.items[fleet->next_traced++];
-    return (Query){.input = traced->input, .output = traced->output, .traced = traced};
+    const TracedRequest traced = request_trace_get(trace, &fleet->trace_page, fleet->next_traced++);
+    return (Query){.input = traced.input, .output = traced.output, .last_block = traced.last_block};
 }
 
 /* `last` is the call that it follows, or NULL. */
@@ -81,14 +81,14 @@ static void on_user(void *owner, uint32_t id);
 static void await_user(Fleet *fleet) {
     const Demand *demand = demand_of(fleet);
     if (demand->file) {
-        if (fleet->next_traced < demand->trace.requests.count)
-            queue_schedule(
-                fleet->queue,
-                (Event){.time = clock_after(fleet->opened, demand->trace.requests.items[fleet->next_traced].at_s),
-                        .priority = 0,
-                        .id = true,
-                        .handler = on_user,
-                        .owner = fleet});
+        if (fleet->next_traced == demand->trace.count)
+            return;
+        const double at_s = request_trace_get(&demand->trace, &fleet->trace_page, fleet->next_traced).at_s;
+        queue_schedule(fleet->queue, (Event){.time = clock_after(fleet->opened, at_s),
+                                             .priority = 0,
+                                             .id = true,
+                                             .handler = on_user,
+                                             .owner = fleet});
         return;
     }
     TimeNs until;

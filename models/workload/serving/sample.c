@@ -85,7 +85,7 @@ double sample_per_s(const Sample *sample) {
 /* A full batch leaves no cache for prefixes, so fewer users may be served faster. */
 static Sample *run_with_best_users(Miniature *small, double users, RandomStream stream) {
     const Demand *demand = &small->serving.demand;
-    const bool reuses = small->serving.prefix_cache && (demand->mean_calls > 1 || demand->trace.distinct_blocks);
+    const bool reuses = small->serving.prefix_cache && (demand->mean_calls > 1 || demand->trace.blocks.tree.count);
     Sample *best = run_with_users(small, users, stream);
     for (bool goes_on = reuses; goes_on && (users /= SATURATING) > small->replicas;) {
         Sample *next = run_with_users(small, users, stream);

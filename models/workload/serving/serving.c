@@ -55,10 +55,12 @@ static bool check_memory(Document *document, const cJSON *section, const Serving
                                demand->uniform ? "a" : "the mean", describe_excess(&iteration, tokens).text,
                                duty == DUTY_PREFILL ? " prefill" : "");
     double longest = 0, too_long = 0;
-    LIST_EACH (request, demand->trace.requests) {
-        longest = fmax(longest, request->input + answers * request->output);
-        too_long +=
-            iteration_cache_bytes(&iteration, request->input + answers * request->output) > iteration.rank_bytes;
+    const bool all_fit = iteration_cache_bytes(&iteration, demand->trace.most_tokens) <= iteration.rank_bytes;
+    RequestPage page = {0};
+    for (size_t index = 0; !all_fit && index < demand->trace.count; index++) {
+        const TracedRequest request = request_trace_get(&demand->trace, &page, index);
+        longest = fmax(longest, request.input + answers * request.output);
+        too_long += iteration_cache_bytes(&iteration, request.input + answers * request.output) > iteration.rank_bytes;
     }
     if (too_long > 0)
         document_warn(document, json_get(serving->traffic_section, "trace"),
@@ -70,9 +72,7 @@ static bool check_memory(Document *document, const cJSON *section, const Serving
 /* Of the longest request in a trace, or else of the mean one. */
 static void check_lengths(Document *document, const Serving *serving) {
     const Demand *demand = &serving->demand;
-    double tokens = demand->mean.input + demand->mean.output;
-    LIST_EACH (request, demand->trace.requests)
-        tokens = fmax(tokens, request->input + request->output);
+    const double tokens = fmax(demand->mean.input + demand->mean.output, demand->trace.most_tokens);
     model_check_length(document, param_place(serving->traffic_section, demand->file ? "trace" : "input_tokens"),
                        &serving->llm, demand->uniform || demand->file ? "a request" : "the mean request", tokens);
 }

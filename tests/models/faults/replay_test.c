@@ -36,6 +36,12 @@ TEST(a_log_takes_its_hosts_down_for_as_long_as_they_were_however_it_was_saved) {
         "Date,Time,Host,State\n2027-03-15,20:00,n7,up\n2027-03-15,03:00,n7,down\n2027-03-15,01:00,n2,up\n2027-03-15,00:"
         "00,n7,drain\n"
         "2027-03-14,20:00,n2,down\n2027-03-14,10:00,n7,up\n2027-03-14,00:00,n7,down\n",
+        "System,nodes,nodenum,Prob Started,Prob Fixed,Down Time\n1,8,7,3/14/2027 00:00,3/14/2027 10:00,600\n"
+        "1,8,2,3/14/2027 20:00,3/15/2027 01:00,300\n1,8,7,3/15/2027 00:00,3/15/2027 20:00,1200\n",
+        "Cluster|NodeName|TimeStart|TimeEnd|State|Reason\nc||2027-03-14T00:00:00|Unknown||Cluster Registered TRES\n"
+        "c|n7|2027-03-14T00:00:00|2027-03-14T10:00:00|DOWN|x\nc|n2|2027-03-14T20:00:00|2027-03-15T01:00:00|DRAIN|x\n"
+        "c|n7|2027-03-15T00:00:00|2027-03-15T20:00:00|DOWN*|x\n",
+        "job_id,host,outage_start_h,outage_end_h,state\n41,n7,0,10,NODE_FAIL\n42,n2,20,25,FAILED\n,n7,24,44,DOWN\n",
         "host,start_h,end_h\nn7,0,10\nn2,20,25\nn7,24,39\nn7,34,44\n",
         "host,time,event\nn7,2027-03-14T00:00:00Z,down\nn7,2027-03-14T12:00:00+02:00,up\nn2,2027-03-14T20:00:00Z,down\n"
         "n7,2027-03-15T00:00:00Z,down\nn2,2027-03-15T01:00:00Z,up\nn7,2027-03-15T20:00:00Z,up\n",
@@ -74,6 +80,16 @@ TEST(hosts_take_trays_in_order_or_by_a_table_and_the_resolved_scenario_needs_no_
     shell_destroy(&shell);
 }
 
+TEST(an_outage_that_slurm_has_not_closed_is_one_without_an_end) {
+    Shell shell = site_with_log();
+    shell_write(&shell, "slurm.txt", "NodeName|TimeStart|TimeEnd|State\nn7|2027-03-14T10:00:00|Unknown|DRAIN\n");
+    shell_write(&shell, "empty.csv", "host,start,end\nn7,2027-03-14 10:00,\n");
+    const char *expected = downtime(&shell, "empty.csv");
+    EXPECT_CONTAINS(expected, "trays_down_mean");
+    EXPECT_CONTAINS(downtime(&shell, "slurm.txt"), expected);
+    shell_destroy(&shell);
+}
+
 TEST(a_bad_log_is_named_with_its_line) {
     static const char *const cases[][3] = {
         {"host,start,end\na,2027-03-14 00:00,2027-03-14 01:00\nb,03/04/2027 00:00,03/04/2027 05:00\n", "bad.csv:3",
@@ -87,6 +103,13 @@ TEST(a_bad_log_is_named_with_its_line) {
         {"host,start_h,end_h\na,N/A,2\n", "bad.csv:2", "neither a plain number nor a date"},
         {"host,start_h,duration_d\na,1,1e308\n", "bad.csv:2", "more than 100 years"},
         {"host,start,end\na,1,2\n", "bad.csv:2", "time_unit"},
+        {"host,start,end\na,10,20\nb,30,58\n", "bad.csv:2", "48 d if they are days, 2 d if hours, 48 min if minutes"},
+        {"job_id,node_num,start_h,end_h\nj,8,1,2\n", "bad.csv:2", "a list of jobs"},
+        {"JobID|NodeList|Start_h|End_h|State\n1|a|1|2|FAILED\n2|b|1|2|COMPLETED\n", "bad.csv:3", "a list of jobs"},
+        {"JobName,node,submit_h,start_h,end_h\nj,a,0,1,2\n", "bad.csv:2", "a list of jobs"},
+        {"node_count,start_h,end_h\n8,1,2\n", "bad.csv", "no header that names a host"},
+        {"system,nodenum,start_h,end_h\n1,0,1,2\n2,0,3,4\n", "bad.csv:3", "keep the rows of one cluster"},
+        {"host,start_h,end_h\n,1,2\n", "bad.csv:2", "has no host"},
     };
     Shell shell = site_with_log();
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
