@@ -16,7 +16,7 @@ static double expected_requests(const Job *job, const Deployment *deployment) {
         users += demand->rate * fmax(0, surge->factor - 1) * fmax(0, fmin(surge->length_s, run_s - surge->at_s));
     if (demand->rounds)
         return (double)demand->concurrency * demand->rounds * demand->mean_calls;
-    return demand->file ? (double)demand->trace.count
+    return demand->file ? (double)request_trace_count_within(&demand->trace, seconds)
            : demand->concurrency
                ? seconds * balance_find(serving, deployment->nominal, demand->concurrency).requests_per_s
                : users * demand->mean_calls;

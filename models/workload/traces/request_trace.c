@@ -125,18 +125,28 @@ TracedRequest request_trace_get(const RequestTrace *trace, RequestPage *page, si
                            .last_block = request.last_block};
 }
 
-static void skip_requests(RequestTrace *trace) {
+/* Of all in the file, whether skipped or not. */
+static size_t count_before(const RequestTrace *trace, double played_s) {
     RequestPage page = {0};
-    size_t first = 0, last = trace->store.count - 1;
-    while (first < last) {
-        const size_t middle = first + (last - first) / 2;
-        if (played_at_s(trace, request_store_get(&trace->store, &page, middle)) < trace->options.skip_s)
+    size_t first = 0, end = trace->store.count;
+    while (first < end) {
+        const size_t middle = first + (end - first) / 2;
+        if (played_at_s(trace, request_store_get(&trace->store, &page, middle)) < played_s)
             first = middle + 1;
         else
-            last = middle;
+            end = middle;
     }
-    trace->count = trace->store.count - first;
-    trace->length_s = request_trace_get(trace, &page, trace->count - 1).at_s;
+    return first;
+}
+
+size_t request_trace_count_within(const RequestTrace *trace, double seconds) {
+    return count_before(trace, trace->options.skip_s + seconds) - count_before(trace, trace->options.skip_s);
+}
+
+static void skip_requests(RequestTrace *trace) {
+    const size_t left = trace->store.count - count_before(trace, trace->options.skip_s);
+    trace->count = left ? left : 1;
+    trace->length_s = request_trace_get(trace, &(RequestPage){0}, trace->count - 1).at_s;
 }
 
 bool request_trace_read(const char *path, TraceOptions options, Arena *arena, RequestTrace *trace, Error *error) {

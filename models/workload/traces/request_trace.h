@@ -39,3 +39,5 @@ typedef struct {
 bool request_trace_read(const char *path, TraceOptions options, Arena *arena, RequestTrace *trace, Error *error);
 /* Requests are numbered in order of time, from 0 to below `count`. Each reader keeps a page of its own. */
 TracedRequest request_trace_get(const RequestTrace *trace, RequestPage *page, size_t index);
+/* The requests that come in the first `seconds` of playing. */
+size_t request_trace_count_within(const RequestTrace *trace, double seconds);

@@ -79,12 +79,18 @@ static bool read_dated(TraceTimes *times, const Sheet *sheet, const TraceColumns
                 : read_date(times, typed, at_s, error);
 }
 
+static bool is_like_a_date(const char *typed) {
+    return strpbrk(typed, DIGITS) && strpbrk(typed + 1, "-/:. ");
+}
+
 bool trace_times_read(TraceTimes *times, const Sheet *sheet, const TraceColumns *columns, double *at, Error *error) {
     const char *typed = sheet_cell(sheet, columns->at[COLUMN_TIME]);
     const char *heading = sheet->header.items[columns->at[COLUMN_TIME]];
     if (!*typed)
         return error_set(error, "\"%.60s\" is empty\ngive every request its time, or remove this one", heading);
     *at = strchr(typed, ':') ? NAN : sheet_number(sheet, typed);
+    if (isnan(*at) && !is_like_a_date(typed))
+        return error_set(error, "\"%.40s\" is neither a plain number nor a date\nwrite one, or remove the row", typed);
     if (!times->has_begun) {
         times->is_dated = isnan(*at);
         times->heading = label_format("%s", heading);

@@ -88,6 +88,7 @@ TEST(a_bad_trace_names_its_line_and_the_cause) {
         {MOONCAKE "| sed 's/374/16/; s/1396/48/'", "no unit"},
         {MOONCAKE "| sed '2s/timestamp/time_s/'", "record 2: \"time_s\" is not in the unit of"},
         {MOONCAKE "| sed '2s/5, 6/null/'", "record 2: hash_ids has \"null"},
+        {TABLE("time_s,input,output", "N/A", "1"), "trace:2: \"N/A\" is neither a plain number nor a date"},
         {TABLE("time_d,input,output", "0", "20000"), "more than 50 years"},
         {TABLE("time_s,arrival_s,input,output", "0,0", "1,1"), "could be the same column"},
         {TABLE("arrival_interval_s,input,output", "1", "1"), "no header"},
@@ -114,6 +115,7 @@ TEST(a_unit_that_is_given_wins_and_skipping_counts_in_played_time) {
     EXPECT_EQUAL(trace.count, 89); /* one comes every 30 s, so those up to 300 s have passed */
     EXPECT_EQUAL(request_at(&trace, 0).at_s, 20);
     EXPECT_EQUAL(trace.length_s, 99 * 30 - 310);
+    EXPECT_EQUAL(request_trace_count_within(&trace, 90), 3);
     read_with(&shell, minutes, (TraceOptions){.speedup = 1, .skip_s = 1}, &trace);
     EXPECT(trace.count == 1 && request_at(&trace, 0).at_s > 1e9);
     shell_destroy(&shell);
