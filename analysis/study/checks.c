@@ -259,3 +259,19 @@ bool checks_apply(const Checks *checks, cJSON *summary) {
     }
     return all_pass;
 }
+
+double checks_least_share(const cJSON *list, const char *path) {
+    Arena arena = {0};
+    double least = NAN;
+    const cJSON *node;
+    cJSON_ArrayForEach (node, list) {
+        Check check = {.text = cJSON_GetStringValue(node)};
+        const char *right = check.text ? split(&arena, &check) : NULL;
+        double share;
+        if (right && text_equal(check.path, path) && !(check.accepts & BELOW) &&
+            units_parse(right, UNIT_SHARE, &share, &(Error){0}) && share > 0 && share <= 1)
+            least = fmax(least, share);
+    }
+    arena_clear(&arena);
+    return least;
+}

@@ -14,3 +14,6 @@ Checks *checks_create(Document *document, const cJSON *list, const cJSON *outlin
 void checks_destroy(Checks *checks);
 /* Adds "checks" to `summary`. False if one fails. */
 bool checks_apply(const Checks *checks, cJSON *summary);
+/* The highest share that the checks in `list`, which may be NULL, ask the value at `path` to reach. NaN if none does.
+ */
+double checks_least_share(const cJSON *list, const char *path);

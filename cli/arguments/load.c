@@ -37,3 +37,9 @@ Study load_idle_study(const Arguments *arguments, ExitStatus *status) {
     request.options.idle = true;
     return load(arguments, request, status);
 }
+
+Study load_study_to_lay_out(const Arguments *arguments, ExitStatus *status) {
+    StudyRequest request = load_request(arguments);
+    request.options.idle = request.options.any_size = true;
+    return load(arguments, request, status);
+}

@@ -11,3 +11,5 @@ StudyRequest load_request(const Arguments *arguments);
 Study load_study(const Arguments *arguments, bool plans, ExitStatus *status);
 /* As `load_study`, for a command that looks at the site and runs no job. */
 Study load_idle_study(const Arguments *arguments, ExitStatus *status);
+/* As `load_idle_study`, for a search of layouts: a service's own replicas need not fit. */
+Study load_study_to_lay_out(const Arguments *arguments, ExitStatus *status);

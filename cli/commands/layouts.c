@@ -1,7 +1,9 @@
-/* rackcast layouts: ranks the parallel layouts that fit a job. */
+/* rackcast layouts: ranks the parallel layouts that fit a training job, or that hold a service's target. */
 #include "analysis/layouts/layout_search.h"
+#include "analysis/layouts/service_search.h"
 #include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
+#include "cli/print/service_layouts.h"
 #include "cli/terminal/terminal.h"
 #include "models/jobs/workload_type.h"
 #include "models/world/assumptions.h"
@@ -14,7 +16,7 @@ static const JobSpec *find_job(const Operations *operations, const char *name) {
     const JobSpec *found = NULL;
     size_t candidates = 0;
     LIST_EACH (spec, operations->specs) {
-        if (!spec->type->layout_to_search)
+        if (!spec->type->layout_to_search && !spec->type->service_to_search)
             continue;
         candidates++;
         found = !name || text_equal(spec->name, name) ? spec : found;
@@ -23,8 +25,8 @@ static const JobSpec *find_job(const Operations *operations, const char *name) {
     if (found && (name || candidates == 1))
         return found;
     if (!candidates)
-        terminal_error("the scenario has no training job\nadd one with a model, gpus, global_batch and sequence; for "
-                       "an inference job, sweep its tp");
+        terminal_error("the scenario has no training or inference job\nadd one; `rackcast init --help` lists scenarios "
+                       "to start from");
     else
         terminal_error("%s\nadd --job, with one of: %s",
                        name ? label_format("there is no job \"%s\"", name).text : "the scenario has several jobs",
@@ -61,17 +63,30 @@ static void print_layouts(const cJSON *summary) {
                            json_text(item, "example"));
 }
 
+/* The share of a service's requests that may miss its target: what the scenario's checks allow, if they say. */
+static double allowed_late(const World *world, const JobSpec *job) {
+    const double within =
+        checks_least_share(world->scenario.checks, label_format("jobs.%s.within_target", job->name).text);
+    return isnan(within) ? USUALLY_ALLOWED_LATE : 1 - within;
+}
+
 static ExitStatus rank(const World *world, const Arguments *arguments, uint32_t top) {
     const JobSpec *job = find_job(world->operations, arguments->values[OPTION_JOB]);
     if (!job)
         return EXIT_BAD_INPUT;
     cJSON *summary = summary_begin(world);
-    layout_search(job, world->fabrics[job->pool->index], top, arguments->values[OPTION_EXACT] != NULL, summary);
+    const bool exhaustive = arguments->values[OPTION_EXACT] != NULL, serves = job->type->service_to_search != NULL;
+    if (serves)
+        service_search(world, job,
+                       (RankingGoal){.allowed_late = allowed_late(world, job), .wanted = top, .exhaustive = exhaustive},
+                       summary);
+    else
+        layout_search(job, world->fabrics[job->pool->index], top, exhaustive, summary);
     assumptions_add(world, summary);
     if (arguments->values[OPTION_JSON])
         terminal_json(summary);
     else if (!arguments->values[OPTION_QUIET])
-        print_layouts(summary);
+        (serves ? service_layouts_print : print_layouts)(summary);
     cJSON_Delete(summary);
     return EXIT_DONE;
 }
@@ -81,7 +96,7 @@ static ExitStatus run(const Arguments *arguments) {
     if (!arguments_read(arguments, OPTION_TOP, &(Param){.type = PARAM_COUNT, .min = 1, .max = 1e5}, &top))
         return EXIT_BAD_INPUT;
     ExitStatus status;
-    Study study = load_idle_study(arguments, &status);
+    Study study = load_study_to_lay_out(arguments, &status);
     if (study.world)
         status = rank(study.world, arguments, top);
     study_destroy(&study);
@@ -91,9 +106,10 @@ static ExitStatus run(const Arguments *arguments) {
 const Command layouts_command = {
     .name = "layouts",
     .operand = "SCENARIO",
-    .summary = "Rank the parallel layouts that fit a job",
+    .summary = "Rank a job's parallel layouts, or size a service",
     .examples = "  rackcast layouts my.json\n"
-                "  rackcast layouts my.json --job pretrain --top 30 --json\n",
+                "  rackcast layouts my.json --job pretrain --top 30 --json\n"
+                "  rackcast layouts my.json --job chat --set jobs.chat.target.itl=20ms\n",
     .options = TAKES(OPTION_SET) | TAKES(OPTION_SEED) | TAKES(OPTION_JOBS) | TAKES(OPTION_JSON) | TAKES(OPTION_QUIET) |
                TAKES(OPTION_JOB) | TAKES(OPTION_EXACT) | TAKES(OPTION_TOP),
     .run = run,

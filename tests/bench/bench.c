@@ -59,6 +59,11 @@ static const Command commands[] = {
      "layouts \"$ROOT\"/scenarios/tray-failure.json --set cluster.racks=64 --set jobs.pretrain.gpus=4096 --set "
      "jobs.pretrain.global_batch=2048 --set jobs.pretrain.model=llama3.1-405b",
      2, 0},
+    {"Layouts of a DeepSeek-R1 service for 24,000 users", "layouts \"$ROOT\"/examples/moe-serving/nvl72.json", 5, 0},
+    {"  for 300 requests a second, of varied lengths, over a day",
+     "layouts \"$ROOT\"/scenarios/serving.json --set cluster.racks=8 --set jobs.chat.model=deepseek-r1 --set "
+     "jobs.chat.traffic.rate=300/s",
+     5, 0},
     {"A step of 20,000 micro-batches",
      "run \"$ROOT\"/scenarios/tray-failure.json --set jobs.pretrain.global_batch=160000 --set duration=30d", 1, 0},
     {"1 GiB all-reduce on 129,024 GPUs", "collective " FULL_SIZE GIB "all_reduce", 1, 0},

@@ -14,20 +14,7 @@
 /* The slowest replica of each duty, alone on `fabric`, which is then destroyed. */
 static void find_link_speeds(const Serving *serving, Fabric *fabric, const GpuId *ranks, Speed speeds[DUTIES]) {
     ReplicaLinks links = replica_links_create(serving, fabric, traffic_add_tenant(fabric->traffic));
-    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++)
-        replica_links_route(&links, replica, ranks);
-    replica_links_route_caches(&links, ranks, NULL);
-    traffic_settle(fabric->traffic);
-    memset(speeds, 0, DUTIES * sizeof *speeds);
-    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++) {
-        const Speed own = replica_links_speed(&links, replica);
-        Speed *worst = &speeds[serving_duty_of(serving, replica)];
-        *worst = (Speed){.health = 1,
-                         .clock = 1,
-                         .link_token_s = fmax(worst->link_token_s, own.link_token_s),
-                         .link_latency_s = fmax(worst->link_latency_s, own.link_latency_s),
-                         .send_byte_s = fmax(worst->send_byte_s, own.send_byte_s)};
-    }
+    replica_links_find_slowest(&links, ranks, speeds);
     traffic_abandon(fabric->traffic);
     replica_links_destroy(&links);
     fabric_destroy(fabric);

@@ -1,4 +1,6 @@
-/* Why a service was overloaded or missed its target, and what would help. */
+/* Whether a service was overloaded or missed its target; and, if it missed it, why and what is known to help.
+ *
+ * Checked: in tests/models/jobs/serving/serving_verdict_test.c. */
 #pragma once
 
 #include "models/jobs/job.h"

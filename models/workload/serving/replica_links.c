@@ -148,6 +148,24 @@ Speed replica_links_speed(const ReplicaLinks *links, uint32_t replica) {
     return speed;
 }
 
+void replica_links_find_slowest(ReplicaLinks *links, const GpuId *ranks, Speed speeds[DUTIES]) {
+    const Serving *serving = links->serving;
+    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++)
+        replica_links_route(links, replica, ranks);
+    replica_links_route_caches(links, ranks, NULL);
+    traffic_settle(links->fabric->traffic);
+    speeds[DUTY_DECODE] = speeds[DUTY_PREFILL] = (Speed){0};
+    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++) {
+        const Speed own = replica_links_speed(links, replica);
+        Speed *worst = &speeds[serving_duty_of(serving, replica)];
+        *worst = (Speed){.health = 1,
+                         .clock = 1,
+                         .link_token_s = fmax(worst->link_token_s, own.link_token_s),
+                         .link_latency_s = fmax(worst->link_latency_s, own.link_latency_s),
+                         .send_byte_s = fmax(worst->send_byte_s, own.send_byte_s)};
+    }
+}
+
 static double cycles_per_s(const ReplicaLinks *links, LinkLoad load, uint32_t phase) {
     const Duty duty = phase / FLOW_CACHE;
     return phase == CACHE_PHASE ? load.sent_bytes / CYCLE_BYTES

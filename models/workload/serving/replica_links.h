@@ -30,6 +30,8 @@ void replica_links_route_caches(ReplicaLinks *links, const GpuId *ranks, const b
 /* A replica's speed at full health and clock, once the traffic has settled. A time is INFINITY where the replica is cut
  * off. */
 Speed replica_links_speed(const ReplicaLinks *links, uint32_t replica);
+/* Routes every replica and its caches on `ranks`, settles the traffic, and gives the slowest links of each duty. */
+void replica_links_find_slowest(ReplicaLinks *links, const GpuId *ranks, Speed speeds[DUTIES]);
 
 /* What the mean replica that is up does in a second. */
 typedef struct {

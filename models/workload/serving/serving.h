@@ -70,6 +70,11 @@ static inline uint32_t serving_replicas(const Serving *serving) {
     return serving->shapes[DUTY_DECODE].replicas + serving->shapes[DUTY_PREFILL].replicas;
 }
 
+static inline uint32_t serving_gpus(const Serving *serving) {
+    const ReplicaShape *decode = &serving->shapes[DUTY_DECODE], *prefill = &serving->shapes[DUTY_PREFILL];
+    return decode->replicas * shape_gpus(decode) + prefill->replicas * shape_gpus(prefill);
+}
+
 static inline Duty serving_duty_of(const Serving *serving, uint32_t replica) {
     return replica < serving->shapes[DUTY_DECODE].replicas ? DUTY_DECODE : DUTY_PREFILL;
 }

@@ -234,7 +234,7 @@ static void expect_verdict(const char *overrides, const char *bottleneck, const 
 
 TEST(a_missed_target_or_an_overload_names_its_cause) {
     expect_verdict("jobs.j.target.itl=1 ms", "latency", "Even one user alone");
-    expect_verdict("jobs.j.target.itl=12 ms;" TRAFFIC "rate=80 /s", "latency", "More replicas");
+    expect_verdict("jobs.j.target.itl=12 ms;" TRAFFIC "rate=80 /s", "latency", "It holds the target with --set");
     expect_verdict("faults.events=[{'at': '1 min', 'kind': 'down', 'target': 'rack0'}]", "overload",
                    "Waiting for GPUs");
     expect_verdict("faults.events=[{'at': '1 min', 'kind': 'down', 'target': 'rack0/tray0'}, {'at': '0 s', 'kind': "
