@@ -104,7 +104,7 @@ validate: $(BUILD)/run-validate
 calibrate: $(BUILD)/rackcast
 	$(BUILD)/rackcast calibrate --from-scratch --out models/catalog/fitted.json \
 	    $(addprefix "$(DATA)"/performance/,\
-	        moe_alltoall.csv collectives.csv models_wide.csv training.csv training_wide.csv inference.csv)
+	        moe_alltoall.csv collectives.csv models_wide.csv training.csv training_wide.csv inference.csv inference_wide.csv)
 
 docs: $(BUILD)/rackcast
 	$(BUILD)/rackcast explain --markdown >docs/reference.md

@@ -1,5 +1,7 @@
 #include "analysis/calibration/constants.h"
 
+#include "models/catalog/engine.h"
+
 /* A prior is narrower around a published figure, and around a relative that is fitted alongside. The host's times
  * show only in the few runs that wait for it, so a wide prior would let them soak up other runs' errors. */
 #define PUBLISHED_NARROWING 0.5
@@ -65,13 +67,21 @@ static void add_entry(Constants *constants, const CatalogEntry *entry) {
     }
 }
 
+/* No published run is of the engines "as one". That entry is fitted as what the three have in common. */
+static bool is_shared_engine(const CatalogEntry *entry, CatalogEntry *const *entries, size_t count) {
+    bool serves = false;
+    for (size_t i = 0; i < count; i++)
+        serves = serves || (entries[i]->used && entries[i]->kind == &engine_kind);
+    return serves && text_equal(entry->name, ANY_ENGINE);
+}
+
 Constants constants_find(const Measurements *set) {
     Constants constants = {0};
     LIST_EACH (subject, set->subjects) {
         size_t count;
         CatalogEntry *const *entries = catalog_entries((*subject)->world->catalog, &count);
         for (size_t i = 0; i < count; i++)
-            if (entries[i]->used)
+            if (entries[i]->used || (set->options.unfitted && is_shared_engine(entries[i], entries, count)))
                 add_entry(&constants, entries[i]);
     }
     LIST_EACH (constant, constants) {

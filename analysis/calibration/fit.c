@@ -1,5 +1,6 @@
 #include "analysis/calibration/fit.h"
 
+#include "analysis/calibration/serving_times.h"
 #include "models/jobs/training/training_job.h"
 #include "models/world/scenario.h"
 
@@ -14,12 +15,14 @@
 #define TOLERANCE 1e-3
 #define NOTABLE_SLOPE 0.005 /* a row bears on a constant if one width of the prior moves it this much */
 
-/* Steps are not independent evidence. All share some of the step model's own error, and those of one model in one
+/* Runs of jobs are not independent evidence. All share some of the model's own error, and those of one model in one
  * series share more. These are the correlations. */
 #define SHARED_BY_ALL 0.005
 #define SHARED_IN_SERIES 0.1
 
-enum { MOST_ITERATIONS = 40 };
+#define FIRST_TOKEN_WEIGHT 0.5 /* it scatters several times as much as the time between tokens */
+
+enum { MOST_ITERATIONS = 40, SERVING_REFITS = 2 };
 
 /* One least-squares problem: its residuals are those of its rows, and then each constant's offset. */
 typedef struct {
@@ -30,14 +33,17 @@ typedef struct {
     bool knows_slopes; /* the fit has them, so those that are 0 need not be taken again */
 } Problem;
 
-static double weight_of(const Measurements *set, const Measurement *step) {
+static double weight_of(const Measurements *set, const Measurement *row) {
+    if (row->family != FAMILY_TRAINING && row->family != FAMILY_SERVING)
+        return 1;
     double others = -1, siblings = -1;
     LIST_EACH (other, set->all)
-        if (other->family == FAMILY_TRAINING) {
+        if (other->family == row->family && other->statistic == row->statistic) {
             others++;
-            siblings += text_equal(other->series, step->series) && text_equal(other->model, step->model);
+            siblings += text_equal(other->series, row->series) && text_equal(other->model, row->model);
         }
-    return 1 / sqrt((1 + SHARED_BY_ALL * others) * (1 + SHARED_IN_SERIES * siblings));
+    const bool is_first = row->statistic == STATISTIC_FIRST_MEAN || row->statistic == STATISTIC_FIRST_MEDIAN;
+    return (is_first ? FIRST_TOKEN_WEIGHT : 1) / sqrt((1 + SHARED_BY_ALL * others) * (1 + SHARED_IN_SERIES * siblings));
 }
 
 /* With `group_of`, the group `left_out` is left out. */
@@ -49,7 +55,7 @@ static Problem pose(Fit *fit, Family family, Grouping *group_of, const char *lef
         const char *group = group_of && measurement->family == family ? group_of(measurement) : NULL;
         if (measurement->family != family || measurement->skipped || (group && text_equal(group, left_out)))
             continue;
-        problem.weights[problem.rows.count] = family == FAMILY_TRAINING ? weight_of(fit->set, measurement) : 1;
+        problem.weights[problem.rows.count] = weight_of(fit->set, measurement);
         LIST_PUSH(problem.rows, row);
     }
     for (size_t index = 0; index < fit->constants.count; index++)
@@ -68,6 +74,8 @@ static void discard(Problem *problem) {
 /* A step's transfers do not depend on its own family's constants, so they are not priced again. */
 static double miss_of(const Fit *fit, size_t row) {
     const Measurement *measurement = &fit->set->all.items[row];
+    if (measurement->family == FAMILY_SERVING)
+        return log(serving_time_estimate_s(measurement) / measurement->measured_s);
     const double predicted_s =
         measurement->family == FAMILY_TRAINING
             ? step_estimate_s(training_job_step(measurement->subject->world->operations->jobs.all.items[0]))
@@ -215,9 +223,15 @@ static void round_value(Fit *fit, Constant *constant, const double *exact) {
 
 static void fit_family(Fit *fit, Family family) {
     LIST_EACH (measurement, fit->set->all) /* with the links as the families before have fitted them */
-        if (measurement->family == family)
+        if (measurement->family == family && family != FAMILY_SERVING)
             measurement_predict_s(measurement);
     fit_from_start(fit, family, NULL, NULL);
+    for (int refit = 0; family == FAMILY_SERVING && refit < SERVING_REFITS; refit++) {
+        LIST_EACH (measurement, fit->set->all)
+            if (measurement->family == family)
+                serving_time_align(measurement);
+        fit_from_start(fit, family, NULL, NULL);
+    }
     double *exact = NEW(double, fit->constants.count);
     for (size_t i = 0; i < fit->constants.count; i++)
         exact[i] = fit->constants.items[i].value;

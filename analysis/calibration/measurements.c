@@ -1,9 +1,9 @@
 #include "analysis/calibration/measurements.h"
 
+#include "analysis/calibration/serving_times.h"
 #include "analysis/evaluation/evaluation.h"
 #include "models/jobs/serving/serving_job.h"
 #include "models/jobs/training/training_job.h"
-#include "models/workload/serving/balance.h"
 #include "sim/input/extends.h"
 
 #include <ctype.h>
@@ -243,19 +243,9 @@ bool measurements_add_kernel(Measurements *set, Measurement measurement, const R
     return add(set, measurement, error);
 }
 
-static double predict_serving_s(const Measurement *measurement) {
-    const Job *job = measurement->subject->world->operations->jobs.all.items[0];
-    const Serving *serving = serving_job_serving(&job->spec);
-    const Speed speeds[DUTIES] = {serving_job_link_speed(job, 0),
-                                  serving_job_link_speed(job, serving_replicas(serving) - 1)};
-    const Balance balance = balance_find(serving, speeds, serving->demand.concurrency);
-    return measurement->offline ? job->spec.gpus / (balance.requests_per_s * serving->demand.mean.output)
-                                : balance.itl_s;
-}
-
 double measurement_predict_s(const Measurement *measurement) {
     if (measurement->family == FAMILY_SERVING)
-        return predict_serving_s(measurement);
+        return serving_time_s(measurement);
     if (measurement->family == FAMILY_KERNEL)
         return collective_time_s(&measurement->tuning, PATTERN_EXPERTS, measurement->drain);
     if (measurement->family == FAMILY_COLLECTIVE)

@@ -14,20 +14,30 @@
 typedef enum { FAMILY_KERNEL, FAMILY_COLLECTIVE, FAMILY_TRAINING, FAMILY_SERVING, FAMILIES } Family;
 extern const char *const family_names[FAMILIES];
 
+/* What was measured of a service. */
+typedef enum {
+    STATISTIC_BETWEEN,  /* the mean time between tokens */
+    STATISTIC_GPU_TIME, /* what a GPU takes for a token, at full load */
+    STATISTIC_FIRST_MEAN,
+    STATISTIC_FIRST_MEDIAN,
+    STATISTICS
+} Statistic;
+
 /* The world of one set-up, which all the measurements taken on that set-up share. */
 typedef struct {
     Document *document;
     World *world;
-    Overrides overrides; /* of the recipe that made it */
+    Overrides overrides;                           /* of the recipe that made it */
+    double simulated_s[STATISTICS], simulated_for; /* of a service; see serving_times.c */
 } Subject;
 
 typedef struct {
     Family family;
     const char *series, *model; /* the model is "" unless a job ran */
     double measured_s, bytes;
-    double first_token_s; /* of serving, or 0; it is compared, and never fitted to */
-    bool skipped;         /* predicted, but never fitted to */
-    bool offline;         /* serving at full load: the time is what a GPU takes for a token */
+    Statistic statistic; /* of serving */
+    double correction;   /* of serving: the logarithm of its simulated time over its closed form */
+    bool skipped;        /* predicted, but never fitted to */
     Subject *subject;
     Benchmark benchmark; /* of a collective */
     TransferTime drain;  /* of a kernel */

@@ -89,3 +89,15 @@ Measurement table_measurement(Table *table, const char *column, double unit_s) {
     return (Measurement){.series = *series ? arena_format(&table->set->arena, "%s", series) : table->name,
                          .measured_s = table_number(table, column, NAN) * unit_s};
 }
+
+unsigned table_choice(Table *table, const char *column, const char *const *names, bool optional) {
+    const char *word = table_lowered(table, column);
+    Suggestion suggestion = {.typed = word};
+    unsigned position = 0;
+    for (; names[position] && !text_equal(names[position], word); position++)
+        suggestion_offer(&suggestion, names[position]);
+    if (!names[position] && (*word || !optional) && !table->failed)
+        table->failed = !error_set(table->error, "the column %s has \"%.60s\"\n%s", column, word,
+                                   suggestion_remedy(&suggestion).text);
+    return position;
+}

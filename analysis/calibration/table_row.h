@@ -3,6 +3,8 @@
 
 #include "analysis/calibration/measurements.h"
 
+enum { NVL72_RACK_GPUS = 72 };
+
 typedef struct {
     Measurements *set;
     const char *name;
@@ -20,6 +22,9 @@ const char *table_required(Table *table, const char *column);
 /* `fallback` is NaN if the cell is required. */
 double table_number(Table *table, const char *column, double fallback);
 uint32_t table_count(Table *table, const char *column, double fallback);
+/* The position of the cell's word among `names`, which end with NULL. An empty cell that is optional gives their count.
+ */
+unsigned table_choice(Table *table, const char *column, const char *const *names, bool optional);
 /* With the row's series, and the time in that column. */
 Measurement table_measurement(Table *table, const char *column, double unit_s);
 /* The row's model: a name in lower case, or the path of a file. */
@@ -35,6 +40,9 @@ bool table_has_nodes(Table *table);
 double table_racks_for(Table *table, double gpus, double nvl_rack_gpus);
 /* Rows bring their own cluster, and keep only the site's catalog. */
 void table_set_cluster(Table *table, double racks);
+
+/* table_serving.c */
+bool table_read_serving(Table *table);
 
 /* table_steps.c */
 /* A row that describes a model, which later rows may then name. */

@@ -110,6 +110,9 @@ static bool read_stored_precision(const Config *config, const char *path, cJSON 
     quantization = quantization ? quantization : quantization_beside(document, path);
     const bool narrow_experts = text_equal(json_text(config->fields, "expert_dtype"), "fp4");
     const char *format = narrow_experts ? "mxfp4" : config_stored_precision(quantization);
+    const char *common = config_stored_precision(quantization);
+    if (format && text_ends_with(format, "4") && common && !config_spares_attention(quantization))
+        document_choose(document, model, "stored_common_precision", common);
     if (format)
         document_choose(document, model, "stored_precision", format);
     else if (quantization && quantization->child)

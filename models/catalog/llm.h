@@ -21,7 +21,7 @@ typedef struct {
     bool tied; /* the output layer shares the embedding table */
     bool expert_bias;
     Activation activation;
-    Stored stored;
+    Stored stored, stored_common;
     uint32_t experts, top_k, expert_ffn, shared_experts, shared_ffn, expert_hidden, expert_groups, top_k_groups;
 
     /* What the layers are made from. Ask `llm_layer` for the sizes of any one of them. */

@@ -86,6 +86,10 @@ const Param llm_params[] = {
      CHOICE(Llm, stored, stored_names),
      .absent = "bf16",
      .help = "Number format of the published weights. A service with no precision of its own follows it"},
+    {.key = "stored_common_precision",
+     CHOICE(Llm, stored_common, stored_names),
+     .absent = "bf16",
+     .help = "Where the routed experts are stored in 4 bits: the format of the other layers"},
     {0},
 };
 

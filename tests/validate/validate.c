@@ -60,8 +60,8 @@ bool errors_report(const Errors *errors, const char *name, double mean_target, d
 
 /* As `make calibrate` reads them. */
 static void read_timings(Measurements *set, const char *folder) {
-    static const char *const files[] = {"moe_alltoall", "collectives",   "models_wide",
-                                        "training",     "training_wide", "inference"};
+    static const char *const files[] = {"moe_alltoall",  "collectives", "models_wide",   "training",
+                                        "training_wide", "inference",   "inference_wide"};
     Error error;
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (!measurements_read(set, label_format("%s/performance/%s.csv", folder, files[i]).text, &error))

@@ -48,3 +48,5 @@ bool config_read_layers(const Config *config, cJSON *model);
 /* quantization.c. The number format that a quantization_config describes, as a value of "stored_precision"; NULL if it
  * names none that is known. */
 const char *config_stored_precision(const cJSON *quantization);
+/* Whether it lists attention among the modules that were left as they were. */
+bool config_spares_attention(const cJSON *quantization);

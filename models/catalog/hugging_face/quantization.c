@@ -57,3 +57,14 @@ const char *config_stored_precision(const cJSON *quantization) {
             return readings[i];
     return NULL;
 }
+
+bool config_spares_attention(const cJSON *quantization) {
+    static const char *const lists[] = {"ignore", "exclude", "exclude_modules", "modules_to_not_convert",
+                                        "ignored_layers"};
+    const cJSON *module;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        cJSON_ArrayForEach (module, json_get(quantization, lists[i]))
+            if (cJSON_IsString(module) && strstr(module->valuestring, "self_attn"))
+                return true;
+    return false;
+}

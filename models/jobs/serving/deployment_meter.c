@@ -72,7 +72,9 @@ void deployment_start_meter(Job *job) {
         deployment->scaling ? (double)job->pace.gpus / shape_gpus(serving->shapes) : serving_replicas(serving);
     deployment_advance(job);
     deployment->opened = deployment->reading.from = job_now(job);
-    deployment->power_share = serving->engine->memory_power * fmin(1, users / replicas);
+    deployment->power_share =
+        fmin(1, serving->engine->busy_power + deployment->iterations[DUTY_DECODE].reading_power / 2) *
+        fmin(1, users / replicas);
     deployment->open = true;
     if (deployment->fleet)
         fleet_open(deployment->fleet);

@@ -28,23 +28,35 @@ static double prefill_s(const Problem *problem, const Iteration *iteration, cons
     return passes * iteration_price(iteration, speed, &batch).time_s;
 }
 
+/* The prompts that share a pass: the first, and those that come while it is held back. */
+static double gathered_prompts(const Problem *problem, double arrivals_per_pass, double *held_passes) {
+    const double tokens = problem->mean.input - problem->mean.reused;
+    const double enough = fmax(problem->serving->chunk / tokens, problem->decode.shape.attention_dp);
+    *held_passes =
+        fmin(iteration_hold_passes(&problem->decode, problem->serving, 1, tokens), (enough - 1) / arrivals_per_pass);
+    return 1 + arrivals_per_pass * *held_passes;
+}
+
 static Balance together(const Problem *problem, double sequences) {
     const Lengths mean = problem->mean;
     const Batch batch = decoding(problem, sequences);
+    const PassTime pass = iteration_price(&problem->decode, problem->speeds, &batch);
     const double passes = ceil((mean.input - mean.reused) / problem->serving->chunk);
-    const double prompts = fmax(1, sequences * passes / mean.output);
-    const double pass_s = iteration_price(&problem->decode, problem->speeds, &batch).time_s;
+    const double others = fmax(0, sequences - 1), arrivals_per_pass = fmax(1e-9, others) * pass.gain / mean.output;
+    double held_passes;
+    const double prompts = fmax(gathered_prompts(problem, arrivals_per_pass, &held_passes), arrivals_per_pass * passes);
     const double first_s = prefill_s(problem, &problem->decode, problem->speeds, batch, prompts);
-    const double itl_s = pass_s + fmax(0, sequences - 1) * (first_s - passes * pass_s) / prompts / mean.output;
-    return (Balance){.ttft_s = first_s + (sequences > 1 ? pass_s / 2 : 0),
+    const double itl_s = pass_token_s(pass) + others * (first_s - passes * pass.time_s) / prompts / mean.output;
+    const double ttft_s = first_s + fmin(1, others) * pass.time_s * (0.5 + held_passes * (1 + 1 / prompts) / 2);
+    return (Balance){.ttft_s = ttft_s,
                      .itl_s = itl_s,
-                     .requests_per_s = problem->replicas * sequences / (first_s + (mean.output - 1) * itl_s),
+                     .requests_per_s = problem->replicas * sequences / (ttft_s + (mean.output - 1) * itl_s),
                      .running = problem->replicas * sequences};
 }
 
 static Balance apart(const Problem *problem, double sequences) {
     const Batch batch = decoding(problem, fmax(1, sequences));
-    const double itl_s = iteration_price(&problem->decode, problem->speeds, &batch).time_s;
+    const double itl_s = pass_token_s(iteration_price(&problem->decode, problem->speeds, &batch));
     return (Balance){.ttft_s = 0,
                      .itl_s = itl_s,
                      .requests_per_s = problem->replicas * sequences / (fmax(1, problem->mean.output - 1) * itl_s),
@@ -64,16 +76,17 @@ static double excess(double sequences, void *context) {
            1;
 }
 
-static void add_prefill(Problem *problem) {
+static void add_prefill(Problem *problem, Duty duty) {
     const Serving *serving = problem->serving;
-    const Iteration prefill = iteration_create(serving, DUTY_PREFILL);
-    const Speed *speed = &problem->speeds[DUTY_PREFILL];
+    const Iteration prefill = iteration_create(serving, duty);
+    const Speed *speed = &problem->speeds[duty];
     const double ranks = prefill.shape.attention_dp;
     const double send_s = iteration_send_s(&prefill, speed, problem->mean.input);
     const double prompts =
         fmin(iteration_slots(&prefill, serving, problem->mean.input),
              ranks * prefill.shape.pp * fmax(1, serving->chunk / (problem->mean.input - problem->mean.reused)));
-    problem->away_s += prefill_s(problem, &prefill, speed, (Batch){0}, 1) + ranks * send_s;
+    problem->away_s +=
+        prefill_s(problem, &prefill, speed, (Batch){0}, 1) + ranks * send_s + serving->engine->handover_s;
     problem->most_per_s =
         prefill.shape.replicas / fmax(send_s, prefill_s(problem, &prefill, speed, (Batch){0}, prompts) / prompts);
 }
@@ -84,6 +97,12 @@ double balance_slots(const Serving *serving) {
            iteration_slots(&decode, serving, serving->demand.mean.input + serving->demand.mean.output);
 }
 
+double balance_prompts_per_s(const Serving *serving, const Speed *speeds) {
+    Problem problem = {.serving = serving, .speeds = speeds, .mean = serving->demand.mean};
+    add_prefill(&problem, serving_is_split(serving) ? DUTY_PREFILL : DUTY_DECODE);
+    return problem.most_per_s;
+}
+
 Balance balance_find(const Serving *serving, const Speed *speeds, double users) {
     const Demand *demand = &serving->demand;
     Problem problem = {.serving = serving,
@@ -92,11 +111,11 @@ Balance balance_find(const Serving *serving, const Speed *speeds, double users) 
                        .mean = demand->mean,
                        .replicas = serving->shapes[DUTY_DECODE].replicas,
                        .users = users,
-                       .away_s = serving->engine->frontend_s + demand->mean_think_s,
+                       .away_s = serving_frontend_s(serving, demand->mean.input) + demand->mean_think_s,
                        .most_per_s = INFINITY};
     problem.mean.reused *= serving->prefix_cache;
     if (serving_is_split(serving))
-        add_prefill(&problem);
+        add_prefill(&problem, DUTY_PREFILL);
     const double slots = balance_slots(serving) / problem.replicas;
     Balance balance = at(&problem, excess(slots, &problem) <= 0 ? slots : roots_find(excess, &problem, 0, slots));
     const double queue_s = users / balance.requests_per_s - balance.running / balance.requests_per_s;

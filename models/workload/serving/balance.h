@@ -17,5 +17,7 @@ typedef struct {
 
 /* `speeds` has one for each duty. */
 Balance balance_find(const Serving *serving, const Speed *speeds, double users);
+/* The most prompts a second that the replicas take in, while they do nothing else. */
+double balance_prompts_per_s(const Serving *serving, const Speed *speeds);
 /* How many requests of the mean length all replicas together can run at once. */
 double balance_slots(const Serving *serving);

@@ -27,9 +27,9 @@ static double prompt_flop_s(const Serving *serving, const Layer *kind) {
 /* A rank holds whole heads of the cache, so with more ranks than heads they are copied. */
 static void add_span(ContextCosts *costs, const Serving *serving, const Layer *kind, const Span *span, uint32_t tp) {
     const Platform *platform = serving->platform;
-    const bool narrow = serving->cache_precision == CACHE_FP8;
+    const bool narrow = serving->formats.cache != CACHE_BF16;
     const double entries = kind->count / span->entry_tokens;
-    const double head_bytes = entries * span->cache_width * (narrow ? 1 : BF16_BYTES);
+    const double head_bytes = entries * span->cache_width * formats_cache_bytes(serving->formats.cache);
     const double rank_bytes = ceil(span->cache_heads / tp) * head_bytes, kept = span->forgets ? span->reach : 0;
     const double rank_flop = 2 * entries * span->heads / tp;
     const double decode_flop_s = fmax(platform->bf16_flop_s, narrow * platform->fp8_flop_s) *
@@ -68,6 +68,13 @@ ContextCosts context_costs(const Serving *serving, uint32_t tp) {
         add_recurrence(&costs, serving, kind, tp);
     }
     return costs;
+}
+
+void context_cost_scale(ContextCost *cost, double factor) {
+    cost->fixed *= factor;
+    cost->per_token *= factor;
+    for (size_t term = 0; term < cost->limited_count; term++)
+        cost->limited[term].per_token *= factor;
 }
 
 double context_cost_at(const ContextCost *cost, double tokens) {

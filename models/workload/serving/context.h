@@ -29,6 +29,7 @@ typedef struct {
 } ContextCosts;
 
 ContextCosts context_costs(const Serving *serving, uint32_t tp);
+void context_cost_scale(ContextCost *cost, double factor);
 /* With a context of `tokens`. Beyond its first chunk, a cost that restarts counts its mean. */
 double context_cost_at(const ContextCost *cost, double tokens);
 /* Summed over `tokens` that follow the first `done`. */

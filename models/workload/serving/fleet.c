@@ -139,7 +139,7 @@ static void enqueue(Fleet *fleet, uint32_t id) {
     const uint32_t index = choose(fleet, duty, query);
     Replica *replica = &fleet->replicas[index];
     line_append(fleet, &replica->waiting, id);
-    if (replica->waiting.count == 1)
+    if (replica->waiting.count == 1 || (replica->holds && replica->speed.health > 0))
         batch_wake(fleet, index);
     else if (replica->speed.health == 0)
         fleet_expire(fleet, &replica->waiting);
@@ -199,7 +199,7 @@ ReplicaReading fleet_read(const Fleet *fleet, uint32_t index) {
                             .waiting = replica->waiting.count,
                             .cache_share = batch_used_bytes(fleet, replica) / replica->room_bytes,
                             .pass_s = batch.sequences > 0 && replica->speed.health > 0
-                                          ? iteration_price(replica->iteration, &replica->speed, &batch).time_s
+                                          ? pass_token_s(iteration_price(replica->iteration, &replica->speed, &batch))
                                           : NAN};
 }
 

@@ -5,6 +5,7 @@
 
 /* A prompt is admitted only if the running requests then have room for this many more tokens each. */
 #define SPARE_TOKENS 16
+#define ROUNDING 1e-3 /* of a token */
 
 static bool holds_whole(const Fleet *fleet) {
     return fleet->setup.serving->admission == ADMIT_WHOLE;
@@ -29,11 +30,19 @@ static void count_context(Replica *replica, const Query *query, double change) {
     replica->lookback.arithmetic_s += now.arithmetic_s;
 }
 
+/* The running requests have gained so many tokens in all. */
+static void count_tokens(const Fleet *fleet, Replica *replica, double tokens) {
+    fleet_count(fleet, SUM_OUTPUT, tokens);
+    fleet_count(fleet, SUM_DECODED, tokens);
+    replica->context_bytes += tokens * replica->iteration->growth_bytes;
+    replica->lookback = iteration_grow(replica->iteration, replica->lookback, tokens);
+}
+
 static void push_runner(Replica *replica, Runner runner) {
     LIST_PUSH(replica->running, runner);
     Runner *heap = replica->running.items;
     size_t at = replica->running.count - 1;
-    for (; at && heap[(at - 1) / 2].last_pass > runner.last_pass; at = (at - 1) / 2)
+    for (; at && heap[(at - 1) / 2].done_at > runner.done_at; at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
     heap[at] = runner;
 }
@@ -46,12 +55,15 @@ static uint32_t pop_runner(const Fleet *fleet, Replica *replica, bool first) {
     const Runner taken = first ? heap[0] : last;
     for (size_t at = 0, child; first; at = child) {
         child = 2 * at + 1;
-        child += child + 1 < count && heap[child + 1].last_pass < heap[child].last_pass;
-        first = child < count && heap[child].last_pass < last.last_pass;
+        child += child + 1 < count && heap[child + 1].done_at < heap[child].done_at;
+        first = child < count && heap[child].done_at < last.done_at;
         heap[at] = first ? heap[child] : last;
     }
     Query *query = query_at(fleet, taken.query);
-    query->made = query->output - (uint32_t)(taken.last_pass - replica->pass);
+    const double left = taken.done_at - replica->progress;
+    query->made = query->output - (uint32_t)fmax(0, ceil(left - ROUNDING));
+    count_tokens(fleet, replica,
+                 left - (query->output - query->made)); /* drafts leave parts of a token, and overshoot the end */
     count_context(replica, query, -1);
     if (!count) {
         replica->context_bytes = 0;
@@ -77,7 +89,7 @@ static void start_decoding(Fleet *fleet, Replica *replica, uint32_t id) {
         return;
     }
     count_context(replica, query, 1);
-    push_runner(replica, (Runner){.last_pass = replica->pass + query->output - query->made, .query = id});
+    push_runner(replica, (Runner){.done_at = replica->progress + (query->output - query->made), .query = id});
 }
 
 /* Its links carry one cache after another, and each goes from the GPUs of one rank. */
@@ -91,7 +103,8 @@ static void send_on(Fleet *fleet, Replica *replica, uint32_t id) {
     replica->links_free = clock_after(fleet_now(fleet), fmin(LONGEST_TIME_S, queued_s + send_s));
     query->prefilled = true;
     fleet_count(fleet, SUM_SENT_BYTES, iteration_whole_cache_bytes(iteration, tokens));
-    fleet_schedule(fleet, queued_s + send_s * iteration->shape.attention_dp, fleet_on_route, id);
+    fleet_schedule(fleet, queued_s + send_s * iteration->shape.attention_dp + iteration->engine->handover_s,
+                   fleet_on_route, id);
 }
 
 static double cache_to_reserve(const Replica *replica, const Query *query, bool grows) {
@@ -139,7 +152,23 @@ static void add_chunk(const Fleet *fleet, const Replica *replica, Query *query, 
         iteration_attention_s(replica->iteration, query->input + query->made - query->unread, query->chunk);
 }
 
-static Batch gather(Fleet *fleet, uint32_t index) {
+/* Prompts stall the requests that decode, so an engine lets a few gather before it takes them in. Returns for how many
+ * more passes it holds them back; 0 if it takes them now. */
+static double passes_to_hold(const Fleet *fleet, const Replica *replica) {
+    const Serving *serving = fleet->setup.serving;
+    if (!replica->waiting.count || !replica->running.count || replica->prefilling.count || serving_is_split(serving))
+        return 0;
+    const Query *first = query_at(fleet, replica->waiting.first);
+    const double passes =
+        iteration_hold_passes(replica->iteration, serving, replica->waiting.count, first->input - first->context);
+    if (passes == 0 || first->prefilled)
+        return 0;
+    const Batch batch = {.sequences = (double)replica->running.count, .lookback = replica->lookback};
+    const double pass_s = iteration_price(replica->iteration, &replica->speed, &batch).time_s;
+    return fmax(0, ceil(passes - clock_seconds(fleet_now(fleet) - first->queued) / pass_s));
+}
+
+static Batch gather(Fleet *fleet, uint32_t index, bool admits) {
     Replica *replica = &fleet->replicas[index];
     const double budget =
         (double)fleet->setup.serving->chunk * replica->iteration->shape.attention_dp * replica->iteration->shape.pp;
@@ -149,7 +178,7 @@ static Batch gather(Fleet *fleet, uint32_t index) {
         add_chunk(fleet, replica, query_at(fleet, id), budget, &batch);
     fleet_expire(fleet, &replica->waiting);
     for (uint32_t before = replica->prefilling.count;
-         replica->waiting.count && batch.tokens < budget && !sends_too_slowly && admit(fleet, index);
+         admits && replica->waiting.count && batch.tokens < budget && !sends_too_slowly && admit(fleet, index);
          before = replica->prefilling.count)
         if (replica->prefilling.count > before)
             add_chunk(fleet, replica, query_at(fleet, replica->prefilling.last), budget, &batch);
@@ -160,7 +189,9 @@ static Batch gather(Fleet *fleet, uint32_t index) {
 
 /* How many passes the cache has room for. */
 static double passes_that_fit(const Fleet *fleet, const Replica *replica) {
-    const double growth_bytes = (double)replica->running.count * replica->iteration->growth_bytes;
+    const Iteration *iteration = replica->iteration;
+    const double growth_bytes =
+        (double)replica->running.count * iteration->growth_bytes * iteration->gains[iteration->most_drafts];
     return holds_whole(fleet) || growth_bytes == 0
                ? INFINITY
                : floor((replica->room_bytes - batch_used_bytes(fleet, replica)) / growth_bytes);
@@ -200,6 +231,13 @@ static void schedule_end(Fleet *fleet, uint32_t index) {
                                                            .owner = fleet});
 }
 
+/* Until a request finishes, the cache is full, or the tokens must be counted. */
+static double passes_until_change(const Fleet *fleet, const Replica *replica) {
+    const double to_finish =
+        ceil((replica->running.items[0].done_at - replica->progress - ROUNDING) / replica->first.gain);
+    return fmin(fmin(to_finish, passes_that_fit(fleet, replica)), fleet->longest_stretch_s / replica->first.time_s);
+}
+
 static void begin_stretch(Fleet *fleet, uint32_t index) {
     Replica *replica = &fleet->replicas[index];
     if (replica->speed.health == 0) {
@@ -209,10 +247,12 @@ static void begin_stretch(Fleet *fleet, uint32_t index) {
     }
     while (replica->running.count > 1 && passes_that_fit(fleet, replica) < 1)
         preempt(fleet, replica);
-    Batch batch = gather(fleet, index);
+    const double held_passes = passes_to_hold(fleet, replica);
+    Batch batch = gather(fleet, index, held_passes == 0);
     Tally *tally = fleet->setup.tally;
     tally->most_running = fmax(tally->most_running, batch.sequences + replica->prefilling.count);
     replica->begun = fleet_now(fleet);
+    replica->holds = held_passes > 0;
     replica->prompt_tokens = batch.tokens;
     replica->passes = batch.sequences + batch.tokens > 0;
     if (!replica->passes) {
@@ -228,11 +268,11 @@ static void begin_stretch(Fleet *fleet, uint32_t index) {
     replica->first = iteration_price(replica->iteration, &replica->speed, &batch);
     replica->growth = (PassTime){0};
     if (batch.tokens == 0 && !fleet->setup.exact)
-        replica->passes = (uint32_t)fmax(1, fmin(fmin((double)(replica->running.items[0].last_pass - replica->pass),
-                                                      passes_that_fit(fleet, replica)),
-                                                 fleet->longest_stretch_s / replica->first.time_s));
+        replica->passes =
+            (uint32_t)fmax(1, fmin(passes_until_change(fleet, replica), held_passes > 0 ? held_passes : INFINITY));
     if (replica->passes > 1) {
-        batch.lookback = iteration_grow(replica->iteration, batch.lookback, batch.sequences);
+        batch.drafts = replica->first.drafts;
+        batch.lookback = iteration_grow(replica->iteration, batch.lookback, batch.sequences * replica->first.gain);
         const PassTime second = iteration_price(replica->iteration, &replica->speed, &batch);
         replica->growth = (PassTime){.time_s = second.time_s - replica->first.time_s,
                                      .power_s = second.power_s - replica->first.power_s};
@@ -242,19 +282,16 @@ static void begin_stretch(Fleet *fleet, uint32_t index) {
 
 static void count_passes(const Fleet *fleet, Replica *replica) {
     const double sequences = (double)replica->running.count;
-    const double tokens = sequences * replica->passes;
-    fleet_count(fleet, SUM_OUTPUT, tokens);
-    fleet_count(fleet, SUM_DECODED, tokens);
+    const double gained = replica->passes * replica->first.gain;
     fleet_count(fleet, SUM_DECODED_S,
                 sequences * sum_of_passes(replica->first.time_s, replica->growth.time_s, replica->passes));
     fleet_count(fleet, replica->duty == DUTY_PREFILL ? SUM_PASSED_PREFILL : SUM_PASSED,
-                tokens + replica->prompt_tokens);
+                sequences * replica->passes * (1 + replica->first.drafts) + replica->prompt_tokens);
     fleet_count(fleet, SUM_POWER_GPU_S,
                 shape_gpus(&replica->iteration->shape) *
                     sum_of_passes(replica->first.power_s, replica->growth.power_s, replica->passes));
-    replica->pass += replica->passes;
-    replica->context_bytes += tokens * replica->iteration->growth_bytes;
-    replica->lookback = iteration_grow(replica->iteration, replica->lookback, tokens);
+    replica->progress = replica->running.count ? replica->progress + gained : 0;
+    count_tokens(fleet, replica, sequences * gained);
 }
 
 static void on_stretch_end(void *owner, uint32_t index) {
@@ -263,7 +300,7 @@ static void on_stretch_end(void *owner, uint32_t index) {
     fleet_integrate(fleet);
     replica->ticket = (EventTicket){0};
     count_passes(fleet, replica);
-    while (replica->running.count && replica->running.items[0].last_pass == replica->pass)
+    while (replica->running.count && replica->running.items[0].done_at <= replica->progress + ROUNDING)
         users_answer(fleet, pop_runner(fleet, replica, true), SUM_SERVED);
     for (uint32_t left = replica->prefilling.count; left > 0; left--) {
         const uint32_t id = line_take(fleet, &replica->prefilling);

@@ -30,7 +30,7 @@ typedef struct {
 } Line;
 
 typedef struct {
-    uint64_t last_pass;
+    double done_at; /* on its replica's `progress` */
     uint32_t query;
 } Runner;
 
@@ -38,10 +38,11 @@ typedef struct {
     const Iteration *iteration;
     Duty duty;
     bool up, draining, has_shared_prefix;
+    bool holds; /* back its waiting prompts, until more have come */
     Speed speed;
     Line waiting, prefilling;
     LIST(Runner) running; /* a heap */
-    uint64_t pass;
+    double progress;      /* the tokens that a request would have had, had it decoded in every pass */
     double slots, room_bytes, held_bytes, context_bytes, taken_bytes, counted_share;
     Lookback lookback; /* of the requests that decode, whose cache is `context_bytes` */
     TimeNs links_free;

@@ -62,7 +62,7 @@ static void on_arrival(void *owner, uint32_t id) {
     Fleet *fleet = owner;
     Query *query = query_at(fleet, id);
     fleet_integrate(fleet);
-    query->arrived = fleet_now(fleet) - clock_after(0, fleet->setup.serving->engine->frontend_s);
+    query->arrived = fleet_now(fleet) - clock_after(0, serving_frontend_s(fleet->setup.serving, query->input));
     query->first_token = TIME_NEVER;
     query->present = true;
     fleet->present++;
@@ -129,7 +129,7 @@ void fleet_open(Fleet *fleet) {
         }
         query.rounds = rounds ? rounds - 1 : 0;
         *query_at(fleet, id) = query;
-        fleet_schedule(fleet, rounds ? fleet->setup.serving->engine->frontend_s : 0, on_arrival, id);
+        fleet_schedule(fleet, rounds ? serving_frontend_s(fleet->setup.serving, query.input) : 0, on_arrival, id);
     }
 }
 
@@ -182,5 +182,5 @@ void users_answer(Fleet *fleet, uint32_t id, Sum outcome) {
     double pause_s = served ? 0 : REFUSED_PAUSE_S;
     if (chains)
         pause_s = random_draw(&fleet->setup.stream, &demand->think);
-    fleet_schedule(fleet, fleet->setup.serving->engine->frontend_s + pause_s, on_arrival, id);
+    fleet_schedule(fleet, serving_frontend_s(fleet->setup.serving, query->input) + pause_s, on_arrival, id);
 }

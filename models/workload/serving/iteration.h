@@ -5,11 +5,14 @@
  *          The attention ranks wait for the busiest. Pipeline stages work on parts of the batch in turn, and
  *          a prompt's chunk is never divided between parts.
  *          A lower clock slows everything but the reading of memory and the transfers.
- * Ignores: speculative decoding, and uneven routing to experts.
- * Checked: the memory by hand, in tests/models/workload/serving/serving_test.c; the times by `make validate`. */
+ *          A pass with prompts is not replayed as a graph, so it takes a smooth maximum of that sum and the host's
+ * launches. With speculation the model checks each request's drafts in one pass, and the drafter runs once for each
+ * draft. Ignores: uneven routing to experts. Checked: the memory by hand, in
+ * tests/models/workload/serving/serving_test.c; the times by `make validate`. */
 #pragma once
 
 #include "models/workload/serving/context.h"
+#include "models/workload/serving/pass_costs.h"
 
 /* How a replica runs at present. Link times are at line rate. */
 typedef struct {
@@ -28,6 +31,7 @@ typedef struct {
     double sequences; /* the requests that decode */
     Lookback lookback;
     double prompts, tokens, attention_s; /* what is in prefill, and the arithmetic of its mixers */
+    uint32_t drafts;                     /* for each request; 0 for as many as is fastest */
 } Batch;
 
 /* Bytes of cache are those on one GPU of each stage, summed over the stages. */
@@ -36,20 +40,31 @@ typedef struct {
     double weight_bytes, stage_share; /* of the fullest GPU, and its share of the layers */
     double rank_bytes, growth_bytes;  /* an attention rank's cache, and what each token adds to a long context */
     ContextCosts context;
-    double weights_s, experts_s, layers_s;
-    double untouched;                         /* the log of the chance that a token passes an expert by */
-    double token_s, routed_token_s, sample_s; /* arithmetic */
-    double activation_s, read_byte_s, link_efficiency, memory_power;
+    PassCosts model, drafter;
+    uint32_t least_drafts, most_drafts;
+    double gains[MOST_DRAFTS + 1]; /* for each number of drafts */
+    const Engine *engine;
+    double read_byte_s;
+    double reading_power; /* what reading the memory adds, from idle at 0 to the GPU's limit at 1 */
 } Iteration;
 
 typedef struct {
     double time_s;
     double power_s; /* the time at full power that takes as much energy */
+    double gain;    /* the tokens that it gives each request that decodes */
+    uint32_t drafts;
 } PassTime;
+
+/* The time between a request's tokens, in such passes. */
+static inline double pass_token_s(PassTime pass) {
+    return pass.time_s / pass.gain;
+}
 
 /* With the constants that are now in the catalog. */
 Iteration iteration_create(const Serving *serving, Duty duty);
 PassTime iteration_price(const Iteration *iteration, const Speed *speed, const Batch *batch);
+/* For how many passes a replica that decodes holds back so many waiting prompts, of `tokens` each. */
+double iteration_hold_passes(const Iteration *iteration, const Serving *serving, double prompts, double tokens);
 /* The cache that a request of `tokens` holds. */
 double iteration_cache_bytes(const Iteration *iteration, double tokens);
 /* The same on all the GPUs together, with nothing counted twice. */

@@ -77,51 +77,27 @@ static void check_lengths(Document *document, const Serving *serving) {
                        &serving->llm, demand->uniform || demand->file ? "a request" : "the mean request", tokens);
 }
 
-static bool has_arithmetic(Catalog *catalog, const Pool *pool, Precision precision) {
-    const Generation *generation = catalog_find(catalog, &generation_kind, pool->platform->generation, NULL)->spec;
-    const bool scales_blocks = precision == PRECISION_MXFP8 || precision == PRECISION_NVFP4;
-    return precision_peak_flop_s(pool->platform, precision) > 0 && (!scales_blocks || generation->block_scaling);
-}
-
-/* Chooses the precision of the stored weights, or the narrowest that can hold them on this platform. */
-static void serve_as_stored(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Serving *serving) {
-    static const Precision nearest[] = {
-        [STORED_BF16] = PRECISION_BF16, [STORED_FP8] = PRECISION_FP8,     [STORED_MXFP8] = PRECISION_MXFP8,
-        [STORED_INT8] = PRECISION_FP8,  [STORED_NVFP4] = PRECISION_NVFP4, [STORED_MXFP4] = PRECISION_NVFP4,
-        [STORED_INT4] = PRECISION_NVFP4};
-    const char *stored = stored_names[serving->llm.stored];
-    serving->precision = nearest[serving->llm.stored];
-    if (!has_arithmetic(catalog, pool, serving->precision))
-        serving->precision = has_arithmetic(catalog, pool, PRECISION_FP8) ? PRECISION_FP8 : PRECISION_BF16;
-    const char *served = precision_names[serving->precision];
-    document_choose(document, section, "precision", served);
-    if (!text_equal(stored, served))
-        document_warn(document, serving->model,
-                      "the model's weights are stored in %s, and are priced in %s, the nearest that rackcast has on "
-                      "%s\nset \"precision\" to confirm that, or to choose another",
-                      stored, served, pool->platform_entry->name);
-}
-
-static bool check_precision(Document *document, Catalog *catalog, const Pool *pool, const cJSON *section,
-                            const Serving *serving) {
-    const Precision precision = serving->precision;
-    if (precision != PRECISION_BF16)
-        catalog_rely_on(pool->platform_entry, precision == PRECISION_NVFP4 ? "fp4_flops" : "fp8_flops");
-    return has_arithmetic(catalog, pool, precision) ||
-           document_reject(document, json_get(section, "precision"), "%s has no %s arithmetic\nuse \"%s\"",
-                           pool->platform_entry->name, precision_names[precision],
-                           precision_names[pool->platform->fp8_flop_s > 0 ? PRECISION_FP8 : PRECISION_BF16]);
-}
-
-static const Engine *find_engine(Catalog *catalog, const Serving *serving) {
-    static const char *const of_experts[] = {"expert_weight_efficiency", "expert_efficiency", "expert_layer_time",
-                                             "exchange_time"};
-    CatalogEntry *entry = catalog_use(catalog, &engine_kind, "serving", NULL);
-    for (size_t i = 0; serving->llm.experts && i < COUNT_OF(of_experts); i++)
-        catalog_rely_on(entry, of_experts[i]);
-    if (serving->precision == PRECISION_NVFP4)
-        catalog_rely_on(entry, "fp4_efficiency");
-    return entry->spec;
+static const Engine *find_engine(Catalog *catalog, const cJSON *section, const Serving *serving) {
+    CatalogEntry *entry = catalog_use(catalog, &engine_kind, serving->engine_name, json_get(section, "engine"));
+    const bool has_experts = serving->llm.experts > 0, is_split = serving_is_split(serving);
+    const struct {
+        const char *key;
+        bool relied_on;
+    } figures[] = {
+        {.key = "expert_weight_efficiency", .relied_on = has_experts},
+        {.key = "expert_efficiency", .relied_on = has_experts},
+        {.key = "expert_layer_time", .relied_on = has_experts},
+        {.key = "exchange_time", .relied_on = has_experts},
+        {.key = "fp4_efficiency", .relied_on = serving->formats.experts.arithmetic == PRECISION_NVFP4},
+        {.key = "widening_efficiency", .relied_on = formats_widen(serving->formats.experts)},
+        {.key = "draft_time", .relied_on = serving->speculation.most_drafts > 0},
+        {.key = "handover_time", .relied_on = is_split},
+        {.key = "handover_efficiency", .relied_on = is_split},
+    };
+    for (size_t i = 0; entry && i < COUNT_OF(figures); i++)
+        if (figures[i].relied_on)
+            catalog_rely_on(entry, figures[i].key);
+    return entry ? entry->spec : NULL;
 }
 
 bool serving_resolve(Document *document, Catalog *catalog, const Pool *pool, cJSON *section, Serving *serving) {
@@ -132,11 +108,8 @@ bool serving_resolve(Document *document, Catalog *catalog, const Pool *pool, cJS
     if (!catalog_find(catalog, &generation_kind, pool->platform->generation, section) ||
         !model_resolve(document, catalog, serving->model, &serving->llm, &serving->model_name))
         return false;
-    if (!json_get(section, "precision"))
-        serve_as_stored(document, catalog, pool, section, serving);
-    if (!json_get(section, "kv_precision"))
-        serving->cache_precision = serving->precision == PRECISION_BF16 ? CACHE_BF16 : CACHE_FP8;
-    if (!check_precision(document, catalog, pool, section, serving) ||
+    if (!formats_resolve(document, catalog, pool, section, serving->format_keys, &serving->llm, &serving->formats) ||
+        !speculation_read(document, catalog, serving->speculation_node, &serving->llm, &serving->speculation) ||
         !param_read(document, serving->target_section, serving_target_params, &serving->target) ||
         (serving->prefill_section &&
          !param_read(document, serving->prefill_section, serving_prefill_params, &serving->shapes[DUTY_PREFILL])) ||
@@ -144,7 +117,9 @@ bool serving_resolve(Document *document, Catalog *catalog, const Pool *pool, cJS
         return false;
     check_lengths(document, serving);
     serving->platform = pool->platform;
-    serving->engine = find_engine(catalog, serving);
+    serving->engine = find_engine(catalog, section, serving);
+    if (!serving->engine)
+        return false;
     if (serving->prefill_section && !serving->shapes[DUTY_DECODE].replicas)
         return document_reject(document, json_get(section, "replicas"),
                                "\"all\" does not say how to share the GPUs with prefill\ngive a number");
@@ -215,7 +190,8 @@ static Label describe_shape(const ReplicaShape *shape) {
 }
 
 Label serving_describe(const Serving *serving) {
-    return label_format("%s, %s%s%s", precision_names[serving->precision],
+    return label_format("%s%s, %s%s%s", formats_describe(&serving->formats).text,
+                        serving->speculation.most_drafts ? ", speculating" : "",
                         describe_shape(&serving->shapes[DUTY_DECODE]).text,
                         serving_is_split(serving) ? "; prefill " : "",
                         serving_is_split(serving) ? describe_shape(&serving->shapes[DUTY_PREFILL]).text : "");

@@ -8,14 +8,14 @@
 #include "models/cluster/cluster.h"
 #include "models/workload/serving/autoscale_keys.h"
 #include "models/workload/serving/demand.h"
-#include "models/workload/training.h"
+#include "models/workload/serving/formats.h"
+#include "models/workload/serving/speculation.h"
 
 /* Without prefill replicas, the decode replicas do both. */
 typedef enum { DUTY_DECODE, DUTY_PREFILL, DUTIES } Duty;
 typedef enum { ROUTE_LEAST_LOADED, ROUTE_ROUND_ROBIN } RequestRouting;
 typedef enum { ADMIT_WHOLE, ADMIT_PROMPT } Admission;
 typedef enum { DETAIL_AUTO, DETAIL_REQUESTS, DETAIL_STEADY } Detail;
-typedef enum { CACHE_BF16, CACHE_FP8 } CachePrecision;
 extern const char *const detail_names[];
 
 typedef struct {
@@ -29,8 +29,11 @@ typedef struct {
 typedef struct {
     ReplicaShape shapes[DUTIES];
     cJSON *model, *prefill_section, *traffic_section, *target_section;
-    Precision precision;
-    CachePrecision cache_precision;
+    cJSON *speculation_node;
+    const char *engine_name;
+    FormatKeys format_keys;
+    Formats formats;
+    Speculation speculation;
     RequestRouting routing;
     Admission admission;
     Detail detail;
@@ -77,6 +80,11 @@ static inline uint32_t serving_gpus(const Serving *serving) {
 
 static inline Duty serving_duty_of(const Serving *serving, uint32_t replica) {
     return replica < serving->shapes[DUTY_DECODE].replicas ? DUTY_DECODE : DUTY_PREFILL;
+}
+
+/* What a request with a prompt of `tokens` spends outside the engine. */
+static inline double serving_frontend_s(const Serving *serving, double tokens) {
+    return serving->engine->frontend_s + tokens * serving->engine->tokenising_s;
 }
 
 /* The duty whose replicas are larger. It has the first ranks, so that it is placed first. */

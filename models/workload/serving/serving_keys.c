@@ -5,7 +5,7 @@
 const char *const detail_names[] = {"auto", "requests", "steady", NULL};
 static const char *const serving_routing_names[] = {"least_loaded", "round_robin", NULL};
 static const char *const serving_admission_names[] = {"whole", "prompt", NULL};
-static const char *const serving_cache_names[] = {"bf16", "fp8", NULL};
+static const char *const serving_cache_names[] = {"bf16", "fp8", "nvfp4", NULL};
 
 #define DEGREE(field, highest) COUNT(ReplicaShape, field, 1, highest), .fallback = "1"
 
@@ -33,7 +33,7 @@ const Param serving_target_params[] = {
 const Param serving_params[] = {
     /* Training has these five too, and describes them. */
     {.key = "model", CUSTOM(Serving, model), .names_file = true, .children = llm_params, .form = MODEL_FORMS},
-    {.key = "precision", CHOICE(Serving, precision, precision_names), .absent = "as the model is stored"},
+    {.key = "precision", CHOICE(Serving, format_keys.precision, precision_names), .absent = "as the model is stored"},
     {.key = "tp", COUNT(Serving, shapes[DUTY_DECODE].tp, 1, 1024), .fallback = "1"},
     {.key = "pp", COUNT(Serving, shapes[DUTY_DECODE].pp, 1, 256), .fallback = "1"},
     {.key = "ep", COUNT(Serving, shapes[DUTY_DECODE].ep, 1, 4096), .fallback = "1"},
@@ -67,9 +67,25 @@ const Param serving_params[] = {
      NESTED(PARAM_SECTION, Serving, target_section, serving_target_params),
      .fallback = "{}",
      .help = "Of an inference job: the latencies within which a request counts as well served"},
+    {.key = "engine",
+     TEXT(Serving, engine_name),
+     .fallback = ANY_ENGINE,
+     .help = "Of an inference job: its software: trtllm, sglang, vllm, or an entry of your own. serving is the three "
+             "as one"},
+    {.key = "speculation",
+     CUSTOM(Serving, speculation_node),
+     .children = speculation_params,
+     .schema = "{\"enum\": [\"none\", \"mtp\"]}",
+     .form = "none, mtp, or an object with the keys below",
+     .absent = "none",
+     .help = "Of an inference job: speculative decoding. mtp drafts with the model's multi-token prediction layer"},
+    {.key = "weight_precision",
+     CHOICE(Serving, format_keys.weights, stored_names),
+     .absent = "as the model is stored, or as precision if that is narrower or is bf16",
+     .help = "Of an inference job: number format of the weights"},
     {.key = "kv_precision",
-     CHOICE(Serving, cache_precision, serving_cache_names),
-     .absent = "bf16 with bf16 weights, or else fp8",
+     CHOICE(Serving, format_keys.cache, serving_cache_names),
+     .absent = "bf16 with arithmetic in bf16, or else fp8",
      .help = "Of an inference job: number format of the KV cache"},
     {.key = "max_batch",
      COUNT(Serving, max_batch, 1, 65536),
