@@ -7,6 +7,11 @@
 #define PUBLISHED_NARROWING 0.5
 #define RELATIVE_NARROWING 0.7
 #define HOST_TIME_NARROWING 0.5
+/* The engines run much the same kernels, and differ in what their hosts do. */
+#define SHARED_KERNEL_NARROWING 0.3
+#define ENGINE_HOST_KEYS FIRST_TOKEN_KEYS " draft_time sequence_time"
+#define FIRST_TOKEN_KEYS \
+    "frontend_time tokenising_time launch_time hold_passes rank_hold_passes handover_time handover_efficiency"
 
 /* The kinds of catalog entry whose constants are fitted. None belongs to a model or a GPU count. */
 typedef struct {
@@ -37,6 +42,12 @@ static double host_narrowing(Family family, const Param *param) {
     return family == FAMILY_TRAINING && param->unit == UNIT_TIME ? HOST_TIME_NARROWING : 1;
 }
 
+static double relative_narrowing(const Constant *constant) {
+    if (constant->family == FAMILY_SERVING && !text_has_word(ENGINE_HOST_KEYS, constant->param->key))
+        return SHARED_KERNEL_NARROWING;
+    return RELATIVE_NARROWING * host_narrowing(constant->family, constant->param);
+}
+
 static size_t index_of(const Constants *constants, const char *entry, const Param *param) {
     for (size_t index = 0; entry && index < constants->count; index++)
         if (constants->items[index].param == param && text_equal(constants->items[index].entry, entry))
@@ -58,6 +69,7 @@ static void add_entry(Constants *constants, const CatalogEntry *entry) {
             LIST_PUSH(*constants, (Constant){.family = kind->family,
                                              .entry = entry->name,
                                              .param = param,
+                                             .of_first_token = text_has_word(FIRST_TOKEN_KEYS, param->key),
                                              .inherited_from = inherited_from,
                                              .width = kind->width * host_narrowing(kind->family, param) *
                                                       (published ? PUBLISHED_NARROWING : 1),
@@ -88,7 +100,7 @@ Constants constants_find(const Measurements *set) {
         constant->relative =
             set->options.unfitted ? index_of(&constants, constant->inherited_from, constant->param) : SIZE_MAX;
         if (constant->relative != SIZE_MAX)
-            constant->width *= RELATIVE_NARROWING * host_narrowing(constant->family, constant->param);
+            constant->width *= relative_narrowing(constant);
     }
     return constants;
 }

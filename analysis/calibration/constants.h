@@ -17,6 +17,7 @@ typedef struct {
     size_t relative;            /* the constant that it inherits, if that is being fitted too; or else SIZE_MAX */
     double width;               /* of the prior, in the logarithm; for a share, in the log-odds */
     double start, offset, value;
+    bool of_first_token; /* only the times to the first token are fitted with it */
     bool determined;
     LIST(double *) places; /* where the value is stored, in each world */
 } Constant;

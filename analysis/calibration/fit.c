@@ -20,9 +20,10 @@
 #define SHARED_BY_ALL 0.005
 #define SHARED_IN_SERIES 0.1
 
-#define FIRST_TOKEN_WEIGHT 0.5 /* it scatters several times as much as the time between tokens */
+/* First tokens scatter more, and many published runs stalled for seconds. Beyond this, such a row counts ever less. */
+#define FIRST_TOKEN_NOISE 0.4
 
-enum { MOST_ITERATIONS = 40, SERVING_REFITS = 2 };
+enum { MOST_ITERATIONS = 40 };
 
 /* One least-squares problem: its residuals are those of its rows, and then each constant's offset. */
 typedef struct {
@@ -42,24 +43,40 @@ static double weight_of(const Measurements *set, const Measurement *row) {
             others++;
             siblings += text_equal(other->series, row->series) && text_equal(other->model, row->model);
         }
-    const bool is_first = row->statistic == STATISTIC_FIRST_MEAN || row->statistic == STATISTIC_FIRST_MEDIAN;
-    return (is_first ? FIRST_TOKEN_WEIGHT : 1) / sqrt((1 + SHARED_BY_ALL * others) * (1 + SHARED_IN_SERIES * siblings));
+    return 1 / sqrt((1 + SHARED_BY_ALL * others) * (1 + SHARED_IN_SERIES * siblings));
 }
 
-/* With `group_of`, the group `left_out` is left out. */
-static Problem pose(Fit *fit, Family family, Grouping *group_of, const char *left_out) {
+/* Which rows and constants are fitted together. */
+typedef struct {
+    Family family;
+    bool first_token;   /* of serving: the rows and constants of the first token, or else those of the pace */
+    Grouping *group_of; /* if there is one, the group `left_out` is left out */
+    const char *left_out;
+} Selection;
+
+static bool has_row(Selection selection, const Measurement *row) {
+    if (row->family != selection.family || row->skipped || measurement_is_first_token(row) != selection.first_token)
+        return false;
+    const char *group = selection.group_of ? selection.group_of(row) : NULL;
+    return !group || !text_equal(group, selection.left_out);
+}
+
+static bool has_constant(Selection selection, const Constant *constant) {
+    return constant->family == selection.family && constant->of_first_token == selection.first_token;
+}
+
+static Problem pose(Fit *fit, Selection selection) {
     const size_t rows = fit->set->all.count;
     Problem problem = {.fit = fit, .weights = NEW(double, rows), .misses = NEW(double, rows)};
     for (size_t row = 0; row < rows; row++) {
         const Measurement *measurement = &fit->set->all.items[row];
-        const char *group = group_of && measurement->family == family ? group_of(measurement) : NULL;
-        if (measurement->family != family || measurement->skipped || (group && text_equal(group, left_out)))
+        if (!has_row(selection, measurement))
             continue;
         problem.weights[problem.rows.count] = weight_of(fit->set, measurement);
         LIST_PUSH(problem.rows, row);
     }
     for (size_t index = 0; index < fit->constants.count; index++)
-        if (fit->constants.items[index].family == family && fit->constants.items[index].determined)
+        if (has_constant(selection, &fit->constants.items[index]) && fit->constants.items[index].determined)
             LIST_PUSH(problem.constants, index);
     return problem;
 }
@@ -83,7 +100,9 @@ static double miss_of(const Fit *fit, size_t row) {
     return log(predicted_s / measurement->measured_s);
 }
 
-static double soft(double miss) {
+static double soft(const Measurement *row, double miss) {
+    if (measurement_is_first_token(row))
+        return miss / hypot(miss, FIRST_TOKEN_NOISE) * sqrt(2 * FIRST_TOKEN_NOISE / NOISE);
     return miss / NOISE * sqrt(2 / (1 + hypot(1, miss / NOISE)));
 }
 
@@ -104,19 +123,11 @@ static int residuals(const gsl_vector *offsets, void *context, gsl_vector *out) 
         gsl_vector_set(out, problem->rows.count + i, gsl_vector_get(offsets, i));
     for (size_t i = 0; i < problem->rows.count; i++) {
         problem->misses[i] = miss_of(problem->fit, problem->rows.items[i]);
-        gsl_vector_set(out, i, problem->weights[i] * soft(problem->misses[i]));
+        gsl_vector_set(out, i,
+                       problem->weights[i] *
+                           soft(&problem->fit->set->all.items[problem->rows.items[i]], problem->misses[i]));
     }
     return GSL_SUCCESS;
-}
-
-/* Whether the measurement's world uses the constant's entry, or one that inherits the constant. */
-static bool uses(const Fit *fit, const Measurement *measurement, size_t index) {
-    if (catalog_find(measurement->subject->world->catalog, NULL, fit->constants.items[index].entry, NULL)->used)
-        return true;
-    for (size_t heir = 0; heir < fit->constants.count; heir++)
-        if (fit->constants.items[heir].relative == index && uses(fit, measurement, heir))
-            return true;
-    return false;
 }
 
 /* GSL asks for it at the point where it last took the residuals. */
@@ -130,17 +141,21 @@ static int jacobian(const gsl_vector *offsets, void *context, gsl_matrix *out) {
         constants_apply(&fit->constants);
         for (size_t j = 0; j < problem->rows.count; j++) {
             const size_t row = problem->rows.items[j];
+            const Measurement *measurement = &fit->set->all.items[row];
             const double miss = problem->misses[j];
             double *slope = &fit->slopes[row * fit->constants.count + index];
-            const bool may_matter = problem->knows_slopes ? *slope != 0 : uses(fit, &fit->set->all.items[row], index);
+            const bool may_matter = problem->knows_slopes ? *slope != 0 : fit->uses[row * fit->constants.count + index];
             *slope = may_matter ? (miss_of(fit, row) - miss) / NUDGE : 0;
-            gsl_matrix_set(out, j, i, problem->weights[j] * (soft(miss + *slope * NUDGE) - soft(miss)) / NUDGE);
+            gsl_matrix_set(out, j, i,
+                           problem->weights[j] * (soft(measurement, miss + *slope * NUDGE) - soft(measurement, miss)) /
+                               NUDGE);
         }
         constant_at(problem, i)->offset = gsl_vector_get(offsets, i);
         gsl_matrix_set(out, problem->rows.count + i, i, 1);
     }
     constants_apply(&fit->constants);
-    problem->knows_slopes = fit->constants.items[problem->constants.items[0]].family == FAMILY_TRAINING;
+    const Family family = constant_at(problem, 0)->family;
+    problem->knows_slopes = family == FAMILY_TRAINING || family == FAMILY_SERVING;
     return GSL_SUCCESS;
 }
 
@@ -192,21 +207,34 @@ static void find_determined(const Problem *problem) {
 }
 
 /* From the centres, with only the constants that the rows can determine. */
-static void fit_from_start(Fit *fit, Family family, Grouping *group_of, const char *left_out) {
+static void fit_selection(Fit *fit, Selection selection) {
     LIST_EACH (constant, fit->constants)
-        if (constant->family == family) {
+        if (has_constant(selection, constant)) {
             constant->determined = true;
             constant->offset = 0;
         }
-    Problem all = pose(fit, family, group_of, left_out);
+    Problem all = pose(fit, selection);
     solve(&all, 0);
     if (all.constants.count)
         find_determined(&all);
-    Problem determined = pose(fit, family, group_of, left_out);
+    Problem determined = pose(fit, selection);
     determined.knows_slopes = all.knows_slopes;
     solve(&determined, MOST_ITERATIONS);
     discard(&all);
     discard(&determined);
+}
+
+/* First tokens are too noisy to say how fast a replica is, so they have only constants of their own. Those also bear a
+ * little on the pace, so the two are fitted in turn. */
+static void fit_from_start(Fit *fit, Family family, Grouping *group_of, const char *left_out) {
+    const Selection selection = {.family = family, .group_of = group_of, .left_out = left_out};
+    LIST_EACH (constant, fit->constants)
+        constant->offset = constant->family == family ? 0 : constant->offset;
+    fit_selection(fit, selection);
+    if (family != FAMILY_SERVING)
+        return;
+    fit_selection(fit, (Selection){.family = family, .first_token = true, .group_of = group_of, .left_out = left_out});
+    fit_selection(fit, selection);
 }
 
 /* What is written is what the later families are fitted with. Rounding a relative moves its heirs, so they go after it.
@@ -226,7 +254,7 @@ static void fit_family(Fit *fit, Family family) {
         if (measurement->family == family && family != FAMILY_SERVING)
             measurement_predict_s(measurement);
     fit_from_start(fit, family, NULL, NULL);
-    for (int refit = 0; family == FAMILY_SERVING && refit < SERVING_REFITS; refit++) {
+    if (family == FAMILY_SERVING) { /* again, now that it is known what the closed form misses */
         LIST_EACH (measurement, fit->set->all)
             if (measurement->family == family)
                 serving_time_align(measurement);
@@ -242,9 +270,24 @@ static void fit_family(Fit *fit, Family family) {
     free(exact);
 }
 
+static bool *find_uses(const Fit *fit) {
+    const size_t count = fit->constants.count;
+    bool *uses = NEW(bool, fit->set->all.count *count);
+    for (size_t row = 0; row < fit->set->all.count; row++)
+        for (size_t own = 0; own < count; own++) {
+            Catalog *catalog = fit->set->all.items[row].subject->world->catalog;
+            if (!catalog_find(catalog, NULL, fit->constants.items[own].entry, NULL)->used)
+                continue;
+            for (size_t index = own; index != SIZE_MAX; index = fit->constants.items[index].relative)
+                uses[row * count + index] = true;
+        }
+    return uses;
+}
+
 Fit fit_create(Measurements *set) {
     Fit fit = {.set = set, .constants = constants_find(set)};
     fit.slopes = NEW(double, set->all.count *fit.constants.count);
+    fit.uses = find_uses(&fit);
     for (Family family = 0; family < FAMILIES; family++)
         fit_family(&fit, family);
     return fit;
@@ -253,6 +296,7 @@ Fit fit_create(Measurements *set) {
 void fit_destroy(Fit *fit) {
     constants_destroy(&fit->constants);
     free(fit->slopes);
+    free(fit->uses);
 }
 
 const char *fit_by_series(const Measurement *measurement) {

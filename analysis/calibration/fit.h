@@ -13,6 +13,8 @@ typedef struct {
     Measurements *set;
     Constants constants;
     double *slopes; /* [measurement][constant]: of the log of its prediction, for each width of the prior */
+    bool *uses;     /* in the same order: whether the row's world uses the constant's entry, or one that inherits the
+                       constant */
 } Fit;
 
 /* Fits each family in turn, and leaves the fitted values in every world. */

@@ -103,3 +103,7 @@ bool nemo_log_read(Measurements *set, const char *name, const Lines *lines, size
 
 #define NEMO_STEP_TIME "train_step_timing in s"           /* marks a NeMo log */
 #define ITERATION_TIME "elapsed time per iteration (ms):" /* marks a Megatron log */
+
+static inline bool measurement_is_first_token(const Measurement *measurement) {
+    return measurement->statistic == STATISTIC_FIRST_MEAN || measurement->statistic == STATISTIC_FIRST_MEDIAN;
+}

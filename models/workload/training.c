@@ -260,9 +260,8 @@ Label training_describe(const Training *training, uint32_t replicas) {
     return text;
 }
 
-/* The mean of the largest of so many standard normal values (Blom, Statistical Estimates and Transformed
- * Beta-Variables, 1958). */
-static double expected_largest(double count) {
+/* Blom, Statistical Estimates and Transformed Beta-Variables, 1958. */
+double expected_largest(double count) {
     return count > 1 ? gsl_cdf_ugaussian_Pinv((count - 0.375) / (count + 0.25)) : 0;
 }
 

@@ -162,3 +162,5 @@ double precision_peak_flop_s(const Platform *platform, Precision precision);
 double training_checkpoint_bytes(const Training *training);
 /* Forward and backward, with causal attention counted as half the full square, and nothing recomputed. */
 double training_flop_per_token(const Training *training);
+/* The mean of the largest of so many standard normal values. */
+double expected_largest(double count);

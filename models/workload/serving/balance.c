@@ -31,7 +31,8 @@ static double prefill_s(const Problem *problem, const Iteration *iteration, cons
 /* The prompts that share a pass: the first, and those that come while it is held back. */
 static double gathered_prompts(const Problem *problem, double arrivals_per_pass, double *held_passes) {
     const double tokens = problem->mean.input - problem->mean.reused;
-    const double enough = fmax(problem->serving->chunk / tokens, problem->decode.shape.attention_dp);
+    const double ranks = problem->serving->engine->rank_hold_passes > 0 ? problem->decode.shape.attention_dp : 1;
+    const double enough = fmax(1, ranks * problem->serving->chunk / tokens);
     *held_passes =
         fmin(iteration_hold_passes(&problem->decode, problem->serving, 1, tokens), (enough - 1) / arrivals_per_pass);
     return 1 + arrivals_per_pass * *held_passes;

@@ -65,8 +65,7 @@ static void add_pass(Parts *parts, const Iteration *iteration, const PassCosts *
         costs->context_share * (prefilling * batch->attention_s + decoding * queries * batch->lookback.arithmetic_s);
     parts->memory_s += costs->weights_s + costs->head_s +
                        costs->context_share * decoding * batch->lookback.bytes * iteration->read_byte_s +
-                       rank_tokens * costs->activation_s +
-                       (costs->experts_s > 0 ? -expm1(tokens * costs->untouched) * costs->experts_s : 0);
+                       rank_tokens * costs->activation_s + pass_costs_experts_s(costs, tokens);
     parts->fixed_s += costs->layers_s;
     parts->links_s += costs->link_share *
                       (rank_tokens * speed->link_token_s / iteration->engine->link_efficiency + speed->link_latency_s);
@@ -78,6 +77,7 @@ static PassTime price_drafts(const Iteration *iteration, const Speed *speed, con
     const Batch decoding = {.sequences = batch->sequences, .lookback = batch->lookback};
     Parts parts = {.fixed_s = engine->sequence_s * batch->sequences *
                               busiest_share(batch->sequences, iteration->shape.attention_dp) / iteration->shape.pp};
+    parts.fixed_s += drafts && batch->sequences > 0 ? engine->draft_s : 0;
     add_pass(&parts, iteration, &iteration->model, speed, batch, 1 + drafts);
     for (uint32_t draft = 0; draft < (batch->sequences > 0 ? drafts : drafts > 0); draft++)
         add_pass(&parts, iteration, &iteration->drafter, speed, draft ? &decoding : batch, 1);
@@ -104,9 +104,11 @@ PassTime iteration_price(const Iteration *iteration, const Speed *speed, const B
 }
 
 double iteration_hold_passes(const Iteration *iteration, const Serving *serving, double prompts, double tokens) {
-    const double for_ranks = prompts < iteration->shape.attention_dp ? iteration->engine->rank_hold_passes : 0;
-    const double for_chunk = prompts * tokens < serving->chunk ? iteration->engine->hold_passes : 0;
-    return fmax(for_ranks, for_chunk);
+    const double ranks = iteration->shape.attention_dp;
+    const bool waits_for_ranks = ranks > 1 && iteration->engine->rank_hold_passes > 0;
+    if (prompts * tokens >= serving->chunk * (waits_for_ranks ? ranks : 1))
+        return 0;
+    return waits_for_ranks ? iteration->engine->rank_hold_passes : iteration->engine->hold_passes;
 }
 
 double iteration_cache_bytes(const Iteration *iteration, double tokens) {

@@ -7,7 +7,7 @@
  *          A lower clock slows everything but the reading of memory and the transfers.
  *          A pass with prompts is not replayed as a graph, so it takes a smooth maximum of that sum and the host's
  * launches. With speculation the model checks each request's drafts in one pass, and the drafter runs once for each
- * draft. Ignores: uneven routing to experts. Checked: the memory by hand, in
+ * draft. Ignores: that uneven routing gives some GPUs more arithmetic. Checked: the memory by hand, in
  * tests/models/workload/serving/serving_test.c; the times by `make validate`. */
 #pragma once
 

@@ -80,20 +80,22 @@ static PassCosts costs_of(const Serving *serving, const Llm *llm, const ReplicaS
     const double head = (double)llm->vocab * llm->hidden / shape->tp;
     const double layer_tables =
         (double)divide_up(llm->layers, shape->pp) * llm->vocab * llm->layer_embedding / shape->tp;
-    PassCosts costs = {.layer_bytes = weights.common * formats_weight_bytes(formats->common.weights) +
-                                      routed * formats_weight_bytes(formats->experts.weights),
-                       .table_bytes = BF16_BYTES * ((shape->pp > 1 || llm->tied ? 1 : 2) * head + layer_tables),
-                       .weights_s = read_s(serving, weights.common, formats->common, engine->weight_efficiency),
-                       .head_s =
-                           read_s(serving, head, (MatrixFormat){.weights = STORED_BF16}, engine->weight_efficiency),
-                       .experts_s = read_s(serving, routed, formats->experts, engine->expert_weight_efficiency),
-                       .untouched = llm->experts ? log(fmax(1e-9, 1 - (double)llm->top_k / llm->experts)) : 0,
-                       .token_s = 2 * weights.common / flop_s(serving, formats->common),
-                       .routed_token_s = 2 * llm->top_k * weights.one_expert / stage /
-                                         (flop_s(serving, formats->experts) * engine->expert_efficiency),
-                       .sample_s = 2 * head / (serving->platform->bf16_flop_s * engine->matmul_efficiency),
-                       .context_share = 1,
-                       .link_share = 1};
+    PassCosts costs = {
+        .layer_bytes = weights.common * formats_weight_bytes(formats->common.weights) +
+                       routed * formats_weight_bytes(formats->experts.weights),
+        .table_bytes = BF16_BYTES * ((shape->pp > 1 || llm->tied ? 1 : 2) * head + layer_tables),
+        .weights_s = read_s(serving, weights.common, formats->common, engine->weight_efficiency),
+        .head_s = read_s(serving, head, (MatrixFormat){.weights = STORED_BF16}, engine->weight_efficiency),
+        .experts_s = read_s(serving, routed, formats->experts, engine->expert_weight_efficiency),
+        .hit_chance = llm->experts ? (double)llm->top_k / llm->experts : 0,
+        .popularity_variance = engine->routing_spread * engine->routing_spread,
+        .luck = llm->experts ? expected_largest(shape->ep) / sqrt(divide_up(llm->experts, shape->ep)) : 0,
+        .token_s = 2 * weights.common / flop_s(serving, formats->common),
+        .routed_token_s = 2 * llm->top_k * weights.one_expert / stage /
+                          (flop_s(serving, formats->experts) * engine->expert_efficiency),
+        .sample_s = 2 * head / (serving->platform->bf16_flop_s * engine->matmul_efficiency),
+        .context_share = 1,
+        .link_share = 1};
     add_overheads(&costs, serving, llm, shape, weights);
     return costs;
 }
@@ -108,7 +110,9 @@ static PassCosts one_layer_of(PassCosts model, double layers) {
                        .weights_s = model.weights_s / layers,
                        .head_s = model.head_s,
                        .experts_s = model.experts_s / layers,
-                       .untouched = model.untouched,
+                       .hit_chance = model.hit_chance,
+                       .popularity_variance = model.popularity_variance,
+                       .luck = model.luck,
                        .layers_s = model.layers_s / layers,
                        .launch_s = model.launch_s / layers,
                        .token_s = model.token_s / layers,
@@ -142,6 +146,15 @@ PassCosts pass_costs_of_drafter(const Serving *serving, const ReplicaShape *shap
     PassCosts costs = serving->speculation.model
                           ? draft_model(serving, shape)
                           : one_layer_of(pass_costs_of_model(serving, shape), serving->llm.layers);
-    costs.layers_s += serving->engine->draft_s;
     return costs;
+}
+
+/* With popularities from a gamma distribution, an expert's tokens are negative binomial. The first token touches
+ * exactly its own. */
+double pass_costs_experts_s(const PassCosts *costs, double tokens) {
+    if (costs->hit_chance == 0)
+        return 0;
+    const double variance = costs->popularity_variance, first = fmin(1, tokens) * costs->hit_chance;
+    const double touched = 1 - (1 - first) * pow(1 + fmax(0, tokens - 1) * costs->hit_chance * variance, -1 / variance);
+    return costs->experts_s * fmin(1, touched + costs->luck * sqrt(touched * (1 - touched)));
 }

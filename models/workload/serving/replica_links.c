@@ -143,7 +143,8 @@ Speed replica_links_speed(const ReplicaLinks *links, uint32_t replica) {
         const double calls = calls_of(links->serving, shape, flow);
         const double hops = flow == FLOW_REDUCE ? 2 : 1;
         speed.link_token_s += calls * sending_s / CYCLE_TOKENS;
-        speed.link_latency_s += calls * hops * hop_latency_s(tuning, transfer_time.spread);
+        speed.link_latency_s += calls * (hops * hop_latency_s(tuning, transfer_time.spread) +
+                                         (transfer_time.spread.islands > 1 ? links->serving->engine->network_s : 0));
     }
     return speed;
 }

@@ -87,6 +87,8 @@ static const Engine *find_engine(Catalog *catalog, const cJSON *section, const S
         {.key = "expert_weight_efficiency", .relied_on = has_experts},
         {.key = "expert_efficiency", .relied_on = has_experts},
         {.key = "expert_layer_time", .relied_on = has_experts},
+        {.key = "routing_spread", .relied_on = has_experts},
+        {.key = "network_time", .relied_on = shape_gpus(serving->shapes) > serving->platform->domain_gpus},
         {.key = "exchange_time", .relied_on = has_experts},
         {.key = "fp4_efficiency", .relied_on = serving->formats.experts.arithmetic == PRECISION_NVFP4},
         {.key = "widening_efficiency", .relied_on = formats_widen(serving->formats.experts)},
