@@ -10,8 +10,9 @@
 /* The engines run much the same kernels, and differ in what their hosts do. */
 #define SHARED_KERNEL_NARROWING 0.3
 #define ENGINE_HOST_KEYS FIRST_TOKEN_KEYS " draft_time sequence_time"
-#define FIRST_TOKEN_KEYS \
-    "frontend_time tokenising_time launch_time hold_passes rank_hold_passes handover_time handover_efficiency"
+#define FIRST_TOKEN_KEYS                                                                                \
+    "frontend_time tokenising_time launch_time poll_passes hold_passes rank_hold_passes handover_time " \
+    "handover_efficiency"
 
 /* The kinds of catalog entry whose constants are fitted. None belongs to a model or a GPU count. */
 typedef struct {

@@ -28,14 +28,23 @@ static double prefill_s(const Problem *problem, const Iteration *iteration, cons
     return passes * iteration_price(iteration, speed, &batch).time_s;
 }
 
-/* The prompts that share a pass: the first, and those that come while it is held back. */
-static double gathered_prompts(const Problem *problem, double arrivals_per_pass, double *held_passes) {
-    const double tokens = problem->mean.input - problem->mean.reused;
-    const double ranks = problem->serving->engine->rank_hold_passes > 0 ? problem->decode.shape.attention_dp : 1;
-    const double enough = fmax(1, ranks * problem->serving->chunk / tokens);
-    *held_passes =
-        fmin(iteration_hold_passes(&problem->decode, problem->serving, 1, tokens), (enough - 1) / arrivals_per_pass);
-    return 1 + arrivals_per_pass * *held_passes;
+typedef struct {
+    double prompts;       /* that share a pass */
+    double waited_passes; /* by the mean one */
+} Gathering;
+
+/* The first prompt is held back until enough have come, and at least until the engine next looks. */
+static Gathering gather(const Problem *problem, double arrivals_per_pass) {
+    const Serving *serving = problem->serving;
+    const double tokens = problem->mean.input - problem->mean.reused, poll = serving->engine->poll_passes;
+    const double ranks = serving->engine->rank_hold_passes > 0 ? problem->decode.shape.attention_dp : 1;
+    const double enough = fmax(1, ranks * serving->chunk / tokens);
+    const double held =
+        fmin(iteration_hold_passes(&problem->decode, serving, 1, tokens), (enough - 1) / arrivals_per_pass);
+    const double passes = held < poll ? (poll + held * held / poll) / 2 : held,
+                 prompts = 1 + arrivals_per_pass * passes;
+    return (Gathering){.prompts = fmin(prompts, fmax(enough, problem->decode.shape.attention_dp)),
+                       .waited_passes = passes * (1 + 1 / prompts) / 2};
 }
 
 static Balance together(const Problem *problem, double sequences) {
@@ -44,11 +53,11 @@ static Balance together(const Problem *problem, double sequences) {
     const PassTime pass = iteration_price(&problem->decode, problem->speeds, &batch);
     const double passes = ceil((mean.input - mean.reused) / problem->serving->chunk);
     const double others = fmax(0, sequences - 1), arrivals_per_pass = fmax(1e-9, others) * pass.gain / mean.output;
-    double held_passes;
-    const double prompts = fmax(gathered_prompts(problem, arrivals_per_pass, &held_passes), arrivals_per_pass * passes);
+    const Gathering gathering = gather(problem, arrivals_per_pass);
+    const double prompts = fmax(gathering.prompts, arrivals_per_pass * passes);
     const double first_s = prefill_s(problem, &problem->decode, problem->speeds, batch, prompts);
     const double itl_s = pass_token_s(pass) + others * (first_s - passes * pass.time_s) / prompts / mean.output;
-    const double ttft_s = first_s + fmin(1, others) * pass.time_s * (0.5 + held_passes * (1 + 1 / prompts) / 2);
+    const double ttft_s = first_s + fmin(1, others) * pass.time_s * (0.5 + gathering.waited_passes);
     return (Balance){.ttft_s = ttft_s,
                      .itl_s = itl_s,
                      .requests_per_s = problem->replicas * sequences / (ttft_s + (mean.output - 1) * itl_s),

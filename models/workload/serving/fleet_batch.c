@@ -152,20 +152,24 @@ static void add_chunk(const Fleet *fleet, const Replica *replica, Query *query, 
         iteration_attention_s(replica->iteration, query->input + query->made - query->unread, query->chunk);
 }
 
-/* Prompts stall the requests that decode, so an engine lets a few gather before it takes them in. Returns for how many
- * more passes it holds them back; 0 if it takes them now. */
+/* An engine that is decoding looks for new requests only every few passes. And since prompts stall the others, it lets
+ * a few gather. Returns for how many more passes it leaves them waiting; 0 if it takes them in now. */
 static double passes_to_hold(const Fleet *fleet, const Replica *replica) {
     const Serving *serving = fleet->setup.serving;
     if (!replica->waiting.count || !replica->running.count || replica->prefilling.count || serving_is_split(serving))
         return 0;
     const Query *first = query_at(fleet, replica->waiting.first);
-    const double passes =
+    const double gathering =
         iteration_hold_passes(replica->iteration, serving, replica->waiting.count, first->input - first->context);
-    if (passes == 0 || first->prefilled)
+    const double poll = serving->engine->poll_passes;
+    if (gathering + poll == 0 || first->prefilled)
         return 0;
     const Batch batch = {.sequences = (double)replica->running.count, .lookback = replica->lookback};
-    const double pass_s = iteration_price(replica->iteration, &replica->speed, &batch).time_s;
-    return fmax(0, ceil(passes - clock_seconds(fleet_now(fleet) - first->queued) / pass_s));
+    const double waited = clock_seconds(fleet_now(fleet) - first->queued) /
+                          iteration_price(replica->iteration, &replica->speed, &batch).time_s;
+    const double since_poll = poll > 0 ? fmod(replica->passes_made, poll) : 0;
+    const double until_seen = waited < floor(since_poll) ? poll - since_poll : 0;
+    return fmax(0, ceil(fmax(until_seen, gathering - waited)));
 }
 
 static Batch gather(Fleet *fleet, uint32_t index, bool admits) {
@@ -290,6 +294,7 @@ static void count_passes(const Fleet *fleet, Replica *replica) {
     fleet_count(fleet, SUM_POWER_GPU_S,
                 shape_gpus(&replica->iteration->shape) *
                     sum_of_passes(replica->first.power_s, replica->growth.power_s, replica->passes));
+    replica->passes_made += replica->passes;
     replica->progress = replica->running.count ? replica->progress + gained : 0;
     count_tokens(fleet, replica, sequences * gained);
 }

@@ -42,7 +42,8 @@ typedef struct {
     Speed speed;
     Line waiting, prefilling;
     LIST(Runner) running; /* a heap */
-    double progress;      /* the tokens that a request would have had, had it decoded in every pass */
+    double passes_made;
+    double progress; /* the tokens that a request would have had, had it decoded in every pass */
     double slots, room_bytes, held_bytes, context_bytes, taken_bytes, counted_share;
     Lookback lookback; /* of the requests that decode, whose cache is `context_bytes` */
     TimeNs links_free;

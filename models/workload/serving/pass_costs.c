@@ -66,6 +66,7 @@ static void add_overheads(PassCosts *costs, const Serving *serving, const Llm *l
                       blocks.expert_mlps * engine->expert_layer_s + weights.further_matrices * engine->matrix_s +
                       halves * engine->reduce_s * log2(shape->tp) +
                       exchanges * engine->exchange_s * log2(shape_stage_gpus(shape));
+    costs->layers_s += serving->formats.experts.arithmetic == PRECISION_FP8 ? weights.matrices * engine->cast_s : 0;
     costs->launch_s = weights.matrices * engine->launch_s;
     costs->activation_s = engine->activation_traffic * halves / 2 * llm->hidden / serving->platform->hbm_Bps;
 }

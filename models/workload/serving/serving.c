@@ -91,6 +91,7 @@ static const Engine *find_engine(Catalog *catalog, const cJSON *section, const S
         {.key = "network_time", .relied_on = shape_gpus(serving->shapes) > serving->platform->domain_gpus},
         {.key = "exchange_time", .relied_on = has_experts},
         {.key = "fp4_efficiency", .relied_on = serving->formats.experts.arithmetic == PRECISION_NVFP4},
+        {.key = "cast_time", .relied_on = serving->formats.experts.arithmetic == PRECISION_FP8},
         {.key = "widening_efficiency", .relied_on = formats_widen(serving->formats.experts)},
         {.key = "draft_time", .relied_on = serving->speculation.most_drafts > 0},
         {.key = "handover_time", .relied_on = is_split},
