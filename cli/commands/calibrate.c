@@ -8,14 +8,17 @@
 
 typedef struct {
     double rows[FAMILIES], sums[FAMILIES];
+    double first_rows, first_sum; /* of times to the first token, which are in no family's sum */
 } Errors;
 
 static Errors errors_of(const Measurements *set) {
     Errors errors = {.rows = {0}};
     LIST_EACH (measurement, set->all)
         if (!measurement->skipped) {
-            errors.rows[measurement->family]++;
-            errors.sums[measurement->family] += fabs(measurement_predict_s(measurement) / measurement->measured_s - 1);
+            const bool first = measurement_is_first_token(measurement);
+            *(first ? &errors.first_rows : &errors.rows[measurement->family]) += 1;
+            *(first ? &errors.first_sum : &errors.sums[measurement->family]) +=
+                fabs(measurement_predict_s(measurement) / measurement->measured_s - 1);
         }
     return errors;
 }
@@ -36,6 +39,9 @@ static void print_fit(FILE *stream, const Fit *fit, const Errors *before, const 
         fprintf(stream, "Measured %s: %.0f. Mean error %.1f%% before, %.1f%% after.\n", family_names[family],
                 after->rows[family], 100 * before->sums[family] / before->rows[family],
                 100 * after->sums[family] / after->rows[family]);
+        if (family == FAMILY_SERVING && after->first_rows > 0)
+            fprintf(stream, "Measured first tokens: %.0f. Mean error %.1f%% before, %.1f%% after.\n", after->first_rows,
+                    100 * before->first_sum / before->first_rows, 100 * after->first_sum / after->first_rows);
         LIST_EACH (constant, fit->constants)
             if (constant->family == family && constant->determined)
                 print_constant(stream, constant);

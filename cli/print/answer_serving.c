@@ -101,7 +101,7 @@ void answer_print_serving(const cJSON *job, const cJSON *summary) {
         terminal_paragraph("  Bottleneck", INDENT, json_text(job, "bottleneck_detail"));
     terminal_paragraph(
         "  Basis", INDENT,
-        label_format("%s. Most took longer to the first token than the model does.%s", json_text(job, "basis"),
+        label_format("%s.%s", json_text(job, "basis"),
                      text_equal(json_text(job, "level"), "steady") ? " Requests are sampled at each load." : "")
             .text);
 }

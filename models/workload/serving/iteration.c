@@ -71,6 +71,14 @@ static void add_pass(Parts *parts, const Iteration *iteration, const PassCosts *
                       (rank_tokens * speed->link_token_s / iteration->engine->link_efficiency + speed->link_latency_s);
 }
 
+/* As a graph, which the host launches in one call. */
+static bool is_replayed(const Iteration *iteration, const Batch *batch) {
+    const double ranks = iteration->shape.attention_dp;
+    const double share =
+        busiest_share(batch->prompts / ranks, iteration->shape.pp) * busiest_share(batch->prompts, ranks);
+    return round(share * batch->tokens) <= iteration->engine->graph_tokens;
+}
+
 /* The drafter takes in the prompts once, with its first draft. */
 static PassTime price_drafts(const Iteration *iteration, const Speed *speed, const Batch *batch, uint32_t drafts) {
     const Engine *engine = iteration->engine;
@@ -87,7 +95,7 @@ static PassTime price_drafts(const Iteration *iteration, const Speed *speed, con
     const double busy_s =
         uneven * (arithmetic_s + memory_s + parts.fixed_s / (speed->clock * speed->health) + parts.links_s);
     const double time_s =
-        batch->tokens > 0 ? hypot(busy_s, iteration->model.launch_s + iteration->drafter.launch_s) : busy_s;
+        is_replayed(iteration, batch) ? busy_s : hypot(busy_s, iteration->model.launch_s + iteration->drafter.launch_s);
     const double power_s =
         engine->busy_power * time_s + iteration->reading_power * memory_s + (1 - engine->busy_power) * arithmetic_s;
     return (PassTime){

@@ -5,10 +5,10 @@
  *          The attention ranks wait for the busiest. Pipeline stages work on parts of the batch in turn, and
  *          a prompt's chunk is never divided between parts.
  *          A lower clock slows everything but the reading of memory and the transfers.
- *          A pass with prompts is not replayed as a graph, so it takes a smooth maximum of that sum and the host's
- * launches. With speculation the model checks each request's drafts in one pass, and the drafter runs once for each
- * draft. Ignores: that uneven routing gives some GPUs more arithmetic. Checked: the memory by hand, in
- * tests/models/workload/serving/serving_test.c; the times by `make validate`. */
+ *          A pass with many prompt tokens takes a smooth maximum of that sum and the host's time to launch it.
+ *          With speculation, the drafter runs once for each draft, and the model then checks them all in one pass.
+ * Ignores: that uneven routing gives some GPUs more arithmetic.
+ * Checked: by hand, in tests/models/workload/serving/; the times by `make validate`. */
 #pragma once
 
 #include "models/workload/serving/context.h"

@@ -90,8 +90,7 @@ function addServing(page, {summary}) {
             'p.note',
             `A GPU holds ${formatBytes(cache.weight_bytes)} of weights and ${
                 formatBytes(cache.gpu_bytes)} of cache, so a ` +
-                `replica runs up to ${plural(cache.requests_that_fit, 'request')}. Fitted to ${job.basis}. ` +
-                'Most of those runs took longer to the first token than the model does: leave a margin there.' +
+                `replica runs up to ${plural(cache.requests_that_fit, 'request')}. Fitted to ${job.basis}.` +
                 (job.level === 'steady' ? ' Requests were sampled at each load.' : '')));
     addServingCurve(section, job);
   }

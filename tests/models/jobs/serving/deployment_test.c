@@ -143,7 +143,7 @@ TEST(the_cache_crosses_the_real_ports_and_waits_for_a_poor_one) {
           poor = service_run(TWO_NODES "faults.events=[{'at': '0 s', 'kind': 'link_degraded', 'target': "
                                        "'rack0/tray1/gpu3/port0', 'bandwidth': '10%'}]");
     const double efficiency =
-        serving_job_serving(&well.world->operations->jobs.all.items[0]->spec)->engine->link_efficiency;
+        serving_job_serving(&well.world->operations->jobs.all.items[0]->spec)->engine->handover_efficiency;
     EXPECT_NEAR(service_value(&poor, "ttft_s.p50") - service_value(&well, "ttft_s.p50"),
                 9 * 1e5 * 20480 / (50e9 * efficiency), 0.01);
     EXPECT_NEAR(service_value(&well, "cache.sent_bytes") / service_value(&well, "requests.served"), 8 * 1e5 * 20480,
@@ -209,7 +209,8 @@ TEST(users_come_while_the_service_is_down_and_the_stuck_ones_miss_the_target) {
                     .text);
         EXPECT_NEAR(service_value(&late, "requests.arrived"), 40 * 1200, 0.02);
         EXPECT(service_value(&late, "within_target") < 0.5);
-        EXPECT_NEAR(service_value(&stuck, "within_target"), 2.0 / 3, 0.05);
+        EXPECT_NEAR(service_value(&stuck, "within_target"), (120 - service_value(&stuck, "latency_s.mean")) / 180,
+                    0.05);
         trial_destroy(&late);
         trial_destroy(&stuck);
     }

@@ -20,9 +20,9 @@ TEST(one_user_takes_the_sum_of_the_answers) {
 
 /* One prompt fills a pass, so the last of 40 waits for 40 passes, and the mean one for 20.5. */
 TEST(in_the_opening_burst_each_prompt_waits_for_those_before_it) {
-#define BURST                                                                                                       \
-    "catalog.serving.frontend_time=0 s; jobs.j.replicas=1; jobs.j.chunk=8000;" TRAFFIC "input_tokens=8000;" TRAFFIC \
-    "output_tokens=1;" TRAFFIC "rounds=1;"
+#define BURST                                                                                                   \
+    "catalog.serving={'frontend_time': '0 s', 'tokenising_time': '0 s', 'hold_passes': 0}; jobs.j.replicas=1; " \
+    "jobs.j.chunk=8000;" TRAFFIC "input_tokens=8000;" TRAFFIC "output_tokens=1;" TRAFFIC "rounds=1;"
     EXPECT_NEAR(trial_value(SERVICE, BURST USERS(40), "jobs.j.ttft_s.mean"),
                 20.5 * trial_value(SERVICE, BURST USERS(1), "jobs.j.ttft_s.mean"), 1e-6);
 }

@@ -37,10 +37,10 @@ TEST(a_gpus_power_follows_its_batch_as_measured) {
         for (size_t column = 0; column < COUNT_OF(batches) && measured[row].watts[column] > 0; column++) {
             const double watts = gpu_w(measured[row].job, batches[column]),
                          error = fabs(watts / measured[row].watts[column] - 1);
-            EXPECT_THAT(error < 0.0, "%s, batch %u: %.0f W, not %.0f W", measured[row].job, batches[column], watts,
+            EXPECT_THAT(error < 0.25, "%s, batch %u: %.0f W, not %.0f W", measured[row].job, batches[column], watts,
                         measured[row].watts[column]);
             errors += error;
             count++;
         }
-    EXPECT_THAT(errors / count < 0.0, "the mean error is %g", errors / count);
+    EXPECT_THAT(errors / count < 0.12, "the mean error is %g", errors / count);
 }

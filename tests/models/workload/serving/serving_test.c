@@ -5,7 +5,7 @@
 #include "tests/support/expect.h"
 #include "tests/support/service.h"
 
-#define NO_FRONT_END "catalog.serving.frontend_time=0 s;"
+#define NO_FRONT_END "catalog.serving={'frontend_time': '0 s', 'tokenising_time': '0 s', 'launch_time': '0 s'};"
 
 static void expect_every_request_counted(const Trial *trial) {
     EXPECT_EQUAL(service_value(trial, "requests.served") + service_value(trial, "requests.refused") +
