@@ -1,11 +1,12 @@
 /* Trying a service out apart from its world: other replicas or settings, with the same traffic on a healthy pool.
  *
  * Method:  the replicas are placed beside the jobs that stand in the pool, and their links are priced alone on the
- *          fabric. A short run is then replayed whole, with the very requests that the world draws, and is given up as
- *          soon as too many are late. A long run is sampled at its peak, and then at lower loads for as long as they
- *          can change the answer. Of a long trace only the busiest stretch is played, and of a long benchmark its
- * beginning. Ignores: faults, heat, and the traffic of other jobs. Checked: against runs of the world, in
- * tests/models/jobs/serving/serving_verdict_test.c. */
+ *          fabric. A short run is then replayed whole, with the very requests that the world draws, and is given up
+ *          as soon as too many are late. A long run is sampled at its peak, and then at lower loads for as long as
+ *          they can change the answer. Of a long trace only the busiest stretch is played, and of a long benchmark
+ *          its beginning.
+ * Ignores: faults, heat, and the traffic of other jobs.
+ * Checked: against runs of the world, in tests/models/jobs/serving/serving_verdict_test.c. */
 #pragma once
 
 #include "models/jobs/job_spec.h"

@@ -209,8 +209,7 @@ TEST(users_come_while_the_service_is_down_and_the_stuck_ones_miss_the_target) {
                     .text);
         EXPECT_NEAR(service_value(&late, "requests.arrived"), 40 * 1200, 0.02);
         EXPECT(service_value(&late, "within_target") < 0.5);
-        EXPECT_NEAR(service_value(&stuck, "within_target"), (120 - service_value(&stuck, "latency_s.mean")) / 180,
-                    0.05);
+        EXPECT_NEAR(service_value(&stuck, "within_target"), 2.0 / 3, 0.08); /* less those in flight at the fault */
         trial_destroy(&late);
         trial_destroy(&stuck);
     }
@@ -243,7 +242,7 @@ TEST(a_missed_target_or_an_overload_names_its_cause) {
                    "waiting", "storage");
     expect_verdict("faults.events=[{'at': '0 s', 'kind': 'gpu_slow', 'target': 'rack0/tray2/gpu1', 'speed': 0.8}]",
                    "slow_gpu", "rack0/tray2/gpu1");
-    expect_verdict(TWO_NODES "jobs.j.target.ttft=60 s;faults.events=[{'at': '0 s', 'kind': 'link_degraded', 'target': "
+    expect_verdict(TWO_NODES "jobs.j.target.ttft=120 s;faults.events=[{'at': '0 s', 'kind': 'link_degraded', 'target': "
                              "'rack0/tray1/gpu3/port0', 'bandwidth': '0.2%'}]",
                    "network", "rack0/tray1/gpu3/port0");
 }

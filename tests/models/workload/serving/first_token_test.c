@@ -30,7 +30,8 @@ TEST(a_request_waits_for_half_a_polling_interval_or_a_whole_hold) {
 
 /* Each of the 80 layers has four matrix products. */
 TEST(a_short_prompt_waits_for_the_host_to_launch_its_kernels) {
-    EXPECT_NEAR(of(USERS(1) TRAFFIC "input_tokens=600; catalog.serving={'launch_time': '1 ms', 'frontend_time': '0 s'}",
+    EXPECT_NEAR(of(USERS(1) TRAFFIC "input_tokens=600; catalog.serving={'launch_time': '1 ms', 'frontend_time': '0 s', "
+                                    "'tokenising_time': '0 s'}",
                    "ttft_s.mean"),
                 80 * 4 * 1e-3, 0.01);
 }
