@@ -21,7 +21,7 @@ Fleet *fleet_create(FleetSetup setup) {
     *fleet = (Fleet){.setup = setup,
                      .queue = queue_create(),
                      .replicas = NEW(Replica, serving_replicas(serving)),
-                     .blocks = NEW(Residence, demand->trace.blocks.tree.count)};
+                     .blocks = prefixes_create(serving)};
     LIST_PUSH(fleet->queries, (Query){0});
     for (Duty duty = 0; duty <= (Duty)serving_is_split(serving); duty++) {
         fleet->iterations[duty] = iteration_create(serving, duty);
@@ -51,7 +51,7 @@ void fleet_destroy(Fleet *fleet) {
     queue_destroy(fleet->queue);
     free(fleet->replicas);
     free(fleet->queries.items);
-    free(fleet->blocks);
+    prefixes_destroy(fleet->blocks);
     free(fleet);
 }
 

@@ -11,6 +11,9 @@ typedef struct {
     double taken_bytes;
 } Residence;
 
+/* Which replicas have had each block of a request trace. */
+typedef struct BlockPlaces BlockPlaces;
+
 typedef struct {
     TimeNs arrived, queued, first_token;
     uint32_t input, output, made; /* `made` is brought up to date when it leaves a batch */
@@ -65,7 +68,7 @@ struct Fleet {
     Line stranded[DUTIES]; /* while no replica is up */
     LIST(Query) queries;   /* entry 0 is never used */
     uint32_t unused;
-    Residence *blocks; /* for each block of the request trace */
+    BlockPlaces *blocks;
     size_t next_traced;
     RequestPage trace_page;
     TimeNs opened, counted_until;
@@ -113,6 +116,10 @@ void users_answer(Fleet *fleet, uint32_t id, Sum outcome);
 void users_note_first_token(const Fleet *fleet, Query *query);
 
 /* fleet_prefixes.c */
+BlockPlaces *prefixes_create(const Serving *serving);
+void prefixes_destroy(BlockPlaces *places);
+/* Makes every block new, for another lap of the trace. */
+void prefixes_forget(BlockPlaces *places);
 /* The replica that has the most of a prompt, or NO_INDEX. */
 uint32_t prefixes_holder(const Fleet *fleet, const Query *query);
 uint32_t prefixes_found(const Fleet *fleet, const Query *query, uint32_t index);

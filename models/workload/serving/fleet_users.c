@@ -5,8 +5,6 @@
 
 #include "models/workload/serving/balance.h"
 
-#include <string.h>
-
 /* Beyond it new requests are refused at once, which bounds the memory of an overload. */
 #define MOST_PRESENT 2e6
 /* A user who is refused waits this long before asking again. */
@@ -29,7 +27,7 @@ static Query traced_request(Fleet *fleet) {
     const RequestTrace *trace = &demand_of(fleet)->trace;
     if (fleet->next_traced == trace->count) { /* a sample of capacity goes round it, as new each time */
         fleet->next_traced = 0;
-        memset(fleet->blocks, 0, trace->blocks.tree.count * sizeof *fleet->blocks);
+        prefixes_forget(fleet->blocks);
     }
     const TracedRequest traced = request_trace_get(trace, &fleet->trace_page, fleet->next_traced++);
     return (Query){.input = traced.input, .output = traced.output, .last_block = traced.last_block};

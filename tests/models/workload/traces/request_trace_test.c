@@ -187,6 +187,18 @@ TEST(only_a_shared_beginning_is_reused) {
     shell_destroy(&shell);
 }
 
+TEST(every_replica_prefills_a_system_prompt_once) {
+    Shell shell = shell_create();
+    shell_write(&shell, "s.json", SERVICE);
+    shell_run(&shell, "seq 100 | sed 's/.*/&,48,5,1 2 1&0/; 1itime_s,input,output,hash_ids' >t.csv");
+    cJSON *summary = cJSON_Parse(shell_run(&shell, "rackcast run s.json --json --set jobs.j.routing=round_robin --set "
+                                                   "'jobs.j.traffic={\"trace\": \"t.csv\"}'")
+                                     .out);
+    EXPECT_NEAR(json_number(summary, "jobs.j.cache.prefix_hits"), (100 - 4) * 32 / (100 * 48.0), 1e-12);
+    cJSON_Delete(summary);
+    shell_destroy(&shell);
+}
+
 /* Its records fall across the edges of every buffer on the way. */
 TEST(a_list_on_one_line_of_several_megabytes_is_read_whole) {
     Shell shell = shell_create();
