@@ -119,7 +119,7 @@ static Limit climb_users(Screen *screen, Climb climb) {
 
 static ReplicaOption size_option(ReplicaOption option, double needed) {
     option.needed = needed;
-    option.shape.replicas = (uint32_t)fmin(ceil(needed), (double)MOST_GPUS / shape_gpus(&option.shape));
+    option.shape.replicas = (uint32_t)fmin(fmax(1, ceil(needed)), (double)MOST_GPUS / shape_gpus(&option.shape));
     return option;
 }
 

@@ -52,6 +52,7 @@ static bool holds(void *context, const Serving *serving) {
         return false;
     const Showing showing =
         rehearsal_play(ranker->rehearsal, serving, speeds, (Standard){.allowed_late = ranker->goal.allowed_late});
+    ranker->ranking.saw_requests |= !showing.is_empty;
     if (showing.late > ranker->goal.allowed_late)
         return false;
     ranker->held = (SizedLayout){.serving = *serving, .showing = showing};

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     LIST(SizedLayout) layouts; /* the caller frees it */
     uint32_t tried;
+    bool saw_requests; /* end, or become late, in any rehearsal */
     bool is_cut_short; /* some that might be on the list were not tried */
 } ServiceRanking;
 

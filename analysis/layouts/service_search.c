@@ -153,15 +153,22 @@ static Finding explain_no_layout(const Search *search, const ReplicaOptions *opt
                              "No layout holds the target: even one user alone waits at least %s %s. Loosen target.%s.",
                              units_format(first ? options->least_ttft_s : options->least_itl_s, UNIT_TIME).text,
                              first ? "for the first token" : "between tokens", first ? "ttft" : "itl")};
-    return (Finding){
-        .word = "out_of_reach",
-        .detail = label_format(
-            "No layout holds the target: %s. Loosen the target.",
-            ranking->tried
-                ? label_format("each of the %u that hold it for the mean request left too many of the others late",
-                               ranking->tried)
-                      .text
-                : "none is fast enough both to the first token and between tokens")};
+    if (!options->both.count && !options->decode.count)
+        return (Finding){.word = "out_of_reach",
+                         .detail = label_format("No layout holds the target: none is fast enough both to the first "
+                                                "token and between tokens. Loosen the target.")};
+    if (!ranking->tried)
+        return (Finding){.word = "pool_too_small",
+                         .detail = label_format("The pool is too small: the target needs more than %s.",
+                                                label_plural(MOST_GPUS, "GPU").text)};
+    if (!ranking->saw_requests)
+        return (Finding){.word = "no_requests",
+                         .detail = label_format("No request would be answered before the run ends, so no layout can "
+                                                "be judged. Lengthen the duration.")};
+    return (Finding){.word = "out_of_reach",
+                     .detail = label_format("No layout holds the target: the %s that were tried hold it for the mean "
+                                            "request, but leave too many others late. Loosen the target.",
+                                            label_plural(ranking->tried, "layout").text)};
 }
 
 static Finding conclude(const Search *search, const ReplicaOptions *options, const ServiceRanking *ranking) {
@@ -180,11 +187,11 @@ static Finding conclude(const Search *search, const ReplicaOptions *options, con
                                                 search->refusal.text)};
     if (isfinite(search->least_late))
         return (Finding){.word = "fails_in_run",
-                         .detail =
-                             label_format("No layout held the target in a run, where at best %s of the requests were "
-                                          "within it. Those listed hold it only with no faults, and with "
-                                          "their GPUs and links to themselves.",
-                                          units_format(1 - search->least_late, UNIT_SHARE).text)};
+                         .detail = label_format(
+                             "No layout held the target in a run, where at best %s of the requests were within it. "
+                             "Those listed hold it only with no faults%s, and with their GPUs and links to themselves.",
+                             units_format(1 - search->least_late, UNIT_SHARE).text,
+                             search->serving->cold_start ? " and no cold start" : "")};
     return (Finding){.word = "pool_too_small",
                      .detail =
                          label_format("The pool is too small: the target needs %s, and pool \"%s\" has %s%s. Install "
@@ -202,6 +209,7 @@ static void write_goal(const Search *search, double per_s, cJSON *summary) {
     cJSON_AddStringToObject(summary, "model", serving->model_name);
     cJSON_AddNumberToObject(summary, serving->demand.concurrency ? "concurrency" : "requests_per_s",
                             serving->demand.concurrency ? serving->demand.concurrency : per_s);
+    cJSON_AddBoolToObject(summary, "from_trace", serving->demand.file != NULL);
     cJSON_AddNumberToObject(target, "ttft_s", serving->target.ttft_s);
     cJSON_AddNumberToObject(target, "itl_s", serving->target.itl_s);
     cJSON_AddNumberToObject(target, "within", 1 - search->goal.allowed_late);

@@ -29,14 +29,18 @@ static Label describe_replicas(const cJSON *shape) {
                  : label_format("-");
 }
 
+static Label describe_load(const cJSON *summary) {
+    const Label rate = figure(summary, "requests_per_s", UNIT_RATE);
+    if (json_get(summary, "concurrency"))
+        return label_plural(json_number(summary, "concurrency"), "user");
+    return cJSON_IsTrue(json_get(summary, "from_trace")) ? label_format("a trace of %s on average", rate.text)
+                                                         : label_format("a peak of %s", rate.text);
+}
+
 static void print_goal(const cJSON *summary) {
-    const double users = json_number(summary, "concurrency");
     table_say("%s: %s for %s; %g%% within %s to the first token and %s between tokens.", json_text(summary, "job"),
-              json_text(summary, "model"),
-              isnan(users) ? label_format("up to %s", figure(summary, "requests_per_s", UNIT_RATE).text).text
-                           : label_plural(users, "user").text,
-              100 * json_number(summary, "target.within"), figure(summary, "target.ttft_s", UNIT_TIME).text,
-              figure(summary, "target.itl_s", UNIT_TIME).text);
+              json_text(summary, "model"), describe_load(summary).text, 100 * json_number(summary, "target.within"),
+              figure(summary, "target.ttft_s", UNIT_TIME).text, figure(summary, "target.itl_s", UNIT_TIME).text);
     table_say("%s%s", json_text(summary, "outcome_detail"),
               cJSON_IsTrue(json_get(summary, "projection")) ? " Times are projections." : "");
 }

@@ -55,7 +55,10 @@ double rehearsal_effort(const Rehearsal *rehearsal) {
 void rehearsal_leave_room(Rehearsal *rehearsal, const JobSpec *other, bool comes_first) {
     const JobSpec *own = rehearsal->setup.job;
     const bool takes_the_rest = !other->gpus && !comes_first;
-    if (other->pool != own->pool || !other->request.most_gpus || !job_spec_is_standing(other) || own->priority)
+    const bool is_ahead = other->priority > own->priority || other->arrival_s < own->arrival_s ||
+                          (other->arrival_s == own->arrival_s && comes_first),
+               matters = job_spec_is_standing(other) || (rehearsal->setup.heeds_passing_jobs && is_ahead);
+    if (other->pool != own->pool || !other->request.most_gpus || other->priority < own->priority || !matters)
         return;
     Request request = other->request;
     request.least_gpus = request.most_gpus = takes_the_rest ? request.unit : request.most_gpus;
@@ -130,6 +133,7 @@ static double count_late(const Tally *tally) {
 static Showing showing_of(const Tally *tally, double overdue) {
     const double late = count_late(tally) + overdue, all = late + tally->sums[SUM_WITHIN_TARGET];
     return (Showing){.late = all > 0 ? late / all : 1,
+                     .is_empty = all == 0,
                      .ttft_s = tally_percentile_s(tally, LATENCY_FIRST, 0.99),
                      .itl_s = tally_percentile_s(tally, LATENCY_BETWEEN, 0.99)};
 }

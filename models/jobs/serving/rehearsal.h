@@ -21,8 +21,9 @@ typedef struct {
     const JobSpec *job;
     const Fabric *fabric;
     uint64_t seed;
-    double from_s, until_s; /* between which its users come */
-    double most_replayed;   /* requests in a run that still counts as short */
+    double from_s, until_s;  /* between which its users come */
+    double most_replayed;    /* requests in a run that still counts as short */
+    bool heeds_passing_jobs; /* leave room also for jobs that come or go, if they would keep GPUs from it */
 } RehearsalSetup;
 
 Rehearsal *rehearsal_create(RehearsalSetup setup);
@@ -46,6 +47,7 @@ typedef struct {
 typedef struct {
     double late;          /* the share of the requests that missed the target, or that had when it was given up */
     double ttft_s, itl_s; /* 99th percentiles; in a long run, at its peak */
+    bool is_empty;        /* no request ended or became late, which counts as all late */
 } Showing;
 
 Showing rehearsal_play(Rehearsal *rehearsal, const Serving *serving, const Speed speeds[DUTIES], Standard standard);

@@ -9,6 +9,7 @@
 #define NEARLY_FULL 0.85
 #define NOTABLE_STALL 0.1 /* of the time between tokens */
 #define USERS_STEP 1.05
+#define NOTABLY_YIELDED 0.02 /* of its size, to other jobs */
 #define LONE_REQUESTS 1000.0
 
 typedef struct {
@@ -45,7 +46,9 @@ bool serving_cause_is_first_token(const Job *job, const cJSON *section) {
 
 Label serving_cause_describe_losses(const Job *job, const cJSON *section) {
     const Deployment *deployment = deployment_of(job);
-    if (!text_equal(json_text(section, "bottleneck"), "compute") && json_number(section, "goodput") < 1)
+    const char *bottleneck = json_text(section, "bottleneck");
+    const bool only_capped = text_equal(bottleneck, "power") && json_number(section, "lost_s.power") == 0;
+    if (!text_equal(bottleneck, "compute") && !only_capped)
         return label_format("%s", json_text(section, "bottleneck_detail"));
     if (job->record.dropped + job->record.stalls)
         return label_format("It had %s out or stalled for a while.",
@@ -54,6 +57,8 @@ Label serving_cause_describe_losses(const Job *job, const cJSON *section) {
         return label_format("A slow GPU, %s, took up to %s of its replica's speed.",
                             pool_part_name(job->spec.pool, PART_GPU, deployment->slowest.index).text,
                             units_format(deployment->worst_slow_share, UNIT_SHARE).text);
+    if (json_number(section, "yielded") > 0)
+        return label_format("Other jobs had some of its GPUs for a while.");
     const cJSON *worst = json_get(section, "lost_s")->child;
     for (const cJSON *loss = worst; loss; loss = loss->next)
         worst = loss->valuedouble > worst->valuedouble ? loss : worst;
@@ -87,8 +92,8 @@ static Label blame_losses(const Inquiry *inquiry) {
 /* A rehearsal has its most replicas throughout. */
 static Label blame_autoscaler(const Inquiry *inquiry) {
     const JobRecord *record = &inquiry->job->record;
-    if (!inquiry->serving->autoscale.section || record->dropped + record->stalls > 0 ||
-        deployment_of(inquiry->job)->worst_slow_share > 0 ||
+    if (!inquiry->serving->autoscale.section || json_number(inquiry->section, "yielded") > NOTABLY_YIELDED ||
+        record->dropped + record->stalls > 0 || deployment_of(inquiry->job)->worst_slow_share > 0 ||
         !does_much_better(inquiry, inquiry->serving, inquiry->nominal.speeds))
         return (Label){.text = {0}};
     return label_format("Autoscaling added replicas too late, or too few.");

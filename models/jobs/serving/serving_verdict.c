@@ -48,7 +48,8 @@ static Rehearsal *rehearse(const Job *job) {
                                           .seed = job->context->seed,
                                           .from_s = clock_seconds(deployment_of(job)->opened),
                                           .until_s = fmin(job->record.finished_s, clock_seconds(job_now(job))),
-                                          .most_replayed = MOST_REPLAYED});
+                                          .most_replayed = MOST_REPLAYED,
+                                          .heeds_passing_jobs = true});
     LIST_EACH (other, job->context->roll->all)
         if (*other != job)
             rehearsal_leave_room(rehearsal, &(*other)->spec, job_index(*other) < job_index(job));

@@ -128,6 +128,9 @@ static void expect_no_answer(const char *arguments, const char *outcome, const c
 
 TEST(it_says_why_nothing_holds_the_target) {
     expect_no_answer("--set jobs.j.target.itl=0.1ms", "out_of_reach", "Loosen target.itl");
+    expect_no_answer("--set jobs.j.arrival=1h", "no_requests", "Lengthen the duration");
+    expect_no_answer("--set duration=0.1s", "no_requests", "Lengthen the duration");
+    expect_no_answer("--set jobs.j.traffic.rate=1e8/s", "pool_too_small", "needs more than");
     expect_no_answer("--set jobs.j.target.ttft=1ms", "out_of_reach", "Loosen target.ttft");
     expect_no_answer("--set duration=30s --set jobs.j.traffic.rate=1900/s", "pool_too_small", "has 72.");
     expect_no_answer("--set jobs.j.replicas=1 --set 'jobs.other={\"kind\": \"synthetic\", \"gpus\": 68}' --set "

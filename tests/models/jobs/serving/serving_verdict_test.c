@@ -113,6 +113,19 @@ TEST(lost_or_slow_replicas_are_named_only_if_healthy_ones_would_hold) {
     EXPECT_CONTAINS(swamped.detail.text, "On healthy replicas");
 }
 
+TEST(gpus_that_another_job_takes_are_neither_overlooked_nor_offered) {
+    expect_advice("jobs.other={'kind': 'synthetic', 'gpus': 68, 'priority': 1, 'arrival': '1 min'};" TRAFFIC
+                  "rate=80 /s",
+                  "higher priority", NULL);
+    expect_advice("jobs.other={'kind': 'synthetic', 'gpus': 56, 'priority': 1, 'arrival': '10 s'};" TRAFFIC
+                  "rate=200 /s",
+                  "no room", NULL);
+}
+
+TEST(a_remedy_holds_under_a_power_cap) {
+    expect_advice("power.gpu_cap=700 W;" TRAFFIC "rate=150 /s", "It holds", "replicas");
+}
+
 TEST(an_autoscaler_that_lags_is_named) {
     expect_advice("duration=20 min;jobs.j.autoscale=true;jobs.j.replicas=12;" TRAFFIC "rate=10 /s;" TRAFFIC
                   "spikes=[{'at': '15 min', 'for': '2 min', 'factor': 15}]",
