@@ -9,6 +9,7 @@
 
 #define PLAINLY_OVERLOADED 1.25 /* of the capacity in closed form, beyond which a sample is not worth taking */
 #define HOPELESS 1.5            /* times the late requests that are allowed, since their total is only foreseen */
+#define HEADROOM 1.04           /* over the peak: its band is 3% wide, and a sample is not exact */
 #define ENDLESS_USERS 1e9
 /* Work is counted in requests. */
 #define CHUNK_EFFORT 0.25 /* a pass over a chunk of a prompt */
@@ -189,7 +190,7 @@ static Showing sample_bands(Rehearsal *rehearsal, const Serving *serving, const 
     for (const LoadBand *band = loads->bands; band < loads->bands + LOAD_BANDS; band++) {
         if (band->requests == 0)
             continue;
-        const Showing own = sample(rehearsal, serving, speeds, band->per_s);
+        const Showing own = sample(rehearsal, serving, speeds, band->per_s * (standard.at_peak ? HEADROOM : 1));
         const double at_most = whole.late + share_left * own.late, share = band->requests / loads->requests;
         if (share_left == 1)
             whole = (Showing){.ttft_s = own.ttft_s, .itl_s = own.itl_s};

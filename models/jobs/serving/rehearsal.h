@@ -41,7 +41,7 @@ bool rehearsal_find_speeds(Rehearsal *rehearsal, const Serving *serving, Speed s
 
 typedef struct {
     double allowed_late; /* it stops once it knows that more than this share is late */
-    bool at_peak;        /* judge a long run by its peak alone, whose backlog could spoil the hours after it */
+    bool at_peak;        /* judge a long run just above its peak, whose backlog could spoil the hours after it */
 } Standard;
 
 typedef struct {

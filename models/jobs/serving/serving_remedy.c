@@ -8,7 +8,8 @@
 #include <string.h>
 
 #define MARGIN 0.7            /* of the late requests that are allowed, since a rehearsal is not quite the run */
-#define MOST_EFFORT 6e5       /* requests, over all rehearsals */
+#define MOST_EFFORT 1e6       /* requests, over all rehearsals */
+#define EFFORT_TO_IMPROVE 5e5 /* the same, once a remedy is in hand */
 #define TOLERANCE 0.03        /* of the replicas */
 #define WORTH_THE_TROUBLE 0.8 /* of the GPUs of a simpler remedy */
 #define MOST_GROWTH 16.0      /* times its GPUs */
@@ -26,7 +27,8 @@ enum {
 typedef struct {
     const Serving *own;
     Rehearsal *rehearsal;
-    double overload;  /* demand at its peak over capacity, if that is above 1 */
+    double overload; /* demand at its peak over capacity, if that is above 1 */
+    double most_effort;
     double most_gpus; /* that a remedy may have */
 } Trials;
 
@@ -34,7 +36,8 @@ static bool holds(void *context, const Serving *serving) {
     Trials *trials = context;
     const Standard standard = {.allowed_late = MARGIN * USUALLY_ALLOWED_LATE, .at_peak = true};
     Speed speeds[DUTIES];
-    if (rehearsal_effort(trials->rehearsal) > MOST_EFFORT || !rehearsal_find_speeds(trials->rehearsal, serving, speeds))
+    if (rehearsal_effort(trials->rehearsal) > trials->most_effort ||
+        !rehearsal_find_speeds(trials->rehearsal, serving, speeds))
         return false;
     return rehearsal_play(trials->rehearsal, serving, speeds, standard).late <= standard.allowed_late;
 }
@@ -42,10 +45,14 @@ static bool holds(void *context, const Serving *serving) {
 /* A knob is given a copy of the service, and turns it until the target is held. False if it never is. */
 typedef bool Knob(Trials *trials, Serving *serving);
 
+/* A smaller chunk adds no capacity, so it is not tried in an overload. */
 static bool lower_chunk(Trials *trials, Serving *serving) {
-    while ((serving->chunk /= 2) >= LEAST_CHUNK)
-        if (holds(trials, serving))
+    static const uint32_t chunks[] = {2048, SMALL_CHUNK, 256, 128};
+    for (size_t i = 0; i < COUNT_OF(chunks) && trials->overload == 1; i++) {
+        serving->chunk = chunks[i];
+        if (serving->chunk < trials->own->chunk && holds(trials, serving))
             return true;
+    }
     return false;
 }
 
@@ -142,6 +149,7 @@ static Remedy turn_knobs(Trials *trials, LateCause cause) {
         const bool has_room = rehearsal_has_room(trials->rehearsal, &changed);
         if (has_room || !best.has_room) {
             best = (Remedy){.is_found = true, .has_room = has_room, .serving = changed};
+            trials->most_effort = has_room ? EFFORT_TO_IMPROVE : MOST_EFFORT;
             trials->most_gpus = has_room ? WORTH_THE_TROUBLE * gpus : gpus - 1;
         }
         if (has_room && gpus <= own_gpus)
@@ -167,6 +175,7 @@ Label serving_remedy_find(const Job *job, const cJSON *section, LateCause cause,
     Trials trials = {.own = own,
                      .rehearsal = rehearsal,
                      .overload = had_full_size ? fmax(1, json_number(section, "peak_load")) : 1,
+                     .most_effort = MOST_EFFORT,
                      .most_gpus = MOST_GPUS};
     const Remedy remedy = turn_knobs(&trials, cause);
     const char *subject = had_losses ? "On healthy replicas it" : "It";

@@ -41,7 +41,7 @@ static void expect_remedy_holds(const char *overrides, const Verdict *verdict) {
     EXPECT_THAT(after.within >= 0.99, "%s\n%s\ngives %g", overrides, verdict->detail.text, after.within);
 }
 
-/* `key` is one that the remedy must change, or NULL if there must be no remedy. */
+/* `key` begins one that the remedy must change, or NULL if there must be no remedy. */
 static void expect_advice(const char *overrides, const char *cause, const char *key) {
     const Verdict verdict = verdict_of(overrides, "");
     EXPECT(verdict.within < 0.99);
@@ -50,7 +50,7 @@ static void expect_advice(const char *overrides, const char *cause, const char *
         EXPECT(!strstr(verdict.detail.text, SET));
         return;
     }
-    EXPECT_CONTAINS(verdict.detail.text, label_format(SET "jobs.j.%s=", key).text);
+    EXPECT_CONTAINS(verdict.detail.text, label_format(SET "jobs.j.%s", key).text);
     expect_remedy_holds(overrides, &verdict);
 }
 
@@ -140,6 +140,21 @@ TEST(no_remedy_is_named_that_the_pool_or_the_hardware_cannot_give) {
 
 TEST(a_run_that_is_too_long_to_replay_gets_a_remedy_from_its_peak) {
     expect_advice("duration=1 d;jobs.j.level=steady;" TRAFFIC "rate=130 /s;" TRAFFIC "daily_swing=60%", "", "replicas");
+}
+
+TEST(remedies_for_sampled_runs_hold_at_the_steady_level) {
+    static const char *const services[] = {
+        TRAFFIC "output_tokens=700;" TRAFFIC "daily_swing=40%;jobs.j.target.itl=20 ms",
+        TRAFFIC "output_tokens=700;jobs.j.target.itl=35 ms",
+        VARIED TRAFFIC "rate=160 /s;jobs.j.prefill={'replicas': 3, 'tp': 2}",
+    };
+    for (size_t i = 0; i < COUNT_OF(services); i++)
+        expect_advice(
+            label_format("duration=1 d;cluster.racks=4;jobs.j.level=steady;jobs.j.tp=2;jobs.j.replicas=6;" TRAFFIC
+                         "rate=80 /s;" TRAFFIC "input_tokens=2000;%s",
+                         services[i])
+                .text,
+            "It holds", "");
 }
 
 #define PICK(stream, ...) ((const char *[]){__VA_ARGS__})[trial_pick(stream, COUNT_OF(((const char *[]){__VA_ARGS__})))]
