@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MOST_OF_IT 0.5
+#define MUCH_OF_IT 0.2
 #define NEARLY_FULL 0.85
 #define NOTABLE_STALL 0.1 /* of the time between tokens */
 #define USERS_STEP 1.05
@@ -149,7 +150,8 @@ static Label blame_long_prompts(const Inquiry *inquiry) {
                  longest_s = tally_percentile_s(tally, LATENCY_FIRST, 0.99);
     fleet_destroy(fleet);
     free(tally);
-    if (late <= fmin(MOST_OF_IT * inquiry->late, 2 * USUALLY_ALLOWED_LATE))
+    const bool bars_target = late > USUALLY_ALLOWED_LATE && late > MUCH_OF_IT * inquiry->late;
+    if (late <= MOST_OF_IT * inquiry->late && !bars_target)
         return (Label){.text = {0}};
     return label_format("Long prompts: even with no queue %s are late, and the first token takes %s at P99.",
                         units_format(late, UNIT_SHARE).text, time_of(longest_s).text);
