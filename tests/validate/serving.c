@@ -10,18 +10,18 @@
 enum { SHIPPED, SERIES_LEFT_OUT, MODEL_LEFT_OUT, METHODS };
 typedef enum { PLAIN, SPECULATING, OFFLINE, MEDIAN_TOGETHER, MEDIAN_APART, MEAN_TOGETHER, MEAN_APART, GROUPS } Group;
 
-/* The limits are on the typical error with the series left out: those that docs/validation.md gives, rounded up. */
+/* The limits are on the mean error with the series left out: those that docs/validation.md gives, rounded up. */
 static const struct {
     const char *name;
     double limit;
 } groups[GROUPS] = {
-    [PLAIN] = {.name = "Between tokens"},
-    [SPECULATING] = {.name = "Between tokens, speculating"},
-    [OFFLINE] = {.name = "Offline throughput"},
-    [MEDIAN_TOGETHER] = {.name = "Median first token"},
-    [MEDIAN_APART] = {.name = "Median first token, prefill apart"},
-    [MEAN_TOGETHER] = {.name = "Mean first token"},
-    [MEAN_APART] = {.name = "Mean first token, prefill apart"},
+    [PLAIN] = {.name = "Between tokens", .limit = 0.12},
+    [SPECULATING] = {.name = "Between tokens, speculating", .limit = 0.22},
+    [OFFLINE] = {.name = "Offline throughput", .limit = 0.11},
+    [MEDIAN_TOGETHER] = {.name = "Median first token", .limit = 0.36},
+    [MEDIAN_APART] = {.name = "Median first token, prefill apart", .limit = 0.6},
+    [MEAN_TOGETHER] = {.name = "Mean first token", .limit = 0.3},
+    [MEAN_APART] = {.name = "Mean first token, prefill apart", .limit = 0.62},
 };
 
 typedef LIST(double) Misses; /* each is predicted / measured - 1 */

@@ -24,6 +24,10 @@ double formats_weight_bytes(Stored weights) {
     return traits[weights].bits / 8 + traits[weights].scale_bytes;
 }
 
+double formats_operand_bytes(Precision arithmetic) {
+    return formats_weight_bytes(operands[arithmetic]);
+}
+
 double formats_cache_bytes(CachePrecision cache) {
     static const Stored values[] = {[CACHE_BF16] = STORED_BF16, [CACHE_FP8] = STORED_FP8, [CACHE_NVFP4] = STORED_NVFP4};
     return formats_weight_bytes(values[cache]);

@@ -32,6 +32,7 @@ bool formats_resolve(Document *document, Catalog *catalog, const Pool *pool, cJS
 
 /* Of one value, with its share of the scales. */
 double formats_weight_bytes(Stored weights);
+double formats_operand_bytes(Precision arithmetic);
 double formats_cache_bytes(CachePrecision cache);
 /* Whether the weights are widened before they are multiplied. */
 bool formats_widen(MatrixFormat format);

@@ -52,7 +52,10 @@ static GroupSpec describe(const Serving *serving, const ReplicaShape *shape, Ser
         return (GroupSpec){.transfer = {.pattern = PATTERN_SHIFT, .bytes = bytes / shape->tp},
                            .communicators = stage,
                            .communicator_size = shape->pp};
-    const double routed_bytes = llm->expert_hidden ? CYCLE_TOKENS * llm->expert_hidden * BF16_BYTES : bytes;
+    /* A token goes out in the format that the experts multiply, and comes back in BF16. A call is the mean of the two.
+     */
+    const double value_bytes = (formats_operand_bytes(serving->formats.experts.arithmetic) + BF16_BYTES) / 2;
+    const double routed_bytes = CYCLE_TOKENS * (llm->expert_hidden ? llm->expert_hidden : llm->hidden) * value_bytes;
     return (GroupSpec){.transfer =
                            shape->ep == stage
                                ? (Transfer){.pattern = PATTERN_EXPERTS,

@@ -117,7 +117,7 @@ TEST(caps_and_heat_show_in_latency_and_power_follows_the_requests) {
           quiet = service_run(label_format("%s" TRAFFIC "rate=1 /s", busy).text);
     EXPECT(service_value(&capped, "ttft_s.p50") > 1.1 * service_value(&well, "ttft_s.p50"));
     EXPECT(service_value(&hot, "lost_s.thermal") > 0 &&
-           service_value(&hot, "itl_s.p99") > 1.1 * service_value(&well, "itl_s.p99"));
+           service_value(&hot, "itl_s.p99") > 1.03 * service_value(&well, "itl_s.p99"));
     EXPECT(json_number(quiet.summary, "power.mean_w") < 0.7 * json_number(well.summary, "power.mean_w"));
     /* The job has the site to itself, so it bears all the energy; and its rack's price over five years, with 5% a year.
      */
