@@ -1,5 +1,7 @@
 #include "analysis/evaluation/replicates.h"
 
+#include "models/workload/serving/sample_store.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -8,7 +10,8 @@
 struct Replicates {
     const Samples *samples;
     RunBatch batch;
-    cJSON *own_scenario; /* the batch's, if it was copied here */
+    cJSON *own_scenario;    /* the batch's, if it was copied here */
+    SampleStore *own_store; /* of services, for all runs; NULL if the options give one */
     LIST(pthread_t) threads;
     atomic_size_t next, finished;
     atomic_bool stopping, failed;
@@ -99,6 +102,8 @@ static void *work(void *replicates) {
 static Replicates *start(RunBatch batch, size_t next, const Samples *samples, uint32_t workers) {
     Replicates *replicates = NEW(Replicates, 1);
     *replicates = (Replicates){.samples = samples, .batch = batch, .next = next};
+    if (!batch.options.samples)
+        replicates->batch.options.samples = replicates->own_store = sample_store_create();
     const size_t runs = batch.end - batch.first;
     for (size_t working = 1; working < workers && working < runs; working++) {
         pthread_t thread;
@@ -116,6 +121,7 @@ static bool finish(Replicates *replicates, RunProgress progress, Error *error) {
     const bool good = !replicates->failed || error_set(error, "%s", replicates->error.text);
     free(replicates->threads.items);
     cJSON_Delete(replicates->own_scenario);
+    sample_store_destroy(replicates->own_store);
     free(replicates);
     return good;
 }

@@ -3,6 +3,8 @@
 #include "analysis/sweep/fingerprint.h"
 #include "analysis/sweep/sweep_summary.h"
 
+#include "models/workload/serving/sample_store.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -15,6 +17,7 @@ typedef struct {
     double expected;       /* variants to run */
     atomic_size_t next;
     atomic_bool stopping;
+    SampleStore *samples; /* of services, for all variants */
     pthread_mutex_t lock; /* guards the sweep's rows, `progress`, and all below */
     ShardFile file;
     double done; /* variants, and shares of those under way */
@@ -71,6 +74,7 @@ static void run_variant(Batch *batch, size_t variant) {
     Attempt attempt = {.batch = batch};
     Error error;
     StudyRequest request = sweep_request(batch->sweep, &arena, batch->source->request, variant);
+    request.options.samples = batch->samples;
     request.workers = batch->workers_each;
     cJSON *record = variant_run(request, (RunProgress){.report = hear, .listener = &attempt});
     arena_clear(&arena);
@@ -163,6 +167,7 @@ static RunOutcome resume(Batch *batch, const char *folder, Shard shard) {
 RunOutcome sweep_run(Sweep *sweep, const SweepSource *source, const char *folder, Shard shard, RunProgress progress,
                      size_t *resumed, Error *error) {
     Batch batch = {.sweep = sweep, .source = source, .progress = progress, .lock = PTHREAD_MUTEX_INITIALIZER};
+    batch.samples = sample_store_create();
     if (folder)
         batch.outcome = resume(&batch, folder, shard);
     *resumed = 0;
@@ -173,6 +178,7 @@ RunOutcome sweep_run(Sweep *sweep, const SweepSource *source, const char *folder
     else if (batch.outcome == RUN_DONE)
         run_grid(&batch, shard);
     free(batch.pending.items);
+    sample_store_destroy(batch.samples);
     if (!shard_close(&batch.file, error) && batch.outcome == RUN_DONE)
         return RUN_FAILED;
     *error = batch.error;

@@ -6,6 +6,8 @@
 #include "models/jobs/job_roll.h"
 
 /* What the faults of one cause did to all jobs. */
+typedef struct SampleStore SampleStore;
+
 typedef struct {
     double interruptions, lost_gpu_s;
 } Toll;
@@ -22,6 +24,7 @@ typedef struct {
     JobRoll *roll;
     Toll *tolls;           /* for each cause */
     StopRates *stop_rates; /* for each pool */
+    SampleStore *samples;  /* of services */
     uint64_t seed;
     double duration_s;
     Distribution detect, restart, corruption_detect;

@@ -147,6 +147,7 @@ Operations *operations_create(Document *document, cJSON *section, cJSON *jobs, c
                                            .roll = &operations->jobs,
                                            .tolls = operations->tolls,
                                            .stop_rates = NEW(StopRates, setup.cluster->pools.count),
+                                           .samples = setup.samples,
                                            .seed = setup.seed,
                                            .duration_s = setup.duration_s,
                                            .unadvised = setup.unadvised,

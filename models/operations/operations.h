@@ -17,6 +17,7 @@ typedef struct {
     Facility *facility;
     Queue *queue;
     const Journal *journal;
+    SampleStore *samples;
     uint64_t seed;
     double duration_s;
     uint32_t first_day; /* of the week, from Monday */

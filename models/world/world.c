@@ -1,4 +1,5 @@
 #include "models/world/world.h"
+#include "models/workload/serving/sample_store.h"
 
 #include "models/jobs/workload_type.h"
 #include "models/world/probes.h"
@@ -64,6 +65,7 @@ static bool create_operations(World *world, Document *document) {
                                             .facility = world->facility,
                                             .queue = world->queue,
                                             .journal = &world->journal,
+                                            .samples = world->own_samples ? world->own_samples : world->options.samples,
                                             .seed = scenario->seed,
                                             .duration_s = scenario->duration_s,
                                             .first_day = scenario->start_weekday,
@@ -183,6 +185,7 @@ World *world_create(Document *document, cJSON *root, WorldOptions options) {
     World *world = NEW(World, 1);
     *world = (World){.options = options,
                      .queue = queue_create(),
+                     .own_samples = options.samples ? NULL : sample_store_create(),
                      .solver = options.exact || options.solves ? solver_create(options.solver) : NULL};
     if (scenario_read(document, root, &world->scenario) && build(world, document)) {
         if (world->phasing)
@@ -213,6 +216,7 @@ void world_destroy(World *world) {
     catalog_destroy(world->catalog);
     queue_destroy(world->queue);
     solver_destroy(world->solver);
+    sample_store_destroy(world->own_samples);
     free(world);
 }
 

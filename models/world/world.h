@@ -28,6 +28,7 @@ typedef struct {
     bool fixed_set_points;  /* check cooling.schedule, but make none of its changes */
     bool priced_by_caller;  /* read every price and lead time, and leave it to the caller to list the assumed ones */
     const WorkloadType *further_kind; /* of job, beside those that are built in; may be NULL */
+    SampleStore *samples;             /* shared with other worlds, which it must outlive; NULL for one of its own */
 } WorldOptions;
 
 typedef struct Probes Probes;
@@ -42,7 +43,8 @@ typedef struct {
     Queue *queue;
     Solver *solver; /* NULL unless flows are run to completion; ask it after each step whether it still works */
     Catalog *catalog;
-    union { /* so that `world->cluster` is short for `world->site.cluster` */
+    SampleStore *own_samples; /* NULL if the options give a store */
+    union {                   /* so that `world->cluster` is short for `world->site.cluster` */
         Site site;
         struct {
             Cluster *cluster;

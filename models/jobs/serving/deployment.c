@@ -2,30 +2,9 @@
 #include "models/jobs/serving/deployment.h"
 
 #include "models/fabric/storage_link.h"
-#include "models/workload/serving/balance.h"
-
-#define MOST_AUTO_REQUESTS 5e6
-#define MOST_FOLLOWED_USERS 1e6
-
-static double expected_requests(const Job *job, const Deployment *deployment) {
-    const Serving *serving = deployment->serving;
-    const Demand *demand = &serving->demand;
-    const double run_s = job->context->duration_s, seconds = job_spec_stay_s(&job->spec, run_s);
-    double users = demand->rate * seconds;
-    LIST_EACH (surge, demand->surges)
-        users += demand->rate * fmax(0, surge->factor - 1) * fmax(0, fmin(surge->length_s, run_s - surge->at_s));
-    if (demand->rounds)
-        return (double)demand->concurrency * demand->rounds * demand->mean_calls;
-    return demand->file ? (double)request_trace_count_within(&demand->trace, seconds)
-           : demand->concurrency
-               ? seconds * balance_find(serving, deployment->nominal, demand->concurrency).requests_per_s
-               : users * demand->mean_calls;
-}
 
 Deployment *deployment_create(Job *job) {
     const Serving *serving = serving_of(job);
-    const JobContext *context = job->context;
-    const RandomStream stream = random_stream(context->seed, "requests", job->spec.name);
     Deployment *deployment = NEW(Deployment, 1);
     *deployment = (Deployment){.serving = serving,
                                .links = replica_links_create(serving, job->fabric, job->tenant),
@@ -36,14 +15,7 @@ Deployment *deployment_create(Job *job) {
                                .reading = {.ttft_s = NAN, .itl_s = NAN}};
     deployment->scaling = scaling_create(job);
     deployment_find_nominal(job, deployment);
-    deployment->expected_requests = expected_requests(job, deployment);
-    if (serving->detail == DETAIL_STEADY || serving->demand.concurrency > MOST_FOLLOWED_USERS ||
-        (serving->detail == DETAIL_AUTO && !context->exact && !serving->demand.file &&
-         deployment->expected_requests > MOST_AUTO_REQUESTS))
-        deployment->steady = steady_create(serving, &deployment->tally, stream);
-    else
-        deployment->fleet = fleet_create(
-            (FleetSetup){.serving = serving, .tally = &deployment->tally, .stream = stream, .exact = context->exact});
+    deployment_choose_level(job, deployment);
     return deployment;
 }
 
@@ -58,13 +30,6 @@ void deployment_destroy(Deployment *deployment) {
     free(deployment->out.items);
     free(deployment->stalled.items);
     free(deployment);
-}
-
-void deployment_advance(const Job *job) {
-    if (deployment_of(job)->fleet)
-        fleet_advance(deployment_of(job)->fleet, job_now(job));
-    else
-        steady_advance(deployment_of(job)->steady, job_now(job));
 }
 
 void deployment_enter(Job *job, uint32_t replica, ReplicaState state, TimeNs until) {

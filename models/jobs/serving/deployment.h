@@ -45,6 +45,7 @@ typedef struct {
     Tally tally;
     Fleet *fleet; /* one of these two */
     Steady *steady;
+    TimeNs advanced;  /* to which the requests have been run */
     Scaling *scaling; /* NULL without "autoscale" */
     ReplicaLinks links;
     ReplicaNote *replicas;
@@ -61,7 +62,9 @@ typedef struct {
     Speed collision_free[DUTIES]; /* like `nominal`, with adaptive routing */
     Speed recabling[DUTIES];      /* like `nominal`, with the bandwidth that the present recabling leaves */
     double cap_slowdown;          /* the most that power.gpu_cap takes from any replica's speed */
-    LiveReplicas sums;            /* of the speeds of those that are up */
+    struct {
+        double replicas[DUTIES];
+    } sums; /* of those that are up */
     double lost_gpus[LOST_CAUSES], expected_requests;
     double worst_slow_share; /* the most that a slow GPU has taken from any replica so far */
     GpuId slowest;           /* that GPU */
@@ -97,8 +100,6 @@ uint32_t deployment_replica_of(const Job *job, uint32_t rank);
 /* deployment.c and deployment_faults.c */
 Deployment *deployment_create(Job *job);
 void deployment_destroy(Deployment *deployment);
-/* Runs the requests up to now. */
-void deployment_advance(const Job *job);
 void deployment_enter(Job *job, uint32_t replica, ReplicaState state, TimeNs until);
 bool deployment_is_whole(const Job *job, uint32_t replica);
 /* "replica 3, on rack0/tray1,". */
@@ -126,6 +127,13 @@ double deployment_reload_s(const Job *job, Duty duty);
 /* Puts the time since then of the replicas that load down to slow storage, or to autoscaling, as far as it is theirs.
  */
 void deployment_pay_for_loading(Job *job, TimeNs since);
+
+/* deployment_level.c */
+void deployment_choose_level(const Job *job, Deployment *deployment);
+/* Runs the requests up to now. With `level` auto, a large spike may turn them over to the steady level. */
+void deployment_advance(const Job *job);
+/* Of the replica's state and speed, as they were last counted. */
+void deployment_tell_requests(const Deployment *deployment, uint32_t replica);
 
 /* deployment_speeds.c */
 void deployment_find_nominal(const Job *job, Deployment *deployment);

@@ -13,11 +13,6 @@ void deployment_lose(Job *job, uint32_t rank, const char *reason) {
     NOTE(job, "dropped", "%s is lost %s", deployment_name(job, replica).text, reason);
     job->record.dropped++;
     deployment->reads[replica].adds = false;
-    if (deployment->steady && replica_has_requests(&deployment->replicas[replica]) &&
-        serving_duty_of(deployment->serving, replica) == DUTY_DECODE) {
-        deployment_advance(job);
-        steady_lose_replica(deployment->steady);
-    }
     if (state != REPLICA_STALLED)
         job->record.blamed = faults_blame(job->context->faults);
     deployment_enter(job, replica, REPLICA_OUT, clock_after(job_now(job), deployment->serving->retry_s));

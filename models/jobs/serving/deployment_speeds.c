@@ -145,24 +145,13 @@ static void measure(Job *job, uint32_t replica, ReplicaNote *note) {
     }
 }
 
-static Speed speed_plus(Speed sum, Speed speed, double factor) {
-    return (Speed){.health = sum.health + factor * speed.health,
-                   .clock = sum.clock + factor * speed.clock,
-                   .link_token_s = sum.link_token_s + factor * speed.link_token_s,
-                   .link_latency_s = sum.link_latency_s + factor * speed.link_latency_s,
-                   .send_byte_s = sum.send_byte_s + factor * speed.send_byte_s};
-}
-
 /* `sign` is 1 or -1. */
 static void count(Deployment *deployment, uint32_t replica, double sign) {
     const ReplicaNote *note = &deployment->replicas[replica];
     const Duty duty = serving_duty_of(deployment->serving, replica);
-    LiveReplicas *sums = &deployment->sums;
     for (LostCause cause = 0; cause < LOST_CAUSES; cause++)
         deployment->lost_gpus[cause] += sign * note->lost[cause] * shape_gpus(&deployment->serving->shapes[duty]);
-    sums->replicas[duty] += sign * note->counted_up;
-    sums->speeds[duty] =
-        sums->replicas[duty] > 0 ? speed_plus(sums->speeds[duty], note->speed, sign * note->counted_up) : (Speed){0};
+    deployment->sums.replicas[duty] += sign * note->counted_up;
 }
 
 static void follow(Job *job, uint32_t replica) {
@@ -192,8 +181,7 @@ static void follow(Job *job, uint32_t replica) {
         note->lost[note->hangs ? LOST_DETECT : causes[note->state]] = replica < deployment->placed;
     }
     count(deployment, replica, 1);
-    if (deployment->fleet)
-        fleet_set_speed(deployment->fleet, replica, replica_has_requests(note) ? &note->speed : NULL);
+    deployment_tell_requests(deployment, replica);
 }
 
 static void set_pace(Job *job) {
@@ -219,11 +207,6 @@ bool deployment_price(Job *job) {
     LIST_EACH (replica, deployment->changed.pending)
         follow(job, *replica);
     worklist_clear(&deployment->changed);
-    LiveReplicas mean = deployment->sums;
-    for (Duty duty = 0; duty < DUTIES; duty++)
-        mean.speeds[duty] = speed_plus((Speed){0}, mean.speeds[duty], 1 / fmax(1, mean.replicas[duty]));
-    if (deployment->steady)
-        steady_set_live_replicas(deployment->steady, &mean);
     set_pace(job);
     return deployment->lost_some;
 }

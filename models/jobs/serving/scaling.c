@@ -46,8 +46,7 @@ static void keep_profile(const Job *job) {
     if (nominal.speeds[DUTY_DECODE].clock == scaling->profiled_clock)
         return;
     scaling->profiled_clock = nominal.speeds[DUTY_DECODE].clock;
-    scaling->autoscaler.profile = replica_profile_measure(
-        serving_of(job), &nominal, random_stream(job->context->seed, "requests", job->spec.name));
+    scaling->autoscaler.profile = replica_profile_measure(serving_of(job), &nominal, sample_stream());
 }
 
 /* The lengths in a trace drift, so its requests are weighed by those that have lately been answered. */
@@ -127,6 +126,8 @@ static void keep_only(const Job *job, uint32_t kept) {
         scaling->drained_at[replica] = clock_after(job_now(job), drain_s);
         if (deployment->fleet)
             fleet_set_draining(deployment->fleet, replica, replica >= kept);
+        else
+            steady_set_draining(deployment->steady, replica, replica >= kept);
     }
     scaling->kept = kept;
 }

@@ -19,6 +19,8 @@ Speed serving_job_link_speed(const Job *job, uint32_t replica) {
 
 static void create(Job *job, Document *document) {
     (void)document;
+    Serving *serving = job->spec.work;
+    serving->samples = job->context->samples;
     job->work = deployment_create(job);
 }
 

@@ -82,7 +82,7 @@ const Metric serving_metrics[] = {
     NUMBER("requests.served", sums[SUM_SERVED], UNIT_NONE, "Those that got their whole answer"),
     NUMBER("requests.refused", refused, UNIT_NONE, "Those that timed out in a queue, or were too long"),
     NUMBER("requests.in_flight", in_flight, UNIT_NONE,
-           "Those not yet answered at the end; at the steady level, only the backlog"),
+           "Those not yet answered at the end; at the steady level, an estimate"),
     NUMBER("requests.too_long", sums[SUM_TOO_LONG], UNIT_NONE,
            "Those refused because no replica's cache could hold them"),
     NUMBER("requests.retried", sums[SUM_RETRIED], UNIT_NONE,
@@ -150,8 +150,7 @@ static void add_rates(const Job *job, double seconds, ServingResult *result) {
     result->prefix_hits = sums[SUM_REUSED] / fmax(1, sums[SUM_INPUT]);
     if (!job_has_started(job))
         return;
-    Sample *saturated =
-        sample_at_capacity(serving, &nominal, random_stream(job->context->seed, "requests", job->spec.name));
+    Sample *saturated = sample_at_capacity(serving, &nominal, sample_stream());
     const double each_per_s = sample_per_s(saturated);
     free(saturated);
     result->capacity_per_s = result->replicas * each_per_s;

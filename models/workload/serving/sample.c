@@ -1,80 +1,51 @@
 #include "models/workload/serving/sample.h"
 
 #include "models/workload/serving/balance.h"
+#include "models/workload/serving/miniature.h"
 
+/* A sample with a fixed number of users has as many replicas as hold about this many. */
+#define USUAL_USERS 3072.0
 #define MOST_SLOTS 16384.0
 #define MOST_REPLICAS 8.0
-#define LEAST_REQUESTS 20000.0
-#define MOST_USERS 2e5
-/* In units of the time that a user stays. */
-#define SETTLING_STAYS 4.0
-#define MEASURED_STAYS 4.0
+/* A larger fleet evens out more of the chance in its arrivals. So a sample at a rate has as many of the job's replicas
+ * as it can afford: those that run about this many requests at once. */
+#define ROUGH_RUNNING 1024.0
+#define PRECISE_RUNNING 16384.0
+#define MOST_REPLICAS_AT_A_RATE 256.0
+#define REQUESTS_WITH_USERS 20000.0
+#define REQUESTS_AT_A_RATE 10000.0
+#define PRECISE_ERROR 0.004
 /* Users for each place in the batch that keep every queue from running dry. */
 #define SATURATING 1.5
 #define PAST_THE_PEAK 0.9 /* of the best rate so far */
 
-/* The job on a few replicas. Their number cannot keep the ratio of prefill to decode exactly, so the prefill replicas
- * make up the difference in speed. */
-typedef struct {
-    Serving serving;
-    Speed speeds[DUTIES];
-    double replicas;
-} Miniature;
-
-static Miniature shrink(const Serving *serving, const LiveReplicas *live_replicas) {
-    Miniature small = {.serving = *serving,
-                       .speeds = {live_replicas->speeds[DUTY_DECODE], live_replicas->speeds[DUTY_PREFILL]}};
-    const double ratio = live_replicas->replicas[DUTY_PREFILL] / live_replicas->replicas[DUTY_DECODE];
-    const double wanted =
-        fmax(1, fmin(MOST_REPLICAS, MOST_SLOTS * serving->shapes[DUTY_DECODE].replicas / balance_slots(serving)));
-    small.replicas = fmin(live_replicas->replicas[DUTY_DECODE], fmax(floor(wanted), ratio > 0 ? ceil(1 / ratio) : 0));
-    small.serving.shapes[DUTY_DECODE].replicas = (uint32_t)small.replicas;
-    if (ratio > 0) {
-        const double prefill = round(small.replicas * ratio);
-        const double faster = small.replicas * ratio / prefill;
-        Speed *speed = &small.speeds[DUTY_PREFILL];
-        small.serving.shapes[DUTY_PREFILL].replicas = (uint32_t)prefill;
-        *speed = (Speed){.health = speed->health * faster,
-                         .clock = speed->clock,
-                         .link_token_s = speed->link_token_s / faster,
-                         .link_latency_s = speed->link_latency_s / faster,
-                         .send_byte_s = speed->send_byte_s / faster};
-    }
-    small.serving.demand.swing = 0;
-    small.serving.demand.rounds = 0;
-    small.serving.demand.surges.count = 0;
-    return small;
+RandomStream sample_stream(void) {
+    return random_stream(0, "samples", "");
 }
 
-static Sample *run(const Miniature *small, double requests_per_s, double stay_s, RandomStream stream) {
-    const Serving *serving = &small->serving;
-    Sample *sample = NEW(Sample, 1);
-    const double settling_s = fmin(SETTLING_STAYS * stay_s, LONGEST_TIME_S / 4);
-    const double seconds = fmin(fmax(MEASURED_STAYS * stay_s, LEAST_REQUESTS / requests_per_s), LONGEST_TIME_S / 4);
-    Fleet *fleet = fleet_create((FleetSetup){.serving = serving, .tally = &sample->tally, .stream = stream});
-    fleet_limit_stretches(fleet, seconds / 1000);
-    for (uint32_t replica = 0; replica < serving_replicas(serving); replica++)
-        fleet_set_speed(fleet, replica, &small->speeds[serving_duty_of(serving, replica)]);
-    fleet_open(fleet);
-    fleet_advance(fleet, clock_after(0, settling_s));
-    *sample = (Sample){.seconds = seconds,
-                       .replicas = small->replicas,
-                       .users = serving->demand.concurrency,
-                       .is_full = serving->demand.concurrency == MOST_USERS};
-    fleet_advance(fleet, clock_after(0, settling_s + seconds));
-    fleet_destroy(fleet);
-    return sample;
+static bool reuses_prefixes(const Serving *serving) {
+    return serving->prefix_cache && (serving->demand.mean_calls > 1 || serving->demand.trace.blocks.tree.count);
+}
+
+/* For `users` on each replica. Prefixes take more replicas, because it matters that a request may miss its own. */
+static Miniature shrink(const Serving *serving, const LiveReplicas *live_replicas, double users) {
+    return miniature_create(serving, live_replicas,
+                            fmin(MOST_REPLICAS, (reuses_prefixes(serving) ? MOST_SLOTS : USUAL_USERS) / users));
 }
 
 static Sample *run_with_users(Miniature *small, double users, RandomStream stream) {
-    small->serving.demand.concurrency = (uint32_t)fmax(1, fmin(MOST_USERS, round(users)));
-    const double per_s = balance_find(&small->serving, small->speeds, small->serving.demand.concurrency).requests_per_s;
-    return run(small, per_s, small->serving.demand.concurrency / per_s * small->serving.demand.mean_calls, stream);
+    Demand *demand = &small->serving.demand;
+    demand->concurrency = (uint32_t)fmax(1, fmin(MINIATURE_MOST_USERS, round(users)));
+    const double per_s = balance_find(&small->serving, small->speeds, demand->concurrency).requests_per_s;
+    return miniature_run(small, (MiniatureRun){.requests_per_s = per_s,
+                                               .stay_s = demand->concurrency / per_s * demand->mean_calls,
+                                               .least_requests = REQUESTS_WITH_USERS,
+                                               .stream = stream});
 }
 
 Sample *sample_with_users(const Serving *serving, const LiveReplicas *live_replicas, double users,
                           RandomStream stream) {
-    Miniature small = shrink(serving, live_replicas);
+    Miniature small = shrink(serving, live_replicas, users);
     return run_with_users(&small, users * small.replicas, stream);
 }
 
@@ -84,10 +55,8 @@ double sample_per_s(const Sample *sample) {
 
 /* A full batch leaves no cache for prefixes, so fewer users may be served faster. */
 static Sample *run_with_best_users(Miniature *small, double users, RandomStream stream) {
-    const Demand *demand = &small->serving.demand;
-    const bool reuses = small->serving.prefix_cache && (demand->mean_calls > 1 || demand->trace.blocks.tree.count);
     Sample *best = run_with_users(small, users, stream);
-    for (bool goes_on = reuses; goes_on && (users /= SATURATING) > small->replicas;) {
+    for (bool goes_on = reuses_prefixes(&small->serving); goes_on && (users /= SATURATING) > small->replicas;) {
         Sample *next = run_with_users(small, users, stream);
         const bool better = sample_per_s(next) > sample_per_s(best);
         goes_on = sample_per_s(next) > PAST_THE_PEAK * sample_per_s(best);
@@ -95,12 +64,6 @@ static Sample *run_with_best_users(Miniature *small, double users, RandomStream 
         best = better ? next : best;
     }
     return best;
-}
-
-static Miniature without_pauses(Miniature small) {
-    small.serving.demand.think = (Distribution){0};
-    small.serving.demand.mean_think_s = 0;
-    return small;
 }
 
 static double saturating_users(const Miniature *small) {
@@ -112,6 +75,16 @@ static double saturating_users(const Miniature *small) {
                                  4.0 * serving_replicas(serving) * serving->shapes[DUTY_PREFILL].attention_dp *
                                      fmax(1, serving->chunk / serving->demand.mean.input);
     return SATURATING * full.running + before_decode + 2 * small->replicas;
+}
+
+/* With every batch full, each replica serves what it can whatever the others do, so their mean speed will do. */
+static Miniature without_pauses(const Serving *serving, const LiveReplicas *live_replicas) {
+    const LiveReplicas alike = live_replicas_alike(live_replicas);
+    const Miniature least = miniature_create(serving, &alike, 1);
+    Miniature small = shrink(serving, &alike, saturating_users(&least) / least.replicas);
+    small.serving.demand.think = (Distribution){0};
+    small.serving.demand.mean_think_s = 0;
+    return small;
 }
 
 /* The queue in such a sample is only there to keep the batches full, so it is taken out of the sums. */
@@ -127,27 +100,71 @@ static Sample *without_queue(const Serving *serving, Sample *sample) {
 }
 
 Sample *sample_at_capacity(const Serving *serving, const LiveReplicas *live_replicas, RandomStream stream) {
-    Miniature small = without_pauses(shrink(serving, live_replicas));
+    Miniature small = without_pauses(serving, live_replicas);
     return without_queue(serving, run_with_best_users(&small, saturating_users(&small), stream));
 }
 
 Sample *sample_in_overload(const Serving *serving, const LiveReplicas *live_replicas, double refused_share,
                            RandomStream stream) {
-    Miniature small = without_pauses(shrink(serving, live_replicas));
+    Miniature small = without_pauses(serving, live_replicas);
     demand_cut_chains(&small.serving.demand, refused_share);
     return without_queue(serving, run_with_users(&small, saturating_users(&small), stream));
 }
 
+double sample_stay_s(const Serving *serving, const LiveReplicas *live_replicas, double requests_per_s) {
+    const LiveReplicas alike = live_replicas_alike(live_replicas);
+    const Miniature small = miniature_create(serving, &alike, 1);
+    const double per_s = requests_per_s * small.replicas, slots = balance_slots(&small.serving);
+    double users = 1, served_per_s = balance_find(&small.serving, small.speeds, users).requests_per_s;
+    while (served_per_s < per_s && users < slots + served_per_s * serving->demand.mean_think_s) {
+        const double more_per_s = balance_find(&small.serving, small.speeds, users * SATURATING).requests_per_s;
+        if (more_per_s <= served_per_s * (1 + 1e-6)) /* prefill is the limit, and further users would only queue */
+            break;
+        users *= SATURATING;
+        served_per_s = more_per_s;
+    }
+    return users / served_per_s * serving->demand.mean_calls; /* by Little's law */
+}
+
+/* `run` has all but what follows from the load. */
+static Sample *run_at_rate(const Serving *serving, const LiveReplicas *live_replicas, double requests_per_s,
+                           double most_running, MiniatureRun run) {
+    run.stay_s = sample_stay_s(serving, live_replicas, requests_per_s);
+    const double running = requests_per_s / serving->demand.mean_calls * run.stay_s;
+    const double wanted =
+        fmin(MOST_REPLICAS_AT_A_RATE, fmax(most_running / running, fmin(MOST_REPLICAS, MOST_SLOTS / running)));
+    Miniature small = miniature_create(serving, live_replicas, wanted);
+    run.requests_per_s = requests_per_s * small.replicas;
+    run.least_requests = REQUESTS_AT_A_RATE;
+    small.serving.demand.rate = run.requests_per_s / serving->demand.mean_calls;
+    return miniature_run(&small, run);
+}
+
 Sample *sample_at_rate(const Serving *serving, const LiveReplicas *live_replicas, double requests_per_s,
                        RandomStream stream) {
-    Miniature small = shrink(serving, live_replicas);
-    const Demand *demand = &serving->demand;
-    const double per_s = requests_per_s * small.replicas;
-    small.serving.demand.rate = per_s / demand->mean_calls;
-    double users = 1; /* by Little's law */
-    while (users < SATURATING * balance_slots(&small.serving) &&
-           balance_find(&small.serving, small.speeds, users).requests_per_s < per_s)
-        users *= SATURATING;
-    return run(&small, per_s,
-               users / balance_find(&small.serving, small.speeds, users).requests_per_s * demand->mean_calls, stream);
+    return run_at_rate(serving, live_replicas, requests_per_s, ROUGH_RUNNING, (MiniatureRun){.stream = stream});
+}
+
+Sample *sample_precisely(const Serving *serving, const LiveReplicas *live_replicas, double requests_per_s,
+                         RandomStream stream) {
+    return run_at_rate(serving, live_replicas, requests_per_s, PRECISE_RUNNING,
+                       (MiniatureRun){.error = PRECISE_ERROR, .stream = stream});
+}
+
+double sample_ended(const Sample *sample) {
+    const double *sums = sample->tally.sums;
+    return fmax(1, sums[SUM_SERVED] + sums[SUM_TIMED_OUT] + sums[SUM_TOO_LONG]);
+}
+
+double sample_within_share(const Sample *sample) {
+    return sample->tally.sums[SUM_WITHIN_TARGET] / sample_ended(sample);
+}
+
+double sample_followed_share(const Sample *sample) {
+    return fmin(sample->tally.sums[SUM_FOLLOWED], sample_ended(sample) - 1) / sample_ended(sample);
+}
+
+double sample_calls_of_a_user(const Sample *sample, const Demand *demand) {
+    const double *sums = sample->tally.sums;
+    return sums[SUM_TIMED_OUT] + sums[SUM_TOO_LONG] > 0 ? 1 / (1 - sample_followed_share(sample)) : demand->mean_calls;
 }

@@ -18,6 +18,8 @@ typedef enum { ADMIT_WHOLE, ADMIT_PROMPT } Admission;
 typedef enum { DETAIL_AUTO, DETAIL_REQUESTS, DETAIL_STEADY } Detail;
 extern const char *const detail_names[];
 
+typedef struct SampleStore SampleStore;
+
 typedef struct {
     uint32_t replicas, tp, pp, attention_dp, ep;
 } ReplicaShape;
@@ -47,6 +49,7 @@ typedef struct {
     const char *model_name;
     const Platform *platform;
     const Engine *engine;
+    SampleStore *samples; /* where its samples are kept for reuse; may be NULL */
 } Serving;
 
 extern const Param serving_params[], serving_prefill_params[], serving_target_params[];

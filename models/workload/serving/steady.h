@@ -1,13 +1,11 @@
 /* The steady level, for runs with too many requests to follow each.
  *
- * Method:  at each moment the load is a share of what the replicas that are up can serve. Samples of the request
- *          level, taken once at each rung of a ladder of such shares, say what requests meet at that load, and are
- *          weighted by how many come. Demand beyond capacity waits in a fluid backlog, up to the timeout, and is
- *          served as samples with full batches were. A refusal ends its chain, so those samples have the mix of
- *          calls that the refusals leave.
- * Ignores: the time that batches take to fill and drain, so a spike of less than a few requests' lengths looks
- *          worse than it is; how one slow replica differs from the mean; and the delay of requests that are sent
- *          again.
+ * Method:  while the demand and the replicas change slowly, requests are a fluid that meets what samples of the request
+ *          level did (fluid.h). After a sudden change, such as a fault or a spike, every request is followed until the
+ *          service has settled (transient.h). A change is left to the fluid if the requests that it puts at stake,
+ *          with those of all changes left so far, are under 0.2% of the requests so far. Unlike replicas are taken at
+ *          their mean speed under the same allowance, and after that are sampled as the mix that they are.
+ * Ignores: the transients of a concurrency, and those that would take over a million requests to follow.
  * Checked: against the request level, in tests/models/workload/serving/steady_test.c. */
 #pragma once
 
@@ -23,11 +21,14 @@ void steady_destroy(Steady *steady);
 void steady_advance(Steady *steady, TimeNs until);
 /* The functions below act at the time that the level was last advanced to. */
 void steady_open(Steady *steady);
-void steady_set_live_replicas(Steady *steady, const LiveReplicas *live_replicas);
-/* Notes the loss of a decode replica. Call it before the set of live replicas is changed. */
-void steady_lose_replica(Steady *steady);
+/* In place of `steady_open`: goes on from where `fleet` stands at `now`. Set the replicas first. */
+void steady_take_over(Steady *steady, const Fleet *fleet, TimeNs opened, TimeNs now);
+/* The requests of a replica that goes down are sent again. */
+void steady_set_replica(Steady *steady, uint32_t replica, ReplicaCondition condition);
+/* A replica that drains gets no new requests, and loses none when it goes down. */
+void steady_set_draining(Steady *steady, uint32_t replica, bool draining);
 /* Brings the tally's histograms up to date. Its sums always are. */
 void steady_flush(Steady *steady);
 double steady_in_flight(const Steady *steady);
-/* The requests that wait, and can no longer end within the latency target. */
+/* The requests in flight that can no longer end within the latency target. */
 double steady_overdue(const Steady *steady);
