@@ -154,7 +154,7 @@ static void add_rates(const Job *job, double seconds, ServingResult *result) {
     const double each_per_s = sample_per_s(saturated);
     free(saturated);
     result->capacity_per_s = result->replicas * each_per_s;
-    result->load = (serving->demand.file          ? demand_peak_per_s(&serving->demand, 0, 0)
+    result->load = (serving->demand.file          ? demand_traced_per_s(&serving->demand, seconds)
                     : serving->demand.concurrency ? sums[SUM_SERVED] / deployment_of(job)->up_s
                                                   : result->requests_per_s) /
                    (mean_replicas * each_per_s);

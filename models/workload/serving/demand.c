@@ -246,6 +246,11 @@ double demand_rate(const Demand *demand, TimeNs now, TimeNs *until) {
     return fmin(rate, 1e12);
 }
 
+double demand_traced_per_s(const Demand *demand, double seconds) {
+    const RequestTrace *trace = &demand->trace;
+    return (double)request_trace_count_within(trace, seconds) / fmax(1, fmin(seconds, trace->length_s));
+}
+
 double demand_peak_per_s(const Demand *demand, TimeNs from, TimeNs until) {
     if (demand->file)
         return (double)demand->trace.count / fmax(1, demand->trace.length_s);

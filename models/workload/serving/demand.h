@@ -43,6 +43,8 @@ extern const Param demand_params[];
 bool demand_read(Document *document, cJSON *section, Demand *demand);
 /* Returns the users that arrive each second from `now` on, and sets `until` to when this rate next changes. */
 double demand_rate(const Demand *demand, TimeNs now, TimeNs *until);
+/* The mean requests a second of a trace, over its first `seconds` or as long as it lasts. */
+double demand_traced_per_s(const Demand *demand, double seconds);
 /* Requests a second: for a rate, at its highest between two times; for a trace, on average. 0 for a concurrency. */
 double demand_peak_per_s(const Demand *demand, TimeNs from, TimeNs until);
 /* For sampling an overload: makes `quit_share` of the users quit after each call, and updates the mean lengths to

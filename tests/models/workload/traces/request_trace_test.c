@@ -199,6 +199,17 @@ TEST(every_replica_prefills_a_system_prompt_once) {
     shell_destroy(&shell);
 }
 
+TEST(the_load_is_that_of_the_part_of_a_trace_that_is_played) {
+    Shell shell = shell_create();
+    shell_write(&shell, "s.json", SERVICE); /* which lasts for 10 minutes, with a request in each second */
+    shell_run(&shell, "{ seq 700; yes 800 | head -n 5000; } | sed 's/$/,48,5/' | sed 1itime_s,input,output >t.csv");
+    cJSON *summary =
+        cJSON_Parse(shell_run(&shell, "rackcast run s.json --json --set 'jobs.j.traffic={\"trace\": \"t.csv\"}'").out);
+    EXPECT_NEAR(json_number(summary, "jobs.j.load") * json_number(summary, "jobs.j.capacity_per_s"), 1, 0.01);
+    cJSON_Delete(summary);
+    shell_destroy(&shell);
+}
+
 /* Its records fall across the edges of every buffer on the way. */
 TEST(a_list_on_one_line_of_several_megabytes_is_read_whole) {
     Shell shell = shell_create();
