@@ -18,4 +18,4 @@ typedef struct {
     uint64_t version, links, flows, hops;
 } ProblemHeader;
 
-enum { PROBLEM_VERSION = 1 };
+enum { PROBLEM_VERSION = 2 };

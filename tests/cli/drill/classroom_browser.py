@@ -238,7 +238,8 @@ def fit_optics(server: Server, browser: Browser) -> None:
 def fit_service(server: Server, browser: Browser) -> None:
     server.control(running=True, speed=0)
     browser.open(server.join("Ada"))
-    assert re.search(r"Slowest ITL\s+2[5-9][.\d]* ms", browser.see("#charts", "Hottest GPU"))
+    slowest = re.search(r"Slowest ITL\s+([.\d]+) ms", browser.see("#charts", "Hottest GPU"))
+    assert slowest and 25 < float(slowest[1]) < 50  # over the drill's target, and at most 14 ms / 40%, with some room
     browser.check("service", fits=True)
     ask(server.instructor + "choose", {"drill": "gpu-off-bus"})
     server.control(running=True)

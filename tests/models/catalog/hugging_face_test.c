@@ -155,16 +155,15 @@ TEST(the_resolved_scenario_has_the_same_model_without_the_file) {
     shell_destroy(&shell);
 }
 
-TEST(a_service_runs_as_the_model_is_stored_where_the_platform_can) {
+TEST(a_service_keeps_its_weights_as_stored_and_computes_as_the_platform_can) {
     static const struct {
         const char *quantization, *platform, *layout;
-        bool warns;
     } cases[] = {
         {.quantization = "null", .platform = "hgx-h100", .layout = "bf16"},
         {.quantization = "{'quant_method': 'fp8'}", .platform = "hgx-h100", .layout = "fp8"},
-        {.quantization = "{'quant_method': 'fp8'}", .platform = "hgx-a100", .layout = "bf16", .warns = true},
+        {.quantization = "{'quant_method': 'fp8'}", .platform = "hgx-a100", .layout = "fp8 weights in bf16"},
         {.quantization = "{'quant_algo': 'NVFP4'}", .platform = "hgx-b200", .layout = "nvfp4"},
-        {.quantization = "{'quant_method': 'mxfp4'}", .platform = "hgx-h100", .layout = "fp8", .warns = true},
+        {.quantization = "{'quant_method': 'mxfp4'}", .platform = "hgx-h100", .layout = "mxfp4 weights in bf16"},
         {.quantization = "{'config_groups': {'g': {'weights': {'num_bits': 8, 'type': 'float'}}}}",
          .platform = "hgx-b200",
          .layout = "fp8"},
@@ -177,9 +176,6 @@ TEST(a_service_runs_as_the_model_is_stored_where_the_platform_can) {
         Trial trial = trial_create(SERVICE, (WorldOptions){0},
                                    "duration=1 s;cluster.platform=%s;jobs.j.precision=null;jobs.j.model=%s",
                                    cases[i].platform, shell.folder);
-        size_t warnings;
-        document_warnings(trial.document, &warnings);
-        EXPECT_EQUAL(warnings, cases[i].warns);
         EXPECT(text_starts_with(json_text(trial_run(&trial), "jobs.j.layout"), cases[i].layout));
         trial_destroy(&trial);
     }

@@ -146,8 +146,10 @@ TEST(the_cache_crosses_the_real_ports_and_waits_for_a_poor_one) {
         serving_job_serving(&well.world->operations->jobs.all.items[0]->spec)->engine->handover_efficiency;
     EXPECT_NEAR(service_value(&poor, "ttft_s.p50") - service_value(&well, "ttft_s.p50"),
                 9 * 1e5 * 20480 / (50e9 * efficiency), 0.01);
-    EXPECT_NEAR(service_value(&well, "cache.sent_bytes") / service_value(&well, "requests.served"), 8 * 1e5 * 20480,
-                0.02);
+    /* The last request may have been handed over and not yet answered. */
+    const double unanswered =
+        service_value(&well, "cache.sent_bytes") / (8 * 1e5 * 20480) - service_value(&well, "requests.served");
+    EXPECT(unanswered > -1e-6 && unanswered < 1 + 1e-6);
     trial_destroy(&well);
     trial_destroy(&poor);
 }

@@ -95,7 +95,8 @@ TEST(a_slow_hand_over_is_named) {
 }
 
 TEST(long_prompts_call_for_larger_replicas) {
-    expect_advice(with_target("jobs.j.tp=1;" VARIED TRAFFIC "rate=2 /s", "ttft", "p95", 0.8).text, "Long prompts", "tp");
+    expect_advice(with_target("jobs.j.tp=1;" VARIED TRAFFIC "rate=2 /s", "ttft", "p95", 0.8).text, "Long prompts",
+                  "tp");
 }
 
 TEST(a_spike_is_named_only_if_the_service_holds_without_it) {
