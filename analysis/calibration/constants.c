@@ -66,7 +66,8 @@ static void add_entry(Constants *constants, const CatalogEntry *entry) {
         const Figure *figure = catalog_figure(entry, param->key);
         const char *inherited_from = figure ? figure->inherited_from : NULL;
         const bool published = figure && figure->status == STATUS_PUBLISHED;
-        if (index_of(constants, entry->name, param) == SIZE_MAX)
+        const size_t known = index_of(constants, entry->name, param);
+        if (known == SIZE_MAX)
             LIST_PUSH(*constants, (Constant){.family = kind->family,
                                              .entry = entry->name,
                                              .param = param,
@@ -76,7 +77,8 @@ static void add_entry(Constants *constants, const CatalogEntry *entry) {
                                                       (published ? PUBLISHED_NARROWING : 1),
                                              .start = *place,
                                              .value = *place});
-        LIST_PUSH(constants->items[index_of(constants, entry->name, param)].places, place);
+        REQUIRE(constants->items);
+        LIST_PUSH(constants->items[known == SIZE_MAX ? constants->count - 1 : known].places, place);
     }
 }
 

@@ -107,8 +107,11 @@ bool rehearsal_find_speeds(Rehearsal *rehearsal, const Serving *serving, Speed s
         replica_links_route(&links, replica, NULL);
     bool *none_takes_part = NEW(bool, serving_replicas(&fewer));
     replica_links_route_caches(&links, placement.ranks.items, none_takes_part);
+    double slowest = 1; /* halls may have different caps */
+    LIST_EACH (gpu, placement.ranks)
+        slowest = fmin(slowest, rehearsal->setup.job->pool->clocks.gpus[gpu->index].configured);
     for (Duty duty = 0; duty < DUTIES; duty++)
-        speeds[duty].clock = rehearsal->setup.job->pool->clocks.gpus[placement.ranks.items[0].index].configured;
+        speeds[duty].clock = slowest;
     rehearsal->effort += GPU_EFFORT * serving_gpus(&fewer);
     free(none_takes_part);
     replica_links_destroy(&links);
@@ -201,6 +204,14 @@ static Showing sample_bands(Rehearsal *rehearsal, const Serving *serving, const 
             break;
     }
     return whole;
+}
+
+bool rehearsal_replays_whole(const Rehearsal *rehearsal, const Serving *serving) {
+    const RehearsalSetup *setup = &rehearsal->setup;
+    const Demand *demand = &serving->demand;
+    if (demand->file || demand->concurrency)
+        return demand->file && (double)demand->trace.count <= setup->most_replayed;
+    return load_bands_find(demand, setup->from_s, setup->until_s).requests <= setup->most_replayed;
 }
 
 Showing rehearsal_play(Rehearsal *rehearsal, const Serving *serving, const Speed speeds[DUTIES], Standard standard) {

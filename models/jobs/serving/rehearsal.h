@@ -50,6 +50,8 @@ typedef struct {
     bool is_empty;        /* no request ended or became late, which counts as all late */
 } Showing;
 
+/* Whether it plays all of the run's own requests, and no sample or excerpt. */
+bool rehearsal_replays_whole(const Rehearsal *rehearsal, const Serving *serving);
 Showing rehearsal_play(Rehearsal *rehearsal, const Serving *serving, const Speed speeds[DUTIES], Standard standard);
 /* The work done so far, as the number of short requests that take as long to simulate. */
 double rehearsal_effort(const Rehearsal *rehearsal);

@@ -90,6 +90,22 @@ static Label blame_losses(const Inquiry *inquiry) {
                : (Label){.text = {0}};
 }
 
+static Label blame_caps(const Inquiry *inquiry) {
+    double slowest = 1, fastest = 0;
+    LIST_EACH (gpu, inquiry->job->placement.ranks) {
+        const double clock = inquiry->job->spec.pool->clocks.gpus[gpu->index].configured;
+        slowest = fmin(slowest, clock);
+        fastest = fmax(fastest, clock);
+    }
+    LiveReplicas alike = inquiry->nominal;
+    for (Duty duty = 0; duty < DUTIES; duty++)
+        alike.speeds[duty].clock = fastest;
+    if (slowest >= fastest || !does_much_better(inquiry, inquiry->serving, alike.speeds))
+        return (Label){.text = {0}};
+    return label_format("A lower gpu_cap holds some of its replicas to %s of the others' clock.",
+                        units_format(slowest / fastest, UNIT_SHARE).text);
+}
+
 /* A rehearsal has its most replicas throughout. */
 static Label blame_autoscaler(const Inquiry *inquiry) {
     const JobRecord *record = &inquiry->job->record;
@@ -157,26 +173,32 @@ static Label blame_long_prompts(const Inquiry *inquiry) {
                         units_format(late, UNIT_SHARE).text, time_of(longest_s).text);
 }
 
-/* The time between tokens if the same requests had no prompts to share their passes with. */
-static double decoding_alone_s(const Inquiry *inquiry) {
-    Serving unburdened = *inquiry->serving;
-    const Demand *demand = &inquiry->serving->demand;
+/* The mean time between tokens at the peak, in closed form. */
+static double peak_itl_s(const Inquiry *inquiry, const Serving *serving) {
+    const Demand *demand = &serving->demand;
     const Speed *speeds = inquiry->nominal.speeds;
-    unburdened.prefix_cache = true;
-    unburdened.demand.mean.reused = fmax(0, demand->mean.input - 1);
     if (demand->concurrency)
-        return balance_find(&unburdened, speeds, demand->concurrency).itl_s;
+        return balance_find(serving, speeds, demand->concurrency).itl_s;
     const double per_s = demand_peak_per_s(demand, deployment_of(inquiry->job)->opened, job_now(inquiry->job));
-    Balance balance = balance_find(&unburdened, speeds, 1);
-    for (double users = 1; balance.requests_per_s < per_s && users < 2 * balance_slots(&unburdened);)
-        balance = balance_find(&unburdened, speeds, users = ceil(users * USERS_STEP));
+    Balance balance = balance_find(serving, speeds, 1);
+    for (double users = 1; balance.requests_per_s < per_s && users < 2 * balance_slots(serving);)
+        balance = balance_find(serving, speeds, users = ceil(users * USERS_STEP));
     return balance.itl_s;
 }
 
 static Label blame_stall(const Inquiry *inquiry) {
     if (serving_is_split(inquiry->serving))
         return (Label){.text = {0}};
-    const double alone_s = decoding_alone_s(inquiry), slow_s = json_number(inquiry->section, "itl_s.p99");
+    const Serving *serving = inquiry->serving;
+    Serving unburdened = *serving; /* the same requests, with no prompts to share their passes with */
+    unburdened.prefix_cache = true;
+    unburdened.demand.mean.reused = fmax(0, serving->demand.mean.input - 1);
+    const double alone_s = peak_itl_s(inquiry, &unburdened), slow_s = json_number(inquiry->section, "itl_s.p99");
+    /* What prompts add to the mean, and what one more prompt adds to each token of an unlucky answer. */
+    const double stretch_s = peak_itl_s(inquiry, serving) - alone_s +
+                             balance_find(serving, inquiry->nominal.speeds, 1).ttft_s / serving->demand.mean.output;
+    if (stretch_s < MUCH_OF_IT * (slow_s - alone_s))
+        return (Label){.text = {0}};
     if (alone_s > fmax(inquiry->serving->target.itl_s, MOST_OF_IT * slow_s) || alone_s > (1 - NOTABLE_STALL) * slow_s)
         return (Label){.text = {0}};
     return label_format("Prefill stalls decoding: tokens would come every %s, and passes that take prompts in stretch "
@@ -213,6 +235,22 @@ static Label blame_cache(const Inquiry *inquiry) {
                : (Label){.text = {0}};
 }
 
+Engine serving_cause_eager_engine(const Engine *engine) {
+    Engine eager = *engine;
+    eager.poll_passes = fmin(1, engine->poll_passes);
+    eager.hold_passes = eager.rank_hold_passes = 0;
+    return eager;
+}
+
+static Label blame_engine(const Inquiry *inquiry) {
+    const Engine eager = serving_cause_eager_engine(inquiry->serving->engine);
+    Serving changed = *inquiry->serving;
+    changed.engine = &eager;
+    return does_much_better(inquiry, &changed, inquiry->nominal.speeds)
+               ? label_format("The engine lets prompts wait while it decodes.")
+               : (Label){.text = {0}};
+}
+
 static Label blame_queue(const Inquiry *inquiry) {
     return label_format("Prompts queued for prefill%s.",
                         inquiry->serving->demand.rounds ? ", as a benchmark's users all start together" : "");
@@ -228,11 +266,13 @@ static const struct {
     {.cause = LATE_SLOW_PASS, .delays_first = true, .delays_later = true, .blame = blame_slow_pass},
     {.cause = LATE_AUTOSCALING, .delays_first = true, .delays_later = true, .blame = blame_autoscaler},
     {.cause = LATE_LOSSES, .delays_first = true, .delays_later = true, .blame = blame_losses},
+    {.cause = LATE_UNEVEN_CAPS, .delays_first = true, .delays_later = true, .blame = blame_caps},
     {.cause = LATE_SPIKE, .delays_first = true, .delays_later = true, .blame = blame_spike},
     {.cause = LATE_HAND_OVER, .delays_first = true, .blame = blame_hand_over},
     {.cause = LATE_LONG_PROMPTS, .delays_first = true, .blame = blame_long_prompts},
     {.cause = LATE_BATCH_LIMIT, .delays_first = true, .blame = blame_batch_limit},
     {.cause = LATE_FULL_CACHE, .delays_first = true, .blame = blame_cache},
+    {.cause = LATE_ENGINE_WAITS, .delays_first = true, .blame = blame_engine},
     {.cause = LATE_PREFILL_QUEUE, .delays_first = true, .blame = blame_queue},
     {.cause = LATE_PREFILL_STALL, .delays_later = true, .blame = blame_stall},
     {.cause = LATE_LARGE_BATCHES, .delays_later = true, .blame = blame_batches},

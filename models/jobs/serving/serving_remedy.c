@@ -1,5 +1,6 @@
 #include "models/jobs/serving/serving_remedy.h"
 
+#include "models/cluster/conditions.h"
 #include "models/jobs/serving/assignments.h"
 #include "models/jobs/serving/deployment.h"
 #include "models/jobs/serving/replica_count.h"
@@ -8,6 +9,7 @@
 #include <string.h>
 
 #define MARGIN 0.7            /* of the late requests that are allowed, since a rehearsal is not quite the run */
+#define REPLAY_MARGIN 0.95    /* the same, where it has the run's very requests */
 #define MOST_EFFORT 1e6       /* requests, over all rehearsals */
 #define EFFORT_TO_IMPROVE 5e5 /* the same, once a remedy is in hand */
 #define TOLERANCE 0.03        /* of the replicas */
@@ -34,7 +36,8 @@ typedef struct {
 
 static bool holds(void *context, const Serving *serving) {
     Trials *trials = context;
-    const Standard standard = {.allowed_late = MARGIN * USUALLY_ALLOWED_LATE, .at_peak = true};
+    const double margin = rehearsal_replays_whole(trials->rehearsal, serving) ? REPLAY_MARGIN : MARGIN;
+    const Standard standard = {.allowed_late = margin * USUALLY_ALLOWED_LATE, .at_peak = true};
     Speed speeds[DUTIES];
     if (rehearsal_effort(trials->rehearsal) > trials->most_effort ||
         !rehearsal_find_speeds(trials->rehearsal, serving, speeds))
@@ -129,6 +132,7 @@ static Knob *const knobs[LATE_CAUSES][MOST_KNOBS] = {
     [LATE_LARGE_BATCHES] = {add_replicas, raise_tp, lower_chunk_and_add_replicas},
     [LATE_FULL_CACHE] = {add_replicas, raise_tp},
     [LATE_BATCH_LIMIT] = {raise_max_batch, add_replicas},
+    [LATE_ENGINE_WAITS] = {add_replicas, raise_prefill_tp},
     [LATE_PREFILL_QUEUE] = {raise_chunk, add_replicas, lower_chunk_and_add_replicas, raise_prefill_tp},
 };
 
@@ -168,6 +172,35 @@ static Label describe_change(const Job *job, const Serving *changed) {
     return arguments;
 }
 
+/* The arguments that stop the engine's waits, if it then holds the target; or else none. */
+static Label hurry_engine(Trials *trials) {
+    const Engine *own = trials->own->engine, eager = serving_cause_eager_engine(own);
+    Serving changed = *trials->own;
+    changed.engine = &eager;
+    const struct {
+        const char *key;
+        double before, after;
+    } waits[] = {{.key = "poll_passes", .before = own->poll_passes, .after = eager.poll_passes},
+                 {.key = "hold_passes", .before = own->hold_passes, .after = eager.hold_passes},
+                 {.key = "rank_hold_passes", .before = own->rank_hold_passes, .after = eager.rank_hold_passes}};
+    Label arguments = {.text = {0}};
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        if (waits[i].before != waits[i].after)
+            arguments = label_format("%s --set catalog.%s.%s=%g", arguments.text, changed.engine_name, waits[i].key,
+                                     waits[i].after);
+    return holds(trials, &changed) ? arguments : (Label){.text = {0}};
+}
+
+/* A rehearsal has a healthy pool, and all the power that it needs. */
+static const char *subject_of(const Job *job, const cJSON *section, bool had_losses) {
+    if (json_number(section, "lost_s.power") > 0)
+        return "With power enough for healthy replicas it";
+    bool is_damaged = job->placement.roster->down > 0;
+    for (uint32_t gpu = 0; gpu < pool_gpus(job->spec.pool) && !is_damaged; gpu++)
+        is_damaged = conditions_health(job->spec.pool->conditions, PART_GPU, gpu) < 1;
+    return had_losses ? "On healthy replicas it" : is_damaged ? "In a healthy pool it" : "It";
+}
+
 Label serving_remedy_find(const Job *job, const cJSON *section, LateCause cause, Rehearsal *rehearsal) {
     const Serving *own = serving_of(job);
     const bool had_losses = serving_cause_describe_losses(job, section).text[0] && cause != LATE_AUTOSCALING,
@@ -177,8 +210,11 @@ Label serving_remedy_find(const Job *job, const cJSON *section, LateCause cause,
                      .overload = had_full_size ? fmax(1, json_number(section, "peak_load")) : 1,
                      .most_effort = MOST_EFFORT,
                      .most_gpus = MOST_GPUS};
+    const char *subject = subject_of(job, section, had_losses);
+    const Label hurry = cause == LATE_ENGINE_WAITS ? hurry_engine(&trials) : (Label){.text = {0}};
+    if (hurry.text[0])
+        return label_format("%s holds the target with%s", subject, hurry.text);
     const Remedy remedy = turn_knobs(&trials, cause);
-    const char *subject = had_losses ? "On healthy replicas it" : "It";
     if (remedy.has_room) {
         const Label change = describe_change(job, &remedy.serving);
         if (change.text[0] && strlen(change.text) < MOST_CHANGE_BYTES)

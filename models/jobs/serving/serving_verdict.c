@@ -2,7 +2,9 @@
 
 #include "models/jobs/serving/deployment.h"
 #include "models/jobs/serving/serving_remedy.h"
+#include "models/workload/serving/balance.h"
 
+#define NEARLY_ALL 0.85 /* of the places in its batches */
 #define NOTABLY_REFUSED 1e-3
 #define MOST_REPLAYED 1e5 /* requests */
 
@@ -25,7 +27,8 @@ static Label describe_overload(const Job *job, const cJSON *section, bool had_lo
         return label_format("Overload: demand %s %s of %s%s.",
                             peak > 1.01 * json_number(section, "load") ? "peaks at" : "is", share_of(peak).text,
                             had_losses ? "the capacity that was up" : "capacity", refused.text);
-    if (demand->concurrency && waiting > demand->concurrency / 4.0)
+    if (demand->concurrency && waiting > demand->concurrency / 4.0 &&
+        demand->concurrency > NEARLY_ALL * balance_slots(serving_of(job)))
         return label_format("Overload: %s of the %s wait for a place in a batch.", label_count(waiting).text,
                             label_plural(demand->concurrency, "user").text);
     if (timed_out <= NOTABLY_REFUSED)

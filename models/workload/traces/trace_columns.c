@@ -18,13 +18,14 @@ static const TraceFormat formats[] = {
     {.block_tokens = 512},
 };
 
-typedef enum { MATCH_NONE, MATCH_LOOSE, MATCH_START, MATCH_WHOLE } Match;
+/* From the weakest: "input_text"; "input" or "isl"; "input_tokens". */
+typedef enum { MATCH_NONE, MATCH_START, MATCH_LOOSE, MATCH_WHOLE } Match;
 
 /* Headings are compared as lower-case letters only. */
 typedef struct {
     const char *stems;   /* a heading must begin with one, perhaps after "num" */
-    const char *endings; /* a stem and one of these, or a bare stem, is a sure match */
-    const char *loose;   /* stems that count only if no other column matches */
+    const char *endings; /* a stem and one of these is a sure match */
+    const char *loose;   /* whole headings that match as well as a bare stem does */
 } Naming;
 
 #define COUNTS "token tokens toks len length size tokencount tokenscount tokenlen tokenlength seqlen"
@@ -51,11 +52,13 @@ static Label core_of(const char *heading, TraceColumn column) {
     return label_format("%s", letters.text + (text_starts_with(letters.text, "num") ? strlen("num") : 0));
 }
 
-/* Such as "time_to_first_token" or "arrival_interval_ms". */
-static bool is_a_span(const char *letters) {
-    static const char *const words[] = {"timeto", "timeout", "timeper", "since", "delta", "interval", "gap", "zone"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strstr(letters, words[i]))
+/* Such as "time_to_first_token" or "arrival_interval_ms" for the time, and "input_cost" for a length. */
+static bool is_another_quantity(const char *letters, TraceColumn column) {
+    static const char *const spans[] = {"timeto", "timeout", "timeper", "since",    "delta", "interval", "gap", "zone",
+                                        "taken",  "queue",   "latency", "duration", "spent", "wait",     NULL};
+    static const char *const rates[] = {"cost", "price", "pers", "throughput", NULL};
+    for (const char *const *word = column == COLUMN_TIME ? spans : rates; *word; word++)
+        if (strstr(letters, *word))
             return true;
     return false;
 }
@@ -63,12 +66,14 @@ static bool is_a_span(const char *letters) {
 static Match match(const char *heading, TraceColumn column) {
     const Naming *naming = &namings[column];
     const Label core = core_of(heading, column);
-    if (!*core.text || (column == COLUMN_TIME && is_a_span(core.text)))
+    if (!*core.text || is_another_quantity(core.text, column))
         return MATCH_NONE;
     for (const char *stem = naming->stems; *stem; stem += strspn(stem, " ")) {
         const size_t length = strcspn(stem, " ");
+        if (strncmp(core.text, stem, length) == 0 && !core.text[length])
+            return MATCH_LOOSE;
         if (strncmp(core.text, stem, length) == 0)
-            return !core.text[length] || text_has_word(naming->endings, core.text + length) ? MATCH_WHOLE : MATCH_START;
+            return text_has_word(naming->endings, core.text + length) ? MATCH_WHOLE : MATCH_START;
         stem += length;
     }
     return text_has_word(naming->loose, core.text) ? MATCH_LOOSE : MATCH_NONE;

@@ -191,3 +191,36 @@ TEST(every_remedy_that_is_named_holds_the_target_in_a_run) {
     EXPECT(mended >= 20);
     arena_clear(&arena);
 }
+
+#define SMALL_POOL "cluster.platform=hgx-h200;jobs.j.replicas=2;" TRAFFIC "output_tokens=200;"
+
+TEST(an_engine_that_lets_prompts_wait_is_named_and_no_gpus_are_added) {
+    const char *overrides = SMALL_POOL "jobs.j.engine=sglang;jobs.j.model=llama3-8b;jobs.j.tp=1;jobs.j.precision=bf16;"
+                                       "jobs.j.target.ttft=60 ms;" TRAFFIC "rate=10 /s;" TRAFFIC "input_tokens=200";
+    const Verdict verdict = verdict_of(overrides, "");
+    EXPECT_CONTAINS(verdict.detail.text, "The engine lets prompts wait");
+    EXPECT(strstr(verdict.detail.text, "poll_passes=1") && !strstr(verdict.detail.text, "replicas="));
+    expect_remedy_holds(overrides, &verdict);
+}
+
+TEST(a_capped_hall_is_named_and_not_promised_to_run_as_fast_as_the_others) {
+    const char *halls =
+        SMALL_POOL "cluster.racks={'a': 1, 'b': 1};halls={'a': {}, 'b': {'power': {'gpu_cap': '250 W'}}};"
+                   "jobs.j.target={'ttft': '1 s', 'itl': '25 ms'};" TRAFFIC "rate=100 /s";
+    EXPECT_CONTAINS(verdict_of(halls, "jobs.j.replicas=12").detail.text, "A lower gpu_cap");
+    EXPECT(!strstr(verdict_of(halls, "jobs.j.replicas=8").detail.text, "replicas=12"));
+}
+
+TEST(prompts_of_ten_tokens_are_not_said_to_stall_decoding) {
+    const Verdict verdict =
+        verdict_of(SMALL_POOL "duration=3 h;jobs.j.tp=8;jobs.j.precision=bf16;jobs.j.target.itl=16 ms",
+                   TRAFFIC "rate=0.3 /s;" TRAFFIC "input_tokens=10;" TRAFFIC
+                           "output_tokens={'distribution': 'lognormal', 'median': 12000, 'sigma': 0.5}");
+    EXPECT_CONTAINS(verdict.detail.text, "The batches are too large");
+}
+
+TEST(users_who_wait_for_a_restart_are_no_overload) {
+    const Verdict verdict = verdict_of(SMALL_POOL USERS(32) TRAFFIC "rounds=20;duration=20 min;jobs.j.target.ttft=1 s",
+                                       "faults.events=[{'at': '20 s', 'kind': 'down', 'target': 'rack0/tray0'}]");
+    EXPECT(verdict.within < 0.99 && !strstr(verdict.detail.text, "Overload"));
+}

@@ -59,6 +59,8 @@ TEST(a_trace_reads_the_same_however_it_is_saved) {
         TABLE("arrivalMs,inputTokens,outputTokens", "0", "1500"),
         TABLE("ts_millis,tokens_in,tokens_out", "0", "1500"),
         TABLE("time_to_first_token_ms,start_time_min,input_len,output_len", "9,0", "8,0.025"),
+        TABLE("time_taken_ms,created_at_s,input,output", "9,0", "8,1.5"),
+        TABLE("time_s,output_tokens_per_s,input_cost,tokens_in,osl", "0,55,3", "1.5,55,3"),
         TABLE("arrived_at_ms,num_prefill_tokens,num_decode_tokens", "0", "1500")};
     Shell shell = shell_create();
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
@@ -90,7 +92,9 @@ TEST(a_bad_trace_names_its_line_and_the_cause) {
         {MOONCAKE "| sed '2s/5, 6/null/'", "record 2: hash_ids has \"null"},
         {TABLE("time_s,input,output", "N/A", "1"), "trace:2: \"N/A\" is neither a plain number nor a date"},
         {TABLE("time_d,input,output", "0", "20000"), "more than 50 years"},
-        {TABLE("time_s,arrival_s,input,output", "0,0", "1,1"), "could be the same column"},
+        {TABLE("timestamp_s,arrival_s,input,output", "0,0", "1,1"), "could be the same column"},
+        {TABLE("start_time,time_ms,input,output", "0,9", "1,8"), "could be the same column"},
+        {TABLE("date,ts_ms,input,output", "2024-05-12,0", "2024-05-12,1"), "could be the same column"},
         {TABLE("arrival_interval_s,input,output", "1", "1"), "no header"},
         {TABLE("time_s,hash_ids,block_size,input,output", "0,1,16", "1,1,32"),
          "trace:3: this request's blocks have 32"},
