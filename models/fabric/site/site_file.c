@@ -1,0 +1,110 @@
+#include "models/fabric/site/device_kinds.h"
+#include "models/fabric/site/formats.h"
+
+#include <string.h>
+
+enum { LONGEST_LINE_BYTES = 64 << 20 };
+
+static const SiteFormat *const formats[] = {&ibnetdiscover_format, &cable_sheet_format};
+
+bool site_reader_lines(SiteReader *reader, bool (*take)(void *state, char *line), void *state) {
+    char *line = NULL;
+    size_t length = 0, capacity = 0;
+    bool good = true;
+    for (TextPiece piece; good && text_stream_next(reader->stream, &piece);) {
+        reader->line += piece.starts_line;
+        length = piece.starts_line ? 0 : length;
+        while (length + piece.length >= capacity)
+            line = memory_grow(line, &capacity, 1);
+        memcpy(line + length, piece.text, piece.length + 1);
+        length += piece.length;
+        if (length > LONGEST_LINE_BYTES)
+            good = error_set(reader->error, "this line is longer than 64 MiB\ncheck that it is the right file");
+        else if (piece.ends_line)
+            good = take(state, line + text_space_length(line));
+    }
+    free(line);
+    return good;
+}
+
+bool site_reader_check_name(SiteReader *reader, const char *name) {
+    if (strlen(name) > LONGEST_DEVICE_NAME)
+        return error_set(reader->error, "the name \"%s\" is longer than %d bytes\nshorten it", text_tidy(name).text,
+                         LONGEST_DEVICE_NAME);
+    return text_is_one_line(name) ||
+           error_set(reader->error,
+                     "the name \"%s\" has a control character, or is not UTF-8\ncorrect it, or save the file as UTF-8",
+                     text_tidy(name).text);
+}
+
+static bool check_room(SiteReader *reader) {
+    return (reader->map->devices.count < MOST_SITE_ITEMS && reader->listed < MOST_SITE_ITEMS) ||
+           error_set(reader->error, "there are more than %s devices or cables\ngive a part of the fabric",
+                     label_count(MOST_SITE_ITEMS).text);
+}
+
+uint32_t site_reader_device(SiteReader *reader, const char *name, DeviceKind kind, KindEvidence evidence) {
+    const bool good = *name ? site_reader_check_name(reader, name) && check_room(reader)
+                            : error_set(reader->error, "a device has no name\ngive it one");
+    return good ? cable_map_device(reader->map, name, kind, evidence) : NO_INDEX;
+}
+
+bool site_reader_join(SiteReader *reader, SiteCable cable) {
+    if (!site_reader_check_name(reader, cable.ends[0].port) || !site_reader_check_name(reader, cable.ends[1].port) ||
+        !check_room(reader))
+        return false;
+    cable.line = (uint32_t)reader->line;
+    cable_map_join(reader->map, cable);
+    reader->listed++;
+    return true;
+}
+
+static void put_hosts_first(CableMap *map) {
+    LIST_EACH (cable, map->cables) {
+        const CableEnd first = cable->ends[0], second = cable->ends[1];
+        if (map->devices.items[first.device].kind != DEVICE_HOST &&
+            map->devices.items[second.device].kind == DEVICE_HOST) {
+            cable->ends[0] = second;
+            cable->ends[1] = first;
+        }
+    }
+}
+
+static bool read_format(SiteReader *reader, const SiteFormat *format) {
+    if (!format->read(reader))
+        return false;
+    device_kinds_settle(reader->map);
+    put_hosts_first(reader->map);
+    reader->line = 0;
+    return reader->listed || error_set(reader->error, "it lists no cables\ncheck that it is the whole file");
+}
+
+static bool read_any_format(SiteReader *reader) {
+    for (size_t at = 0; at < COUNT_OF(formats); at++)
+        if (formats[at]->recognises(reader))
+            return read_format(reader, formats[at]);
+    if (!reader->preview->count)
+        return error_set(reader->error, "it is empty\ncheck the command that wrote it");
+    return error_set(reader->error,
+                     "this is not the output of ibnetdiscover, a Slurm topology, a DOT graph or a known cable sheet\n"
+                     "for a sheet, head its columns from, from_port, to and to_port, or name them under \"columns\"");
+}
+
+bool site_file_read(const char *path, const SiteFileOptions *options, CableMap *map, Error *error) {
+    Arena arena = {0};
+    Lines preview = {0};
+    Error cause;
+    SiteReader reader = {
+        .stream = text_stream_open(path), .preview = &preview, .options = options, .map = map, .error = &cause};
+    text_stream_preview(reader.stream, &arena, &preview);
+    const bool good = read_any_format(&reader);
+    if (!good)
+        error_set(error, "%s%s: %s", path, reader.line ? label_format(", line %zu", reader.line).text : "", cause.text);
+    free(preview.items);
+    arena_clear(&arena);
+    return text_stream_close(reader.stream, error) && good;
+}
+
+bool cable_map_read(const char *path, CableMap *map, Error *error) {
+    return site_file_read(path, &(SiteFileOptions){0}, map, error);
+}
