@@ -16,8 +16,8 @@ static Bill draw_up(Subject subject, const Site *site, const cJSON *asked, const
     Bill bill = bill_create(subject.world, site, &subject.expansion->phases.items[subject.phase], before);
     for (size_t pool = 0; pool < before->pools.count; pool++)
         if (recabling_adds_tier(&bill.pools.items[pool], &before->pools.items[pool]))
-            recabling_try_two_tiers(subject.document, subject.world->catalog, &site->cluster->pools.items[pool], asked,
-                                    &bill.disturbance);
+            recabling_try_two_tiers(subject.document, subject.world->catalog, site->cluster,
+                                    &site->cluster->pools.items[pool], asked, &bill.disturbance);
     return bill;
 }
 

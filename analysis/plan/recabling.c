@@ -42,14 +42,14 @@ static cJSON *asked_fabric(const cJSON *asked, const Pool *pool) {
     return section;
 }
 
-void recabling_try_two_tiers(Document *document, Catalog *catalog, const Pool *pool, const cJSON *asked,
-                             Disturbance *total) {
+void recabling_try_two_tiers(Document *document, Catalog *catalog, const Cluster *cluster, const Pool *pool,
+                             const cJSON *asked, Disturbance *total) {
     cJSON *section = asked_fabric(asked, pool);
     const DocumentMark mark = document_mark(document);
     const RejectionSet waived = document_waive(document, REJECTION_BIT(REJECTION_NO_ROOM));
     Wiring wiring;
     if (!json_get(section, "tiers") && document_choose(document, section, "tiers", "2") &&
-        wiring_read(document, catalog, pool, section, &wiring) && wiring.spec.tiers == 2 &&
+        wiring_read(document, catalog, cluster, pool, section, &wiring) && wiring.spec.tiers == 2 &&
         !(total->two_tier_racks < wiring.most_racks)) {
         total->two_tier_racks = wiring.most_racks;
         total->two_tier_switch = wiring.spec.switch_name;

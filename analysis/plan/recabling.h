@@ -14,5 +14,5 @@ void recabling_add(const PoolBill *now, const PoolBill *before, Disturbance *tot
 void recabling_describe(const Disturbance *disturbance, cJSON *notes);
 /* For a pool that adds a tier: notes whether two tiers would do instead, unless the scenario sets "tiers". `asked` is
  * the site's sections as they were before it was built. */
-void recabling_try_two_tiers(Document *document, Catalog *catalog, const Pool *pool, const cJSON *asked,
-                             Disturbance *total);
+void recabling_try_two_tiers(Document *document, Catalog *catalog, const Cluster *cluster, const Pool *pool,
+                             const cJSON *asked, Disturbance *total);

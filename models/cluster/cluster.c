@@ -13,6 +13,10 @@ const Param hall_params[] = {
      COUNT(Hall, positions, 1, MOST_RACKS),
      .absent = "no limit",
      .help = "Racks that the hall has room for"},
+    {.key = "building",
+     TEXT(Hall, building),
+     .absent = "one building with every other hall that names none",
+     .help = "The building that it is in. Fibre joins the buildings: see fabric.between_buildings"},
     {.key = "floor_load",
      QUANTITY(Hall, floor_load_kg, UNIT_MASS, 1, 1e12),
      .absent = "no limit",
@@ -64,13 +68,13 @@ const Param cluster_params[] = {
 static bool read_halls(Cluster *cluster, Document *document, cJSON *halls) {
     cJSON *section;
     cJSON_ArrayForEach (section, halls) {
-        Hall hall = {.name = section->string};
+        Hall hall = {.name = section->string, .building = DEFAULT_PLACE};
         if (!param_read(document, section, hall_params, &hall))
             return false;
         LIST_PUSH(cluster->halls, hall);
     }
     if (!cluster->halls.count)
-        LIST_PUSH(cluster->halls, (Hall){.name = DEFAULT_PLACE});
+        LIST_PUSH(cluster->halls, (Hall){.name = DEFAULT_PLACE, .building = DEFAULT_PLACE});
     return true;
 }
 

@@ -6,12 +6,12 @@
 
 #include "models/cluster/pool.h"
 
-#define DEFAULT_PLACE "main" /* the name of a pool or hall that the scenario does not name */
+#define DEFAULT_PLACE "main" /* the name of a pool, hall or building that the scenario does not name */
 
 enum { MOST_GPUS = 1 << 21, MOST_RACKS = 100000 };
 
 typedef struct {
-    const char *name;
+    const char *name, *building;
     uint32_t positions; /* 0 for no limit */
     uint32_t racks;
     cJSON *power, *cooling;

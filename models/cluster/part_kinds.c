@@ -15,6 +15,8 @@ const PartTraits part_traits[PART_KINDS] = {
     [PART_SPINE] = {.name = "spine", .system = SYSTEM_SCALE_OUT, .in_plane = true, .is_switch = true},
     [PART_SPINE_UPLINK] = {.name = "uplink", .system = SYSTEM_SCALE_OUT, .in_plane = true, .is_link = true},
     [PART_CORE] = {.name = "core", .system = SYSTEM_SCALE_OUT, .in_plane = true, .is_switch = true},
+    [PART_FIBRE] = {.name = "fibre", .system = SYSTEM_SCALE_OUT, .in_plane = true},
+    [PART_LONG_LINK] = {.name = "link", .system = SYSTEM_SCALE_OUT, .in_plane = true, .is_link = true},
     [PART_UTILITY] = {.name = "utility", .system = SYSTEM_FACILITY, .is_single = true},
     [PART_STORAGE] = {.name = "storage", .system = SYSTEM_FACILITY, .is_single = true},
     [PART_MANAGER] = {.name = "manager", .system = SYSTEM_FACILITY, .is_single = true},

@@ -21,6 +21,8 @@ typedef enum {
     PART_SPINE,
     PART_SPINE_UPLINK, /* from a spine to a core */
     PART_CORE,
+    PART_FIBRE,     /* a bundle of long links between two buildings */
+    PART_LONG_LINK, /* from a core to one in another building */
     PART_UTILITY,
     PART_STORAGE,
     PART_MANAGER, /* the scheduler's own servers */
@@ -84,7 +86,8 @@ static inline bool part_is_facility(PartKind kind) {
     return part_traits[kind].system == SYSTEM_FACILITY;
 }
 
-/* A plane, or a switch or uplink in a plane. The names of these parts are unique only within a pool. */
+/* A plane, a switch or uplink in a plane, or the fibre between its buildings. The names of these parts are unique only
+ * within a pool. */
 static inline bool part_is_in_plane(PartKind kind) {
     return part_traits[kind].in_plane;
 }

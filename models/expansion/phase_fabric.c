@@ -1,5 +1,6 @@
 #include "models/expansion/phase_fabric.h"
 
+#include "models/fabric/floors.h"
 #include "models/fabric/rewiring.h"
 
 /* Assumed. Crews grow with the root of the work, as deliveries do: 600 links then take 7 h, and 130,000 take 5 days. */
@@ -28,7 +29,8 @@ static uint32_t fill_slots(const Wiring *before, const Pool *pool, const bool *s
     return count;
 }
 
-PhaseFabric phase_fabric_create(const Fabric *alone, const PhaseFabric *before, const Pool *pool, const bool *stands) {
+PhaseFabric phase_fabric_create(Arena *arena, const Fabric *alone, const PhaseFabric *before, const Cluster *cluster,
+                                const Pool *pool, const bool *stands) {
     PhaseFabric fabric = {.design = fabric_design(alone),
                           .slot_of_rack = NEW(uint32_t, pool_racks(pool)),
                           .rack_in_slot = NEW(uint32_t, pool_racks(pool))};
@@ -45,6 +47,8 @@ PhaseFabric phase_fabric_create(const Fabric *alone, const PhaseFabric *before, 
         wiring->slot_of_rack = fabric.slot_of_rack;
         wiring->rack_in_slot = fabric.rack_in_slot;
     }
+    if (!all_in_order && wiring->racks)
+        floors_lay_out(arena, cluster, pool, wiring);
     return fabric;
 }
 

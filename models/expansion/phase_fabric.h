@@ -14,7 +14,8 @@ typedef struct {
 
 /* `alone` is the pool's fabric when the phase is built alone. `stands` says, for each rack of the run's `pool`, whether
  * the phase has it. `before` is NULL for the first phase. */
-PhaseFabric phase_fabric_create(const Fabric *alone, const PhaseFabric *before, const Pool *pool, const bool *stands);
+PhaseFabric phase_fabric_create(Arena *arena, const Fabric *alone, const PhaseFabric *before, const Cluster *cluster,
+                                const Pool *pool, const bool *stands);
 void phase_fabric_destroy(const PhaseFabric *fabric);
 /* Works out the recabling from `before` to `now`, and writes the figures that it rests on into the phase's section. */
 bool phase_fabric_plan_recabling(Document *document, const Growth *growth, const PhaseFabric *before, PhaseFabric *now);

@@ -77,9 +77,10 @@ static bool design_alone(Document *document, cJSON *sections, SiteSetup setup, c
         period->refit = refit_create(site.design, whole->design, before ? &before->refit : NULL, period->stands);
         period->result.capacity_w = period->refit.power.hall.capacity_w;
         LIST_EACH (pool, whole->cluster->pools)
-            period->fabrics[pool->index] = phase_fabric_create((site.design ? &site : whole)->fabrics[pool->index],
-                                                               before ? &before->fabrics[pool->index] : NULL, pool,
-                                                               period->stands + pool->parts[PART_RACK].first_number);
+            period->fabrics[pool->index] =
+                phase_fabric_create(document_arena(document), (site.design ? &site : whole)->fabrics[pool->index],
+                                    before ? &before->fabrics[pool->index] : NULL, whole->cluster, pool,
+                                    period->stands + pool->parts[PART_RACK].first_number);
     }
     site_destroy(&site);
     return good;

@@ -33,6 +33,8 @@ typedef LIST(End) Ends;
 
 /* The link of `kind` that serves a GPU. */
 static uint32_t serving(const Wiring *wiring, LinkKind kind, GpuId gpu) {
+    if (kind == LINK_BUILDING)
+        return wiring_building_of(wiring, gpu);
     return kind == LINK_LEAF ? wiring_leaf_of(wiring, gpu) : wiring_pod_of(wiring, wiring_leaf_of(wiring, gpu));
 }
 
@@ -40,13 +42,13 @@ typedef struct {
     const Router *router;
     double bytes;
     LinkDirection direction;
-    double *under, *in_island, *pairs; /* for each leaf or pod */
+    double *under, *in_island, *pairs; /* for each leaf, pod or building */
 } Tally;
 
 /* An end's partners are the far ends outside its island. Those outside its leaf or pod cross that one's uplinks. */
 static void count_crossings(const Tally *tally, LinkKind kind, const Ends *near, const Ends *far) {
     const Wiring *wiring = tally->router->links->wiring;
-    const uint32_t count = kind == LINK_LEAF ? wiring->leaves : wiring->pods;
+    const uint32_t count = kind == LINK_LEAF ? wiring->leaves : kind == LINK_POD ? wiring->pods : wiring->buildings;
     double total = 0, own_island = 0;
     memset(tally->under, 0, 3 * sizeof(double) * wiring->leaves);
     LIST_EACH (end, *far) {
@@ -130,6 +132,8 @@ static void load_network(const Communicator *communicator, const Ends *senders, 
         count_crossings(&tally, LINK_LEAF, near, far);
         if (wiring->pods > 1)
             count_crossings(&tally, LINK_POD, near, far);
+        if (wiring->buildings > 1)
+            count_crossings(&tally, LINK_BUILDING, near, far);
     }
     free(counts);
 }

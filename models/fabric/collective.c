@@ -33,8 +33,13 @@ static double climbs_s(const CollectiveTuning *tuning, double tiers) {
     return tiers * SWITCHES_PER_TIER * tuning->network->switch_hop_s;
 }
 
+static double fibre_s(const CollectiveTuning *tuning, double pod_hops, double building_hops) {
+    return pod_hops * tuning->pod_hop_s + building_hops * tuning->building_hop_s;
+}
+
 static double farthest_climb_s(const CollectiveTuning *tuning, Spread spread) {
-    return climbs_s(tuning, (spread.spine_hops > 0) + (spread.core_hops > 0));
+    return climbs_s(tuning, (spread.spine_hops > 0) + (spread.core_hops > 0)) +
+           fibre_s(tuning, spread.core_hops > 0, spread.building_hops > 0);
 }
 
 static double tree_levels(uint32_t nodes) {
@@ -44,7 +49,8 @@ static double tree_levels(uint32_t nodes) {
 /* From a tree's deepest island to its root. Only the upper levels join different leaves, or different pods. */
 static double tree_height_s(const CollectiveTuning *tuning, Spread spread, double step_s) {
     return tree_levels(spread.islands) * step_s +
-           climbs_s(tuning, tree_levels(spread.spine_hops) + tree_levels(spread.core_hops));
+           climbs_s(tuning, tree_levels(spread.spine_hops) + tree_levels(spread.core_hops)) +
+           fibre_s(tuning, tree_levels(spread.core_hops), tree_levels(spread.building_hops));
 }
 
 /* A few GPUs of each island head NCCL's trees, and pass on all of its data. In an island of one host every GPU is a
@@ -73,8 +79,9 @@ static double ring_s(const CollectiveTuning *tuning, const Protocol *protocol, T
         fmax(protocol->latency_factor * tuning->nvlink->hop_s, spread.islands > 1 ? tuning->network->post_s : 0);
     const double crossing_s =
         network_step_s(tuning, 1) + climbs_s(tuning, spread.spine_hops + spread.core_hops) / spread.islands;
-    const double latency_s = laps * ((spread.ranks - 1) * step_s + spread.rack_hops * tuning->rack_hop_s +
-                                     (spread.islands - 1) * crossing_s);
+    const double latency_s =
+        laps * ((spread.ranks - 1) * step_s + spread.rack_hops * tuning->rack_hop_s +
+                (spread.islands - 1) * crossing_s + fibre_s(tuning, spread.core_hops, spread.building_hops));
     const double wire_s =
         transfer_s(tuning, line, tuning->nvlink->ring_efficiency * protocol->nvlink_share, protocol->network_share);
     return latency_s + wire_s + tuning->library->ring_overlap * sqrt(latency_s * wire_s);

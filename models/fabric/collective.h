@@ -32,6 +32,7 @@ typedef struct {
     const CollectiveLibrary *library;
     const ExpertKernel *expert_kernel; /* needed only for PATTERN_EXPERTS */
     double rack_hop_s;                 /* added by the NVLink layer between racks */
+    double pod_hop_s, building_hop_s;  /* added by the fibre between pods, and by that between buildings */
     bool in_network_reduction;
     SiteSpeed site;
 } CollectiveTuning;

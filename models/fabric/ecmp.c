@@ -35,8 +35,8 @@ static bool hash_path(const Links *links, RandomStream *hash, uint32_t plane, ui
         return alive;
     if (wiring_pod_of(wiring, from_leaf) != wiring_pod_of(wiring, to_leaf)) {
         const uint32_t each = wiring->spine_uplinks, higher = choose(hash, 0, 1, each);
-        const uint32_t lower =
-            choose(hash, wiring_core_of(wiring, spine, higher), wiring->cores, wiring->pod_spines * each);
+        const uint32_t lower = choose(hash, wiring_core_of(wiring, spine, higher) % wiring->building_cores,
+                                      wiring->building_cores, wiring->pod_spines * each);
         alive = take(links, path, LINK_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, higher), LINK_UP) &&
                 alive;
         spine = wiring_pod_of(wiring, to_leaf) * wiring->pod_spines + lower / each;

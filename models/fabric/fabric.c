@@ -6,6 +6,7 @@ Fabric fabric_design(const Fabric *fabric) {
                     .pluggable = fabric->pluggable,
                     .switch_optics = fabric->switch_optics,
                     .nvlink_optics = fabric->nvlink_optics,
+                    .long_optics = fabric->long_optics,
                     .solver = fabric->solver};
 }
 
@@ -23,9 +24,10 @@ static Fabric *assemble(const Fabric *design, const Pool *pool, const Conditions
     return fabric;
 }
 
-Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *section, uint64_t seed, Solver *solver) {
+Fabric *fabric_create(Document *document, Catalog *catalog, const Cluster *cluster, Pool *pool, cJSON *section,
+                      uint64_t seed, Solver *solver) {
     Fabric design = {.solver = solver};
-    if (!wiring_read(document, catalog, pool, section, &design.wiring))
+    if (!wiring_read(document, catalog, cluster, pool, section, &design.wiring))
         return NULL;
     const FabricSpec *spec = &design.wiring.spec;
     if (spec->in_network_reduction && spec->kind != NETWORK_INFINIBAND) {
@@ -40,6 +42,8 @@ Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *s
         .network = catalog_use(catalog, &network_kind, network_kind_names[spec->kind], NULL)->spec,
         .library = catalog_use(catalog, &library_kind, "nccl", NULL)->spec,
         .rack_hop_s = spec->nvlink_latency_s,
+        .pod_hop_s = spec->pod_distance_m * FIBRE_S_M,
+        .building_hop_s = spec->campus.latency_s,
         .in_network_reduction = spec->in_network_reduction,
     };
     if (!design.tuning.nvlink)
@@ -49,6 +53,13 @@ Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *s
     design.switch_optics = catalog_use(catalog, &optics_kind, optics_names[spec->optics], NULL)->spec;
     if (platform_joins_racks(pool->platform))
         design.nvlink_optics = catalog_use(catalog, &optics_kind, NVLINK_OPTICS, NULL)->spec;
+    if (design.wiring.buildings > 1) {
+        const CatalogEntry *optics =
+            catalog_use(catalog, &optics_kind, spec->campus.optics, json_find(section, "between_buildings.optics"));
+        if (!optics)
+            return NULL;
+        design.long_optics = optics->spec;
+    }
     parts_declare(pool, &design.wiring);
     return assemble(&design, pool, pool->conditions, seed);
 }
@@ -75,6 +86,7 @@ void fabric_rewire(Fabric *fabric, const Fabric *design) {
     fabric->wiring = design->wiring;
     fabric->tuning = design->tuning;
     fabric->switch_optics = design->switch_optics;
+    fabric->long_optics = design->long_optics;
     links_rewire(fabric->links);
     free(fabric->damaged);
     worklist_destroy(&fabric->touched);
@@ -147,7 +159,7 @@ void fabric_settle(Fabric *fabric) {
 /* If one leaf serves each rail of the whole pool, a job may well need no uplinks. */
 static bool is_connected(const Fabric *fabric, GpuId gpu) {
     const Links *links = fabric->links;
-    return fabric->wiring.leaves == fabric->wiring.rails
+    return fabric->wiring.leaves <= fabric->wiring.rails
                ? links_capacity_Bps(links, links_id(links, LINK_NIC, gpu.index, LINK_UP)) > 0
                : routing_far_limit_Bps(links, gpu) > 0;
 }
@@ -181,7 +193,8 @@ double fabric_cable_Bps(const Fabric *fabric, PartKind kind) {
 double fabric_share_at_error_rate(const Fabric *fabric, PartKind kind, double bit_error_rate) {
     const CollectiveTuning *tuning = &fabric->tuning;
     const double packet_bytes = is_nvlink_part(kind) ? tuning->nvlink->packet_bytes : tuning->network->packet_bytes;
-    const double round_trip_s = 2 * (is_nvlink_part(kind) ? tuning->nvlink->hop_s : tuning->network->hop_s);
+    const double far_s = kind == PART_FIBRE || kind == PART_LONG_LINK ? tuning->building_hop_s : 0;
+    const double round_trip_s = 2 * (is_nvlink_part(kind) ? tuning->nvlink->hop_s : tuning->network->hop_s + far_s);
     const double loss = -expm1(8 * packet_bytes * log1p(-bit_error_rate));
     const double in_flight = fabric_cable_Bps(fabric, kind) * round_trip_s / packet_bytes;
     return (1 - loss) / (1 + in_flight * loss);

@@ -15,9 +15,10 @@ typedef struct {
     Wiring wiring;
     CollectiveTuning tuning;
     const Optics *pluggable, *switch_optics,
-        *nvlink_optics;     /* `nvlink_optics` is NULL without an NVLink layer between racks */
-    Solver *solver;         /* or NULL, to price by the most loaded link */
-    double recabling_share; /* the share of its bandwidth that is out of service while links are moved; usually 0 */
+        *nvlink_optics;        /* `nvlink_optics` is NULL without an NVLink layer between racks */
+    const Optics *long_optics; /* NULL with one building */
+    Solver *solver;            /* or NULL, to price by the most loaded link */
+    double recabling_share;    /* the share of its bandwidth that is out of service while links are moved; usually 0 */
     Links *links;
     Traffic *traffic;
     /* For each leaf and then each pod: whether it was damaged (see `routing_is_damaged`) when its traffic was last
@@ -33,7 +34,8 @@ typedef struct {
 typedef enum { REACH_NONE, REACH_DOMAIN, REACH_ALL, REACH_EVERY_PLANE, REACHES } Reach;
 
 /* Declares the fabric's parts in `pool`. NULL after rejecting the input. */
-Fabric *fabric_create(Document *document, Catalog *catalog, Pool *pool, cJSON *section, uint64_t seed, Solver *solver);
+Fabric *fabric_create(Document *document, Catalog *catalog, const Cluster *cluster, Pool *pool, cJSON *section,
+                      uint64_t seed, Solver *solver);
 /* The same design in perfect health and with no traffic. */
 Fabric *fabric_create_ideal(const Fabric *fabric);
 /* Like `fabric_create_ideal`, but with adaptive routing whatever the design has. */

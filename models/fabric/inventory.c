@@ -121,14 +121,13 @@ Label inventory_describe(const Fabric *fabric) {
 /* These three give the wiring's own numbers for the cable and its far end. */
 static Cable host_cable(const Wiring *wiring, uint32_t port) {
     const uint32_t gpu = port / wiring->spec.planes;
-    const uint32_t tray = gpu / wiring->rails;
-    const uint32_t leaf = tray / wiring->trays_per_leaf * wiring->rails + gpu % wiring->rails;
+    const uint32_t leaf = wiring->topology.leaf_of_gpu[gpu];
     return (Cable){.kind = "host",
                    .part_kind = PART_PORT,
                    .far_kind = PART_LEAF,
                    .part = port,
                    .far_part = port % wiring->spec.planes * wiring->leaves + leaf,
-                   .far_port = tray % wiring->trays_per_leaf};
+                   .far_port = wiring->topology.port_of_gpu[gpu]};
 }
 
 static Cable leaf_cable(const Wiring *wiring, uint32_t number) {
@@ -141,8 +140,7 @@ static Cable leaf_cable(const Wiring *wiring, uint32_t number) {
                    .far_kind = PART_SPINE,
                    .part = number,
                    .far_part = plane * wiring->pods * wiring->pod_spines + wiring_spine_of(wiring, leaf, uplink),
-                   .far_port = wiring_leaf_position(wiring, leaf) % wiring->spec.pod_leaves * parallel +
-                               uplink / wiring->pod_spines};
+                   .far_port = wiring->topology.place_in_pod[leaf] * parallel + uplink / wiring->pod_spines};
 }
 
 static Cable spine_cable(const Wiring *wiring, uint32_t number) {
@@ -150,12 +148,21 @@ static Cable spine_cable(const Wiring *wiring, uint32_t number) {
     const uint32_t in_pod = number % pod_uplinks;
     const uint32_t pod = number / pod_uplinks % wiring->pods;
     const uint32_t plane = number / pod_uplinks / wiring->pods;
+    uint32_t neighbours = 0, earlier = 0; /* the pods of its building */
+    for (uint32_t other = 0; other < wiring->pods; other++) {
+        const bool shares_cores = wiring->topology.building_of_pod[other] == wiring->topology.building_of_pod[pod];
+        neighbours += shares_cores;
+        earlier += shares_cores && other < pod;
+    }
     return (Cable){.kind = "spine_core",
                    .part_kind = PART_SPINE_UPLINK,
                    .far_kind = PART_CORE,
                    .part = number,
-                   .far_part = plane * wiring->cores + in_pod % wiring->cores,
-                   .far_port = in_pod / wiring->cores * wiring->pods + pod};
+                   .far_part =
+                       plane * wiring->cores +
+                       wiring_core_of(wiring, number / wiring->spine_uplinks % (wiring->pods * wiring->pod_spines),
+                                      number % wiring->spine_uplinks),
+                   .far_port = in_pod / wiring->building_cores * neighbours + earlier};
 }
 
 static Cable nvlink_cable(const Fabric *fabric, uint32_t number) {

@@ -2,11 +2,17 @@
 #include "models/fabric/links.h"
 
 const char *const link_kind_names[LINK_KINDS] = {
-    [LINK_NVLINK] = "nvlink",   [LINK_RACK] = "rack_nvlink",
-    [LINK_NIC] = "gpu_ports",   [LINK_LEAF] = "leaf_uplinks",
-    [LINK_POD] = "pod_uplinks", [LINK_TRAY_STORAGE] = "tray_storage",
-    [LINK_STORAGE] = "storage", [LINK_PORT] = "port",
-    [LINK_UPLINK] = "uplink",   [LINK_SPINE_UPLINK] = "spine_uplink",
+    [LINK_NVLINK] = "nvlink",
+    [LINK_RACK] = "rack_nvlink",
+    [LINK_NIC] = "gpu_ports",
+    [LINK_LEAF] = "leaf_uplinks",
+    [LINK_POD] = "pod_uplinks",
+    [LINK_BUILDING] = "building_links",
+    [LINK_TRAY_STORAGE] = "tray_storage",
+    [LINK_STORAGE] = "storage",
+    [LINK_PORT] = "port",
+    [LINK_UPLINK] = "uplink",
+    [LINK_SPINE_UPLINK] = "spine_uplink",
 };
 
 const LinkTraits link_traits[LINK_KINDS] = {
@@ -15,6 +21,7 @@ const LinkTraits link_traits[LINK_KINDS] = {
     [LINK_NIC] = {.pooled_as = LINK_NIC, .has_cables = true},
     [LINK_LEAF] = {.pooled_as = LINK_LEAF, .has_cables = true, .joins_switches = true},
     [LINK_POD] = {.pooled_as = LINK_POD, .has_cables = true, .joins_switches = true},
+    [LINK_BUILDING] = {.pooled_as = LINK_BUILDING, .joins_switches = true},
     [LINK_TRAY_STORAGE] = {.pooled_as = LINK_TRAY_STORAGE},
     [LINK_STORAGE] = {.pooled_as = LINK_STORAGE},
     [LINK_PORT] = {.pooled_as = LINK_NIC},
@@ -33,6 +40,7 @@ static void free_capacities(const Links *links) {
     free(links->pooled_Bps);
     free(links->leaf_cables);
     free(links->pod_cables);
+    free(links->fibres_Bps);
 }
 
 /* In perfect health. A kind never has fewer links than before, so that those which go keep what they have carried. */
@@ -52,6 +60,7 @@ static void lay_out(Links *links) {
         [LINK_NIC] = {.per_rack = rack_gpus, .rate_Bps = wiring->port_Bps * spec->planes},
         [LINK_LEAF] = {.count = wiring->leaves, .rate_Bps = wiring->port_Bps * (spec->planes * wiring->leaf_uplinks)},
         [LINK_POD] = {.count = wiring->pods, .rate_Bps = wiring->port_Bps * (spec->planes * pod_uplinks)},
+        [LINK_BUILDING] = {.count = wiring->buildings > 1 ? wiring->buildings : 0},
         [LINK_TRAY_STORAGE] = {.per_rack = wiring->rack_trays, .rate_Bps = spec->storage.tray_Bps},
         [LINK_STORAGE] = {.count = 1, .rate_Bps = spec->storage.bandwidth_Bps},
         [LINK_PORT] = {.count = pinned * pool->parts[PART_PORT].count},
@@ -67,6 +76,7 @@ static void lay_out(Links *links) {
     }
     links->leaf_cables = filled(spec->planes * wiring->leaves, wiring->leaf_uplinks);
     links->pod_cables = filled(spec->planes * wiring->pods, pod_uplinks);
+    links->fibres_Bps = NEW(double, wiring->fibres);
     links->pooled_Bps = NEW(double, links->first[LINK_PORT] / 2);
     for (LinkKind kind = 0; kind < LINK_KINDS; kind++)
         if (link_kind_is_pooled(kind))
@@ -78,6 +88,7 @@ Links *links_create(const Pool *pool, const Wiring *wiring, const Conditions *co
     Links *links = NEW(Links, 1);
     *links = (Links){.pool = pool, .wiring = wiring, .conditions = conditions, .seed = seed};
     lay_out(links);
+    links_follow_topology(links);
     return links;
 }
 
@@ -89,6 +100,7 @@ void links_destroy(Links *links) {
 void links_rewire(Links *links) {
     free_capacities(links);
     lay_out(links);
+    links_follow_topology(links);
     links_follow_all(links);
 }
 
@@ -110,6 +122,17 @@ uint32_t links_key(const Links *links, LinkId pooled) {
     return links->first_key[kind] + 2 * position + pooled.index % 2;
 }
 
+static Label name_fibres(const Links *links, uint32_t building) {
+    const Wiring *wiring = links->wiring;
+    Label numbers = {.text = {0}};
+    for (uint32_t fibre = 0; fibre < wiring->fibres; fibre++) {
+        const uint32_t *ends = wiring->topology.fibres[fibre].buildings;
+        if (ends[0] == building || ends[1] == building)
+            numbers = label_format("%s%s%u", numbers.text, *numbers.text ? "," : "", fibre);
+    }
+    return label_format("fibre[%s]", numbers.text);
+}
+
 Label links_name(const Links *links, LinkId link) {
     const Pool *pool = links->pool;
     const uint32_t number = links_number(links, link), spines = links->wiring->pod_spines;
@@ -124,6 +147,8 @@ Label links_name(const Links *links, LinkId link) {
         return label_format("plane*/leaf%u/uplink*", number);
     case LINK_POD:
         return label_format("plane*/spine[%u-%u]/uplink*", number * spines, (number + 1) * spines - 1);
+    case LINK_BUILDING:
+        return name_fibres(links, number);
     case LINK_TRAY_STORAGE:
         return label_format("%s storage", pool_part_name(pool, PART_TRAY, number).text);
     case LINK_PORT:

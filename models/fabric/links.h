@@ -18,6 +18,7 @@ typedef enum {
     LINK_NIC,          /* a GPU's ports in all planes */
     LINK_LEAF,         /* a leaf's uplinks in all planes */
     LINK_POD,          /* the uplinks of a pod's spines in all planes */
+    LINK_BUILDING,     /* the long links of a building in all planes */
     LINK_TRAY_STORAGE, /* from a tray to a separate storage network */
     LINK_STORAGE,      /* into the storage */
     LINK_PORT,         /* one cable, numbered as its part is */
@@ -59,7 +60,9 @@ typedef struct {
     uint32_t first_key[LINK_KINDS + 1]; /* see `links_key` */
     double *pooled_Bps;                 /* for each pooled link; its two directions share one entry */
     double *leaf_cables, *pod_cables;   /* healthy uplinks, as whole cables' worth: [plane][leaf] and [plane][pod] */
-    uint32_t damaged;                   /* scale-out parts that are not in perfect health */
+    double *fibres_Bps;
+    bool irregular;
+    uint32_t damaged; /* scale-out parts that are not in perfect health; and one if the topology is irregular */
 } Links;
 
 Links *links_create(const Pool *pool, const Wiring *wiring, const Conditions *conditions, uint64_t seed);
@@ -101,5 +104,7 @@ double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t sp
 
 /* Brings the capacities up to date with one change, and adds the upward pooled links that it touches to `touched`. */
 void links_follow(Links *links, const HealthChange *change, Worklist *touched);
+/* Gives links that have just been laid out the capacities that the topology has, where those are not all alike. */
+void links_follow_topology(Links *links);
 /* Applies every present condition to links that have just been laid out. */
 void links_follow_all(Links *links);

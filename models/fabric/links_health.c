@@ -13,20 +13,28 @@ static double switch_health(const Links *links, PartKind kind, uint32_t plane, u
 }
 
 double links_port_health(const Links *links, GpuId gpu, uint32_t plane) {
-    return fmin(health(links, PART_PORT, parts_child(links->pool, PART_PORT, gpu.index, plane)),
-                switch_health(links, PART_LEAF, plane, wiring_leaf_of(links->wiring, gpu)));
+    const Wiring *wiring = links->wiring;
+    const double built =
+        wiring->topology.port_shares
+            ? wiring->topology.port_shares[plane * wiring->topology.positions + wiring_gpu_position(wiring, gpu)]
+            : 1;
+    return built * fmin(health(links, PART_PORT, parts_child(links->pool, PART_PORT, gpu.index, plane)),
+                        switch_health(links, PART_LEAF, plane, wiring_leaf_of(links->wiring, gpu)));
 }
 
 double links_uplink_health(const Links *links, uint32_t plane, uint32_t leaf, uint32_t uplink) {
     const Wiring *wiring = links->wiring;
-    return fmin(health(links, PART_UPLINK, parts_uplink(links->pool, plane, leaf, uplink)),
+    return topology_share(wiring->topology.uplink_shares, wiring_uplink_number(wiring, plane, leaf, uplink)) *
+           fmin(health(links, PART_UPLINK, parts_uplink(links->pool, plane, leaf, uplink)),
                 fmin(switch_health(links, PART_LEAF, plane, leaf),
                      switch_health(links, PART_SPINE, plane, wiring_spine_of(wiring, leaf, uplink))));
 }
 
 double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t spine, uint32_t uplink) {
     const Wiring *wiring = links->wiring;
-    return fmin(health(links, PART_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, uplink)),
+    const uint32_t number = (plane * wiring->pods * wiring->pod_spines + spine) * wiring->spine_uplinks + uplink;
+    return topology_share(wiring->topology.spine_uplink_shares, number) *
+           fmin(health(links, PART_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, uplink)),
                 fmin(switch_health(links, PART_SPINE, plane, spine),
                      switch_health(links, PART_CORE, plane, wiring_core_of(wiring, spine, uplink))));
 }
@@ -82,7 +90,7 @@ static double over_planes_Bps(const Links *links, const double *cables, uint32_t
 
 static bool is_whole(const Links *links, uint32_t plane, uint32_t leaf) {
     const Wiring *wiring = links->wiring;
-    return switch_health(links, PART_LEAF, plane, leaf) == 1 &&
+    return !wiring->topology.uplink_shares && switch_health(links, PART_LEAF, plane, leaf) == 1 &&
            conditions_all_whole(links->conditions, PART_UPLINK, parts_uplink(links->pool, plane, leaf, 0),
                                 wiring->leaf_uplinks);
 }
@@ -101,11 +109,9 @@ static void refresh_leaf(Links *links, uint32_t plane, uint32_t leaf, double cou
     const bool was_isolated = *cables == 0;
     *cables = count;
     set_capacity(links, LINK_LEAF, leaf, over_planes_Bps(links, links->leaf_cables + leaf, wiring->leaves), touched);
-    const uint32_t first = leaf / wiring->rails * wiring->trays_per_leaf;
-    const uint32_t end = smaller(first + wiring->trays_per_leaf, wiring->racks * wiring->rack_trays);
-    for (uint32_t position = first; position < end && (itself || was_isolated != (*cables == 0)); position++)
-        refresh_nic(links, (GpuId){.index = wiring_tray_at(wiring, position) * wiring->rails + leaf % wiring->rails},
-                    touched);
+    for (uint32_t port = 0; port < wiring_leaf_gpus(wiring, leaf) && (itself || was_isolated != (*cables == 0)); port++)
+        if (wiring_leaf_gpu(wiring, leaf, port) != NO_INDEX)
+            refresh_nic(links, (GpuId){.index = wiring_leaf_gpu(wiring, leaf, port)}, touched);
 }
 
 static void refresh_pod(Links *links, uint32_t plane, uint32_t pod, Worklist *touched) {
@@ -118,12 +124,48 @@ static void refresh_pod(Links *links, uint32_t plane, uint32_t pod, Worklist *to
     set_capacity(links, LINK_POD, pod, over_planes_Bps(links, links->pod_cables + pod, wiring->pods), touched);
 }
 
+static double fibre_Bps(const Links *links, uint32_t index) {
+    const Wiring *wiring = links->wiring;
+    const Fibre *fibre = &wiring->topology.fibres[index];
+    if (!links->conditions)
+        return fibre->links * fibre->link_Bps;
+    double cables = 0;
+    for (uint32_t link = 0; link < fibre->links; link++) {
+        double share = fmin(health(links, PART_FIBRE, index),
+                            health(links, PART_LONG_LINK, parts_child(links->pool, PART_LONG_LINK, index, link)));
+        for (uint32_t end = 0; end < COUNT_OF(fibre->buildings); end++)
+            share = fmin(share, switch_health(links, PART_CORE, link % wiring->spec.planes,
+                                              wiring_long_core_of(wiring, index, link, end)));
+        cables += share;
+    }
+    return cables * fibre->link_Bps;
+}
+
+/* Only the fibres that have changed are counted again: `changed` is one of them, or NO_INDEX for all. */
+static void refresh_buildings(Links *links, uint32_t changed, Worklist *touched) {
+    const Wiring *wiring = links->wiring;
+    for (uint32_t fibre = 0; fibre < wiring->fibres; fibre++)
+        if (changed == NO_INDEX || changed == fibre)
+            links->fibres_Bps[fibre] = fibre_Bps(links, fibre);
+    for (uint32_t building = 0; wiring->fibres && building < wiring->buildings; building++) {
+        double sum_Bps = 0;
+        for (uint32_t fibre = 0; fibre < wiring->fibres; fibre++) {
+            const uint32_t *ends = wiring->topology.fibres[fibre].buildings;
+            sum_Bps += ends[0] == building || ends[1] == building ? links->fibres_Bps[fibre] : 0;
+        }
+        if (sum_Bps != links_capacity_Bps(links, links_id(links, LINK_BUILDING, building, LINK_UP)))
+            set_capacity(links, LINK_BUILDING, building, sum_Bps, touched);
+    }
+}
+
 /* Plane, spine or core: whatever hangs below it in that plane. */
 static void follow_switch(Links *links, PartKind kind, uint32_t plane, uint32_t number, Worklist *touched) {
     const Wiring *wiring = links->wiring;
     for (uint32_t pod = 0; pod < wiring->pods; pod++)
         if (kind != PART_SPINE || pod == number / wiring->pod_spines)
             refresh_pod(links, plane, pod, touched);
+    if (kind != PART_SPINE)
+        refresh_buildings(links, NO_INDEX, touched);
     uint32_t model = NO_INDEX; /* whole leaves of one pod are alike */
     for (uint32_t leaf = 0; leaf < wiring->leaves && kind != PART_CORE; leaf++) {
         if (kind == PART_SPINE && wiring_pod_of(wiring, leaf) != number / wiring->pod_spines)
@@ -171,6 +213,10 @@ static void follow_part(Links *links, PartKind kind, uint32_t index, Worklist *t
         refresh_pod(links, parent / parts[PART_SPINE].per_parent,
                     parent % parts[PART_SPINE].per_parent / links->wiring->pod_spines, touched);
         break;
+    case PART_FIBRE:
+    case PART_LONG_LINK:
+        refresh_buildings(links, kind == PART_FIBRE ? index : parent, touched);
+        break;
     case PART_PLANE:
         follow_switch(links, PART_PLANE, number, 0, touched);
         break;
@@ -187,6 +233,20 @@ void links_follow(Links *links, const HealthChange *change, Worklist *touched) {
     if (part_is_scale_out(change->kind))
         links->damaged = links->damaged + (change->before == 1) - (change->after == 1);
     follow_part(links, change->kind, change->index, touched);
+}
+
+void links_follow_topology(Links *links) {
+    const bool irregular = !topology_is_regular(&links->wiring->topology);
+    links->damaged = links->damaged + irregular - links->irregular;
+    links->irregular = irregular;
+    const Conditions *conditions = links->conditions;
+    Worklist touched = worklist_create(links->first[LINK_PORT]);
+    links->conditions = NULL; /* the pool may not have its parts yet, and the conditions are followed afterwards */
+    refresh_buildings(links, NO_INDEX, &touched);
+    for (uint32_t plane = 0; irregular && plane < links->wiring->spec.planes; plane++)
+        follow_switch(links, PART_PLANE, plane, 0, &touched);
+    links->conditions = conditions;
+    worklist_destroy(&touched);
 }
 
 void links_follow_all(Links *links) {

@@ -23,6 +23,10 @@ static uint32_t wired_per_parent(const Pool *pool, const Wiring *wiring, PartKin
         return wiring->spine_uplinks;
     case PART_CORE:
         return wiring->cores;
+    case PART_FIBRE:
+        return wiring->racks ? wiring->fibres : 0;
+    case PART_LONG_LINK:
+        return wiring->fibre_links;
     default:
         return pool->parts[kind].per_parent;
     }
@@ -41,6 +45,8 @@ void parts_declare(Pool *pool, const Wiring *wiring) {
         [PART_SPINE] = PART_PLANE,
         [PART_SPINE_UPLINK] = PART_SPINE,
         [PART_CORE] = PART_PLANE,
+        [PART_FIBRE] = PART_SITE,
+        [PART_LONG_LINK] = PART_FIBRE,
     };
     for (PartKind kind = 0; kind < PART_KINDS; kind++)
         if (part_is_fabric(kind))
@@ -52,6 +58,9 @@ bool parts_wired(const Pool *pool, const Wiring *wiring, PartKind kind, uint32_t
     const PartFamily *family = &pool->parts[kind];
     if (kind == PART_RACK)
         return wiring_serves(wiring, index);
+    if (kind == PART_LONG_LINK)
+        return parts_wired(pool, wiring, PART_FIBRE, index / family->per_parent) &&
+               index % family->per_parent < wiring->topology.fibres[index / family->per_parent].links;
     return index % family->per_parent < wired_per_parent(pool, wiring, kind) &&
            (family->parent == PART_SITE || parts_wired(pool, wiring, family->parent, index / family->per_parent));
 }

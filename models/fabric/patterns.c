@@ -204,6 +204,7 @@ static void add_step(Spread *spread, const Wiring *wiring, GpuId from, GpuId to)
         return;
     spread->spine_hops++;
     spread->core_hops += wiring->pods > 1 && wiring_pod_of(wiring, from_leaf) != wiring_pod_of(wiring, to_leaf);
+    spread->building_hops += wiring_building_of(wiring, from) != wiring_building_of(wiring, to);
 }
 
 /* Most groups are sends, and building a communicator would be most of their cost. */

@@ -36,8 +36,8 @@ typedef struct {
     uint32_t widest;    /* the most ranks in one island */
     uint32_t rack_hops; /* NVLink steps between racks on a walk through all the ranks */
     /* Of the steps from each island to the next, and from the last to the first: how many climb to a spine, and how
-     * many of those go on to a core. */
-    uint32_t spine_hops, core_hops;
+     * many of those go on to a core, and to another building. */
+    uint32_t spine_hops, core_hops, building_hops;
 } Spread;
 
 /* Appends the transfer's flows to the router's, and returns how far apart the GPUs are. */

@@ -126,17 +126,23 @@ void routing_send(const Router *router, GpuId from, GpuId to, double bytes) {
                            ? (GpuId){.index = from.index - from.index % wiring->rails + to.index % wiring->rails}
                            : from;
     const uint32_t from_leaf = wiring_leaf_of(wiring, exit), to_leaf = wiring_leaf_of(wiring, to);
+    const uint32_t from_building = wiring_building_of(wiring, exit), to_building = wiring_building_of(wiring, to);
     cross(router, LINK_NVLINK, from.index, exit.index);
     cross(router, LINK_NIC, exit.index, to.index);
     cross(router, LINK_LEAF, from_leaf, to_leaf);
     cross(router, LINK_POD, wiring_pod_of(wiring, from_leaf), wiring_pod_of(wiring, to_leaf));
     if (!pins_flows(router)) {
+        cross(router, LINK_BUILDING, from_building, to_building);
         flow->limit_Bps = routing_pair_limit_Bps(links, exit, to);
         routing_cross(router, from_leaf, to_leaf, bytes);
         return;
     }
     flow->copies = 0; /* the pooled links only keep the sums, and tell the group when a cable under them changes */
     ecmp_send(router, (Connection){.from = from, .exit = exit, .to = to, .to_storage = false}, bytes);
+    if (from_building != to_building) { /* the long links are never pinned */
+        flows_begin(router->flows, bytes);
+        cross(router, LINK_BUILDING, from_building, to_building);
+    }
 }
 
 void routing_store(const Router *router, GpuId from, double bytes) {
@@ -163,6 +169,6 @@ void routing_load(const Router *router, LinkKind kind, uint32_t index, LinkDirec
         return;
     flows_begin(router->flows, pairs * bytes);
     hop(router, kind, index, direction);
-    if (pins_flows(router) && !link_traits[kind].is_nvlink)
+    if (pins_flows(router) && link_traits[kind].has_cables)
         ecmp_scatter(router, links_id(router->links, kind, index, direction), pairs, bytes);
 }

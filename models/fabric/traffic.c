@@ -251,6 +251,8 @@ static void add_use(Traffic *traffic, uint32_t group_index, uint32_t link, doubl
 }
 
 static bool is_farther(Spread spread, Spread other) {
+    if (spread.building_hops != other.building_hops)
+        return spread.building_hops > other.building_hops;
     if (spread.islands != other.islands)
         return spread.islands > other.islands;
     if (spread.rack_hops != other.rack_hops)

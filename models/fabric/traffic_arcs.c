@@ -108,6 +108,7 @@ TransferTime arcs_transfer_time(const Traffic *traffic, const Group *ring) {
         whole.spread.rack_hops += part->spread.rack_hops;
         whole.spread.spine_hops += part->spread.spine_hops;
         whole.spread.core_hops += part->spread.core_hops;
+        whole.spread.building_hops += part->spread.building_hops;
     }
     return whole;
 }

@@ -17,6 +17,7 @@ const Metric usage_metrics[] = {
     KIND("gpu_ports", LINK_NIC, "the GPUs' scale-out ports"),
     KIND("leaf_uplinks", LINK_LEAF, "the leaves' uplinks"),
     KIND("pod_uplinks", LINK_POD, "the spines' uplinks"),
+    KIND("building_links", LINK_BUILDING, "the long links between buildings"),
     KIND("tray_storage", LINK_TRAY_STORAGE, "the trays' links to a separate storage network"),
     KIND("storage", LINK_STORAGE, "the links into storage"),
     {0},

@@ -29,6 +29,24 @@ static Cords plug_in(const Design *design, uint32_t hall, uint32_t rack, uint32_
                    .feeds = {feed, spec->switch_cords == CORDS_DUAL ? (feed + 1) % spec->feeds : feed}};
 }
 
+/* The rack in whose hall a spine or a core stands. Where pods end at walls, that is one of its pod's, or for a core one
+ * of its building's. Otherwise the switches of a tier are spread evenly over the racks. */
+static uint32_t rack_below(const Pool *pool, const Wiring *wiring, PartKind tier, uint32_t position) {
+    const Topology *topology = &wiring->topology;
+    const bool in_its_pod = tier == PART_SPINE && wiring->pods > 1,
+               in_its_building = tier == PART_CORE && wiring->buildings > 1;
+    for (uint32_t leaf = 0; (in_its_pod || in_its_building) && leaf < wiring->leaves; leaf++) {
+        const uint32_t pod = wiring_pod_of(wiring, leaf);
+        if (wiring_leaf_gpus(wiring, leaf) &&
+            (in_its_pod ? pod == position / wiring->pod_spines
+                        : topology->building_of_pod[pod] == position / wiring->building_cores))
+            return rack_at(pool, wiring,
+                           topology->leaf_gpus[topology->leaf_starts[leaf]] / platform_rack_gpus(pool->platform));
+    }
+    return rack_at(pool, wiring,
+                   (uint64_t)(2 * position + 1) * wiring->racks / (2 * (uint64_t)per_plane(wiring, tier)));
+}
+
 /* Returns how many places there are: a leaf that serves racks of two halls is taken to stand in both. */
 static size_t places_of(const Design *design, Part part, Cords places[2]) {
     const Pool *pool = &design->cluster->pools.items[part.pool];
@@ -38,16 +56,16 @@ static size_t places_of(const Design *design, Part part, Cords places[2]) {
     const uint32_t position = part.index % each;
     const uint32_t *halls = pool->rack_halls.items;
     if (part.kind != PART_LEAF) {
-        const uint32_t own = halls[rack_at(
-            pool, wiring, (uint64_t)(2 * position + 1) * wiring->racks / (2 * (uint64_t)per_plane(wiring, part.kind)))];
-        const bool is_given = design->spine_hall != NO_INDEX && design->halls[design->spine_hall].racks;
+        const uint32_t own = halls[rack_below(pool, wiring, part.kind, position)];
+        const bool is_given =
+            wiring->buildings == 1 && design->spine_hall != NO_INDEX && design->halls[design->spine_hall].racks;
         places[0] = plug_in(design, is_given ? design->spine_hall : own, NO_INDEX, plane, position);
         return 1;
     }
-    const uint32_t tray = position / wiring->rails * wiring->trays_per_leaf;
-    const uint32_t trays = pool->platform->trays_per_rack;
-    const uint32_t ends[] = {rack_at(pool, wiring, tray / trays),
-                             rack_at(pool, wiring, (tray + wiring->trays_per_leaf - 1) / trays)};
+    const uint32_t *cabled = wiring->topology.leaf_gpus + wiring->topology.leaf_starts[position];
+    const uint32_t count = wiring_leaf_gpus(wiring, position), rack_gpus = platform_rack_gpus(pool->platform);
+    const uint32_t ends[] = {rack_at(pool, wiring, count ? cabled[0] / rack_gpus : 0),
+                             rack_at(pool, wiring, count ? cabled[count - 1] / rack_gpus : 0)};
     for (size_t end = 0; end < COUNT_OF(ends); end++)
         places[end] =
             plug_in(design, halls[ends[end]], pool->parts[PART_RACK].first_number + ends[end], plane, position);
@@ -161,11 +179,10 @@ static void add_pool(const FeedLoss *loss, PlaneExposure *exposure) {
         planes_hit += lost > 0;
     }
     exposure->planes_hit = fmax(exposure->planes_hit, planes_hit);
-    const uint32_t trays = wiring->racks * wiring->rack_trays;
     for (uint32_t leaf = 0; planes_hit > 0 && leaf < wiring->leaves; leaf++) {
-        const uint32_t first_tray = leaf / wiring->rails * wiring->trays_per_leaf;
-        if (first_tray < trays && leaf_is_cut_off(loss, leaf))
-            exposure->gpus_cut_off += smaller(wiring->trays_per_leaf, trays - first_tray);
+        const uint32_t ports = leaf_is_cut_off(loss, leaf) ? wiring_leaf_gpus(wiring, leaf) : 0;
+        for (uint32_t port = 0; port < ports; port++)
+            exposure->gpus_cut_off += wiring_leaf_gpu(wiring, leaf, port) != NO_INDEX;
     }
 }
 
@@ -182,11 +199,12 @@ void switch_power_mark_cut_off(const Design *design, const Equipment *circuit, b
                                .feed = is_busway ? circuit->parent_number : circuit->number,
                                .busway = is_busway ? circuit : NULL};
         for (uint32_t leaf = 0; wiring->racks && leaf < wiring->leaves; leaf++) {
-            const uint32_t first = leaf / wiring->rails * wiring->trays_per_leaf;
-            const uint32_t end = smaller(first + wiring->trays_per_leaf, wiring->racks * wiring->rack_trays);
-            if (first < end && leaf_is_cut_off(&loss, leaf))
-                for (uint32_t slot = first / wiring->rack_trays; slot <= (end - 1) / wiring->rack_trays; slot++)
-                    racks[pool->parts[PART_RACK].first_number + rack_at(pool, wiring, slot)] = true;
+            const uint32_t ports = leaf_is_cut_off(&loss, leaf) ? wiring_leaf_gpus(wiring, leaf) : 0;
+            for (uint32_t port = 0; port < ports; port++) {
+                const GpuId gpu = {.index = wiring_leaf_gpu(wiring, leaf, port)};
+                if (gpu.index != NO_INDEX)
+                    racks[pool->parts[PART_RACK].first_number + pool_rack_of(pool, gpu)] = true;
+            }
         }
     }
 }

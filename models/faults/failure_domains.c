@@ -132,13 +132,33 @@ static void draw_in_tray(const RandomFaults *random, Process *process, Action *a
     action->relapse_s = random->spec.relapse_s;
 }
 
+/* The ports of a leaf's module that face GPUs, as far as those follow each other tray by tray. False for a port that
+ * waits for its rack. Parts are numbered as the wiring has them. */
+static bool take_host_ports(const Wiring *wiring, Part leaf, uint32_t port, uint32_t size, Action *action) {
+    const uint32_t planes = wiring->spec.planes, number = leaf.index % wiring->leaves, start = port / size * size;
+    const uint32_t *gpus = wiring->topology.leaf_gpus + wiring->topology.leaf_starts[number];
+    const uint32_t cabled = wiring_leaf_gpus(wiring, number),
+                   installed = wiring->racks * wiring->rack_trays * wiring->rails;
+    if (port >= cabled || gpus[port] >= installed) {
+        action->part.index = NO_INDEX;
+        return false;
+    }
+    uint32_t count = 1;
+    while (count < size && start + count < cabled && gpus[start + count] < installed &&
+           gpus[start + count] == gpus[start] + count * wiring->rails)
+        count++;
+    take_run(action,
+             (Part){.pool = leaf.pool, .kind = PART_PORT, .index = gpus[start] * planes + leaf.index / wiring->leaves},
+             count, wiring->rails * planes, 0, size);
+    return true;
+}
+
 static void draw_in_switch(const RandomFaults *random, Process *process, Action *action) {
     const Part owner = process->owner;
     const Fabric *fabric = random->setup.fabrics[owner.pool];
     const Wiring *wiring = &fabric->wiring;
     const uint32_t link = pick(process, links_of(fabric, process));
     const uint32_t size = module_links(random, fabric, fabric->switch_optics, process->cause);
-    const uint32_t planes = wiring->spec.planes;
     const uint32_t plane = owner.index / wiring->leaves;
     const uint32_t leaf = owner.index % wiring->leaves;
     Part holder = owner;
@@ -162,19 +182,8 @@ static void draw_in_switch(const RandomFaults *random, Process *process, Action 
     } else if (link < wiring->leaf_uplinks) {
         take_run(action, (Part){.pool = owner.pool, .kind = PART_UPLINK, .index = owner.index * wiring->leaf_uplinks},
                  wiring->leaf_uplinks, 1, link, size);
-    } else {
-        const uint32_t first_tray = leaf / wiring->rails * wiring->trays_per_leaf;
-        const uint32_t trays = fabric->links->pool->parts[PART_TRAY].count;
-        if (first_tray + link - wiring->leaf_uplinks >= trays) { /* a port that waits for its rack */
-            action->part.index = NO_INDEX;
-            return;
-        }
-        take_run(action,
-                 (Part){.pool = owner.pool,
-                        .kind = PART_PORT,
-                        .index = (first_tray * wiring->rails + leaf % wiring->rails) * planes + plane},
-                 smaller(wiring->trays_per_leaf, trays - first_tray), wiring->rails * planes,
-                 link - wiring->leaf_uplinks, size);
+    } else if (!take_host_ports(wiring, owner, link - wiring->leaf_uplinks, size, action)) {
+        return;
     }
     action->kind = process->cause == CAUSE_FLAP ? FAULT_LINK_FLAP : FAULT_DOWN;
     action->holder = process->cause == CAUSE_OPTIC && wiring->spec.optics == OPTICS_CPO ? holder : (Part){0};

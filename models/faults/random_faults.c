@@ -76,8 +76,9 @@ static bool is_withheld(const RandomFaults *random, Part part) {
         return pool_withholds(pool, part.kind, part.index);
     const Wiring *wiring = &random->setup.fabrics[part.pool]->wiring;
     const uint32_t leaf = part_tree_ancestor(cluster, part, PART_LEAF).index % pool->parts[PART_LEAF].per_parent;
-    const uint32_t tray = wiring_tray_at(wiring, leaf / wiring->rails * wiring->trays_per_leaf);
-    return tray != NO_INDEX && pool_withholds(pool, PART_RACK, tray / wiring->rack_trays);
+    const GpuId gpu = {
+        .index = leaf < wiring->leaves && wiring_leaf_gpus(wiring, leaf) ? wiring_leaf_gpu(wiring, leaf, 0) : NO_INDEX};
+    return gpu.index != NO_INDEX && pool_withholds(pool, PART_RACK, pool_rack_of(pool, gpu));
 }
 
 /* Whether its rate, and the parts that it can strike, follow from its pool's wiring. */

@@ -17,7 +17,8 @@ static bool create_fabrics(Document *document, cJSON *sections, SiteSetup setup,
             cJSON_DeleteItemFromObjectCaseSensitive(pool->section, "fabric");
             cJSON_AddItemToObject(pool->section, "fabric", section);
         }
-        site->fabrics[pool->index] = fabric_create(document, setup.catalog, pool, section, setup.seed, setup.solver);
+        site->fabrics[pool->index] =
+            fabric_create(document, setup.catalog, site->cluster, pool, section, setup.seed, setup.solver);
         if (!site->fabrics[pool->index])
             return false;
     }

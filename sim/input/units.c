@@ -102,6 +102,11 @@ static const Symbol masses[] = {{.spellings = "kg", .factor = 1, .shown = true},
                                 {.spellings = "lb", .factor = 0.45359237, .shown = false},
                                 {0}};
 
+static const Symbol lengths[] = {{.spellings = "m", .factor = 1, .shown = true},
+                                 {.spellings = "km", .factor = 1e3, .shown = true},
+                                 {.spellings = "mi mile miles", .factor = 1609.344, .shown = false},
+                                 {0}};
+
 static const Symbol rates[] = {{.spellings = "/d /day", .factor = 1.0 / 86400, .shown = false},
                                {.spellings = "/h /hour", .factor = 1.0 / 3600, .shown = true},
                                {.spellings = "/min /minute", .factor = 1.0 / 60, .shown = true},
@@ -126,6 +131,7 @@ static const Dimension dimensions[] = {
     [UNIT_FLOW] = {.noun = "a flow", .example = "130 L/min", .symbols = flows},
     [UNIT_PRESSURE] = {.noun = "a pressure", .example = "35 psi", .symbols = pressures},
     [UNIT_MASS] = {.noun = "a mass", .example = "1360 kg", .symbols = masses},
+    [UNIT_LENGTH] = {.noun = "a length", .example = "2 km", .symbols = lengths},
     [UNIT_RATE] = {.noun = "a rate", .example = "5 /s", .symbols = rates},
 };
 

@@ -26,6 +26,7 @@ typedef enum {
     UNIT_FLOW,
     UNIT_PRESSURE,
     UNIT_MASS,
+    UNIT_LENGTH,
     UNIT_RATE,
     UNITS,
 } Unit;

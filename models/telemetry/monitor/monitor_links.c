@@ -50,6 +50,8 @@ static size_t list_ends(const Monitor *monitor, Part link, Part *ends) {
     size_t count = 0;
     ends[count++] = link;
     ends[count++] = near_switch_of(monitor, link);
+    if (link.kind == PART_LONG_LINK)
+        return count;
     if (part_is_scale_out(link.kind))
         ends[count++] = part_tree_parent(monitor->cluster, ends[1]);
     if (part_is_in_plane(link.kind))
@@ -96,18 +98,17 @@ static LinkTally tally_ports(const Monitor *monitor, Part leaf_or_plane) {
     const Wiring *wiring = &monitor->fabrics[pool->index]->wiring;
     const uint32_t plane = part_tree_ancestor(monitor->cluster, leaf_or_plane, PART_PLANE).index;
     const uint32_t leaf = leaf_or_plane.index % pool->parts[PART_LEAF].per_parent;
-    const uint32_t span = wiring->trays_per_leaf * wiring->rails;
     const bool whole = leaf_or_plane.kind == PART_PLANE;
-    const uint32_t first = whole ? 0 : leaf / wiring->rails * span;
-    const uint32_t all = wiring->racks * platform_rack_gpus(pool->platform);
-    const uint32_t end = whole ? all : smaller(first + span, all);
     LinkTally tally = {0};
-    for (uint32_t gpu = whole ? 0 : first + leaf % wiring->rails; gpu < end; gpu += whole ? 1 : wiring->rails)
-        tally_link(monitor,
-                   (Part){.pool = pool->index,
-                          .kind = PART_PORT,
-                          .index = parts_child(pool, PART_PORT, parts_index_of(pool, wiring, PART_GPU, gpu), plane)},
-                   &tally);
+    for (uint32_t each = whole ? 0 : leaf; each < smaller(wiring->leaves, whole ? wiring->leaves : leaf + 1); each++)
+        for (uint32_t port = 0; port < wiring_leaf_gpus(wiring, each); port++) {
+            const uint32_t gpu = wiring_leaf_gpu(wiring, each, port);
+            if (gpu != NO_INDEX)
+                tally_link(
+                    monitor,
+                    (Part){.pool = pool->index, .kind = PART_PORT, .index = parts_child(pool, PART_PORT, gpu, plane)},
+                    &tally);
+        }
     return tally;
 }
 
@@ -131,8 +132,7 @@ Socket monitor_socket(const Monitor *monitor, Part port, bool heard) {
     if (heard && record_at(monitor->telemetry, port, monitor_now(monitor))->clean)
         port = faults_swapped_with(monitor->cluster, port);
     return (Socket){.leaf = leaf_of(monitor, port),
-                    .port =
-                        wiring_gpu_position(wiring, (GpuId){.index = part_tree_parent(monitor->cluster, port).index}) /
-                            wiring->rails % wiring->trays_per_leaf +
-                        1};
+                    .port = wiring->topology.port_of_gpu[wiring_gpu_position(
+                                wiring, (GpuId){.index = part_tree_parent(monitor->cluster, port).index})] +
+                            1};
 }
