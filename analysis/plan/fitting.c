@@ -29,11 +29,12 @@ static bool assess(Subject subject, int64_t more, const Bill *before, Fitting *f
     cJSON *asked = expansion_sections(subject.document, expansion, subject.phase, more, racks);
     cJSON *sections = cJSON_Duplicate(asked, true);
     Site site = {0};
+    SiteSetup setup = world_site_setup(subject.world);
+    setup.is_excerpt = true;
     *fitting = (Fitting){.limits.gpu_cap_w = NAN, .bill = bill_empty(), .racks_that_fit = NAN, .first_limit = LIMITS};
     for (size_t i = 0; i < places; i++)
         fitting->racks += racks[i];
-    const bool good = asked && (fitting->racks == 0 ||
-                                site_create(subject.document, sections, world_site_setup(subject.world), &site));
+    const bool good = asked && (fitting->racks == 0 || site_create(subject.document, sections, setup, &site));
     if (good && site.design) {
         fitting->gpus = site.cluster->gpus;
         fitting->limits = limits_assess(expansion, subject.phase, &site, asked, document_arena(subject.document));

@@ -1,11 +1,13 @@
 #include "models/cluster/cluster.h"
 
 #include "models/cluster/conditions.h"
+#include "models/cluster/naming.h"
+#include "models/cluster/site_names.h"
 #include "sim/base/integers.h"
 
 typedef struct {
     const char *platform;
-    cJSON *racks, *fabric, *pools;
+    cJSON *racks, *names, *fabric, *pools;
 } PoolSpec;
 
 const Param hall_params[] = {
@@ -42,10 +44,15 @@ const Param hall_params[] = {
                              .schema = "{\"type\": [\"integer\", \"object\"], \"minimum\": 0, "              \
                                        "\"additionalProperties\": {\"type\": \"integer\", \"minimum\": 0}}", \
                              .help = "Racks installed. A plain number fills the halls in order"
+#define NAMES                                                            \
+    NESTED(PARAM_SECTION, PoolSpec, names, naming_params),               \
+        .absent = "those in the fabric's files, or else rackcast's own", \
+        .help = "What the site calls these racks, their hosts and their switches"
 
 static const Param pool_params[] = {
     {.key = "platform", FILE_NAME(PoolSpec, platform), .help = PLATFORM_HELP},
     {.key = "racks", RACKS},
+    {.key = "names", NAMES},
     {.key = "fabric",
      CUSTOM(PoolSpec, fabric),
      .absent = "the top-level fabric",
@@ -58,6 +65,7 @@ static const Param pool_params[] = {
 const Param cluster_params[] = {
     {.key = "platform", FILE_NAME(PoolSpec, platform), .absent = "give pools instead", .help = PLATFORM_HELP},
     {.key = "racks", RACKS, .absent = "give pools instead"},
+    {.key = "names", NAMES},
     {.key = "pools",
      NESTED(PARAM_NAMED, PoolSpec, pools, pool_params),
      .absent = "one pool, \"" DEFAULT_PLACE "\"",
@@ -167,7 +175,8 @@ static bool add_pool(Cluster *cluster, Document *document, Catalog *catalog, cJS
                                      .section = section,
                                      .platform_entry = entry,
                                      .platform = entry->spec,
-                                     .conditions = conditions_create()});
+                                     .conditions = conditions_create(),
+                                     .names = cluster->names});
     Pool *pool = &cluster->pools.items[cluster->pools.count - 1];
     const bool installed = cJSON_IsObject(spec.racks) ? install_by_hall(cluster, document, pool, spec.racks)
                                                       : install_in_order(cluster, document, pool, spec.racks);
@@ -198,6 +207,9 @@ static bool read_pools(Cluster *cluster, Document *document, Catalog *catalog, c
         return document_reject(
             document, json_get(section, spec.platform ? "platform" : "racks"),
             "a cluster with \"pools\" has no platform or racks of its own\nmove this into a pool, or set it to null");
+    if (spec.names)
+        return document_reject(document, spec.names,
+                               "a cluster with \"pools\" has no names of its own\nmove them into the pools");
     for (cJSON *pool = spec.pools->child; pool; pool = pool->next) {
         if (json_get(halls, pool->string))
             return document_reject(document, pool,
@@ -215,6 +227,7 @@ bool cluster_check_shape(Document *document, cJSON *section) {
 
 Cluster *cluster_create(Document *document, Catalog *catalog, cJSON *section, cJSON *halls) {
     Cluster *cluster = NEW(Cluster, 1);
+    cluster->names = site_names_create();
     if (read_halls(cluster, document, halls) && read_pools(cluster, document, catalog, section, halls) &&
         (cluster->racks ||
          document_reject(document, param_place(section, "racks"), "the cluster has no racks\ninstall at least 1")))
@@ -237,6 +250,7 @@ void cluster_destroy(Cluster *cluster) {
         conditions_destroy(pool->conditions);
     }
     conditions_destroy(cluster->site.conditions);
+    site_names_destroy(cluster->names);
     free(cluster->equipment.items);
     free(cluster->pools.items);
     free(cluster->halls.items);
@@ -269,36 +283,6 @@ bool cluster_read_hall(const Cluster *cluster, Document *document, const cJSON *
     }
     return document_reject(document, name, "there is no hall \"%s\"\n%s", name->valuestring,
                            suggestion_remedy(&suggestion).text);
-}
-
-Label cluster_numbered(PartKind kind, uint32_t number) {
-    if (kind == PART_FEED || kind == PART_UPS)
-        return label_format("%s%c", part_kind_name(kind), (int)('A' + number % 26));
-    return part_is_single(kind) || kind == PART_RACK_VALVE ? label_format("%s", part_kind_name(kind))
-                                                           : label_format("%s%u", part_kind_name(kind), number);
-}
-
-bool cluster_numbers_by_hall(PartKind kind) {
-    return !part_is_single(kind) && kind != PART_RACK && kind != PART_CDU;
-}
-
-Label cluster_equipment_name(const Cluster *cluster, const Equipment *item) {
-    const bool nested = item->parent != PART_SITE;
-    Label name = cluster_numbered(item->kind, item->number);
-    if (nested)
-        name = label_format("%s/%s", cluster_numbered(item->parent, item->parent_number).text, name.text);
-    if (cluster->halls.count > 1 && cluster_numbers_by_hall(nested ? item->parent : item->kind))
-        name = label_format("%s/%s", cluster->halls.items[item->hall].name, name.text);
-    return name;
-}
-
-Label cluster_part_name(const Cluster *cluster, Part part) {
-    if (part_is_facility(part.kind))
-        return cluster_equipment_name(cluster, &cluster->equipment.items[part.index]);
-    const Pool *pool = &cluster->pools.items[part.pool];
-    const Label name = pool_part_name(pool, part.kind, part.index);
-    return part_is_in_plane(part.kind) && cluster->pools.count > 1 ? label_format("%s/%s", pool->name, name.text)
-                                                                   : name;
 }
 
 void cluster_close_equipment(Cluster *cluster) {

@@ -33,6 +33,7 @@ typedef struct {
     LIST(Pool) pools;
     LIST(Equipment) equipment;
     Pool site; /* stands in for a pool, after the last, to hold the conditions of the facility */
+    SiteNames *names;
     uint32_t racks, domains, trays, gpus;
     double capacity_w; /* at the utility meter; the facility keeps it current */
 } Cluster;
@@ -50,8 +51,15 @@ void cluster_destroy(Cluster *cluster);
 Pool *cluster_pool_for(const Cluster *cluster, Document *document, const cJSON *section);
 /* Finds the hall that the text `name` names. Returns false after rejecting the input. */
 bool cluster_read_hall(const Cluster *cluster, Document *document, const cJSON *name, uint32_t *hall);
-/* A name that is unique in the site. */
+/* The name to show, which is unique in the site. It starts from the site's name for the part, or for one that holds it.
+ */
 Label cluster_part_name(const Cluster *cluster, Part part);
+/* rackcast's own name for the part. Random streams are keyed by this one, so that giving names changes no draw. */
+Label cluster_own_name(const Cluster *cluster, Part part);
+/* The name to show for the rack with this number in the site. */
+Label cluster_rack_name(const Cluster *cluster, uint32_t number);
+/* The same for a run of racks: "rack[0-3]" or "b[01-04]". */
+Label cluster_racks_name(const Cluster *cluster, uint32_t first, uint32_t last);
 /* "feedA" or "cdu3". */
 Label cluster_numbered(PartKind kind, uint32_t number);
 Label cluster_equipment_name(const Cluster *cluster, const Equipment *item);

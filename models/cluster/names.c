@@ -1,5 +1,7 @@
 #include "models/cluster/names_query.h"
 
+#include "models/cluster/name_list.h"
+#include "models/cluster/site_names.h"
 #include "sim/base/integers.h"
 
 #include <ctype.h>
@@ -69,6 +71,36 @@ static bool parse_level(const char **at, Level *level) {
     return letters > 0 && (!bracketed || take(at, ']'));
 }
 
+/* Whether one of rackcast's own names can start with a part of this kind. */
+static bool leads_names(PartKind kind) {
+    if (part_is_fabric(kind))
+        return part_is_in_plane(kind) && !part_is_switch(kind) && !part_is_link(kind);
+    return kind != PART_TRAY && kind != PART_GPU && kind != PART_PUMP && kind != PART_RACK_VALVE;
+}
+
+bool names_read_as_own(const char *name) {
+    Level level = {0};
+    skip_spaces(&name);
+    const bool is_level = isalpha((unsigned char)*name) && parse_level(&name, &level);
+    free(level.spans.items);
+    skip_spaces(&name);
+    for (PartKind kind = 0; is_level && strchr("/,", *name) && kind < PART_KINDS; kind++)
+        if (leads_names(kind) && strcasecmp(level.word.text, part_kind_name(kind)) == 0)
+            return true;
+    return false;
+}
+
+static bool parse_first_level(const char **at, Query *query) {
+    query->depth = 1;
+    if (!site_names_count(query->cluster) || names_read_as_own(*at))
+        return parse_level(at, &query->levels[0]);
+    skip_spaces(at);
+    const size_t length = name_list_item_length(*at);
+    query->site_name = memory_checked(strndup(*at, length));
+    *at += length;
+    return length > 0;
+}
+
 static bool take_leader(const char **at, const char *name) {
     if (!text_starts_with(*at, name) || !strchr("/,", (*at)[strlen(name)]))
         return false;
@@ -88,10 +120,11 @@ static bool parse(const char **at, Query *query) {
         query->levels[query->depth++].word = label_format("%s", part_kind_name(PART_RACK));
         return true;
     }
-    do {
+    if (!parse_first_level(at, query))
+        return false;
+    while (take(at, '/'))
         if (query->depth == DEEPEST_NAME || !parse_level(at, &query->levels[query->depth++]))
             return false;
-    } while (take(at, '/'));
     skip_spaces(at);
     return !**at || **at == ',';
 }
@@ -153,7 +186,7 @@ static bool descend(const Query *query, size_t depth, Part part) {
     return true;
 }
 
-static bool in_scope(const Query *query, const Pool *pool, PartKind kind, uint32_t index) {
+bool names_in_scope(const Query *query, const Pool *pool, PartKind kind, uint32_t index) {
     if (query->pool && query->pool != pool)
         return false;
     if (!query->hall)
@@ -172,7 +205,7 @@ static bool check_planes_are_unambiguous(const Query *query) {
     Label pools = {.text = {0}};
     size_t count = 0;
     LIST_EACH (pool, query->cluster->pools)
-        if (pool_racks(pool) && in_scope(query, pool, PART_PLANE, 0)) {
+        if (pool_racks(pool) && names_in_scope(query, pool, PART_PLANE, 0)) {
             label_list(&pools, label_format("%s/", pool->name).text);
             count++;
         }
@@ -189,7 +222,7 @@ static bool visit_span(const Query *query, Span span, uint32_t *visited) {
         const uint32_t first = pool->parts[kind].first_number;
         const uint32_t end = smaller(span.last + 1, first + pool->parts[kind].count);
         for (uint32_t number = larger(span.first, first); number < end; number++) {
-            if (!in_scope(query, pool, kind, number - first))
+            if (!names_in_scope(query, pool, kind, number - first))
                 continue;
             ++*visited;
             if (!descend(query, 1, (Part){.pool = pool->index, .kind = kind, .index = number - first}))
@@ -199,7 +232,7 @@ static bool visit_span(const Query *query, Span span, uint32_t *visited) {
     return true;
 }
 
-static Label name_scope(const Query *query) {
+Label names_scope(const Query *query) {
     if (query->hall)
         return label_format("hall \"%s\"", query->hall->name);
     return query->pool ? label_format("pool \"%s\"", query->pool->name) : label_format("the site");
@@ -211,11 +244,11 @@ static bool reject_span(const Query *query, Span span) {
     LIST_EACH (pool, query->cluster->pools) {
         const PartKind kind = kind_under(pool, PART_SITE, word, NULL);
         for (uint32_t index = 0; kind != PART_KINDS && index < pool->parts[kind].count; index++)
-            if (in_scope(query, pool, kind, index))
+            if (names_in_scope(query, pool, kind, index))
                 range = (Span){.first = smaller(range.first, pool->parts[kind].first_number + index),
                                .last = larger(range.last, pool->parts[kind].first_number + index)};
     }
-    const Label scope = name_scope(query);
+    const Label scope = names_scope(query);
     if (range.first == UINT32_MAX)
         return error_set(query->error, "%s has no %s\nname a part that is installed", scope.text, word);
     return error_set(query->error, "%s has no %s%u\nits %s numbers run from %u to %u", scope.text, word,
@@ -247,7 +280,41 @@ static bool run(const Query *query) {
     return true;
 }
 
-static bool find(const Query *query) {
+bool names_can_descend(const Query *query, Part part) {
+    const char *word = query->levels[1].word.text;
+    return kind_under(&query->cluster->pools.items[part.pool], part.kind, word, NULL) != PART_KINDS ||
+           (part.kind == PART_RACK && equipment_kind_named(word) == PART_RACK_VALVE);
+}
+
+/* The facility knows racks only by number, so this puts their numbers in the first level, as if they had been typed. */
+static bool find_equipment_of(Query *query, const PartList *racks) {
+    Level *top = &query->levels[0];
+    top->word = label_format("%s", part_kind_name(PART_RACK));
+    LIST_EACH (rack, *racks) {
+        const Pool *pool = &query->cluster->pools.items[rack->pool];
+        if (rack->kind != PART_RACK)
+            return reject_word(query, pool, rack->kind, query->levels[1].word.text);
+        const uint32_t number = pool->parts[PART_RACK].first_number + rack->index;
+        LIST_PUSH(top->spans, (Span){.first = number, .last = number});
+    }
+    return equipment_find(query);
+}
+
+static bool find_by_site_name(Query *query) {
+    PartList named = {0};
+    bool good = site_names_match(query, &named);
+    if (good && equipment_is_asked_for(query))
+        good = find_equipment_of(query, &named);
+    else
+        LIST_EACH (part, named)
+            good = good && descend(query, 1, *part);
+    free(named.items);
+    return good;
+}
+
+static bool find(Query *query) {
+    if (query->site_name)
+        return find_by_site_name(query) && check_count(query);
     const bool found = equipment_is_asked_for(query) ? equipment_find(query) : run(query);
     return found && check_count(query);
 }
@@ -265,6 +332,27 @@ bool names_expand(const Cluster *cluster, const char *pattern, PartList *parts, 
                                pattern);
         for (size_t i = 0; i < query.depth; i++)
             free(query.levels[i].spans.items);
+        free(query.site_name);
     } while (good && take(&at, ','));
     return good;
+}
+
+static int compare_parts(const void *first, const void *second) {
+    const Part *a = first, *b = second;
+    if (a->pool != b->pool)
+        return a->pool < b->pool ? -1 : 1;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+void names_sort_unique(PartList *parts) {
+    if (!parts->count)
+        return;
+    qsort(parts->items, parts->count, sizeof(Part), compare_parts);
+    size_t kept = 1;
+    for (size_t i = 1; i < parts->count; i++)
+        if (compare_parts(&parts->items[kept - 1], &parts->items[i]) != 0)
+            parts->items[kept++] = parts->items[i];
+    parts->count = kept;
 }

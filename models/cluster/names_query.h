@@ -19,11 +19,24 @@ typedef struct {
     const Cluster *cluster;
     const Pool *pool; /* set if the name begins with a pool's name */
     const Hall *hall;
+    char *site_name; /* set if the first level is in the site's names, in which case levels[0] is empty */
     Level levels[DEEPEST_NAME];
     size_t depth;
     PartList *parts;
     Error *error;
 } Query;
+
+/* Whether the first level of `name` is in rackcast's own words, as "rack3", "cdu*" and "feedA" are. */
+bool names_read_as_own(const char *name);
+/* Whether a domain, rack, tray or plane lies in the hall or pool that leads the name, if one does. */
+bool names_in_scope(const Query *query, const Pool *pool, PartKind kind, uint32_t index);
+/* That hall or pool in words, or "the site". */
+Label names_scope(const Query *query);
+/* Whether `part` holds parts of the kind that the query's second level names. */
+bool names_can_descend(const Query *query, Part part);
+
+/* Fills `found` with the parts that the query's `site_name` names. False after setting its error. */
+bool site_names_match(const Query *query, PartList *found);
 
 /* The kind of facility part that `word` names, or PART_KINDS. */
 PartKind equipment_kind_named(const char *word);

@@ -1,16 +1,29 @@
 #include "models/cluster/pool.h"
 
+#include "models/cluster/site_names.h"
+
 void pool_declare_parts(Pool *pool, PartKind kind, PartKind parent, uint32_t per_parent) {
     const uint32_t parents = parent == PART_SITE ? 1 : pool->parts[parent].count;
     pool->parts[kind] = (PartFamily){.parent = parent, .per_parent = per_parent, .count = parents * per_parent};
 }
 
-Label pool_part_name(const Pool *pool, PartKind kind, uint32_t index) {
+static Label name_part(const Pool *pool, PartKind kind, uint32_t index, bool as_site_does) {
+    const char *given = as_site_does ? site_names_of(pool, kind, index) : NULL;
+    if (given)
+        return label_format("%s", given);
     const PartFamily *family = &pool->parts[kind];
     if (family->parent == PART_SITE)
         return label_format("%s%u", part_kind_name(kind), family->first_number + index);
-    return label_format("%s/%s%u", pool_part_name(pool, family->parent, index / family->per_parent).text,
+    return label_format("%s/%s%u", name_part(pool, family->parent, index / family->per_parent, as_site_does).text,
                         part_kind_name(kind), index % family->per_parent);
+}
+
+Label pool_part_name(const Pool *pool, PartKind kind, uint32_t index) {
+    return name_part(pool, kind, index, true);
+}
+
+Label pool_own_name(const Pool *pool, PartKind kind, uint32_t index) {
+    return name_part(pool, kind, index, false);
 }
 
 GpuRange pool_gpus_in(const Pool *pool, PartKind kind, uint32_t index) {

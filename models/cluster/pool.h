@@ -29,6 +29,7 @@ typedef struct {
 } GpuRange;
 
 typedef struct Conditions Conditions;
+typedef struct SiteNames SiteNames;
 
 /* The trays that bring-up has not yet admitted to the scheduler. Only bring-up writes here. */
 typedef struct {
@@ -48,14 +49,17 @@ typedef struct {
     LIST(GpuRange) domains;
     LIST(uint32_t) tray_domains;
     Conditions *conditions;
+    const SiteNames *names; /* the cluster's */
     Clocks clocks;
     Withheld withheld;
 } Pool;
 
 /* Says that each `parent` holds `per_parent` parts of `kind`. */
 void pool_declare_parts(Pool *pool, PartKind kind, PartKind parent, uint32_t per_parent);
-/* "rack3/tray2/gpu1". */
+/* The name to show: "rack3/tray2/gpu1", or "b04-dgx-c03/gpu1" if the site has named that tray. */
 Label pool_part_name(const Pool *pool, PartKind kind, uint32_t index);
+/* "rack3/tray2/gpu1", whatever the site calls it. */
+Label pool_own_name(const Pool *pool, PartKind kind, uint32_t index);
 /* The GPUs in a domain, rack, tray or GPU. */
 GpuRange pool_gpus_in(const Pool *pool, PartKind kind, uint32_t index);
 

@@ -21,26 +21,6 @@ const Param pick_params[] = {
     {0},
 };
 
-static int compare_parts(const void *first, const void *second) {
-    const Part *a = first, *b = second;
-    if (a->pool != b->pool)
-        return a->pool < b->pool ? -1 : 1;
-    if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
-    return (a->index > b->index) - (a->index < b->index);
-}
-
-static void sort_unique(PartList *parts) {
-    if (!parts->count)
-        return;
-    qsort(parts->items, parts->count, sizeof(Part), compare_parts);
-    size_t kept = 1;
-    for (size_t i = 1; i < parts->count; i++)
-        if (compare_parts(&parts->items[kept - 1], &parts->items[i]) != 0)
-            parts->items[kept++] = parts->items[i];
-    parts->count = kept;
-}
-
 static bool expand(Document *document, const Cluster *cluster, const cJSON *name, PartList *parts) {
     Error error;
     if (cJSON_IsArray(name) && !name->child)
@@ -56,7 +36,7 @@ static void keep_luckiest(const Cluster *cluster, uint64_t seed, const char *pur
     size_t *order = NEW(size_t, parts->count);
     Part *candidates = memory_copy(parts->items, parts->count, sizeof(Part));
     for (size_t i = 0; i < parts->count; i++) {
-        RandomStream stream = random_stream(seed, purpose, cluster_part_name(cluster, candidates[i]).text);
+        RandomStream stream = random_stream(seed, purpose, cluster_own_name(cluster, candidates[i]).text);
         draws[i] = random_uniform(&stream);
     }
     gsl_sort_index(order, draws, 1, parts->count);
@@ -74,7 +54,7 @@ static bool read_pick(Document *document, const Cluster *cluster, cJSON *node, u
         return false;
     if (!json_get(node, "share") == !json_get(node, "count"))
         return document_reject(document, node, "a pick needs either \"share\" or \"count\"\ngive exactly one of them");
-    sort_unique(parts);
+    names_sort_unique(parts);
     const size_t count = pick.count + (size_t)llround(pick.share * (double)parts->count);
     if (count > parts->count)
         return document_reject(document, json_get(node, "count"), "\"%s\" names only %s\npick at most that many",
@@ -97,7 +77,7 @@ bool target_read(Document *document, const Cluster *cluster, cJSON *node, uint64
             good = expand(document, cluster, name, parts);
     else
         good = expand(document, cluster, node, parts);
-    sort_unique(parts);
+    names_sort_unique(parts);
     /* A list may have been far longer before its pick, and a script keeps one for each event. */
     Part *kept = memory_copy(parts->items, parts->count, sizeof(Part));
     free(parts->items);

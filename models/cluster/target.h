@@ -1,7 +1,7 @@
 /* The `target` of an event: a name, a list of names, or a random `pick` among them.
  *
- * A pick ranks its candidates by a hash of the seed and their names, so two designs with one seed favour the same
- * parts, and a larger share contains a smaller one. */
+ * A pick ranks its candidates by a hash of the seed and rackcast's own names for them, so two designs with one seed
+ * favour the same parts, and a larger share contains a smaller one. */
 #pragma once
 
 #include "models/cluster/names.h"

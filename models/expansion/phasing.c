@@ -72,6 +72,7 @@ static void find_racks(const Cluster *cluster, const uint32_t *standing, const u
 static bool design_alone(Document *document, cJSON *sections, SiteSetup setup, const Site *whole, const Period *before,
                          Period *period) {
     Site site = {0};
+    setup.is_excerpt = true;
     const bool good = period->result.racks == 0 || site_create(document, sections, setup, &site);
     if (good) {
         period->refit = refit_create(site.design, whole->design, before ? &before->refit : NULL, period->stands);

@@ -76,7 +76,7 @@ static void add(Defects *defects, const DefectSpec *spec, DefectKind kind, Part 
 
 /* The gaps between the parts that have it are geometric. */
 static void draw_in_tray(Defects *defects, const DefectsSpec *spec, const Pool *pool, uint32_t tray) {
-    const RandomStream key = random_stream(defects->setup.seed, "defects", pool_part_name(pool, PART_TRAY, tray).text);
+    const RandomStream key = random_stream(defects->setup.seed, "defects", pool_own_name(pool, PART_TRAY, tray).text);
     for (DefectKind kind = 0; kind < DEFECT_KINDS; kind++) {
         const double share = fmin(1, spec->scale * spec->kinds[kind].share);
         const uint32_t parts = tray_parts(pool, kind);
@@ -116,7 +116,8 @@ static bool place(Defects *defects, Document *document, const DefectSpec *spec, 
             break;
         REQUIRE(pool->platform->gpus_per_tray > 0);
         const uint32_t index = first_within(pool, *part, natures[kind].in);
-        RandomStream stream = random_stream(defects->setup.seed, defects_params[kind].key, name.text);
+        RandomStream stream =
+            random_stream(defects->setup.seed, defects_params[kind].key, cluster_own_name(cluster, *part).text);
         add(defects, spec, kind, (Part){.pool = part->pool, .kind = natures[kind].in, .index = index}, &stream);
     }
     free(parts.items);

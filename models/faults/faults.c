@@ -288,7 +288,7 @@ static FaultId begin(Faults *faults, Action action, const char *event) {
     JOURNAL(faults->journal, now, event, cluster_part_name(faults->cluster, action.part).text, describe(&action).text);
     if (action.every)
         fault->stream = random_stream(hash_mix(faults->seed, (uint64_t)now), "flaps",
-                                      cluster_part_name(faults->cluster, action.part).text);
+                                      cluster_own_name(faults->cluster, action.part).text);
     if (!action.every || action.kind == FAULT_HANG)
         apply(faults, fault);
     if (action.every && action.kind == FAULT_HANG)

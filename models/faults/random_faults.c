@@ -203,7 +203,7 @@ static void add_part(RandomFaults *random, Part part) {
             Process process = {.owner = part, .cause = cause, .far_end = end};
             process.rate_per_s = domain_rate_per_s(random, &process);
             if (process.rate_per_s > 0 && !key.state) {
-                key = random_stream(random->setup.seed, "faults", cluster_part_name(random->setup.cluster, part).text);
+                key = random_stream(random->setup.seed, "faults", cluster_own_name(random->setup.cluster, part).text);
                 factor = part.kind == PART_TRAY ? tray_factor(random, part, key) : 1;
             }
             if (process.rate_per_s > 0)

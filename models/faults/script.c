@@ -110,7 +110,7 @@ static double draw(const Script *script, const Entry *entry, const char *key, Pa
     if (distribution->kind == DISTRIBUTION_FIXED)
         return distribution->first;
     RandomStream stream = random_stream(script->setup.seed, label_format("event %u %s", entry->position, key).text,
-                                        cluster_part_name(script->setup.cluster, part).text);
+                                        cluster_own_name(script->setup.cluster, part).text);
     return random_draw(&stream, distribution);
 }
 

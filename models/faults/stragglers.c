@@ -87,7 +87,7 @@ static void on_episode(void *owner, uint32_t index) {
 static void start_host(Stragglers *stragglers, Pool *pool, uint32_t tray) {
     const ScriptSetup *setup = &stragglers->setup;
     const Part part = {.pool = pool->index, .kind = PART_TRAY, .index = tray};
-    const Label name = cluster_part_name(setup->cluster, part);
+    const Label name = cluster_own_name(setup->cluster, part);
     const GpuRange gpus = pool_gpus_in(pool, PART_TRAY, tray);
     RandomStream chips = random_stream(setup->seed, "spread", name.text);
     RandomStream luck = random_stream(setup->seed, "slow host", name.text);

@@ -166,7 +166,7 @@ static void dispatch(Oncall *oncall, uint32_t index) {
     for (TimeNs *free_from = soonest; free_from < oncall->technicians + oncall->spec.technicians; free_from++)
         soonest = *free_from < *soonest ? free_from : soonest;
     RandomStream stream =
-        random_stream(oncall->operations->setup.seed, "dispatch", cluster_part_name(oncall->cluster, *part).text);
+        random_stream(oncall->operations->setup.seed, "dispatch", cluster_own_name(oncall->cluster, *part).text);
     const WorkClass class = repair_class_of(oncall->cluster, &(Action){.part = *part});
     const TimeNs arrival =
         clock_after(*soonest > oncall_now(oncall) ? *soonest : oncall_now(oncall), oncall->spec.travel_s);

@@ -216,7 +216,7 @@ static void on_worked(void *owner, uint32_t id) {
     campaign->result.parts += (double)(campaign->end - campaign->first);
     LIST_EACH (tray, campaign->watched) {
         RandomStream stream =
-            random_stream(context->seed, campaign->name, cluster_part_name(context->cluster, *tray).text);
+            random_stream(context->seed, campaign->name, cluster_own_name(context->cluster, *tray).text);
         if (random_uniform(&stream) >= campaign->breaks)
             continue;
         schedule(campaign, clock_after(now(campaign), campaign->shows_after_s), (uint32_t)campaign->doomed.count,

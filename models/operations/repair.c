@@ -319,7 +319,7 @@ void repairs_open(Repairs *repairs, FaultId fault, const Action *action) {
                        .action = *action,
                        .class = repair_class_of(context->cluster, action),
                        .stream = random_stream(hash_mix(context->seed, (uint64_t)now(repairs)), "repair",
-                                               cluster_part_name(context->cluster, action->part).text),
+                                               cluster_own_name(context->cluster, action->part).text),
                        .opened = now(repairs)});
     repairs->sums.begun++;
     repairs->sums.drawn += is_drawn(repairs, &repairs->tickets.items[repairs->tickets.count - 1]);

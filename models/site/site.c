@@ -1,5 +1,7 @@
 #include "models/site/site.h"
 
+#include "models/cluster/naming.h"
+
 /* With named pools, each gets the top-level fabric with its own laid over it, and the top-level one goes. */
 static bool create_fabrics(Document *document, cJSON *sections, SiteSetup setup, Site *site) {
     const bool named_pools = json_find(sections, "cluster.pools") != NULL;
@@ -27,10 +29,21 @@ static bool create_fabrics(Document *document, cJSON *sections, SiteSetup setup,
     return true;
 }
 
+static bool name_parts(Document *document, SiteSetup setup, const Site *site,
+                       bool (*read)(const Cluster *, Document *)) {
+    const DocumentMark mark = document_mark(document);
+    const bool good = read(site->cluster, document);
+    if (setup.is_excerpt)
+        document_rewind(document, mark);
+    return good || setup.is_excerpt;
+}
+
 static bool build(Document *document, cJSON *sections, SiteSetup setup, Site *site) {
     cJSON *halls = json_get(sections, "halls");
     *site = (Site){.cluster = cluster_create(document, setup.catalog, json_get(sections, "cluster"), halls)};
-    if (!site->cluster || !create_fabrics(document, sections, setup, site))
+    if (!site->cluster || !name_parts(document, setup, site, naming_read_racks))
+        return false;
+    if (!create_fabrics(document, sections, setup, site) || !name_parts(document, setup, site, naming_read_switches))
         return false;
     site->design = design_create(document, (DesignSetup){.cluster = site->cluster,
                                                          .catalog = setup.catalog,

@@ -20,6 +20,7 @@ typedef struct {
     Solver *solver;        /* may be NULL */
     RejectionSet waived;   /* with REJECTION_NO_ROOM, racks that have no position or port are built all the same */
     bool fixed_set_points; /* check cooling.schedule, but make none of its changes */
+    bool is_excerpt;       /* it has only some of the scenario's racks, so the scenario's names need not fit it */
 } SiteSetup;
 
 /* `sections` holds "cluster", "fabric", "power", "cooling" and perhaps "halls". They are resolved in place, and must

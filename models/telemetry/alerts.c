@@ -32,7 +32,7 @@ static double chance_below(const Telemetry *telemetry, double speed) {
 
 static RandomStream stream_for(const Telemetry *telemetry, const char *purpose, Part gpu) {
     return random_stream(hash_mix(telemetry->seed, (uint64_t)queue_now(telemetry->queue)), purpose,
-                         cluster_part_name(telemetry->cluster, gpu).text);
+                         cluster_own_name(telemetry->cluster, gpu).text);
 }
 
 static void on_alert(void *owner, uint32_t number) {

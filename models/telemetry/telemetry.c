@@ -228,7 +228,7 @@ static double true_value(const Telemetry *telemetry, Sensor sensor, Part part, T
 
 static double draw_noise(const Telemetry *telemetry, const char *purpose, Part part, uint64_t key, double deviation) {
     RandomStream stream =
-        random_stream(hash_mix(telemetry->seed, key), purpose, cluster_part_name(telemetry->cluster, part).text);
+        random_stream(hash_mix(telemetry->seed, key), purpose, cluster_own_name(telemetry->cluster, part).text);
     const gsl_rng generator = random_generator(&stream);
     return gsl_ran_gaussian(&generator, deviation);
 }

@@ -1,6 +1,7 @@
 #include "models/world/world.h"
 #include "models/workload/serving/sample_store.h"
 
+#include "models/cluster/naming.h"
 #include "models/jobs/workload_type.h"
 #include "models/world/probes.h"
 
@@ -119,7 +120,9 @@ static bool create_whole_site(World *world, Document *document, size_t last_phas
     if (has_phases)
         document_rewind(document, mark);
     expansion_keep_imports(&world->expansion, scenario->site, scenario->root);
-    return true;
+    /* The phases repeat every warning but those about names, which must fit the whole site. */
+    return !has_phases ||
+           (naming_read_racks(world->site.cluster, document) && naming_read_switches(world->site.cluster, document));
 }
 
 static bool create_site(World *world, Document *document) {

@@ -36,7 +36,7 @@ void corruption_begin(Job *job, FaultId id, Part part) {
     const JobContext *context = job->context;
     TrainingWork *work = work_of(job);
     RandomStream stream = random_stream(hash_mix(context->seed, (uint64_t)job_now(job)), "corruption",
-                                        cluster_part_name(context->cluster, part).text);
+                                        cluster_own_name(context->cluster, part).text);
     const Part tray = part.kind == PART_GPU ? part_tree_parent(context->cluster, part) : part;
     const TimeNs found_at = clock_after(job_now(job), random_draw(&stream, &context->corruption_detect));
     LIST_PUSH(work->taints, (Taint){.fault = id, .tray = tray, .clean = work->saves.safe[TIER_STORAGE]});

@@ -1,0 +1,141 @@
+#include "models/cluster/naming.h"
+
+#include "models/cluster/name_list.h"
+#include "models/cluster/names.h"
+#include "models/cluster/site_names.h"
+
+typedef struct {
+    cJSON *racks, *hosts, *leaves, *spines, *cores;
+} NamingSpec;
+
+#define NAME_LIST(field)                                                                                        \
+    CUSTOM(NamingSpec, field),                                                                                  \
+        .absent = "not named here",                                                                             \
+        .form = "a host list such as \"b[01-08]-c[01-18]\", a list of them, or an object from parts to either", \
+        .schema = "{\"type\": [\"string\", \"array\", \"object\"], \"items\": {\"type\": \"string\"}}"
+
+const Param naming_params[] = {
+    {.key = "racks", NAME_LIST(racks), .help = "The racks, in order"},
+    {.key = "hosts", NAME_LIST(hosts), .help = "The trays, rack by rack"},
+    {.key = "leaves", NAME_LIST(leaves), .help = "The leaf switches, plane by plane"},
+    {.key = "spines", NAME_LIST(spines), .help = "The spine switches, plane by plane"},
+    {.key = "cores", NAME_LIST(cores), .help = "The core switches, plane by plane"},
+    {0},
+};
+
+/* Reads the names of one kind of part in one pool. */
+typedef struct {
+    const Cluster *cluster;
+    const Pool *pool;
+    PartKind kind;
+    const char *key;
+    Document *document;
+    Arena arena;
+    NameList names; /* of the list in hand */
+    PartList parts;
+} Reader;
+
+static bool append_names(Reader *reader, const cJSON *node) {
+    Error error;
+    if (!cJSON_IsString(node))
+        return document_reject(reader->document, node, "names cannot be %s\nwrite a host list such as \"node[01-18]\"",
+                               json_kind(node));
+    return name_list_expand(node->valuestring, MOST_GPUS, &reader->arena, &reader->names, &error) ||
+           document_reject(reader->document, node, "%s", error.text);
+}
+
+static bool read_names(Reader *reader, const cJSON *node) {
+    reader->names.count = 0;
+    if (!cJSON_IsArray(node))
+        return append_names(reader, node);
+    for (const cJSON *item = node->child; item; item = item->next)
+        if (!append_names(reader, item))
+            return false;
+    return true;
+}
+
+/* Pairs the parts with the names, as far as both go. */
+static bool give_names(const Reader *reader, const cJSON *node) {
+    Error error;
+    for (size_t at = 0; at < reader->parts.count && at < reader->names.count; at++)
+        if (!site_names_give(reader->cluster, reader->parts.items[at], reader->names.items[at], &error))
+            return document_reject(reader->document, node, "%s", error.text);
+    return true;
+}
+
+/* A list that does not fit is no error, because a sweep or a plan tries the same scenario with other numbers of racks.
+ */
+static bool name_in_order(Reader *reader, const cJSON *node) {
+    if (!read_names(reader, node))
+        return false;
+    const uint32_t count = reader->pool->parts[reader->kind].count;
+    for (uint32_t index = 0; index < count; index++)
+        LIST_PUSH(reader->parts, (Part){.pool = reader->pool->index, .kind = reader->kind, .index = index});
+    const size_t names = reader->names.count;
+    if (names != count)
+        document_warn(reader->document, node, "this has %s, and the number of %s is %s\n%s",
+                      label_plural((double)names, "name").text, reader->key, label_count(count).text,
+                      names > count ? label_format("check its ranges; the names from %s on are not used",
+                                                   text_tidy(reader->names.items[count]).text)
+                                          .text
+                                    : label_format("check its ranges; those from %s on keep rackcast's names",
+                                                   cluster_own_name(reader->cluster, reader->parts.items[names]).text)
+                                          .text);
+    return give_names(reader, node);
+}
+
+static bool name_chosen(Reader *reader, const cJSON *member) {
+    Document *document = reader->document;
+    Error error;
+    reader->parts.count = 0;
+    /* Led by the pool's name, "plane0" and "rack*" mean those of this pool. */
+    const char *led = arena_format(&reader->arena, "%s/%s", reader->pool->name, member->string);
+    if (!names_expand(reader->cluster, led, &reader->parts, &error)) {
+        reader->parts.count = 0;
+        if (!names_expand(reader->cluster, member->string, &reader->parts, &error))
+            return document_reject(document, member, "%s", error.text);
+    }
+    LIST_EACH (part, reader->parts)
+        if (part->kind != reader->kind || part->pool != reader->pool->index)
+            return document_reject(document, member, "%s is not among the %s of this pool\nname a %s",
+                                   cluster_own_name(reader->cluster, *part).text, reader->key,
+                                   part_kind_name(reader->kind));
+    if (!read_names(reader, member))
+        return false;
+    if (reader->names.count != reader->parts.count)
+        return document_reject(document, member, "this gives %s to %s\ngive one name to each",
+                               label_plural((double)reader->names.count, "name").text,
+                               label_plural((double)reader->parts.count, "part").text);
+    return give_names(reader, member);
+}
+
+static bool name_kind(const Cluster *cluster, Document *document, const char *key, PartKind kind) {
+    bool good = true;
+    LIST_EACH (pool, cluster->pools) {
+        const cJSON *node = json_get(json_get(pool->section, "names"), key);
+        Reader reader = {.cluster = cluster, .pool = pool, .kind = kind, .key = key, .document = document};
+        if (cJSON_IsObject(node))
+            for (const cJSON *member = node->child; good && member; member = member->next)
+                good = name_chosen(&reader, member);
+        else if (node)
+            good = good && name_in_order(&reader, node);
+        free(reader.names.items);
+        free(reader.parts.items);
+        arena_clear(&reader.arena);
+    }
+    return good;
+}
+
+bool naming_read_racks(const Cluster *cluster, Document *document) {
+    LIST_EACH (pool, cluster->pools) {
+        cJSON *section = json_get(pool->section, "names");
+        if (section && !param_read(document, section, naming_params, &(NamingSpec){0}))
+            return false;
+    }
+    return name_kind(cluster, document, "racks", PART_RACK) && name_kind(cluster, document, "hosts", PART_TRAY);
+}
+
+bool naming_read_switches(const Cluster *cluster, Document *document) {
+    return name_kind(cluster, document, "leaves", PART_LEAF) && name_kind(cluster, document, "spines", PART_SPINE) &&
+           name_kind(cluster, document, "cores", PART_CORE);
+}

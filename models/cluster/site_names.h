@@ -1,0 +1,41 @@
+/* The names that a site gives its racks, hosts and switches, such as "b03-dgx-c07" for rack2/tray6.
+ *
+ * A name belongs to one part of the whole site, and case does not matter. It holds only characters that mean nothing
+ * special in a target, a shell, a page or a table, so whoever prints it need not quote it. Once a part has a name,
+ * `cluster_part_name` shows it and `names_expand` takes it. */
+#pragma once
+
+#include "models/cluster/cluster.h"
+
+enum { LONGEST_SITE_NAME = 63 }; /* in bytes, as for a host in the DNS */
+
+/* A rack, a tray, a leaf, a spine or a core. */
+static inline bool site_names_apply_to(PartKind kind) {
+    return kind == PART_RACK || kind == PART_TRAY || part_is_switch(kind);
+}
+
+SiteNames *site_names_create(void);
+void site_names_destroy(SiteNames *names);
+
+/* Names a part. A name that it had before still works as input. Fails, and changes nothing, if the name is badly
+ * formed, is another part's, or reads as a hall, a pool or one of rackcast's own names. */
+bool site_names_give(const Cluster *cluster, Part part, const char *name, Error *error);
+/* The same for a name from a site's file, which the user cannot easily change. Each character that a name cannot hold
+ * becomes "_", a long name is cut, and a part that already has a name goes on being shown by that one. */
+bool site_names_adopt(const Cluster *cluster, Part part, const char *name, Error *error);
+
+/* The name that a part is shown by, or NULL if the site has given it none. */
+const char *site_names_of(const Pool *pool, PartKind kind, uint32_t index);
+/* Finds the part that has this name, which may be spelt as it was before `site_names_adopt`. */
+bool site_names_find(const Cluster *cluster, const char *name, Part *part);
+
+typedef struct {
+    const char *name;
+    Part part;
+} NamedPart;
+
+/* Every name, in the order in which they were given. */
+size_t site_names_count(const Cluster *cluster);
+NamedPart site_names_at(const Cluster *cluster, size_t position);
+/* Whether any part of this kind has a name. */
+bool site_names_cover(const Cluster *cluster, PartKind kind);
