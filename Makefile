@@ -28,7 +28,7 @@ $(LATER): setup
 
 else
 
-PACKAGES := gsl libcjson hdf5 zlib libedit libmicrohttpd
+PACKAGES := gsl libcjson hdf5 zlib libedit libmicrohttpd yaml-0.1
 # Libraries are system headers, so that their warnings are not ours.
 INCLUDES := -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(PACKAGES) 2>/dev/null))
 LANGUAGE := -std=c17 -D_GNU_SOURCE -ffp-contract=off $(INCLUDES)

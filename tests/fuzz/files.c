@@ -4,6 +4,7 @@
 #include "models/bringup/arrivals.h"
 #include "models/catalog/hugging_face.h"
 #include "models/catalog/model_source.h"
+#include "models/fabric/site/cable_map.h"
 #include "models/facility/weather.h"
 #include "models/faults/fault_log.h"
 #include "models/faults/host_table.h"
@@ -96,6 +97,21 @@ void fuzz_model(FuzzInput input) {
     Document *document = document_create();
     cJSON *model = naming(document, input);
     conclude(document, hugging_face_import(document, model) && model_read(document, model, &(Llm){0}));
+}
+
+void fuzz_site(FuzzInput input) {
+    CableMap map = {0};
+    Error error;
+    if (cable_map_read(input.path, &map, &error))
+        LIST_EACH (cable, map.cables) {
+            const Device *first = &map.devices.items[cable->ends[0].device];
+            const Device *second = &map.devices.items[cable->ends[1].device];
+            REQUIRE(first->kind == DEVICE_HOST || second->kind == DEVICE_SWITCH);
+            REQUIRE(text_is_one_line(first->name) && cable_map_find(&map, first->name) == cable->ends[0].device);
+            REQUIRE(cable_map_find_cable(&map, cable->ends[1], cable->ends[0]) != NO_INDEX);
+            REQUIRE(cable->rate_Bps >= 0 && cable->length_m >= 0 && isfinite(cable->rate_Bps + cable->length_m));
+        }
+    cable_map_destroy(&map);
 }
 
 void fuzz_calibration(FuzzInput input) {

@@ -22,7 +22,7 @@ FuzzTarget fuzz_units, fuzz_names, fuzz_checks, fuzz_console;
 /* scenarios.c */
 FuzzTarget fuzz_json, fuzz_scenario;
 /* files.c */
-FuzzTarget fuzz_fault_log, fuzz_hosts, fuzz_trace, fuzz_weather, fuzz_tracker, fuzz_model, fuzz_calibration;
+FuzzTarget fuzz_fault_log, fuzz_hosts, fuzz_trace, fuzz_weather, fuzz_tracker, fuzz_model, fuzz_calibration, fuzz_site;
 
 /* Sets one key of a scenario to a value at the edge of its table. For the caller to free; NULL unless it is JSON. */
 char *fuzz_mutate_scenario(const char *text, unsigned seed);

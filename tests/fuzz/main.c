@@ -16,19 +16,13 @@ static FuzzTarget *chosen(void) {
     static const struct {
         const char *name;
         FuzzTarget *run;
-    } targets[] = {{"units", fuzz_units},
-                   {"names", fuzz_names},
-                   {"checks", fuzz_checks},
-                   {"console", fuzz_console},
-                   {"json", fuzz_json},
-                   {"scenario", fuzz_scenario},
-                   {"fault_log", fuzz_fault_log},
-                   {"hosts", fuzz_hosts},
-                   {"trace", fuzz_trace},
-                   {"weather", fuzz_weather},
-                   {"tracker", fuzz_tracker},
-                   {"model", fuzz_model},
-                   {"calibration", fuzz_calibration}};
+    } targets[] = {{"units", fuzz_units},         {"names", fuzz_names},
+                   {"checks", fuzz_checks},       {"console", fuzz_console},
+                   {"json", fuzz_json},           {"scenario", fuzz_scenario},
+                   {"fault_log", fuzz_fault_log}, {"hosts", fuzz_hosts},
+                   {"trace", fuzz_trace},         {"weather", fuzz_weather},
+                   {"tracker", fuzz_tracker},     {"model", fuzz_model},
+                   {"site", fuzz_site},           {"calibration", fuzz_calibration}};
     const char *name = getenv("FUZZ_TARGET");
     size_t at = 0;
     while (name && at < COUNT_OF(targets) && !text_equal(targets[at].name, name))

@@ -14,9 +14,10 @@ typedef struct {
     const Lines *preview; /* the first megabyte */
     const SiteFileOptions *options;
     CableMap *map;
-    size_t line;   /* the one being read, from 1; 0 if an error is about the whole file */
-    size_t listed; /* the cables and blocks' hosts that the file has given, new or not */
-    Error *error;  /* readers leave out the file and the line */
+    size_t line;     /* the one being read, from 1; 0 if an error is about the whole file */
+    size_t listed;   /* the cables and blocks' hosts that the file has given, new or not */
+    bool is_outline; /* the cables being read are those of Slurm's tree */
+    Error *error;    /* readers leave out the file and the line */
 } SiteReader;
 
 typedef struct {
@@ -28,6 +29,8 @@ extern const SiteFormat ibnetdiscover_format, cable_sheet_format, dot_format, sl
 
 /* Calls `take` for each line, whole however long, without its leading space. `take` may write in it. */
 bool site_reader_lines(SiteReader *reader, bool (*take)(void *state, char *line), void *state);
+/* The whole file, for the caller to free. NULL after setting the error. */
+char *site_reader_text(SiteReader *reader);
 /* Whether a name from the file is short and printable. If not, it sets the error. */
 bool site_reader_check_name(SiteReader *reader, const char *name);
 /* `cable_map_device` for a name from the file. NO_INDEX after setting the error. */

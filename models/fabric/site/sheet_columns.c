@@ -119,10 +119,10 @@ static bool match_header(void *context, const Sheet *sheet, Error *error) {
 }
 
 /* The line is read as a header, with a copy of itself for a row. */
-static bool is_header(char *line, const SiteFileOptions *options, SheetColumns *columns) {
+static bool is_header(const Lines *lines, size_t line, const SiteFileOptions *options, SheetColumns *columns) {
     Arena arena = {0};
     Search search = {.options = options, .columns = columns};
-    const Lines twice = {.items = (char *[]){line, line}, .count = 2};
+    const Lines twice = {.items = (char *[]){lines->items[line], lines->items[line]}, .count = 2};
     size_t first = 0;
     Error ignored;
     const bool found = sheet_read_rows((Sheet){.arena = &arena}, &twice, &first, match_header, &search, &ignored) &&
@@ -135,7 +135,7 @@ static bool is_header(char *line, const SiteFileOptions *options, SheetColumns *
 bool sheet_columns_find(const Lines *lines, const SiteFileOptions *options, SheetColumns *columns) {
     for (size_t line = 0; line < lines->count && line <= MOST_TITLE_LINES; line++) {
         *columns = (SheetColumns){.header_line = line};
-        if (strlen(lines->items[line]) <= LONGEST_HEADER_BYTES && is_header(lines->items[line], options, columns))
+        if (strlen(lines->items[line]) <= LONGEST_HEADER_BYTES && is_header(lines, line, options, columns))
             return true;
     }
     return false;

@@ -3,9 +3,10 @@
 
 #include <string.h>
 
-enum { LONGEST_LINE_BYTES = 64 << 20 };
+enum { LONGEST_LINE_BYTES = 64 << 20, LONGEST_TEXT_BYTES = 1 << 29 };
 
-static const SiteFormat *const formats[] = {&ibnetdiscover_format, &cable_sheet_format};
+static const SiteFormat *const formats[] = {&ibnetdiscover_format, &slurm_conf_format, &dot_format, &cable_sheet_format,
+                                            &slurm_yaml_format};
 
 bool site_reader_lines(SiteReader *reader, bool (*take)(void *state, char *line), void *state) {
     char *line = NULL;
@@ -25,6 +26,23 @@ bool site_reader_lines(SiteReader *reader, bool (*take)(void *state, char *line)
     }
     free(line);
     return good;
+}
+
+char *site_reader_text(SiteReader *reader) {
+    char *text;
+    size_t length, bytes = 0;
+    FILE *copy = memory_stream(&text, &length);
+    for (TextPiece piece; bytes <= LONGEST_TEXT_BYTES && text_stream_next(reader->stream, &piece);) {
+        bytes += fwrite(piece.text, 1, piece.length, copy) + piece.ends_line;
+        if (piece.ends_line)
+            fputc('\n', copy);
+    }
+    fclose(copy);
+    if (bytes <= LONGEST_TEXT_BYTES)
+        return text;
+    free(text);
+    error_set(reader->error, "it holds more than 512 MiB of text\nsplit it into several files");
+    return NULL;
 }
 
 bool site_reader_check_name(SiteReader *reader, const char *name) {
@@ -53,6 +71,10 @@ bool site_reader_join(SiteReader *reader, SiteCable cable) {
     if (!site_reader_check_name(reader, cable.ends[0].port) || !site_reader_check_name(reader, cable.ends[1].port) ||
         !check_room(reader))
         return false;
+    if (reader->map->cables.count && reader->map->is_outline != reader->is_outline)
+        return error_set(reader->error, "Slurm's tree and a list of real cables cannot make one map\ngive the cables "
+                                        "alone, or with Slurm's blocks");
+    reader->map->is_outline = reader->is_outline;
     cable.line = (uint32_t)reader->line;
     cable_map_join(reader->map, cable);
     reader->listed++;

@@ -14,7 +14,7 @@ typedef struct {
     /* The headings of a sheet's columns, in place of the usual ones. */
     const char *end_headings[2][END_COLUMNS], *cable_headings[CABLE_COLUMNS];
     const char *pool;     /* whose rows to take, if a sheet from `rackcast cables` has several pools */
-    const char *topology; /* which to take from topology.yaml; by default the cluster's default */
+    const char *topology; /* which to take from topology.yaml; by default its tree and its blocks */
 } SiteFileOptions;
 
 /* Adds the file to the map. After a failure the map may hold a part of it. */
