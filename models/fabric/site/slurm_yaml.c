@@ -11,14 +11,14 @@ enum { DEEPEST = 32 };
 
 /* In `tree: {switches: [{switch: s1, nodes: ...}]}` these are "tree", "switches" and "switch". */
 typedef struct {
-    const char *type, *list, *name;
+    const char *type, *list, *title;
     bool has_switches;
 } TopologyType;
 
-static const TopologyType types[] = {{.type = "tree", .list = "switches", .name = "switch", .has_switches = true},
-                                     {.type = "block", .list = "blocks", .name = "block"},
-                                     {.type = "ring", .list = "rings", .name = "ring"},
-                                     {.type = "torus3d", .list = "toruses", .name = "name"}};
+static const TopologyType types[] = {{.type = "tree", .list = "switches", .title = "switch", .has_switches = true},
+                                     {.type = "block", .list = "blocks", .title = "block"},
+                                     {.type = "ring", .list = "rings", .title = "ring"},
+                                     {.type = "torus3d", .list = "toruses", .title = "name"}};
 
 typedef struct {
     SlurmEntries entries;
@@ -51,15 +51,15 @@ static const yaml_node_t *member_of(Yaml *yaml, const yaml_node_t *object, const
 
 static bool check_keys(Yaml *yaml, const TopologyType *type, const yaml_node_t *entry) {
     Error *error = yaml->entries.reader->error;
-    if (!*text_of(member_of(yaml, entry, type->name)))
-        return error_set(error, "this entry has no name\ngive it one, as in \"%s: s1\"", type->name);
+    if (!*text_of(member_of(yaml, entry, type->title)))
+        return error_set(error, "this entry has no name\ngive it one, as in \"%s: s1\"", type->title);
     for (const yaml_node_pair_t *pair = entry->data.mapping.pairs.start; pair < entry->data.mapping.pairs.top; pair++) {
         const char *key = text_of(yaml_document_get_node(&yaml->document, pair->key));
         const bool is_list = text_equal(key, "nodes") || (type->has_switches && text_equal(key, "children"));
         if (is_list && yaml_document_get_node(&yaml->document, pair->value)->type != YAML_SCALAR_NODE)
             return error_set(error, "\"%s\" is not one text\nwrite a list such as \"n[01-18],n20\", in quotes", key);
-        if (!is_list && !text_equal(key, type->name) && !text_has_word("dims regions placements", key))
-            return error_set(error, "\"%s\" is not a key of a %s\nwrite nodes%s", text_tidy(key).text, type->name,
+        if (!is_list && !text_equal(key, type->title) && !text_has_word("dims regions placements", key))
+            return error_set(error, "\"%s\" is not a key of a %s\nwrite nodes%s", text_tidy(key).text, type->title,
                              type->has_switches ? " or children" : "");
     }
     return true;
@@ -69,7 +69,7 @@ static bool read_entry(Yaml *yaml, const TopologyType *type, const yaml_node_t *
     yaml->entries.reader->line = entry->start_mark.line + 1;
     if (!check_keys(yaml, type, entry))
         return false;
-    const char *name = text_of(member_of(yaml, entry, type->name)), *nodes = text_of(member_of(yaml, entry, "nodes"));
+    const char *name = text_of(member_of(yaml, entry, type->title)), *nodes = text_of(member_of(yaml, entry, "nodes"));
     if (type->has_switches)
         return slurm_entries_add_switch(&yaml->entries, name, text_of(member_of(yaml, entry, "children")), nodes);
     const yaml_node_t *regions = member_of(yaml, entry, "regions");

@@ -13,8 +13,8 @@ TEST(the_rest_of_the_dot_language_is_read) {
     EXPECT_CABLES(
         "/* a\nplan */ strict Digraph\n{ rankdir=LR; graph [label=<<b>x</b>>]; edge [speed=\"400G\"] // note\n"
         "subgraph cluster_a { node [role=leaf]; a, \"b\" + \"-1\"; a }\n# a line of cpp\n"
-        "h:p0:n -> a -> c [length=3][speed=200]; {a b-1 a} -> \"node\" [tailport=9]}",
-        "h[p0] A 200G 3m; A C 200G 3m; A[9] NODE 400G; B-1[9] NODE 400G;");
+        "h:p0:n -> a -> c [length=3][speed=200]; {a b-1 a} -> \"edge\" [tailport=9]}",
+        "h[p0] A 200G 3m; A C 200G 3m; A[9] EDGE 400G; B-1[9] EDGE 400G;");
     EXPECT_CABLES("graph { a -- b; a -- b }", "a B; a B;");
 }
 
