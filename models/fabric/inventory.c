@@ -1,5 +1,7 @@
 #include "models/fabric/inventory.h"
 
+#include "models/cluster/site_names.h"
+
 #define YEAR_S (365.25 * 86400)
 
 #define OPTICS(group, what)                                                                                         \
@@ -174,33 +176,74 @@ static Cable nvlink_cable(const Fabric *fabric, uint32_t number) {
                    .far_kind = PART_DOMAIN,
                    .part = part,
                    .far_part = pool_domain_of(pool, (GpuId){.index = rack * platform_rack_gpus(pool->platform)}),
+                   .far_port = NO_INDEX,
                    .rate_Bps = fabric_cable_Bps(fabric, PART_NVSWITCH_UPLINK),
                    .near_optics = NVLINK_OPTICS,
                    .far_optics = NVLINK_OPTICS};
 }
 
-void inventory_visit_cables(const Fabric *fabric, void (*visit)(void *visitor, const Cable *cable), void *visitor) {
-    const Pool *pool = fabric->links->pool;
-    const Wiring *wiring = &fabric->wiring;
-    Inventory inventory = {0};
-    inventory_add(fabric, &inventory);
+Part inventory_near_part(const Pool *pool, const Cable *cable) {
+    if (cable->part_kind == PART_LONG_LINK)
+        return (Part){.pool = pool->index, .kind = PART_CORE, .index = cable->near_core};
+    Part part = {.pool = pool->index, .kind = cable->part_kind, .index = cable->part};
+    for (; !site_names_apply_to(part.kind); part.kind = pool->parts[part.kind].parent)
+        part.index /= pool->parts[part.kind].per_parent;
+    return part;
+}
+
+static void visit_long_links(const Pool *pool, const Wiring *wiring, CableVisit *visit, void *visitor) {
+    for (uint32_t fibre = 0; fibre < wiring->fibres; fibre++)
+        for (uint32_t link = 0; link < wiring->topology.fibres[fibre].links; link++) {
+            const uint32_t plane = link % wiring->spec.planes;
+            visit(
+                visitor,
+                &(Cable){.kind = "long_link",
+                         .part_kind = PART_LONG_LINK,
+                         .far_kind = PART_CORE,
+                         .part = parts_child(pool, PART_LONG_LINK, fibre, link),
+                         .near_core = parts_child(pool, PART_CORE, plane, wiring_long_core_of(wiring, fibre, link, 0)),
+                         .far_part = parts_child(pool, PART_CORE, plane, wiring_long_core_of(wiring, fibre, link, 1)),
+                         .far_port = NO_INDEX,
+                         .rate_Bps = wiring->topology.fibres[fibre].link_Bps,
+                         .near_optics = wiring->spec.campus.optics,
+                         .far_optics = wiring->spec.campus.optics});
+        }
+}
+
+void inventory_visit_wiring(const Pool *pool, const Wiring *wiring, CableVisit *visit, void *visitor) {
+    if (!wiring->racks)
+        return;
+    const Topology *topology = &wiring->topology;
+    const uint32_t planes = wiring->spec.planes;
     const struct {
-        double count;
+        uint32_t count;
         Cable (*describe)(const Wiring *wiring, uint32_t number);
-    } tiers[] = {{.count = inventory.host_links, .describe = host_cable},
-                 {.count = inventory.leaf_spine_links, .describe = leaf_cable},
-                 {.count = inventory.spine_core_links, .describe = spine_cable}};
+        const float *shares;
+    } tiers[] = {
+        {.count = wired_gpus(wiring), .describe = host_cable, .shares = topology->port_shares},
+        {.count = wiring->leaves * wiring->leaf_uplinks, .describe = leaf_cable, .shares = topology->uplink_shares},
+        {.count = wiring->pods * wiring->pod_spines * wiring->spine_uplinks,
+         .describe = spine_cable,
+         .shares = topology->spine_uplink_shares}};
     const char *optics = optics_names[wiring->spec.optics];
     for (size_t tier = 0; tier < COUNT_OF(tiers); tier++)
-        for (uint32_t number = 0; number < tiers[tier].count; number++) {
+        for (uint32_t number = 0; number < planes * tiers[tier].count; number++) {
             Cable cable = tiers[tier].describe(wiring, number);
+            const bool is_host = cable.part_kind == PART_PORT;
+            const uint32_t in_planes = is_host ? number % planes * topology->positions + number / planes : number;
             cable.part = parts_index_of(pool, wiring, cable.part_kind, cable.part);
             cable.far_part = parts_index_of(pool, wiring, cable.far_kind, cable.far_part);
-            cable.rate_Bps = wiring->port_Bps;
-            cable.near_optics = cable.part_kind == PART_PORT ? optics_names[OPTICS_PLUGGABLE] : optics;
+            cable.rate_Bps = wiring->port_Bps * topology_share(tiers[tier].shares, in_planes);
+            cable.near_optics = is_host ? optics_names[OPTICS_PLUGGABLE] : optics;
             cable.far_optics = optics;
-            visit(visitor, &cable);
+            if (cable.rate_Bps > 0 && cable.part != NO_INDEX)
+                visit(visitor, &cable);
         }
+    visit_long_links(pool, wiring, visit, visitor);
+}
+
+void inventory_visit_cables(const Fabric *fabric, CableVisit *visit, void *visitor) {
+    inventory_visit_wiring(fabric->links->pool, &fabric->wiring, visit, visitor);
     for (uint32_t number = 0; number < nvlink_uplinks(fabric); number++) {
         const Cable cable = nvlink_cable(fabric, number);
         visit(visitor, &cable);

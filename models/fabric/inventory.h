@@ -30,11 +30,19 @@ typedef struct {
     const char *kind;
     PartKind part_kind, far_kind;
     uint32_t part, far_part; /* the cable as a fault's target, and the switch that it goes to */
-    uint32_t far_port;
+    uint32_t far_port;       /* NO_INDEX if it is not known */
+    uint32_t near_core;      /* where a long link starts. Any other cable starts at the part that holds it */
     double rate_Bps;
     const char *near_optics, *far_optics;
 } Cable;
 
-/* Calls `visit` for every scale-out cable, and then for every NVLink uplink between racks, whose far end is only known
- * to be in its domain. A leaf's downlinks are its first ports. */
-void inventory_visit_cables(const Fabric *fabric, void (*visit)(void *visitor, const Cable *cable), void *visitor);
+/* The tray or switch that a cable starts at; for an NVLink uplink, its rack. */
+Part inventory_near_part(const Pool *pool, const Cable *cable);
+
+typedef void CableVisit(void *visitor, const Cable *cable);
+
+/* Calls `visit` for every scale-out cable that is there, tier by tier from the hosts up to the links between buildings.
+ * A leaf's downlinks are its first ports. */
+void inventory_visit_wiring(const Pool *pool, const Wiring *wiring, CableVisit *visit, void *visitor);
+/* The same, and then for every NVLink uplink between racks, whose far end is only known to be in its domain. */
+void inventory_visit_cables(const Fabric *fabric, CableVisit *visit, void *visitor);

@@ -346,6 +346,7 @@ bool wiring_read(Document *document, Catalog *catalog, const Cluster *cluster, c
         return false;
     param_choose_count(document, section, "built_for_racks", larger(1, pool_racks(pool)));
     if (!param_read(document, section, fabric_params, &asked) ||
+        !param_read(document, asked.floor_plan_section, floor_plan_params, &asked.floor_plan) ||
         !param_read(document, asked.storage_section, storage_params, &asked.storage))
         return false;
     if (!check_built_for_racks(document, pool, section, asked.built_for_racks) ||

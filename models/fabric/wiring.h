@@ -28,6 +28,12 @@ typedef struct {
     double capacity_bytes, gpu_bytes; /* 0 if they are not given */
 } StorageSpec;
 
+/* It sets only the lengths and media in the cable map. */
+typedef struct {
+    uint32_t row_racks;
+    double rack_pitch_m, row_pitch_m, hall_gap_m, drop_m, multimode_reach_m;
+} FloorPlanSpec;
+
 /* The links between buildings. */
 typedef struct {
     double distance_m, latency_s;
@@ -50,6 +56,8 @@ typedef struct {
     bool in_network_reduction;
     OpticsChoice optics;
     double nvlink_oversubscription, nvlink_latency_s;
+    cJSON *floor_plan_section;
+    FloorPlanSpec floor_plan;
     cJSON *storage_section;
     StorageSpec storage;
     const char *switch_name;
@@ -79,7 +87,7 @@ typedef struct {
     const uint32_t *slot_of_rack, *rack_in_slot;
 } Wiring;
 
-extern const Param fabric_params[], storage_params[], campus_params[];
+extern const Param fabric_params[], storage_params[], campus_params[], floor_plan_params[];
 
 /* Reads `section`, sizes what it leaves out, and writes those choices back into it. */
 bool wiring_read(Document *document, Catalog *catalog, const Cluster *cluster, const Pool *pool, cJSON *section,

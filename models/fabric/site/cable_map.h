@@ -51,7 +51,8 @@ typedef struct {
 bool cable_map_read(const char *path, CableMap *map, Error *error);
 /* The scale-out fabric, as it reads back from `rackcast cables`. A host is a tray, such as "rack3/tray2", with ports
  * such as "gpu1/port0". A switch such as "plane0/leaf13" has the ports "0", "1" and so on below, and "uplink0" and so
- * on above. The lower device is at each cable's first end. */
+ * on above. The lower device is at each cable's first end. A link between buildings joins two cores, with the ports
+ * "fibre0/link3" and "". */
 CableMap cable_map_of_design(const Pool *pool, const Wiring *wiring);
 /* Frees what the map holds, and leaves it empty. */
 void cable_map_destroy(CableMap *map);

@@ -65,10 +65,16 @@ static void tidy_end(RowEnd *end, const char *type) {
     end->clue = device_kinds_clue(is_adapter ? "host" : split_director_port(end) ? "switch" : type, end->port);
 }
 
-/* The first end is "rack3/tray2/gpu1/port0" or "plane0/leaf3/uplink7", and the second is a switch. */
+/* The first end is "rack3/tray2/gpu1/port0" or "plane0/leaf3/uplink7", and the second is a switch. A long link
+ * such as "fibre0/link3" is taken for a port of its near core. */
 static void tidy_our_end(const CableSheet *cables, const Sheet *sheet, size_t side, RowEnd *end) {
     const bool is_host = side == 0 && strcasecmp(sheet_cell(sheet, cables->columns.kind), "host") == 0;
-    const char *cut = side ? NULL : is_host ? strcasestr(end->name, "/gpu") : strrchr(end->name, '/');
+    const char *core = side ? "" : text_in(sheet, cables->columns.near_core);
+    if (*core) {
+        end->port = end->name;
+        end->name = core;
+    }
+    const char *cut = side || *core ? NULL : is_host ? strcasestr(end->name, "/gpu") : strrchr(end->name, '/');
     const char *pool = sheet_cell(sheet, cables->columns.pool);
     /* Racks are numbered through the site, but each pool numbers its switches from 0. */
     const bool needs_pool = !is_host && !text_equal(pool, cables->first_pool);

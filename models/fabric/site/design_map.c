@@ -1,70 +1,50 @@
-/* The design's own cables, as a map. A switch's ports are taken in the order in which its cables are laid. */
-#include "models/fabric/parts.h"
+/* A wiring's own cables, as a map. */
+#include "models/fabric/inventory.h"
 #include "models/fabric/site/cable_map.h"
+
+#include <string.h>
 
 typedef struct {
     const Pool *pool;
-    const Wiring *wiring;
     CableMap map;
-    LIST(uint32_t) used_ports; /* by device */
 } Laying;
 
-static uint32_t device_of(Laying *laying, PartKind kind, uint32_t number) {
-    const Label name = pool_part_name(laying->pool, kind, parts_index_of(laying->pool, laying->wiring, kind, number));
-    const uint32_t device =
-        cable_map_device(&laying->map, name.text, kind == PART_TRAY ? DEVICE_HOST : DEVICE_SWITCH, KIND_STATED);
-    if (device == laying->used_ports.count)
-        LIST_PUSH(laying->used_ports, 0);
-    return device;
+static uint32_t add_switch(Laying *laying, const char *name) {
+    return cable_map_device(&laying->map, name, DEVICE_SWITCH, KIND_STATED);
 }
 
-static void lay(Laying *laying, uint32_t lower, const char *port, uint32_t upper) {
-    const Label far_port = label_format("%u", laying->used_ports.items[upper]++);
-    cable_map_join(&laying->map,
-                   (SiteCable){.ends = {{.device = lower, .port = port}, {.device = upper, .port = far_port.text}},
-                               .rate_Bps = laying->wiring->port_Bps});
+static uint32_t add_tray(Laying *laying, const char *name) {
+    const uint32_t host = cable_map_device(&laying->map, name, DEVICE_HOST, KIND_STATED);
+    Device *device = &laying->map.devices.items[host];
+    if (!device->group)
+        device->group = cable_map_text(&laying->map, label_format("%.*s", (int)strcspn(name, "/"), name).text);
+    return host;
 }
 
-static void lay_tray(Laying *laying, uint32_t position, uint32_t tray) {
-    const Wiring *wiring = laying->wiring;
-    const uint32_t host = device_of(laying, PART_TRAY, position);
-    const Label rack = pool_part_name(laying->pool, PART_RACK, tray / wiring->rack_trays);
-    laying->map.devices.items[host].group = cable_map_text(&laying->map, rack.text);
-    for (uint32_t rail = 0; rail < wiring->rails; rail++)
-        for (uint32_t plane = 0; plane < wiring->spec.planes; plane++) {
-            const uint32_t leaf = wiring_leaf_of(wiring, (GpuId){.index = tray * wiring->rails + rail});
-            lay(laying, host, label_format("gpu%u/port%u", rail, plane).text,
-                device_of(laying, PART_LEAF, plane * wiring->leaves + leaf));
-        }
+/* Cuts the cable's name in two: the device that it starts at, and its port there. */
+static CableEnd near_end(Laying *laying, const Cable *cable, char *name) {
+    if (cable->part_kind == PART_LONG_LINK)
+        return (CableEnd){.device = add_switch(laying, pool_part_name(laying->pool, PART_CORE, cable->near_core).text),
+                          .port = name};
+    const bool is_host = cable->part_kind == PART_PORT;
+    char *cut = is_host ? strstr(name, "/gpu") : strrchr(name, '/');
+    *cut = '\0';
+    return (CableEnd){.device = is_host ? add_tray(laying, name) : add_switch(laying, name), .port = cut + 1};
 }
 
-static void lay_plane(Laying *laying, uint32_t plane) {
-    const Wiring *wiring = laying->wiring;
-    const uint32_t spines = wiring->pods * wiring->pod_spines;
-    for (uint32_t rail = 0; rail < wiring->rails; rail++)
-        for (uint32_t leaf = rail; leaf < wiring->leaves; leaf += wiring->rails) {
-            const uint32_t lower = device_of(laying, PART_LEAF, plane * wiring->leaves + leaf);
-            for (uint32_t uplink = 0; uplink < wiring->leaf_uplinks; uplink++)
-                lay(laying, lower, label_format("uplink%u", uplink).text,
-                    device_of(laying, PART_SPINE, plane * spines + wiring_spine_of(wiring, leaf, uplink)));
-        }
-    for (uint32_t in_pod = 0; in_pod < wiring->pod_spines * wiring->spine_uplinks; in_pod++)
-        for (uint32_t pod = 0; pod < wiring->pods; pod++) {
-            const uint32_t spine = pod * wiring->pod_spines + in_pod / wiring->spine_uplinks;
-            const uint32_t uplink = in_pod % wiring->spine_uplinks;
-            const uint32_t lower = device_of(laying, PART_SPINE, plane * spines + spine);
-            lay(laying, lower, label_format("uplink%u", uplink).text,
-                device_of(laying, PART_CORE, plane * wiring->cores + wiring_core_of(wiring, spine, uplink)));
-        }
+static void lay(void *visitor, const Cable *cable) {
+    Laying *laying = visitor;
+    Label name = pool_part_name(laying->pool, cable->part_kind, cable->part);
+    const Label port = label_format("%u", cable->far_port);
+    const CableEnd near = near_end(laying, cable, name.text);
+    const CableEnd far = {.device =
+                              add_switch(laying, pool_part_name(laying->pool, cable->far_kind, cable->far_part).text),
+                          .port = cable->far_port == NO_INDEX ? "" : port.text};
+    cable_map_join(&laying->map, (SiteCable){.ends = {near, far}, .rate_Bps = cable->rate_Bps});
 }
 
 CableMap cable_map_of_design(const Pool *pool, const Wiring *wiring) {
-    Laying laying = {.pool = pool, .wiring = wiring};
-    for (uint32_t position = 0; position < wiring->racks * wiring->rack_trays; position++)
-        if (wiring_tray_at(wiring, position) != NO_INDEX)
-            lay_tray(&laying, position, wiring_tray_at(wiring, position));
-    for (uint32_t plane = 0; wiring->racks && plane < wiring->spec.planes; plane++)
-        lay_plane(&laying, plane);
-    free(laying.used_ports.items);
+    Laying laying = {.pool = pool};
+    inventory_visit_wiring(pool, wiring, lay, &laying);
     return laying.map;
 }

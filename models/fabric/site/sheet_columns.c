@@ -84,6 +84,7 @@ static void find_by_position(const Search *search) {
 static void find_dialect(const Search *search) {
     SheetColumns *columns = search->columns;
     columns->pool = find_any(search, "pool", 0);
+    columns->near_core = find_any(search, "nearcore", 0);
     columns->kind = find_any(search, "kind", 0);
     if (columns->ends[0][END_DEVICE] == SIZE_MAX)
         find_by_position(search);

@@ -13,7 +13,7 @@ typedef enum {
 /* SIZE_MAX for a column that the sheet lacks. */
 typedef struct {
     size_t ends[2][END_COLUMNS], cable[CABLE_COLUMNS];
-    size_t pool, kind; /* in our own sheets */
+    size_t pool, kind, near_core; /* in our own sheets */
     SheetDialect dialect;
     size_t header_line;  /* from 0 */
     const char *missing; /* a heading that the user named and the sheet lacks; or NULL */
