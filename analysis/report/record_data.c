@@ -19,7 +19,7 @@ static double seconds_in(const char *cell) {
 
 static void on_row(void *context, const char *const *cells, size_t count) {
     Reader *reader = context;
-    if (count < RECORD_COLUMNS || text_equal(cells[RECORD_RACK], "rack"))
+    if (count < RECORD_COLUMNS || text_equal(cells[RECORD_STARTED_S], "started_s"))
         return;
     const double started_s = seconds_in(cells[RECORD_STARTED_S]);
     const bool first = text_equal(cells[RECORD_STAGE], RECORD_DELIVERED);

@@ -70,17 +70,16 @@ typedef struct {
 /* Keeps the first few links of each kind, and the number and utilisation of every leaf. */
 static void on_link(void *context, const char *const *cells, size_t count) {
     LinkReader *reader = context;
-    if (count < LINK_COLUMNS || text_equal(cells[LINK_COLUMN_KIND], "kind"))
+    if (count <= LINK_COLUMN_FORMAT || text_equal(cells[LINK_COLUMN_KIND], "kind"))
         return;
     const double utilisation = strtod(cells[LINK_COLUMN_UTILISATION], NULL);
     const Label run = label_format("%s %s", cells[LINK_COLUMN_KIND], cells[LINK_COLUMN_POOL]);
     reader->in_run = text_equal(run.text, reader->run.text) ? reader->in_run + 1 : 1;
     reader->run = run;
     if (text_equal(cells[LINK_COLUMN_KIND], link_kind_names[LINK_LEAF])) {
-        cJSON *pair = cJSON_CreateDoubleArray(
-            (const double[]){strtod(cells[LINK_COLUMN_NAME] + strcspn(cells[LINK_COLUMN_NAME], "0123456789"), NULL),
-                             utilisation},
-            2);
+        const char *leaf = cells[count > LINK_COLUMN_LEAF ? LINK_COLUMN_LEAF : LINK_COLUMN_NAME];
+        cJSON *pair =
+            cJSON_CreateDoubleArray((const double[]){strtod(leaf + strcspn(leaf, "0123456789"), NULL), utilisation}, 2);
         cJSON *list = json_get(reader->leaves, cells[LINK_COLUMN_POOL]);
         cJSON_AddItemToArray(list ? list : cJSON_AddArrayToObject(reader->leaves, cells[LINK_COLUMN_POOL]), pair);
     }

@@ -29,17 +29,18 @@ static void write_kind(FILE *file, const Scenario *scenario, const Links *links,
         const LinkId link = ranked.items[i].link;
         const Label name = links_name(links, link), bytes = label_format("%.0f", usage[link.index].bytes);
         const Label utilisation = label_format("%.6g", usage[link.index].busy_s / scenario->duration_s);
+        const Label leaf = kind == LINK_LEAF ? label_format("%u", links_number(links, link)) : (Label){.text = {0}};
         const char *const cells[LINK_COLUMNS] = {
-            links->pool->name, link_kind_names[kind], name.text,  link_direction_names[link.index % 2],
-            bytes.text,        utilisation.text,      format.text};
+            links->pool->name, link_kind_names[kind], name.text,   link_direction_names[link.index % 2],
+            bytes.text,        utilisation.text,      format.text, leaf.text};
         table_file_write_row(file, cells, LINK_COLUMNS);
     }
     free(ranked.items);
 }
 
 bool link_file_write(const char *path, const World *world, Error *error) {
-    static const char *const header[LINK_COLUMNS] = {"pool",  "kind",        "link",  "direction",
-                                                     "bytes", "utilisation", "format"};
+    static const char *const header[LINK_COLUMNS] = {"pool",  "kind",        "link",   "direction",
+                                                     "bytes", "utilisation", "format", "leaf"};
     FILE *file = files_create(path, error);
     if (!file)
         return false;

@@ -11,6 +11,7 @@ enum {
     LINK_COLUMN_BYTES,
     LINK_COLUMN_UTILISATION,
     LINK_COLUMN_FORMAT,
+    LINK_COLUMN_LEAF, /* older folders lack it */
     LINK_COLUMNS
 };
 

@@ -8,6 +8,7 @@
 typedef struct {
     FILE *file;
     const Scenario *scenario;
+    const Cluster *cluster;
 } Writer;
 
 static Label number(double value, int decimals) {
@@ -26,7 +27,7 @@ static void write_line(void *visitor, const RecordLine *line) {
     const Writer *writer = visitor;
     table_file_write_row(writer->file,
                          (const char *const[RECORD_COLUMNS]){
-                             label_format("rack%u", line->rack).text, line->stage, line->test, line->result,
+                             cluster_rack_name(writer->cluster, line->rack).text, line->stage, line->test, line->result,
                              date(writer->scenario, line->started_s).text,
                              date(writer->scenario, line->finished_s).text, number(line->started_s, 0).text,
                              number(line->finished_s, 0).text, number(line->rework_s, 0).text,
@@ -44,6 +45,7 @@ bool record_file_write(const char *path, const World *world, Error *error) {
         return false;
     table_file_write_row(file, header, RECORD_COLUMNS);
     if (world->bringup)
-        bringup_visit_records(world->bringup, write_line, &(Writer){.file = file, .scenario = &world->scenario});
+        bringup_visit_records(world->bringup, write_line,
+                              &(Writer){.file = file, .scenario = &world->scenario, .cluster = world->cluster});
     return files_close(file, path, error);
 }

@@ -66,7 +66,8 @@ static bool add_series(Reader *reader, Series series, Distribution slip) {
             continue;
         if (!rack->in_service)
             return document_reject(reader->document, reader->plan->delivery,
-                                   "rack%u has two deliveries\ngive each a \"pool\" of its own", number);
+                                   "%s has two deliveries\ngive each a \"pool\" of its own",
+                                   cluster_rack_name(reader->cluster, number).text);
         rack->in_service = false;
         rack->slip = slip;
     }
@@ -233,11 +234,11 @@ static void warn_of_undated(const Reader *reader) {
         }
     }
     if (count)
-        document_warn(
-            reader->document, reader->plan->progress,
-            "rack%u%s no delivery date, and so count%s as delivered today\nadd a date, or set bringup.delivery", first,
-            count > 1 ? label_format(" and %s more have", label_count(count - 1).text).text : " has",
-            count > 1 ? "" : "s");
+        document_warn(reader->document, reader->plan->progress,
+                      "%s%s no delivery date, and so count%s as delivered today\nadd a date, or set bringup.delivery",
+                      cluster_rack_name(reader->cluster, first).text,
+                      count > 1 ? label_format(" and %s more have", label_count(count - 1).text).text : " has",
+                      count > 1 ? "" : "s");
 }
 
 bool arrivals_read(Document *document, const BringupPlan *plan, const Cluster *cluster, PlanClock clock, uint64_t seed,

@@ -156,7 +156,8 @@ void hardware_admit(Bringup *bringup, const StageTask *task) {
         rack->admitted_trays = rack->end_tray - rack->first_tray - rack->trays_aside;
         bringup->racks_to_admit--;
         staffing_note_admission(bringup, index);
-        JOURNAL(bringup->setup->journal, rack->admitted, "admitted", label_format("rack%u", index).text,
+        JOURNAL(bringup->setup->journal, rack->admitted, "admitted",
+                cluster_rack_name(bringup->setup->cluster, index).text,
                 label_format("with %u of its %s", rack->admitted_trays,
                              label_plural(rack->end_tray - rack->first_tray, "tray").text)
                     .text);

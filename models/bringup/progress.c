@@ -1,11 +1,13 @@
 /* A tracker of racks in mid-project: a row for each, with its delivery date and the stages that it has finished. */
 #include "models/bringup/arrivals.h"
+#include "models/cluster/site_names.h"
 #include "sim/base/integers.h"
 #include "sim/engine/random.h"
 #include "sim/input/moment.h"
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 typedef struct {
     const BringupPlan *plan;
@@ -87,18 +89,38 @@ static bool finish(const Reader *reader, const char *name, Arrival *rack, Error 
     return error_set(error, "there is no stage \"%s\"\n%s", text_tidy(name).text, suggestion_remedy(&suggestion).text);
 }
 
-static bool read_rack(const Reader *reader, const char *name, uint32_t *rack, Error *error) {
+/* By the site's name for it, such as "B03" or "Rack B03". */
+static bool find_named(const Cluster *cluster, const char *name, Part *part) {
+    const bool has_word = strncasecmp(name, "rack ", strlen("rack ")) == 0;
+    return site_names_find(cluster, name, part) || (has_word && site_names_find(cluster, name + strlen("rack "), part));
+}
+
+static bool reject_rack(const Cluster *cluster, const char *name, Error *error) {
+    return error_set(error, "\"%s\" is not a rack of this site\nwrite one of %s to %s", text_tidy(name).text,
+                     cluster_rack_name(cluster, 0).text, cluster_rack_name(cluster, cluster->racks - 1).text);
+}
+
+static bool find_rack(const Cluster *cluster, const char *name, uint32_t *rack, Error *error) {
+    Part part;
+    if (find_named(cluster, name, &part)) {
+        *rack = cluster->pools.items[part.pool].parts[PART_RACK].first_number + part.index;
+        return part.kind == PART_RACK || reject_rack(cluster, name, error);
+    }
     const Label letters = bare(name);
     const char *digits = letters.text + (text_starts_with(letters.text, "rack") ? strlen("rack") : 0);
     const unsigned long number = strtoul(digits, NULL, 10);
-    if (!*digits || digits[strspn(digits, "0123456789")] || strpbrk(name, ".,[/") || number >= reader->cluster->racks)
-        return error_set(error, "\"%s\" is not a rack of this site\nwrite one of rack0 to rack%u", text_tidy(name).text,
-                         reader->cluster->racks - 1);
     *rack = (uint32_t)number;
-    if (reader->listed[number] || reader->racks[number].in_service)
-        return error_set(error, "rack%u %s\nremove this row", *rack,
-                         reader->listed[number] ? "has a row already" : "is in a pool that has no delivery");
-    reader->listed[number] = true;
+    return (*digits && !digits[strspn(digits, "0123456789")] && !strpbrk(name, ".,[/") && number < cluster->racks) ||
+           reject_rack(cluster, name, error);
+}
+
+static bool read_rack(const Reader *reader, const char *name, uint32_t *rack, Error *error) {
+    if (!find_rack(reader->cluster, name, rack, error))
+        return false;
+    if (reader->listed[*rack] || reader->racks[*rack].in_service)
+        return error_set(error, "%s %s\nremove this row", cluster_rack_name(reader->cluster, *rack).text,
+                         reader->listed[*rack] ? "has a row already" : "is in a pool that has no delivery");
+    reader->listed[*rack] = true;
     return true;
 }
 
@@ -119,8 +141,8 @@ static bool take(const Reader *reader, const cJSON *row, uint32_t *number, Error
     if (rack->has > NEEDS_NOTHING && seconds >= 86400)
         return error_set(
             error,
-            "rack%u has finished stages, but is delivered after the start\nset \"start\" to the day of this forecast",
-            *number);
+            "%s has finished stages, but is delivered after the start\nset \"start\" to the day of this forecast",
+            cluster_rack_name(reader->cluster, *number).text);
     RandomStream stream = random_stream(reader->seed, "delivery date", json_digits(seconds).text);
     if (*delivered)
         rack->from[NEEDS_RACK] = arrival_time(seconds + (seconds > 0 ? random_draw(&stream, &rack->slip) : 0));
@@ -172,11 +194,12 @@ static bool check_claims(const Reader *reader, const Claims *claims, uint32_t ra
     for (size_t at = 0; at < reader->plan->stages.count; at++)
         if (stage_in(claims->denied & reader->racks[rack].finished, at))
             return error_set(error,
-                             "rack%u has not finished \"%s\", but this row also has it or a later stage as "
+                             "%s has not finished \"%s\", but this row also has it or a later stage as "
                              "finished\ncorrect one of the two",
-                             rack, reader->plan->stages.items[at].name);
+                             cluster_rack_name(reader->cluster, rack).text, reader->plan->stages.items[at].name);
     return !(floor(claims->first_done_s / 86400) < floor(claims->delivered_s / 86400)) ||
-           error_set(error, "rack%u finished a stage before it was delivered\ncorrect one of the two dates", rack);
+           error_set(error, "%s finished a stage before it was delivered\ncorrect one of the two dates",
+                     cluster_rack_name(reader->cluster, rack).text);
 }
 
 static void split_names(const char *cell, cJSON *finished) {

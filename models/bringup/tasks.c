@@ -118,7 +118,7 @@ Label task_unit_name(const Bringup *bringup, const StageTask *task) {
     const uint32_t last = bringup->trays[task->end_tray - 1].rack;
     if (task->end_tray - task->first_tray < bringup->racks[first].end_tray - bringup->racks[first].first_tray)
         return cluster_part_name(bringup->setup->cluster, bringup_tray(bringup, task->first_tray));
-    return first == last ? label_format("rack%u", first) : label_format("rack[%u-%u]", first, last);
+    return cluster_racks_name(bringup->setup->cluster, first, last);
 }
 
 /* The crew that the task has or waits for in its present phase, or NO_INDEX. */

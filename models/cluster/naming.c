@@ -54,8 +54,22 @@ static bool read_names(Reader *reader, const cJSON *node) {
     return true;
 }
 
-/* Pairs the parts with the names, as far as both go. */
-static bool give_names(const Reader *reader, const cJSON *node) {
+static void warn_of_misfit(const Reader *reader, const cJSON *node) {
+    const size_t names = reader->names.count, parts = reader->parts.count;
+    const Label outcome =
+        names > parts ? label_format("the names from %s on are not used", text_tidy(reader->names.items[parts]).text)
+                      : label_format("the parts from %s on keep rackcast's names",
+                                     cluster_own_name(reader->cluster, reader->parts.items[names]).text);
+    document_warn(reader->document, node, "this gives %s to %s\ncheck its ranges; %s",
+                  label_plural((double)names, "name").text, label_plural((double)parts, "part").text, outcome.text);
+}
+
+/* Pairs the reader's parts with the names at `node`, as far as both go. */
+static bool give_names(Reader *reader, const cJSON *node) {
+    if (!read_names(reader, node))
+        return false;
+    if (reader->names.count != reader->parts.count)
+        warn_of_misfit(reader, node);
     Error error;
     for (size_t at = 0; at < reader->parts.count && at < reader->names.count; at++)
         if (!site_names_give(reader->cluster, reader->parts.items[at], reader->names.items[at], &error))
@@ -63,49 +77,35 @@ static bool give_names(const Reader *reader, const cJSON *node) {
     return true;
 }
 
-/* A list that does not fit is no error, because a sweep or a plan tries the same scenario with other numbers of racks.
- */
 static bool name_in_order(Reader *reader, const cJSON *node) {
-    if (!read_names(reader, node))
-        return false;
-    const uint32_t count = reader->pool->parts[reader->kind].count;
-    for (uint32_t index = 0; index < count; index++)
+    for (uint32_t index = 0; index < reader->pool->parts[reader->kind].count; index++)
         LIST_PUSH(reader->parts, (Part){.pool = reader->pool->index, .kind = reader->kind, .index = index});
-    const size_t names = reader->names.count;
-    if (names != count)
-        document_warn(reader->document, node, "this has %s, and the number of %s is %s\n%s",
-                      label_plural((double)names, "name").text, reader->key, label_count(count).text,
-                      names > count ? label_format("check its ranges; the names from %s on are not used",
-                                                   text_tidy(reader->names.items[count]).text)
-                                          .text
-                                    : label_format("check its ranges; those from %s on keep rackcast's names",
-                                                   cluster_own_name(reader->cluster, reader->parts.items[names]).text)
-                                          .text);
     return give_names(reader, node);
+}
+
+/* Led by the pool's name, "plane0" and "rack*" mean those of this pool. A pattern may also bring a leader of its own.
+ */
+static bool find_parts(Reader *reader, const char *pattern, Error *error) {
+    reader->parts.count = 0;
+    if (names_expand(reader->cluster, arena_format(&reader->arena, "%s/%s", reader->pool->name, pattern),
+                     &reader->parts, error))
+        return true;
+    reader->parts.count = 0;
+    return names_expand(reader->cluster, pattern, &reader->parts, error);
 }
 
 static bool name_chosen(Reader *reader, const cJSON *member) {
     Document *document = reader->document;
     Error error;
-    reader->parts.count = 0;
-    /* Led by the pool's name, "plane0" and "rack*" mean those of this pool. */
-    const char *led = arena_format(&reader->arena, "%s/%s", reader->pool->name, member->string);
-    if (!names_expand(reader->cluster, led, &reader->parts, &error)) {
-        reader->parts.count = 0;
-        if (!names_expand(reader->cluster, member->string, &reader->parts, &error))
-            return document_reject(document, member, "%s", error.text);
+    if (!find_parts(reader, member->string, &error)) {
+        document_warn(document, member, "these names are not used: %s", error.text);
+        return true;
     }
     LIST_EACH (part, reader->parts)
         if (part->kind != reader->kind || part->pool != reader->pool->index)
             return document_reject(document, member, "%s is not among the %s of this pool\nname a %s",
                                    cluster_own_name(reader->cluster, *part).text, reader->key,
                                    part_kind_name(reader->kind));
-    if (!read_names(reader, member))
-        return false;
-    if (reader->names.count != reader->parts.count)
-        return document_reject(document, member, "this gives %s to %s\ngive one name to each",
-                               label_plural((double)reader->names.count, "name").text,
-                               label_plural((double)reader->parts.count, "part").text);
     return give_names(reader, member);
 }
 

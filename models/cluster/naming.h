@@ -1,4 +1,7 @@
-/* The `names` section of a cluster or pool, in which a scenario says what the site calls its parts. */
+/* The `names` section of a cluster or pool, in which a scenario says what the site calls its parts.
+ *
+ * Names that do not fit the parts give a warning and no error, because sweeps and plans try the same scenario with
+ * other numbers of racks. */
 #pragma once
 
 #include "models/cluster/cluster.h"

@@ -64,7 +64,6 @@ Label cluster_rack_name(const Cluster *cluster, uint32_t number) {
 }
 
 Label cluster_racks_name(const Cluster *cluster, uint32_t first, uint32_t last) {
-    enum { LONGEST_SHOWN = 120 };
     if (!site_names_cover(cluster, PART_RACK))
         return first == last ? label_format("rack%u", first) : label_format("rack[%u-%u]", first, last);
     Arena arena = {0};
@@ -72,9 +71,10 @@ Label cluster_racks_name(const Cluster *cluster, uint32_t first, uint32_t last) 
     for (uint32_t number = first; number <= last; number++)
         LIST_PUSH(names, arena_format(&arena, "%s", cluster_rack_name(cluster, number).text));
     const char *list = name_list_shorten(&names, &arena);
-    const Label name = strlen(list) <= LONGEST_SHOWN ? label_format("%s", list)
-                                                     : label_format("%s to %s", cluster_rack_name(cluster, first).text,
-                                                                    cluster_rack_name(cluster, last).text);
+    const Label name =
+        strlen(list) <= LONGEST_SHOWN_LIST
+            ? label_format("%s", list)
+            : label_format("%s to %s", cluster_rack_name(cluster, first).text, cluster_rack_name(cluster, last).text);
     free(names.items);
     arena_clear(&arena);
     return name;

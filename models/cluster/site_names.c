@@ -1,7 +1,9 @@
 #include "models/cluster/site_names.h"
 
+#include "models/cluster/name_list.h"
 #include "models/cluster/names_query.h"
 #include "sim/base/hash.h"
+#include "sim/base/integers.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -27,7 +29,7 @@ struct SiteNames {
     /* Two hash tables with linear probing. A slot has an entry's position plus 1, or 0 if it is empty. */
     uint32_t *by_name, *by_place;
     size_t slots; /* a power of 2, and at least twice the entries */
-    bool covers[PART_KINDS];
+    uint32_t longest[PART_KINDS];
 };
 
 static Place place_of(const Pool *pool, PartKind kind, uint32_t index) {
@@ -150,7 +152,7 @@ static bool add(const Cluster *cluster, Part part, const char *name, bool is_sho
     }
     LIST_PUSH(names->entries,
               (Entry){.name = memory_copy(name, strlen(name) + 1, 1), .place = place, .is_shown = is_shown});
-    names->covers[part.kind] = true;
+    names->longest[part.kind] = larger(names->longest[part.kind], (uint32_t)strlen(name));
     index_entry(names, (uint32_t)names->entries.count - 1);
     if (2 * names->entries.count > names->slots)
         resize_tables(names, 2 * names->slots);
@@ -174,8 +176,27 @@ bool site_names_adopt(const Cluster *cluster, Part part, const char *name, Error
 
 const char *site_names_of(const Pool *pool, PartKind kind, uint32_t index) {
     const SiteNames *names = pool->names;
-    const uint32_t slot = names && names->covers[kind] ? *slot_of_place(names, place_of(pool, kind, index)) : 0;
+    const uint32_t slot = names && names->longest[kind] ? *slot_of_place(names, place_of(pool, kind, index)) : 0;
     return slot ? names->entries.items[slot - 1].name : NULL;
+}
+
+Label site_names_of_uplinks(const Pool *pool, PartKind kind, uint32_t first, uint32_t count) {
+    const uint32_t all = pool->parts[PART_PLANE].count * count;
+    Arena arena = {0};
+    NameList names = {0};
+    for (uint32_t at = 0; at < all && names.count == at; at++) {
+        const char *name = site_names_of(pool, kind, at / count * pool->parts[kind].per_parent + first + at % count);
+        if (name)
+            LIST_PUSH(names, arena_format(&arena, "%s/uplink*", name));
+    }
+    Label label = kind == PART_LEAF ? label_format("plane*/leaf%u/uplink*", first)
+                                    : label_format("plane*/spine[%u-%u]/uplink*", first, first + count - 1);
+    const char *list = names.count == all ? name_list_shorten(&names, &arena) : "";
+    if (*list && strlen(list) <= LONGEST_SHOWN_LIST)
+        label = label_format("%s", list);
+    free(names.items);
+    arena_clear(&arena);
+    return label;
 }
 
 bool site_names_find(const Cluster *cluster, const char *name, Part *part) {
@@ -194,6 +215,6 @@ NamedPart site_names_at(const Cluster *cluster, size_t position) {
     return (NamedPart){.name = entry->name, .part = part_at(cluster, entry->place)};
 }
 
-bool site_names_cover(const Cluster *cluster, PartKind kind) {
-    return cluster->names->covers[kind];
+size_t site_names_longest(const Cluster *cluster, PartKind kind) {
+    return cluster->names->longest[kind];
 }

@@ -7,7 +7,10 @@
 
 #include "models/cluster/cluster.h"
 
-enum { LONGEST_SITE_NAME = 63 }; /* in bytes, as for a host in the DNS */
+enum {
+    LONGEST_SITE_NAME = 63,   /* in bytes, as for a host in the DNS */
+    LONGEST_SHOWN_LIST = 120, /* of names, within a sentence or a cell */
+};
 
 /* A rack, a tray, a leaf, a spine or a core. */
 static inline bool site_names_apply_to(PartKind kind) {
@@ -26,6 +29,9 @@ bool site_names_adopt(const Cluster *cluster, Part part, const char *name, Error
 
 /* The name that a part is shown by, or NULL if the site has given it none. */
 const char *site_names_of(const Pool *pool, PartKind kind, uint32_t index);
+/* The uplinks of a run of leaves or spines in every plane: "ibleaf-[03,35]/uplink*". rackcast's own
+ * name for them is used if a switch has no name, or if the names would not fit a line. */
+Label site_names_of_uplinks(const Pool *pool, PartKind kind, uint32_t first, uint32_t count);
 /* Finds the part that has this name, which may be spelt as it was before `site_names_adopt`. */
 bool site_names_find(const Cluster *cluster, const char *name, Part *part);
 
@@ -37,5 +43,10 @@ typedef struct {
 /* Every name, in the order in which they were given. */
 size_t site_names_count(const Cluster *cluster);
 NamedPart site_names_at(const Cluster *cluster, size_t position);
+/* The length of the longest name that a part of this kind has; 0 if none has one. */
+size_t site_names_longest(const Cluster *cluster, PartKind kind);
+
 /* Whether any part of this kind has a name. */
-bool site_names_cover(const Cluster *cluster, PartKind kind);
+static inline bool site_names_cover(const Cluster *cluster, PartKind kind) {
+    return site_names_longest(cluster, kind) > 0;
+}

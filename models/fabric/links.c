@@ -1,6 +1,8 @@
 /* The numbering, names and capacities of links. links_health.c keeps the capacities current. */
 #include "models/fabric/links.h"
 
+#include "models/cluster/site_names.h"
+
 const char *const link_kind_names[LINK_KINDS] = {
     [LINK_NVLINK] = "nvlink",
     [LINK_RACK] = "rack_nvlink",
@@ -144,9 +146,9 @@ Label links_name(const Links *links, LinkId link) {
     case LINK_NIC:
         return label_format("%s/port*", pool_part_name(pool, PART_GPU, number).text);
     case LINK_LEAF:
-        return label_format("plane*/leaf%u/uplink*", number);
+        return site_names_of_uplinks(pool, PART_LEAF, number, 1);
     case LINK_POD:
-        return label_format("plane*/spine[%u-%u]/uplink*", number * spines, (number + 1) * spines - 1);
+        return site_names_of_uplinks(pool, PART_SPINE, number * spines, spines);
     case LINK_BUILDING:
         return name_fibres(links, number);
     case LINK_TRAY_STORAGE:

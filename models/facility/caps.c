@@ -262,11 +262,12 @@ static void limit_racks(Facility *facility) {
     }
     const Rack *rack = &facility->racks[worst];
     if (changed && rack->limit == FULL_LEVEL)
-        JOURNAL(facility->journal, facility->now, "uncapped", label_format("rack%u", worst).text,
+        JOURNAL(facility->journal, facility->now, "uncapped", cluster_rack_name(facility->design->cluster, worst).text,
                 label_format("in %s", label_plural(changed, "rack").text).text);
     else if (changed)
         facility_note(
-            facility, FINDING_RACK_CAP, FULL_LEVEL - rack->limit, label_format("rack%u", worst).text,
+            facility, FINDING_RACK_CAP, FULL_LEVEL - rack->limit,
+            cluster_rack_name(facility->design->cluster, worst).text,
             label_format("%s of %s caps %s%s",
                          rack_limit_w(facility, rack) == facility->design->halls[rack->zone->hall].power.rack_cap_w
                              ? "the rack cap"

@@ -165,7 +165,8 @@ static void tell(Facility *facility, const HallState *hall, Source before, Chang
     if (changes.lost) {
         const uint32_t shelves = facility->racks[changes.first_lost].shelves_up;
         facility_note(
-            facility, FINDING_UNPOWERED, changes.lost, label_format("rack%u", changes.first_lost).text,
+            facility, FINDING_UNPOWERED, changes.lost,
+            cluster_rack_name(facility->design->cluster, changes.first_lost).text,
             label_format("%s without power: %s", label_plural(changes.lost, "rack").text, why_unpowered(hall, shelves))
                 .text);
     }

@@ -46,7 +46,7 @@ void facility_set_valve(Facility *facility, Part rack, double share) {
     const uint32_t index = facility->design->cluster->pools.items[rack.pool].parts[PART_RACK].first_number + rack.index;
     facility->racks[index].ordered_valve = share;
     worklist_add(&facility->dirty_racks, index);
-    JOURNAL(facility->journal, facility->now, "valve", label_format("rack%u", index).text,
+    JOURNAL(facility->journal, facility->now, "valve", cluster_rack_name(facility->design->cluster, index).text,
             isnan(share) ? "its valve follows the policy again"
                          : label_format("its valve is set to %s", units_format(share, UNIT_SHARE).text).text);
 }

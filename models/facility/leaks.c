@@ -19,7 +19,8 @@ static void isolate_tray(Facility *facility, uint32_t number, bool leaking) {
     facility_turn_off(facility, rack, (GpuRange){.first = 0, .count = trays * each}, OFF_FOR_RACK_LEAK, whole);
     if (leaking && !was_whole)
         facility_note(facility, FINDING_LEAK, whole,
-                      whole ? label_format("rack%u", rack).text : pool_part_name(pool, PART_TRAY, tray.index).text,
+                      whole ? cluster_rack_name(facility->design->cluster, rack).text
+                            : pool_part_name(pool, PART_TRAY, tray.index).text,
                       whole ? "the rack is isolated for its leaks, and turned off"
                             : "the tray is isolated for a leak, and turned off");
 }

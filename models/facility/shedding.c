@@ -240,7 +240,7 @@ static Label name_shed_racks(const Facility *facility) {
         uint32_t last = first;
         while (last + 1 < racks && facility->racks[last + 1].shed)
             last++;
-        const Label run = last > first ? label_format("rack[%u-%u]", first, last) : label_format("rack%u", first);
+        const Label run = cluster_racks_name(facility->design->cluster, first, last);
         label_list(&names, runs == MOST_RUNS ? "and more" : run.text);
         runs++;
         first = last;

@@ -111,7 +111,8 @@ static void govern(Facility *facility, const LoopClass *class, Cohort *cohort, T
 }
 
 static void tell(Facility *facility, size_t outcome, const Tally *tally) {
-    const Label rack = label_format("rack%u", tally->rack), gpus = label_plural(tally->gpus, "GPU");
+    const Label rack = cluster_rack_name(facility->design->cluster, tally->rack),
+                gpus = label_plural(tally->gpus, "GPU");
     if (outcome == SLOWED)
         facility_note(facility, FINDING_THROTTLE, 1 - tally->clock, rack.text,
                       label_format("heat throttles %s to %s of full clock", gpus.text,

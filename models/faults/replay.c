@@ -1,11 +1,7 @@
 #include "models/faults/replay.h"
 
-#include "models/cluster/names.h"
 #include "models/faults/fault_log.h"
-#include "models/faults/host_table.h"
-
-#include <string.h>
-#include <strings.h>
+#include "models/faults/log_hosts.h"
 
 #define SHORTEST_S 1e-9
 
@@ -29,7 +25,7 @@ const Param replay_params[] = {
      .names_file = true,
      .form = "an object from hosts to trays, or the path of a table with the columns host and tray",
      .schema = "{\"type\": [\"string\", \"object\"]}",
-     .absent = "hosts take the trays in order of first appearance, unless all are named as trays are",
+     .absent = "each host goes to the tray of its name, or else all take the trays in order of first appearance",
      .help = "Which tray each of the log's hosts is"},
     {.key = "outages",
      CUSTOM(ReplaySpec, outages),
@@ -40,53 +36,6 @@ const Param replay_params[] = {
     {0},
 };
 
-static bool find_tray(const Cluster *cluster, const char *name, Part *tray, Error *error) {
-    PartList parts = {0};
-    const bool good = names_expand(cluster, name, &parts, error) &&
-                      ((parts.count == 1 && parts.items[0].kind == PART_TRAY) ||
-                       error_set(error, "\"%.80s\" is not one tray\nwrite a name such as rack3/tray2", name));
-    if (good)
-        *tray = parts.items[0];
-    free(parts.items);
-    return good;
-}
-
-static bool place_host(const Cluster *cluster, const HostTable *table, const FaultLog *log, uint32_t index, Part *tray,
-                       Error *error) {
-    const char *name = log->hosts.items[index].name;
-    if (table->count) {
-        const char *mapped = host_table_tray(table, name);
-        return mapped ? find_tray(cluster, mapped, tray, error)
-                      : error_set(error, "\"hosts\" has no tray for %.80s\nadd it", name);
-    }
-    if (index >= cluster->trays)
-        return error_set(error,
-                         "%.80s is host number %u of the log's %zu, and the cluster has only %s\ninstall more racks, "
-                         "or shorten the log",
-                         name, index + 1, log->hosts.count, label_plural(cluster->trays, "tray").text);
-    *tray = cluster_numbered_part(cluster, PART_TRAY, index);
-    return true;
-}
-
-static bool place_hosts(Document *document, const cJSON *place, const Cluster *cluster, const ReplaySpec *spec,
-                        const FaultLog *log, Part *trays) {
-    Error error;
-    bool named = !spec->hosts;
-    LIST_EACH (host, log->hosts)
-        named = named && strncasecmp(host->name, "rack", strlen("rack")) == 0 && strcasestr(host->name, "/tray");
-    HostTable table = {0};
-    bool good = !spec->hosts || host_table_read(document, spec->hosts, &table);
-    for (uint32_t host = 0; good && host < log->hosts.count; host++)
-        good = (named ? find_tray(cluster, log->hosts.items[host].name, &trays[host], &error)
-                      : place_host(cluster, &table, log, host, &trays[host], &error)) ||
-               document_reject(
-                   document, place, "%s: %s",
-                   fault_log_place(log, document_file_named(document, place), log->hosts.items[host].line).text,
-                   error.text);
-    free(table.items);
-    return good;
-}
-
 static bool import(Document *document, const cJSON *place, const Cluster *cluster, const ReplaySpec *spec,
                    const time_t *start, cJSON *list) {
     Arena arena = {0};
@@ -95,11 +44,11 @@ static bool import(Document *document, const cJSON *place, const Cluster *cluste
     bool good = fault_log_read(document_file_named(document, place), &log, &error) ||
                 document_reject(document, place, "%s", error.text);
     Part *trays = NEW(Part, log.hosts.count);
-    good = good && place_hosts(document, place, cluster, spec, &log, trays);
+    good = good && log_hosts_place(document, place, cluster, spec->hosts, &log, trays);
     for (const Outage *outage = log.outages.items; good && outage < log.outages.items + log.outages.count; outage++) {
         cJSON *row = memory_checked(cJSON_CreateArray());
         cJSON_AddItemToArray(list, row);
-        cJSON_AddItemToArray(row, cJSON_CreateString(cluster_part_name(cluster, trays[outage->host]).text));
+        cJSON_AddItemToArray(row, cJSON_CreateString(cluster_own_name(cluster, trays[outage->host]).text));
         cJSON_AddItemToArray(row, cJSON_CreateNumber(outage->start_s));
         cJSON_AddItemToArray(row, isnan(outage->end_s) ? cJSON_CreateNull() : cJSON_CreateNumber(outage->end_s));
         cJSON_AddItemToArray(row, cJSON_CreateString(text_tidy(outage->label).text));
@@ -135,7 +84,7 @@ static bool add_outage(Replay *replay, Document *document, const cJSON *row) {
         return document_reject(
             document, row,
             "this is not an outage\nwrite one as [\"rack0/tray1\", 3600, 7200], with its start and end in seconds");
-    if (!find_tray(replay->setup.cluster, json_text(row, "0"), &outage.tray, &error))
+    if (!log_hosts_find_tray(replay->setup.cluster, json_text(row, "0"), &outage.tray, &error))
         return document_reject(document, row, "%s", error.text);
     if (replay_is_in_run(replay, &outage)) {
         queue_schedule(replay->setup.queue, (Event){.time = clock_after(0, fmax(0, outage.start_s)),

@@ -1,6 +1,7 @@
 #include "models/world/summary.h"
 
 #include "models/bringup/bringup_result.h"
+#include "models/cluster/site_names.h"
 #include "models/fabric/inventory.h"
 #include "models/fabric/usage.h"
 #include "models/facility/facility_result.h"
@@ -22,7 +23,9 @@ typedef struct {
 } PoolResult;
 
 static const Metric cluster_metrics[] = {
-    {.key = "racks", MEASURE(ClusterResult, racks, UNIT_NONE), .help = "Racks installed at the end"},
+    {.key = "racks",
+     MEASURE(ClusterResult, racks, UNIT_NONE),
+     .help = "Racks installed at the end. If the site has named them, rack_names lists their names by number"},
     {.key = "gpus", MEASURE(ClusterResult, gpus, UNIT_NONE), .help = "GPUs installed at the end"},
     {.key = "domains", MEASURE(ClusterResult, domains, UNIT_NONE), .help = "NVLink domains"},
     {.key = "useful_gpu_s",
@@ -140,6 +143,15 @@ const Metric *summary_metric_in(const SummarySection *sections, const char *path
     return best;
 }
 
+/* Result files know racks by number, so a report looks their names up here. */
+static void add_rack_names(const Cluster *cluster, cJSON *section) {
+    if (!site_names_cover(cluster, PART_RACK))
+        return;
+    cJSON *names = cJSON_AddArrayToObject(section, "rack_names");
+    for (uint32_t rack = 0; rack < cluster->racks; rack++)
+        cJSON_AddItemToArray(names, cJSON_CreateString(cluster_rack_name(cluster, rack).text));
+}
+
 static void add_pools(const World *world, cJSON *summary) {
     Inventory inventory = {0};
     UsageResult usage = {0};
@@ -227,6 +239,7 @@ cJSON *summary_create(const World *world) {
                  installed_gpu_s = fmax(1e-9, whole_gpu_s - outside.undelivered_gpu_s);
     total.goodput = total.useful_gpu_s / installed_gpu_s;
     metric_write(cluster_metrics, &total, cluster_section);
+    add_rack_names(cluster, cluster_section);
     facility_result_write(world->facility, summary);
     FaultsResult faults = faults_result(world->faults);
     faults.trays_down_mean = fmin(1, faults.trays_down_mean * (whole_gpu_s / installed_gpu_s));

@@ -324,6 +324,16 @@ static void add_trends(const Monitor *monitor, const Part *part, cJSON *trends) 
     cJSON_AddItemToObject(trends, "times_s", cJSON_CreateDoubleArray(line.times_s, (int)line.count));
 }
 
+/* The names from the rack down to the part, which may be NULL. A host's name need not say which rack it is in. */
+static void add_trail(const Cluster *cluster, const Part *part, cJSON *trail) {
+    static const PartKind levels[] = {PART_RACK, PART_TRAY, PART_GPU};
+    for (size_t at = 0; part && at < COUNT_OF(levels); at++) {
+        const Part holder = part_tree_ancestor(cluster, *part, levels[at]);
+        if (holder.kind == levels[at])
+            cJSON_AddItemToArray(trail, cJSON_CreateString(cluster_part_name(cluster, holder).text));
+    }
+}
+
 void views_add(const Monitor *monitor, const char *name, bool fabric, cJSON *state) {
     const Cluster *cluster = monitor_inventory(monitor);
     PartList parts = {0};
@@ -332,6 +342,7 @@ void views_add(const Monitor *monitor, const char *name, bool fabric, cJSON *sta
                        parts.count == 1 && parts.items->kind != PART_DOMAIN && part_is_made_of_gpus(parts.items->kind);
     const Part *part = named ? parts.items : NULL;
     cJSON_AddStringToObject(state, "part", part ? cluster_part_name(cluster, *part).text : "");
+    add_trail(cluster, part, cJSON_AddArrayToObject(state, "trail"));
     if (fabric) {
         cJSON *planes = cJSON_AddArrayToObject(state, "planes"), *optics = cJSON_AddArrayToObject(state, "optics");
         LIST_EACH (pool, cluster->pools) {

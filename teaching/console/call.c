@@ -1,5 +1,8 @@
 #include "teaching/console/call.h"
 
+#include "models/cluster/name_list.h"
+#include "models/cluster/site_names.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -108,6 +111,19 @@ bool call_takes_nothing(const Call *call) {
     return !call->word_count || call_reject(call, "%s does not take \"%s\"", call->verb->name, call->words[0]);
 }
 
+int call_name_width(const Call *call, PartKind kind, int usual) {
+    size_t width = (size_t)usual;
+    LIST_EACH (pool, call->cluster->pools) {
+        size_t below = 0; /* of the levels that follow a name, such as "/gpu3/port0" */
+        for (PartKind level = kind; level != PART_SITE && pool->parts[level].count; level = pool->parts[level].parent) {
+            const size_t longest = site_names_longest(call->cluster, level);
+            width = longest && longest + below > width ? longest + below : width;
+            below += (size_t)snprintf(NULL, 0, "/%s%u", part_kind_name(level), pool->parts[level].per_parent - 1);
+        }
+    }
+    return (int)width;
+}
+
 bool call_reaches(const Call *call, Part part) {
     const Part tray = part_tree_ancestor(call->cluster, part, PART_TRAY);
     const Part first = {.pool = tray.pool, .kind = PART_GPU, .index = part_tree_gpus(call->cluster, tray).first};
@@ -140,8 +156,25 @@ static void print_numbers(FILE *out, const bool *chosen, uint32_t count) {
     fputs(total > 1 ? "]" : "", out);
 }
 
+static void print_named_trays(const Call *call, const bool *chosen) {
+    Arena arena = {0};
+    NameList names = {0};
+    for (uint32_t number = 0; number < call->cluster->trays; number++) {
+        const Part tray = cluster_numbered_part(call->cluster, PART_TRAY, number);
+        if (chosen[number])
+            LIST_PUSH(names, arena_format(&arena, "%s", call_name(call, tray).text));
+    }
+    fprintf(call->out, "%s\n", name_list_shorten(&names, &arena));
+    free(names.items);
+    arena_clear(&arena);
+}
+
 void call_print_trays(const Call *call, const bool *chosen) {
     const Cluster *cluster = call->cluster;
+    if (site_names_cover(cluster, PART_TRAY) || site_names_cover(cluster, PART_RACK)) {
+        print_named_trays(call, chosen);
+        return;
+    }
     bool *done = NEW(bool, cluster->racks), *alike = NEW(bool, cluster->racks);
     const char *before = "";
     LIST_EACH (pool, cluster->pools) {

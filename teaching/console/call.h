@@ -72,9 +72,12 @@ static inline Label call_name(const Call *call, Part part) {
     return cluster_part_name(call->cluster, part);
 }
 
+/* The width of a column with the names of such parts: `usual`, unless the site's names need more. */
+int call_name_width(const Call *call, PartKind kind, int usual);
+
 /* False, after saying so as ssh would, if the host of a tray or GPU does not answer. */
 bool call_reaches(const Call *call, Part part);
 /* The name of a pool's platform as the tools print it, such as "GB300-NVL72". */
 Label call_model_name(const Pool *pool);
-/* As Slurm would: "rack[0-7]/tray[16-17]". `chosen` has one for each tray of the site. */
+/* As Slurm would: "rack[0-7]/tray[16-17]" or "b[01-08]-c[17-18]". `chosen` has one for each tray of the site. */
 void call_print_trays(const Call *call, const bool *chosen);

@@ -1,8 +1,10 @@
 /* Completing the last word of a line: a command, a filter, a cause or a part, one level at a time. */
+#include "models/cluster/site_names.h"
 #include "teaching/console/console.h"
 #include "teaching/console/filters.h"
 
 #include <string.h>
+#include <strings.h>
 
 typedef struct {
     Completions found;
@@ -27,19 +29,35 @@ static void offer_verbs(Search *search, const char *before) {
                     offer(search, verb->name + strlen(before), strcspn(verb->name + strlen(before), " "));
 }
 
+static void offer_site_names(Search *search, const Cluster *cluster) {
+    for (size_t at = 0; at < site_names_count(cluster); at++) {
+        const char *name = site_names_at(cluster, at).name;
+        if (strncasecmp(name, search->typed, strlen(search->typed)) == 0)
+            LIST_PUSH(search->found, arena_format(search->arena, "%s", name));
+    }
+}
+
+/* Goes on from the first `lead` bytes of what was typed, which may be either name of the part that holds this one. */
+static void offer_part(Search *search, const Cluster *cluster, int lead, Part part) {
+    const Label own = cluster_own_name(cluster, part);
+    const char *last = strrchr(own.text, '/');
+    const Label name = lead && last ? label_format("%.*s%s", lead, search->typed, last + 1) : own;
+    if (lead || part_equal(part_tree_parent(cluster, part), part)) /* "leaf*" may have matched the site's names */
+        offer(search, name.text, strlen(name.text));
+}
+
 static void offer_parts(Search *search, const Cluster *cluster) {
     const char *slash = strrchr(search->typed, '/');
     const int lead = slash ? (int)(slash + 1 - search->typed) : 0;
+    offer_site_names(search, cluster);
     for (PartKind kind = 0; kind < PART_KINDS && !strpbrk(search->typed, "*[,"); kind++) {
         PartList parts = {0};
         Error error;
         const bool repeats = kind == PART_UPLINK || kind == PART_SPINE_UPLINK; /* one word names three kinds */
         if (!repeats && names_expand(cluster, label_format("%.*s%s*", lead, search->typed, part_kind_name(kind)).text,
                                      &parts, &error))
-            LIST_EACH (part, parts) {
-                const Label name = cluster_part_name(cluster, *part);
-                offer(search, name.text, strlen(name.text));
-            }
+            LIST_EACH (part, parts)
+                offer_part(search, cluster, lead, *part);
         free(parts.items);
     }
 }

@@ -1,4 +1,5 @@
 /* The commands about the drill itself: help, hints, waiting and leaving. */
+#include "models/cluster/site_names.h"
 #include "teaching/console/console.h"
 
 #include "teaching/scene/score.h"
@@ -35,6 +36,11 @@ static void list_parts(const Call *call) {
             fprintf(call->out, "  %s\n",
                     call_name(call, (Part){.pool = cluster->site.index, .kind = kind, .index = index}).text);
         seen |= KIND(kind);
+    }
+    if (site_names_count(cluster)) {
+        const NamedPart last = site_names_at(cluster, site_names_count(cluster) - 1);
+        fprintf(call->out, "The site's names and rackcast's both work: %s is %s.\n", last.name,
+                cluster_own_name(cluster, last.part).text);
     }
     fputs("Several at once: rack[0-3,6]/tray2, rack5/tray*, or names joined by commas.\n", call->out);
 }

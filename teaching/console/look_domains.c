@@ -25,24 +25,28 @@ static void print_rack(const Call *call, Part rack) {
     const LinkTally optics = monitor_links(call->monitor, rack, PART_NVSWITCH_UPLINK);
     const bool whole = links.up == links.count && optics.up == optics.count;
     const char *damage = links.up ? "degraded" : "down";
-    fprintf(call->out, "%-8s %-9s %10s %8s %10s %10s %10.0f %8.0f\n", call_name(call, rack).text,
-            whole ? "healthy" : damage, share_of(registered).text, share_of(switches).text, share_of(links).text,
-            share_of(optics).text, links.downs + optics.downs, links.errors + optics.errors);
+    fprintf(call->out, "%-*s %-9s %10s %8s %10s %10s %10.0f %8.0f\n", call_name_width(call, PART_RACK, 8),
+            call_name(call, rack).text, whole ? "healthy" : damage, share_of(registered).text, share_of(switches).text,
+            share_of(links).text, share_of(optics).text, links.downs + optics.downs, links.errors + optics.errors);
+}
+
+static int switch_width(const Call *call) {
+    return call_name_width(call, PART_NVSWITCH_UPLINK, call_name_width(call, PART_NVSWITCH, 26));
 }
 
 static void print_switch(const Call *call, Part nvswitch, bool with_optics) {
     const uint32_t each = call->cluster->pools.items[nvswitch.pool].parts[PART_NVSWITCH_UPLINK].per_parent;
     const LinkTally links = monitor_links(call->monitor, nvswitch, PART_NVLINK);
     const LinkTally optics = monitor_links(call->monitor, nvswitch, PART_NVSWITCH_UPLINK);
-    fprintf(call->out, "%-26s %-12s %9s %9s %10.0f %8.0f\n", call_name(call, nvswitch).text,
+    fprintf(call->out, "%-*s %-12s %9s %9s %10.0f %8.0f\n", switch_width(call), call_name(call, nvswitch).text,
             monitor_answers(call->monitor, nvswitch) ? "up" : "unreachable", share_of(links).text,
             share_of(optics).text, links.downs + optics.downs, links.errors + optics.errors);
     for (Part optic = {.pool = nvswitch.pool, .kind = PART_NVSWITCH_UPLINK, .index = nvswitch.index * each};
          with_optics && optic.index < (nvswitch.index + 1) * each; optic.index++) {
         const LinkView link = monitor_link(call->monitor, optic);
         const char *why_not = monitor_service(call->monitor, optic) ? "disabled" : "down";
-        fprintf(call->out, "%-26s %-12s %9s %9s %10.0f %8.0f\n", call_name(call, optic).text, link.up ? "up" : why_not,
-                "", "", link.downs, link.errors);
+        fprintf(call->out, "%-*s %-12s %9s %9s %10.0f %8.0f\n", switch_width(call), call_name(call, optic).text,
+                link.up ? "up" : why_not, "", "", link.downs, link.errors);
     }
 }
 
@@ -52,16 +56,16 @@ static bool fabric(Call *call) {
     if (!call_read_parts(call, KIND(PART_DOMAIN) | KIND(PART_RACK) | KIND(PART_NVSWITCH), "rack*"))
         return false;
     if (by_rack) {
-        fprintf(call->out, "%-8s %-9s %10s %8s %10s %10s %10s %8s\n", "RACK", "STATE", "REGISTERED", "SWITCHES",
-                "NVLINKS", "OPTICS", "RECOVERIES", "ERRORS");
+        fprintf(call->out, "%-*s %-9s %10s %8s %10s %10s %10s %8s\n", call_name_width(call, PART_RACK, 8), "RACK",
+                "STATE", "REGISTERED", "SWITCHES", "NVLINKS", "OPTICS", "RECOVERIES", "ERRORS");
         LIST_EACH (rack, call->parts)
             print_rack(call, *rack);
         return true;
     }
     if (call->parts.count > MOST_RACKS_SHOWN)
         return call_reject(call, "name at most %d parts, or none for a line on each rack", MOST_RACKS_SHOWN);
-    fprintf(call->out, "%-26s %-12s %9s %9s %10s %8s\n", "SWITCH TRAY", "STATE", "NVLINKS", "OPTICS", "RECOVERIES",
-            "ERRORS");
+    fprintf(call->out, "%-*s %-12s %9s %9s %10s %8s\n", switch_width(call), "SWITCH TRAY", "STATE", "NVLINKS", "OPTICS",
+            "RECOVERIES", "ERRORS");
     LIST_EACH (part, call->parts)
         for (Part nvswitch = {.pool = part->pool, .kind = PART_NVSWITCH, .index = 0};
              nvswitch.index < call->cluster->pools.items[part->pool].parts[PART_NVSWITCH].count; nvswitch.index++)
@@ -97,7 +101,8 @@ static bool imex(Call *call) {
     LIST_EACH (tray, call->parts) {
         const char *state = imex_state(call, *tray);
         ready += text_equal(state, "READY");
-        fprintf(call->out, "Node #%-3td - %-14s - %s\n", tray - call->parts.items, call_name(call, *tray).text, state);
+        fprintf(call->out, "Node #%-3td - %-*s - %s\n", tray - call->parts.items, call_name_width(call, PART_TRAY, 14),
+                call_name(call, *tray).text, state);
     }
     const char *damage = ready ? "DEGRADED" : "DOWN";
     fprintf(call->out, "Domain State: %s\n", ready == call->parts.count ? "UP" : damage);

@@ -71,7 +71,8 @@ static bool racks(Call *call) {
     if (!call_read_parts(call, GPU_KINDS, "rack*"))
         return false;
     call_resolve(call, PART_RACK);
-    fputs("RACK     POWER kW SHELVES HOSTS UP HOTTEST C VALVE LEAK SENSORS\n", call->out);
+    const int width = call_name_width(call, PART_RACK, 8);
+    fprintf(call->out, "%-*s POWER kW SHELVES HOSTS UP HOTTEST C VALVE LEAK SENSORS\n", width, "RACK");
     LIST_EACH (part, call->parts) {
         const RackReading rack = monitor_rack(call->monitor, *part);
         const uint32_t trays = call->cluster->pools.items[part->pool].platform->trays_per_rack;
@@ -84,11 +85,11 @@ static bool racks(Call *call) {
             if (view.wet)
                 label_list(&wet, call_name(call, tray).text);
         }
-        fprintf(call->out, "%-8s %8.1f %7s %8s %9.0f %5s %s%s%s\n", call_name(call, *part).text, rack.power_w / 1e3,
-                label_format("%u/%u", rack.shelves_up, rack.shelves).text, label_format("%u/%u", up, trays).text,
-                rack.gpu_c, isnan(rack.valve) ? "-" : label_format("%.0f%%", 100 * rack.valve).text,
-                wet.text[0] ? "WET: " : "dry", wet.text,
-                monitor_service(call->monitor, *part) & SERVICE_DISABLED ? " (isolated)" : "");
+        fprintf(call->out, "%-*s %8.1f %7s %8s %9.0f %5s %s%s%s\n", width, call_name(call, *part).text,
+                rack.power_w / 1e3, label_format("%u/%u", rack.shelves_up, rack.shelves).text,
+                label_format("%u/%u", up, trays).text, rack.gpu_c,
+                isnan(rack.valve) ? "-" : label_format("%.0f%%", 100 * rack.valve).text, wet.text[0] ? "WET: " : "dry",
+                wet.text, monitor_service(call->monitor, *part) & SERVICE_DISABLED ? " (isolated)" : "");
     }
     return true;
 }

@@ -78,7 +78,8 @@ static bool print_rows(Call *call, const char *list, bool dmon) {
     if (!read_fields(call, list, dmon, chosen, &count) || !call_read_parts(call, GPU_KINDS, "rack*"))
         return false;
     call_resolve(call, PART_GPU);
-    fprintf(call->out, "%-*s", dmon ? 20 : 0, dmon ? "#Entity" : "gpu");
+    const int width = dmon ? call_name_width(call, PART_GPU, 20) : 0;
+    fprintf(call->out, "%-*s", width, dmon ? "#Entity" : "gpu");
     for (size_t at = 0; at < count; at++)
         fprintf(call->out, dmon ? " %7s" : ", %s", dmon ? fields[chosen[at]].tag : fields[chosen[at]].name);
     fputc('\n', call->out);
@@ -86,7 +87,7 @@ static bool print_rows(Call *call, const char *list, bool dmon) {
         const GpuView gpu = monitor_gpu(call->monitor, *part);
         if (!gpu.host_up && !call_reaches(call, *part))
             continue;
-        fprintf(call->out, "%-*s", dmon ? 20 : 0, call_name(call, *part).text);
+        fprintf(call->out, "%-*s", width, call_name(call, *part).text);
         for (size_t at = 0; at < count; at++)
             fprintf(call->out, dmon ? " %7s%s" : ", %s%s", field_text(&gpu, chosen[at]).text,
                     gpu.present && !dmon ? fields[chosen[at]].unit : "");
@@ -238,14 +239,15 @@ static bool health(Call *call) {
     if (!call_read_parts(call, GPU_KINDS, "rack*"))
         return false;
     call_resolve(call, PART_GPU);
+    const int width = call_name_width(call, PART_GPU, 20);
     fputs("Health Monitor Report\n", call->out);
     LIST_EACH (part, call->parts) {
         const Label incident = incident_of(call, *part);
         if (incident.text[0])
-            fprintf(call->out, "| %-20s | %s\n", call_name(call, *part).text, incident.text);
+            fprintf(call->out, "| %-*s | %s\n", width, call_name(call, *part).text, incident.text);
         incidents += incident.text[0] != '\0';
     }
-    fprintf(call->out, "| %-20s | %s\n", "Overall Health",
+    fprintf(call->out, "| %-*s | %s\n", width, "Overall Health",
             incidents ? label_format("Incidents on %zu of %zu GPUs", incidents, call->parts.count).text : "Healthy");
     return true;
 }

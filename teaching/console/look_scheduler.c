@@ -1,6 +1,8 @@
 /* Slurm's view, and the alerts. */
 #include "teaching/console/call.h"
 
+#include <strings.h>
+
 typedef enum { NODE_ALLOCATED, NODE_IDLE, NODE_DRAINING, NODE_DRAINED, NODE_DOWN, NODE_STATES } NodeState;
 
 typedef struct {
@@ -56,18 +58,59 @@ static void print_states(const Call *call, const Node *nodes, bool *chosen) {
 }
 
 static bool sinfo(Call *call) {
+    const char *only = call_option(call, "-n");
     if (!call_takes_nothing(call))
         return false;
+    call->words[0] = only;
+    call->word_count = only != NULL;
+    if (!call_read_parts(call, GPU_KINDS, "rack*"))
+        return false;
+    call_resolve(call, PART_TRAY);
     Node *nodes = NEW(Node, call->cluster->trays);
     bool *chosen = NEW(bool, call->cluster->trays);
     for (uint32_t number = 0; number < call->cluster->trays; number++)
+        nodes[number] = (Node){.state = NODE_STATES}; /* which is not shown */
+    LIST_EACH (tray, call->parts) {
+        const uint32_t number = call->cluster->pools.items[tray->pool].parts[PART_TRAY].first_number + tray->index;
         nodes[number] = read_node(call, number);
+    }
     if (call_option(call, "-R"))
         print_reasons(call, nodes, chosen);
     else
         print_states(call, nodes, chosen);
     free(nodes);
     free(chosen);
+    return true;
+}
+
+static void print_node(const Call *call, Part tray) {
+    static const char *const states[NODE_STATES] = {[NODE_ALLOCATED] = "ALLOCATED",
+                                                    [NODE_IDLE] = "IDLE",
+                                                    [NODE_DRAINING] = "ALLOCATED+DRAIN",
+                                                    [NODE_DRAINED] = "IDLE+DRAIN",
+                                                    [NODE_DOWN] = "DOWN+NOT_RESPONDING"};
+    const Pool *pool = &call->cluster->pools.items[tray.pool];
+    const Node node = read_node(call, pool->parts[PART_TRAY].first_number + tray.index);
+    fprintf(call->out, "NodeName=%s Gres=gpu:%u State=%s\n   Comment=%s, in %s\n", call_name(call, tray).text,
+            pool->platform->gpus_per_tray, states[node.state], pool_own_name(pool, PART_TRAY, tray.index).text,
+            call_name(call, part_tree_parent(call->cluster, tray)).text);
+    if (node.reason)
+        fprintf(call->out, "   Reason=%s\n", node.reason);
+}
+
+static bool scontrol_show(Call *call) {
+    const char *what = call->word_count ? call_take(call, 0) : "";
+    const bool names_only = strcasecmp(what, "hostnames") == 0 || strcasecmp(what, "hostname") == 0;
+    if (!names_only && strcasecmp(what, "node") != 0 && strcasecmp(what, "nodes") != 0)
+        return call_reject(call, "it shows only nodes and host names here; squeue shows the jobs");
+    if (!call_read_parts(call, GPU_KINDS, "rack*"))
+        return false;
+    call_resolve(call, PART_TRAY);
+    LIST_EACH (tray, call->parts)
+        if (names_only)
+            fprintf(call->out, "%s\n", call_name(call, *tray).text);
+        else
+            print_node(call, *tray);
     return true;
 }
 
@@ -107,15 +150,16 @@ static bool alerts(Call *call) {
     const Alert *all = monitor_alerts(call->monitor, &count);
     if (!call_takes_nothing(call))
         return false;
+    const int width = call_name_width(call, PART_LEAF, call_name_width(call, PART_TRAY, 12));
     for (size_t at = 0; at < count; at++) {
         const bool firing = all[at].until > monitor_now(call->monitor);
         if (!firing && !call_option(call, "-a"))
             continue;
         const char *severity = all[at].critical ? "critical" : "warning";
         if (!shown++)
-            fprintf(call->out, "%-8s %-8s %-15s %-12s %s\n", "SINCE", "STATE", "ALERT", "ON", "SUMMARY");
-        fprintf(call->out, "%s %-8s %-15s %-12s %s\n", monitor_timestamp(all[at].since).text,
-                firing ? severity : "resolved", all[at].name, all[at].subject, all[at].text);
+            fprintf(call->out, "%-8s %-8s %-15s %-*s %s\n", "SINCE", "STATE", "ALERT", width, "ON", "SUMMARY");
+        fprintf(call->out, "%s %-8s %-15s %-*s %s\n", monitor_timestamp(all[at].since).text,
+                firing ? severity : "resolved", all[at].name, width, all[at].subject, all[at].text);
     }
     if (!shown)
         fputs("No alert is firing.\n", call->out);
@@ -130,11 +174,17 @@ const Verb scheduler_looks[] = {
      .options = "-a ",
      .run = alerts},
     {.name = "sinfo",
-     .usage = "[-R]",
+     .usage = "[-R] [-n PARTS]",
      .summary = "The state of every node",
-     .details = "A node is a compute tray. -R gives the reasons for those that are out.",
-     .options = "-R -l ",
+     .details = "A node is a compute tray. -R gives the reasons for those that are out, and -n shows only some nodes.",
+     .options = "-R -l -n: ",
      .run = sinfo},
+    {.name = "scontrol show",
+     .usage = "node | hostnames [PARTS]",
+     .summary = "The state and rack of nodes, or just their names",
+     .details = "",
+     .options = NULL,
+     .run = scontrol_show},
     {.name = "squeue",
      .usage = "",
      .summary = "The jobs and their nodes",

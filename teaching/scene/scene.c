@@ -152,8 +152,7 @@ double scene_useful_gpu_s(const Scene *scene) {
 /* Those that a CDU cools. */
 static Label name_racks(const Scene *scene, Part cdu) {
     const CduReading loop = monitor_cdu(scene->monitor, cdu);
-    return loop.racks == 1 ? label_format("rack%u", loop.first_rack)
-                           : label_format("rack[%u-%u]", loop.first_rack, loop.first_rack + loop.racks - 1);
+    return cluster_racks_name(scene->world->cluster, loop.first_rack, loop.first_rack + loop.racks - 1);
 }
 
 /* Of the part itself if `holder` is "". */

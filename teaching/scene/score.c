@@ -1,5 +1,7 @@
 #include "teaching/scene/score.h"
 
+#include "models/cluster/site_names.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -18,14 +20,36 @@ static bool mentions(const char *text, const char *name) {
     return false;
 }
 
+static bool mentions_site_name(const char *text, const Pool *pool, PartKind kind, uint32_t index) {
+    const char *name = site_names_of(pool, kind, index);
+    for (const char *at = text; name && (at = strcasestr(at, name)); at++)
+        if ((at == text || !isalnum((unsigned char)at[-1])) && !isalnum((unsigned char)at[strlen(name)]))
+            return true;
+    return false;
+}
+
+/* By either of its names. To name a host is to name its rack, as "rack3/tray2" does. */
+static bool mentions_part(const char *text, const Cluster *cluster, Part part) {
+    const Pool *pool = cluster_pool(cluster, part.pool);
+    const uint32_t trays = part.kind == PART_RACK ? pool->platform->trays_per_rack : 0;
+    for (uint32_t tray = part.index * trays; tray < (part.index + 1) * trays; tray++)
+        if (mentions_site_name(text, pool, PART_TRAY, tray))
+            return true;
+    if (mentions(text, cluster_own_name(cluster, part).text))
+        return true;
+    return site_names_of(pool, part.kind, part.index) ? mentions_site_name(text, pool, part.kind, part.index)
+                                                      : mentions(text, cluster_part_name(cluster, part).text);
+}
+
 /* When a command or its answer first named the fault's tray, rack, switch or CDU. */
 static double find_detection_s(const Scene *scene, const Conduct *conduct, ScriptEvent event) {
     const Cluster *cluster = scene->world->cluster;
     LIST_EACH (deed, conduct->deeds)
         for (size_t at = 0; at < event.parts->count && at < MOST_NEEDLESS_PARTS; at++) {
-            const Label name = cluster_part_name(cluster, conduct_locus(cluster, event.parts->items[at]));
+            const Part locus = conduct_locus(cluster, event.parts->items[at]);
             const double end_s = clock_seconds(deed->ended);
-            if (end_s > event.at_s && (mentions(deed->text, name.text) || mentions(deed->output, name.text)))
+            if (end_s > event.at_s &&
+                (mentions_part(deed->text, cluster, locus) || mentions_part(deed->output, cluster, locus)))
                 return end_s;
         }
     return NAN;

@@ -50,6 +50,7 @@ interface ClassState extends ClassRoom {
   next: number;
   tasks: string[];
   part: string;
+  trail: string[];
   racks?: ClassCell[];
   plant?: ClassCell[];
   trays?: (ClassCell&{gpus: ClassGpu[]})[];

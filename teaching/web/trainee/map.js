@@ -74,7 +74,7 @@ function cellGrid(cells, size, colour = 'Health', opens = false) {
   /** @type {(cell: ClassCell) => (Node|string)[]} */
   const content = cell => {
     const sign = CELL_SIGNS[cell.state], name = shortName(cell.name), value = cellValue(cell, colour);
-    if (size === 'tiny') return [sign.trim() + name.replace(/^\D+/, '')];
+    if (size === 'tiny') return [sign.trim() + (name.match(/\d+/g)?.slice(-2).join('-') ?? name)];
     if (size === 'brief' && cell.state === 'ok') return [element('small', name), element('span', value.split(',')[0])];
     const aside = size === 'roomy' && value !== cell.note && cell.note ? [element('small', cell.note)] : [];
     return [element('small', sign + name), element(opens ? 'b' : 'span', value), ...aside];
@@ -154,7 +154,7 @@ function gpuTable(gpus) {
  * @param {string} colour
  * @return {HTMLElement[]}
  */
-function mapOf({racks, plant = [], trays = [], switches = [], planes, optics = [], part}, colour) {
+function mapOf({racks, plant = [], trays = [], switches = [], planes, optics = [], trail}, colour) {
   if (planes) return fabricMap(planes, optics);
   if (racks) {
     const many = racks.length > 15;
@@ -165,7 +165,7 @@ function mapOf({racks, plant = [], trays = [], switches = [], planes, optics = [
     return many ? groups.reverse() : groups;
   }
   const nvswitches = switches.length ? [cellGroup('NVLink switches', switches, 'plain')] : [];
-  if (!part.includes('/')) return [rackMap(trays, colour), ...nvswitches];
+  if (trail.length < 2) return [rackMap(trays, colour), ...nvswitches];
   const [{gpus, note}] = trays, heading = cellGroup(note ? `The tray: ${note}` : 'GPUs', gpus, 'roomy', colour, true);
   return gpus[0].links.length ? [heading, gpuTable(gpus), cellGroup('Links', gpus[0].links, 'plain')] :
                                 [heading, gpuTable(gpus), ...nvswitches];
@@ -218,16 +218,17 @@ function drawMap(state, view) {
   const focused = buttons().findIndex(button => button === document.activeElement);
   const fresh = element('div', ...mapOf(state, view.colour));
   const offered = [...fresh.querySelectorAll('button')], moved = map.dataset.shown !== state.part;
-  const left = offered.findIndex(button => `${map.dataset.shown}/`.startsWith(`${button.dataset.open}/`));
+  const before = map.dataset.trail?.split(' ') ?? [];
+  const left = offered.findIndex(button => before.includes(button.dataset.open ?? ''));
   const stop = Math.max(0, moved ? left : Math.min(focused, offered.length - 1));
   offered.forEach((button, index) => button.tabIndex = index === stop ? 0 : -1);
   patch(map, [...fresh.childNodes]);
   if (focused >= 0 && (moved || !map.contains(document.activeElement))) buttons()[stop]?.focus();
   map.dataset.shown = state.part;
-  const steps = state.planes || !state.part ? [] : state.part.split('/');
-  patch(byId('trail'), (state.planes ? [] : ['Site', ...steps]).map((step, index) => {
-    const button = element('button', step);
-    button.dataset.open = steps.slice(0, index).join('/');
+  map.dataset.trail = state.trail.join(' ');
+  patch(byId('trail'), (state.planes ? [] : ['', ...state.trail]).map(name => {
+    const button = element('button', name ? shortName(name) : 'Site');
+    button.dataset.open = name;
     return button;
   }));
   byId('colours').hidden = Boolean(state.planes);

@@ -220,7 +220,10 @@ function followClicks(view, changed) {
   byId('map').addEventListener('keydown', event => {
     moveInMap(event);
     if (event.key !== 'Escape') return;
-    view.part = view.part.split('/').slice(0, -1).join('/');
+    const trail = byId('map').dataset.trail?.split(' ') ?? [];
+    // The part may have been opened so lately that the trail still ends at the one that holds it.
+    const depth = trail.includes(view.part) ? trail.indexOf(view.part) : trail.length;
+    view.part = view.part && trail[depth - 1] || '';
     changed();
   });
 }

@@ -79,7 +79,6 @@ TEST(a_name_means_one_thing) {
         {"cluster.names.racks=-b", "cannot be a name"},
         {"cluster.names.racks=[3]", "names cannot be"},
         {"cluster.names.hosts={'rack0': 'a'}", "rack0 is not among the hosts"},
-        {"cluster.names.hosts={'rack0/tray*': 'a[1-17]'}", "gives 17 names to 18 parts"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         EXPECT_CONTAINS(trial_rejection(NAMED, cases[i][0]).text, cases[i][1]);

@@ -13,13 +13,14 @@ const heatColour = share => `hsl(${48 - 48 * share} 90% ${95 - 65 * share}%)`;
  * @param {string} name
  * @param {HallSummary} hall
  * @param {number} merged
+ * @param {(rack: number) => string} nameOf
  * @return {{line: number, label: string, cell: HTMLElement}[]}
  */
-function addHallCells(section, name, hall, merged) {
+function addHallCells(section, name, hall, merged, nameOf) {
   const cells =
       hall.rack_ranges
           .flatMap(([first, count]) => Array.from({length: Math.ceil(count / merged)}, (_, i) => first + i * merged))
-          .map(rack => ({line: Math.floor(rack / merged), label: `rack${rack}`, cell: element('div')}));
+          .map(rack => ({line: Math.floor(rack / merged), label: nameOf(rack), cell: element('div')}));
   section.append(element(
       'figure', element('figcaption', `${name}: ${plural(hall.racks, 'rack')}`),
       element(cells.length > 128 ? 'div.hall.dense' : 'div.hall', ...cells.map(({cell}) => cell))));
@@ -57,9 +58,10 @@ function addHalls(page, {summary, has_extremes: hasExtremes, series: {rack_gpu_t
   Object.assign(slider, {type: 'range', max: peaks.length - 1, ariaLabel: 'Time'});
   slider.value = String(peaks.indexOf(Math.max(...peaks)));
   const section = addSection(page, 'Halls', element('div.controls', choice, statistic, slider, clock), scale);
-  const cells = Object.entries(summary.halls)
-                    .filter(([, hall]) => hall.racks)
-                    .flatMap(([name, hall]) => addHallCells(section, name, hall, heat.merged));
+  const cells =
+      Object.entries(summary.halls)
+          .filter(([, hall]) => hall.racks)
+          .flatMap(([name, hall]) => addHallCells(section, name, hall, heat.merged, rack => rackName(summary, rack)));
   const paint = () => {
     const bin = Number(slider.value), byPower = choice.selectedIndex === 1;
     const [, key] = HALL_STATISTICS[statistic.selectedIndex];

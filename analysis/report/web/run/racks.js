@@ -1,18 +1,22 @@
 // A map of the racks over time, showing which had GPUs down or slow. It is left out when all stay healthy.
 
+/** @type {(summary: Summary, rack: number) => string} */
+const rackName = (summary, rack) => summary.cluster.rack_names?.[rack] ?? `rack${rack}`;
+
 /**
  * A canvas with a row for each rack, and labels for its rows and its two ends.
  * @param {HTMLCanvasElement} canvas
- * @param {number} racks
+ * @param {Summary} summary
  * @param {string} left
  * @param {string} right
  * @return {HTMLElement}
  */
-function rackMap(canvas, racks, left, right) {
+function rackMap(canvas, summary, left, right) {
+  const {racks} = summary.cluster;
   const labels = racks <= 20 ? Array.from({length: racks}, (_, rack) => rack) : [0, Math.floor(racks / 2), racks - 1];
   return element(
-      'div.map', element('div.rows', ...labels.map(rack => element('span', `rack${rack}`))), canvas, element('span'),
-      element('div.ends', element('span', left), element('span', right)));
+      'div.map', element('div.rows', ...labels.map(rack => element('span', rackName(summary, rack)))), canvas,
+      element('span'), element('div.ends', element('span', left), element('span', right)));
 }
 
 /**
@@ -56,5 +60,5 @@ function addRacks(page, data) {
       element(
           'p.note', element('span.key.down', 'GPUs down'), element('span.key.slow', 'a slow GPU'),
           up.merged > 1 ? `Each row is the worst of ${up.merged} racks.` : ''),
-      rackMap(canvas, data.summary.cluster.racks, '0 s', formatTime(data.summary.duration_s)));
+      rackMap(canvas, data.summary, '0 s', formatTime(data.summary.duration_s)));
 }

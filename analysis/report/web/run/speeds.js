@@ -23,7 +23,7 @@ function speedMap({summary, speeds: {merged, slots, cells}}) {
         'p.note',
         `Mean speed of each GPU: grey is nominal, and the darkest ${formatShare(slowest)}.` +
             (merged > 1 ? ` Each row is the slowest of ${merged} racks.` : '')),
-    rackMap(canvas, racks, 'first GPU of the rack', 'last'),
+    rackMap(canvas, summary, 'first GPU of the rack', 'last'),
   ];
 }
 

@@ -172,7 +172,12 @@ interface Summary {
   duration_s: number;
   projection: boolean;
   projected?: string;
-  cluster: {gpus: number, racks: number, goodput: number, useful_gpu_s: number, gpu_s?: Record<string, number>};
+  cluster: {
+    gpus: number,
+    racks: number,
+    rack_names?: string[], goodput: number, useful_gpu_s: number,
+    gpu_s?: Record<string, number>
+  };
   pools: Record<string, PoolSummary>;
   fabric: {
     tiers: number,
