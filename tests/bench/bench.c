@@ -302,6 +302,9 @@ int main(int argc, char **argv) {
     all_met = scales(&shell, "all_reduce") && all_met;
     all_met = scales(&shell, "alltoall") && all_met;
     all_met = compare(&shell, "Random faults, 90 days over 9", QUARTER, FAULTS "--set duration=9d", 0, 12) && all_met;
+    all_met = compare(&shell, "90 days with 32,256 named hosts, over none",
+                      QUARTER " --set 'cluster.names.hosts=r[0001-1792]-c[01-18]'", QUARTER, 0, 1.2) &&
+              all_met;
     all_met = compare(&shell, "Two runs of 90 days, one worker over two", QUARTER " --runs 2 --jobs 1",
                       QUARTER " --runs 2 --jobs 2", 1.7, INFINITY) &&
               all_met;

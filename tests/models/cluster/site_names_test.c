@@ -111,3 +111,18 @@ TEST(a_list_that_does_not_fit_names_what_it_can) {
     EXPECT(text_equal(cluster_racks_name(trial.world->cluster, 3, 7).text, "b[04-06],rack[6-7]"));
     trial_destroy(&trial);
 }
+
+TEST(each_pool_names_its_own_parts_and_a_leader_narrows_a_pattern) {
+    const char *const site =
+        "halls={'a': {}, 'b': {}}; cluster=null; cluster={'pools': {"
+        "'old': {'platform': 'hgx-h100', 'racks': {'a': 1, 'b': 1}, 'names': {'racks': 'r[1-2]'}},"
+        "'new': {'platform': 'gb200-nvl72', 'racks': {'b': 2}, 'names': {'racks': {'rack*': 'r[3-4]'}, "
+        "'leaves': {'plane0/leaf1': 'sw'}}}}}";
+    expect_parts(site, "'b/r*'", cluster_own_name, "rack1, rack2, rack3");
+    expect_parts(site, "'new/r*'", cluster_part_name, "r3, r4");
+    expect_parts(site, "'sw'", cluster_own_name, "new/plane0/leaf1");
+    expect_parts(site, "'new/plane0/leaf[0-1]'", cluster_part_name, "new/plane0/leaf0, sw");
+    EXPECT_CONTAINS(resolve(site, "'a/r3'", cluster_own_name).text, "r3 is not in hall \"a\"");
+    EXPECT_CONTAINS(trial_rejection(NAMED, label_format("%s; cluster.pools.old.names.hosts=R4", site).text).text,
+                    "are both called");
+}
