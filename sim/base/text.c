@@ -185,10 +185,13 @@ Label text_tidy(const char *text) {
 }
 
 bool text_is_one_line(const char *text) {
-    for (const char *at = text; *at; at++)
+    bool is_ascii = true;
+    for (const char *at = text; *at; at++) {
         if (iscntrl((unsigned char)*at))
             return false;
-    return text_valid_length(text, strlen(text)) == strlen(text);
+        is_ascii = is_ascii && isascii(*at);
+    }
+    return is_ascii || text_valid_length(text, strlen(text)) == strlen(text);
 }
 
 bool text_has_word(const char *words, const char *word) {

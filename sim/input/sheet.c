@@ -57,7 +57,8 @@ typedef struct {
     SheetRowHandler *handler;
     void *reader;
     struct csv_parser parser;
-    Arena row;
+    char *texts; /* of the row's cells, one after another */
+    size_t text_bytes;
     size_t row_bytes; /* so far, in a row whose quotes span lines */
     bool row_ended;
 } Parse;
@@ -65,9 +66,11 @@ typedef struct {
 static void on_cell(void *bytes, size_t length, void *context) {
     Parse *parse = context;
     Sheet *sheet = &parse->sheet;
-    Arena *owner = sheet->header.count ? &parse->row : sheet->arena;
-    char *cell = arena_adopt(owner, strndup(length ? bytes : "", length)), *end;
-    cell += text_space_length(cell);
+    REQUIRE(parse->text_bytes + length <= LONGEST_ROW_BYTES);
+    char *cell = memcpy(parse->texts + parse->text_bytes, length ? bytes : "", length), *end;
+    cell[length] = '\0';
+    parse->text_bytes += length + 1;
+    cell += *cell > ' ' && isascii(*cell) ? 0 : text_space_length(cell);
     for (char *at = end = cell; *at; at += *at > ' ' && isascii(*at) ? 0 : text_space_length(at))
         end = ++at;
     *end = '\0';
@@ -85,7 +88,7 @@ static bool take_row(Sheet *sheet, SheetRowHandler *handler, void *reader, Error
         blank = blank && !**cell;
     if (!sheet->header.count) {
         LIST_EACH (cell, sheet->cells)
-            LIST_PUSH(sheet->header, *cell);
+            LIST_PUSH(sheet->header, arena_adopt(sheet->arena, strdup(*cell)));
         sheet->is_new_header = true;
         return true;
     }
@@ -116,14 +119,14 @@ static bool take_line(Parse *parse, const char *text, size_t length, Error *erro
     if (!parse->row_ended)
         return true;
     const bool good = take_row(&parse->sheet, parse->handler, parse->reader, error);
-    arena_clear(&parse->row);
-    parse->sheet.cells.count = parse->row_bytes = 0;
+    parse->sheet.cells.count = parse->row_bytes = parse->text_bytes = 0;
     parse->row_ended = false;
     return good;
 }
 
 static Parse begin_rows(Sheet sheet, SheetRowHandler *handler, void *reader) {
-    Parse parse = {.sheet = sheet, .handler = handler, .reader = reader};
+    Parse parse = {
+        .sheet = sheet, .handler = handler, .reader = reader, .texts = memory_resize(NULL, LONGEST_ROW_BYTES + 1)};
     csv_init(&parse.parser, CSV_REPALL_NL);
     csv_set_realloc_func(&parse.parser, memory_resize);
     csv_set_blk_size(&parse.parser, BUFSIZ);
@@ -131,7 +134,7 @@ static Parse begin_rows(Sheet sheet, SheetRowHandler *handler, void *reader) {
 }
 
 static bool end_rows(Parse *parse, bool good, Error *error) {
-    arena_clear(&parse->row);
+    free(parse->texts);
     csv_free(&parse->parser);
     free(parse->sheet.header.items);
     free(parse->sheet.cells.items);

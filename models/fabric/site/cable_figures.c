@@ -74,15 +74,27 @@ static double size_in_heading(const Scale *scales, const char *heading) {
     return size_of(scales, word);
 }
 
-/* Takes a decimal comma, and commas between thousands. */
+/* Takes an exponent, a decimal comma, and commas or spaces between thousands. */
 static double read_number(const char *text, const char **unit) {
+    char *end;
+    const double plain = strtod(text, &end);
+    *unit = end;
+    if (isdigit((unsigned char)*text) && !*end)
+        return plain;
     char digits[32];
     size_t length = 0;
-    for (; length + 1 < sizeof digits && *text && strchr("0123456789.,", *text); text++)
-        if (*text != ',' || strspn(text + 1, "0123456789") != 3)
-            digits[length++] = (char)(*text == ',' ? '.' : *text);
+    for (; length + 1 < sizeof digits && *text;) {
+        const size_t mark = *text == ',' ? 1 : text_space_length(text);
+        if (mark && strspn(text + mark, "0123456789") == 3) {
+            text += mark;
+            continue;
+        }
+        if (!strchr("0123456789.,", *text))
+            break;
+        digits[length++] = (char)(*text == ',' ? '.' : *text);
+        text++;
+    }
     digits[length] = '\0';
-    char *end;
     const double value = strtod(digits, &end);
     *unit = text + text_space_length(text);
     return length && !*end && !strpbrk(*unit, "0123456789") ? value : NAN;

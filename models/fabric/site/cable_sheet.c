@@ -12,26 +12,40 @@
 typedef struct {
     SiteReader *reader;
     SheetColumns columns;
-    size_t row;             /* its line, from 0 */
-    const char *first_pool; /* in one of our own sheets */
+    size_t row;                          /* its line, from 0 */
+    const char *first_pool, *other_pool; /* in one of our own sheets: the first that is taken, and that is not */
 } CableSheet;
 
 /* One end of a row's cable. The texts are in the row or in the labels. */
 typedef struct {
     const char *name, *port, *rack, *chassis;
     KindClue clue;
-    Label new_name, new_text;
+    Label new_name, new_port, new_rack;
 } RowEnd;
 
 /* Without the apostrophe that keeps a spreadsheet from taking it for a formula. */
-static const char *text_in(const Sheet *sheet, size_t column) {
+static const char *text_in(const CableSheet *cables, const Sheet *sheet, size_t column) {
     const char *cell = sheet_cell(sheet, column);
+    if (!*cell)
+        return cell;
+    if (strstr(cell, NO_BREAK_SPACE))
+        cell = cable_map_text(cables->reader->map,
+                              site_reader_plain_spaces((Label[]) { label_format("%s", cell) } -> text));
     const char first = cell[strspn(cell, "' ")];
     return cell + (*cell == '\'' && first && strchr("=+-@", first));
 }
 
 static bool is_number(const char *text) {
     return *text && !text[strspn(text, "0123456789")];
+}
+
+/* A program that takes a column of ports for numbers may write 12 as 12.0. */
+static void drop_decimals(RowEnd *end) {
+    const size_t digits = strspn(end->port, "0123456789");
+    if (digits && text_equal(end->port + digits, ".0")) {
+        end->new_port = label_format("%.*s", (int)digits, end->port);
+        end->port = end->new_port.text;
+    }
 }
 
 /* UFM writes "Blade 16_Port 2/20" for port 20 of chip 2 on a director's leaf 16, which discovery calls /L16/U2. */
@@ -68,36 +82,38 @@ static void tidy_end(RowEnd *end, const char *type) {
 /* The first end is "rack3/tray2/gpu1/port0" or "plane0/leaf3/uplink7", and the second is a switch. A long link
  * such as "fibre0/link3" is taken for a port of its near core. */
 static void tidy_our_end(const CableSheet *cables, const Sheet *sheet, size_t side, RowEnd *end) {
-    const bool is_host = side == 0 && strcasecmp(sheet_cell(sheet, cables->columns.kind), "host") == 0;
-    const char *core = side ? "" : text_in(sheet, cables->columns.near_core);
+    const char *gpu = side ? NULL : strstr(end->name, "/gpu");
+    const bool is_host = gpu || (side == 0 && strcasecmp(sheet_cell(sheet, cables->columns.kind), "host") == 0);
+    const char *core = side ? "" : text_in(cables, sheet, cables->columns.near_core);
     if (*core) {
         end->port = end->name;
         end->name = core;
     }
-    const char *cut = side || *core ? NULL : is_host ? strcasestr(end->name, "/gpu") : strrchr(end->name, '/');
+    const char *cut = side || *core ? NULL : is_host ? gpu : strrchr(end->name, '/');
     const char *pool = sheet_cell(sheet, cables->columns.pool);
     /* Racks are numbered through the site, but each pool numbers its switches from 0. */
-    const bool needs_pool = !is_host && !text_equal(pool, cables->first_pool);
+    const bool needs_pool = !is_host && *pool && strcasecmp(pool, cables->first_pool) != 0;
     end->new_name = label_format("%s%s%.*s", needs_pool ? pool : "", needs_pool ? "/" : "",
                                  (int)(cut ? (size_t)(cut - end->name) : strlen(end->name)), end->name);
     end->port = cut ? cut + 1 : end->port;
     end->name = end->new_name.text;
     end->clue = (KindClue){.kind = is_host ? DEVICE_HOST : DEVICE_SWITCH, .evidence = KIND_STATED};
     if (is_host && strchr(end->name, '/')) {
-        end->new_text = label_format("%.*s", (int)strcspn(end->name, "/"), end->name);
-        end->rack = end->new_text.text;
+        end->new_rack = label_format("%.*s", (int)strcspn(end->name, "/"), end->name);
+        end->rack = end->new_rack.text;
     }
 }
 
 static bool read_end(const CableSheet *cables, const Sheet *sheet, size_t side, CableEnd *result) {
     SiteReader *reader = cables->reader;
     const size_t *columns = cables->columns.ends[side];
-    RowEnd end = {.name = text_in(sheet, columns[END_DEVICE]),
-                  .port = text_in(sheet, columns[END_PORT]),
-                  .rack = text_in(sheet, columns[END_RACK])};
+    RowEnd end = {.name = text_in(cables, sheet, columns[END_DEVICE]),
+                  .port = text_in(cables, sheet, columns[END_PORT]),
+                  .rack = text_in(cables, sheet, columns[END_RACK])};
     if (!*end.name)
         return error_set(reader->error, "this cable has no device under \"%s\"\nfill it in, or remove the row",
                          text_tidy(sheet->header.items[columns[END_DEVICE]]).text);
+    drop_decimals(&end);
     if (cables->columns.dialect == SHEET_OURS)
         tidy_our_end(cables, sheet, side, &end);
     else
@@ -145,7 +161,8 @@ static bool holds_no_cable(const CableSheet *cables, const Sheet *sheet) {
     size_t filled = 0;
     LIST_EACH (cell, sheet->cells)
         filled += **cell != '\0';
-    return (!*from && !*to) || (*sheet_cell(sheet, 0) == '#' && (filled == 1 || columns->ends[0][END_DEVICE] == 0)) ||
+    return (!*from && !*to) || text_starts_with(from, "```") ||
+           (*sheet_cell(sheet, 0) == '#' && (filled == 1 || columns->ends[0][END_DEVICE] == 0)) ||
            text_equal(to, heading_of(sheet, columns->ends[1][END_DEVICE])) ||
            strcasecmp(sheet_cell(sheet, columns->cable[CABLE_PROTOCOL]), "nvlink") == 0 ||
            strcasecmp(sheet_cell(sheet, columns->cable[CABLE_STATUS]), "decommissioning") == 0 ||
@@ -154,8 +171,11 @@ static bool holds_no_cable(const CableSheet *cables, const Sheet *sheet) {
 
 static bool is_of_another_pool(CableSheet *cables, const Sheet *sheet) {
     const char *pool = sheet_cell(sheet, cables->columns.pool), *wanted = cables->reader->options->pool;
-    if (wanted && *pool && !text_equal(pool, wanted))
+    if (wanted && *pool && strcasecmp(pool, wanted) != 0) {
+        if (!cables->other_pool)
+            cables->other_pool = cable_map_text(cables->reader->map, pool);
         return true;
+    }
     if (!cables->first_pool)
         cables->first_pool = cable_map_text(cables->reader->map, pool);
     return false;
@@ -206,7 +226,12 @@ static bool read_sheet(SiteReader *reader) {
     arena_clear(&arena);
     if (good && cables.columns.dialect == SHEET_VALIDATION_TOOL)
         name_numbered_adapters(reader->map, first_cable);
-    return good;
+    if (!good || reader->listed || !cables.other_pool)
+        return good;
+    reader->line = 0;
+    return error_set(reader->error,
+                     "its cables are in the pool \"%s\", and none is in \"%s\"\nrename the pool in one of them",
+                     text_tidy(cables.other_pool).text, reader->options->pool);
 }
 
 const SiteFormat cable_sheet_format = {.recognises = recognises, .read = read_sheet};

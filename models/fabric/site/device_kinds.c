@@ -1,5 +1,6 @@
 #include "models/fabric/site/device_kinds.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -18,7 +19,7 @@ static bool holds_any(const char *text, const char *const *words) {
 }
 
 static bool starts_with_any(const char *text, const char *const *words) {
-    while (*words && strncasecmp(text, *words, strlen(*words)) != 0)
+    while (*words && (tolower((unsigned char)*text) != **words || strncasecmp(text, *words, strlen(*words)) != 0))
         words++;
     return *words != NULL;
 }

@@ -11,9 +11,9 @@ static void advance(DotTokens *tokens, size_t count) {
 
 static void skip_space(DotTokens *tokens) {
     for (;;) {
-        advance(tokens, text_space_length(tokens->at));
-        const char *at = tokens->at, *close = text_starts_with(at, "/*") ? strstr(at + 2, "*/") : NULL;
-        if (*at == '#' || text_starts_with(at, "//"))
+        advance(tokens, isgraph((unsigned char)*tokens->at) ? 0 : text_space_length(tokens->at));
+        const char *at = tokens->at, *close = at[0] == '/' && at[1] == '*' ? strstr(at + 2, "*/") : NULL;
+        if (at[0] == '#' || (at[0] == '/' && at[1] == '/'))
             advance(tokens, strcspn(at, "\n"));
         else if (close)
             advance(tokens, (size_t)(close + 2 - at));
@@ -34,11 +34,12 @@ static DotTokenKind read_quoted(DotTokens *tokens, size_t *length) {
         for (advance(tokens, 1); *tokens->at != '"';) {
             if (!*tokens->at)
                 return DOT_UNCLOSED;
-            if (text_starts_with(tokens->at, "\\\n")) {
+            const bool is_escape = tokens->at[0] == '\\';
+            if (is_escape && tokens->at[1] == '\n') {
                 advance(tokens, 2);
                 continue;
             }
-            advance(tokens, text_starts_with(tokens->at, "\\\"") || text_starts_with(tokens->at, "\\\\"));
+            advance(tokens, is_escape && (tokens->at[1] == '"' || tokens->at[1] == '\\'));
             keep(tokens, length);
         }
         advance(tokens, 1);

@@ -4,6 +4,8 @@
 #include "models/fabric/site/site_file.h"
 #include "sim/input/text_stream.h"
 
+#define NO_BREAK_SPACE "\u00a0"
+
 enum {
     LONGEST_DEVICE_NAME = 200,
     MOST_SITE_ITEMS = 1 << 24, /* devices or cables in a map */
@@ -29,6 +31,8 @@ extern const SiteFormat ibnetdiscover_format, cable_sheet_format, dot_format, sl
 
 /* Calls `take` for each line, whole however long, without its leading space. `take` may write in it. */
 bool site_reader_lines(SiteReader *reader, bool (*take)(void *state, char *line), void *state);
+/* Turns each no-break space, which pasting leaves behind, into a plain one. Returns `text`. */
+char *site_reader_plain_spaces(char *text);
 /* The whole file, for the caller to free. NULL after setting the error. */
 char *site_reader_text(SiteReader *reader);
 /* Whether a name from the file is short and printable. If not, it sets the error. */

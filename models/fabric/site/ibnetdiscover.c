@@ -287,7 +287,7 @@ static bool read_line(void *state, char *line) {
         dump->has_begun = dump->in_record = false;
     } else if (text_starts_with(line, "vendid=")) {
         dump->in_record = false;
-    } else if (dump->has_begun && !dump->stray_line && !holds_no_link(line)) {
+    } else if ((dump->has_begun || strstr(line, "' - '")) && !dump->stray_line && !holds_no_link(line)) {
         dump->stray_line = dump->reader->line;
         dump->stray_text = text_tidy(line);
     }

@@ -94,7 +94,8 @@ static void find_dialect(const Search *search) {
         columns->dialect = SHEET_VALIDATION_TOOL;
     /* UFM's field sheets have "rack #" for the first end, and may give its height as its location. */
     const size_t rack = find_any(search, "rack", 0);
-    if (rack < columns->ends[0][END_DEVICE] && !search->options->end_headings[0][END_RACK])
+    if (rack != SIZE_MAX && columns->ends[0][END_DEVICE] == find_any(search, "startdevice", 0) &&
+        !search->options->end_headings[0][END_RACK])
         columns->ends[0][END_RACK] = rack;
 }
 

@@ -8,6 +8,17 @@ enum { LONGEST_LINE_BYTES = 64 << 20, LONGEST_TEXT_BYTES = 1 << 29 };
 static const SiteFormat *const formats[] = {&ibnetdiscover_format, &slurm_conf_format, &dot_format, &cable_sheet_format,
                                             &slurm_yaml_format};
 
+char *site_reader_plain_spaces(char *text) {
+    char *to = strstr(text, NO_BREAK_SPACE);
+    for (const char *from = to; to; to++) {
+        const bool is_space = text_starts_with(from, NO_BREAK_SPACE);
+        if (!(*to = (char)(is_space ? ' ' : *from)))
+            break;
+        from += is_space ? strlen(NO_BREAK_SPACE) : 1;
+    }
+    return text;
+}
+
 bool site_reader_lines(SiteReader *reader, bool (*take)(void *state, char *line), void *state) {
     char *line = NULL;
     size_t length = 0, capacity = 0;
@@ -22,7 +33,7 @@ bool site_reader_lines(SiteReader *reader, bool (*take)(void *state, char *line)
         if (length > LONGEST_LINE_BYTES)
             good = error_set(reader->error, "this line is longer than 64 MiB\ncheck that it is the right file");
         else if (piece.ends_line)
-            good = take(state, line + text_space_length(line));
+            good = take(state, site_reader_plain_spaces(line + text_space_length(line)));
     }
     free(line);
     return good;

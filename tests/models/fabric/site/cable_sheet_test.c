@@ -70,4 +70,11 @@ TEST(the_switches_of_two_pools_stay_apart) {
     EXPECT_CABLES(sheet, "rack0/tray0[gpu0/port0] PLANE0/LEAF0[0]; rack1/tray0[gpu0/port0] B/PLANE0/LEAF0[0];");
     EXPECT(text_equal(site_text_cables(sheet, (SiteFileOptions){.pool = "b"}).text,
                       "rack1/tray0[gpu0/port0] PLANE0/LEAF0[0];"));
+    EXPECT_CONTAINS(site_text_cables(sheet, (SiteFileOptions){.pool = "c"}).text, "none is in \"c\"");
+}
+
+TEST(what_spreadsheets_do_to_a_sheet_changes_nothing) {
+    EXPECT_CABLES("\ufeff" NDT "N1,N1\u00a0ib0,S,Port\u00a01\r\n" NDT "'=N2,ib0,S,2.0\r\n",
+                  "n1[ib0] S[1]; =n2[ib0] S[2];");
+    EXPECT_CABLES("from;to;speed\na;s;2.0E+05\nb;s;200 000\n", "a S 200G; b S 200G;");
 }

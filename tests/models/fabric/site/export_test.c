@@ -132,3 +132,15 @@ TEST(slurms_blocks_read_back_as_the_nvlink_domains) {
         cable_map_destroy(&map);
     }
 }
+
+TEST(the_sites_own_names_are_written_as_slurm_takes_them) {
+    Shell shell = shell_create();
+    shell_write(
+        &shell, "s.json",
+        "{'cluster': {'platform': 'hgx-h100', 'racks': 1, 'names': {'hosts': 'n[1-4]-ib', 'leaves': 'ib[1-8]'}}}");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast cables s.json --format slurm-tree").out,
+                    "SwitchName=ib1 Nodes=n1-ib,n2-ib,n3-ib,n4-ib\n");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast cables s.json | grep rack0/tray2/gpu7/").out, ",n3-ib,ib8\n");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast cables s.json --pool mian").err, "did you mean \"main\"?");
+    shell_destroy(&shell);
+}
