@@ -3,7 +3,6 @@
 #include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
 #include "cli/terminal/terminal.h"
-#include "models/cluster/site_names.h"
 #include "models/fabric/site/floor_plan.h"
 #include "models/fabric/site/slurm_export.h"
 
@@ -17,30 +16,32 @@ static void (*const slurm_writers[])(const SlurmTopology *, FILE *) = {[FORMAT_S
                                                                        [FORMAT_SLURM_YAML] = slurm_export_yaml};
 
 /* New columns go at the end, because scripts take them by position. */
-static const char *const header[] = {"pool",      "kind",         "from",      "to",         "to_port",
-                                     "rate_gbps", "from_optics",  "to_optics", "format",     "length_m",
-                                     "medium",    "length_basis", "near_core", "from_label", "to_label"};
+static const char *const header[] = {"pool",      "kind",         "from",      "to",       "to_port",
+                                     "rate_gbps", "from_optics",  "to_optics", "format",   "length_m",
+                                     "medium",    "length_basis", "near_core", "from_rack"};
 
 typedef struct {
     const Pool *pool;
     FloorPlan *plan;
 } Printing;
 
-static const char *site_name(const Pool *pool, PartKind kind, uint32_t index) {
-    const char *name = site_names_apply_to(kind) ? site_names_of(pool, kind, index) : NULL;
-    return name ? name : "";
+/* "" unless the part is of this kind. */
+static Label name_if(const Pool *pool, Part part, PartKind kind) {
+    return part.kind == kind ? pool_part_name(pool, kind, part.index) : (Label){.text = ""};
 }
 
 static void print_cable(void *visitor, const Cable *cable) {
     const Printing *printing = visitor;
     const Pool *pool = printing->pool;
     const Part near = inventory_near_part(pool, cable);
+    const uint32_t rack_trays = pool->parts[PART_TRAY].per_parent;
+    const Part place = near.kind == PART_TRAY ? (Part){.kind = PART_RACK, .index = near.index / rack_trays} : near;
     const Label from = pool_part_name(pool, cable->part_kind, cable->part);
     const Label rate = label_format("%g", cable->rate_Bps * 8 / 1e9);
     const Label to = pool_part_name(pool, cable->far_kind, cable->far_part);
     const Label port = label_format("%u", cable->far_port);
     const Label length = label_format("%.0f", floor_plan_length_m(printing->plan, cable));
-    const Label core = near.kind == PART_CORE ? pool_part_name(pool, near.kind, near.index) : (Label){.text = ""};
+    const Label core = name_if(pool, near, PART_CORE), rack = name_if(pool, place, PART_RACK);
     const char *const cells[COUNT_OF(header)] = {
         pool->name,
         cable->kind,
@@ -54,9 +55,8 @@ static void print_cable(void *visitor, const Cable *cable) {
         length.text,
         floor_plan_medium(printing->plan, cable),
         "assumed",
-        near.kind == PART_CORE ? core.text : "",
-        site_name(pool, near.kind, near.index),
-        site_name(pool, cable->far_kind, cable->far_part),
+        core.text,
+        rack.text,
     };
     table_file_write_row(stdout, cells, COUNT_OF(cells));
 }

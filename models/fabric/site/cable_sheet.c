@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const char *name, *port, *rack, *chassis;
     KindClue clue;
-    Label new_name, new_port, new_rack;
+    Label new_name, new_rack;
 } RowEnd;
 
 /* Without the apostrophe that keeps a spreadsheet from taking it for a formula. */
@@ -40,12 +40,10 @@ static bool is_number(const char *text) {
 }
 
 /* A program that takes a column of ports for numbers may write 12 as 12.0. */
-static void drop_decimals(RowEnd *end) {
+static void drop_decimals(CableMap *map, RowEnd *end) {
     const size_t digits = strspn(end->port, "0123456789");
-    if (digits && text_equal(end->port + digits, ".0")) {
-        end->new_port = label_format("%.*s", (int)digits, end->port);
-        end->port = end->new_port.text;
-    }
+    if (digits && text_equal(end->port + digits, ".0"))
+        end->port = cable_map_text(map, label_format("%.*s", (int)digits, end->port).text);
 }
 
 /* UFM writes "Blade 16_Port 2/20" for port 20 of chip 2 on a director's leaf 16, which discovery calls /L16/U2. */
@@ -92,13 +90,13 @@ static void tidy_our_end(const CableSheet *cables, const Sheet *sheet, size_t si
     const char *cut = side || *core ? NULL : is_host ? gpu : strrchr(end->name, '/');
     const char *pool = sheet_cell(sheet, cables->columns.pool);
     /* Racks are numbered through the site, but each pool numbers its switches from 0. */
-    const bool needs_pool = !is_host && *pool && strcasecmp(pool, cables->first_pool) != 0;
+    const bool needs_pool = text_starts_with(end->name, "plane") && *pool && strcasecmp(pool, cables->first_pool) != 0;
     end->new_name = label_format("%s%s%.*s", needs_pool ? pool : "", needs_pool ? "/" : "",
                                  (int)(cut ? (size_t)(cut - end->name) : strlen(end->name)), end->name);
     end->port = cut ? cut + 1 : end->port;
     end->name = end->new_name.text;
     end->clue = (KindClue){.kind = is_host ? DEVICE_HOST : DEVICE_SWITCH, .evidence = KIND_STATED};
-    if (is_host && strchr(end->name, '/')) {
+    if (is_host && !*end->rack && strchr(end->name, '/')) {
         end->new_rack = label_format("%.*s", (int)strcspn(end->name, "/"), end->name);
         end->rack = end->new_rack.text;
     }
@@ -113,7 +111,7 @@ static bool read_end(const CableSheet *cables, const Sheet *sheet, size_t side, 
     if (!*end.name)
         return error_set(reader->error, "this cable has no device under \"%s\"\nfill it in, or remove the row",
                          text_tidy(sheet->header.items[columns[END_DEVICE]]).text);
-    drop_decimals(&end);
+    drop_decimals(reader->map, &end);
     if (cables->columns.dialect == SHEET_OURS)
         tidy_our_end(cables, sheet, side, &end);
     else

@@ -13,11 +13,14 @@ static uint32_t add_switch(Laying *laying, const char *name) {
     return cable_map_device(&laying->map, name, DEVICE_SWITCH, KIND_STATED);
 }
 
-static uint32_t add_tray(Laying *laying, const char *name) {
+static uint32_t add_tray(Laying *laying, const Cable *cable, const char *name) {
     const uint32_t host = cable_map_device(&laying->map, name, DEVICE_HOST, KIND_STATED);
     Device *device = &laying->map.devices.items[host];
-    if (!device->group)
-        device->group = cable_map_text(&laying->map, label_format("%.*s", (int)strcspn(name, "/"), name).text);
+    if (!device->group) {
+        const uint32_t tray = inventory_near_part(laying->pool, cable).index;
+        const Label rack = pool_part_name(laying->pool, PART_RACK, tray / laying->pool->parts[PART_TRAY].per_parent);
+        device->group = cable_map_text(&laying->map, rack.text);
+    }
     return host;
 }
 
@@ -29,7 +32,7 @@ static CableEnd near_end(Laying *laying, const Cable *cable, char *name) {
     const bool is_host = cable->part_kind == PART_PORT;
     char *cut = is_host ? strstr(name, "/gpu") : strrchr(name, '/');
     *cut = '\0';
-    return (CableEnd){.device = is_host ? add_tray(laying, name) : add_switch(laying, name), .port = cut + 1};
+    return (CableEnd){.device = is_host ? add_tray(laying, cable, name) : add_switch(laying, name), .port = cut + 1};
 }
 
 static void lay(void *visitor, const Cable *cable) {

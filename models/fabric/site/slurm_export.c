@@ -27,8 +27,8 @@ static const char *plain_name(Export *export, const char *name, bool is_in_pool)
 }
 
 static const char *name_of(Export *export, PartKind kind, uint32_t index) {
-    const char *own = site_names_apply_to(kind) ? site_names_of(export->pool, kind, index) : NULL;
-    return plain_name(export, own ? own : pool_part_name(export->pool, kind, index).text, !own && part_is_switch(kind));
+    const bool is_numbered_in_pool = part_is_switch(kind) && !site_names_of(export->pool, kind, index);
+    return plain_name(export, pool_part_name(export->pool, kind, index).text, is_numbered_in_pool);
 }
 
 static uint32_t *blanks(Export *export, PartKind kind) {

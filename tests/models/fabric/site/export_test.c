@@ -8,11 +8,14 @@
     "'racks': {'a': 3, 'b': 3}}, 'fabric': {'planes': 2, 'between_buildings': {'distance': '2 km', "              \
     "'oversubscription': 4}}}"
 
+#define NAMED "{'cluster': {'platform': 'hgx-h100', 'racks': 1, 'names': {'hosts': 'n[1-4]-ib', 'leaves': 'ib[1-8]'}}}"
+
 static const char *const designs[] = {
     "{'cluster': {'platform': 'gb200-nvl72', 'racks': 16}, 'fabric': {'pod_leaves': 8, 'spine_downlinks': 24}}",
     "{'cluster': {'platform': 'hgx-h100', 'racks': 21}, 'fabric': {'planes': 2, 'oversubscription': 3}}",
     "{'cluster': {'platform': 'gb300-nvl72', 'racks': 1}}",
     CAMPUS,
+    NAMED,
 };
 
 static CableMap design_of(const char *scenario) {
@@ -55,6 +58,9 @@ TEST(the_printed_cable_map_reads_back_as_the_design) {
         EXPECT_EQUAL(read.cables.count, design.cables.count);
         EXPECT_EQUAL(read.devices.count, design.devices.count);
         EXPECT_EQUAL(cables_not_in(&design, &read), 0);
+        LIST_EACH (device, design.devices)
+            EXPECT(device->kind == DEVICE_SWITCH ||
+                   text_equal(device->group, read.devices.items[cable_map_find(&read, device->name)].group));
         cable_map_destroy(&design);
         cable_map_destroy(&read);
     }
@@ -135,12 +141,10 @@ TEST(slurms_blocks_read_back_as_the_nvlink_domains) {
 
 TEST(the_sites_own_names_are_written_as_slurm_takes_them) {
     Shell shell = shell_create();
-    shell_write(
-        &shell, "s.json",
-        "{'cluster': {'platform': 'hgx-h100', 'racks': 1, 'names': {'hosts': 'n[1-4]-ib', 'leaves': 'ib[1-8]'}}}");
+    shell_write(&shell, "s.json", NAMED);
     EXPECT_CONTAINS(shell_run(&shell, "rackcast cables s.json --format slurm-tree").out,
                     "SwitchName=ib1 Nodes=n1-ib,n2-ib,n3-ib,n4-ib\n");
-    EXPECT_CONTAINS(shell_run(&shell, "rackcast cables s.json | grep rack0/tray2/gpu7/").out, ",n3-ib,ib8\n");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast cables s.json | grep n3-ib/gpu7/ | cut -d, -f4,14").out, "ib8,rack0\n");
     EXPECT_CONTAINS(shell_run(&shell, "rackcast cables s.json --pool mian").err, "did you mean \"main\"?");
     shell_destroy(&shell);
 }
