@@ -14,7 +14,7 @@ static const char *const designs[] = {
     "{'cluster': {'platform': 'gb200-nvl72', 'racks': 16}, 'fabric': {'pod_leaves': 8, 'spine_downlinks': 24}}",
     "{'cluster': {'platform': 'hgx-h100', 'racks': 21}, 'fabric': {'planes': 2, 'oversubscription': 3}}",
     "{'cluster': {'platform': 'gb300-nvl72', 'racks': 1}}",
-    CAMPUS,
+    (CAMPUS),
     NAMED,
 };
 
