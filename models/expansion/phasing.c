@@ -240,6 +240,13 @@ static void on_phase(void *owner, uint32_t phase) {
 }
 
 /* A phase comes before all else in its instant, so that faults and jobs meet the fabric that it brings. */
+const Wiring *phasing_first_wiring(const Phasing *phasing, const Pool *pool) {
+    size_t phase = 0;
+    while (phase + 1 < phasing->periods.count && phasing->periods.items[phase + 1].result.date_s == 0)
+        phase++;
+    return &phasing->periods.items[phase].fabrics[pool->index].design.wiring;
+}
+
 void phasing_begin(Phasing *phasing, Operations *operations, Bringup *bringup) {
     phasing->operations = operations;
     phasing->bringup = bringup;

@@ -21,6 +21,8 @@ extern const Metric phasing_metrics[];
 Phasing *phasing_create(Document *document, const Expansion *expansion, size_t count, SiteSetup setup, const Site *site,
                         bool instant_recabling, BringupPlan *plan);
 void phasing_destroy(Phasing *phasing);
+/* A pool's wiring at the start of the run. */
+const Wiring *phasing_first_wiring(const Phasing *phasing, const Pool *pool);
 
 /* Before the run. An idle world keeps the fabrics of the last phase. */
 void phasing_begin(Phasing *phasing, Operations *operations, Bringup *bringup);

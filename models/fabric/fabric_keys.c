@@ -1,6 +1,8 @@
 /* The scenario's keys for a fabric. wiring.c reads them, and sizes what is left out. */
 #include "models/cluster/cluster.h"
+#include "models/cluster/target.h"
 #include "models/fabric/wiring.h"
+#include "sim/engine/clock.h"
 
 static const char *const routing_names[] = {"adaptive", "ecmp", NULL};
 static const char *const cross_rail_names[] = {"spine", "nvlink", NULL};
@@ -195,5 +197,21 @@ const Param fabric_params[] = {
      COUNT(FabricSpec, built_for_racks, 1, MOST_RACKS),
      .absent = "the racks installed",
      .help = "Racks that the switches are sized and cabled for"},
+    {.key = "as_built",
+     SITE_FILES(FabricSpec, as_built.built),
+     .absent = "the fabric is as planned, or else as designed",
+     .help = "The cables that were really laid: the output of ibnetdiscover, cable sheets, DOT or Slurm's topology"},
+    {.key = "as_planned",
+     SITE_FILES(FabricSpec, as_built.planned),
+     .absent = "the design",
+     .help = "The cables that should have been laid, for \"audit\" to compare with"},
+    {.key = "mended",
+     TARGET(FabricSpec, as_built.mended),
+     .absent = "none",
+     .help = "Parts whose flaws in as_built are taken as mended from the start, or \"all\""},
+    {.key = "mend_after",
+     QUANTITY(FabricSpec, as_built.mend_after_s, UNIT_TIME, 1e-9, LONGEST_TIME_S),
+     .absent = "they stay, unless a bring-up mends them",
+     .help = "The time at which the other flaws in as_built are mended"},
     {0},
 };

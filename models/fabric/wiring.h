@@ -9,6 +9,7 @@
 #pragma once
 
 #include "models/cluster/cluster.h"
+#include "models/fabric/as_built_keys.h"
 #include "models/fabric/topology.h"
 #include "sim/base/integers.h"
 
@@ -62,6 +63,7 @@ typedef struct {
     StorageSpec storage;
     const char *switch_name;
     uint32_t radix, tiers, leaf_downlinks, spine_downlinks, pod_leaves, built_for_racks;
+    AsBuiltSpec as_built;
 } FabricSpec;
 
 /* Counts are for one plane. */

@@ -176,6 +176,14 @@ Defects *defects_create(Document *document, cJSON *node, ScriptSetup setup) {
     return NULL;
 }
 
+void defects_add(Defects *defects, const Defect *known, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        LIST_PUSH(defects->all, known[i]);
+    for (uint32_t tray = 0; tray <= defects->setup.cluster->trays; tray++)
+        defects->firsts[tray] = 0;
+    sort_by_tray(defects);
+}
+
 void defects_destroy(Defects *defects) {
     if (!defects)
         return;

@@ -54,6 +54,8 @@ extern const Param defects_params[]; /* those of the kinds come first, in order 
 /* `node` is true, false or a section. NULL after rejecting the input. */
 Defects *defects_create(Document *document, cJSON *node, ScriptSetup setup);
 void defects_destroy(Defects *defects);
+/* Adds defects that are known to be there. Pointers to the others do not survive it. */
+void defects_add(Defects *defects, const Defect *known, size_t count);
 
 #define EACH_DEFECT(defect, defects, tray)                                                                     \
     for (Defect *defect = defects_from(defects, tray), *const end_of_tray = defects_from(defects, (tray) + 1); \

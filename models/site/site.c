@@ -45,6 +45,10 @@ static bool build(Document *document, cJSON *sections, SiteSetup setup, Site *si
         return false;
     if (!create_fabrics(document, sections, setup, site) || !name_parts(document, setup, site, naming_read_switches))
         return false;
+    site->as_built = NEW(AsBuilt, site->cluster->pools.count);
+    LIST_EACH (pool, site->cluster->pools)
+        if (setup.as_built && !as_built_read(document, site->cluster, site->fabrics[pool->index], NULL, *setup.as_built, &site->as_built[pool->index]))
+            return false;
     site->design = design_create(document, (DesignSetup){.cluster = site->cluster,
                                                          .catalog = setup.catalog,
                                                          .fabrics = site->fabrics,
@@ -68,6 +72,9 @@ void site_destroy(Site *site) {
     design_destroy(site->design);
     for (size_t pool = 0; site->fabrics && pool < site->cluster->pools.count; pool++)
         fabric_destroy(site->fabrics[pool]);
+    for (size_t pool = 0; site->as_built && pool < site->cluster->pools.count; pool++)
+        as_built_destroy(&site->as_built[pool]);
+    free(site->as_built);
     free(site->fabrics);
     cluster_destroy(site->cluster);
 }

@@ -5,11 +5,13 @@
 #pragma once
 
 #include "models/facility/design.h"
+#include "models/site/as_built.h"
 
 typedef struct {
     Cluster *cluster;
     Fabric **fabrics; /* for each pool */
     Design *design;
+    AsBuilt *as_built; /* for each pool */
 } Site;
 
 typedef struct {
@@ -21,6 +23,7 @@ typedef struct {
     RejectionSet waived;   /* with REJECTION_NO_ROOM, racks that have no position or port are built all the same */
     bool fixed_set_points; /* check cooling.schedule, but make none of its changes */
     bool is_excerpt;       /* it has only some of the scenario's racks, so the scenario's names need not fit it */
+    const AsBuiltOptions *as_built; /* NULL to leave the fabrics as they were designed */
 } SiteSetup;
 
 /* `sections` holds "cluster", "fabric", "power", "cooling" and perhaps "halls". They are resolved in place, and must

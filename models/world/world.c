@@ -48,10 +48,12 @@ static bool create_faults(World *world, Document *document) {
     world->stragglers = stragglers_create(document, scenario->stragglers, setup);
     if (!world->stragglers)
         return false;
-    if (!scenario->bringup)
-        return true;
-    world->defects = defects_create(document, world->plan.defects, setup);
-    return world->defects != NULL;
+    world->defects = scenario->bringup ? defects_create(document, world->plan.defects, setup) : NULL;
+    if (scenario->bringup && !world->defects)
+        return false;
+    world->surveyed = (SurveyedFaults){.cluster = world->cluster, .as_built = world->site.as_built, .faults = world->faults, .defects = world->defects};
+    surveyed_faults_schedule(&world->surveyed, world->queue);
+    return true;
 }
 
 static bool create_operations(World *world, Document *document) {
@@ -106,12 +108,13 @@ static size_t phases_in_run(const World *world, Document *document) {
 /* The whole site has every rack of the run, which may be more than ever stand at once. So it need not fit its halls or
  * its fabric: each phase is checked on its own. It is built from a copy, so that the resolved scenario leaves out what
  * each phase sizes again. */
-static bool create_whole_site(World *world, Document *document, size_t last_phase, bool has_phases) {
+static bool create_whole_site(World *world, Document *document, size_t last_phase, bool has_phases, const AsBuiltOptions *as_built) {
     Scenario *scenario = &world->scenario;
     const DocumentMark mark = document_mark(document);
     SiteSetup setup = world_site_setup(world);
     setup.waived = REJECTION_BIT(REJECTION_NO_ROOM);
     setup.fixed_set_points = true;
+    setup.as_built = has_phases ? NULL : as_built;
     cJSON *sections = expansion_sections_with_retired(document, &world->expansion, last_phase, NULL);
     scenario->site = sections ? document_copy(document, sections) : NULL;
     cJSON_Delete(sections);
@@ -125,21 +128,33 @@ static bool create_whole_site(World *world, Document *document, size_t last_phas
            (naming_read_racks(world->site.cluster, document) && naming_read_switches(world->site.cluster, document));
 }
 
+/* The files of a site that grows describe it as it is at the start. */
+static bool survey_first_phase(World *world, Document *document, AsBuiltOptions options) {
+    LIST_EACH (pool, world->cluster->pools)
+        if (!as_built_read(document, world->cluster, world->fabrics[pool->index], phasing_first_wiring(world->phasing, pool), options, &world->site.as_built[pool->index]))
+            return false;
+    return true;
+}
+
 static bool create_site(World *world, Document *document) {
     Scenario *scenario = &world->scenario;
     const bool has_phases = scenario->expansion && scenario->expansion->child;
+    const AsBuiltOptions as_built = {.mending = world->options.mending, .is_quiet = world->options.audited, .has_crew = scenario->bringup != NULL};
+    SiteSetup setup = world_site_setup(world);
+    setup.as_built = &as_built;
+    as_built_resolve_paths(document, scenario->root);
     if (!has_phases && !world->options.every_phase)
-        return site_create(document, scenario->root, world_site_setup(world), &world->site);
+        return site_create(document, scenario->root, setup, &world->site);
     if (!expansion_read(document, scenario->root, scenario_start(scenario), &world->expansion))
         return false;
     const size_t count = phases_in_run(world, document);
-    if (!create_whole_site(world, document, count - 1, has_phases))
+    if (!create_whole_site(world, document, count - 1, has_phases, &as_built))
         return false;
     if (!has_phases)
         return true;
     world->phasing = phasing_create(document, &world->expansion, count, world_site_setup(world), &world->site,
                                     world->options.instant_recabling, &world->plan);
-    return world->phasing != NULL;
+    return world->phasing && survey_first_phase(world, document, as_built);
 }
 
 static bool create_catalog(World *world, Document *document) {

@@ -10,6 +10,7 @@
 #include "models/faults/random_faults.h"
 #include "models/faults/replay.h"
 #include "models/faults/stragglers.h"
+#include "models/faults/surveyed_faults.h"
 #include "models/oncall/drill_keys.h"
 #include "models/world/scenario.h"
 
@@ -29,6 +30,8 @@ typedef struct {
     bool priced_by_caller;  /* read every price and lead time, and leave it to the caller to list the assumed ones */
     const WorkloadType *further_kind; /* of job, beside those that are built in; may be NULL */
     SampleStore *samples;             /* shared with other worlds, which it must outlive; NULL for one of its own */
+    bool audited; /* the caller tells the user what the fabric's own files show, so do not warn of it */
+    const Mending *mending; /* for a trial of repairs to the fabric as built; usually NULL */
 } WorldOptions;
 
 typedef struct Probes Probes;
@@ -61,6 +64,7 @@ typedef struct {
     RandomFaults *random;
     Replay *replay;
     Stragglers *stragglers;
+    SurveyedFaults surveyed;
     Telemetry *telemetry;
     Operations *operations;
     BringupPlan plan;

@@ -11,6 +11,15 @@ static bool holds_sections(const Param *param) {
     return param->type == PARAM_NAMED || param->type == PARAM_LIST;
 }
 
+/* Each item is a path, or a section that has one. */
+static void visit_list(Document *document, const cJSON *list, const Param *table, NamedFileVisitor *visit, void *context) {
+    for (const cJSON *item = list->child; item; item = item->next)
+        if (cJSON_IsString(item))
+            visit(context, document_file_named(document, item));
+        else
+            named_files_visit(document, item, table, visit, context);
+}
+
 void named_files_visit(Document *document, const cJSON *object, const Param *table, NamedFileVisitor *visit,
                        void *context) {
     if (!table || !cJSON_IsObject(object))
@@ -21,6 +30,8 @@ void named_files_visit(Document *document, const cJSON *object, const Param *tab
             continue;
         if (param->names_file && cJSON_IsString(member))
             visit(context, document_file_named(document, member));
+        else if (param->names_file && cJSON_IsArray(member))
+            visit_list(document, member, inner_table(param), visit, context);
         else if (holds_sections(param))
             for (const cJSON *section = member->child; section; section = section->next)
                 named_files_visit(document, section, inner_table(param), visit, context);

@@ -1,0 +1,141 @@
+/* Which rail and plane each adapter of a host is for.
+ *
+ * A host that has all its adapters numbers them in the order of their names, so "mlx5_0,1,4,5" and "HCA-1,2,5,6" are both rails
+ * 0 to 3. A host that lacks some follows what the same names mean on the other hosts. */
+#include "models/fabric/site/survey/layout.h"
+
+enum { RARE_ONE_IN = 10 };
+
+static uint32_t count_in_plane(const Layout *layout, uint32_t host, uint32_t plane) {
+    uint32_t count = 0;
+    EACH_CABLE (cable, layout, host) {
+        const Place *leaf = layout_far_place(layout, *cable, host);
+        count += leaf->tier == TIER_LEAF && leaf->plane == plane;
+    }
+    return count;
+}
+
+/* The most adapters that a fair share of the hosts have, up to `most`: in one plane, or in all if that is NO_INDEX. */
+static uint32_t usual_adapters(Layout *layout, uint32_t plane, uint32_t most) {
+    uint32_t *hosts = LAYOUT_NEW(layout, uint32_t, most + 1), all = 0;
+    EACH_OF_TIER (host, layout, TIER_HOST) {
+        const uint32_t count = plane == NO_INDEX ? layout_count_cables(layout, *host, TIER_LEAF) : count_in_plane(layout, *host, plane);
+        if (count && !layout_is_unnamed(layout, *host)) {
+            hosts[smaller(count, most)]++;
+            all++;
+        }
+    }
+    uint32_t usual = most;
+    for (uint32_t reached = hosts[most]; usual > 1 && reached * RARE_ONE_IN < all;)
+        reached += hosts[--usual];
+    return usual;
+}
+
+/* A leaf that the cables between switches put in no plane goes by its adapters, which take the planes in turn. */
+static void find_other_planes(Layout *layout) {
+    const uint32_t planes = layout->design->spec.planes, rails = layout->design->rails;
+    const uint32_t whole = usual_adapters(layout, NO_INDEX, planes * rails);
+    Vote *votes = LAYOUT_NEW(layout, Vote, layout->devices);
+    EACH_OF_TIER (host, layout, TIER_HOST) {
+        uint32_t position = 0;
+        if (whole == planes * rails && layout->starts[*host + 1] - layout->starts[*host] == whole)
+            EACH_CABLE (cable, layout, *host)
+                vote_for(&votes[layout_far_device(layout, *cable, *host)], position++ % planes);
+    }
+    for (Tier tier = TIER_LEAF; tier < TIER_NONE; tier++)
+        EACH_OF_TIER (device, layout, tier) {
+            Place *place = &layout->places[*device];
+            if (place->plane == NO_INDEX)
+                place->plane = votes[*device].is_cast ? votes[*device].value : 0;
+            EACH_CABLE (cable, layout, *device)
+                vote_for(&votes[layout_far_device(layout, *cable, *device)], place->plane);
+        }
+}
+
+/* What tells an adapter from the others of its host: its name or, without one, its leaf. */
+static uint32_t adapter_key(const Layout *layout, uint32_t cable) {
+    const uint32_t port = layout->runs[cable].ports[0];
+    return *layout->port_names[port] ? port : layout->port_count + layout->map->cables.items[cable].ends[1].device;
+}
+
+static void number_in_order(Layout *layout, uint32_t host) {
+    uint32_t counts[MOST_PLANES] = {0};
+    EACH_CABLE (cable, layout, host) {
+        const Place *leaf = layout_far_place(layout, *cable, host);
+        const bool fits = leaf->tier == TIER_LEAF && counts[leaf->plane] < layout->lanes;
+        layout->runs[*cable].plane = fits ? leaf->plane : NO_INDEX;
+        layout->runs[*cable].lane = fits ? counts[leaf->plane]++ : NO_INDEX;
+    }
+}
+
+/* `takers` has the host that last took each lane of each plane. Returns how many adapters the votes leave without one. */
+static uint32_t follow_votes(Layout *layout, uint32_t host, const Vote *votes, uint32_t *takers) {
+    uint32_t left = 0;
+    EACH_CABLE (cable, layout, host) {
+        Run *run = &layout->runs[*cable];
+        const uint32_t voted = vote_winner(votes[adapter_key(layout, *cable)]);
+        const bool on_leaf = layout_far_place(layout, *cable, host)->tier == TIER_LEAF;
+        const bool fits = on_leaf && voted != NO_INDEX && takers[voted] != host;
+        run->plane = fits ? voted / layout->lanes : NO_INDEX;
+        run->lane = fits ? voted % layout->lanes : NO_INDEX;
+        if (fits)
+            takers[voted] = host;
+        left += on_leaf && !fits;
+    }
+    return left;
+}
+
+/* Adapters with names of their own take the lane that most of their leaf's cables have, or else the first that is free. */
+static void take_free_lanes(Layout *layout, uint32_t host, const Vote *leaf_votes, uint32_t *takers) {
+    EACH_CABLE (cable, layout, host) {
+        Run *run = &layout->runs[*cable];
+        const Place *leaf = layout_far_place(layout, *cable, host);
+        if (run->lane != NO_INDEX || leaf->tier != TIER_LEAF)
+            continue;
+        const uint32_t first = leaf_votes[layout_far_device(layout, *cable, host)].value;
+        for (uint32_t step = 0; step < layout->lanes && run->lane == NO_INDEX; step++) {
+            const uint32_t lane = (first + step) % layout->lanes;
+            if (takers[leaf->plane * layout->lanes + lane] == host)
+                continue;
+            takers[leaf->plane * layout->lanes + lane] = host;
+            run->plane = leaf->plane;
+            run->lane = lane;
+        }
+    }
+}
+
+static void count_lanes(Layout *layout) {
+    const uint32_t rails = layout->design->rails;
+    layout->adapters = usual_adapters(layout, 0, rails);
+    layout->lanes = rails % layout->adapters || layout->has_own_names ? rails : layout->adapters;
+}
+
+void lanes_find(Layout *layout) {
+    const uint32_t planes = layout->design->spec.planes;
+    find_other_planes(layout);
+    count_lanes(layout);
+    Vote *votes = LAYOUT_NEW(layout, Vote, (size_t)layout->port_count + layout->devices);
+    Vote *leaf_votes = LAYOUT_NEW(layout, Vote, layout->devices);
+    EACH_OF_TIER (host, layout, TIER_HOST)
+        for (uint32_t plane = 0; plane < planes && !layout_is_unnamed(layout, *host); plane++) {
+            uint32_t lane = 0;
+            if (count_in_plane(layout, *host, plane) != layout->adapters)
+                continue;
+            EACH_CABLE (cable, layout, *host) {
+                const uint32_t leaf = layout_far_device(layout, *cable, *host);
+                if (layout->places[leaf].tier != TIER_LEAF || layout->places[leaf].plane != plane)
+                    continue;
+                vote_for(&votes[adapter_key(layout, *cable)], plane * layout->lanes + lane);
+                vote_for(&leaf_votes[leaf], lane++);
+            }
+        }
+    uint32_t *takers = layout_blanks(layout, (size_t)planes * layout->lanes);
+    EACH_OF_TIER (host, layout, TIER_HOST) {
+        if (layout_is_unnamed(layout, *host) || !follow_votes(layout, *host, votes, takers))
+            continue;
+        if (layout_count_cables(layout, *host, TIER_LEAF) == planes * layout->lanes)
+            number_in_order(layout, *host);
+        else
+            take_free_lanes(layout, *host, leaf_votes, takers);
+    }
+}

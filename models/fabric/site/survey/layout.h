@@ -1,0 +1,174 @@
+/* Working out where each device of a cable map stands in a pool. Only the survey uses this.
+ *
+ * The steps, a file each, run in this order:
+ *
+ *   own_names.c  if the devices have rackcast's own names, those give their places, and only the last step is left
+ *   tiers.c      which switches are leaves, spines and cores, and in which plane
+ *   lanes.c      which rail and plane each adapter of a host is for
+ *   rows.c       which leaves serve the same hosts, and which seat each host has among them
+ *   frame.c      which tray and leaf those are, in the design if they fit it and otherwise in a wiring of their own
+ *   own_frame.c  makes that wiring
+ *   slots.c      which of the wiring's cables each cable is
+ *
+ * Every step goes by what most cables do, so that the few that are wrong stand out and do not mislead it. */
+#pragma once
+
+#include "models/fabric/site/cable_map.h"
+#include "models/fabric/wiring.h"
+
+typedef enum { TIER_HOST, TIER_LEAF, TIER_SPINE, TIER_CORE, TIER_NONE } Tier;
+
+/* Of a device. What is not known is NO_INDEX. */
+typedef struct {
+    Tier tier;
+    uint32_t plane;
+    uint32_t pod;    /* leaves with the same value share most of their spines */
+    uint32_t number; /* of its tray, or of the switch in its plane */
+} Place;
+
+/* Of a cable. What is not known is NO_INDEX. */
+typedef struct {
+    uint32_t ports[2];    /* the names at its ends, as positions in `port_names` */
+    uint32_t plane, lane; /* of a host's adapter. A lane is a rail, unless GPUs share adapters */
+    uint32_t seat;        /* of its host: the row times `row_seats`, plus the place in the row */
+    uint32_t tray;
+    uint32_t usual_port; /* at the leaf, if it is on another */
+    /* The wiring's cable that it is, or that it runs beside if it is one too many. */
+    Tier tier; /* of its lower end */
+    uint32_t slot;
+    bool is_extra;
+} Run;
+
+typedef struct {
+    const CableMap *map;
+    const Pool *pool;
+    const Wiring *design;
+    Arena arena;   /* for all that ends with the layout */
+    Arena *keeper; /* for the tables of the wiring */
+
+    uint32_t devices, cables;
+    uint32_t *in_order;          /* the devices, by name */
+    uint32_t *starts, *attached; /* each device's cables, by port */
+    const char **port_names;     /* each once, in order */
+    uint32_t port_count;
+    Place *places;
+    Run *runs;
+    bool has_uplinks;
+
+    uint32_t lanes;    /* adapters that a host should have in each plane */
+    uint32_t adapters; /* that most hosts do have in each plane */
+
+    /* A row is the leaves that serve the same hosts: `columns` of them in each plane. */
+    uint32_t rows, columns, row_seats;
+    uint32_t *seat_hosts; /* the host in each seat; for one whose adapters have no names, the first of those */
+    uint32_t *seat_ports; /* the port that each seat of a row takes on its leaves; NULL if it takes several */
+    bool is_orderly;      /* nearly every host cable goes to its row's leaf for its lane */
+
+    Wiring wiring;
+    bool is_design, has_own_names;
+    bool cores_match; /* the spines' uplinks go to the cores in the wiring's order */
+    uint32_t *slot_cables[TIER_CORE]; /* the cable in each of the wiring's ports, uplinks and spine uplinks */
+    uint32_t *slot_ports[TIER_CORE];  /* for each uplink of a leaf or a spine, the port that it usually takes */
+    uint32_t *tray_hosts;             /* as `seat_hosts`, for each tray */
+    uint32_t *switches[TIER_NONE];    /* the device that each switch of the wiring is, plane by plane */
+} Layout;
+
+/* Runs every step. */
+Layout layout_create(const CableMap *map, const Pool *pool, const Wiring *design, Arena *keeper);
+void layout_destroy(Layout *layout);
+
+void tiers_find(Layout *layout);
+/* Gives each switch of `tier` a value that it has in common with those that share most of its neighbours in `through`. */
+uint32_t *tiers_group(Layout *layout, Tier tier, Tier through);
+/* Gives each switch a value that it has in common with all that cables between switches join it to. The caller frees it. */
+uint32_t *tiers_find_pieces(const CableMap *map);
+void lanes_find(Layout *layout);
+/* False if the names are others, or the cables are not those of the design. */
+bool own_names_place(Layout *layout);
+void rows_find(Layout *layout);
+void frame_fit(Layout *layout);
+/* Whether the cables between the numbered leaves and spines are, nearly all, those of the design. */
+bool frame_has_design_uplinks(Layout *layout);
+/* Gives the wiring tables of its own, for leaves that are already numbered. Fills the tray of each seat. */
+void own_frame_lay_leaves(Layout *layout, uint32_t *seat_trays);
+/* Sizes its upper tiers for the most spines that a pod has, and for the cores. */
+void own_frame_size(Layout *layout, uint32_t pod_spines, uint32_t building_cores);
+/* The usual number of cables between a leaf and a spine that are joined at all; 0 if none are. */
+uint32_t frame_parallel_cables(Layout *layout);
+void slots_fill(Layout *layout);
+
+#define LAYOUT_NEW(layout, Type, count) ((Type *)arena_adopt(&(layout)->arena, NEW(Type, count)))
+/* An array that holds NO_INDEX throughout. */
+uint32_t *layout_blanks(Layout *layout, size_t count);
+
+/* Visits a pointer to the index of each of a device's cables. */
+#define EACH_CABLE(cable, layout, device)                                       \
+    for (const uint32_t *cable = (layout)->attached + (layout)->starts[device]; \
+         cable < (layout)->attached + (layout)->starts[(device) + 1]; cable++)
+/* Visits a pointer to the index of each device of a tier, by name. */
+#define EACH_OF_TIER(device, layout, its_tier)                                                                   \
+    for (const uint32_t *device = (layout)->in_order; device < (layout)->in_order + (layout)->devices; device++) \
+        if ((layout)->places[*device].tier == (its_tier))
+
+/* Which end of the cable the device is at. */
+static inline uint32_t layout_end_at(const Layout *layout, uint32_t cable, uint32_t device) {
+    return layout->map->cables.items[cable].ends[0].device != device;
+}
+
+static inline uint32_t layout_far_device(const Layout *layout, uint32_t cable, uint32_t device) {
+    return layout->map->cables.items[cable].ends[!layout_end_at(layout, cable, device)].device;
+}
+
+static inline Place *layout_far_place(const Layout *layout, uint32_t cable, uint32_t device) {
+    return &layout->places[layout_far_device(layout, cable, device)];
+}
+
+static inline bool layout_is_unnamed(const Layout *layout, uint32_t host) {
+    return layout->map->devices.items[host].is_unnamed;
+}
+
+/* The device's cables that go to a tier. */
+uint32_t layout_count_cables(const Layout *layout, uint32_t device, Tier to);
+
+extern const PartKind tier_parts[TIER_NONE], tier_cable_parts[TIER_CORE];
+
+/* The switches of a tier in one plane of a wiring. */
+static inline uint32_t tier_switches(const Wiring *wiring, Tier tier) {
+    const uint32_t counts[TIER_NONE] = {
+        [TIER_LEAF] = wiring->leaves, [TIER_SPINE] = wiring->pods * wiring->pod_spines, [TIER_CORE] = wiring->cores};
+    return counts[tier];
+}
+
+/* Of a leaf or a spine. */
+static inline uint32_t tier_uplinks(const Wiring *wiring, Tier tier) {
+    return tier == TIER_LEAF ? wiring->leaf_uplinks : wiring->spine_uplinks;
+}
+
+/* The switch that an uplink of a leaf or a spine goes to. */
+static inline uint32_t tier_above(const Wiring *wiring, Tier tier, uint32_t number, uint32_t uplink) {
+    return tier == TIER_LEAF ? wiring_spine_of(wiring, number, uplink) : wiring_core_of(wiring, number, uplink);
+}
+
+/* The GPUs that share an adapter. */
+static inline uint32_t layout_lane_gpus(const Layout *layout) {
+    return layout->wiring.rails / layout->lanes;
+}
+
+/* Finds the value that more than half of those offered have, if there is one (Boyer and Moore's vote). */
+typedef struct {
+    uint32_t value, lead;
+    bool is_cast;
+} Vote;
+
+static inline void vote_for(Vote *vote, uint32_t value) {
+    if (value == NO_INDEX)
+        return;
+    vote->value = vote->lead ? vote->value : value;
+    vote->lead = vote->value == value ? vote->lead + 1 : vote->lead - 1;
+    vote->is_cast = true;
+}
+
+/* NO_INDEX if nobody voted. */
+static inline uint32_t vote_winner(Vote vote) {
+    return vote.is_cast ? vote.value : NO_INDEX;
+}
