@@ -22,7 +22,7 @@ static const char *const layers[] = {
     "analysis/results",   "analysis/plan",
     "analysis/report",    "analysis/study",
     "analysis/variants",  "analysis/sweep",
-    "analysis/compare",   "analysis/collectives",
+    "analysis/compare", "analysis/audit",   "analysis/collectives",
     "analysis/layouts",   "analysis/calibration",
     "analysis/reference", "teaching",
     "cli/simgrid",        "cli/terminal",

@@ -175,7 +175,7 @@ bool as_built_read(Document *document, const Cluster *cluster, Fabric *fabric, c
         return document_reject(document, place, "this fabric does not have the design's shape, so the phases of \"expansion\" cannot build on it\n"
                                "give \"fabric\" the shape that was built, or remove \"expansion\"");
     parts_declare(pool, &survey->wiring);
-    as_built->mend_after_s = spec.mend_after_s;
+    as_built->mend_after_s = options.mending ? 0 : spec.mend_after_s;
     as_built->mended = arena_adopt(&as_built->arena, NEW(bool, survey->flaws.count));
     if (!adopt_names(document, cluster, pool, survey, place) || !read_mended(document, cluster, fabric, as_built))
         return false;
@@ -183,7 +183,7 @@ bool as_built_read(Document *document, const Cluster *cluster, Fabric *fabric, c
                                              .pool = pool,
                                              .wiring = survey->wiring,
                                              .mended = options.mending ? options.mending->mended[pool->index] : as_built->mended,
-                                             .is_final = !first_phase && !options.has_crew && spec.mend_after_s == 0},
+                                             .is_final = !first_phase && !options.has_crew && as_built->mend_after_s == 0},
                                     !first_phase);
     if (!first_phase)
         rewire(fabric, &wiring);

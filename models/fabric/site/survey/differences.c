@@ -11,7 +11,7 @@ static Flaw flaw_of_cable(const Surveying *surveying, FlawKind kind, uint32_t ca
     flaw.part_kind = tier_cable_parts[run->tier];
     flaw.number = run->is_extra ? NO_INDEX : run->slot;
     flaw.is_against_plan = surveying->plan && surveying->plan->matches[cable].kind != MATCH_UNPLANNED;
-    surveying_sockets(surveying, cable, flaw.wanted);
+    surveying_plugs(surveying, cable, flaw.wanted);
     return flaw;
 }
 
@@ -87,7 +87,7 @@ static void add_misplaced_cable(const Surveying *surveying, uint32_t cable, Flaw
     const size_t lower = places[1]->tier < places[0]->tier;
     Flaw flaw = flaw_of_cable(surveying, kind, cable);
     for (size_t end = 0; end < 2; end++)
-        flaw.found[end] = (Socket){.device = surveying->built->devices.items[ends[end ^ lower].device].name, .port = ends[end ^ lower].port};
+        flaw.found[end] = (Plug){.device = surveying->built->devices.items[ends[end ^ lower].device].name, .port = ends[end ^ lower].port};
     if (kind == FLAW_CROSSED) {
         flaw.share = 0;
         flaw.lands_on = landing_of(surveying, cable, places[lower], places[!lower]);

@@ -67,7 +67,7 @@ static void check_port(const Surveying *surveying, uint32_t slot) {
     flaw.number = slot;
     flaw.is_intended = surveying->is_planned[TIER_HOST];
     flaw.wanted[0].device = device_name(layout, layout->tray_hosts[position / wiring->rails]);
-    flaw.wanted[1] = (Socket){.device = device_name(layout, layout->switches[TIER_LEAF][leaf]),
+    flaw.wanted[1] = (Plug){.device = device_name(layout, layout->switches[TIER_LEAF][leaf]),
                               .port = layout->seat_ports && place < layout->row_seats ? port_name(layout, layout->seat_ports[place]) : ""};
     if (cable == NO_INDEX) {
         flaw.share = 0;
@@ -78,7 +78,7 @@ static void check_port(const Surveying *surveying, uint32_t slot) {
     }
     const uint32_t found = layout->map->cables.items[cable].ends[1].device;
     const Place *far = &layout->places[found];
-    surveying_sockets(surveying, cable, flaw.found);
+    surveying_plugs(surveying, cable, flaw.found);
     flaw.wanted[0] = flaw.found[0];
     if (found != layout->switches[TIER_LEAF][leaf]) {
         flaw.kind = FLAW_CROSSED;
@@ -131,7 +131,7 @@ static void explain_empty_uplink(const Surveying *surveying, Tier tier, uint32_t
     flaw.number = slot;
     flaw.share = 0;
     flaw.within = smaller(surveying->switch_flaws[tier][lower], surveying->switch_flaws[tier + 1][upper]);
-    flaw.wanted[0] = (Socket){.device = device_name(layout, layout->switches[tier][lower]), .port = port_name(layout, layout->slot_ports[tier][slot % each])};
+    flaw.wanted[0] = (Plug){.device = device_name(layout, layout->switches[tier][lower]), .port = port_name(layout, layout->slot_ports[tier][slot % each])};
     flaw.wanted[1].device = tier == TIER_LEAF || layout->cores_match ? device_name(layout, layout->switches[tier + 1][upper]) : "";
     if (flaw.within == NO_INDEX && !(gaps_are_flaws && (layout->is_design || joins_present_switches(layout, tier, slot)))) {
         *surveying_share(surveying, tier, slot) = 0;
@@ -141,7 +141,7 @@ static void explain_empty_uplink(const Surveying *surveying, Tier tier, uint32_t
     if (extra != NO_INDEX) {
         flaw.kind = FLAW_CROSSED;
         flaw.lands_on = layout->runs[extra].slot;
-        surveying_sockets(surveying, extra, flaw.found);
+        surveying_plugs(surveying, extra, flaw.found);
     }
     surveying_add(surveying, flaw);
 }

@@ -26,19 +26,19 @@ Flaw surveying_flaw(FlawKind kind) {
 
 uint32_t surveying_add(const Surveying *surveying, Flaw flaw) {
     Survey *survey = surveying->survey;
-    Socket *sockets[] = {&flaw.wanted[0], &flaw.wanted[1], &flaw.found[0], &flaw.found[1]};
-    for (size_t i = 0; i < COUNT_OF(sockets); i++)
-        *sockets[i] = (Socket){.device = keep(survey, sockets[i]->device), .port = keep(survey, sockets[i]->port)};
+    Plug *plugs[] = {&flaw.wanted[0], &flaw.wanted[1], &flaw.found[0], &flaw.found[1]};
+    for (size_t i = 0; i < COUNT_OF(plugs); i++)
+        *plugs[i] = (Plug){.device = keep(survey, plugs[i]->device), .port = keep(survey, plugs[i]->port)};
     LIST_PUSH(survey->flaws, flaw);
     return (uint32_t)survey->flaws.count - 1;
 }
 
-void surveying_sockets(const Surveying *surveying, uint32_t cable, Socket sockets[2]) {
+void surveying_plugs(const Surveying *surveying, uint32_t cable, Plug plugs[2]) {
     const Layout *layout = surveying->layout;
     const CableEnd *ends = layout->map->cables.items[cable].ends;
     const size_t lower = layout->places[ends[1].device].tier < layout->places[ends[0].device].tier;
     for (size_t end = 0; end < 2; end++)
-        sockets[end] = (Socket){.device = layout->map->devices.items[ends[end ^ lower].device].name, .port = ends[end ^ lower].port};
+        plugs[end] = (Plug){.device = layout->map->devices.items[ends[end ^ lower].device].name, .port = ends[end ^ lower].port};
 }
 
 float *surveying_share(const Surveying *surveying, Tier tier, uint32_t slot) {
@@ -80,7 +80,7 @@ static void find_strays(const Surveying *surveying) {
             if (is_placed || has_stray_cable)
                 continue;
             has_stray_cable = true;
-            surveying_sockets(surveying, *cable, flaw.found);
+            surveying_plugs(surveying, *cable, flaw.found);
         }
         flaw.wanted[0].device = layout->map->devices.items[*host].name;
         if (layout->places[*host].number == NO_INDEX && has_stray_cable && (!surveying->plan || surveying->plan->is_found[*host]))

@@ -35,7 +35,7 @@ extern const FlawTraits flaw_traits[FLAW_KINDS];
 /* One end of a cable, in the site's words. What is not known is "". */
 typedef struct {
     const char *device, *port;
-} Socket;
+} Plug;
 
 typedef struct {
     FlawKind kind;
@@ -47,8 +47,8 @@ typedef struct {
     uint32_t within;      /* the flaw of the missing switch that this cable belongs to, or NO_INDEX */
     bool is_intended;     /* the plan has it so. It is simulated, and is no finding */
     bool is_against_plan; /* the plan has this cable or switch, and the fabric differs */
-    Socket wanted[2];     /* where it should run, lower end first. A switch or a host has only the first */
-    Socket found[2];      /* where it does run */
+    Plug wanted[2];     /* where it should run, lower end first. A switch or a host has only the first */
+    Plug found[2];      /* where it does run */
     double rate_Bps;      /* that it came up at; 0 if that is not known */
     uint32_t switches;    /* in a piece */
 } Flaw;

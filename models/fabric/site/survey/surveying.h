@@ -20,7 +20,7 @@ Flaw surveying_flaw(FlawKind kind);
 /* Adds it with copies of its texts, and returns its index. */
 uint32_t surveying_add(const Surveying *surveying, Flaw flaw);
 /* The ends of a cable of the layout, the lower one first. */
-void surveying_sockets(const Surveying *surveying, uint32_t cable, Socket sockets[2]);
+void surveying_plugs(const Surveying *surveying, uint32_t cable, Plug plugs[2]);
 /* Makes a cable's share of its rate part of the wiring, and no fault. */
 float *surveying_share(const Surveying *surveying, Tier tier, uint32_t slot);
 

@@ -1,0 +1,86 @@
+#include "analysis/audit/trials.h"
+
+#include "analysis/evaluation/evaluation.h"
+
+#include <math.h>
+
+#define WINDOW_S 600.0
+/* The trials of an audit get a few seconds in all. Their cost is reckoned in GPUs, and not timed, so that the answer is the same
+ * on every machine. */
+#define ALLOWED_GPUS 1.5e6
+#define TRIAL_AS_GPUS 1000.0
+#define JOB_AS_GPUS 100.0
+#define REQUEST_AS_GPUS 0.5
+#define FEWEST_TRIALS 12.0
+
+RepairTrials repair_trials_create(const World *world, RunProgress progress) {
+    RepairTrials trials = {.world = world, .progress = progress, .allowed = (uint32_t)FEWEST_TRIALS};
+    trials.surveys = arena_adopt(&trials.arena, NEW(const Survey *, world->cluster->pools.count));
+    trials.mended = arena_adopt(&trials.arena, NEW(bool *, world->cluster->pools.count));
+    LIST_EACH (pool, world->cluster->pools) {
+        const AsBuilt *as_built = &world->site.as_built[pool->index];
+        trials.surveys[pool->index] = as_built->survey;
+        if (as_built->survey)
+            trials.mended[pool->index] = arena_adopt(&trials.arena, memory_copy(as_built->mended, as_built->survey->flaws.count, sizeof(bool)));
+    }
+    return trials;
+}
+
+void repair_trials_destroy(RepairTrials *trials) {
+    arena_clear(&trials->arena);
+}
+
+void repair_trials_mend(const RepairTrials *trials, const CableRepair *repair, bool is_mended) {
+    LIST_EACH (flaw, repair->flaws)
+        trials->mended[repair->pool][*flaw] = is_mended;
+}
+
+static double window_s(const World *world) {
+    double last_s = 0;
+    LIST_EACH (job, world->operations->jobs.all)
+        if ((*job)->spec.arrival_s < world->scenario.duration_s)
+            last_s = fmax(last_s, (*job)->spec.arrival_s);
+    return fmin(world->scenario.duration_s, last_s + WINDOW_S);
+}
+
+static Evaluation evaluate_trial(const RepairTrials *trials) {
+    static const char *const left_out[] = {"faults", "stragglers", "maintenance", "bringup", "expansion", "drill", "checks"};
+    const World *world = trials->world;
+    const Label duration = label_format("%s s", json_digits(window_s(world)).text);
+    Override changes[COUNT_OF(left_out) + 1] = {override_written("audit", "duration", duration.text)};
+    size_t count = 1;
+    for (size_t i = 0; i < COUNT_OF(left_out); i++)
+        if (json_get(world->scenario.root, left_out[i]))
+            changes[count++] = (Override){.origin = "audit", .path = left_out[i], .kind = OVERRIDE_REMOVAL};
+    const Mending mending = {.surveys = trials->surveys, .mended = trials->mended};
+    const WorldOptions options = {.unadvised = true, .audited = true, .mending = &mending};
+    return evaluate(world->scenario.root, (Overrides){.items = changes, .count = count}, options, (RunWatcher){0});
+}
+
+/* 0 for a job that has no such figure. */
+static double figure(const cJSON *job, const char *path) {
+    return isnan(json_number(job, path)) ? 0 : json_number(job, path);
+}
+
+double repair_trials_run(RepairTrials *trials) {
+    if (trials->outcome == RUN_DONE && !outcome_report_progress(trials->progress, fmin(1, (double)trials->made / trials->allowed))) {
+        trials->outcome = RUN_CUT_SHORT;
+        outcome_interrupted(&trials->error);
+    }
+    if (trials->outcome != RUN_DONE)
+        return 0;
+    Evaluation evaluation = evaluate_trial(trials);
+    const cJSON *jobs = json_get(evaluation.summary, "jobs"), *job;
+    double tokens = 0, cost = TRIAL_AS_GPUS + trials->world->cluster->gpus;
+    cJSON_ArrayForEach (job, jobs) {
+        tokens += figure(job, "tokens");
+        cost += JOB_AS_GPUS + REQUEST_AS_GPUS * figure(job, "requests.arrived");
+    }
+    if (trials->made++ == 0)
+        trials->allowed = (uint32_t)fmax(FEWEST_TRIALS, ALLOWED_GPUS / cost);
+    trials->outcome = evaluation.outcome;
+    if (document_error(evaluation.document))
+        error_set(&trials->error, "%s", document_error(evaluation.document)->message);
+    evaluation_destroy(&evaluation);
+    return tokens / window_s(trials->world);
+}

@@ -1,0 +1,100 @@
+// The page of an audit: what is wrong, which repairs to make first, and what can stay.
+
+const AUDIT_MOST_ROWS = 1000;
+
+/** @type {(bytesPerSecond: number) => string} */
+const auditRate = bytesPerSecond => formatScaled(8 * bytesPerSecond, [' b/s', ' kb/s', ' Mb/s', ' Gb/s', ' Tb/s', ' Pb/s']);
+
+/**
+ * @param {AuditResult} audit
+ * @return {string}
+ */
+function auditVerdict(audit) {
+  const {as_built: built, mended} = audit.tokens_per_s;
+  if (!audit.bandwidth_Bps) return 'No cable of the pool is missing, crossed or slow.';
+  if (built === null || mended === null) return `The repairs win back ${auditRate(audit.bandwidth_Bps)}.`;
+  if (built >= mended) return `The jobs make ${digits(built)} tokens/s as built, and no more with every repair.`;
+  return `The jobs make ${digits(built)} tokens/s as built, and ${digits(mended)} with every repair: ` +
+      `${formatShare(1 - built / mended)} is lost.`;
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {string} title
+ * @param {string} note
+ * @param {string} style
+ * @param {string[]} headings
+ * @param {AuditFinding[]} findings
+ * @param {(finding: AuditFinding) => (Node|string)[]} toRow
+ */
+function auditAddList(page, title, note, style, headings, findings, toRow) {
+  if (!findings.length) return;
+  const shown = findings.slice(0, AUDIT_MOST_ROWS);
+  const rest = findings.length - shown.length;
+  addSection(
+      page, `${title} (${digits(findings.length)})`, element('p.note', note),
+      element(`div.${style}`, table(headings, shown.map(toRow))),
+      rest ? element('p.note', `${digits(rest)} more are in table.csv.`) : '');
+}
+
+/**
+ * @param {HTMLElement} page
+ * @param {AuditResult} audit
+ */
+function auditAddRepairs(page, audit) {
+  const paying = audit.findings.filter(finding => finding.gain > 0);
+  const total = paying.reduce((sum, finding) => sum + finding.gain, 0);
+  const byTokens = audit.ranked_by === 'tokens_per_s';
+  let sum = 0;
+  auditAddList(
+      page, 'Mend these, in this order',
+      byTokens ? 'Each gain counts on the repairs above it. Those of one step pay off together, and share what they win.' :
+                 'No job makes tokens, so the repairs are ranked by bandwidth.',
+      'repairs', ['Step', 'Repair', byTokens ? 'Tokens/s' : 'Bandwidth', 'Won back so far'], paying, finding => {
+        sum += finding.gain;
+        return [
+          String(finding.step), finding.action, byTokens ? digits(finding.gain) : auditRate(finding.gain),
+          bar(sum / total, 'good')
+        ];
+      });
+}
+
+{
+  /** @type {AuditSummary} */
+  const summary = JSON.parse(document.getElementById('data')?.textContent ?? '');
+  const page = /** @type {HTMLElement} */ (document.getElementById('report'));
+  const {audit} = summary;
+  const against = audit.against === 'symmetry' ? 'its own symmetry' : `the ${audit.against}`;
+  /** @type {(title: string, note: string, belongs: (finding: AuditFinding) => boolean) => void} */
+  const addFindings = (title, note, belongs) => auditAddList(
+      page, title, note, 'findings', ['Kind', 'Finding'], audit.findings.filter(belongs),
+      finding => [finding.kind.replaceAll('_', ' '), finding.action]);
+  page.replaceChildren(
+      element('h1', summary.name),
+      element(
+          'p.note',
+          `The fabric as built, against ${against}. The files have ${plural(audit.hosts, 'named host')}, ` +
+              `${digits(audit.switches)} switches and ${plural(audit.cables, 'cable')}.`),
+      element('p', auditVerdict(audit)), figureRow([
+        [digits(audit.missing_switches), 'missing switches'],
+        [digits(audit.missing_host_cables), 'missing host cables'],
+        [digits(audit.missing_uplinks), 'missing uplinks'],
+        [digits(audit.crossed_cables), 'crossed cables'],
+        [digits(audit.slow_cables), 'slow cables'],
+        [digits(audit.harmless), 'harmless'],
+      ]),
+      ...audit.notes.map(note => element('p.note', `Note: ${note}.`)));
+  auditAddRepairs(page, audit);
+  addFindings(
+      'These can wait', 'They would win back bandwidth, but nothing more for these jobs. The most severe come first.',
+      finding => !finding.gain && finding.bandwidth_Bps > 0);
+  addFindings('Harmless', 'They take no bandwidth, so they can stay.', finding => finding.harmless);
+  addFindings(
+      'Also found', 'No repair of these was priced.', finding => !finding.harmless && !finding.bandwidth_Bps);
+  addSection(
+      page, 'Provenance',
+      element(
+          'p.note',
+          `rackcast ${summary.rackcast}, seed ${summary.seed}, ${plural(audit.trials, 'trial')}. ` +
+              'table.csv has a row for every cable, to hand to a crew.'));
+}

@@ -1,0 +1,129 @@
+#include "cli/print/audit_answer.h"
+
+#include "cli/terminal/table.h"
+#include "cli/terminal/terminal.h"
+#include "models/fabric/site/survey/survey_notes.h"
+#include "sim/input/units.h"
+
+enum { MOST_REPAIRS = 10, MOST_OTHERS = 6 };
+
+static const struct {
+    FlawKind kind;
+    const char *key;
+} tallies[] = {
+    {.kind = FLAW_MISSING_SWITCH, .key = "missing_switches"},
+    {.kind = FLAW_MISSING_HOST_CABLE, .key = "missing_host_cables"},
+    {.kind = FLAW_MISSING_UPLINK, .key = "missing_uplinks"},
+    {.kind = FLAW_CROSSED, .key = "crossed_cables"},
+    {.kind = FLAW_SLOW, .key = "slow_cables"},
+    {.kind = FLAW_STRAY_HOST, .key = "stray_hosts"},
+    {.kind = FLAW_PIECE, .key = "separate_pieces"},
+};
+
+static void print_tally(const cJSON *audit) {
+    const char *against = json_text(audit, "against");
+    const double switches = json_number(audit, "switches"), harmless = json_number(audit, "harmless");
+    Label tally = {.text = {0}};
+    for (size_t i = 0; i < COUNT_OF(tallies); i++)
+        if (json_number(audit, tallies[i].key) > 0)
+            label_list(&tally, survey_notes_count(tallies[i].kind, json_number(audit, tallies[i].key)).text);
+    if (harmless > 0)
+        label_list(&tally, label_plural(harmless, "harmless difference").text);
+    table_say("The files have %s, %s %s and %s.", label_plural(json_number(audit, "hosts"), "named host").text, label_count(switches).text,
+              switches == 1 ? "switch" : "switches", label_plural(json_number(audit, "cables"), "cable").text);
+    table_say("Against %s %s: %s.", text_equal(against, "symmetry") ? "its own" : "the", against, *tally.text ? tally.text : "nothing is missing, crossed or slow");
+}
+
+static bool is_by_tokens(const cJSON *audit) {
+    return text_equal(json_text(audit, "ranked_by"), "tokens_per_s");
+}
+
+static Label show_gain(const cJSON *audit, double gain) {
+    if (!is_by_tokens(audit))
+        return units_format(gain, UNIT_BIT_RATE);
+    return gain < 10 ? label_format("%.2g", gain) : label_count(gain);
+}
+
+static void print_worth(const cJSON *audit) {
+    const double as_built = json_number(audit, "tokens_per_s.as_built"), mended = json_number(audit, "tokens_per_s.mended");
+    const Label bandwidth = units_format(json_number(audit, "bandwidth_Bps"), UNIT_BIT_RATE);
+    if (json_number(audit, "bandwidth_Bps") == 0)
+        return;
+    if (!is_by_tokens(audit))
+        table_say("The repairs win back %s. With a job in the scenario, they are ranked by tokens.", bandwidth.text);
+    else if (as_built >= mended)
+        table_say("The jobs make %s tokens/s as built, and no more with every repair. The repairs win back %s.", label_count(as_built).text, bandwidth.text);
+    else
+        table_say("The jobs make %s tokens/s as built, and %s with every repair: %s is lost.", label_count(as_built).text, label_count(mended).text, units_format(1 - as_built / mended, UNIT_SHARE).text);
+}
+
+static void print_repairs(const cJSON *audit) {
+    const cJSON *findings = json_get(audit, "findings"), *finding;
+    double more = 0, more_gain = 0, idle = 0, step = 0;
+    bool shares_steps = false;
+    Table table = {0};
+    table_add_column(&table, "Step", false);
+    table_add_column(&table, is_by_tokens(audit) ? "Tokens/s" : "Bandwidth", false);
+    table_add_column(&table, "Repair", true);
+    cJSON_ArrayForEach (finding, findings) {
+        const double gain = json_number(finding, "gain");
+        idle += gain == 0 && json_number(finding, "bandwidth_Bps") > 0;
+        if (gain > 0 && table.rows.count < MOST_REPAIRS) {
+            shares_steps |= step == json_number(finding, "step") && is_by_tokens(audit);
+            step = json_number(finding, "step");
+            table_add_row(&table);
+            table_add_cell(&table, label_count(step).text);
+            table_add_cell(&table, show_gain(audit, gain).text);
+            table_add_note(&table, json_text(finding, "action"));
+        } else if (gain > 0) {
+            more++;
+            more_gain += gain;
+        }
+    }
+    if (table.rows.count) {
+        putchar('\n');
+        table_print(&table);
+    }
+    if (more > 0)
+        table_say("and %s more, which win %s%s.", label_count(more).text, show_gain(audit, more_gain).text, is_by_tokens(audit) ? " tokens/s" : "");
+    if (shares_steps)
+        table_say("Each gain counts on the repairs above it. Those of one step pay off together.");
+    if (idle > 0)
+        table_say("%s would win back bandwidth, but nothing%s for these jobs.", label_plural(idle, step > 0 ? "other repair" : "repair").text, step > 0 ? " more" : "");
+    free(table.columns.items);
+}
+
+/* The findings that no repair in the pool wins anything from. */
+static void print_others(const cJSON *audit, bool harmless, const char *title) {
+    const cJSON *findings = json_get(audit, "findings"), *finding;
+    int count = 0;
+    cJSON_ArrayForEach (finding, findings) {
+        if (json_number(finding, "bandwidth_Bps") > 0 || cJSON_IsTrue(json_get(finding, "harmless")) != harmless)
+            continue;
+        if (count++ == 0)
+            printf("\n%s\n", title);
+        if (count <= MOST_OTHERS)
+            terminal_paragraph("  ", 4, json_text(finding, "action"));
+    }
+    if (count > MOST_OTHERS)
+        printf("  and %s more\n", label_count(count - MOST_OTHERS).text);
+}
+
+void audit_answer_print(const cJSON *summary, const char *folder) {
+    const cJSON *audit = json_get(summary, "audit"), *notes = json_get(audit, "notes"), *note;
+    table_say("%s", json_text(summary, "name"));
+    putchar('\n');
+    print_tally(audit);
+    print_worth(audit);
+    print_repairs(audit);
+    print_others(audit, true, "Harmless, so they can stay:");
+    print_others(audit, false, "Also found:");
+    if (notes->child || folder || json_get(audit, "findings")->child)
+        putchar('\n');
+    cJSON_ArrayForEach (note, notes)
+        table_say("Note: %s.", note->valuestring);
+    if (folder)
+        printf("Report: %s/report.html\nSheet for the crew: %s/table.csv\n", folder, folder);
+    else if (json_get(audit, "findings")->child)
+        table_say("--out FOLDER writes a page, and a sheet of every cable for the crew.");
+}
