@@ -4,7 +4,6 @@
 #include "analysis/audit/ranking.h"
 #include "analysis/variants/variants_folder.h"
 #include "models/fabric/site/survey/survey_notes.h"
-#include "models/world/summary.h"
 
 #include <math.h>
 
@@ -22,7 +21,7 @@ typedef struct {
 
 #define TALLY(field) MEASURE(AuditResult, field, UNIT_NONE)
 
-const Metric audit_metrics[] = {
+static const Metric audit_metrics[] = {
     {.key = "against", STATEMENT(AuditResult, against), .help = "What the fabric was compared with: \"plan\", \"design\", or \"symmetry\" if it has another shape than the design"},
     {.key = "hosts", TALLY(hosts), .help = "Hosts with a name in the files"},
     {.key = "switches", TALLY(switches), .help = "Switches in the files"},
@@ -47,6 +46,8 @@ const Metric audit_metrics[] = {
     {.key = "unlisted", TALLY(unlisted), .help = "Findings that are counted but left out of the list, because it is too long"},
     {0},
 };
+
+const SummarySection audit_sections[] = {{.path = "audit", .metrics = audit_metrics}, {0}};
 
 bool audit_check(Document *document, const World *world) {
     LIST_EACH (pool, world->cluster->pools)

@@ -4,9 +4,10 @@
 #pragma once
 
 #include "analysis/evaluation/outcome.h"
-#include "models/world/world.h"
+#include "models/world/summary.h"
 
-extern const Metric audit_metrics[];
+/* Ends with a zeroed entry. */
+extern const SummarySection audit_sections[];
 
 /* False after rejecting the input, if no pool has files to audit. */
 bool audit_check(Document *document, const World *world);

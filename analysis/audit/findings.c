@@ -53,8 +53,11 @@ static Label describe(Subject subject) {
     switch (flaw->kind) {
     case FLAW_MISSING_SWITCH:
         return label_format("Bring up %s, with its %s", from.text, label_plural((double)subject.repair->flaws.count - 1, "cable").text);
-    case FLAW_CROSSED:
     case FLAW_WRONG_PORT:
+        if (strcasecmp(from.text, found_from.text) == 0)
+            return label_format("%s is on %s, not %s", from.text, found_to.text, flaw->wanted[1].port);
+        return label_format("%s joins %s, where the plan has %s and %s", found_from.text, found_to.text, from.text, to.text);
+    case FLAW_CROSSED:
         if (strcasecmp(from.text, found_from.text) == 0)
             return label_format("Move the cable of %s from %s to %s", from.text, found_to.text, to.text);
         return label_format("Move the cable between %s and %s to join %s and %s", found_from.text, found_to.text, from.text, to.text);
@@ -64,9 +67,11 @@ static Label describe(Subject subject) {
     case FLAW_OTHER_HOST:
         return label_format("%s holds %s, where the plan has %s", found_to.text, found_from.text, from.text);
     case FLAW_STRAY_HOST:
+        if (flaw->count > 1)
+            return label_format("%s without a name on %s fit no tray, and are left out", label_plural(flaw->count, "adapter").text, flaw->found[1].device);
         return label_format("%s%s%s%s fits no tray, and is left out", from.text, *found_to.text ? ", on " : "", found_to.text, *found_to.text ? "," : "");
     case FLAW_PIECE:
-        return label_format("No cable joins %s%s to the other switches", from.text, flaw->switches > 1 ? label_format(" and %s more", label_count(flaw->switches - 1).text).text : "");
+        return label_format("No cable joins %s%s to the other switches", from.text, flaw->count > 1 ? label_format(" and %s more", label_count(flaw->count - 1).text).text : "");
     default:
         return label_format("Connect %s to %s", from.text, to.text);
     }

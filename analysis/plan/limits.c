@@ -115,10 +115,10 @@ typedef struct {
     const cJSON *asked;
     Arena *arena;
     Limits limits;
-} Survey;
+} LimitSurvey;
 
 /* Of the pools that share a hall, the one that is shortest stands for it. */
-static void add_shortage(Survey *survey, LimitKind kind, Limit limit) {
+static void add_shortage(LimitSurvey *survey, LimitKind kind, Limit limit) {
     Shortage **place = &survey->limits.shortages;
     for (; *place && (*place)->kind <= kind; place = &(*place)->next)
         if ((*place)->kind == kind && text_equal((*place)->limit.where, limit.where)) {
@@ -130,7 +130,7 @@ static void add_shortage(Survey *survey, LimitKind kind, Limit limit) {
                          memory_copy(&(Shortage){.kind = kind, .limit = limit, .next = *place}, 1, sizeof(Shortage)));
 }
 
-static void add_limit(Survey *survey, LimitKind kind, Limit limit) {
+static void add_limit(LimitSurvey *survey, LimitKind kind, Limit limit) {
     limit.applies = true;
     limits_consider(&survey->limits, kind, limit);
     if (limit_infos[kind].judged && is_exceeded(&limit))
@@ -138,21 +138,21 @@ static void add_limit(Survey *survey, LimitKind kind, Limit limit) {
 }
 
 /* Rounded up to three digits. */
-static const char *enough(const Survey *survey, double value, double unit, const char *symbol) {
+static const char *enough(const LimitSurvey *survey, double value, double unit, const char *symbol) {
     const double grain = pow(10, floor(log10(fmax(1e-9, value / unit))) - 2);
     return arena_format(survey->arena, "%.12g %s", ceil(value / unit / grain) * grain, symbol);
 }
 
-static const char *enough_w(const Survey *survey, double power_w) {
+static const char *enough_w(const LimitSurvey *survey, double power_w) {
     return power_w < 1e6 ? enough(survey, fmax(1e3, power_w), 1e3, "kW") : enough(survey, power_w, 1e6, "MW");
 }
 
-static const char *key_in_phase(const Survey *survey, const char *key) {
+static const char *key_in_phase(const LimitSurvey *survey, const char *key) {
     return arena_format(survey->arena, "%s", expansion_key(survey->expansion, survey->phase, key).text);
 }
 
 /* A key of a hall, which may also stand at the top level unless it is the hall's `own`. */
-static void add_for_hall(Survey *survey, LimitKind kind, const char *hall, const char *key, bool own, Limit limit) {
+static void add_for_hall(LimitSurvey *survey, LimitKind kind, const char *hall, const char *key, bool own, Limit limit) {
     const cJSON *section = json_get(json_get(survey->asked, "halls"), hall);
     limit.given = limit.given || json_find(section, key) || (!own && json_find(survey->asked, key));
     limit.where = arena_format(survey->arena, "%s", hall);
@@ -160,12 +160,12 @@ static void add_for_hall(Survey *survey, LimitKind kind, const char *hall, const
     add_limit(survey, kind, limit);
 }
 
-static bool gives(const Survey *survey, const Pool *pool, const char *path) {
+static bool gives(const LimitSurvey *survey, const Pool *pool, const char *path) {
     return json_find(json_get(json_find(survey->asked, "cluster.pools"), pool->name), path) ||
            json_find(survey->asked, path);
 }
 
-static void add_for_pool(Survey *survey, LimitKind kind, const Pool *pool, const char *key, Limit limit) {
+static void add_for_pool(LimitSurvey *survey, LimitKind kind, const Pool *pool, const char *key, Limit limit) {
     const cJSON *own = json_get(json_find(survey->asked, "cluster.pools"), pool->name);
     const Label path = label_format("fabric.%s", key);
     limit.given = limit.given || gives(survey, pool, path.text);
@@ -187,7 +187,7 @@ static double or_unlimited(double capacity) {
 
 /* Where the scenario fixes a size or a shape, the ports are those of the most racks that it allows. Otherwise they are
  * those of the switches as sized. */
-static void survey_pool(Survey *survey, const Pool *pool) {
+static void survey_pool(LimitSurvey *survey, const Pool *pool) {
     const Fabric *fabric = survey->site->fabrics[pool->index];
     const Wiring *wiring = &fabric->wiring;
     const double planes = wiring->spec.planes, ports = platform_rack_gpus(pool->platform) * planes,
@@ -213,7 +213,7 @@ static void survey_pool(Survey *survey, const Pool *pool) {
                          .value = enough(survey, space_bytes, 1e12, "TB")});
 }
 
-static void survey_zone(Survey *survey, const Zone *zone) {
+static void survey_zone(LimitSurvey *survey, const Zone *zone) {
     const HallDesign *hall = &survey->site->design->halls[zone->hall];
     const RackNeeds rack = needs_of_rack(survey->site->design, zone);
     const double on_cdu = smaller(zone->racks, zone->racks_per_cdu);
@@ -233,7 +233,7 @@ static void survey_zone(Survey *survey, const Zone *zone) {
 }
 
 /* The chillers cool the air first, and then what the dry coolers leave of the water. */
-static void survey_cooling(Survey *survey, const HallDesign *hall, const HallNeeds *needs) {
+static void survey_cooling(LimitSurvey *survey, const HallDesign *hall, const HallNeeds *needs) {
     const CoolingSpec *spec = &hall->cooling;
     const double chillers_w = spec->chillers * spec->chiller_rating_w,
                  left_w = fmax(0, needs->water_w - needs->coolers_w);
@@ -249,7 +249,7 @@ static void survey_cooling(Survey *survey, const HallDesign *hall, const HallNee
                     .value = spec->chill_water ? rating : "true"});
 }
 
-static HallNeeds survey_hall(Survey *survey, size_t index) {
+static HallNeeds survey_hall(LimitSurvey *survey, size_t index) {
     const Design *design = survey->site->design;
     const HallDesign *hall = &design->halls[index];
     const Hall *room = &survey->site->cluster->halls.items[index];
@@ -310,7 +310,7 @@ static double highest_cap_w(const Design *design) {
 
 Limits limits_assess(const Expansion *expansion, size_t phase, const Site *site, const cJSON *asked, Arena *arena) {
     const Design *design = site->design;
-    Survey survey = {.expansion = expansion,
+    LimitSurvey survey = {.expansion = expansion,
                      .phase = phase,
                      .site = site,
                      .asked = asked,

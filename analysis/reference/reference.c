@@ -1,5 +1,6 @@
 #include "analysis/reference/reference.h"
 
+#include "analysis/audit/audit.h"
 #include "analysis/plan/planner.h"
 #include "analysis/results/drill_result.h"
 #include "models/world/probes.h"
@@ -83,6 +84,7 @@ Reference reference_create(void) {
     add_params(&reference, TOPIC_SCENARIO, "", scenario_params);
     add_metrics(&reference, summary_sections);
     add_metrics(&reference, planner_sections);
+    add_metrics(&reference, audit_sections);
     add_metrics(&reference, drill_sections);
     add_params(&reference, TOPIC_CATALOG, "catalog.NAME.", catalog_entry_params);
     add_params(&reference, TOPIC_CATALOG, "catalog.NAME.<figure>.", catalog_figure_params);

@@ -25,7 +25,7 @@ static ExitStatus audit(const World *world, const Arguments *arguments) {
 
 static ExitStatus run(const Arguments *arguments) {
     StudyRequest request = load_request(arguments);
-    request.options.idle = request.options.audited = true;
+    request.options.audited = true;
     Study study = study_create(request);
     const bool good = study.world && audit_check(study.document, study.world);
     terminal_diagnostics(study.document);

@@ -5,6 +5,8 @@
 #include "models/fabric/site/survey/survey_notes.h"
 #include "sim/input/units.h"
 
+#include <string.h>
+
 enum { MOST_REPAIRS = 10, MOST_OTHERS = 6 };
 
 static const struct {
@@ -50,47 +52,38 @@ static void print_worth(const cJSON *audit) {
     if (json_number(audit, "bandwidth_Bps") == 0)
         return;
     if (!is_by_tokens(audit))
-        table_say("The repairs win back %s. With a job in the scenario, they are ranked by tokens.", bandwidth.text);
+        table_say("The repairs win back %s. No job makes tokens, so they are ranked by bandwidth.", bandwidth.text);
     else if (as_built >= mended)
         table_say("The jobs make %s tokens/s as built, and no more with every repair. The repairs win back %s.", label_count(as_built).text, bandwidth.text);
     else
         table_say("The jobs make %s tokens/s as built, and %s with every repair: %s is lost.", label_count(as_built).text, label_count(mended).text, units_format(1 - as_built / mended, UNIT_SHARE).text);
 }
 
+static void print_repair(const cJSON *audit, const cJSON *finding, bool is_first) {
+    if (is_first)
+        printf("\n%sStep  %9s  Repair%s\n", terminal_style(stdout, STYLE_BOLD), is_by_tokens(audit) ? "Tokens/s" : "Bandwidth", terminal_style(stdout, STYLE_PLAIN));
+    const Label lead = label_format("%4.0f  %9s  ", json_number(finding, "step"), show_gain(audit, json_number(finding, "gain")).text);
+    terminal_paragraph(lead.text, (int)strlen(lead.text), json_text(finding, "action"));
+}
+
 static void print_repairs(const cJSON *audit) {
     const cJSON *findings = json_get(audit, "findings"), *finding;
-    double more = 0, more_gain = 0, idle = 0, step = 0;
-    bool shares_steps = false;
-    Table table = {0};
-    table_add_column(&table, "Step", false);
-    table_add_column(&table, is_by_tokens(audit) ? "Tokens/s" : "Bandwidth", false);
-    table_add_column(&table, "Repair", true);
+    double paying = 0, more_gain = 0, idle = 0;
     cJSON_ArrayForEach (finding, findings) {
         const double gain = json_number(finding, "gain");
         idle += gain == 0 && json_number(finding, "bandwidth_Bps") > 0;
-        if (gain > 0 && table.rows.count < MOST_REPAIRS) {
-            shares_steps |= step == json_number(finding, "step") && is_by_tokens(audit);
-            step = json_number(finding, "step");
-            table_add_row(&table);
-            table_add_cell(&table, label_count(step).text);
-            table_add_cell(&table, show_gain(audit, gain).text);
-            table_add_note(&table, json_text(finding, "action"));
-        } else if (gain > 0) {
-            more++;
+        paying += gain > 0;
+        if (gain > 0 && paying <= MOST_REPAIRS)
+            print_repair(audit, finding, paying == 1);
+        else
             more_gain += gain;
-        }
     }
-    if (table.rows.count) {
-        putchar('\n');
-        table_print(&table);
-    }
-    if (more > 0)
-        table_say("and %s more, which win %s%s.", label_count(more).text, show_gain(audit, more_gain).text, is_by_tokens(audit) ? " tokens/s" : "");
-    if (shares_steps)
+    if (paying > MOST_REPAIRS)
+        table_say("and %s more, which win %s%s.", label_count(paying - MOST_REPAIRS).text, show_gain(audit, more_gain).text, is_by_tokens(audit) ? " tokens/s" : "");
+    if (paying > 1 && is_by_tokens(audit))
         table_say("Each gain counts on the repairs above it. Those of one step pay off together.");
-    if (idle > 0)
-        table_say("%s would win back bandwidth, but nothing%s for these jobs.", label_plural(idle, step > 0 ? "other repair" : "repair").text, step > 0 ? " more" : "");
-    free(table.columns.items);
+    if (paying > 0 && idle > 0)
+        table_say("%s would win back bandwidth, but no more tokens.", label_plural(idle, "other repair").text);
 }
 
 /* The findings that no repair in the pool wins anything from. */
@@ -103,10 +96,10 @@ static void print_others(const cJSON *audit, bool harmless, const char *title) {
         if (count++ == 0)
             printf("\n%s\n", title);
         if (count <= MOST_OTHERS)
-            terminal_paragraph("  ", 4, json_text(finding, "action"));
+            terminal_paragraph("- ", 2, json_text(finding, "action"));
     }
     if (count > MOST_OTHERS)
-        printf("  and %s more\n", label_count(count - MOST_OTHERS).text);
+        printf("and %s more\n", label_count(count - MOST_OTHERS).text);
 }
 
 void audit_answer_print(const cJSON *summary, const char *folder) {
@@ -117,7 +110,7 @@ void audit_answer_print(const cJSON *summary, const char *folder) {
     print_worth(audit);
     print_repairs(audit);
     print_others(audit, true, "Harmless, so they can stay:");
-    print_others(audit, false, "Also found:");
+    print_others(audit, false, "Outside the pool, or not priced:");
     if (notes->child || folder || json_get(audit, "findings")->child)
         putchar('\n');
     cJSON_ArrayForEach (note, notes)

@@ -69,22 +69,32 @@ static void list_names(const Surveying *surveying) {
     }
 }
 
-static void find_strays(const Surveying *surveying) {
+/* Adapters with factory names make one flaw for each switch. `lone_flaws` has that of each. */
+static void add_stray(const Surveying *surveying, uint32_t host, uint32_t *lone_flaws) {
     const Layout *layout = surveying->layout;
+    const uint32_t cable = layout->attached[layout->starts[host]], holder = layout_far_device(layout, cable, host);
+    const bool is_lone = layout_is_unnamed(layout, host) && layout->starts[host + 1] == layout->starts[host] + 1;
+    if (is_lone && lone_flaws[holder] != NO_INDEX) {
+        surveying->survey->flaws.items[lone_flaws[holder]].count++;
+        return;
+    }
+    Flaw flaw = surveying_flaw(FLAW_STRAY_HOST);
+    flaw.count = is_lone;
+    flaw.wanted[0].device = layout->map->devices.items[host].name;
+    surveying_plugs(surveying, cable, flaw.found);
+    const uint32_t index = surveying_add(surveying, flaw);
+    lone_flaws[holder] = is_lone ? index : lone_flaws[holder];
+}
+
+static void find_strays(const Surveying *surveying) {
+    Layout *layout = surveying->layout;
+    uint32_t *lone_flaws = layout_blanks(layout, layout->devices);
     EACH_OF_TIER (host, layout, TIER_HOST) {
-        Flaw flaw = surveying_flaw(FLAW_STRAY_HOST);
-        bool has_stray_cable = false;
-        EACH_CABLE (cable, layout, *host) {
-            const bool is_placed = layout->runs[*cable].slot != NO_INDEX;
-            surveying->survey->inferred += is_placed && layout_is_unnamed(layout, *host);
-            if (is_placed || has_stray_cable)
-                continue;
-            has_stray_cable = true;
-            surveying_plugs(surveying, *cable, flaw.found);
-        }
-        flaw.wanted[0].device = layout->map->devices.items[*host].name;
-        if (layout->places[*host].number == NO_INDEX && has_stray_cable && (!surveying->plan || surveying->plan->is_found[*host]))
-            surveying_add(surveying, flaw);
+        const bool is_cabled = layout->starts[*host + 1] > layout->starts[*host];
+        EACH_CABLE (cable, layout, *host)
+            surveying->survey->inferred += layout->runs[*cable].slot != NO_INDEX && layout_is_unnamed(layout, *host);
+        if (layout->places[*host].number == NO_INDEX && is_cabled && (!surveying->plan || surveying->plan->is_found[*host]))
+            add_stray(surveying, *host, lone_flaws);
     }
 }
 
@@ -103,8 +113,8 @@ static void find_pieces(const Surveying *surveying) {
     for (size_t device = 0; device < built->devices.count; device++) {
         Flaw flaw = surveying_flaw(FLAW_PIECE);
         flaw.wanted[0].device = built->devices.items[device].name;
-        flaw.switches = sizes[pieces[device]];
-        if (flaw.switches)
+        flaw.count = sizes[pieces[device]];
+        if (flaw.count)
             surveying_add(surveying, flaw);
         sizes[pieces[device]] = 0;
     }

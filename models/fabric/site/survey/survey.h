@@ -50,7 +50,7 @@ typedef struct {
     Plug wanted[2];     /* where it should run, lower end first. A switch or a host has only the first */
     Plug found[2];      /* where it does run */
     double rate_Bps;      /* that it came up at; 0 if that is not known */
-    uint32_t switches;    /* in a piece */
+    uint32_t count; /* of the switches in a piece, or of the stray adapters without a name on one switch */
 } Flaw;
 
 /* A tray or a switch that the files name. */
