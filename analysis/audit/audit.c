@@ -22,28 +22,53 @@ typedef struct {
 #define TALLY(field) MEASURE(AuditResult, field, UNIT_NONE)
 
 static const Metric audit_metrics[] = {
-    {.key = "against", STATEMENT(AuditResult, against), .help = "What the fabric was compared with: \"plan\", \"design\", or \"symmetry\" if it has another shape than the design"},
+    {.key = "against",
+     STATEMENT(AuditResult, against),
+     .help = "What the fabric was compared with: \"plan\", \"design\", or \"symmetry\" if it has another shape than "
+             "the design"},
     {.key = "hosts", TALLY(hosts), .help = "Hosts with a name in the files"},
     {.key = "switches", TALLY(switches), .help = "Switches in the files"},
     {.key = "cables", TALLY(cables), .help = "Cables in the files"},
-    {.key = "missing_switches", TALLY(counts[FLAW_MISSING_SWITCH]), .help = "Switches that should be there and are not"},
-    {.key = "missing_host_cables", TALLY(counts[FLAW_MISSING_HOST_CABLE]), .help = "Cables from hosts to leaves that are missing, those of a missing switch too"},
-    {.key = "missing_uplinks", TALLY(counts[FLAW_MISSING_UPLINK]), .help = "Cables between switches that are missing, those of a missing switch too"},
+    {.key = "missing_switches",
+     TALLY(counts[FLAW_MISSING_SWITCH]),
+     .help = "Switches that should be there and are not"},
+    {.key = "missing_host_cables",
+     TALLY(counts[FLAW_MISSING_HOST_CABLE]),
+     .help = "Cables from hosts to leaves that are missing, those of a missing switch too"},
+    {.key = "missing_uplinks",
+     TALLY(counts[FLAW_MISSING_UPLINK]),
+     .help = "Cables between switches that are missing, those of a missing switch too"},
     {.key = "crossed_cables", TALLY(counts[FLAW_CROSSED]), .help = "Cables on a wrong rail, leaf or spine"},
     {.key = "slow_cables", TALLY(counts[FLAW_SLOW]), .help = "Cables that came up below their rate"},
     {.key = "wrong_port_cables", TALLY(counts[FLAW_WRONG_PORT]), .help = "Cables on a wrong port of the right switch"},
     {.key = "harmless", TALLY(harmless), .help = "Those, and the other differences that take no bandwidth"},
     {.key = "stray_hosts", TALLY(counts[FLAW_STRAY_HOST]), .help = "Hosts that fit no tray"},
-    {.key = "separate_pieces", TALLY(counts[FLAW_PIECE]), .help = "Groups of switches that no cable joins to the rest of their plane"},
-    {.key = "plan_differences", TALLY(plan_differences), .help = "Cables and switches of the plan that were not found as it has them"},
-    {.key = "unplanned_cables", TALLY(unplanned_cables), .help = "Cables that were found, and that the plan does not mention"},
-    {.key = "inferred_adapters", TALLY(inferred_adapters), .help = "Adapters without a name that were placed by their leaf and port"},
-    {.key = "ranked_by", STATEMENT(AuditResult, ranked_by), .help = "What a finding's gain is in: \"tokens_per_s\" or \"bandwidth_Bps\""},
-    {.key = "tokens_per_s.as_built", TALLY(as_built), .help = "Of all jobs together, in a trial without other faults; null if no job makes tokens"},
+    {.key = "separate_pieces",
+     TALLY(counts[FLAW_PIECE]),
+     .help = "Groups of switches that no cable joins to the rest of their plane"},
+    {.key = "plan_differences",
+     TALLY(plan_differences),
+     .help = "Cables and switches of the plan that were not found as it has them"},
+    {.key = "unplanned_cables",
+     TALLY(unplanned_cables),
+     .help = "Cables that were found, and that the plan does not mention"},
+    {.key = "inferred_adapters",
+     TALLY(inferred_adapters),
+     .help = "Adapters without a name that were placed by their leaf and port"},
+    {.key = "ranked_by",
+     STATEMENT(AuditResult, ranked_by),
+     .help = "What a finding's gain is in: \"tokens_per_s\" or \"bandwidth_Bps\""},
+    {.key = "tokens_per_s.as_built",
+     TALLY(as_built),
+     .help = "Of all jobs together, in a trial without other faults; null if no job makes tokens"},
     {.key = "tokens_per_s.mended", TALLY(mended), .help = "The same after every repair"},
-    {.key = "bandwidth_Bps", MEASURE(AuditResult, lost_Bps, UNIT_BIT_RATE), .help = "What all the repairs win back, each way"},
+    {.key = "bandwidth_Bps",
+     MEASURE(AuditResult, lost_Bps, UNIT_BIT_RATE),
+     .help = "What all the repairs win back, each way"},
     {.key = "trials", TALLY(trials), .help = "Runs that the ranking took"},
-    {.key = "unlisted", TALLY(unlisted), .help = "Findings that are counted but left out of the list, because it is too long"},
+    {.key = "unlisted",
+     TALLY(unlisted),
+     .help = "Findings that are counted but left out of the list, because it is too long"},
     {0},
 };
 
@@ -53,12 +78,14 @@ bool audit_check(Document *document, const World *world) {
     LIST_EACH (pool, world->cluster->pools)
         if (world->site.as_built[pool->index].survey)
             return true;
-    return document_reject(document, param_place(world->scenario.root, "fabric"),
-                           "there is nothing to audit\nname the output of ibnetdiscover, or a cable sheet, in \"fabric.as_built\"");
+    return document_reject(
+        document, param_place(world->scenario.root, "fabric"),
+        "there is nothing to audit\nname the output of ibnetdiscover, or a cable sheet, in \"fabric.as_built\"");
 }
 
 static void add_note(cJSON *notes, const World *world, const Pool *pool, const char *text) {
-    const Label note = pool && world->cluster->pools.count > 1 ? label_format("in pool %s, %s", pool->name, text) : label_format("%s", text);
+    const Label note = pool && world->cluster->pools.count > 1 ? label_format("in pool %s, %s", pool->name, text)
+                                                               : label_format("%s", text);
     cJSON_AddItemToArray(notes, cJSON_CreateString(note.text));
 }
 
@@ -79,7 +106,10 @@ static void add_surveys(const World *world, AuditResult *result, cJSON *notes) {
         for (size_t index = 0; index < own.count; index++)
             add_note(notes, world, pool, own.items[index].fact.text);
         if (survey->unplanned)
-            add_note(notes, world, pool, label_format("the plan does not mention %s of the cables that were found", label_count(survey->unplanned).text).text);
+            add_note(notes, world, pool,
+                     label_format("the plan does not mention %s of the cables that were found",
+                                  label_count(survey->unplanned).text)
+                         .text);
         if (survey->is_outline)
             add_note(notes, world, pool, "Slurm's files list no cables, so only absent hosts can be found");
     }
@@ -120,7 +150,8 @@ static bool rank(const World *world, CableRepairs *repairs, RunProgress progress
     else if (!by_tokens && trials.made)
         add_note(notes, world, NULL, "the jobs make no tokens, even with every repair");
     else if (ranking.is_bundled)
-        add_note(notes, world, NULL, "there are too many repairs to try each alone, so some were tried together and share what they win");
+        add_note(notes, world, NULL,
+                 "there are too many repairs to try each alone, so some were tried together and share what they win");
     repair_trials_destroy(&trials);
     return trials.outcome != RUN_CUT_SHORT;
 }
@@ -138,11 +169,13 @@ static size_t list_findings(const World *world, const CableRepairs *repairs, Aud
     return listed;
 }
 
-static bool write_folder(const World *world, const char *folder, const CableRepair *repairs, size_t count, const cJSON *summary, Error *error) {
+static bool write_folder(const World *world, const char *folder, const CableRepair *repairs, size_t count,
+                         const cJSON *summary, Error *error) {
     cJSON *manifest = variants_folder_manifest("audit"), *sheet = findings_begin_sheet();
     for (uint32_t index = 0; index < count; index++)
         findings_add_rows(world, &repairs[index], index + 1, sheet);
-    const bool written = variants_folder_claim(folder, manifest, error) && variants_folder_write_results(folder, summary, sheet, PAGE, error);
+    const bool written = variants_folder_claim(folder, manifest, error) &&
+                         variants_folder_write_results(folder, summary, sheet, PAGE, error);
     cJSON_Delete(manifest);
     cJSON_Delete(sheet);
     return written;

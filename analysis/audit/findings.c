@@ -4,8 +4,14 @@
 #include <strings.h>
 
 /* The keys of a finding that are also the sheet's columns. */
-static const char *const columns[] = {"rank", "step", "kind", "action", "from", "from_port", "to", "to_port", "found_from", "found_from_port", "found_to", "found_to_port",
-                                      "gain", "harmless", "part", "pool"};
+static const char *const columns[] = {"rank",       "step",
+                                      "kind",       "action",
+                                      "from",       "from_port",
+                                      "to",         "to_port",
+                                      "found_from", "found_from_port",
+                                      "found_to",   "found_to_port",
+                                      "gain",       "harmless",
+                                      "part",       "pool"};
 
 typedef struct {
     const World *world;
@@ -22,14 +28,20 @@ static Label switch_name(Subject subject, PartKind kind, uint32_t number) {
 /* rackcast's name for the device at an end of the flaw's part. */
 static Label device_by_wiring(Subject subject, size_t end) {
     const Wiring *wiring = &subject.survey->wiring;
-    const uint32_t number = subject.flaw->number, planes = wiring->spec.planes, spines = wiring->pods * wiring->pod_spines;
+    const uint32_t number = subject.flaw->number, planes = wiring->spec.planes,
+                   spines = wiring->pods * wiring->pod_spines;
     if (number == NO_INDEX || (end && part_is_switch(subject.flaw->part_kind)))
         return (Label){.text = {0}};
     if (subject.flaw->part_kind == PART_PORT)
-        return end ? switch_name(subject, PART_LEAF, number % planes * wiring->leaves + wiring->topology.leaf_of_gpu[number / planes]) : switch_name(subject, PART_TRAY, number / planes / wiring->rails);
+        return end ? switch_name(subject, PART_LEAF,
+                                 number % planes * wiring->leaves + wiring->topology.leaf_of_gpu[number / planes])
+                   : switch_name(subject, PART_TRAY, number / planes / wiring->rails);
     if (subject.flaw->part_kind == PART_UPLINK) {
         const uint32_t leaf = number / wiring->leaf_uplinks;
-        return end ? switch_name(subject, PART_SPINE, leaf / wiring->leaves * spines + wiring_spine_of(wiring, leaf % wiring->leaves, number % wiring->leaf_uplinks)) : switch_name(subject, PART_LEAF, leaf);
+        return end ? switch_name(subject, PART_SPINE,
+                                 leaf / wiring->leaves * spines +
+                                     wiring_spine_of(wiring, leaf % wiring->leaves, number % wiring->leaf_uplinks))
+                   : switch_name(subject, PART_LEAF, leaf);
     }
     if (subject.flaw->part_kind == PART_SPINE_UPLINK)
         return end ? label_format("a core") : switch_name(subject, PART_SPINE, number / wiring->spine_uplinks);
@@ -43,35 +55,49 @@ static Label wanted_device(Subject subject, size_t end) {
 
 /* "leaf3 port 17", "host7 mlx5_0". */
 static Label show_plug(const char *device, const char *port) {
-    return label_format("%s%s%s", device, !*port ? "" : strspn(port, "0123456789/") == strlen(port) ? " port " : " ", port);
+    return label_format("%s%s%s", device,
+                        !*port                                        ? ""
+                        : strspn(port, "0123456789/") == strlen(port) ? " port "
+                                                                      : " ",
+                        port);
 }
 
 static Label describe(Subject subject) {
     const Flaw *flaw = subject.flaw;
-    const Label from = show_plug(wanted_device(subject, 0).text, flaw->wanted[0].port), to = show_plug(wanted_device(subject, 1).text, flaw->wanted[1].port);
-    const Label found_from = show_plug(flaw->found[0].device, flaw->found[0].port), found_to = show_plug(flaw->found[1].device, flaw->found[1].port);
+    const Label from = show_plug(wanted_device(subject, 0).text, flaw->wanted[0].port),
+                to = show_plug(wanted_device(subject, 1).text, flaw->wanted[1].port);
+    const Label found_from = show_plug(flaw->found[0].device, flaw->found[0].port),
+                found_to = show_plug(flaw->found[1].device, flaw->found[1].port);
     switch (flaw->kind) {
     case FLAW_MISSING_SWITCH:
-        return label_format("Bring up %s, with its %s", from.text, label_plural((double)subject.repair->flaws.count - 1, "cable").text);
+        return label_format("Bring up %s, with its %s", from.text,
+                            label_plural((double)subject.repair->flaws.count - 1, "cable").text);
     case FLAW_WRONG_PORT:
         if (strcasecmp(from.text, found_from.text) == 0)
             return label_format("%s is on %s, not %s", from.text, found_to.text, flaw->wanted[1].port);
-        return label_format("%s joins %s, where the plan has %s and %s", found_from.text, found_to.text, from.text, to.text);
+        return label_format("%s joins %s, where the plan has %s and %s", found_from.text, found_to.text, from.text,
+                            to.text);
     case FLAW_CROSSED:
         if (strcasecmp(from.text, found_from.text) == 0)
             return label_format("Move the cable of %s from %s to %s", from.text, found_to.text, to.text);
-        return label_format("Move the cable between %s and %s to join %s and %s", found_from.text, found_to.text, from.text, to.text);
+        return label_format("Move the cable between %s and %s to join %s and %s", found_from.text, found_to.text,
+                            from.text, to.text);
     case FLAW_SLOW:
-        return label_format("Reseat or replace the cable from %s to %s, which runs at %s", from.text, to.text, units_format(flaw->rate_Bps, UNIT_BIT_RATE).text);
+        return label_format("Reseat or replace the cable from %s to %s, which runs at %s", from.text, to.text,
+                            units_format(flaw->rate_Bps, UNIT_BIT_RATE).text);
     case FLAW_OTHER_ADAPTER:
     case FLAW_OTHER_HOST:
         return label_format("%s holds %s, where the plan has %s", found_to.text, found_from.text, from.text);
     case FLAW_STRAY_HOST:
         if (flaw->count > 1)
-            return label_format("%s without a name on %s fit no tray, and are left out", label_plural(flaw->count, "adapter").text, flaw->found[1].device);
-        return label_format("%s%s%s%s fits no tray, and is left out", from.text, *found_to.text ? ", on " : "", found_to.text, *found_to.text ? "," : "");
+            return label_format("%s without a name on %s fit no tray, and are left out",
+                                label_plural(flaw->count, "adapter").text, flaw->found[1].device);
+        return label_format("%s%s%s%s fits no tray, and is left out", from.text, *found_to.text ? ", on " : "",
+                            found_to.text, *found_to.text ? "," : "");
     case FLAW_PIECE:
-        return label_format("No cable joins %s%s to the other switches", from.text, flaw->count > 1 ? label_format(" and %s more", label_count(flaw->count - 1).text).text : "");
+        return label_format("No cable joins %s%s to the other switches", from.text,
+                            flaw->count > 1 ? label_format(" and %s more", label_count(flaw->count - 1).text).text
+                                            : "");
     default:
         return label_format("Connect %s to %s", from.text, to.text);
     }
@@ -93,13 +119,17 @@ static cJSON *create_finding(Subject subject, uint32_t rank) {
     cJSON_AddBoolToObject(finding, "harmless", flaw_traits[flaw->kind].is_harmless);
     cJSON_AddNumberToObject(finding, "rank", rank);
     cJSON_AddNumberToObject(finding, "step", subject.repair->step);
-    cJSON_AddNumberToObject(finding, "bandwidth_Bps", flaw->kind == FLAW_MISSING_SWITCH ? subject.repair->lost_Bps : cable_repairs_lost_Bps(subject.survey, flaw));
+    cJSON_AddNumberToObject(finding, "bandwidth_Bps",
+                            flaw->kind == FLAW_MISSING_SWITCH ? subject.repair->lost_Bps
+                                                              : cable_repairs_lost_Bps(subject.survey, flaw));
     cJSON_AddStringToObject(finding, "action", describe(subject).text);
     cJSON_AddStringToObject(finding, "pool", subject.pool->name);
-    static const char *const keys[][4] = {{"from", "from_port", "found_from", "found_from_port"}, {"to", "to_port", "found_to", "found_to_port"}};
+    static const char *const keys[][4] = {{"from", "from_port", "found_from", "found_from_port"},
+                                          {"to", "to_port", "found_to", "found_to_port"}};
     for (size_t end = 0; end < COUNT_OF(keys); end++) {
         const Label device = wanted_device(subject, end);
-        const char *const texts[] = {device.text, flaw->wanted[end].port, flaw->found[end].device, flaw->found[end].port};
+        const char *const texts[] = {device.text, flaw->wanted[end].port, flaw->found[end].device,
+                                     flaw->found[end].port};
         for (size_t i = 0; i < COUNT_OF(texts); i++)
             cJSON_AddStringToObject(finding, keys[end][i], texts[i]);
     }
@@ -108,7 +138,11 @@ static cJSON *create_finding(Subject subject, uint32_t rank) {
 
 static Subject subject_of(const World *world, const CableRepair *repair, uint32_t flaw) {
     const Survey *survey = world->site.as_built[repair->pool].survey;
-    return (Subject){.world = world, .pool = cluster_pool(world->cluster, repair->pool), .survey = survey, .repair = repair, .flaw = &survey->flaws.items[flaw]};
+    return (Subject){.world = world,
+                     .pool = cluster_pool(world->cluster, repair->pool),
+                     .survey = survey,
+                     .repair = repair,
+                     .flaw = &survey->flaws.items[flaw]};
 }
 
 void findings_add(const World *world, const CableRepair *repair, uint32_t rank, cJSON *list) {
@@ -125,7 +159,8 @@ cJSON *findings_begin_sheet(void) {
 
 void findings_add_rows(const World *world, const CableRepair *repair, uint32_t rank, cJSON *sheet) {
     LIST_EACH (flaw, repair->flaws) {
-        cJSON *finding = create_finding(subject_of(world, repair, *flaw), rank), *row = memory_checked(cJSON_CreateArray());
+        cJSON *finding = create_finding(subject_of(world, repair, *flaw), rank),
+              *row = memory_checked(cJSON_CreateArray());
         for (size_t column = 0; column < COUNT_OF(columns); column++)
             cJSON_AddItemToArray(row, cJSON_DetachItemFromObjectCaseSensitive(finding, columns[column]));
         cJSON_AddItemToArray(sheet, row);

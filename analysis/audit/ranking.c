@@ -43,7 +43,8 @@ static void make_bundles(Ranker *ranker, uint32_t first_size, uint32_t growth) {
     ranker->left.count = 0;
     for (uint32_t index = 0; index < ranker->repairs->count && ranker->repairs->items[index].lost_Bps > 0; index++) {
         const CableRepair *repair = &ranker->repairs->items[index];
-        if (open[repair->kind].size == 0 || (double)ranker->left.items[open[repair->kind].bundle].repairs.count >= open[repair->kind].size) {
+        if (open[repair->kind].size == 0 ||
+            (double)ranker->left.items[open[repair->kind].bundle].repairs.count >= open[repair->kind].size) {
             open[repair->kind].bundle = ranker->left.count;
             open[repair->kind].size = fmax(first_size, open[repair->kind].size * growth);
             LIST_PUSH(ranker->left, (Bundle){.findings = 0});
@@ -106,13 +107,14 @@ static void try_alone(const Ranker *ranker, Bundle *bundle) {
 static Bundle *best_alone(const Ranker *ranker) {
     Bundle *best = NULL;
     LIST_EACH (bundle, ranker->left)
-        if (bundle->alone > ranker->least_gain && (!best || bundle->alone / bundle->findings > best->alone / best->findings))
+        if (bundle->alone > ranker->least_gain &&
+            (!best || bundle->alone / bundle->findings > best->alone / best->findings))
             best = bundle;
     return best;
 }
 
-/* Tries each bundle alone, and takes those that win. After a step the others' gains are stale, so the best is tried again before
- * it is taken. Returns whether any was. */
+/* Tries each bundle alone, and takes those that win. After a step the others' gains are stale, so the best is tried
+ * again before it is taken. Returns whether any was. */
 static bool take_singles(Ranker *ranker) {
     const size_t steps = ranker->steps.count, count = ranker->left.count;
     size_t *tried_at = NEW(size_t, count);
@@ -176,8 +178,12 @@ static void merge_steps(Ranker *ranker) {
     size_t kept = 0;
     LIST_EACH (step, ranker->steps) {
         steps[kept++] = *step;
-        for (; kept > 1 && steps[kept - 1].gain / steps[kept - 1].findings > steps[kept - 2].gain / steps[kept - 2].findings; kept--)
-            steps[kept - 2] = (Step){.gain = steps[kept - 2].gain + steps[kept - 1].gain, .findings = steps[kept - 2].findings + steps[kept - 1].findings, .end = steps[kept - 1].end};
+        for (; kept > 1 &&
+               steps[kept - 1].gain / steps[kept - 1].findings > steps[kept - 2].gain / steps[kept - 2].findings;
+             kept--)
+            steps[kept - 2] = (Step){.gain = steps[kept - 2].gain + steps[kept - 1].gain,
+                                     .findings = steps[kept - 2].findings + steps[kept - 1].findings,
+                                     .end = steps[kept - 1].end};
     }
     ranker->steps.count = kept;
 }

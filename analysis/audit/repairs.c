@@ -17,7 +17,8 @@ typedef struct {
 double cable_repairs_lost_Bps(const Survey *survey, const Flaw *flaw) {
     if (flaw->number == NO_INDEX || flaw->kind == FLAW_MISSING_SWITCH)
         return 0;
-    return survey->wiring.port_Bps * (flaw->kind == FLAW_CROSSED && flaw->lands_on != NO_INDEX ? 1 - CROSSED_SHARE : 1 - flaw->share);
+    return survey->wiring.port_Bps *
+           (flaw->kind == FLAW_CROSSED && flaw->lands_on != NO_INDEX ? 1 - CROSSED_SHARE : 1 - flaw->share);
 }
 
 static uint32_t key_of(Grouper *grouper, Label text) {
@@ -34,7 +35,8 @@ static uint32_t find_repair(Grouper *grouper, const Flaw *flaw) {
     if (flaw->within != NO_INDEX)
         return grouper->repair_of_flaw[flaw->within];
     if (flaw->part_kind == PART_PORT && flaw->number != NO_INDEX && flaw->share < 1)
-        keys[count++] = key_of(grouper, label_format("%s\n%u", flaw_traits[flaw->kind].name, flaw->number / wiring->spec.planes / wiring->rails));
+        keys[count++] = key_of(grouper, label_format("%s\n%u", flaw_traits[flaw->kind].name,
+                                                     flaw->number / wiring->spec.planes / wiring->rails));
     const Plug plugs[] = {flaw->wanted[1], flaw->found[1]};
     for (size_t i = 0; flaw->kind == FLAW_CROSSED && i < COUNT_OF(plugs); i++)
         if (*plugs[i].device && *plugs[i].port)
@@ -49,7 +51,8 @@ static uint32_t find_repair(Grouper *grouper, const Flaw *flaw) {
 static void add_flaw(Grouper *grouper, uint32_t index) {
     const Survey *survey = grouper->as_built->survey;
     const Flaw *flaw = &survey->flaws.items[index];
-    if (flaw->is_intended || grouper->as_built->mended[index] || (flaw->within != NO_INDEX && grouper->as_built->mended[flaw->within]))
+    if (flaw->is_intended || grouper->as_built->mended[index] ||
+        (flaw->within != NO_INDEX && grouper->as_built->mended[flaw->within]))
         return;
     const uint32_t position = grouper->repair_of_flaw[index] = find_repair(grouper, flaw);
     if (position == grouper->repairs->count)
@@ -67,8 +70,8 @@ static uint32_t pooled_link(const Wiring *wiring, const Flaw *flaw) {
     return wiring->leaves + flaw->number / wiring->spine_uplinks / wiring->pod_spines % wiring->pods;
 }
 
-/* The first uplink to be mended on a leaf counts for all that the leaf lacks, and the last only for itself. So the worst leaves
- * are brought level with the others first. */
+/* The first uplink to be mended on a leaf counts for all that the leaf lacks, and the last only for itself. So the
+ * worst leaves are brought level with the others first. */
 static void judge_severity(const Survey *survey, CableRepair *repairs, size_t count) {
     const Wiring *wiring = &survey->wiring;
     double *lacking_Bps = NEW(double, wiring->leaves + wiring->pods);
@@ -83,8 +86,9 @@ static void judge_severity(const Survey *survey, CableRepair *repairs, size_t co
         else if (flaw->part_kind == PART_PORT || flaw->number == NO_INDEX)
             repair->severity = repair->lost_Bps / repair->findings / gpu_Bps;
         else
-            repair->severity = (lacking_Bps[pooled_link(wiring, flaw)] += repair->lost_Bps) / gpu_Bps /
-                               (flaw->part_kind == PART_UPLINK ? wiring->leaf_uplinks : wiring->pod_spines * wiring->spine_uplinks);
+            repair->severity =
+                (lacking_Bps[pooled_link(wiring, flaw)] += repair->lost_Bps) / gpu_Bps /
+                (flaw->part_kind == PART_UPLINK ? wiring->leaf_uplinks : wiring->pod_spines * wiring->spine_uplinks);
     }
     free(lacking_Bps);
 }
@@ -95,7 +99,8 @@ static int compare_severity(const void *first, const void *second) {
         return a->severity > b->severity ? -1 : 1;
     if (a->findings != b->findings)
         return a->findings < b->findings ? -1 : 1;
-    return a->pool != b->pool ? (a->pool < b->pool ? -1 : 1) : (a->flaws.items[0] > b->flaws.items[0]) - (a->flaws.items[0] < b->flaws.items[0]);
+    return a->pool != b->pool ? (a->pool < b->pool ? -1 : 1)
+                              : (a->flaws.items[0] > b->flaws.items[0]) - (a->flaws.items[0] < b->flaws.items[0]);
 }
 
 CableRepairs cable_repairs_list(const World *world) {

@@ -3,7 +3,8 @@
 
 #include "models/world/world.h"
 
-/* A missing switch with its cables, a tray's cables of one kind, cables that have changed places, or any other single flaw. */
+/* A missing switch with its cables, a tray's cables of one kind, cables that have changed places, or any other single
+ * flaw. */
 typedef struct {
     uint32_t pool;
     FlawKind kind;
@@ -12,7 +13,7 @@ typedef struct {
     double lost_Bps;
     double severity; /* the share that is lost of the link that it belongs to, when its turn comes */
     double gain;     /* for each finding: in tokens a second, or in bytes a second */
-    uint32_t step;   /* repairs of one step were tried together, and share what they win. From 1; 0 if it wins nothing */
+    uint32_t step; /* repairs of one step were tried together, and share what they win. From 1; 0 if it wins nothing */
 } CableRepair;
 
 typedef LIST(CableRepair) CableRepairs;

@@ -5,8 +5,8 @@
 #include <math.h>
 
 #define WINDOW_S 600.0
-/* The trials of an audit get a few seconds in all. Their cost is reckoned in GPUs, and not timed, so that the answer is the same
- * on every machine. */
+/* The trials of an audit get a few seconds in all. Their cost is reckoned in GPUs, and not timed, so that the answer is
+ * the same on every machine. */
 #define ALLOWED_GPUS 1.5e6
 #define TRIAL_AS_GPUS 1000.0
 #define JOB_AS_GPUS 100.0
@@ -21,7 +21,8 @@ RepairTrials repair_trials_create(const World *world, RunProgress progress) {
         const AsBuilt *as_built = &world->site.as_built[pool->index];
         trials.surveys[pool->index] = as_built->survey;
         if (as_built->survey)
-            trials.mended[pool->index] = arena_adopt(&trials.arena, memory_copy(as_built->mended, as_built->survey->flaws.count, sizeof(bool)));
+            trials.mended[pool->index] =
+                arena_adopt(&trials.arena, memory_copy(as_built->mended, as_built->survey->flaws.count, sizeof(bool)));
     }
     return trials;
 }
@@ -44,7 +45,8 @@ static double window_s(const World *world) {
 }
 
 static Evaluation evaluate_trial(const RepairTrials *trials) {
-    static const char *const left_out[] = {"faults", "stragglers", "maintenance", "bringup", "expansion", "drill", "checks"};
+    static const char *const left_out[] = {"faults",    "stragglers", "maintenance", "bringup",
+                                           "expansion", "drill",      "checks"};
     const World *world = trials->world;
     const Label duration = label_format("%s s", json_digits(window_s(world)).text);
     Override changes[COUNT_OF(left_out) + 1] = {override_written("audit", "duration", duration.text)};
@@ -63,7 +65,8 @@ static double figure(const cJSON *job, const char *path) {
 }
 
 double repair_trials_run(RepairTrials *trials) {
-    if (trials->outcome == RUN_DONE && !outcome_report_progress(trials->progress, fmin(1, (double)trials->made / trials->allowed))) {
+    if (trials->outcome == RUN_DONE &&
+        !outcome_report_progress(trials->progress, fmin(1, (double)trials->made / trials->allowed))) {
         trials->outcome = RUN_CUT_SHORT;
         outcome_interrupted(&trials->error);
     }

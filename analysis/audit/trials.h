@@ -1,6 +1,7 @@
 /* Trials of repairs: short runs of the scenario's jobs on the fabric as built, with some of its flaws mended.
  *
- * A trial has no other fault, no maintenance and no bring-up, and lasts until ten minutes after the last job has arrived. */
+ * A trial has no other fault, no maintenance and no bring-up, and lasts until ten minutes after the last job has
+ * arrived. */
 #pragma once
 
 #include "analysis/audit/repairs.h"

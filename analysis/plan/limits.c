@@ -152,7 +152,8 @@ static const char *key_in_phase(const LimitSurvey *survey, const char *key) {
 }
 
 /* A key of a hall, which may also stand at the top level unless it is the hall's `own`. */
-static void add_for_hall(LimitSurvey *survey, LimitKind kind, const char *hall, const char *key, bool own, Limit limit) {
+static void add_for_hall(LimitSurvey *survey, LimitKind kind, const char *hall, const char *key, bool own,
+                         Limit limit) {
     const cJSON *section = json_get(json_get(survey->asked, "halls"), hall);
     limit.given = limit.given || json_find(section, key) || (!own && json_find(survey->asked, key));
     limit.where = arena_format(survey->arena, "%s", hall);
@@ -311,11 +312,11 @@ static double highest_cap_w(const Design *design) {
 Limits limits_assess(const Expansion *expansion, size_t phase, const Site *site, const cJSON *asked, Arena *arena) {
     const Design *design = site->design;
     LimitSurvey survey = {.expansion = expansion,
-                     .phase = phase,
-                     .site = site,
-                     .asked = asked,
-                     .arena = arena,
-                     .limits = {.gpu_cap_w = highest_cap_w(design)}};
+                          .phase = phase,
+                          .site = site,
+                          .asked = asked,
+                          .arena = arena,
+                          .limits = {.gpu_cap_w = highest_cap_w(design)}};
     HallNeeds total = {0};
     LIST_EACH (pool, site->cluster->pools)
         if (pool_racks(pool))

@@ -11,7 +11,8 @@ static ExitStatus audit(const World *world, const Arguments *arguments) {
     Error error = {.text = {0}};
     cJSON *summary = NULL;
     const char *folder = arguments->values[OPTION_OUT];
-    const RunOutcome outcome = audit_run(world, folder, progress_begin(&line, arguments->values[OPTION_QUIET], false), &summary, &error);
+    const RunOutcome outcome =
+        audit_run(world, folder, progress_begin(&line, arguments->values[OPTION_QUIET], false), &summary, &error);
     progress_end(&line);
     if (outcome != RUN_DONE)
         terminal_error("%s", error.text);
@@ -29,7 +30,8 @@ static ExitStatus run(const Arguments *arguments) {
     Study study = study_create(request);
     const bool good = study.world && audit_check(study.document, study.world);
     terminal_diagnostics(study.document);
-    const ExitStatus status = good ? audit(study.world, arguments) : command_exit_status(evaluation_rejection_outcome(study.document));
+    const ExitStatus status =
+        good ? audit(study.world, arguments) : command_exit_status(evaluation_rejection_outcome(study.document));
     study_destroy(&study);
     return status;
 }

@@ -31,9 +31,11 @@ static void print_tally(const cJSON *audit) {
             label_list(&tally, survey_notes_count(tallies[i].kind, json_number(audit, tallies[i].key)).text);
     if (harmless > 0)
         label_list(&tally, label_plural(harmless, "harmless difference").text);
-    table_say("The files have %s, %s %s and %s.", label_plural(json_number(audit, "hosts"), "named host").text, label_count(switches).text,
-              switches == 1 ? "switch" : "switches", label_plural(json_number(audit, "cables"), "cable").text);
-    table_say("Against %s %s: %s.", text_equal(against, "symmetry") ? "its own" : "the", against, *tally.text ? tally.text : "nothing is missing, crossed or slow");
+    table_say("The files have %s, %s %s and %s.", label_plural(json_number(audit, "hosts"), "named host").text,
+              label_count(switches).text, switches == 1 ? "switch" : "switches",
+              label_plural(json_number(audit, "cables"), "cable").text);
+    table_say("Against %s %s: %s.", text_equal(against, "symmetry") ? "its own" : "the", against,
+              *tally.text ? tally.text : "nothing is missing, crossed or slow");
 }
 
 static bool is_by_tokens(const cJSON *audit) {
@@ -47,22 +49,28 @@ static Label show_gain(const cJSON *audit, double gain) {
 }
 
 static void print_worth(const cJSON *audit) {
-    const double as_built = json_number(audit, "tokens_per_s.as_built"), mended = json_number(audit, "tokens_per_s.mended");
+    const double as_built = json_number(audit, "tokens_per_s.as_built"),
+                 mended = json_number(audit, "tokens_per_s.mended");
     const Label bandwidth = units_format(json_number(audit, "bandwidth_Bps"), UNIT_BIT_RATE);
     if (json_number(audit, "bandwidth_Bps") == 0)
         return;
     if (!is_by_tokens(audit))
         table_say("The repairs win back %s. No job makes tokens, so they are ranked by bandwidth.", bandwidth.text);
     else if (as_built >= mended)
-        table_say("The jobs make %s tokens/s as built, and no more with every repair. The repairs win back %s.", label_count(as_built).text, bandwidth.text);
+        table_say("The jobs make %s tokens/s as built, and no more with every repair. The repairs win back %s.",
+                  label_count(as_built).text, bandwidth.text);
     else
-        table_say("The jobs make %s tokens/s as built, and %s with every repair: %s is lost.", label_count(as_built).text, label_count(mended).text, units_format(1 - as_built / mended, UNIT_SHARE).text);
+        table_say("The jobs make %s tokens/s as built, and %s with every repair: %s is lost.",
+                  label_count(as_built).text, label_count(mended).text,
+                  units_format(1 - as_built / mended, UNIT_SHARE).text);
 }
 
 static void print_repair(const cJSON *audit, const cJSON *finding, bool is_first) {
     if (is_first)
-        printf("\n%sStep  %9s  Repair%s\n", terminal_style(stdout, STYLE_BOLD), is_by_tokens(audit) ? "Tokens/s" : "Bandwidth", terminal_style(stdout, STYLE_PLAIN));
-    const Label lead = label_format("%4.0f  %9s  ", json_number(finding, "step"), show_gain(audit, json_number(finding, "gain")).text);
+        printf("\n%sStep  %9s  Repair%s\n", terminal_style(stdout, STYLE_BOLD),
+               is_by_tokens(audit) ? "Tokens/s" : "Bandwidth", terminal_style(stdout, STYLE_PLAIN));
+    const Label lead =
+        label_format("%4.0f  %9s  ", json_number(finding, "step"), show_gain(audit, json_number(finding, "gain")).text);
     terminal_paragraph(lead.text, (int)strlen(lead.text), json_text(finding, "action"));
 }
 
@@ -79,7 +87,8 @@ static void print_repairs(const cJSON *audit) {
             more_gain += gain;
     }
     if (paying > MOST_REPAIRS)
-        table_say("and %s more, which win %s%s.", label_count(paying - MOST_REPAIRS).text, show_gain(audit, more_gain).text, is_by_tokens(audit) ? " tokens/s" : "");
+        table_say("and %s more, which win %s%s.", label_count(paying - MOST_REPAIRS).text,
+                  show_gain(audit, more_gain).text, is_by_tokens(audit) ? " tokens/s" : "");
     if (paying > 1 && is_by_tokens(audit))
         table_say("Each gain counts on the repairs above it. Those of one step pay off together.");
     if (paying > 0 && idle > 0)

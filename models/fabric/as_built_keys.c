@@ -1,7 +1,10 @@
 #include "models/fabric/as_built_keys.h"
 
-#define HEADING(name, field, what) \
-    {.key = (name), TEXT(SheetHeadings, field), .absent = "found by its usual headings", .help = "The column with " what}
+#define HEADING(name, field, what)                                                          \
+    {                                                                                       \
+        .key = (name), TEXT(SheetHeadings, field), .absent = "found by its usual headings", \
+        .help = "The column with " what                                                     \
+    }
 
 const Param sheet_heading_params[] = {
     HEADING("from", from.device, "the device at a cable's first end"),

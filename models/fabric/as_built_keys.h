@@ -27,7 +27,8 @@ typedef struct {
 extern const Param site_file_params[], sheet_heading_params[];
 
 /* Goes in the `Param` of a key whose value is one or more of a site's files. */
-#define SITE_FILES(Type, field)                                                                     \
-    CUSTOM(Type, field), .children = site_file_params, .names_file = true,                          \
-        .form = "the path of a file, an object with it, or a list of those",                        \
+#define SITE_FILES(Type, field)                                              \
+    CUSTOM(Type, field),                                                     \
+        .children = site_file_params, .names_file = true,                    \
+        .form = "the path of a file, an object with it, or a list of those", \
         .schema = "{\"type\": [\"string\", \"array\"], \"items\": {\"type\": [\"string\", \"object\"]}}"

@@ -13,7 +13,8 @@ static bool awaits_tests(const SurveyedFaults *surveyed, const Impairment *impai
     const Pool *pool = cluster_pool(surveyed->cluster, impairment->part.pool);
     if (!is_for_tests(surveyed, impairment))
         return false;
-    EACH_DEFECT (defect, surveyed->defects, pool->parts[PART_TRAY].first_number + pool_tray_of(pool, gpu_of(pool, impairment->part)))
+    EACH_DEFECT (defect, surveyed->defects,
+                 pool->parts[PART_TRAY].first_number + pool_tray_of(pool, gpu_of(pool, impairment->part)))
         if (defect->part.kind == PART_PORT && defect->part.index == impairment->part.index && defect->fate != FATE_GONE)
             return true;
     return false;
@@ -48,7 +49,10 @@ void surveyed_faults_schedule(SurveyedFaults *surveyed, Queue *queue) {
                                           .gpu = gpu_of(pool, impairment->part),
                                           .leaves = impairment->share});
         if (as_built->impairments.count)
-            queue_schedule(queue, (Event){.time = 0, .priority = PRIORITY_FAULT, .id = pool->index, .handler = on_start, .owner = surveyed});
+            queue_schedule(
+                queue,
+                (Event){
+                    .time = 0, .priority = PRIORITY_FAULT, .id = pool->index, .handler = on_start, .owner = surveyed});
     }
     if (known.count)
         defects_add(surveyed->defects, known.items, known.count);

@@ -13,22 +13,33 @@ void as_built_resolve_paths(Document *document, cJSON *root) {
 }
 
 Part as_built_part(const Survey *survey, const Pool *pool, const Flaw *flaw) {
-    return (Part){.pool = pool->index, .kind = flaw->part_kind, .index = parts_index_of(pool, &survey->wiring, flaw->part_kind, flaw->number)};
+    return (Part){.pool = pool->index,
+                  .kind = flaw->part_kind,
+                  .index = parts_index_of(pool, &survey->wiring, flaw->part_kind, flaw->number)};
 }
 
 /* A name that cannot be taken, such as one of rackcast's own, leaves the part with the name that it has. */
-static bool adopt_names(Document *document, const Cluster *cluster, const Pool *pool, const Survey *survey, const cJSON *place) {
+static bool adopt_names(Document *document, const Cluster *cluster, const Pool *pool, const Survey *survey,
+                        const cJSON *place) {
     bool good = true;
-    for (const SurveyedName *name = survey->names.items; good && name < survey->names.items + survey->names.count; name++) {
-        const Part part = {.pool = pool->index, .kind = name->kind, .index = parts_index_of(pool, &survey->wiring, name->kind, name->number)};
+    for (const SurveyedName *name = survey->names.items; good && name < survey->names.items + survey->names.count;
+         name++) {
+        const Part part = {.pool = pool->index,
+                           .kind = name->kind,
+                           .index = parts_index_of(pool, &survey->wiring, name->kind, name->number)};
         Part holder;
         Error ignored;
         if (name->kind == PART_TRAY && site_names_find(cluster, name->name, &holder) && holder.pool != pool->index)
-            good = document_reject(document, place, "%s is a host of both pool \"%s\" and pool \"%s\"\ngive each pool its own files, in its own \"fabric\"",
-                                   text_tidy(name->name).text, cluster_pool(cluster, holder.pool)->name, pool->name);
+            good = document_reject(
+                document, place,
+                "%s is a host of both pool \"%s\" and pool \"%s\"\ngive each pool its own files, in its own \"fabric\"",
+                text_tidy(name->name).text, cluster_pool(cluster, holder.pool)->name, pool->name);
         site_names_adopt(cluster, part, name->name, &ignored);
         if (name->kind == PART_TRAY && name->group)
-            site_names_adopt(cluster, (Part){.pool = pool->index, .kind = PART_RACK, .index = part.index / survey->wiring.rack_trays}, name->group, &ignored);
+            site_names_adopt(
+                cluster,
+                (Part){.pool = pool->index, .kind = PART_RACK, .index = part.index / survey->wiring.rack_trays},
+                name->group, &ignored);
     }
     return good;
 }
@@ -66,15 +77,16 @@ typedef struct {
     const Pool *pool;
     Wiring wiring;
     const bool *mended;
-    bool is_final;        /* nothing will be mended during the run, so the wiring may follow the crossed cables */
-    uint32_t *crossings;  /* for each port: the leaf that it is crossed to, plus 1; or 0 */
+    bool is_final;       /* nothing will be mended during the run, so the wiring may follow the crossed cables */
+    uint32_t *crossings; /* for each port: the leaf that it is crossed to, plus 1; or 0 */
     bool moves_gpus;
-    float *shares[2];     /* the wiring's own copies for uplinks and spine uplinks, or NULL */
+    float *shares[2]; /* the wiring's own copies for uplinks and spine uplinks, or NULL */
 } Laying;
 
 static bool is_outstanding(const Laying *laying, const Flaw *flaw) {
     const Survey *survey = laying->as_built->survey;
-    return survey_impairs(survey, flaw) && !laying->mended[flaw - survey->flaws.items] && (flaw->within == NO_INDEX || !laying->mended[flaw->within]);
+    return survey_impairs(survey, flaw) && !laying->mended[flaw - survey->flaws.items] &&
+           (flaw->within == NO_INDEX || !laying->mended[flaw->within]);
 }
 
 /* The planes share one table of leaves, so a GPU can move only if all its cables are crossed alike. */
@@ -85,7 +97,8 @@ static bool moves_gpu(Laying *laying, const Flaw *flaw) {
         if (laying->crossings[position * planes + plane] != flaw->lands_on + 1)
             return false;
     if (!laying->moves_gpus)
-        topology->leaf_of_gpu = arena_adopt(&laying->as_built->arena, memory_copy(topology->leaf_of_gpu, topology->positions, sizeof(uint32_t)));
+        topology->leaf_of_gpu = arena_adopt(&laying->as_built->arena,
+                                            memory_copy(topology->leaf_of_gpu, topology->positions, sizeof(uint32_t)));
     laying->moves_gpus = true;
     for (uint32_t gpu = 0; gpu < laying->as_built->survey->adapter_gpus; gpu++)
         topology->leaf_of_gpu[position + gpu] = flaw->lands_on;
@@ -98,7 +111,9 @@ static void widen_uplink(Laying *laying, const Flaw *flaw) {
     const bool of_spine = flaw->part_kind == PART_SPINE_UPLINK;
     float **shares = of_spine ? &wiring->topology.spine_uplink_shares : &wiring->topology.uplink_shares;
     if (!laying->shares[of_spine]) {
-        const uint32_t count = wiring->spec.planes * (of_spine ? wiring->pods * wiring->pod_spines * wiring->spine_uplinks : wiring->leaves * wiring->leaf_uplinks);
+        const uint32_t count =
+            wiring->spec.planes * (of_spine ? wiring->pods * wiring->pod_spines * wiring->spine_uplinks
+                                            : wiring->leaves * wiring->leaf_uplinks);
         laying->shares[of_spine] = arena_adopt(&laying->as_built->arena, NEW(float, count));
         for (uint32_t number = 0; number < count; number++)
             laying->shares[of_spine][number] = (float)topology_share(*shares, number);
@@ -129,7 +144,8 @@ static Wiring lay_flaws(Laying laying, bool may_rewire) {
     const Survey *survey = laying.as_built->survey;
     laying.crossings = NEW(uint32_t, (size_t)laying.wiring.topology.positions * laying.wiring.spec.planes);
     LIST_EACH (flaw, survey->flaws)
-        if (flaw->kind == FLAW_CROSSED && flaw->part_kind == PART_PORT && is_outstanding(&laying, flaw) && (laying.is_final || (flaw->is_intended && may_rewire)))
+        if (flaw->kind == FLAW_CROSSED && flaw->part_kind == PART_PORT && is_outstanding(&laying, flaw) &&
+            (laying.is_final || (flaw->is_intended && may_rewire)))
             laying.crossings[flaw->number] = flaw->lands_on + 1;
     LIST_EACH (flaw, survey->flaws)
         if (is_outstanding(&laying, flaw))
@@ -154,37 +170,48 @@ static void warn(Document *document, const Survey *survey, const cJSON *place) {
     for (size_t index = 0; index < notes.count; index++)
         document_warn(document, place, "%s\n%s", notes.items[index].fact.text, notes.items[index].remedy);
     if (*flaws.text)
-        document_warn(document, place, "the fabric is simulated with %s\n\"rackcast audit\" lists them, and says which to mend first", flaws.text);
+        document_warn(document, place,
+                      "the fabric is simulated with %s\n\"rackcast audit\" lists them, and says which to mend first",
+                      flaws.text);
 }
 
-bool as_built_read(Document *document, const Cluster *cluster, Fabric *fabric, const Wiring *first_phase, AsBuiltOptions options, AsBuilt *as_built) {
+bool as_built_read(Document *document, const Cluster *cluster, Fabric *fabric, const Wiring *first_phase,
+                   AsBuiltOptions options, AsBuilt *as_built) {
     const Wiring *design = first_phase ? first_phase : &fabric->wiring;
     const AsBuiltSpec spec = fabric->wiring.spec.as_built;
     Pool *pool = cluster_pool(cluster, fabric->links->pool->index);
     const cJSON *place = spec.built ? spec.built : spec.planned;
     if (!place)
-        return !spec.mended || document_reject(document, spec.mended, "there is nothing to mend without the site's own files\nadd \"as_built\", or remove this key");
+        return !spec.mended ||
+               document_reject(
+                   document, spec.mended,
+                   "there is nothing to mend without the site's own files\nadd \"as_built\", or remove this key");
     if (!design->racks)
         return true;
     if (!options.mending)
-        as_built->own_survey = as_built_files_survey(document, &spec, cluster->pools.count > 1 ? pool->name : NULL, pool, design);
-    const Survey *survey = as_built->survey = options.mending ? options.mending->surveys[pool->index] : as_built->own_survey;
+        as_built->own_survey =
+            as_built_files_survey(document, &spec, cluster->pools.count > 1 ? pool->name : NULL, pool, design);
+    const Survey *survey = as_built->survey =
+        options.mending ? options.mending->surveys[pool->index] : as_built->own_survey;
     if (!survey)
         return false;
     if (first_phase && !(survey->is_design && topology_is_regular(&survey->wiring.topology)))
-        return document_reject(document, place, "this fabric does not have the design's shape, so the phases of \"expansion\" cannot build on it\n"
-                               "give \"fabric\" the shape that was built, or remove \"expansion\"");
+        return document_reject(
+            document, place,
+            "this fabric does not have the design's shape, so the phases of \"expansion\" cannot build on it\n"
+            "give \"fabric\" the shape that was built, or remove \"expansion\"");
     parts_declare(pool, &survey->wiring);
     as_built->mend_after_s = options.mending ? 0 : spec.mend_after_s;
     as_built->mended = arena_adopt(&as_built->arena, NEW(bool, survey->flaws.count));
     if (!adopt_names(document, cluster, pool, survey, place) || !read_mended(document, cluster, fabric, as_built))
         return false;
-    const Wiring wiring = lay_flaws((Laying){.as_built = as_built,
-                                             .pool = pool,
-                                             .wiring = survey->wiring,
-                                             .mended = options.mending ? options.mending->mended[pool->index] : as_built->mended,
-                                             .is_final = !first_phase && !options.has_crew && as_built->mend_after_s == 0},
-                                    !first_phase);
+    const Wiring wiring =
+        lay_flaws((Laying){.as_built = as_built,
+                           .pool = pool,
+                           .wiring = survey->wiring,
+                           .mended = options.mending ? options.mending->mended[pool->index] : as_built->mended,
+                           .is_final = !first_phase && !options.has_crew && as_built->mend_after_s == 0},
+                  !first_phase);
     if (!first_phase)
         rewire(fabric, &wiring);
     if (!options.is_quiet)

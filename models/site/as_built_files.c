@@ -28,7 +28,8 @@ void as_built_files_resolve(Document *document, const cJSON *fabric) {
 static bool read_options(Document *document, cJSON *node, SiteFileOptions *options) {
     SiteFileSpec spec = {0};
     SheetHeadings headings = {.rate = NULL};
-    if (!param_read(document, node, site_file_params, &spec) || (spec.columns && !param_read(document, spec.columns, sheet_heading_params, &headings)))
+    if (!param_read(document, node, site_file_params, &spec) ||
+        (spec.columns && !param_read(document, spec.columns, sheet_heading_params, &headings)))
         return false;
     const EndHeadings ends[] = {headings.from, headings.to};
     for (size_t end = 0; end < COUNT_OF(ends); end++) {
@@ -50,8 +51,10 @@ static bool read_file(Document *document, cJSON *node, const char *pool_name, Ca
         return false;
     const cJSON *path = cJSON_IsObject(node) ? json_get(node, "file") : node;
     if (!cJSON_IsString(path))
-        return document_reject(document, node, "this cannot be %s\nwrite the path of a file, or a list of them", json_kind(node));
-    return site_file_read(document_file_named(document, path), &options, map, &error) || document_reject(document, path, "%s", error.text);
+        return document_reject(document, node, "this cannot be %s\nwrite the path of a file, or a list of them",
+                               json_kind(node));
+    return site_file_read(document_file_named(document, path), &options, map, &error) ||
+           document_reject(document, path, "%s", error.text);
 }
 
 static bool read_files(Document *document, cJSON *node, const char *pool_name, CableMap *map) {
@@ -77,14 +80,17 @@ static bool check_maps(Document *document, const AsBuiltSpec *spec, const CableM
                                "give a cable sheet or the output of ibnetdiscover, or remove \"as_planned\"");
     return has_hosts(built) || (plan && has_hosts(plan)) ||
            document_reject(document, spec->built ? spec->built : spec->planned,
-                           "the files name no host, so nothing says which switches are leaves\nlist the file with the hosts' cables too");
+                           "the files name no host, so nothing says which switches are leaves\nlist the file with the "
+                           "hosts' cables too");
 }
 
-Survey *as_built_files_survey(Document *document, const AsBuiltSpec *spec, const char *pool_name, const Pool *pool, const Wiring *design) {
+Survey *as_built_files_survey(Document *document, const AsBuiltSpec *spec, const char *pool_name, const Pool *pool,
+                              const Wiring *design) {
     CableMap built = {.is_outline = false}, planned = {.is_outline = false};
     const CableMap *plan = spec->built && spec->planned ? &planned : NULL;
     const bool good = read_files(document, spec->built ? spec->built : spec->planned, pool_name, &built) &&
-                      (!plan || read_files(document, spec->planned, pool_name, &planned)) && check_maps(document, spec, &built, plan);
+                      (!plan || read_files(document, spec->planned, pool_name, &planned)) &&
+                      check_maps(document, spec, &built, plan);
     Survey *survey = good ? survey_create(&built, plan, pool, design) : NULL;
     cable_map_destroy(&built);
     cable_map_destroy(&planned);

@@ -47,7 +47,8 @@ static bool build(Document *document, cJSON *sections, SiteSetup setup, Site *si
         return false;
     site->as_built = NEW(AsBuilt, site->cluster->pools.count);
     LIST_EACH (pool, site->cluster->pools)
-        if (setup.as_built && !as_built_read(document, site->cluster, site->fabrics[pool->index], NULL, *setup.as_built, &site->as_built[pool->index]))
+        if (setup.as_built && !as_built_read(document, site->cluster, site->fabrics[pool->index], NULL, *setup.as_built,
+                                             &site->as_built[pool->index]))
             return false;
     site->design = design_create(document, (DesignSetup){.cluster = site->cluster,
                                                          .catalog = setup.catalog,

@@ -51,7 +51,10 @@ static bool create_faults(World *world, Document *document) {
     world->defects = scenario->bringup ? defects_create(document, world->plan.defects, setup) : NULL;
     if (scenario->bringup && !world->defects)
         return false;
-    world->surveyed = (SurveyedFaults){.cluster = world->cluster, .as_built = world->site.as_built, .faults = world->faults, .defects = world->defects};
+    world->surveyed = (SurveyedFaults){.cluster = world->cluster,
+                                       .as_built = world->site.as_built,
+                                       .faults = world->faults,
+                                       .defects = world->defects};
     surveyed_faults_schedule(&world->surveyed, world->queue);
     return true;
 }
@@ -108,7 +111,8 @@ static size_t phases_in_run(const World *world, Document *document) {
 /* The whole site has every rack of the run, which may be more than ever stand at once. So it need not fit its halls or
  * its fabric: each phase is checked on its own. It is built from a copy, so that the resolved scenario leaves out what
  * each phase sizes again. */
-static bool create_whole_site(World *world, Document *document, size_t last_phase, bool has_phases, const AsBuiltOptions *as_built) {
+static bool create_whole_site(World *world, Document *document, size_t last_phase, bool has_phases,
+                              const AsBuiltOptions *as_built) {
     Scenario *scenario = &world->scenario;
     const DocumentMark mark = document_mark(document);
     SiteSetup setup = world_site_setup(world);
@@ -131,7 +135,8 @@ static bool create_whole_site(World *world, Document *document, size_t last_phas
 /* The files of a site that grows describe it as it is at the start. */
 static bool survey_first_phase(World *world, Document *document, AsBuiltOptions options) {
     LIST_EACH (pool, world->cluster->pools)
-        if (!as_built_read(document, world->cluster, world->fabrics[pool->index], phasing_first_wiring(world->phasing, pool), options, &world->site.as_built[pool->index]))
+        if (!as_built_read(document, world->cluster, world->fabrics[pool->index],
+                           phasing_first_wiring(world->phasing, pool), options, &world->site.as_built[pool->index]))
             return false;
     return true;
 }
@@ -139,7 +144,8 @@ static bool survey_first_phase(World *world, Document *document, AsBuiltOptions 
 static bool create_site(World *world, Document *document) {
     Scenario *scenario = &world->scenario;
     const bool has_phases = scenario->expansion && scenario->expansion->child;
-    const AsBuiltOptions as_built = {.mending = world->options.mending, .is_quiet = world->options.audited, .has_crew = scenario->bringup != NULL};
+    const AsBuiltOptions as_built = {
+        .mending = world->options.mending, .is_quiet = world->options.audited, .has_crew = scenario->bringup != NULL};
     SiteSetup setup = world_site_setup(world);
     setup.as_built = &as_built;
     as_built_resolve_paths(document, scenario->root);

@@ -12,7 +12,8 @@ static bool holds_sections(const Param *param) {
 }
 
 /* Each item is a path, or a section that has one. */
-static void visit_list(Document *document, const cJSON *list, const Param *table, NamedFileVisitor *visit, void *context) {
+static void visit_list(Document *document, const cJSON *list, const Param *table, NamedFileVisitor *visit,
+                       void *context) {
     for (const cJSON *item = list->child; item; item = item->next)
         if (cJSON_IsString(item))
             visit(context, document_file_named(document, item));

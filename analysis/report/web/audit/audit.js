@@ -3,7 +3,8 @@
 const AUDIT_MOST_ROWS = 1000;
 
 /** @type {(bytesPerSecond: number) => string} */
-const auditRate = bytesPerSecond => formatScaled(8 * bytesPerSecond, [' b/s', ' kb/s', ' Mb/s', ' Gb/s', ' Tb/s', ' Pb/s']);
+const auditRate = bytesPerSecond =>
+    formatScaled(8 * bytesPerSecond, [' b/s', ' kb/s', ' Mb/s', ' Gb/s', ' Tb/s', ' Pb/s']);
 
 /**
  * @param {AuditResult} audit
@@ -48,8 +49,9 @@ function auditAddRepairs(page, audit) {
   let sum = 0;
   auditAddList(
       page, 'Mend these, in this order',
-      byTokens ? 'Each gain counts on the repairs above it. Those of one step pay off together, and share what they win.' :
-                 'No job makes tokens, so the repairs are ranked by bandwidth.',
+      byTokens ?
+          'Each gain counts on the repairs above it. Those of one step pay off together, and share what they win.' :
+          'No job makes tokens, so the repairs are ranked by bandwidth.',
       'repairs', ['Step', 'Repair', byTokens ? 'Tokens/s' : 'Bandwidth', 'Won back so far'], paying, finding => {
         sum += finding.gain;
         return [
@@ -89,8 +91,7 @@ function auditAddRepairs(page, audit) {
       'These can wait', 'They would win back bandwidth, but nothing more for these jobs. The most severe come first.',
       finding => !finding.gain && finding.bandwidth_Bps > 0);
   addFindings('Harmless', 'They take no bandwidth, so they can stay.', finding => finding.harmless);
-  addFindings(
-      'Also found', 'No repair of these was priced.', finding => !finding.harmless && !finding.bandwidth_Bps);
+  addFindings('Also found', 'No repair of these was priced.', finding => !finding.harmless && !finding.bandwidth_Bps);
   addSection(
       page, 'Provenance',
       element(

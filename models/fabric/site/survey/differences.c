@@ -27,7 +27,8 @@ void differences_check_rate(const Surveying *surveying, uint32_t cable, double r
         return;
     if (wanted_Bps < full_Bps)
         for (uint32_t gpu = 0; gpu < (run->tier == TIER_HOST ? layout_lane_gpus(layout) : 1); gpu++)
-            *surveying_share(surveying, run->tier, run->slot + gpu * layout->wiring.spec.planes) *= (float)(wanted_Bps / full_Bps);
+            *surveying_share(surveying, run->tier, run->slot + gpu * layout->wiring.spec.planes) *=
+                (float)(wanted_Bps / full_Bps);
     if (rate_Bps == 0 || rate_Bps >= FULL_RATE * wanted_Bps)
         return;
     flaw.share = rate_Bps / wanted_Bps;
@@ -35,13 +36,16 @@ void differences_check_rate(const Surveying *surveying, uint32_t cable, double r
     surveying_add(surveying, flaw);
 }
 
-/* A switch that the plan joins to no other, in a plan that joins the rest, is only a name at the end of some missing cables. */
+/* A switch that the plan joins to no other, in a plan that joins the rest, is only a name at the end of some missing
+ * cables. */
 static void find_missing_switches(const Surveying *surveying) {
     const Layout *layout = surveying->layout;
     for (const uint32_t *device = layout->in_order; device < layout->in_order + layout->devices; device++) {
         const Place *place = &layout->places[*device];
-        const bool is_alone = layout_count_cables(layout, *device, TIER_HOST) == layout->starts[*device + 1] - layout->starts[*device];
-        if (place->tier == TIER_HOST || surveying->plan->is_found[*device] || (is_alone && surveying->is_planned[TIER_LEAF]))
+        const bool is_alone =
+            layout_count_cables(layout, *device, TIER_HOST) == layout->starts[*device + 1] - layout->starts[*device];
+        if (place->tier == TIER_HOST || surveying->plan->is_found[*device] ||
+            (is_alone && surveying->is_planned[TIER_LEAF]))
             continue;
         Flaw flaw = surveying_flaw(FLAW_MISSING_SWITCH);
         flaw.share = 0;
@@ -65,7 +69,8 @@ static uint32_t landing_of(const Surveying *surveying, uint32_t cable, const Pla
         return upper->plane == run->plane ? upper->number : NO_INDEX;
     const uint32_t each = tier_uplinks(wiring, run->tier);
     for (uint32_t uplink = 0; lower->plane == upper->plane && uplink < each; uplink++)
-        if (tier_above(wiring, run->tier, lower->number, uplink) == upper->number || (run->tier == TIER_SPINE && !surveying->layout->cores_match))
+        if (tier_above(wiring, run->tier, lower->number, uplink) == upper->number ||
+            (run->tier == TIER_SPINE && !surveying->layout->cores_match))
             return (lower->plane * tier_switches(wiring, run->tier) + lower->number) * each + uplink;
     return NO_INDEX;
 }
@@ -73,7 +78,9 @@ static uint32_t landing_of(const Surveying *surveying, uint32_t cable, const Pla
 static void add_missing_cable(const Surveying *surveying, uint32_t cable) {
     const Layout *layout = surveying->layout;
     const CableEnd *ends = layout->map->cables.items[cable].ends;
-    Flaw flaw = flaw_of_cable(surveying, layout->places[ends[0].device].tier == TIER_HOST ? FLAW_MISSING_HOST_CABLE : FLAW_MISSING_UPLINK, cable);
+    Flaw flaw = flaw_of_cable(
+        surveying, layout->places[ends[0].device].tier == TIER_HOST ? FLAW_MISSING_HOST_CABLE : FLAW_MISSING_UPLINK,
+        cable);
     flaw.share = 0;
     flaw.within = smaller(surveying->device_flaws[ends[0].device], surveying->device_flaws[ends[1].device]);
     surveying_add(surveying, flaw);
@@ -87,7 +94,8 @@ static void add_misplaced_cable(const Surveying *surveying, uint32_t cable, Flaw
     const size_t lower = places[1]->tier < places[0]->tier;
     Flaw flaw = flaw_of_cable(surveying, kind, cable);
     for (size_t end = 0; end < 2; end++)
-        flaw.found[end] = (Plug){.device = surveying->built->devices.items[ends[end ^ lower].device].name, .port = ends[end ^ lower].port};
+        flaw.found[end] = (Plug){.device = surveying->built->devices.items[ends[end ^ lower].device].name,
+                                 .port = ends[end ^ lower].port};
     if (kind == FLAW_CROSSED) {
         flaw.share = 0;
         flaw.lands_on = landing_of(surveying, cable, places[lower], places[!lower]);
@@ -123,6 +131,7 @@ void differences_find(Surveying *surveying) {
             add_misplaced_cable(surveying, cable, FLAW_OTHER_ADAPTER);
         surveying->survey->inferred += match.kind == MATCH_UNNAMED;
         surveying->survey->unplanned += match.kind == MATCH_UNPLANNED;
-        differences_check_rate(surveying, cable, match.found == NO_INDEX ? 0 : surveying->built->cables.items[match.found].rate_Bps);
+        differences_check_rate(surveying, cable,
+                               match.found == NO_INDEX ? 0 : surveying->built->cables.items[match.found].rate_Bps);
     }
 }

@@ -1,5 +1,5 @@
-/* Which tray each seat is, and which spine or core each upper switch: in the design if the map has its shape, and otherwise in
- * a wiring made for the map. */
+/* Which tray each seat is, and which spine or core each upper switch: in the design if the map has its shape, and
+ * otherwise in a wiring made for the map. */
 #include "models/fabric/site/survey/layout.h"
 
 #define IN_PLACE_SHARE 0.9
@@ -20,19 +20,23 @@ static bool has_design_rows(const Layout *layout) {
     const uint32_t rows = design->leaves / design->rails;
     if (layout->columns != design->rails || !layout->is_orderly || layout->row_seats > design->trays_per_leaf)
         return false;
-    if ((layout->rows > rows && layout->row_seats < design->trays_per_leaf) || (layout->rows > 1 && 2 * layout->row_seats <= design->trays_per_leaf))
+    if ((layout->rows > rows && layout->row_seats < design->trays_per_leaf) ||
+        (layout->rows > 1 && 2 * layout->row_seats <= design->trays_per_leaf))
         return false;
     for (uint32_t seat = 0; seat < smaller(layout->rows, rows - 1) * layout->row_seats; seat++)
-        if (layout->seat_hosts[seat] != NO_INDEX && seat % layout->row_seats >= wiring_leaf_gpus(design, seat / layout->row_seats * design->rails))
+        if (layout->seat_hosts[seat] != NO_INDEX &&
+            seat % layout->row_seats >= wiring_leaf_gpus(design, seat / layout->row_seats * design->rails))
             return false;
     return true;
 }
 
 uint32_t frame_parallel_cables(Layout *layout) {
-    uint32_t *cables = LAYOUT_NEW(layout, uint32_t, layout->devices), *pairs = LAYOUT_NEW(layout, uint32_t, layout->cables + 1), usual = 0;
+    uint32_t *cables = LAYOUT_NEW(layout, uint32_t, layout->devices),
+             *pairs = LAYOUT_NEW(layout, uint32_t, layout->cables + 1), usual = 0;
     EACH_OF_TIER (leaf, layout, TIER_LEAF) {
         EACH_CABLE (cable, layout, *leaf)
-            cables[layout_far_device(layout, *cable, *leaf)] += layout_far_place(layout, *cable, *leaf)->tier == TIER_SPINE;
+            cables[layout_far_device(layout, *cable, *leaf)] +=
+                layout_far_place(layout, *cable, *leaf)->tier == TIER_SPINE;
         EACH_CABLE (cable, layout, *leaf) {
             uint32_t *count = &cables[layout_far_device(layout, *cable, *leaf)];
             /* A pair counts by its cables, so that lost ones do not lower the usual number. */
@@ -54,10 +58,12 @@ bool frame_has_design_uplinks(Layout *layout) {
             if (spine->tier != TIER_SPINE || number >= design->leaves)
                 continue;
             cables++;
-            in_place += spine->number != NO_INDEX && spine->number / design->pod_spines == wiring_pod_of(design, number);
+            in_place +=
+                spine->number != NO_INDEX && spine->number / design->pod_spines == wiring_pod_of(design, number);
         }
     }
-    return !layout->has_uplinks || (in_place >= IN_PLACE_SHARE * cables && frame_parallel_cables(layout) == design->leaf_uplinks / design->pod_spines);
+    return !layout->has_uplinks || (in_place >= IN_PLACE_SHARE * cables &&
+                                    frame_parallel_cables(layout) == design->leaf_uplinks / design->pod_spines);
 }
 
 /* The pod of a spine or the building of a core, by what hangs below it. */
@@ -68,17 +74,19 @@ static uint32_t group_of(const Layout *layout, uint32_t device) {
     EACH_CABLE (cable, layout, device) {
         const Place *below = layout_far_place(layout, *cable, device);
         if (below->tier + 1 == tier && below->number < tier_switches(wiring, below->tier))
-            vote_for(&group, tier == TIER_SPINE ? wiring_pod_of(wiring, below->number) : wiring->topology.building_of_pod[below->number / wiring->pod_spines]);
+            vote_for(&group, tier == TIER_SPINE ? wiring_pod_of(wiring, below->number)
+                                                : wiring->topology.building_of_pod[below->number / wiring->pod_spines]);
     }
     return vote_winner(group);
 }
 
-/* Numbers the spines or cores of each group by name, with `room` for that many in each, or for the most that any has if it is 0.
- * Returns that most. */
+/* Numbers the spines or cores of each group by name, with `room` for that many in each, or for the most that any has if
+ * it is 0. Returns that most. */
 static uint32_t number_upper_tier(Layout *layout, Tier tier, uint32_t room) {
     const Wiring *wiring = &layout->wiring;
     const uint32_t groups = tier == TIER_SPINE ? wiring->pods : wiring->buildings;
-    uint32_t *counts = LAYOUT_NEW(layout, uint32_t, (size_t)groups * wiring->spec.planes), *group = layout_blanks(layout, layout->devices), most = 0;
+    uint32_t *counts = LAYOUT_NEW(layout, uint32_t, (size_t)groups * wiring->spec.planes),
+             *group = layout_blanks(layout, layout->devices), most = 0;
     EACH_OF_TIER (device, layout, tier) {
         Place *place = &layout->places[*device];
         group[*device] = group_of(layout, *device);
@@ -95,7 +103,8 @@ static uint32_t number_upper_tier(Layout *layout, Tier tier, uint32_t room) {
 
 static bool fit_design(Layout *layout) {
     const Wiring *design = layout->design;
-    if (!has_design_rows(layout) || number_upper_tier(layout, TIER_SPINE, design->pod_spines) > design->pod_spines || !frame_has_design_uplinks(layout))
+    if (!has_design_rows(layout) || number_upper_tier(layout, TIER_SPINE, design->pod_spines) > design->pod_spines ||
+        !frame_has_design_uplinks(layout))
         return false;
     const uint32_t cores = number_upper_tier(layout, TIER_CORE, design->building_cores);
     return !layout->has_uplinks || (cores <= design->building_cores && 2 * cores >= design->building_cores);

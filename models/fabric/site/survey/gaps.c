@@ -1,13 +1,15 @@
 /* The flaws that show when a layout is held against its wiring: slots without a cable, and cables in the wrong place.
  *
- * With a plan, the layout is the plan's, so what it lacks is meant to be lacking. So are the gaps of a tier that is irregular
- * throughout. Those become part of the wiring, and no findings. */
+ * With a plan, the layout is the plan's, so what it lacks is meant to be lacking. So are the gaps of a tier that is
+ * irregular throughout. Those become part of the wiring, and no findings. */
 #include "models/fabric/site/survey/surveying.h"
 
 #define REGULAR_SHARE 0.75 /* of a tier's slots hold a cable, if its gaps are flaws */
 
 static const char *device_name(const Layout *layout, uint32_t device) {
-    return device == NO_INDEX || (layout->places[device].tier == TIER_HOST && layout_is_unnamed(layout, device)) ? "" : layout->map->devices.items[device].name;
+    return device == NO_INDEX || (layout->places[device].tier == TIER_HOST && layout_is_unnamed(layout, device))
+               ? ""
+               : layout->map->devices.items[device].name;
 }
 
 static const char *port_name(const Layout *layout, uint32_t port) {
@@ -27,7 +29,8 @@ static bool should_exist(const Surveying *surveying, Tier tier, uint32_t number)
     const Layout *layout = surveying->layout;
     if (surveying->is_planned[tier - 1] || (tier > TIER_LEAF && !layout->has_uplinks))
         return false;
-    return layout->is_design ? tier != TIER_CORE || layout->cores_match : tier == TIER_LEAF && leaf_has_hosts(layout, number);
+    return layout->is_design ? tier != TIER_CORE || layout->cores_match
+                             : tier == TIER_LEAF && leaf_has_hosts(layout, number);
 }
 
 static void find_missing_switches(Surveying *surveying, Tier tier) {
@@ -47,7 +50,8 @@ static void find_missing_switches(Surveying *surveying, Tier tier) {
 /* The name that this adapter has on a host near by, whose others are named as this host's are. */
 static const char *usual_adapter(const Layout *layout, uint32_t slot) {
     enum { NEAR_TRAYS = 36 };
-    const uint32_t each = layout->wiring.rails * layout->wiring.spec.planes, trays = layout->wiring.racks * layout->wiring.rack_trays;
+    const uint32_t each = layout->wiring.rails * layout->wiring.spec.planes,
+                   trays = layout->wiring.racks * layout->wiring.rack_trays;
     const uint32_t rack = slot / each / layout->wiring.rack_trays * layout->wiring.rack_trays;
     for (uint32_t tray = rack; tray < smaller(trays, rack + NEAR_TRAYS); tray++) {
         const uint32_t cable = layout->slot_cables[TIER_HOST][tray * each + slot % each];
@@ -60,15 +64,18 @@ static const char *usual_adapter(const Layout *layout, uint32_t slot) {
 static void check_port(const Surveying *surveying, uint32_t slot) {
     const Layout *layout = surveying->layout;
     const Wiring *wiring = &layout->wiring;
-    const uint32_t position = slot / wiring->spec.planes, plane = slot % wiring->spec.planes, cable = layout->slot_cables[TIER_HOST][slot];
-    const uint32_t leaf = plane * wiring->leaves + wiring->topology.leaf_of_gpu[position], place = wiring->topology.port_of_gpu[position];
+    const uint32_t position = slot / wiring->spec.planes, plane = slot % wiring->spec.planes,
+                   cable = layout->slot_cables[TIER_HOST][slot];
+    const uint32_t leaf = plane * wiring->leaves + wiring->topology.leaf_of_gpu[position],
+                   place = wiring->topology.port_of_gpu[position];
     Flaw flaw = surveying_flaw(FLAW_MISSING_HOST_CABLE);
     flaw.part_kind = PART_PORT;
     flaw.number = slot;
     flaw.is_intended = surveying->is_planned[TIER_HOST];
     flaw.wanted[0].device = device_name(layout, layout->tray_hosts[position / wiring->rails]);
-    flaw.wanted[1] = (Plug){.device = device_name(layout, layout->switches[TIER_LEAF][leaf]),
-                              .port = layout->seat_ports && place < layout->row_seats ? port_name(layout, layout->seat_ports[place]) : ""};
+    flaw.wanted[1] = (Plug){
+        .device = device_name(layout, layout->switches[TIER_LEAF][leaf]),
+        .port = layout->seat_ports && place < layout->row_seats ? port_name(layout, layout->seat_ports[place]) : ""};
     if (cable == NO_INDEX) {
         flaw.share = 0;
         flaw.within = surveying->switch_flaws[TIER_LEAF][leaf];
@@ -95,18 +102,21 @@ static void check_port(const Surveying *surveying, uint32_t slot) {
 /* The switch at the top of an uplink, numbered through all planes. */
 static uint32_t upper_switch(const Wiring *wiring, Tier tier, uint32_t slot) {
     const uint32_t lower = slot / tier_uplinks(wiring, tier), each = tier_switches(wiring, tier);
-    return lower / each * tier_switches(wiring, tier + 1) + tier_above(wiring, tier, lower % each, slot % tier_uplinks(wiring, tier));
+    return lower / each * tier_switches(wiring, tier + 1) +
+           tier_above(wiring, tier, lower % each, slot % tier_uplinks(wiring, tier));
 }
 
 static bool joins_present_switches(const Layout *layout, Tier tier, uint32_t slot) {
     return layout->switches[tier][slot / tier_uplinks(&layout->wiring, tier)] != NO_INDEX &&
-           ((tier == TIER_SPINE && !layout->cores_match) || layout->switches[tier + 1][upper_switch(&layout->wiring, tier, slot)] != NO_INDEX);
+           ((tier == TIER_SPINE && !layout->cores_match) ||
+            layout->switches[tier + 1][upper_switch(&layout->wiring, tier, slot)] != NO_INDEX);
 }
 
 static bool is_regular(const Layout *layout, Tier tier) {
     const Wiring *wiring = &layout->wiring;
     double slots = 0, filled = 0;
-    for (uint32_t slot = 0; slot < wiring->spec.planes * tier_switches(wiring, tier) * tier_uplinks(wiring, tier); slot++) {
+    for (uint32_t slot = 0; slot < wiring->spec.planes * tier_switches(wiring, tier) * tier_uplinks(wiring, tier);
+         slot++) {
         slots += joins_present_switches(layout, tier, slot);
         filled += layout->slot_cables[tier][slot] != NO_INDEX;
     }
@@ -123,21 +133,28 @@ static uint32_t take_extra(const Layout *layout, Tier tier, uint32_t device, boo
     return NO_INDEX;
 }
 
-static void explain_empty_uplink(const Surveying *surveying, Tier tier, uint32_t slot, bool gaps_are_flaws, bool *taken) {
+static void explain_empty_uplink(const Surveying *surveying, Tier tier, uint32_t slot, bool gaps_are_flaws,
+                                 bool *taken) {
     const Layout *layout = surveying->layout;
-    const uint32_t each = tier_uplinks(&layout->wiring, tier), lower = slot / each, upper = upper_switch(&layout->wiring, tier, slot);
+    const uint32_t each = tier_uplinks(&layout->wiring, tier), lower = slot / each,
+                   upper = upper_switch(&layout->wiring, tier, slot);
     Flaw flaw = surveying_flaw(FLAW_MISSING_UPLINK);
     flaw.part_kind = tier_cable_parts[tier];
     flaw.number = slot;
     flaw.share = 0;
     flaw.within = smaller(surveying->switch_flaws[tier][lower], surveying->switch_flaws[tier + 1][upper]);
-    flaw.wanted[0] = (Plug){.device = device_name(layout, layout->switches[tier][lower]), .port = port_name(layout, layout->slot_ports[tier][slot % each])};
-    flaw.wanted[1].device = tier == TIER_LEAF || layout->cores_match ? device_name(layout, layout->switches[tier + 1][upper]) : "";
-    if (flaw.within == NO_INDEX && !(gaps_are_flaws && (layout->is_design || joins_present_switches(layout, tier, slot)))) {
+    flaw.wanted[0] = (Plug){.device = device_name(layout, layout->switches[tier][lower]),
+                            .port = port_name(layout, layout->slot_ports[tier][slot % each])};
+    flaw.wanted[1].device =
+        tier == TIER_LEAF || layout->cores_match ? device_name(layout, layout->switches[tier + 1][upper]) : "";
+    if (flaw.within == NO_INDEX &&
+        !(gaps_are_flaws && (layout->is_design || joins_present_switches(layout, tier, slot)))) {
         *surveying_share(surveying, tier, slot) = 0;
         return;
     }
-    const uint32_t extra = flaw.within == NO_INDEX && layout->switches[tier][lower] != NO_INDEX ? take_extra(layout, tier, layout->switches[tier][lower], taken) : NO_INDEX;
+    const uint32_t extra = flaw.within == NO_INDEX && layout->switches[tier][lower] != NO_INDEX
+                               ? take_extra(layout, tier, layout->switches[tier][lower], taken)
+                               : NO_INDEX;
     if (extra != NO_INDEX) {
         flaw.kind = FLAW_CROSSED;
         flaw.lands_on = layout->runs[extra].slot;
@@ -150,7 +167,8 @@ static void check_uplinks(const Surveying *surveying, Tier tier, bool *taken) {
     const Layout *layout = surveying->layout;
     const Wiring *wiring = &layout->wiring;
     const bool gaps_are_flaws = !surveying->is_planned[tier] && is_regular(layout, tier);
-    for (uint32_t slot = 0; slot < wiring->spec.planes * tier_switches(wiring, tier) * tier_uplinks(wiring, tier); slot++)
+    for (uint32_t slot = 0; slot < wiring->spec.planes * tier_switches(wiring, tier) * tier_uplinks(wiring, tier);
+         slot++)
         if (layout->slot_cables[tier][slot] == NO_INDEX)
             explain_empty_uplink(surveying, tier, slot, gaps_are_flaws, taken);
 }

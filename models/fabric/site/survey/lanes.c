@@ -1,7 +1,7 @@
 /* Which rail and plane each adapter of a host is for.
  *
- * A host that has all its adapters numbers them in the order of their names, so "mlx5_0,1,4,5" and "HCA-1,2,5,6" are both rails
- * 0 to 3. A host that lacks some follows what the same names mean on the other hosts. */
+ * A host that has all its adapters numbers them in the order of their names, so "mlx5_0,1,4,5" and "HCA-1,2,5,6" are
+ * both rails 0 to 3. A host that lacks some follows what the same names mean on the other hosts. */
 #include "models/fabric/site/survey/layout.h"
 
 enum { RARE_ONE_IN = 10 };
@@ -19,7 +19,8 @@ static uint32_t count_in_plane(const Layout *layout, uint32_t host, uint32_t pla
 static uint32_t usual_adapters(Layout *layout, uint32_t plane, uint32_t most) {
     uint32_t *hosts = LAYOUT_NEW(layout, uint32_t, most + 1), all = 0;
     EACH_OF_TIER (host, layout, TIER_HOST) {
-        const uint32_t count = plane == NO_INDEX ? layout_count_cables(layout, *host, TIER_LEAF) : count_in_plane(layout, *host, plane);
+        const uint32_t count =
+            plane == NO_INDEX ? layout_count_cables(layout, *host, TIER_LEAF) : count_in_plane(layout, *host, plane);
         if (count && !layout_is_unnamed(layout, *host)) {
             hosts[smaller(count, most)]++;
             all++;
@@ -68,7 +69,8 @@ static void number_in_order(Layout *layout, uint32_t host) {
     }
 }
 
-/* `takers` has the host that last took each lane of each plane. Returns how many adapters the votes leave without one. */
+/* `takers` has the host that last took each lane of each plane. Returns how many adapters the votes leave without one.
+ */
 static uint32_t follow_votes(Layout *layout, uint32_t host, const Vote *votes, uint32_t *takers) {
     uint32_t left = 0;
     EACH_CABLE (cable, layout, host) {
@@ -85,7 +87,8 @@ static uint32_t follow_votes(Layout *layout, uint32_t host, const Vote *votes, u
     return left;
 }
 
-/* Adapters with names of their own take the lane that most of their leaf's cables have, or else the first that is free. */
+/* Adapters with names of their own take the lane that most of their leaf's cables have, or else the first that is free.
+ */
 static void take_free_lanes(Layout *layout, uint32_t host, const Vote *leaf_votes, uint32_t *takers) {
     EACH_CABLE (cable, layout, host) {
         Run *run = &layout->runs[*cable];

@@ -2,8 +2,10 @@
 
 #include "models/fabric/site/survey/word_index.h"
 
-const PartKind tier_parts[TIER_NONE] = {[TIER_HOST] = PART_TRAY, [TIER_LEAF] = PART_LEAF, [TIER_SPINE] = PART_SPINE, [TIER_CORE] = PART_CORE};
-const PartKind tier_cable_parts[TIER_CORE] = {[TIER_HOST] = PART_PORT, [TIER_LEAF] = PART_UPLINK, [TIER_SPINE] = PART_SPINE_UPLINK};
+const PartKind tier_parts[TIER_NONE] = {
+    [TIER_HOST] = PART_TRAY, [TIER_LEAF] = PART_LEAF, [TIER_SPINE] = PART_SPINE, [TIER_CORE] = PART_CORE};
+const PartKind tier_cable_parts[TIER_CORE] = {
+    [TIER_HOST] = PART_PORT, [TIER_LEAF] = PART_UPLINK, [TIER_SPINE] = PART_SPINE_UPLINK};
 
 uint32_t *layout_blanks(Layout *layout, size_t count) {
     uint32_t *values = LAYOUT_NEW(layout, uint32_t, count);
@@ -69,14 +71,17 @@ static int compare_attached(const void *first, const void *second, void *context
     const uint32_t cables[] = {*(const uint32_t *)first, *(const uint32_t *)second};
     uint64_t keys[2];
     for (size_t i = 0; i < 2; i++)
-        keys[i] = (uint64_t)order->layout->runs[cables[i]].ports[layout_end_at(order->layout, cables[i], order->device)] << 32 |
+        keys[i] = (uint64_t)order->layout->runs[cables[i]].ports[layout_end_at(order->layout, cables[i], order->device)]
+                      << 32 |
                   order->ranks[layout_far_device(order->layout, cables[i], order->device)];
-    return keys[0] != keys[1] ? (keys[0] > keys[1]) - (keys[0] < keys[1]) : (cables[0] > cables[1]) - (cables[0] < cables[1]);
+    return keys[0] != keys[1] ? (keys[0] > keys[1]) - (keys[0] < keys[1])
+                              : (cables[0] > cables[1]) - (cables[0] < cables[1]);
 }
 
 static void attach_cables(Layout *layout) {
     uint32_t *starts = layout->starts = LAYOUT_NEW(layout, uint32_t, (size_t)layout->devices + 1);
-    uint32_t *listed = LAYOUT_NEW(layout, uint32_t, layout->devices), *ranks = LAYOUT_NEW(layout, uint32_t, layout->devices);
+    uint32_t *listed = LAYOUT_NEW(layout, uint32_t, layout->devices),
+             *ranks = LAYOUT_NEW(layout, uint32_t, layout->devices);
     layout->attached = LAYOUT_NEW(layout, uint32_t, 2 * (size_t)layout->cables);
     LIST_EACH (cable, layout->map->cables)
         for (uint32_t end = 0; end < 2; end++)

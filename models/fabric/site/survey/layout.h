@@ -66,7 +66,7 @@ typedef struct {
 
     Wiring wiring;
     bool is_design, has_own_names;
-    bool cores_match; /* the spines' uplinks go to the cores in the wiring's order */
+    bool cores_match;                 /* the spines' uplinks go to the cores in the wiring's order */
     uint32_t *slot_cables[TIER_CORE]; /* the cable in each of the wiring's ports, uplinks and spine uplinks */
     uint32_t *slot_ports[TIER_CORE];  /* for each uplink of a leaf or a spine, the port that it usually takes */
     uint32_t *tray_hosts;             /* as `seat_hosts`, for each tray */
@@ -78,9 +78,11 @@ Layout layout_create(const CableMap *map, const Pool *pool, const Wiring *design
 void layout_destroy(Layout *layout);
 
 void tiers_find(Layout *layout);
-/* Gives each switch of `tier` a value that it has in common with those that share most of its neighbours in `through`. */
+/* Gives each switch of `tier` a value that it has in common with those that share most of its neighbours in `through`.
+ */
 uint32_t *tiers_group(Layout *layout, Tier tier, Tier through);
-/* Gives each switch a value that it has in common with all that cables between switches join it to. The caller frees it. */
+/* Gives each switch a value that it has in common with all that cables between switches join it to. The caller frees
+ * it. */
 uint32_t *tiers_find_pieces(const CableMap *map);
 void lanes_find(Layout *layout);
 /* False if the names are others, or the cables are not those of the design. */

@@ -28,7 +28,8 @@ static HostGroups group_hosts(Arena *arena, const CableMap *outline) {
     const size_t devices = outline->devices.count;
     const uint32_t *parents = arena_adopt(arena, find_parents(outline));
     const char **names = arena_adopt(arena, NEW(const char *, devices));
-    HostGroups hosts = {.groups = arena_adopt(arena, NEW(uint32_t, devices)), .sizes = arena_adopt(arena, NEW(uint32_t, devices))};
+    HostGroups hosts = {.groups = arena_adopt(arena, NEW(uint32_t, devices)),
+                        .sizes = arena_adopt(arena, NEW(uint32_t, devices))};
     for (size_t device = 0; device < devices; device++) {
         names[device] = outline->devices.items[device].name;
         hosts.are_blocks |= outline->devices.items[device].group != NULL;
@@ -47,13 +48,18 @@ static HostGroups group_hosts(Arena *arena, const CableMap *outline) {
     return hosts;
 }
 
-/* The first tray of each group. A block starts an NVLink domain, and a leaf a row of the design. False if the leaves are others. */
+/* The first tray of each group. A block starts an NVLink domain, and a leaf a row of the design. False if the leaves
+ * are others. */
 static bool place_groups(const HostGroups *hosts, const Pool *pool, const Wiring *design, uint32_t *firsts) {
-    const uint32_t rows = design->leaves / design->rails, domain_trays = larger(1, pool->platform->domain_gpus / design->rails);
+    const uint32_t rows = design->leaves / design->rails,
+                   domain_trays = larger(1, pool->platform->domain_gpus / design->rails);
     uint32_t next = 0, largest = 0;
     for (uint32_t group = 0; group < hosts->count; group++) {
-        const uint32_t step = hosts->sizes[group] > design->rack_trays ? domain_trays : smaller(domain_trays, design->rack_trays);
-        const uint32_t room = hosts->are_blocks ? divide_up(hosts->sizes[group], step) * step : group < rows ? wiring_leaf_gpus(design, group * design->rails) : design->trays_per_leaf;
+        const uint32_t step =
+            hosts->sizes[group] > design->rack_trays ? domain_trays : smaller(domain_trays, design->rack_trays);
+        const uint32_t room = hosts->are_blocks ? divide_up(hosts->sizes[group], step) * step
+                              : group < rows    ? wiring_leaf_gpus(design, group * design->rails)
+                                                : design->trays_per_leaf;
         if (hosts->sizes[group] > (group + 1 < rows || hosts->are_blocks ? room : design->trays_per_leaf))
             return false;
         firsts[group] = next;
@@ -80,17 +86,21 @@ uint32_t *outline_seat(const CableMap *outline, const Pool *pool, const Wiring *
 
 static uint32_t copy_device(CableMap *map, const Device *device, uint32_t plane) {
     const bool is_copy = plane && device->kind == DEVICE_SWITCH;
-    const uint32_t index = cable_map_device(map, is_copy ? label_format("%s.%u", device->name, plane).text : device->name, device->kind, KIND_STATED);
+    const uint32_t index = cable_map_device(
+        map, is_copy ? label_format("%s.%u", device->name, plane).text : device->name, device->kind, KIND_STATED);
     map->devices.items[index].group = device->group;
     return index;
 }
 
-static void lay_cables(CableMap *map, const CableMap *outline, const SiteCable *link, const Wiring *design, uint32_t count) {
-    const Device *lower = &outline->devices.items[link->ends[0].device], *upper = &outline->devices.items[link->ends[1].device];
+static void lay_cables(CableMap *map, const CableMap *outline, const SiteCable *link, const Wiring *design,
+                       uint32_t count) {
+    const Device *lower = &outline->devices.items[link->ends[0].device],
+                 *upper = &outline->devices.items[link->ends[1].device];
     for (uint32_t plane = 0; plane < design->spec.planes; plane++) {
         const uint32_t from = copy_device(map, lower, plane), to = copy_device(map, upper, plane);
         for (uint32_t cable = 0; cable < count; cable++) {
-            const char *port = lower->kind == DEVICE_HOST ? cable_map_text(map, label_format("gpu%u/port%u", cable, plane).text) : "";
+            const char *port =
+                lower->kind == DEVICE_HOST ? cable_map_text(map, label_format("gpu%u/port%u", cable, plane).text) : "";
             LIST_PUSH(map->cables, (SiteCable){.ends = {{.device = from, .port = port}, {.device = to, .port = ""}}});
         }
     }

@@ -1,7 +1,8 @@
 /* Slurm's files, which say what hangs below what but not by how many cables.
  *
- * Blocks only say which hosts share a rack, and a tree whose leaves have the design's hosts says no more than the design. Both
- * just put hosts into the design's trays. Any other tree is given as many cables as the scenario's oversubscription asks for. */
+ * Blocks only say which hosts share a rack, and a tree whose leaves have the design's hosts says no more than the
+ * design. Both just put hosts into the design's trays. Any other tree is given as many cables as the scenario's
+ * oversubscription asks for. */
 #pragma once
 
 #include "models/fabric/site/cable_map.h"

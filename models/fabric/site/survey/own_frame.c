@@ -1,4 +1,5 @@
-/* A wiring for a map that does not have the design's shape: the least regular one that holds all its switches and cables. */
+/* A wiring for a map that does not have the design's shape: the least regular one that holds all its switches and
+ * cables. */
 #include "models/fabric/site/survey/layout.h"
 
 #include <math.h>
@@ -15,7 +16,8 @@ static Claim claim_of(const Layout *layout, uint32_t seat) {
     return host == NO_INDEX ? CLAIM_EMPTY : layout_is_unnamed(layout, host) ? CLAIM_UNNAMED : CLAIM_NAMED;
 }
 
-/* Trays go to the seats in order. An empty seat keeps its tray if there are enough, so that racks stay in step with rows. */
+/* Trays go to the seats in order. An empty seat keeps its tray if there are enough, so that racks stay in step with
+ * rows. */
 static void deal_trays(const Layout *layout, uint32_t *seat_trays) {
     const uint32_t seats = layout->rows * layout->row_seats;
     uint32_t quotas[CLAIMS] = {0}, left = layout->wiring.racks * layout->wiring.rack_trays, next = 0;
@@ -41,7 +43,8 @@ static void attach_gpus(Layout *layout, const uint32_t *seat_trays) {
     topology->leaf_of_gpu = kept_table(layout, topology->positions);
     topology->port_of_gpu = kept_table(layout, topology->positions);
     for (uint32_t position = 0; position < topology->positions; position++)
-        topology->leaf_of_gpu[position] = (layout->rows - 1) * layout->columns + position % wiring->rails / column_rails;
+        topology->leaf_of_gpu[position] =
+            (layout->rows - 1) * layout->columns + position % wiring->rails / column_rails;
     for (uint32_t seat = 0; seat < layout->rows * layout->row_seats; seat++)
         for (uint32_t rail = 0; seat_trays[seat] != NO_INDEX && rail < wiring->rails; rail++) {
             const uint32_t position = seat_trays[seat] * wiring->rails + rail;
@@ -51,7 +54,8 @@ static void attach_gpus(Layout *layout, const uint32_t *seat_trays) {
     topology_list_gpus(layout->keeper, topology, wiring->leaves);
 }
 
-/* A leaf that is absent or has no uplinks joins the pod of the leaf before it in its column, or else that of the first leaf. */
+/* A leaf that is absent or has no uplinks joins the pod of the leaf before it in its column, or else that of the first
+ * leaf. */
 static void form_pods(Layout *layout) {
     Wiring *wiring = &layout->wiring;
     uint32_t *groups = layout_blanks(layout, wiring->leaves), *pod_of_group = layout_blanks(layout, layout->devices);
@@ -103,7 +107,8 @@ void own_frame_lay_leaves(Layout *layout, uint32_t *seat_trays) {
 void own_frame_size(Layout *layout, uint32_t pod_spines, uint32_t building_cores) {
     Wiring *wiring = &layout->wiring;
     FabricSpec *spec = &wiring->spec;
-    wiring->leaf_uplinks = layout->has_uplinks ? pod_spines * larger(1, frame_parallel_cables(layout)) : (uint32_t)ceil(spec->leaf_downlinks / spec->oversubscription);
+    wiring->leaf_uplinks = layout->has_uplinks ? pod_spines * larger(1, frame_parallel_cables(layout))
+                                               : (uint32_t)ceil(spec->leaf_downlinks / spec->oversubscription);
     spec->oversubscription = fmax(1, (double)spec->leaf_downlinks / wiring->leaf_uplinks);
     spec->tiers = building_cores || wiring->pods > 1 || wiring->buildings > 1 ? 3 : 2;
     wiring->building_cores = spec->tiers == 3 ? larger(1, building_cores) : 0;

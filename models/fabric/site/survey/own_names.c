@@ -19,7 +19,8 @@ static uint32_t find_tier(Layout *layout, Tier tier) {
             device = cable_map_find(layout->map, pool_part_name(layout->pool, tier_parts[tier], index).text);
         if (device == NO_INDEX || (layout->places[device].tier == TIER_HOST) != (tier == TIER_HOST))
             continue;
-        layout->places[device] = (Place){.tier = tier, .plane = number / each, .pod = NO_INDEX, .number = number % each};
+        layout->places[device] =
+            (Place){.tier = tier, .plane = number / each, .pod = NO_INDEX, .number = number % each};
         found++;
     }
     return found;
@@ -52,7 +53,8 @@ static bool has_design_host_cables(Layout *layout) {
             if (tray == NO_INDEX || run->lane == NO_INDEX)
                 continue;
             cables++;
-            in_place += layout_far_place(layout, *cable, *host)->number == wiring->topology.leaf_of_gpu[tray * wiring->rails + run->lane];
+            in_place += layout_far_place(layout, *cable, *host)->number ==
+                        wiring->topology.leaf_of_gpu[tray * wiring->rails + run->lane];
         }
     return in_place >= IN_PLACE_SHARE * cables;
 }

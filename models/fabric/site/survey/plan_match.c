@@ -52,7 +52,8 @@ static Numbered number_cable(Matching *matching, const SiteCable *cable, const u
     const Device *devices = matching->result->intended.devices.items;
     const uint32_t at[] = {places[cable->ends[0].device], places[cable->ends[1].device]};
     const size_t near = devices[at[0]].kind == DEVICE_SWITCH && at[1] < at[0];
-    return (Numbered){.fields = {at[near], port_number(matching, cable->ends[near].port), at[!near], port_number(matching, cable->ends[!near].port)}};
+    return (Numbered){.fields = {at[near], port_number(matching, cable->ends[near].port), at[!near],
+                                 port_number(matching, cable->ends[!near].port)}};
 }
 
 static Numbered turned(Numbered cable) {
@@ -66,7 +67,8 @@ static Numbered masked(Numbered cable, unsigned fields) {
 }
 
 static uint64_t hash_of(Numbered cable) {
-    return hash_mix((uint64_t)cable.fields[0] << 32 | cable.fields[1], (uint64_t)cable.fields[2] << 32 | cable.fields[3]);
+    return hash_mix((uint64_t)cable.fields[0] << 32 | cable.fields[1],
+                    (uint64_t)cable.fields[2] << 32 | cable.fields[3]);
 }
 
 static bool ports_differ(const Matching *matching, uint32_t one, uint32_t other) {
@@ -95,14 +97,16 @@ static MatchKind judge(const Matching *matching, const Round *round, Numbered pl
             return MATCH_UNNAMED;
         return found.fields[0] >= matching->result->planned_devices ? MATCH_OTHER_HOST : MATCH_MISSING;
     case MATCH_UNNAMED:
-        return is_host && near->is_unnamed && matching->result->is_found[planned.fields[0]] ? MATCH_UNNAMED : MATCH_MISSING;
+        return is_host && near->is_unnamed && matching->result->is_found[planned.fields[0]] ? MATCH_UNNAMED
+                                                                                            : MATCH_MISSING;
     default:
         return round->kind;
     }
 }
 
 /* The lookup has each built cable that is left as twice its index, and one between switches once more, turned round. */
-static void pair_cable(const Matching *matching, const Round *round, const Lookup *lookup, uint32_t index, Numbered planned) {
+static void pair_cable(const Matching *matching, const Round *round, const Lookup *lookup, uint32_t index,
+                       Numbered planned) {
     const Numbered key = masked(planned, round->fields);
     Match *match = &matching->result->matches[index];
     for (Probe probe = lookup_probe(lookup, hash_of(key)); match->kind == MATCH_MISSING && lookup_next(&probe);) {
@@ -130,7 +134,8 @@ static void play_round(const Matching *matching, const Round *round) {
     for (int turn = 0; turn < (round->kind == MATCH_CROSSED ? 2 : 1); turn++)
         for (uint32_t cable = 0; cable < matching->plan->cables.count; cable++) {
             const Numbered planned = matching->planned[cable];
-            if (matching->result->matches[cable].kind == MATCH_MISSING && (!turn || devices[planned.fields[0]].kind == DEVICE_SWITCH))
+            if (matching->result->matches[cable].kind == MATCH_MISSING &&
+                (!turn || devices[planned.fields[0]].kind == DEVICE_SWITCH))
                 pair_cable(matching, round, &lookup, cable, turn ? turned(planned) : planned);
         }
     free(lookup.slots);
@@ -162,7 +167,8 @@ static void add_cable(CableMap *intended, SiteCable cable, const uint32_t *place
 }
 
 PlanMatch plan_match_create(const CableMap *built, const CableMap *plan) {
-    PlanMatch result = {.matches = NEW(Match, plan->cables.count + built->cables.count), .planned_devices = (uint32_t)plan->devices.count};
+    PlanMatch result = {.matches = NEW(Match, plan->cables.count + built->cables.count),
+                        .planned_devices = (uint32_t)plan->devices.count};
     Matching matching = {.built = built, .plan = plan, .result = &result};
     const uint32_t *planned_places = arena_adopt(&matching.arena, add_devices(&result.intended, plan));
     result.built_places = add_devices(&result.intended, built);

@@ -1,7 +1,8 @@
 /* Which leaves serve the same hosts, and which seat each host has among them.
  *
- * A row of a rail-optimised fabric has one leaf for each rail in each plane. Where a host puts all its adapters on one leaf, a
- * row is that leaf. Rows are in the order of their hosts' names. A leaf's number is its row times `columns`, plus its column. */
+ * A row of a rail-optimised fabric has one leaf for each rail in each plane. Where a host puts all its adapters on one
+ * leaf, a row is that leaf. Rows are in the order of their hosts' names. A leaf's number is its row times `columns`,
+ * plus its column. */
 #include "models/fabric/site/survey/layout.h"
 #include "models/fabric/site/survey/seats.h"
 
@@ -53,7 +54,8 @@ static uint32_t *holder_of(const Layout *layout, const Holders *holders, uint32_
 /* Of two leaves that claim one number, the one with more hosts gets it. */
 static void claim(Layout *layout, const Holders *holders, uint32_t leaf, uint32_t number) {
     uint32_t *holder = holder_of(layout, holders, number, layout->places[leaf].plane);
-    if (*holder != NO_INDEX && layout_count_cables(layout, *holder, TIER_HOST) >= layout_count_cables(layout, leaf, TIER_HOST))
+    if (*holder != NO_INDEX &&
+        layout_count_cables(layout, *holder, TIER_HOST) >= layout_count_cables(layout, leaf, TIER_HOST))
         return;
     if (*holder != NO_INDEX)
         layout->places[*holder].number = NO_INDEX;
@@ -124,7 +126,8 @@ static bool is_orderly(const Layout *layout) {
             const uint32_t lane = layout->runs[*cable].lane;
             cables += lane != NO_INDEX;
             in_place += lane != NO_INDEX && row != NO_INDEX &&
-                        layout_far_place(layout, *cable, *host)->number == row * layout->columns + lane / (layout->lanes / layout->columns);
+                        layout_far_place(layout, *cable, *host)->number ==
+                            row * layout->columns + lane / (layout->lanes / layout->columns);
         }
     }
     return in_place >= ORDERLY_SHARE * cables;

@@ -7,9 +7,9 @@
 
 typedef struct {
     Layout *layout;
-    uint32_t per_leaf;      /* cables from a host to each of its leaves */
-    uint32_t *port_places;  /* for each port's name: its place among those that hosts take, or NO_INDEX */
-    uint32_t *usual_ports;  /* for each seat of a row */
+    uint32_t per_leaf;     /* cables from a host to each of its leaves */
+    uint32_t *port_places; /* for each port's name: its place among those that hosts take, or NO_INDEX */
+    uint32_t *usual_ports; /* for each seat of a row */
     bool follows_ports;
     bool *cabled; /* for each seat, plane and lane */
 } Seating;
@@ -46,7 +46,8 @@ static bool is_on_a_leaf(const Layout *layout, uint32_t cable, uint32_t host) {
 /* A port is for hosts if most leaves use it so, or if a whole host does on most of its leaves. */
 static uint32_t find_host_ports(const Seating *seating) {
     Layout *layout = seating->layout;
-    uint32_t *uses = LAYOUT_NEW(layout, uint32_t, layout->port_count), *whole_uses = LAYOUT_NEW(layout, uint32_t, layout->port_count);
+    uint32_t *uses = LAYOUT_NEW(layout, uint32_t, layout->port_count),
+             *whole_uses = LAYOUT_NEW(layout, uint32_t, layout->port_count);
     uint32_t most = 0, count = 0;
     EACH_OF_TIER (host, layout, TIER_HOST) {
         const bool is_whole = seats_is_whole_enough(layout, *host);
@@ -106,7 +107,7 @@ static uint32_t seat_by_ports(const Seating *seating, uint32_t host) {
 
 static bool ports_are_regular(const Seating *seating, uint32_t seats) {
     Layout *layout = seating->layout;
-    bool *taken = LAYOUT_NEW(layout, bool, (size_t)layout->rows * seats);
+    bool *taken = LAYOUT_NEW(layout, bool, (size_t)layout->rows *seats);
     double cables = 0, agreeing = 0;
     EACH_OF_TIER (host, layout, TIER_HOST) {
         const uint32_t row = seats_row_of(layout, *host), seat = seat_by_ports(seating, *host);
@@ -125,7 +126,8 @@ static bool ports_are_regular(const Seating *seating, uint32_t seats) {
 /* As many as the fullest row needs. */
 static uint32_t count_seats_by_name(const Seating *seating) {
     Layout *layout = seating->layout;
-    uint32_t *hosts = LAYOUT_NEW(layout, uint32_t, layout->rows), *unnamed = LAYOUT_NEW(layout, uint32_t, layout->rows), most = 1;
+    uint32_t *hosts = LAYOUT_NEW(layout, uint32_t, layout->rows), *unnamed = LAYOUT_NEW(layout, uint32_t, layout->rows),
+             most = 1;
     const uint32_t host_cables = layout->lanes * layout->design->spec.planes;
     EACH_OF_TIER (host, layout, TIER_HOST) {
         const uint32_t row = seats_row_of(layout, *host);
@@ -175,7 +177,9 @@ static void seat_named_hosts(const Seating *seating) {
             seated[*host] = sit(seating, *host, seat_by_ports(seating, *host));
     for (int round = 0; round < (seating->follows_ports ? 1 : 2); round++) /* without ports, the others may fill gaps */
         EACH_OF_TIER (host, layout, TIER_HOST)
-            for (uint32_t place = 0; place < layout->row_seats && !seated[*host] && (round || seats_is_whole_enough(layout, *host)); place++)
+            for (uint32_t place = 0;
+                 place < layout->row_seats && !seated[*host] && (round || seats_is_whole_enough(layout, *host));
+                 place++)
                 seated[*host] = sit(seating, *host, place);
 }
 
@@ -211,7 +215,8 @@ static void adopt_somewhere(const Seating *seating, uint32_t cable, uint32_t row
     if (adoption == TO_ITS_PORT && seating->follows_ports)
         adopt(seating, cable, seat_of_port(seating, cable));
     for (uint32_t place = 0; adoption != TO_ITS_PORT && place < layout->row_seats; place++)
-        if ((adoption == TO_ANY_SEAT || layout->seat_hosts[row * layout->row_seats + place] != NO_INDEX) && adopt(seating, cable, place))
+        if ((adoption == TO_ANY_SEAT || layout->seat_hosts[row * layout->row_seats + place] != NO_INDEX) &&
+            adopt(seating, cable, place))
             return;
 }
 
@@ -220,17 +225,22 @@ static void seat_unnamed_adapters(const Seating *seating) {
     for (Adoption adoption = 0; adoption < ADOPTIONS; adoption++)
         EACH_OF_TIER (host, layout, TIER_HOST)
             EACH_CABLE (cable, layout, *host)
-                if (layout_is_unnamed(layout, *host) && layout->runs[*cable].seat == NO_INDEX && is_on_a_leaf(layout, *cable, *host))
-                    adopt_somewhere(seating, *cable, layout_far_place(layout, *cable, *host)->number / layout->columns, adoption);
+                if (layout_is_unnamed(layout, *host) && layout->runs[*cable].seat == NO_INDEX &&
+                    is_on_a_leaf(layout, *cable, *host))
+                    adopt_somewhere(seating, *cable, layout_far_place(layout, *cable, *host)->number / layout->columns,
+                                    adoption);
 }
 
 void seats_give(Layout *layout) {
-    Seating seating = {.layout = layout, .per_leaf = layout->lanes / layout->columns, .port_places = layout_blanks(layout, layout->port_count)};
+    Seating seating = {.layout = layout,
+                       .per_leaf = layout->lanes / layout->columns,
+                       .port_places = layout_blanks(layout, layout->port_count)};
     const uint32_t seats = divide_up(keep_gaps(&seating, find_host_ports(&seating)), seating.per_leaf);
     seating.follows_ports = ports_are_regular(&seating, seats);
     layout->row_seats = seating.follows_ports ? seats : count_seats_by_name(&seating);
     layout->seat_hosts = layout_blanks(layout, (size_t)layout->rows * layout->row_seats);
-    seating.cabled = LAYOUT_NEW(layout, bool, (size_t)layout->rows * layout->row_seats * layout->design->spec.planes * layout->lanes);
+    seating.cabled = LAYOUT_NEW(layout, bool,
+                                (size_t)layout->rows * layout->row_seats * layout->design->spec.planes * layout->lanes);
     seating.usual_ports = layout_blanks(layout, layout->row_seats);
     for (uint32_t port = 0; seating.follows_ports && port < layout->port_count; port++)
         if (seating.port_places[port] != NO_INDEX)

@@ -13,12 +13,14 @@ static void list_switches(Layout *layout, Tier tier) {
 
 static void fill_ports(Layout *layout) {
     const Wiring *wiring = &layout->wiring;
-    uint32_t *cables = layout->slot_cables[TIER_HOST] = layout_blanks(layout, (size_t)wiring->racks * wiring->rack_trays * wiring->rails * wiring->spec.planes);
+    uint32_t *cables = layout->slot_cables[TIER_HOST] =
+        layout_blanks(layout, (size_t)wiring->racks * wiring->rack_trays * wiring->rails * wiring->spec.planes);
     for (uint32_t cable = 0; cable < layout->cables; cable++) {
         Run *run = &layout->runs[cable];
         if (run->tray == NO_INDEX)
             continue;
-        const uint32_t slot = (run->tray * wiring->rails + run->lane * layout_lane_gpus(layout)) * wiring->spec.planes + run->plane;
+        const uint32_t slot =
+            (run->tray * wiring->rails + run->lane * layout_lane_gpus(layout)) * wiring->spec.planes + run->plane;
         if (cables[slot] != NO_INDEX)
             continue;
         cables[slot] = cable;
@@ -43,7 +45,8 @@ static uint32_t port_of(Uplinks uplinks, uint32_t cable) {
 
 static bool leads_to(Uplinks uplinks, uint32_t uplink, const Place *far) {
     const Place *near = &uplinks.layout->places[uplinks.device];
-    return far->plane == near->plane && tier_above(&uplinks.layout->wiring, uplinks.tier, near->number, uplink) == far->number;
+    return far->plane == near->plane &&
+           tier_above(&uplinks.layout->wiring, uplinks.tier, near->number, uplink) == far->number;
 }
 
 static void take_slot(Uplinks uplinks, uint32_t cable, Agreement agreement) {
@@ -69,7 +72,8 @@ static void fill_switch(Uplinks uplinks, Agreement agreement) {
     Layout *layout = uplinks.layout;
     EACH_CABLE (cable, layout, uplinks.device) {
         Run *run = &layout->runs[*cable];
-        if (layout_far_place(layout, *cable, uplinks.device)->tier != uplinks.tier + 1 || (run->slot != NO_INDEX && !run->is_extra))
+        if (layout_far_place(layout, *cable, uplinks.device)->tier != uplinks.tier + 1 ||
+            (run->slot != NO_INDEX && !run->is_extra))
             continue;
         run->tier = uplinks.tier;
         run->is_extra = true;
@@ -81,18 +85,24 @@ static void fill_tier(Layout *layout, Tier tier, Agreement agreement) {
     const Wiring *wiring = &layout->wiring;
     for (uint32_t number = 0; number < tier_switches(wiring, tier) * wiring->spec.planes; number++)
         if (layout->switches[tier][number] != NO_INDEX)
-            fill_switch((Uplinks){.layout = layout, .tier = tier, .device = layout->switches[tier][number], .first_slot = number * tier_uplinks(wiring, tier)}, agreement);
+            fill_switch((Uplinks){.layout = layout,
+                                  .tier = tier,
+                                  .device = layout->switches[tier][number],
+                                  .first_slot = number * tier_uplinks(wiring, tier)},
+                        agreement);
 }
 
 /* Takes the port that most switches use for each uplink. Then it empties the slots, for them to be filled again. */
 static void learn_ports(Layout *layout, Tier tier) {
-    const uint32_t each = tier_uplinks(&layout->wiring, tier), switches = tier_switches(&layout->wiring, tier) * layout->wiring.spec.planes;
+    const uint32_t each = tier_uplinks(&layout->wiring, tier),
+                   switches = tier_switches(&layout->wiring, tier) * layout->wiring.spec.planes;
     Vote *votes = LAYOUT_NEW(layout, Vote, each);
     for (uint32_t slot = 0; slot < switches * each; slot++) {
         const uint32_t cable = layout->slot_cables[tier][slot];
         if (cable == NO_INDEX)
             continue;
-        vote_for(&votes[slot % each], layout->runs[cable].ports[layout_end_at(layout, cable, layout->switches[tier][slot / each])]);
+        vote_for(&votes[slot % each],
+                 layout->runs[cable].ports[layout_end_at(layout, cable, layout->switches[tier][slot / each])]);
         layout->runs[cable].slot = layout->slot_cables[tier][slot] = NO_INDEX;
     }
     for (uint32_t uplink = 0; uplink < each; uplink++)
@@ -114,7 +124,8 @@ void slots_fill(Layout *layout) {
         list_switches(layout, tier);
     fill_ports(layout);
     for (Tier tier = TIER_LEAF; tier < TIER_CORE; tier++) {
-        layout->slot_cables[tier] = layout_blanks(layout, (size_t)tier_switches(wiring, tier) * wiring->spec.planes * tier_uplinks(wiring, tier));
+        layout->slot_cables[tier] = layout_blanks(layout, (size_t)tier_switches(wiring, tier) * wiring->spec.planes *
+                                                              tier_uplinks(wiring, tier));
         layout->slot_ports[tier] = layout_blanks(layout, tier_uplinks(wiring, tier));
         fill_tier(layout, tier, BY_SWITCH);
         learn_ports(layout, tier);

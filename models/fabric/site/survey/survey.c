@@ -9,9 +9,15 @@ const FlawTraits flaw_traits[FLAW_KINDS] = {
     [FLAW_MISSING_UPLINK] = {.name = "missing_uplink", .nouns = {"missing uplink", "missing uplinks"}},
     [FLAW_CROSSED] = {.name = "crossed_cable", .nouns = {"crossed cable", "crossed cables"}},
     [FLAW_SLOW] = {.name = "slow_cable", .nouns = {"slow cable", "slow cables"}},
-    [FLAW_WRONG_PORT] = {.name = "wrong_port", .nouns = {"cable on a wrong port", "cables on a wrong port"}, .is_harmless = true},
-    [FLAW_OTHER_ADAPTER] = {.name = "other_adapter", .nouns = {"cable on another adapter", "cables on another adapter"}, .is_harmless = true},
-    [FLAW_OTHER_HOST] = {.name = "other_host", .nouns = {"cable to another host", "cables to another host"}, .is_harmless = true},
+    [FLAW_WRONG_PORT] = {.name = "wrong_port",
+                         .nouns = {"cable on a wrong port", "cables on a wrong port"},
+                         .is_harmless = true},
+    [FLAW_OTHER_ADAPTER] = {.name = "other_adapter",
+                            .nouns = {"cable on another adapter", "cables on another adapter"},
+                            .is_harmless = true},
+    [FLAW_OTHER_HOST] = {.name = "other_host",
+                         .nouns = {"cable to another host", "cables to another host"},
+                         .is_harmless = true},
     [FLAW_STRAY_HOST] = {.name = "stray_host", .nouns = {"host that fits no tray", "hosts that fit no tray"}},
     [FLAW_PIECE] = {.name = "separate_piece", .nouns = {"separate piece", "separate pieces"}},
 };
@@ -38,16 +44,21 @@ void surveying_plugs(const Surveying *surveying, uint32_t cable, Plug plugs[2]) 
     const CableEnd *ends = layout->map->cables.items[cable].ends;
     const size_t lower = layout->places[ends[1].device].tier < layout->places[ends[0].device].tier;
     for (size_t end = 0; end < 2; end++)
-        plugs[end] = (Plug){.device = layout->map->devices.items[ends[end ^ lower].device].name, .port = ends[end ^ lower].port};
+        plugs[end] =
+            (Plug){.device = layout->map->devices.items[ends[end ^ lower].device].name, .port = ends[end ^ lower].port};
 }
 
 float *surveying_share(const Surveying *surveying, Tier tier, uint32_t slot) {
     Wiring *wiring = &surveying->layout->wiring;
     Topology *topology = &wiring->topology;
-    float **const tables[] = {[TIER_HOST] = &topology->port_shares, [TIER_LEAF] = &topology->uplink_shares, [TIER_SPINE] = &topology->spine_uplink_shares};
+    float **const tables[] = {[TIER_HOST] = &topology->port_shares,
+                              [TIER_LEAF] = &topology->uplink_shares,
+                              [TIER_SPINE] = &topology->spine_uplink_shares};
     const uint32_t planes = wiring->spec.planes;
     if (!*tables[tier]) {
-        const size_t count = (size_t)planes * (tier == TIER_HOST ? topology->positions : tier_switches(wiring, tier) * tier_uplinks(wiring, tier));
+        const size_t count =
+            (size_t)planes *
+            (tier == TIER_HOST ? topology->positions : tier_switches(wiring, tier) * tier_uplinks(wiring, tier));
         *tables[tier] = arena_adopt(&surveying->survey->arena, NEW(float, count));
         for (size_t i = 0; i < count; i++)
             (*tables[tier])[i] = 1;
@@ -57,7 +68,10 @@ float *surveying_share(const Surveying *surveying, Tier tier, uint32_t slot) {
 
 static void add_name(Survey *survey, PartKind kind, uint32_t number, const Device *device) {
     if (!device->is_unnamed || kind != PART_TRAY)
-        LIST_PUSH(survey->names, (SurveyedName){.kind = kind, .number = number, .name = keep(survey, device->name), .group = device->group ? keep(survey, device->group) : NULL});
+        LIST_PUSH(survey->names, (SurveyedName){.kind = kind,
+                                                .number = number,
+                                                .name = keep(survey, device->name),
+                                                .group = device->group ? keep(survey, device->group) : NULL});
 }
 
 static void list_names(const Surveying *surveying) {
@@ -65,7 +79,11 @@ static void list_names(const Surveying *surveying) {
     for (const uint32_t *device = layout->in_order; device < layout->in_order + layout->devices; device++) {
         const Place *place = &layout->places[*device];
         if (place->number != NO_INDEX && !layout->has_own_names)
-            add_name(surveying->survey, tier_parts[place->tier], place->tier == TIER_HOST ? place->number : place->plane * tier_switches(&layout->wiring, place->tier) + place->number, &layout->map->devices.items[*device]);
+            add_name(surveying->survey, tier_parts[place->tier],
+                     place->tier == TIER_HOST
+                         ? place->number
+                         : place->plane * tier_switches(&layout->wiring, place->tier) + place->number,
+                     &layout->map->devices.items[*device]);
     }
 }
 
@@ -93,7 +111,8 @@ static void find_strays(const Surveying *surveying) {
         const bool is_cabled = layout->starts[*host + 1] > layout->starts[*host];
         EACH_CABLE (cable, layout, *host)
             surveying->survey->inferred += layout->runs[*cable].slot != NO_INDEX && layout_is_unnamed(layout, *host);
-        if (layout->places[*host].number == NO_INDEX && is_cabled && (!surveying->plan || surveying->plan->is_found[*host]))
+        if (layout->places[*host].number == NO_INDEX && is_cabled &&
+            (!surveying->plan || surveying->plan->is_found[*host]))
             add_stray(surveying, *host, lone_flaws);
     }
 }
@@ -126,7 +145,8 @@ static void prepare(Surveying *surveying) {
     Layout *layout = surveying->layout;
     const Wiring *wiring = &layout->wiring;
     for (Tier tier = TIER_LEAF; tier < TIER_NONE; tier++)
-        surveying->switch_flaws[tier] = layout_blanks(layout, (size_t)wiring->spec.planes * tier_switches(wiring, tier));
+        surveying->switch_flaws[tier] =
+            layout_blanks(layout, (size_t)wiring->spec.planes * tier_switches(wiring, tier));
     surveying->device_flaws = layout_blanks(layout, layout->devices);
     for (uint32_t cable = 0; cable < layout->cables; cable++) {
         const Run *run = &layout->runs[cable];
@@ -135,7 +155,8 @@ static void prepare(Surveying *surveying) {
         const CableEnd *ends = layout->map->cables.items[cable].ends;
         surveying->survey->left_out += run->slot == NO_INDEX && layout->places[ends[0].device].tier != TIER_HOST;
     }
-    for (uint32_t slot = 0; layout_lane_gpus(layout) > 1 && slot < wiring->topology.positions * wiring->spec.planes; slot++)
+    for (uint32_t slot = 0; layout_lane_gpus(layout) > 1 && slot < wiring->topology.positions * wiring->spec.planes;
+         slot++)
         *surveying_share(surveying, TIER_HOST, slot) = 1 / (float)layout_lane_gpus(layout);
 }
 
@@ -170,7 +191,8 @@ static void survey_hosts(Survey *survey, const CableMap *outline, const uint32_t
         Flaw flaw = surveying_flaw(FLAW_MISSING_HOST_CABLE);
         flaw.part_kind = PART_PORT;
         flaw.share = 0;
-        for (flaw.number = tray * ports; tray_hosts[tray] == NO_INDEX && flaw.number < (tray + 1) * ports; flaw.number++)
+        for (flaw.number = tray * ports; tray_hosts[tray] == NO_INDEX && flaw.number < (tray + 1) * ports;
+             flaw.number++)
             surveying_add(&surveying, flaw);
         if (tray_hosts[tray] == NO_INDEX)
             continue;
@@ -200,9 +222,14 @@ static void survey_outline(Survey *survey, const CableMap *outline, const Pool *
 
 Survey *survey_create(const CableMap *built, const CableMap *plan, const Pool *pool, const Wiring *design) {
     Survey *survey = NEW(Survey, 1);
-    *survey = (Survey){.wiring = *design, .is_design = true, .has_plan = plan != NULL, .adapter_gpus = 1, .cables = (uint32_t)built->cables.count};
+    *survey = (Survey){.wiring = *design,
+                       .is_design = true,
+                       .has_plan = plan != NULL,
+                       .adapter_gpus = 1,
+                       .cables = (uint32_t)built->cables.count};
     LIST_EACH (device, built->devices)
-        *(device->kind == DEVICE_HOST ? &survey->hosts : &survey->switches) += device->kind == DEVICE_SWITCH || !device->is_unnamed;
+        *(device->kind == DEVICE_HOST ? &survey->hosts : &survey->switches) +=
+            device->kind == DEVICE_SWITCH || !device->is_unnamed;
     if (outline_lacks_cables(built))
         survey_outline(survey, built, pool);
     else

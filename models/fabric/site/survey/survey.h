@@ -1,7 +1,7 @@
 /* A survey: a site's files laid onto a pool, to give the fabric as it should be and each way in which it is not.
  *
- * What it should be is the plan if there is one. Otherwise it is the scenario's design or, if the files have another shape,
- * that shape made whole. layout.h says how devices are placed.
+ * What it should be is the plan if there is one. Otherwise it is the scenario's design or, if the files have another
+ * shape, that shape made whole. layout.h says how devices are placed.
  *
  * Ignores: cables between two leaves or two spines, and tiers above the cores.
  * Checked: against faults that are scripted, in tests/models/site/as_built_test.c. */
@@ -27,7 +27,7 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *nouns[2]; /* for one, and for several */
-    bool is_harmless; /* it takes no bandwidth from any GPU */
+    bool is_harmless;     /* it takes no bandwidth from any GPU */
 } FlawTraits;
 
 extern const FlawTraits flaw_traits[FLAW_KINDS];
@@ -42,15 +42,15 @@ typedef struct {
     /* The part, as the survey's wiring numbers it. The number is NO_INDEX if the pool has no such part. */
     PartKind part_kind;
     uint32_t number;
-    double share;         /* of its bandwidth that is left where it should be */
-    uint32_t lands_on;    /* of a crossed cable: the leaf that it joins, or the uplink that it runs beside; or NO_INDEX */
-    uint32_t within;      /* the flaw of the missing switch that this cable belongs to, or NO_INDEX */
-    bool is_intended;     /* the plan has it so. It is simulated, and is no finding */
+    double share;      /* of its bandwidth that is left where it should be */
+    uint32_t lands_on; /* of a crossed cable: the leaf that it joins, or the uplink that it runs beside; or NO_INDEX */
+    uint32_t within;   /* the flaw of the missing switch that this cable belongs to, or NO_INDEX */
+    bool is_intended;  /* the plan has it so. It is simulated, and is no finding */
     bool is_against_plan; /* the plan has this cable or switch, and the fabric differs */
-    Plug wanted[2];     /* where it should run, lower end first. A switch or a host has only the first */
-    Plug found[2];      /* where it does run */
+    Plug wanted[2];       /* where it should run, lower end first. A switch or a host has only the first */
+    Plug found[2];        /* where it does run */
     double rate_Bps;      /* that it came up at; 0 if that is not known */
-    uint32_t count; /* of the switches in a piece, or of the stray adapters without a name on one switch */
+    uint32_t count;       /* of the switches in a piece, or of the stray adapters without a name on one switch */
 } Flaw;
 
 /* A tray or a switch that the files name. */
@@ -63,11 +63,11 @@ typedef struct {
 
 typedef struct {
     Arena arena;
-    Wiring wiring;    /* as it should be. The tables that it does not share with the design are in the arena */
-    bool is_design;   /* it has the shape of the scenario's design */
+    Wiring wiring;  /* as it should be. The tables that it does not share with the design are in the arena */
+    bool is_design; /* it has the shape of the scenario's design */
     bool has_plan;
-    bool is_outline; /* the files say only what hangs below what */
-    bool lacks_uplinks; /* the files have no cable between switches, so those are taken to be whole */
+    bool is_outline;       /* the files say only what hangs below what */
+    bool lacks_uplinks;    /* the files have no cable between switches, so those are taken to be whole */
     uint32_t adapter_gpus; /* the GPUs that share one adapter; usually 1. A port's flaw is that of the first of them */
     LIST(Flaw) flaws;
     LIST(SurveyedName) names;
@@ -83,5 +83,6 @@ void survey_destroy(Survey *survey);
 
 /* Whether the flaw takes bandwidth from its part. The cables of a missing switch are lost with it, and do not. */
 static inline bool survey_impairs(const Survey *survey, const Flaw *flaw) {
-    return flaw->number != NO_INDEX && flaw->share < 1 && (flaw->within == NO_INDEX || survey->flaws.items[flaw->within].number == NO_INDEX);
+    return flaw->number != NO_INDEX && flaw->share < 1 &&
+           (flaw->within == NO_INDEX || survey->flaws.items[flaw->within].number == NO_INDEX);
 }

@@ -6,27 +6,44 @@ static void add(SurveyNotes *notes, Label fact, const char *remedy) {
 }
 
 static Label describe_shape(const Wiring *wiring) {
-    const Label pods = wiring->spec.tiers == 3 ? label_format(" in %s under %s", label_plural(wiring->pods, "pod").text, label_plural(wiring->cores, "core").text) : label_format("%s", "");
-    return label_format("the fabric does not have the design's shape, and is simulated as it is: %s%s %s with %s and %s each, and %s%s",
-                        wiring->spec.planes > 1 ? "in each plane, " : "", label_count(wiring->leaves).text, wiring->leaves == 1 ? "leaf" : "leaves",
-                        label_plural(wiring->spec.leaf_downlinks, "host cable").text, label_plural(wiring->leaf_uplinks, "uplink").text,
-                        label_plural(wiring->pods * wiring->pod_spines, "spine").text, pods.text);
+    const Label pods = wiring->spec.tiers == 3 ? label_format(" in %s under %s", label_plural(wiring->pods, "pod").text,
+                                                              label_plural(wiring->cores, "core").text)
+                                               : label_format("%s", "");
+    return label_format(
+        "the fabric does not have the design's shape, and is simulated as it is: %s%s %s with %s and %s each, and %s%s",
+        wiring->spec.planes > 1 ? "in each plane, " : "", label_count(wiring->leaves).text,
+        wiring->leaves == 1 ? "leaf" : "leaves", label_plural(wiring->spec.leaf_downlinks, "host cable").text,
+        label_plural(wiring->leaf_uplinks, "uplink").text,
+        label_plural(wiring->pods * wiring->pod_spines, "spine").text, pods.text);
 }
 
 SurveyNotes survey_notes(const Survey *survey) {
     SurveyNotes notes = {.count = 0};
     if (!survey->is_design)
-        add(&notes, describe_shape(&survey->wiring), "if it should have that shape, check the platform and the keys of \"fabric\"");
+        add(&notes, describe_shape(&survey->wiring),
+            "if it should have that shape, check the platform and the keys of \"fabric\"");
     if (survey->adapter_gpus > 1)
-        add(&notes, label_format("most hosts have %s in a plane for their %u GPUs, so %u GPUs share each", label_plural((double)survey->wiring.rails / survey->adapter_gpus, "adapter").text, survey->wiring.rails, survey->adapter_gpus),
+        add(&notes,
+            label_format("most hosts have %s in a plane for their %u GPUs, so %u GPUs share each",
+                         label_plural((double)survey->wiring.rails / survey->adapter_gpus, "adapter").text,
+                         survey->wiring.rails, survey->adapter_gpus),
             "if each GPU has its own, list the files with the other cables too");
     if (survey->inferred)
-        add(&notes, label_format("%s no host's name, and %s placed by inference from the leaf and port", label_format("%s %s", label_plural(survey->inferred, "adapter").text, survey->inferred == 1 ? "has" : "have").text, survey->inferred == 1 ? "was" : "were"),
+        add(&notes,
+            label_format("%s no host's name, and %s placed by inference from the leaf and port",
+                         label_format("%s %s", label_plural(survey->inferred, "adapter").text,
+                                      survey->inferred == 1 ? "has" : "have")
+                             .text,
+                         survey->inferred == 1 ? "was" : "were"),
             "to be sure of them, set their node descriptions and discover the fabric again");
     if (survey->lacks_uplinks)
-        add(&notes, label_format("the files have no cable between switches, so those are taken to be whole"), "list the file with the switches' cables too");
+        add(&notes, label_format("the files have no cable between switches, so those are taken to be whole"),
+            "list the file with the switches' cables too");
     if (survey->left_out)
-        add(&notes, label_format("%s between switches %s no tier of the pool's fabric, and %s left out", label_plural(survey->left_out, "cable").text, survey->left_out == 1 ? "fits" : "fit", survey->left_out == 1 ? "is" : "are"),
+        add(&notes,
+            label_format("%s between switches %s no tier of the pool's fabric, and %s left out",
+                         label_plural(survey->left_out, "cable").text, survey->left_out == 1 ? "fits" : "fit",
+                         survey->left_out == 1 ? "is" : "are"),
             "check the pool's racks and planes. Cables within a tier, and tiers above the cores, are not simulated");
     return notes;
 }

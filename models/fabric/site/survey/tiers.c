@@ -46,7 +46,8 @@ typedef struct {
 
 /* Whether this is the first time in a visit that it is met. An adapter without a name joins nothing. */
 static bool meet(Grouping *grouping, uint32_t device, Tier tier, uint32_t visit) {
-    if (grouping->layout->places[device].tier != tier || layout_is_unnamed(grouping->layout, device) || grouping->marks[device] == visit)
+    if (grouping->layout->places[device].tier != tier || layout_is_unnamed(grouping->layout, device) ||
+        grouping->marks[device] == visit)
         return false;
     grouping->marks[device] = visit;
     return true;
@@ -55,7 +56,8 @@ static bool meet(Grouping *grouping, uint32_t device, Tier tier, uint32_t visit)
 static void count_neighbours(Grouping *grouping, uint32_t device) {
     const uint32_t visit = ++grouping->visit;
     EACH_CABLE (cable, grouping->layout, device)
-        grouping->neighbours[device] += meet(grouping, layout_far_device(grouping->layout, *cable, device), grouping->through, visit);
+        grouping->neighbours[device] +=
+            meet(grouping, layout_far_device(grouping->layout, *cable, device), grouping->through, visit);
 }
 
 static void count_shared(Grouping *grouping, uint32_t device) {
@@ -137,8 +139,8 @@ static void find_spines(Layout *layout) {
     }
 }
 
-/* What else hangs on the spines is a core if it joins pods, and otherwise a leaf whose hosts are all down. Where the design
- * puts cores over a single pod, the two look alike, and it is taken for a core. */
+/* What else hangs on the spines is a core if it joins pods, and otherwise a leaf whose hosts are all down. Where the
+ * design puts cores over a single pod, the two look alike, and it is taken for a core. */
 static void find_cores(Layout *layout) {
     const bool cores_over_one_pod = layout->design->cores && layout->design->pods == layout->design->buildings;
     EACH_OF_TIER (device, layout, TIER_NONE) {
@@ -147,15 +149,18 @@ static void find_cores(Layout *layout) {
         EACH_CABLE (cable, layout, *device)
             if (layout_far_place(layout, *cable, *device)->tier == TIER_SPINE)
                 vote_for(&pod, layout_far_place(layout, *cable, *device)->pod);
-        const bool in_one_pod = 4 * pod.lead > 3 * spines && spines == layout->starts[*device + 1] - layout->starts[*device];
+        const bool in_one_pod =
+            4 * pod.lead > 3 * spines && spines == layout->starts[*device + 1] - layout->starts[*device];
         if (spines && in_one_pod && !cores_over_one_pod)
-            layout->places[*device] = (Place){.tier = TIER_LEAF, .plane = NO_INDEX, .pod = pod.value, .number = NO_INDEX};
+            layout->places[*device] =
+                (Place){.tier = TIER_LEAF, .plane = NO_INDEX, .pod = pod.value, .number = NO_INDEX};
         else if (spines)
             layout->places[*device].tier = TIER_CORE;
     }
 }
 
-/* The planes are the largest pieces, in the order of their leaves' names. If there are too few, the adapters will tell. */
+/* The planes are the largest pieces, in the order of their leaves' names. If there are too few, the adapters will tell.
+ */
 static void find_planes(Layout *layout) {
     const uint32_t planes = layout->design->spec.planes;
     const uint32_t *pieces = arena_adopt(&layout->arena, tiers_find_pieces(layout->map));

@@ -13,5 +13,6 @@ typedef struct {
 uint32_t word_index_add(WordIndex *index, const char *word);
 void word_index_destroy(WordIndex *index);
 
-/* The numbers from 0 to `count` - 1, sorted by their words as people would: "leaf9" before "leaf10". The caller frees them. */
+/* The numbers from 0 to `count` - 1, sorted by their words as people would: "leaf9" before "leaf10". The caller frees
+ * them. */
 uint32_t *words_in_order(const char *const *words, size_t count);
