@@ -83,6 +83,8 @@ static void judge_severity(const Survey *survey, CableRepair *repairs, size_t co
             repair->severity = flaw_traits[repair->kind].is_harmless ? -1 : 0;
         else if (repair->kind == FLAW_MISSING_SWITCH)
             repair->severity = SWITCH_SEVERITY;
+        else if (flaw->part_kind == PART_LONG_LINK)
+            repair->severity = 1.0 / wiring->fibre_links;
         else if (flaw->part_kind == PART_PORT || flaw->number == NO_INDEX)
             repair->severity = repair->lost_Bps / repair->findings / gpu_Bps;
         else

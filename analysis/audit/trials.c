@@ -8,7 +8,7 @@
 /* The trials of an audit get a few seconds in all. Their cost is reckoned in GPUs, and not timed, so that the answer is
  * the same on every machine. */
 #define ALLOWED_GPUS 1.5e6
-#define TRIAL_AS_GPUS 1000.0
+#define TRIAL_AS_GPUS 3000.0
 #define JOB_AS_GPUS 100.0
 #define REQUEST_AS_GPUS 0.5
 #define FEWEST_TRIALS 12.0

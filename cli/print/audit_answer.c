@@ -56,6 +56,8 @@ static void print_worth(const cJSON *audit) {
         return;
     if (!is_by_tokens(audit))
         table_say("The repairs win back %s. No job makes tokens, so they are ranked by bandwidth.", bandwidth.text);
+    else if (as_built == 0)
+        table_say("The jobs cannot run as built. With every repair they make %s tokens/s.", label_count(mended).text);
     else if (as_built >= mended)
         table_say("The jobs make %s tokens/s as built, and no more with every repair. The repairs win back %s.",
                   label_count(as_built).text, bandwidth.text);

@@ -1,4 +1,5 @@
 /* make bench: times the program against its speed targets. A target of "about N s" is missed above 2N. */
+#include "tests/support/built_site.h"
 #include "tests/support/network.h"
 #include "tests/support/play.h"
 #include "tests/support/shell.h"
@@ -68,6 +69,8 @@ static const Command commands[] = {
      5, 0},
     {"A step of 20,000 micro-batches",
      "run \"$ROOT\"/scenarios/tray-failure.json --set jobs.pretrain.global_batch=160000 --set duration=30d", 1, 0},
+    {"Import and audit of 129,024 GPUs' cables", "audit " FULL_SIZE " --set fabric.as_built=built.csv --out audit", 10,
+     2e9},
     {"1 GiB all-reduce on 129,024 GPUs", "collective " FULL_SIZE GIB "all_reduce", 1, 0},
     {"  under ECMP", "collective " FULL_SIZE GIB "all_reduce --set fabric.routing=ecmp", 0, 0},
     {"1 GiB all-to-all on 129,024 GPUs", "collective " FULL_SIZE GIB "alltoall", 1, 0},
@@ -274,6 +277,13 @@ static void lay_out_queue(Shell *shell, uint32_t jobs) {
 }
 
 /* With an argument, only the drills are measured. */
+/* The full-size fabric under other names than rackcast's, so that every place is inferred. It lacks one uplink in 200,
+ * and one host cable in 5,000 is slow. */
+static void lay_out_cables(Shell *shell) {
+    shell_run(shell, "rackcast cables " FULL_SIZE " > design.csv");
+    built_site_rename(shell, "0~200{/,host,/!d}; 0~5000s/^(([^,]*,){5})[0-9]+/\\1100/", "built.csv");
+}
+
 int main(int argc, char **argv) {
     (void)argv;
     if (argc > 1)
@@ -281,6 +291,7 @@ int main(int argc, char **argv) {
     Shell shell = shell_create();
     bool all_met = true;
     lay_out_trace(&shell);
+    lay_out_cables(&shell);
     lay_out_queue(&shell, 100);
     lay_out_queue(&shell, 1000);
     printf("%-44s %9s %9s  %s\n", "Whole command, median of 5", "Time", "Memory", "Target");

@@ -14,6 +14,7 @@ function auditVerdict(audit) {
   const {as_built: built, mended} = audit.tokens_per_s;
   if (!audit.bandwidth_Bps) return 'No cable of the pool is missing, crossed or slow.';
   if (built === null || mended === null) return `The repairs win back ${auditRate(audit.bandwidth_Bps)}.`;
+  if (!built) return `The jobs cannot run as built. With every repair they make ${digits(mended)} tokens/s.`;
   if (built >= mended) return `The jobs make ${digits(built)} tokens/s as built, and no more with every repair.`;
   return `The jobs make ${digits(built)} tokens/s as built, and ${digits(mended)} with every repair: ` +
       `${formatShare(1 - built / mended)} is lost.`;

@@ -19,13 +19,15 @@ static Flaw flaw_of_cable(const Surveying *surveying, FlawKind kind, uint32_t ca
 void differences_check_rate(const Surveying *surveying, uint32_t cable, double rate_Bps) {
     const Layout *layout = surveying->layout;
     const Run *run = &layout->runs[cable];
-    const double full_Bps = layout->wiring.port_Bps;
+    const bool is_long = run->tier == TIER_CORE;
+    const double full_Bps = is_long ? layout->wiring.topology.fibres[run->slot / layout->wiring.fibre_links].link_Bps
+                                    : layout->wiring.port_Bps;
     Flaw flaw = flaw_of_cable(surveying, FLAW_SLOW, cable);
     const double planned_Bps = flaw.is_against_plan ? layout->map->cables.items[cable].rate_Bps : 0;
     const double wanted_Bps = planned_Bps > 0 && planned_Bps < FULL_RATE * full_Bps ? planned_Bps : full_Bps;
     if (flaw.number == NO_INDEX)
         return;
-    if (wanted_Bps < full_Bps)
+    if (wanted_Bps < full_Bps && !is_long)
         for (uint32_t gpu = 0; gpu < (run->tier == TIER_HOST ? layout_lane_gpus(layout) : 1); gpu++)
             *surveying_share(surveying, run->tier, run->slot + gpu * layout->wiring.spec.planes) *=
                 (float)(wanted_Bps / full_Bps);

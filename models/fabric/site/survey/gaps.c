@@ -173,6 +173,24 @@ static void check_uplinks(const Surveying *surveying, Tier tier, bool *taken) {
             explain_empty_uplink(surveying, tier, slot, gaps_are_flaws, taken);
 }
 
+static void check_long_link(const Surveying *surveying, uint32_t slot) {
+    const Layout *layout = surveying->layout;
+    const Wiring *wiring = &layout->wiring;
+    const uint32_t link = slot % wiring->fibre_links;
+    Flaw flaw = surveying_flaw(FLAW_MISSING_UPLINK);
+    flaw.part_kind = PART_LONG_LINK;
+    flaw.number = slot;
+    flaw.share = 0;
+    flaw.is_intended = surveying->is_planned[TIER_CORE];
+    for (uint32_t end = 0; end < 2; end++) {
+        const uint32_t core = link % wiring->spec.planes * wiring->cores +
+                              wiring_long_core_of(wiring, slot / wiring->fibre_links, link, end);
+        flaw.within = smaller(flaw.within, surveying->switch_flaws[TIER_CORE][core]);
+        flaw.wanted[end].device = device_name(layout, long_links_core(layout, slot, end));
+    }
+    surveying_add(surveying, flaw);
+}
+
 void gaps_find(Surveying *surveying) {
     Layout *layout = surveying->layout;
     const Wiring *wiring = &layout->wiring;
@@ -185,6 +203,9 @@ void gaps_find(Surveying *surveying) {
             check_port(surveying, slot);
     for (Tier tier = TIER_LEAF; layout->has_uplinks && tier < TIER_CORE; tier++)
         check_uplinks(surveying, tier, taken);
+    for (uint32_t slot = 0; layout->long_links_match && slot < wiring->fibres * wiring->fibre_links; slot++)
+        if (long_links_has(wiring, slot) && layout->slot_cables[TIER_CORE][slot] == NO_INDEX)
+            check_long_link(surveying, slot);
     for (uint32_t cable = 0; cable < layout->cables; cable++) {
         const Run *run = &layout->runs[cable];
         if (run->is_extra && !taken[cable] && run->slot != NO_INDEX)

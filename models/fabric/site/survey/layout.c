@@ -4,8 +4,8 @@
 
 const PartKind tier_parts[TIER_NONE] = {
     [TIER_HOST] = PART_TRAY, [TIER_LEAF] = PART_LEAF, [TIER_SPINE] = PART_SPINE, [TIER_CORE] = PART_CORE};
-const PartKind tier_cable_parts[TIER_CORE] = {
-    [TIER_HOST] = PART_PORT, [TIER_LEAF] = PART_UPLINK, [TIER_SPINE] = PART_SPINE_UPLINK};
+const PartKind tier_cable_parts[TIER_NONE] = {
+    [TIER_HOST] = PART_PORT, [TIER_LEAF] = PART_UPLINK, [TIER_SPINE] = PART_SPINE_UPLINK, [TIER_CORE] = PART_LONG_LINK};
 
 uint32_t *layout_blanks(Layout *layout, size_t count) {
     uint32_t *values = LAYOUT_NEW(layout, uint32_t, count);
@@ -119,6 +119,7 @@ Layout layout_create(const CableMap *map, const Pool *pool, const Wiring *design
         frame_fit(&layout);
     }
     slots_fill(&layout);
+    long_links_fill(&layout);
     return layout;
 }
 

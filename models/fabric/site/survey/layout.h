@@ -9,6 +9,7 @@
  *   frame.c      which tray and leaf those are, in the design if they fit it and otherwise in a wiring of their own
  *   own_frame.c  makes that wiring
  *   slots.c      which of the wiring's cables each cable is
+ *   long_links.c the same for the cables between buildings
  *
  * Every step goes by what most cables do, so that the few that are wrong stand out and do not mislead it. */
 #pragma once
@@ -67,7 +68,8 @@ typedef struct {
     Wiring wiring;
     bool is_design, has_own_names;
     bool cores_match;                 /* the spines' uplinks go to the cores in the wiring's order */
-    uint32_t *slot_cables[TIER_CORE]; /* the cable in each of the wiring's ports, uplinks and spine uplinks */
+    bool long_links_match;            /* the cables between cores are those of the design */
+    uint32_t *slot_cables[TIER_NONE]; /* the cable in each port, uplink, spine uplink and long link of the wiring */
     uint32_t *slot_ports[TIER_CORE];  /* for each uplink of a leaf or a spine, the port that it usually takes */
     uint32_t *tray_hosts;             /* as `seat_hosts`, for each tray */
     uint32_t *switches[TIER_NONE];    /* the device that each switch of the wiring is, plane by plane */
@@ -98,6 +100,14 @@ void own_frame_size(Layout *layout, uint32_t pod_spines, uint32_t building_cores
 /* The usual number of cables between a leaf and a spine that are joined at all; 0 if none are. */
 uint32_t frame_parallel_cables(Layout *layout);
 void slots_fill(Layout *layout);
+void long_links_fill(Layout *layout);
+/* The device at one end of a long link, or NO_INDEX. */
+uint32_t long_links_core(const Layout *layout, uint32_t slot, uint32_t end);
+
+/* Each fibre has slots for as many links as the largest has. */
+static inline bool long_links_has(const Wiring *wiring, uint32_t slot) {
+    return slot % wiring->fibre_links < wiring->topology.fibres[slot / wiring->fibre_links].links;
+}
 
 #define LAYOUT_NEW(layout, Type, count) ((Type *)arena_adopt(&(layout)->arena, NEW(Type, count)))
 /* An array that holds NO_INDEX throughout. */
@@ -132,7 +142,7 @@ static inline bool layout_is_unnamed(const Layout *layout, uint32_t host) {
 /* The device's cables that go to a tier. */
 uint32_t layout_count_cables(const Layout *layout, uint32_t device, Tier to);
 
-extern const PartKind tier_parts[TIER_NONE], tier_cable_parts[TIER_CORE];
+extern const PartKind tier_parts[TIER_NONE], tier_cable_parts[TIER_NONE];
 
 /* The switches of a tier in one plane of a wiring. */
 static inline uint32_t tier_switches(const Wiring *wiring, Tier tier) {

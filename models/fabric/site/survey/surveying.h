@@ -10,7 +10,7 @@ typedef struct {
     Layout *layout; /* of the intended map if there is a plan, and otherwise of the built one */
     const CableMap *built;
     const PlanMatch *plan;             /* or NULL */
-    bool is_planned[TIER_CORE];        /* whether the plan has cables that go up from a tier */
+    bool is_planned[TIER_NONE];        /* whether the plan has cables that go up from a tier */
     uint32_t *switch_flaws[TIER_NONE]; /* for each switch of the wiring: its flaw if it is missing, or NO_INDEX */
     uint32_t *device_flaws;            /* the same for each device of the plan */
 } Surveying;
