@@ -62,6 +62,19 @@ static Label show_plug(const char *device, const char *port) {
                         port);
 }
 
+/* A switch that the files do not name is easier to find by one of its cables. */
+static Label describe_switch(Subject subject, const char *name) {
+    const Label task = label_format("Bring up %s, with its %s", name,
+                                    label_plural((double)subject.repair->flaws.count - 1, "cable").text);
+    const bool is_nameless = !*subject.flaw->wanted[0].device;
+    LIST_EACH (index, subject.repair->flaws) {
+        const Plug below = subject.survey->flaws.items[*index].wanted[0];
+        if (is_nameless && *below.device)
+            return label_format("%s, such as that of %s", task.text, show_plug(below.device, below.port).text);
+    }
+    return task;
+}
+
 static Label describe(Subject subject) {
     const Flaw *flaw = subject.flaw;
     const Label from = show_plug(wanted_device(subject, 0).text, flaw->wanted[0].port),
@@ -70,8 +83,7 @@ static Label describe(Subject subject) {
                 found_to = show_plug(flaw->found[1].device, flaw->found[1].port);
     switch (flaw->kind) {
     case FLAW_MISSING_SWITCH:
-        return label_format("Bring up %s, with its %s", from.text,
-                            label_plural((double)subject.repair->flaws.count - 1, "cable").text);
+        return describe_switch(subject, from.text);
     case FLAW_WRONG_PORT:
         if (strcasecmp(from.text, found_from.text) == 0)
             return label_format("%s is on %s, not %s", from.text, found_to.text, flaw->wanted[1].port);

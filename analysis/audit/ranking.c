@@ -43,7 +43,7 @@ static void make_bundles(Ranker *ranker, uint32_t first_size, uint32_t growth) {
     ranker->left.count = 0;
     for (uint32_t index = 0; index < ranker->repairs->count && ranker->repairs->items[index].lost_Bps > 0; index++) {
         const CableRepair *repair = &ranker->repairs->items[index];
-        if (open[repair->kind].size == 0 ||
+        if (!ranker->left.items || open[repair->kind].size == 0 ||
             (double)ranker->left.items[open[repair->kind].bundle].repairs.count >= open[repair->kind].size) {
             open[repair->kind].bundle = ranker->left.count;
             open[repair->kind].size = fmax(first_size, open[repair->kind].size * growth);

@@ -21,6 +21,12 @@ static Claim claim_of(const Layout *layout, uint32_t seat) {
 static void deal_trays(const Layout *layout, uint32_t *seat_trays) {
     const uint32_t seats = layout->rows * layout->row_seats;
     uint32_t quotas[CLAIMS] = {0}, left = layout->wiring.racks * layout->wiring.rack_trays, next = 0;
+    if (layout->pool->platform->domain_gpus > layout->wiring.rails &&
+        layout->row_seats % layout->wiring.rack_trays == 0) {
+        for (uint32_t seat = 0; seat < smaller(seats, left); seat++) /* rows of whole NVLink racks are never mixed */
+            seat_trays[seat] = seat;
+        return;
+    }
     for (uint32_t seat = 0; seat < seats; seat++)
         quotas[claim_of(layout, seat)]++;
     for (size_t claim = CLAIMS; claim-- > 0;) {

@@ -17,11 +17,26 @@ static Label describe_shape(const Wiring *wiring) {
         label_plural(wiring->pods * wiring->pod_spines, "spine").text, pods.text);
 }
 
+/* Planes are numbered as they are found, so one that is wholly absent is the last. */
+static bool lacks_a_plane(const Survey *survey) {
+    const Wiring *wiring = &survey->wiring;
+    uint32_t leaves = 0;
+    LIST_EACH (flaw, survey->flaws)
+        leaves += flaw->kind == FLAW_MISSING_SWITCH && flaw->part_kind == PART_LEAF &&
+                  flaw->number / wiring->leaves == wiring->spec.planes - 1;
+    return wiring->spec.planes > 1 && leaves == wiring->leaves;
+}
+
 SurveyNotes survey_notes(const Survey *survey) {
     SurveyNotes notes = {.count = 0};
     if (!survey->is_design)
         add(&notes, describe_shape(&survey->wiring),
             "if it should have that shape, check the platform and the keys of \"fabric\"");
+    if (lacks_a_plane(survey))
+        add(&notes,
+            label_format("the files have fewer than the %u planes of fabric.planes, so the others count as missing",
+                         survey->wiring.spec.planes),
+            "list a file for each plane, or lower \"planes\"");
     if (survey->adapter_gpus > 1)
         add(&notes,
             label_format("most hosts have %s in a plane for their %u GPUs, so %u GPUs share each",

@@ -1,6 +1,9 @@
 /* Which switches are leaves, spines and cores, and which plane each is in. Only the cables say so, never the names. */
 #include "models/fabric/site/survey/layout.h"
 
+/* A switch that shares this much of its neighbours with another has nothing to add to that one's group. */
+#define ALIKE_SHARE 0.75
+
 static uint32_t *separate_sets(size_t count) {
     uint32_t *sets = NEW(uint32_t, count);
     for (uint32_t member = 0; member < count; member++)
@@ -77,6 +80,7 @@ static void count_shared(Grouping *grouping, uint32_t device) {
 
 uint32_t *tiers_group(Layout *layout, Tier tier, Tier through) {
     uint32_t *sets = arena_adopt(&layout->arena, separate_sets(layout->devices));
+    bool *is_settled = LAYOUT_NEW(layout, bool, layout->devices);
     Grouping grouping = {.layout = layout,
                          .tier = tier,
                          .through = through,
@@ -89,11 +93,14 @@ uint32_t *tiers_group(Layout *layout, Tier tier, Tier through) {
     EACH_OF_TIER (device, layout, tier) {
         const uint32_t own = grouping.neighbours[*device];
         uint32_t closest = *device, most = own / 2;
+        if (is_settled[*device])
+            continue;
         count_shared(&grouping, *device);
         LIST_EACH (other, grouping.met) {
             const uint32_t shared = *other == *device ? 0 : grouping.shared[*other];
             if (2 * shared > larger(own, grouping.neighbours[*other]))
                 join_sets(sets, *device, *other);
+            is_settled[*other] |= shared > ALIKE_SHARE * larger(own, grouping.neighbours[*other]);
             closest = shared > most ? *other : closest;
             most = larger(most, shared);
             grouping.shared[*other] = 0;
