@@ -9,6 +9,17 @@ static const PartKind found_on[CONDITION_KINDS] = {
     [CONDITION_HUNG] = PART_GPU,
 };
 
+static const ConditionKind congestions[] = {CONDITION_PAUSING, CONDITION_PAUSED,    CONDITION_DISCARDING,
+                                            CONDITION_ECN_OFF, CONDITION_ECN_EARLY, CONDITION_PFC_OFF,
+                                            CONDITION_INCAST};
+
+bool condition_is_congestion(ConditionKind condition) {
+    for (size_t i = 0; i < COUNT_OF(congestions); i++)
+        if (congestions[i] == condition)
+            return true;
+    return false;
+}
+
 /* The conditions of one kind on one part form a chain, in rising order of share. Entry 0 ends every chain. */
 typedef struct {
     ConditionKind condition;
@@ -20,7 +31,8 @@ typedef struct {
 
 struct Conditions {
     /* For each part, the head of its chain. An array is NULL until it is first needed. */
-    uint32_t *impaired[PART_KINDS], *side[CONDITION_KINDS];
+    uint32_t *impaired[PART_KINDS], *side[CONDITION_KINDS], *congested[PART_KINDS][CONDITION_KINDS];
+    uint32_t congestion_counts[PART_KINDS];
     LIST(Condition) all;
     uint32_t first_free;
     LIST(HealthChange) changes;
@@ -35,8 +47,11 @@ Conditions *conditions_create(void) {
 void conditions_destroy(Conditions *conditions) {
     if (!conditions)
         return;
-    for (size_t kind = 0; kind < PART_KINDS; kind++)
+    for (size_t kind = 0; kind < PART_KINDS; kind++) {
         free(conditions->impaired[kind]);
+        for (size_t i = 0; i < COUNT_OF(congestions); i++)
+            free(conditions->congested[kind][congestions[i]]);
+    }
     for (size_t kind = 0; kind < CONDITION_KINDS; kind++)
         free(conditions->side[kind]);
     free(conditions->all.items);
@@ -53,6 +68,26 @@ double conditions_health(const Conditions *conditions, PartKind kind, uint32_t i
     return conditions ? least_share(conditions, conditions->impaired[kind], index) : 1;
 }
 
+double conditions_congestion(const Conditions *conditions, ConditionKind condition, PartKind kind, uint32_t index) {
+    return conditions ? least_share(conditions, conditions->congested[kind][condition], index) : 1;
+}
+
+double conditions_carried_share(const Conditions *conditions, PartKind kind, uint32_t index) {
+    double share = conditions_health(conditions, kind, index);
+    for (size_t i = 0; conditions && conditions->congestion_counts[kind] && i < COUNT_OF(congestions); i++) {
+        const double left = conditions_congestion(conditions, congestions[i], kind, index);
+        share = left < share && congestions[i] != CONDITION_INCAST ? left : share;
+    }
+    return share;
+}
+
+bool conditions_any_congestion(const Conditions *conditions) {
+    for (PartKind kind = 0; conditions && kind < PART_KINDS; kind++)
+        if (conditions->congestion_counts[kind])
+            return true;
+    return false;
+}
+
 double conditions_side_share(const Cluster *cluster, ConditionKind condition, uint32_t number) {
     const Conditions *conditions = cluster->site.conditions;
     return conditions ? least_share(conditions, conditions->side[condition], number) : 1;
@@ -65,6 +100,8 @@ uint32_t conditions_side_count(const Cluster *cluster, ConditionKind condition) 
 }
 
 static uint32_t **heads_of(Conditions *conditions, const Condition *entry) {
+    if (condition_is_congestion(entry->condition))
+        return &conditions->congested[entry->kind][entry->condition];
     return entry->condition == CONDITION_IMPAIRED ? &conditions->impaired[entry->kind]
                                                   : &conditions->side[entry->condition];
 }
@@ -115,6 +152,14 @@ ConditionId conditions_add(Pool *pool, PartKind kind, uint32_t index, double sha
     return insert(pool->conditions, entry, pool->parts[kind].count);
 }
 
+ConditionId conditions_add_congestion(Pool *pool, ConditionKind condition, PartKind kind, uint32_t index,
+                                      double share) {
+    REQUIRE(condition_is_congestion(condition));
+    const Condition entry = {.condition = condition, .kind = kind, .index = index, .share = share};
+    pool->conditions->congestion_counts[kind]++;
+    return insert(pool->conditions, entry, pool->parts[kind].count);
+}
+
 ConditionId conditions_add_side(Cluster *cluster, ConditionKind condition, uint32_t number, double share) {
     REQUIRE(condition != CONDITION_IMPAIRED);
     const Condition entry = {.condition = condition, .kind = found_on[condition], .index = number, .share = share};
@@ -130,6 +175,7 @@ void conditions_remove(Pool *pool, ConditionId id) {
     uint32_t *link = entry->previous ? &conditions->all.items[entry->previous].next : &heads[entry->index];
     REQUIRE(*link == id.index);
     *link = entry->next;
+    conditions->congestion_counts[entry->kind] -= condition_is_congestion(entry->condition);
     conditions->all.items[entry->next].previous = entry->previous;
     entry->next = conditions->first_free;
     conditions->first_free = id.index;
@@ -137,7 +183,8 @@ void conditions_remove(Pool *pool, ConditionId id) {
 }
 
 Part conditions_changed_part(const Cluster *cluster, const Pool *pool, const HealthChange *change) {
-    if (change->condition != CONDITION_IMPAIRED && !part_is_facility(change->kind))
+    if (change->condition != CONDITION_IMPAIRED && !condition_is_congestion(change->condition) &&
+        !part_is_facility(change->kind))
         return cluster_numbered_part(cluster, change->kind, change->index);
     return (Part){.pool = pool->index, .kind = change->kind, .index = change->index};
 }
@@ -155,5 +202,7 @@ bool conditions_all_whole(const Conditions *conditions, PartKind kind, uint32_t 
     uint32_t any = 0;
     for (uint32_t i = 0; conditions && conditions->impaired[kind] && i < count; i++)
         any |= conditions->impaired[kind][first + i];
+    for (uint32_t i = 0; conditions && conditions->congestion_counts[kind] && i < count; i++)
+        any |= conditions_carried_share(conditions, kind, first + i) < 1;
     return !any;
 }

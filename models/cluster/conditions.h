@@ -6,6 +6,9 @@
  * Some conditions leave a part's health alone and say something else about it, such as that a CDU has lost its water.
  * These side conditions are stored with the site's facility, and name a part by its number in the whole site.
  *
+ * Conditions of congestion leave a part's health alone too: a port that is paused is up, and has no errors. But it
+ * carries less. They are stored with the part's pool, and only a RoCE fabric has them.
+ *
  * Only faults/ writes here, and facility/ for the GPUs and switches that it turns off. The other models read the list
  * of changes in the settling pass. */
 #pragma once
@@ -13,7 +16,7 @@
 #include "models/cluster/cluster.h"
 
 typedef enum {
-    CONDITION_IMPAIRED,       /* any part is down or slow. All the other kinds are side conditions */
+    CONDITION_IMPAIRED,       /* any part is down or slow. The side conditions follow */
     CONDITION_WATER_LOSS,     /* a CDU gets only a share of its facility water */
     CONDITION_VALVE_STUCK,    /* a CDU's control valve; the share is its position */
     CONDITION_CDU_LEAK,       /* a CDU loses coolant */
@@ -27,8 +30,18 @@ typedef enum {
     CONDITION_MISCABLED,      /* a GPU has a cable in the wrong port */
     CONDITION_UNREGISTERED,   /* a GPU came up before its switch trays */
     CONDITION_HUNG,           /* a GPU hangs its job */
+    /* The conditions of congestion. */
+    CONDITION_PAUSING,    /* a GPU's port takes only a share of its rate, and sends pause frames for the rest */
+    CONDITION_PAUSED,     /* a switch that a pause storm has reached */
+    CONDITION_DISCARDING, /* a leaf's watchdog drops all that is meant for a port */
+    CONDITION_ECN_OFF,    /* a leaf's uplink, a spine or a core marks no packets */
+    CONDITION_ECN_EARLY,  /* one of those marks packets before it has a queue */
+    CONDITION_PFC_OFF,    /* one of those drops packets where it should pause their senders */
+    CONDITION_INCAST,     /* a leaf's port keeps only a share of its rate while very many send to it */
     CONDITION_KINDS,
 } ConditionKind;
+
+bool condition_is_congestion(ConditionKind condition);
 
 #define GRID_POWER_W 0x1p40 /* more than any site draws; a power of two, so that shares of it are exact */
 
@@ -37,7 +50,7 @@ typedef struct {
 } ConditionId;
 
 typedef struct {
-    ConditionKind condition; /* always CONDITION_IMPAIRED in the changes of a pool of racks */
+    ConditionKind condition; /* never a side condition in the changes of a pool of racks */
     PartKind kind;
     uint32_t index; /* within the pool; for a side condition, the part's number in the site */
     double before, after;
@@ -52,8 +65,17 @@ ConditionId conditions_add(Pool *pool, PartKind kind, uint32_t index, double sha
 void conditions_remove(Pool *pool, ConditionId id);
 /* 1 for a part that is not impaired. `conditions` may be NULL, for a pool in perfect health. */
 double conditions_health(const Conditions *conditions, PartKind kind, uint32_t index);
-/* Whether none of `count` consecutive parts is impaired. */
+/* Whether none of `count` consecutive parts is impaired or congested. */
 bool conditions_all_whole(const Conditions *conditions, PartKind kind, uint32_t first, uint32_t count);
+
+ConditionId conditions_add_congestion(Pool *pool, ConditionKind condition, PartKind kind, uint32_t index, double share);
+/* The least share that congestion of one kind leaves to a part, or 1 if it has none. */
+double conditions_congestion(const Conditions *conditions, ConditionKind condition, PartKind kind, uint32_t index);
+/* The share of its rate that a link or switch carries: its health, or less if it is congested. Incast is left out,
+ * because its cost depends on the traffic. */
+double conditions_carried_share(const Conditions *conditions, PartKind kind, uint32_t index);
+/* Whether any part has a condition of congestion. */
+bool conditions_any_congestion(const Conditions *conditions);
 
 /* `number` is a GPU's or tray's number in the site, or an index in the list of equipment. */
 ConditionId conditions_add_side(Cluster *cluster, ConditionKind condition, uint32_t number, double share);

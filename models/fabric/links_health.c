@@ -5,7 +5,7 @@
 #include <math.h>
 
 static double health(const Links *links, PartKind kind, uint32_t index) {
-    return conditions_health(links->conditions, kind, index);
+    return conditions_carried_share(links->conditions, kind, index);
 }
 
 static double switch_health(const Links *links, PartKind kind, uint32_t plane, uint32_t number) {

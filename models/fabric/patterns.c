@@ -1,4 +1,5 @@
 #include "models/fabric/communicator.h"
+#include "models/fabric/incast.h"
 #include "sim/base/integers.h"
 
 #include <gsl/gsl_sort_uint.h>
@@ -236,7 +237,9 @@ Spread patterns_emit(const Router *router, const Transfer *transfer, const GpuId
             add_step(&spread, router->links->wiring, communicator.by_rail[communicator.starts[island]],
                      communicator.by_rail[communicator.starts[(island + 1) % communicator.islands]]);
     }
+    const size_t first_flow = router->flows->flows.count;
     emit(&communicator, transfer, gpus);
+    incast_limit(&communicator, transfer->pattern, first_flow);
     communicator_destroy(&communicator);
     return spread;
 }

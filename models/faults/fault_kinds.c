@@ -18,6 +18,11 @@ const char *const fault_kind_names[FAULT_KINDS + 1] = {
     [FAULT_VALVE_STUCK] = "valve_stuck",
     [FAULT_PLATE_BLOCKED] = "plate_blocked",
     [FAULT_LEAK] = "leak",
+    [FAULT_PAUSE_STORM] = "pause_storm",
+    [FAULT_ECN_OFF] = "ecn_off",
+    [FAULT_ECN_EARLY] = "ecn_early",
+    [FAULT_PFC_OFF] = "pfc_off",
+    [FAULT_INCAST] = "incast",
 };
 
 const FaultTraits fault_traits[FAULT_KINDS] = {
@@ -60,4 +65,13 @@ const FaultTraits fault_traits[FAULT_KINDS] = {
                     .strikes = STRIKES_COOLING,
                     .stops_jobs = true,
                     .needs_repair = true},
+    [FAULT_PAUSE_STORM] = {.meaning = "a NIC keeps telling its switch to pause",
+                           .strikes = STRIKES_ROCE,
+                           .stops_jobs = true,
+                           .needs_repair = true},
+    [FAULT_ECN_OFF] = {.meaning = "a switch marks no packets, and pauses its neighbours instead",
+                       .strikes = STRIKES_ROCE},
+    [FAULT_ECN_EARLY] = {.meaning = "a switch marks packets too soon, and senders back off", .strikes = STRIKES_ROCE},
+    [FAULT_PFC_OFF] = {.meaning = "a switch drops packets where it should pause", .strikes = STRIKES_ROCE},
+    [FAULT_INCAST] = {.meaning = "a leaf's buffer overflows when many send to one port", .strikes = STRIKES_ROCE},
 };

@@ -21,6 +21,11 @@ typedef enum {
     FAULT_VALVE_STUCK,
     FAULT_PLATE_BLOCKED,
     FAULT_LEAK,
+    FAULT_PAUSE_STORM,
+    FAULT_ECN_OFF,
+    FAULT_ECN_EARLY,
+    FAULT_PFC_OFF,
+    FAULT_INCAST,
     FAULT_KINDS,
 } FaultKind;
 
@@ -30,6 +35,7 @@ typedef enum {
     STRIKES_GPUS,
     STRIKES_TRAYS,
     STRIKES_FABRIC, /* links and switches */
+    STRIKES_ROCE,   /* the flow control of a RoCE fabric; its ports and switches stay healthy */
     STRIKES_JOB,    /* the job that holds the GPUs; the GPUs themselves stay healthy */
     STRIKES_STORAGE,
     STRIKES_GRID,
@@ -54,6 +60,10 @@ static inline bool fault_strikes_job(FaultKind kind) {
 
 static inline bool fault_is_of_grid(FaultKind kind) {
     return fault_traits[kind].strikes == STRIKES_GRID;
+}
+
+static inline bool fault_is_of_roce(FaultKind kind) {
+    return fault_traits[kind].strikes == STRIKES_ROCE;
 }
 
 static inline bool fault_is_of_cooling(FaultKind kind) {

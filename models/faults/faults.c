@@ -1,6 +1,7 @@
 #include "models/faults/faults.h"
 
 #include "models/cluster/part_tree.h"
+#include "models/faults/roce_faults.h"
 #include "sim/base/integers.h"
 #include "sim/engine/random.h"
 
@@ -18,12 +19,15 @@ const Metric faults_metrics[] = {
 typedef struct {
     Pool *pool;
     ConditionId id;
+    ConditionKind congestion; /* with its part, for a condition of congestion */
+    Part part;
 } Held;
 
 typedef struct {
     Action action;
     LIST(Held) conditions;
     bool active, is_drain, is_planted, is_echo;
+    bool blocks; /* it is counted in `flaps` */
     TimeNs begun, ended;
     RandomStream stream; /* of a link that keeps flapping */
 } Fault;
@@ -177,6 +181,18 @@ static void miscable(Cluster *cluster, Fault *fault, Part port) {
     mark(cluster, fault, CONDITION_MISCABLED, (PartRun){.pool = pool, .kind = PART_GPU, .first = gpu, .count = 1});
 }
 
+static void congest(Cluster *cluster, Fault *fault, ConditionKind condition, Part part) {
+    Pool *pool = cluster_pool(cluster, part.pool);
+    const ConditionId id = conditions_add_congestion(pool, condition, part.kind, part.index, fault->action.share);
+    LIST_PUSH(fault->conditions, (Held){.pool = pool, .id = id, .congestion = condition, .part = part});
+}
+
+static void congest_all(Cluster *cluster, Fault *fault) {
+    const Congested congested = roce_faults_congested(cluster, fault->action.kind, fault->action.part);
+    for (Part part = congested.first; part.index < congested.first.index + congested.count; part.index++)
+        congest(cluster, fault, congested.condition, part);
+}
+
 static void hold_all(Cluster *cluster, Fault *fault) {
     const Action *action = &fault->action;
     if (action->kind == FAULT_FIRMWARE) {
@@ -188,24 +204,36 @@ static void hold_all(Cluster *cluster, Fault *fault) {
         miscable(cluster, fault, faults_swapped_with(cluster, action->part));
     } else if (action->kind == FAULT_HANG) {
         mark(cluster, fault, CONDITION_HUNG, run_of(cluster, action));
+    } else if (fault_is_of_roce(action->kind)) {
+        congest_all(cluster, fault);
     } else if (!fault_strikes_job(action->kind)) {
         hold_simple(cluster, fault);
     }
 }
 
+static void set_blocking(Faults *faults, Fault *fault, bool blocks) {
+    faults->flaps = faults->flaps + blocks - fault->blocks;
+    fault->blocks = blocks;
+}
+
+static void note_latest(Faults *faults, const Fault *fault) {
+    faults->latest_time = queue_now(faults->queue);
+    faults->latest = (FaultId){.index = (uint32_t)(fault - faults->all.items)};
+}
+
 static void apply(Faults *faults, Fault *fault) {
     const Action *action = &fault->action;
     hold_all(faults->cluster, fault);
-    faults->flaps += action->kind == FAULT_LINK_FLAP;
-    faults->latest_time = queue_now(faults->queue);
-    faults->latest = (FaultId){.index = (uint32_t)(fault - faults->all.items)};
+    set_blocking(faults, fault,
+                 action->kind == FAULT_LINK_FLAP || (action->kind == FAULT_PAUSE_STORM && action->share == 0));
+    note_latest(faults, fault);
     if (fault_is_of_cooling(action->kind) ||
         (part_is_facility(action->part.kind) && action->part.kind != PART_STORAGE && action->part.kind != PART_MANAGER))
         faults->facility_cause = action->cause;
 }
 
 static void lift(Faults *faults, Fault *fault) {
-    faults->flaps -= fault->action.kind == FAULT_LINK_FLAP && fault->conditions.count;
+    set_blocking(faults, fault, false);
     LIST_EACH (held, fault->conditions)
         conditions_remove(held->pool, held->id);
     free(fault->conditions.items);
@@ -328,6 +356,25 @@ FaultId faults_plant_condition(Faults *faults, ConditionKind condition, Part par
     const FaultId id = add_planted(faults, action);
     mark(faults->cluster, &faults->all.items[id.index], condition, run_of(faults->cluster, &action));
     return id;
+}
+
+void faults_congest(Faults *faults, FaultId id, ConditionKind condition, Part part) {
+    Fault *fault = &faults->all.items[id.index];
+    REQUIRE(fault->active);
+    congest(faults->cluster, fault, condition, part);
+    note_latest(faults, fault);
+    if (condition == CONDITION_DISCARDING) /* nothing is held back any more: it is lost */
+        set_blocking(faults, fault, false);
+}
+
+void faults_relieve(Faults *faults, FaultId id, ConditionKind condition, Part part) {
+    Fault *fault = &faults->all.items[id.index];
+    LIST_EACH (held, fault->conditions)
+        if (held->congestion == condition && part_equal(held->part, part)) {
+            conditions_remove(held->pool, held->id);
+            *held = fault->conditions.items[--fault->conditions.count];
+            return;
+        }
 }
 
 static void mark_drained(Faults *faults, Fault *fault, PartRun run) {

@@ -24,6 +24,7 @@ typedef struct {
     Part holder;                        /* the switch that must be replaced to mend it; zeroed if there is none */
     const Distribution *every, *outage; /* of a link that keeps flapping, or a GPU that keeps hanging; or NULL */
     double relapse, relapse_s; /* the chance that a repair does not last, and the mean time until such a repair fails */
+    double watchdog_s;         /* until a watchdog ends a pause storm; INFINITY if none does */
     uint32_t event;            /* for a scripted fault, its place in the script, from 1 */
 } Action;
 
@@ -54,6 +55,10 @@ FaultId faults_submit(Faults *faults, Action action);
 FaultId faults_plant(Faults *faults, Action action);
 /* Like `faults_plant`, but puts a side condition on one GPU or piece of equipment. */
 FaultId faults_plant_condition(Faults *faults, ConditionKind condition, Part part, double share);
+/* Gives an active fault a further condition of congestion, at the fault's own share; or takes that away again. Call
+ * them from an event's handler. */
+void faults_congest(Faults *faults, FaultId id, ConditionKind condition, Part part);
+void faults_relieve(Faults *faults, FaultId id, ConditionKind condition, Part part);
 /* Makes a GPU slower than nominal from manufacture. This does not count as a fault, and only `faults_renew` ends it. */
 void faults_vary_chip(Faults *faults, Part gpu, double speed);
 /* Whether a GPU, its NVLinks or its ports, as `kind` says, have a lasting weakness that new ones would not. */
@@ -93,7 +98,7 @@ void faults_announce(Faults *faults, GridNotice notice);
 /* The notices given so far. Some of their curtailments may have begun or ended. */
 const GridNotice *faults_notices(const Faults *faults, size_t *count);
 
-/* Whether some link is in the outage of a flap. */
+/* Whether some link is in the outage of a flap, or a pause storm blocks it. Transfers then retry for a while. */
 bool faults_flapping(const Faults *faults);
 /* The cause to blame for a loss in this instant: that of the instant's latest fault, or else that of the facility's
  * latest fault. */

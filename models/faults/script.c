@@ -3,6 +3,7 @@
 #include "models/cluster/target.h"
 #include "models/faults/random_faults.h"
 #include "models/faults/replay.h"
+#include "models/faults/roce_faults.h"
 #include "sim/engine/random.h"
 
 #include <string.h>
@@ -10,14 +11,15 @@
 #define LEAST_SHARE 1e-6 /* a degraded link is slow, never down */
 #define SWAPPED_SHARE 0.5
 #define USUAL_NOTICE_S 600.0
+#define USUAL_WATCHDOG_S 0.2 /* two polls of 100 ms, the default of Junos */
 
 enum { MOST_FAULTS = 1 << 23 };
 
 typedef struct {
     double at_s;
     FaultKind kind;
-    cJSON *target, *bandwidth, *to;
-    double bandwidth_share, bandwidth_Bps, bit_error_rate, flow;
+    cJSON *target, *bandwidth, *to, *watchdog;
+    double bandwidth_share, bandwidth_Bps, bit_error_rate, flow, watchdog_s;
     double to_share, to_w, notice_s; /* to_w is NaN if `to` is a share */
     Distribution duration, speed, every, outage;
     PartList parts;
@@ -49,9 +51,19 @@ static const Param event_params[] = {
      CUSTOM(Entry, bandwidth),
      .form = "a share such as \"50%\", or a rate such as \"100 Gb/s\"",
      .schema = "{\"type\": [\"number\", \"string\"]}",
-     .absent = "storage_slow needs it, and link_degraded needs it or ber. A swapped cable keeps 50% (assumed)",
+     .absent = "storage_slow needs it, and link_degraded needs it or ber. A swapped cable, pfc_off and incast keep "
+               "50%, ecn_off 60% and ecn_early 75% (all assumed). The NIC of a pause_storm takes nothing",
      .help = "For link_degraded and swapped_cable: what is left of each cable. For storage_slow: the share of its "
-             "speed that the storage keeps"},
+             "speed that the storage keeps. For ecn_off, ecn_early and pfc_off: what is left of each cable between "
+             "switches. For incast: what a port keeps when very many send to it. For pause_storm: what the NIC still "
+             "takes"},
+    {.key = "watchdog",
+     CUSTOM(Entry, watchdog),
+     .form = "a time such as \"200 ms\", or false for none",
+     .schema = "{\"type\": [\"number\", \"string\", \"boolean\"]}",
+     .absent = "200 ms",
+     .help = "For pause_storm: how long the leaf's PFC watchdog lets a port take nothing, before it drops that port's "
+             "packets"},
     {.key = "ber",
      QUANTITY(Entry, bit_error_rate, UNIT_NONE, 1e-30, 1e-3),
      .absent = "link_degraded needs it, or bandwidth",
@@ -123,7 +135,7 @@ static double share_left(const Script *script, const Entry *entry, Part part) {
         return entry->kind == FAULT_CURTAILMENT ? curtailed_w(script, entry) / GRID_POWER_W : entry->to_share;
     if (entry->kind == FAULT_STORAGE_SLOW)
         return entry->bandwidth_share;
-    if (entry->kind != FAULT_LINK_DEGRADED && entry->kind != FAULT_SWAPPED_CABLE)
+    if (entry->kind != FAULT_LINK_DEGRADED && entry->kind != FAULT_SWAPPED_CABLE && !fault_is_of_roce(entry->kind))
         return entry->kind == FAULT_GPU_SLOW ? draw(script, entry, "speed", part, &entry->speed) : entry->flow;
     const Fabric *fabric = script->setup.fabrics[part.pool];
     if (entry->bit_error_rate > 0)
@@ -142,6 +154,7 @@ static void on_due(void *owner, uint32_t index) {
                                                      .duration_s = draw(script, entry, "for", *part, &entry->duration),
                                                      .every = entry->repeats ? &entry->every : NULL,
                                                      .outage = &entry->outage,
+                                                     .watchdog_s = entry->watchdog_s,
                                                      .event = index + 1});
 }
 
@@ -182,6 +195,22 @@ static bool read_bandwidth(Document *document, Entry *entry) {
                             &entry->bandwidth_share);
 }
 
+static bool read_roce_keys(Document *document, Entry *entry) {
+    entry->bandwidth_share = roce_faults_usual_share(entry->kind);
+    if (entry->bandwidth && !read_bandwidth(document, entry))
+        return false;
+    entry->watchdog_s = entry->bandwidth || cJSON_IsFalse(entry->watchdog) ? INFINITY : USUAL_WATCHDOG_S;
+    if (!entry->watchdog || cJSON_IsBool(entry->watchdog))
+        return true;
+    if (entry->bandwidth)
+        return document_reject(
+            document, entry->watchdog,
+            "a watchdog does not notice a NIC that still takes some packets\nremove this key, or \"bandwidth\"");
+    return param_read_value(document, entry->watchdog,
+                            &(Param){.type = PARAM_QUANTITY, .unit = UNIT_TIME, .min = 1e-3, .max = LONGEST_TIME_S},
+                            &entry->watchdog_s);
+}
+
 static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
     static const struct {
         const char *key;
@@ -191,11 +220,13 @@ static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
                   {.key = "ber", .kind = FAULT_LINK_DEGRADED, .other = FAULT_LINK_DEGRADED},
                   {.key = "every", .kind = FAULT_LINK_FLAP, .other = FAULT_HANG},
                   {.key = "outage", .kind = FAULT_LINK_FLAP, .other = FAULT_LINK_FLAP},
+                  {.key = "watchdog", .kind = FAULT_PAUSE_STORM, .other = FAULT_PAUSE_STORM},
                   {.key = "to", .kind = FAULT_CURTAILMENT, .other = FAULT_VOLTAGE_SAG},
                   {.key = "notice", .kind = FAULT_CURTAILMENT, .other = FAULT_CURTAILMENT}};
     for (size_t i = 0; i < COUNT_OF(owners); i++)
         if (json_get(node, owners[i].key) && entry->kind != owners[i].kind && entry->kind != owners[i].other &&
-            !(entry->kind == FAULT_STORAGE_SLOW && text_equal(owners[i].key, "bandwidth")))
+            !((entry->kind == FAULT_STORAGE_SLOW || fault_is_of_roce(entry->kind)) &&
+              text_equal(owners[i].key, "bandwidth")))
             return document_reject(document, json_get(node, owners[i].key),
                                    "a fault of kind \"%s\" has no %s\nremove it, or use the kind \"%s\"",
                                    fault_kind_names[entry->kind], owners[i].key, fault_kind_names[owners[i].kind]);
@@ -204,6 +235,8 @@ static bool check_keys(Document *document, const cJSON *node, Entry *entry) {
                                fault_kind_names[entry->kind]);
     if (fault_is_of_grid(entry->kind))
         return check_grid_keys(document, node, entry);
+    if (fault_is_of_roce(entry->kind))
+        return read_roce_keys(document, entry);
     if (entry->kind == FAULT_STORAGE_SLOW && !entry->bandwidth)
         return document_reject(
             document, node,
@@ -252,11 +285,22 @@ static bool check_cooled_part(const Cluster *cluster, Document *document, const 
                            cluster_part_name(cluster, part).text);
 }
 
+static bool check_share(const Script *script, Document *document, const Entry *entry, Part part) {
+    return share_left(script, entry, part) <= 1 ||
+           document_reject(
+               document, entry->bandwidth, "a healthy cable of %s has only %s\ngive less, or a share",
+               cluster_part_name(script->setup.cluster, part).text,
+               units_format(fabric_cable_Bps(script->setup.fabrics[part.pool], part.kind), UNIT_BIT_RATE).text);
+}
+
 static bool check_part(const Script *script, Document *document, const Entry *entry, Part part) {
     const ScriptSetup *setup = &script->setup;
     const FaultTarget strikes = fault_traits[entry->kind].strikes;
     if (strikes == STRIKES_COOLING)
         return check_cooled_part(setup->cluster, document, entry, part);
+    if (strikes == STRIKES_ROCE)
+        return roce_faults_check(document, entry->target, setup->cluster, setup->fabrics, entry->kind, part) &&
+               check_share(script, document, entry, part);
     if (strikes == STRIKES_GRID || strikes == STRIKES_STORAGE) {
         const PartKind wanted = strikes == STRIKES_STORAGE ? PART_STORAGE : PART_UTILITY;
         return part.kind == wanted ||
@@ -293,10 +337,7 @@ static bool check_part(const Script *script, Document *document, const Entry *en
                                                                  : network_kind_names[fabric->wiring.spec.kind],
                                      NULL),
                         "packet");
-    return share_left(script, entry, part) <= 1 ||
-           document_reject(document, entry->bandwidth, "a healthy cable of %s has only %s\ngive less, or a share",
-                           cluster_part_name(setup->cluster, part).text,
-                           units_format(fabric_cable_Bps(fabric, part.kind), UNIT_BIT_RATE).text);
+    return check_share(script, document, entry, part);
 }
 
 static Entry *read_entry(Script *script, Document *document, cJSON *node) {
@@ -354,7 +395,8 @@ bool script_add(Script *script, Document *document, cJSON *node) {
     const bool names_facility = entry->parts.count && part_is_facility(parts[entry->parts.count - 1].kind);
     const bool names_pool = entry->parts.count && !part_is_facility(parts[0].kind);
     const bool on_facility = fault_is_of_cooling(entry->kind) || names_facility;
-    const bool stops = fault_traits[entry->kind].stops_jobs || (entry->kind == FAULT_DOWN && names_pool);
+    const bool stops =
+        (fault_traits[entry->kind].stops_jobs && !entry->bandwidth) || (entry->kind == FAULT_DOWN && names_pool);
     outlook->stops_parts |= stops || on_facility;
     outlook->stops_parts_later |= stops && entry->at_s > 0;
     outlook->needs_repairs |= fault_is_repaired(entry->kind, entry->repeats) && !json_get(node, "for");

@@ -9,6 +9,7 @@ static Cure cure_of(const Oncall *oncall, const Action *action) {
     case FAULT_HANG:
         return CURE_RESET;
     case FAULT_POWER_ORDER:
+    case FAULT_PAUSE_STORM:
         return CURE_POWER_CYCLE;
     case FAULT_FIRMWARE:
         return CURE_ROLLBACK;

@@ -68,10 +68,23 @@ static Label network_line(const Record *record) {
     return label_format(is_link ? "link up, with no errors" : "reachable, with no errors");
 }
 
+/* A wrong setting logs nothing, and nor does a NIC that pauses its leaf. Only their counters show them. */
+static Label congestion_line(const Record *record) {
+    if (record->condition == CONDITION_DISCARDING)
+        return label_format(record->after < 1 ? "PFC watchdog: storm detected, dropping the port's packets"
+                                              : "PFC watchdog: storm is over, the queue is restored");
+    if (record->condition != CONDITION_PAUSED || (record->before < 1 && record->after < 1))
+        return (Label){.text = {0}};
+    return label_format(record->after < 1 ? "lossless buffer is full, sending pause frames"
+                                          : "lossless buffer has drained");
+}
+
 Label symptoms_log_line(const Pool *pool, const Record *record) {
     const PartKind kind = record->part.kind;
     if (record->planned || record->clean)
         return (Label){.text = {0}};
+    if (condition_is_congestion(record->condition))
+        return congestion_line(record);
     if (record->condition != CONDITION_IMPAIRED)
         return side_condition_line(record);
     if (part_is_facility(kind))

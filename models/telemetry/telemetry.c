@@ -161,8 +161,23 @@ static uint32_t *latest_of(Telemetry *telemetry, const Pool *pool, const HealthC
     return &(*all)[change->index];
 }
 
+/* Congestion has no history here, and is recorded only for its log lines. The monitor keeps its counters. */
+static bool record_congestion(Telemetry *telemetry, const Pool *pool, const HealthChange *change, TimeNs now) {
+    const Record record = {.time = now,
+                           .part = conditions_changed_part(telemetry->cluster, pool, change),
+                           .condition = change->condition,
+                           .before = change->before,
+                           .after = change->after};
+    const bool audible = symptoms_log_line(pool, &record).text[0] != '\0';
+    if (audible)
+        LIST_PUSH(telemetry->records, record);
+    return audible;
+}
+
 /* Returns whether the change may cause a log line. */
 static bool record_change(Telemetry *telemetry, const Pool *pool, const HealthChange *change, TimeNs now) {
+    if (condition_is_congestion(change->condition))
+        return record_congestion(telemetry, pool, change, now);
     uint32_t *latest = latest_of(telemetry, pool, change);
     const Record *last = rewind_to(telemetry, *latest, now);
     Record record = {.time = now,

@@ -36,6 +36,7 @@ static bool create_faults(World *world, Document *document) {
                                .duration_s = scenario->duration_s};
     if (scenario->faults && !param_read(document, scenario->faults, faults_params, &spec))
         return false;
+    world->storms = storms_create(setup);
     world->script = script_create(document, spec.events, setup);
     if (!world->script)
         return false;
@@ -227,6 +228,7 @@ void world_destroy(World *world) {
     defects_destroy(world->defects);
     plan_destroy(&world->plan);
     operations_destroy(world->operations);
+    storms_destroy(world->storms);
     script_destroy(world->script);
     replay_destroy(world->replay);
     random_faults_destroy(world->random);
@@ -258,6 +260,7 @@ static void settle(World *world) {
     LIST_EACH (pool, world->cluster->pools)
         fabric_settle(world->fabrics[pool->index]);
     operations_settle(world->operations);
+    storms_settle(world->storms);
     facility_settle_heat(world->facility);
     if (world->bringup)
         bringup_settle(world->bringup);

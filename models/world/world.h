@@ -9,6 +9,7 @@
 #include "models/expansion/phasing.h"
 #include "models/faults/random_faults.h"
 #include "models/faults/replay.h"
+#include "models/faults/storms.h"
 #include "models/faults/stragglers.h"
 #include "models/faults/surveyed_faults.h"
 #include "models/oncall/drill_keys.h"
@@ -65,6 +66,7 @@ typedef struct {
     Replay *replay;
     Stragglers *stragglers;
     SurveyedFaults surveyed;
+    Storms *storms;
     Telemetry *telemetry;
     Operations *operations;
     BringupPlan plan;

@@ -155,11 +155,52 @@ static void write_ports(const Monitor *monitor, FILE *out) {
     }
 }
 
+static const char *const roce_families[ROCE_COUNTERS][2] = {
+    [ROCE_PAUSES_SENT] = {"tx_pause", "Pause frames sent"},
+    [ROCE_PAUSES_RECEIVED] = {"rx_pause", "Pause frames received"},
+    [ROCE_MARKS] = {"ecn_marked", "Packets marked with ECN"},
+    [ROCE_CNPS] = {"cnp_sent", "Congestion notifications sent"},
+    [ROCE_DROPS] = {"discards", "Packets dropped"}};
+
+static void write_roce_hosts(const Monitor *monitor, RoceCounter counter, FILE *out) {
+    const Cluster *cluster = monitor_inventory(monitor);
+    const Label name = label_format("rackcast_port_%s_total", roce_families[counter][0]);
+    write_family(out, name.text, "counter", roce_families[counter][1]);
+    for (uint32_t number = 0; number < cluster->trays; number++) {
+        const Part tray = cluster_numbered_part(cluster, PART_TRAY, number);
+        const PartFamily *parts = cluster->pools.items[tray.pool].parts;
+        const uint32_t each = parts[PART_PORT].count / parts[PART_TRAY].count;
+        double sum = 0;
+        for (uint32_t port = tray.index * each; port < (tray.index + 1) * each; port++)
+            sum += monitor_roce(monitor, (Part){.pool = tray.pool, .kind = PART_PORT, .index = port}).counts[counter];
+        if (monitor_has_roce(monitor, tray.pool))
+            fprintf(out, "%s{Hostname=%s} %.0f\n", name.text, quoted(cluster_part_name(cluster, tray).text).text, sum);
+    }
+}
+
+static void write_roce_switches(const Monitor *monitor, RoceCounter counter, FILE *out) {
+    static const PartKind kinds[] = {PART_LEAF, PART_SPINE, PART_CORE};
+    const Cluster *cluster = monitor_inventory(monitor);
+    const Label name = label_format("rackcast_switch_%s_total", roce_families[counter][0]);
+    write_family(out, name.text, "counter", roce_families[counter][1]);
+    LIST_EACH (pool, cluster->pools)
+        for (size_t at = 0; at < COUNT_OF(kinds) && monitor_has_roce(monitor, pool->index); at++)
+            for (Part part = {.pool = pool->index, .kind = kinds[at], .index = 0};
+                 part.index < pool->parts[part.kind].count; part.index++)
+                fprintf(out, "%s{part=%s} %.0f\n", name.text, quoted(cluster_part_name(cluster, part).text).text,
+                        monitor_roce(monitor, part).counts[counter]);
+}
+
 void views_write_metrics(const Monitor *monitor, FILE *out) {
     write_family(out, "rackcast_simulated_seconds", "gauge", "The world's clock");
     fprintf(out, "rackcast_simulated_seconds %.0f\n", clock_seconds(monitor_now(monitor)));
     write_gpus(monitor, out);
     write_ports(monitor, out);
+    for (RoceCounter counter = 0; counter < ROCE_COUNTERS; counter++) {
+        write_roce_hosts(monitor, counter, out);
+        if (counter != ROCE_CNPS)
+            write_roce_switches(monitor, counter, out);
+    }
     write_jobs(monitor, out);
     write_replicas(monitor, out);
     write_facility(monitor, out);

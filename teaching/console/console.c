@@ -20,7 +20,7 @@ static const char *const habits[][2] = {{"scontrol", "drain, resume or restart"}
                                         {"ipmitool", "power-cycle or racks"},
                                         {"ibstat", "ports"},
                                         {"perfquery", "ports"},
-                                        {"ethtool", "ports"},
+                                        {"ethtool", "ports or roce"},
                                         {"ibdiagnet", "ports -e or lldp"},
                                         {"journalctl", "dmesg or syslog"},
                                         {"all_reduce_perf", "nccl-test"},

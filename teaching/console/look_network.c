@@ -118,6 +118,54 @@ static bool lldp(Call *call) {
     return visit_links(call, false, print_neighbour);
 }
 
+static void print_roce(const Call *call, Part part) {
+    const RoceView view = monitor_roce(call->monitor, part);
+    const double *values = call_option(call, "-c") ? view.counts : view.per_s;
+    if (!monitor_has_roce(call->monitor, part.pool) ||
+        (call_option(call, "-e") && values[ROCE_PAUSES_SENT] + values[ROCE_DROPS] == 0))
+        return;
+    fprintf(call->out, "%-26s", call_name(call, part).text);
+    for (RoceCounter counter = 0; counter < ROCE_COUNTERS; counter++)
+        fprintf(call->out, " %11s",
+                counter == ROCE_CNPS && part.kind != PART_PORT ? "-" : label_format("%.0f", values[counter]).text);
+    fputc('\n', call->out);
+}
+
+static void print_roce_switches(const Call *call, Part plane) {
+    static const PartKind kinds[] = {PART_LEAF, PART_SPINE, PART_CORE};
+    for (size_t at = 0; at < COUNT_OF(kinds); at++)
+        visit_children(call, plane, kinds[at], print_roce);
+}
+
+static bool roce(Call *call) {
+    if (!call_read_parts(call, GPU_KINDS | KIND(PART_PORT) | SWITCH_KINDS, ""))
+        return false;
+    bool has_roce = false;
+    LIST_EACH (pool, call->cluster->pools)
+        has_roce = has_roce || (monitor_has_roce(call->monitor, pool->index) && !call->parts.count);
+    LIST_EACH (part, call->parts)
+        has_roce = has_roce || monitor_has_roce(call->monitor, part->pool);
+    if (!has_roce)
+        return error_set(call->error,
+                         "this fabric is InfiniBand, which has no pause frames\n\"ports\" has its counters");
+    fprintf(call->out, "%-26s %11s %11s %11s %11s %11s\n", call_option(call, "-c") ? "SINCE THE START" : "EACH SECOND",
+            "tx_pause", "rx_pause", "ecn_marked", "cnp_sent", "discards");
+    LIST_EACH (pool, call->cluster->pools)
+        for (uint32_t plane = 0; !call->parts.count && plane < pool->parts[PART_PLANE].count; plane++)
+            print_roce_switches(call, (Part){.pool = pool->index, .kind = PART_PLANE, .index = plane});
+    LIST_EACH (part, call->parts) {
+        if (part->kind == PART_PLANE)
+            print_roce_switches(call, *part);
+        else if (part_is_made_of_gpus(part->kind))
+            visit_children(call, *part, PART_PORT, print_roce);
+        else
+            print_roce(call, *part);
+        if (part->kind == PART_LEAF)
+            visit_ports(call, *part, print_roce);
+    }
+    return true;
+}
+
 const Verb network_looks[] = {
     {.name = "ports",
      .usage = "[-e] [PARTS]",
@@ -140,5 +188,14 @@ const Verb network_looks[] = {
      .details = "The mismatches: lldp | grep fail",
      .options = NULL,
      .run = lldp},
+    {.name = "roce",
+     .usage = "[-e] [-c] [PARTS]",
+     .summary = "Pause frames, ECN marks and drops on RoCE",
+     .details =
+         "Without parts it lists the switches, and for a leaf it adds the NICs. -e leaves out those that neither send "
+         "pause frames nor drop. -c gives counts from the start in place of rates. The NICs that send pause frames: "
+         "roce -e rack*",
+     .options = "-e -c ",
+     .run = roce},
     {0},
 };

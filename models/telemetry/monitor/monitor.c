@@ -22,6 +22,7 @@ Monitor *monitor_create(const Telemetry *telemetry, Fabric *const *fabrics, size
                          .clock_hz = clock_hz,
                          .gpus = NEW(GpuNote, cluster->gpus),
                          .orders = NEW(PoolOrders, cluster->pools.count + 1),
+                         .congestion = NEW(PoolCongestion, cluster->pools.count),
                          .heard = 1,
                          .last_xids = NEW(TimeNs, cluster->racks)};
     for (uint32_t gpu = 0; gpu < cluster->gpus; gpu++)
@@ -47,6 +48,7 @@ void monitor_destroy(Monitor *monitor) {
         free(job->ranks.items);
         free(job->replicas);
     }
+    congestion_destroy(monitor);
     arena_clear(&monitor->arena);
     free(monitor->gpus);
     free(monitor->jobs.items);
@@ -63,7 +65,8 @@ void monitor_settle(Monitor *monitor) {
     for (; monitor->heard < monitor->telemetry->records.count; monitor->heard++) {
         const Record *record = &monitor->telemetry->records.items[monitor->heard];
         const PartKind kind = record->part.kind;
-        if (!record->earlier && kind != PART_GPU && !part_is_gpu_link(kind))
+        if (!record->earlier && kind != PART_GPU && !part_is_gpu_link(kind) &&
+            !condition_is_congestion(record->condition))
             LIST_PUSH(monitor->alarmed, (Alarm){.part = record->part, .condition = record->condition});
         if (record->after == 0 && record->condition == CONDITION_IMPAIRED && !part_is_facility(kind))
             monitor->loss = *record;
@@ -72,6 +75,7 @@ void monitor_settle(Monitor *monitor) {
 }
 
 void monitor_sample(Monitor *monitor) {
+    congestion_follow(monitor);
     if (!monitor->sample_due)
         return;
     monitor->sample_due = false;

@@ -124,6 +124,20 @@ typedef struct {
     double downs, errors;
 } LinkTally;
 
+/* The counters of a RoCE port, as its NIC has them, or of a switch over all its ports. They run from the start. */
+typedef enum {
+    ROCE_PAUSES_SENT,
+    ROCE_PAUSES_RECEIVED,
+    ROCE_MARKS, /* packets that a switch marked with ECN, or that came to a NIC so marked */
+    ROCE_CNPS,  /* congestion notifications that a NIC sent back for those */
+    ROCE_DROPS, /* packets that a switch dropped, or that a NIC missed */
+    ROCE_COUNTERS,
+} RoceCounter;
+
+typedef struct {
+    double counts[ROCE_COUNTERS], per_s[ROCE_COUNTERS];
+} RoceView;
+
 /* A port of a leaf. */
 typedef struct {
     Part leaf;
@@ -154,6 +168,10 @@ LinkView monitor_link(const Monitor *monitor, Part link);
 LinkTally monitor_links(const Monitor *monitor, Part part, PartKind kind);
 /* Where a GPU's port should be plugged in. With `heard`, where the neighbouring switch reports it to be. */
 Socket monitor_socket(const Monitor *monitor, Part port, bool heard);
+/* Whether a pool's fabric is RoCE. */
+bool monitor_has_roce(const Monitor *monitor, uint32_t pool);
+/* Of a GPU's port or a switch. All are 0 on InfiniBand. */
+RoceView monitor_roce(const Monitor *monitor, Part part);
 /* Whether a switch or a piece of the facility answers, with no alarm. */
 bool monitor_answers(const Monitor *monitor, Part part);
 PumpState monitor_pump(const Monitor *monitor, Part pump);

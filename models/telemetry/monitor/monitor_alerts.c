@@ -101,7 +101,7 @@ static void watch_planes(Monitor *monitor, const Pool *pool) {
         for (GpuId gpu = {0}; gpu.index < pool_gpus(pool); gpu.index++) {
             const Part port = {.pool = pool->index, .kind = PART_PORT, .index = gpu.index * planes + plane};
             const Record *record = record_at(telemetry, port, monitor_now(monitor));
-            down += (links_port_health(links, gpu, plane) == 0 || (record->time > from && record->before == 0)) &&
+            down += (!monitor_port_is_lit(monitor, port) || (record->time > from && record->before == 0)) &&
                     !monitor_service(monitor, port);
             erring += record->after > 0 && record->after < 1 && !record->clean;
         }
@@ -113,6 +113,30 @@ static void watch_planes(Monitor *monitor, const Pool *pool) {
             fire_on(monitor, (Rule){.name = "PortErrors"}, subject,
                     label_format("symbol errors are rising on %s", label_plural(erring, "host port").text));
     }
+}
+
+static void watch_congestion(Monitor *monitor, Part plane) {
+    static const PartKind kinds[] = {PART_LEAF, PART_SPINE, PART_CORE};
+    uint32_t pausing = 0, dropping = 0, marking = 0;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        const uint32_t each = monitor_pool(monitor, plane)->parts[kinds[i]].per_parent;
+        for (Part part = {.pool = plane.pool, .kind = kinds[i], .index = plane.index * each};
+             part.index < (plane.index + 1) * each; part.index++) {
+            const RoceView view = monitor_roce(monitor, part);
+            pausing += view.per_s[ROCE_PAUSES_RECEIVED] > 0;
+            dropping += view.per_s[ROCE_DROPS] > 0;
+            marking += congestion_marks_many(monitor, part);
+        }
+    }
+    if (pausing)
+        fire_on(monitor, (Rule){.name = "PauseFrames"}, plane,
+                label_format("switches that are being paused: %u", pausing));
+    if (dropping)
+        fire_on(monitor, (Rule){.name = "PacketDrops"}, plane,
+                label_format("switches that drop packets: %u", dropping));
+    if (marking)
+        fire_on(monitor, (Rule){.name = "EcnMarks"}, plane,
+                label_format("switches that mark many packets: %u", marking));
 }
 
 static void watch_alarm(Monitor *monitor, Alarm alarm) {
@@ -163,6 +187,8 @@ void rules_evaluate(Monitor *monitor) {
         for (uint32_t rack = 0; rack < pool_racks(pool); rack++)
             watch_rack(monitor, (Part){.pool = pool->index, .kind = PART_RACK, .index = rack});
         watch_planes(monitor, pool);
+        for (uint32_t plane = 0; plane < pool->parts[PART_PLANE].count; plane++)
+            watch_congestion(monitor, (Part){.pool = pool->index, .kind = PART_PLANE, .index = plane});
     }
     LIST_EACH (alarm, monitor->alarmed)
         watch_alarm(monitor, *alarm);

@@ -96,7 +96,11 @@ static const char *complain(const Monitor *monitor, Part gpu) {
         return "gres/gpu count too low";
     if (reach == REACH_NONE)
         return "NHC: no NVLink is active";
-    return reach == REACH_DOMAIN ? "NHC: no RDMA port is active" : NULL;
+    if (reach != REACH_DOMAIN)
+        return NULL;
+    const bool is_held_up =
+        conditions_any_congestion(fabric->links->conditions) && monitor_links(monitor, gpu, PART_PORT).up;
+    return is_held_up ? "NHC: the RDMA test gets no answer" : "NHC: no RDMA port is active";
 }
 
 TrayView monitor_tray(const Monitor *monitor, Part tray) {

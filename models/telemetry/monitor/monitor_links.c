@@ -16,6 +16,12 @@ static Part leaf_of(const Monitor *monitor, Part port) {
                                        wiring_leaf_of(wiring, (GpuId){.index = port.index / planes}))};
 }
 
+bool monitor_port_is_lit(const Monitor *monitor, Part port) {
+    const Part leaf = leaf_of(monitor, port);
+    return monitor_health(monitor, port) > 0 && monitor_health(monitor, leaf) > 0 &&
+           monitor_health(monitor, part_tree_parent(monitor->cluster, leaf)) > 0;
+}
+
 static Part switch_tray_of(const Monitor *monitor, Part nvlink) {
     const Pool *pool = monitor_pool(monitor, nvlink);
     const uint32_t switches = pool->platform->nvswitches;

@@ -136,7 +136,9 @@ void logs_follow(Monitor *monitor, const Record *record) {
     const Label line = symptoms_log_line(cluster_pool(monitor->cluster, part.pool), record);
     if (!line.text[0])
         return;
-    if (record->condition != CONDITION_IMPAIRED)
+    if (condition_is_congestion(record->condition))
+        logs_add(monitor, (LogLine){.source = LOG_SWITCH, .part = part}, "%s", line.text);
+    else if (record->condition != CONDITION_IMPAIRED)
         log_side_condition(monitor, record, line.text);
     else if (part_is_facility(part.kind))
         logs_add(monitor, (LogLine){.source = LOG_FACILITY, .part = part}, "%s", line.text);

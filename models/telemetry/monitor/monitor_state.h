@@ -38,6 +38,11 @@ typedef struct {
     ConditionKind condition;
 } Alarm;
 
+typedef struct {
+    RoceView *views[PART_KINDS]; /* for each port and switch, as of `counted`; NULL without RoCE */
+    TimeNs counted;
+} PoolCongestion;
+
 struct Monitor {
     const Telemetry *telemetry;
     const Cluster *cluster;
@@ -46,9 +51,10 @@ struct Monitor {
     Arena arena;
     GpuNote *gpus; /* numbered through the site */
     LIST(JobNote) jobs;
-    PoolOrders *orders; /* for each pool, and the facility */
-    size_t heard;       /* records of telemetry that have been logged */
-    Record loss;        /* the latest part that went down */
+    PoolOrders *orders;         /* for each pool, and the facility */
+    PoolCongestion *congestion; /* for each pool */
+    size_t heard;               /* records of telemetry that have been logged */
+    Record loss;                /* the latest part that went down */
     LIST(LogLine) logs;
     LIST(Alert) alerts;
     LIST(size_t) firing;
@@ -87,5 +93,12 @@ void logs_follow(Monitor *monitor, const Record *record);
 void jobs_log_progress(Monitor *monitor);
 /* monitor_alerts.c */
 void rules_evaluate(Monitor *monitor);
+/* monitor_links.c: whether a GPU's port, its leaf and its plane are all up. A port that is paused is lit. */
+bool monitor_port_is_lit(const Monitor *monitor, Part port);
+/* monitor_roce.c */
+void congestion_follow(Monitor *monitor);
+void congestion_destroy(Monitor *monitor);
+/* Whether a switch marks more of its packets than healthy congestion control does. */
+bool congestion_marks_many(const Monitor *monitor, Part part);
 /* monitor_history.c */
 void history_sample(Monitor *monitor);
