@@ -80,39 +80,71 @@ static void count_crossings(const Tally *tally, LinkKind kind, const Ends *near,
         routing_load(tally->router, kind, link, tally->direction, tally->pairs[link], tally->bytes);
 }
 
-static void cross_from(const Router *router, uint32_t leaf, const Ends *senders, const Ends *receivers,
-                       const double *receiving, double bytes) {
-    const Wiring *wiring = router->links->wiring;
-    double *own_island = NEW(double, wiring->leaves), sending = 0;
+/* The traffic of an all-to-all between leaves. */
+typedef struct {
+    const Router *router;
+    const Ends *senders, *receivers;
+    double bytes;
+    double *sending, *receiving; /* for each leaf: how many members it does so for */
+    bool lists;                  /* whether the pairs are listed, or only tried for a path */
+} LeafPairs;
+
+static void cross_from(const LeafPairs *pairs, uint32_t leaf) {
+    const Links *links = pairs->router->links;
+    const Wiring *wiring = links->wiring;
+    const Ends *receivers = pairs->receivers;
+    const bool is_damaged = routing_is_damaged(links, LINK_LEAF, leaf);
+    double *own_island = NEW(double, wiring->leaves);
     size_t first = 0;
-    LIST_EACH (sender, *senders) {
+    LIST_EACH (sender, *pairs->senders) {
         if (wiring_leaf_of(wiring, sender->gpu) != leaf)
             continue;
-        sending += sender->weight;
         while (first < receivers->count && receivers->items[first].island < sender->island)
             first++;
         for (size_t i = first; i < receivers->count && receivers->items[i].island == sender->island; i++)
             own_island[wiring_leaf_of(wiring, receivers->items[i].gpu)] += sender->weight;
     }
-    for (uint32_t other = 0; other < wiring->leaves; other++)
-        routing_cross(router, leaf, other, (sending * receiving[other] - own_island[other]) * bytes);
+    for (uint32_t other = 0; other < wiring->leaves; other++) {
+        const double flows = pairs->sending[leaf] * pairs->receiving[other] - own_island[other];
+        if (other == leaf || flows == 0)
+            continue;
+        if (is_damaged && routing_is_damaged(links, LINK_LEAF, other) && !routing_joins(links, leaf, other))
+            flows_begin(pairs->router->flows, pairs->bytes)->limit_Bps = 0;
+        else if (pairs->lists)
+            routing_cross(
+                pairs->router,
+                (Crossing){.from = leaf, .to = other, .flows = (uint32_t)flows, .bytes = flows * pairs->bytes});
+    }
     free(own_island);
 }
 
+/* A leaf with very many partners finds a use for each cable that it has left, so pooling is right for it. */
 static void cross_damaged_leaves(const Router *router, const Ends *senders, const Ends *receivers, double bytes) {
-    const Wiring *wiring = router->links->wiring;
-    double *receiving = NEW(double, wiring->leaves);
-    bool *done = NEW(bool, wiring->leaves);
+    enum { MOST_PARTNERS = 128 };
+    const Links *links = router->links;
+    const Wiring *wiring = links->wiring;
+    double *counts = NEW(double, 2 * (size_t)wiring->leaves);
+    LeafPairs pairs = {.router = router,
+                       .senders = senders,
+                       .receivers = receivers,
+                       .bytes = bytes,
+                       .sending = counts,
+                       .receiving = counts + wiring->leaves};
+    uint32_t partners = 0;
+    bool meets_damage = false;
     LIST_EACH (receiver, *receivers)
-        receiving[wiring_leaf_of(wiring, receiver->gpu)]++;
-    LIST_EACH (sender, *senders) {
-        const uint32_t leaf = wiring_leaf_of(wiring, sender->gpu);
-        if (!done[leaf] && routing_is_damaged(router->links, LINK_LEAF, leaf))
-            cross_from(router, leaf, senders, receivers, receiving, bytes);
-        done[leaf] = true;
-    }
-    free(receiving);
-    free(done);
+        partners += pairs.receiving[wiring_leaf_of(wiring, receiver->gpu)]++ == 0;
+    LIST_EACH (sender, *senders)
+        pairs.sending[wiring_leaf_of(wiring, sender->gpu)] += sender->weight;
+    for (uint32_t leaf = 0; leaf < wiring->leaves && !meets_damage; leaf++)
+        meets_damage = pairs.sending[leaf] > 0 &&
+                       (routing_is_damaged(links, LINK_LEAF, leaf) ||
+                        (wiring->pods > 1 && routing_is_damaged(links, LINK_POD, wiring_pod_of(wiring, leaf))));
+    pairs.lists = partners <= MOST_PARTNERS;
+    for (uint32_t leaf = 0; leaf < wiring->leaves && meets_damage; leaf++)
+        if (pairs.sending[leaf] > 0 && (pairs.lists || routing_is_damaged(links, LINK_LEAF, leaf)))
+            cross_from(&pairs, leaf);
+    free(counts);
 }
 
 static void load_network(const Communicator *communicator, const Ends *senders, const Ends *receivers, double bytes) {

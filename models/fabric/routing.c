@@ -39,8 +39,9 @@ static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t f
     return cables;
 }
 
-/* Two leaves that have each lost less than both of these still share most paths, and some in every plane. */
-#define SLIGHTLY 0.07
+/* Two leaves that have each lost less than both of these still share so many paths that pooling errs by under 4%, and
+ * some in every plane. */
+#define SLIGHTLY 0.035
 #define OF_A_PLANE 0.32
 bool routing_is_damaged(const Links *links, LinkKind kind, uint32_t number) {
     const Wiring *wiring = links->wiring;
@@ -51,20 +52,29 @@ bool routing_is_damaged(const Links *links, LinkKind kind, uint32_t number) {
            (planes - slight) * wiring->port_Bps * uplinks;
 }
 
-void routing_cross(const Router *router, uint32_t from_leaf, uint32_t to_leaf, double bytes) {
-    const Links *links = router->links;
-    if (!router->crossings || from_leaf == to_leaf || bytes == 0 || !routing_is_damaged(links, LINK_LEAF, from_leaf) ||
-        !routing_is_damaged(links, LINK_LEAF, to_leaf))
-        return;
-    double cables = 0;
-    for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
-        cables += leaf_to_leaf_cables(links, plane, from_leaf, to_leaf);
-    const double time_s = bytes / (cables * links->wiring->port_Bps * links->wiring->congested_share);
-    double *ways_s = router->crossings->ways_s;
-    ways_s[2 * from_leaf + LINK_UP] += time_s;
-    ways_s[2 * to_leaf + LINK_DOWN] += time_s;
-    router->crossings->longest_s =
-        fmax(router->crossings->longest_s, fmax(ways_s[2 * from_leaf + LINK_UP], ways_s[2 * to_leaf + LINK_DOWN]));
+static bool meets_damage(const Links *links, uint32_t from_leaf, uint32_t to_leaf) {
+    const uint32_t from_pod = wiring_pod_of(links->wiring, from_leaf), to_pod = wiring_pod_of(links->wiring, to_leaf);
+    return routing_is_damaged(links, LINK_LEAF, from_leaf) || routing_is_damaged(links, LINK_LEAF, to_leaf) ||
+           (from_pod != to_pod &&
+            (routing_is_damaged(links, LINK_POD, from_pod) || routing_is_damaged(links, LINK_POD, to_pod)));
+}
+
+void routing_cross(const Router *router, Crossing crossing) {
+    if (router->crossings && crossing.from != crossing.to && crossing.bytes > 0 &&
+        meets_damage(router->links, crossing.from, crossing.to))
+        LIST_PUSH(*router->crossings, crossing);
+}
+
+bool routing_joins(const Links *links, uint32_t from_leaf, uint32_t to_leaf) {
+    const Wiring *wiring = links->wiring;
+    const bool same_pod = wiring_pod_of(wiring, from_leaf) == wiring_pod_of(wiring, to_leaf);
+    for (uint32_t plane = 0; plane < wiring->spec.planes; plane++) {
+        const double *leaves = links->leaf_cables + plane * wiring->leaves;
+        if ((same_pod && leaves[from_leaf] + leaves[to_leaf] > wiring->leaf_uplinks) ||
+            leaf_to_leaf_cables(links, plane, from_leaf, to_leaf) > 0)
+            return true;
+    }
+    return false;
 }
 
 /* Whether its ports are whole, and each plane has more than a port's worth of paths beyond them. */
@@ -134,7 +144,8 @@ void routing_send(const Router *router, GpuId from, GpuId to, double bytes) {
     if (!pins_flows(router)) {
         cross(router, LINK_BUILDING, from_building, to_building);
         flow->limit_Bps = routing_pair_limit_Bps(links, exit, to);
-        routing_cross(router, from_leaf, to_leaf, bytes);
+        if (isfinite(flow->limit_Bps)) /* or both ends are sound */
+            routing_cross(router, (Crossing){.from = from_leaf, .to = to_leaf, .flows = 1, .bytes = bytes});
         return;
     }
     flow->copies = 0; /* the pooled links only keep the sums, and tell the group when a cable under them changes */

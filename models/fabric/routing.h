@@ -2,24 +2,19 @@
  *
  * Adaptive routing sprays a flow over the pooled links, whatever their health, so losing capacity never helps. Pooling
  * is optimistic when the two ends have lost different planes, so each flow is also held to the sum over the planes
- * of its weaker end. A flow with no path has a limit of 0. */
+ * of its weaker end. A flow with no path has a limit of 0. Pooling is optimistic too when leaves have lost different
+ * uplinks, so the traffic of those is listed, for spray.h to spread over the cables that are left. */
 #pragma once
 
-#include "models/fabric/links.h"
+#include "models/fabric/spray.h"
 #include "sim/flows/flows.h"
-
-/* The time that traffic between damaged leaves takes. See `routing_cross`. */
-typedef struct {
-    double *ways_s; /* for each leaf, up and down */
-    double longest_s;
-} Crossings;
 
 typedef struct {
     const Links *links;
     FlowSet *flows;
     uint32_t salt;        /* tells apart connections between the same two GPUs, for the ECMP hash */
     bool every_flow;      /* list each pair's flow, for a solver, where loads could be summed up instead */
-    Crossings *crossings; /* NULL while nothing is damaged */
+    Crossings *crossings; /* gets the traffic that meets damage; NULL while there is none, or with ECMP */
 } Router;
 
 void routing_send(const Router *router, GpuId from, GpuId to, double bytes);
@@ -29,9 +24,10 @@ void routing_store(const Router *router, GpuId from, double bytes);
 void routing_load(const Router *router, LinkKind kind, uint32_t index, LinkDirection direction, double pairs,
                   double bytes);
 
-/* Two leaves that have lost different uplinks have fewer paths between them than either has uplinks. So the traffic of
- * a damaged leaf with each other damaged one takes its turn on the paths that they share, and the times add up. */
-void routing_cross(const Router *router, uint32_t from_leaf, uint32_t to_leaf, double bytes);
+/* Lists traffic between two leaves, if one of the leaves or pods on its way is damaged. */
+void routing_cross(const Router *router, Crossing crossing);
+/* Whether any path joins two different leaves. */
+bool routing_joins(const Links *links, uint32_t from_leaf, uint32_t to_leaf);
 /* Whether a leaf or pod has lost more of its uplinks than pooling them can stand for. */
 bool routing_is_damaged(const Links *links, LinkKind kind, uint32_t number);
 

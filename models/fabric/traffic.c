@@ -10,7 +10,6 @@ static void create_link_tables(Traffic *traffic) {
     const uint32_t count = links->first[LINK_KINDS];
     traffic->first_use = NEW(uint32_t, count);
     traffic->trunks = NEW(Trunk, links->first[LINK_TRAY_STORAGE] - links->first[LINK_LEAF]);
-    traffic->crossings = (Crossings){.ways_s = NEW(double, 2 * (size_t)links->wiring->leaves)};
     traffic->loads = NEW(double, count);
     traffic->loaded_links = worklist_create(count);
     traffic->dirty_links = worklist_create(count);
@@ -22,7 +21,7 @@ static void create_link_tables(Traffic *traffic) {
 static void destroy_link_tables(Traffic *traffic) {
     free(traffic->first_use);
     free(traffic->trunks);
-    free(traffic->crossings.ways_s);
+    balance_forget(traffic);
     free(traffic->loads);
     worklist_destroy(&traffic->loaded_links);
     worklist_destroy(&traffic->dirty_links);
@@ -58,6 +57,8 @@ void traffic_destroy(Traffic *traffic) {
     free(traffic->stale.items);
     free(traffic->uses.items);
     free(traffic->weighed.items);
+    free(traffic->crossings.items);
+    free(traffic->balances.items);
     free(traffic->past);
     flows_destroy(&traffic->flows);
     free(traffic);
@@ -132,6 +133,7 @@ void traffic_note_link(Traffic *traffic, LinkId link) {
     const Links *links = traffic->links;
     if (links->wiring->spec.routing == ROUTING_ECMP && link_traits[links_kind(links, link)].has_cables)
         note_cables(traffic, link);
+    balance_note_link(traffic, link);
     worklist_add(&traffic->dirty_links, link.index);
     EACH_USE (use, traffic, traffic->first_use[link.index], next_on_link)
         if (use->group != NO_INDEX)
@@ -179,6 +181,7 @@ void traffic_remove_group(Traffic *traffic, GroupId id) {
 
     EACH_USE (use, traffic, group->first_use, next_in_group)
         withdraw(traffic, use);
+    balance_set_crossings(traffic, id.index, &(Crossings){0});
     free(group->gpus);
     free(group->arcs);
     *group = (Group){0};
@@ -262,12 +265,13 @@ static bool is_farther(Spread spread, Spread other) {
 
 Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow) {
     const GroupSpec *spec = &group->spec;
-    Crossings *crossings = &traffic->crossings;
-    const Router router = {.links = traffic->links,
+    const Links *links = traffic->links;
+    const bool meets_damage = links->damaged && !every_flow && links->wiring->spec.routing == ROUTING_ADAPTIVE;
+    const Router router = {.links = links,
                            .flows = &traffic->flows,
                            .salt = spec->tag,
                            .every_flow = every_flow,
-                           .crossings = traffic->links->damaged && !every_flow ? crossings : NULL};
+                           .crossings = meets_damage ? &traffic->crossings : NULL};
     Spread farthest = {0};
     for (uint32_t communicator = 0; communicator < spec->communicators; communicator++) {
         const Spread spread =
@@ -276,10 +280,6 @@ Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow) {
         if (is_farther(spread, farthest))
             farthest = spread;
     }
-    group->crossing_s = every_flow ? group->crossing_s : crossings->longest_s;
-    if (crossings->longest_s > 0)
-        memset(crossings->ways_s, 0, sizeof(double) * 2 * traffic->links->wiring->leaves);
-    crossings->longest_s = 0;
     return farthest;
 }
 
@@ -316,8 +316,10 @@ static void route(Traffic *traffic, uint32_t index) {
     const bool lays = !group->laid || traffic->links->wiring->spec.routing != ROUTING_ADAPTIVE;
     const double before_s = group->limited_s;
     flows_clear(set);
+    traffic->crossings.count = 0;
     group->transfer_time.spread = traffic_emit(traffic, group, false);
-    group->limited_s = group->crossing_s;
+    balance_set_crossings(traffic, index, &traffic->crossings);
+    group->limited_s = 0;
     LIST_EACH (flow, set->flows) {
         const double limited_s = flow->bytes / flow->limit_Bps;
         group->limited_s = limited_s > group->limited_s ? limited_s : group->limited_s;

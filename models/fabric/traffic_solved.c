@@ -59,11 +59,19 @@ static bool solve(Traffic *traffic, TenantId tenant, double *finish_s) {
     return solved;
 }
 
+static double fullest_cable_s(const Traffic *traffic, const Group *group) {
+    const Balance *balance = traffic->tenants.items[group->spec.tenant.index].balances[group->spec.phase];
+    double most_s = 0;
+    EACH_USE (use, traffic, balance ? group->first_use : 0, next_in_group)
+        most_s = fmax(most_s, cable_times_find_s(&balance->times, (LinkId){.index = use->link}));
+    return most_s;
+}
+
 /* The solver does not see which uplinks a pooled link has lost. Under ECMP it sees only single cables, so NVLink relays
  * and storage keep the times of their own links. */
 static void keep_unsolved_links(const Traffic *traffic, Group *group) {
     group->transfer_time.nvlink_s = 0;
-    group->transfer_time.network_s = group->crossing_s;
+    group->transfer_time.network_s = fullest_cable_s(traffic, group);
     EACH_USE (use, traffic, traffic->links->wiring->spec.routing == ROUTING_ECMP ? group->first_use : 0,
               next_in_group) {
         const LinkKind kind = links_kind(traffic->links, (LinkId){.index = use->link});

@@ -16,8 +16,8 @@ typedef struct {
     GroupSpec spec;
     GpuId *gpus; /* NULL in a free slot */
     uint32_t first_use;
-    double crossing_s; /* what its traffic between damaged leaves takes */
-    double limited_s;  /* what its flows' own limits take */
+    uint32_t member;  /* one more than its place in its phase's balance; 0 if it meets no damage */
+    double limited_s; /* what its flows' own limits take */
     TransferTime transfer_time;
     uint32_t *arcs, arc_count; /* of a large ring: the groups that carry it, or NO_INDEX for none */
     uint32_t ring;             /* of such an arc; otherwise NO_INDEX */
@@ -48,14 +48,29 @@ typedef struct {
 } Stores;
 
 typedef struct {
+    uint32_t group;
+    Crossings crossings;
+} Member;
+
+/* The groups of one phase whose traffic meets damaged leaves or pods. */
+typedef struct {
+    TenantId tenant;
+    uint32_t phase;
+    LIST(Member) members;
+    CableTimes times;
+    Worklist changed; /* links of leaves and pods, counted from the first, whose cables or crossings have changed */
+} Balance;
+
+typedef struct {
     LIST(uint32_t) changed;
     bool has_news;
     double cycles_per_s[MOST_PHASES], cycles[MOST_PHASES];
     bool unsolved[MOST_PHASES];
     SharedLinks shared[MOST_PHASES];
     Stores stores;
-    uint32_t crowd;         /* see `traffic_crowd` */
-    uint64_t crowd_version; /* the traffic's `sharing_version` when that was counted */
+    Balance *balances[MOST_PHASES]; /* NULL for a phase that meets no damage */
+    uint32_t crowd;                 /* see `traffic_crowd` */
+    uint64_t crowd_version;         /* the traffic's `sharing_version` when that was counted */
     /* Its load on the link that was last weighed. */
     double phase_bytes[MOST_PHASES], rate_Bps;
     bool weighed;
@@ -78,7 +93,8 @@ struct Traffic {
     double *loads;       /* for each of `loaded_links`, the bytes of the group that is being routed */
     Worklist loaded_links, dirty_links;
     Trunk *trunks;
-    Crossings crossings;
+    Crossings crossings; /* of the group that is being routed */
+    LIST(Balance *) balances;
     Worklist shared_links;           /* every link that two tenants have met on, but that into storage */
     Sharing *sharings;               /* for each link; of use only for the shared ones, and NULL until there are any */
     uint64_t sharing_version;        /* grows with every change of what tenants take from each other */
@@ -115,6 +131,16 @@ void traffic_solve_phase(Traffic *traffic, TenantId tenant, uint32_t phase);
 /* Before a use's bytes or capacity change. */
 void traffic_count_use(Traffic *traffic, Use *use);
 void traffic_mark_stale(Traffic *traffic, uint32_t index);
+
+/* traffic_balance.c */
+void balance_set_crossings(Traffic *traffic, uint32_t index, Crossings *crossings);
+/* After the cables under a pooled link have changed. */
+void balance_note_link(const Traffic *traffic, LinkId link);
+/* Balances the phases that have changed, and marks the links whose times have. */
+void balance_settle(Traffic *traffic);
+void balance_forget(Traffic *traffic);
+/* The bytes that would keep all of a link's cables as busy as the fullest one is; 0 if the balance does not use it. */
+double balance_bytes(const Traffic *traffic, const Balance *balance, LinkId link);
 
 /* traffic_arcs.c */
 bool arcs_suit(const Traffic *traffic, const GroupSpec *spec);

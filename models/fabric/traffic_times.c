@@ -17,6 +17,7 @@ static void narrow_slack(Trunk *trunk, const Use *use, double slowest_s) {
 
 void traffic_note_capacity(Traffic *traffic, LinkId link) {
     Trunk *trunk = trunk_of(traffic, link.index);
+    balance_note_link(traffic, link);
     if (link.index == traffic->storage_link)
         LIST_EACH (index, traffic->storers)
             traffic->tenants.items[*index].stores.is_dirty = true;
@@ -57,7 +58,12 @@ static void refresh_chain(Traffic *traffic, uint32_t link, uint32_t *first) {
             spec->tenant.index == tenant ? share_Bps : traffic_share_Bps(traffic, link, capacity_Bps, spec->tenant);
         tenant = spec->tenant.index;
         const TransferTime *transfer_time = &traffic->groups.items[use->group].transfer_time;
-        const double sending_s = traffic->tenants.items[tenant].phase_bytes[spec->phase] / share_Bps,
+        const Tenant *owner = &traffic->tenants.items[tenant];
+        const Balance *balance = trunk ? owner->balances[spec->phase] : NULL;
+        const double bytes = owner->phase_bytes[spec->phase];
+        const double sending_s =
+                         (balance ? fmax(bytes, balance_bytes(traffic, balance, (LinkId){.index = link})) : bytes) /
+                         share_Bps,
                      slowest_s = is_nvlink ? transfer_time->nvlink_s : transfer_time->network_s;
         if (sending_s != use->sending_s && (sending_s > slowest_s || use->sending_s >= slowest_s || traffic->solver))
             traffic_mark_stale(traffic, use->group);
@@ -160,6 +166,7 @@ static void refresh_group(Traffic *traffic, uint32_t index) {
 
 void traffic_settle(Traffic *traffic) {
     traffic_route(traffic);
+    balance_settle(traffic);
     do {
         refresh_links(traffic);
         for (size_t i = 0; i < traffic->stale.count; i++) /* an arc adds its ring */
