@@ -57,3 +57,16 @@ bool roce_faults_check(Document *document, const cJSON *target, const Cluster *c
            document_reject(document, target, "a fault of kind \"%s\" cannot strike %s\nname %s", fault_kind_names[kind],
                            cluster_part_name(cluster, part).text, name_targets(kind));
 }
+
+Part roce_faults_source(const Pool *pool, const HealthChange *change) {
+    const uint32_t parent = change->index / pool->parts[change->kind].per_parent;
+    if (change->kind == PART_UPLINK && condition_is_congestion(change->condition))
+        return (Part){.pool = pool->index, .kind = PART_LEAF, .index = parent};
+    const PartFamily *ports = &pool->parts[PART_PORT];
+    for (uint32_t port = parent; change->condition == CONDITION_PAUSED && port < ports->count;
+         port += ports->per_parent)
+        if (conditions_congestion(pool->conditions, CONDITION_PAUSING, PART_PORT, port) == change->after &&
+            conditions_congestion(pool->conditions, CONDITION_DISCARDING, PART_PORT, port) == 1)
+            return (Part){.pool = pool->index, .kind = PART_PORT, .index = port};
+    return (Part){.pool = pool->index, .kind = change->kind, .index = change->index};
+}

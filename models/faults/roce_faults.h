@@ -22,3 +22,6 @@ double roce_faults_usual_share(FaultKind kind);
 /* False after rejecting `target`, the node that names the part. `fabrics` has one for each pool. */
 bool roce_faults_check(Document *document, const cJSON *target, const Cluster *cluster, Fabric *const *fabrics,
                        FaultKind kind, Part part);
+/* The part to blame for a change: the NIC behind a paused switch, the leaf behind a wrongly set uplink, or else the
+ * part that changed. */
+Part roce_faults_source(const Pool *pool, const HealthChange *change);

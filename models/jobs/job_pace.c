@@ -1,5 +1,6 @@
 /* A job at work: its start, its pace, and its end. */
 #include "models/cluster/conditions.h"
+#include "models/faults/roce_faults.h"
 #include "models/jobs/job_life.h"
 
 void job_disturb(Job *job) {
@@ -73,7 +74,7 @@ void job_suspect_links(Job *job, bool links_worsened, bool links_are_well) {
             worst = change;
     }
     if (worst)
-        job->record.network.suspect = (Part){.pool = pool->index, .kind = worst->kind, .index = worst->index};
+        job->record.network.suspect = roce_faults_source(pool, worst);
     else if (links_are_well)
         job->record.network.suspect = (Part){0};
 }

@@ -99,6 +99,19 @@ TEST(taking_the_nic_down_ends_a_storm) {
     diary_destroy(diary);
 }
 
+TEST(a_victim_blames_the_nic_and_its_ledger_balances) {
+    Trial trial = trial_create(THREE_TIERS, (WorldOptions){0}, "%s", TWO_JOBS STORM(", 'bandwidth': '2%'"));
+    const cJSON *job = json_find(trial_run(&trial), "jobs.b"), *lost;
+    double sum_s = 3600 * json_number(job, "goodput");
+    cJSON_ArrayForEach (lost, json_get(job, "lost_s"))
+        sum_s += lost->valuedouble;
+    EXPECT_NEAR(sum_s, 3600, 1e-9);
+    char *text = json_print(job, false);
+    EXPECT(strstr(text, PORT) != NULL);
+    free(text);
+    trial_destroy(&trial);
+}
+
 TEST(a_slow_receiver_costs_its_victim_what_slow_spines_would) {
     const char *slow_spines = TWO_JOBS "faults.events=[{'at': '15 min', 'kind': 'link_degraded', 'bandwidth': '2%', "
                                        "'for': '20 min', 'target': ['plane0/spine[0-7]', 'plane0/leaf[0-1]', "
