@@ -2,6 +2,8 @@
 
 #include "models/fabric/ecmp.h"
 
+#include <float.h>
+
 static void hop(const Router *router, LinkKind kind, uint32_t index, LinkDirection direction) {
     flows_add_hop(router->flows, links_id(router->links, kind, index, direction).index);
 }
@@ -14,21 +16,20 @@ static void cross(const Router *router, LinkKind kind, uint32_t from, uint32_t t
     hop(router, kind, to, LINK_DOWN);
 }
 
-/* Cables' worth of paths between two leaves of a plane. They are counted spine by spine only when so many uplinks are
- * lost that the answer could differ by more than a tenth from the weaker leaf's. */
-#define MOSTLY 0.9
-static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t from, uint32_t to) {
+/* Cables' worth of paths between two leaves of a plane. The count stops at `enough`. */
+static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t from, uint32_t to, double enough) {
     const Wiring *wiring = links->wiring;
     const double *leaves = links->leaf_cables + plane * wiring->leaves;
     const double *pods = links->pod_cables + plane * wiring->pods;
     const uint32_t from_pod = wiring_pod_of(wiring, from), to_pod = wiring_pod_of(wiring, to);
     if (from_pod != to_pod)
         return fmin(fmin(leaves[from], leaves[to]), fmin(pods[from_pod], pods[to_pod]));
-    if (leaves[from] + leaves[to] - wiring->leaf_uplinks >= MOSTLY * fmin(leaves[from], leaves[to]) ||
-        leaves[from] == 0 || leaves[to] == 0)
-        return fmin(leaves[from], leaves[to]);
+    if (leaves[from] == 0 || leaves[to] == 0)
+        return 0;
+    if (leaves[from] + leaves[to] - wiring->leaf_uplinks >= enough)
+        return enough;
     double cables = 0;
-    for (uint32_t spine = 0; spine < wiring->pod_spines; spine++) {
+    for (uint32_t spine = 0; spine < wiring->pod_spines && cables < enough; spine++) {
         double up = 0, down = 0;
         for (uint32_t uplink = spine; uplink < wiring->leaf_uplinks; uplink += wiring->pod_spines) {
             up += links_uplink_health(links, plane, from, uplink);
@@ -66,14 +67,9 @@ void routing_cross(const Router *router, Crossing crossing) {
 }
 
 bool routing_joins(const Links *links, uint32_t from_leaf, uint32_t to_leaf) {
-    const Wiring *wiring = links->wiring;
-    const bool same_pod = wiring_pod_of(wiring, from_leaf) == wiring_pod_of(wiring, to_leaf);
-    for (uint32_t plane = 0; plane < wiring->spec.planes; plane++) {
-        const double *leaves = links->leaf_cables + plane * wiring->leaves;
-        if ((same_pod && leaves[from_leaf] + leaves[to_leaf] > wiring->leaf_uplinks) ||
-            leaf_to_leaf_cables(links, plane, from_leaf, to_leaf) > 0)
+    for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
+        if (leaf_to_leaf_cables(links, plane, from_leaf, to_leaf, DBL_MIN) > 0)
             return true;
-    }
     return false;
 }
 
@@ -91,8 +87,9 @@ static bool is_sound(const Links *links, GpuId gpu, uint32_t leaf) {
 double routing_plane_share(const Links *links, GpuId from, GpuId to, uint32_t plane) {
     const uint32_t from_leaf = wiring_leaf_of(links->wiring, from), to_leaf = wiring_leaf_of(links->wiring, to);
     const double ports = fmin(links_port_health(links, from, plane), links_port_health(links, to, plane));
-    return from_leaf == to_leaf || ports == 0 ? ports
-                                              : fmin(ports, leaf_to_leaf_cables(links, plane, from_leaf, to_leaf));
+    return from_leaf == to_leaf || ports == 0
+               ? ports
+               : fmin(ports, leaf_to_leaf_cables(links, plane, from_leaf, to_leaf, ports));
 }
 
 double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to) {
