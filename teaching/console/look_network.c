@@ -141,8 +141,8 @@ static bool roce(Call *call) {
     if (!call_read_parts(call, GPU_KINDS | KIND(PART_PORT) | SWITCH_KINDS, ""))
         return false;
     bool has_roce = false;
-    LIST_EACH (pool, call->cluster->pools)
-        has_roce = has_roce || (monitor_has_roce(call->monitor, pool->index) && !call->parts.count);
+    for (uint32_t pool = 0; pool < call->cluster->pools.count; pool++)
+        has_roce = has_roce || (monitor_has_roce(call->monitor, pool) && !call->parts.count);
     LIST_EACH (part, call->parts)
         has_roce = has_roce || monitor_has_roce(call->monitor, part->pool);
     if (!has_roce)
@@ -150,9 +150,10 @@ static bool roce(Call *call) {
                          "this fabric is InfiniBand, which has no pause frames\n\"ports\" has its counters");
     fprintf(call->out, "%-26s %11s %11s %11s %11s %11s\n", call_option(call, "-c") ? "SINCE THE START" : "EACH SECOND",
             "tx_pause", "rx_pause", "ecn_marked", "cnp_sent", "discards");
-    LIST_EACH (pool, call->cluster->pools)
-        for (uint32_t plane = 0; !call->parts.count && plane < pool->parts[PART_PLANE].count; plane++)
-            print_roce_switches(call, (Part){.pool = pool->index, .kind = PART_PLANE, .index = plane});
+    for (uint32_t pool = 0; pool < call->cluster->pools.count; pool++)
+        for (uint32_t plane = 0; !call->parts.count && plane < call->cluster->pools.items[pool].parts[PART_PLANE].count;
+             plane++)
+            print_roce_switches(call, (Part){.pool = pool, .kind = PART_PLANE, .index = plane});
     LIST_EACH (part, call->parts) {
         if (part->kind == PART_PLANE)
             print_roce_switches(call, *part);

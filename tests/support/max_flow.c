@@ -149,10 +149,10 @@ static void send_fan(const Graph *graph, Fan fan, double growth_per_s) {
 /* Scales the lengths so that the cables' volume is 1, and adds them to their sums. */
 static void sum_lengths(const Graph *graph) {
     double volume = 0;
-    EACH_CABLE(edge, graph) {
+    EACH_CABLE (edge, graph) {
         volume += edge->length * edge->capacity_Bps;
     }
-    EACH_CABLE(edge, graph) {
+    EACH_CABLE (edge, graph) {
         edge->length /= volume;
         edge->length_sum += edge->length;
     }
@@ -160,7 +160,7 @@ static void sum_lengths(const Graph *graph) {
 
 static double lower_bound_s(const Graph *graph) {
     double volume = 0, needed = 0;
-    EACH_CABLE(edge, graph) {
+    EACH_CABLE (edge, graph) {
         volume += edge->length_sum * edge->capacity_Bps;
     }
     LIST_EACH (fan, graph->fans) {
@@ -174,7 +174,7 @@ static double lower_bound_s(const Graph *graph) {
 
 static double upper_bound_s(const Graph *graph, uint32_t rounds) {
     double most_s = 0;
-    EACH_CABLE(edge, graph) {
+    EACH_CABLE (edge, graph) {
         most_s = fmax(most_s, edge->bytes / rounds / edge->capacity_Bps);
     }
     return most_s;
@@ -215,7 +215,7 @@ MaxFlow max_flow_solve(const Links *links, const double *bytes, double claim_s, 
                                          !max_flow_confirms(bounds, claim_s, tolerance);
          stage++) {
         if ((stage & (stage - 1)) == 0) { /* the early rounds are poor, so the means start again now and then */
-            EACH_CABLE(edge, &graph) {
+            EACH_CABLE (edge, &graph) {
                 edge->bytes = edge->length_sum = 0;
             }
             rounds = 0;
