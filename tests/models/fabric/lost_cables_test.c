@@ -12,8 +12,7 @@ static const char *const fabrics[] = {
     "cluster.racks=4; fabric.radix=16; fabric.planes=1",
     "cluster.racks=4; fabric.radix=16; fabric.planes=2",
     "cluster.racks=8; fabric.radix=32; fabric.planes=2",
-    "cluster.racks=4; fabric.radix=12; fabric.planes=4; fabric.leaf_downlinks=8; fabric.oversubscription=2; "
-    "fabric.tiers=3",
+    "cluster.racks=4; fabric={'kind':'roce','radix':12,'planes':4,'oversubscription':2,'tiers':3}",
     "cluster.racks=8; fabric.radix=16; fabric.planes=1; fabric.tiers=3",
     "cluster.racks=6; fabric.radix=16; fabric.planes=2; fabric.tiers=3",
 };
@@ -159,4 +158,26 @@ TEST(the_time_does_not_depend_on_how_the_losses_came_about) {
             destroy_case(&gradual);
             destroy_case(&sudden);
         }
+}
+
+/* The links between the buildings are ample. */
+TEST(a_damaged_leaf_sends_to_another_building_on_the_uplinks_that_it_has_left) {
+    Trial trial = trial_create(SITE, (WorldOptions){0},
+                               "cluster.racks=8; halls={'a': {'positions': 4, 'building': 'x'}, 'b': {'positions': 4, "
+                               "'building': 'y'}}; fabric.radix=16; fabric.between_buildings={'oversubscription': 1}; "
+                               "faults.events=[{'at': '0 s', 'kind': 'down', 'target': 'plane0/leaf0/uplink[0-1]'}]");
+    REQUIRE(trial.world);
+    world_step(trial.world);
+    const Wiring *wiring = &trial.world->fabrics[0]->wiring;
+    Traffic *traffic = trial.world->fabrics[0]->traffic;
+    const TenantId tenant = traffic_add_tenant(traffic);
+    GroupId last = {0};
+    for (uint32_t port = 0; port < wiring_leaf_gpus(wiring, 0); port++)
+        last = network_add(traffic, tenant, (Transfer){.pattern = PATTERN_SEND, .bytes = BYTES},
+                           (GpuRange){.first = wiring_leaf_gpu(wiring, 0, port), .count = 2}, 128);
+    traffic_settle(traffic);
+    EXPECT_EQUAL(wiring->buildings, 2);
+    EXPECT_NEAR(traffic_transfer_time(traffic, last).network_s,
+                wiring_leaf_gpus(wiring, 0) * BYTES / ((wiring->leaf_uplinks - 2) * wiring->port_Bps), 0.01);
+    trial_destroy(&trial);
 }

@@ -1,4 +1,5 @@
 /* Pause storms, wrong congestion settings and incast. */
+#include "teaching/classroom/views.h"
 #include "tests/support/diary.h"
 #include "tests/support/expect.h"
 #include "tests/support/network.h"
@@ -172,6 +173,25 @@ TEST(one_nic_sends_pause_frames_and_no_link_has_errors) {
     EXPECT_EQUAL(strtod(play_type(&play, "ports -e | grep -c port"), NULL), 0);
     EXPECT_CONTAINS(play_type(&play, "alerts"), "PauseFrames");
     EXPECT_EQUAL(strtod(play_type(&play, "disable {port};wait 1 min;roce -e | grep -c plane"), NULL), 0);
+    play_destroy(&play);
+}
+
+TEST(metrics_single_out_the_host_that_sends_pause_frames) {
+    Play play = play_create("pause-storm", 1, "");
+    char *text = NULL;
+    size_t size;
+    FILE *out = memory_checked(open_memstream(&text, &size));
+    views_write_metrics(play.drill->console->scene->monitor, out);
+    fclose(out);
+    uint32_t senders = 0;
+    for (const char *line = text; (line = strstr(line, "\nrackcast_port_tx_pause_total{")); line++)
+        senders += strtod(strchr(line, ' '), NULL) > 0;
+    EXPECT_EQUAL(senders, 1);
+    /* It has done so for five minutes. */
+    const char *own = strstr(
+        text, label_format("rackcast_port_tx_pause_total{Hostname=\"%s\"}", play_fill_in(&play, "{port.tray}")).text);
+    EXPECT_NEAR(own ? strtod(strchr(own, ' '), NULL) : 0, 300 * 0.75 / (65535 * 1.28e-9), 1e-3);
+    free(text);
     play_destroy(&play);
 }
 
