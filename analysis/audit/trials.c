@@ -36,12 +36,24 @@ void repair_trials_mend(const RepairTrials *trials, const CableRepair *repair, b
         trials->mended[repair->pool][*flaw] = is_mended;
 }
 
+/* A trial has only the racks of the first phase, so it leaves out the jobs that wait for a later one. */
+static bool is_tried(const World *world, const JobSpec *job) {
+    const Expansion *expansion = &world->expansion;
+    return job->arrival_s < world->scenario.duration_s &&
+           (expansion->phases.count < 2 ||
+            (world->site.as_built[job->pool->index].survey && job->arrival_s < expansion->phases.items[1].at_s));
+}
+
 static double window_s(const World *world) {
     double last_s = 0;
     LIST_EACH (job, world->operations->jobs.all)
-        if ((*job)->spec.arrival_s < world->scenario.duration_s)
+        if (is_tried(world, &(*job)->spec))
             last_s = fmax(last_s, (*job)->spec.arrival_s);
     return fmin(world->scenario.duration_s, last_s + WINDOW_S);
+}
+
+static Override removal(const char *path) {
+    return (Override){.origin = "audit", .path = path, .kind = OVERRIDE_REMOVAL};
 }
 
 static Evaluation evaluate_trial(const RepairTrials *trials) {
@@ -49,14 +61,21 @@ static Evaluation evaluate_trial(const RepairTrials *trials) {
                                            "expansion", "drill",      "checks"};
     const World *world = trials->world;
     const Label duration = label_format("%s s", json_digits(window_s(world)).text);
-    Override changes[COUNT_OF(left_out) + 1] = {override_written("audit", "duration", duration.text)};
-    size_t count = 1;
+    Arena arena = {0};
+    Overrides changes = {0};
+    LIST_PUSH(changes, override_written("audit", "duration", duration.text));
     for (size_t i = 0; i < COUNT_OF(left_out); i++)
         if (json_get(world->scenario.root, left_out[i]))
-            changes[count++] = (Override){.origin = "audit", .path = left_out[i], .kind = OVERRIDE_REMOVAL};
+            LIST_PUSH(changes, removal(left_out[i]));
+    LIST_EACH (job, world->operations->jobs.all)
+        if (!is_tried(world, &(*job)->spec))
+            LIST_PUSH(changes, removal(arena_format(&arena, "jobs.%s", (*job)->spec.name)));
     const Mending mending = {.surveys = trials->surveys, .mended = trials->mended};
     const WorldOptions options = {.unadvised = true, .audited = true, .mending = &mending};
-    return evaluate(world->scenario.root, (Overrides){.items = changes, .count = count}, options, (RunWatcher){0});
+    const Evaluation evaluation = evaluate(world->scenario.root, changes, options, (RunWatcher){0});
+    free(changes.items);
+    arena_clear(&arena);
+    return evaluation;
 }
 
 /* 0 for a job that has no such figure. */

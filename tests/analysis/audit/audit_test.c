@@ -91,6 +91,23 @@ TEST(unnamed_adapters_are_inferred_and_strays_and_pieces_are_findings) {
     shell_destroy(&shell);
 }
 
+TEST(a_job_that_waits_for_a_later_phase_does_not_stop_the_trials) {
+    Shell shell = shell_create();
+    built_site_export(&shell, SITE);
+    built_site_rename(&shell, DAMAGE, "built.csv");
+    shell_write(
+        &shell, "growing.json",
+        "{'extends': 'site.json', 'start': '2027-01-04', 'duration': '90 d', 'expansion': {'more': {'date': "
+        "'2027-02-01', 'add_racks': 4}}, "
+        "'jobs': {'now': {'model': 'llama3-8b', 'gpus': 256, 'batch_per_replica': 1, 'sequence': 1024}, "
+        "'later': {'model': 'llama3-8b', 'gpus': 320, 'arrival': '60 d', 'batch_per_replica': 1, 'sequence': 1024}}}");
+    cJSON *summary = built_site_json(&shell, "audit growing.json --set fabric.as_built=built.csv");
+    EXPECT(text_equal(json_text(summary, "audit.ranked_by"), "tokens_per_s"));
+    EXPECT(text_equal(json_text(summary, "audit.findings.0.kind"), "missing_switch"));
+    cJSON_Delete(summary);
+    shell_destroy(&shell);
+}
+
 #define EXAMPLE "\"$ROOT\"/examples/ten-cables/site.json"
 
 /* What a run makes with the parts of the first findings mended. */
