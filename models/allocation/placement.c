@@ -18,6 +18,27 @@ void request_add_role(Request *request, uint32_t gpus, uint32_t block) {
     request->unit = first + gpus;
 }
 
+/* The smallest zones that the fabric has. */
+static Zones finest_zones(const Request *request) {
+    return request->zones[request->zones[ZONE_POD].count ? ZONE_POD : ZONE_BUILDING];
+}
+
+static bool is_cut_between_replicas(const Request *request) {
+    return request->replica_ranks && finest_zones(request).count;
+}
+
+static uint32_t slab_of(const Request *request, uint32_t block) {
+    return (uint32_t)least_common_multiple(request->replica_ranks, block);
+}
+
+void request_order_gpus(const Request *request, const Pool *pool, uint32_t block, GpuId *gpus, uint32_t count) {
+    if (is_cut_between_replicas(request) && count)
+        zones_deal_replicas(
+            finest_zones(request), pool,
+            (RankShape){.ranks = count, .stages = request->stages, .block = block, .slab = slab_of(request, block)},
+            gpus);
+}
+
 Placement placement_create(Request request, uint32_t job, Roster *roster) {
     const size_t domains = roster->pool->domains.count;
     return (Placement){.request = request,
@@ -39,7 +60,8 @@ void placement_destroy(Placement *placement) {
 }
 
 static uint32_t free_in(const Placement *placement, size_t domain) {
-    return placement->roster->free_gpus[domain][placement->request.reach];
+    const Request *request = &placement->request;
+    return request_allows(request, domain) ? placement->roster->free_gpus[domain][request->reach] : 0;
 }
 
 uint32_t placement_usable_in(const Placement *placement, size_t domain) {
@@ -65,7 +87,8 @@ static uint32_t gpus_in_blocks(const Placement *placement, const int32_t *freed,
     uint32_t blocks = 0;
     for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++) {
         const uint32_t usable = placement_usable_in(placement, domain) + (freed ? (uint32_t)freed[domain] : 0);
-        blocks += request_blocks_from(&placement->request, block, usable);
+        if (request_allows(&placement->request, domain))
+            blocks += request_blocks_from(&placement->request, block, usable);
     }
     return blocks * block;
 }
@@ -125,7 +148,8 @@ uint32_t placement_capacity_unbroken(const Placement *placement) {
     uint32_t blocks = 0;
     for (size_t domain = 0; domain < roster->pool->domains.count; domain++) {
         const uint32_t open = roster->free_gpus[domain][REACH_NONE] + placement->held[domain];
-        blocks += request_blocks_from(request, block, open - smaller(open, roster->out_of_service[domain]));
+        if (request_allows(request, domain))
+            blocks += request_blocks_from(request, block, open - smaller(open, roster->out_of_service[domain]));
     }
     return size_within(request, blocks * block);
 }
@@ -234,10 +258,56 @@ void placement_shrink(Placement *placement, uint32_t gpus) {
     placement->broken_blocks.count = kept;
 }
 
-static void append(Placement *placement, uint32_t gpus) {
+/* One zone; or, without `of_domain`, the whole pool. */
+typedef struct {
+    const uint32_t *of_domain;
+    uint32_t zone;
+} Area;
+
+static bool is_in(Area area, uint32_t domain) {
+    return !area.of_domain || area.of_domain[domain] == area.zone;
+}
+
+/* The free GPUs in whole blocks of the widest size that the job has. */
+static uint32_t free_room(const Placement *placement, Area area) {
+    const uint32_t block = block_at(placement, 0);
+    uint32_t blocks = 0;
+    for (uint32_t domain = 0; domain < placement->roster->pool->domains.count; domain++)
+        if (is_in(area, domain))
+            blocks += request_blocks_from(&placement->request, block, free_in(placement, domain));
+    return blocks * block;
+}
+
+/* The first pod that has room for so many GPUs, or else the first such building, or else the pool. */
+static Area smallest_area_for(const Placement *placement, uint32_t gpus) {
+    for (const Zones *zones = placement->request.zones; zones < placement->request.zones + ZONE_KINDS; zones++)
+        for (Area area = {.of_domain = zones->of_domain}; area.zone < zones->count; area.zone++)
+            if (free_room(placement, area) >= gpus)
+                return area;
+    return (Area){0};
+}
+
+/* A domain with room for the block that has that rank: in the pod of `near` if there is one, or else in its building.
+ * NO_INDEX if the pool has none. */
+static uint32_t nearest_with_room(const Placement *placement, uint32_t near, uint32_t rank) {
+    for (ZoneKind kind = 0; kind <= ZONE_KINDS; kind++) {
+        const uint32_t *of_domain = kind < ZONE_KINDS ? placement->request.zones[kind].of_domain : NULL;
+        if (kind < ZONE_KINDS && !of_domain)
+            continue;
+        const Area area = {.of_domain = of_domain, .zone = of_domain ? of_domain[near] : 0};
+        for (uint32_t domain = 0; domain < placement->roster->pool->domains.count; domain++)
+            if (is_in(area, domain) && has_room(placement, domain, rank))
+                return domain;
+    }
+    return NO_INDEX;
+}
+
+/* Adds ranks until it has so many, from an area that has room for them. */
+static void append(Placement *placement, uint32_t gpus, Area area) {
     for (uint32_t domain = 0; placement->ranks.count < gpus; domain++) {
         uint32_t next = placement->roster->pool->domains.items[domain].first;
-        while (placement->ranks.count < gpus && has_room(placement, domain, placement->ranks.count))
+        while (is_in(area, domain) && placement->ranks.count < gpus &&
+               has_room(placement, domain, placement->ranks.count))
             for (uint32_t left = block_at(placement, placement->ranks.count); left && placement->ranks.count < gpus;
                  left--) {
                 LIST_PUSH(placement->ranks, (GpuId){0});
@@ -246,11 +316,42 @@ static void append(Placement *placement, uint32_t gpus) {
     }
 }
 
+/* Takes from each zone of the area as many GPUs as make whole replicas. */
+static void append_replicas(Placement *placement, uint32_t gpus, Area within) {
+    const Request *request = &placement->request;
+    const Zones zones = finest_zones(request);
+    const uint32_t column = slab_of(request, request->block) * request->stages;
+    for (Area area = {.of_domain = zones.of_domain}; area.zone < zones.count; area.zone++) {
+        uint32_t domain = 0;
+        while (domain + 1 < placement->roster->pool->domains.count && !is_in(area, domain))
+            domain++;
+        const uint32_t room = is_in(within, domain) ? free_room(placement, area) / column * column : 0;
+        append(placement, smaller(gpus, (uint32_t)placement->ranks.count + room), area);
+    }
+}
+
+static void order_ranks(Placement *placement) {
+    Roster *roster = placement->roster;
+    const GpuList *ranks = &placement->ranks;
+    request_order_gpus(&placement->request, roster->pool, placement->request.block, ranks->items,
+                       (uint32_t)ranks->count);
+    for (uint32_t rank = 0; rank < ranks->count; rank++) {
+        const GpuId gpu = ranks->items[rank];
+        roster_set(roster, gpu, (Seat){.job = placement->job, .rank = rank, .reach = roster->seats[gpu.index].reach});
+    }
+}
+
 static void place_afresh(Placement *placement, uint32_t gpus) {
     release_all(placement);
+    const Area area = smallest_area_for(placement, gpus);
+    const bool by_replicas = is_cut_between_replicas(&placement->request);
+    if (by_replicas)
+        append_replicas(placement, gpus, area);
     for (uint32_t role = 0; role < placement->request.role_count; role++)
-        append(placement, smaller(gpus, end_of(&placement->request.roles[role])));
-    append(placement, gpus);
+        append(placement, smaller(gpus, end_of(&placement->request.roles[role])), area);
+    append(placement, gpus, area);
+    if (by_replicas)
+        order_ranks(placement);
 }
 
 void placement_gather(Placement *placement, Gathering way) {
@@ -272,15 +373,19 @@ void placement_extend(Placement *placement) {
     for (size_t domain = 0; domain < placement->roster->pool->domains.count; domain++)
         room += free_in(placement, domain) / request->block * request->block;
     append(placement,
-           smaller(request->most_gpus, (uint32_t)placement->ranks.count + room / request->unit * request->unit));
+           smaller(request->most_gpus, (uint32_t)placement->ranks.count + room / request->unit * request->unit),
+           (Area){0});
 }
 
-/* Moves all the job's ranks in a domain to one where it has none. False if no such domain has room. */
+/* Moves all the job's ranks in a domain to one of that building where it has none. False if no such domain has room. */
 static bool move_domain(Placement *placement, uint32_t from) {
     const Pool *pool = placement->roster->pool;
     const GpuRange gpus = pool->domains.items[from];
+    const uint32_t *zone_of = placement->request.zones[ZONE_BUILDING].of_domain;
+    const Area building = {.of_domain = zone_of, .zone = zone_of ? zone_of[from] : 0};
     uint32_t to = 0;
-    while (to < pool->domains.count && (placement->held[to] || free_in(placement, to) < placement->held[from]))
+    while (to < pool->domains.count &&
+           (!is_in(building, to) || placement->held[to] || free_in(placement, to) < placement->held[from]))
         to++;
     if (to == pool->domains.count)
         return false;
@@ -308,9 +413,8 @@ static bool mend_block(Placement *placement, uint32_t block, bool may_move) {
     if (moves && may_move && placement->request.keeps_shape && move_domain(placement, domain))
         return true;
     if (moves) {
-        for (domain = 0; may_move && domain < pool->domains.count && !has_room(placement, domain, first);)
-            domain++;
-        if (!may_move || domain == pool->domains.count)
+        domain = may_move ? nearest_with_room(placement, domain, first) : NO_INDEX;
+        if (domain == NO_INDEX)
             return false;
     }
     uint32_t next = pool->domains.items[domain].first;
@@ -352,10 +456,9 @@ static void fill_vacancies(Placement *placement, bool anywhere) {
     const uint32_t size = placement->request.block;
     size_t kept = 0;
     LIST_EACH (block, placement->vacant) {
-        uint32_t domain = anywhere ? 0 : domain_of(placement, placement->ranks.items[(size_t)*block * size]);
-        while (anywhere && domain + 1 < pool->domains.count && !has_room(placement, domain, 0))
-            domain++;
-        if (!has_room(placement, domain, 0)) {
+        const uint32_t home = domain_of(placement, placement->ranks.items[(size_t)*block * size]);
+        const uint32_t domain = anywhere ? nearest_with_room(placement, home, 0) : home;
+        if (domain == NO_INDEX || !has_room(placement, domain, 0)) {
             placement->vacant.items[kept++] = *block;
             continue;
         }

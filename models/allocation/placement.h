@@ -1,7 +1,8 @@
 /* Which GPU each rank of a job runs on.
  *
  * Ranks come in blocks, and a block lies within one NVLink domain. A job with a segment has one block in each of its
- * domains. A job without takes as many blocks from a domain as fit. The lowest-numbered usable GPUs go first.
+ * domains. A job without takes as many blocks from a domain as fit. The lowest-numbered usable GPUs go first,
+ * except as zones.h says.
  *
  * A job may name several sizes of block, and has the widest with which it fits when it is placed. Or it may have
  * several roles, such as prefill and decode, each with its own ranks and its own size of block.
@@ -17,6 +18,7 @@
 #pragma once
 
 #include "models/allocation/roster.h"
+#include "models/allocation/zones.h"
 
 enum { MOST_BLOCK_SIZES = 3, MOST_ROLES = 4 };
 
@@ -40,9 +42,19 @@ typedef struct {
     /* When a block must leave its domain, the job first tries to move all its ranks in that domain to one new domain.
      */
     bool keeps_shape;
-    Reach reach; /* a GPU with less is of no use to it */
+    Reach reach;         /* a GPU with less is of no use to it */
+    const bool *domains; /* those that it may use; NULL for all */
+    Zones zones[ZONE_KINDS];
+    /* If it is cut between replicas where it spans zones: the ranks of a stage that work in lockstep. Or else 0. */
+    uint32_t replica_ranks;
 } Request;
 
+static inline bool request_allows(const Request *request, size_t domain) {
+    return !request->domains || request->domains[domain];
+}
+
+/* Puts the GPUs that it has been given, in blocks of that size, in the order that its cut between zones needs. */
+void request_order_gpus(const Request *request, const Pool *pool, uint32_t block, GpuId *gpus, uint32_t count);
 /* Gives it that size of block, and no other. */
 void request_set_block(Request *request, uint32_t block);
 /* Adds a role on the next `gpus` ranks. A job with roles has one size: the sum of its roles.

@@ -43,7 +43,8 @@ static Draft draft_create(const Placement *placement) {
         flappers[pool_domain_of(pool, flapper->gpu)] += could_have(placement, flapper->gpu.index);
     }
     for (uint32_t domain = 0; domain < domains; domain++) {
-        const uint32_t gpus = placement_usable_in(placement, domain) - flappers[domain];
+        const uint32_t gpus =
+            request_allows(&placement->request, domain) ? placement_usable_in(placement, domain) - flappers[domain] : 0;
         draft.offers[domain] =
             (Offer){.domain = domain, .blocks = request_blocks_from(&placement->request, draft.block, gpus)};
     }
@@ -128,6 +129,8 @@ static GpuList gather(const Placement *placement, Gathering way, uint32_t fewer_
             take_in_pieces(&draft, gpus, way == GATHER_EVENLY ? 1 : placement->request.stages,
                            way == GATHER_SMALLER_STAGES);
     }
+    request_order_gpus(&placement->request, placement->roster->pool, draft.block, draft.gpus.items,
+                       (uint32_t)draft.gpus.count);
     free(draft.shunned);
     free(draft.offers);
     return draft.gpus;
@@ -165,7 +168,8 @@ GpuList placement_with_blocks_moved(const Placement *placement) {
         if (block_is_whole(placement, first, end))
             continue;
         for (; !offered && domain < roster->pool->domains.count; domain++) {
-            const bool barred = request->one_block_per_domain && placement->held[domain];
+            const bool barred =
+                !request_allows(request, domain) || (request->one_block_per_domain && placement->held[domain]);
             offered =
                 barred ? 0 : request_blocks_from(request, request->block, roster->free_gpus[domain][request->reach]);
             next = roster->pool->domains.items[domain].first;

@@ -17,6 +17,8 @@ static inline uint32_t communicator_size(const Communicator *communicator, uint3
     return communicator->starts[island + 1] - communicator->starts[island];
 }
 
+/* `bytes` in all from one island to another, spread evenly over the members of each. */
+void communicator_stripe(const Communicator *communicator, uint32_t from, uint32_t to, double bytes);
 /* Every member sends `bytes` to every other, or only to the others in its island. */
 void all_to_all_emit(const Communicator *communicator, double bytes);
 void all_to_all_within(const Communicator *communicator, uint32_t island, double bytes);

@@ -1,3 +1,4 @@
+#include "models/fabric/building_rings.h"
 #include "models/fabric/communicator.h"
 #include "models/fabric/incast.h"
 #include "sim/base/integers.h"
@@ -57,17 +58,17 @@ static void circle(const Communicator *communicator, uint32_t island, double byt
         routing_send(communicator->router, members[i], members[(i + 1) % size], bytes);
 }
 
-/* `bytes` in all from one island to another, spread evenly over the members of each. */
-static void stripe(const Communicator *communicator, uint32_t from, uint32_t to, double bytes) {
-    const uint32_t senders = communicator_size(communicator, from);
-    const uint32_t receivers = communicator_size(communicator, to);
-    const uint32_t slices = senders * receivers;
-    for (uint32_t slice = 0, end; slice < slices; slice = end) {
-        const uint32_t sender = slice / receivers;
-        const uint32_t receiver = slice / senders;
-        end = smaller((sender + 1) * receivers, (receiver + 1) * senders);
+void communicator_stripe(const Communicator *communicator, uint32_t from, uint32_t to, double bytes) {
+    const uint64_t senders = communicator_size(communicator, from), receivers = communicator_size(communicator, to);
+    const uint64_t slices = senders * receivers;
+    for (uint64_t slice = 0, end, sender = 0, receiver = 0; slice < slices; slice = end) {
+        sender += slice == (sender + 1) * receivers;
+        receiver += slice == (receiver + 1) * senders;
+        const uint64_t sender_end = (sender + 1) * receivers, receiver_end = (receiver + 1) * senders;
+        end = sender_end < receiver_end ? sender_end : receiver_end;
         routing_send(communicator->router, communicator->by_rail[communicator->starts[from] + sender],
-                     communicator->by_rail[communicator->starts[to] + receiver], bytes * (end - slice) / slices);
+                     communicator->by_rail[communicator->starts[to] + receiver],
+                     bytes * (double)(end - slice) / (double)slices);
     }
 }
 
@@ -92,7 +93,7 @@ static void ring(const Communicator *communicator, GpuRange arc, double bytes) {
         else
             chain(communicator, island, bytes);
         if (communicator->islands > 1)
-            stripe(communicator, island, (island + 1) % communicator->islands, bytes);
+            communicator_stripe(communicator, island, (island + 1) % communicator->islands, bytes);
     }
 }
 
@@ -111,10 +112,10 @@ static void double_tree(const Communicator *communicator, double bytes) {
         const uint32_t parent = tree_parent(node, count);
         const uint32_t twin = count % 2 ? (node + 1) % count : count - 1 - node;
         const uint32_t twin_parent = count % 2 ? (parent + 1) % count : count - 1 - parent;
-        stripe(communicator, node, parent, bytes / 2);
-        stripe(communicator, parent, node, bytes / 2);
-        stripe(communicator, twin, twin_parent, bytes / 2);
-        stripe(communicator, twin_parent, twin, bytes / 2);
+        communicator_stripe(communicator, node, parent, bytes / 2);
+        communicator_stripe(communicator, parent, node, bytes / 2);
+        communicator_stripe(communicator, twin, twin_parent, bytes / 2);
+        communicator_stripe(communicator, twin_parent, twin, bytes / 2);
     }
 }
 
@@ -137,7 +138,7 @@ static void reduce_in_switches(const Communicator *communicator, uint32_t island
  * of a ring puts the same load on every port and uplink. */
 static void reduce_in_network(const Communicator *communicator, double bytes) {
     for (uint32_t island = 0; communicator->islands > 1 && island < communicator->islands; island++)
-        stripe(communicator, island, (island + 1) % communicator->islands, bytes);
+        communicator_stripe(communicator, island, (island + 1) % communicator->islands, bytes);
 }
 
 /* A token crosses the network once for each other island that holds one of its experts, and goes on from there over
@@ -153,7 +154,8 @@ static void experts(const Communicator *communicator, const Transfer *transfer) 
         all_to_all_within(communicator, island, transfer->bytes * gpus_reached / size);
         for (uint32_t from = 0; from < communicator->islands; from++)
             if (from != island)
-                stripe(communicator, from, island, transfer->bytes * communicator_size(communicator, from) * chance);
+                communicator_stripe(communicator, from, island,
+                                    transfer->bytes * communicator_size(communicator, from) * chance);
     }
 }
 
@@ -225,7 +227,11 @@ static Spread send(const Router *router, GpuId from, GpuId to, double bytes) {
 Spread patterns_emit(const Router *router, const Transfer *transfer, const GpuId *gpus, uint32_t count) {
     if (transfer->pattern == PATTERN_SEND)
         return send(router, gpus[0], gpus[1], transfer->bytes);
-    Communicator communicator = communicator_create(router, gpus, count);
+    if (transfer->buildings != THROUGH_BUILDINGS)
+        return building_rings_emit(router, transfer, gpus, count);
+    Router saving = *router;
+    saving.fibre_saving = transfer->fibre_saving;
+    Communicator communicator = communicator_create(&saving, gpus, count);
     Spread spread = {.ranks = count};
     for (uint32_t island = 0; island < communicator.islands; island++) {
         if (!is_in_arc(&communicator, island, transfer->arc))

@@ -22,12 +22,21 @@ typedef enum {
     PATTERN_STORE,      /* from each GPU to storage */
 } Pattern;
 
+/* Which edges a ring has, if its GPUs stand in several buildings. */
+typedef enum {
+    THROUGH_BUILDINGS,
+    WITHIN_BUILDINGS,  /* a ring for each building */
+    BETWEEN_BUILDINGS, /* one ring with a building for a rank. Its `bytes` are the buffer */
+} BuildingScope;
+
 typedef struct {
     Pattern pattern;
     double bytes;
     uint32_t top_k, expert_groups, top_k_groups; /* for PATTERN_EXPERTS; the two counts of groups may be 0 */
     bool within_islands;                         /* leave out the tree between the islands */
     GpuRange arc;                                /* if its count is not 0, only this run of a ring's islands sends */
+    BuildingScope buildings;
+    double fibre_saving; /* the share of the bytes that stay off the long links; see building_rings.h */
 } Transfer;
 
 /* How far apart the GPUs are, which sets the latency. */

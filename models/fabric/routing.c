@@ -138,17 +138,16 @@ void routing_send(const Router *router, GpuId from, GpuId to, double bytes) {
     cross(router, LINK_NIC, exit.index, to.index);
     cross(router, LINK_LEAF, from_leaf, to_leaf);
     cross(router, LINK_POD, wiring_pod_of(wiring, from_leaf), wiring_pod_of(wiring, to_leaf));
-    if (!pins_flows(router)) {
-        cross(router, LINK_BUILDING, from_building, to_building);
+    if (pins_flows(router)) {
+        flow->copies = 0; /* the pooled links only keep the sums, and tell the group when a cable under them changes */
+        ecmp_send(router, (Connection){.from = from, .exit = exit, .to = to, .to_storage = false}, bytes);
+    } else {
         flow->limit_Bps = routing_pair_limit_Bps(links, exit, to);
         if (isfinite(flow->limit_Bps)) /* or both ends are sound */
             routing_cross(router, (Crossing){.from = from_leaf, .to = to_leaf, .flows = 1, .bytes = bytes});
-        return;
     }
-    flow->copies = 0; /* the pooled links only keep the sums, and tell the group when a cable under them changes */
-    ecmp_send(router, (Connection){.from = from, .exit = exit, .to = to, .to_storage = false}, bytes);
     if (from_building != to_building) { /* the long links are never pinned */
-        flows_begin(router->flows, bytes);
+        flows_begin(router->flows, bytes * (1 - router->fibre_saving));
         cross(router, LINK_BUILDING, from_building, to_building);
     }
 }

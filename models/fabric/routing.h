@@ -15,6 +15,7 @@ typedef struct {
     uint32_t salt;        /* tells apart connections between the same two GPUs, for the ECMP hash */
     bool every_flow;      /* list each pair's flow, for a solver, where loads could be summed up instead */
     Crossings *crossings; /* gets the traffic that meets damage; NULL while there is none, or with ECMP */
+    double fibre_saving;  /* the share of each flow that the long links do not carry */
 } Router;
 
 void routing_send(const Router *router, GpuId from, GpuId to, double bytes);

@@ -15,7 +15,7 @@
 #include "models/fabric/patterns.h"
 #include "sim/flows/solver.h"
 
-enum { MOST_PHASES = 9 };
+enum { MOST_PHASES = 10 };
 
 typedef struct Traffic Traffic;
 

@@ -14,7 +14,7 @@ static uint32_t arc_domains(const Pool *pool) {
 bool arcs_suit(const Traffic *traffic, const GroupSpec *spec) {
     return spec->transfer.pattern == PATTERN_RING && spec->communicators == 1 &&
            spec->communicator_size >= SMALLEST_CUT_RING && !spec->transfer.arc.count && !traffic->solver &&
-           traffic->links->scope == NVLINK_DOMAIN;
+           spec->transfer.buildings == THROUGH_BUILDINGS && traffic->links->scope == NVLINK_DOMAIN;
 }
 
 static void set_arc(Traffic *traffic, uint32_t ring, uint32_t arc, const GpuId *gpus, uint32_t count) {

@@ -38,6 +38,12 @@ const Param checkpoint_params[] = {
 
 const Param placing_params[] = {
     {.key = "pool", TEXT(JobSpec, pool_name), .absent = "the only pool", .help = "The pool that it runs in"},
+    {.key = "halls",
+     CUSTOM(JobSpec, halls),
+     .schema = "{\"type\": [\"string\", \"array\"]}",
+     .form = "a list of halls' names",
+     .absent = "any",
+     .help = "The halls that it is held to"},
     {.key = "arrival",
      QUANTITY(JobSpec, arrival_s, UNIT_TIME, 0, LONGEST_TIME_S),
      .absent = "0 s",

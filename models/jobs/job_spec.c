@@ -69,6 +69,40 @@ static bool read_keys(Document *document, const WorkloadList *kinds, JobSpec *sp
     return good;
 }
 
+/* Marks the pool's domains that stand in the hall that `name` names. */
+static bool allow_hall(Document *document, const Cluster *cluster, const Pool *pool, const cJSON *name, bool *allowed) {
+    uint32_t hall = 0, domains = 0;
+    if (!cJSON_IsString(name))
+        return document_reject(document, name, "this cannot be %s\nwrite a list of halls' names, such as [\"%s\"]",
+                               json_kind(name), cluster->halls.items[0].name);
+    if (!cluster_read_hall(cluster, document, name, &hall))
+        return false;
+    for (uint32_t domain = 0; domain < pool->domains.count; domain++)
+        if (cluster_hall_of(cluster, (Part){.pool = pool->index, .kind = PART_DOMAIN, .index = domain}) == hall) {
+            allowed[domain] = true;
+            domains++;
+        }
+    return domains || document_reject(document, name, "pool \"%s\" has no rack in hall \"%s\"\nname another hall",
+                                      pool->name, name->valuestring);
+}
+
+static bool read_places(Document *document, const JobSite *site, JobSpec *spec) {
+    Arena *arena = document_arena(document);
+    for (ZoneKind kind = 0; kind < ZONE_KINDS; kind++)
+        spec->request.zones[kind] = zones_find(arena, spec->pool, &site->fabrics[spec->pool->index]->wiring, kind);
+    if (!spec->halls)
+        return true;
+    bool *allowed = arena_adopt(arena, NEW(bool, spec->pool->domains.count));
+    spec->request.domains = allowed;
+    if (!cJSON_IsArray(spec->halls))
+        return allow_hall(document, site->cluster, spec->pool, spec->halls, allowed);
+    for (const cJSON *name = spec->halls->child; name; name = name->next)
+        if (!allow_hall(document, site->cluster, spec->pool, name, allowed))
+            return false;
+    return spec->halls->child ||
+           document_reject(document, spec->halls, "the list is empty\nname a hall, or remove the key to use any");
+}
+
 bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobSpec *spec) {
     const WorkloadList kinds = workloads_list(site->further_kind);
     const Param kind_param = workloads_kind_param(&kinds);
@@ -84,7 +118,7 @@ bool job_spec_read(Document *document, const JobSite *site, cJSON *section, JobS
     if (!read_keys(document, &kinds, spec))
         return false;
     spec->pool = cluster_pool_for(site->cluster, document, section);
-    if (!spec->pool || !spec->type->read(document, site, spec))
+    if (!spec->pool || !read_places(document, site, spec) || !spec->type->read(document, site, spec))
         return false;
     spec->fewest_gpus = spec->fewest_gpus ? spec->fewest_gpus : spec->request.unit;
     return true;

@@ -29,7 +29,7 @@ typedef struct {
     const WorkloadType *type;
     void *work; /* the kind's own keys, in a struct of its own; the document owns it */
     const char *name, *pool_name;
-    cJSON *section;
+    cJSON *section, *halls;
     Pool *pool;
     double arrival_s;
     double length_s, tokens; /* at which it is done; 0 for no such end */

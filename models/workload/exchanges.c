@@ -1,5 +1,6 @@
 #include "models/workload/exchanges.h"
 
+#include "models/fabric/building_rings.h"
 #include "models/workload/sync.h"
 #include "sim/base/max_tree.h"
 
@@ -8,6 +9,7 @@ _Static_assert((int)EXCHANGE_KINDS <= (int)MOST_PHASES, "each kind is a phase");
 typedef struct {
     GroupId group; /* NO_INDEX if the layout has no such collective */
     Pattern pattern;
+    double fibre_saving;
     double buckets; /* the calls that `time_s` covers */
     double time_s;  /* while it is cut off, the time that it last took */
     bool cut_off;
@@ -93,6 +95,8 @@ static void add_sends(Exchanges *exchanges, GroupSpec *spec, ExchangeKind direct
 /* In one step, or in one checkpoint. Uneven routing makes a dispatch last longer, but moves no more bytes in all. */
 static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t stage) {
     const Training *training = exchanges->job.training;
+    if (kind == EXCHANGE_BUILDINGS)
+        return training->spec.sync_every > 1 ? 1.0 / training->spec.sync_every : 0;
     if (!exchange_is_in_pipeline(kind))
         return kind == EXCHANGE_CHECKPOINT ? 1 : 2;
     double calls = 0;
@@ -120,6 +124,24 @@ static void add_sync(Exchanges *exchanges, GroupSpec *spec, uint32_t size, uint3
               (BF16_BYTES + training->framework->gradient_bytes) / 2 * parameters / buckets);
     exchanges->all[spec->tag].buckets = buckets;
     spec->calls *= buckets;
+    const Links *links = exchanges->job.fabric->links;
+    if (training->spec.sync_every > 1 && links->wiring->buildings > 1)
+        spec->transfer.buildings = WITHIN_BUILDINGS;
+    else
+        spec->transfer.fibre_saving = building_rings_saving(links, exchanges->members.items, size);
+}
+
+/* Each building has the whole model, spread over its GPUs, and they average what they have changed. */
+static void add_averaging(Exchanges *exchanges, GroupSpec *spec) {
+    static const double value_bytes[] = {[SYNC_BF16] = 2, [SYNC_FP32] = 4, [SYNC_INT8] = 1};
+    const Training *training = exchanges->job.training;
+    if (spec->calls == 0 || exchanges->job.fabric->wiring.buildings < 2)
+        return;
+    spec->transfer = (Transfer){.pattern = PATTERN_RING_TWICE,
+                                .bytes = llm_parameters(&training->llm) * value_bytes[training->spec.sync_precision],
+                                .buildings = BETWEEN_BUILDINGS};
+    add_communicators(exchanges, spec, 1, exchanges->gpus, 1);
+    exchanges->all[spec->tag].buckets = spec->calls;
 }
 
 /* A plain all-to-all sends a token once for each of its experts. The kernels that replaced it send it once to a GPU,
@@ -173,6 +195,9 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
     case EXCHANGE_EXPERT_DP:
         add_sync(exchanges, &spec, roofline_expert_copies(training, replicas), ep, parameters.expert);
         break;
+    case EXCHANGE_BUILDINGS:
+        add_averaging(exchanges, &spec);
+        break;
     case EXCHANGE_CHECKPOINT: /* every rank writes an equal part */
         spec.transfer = (Transfer){.pattern = PATTERN_STORE, .bytes = exchanges->checkpoint_bytes};
         add_communicators(exchanges, &spec, 1, tp * cp, 1);
@@ -191,7 +216,8 @@ static void lay_out(Exchanges *exchanges) {
         const uint32_t spans[EXCHANGE_KINDS] = {[EXCHANGE_EP] = training_expert_gpus(training),
                                                 [EXCHANGE_FSDP] = sharding,
                                                 [EXCHANGE_DP] = exchanges->stage_gpus,
-                                                [EXCHANGE_EXPERT_DP] = exchanges->stage_gpus};
+                                                [EXCHANGE_EXPERT_DP] = exchanges->stage_gpus,
+                                                [EXCHANGE_BUILDINGS] = exchanges->gpus};
         family->span = (uint32_t)least_common_multiple(training_cell_gpus(training), larger(1, spans[kind]));
         family->lanes = 1;
         if (kind == EXCHANGE_DP)
@@ -224,6 +250,7 @@ Exchanges *exchanges_create(PlacedJob job, const Chunk *chunks) {
     for (uint32_t tag = 0; tag < tag_count(exchanges); tag++) {
         const GroupSpec spec = describe(exchanges, tag);
         exchanges->all[tag].pattern = spec.transfer.pattern;
+        exchanges->all[tag].fibre_saving = spec.transfer.fibre_saving;
         exchanges->all[tag].group = spec.transfer.bytes * spec.calls > 0
                                         ? traffic_add_group(job.fabric->traffic, spec, exchanges->members.items)
                                         : (GroupId){.index = NO_INDEX};
@@ -256,8 +283,16 @@ void exchanges_note_move(Exchanges *exchanges, uint32_t rank) {
 
 void exchanges_reroute(Exchanges *exchanges) {
     LIST_EACH (tag, exchanges->moved.pending) {
-        describe(exchanges, *tag);
-        traffic_move_group(exchanges->job.fabric->traffic, exchanges->all[*tag].group, exchanges->members.items);
+        Traffic *traffic = exchanges->job.fabric->traffic;
+        Exchange *exchange = &exchanges->all[*tag];
+        const GroupSpec spec = describe(exchanges, *tag);
+        if (spec.transfer.fibre_saving == exchange->fibre_saving) {
+            traffic_move_group(traffic, exchange->group, exchanges->members.items);
+            continue;
+        }
+        traffic_remove_group(traffic, exchange->group); /* it has entered or left a building */
+        exchange->group = traffic_add_group(traffic, spec, exchanges->members.items);
+        exchange->fibre_saving = spec.transfer.fibre_saving;
     }
     worklist_clear(&exchanges->moved);
 }
@@ -316,6 +351,10 @@ static double slowest_lane_s(const Exchanges *exchanges, ExchangeKind kind, uint
 
 double exchanges_sync_s(const Exchanges *exchanges, uint32_t stage) {
     return slowest_lane_s(exchanges, EXCHANGE_DP, stage) + slowest_lane_s(exchanges, EXCHANGE_EXPERT_DP, stage);
+}
+
+double exchanges_buildings_s(const Exchanges *exchanges) {
+    return exchanges->all[tag_of(exchanges, EXCHANGE_BUILDINGS, 0)].time_s;
 }
 
 double exchanges_checkpoint_s(const Exchanges *exchanges) {

@@ -16,6 +16,7 @@ typedef enum {
     EXCHANGE_FSDP,
     EXCHANGE_DP,
     EXCHANGE_EXPERT_DP,
+    EXCHANGE_BUILDINGS, /* once in `sync_every` steps, if that is above 1 */
     EXCHANGE_CHECKPOINT,
     EXCHANGE_KINDS,
 } ExchangeKind;
@@ -25,7 +26,7 @@ enum { PIPELINE_EXCHANGES = EXCHANGE_FSDP + 1 };
 
 /* Whether it happens for each micro-batch. The other kinds happen once in a step, or once in a checkpoint. */
 static inline bool exchange_is_in_pipeline(ExchangeKind kind) {
-    return kind != EXCHANGE_DP && kind != EXCHANGE_EXPERT_DP && kind != EXCHANGE_CHECKPOINT;
+    return (int)kind < PIPELINE_EXCHANGES;
 }
 
 typedef struct {
@@ -57,4 +58,6 @@ bool exchanges_cut_off(const Exchanges *exchanges);
 double exchanges_cell_s(const Exchanges *exchanges, ExchangeKind kind, uint32_t cell);
 /* One pass over a stage's gradients or weights: a reduce-scatter, or an all-gather. */
 double exchanges_sync_s(const Exchanges *exchanges, uint32_t stage);
+/* One step's part of the exchange among buildings. */
+double exchanges_buildings_s(const Exchanges *exchanges);
 double exchanges_checkpoint_s(const Exchanges *exchanges);

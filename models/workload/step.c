@@ -293,6 +293,9 @@ Ending step_ending(const Step *step, View view, const double *finish_s) {
             ending.gather_s = sync->gather_s;
         }
     }
+    /* The buildings' exchange is a mean over many steps, and no wait between ranks stretches it. */
+    ending.gather_s +=
+        exchanges_buildings_s(step->exchanges) / (ending.spread * step->variation.sequences * step->variation.jitter);
     return ending;
 }
 

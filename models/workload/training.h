@@ -44,6 +44,7 @@ typedef enum {
     OFFLOADS
 } Offload;
 typedef enum { ATTENTION_BF16, ATTENTION_FP8 } AttentionPrecision;
+typedef enum { SYNC_BF16, SYNC_FP32, SYNC_INT8 } SyncPrecision;
 typedef enum { DISPATCHER_AUTO, DISPATCHER_ALLTOALL, DISPATCHER_FLEX } Dispatcher;
 
 /* The transfers that `overlap_except` can name. */
@@ -63,6 +64,8 @@ typedef struct {
     const char *framework, *software;
     uint32_t tp, cp, pp, vp, ep, expert_tp;
     uint32_t global_batch, batch_per_replica, micro_batch, sequence;
+    uint32_t sync_every;
+    SyncPrecision sync_precision;
     bool check_memory;
 } TrainingSpec;
 

@@ -9,6 +9,8 @@ static const char *const attention_names[] = {"bf16", "fp8", NULL};
 
 #define DEGREE(field, highest) COUNT(TrainingSpec, field, 1, highest), .fallback = "1"
 
+static const char *const sync_precision_names[] = {"bf16", "fp32", "int8", NULL};
+
 const Param training_params[] = {
     {.key = "model",
      CUSTOM(TrainingSpec, model),
@@ -114,6 +116,14 @@ const Param training_params[] = {
      FLAG(TrainingSpec, mtp),
      .fallback = "true",
      .help = "Whether the model's multi-token prediction layers are trained"},
+    {.key = "sync_every",
+     COUNT(TrainingSpec, sync_every, 1, 1e6),
+     .absent = "1",
+     .help = "Steps between exchanges among buildings. Above 1, each building trains alone in between, as in DiLoCo"},
+    {.key = "sync_precision",
+     CHOICE(TrainingSpec, sync_precision, sync_precision_names),
+     .absent = "bf16",
+     .help = "With sync_every: the number format of what the buildings exchange"},
     {.key = "jitter",
      QUANTITY(TrainingSpec, jitter, UNIT_SHARE, 0, 0.3),
      .fallback = "0",

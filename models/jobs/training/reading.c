@@ -24,6 +24,18 @@ static void flatten_layout(Training *training, uint32_t gpus) {
     layout->tp = layout->cp = layout->pp = layout->ep = layout->expert_tp = 1;
 }
 
+/* Whether fewer bytes of a step cross a cut between replicas than a cut between stages. The first has half of the
+ * gradients and half of the weights. The second has every token's activations once for each of a stage's chunks, and as
+ * many gradients if the pipeline wraps round; and the sync of the one stage that it goes through. */
+static bool replicas_part_best(const JobSpec *spec) {
+    const Training *training = spec->work;
+    const uint32_t gpus = spec->gpus ? spec->gpus : pool_gpus(spec->pool), chunks = training->spec.vp;
+    const double sync_bytes = llm_parameters(&training->llm) * (BF16_BYTES + training->framework->gradient_bytes) / 2;
+    const double pipeline_bytes = training_step_tokens(training, larger(1, training_replicas(training, gpus))) *
+                                  training->llm.hidden * BF16_BYTES * (2 * chunks - 1);
+    return training->spec.sync_every > 1 || sync_bytes <= pipeline_bytes + sync_bytes / training->spec.pp;
+}
+
 /* Its unit is a replica, or the replicas that share experts or FSDP shards. */
 static void set_groups(JobSpec *spec) {
     const Training *training = spec->work;
@@ -32,6 +44,7 @@ static void set_groups(JobSpec *spec) {
     spec->groups[1] = cell;
     spec->groups[2] = least_common_multiple(cell, training_expert_gpus(training));
     spec->request.stages = training->spec.pp;
+    spec->request.replica_ranks = replicas_part_best(spec) ? training_lockstep_gpus(training) : 0;
     spec->request.unit = (uint32_t)fmin(2.0 * MOST_GPUS, (double)training_lockstep_gpus(training) * training->spec.pp);
 }
 
@@ -126,6 +139,9 @@ bool reading_complete(Document *document, const JobSite *site, JobSpec *spec) {
         !read_size(document, site, spec) || !read_recovery(document, site, spec))
         return false;
     spec->checkpoint.bytes = training_checkpoint_bytes(training);
+    if (training->spec.sync_every > 1 && site->fabrics[spec->pool->index]->wiring.buildings < 2)
+        document_warn(document, json_get(spec->section, "sync_every"),
+                      "its pool stands in one building, so this changes nothing\ngive the halls each a \"building\"");
     if (spec->request.block % training->spec.tp)
         document_warn(document, json_get(spec->section, "tp"),
                       "tensor-parallel groups of %u span NVLink domains, which is slow\n"
