@@ -101,7 +101,7 @@ static void top_up(Draft *draft, Item item, double count, double model_price) {
 
 static double links_of(const Inventory *inventory) {
     return inventory->host_links + inventory->leaf_spine_links + inventory->spine_core_links +
-           inventory->nvlink_uplinks;
+           inventory->nvlink_uplinks + inventory->long_links;
 }
 
 /* Buys what `owned` lacks of `count`. */
@@ -124,6 +124,8 @@ static void add_fabric(Draft *draft, const Fabric *fabric, PoolBill *pool) {
     stock_up(draft, ITEM_ENGINES, now->optics.engines, &owned->engines, fabric->switch_optics->price);
     if (fabric->nvlink_optics)
         stock_up(draft, ITEM_ENGINES, now->nvlink_optics.engines, &owned->nvlink_engines, fabric->nvlink_optics->price);
+    if (fabric->long_optics)
+        stock_up(draft, ITEM_PLUGGABLES, now->long_optics.pluggables, &owned->long_modules, fabric->long_optics->price);
     stock_up(draft, ITEM_CABLES, links_of(now), &owned->links, NAN);
     pool->last_built = pool->wiring;
 }

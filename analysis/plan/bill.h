@@ -7,7 +7,7 @@
 #include "models/world/world.h"
 
 typedef struct {
-    double leaves, spines, cores, pluggables, engines, nvlink_engines, links;
+    double leaves, spines, cores, pluggables, engines, nvlink_engines, long_modules, links;
 } FabricParts;
 
 /* What one pool is made of. */

@@ -27,6 +27,9 @@ static void add_fabric_prices(cJSON *list, const World *world, const PoolBill *p
     add_model_price(list, world, ITEM_PLUGGABLES, inventory->optics.pluggables, optics_names[OPTICS_PLUGGABLE]);
     add_model_price(list, world, ITEM_ENGINES, inventory->optics.engines, optics_names[OPTICS_CPO]);
     add_model_price(list, world, ITEM_ENGINES, inventory->nvlink_optics.engines, NVLINK_OPTICS);
+    if (pool->wiring.fibres)
+        add_model_price(list, world, ITEM_PLUGGABLES, inventory->long_optics.pluggables,
+                        pool->wiring.spec.campus.optics);
 }
 
 static void add_pool(cJSON *list, const World *world, const Pool *pool) {

@@ -28,6 +28,7 @@ const Param reliability_params[] = {
     MTBF("laser", CAUSE_LASER, "failures of a laser module of a co-packaged switch"),
     MTBF("flap", CAUSE_FLAP, "brief outages caused by one end of 400 Gb/s; likewise with the optics"),
     MTBF("switch", CAUSE_SWITCH, "failures of a scale-out switch"),
+    MTBF("fibre_cut", CAUSE_FIBRE_CUT, "cuts of one kilometre of a route between buildings"),
     MTBF("storage", CAUSE_STORAGE, "outages of the storage"),
     MTBF("management", CAUSE_MANAGEMENT, "outages of the management plane"),
     MTBF("shelf", CAUSE_SHELF, "failures of a power shelf"),

@@ -192,7 +192,7 @@ bool names_in_scope(const Query *query, const Pool *pool, PartKind kind, uint32_
     if (!query->hall)
         return true;
     const uint32_t hall = (uint32_t)(query->hall - query->cluster->halls.items);
-    if (kind != PART_PLANE)
+    if (!part_is_in_plane(kind))
         return cluster_hall_of(query->cluster, (Part){.pool = pool->index, .kind = kind, .index = index}) == hall;
     LIST_EACH (rack_hall, pool->rack_halls)
         if (*rack_hall == hall)

@@ -3,7 +3,7 @@
  * No leaf and no pod reaches through a hall's wall. Each building has its own cores, and fibre joins every pair of
  * buildings.
  *
- * Checked: in tests/models/fabric/topology_test.c. */
+ * Checked: in tests/models/fabric/campus_test.c. */
 #pragma once
 
 #include "models/cluster/cluster.h"

@@ -22,6 +22,15 @@ const Metric inventory_metrics[] = {
     {.key = "nvlink_uplinks",
      MEASURE(Inventory, nvlink_uplinks, UNIT_NONE),
      .help = "Optical links of the NVLink layer between racks"},
+    {.key = "long_links", MEASURE(Inventory, long_links, UNIT_NONE), .help = "Links between buildings"},
+    {.key = "long_link_m", MEASURE(Inventory, long_link_m, UNIT_LENGTH), .help = "Their length in all"},
+    {.key = "long_optics.pluggables",
+     MEASURE(Inventory, long_optics.pluggables, UNIT_NONE),
+     .help = "Modules of the links between buildings"},
+    {.key = "long_optics.power_w", MEASURE(Inventory, long_optics.power_w, UNIT_POWER), .help = "Their power"},
+    {.key = "long_optics.failures_per_year",
+     MEASURE(Inventory, long_optics.failures_per_year, UNIT_NONE),
+     .help = "Their failures a year, at the catalog's rate"},
     {.key = "optics.pluggables",
      MEASURE(Inventory, optics.pluggables, UNIT_NONE),
      .help = "Pluggable modules in the scale-out fabric, the GPUs' included"},
@@ -74,6 +83,17 @@ static void add_nvlink_optics(const Fabric *fabric, Inventory *total) {
     rate_optics(&total->nvlink_optics, fabric->nvlink_optics, all_Bps, all_Bps);
 }
 
+static void add_long_links(const Fabric *fabric, Inventory *total) {
+    const Wiring *wiring = &fabric->wiring;
+    for (const Fibre *fibre = wiring->topology.fibres; fibre < wiring->topology.fibres + wiring->fibres; fibre++) {
+        const double one_end_Bps = fibre->links * fibre->link_Bps;
+        total->long_links += fibre->links;
+        total->long_link_m += fibre->links * wiring->spec.campus.distance_m;
+        total->long_optics.pluggables += 2 * optics_modules(fabric->long_optics, one_end_Bps);
+        rate_optics(&total->long_optics, fabric->long_optics, 2 * one_end_Bps, 2 * one_end_Bps);
+    }
+}
+
 void inventory_add(const Fabric *fabric, Inventory *total) {
     const Wiring *wiring = &fabric->wiring;
     if (!wiring->racks)
@@ -96,6 +116,8 @@ void inventory_add(const Fabric *fabric, Inventory *total) {
                       &total->optics);
     if (fabric->nvlink_optics)
         add_nvlink_optics(fabric, total);
+    if (wiring->fibres)
+        add_long_links(fabric, total);
 }
 
 double inventory_power_w(const Fabric *fabric, Catalog *catalog) {
@@ -103,7 +125,7 @@ double inventory_power_w(const Fabric *fabric, Catalog *catalog) {
     Inventory inventory = {0};
     inventory_add(fabric, &inventory);
     return (inventory.leaves + inventory.spines + inventory.cores) * unit->power_w + inventory.optics.power_w +
-           inventory.nvlink_optics.power_w;
+           inventory.nvlink_optics.power_w + inventory.long_optics.power_w;
 }
 
 Label inventory_describe(const Fabric *fabric) {
@@ -113,6 +135,10 @@ Label inventory_describe(const Fabric *fabric) {
                               units_format(fabric->wiring.port_Bps, UNIT_BIT_RATE).text);
     if (spec->oversubscription > 1)
         label_list(&text, label_format("%g:1 oversubscribed", spec->oversubscription).text);
+    if (spec->pod_oversubscription > 1 && fabric->wiring.pods > 1)
+        label_list(&text, label_format("%g:1 between pods", spec->pod_oversubscription).text);
+    if (fabric->wiring.buildings > 1)
+        label_list(&text, label_plural(fabric->wiring.buildings, "building").text);
     if (spec->routing == ROUTING_ECMP)
         label_list(&text, "ECMP");
     if (spec->optics == OPTICS_CPO)

@@ -14,7 +14,8 @@ typedef struct {
 /* Counts are summed over all planes. */
 typedef struct {
     double leaves, spines, cores, tiers, host_links, leaf_spine_links, spine_core_links, nvlink_uplinks;
-    OpticsCount optics, nvlink_optics;
+    double long_links, long_link_m;
+    OpticsCount optics, nvlink_optics, long_optics;
 } Inventory;
 
 extern const Metric inventory_metrics[];

@@ -5,7 +5,7 @@
  * spine likewise to the cores of its building. Any irregular tree fits in such a frame, with a share of 0 for the
  * cables that it lacks.
  *
- * Checked: in tests/models/fabric/topology_test.c. */
+ * Checked: in tests/models/fabric/campus_test.c. */
 #pragma once
 
 #include "sim/base/memory.h"

@@ -61,6 +61,18 @@ static double switch_rate(const RandomFaults *random, const Fabric *fabric, cons
     return rate_of(mtbf_s, process->cause == CAUSE_SWITCH && !process->far_end);
 }
 
+/* A long link has optics at each end. */
+static double fibre_rate(const RandomFaults *random, const Fabric *fabric, const Process *process) {
+    const Wiring *wiring = &fabric->wiring;
+    if (process->owner.index >= wiring->fibres)
+        return 0; /* it belongs to another phase */
+    const Fibre *fibre = &wiring->topology.fibres[process->owner.index];
+    if (process->cause == CAUSE_OPTIC)
+        return optics_rate(random, CAUSE_OPTIC, fabric->long_optics, 2.0 * fibre->links * fibre->link_Bps);
+    return rate_of(random->spec.mtbf_s[process->cause],
+                   process->cause == CAUSE_FIBRE_CUT ? wiring->spec.campus.distance_m / 1000 : 0);
+}
+
 double domain_rate_per_s(const RandomFaults *random, const Process *process) {
     static const Cause of_equipment[PART_KINDS] = {
         [PART_STORAGE] = CAUSE_STORAGE, [PART_MANAGER] = CAUSE_MANAGEMENT, [PART_SHELF] = CAUSE_SHELF,
@@ -74,6 +86,8 @@ double domain_rate_per_s(const RandomFaults *random, const Process *process) {
     const Fabric *fabric = random->setup.fabrics[process->owner.pool];
     if (kind == PART_TRAY)
         return tray_rate(random, fabric, process->cause);
+    if (kind == PART_FIBRE)
+        return fibre_rate(random, fabric, process);
     return kind == PART_RACK ? rack_rate(random, fabric, process->cause) : switch_rate(random, fabric, process);
 }
 
@@ -202,6 +216,11 @@ Action domain_draw(const RandomFaults *random, Process *process) {
         action.part = (Part){.pool = owner.pool,
                              .kind = cause == CAUSE_OPTIC ? PART_NVSWITCH_UPLINK : PART_NVSWITCH,
                              .index = owner.index * each + pick(process, each)};
+    } else if (owner.kind == PART_FIBRE && cause == CAUSE_OPTIC) {
+        const Wiring *wiring = &random->setup.fabrics[owner.pool]->wiring;
+        const uint32_t link = pick(process, wiring->topology.fibres[owner.index].links);
+        action.part =
+            (Part){.pool = owner.pool, .kind = PART_LONG_LINK, .index = owner.index * wiring->fibre_links + link};
     } else if ((owner.kind == PART_LEAF || owner.kind == PART_SPINE) && cause != CAUSE_SWITCH) {
         draw_in_switch(random, process, &action);
     }

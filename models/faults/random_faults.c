@@ -212,7 +212,7 @@ static void add_part(RandomFaults *random, Part part) {
 }
 
 static void add_pool(RandomFaults *random, const Pool *pool) {
-    static const PartKind owners[] = {PART_TRAY, PART_RACK, PART_LEAF, PART_SPINE, PART_CORE};
+    static const PartKind owners[] = {PART_TRAY, PART_RACK, PART_LEAF, PART_SPINE, PART_CORE, PART_FIBRE};
     random->stops[pool->index] = (StopRates){0};
     for (size_t i = 0; i < COUNT_OF(owners); i++)
         for (uint32_t index = 0; index < pool->parts[owners[i]].count; index++)
