@@ -1,10 +1,11 @@
 /* Puts repairs in the order in which to make them, and says what each wins once those before it are made.
  *
  * Method:  greedy, by trials. Each repair that wins something alone is taken, the best for each cable first. A step
- * waits for its slowest link, so often none does; then the fewest of the most severe that win something together are
- * taken as one step. If there are too many repairs to try singly, like ones are tried in bundles. Last, a step that
- * wins more for each cable than the step before it is merged with that, so that the gains fall down the list and still
- * add up. Checked: against runs with the same parts mended, in tests/analysis/audit/audit_test.c. */
+ *          waits for its slowest link, so often none does; then the fewest of the most severe that win something
+ *          together are taken as one step. If there are too many repairs to try singly, like ones are tried in
+ *          bundles. Last, a step that wins more for each cable than the step before it is merged with that, so that
+ *          the gains fall down the list and still add up.
+ * Checked: against runs with the same parts mended, in tests/analysis/audit/audit_test.c. */
 #pragma once
 
 #include "analysis/audit/trials.h"

@@ -31,7 +31,7 @@ typedef struct {
     bool priced_by_caller;  /* read every price and lead time, and leave it to the caller to list the assumed ones */
     const WorkloadType *further_kind; /* of job, beside those that are built in; may be NULL */
     SampleStore *samples;             /* shared with other worlds, which it must outlive; NULL for one of its own */
-    bool audited; /* the caller tells the user what the fabric's own files show, so do not warn of it */
+    bool audited;           /* the caller tells the user what the fabric's own files show, so do not warn of it */
     const Mending *mending; /* for a trial of repairs to the fabric as built; usually NULL */
 } WorldOptions;
 

@@ -27,6 +27,9 @@ typedef struct {
 #define BRINGUP "run \"$ROOT\"/scenarios/bringup.json"
 #define DRILL_OF_64_RACKS "cluster.racks=64;jobs.pretrain.gpus=4096;jobs.pretrain.global_batch=4096"
 #define SERVING "run \"$ROOT\"/scenarios/serving.json"
+#define THREE_BUILDINGS                                                                                         \
+    " --set 'halls={\"a\": {\"building\": \"a\"}, \"b\": {\"building\": \"b\"}, \"c\": {\"building\": \"c\"}}'" \
+    " --set 'cluster.racks={\"a\": 600, \"b\": 600, \"c\": 592}'"
 #define GIB " -b 1G -e 1G --op "
 
 static const Command commands[] = {
@@ -39,6 +42,8 @@ static const Command commands[] = {
     {"  an hour in which every CDU does", "run " FULL_SIZE " --set duration=1h" WATER_LOSS("cdu*"), 3, 0},
     {"  a year of hourly weather", "run " FULL_SIZE " --set duration=365d --set cooling.weather=hot", 10, 0},
     {"  90 days of random faults", QUARTER, 10, 2e9},
+    {"  in three buildings", "run " FULL_SIZE THREE_BUILDINGS, 0, 0},
+    {"  in three buildings, 90 days of random faults", QUARTER THREE_BUILDINGS, 0, 0},
     {"A week's queue of 1,000 jobs on 180 racks", "run queue-1000.json", 2, 0},
     {"  with the result folder", "run queue-1000.json --out queue", 0, 0},
     {"  of 100 jobs", "run queue-100.json", 0, 0},

@@ -1,9 +1,9 @@
 /* The least time in which a fabric can carry some flows, found cable by cable and without the model's routing.
  *
- * Method: multiplicative weights (Garg and Koenemann, SIAM J. Computing 37, 2007). Each round sends every flow along
- * its shortest path, and lengthens the cables that it used. The mean of the rounds is a routing, and so an upper bound;
- * by duality any lengths give a lower bound. A path stays in one plane, and climbs to the cores only to leave its pod.
- */
+ * Method:  multiplicative weights (Garg and Koenemann, SIAM J. Computing 37, 2007). Each round sends every flow
+ *          along its shortest path, and lengthens the cables that it used. The mean of the rounds is a routing, and
+ *          so an upper bound; by duality any lengths give a lower bound. A path stays in one plane, and climbs to
+ *          the cores only to leave its pod. */
 #pragma once
 
 #include "models/fabric/links.h"
