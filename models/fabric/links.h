@@ -101,6 +101,8 @@ double links_usable_share(const Links *links, LinkId link);
 double links_port_health(const Links *links, GpuId gpu, uint32_t plane);
 double links_uplink_health(const Links *links, uint32_t plane, uint32_t leaf, uint32_t uplink);
 double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t spine, uint32_t uplink);
+/* That of each uplink of a pod in one plane, spine by spine. The caller frees it. */
+double *links_pod_uplinks_health(const Links *links, uint32_t plane, uint32_t pod);
 
 /* Brings the capacities up to date with one change, and adds the upward pooled links that it touches to `touched`. */
 void links_follow(Links *links, const HealthChange *change, Worklist *touched);

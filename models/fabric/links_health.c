@@ -114,13 +114,35 @@ static void refresh_leaf(Links *links, uint32_t plane, uint32_t leaf, double cou
             refresh_nic(links, (GpuId){.index = wiring_leaf_gpu(wiring, leaf, port)}, touched);
 }
 
+/* Most spines have all their uplinks and cores, which is quicker to see than each uplink's health. */
+double *links_pod_uplinks_health(const Links *links, uint32_t plane, uint32_t pod) {
+    const Wiring *wiring = links->wiring;
+    const uint32_t each = wiring->spine_uplinks, first = pod * wiring->pod_spines;
+    const uint32_t first_core = wiring->topology.building_of_pod[pod] * wiring->building_cores;
+    double *shares = NEW(double, (size_t)wiring->pod_spines *each);
+    const bool has_cores =
+        each && !wiring->topology.spine_uplink_shares &&
+        conditions_all_whole(links->conditions, PART_CORE, parts_child(links->pool, PART_CORE, plane, first_core),
+                             wiring->building_cores);
+    for (uint32_t spine = first; spine < first + wiring->pod_spines; spine++) {
+        const bool whole = has_cores && switch_health(links, PART_SPINE, plane, spine) == 1 &&
+                           conditions_all_whole(links->conditions, PART_SPINE_UPLINK,
+                                                parts_spine_uplink(links->pool, plane, spine, 0), each);
+        for (uint32_t uplink = 0; uplink < each; uplink++)
+            shares[(spine - first) * each + uplink] =
+                whole ? 1 : links_spine_uplink_health(links, plane, spine, uplink);
+    }
+    return shares;
+}
+
 static void refresh_pod(Links *links, uint32_t plane, uint32_t pod, Worklist *touched) {
     const Wiring *wiring = links->wiring;
     double *cables = &links->pod_cables[plane * wiring->pods + pod];
-    *cables = 0;
-    for (uint32_t spine = pod * wiring->pod_spines; spine < (pod + 1) * wiring->pod_spines; spine++)
-        for (uint32_t uplink = 0; uplink < wiring->spine_uplinks; uplink++)
-            *cables += links_spine_uplink_health(links, plane, spine, uplink);
+    double *shares = links_pod_uplinks_health(links, plane, pod), sum = 0;
+    for (uint32_t uplink = 0; uplink < wiring->pod_spines * wiring->spine_uplinks; uplink++)
+        sum += shares[uplink];
+    free(shares);
+    *cables = sum;
     set_capacity(links, LINK_POD, pod, over_planes_Bps(links, links->pod_cables + pod, wiring->pods), touched);
 }
 

@@ -53,11 +53,18 @@ bool routing_is_damaged(const Links *links, LinkKind kind, uint32_t number) {
            (planes - slight) * wiring->port_Bps * uplinks;
 }
 
+/* Balancing between pods visits all their uplinks. Where those are very many, one damaged leaf is not worth it: the
+ * pods and the other leaf have every path that it has. */
+enum { MOST_BALANCED_POD_CABLES = 4096 };
 static bool meets_damage(const Links *links, uint32_t from_leaf, uint32_t to_leaf) {
-    const uint32_t from_pod = wiring_pod_of(links->wiring, from_leaf), to_pod = wiring_pod_of(links->wiring, to_leaf);
-    return routing_is_damaged(links, LINK_LEAF, from_leaf) || routing_is_damaged(links, LINK_LEAF, to_leaf) ||
-           (from_pod != to_pod &&
-            (routing_is_damaged(links, LINK_POD, from_pod) || routing_is_damaged(links, LINK_POD, to_pod)));
+    const Wiring *wiring = links->wiring;
+    const uint32_t from_pod = wiring_pod_of(wiring, from_leaf), to_pod = wiring_pod_of(wiring, to_leaf);
+    const int leaves = routing_is_damaged(links, LINK_LEAF, from_leaf) + routing_is_damaged(links, LINK_LEAF, to_leaf);
+    if (from_pod == to_pod)
+        return leaves > 0;
+    const bool are_large = wiring->spec.planes * wiring->pod_spines * wiring->spine_uplinks > MOST_BALANCED_POD_CABLES;
+    return leaves > are_large || routing_is_damaged(links, LINK_POD, from_pod) ||
+           routing_is_damaged(links, LINK_POD, to_pod);
 }
 
 void routing_cross(const Router *router, Crossing crossing) {

@@ -172,13 +172,15 @@ static void count_leaf_cables(const Spray *spray, const Side *side) {
 
 static void count_pod_cables(const Spray *spray, const Side *side) {
     const uint32_t pod = links_number(spray->links, side->link), uplinks = spray->links->wiring->spine_uplinks;
-    for (uint32_t plane = 0; plane < spray->planes; plane++)
+    for (uint32_t plane = 0; plane < spray->planes; plane++) {
+        double *shares = links_pod_uplinks_health(spray->links, plane, pod);
         for (uint32_t cable = 0; cable < spray->spines * uplinks; cable++) {
-            const double health =
-                links_spine_uplink_health(spray->links, plane, pod * spray->spines + cable / uplinks, cable % uplinks);
+            const double health = shares[cable];
             side->bundles[plane * spray->spines * spray->spine_sets + cable / spray->set_cores].weight += health;
             side->bundles[side->upper + plane * spray->cores + cable % spray->cores].weight += health;
         }
+        free(shares);
+    }
 }
 
 static void count_cables(const Spray *spray) {

@@ -1,11 +1,9 @@
 #include "tests/support/built_site.h"
 
-#include "tests/support/expect.h"
-
 void built_site_export(Shell *shell, const char *scenario) {
     shell_write(shell, "site.json", scenario);
     const Outcome exported = shell_run(shell, "rackcast cables site.json > design.csv");
-    EXPECT_THAT(exported.status == 0, "%s", exported.err);
+    REQUIRE(exported.status == 0);
 }
 
 void built_site_rename(Shell *shell, const char *edits, const char *name) {
@@ -19,6 +17,6 @@ void built_site_rename(Shell *shell, const char *edits, const char *name) {
 
 cJSON *built_site_json(Shell *shell, const char *arguments) {
     const Outcome outcome = shell_run(shell, "rackcast %s --json", arguments);
-    EXPECT_THAT(outcome.status == 0, "%s", outcome.err);
+    REQUIRE(outcome.status == 0);
     return cJSON_Parse(outcome.out);
 }
