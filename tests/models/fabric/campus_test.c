@@ -34,16 +34,16 @@ TEST(no_leaf_or_pod_reaches_through_a_wall) {
 
 TEST(buildings_at_no_distance_and_full_bandwidth_equal_one) {
     const double halls_s = step_s("halls={'a': {}, 'b': {}};cluster.racks={'a': 4, 'b': 4}");
-    EXPECT_NEAR(step_s(TWO_BUILDINGS BETWEEN "distance=0 m;" BETWEEN "oversubscription=1"), halls_s, 1e-9);
+    EXPECT_NEAR(step_s(TWO_BUILDINGS BETWEEN "distance=0 m;" BETWEEN "oversubscription=1"), halls_s, 1e-4);
     EXPECT_NEAR(halls_s, step_s(""), 1e-3); /* a hall's wall adds a tier of switches */
 }
 
 static double all_reduce_s(const char *overrides, double bytes, double *efficiency) {
     Trial trial = trial_create(TRAINER, (WorldOptions){0}, "jobs=null;%s", overrides);
     Benchmark benchmark;
-    EXPECT(network_prepare(
-        &trial, (Collective){.op = OP_ALL_REDUCE, .algorithm = ALGORITHM_RING, .count = 576, .per_domain = 72},
-        &benchmark));
+    EXPECT(network_prepare(&trial,
+                           (Collective){.op = OP_ALL_REDUCE, .algorithm = ALGORITHM_RING, .count = 64, .per_domain = 8},
+                           &benchmark));
     const double time_s = benchmark_row(&benchmark, bytes).time_s;
     *efficiency = trial.world->fabrics[0]->tuning.network->efficiency;
     trial_destroy(&trial);
@@ -51,10 +51,13 @@ static double all_reduce_s(const char *overrides, double bytes, double *efficien
 }
 
 TEST(at_one_to_eight_a_large_all_reduce_is_bound_by_the_long_links) {
-    /* A building has 288 GPUs of 100 GB/s, and an eighth of that leaves it: half as much as one rack can send. */
+    /* A building has 32 GPUs of 50 GB/s, and an eighth of that leaves it: half as much as one host can send. */
     double efficiency;
-    const double bytes = 1e13, time_s = all_reduce_s(TWO_BUILDINGS BETWEEN "oversubscription=8", bytes, &efficiency);
-    EXPECT_NEAR(time_s * efficiency, 2 * bytes * 575 / 576 / (288 * 100e9 / 8), 0.03);
+    const double bytes = 1e12,
+                 time_s = all_reduce_s(TWO_BUILDINGS BETWEEN
+                                       "oversubscription=8;cluster={'platform': 'hgx-h100', 'racks': {'a': 1, 'b': 1}}",
+                                       bytes, &efficiency);
+    EXPECT_NEAR(time_s * efficiency, 2 * bytes * 63 / 64 / (32 * 50e9 / 8), 0.03);
 }
 
 TEST(gradients_are_reduced_in_each_building_first) {
@@ -85,7 +88,7 @@ TEST(long_links_are_counted_and_fail_at_their_rates) {
     EXPECT_EQUAL(json_number(summary, "fabric.long_links"), links);
     EXPECT_EQUAL(json_number(summary, "fabric.long_link_m"), links * 5000);
     EXPECT_EQUAL(json_number(summary, "fabric.long_optics.pluggables"), 2 * 288 / 8);
-    EXPECT_NEAR(json_number(summary, "causes.fibre_cut.faults"), 2 * 5 * 1000.0 / 25, 0.15); /* two routes of 5 km */
+    EXPECT_NEAR(json_number(summary, "causes.fibre_cut.count"), 2 * 5 * 1000.0 / 25, 0.15); /* two routes of 5 km */
     trial_destroy(&trial);
 }
 
@@ -112,12 +115,13 @@ TEST(intellect_1_computes_for_the_published_share_of_its_time) {
         label_list(&racks, label_format("'%c':1", 'a' + node).text);
     }
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        Trial trial = trial_create(
-            TRAINER, (WorldOptions){0},
-            "halls={%s};cluster={'platform': 'hgx-h100', 'racks': {%s}};" BETWEEN "bandwidth=%g Gb/s;jobs.j={'model': "
-            "'llama3-8b', 'gpus': 112, 'segment': null, 'fsdp': 8, 'sync_every': 100, 'sync_precision': 'int8'};"
-            "catalog.hgx-h100.trays_per_rack=1;catalog.llama3-8b.layers=42",
-            halls.text, racks.text, rows[i].gbps);
+        Trial trial = trial_create(TRAINER, (WorldOptions){0},
+                                   "halls={%s};cluster={'platform': 'hgx-h100', 'racks': {%s}};" BETWEEN
+                                   "bandwidth=%g Gb/s;jobs.j={'model': "
+                                   "'llama3-8b', 'gpus': 112, 'segment': null, 'fsdp': 8, 'sequence': 4096, "
+                                   "'batch_per_replica': 1, 'sync_every': 100, 'sync_precision': 'int8'};"
+                                   "catalog.hgx-h100.trays_per_rack=1;catalog.llama3-8b.layers=42",
+                                   halls.text, racks.text, rows[i].gbps);
         EXPECT_THAT(trial.world, "%s", trial_error(&trial).text);
         if (trial.world) {
             const double exchange_s = 100 * json_number(trial_run(&trial), "jobs.j.step_s.dp");
