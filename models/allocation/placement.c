@@ -69,6 +69,7 @@ uint32_t placement_usable_in(const Placement *placement, size_t domain) {
 }
 
 uint32_t request_blocks_from(const Request *request, uint32_t block, uint32_t gpus) {
+    REQUIRE(block > 0);
     return request->one_block_per_domain ? gpus >= block : gpus / block;
 }
 

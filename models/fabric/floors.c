@@ -89,6 +89,7 @@ static uint32_t leaf_order(const Wiring *wiring, uint32_t rows, uint32_t place, 
 static void form_pods(const Floors *floors, const Row *rows, Wiring *wiring) {
     Topology *topology = &wiring->topology;
     const uint32_t each = wiring->spec.pod_leaves, rails = wiring->rails;
+    REQUIRE(floors->all.items);
     uint32_t *first_pods = NEW(uint32_t, floors->all.count + 1);
     for (size_t floor = 0; floor < floors->all.count; floor++)
         first_pods[floor + 1] = first_pods[floor] + divide_up(floor_leaves(&floors->all.items[floor], wiring), each);

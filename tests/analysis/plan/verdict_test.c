@@ -4,6 +4,7 @@
 /* One pool grows in two halls. */
 #define HALLS                                                                                                          \
     "{'start': '2027-01-04', 'halls': {'a': {}, 'b': {}}, 'cluster': {'platform': 'gb300-nvl72', 'racks': {'a': 1}}, " \
+    "'fabric': {'crosses_walls': true}, "                                                                              \
     "'planning': {'window': '1 s'}, 'expansion': {'p': {'date': '2027-06-07', 'hall': 'b', 'add_racks': 10}, "         \
     "'q': {'date': '2028-08-07', 'hall': 'a', 'add_racks': 10}}}"
 /* Fewer positions than racks, so that every count can be told at a glance. */
