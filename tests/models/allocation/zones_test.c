@@ -40,7 +40,7 @@ static uint32_t gpus_in_north(const char *overrides, size_t job) {
 
 TEST(a_job_is_cut_where_fewer_bytes_cross) {
     /* Activations of 0.8M tokens are 13 GB, and of 25M they are 412 GB. Half of a sync is over 140 GB. */
-    EXPECT_EQUAL(crossing_sends(""), 384 / 4);
+    EXPECT_EQUAL(crossing_sends(""), 96);
     EXPECT_EQUAL(crossing_sends("jobs.j.batch_per_replica=256"), 0);
 }
 

@@ -87,7 +87,7 @@ TEST(long_links_are_counted_and_fail_at_their_rates) {
     const double links = 288 * 100e9 / 8 / trial.world->fabrics[0]->wiring.port_Bps;
     EXPECT_EQUAL(json_number(summary, "fabric.long_links"), links);
     EXPECT_EQUAL(json_number(summary, "fabric.long_link_m"), links * 5000);
-    EXPECT_EQUAL(json_number(summary, "fabric.long_optics.pluggables"), 2 * 288 / 8);
+    EXPECT_EQUAL(json_number(summary, "fabric.long_optics.pluggables"), 2 * 288 / 8.0);
     EXPECT_NEAR(json_number(summary, "causes.fibre_cut.count"), 2 * 5 * 1000.0 / 25, 0.15); /* two routes of 5 km */
     trial_destroy(&trial);
 }
