@@ -194,6 +194,8 @@ static bool fit_whole(Roster *roster, const JobSpec *specs, size_t count, bool s
 }
 
 void job_size_reorder(const Cluster *cluster, JobSpec *specs, size_t count) {
+    if (!count)
+        return;
     LIST_EACH (pool, cluster->pools) {
         bool some_straddle = false;
         for (const JobSpec *spec = specs; spec < specs + count; spec++)
