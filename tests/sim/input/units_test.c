@@ -35,7 +35,7 @@ TEST(doubtful_quantities_are_refused_with_the_cause) {
         {"14,400 s", UNIT_TIME, "decimals or thousands"},
         {"1,200,00 s", UNIT_TIME, "decimals or thousands"},
         {"1 200 s", UNIT_TIME, "separator"},
-        {"5 m", UNIT_TIME, "unknown unit"},
+        {"5 m", UNIT_TIME, "is a length, not a duration"},
         {"1 h 30 min", UNIT_TIME, "one number"},
         {"inf s", UNIT_TIME, "number"},
         {"0x10 s", UNIT_TIME, "number"},
