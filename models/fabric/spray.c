@@ -1,5 +1,6 @@
 /* Sets up the bundles that some crossings use, and fits their weights. */
 #include "models/fabric/spray_state.h"
+#include "sim/base/integers.h"
 
 #include <math.h>
 
@@ -39,16 +40,12 @@ void crossings_merge(Crossings *crossings) {
     crossings->count = (size_t)(last - crossings->items) + 1;
 }
 
-static uint32_t common_divisor(uint32_t a, uint32_t b) {
-    return b ? common_divisor(b, a % b) : a;
-}
-
 /* A spine's uplinks go to consecutive cores, and the next spine's go on from there. */
 static void find_core_sets(Spray *spray) {
     const Wiring *wiring = spray->links->wiring;
     if (!spray->cores)
         return;
-    spray->set_cores = common_divisor(spray->cores, wiring->spine_uplinks);
+    spray->set_cores = (uint32_t)greatest_common_divisor(spray->cores, wiring->spine_uplinks);
     spray->sets = spray->cores / spray->set_cores;
     spray->spine_sets = wiring->spine_uplinks / spray->set_cores;
     const uint32_t each = spray->spines * spray->spine_sets;
