@@ -7,6 +7,7 @@
 /* A smaller gain is not worth anybody's trouble. */
 #define LEAST_GAIN 0.002
 enum { MOST_ADVICE = 6, MOST_SCREENING_RUNS = 20, FEWEST_CONFIRMING_RUNS = 4, MOST_CONFIRMING_RUNS = 100 };
+enum { USUAL_LEVERS = 12, USUAL_ADVICE = 3 };
 /* The run of the scenario's own series whose seed begins the fresh ones. No study has that many. */
 #define FRESH_RUN ((size_t)1 << 31)
 
@@ -18,17 +19,22 @@ static uint32_t runs_within(double allowed_s, double round_s, uint32_t fewest, u
     return (uint32_t)fmax(fewest, fmin(most, allowed_s / round_s));
 }
 
-static bool hear(void *listener, double share_done) {
-    const Advising *advising = listener;
-    return outcome_report_progress(advising->progress,
-                                   advising->stage_from + share_done * (advising->stage_to - advising->stage_from));
+static uint32_t confirming_runs(const Advising *advising, size_t trials) {
+    if (advising->confirming.runs)
+        return advising->confirming.runs;
+    if (!advising->levers.base)
+        return FEWEST_CONFIRMING_RUNS;
+    return runs_within(CONFIRMING_S, advice_trial_reckon_s(advising->levers.base) * (double)(trials + 1),
+                       FEWEST_CONFIRMING_RUNS, MOST_CONFIRMING_RUNS);
 }
 
-/* Begins the next stage, which ends at this share of all the work. */
-static RunProgress begin_stage(Advising *advising, double to) {
-    advising->stage_from = advising->stage_to;
-    advising->stage_to = fmax(to, advising->stage_from);
-    return (RunProgress){.report = hear, .listener = advising};
+/* Begins a stage of so many trials on the screening seeds, with `trials_after` more of them to come. Progress counts
+ * runs, and allows for confirming the scenario, the usual number of changes, and those changes together. */
+static RunProgress begin_screening(Advising *advising, size_t trials, size_t trials_after) {
+    const double runs = advising->screening.runs;
+    return stages_next(&advising->stages, (double)trials * runs,
+                       (double)trials_after * runs +
+                           (USUAL_ADVICE + 2.0) * confirming_runs(advising, USUAL_ADVICE + 1));
 }
 
 static AdviceTrial *new_trials(Advising *advising, size_t count) {
@@ -79,7 +85,7 @@ static bool screen(Advising *advising, AdviceTrial *trials) {
     for (size_t i = 0; i < count; i++)
         trials[i].set = advising->levers.all.items[i].set;
     const bool is_done = advice_trials_run(advising->request, &advising->aim, advising->screening, trials, count,
-                                           begin_stage(advising, 0.3));
+                                           begin_screening(advising, count, USUAL_ADVICE));
     for (size_t i = 0; i < count; i++)
         if (trials[i].is_done)
             LIST_PUSH(advising->candidates,
@@ -120,9 +126,8 @@ static bool combine(Advising *advising) {
         if (kept) {
             AdviceTrial *trial = new_trials(advising, 1);
             trial->set = join(advising, candidate + 1, STANDING_OPEN);
-            const double to = advising->stage_to + (0.45 - advising->stage_to) / 3;
             if (!advice_trials_run(advising->request, &advising->aim, advising->screening, trial, 1,
-                                   begin_stage(advising, to)))
+                                   begin_screening(advising, 1, 1)))
                 return false;
             joined = judge(advising, candidate->lever, trial, advising->screening.runs);
         }
@@ -146,12 +151,9 @@ static bool confirm(Advising *advising) {
             trials[count++].set = candidate->lever->set;
     if (count == 1)
         return true;
-    if (!advising->confirming.runs)
-        advising->confirming.runs =
-            runs_within(CONFIRMING_S, advice_trial_reckon_s(advising->levers.base) * (double)(count + 1),
-                        FEWEST_CONFIRMING_RUNS, MOST_CONFIRMING_RUNS);
+    advising->confirming.runs = confirming_runs(advising, count);
     if (!advice_trials_run(advising->request, &advising->aim, advising->confirming, trials, count,
-                           begin_stage(advising, 0.92)))
+                           stages_next(&advising->stages, (double)count, 1)))
         return false;
     advising->base = trials;
     count = 1;
@@ -198,7 +200,8 @@ static bool try_together(Advising *advising) {
     AdviceTrial *trial = new_trials(advising, 1);
     trial->set = join(advising, advising->candidates.items + advising->candidates.count, STANDING_ADVISED);
     advising->together = (Candidate){0};
-    if (!advice_trials_run(advising->request, &advising->aim, advising->confirming, trial, 1, begin_stage(advising, 1)))
+    if (!advice_trials_run(advising->request, &advising->aim, advising->confirming, trial, 1,
+                           stages_next(&advising->stages, 1, 0)))
         return false;
     advising->together = judge(advising, NULL, trial, advising->confirming.runs);
     return true;
@@ -244,14 +247,14 @@ static void advising_destroy(Advising *advising) {
 }
 
 /* Runs the scenario as it stands. */
-static RunOutcome run_base(Advising *advising, Study *base, double until_share, Error *error) {
+static RunOutcome run_base(Advising *advising, Study *base, Error *error) {
     *base = advice_trial_study(&advising->arena, advising->request, (Settings){0}, advising->screening);
     if (!base->world) {
         error_set(error, "the scenario cannot be read a second time: %s\nsave it as a file",
                   document_error(base->document)->message);
         return RUN_REFUSED;
     }
-    const RunProgress progress = begin_stage(advising, until_share);
+    const RunProgress progress = begin_screening(advising, 1, USUAL_LEVERS + USUAL_ADVICE);
     const RunOutcome outcome = study_run(base, progress, error);
     if (outcome_is_complete(outcome))
         return RUN_DONE;
@@ -268,17 +271,16 @@ static RunOutcome outlast_bringup(Advising *advising, Study *base, Error *error)
         advising->request =
             variant_request(&advising->arena, advising->request, override_written("advice", "duration", longer));
         study_destroy(base);
-        outcome = run_base(advising, base, advising->stage_to, error);
+        outcome = run_base(advising, base, error);
     }
     return outcome;
 }
 
 RunOutcome advice_run(const Study *study, Column own, RunProgress progress, cJSON **summary, Error *error) {
-    enum { USUAL_LEVERS = 12 };
     const Scenario *scenario = &study->world->scenario;
     const bool runs_given = overrides_find(study->request.overrides, "runs") != NULL;
     Advising advising = {.request = study->request,
-                         .progress = progress,
+                         .stages = {.whole = progress},
                          .screening = {.seed = scenario->seed, .runs = 1},
                          .confirming = {.seed = replicates_seed(scenario->seed, FRESH_RUN),
                                         .runs = runs_given ? (uint32_t)fmax(2, scenario->runs) : 0}};
@@ -286,7 +288,7 @@ RunOutcome advice_run(const Study *study, Column own, RunProgress progress, cJSO
     advising.request.options.demand.gpus = world_demand_gpus(study->world);
     /* One run shows how many can be afforded. */
     Study base;
-    RunOutcome outcome = run_base(&advising, &base, 0.02, error);
+    RunOutcome outcome = run_base(&advising, &base, error);
     if (outcome == RUN_DONE && !own.path)
         outcome = outlast_bringup(&advising, &base, error);
     if (outcome == RUN_DONE)
@@ -294,7 +296,7 @@ RunOutcome advice_run(const Study *study, Column own, RunProgress progress, cJSO
                                               runs_given ? scenario->runs : MOST_SCREENING_RUNS);
     if (advising.screening.runs > 1) {
         study_destroy(&base);
-        outcome = run_base(&advising, &base, 0.04, error);
+        outcome = run_base(&advising, &base, error);
     }
     if (outcome == RUN_DONE)
         outcome = advise(&advising, &base, own, summary, error);

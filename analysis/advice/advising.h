@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/advice/advice_trials.h"
+#include "analysis/evaluation/stages.h"
 
 typedef enum {
     STANDING_OPEN, /* it has passed every step so far */
@@ -33,8 +34,7 @@ typedef struct {
     LIST(Candidate) candidates; /* those that have been tried, best first */
     Candidate together;         /* all the advice at once; without a trial if there is none */
     LIST(AdviceTrial *) trials; /* every one, to be destroyed */
-    RunProgress progress;
-    double stage_from, stage_to; /* the shares of all the work between which the present stage lies */
+    Stages stages;
     Arena arena;
 } Advising;
 

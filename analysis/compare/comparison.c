@@ -4,14 +4,14 @@
 #include "analysis/compare/joint_work.h"
 #include "analysis/compare/suspects.h"
 #include "analysis/compare/verdict.h"
+#include "analysis/evaluation/stages.h"
 #include "analysis/variants/variant.h"
 #include "analysis/variants/variants_folder.h"
 
 #include <gsl/gsl_statistics.h>
 
-/* Of the progress that is shown. The rest goes to the verdict's trials. */
-#define SHARE_OF_SEEDS 0.3
-#define SHARE_OF_DRAWS 0.8
+/* Assumed: the runs that the verdict will take to test its figures, which progress allows for until they are known. */
+#define VERDICT_RUNS 40.0
 
 enum { USUAL_RUNS = 10 };
 
@@ -248,22 +248,7 @@ static bool write_results(const cJSON *summary, const char *folder, Error *error
     return written;
 }
 
-/* A part of the whole comparison's progress. */
-typedef struct {
-    RunProgress whole;
-    double from, to;
-} Stretch;
-
-static bool report_stretch(void *listener, double share_done) {
-    const Stretch *stretch = listener;
-    return outcome_report_progress(stretch->whole, stretch->from + share_done * (stretch->to - stretch->from));
-}
-
-static RunProgress progress_of(Stretch *stretch) {
-    return (RunProgress){.report = report_stretch, .listener = stretch};
-}
-
-static RunOutcome conclude(Comparison *comparison, Drawing *drawing, Stretch stretch, Error *error) {
+static RunOutcome conclude(Comparison *comparison, Drawing *drawing, Stages *stages, Error *error) {
     for (size_t side = 0; side < SIDES && joint_work_applies(comparison->sides); side++) {
         joint_work_record(comparison->sides, side, &comparison->sides[side].samples);
         if (drawing)
@@ -271,7 +256,7 @@ static RunOutcome conclude(Comparison *comparison, Drawing *drawing, Stretch str
     }
     comparison->summary = summarise(comparison);
     const Contest contest = {.designs = comparison->sides, .aim = comparison->aim, .drawing = drawing};
-    if (verdict_add(contest, comparison->summary, progress_of(&stretch)))
+    if (verdict_add(contest, comparison->summary, stages_next(stages, 1, 0)))
         return RUN_DONE;
     cJSON_Delete(comparison->summary);
     comparison->summary = NULL;
@@ -280,20 +265,19 @@ static RunOutcome conclude(Comparison *comparison, Drawing *drawing, Stretch str
 }
 
 static RunOutcome run_on_seeds(Comparison *comparison, RunProgress progress, Error *error) {
+    Stages stages = {.whole = progress};
     RunOutcome whole = RUN_DONE;
     for (size_t side = 0; side < SIDES; side++) {
-        Stretch stretch = {.whole = progress,
-                           .from = SHARE_OF_SEEDS * (double)side / SIDES,
-                           .to = SHARE_OF_SEEDS * (double)(side + 1) / SIDES};
-        const RunOutcome outcome = study_run(&comparison->sides[side], progress_of(&stretch), error);
+        const double runs = (double)comparison->sides[side].samples.runs.count;
+        const RunProgress stage = stages_next(&stages, runs, runs * (double)(SIDES - 1 - side) + VERDICT_RUNS);
+        const RunOutcome outcome = study_run(&comparison->sides[side], stage, error);
         if (outcome == RUN_CUT_SHORT)
             outcome_interrupted(error);
         if (!outcome_is_complete(outcome))
             return outcome;
         whole = outcome == RUN_DONE ? whole : outcome;
     }
-    const RunOutcome judged =
-        conclude(comparison, NULL, (Stretch){.whole = progress, .from = SHARE_OF_SEEDS, .to = 1}, error);
+    const RunOutcome judged = conclude(comparison, NULL, &stages, error);
     return judged == RUN_DONE ? whole : judged;
 }
 
@@ -307,19 +291,21 @@ static bool errs_apart(Comparison *comparison) {
 }
 
 static RunOutcome run_on_draws(Comparison *comparison, RunProgress progress, Error *error) {
+    const double drawn_runs = SIDES * (double)comparison->sides[0].samples.runs.count;
+    Stages stages = {.whole = progress};
     RunOutcome outcome = RUN_DONE, checked = RUN_DONE;
     for (size_t side = 0; outcome == RUN_DONE && side < SIDES; side++)
-        outcome = study_run_plain(&comparison->sides[side], progress, error);
+        outcome = study_run_plain(&comparison->sides[side], stages_next(&stages, 1, drawn_runs + VERDICT_RUNS), error);
     if (outcome != RUN_DONE)
         return outcome;
     Drawing drawing = drawing_create(comparison->sides, SIDES, errs_apart(comparison));
-    outcome = drawing_run(&drawing, progress_of(&(Stretch){.whole = progress, .to = SHARE_OF_DRAWS}), error);
+    outcome = drawing_run(&drawing, stages_next(&stages, drawn_runs, VERDICT_RUNS), error);
     if (outcome == RUN_CUT_SHORT)
         outcome_interrupted(error);
     for (size_t side = 0; outcome == RUN_DONE && side < SIDES; side++)
         checked = study_conclude(&comparison->sides[side]) == RUN_DONE ? checked : RUN_CHECK_FAILED;
     if (outcome == RUN_DONE)
-        outcome = conclude(comparison, &drawing, (Stretch){.whole = progress, .from = SHARE_OF_DRAWS, .to = 1}, error);
+        outcome = conclude(comparison, &drawing, &stages, error);
     drawing_destroy(&drawing);
     return outcome == RUN_DONE ? checked : outcome;
 }

@@ -8,9 +8,6 @@
 
 #include <gsl/gsl_statistics.h>
 
-/* How many batches there will be is not known, so each counts for this share of what is left. */
-#define BATCH_SHARE 0.4
-
 enum { USUAL_SEEDS = 4, RUNS_FOR_A_SEED = 3, SEEDS_AFTER_DRAWS = 8 };
 
 typedef struct {
@@ -46,11 +43,6 @@ static void run_task(void *context, size_t number, RunProgress progress) {
     arena_clear(&arena);
 }
 
-static bool report_batch(void *listener, double share_done) {
-    const TrialRig *rig = listener;
-    return outcome_report_progress(rig->progress, rig->share_done + (1 - rig->share_done) * BATCH_SHARE * share_done);
-}
-
 static void add_tasks(Batch *batch, FigureTrial *trial) {
     for (; trial->seeds < trial->wanted; trial->seeds++)
         for (size_t design = 0; design < MOST_DESIGNS; design++) {
@@ -68,8 +60,8 @@ void trials_run(TrialRig *rig, FigureTrials trials) {
         return;
     const Tasks reruns = {
         .count = batch.tasks.count, .workers = rig->designs->request.workers, .work = run_task, .context = &batch};
-    rig->gave_up = rig->gave_up || !tasks_run(reruns, (RunProgress){.report = report_batch, .listener = rig});
-    rig->share_done += (1 - rig->share_done) * BATCH_SHARE;
+    /* How many batches will follow is not known, so progress allows for as many runs again. */
+    rig->gave_up = rig->gave_up || !tasks_run(reruns, stages_next(&rig->stages, 1, 1));
     free(batch.tasks.items);
 }
 
@@ -89,7 +81,7 @@ TrialRig trials_prepare(const Study *designs, const char *path, double sign, Sam
                     .sign = sign,
                     .seeds = count_seeds(designs),
                     .samples = samples,
-                    .progress = progress};
+                    .stages = {.whole = progress}};
     rig.usual.wanted = rig.seeds;
     /* Draws are not of the usual figures, and the runs of a plan are not each a plan of its own. */
     if (!designs->request.sampler && !designs->request.plans)

@@ -4,6 +4,7 @@
  * mean change from the same seeds with nothing moved, so most of chance cancels. */
 #pragma once
 
+#include "analysis/evaluation/stages.h"
 #include "analysis/study/study.h"
 #include "analysis/uncertainty/unknowns.h"
 
@@ -25,8 +26,7 @@ typedef struct {
     size_t seeds;         /* the most that a trial takes */
     FigureTrial usual;
     SampleStore *samples; /* shared by all the runs; the caller owns it */
-    RunProgress progress;
-    double share_done;
+    Stages stages;
     bool gave_up;
 } TrialRig;
 

@@ -1,9 +1,12 @@
 #include "analysis/evaluation/replicates.h"
 
+#include "analysis/evaluation/stages.h"
+#include "analysis/evaluation/tasks.h"
 #include "models/workload/serving/sample_store.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #define SEED_BITS 53 /* that a JSON number holds */
 
@@ -13,22 +16,31 @@ struct Replicates {
     cJSON *own_scenario;    /* the batch's, if it was copied here */
     SampleStore *own_store; /* of services, for all runs; NULL if the options give one */
     LIST(pthread_t) threads;
-    atomic_size_t next, finished;
+    atomic_size_t next, finished, working;
     atomic_bool stopping, failed;
-    Error error;     /* written by the thread that sets `failed` */
-    bool first_done; /* the caller's own run */
+    Error error; /* written by the thread that sets `failed` */
+    Headway headway;
+    long long first_counted; /* of the caller's own run */
 };
 
 uint64_t replicates_seed(uint64_t seed, size_t run) {
     return run ? hash_mix(hash_mix(seed, 0), run) >> (64 - SEED_BITS) : seed;
 }
 
-bool replicates_report(Replicates *replicates, const World *world, RunProgress progress) {
-    const double done = (double)replicates->finished + replicates->first_done +
-                        (double)queue_now(world->queue) / (double)world->duration;
-    if (!outcome_report_progress(progress, done / (double)(replicates->batch.end - replicates->batch.first)))
+static bool report(Replicates *replicates, RunProgress progress) {
+    const double runs = (double)(replicates->batch.end - replicates->batch.first);
+    if (progress.report && !outcome_report_progress(progress, headway_parts(&replicates->headway) / runs))
         replicates->stopping = true;
     return !replicates->stopping;
+}
+
+static double share_simulated(const World *world) {
+    return (double)queue_now(world->queue) / (double)world->duration;
+}
+
+bool replicates_report(Replicates *replicates, const World *world, RunProgress progress) {
+    headway_count(&replicates->headway, &replicates->first_counted, share_simulated(world));
+    return report(replicates, progress);
 }
 
 bool replicates_any_finished(const Replicates *replicates) {
@@ -47,6 +59,7 @@ typedef struct {
     Replicates *replicates;
     RunProgress progress;
     size_t run;
+    long long counted;      /* of that run */
     IncidentLog *incidents; /* of that run, if they are wanted */
 } Worker;
 
@@ -56,9 +69,9 @@ static void begin_run(void *listener, World *world) {
 }
 
 static bool go_on(void *listener, const World *world) {
-    const Worker *worker = listener;
-    const bool goes_on = worker->progress.report ? replicates_report(worker->replicates, world, worker->progress)
-                                                 : !worker->replicates->stopping;
+    Worker *worker = listener;
+    headway_count(&worker->replicates->headway, &worker->counted, share_simulated(world));
+    const bool goes_on = report(worker->replicates, worker->progress);
     if (worker->incidents)
         incident_log_follow(worker->incidents);
     if (worker->incidents && goes_on && queue_now(world->queue) == world->duration)
@@ -84,6 +97,7 @@ static void make_run(Worker *worker, size_t run) {
     WorldOptions options = batch->options;
     options.unadvised = true;
     worker->run = run;
+    worker->counted = 0;
     Evaluation evaluation = evaluate(batch->scenario, (Overrides){.items = &seed, .count = 1}, options,
                                      (RunWatcher){.go_on = go_on, .begin = begin_run, .listener = worker});
     if (evaluation.outcome == RUN_DONE) {
@@ -109,6 +123,7 @@ static void take_runs(Replicates *replicates, RunProgress progress) {
 
 static void *work(void *replicates) {
     take_runs(replicates, (RunProgress){0});
+    ((Replicates *)replicates)->working--;
     return NULL;
 }
 
@@ -121,8 +136,11 @@ static Replicates *start(RunBatch batch, size_t next, const Samples *samples, ui
     const size_t runs = batch.end - batch.first;
     for (size_t working = 1; working < workers && working < runs; working++) {
         pthread_t thread;
-        if (pthread_create(&thread, NULL, work, replicates) != 0)
+        replicates->working++;
+        if (pthread_create(&thread, NULL, work, replicates) != 0) {
+            replicates->working--;
             break; /* its runs are left to the others */
+        }
         LIST_PUSH(replicates->threads, thread);
     }
     return replicates;
@@ -130,6 +148,8 @@ static Replicates *start(RunBatch batch, size_t next, const Samples *samples, ui
 
 static bool finish(Replicates *replicates, RunProgress progress, Error *error) {
     take_runs(replicates, progress);
+    while (progress.report && replicates->working && report(replicates, progress))
+        nanosleep(&(struct timespec){.tv_nsec = LISTEN_EVERY_NS}, NULL);
     LIST_EACH (thread, replicates->threads)
         pthread_join(*thread, NULL);
     const bool good = !replicates->failed || error_set(error, "%s", replicates->error.text);
@@ -153,7 +173,6 @@ Replicates *replicates_start(const World *first, const Samples *samples, Inciden
 }
 
 bool replicates_finish(Replicates *replicates, bool abandon, RunProgress progress, Error *error) {
-    replicates->first_done = true;
     if (abandon)
         replicates->stopping = true;
     return finish(replicates, progress, error);

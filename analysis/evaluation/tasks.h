@@ -3,6 +3,9 @@
 
 #include "analysis/evaluation/outcome.h"
 
+/* How often a thread that waits for others reports their progress. */
+#define LISTEN_EVERY_NS 2000000
+
 typedef struct {
     size_t count;
     uint32_t workers; /* the caller's thread is one of them */

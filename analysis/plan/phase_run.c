@@ -265,6 +265,7 @@ bool phase_run_prepare(const PlanInput *input, PhaseSetup setup, size_t most_run
         return false;
     add_checkpoint_writes(input, world, &fitting->limits);
     run->scenario = *run->not_simulated.text ? NULL : memory_checked(cJSON_Duplicate(world->scenario.root, true));
+    run->simulated_gpus = run->scenario ? world->cluster->gpus : 0;
     cJSON *outline = summary_create(world);
     run->samples = samples_create(outline, most_runs);
     run->assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");

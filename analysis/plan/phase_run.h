@@ -15,6 +15,7 @@ typedef struct {
     WorldOptions options;
     Label not_simulated; /* why it cannot be simulated, or "" */
     cJSON *scenario;     /* of the phase alone, resolved; NULL if there is nothing to simulate */
+    uint32_t simulated_gpus;
     Samples samples;
     cJSON *left_out; /* for each job that cannot run in the phase, why */
     cJSON *assumptions;

@@ -1,5 +1,6 @@
 #include "analysis/plan/repeats.h"
 
+#include "analysis/evaluation/stages.h"
 #include "analysis/plan/delivery.h"
 #include "models/jobs/workloads.h"
 
@@ -89,38 +90,37 @@ static bool is_settled(const Repeats *repeats, const Figures *figures) {
            (repeats->settles && figures->runs >= FEWEST_RUNS && widest_margin(figures) <= WANTED_MARGIN);
 }
 
-/* One phase's batch of runs, within the progress of the whole plan. */
-typedef struct {
-    RunProgress whole;
-    double done, share;
-} Portion;
-
-static bool report_portion(void *listener, double share_done) {
-    const Portion *portion = listener;
-    return outcome_report_progress(portion->whole, portion->done + portion->share * share_done);
-}
-
 /* While it may yet stop early, it makes only as many runs at a time as keep the workers busy. */
 static size_t end_of_batch(const Repeats *repeats, size_t first, uint32_t workers) {
     const size_t end = first + (workers > 1 ? workers : 1);
     return !repeats->settles || end > repeats->runs ? repeats->runs : end;
 }
 
+/* Makes the runs up to `end` of every phase, and then of the timeline. Progress counts each world by its GPUs. */
+static bool simulate_batch(const PlanInput *input, const PhaseRun *phase_runs, const PhaseRun *timeline, size_t end,
+                           RunProgress progress, Error *error) {
+    const size_t phases = input->world->expansion.phases.count;
+    Stages stages = {.whole = progress};
+    double gpus_after = timeline->scenario ? input->world->cluster->gpus : 0;
+    for (size_t phase = 0; phase < phases; phase++)
+        gpus_after += phase_runs[phase].simulated_gpus;
+    for (const PhaseRun *run = phase_runs; run < phase_runs + phases; run++) {
+        gpus_after -= run->simulated_gpus;
+        if (!phase_run_simulate(input, run, end, stages_next(&stages, run->simulated_gpus, gpus_after), error))
+            return false;
+    }
+    return phase_run_simulate(input, timeline, end, stages_next(&stages, gpus_after, 0), error);
+}
+
 bool repeats_simulate(Repeats *repeats, const PlanInput *input, const PhaseRun *phase_runs, const PhaseRun *timeline,
                       RunProgress progress, Error *error) {
-    const size_t phases = input->world->expansion.phases.count;
-    const size_t worlds = phases + (timeline->scenario != NULL);
-    Portion portion = {.whole = progress};
+    Stages batches = {.whole = progress};
     Figures figures = {0};
     bool good = true;
     while (good && !is_settled(repeats, &figures)) {
         const size_t first = figures.runs, end = end_of_batch(repeats, first, input->workers);
-        portion.share = (double)(end - first) / (double)(repeats->runs * worlds);
-        for (size_t phase = 0; good && phase < worlds; phase++) {
-            good = phase_run_simulate(input, phase < phases ? &phase_runs[phase] : timeline, end,
-                                      (RunProgress){.report = report_portion, .listener = &portion}, error);
-            portion.done += portion.share;
-        }
+        good = simulate_batch(input, phase_runs, timeline, end,
+                              stages_next(&batches, (double)(end - first), (double)(repeats->runs - end)), error);
         while (good && figures.runs < end && !is_settled(repeats, &figures))
             add_run(&figures, input->world, phase_runs);
     }

@@ -1,5 +1,6 @@
 #include "analysis/study/study.h"
 
+#include "analysis/evaluation/stages.h"
 #include "analysis/plan/drawn_cash.h"
 #include "analysis/plan/plan_queue.h"
 #include "analysis/results/event_file.h"
@@ -9,8 +10,8 @@
 #include "analysis/study/study_files.h"
 #include "models/bringup/bringup_result.h"
 #include "models/jobs/job_bottleneck.h"
-#include "models/world/forecast.h"
 #include "models/world/probes.h"
+#include "models/world/run_size.h"
 #include "models/world/summary.h"
 #include "sim/input/extends.h"
 
@@ -59,7 +60,7 @@ static bool prepare_run(Study *study) {
     study->checks = checks_create(study->document, study->world->scenario.checks, outline);
     cJSON_Delete(outline);
     return study->checks &&
-           (study->planner || forecast_check(study->document, study->world, study->request.out != NULL));
+           (study->planner || run_size_check(study->document, study->world, study->request.out != NULL));
 }
 
 Study study_create(StudyRequest request) {
@@ -179,18 +180,12 @@ static RunOutcome sample_seeds(Study *study, RunProgress progress, Error *error)
     return study->planner ? sample_phases(study, progress, error) : sample_runs(study, progress, error);
 }
 
-static bool report_no_headway(void *listener, double share_done) {
-    (void)share_done;
-    return outcome_report_progress(*(const RunProgress *)listener, 0);
-}
-
 RunOutcome study_run_plain(Study *study, RunProgress progress, Error *error) {
     const size_t runs = study->samples.runs.count;
     study->samples.runs.count = 1;
     if (study->planner)
         planner_run_once(study->planner);
-    const RunOutcome outcome =
-        sample_seeds(study, (RunProgress){.report = report_no_headway, .listener = &progress}, error);
+    const RunOutcome outcome = sample_seeds(study, progress, error);
     free(study->samples.runs.items[0]);
     study->samples.runs.items[0] = NULL;
     study->samples.runs.count = runs;
@@ -206,9 +201,10 @@ RunOutcome study_conclude(Study *study) {
 }
 
 static RunOutcome simulate_by_sampler(Study *study, RunProgress progress, Error *error) {
-    RunOutcome sampled = study_run_plain(study, progress, error);
+    Stages stages = {.whole = progress};
+    RunOutcome sampled = study_run_plain(study, stages_next(&stages, 1, (double)study->samples.runs.count), error);
     if (sampled == RUN_DONE)
-        sampled = study->request.sampler->sample(study, progress, error);
+        sampled = study->request.sampler->sample(study, stages_next(&stages, 1, 0), error);
     if (sampled != RUN_DONE && sampled != RUN_CUT_SHORT)
         return sampled;
     const RunOutcome checked = study_conclude(study);

@@ -1,5 +1,6 @@
 #include "analysis/uncertainty/drawing.h"
 
+#include "analysis/evaluation/stages.h"
 #include "analysis/evaluation/tasks.h"
 #include "analysis/plan/drawn_cash.h"
 #include "analysis/uncertainty/levels.h"
@@ -46,12 +47,14 @@ static void make_turn(void *context, size_t number, RunProgress progress) {
     cJSON *summaries[MOST_DESIGNS] = {0};
     Label why_not = {.text = {0}};
     Arena arena = {0};
+    Stages stages = {.whole = progress};
     bool answered = true;
     for (size_t design = 0; answered && design < drawing->design_count; design++) {
         StudyRequest request = drawing->designs[design].request;
         request.overrides = levels_set(&arena, reruns_overrides(&arena, &drawing->designs[design]), &drawing->unknowns,
                                        design, turn.draw);
-        summaries[design] = reruns_summary(reruns_request(&arena, request, seed), progress, &why_not);
+        const RunProgress stage = stages_next(&stages, 1, (double)(drawing->design_count - design - 1));
+        summaries[design] = reruns_summary(reruns_request(&arena, request, seed), stage, &why_not);
         answered = summaries[design] != NULL;
     }
     if (answered && !turn.is_repeat)

@@ -115,6 +115,7 @@ static ExitStatus search(Optimisation *optimisation, Shard shard, const Argument
                            .shard = shard,
                            .progress = progress_begin(&line, quiet, true),
                            .after_round = show_leader};
+    line.may_end_early = true;
     const RunOutcome outcome = optimisation_run(optimisation, &run, &error);
     progress_end(&line);
     if (outcome != RUN_DONE && (outcome != RUN_CUT_SHORT || run.share != SHARE_ALL))

@@ -1,10 +1,14 @@
-/* The progress line of a long run, on a terminal only, and the Ctrl-C that abandons a run cleanly. */
+/* The progress of a long run: a line that is redrawn on a terminal, or else one note for a batch job's log. Also the
+ * Ctrl-C that abandons a run cleanly. */
 #pragma once
 
 #include "analysis/evaluation/outcome.h"
+#include "analysis/evaluation/time_left.h"
 
 typedef struct {
-    bool visible, shown;
+    bool is_quiet, visible, shown;
+    bool may_end_early; /* the work stops once its answer is known, so the time left is an upper bound */
+    TimeLeft left;
     double started_s, next_update_s;
     Label note; /* follows the time that is left, as far as the line has room */
 } ProgressLine;

@@ -350,14 +350,3 @@ void phasing_add_assumptions(const Phasing *phasing, cJSON *list) {
             assumed_add(list, path.text, "crews", json_display(crews).text, "Sized for the number of links");
     }
 }
-
-double phasing_mean_share(const Phasing *phasing, double duration_s) {
-    double gpu_s = 0, gpus = 0;
-    if (!phasing)
-        return 1;
-    LIST_EACH (period, phasing->periods) {
-        gpu_s += (period->result.gpus - gpus) * (duration_s - period->result.date_s);
-        gpus = period->result.gpus;
-    }
-    return gpu_s / phasing->site->cluster->gpus / duration_s;
-}

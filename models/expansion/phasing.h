@@ -44,5 +44,3 @@ void phasing_settle(Phasing *phasing);
 void phasing_write(const Phasing *phasing, const Bringup *bringup, cJSON *section);
 /* Adds the assumed figures that the times of recabling rest on to the summary's list. */
 void phasing_add_assumptions(const Phasing *phasing, cJSON *list);
-/* The mean share of all its GPUs that the site has during the run; 1 if `phasing` is NULL. */
-double phasing_mean_share(const Phasing *phasing, double duration_s);

@@ -395,7 +395,6 @@ bool script_add(Script *script, Document *document, cJSON *node) {
     }
     ScriptOutlook *outlook = &script->outlook;
     outlook->faults += entry->parts.count;
-    outlook->instants += 1 + (entry->duration.kind == DISTRIBUTION_FIXED ? 1 : entry->parts.count);
     /* The parts are sorted, with those of the facility last. */
     const Part *parts = entry->parts.items;
     const bool names_facility = entry->parts.count && part_is_facility(parts[entry->parts.count - 1].kind);
@@ -418,7 +417,6 @@ bool script_add(Script *script, Document *document, cJSON *node) {
             setup->duration_s - entry->at_s,
             json_get(node, "for") && entry->duration.kind == DISTRIBUTION_FIXED ? entry->duration.first : INFINITY);
         const size_t flaps = (size_t)fmin(2.0 * MOST_FAULTS, (double)entry->parts.count * lasts_s / entry->every.first);
-        outlook->instants += 2 * flaps;
         outlook->stops_parts = true;
         if (flaps > MOST_FAULTS)
             return document_reject(document, json_get(node, "every"),

@@ -47,7 +47,7 @@ size_t script_events(const Script *script);
 ScriptEvent script_event(const Script *script, size_t position);
 
 typedef struct {
-    size_t faults, instants;             /* upper bounds; the end of a fault counts as an instant too */
+    size_t faults;                       /* an upper bound */
     bool stops_parts, stops_parts_later; /* at any time, and after the start */
     bool needs_repairs;                  /* some fault lasts until it is repaired */
     bool strikes_facility, strikes_nvswitch, strikes_engine, corrupts, needs_resets;

@@ -118,7 +118,7 @@ static void on_start(void *owner, uint32_t id) {
             start_host(stragglers, pool, tray);
 }
 
-double stragglers_episodes(const Stragglers *stragglers) {
+static double expected_episodes(const Stragglers *stragglers) {
     return stragglers->episodes
                ? stragglers->setup.cluster->trays * stragglers->setup.duration_s / stragglers->episode_every_s
                : 0;
@@ -128,11 +128,11 @@ static bool read(Stragglers *stragglers, Document *document, cJSON *section) {
     return param_read(document, section, stragglers_params, stragglers) &&
            (!stragglers->slow_hosts || param_read(document, stragglers->slow_hosts, slow_host_params, stragglers)) &&
            (!stragglers->episodes || param_read(document, stragglers->episodes, episode_params, stragglers)) &&
-           (stragglers_episodes(stragglers) <= MOST_EPISODES ||
+           (expected_episodes(stragglers) <= MOST_EPISODES ||
             document_reject(document, stragglers->episodes,
                             "the run would have %s episodes, and the limit is %s\nraise \"every\", which is for each "
                             "tray, or shorten the run",
-                            label_count(stragglers_episodes(stragglers)).text, label_count(MOST_EPISODES).text));
+                            label_count(expected_episodes(stragglers)).text, label_count(MOST_EPISODES).text));
 }
 
 Stragglers *stragglers_create(Document *document, cJSON *section, ScriptSetup setup) {

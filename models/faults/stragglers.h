@@ -12,5 +12,3 @@ extern const Param stragglers_params[];
 /* `section` may be NULL. NULL after rejecting the input. */
 Stragglers *stragglers_create(Document *document, cJSON *section, ScriptSetup setup);
 void stragglers_destroy(Stragglers *stragglers);
-/* How many episodes the run is expected to have. */
-double stragglers_episodes(const Stragglers *stragglers);

@@ -61,8 +61,7 @@ void saves_check_interval(const Job *job, SaveBasis basis, Document *document);
 /* The running time between checkpoints as the run begins, or 0; and the stall for each. */
 double saves_interval_s(const Job *job, SaveBasis basis);
 double saves_stall_s(const Job *job, SaveBasis basis);
-/* How many it will write in the run, and their mean rate into storage. */
-double saves_expected(const Job *job, SaveBasis basis);
+/* The mean rate at which its checkpoints are written to storage. */
 double saves_storage_Bps(const Job *job, SaveBasis basis);
 /* What a failure would take it back to. */
 const Progress *saves_safe(const Job *job);

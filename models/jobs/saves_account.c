@@ -26,12 +26,6 @@ const Progress *saves_safe(const Job *job) {
     return &job->saves->safe[TIER_MEMORY];
 }
 
-double saves_expected(const Job *job, SaveBasis basis) {
-    const double interval_s = saves_interval_s(job, basis);
-    const double cycle_s = fmax(interval_s, basis.step_s) + saves_stall_s(job, basis);
-    return interval_s > 0 ? job_spec_stay_s(&job->spec, job->context->duration_s) / cycle_s : 0;
-}
-
 double saves_storage_Bps(const Job *job, SaveBasis basis) {
     const CheckpointSpec *spec = &job->spec.checkpoint;
     const double interval_s = saves_interval_s(job, basis);

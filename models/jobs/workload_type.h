@@ -25,14 +25,6 @@ typedef struct {
     double replicas; /* that decode, and are up now */
 } RequestReading;
 
-/* How much there will be to simulate, for the warning of a long run. */
-typedef struct {
-    double checkpoints;
-    uint32_t replicas;
-    double step_tasks; /* in the pipeline of each replica; 0 if it has no step to price */
-    double requests;   /* that are followed one by one */
-} JobEffort;
-
 /* What a job's checkpoints are timed by: the job at some size, alone on a healthy pool. */
 typedef struct {
     uint32_t gpus;  /* that write them, and whose loss stops the job */
@@ -152,7 +144,6 @@ struct WorkloadType {
     /* Completes what the scheduler's tools show of it in a drill, and publishes that. Else `view` is published as it
      * is. */
     void (*publish)(const Job *job, Monitor *monitor, JobView view);
-    JobEffort (*effort)(const Job *job);
     /* Before a run: warns of what lies beyond its end. */
     void (*check_duration)(const Job *job, Document *document);
     /* The mean rate at which it writes to storage. */

@@ -115,15 +115,6 @@ static void publish(const Job *job, Monitor *monitor, JobView view) {
     monitor_publish_job(monitor, job_index(job), view, job->placement.ranks.items, job->placement.ranks.count);
 }
 
-static JobEffort effort(const Job *job) {
-    const RlTrainer *trainer = &rl_of(job)->trainer;
-    const uint32_t replicas = training_replicas(&trainer->training, trainer->gpus);
-    const PipelineShape shape = training_shape(&trainer->training, replicas);
-    return (JobEffort){.checkpoints = saves_expected(job, rl_pricing_save_basis(job)),
-                       .replicas = replicas,
-                       .step_tasks = (double)shape.microbatches * schedule_legs(shape)};
-}
-
 static double storage_Bps(const Job *job) {
     return saves_storage_Bps(job, rl_pricing_save_basis(job));
 }
@@ -168,7 +159,6 @@ const WorkloadType rl_workload = {
     .accrue = accrue,
 
     .publish = publish,
-    .effort = effort,
     .storage_Bps = storage_Bps,
 
     .metrics = rl_metrics,

@@ -65,7 +65,7 @@ typedef struct {
     struct {
         double replicas[DUTIES];
     } sums; /* of those that are up */
-    double lost_gpus[LOST_CAUSES], expected_requests;
+    double lost_gpus[LOST_CAUSES];
     double worst_slow_share; /* the most that a slow GPU has taken from any replica so far */
     GpuId slowest;           /* that GPU */
     double longest_send_s;   /* that any replica has taken to send the cache of a mean prompt */

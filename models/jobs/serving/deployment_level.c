@@ -31,9 +31,8 @@ static RandomStream stream_of(const Job *job) {
 
 void deployment_choose_level(const Job *job, Deployment *deployment) {
     const Serving *serving = deployment->serving;
-    deployment->expected_requests = expected_requests(job, deployment);
     if (serving->detail == DETAIL_STEADY || serving->demand.concurrency > MOST_FOLLOWED_USERS ||
-        (may_choose(job) && deployment->expected_requests > MOST_AUTO_REQUESTS))
+        (may_choose(job) && expected_requests(job, deployment) > MOST_AUTO_REQUESTS))
         deployment->steady = steady_create(serving, &deployment->tally, stream_of(job));
     else
         deployment->fleet = fleet_create((FleetSetup){

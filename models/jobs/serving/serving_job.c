@@ -172,11 +172,6 @@ static void publish(const Job *job, Monitor *monitor, JobView view) {
     monitor_publish_replicas(monitor, job_index(job), replicas, ranks->items, deployment->placed ? ranks->count : 0);
 }
 
-static JobEffort effort(const Job *job) {
-    const Deployment *deployment = deployment_of(job);
-    return (JobEffort){.requests = deployment->fleet ? deployment->expected_requests : 0};
-}
-
 /* Its assumed defaults are the times that a replica takes to come back. */
 static bool used_defaults(const Job *job) {
     return job->record.dropped || deployment_of(job)->scaling || serving_of(job)->cold_start;
@@ -216,7 +211,6 @@ const WorkloadType serving_workload = {
 
     .read_requests = read_requests,
     .publish = publish,
-    .effort = effort,
     .check_duration = serving_check_duration,
     .service_to_search = serving_job_serving,
     .service_to_test = serving_job_serving,

@@ -107,12 +107,6 @@ static void publish(const Job *job, Monitor *monitor, JobView view) {
     monitor_publish_job(monitor, job_index(job), view, job->placement.ranks.items, job->placement.ranks.count);
 }
 
-static JobEffort effort(const Job *job) {
-    return (JobEffort){.checkpoints = saves_expected(job, trace_save_basis(job)),
-                       .replicas = 1,
-                       .step_tasks = (double)trace_of(job)->graph.nodes.count};
-}
-
 static double storage_Bps(const Job *job) {
     return saves_storage_Bps(job, trace_save_basis(job));
 }
@@ -170,7 +164,6 @@ const WorkloadType trace_workload = {
     .accrue = accrue,
 
     .publish = publish,
-    .effort = effort,
     .storage_Bps = storage_Bps,
     .trace = trace,
 

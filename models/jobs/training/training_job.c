@@ -115,15 +115,6 @@ static void publish(const Job *job, Monitor *monitor, JobView view) {
     monitor_publish_job(monitor, job_index(job), view, job->placement.ranks.items, job->placement.ranks.count);
 }
 
-static JobEffort effort(const Job *job) {
-    const Training *training = training_of(job);
-    const uint32_t replicas = training_replicas(training, job->spec.request.most_gpus);
-    const PipelineShape shape = training_shape(training, replicas);
-    return (JobEffort){.checkpoints = saves_expected(job, nominal_save_basis(full_nominal(job))),
-                       .replicas = replicas,
-                       .step_tasks = (double)shape.microbatches * schedule_legs(shape)};
-}
-
 static double storage_Bps(const Job *job) {
     return saves_storage_Bps(job, nominal_save_basis(full_nominal(job)));
 }
@@ -184,7 +175,6 @@ const WorkloadType training_workload = {
     .accrue = accrue,
 
     .publish = publish,
-    .effort = effort,
     .storage_Bps = storage_Bps,
     .trace = trace,
     .export_step = export_step,

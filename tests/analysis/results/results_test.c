@@ -60,7 +60,6 @@ TEST(a_failed_or_interrupted_write_leaves_the_earlier_results_whole) {
     const Outcome stopped = shell_run(&shell, "%s; rackcast run " TRAY " --out r; kill -TERM $!; wait $!", start);
     EXPECT_EQUAL(stopped.status, 1);
     EXPECT_CONTAINS(stopped.err, "another rackcast is writing");
-    EXPECT_CONTAINS(stopped.err, "results may take about");
     EXPECT_EQUAL(shell_run(&shell, "diff -r r before").status, 0);
     EXPECT_EQUAL(shell_run(&shell, "%s; kill -KILL $!; wait; diff -r -x '.rackcast-*' r before", start).status, 0);
     EXPECT_EQUAL(shell_run(&shell, "rackcast run " SITE " --out r && diff -r r before").status, 0);

@@ -75,9 +75,6 @@ TEST(exit_statuses_tell_bad_input_from_a_failed_check) {
         {"report .", 2, "not a folder of rackcast's results"},
         {"check s.json --set 'faults.events=[{\"at\": \"2 h\", \"kind\": \"down\", \"target\": \"rack0\"}]'", 0,
          "warning: faults.events[0].at"},
-        {"check s.json --exact --set 'duration=9 y' --set 'jobs.j.checkpoint={\"interval\": \"1 min\", \"stall\": \"1 "
-         "s\"}'",
-         0, "the run may take about"},
     };
     Shell shell = shell_create();
     shell_write(&shell, "s.json", MLPERF_512);
@@ -145,6 +142,6 @@ TEST(a_long_run_shows_progress_on_a_terminal) {
                 "{'extends': 's.json', 'duration': '99 y', 'jobs': {'j': {'checkpoint': {'interval': '20 s', 'stall': "
                 "'0 s'}}}}");
     EXPECT_CONTAINS(shell_run(&shell, "script -qc 'timeout --foreground 3 rackcast run long.json' /dev/null").out,
-                    "Simulating: ");
+                    " left");
     shell_destroy(&shell);
 }
