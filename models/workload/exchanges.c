@@ -29,7 +29,8 @@ struct Exchanges {
     Family families[EXCHANGE_KINDS + 1];
     Exchange *all;
     uint32_t cut_off;
-    MaxTree checkpoint_s; /* over the cells */
+    double (*cell_s)[PIPELINE_EXCHANGES]; /* for each cell, the `time_s` of its groups */
+    MaxTree checkpoint_s;                 /* over the cells */
     Worklist moved;
     LIST(GpuId) members;
     ExchangeShape shape; /* of the group that `members` has */
@@ -245,6 +246,7 @@ Exchanges *exchanges_create(PlacedJob job, const Chunk *chunks) {
                              .chunks = chunks,
                              .stage_gpus = stage_gpus,
                              .gpus = stage_gpus * stages,
+                             .cell_s = memory_new((size_t)job.replicas * stages, sizeof *exchanges->cell_s),
                              .checkpoint_s = max_tree_create(job.replicas * stages)};
     exchanges->checkpoint_bytes = job.stores ? training_checkpoint_bytes(job.training) / exchanges->gpus : 0;
     take_tuning(exchanges);
@@ -269,6 +271,7 @@ void exchanges_destroy(Exchanges *exchanges) {
     max_tree_destroy(&exchanges->checkpoint_s);
     worklist_destroy(&exchanges->moved);
     free(exchanges->members.items);
+    free(exchanges->cell_s);
     free(exchanges->all);
     free(exchanges);
 }
@@ -312,9 +315,24 @@ static double price_s(const Exchanges *exchanges, const Exchange *exchange) {
     return exchange->buckets * exchanges_call_s(&exchanges->tuning, exchange->pattern, line);
 }
 
+/* Gives a group its time. The replicas whose pipelines have it are added to `replicas`. */
+static void set_time(Exchanges *exchanges, uint32_t tag, double time_s, Worklist *replicas) {
+    const ExchangeKind kind = kind_of(exchanges, tag);
+    const uint32_t cell_gpus = training_cell_gpus(exchanges->job.training);
+    const uint32_t first = first_rank_of(exchanges, tag) / cell_gpus;
+    exchanges->all[tag].time_s = time_s;
+    if (kind == EXCHANGE_CHECKPOINT)
+        max_tree_set(&exchanges->checkpoint_s, first, time_s);
+    if (!exchange_is_in_pipeline(kind))
+        return;
+    for (uint32_t cell = first, end = first + exchanges->families[kind].span / cell_gpus; cell < end; cell++) {
+        exchanges->cell_s[cell][kind] = time_s;
+        worklist_add(replicas, cell % exchanges->job.replicas);
+    }
+}
+
 void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
     Traffic *traffic = exchanges->job.fabric->traffic;
-    const uint32_t cell_gpus = training_cell_gpus(exchanges->job.training);
     take_tuning(exchanges); /* the fabric may have been wired anew */
     for (uint32_t tag; traffic_next_change(traffic, exchanges->job.tenant, &tag);) {
         if (tag >= FIRST_OTHER_TAG) {
@@ -325,31 +343,24 @@ void exchanges_update(Exchanges *exchanges, Worklist *replicas) {
         const double time_s = price_s(exchanges, exchange);
         exchanges->cut_off = exchanges->cut_off + (time_s == INFINITY) - exchange->cut_off;
         exchange->cut_off = time_s == INFINITY;
-        if (exchange->cut_off || time_s == exchange->time_s)
-            continue;
-        exchange->time_s = time_s;
-        const ExchangeKind kind = kind_of(exchanges, tag);
-        const uint32_t cell = first_rank_of(exchanges, tag) / cell_gpus;
-        if (kind == EXCHANGE_CHECKPOINT)
-            max_tree_set(&exchanges->checkpoint_s, cell, time_s);
-        for (uint32_t i = 0; exchange_is_in_pipeline(kind) && i < exchanges->families[kind].span / cell_gpus; i++)
-            worklist_add(replicas, (cell + i) % exchanges->job.replicas);
+        if (!exchange->cut_off && time_s != exchange->time_s)
+            set_time(exchanges, tag, time_s, replicas);
     }
 }
 
-void exchanges_retune(Exchanges *exchanges) {
+void exchanges_retune(Exchanges *exchanges, Worklist *replicas) {
     take_tuning(exchanges);
-    for (Exchange *exchange = exchanges->all; exchange < exchanges->all + tag_count(exchanges); exchange++)
-        if (exchange->group.index != NO_INDEX)
-            exchange->time_s = price_s(exchanges, exchange);
+    for (uint32_t tag = 0; tag < tag_count(exchanges); tag++)
+        if (exchanges->all[tag].group.index != NO_INDEX)
+            set_time(exchanges, tag, price_s(exchanges, &exchanges->all[tag]), replicas);
 }
 
 bool exchanges_cut_off(const Exchanges *exchanges) {
     return exchanges->cut_off > 0;
 }
 
-double exchanges_cell_s(const Exchanges *exchanges, ExchangeKind kind, uint32_t cell) {
-    return exchanges->all[tag_of(exchanges, kind, cell * training_cell_gpus(exchanges->job.training))].time_s;
+const double *exchanges_cell_s(const Exchanges *exchanges, uint32_t cell) {
+    return exchanges->cell_s[cell];
 }
 
 static const Exchange *slowest_lane(const Exchanges *exchanges, ExchangeKind kind, uint32_t rank) {

@@ -54,13 +54,14 @@ void exchanges_reroute(Exchanges *exchanges);
 /* After the traffic has settled: prices the groups that changed, and lists the replicas whose pipelines they affect. */
 void exchanges_update(Exchanges *exchanges, Worklist *replicas);
 
-/* After the catalog's constants have changed. */
-void exchanges_retune(Exchanges *exchanges);
+/* After the catalog's constants have changed: prices every group, and lists replicas as `exchanges_update` does. */
+void exchanges_retune(Exchanges *exchanges, Worklist *replicas);
 
 /* Whether some transfer has no path. A transfer without a path keeps the time that it last took. */
 bool exchanges_cut_off(const Exchanges *exchanges);
-/* One call of the collective; 0 if the layout has none. Cells are numbered stage x replicas + replica. */
-double exchanges_cell_s(const Exchanges *exchanges, ExchangeKind kind, uint32_t cell);
+/* One call of each of the PIPELINE_EXCHANGES; 0 if the layout has none. Cells are numbered stage x replicas + replica.
+ */
+const double *exchanges_cell_s(const Exchanges *exchanges, uint32_t cell);
 /* One pass over a stage's gradients or weights: a reduce-scatter, or an all-gather. */
 double exchanges_sync_s(const Exchanges *exchanges, uint32_t stage);
 /* One step's part of the exchange among buildings. */

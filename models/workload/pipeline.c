@@ -60,9 +60,12 @@ void pipeline_destroy(Pipeline *pipeline) {
     free(pipeline);
 }
 
-/* Unlike fmax, this compiles to one instruction. */
-static double later(double a, double b) {
-    return a > b ? a : b;
+PipelineShape pipeline_shape(const Pipeline *pipeline) {
+    return pipeline->shape;
+}
+
+TaskOrder pipeline_order(const Pipeline *pipeline) {
+    return (TaskOrder){.tasks = pipeline->tasks, .count = pipeline->count};
 }
 
 static inline __attribute__((always_inline)) void walk(Pipeline *pipeline, const Leg *legs, StageEnd *ends,
@@ -77,14 +80,16 @@ static inline __attribute__((always_inline)) void walk(Pipeline *pipeline, const
         const double run_s = detail && detail->weights
                                  ? leg->run_s + leg->varying_s * (detail->weights[task->microbatch] - 1)
                                  : leg->run_s;
-        const double start_s = task->leg < chain ? later(stage->finish_s, ready_s[task->microbatch]) : stage->finish_s;
+        const double start_s =
+            task->leg < chain ? pipeline_later(stage->finish_s, ready_s[task->microbatch]) : stage->finish_s;
         const double end_s = start_s + run_s;
         if (detail && detail->visit)
             detail->visit(detail->visitor, *task, start_s, end_s);
         stage->idle_s += start_s - stage->finish_s;
         stage->finish_s = end_s + leg->stall_s;
         if (leg->send_s > 0)
-            ready_s[task->microbatch] = link_free_s[task->stage] = later(end_s, link_free_s[task->stage]) + leg->send_s;
+            ready_s[task->microbatch] = link_free_s[task->stage] =
+                pipeline_later(end_s, link_free_s[task->stage]) + leg->send_s;
         else if (task->leg < chain)
             ready_s[task->microbatch] = end_s;
     }

@@ -9,6 +9,8 @@
 
 #include "models/workload/schedule.h"
 
+#include <stddef.h>
+
 typedef struct {
     double run_s;
     double send_s; /* 0 if the output stays on the stage */
@@ -22,10 +24,28 @@ typedef struct {
     double idle_s; /* the time before `finish_s` that it spent waiting for input */
 } StageEnd;
 
+/* Every task, in the order of the walk. */
+typedef struct {
+    const Task *tasks;
+    size_t count;
+} TaskOrder;
+
+/* Unlike fmax, this compiles to one instruction. */
+static inline double pipeline_later(double a_s, double b_s) {
+    return a_s > b_s ? a_s : b_s;
+}
+
+/* Whether the leg's output goes to the next chunk. The last chunk keeps its own for the backward pass. */
+static inline bool pipeline_sends(PipelineShape shape, uint32_t leg) {
+    return leg + 1 < schedule_chain(shape) && leg + 1 != schedule_chain(shape) / 2;
+}
+
 typedef struct Pipeline Pipeline;
 
 Pipeline *pipeline_create(PipelineShape shape);
 void pipeline_destroy(Pipeline *pipeline);
+PipelineShape pipeline_shape(const Pipeline *pipeline);
+TaskOrder pipeline_order(const Pipeline *pipeline);
 /* `legs` has `schedule_legs` entries, and `ends` one for each stage. */
 void pipeline_walk(Pipeline *pipeline, const Leg *legs, StageEnd *ends);
 

@@ -1,5 +1,6 @@
 /* Pricing a step, and keeping its price current. */
 #include "models/workload/step_state.h"
+#include "models/workload/step_walks.h"
 #include "models/workload/sync.h"
 
 #include <string.h>
@@ -58,7 +59,6 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
                    .lockstep_group_gpus = lockstep_group_gpus,
                    .speeds = NEW(double, gpus),
                    .clocks = job.fabric->links->pool->clocks.gpus,
-                   .lockstep_group_slowness = memory_new(gpus / lockstep_group_gpus, sizeof(double[VIEWS])),
                    .dirty_lockstep_groups = worklist_create(gpus / lockstep_group_gpus),
                    .dirty_replicas = worklist_create(job.replicas),
                    .cells = NEW(Cell, shape.stages),
@@ -66,6 +66,7 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
                    .optimizer_s = NEW(double, shape.stages),
                    .syncs = NEW(StageSync, shape.stages)};
     step->exchanges = exchanges_create(job, step->chunks);
+    step->walks = step_walks_create(step);
     for (View view = 0; view < VIEWS; view++) {
         step->finish_s[view] = create_trees(shape.stages, job.replicas);
         step->slowness[view] = create_trees(shape.stages, job.replicas);
@@ -83,17 +84,12 @@ void step_destroy(Step *step) {
         destroy_trees(step->finish_s[view], step->shape.stages);
         destroy_trees(step->slowness[view], step->shape.stages);
     }
-    for (const Memo *memo = step->memos; memo < step->memos + MEMOS; memo++) {
-        free(memo->cells);
-        free(memo->ends);
-    }
-
+    step_walks_destroy(step->walks);
     exchanges_destroy(step->exchanges);
     pipeline_destroy(step->pipeline);
     worklist_destroy(&step->dirty_lockstep_groups);
     worklist_destroy(&step->dirty_replicas);
     free(step->speeds);
-    free(step->lockstep_group_slowness);
     free(step->chunks);
     free(step->cells);
     free(step->legs);
@@ -131,12 +127,12 @@ static void take_constants(Step *step) {
     memcpy(step->chunks, chunks, training_chunks(step->job.training) * sizeof *chunks);
     free(chunks);
     price_constants(step);
-    step->walks = 0;
+    step_walks_forget(step->walks);
 }
 
 void step_retune(Step *step) {
     take_constants(step);
-    exchanges_retune(step->exchanges);
+    exchanges_retune(step->exchanges, &step->dirty_replicas);
     dirty_every_replica(step);
 }
 
@@ -145,102 +141,68 @@ void step_set_variation(Step *step, Variation variation) {
 }
 
 static double cell_slowness(const Step *step, uint32_t stage, uint32_t replica, View view) {
-    return step->lockstep_group_slowness[(stage * step->job.replicas + replica) *
-                                         training_cell_gpus(step->job.training) / step->lockstep_group_gpus][view];
+    return max_tree_values(&step->slowness[view][stage])[replica];
 }
 
 void step_load_replica(Step *step, uint32_t replica, View view) {
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
-        step->cells[stage].slowness = cell_slowness(step, stage, replica, view);
-        for (ExchangeKind kind = 0; (int)kind < PIPELINE_EXCHANGES; kind++)
-            step->cells[stage].exchange_s[kind] =
-                exchanges_cell_s(step->exchanges, kind, stage * step->job.replicas + replica);
+        Cell *cell = &step->cells[stage];
+        cell->slowness = cell_slowness(step, stage, replica, view);
+        memcpy(cell->exchange_s, exchanges_cell_s(step->exchanges, stage * step->job.replicas + replica),
+               sizeof cell->exchange_s);
     }
 }
 
-static Leg price_leg(const Step *step, uint32_t leg, const Cell *cell, StepSplit *split) {
-    const ExposedShares *exposed = &step->exposed;
-    const Pass pass = schedule_pass(step->shape, leg);
-    const Work *work = step_work(step, leg);
-    const uint32_t chain = schedule_chain(step->shape);
-    const double compute_s = work_compute_s(work) * cell->slowness;
-    double cover_s = compute_s;
-    const double tp_s = overlap_exposed_s(work->tp_calls * cell->exchange_s[EXCHANGE_TP], exposed->tp, &cover_s);
-    const double cp_s = overlap_exposed_s(work->cp_calls * cell->exchange_s[EXCHANGE_CP], exposed->cp, &cover_s);
-    const double ep_s = overlap_exposed_s(work->ep_calls * cell->exchange_s[EXCHANGE_EP], exposed->ep, &cover_s);
-    const double fsdp_s =
-        overlap_exposed_s(work->fsdp_calls * cell->exchange_s[EXCHANGE_FSDP], exposed->fsdp, &cover_s);
-    const double send_s = leg + 1 < chain && leg + 1 != chain / 2
-                              ? cell->exchange_s[pass == PASS_BACKWARD ? EXCHANGE_BACKWARD : EXCHANGE_FORWARD]
-                              : 0;
-    const double stall_s = exposed->pp * send_s;
-    const double busy_s = compute_s + tp_s + cp_s + ep_s + fsdp_s, host_s = overlap_host_wait_s(work, busy_s);
-    if (split) {
-        const double launching_s = overlap_host_wait_s(&(Work){.launch_s = work->launch_s}, busy_s);
-        const double parts_s[STEP_CAUSES] = {
-            [STEP_MATMUL] = work->matmul_s * cell->slowness,
-            [STEP_ATTENTION] = work->attention_s * cell->slowness,
-            [STEP_ELEMENTWISE] = work->elementwise_s * cell->slowness,
-            [STEP_IMBALANCE] = work->imbalance_s * cell->slowness,
-            [STEP_TP] = tp_s,
-            [STEP_CP] = cp_s,
-            [STEP_EP] = ep_s,
-            [STEP_FSDP] = fsdp_s,
-            [STEP_PP] = stall_s,
-            [STEP_HOST] = launching_s,
-            [STEP_OFFLOAD] = host_s - launching_s,
-        };
-        for (StepCause cause = 0; cause < STEP_CAUSES; cause++)
-            split->cause_s[cause] += parts_s[cause] * step->shape.microbatches;
-    }
-    return (Leg){.run_s = compute_s + host_s + tp_s + cp_s + ep_s + fsdp_s,
-                 .send_s = send_s,
-                 .stall_s = stall_s,
-                 .host_s = host_s,
-                 .varying_s = work->attention_s * cell->slowness};
+/* Whether the replica has the same speeds in this view as in the one before it. */
+static bool repeats_last_view(const Step *step, uint32_t replica, View view) {
+    if (view == VIEW_ACTUAL)
+        return false;
+    for (uint32_t stage = 0; stage < step->shape.stages; stage++)
+        if (cell_slowness(step, stage, replica, view) != cell_slowness(step, stage, replica, view - 1))
+            return false;
+    return true;
 }
 
-void step_price_legs(Step *step, uint32_t stage, StepSplit *split) {
-    for (uint32_t leg = 0; leg < schedule_legs(step->shape); leg++) {
-        const uint32_t own = schedule_stage(step->shape, leg);
-        step->legs[leg] = price_leg(step, leg, &step->cells[own], own == stage ? split : NULL);
-    }
+static uint32_t ask_for_walk(Step *step, uint32_t replica, View view) {
+    step_load_replica(step, replica, view);
+    return step_walks_ask(step->walks, step->cells);
 }
 
-static const StageEnd *walk(Step *step) {
-    const size_t size = step->shape.stages * sizeof(Cell);
-    for (size_t age = 1; age <= MEMOS && age <= step->walks && !step->exact; age++) {
-        const Memo *known = &step->memos[(step->walks - age) % MEMOS];
-        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal bits are wanted */
-        if (memcmp(known->cells, step->cells, size) == 0)
-            return known->ends;
-    }
-    Memo *memo = &step->memos[step->walks++ % MEMOS];
-    if (!memo->cells)
-        *memo = (Memo){.cells = NEW(Cell, step->shape.stages), .ends = NEW(StageEnd, step->shape.stages)};
-    step_price_legs(step, 0, NULL);
-    if (step->exact)
-        pipeline_simulate(step->shape, step->legs, memo->ends);
-    else
-        pipeline_walk(step->pipeline, step->legs, memo->ends);
-    memcpy(memo->cells, step->cells, size);
-    return memo->ends;
-}
-
-static void price_replica(Step *step, uint32_t replica) {
-    const StageEnd *ends = NULL;
-    step_load_replica(step, replica, VIEW_ACTUAL);
-    for (View view = 0; view < VIEWS; view++) {
-        for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
-            const double slowness = cell_slowness(step, stage, replica, view);
-            ends = slowness == step->cells[stage].slowness ? ends : NULL;
-            step->cells[stage].slowness = slowness;
-            max_tree_set(&step->slowness[view][stage], replica, slowness);
+static void walk_dirty_replicas(Step *step) {
+    const uint32_t *replicas = step->dirty_replicas.pending.items;
+    const size_t count = step->dirty_replicas.pending.count, stages = step->shape.stages;
+    uint32_t(*walks)[VIEWS] = memory_new(count, sizeof *walks);
+    double *finish_s = NEW(double, count);
+    step_walks_trim(step->walks);
+    for (size_t i = 0; i < count; i++)
+        for (View view = 0; view < VIEWS; view++)
+            walks[i][view] =
+                repeats_last_view(step, replicas[i], view) ? walks[i][view - 1] : ask_for_walk(step, replicas[i], view);
+    const double *table_s = step_walks_make(step->walks);
+    for (View view = 0; view < VIEWS; view++)
+        for (size_t stage = 0; stage < stages; stage++) {
+            for (size_t i = 0; i < count; i++)
+                finish_s[i] = table_s[walks[i][view] * stages + stage];
+            max_tree_set_many(&step->finish_s[view][stage], replicas, finish_s, count);
         }
-        ends = ends ? ends : walk(step);
-        for (uint32_t stage = 0; stage < step->shape.stages; stage++)
-            max_tree_set(&step->finish_s[view][stage], replica, ends[stage].finish_s);
-    }
+    free(walks);
+    free(finish_s);
+}
+
+/* The slow, plain twin of `walk_dirty_replicas`. */
+static void simulate_dirty_replicas(Step *step) {
+    StageEnd *ends = NEW(StageEnd, step->shape.stages);
+    LIST_EACH (replica, step->dirty_replicas.pending)
+        for (View view = 0; view < VIEWS; view++) {
+            if (!repeats_last_view(step, *replica, view)) {
+                step_load_replica(step, *replica, view);
+                step_price_legs(step, 0, NULL);
+                pipeline_simulate(step->shape, step->legs, ends);
+            }
+            for (uint32_t stage = 0; stage < step->shape.stages; stage++)
+                max_tree_set(&step->finish_s[view][stage], *replica, ends[stage].finish_s);
+        }
+    free(ends);
 }
 
 static void refresh_lockstep_group(Step *step, uint32_t lockstep_group) {
@@ -255,21 +217,24 @@ static void refresh_lockstep_group(Step *step, uint32_t lockstep_group) {
         for (View view = 0; view < VIEWS; view++)
             slowest[view] = speeds[view] < slowest[view] ? speeds[view] : slowest[view];
     }
-    bool changed = false;
-    for (View view = 0; view < VIEWS; view++) {
-        changed = changed || step->lockstep_group_slowness[lockstep_group][view] != 1 / slowest[view];
-        step->lockstep_group_slowness[lockstep_group][view] = 1 / slowest[view];
+    for (uint32_t cell = first / cell_gpus; cell < (first + step->lockstep_group_gpus) / cell_gpus; cell++) {
+        const uint32_t stage = cell / step->job.replicas, replica = cell % step->job.replicas;
+        for (View view = 0; view < VIEWS; view++)
+            if (cell_slowness(step, stage, replica, view) != 1 / slowest[view]) {
+                max_tree_set(&step->slowness[view][stage], replica, 1 / slowest[view]);
+                worklist_add(&step->dirty_replicas, replica);
+            }
     }
-    for (uint32_t rank = first; changed && rank < first + step->lockstep_group_gpus; rank += cell_gpus)
-        worklist_add(&step->dirty_replicas, rank / cell_gpus % step->job.replicas);
 }
 
 void step_refresh(Step *step) {
     LIST_EACH (lockstep_group, step->dirty_lockstep_groups.pending)
         refresh_lockstep_group(step, *lockstep_group);
     worklist_clear(&step->dirty_lockstep_groups);
-    LIST_EACH (replica, step->dirty_replicas.pending)
-        price_replica(step, *replica);
+    if (step->exact)
+        simulate_dirty_replicas(step);
+    else if (step->dirty_replicas.pending.count)
+        walk_dirty_replicas(step);
     worklist_clear(&step->dirty_replicas);
     price_syncs(step);
 }
@@ -337,12 +302,6 @@ double step_estimate_s(Step *step) {
     const uint32_t replica = (uint32_t)max_tree_index(&step->finish_s[VIEW_ACTUAL][0]);
     take_constants(step);
     price_syncs(step);
-    step_load_replica(step, replica, VIEW_ACTUAL);
-    const StageEnd *ends = walk(step);
-    double *finish_s = NEW(double, step->shape.stages);
-    for (uint32_t stage = 0; stage < step->shape.stages; stage++)
-        finish_s[stage] = ends[stage].finish_s;
-    const double step_s = step_total_s(step, step_ending(step, VIEW_ACTUAL, finish_s));
-    free(finish_s);
-    return step_s;
+    const size_t walk = ask_for_walk(step, replica, VIEW_ACTUAL);
+    return step_total_s(step, step_ending(step, VIEW_ACTUAL, step_walks_make(step->walks) + walk * step->shape.stages));
 }

@@ -2,7 +2,7 @@
  *
  * Method:  the pipeline of each replica is walked, each cell at the speed of the slowest GPU that it keeps in step
  *          with. A stage reduces its gradients when all its replicas are done; then every stage updates its shard
- *          and gathers the weights. After a change only the replicas that it touched are walked again.
+ *          and gathers the weights. After a change only the replicas that it touched are priced again.
  * Checked: against --exact and a fresh build, in tests/models/workload/step_test.c. */
 #pragma once
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/workload/overlap.h"
-#include "models/workload/pipeline.h"
+#include "models/workload/pipeline_batch.h"
 #include "models/workload/step.h"
 #include "sim/base/max_tree.h"
 
@@ -15,19 +15,13 @@ typedef struct {
     double exchange_s[PIPELINE_EXCHANGES];
 } Cell;
 
-/* A remembered walk of the pipeline. Neighbouring replicas usually have the very same inputs. */
-typedef struct {
-    Cell *cells;
-    StageEnd *ends;
-} Memo;
+typedef struct StepWalks StepWalks;
 
 /* What the data-parallel sync adds to a stage, at the end of a step and at the start of the next. */
 typedef struct {
     double transfer_s; /* on the links, when these were worked out */
     double reduce_s, gather_s;
 } StageSync;
-
-enum { MEMOS = 32 };
 
 struct Step {
     PlacedJob job;
@@ -46,15 +40,13 @@ struct Step {
     uint32_t gpus, lockstep_group_gpus;
     double *speeds;         /* the health of each rank's GPU */
     const GpuClock *clocks; /* of the pool */
-    double (*lockstep_group_slowness)[VIEWS];
     Worklist dirty_lockstep_groups, dirty_replicas;
     Cell *cells; /* of the replica that is loaded */
     Leg *legs;
     double *optimizer_s;      /* for each stage */
     MaxTree *slowness[VIEWS]; /* for each stage, over the replicas */
     MaxTree *finish_s[VIEWS]; /* for each stage, over the replicas */
-    Memo memos[MEMOS];        /* of the latest walks: a fault in the fabric leaves many replicas in a few states */
-    size_t walks;
+    StepWalks *walks;
 };
 
 /* The stages that end each half of the step last, and when. */
@@ -71,6 +63,9 @@ void step_load_replica(Step *step, uint32_t replica, View view);
 uint32_t step_load_slowest(Step *step, View view);
 /* Fills `legs` for the loaded replica. The time of the legs on `stage` is added to `split`, if there is one. */
 void step_price_legs(Step *step, uint32_t stage, StepSplit *split);
+/* Turns the `legs` of a replica with the cells `before` into those of one with `cells`, pricing only what differs. If
+ * `before` is NULL, all are priced. */
+void step_reprice_legs(const Step *step, const Cell *before, const Cell *cells, ReplicaLegs *legs);
 /* `finish_s` has the time at which each stage's last replica finishes, or is NULL to take it from `view`. */
 Ending step_ending(const Step *step, View view, const double *finish_s);
 double step_total_s(const Step *step, Ending ending);

@@ -44,6 +44,7 @@ static const Command commands[] = {
     {"  an hour in which every CDU does", "run " FULL_SIZE " --set duration=1h" WATER_LOSS("cdu*"), 3, 0},
     {"  a year of hourly weather", "run " FULL_SIZE " --set duration=365d --set cooling.weather=hot", 10, 0},
     {"  90 days of random faults", QUARTER, 10, 2e9},
+    {"Llama 3's 54 days on 16,384 GPUs, one run", "run \"$ROOT\"/tests/bench/llama3.json --runs 1", 0.7, 0},
     {"--uncertain on 64 racks for 30 days, two cores",
      FAULTS "--set cluster.racks=64 --set jobs.pretrain.gpus=3840 --set duration=30d --uncertain --jobs 2", 60, 0},
     {"A week's queue of 1,000 jobs on 180 racks", "run queue-1000.json", 2, 0},

@@ -1,4 +1,4 @@
-#include "models/workload/pipeline.h"
+#include "models/workload/pipeline_batch.h"
 #include "tests/support/expect.h"
 #include "tests/support/trial.h"
 
@@ -72,6 +72,50 @@ TEST(the_walk_agrees_with_the_event_driven_twin) {
             EXPECT_NEAR(fast[stage].finish_s, exact[stage].finish_s, 1e-12);
             EXPECT_NEAR(fast[stage].idle_s - exact[stage].idle_s, 0, 1e-9);
         }
+    }
+}
+
+/* Draws a replica, in brief and in full. One in `silent` of its sends takes no time. */
+static void draw_replica(RandomStream *stream, PipelineShape shape, uint32_t silent, ReplicaLegs *brief, Leg *legs) {
+    brief->stall_share = random_uniform(stream);
+    for (uint32_t stage = 0; stage < shape.stages; stage++)
+        for (uint32_t pass = 0; pass < DIRECTIONS; pass++)
+            brief->send_s[stage][pass] = trial_pick(stream, silent) ? 2 * random_uniform(stream) : 0;
+    for (uint32_t leg = 0; leg < schedule_legs(shape); leg++) {
+        const double send_s =
+            pipeline_sends(shape, leg) ? brief->send_s[schedule_stage(shape, leg)][schedule_pass(shape, leg)] : 0;
+        brief->run_s[leg] = random_uniform(stream);
+        legs[leg] = (Leg){.run_s = brief->run_s[leg], .send_s = send_s, .stall_s = brief->stall_share * send_s};
+    }
+}
+
+TEST(replicas_walked_together_end_as_each_does_alone) {
+    enum { MOST_REPLICAS = 40 };
+    static const uint32_t silent[] = {1, 30, 100000};
+    RandomStream stream = random_stream(1, "test", "batch");
+    for (int i = 0; i < 300; i++) {
+        const PipelineShape shape = {.stages = 1 + trial_pick(&stream, MOST_STAGES),
+                                     .chunks_per_stage = i % 4 ? 1 + trial_pick(&stream, 5) : 1,
+                                     .microbatches = 1 + trial_pick(&stream, 30),
+                                     .splits_backward = i % 4 == 0};
+        const uint32_t replicas = 1 + trial_pick(&stream, MOST_REPLICAS);
+        Pipeline *pipeline = pipeline_create(shape);
+        PipelineBatch *batch = pipeline_batch_create(pipeline);
+        double run_s[MOST_LEGS], send_s[MOST_STAGES][DIRECTIONS], together_s[MOST_REPLICAS][MOST_STAGES];
+        StageEnd alone[MOST_REPLICAS][MOST_STAGES];
+        for (uint32_t replica = 0; replica < replicas; replica++) {
+            ReplicaLegs brief = {.run_s = run_s, .send_s = send_s};
+            Leg legs[MOST_LEGS];
+            draw_replica(&stream, shape, silent[i % 3], &brief, legs);
+            pipeline_walk(pipeline, legs, alone[replica]);
+            pipeline_batch_add(batch, &brief, together_s[replica]);
+        }
+        pipeline_batch_finish(batch);
+        for (uint32_t replica = 0; replica < replicas; replica++)
+            for (uint32_t stage = 0; stage < shape.stages; stage++)
+                EXPECT_EQUAL(together_s[replica][stage], alone[replica][stage].finish_s);
+        pipeline_batch_destroy(batch);
+        pipeline_destroy(pipeline);
     }
 }
 

@@ -90,6 +90,34 @@ LONG_TEST(exact_agrees_with_the_fast_step_on_random_layouts) {
     }
 }
 
+/* Slow GPUs and slow links come and go under 20 replicas. */
+#define FOR_A_WHILE "'for': {'distribution': 'exponential', 'mean': '1 h'}"
+#define UNEVEN                                                                                                   \
+    "{'duration': '3 h', 'cluster': {'platform': 'hgx-h100', 'racks': 6}, 'jobs': {'j': {'model': 'llama3-8b', " \
+    "'gpus': 160, 'tp': 2, 'pp': 4, 'batch_per_replica': 4, 'sequence': 4096, 'check_memory': false, "           \
+    "'checkpoint': {'interval': '20 min'}}}, 'faults': {'events': ["                                             \
+    "{'at': '1 min', 'kind': 'gpu_slow', 'target': {'pick': 'rack*/tray*/gpu*', 'count': 40}, "                  \
+    "'speed': {'distribution': 'uniform', 'min': 0.2, 'max': 1}, " FOR_A_WHILE "}, "                             \
+    "{'at': '2 min', 'kind': 'link_degraded', 'target': {'pick': 'rack*/tray*/gpu*/port*', 'count': 20}, "       \
+    "'bandwidth': 0.2, " FOR_A_WHILE "}, "                                                                       \
+    "{'at': '25 min', 'kind': 'down', 'target': 'rack0/tray1'}]}}"
+
+TEST(remembered_walks_agree_with_exact_as_faults_come_and_go) {
+    static const char *const layouts[] = {"jobs.j.vp=2", "jobs.j.vp=2; jobs.j.fsdp=20", "jobs.j.schedule=zero_bubble"};
+    static const char *const keys[] = {"jobs.j.tokens", "jobs.j.lost_s.slow_gpu", "jobs.j.lost_s.network"};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        Trial fast = trial_create(UNEVEN, (WorldOptions){0}, "%s", layouts[i]),
+              exact = trial_create(UNEVEN, (WorldOptions){.exact = true}, "%s", layouts[i]);
+        const cJSON *summary = trial_run(&fast), *twin = trial_run(&exact);
+        for (size_t key = 0; key < COUNT_OF(keys); key++) {
+            EXPECT(json_number(twin, keys[key]) > 0);
+            EXPECT_NEAR(json_number(summary, keys[key]), json_number(twin, keys[key]), 1e-9);
+        }
+        trial_destroy(&fast);
+        trial_destroy(&exact);
+    }
+}
+
 TEST(a_step_that_followed_every_change_equals_a_fresh_one) {
     RandomStream stream = random_stream(2, "test", "layouts");
     for (int i = 0; i < 60; i++) {
