@@ -1,4 +1,4 @@
-# Installing, the source tarball and the Debian package.
+# Installing, the two tarballs and the Debian package.
 
 VERSION := $(shell sed -n 's/.*RACKCAST_VERSION "\(.*\)"/\1/p' models/world/version.h)
 MAINTAINER ?= The rackcast contributors <rackcast@maintainer.invalid>
@@ -12,7 +12,7 @@ FOR_FISH = $(SHARE)/fish/vendor_completions.d/rackcast.fish
 # Debian's zsh looks in one folder under /usr, and in another under /usr/local.
 FOR_ZSH = $(SHARE)/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_rackcast
 
-.PHONY: install uninstall dist deb
+.PHONY: install uninstall dist binary-dist deb test-installs
 
 all: $(BUILD)/rackcast.1
 
@@ -40,6 +40,16 @@ uninstall:
 
 dist:
 	@packaging/dist $(VERSION) $(BUILD)
+
+binary-dist: all
+	@rm -rf $(BUILD)/binary
+	@$(MAKE) --silent install DESTDIR=$(BUILD)/binary PREFIX=
+	@packaging/binary-dist $(VERSION) $(BUILD)
+
+# ONLY picks some of the script's steps.
+ROOTS ?= $(BUILD)/roots
+test-installs: dist
+	tests/packaging/fresh_systems.sh $(BUILD)/rackcast-$(VERSION).tar.gz "$(ROOTS)" $(ONLY)
 
 deb: all
 	@rm -rf $(BUILD)/deb

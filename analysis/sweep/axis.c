@@ -90,7 +90,7 @@ static bool add_real_range(Arena *arena, const char *text, const Range *range, A
 
 /* `rest` follows the two dots, and `range->from` has been read. */
 static bool read_range(Arena *arena, const char *rest, bool fine, Range *range) {
-    const char *colon = strchrnul(rest, ':');
+    const char *colon = rest + strcspn(rest, ":");
     const char *step = trimmed(arena, colon + (*colon == ':'), strchr(rest, '\0'));
     range->multiplies = *step == 'x';
     if (!amount_read(trimmed(arena, rest, colon), &range->to) ||

@@ -3,6 +3,7 @@
 #include "analysis/sweep/shards.h"
 #include "analysis/variants/variants_folder.h"
 #include "sim/base/files.h"
+#include "sim/base/own_path.h"
 
 #include <string.h>
 
@@ -25,6 +26,13 @@ static const char *locate(Arena *arena, const char *path, Error *error) {
     if (!whole)
         error_set(error, "cannot find %s: %s", path, files_cause());
     return whole ? slurm_quote(arena, arena_adopt(arena, whole)) : NULL;
+}
+
+static const char *locate_program(Arena *arena, Error *error) {
+    const char *program = own_path(arena);
+    if (!program)
+        error_set(error, "cannot find this program's own path: %s\ncheck that /proc is mounted", files_cause());
+    return program ? slurm_quote(arena, program) : NULL;
 }
 
 /* The paths are absolute and quoted. */
@@ -93,7 +101,7 @@ static const char *submit_script(Arena *arena, const SlurmArray *array, Setting 
 bool slurm_write(const SlurmArray *array, const char *folder, Error *error) {
     Arena arena = {0};
     Setting setting = {.command = array->in_rounds ? "optimise" : "sweep"};
-    const bool written = (setting.program = locate(&arena, "/proc/self/exe", error)) &&
+    const bool written = (setting.program = locate_program(&arena, error)) &&
                          (setting.here = locate(&arena, ".", error)) && (setting.out = locate(&arena, folder, error)) &&
                          shards_create_folder(folder, error) &&
                          variants_folder_write(folder, "shard.sbatch", shard_script(&arena, array, setting), error) &&

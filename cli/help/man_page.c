@@ -19,8 +19,8 @@ static const char closing[] =
     "program. Only rackcast calls it.\n"
     ".TP\n.B RACKCAST_SIMGRID_FLOWS\nThe most flows that it is given at once.\n"
     ".SH SEE ALSO\n"
-    "The manual and the worked examples are in \\fIshare/doc/rackcast\\fR, under \\fI/usr\\fR or "
-    "\\fI/usr/local\\fR. Start with \\fIREADME.md\\fR.\n";
+    "The manual and the worked examples are in \\fIshare/doc/rackcast\\fR, beside the folder \\fIbin\\fR "
+    "that holds the program. Start with \\fIREADME.md\\fR.\n";
 
 /* So that roff takes none of it for a request, and a flag can be copied from the page. */
 static void print_escaped(const char *before, const char *text, const char *after) {

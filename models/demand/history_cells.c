@@ -247,7 +247,9 @@ double cell_gres_gpus(const char *cell) {
     double gpus = 0;
     for (const char *at = cell; (at = strstr(at, "gpu"));) {
         const size_t length = strcspn(at, ",(");
-        const char *last = memrchr(at, ':', length), *end = NULL;
+        const char *last = NULL, *end = NULL;
+        for (size_t i = 0; i < length; i++)
+            last = at[i] == ':' ? at + i : last;
         const double count = last ? slurm_number(last + 1, &end) : NAN;
         if (length == strlen("gpu") || at[strlen("gpu")] == ':')
             gpus += !isnan(count) && end == at + length ? count : 1;

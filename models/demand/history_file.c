@@ -23,7 +23,8 @@ static Sheet split_header(const char *line, char separator, Arena *arena) {
     for (const char *at = line, *end; at; at = *end ? end + 1 : NULL) {
         at += strspn(at, " ");
         const char *quote = *at == '"' && separator != '|' ? strchr(at + 1, '"') : NULL;
-        end = strchrnul(quote ? quote : at, separator);
+        end = quote ? quote : at;
+        end += strcspn(end, (char[]){separator, '\0'});
         const char *last = end;
         at += *at == '"';
         while (last > at && strchr("\" ,", last[-1]))

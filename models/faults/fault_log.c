@@ -133,9 +133,13 @@ static Known *host_named(Reader *reader, const char *name) {
     return known;
 }
 
-static void forget_host(void *known) {
-    free(((Known *)known)->open.items);
-    free(known);
+static void forget_hosts(void **tree) {
+    while (*tree) {
+        Known *known = *(Known **)*tree;
+        tdelete(known, tree, compare_hosts);
+        free(known->open.items);
+        free(known);
+    }
 }
 
 static bool has_word(const char *text, const char *const *words) {
@@ -368,7 +372,7 @@ bool fault_log_read(const char *path, FaultLog *log, Error *error) {
         slurm_events_join(log);
     if (good && reader.has_dates)
         count_from_zero(log);
-    tdestroy(reader.hosts, forget_host);
+    forget_hosts(&reader.hosts);
     free(reader.changes.items);
     free(lines.items);
     return good;

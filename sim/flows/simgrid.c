@@ -4,8 +4,8 @@
 #include "sim/flows/solver_problem.h"
 
 #include "sim/base/files.h"
+#include "sim/base/own_path.h"
 
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -19,12 +19,11 @@ enum { TIMEOUT_S = 300, CANNOT_RUN = 127, STREAMS = 3 };
 
 /* The one that the environment names, or the one beside this program. */
 static const char *helper_path(Arena *arena) {
-    char program[PATH_MAX] = "";
     const char *named = getenv(HELPER_VARIABLE);
     if (named && *named)
         return named;
-    const char *slash = readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? strrchr(program, '/') : NULL;
-    return arena_format(arena, "%.*s" HELPER, slash ? (int)(slash + 1 - program) : 0, program);
+    const char *program = own_path(arena);
+    return program ? arena_format(arena, "%.*s/" HELPER, (int)(strrchr(program, '/') - program), program) : HELPER;
 }
 
 static bool write_problem(const Problem *problem, FILE *file) {
@@ -73,9 +72,8 @@ static bool explain_failure(const char *path, int status, FILE *messages, Error 
 
 static bool exchange(const char *path, const Problem *problem, FILE *const *streams, double *finish_s, Error *error) {
     if (access(path, X_OK) != 0)
-        return error_set(error,
-                         "the SimGrid helper %s is missing\nrun \"make setup all\" to build it, or use --solver native",
-                         path);
+        return error_set(
+            error, "the SimGrid helper %s is missing\ninstall SimGrid and build again, or use --solver native", path);
     if (!streams[0] || !streams[1] || !streams[2] || !write_problem(problem, streams[STDIN_FILENO]))
         return error_set(error, "cannot write a temporary file for SimGrid: %s", files_cause());
     const int status = run_helper(path, streams);

@@ -57,10 +57,6 @@ static int by_key(const void *first, const void *second) {
     return strcmp(((const cJSON *)first)->string, ((const cJSON *)second)->string);
 }
 
-static void leave_node(void *node) {
-    (void)node;
-}
-
 static bool check_keys(Document *document, const cJSON *node, size_t most) {
     void *seen = NULL;
     size_t count = 0;
@@ -74,7 +70,8 @@ static bool check_keys(Document *document, const cJSON *node, size_t most) {
         else
             good = check_keys(document, child, most);
     }
-    tdestroy(seen, leave_node);
+    while (seen)
+        tdelete(*(const cJSON **)seen, &seen, by_key);
     return good;
 }
 

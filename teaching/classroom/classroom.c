@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,7 +18,7 @@ enum { LARGEST_RECORD = 1 << 24 };
 static Token new_token(void) {
     unsigned char bytes[TOKEN_BYTES];
     Token token = {.text = {0}};
-    REQUIRE(getrandom(bytes, sizeof bytes, 0) == sizeof bytes);
+    REQUIRE(getentropy(bytes, sizeof bytes) == 0);
     for (size_t at = 0; at < sizeof bytes; at++)
         snprintf(token.text + 2 * at, sizeof token.text - 2 * at, "%02x", bytes[at]);
     return token;

@@ -118,7 +118,7 @@ static void print_cut(const Call *call, const char *line, const Ranges *ranges, 
     if (whole && call_option(call, "-s"))
         return;
     for (size_t number = 1;; number++) {
-        const size_t length = separator ? (size_t)(strchrnul(line, separator) - line) : *line != '\0';
+        const size_t length = separator ? strcspn(line, (char[]){separator, '\0'}) : *line != '\0';
         if (whole || ranges_hold(ranges, number)) {
             fprintf(call->out, "%.*s%.*s", begun && separator, &separator, (int)length, line);
             begun = true;

@@ -29,7 +29,7 @@ typedef struct {
 /* Where the field that starts at `at` ends. The blanks before a field belong to it. */
 static const char *field_end(const char *at, char separator) {
     if (separator)
-        return strchrnul(at, separator);
+        return at + strcspn(at, (char[]){separator, '\0'});
     at += strspn(at, BLANKS);
     return at + strcspn(at, BLANKS);
 }

@@ -6,7 +6,6 @@
 #include "teaching/drill/rehearsal.h"
 
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #define FOLDER "scenarios/drills/"
@@ -153,6 +152,6 @@ void loading_close(LoadedDrill *loaded) {
 
 uint64_t loading_new_seed(void) {
     uint64_t bits;
-    REQUIRE(getrandom(&bits, sizeof bits, 0) == sizeof bits);
+    REQUIRE(getentropy(&bits, sizeof bits) == 0);
     return bits % SEEDS + 1;
 }

@@ -1,76 +1,110 @@
 #!/usr/bin/env bash
-# Delivers the tree as a clone, a tarball and a package, and does the main job with each once the sources are gone.
-# Usage: deliveries.sh ROOT, in an empty folder and an empty environment.
+# Delivers the tree as a source tarball, an installation, a package and a binary tarball, and does the main job with the
+# last three once the sources are gone. Usage: deliveries.sh ROOT PROGRAM, in an empty folder and an empty environment.
+#
+# PROGRAM was built from ROOT, and the source tarball is shown to hold the same files, so it is not compiled again.
+# fresh_systems.sh does that, on systems that have nothing else.
 set -Eeuo pipefail
 trap 'echo "line $LINENO failed: $BASH_COMMAND" >&2' ERR
-here=$PWD
+root=$1 program=$2 here=$PWD
 
-# Unoptimised, which takes a fraction of the time.
+# Inner makes must spare the program too. Packing it tightly would only take time.
 build() {
-    make --silent -j"$(nproc)" CFLAGS=-O0 "$@" >/dev/null
+    local make='make --assume-old=build/rackcast'
+    GZIP_LEVEL=1 DPKG_DEB_COMPRESSOR_TYPE=none $make --silent MAKE="$make" CFLAGS=-O0 "$@" >/dev/null
+}
+
+# Takes grep's arguments.
+no_match() {
+    ! grep "$@" >&2
 }
 
 # It is committed afresh, since ROOT may be no checkout, or have changes.
-make_clone() {
-    mkdir origin
-    tar -C "$1" --exclude=./build --exclude=./.git -c . | tar -C origin -x
-    git -C origin init --quiet
-    git -C origin add --all
-    git -C origin -c user.name=test -c user.email=test@test.invalid commit --quiet --message=Test
-    git clone --quiet origin clone
+make_checkout() {
+    mkdir checkout
+    tar -C "$root" --exclude={./build,./results,./drills,./compile_commands.json,./.git,__pycache__} -c . | tar -C checkout -x
+    git -C checkout init --quiet
+    git -C checkout add --all
+    git -C checkout -c user.name=test -c user.email=test@test.invalid -c gc.auto=0 commit --quiet --message=Test
 }
 
-make_tarball() {
-    build -C clone dist
-    mkdir tarball
-    tar -xf clone/build/rackcast-*.tar.gz -C tarball --strip-components=1
-    diff -r -x .git -x build clone tarball
-    build -C tarball dist
-    cmp clone/build/rackcast-*.tar.gz tarball/build/rackcast-*.tar.gz
+# The comparison fails if git ignores a source.
+check_source_tarball() {
+    build -C checkout dist
+    mkdir source
+    tar -xf checkout/build/rackcast-*.tar.gz -C source --strip-components=1
+    mv checkout/build first-build
+    diff -r -x .git checkout source >&2
+    build -C source dist
+    cmp first-build/rackcast-*.tar.gz source/build/rackcast-*.tar.gz
 }
 
-check_package() {
+# The helper and the generated code are built here, and must be written only into the build folder.
+install_from_checkout() {
+    mkdir checkout/build
+    strip -o checkout/build/rackcast "$program"
+    no_match -aF "$root/" checkout/build/rackcast
+    build -C checkout build/generated/chakra.pb-c.o install PREFIX="$here/installed"
+    build -C checkout install DESTDIR="$here/a stage"
+    build -C checkout uninstall DESTDIR="$here/a stage"
+    [[ -z $(find "a stage" ! -type d) ]]
+}
+
+unpack_package() {
     local depends
+    (umask 077 && build -C checkout deb)
+    set -- checkout/build/rackcast_*.deb
     depends=$(dpkg-deb --field "$1" Depends)
     [[ $depends == *libgsl* && $depends == *libhdf5* && $depends == *libsimgrid* && $depends != *-dev* ]]
     [[ -z $(dpkg-deb --contents "$1" | awk '$2 != "root/root" || $1 !~ /^(-rw-r--r--|[-d]rwxr-xr-x|l.*)$/') ]]
     dpkg-deb --raw-extract "$1" package
     (cd package && md5sum --check --quiet DEBIAN/md5sums)
-    mv package/usr from-package
+    mv package/usr packaged
 }
 
+unpack_binary_tarball() {
+    (umask 077 && build -C checkout binary-dist)
+    mkdir "it's unpacked" links
+    tar -xf checkout/build/rackcast-*-linux-*.tar.gz -C "it's unpacked" --strip-components=1
+    ln -s "../it's unpacked/bin/rackcast" links
+    [[ -z $(find "it's unpacked" ! -perm -o=r) ]]
+    grep -q "General Public License" "it's unpacked"/share/doc/rackcast/bundled/{libc6.copyright,common-licenses/GPL-3}
+}
+
+# The loader logs each file that it starts. Its own name begins a program, so the last such part is not the launcher's.
+check_nothing_is_borrowed() {
+    local log
+    LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded-by links/rackcast fit work-installed/my.json --set faults.replay=work-installed/faults.csv >/dev/null
+    LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded-by "it's unpacked/bin/rackcast-simgrid" 2>/dev/null || true
+    for log in loaded-by.*; do
+        tac "$log" | sed -n '/initialize program: .*lib.rackcast/,/calling init: .*\/\(ld-\|loader\)/p' | grep 'calling init: ' || true
+    done >started
+    grep -h 'calling init: .*/UTF-16.so' loaded-by.* >>started
+    grep -q libhdf5 started
+    grep -q libsimgrid started
+    no_match -vF "$here/it's unpacked/lib/rackcast/" started
+}
+
+# Arguments: the prefix, the folder for the PATH, and a name for the results.
 main_job() (
-    prefix=$here/$1
-    PATH=$prefix/bin:$PATH
-    mkdir "work-$1"
-    cd "work-$1"
-    rackcast init my.json
-    rackcast run my.json --out results
-    rackcast collective my.json --op all_reduce --gpus 16 -b 1G -e 1G --solver simgrid
-    rackcast drill gpu-off-bus --solution --out drill
-    rackcast check "$prefix"/share/doc/rackcast/examples/eviction/episode.json --quiet
-    [[ $(man -M "$prefix/share/man" rackcast) == *"rackcast drill"* ]]
-    [[ -s results/report.html && -s results/series.h5 && -s $prefix/share/bash-completion/completions/rackcast ]]
-    grep -q "Permission is hereby granted" "$prefix/share/doc/rackcast/copyright"
+    mkdir "work-$3"
+    cd "work-$3"
+    PATH=$here/$2:$PATH "$root/tests/packaging/main_job.sh" "$here/$1" >printed.txt
+    [[ $(man -M "$here/$1/share/man" rackcast) == *"rackcast drill"* ]]
 )
 
-make_clone "$1"
-make_tarball
-build -C tarball install PREFIX="$here/from-tarball"
-# The sources are the same, so the clone is spared compiling most of them again.
-cp -r tarball/build/{sim,models,analysis} clone/build
-build -C clone install PREFIX="$here/from-clone"
-(umask 077 && build -C tarball deb)
-check_package tarball/build/rackcast_*.deb
+make_checkout
+check_source_tarball
+install_from_checkout
+unpack_package
+unpack_binary_tarball
+[[ -z $(git -C checkout status --porcelain) ]]
+rm -rf checkout source
 
-build -C clone install DESTDIR="$here/a stage"
-build -C clone uninstall DESTDIR="$here/a stage"
-[[ -z $(find "a stage" ! -type d) && -z $(git -C clone status --porcelain) ]]
-
-rm -rf origin clone tarball
-for delivery in from-clone from-tarball from-package; do
-    main_job $delivery >$delivery.txt
-    diff from-clone.txt $delivery.txt >&2
-    diff -r work-from-clone work-$delivery >&2
-done
-cat from-package.txt
+main_job installed installed/bin installed
+main_job packaged packaged/bin packaged
+main_job "it's unpacked" links unpacked
+diff -r work-installed work-packaged >&2
+diff -r work-installed work-unpacked >&2
+check_nothing_is_borrowed
+cat work-unpacked/printed.txt
