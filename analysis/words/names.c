@@ -70,6 +70,8 @@ static const Name listed[] = {
     {"queue.wait_s.p50", "median wait", GOAL_MINIMISE},
     {"queue.wait_s.p90", "wait of nine jobs in ten", GOAL_MINIMISE},
     {"queue.wait_s.max", "longest wait", GOAL_MINIMISE},
+    {"queue.sizes.*.wait_s.mean", "mean wait for * GPUs", GOAL_MINIMISE},
+    {"queue.sizes.*.wait_s.p90", "P90 wait for * GPUs", GOAL_MINIMISE},
     {"wait_s.*", "* wait", GOAL_MINIMISE},
     {"queue.use", "share of GPU time that the queue uses", GOAL_MAXIMISE},
     {"queue.too_large", "number of jobs too large to run", GOAL_MINIMISE},
@@ -91,6 +93,7 @@ static const Name listed[] = {
     {"bringup.stages.*.duration", "duration of the stage *", GOAL_NONE},
     {"plan.short_phases", "number of phases that do not fit", GOAL_MINIMISE},
     {"plan.fits", "fit of the plan", GOAL_MAXIMISE},
+    {"plan.first_short", "first phase that does not fit", GOAL_NONE},
     {"plan.on_time", "punctuality of the plan", GOAL_MAXIMISE},
     {"plan.late_s", "lateness", GOAL_MINIMISE},
     {"racks_that_fit", "number of racks that would fit", GOAL_MAXIMISE},
@@ -110,6 +113,26 @@ static const Name listed[] = {
     {"finance.irr", "rate of return", GOAL_MAXIMISE},
     {"finance.payback_s", "time to pay back", GOAL_MINIMISE},
     {"finance.peak_funding", "peak funding", GOAL_MINIMISE},
+};
+
+/* Names that are too long for the heading of a column, or that lack their unit there. */
+static const struct {
+    const char *key, *name;
+} headings[] = {
+    {"tokens_per_s", "tokens a second"},
+    {"within_target", "within target"},
+    {"cluster.racks", "racks"},
+    {"gpus", "GPUs"},
+    {"replicas", "replicas"},
+    {"plan.fits", "fits"},
+    {"plan.first_short", "first short"},
+    {"plan.on_time", "on time"},
+    {"racks_that_fit", "racks that fit"},
+    {"add_racks_that_fit", "added racks that fit"},
+    {"queue.wait_s.p90", "P90 wait"},
+    {"queue.use", "use"},
+    {"queue.too_large", "jobs too large"},
+    {"queue.waiting", "jobs left waiting"},
 };
 
 /* The sections whose members the user names. */
@@ -254,6 +277,18 @@ Label names_plain(const char *path) {
     const Label formula = label_format("%s", name_each_key(&arena, path, ""));
     arena_clear(&arena);
     return formula;
+}
+
+Label names_short(const char *path) {
+    const Label subject = column_spread_subject(path), name = names_plain(path);
+    Label owner = {.text = {0}};
+    const char *key = split_owner(*subject.text ? subject.text : path, &owner);
+    for (size_t i = 0; i < COUNT_OF(headings) && !*subject.text; i++)
+        if (text_equal(headings[i].key, key))
+            return label_format("%s", headings[i].name);
+    if (names_is_formula(path) || !text_ends_with(name.text, owner.text))
+        return name;
+    return label_format("%.*s", (int)(strlen(name.text) - strlen(owner.text)), name.text);
 }
 
 const char *names_in_text(Arena *arena, const char *text) {

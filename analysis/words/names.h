@@ -10,6 +10,8 @@
 
 /* In lower case, and without an article. A formula has each of its paths named. */
 Label names_plain(const char *path);
+/* For a table: shorter, and without the owner, as in "tokens a second". */
+Label names_short(const char *path);
 bool names_is_formula(const char *path);
 /* Which way a result is better; GOAL_NONE if neither is. */
 Goal names_better(const char *path);

@@ -200,8 +200,10 @@ static void say_causes(Brief *brief, const cJSON *summary, const cJSON *scenario
     const char *detail = brief_plain(brief, json_text(job, "bottleneck_detail"));
     if (job && !brief->points[POINT_CAUSE])
         brief_say(brief, POINT_CAUSE, "%s", detail);
+    else if (text_equal(bottleneck, "latency")) /* its detail is a sentence, where the others name a cause */
+        brief_say(brief, POINT_CAUSE, "In %s, %s", key_of(job), detail);
     else if (job && !is_lost_time && !text_equal(bottleneck, "compute"))
-        brief_say(brief, POINT_CAUSE, "Bottleneck of %s. %s", key_of(job), detail);
+        brief_say(brief, POINT_CAUSE, "The bottleneck of %s is %s", key_of(job), names_in_lower_case(detail).text);
     say_waiting(brief, job);
     if (json_number(job, "load") < 1)
         brief_say(brief, POINT_CAUSE, "A service counts as useful while it is up; %s is %s loaded.", key_of(job),

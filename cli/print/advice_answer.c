@@ -60,7 +60,7 @@ static void print_tried(const cJSON *tried) {
             continue;
         const double percent = round(1000 * json_number(item, "gain")) / 10;
         if (count++ == 0)
-            printf("\nAlso tried; --json lists all %d\n", cJSON_GetArraySize(tried));
+            puts("\nAlso tried; --json lists every trial");
         terminal_paragraph(isfinite(percent) ? label_format(percent == 0 ? "%7.1f%%" : "%+7.1f%%", percent + 0.0).text
                                              : "",
                            10, label_format("%s: %s", json_text(item, "what"), advice_words_refusal(item)).text);

@@ -1,6 +1,7 @@
 #include "cli/print/sweep_answer.h"
 
 #include "analysis/sweep/sweep_summary.h"
+#include "analysis/words/names.h"
 #include "cli/print/first_screen.h"
 #include "cli/print/uncertainty_answer.h"
 #include "cli/terminal/table.h"
@@ -10,34 +11,16 @@
 
 enum { MOST_ROWS = 20, MOST_RANKED = 15, MOST_WARNINGS = 5 };
 
-/* Whether the last key of a path, at `dot`, means nothing without the one before it. */
-static bool is_vague(const char *path, const char *dot) {
-    static const char *const keys[] = {".mean", ".peak", ".count", ".total", ".min",
-                                       ".max",  ".kind", ".share", ".p50",   ".p90"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        if (text_starts_with(dot, keys[i]))
+/* Whether another axis or column would have the same name. */
+static bool is_ambiguous(const Sweep *sweep, const char *path, Label (*name_of)(const char *)) {
+    const Label name = name_of(path);
+    LIST_EACH (axis, sweep->axes)
+        if (!text_equal(axis->path, path) && text_equal(name_of(axis->path).text, name.text))
             return true;
-    return text_starts_with(path, "spread.") || (dot - path > 1 && dot[-2] == '_');
-}
-
-/* The shortest end of a path that no other axis or column ends with. */
-static const char *short_name(const Sweep *sweep, const char *path) {
-    size_t parts = 0;
-    for (const char *at = strchr(path, '\0'); at > path; at--) {
-        if (*at != '.')
-            continue;
-        parts++;
-        if (parts == 1 && is_vague(path, at))
-            continue;
-        size_t sharing = 0;
-        LIST_EACH (axis, sweep->axes)
-            sharing += text_ends_with(axis->path, at);
-        LIST_EACH (column, sweep->columns)
-            sharing += text_ends_with(column->path, at);
-        if (sharing == 1)
-            return at + 1;
-    }
-    return path;
+    LIST_EACH (column, sweep->columns)
+        if (!text_equal(column->path, path) && text_equal(name_of(column->path).text, name.text))
+            return true;
+    return false;
 }
 
 static bool has_phases(const Sweep *sweep) {
@@ -47,12 +30,35 @@ static bool has_phases(const Sweep *sweep) {
     return varied || cJSON_GetArraySize(json_find(sweep->basis, "scenario.expansion")) > 0;
 }
 
+/* "summer" of "phases.summer.racks"; empty if the path is not of a phase. */
+static Label phase_of(const char *path) {
+    const char *name = text_starts_with(path, "phases.") ? path + strlen("phases.") : "";
+    return label_format("%.*s", (int)strcspn(name, "."), name);
+}
+
+/* The phase whose figures the columns show; empty if they show several phases, or none. */
+static Label only_phase(const Sweep *sweep) {
+    Label only = {.text = {0}};
+    LIST_EACH (column, sweep->columns) {
+        const Label phase = phase_of(column->path);
+        if (*phase.text && *only.text && !text_equal(phase.text, only.text))
+            return (Label){.text = {0}};
+        if (*phase.text)
+            only = phase;
+    }
+    return only;
+}
+
+static Label short_name(const Sweep *sweep, const char *path) {
+    const bool needs_phase = *phase_of(path).text && !*only_phase(sweep).text;
+    if (!needs_phase && !is_ambiguous(sweep, path, names_short))
+        return names_short(path);
+    return is_ambiguous(sweep, path, names_plain) ? label_format("%s", path) : names_plain(path);
+}
+
 Label sweep_heading(const Sweep *sweep, const char *path) {
-    const char *name =
-        has_phases(sweep) && text_starts_with(path, "phases.") ? path + strlen("phases.") : short_name(sweep, path);
-    const char *suffix = strrchr(name, '_');
-    const bool has_unit = !text_has_word("number money", column_unit(path)) && suffix && strlen(suffix) == strlen("_s");
-    return has_unit ? label_format("%.*s", (int)(suffix - name), name) : label_format("%s", name);
+    const Label name = short_name(sweep, path);
+    return text_equal(name.text, path) && strchr(path, '.') ? name : names_capitalised(name.text);
 }
 
 static Label in_currency(const Sweep *sweep, const char *path, Label formatted) {
@@ -127,12 +133,12 @@ static void print_rows(Screen *screen, const Sweep *sweep, const cJSON *summary)
     if (has_front)
         table_add_column(&table, "", true);
     LIST_EACH (axis, sweep->axes)
-        table_add_column(&table, short_name(sweep, axis->path), true);
+        table_add_column(&table, sweep_heading(sweep, axis->path).text, true);
     LIST_EACH (column, sweep->columns)
         if (is_shown(sweep, column->path))
             table_add_column(&table, sweep_heading(sweep, column->path).text, false);
     if (checked)
-        table_add_column(&table, "checks", true);
+        table_add_column(&table, "Checks", true);
     cJSON_ArrayForEach (row, rows) {
         const bool stepped_over = sweep_searches(sweep) && variant_status(row) == VARIANT_INVALID;
         if (!stepped_over && !(abridged && cJSON_IsFalse(json_get(row, "pareto"))))
@@ -153,7 +159,7 @@ static void print_goals(const Sweep *sweep) {
     LIST_EACH (column, sweep->columns)
         if (column->goal)
             label_list(&goals, label_format("%s %s", column->goal == GOAL_MINIMISE ? "low" : "high",
-                                            sweep_heading(sweep, column->path).text)
+                                            short_name(sweep, column->path).text)
                                    .text);
     if (*goals.text)
         table_say("* On the Pareto front of %s: no other variant is as good in each and better in one. Those that fail "
@@ -161,7 +167,9 @@ static void print_goals(const Sweep *sweep) {
                   goals.text);
 }
 
-static void print_cost_note(const Sweep *sweep) {
+static void print_phase_notes(const Sweep *sweep) {
+    if (has_phases(sweep) && *only_phase(sweep).text)
+        table_say("The figures of a single phase are those of phase %s.", only_phase(sweep).text);
     LIST_EACH (column, sweep->columns)
         if (has_phases(sweep) && text_starts_with(column->path, "cost.")) {
             table_say("Capital is that of all the phases; any other cost is the last phase's.");
@@ -176,14 +184,14 @@ static void print_ranking(const Sweep *sweep, const cJSON *summary) {
     bool doubtful = false;
     size_t idle = 0, unknown = 0, smaller = 0;
     Table table = {0};
-    table_say("%s is %s. It changes so when one assumed figure moves by %s:", answer,
+    table_say("The %s is %s. It changes so when one assumed figure moves by %s:", names_plain(answer).text,
               sweep_result(sweep, sweep->rows.items[0], answer).text,
               units_format(json_number(sweep->basis, "nudge"), UNIT_SHARE).text);
     putchar('\n');
-    table_add_column(&table, "figure", true);
-    table_add_column(&table, "assumed", false);
-    table_add_column(&table, "if lower", false);
-    table_add_column(&table, "if higher", false);
+    table_add_column(&table, "Figure", true);
+    table_add_column(&table, "Assumed", false);
+    table_add_column(&table, "If lower", false);
+    table_add_column(&table, "If higher", false);
     table_add_column(&table, "", true);
     cJSON_ArrayForEach (item, ranking) {
         const double effect = json_number(item, "effect");
@@ -233,7 +241,7 @@ static void print_variants(Screen *screen, const Sweep *sweep, const cJSON *summ
     if (json_get(sweep->basis, "demand_gpus"))
         table_say("Whatever the racks, the demand's load is a share of %s, unless a variant gives demand.gpus.",
                   label_plural(json_number(sweep->basis, "demand_gpus"), "GPU").text);
-    print_cost_note(sweep);
+    print_phase_notes(sweep);
     if (sweep->kind == SWEEP_GRID)
         print_goals(sweep);
     screen_part(screen, NEED_MIDDLE, "the ranges");

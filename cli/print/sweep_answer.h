@@ -7,8 +7,7 @@
 /* `folder` is NULL, or one that `sweep_claim` has accepted. */
 ExitStatus sweep_answer(const Sweep *sweep, const char *folder, const Arguments *arguments);
 
-/* A short name for an axis or a column. Values come with their units, so it drops the summary's. Of several phases, it
- * says which. */
+/* The plain name of an axis or a column. It says whose only where that could be in doubt. */
 Label sweep_heading(const Sweep *sweep, const char *path);
 /* A row's result, with its interval if it has one. */
 Label sweep_result(const Sweep *sweep, const cJSON *row, const char *path);

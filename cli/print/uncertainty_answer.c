@@ -4,9 +4,7 @@
 #include "analysis/words/names.h"
 #include "cli/terminal/table.h"
 
-#include <string.h>
-
-enum { MOST_DRIVERS = 5, MOST_ROWS = 20, SHORT_NAME = 22 };
+enum { MOST_DRIVERS = 5, MOST_ROWS = 20 };
 
 #define LEAST_SHOWN 0.005
 
@@ -21,13 +19,6 @@ static void add_range_columns(Table *table) {
     table_add_column(table, "Driven most by", true);
 }
 
-/* As much of the end of a key as fits a narrow column. */
-static const char *short_name(const char *key) {
-    while (strlen(key) > SHORT_NAME && strchr(key, '.'))
-        key = strchr(key, '.') + 1;
-    return key;
-}
-
 static void add_range_cells(Table *table, const cJSON *answer, const char *currency) {
     static const char *const keys[] = {"p05", "p50", "p95"};
     const char *path = json_text(answer, "path");
@@ -36,7 +27,7 @@ static void add_range_cells(Table *table, const cJSON *answer, const char *curre
                        column_in_currency(path, currency, column_format(path, json_number(answer, keys[i]))).text);
     const cJSON *first = json_find(answer, "drivers.0");
     const bool by_chance = json_number(answer, "chance") > (first ? json_number(first, "share") : 0.5);
-    table_add_cell(table, by_chance ? "chance" : short_name(json_text(first, "figure")));
+    table_add_note(table, by_chance ? "chance" : names_short(json_text(first, "figure")).text);
 }
 
 static void add_share(Table *table, const char *label, double share, const char *range) {
@@ -45,6 +36,15 @@ static void add_share(Table *table, const char *label, double share, const char 
     table_add_row(table);
     table_add_cell(table, percent_of(share).text);
     table_add_note(table, label_format("%s%s%s", label, *range ? ": " : "", range).text);
+}
+
+/* Below it goes the key by which the user sets the figure. */
+static void add_driver(Table *table, const cJSON *driver) {
+    const char *key = json_text(driver, "figure");
+    add_share(table, names_short(key).text, json_number(driver, "share"), json_text(driver, "range"));
+    table_add_row(table);
+    table_add_cell(table, " ");
+    table_add_note(table, label_format("(%s)", key).text);
 }
 
 static void print_invalid(const cJSON *section) {
@@ -66,8 +66,7 @@ void uncertainty_answer_print_drivers(const cJSON *section, const char *subject)
         table_add_column(&table, "Figure, and its range", true);
         cJSON_ArrayForEach (driver, drivers)
             if (table.rows.count < MOST_DRIVERS)
-                add_share(&table, json_text(driver, "figure"), json_number(driver, "share"),
-                          json_text(driver, "range"));
+                add_driver(&table, driver);
             else
                 other += json_number(driver, "share");
         add_share(&table, "chance", json_number(section, "chance"), "");

@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { GAP = 2, WIDEST_CELL = 44, WIDEST_NAME = 30, NOTE_INDENT = 4 };
+enum { GAP = 2, WIDEST_CELL = 44, WIDEST_NAME = 30, NOTE_INDENT = 4, MOST_HEADING_LINES = 4 };
 
 static bool starts_character(char byte) {
     return ((unsigned char)byte & 0xc0U) != 0x80U;
@@ -40,7 +40,8 @@ static const char *shortened(Arena *arena, const char *text) {
 }
 
 void table_add_column(Table *table, const char *heading, bool left) {
-    LIST_PUSH(table->columns, (TableColumn){.heading = shortened(&table->arena, heading), .left = left});
+    LIST_PUSH(table->columns,
+              (TableColumn){.heading = harmless(arena_format(&table->arena, "%s", heading)), .left = left});
 }
 
 void table_add_row(Table *table) {
@@ -79,18 +80,43 @@ static int larger(int a, int b) {
     return a > b ? a : b;
 }
 
-/* Where a heading's second line starts, if it is broken between words as evenly as can be. */
-static const char *fold(const char *heading) {
-    const char *best = heading;
-    int narrowest = width_of(heading);
-    for (const char *at = heading; (at = strpbrk(at, "._ ")) && *++at;) {
-        const int width = larger(width_of(heading) - width_of(at), width_of(at));
-        if (width < narrowest) {
-            narrowest = width;
-            best = at;
+/* Where the next line of a heading starts: after as many words, or parts of a key, as fit `width`, and at least one. */
+static const char *next_line(const char *heading, int width) {
+    const char *limit = skip_characters(heading, width), *next = NULL;
+    for (const char *at = heading; *limit && (at = strpbrk(at, "._ ")); at++)
+        if (!next || at + (*at != ' ') <= limit)
+            next = at + 1;
+    return next ? next : strchr(heading, '\0');
+}
+
+/* The lines of a heading, and the width of the widest. */
+typedef struct {
+    const char *lines[MOST_HEADING_LINES];
+    int count, width;
+} Folded;
+
+/* As narrow as `most_lines` allow, but no narrower than the column's cells. */
+static Folded fold(Arena *arena, const TableColumn *column, int most_lines) {
+    for (int width = larger(column->width, 1);; width++) {
+        Folded folded = {.width = column->width};
+        const char *at = column->heading;
+        while (*at && folded.count < most_lines) {
+            const char *next = next_line(at, width);
+            const char *line = arena_format(arena, "%.*s", (int)(next - at) - (next[-1] == ' '), at);
+            folded.lines[folded.count++] = line;
+            folded.width = larger(folded.width, width_of(line));
+            at = next;
         }
+        if (!*at && folded.width <= width)
+            return folded;
     }
-    return best;
+}
+
+static int total_width(Table *table, int heading_lines) {
+    int total = -GAP;
+    LIST_EACH (column, table->columns)
+        total += fold(&table->arena, column, heading_lines).width + GAP;
+    return total;
 }
 
 /* Spaces are owed until there is a text to put them before, so that no line ends in any. Returns the line's width. */
@@ -109,28 +135,26 @@ static int print_cells(const Table *table, const TableRow *row) {
     return printed;
 }
 
+/* On as few lines as let the table fit the terminal. */
 static void print_headings(Table *table) {
-    int total = -GAP;
-    LIST_EACH (column, table->columns)
-        total += larger(column->width, width_of(column->heading)) + GAP;
-    TableRow lines[2] = {0};
-    bool folded = false;
+    const int goal = larger(TERMINAL_COLUMNS, total_width(table, MOST_HEADING_LINES));
+    int count = 1;
+    while (total_width(table, count) > goal)
+        count++;
+    TableRow lines[MOST_HEADING_LINES] = {0};
     LIST_EACH (column, table->columns) {
-        const char *heading = column->heading;
-        const char *second = total > TERMINAL_COLUMNS && width_of(heading) > column->width ? fold(heading) : heading;
-        const char *first = arena_format(&table->arena, "%.*s", (int)(second - heading), heading);
-        column->width = larger(column->width, larger(width_of(first), width_of(second)));
-        folded = folded || *first;
-        LIST_PUSH(lines[0].cells, first);
-        LIST_PUSH(lines[1].cells, second);
+        const Folded folded = fold(&table->arena, column, count);
+        const int blank = count - folded.count;
+        column->width = folded.width;
+        for (int line = 0; line < count; line++)
+            LIST_PUSH(lines[line].cells, line < blank ? "" : folded.lines[line - blank]);
     }
-    for (size_t line = !folded; line < COUNT_OF(lines); line++) {
+    for (int line = 0; line < count; line++) {
         fputs(terminal_style(stdout, STYLE_BOLD), stdout);
         print_cells(table, &lines[line]);
         puts(terminal_style(stdout, STYLE_PLAIN));
+        free(lines[line].cells.items);
     }
-    free(lines[0].cells.items);
-    free(lines[1].cells.items);
 }
 
 void table_print(Table *table) {

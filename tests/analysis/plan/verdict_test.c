@@ -264,6 +264,6 @@ TEST(a_search_prints_its_answer_before_its_table) {
                                          "expansion.q=null --set 'checks=[\"plan.fits == true\"]'")
                            .out,
                *answer = strstr(text, "that passes is 6.");
-    EXPECT(answer && strstr(answer, "checks\n"));
+    EXPECT(answer && strstr(answer, "Checks\n"));
     shell_destroy(&shell);
 }

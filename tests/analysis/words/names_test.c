@@ -18,6 +18,12 @@ TEST(a_key_reads_as_its_figure_and_its_owner) {
         EXPECT_THAT(text_equal(names_plain(cases[i][0]).text, cases[i][1]), "%s", names_plain(cases[i][0]).text);
 }
 
+TEST(a_short_name_leaves_out_the_owner) {
+    EXPECT(text_equal(names_short("phases.summer.jobs.chat.tokens_per_s").text, "tokens a second"));
+    EXPECT(text_equal(names_short("spread.jobs.j.goodput.p05").text, "P05 of the goodput"));
+    EXPECT(text_equal(names_short("power.mean_w").text, "mean power"));
+}
+
 TEST(no_key_of_a_scenario_or_a_summary_keeps_a_dot_or_an_underscore) {
     Reference reference = reference_create();
     EXPECT(reference.topics.count > 500);

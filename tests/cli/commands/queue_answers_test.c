@@ -36,7 +36,7 @@ TEST(a_limit_on_waits_fails_while_a_job_that_it_covers_is_too_large) {
     EXPECT(shell_run(&shell, "rackcast run s.json --set 'checks=[\"tenants.y.waited <= 1\"]'").status == 3);
     const Outcome sweep = shell_run(&shell, "rackcast sweep s.json --least cluster.racks=1..8");
     EXPECT_CONTAINS(sweep.out, "that passes is 4");
-    EXPECT_CONTAINS(sweep.out, "too_large");
+    EXPECT_CONTAINS(sweep.out, "Jobs too large");
     shell_write(&shell, "b.json", "{'extends': 's.json', 'cluster': {'racks': 4}}");
     EXPECT_CONTAINS(shell_run(&shell, "rackcast compare s.json b.json").out, "Number of jobs too large");
     const Outcome plan = shell_run(&shell, "rackcast plan s.json --json");

@@ -36,6 +36,7 @@ TEST(an_invalid_variant_has_its_row_and_the_front_leaves_out_what_is_beaten_or_f
     const Outcome table = shell_run(&shell, "%s | awk 'length > 80 { exit 1 } 1'", sweep);
     EXPECT(table.status == 0 && !*table.err);
     EXPECT_CONTAINS(table.out, "invalid: ");
+    EXPECT_CONTAINS(table.out, "  Racks  GPUs");
     shell_destroy(&shell);
 }
 
@@ -227,7 +228,7 @@ TEST(a_plan_fits_only_if_all_its_phases_do) {
     EXPECT_CONTAINS(outcome.out, "status,plan.fits,plan.first_short,phases.more.first_limit,");
     EXPECT_CONTAINS(outcome.out, "\n0,3,done,false,start,positions,6,");
     EXPECT_CONTAINS(outcome.out, "\n1,4,done,true,,positions,6,");
-    EXPECT_CONTAINS(outcome.out, " more.");
+    EXPECT_CONTAINS(outcome.out, "those of phase more.");
     shell_write(&shell, "c.json", "{'extends': 'p.json', 'checks': ['plan.fits == true']}");
     EXPECT_CONTAINS(shell_run(&shell, "rackcast sweep c.json --plan --least halls.h.positions=1..9").out,
                     "passes is 4.");
