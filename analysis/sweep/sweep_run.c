@@ -33,7 +33,7 @@ static void run_grid(SweepRun *run, Shard shard) {
     free(pending.items);
 }
 
-static Verdict judge(void *context, size_t variant) {
+static SearchVerdict judge(void *context, size_t variant) {
     SweepRun *run = context;
     Batch *batch = &run->batch;
     if (!sweep_settled(run->sweep, variant))

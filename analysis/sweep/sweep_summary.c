@@ -30,14 +30,14 @@ static void mark_front(const Sweep *sweep, cJSON *rows) {
     free(costs.items);
 }
 
-Verdict sweep_verdict(const cJSON *row) {
-    static const Verdict verdicts[VARIANT_STATUSES + 1] = {
+SearchVerdict sweep_verdict(const cJSON *row) {
+    static const SearchVerdict verdicts[VARIANT_STATUSES + 1] = {
         [VARIANT_DONE] = VERDICT_STOP,    [VARIANT_PASSED] = VERDICT_PASSES, [VARIANT_FAILED] = VERDICT_FAILS,
         [VARIANT_INVALID] = VERDICT_SKIP, [VARIANT_ERROR] = VERDICT_STOP,    [VARIANT_STATUSES] = VERDICT_STOP};
     return verdicts[variant_status(row)];
 }
 
-static Verdict recall(void *rows, size_t variant) {
+static SearchVerdict recall(void *rows, size_t variant) {
     return sweep_verdict(((cJSON **)rows)[variant]);
 }
 

@@ -5,7 +5,7 @@
 #include "analysis/sweep/threshold.h"
 
 /* What a row, or NULL, means to a search. */
-Verdict sweep_verdict(const cJSON *row);
+SearchVerdict sweep_verdict(const cJSON *row);
 
 /* The caller deletes it. */
 cJSON *sweep_summary(const Sweep *sweep);

@@ -6,7 +6,7 @@ size_t threshold_find(size_t count, bool least, Judge *judge, void *context) {
     for (size_t low = 0, high = count; low < high;) {
         const size_t middle = low + (high - low) / 2;
         size_t place = middle, index = 0;
-        Verdict verdict = VERDICT_SKIP;
+        SearchVerdict verdict = VERDICT_SKIP;
         for (; verdict == VERDICT_SKIP && place < high; place++) {
             index = least ? place : count - 1 - place;
             verdict = judge(context, index);

@@ -9,8 +9,8 @@
 #define THRESHOLD_NONE SIZE_MAX
 
 /* VERDICT_SKIP is for a value that cannot be judged, and VERDICT_STOP ends the search. */
-typedef enum { VERDICT_PASSES, VERDICT_FAILS, VERDICT_SKIP, VERDICT_STOP } Verdict;
-typedef Verdict Judge(void *context, size_t index);
+typedef enum { VERDICT_PASSES, VERDICT_FAILS, VERDICT_SKIP, VERDICT_STOP } SearchVerdict;
+typedef SearchVerdict Judge(void *context, size_t index);
 
 /* The index, or THRESHOLD_NONE if none passes or the judge stopped it. No value is judged twice. */
 size_t threshold_find(size_t count, bool least, Judge *judge, void *context);

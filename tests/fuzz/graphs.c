@@ -50,12 +50,6 @@ static void read_and_walk(const char *path, bool fill_ranks) {
     arena_clear(&arena);
 }
 
-static void write_bytes(const char *path, const char *bytes, size_t length) {
-    unlink(path);
-    FILE *file = fopen(path, "wb");
-    REQUIRE(file && fwrite(bytes, 1, length, file) == length && fclose(file) == 0);
-}
-
 /* The input is one rank's file, or two with RANK_BREAK between them. */
 void fuzz_chakra(FuzzInput input) {
     Error error;
@@ -63,10 +57,10 @@ void fuzz_chakra(FuzzInput input) {
     char *bytes = input_file_read(input.path, SIZE_MAX / 2, &length, &error);
     REQUIRE(bytes);
     const char *mark = memmem(bytes, length, RANK_BREAK, strlen(RANK_BREAK));
-    write_bytes("rank.0.et", bytes, mark ? (size_t)(mark - bytes) : length);
+    fuzz_write("rank.0.et", bytes, mark ? (size_t)(mark - bytes) : length);
     unlink("rank.1.et");
     if (mark)
-        write_bytes("rank.1.et", mark + strlen(RANK_BREAK), length - (size_t)(mark - bytes) - strlen(RANK_BREAK));
+        fuzz_write("rank.1.et", mark + strlen(RANK_BREAK), length - (size_t)(mark - bytes) - strlen(RANK_BREAK));
     read_and_walk("./rank", !mark);
     free(bytes);
 }

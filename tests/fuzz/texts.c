@@ -1,5 +1,6 @@
 /* Targets that take a line of text. What they are read against is built once, and kept. */
 #include "analysis/evaluation/spread.h"
+#include "analysis/optimise/space.h"
 #include "analysis/study/checks.h"
 #include "models/cluster/names.h"
 #include "sim/input/moment.h"
@@ -7,9 +8,6 @@
 #include "tests/fuzz/fuzz.h"
 
 #include <string.h>
-
-#define JOB "'jobs': {'pretrain': {'model': 'llama3-8b', 'gpus': 64, 'global_batch': 64, 'sequence': 1024}}"
-#define RACKS "'cluster': {'platform': 'gb300-nvl72', 'racks': 2}"
 
 void fuzz_units(FuzzInput input) {
     Error error;
@@ -48,7 +46,7 @@ void fuzz_names(FuzzInput input) {
 void fuzz_checks(FuzzInput input) {
     static Trial trial;
     if (!trial.world) {
-        trial = trial_create("{" RACKS ", " JOB "}", (WorldOptions){0}, "%s", "");
+        trial = trial_create("{" FUZZ_RACKS ", " FUZZ_JOB "}", (WorldOptions){0}, "%s", "");
         Samples samples = samples_create(trial_run(&trial), 1);
         samples_record(&samples, 0, trial.summary);
         spread_write(&samples, trial.summary);
@@ -66,15 +64,28 @@ void fuzz_checks(FuzzInput input) {
     document_destroy(document);
 }
 
+/* The text of a --vary, as `sweep` and `optimise` take it. */
+void fuzz_axis(FuzzInput input) {
+    for (AxisGrain grain = AXIS_WHOLE; grain <= AXIS_REAL; grain++) {
+        Arena arena = {0};
+        Axis axis = {0};
+        Error error;
+        if (axis_parse(&arena, input.text, grain, &axis, &error)) {
+            REQUIRE(axis.values.count > 0 && axis.values.count <= MOST_VARIANTS);
+            Space space = space_create(&axis, 1);
+            REQUIRE(space_place(space.keys, 0.5) < space.keys->count);
+            space_destroy(&space);
+        }
+        free(axis.values.items);
+        arena_clear(&arena);
+    }
+}
+
 void fuzz_console(FuzzInput input) {
     Arena arena = {0};
     Error error;
     Drill *drill = drill_create(
-        trial_unquote(&arena, "{" RACKS ", " JOB ", 'duration': '20 min', 'faults': {'events': [{'at': '20 s', 'kind': "
-                              "'leak', 'target': 'rack0/tray1'}]}, 'drill': {'briefing': 'A leak', 'paged': '1 min', "
-                              "'faults': {'tray': {'explanation': 'It drips'}}, 'hints': ['See {tray}'], 'solution': "
-                              "['isolate {tray.rack}'], 'lesson': 'Isolate first', 'topic': 'Leaks'}}"),
-        &error);
+        trial_unquote(&arena, FUZZ_DRILL), &error);
     REQUIRE(drill);
     for (char *rest = arena_format(&arena, "%s", input.text); rest;) {
         const char *line = strsep(&rest, "\n");

@@ -8,7 +8,7 @@ typedef struct {
     size_t runs;
 } Ladder;
 
-static Verdict judge(void *context, size_t index) {
+static SearchVerdict judge(void *context, size_t index) {
     Ladder *ladder = context;
     const unsigned bit = 1U << index;
     EXPECT(index < VALUES && !(ladder->judged & bit));
