@@ -1,16 +1,10 @@
 #include "analysis/advice/advice_trials.h"
 
 #include "analysis/evaluation/tasks.h"
+#include "analysis/plan/repeats.h"
 #include "analysis/variants/variant.h"
 
 #include <gsl/gsl_statistics.h>
-
-static bool hashes_flows(const World *world) {
-    LIST_EACH (pool, world->cluster->pools)
-        if (world->fabrics[pool->index]->wiring.spec.routing == ROUTING_ECMP)
-            return true;
-    return false;
-}
 
 double advice_trial_reckon_s(const Study *study) {
     static const struct {
@@ -27,7 +21,7 @@ double advice_trial_reckon_s(const Study *study) {
         run_s += fmax(0, json_number(summary, work[i].path)) * work[i].each_s;
     cJSON_ArrayForEach (job, jobs)
         run_s += fmin(most_requests, fmax(0, json_number(job, "requests.arrived"))) * request_s;
-    if (hashes_flows(study->world))
+    if (repeats_routes_by_hash(study->world))
         run_s += json_number(summary, "faults.count") * json_number(summary, "cluster.gpus") * rehash_gpu_s;
     return run_s;
 }
@@ -37,7 +31,7 @@ Study advice_trial_study(Arena *arena, StudyRequest request, Settings set, SeedS
         request = variant_request(arena, request, override_parse(arena, "--set", *setting));
     request = variant_request(arena, request, override_number("--seed", "seed", (double)seeds.seed));
     Study study = study_create(variant_request(arena, request, override_number("--runs", "runs", seeds.runs)));
-    if (!study.world || seeds.runs == 1 || variant_has_chance(&study))
+    if (!study.world || seeds.runs == 1 || study_has_chance(&study))
         return study;
     study_destroy(&study);
     return study_create(variant_request(arena, request, override_number("--runs", "runs", 1)));

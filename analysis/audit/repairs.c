@@ -1,6 +1,6 @@
 #include "analysis/audit/repairs.h"
 
-#include "models/fabric/site/survey/word_index.h"
+#include "sim/base/word_index.h"
 
 #define SWITCH_SEVERITY 2.0 /* above that of any cable */
 

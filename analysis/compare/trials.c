@@ -67,7 +67,7 @@ void trials_run(TrialRig *rig, FigureTrials trials) {
 
 static size_t count_seeds(const Study *designs) {
     const size_t runs = designs->samples.runs.count;
-    if (!variant_has_chance(&designs[0]) && !variant_has_chance(&designs[1]))
+    if (!study_has_chance(&designs[0]) && !study_has_chance(&designs[1]))
         return 1;
     const double wanted =
         designs->request.sampler ? SEEDS_AFTER_DRAWS : fmax(USUAL_SEEDS, floor((double)runs / RUNS_FOR_A_SEED));

@@ -181,7 +181,7 @@ static bool judge(Contest contest, cJSON *summary, RunProgress progress) {
     odds = isnan(odds) ? 0.5 : odds;
     cJSON_AddStringToObject(verdict, "winner", winner_of(verdict, item, odds));
     cJSON_AddNumberToObject(verdict, "p_b_better", odds);
-    verdict_words_add(summary, variant_has_chance(&contest.designs[0]) || variant_has_chance(&contest.designs[1]));
+    verdict_words_add(summary, study_has_chance(&contest.designs[0]) || study_has_chance(&contest.designs[1]));
     return true;
 }
 

@@ -104,7 +104,7 @@ static Study find_start(Optimisation *optimisation) {
 
 /* Whether the seed matters to the start, or to a design that has one key at an end or under another name. */
 static bool has_chance(Optimisation *optimisation, const Study *start) {
-    bool found = variant_has_chance(start);
+    bool found = study_has_chance(start);
     for (size_t key = 0; key < optimisation->space.key_count; key++) {
         const Dimension *dimension = &optimisation->space.keys[key];
         const uint32_t probes = dimension->positions ? 2 : MOST_PROBED_NAMES;
@@ -112,7 +112,7 @@ static bool has_chance(Optimisation *optimisation, const Study *start) {
             SpacePoint point = optimisation->searcher.start;
             point.places[key] = probe + 1 < probes ? probe : dimension->count - 1;
             Study study = study_at(optimisation, &point);
-            found = study.world && variant_has_chance(&study);
+            found = study.world && study_has_chance(&study);
             study_destroy(&study);
         }
     }

@@ -25,7 +25,7 @@ static bool job_has_chance(const World *world, const cJSON *job) {
 }
 
 /* In any phase. */
-static bool routes_by_hash(const World *world) {
+bool repeats_routes_by_hash(const World *world) {
     LIST_EACH (growth, world->expansion.phases)
         if (text_equal(json_text(growth->fabric, "routing"), "ecmp"))
             return true;
@@ -43,7 +43,7 @@ bool repeats_has_chance(const World *world) {
         if (job_has_chance(world, job))
             return true;
     return ((jobs && jobs->child) || world->demand.section) &&
-           (world->scenario.stragglers || world->operations->policy == POLICY_EVICT || routes_by_hash(world));
+           (world->scenario.stragglers || world->operations->policy == POLICY_EVICT || repeats_routes_by_hash(world));
 }
 
 Repeats repeats_create(const World *world) {

@@ -18,6 +18,8 @@ typedef struct {
 
 extern const Metric repeats_metrics[];
 
+/* Whether any fabric of the site, in any phase, spreads its flows by ECMP's hash. */
+bool repeats_routes_by_hash(const World *world);
 /* Whether a plan's simulations of this world would differ from seed to seed. */
 bool repeats_has_chance(const World *world);
 Repeats repeats_create(const World *world);

@@ -1,6 +1,6 @@
 #include "analysis/report/record_data.h"
 
-#include "analysis/report/word_list.h"
+#include "sim/base/word_index.h"
 #include "analysis/results/record_file.h"
 #include "analysis/results/table_file.h"
 
@@ -13,7 +13,7 @@ typedef struct {
     cJSON *delivered, *admitted, *racks;
     cJSON *bars; /* of the present rack; NULL if it is not drawn */
     size_t stride, seen;
-    WordList words;
+    WordIndex words;
     cJSON *stories, *story; /* `story` is that of the present rack; NULL once the page is full */
     size_t story_rows;
 } Reader;
@@ -23,7 +23,7 @@ static double number_in(const char *cell) {
 }
 
 static double word_in(Reader *reader, const char *cell) {
-    return (double)word_list_add(&reader->words, cell);
+    return (double)word_index_add(&reader->words, cell);
 }
 
 static void add_to_story(Reader *reader, const char *const *cells, bool first) {
@@ -77,15 +77,20 @@ static void on_row(void *context, const char *const *cells, size_t count) {
 
 bool record_data_read(const char *path, cJSON *data, Error *error) {
     cJSON *records = json_section(data, "records");
+    Arena arena = {0};
     Reader reader = {.delivered = cJSON_AddArrayToObject(records, "delivered_s"),
                      .admitted = cJSON_AddArrayToObject(records, "admitted_s"),
                      .racks = cJSON_AddArrayToObject(records, "racks"),
-                     .words = {.json = cJSON_AddArrayToObject(records, "words")},
+                     .words = {.minds_case = true, .copies = &arena},
                      .stories = cJSON_AddArrayToObject(records, "stories"),
                      .stride = (size_t)fmin(
                          MOST_RACKS, fmax(1, ceil(json_number(data, "summary.bringup.racks") / MOST_RACKS_DRAWN)))};
     cJSON_AddNumberToObject(records, "stride", (double)reader.stride);
     const bool good = !json_find(data, "summary.bringup") || table_file_read(path, on_row, &reader, error);
-    word_list_destroy(&reader.words);
+    cJSON *words = cJSON_AddArrayToObject(records, "words");
+    LIST_EACH (word, reader.words.words)
+        cJSON_AddItemToArray(words, memory_checked(cJSON_CreateString(*word)));
+    word_index_destroy(&reader.words);
+    arena_clear(&arena);
     return good;
 }

@@ -1,6 +1,6 @@
 #include "analysis/report/span_data.h"
 
-#include "analysis/report/word_list.h"
+#include "sim/base/word_index.h"
 #include "analysis/results/event_file.h"
 #include "analysis/results/table_file.h"
 
@@ -21,28 +21,28 @@ typedef struct {
     double from_s, to_s;           /* `to_s` is NaN until it ends */
     bool is_single;
     Ending ending;
-    size_t order, earlier; /* its place in the file; and that of the subject's span before it, or NO_WORD */
+    size_t order, earlier; /* its place in the file; and that of the subject's span before it, or NO_INDEX */
 } Span;
 
 typedef struct {
-    WordList words;
-    LIST(size_t) latest; /* for each word: the latest span with that subject, or NO_WORD */
+    WordIndex words;
+    LIST(size_t) latest; /* for each word: the latest span with that subject, or NO_INDEX */
     LIST(Span) spans;
 } Reader;
 
 static size_t add_word(Reader *reader, const char *text) {
-    const size_t word = word_list_add(&reader->words, text);
+    const size_t word = word_index_add(&reader->words, text);
     if (word == reader->latest.count)
-        LIST_PUSH(reader->latest, NO_WORD);
+        LIST_PUSH(reader->latest, NO_INDEX);
     return word;
 }
 
 /* Of a part's like faults, the one that began first is taken to end first. */
 static void end_span(Reader *reader, const char *const *cells, Ending ending) {
-    const size_t subject = word_list_find(&reader->words, cells[EVENT_SUBJECT]);
-    const size_t detail = word_list_find(&reader->words, cells[EVENT_DETAIL]);
+    const size_t subject = word_index_find(&reader->words, cells[EVENT_SUBJECT]);
+    const size_t detail = word_index_find(&reader->words, cells[EVENT_DETAIL]);
     Span *first = NULL;
-    for (size_t index = subject < reader->latest.count ? reader->latest.items[subject] : NO_WORD;
+    for (size_t index = subject < reader->latest.count ? reader->latest.items[subject] : NO_INDEX;
          index < reader->spans.count; index = reader->spans.items[index].earlier) {
         Span *span = &reader->spans.items[index];
         if (isnan(span->to_s) && span->ending == ending && (ending != ENDS_CLEARED || span->detail == detail))
@@ -113,45 +113,47 @@ static void drop_briefest(Reader *reader) {
 
 /* Only the site's names that begin some subject are of use to the page. */
 static void add_own_names(const Reader *reader, const cJSON *site_names, cJSON *pairs) {
-    WordList leads = {.json = memory_checked(cJSON_CreateArray())};
+    WordIndex leads = {.minds_case = true, .copies = reader->words.copies};
     for (size_t index = 0; site_names && site_names->child && index < reader->spans.count; index++) {
-        const char *subject = reader->words.texts.items[reader->spans.items[index].subject];
-        word_list_add(&leads, label_format("%.*s", (int)strcspn(subject, "/"), subject).text);
+        const char *subject = reader->words.words.items[reader->spans.items[index].subject];
+        word_index_add(&leads, label_format("%.*s", (int)strcspn(subject, "/"), subject).text);
     }
     const cJSON *name;
     cJSON_ArrayForEach (name, site_names)
-        if (name->string && cJSON_IsString(name) && word_list_find(&leads, name->string) != NO_WORD)
+        if (name->string && cJSON_IsString(name) && word_index_find(&leads, name->string) != NO_INDEX)
             cJSON_AddItemToArray(pairs,
                                  cJSON_CreateStringArray((const char *const[]){name->string, name->valuestring}, 2));
-    cJSON_Delete(leads.json);
-    word_list_destroy(&leads);
+    word_index_destroy(&leads);
 }
 
 static void add_rows(const Reader *reader, cJSON *spans) {
-    WordList kept = {.json = cJSON_AddArrayToObject(spans, "words")};
-    cJSON *rows = cJSON_AddArrayToObject(spans, "rows");
-    const char *const *texts = reader->words.texts.items;
+    WordIndex kept = {.minds_case = true};
+    cJSON *words = cJSON_AddArrayToObject(spans, "words"), *rows = cJSON_AddArrayToObject(spans, "rows");
+    const char *const *texts = reader->words.words.items;
     LIST_EACH (span, reader->spans) {
         double row[] = {floor(1e3 * span->from_s) / 1e3, floor(1e3 * span->to_s) / 1e3, 0, 0, 0};
-        row[2] = (double)word_list_add(&kept, texts[span->subject]);
-        row[3] = (double)word_list_add(&kept, texts[span->event]);
-        row[4] = (double)word_list_add(&kept, texts[span->detail]);
+        row[2] = (double)word_index_add(&kept, texts[span->subject]);
+        row[3] = (double)word_index_add(&kept, texts[span->event]);
+        row[4] = (double)word_index_add(&kept, texts[span->detail]);
         cJSON_AddItemToArray(rows, memory_checked(cJSON_CreateDoubleArray(row, COUNT_OF(row))));
     }
-    word_list_destroy(&kept);
+    LIST_EACH (word, kept.words)
+        cJSON_AddItemToArray(words, memory_checked(cJSON_CreateString(*word)));
+    word_index_destroy(&kept);
 }
 
 bool span_data_read(const char *events_path, const cJSON *site_names, cJSON *data, Error *error) {
-    Reader reader = {.words = {.json = memory_checked(cJSON_CreateArray())}};
+    Arena arena = {0};
+    Reader reader = {.words = {.minds_case = true, .copies = &arena}};
     const bool good = table_file_read(events_path, on_event, &reader, error);
     cJSON *spans = json_section(data, "spans");
     cJSON_AddNumberToObject(spans, "count", (double)reader.spans.count);
     drop_briefest(&reader);
     add_rows(&reader, spans);
     add_own_names(&reader, site_names, cJSON_AddArrayToObject(spans, "own_names"));
-    cJSON_Delete(reader.words.json);
-    word_list_destroy(&reader.words);
+    word_index_destroy(&reader.words);
     free(reader.latest.items);
     free(reader.spans.items);
+    arena_clear(&arena);
     return good;
 }

@@ -1,6 +1,7 @@
 #include "analysis/study/study.h"
 
 #include "analysis/evaluation/stages.h"
+#include "analysis/plan/repeats.h"
 #include "analysis/plan/drawn_cash.h"
 #include "analysis/plan/plan_queue.h"
 #include "analysis/results/event_file.h"
@@ -42,6 +43,18 @@ static size_t count_runs(const Study *study) {
         return study->planner ? planner_runs(study->planner) : given;
     const size_t usual = study->request.sampler->usual_runs(study);
     return given > usual || overrides_find(study->request.overrides, "runs") ? given : usual;
+}
+
+bool study_has_chance(const Study *study) {
+    const World *world = study->world;
+    if (repeats_has_chance(world))
+        return true;
+    if (study->request.plans)
+        return false;
+    const bool draws_repairs =
+        repair_is_random(&world->operations->repair) &&
+        (script_outlook(world->script).needs_repairs || world->operations->policy == POLICY_EVICT);
+    return world_has_hazards(world) || draws_repairs || world->scenario.stragglers || world->scenario.bringup;
 }
 
 static bool prepare_run(Study *study) {
@@ -115,6 +128,7 @@ static bool run_first(Study *study, Replicates *replicates, RunProgress progress
     if (outcome != RUN_DONE)
         return false;
     study->summary = summary_create(study->world);
+    cJSON_AddBoolToObject(study->summary, "by_chance", study_has_chance(study));
     samples_record(&study->samples, 0, study->summary);
     return true;
 }

@@ -43,6 +43,8 @@ struct Study {
 /* Reads and checks everything, and writes nothing. */
 Study study_create(StudyRequest request);
 void study_destroy(Study *study);
+/* Whether its results depend on the seed. The summary of a run says so in `by_chance`. */
+bool study_has_chance(const Study *study);
 /* `error` is set if it failed, was refused or was cut short. */
 RunOutcome study_run(Study *study, RunProgress progress, Error *error);
 

@@ -178,7 +178,7 @@ static RunOutcome examine(Sweep *sweep, SweepSource *source, Study *study, size_
     cJSON_AddBoolToObject(sweep->basis, "settles",
                           sweep->kind != SWEEP_RANK && !is_drawn && study->samples.runs.count > scenario->runs);
     cJSON_AddBoolToObject(sweep->basis, "plans", source->request.plans);
-    cJSON_AddBoolToObject(sweep->basis, "random", variant_has_chance(study));
+    cJSON_AddBoolToObject(sweep->basis, "random", study_has_chance(study));
     if (sweep_searches(sweep) && !cJSON_GetArraySize(scenario->checks)) {
         document_reject(source->refusal, NULL,
                         "the scenario has no checks for a value to pass\n"

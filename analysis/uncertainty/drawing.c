@@ -21,7 +21,7 @@ Drawing drawing_create(Study *designs, size_t count, bool err_apart) {
     for (size_t design = 0; design < count; design++) {
         unknowns_add(&drawing.unknowns, design, json_get(designs[design].summary, "assumptions"),
                      err_apart && design > 0);
-        drawing.has_chance = drawing.has_chance || variant_has_chance(&designs[design]);
+        drawing.has_chance = drawing.has_chance || study_has_chance(&designs[design]);
         drawing.repeats[design] = samples_create(designs[design].summary, draws);
     }
     levels_draw(&drawing.unknowns, designs->world->scenario.seed, draws);

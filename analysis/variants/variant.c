@@ -1,25 +1,12 @@
 #include "analysis/variants/variant.h"
 
 #include "analysis/plan/planner.h"
-#include "analysis/plan/repeats.h"
 
 const char *const variant_status_names[VARIANT_STATUSES] = {"done", "passed", "failed", "invalid", "error"};
 
 StudyRequest variant_request(Arena *arena, StudyRequest base, Override override) {
     base.overrides = overrides_with(arena, base.overrides, override);
     return base;
-}
-
-bool variant_has_chance(const Study *study) {
-    const World *world = study->world;
-    if (repeats_has_chance(world))
-        return true;
-    if (study->request.plans)
-        return false;
-    const bool draws_repairs =
-        repair_is_random(&world->operations->repair) &&
-        (script_outlook(world->script).needs_repairs || world->operations->policy == POLICY_EVICT);
-    return world_has_hazards(world) || draws_repairs || world->scenario.stragglers || world->scenario.bringup;
 }
 
 cJSON *variant_assumptions(const Study *study) {

@@ -16,8 +16,6 @@ extern const char *const variant_status_names[VARIANT_STATUSES];
 /* `base`, with one more override after its own. The new list of overrides is in `arena`. */
 StudyRequest variant_request(Arena *arena, StudyRequest base, Override override);
 
-/* Whether a study's results depend on the seed. */
-bool variant_has_chance(const Study *study);
 /* The assumed figures of a study that has not run yet, for the caller to delete. */
 cJSON *variant_assumptions(const Study *study);
 

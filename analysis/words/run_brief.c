@@ -91,12 +91,6 @@ static void say_verdict(Brief *brief, const cJSON *summary, bool has_work) {
                   figure(summary, "power.mean_w", UNIT_POWER).text, counted(summary, "faults.count", "fault").text);
 }
 
-static bool has_chance(const cJSON *summary, const cJSON *scenario) {
-    const cJSON *random = json_find(scenario, "faults.random");
-    return cJSON_IsTrue(random) || cJSON_IsObject(random) || cJSON_IsObject(json_get(scenario, "stragglers")) ||
-           json_find(scenario, "demand.like") || json_number(summary, "bringup.racks") > 0;
-}
-
 /* The model's own error is an assumed figure, whose range holds nine in ten of the published runs. */
 static void say_model_error(Brief *brief, const cJSON *summary, const cJSON *job) {
     const cJSON *assumptions = json_get(summary, "assumptions"), *item, *factor = NULL;
@@ -111,7 +105,7 @@ static void say_model_error(Brief *brief, const cJSON *summary, const cJSON *job
                   units_format(low_s, UNIT_TIME).text, units_format(high_s, UNIT_TIME).text);
 }
 
-static void say_range(Brief *brief, const cJSON *summary, const cJSON *scenario, bool has_work) {
+static void say_range(Brief *brief, const cJSON *summary, bool has_work) {
     const cJSON *job = chief_job(summary), *sla = json_get(summary, "sla") ? json_get(summary, "sla")->child : NULL;
     const Label paths[] = {has_work ? label_format("cluster.goodput")
                            : sla    ? label_format("sla.%s.periods_met", key_of(sla))
@@ -119,7 +113,7 @@ static void say_range(Brief *brief, const cJSON *summary, const cJSON *scenario,
                            job ? pace_of(job) : label_format("queue.wait_s.p90")};
     if (brief_say_ranges(brief, summary, paths, has_work ? COUNT_OF(paths) : 1))
         return;
-    if (has_chance(summary, scenario))
+    if (cJSON_IsTrue(json_get(summary, "by_chance")))
         brief_say(brief, POINT_RANGE, "This is one draw of chance; --runs 20 gives the spread.");
     if (cJSON_GetArraySize(json_get(summary, "jobs")) == 1)
         say_model_error(brief, summary, job);
@@ -288,7 +282,7 @@ void run_brief(Brief *brief, const cJSON *summary, const cJSON *scenario) {
     say_verdict(brief, summary, has_work);
     brief_say_checks(brief, json_get(summary, "checks"), "It", json_text(summary, "currency"));
     if (!brings_up)
-        say_range(brief, summary, scenario, has_work);
+        say_range(brief, summary, has_work);
     if (has_work && !brings_up)
         say_causes(brief, summary, scenario);
     else if (!brings_up)

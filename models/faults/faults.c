@@ -1,9 +1,7 @@
-#include "models/faults/faults.h"
-
+/* The life of a fault: its beginning, its repeats and its end, and the counts of what is down. */
 #include "models/cluster/part_tree.h"
-#include "models/faults/roce_faults.h"
+#include "models/faults/faults_state.h"
 #include "sim/base/integers.h"
-#include "sim/engine/random.h"
 
 const Metric faults_metrics[] = {
     {.key = "count",
@@ -14,39 +12,6 @@ const Metric faults_metrics[] = {
      MEASURE(FaultsResult, trays_down_mean, UNIT_SHARE),
      .help = "Mean share of all trays that had a GPU down"},
     {0},
-};
-
-typedef struct {
-    Pool *pool;
-    ConditionId id;
-    ConditionKind congestion; /* with its part, for a condition of congestion */
-    Part part;
-} Held;
-
-typedef struct {
-    Action action;
-    LIST(Held) conditions;
-    bool active, is_drain, is_planted, is_echo;
-    bool blocks; /* it is counted in `flaps` */
-    TimeNs begun, ended;
-    RandomStream stream; /* of a link that keeps flapping */
-} Fault;
-
-struct Faults {
-    Cluster *cluster;
-    Queue *queue;
-    const Journal *journal;
-    uint64_t seed;
-    LIST(Fault) all;
-    LIST(GridNotice) notices;
-    size_t offered;            /* faults before this have been given out as new */
-    uint32_t **tray_gpus_down; /* for each pool and tray */
-    uint32_t gpus_down, gpus_drained, trays_down, flaps;
-    TimeNs counted_until, latest_time;
-    FaultId latest;
-    Cause facility_cause;
-    double tray_down_s, counts[CAUSES], drains[CAUSES];
-    ConditionId *chips; /* for each GPU of the site; NULL while all are alike */
 };
 
 Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal, uint64_t seed) {
@@ -88,140 +53,6 @@ static Label describe(const Action *action) {
     return action->cause == CAUSE_SCRIPTED || action->cause == CAUSE_PLANNED
                ? text
                : label_format("%s (%s)", text.text, cause_names[action->cause]);
-}
-
-/* Parts of one kind that a fault impairs, from `first` on in steps of the action's stride. */
-typedef struct {
-    Pool *pool;
-    PartKind kind;
-    uint32_t first, count;
-} PartRun;
-
-static PartRun run_of(Cluster *cluster, const Action *action) {
-    const Part part = action->part;
-    Pool *pool = cluster_pool(cluster, part.pool);
-    if (!part_is_made_of_gpus(part.kind))
-        return (PartRun){.pool = pool, .kind = part.kind, .first = part.index, .count = 1 + action->others};
-    const GpuRange gpus = pool_gpus_in(pool, part.kind, part.index);
-    return (PartRun){.pool = pool, .kind = PART_GPU, .first = gpus.first, .count = gpus.count};
-}
-
-static void impair(Fault *fault, PartRun run) {
-    for (uint32_t i = 0; i < run.count; i++) {
-        const uint32_t index = run.first + i * larger(1, fault->action.stride);
-        const ConditionId id = conditions_add(run.pool, run.kind, index, fault->action.share);
-        LIST_PUSH(fault->conditions, (Held){.pool = run.pool, .id = id});
-    }
-}
-
-static void mark(Cluster *cluster, Fault *fault, ConditionKind condition, PartRun run) {
-    const uint32_t first = run.pool->parts[run.kind].first_number + run.first;
-    for (uint32_t i = 0; i < run.count; i++) {
-        const ConditionId id = conditions_add_side(cluster, condition, first + i, fault->action.share);
-        LIST_PUSH(fault->conditions, (Held){.pool = &cluster->site, .id = id});
-    }
-}
-
-static ConditionKind condition_of(const Action *action) {
-    switch (action->kind) {
-    case FAULT_CURTAILMENT:
-        return CONDITION_CURTAILED;
-    case FAULT_VOLTAGE_SAG:
-        return CONDITION_VOLTAGE_SAG;
-    case FAULT_WATER_LOSS:
-        return CONDITION_WATER_LOSS;
-    case FAULT_VALVE_STUCK:
-        return action->part.kind == PART_CDU ? CONDITION_VALVE_STUCK : CONDITION_IMPAIRED;
-    case FAULT_PLATE_BLOCKED:
-        return CONDITION_PLATE_BLOCKED;
-    case FAULT_LEAK:
-        return action->part.kind == PART_CDU ? CONDITION_CDU_LEAK : CONDITION_TRAY_LEAK;
-    case FAULT_ECC_CONTAINED:
-        return CONDITION_REMAP_PENDING;
-    case FAULT_ECC_UNCONTAINED:
-        return CONDITION_UNCONTAINED;
-    case FAULT_REMAP_FAILURE:
-        return CONDITION_REMAP_FAILED;
-    case FAULT_GSP_TIMEOUT:
-        return CONDITION_GSP_HUNG;
-    case FAULT_DRIVER:
-        return CONDITION_WRONG_DRIVER;
-    default:
-        return CONDITION_IMPAIRED;
-    }
-}
-
-static PartRun trays_of(PartRun gpus) {
-    const uint32_t each = gpus.pool->platform->gpus_per_tray;
-    return (PartRun){
-        .pool = gpus.pool, .kind = PART_TRAY, .first = gpus.first / each, .count = divide_up(gpus.count, each)};
-}
-
-/* For a fault that puts just one kind of condition on its part. */
-static void hold_simple(Cluster *cluster, Fault *fault) {
-    const ConditionKind condition = condition_of(&fault->action);
-    const PartRun run = run_of(cluster, &fault->action);
-    if (condition == CONDITION_IMPAIRED)
-        impair(fault, run);
-    else
-        mark(cluster, fault, condition, condition == CONDITION_TRAY_LEAK ? trays_of(run) : run);
-}
-
-Part faults_swapped_with(const Cluster *cluster, Part port) {
-    const Pool *pool = &cluster->pools.items[port.pool];
-    const uint32_t planes = pool->parts[PART_PORT].per_parent;
-    const uint32_t neighbour = port.index / planes ^ 1;
-    return neighbour < pool_gpus(pool)
-               ? (Part){.pool = port.pool, .kind = PART_PORT, .index = neighbour * planes + port.index % planes}
-               : port;
-}
-
-static void keep_out_of_domain(Cluster *cluster, Fault *fault, ConditionKind reason) {
-    const PartRun gpus = run_of(cluster, &fault->action);
-    const uint32_t each = gpus.pool->parts[PART_NVLINK].per_parent;
-    impair(fault,
-           (PartRun){.pool = gpus.pool, .kind = PART_NVLINK, .first = gpus.first * each, .count = gpus.count * each});
-    mark(cluster, fault, reason, gpus);
-}
-
-static void miscable(Cluster *cluster, Fault *fault, Part port) {
-    Pool *pool = cluster_pool(cluster, port.pool);
-    const uint32_t gpu = part_tree_parent(cluster, port).index;
-    impair(fault, (PartRun){.pool = pool, .kind = PART_PORT, .first = port.index, .count = 1});
-    mark(cluster, fault, CONDITION_MISCABLED, (PartRun){.pool = pool, .kind = PART_GPU, .first = gpu, .count = 1});
-}
-
-static void congest(Cluster *cluster, Fault *fault, ConditionKind condition, Part part) {
-    Pool *pool = cluster_pool(cluster, part.pool);
-    const ConditionId id = conditions_add_congestion(pool, condition, part.kind, part.index, fault->action.share);
-    LIST_PUSH(fault->conditions, (Held){.pool = pool, .id = id, .congestion = condition, .part = part});
-}
-
-static void congest_all(Cluster *cluster, Fault *fault) {
-    const Congested congested = roce_faults_congested(cluster, fault->action.kind, fault->action.part);
-    for (Part part = congested.first; part.index < congested.first.index + congested.count; part.index++)
-        congest(cluster, fault, congested.condition, part);
-}
-
-static void hold_all(Cluster *cluster, Fault *fault) {
-    const Action *action = &fault->action;
-    if (action->kind == FAULT_FIRMWARE) {
-        keep_out_of_domain(cluster, fault, CONDITION_WRONG_FIRMWARE);
-    } else if (action->kind == FAULT_POWER_ORDER) {
-        keep_out_of_domain(cluster, fault, CONDITION_UNREGISTERED);
-    } else if (action->kind == FAULT_BAD_FIRMWARE) {
-        impair(fault, run_of(cluster, action));
-        mark(cluster, fault, CONDITION_NEW_FIRMWARE, trays_of(run_of(cluster, action)));
-    } else if (action->kind == FAULT_SWAPPED_CABLE) {
-        miscable(cluster, fault, action->part);
-        miscable(cluster, fault, faults_swapped_with(cluster, action->part));
-    } else if (action->kind == FAULT_HANG) {
-        mark(cluster, fault, CONDITION_HUNG, run_of(cluster, action));
-    } else if (fault_is_of_roce(action->kind)) {
-        congest_all(cluster, fault);
-    } else if (!fault_strikes_job(action->kind)) {
-        hold_simple(cluster, fault);
-    }
 }
 
 static void set_blocking(Faults *faults, Fault *fault, bool blocks) {
@@ -365,18 +196,15 @@ FaultId faults_plant(Faults *faults, Action action) {
 }
 
 FaultId faults_plant_condition(Faults *faults, ConditionKind condition, Part part, double share) {
-    const Action action = {.kind = FAULT_DOWN, .part = part, .share = share};
-    const FaultId id = add_planted(faults, action);
-    const PartRun run = run_of(faults->cluster, &action);
-    mark(faults->cluster, &faults->all.items[id.index], condition,
-         condition == CONDITION_NEW_FIRMWARE ? trays_of(run) : run);
+    const FaultId id = add_planted(faults, (Action){.kind = FAULT_DOWN, .part = part, .share = share});
+    hold_condition(faults->cluster, &faults->all.items[id.index], condition);
     return id;
 }
 
 void faults_congest(Faults *faults, FaultId id, ConditionKind condition, Part part) {
     Fault *fault = &faults->all.items[id.index];
     REQUIRE(fault->active);
-    congest(faults->cluster, fault, condition, part);
+    hold_congestion(faults->cluster, fault, condition, part);
     note_latest(faults, fault);
     if (condition == CONDITION_DISCARDING) /* nothing is held back any more: it is lost */
         set_blocking(faults, fault, false);
@@ -392,82 +220,21 @@ void faults_relieve(Faults *faults, FaultId id, ConditionKind condition, Part pa
         }
 }
 
-static void mark_drained(Faults *faults, Fault *fault, PartRun run) {
-    if (run.kind != PART_GPU)
-        return;
-    for (uint32_t gpu = run.first; gpu < run.first + run.count; gpu++)
-        if (!pool_withholds(run.pool, PART_GPU, gpu))
-            mark(faults->cluster, fault, CONDITION_DRAINED,
-                 (PartRun){.pool = run.pool, .kind = PART_GPU, .first = gpu, .count = 1});
-}
-
 FaultId faults_drain(Faults *faults, Part part, Cause cause) {
     const FaultId id = take_out(faults, part, cause, "drained");
     Fault *fault = &faults->all.items[id.index];
     fault->is_drain = true;
-    mark_drained(faults, fault, run_of(faults->cluster, &fault->action));
+    hold_drain(faults->cluster, fault);
     return id;
 }
 
 void faults_widen_drain(Faults *faults, FaultId drain, Part rack) {
-    Fault *fault = &faults->all.items[drain.index];
-    const PartRun gpus = run_of(faults->cluster, &(Action){.kind = FAULT_DOWN, .part = rack});
-    impair(fault, gpus);
-    mark_drained(faults, fault, gpus);
-}
-
-/* Whether it is a lasting weakness in parts of a kind, all within these GPUs. */
-static bool weakens(const Fault *fault, const Pool *pool, GpuRange within, PartKind kind) {
-    const Action *action = &fault->action;
-    if (!fault->active || fault->is_planted || action->duration_s > 0 || action->part.pool != pool->index ||
-        (kind == PART_GPU ? action->kind != FAULT_GPU_SLOW
-                          : action->kind != FAULT_LINK_DEGRADED || action->part.kind != kind))
-        return false;
-    const GpuRange gpus = kind == PART_GPU
-                              ? pool_gpus_in(pool, action->part.kind, action->part.index)
-                              : (GpuRange){.first = action->part.index / pool->parts[kind].per_parent, .count = 1};
-    return gpus.first >= within.first && gpus.first + gpus.count <= within.first + within.count;
-}
-
-static void cure(Faults *faults, Part part, PartKind kind) {
-    const Pool *pool = &faults->cluster->pools.items[part.pool];
-    for (uint32_t index = 0; index < faults->all.count; index++)
-        if (weakens(&faults->all.items[index], pool, pool_gpus_in(pool, part.kind, part.index), kind))
-            faults_clear(faults, (FaultId){.index = index});
+    hold_drained_rack(faults->cluster, &faults->all.items[drain.index], rack);
 }
 
 void faults_evict(Faults *faults, Part part, Cause cause) {
     take_out(faults, part, cause, "evicted");
-    cure(faults, part, PART_GPU);
-}
-
-void faults_vary_chip(Faults *faults, Part gpu, double speed) {
-    Pool *pool = &faults->cluster->pools.items[gpu.pool];
-    faults->chips = faults->chips ? faults->chips : NEW(ConditionId, faults->cluster->gpus);
-    faults->chips[pool->parts[PART_GPU].first_number + gpu.index] = conditions_add(pool, PART_GPU, gpu.index, speed);
-}
-
-bool faults_is_weak(const Faults *faults, Part gpu, PartKind kind) {
-    const Pool *pool = &faults->cluster->pools.items[gpu.pool];
-    const GpuRange within = kind == PART_GPU
-                                ? pool_gpus_in(pool, PART_TRAY, pool_tray_of(pool, (GpuId){.index = gpu.index}))
-                                : (GpuRange){.first = gpu.index, .count = 1};
-    LIST_EACH (fault, faults->all)
-        if (weakens(fault, pool, within, kind))
-            return true;
-    return kind == PART_GPU && faults->chips && faults->chips[pool->parts[PART_GPU].first_number + gpu.index].index;
-}
-
-void faults_renew(Faults *faults, Part part, PartKind kind) {
-    Pool *pool = &faults->cluster->pools.items[part.pool];
-    const GpuRange gpus = pool_gpus_in(pool, part.kind, part.index);
-    cure(faults, part, kind);
-    for (uint32_t i = 0; kind == PART_GPU && faults->chips && i < gpus.count; i++) {
-        ConditionId *chip = &faults->chips[pool->parts[PART_GPU].first_number + gpus.first + i];
-        if (chip->index)
-            conditions_remove(pool, *chip);
-        *chip = (ConditionId){0};
-    }
+    weaknesses_cure(faults, part, PART_GPU);
 }
 
 bool faults_next_new(Faults *faults, FaultId *id, Action *action) {

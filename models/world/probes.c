@@ -3,6 +3,7 @@
 #include "models/cluster/conditions.h"
 #include "models/facility/rack_tally.h"
 #include "models/jobs/workload_type.h"
+#include "models/world/probe_series.h"
 #include "sim/base/worklist.h"
 
 #include <math.h>
@@ -10,104 +11,6 @@
 #define MOST_DEFAULT_BINS 2000.0
 #define MOST_DEFAULT_MEANS 2e6
 #define VALUES_IN_BIN 3 /* the mean, the lowest and the highest */
-
-/* Those of the site; then of each hall, job and rack. */
-enum {
-    GPUS_UP,
-    METER,
-    PEAK,
-    IT,
-    GENERATOR,
-    BATTERY,
-    STORE,
-    GRID_LIMIT,
-    GPU_C,
-    SUPPLY_C,
-    WATER_C,
-    AIR_C,
-    OUTSIDE_C,
-    THROTTLE_IN,
-    QUEUE_WAITING,
-    QUEUE_WAITING_GPUS,
-    QUEUE_GPUS,
-    HALL_POWER,
-    JOB_TOKENS_PER_S,
-    JOB_TOKENS,
-    JOB_STEP_TIME,
-    JOB_GPUS,
-    JOB_REQUESTS,
-    JOB_REFUSED,
-    JOB_TTFT,
-    JOB_ITL,
-    JOB_QUEUE,
-    JOB_CACHE,
-    JOB_REPLICAS,
-    RACK_GPUS_UP,
-    RACK_SPEED,
-    RACK_POWER,
-    RACK_GPU_C,
-    SERIES
-};
-
-const SeriesInfo probe_series[] = {
-    [GPUS_UP] = {.key = "gpus_up", .units = "1", .help = "GPUs that are in service and not down"},
-    [METER] = {.key = "power", .units = "W", .help = "Power at the utility meter"},
-    [PEAK] = {.key = "peak_power", .units = "W", .help = "The same with every GPU of a stepping job computing at once"},
-    [IT] = {.key = "it_power", .units = "W", .help = "Power of the racks and the fabric"},
-    [GENERATOR] = {.key = "generator_power", .units = "W", .help = "Power from the generators"},
-    [BATTERY] = {.key = "battery_charge", .units = "1", .help = "Charge of the UPS batteries, as a share of full"},
-    [STORE] = {.key = "site_battery_charge",
-               .units = "1",
-               .help = "Charge of the site's battery, as a share of full; NaN without one"},
-    [GRID_LIMIT] = {.key = "grid_limit", .units = "W", .help = "The limit of a curtailment; NaN while there is none"},
-    [GPU_C] = {.key = "gpu_temperature", .units = "degC", .help = "The hottest junction"},
-    [SUPPLY_C] = {.key = "supply_temperature", .units = "degC", .help = "The warmest coolant supply; NaN without CDUs"},
-    [WATER_C] = {.key = "water_temperature", .units = "degC", .help = "The warmest facility supply; NaN without CDUs"},
-    [AIR_C] = {.key = "air_temperature", .units = "degC", .help = "The warmest hall's air"},
-    [OUTSIDE_C] = {.key = "outside_temperature", .units = "degC", .help = "The outside air"},
-    [THROTTLE_IN] =
-        {.key = "time_to_throttle",
-         .units = "s",
-         .help = "Time left before a GPU throttles at the present trend; 0 while one does, and NaN if over an hour"},
-    [QUEUE_WAITING] = {.key = "queue_waiting_jobs", .units = "1", .help = "Jobs that wait in the queue"},
-    [QUEUE_WAITING_GPUS] = {.key = "queue_waiting_gpus", .units = "1", .help = "The GPUs that they ask for"},
-    [QUEUE_GPUS] = {.key = "queue_running_gpus", .units = "1", .help = "GPUs that the queue's jobs hold"},
-    [HALL_POWER] = {.key = "hall_power",
-                    .units = "W",
-                    .help = "Power that the hall takes from the utility or its generators"},
-    [JOB_TOKENS_PER_S] = {.key = "job_tokens_per_s",
-                          .units = "1/s",
-                          .help = "Tokens that the job processes a second, rolled back later or not"},
-    [JOB_TOKENS] = {.key = "job_tokens",
-                    .units = "1",
-                    .help = "Tokens trained or generated so far; it falls at a rollback"},
-    [JOB_STEP_TIME] = {.key = "job_step_time",
-                       .units = "s",
-                       .help = "Time of the job's latest step; NaN before its first"},
-    [JOB_GPUS] = {.key = "job_gpus", .units = "1", .help = "GPUs on which the job is stepping or serving"},
-    [JOB_REQUESTS] = {.key = "job_requests_per_s", .units = "1/s", .help = "Requests that come to an inference job"},
-    [JOB_REFUSED] = {.key = "job_refused_per_s", .units = "1/s", .help = "Those that it refuses"},
-    [JOB_TTFT] = {.key = "job_ttft",
-                  .units = "s",
-                  .help = "Its mean time to the first token; it holds its value while there is none"},
-    [JOB_ITL] = {.key = "job_itl",
-                 .units = "s",
-                 .help = "Its mean time between tokens; it holds its value while there are none"},
-    [JOB_QUEUE] = {.key = "job_queue", .units = "1", .help = "Requests that wait for a place in a batch"},
-    [JOB_CACHE] = {.key = "job_cache_use",
-                   .units = "1",
-                   .help = "Share of the KV cache that requests hold, on the replicas that are up"},
-    [JOB_REPLICAS] = {.key = "job_replicas",
-                      .units = "1",
-                      .help = "Its replicas that are up; with prefill, those that decode"},
-    [RACK_GPUS_UP] = {.key = "rack_gpus_up", .units = "1", .help = "GPUs of the rack that are in service and not down"},
-    [RACK_SPEED] = {.key = "rack_slowest_speed",
-                    .units = "1",
-                    .help = "Speed of the slowest of them, as a share of nominal, caps and heat aside"},
-    [RACK_POWER] = {.key = "rack_power", .units = "W", .help = "Power of the rack"},
-    [RACK_GPU_C] = {.key = "rack_gpu_temperature", .units = "degC", .help = "The rack's hottest junction"},
-    {0},
-};
 
 struct Probes {
     const World *world;

@@ -2,25 +2,21 @@
 #include "models/facility/facility_result.h"
 #include "models/jobs/job_bottleneck.h"
 #include "models/jobs/model_result.h"
+#include "models/jobs/trained_result.h"
 #include "models/jobs/rl/rl_state.h"
-#include "models/workload/footprint.h"
 #include "sim/input/assumed.h"
 
-#include <float.h>
 #include <string.h>
 
 typedef struct {
     Label model, layout, mode, waiting_side, trainer_layout, generator_layout, chosen;
     ModelResult llm;
     double staleness, answers, mean_tokens, longest_tokens;
-    double step_time_s, nominal_step_time_s, steps, tokens, tokens_per_s, tokens_per_gpu_s, output_tokens_per_s, mfu;
-    double target_tokens, failure_gpu_s, stalls, dropped, evictions, false_evictions;
-    double checkpoint_interval_s, checkpoint_stall_s;
+    TrainedResult trained;
+    double nominal_step_time_s, output_tokens_per_s;
     double trainer_gpus, trainer_busy_s, trainer_wait_s, generator_gpus, generator_busy_s, generator_wait_s, replicas;
     double weight_bytes, generator_share;
     Cycle phases, critical;
-    Footprint memory;
-    double memory_capacity_bytes;
 } RlResult;
 
 #define NUMBER(name, field, its_unit, text) \
@@ -78,28 +74,9 @@ static const Metric shared_metrics[] = {
     MODEL_METRICS(RlResult),
     {.key = "layout", STATEMENT(RlResult, layout)},
     {.key = "chosen", STATEMENT(RlResult, chosen)},
-    NUMBER("step_time_s", step_time_s, UNIT_TIME, NULL),
     NUMBER("nominal_step_time_s", nominal_step_time_s, UNIT_TIME, NULL),
-    NUMBER("steps", steps, UNIT_NONE, NULL),
-    NUMBER("tokens", tokens, UNIT_NONE, NULL),
-    NUMBER("tokens_per_s", tokens_per_s, UNIT_NONE, NULL),
-    NUMBER("tokens_per_gpu_s", tokens_per_gpu_s, UNIT_NONE, NULL),
+    TRAINED_METRICS(RlResult),
     NUMBER("output_tokens_per_s", output_tokens_per_s, UNIT_NONE, NULL),
-    NUMBER("mfu", mfu, UNIT_SHARE, NULL),
-    NUMBER("failure_gpu_s", failure_gpu_s, UNIT_TIME, NULL),
-    NUMBER("target_tokens", target_tokens, UNIT_NONE, NULL),
-    NUMBER("stalls", stalls, UNIT_NONE, NULL),
-    NUMBER("dropped_replicas", dropped, UNIT_NONE, NULL),
-    NUMBER("evictions", evictions, UNIT_NONE, NULL),
-    NUMBER("false_evictions", false_evictions, UNIT_NONE, NULL),
-    NUMBER("checkpoint_interval_s", checkpoint_interval_s, UNIT_TIME, NULL),
-    NUMBER("checkpoint_stall_s", checkpoint_stall_s, UNIT_TIME, NULL),
-    NUMBER("memory_bytes.weights", memory.weight_bytes, UNIT_BYTES, NULL),
-    NUMBER("memory_bytes.gradients", memory.gradient_bytes, UNIT_BYTES, NULL),
-    NUMBER("memory_bytes.optimizer", memory.optimizer_bytes, UNIT_BYTES, NULL),
-    NUMBER("memory_bytes.activations", memory.activation_bytes, UNIT_BYTES, NULL),
-    NUMBER("memory_bytes.total", memory.total_bytes, UNIT_BYTES, NULL),
-    NUMBER("memory_bytes.capacity", memory_capacity_bytes, UNIT_BYTES, NULL),
     {0},
 };
 
@@ -153,8 +130,6 @@ static void measure_roles(const Job *job, RlResult *result) {
     result->trainer_layout = training_describe(training, replicas);
     result->trainer_busy_s = training_s;
     result->trainer_wait_s = rl->mode == RL_APART ? generating_s - together_s : 0;
-    result->memory = footprint_of(training, replicas);
-    result->memory_capacity_bytes = training->platform->hbm_bytes;
     result->generator_gpus = rl->generator.gpus;
     result->generator_share = rl->mode == RL_APART && rl->generator.share > 0 ? rl->generator.share : NAN;
     result->replicas = rl_replica_shape(rl)->replicas;
@@ -173,10 +148,8 @@ static void measure_roles(const Job *job, RlResult *result) {
 static RlResult measure(const Job *job, double elapsed_s) {
     const Rl *rl = rl_of(job);
     const Training *training = &rl->trainer.training;
-    const Ledger *ledger = &job->ledger;
-    const Progress *kept = &ledger->kept;
     const Cycle cycle = rl_healthy_cycle(job);
-    const double flop = kept->tokens * training_flop_per_token(training) * (1 + (1.0 + rl->logprob_passes) / 3);
+    const TrainerFacts trainer = {.training = training, .replicas = training_replicas(training, rl->trainer.gpus), .passes = 1 + (1.0 + rl->logprob_passes) / 3, .saves = rl_pricing_save_basis(job)};
     RlResult result = {
         .model = label_format("%s", training->model_name),
         .llm = model_result(&training->llm),
@@ -186,22 +159,9 @@ static RlResult measure(const Job *job, double elapsed_s) {
         .answers = rl_step_answers(rl),
         .mean_tokens = rl->lengths.mean,
         .longest_tokens = answer_lengths_longest(&rl->lengths, rl_step_answers(rl)),
-        .step_time_s = ledger->ran_s / ledger->steps_ran,
+        .trained = trained_result(job, trainer, elapsed_s),
         .nominal_step_time_s = cycle_step_s(rl, &cycle),
-        .steps = kept->steps,
-        .tokens = kept->tokens,
-        .tokens_per_s = kept->tokens / elapsed_s,
-        .tokens_per_gpu_s = kept->tokens / fmax(DBL_MIN, ledger->allocated_gpu_s),
-        .output_tokens_per_s = kept->steps * rl_step_answers(rl) * rl->lengths.mean / elapsed_s,
-        .mfu = flop / fmax(DBL_MIN, ledger->allocated_gpu_s * training_peak_flop_s(training)),
-        .target_tokens = job->spec.tokens,
-        .failure_gpu_s = ledger->failure_gpu_s + ledger->short_gpu_s,
-        .stalls = job->record.stalls,
-        .dropped = job->record.dropped,
-        .evictions = job->record.evicted,
-        .false_evictions = job->record.wrongly_evicted,
-        .checkpoint_interval_s = saves_interval_s(job, rl_pricing_save_basis(job)),
-        .checkpoint_stall_s = saves_stall_s(job, rl_pricing_save_basis(job)),
+        .output_tokens_per_s = job->ledger.kept.steps * rl_step_answers(rl) * rl->lengths.mean / elapsed_s,
         .phases = cycle,
         .critical = cycle_critical(rl, &cycle),
     };

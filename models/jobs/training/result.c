@@ -2,30 +2,23 @@
 #include "models/facility/facility_result.h"
 #include "models/jobs/job_bottleneck.h"
 #include "models/jobs/model_result.h"
+#include "models/jobs/trained_result.h"
 #include "models/jobs/training/training_state.h"
-#include "models/workload/footprint.h"
 #include "sim/input/assumed.h"
 
-#include <float.h>
 #include <string.h>
 
 typedef struct {
     Label model, layout, chosen;
     ModelResult llm;
-    double replicas, global_batch, sequence, microbatches, step_time_s, nominal_step_time_s, slow_site_step_time_s;
-    double steps, tokens, tokens_per_s, tokens_per_gpu_s, mfu, target_tokens;
-    double failure_gpu_s, stalls, dropped, evictions, false_evictions;
-    double checkpoint_interval_s, checkpoint_stall_s;
+    double replicas, global_batch, sequence, microbatches, nominal_step_time_s, slow_site_step_time_s;
+    TrainedResult trained;
     StepSplit step;
-    Footprint memory;
-    double memory_capacity_bytes;
     Laggards laggards;
 } TrainingResult;
 
 #define SPLIT(name, cause, text) \
     { .key = "step_s." name, MEASURE(TrainingResult, step.cause_s[cause], UNIT_TIME), .help = (text) }
-#define MEMORY(name, field, text) \
-    { .key = "memory_bytes." name, MEASURE(TrainingResult, field, UNIT_BYTES), .help = (text) }
 
 /* The help of each step_s entry is also its label in the terminal and the report. */
 const Metric training_metrics[] = {
@@ -43,9 +36,6 @@ const Metric training_metrics[] = {
     {.key = "microbatches",
      MEASURE(TrainingResult, microbatches, UNIT_NONE),
      .help = "Micro-batches of each replica in a step, at the end"},
-    {.key = "step_time_s",
-     MEASURE(TrainingResult, step_time_s, UNIT_TIME),
-     .help = "Mean time of the steps that ran; null if none did"},
     {.key = "nominal_step_time_s",
      MEASURE(TrainingResult, nominal_step_time_s, UNIT_TIME),
      .help = "A step at full size, alone on a healthy pool with no collisions; the sum of step_s"},
@@ -53,33 +43,7 @@ const Metric training_metrics[] = {
      MEASURE(TrainingResult, slow_site_step_time_s, UNIT_TIME),
      .help = "nominal_step_time_s on a site whose collectives cross the network as slowly as the slowest that is "
              "published"},
-    {.key = "steps",
-     MEASURE(TrainingResult, steps, UNIT_NONE),
-     .help = "Steps that were not rolled back, with the partial one at the end"},
-    {.key = "tokens", MEASURE(TrainingResult, tokens, UNIT_NONE), .help = "Tokens in those steps"},
-    {.key = "tokens_per_s", MEASURE(TrainingResult, tokens_per_s, UNIT_NONE), .help = "Those tokens over elapsed_s"},
-    {.key = "tokens_per_gpu_s",
-     MEASURE(TrainingResult, tokens_per_gpu_s, UNIT_NONE),
-     .help = "The same for each of its GPUs"},
-    {.key = "mfu",
-     MEASURE(TrainingResult, mfu, UNIT_SHARE),
-     .help = "Model FLOPs of those tokens, over its GPUs' dense peak at the job's precision for the whole run"},
-    {.key = "failure_gpu_s",
-     MEASURE(TrainingResult, failure_gpu_s, UNIT_TIME),
-     .help = "GPU time in rework, detection, restarts and waiting, and that of the GPUs that it was short of"},
-    {.key = "target_tokens", MEASURE(TrainingResult, target_tokens, UNIT_NONE), .help = "Its target; 0 without one"},
-    {.key = "stalls",
-     MEASURE(TrainingResult, stalls, UNIT_NONE),
-     .help = "Times that a flap, a hang or a dropped replica held it up, whether or not it survived"},
-    {.key = "dropped_replicas",
-     MEASURE(TrainingResult, dropped, UNIT_NONE),
-     .help = "Replicas that it went on without for a while"},
-    {.key = "checkpoint_interval_s",
-     MEASURE(TrainingResult, checkpoint_interval_s, UNIT_TIME),
-     .help = "The interval at full size, as given or as first chosen; 0 without checkpoints"},
-    {.key = "checkpoint_stall_s",
-     MEASURE(TrainingResult, checkpoint_stall_s, UNIT_TIME),
-     .help = "A checkpoint at full size, alone on a healthy pool; 0 without checkpoints"},
+    TRAINED_METRICS(TrainingResult),
     SPLIT("matmul", STEP_MATMUL, "Matrix products"),
     SPLIT("attention", STEP_ATTENTION, "Attention"),
     SPLIT("elementwise", STEP_ELEMENTWISE, "Memory-bound kernels"),
@@ -95,16 +59,6 @@ const Metric training_metrics[] = {
     SPLIT("offload", STEP_OFFLOAD, "Offloading activations"),
     SPLIT("imbalance", STEP_IMBALANCE, "Uneven experts, sequences"),
     SPLIT("jitter", STEP_JITTER, "Jitter between ranks"),
-    MEMORY("weights", memory.weight_bytes, "Weights on the fullest GPU, at the job's last size"),
-    MEMORY("gradients", memory.gradient_bytes, "Its gradients"),
-    MEMORY("optimizer", memory.optimizer_bytes, "Its shard of the optimiser's state"),
-    MEMORY("activations", memory.activation_bytes, "Its activations at their peak"),
-    MEMORY("total", memory.total_bytes, "Their sum"),
-    MEMORY("capacity", memory_capacity_bytes, "The GPU's memory"),
-    {.key = "evictions", MEASURE(TrainingResult, evictions, UNIT_NONE), .help = "Parts taken out for being slow"},
-    {.key = "false_evictions",
-     MEASURE(TrainingResult, false_evictions, UNIT_NONE),
-     .help = "Those that were not below the threshold"},
     {.key = "stragglers.gpus",
      MEASURE(TrainingResult, laggards.slow_gpus, UNIT_NONE),
      .help = "Its slow GPUs in the stretch that lost most to them. stragglers.parts lists the worst, with the gain "
@@ -175,10 +129,9 @@ static Label describe_chosen(const Job *job, uint32_t replicas) {
 
 static TrainingResult measure(const Job *job, double elapsed_s) {
     const Training *training = training_of(job);
-    const Ledger *ledger = &job->ledger;
-    const Progress *kept = &ledger->kept;
     const Nominal *nominal = full_nominal(job);
     const uint32_t replicas = training_replicas(training, job->pace.gpus);
+    const TrainerFacts trainer = {.training = training, .replicas = replicas, .passes = 1, .saves = nominal_save_basis(nominal)};
     ModelResult llm = model_result(&training->llm);
     llm.unmeasured_layers = training_unmeasured_layers(training);
     return (TrainingResult){
@@ -190,26 +143,10 @@ static TrainingResult measure(const Job *job, double elapsed_s) {
         .global_batch = training_step_tokens(training, replicas) / training->spec.sequence,
         .sequence = training->spec.sequence,
         .microbatches = training_shape(training, replicas).microbatches,
-        .step_time_s = ledger->ran_s / ledger->steps_ran,
         .nominal_step_time_s = nominal->step_s,
         .slow_site_step_time_s = nominal->slow_site_s,
-        .steps = kept->steps,
-        .tokens = kept->tokens,
-        .tokens_per_s = kept->tokens / elapsed_s,
-        .tokens_per_gpu_s = kept->tokens / fmax(DBL_MIN, ledger->allocated_gpu_s),
-        .mfu = kept->tokens * training_flop_per_token(training) /
-               fmax(DBL_MIN, ledger->allocated_gpu_s * training_peak_flop_s(training)),
-        .target_tokens = job->spec.tokens,
-        .failure_gpu_s = ledger->failure_gpu_s + ledger->short_gpu_s,
-        .stalls = job->record.stalls,
-        .dropped = job->record.dropped,
-        .evictions = job->record.evicted,
-        .false_evictions = job->record.wrongly_evicted,
-        .checkpoint_interval_s = saves_interval_s(job, nominal_save_basis(nominal)),
-        .checkpoint_stall_s = saves_stall_s(job, nominal_save_basis(nominal)),
+        .trained = trained_result(job, trainer, elapsed_s),
         .step = nominal->split,
-        .memory = footprint_of(training, replicas),
-        .memory_capacity_bytes = training->platform->hbm_bytes,
         .laggards = work_of(job)->laggards,
     };
 }

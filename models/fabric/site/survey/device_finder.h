@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/fabric/site/cable_map.h"
-#include "models/fabric/site/survey/word_index.h"
+#include "sim/base/word_index.h"
 
 typedef struct {
     const CableMap *map;

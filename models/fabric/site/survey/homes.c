@@ -2,7 +2,7 @@
  *
  * Their cables stay where they are, so a host that is plugged into another rack's leaves then shows as crossed. */
 #include "models/fabric/site/survey/layout.h"
-#include "models/fabric/site/survey/word_index.h"
+#include "sim/base/word_index.h"
 
 typedef struct {
     Layout *layout;

@@ -1,6 +1,6 @@
 #include "models/fabric/site/survey/layout.h"
 
-#include "models/fabric/site/survey/word_index.h"
+#include "sim/base/word_index.h"
 
 const PartKind tier_parts[TIER_NONE] = {
     [TIER_HOST] = PART_TRAY, [TIER_LEAF] = PART_LEAF, [TIER_SPINE] = PART_SPINE, [TIER_CORE] = PART_CORE};

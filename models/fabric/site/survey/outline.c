@@ -1,6 +1,6 @@
 #include "models/fabric/site/survey/outline.h"
 
-#include "models/fabric/site/survey/word_index.h"
+#include "sim/base/word_index.h"
 
 #include <math.h>
 

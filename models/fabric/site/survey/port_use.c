@@ -1,6 +1,6 @@
 /* What is plugged into each port: ports that a file gives two cables, and ports that a crew would find taken. */
 #include "models/fabric/site/survey/surveying.h"
-#include "models/fabric/site/survey/word_index.h"
+#include "sim/base/word_index.h"
 
 #include <strings.h>
 

@@ -3,7 +3,7 @@
 #include "models/fabric/site/survey/layout.h"
 #include "models/fabric/site/survey/row_match.h"
 #include "models/fabric/site/survey/sets.h"
-#include "models/fabric/site/survey/word_index.h"
+#include "sim/base/word_index.h"
 
 #include <gsl/gsl_sort_uint.h>
 #include <gsl/gsl_statistics_uint.h>

@@ -1,13 +1,15 @@
-/* Gives each distinct word a number, from 0 in the order in which they come. Case does not matter. */
+/* Gives each distinct word a number, from 0 in the order in which they come. */
 #pragma once
 
 #include "sim/base/integers.h"
 #include "sim/base/lookup.h"
 
-/* A zeroed index is empty. It only points to its words, so they must outlive it. */
+/* A zeroed index is empty. */
 typedef struct {
     LIST(const char *) words;
     Lookup lookup;
+    bool minds_case;
+    Arena *copies; /* takes a copy of each new word. If NULL, the words must outlive the index */
 } WordIndex;
 
 uint32_t word_index_add(WordIndex *index, const char *word);

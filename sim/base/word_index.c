@@ -1,8 +1,10 @@
-#include "models/fabric/site/survey/word_index.h"
+#include "sim/base/word_index.h"
 
 #include "sim/base/hash.h"
+#include "sim/base/text.h"
 
 #include <ctype.h>
+#include <string.h>
 #include <strings.h>
 
 static uint64_t hash_word(const char *word) {
@@ -14,7 +16,7 @@ static uint64_t hash_word(const char *word) {
 
 uint32_t word_index_find(const WordIndex *index, const char *word) {
     for (Probe probe = lookup_probe(&index->lookup, hash_word(word)); index->words.items && lookup_next(&probe);)
-        if (strcasecmp(index->words.items[probe.index], word) == 0)
+        if ((index->minds_case ? strcmp : strcasecmp)(index->words.items[probe.index], word) == 0)
             return probe.index;
     return NO_INDEX;
 }
@@ -24,7 +26,7 @@ uint32_t word_index_add(WordIndex *index, const char *word) {
     if (known != NO_INDEX)
         return known;
     lookup_add(&index->lookup, hash_word(word), index->words.count);
-    LIST_PUSH(index->words, word);
+    LIST_PUSH(index->words, index->copies ? arena_format(index->copies, "%s", word) : word);
     return (uint32_t)index->words.count - 1;
 }
 

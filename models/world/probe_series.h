@@ -1,0 +1,40 @@
+/* The place of each series in `probe_series`, which has its key, unit and meaning. */
+#pragma once
+
+/* Those of the site; then of each hall, job and rack. */
+enum {
+    GPUS_UP,
+    METER,
+    PEAK,
+    IT,
+    GENERATOR,
+    BATTERY,
+    STORE,
+    GRID_LIMIT,
+    GPU_C,
+    SUPPLY_C,
+    WATER_C,
+    AIR_C,
+    OUTSIDE_C,
+    THROTTLE_IN,
+    QUEUE_WAITING,
+    QUEUE_WAITING_GPUS,
+    QUEUE_GPUS,
+    HALL_POWER,
+    JOB_TOKENS_PER_S,
+    JOB_TOKENS,
+    JOB_STEP_TIME,
+    JOB_GPUS,
+    JOB_REQUESTS,
+    JOB_REFUSED,
+    JOB_TTFT,
+    JOB_ITL,
+    JOB_QUEUE,
+    JOB_CACHE,
+    JOB_REPLICAS,
+    RACK_GPUS_UP,
+    RACK_SPEED,
+    RACK_POWER,
+    RACK_GPU_C,
+    SERIES
+};
