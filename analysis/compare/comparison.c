@@ -27,8 +27,7 @@ Comparison comparison_create(StudyRequest request, const char *other_path) {
         return comparison;
     const uint64_t seed = a->scenario.seed;
     uint32_t runs = a->scenario.runs > b->scenario.runs ? a->scenario.runs : b->scenario.runs;
-    if (runs == 1 && !runs_given &&
-        (study_has_chance(&comparison.sides[0]) || study_has_chance(&comparison.sides[1])))
+    if (runs == 1 && !runs_given && (study_has_chance(&comparison.sides[0]) || study_has_chance(&comparison.sides[1])))
         runs = USUAL_RUNS;
     if (request.sampler)
         runs = (uint32_t)fmax((double)comparison.sides[0].samples.runs.count,

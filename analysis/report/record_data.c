@@ -1,8 +1,8 @@
 #include "analysis/report/record_data.h"
 
-#include "sim/base/word_index.h"
 #include "analysis/results/record_file.h"
 #include "analysis/results/table_file.h"
+#include "sim/base/word_index.h"
 
 #include <math.h>
 

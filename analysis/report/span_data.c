@@ -1,8 +1,8 @@
 #include "analysis/report/span_data.h"
 
-#include "sim/base/word_index.h"
 #include "analysis/results/event_file.h"
 #include "analysis/results/table_file.h"
+#include "sim/base/word_index.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "analysis/study/study.h"
 
 #include "analysis/evaluation/stages.h"
-#include "analysis/plan/repeats.h"
 #include "analysis/plan/drawn_cash.h"
 #include "analysis/plan/plan_queue.h"
+#include "analysis/plan/repeats.h"
 #include "analysis/results/event_file.h"
 #include "analysis/results/job_file.h"
 #include "analysis/results/site_file.h"

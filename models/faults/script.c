@@ -15,14 +15,15 @@ static void on_due(void *owner, uint32_t index) {
     const Script *script = owner;
     const ScriptEntry *entry = script->entries.items[index];
     LIST_EACH (part, entry->parts)
-        faults_submit(script->setup.faults, (Action){.kind = entry->kind,
-                                                     .part = *part,
-                                                     .share = entry_share_left(&script->setup, entry, *part),
-                                                     .duration_s = entry_draw(&script->setup, entry, "for", *part, &entry->duration),
-                                                     .every = entry->repeats ? &entry->every : NULL,
-                                                     .outage = &entry->outage,
-                                                     .watchdog_s = entry->watchdog_s,
-                                                     .event = index + 1});
+        faults_submit(script->setup.faults,
+                      (Action){.kind = entry->kind,
+                               .part = *part,
+                               .share = entry_share_left(&script->setup, entry, *part),
+                               .duration_s = entry_draw(&script->setup, entry, "for", *part, &entry->duration),
+                               .every = entry->repeats ? &entry->every : NULL,
+                               .outage = &entry->outage,
+                               .watchdog_s = entry->watchdog_s,
+                               .event = index + 1});
 }
 
 static void on_notice(void *owner, uint32_t index) {

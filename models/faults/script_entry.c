@@ -11,7 +11,7 @@
 #define USUAL_WATCHDOG_S 0.2 /* two polls of 100 ms, the default of Junos */
 
 double entry_draw(const ScriptSetup *setup, const ScriptEntry *entry, const char *key, Part part,
-                   const Distribution *distribution) {
+                  const Distribution *distribution) {
     if (distribution->kind == DISTRIBUTION_FIXED)
         return distribution->first;
     RandomStream stream = random_stream(setup->seed, label_format("event %u %s", entry->position, key).text,
@@ -157,10 +157,9 @@ static bool check_cooled_part(const Cluster *cluster, Document *document, const 
 
 static bool check_share(const ScriptSetup *setup, Document *document, const ScriptEntry *entry, Part part) {
     return entry_share_left(setup, entry, part) <= 1 ||
-           document_reject(
-               document, entry->bandwidth, "a healthy cable of %s has only %s\ngive less, or a share",
-               cluster_part_name(setup->cluster, part).text,
-               units_format(fabric_cable_Bps(setup->fabrics[part.pool], part.kind), UNIT_BIT_RATE).text);
+           document_reject(document, entry->bandwidth, "a healthy cable of %s has only %s\ngive less, or a share",
+                           cluster_part_name(setup->cluster, part).text,
+                           units_format(fabric_cable_Bps(setup->fabrics[part.pool], part.kind), UNIT_BIT_RATE).text);
 }
 
 static bool check_part(const ScriptSetup *setup, Document *document, const ScriptEntry *entry, Part part) {
@@ -216,10 +215,10 @@ static bool check_part(const ScriptSetup *setup, Document *document, const Scrip
 ScriptEntry *entry_read(const ScriptSetup *setup, uint32_t position, Document *document, cJSON *node) {
     ScriptEntry *entry = NEW(ScriptEntry, 1);
     *entry = (ScriptEntry){.position = position,
-                     .bandwidth_share = SWAPPED_SHARE,
-                     .to_w = NAN,
-                     .notice_s = USUAL_NOTICE_S,
-                     .repeats = json_get(node, "every") != NULL};
+                           .bandwidth_share = SWAPPED_SHARE,
+                           .to_w = NAN,
+                           .notice_s = USUAL_NOTICE_S,
+                           .repeats = json_get(node, "every") != NULL};
     bool good = param_read(document, node, script_event_params, entry) && check_keys(document, node, entry) &&
                 target_read(document, setup->cluster, entry->target, setup->seed,
                             label_format("event %u pick", entry->position).text, &entry->parts);

@@ -12,10 +12,10 @@
 
 #define FUZZ_JOB "'jobs': {'pretrain': {'model': 'llama3-8b', 'gpus': 64, 'global_batch': 64, 'sequence': 1024}}"
 #define FUZZ_RACKS "'cluster': {'platform': 'gb300-nvl72', 'racks': 2}"
-#define FUZZ_DRILL \
+#define FUZZ_DRILL                                                                                       \
     "{" FUZZ_RACKS ", " FUZZ_JOB ", 'duration': '20 min', 'faults': {'events': [{'at': '20 s', 'kind': " \
-    "'leak', 'target': 'rack0/tray1'}]}, 'drill': {'briefing': 'A leak', 'paged': '1 min', " \
-    "'faults': {'tray': {'explanation': 'It drips'}}, 'hints': ['See {tray}'], 'solution': " \
+    "'leak', 'target': 'rack0/tray1'}]}, 'drill': {'briefing': 'A leak', 'paged': '1 min', "             \
+    "'faults': {'tray': {'explanation': 'It drips'}}, 'hints': ['See {tray}'], 'solution': "             \
     "['isolate {tray.rack}'], 'lesson': 'Isolate first', 'topic': 'Leaks'}}"
 
 typedef struct {

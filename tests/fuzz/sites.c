@@ -6,9 +6,9 @@
 #include <string.h>
 
 #define PLAN_BREAK "AS PLANNED\n"
-#define NODES                                                                                                  \
-    "{'cluster': {'platform': 'hgx-h100', 'racks': 1}, 'duration': '1 min', 'jobs': {'j': {'gpus': 'all', "    \
-    "'global_batch': 32, 'sequence': 1024, 'tp': 1, 'model': {'layers': 2, 'hidden': 1024, 'ffn': 4096, "      \
+#define NODES                                                                                               \
+    "{'cluster': {'platform': 'hgx-h100', 'racks': 1}, 'duration': '1 min', 'jobs': {'j': {'gpus': 'all', " \
+    "'global_batch': 32, 'sequence': 1024, 'tp': 1, 'model': {'layers': 2, 'hidden': 1024, 'ffn': 4096, "   \
     "'heads': 8, 'vocab': 1000}}}}"
 
 /* The input is the fabric as built, and after PLAN_BREAK perhaps its plan. A site that is taken is also audited. */

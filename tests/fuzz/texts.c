@@ -84,8 +84,7 @@ void fuzz_axis(FuzzInput input) {
 void fuzz_console(FuzzInput input) {
     Arena arena = {0};
     Error error;
-    Drill *drill = drill_create(
-        trial_unquote(&arena, FUZZ_DRILL), &error);
+    Drill *drill = drill_create(trial_unquote(&arena, FUZZ_DRILL), &error);
     REQUIRE(drill);
     for (char *rest = arena_format(&arena, "%s", input.text); rest;) {
         const char *line = strsep(&rest, "\n");

@@ -2,8 +2,8 @@
 #include "models/facility/facility_result.h"
 #include "models/jobs/job_bottleneck.h"
 #include "models/jobs/model_result.h"
-#include "models/jobs/trained_result.h"
 #include "models/jobs/rl/rl_state.h"
+#include "models/jobs/trained_result.h"
 #include "sim/input/assumed.h"
 
 #include <string.h>
@@ -149,7 +149,10 @@ static RlResult measure(const Job *job, double elapsed_s) {
     const Rl *rl = rl_of(job);
     const Training *training = &rl->trainer.training;
     const Cycle cycle = rl_healthy_cycle(job);
-    const TrainerFacts trainer = {.training = training, .replicas = training_replicas(training, rl->trainer.gpus), .passes = 1 + (1.0 + rl->logprob_passes) / 3, .saves = rl_pricing_save_basis(job)};
+    const TrainerFacts trainer = {.training = training,
+                                  .replicas = training_replicas(training, rl->trainer.gpus),
+                                  .passes = 1 + (1.0 + rl->logprob_passes) / 3,
+                                  .saves = rl_pricing_save_basis(job)};
     RlResult result = {
         .model = label_format("%s", training->model_name),
         .llm = model_result(&training->llm),

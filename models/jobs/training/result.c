@@ -131,7 +131,8 @@ static TrainingResult measure(const Job *job, double elapsed_s) {
     const Training *training = training_of(job);
     const Nominal *nominal = full_nominal(job);
     const uint32_t replicas = training_replicas(training, job->pace.gpus);
-    const TrainerFacts trainer = {.training = training, .replicas = replicas, .passes = 1, .saves = nominal_save_basis(nominal)};
+    const TrainerFacts trainer = {
+        .training = training, .replicas = replicas, .passes = 1, .saves = nominal_save_basis(nominal)};
     ModelResult llm = model_result(&training->llm);
     llm.unmeasured_layers = training_unmeasured_layers(training);
     return (TrainingResult){
