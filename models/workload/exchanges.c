@@ -103,6 +103,7 @@ static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t s
         return training->spec.sync_every > 1 ? 1.0 / training->spec.sync_every : 0;
     if (!exchange_is_in_pipeline(kind))
         return kind == EXCHANGE_CHECKPOINT ? 1 : 2;
+    const double imbalance = kind == EXCHANGE_EP ? training_expert_imbalance(training) : 1;
     double calls = 0;
     for (uint32_t chunk = stage; chunk < training_chunks(training); chunk += training->spec.pp) {
         const Work *forward = &exchanges->chunks[chunk].work[PASS_FORWARD];
@@ -112,7 +113,7 @@ static double calls_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t s
             [EXCHANGE_CP] = forward->cp_calls + backward->cp_calls,
             [EXCHANGE_FORWARD] = chunk + 1 < training_chunks(training),
             [EXCHANGE_BACKWARD] = chunk > 0,
-            [EXCHANGE_EP] = (forward->ep_calls + backward->ep_calls) / training_expert_imbalance(training),
+            [EXCHANGE_EP] = (forward->ep_calls + backward->ep_calls) / imbalance,
             [EXCHANGE_FSDP] = forward->fsdp_calls + backward->fsdp_calls,
         };
         calls += each[kind];

@@ -1,16 +1,18 @@
 #include "models/workload/footprint.h"
 
+#include "models/workload/schedule_cursor.h"
+
 #include <math.h>
 
 /* It stops as soon as the peak is above `enough_bytes`. */
 static double peak_activation_bytes(PipelineShape shape, const Chunk *chunks, uint32_t stage, double enough_bytes) {
     double held = 0, peak = 0;
-    for (uint32_t position = 0; position < schedule_stage_tasks(shape) && peak <= enough_bytes; position++) {
-        const uint32_t leg = schedule_task(shape, stage, position).leg;
-        const Chunk *chunk = &chunks[schedule_chunk(shape, leg)];
-        const Pass pass = schedule_pass(shape, leg);
+    ScheduleCursor cursor = schedule_cursor(shape, stage);
+    for (Task task; peak <= enough_bytes && schedule_next(&cursor, &task);) {
+        const Chunk *chunk = &chunks[schedule_chunk(shape, task.leg)];
+        const Pass pass = schedule_pass(shape, task.leg);
         held += pass == PASS_FORWARD ? chunk->activation_bytes : 0;
-        peak = fmax(peak, held + chunk->working_bytes);
+        peak = held + chunk->working_bytes > peak ? held + chunk->working_bytes : peak;
         held -= pass == (shape.splits_backward ? PASS_WEIGHTS : PASS_BACKWARD) ? chunk->activation_bytes : 0;
     }
     return peak;

@@ -53,5 +53,6 @@ static inline double overlap_exposed_s(double transfer_s, double exposed_share, 
 static inline double overlap_host_wait_s(const Work *work, double busy_s) {
     const double busy_s2 = busy_s * busy_s, launch_s2 = work->launch_s * work->launch_s;
     const double launched_s = sqrt(sqrt(busy_s2 * busy_s2 + launch_s2 * launch_s2));
-    return fmax(0, fmax(launched_s, work->offload_s) - busy_s);
+    const double hosted_s = launched_s > work->offload_s ? launched_s : work->offload_s;
+    return hosted_s > busy_s ? hosted_s - busy_s : 0;
 }

@@ -1,5 +1,6 @@
 #include "models/workload/pipeline.h"
 
+#include "models/workload/schedule_cursor.h"
 #include "sim/base/memory.h"
 
 #include <string.h>
@@ -12,16 +13,29 @@ struct Pipeline {
     double *link_free_s; /* for each stage */
 };
 
+/* A stage's place in its schedule. */
+typedef struct {
+    ScheduleCursor cursor;
+    Task task; /* the first that is not sorted yet */
+    bool has_task;
+} Front;
+
 /* Follows each stage as far as its inputs allow, and then the stages that it fed. */
 static void sort_tasks(Pipeline *pipeline) {
     const PipelineShape shape = pipeline->shape;
-    uint32_t *positions = NEW(uint32_t, shape.stages), *next_legs = NEW(uint32_t, shape.microbatches);
+    uint32_t *next_legs = NEW(uint32_t, shape.microbatches);
+    Front *fronts = NEW(Front, shape.stages);
+    for (uint32_t stage = 0; stage < shape.stages; stage++) {
+        fronts[stage].cursor = schedule_cursor(shape, stage);
+        fronts[stage].has_task = schedule_next(&fronts[stage].cursor, &fronts[stage].task);
+    }
     LIST(uint32_t) awake = {0};
     LIST_PUSH(awake, 0);
     while (awake.count) {
         const uint32_t stage = awake.items[--awake.count];
-        for (; positions[stage] < schedule_stage_tasks(shape); positions[stage]++) {
-            const Task task = schedule_task(shape, stage, positions[stage]);
+        for (Front *front = &fronts[stage]; front->has_task;
+             front->has_task = schedule_next(&front->cursor, &front->task)) {
+            const Task task = front->task;
             const bool chained = task.leg < schedule_chain(shape);
             if (chained && task.leg != next_legs[task.microbatch])
                 break;
@@ -29,12 +43,13 @@ static void sort_tasks(Pipeline *pipeline) {
             if (!chained)
                 continue;
             const uint32_t next_leg = ++next_legs[task.microbatch];
-            if (next_leg < schedule_chain(shape) && schedule_stage(shape, next_leg) != stage)
-                LIST_PUSH(awake, schedule_stage(shape, next_leg));
+            const uint32_t fed = next_leg < schedule_chain(shape) ? schedule_stage(shape, next_leg) : stage;
+            if (fed != stage)
+                LIST_PUSH(awake, fed);
         }
     }
     free(awake.items);
-    free(positions);
+    free(fronts);
     free(next_legs);
 }
 

@@ -1,6 +1,6 @@
 #include "models/workload/schedule.h"
 
-#include "sim/base/integers.h"
+#include "models/workload/schedule_cursor.h"
 
 uint32_t schedule_stage(PipelineShape shape, uint32_t leg) {
     return schedule_chunk(shape, leg) % shape.stages;
@@ -29,6 +29,14 @@ PipelineShape schedule_shortened(PipelineShape shape) {
     const uint32_t long_rounds = shape.microbatches % shape.stages;
     shape.microbatches = smaller(shape.microbatches, long_rounds * (shape.stages + 1) + SHORT_ROUNDS * shape.stages);
     return shape;
+}
+
+ScheduleCursor schedule_cursor(PipelineShape shape, uint32_t stage) {
+    return (ScheduleCursor){.shape = shape,
+                            .stage = stage,
+                            .warmup = warmup(shape, stage),
+                            .round_size = shape.microbatches / rounds_of(shape),
+                            .long_rounds = shape.microbatches % rounds_of(shape)};
 }
 
 /* A round takes all its micro-batches through one chunk before the next. The longer rounds come first. */

@@ -1,4 +1,5 @@
 #include "models/workload/pipeline_batch.h"
+#include "models/workload/schedule_cursor.h"
 #include "tests/support/expect.h"
 #include "tests/support/trial.h"
 
@@ -116,6 +117,25 @@ TEST(replicas_walked_together_end_as_each_does_alone) {
                 EXPECT_EQUAL(together_s[replica][stage], alone[replica][stage].finish_s);
         pipeline_batch_destroy(batch);
         pipeline_destroy(pipeline);
+    }
+}
+
+TEST(the_cursor_gives_the_tasks_of_the_closed_form) {
+    RandomStream stream = random_stream(1, "test", "cursor");
+    for (int i = 0; i < 2000; i++) {
+        const PipelineShape shape = {.stages = 1 + trial_pick(&stream, MOST_STAGES),
+                                     .chunks_per_stage = 1 + trial_pick(&stream, 5),
+                                     .microbatches = 1 + trial_pick(&stream, 40),
+                                     .splits_backward = i % 2};
+        const uint32_t stage = trial_pick(&stream, shape.stages);
+        ScheduleCursor cursor = schedule_cursor(shape, stage);
+        uint32_t position = 0, wrong = 0;
+        for (Task task; schedule_next(&cursor, &task); position++) {
+            const Task twin = schedule_task(shape, stage, position);
+            wrong += task.microbatch != twin.microbatch || task.leg != twin.leg || task.stage != twin.stage;
+        }
+        EXPECT_EQUAL(wrong, 0);
+        EXPECT_EQUAL(position, schedule_stage_tasks(shape));
     }
 }
 
