@@ -20,35 +20,31 @@ typedef struct {
     bool has_task;
 } Front;
 
-/* Follows each stage as far as its inputs allow, and then the stages that it fed. */
+static void advance(Front *front) {
+    front->has_task = schedule_next(&front->cursor, &front->task);
+}
+
+/* In each wave, every stage whose input is there takes one task. Neighbours in the order then seldom wait for each
+ * other, so the processor can work on several at once. */
 static void sort_tasks(Pipeline *pipeline) {
     const PipelineShape shape = pipeline->shape;
+    const uint32_t chain = schedule_chain(shape);
     uint32_t *next_legs = NEW(uint32_t, shape.microbatches);
     Front *fronts = NEW(Front, shape.stages);
     for (uint32_t stage = 0; stage < shape.stages; stage++) {
         fronts[stage].cursor = schedule_cursor(shape, stage);
-        fronts[stage].has_task = schedule_next(&fronts[stage].cursor, &fronts[stage].task);
+        advance(&fronts[stage]);
     }
-    LIST(uint32_t) awake = {0};
-    LIST_PUSH(awake, 0);
-    while (awake.count) {
-        const uint32_t stage = awake.items[--awake.count];
-        for (Front *front = &fronts[stage]; front->has_task;
-             front->has_task = schedule_next(&front->cursor, &front->task)) {
-            const Task task = front->task;
-            const bool chained = task.leg < schedule_chain(shape);
-            if (chained && task.leg != next_legs[task.microbatch])
-                break;
-            pipeline->tasks[pipeline->count++] = task;
-            if (!chained)
-                continue;
-            const uint32_t next_leg = ++next_legs[task.microbatch];
-            const uint32_t fed = next_leg < schedule_chain(shape) ? schedule_stage(shape, next_leg) : stage;
-            if (fed != stage)
-                LIST_PUSH(awake, fed);
-        }
+    for (size_t wave = SIZE_MAX; wave != pipeline->count;) {
+        wave = pipeline->count;
+        for (Front *front = fronts; front < fronts + shape.stages; front++)
+            if (front->has_task && (front->task.leg >= chain || front->task.leg == next_legs[front->task.microbatch])) {
+                pipeline->tasks[pipeline->count++] = front->task;
+                advance(front);
+            }
+        for (const Task *task = pipeline->tasks + wave; task < pipeline->tasks + pipeline->count; task++)
+            next_legs[task->microbatch] += task->leg < chain;
     }
-    free(awake.items);
     free(fronts);
     free(next_legs);
 }
