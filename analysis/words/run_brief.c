@@ -4,6 +4,8 @@
 #include "models/sla/terms.h"
 #include "models/world/summary.h"
 
+#include <string.h>
+
 #define NOTABLE_SHARE 0.001
 #define NOTABLE_GAIN 0.01
 
@@ -181,6 +183,22 @@ static void say_waiting(Brief *brief, const cJSON *job) {
                   figure(job, "nominal_step_time_s", UNIT_TIME).text);
 }
 
+/* A late service's detail may end in a remedy that was rehearsed. Returns that sentence, or the detail's empty end. */
+static const char *tried_remedy(const char *detail) {
+    const char *flag = strstr(detail, " --set "), *start = detail;
+    if (!flag)
+        return strchr(detail, '\0');
+    for (const char *stop = detail; (stop = strstr(stop, ". ")) && stop < flag; stop++)
+        start = stop + strlen(". ");
+    return start;
+}
+
+static const char *describe_bottleneck(Brief *brief, const cJSON *job) {
+    const char *detail = json_text(job, "bottleneck_detail"), *remedy = tried_remedy(detail);
+    const int length = (int)(remedy - detail) - (*remedy && remedy > detail);
+    return brief_plain(brief, arena_format(&brief->arena, "%.*s", length, detail));
+}
+
 static void say_causes(Brief *brief, const cJSON *summary, const cJSON *scenario) {
     const cJSON *job = chief_job(summary);
     const char *bottleneck = json_text(job, "bottleneck");
@@ -191,7 +209,7 @@ static void say_causes(Brief *brief, const cJSON *summary, const cJSON *scenario
     say_faults(brief, summary, scenario);
     /* The site's accounts count a step as useful, whatever it is spent on. */
     const bool is_lost_time = json_number(json_get(job, "lost_s"), bottleneck) > 0;
-    const char *detail = brief_plain(brief, json_text(job, "bottleneck_detail"));
+    const char *detail = describe_bottleneck(brief, job);
     if (job && !brief->points[POINT_CAUSE])
         brief_say(brief, POINT_CAUSE, "%s", detail);
     else if (text_equal(bottleneck, "latency")) /* its detail is a sentence, where the others name a cause */
@@ -269,6 +287,7 @@ static void say_action(Brief *brief, const cJSON *summary, const cJSON *scenario
                   sla_format_level(json_number(sla, "sellable")).text, 100 * json_number(sla, "risk"));
     if (!(json_number(summary, "bringup.racks") > 0))
         say_largest_loss(brief, job, scenario);
+    brief_say(brief, POINT_ACTION, "%s", tried_remedy(json_text(job, "bottleneck_detail")));
     if (can_improve && !brief->points[POINT_ACTION])
         brief_say(brief, POINT_ACTION, "No change was tried; \"rackcast advise\" finds those that pay.");
 }

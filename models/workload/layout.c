@@ -128,6 +128,25 @@ static bool works(const Training *training, uint32_t gpus) {
     return !layout_misfit(training, gpus, &ignored) && layout_fits(training, gpus);
 }
 
+/* The least recompute that works, of a few that each cost more than the last; NULL if none does. */
+static const char *fitting_recompute(const Training *training, uint32_t gpus) {
+    static const struct {
+        Redo module;
+        const char *word;
+    } choices[] = {{.module = REDO_LAYERNORM, .word = "layernorm"},
+                   {.module = REDO_MLP, .word = "mlp"},
+                   {.module = REDO_MOE, .word = "moe"},
+                   {.module = REDO_FULL, .word = "full"}};
+    Training trial = *training;
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        for (Redo module = 0; module < REDO_KINDS; module++)
+            trial.redoes[module] = module == choices[i].module;
+        if (works(&trial, gpus))
+            return choices[i].word;
+    }
+    return NULL;
+}
+
 /* For each key, the nearest value that works with the others as they are. */
 static Label fitting_changes(const cJSON *section, const Training *training, uint32_t gpus) {
     enum { MOST_GROWTH = 8 };
@@ -149,10 +168,9 @@ static Label fitting_changes(const cJSON *section, const Training *training, uin
         if (found)
             label_list(&changes, label_format("%s %u", keys[i].key, *value).text);
     }
-    Training redoing = *training;
-    redoing.redoes[REDO_FULL] = true;
-    if (works(&redoing, gpus))
-        label_list(&changes, "recompute full");
+    const char *recompute = fitting_recompute(training, gpus);
+    if (recompute)
+        label_list(&changes, label_format("recompute %s", recompute).text);
     uint32_t growth = 2;
     while (growth <= MOST_GROWTH && !works(training, gpus * growth))
         growth++;

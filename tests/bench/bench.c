@@ -74,7 +74,8 @@ static const Command commands[] = {
      "jobs.pretrain.global_batch=2048 --set jobs.pretrain.model=llama3.1-405b",
      2, 0},
     {"The auto layout of a 10T MoE on 8,192 GPUs", "run \"$ROOT\"/tests/bench/ten-trillion.json", 5, 0},
-    {"Layouts of a DeepSeek-R1 service for 24,000 users", "layouts \"$ROOT\"/examples/moe-serving/nvl72.json", 5, 0},
+    {"Layouts of a DeepSeek-R1 service for 24,000 users",
+     "layouts \"$ROOT\"/examples/moe-serving/nvl72.json --set duration=20min", 5, 0},
     {"  for 300 requests a second, of varied lengths, over a day",
      "layouts \"$ROOT\"/scenarios/serving.json --set cluster.racks=8 --set jobs.chat.model=deepseek-r1 --set "
      "jobs.chat.traffic.rate=300/s",

@@ -21,10 +21,11 @@ static void reject(Census *census, const char *reason, const Training *training,
     }
     if (is_better || json_number(entry, "count") == 0)
         cJSON_SetValuestring(json_get(entry, "example"),
-                             label_format("tp %u, cp %u, pp %u, vp %u, %smicro_batch %u: %.*s", spec->tp, spec->cp,
+                             label_format("tp %u, cp %u, pp %u, vp %u, %s%smicro_batch %u: %.*s", spec->tp, spec->cp,
                                           spec->pp, spec->vp,
-                                          spec->ep > 1 ? label_format("ep %u, ", spec->ep).text : "", spec->micro_batch,
-                                          (int)strcspn(detail, "\n"), detail)
+                                          spec->ep > 1 ? label_format("ep %u, ", spec->ep).text : "",
+                                          spec->fsdp ? label_format("fsdp %u, ", spec->fsdp).text : "",
+                                          spec->micro_batch, (int)strcspn(detail, "\n"), detail)
                                  .text);
     cJSON_SetNumberHelper(json_get(entry, "count"), json_number(entry, "count") + 1);
 }

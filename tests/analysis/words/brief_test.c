@@ -38,6 +38,25 @@ TEST(saving_more_often_is_suggested_only_where_it_would_pay) {
     shell_destroy(&shell);
 }
 
+TEST(a_late_service_is_told_its_remedy_in_a_form_that_can_be_pasted) {
+#define LATE_SERVICE                                                                                     \
+    "run \"$ROOT\"/scenarios/serving.json --set checks=null --set duration=2min "                        \
+    "--set jobs.chat.replicas=4 --set 'jobs.chat.traffic={\"rate\": \"90 /s\", \"input_tokens\": 1000, " \
+    "\"output_tokens\": 300}'"
+    static const char lead[] = "What to do It holds the target with ";
+    Shell shell = shell_create();
+    const char *text = said(&shell, LATE_SERVICE), *action = strstr(text, lead);
+    EXPECT_CONTAINS(text, "at P99. A service counts as useful");
+    EXPECT_CONTAINS(text, lead);
+    if (action) {
+        const char *flags = action + strlen(lead);
+        const int length = (int)(strstr(flags, " Rests on") - flags);
+        EXPECT_CONTAINS(said(&shell, arena_format(&shell.arena, LATE_SERVICE " %.*s", length, flags)),
+                        "100.0% within target");
+    }
+    shell_destroy(&shell);
+}
+
 TEST(planned_work_is_not_named_among_the_faults) {
     Shell shell = study_shell();
     const char *text = said(&shell, "run r.json --set 'maintenance.fw={\"at\": \"1 h\", \"target\": \"rack0\", "

@@ -12,6 +12,7 @@ TEST(a_key_reads_as_its_figure_and_its_owner) {
         {"bringup.crews.cabling.busy_s", "bring-up crews cabling busy time"},
         {"spread.bringup.ready_s.p90", "P90 of the time until ready"},
         {"cooling.racks_per_cdu", "cooling racks per CDU"},
+        {"faults.events[2].for", "length of fault [2]"},
         {"jobs.j.tokens_per_s / power.mean_w", "throughput of j / mean power"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -39,5 +39,8 @@ TEST(the_remedy_for_a_layout_that_does_not_fit_works) {
     EXPECT_CONTAINS(error.text, "any one of these fits: tp 4, ");
     EXPECT_CONTAINS(error.text, "cp 4");
     EXPECT(!trial_rejection(MLPERF_512, "jobs.j.tp=2; jobs.j.cp=4").text[0]);
+    EXPECT_CONTAINS(error.text, "recompute mlp");
+    EXPECT(!trial_rejection(MLPERF_512, "jobs.j.tp=2; jobs.j.recompute=mlp").text[0]);
+    EXPECT(trial_rejection(MLPERF_512, "jobs.j.tp=2; jobs.j.recompute=layernorm").text[0]);
     EXPECT(!trial_rejection(MLPERF_512, "jobs.j.tp=2; jobs.j.check_memory=false").text[0]);
 }
