@@ -9,6 +9,9 @@
 #pragma once
 
 #include "analysis/variants/columns.h"
+#include "analysis/results/table_schema.h"
+
+extern const TableSchema advice_table;
 
 /* The request with what the trials need. Give `advice_run` a study of it. */
 StudyRequest advice_request(StudyRequest request);

@@ -85,25 +85,35 @@ bool advice_may_write(const char *folder, Error *error) {
     return may;
 }
 
-static void add_rows(cJSON *table, const cJSON *items, const char *const *keys, size_t count) {
+static const TableField advice_fields[] = {
+    FIELD("lever", TEXT, NULL, "The kind of change"),
+    FIELD("what", TEXT, NULL, "The change, in words"),
+    FIELD("verdict", TEXT, NULL, "advised, within_chance, adds_nothing, outdone, too_dear, no_gain or refused"),
+    FIELD("gain", NUMBER, "share", "How much better the aim gets, so that 1 is twice the work; rough unless it is advised"),
+    FIELD("ci95", NUMBER, "share", "Half the width of the gain's 95% interval"),
+    FIELD("cost", NUMBER, "money", "What it adds over the run; negative for a saving"),
+    FIELD("set", TEXT, NULL, "A JSON list of the PATH=VALUE that --set takes to make the change"),
+    FORMAT_FIELD,
+    {0},
+};
+
+const TableSchema advice_table = {.name = "table.csv: advise", .about = "From advise --out. A row for each change that was tried: the advice, best first, and then the rest.", .fields = advice_fields};
+
+static void add_rows(cJSON *table, const cJSON *items) {
     const cJSON *item;
     cJSON_ArrayForEach (item, items) {
-        cJSON *row = memory_checked(cJSON_CreateArray());
-        for (const char *const *key = keys; key < keys + count; key++)
-            cJSON_AddItemToArray(row, json_get(item, *key) ? cJSON_Duplicate(json_get(item, *key), true)
-                                      : text_equal(*key, "verdict")
-                                          ? cJSON_CreateString(standing_names[STANDING_ADVISED])
-                                          : cJSON_CreateNull());
-        cJSON_AddItemToArray(table, row);
+        cJSON *judged = memory_checked(cJSON_Duplicate(item, true));
+        if (!json_get(judged, "verdict"))
+            cJSON_AddStringToObject(judged, "verdict", standing_names[STANDING_ADVISED]);
+        variants_folder_add_row(table, &advice_table, judged);
+        cJSON_Delete(judged);
     }
 }
 
 bool advice_write(const char *folder, const cJSON *summary, Error *error) {
-    static const char *const keys[] = {"lever", "what", "verdict", "gain", "ci95", "cost", "set"};
-    cJSON *manifest = variants_folder_manifest("advise"), *table = memory_checked(cJSON_CreateArray());
-    cJSON_AddItemToArray(table, cJSON_CreateStringArray(keys, COUNT_OF(keys)));
-    add_rows(table, json_get(summary, "advice"), keys, COUNT_OF(keys));
-    add_rows(table, json_get(summary, "tried"), keys, COUNT_OF(keys));
+    cJSON *manifest = variants_folder_manifest("advise"), *table = variants_folder_begin_table(&advice_table);
+    add_rows(table, json_get(summary, "advice"));
+    add_rows(table, json_get(summary, "tried"));
     const bool written = advice_may_write(folder, error) && variants_folder_claim(folder, manifest, error) &&
                          variants_folder_write_results(folder, summary, table, error);
     cJSON_Delete(manifest);

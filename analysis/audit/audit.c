@@ -171,7 +171,7 @@ static size_t list_findings(const World *world, const CableRepairs *repairs, Aud
 
 static bool write_folder(const World *world, const char *folder, const CableRepair *repairs, size_t count,
                          const cJSON *summary, Error *error) {
-    cJSON *manifest = variants_folder_manifest("audit"), *sheet = findings_begin_sheet();
+    cJSON *manifest = variants_folder_manifest("audit"), *sheet = variants_folder_begin_table(&findings_table);
     for (uint32_t index = 0; index < count; index++)
         findings_add_rows(world, &repairs[index], index + 1, sheet);
     const bool written =

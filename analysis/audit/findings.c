@@ -1,17 +1,31 @@
 #include "analysis/audit/findings.h"
+#include "analysis/variants/variants_folder.h"
 
 #include <string.h>
 #include <strings.h>
 
-/* The keys of a finding that are also the sheet's columns. */
-static const char *const columns[] = {"rank",       "step",
-                                      "kind",       "action",
-                                      "from",       "from_port",
-                                      "to",         "to_port",
-                                      "found_from", "found_from_port",
-                                      "found_to",   "found_to_port",
-                                      "gain",       "harmless",
-                                      "part",       "pool"};
+static const TableField findings_fields[] = {
+    FIELD("rank", INTEGER, NULL, "The place of its repair in the order, from 1"),
+    FIELD("step", INTEGER, NULL, "Repairs that pay off only together have the same step"),
+    FIELD("kind", TEXT, NULL, "The kind of flaw, such as missing_uplink or crossed_cable"),
+    FIELD("action", TEXT, NULL, "What to do, in words"),
+    FIELD("from", TEXT, NULL, "The device at which the cable should start"),
+    FIELD("from_port", TEXT, NULL, "The port there"),
+    FIELD("to", TEXT, NULL, "The device at which it should end"),
+    FIELD("to_port", TEXT, NULL, "The port there"),
+    FIELD("found_from", TEXT, NULL, "The device at which it was found to start"),
+    FIELD("found_from_port", TEXT, NULL, "The port there"),
+    FIELD("found_to", TEXT, NULL, "The device at which it was found to end"),
+    FIELD("found_to_port", TEXT, NULL, "The port there"),
+    FIELD("gain", NUMBER, "share", "What mending it wins back of audit.ranked_by, once those above it are mended"),
+    FIELD("harmless", BOOLEAN, NULL, "Whether this kind of flaw leaves the fabric as good as planned"),
+    FIELD("part", TEXT, NULL, "The part, as fabric.mended takes it"),
+    FIELD("pool", TEXT, NULL, "The pool whose fabric it is in"),
+    FORMAT_FIELD,
+    {0},
+};
+
+const TableSchema findings_table = {.name = "table.csv: audit", .about = "From audit --out. A row for each cable or switch to see to, the most valuable first.", .fields = findings_fields};
 
 typedef struct {
     const World *world;
@@ -173,19 +187,10 @@ void findings_add(const World *world, const CableRepair *repair, uint32_t rank, 
             cJSON_AddItemToArray(list, create_finding(subject_of(world, repair, *flaw), rank));
 }
 
-cJSON *findings_begin_sheet(void) {
-    cJSON *sheet = memory_checked(cJSON_CreateArray());
-    cJSON_AddItemToArray(sheet, memory_checked(cJSON_CreateStringArray(columns, COUNT_OF(columns))));
-    return sheet;
-}
-
 void findings_add_rows(const World *world, const CableRepair *repair, uint32_t rank, cJSON *sheet) {
     LIST_EACH (flaw, repair->flaws) {
-        cJSON *finding = create_finding(subject_of(world, repair, *flaw), rank),
-              *row = memory_checked(cJSON_CreateArray());
-        for (size_t column = 0; column < COUNT_OF(columns); column++)
-            cJSON_AddItemToArray(row, cJSON_DetachItemFromObjectCaseSensitive(finding, columns[column]));
-        cJSON_AddItemToArray(sheet, row);
+        cJSON *finding = create_finding(subject_of(world, repair, *flaw), rank);
+        variants_folder_add_row(sheet, &findings_table, finding);
         cJSON_Delete(finding);
     }
 }

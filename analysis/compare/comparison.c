@@ -232,15 +232,27 @@ static cJSON *summarise(Comparison *comparison) {
     return summary;
 }
 
+static const TableField comparison_fields[] = {
+    FIELD("path", TEXT, NULL, "Its summary key, which gives the unit of the four numbers that follow"),
+    FIELD("a", NUMBER, NULL, "Its mean in the first scenario"),
+    FIELD("b", NUMBER, NULL, "Its mean in the second scenario"),
+    FIELD("difference", NUMBER, NULL, "The mean of b less a, over runs that share a seed"),
+    FIELD("ci95", NUMBER, NULL, "Half the width of the difference's 95% interval; empty for one run"),
+    FIELD("significant", BOOLEAN, NULL, "Whether that interval excludes zero; empty for one run"),
+    FIELD("cause", TEXT, NULL, "The part of a ledger that explains most of the difference"),
+    FORMAT_FIELD,
+    {0},
+};
+
+const TableSchema comparison_table = {.name = "table.csv: compare", .about = "From compare --out. A row for each number of the summary.", .fields = comparison_fields};
+
 static bool write_results(const cJSON *summary, const char *folder, Error *error) {
-    static const char *const keys[] = {"path", "a", "b", "difference", "ci95", "significant", "cause"};
-    cJSON *table = memory_checked(cJSON_CreateArray());
-    cJSON_AddItemToArray(table, cJSON_CreateStringArray(keys, COUNT_OF(keys)));
+    cJSON *table = variants_folder_begin_table(&comparison_table);
     for (const cJSON *item = json_get(summary, "differences")->child; item; item = item->next) {
-        cJSON *line = memory_checked(cJSON_CreateStringArray(&(const char *){item->string}, 1));
-        for (size_t i = 1; i < COUNT_OF(keys); i++)
-            add_copy(line, keys[i], json_get(item, keys[i]));
-        cJSON_AddItemToArray(table, line);
+        cJSON *named = memory_checked(cJSON_Duplicate(item, true));
+        cJSON_AddStringToObject(named, "path", item->string);
+        variants_folder_add_row(table, &comparison_table, named);
+        cJSON_Delete(named);
     }
     const bool written = variants_folder_write_results(folder, summary, table, error);
     cJSON_Delete(table);

@@ -7,6 +7,9 @@
 #pragma once
 
 #include "analysis/variants/columns.h"
+#include "analysis/results/table_schema.h"
+
+extern const TableSchema comparison_table;
 
 enum { SIDES = 2 };
 

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "sim/input/json.h"
+#include "analysis/results/table_schema.h"
+
+extern const TableSchema materials_table, limits_table;
 
 bool plan_files_write_materials(const char *path, const cJSON *summary, Error *error);
 bool plan_files_write_limits(const char *path, const cJSON *summary, Error *error);

@@ -1,4 +1,4 @@
-/* A plan as a workbook: its verdict, its cash flow, its phases, what to order, its limits and its assumptions. */
+/* plan.xlsx: a plan for the people who pay for it. After a cover sheet, each sheet is a table with one record to a row. */
 #pragma once
 
 #include "sim/input/json.h"

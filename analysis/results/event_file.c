@@ -4,6 +4,17 @@
 #include "models/world/summary.h"
 #include "sim/base/files.h"
 
+static const TableField event_fields[] = {
+    FIELD("time_s", NUMBER, "s", "When it happened, from the start of the run"),
+    FIELD("date", DATE, NULL, "The same moment in UTC; empty unless the scenario has a start"),
+    FIELD("event", TEXT, NULL, "What happened, such as fault, interrupted or checkpoint"),
+    FIELD("subject", TEXT, NULL, "The part, job, hall or phase that it happened to"),
+    FIELD("detail", TEXT, NULL, "The rest, in words for people to read"),
+    {0},
+};
+
+const TableSchema event_table = {.name = "events.csv", .about = "From run --out. A row for each event of the first run, in order. The first row's detail has the format's version.", .fields = event_fields};
+
 struct EventFile {
     const char *path;
     FILE *stream;
@@ -20,15 +31,13 @@ static void write_entry(void *sink, const JournalEntry *entry) {
     }
     const Label time = json_digits(clock_seconds(entry->time));
     const char *const cells[EVENT_COLUMNS] = {time.text, date, entry->event, entry->subject, entry->detail};
-    table_file_write_row(file->stream, cells, EVENT_COLUMNS);
+    table_file_write_row(file->stream, &event_table, cells, EVENT_COLUMNS);
 }
 
 EventFile *event_file_create(const char *path, const Scenario *scenario, Error *error) {
-    static const char *const header[EVENT_COLUMNS] = {"time_s", "date", "event", "subject", "detail"};
-    EventFile file = {.path = path, .stream = files_create(path, error), .scenario = scenario};
+    EventFile file = {.path = path, .stream = table_file_create(path, &event_table, error), .scenario = scenario};
     if (!file.stream)
         return NULL;
-    table_file_write_row(file.stream, header, EVENT_COLUMNS);
     write_entry(&file, &(JournalEntry){.time = 0,
                                        .event = "run",
                                        .subject = scenario->name,

@@ -3,6 +3,9 @@
 
 #include "models/world/scenario.h"
 #include "sim/engine/journal.h"
+#include "analysis/results/table_schema.h"
+
+extern const TableSchema event_table;
 
 enum { EVENT_TIME, EVENT_DATE, EVENT_WORD, EVENT_SUBJECT, EVENT_DETAIL, EVENT_COLUMNS };
 

@@ -1,11 +1,8 @@
-/* A result folder, and how it is replaced without ever being lost.
- *
- * New files are written into a hidden folder inside it. Only when all are on disk is that folder renamed to mark it
- * complete, and its files moved up. Until then the earlier results are untouched. If the process dies during the
- * moves, the next command to open the folder finishes them. Files that rackcast did not write are left alone. */
+/* The result folder of a run or a plan: its files, which are replaced as one set, and how it is recognised. */
 #pragma once
 
 #include "sim/input/json.h"
+#include "sim/base/file_set.h"
 
 typedef enum {
     RESULT_SCENARIO,
@@ -30,8 +27,6 @@ typedef enum {
 } ResultFile;
 extern const char *const result_file_names[RESULT_FILES];
 
-typedef struct Folder Folder;
-
 /* True if `path` does not exist, is empty, or holds results of the same kind (a plan's, or a run's), in a format that
  * this release knows. */
 bool folder_may_write(const char *path, bool plans, Error *error);
@@ -44,12 +39,6 @@ cJSON *folder_read_json(const char *path, ResultFile file, Error *error);
 bool folder_read_optional_json(const char *path, ResultFile file, cJSON **root, Error *error);
 
 /* Creates the folder if need be, and locks it against other runs. NULL on failure. */
-Folder *folder_open(const char *path, Error *error);
-/* Discards whatever was not committed. */
-void folder_close(Folder *folder);
-/* The hidden folder. */
-const char *folder_staging(const Folder *folder);
+FileSet *folder_open(const char *path, Error *error);
 /* Where to write a file's new version. */
-const char *folder_staged(Folder *folder, ResultFile file);
-/* Puts the new files in the place of the old. */
-bool folder_commit(Folder *folder, Error *error);
+const char *folder_staged(FileSet *folder, ResultFile file);

@@ -5,6 +5,21 @@
 #include "models/world/summary.h"
 #include "sim/base/files.h"
 
+static const TableField gpu_fields[] = {
+    FIELD("gpu", TEXT, NULL, "Its name"),
+    FIELD("rack", INTEGER, NULL, "The number of its rack"),
+    FIELD("slot", INTEGER, NULL, "Its place in the rack, from 0"),
+    FIELD("mean_speed", NUMBER, "share", "Its true mean speed over the run, against a healthy GPU"),
+    FIELD("up", INTEGER, NULL, "1 if telemetry last saw it up, and 0 if down"),
+    FIELD("speed_score", NUMBER, "share", "Its last speed as telemetry measured it, with noise"),
+    FIELD("nvlink_retransmitted_s", NUMBER, "s", "The time that its NVLinks have spent retransmitting, by their counters"),
+    FIELD("port_retransmitted_s", NUMBER, "s", "The same for its network ports"),
+    FORMAT_FIELD,
+    {0},
+};
+
+const TableSchema gpu_table = {.name = "gpus.csv", .about = "From run --out. A row for each GPU of the first run that was slow, is down at the end, or retransmitted.", .fields = gpu_fields};
+
 static double retransmitted_s(const World *world, const Pool *pool, PartKind kind, uint32_t gpu) {
     double sum_s = 0;
     for (uint32_t link = 0, each = pool->parts[kind].per_parent; link < each; link++)
@@ -38,17 +53,13 @@ static void write_gpu(FILE *file, const World *world, const Pool *pool, uint32_t
     const char *cells[GPU_COLUMNS];
     for (size_t i = 0; i < GPU_COLUMNS; i++)
         cells[i] = labels[i].text;
-    table_file_write_row(file, cells, GPU_COLUMNS);
+    table_file_write_row(file, &gpu_table, cells, GPU_COLUMNS);
 }
 
 bool gpu_file_write(const char *path, const World *world, Error *error) {
-    static const char *const header[GPU_COLUMNS] = {
-        "gpu",   "rack", "slot", "mean_speed", "up", "speed_score", "nvlink_retransmitted_s", "port_retransmitted_s",
-        "format"};
-    FILE *file = files_create(path, error);
+    FILE *file = table_file_create(path, &gpu_table, error);
     if (!file)
         return false;
-    table_file_write_row(file, header, GPU_COLUMNS);
     LIST_EACH (pool, world->cluster->pools)
         for (uint32_t gpu = 0; gpu < pool_gpus(pool); gpu++)
             write_gpu(file, world, pool, gpu);

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "models/world/world.h"
+#include "analysis/results/table_schema.h"
+
+extern const TableSchema gpu_table;
 
 enum { GPU_COLUMN_NAME, GPU_COLUMN_RACK, GPU_COLUMN_SLOT, GPU_COLUMN_MEAN_SPEED, GPU_COLUMNS = 9 };
 

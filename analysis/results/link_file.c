@@ -5,6 +5,20 @@
 #include "models/world/summary.h"
 #include "sim/base/files.h"
 
+static const TableField link_fields[] = {
+    FIELD("pool", TEXT, NULL, "The pool whose fabric it is in"),
+    FIELD("kind", TEXT, NULL, "Its tier, such as nvlink, gpu_ports, leaf_uplinks or storage"),
+    FIELD("link", TEXT, NULL, "Its name. A * marks cables that act as one link"),
+    FIELD("direction", TEXT, NULL, "up, which is away from the GPUs, or down"),
+    FIELD("bytes", NUMBER, "B", "What it carried over the run"),
+    FIELD("utilisation", NUMBER, "share", "How much of the run it was busy, at the capacity that it then had"),
+    FORMAT_FIELD,
+    FIELD("leaf", INTEGER, NULL, "For the uplinks of a leaf, that leaf's number in its plane"),
+    {0},
+};
+
+const TableSchema link_table = {.name = "links.csv", .about = "From run --out. A row for each direction of each link that carried anything in the first run, by pool and kind, the busiest first.", .fields = link_fields};
+
 typedef struct {
     LinkId link;
     float busy_s; /* coarse on purpose: links that differ only by rounding stay in their own order */
@@ -33,18 +47,15 @@ static void write_kind(FILE *file, const Scenario *scenario, const Links *links,
         const char *const cells[LINK_COLUMNS] = {
             links->pool->name, link_kind_names[kind], name.text,   link_direction_names[link.index % 2],
             bytes.text,        utilisation.text,      format.text, leaf.text};
-        table_file_write_row(file, cells, LINK_COLUMNS);
+        table_file_write_row(file, &link_table, cells, LINK_COLUMNS);
     }
     free(ranked.items);
 }
 
 bool link_file_write(const char *path, const World *world, Error *error) {
-    static const char *const header[LINK_COLUMNS] = {"pool",  "kind",        "link",   "direction",
-                                                     "bytes", "utilisation", "format", "leaf"};
-    FILE *file = files_create(path, error);
+    FILE *file = table_file_create(path, &link_table, error);
     if (!file)
         return false;
-    table_file_write_row(file, header, LINK_COLUMNS);
     LIST_EACH (pool, world->cluster->pools) {
         const Fabric *fabric = world->fabrics[pool->index];
         LinkUsage *usage = traffic_usage(fabric->traffic);

@@ -2,6 +2,9 @@
 #pragma once
 
 #include "models/world/world.h"
+#include "analysis/results/table_schema.h"
+
+extern const TableSchema link_table;
 
 enum {
     LINK_COLUMN_POOL,

@@ -5,6 +5,26 @@
 #include "models/world/summary.h"
 #include "sim/base/files.h"
 
+static const TableField record_fields[] = {
+    FIELD("rack", TEXT, NULL, "The rack's name"),
+    FIELD("stage", TEXT, NULL, "The stage of the plan, or the rack's delivery or admission"),
+    FIELD("test", TEXT, NULL, "The stage's gate; empty if it has none"),
+    FIELD("result", TEXT, NULL, "passed, done, failing, running, waiting, or earlier if it was finished before the run"),
+    FIELD("started", DATE, NULL, "When it began, in UTC; empty unless the scenario has a start"),
+    FIELD("finished", DATE, NULL, "When it ended, in UTC"),
+    FIELD("started_s", NUMBER, "s", "When it began, from the start of the run; empty if it has not"),
+    FIELD("finished_s", NUMBER, "s", "When it ended, from the start of the run; empty if it has not"),
+    FIELD("rework_s", NUMBER, "s", "The longest that any of the rack's trays spent in rework"),
+    FIELD("attempts", INTEGER, NULL, "The most tries that any of them needed"),
+    FIELD("reading", NUMBER, "share", "The gate's last reading, against healthy hardware; the lowest in the rack"),
+    FIELD("threshold", NUMBER, "share", "The reading that passes"),
+    FIELD("note", TEXT, NULL, "What was found, or what it waits for, in words"),
+    FORMAT_FIELD,
+    {0},
+};
+
+const TableSchema record_table = {.name = "bringup.csv", .about = "From run --out. A row for each stage of each rack in the first run; only the header without a bring-up.", .fields = record_fields};
+
 typedef struct {
     FILE *file;
     const Scenario *scenario;
@@ -25,7 +45,7 @@ static Label date(const Scenario *scenario, double seconds) {
 
 static void write_line(void *visitor, const RecordLine *line) {
     const Writer *writer = visitor;
-    table_file_write_row(writer->file,
+    table_file_write_row(writer->file, &record_table,
                          (const char *const[RECORD_COLUMNS]){
                              cluster_rack_name(writer->cluster, line->rack).text, line->stage, line->test, line->result,
                              date(writer->scenario, line->started_s).text,
@@ -37,13 +57,9 @@ static void write_line(void *visitor, const RecordLine *line) {
 }
 
 bool record_file_write(const char *path, const World *world, Error *error) {
-    static const char *const header[RECORD_COLUMNS] = {"rack",     "stage",     "test",       "result",   "started",
-                                                       "finished", "started_s", "finished_s", "rework_s", "attempts",
-                                                       "reading",  "threshold", "note",       "format"};
-    FILE *file = files_create(path, error);
+    FILE *file = table_file_create(path, &record_table, error);
     if (!file)
         return false;
-    table_file_write_row(file, header, RECORD_COLUMNS);
     if (world->bringup)
         bringup_visit_records(world->bringup, write_line,
                               &(Writer){.file = file, .scenario = &world->scenario, .cluster = world->cluster});

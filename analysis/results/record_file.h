@@ -3,6 +3,9 @@
 
 #include "models/bringup/bringup_result.h"
 #include "models/world/world.h"
+#include "analysis/results/table_schema.h"
+
+extern const TableSchema record_table;
 
 enum {
     RECORD_RACK,

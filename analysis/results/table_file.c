@@ -3,6 +3,7 @@
 #include "sim/base/files.h"
 
 #include <csv.h>
+#include <math.h>
 #include <string.h>
 
 static bool needs_guard(const char *cell) {
@@ -10,19 +11,61 @@ static bool needs_guard(const char *cell) {
     return *cell && strchr("=+-@", *cell);
 }
 
-void table_file_write_row(FILE *file, const char *const *cells, size_t count) {
+static void write_text(FILE *file, const char *text) {
+    Arena arena = {0};
+    const char *cell = needs_guard(text) ? arena_format(&arena, "'%s", text) : text;
+    if (strpbrk(cell, " ,;\"\t\r\n"))
+        csv_fwrite(file, cell, strlen(cell));
+    else
+        fputs(cell, file);
+    arena_clear(&arena);
+}
+
+void table_file_write_header(FILE *file, const TableSchema *table) {
+    for (const TableField *field = table->fields; field->name; field++)
+        fprintf(file, "%s%c", field->name, field[1].name ? ',' : '\n');
+}
+
+FILE *table_file_create(const char *path, const TableSchema *table, Error *error) {
+    FILE *file = files_create(path, error);
+    if (file)
+        table_file_write_header(file, table);
+    return file;
+}
+
+/* Numbers do not go through the guard against formulas, which would turn a negative one into text. */
+void table_file_write_row(FILE *file, const TableSchema *table, const char *const *cells, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        Label guarded;
-        const char *cell = cells[i];
-        if (needs_guard(cell)) {
-            guarded = label_format("'%s", cell);
-            cell = guarded.text;
-        }
-        if (strpbrk(cell, " ,;\""))
-            csv_fwrite(file, cell, strlen(cell));
+        const TableField *field = &table->fields[i];
+        REQUIRE(field->name);
+        if (field->type == FIELD_NUMBER || field->type == FIELD_INTEGER)
+            fputs(cells[i], file);
         else
-            fputs(cell, file);
+            write_text(file, cells[i]);
         fputc(i + 1 < count ? ',' : '\n', file);
+    }
+    REQUIRE(!table->fields[count].name);
+}
+
+/* A list or an object is written as JSON, on one line. */
+static void write_value(FILE *file, const cJSON *value) {
+    if (cJSON_IsNull(value) || cJSON_IsNumber(value)) {
+        fputs(isfinite(cJSON_GetNumberValue(value)) ? json_digits(value->valuedouble).text : "", file);
+        return;
+    }
+    char *text = cJSON_IsString(value) ? memory_checked(strdup(value->valuestring)) : json_print(value, false);
+    if (!cJSON_IsString(value))
+        text[strlen(text) - 1] = '\0';
+    for (char *at = text; (at = strpbrk(at, "\t\r\n"));)
+        *at = ' ';
+    write_text(file, text);
+    free(text);
+}
+
+void table_file_write_values(FILE *file, const cJSON *row) {
+    for (const cJSON *value = row->child; value; value = value->next) {
+        write_value(file, value);
+        fputc(value->next ? ',' : '\n', file);
     }
 }
 

@@ -240,7 +240,7 @@ static RunOutcome simulate(Study *study, RunProgress progress, Error *error) {
     return RUN_CUT_SHORT;
 }
 
-static RunOutcome simulate_into(Study *study, Folder *folder, RunProgress progress, Error *error) {
+static RunOutcome simulate_into(Study *study, FileSet *folder, RunProgress progress, Error *error) {
     World *world = study->world;
     EventFile *events = event_file_create(folder_staged(folder, RESULT_EVENTS), &world->scenario, error);
     if (!events)
@@ -259,7 +259,7 @@ static RunOutcome simulate_into(Study *study, Folder *folder, RunProgress progre
     /* Writing takes a while, and a single run may still be given up meanwhile. */
     if (written && study->samples.runs.count == 1 && !outcome_report_progress(progress, 1))
         written = outcome_interrupted(error);
-    written = written && folder_commit(folder, error);
+    written = written && file_set_commit(folder, error);
     site_history_destroy(history);
     incident_book_destroy(study->incidents);
     study->incidents = NULL;
@@ -269,11 +269,11 @@ static RunOutcome simulate_into(Study *study, Folder *folder, RunProgress progre
     return written || outcome == RUN_REFUSED ? outcome : RUN_FAILED;
 }
 
-static RunOutcome plan_into(Study *study, Folder *folder, RunProgress progress, Error *error) {
+static RunOutcome plan_into(Study *study, FileSet *folder, RunProgress progress, Error *error) {
     const RunOutcome outcome = simulate(study, progress, error);
     if (outcome == RUN_FAILED || outcome == RUN_REFUSED || !study->summary)
         return outcome;
-    return study_files_write_plan(study, folder, error) && folder_commit(folder, error) ? outcome : RUN_FAILED;
+    return study_files_write_plan(study, folder, error) && file_set_commit(folder, error) ? outcome : RUN_FAILED;
 }
 
 static RunOutcome run_once(Study *study, RunProgress progress, Error *error) {
@@ -281,12 +281,12 @@ static RunOutcome run_once(Study *study, RunProgress progress, Error *error) {
         return simulate(study, progress, error);
     if (!folder_may_write(study->request.out, study->request.plans, error))
         return RUN_REFUSED;
-    Folder *folder = folder_open(study->request.out, error);
+    FileSet *folder = folder_open(study->request.out, error);
     if (!folder)
         return RUN_FAILED;
     const RunOutcome outcome =
         study->planner ? plan_into(study, folder, progress, error) : simulate_into(study, folder, progress, error);
-    folder_close(folder);
+    file_set_close(folder);
     return outcome;
 }
 

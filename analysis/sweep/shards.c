@@ -11,6 +11,14 @@
 #include <unistd.h>
 #include <zlib.h>
 
+static const TableField shard_fields[] = {
+    FIELD("crc32", TEXT, NULL, "A checksum of the rest of the line, in hexadecimal"),
+    FIELD("record", ANY, NULL, "An object with the variant's status and its whole summary"),
+    {0},
+};
+
+const TableSchema shard_table = {.name = "shards/K-of-N.jsonl", .about = "From sweep or optimise, with --out. A line for each variant as it finishes. The first line's record names the study, and has the format's version.", .fields = shard_fields};
+
 /* A line is {"crc32":"1a2b3c4d","record":{...}}, and the sum is of all that follows this lead. */
 #define LINE_LEAD "{\"crc32\":\"%08lx\",\"record\":"
 #define LEAD_BYTES (sizeof "{\"crc32\":\"12345678\",\"record\":" - 1)
@@ -38,7 +46,7 @@ bool shard_append(const ShardFile *file, const cJSON *record, Error *error) {
     Arena arena = {0};
     const char *text = arena_adopt(&arena, json_print(record, false));
     const char *rest = arena_format(&arena, "%.*s}\n", (int)strlen(text) - 1, text);
-    const bool written = fprintf(file->file, "%s%s", lead_of(rest).text, rest) > 0 && fflush(file->file) == 0;
+    const bool written = files_append(fileno(file->file), arena_format(&arena, "%s%s", lead_of(rest).text, rest));
     if (!written)
         error_set(error, "cannot write %s: %s\nmake room, and repeat the command to go on", file->path, files_cause());
     arena_clear(&arena);
@@ -130,7 +138,7 @@ RunOutcome shard_open(ShardFile *file, const char *folder, Shard shard, ShardStu
     Contents contents = {0};
     if (!read_file(file->file, file->path, study, &contents, error))
         return RUN_REFUSED;
-    if (ftruncate(fileno(file->file), contents.whole_bytes) != 0 || fseek(file->file, 0, SEEK_END) != 0) {
+    if (ftruncate(fileno(file->file), contents.whole_bytes) != 0) {
         error_set(error, "cannot write %s: %s", file->path, files_cause());
         return RUN_FAILED;
     }
@@ -138,7 +146,10 @@ RunOutcome shard_open(ShardFile *file, const char *folder, Shard shard, ShardStu
 }
 
 bool shard_close(ShardFile *file, Error *error) {
-    const bool closed = !file->file || files_close(file->file, file->path, error);
+    const bool closed = !file->file || fsync(fileno(file->file)) == 0 ||
+                        error_set(error, "cannot write %s: %s", file->path, files_cause());
+    if (file->file)
+        fclose(file->file);
     free(file->path);
     *file = (ShardFile){0};
     return closed;

@@ -5,8 +5,11 @@
 #pragma once
 
 #include "analysis/sweep/sweep.h"
+#include "analysis/results/table_schema.h"
 
 #include <stdio.h>
+
+extern const TableSchema shard_table;
 
 #define SHARDS_FOLDER "shards"
 

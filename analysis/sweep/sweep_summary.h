@@ -9,5 +9,3 @@ SearchVerdict sweep_verdict(const cJSON *row);
 
 /* The caller deletes it. */
 cJSON *sweep_summary(const Sweep *sweep);
-/* Writes the summary, its table and its report into a folder that has been claimed. */
-bool sweep_summary_write(const cJSON *summary, const char *folder, Error *error);

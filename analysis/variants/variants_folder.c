@@ -7,14 +7,9 @@
 #include "sim/base/files.h"
 #include "sim/input/input_file.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <math.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#define HIDDEN ".rackcast-"
+#define TABLE_FILE "table.csv"
 #define LARGEST_MANIFEST_BYTES 64000000
 
 cJSON *variants_folder_manifest(const char *command) {
@@ -45,16 +40,10 @@ cJSON *variants_folder_read(const char *folder, const char *command, Error *erro
 }
 
 bool variants_folder_may_write(const char *folder, const cJSON *manifest, Error *error) {
-    DIR *directory = opendir(folder);
-    if (!directory)
+    Label other;
+    if (!files_find_any(folder, &other))
         return (errno == ENOENT && *folder) ||
                error_set(error, "cannot use \"%s\" for results: %s\nname a new or empty folder", folder, files_cause());
-    Label other = {.text = {0}};
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..") &&
-            !text_starts_with(entry->d_name, HIDDEN))
-            other = label_format("%s", entry->d_name);
-    closedir(directory);
     if (!*other.text)
         return true;
     const char *command = json_text(manifest, "command");
@@ -72,26 +61,11 @@ bool variants_folder_may_write(const char *folder, const cJSON *manifest, Error 
                              folder);
 }
 
-/* Where this process writes before it renames. The name is unique among machines that share the folder. */
-static const char *stage(Arena *arena, const char *folder) {
-    Label host = {.text = {0}};
-    gethostname(host.text, sizeof host.text - 1);
-    return arena_format(arena, "%s/" HIDDEN "%s-%ld", folder, host.text, (long)getpid());
-}
-
-static bool publish(Arena *arena, bool written, const char *folder, const char *name, Error *error) {
-    const char *staged = stage(arena, folder), *path = arena_format(arena, "%s/%s", folder, name);
-    const bool moved =
-        written && (rename(staged, path) == 0 || error_set(error, "cannot write %s: %s", path, files_cause()));
-    if (!moved)
-        unlink(staged);
-    arena_clear(arena);
-    return moved;
-}
-
 bool variants_folder_write(const char *folder, const char *name, const char *text, Error *error) {
     Arena arena = {0};
-    return publish(&arena, files_write(stage(&arena, folder), text, error), folder, name, error);
+    const bool written = files_write(arena_format(&arena, "%s/%s", folder, name), text, error);
+    arena_clear(&arena);
+    return written;
 }
 
 static bool write_json(const char *folder, const char *name, const cJSON *root, Error *error) {
@@ -102,55 +76,35 @@ static bool write_json(const char *folder, const char *name, const cJSON *root, 
 }
 
 bool variants_folder_claim(const char *folder, const cJSON *manifest, Error *error) {
-    Arena arena = {0};
-    for (const char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/'))
-        mkdir(arena_format(&arena, "%.*s", (int)(slash - folder), folder), 0777);
-    arena_clear(&arena);
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-        return error_set(error, "cannot create %s: %s\nname another folder", folder, files_cause());
-    return write_json(folder, MANIFEST_FILE, manifest, error);
+    return files_make_folder(folder, error) && write_json(folder, MANIFEST_FILE, manifest, error);
 }
 
-/* Only texts go through the guard against formulas, which would turn a negative number into one. */
-static void write_cell(FILE *file, const cJSON *cell) {
-    if (cJSON_IsNull(cell) || (cJSON_IsNumber(cell) && !isfinite(cell->valuedouble)))
-        return;
-    if (cJSON_IsNumber(cell)) {
-        fputs(json_digits(cell->valuedouble).text, file);
-        return;
+cJSON *variants_folder_begin_table(const TableSchema *schema) {
+    cJSON *table = memory_checked(cJSON_CreateArray()), *header = memory_checked(cJSON_CreateArray());
+    for (const TableField *field = schema->fields; field->name; field++)
+        cJSON_AddItemToArray(header, cJSON_CreateString(field->name));
+    cJSON_AddItemToArray(table, header);
+    return table;
+}
+
+void variants_folder_add_row(cJSON *table, const TableSchema *schema, const cJSON *item) {
+    cJSON *row = memory_checked(cJSON_CreateArray());
+    for (const TableField *field = schema->fields; field->name; field++) {
+        const cJSON *value = table_field_value(field, item);
+        cJSON_AddItemToArray(row, text_equal(field->name, "format") ? cJSON_CreateNumber(VARIANTS_FORMAT)
+                                  : value                           ? cJSON_Duplicate(value, true)
+                                                                    : cJSON_CreateNull());
     }
-    char *text = cJSON_IsString(cell) ? memory_checked(strdup(cell->valuestring)) : json_print(cell, false), *row;
-    size_t length;
-    if (!cJSON_IsString(cell))
-        text[strlen(text) - 1] = '\0';
-    for (char *at = text; (at = strpbrk(at, "\t\r\n"));)
-        *at = ' ';
-    FILE *memory = memory_stream(&row, &length);
-    table_file_write_row(memory, &(const char *){text}, 1);
-    fclose(memory);
-    fwrite(row, 1, length - 1, file);
-    free(row);
-    free(text);
+    cJSON_AddItemToArray(table, row);
 }
 
 static bool write_table(const char *path, const cJSON *table, Error *error) {
     FILE *file = files_create(path, error);
     if (!file)
         return false;
-    for (const cJSON *row = table->child; row; row = row->next) {
-        for (const cJSON *cell = row->child; cell; cell = cell->next) {
-            write_cell(file, cell);
-            fputc(',', file);
-        }
-        fputs(row == table->child ? "format\n" : label_format("%d\n", VARIANTS_FORMAT).text, file);
-    }
+    for (const cJSON *row = table->child; row; row = row->next)
+        table_file_write_values(file, row);
     return files_close(file, path, error);
-}
-
-static bool write_report(const char *folder, const char *command, const cJSON *summary, Error *error) {
-    Arena arena = {0};
-    return publish(&arena, report_write_study(command, summary, stage(&arena, folder), error), folder, "report.html",
-                   error);
 }
 
 /* The summary of an audit is that of a world, which names no command. */
@@ -158,27 +112,45 @@ static const char *command_of(const cJSON *summary) {
     return json_get(summary, "audit") ? "audit" : json_text(summary, "command");
 }
 
-bool variants_folder_write_results(const char *folder, const cJSON *summary, const cJSON *table, Error *error) {
+static bool write_report(const char *folder, const cJSON *summary, Error *error) {
     Arena arena = {0};
-    return publish(&arena, write_table(stage(&arena, folder), table, error), folder, "table.csv", error) &&
-           write_report(folder, command_of(summary), summary, error) &&
-           write_json(folder, "summary.json", summary, error);
+    const char *path = arena_format(&arena, "%s/%s", folder, result_file_names[RESULT_REPORT]);
+    const bool written = report_write_study(command_of(summary), summary, path, error);
+    arena_clear(&arena);
+    return written;
 }
 
-static bool holds(const char *folder, const char *name) {
-    Arena arena = {0};
-    const bool found = access(arena_format(&arena, "%s/%s", folder, name), F_OK) == 0;
-    arena_clear(&arena);
-    return found;
+static bool is_result(const char *name) {
+    return text_equal(name, TABLE_FILE) || text_equal(name, result_file_names[RESULT_REPORT]) ||
+           text_equal(name, result_file_names[RESULT_SUMMARY]);
+}
+
+static const FileSetKind study_results = {.owns = is_result, .seal = "summary.json", .waits = true};
+
+bool variants_folder_write_results(const char *folder, const cJSON *summary, const cJSON *table, Error *error) {
+    FileSet *set = file_set_open(folder, &study_results, error);
+    const bool written = set && write_table(file_set_staged(set, TABLE_FILE), table, error) &&
+                         write_report(file_set_staging(set), summary, error) &&
+                         write_json(file_set_staging(set), study_results.seal, summary, error) &&
+                         file_set_commit(set, error);
+    file_set_close(set);
+    return written;
 }
 
 bool variants_folder_exists(const char *folder) {
-    return holds(folder, MANIFEST_FILE);
+    return files_holds(folder, MANIFEST_FILE);
 }
 
 bool variants_folder_rebuild(const char *folder, bool *is_bad, Error *error) {
+    *is_bad = false;
+    if (file_set_is_pending(folder)) { /* opening the set finishes its commit */
+        FileSet *set = file_set_open(folder, &study_results, error);
+        if (!set)
+            return false;
+        file_set_close(set);
+    }
     *is_bad = true;
-    if (!holds(folder, result_file_names[RESULT_SUMMARY]))
+    if (!files_holds(folder, result_file_names[RESULT_SUMMARY]))
         return error_set(
             error, "the study in %s is not finished\nrepeat its command, or join its shards with \"rackcast merge\"",
             folder);
@@ -189,7 +161,7 @@ bool variants_folder_rebuild(const char *folder, bool *is_bad, Error *error) {
          error_set(error, "%s holds no study that this rackcast knows\nupgrade, or name another folder", folder));
     cJSON *manifest = is_known ? variants_folder_read(folder, command_of(summary), error) : NULL;
     *is_bad = !manifest;
-    const bool written = manifest && write_report(folder, command_of(summary), summary, error);
+    const bool written = manifest && write_report(folder, summary, error);
     cJSON_Delete(manifest);
     cJSON_Delete(summary);
     return written;

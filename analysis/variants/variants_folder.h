@@ -1,10 +1,10 @@
 /* The folder of a sweep or a comparison. Its manifest, study.json, says which command and which inputs it belongs to,
  * and is the first file to be written.
  *
- * Many processes may share it, so each file is written under a hidden name and then renamed. */
+ * Many processes may share it. */
 #pragma once
 
-#include "sim/input/json.h"
+#include "analysis/results/table_schema.h"
 
 /* The version of every file in the folder. */
 enum { VARIANTS_FORMAT = 1 };
@@ -21,7 +21,11 @@ bool variants_folder_may_write(const char *folder, const cJSON *manifest, Error 
 /* Creates the folder if need be, and writes the manifest. */
 bool variants_folder_claim(const char *folder, const cJSON *manifest, Error *error);
 bool variants_folder_write(const char *folder, const char *name, const char *text, Error *error);
-/* Writes table.csv from a list of lists of cells, report.html, and summary.json last. */
+/* The header row of table.csv, in a list for the caller to delete. */
+cJSON *variants_folder_begin_table(const TableSchema *schema);
+/* Adds the row that shows one object. */
+void variants_folder_add_row(cJSON *table, const TableSchema *schema, const cJSON *item);
+/* Writes table.csv from a list of lists of cells, report.html and summary.json, as one set. */
 bool variants_folder_write_results(const char *folder, const cJSON *summary, const cJSON *table, Error *error);
 /* Whether the folder has a manifest. */
 bool variants_folder_exists(const char *folder);

@@ -1,7 +1,8 @@
-/* rackcast explain: what a scenario key, summary key, catalog figure or series means. */
+/* rackcast explain: what a scenario key, summary key, catalog figure, series or table means. */
 #include "analysis/reference/reference.h"
 #include "cli/commands/commands.h"
 #include "cli/terminal/terminal.h"
+#include "cli/help/tables.h"
 
 #include <string.h>
 
@@ -59,8 +60,9 @@ static ExitStatus run(const Arguments *arguments) {
     bool good = true;
     if (arguments->values[OPTION_MARKDOWN]) {
         reference_write_markdown(&reference, stdout);
+        tables_write_markdown(stdout);
     } else if (arguments->operand) {
-        good = explain(&reference, arguments->operand);
+        good = tables_explain(arguments->operand) || explain(&reference, arguments->operand);
     } else {
         puts("A scenario has these keys. \"rackcast explain KEY\" says more.\n");
         LIST_EACH (topic, reference.topics)
@@ -78,7 +80,8 @@ const Command explain_command = {
     .summary = "Say what a scenario or summary key means",
     .examples = "  rackcast explain fabric\n"
                 "  rackcast explain jobs.pretrain.segment\n"
-                "  rackcast explain goodput\n",
+                "  rackcast explain goodput\n"
+                "  rackcast explain links.csv\n",
     .options = TAKES(OPTION_MARKDOWN),
     .run = run,
 };

@@ -4,7 +4,9 @@
 #include "cli/terminal/terminal.h"
 #include "models/jobs/workload_type.h"
 #include "models/world/summary.h"
-#include "sim/base/files.h"
+#include "sim/base/file_set.h"
+
+#include <string.h>
 
 #define PREFIX "step"
 
@@ -31,11 +33,16 @@ static const Job *find_job(const World *world, const char *name) {
     return NULL;
 }
 
-/* An earlier export may have had more ranks, and those would be read as part of this one. */
-static void remove_further_ranks(const char *prefix, uint32_t rank, Arena *arena) {
-    while (remove(arena_format(arena, "%s.%u.et", prefix, rank)) == 0)
-        rank++;
+/* The groups in step.json, or a rank's step.N.et. */
+static bool is_of_trace(const char *name) {
+    if (!text_starts_with(name, PREFIX "."))
+        return false;
+    const char *rest = name + strlen(PREFIX ".");
+    const size_t digits = strspn(rest, "0123456789");
+    return text_equal(rest + digits, digits ? ".et" : "json");
 }
+
+static const FileSetKind trace_files = {.owns = is_of_trace, .seal = PREFIX ".json"};
 
 static void print_export(const cJSON *summary) {
     const char *folder = json_text(summary, "files");
@@ -51,16 +58,15 @@ static void print_export(const cJSON *summary) {
 
 static ExitStatus export_job(const Arguments *arguments, const Job *job) {
     const char *folder = arguments->values[OPTION_OUT_TRACE];
-    Arena arena = {0};
     Error error;
-    const char *prefix = arena_format(&arena, "%s/" PREFIX, folder);
     cJSON *summary = memory_checked(cJSON_CreateObject());
     cJSON_AddNumberToObject(summary, "format", RESULT_FORMAT);
     cJSON_AddStringToObject(summary, "job", job->spec.name);
     cJSON_AddStringToObject(summary, "files", folder);
-    const bool good = files_make_folder(folder, &error) && job->spec.type->export_step(job, prefix, summary, &error);
-    if (good)
-        remove_further_ranks(prefix, (uint32_t)json_number(summary, "ranks"), &arena);
+    FileSet *set = file_set_open(folder, &trace_files, &error);
+    const bool good = set && job->spec.type->export_step(job, file_set_staged(set, PREFIX), summary, &error) &&
+                      file_set_commit(set, &error);
+    file_set_close(set);
     if (!good)
         terminal_error("%s", error.text);
     else if (arguments->values[OPTION_JSON])
@@ -68,7 +74,6 @@ static ExitStatus export_job(const Arguments *arguments, const Job *job) {
     else if (!arguments->values[OPTION_QUIET])
         print_export(summary);
     cJSON_Delete(summary);
-    arena_clear(&arena);
     return good ? EXIT_DONE : EXIT_FAILED;
 }
 

@@ -58,7 +58,7 @@ static ExitStatus write_new(const char *path, const char *text) {
         return EXIT_BAD_INPUT;
     }
     Error error;
-    if (!files_replace(path, text, &error)) {
+    if (!files_write(path, text, &error)) {
         terminal_error("%s", error.text);
         return EXIT_FAILED;
     }

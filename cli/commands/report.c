@@ -22,10 +22,12 @@ static ExitStatus conclude(const Arguments *arguments, ExitStatus status, const 
 static ExitStatus rebuild_results(const char *path, Error *error) {
     if (!folder_holds_results(path, error))
         return EXIT_BAD_INPUT;
-    Folder *folder = folder_open(path, error);
+    FileSet *folder = folder_open(path, error);
+    Arena arena = {0};
     const bool written =
-        folder && report_write(path, folder_staged(folder, RESULT_REPORT), error) && folder_commit(folder, error);
-    folder_close(folder);
+        folder && report_write(path, arena_format(&arena, "%s/%s", path, result_file_names[RESULT_REPORT]), error);
+    arena_clear(&arena);
+    file_set_close(folder);
     return written ? EXIT_DONE : EXIT_FAILED;
 }
 

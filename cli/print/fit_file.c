@@ -18,7 +18,7 @@ bool fit_file_may_replace(const char *path, const char *what, bool (*is_earlier)
 bool fit_file_save(const cJSON *override, const char *path) {
     Arena arena = {0};
     Error error;
-    const bool saved = files_replace(path, arena_adopt(&arena, json_print(override, true)), &error);
+    const bool saved = files_write(path, arena_adopt(&arena, json_print(override, true)), &error);
     arena_clear(&arena);
     return saved || terminal_error("%s", error.text);
 }

@@ -9,6 +9,7 @@
 #include "cli/print/sweep_answer.h"
 #include "cli/terminal/table.h"
 #include "cli/terminal/terminal.h"
+#include "analysis/sweep/sweep_table.h"
 
 enum { MOST_FRONT_ROWS = 20 };
 
@@ -242,7 +243,7 @@ ExitStatus optimise_answer(const Optimisation *optimisation, bool finished, cons
     const char *folder = arguments->values[OPTION_OUT];
     cJSON *summary = optimisation_summary(optimisation, finished);
     Error error;
-    const bool written = !folder || sweep_summary_write(summary, folder, &error);
+    const bool written = !folder || sweep_table_write_results(summary, folder, &error);
     if (arguments->values[OPTION_JSON])
         terminal_json(summary);
     else if (!arguments->values[OPTION_QUIET])

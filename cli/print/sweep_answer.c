@@ -6,6 +6,7 @@
 #include "cli/print/uncertainty_answer.h"
 #include "cli/terminal/table.h"
 #include "cli/terminal/terminal.h"
+#include "analysis/sweep/sweep_table.h"
 
 #include <string.h>
 
@@ -314,7 +315,7 @@ ExitStatus sweep_answer(const Sweep *sweep, const char *folder, const Arguments 
     cJSON *summary = sweep_summary(sweep);
     Error error;
     ExitStatus status = EXIT_FAILED;
-    if (folder && !sweep_summary_write(summary, folder, &error)) {
+    if (folder && !sweep_table_write_results(summary, folder, &error)) {
         terminal_error("%s", error.text);
     } else {
         if (arguments->values[OPTION_JSON])

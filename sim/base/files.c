@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,18 +13,79 @@ const char *files_cause(void) {
     return strerror(errno);
 }
 
+static const char *folder_of(Arena *arena, const char *path) {
+    return dirname(arena_format(arena, "%s", path));
+}
+
+/* Beside `path`, and unique among the machines that share the folder. */
+static const char *hidden_name(Arena *arena, const char *path) {
+    char host[64] = "";
+    gethostname(host, sizeof host - 1);
+    const char *slash = strrchr(path, '/');
+    return arena_format(arena, "%s/" FILES_HIDDEN "%s-%ld-%.100s.tmp", folder_of(arena, path), host, (long)getpid(),
+                        slash ? slash + 1 : path);
+}
+
+/* The path by which a file without a name can be given one. */
+static Label handle_of(int descriptor) {
+    return label_format("/proc/self/fd/%d", descriptor);
+}
+
+/* Such a file vanishes if the process dies. -1 where that cannot be had, as on NFS or without /proc. */
+static int open_nameless(const char *folder) {
+#ifdef O_TMPFILE
+    const int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor < 0 || access(handle_of(descriptor).text, F_OK) == 0)
+        return descriptor;
+    close(descriptor);
+#endif
+    return -1;
+}
+
 FILE *files_create(const char *path, Error *error) {
-    FILE *file = fopen(path, "wb");
-    if (!file)
+    Arena arena = {0};
+    int descriptor = open_nameless(folder_of(&arena, path));
+    if (descriptor < 0)
+        descriptor = open(hidden_name(&arena, path), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (descriptor < 0)
         error_set(error, "cannot write %s: %s", path, files_cause());
-    return file;
+    arena_clear(&arena);
+    return descriptor < 0 ? NULL : memory_checked(fdopen(descriptor, "wb"));
+}
+
+static bool give_name(int descriptor, const char *path) {
+    return linkat(AT_FDCWD, handle_of(descriptor).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* Only a rename replaces a file in one step, so a new version without a name first takes the hidden one. */
+static bool put_in_place(int descriptor, const char *hidden, const char *path) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return false;
+    if (status.st_nlink > 0)
+        return rename(hidden, path) == 0;
+    if (give_name(descriptor, path))
+        return true;
+    if (errno != EEXIST)
+        return false;
+    unlink(hidden);
+    return give_name(descriptor, hidden) && rename(hidden, path) == 0;
 }
 
 bool files_close(FILE *file, const char *path, Error *error) {
-    const bool written = fflush(file) == 0 && !ferror(file) && fsync(fileno(file)) == 0;
-    const int cause = errno;
-    const bool closed = fclose(file) == 0;
-    return (written && closed) || error_set(error, "cannot write %s: %s", path, strerror(written ? errno : cause));
+    Arena arena = {0};
+    const int descriptor = fileno(file);
+    const bool flushed = fflush(file) == 0 && !ferror(file) && fsync(descriptor) == 0;
+    const int flush_cause = errno;
+    const char *hidden = hidden_name(&arena, path);
+    const bool written = flushed && put_in_place(descriptor, hidden, path);
+    if (!written) {
+        error_set(error, "cannot write %s: %s", path, strerror(flushed ? errno : flush_cause));
+        unlink(hidden);
+    }
+    fclose(file);
+    arena_clear(&arena);
+    return written;
 }
 
 bool files_write(const char *path, const char *text, Error *error) {
@@ -34,15 +96,20 @@ bool files_write(const char *path, const char *text, Error *error) {
     return files_close(file, path, error);
 }
 
-bool files_replace(const char *path, const char *text, Error *error) {
-    Arena arena = {0};
-    const char *staged = arena_format(&arena, "%s.rackcast-new", path);
-    const bool written = files_write(staged, text, error) &&
-                         (rename(staged, path) == 0 || error_set(error, "cannot write %s: %s", path, files_cause()));
-    if (!written)
-        unlink(staged);
-    arena_clear(&arena);
-    return written;
+bool files_append(int log, const char *text) {
+    const off_t end = lseek(log, 0, SEEK_END);
+    for (size_t left = strlen(text); left;) {
+        const ssize_t written = write(log, text, left); /* after a short write, the next says why */
+        if (written < 0) {
+            const int cause = errno;
+            if (ftruncate(log, end) == 0)
+                errno = cause;
+            return false;
+        }
+        text += written;
+        left -= (size_t)written;
+    }
+    return true;
 }
 
 void files_make_parents(const char *path) {
@@ -67,14 +134,30 @@ bool files_sync_folder(const char *path, Error *error) {
     return synced;
 }
 
-bool files_is_empty_folder(const char *path) {
+bool files_find_any(const char *path, Label *name) {
+    *name = (Label){.text = {0}};
     DIR *folder = opendir(path);
-    size_t entries = 0;
-    if (!folder)
+    if (!folder) {
         memory_check_errno();
-    while (folder && readdir(folder))
-        entries++;
-    return folder && closedir(folder) == 0 && entries <= 2; /* "." and ".." */
+        return false;
+    }
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..") &&
+            !text_starts_with(entry->d_name, FILES_HIDDEN))
+            *name = label_format("%s", entry->d_name);
+    return closedir(folder) == 0;
+}
+
+bool files_is_empty_folder(const char *path) {
+    Label name;
+    return files_find_any(path, &name) && !*name.text;
+}
+
+bool files_holds(const char *folder, const char *name) {
+    Arena arena = {0};
+    const bool found = access(arena_format(&arena, "%s/%s", folder, name), F_OK) == 0;
+    arena_clear(&arena);
+    return found;
 }
 
 const char *files_scratch_folder(void) {

@@ -54,7 +54,7 @@ cJSON *room_describe(const RoomState *state) {
 bool room_commit(Classroom *room, const RoomState *state, Error *error) {
     Arena arena = {0};
     cJSON *root = record_describe(room, state);
-    const bool written = files_replace(arena_format(&arena, "%s/" RECORD_NAME, room->folder),
+    const bool written = files_write(arena_format(&arena, "%s/" RECORD_NAME, room->folder),
                                        arena_adopt(&arena, json_print(root, true)), error) &&
                          files_sync_folder(room->folder, error);
     if (written)
@@ -137,7 +137,7 @@ bool room_begin_round(Classroom *room, LoadedDrill loaded, ActionId action, Erro
     const char *folder = room_round_path(room, state.round, "", &arena);
     const bool begun =
         files_make_folder(folder, error) &&
-        files_replace(room_round_path(room, state.round, "scenario.json", &arena), loaded.scenario, error) &&
+        files_write(room_round_path(room, state.round, "scenario.json", &arena), loaded.scenario, error) &&
         files_sync_folder(folder, error) && room_commit(room, &state, error);
     for (Desk *desk = room->desks; begun && desk < room->desks + state.desks; desk++)
         desk->finished = desk->played = false;

@@ -4,6 +4,7 @@
 #include "analysis/results/table_file.h"
 #include "sim/input/input_file.h"
 #include "teaching/classroom/classroom_state.h"
+#include "teaching/classroom/score_sheet.h"
 
 enum { LARGEST_DEBRIEF = 1 << 28 };
 
@@ -72,12 +73,34 @@ HttpStatus rounds_results(Visit *visit) {
     return visit_json(visit, list);
 }
 
-static const char *const columns[] = {
-    "format",          "round", "drill",    "seed",       "trainee",   "team",       "finished", "joined_after_debrief",
-    "injected_faults", "score", "detect_s", "diagnose_s", "recover_s", "lost_gpu_s", "commands", "unsafe",
-    "needless",        "hints", "rewinds",  "played"};
+static const TableField score_fields[] = {
+    FORMAT_FIELD,
+    FIELD("round", INTEGER, NULL, "The round, from 1"),
+    FIELD("drill", TEXT, NULL, "The drill's topic, or its title"),
+    FIELD("seed", INTEGER, NULL, "The seed that chose its faults"),
+    FIELD("trainee", TEXT, NULL, "The trainee's name"),
+    FIELD("team", TEXT, NULL, "Their team; empty if they played alone"),
+    FIELD("finished", YES_NO, NULL, "Whether their world was played and scored"),
+    FIELD("joined_after_debrief", YES_NO, NULL, "Whether they came to it, or its first command was typed, after the debriefs were out"),
+    FIELD("injected_faults", INTEGER, NULL, "Faults that the instructor added. Scores compare only among worlds with the same faults"),
+    FIELD("score", INTEGER, NULL, "From 0 to 100"),
+    FIELD("detect_s", INTEGER, "s", "Until the console named the faulty part"),
+    FIELD("diagnose_s", INTEGER, "s", "Until the right diagnosis"),
+    FIELD("recover_s", INTEGER, "s", "Until every job was back at speed"),
+    FIELD("lost_gpu_s", INTEGER, "GPU s", "Useful GPU time lost, against a run without the faults"),
+    FIELD("commands", INTEGER, NULL, "Commands that took time"),
+    FIELD("unsafe", INTEGER, NULL, "Orders that were unsafe"),
+    FIELD("needless", INTEGER, NULL, "Orders that were needless"),
+    FIELD("hints", INTEGER, NULL, "Hints taken"),
+    FIELD("rewinds", INTEGER, NULL, "Times that it was rewound"),
+    FIELD("played", YES_NO, NULL, "Whether a trainee typed anything in that world"),
+    {0},
+};
+
+const TableSchema score_table = {.name = "scores.csv", .about = "From the instructor's page of a class. A row for each trainee in each round. The figures are empty until finished.", .fields = score_fields};
+
 /* The columns between these are figures of the summary, by the same names. */
-enum { FIRST_FIGURE = 9, PLAYED_COLUMN = COUNT_OF(columns) - 1 };
+enum { FIRST_FIGURE = 9, SCORE_COLUMNS = COUNT_OF(score_fields) - 1, PLAYED_COLUMN = SCORE_COLUMNS - 1 };
 
 static const char *yes_or_no(bool value) {
     return value ? "yes" : "no";
@@ -89,7 +112,7 @@ static void write_score(const Visit *visit, const char *trainee, ClassSeat seat,
     const cJSON *summary = outcome->summary, *drill = json_get(summary, "drill"), *overview = visit->room->overview;
     const char *topic = json_text(summary ? drill : overview, "topic");
     const char *title = summary ? json_text(summary, "name") : json_text(overview, "title");
-    const char *cells[COUNT_OF(columns)] = {
+    const char *cells[SCORE_COLUMNS] = {
         arena_format(&arena, "%d", CLASS_FORMAT),
         arena_format(&arena, "%u", seat.round),
         *topic ? topic : title,
@@ -100,11 +123,11 @@ static void write_score(const Visit *visit, const char *trainee, ClassSeat seat,
         yes_or_no(seat.late),
         arena_format(&arena, "%u", outcome->injected)};
     for (size_t at = FIRST_FIGURE; at < PLAYED_COLUMN; at++) {
-        const double value = outcome->played ? json_number(drill, columns[at]) : NAN;
+        const double value = outcome->played ? json_number(drill, score_fields[at].name) : NAN;
         cells[at] = isnan(value) ? "" : arena_format(&arena, "%.0f", fmax(0, value));
     }
     cells[PLAYED_COLUMN] = yes_or_no(outcome->played);
-    table_file_write_row(visit->out, cells, COUNT_OF(cells));
+    table_file_write_row(visit->out, &score_table, cells, COUNT_OF(cells));
     arena_clear(&arena);
 }
 
@@ -114,7 +137,7 @@ HttpStatus rounds_scores(Visit *visit) {
     const Classroom *room = visit->room;
     visit->type = "text/csv; charset=utf-8";
     fputs("\ufeff", visit->out);
-    table_file_write_row(visit->out, columns, COUNT_OF(columns));
+    table_file_write_header(visit->out, &score_table);
     for (uint32_t round = 1; round <= visit->state.round; round++)
         for (uint32_t trainee = 0; trainee < visit->state.trainees; trainee++) {
             const ClassSeat seat = seating_find(&visit->state, trainee, round);

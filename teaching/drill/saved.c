@@ -13,6 +13,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static const TableField moves_fields[] = {
+    FORMAT_FIELD,
+    FIELD("rackcast", TEXT, NULL, "The release that wrote it"),
+    FIELD("kind", TEXT, NULL, "open, command, inject, clock, news, proposal or withdraw"),
+    FIELD("at_s", NUMBER, "s", "When the move was made, on the drill's clock"),
+    FIELD("line", TEXT, NULL, "What was typed"),
+    FIELD("output", TEXT, NULL, "What the console answered"),
+    FIELD("who", TEXT, NULL, "In a class, who typed it"),
+    FIELD("id", TEXT, NULL, "In a class, the mark by which a request that is sent twice is played once"),
+    {0},
+};
+
+const TableSchema moves_table = {.name = "actions.jsonl", .about = "From drill --out, and in each world of a class. A line for each move, after a first that has only format and rackcast.", .fields = moves_fields};
+
 #define LOG_NAME "actions.jsonl"
 
 enum { LARGEST_FILE = 1 << 28 };
@@ -25,10 +39,7 @@ static const char *file_in(Arena *arena, const char *folder, const char *name) {
 }
 
 bool saved_exists(const char *path) {
-    Arena arena = {0};
-    const bool exists = access(file_in(&arena, path, LOG_NAME), F_OK) == 0;
-    arena_clear(&arena);
-    return exists;
+    return files_holds(path, LOG_NAME);
 }
 
 static bool fail(const Saved *saved, Error *error) {
@@ -49,7 +60,7 @@ static bool open_log(Saved *saved, Error *error) {
 static bool append_line(Saved *saved, cJSON *line, Error *error) {
     char *text = json_print(line, false);
     const off_t end = lseek(saved->log, 0, SEEK_END);
-    const bool written = dprintf(saved->log, "%s", text) == (int)strlen(text) && fdatasync(saved->log) == 0;
+    const bool written = files_append(saved->log, text) && fdatasync(saved->log) == 0;
     free(text);
     cJSON_Delete(line);
     if (written)
@@ -71,8 +82,8 @@ bool saved_create(Saved *saved, const char *path, const char *scenario, bool any
                              ? label_format("\"rackcast drill %s\" goes on with the drill in it", path).text
                              : "name a new folder");
     const Label header = label_format("{\"format\":%d,\"rackcast\":\"" RACKCAST_VERSION "\"}\n", SAVED_DRILL_FORMAT);
-    return files_replace(file_in(&saved->arena, path, "scenario.json"), scenario, error) &&
-           files_replace(file_in(&saved->arena, path, LOG_NAME), header.text, error) && open_log(saved, error) &&
+    return files_write(file_in(&saved->arena, path, "scenario.json"), scenario, error) &&
+           files_write(file_in(&saved->arena, path, LOG_NAME), header.text, error) && open_log(saved, error) &&
            files_sync_folder(path, error);
 }
 
@@ -151,19 +162,6 @@ cJSON *saved_describe(const Move *move) {
     return line;
 }
 
-bool saved_append(Saved *saved, const Move *move, Error *error) {
-    if (!append_line(saved, saved_describe(move), error))
-        return false;
-    Arena arena = {0};
-    FILE *transcript = fopen(file_in(&arena, saved->path, "transcript.txt"), "a");
-    arena_clear(&arena);
-    if (transcript) { /* for those who read along; it is written afresh with the results */
-        drill_print_move(transcript, move);
-        fclose(transcript);
-    }
-    return true;
-}
-
 static char *transcribe(const Moves *moves) {
     char *text;
     size_t size;
@@ -172,6 +170,25 @@ static char *transcribe(const Moves *moves) {
         drill_print_move(out, move);
     fclose(out);
     return text;
+}
+
+/* For those who read along. It is written afresh with the results, so a failure here loses nothing. */
+static void add_to_transcript(const Saved *saved, Move move) {
+    Arena arena = {0};
+    const int transcript =
+        open(file_in(&arena, saved->path, "transcript.txt"), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (transcript >= 0) {
+        files_append(transcript, arena_adopt(&arena, transcribe(&(Moves){.items = &move, .count = 1})));
+        close(transcript);
+    }
+    arena_clear(&arena);
+}
+
+bool saved_append(Saved *saved, const Move *move, Error *error) {
+    if (!append_line(saved, saved_describe(move), error))
+        return false;
+    add_to_transcript(saved, *move);
+    return true;
 }
 
 cJSON *saved_page_data(const Moves *moves, const cJSON *summary) {
@@ -185,10 +202,8 @@ cJSON *saved_page_data(const Moves *moves, const cJSON *summary) {
 bool saved_write_debrief(const Saved *saved, const Moves *moves, const cJSON *summary, Error *error) {
     Arena arena = {0};
     cJSON *data = saved_page_data(moves, summary);
-    const char *staged = file_in(&arena, saved->path, ".new"), *page = file_in(&arena, saved->path, "debrief.html");
-    const bool written = report_write_page("teaching/web/debrief/debrief.html", data, staged, error) &&
-                         (rename(staged, page) == 0 || fail(saved, error));
-    unlink(staged);
+    const bool written =
+        report_write_page("teaching/web/debrief/debrief.html", data, file_in(&arena, saved->path, "debrief.html"), error);
     cJSON_Delete(data);
     arena_clear(&arena);
     return written;
@@ -197,8 +212,8 @@ bool saved_write_debrief(const Saved *saved, const Moves *moves, const cJSON *su
 bool saved_write_results(const Saved *saved, const Moves *moves, const cJSON *summary, Error *error) {
     Arena arena = {0};
     const bool written =
-        files_replace(file_in(&arena, saved->path, "transcript.txt"), arena_adopt(&arena, transcribe(moves)), error) &&
-        files_replace(file_in(&arena, saved->path, "summary.json"), arena_adopt(&arena, json_print(summary, true)),
+        files_write(file_in(&arena, saved->path, "transcript.txt"), arena_adopt(&arena, transcribe(moves)), error) &&
+        files_write(file_in(&arena, saved->path, "summary.json"), arena_adopt(&arena, json_print(summary, true)),
                       error) &&
         (!json_find(summary, "drill.marks") || saved_write_debrief(saved, moves, summary, error));
     arena_clear(&arena);

@@ -6,6 +6,9 @@
 #pragma once
 
 #include "teaching/drill/drill.h"
+#include "analysis/results/table_schema.h"
+
+extern const TableSchema moves_table;
 
 enum { SAVED_DRILL_FORMAT = 2 }; /* format 1 had only the first four kinds of move, and no ids */
 

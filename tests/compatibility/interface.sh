@@ -9,5 +9,6 @@ export LC_ALL=C
         "$1" "$command" --help | sed -n '/^Options:/,$p' | grep -oE -- '^  (-[a-z], )?--[a-z-]+' | tr , '\n' |
             sed "s/^ */flag $command /"
     done
-    "$1" explain --markdown | awk -F '`' '/^## / { split(tolower($0), heading, " ") } /^\| `/ { print heading[2], $2 }'
+    "$1" explain --markdown | awk -F '`' '/^## / { split(tolower($0), heading, " ") }
+        /^### / { heading[2] = "column of " substr($0, 5) ":" } /^\| `/ { print heading[2], $2 }'
 } | sort -u

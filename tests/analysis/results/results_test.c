@@ -56,7 +56,7 @@ TEST(a_failed_or_interrupted_write_leaves_the_earlier_results_whole) {
         EXPECT_EQUAL(shell_run(&shell, "diff -r r before").status, 0);
     }
     const char *start = "rackcast run " TRAY LONG_RUN
-                        " --out r & until [ -s r/.rackcast-partial/events.csv ] || ! kill -0 $!; do sleep 0.01; done";
+                        " --out r & until [ -d r/.rackcast-partial ] || ! kill -0 $!; do sleep 0.01; done";
     const Outcome stopped = shell_run(&shell, "%s; rackcast run " TRAY " --out r; kill -TERM $!; wait $!", start);
     EXPECT_EQUAL(stopped.status, 1);
     EXPECT_CONTAINS(stopped.err, "another rackcast is writing");

@@ -202,9 +202,9 @@ def service() -> None:
 
 
 @contextlib.contextmanager
-def held_scoring(world: int) -> Iterator[None]:
+def held_scoring(server: Server, world: int) -> Iterator[None]:
     """A pipe where a world's transcript is staged holds up its scoring, until somebody opens it."""
-    path = f"class/round-1/world-{world}/transcript.txt.rackcast-new"
+    path = f"class/round-1/world-{world}/.rackcast-{socket.gethostname()}-{server.process.pid}-transcript.txt.tmp"
     os.mkfifo(path)
     try:
         yield
@@ -215,19 +215,21 @@ def held_scoring(world: int) -> Iterator[None]:
 
 
 def scoring() -> None:
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", Path(__file__).parents[1] / "cut_short.c", "-o", "cut.so"], check=True)
+    os.environ.update(LD_PRELOAD="./cut.so", NO_PROC="1", ASAN_OPTIONS="verify_asan_link_order=0")  # so files are staged by name
     with Server(*DRILL) as server:
         slow, other = server.join("Slow"), server.join("Other")
         server.control(running=True, speed=0)
         play(slow, "wait until 02:58")
         play(other, "alerts")
-        with held_scoring(1):
+        with held_scoring(server, 1):
             server.control(speed=120)
             wait_for(lambda: ask(other + "state")["now_s"] > 3000)
             assert server.scores()[0]["finished"] == "no"
             server.control(speed=0)
         wait_for(lambda: server.scores()[0]["finished"] == "yes")  # though nobody has asked for that world
         change = threading.Thread(target=fetch, args=[server.instructor + "choose", {"drill": "leak"}])
-        with held_scoring(2):
+        with held_scoring(server, 2):
             change.start()
             wait_for(lambda: '"end"' in Path("class/round-1/world-2/actions.jsonl").read_text())
             assert ask(slow + "state")["round"] == ask(server.instructor + "state")["round"] == 1
