@@ -140,7 +140,7 @@ lint:
 	@echo "clang-format"; clang-format --dry-run --Werror $(C_FILES) $(WEB_FILES)
 	@echo "shellcheck"; shellcheck .ci/run scripts/* packaging/deb packaging/*dist packaging/launcher packaging/completion/*.bash $(shell find tests -name '*.sh')
 	@echo "tsc"; tsc --noEmit --strict --allowJs --checkJs --target es2021 --lib es2021,dom,dom.iterable --typeRoots analysis/report/web/shared $(WEB_FILES)
-	@echo "mypy"; /usr/bin/python3 -m mypy --strict --allow-untyped-calls --ignore-missing-imports --cache-dir $(BUILD)/mypy $(shell find tests -name '*.py')
+	@echo "mypy"; /usr/bin/python3 -m mypy --strict --allow-untyped-calls --ignore-missing-imports --cache-dir $(BUILD)/mypy $(shell find tests examples -name '*.py')
 	@echo "clang-tidy"; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -I FILE clang-tidy --quiet FILE -- \
 	    $(LANGUAGE) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS)
 

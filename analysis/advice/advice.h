@@ -8,8 +8,8 @@
  * Checked: against closed forms and fresh runs, in tests/analysis/advice/advice_test.c. */
 #pragma once
 
-#include "analysis/variants/columns.h"
 #include "analysis/results/table_schema.h"
+#include "analysis/variants/columns.h"
 
 extern const TableSchema advice_table;
 

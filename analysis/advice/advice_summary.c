@@ -89,7 +89,8 @@ static const TableField advice_fields[] = {
     FIELD("lever", TEXT, NULL, "The kind of change"),
     FIELD("what", TEXT, NULL, "The change, in words"),
     FIELD("verdict", TEXT, NULL, "advised, within_chance, adds_nothing, outdone, too_dear, no_gain or refused"),
-    FIELD("gain", NUMBER, "share", "How much better the aim gets, so that 1 is twice the work; rough unless it is advised"),
+    FIELD("gain", NUMBER, "share",
+          "How much better the aim gets, so that 1 is twice the work; rough unless it is advised"),
     FIELD("ci95", NUMBER, "share", "Half the width of the gain's 95% interval"),
     FIELD("cost", NUMBER, "money", "What it adds over the run; negative for a saving"),
     FIELD("set", TEXT, NULL, "A JSON list of the PATH=VALUE that --set takes to make the change"),
@@ -97,7 +98,10 @@ static const TableField advice_fields[] = {
     {0},
 };
 
-const TableSchema advice_table = {.name = "table.csv: advise", .about = "From advise --out. A row for each change that was tried: the advice, best first, and then the rest.", .fields = advice_fields};
+const TableSchema advice_table = {
+    .name = "table.csv: advise",
+    .about = "From advise --out. A row for each change that was tried: the advice, best first, and then the rest.",
+    .fields = advice_fields};
 
 static void add_rows(cJSON *table, const cJSON *items) {
     const cJSON *item;

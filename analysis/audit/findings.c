@@ -25,7 +25,10 @@ static const TableField findings_fields[] = {
     {0},
 };
 
-const TableSchema findings_table = {.name = "table.csv: audit", .about = "From audit --out. A row for each cable or switch to see to, the most valuable first.", .fields = findings_fields};
+const TableSchema findings_table = {
+    .name = "table.csv: audit",
+    .about = "From audit --out. A row for each cable or switch to see to, the most valuable first.",
+    .fields = findings_fields};
 
 typedef struct {
     const World *world;

@@ -244,7 +244,9 @@ static const TableField comparison_fields[] = {
     {0},
 };
 
-const TableSchema comparison_table = {.name = "table.csv: compare", .about = "From compare --out. A row for each number of the summary.", .fields = comparison_fields};
+const TableSchema comparison_table = {.name = "table.csv: compare",
+                                      .about = "From compare --out. A row for each number of the summary.",
+                                      .fields = comparison_fields};
 
 static bool write_results(const cJSON *summary, const char *folder, Error *error) {
     cJSON *table = variants_folder_begin_table(&comparison_table);

@@ -6,8 +6,8 @@
  * Ignores: that, among many intervals, one in twenty misses by chance. */
 #pragma once
 
-#include "analysis/variants/columns.h"
 #include "analysis/results/table_schema.h"
+#include "analysis/variants/columns.h"
 
 extern const TableSchema comparison_table;
 

@@ -14,5 +14,5 @@ IncidentBook *incident_book_create(void);
 void incident_book_destroy(IncidentBook *book);
 /* Once the log's world has reached its end. Threads may add different runs, in any order, with the same result. */
 void incident_book_add(IncidentBook *book, const IncidentLog *log, size_t run);
-/* For the caller to delete. docs/results.md describes it. */
+/* For the caller to delete. docs/run-report.md describes it. */
 cJSON *incident_book_json(const IncidentBook *book);

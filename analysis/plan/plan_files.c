@@ -23,7 +23,10 @@ static const TableField materials_fields[] = {
     {0},
 };
 
-const TableSchema materials_table = {.name = "materials.csv", .about = "From plan --out. A row for each priced item in each phase, and then for each kind of the plant's equipment in each hall.", .fields = materials_fields};
+const TableSchema materials_table = {.name = "materials.csv",
+                                     .about = "From plan --out. A row for each priced item in each phase, and then for "
+                                              "each kind of the plant's equipment in each hall.",
+                                     .fields = materials_fields};
 
 static const TableField limits_fields[] = {
     FIELD("phase", TEXT, NULL, "The phase's name"),
@@ -38,7 +41,8 @@ static const TableField limits_fields[] = {
     {0},
 };
 
-const TableSchema limits_table = {.name = "limits.csv", .about = "From plan --out. A row for each limit in each phase.", .fields = limits_fields};
+const TableSchema limits_table = {
+    .name = "limits.csv", .about = "From plan --out. A row for each limit in each phase.", .fields = limits_fields};
 
 enum { MATERIAL_COLUMNS = 14, LIMIT_COLUMNS = 9 };
 

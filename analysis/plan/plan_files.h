@@ -1,8 +1,8 @@
 /* The tables of a plan's result folder, and its report. */
 #pragma once
 
-#include "sim/input/json.h"
 #include "analysis/results/table_schema.h"
+#include "sim/input/json.h"
 
 extern const TableSchema materials_table, limits_table;
 

@@ -1,9 +1,9 @@
 #include "analysis/plan/plan_workbook.h"
 
 #include "analysis/plan/limits.h"
+#include "analysis/plan/plan_sheets.h"
 #include "analysis/results/workbook.h"
 #include "models/costs/currency.h"
-#include "analysis/plan/plan_sheets.h"
 
 typedef struct {
     const char *label, *path;

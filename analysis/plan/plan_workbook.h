@@ -1,4 +1,5 @@
-/* plan.xlsx: a plan for the people who pay for it. After a cover sheet, each sheet is a table with one record to a row. */
+/* plan.xlsx: a plan for the people who pay for it. After a cover sheet, each sheet is a table with one record to a row.
+ */
 #pragma once
 
 #include "sim/input/json.h"

@@ -13,7 +13,10 @@ static const TableField event_fields[] = {
     {0},
 };
 
-const TableSchema event_table = {.name = "events.csv", .about = "From run --out. A row for each event of the first run, in order. The first row's detail has the format's version.", .fields = event_fields};
+const TableSchema event_table = {.name = "events.csv",
+                                 .about = "From run --out. A row for each event of the first run, in order. The first "
+                                          "row's detail has the format's version.",
+                                 .fields = event_fields};
 
 struct EventFile {
     const char *path;

@@ -1,9 +1,9 @@
 /* events.csv: the journal of a run, written as it happens. Its first row names the run and the file's format. */
 #pragma once
 
+#include "analysis/results/table_schema.h"
 #include "models/world/scenario.h"
 #include "sim/engine/journal.h"
-#include "analysis/results/table_schema.h"
 
 extern const TableSchema event_table;
 

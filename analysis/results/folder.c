@@ -57,8 +57,8 @@ bool folder_may_write(const char *path, bool plans, Error *error) {
     if (!files_find_any(path, &other))
         return (errno == ENOENT && *path) ||
                error_set(error, "cannot use \"%s\" for results: %s\nname a new or empty folder", path, files_cause());
-    if (other.text[0] && folder_holds_results(path, error) && files_holds(path, result_file_names[RESULT_SERIES]) == plans &&
-        !file_set_is_pending(path))
+    if (other.text[0] && folder_holds_results(path, error) &&
+        files_holds(path, result_file_names[RESULT_SERIES]) == plans && !file_set_is_pending(path))
         return error_set(error, "%s holds the results of \"rackcast %s\"\nname another folder", path,
                          plans ? "run" : "plan");
     return !other.text[0] || folder_holds_results(path, error) ||

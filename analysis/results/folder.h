@@ -1,8 +1,8 @@
 /* The result folder of a run or a plan: its files, which are replaced as one set, and how it is recognised. */
 #pragma once
 
-#include "sim/input/json.h"
 #include "sim/base/file_set.h"
+#include "sim/input/json.h"
 
 typedef enum {
     RESULT_SCENARIO,

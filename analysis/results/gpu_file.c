@@ -12,13 +12,17 @@ static const TableField gpu_fields[] = {
     FIELD("mean_speed", NUMBER, "share", "Its true mean speed over the run, against a healthy GPU"),
     FIELD("up", INTEGER, NULL, "1 if telemetry last saw it up, and 0 if down"),
     FIELD("speed_score", NUMBER, "share", "Its last speed as telemetry measured it, with noise"),
-    FIELD("nvlink_retransmitted_s", NUMBER, "s", "The time that its NVLinks have spent retransmitting, by their counters"),
+    FIELD("nvlink_retransmitted_s", NUMBER, "s",
+          "The time that its NVLinks have spent retransmitting, by their counters"),
     FIELD("port_retransmitted_s", NUMBER, "s", "The same for its network ports"),
     FORMAT_FIELD,
     {0},
 };
 
-const TableSchema gpu_table = {.name = "gpus.csv", .about = "From run --out. A row for each GPU of the first run that was slow, is down at the end, or retransmitted.", .fields = gpu_fields};
+const TableSchema gpu_table = {
+    .name = "gpus.csv",
+    .about = "From run --out. A row for each GPU of the first run that was slow, is down at the end, or retransmitted.",
+    .fields = gpu_fields};
 
 static double retransmitted_s(const World *world, const Pool *pool, PartKind kind, uint32_t gpu) {
     double sum_s = 0;

@@ -1,8 +1,8 @@
 /* gpus.csv: each GPU that was slow, is down or has link errors, with its true mean speed and its last telemetry. */
 #pragma once
 
-#include "models/world/world.h"
 #include "analysis/results/table_schema.h"
+#include "models/world/world.h"
 
 extern const TableSchema gpu_table;
 

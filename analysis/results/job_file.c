@@ -5,11 +5,14 @@
 #include "sim/base/files.h"
 
 static const TableField job_fields[] = {
-    FIELD("id", TEXT, NULL, "As in the history. A drawn job is job1, job2 and so on, and a copy has # and a number after its id"),
+    FIELD("id", TEXT, NULL,
+          "As in the history. A drawn job is job1, job2 and so on, and a copy has # and a number after its id"),
     FIELD("name", TEXT, NULL, "The job's name"),
     FIELD("user", TEXT, NULL, "Who submitted it"),
     FIELD("tenant", TEXT, NULL, "The tenant that it counts against"),
-    FIELD("state", TEXT, NULL, "finished, running, waiting, timed_out, lost, too_large, or failed_in_log if a node's failure ended it in the history"),
+    FIELD("state", TEXT, NULL,
+          "finished, running, waiting, timed_out, lost, too_large, or failed_in_log if a node's failure ended it in "
+          "the history"),
     FIELD("gpus", INTEGER, NULL, "The GPUs that it asked for"),
     FIELD("submit_s", NUMBER, "s", "Its arrival, from the start of the run"),
     FIELD("start_s", NUMBER, "s", "Its first start; empty if it never started"),
@@ -25,10 +28,12 @@ static const TableField job_fields[] = {
     {0},
 };
 
-const TableSchema job_table = {.name = "job_records.csv", .about = "From run --out, on a site with a queue. A row for each job that arrived in the first run.", .fields = job_fields};
+const TableSchema job_table = {
+    .name = "job_records.csv",
+    .about = "From run --out, on a site with a queue. A row for each job that arrived in the first run.",
+    .fields = job_fields};
 
 enum { TEXT_COLUMNS = 5, NUMBER_COLUMNS = 12, JOB_COLUMNS = TEXT_COLUMNS + NUMBER_COLUMNS };
-
 
 struct JobFile {
     const char *path;
@@ -55,7 +60,8 @@ static void write_record(void *sink, const QueueRecord *record) {
 }
 
 JobFile *job_file_create(const char *path, const World *world, Error *error) {
-    const JobFile opened = {.path = path, .stream = table_file_create(path, &job_table, error), .queue = world->operations->job_queue};
+    const JobFile opened = {
+        .path = path, .stream = table_file_create(path, &job_table, error), .queue = world->operations->job_queue};
     if (!opened.stream)
         return NULL;
     JobFile *file = memory_copy(&opened, 1, sizeof opened);

@@ -1,8 +1,8 @@
 /* job_records.csv: a row for each job of the queue. A job is written as it ends, so a long run holds none. */
 #pragma once
 
-#include "models/world/world.h"
 #include "analysis/results/table_schema.h"
+#include "models/world/world.h"
 
 extern const TableSchema job_table;
 

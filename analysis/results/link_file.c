@@ -17,7 +17,10 @@ static const TableField link_fields[] = {
     {0},
 };
 
-const TableSchema link_table = {.name = "links.csv", .about = "From run --out. A row for each direction of each link that carried anything in the first run, by pool and kind, the busiest first.", .fields = link_fields};
+const TableSchema link_table = {.name = "links.csv",
+                                .about = "From run --out. A row for each direction of each link that carried anything "
+                                         "in the first run, by pool and kind, the busiest first.",
+                                .fields = link_fields};
 
 typedef struct {
     LinkId link;

@@ -1,8 +1,8 @@
 /* links.csv: bytes and utilisation of the links that carried anything, by pool and kind, the busiest first. */
 #pragma once
 
-#include "models/world/world.h"
 #include "analysis/results/table_schema.h"
+#include "models/world/world.h"
 
 extern const TableSchema link_table;
 

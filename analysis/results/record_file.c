@@ -9,7 +9,8 @@ static const TableField record_fields[] = {
     FIELD("rack", TEXT, NULL, "The rack's name"),
     FIELD("stage", TEXT, NULL, "The stage of the plan, or the rack's delivery or admission"),
     FIELD("test", TEXT, NULL, "The stage's gate; empty if it has none"),
-    FIELD("result", TEXT, NULL, "passed, done, failing, running, waiting, or earlier if it was finished before the run"),
+    FIELD("result", TEXT, NULL,
+          "passed, done, failing, running, waiting, or earlier if it was finished before the run"),
     FIELD("started", DATE, NULL, "When it began, in UTC; empty unless the scenario has a start"),
     FIELD("finished", DATE, NULL, "When it ended, in UTC"),
     FIELD("started_s", NUMBER, "s", "When it began, from the start of the run; empty if it has not"),
@@ -23,7 +24,10 @@ static const TableField record_fields[] = {
     {0},
 };
 
-const TableSchema record_table = {.name = "bringup.csv", .about = "From run --out. A row for each stage of each rack in the first run; only the header without a bring-up.", .fields = record_fields};
+const TableSchema record_table = {
+    .name = "bringup.csv",
+    .about = "From run --out. A row for each stage of each rack in the first run; only the header without a bring-up.",
+    .fields = record_fields};
 
 typedef struct {
     FILE *file;

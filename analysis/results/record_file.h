@@ -1,9 +1,9 @@
 /* bringup.csv: each rack's acceptance record, a row for each stage. Without a bring-up it has only its header. */
 #pragma once
 
+#include "analysis/results/table_schema.h"
 #include "models/bringup/bringup_result.h"
 #include "models/world/world.h"
-#include "analysis/results/table_schema.h"
 
 extern const TableSchema record_table;
 

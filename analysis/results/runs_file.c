@@ -15,7 +15,8 @@ static const TableField runs_fields[] = {
     {0},
 };
 
-const TableSchema runs_table = {.name = "runs.csv", .about = "From run --out. A row for each run that finished.", .fields = runs_fields};
+const TableSchema runs_table = {
+    .name = "runs.csv", .about = "From run --out. A row for each run that finished.", .fields = runs_fields};
 
 static void write_header(FILE *file, const Samples *samples) {
     cJSON *names = memory_checked(cJSON_CreateArray());

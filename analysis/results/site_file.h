@@ -11,5 +11,5 @@ typedef struct SiteHistory SiteHistory;
 /* Before the world's first step, and after it has its probes. It must outlive the last step. */
 SiteHistory *site_history_create(const World *world);
 void site_history_destroy(SiteHistory *history);
-/* After the run. docs/results.md describes the file. */
+/* After the run. docs/run-report.md describes the file. */
 bool site_file_write(const char *path, const SiteHistory *history, Error *error);

@@ -1,9 +1,9 @@
 #include "analysis/results/swing_file.h"
 
+#include "analysis/results/table_file.h"
 #include "models/facility/facility_result.h"
 #include "models/world/summary.h"
 #include "sim/base/files.h"
-#include "analysis/results/table_file.h"
 
 static const TableField swing_fields[] = {
     FIELD("time_s", NUMBER, "s", "The time within the longest step; empty in the spectrum"),
@@ -14,7 +14,10 @@ static const TableField swing_fields[] = {
     {0},
 };
 
-const TableSchema swing_table = {.name = "swing.csv", .about = "From run --out. The site's widest swing of power: first a row for each point of the waveform, and then one for each line of its spectrum.", .fields = swing_fields};
+const TableSchema swing_table = {.name = "swing.csv",
+                                 .about = "From run --out. The site's widest swing of power: first a row for each "
+                                          "point of the waveform, and then one for each line of its spectrum.",
+                                 .fields = swing_fields};
 
 static void write_point(void *file, const SwingPoint *point) {
     fprintf(file, "%s%.7g%s,%.7g,%.7g,%d\n", point->is_line ? "," : "", point->at, point->is_line ? "" : ",",

@@ -1,8 +1,8 @@
 /* swing.csv: the site's power within a step, and its spectrum. */
 #pragma once
 
-#include "models/world/world.h"
 #include "analysis/results/table_schema.h"
+#include "models/world/world.h"
 
 extern const TableSchema swing_table;
 

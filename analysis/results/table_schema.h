@@ -1,5 +1,5 @@
-/* What the columns of a table are. Each table declares them once, beside its writer. Its header row, the manual's list of
- * tables and `rackcast explain` all follow from that. */
+/* What the columns of a table are. Each table declares them once, beside its writer. Its header row, the manual's list
+ * of tables and `rackcast explain` all follow from that. */
 #pragma once
 
 #include "sim/input/json.h"

@@ -1,9 +1,9 @@
 #include "analysis/results/workbook.h"
 
+#include "analysis/results/workbook_check.h"
 #include "sim/base/files.h"
 #include "sim/input/dates.h"
 #include "sim/input/input_file.h"
-#include "analysis/results/workbook_check.h"
 
 #include <math.h>
 #include <string.h>
@@ -43,7 +43,7 @@ static void add_formats(Workbook *workbook, const char *sign) {
     const Label money = money_format(sign, "#,##0"), price = money_format(sign, "#,##0.00#");
     const char *const numbers[CELL_STYLES] = {
         [CELL_HEADING] = "@",      [CELL_COUNT] = "#,##0",    [CELL_DECIMAL] = "#,##0.00", [CELL_SHARE] = "0.0%",
-        [CELL_MONEY] = money.text, [CELL_PRICE] = price.text,   [CELL_DATE] = "yyyy-mm-dd"};
+        [CELL_MONEY] = money.text, [CELL_PRICE] = price.text, [CELL_DATE] = "yyyy-mm-dd"};
     for (CellStyle style = 0; style < CELL_STYLES; style++)
         workbook->formats[style] = add_format(workbook, numbers[style]);
     format_set_bold(workbook->formats[CELL_HEADING]);
@@ -72,13 +72,15 @@ static void note(Workbook *workbook, lxw_error outcome) {
 }
 
 static bool fail(const Workbook *workbook, const char *cause, Error *error) {
-    return error_set(error, "cannot write %s: %s\ncheck that the disk has room, and may be written to", workbook->path, cause);
+    return error_set(error, "cannot write %s: %s\ncheck that the disk has room, and may be written to", workbook->path,
+                     cause);
 }
 
 static bool save_draft(const Workbook *workbook, Error *error) {
     size_t length;
     char *bytes = input_file_read(workbook->draft, LARGEST_BYTES, &length, error);
-    const bool is_whole = bytes && (workbook_check_is_whole((const unsigned char *)bytes, length) || fail(workbook, "a part of it was cut short", error));
+    const bool is_whole = bytes && (workbook_check_is_whole((const unsigned char *)bytes, length) ||
+                                    fail(workbook, "a part of it was cut short", error));
     FILE *file = is_whole ? files_create(workbook->path, error) : NULL;
     if (file)
         fwrite(bytes, 1, length, file);
@@ -88,7 +90,8 @@ static bool save_draft(const Workbook *workbook, Error *error) {
 
 bool workbook_finish(Workbook *workbook, Error *error) {
     note(workbook, workbook_close(workbook->book));
-    const bool written = workbook->first_error ? fail(workbook, lxw_strerror(workbook->first_error), error) : save_draft(workbook, error);
+    const bool written = workbook->first_error ? fail(workbook, lxw_strerror(workbook->first_error), error)
+                                               : save_draft(workbook, error);
     unlink(workbook->draft);
     arena_clear(&workbook->arena);
     free(workbook);
@@ -140,7 +143,8 @@ void workbook_put(Workbook *workbook, const cJSON *value, CellStyle style) {
     if (!value || cJSON_IsNull(value) || cJSON_IsNumber(value))
         workbook_put_number(workbook, cJSON_GetNumberValue(value), style);
     else if (cJSON_IsBool(value))
-        note(workbook, worksheet_write_boolean(workbook->sheet, workbook->row, workbook->column++, cJSON_IsTrue(value), workbook->formats[style]));
+        note(workbook, worksheet_write_boolean(workbook->sheet, workbook->row, workbook->column++, cJSON_IsTrue(value),
+                                               workbook->formats[style]));
     else
         workbook_put_text(workbook, cJSON_IsString(value) ? value->valuestring : json_display(value).text, style);
 }

@@ -17,7 +17,10 @@ static const TableField shard_fields[] = {
     {0},
 };
 
-const TableSchema shard_table = {.name = "shards/K-of-N.jsonl", .about = "From sweep or optimise, with --out. A line for each variant as it finishes. The first line's record names the study, and has the format's version.", .fields = shard_fields};
+const TableSchema shard_table = {.name = "shards/K-of-N.jsonl",
+                                 .about = "From sweep or optimise, with --out. A line for each variant as it finishes. "
+                                          "The first line's record names the study, and has the format's version.",
+                                 .fields = shard_fields};
 
 /* A line is {"crc32":"1a2b3c4d","record":{...}}, and the sum is of all that follows this lead. */
 #define LINE_LEAD "{\"crc32\":\"%08lx\",\"record\":"

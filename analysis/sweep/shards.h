@@ -4,8 +4,8 @@
  * checksum. It is only ever appended to, so a kill costs at most one torn line, which is passed over. */
 #pragma once
 
-#include "analysis/sweep/sweep.h"
 #include "analysis/results/table_schema.h"
+#include "analysis/sweep/sweep.h"
 
 #include <stdio.h>
 

@@ -8,17 +8,24 @@ static const TableField sweep_fields[] = {
     FIELD("variant", INTEGER, NULL, "Its number, from 0"),
     FIELD("VARIED", ANY, NULL, "A column for each varied key, with the value as --set takes it, such as 20 min"),
     FIELD("stage", TEXT, NULL, "From optimise: search, playoff or confirmation"),
-    FIELD("status", TEXT, NULL, "done; passed or failed if the scenario has checks; invalid if it was refused; error if it broke down"),
-    FIELD("RESULT", ANY, NULL, "A column for each result that is shown, under its summary key and in that key's unit. If that key is varied too, .result follows it"),
+    FIELD("status", TEXT, NULL,
+          "done; passed or failed if the scenario has checks; invalid if it was refused; error if it broke down"),
+    FIELD("RESULT", ANY, NULL,
+          "A column for each result that is shown, under its summary key and in that key's unit. If that key is varied "
+          "too, .result follows it"),
     FIELD("RESULT.ci95", NUMBER, NULL, "Half the width of the result's 95% interval, if there are several runs"),
     FIELD("pareto", BOOLEAN, NULL, "With --minimise or --maximise: whether no other variant is better in every aim"),
     FIELD("reason", TEXT, NULL, "Why it failed, was refused or was ruled out"),
-    FIELD("VARIED.si", NUMBER, NULL, "For each varied key whose values have units, the value as a number in SI, such as 1200"),
+    FIELD("VARIED.si", NUMBER, NULL,
+          "For each varied key whose values have units, the value as a number in SI, such as 1200"),
     FORMAT_FIELD,
     {0},
 };
 
-const TableSchema sweep_table = {.name = "table.csv: sweep", .about = "From sweep, merge or optimise, with --out. A row for each variant that was run.", .fields = sweep_fields};
+const TableSchema sweep_table = {.name = "table.csv: sweep",
+                                 .about =
+                                     "From sweep, merge or optimise, with --out. A row for each variant that was run.",
+                                 .fields = sweep_fields};
 
 static const TableField sensitivity_fields[] = {
     FIELD("key", TEXT, NULL, "The key that overrides the figure"),
@@ -29,14 +36,23 @@ static const TableField sensitivity_fields[] = {
     FIELD("high_answer", NUMBER, NULL, "The ranked result at the higher value"),
     FIELD("effect", NUMBER, NULL, "The larger of the two changes in the result, without its sign"),
     FIELD("same_sign", BOOLEAN, NULL, "Whether both values move the result the same way"),
-    {.name = "value.si", .type = FIELD_NUMBER, .help = "The assumed value as a number in SI; empty if it is no quantity", .path = "si.value"},
+    {.name = "value.si",
+     .type = FIELD_NUMBER,
+     .help = "The assumed value as a number in SI; empty if it is no quantity",
+     .path = "si.value"},
     {.name = "low_value.si", .type = FIELD_NUMBER, .help = "The lower value as a number in SI", .path = "si.low_value"},
-    {.name = "high_value.si", .type = FIELD_NUMBER, .help = "The higher value as a number in SI", .path = "si.high_value"},
+    {.name = "high_value.si",
+     .type = FIELD_NUMBER,
+     .help = "The higher value as a number in SI",
+     .path = "si.high_value"},
     FORMAT_FIELD,
     {0},
 };
 
-const TableSchema sensitivity_table = {.name = "table.csv: ranking", .about = "From sweep --rank --out. A row for each assumed figure, the largest effect first.", .fields = sensitivity_fields};
+const TableSchema sensitivity_table = {
+    .name = "table.csv: ranking",
+    .about = "From sweep --rank --out. A row for each assumed figure, the largest effect first.",
+    .fields = sensitivity_fields};
 
 static cJSON *tabulate_ranking(const cJSON *ranking) {
     static const char *const values[] = {"value", "low_value", "high_value"};
@@ -45,7 +61,8 @@ static cJSON *tabulate_ranking(const cJSON *ranking) {
     cJSON_ArrayForEach (figure, ranking) {
         cJSON *item = memory_checked(cJSON_Duplicate(figure, true));
         for (size_t i = 0; i < COUNT_OF(values); i++)
-            cJSON_AddNumberToObject(json_section(item, "si"), values[i], table_value_in_si(json_get(figure, values[i])));
+            cJSON_AddNumberToObject(json_section(item, "si"), values[i],
+                                    table_value_in_si(json_get(figure, values[i])));
         variants_folder_add_row(table, &sensitivity_table, item);
         cJSON_Delete(item);
     }

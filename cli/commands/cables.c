@@ -1,7 +1,7 @@
 /* rackcast cables: prints the cable map as CSV, or the fabric as one of Slurm's topology files. */
-#include "cli/print/cable_sheet.h"
 #include "cli/arguments/load.h"
 #include "cli/commands/commands.h"
+#include "cli/print/cable_sheet.h"
 #include "cli/terminal/terminal.h"
 #include "models/fabric/site/slurm_export.h"
 

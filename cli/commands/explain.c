@@ -1,8 +1,8 @@
 /* rackcast explain: what a scenario key, summary key, catalog figure, series or table means. */
 #include "analysis/reference/reference.h"
 #include "cli/commands/commands.h"
-#include "cli/terminal/terminal.h"
 #include "cli/help/tables.h"
+#include "cli/terminal/terminal.h"
 
 #include <string.h>
 

@@ -24,10 +24,10 @@
 enum { NAME_INDENT = 26 };
 
 static const TableSchema *const tables[] = {
-    &runs_table, &event_table, &job_table, &link_table, &gpu_table, &swing_table, &record_table, &materials_table,
-    &limits_table, &cash_sheet, &phase_sheet, &order_sheet, &limit_sheet, &assumption_sheet, &sweep_table,
-    &sensitivity_table, &comparison_table, &advice_table, &findings_table, &shard_table, &cable_table, &moves_table,
-    &score_table, NULL};
+    &runs_table,     &event_table,      &job_table,    &link_table,        &gpu_table,        &swing_table,
+    &record_table,   &materials_table,  &limits_table, &cash_sheet,        &phase_sheet,      &order_sheet,
+    &limit_sheet,    &assumption_sheet, &sweep_table,  &sensitivity_table, &comparison_table, &advice_table,
+    &findings_table, &shard_table,      &cable_table,  &moves_table,       &score_table,      NULL};
 
 static void print_table(const TableSchema *table) {
     printf("%s%s%s\n", terminal_style(stdout, STYLE_BOLD), table->name, terminal_style(stdout, STYLE_PLAIN));

@@ -24,7 +24,8 @@ static const TableField cable_fields[] = {
     {0},
 };
 
-const TableSchema cable_table = {.name = "cables.csv", .about = "What rackcast cables prints. A row for each cable.", .fields = cable_fields};
+const TableSchema cable_table = {
+    .name = "cables.csv", .about = "What rackcast cables prints. A row for each cable.", .fields = cable_fields};
 
 typedef struct {
     const Pool *pool;
@@ -78,4 +79,3 @@ void cable_sheet_print(const World *world, const char *only_pool) {
         floor_plan_destroy(printing.plan);
     }
 }
-

@@ -4,12 +4,12 @@
 #include "analysis/optimise/optimisation_summary.h"
 #include "analysis/sweep/slurm.h"
 #include "analysis/sweep/sweep_summary.h"
+#include "analysis/sweep/sweep_table.h"
 #include "analysis/words/names.h"
 #include "cli/print/first_screen.h"
 #include "cli/print/sweep_answer.h"
 #include "cli/terminal/table.h"
 #include "cli/terminal/terminal.h"
-#include "analysis/sweep/sweep_table.h"
 
 enum { MOST_FRONT_ROWS = 20 };
 

@@ -1,12 +1,12 @@
 #include "cli/print/sweep_answer.h"
 
 #include "analysis/sweep/sweep_summary.h"
+#include "analysis/sweep/sweep_table.h"
 #include "analysis/words/names.h"
 #include "cli/print/first_screen.h"
 #include "cli/print/uncertainty_answer.h"
 #include "cli/terminal/table.h"
 #include "cli/terminal/terminal.h"
-#include "analysis/sweep/sweep_table.h"
 
 #include <string.h>
 

@@ -55,7 +55,7 @@ bool room_commit(Classroom *room, const RoomState *state, Error *error) {
     Arena arena = {0};
     cJSON *root = record_describe(room, state);
     const bool written = files_write(arena_format(&arena, "%s/" RECORD_NAME, room->folder),
-                                       arena_adopt(&arena, json_print(root, true)), error) &&
+                                     arena_adopt(&arena, json_print(root, true)), error) &&
                          files_sync_folder(room->folder, error);
     if (written)
         room->state = *state;

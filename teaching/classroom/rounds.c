@@ -81,8 +81,10 @@ static const TableField score_fields[] = {
     FIELD("trainee", TEXT, NULL, "The trainee's name"),
     FIELD("team", TEXT, NULL, "Their team; empty if they played alone"),
     FIELD("finished", YES_NO, NULL, "Whether their world was played and scored"),
-    FIELD("joined_after_debrief", YES_NO, NULL, "Whether they came to it, or its first command was typed, after the debriefs were out"),
-    FIELD("injected_faults", INTEGER, NULL, "Faults that the instructor added. Scores compare only among worlds with the same faults"),
+    FIELD("joined_after_debrief", YES_NO, NULL,
+          "Whether they came to it, or its first command was typed, after the debriefs were out"),
+    FIELD("injected_faults", INTEGER, NULL,
+          "Faults that the instructor added. Scores compare only among worlds with the same faults"),
     FIELD("score", INTEGER, NULL, "From 0 to 100"),
     FIELD("detect_s", INTEGER, "s", "Until the console named the faulty part"),
     FIELD("diagnose_s", INTEGER, "s", "Until the right diagnosis"),
@@ -97,7 +99,10 @@ static const TableField score_fields[] = {
     {0},
 };
 
-const TableSchema score_table = {.name = "scores.csv", .about = "From the instructor's page of a class. A row for each trainee in each round. The figures are empty until finished.", .fields = score_fields};
+const TableSchema score_table = {.name = "scores.csv",
+                                 .about = "From the instructor's page of a class. A row for each trainee in each "
+                                          "round. The figures are empty until finished.",
+                                 .fields = score_fields};
 
 /* The columns between these are figures of the summary, by the same names. */
 enum { FIRST_FIGURE = 9, SCORE_COLUMNS = COUNT_OF(score_fields) - 1, PLAYED_COLUMN = SCORE_COLUMNS - 1 };
@@ -112,16 +117,15 @@ static void write_score(const Visit *visit, const char *trainee, ClassSeat seat,
     const cJSON *summary = outcome->summary, *drill = json_get(summary, "drill"), *overview = visit->room->overview;
     const char *topic = json_text(summary ? drill : overview, "topic");
     const char *title = summary ? json_text(summary, "name") : json_text(overview, "title");
-    const char *cells[SCORE_COLUMNS] = {
-        arena_format(&arena, "%d", CLASS_FORMAT),
-        arena_format(&arena, "%u", seat.round),
-        *topic ? topic : title,
-        arena_format(&arena, "%.0f", json_number(summary ? summary : overview, "seed")),
-        trainee,
-        desk_is_team(desk) ? desk->name : "",
-        yes_or_no(summary && outcome->played),
-        yes_or_no(seat.late),
-        arena_format(&arena, "%u", outcome->injected)};
+    const char *cells[SCORE_COLUMNS] = {arena_format(&arena, "%d", CLASS_FORMAT),
+                                        arena_format(&arena, "%u", seat.round),
+                                        *topic ? topic : title,
+                                        arena_format(&arena, "%.0f", json_number(summary ? summary : overview, "seed")),
+                                        trainee,
+                                        desk_is_team(desk) ? desk->name : "",
+                                        yes_or_no(summary && outcome->played),
+                                        yes_or_no(seat.late),
+                                        arena_format(&arena, "%u", outcome->injected)};
     for (size_t at = FIRST_FIGURE; at < PLAYED_COLUMN; at++) {
         const double value = outcome->played ? json_number(drill, score_fields[at].name) : NAN;
         cells[at] = isnan(value) ? "" : arena_format(&arena, "%.0f", fmax(0, value));

@@ -25,7 +25,10 @@ static const TableField moves_fields[] = {
     {0},
 };
 
-const TableSchema moves_table = {.name = "actions.jsonl", .about = "From drill --out, and in each world of a class. A line for each move, after a first that has only format and rackcast.", .fields = moves_fields};
+const TableSchema moves_table = {.name = "actions.jsonl",
+                                 .about = "From drill --out, and in each world of a class. A line for each move, after "
+                                          "a first that has only format and rackcast.",
+                                 .fields = moves_fields};
 
 #define LOG_NAME "actions.jsonl"
 
@@ -202,8 +205,8 @@ cJSON *saved_page_data(const Moves *moves, const cJSON *summary) {
 bool saved_write_debrief(const Saved *saved, const Moves *moves, const cJSON *summary, Error *error) {
     Arena arena = {0};
     cJSON *data = saved_page_data(moves, summary);
-    const bool written =
-        report_write_page("teaching/web/debrief/debrief.html", data, file_in(&arena, saved->path, "debrief.html"), error);
+    const bool written = report_write_page("teaching/web/debrief/debrief.html", data,
+                                           file_in(&arena, saved->path, "debrief.html"), error);
     cJSON_Delete(data);
     arena_clear(&arena);
     return written;
@@ -214,7 +217,7 @@ bool saved_write_results(const Saved *saved, const Moves *moves, const cJSON *su
     const bool written =
         files_write(file_in(&arena, saved->path, "transcript.txt"), arena_adopt(&arena, transcribe(moves)), error) &&
         files_write(file_in(&arena, saved->path, "summary.json"), arena_adopt(&arena, json_print(summary, true)),
-                      error) &&
+                    error) &&
         (!json_find(summary, "drill.marks") || saved_write_debrief(saved, moves, summary, error));
     arena_clear(&arena);
     return written;

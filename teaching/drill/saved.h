@@ -5,8 +5,8 @@
  * are made from it. */
 #pragma once
 
-#include "teaching/drill/drill.h"
 #include "analysis/results/table_schema.h"
+#include "teaching/drill/drill.h"
 
 extern const TableSchema moves_table;
 

@@ -53,5 +53,7 @@ int access(const char *name, int type) {
 sighandler_t signal(int sig, sighandler_t handler) {
     struct sigaction before;
     const bool kills = sig == SIGXFSZ && getenv("LIMIT_KILLS");
-    return sigaction(sig, &(struct sigaction){.sa_handler = kills ? SIG_DFL : handler}, &before) == 0 ? before.sa_handler : SIG_ERR;
+    return sigaction(sig, &(struct sigaction){.sa_handler = kills ? SIG_DFL : handler}, &before) == 0
+               ? before.sa_handler
+               : SIG_ERR;
 }

@@ -9,7 +9,8 @@
 #define ABSENT_OR_WHOLE(files) "for f in " files "; do [ ! -e out/$f ] || cmp out/$f whole/$f; done; "
 
 /* Every file that shows is of one and the same result. */
-#define ONE_RESULT "of() { for f in out/*; do [ ! -e $f ] || cmp -s $f $1/${f#out/} || return 1; done; }; of old || of whole; "
+#define ONE_RESULT \
+    "of() { for f in out/*; do [ ! -e $f ] || cmp -s $f $1/${f#out/} || return 1; done; }; of old || of whole; "
 #define PRELOAD "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=./cut.so "
 
 typedef struct {
@@ -33,10 +34,9 @@ static void cut_each_write(Shell *shell, Writing writing) {
     write_whole(shell, writing);
     for (size_t by = 0; by < COUNT_OF(causes); by++)
         for (int at = 1;; at++) {
-            const Outcome cut =
-                shell_run(shell,
-                          "rm -rf out was-cut; [ ! -e old ] || cp -r old out; " PRELOAD "CUT_AT=%d CUT_BY=%s %s >said",
-                          at, causes[by], writing.command);
+            const Outcome cut = shell_run(
+                shell, "rm -rf out was-cut; [ ! -e old ] || cp -r old out; " PRELOAD "CUT_AT=%d CUT_BY=%s %s >said", at,
+                causes[by], writing.command);
             if (shell_run(shell, "test -e was-cut").status != 0) {
                 EXPECT_THAT(at > writing.least_writes && cut.status == 0, "only %d writes: %s", at - 1, cut.err);
                 break;
@@ -52,11 +52,11 @@ static void cut_each_write(Shell *shell, Writing writing) {
 
 LONG_TEST(a_result_folder_is_all_old_or_all_new) {
     Shell shell = study_shell();
-    cut_each_write(&shell,
-                   (Writing){.before = "rackcast run s.json --set duration=2h --out out",
-                             .command = "rackcast run s.json --out out",
-                             .holds = ONE_RESULT "rackcast report out; " SAME " -q out old >/dev/null || " SAME " out whole",
-                             .least_writes = 20});
+    cut_each_write(&shell, (Writing){.before = "rackcast run s.json --set duration=2h --out out",
+                                     .command = "rackcast run s.json --out out",
+                                     .holds = ONE_RESULT "rackcast report out; " SAME " -q out old >/dev/null || " SAME
+                                                         " out whole",
+                                     .least_writes = 20});
 }
 
 LONG_TEST(a_sweep_shows_only_whole_files_and_goes_on) {
@@ -123,7 +123,8 @@ LONG_TEST(a_comparison_never_shows_files_of_two_results) {
     shell_write(&shell, "b.json", "{'extends': 's.json'}");
     cut_each_write(&shell, (Writing){.before = COMPARE " --set duration=2h",
                                      .command = COMPARE,
-                                     .holds = ONE_RESULT "rackcast report out; " SAME " -q out old >/dev/null || " SAME " out whole",
+                                     .holds = ONE_RESULT "rackcast report out; " SAME " -q out old >/dev/null || " SAME
+                                                         " out whole",
                                      .least_writes = 8});
 }
 
@@ -132,7 +133,8 @@ LONG_TEST(a_trace_is_replaced_as_a_whole) {
     Shell shell = study_shell();
     cut_each_write(&shell, (Writing){.before = EXPORT " --set jobs.j.gpus=4",
                                      .command = EXPORT,
-                                     .holds = ONE_RESULT "[ ! -e out/step.json ] || " SAME " -q out old >/dev/null || " SAME " out whole",
+                                     .holds = ONE_RESULT "[ ! -e out/step.json ] || " SAME
+                                                         " -q out old >/dev/null || " SAME " out whole",
                                      .least_writes = 6});
 }
 
@@ -141,7 +143,9 @@ TEST(a_file_of_the_last_result_does_not_outlive_it) {
     shell_write(&shell, "history.csv", "id,submit,duration,gpus\n1,0,600,4\n");
     EXPECT_EQUAL(shell_run(&shell, "rackcast run s.json --set demand.history=history.csv --out out && test -e "
                                    "out/job_records.csv && touch out/mine.csv && rackcast run s.json --out out && "
-                                   "test ! -e out/job_records.csv -a -e out/mine.csv").status, 0);
+                                   "test ! -e out/job_records.csv -a -e out/mine.csv")
+                     .status,
+                 0);
     shell_destroy(&shell);
 }
 
@@ -155,8 +159,10 @@ static void cut_at_each_size(Shell *shell, Writing writing) {
     size_t cuts = 0;
     for (long bytes = 100; !fits && bytes < 10000000; bytes *= 4, cuts++) {
         const char *way = ways[cuts % COUNT_OF(ways)];
-        const Outcome cut = shell_run(shell, "rm -rf out; [ ! -e old ] || cp -r old out; set -o pipefail; "
-                                      "prlimit --core=0 --fsize=%ld env " PRELOAD "%s %s 2>&1 | cat", bytes, way, writing.command);
+        const Outcome cut = shell_run(shell,
+                                      "rm -rf out; [ ! -e old ] || cp -r old out; set -o pipefail; "
+                                      "prlimit --core=0 --fsize=%ld env " PRELOAD "%s %s 2>&1 | cat",
+                                      bytes, way, writing.command);
         fits = cut.status == 0;
         EXPECT_THAT(fits || (*way ? cut.status == 128 + SIGXFSZ : cut.status == 1 && strstr(cut.out, "cannot write")),
                     "%s at %ld bytes: status %d: %s", writing.command, bytes, cut.status, cut.out);
@@ -169,14 +175,20 @@ static void cut_at_each_size(Shell *shell, Writing writing) {
 LONG_TEST(a_writer_that_dies_in_mid_write_leaves_the_last_result) {
     const char *const keeps_old = SAME " out old";
     const Writing writings[] = {
-        {.before = "true", .command = "rackcast init out", .holds = "test ! -e out -a -z \"$(ls -d out* 2>/dev/null)\""},
+        {.before = "true",
+         .command = "rackcast init out",
+         .holds = "test ! -e out -a -z \"$(ls -d out* 2>/dev/null)\""},
         {.before = "rackcast run r.json --out out", .command = "rackcast run s.json --out out", .holds = keeps_old},
         {.before = "rackcast run s.json --out out", .command = "rackcast report out", .holds = keeps_old},
-        {.before = "rackcast plan s.json --set cluster.racks=2 --out out", .command = "rackcast plan s.json --out out", .holds = keeps_old},
+        {.before = "rackcast plan s.json --set cluster.racks=2 --out out",
+         .command = "rackcast plan s.json --out out",
+         .holds = keeps_old},
         {.before = COMPARE " --set duration=2h", .command = COMPARE, .holds = keeps_old},
         {.before = EXPORT " --set jobs.j.gpus=4", .command = EXPORT, .holds = keeps_old},
         {.before = SWEEP, .command = "rackcast merge out", .holds = keeps_old},
-        {.before = "true", .command = SWEEP, .holds = ABSENT_OR_WHOLE("study.json summary.json table.csv report.html") SWEEP "; " SAME " out whole"},
+        {.before = "true",
+         .command = SWEEP,
+         .holds = ABSENT_OR_WHOLE("study.json summary.json table.csv report.html") SWEEP "; " SAME " out whole"},
     };
     Shell shell = study_shell();
     shell_write(&shell, "b.json", "{'extends': 's.json'}");

@@ -182,7 +182,7 @@ TOOL_TEST(names_stay_text_in_the_table_and_the_page_and_numbers_stay_numbers) {
     EXPECT_CONTAINS(page.out, "<circle");
     const Outcome table = shell_run(&shell, "cat r/table.csv");
     EXPECT_CONTAINS(table.out, "\n4,'=1+1,\"'-5 C\",-1,invalid,");
-    EXPECT_CONTAINS(table.out, ",pareto,reason,format\n");
+    EXPECT_CONTAINS(table.out, ",pareto,reason,cooling.weather.si,format\n");
     shell_destroy(&shell);
 }
 

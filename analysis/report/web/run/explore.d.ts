@@ -1,6 +1,6 @@
 // The parts of the page's JSON that the incidents, the picture of the site and a rack's story draw on.
 
-/** As in incidents.json, which docs/results.md describes. */
+/** As in incidents.json, which docs/run-report.md describes. */
 interface Incident extends Record<'run'|'seed'|'began_s'|'gpus_out'|'stops'|'lost_gpu_s', number> {
   subject: string;
   kind: string;
