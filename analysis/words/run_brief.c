@@ -86,7 +86,7 @@ static void say_verdict(Brief *brief, const cJSON *summary, bool has_work) {
         brief_say(brief, POINT_VERDICT, "Over %s, useful work fills %s of the installed GPU time%s.", duration.text,
                   percent(json_number(summary, "cluster.goodput")).text, describe_work(summary).text);
     if (sla && json_number(sla, "periods") > 0)
-        brief_say(brief, POINT_VERDICT, "The SLA %s is met in %s of its periods.", key_of(sla),
+        brief_say(brief, POINT_VERDICT, "The SLA \"%s\" is met in %s of its periods.", key_of(sla),
                   sla_format_level(json_number(sla, "periods_met")).text);
     if (!brief->points[POINT_VERDICT])
         brief_say(brief, POINT_VERDICT, "No jobs run. Over %s the site draws %s, and has %s.", duration.text,

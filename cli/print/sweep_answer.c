@@ -73,7 +73,8 @@ Label sweep_result(const Sweep *sweep, const cJSON *row, const char *path) {
     if (!cJSON_IsNumber(value))
         return cJSON_IsString(value) ? json_display(value) : column_format(path, NAN);
     const Label mean = in_currency(sweep, path, column_format(path, value->valuedouble));
-    if (!ci95 || !cJSON_IsNumber(ci95) || !(ci95->valuedouble > 0))
+    const double negligible = 1e-7 * fabs(value->valuedouble); /* far below the last digit that is printed */
+    if (!ci95 || !cJSON_IsNumber(ci95) || !(ci95->valuedouble > negligible))
         return mean;
     const Label interval = in_currency(sweep, path, column_format_rough(path, ci95->valuedouble));
     const size_t points = text_ends_with(interval.text, " pt") ? strlen(" pt") : 0; /* plain enough beside a share */

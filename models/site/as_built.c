@@ -167,9 +167,9 @@ static void rewire(Fabric *fabric, const Wiring *wiring) {
         fabric_rewire(fabric, &design);
 }
 
-static void warn(Document *document, const Survey *survey, const cJSON *place) {
+static void warn(Document *document, const Survey *survey, const bool *mended, const cJSON *place) {
     const SurveyNotes notes = survey_notes(survey);
-    const Label flaws = survey_notes_tally(survey);
+    const Label flaws = survey_notes_tally(survey, mended);
     for (size_t index = 0; index < notes.count; index++)
         document_warn(document, place, "%s\n%s", notes.items[index].fact.text, notes.items[index].remedy);
     if (*flaws.text)
@@ -219,7 +219,7 @@ bool as_built_read(Document *document, const Cluster *cluster, Fabric *fabric, c
     if (!first_phase)
         rewire(fabric, &wiring);
     if (!options.is_quiet)
-        warn(document, survey, place);
+        warn(document, survey, as_built->mended, place);
     return true;
 }
 

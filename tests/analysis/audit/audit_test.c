@@ -142,6 +142,15 @@ static double tokens_with(Shell *shell, const cJSON *findings, double last_step)
     return tokens;
 }
 
+TEST(the_warning_about_flaws_leaves_out_those_that_are_mended) {
+    Shell shell = shell_create();
+    const Outcome some = shell_run(&shell, "rackcast check " EXAMPLE " --set 'fabric.mended=leaf-2c/uplink[0,2,6]'");
+    EXPECT_CONTAINS(some.err, "5 missing host cables, 16 missing uplinks"); /* of 19 */
+    const Outcome all = shell_run(&shell, "rackcast check " EXAMPLE " --set fabric.mended=all");
+    EXPECT(all.status == 0 && !*all.err);
+    shell_destroy(&shell);
+}
+
 LONG_TEST(the_gains_fall_and_add_up_to_what_runs_with_those_parts_mended_make) {
     Shell shell = shell_create();
     cJSON *summary = built_site_json(&shell, "audit " EXAMPLE);

@@ -11,6 +11,7 @@ TEST(a_key_reads_as_its_figure_and_its_owner) {
         {"bringup.crews.cabling", "number of cabling crews"},
         {"bringup.crews.cabling.busy_s", "bring-up crews cabling busy time"},
         {"spread.bringup.ready_s.p90", "P90 of the time until ready"},
+        {"fabric.between_buildings.distance", "distance between buildings"},
         {"cooling.racks_per_cdu", "cooling racks per CDU"},
         {"faults.events[2].for", "length of fault [2]"},
         {"jobs.j.tokens_per_s / power.mean_w", "throughput of j / mean power"},

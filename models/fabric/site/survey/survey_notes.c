@@ -77,11 +77,13 @@ Label survey_notes_count(FlawKind kind, double count) {
     return label_format("%s %s", label_count(count).text, flaw_traits[kind].nouns[count != 1]);
 }
 
-Label survey_notes_tally(const Survey *survey) {
+Label survey_notes_tally(const Survey *survey, const bool *mended) {
     double counts[FLAW_KINDS] = {0};
     Label tally = {.text = {0}};
-    LIST_EACH (flaw, survey->flaws)
-        counts[flaw->kind] += !flaw->is_intended;
+    LIST_EACH (flaw, survey->flaws) {
+        const bool is_mended = mended[flaw - survey->flaws.items] || (flaw->within != NO_INDEX && mended[flaw->within]);
+        counts[flaw->kind] += !flaw->is_intended && !is_mended;
+    }
     for (FlawKind kind = 0; kind < FLAW_KINDS; kind++)
         if (counts[kind] > 0 && !flaw_traits[kind].is_harmless)
             label_list(&tally, survey_notes_count(kind, counts[kind]).text);

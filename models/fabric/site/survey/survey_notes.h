@@ -16,7 +16,8 @@ typedef struct {
 } SurveyNotes;
 
 SurveyNotes survey_notes(const Survey *survey);
-/* "1 missing switch, 38 missing host cables"; "" if nothing is wrong that could cost bandwidth. */
-Label survey_notes_tally(const Survey *survey);
+/* "1 missing switch, 38 missing host cables"; "" if nothing is wrong that could cost bandwidth.
+ * `mended` has an entry for each flaw. Those that it marks are left out, with the flaws within them. */
+Label survey_notes_tally(const Survey *survey, const bool *mended);
 /* "38 missing host cables". */
 Label survey_notes_count(FlawKind kind, double count);
