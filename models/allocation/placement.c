@@ -1,4 +1,4 @@
-#include "models/allocation/placement.h"
+#include "models/allocation/placement_parts.h"
 
 #include "sim/base/integers.h"
 
@@ -156,10 +156,6 @@ uint32_t placement_capacity_unbroken(const Placement *placement) {
     return size_within(request, blocks * block);
 }
 
-static uint32_t domain_of(const Placement *placement, GpuId gpu) {
-    return pool_domain_of(placement->roster->pool, gpu);
-}
-
 bool placement_is_usable(const Placement *placement, uint32_t rank) {
     return placement->roster->seats[placement->ranks.items[rank].index].reach >= placement->request.reach;
 }
@@ -171,15 +167,15 @@ void placement_note(Placement *placement, GpuId gpu, Reach before) {
         return;
     if (usable) {
         placement->gaps--;
-        placement->held_unusable[domain_of(placement, gpu)]--;
+        placement->held_unusable[placement_domain_of(placement, gpu)]--;
         return;
     }
     placement->gaps++;
-    placement->held_unusable[domain_of(placement, gpu)]++;
-    LIST_PUSH(placement->broken_blocks, seat.rank / placement->request.block);
+    placement->held_unusable[placement_domain_of(placement, gpu)]++;
+    LIST_PUSH(placement->broken_blocks, placement_block_of(placement, seat.rank));
 }
 
-static bool holds(const Placement *placement, size_t rank) {
+bool placement_holds(const Placement *placement, size_t rank) {
     const Seat seat = placement->roster->seats[placement->ranks.items[rank].index];
     return seat.job == placement->job && seat.rank == rank;
 }
@@ -189,18 +185,18 @@ void placement_require(Placement *placement, Reach reach) {
     placement->request.reach = reach;
     for (size_t rank = 0; old != reach && rank < placement->ranks.count; rank++) {
         const GpuId gpu = placement->ranks.items[rank];
-        if (holds(placement, rank))
+        if (placement_holds(placement, rank))
             placement_note(placement, gpu, placement->roster->seats[gpu.index].reach >= old ? reach : REACH_NONE);
     }
 }
 
-static void release(Placement *placement, uint32_t rank) {
+void placement_release_rank(Placement *placement, uint32_t rank) {
     const GpuId gpu = placement->ranks.items[rank];
     const bool usable = placement_is_usable(placement, rank);
     LIST_PUSH(placement->released, gpu);
     placement->gaps -= !usable;
-    placement->held_unusable[domain_of(placement, gpu)] -= !usable;
-    placement->held[domain_of(placement, gpu)]--;
+    placement->held_unusable[placement_domain_of(placement, gpu)] -= !usable;
+    placement->held[placement_domain_of(placement, gpu)]--;
     roster_set(placement->roster, gpu,
                (Seat){.job = NO_INDEX, .rank = NO_INDEX, .reach = placement->roster->seats[gpu.index].reach});
 }
@@ -208,20 +204,19 @@ static void release(Placement *placement, uint32_t rank) {
 static void occupy(Placement *placement, uint32_t rank, GpuId gpu) {
     placement->ranks.items[rank] = gpu;
     LIST_PUSH(placement->taken, gpu);
-    placement->held[domain_of(placement, gpu)]++;
+    placement->held[placement_domain_of(placement, gpu)]++;
     roster_set(placement->roster, gpu,
                (Seat){.job = placement->job, .rank = rank, .reach = placement->roster->seats[gpu.index].reach});
 }
 
-/* Takes the first free GPU from `*next` on, which the caller knows to be in the wanted domain. */
-static void take(Placement *placement, uint32_t rank, uint32_t *next) {
+void placement_take(Placement *placement, uint32_t rank, uint32_t *next) {
     const Seat *seats = placement->roster->seats;
     while (seats[*next].reach < placement->request.reach || seats[*next].job != NO_INDEX)
         ++*next;
     occupy(placement, rank, (GpuId){.index = *next});
 }
 
-static uint32_t block_at(const Placement *placement, size_t rank) {
+uint32_t placement_block_at(const Placement *placement, size_t rank) {
     const Request *request = &placement->request;
     for (const Role *role = request->roles; role < request->roles + request->role_count; role++)
         if (rank < end_of(role))
@@ -229,18 +224,18 @@ static uint32_t block_at(const Placement *placement, size_t rank) {
     return request->block;
 }
 
-/* For the block that has that rank. */
-static bool has_room(const Placement *placement, uint32_t domain, size_t rank) {
-    return placement_free_in(placement, domain) >= block_at(placement, rank) &&
+bool placement_has_room(const Placement *placement, uint32_t domain, size_t rank) {
+    return placement_free_in(placement, domain) >= placement_block_at(placement, rank) &&
            !(placement->request.one_block_per_domain && placement->held[domain]);
 }
 
 static void release_all(Placement *placement) {
     for (uint32_t rank = 0; rank < placement->ranks.count; rank++)
-        if (holds(placement, rank))
-            release(placement, rank);
+        if (placement_holds(placement, rank))
+            placement_release_rank(placement, rank);
     placement->vacant.count = placement->ranks.count = placement->moved_ranks.count = placement->broken_blocks.count =
         0;
+    placement->body = 0;
 }
 
 void placement_release(Placement *placement) {
@@ -252,7 +247,7 @@ void placement_shrink(Placement *placement, uint32_t gpus) {
     size_t kept = 0;
     placement->released.count = placement->taken.count = 0;
     for (uint32_t rank = gpus; rank < placement->ranks.count; rank++)
-        release(placement, rank);
+        placement_release_rank(placement, rank);
     placement->ranks.count = gpus;
     LIST_EACH (block, placement->broken_blocks)
         if (*block * placement->request.block < gpus)
@@ -260,22 +255,12 @@ void placement_shrink(Placement *placement, uint32_t gpus) {
     placement->broken_blocks.count = kept;
 }
 
-/* One zone; or, without `of_domain`, the whole pool. */
-typedef struct {
-    const uint32_t *of_domain;
-    uint32_t zone;
-} Area;
-
-static bool is_in(Area area, uint32_t domain) {
-    return !area.of_domain || area.of_domain[domain] == area.zone;
-}
-
 /* The free GPUs in whole blocks of the widest size that the job has. */
 static uint32_t free_room(const Placement *placement, Area area) {
-    const uint32_t block = block_at(placement, 0);
+    const uint32_t block = placement_block_at(placement, 0);
     uint32_t blocks = 0;
     for (uint32_t domain = 0; domain < placement->roster->pool->domains.count; domain++)
-        if (is_in(area, domain))
+        if (area_has(area, domain))
             blocks += request_blocks_from(&placement->request, block, placement_free_in(placement, domain));
     return blocks * block;
 }
@@ -289,31 +274,16 @@ static Area smallest_area_for(const Placement *placement, uint32_t gpus) {
     return (Area){0};
 }
 
-/* A domain with room for the block that has that rank: in the pod of `near` if there is one, or else in its building.
- * NO_INDEX if the pool has none. */
-static uint32_t nearest_with_room(const Placement *placement, uint32_t near, uint32_t rank) {
-    for (ZoneKind kind = 0; kind <= ZONE_KINDS; kind++) {
-        const uint32_t *of_domain = kind < ZONE_KINDS ? placement->request.zones[kind].of_domain : NULL;
-        if (kind < ZONE_KINDS && !of_domain)
-            continue;
-        const Area area = {.of_domain = of_domain, .zone = of_domain ? of_domain[near] : 0};
-        for (uint32_t domain = 0; domain < placement->roster->pool->domains.count; domain++)
-            if (is_in(area, domain) && has_room(placement, domain, rank))
-                return domain;
-    }
-    return NO_INDEX;
-}
-
 /* Adds ranks until it has so many, from an area that has room for them. */
 static void append(Placement *placement, uint32_t gpus, Area area) {
     for (uint32_t domain = 0; placement->ranks.count < gpus; domain++) {
         uint32_t next = placement->roster->pool->domains.items[domain].first;
-        while (is_in(area, domain) && placement->ranks.count < gpus &&
-               has_room(placement, domain, placement->ranks.count))
-            for (uint32_t left = block_at(placement, placement->ranks.count); left && placement->ranks.count < gpus;
-                 left--) {
+        while (area_has(area, domain) && placement->ranks.count < gpus &&
+               placement_has_room(placement, domain, placement->ranks.count))
+            for (uint32_t left = placement_block_at(placement, placement->ranks.count);
+                 left && placement->ranks.count < gpus; left--) {
                 LIST_PUSH(placement->ranks, (GpuId){0});
-                take(placement, (uint32_t)placement->ranks.count - 1, &next);
+                placement_take(placement, (uint32_t)placement->ranks.count - 1, &next);
             }
     }
 }
@@ -325,9 +295,9 @@ static void append_replicas(Placement *placement, uint32_t gpus, Area within) {
     const uint32_t column = slab_of(request, request->block) * request->stages;
     for (Area area = {.of_domain = zones.of_domain}; area.zone < zones.count; area.zone++) {
         uint32_t domain = 0;
-        while (domain + 1 < placement->roster->pool->domains.count && !is_in(area, domain))
+        while (domain + 1 < placement->roster->pool->domains.count && !area_has(area, domain))
             domain++;
-        const uint32_t room = is_in(within, domain) ? free_room(placement, area) / column * column : 0;
+        const uint32_t room = area_has(within, domain) ? free_room(placement, area) / column * column : 0;
         append(placement, smaller(gpus, (uint32_t)placement->ranks.count + room), area);
     }
 }
@@ -379,141 +349,24 @@ void placement_extend(Placement *placement) {
            (Area){0});
 }
 
-/* Moves all the job's ranks in a domain to one of that building where it has none. False if no such domain has room. */
-static bool move_domain(Placement *placement, uint32_t from) {
-    const Pool *pool = placement->roster->pool;
-    const GpuRange gpus = pool->domains.items[from];
-    const uint32_t *zone_of = placement->request.zones[ZONE_BUILDING].of_domain;
-    const Area building = {.of_domain = zone_of, .zone = zone_of ? zone_of[from] : 0};
-    uint32_t to = 0;
-    while (to < pool->domains.count &&
-           (!is_in(building, to) || placement->held[to] || placement_free_in(placement, to) < placement->held[from]))
-        to++;
-    if (to == pool->domains.count)
-        return false;
-    for (uint32_t gpu = gpus.first, next = pool->domains.items[to].first; gpu < gpus.first + gpus.count; gpu++) {
-        const Seat seat = placement->roster->seats[gpu];
-        if (seat.job != placement->job)
-            continue;
-        release(placement, seat.rank);
-        take(placement, seat.rank, &next);
-        LIST_PUSH(placement->moved_ranks, seat.rank);
-    }
-    return true;
-}
-
-/* False if it still has gaps. */
-static bool mend_block(Placement *placement, uint32_t block, bool may_move) {
-    const Pool *pool = placement->roster->pool;
-    const uint32_t start = block * placement->request.block, size = block_at(placement, start);
-    REQUIRE(size > 0);
-    const uint32_t first = start - start % size, end = smaller(first + size, (uint32_t)placement->ranks.count);
-    uint32_t domain = domain_of(placement, placement->ranks.items[first]), gaps = 0;
-    for (uint32_t rank = first; rank < end; rank++)
-        gaps += !placement_is_usable(placement, rank);
-    const bool moves = gaps > placement_free_in(placement, domain);
-    if (moves && may_move && placement->request.keeps_shape && move_domain(placement, domain))
-        return true;
-    if (moves) {
-        domain = may_move ? nearest_with_room(placement, domain, first) : NO_INDEX;
-        if (domain == NO_INDEX)
-            return false;
-    }
-    uint32_t next = pool->domains.items[domain].first;
-    for (uint32_t rank = first; gaps && rank < end; rank++)
-        if (moves || !placement_is_usable(placement, rank)) {
-            release(placement, rank);
-            take(placement, rank, &next);
-            LIST_PUSH(placement->moved_ranks, rank);
-        }
-    return true;
-}
-
-static void mend_blocks_from(Placement *placement, uint32_t first_rank, bool may_move) {
-    size_t kept = 0;
-    LIST_EACH (block, placement->broken_blocks)
-        if ((*block * placement->request.block < first_rank || !mend_block(placement, *block, may_move)) &&
-            !(kept && placement->broken_blocks.items[kept - 1] == *block))
-            placement->broken_blocks.items[kept++] = *block;
-    placement->broken_blocks.count = kept;
-}
-
-static void mend_blocks(Placement *placement, bool may_move) {
-    mend_blocks_from(placement, 0, may_move);
-}
-
-/* Gaps are filled in place first, before a block that moves can take the spares of their domain. */
-static void mend_all(Placement *placement) {
-    mend_blocks(placement, false);
-    mend_blocks(placement, true);
-}
-
-void placement_mend_in_place(Placement *placement) {
-    placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
-    mend_blocks(placement, false);
-}
-
-void placement_mend_by_moving(Placement *placement) {
-    mend_blocks(placement, true);
-}
-
-void placement_mend_from(Placement *placement, uint32_t first_rank) {
-    placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
-    mend_blocks_from(placement, first_rank, false);
-    mend_blocks_from(placement, first_rank, true);
-}
-
-/* A vacant block goes back to its own domain before any other block can, so that no GPU is named twice. */
-static void fill_vacancies(Placement *placement, bool anywhere) {
-    const Pool *pool = placement->roster->pool;
-    const uint32_t size = placement->request.block;
-    size_t kept = 0;
-    LIST_EACH (block, placement->vacant) {
-        const uint32_t home = domain_of(placement, placement->ranks.items[(size_t)*block * size]);
-        const uint32_t domain = anywhere ? nearest_with_room(placement, home, 0) : home;
-        if (domain == NO_INDEX || !has_room(placement, domain, 0)) {
-            placement->vacant.items[kept++] = *block;
-            continue;
-        }
-        for (uint32_t rank = *block * size, next = pool->domains.items[domain].first; rank < (*block + 1) * size;
-             rank++) {
-            take(placement, rank, &next);
-            LIST_PUSH(placement->moved_ranks, rank);
-        }
-    }
-    placement->vacant.count = kept;
-}
-
-static void mend_or_vacate(Placement *placement) {
-    const uint32_t size = placement->request.block;
-    fill_vacancies(placement, false);
-    mend_all(placement);
-    fill_vacancies(placement, true);
-    LIST_EACH (block, placement->broken_blocks) {
-        if (!holds(placement, (size_t)*block * size))
-            continue;
-        for (uint32_t rank = *block * size; rank < (*block + 1) * size; rank++)
-            release(placement, rank);
-        LIST_PUSH(placement->vacant, *block);
-    }
-    placement->broken_blocks.count = 0;
-}
-
 PlacementOutcome placement_complete(Placement *placement) {
     const Room room = room_with(placement, NULL);
     const uint32_t gpus = size_within(&placement->request, room.gpus);
     if (gpus < placement->request.least_gpus)
         return PLACEMENT_FAILED;
     placement->moved_ranks.count = placement->released.count = placement->taken.count = 0;
+    placement->kept = 0;
     if (room.block != placement->request.block)
         release_all(placement);
     placement->request.block = room.block;
     const size_t ranks = placement->ranks.count;
     if (placement->request.leaves_vacancies && !placement->afresh && gpus <= ranks &&
         gpus >= (1 - MOST_VACANT) * (double)ranks)
-        mend_or_vacate(placement);
+        placement_mend_or_vacate(placement);
     else if (gpus == ranks && !placement->vacant.count)
-        mend_all(placement);
+        placement_mend_all(placement);
+    else if (placement->request.resizes && !placement->afresh && ranks && gpus >= FEWEST_RESIZED_GPUS)
+        return placement_resize(placement, gpus);
     if (gpus == placement_size(placement) && !placement->gaps && !(placement->afresh && placement->vacant.count))
         return PLACEMENT_MENDED;
     placement->afresh = false;

@@ -14,6 +14,10 @@
  * lets their GPUs go, and its step is still priced with those ranks at full speed, and then scaled to its size. --exact
  * lays it out again.
  *
+ * A large job that grows, or shrinks further, may keep its layout too. Each stage of its pipeline then has a body of
+ * whole blocks, which stays where it is, and a tail of the ranks that are left over. The tails of all stages share a
+ * few blocks. A change of size lengthens or shortens the bodies, and places only the tails again.
+ *
  * Checked: in tests/models/allocation/placement_test.c. */
 #pragma once
 
@@ -21,6 +25,8 @@
 #include "models/allocation/zones.h"
 
 enum { MOST_BLOCK_SIZES = 3, MOST_ROLES = 4 };
+/* A smaller job is laid out again, which takes only milliseconds. */
+enum { FEWEST_RESIZED_GPUS = 4096 };
 
 /* Ranks of a job that do the same work. */
 typedef struct {
@@ -39,6 +45,7 @@ typedef struct {
     uint32_t role_count;                    /* 0 if all its ranks are alike */
     bool one_block_per_domain;
     bool leaves_vacancies;
+    bool resizes; /* when its size changes, it keeps the bodies of its stages */
     /* When a block must leave its domain, the job first tries to move all its ranks in that domain to one new domain.
      */
     bool keeps_shape;
@@ -67,6 +74,7 @@ uint32_t request_role_of(const Request *request, uint32_t rank);
 uint32_t request_blocks_from(const Request *request, uint32_t block, uint32_t gpus);
 
 typedef LIST(GpuId) GpuList;
+typedef LIST(uint32_t) BlockList;
 
 typedef struct {
     Request request;
@@ -74,10 +82,12 @@ typedef struct {
     Roster *roster;
     const uint32_t *withheld; /* for each domain, the free GPUs that are booked for others; usually NULL */
     GpuList ranks;
+    uint32_t body; /* ranks of each stage that are in its body; 0 if blocks simply follow the order of the ranks */
+    uint32_t kept; /* ranks at the start of each stage that the last placing kept, if it changed the size; or 0 */
     uint32_t *held, *held_unusable; /* GPUs in each domain */
     uint32_t gaps;                  /* ranks whose GPU is unusable */
-    LIST(uint32_t) broken_blocks;   /* with a gap; it may also list whole blocks, and a block twice */
-    LIST(uint32_t) vacant;          /* blocks, whose ranks name the GPUs that they had */
+    BlockList broken_blocks;        /* with a gap; it may also list whole blocks, and a block twice */
+    BlockList vacant;               /* blocks, whose ranks name the GPUs that they had */
     bool afresh;                    /* the next placing must leave no block vacant */
     GpuList released, taken;        /* by the last placing */
     LIST(uint32_t) moved_ranks;     /* by the last mending */
@@ -85,8 +95,9 @@ typedef struct {
 
 typedef enum {
     PLACEMENT_FAILED,
-    PLACEMENT_MENDED, /* `moved_ranks` says which ranks have other GPUs */
-    PLACEMENT_NEW,    /* any rank may have, and the size may differ */
+    PLACEMENT_MENDED,  /* `moved_ranks` says which ranks have other GPUs */
+    PLACEMENT_RESIZED, /* the first `kept` ranks of each stage have the GPUs that they had, but for `moved_ranks` */
+    PLACEMENT_NEW,     /* any rank may have, and the size may differ */
 } PlacementOutcome;
 
 Placement placement_create(Request request, uint32_t job, Roster *roster);
@@ -95,6 +106,9 @@ void placement_destroy(Placement *placement);
 static inline uint32_t placement_size(const Placement *placement) {
     return (uint32_t)(placement->ranks.count - placement->vacant.count * placement->request.block);
 }
+
+/* Block b has the places from b x `request.block` on. The bodies of the stages come first, and then their tails. */
+uint32_t placement_rank_at(const Placement *placement, uint32_t place);
 
 /* The GPUs of one of its roles, in the order of its ranks. The job must be placed. */
 static inline const GpuId *placement_of_role(const Placement *placement, uint32_t role) {

@@ -150,8 +150,8 @@ GpuList placement_gathered(const Placement *placement, Gathering way) {
 }
 
 static bool block_is_whole(const Placement *placement, uint32_t first, uint32_t end) {
-    for (uint32_t rank = first; rank < end; rank++)
-        if (!placement_is_usable(placement, rank))
+    for (uint32_t place = first; place < end; place++)
+        if (!placement_is_usable(placement, placement_rank_at(placement, place)))
             return false;
     return true;
 }
@@ -175,9 +175,9 @@ GpuList placement_with_blocks_moved(const Placement *placement) {
         }
         if (!offered)
             break;
-        for (uint32_t rank = first; rank < end; next++)
+        for (uint32_t place = first; place < end; next++)
             if (could_have(placement, next) && roster->seats[next].job == NO_INDEX)
-                gpus.items[rank++] = (GpuId){.index = next};
+                gpus.items[placement_rank_at(placement, place++)] = (GpuId){.index = next};
         offered--;
         moved++;
     }

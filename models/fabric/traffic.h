@@ -57,6 +57,9 @@ uint32_t traffic_tenants(const Traffic *traffic);
 /* `gpus` lists the communicators one after another. */
 GroupId traffic_add_group(Traffic *traffic, GroupSpec spec, const GpuId *gpus);
 void traffic_move_group(Traffic *traffic, GroupId id, const GpuId *gpus);
+/* Gives a large ring other members, and routes only the arcs that change. The bytes on its edges stay. False, and
+ * nothing changes, if it is or would become too small to be stored in arcs. */
+bool traffic_resize_ring(Traffic *traffic, GroupId id, const GpuId *gpus, uint32_t count);
 void traffic_remove_group(Traffic *traffic, GroupId id);
 /* How often a phase comes round, as other tenants feel it. */
 void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double cycles_per_s);

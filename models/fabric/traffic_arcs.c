@@ -95,6 +95,18 @@ void arcs_lay(Traffic *traffic, uint32_t ring, const GpuId *gpus) {
     free(sorted);
 }
 
+bool traffic_resize_ring(Traffic *traffic, GroupId id, const GpuId *gpus, uint32_t count) {
+    Group *ring = &traffic->groups.items[id.index];
+    if (!ring->arcs || count < SMALLEST_CUT_RING)
+        return false;
+    free(ring->gpus);
+    ring->gpus = NEW(GpuId, count);
+    ring->spec.communicator_size = count;
+    traffic_move_group(traffic, id, gpus);
+    traffic_mark_stale(traffic, id.index);
+    return true;
+}
+
 TransferTime arcs_transfer_time(const Traffic *traffic, const Group *ring) {
     TransferTime whole = {.spread.ranks = ring->spec.communicator_size};
     for (uint32_t arc = 0; arc < ring->arc_count; arc++) {

@@ -46,7 +46,7 @@ Activity job_activity(Job *job) {
 double job_confirm_start(Job *job) {
     const Placement *placement = &job->placement;
     const bool is_first = !job_has_started(job);
-    if (placement->moved_ranks.count && !is_first) {
+    if (placement->moved_ranks.count && !placement->kept && !is_first) {
         const GpuId first_spare = placement->ranks.items[placement->moved_ranks.items[0]];
         NOTE(job, "restarting", "with %s on spares, from %s",
              label_plural((double)placement->moved_ranks.count, "rank").text,

@@ -6,12 +6,16 @@
 
 _Static_assert((int)EXCHANGE_KINDS <= (int)MOST_PHASES, "each kind is a phase");
 
+/* When the job changes size, so do the bytes of its syncs and checkpoints. A group keeps its routes and their loads
+ * until it is out by this share. */
+#define MOST_DRIFT 1e-3
+
 typedef struct {
     GroupId group; /* NO_INDEX if the layout has no such collective */
     Pattern pattern;
-    double fibre_saving;
-    double buckets; /* the calls that `time_s` covers */
-    double time_s;  /* while it is cut off, the time that it last took */
+    double bytes, fibre_saving; /* as the group has them */
+    double buckets;             /* the calls that `time_s` covers */
+    double time_s;              /* while it is cut off, the time that it last took */
     bool cut_off;
 } Exchange;
 
@@ -26,10 +30,11 @@ struct Exchanges {
     const Chunk *chunks;
     CollectiveTuning tuning;
     uint32_t stage_gpus, gpus;
+    uint32_t stage_slots; /* `stage_gpus` at the job's largest size. Tags count slots, so a change of size keeps them */
     Family families[EXCHANGE_KINDS + 1];
     Exchange *all;
     uint32_t cut_off;
-    double (*cell_s)[PIPELINE_EXCHANGES]; /* for each cell, the `time_s` of its groups */
+    double (*cell_s)[PIPELINE_EXCHANGES]; /* for each cell of slots, the `time_s` of its groups */
     MaxTree checkpoint_s;                 /* over the cells */
     Worklist moved;
     LIST(GpuId) members;
@@ -47,15 +52,21 @@ static ExchangeKind kind_of(const Exchanges *exchanges, uint32_t tag) {
     return kind;
 }
 
+static uint32_t slot_of(const Exchanges *exchanges, uint32_t rank) {
+    const uint32_t spare = exchanges->stage_slots - exchanges->stage_gpus;
+    return spare ? rank + rank / exchanges->stage_gpus * spare : rank;
+}
+
 static uint32_t tag_of(const Exchanges *exchanges, ExchangeKind kind, uint32_t rank) {
     const Family *family = &exchanges->families[kind];
-    return family->first_tag + rank / family->span * family->lanes + rank % family->lanes;
+    return family->first_tag + slot_of(exchanges, rank) / family->span * family->lanes + rank % family->lanes;
 }
 
 static uint32_t first_rank_of(const Exchanges *exchanges, uint32_t tag) {
     const Family *family = &exchanges->families[kind_of(exchanges, tag)];
     const uint32_t index = tag - family->first_tag;
-    return index / family->lanes * family->span + index % family->lanes;
+    const uint32_t slot = index / family->lanes * family->span + index % family->lanes;
+    return slot - slot / exchanges->stage_slots * (exchanges->stage_slots - exchanges->stage_gpus);
 }
 
 /* The same place on the next stage, or the one before; the pipeline wraps round. */
@@ -216,21 +227,22 @@ static GroupSpec describe(Exchanges *exchanges, uint32_t tag) {
 
 static void lay_out(Exchanges *exchanges) {
     const Training *training = exchanges->job.training;
+    const uint32_t slots = exchanges->stage_slots * training->spec.pp;
     for (ExchangeKind kind = 0; kind < EXCHANGE_KINDS; kind++) {
         Family *family = &exchanges->families[kind];
         const uint32_t sharding = training->spec.tp * training_shards(training);
         const uint32_t spans[EXCHANGE_KINDS] = {[EXCHANGE_EP] = training_expert_gpus(training),
                                                 [EXCHANGE_FSDP] = sharding,
-                                                [EXCHANGE_DP] = exchanges->stage_gpus,
-                                                [EXCHANGE_EXPERT_DP] = exchanges->stage_gpus,
-                                                [EXCHANGE_BUILDINGS] = exchanges->gpus};
+                                                [EXCHANGE_DP] = exchanges->stage_slots,
+                                                [EXCHANGE_EXPERT_DP] = exchanges->stage_slots,
+                                                [EXCHANGE_BUILDINGS] = slots};
         family->span = (uint32_t)least_common_multiple(training_cell_gpus(training), larger(1, spans[kind]));
         family->lanes = 1;
         if (kind == EXCHANGE_DP)
             family->lanes = sharding;
         else if (kind == EXCHANGE_EXPERT_DP)
             family->lanes = training_expert_gpus(training);
-        family[1].first_tag = family->first_tag + exchanges->gpus / family->span * family->lanes;
+        family[1].first_tag = family->first_tag + slots / family->span * family->lanes;
     }
 }
 
@@ -239,30 +251,106 @@ static void take_tuning(Exchanges *exchanges) {
     exchanges->tuning.expert_kernel = exchanges->job.training->expert_kernel;
 }
 
+static void take_size(Exchanges *exchanges) {
+    const PlacedJob *job = &exchanges->job;
+    exchanges->stage_gpus = job->replicas * training_cell_gpus(job->training);
+    exchanges->gpus = exchanges->stage_gpus * job->training->spec.pp;
+    exchanges->checkpoint_bytes = job->stores ? training_checkpoint_bytes(job->training) / exchanges->gpus : 0;
+}
+
+/* `spec` must be the last that was described. */
+static void add_group(Exchanges *exchanges, GroupSpec spec) {
+    Exchange *exchange = &exchanges->all[spec.tag];
+    exchange->pattern = spec.transfer.pattern;
+    exchange->bytes = spec.transfer.bytes;
+    exchange->fibre_saving = spec.transfer.fibre_saving;
+    exchange->group = spec.transfer.bytes * spec.calls > 0
+                          ? traffic_add_group(exchanges->job.fabric->traffic, spec, exchanges->members.items)
+                          : (GroupId){.index = NO_INDEX};
+}
+
+static void create_group(Exchanges *exchanges, uint32_t tag) {
+    add_group(exchanges, describe(exchanges, tag));
+}
+
+static void remove_group(Exchanges *exchanges, uint32_t tag) {
+    Exchange *exchange = &exchanges->all[tag];
+    if (exchange->group.index != NO_INDEX)
+        traffic_remove_group(exchanges->job.fabric->traffic, exchange->group);
+    if (kind_of(exchanges, tag) == EXCHANGE_CHECKPOINT)
+        max_tree_set(&exchanges->checkpoint_s, tag - exchanges->families[EXCHANGE_CHECKPOINT].first_tag, 0);
+    exchanges->cut_off -= exchange->cut_off;
+    *exchange = (Exchange){.group.index = NO_INDEX};
+}
+
+/* Visits the groups of one kind that begin in the replicas from `first` on. */
+static void visit_groups(Exchanges *exchanges, ExchangeKind kind, uint32_t first,
+                         void visit(Exchanges *exchanges, uint32_t tag)) {
+    const Family *family = &exchanges->families[kind];
+    const uint32_t skipped = first * training_cell_gpus(exchanges->job.training);
+    for (uint32_t stage = 0; stage < exchanges->job.training->spec.pp; stage++) {
+        const uint32_t start = stage * exchanges->stage_slots;
+        for (uint32_t run = divide_up(start + skipped, family->span);
+             run * family->span < start + exchanges->stage_gpus; run++)
+            for (uint32_t lane = 0; lane < family->lanes; lane++)
+                visit(exchanges, family->first_tag + run * family->lanes + lane);
+    }
+}
+
 Exchanges *exchanges_create(PlacedJob job, const Chunk *chunks) {
-    const uint32_t stage_gpus = job.replicas * training_cell_gpus(job.training);
-    const uint32_t stages = job.training->spec.pp;
+    job.most_replicas = larger(job.replicas, job.most_replicas);
+    const size_t cells = (size_t)job.most_replicas * job.training->spec.pp;
     Exchanges *exchanges = NEW(Exchanges, 1);
     *exchanges = (Exchanges){.job = job,
                              .chunks = chunks,
-                             .stage_gpus = stage_gpus,
-                             .gpus = stage_gpus * stages,
-                             .cell_s = memory_new((size_t)job.replicas * stages, sizeof *exchanges->cell_s),
-                             .checkpoint_s = max_tree_create(job.replicas * stages)};
-    exchanges->checkpoint_bytes = job.stores ? training_checkpoint_bytes(job.training) / exchanges->gpus : 0;
+                             .stage_slots = job.most_replicas * training_cell_gpus(job.training),
+                             .cell_s = memory_new(cells, sizeof *exchanges->cell_s),
+                             .checkpoint_s = max_tree_create(cells)};
+    take_size(exchanges);
     take_tuning(exchanges);
     lay_out(exchanges);
     exchanges->all = NEW(Exchange, tag_count(exchanges));
     exchanges->moved = worklist_create(tag_count(exchanges));
-    for (uint32_t tag = 0; tag < tag_count(exchanges); tag++) {
-        const GroupSpec spec = describe(exchanges, tag);
-        exchanges->all[tag].pattern = spec.transfer.pattern;
-        exchanges->all[tag].fibre_saving = spec.transfer.fibre_saving;
-        exchanges->all[tag].group = spec.transfer.bytes * spec.calls > 0
-                                        ? traffic_add_group(job.fabric->traffic, spec, exchanges->members.items)
-                                        : (GroupId){.index = NO_INDEX};
-    }
+    for (uint32_t tag = 0; tag < tag_count(exchanges); tag++)
+        exchanges->all[tag].group.index = NO_INDEX;
+    for (ExchangeKind kind = 0; kind < EXCHANGE_KINDS; kind++)
+        visit_groups(exchanges, kind, 0, create_group);
     return exchanges;
+}
+
+static bool has_drifted(double bytes, double wanted_bytes) {
+    return fabs(bytes - wanted_bytes) > MOST_DRIFT * wanted_bytes;
+}
+
+/* For a group that has ranks of every replica. */
+static void resize_group(Exchanges *exchanges, uint32_t tag) {
+    const Exchange before = exchanges->all[tag];
+    const GroupSpec spec = describe(exchanges, tag);
+    if (before.group.index != NO_INDEX && before.buckets == exchanges->all[tag].buckets &&
+        before.fibre_saving == spec.transfer.fibre_saving && !has_drifted(before.bytes, spec.transfer.bytes) &&
+        traffic_resize_ring(exchanges->job.fabric->traffic, before.group, exchanges->members.items,
+                            spec.communicator_size))
+        return;
+    remove_group(exchanges, tag);
+    create_group(exchanges, tag);
+}
+
+void exchanges_resize(Exchanges *exchanges, const GpuId *ranks, uint32_t replicas, uint32_t kept_replicas) {
+    const double written_bytes = exchanges->all[tag_of(exchanges, EXCHANGE_CHECKPOINT, 0)].bytes;
+    const uint32_t gpus = replicas * training_replica_gpus(exchanges->job.training);
+    const bool writes_change = has_drifted(written_bytes, exchanges->checkpoint_bytes * exchanges->gpus / gpus);
+    const uint32_t kept_writers = writes_change ? 0 : kept_replicas;
+    for (ExchangeKind kind = 0; exchange_is_in_pipeline(kind); kind++)
+        visit_groups(exchanges, kind, kept_replicas, remove_group);
+    visit_groups(exchanges, EXCHANGE_CHECKPOINT, kept_writers, remove_group);
+    exchanges->job.ranks = ranks;
+    exchanges->job.replicas = replicas;
+    take_size(exchanges);
+    for (ExchangeKind kind = 0; exchange_is_in_pipeline(kind); kind++)
+        visit_groups(exchanges, kind, kept_replicas, create_group);
+    for (ExchangeKind kind = EXCHANGE_DP; kind <= EXCHANGE_BUILDINGS; kind++)
+        visit_groups(exchanges, kind, 0, resize_group);
+    visit_groups(exchanges, EXCHANGE_CHECKPOINT, kept_writers, create_group);
 }
 
 void exchanges_destroy(Exchanges *exchanges) {
@@ -299,8 +387,7 @@ void exchanges_reroute(Exchanges *exchanges) {
             continue;
         }
         traffic_remove_group(traffic, exchange->group); /* it has entered or left a building */
-        exchange->group = traffic_add_group(traffic, spec, exchanges->members.items);
-        exchange->fibre_saving = spec.transfer.fibre_saving;
+        add_group(exchanges, spec);
     }
     worklist_clear(&exchanges->moved);
 }
@@ -320,7 +407,7 @@ static double price_s(const Exchanges *exchanges, const Exchange *exchange) {
 static void set_time(Exchanges *exchanges, uint32_t tag, double time_s, Worklist *replicas) {
     const ExchangeKind kind = kind_of(exchanges, tag);
     const uint32_t cell_gpus = training_cell_gpus(exchanges->job.training);
-    const uint32_t first = first_rank_of(exchanges, tag) / cell_gpus;
+    const uint32_t first = slot_of(exchanges, first_rank_of(exchanges, tag)) / cell_gpus;
     exchanges->all[tag].time_s = time_s;
     if (kind == EXCHANGE_CHECKPOINT)
         max_tree_set(&exchanges->checkpoint_s, first, time_s);
@@ -328,7 +415,7 @@ static void set_time(Exchanges *exchanges, uint32_t tag, double time_s, Worklist
         return;
     for (uint32_t cell = first, end = first + exchanges->families[kind].span / cell_gpus; cell < end; cell++) {
         exchanges->cell_s[cell][kind] = time_s;
-        worklist_add(replicas, cell % exchanges->job.replicas);
+        worklist_add(replicas, cell % exchanges->job.most_replicas);
     }
 }
 
@@ -360,8 +447,8 @@ bool exchanges_cut_off(const Exchanges *exchanges) {
     return exchanges->cut_off > 0;
 }
 
-const double *exchanges_cell_s(const Exchanges *exchanges, uint32_t cell) {
-    return exchanges->cell_s[cell];
+const double *exchanges_cell_s(const Exchanges *exchanges, uint32_t stage, uint32_t replica) {
+    return exchanges->cell_s[stage * exchanges->job.most_replicas + replica];
 }
 
 static const Exchange *slowest_lane(const Exchanges *exchanges, ExchangeKind kind, uint32_t rank) {

@@ -35,7 +35,8 @@ enum { FIRST_OTHER_TAG = 1 << 30 };
 typedef struct {
     const Training *training;
     uint32_t replicas;
-    const GpuId *ranks; /* the GPU of each rank; must outlive whatever is made from this */
+    uint32_t most_replicas; /* that it may be resized to; 0 if no more than it has */
+    const GpuId *ranks;     /* the GPU of each rank; must outlive whatever is made from this */
     Fabric *fabric;
     TenantId tenant;
     bool stores; /* its checkpoints are written over the fabric */
@@ -48,6 +49,9 @@ typedef struct Exchanges Exchanges;
 Exchanges *exchanges_create(PlacedJob job, const Chunk *chunks);
 void exchanges_destroy(Exchanges *exchanges);
 
+/* See `step_resize`. */
+void exchanges_resize(Exchanges *exchanges, const GpuId *ranks, uint32_t replicas, uint32_t kept_replicas);
+
 /* Call this after `ranks[rank]` has changed, and `exchanges_reroute` after the last such change. */
 void exchanges_note_move(Exchanges *exchanges, uint32_t rank);
 void exchanges_reroute(Exchanges *exchanges);
@@ -59,15 +63,14 @@ void exchanges_retune(Exchanges *exchanges, Worklist *replicas);
 
 /* Whether some transfer has no path. A transfer without a path keeps the time that it last took. */
 bool exchanges_cut_off(const Exchanges *exchanges);
-/* One call of each of the PIPELINE_EXCHANGES; 0 if the layout has none. Cells are numbered stage x replicas + replica.
- */
-const double *exchanges_cell_s(const Exchanges *exchanges, uint32_t cell);
+/* One call of each of the PIPELINE_EXCHANGES; 0 if the layout has none. */
+const double *exchanges_cell_s(const Exchanges *exchanges, uint32_t stage, uint32_t replica);
 /* One pass over a stage's gradients or weights: a reduce-scatter, or an all-gather. */
 double exchanges_sync_s(const Exchanges *exchanges, uint32_t stage);
 /* One step's part of the exchange among buildings. */
 double exchanges_buildings_s(const Exchanges *exchanges);
 /* The time at line rate of one call on a cell; of a sync, on the slowest lane of the cell's stage. False if the layout
- * has no such collective. */
+ * has no such collective. Cells are numbered stage x replicas + replica. */
 bool exchanges_line(const Exchanges *exchanges, ExchangeKind kind, uint32_t cell, Pattern *pattern, TransferTime *line);
 /* One call of that pattern. */
 double exchanges_call_s(const CollectiveTuning *tuning, Pattern pattern, TransferTime line);

@@ -18,8 +18,7 @@ static void destroy_trees(MaxTree *trees, uint32_t count) {
     free(trees);
 }
 
-/* All that follows from the chunks and the constants. */
-static void price_constants(Step *step) {
+void step_price_constants(Step *step) {
     step->exposed = overlap_of_job(step->job.training, step->job.replicas);
     step->rank_spread = training_rank_spread(step->job.training, step->job.replicas);
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
@@ -47,6 +46,8 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
     const PipelineShape shape = training_shape(job.training, job.replicas);
     const uint32_t gpus = job.replicas * training_replica_gpus(job.training);
     const uint32_t lockstep_group_gpus = training_lockstep_gpus(job.training);
+    job.most_replicas = larger(job.replicas, job.most_replicas);
+    const uint32_t most_gpus = job.most_replicas * training_replica_gpus(job.training);
     Step *step = NEW(Step, 1);
     *step = (Step){.job = job,
                    .conditions = speeds,
@@ -57,10 +58,10 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
                    .variation = {.sequences = 1, .jitter = 1},
                    .gpus = gpus,
                    .lockstep_group_gpus = lockstep_group_gpus,
-                   .speeds = NEW(double, gpus),
+                   .speeds = NEW(double, most_gpus),
                    .clocks = job.fabric->links->pool->clocks.gpus,
-                   .dirty_lockstep_groups = worklist_create(gpus / lockstep_group_gpus),
-                   .dirty_replicas = worklist_create(job.replicas),
+                   .dirty_lockstep_groups = worklist_create(most_gpus / lockstep_group_gpus),
+                   .dirty_replicas = worklist_create(job.most_replicas),
                    .cells = NEW(Cell, shape.stages),
                    .legs = NEW(Leg, schedule_legs(shape)),
                    .optimizer_s = NEW(double, shape.stages),
@@ -68,10 +69,10 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
     step->exchanges = exchanges_create(job, step->chunks);
     step->walks = step_walks_create(step);
     for (View view = 0; view < VIEWS; view++) {
-        step->finish_s[view] = create_trees(shape.stages, job.replicas);
-        step->slowness[view] = create_trees(shape.stages, job.replicas);
+        step->finish_s[view] = create_trees(shape.stages, job.most_replicas);
+        step->slowness[view] = create_trees(shape.stages, job.most_replicas);
     }
-    price_constants(step);
+    step_price_constants(step);
     for (uint32_t rank = 0; rank < gpus; rank++)
         step_note_speed(step, rank);
     return step;
@@ -126,7 +127,7 @@ static void take_constants(Step *step) {
     Chunk *chunks = roofline_chunks(step->job.training);
     memcpy(step->chunks, chunks, training_chunks(step->job.training) * sizeof *chunks);
     free(chunks);
-    price_constants(step);
+    step_price_constants(step);
     step_walks_forget(step->walks);
 }
 
@@ -148,8 +149,7 @@ void step_load_replica(Step *step, uint32_t replica, View view) {
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
         Cell *cell = &step->cells[stage];
         cell->slowness = cell_slowness(step, stage, replica, view);
-        memcpy(cell->exchange_s, exchanges_cell_s(step->exchanges, stage * step->job.replicas + replica),
-               sizeof cell->exchange_s);
+        memcpy(cell->exchange_s, exchanges_cell_s(step->exchanges, stage, replica), sizeof cell->exchange_s);
     }
 }
 

@@ -64,6 +64,10 @@ void step_note_speed(Step *step, uint32_t rank);
 void step_set_speed(Step *step, uint32_t rank, double speed);
 /* After these ranks have been given other GPUs. */
 void step_move_ranks(Step *step, const uint32_t *ranks, size_t count);
+/* After the job has changed its size, and `ranks` lists its GPUs anew. Its first `kept_replicas` keep their groups,
+ * routes and prices, and only the others are routed and priced. False if the step must be made again instead, because
+ * that is more than its `most_replicas` or each replica's batch changes. */
+bool step_resize(Step *step, const GpuId *ranks, uint32_t replicas, uint32_t kept_replicas);
 /* The fabric's traffic must have settled. */
 StepTime step_price(Step *step);
 /* Like `step_price`, for a job that goes on without the ranks that are cut off. Their transfers count as they last

@@ -56,6 +56,8 @@ typedef struct {
     double spread; /* the factor for the wait between ranks that every measured run has */
 } Ending;
 
+/* Works out all that follows from the chunks, the constants and the number of replicas. */
+void step_price_constants(Step *step);
 /* Walks the replicas that have changed. */
 void step_refresh(Step *step);
 void step_load_replica(Step *step, uint32_t replica, View view);

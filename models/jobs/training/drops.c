@@ -64,10 +64,12 @@ static uint32_t mark(Job *job, TimeNs back) {
     LIST_EACH (rank, work_of(job)->drops.killed)
         rejoins[unit_of(job, *rank)] = back;
     LIST_EACH (block, placement->broken_blocks)
-        for (uint32_t rank = *block * placement->request.block;
-             rank < (*block + 1) * placement->request.block && rank < job->pace.gpus; rank++)
+        for (uint32_t place = *block * placement->request.block;
+             place < (*block + 1) * placement->request.block && place < job->pace.gpus; place++) {
+            const uint32_t rank = placement_rank_at(placement, place);
             if (!placement_is_usable(placement, rank))
                 rejoins[unit_of(job, rank)] = TIME_NEVER;
+        }
     for (uint32_t unit = 0; unit < unit_count(job); unit++)
         lost += before[unit] <= job_now(job) && rejoins[unit] != before[unit];
     free(before);

@@ -6,15 +6,39 @@
 
 #define WORTH_SPREADING 1.01 /* which leaves fewer whole domains to other jobs */
 
+static PlacedJob placed_on(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant) {
+    return (PlacedJob){.training = spec->work,
+                       .replicas = training_replicas(spec->work, (uint32_t)ranks->count),
+                       .ranks = ranks->items,
+                       .fabric = fabric,
+                       .tenant = tenant,
+                       .stores = spec->checkpoint.priced};
+}
+
 Step *nominal_create_step(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant, bool exact) {
-    const uint32_t replicas = training_replicas(spec->work, (uint32_t)ranks->count);
-    return step_create((PlacedJob){.training = spec->work,
-                                   .replicas = replicas,
-                                   .ranks = ranks->items,
-                                   .fabric = fabric,
-                                   .tenant = tenant,
-                                   .stores = spec->checkpoint.priced},
-                       fabric->links->conditions, exact);
+    return step_create(placed_on(spec, ranks, fabric, tenant), fabric->links->conditions, exact);
+}
+
+/* New segments lie wherever there is room, so its rings cross more spines and pods than they would in a new layout. */
+bool nominal_resizes(const JobSpec *spec, const Fabric *design) {
+    const FabricSpec *fabric = &design->wiring.spec;
+    return spec->segment && spec->request.most_gpus >= FEWEST_RESIZED_GPUS && fabric->routing == ROUTING_ADAPTIVE &&
+           fabric->oversubscription <= 1 && fabric->pod_oversubscription <= 1 && fabric->pod_distance_m == 0 &&
+           design->wiring.buildings <= 1;
+}
+
+void nominal_follow_placement(Step **step, const JobSpec *spec, const Placement *placement, PlacementOutcome outcome,
+                              Fabric *fabric, TenantId tenant, bool exact) {
+    PlacedJob job = placed_on(spec, &placement->ranks, fabric, tenant);
+    const uint32_t kept_replicas = placement->kept / training_cell_gpus(spec->work);
+    if (*step && (outcome == PLACEMENT_MENDED ||
+                  (outcome == PLACEMENT_RESIZED && step_resize(*step, job.ranks, job.replicas, kept_replicas)))) {
+        step_move_ranks(*step, placement->moved_ranks.items, placement->moved_ranks.count);
+        return;
+    }
+    step_destroy(*step);
+    job.most_replicas = placement->request.resizes ? training_replicas(spec->work, spec->request.most_gpus) : 0;
+    *step = step_create(job, fabric->links->conditions, exact);
 }
 
 /* A step that has a fabric to itself. */
@@ -54,17 +78,30 @@ static double price_slow_site_s(Alone alone) {
     return step_s;
 }
 
+Nominal nominal_of_step(Step *step, const Pool *pool, const GpuList *ranks, Variation variation) {
+    step_set_variation(step, variation);
+    const StepTime time = step_price(step);
+    Nominal nominal = {.gpus = (uint32_t)ranks->count,
+                       .step_s = time.actual_s,
+                       .routed_s = time.actual_s,
+                       .recabling_s = time.actual_s,
+                       .slow_site_s = NAN,
+                       .write_s = time.checkpoint_s,
+                       .compute_s = step_compute_s(step),
+                       .variation = variation,
+                       .split = step_split(step)};
+    nominal.uncapped_s = price_uncapped_s(step, pool, ranks);
+    return nominal;
+}
+
 static Nominal price_on(const JobSpec *spec, const Fabric *design, const GpuList *ranks, bool exact) {
     const Alone sprayed = alone_create(spec, ranks, fabric_create_collision_free(design), exact);
-    Nominal nominal = {.gpus = (uint32_t)ranks->count, .write_s = step_price(sprayed.step).checkpoint_s};
-    nominal.variation =
+    step_price(sprayed.step);
+    const Variation variation =
         step_sample_variation(sprayed.step, random_stream(design->links->seed, "variation", spec->name));
-    step_set_variation(sprayed.step, nominal.variation);
-    nominal.step_s = nominal.routed_s = step_price(sprayed.step).actual_s;
-    nominal.compute_s = step_compute_s(sprayed.step);
-    nominal.split = step_split(sprayed.step);
-    nominal.slow_site_s = nominal.gpus == spec->gpus ? price_slow_site_s(sprayed) : NAN;
-    nominal.uncapped_s = price_uncapped_s(sprayed.step, spec->pool, ranks);
+    Nominal nominal = nominal_of_step(sprayed.step, spec->pool, ranks, variation);
+    if (nominal.gpus == spec->gpus)
+        nominal.slow_site_s = price_slow_site_s(sprayed);
     alone_destroy(sprayed);
     if (design->wiring.spec.routing == ROUTING_ECMP) {
         const Alone routed = alone_create(spec, ranks, fabric_create_ideal(design), exact);

@@ -19,8 +19,15 @@ typedef struct {
 
 /* The step of a job on `ranks`, with its traffic on `fabric`. */
 Step *nominal_create_step(const JobSpec *spec, const GpuList *ranks, Fabric *fabric, TenantId tenant, bool exact);
+/* Whether it keeps its layout when it changes size. It does where one rack is as good as another for each segment. */
+bool nominal_resizes(const JobSpec *spec, const Fabric *design);
+/* Brings a step up to date with a placement that has just been completed, or makes it if `*step` is NULL. */
+void nominal_follow_placement(Step **step, const JobSpec *spec, const Placement *placement, PlacementOutcome outcome,
+                              Fabric *fabric, TenantId tenant, bool exact);
 /* Prices it at a size, on a copy of the fabric `design`. */
 Nominal nominal_price(const JobSpec *spec, const Fabric *design, uint32_t gpus, bool exact);
+/* Of a step on `ranks` that has a settled fabric without collisions to itself. */
+Nominal nominal_of_step(Step *step, const Pool *pool, const GpuList *ranks, Variation variation);
 /* With no collisions, as `step_s` is. */
 double nominal_tokens_per_s(const JobSpec *spec, const Nominal *nominal);
 /* Its tokens a second on the GPUs `ranks`, in perfect health and with no collisions. */

@@ -7,23 +7,22 @@ void placing_set_habits(Job *job) {
     request->leaves_vacancies = spec->recovery == RECOVERY_SHRINK && training_of(job)->spec.batch_per_replica &&
                                 request->one_block_per_domain && request->block % request->unit == 0 &&
                                 !job->context->exact;
+    request->resizes = nominal_resizes(spec, job->fabric) && !job->context->exact;
     request->keeps_shape = !spec->segment && spec->recovery != RECOVERY_DROP;
 }
 
 void placing_follow(Job *job, PlacementOutcome outcome) {
     TrainingWork *work = work_of(job);
     Placement *placement = &job->placement;
-    if (outcome == PLACEMENT_NEW || placement->moved_ranks.count)
+    if (outcome != PLACEMENT_MENDED || placement->moved_ranks.count)
         regroup_note_move(job);
     if (job->spec.recovery == RECOVERY_DROP) /* from now on it drops what it cannot fill */
         placement->request.least_gpus = job->pace.gpus;
-    if (outcome == PLACEMENT_NEW) {
-        step_destroy(work->step);
-        work->step = nominal_create_step(&job->spec, &placement->ranks, job->fabric, job->tenant, job->context->exact);
+    nominal_follow_placement(&work->step, &job->spec, placement, outcome, job->fabric, job->tenant,
+                             job->context->exact);
+    if (outcome != PLACEMENT_MENDED) {
         step_set_variation(work->step, pricing_nominal(job)->variation);
         work->declared_s = pricing_nominal(job)->routed_s;
-    } else {
-        step_move_ranks(work->step, placement->moved_ranks.items, placement->moved_ranks.count);
     }
     drops_reset(job);
 }
@@ -32,6 +31,7 @@ void placing_release(Job *job) {
     TrainingWork *work = work_of(job);
     step_destroy(work->step);
     work->step = NULL;
+    pricing_drop_copy(job);
     if (!job->spec.gpus)
         job->placement.request.most_gpus = job->full_gpus;
     saves_release(job);

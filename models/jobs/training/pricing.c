@@ -8,12 +8,31 @@ const Nominal *pricing_nominal(const Job *job) {
     return pricing_nominal_at(job, job->pace.gpus);
 }
 
+void pricing_drop_copy(const Job *job) {
+    healthy_copy_destroy(work_of(job)->healthy);
+    work_of(job)->healthy = NULL;
+}
+
+/* A job that names its size may never have another, so that size is priced without keeping a copy. */
+static Nominal price_nominal(const Job *job, uint32_t gpus) {
+    TrainingWork *work = work_of(job);
+    if (job->placement.request.resizes && gpus >= FEWEST_RESIZED_GPUS && gpus != job->spec.gpus) {
+        work->healthy = work->healthy ? work->healthy : healthy_copy_create(&job->spec, job->fabric);
+        Nominal nominal;
+        if (healthy_copy_price(work->healthy, gpus, &nominal))
+            return nominal;
+    }
+    return nominal_price(&job->spec, job->fabric, gpus, job->context->exact);
+}
+
 const Nominal *pricing_nominal_at(const Job *job, uint32_t gpus) {
     TrainingWork *work = work_of(job);
-    LIST_EACH (nominal, work->nominals)
-        if (nominal->gpus == gpus)
-            return nominal;
-    LIST_PUSH(work->nominals, nominal_price(&job->spec, job->fabric, gpus, job->context->exact));
+    if (work->nominals.count && full_nominal(job)->gpus == gpus)
+        return full_nominal(job);
+    for (size_t at = work->nominals.count; at-- > 0;) /* a job that has grown has had many sizes, the nearest last */
+        if (work->nominals.items[at].gpus == gpus)
+            return &work->nominals.items[at];
+    LIST_PUSH(work->nominals, price_nominal(job, gpus));
     return &work->nominals.items[work->nominals.count - 1];
 }
 
@@ -30,6 +49,8 @@ double pricing_share_of_full_speed(Job *job) {
 
 void pricing_follow_phase(Job *job, uint32_t gpus) {
     TrainingWork *work = work_of(job);
+    pricing_drop_copy(job);
+    placing_set_habits(job);
     if (relayout_follow_phase(job) || !gpus)
         return;
     work->nominals.count = 0;
@@ -133,8 +154,8 @@ static StepTime price_step(Job *job) {
     if (!placement->vacant.count)
         return drops_price(job);
     LIST_EACH (block, placement->vacant)
-        for (uint32_t size = placement->request.block, rank = *block * size; rank < (*block + 1) * size; rank++)
-            step_set_speed(step, rank, 1);
+        for (uint32_t size = placement->request.block, place = *block * size; place < (*block + 1) * size; place++)
+            step_set_speed(step, placement_rank_at(placement, place), 1);
     StepTime time = step_price(step);
     const double laid_out_s = pricing_nominal_at(job, (uint32_t)placement->ranks.count)->routed_s;
     const double scale = pricing_nominal(job)->routed_s / laid_out_s;

@@ -32,6 +32,7 @@ static void create(Job *job, Document *document) {
 static void destroy(Job *job) {
     TrainingWork *work = work_of(job);
     step_destroy(work->step);
+    pricing_drop_copy(job);
     free(work->nominals.items);
     free(work->relayout);
     drops_destroy(&work->drops);

@@ -5,7 +5,7 @@
 #include "models/jobs/job_power.h"
 #include "models/jobs/moves.h"
 #include "models/jobs/saves.h"
-#include "models/jobs/training/nominal.h"
+#include "models/jobs/training/healthy_copy.h"
 
 /* Of a job that drops replicas. A unit is a replica, or those that share experts or FSDP shards. */
 typedef struct {
@@ -54,6 +54,7 @@ typedef struct {
     Relayout *relayout;     /* NULL until a phase has fewer racks than the whole site */
     Step *step;             /* while it is placed */
     LIST(Nominal) nominals; /* one for each size that it has had on the present fabric; the first is its full size */
+    HealthyCopy *healthy;   /* prices the sizes of a job that keeps its layout; NULL until one is wanted */
     Drops drops;
     Regroup regroup;
     PowerShapes power;
@@ -113,6 +114,8 @@ void placing_follow(Job *job, PlacementOutcome outcome);
 void placing_release(Job *job);
 
 /* pricing.c */
+/* Frees the copy that prices other sizes. */
+void pricing_drop_copy(const Job *job);
 /* Alone on a healthy pool: at its present size, and at another. */
 const Nominal *pricing_nominal(const Job *job);
 const Nominal *pricing_nominal_at(const Job *job, uint32_t gpus);
