@@ -5,23 +5,23 @@
 #include "tests/support/expect.h"
 #include "tests/support/trial.h"
 
-
 /* Racks come and go, a few and many at a time, while GPUs, ports and a spine fail around them. What a
  * slow GPU costs depends on its stage, so those are in racks that every layout gives to the first stage. */
-#define SITE                                                                                                   \
-    "{'duration': '20 h', 'cluster': {'platform': 'gb200-nvl72', 'racks': 96}, 'jobs': {'j': {'gpus': 'all', " \
-    "'segment': 64, 'sequence': 4096, 'checkpoint': {'interval': '20 min', 'stall': '5 s'}}}, "                \
-    "'operations': {'restart': '1 min'}, 'faults': {'events': ["                                               \
-    "{'at': '0 s', 'kind': 'down', 'target': 'rack[70-72]', 'for': '2 h'},"                                    \
-    "{'at': '0 s', 'kind': 'down', 'target': 'rack[73-85]', 'for': '4 h'},"                                    \
-    "{'at': '0 s', 'kind': 'down', 'target': 'rack[86-94]', 'for': '8 h'}, {'at': '0 s', 'kind': 'down', 'target': 'rack95'},"                                    \
-    "{'at': '5 h', 'kind': 'gpu_slow', 'target': 'rack0/tray0', 'speed': 0.9, 'for': '6 h'},"                 \
-    "{'at': '6 h', 'kind': 'down', 'target': 'rack7', 'for': '5 h'},"                                          \
-    "{'at': '9 h', 'kind': 'down', 'target': 'rack[20-24]', 'for': '5 h'},"                                    \
-    "{'at': '10 h', 'kind': 'down', 'target': 'rack93/tray[0-2]', 'for': '3 h'},"                              \
-    "{'at': '12 h', 'kind': 'down', 'target': 'rack9/tray0/gpu0/port0'},"                                      \
-    "{'at': '12 h', 'kind': 'down', 'target': 'plane0/spine0'},"                                               \
-    "{'at': '15 h', 'kind': 'gpu_slow', 'target': 'rack1/tray1', 'speed': 0.95},"                             \
+#define SITE                                                                                                         \
+    "{'duration': '20 h', 'cluster': {'platform': 'gb200-nvl72', 'racks': 96}, 'jobs': {'j': {'gpus': 'all', "       \
+    "'segment': 64, 'sequence': 4096, 'checkpoint': {'interval': '20 min', 'stall': '5 s'}}}, "                      \
+    "'operations': {'restart': '1 min'}, 'faults': {'events': ["                                                     \
+    "{'at': '0 s', 'kind': 'down', 'target': 'rack[70-72]', 'for': '2 h'},"                                          \
+    "{'at': '0 s', 'kind': 'down', 'target': 'rack[73-85]', 'for': '4 h'},"                                          \
+    "{'at': '0 s', 'kind': 'down', 'target': 'rack[86-94]', 'for': '8 h'}, {'at': '0 s', 'kind': 'down', 'target': " \
+    "'rack95'},"                                                                                                     \
+    "{'at': '5 h', 'kind': 'gpu_slow', 'target': 'rack0/tray0', 'speed': 0.9, 'for': '6 h'},"                        \
+    "{'at': '6 h', 'kind': 'down', 'target': 'rack7', 'for': '5 h'},"                                                \
+    "{'at': '9 h', 'kind': 'down', 'target': 'rack[20-24]', 'for': '5 h'},"                                          \
+    "{'at': '10 h', 'kind': 'down', 'target': 'rack93/tray[0-2]', 'for': '3 h'},"                                    \
+    "{'at': '12 h', 'kind': 'down', 'target': 'rack9/tray0/gpu0/port0'},"                                            \
+    "{'at': '12 h', 'kind': 'down', 'target': 'plane0/spine0'},"                                                     \
+    "{'at': '15 h', 'kind': 'gpu_slow', 'target': 'rack1/tray1', 'speed': 0.95},"                                    \
     "{'at': '17 h', 'kind': 'down', 'target': 'rack[30-32]', 'for': '1 h'}]}}"
 #define DENSE "jobs.j.model=llama3-70b; jobs.j.tp=4; jobs.j.batch_per_replica=8;"
 
