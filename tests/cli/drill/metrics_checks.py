@@ -26,7 +26,7 @@ PANELS = {
 
 
 def start_prometheus(server: Server) -> tuple[subprocess.Popen[bytes], str]:
-    """With the configuration of docs/console.md."""
+    """With the configuration of docs/prometheus.md."""
     token = {"type": "Bearer", "credentials": server.worlds()[0]["metrics"]}
     discovery = {"url": server.root + "metrics/targets", "authorization": token, "refresh_interval": "1s"}
     job = {"job_name": "drill", "scrape_interval": "2s", "authorization": token, "http_sd_configs": [discovery]}
