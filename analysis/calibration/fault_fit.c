@@ -108,6 +108,19 @@ static void fit_clustering(const Spells *spells, double tray_rate_per_s, FaultFi
     free(counts);
 }
 
+/* Lemons and relapses make the trays' counts vary more than their mean. The log then tells only as much as fewer
+ * independent outages would, so Poisson's interval is taken for that smaller number. */
+static void fit_interval(const Spells *spells, FaultFit *fit) {
+    double *counts = NEW(double, (size_t)fit->trays);
+    LIST_EACH (spell, *spells)
+        counts[spell->tray] += spell->start_s >= 0;
+    const double variance = fit->trays > 1 ? gsl_stats_variance(counts, 1, (size_t)fit->trays) : 0;
+    const double independent = fit->outages / fmax(1, variance / (fit->outages / fit->trays));
+    fit->mtbf_low_s = 2 * independent * fit->mtbf_s / gsl_cdf_chisq_Pinv(0.975, 2 * independent + 2);
+    fit->mtbf_high_s = 2 * independent * fit->mtbf_s / gsl_cdf_chisq_Pinv(0.025, 2 * independent);
+    free(counts);
+}
+
 static void tally(FaultFit *fit, const Spell *spell) {
     size_t at = 0;
     while (at < fit->labels.count && !text_equal(fit->labels.items[at].label, spell->label))
@@ -147,8 +160,7 @@ FaultFit fault_fit(const Replay *replay) {
     if (lengths.ended.count >= FEWEST_OUTAGES) {
         const double up_gpu_s = cluster->gpus * duration_s * (1 - fit.down_share);
         fit.mtbf_s = up_gpu_s / fit.outages;
-        fit.mtbf_low_s = 2 * up_gpu_s / gsl_cdf_chisq_Pinv(0.975, 2 * fit.outages + 2);
-        fit.mtbf_high_s = 2 * up_gpu_s / gsl_cdf_chisq_Pinv(0.025, 2 * fit.outages);
+        fit_interval(&spells, &fit);
         fit_lengths(&lengths, &fit);
         fit_clustering(&spells, cluster->gpus / fit.trays / fit.mtbf_s, &fit);
     }

@@ -1,8 +1,9 @@
 /* The rates and repair times of a site's own fault log.
  *
  * Method:  outages of one tray that overlap count as one. The rate is the number of outages that began in the run,
- *          divided by the time for which trays were up; its interval is Poisson's. Repair times are a Weibull by
- *          maximum likelihood, in which an outage that is still open counts as at least as long as the log shows.
+ *          divided by the time for which trays were up. Its interval is Poisson's, widened as far as the trays' counts
+ *          vary more than chance explains (quasi-Poisson). Repair times are a Weibull by maximum likelihood, in which
+ *          an outage that is still open counts as at least as long as the log shows.
  *          Relapses are the faults within a day of a return, less those that chance explains.
  *          Lemons (trays that fail far more often than the rest) show as a variance above the mean in the trays'
  *          counts of other faults.

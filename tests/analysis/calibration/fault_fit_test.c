@@ -9,10 +9,10 @@
 #define HOUR 3600.0
 
 /* 400 nodes, each failing every 2,000 h on average. */
-static FaultFit fit_drawn_log(double lemons, double relapse) {
+static FaultFit fit_drawn_log(uint64_t seed, double lemons, double relapse) {
     Trial trial = trial_create("{'duration': '20000 h', 'cluster': {'platform': 'hgx-h100', 'racks': 100}}",
                                (WorldOptions){0}, " ");
-    RandomStream stream = random_stream(1, "fit", "");
+    RandomStream stream = random_stream(seed, "fit", "");
     const gsl_rng generator = random_generator(&stream);
     for (uint32_t tray = 0; tray < 400; tray++) {
         const double mean_h =
@@ -35,13 +35,26 @@ static FaultFit fit_drawn_log(double lemons, double relapse) {
 
 TEST(a_fit_recovers_the_laws_that_a_log_was_drawn_from) {
     for (int clustered = 0; clustered < 2; clustered++) {
-        const FaultFit fit = fit_drawn_log(0.8 * clustered, 0.2 * clustered);
+        const FaultFit fit = fit_drawn_log(1, 0.8 * clustered, 0.2 * clustered);
         EXPECT_NEAR(fit.mtbf_s, 8 * 2000 * HOUR, clustered ? 0.12 : 0.05);
-        EXPECT_NEAR(fit.mtbf_high_s - fit.mtbf_low_s, 2 * 1.96 * fit.mtbf_s / sqrt(fit.outages), 0.02);
+        if (!clustered)
+            EXPECT_NEAR(fit.mtbf_high_s - fit.mtbf_low_s, 2 * 1.96 * fit.mtbf_s / sqrt(fit.outages), 0.1);
         EXPECT_NEAR(fit.shape, 0.6, 0.05);
         EXPECT_NEAR(fit.scale_s, 10 * HOUR, 0.08);
         EXPECT(fabs(fit.relapse - 0.2 * clustered) < 0.02 && fabs(fit.lemons - 0.8 * clustered) < 0.13);
     }
+}
+
+/* An interval that took the outages as independent would hold it in only about half of these logs. */
+TEST(the_interval_of_the_rate_holds_the_true_rate_although_there_are_lemons) {
+    enum { LOGS = 40 };
+    int held = 0;
+    for (uint64_t seed = 1; seed <= LOGS; seed++) {
+        const FaultFit fit = fit_drawn_log(seed, 0.8, 0.2);
+        held += fit.mtbf_low_s < 8 * 2000 * HOUR && 8 * 2000 * HOUR < fit.mtbf_high_s;
+        EXPECT(fit.mtbf_high_s < 1.3 * fit.mtbf_low_s);
+    }
+    EXPECT_THAT(held >= 0.85 * LOGS, "%d of %d", held, LOGS);
 }
 
 /* Every repair that takes over 15 h is still open then, which is 28% of them. */
