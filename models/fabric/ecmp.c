@@ -4,12 +4,9 @@
 #include "sim/engine/random.h"
 
 #include <gsl/gsl_randist.h>
-#include <string.h>
 
 /* With a tenth of the paths alive, the chance that this many hashes all miss is 1e-12. */
 enum { MOST_HASHES = 256 };
-
-#define NO_PATH UINT32_MAX /* in place of the number of a hash */
 
 typedef struct {
     LinkId links[6];
@@ -19,7 +16,7 @@ typedef struct {
 /* One queue pair of a connection, in one plane. */
 typedef struct {
     Connection connection;
-    uint32_t plane, pair;
+    uint32_t salt, plane, pair;
 } QueuePair;
 
 static void take(const Links *links, Path *path, LinkKind kind, uint32_t number, LinkDirection direction) {
@@ -52,13 +49,13 @@ static Path path_of_ports(const Links *links, Connection connection, uint32_t pl
     return path;
 }
 
-static RandomStream hash_of(const Router *router, QueuePair flow) {
-    const Wiring *wiring = router->links->wiring;
+static RandomStream hash_of(const Links *links, QueuePair flow) {
+    const Wiring *wiring = links->wiring;
     const Connection connection = flow.connection;
     const uint64_t ends = (uint64_t)wiring_gpu_position(wiring, connection.from) << 32 |
                           (connection.to_storage ? connection.to.index : wiring_gpu_position(wiring, connection.to));
-    return (RandomStream){.state = hash_mix(hash_mix(router->links->seed, ends),
-                                            (uint64_t)router->salt << 32 | flow.plane << 16 | flow.pair)};
+    return (RandomStream){.state = hash_mix(hash_mix(links->seed, ends),
+                                            (uint64_t)flow.salt << 32 | flow.plane << 16 | flow.pair)};
 }
 
 /* Each switch on the way hashes among its cables toward the far leaf. Adds the cables that the next hash gives. */
@@ -83,141 +80,90 @@ static void take_uplinks(const Links *links, RandomStream *hash, QueuePair flow,
     take(links, path, LINK_UPLINK, parts_uplink(links->pool, flow.plane, to_leaf, down), LINK_DOWN);
 }
 
-/* Whether the path's cables from `first` on are all alive. The first dead one is noted, since its repair matters. */
-static bool is_alive(const Router *router, const Path *path, uint32_t first) {
-    for (uint32_t i = first; i < path->count; i++)
-        if (links_capacity_Bps(router->links, path->links[i]) == 0) {
-            if (router->pins)
-                LIST_PUSH(router->pins->avoided, path->links[i]);
+/* Whether the path's cables from `first` on are all alive. The first dead one is noted in `passed`, if that is given. */
+static bool is_alive(const Links *links, const Path *path, uint32_t first, Landings *passed) {
+    for (uint32_t i = first; links->damaged && i < path->count; i++)
+        if (links_capacity_Bps(links, path->links[i]) == 0) {
+            if (passed)
+                LIST_PUSH(*passed, (Landing){.cable = path->links[i]});
             return false;
         }
     return true;
 }
 
-/* Completes a path that has its two live ports. Returns how many hashes came before the one that found it. */
-static uint32_t find_path(const Router *router, QueuePair flow, Path *path) {
-    const Links *links = router->links;
+/* Completes a path that has its two live ports. False if there is none. */
+static bool find_path(const Links *links, QueuePair flow, Path *path, Landings *passed) {
     const Wiring *wiring = links->wiring;
     const uint32_t from_leaf = from_leaf_of(wiring, flow.connection), to_leaf = to_leaf_of(wiring, flow.connection);
     const double *cables = links->leaf_cables + flow.plane * wiring->leaves;
     if (from_leaf == to_leaf)
-        return 0;
+        return true;
     if (cables[from_leaf] == 0 || (to_leaf != NO_INDEX && cables[to_leaf] == 0))
-        return NO_PATH;
+        return false;
     /* When few cables are left, enough hashes are taken that missing the last path is out of the question. */
     const bool are_few = cables[from_leaf] < wiring->leaf_uplinks / 2.0 || to_leaf == NO_INDEX ||
                          cables[to_leaf] < wiring->leaf_uplinks / 2.0;
     const uint32_t ports = path->count, tries = MOST_HASHES * (are_few ? wiring->leaf_uplinks : 1);
-    RandomStream hash = hash_of(router, flow);
+    RandomStream hash = hash_of(links, flow);
     for (uint32_t misses = 0; misses < tries; misses++) {
         path->count = ports;
         take_uplinks(links, &hash, flow, path);
-        if (is_alive(router, path, ports))
-            return misses;
+        if (is_alive(links, path, ports, passed))
+            return true;
     }
-    return NO_PATH;
+    return false;
 }
 
-static void add_flow(FlowSet *set, const Path *path, double bytes, uint32_t copies) {
-    flows_begin(set, bytes)->copies = copies;
-    for (uint32_t i = 0; i < path->count; i++)
-        flows_add_hop(set, path->links[i].index);
-}
-
-/* Within a leaf, all the queue pairs of a plane have one path, and are listed as copies of one flow. */
+/* Within a leaf, all the queue pairs of a plane have one path, and count as copies of one flow. */
 static uint32_t copies_of(const Wiring *wiring, Connection connection) {
     return stays_in_leaf(wiring, connection) ? wiring->spec.queue_pairs : 1;
 }
 
-/* Fills `misses` for the queue pairs of one plane. With `set`, adds their flows to it, with no bytes yet. */
-static void pin_plane(const Router *router, Connection connection, uint32_t plane, uint32_t *misses, FlowSet *set) {
-    const uint32_t pairs = router->links->wiring->spec.queue_pairs;
-    const uint32_t copies = copies_of(router->links->wiring, connection);
-    const Path ports = path_of_ports(router->links, connection, plane);
-    bool has_path = is_alive(router, &ports, 0);
-    for (uint32_t pair = 0; pair < pairs; pair++) {
-        Path path = ports;
-        const QueuePair flow = {.connection = connection, .plane = plane, .pair = pair};
-        misses[pair] = has_path && pair % copies == 0 ? find_path(router, flow, &path) : NO_PATH;
-        has_path = has_path && (pair % copies != 0 || misses[pair] != NO_PATH);
-        if (set && misses[pair] != NO_PATH)
-            add_flow(set, &path, 0, copies);
+/* With no bytes yet. */
+static void add_flows(const Router *router, Connection connection, uint32_t plane) {
+    const Links *links = router->links;
+    const uint32_t copies = copies_of(links->wiring, connection);
+    const Path ports = path_of_ports(links, connection, plane);
+    if (!is_alive(links, &ports, 0, NULL))
+        return;
+    QueuePair flow = {.connection = connection, .salt = router->salt, .plane = plane};
+    for (Path path = ports; flow.pair < links->wiring->spec.queue_pairs && find_path(links, flow, &path, NULL);
+         path = ports, flow.pair += copies) {
+        flows_begin(router->flows, 0)->copies = copies;
+        for (uint32_t i = 0; i < path.count; i++)
+            flows_add_hop(router->flows, path.links[i].index);
     }
 }
 
 void ecmp_send(const Router *router, Connection connection, double bytes) {
-    const FabricSpec *spec = &router->links->wiring->spec;
+    if (router->hashed) {
+        LIST_PUSH(router->hashed->list, (Hashed){.connection = connection, .bytes = bytes});
+        return;
+    }
     FlowSet *set = router->flows;
     const size_t first = set->flows.count;
-    uint32_t misses[MOST_QUEUE_PAIRS];
-    for (uint32_t plane = 0; plane < spec->planes; plane++) {
-        pin_plane(router, connection, plane, misses, set);
-        for (uint32_t pair = 0; router->pins && pair < spec->queue_pairs; pair++)
-            LIST_PUSH(router->pins->misses, misses[pair]);
-    }
-    if (router->pins)
-        LIST_PUSH(router->pins->connections, (Pinned){.connection = connection, .bytes = bytes});
+    for (uint32_t plane = 0; plane < router->links->wiring->spec.planes; plane++)
+        add_flows(router, connection, plane);
     if (set->flows.count == first)
         flows_begin(set, 0)->limit_Bps = 0;
     for (size_t flow = first; flow < set->flows.count; flow++)
         set->flows.items[flow].bytes = bytes / (double)(set->flows.count - first) / set->flows.items[flow].copies;
 }
 
-static uint32_t count_paths(const uint32_t *misses, uint32_t count) {
-    uint32_t paths = 0;
-    for (uint32_t i = 0; i < count; i++)
-        paths += misses[i] != NO_PATH;
-    return paths;
-}
-
-/* The flow on the path that its hash gives after `misses` others, whatever the health of its cables. */
-static void add_pinned_flow(const Router *router, QueuePair flow, uint32_t misses, double bytes) {
-    const Wiring *wiring = router->links->wiring;
-    if (misses == NO_PATH)
-        return;
-    Path path = path_of_ports(router->links, flow.connection, flow.plane);
-    const uint32_t ports = path.count, copies = copies_of(wiring, flow.connection);
-    RandomStream hash = hash_of(router, flow);
-    for (uint32_t i = 0; i <= misses && !stays_in_leaf(wiring, flow.connection); i++) {
-        path.count = ports;
-        take_uplinks(router->links, &hash, flow, &path);
-    }
-    add_flow(router->flows, &path, bytes / copies, copies);
-}
-
-/* `misses` has the connection's entries. False if it is left with no path. */
-static bool repin_connection(const Router *router, const Pinned *pinned, uint32_t plane, uint32_t *misses) {
-    const FabricSpec *spec = &router->links->wiring->spec;
-    const uint32_t pairs = spec->queue_pairs;
-    uint32_t fresh[MOST_QUEUE_PAIRS], *in_plane = misses + plane * pairs;
-    pin_plane(router, pinned->connection, plane, fresh, NULL);
-    if (memcmp(fresh, in_plane, pairs * sizeof *fresh) == 0)
-        return true;
-    const uint32_t old_paths = count_paths(misses, spec->planes * pairs);
-    const uint32_t new_paths = old_paths - count_paths(in_plane, pairs) + count_paths(fresh, pairs);
-    if (new_paths == 0)
-        return false;
-    for (uint32_t at = 0; at < spec->planes * pairs; at++) {
-        const QueuePair flow = {.connection = pinned->connection, .plane = at / pairs, .pair = at % pairs};
-        const uint32_t now = flow.plane == plane ? fresh[flow.pair] : misses[at];
-        if (now == misses[at] && new_paths == old_paths)
-            continue;
-        add_pinned_flow(router, flow, misses[at], -pinned->bytes / old_paths);
-        add_pinned_flow(router, flow, now, pinned->bytes / new_paths);
-        misses[at] = now;
-    }
-    return true;
-}
-
-bool ecmp_repin(const Router *router, uint32_t plane) {
-    const FabricSpec *spec = &router->links->wiring->spec;
-    uint32_t *misses = router->pins->misses.items;
-    LIST_EACH (pinned, router->pins->connections) {
-        if (!repin_connection(router, pinned, plane, misses))
-            return false;
-        misses += spec->planes * spec->queue_pairs;
-    }
-    return true;
+/* The ports are listed even if they carry nothing, for a leaf that regains its uplinks tells only its ports. */
+uint32_t ecmp_land(const Links *links, uint32_t salt, Connection connection, uint32_t plane, Landings *landings) {
+    const uint32_t copies = copies_of(links->wiring, connection);
+    const Path ports = path_of_ports(links, connection, plane);
+    const uint32_t pairs = is_alive(links, &ports, 0, NULL) ? links->wiring->spec.queue_pairs : 0;
+    uint32_t flows = 0;
+    QueuePair flow = {.connection = connection, .salt = salt, .plane = plane};
+    for (Path path = ports; flow.pair < pairs && find_path(links, flow, &path, landings);
+         path = ports, flow.pair += copies, flows++)
+        for (uint32_t i = ports.count; i < path.count; i++)
+            LIST_PUSH(*landings, (Landing){.cable = path.links[i], .flows = 1});
+    for (uint32_t i = 0; i < ports.count; i++)
+        LIST_PUSH(*landings, (Landing){.cable = ports.links[i], .flows = flows});
+    return flows;
 }
 
 PlaneCables ecmp_cables(const Links *links, LinkId pooled, uint32_t plane) {
@@ -254,19 +200,17 @@ static uint32_t live_cables(const Links *links, PlaneCables cables) {
     return live;
 }
 
-void ecmp_scatter(const Router *router, LinkId pooled, double pairs, double bytes) {
-    const Links *links = router->links;
+double ecmp_land_scatter(const Links *links, uint32_t salt, const Hashed *scatter, Landings *landings) {
     const FabricSpec *spec = &links->wiring->spec;
+    const LinkId pooled = scatter->pooled;
     uint32_t live[MOST_PLANES], planes = 0;
-    if (router->pins)
-        router->pins->are_drawn = true;
     for (uint32_t plane = 0; plane < spec->planes; plane++) {
         live[plane] = live_cables(links, ecmp_cables(links, pooled, plane));
         planes += live[plane] > 0;
     }
     /* Beyond this many flows the draw is even to a thousandth, so they are thrown in equal batches. */
-    const double flows = fmin(pairs * spec->queue_pairs, 1e9);
-    RandomStream stream = {.state = hash_mix(hash_mix(links->seed, links_key(links, pooled)), router->salt)};
+    const double flows = fmin(scatter->pairs * spec->queue_pairs, 1e9);
+    RandomStream stream = {.state = hash_mix(hash_mix(links->seed, links_key(links, pooled)), salt)};
     const gsl_rng generator = random_generator(&stream);
     for (uint32_t plane = 0; plane < spec->planes; plane++) {
         const PlaneCables cables = ecmp_cables(links, pooled, plane);
@@ -278,10 +222,24 @@ void ecmp_scatter(const Router *router, LinkId pooled, double pairs, double byte
             const unsigned landed = live[plane] == 1 ? left : gsl_ran_binomial(&generator, 1.0 / live[plane], left);
             live[plane]--;
             left -= landed;
-            if (landed) {
-                flows_begin(router->flows, pairs * bytes / planes * (landed / flows));
-                flows_add_hop(router->flows, link.index);
-            }
+            if (landed)
+                LIST_PUSH(*landings, (Landing){.cable = link, .flows = landed});
         }
     }
+    return planes ? scatter->pairs * scatter->bytes / planes / flows : 0;
+}
+
+void ecmp_scatter(const Router *router, LinkId pooled, double pairs, double bytes) {
+    const Hashed scatter = {.pooled = pooled, .pairs = pairs, .bytes = bytes};
+    if (router->hashed) {
+        LIST_PUSH(router->hashed->list, scatter);
+        return;
+    }
+    Landings landings = {0};
+    const double flow_bytes = ecmp_land_scatter(router->links, router->salt, &scatter, &landings);
+    LIST_EACH (landing, landings) {
+        flows_begin(router->flows, flow_bytes * landing->flows);
+        flows_add_hop(router->flows, landing->cable.index);
+    }
+    free(landings.items);
 }

@@ -15,25 +15,37 @@ typedef struct {
 
 enum { MOST_QUEUE_PAIRS = 128 };
 
+/* Traffic whose cables the hash chooses: one connection, or a scatter of many over the cables of one pooled link. */
 typedef struct {
     Connection connection;
-    double bytes;
-} Pinned;
+    LinkId pooled;
+    double pairs; /* the connections of a scatter; 0 for a single one */
+    double bytes; /* of each connection */
+} Hashed;
 
-/* Where the flows of a group of GPUs are pinned, so that a change of one cable moves only the flows that meet it. */
-struct Pins {
-    LIST(Pinned) connections;
-    LIST(uint32_t) misses; /* for each connection, plane and queue pair: the hashes that landed on a dead cable */
-    LIST(LinkId) avoided;  /* those cables, and dead ports; the caller empties this */
-    bool are_drawn;        /* `ecmp_scatter` has placed some of its load, so it can only be routed as a whole */
+struct HashedList {
+    LIST(Hashed) list;
 };
 
-/* Adds flows on single cables only; the caller accounts for the pooled links. */
+/* Flows on one cable. With none, it marks a cable that was passed over, and whose return would move a flow. */
+typedef struct {
+    LinkId cable;
+    uint32_t flows;
+} Landing;
+
+typedef LIST(Landing) Landings;
+
+/* Adds flows on single cables only; the caller accounts for the pooled links. If the router has a list of `hashed`
+ * traffic, the connection goes there instead. */
 void ecmp_send(const Router *router, Connection connection, double bytes);
-/* Hashes the flows of `router->pins` in one plane again. Adds a flow of negative bytes for each load that leaves its
- * cables, and the flows that take their place. False if a connection has lost its last path: the pins are then spoilt.
- */
-bool ecmp_repin(const Router *router, uint32_t plane);
+/* Like `ecmp_send`, for `pairs` connections over the cables of a pooled link. One multinomial draw spreads them as the
+ * hash would. */
+void ecmp_scatter(const Router *router, LinkId pooled, double pairs, double bytes);
+
+/* Appends where a connection lands in one plane, and returns its flows there. All its flows are of one size. */
+uint32_t ecmp_land(const Links *links, uint32_t salt, Connection connection, uint32_t plane, Landings *landings);
+/* Appends where a scatter lands, and returns the bytes of each flow. */
+double ecmp_land_scatter(const Links *links, uint32_t salt, const Hashed *scatter, Landings *landings);
 
 /* The cables of a pooled link in one plane: `count` links of `kind` from `first`, in runs of `run` that begin `stride`
  * apart. A pod has a run for each spine. */
@@ -44,5 +56,3 @@ typedef struct {
 
 PlaneCables ecmp_cables(const Links *links, LinkId pooled, uint32_t plane);
 LinkId ecmp_cable(const Links *links, PlaneCables cables, uint32_t cable, LinkDirection direction);
-/* Spreads `pairs` connections over the cables of a pooled link as the hash would, by one multinomial draw. */
-void ecmp_scatter(const Router *router, LinkId pooled, double pairs, double bytes);

@@ -126,13 +126,6 @@ static bool limits_flows(Fabric *fabric, LinkKind kind, uint32_t number) {
     return was_damaged || *damaged;
 }
 
-/* Of a port, a plane, or a switch or uplink in a plane. */
-static uint32_t plane_of(const Pool *pool, PartKind kind, uint32_t index) {
-    const PartFamily *family = &pool->parts[kind];
-    return kind == PART_PORT || kind == PART_PLANE ? index % family->per_parent
-                                                   : plane_of(pool, family->parent, index / family->per_parent);
-}
-
 static void tell_traffic(Fabric *fabric, LinkId link, const HealthChange *change) {
     const Links *links = fabric->links;
     const LinkKind kind = links_kind(links, link);
@@ -140,7 +133,7 @@ static void tell_traffic(Fabric *fabric, LinkId link, const HealthChange *change
     const bool reroutes = !is_pinned && limits_flows(fabric, kind, links_number(links, link));
     for (LinkId way = link; way.index < link.index + LINK_DIRECTIONS; way.index++)
         if (is_pinned)
-            traffic_note_cables(fabric->traffic, way, plane_of(links->pool, change->kind, change->index));
+            traffic_note_cables(fabric->traffic, way, change);
         else if (reroutes)
             traffic_note_link(fabric->traffic, way);
         else

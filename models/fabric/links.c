@@ -114,7 +114,7 @@ void links_rewire(Links *links) {
 }
 
 LinkKind links_kind(const Links *links, LinkId link) {
-    LinkKind kind = 0;
+    LinkKind kind = links_is_cable(links, link) ? LINK_PORT : 0;
     while (link.index >= links->first[kind + 1])
         kind++;
     return kind;
@@ -172,13 +172,13 @@ Label links_name(const Links *links, LinkId link) {
 }
 
 double links_capacity_Bps(const Links *links, LinkId link) {
-    if (link.index < links->first[LINK_PORT])
+    if (!links_is_cable(links, link))
         return links->pooled_Bps[link.index / 2];
     const Wiring *wiring = links->wiring;
-    const LinkKind kind = links_kind(links, link);
-    const uint32_t number = links_number(links, link);
     if (!links->damaged)
         return wiring->port_Bps;
+    const LinkKind kind = links_kind(links, link);
+    const uint32_t number = (link.index - links->first[kind]) / 2;
     const PartFamily *parts = links->pool->parts;
     const uint32_t planes = parts[PART_PORT].per_parent;
     if (kind == LINK_PORT)

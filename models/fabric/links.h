@@ -86,6 +86,10 @@ static inline bool links_is_nvlink(const Links *links, LinkId link) {
     return link.index < links->first[LINK_NIC];
 }
 
+static inline bool links_is_cable(const Links *links, LinkId link) {
+    return link.index >= links->first[LINK_PORT];
+}
+
 /* GPUs of one island reach each other over NVLink. Islands are runs of GPUs, numbered in their order. */
 static inline uint32_t links_island_of(const Links *links, GpuId gpu) {
     if (links->scope == NVLINK_DOMAIN)

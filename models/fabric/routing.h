@@ -9,7 +9,7 @@
 #include "models/fabric/spray.h"
 #include "sim/flows/flows.h"
 
-typedef struct Pins Pins; /* see ecmp.h */
+typedef struct HashedList HashedList; /* see ecmp.h */
 
 typedef struct {
     const Links *links;
@@ -17,7 +17,7 @@ typedef struct {
     uint32_t salt;        /* tells apart connections between the same two GPUs, for the ECMP hash */
     bool every_flow;      /* list each pair's flow, for a solver, where loads could be summed up instead */
     Crossings *crossings; /* gets the traffic that meets damage; NULL while there is none, or with ECMP */
-    Pins *pins;           /* gets the paths that ECMP chooses; may be NULL */
+    HashedList *hashed;   /* gets the traffic that ECMP hashes, in place of its flows on single cables; may be NULL */
     double fibre_saving;  /* the share of each flow that the long links do not carry */
 } Router;
 

@@ -6,13 +6,14 @@
 /* All that has a place for each link. */
 static void create_link_tables(Traffic *traffic) {
     const Links *links = traffic->links;
-    const uint32_t count = links->first[LINK_KINDS];
+    const uint32_t count = links->first[LINK_PORT];
     traffic->first_use = NEW(uint32_t, count);
     traffic->trunks = NEW(Trunk, links->first[LINK_TRAY_STORAGE] - links->first[LINK_LEAF]);
     traffic->loads = NEW(double, count);
     traffic->loaded_links = worklist_create(count);
     traffic->dirty_links = worklist_create(count);
-    traffic->shared_links = worklist_create(count);
+    traffic->shared_links = worklist_create(links->first[LINK_KINDS]);
+    traffic->cables = links->wiring->spec.routing == ROUTING_ECMP ? cables_create(links) : NULL;
     traffic->sharings = NULL;
     traffic->storage_link = traffic->solver ? NO_INDEX : links_id(links, LINK_STORAGE, 0, LINK_UP).index;
 }
@@ -26,6 +27,7 @@ static void destroy_link_tables(Traffic *traffic) {
     worklist_destroy(&traffic->dirty_links);
     worklist_destroy(&traffic->shared_links);
     free(traffic->sharings);
+    cables_destroy(traffic->cables);
     traffic_forget_sharing(traffic);
 }
 
@@ -45,7 +47,6 @@ void traffic_destroy(Traffic *traffic) {
     LIST_EACH (group, traffic->groups) {
         free(group->gpus);
         free(group->arcs);
-        pins_forget(traffic, group);
     }
     destroy_link_tables(traffic);
     free(traffic->tenants.items);
@@ -54,10 +55,7 @@ void traffic_destroy(Traffic *traffic) {
     free(traffic->groups.items);
     free(traffic->free_groups.items);
     free(traffic->unrouted.items);
-    free(traffic->unpinned.items);
-    free(traffic->pins.connections.items);
-    free(traffic->pins.misses.items);
-    free(traffic->pins.avoided.items);
+    free(traffic->hashed.list.items);
     free(traffic->stale.items);
     free(traffic->uses.items);
     free(traffic->weighed.items);
@@ -173,7 +171,9 @@ void traffic_remove_group(Traffic *traffic, GroupId id) {
     balance_set_crossings(traffic, id.index, &(Crossings){0});
     free(group->gpus);
     free(group->arcs);
-    pins_forget(traffic, group);
+    if (traffic->cables)
+        pins_set(traffic, id.index, &(HashedList){0});
+    traffic->rigid_groups -= group->is_rigid;
     *group = (Group){0};
     LIST_PUSH(traffic->free_groups, id.index);
     if (traffic->free_groups.count == traffic->groups.count)
@@ -203,7 +203,7 @@ void traffic_rewire(Traffic *traffic, const Links *before) {
     traffic->first_free_use = 0;
     for (uint32_t index = 0; index < traffic->groups.count; index++) {
         Group *group = &traffic->groups.items[index];
-        group->first_use = 0;
+        group->first_use = group->first_pinned = 0;
         group->laid = false;
         if (group->gpus && !group->arcs)
             traffic_mark_unrouted(traffic, index);
@@ -222,7 +222,7 @@ static uint32_t *chain_for(Traffic *traffic, const GroupSpec *spec, uint32_t lin
     return &stores->first_use;
 }
 
-void traffic_add_use(Traffic *traffic, uint32_t group_index, uint32_t link, double bytes) {
+static void add_use(Traffic *traffic, uint32_t group_index, uint32_t link, double bytes) {
     if (!traffic->first_free_use) {
         traffic->first_free_use = (uint32_t)traffic->uses.count;
         LIST_PUSH(traffic->uses, (Use){0});
@@ -239,7 +239,7 @@ void traffic_add_use(Traffic *traffic, uint32_t group_index, uint32_t link, doub
               .bytes = bytes,
               .counted = traffic->tenants.items[group->spec.tenant.index].cycles[group->spec.phase]};
     *first = group->first_use = slot;
-    traffic_note_use(traffic, &traffic->uses.items[slot]);
+    traffic_note_arrival(traffic, link, group->spec.tenant, group->spec.phase);
     mark_dirty(traffic, &traffic->uses.items[slot]);
 }
 
@@ -253,11 +253,6 @@ static bool is_farther(Spread spread, Spread other) {
     return spread.spine_hops + spread.core_hops > other.spine_hops + other.core_hops;
 }
 
-/* Links that are always whole never move a flow, and a solver lists every flow afresh. */
-static bool keeps_pins(const Traffic *traffic) {
-    return traffic->links->wiring->spec.routing == ROUTING_ECMP && traffic->links->conditions && !traffic->solver;
-}
-
 Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow) {
     const GroupSpec *spec = &group->spec;
     const Links *links = traffic->links;
@@ -267,7 +262,7 @@ Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow) {
                            .salt = spec->tag,
                            .every_flow = every_flow,
                            .crossings = meets_damage ? &traffic->crossings : NULL,
-                           .pins = keeps_pins(traffic) ? &traffic->pins : NULL};
+                           .hashed = every_flow ? NULL : &traffic->hashed};
     Spread farthest = {0};
     for (uint32_t communicator = 0; communicator < spec->communicators; communicator++) {
         const Spread spread =
@@ -300,10 +295,22 @@ static void take_loads(Traffic *traffic, uint32_t index) {
     }
     LIST_EACH (link, traffic->loaded_links.pending) {
         if (!isnan(loads[*link]))
-            traffic_add_use(traffic, index, *link, loads[*link]);
+            add_use(traffic, index, *link, loads[*link]);
         loads[*link] = 0;
     }
     worklist_clear(&traffic->loaded_links);
+}
+
+/* The pins follow their cables by themselves. They know nothing of a flow's own limit, of the health that a scatter
+ * was worked out from, or of a solver. */
+static void pin(Traffic *traffic, uint32_t index) {
+    Group *group = &traffic->groups.items[index];
+    traffic->rigid_groups -= group->is_rigid;
+    group->is_rigid = group->limited_s > 0 || traffic->solver;
+    LIST_EACH (hashed, traffic->hashed.list)
+        group->is_rigid = group->is_rigid || hashed->pairs > 0;
+    traffic->rigid_groups += group->is_rigid;
+    pins_set(traffic, index, &traffic->hashed);
 }
 
 /* Adaptive routes do not depend on the cables' health; only the flows' own limits do. */
@@ -314,8 +321,7 @@ static void route(Traffic *traffic, uint32_t index) {
     const double before_s = group->limited_s;
     flows_clear(set);
     traffic->crossings.count = 0;
-    traffic->pins.connections.count = traffic->pins.misses.count = traffic->pins.avoided.count = 0;
-    traffic->pins.are_drawn = false;
+    traffic->hashed.list.count = 0;
     group->transfer_time.spread = traffic_emit(traffic, group, false);
     balance_set_crossings(traffic, index, &traffic->crossings);
     group->limited_s = 0;
@@ -327,9 +333,8 @@ static void route(Traffic *traffic, uint32_t index) {
             traffic->loads[flows_path(set, flow)[hop]] += flow->bytes * larger(1, flow->copies);
         }
     }
-    LIST_EACH (cable, traffic->pins.avoided)
-        worklist_add(&traffic->loaded_links, cable->index);
-    pins_keep(traffic, group);
+    if (traffic->cables)
+        pin(traffic, index);
     if (lays)
         take_loads(traffic, index);
     if (lays || traffic->solver || group->limited_s != before_s)
@@ -339,9 +344,10 @@ static void route(Traffic *traffic, uint32_t index) {
 }
 
 void traffic_route(Traffic *traffic) {
-    pins_settle(traffic);
     LIST_EACH (index, traffic->unrouted)
         if (traffic->groups.items[*index].unrouted)
             route(traffic, *index);
     traffic->unrouted.count = 0;
+    if (traffic->cables)
+        pins_move(traffic);
 }

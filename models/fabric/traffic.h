@@ -68,8 +68,8 @@ void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double 
 uint32_t traffic_crowd(Traffic *traffic, TenantId tenant);
 /* After the cables under a pooled link have changed: its groups are routed and priced again. */
 void traffic_note_link(Traffic *traffic, LinkId link);
-/* Like `traffic_note_link` with ECMP, after a change in one plane. Only the flows that meet a changed cable move. */
-void traffic_note_cables(Traffic *traffic, LinkId pooled, uint32_t plane);
+/* Like `traffic_note_link` with ECMP. Only the flows that meet a cable that has died or come back move. */
+void traffic_note_cables(Traffic *traffic, LinkId pooled, const HealthChange *change);
 /* Like `traffic_note_link`, where no route and no flow's own limit can have changed. */
 void traffic_note_capacity(Traffic *traffic, LinkId link);
 bool traffic_uses_link(const Traffic *traffic, TenantId tenant, LinkId link);

@@ -1,120 +1,251 @@
-/* With ECMP, a cable that dies or comes back moves only the flows that meet it.
- *
- * Each group keeps the hash that every flow of its has taken. It has a use on the cables that it loads, and one with no
- * bytes on each dead cable that a hash has landed on. So a cable's uses name all the groups that its change can move.
- *
- * Checked: against routing every group afresh, in tests/models/fabric/ecmp_test.c. */
+/* Pins each connection to the cables that ECMP hashes it to, and moves only the flows that a change meets. */
 #include "models/fabric/traffic_state.h"
 
-#define ROUNDING 1e-9 /* what is left of a load, as a share of the flow that has just left it, when nothing is */
+#define ALL_PLANES UINT32_MAX
+_Static_assert(MOST_PLANES <= 32, "a plane is one bit of a word");
 
-void pins_forget(Traffic *traffic, Group *group) {
-    if (group->pins) {
-        free(group->pins->connections.items);
-        free(group->pins->misses.items);
-        free(group->pins->avoided.items);
+enum { PINNED_AT_ONCE = 16 };
+
+static void mark_loose(Cables *cables, uint32_t index, uint32_t planes) {
+    Pinned *pinned = &cables->pinned.items[index];
+    if (!pinned->loose_planes)
+        LIST_PUSH(cables->loose, index);
+    pinned->loose_planes |= planes;
+}
+
+void pins_mark_loose(Cables *cables, uint32_t pinned, uint32_t plane) {
+    mark_loose(cables, pinned, 1U << plane);
+}
+
+void pins_mark_stale(Cables *cables, uint32_t pinned) {
+    if (!cables->pinned.items[pinned].is_stale)
+        LIST_PUSH(cables->stale, pinned);
+    cables->pinned.items[pinned].is_stale = true;
+}
+
+static const GroupSpec *spec_of(const Traffic *traffic, const Pinned *pinned) {
+    return &traffic->groups.items[pinned->group].spec;
+}
+
+/* `at` is the place in its connection's chain that names the pin, and then names the next. */
+static void remove_pin(Traffic *traffic, const Pinned *pinned, uint32_t *at) {
+    Cables *cables = traffic->cables;
+    const uint32_t slot = *at;
+    Pin *pin = &cables->pins.items[slot];
+    cables_add_bytes(traffic, pin->load, -pinned->flow_bytes * pin->flows, spec_of(traffic, pinned)->calls);
+    uint32_t *on_load = &cables->loads.items[pin->load].first_pin;
+    while (*on_load != slot)
+        on_load = &cables->pins.items[*on_load].next_on_load;
+    *on_load = pin->next_on_load;
+    *at = pin->next_in_pinned;
+    pin->next_in_pinned = cables->first_free_pin;
+    cables->first_free_pin = slot;
+}
+
+static void add_pin(Traffic *traffic, uint32_t index, Landing landing, uint32_t plane) {
+    Cables *cables = traffic->cables;
+    Pinned *pinned = &cables->pinned.items[index];
+    const GroupSpec *spec = spec_of(traffic, pinned);
+    const uint32_t load = cables_find_load(traffic, landing.cable.index, spec);
+    uint32_t *first = &cables->loads.items[load].first_pin;
+    if (!landing.flows && *first && cables->pins.items[*first].pinned == index)
+        return; /* many hashes may have passed over one dead cable */
+    if (!cables->first_free_pin) {
+        cables->first_free_pin = (uint32_t)cables->pins.count;
+        LIST_PUSH(cables->pins, (Pin){0});
     }
-    free(group->pins);
-    traffic->rigid_groups -= group->is_rigid;
-    group->pins = NULL;
-    group->unpinned_planes = 0;
-    group->is_rigid = false;
+    const uint32_t slot = cables->first_free_pin;
+    cables->first_free_pin = cables->pins.items[slot].next_in_pinned;
+    cables->pins.items[slot] = (Pin){.load = load,
+                                     .pinned = index,
+                                     .next_on_load = *first,
+                                     .next_in_pinned = pinned->first_pin,
+                                     .flows = landing.flows,
+                                     .plane = plane};
+    *first = pinned->first_pin = slot;
+    cables_add_bytes(traffic, load, pinned->flow_bytes * landing.flows, spec->calls);
 }
 
-/* A flow's own limit is not among its pins. It has one if it is cut off, or if incast holds it back. */
-void pins_keep(Traffic *traffic, Group *group) {
-    const Pins *made = &traffic->pins;
-    const size_t connections = made->connections.count, flows = made->misses.count;
-    pins_forget(traffic, group);
-    group->is_rigid = made->are_drawn || group->limited_s > 0 || traffic->solver;
-    traffic->rigid_groups += group->is_rigid;
-    if (!connections || group->is_rigid)
-        return;
-    group->pins = NEW(Pins, 1);
-    *group->pins = (Pins){.connections = {.items = memory_copy(made->connections.items, connections, sizeof(Pinned)),
-                                          .count = connections,
-                                          .capacity = connections},
-                          .misses = {.items = memory_copy(made->misses.items, flows, sizeof(uint32_t)),
-                                     .count = flows,
-                                     .capacity = flows}};
-}
-
-static void unpin_users(Traffic *traffic, LinkId link, uint32_t plane) {
-    EACH_USE (use, traffic, traffic->first_use[link.index], next_on_link) {
-        if (use->group == NO_INDEX || !traffic->groups.items[use->group].pins)
+/* Returns the flows that a connection had in those planes, which is what its own ports carried. */
+static uint32_t remove_planes(Traffic *traffic, Pinned *pinned, uint32_t planes) {
+    const Cables *cables = traffic->cables;
+    const uint32_t first_uplink = traffic->links->first[LINK_UPLINK];
+    uint32_t flows = 0;
+    for (uint32_t *at = &pinned->first_pin; *at;) {
+        Pin *pin = &cables->pins.items[*at];
+        if (!(planes >> pin->plane & 1)) {
+            at = &pin->next_in_pinned;
             continue;
-        Group *group = &traffic->groups.items[use->group];
-        if (!group->unpinned_planes)
-            LIST_PUSH(traffic->unpinned, use->group);
-        group->unpinned_planes |= 1U << plane;
+        }
+        const uint32_t link = cables->loads.items[pin->load].link;
+        flows += link < first_uplink && link % 2 == LINK_UP ? pin->flows : 0;
+        remove_pin(traffic, pinned, at);
+    }
+    return flows;
+}
+
+static void resize_flows(Traffic *traffic, Pinned *pinned, double flow_bytes) {
+    const double gain = flow_bytes - pinned->flow_bytes, calls = spec_of(traffic, pinned)->calls;
+    EACH_PIN (pin, traffic->cables, gain != 0 ? pinned->first_pin : 0, next_in_pinned)
+        cables_add_bytes(traffic, pin->load, gain * pin->flows, calls);
+    pinned->flow_bytes = flow_bytes;
+}
+
+/* A connection is split evenly among its flows, so those in other planes grow when a plane is lost. */
+static void move_connection(Traffic *traffic, uint32_t index) {
+    Cables *cables = traffic->cables;
+    Pinned *pinned = &cables->pinned.items[index];
+    const uint32_t planes = traffic->links->wiring->spec.planes;
+    size_t ends[MOST_PLANES];
+    pinned->flows -= remove_planes(traffic, pinned, pinned->loose_planes);
+    cables->landings.count = 0;
+    for (uint32_t plane = 0; plane < planes; plane++) {
+        if (pinned->loose_planes >> plane & 1)
+            pinned->flows += ecmp_land(traffic->links, spec_of(traffic, pinned)->tag, pinned->hashed.connection, plane,
+                                       &cables->landings);
+        ends[plane] = cables->landings.count;
+    }
+    cables_fetch_landings(cables);
+    resize_flows(traffic, pinned, pinned->flows ? pinned->hashed.bytes / pinned->flows : 0);
+    for (uint32_t plane = 0, at = 0; plane < planes; plane++)
+        for (; at < ends[plane]; at++)
+            add_pin(traffic, index, cables->landings.items[at], plane);
+}
+
+/* One draw covers all its planes. */
+static void move_scatter(Traffic *traffic, uint32_t index) {
+    Cables *cables = traffic->cables;
+    Pinned *pinned = &cables->pinned.items[index];
+    remove_planes(traffic, pinned, ALL_PLANES);
+    cables->landings.count = 0;
+    pinned->flow_bytes =
+        ecmp_land_scatter(traffic->links, spec_of(traffic, pinned)->tag, &pinned->hashed, &cables->landings);
+    LIST_EACH (landing, cables->landings)
+        add_pin(traffic, index, *landing, 0);
+}
+
+/* Walks the pins of the next few connections of a list side by side, to bring them and their loads into the cache. */
+static void fetch_pins(const Cables *cables, const uint32_t *indices, size_t left) {
+    uint32_t slots[PINNED_AT_ONCE], count = left < PINNED_AT_ONCE ? (uint32_t)left : PINNED_AT_ONCE;
+    for (uint32_t i = 0; i < count; i++)
+        slots[i] = cables->pinned.items[indices[i]].first_pin;
+    while (count) {
+        uint32_t going = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            const Pin *pin = &cables->pins.items[slots[i]];
+            fetch_soon(&cables->loads.items[pin->load]);
+            fetch_soon(&cables->pins.items[pin->next_in_pinned]);
+            slots[going] = pin->next_in_pinned;
+            going += slots[going] != 0;
+        }
+        count = going;
     }
 }
 
-/* A cable's uses have the capacity that it had when the traffic last settled. Flows stay on one that is degraded. */
-static void note_cable(Traffic *traffic, LinkId cable, uint32_t plane) {
-    const uint32_t first = traffic->first_use[cable.index];
-    if (!first)
-        return;
-    const double before_Bps = traffic->uses.items[first].capacity_Bps;
-    const double now_Bps = links_capacity_Bps(traffic->links, cable);
-    if (now_Bps != before_Bps)
-        worklist_add(&traffic->dirty_links, cable.index);
-    if ((now_Bps == 0) != (before_Bps == 0))
-        unpin_users(traffic, cable, plane);
-}
-
-void traffic_note_cables(Traffic *traffic, LinkId pooled, uint32_t plane) {
-    const Links *links = traffic->links;
-    const bool may_limit = conditions_any_congestion(links->conditions);
-    const PlaneCables cables = ecmp_cables(links, pooled, plane);
-    for (uint32_t cable = 0; cable < cables.count; cable++)
-        note_cable(traffic, ecmp_cable(links, cables, cable, pooled.index % 2), plane);
-    if (links_kind(links, pooled) == LINK_NIC) /* its leaf may have regained an uplink, which no hash has tried */
-        unpin_users(traffic, pooled, plane);
-    traffic_note_capacity(traffic, pooled);
-    EACH_USE (use, traffic, may_limit || traffic->rigid_groups ? traffic->first_use[pooled.index] : 0, next_on_link)
-        if (use->group != NO_INDEX && (may_limit || traffic->groups.items[use->group].is_rigid))
-            traffic_mark_unrouted(traffic, use->group);
-}
-
-static void add_bytes(Traffic *traffic, uint32_t index, uint32_t link, double bytes) {
-    EACH_USE (use, traffic, traffic->first_use[link], next_on_link) {
-        if (use->group != index)
-            continue;
-        if (bytes == 0)
-            return;
-        traffic_count_use(traffic, use);
-        use->bytes = use->bytes + bytes > ROUNDING * fabs(bytes) ? use->bytes + bytes : 0;
-        worklist_add(&traffic->dirty_links, link);
-        return;
+void pins_move(Traffic *traffic) {
+    Cables *cables = traffic->cables;
+    for (size_t at = 0; at < cables->loose.count; at++) {
+        const uint32_t *index = &cables->loose.items[at];
+        Pinned *pinned = &cables->pinned.items[*index];
+        if (at % PINNED_AT_ONCE == 0)
+            fetch_pins(cables, index, cables->loose.count - at);
+        if (!pinned->loose_planes)
+            continue; /* it has been removed */
+        if (pinned->hashed.pairs > 0)
+            move_scatter(traffic, *index);
+        else
+            move_connection(traffic, *index);
+        pinned->loose_planes = 0;
+        pins_mark_stale(cables, *index);
     }
-    traffic_add_use(traffic, index, link, bytes);
+    cables->loose.count = 0;
+    worklist_clear(&cables->changed);
 }
 
-/* False if the group has to be routed as a whole. */
-static bool repin(Traffic *traffic, uint32_t index) {
-    const Group *group = &traffic->groups.items[index];
-    FlowSet *set = &traffic->flows;
-    const Router router = {.links = traffic->links, .flows = set, .salt = group->spec.tag, .pins = group->pins};
-    flows_clear(set);
-    for (uint32_t plane = 0; plane < traffic->links->wiring->spec.planes; plane++)
-        if (group->unpinned_planes >> plane & 1 && !ecmp_repin(&router, plane))
-            return false;
-    LIST_EACH (flow, set->flows)
-        for (uint32_t hop = 0; hop < flow->hops; hop++)
-            add_bytes(traffic, index, flows_path(set, flow)[hop], flow->bytes * flow->copies);
-    LIST_EACH (cable, group->pins->avoided)
-        add_bytes(traffic, index, cable->index, 0);
-    group->pins->avoided.count = 0;
-    return true;
+static bool are_equal(const Hashed *a, const Hashed *b) {
+    return a->bytes == b->bytes && a->pairs == b->pairs && a->pooled.index == b->pooled.index &&
+           a->connection.from.index == b->connection.from.index &&
+           a->connection.exit.index == b->connection.exit.index && a->connection.to.index == b->connection.to.index &&
+           a->connection.to_storage == b->connection.to_storage;
 }
 
-void pins_settle(Traffic *traffic) {
-    LIST_EACH (index, traffic->unpinned) {
-        Group *group = &traffic->groups.items[*index];
-        if (group->unpinned_planes && !group->unrouted && !repin(traffic, *index))
-            traffic_mark_unrouted(traffic, *index);
-        group->unpinned_planes = 0;
+static uint32_t add_pinned(Cables *cables, uint32_t group, const Hashed *hashed) {
+    if (!cables->first_free_pinned) {
+        cables->first_free_pinned = (uint32_t)cables->pinned.count;
+        LIST_PUSH(cables->pinned, (Pinned){0});
     }
-    traffic->unpinned.count = 0;
+    const uint32_t slot = cables->first_free_pinned;
+    cables->first_free_pinned = cables->pinned.items[slot].next_in_group;
+    cables->pinned.items[slot] = (Pinned){.hashed = *hashed, .group = group};
+    cables->live_pinned++;
+    mark_loose(cables, slot, ALL_PLANES);
+    return slot;
+}
+
+/* Returns the next of its group. */
+static uint32_t remove_pinned(Traffic *traffic, uint32_t slot) {
+    Cables *cables = traffic->cables;
+    Pinned *pinned = &cables->pinned.items[slot];
+    const uint32_t next = pinned->next_in_group;
+    remove_planes(traffic, pinned, ALL_PLANES);
+    *pinned = (Pinned){.group = NO_INDEX, .next_in_group = cables->first_free_pinned};
+    cables->first_free_pinned = slot;
+    if (--cables->live_pinned == 0) { /* new pins then lie in order in memory, which is several times as fast */
+        cables->pins.count = 1;
+        cables->first_free_pin = 0;
+    }
+    return next;
+}
+
+void pins_set(Traffic *traffic, uint32_t group, const HashedList *wanted) {
+    Cables *cables = traffic->cables;
+    uint32_t *first = &traffic->groups.items[group].first_pinned, old = *first, last = 0;
+    *first = 0;
+    LIST_EACH (hashed, wanted->list) {
+        uint32_t slot = old;
+        if (old && are_equal(&cables->pinned.items[old].hashed, hashed)) {
+            old = cables->pinned.items[old].next_in_group;
+            if (hashed->pairs > 0 && cables->changed.listed[hashed->pooled.index])
+                mark_loose(cables, slot, ALL_PLANES);
+        } else {
+            old = old ? remove_pinned(traffic, old) : 0;
+            slot = add_pinned(cables, group, hashed);
+        }
+        cables->pinned.items[slot].next_in_group = 0;
+        *(last ? &cables->pinned.items[last].next_in_group : first) = slot;
+        last = slot;
+    }
+    while (old)
+        old = remove_pinned(traffic, old);
+}
+
+static void refresh_pinned(Traffic *traffic, Pinned *pinned) {
+    const Cables *cables = traffic->cables;
+    const bool is_cut_off = pinned->hashed.pairs == 0 && pinned->hashed.bytes > 0 && !pinned->flows;
+    double sending_s = is_cut_off ? INFINITY : 0;
+    EACH_PIN (pin, cables, pinned->first_pin, next_in_pinned) {
+        const double load_s = pin->flows ? cables->loads.items[pin->load].sending_s : 0;
+        sending_s = load_s > sending_s ? load_s : sending_s;
+    }
+    EACH_PIN (pin, cables, pinned->first_pin, next_in_pinned) {
+        CableLoad *load = &cables->loads.items[pin->load];
+        load->harmless_s = pin->flows && sending_s < load->harmless_s ? sending_s : load->harmless_s;
+    }
+    const double group_s = traffic->groups.items[pinned->group].transfer_time.network_s;
+    if (traffic->solver || (sending_s != pinned->sending_s && (sending_s > group_s || pinned->sending_s >= group_s)))
+        traffic_mark_stale(traffic, pinned->group);
+    pinned->sending_s = sending_s;
+    pinned->is_stale = false;
+}
+
+void pins_refresh(Traffic *traffic) {
+    Cables *cables = traffic->cables;
+    for (size_t at = 0; at < cables->stale.count; at++) {
+        const uint32_t *index = &cables->stale.items[at];
+        if (at % PINNED_AT_ONCE == 0)
+            fetch_pins(cables, index, cables->stale.count - at);
+        if (cables->pinned.items[*index].is_stale)
+            refresh_pinned(traffic, &cables->pinned.items[*index]);
+    }
+    cables->stale.count = 0;
 }

@@ -42,50 +42,75 @@ void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double 
         return;
     owner->cycles_per_s[phase] = cycles_per_s;
     tidy(&owner->shared[phase]);
-    LIST_EACH (place, owner->shared[phase].places)
-        worklist_add(&traffic->dirty_links, traffic->shared_links.pending.items[*place]);
+    LIST_EACH (place, owner->shared[phase].places) {
+        const uint32_t link = traffic->shared_links.pending.items[*place];
+        worklist_add(links_is_cable(traffic->links, (LinkId){.index = link}) ? &traffic->cables->dirty : &traffic->dirty_links, link);
+    }
     if (stores->first_use && stores->phase == phase) {
         stores->is_dirty = true;
         worklist_add(&traffic->dirty_links, traffic->storage_link);
     }
 }
 
-void traffic_weigh(Traffic *traffic, uint32_t first) {
+static void forget_weights(Traffic *traffic) {
     LIST_EACH (index, traffic->weighed)
         traffic->tenants.items[*index].weighed = false;
     traffic->weighed.count = 0;
+}
+
+static void add_weight(Traffic *traffic, TenantId id, uint32_t phase, double bytes, double cycle_bytes) {
+    Tenant *tenant = &traffic->tenants.items[id.index];
+    if (!tenant->weighed) {
+        LIST_PUSH(traffic->weighed, id.index);
+        memset(tenant->phase_bytes, 0, sizeof tenant->phase_bytes);
+        tenant->rate_Bps = 0;
+        tenant->weighed = true;
+    }
+    tenant->phase_bytes[phase] += bytes;
+    tenant->rate_Bps += cycle_bytes * tenant->cycles_per_s[phase];
+}
+
+void traffic_weigh(Traffic *traffic, uint32_t first) {
+    forget_weights(traffic);
     EACH_USE (use, traffic, first, next_on_link) {
         const GroupSpec *spec = &traffic->groups.items[use->group].spec;
-        Tenant *tenant = &traffic->tenants.items[spec->tenant.index];
-        if (!tenant->weighed) {
-            LIST_PUSH(traffic->weighed, spec->tenant.index);
-            memset(tenant->phase_bytes, 0, sizeof tenant->phase_bytes);
-            tenant->rate_Bps = 0;
-            tenant->weighed = true;
-        }
-        tenant->phase_bytes[spec->phase] += use->bytes;
-        tenant->rate_Bps += use->bytes * spec->calls * tenant->cycles_per_s[spec->phase];
+        add_weight(traffic, spec->tenant, spec->phase, use->bytes, use->bytes * spec->calls);
     }
 }
 
-void traffic_note_use(Traffic *traffic, const Use *use) {
-    if (!traffic->shared_links.listed[use->link])
+void traffic_weigh_link(Traffic *traffic, uint32_t link) {
+    if (!links_is_cable(traffic->links, (LinkId){.index = link})) {
+        traffic_weigh(traffic, traffic->first_use[link]);
         return;
-    const GroupSpec *spec = &traffic->groups.items[use->group].spec;
-    SharedLinks *shared = &traffic->tenants.items[spec->tenant.index].shared[spec->phase];
-    const uint32_t place = traffic->sharings[use->link].place;
+    }
+    forget_weights(traffic);
+    EACH_LOAD (load, traffic->cables, link)
+        add_weight(traffic, load->tenant, load->phase, load->bytes, load->cycle_bytes);
+}
+
+void traffic_list_shared(Traffic *traffic, uint32_t link) {
+    if (!traffic->sharings)
+        traffic->sharings = NEW(Sharing, traffic->links->first[LINK_KINDS]);
+    traffic->sharings[link].place = (uint32_t)traffic->shared_links.pending.count;
+    worklist_add(&traffic->shared_links, link);
+}
+
+void traffic_note_arrival(Traffic *traffic, uint32_t link, TenantId tenant, uint32_t phase) {
+    if (!traffic->shared_links.listed[link])
+        return;
+    SharedLinks *shared = &traffic->tenants.items[tenant.index].shared[phase];
+    const uint32_t place = traffic->sharings[link].place;
     if (!shared->places.count || shared->places.items[shared->places.count - 1] != place)
         LIST_PUSH(shared->places, place);
 }
 
 void traffic_note_sharing(Traffic *traffic, uint32_t link) {
     if (traffic->weighed.count > 1 && !traffic->shared_links.listed[link]) {
-        if (!traffic->sharings)
-            traffic->sharings = NEW(Sharing, traffic->links->first[LINK_KINDS]);
-        traffic->sharings[link].place = (uint32_t)traffic->shared_links.pending.count;
-        worklist_add(&traffic->shared_links, link);
-        EACH_USE (use, traffic, traffic->first_use[link], next_on_link)
-            traffic_note_use(traffic, use);
+        traffic_list_shared(traffic, link);
+        EACH_USE (use, traffic, traffic->first_use[link], next_on_link) {
+            const GroupSpec *spec = &traffic->groups.items[use->group].spec;
+            traffic_note_arrival(traffic, link, spec->tenant, spec->phase);
+        }
     }
     if (!traffic->shared_links.listed[link])
         return;
@@ -110,7 +135,8 @@ void traffic_forget_sharing(Traffic *traffic) {
     traffic->sharing_version++;
 }
 
-/* A link stays on a tenant's list after the tenant has left it, so one that would raise the count is weighed first. */
+/* A link stays on a tenant's list after the tenant has left it, so one that would raise the count is weighed first. A
+ * single cable counts no senders, since its pooled link has them all. */
 static uint32_t count_crowd(Traffic *traffic, const Tenant *tenant) {
     uint32_t crowd = tenant->stores.first_use && tenant->stores.rate_Bps > 0 ? (uint32_t)traffic->writers.count : 1;
     for (uint32_t phase = 0; phase < MOST_PHASES; phase++)
@@ -160,7 +186,7 @@ double traffic_share_left(Traffic *traffic, LinkId link, TenantId tenant) {
     const double capacity_Bps = links_capacity_Bps(traffic->links, link);
     if (!traffic->shared_links.listed[link.index] || capacity_Bps == 0)
         return 1;
-    traffic_weigh(traffic, traffic->first_use[link.index]);
+    traffic_weigh_link(traffic, link.index);
     return traffic_share_Bps(traffic, link.index, capacity_Bps, tenant) /
            (capacity_Bps * links_usable_share(traffic->links, link));
 }

@@ -43,7 +43,7 @@ static bool solve(Traffic *traffic, TenantId tenant, double *finish_s) {
     double *capacity_Bps = NEW(double, traffic->links->first[LINK_KINDS]), largest = 0;
     LIST_EACH (link, set->links)
         if (capacity_Bps[*link] == 0) {
-            traffic_weigh(traffic, traffic->first_use[*link]);
+            traffic_weigh_link(traffic, *link);
             capacity_Bps[*link] =
                 traffic_share_Bps(traffic, *link, links_capacity_Bps(traffic->links, (LinkId){.index = *link}), tenant);
         }

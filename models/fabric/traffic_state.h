@@ -1,12 +1,12 @@
 /* The inside of `Traffic`, shared by the files that implement traffic.h. */
 #pragma once
 
-#include "models/fabric/ecmp.h"
 #include "models/fabric/traffic.h"
+#include "models/fabric/traffic_cables.h"
+#include "sim/base/fetch.h"
 #include "sim/base/integers.h"
 
-/* One group's load on one link. Entry 0 ends every chain. With ECMP a use may have no bytes: the group has left that
- * cable or avoids it, and the use tells it when the cable changes. */
+/* One group's load on one pooled link. Entry 0 ends every chain. */
 typedef struct {
     uint32_t link, group; /* the group is NO_INDEX once it has left */
     uint32_t next_on_link, next_in_group;
@@ -23,9 +23,8 @@ typedef struct {
     TransferTime transfer_time;
     uint32_t *arcs, arc_count; /* of a large ring: the groups that carry it, or NO_INDEX for none */
     uint32_t ring;             /* of such an arc; otherwise NO_INDEX */
-    Pins *pins;                /* NULL unless ECMP has pinned it, on links that can fail */
-    uint32_t unpinned_planes;  /* a bit for each plane in which one of its cables has died or come back */
-    bool is_rigid;             /* its flows cannot be moved one by one */
+    uint32_t first_pinned;     /* with ECMP, its traffic on single cables */
+    bool is_rigid;             /* with ECMP: any change of a cable under its links needs it to be routed again */
     bool unrouted, stale, unreported;
     bool laid; /* its uses are those of its present members */
 } Group;
@@ -91,15 +90,16 @@ struct Traffic {
     Solver *solver;
     LIST(Tenant) tenants;
     LIST(Group) groups;
-    LIST(uint32_t) free_groups, unrouted, unpinned, stale, weighed;
+    LIST(uint32_t) free_groups, unrouted, stale, weighed;
     LIST(Use) uses;
     uint32_t first_free_use;
-    uint32_t *first_use; /* for each link */
+    uint32_t *first_use; /* for each pooled link */
     double *loads;       /* for each of `loaded_links`, the bytes of the group that is being routed */
     Worklist loaded_links, dirty_links;
     Trunk *trunks;
     Crossings crossings; /* of the group that is being routed */
-    Pins pins;           /* of the same group */
+    HashedList hashed;   /* of the same group */
+    Cables *cables;      /* NULL without ECMP */
     LIST(Balance *) balances;
     Worklist shared_links;           /* every link that two tenants have met on, but that into storage */
     Sharing *sharings;               /* for each link; of use only for the shared ones, and NULL until there are any */
@@ -123,13 +123,17 @@ Spread traffic_emit(Traffic *traffic, Group *group, bool every_flow);
 /* Sums each tenant's load on the chain of uses that begins at `first`. `traffic_share_Bps` then gives what one of them
  * gets of the link. */
 void traffic_weigh(Traffic *traffic, uint32_t first);
+/* The same for any link but that into storage. */
+void traffic_weigh_link(Traffic *traffic, uint32_t link);
 double traffic_share_Bps(const Traffic *traffic, uint32_t link, double capacity_Bps, TenantId tenant);
 /* After the chains on the link into storage have been refreshed. */
 void traffic_list_writers(Traffic *traffic);
 /* After a link has been weighed: notes who meets whom on it. */
 void traffic_note_sharing(Traffic *traffic, uint32_t link);
-/* After a use has been added to a link, which may be shared already. */
-void traffic_note_use(Traffic *traffic, const Use *use);
+/* Once two tenants have met on a link. */
+void traffic_list_shared(Traffic *traffic, uint32_t link);
+/* After a phase has come onto a link, which may be shared already. */
+void traffic_note_arrival(Traffic *traffic, uint32_t link, TenantId tenant, uint32_t phase);
 /* After the links have been rewired, and before the tenants are freed. */
 void traffic_forget_sharing(Traffic *traffic);
 void traffic_report(Traffic *traffic, uint32_t index);
@@ -137,17 +141,11 @@ void traffic_report(Traffic *traffic, uint32_t index);
 void traffic_solve_phase(Traffic *traffic, TenantId tenant, uint32_t phase);
 /* Before a use's bytes or capacity change. */
 void traffic_count_use(Traffic *traffic, Use *use);
+/* Before a cable's capacity changes, or a load leaves it. */
+void traffic_count_load(Traffic *traffic, CableLoad *load);
 void traffic_mark_stale(Traffic *traffic, uint32_t index);
 
 void traffic_mark_unrouted(Traffic *traffic, uint32_t index);
-void traffic_add_use(Traffic *traffic, uint32_t group_index, uint32_t link, double bytes);
-
-/* traffic_pins.c */
-/* Gives the group a copy of the pins that routing it has left in the traffic. */
-void pins_keep(Traffic *traffic, Group *group);
-void pins_forget(Traffic *traffic, Group *group);
-/* Moves the flows whose cables have changed. A group that needs more than that is marked as unrouted. */
-void pins_settle(Traffic *traffic);
 
 /* traffic_balance.c */
 void balance_set_crossings(Traffic *traffic, uint32_t index, Crossings *crossings);

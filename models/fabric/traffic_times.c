@@ -108,8 +108,8 @@ static void fetch_chains(const Traffic *traffic, const uint32_t *links, uint32_t
         uint32_t left = 0;
         for (uint32_t i = 0; i < count; i++) {
             const Use *use = &traffic->uses.items[slots[i]];
-            __builtin_prefetch(&use->capacity_Bps);
-            __builtin_prefetch(&traffic->uses.items[use->next_on_link]);
+            fetch_soon(&use->capacity_Bps);
+            fetch_soon(&traffic->uses.items[use->next_on_link]);
             slots[left] = use->next_on_link;
             left += slots[left] != 0;
         }
@@ -141,6 +141,8 @@ static void refresh_group(Traffic *traffic, uint32_t index) {
         return; /* it has been removed */
     group->transfer_time.nvlink_s = 0;
     group->transfer_time.network_s = group->limited_s;
+    EACH_PINNED (pinned, traffic->cables, group->first_pinned)
+        group->transfer_time.network_s = fmax(group->transfer_time.network_s, pinned->sending_s);
     EACH_USE (use, traffic, group->first_use, next_in_group) {
         double *slowest = links_is_nvlink(traffic->links, (LinkId){.index = use->link})
                               ? &group->transfer_time.nvlink_s
@@ -169,6 +171,10 @@ void traffic_settle(Traffic *traffic) {
     balance_settle(traffic);
     do {
         refresh_links(traffic);
+        if (traffic->cables) {
+            cables_refresh(traffic);
+            pins_refresh(traffic);
+        }
         for (size_t i = 0; i < traffic->stale.count; i++) /* an arc adds its ring */
             refresh_group(traffic, traffic->stale.items[i]);
         traffic->stale.count = 0;
@@ -191,10 +197,20 @@ typedef struct {
 } Slowest;
 
 /* Of links that take equally long, the lowest-numbered one wins. */
+static void take_slower(Slowest *slowest, uint32_t link, double sending_s) {
+    if (sending_s > slowest->sending_s || (sending_s == slowest->sending_s && link < slowest->link))
+        *slowest = (Slowest){.link = link, .sending_s = sending_s};
+}
+
 static void find_slowest(const Traffic *traffic, const Group *group, Slowest *slowest) {
     EACH_USE (use, traffic, group->first_use, next_in_group)
-        if (use->sending_s > slowest->sending_s || (use->sending_s == slowest->sending_s && use->link < slowest->link))
-            *slowest = (Slowest){.link = use->link, .sending_s = use->sending_s};
+        take_slower(slowest, use->link, use->sending_s);
+    EACH_PINNED (pinned, traffic->cables, group->first_pinned)
+        EACH_PIN (pin, traffic->cables, pinned->first_pin, next_in_pinned) {
+            const CableLoad *load = &traffic->cables->loads.items[pin->load];
+            if (pin->flows)
+                take_slower(slowest, load->link, load->sending_s);
+        }
 }
 
 bool traffic_slowest_link(const Traffic *traffic, GroupId id, LinkId *link) {

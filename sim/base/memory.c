@@ -50,9 +50,20 @@ void *memory_resize(void *block, size_t bytes) {
     return memory_checked(realloc(block, bytes ? bytes : 1));
 }
 
+/* A large list is copied, since realloc would move its pages out of line and so break up the huge ones. */
 void *memory_grow(void *items, size_t *capacity, size_t size) {
+    const size_t old_bytes = *capacity * size;
     *capacity = *capacity ? 2 * *capacity : 8;
-    return advise(memory_checked(reallocarray(items, *capacity, size)), *capacity * size);
+    if (*capacity * size < HUGE_FROM_BYTES)
+        return memory_resize(items, *capacity * size);
+    void *grown = NULL;
+    if (posix_memalign(&grown, PAGE_BYTES, *capacity * size) != 0)
+        memory_exhausted();
+    advise(grown, *capacity * size);
+    if (items)
+        memcpy(grown, items, old_bytes);
+    free(items);
+    return grown;
 }
 
 typedef struct {

@@ -9,8 +9,12 @@
 
 enum { GPUS = 4 * 72, TENANTS = 3, GROUPS = 12, GROUP_SIZE = 12, MOST_FAULTS = 200 };
 
-static void add_groups(Traffic *traffic) {
+static Transfer transfer_of(uint32_t group) {
     static const Pattern patterns[] = {PATTERN_RING, PATTERN_SHIFT, PATTERN_ALL_TO_ALL, PATTERN_STORE};
+    return (Transfer){.pattern = patterns[group % COUNT_OF(patterns)], .bytes = GB};
+}
+
+static void add_groups(Traffic *traffic) {
     RandomStream stream = random_stream(1, "test", "members");
     for (uint32_t tenant = 0; tenant < TENANTS; tenant++)
         traffic_set_pace(traffic, traffic_add_tenant(traffic), 0, 1);
@@ -20,7 +24,7 @@ static void add_groups(Traffic *traffic) {
         traffic_add_group(traffic,
                           (GroupSpec){.tenant = {.index = group % TENANTS},
                                       .tag = group,
-                                      .transfer = {.pattern = patterns[group % COUNT_OF(patterns)], .bytes = GB},
+                                      .transfer = transfer_of(group),
                                       .calls = 1,
                                       .communicators = 1,
                                       .communicator_size = GROUP_SIZE},
@@ -44,6 +48,45 @@ static bool agrees_with_a_fresh_build(const Fabric *fabric) {
                  (fabric->wiring.spec.routing != ROUTING_ECMP ||
                   fabs(link_load(fabric->traffic, link).queued_Bps - link_load(fresh, link).queued_Bps) < 1e-9 * GB);
     traffic_destroy(fresh);
+    return agrees;
+}
+
+/* Lists every flow of the groups and adds them up. Each tenant has one cycle a second. */
+static bool agrees_with_plain_sums(const Fabric *fabric) {
+    const Links *links = fabric->links;
+    const uint32_t count = links->first[LINK_KINDS];
+    RandomStream stream = random_stream(1, "test", "members");
+    FlowSet sets[GROUPS] = {0};
+    double *bytes = NEW(double, (size_t)TENANTS * count);
+    for (uint32_t group = 0; group < GROUPS; group++) {
+        GpuId members[GROUP_SIZE];
+        const Transfer transfer = transfer_of(group);
+        network_shuffle(&stream, members, GROUP_SIZE, GPUS);
+        patterns_emit(&(Router){.links = links, .flows = &sets[group], .salt = group}, &transfer, members, GROUP_SIZE);
+        LIST_EACH (flow, sets[group].flows)
+            for (uint32_t hop = 0; hop < flow->hops; hop++)
+                bytes[group % TENANTS * count + flows_path(&sets[group], flow)[hop]] += flow->bytes * fmax(1, flow->copies);
+    }
+    bool agrees = true;
+    for (uint32_t group = 0; group < GROUPS; group++) {
+        double slowest_s = 0;
+        LIST_EACH (flow, sets[group].flows) {
+            slowest_s = fmax(slowest_s, flow->bytes / flow->limit_Bps);
+            for (uint32_t hop = 0; hop < flow->hops; hop++) {
+                const LinkId link = {.index = flows_path(&sets[group], flow)[hop]};
+                const double usable_Bps = links_capacity_Bps(links, link) * links_usable_share(links, link);
+                double sharers = 1;
+                for (uint32_t other = 0; other < TENANTS && links_kind(links, link) != LINK_STORAGE; other++)
+                    sharers += other == group % TENANTS ? 0 : fmin(1, bytes[other * count + link.index] / usable_Bps);
+                if (!links_is_nvlink(links, link))
+                    slowest_s = fmax(slowest_s, bytes[group % TENANTS * count + link.index] * sharers / usable_Bps);
+            }
+        }
+        const double kept_s = traffic_transfer_time(fabric->traffic, (GroupId){.index = group}).network_s;
+        agrees = agrees && (kept_s == slowest_s || fabs(kept_s / slowest_s - 1) < 1e-9);
+        flows_destroy(&sets[group]);
+    }
+    free(bytes);
     return agrees;
 }
 
@@ -78,7 +121,7 @@ static uint32_t stale_turns(const char *routing, Damage damage) {
         fabric_settle(fabric);
         conditions_forget_changes(pool->conditions);
         traffic_settle(fabric->traffic);
-        stale += !agrees_with_a_fresh_build(fabric);
+        stale += !agrees_with_a_fresh_build(fabric) || (fabric->wiring.spec.routing == ROUTING_ECMP && !agrees_with_plain_sums(fabric));
     }
     trial_destroy(&trial);
     return stale;
