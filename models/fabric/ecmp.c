@@ -54,8 +54,8 @@ static RandomStream hash_of(const Links *links, QueuePair flow) {
     const Connection connection = flow.connection;
     const uint64_t ends = (uint64_t)wiring_gpu_position(wiring, connection.from) << 32 |
                           (connection.to_storage ? connection.to.index : wiring_gpu_position(wiring, connection.to));
-    return (RandomStream){.state = hash_mix(hash_mix(links->seed, ends),
-                                            (uint64_t)flow.salt << 32 | flow.plane << 16 | flow.pair)};
+    return (RandomStream){
+        .state = hash_mix(hash_mix(links->seed, ends), (uint64_t)flow.salt << 32 | flow.plane << 16 | flow.pair)};
 }
 
 /* Each switch on the way hashes among its cables toward the far leaf. Adds the cables that the next hash gives. */
@@ -80,7 +80,8 @@ static void take_uplinks(const Links *links, RandomStream *hash, QueuePair flow,
     take(links, path, LINK_UPLINK, parts_uplink(links->pool, flow.plane, to_leaf, down), LINK_DOWN);
 }
 
-/* Whether the path's cables from `first` on are all alive. The first dead one is noted in `passed`, if that is given. */
+/* Whether the path's cables from `first` on are all alive. The first dead one is noted in `passed`, if that is given.
+ */
 static bool is_alive(const Links *links, const Path *path, uint32_t first, Landings *passed) {
     for (uint32_t i = first; links->damaged && i < path->count; i++)
         if (links_capacity_Bps(links, path->links[i]) == 0) {

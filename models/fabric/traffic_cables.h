@@ -22,7 +22,7 @@ typedef struct {
     uint32_t phase;
     double bytes;       /* of one call of each group */
     double cycle_bytes; /* of all their calls in one cycle of the phase */
-    double base_bytes;  /* since its usage last went to `past`, it has carried this plus `cycle_bytes` for every cycle */
+    double base_bytes; /* since its usage last went to `past`, it has carried this plus `cycle_bytes` for every cycle */
     double sending_s;
     double harmless_s; /* while it takes less than this, it is the slowest cable of none of its connections */
 } CableLoad;
@@ -53,8 +53,8 @@ typedef struct {
     LIST(Pinned) pinned;
     uint32_t first_free_load, first_free_pin, first_free_pinned;
     uint32_t live_pinned;
-    Worklist dirty;   /* cables whose loads need their times again */
-    Worklist changed; /* pooled links of which a cable has changed since the groups were routed */
+    Worklist dirty;         /* cables whose loads need their times again */
+    Worklist changed;       /* pooled links of which a cable has changed since the groups were routed */
     LIST(uint32_t) resized; /* cables whose capacity has changed since the traffic settled */
     LIST(uint32_t) loose, stale;
     Landings landings;
@@ -64,15 +64,15 @@ static inline Cable *cables_at(const Cables *cables, uint32_t link) {
     return &cables->all[link - cables->first_link];
 }
 
-#define EACH_LOAD(load, cables, link)                                                  \
-    for (CableLoad *load = (cables)->loads.items + cables_at(cables, link)->first_load; \
-         load != (cables)->loads.items; load = (cables)->loads.items + load->next_on_cable)
+#define EACH_LOAD(load, cables, link)                                                                                  \
+    for (CableLoad *load = (cables)->loads.items + cables_at(cables, link)->first_load; load != (cables)->loads.items; \
+         load = (cables)->loads.items + load->next_on_cable)
 
 #define EACH_PIN(pin, cables, first, next) \
     for (Pin *pin = (cables)->pins.items + (first); pin != (cables)->pins.items; pin = (cables)->pins.items + pin->next)
 
 /* `cables` may be NULL if the chain is empty. */
-#define EACH_PINNED(one, cables, first)                                  \
+#define EACH_PINNED(one, cables, first)                                      \
     for (Pinned *one = (first) ? &(cables)->pinned.items[first] : NULL; one; \
          one = one->next_in_group ? &(cables)->pinned.items[one->next_in_group] : NULL)
 
@@ -81,7 +81,8 @@ Cables *cables_create(const Links *links);
 void cables_destroy(Cables *cables);
 /* The load of a group's phase on a cable. It is made if there is none. */
 uint32_t cables_find_load(Traffic *traffic, uint32_t link, const GroupSpec *spec);
-/* Brings the cables of `landings` and their loads into the cache, where each would otherwise wait for memory in turn. */
+/* Brings the cables of `landings` and their loads into the cache, where each would otherwise wait for memory in turn.
+ */
 void cables_fetch_landings(const Cables *cables);
 void cables_add_bytes(Traffic *traffic, uint32_t load, double bytes, double calls);
 /* Brings the times of the loads up to date. */

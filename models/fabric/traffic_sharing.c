@@ -44,7 +44,9 @@ void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double 
     tidy(&owner->shared[phase]);
     LIST_EACH (place, owner->shared[phase].places) {
         const uint32_t link = traffic->shared_links.pending.items[*place];
-        worklist_add(links_is_cable(traffic->links, (LinkId){.index = link}) ? &traffic->cables->dirty : &traffic->dirty_links, link);
+        worklist_add(links_is_cable(traffic->links, (LinkId){.index = link}) ? &traffic->cables->dirty
+                                                                             : &traffic->dirty_links,
+                     link);
     }
     if (stores->first_use && stores->phase == phase) {
         stores->is_dirty = true;

@@ -2,7 +2,8 @@
  * end together. */
 #pragma once
 
-/* Starts to bring an address into the cache. The empty statement stops gcc from deleting a function that only fetches. */
+/* Starts to bring an address into the cache. The empty statement stops gcc from deleting a function that only fetches.
+ */
 static inline void fetch_soon(const void *address) {
     __builtin_prefetch(address);
     __asm__ volatile("");

@@ -57,7 +57,7 @@ static bool agrees_with_plain_sums(const Fabric *fabric) {
     const uint32_t count = links->first[LINK_KINDS];
     RandomStream stream = random_stream(1, "test", "members");
     FlowSet sets[GROUPS] = {0};
-    double *bytes = NEW(double, (size_t)TENANTS * count);
+    double *bytes = NEW(double, (size_t)TENANTS *count);
     for (uint32_t group = 0; group < GROUPS; group++) {
         GpuId members[GROUP_SIZE];
         const Transfer transfer = transfer_of(group);
@@ -65,7 +65,8 @@ static bool agrees_with_plain_sums(const Fabric *fabric) {
         patterns_emit(&(Router){.links = links, .flows = &sets[group], .salt = group}, &transfer, members, GROUP_SIZE);
         LIST_EACH (flow, sets[group].flows)
             for (uint32_t hop = 0; hop < flow->hops; hop++)
-                bytes[group % TENANTS * count + flows_path(&sets[group], flow)[hop]] += flow->bytes * fmax(1, flow->copies);
+                bytes[group % TENANTS * count + flows_path(&sets[group], flow)[hop]] +=
+                    flow->bytes * fmax(1, flow->copies);
     }
     bool agrees = true;
     for (uint32_t group = 0; group < GROUPS; group++) {
@@ -121,7 +122,8 @@ static uint32_t stale_turns(const char *routing, Damage damage) {
         fabric_settle(fabric);
         conditions_forget_changes(pool->conditions);
         traffic_settle(fabric->traffic);
-        stale += !agrees_with_a_fresh_build(fabric) || (fabric->wiring.spec.routing == ROUTING_ECMP && !agrees_with_plain_sums(fabric));
+        stale += !agrees_with_a_fresh_build(fabric) ||
+                 (fabric->wiring.spec.routing == ROUTING_ECMP && !agrees_with_plain_sums(fabric));
     }
     trial_destroy(&trial);
     return stale;
