@@ -143,5 +143,6 @@ subprocess.run(["bash", "-ec", COMMANDS], check=True, stdout=subprocess.DEVNULL)
 for written in [Path("cables.csv"), *filter(Path.is_file, Path().glob("*/**/*"))]:
     check_file(written)
 check("scores.csv", pandas.read_csv(io.BytesIO(export_scores()), true_values=["yes"], false_values=["no"]))
+assert not any(field_of(schema, "jobs.j.undescribed") for schema in SCHEMAS.values()), "any column would pass"
 assert not unopened, f"no command wrote {unopened}"
 assert set(pandas.read_csv("sweep/table.csv")["operations.detect.si"]) == {60, 120}
