@@ -335,7 +335,8 @@ static double slope_of(const Fit *fit, size_t row, const Constant *constant) {
     return fabs(fit->slopes[row * fit->constants.count + (size_t)(constant - fit->constants.items)]);
 }
 
-size_t fit_rows_bearing_on(const Fit *fit, const Constant *constant) {
+/* The measurements whose prediction would notice a change of the constant. */
+static size_t fit_rows_bearing_on(const Fit *fit, const Constant *constant) {
     size_t rows = 0;
     for (size_t row = 0; row < fit->set->all.count; row++)
         rows += slope_of(fit, row, constant) >= NOTABLE_SLOPE;

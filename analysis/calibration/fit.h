@@ -29,8 +29,6 @@ const char *fit_by_model(const Measurement *measurement);
 /* Cross-validation: predicts each measurement of the family from a fit that leaves out its whole group, and that starts
  * from where this fit started. The result is indexed like the measurements, and the caller frees it. */
 double *fit_left_out_s(Fit *fit, Family family, Grouping *group_of);
-/* The measurements whose prediction would notice a change of the constant. */
-size_t fit_rows_bearing_on(const Fit *fit, const Constant *constant);
 /* The series that depends on the constant most; NULL if none does. */
 const char *fit_steepest_series(const Fit *fit, const Constant *constant);
 /* Whether it moved further than its prior makes likely. */

@@ -1,12 +1,9 @@
 #include "analysis/evaluation/replicates.h"
 
-#include "analysis/evaluation/stages.h"
 #include "analysis/evaluation/tasks.h"
 #include "models/workload/serving/sample_store.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
 
 #define SEED_BITS 53 /* that a JSON number holds */
 
@@ -15,23 +12,13 @@ struct Replicates {
     RunBatch batch;
     cJSON *own_scenario;    /* the batch's, if it was copied here */
     SampleStore *own_store; /* of services, for all runs; NULL if the options give one */
-    LIST(pthread_t) threads;
-    atomic_size_t next, finished, working;
-    atomic_bool stopping, failed;
+    TaskBoard *board; /* only for a caller that makes run 0 itself */
+    atomic_bool any_finished, failed;
     Error error; /* written by the thread that sets `failed` */
-    Headway headway;
-    long long first_counted; /* of the caller's own run */
 };
 
 uint64_t replicates_seed(uint64_t seed, size_t run) {
     return run ? hash_mix(hash_mix(seed, 0), run) >> (64 - SEED_BITS) : seed;
-}
-
-static bool report(Replicates *replicates, RunProgress progress) {
-    const double runs = (double)(replicates->batch.end - replicates->batch.first);
-    if (progress.report && !outcome_report_progress(progress, headway_parts(&replicates->headway) / runs))
-        replicates->stopping = true;
-    return !replicates->stopping;
 }
 
 static double share_simulated(const World *world) {
@@ -39,43 +26,39 @@ static double share_simulated(const World *world) {
 }
 
 bool replicates_report(Replicates *replicates, const World *world, RunProgress progress) {
-    headway_count(&replicates->headway, &replicates->first_counted, share_simulated(world));
-    return report(replicates, progress);
+    return tasks_report_first(replicates->board, share_simulated(world), progress) && !replicates->failed;
 }
 
 bool replicates_any_finished(const Replicates *replicates) {
-    return replicates->finished > 0;
+    return replicates->any_finished;
 }
 
 static void fail(Replicates *replicates, size_t run, const char *reason) {
-    replicates->stopping = true;
     if (!atomic_exchange(&replicates->failed, true))
         error_set(&replicates->error, "run %zu, with seed %s, failed: %s", run,
                   json_digits((double)replicates_seed(replicates->batch.seed, run)).text, reason);
 }
 
-/* One thread's view of the batch. Only the caller's thread has a `progress` to report to. */
+/* A run that is being made. */
 typedef struct {
     Replicates *replicates;
     RunProgress progress;
     size_t run;
-    long long counted;      /* of that run */
-    IncidentLog *incidents; /* of that run, if they are wanted */
-} Worker;
+    IncidentLog *incidents; /* NULL unless they are wanted */
+} Making;
 
 static void begin_run(void *listener, World *world) {
-    Worker *worker = listener;
-    worker->incidents = worker->replicates->batch.incidents ? incident_log_create(world) : NULL;
+    Making *making = listener;
+    making->incidents = making->replicates->batch.incidents ? incident_log_create(world) : NULL;
 }
 
 static bool go_on(void *listener, const World *world) {
-    Worker *worker = listener;
-    headway_count(&worker->replicates->headway, &worker->counted, share_simulated(world));
-    const bool goes_on = report(worker->replicates, worker->progress);
-    if (worker->incidents)
-        incident_log_follow(worker->incidents);
-    if (worker->incidents && goes_on && queue_now(world->queue) == world->duration)
-        incident_book_add(worker->replicates->batch.incidents, worker->incidents, worker->run);
+    const Making *making = listener;
+    const bool goes_on = outcome_report_progress(making->progress, share_simulated(world)) && !making->replicates->failed;
+    if (making->incidents)
+        incident_log_follow(making->incidents);
+    if (making->incidents && goes_on && queue_now(world->queue) == world->duration)
+        incident_book_add(making->replicates->batch.incidents, making->incidents, making->run);
     return goes_on;
 }
 
@@ -90,70 +73,46 @@ static Error describe_failure(const Diagnostic *cause) {
     return error;
 }
 
-static void make_run(Worker *worker, size_t run) {
-    Replicates *replicates = worker->replicates;
+static void make_run(void *context, size_t number, RunProgress progress) {
+    Replicates *replicates = context;
+    if (replicates->failed)
+        return;
     const RunBatch *batch = &replicates->batch;
+    const size_t run = batch->first + number;
+    Making making = {.replicates = replicates, .progress = progress, .run = run};
     Override seed = override_number("the run's seed", "seed", (double)replicates_seed(batch->seed, run));
     WorldOptions options = batch->options;
     options.unadvised = true;
-    worker->run = run;
-    worker->counted = 0;
     Evaluation evaluation = evaluate(batch->scenario, (Overrides){.items = &seed, .count = 1}, options,
-                                     (RunWatcher){.go_on = go_on, .begin = begin_run, .listener = worker});
+                                     (RunWatcher){.go_on = go_on, .begin = begin_run, .listener = &making});
     if (evaluation.outcome == RUN_DONE) {
         samples_record(replicates->samples, run, evaluation.summary);
-        replicates->finished++;
+        replicates->any_finished = true;
     } else if (evaluation.outcome != RUN_CUT_SHORT) {
         fail(replicates, run, describe_failure(document_error(evaluation.document)).text);
     }
     evaluation_destroy(&evaluation);
-    incident_log_destroy(worker->incidents);
-    worker->incidents = NULL;
+    incident_log_destroy(making.incidents);
 }
 
-static void take_runs(Replicates *replicates, RunProgress progress) {
-    Worker worker = {.replicates = replicates, .progress = progress};
-    while (!replicates->stopping) {
-        const size_t run = replicates->next++;
-        if (run >= replicates->batch.end)
-            return;
-        make_run(&worker, run);
-    }
-}
-
-static void *work(void *replicates) {
-    take_runs(replicates, (RunProgress){0});
-    ((Replicates *)replicates)->working--;
-    return NULL;
-}
-
-/* The workers take the runs of the batch from `next` on. */
-static Replicates *start(RunBatch batch, size_t next, const Samples *samples, uint32_t workers) {
+static Replicates *create(RunBatch batch, const Samples *samples) {
     Replicates *replicates = NEW(Replicates, 1);
-    *replicates = (Replicates){.samples = samples, .batch = batch, .next = next};
+    *replicates = (Replicates){.samples = samples, .batch = batch};
     if (!batch.options.samples)
         replicates->batch.options.samples = replicates->own_store = sample_store_create();
-    const size_t runs = batch.end - batch.first;
-    for (size_t working = 1; working < workers && working < runs; working++) {
-        pthread_t thread;
-        replicates->working++;
-        if (pthread_create(&thread, NULL, work, replicates) != 0) {
-            replicates->working--;
-            break; /* its runs are left to the others */
-        }
-        LIST_PUSH(replicates->threads, thread);
-    }
     return replicates;
 }
 
-static bool finish(Replicates *replicates, RunProgress progress, Error *error) {
-    take_runs(replicates, progress);
-    while (progress.report && replicates->working && report(replicates, progress))
-        nanosleep(&(struct timespec){.tv_nsec = LISTEN_EVERY_NS}, NULL);
-    LIST_EACH (thread, replicates->threads)
-        pthread_join(*thread, NULL);
+static Tasks tasks_of(Replicates *replicates, uint32_t workers) {
+    return (Tasks){.count = replicates->batch.end - replicates->batch.first,
+                   .workers = workers,
+                   .work = make_run,
+                   .context = replicates};
+}
+
+/* Frees `replicates`. False if a run failed. */
+static bool conclude(Replicates *replicates, Error *error) {
     const bool good = !replicates->failed || error_set(error, "%s", replicates->error.text);
-    free(replicates->threads.items);
     cJSON_Delete(replicates->own_scenario);
     sample_store_destroy(replicates->own_store);
     free(replicates);
@@ -167,17 +126,19 @@ Replicates *replicates_start(const World *first, const Samples *samples, Inciden
                             .options = first->options,
                             .end = samples->runs.count,
                             .incidents = incidents};
-    Replicates *replicates = start(batch, 1, samples, workers);
+    Replicates *replicates = create(batch, samples);
     replicates->own_scenario = scenario;
+    replicates->board = tasks_start(tasks_of(replicates, workers));
     return replicates;
 }
 
 bool replicates_finish(Replicates *replicates, bool abandon, RunProgress progress, Error *error) {
-    if (abandon)
-        replicates->stopping = true;
-    return finish(replicates, progress, error);
+    tasks_finish(replicates->board, abandon, progress);
+    return conclude(replicates, error);
 }
 
 bool replicates_run(RunBatch batch, const Samples *samples, uint32_t workers, RunProgress progress, Error *error) {
-    return finish(start(batch, batch.first, samples, workers), progress, error);
+    Replicates *replicates = create(batch, samples);
+    tasks_run(tasks_of(replicates, workers), progress);
+    return conclude(replicates, error);
 }

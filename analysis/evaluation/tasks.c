@@ -6,31 +6,36 @@
 #include <stdatomic.h>
 #include <time.h>
 
-typedef struct {
+struct TaskBoard {
     Tasks tasks;
+    LIST(pthread_t) threads;
     atomic_size_t next, working;
     Headway headway;
+    long long first_counted; /* of task 0, if the caller does it itself */
     atomic_bool stopping;
-} Board;
+};
 
 /* Only the caller's thread has a `progress` to report to. */
 typedef struct {
-    Board *board;
+    TaskBoard *board;
     RunProgress progress;
     long long counted; /* of its present task */
 } Worker;
 
-static bool hear(void *listener, double share_done) {
-    Worker *worker = listener;
-    Board *board = worker->board;
-    headway_count(&board->headway, &worker->counted, share_done);
-    if (!outcome_report_progress(worker->progress, headway_parts(&board->headway) / (double)board->tasks.count))
+static bool report(TaskBoard *board, RunProgress progress) {
+    if (!outcome_report_progress(progress, headway_parts(&board->headway) / (double)board->tasks.count))
         board->stopping = true;
     return !board->stopping;
 }
 
+static bool hear(void *listener, double share_done) {
+    Worker *worker = listener;
+    headway_count(&worker->board->headway, &worker->counted, share_done);
+    return report(worker->board, worker->progress);
+}
+
 static void take_turns(Worker *worker) {
-    Board *board = worker->board;
+    TaskBoard *board = worker->board;
     while (!board->stopping) {
         const size_t number = board->next++;
         if (number >= board->tasks.count)
@@ -47,23 +52,44 @@ static void *help(void *board) {
     return NULL;
 }
 
-bool tasks_run(Tasks tasks, RunProgress progress) {
-    Board board = {.tasks = tasks, .working = 1};
-    Worker caller = {.board = &board, .progress = progress};
-    LIST(pthread_t) threads = {0};
+/* The helpers take the tasks from `next` on. */
+static TaskBoard *start(Tasks tasks, size_t next) {
+    TaskBoard *board = NEW(TaskBoard, 1);
+    *board = (TaskBoard){.tasks = tasks, .next = next, .working = 1};
     for (size_t started = 1; started < tasks.workers && started < tasks.count; started++) {
         pthread_t thread;
-        if (pthread_create(&thread, NULL, help, &board) != 0)
+        if (pthread_create(&thread, NULL, help, board) != 0)
             break; /* its tasks are left to the others */
-        board.working++;
-        LIST_PUSH(threads, thread);
+        board->working++;
+        LIST_PUSH(board->threads, thread);
     }
-    take_turns(&caller);
+    return board;
+}
+
+TaskBoard *tasks_start(Tasks tasks) {
+    return start(tasks, 1);
+}
+
+bool tasks_report_first(TaskBoard *board, double share_done, RunProgress progress) {
+    headway_count(&board->headway, &board->first_counted, share_done);
+    return report(board, progress);
+}
+
+bool tasks_finish(TaskBoard *board, bool abandon, RunProgress progress) {
+    if (abandon)
+        board->stopping = true;
+    take_turns(&(Worker){.board = board, .progress = progress});
     /* The user may still give up while the others finish. */
-    while (board.working && hear(&caller, 0))
+    while (progress.report && board->working && report(board, progress))
         nanosleep(&(struct timespec){.tv_nsec = LISTEN_EVERY_NS}, NULL);
-    LIST_EACH (thread, threads)
+    LIST_EACH (thread, board->threads)
         pthread_join(*thread, NULL);
-    free(threads.items);
-    return !board.stopping;
+    const bool whole = !board->stopping;
+    free(board->threads.items);
+    free(board);
+    return whole;
+}
+
+bool tasks_run(Tasks tasks, RunProgress progress) {
+    return tasks_finish(start(tasks, 0), false, progress);
 }

@@ -16,3 +16,13 @@ typedef struct {
 
 /* False if `progress` gave up. It is heard only on the caller's thread. */
 bool tasks_run(Tasks tasks, RunProgress progress);
+
+/* The rest is for a caller that does task 0 itself, while the workers begin on the others. */
+typedef struct TaskBoard TaskBoard;
+
+TaskBoard *tasks_start(Tasks tasks);
+/* Reports the progress of all the tasks, with `share_done` of task 0. False once `progress` has given up. */
+bool tasks_report_first(TaskBoard *board, double share_done, RunProgress progress);
+/* Helps with the tasks that are left, unless `abandon` is set. Then it waits for the workers, and frees the board.
+ * False if the tasks were abandoned, or `progress` gave up. */
+bool tasks_finish(TaskBoard *board, bool abandon, RunProgress progress);

@@ -34,7 +34,8 @@ static Label aim_words(const cJSON *summary) {
                         names_plain(json_text(summary, "aim.path")).text);
 }
 
-Label advice_words_results(const cJSON *summary, const cJSON *item) {
+/* Where the scenario then stands: "pretrain has 93% goodput". */
+static Label advice_words_results(const cJSON *summary, const cJSON *item) {
     const char *path = json_text(summary, "aim.path");
     const char *kind = json_text(summary, "aim.kind");
     const char *subject = text_equal(kind, "ready_time") ? "the time until the last rack is ready" : "the mean wait";

@@ -5,8 +5,6 @@
 
 /* "4.1% more useful work, at no cost" */
 Label advice_words_gain(const cJSON *summary, const cJSON *item);
-/* Where the scenario then stands: "pretrain has 93% goodput". */
-Label advice_words_results(const cJSON *summary, const cJSON *item);
 /* Why a change that was tried is not advised. */
 const char *advice_words_refusal(const cJSON *item);
 /* Adds each change's gain, and the reason against each that was only tried, to the data of the page. */

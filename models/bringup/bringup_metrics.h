@@ -13,7 +13,7 @@ typedef struct {
 } DefectResult;
 
 typedef struct {
-    double racks, admitted_racks, admitted_gpus, trays_out, ready_s, first_s, ramp_s[TENTHS];
+    double racks, admitted_racks, trays_out, ready_s, first_s, ramp_s[TENTHS];
     double critical_s[SPENT_KINDS];
     DefectResult defects;
     double failures, false_alarms, spares[SPARE_KINDS];

@@ -3,7 +3,7 @@
 
 #include "models/queue/queue_state.h"
 
-JobShape arrivals_shape(const SiteDemand *demand, const Treatment *treatment, const SiteTenant *tenant,
+static JobShape arrivals_shape(const SiteDemand *demand, const Treatment *treatment, const SiteTenant *tenant,
                         const Submission *asked) {
     const Pool *pool = treatment->pool;
     const uint32_t tray = pool->platform->gpus_per_tray, domain = pool->platform->domain_gpus;

@@ -10,6 +10,3 @@
 static inline const char *arrivals_tenant_name(const Submission *asked) {
     return *asked->tenant ? asked->tenant : DEFAULT_TENANT;
 }
-
-JobShape arrivals_shape(const SiteDemand *demand, const Treatment *treatment, const SiteTenant *tenant,
-                        const Submission *asked);
