@@ -26,7 +26,7 @@ static double share_simulated(const World *world) {
 }
 
 bool replicates_report(Replicates *replicates, const World *world, RunProgress progress) {
-    return tasks_report_first(replicates->board, share_simulated(world), progress) && !replicates->failed;
+    return task_board_report_first(replicates->board, share_simulated(world), progress) && !replicates->failed;
 }
 
 bool replicates_any_finished(const Replicates *replicates) {
@@ -128,12 +128,12 @@ Replicates *replicates_start(const World *first, const Samples *samples, Inciden
                             .incidents = incidents};
     Replicates *replicates = create(batch, samples);
     replicates->own_scenario = scenario;
-    replicates->board = tasks_start(tasks_of(replicates, workers));
+    replicates->board = task_board_start(tasks_of(replicates, workers));
     return replicates;
 }
 
 bool replicates_finish(Replicates *replicates, bool abandon, RunProgress progress, Error *error) {
-    tasks_finish(replicates->board, abandon, progress);
+    task_board_finish(replicates->board, abandon, progress);
     return conclude(replicates, error);
 }
 

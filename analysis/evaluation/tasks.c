@@ -6,6 +6,9 @@
 #include <stdatomic.h>
 #include <time.h>
 
+/* How often a thread that waits for others reports their progress. */
+#define LISTEN_EVERY_NS 2000000
+
 struct TaskBoard {
     Tasks tasks;
     LIST(pthread_t) threads;
@@ -66,16 +69,16 @@ static TaskBoard *start(Tasks tasks, size_t next) {
     return board;
 }
 
-TaskBoard *tasks_start(Tasks tasks) {
+TaskBoard *task_board_start(Tasks tasks) {
     return start(tasks, 1);
 }
 
-bool tasks_report_first(TaskBoard *board, double share_done, RunProgress progress) {
+bool task_board_report_first(TaskBoard *board, double share_done, RunProgress progress) {
     headway_count(&board->headway, &board->first_counted, share_done);
     return report(board, progress);
 }
 
-bool tasks_finish(TaskBoard *board, bool abandon, RunProgress progress) {
+bool task_board_finish(TaskBoard *board, bool abandon, RunProgress progress) {
     if (abandon)
         board->stopping = true;
     take_turns(&(Worker){.board = board, .progress = progress});
@@ -91,5 +94,5 @@ bool tasks_finish(TaskBoard *board, bool abandon, RunProgress progress) {
 }
 
 bool tasks_run(Tasks tasks, RunProgress progress) {
-    return tasks_finish(start(tasks, 0), false, progress);
+    return task_board_finish(start(tasks, 0), false, progress);
 }

@@ -3,9 +3,6 @@
 
 #include "analysis/evaluation/outcome.h"
 
-/* How often a thread that waits for others reports their progress. */
-#define LISTEN_EVERY_NS 2000000
-
 typedef struct {
     size_t count;
     uint32_t workers; /* the caller's thread is one of them */
@@ -20,9 +17,9 @@ bool tasks_run(Tasks tasks, RunProgress progress);
 /* The rest is for a caller that does task 0 itself, while the workers begin on the others. */
 typedef struct TaskBoard TaskBoard;
 
-TaskBoard *tasks_start(Tasks tasks);
+TaskBoard *task_board_start(Tasks tasks);
 /* Reports the progress of all the tasks, with `share_done` of task 0. False once `progress` has given up. */
-bool tasks_report_first(TaskBoard *board, double share_done, RunProgress progress);
+bool task_board_report_first(TaskBoard *board, double share_done, RunProgress progress);
 /* Helps with the tasks that are left, unless `abandon` is set. Then it waits for the workers, and frees the board.
  * False if the tasks were abandoned, or `progress` gave up. */
-bool tasks_finish(TaskBoard *board, bool abandon, RunProgress progress);
+bool task_board_finish(TaskBoard *board, bool abandon, RunProgress progress);

@@ -74,7 +74,10 @@ typedef struct {
     void *reader;
     Arena arena;
     LIST(const char *) cells;
+    size_t row_bytes; /* read since a row last ended, to within a buffer */
 } Parse;
+
+enum { LONGEST_ROW_BYTES = 16000000 };
 
 static void on_cell(void *text, size_t length, void *context) {
     Parse *parse = context;
@@ -86,8 +89,17 @@ static void on_row(int terminator, void *context) {
     Parse *parse = context;
     (void)terminator;
     parse->handler(parse->reader, parse->cells.items, parse->cells.count);
-    parse->cells.count = 0;
+    parse->cells.count = parse->row_bytes = 0;
     arena_clear(&parse->arena);
+}
+
+/* NULL if the file was read whole. */
+static const char *find_flaw(FILE *file, const Parse *parse) {
+    if (ferror(file))
+        return files_cause();
+    if (parse->row_bytes > LONGEST_ROW_BYTES)
+        return "it is damaged, with a row of over 16 MB\nrun the scenario again";
+    return fseek(file, -1, SEEK_END) != 0 || fgetc(file) != '\n' ? "it is cut short" : NULL;
 }
 
 bool table_file_read(const char *path, RowHandler *handler, void *reader, Error *error) {
@@ -99,13 +111,14 @@ bool table_file_read(const char *path, RowHandler *handler, void *reader, Error 
     csv_init(&parser, 0);
     csv_set_realloc_func(&parser, memory_resize);
     char buffer[1 << 16];
-    for (size_t length; (length = fread(buffer, 1, sizeof buffer, file));)
+    for (size_t length; parse.row_bytes <= LONGEST_ROW_BYTES && (length = fread(buffer, 1, sizeof buffer, file));) {
+        parse.row_bytes += length;
         csv_parse(&parser, buffer, length, on_cell, on_row, &parse);
-    const bool cut_short = fseek(file, -1, SEEK_END) != 0 || fgetc(file) != '\n';
-    if (!cut_short)
+    }
+    const char *flaw = find_flaw(file, &parse);
+    if (!flaw)
         csv_fini(&parser, on_cell, on_row, &parse);
-    const bool good = (!ferror(file) && !cut_short) ||
-                      error_set(error, "cannot read %s: %s", path, cut_short ? "it is cut short" : files_cause());
+    const bool good = !flaw || error_set(error, "cannot read %s: %s", path, flaw);
     arena_clear(&parse.arena);
     csv_free(&parser);
     free(parse.cells.items);

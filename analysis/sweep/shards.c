@@ -26,6 +26,8 @@ const TableSchema shard_table = {.name = "shards/K-of-N.jsonl",
 #define LINE_LEAD "{\"crc32\":\"%08lx\",\"record\":"
 #define LEAD_BYTES (sizeof "{\"crc32\":\"12345678\",\"record\":" - 1)
 
+enum { LONGEST_LINE_BYTES = 128000000 };
+
 bool shard_holds(Shard shard, size_t variant) {
     return variant % shard.count == shard.number - 1;
 }
@@ -79,15 +81,27 @@ typedef struct {
     uint32_t shards;
 } Contents;
 
+typedef LIST(char) LineBytes;
+
+/* Reads a line with its end, and a NUL after that. False if it has no end, or passes LONGEST_LINE_BYTES. */
+static bool next_line(FILE *file, LineBytes *line) {
+    int byte = 0;
+    line->count = 0;
+    while (byte != '\n') {
+        byte = getc_unlocked(file);
+        if (byte == EOF || line->count == LONGEST_LINE_BYTES)
+            return false;
+        LIST_PUSH(*line, (char)byte);
+    }
+    LIST_PUSH(*line, '\0');
+    return true;
+}
+
 static bool read_file(FILE *file, const char *path, ShardStudy study, Contents *contents, Error *error) {
-    char *line = NULL;
-    size_t capacity = 0;
+    LineBytes line = {0};
     bool good = true;
-    while (good) {
-        const ssize_t length = getline(&line, &capacity, file);
-        if (length <= 0 || line[length - 1] != '\n')
-            break;
-        cJSON *record = read_line(line);
+    while (good && next_line(file, &line)) {
+        cJSON *record = read_line(line.items);
         if (!contents->whole_bytes) {
             good = check_heading(record, path, study, error);
             if (good)
@@ -95,13 +109,13 @@ static bool read_file(FILE *file, const char *path, ShardStudy study, Contents *
         } else if (variant_status(record) != VARIANT_STATUSES) {
             study.take(study.owner, record);
         }
-        contents->whole_bytes += length;
+        contents->whole_bytes += (off_t)line.count - 1;
         cJSON_Delete(record);
     }
-    if (good && !feof(file)) /* getline sets no error on a stream when it runs out of memory */
-        memory_check_errno();
-    free(line);
-    return good && (!ferror(file) || error_set(error, "cannot read %s: %s", path, files_cause()));
+    free(line.items);
+    if (good && ferror(file))
+        return error_set(error, "cannot read %s: %s", path, files_cause());
+    return good && (feof(file) || error_set(error, "%s is damaged: it has a line of over %d MB\nmove it away, and run that shard again", path, LONGEST_LINE_BYTES / 1000000));
 }
 
 static bool write_heading(const ShardFile *file, Shard shard, ShardStudy study, Error *error) {

@@ -33,6 +33,8 @@ const TableSchema moves_table = {.name = "actions.jsonl",
 #define LOG_NAME "actions.jsonl"
 
 enum { LARGEST_FILE = 1 << 28 };
+/* A log may pass MOST_MOVES by the news, the instructor's faults and the commands that leave the drill. */
+enum { MOST_SAVED_MOVES = 4 * MOST_MOVES };
 
 static const char *const move_names[MOVE_KINDS] = {"open", "command",  "inject",  "clock",
                                                    "news", "proposal", "withdraw"};
@@ -110,6 +112,10 @@ static bool read_move(Saved *saved, const cJSON *line) {
 static off_t read_log(Saved *saved, const char *path, char *text, Error *error) {
     char *at = text;
     for (size_t number = 1; strchr(at, '\n'); number++) {
+        if (saved->moves.count == MOST_SAVED_MOVES) {
+            error_set(error, "%s has more than %s moves\nremove line %zu and those after it", path, label_count(MOST_SAVED_MOVES).text, number);
+            return -1;
+        }
         cJSON *line = cJSON_Parse(strsep(&at, "\n"));
         const double format = json_number(line, "format");
         if (number == 1)

@@ -2,6 +2,7 @@
 
 Usage: readers.py RACKCAST [WORD]. With WORD, only the rows whose name holds it. It fails if a cost grows much faster
 than its input. Each row is a function that writes a file of some size, and returns the arguments that read it.
+It needs GNU time.
 """
 
 import csv
@@ -217,7 +218,7 @@ ROWS: list[tuple[str, int, str, Callable[[int], Arguments]]] = [
     ("A NeMo log", 20000, "steps", nemo_log),
     ("A result folder", 1000, "faults", result_folder),
     ("A sweep's shards", 1000, "variants", shards),
-    ("A saved drill", 400, "commands", saved_drill),
+    ("A saved drill", 80, "commands", saved_drill),
 ]
 
 
