@@ -26,6 +26,10 @@ typedef struct {
     Error *error;
 } Query;
 
+/* Reads one item of a list into `query`, and moves `at` past it. False if it is badly formed. */
+bool names_parse(const char **at, Query *query);
+/* Moves `at` past any spaces, and then past `wanted` if that is next. */
+bool names_take(const char **at, char wanted);
 /* Whether the first level of `name` is in rackcast's own words, as "rack3", "cdu*" and "feedA" are. */
 bool names_read_as_own(const char *name);
 /* Whether a domain, rack, tray or plane lies in the hall or pool that leads the name, if one does. */

@@ -55,3 +55,7 @@ struct Maintenance {
 
 /* Ends the campaign where it stands, or first rolls back all that it did. No wave may be at work. */
 void campaign_stop(Campaign *campaign, bool rolls_back);
+
+/* campaign_keys.c */
+extern const Param campaign_disturbs_params[];
+extern const char *const campaign_outcome_names[];
