@@ -12,7 +12,7 @@ struct Replicates {
     RunBatch batch;
     cJSON *own_scenario;    /* the batch's, if it was copied here */
     SampleStore *own_store; /* of services, for all runs; NULL if the options give one */
-    TaskBoard *board; /* only for a caller that makes run 0 itself */
+    TaskBoard *board;       /* only for a caller that makes run 0 itself */
     atomic_bool any_finished, failed;
     Error error; /* written by the thread that sets `failed` */
 };
@@ -54,7 +54,8 @@ static void begin_run(void *listener, World *world) {
 
 static bool go_on(void *listener, const World *world) {
     const Making *making = listener;
-    const bool goes_on = outcome_report_progress(making->progress, share_simulated(world)) && !making->replicates->failed;
+    const bool goes_on =
+        outcome_report_progress(making->progress, share_simulated(world)) && !making->replicates->failed;
     if (making->incidents)
         incident_log_follow(making->incidents);
     if (making->incidents && goes_on && queue_now(world->queue) == world->duration)

@@ -115,7 +115,10 @@ static bool read_file(FILE *file, const char *path, ShardStudy study, Contents *
     free(line.items);
     if (good && ferror(file))
         return error_set(error, "cannot read %s: %s", path, files_cause());
-    return good && (feof(file) || error_set(error, "%s is damaged: it has a line of over %d MB\nmove it away, and run that shard again", path, LONGEST_LINE_BYTES / 1000000));
+    return good &&
+           (feof(file) ||
+            error_set(error, "%s is damaged: it has a line of over %d MB\nmove it away, and run that shard again", path,
+                      LONGEST_LINE_BYTES / 1000000));
 }
 
 static bool write_heading(const ShardFile *file, Shard shard, ShardStudy study, Error *error) {

@@ -4,7 +4,7 @@
 #include "models/queue/queue_state.h"
 
 static JobShape arrivals_shape(const SiteDemand *demand, const Treatment *treatment, const SiteTenant *tenant,
-                        const Submission *asked) {
+                               const Submission *asked) {
     const Pool *pool = treatment->pool;
     const uint32_t tray = pool->platform->gpus_per_tray, domain = pool->platform->domain_gpus;
     const uint64_t segment = asked->segment_nodes ? (uint64_t)asked->segment_nodes * tray : treatment->segment_gpus;

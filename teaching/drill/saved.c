@@ -113,7 +113,8 @@ static off_t read_log(Saved *saved, const char *path, char *text, Error *error) 
     char *at = text;
     for (size_t number = 1; strchr(at, '\n'); number++) {
         if (saved->moves.count == MOST_SAVED_MOVES) {
-            error_set(error, "%s has more than %s moves\nremove line %zu and those after it", path, label_count(MOST_SAVED_MOVES).text, number);
+            error_set(error, "%s has more than %s moves\nremove line %zu and those after it", path,
+                      label_count(MOST_SAVED_MOVES).text, number);
             return -1;
         }
         cJSON *line = cJSON_Parse(strsep(&at, "\n"));

@@ -99,7 +99,9 @@ sacct = history(
     lambda at: f"{at + 1}|u{at % 99}|a{at % 9}|{date(60 * at)}|{date(60 * at + 9)}|{date(60 * at + 900)}|01:00:00|"
     f"cpu=8,gres/gpu={1 << at % 6}|COMPLETED",
 )
-swf = history("; Version: 2.2", lambda at: f"{at + 1} {60 * at} 9 900 {1 << at % 6} -1 -1 8 3600 -1 1 3 7 -1 1 -1 -1 -1")
+swf = history(
+    "; Version: 2.2", lambda at: f"{at + 1} {60 * at} 9 900 {1 << at % 6} -1 -1 8 3600 -1 1 3 7 -1 1 -1 -1 -1"
+)
 job_table = history("submit_s,run_s,gpus,tenant", lambda at: f"{60 * at},900,{1 << at % 6},a{at % 9}")
 
 

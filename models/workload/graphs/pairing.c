@@ -78,9 +78,10 @@ static void align_clocks(Pairing *pairing) {
 static void meet(Pairing *pairing, const TransferPart *receive) {
     Graph *graph = pairing->graph;
     const TransferPart *first = pairing->met.items[0];
+    const uint32_t shards = first->group == NO_INDEX ? 1 : graph->groups.items[first->group].size;
     double bytes = NAN, shortest_s = receive ? receive->end_s - receive->start_s : INFINITY, start_s = 0, ready_s = NAN;
     LIST_EACH (part, pairing->met) {
-        bytes = fmax(bytes, (*part)->bytes * ((*part)->is_shard ? graph->groups.items[first->group].size : 1));
+        bytes = fmax(bytes, (*part)->bytes * ((*part)->is_shard ? shards : 1));
         shortest_s = fmin(shortest_s, (*part)->end_s - (*part)->start_s);
         start_s = fmax(start_s, (*part)->start_s);
         ready_s = fmax(ready_s, (*part)->ready_s);

@@ -171,13 +171,6 @@ GpuRange serving_ranks_of(const Serving *serving, uint32_t replica) {
                       .count = size};
 }
 
-uint32_t serving_replica_of(const Serving *serving, uint32_t rank) {
-    const Duty wider = serving_wider_duty(serving);
-    const Duty other = wider == DUTY_DECODE ? DUTY_PREFILL : DUTY_DECODE;
-    const Duty duty = rank < first_rank(serving, other) ? wider : other;
-    return first_replica(serving, duty) + (rank - first_rank(serving, duty)) / shape_gpus(&serving->shapes[duty]);
-}
-
 static Label describe_shape(const ReplicaShape *shape) {
     const struct {
         const char *name;

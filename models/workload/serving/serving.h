@@ -102,6 +102,5 @@ static inline double serving_frontend_s(const Serving *serving, double tokens) {
 /* The duty whose replicas are larger. It has the first ranks, so that it is placed first. */
 Duty serving_wider_duty(const Serving *serving);
 GpuRange serving_ranks_of(const Serving *serving, uint32_t replica);
-uint32_t serving_replica_of(const Serving *serving, uint32_t rank);
 /* "nvfp4; 2 x (attention dp 32, ep 32), prefill 4 x (tp 4)". */
 Label serving_describe(const Serving *serving);

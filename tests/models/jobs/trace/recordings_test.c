@@ -67,6 +67,23 @@ TEST(a_kernel_whose_launch_was_not_recorded_is_still_compute) {
     shell_destroy(&shell);
 }
 
+/* Only an all-gather's annotation gives a size, as that of one shard. The partner is not profiled, so there is no group
+ * to multiply it by. */
+TEST(a_send_without_its_partner_keeps_its_time_even_within_an_all_gather) {
+    Shell shell = shell_create();
+    shell_write(&shell, "p.json",
+                "{'distributedInfo': {'rank': 0, 'world_size': 2}, 'traceEvents': ["
+                "{'ph': 'X', 'cat': 'user_annotation', 'name': 'nccl:all_gather', 'tid': 1, 'ts': 0, 'dur': 9, 'args': "
+                "{'Input Dims': [[8]], 'Input type': ['float']}},"
+                "{'ph': 'X', 'cat': 'cuda_runtime', 'name': 'cudaLaunchKernel', 'tid': 1, 'ts': 1, 'dur': 5, 'args': "
+                "{'correlation': 1}},"
+                "{'ph': 'X', 'cat': 'kernel', 'name': 'ncclDevKernel_SendRecv', 'ts': 9, 'dur': 20000, 'args': "
+                "{'stream': 9, 'correlation': 1, 'Collective name': 'send', 'Dst Rank': 1}}]}");
+    EXPECT_NEAR(trial_value(NODES, label_format("jobs.t.files=%s/p.json", shell.folder).text, "jobs.t.step_time_s"),
+                0.020, 0.002);
+    shell_destroy(&shell);
+}
+
 TEST(a_profile_is_the_same_however_it_was_saved) {
     Shell shell = two_profiles();
     const double step_s = replayed(&shell, "", "step_time_s");
