@@ -193,3 +193,10 @@ TEST(the_reference_page_is_current) {
               __FILE__, __LINE__, "run make docs");
     shell_destroy(&shell);
 }
+
+TOOL_TEST(every_link_of_the_manual_works_and_the_index_reaches_every_page) {
+    Shell shell = shell_create();
+    const Outcome outcome = shell_run(&shell, "python3 -B \"$ROOT\"/tests/docs/links.py");
+    EXPECT_THAT(outcome.status == 0, "%s%s", outcome.out, outcome.err);
+    shell_destroy(&shell);
+}
