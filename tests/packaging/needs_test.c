@@ -27,6 +27,15 @@ TEST(every_missing_library_is_named_before_anything_is_compiled) {
     shell_destroy(&shell);
 }
 
+TEST(libcsv_is_looked_for_in_the_folders_of_the_other_libraries) {
+    Shell shell = shell_create();
+    shell_write(&shell, "csv.h", "#error the private csv.h was read\n");
+    shell_write(&shell, "zlib.pc", "Name: zlib\nDescription: zlib\nVersion: 1\nCflags: -I${pcfiledir}\n");
+    const Outcome outcome = make_with(&shell, "PKG_CONFIG_PATH= PKG_CONFIG_LIBDIR=\"$PWD\"");
+    EXPECT_CONTAINS(outcome.err, "the private csv.h was read (Debian: libcsv-dev)");
+    shell_destroy(&shell);
+}
+
 TEST(a_missing_compiler_is_named_and_the_libraries_are_not_blamed) {
     Shell shell = shell_create();
     const Outcome outcome = make_with(&shell, "CC=no-such-cc");
