@@ -31,28 +31,35 @@ static bool has_phases(const Sweep *sweep) {
     return varied || cJSON_GetArraySize(json_find(sweep->basis, "scenario.expansion")) > 0;
 }
 
-/* "summer" of "phases.summer.racks"; empty if the path is not of a phase. */
-static Label phase_of(const char *path) {
-    const char *name = text_starts_with(path, "phases.") ? path + strlen("phases.") : "";
+/* "summer" of "phases.summer.racks", if the section is "phases."; empty if the path is not in the section. */
+static Label member_of(const char *section, const char *path) {
+    const char *name = text_starts_with(path, section) ? path + strlen(section) : "";
     return label_format("%.*s", (int)strcspn(name, "."), name);
 }
 
-/* The phase whose figures the columns show; empty if they show several phases, or none. */
-static Label only_phase(const Sweep *sweep) {
+/* The phase or job whose figures the columns show; empty if they show several, or none. */
+static Label only_member(const Sweep *sweep, const char *section) {
     Label only = {.text = {0}};
     LIST_EACH (column, sweep->columns) {
-        const Label phase = phase_of(column->path);
-        if (*phase.text && *only.text && !text_equal(phase.text, only.text))
+        const Label member = member_of(section, column->path);
+        if (*member.text && *only.text && !text_equal(member.text, only.text))
             return (Label){.text = {0}};
-        if (*phase.text)
-            only = phase;
+        if (*member.text)
+            only = member;
     }
     return only;
 }
 
+static bool is_one_of_several(const Sweep *sweep, const char *section, const char *path) {
+    bool is_a_column = false;
+    LIST_EACH (column, sweep->columns)
+        is_a_column = is_a_column || text_equal(column->path, path);
+    return is_a_column && text_starts_with(path, section) && !*only_member(sweep, section).text;
+}
+
 static Label short_name(const Sweep *sweep, const char *path) {
-    const bool needs_phase = *phase_of(path).text && !*only_phase(sweep).text;
-    if (!needs_phase && !is_ambiguous(sweep, path, names_short))
+    const bool needs_owner = is_one_of_several(sweep, "phases.", path) || is_one_of_several(sweep, "jobs.", path);
+    if (!needs_owner && !is_ambiguous(sweep, path, names_short))
         return names_short(path);
     return is_ambiguous(sweep, path, names_plain) ? label_format("%s", path) : names_plain(path);
 }
@@ -170,8 +177,8 @@ static void print_goals(const Sweep *sweep) {
 }
 
 static void print_phase_notes(const Sweep *sweep) {
-    if (has_phases(sweep) && *only_phase(sweep).text)
-        table_say("The figures of a single phase are those of phase %s.", only_phase(sweep).text);
+    if (has_phases(sweep) && *only_member(sweep, "phases.").text)
+        table_say("The figures of a single phase are those of phase %s.", only_member(sweep, "phases.").text);
     LIST_EACH (column, sweep->columns)
         if (has_phases(sweep) && text_starts_with(column->path, "cost.")) {
             table_say("Capital is that of all the phases; any other cost is the last phase's.");

@@ -27,7 +27,8 @@ static void add_range_cells(Table *table, const cJSON *answer, const char *curre
                        column_in_currency(path, currency, column_format(path, json_number(answer, keys[i]))).text);
     const cJSON *first = json_find(answer, "drivers.0");
     const bool by_chance = json_number(answer, "chance") > (first ? json_number(first, "share") : 0.5);
-    table_add_note(table, by_chance ? "chance" : names_short(json_text(first, "figure")).text);
+    const Label figure = first ? names_short(json_text(first, "figure")) : label_format("no single figure");
+    table_add_note(table, by_chance ? "chance" : figure.text);
 }
 
 static void add_share(Table *table, const char *label, double share, const char *range) {

@@ -40,6 +40,15 @@ TEST(an_invalid_variant_has_its_row_and_the_front_leaves_out_what_is_beaten_or_f
     shell_destroy(&shell);
 }
 
+TEST(a_heading_names_its_job_only_if_the_columns_are_of_several) {
+    Shell shell = study_shell();
+    const char *sweep = "rackcast sweep s.json --vary cluster.racks=1,2 --set 'jobs.k={\"model\": \"llama3-8b\", "
+                        "\"gpus\": 8, \"tp\": 2, \"global_batch\": 8, \"sequence\": 1024}' --show jobs.j.goodput";
+    EXPECT_CONTAINS(shell_run(&shell, "%s,jobs.j.step_time_s", sweep).out, "Racks  Goodput  Step time\n");
+    EXPECT_CONTAINS(shell_run(&shell, "%s,jobs.k.step_time_s", sweep).out, "Racks  Goodput of j  Step time of k\n");
+    shell_destroy(&shell);
+}
+
 TOOL_TEST(a_search_finds_the_edge_that_arithmetic_gives) {
     Shell shell = study_shell();
     /* 5% of 600 min is 30 min, of which the fault takes 3 beside the restart. */
