@@ -288,23 +288,29 @@ static void limit_racks(Facility *facility) {
     free(freed.items);
 }
 
+/* It leaves `configured` 0. */
+static GpuClock clock_of(const Facility *facility, const Zone *zone, const Cohort *cohort) {
+    const uint32_t holder = cohort->key.holder;
+    const PowerLevel cap =
+        (PowerLevel)smaller(cohort_cap(cohort, facility->halls[zone->hall].level),
+                            holder == NO_INDEX ? FULL_LEVEL : facility->jobs.items[holder].ramp.level);
+    return (GpuClock){.capped = gpu_power_clock(&zone->gpu, cap),
+                      .actual = gpu_power_clock(&zone->gpu, (PowerLevel)smaller(cap, cohort->throttle))};
+}
+
 static void set_clocks(const Facility *facility, uint32_t index) {
     const Zone *zone = facility->racks[index].zone;
     const Cohort *cohorts = facility->loops[facility->racks[index].loop].class->cohorts.items;
     const Slot *slots = rack_slots(facility, index);
     Clocks *clocks = &zone->pool->clocks;
-    for (uint32_t i = 0, gpu = rack_first_gpu(zone, index); i < zone_rack_gpus(zone); i++, gpu++) {
-        const Cohort *cohort = &cohorts[slots[i].cohort];
-        const uint32_t holder = cohort->key.holder;
-        const PowerLevel cap =
-            (PowerLevel)smaller(cohort_cap(cohort, facility->halls[zone->hall].level),
-                                holder == NO_INDEX ? FULL_LEVEL : facility->jobs.items[holder].ramp.level);
-        const GpuClock clock = {.configured = clocks->gpus[gpu].configured,
-                                .capped = gpu_power_clock(&zone->gpu, cap),
-                                .actual = gpu_power_clock(&zone->gpu, (PowerLevel)smaller(cap, cohort->throttle))};
+    GpuClock clock = {0};
+    for (uint32_t i = 0, gpu = rack_first_gpu(zone, index), count = zone_rack_gpus(zone); i < count; i++, gpu++) {
+        if (i == 0 || slots[i].cohort != slots[i - 1].cohort)
+            clock = clock_of(facility, zone, &cohorts[slots[i].cohort]);
         if (clock.capped != clocks->gpus[gpu].capped || clock.actual != clocks->gpus[gpu].actual)
             worklist_add(&clocks->changed, gpu);
-        clocks->gpus[gpu] = clock;
+        clocks->gpus[gpu].capped = clock.capped;
+        clocks->gpus[gpu].actual = clock.actual;
     }
 }
 

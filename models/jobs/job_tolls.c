@@ -19,7 +19,8 @@ void tolls_count_lack(Job *job) {
     const Placement *placement = &job->placement;
     const Roster *roster = placement->roster;
     Lack *lack = &job->lack;
-    if (lack->counted_at_version == roster->version && lack->counted_in_state == job->state)
+    if (lack->counted_at_version == roster->version &&
+        (lack->counted_in_state == JOB_WAITING) == (job->state == JOB_WAITING))
         return;
     const bool is_short = placement->ranks.count && job->pace.gpus < placement->request.most_gpus,
                waits = job->state == JOB_WAITING && roster->outages.gpus;

@@ -78,14 +78,18 @@ void telemetry_watch(Telemetry *telemetry, Part gpu, bool working) {
 }
 
 void telemetry_note_clock(Telemetry *telemetry, Part gpu) {
-    Watch *watch = &telemetry->pools[gpu.pool].watches[gpu.index];
+    PoolView *view = &telemetry->pools[gpu.pool];
     const bool throttled = alerts_thermal_share(telemetry, gpu) < 1;
+    if (!throttled && !view->throttled) /* a cap changes every GPU's clock, and need not visit their watches */
+        return;
+    Watch *watch = &view->watches[gpu.index];
     if (throttled || watch->throttled)
         alerts_rearm(telemetry, gpu);
     if (throttled)
         watch->lowest_share = fmin(watch->throttled ? watch->lowest_share : 1, alerts_thermal_share(telemetry, gpu));
     else if (watch->throttled)
         watch->eased = queue_now(telemetry->queue);
+    view->throttled = view->throttled + throttled - watch->throttled;
     watch->throttled = throttled;
 }
 

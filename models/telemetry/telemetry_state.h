@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     uint32_t *latest[PART_KINDS]; /* for each part, its last record; NULL until one of the kind has any */
     Watch *watches;               /* for each GPU */
+    uint32_t throttled;           /* how many of the watches are */
 } PoolView;
 
 struct Telemetry {

@@ -13,9 +13,11 @@ _Static_assert((int)EXCHANGE_KINDS <= (int)MOST_PHASES, "each kind is a phase");
 typedef struct {
     GroupId group; /* NO_INDEX if the layout has no such collective */
     Pattern pattern;
-    double bytes, fibre_saving; /* as the group has them */
-    double buckets;             /* the calls that `time_s` covers */
-    double time_s;              /* while it is cut off, the time that it last took */
+    double fibre_saving;
+    double bytes;   /* of the calls that `time_s` covers, as the group was added */
+    double scale;   /* the bytes of a call, over the group's. A change of size may cut a sync into other buckets */
+    double buckets; /* the calls that `time_s` covers */
+    double time_s;  /* while it is cut off, the time that it last took */
     bool cut_off;
 } Exchange;
 
@@ -262,7 +264,8 @@ static void take_size(Exchanges *exchanges) {
 static void add_group(Exchanges *exchanges, GroupSpec spec) {
     Exchange *exchange = &exchanges->all[spec.tag];
     exchange->pattern = spec.transfer.pattern;
-    exchange->bytes = spec.transfer.bytes;
+    exchange->bytes = spec.transfer.bytes * exchange->buckets;
+    exchange->scale = 1;
     exchange->fibre_saving = spec.transfer.fibre_saving;
     exchange->group = spec.transfer.bytes * spec.calls > 0
                           ? traffic_add_group(exchanges->job.fabric->traffic, spec, exchanges->members.items)
@@ -324,11 +327,13 @@ static bool has_drifted(double bytes, double wanted_bytes) {
 
 /* For a group that has ranks of every replica. */
 static void resize_group(Exchanges *exchanges, uint32_t tag) {
-    const Exchange before = exchanges->all[tag];
+    Exchange *exchange = &exchanges->all[tag];
+    const double buckets_before = exchange->buckets;
     const GroupSpec spec = describe(exchanges, tag);
-    if (before.group.index != NO_INDEX && before.buckets == exchanges->all[tag].buckets &&
-        before.fibre_saving == spec.transfer.fibre_saving && !has_drifted(before.bytes, spec.transfer.bytes) &&
-        traffic_resize_ring(exchanges->job.fabric->traffic, before.group, exchanges->members.items,
+    exchange->scale *= buckets_before / exchange->buckets;
+    if (exchange->group.index != NO_INDEX && exchange->fibre_saving == spec.transfer.fibre_saving &&
+        !has_drifted(exchange->bytes, spec.transfer.bytes * exchange->buckets) &&
+        traffic_resize_ring(exchanges->job.fabric->traffic, exchange->group, exchanges->members.items,
                             spec.communicator_size))
         return;
     remove_group(exchanges, tag);
@@ -398,8 +403,15 @@ double exchanges_call_s(const CollectiveTuning *tuning, Pattern pattern, Transfe
                                    : collective_time_s(tuning, pattern, line);
 }
 
+static TransferTime line_of(const Exchanges *exchanges, const Exchange *exchange) {
+    TransferTime line = traffic_transfer_time(exchanges->job.fabric->traffic, exchange->group);
+    line.nvlink_s *= exchange->scale;
+    line.network_s *= exchange->scale;
+    return line;
+}
+
 static double price_s(const Exchanges *exchanges, const Exchange *exchange) {
-    const TransferTime line = traffic_transfer_time(exchanges->job.fabric->traffic, exchange->group);
+    const TransferTime line = line_of(exchanges, exchange);
     return exchange->buckets * exchanges_call_s(&exchanges->tuning, exchange->pattern, line);
 }
 
@@ -472,7 +484,7 @@ bool exchanges_line(const Exchanges *exchanges, ExchangeKind kind, uint32_t cell
     if (exchange->group.index == NO_INDEX)
         return false;
     *pattern = exchange->pattern;
-    *line = traffic_transfer_time(exchanges->job.fabric->traffic, exchange->group);
+    *line = line_of(exchanges, exchange);
     return true;
 }
 

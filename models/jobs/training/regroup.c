@@ -7,13 +7,17 @@
  * Checked: in tests/models/jobs/training/regroup_test.c. */
 #include "models/jobs/training/training_state.h"
 
-bool regroup_growth_pays(const Job *job) {
-    if (job->pace.gpus >= job->placement.request.most_gpus || work_of(job)->regroup.holds_back ||
-        !moves_could_restart(job))
-        return false;
-    const double gain = 1 - (double)job->pace.gpus / placement_capacity(&job->placement);
+static bool growing_pays(const Job *job, uint32_t gpus) {
+    const double gain = 1 - (double)job->pace.gpus / gpus;
     return gain > 0 &&
            moves_pay_from(job, work_of(job)->regroup.placed_at, gain, job_usual_restart_s(job)) <= job_now(job);
+}
+
+/* Finding its capacity visits every domain, so that is done only if its largest size would pay. */
+bool regroup_growth_pays(const Job *job) {
+    return !work_of(job)->regroup.holds_back && moves_could_restart(job) &&
+           growing_pays(job, job->placement.request.most_gpus) &&
+           growing_pays(job, placement_capacity(&job->placement));
 }
 
 void regroup_note_move(Job *job) {
