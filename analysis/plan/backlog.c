@@ -99,7 +99,7 @@ void backlog_resume(Document *document, const Backlog *backlog, double from_s, d
         cJSON *job = json_get(jobs, entry->section->string);
         const char *reason = NULL;
         if (entry->standing == STANDING_DONE)
-            reason = "it is done before the phase begins";
+            reason = LEFT_OUT_DONE;
         else if (entry->arrival_s - from_s >= window_s)
             reason = "it arrives after the time for which the phase is simulated";
         if (reason) {

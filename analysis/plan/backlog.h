@@ -8,6 +8,9 @@
 
 #include "models/world/world.h"
 
+/* Why a phase leaves out a job that has nothing left to do. */
+#define LEFT_OUT_DONE "it is done before the phase begins"
+
 typedef enum { STANDING_UNSEEN, STANDING_WAITS, STANDING_HOLDS_GPUS, STANDING_DONE } Standing;
 
 typedef struct {

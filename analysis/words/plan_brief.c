@@ -1,4 +1,5 @@
 /* The brief of a plan: whether it fits and is on time, what stops it, and what would lift that. */
+#include "analysis/plan/backlog.h"
 #include "analysis/plan/limits.h"
 #include "analysis/words/briefing.h"
 
@@ -172,6 +173,22 @@ static void say_range(Brief *brief, const cJSON *summary, const cJSON *last) {
         brief_say(brief, POINT_RANGE, "Prices and lead times are taken as given; --uncertain gives their range.");
 }
 
+/* The first job that ran in one phase and is not done, but that the next phase cannot run. */
+static void say_outgrown(Brief *brief, const cJSON *phases) {
+    for (const cJSON *phase = phases->child->next; phase; phase = phase->next) {
+        const cJSON *jobs = json_get(phase, "jobs"), *job;
+        cJSON_ArrayForEach (job, jobs) {
+            const char *reason = json_text(job, "left_out");
+            if (!*reason || text_equal(reason, LEFT_OUT_DONE) ||
+                !(json_number(json_get(json_get(phase->prev, "jobs"), job->string), "gpus") > 0))
+                continue;
+            brief_say(brief, POINT_WARNING, "%s stops, unfinished, in phase %s. There %s.", key_of(job), key_of(phase),
+                      reason);
+            return;
+        }
+    }
+}
+
 void plan_brief(Brief *brief, const cJSON *summary) {
     const cJSON *phases = json_get(summary, "phases");
     if (!phases->child)
@@ -181,6 +198,7 @@ void plan_brief(Brief *brief, const cJSON *summary) {
     if (json_number(summary, "finance.total.revenue") > 0 && json_number(summary, "finance.npv") < 0)
         brief_say(brief, POINT_WARNING, "As planned, it does not pay: its net present value is %s.",
                   money(summary, json_number(summary, "finance.npv")).text);
+    say_outgrown(brief, phases);
     brief_say_checks(brief, json_get(summary, "checks"), "It", json_text(summary, "currency"));
     say_range(brief, summary, last);
     if (short_phase)

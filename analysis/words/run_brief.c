@@ -267,10 +267,25 @@ static void say_largest_loss(Brief *brief, const cJSON *job, const cJSON *scenar
             worst_s = json_number(lost, remedies[at].key);
         }
     const double gain = worst_s / (json_number(job, "elapsed_s") - worst_s);
-    if (json_number(job, "goodput") > 0 && gain >= NOTABLE_GAIN)
+    if (json_number(job, "goodput") > 0 && gain >= NOTABLE_GAIN && !(json_number(job, "too_large_by") > 0))
         brief_say(brief, POINT_ACTION, "Try %s: with no %s, %s would do %s more. " BRIEF_ADVISE,
                   choose_remedy(&remedies[worst], job, scenario), remedies[worst].loss, key_of(job),
                   percent(gain).text);
+}
+
+static void say_outgrown(Brief *brief, const cJSON *summary) {
+    const cJSON *jobs = json_get(summary, "jobs"), *job, *first = NULL;
+    double count = 0;
+    cJSON_ArrayForEach (job, jobs)
+        if (json_number(job, "too_large_by") > 0 && count++ == 0)
+            first = job;
+    if (!first)
+        return;
+    brief_say(brief, POINT_WARNING, "%s waits for ever: the racks that have not retired are %s too few for it.",
+              key_of(first), counted(first, "too_large_by", "GPU").text);
+    if (count > 1)
+        brief_say(brief, POINT_WARNING, "The same holds for %s.", label_plural(count - 1, "more job").text);
+    brief_say(brief, POINT_ACTION, "Make %s smaller, or retire fewer racks.", key_of(first));
 }
 
 /* A run tries no change. It has priced the step without each slow part, and counted the periods that meet each level.
@@ -306,6 +321,7 @@ void run_brief(Brief *brief, const cJSON *summary, const cJSON *scenario) {
         say_causes(brief, summary, scenario);
     else if (!brings_up)
         say_faults(brief, summary, scenario);
+    say_outgrown(brief, summary);
     say_action(brief, summary, scenario, has_work || brings_up);
     brief_say_basis(brief, summary, json_get(summary, "assumptions"));
 }

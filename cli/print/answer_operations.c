@@ -35,6 +35,9 @@ static void print_finish(const cJSON *job, const cJSON *summary) {
         text = label_format(
             "in only %.0f of %.0f runs%s; lengthen the duration", runs - json_number(spread, "nulls"), runs,
             isnan(median_s) ? "" : label_format(", and by %s in half", finish_at(job, "p50", median_s).text).text);
+    else if (target > 0 && json_number(job, "too_large_by") > 0)
+        text = label_format("never: it has %s of its tokens, and too few GPUs are left for it",
+                            percent(json_number(job, "tokens") / target).text);
     else if (target > 0 && rate > 0)
         text = label_format("not in the run: it has %s of its tokens, and at this pace needs %s",
                             percent(json_number(job, "tokens") / target).text,

@@ -3,6 +3,7 @@
 #include "sim/base/integers.h"
 
 static uint32_t stage_ranks(const Placement *placement) {
+    REQUIRE(placement->request.stages > 0);
     return (uint32_t)placement->ranks.count / placement->request.stages;
 }
 

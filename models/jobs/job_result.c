@@ -29,6 +29,9 @@ const Metric job_metrics[] = {
     {.key = "yielded",
      MEASURE(JobResult, yielded, UNIT_SHARE),
      .help = "The part of that shortfall which other jobs had. Goodput leaves it out, and counts the rest as shrunk"},
+    {.key = "too_large_by",
+     MEASURE(JobResult, too_large_by, UNIT_NONE),
+     .help = "The GPUs that it lacks for good, since racks have retired. It waits for ever unless this is 0"},
     {.key = "goodput", MEASURE(JobResult, goodput, UNIT_SHARE), .help = "credited_s over the elapsed time"},
     {.key = "cap_slowdown",
      MEASURE(JobResult, cap_slowdown, UNIT_SHARE),
@@ -88,6 +91,23 @@ static double held_gpu_s(const Ledger *ledger) {
     return gpu_s;
 }
 
+/* Judged on the racks that have not retired, were they all in service and free of other jobs. */
+static uint32_t too_large_by(const Job *job) {
+    const Placement *placement = &job->placement;
+    const Pool *pool = job->spec.pool;
+    if (job->state != JOB_WAITING || !placement->roster->retired_trays)
+        return 0;
+    int32_t *more = NEW(int32_t, pool->domains.count);
+    for (size_t domain = 0; domain < pool->domains.count; domain++)
+        more[domain] = (int32_t)(pool->domains.items[domain].count - placement_usable_in(placement, domain));
+    for (uint32_t tray = 0; tray < pool->parts[PART_TRAY].count; tray++)
+        if (roster_has_bar(placement->roster, tray, BAR_RETIRED))
+            more[pool->tray_domains.items[tray]] -= (int32_t)pool->platform->gpus_per_tray;
+    const uint32_t most = placement_capacity_with(placement, more), least = placement->request.least_gpus;
+    free(more);
+    return most < least ? least - most : 0;
+}
+
 static JobResult job_result(const Job *job) {
     const JobRecord *record = &job->record;
     const Ledger *ledger = &job->ledger;
@@ -101,6 +121,7 @@ static JobResult job_result(const Job *job) {
         .full_gpus = job->full_gpus,
         .shortfall = record->short_gpu_s / due_gpu_s,
         .yielded = fmax(0, record->short_gpu_s - ledger->short_gpu_s) / due_gpu_s,
+        .too_large_by = too_large_by(job),
         .goodput = ledger->kept.credited_s / elapsed_s,
         .interruptions = record->interruptions,
         .planned_stops = record->planned_stops,

@@ -7,7 +7,7 @@
 typedef struct {
     Label kind, bottleneck, bottleneck_detail;
     double held_gpu_s, useful_gpu_s;
-    double gpus, mean_gpus, full_gpus, shortfall, yielded;
+    double gpus, mean_gpus, full_gpus, shortfall, yielded, too_large_by;
     double goodput, cap_slowdown;
     double interruptions, planned_stops, preemptions;
     double arrival_s, started_s, finished_s, elapsed_s;

@@ -58,8 +58,9 @@ static const Command commands[] = {
      BRINGUP " --set jobs=null --set cluster.racks=1792 --set bringup.delivery.racks=96 --set bringup.crews=null --set "
              "bringup.equipment=null --set duration=180d",
      20, 0},
-    {"Plan of four phases, from 8 racks to 1,792", "plan \"$ROOT\"/examples/to-128k/site.json --runs 1", 20, 0},
+    {"Plan of four phases, from 8 racks to 1,792", "plan \"$ROOT\"/examples/to-128k/site.json --runs 1", 2, 0},
     {"  with the 8 runs that it makes by itself", "plan \"$ROOT\"/examples/to-128k/site.json", 0, 0},
+    {"A run through those phases, for two years", "run \"$ROOT\"/examples/to-128k/site.json", 10, 0},
     {"An hour of Azure's requests",
      SERVING " --set duration=1h --set checks=null --set jobs.chat.traffic='{\"trace\": \"azure.csv\"}'", 1, 0},
     {"A day of serving on 64 racks, at 80%",

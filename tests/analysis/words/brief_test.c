@@ -57,6 +57,22 @@ TEST(a_late_service_is_told_its_remedy_in_a_form_that_can_be_pasted) {
     shell_destroy(&shell);
 }
 
+/* The job has 100 GPUs, and one rack of 72 is left. With 72 it goes on, and with few tokens it is done in time. */
+TEST(a_job_that_outgrows_a_shrinking_site_is_a_warning) {
+    Shell shell = shell_create();
+    shell_write(&shell, "s.json",
+                "{'duration': '10 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 2}, 'jobs': {'j': {'model': "
+                "'llama3-8b', 'gpus': 100, 'batch_per_replica': 4, 'sequence': 4096, 'tokens': 1e13}}, "
+                "'expansion': {'b': {'date': '2 d', 'retire_racks': 1}}}");
+    const char *text = said(&shell, "run s.json");
+    EXPECT_CONTAINS(text, "j waits for ever: the racks that have not retired are 28 GPUs too few for it.");
+    EXPECT(strstr(text, "Finishes never") && !strstr(text, "more spare GPUs"));
+    EXPECT_CONTAINS(said(&shell, "plan s.json --runs 1"), "j stops, unfinished, in phase b.");
+    EXPECT(!strstr(said(&shell, "run s.json --set jobs.j.gpus=72"), "Warning"));
+    EXPECT(!strstr(said(&shell, "plan s.json --runs 1 --set jobs.j.tokens=1e9"), "Warning"));
+    shell_destroy(&shell);
+}
+
 TEST(planned_work_is_not_named_among_the_faults) {
     Shell shell = study_shell();
     const char *text = said(&shell, "run r.json --set 'maintenance.fw={\"at\": \"1 h\", \"target\": \"rack0\", "
