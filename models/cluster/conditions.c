@@ -93,6 +93,14 @@ double conditions_carried_share(const Conditions *conditions, PartKind kind, uin
     return share;
 }
 
+void conditions_carried_shares(const Conditions *conditions, PartKind kind, uint32_t first, uint32_t count,
+                               double *shares) {
+    const uint32_t *heads = conditions ? conditions->impaired[kind] : NULL;
+    const bool is_congested = conditions && conditions->congestion_counts[kind];
+    for (uint32_t i = 0; i < count; i++)
+        shares[i] = is_congested || (heads && heads[first + i]) ? conditions_carried_share(conditions, kind, first + i) : 1;
+}
+
 bool conditions_any_congestion(const Conditions *conditions) {
     for (PartKind kind = 0; conditions && kind < PART_KINDS; kind++)
         if (conditions->congestion_counts[kind])

@@ -179,6 +179,16 @@ static bool is_connected(const Fabric *fabric, GpuId gpu) {
                : routing_far_limit_Bps(links, gpu) > 0;
 }
 
+static bool reaches_every_plane(const Links *links, GpuId gpu) {
+    const double *uplinks = links->leaf_cables + wiring_leaf_of(links->wiring, gpu);
+    double ports[MOST_PLANES];
+    links_port_healths(links, gpu, ports);
+    for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
+        if (ports[plane] == 0 || uplinks[plane * links->wiring->leaves] == 0)
+            return false;
+    return true;
+}
+
 Reach fabric_reach(const Fabric *fabric, GpuId gpu) {
     const Links *links = fabric->links;
     if (conditions_health(links->conditions, PART_GPU, gpu.index) == 0 ||
@@ -190,11 +200,7 @@ Reach fabric_reach(const Fabric *fabric, GpuId gpu) {
     for (uint32_t i = 0; i < needed.count; i++)
         if (!is_connected(fabric, (GpuId){.index = needed.first + i}))
             return REACH_DOMAIN;
-    for (uint32_t plane = 0; links->damaged && plane < fabric->wiring.spec.planes; plane++)
-        if (links_port_health(links, gpu, plane) == 0 ||
-            links->leaf_cables[plane * fabric->wiring.leaves + wiring_leaf_of(&fabric->wiring, gpu)] == 0)
-            return REACH_ALL;
-    return REACH_EVERY_PLANE;
+    return !links->damaged || reaches_every_plane(links, gpu) ? REACH_EVERY_PLANE : REACH_ALL;
 }
 
 double fabric_cable_Bps(const Fabric *fabric, PartKind kind) {

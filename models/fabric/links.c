@@ -41,6 +41,7 @@ static double *filled(size_t count, double value) {
 static void free_capacities(const Links *links) {
     free(links->pooled_Bps);
     free(links->leaf_cables);
+    free(links->leaf_health);
     free(links->pod_cables);
     free(links->spine_cables);
     for (uint32_t fibre = 0; fibre < links->fibre_count; fibre++)
@@ -80,6 +81,7 @@ static void lay_out(Links *links) {
             links->first_key[kind] + 2 * (kinds[kind].count + kinds[kind].per_rack * wiring->racks);
     }
     links->leaf_cables = filled(spec->planes * wiring->leaves, wiring->leaf_uplinks);
+    links->leaf_health = filled(wiring->leaves * spec->planes, 1);
     links->pod_cables = filled(spec->planes * wiring->pods, pod_uplinks);
     links->spine_cables = filled(spec->planes * wiring->pods * wiring->pod_spines, wiring->spine_uplinks);
     links->fibre_count = wiring->fibres;

@@ -67,6 +67,7 @@ typedef struct {
     double *pooled_Bps;                 /* for each pooled link; its two directions share one entry */
     double *leaf_cables, *pod_cables;   /* healthy uplinks, as whole cables' worth: [plane][leaf] and [plane][pod] */
     double *spine_cables;               /* the same for [plane][spine] */
+    double *leaf_health;                /* the lesser of the switch's own and its plane's: [leaf][plane] */
     FibreState *fibres;
     uint32_t fibre_count;
     bool irregular;
@@ -88,6 +89,10 @@ static inline bool links_is_nvlink(const Links *links, LinkId link) {
 
 static inline bool links_is_cable(const Links *links, LinkId link) {
     return link.index >= links->first[LINK_PORT];
+}
+
+static inline bool links_ports_are_whole(const Links *links, GpuId gpu) {
+    return links->pooled_Bps[links->first[LINK_NIC] / 2 + gpu.index] == links->wiring->port_Bps * links->wiring->spec.planes;
 }
 
 /* GPUs of one island reach each other over NVLink. Islands are runs of GPUs, numbered in their order. */
@@ -113,6 +118,9 @@ double links_usable_share(const Links *links, LinkId link);
 double links_port_health(const Links *links, GpuId gpu, uint32_t plane);
 double links_uplink_health(const Links *links, uint32_t plane, uint32_t leaf, uint32_t uplink);
 double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t spine, uint32_t uplink);
+/* The same for a GPU's port in each plane, and for each uplink of a leaf. The links must have followed every change. */
+void links_port_healths(const Links *links, GpuId gpu, double *healths);
+void links_uplink_healths(const Links *links, uint32_t plane, uint32_t leaf, double *healths);
 
 /* Brings the capacities up to date with one change, and adds the upward pooled links that it touches to `touched`. */
 void links_follow(Links *links, const HealthChange *change, Worklist *touched);

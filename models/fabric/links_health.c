@@ -1,15 +1,15 @@
 /* From the conditions of parts to the capacities of links. A change recomputes only the links that it touches. */
 #include "models/fabric/links.h"
+#include "sim/base/extremes.h"
 #include "sim/base/integers.h"
 
-#include <math.h>
 
 static double health(const Links *links, PartKind kind, uint32_t index) {
     return conditions_carried_share(links->conditions, kind, index);
 }
 
 static double switch_health(const Links *links, PartKind kind, uint32_t plane, uint32_t number) {
-    return fmin(health(links, PART_PLANE, plane), health(links, kind, parts_child(links->pool, kind, plane, number)));
+    return least_of(health(links, PART_PLANE, plane), health(links, kind, parts_child(links->pool, kind, plane, number)));
 }
 
 double links_port_health(const Links *links, GpuId gpu, uint32_t plane) {
@@ -18,15 +18,15 @@ double links_port_health(const Links *links, GpuId gpu, uint32_t plane) {
         wiring->topology.port_shares
             ? wiring->topology.port_shares[plane * wiring->topology.positions + wiring_gpu_position(wiring, gpu)]
             : 1;
-    return built * fmin(health(links, PART_PORT, parts_child(links->pool, PART_PORT, gpu.index, plane)),
+    return built * least_of(health(links, PART_PORT, parts_child(links->pool, PART_PORT, gpu.index, plane)),
                         switch_health(links, PART_LEAF, plane, wiring_leaf_of(links->wiring, gpu)));
 }
 
 double links_uplink_health(const Links *links, uint32_t plane, uint32_t leaf, uint32_t uplink) {
     const Wiring *wiring = links->wiring;
     return topology_share(wiring->topology.uplink_shares, wiring_uplink_number(wiring, plane, leaf, uplink)) *
-           fmin(health(links, PART_UPLINK, parts_uplink(links->pool, plane, leaf, uplink)),
-                fmin(switch_health(links, PART_LEAF, plane, leaf),
+           least_of(health(links, PART_UPLINK, parts_uplink(links->pool, plane, leaf, uplink)),
+                least_of(switch_health(links, PART_LEAF, plane, leaf),
                      switch_health(links, PART_SPINE, plane, wiring_spine_of(wiring, leaf, uplink))));
 }
 
@@ -34,9 +34,55 @@ double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t sp
     const Wiring *wiring = links->wiring;
     const uint32_t number = (plane * wiring->pods * wiring->pod_spines + spine) * wiring->spine_uplinks + uplink;
     return topology_share(wiring->topology.spine_uplink_shares, number) *
-           fmin(health(links, PART_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, uplink)),
-                fmin(switch_health(links, PART_SPINE, plane, spine),
+           least_of(health(links, PART_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, uplink)),
+                least_of(switch_health(links, PART_SPINE, plane, spine),
                      switch_health(links, PART_CORE, plane, wiring_core_of(wiring, spine, uplink))));
+}
+
+static void find_port_healths(const Links *links, GpuId gpu, double *healths) {
+    const Wiring *wiring = links->wiring;
+    const uint32_t planes = wiring->spec.planes, position = wiring_gpu_position(wiring, gpu);
+    const double *leaves = links->leaf_health + wiring_leaf_of(wiring, gpu) * planes;
+    conditions_carried_shares(links->conditions, PART_PORT, parts_child(links->pool, PART_PORT, gpu.index, 0), planes,
+                              healths);
+    for (uint32_t plane = 0; plane < planes; plane++)
+        healths[plane] = topology_share(wiring->topology.port_shares, plane * wiring->topology.positions + position) *
+                         least_of(healths[plane], leaves[plane]);
+}
+
+void links_port_healths(const Links *links, GpuId gpu, double *healths) {
+    if (!links_ports_are_whole(links, gpu)) {
+        find_port_healths(links, gpu, healths);
+        return;
+    }
+    for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
+        healths[plane] = 1;
+}
+
+void links_uplink_healths(const Links *links, uint32_t plane, uint32_t leaf, double *healths) {
+    const Wiring *wiring = links->wiring;
+    const uint32_t spines = wiring->pod_spines, first = wiring_uplink_number(wiring, plane, leaf, 0);
+    const double own = switch_health(links, PART_LEAF, plane, leaf);
+    if (!wiring->leaf_uplinks)
+        return;
+    double *above = NEW(double, spines);
+    conditions_carried_shares(links->conditions, PART_SPINE,
+                              parts_child(links->pool, PART_SPINE, plane, wiring_spine_of(wiring, leaf, 0)), spines, above);
+    conditions_carried_shares(links->conditions, PART_UPLINK, parts_uplink(links->pool, plane, leaf, 0),
+                              wiring->leaf_uplinks, healths);
+    for (uint32_t uplink = 0, spine = 0; uplink < wiring->leaf_uplinks; uplink++) {
+        healths[uplink] = topology_share(wiring->topology.uplink_shares, first + uplink) *
+                          least_of(healths[uplink], least_of(own, above[spine]));
+        spine = spine + 1 < spines ? spine + 1 : 0;
+    }
+    free(above);
+}
+
+static double sum_of(const double *values, uint32_t count) {
+    double sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum;
 }
 
 static void set_capacity(Links *links, LinkKind kind, uint32_t index, double capacity_Bps, Worklist *touched) {
@@ -54,7 +100,7 @@ static void refresh_nvlinks(Links *links, GpuRange gpus, Worklist *touched) {
             pool->parts[PART_NVSWITCH].parent == PART_TRAY ? pool_tray_of(pool, gpu) : pool_rack_of(pool, gpu);
         double cables = 0;
         for (uint32_t link = 0; link < count; link++)
-            cables += fmin(health(links, PART_NVLINK, gpu.index * count + link),
+            cables += least_of(health(links, PART_NVLINK, gpu.index * count + link),
                            health(links, PART_NVSWITCH, owner * switches + link % switches));
         set_capacity(links, LINK_NVLINK, gpu.index, pool->platform->nvlink_Bps * (cables / count), touched);
     }
@@ -68,17 +114,16 @@ static void refresh_rack(Links *links, uint32_t rack, Worklist *touched) {
     for (uint32_t uplink = 0; uplink < count; uplink++) {
         const uint32_t tray = rack * switches + uplink / each;
         const uint32_t part = parts_child(links->pool, PART_NVSWITCH_UPLINK, tray, uplink % each);
-        cables += fmin(health(links, PART_NVSWITCH_UPLINK, part), health(links, PART_NVSWITCH, tray));
+        cables += least_of(health(links, PART_NVSWITCH_UPLINK, part), health(links, PART_NVSWITCH, tray));
     }
     if (count)
         set_capacity(links, LINK_RACK, rack, links->wiring->rack_nvlink_Bps * (cables / count), touched);
 }
 
 static void refresh_nic(Links *links, GpuId gpu, Worklist *touched) {
-    double cables = 0;
-    for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
-        cables += links_port_health(links, gpu, plane);
-    set_capacity(links, LINK_NIC, gpu.index, links->wiring->port_Bps * cables, touched);
+    double healths[MOST_PLANES];
+    find_port_healths(links, gpu, healths);
+    set_capacity(links, LINK_NIC, gpu.index, links->wiring->port_Bps * sum_of(healths, links->wiring->spec.planes), touched);
 }
 
 static double over_planes_Bps(const Links *links, const double *cables, uint32_t stride) {
@@ -96,9 +141,10 @@ static bool is_whole(const Links *links, uint32_t plane, uint32_t leaf) {
 }
 
 static double count_cables(const Links *links, uint32_t plane, uint32_t leaf) {
-    double cables = 0;
-    for (uint32_t uplink = 0; uplink < links->wiring->leaf_uplinks; uplink++)
-        cables += links_uplink_health(links, plane, leaf, uplink);
+    double *healths = NEW(double, links->wiring->leaf_uplinks);
+    links_uplink_healths(links, plane, leaf, healths);
+    const double cables = sum_of(healths, links->wiring->leaf_uplinks);
+    free(healths);
     return cables;
 }
 
@@ -108,17 +154,12 @@ static void refresh_leaf(Links *links, uint32_t plane, uint32_t leaf, double cou
     double *cables = &links->leaf_cables[plane * wiring->leaves + leaf];
     const bool was_isolated = *cables == 0;
     *cables = count;
+    if (itself)
+        links->leaf_health[leaf * wiring->spec.planes + plane] = switch_health(links, PART_LEAF, plane, leaf);
     set_capacity(links, LINK_LEAF, leaf, over_planes_Bps(links, links->leaf_cables + leaf, wiring->leaves), touched);
     for (uint32_t port = 0; port < wiring_leaf_gpus(wiring, leaf) && (itself || was_isolated != (*cables == 0)); port++)
         if (wiring_leaf_gpu(wiring, leaf, port) != NO_INDEX)
             refresh_nic(links, (GpuId){.index = wiring_leaf_gpu(wiring, leaf, port)}, touched);
-}
-
-static double sum_of(const double *values, uint32_t count) {
-    double sum = 0;
-    for (uint32_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum;
 }
 
 /* The health of each core that a pod reaches in one plane. The caller frees it. */
@@ -163,10 +204,10 @@ static void refresh_spines(Links *links, uint32_t plane, uint32_t first, uint32_
 
 static void refresh_long_link(const Links *links, uint32_t fibre, uint32_t link) {
     const Wiring *wiring = links->wiring;
-    double share = fmin(health(links, PART_FIBRE, fibre),
+    double share = least_of(health(links, PART_FIBRE, fibre),
                         health(links, PART_LONG_LINK, parts_child(links->pool, PART_LONG_LINK, fibre, link)));
     for (uint32_t end = 0; end < COUNT_OF(wiring->topology.fibres[fibre].buildings); end++)
-        share = fmin(share, switch_health(links, PART_CORE, link % wiring->spec.planes,
+        share = least_of(share, switch_health(links, PART_CORE, link % wiring->spec.planes,
                                           wiring_long_core_of(wiring, fibre, link, end)));
     links->fibres[fibre].link_health[link] = share;
 }

@@ -1,6 +1,7 @@
 #include "models/fabric/routing.h"
 
 #include "models/fabric/ecmp.h"
+#include "sim/base/extremes.h"
 
 #include <float.h>
 
@@ -23,7 +24,7 @@ static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t f
     const double *pods = links->pod_cables + plane * wiring->pods;
     const uint32_t from_pod = wiring_pod_of(wiring, from), to_pod = wiring_pod_of(wiring, to);
     if (from_pod != to_pod)
-        return fmin(fmin(leaves[from], leaves[to]), fmin(pods[from_pod], pods[to_pod]));
+        return least_of(least_of(leaves[from], leaves[to]), least_of(pods[from_pod], pods[to_pod]));
     if (leaves[from] == 0 || leaves[to] == 0)
         return 0;
     if (leaves[from] + leaves[to] - wiring->leaf_uplinks >= enough)
@@ -35,7 +36,7 @@ static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t f
             up += links_uplink_health(links, plane, from, uplink);
             down += links_uplink_health(links, plane, to, uplink);
         }
-        cables += fmin(up, down);
+        cables += least_of(up, down);
     }
     return cables;
 }
@@ -47,7 +48,7 @@ bool routing_is_damaged(const Links *links, LinkKind kind, uint32_t number) {
     const double planes = wiring->spec.planes;
     const double slight = SPRAY_SLIGHT_LOSS * planes < OF_A_PLANE ? SPRAY_SLIGHT_LOSS * planes : OF_A_PLANE;
     const double uplinks = kind == LINK_LEAF ? wiring->leaf_uplinks : wiring->pod_spines * wiring->spine_uplinks;
-    return links_capacity_Bps(links, links_id(links, kind, number, LINK_UP)) <
+    return links->pooled_Bps[links_id(links, kind, number, LINK_UP).index / 2] <
            (planes - slight) * wiring->port_Bps * uplinks;
 }
 
@@ -81,41 +82,55 @@ enum { FEWEST_AMPLE_UPLINKS = 4 };
 static bool is_sound(const Links *links, GpuId gpu, uint32_t leaf) {
     const Wiring *wiring = links->wiring;
     return wiring->leaf_uplinks >= FEWEST_AMPLE_UPLINKS &&
-           links_capacity_Bps(links, links_id(links, LINK_NIC, gpu.index, LINK_UP)) ==
-               wiring->port_Bps * wiring->spec.planes &&
+           links_ports_are_whole(links, gpu) &&
            !routing_is_damaged(links, LINK_LEAF, leaf) &&
            (wiring->pods == 1 || !routing_is_damaged(links, LINK_POD, wiring_pod_of(wiring, leaf)));
 }
 
-double routing_plane_share(const Links *links, GpuId from, GpuId to, uint32_t plane) {
-    const uint32_t from_leaf = wiring_leaf_of(links->wiring, from), to_leaf = wiring_leaf_of(links->wiring, to);
-    const double ports = fmin(links_port_health(links, from, plane), links_port_health(links, to, plane));
+/* `ports` is the health of the weaker of the two. */
+static double plane_share(const Links *links, uint32_t plane, uint32_t from_leaf, uint32_t to_leaf, double ports) {
     return from_leaf == to_leaf || ports == 0
                ? ports
-               : fmin(ports, leaf_to_leaf_cables(links, plane, from_leaf, to_leaf, ports));
+               : least_of(ports, leaf_to_leaf_cables(links, plane, from_leaf, to_leaf, ports));
+}
+
+double routing_plane_share(const Links *links, GpuId from, GpuId to, uint32_t plane) {
+    return plane_share(links, plane, wiring_leaf_of(links->wiring, from), wiring_leaf_of(links->wiring, to),
+                       least_of(links_port_health(links, from, plane), links_port_health(links, to, plane)));
+}
+
+static double haul_limit_Bps(const Links *links, Haul haul) {
+    if (!links->damaged || (is_sound(links, haul.from, haul.from_leaf) && is_sound(links, haul.to, haul.to_leaf)))
+        return INFINITY;
+    double from_ports[MOST_PLANES], to_ports[MOST_PLANES], cables = 0;
+    links_port_healths(links, haul.from, from_ports);
+    links_port_healths(links, haul.to, to_ports);
+    for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
+        cables += plane_share(links, plane, haul.from_leaf, haul.to_leaf, least_of(from_ports[plane], to_ports[plane]));
+    return cables * links->wiring->port_Bps;
+}
+
+double routing_limit_haul(const Router *router, Haul haul) {
+    const double limit_Bps = haul_limit_Bps(router->links, haul);
+    if (isfinite(limit_Bps)) /* or both ends are sound */
+        routing_cross(router, (Crossing){.from = haul.from_leaf, .to = haul.to_leaf, .flows = 1, .bytes = haul.bytes});
+    return limit_Bps;
 }
 
 double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to) {
-    if (!links->damaged)
-        return INFINITY;
     const Wiring *wiring = links->wiring;
-    const uint32_t from_leaf = wiring_leaf_of(wiring, from), to_leaf = wiring_leaf_of(wiring, to);
-    if (is_sound(links, from, from_leaf) && is_sound(links, to, to_leaf))
-        return INFINITY;
-    double cables = 0;
-    for (uint32_t plane = 0; plane < wiring->spec.planes; plane++)
-        cables += routing_plane_share(links, from, to, plane);
-    return cables * wiring->port_Bps;
+    return haul_limit_Bps(links, (Haul){.from = from, .to = to, .from_leaf = wiring_leaf_of(wiring, from), .to_leaf = wiring_leaf_of(wiring, to)});
 }
 
 double routing_far_limit_Bps(const Links *links, GpuId gpu) {
     if (!links->damaged)
         return INFINITY;
     const Wiring *wiring = links->wiring;
-    double cables = 0;
+    const double *uplinks = links->leaf_cables + wiring_leaf_of(wiring, gpu);
+    double ports[MOST_PLANES], cables = 0;
+    links_port_healths(links, gpu, ports);
     for (uint32_t plane = 0; plane < wiring->spec.planes; plane++)
-        cables += fmin(links_port_health(links, gpu, plane),
-                       links->leaf_cables[plane * wiring->leaves + wiring_leaf_of(wiring, gpu)]);
+        cables += least_of(ports[plane], uplinks[plane * wiring->leaves]);
     return cables * wiring->port_Bps;
 }
 
@@ -145,9 +160,11 @@ void routing_send(const Router *router, GpuId from, GpuId to, double bytes) {
         flow->copies = 0; /* the pooled links only keep the sums, and tell the group when a cable under them changes */
         ecmp_send(router, (Connection){.from = from, .exit = exit, .to = to, .to_storage = false}, bytes);
     } else {
-        flow->limit_Bps = routing_pair_limit_Bps(links, exit, to);
-        if (isfinite(flow->limit_Bps)) /* or both ends are sound */
-            routing_cross(router, (Crossing){.from = from_leaf, .to = to_leaf, .flows = 1, .bytes = bytes});
+        const Haul haul = {.from = exit, .to = to, .from_leaf = from_leaf, .to_leaf = to_leaf, .bytes = bytes};
+        if (router->hauls)
+            LIST_PUSH(*router->hauls, haul);
+        else
+            flow->limit_Bps = routing_limit_haul(router, haul);
     }
     if (from_building != to_building) { /* the long links are never pinned */
         flows_begin(router->flows, bytes * (1 - router->fibre_saving));

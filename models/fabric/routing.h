@@ -11,6 +11,15 @@
 
 typedef struct HashedList HashedList; /* see ecmp.h */
 
+/* The part of a flow that crosses the scale-out fabric. */
+typedef struct {
+    GpuId from, to;
+    uint32_t from_leaf, to_leaf;
+    double bytes;
+} Haul;
+
+typedef LIST(Haul) Hauls;
+
 typedef struct {
     const Links *links;
     FlowSet *flows;
@@ -18,6 +27,7 @@ typedef struct {
     bool every_flow;      /* list each pair's flow, for a solver, where loads could be summed up instead */
     Crossings *crossings; /* gets the traffic that meets damage; NULL while there is none, or with ECMP */
     HashedList *hashed;   /* gets the traffic that ECMP hashes, in place of its flows on single cables; may be NULL */
+    Hauls *hauls;           /* gets the hauls that adaptive routing sprays, in place of their limits and crossings; may be NULL */
     double fibre_saving;  /* the share of each flow that the long links do not carry */
 } Router;
 
@@ -28,6 +38,8 @@ void routing_store(const Router *router, GpuId from, double bytes);
 void routing_load(const Router *router, LinkKind kind, uint32_t index, LinkDirection direction, double pairs,
                   double bytes);
 
+/* Returns the most that a haul can go at, and lists it if it meets damage. */
+double routing_limit_haul(const Router *router, Haul haul);
 /* Lists traffic between two leaves, if one of the leaves or pods on its way is damaged. */
 void routing_cross(const Router *router, Crossing crossing);
 /* Whether any path joins two different leaves. */

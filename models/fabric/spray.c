@@ -176,8 +176,20 @@ static void add_demands(Spray *spray, const Crossings *crossings) {
 static void set_rates(const Side *side, const Wiring *wiring) {
     for (Bundle *bundle = side->bundles; bundle < side->bundles + side->count; bundle++) {
         bundle->per_byte_s = bundle->weight > 0 ? 1 / (bundle->weight * wiring->port_Bps * wiring->congested_share) : 0;
+        bundle->copies = 1;
         bundle->full_weight = bundle->weight = side->link.index == NO_INDEX ? 1 : bundle->weight;
     }
+}
+
+static void count_uplinks(const Spray *spray, uint32_t plane, uint32_t leaf, Bundle *to_spines) {
+    const uint32_t uplinks = spray->links->wiring->leaf_uplinks;
+    double *healths = NEW(double, uplinks);
+    links_uplink_healths(spray->links, plane, leaf, healths);
+    for (uint32_t uplink = 0, spine = 0; uplink < uplinks; uplink++) {
+        to_spines[spine].weight += healths[uplink];
+        spine = spine + 1 < spray->spines ? spine + 1 : 0;
+    }
+    free(healths);
 }
 
 static void count_leaf_cables(const Spray *spray, const Side *side) {
@@ -187,12 +199,10 @@ static void count_leaf_cables(const Spray *spray, const Side *side) {
     const double ports = smaller(side->flows, wiring_leaf_gpus(wiring, leaf)) / wiring->congested_share;
     for (uint32_t plane = 0; plane < spray->planes; plane++) {
         const double cables = spray->links->leaf_cables[plane * wiring->leaves + leaf];
-        const bool is_whole = cables == wiring->leaf_uplinks && !wiring->topology.uplink_shares;
         if (spray->pools_spines)
             side->bundles[plane].weight = cables;
-        for (uint32_t uplink = 0; !spray->pools_spines && cables > 0 && uplink < wiring->leaf_uplinks; uplink++)
-            side->bundles[plane * spray->spines + uplink % spray->spines].weight +=
-                is_whole ? 1 : links_uplink_health(spray->links, plane, leaf, uplink);
+        else if (cables > 0)
+            count_uplinks(spray, plane, leaf, side->bundles + plane * spray->spines);
         side->bundles[side->upper + plane].weight = cables > 0 ? ports : 0;
     }
 }
@@ -245,8 +255,8 @@ static double fullest_s(const Bundle *bundles, uint32_t count) {
 static double pooled_s(const Bundle *bundles, uint32_t count) {
     double bytes = 0, rate_Bps = 0;
     for (const Bundle *bundle = bundles; bundle < bundles + count; bundle++) {
-        bytes += bundle->bytes;
-        rate_Bps += bundle->per_byte_s > 0 ? 1 / bundle->per_byte_s : 0;
+        bytes += bundle->copies * bundle->bytes;
+        rate_Bps += bundle->per_byte_s > 0 ? bundle->copies / bundle->per_byte_s : 0;
     }
     return rate_Bps > 0 ? bytes / rate_Bps : 0;
 }
@@ -279,7 +289,7 @@ static double count_shared_cables(const Spray *spray, const Side *from, const Si
     for (uint32_t plane = 0; plane < spray->planes; plane++) {
         double in_plane = 0;
         for (uint32_t lane = plane * spray->spines; lane < (plane + 1) * spray->spines; lane++)
-            in_plane += narrower(&from->bundles[lane], &to->bundles[lane]);
+            in_plane += from->bundles[lane].copies * narrower(&from->bundles[lane], &to->bundles[lane]);
         cables += fmin(in_plane, narrower(&from->bundles[from->upper + plane], &to->bundles[to->upper + plane]));
     }
     return cables;
@@ -361,6 +371,8 @@ void spray_balance(const Links *links, const Crossings *crossings, CableTimes *t
     find_core_sets(&spray);
     add_demands(&spray, crossings);
     count_cables(&spray);
+    if (!spray.pods.count && spray.spines > 1)
+        spray_merge_spines(&spray);
     fit(&spray);
     for (size_t at = 0; at < count_sides(&spray); at++)
         if (side_at(&spray, at)->link.index != NO_INDEX)

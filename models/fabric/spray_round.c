@@ -23,7 +23,7 @@ static void split_within_pod(const Spray *spray, const Demand *demand) {
     const Side *from = &spray->leaves.items[demand->from], *to = &spray->leaves.items[demand->to];
     double paths = 0;
     for (uint32_t lane = 0; lane < from->upper; lane++)
-        paths += from->lanes[lane] * to->lanes[lane];
+        paths += from->bundles[lane].copies * from->lanes[lane] * to->lanes[lane];
     const double per_weight = paths > 0 ? demand->bytes / paths : 0;
     for (uint32_t lane = 0; lane < from->upper; lane++) {
         const double bytes = per_weight * from->lanes[lane] * to->lanes[lane];
@@ -91,7 +91,7 @@ static void load_leaf(const Spray *spray, const Side *leaf) {
         double bytes = 0;
         for (uint32_t spine = 0; spine < spray->spines; spine++, lane++) {
             leaf->bundles[lane].bytes = leaf->lane_bytes[lane];
-            bytes += leaf->lane_bytes[lane];
+            bytes += leaf->bundles[lane].copies * leaf->lane_bytes[lane];
         }
         leaf->bundles[leaf->upper + plane].bytes = bytes;
     }

@@ -7,6 +7,7 @@
 typedef struct {
     double per_byte_s; /* 0 if they are all lost, or have no limit */
     double weight, full_weight, bytes;
+    double copies; /* the like bundles that it stands for; each of them has its weight and its bytes */
     double trend; /* the share by which its weight last grew */
 } Bundle;
 
@@ -44,5 +45,7 @@ typedef struct {
     Arena arena;
 } Spray;
 
+/* Where no demand leaves its pod: lets one spine stand for all those to which every leaf has the same cables. */
+void spray_merge_spines(Spray *spray);
 /* Splits every demand by the present weights, and leaves the bytes of each bundle. */
 void spray_round(const Spray *spray);

@@ -30,16 +30,16 @@ typedef struct {
 typedef struct {
     TenantId tenant;
     uint32_t phase;
+    double calls; /* in one cycle of its phase, such as a step */
     uint32_t tag; /* the tenant's own name for the group */
     Transfer transfer;
-    double calls;                              /* in one cycle of its phase, such as a step */
     uint32_t communicators, communicator_size; /* it holds several equal collectives, and waits for all of them */
 } GroupSpec;
 
 /* At line rate, before any protocol's efficiency. INFINITY if the group is cut off. */
 typedef struct {
-    double nvlink_s, network_s;
     Spread spread;
+    double nvlink_s, network_s;
 } TransferTime;
 
 /* `solver` may be NULL. If it stops working, the most loaded link prices what is left. */

@@ -3,6 +3,7 @@
  * An arc has the ring's members in one run of NVLink domains, and those of the next island, which it sends to. */
 #include "models/fabric/traffic_state.h"
 
+#include <gsl/gsl_sort_uint.h>
 #include <string.h>
 
 enum { SMALLEST_CUT_RING = 512, ARC_GPUS = 512 };
@@ -43,66 +44,119 @@ static void set_arc(Traffic *traffic, uint32_t ring, uint32_t arc, const GpuId *
         traffic->groups.items[index].ring = ring;
 }
 
-/* Appends those of `gpus` that are in their lowest domain. */
-static uint32_t add_first_island(const Pool *pool, const GpuId *gpus, uint32_t count, GpuId *to) {
-    uint32_t lowest = UINT32_MAX, added = 0;
-    for (uint32_t i = 0; i < count; i++)
-        lowest = smaller(lowest, gpus[i].index);
-    const GpuRange domain = pool->domains.items[pool_domain_of(pool, (GpuId){.index = lowest})];
-    for (uint32_t i = 0; i < count; i++)
-        if (gpus[i].index < domain.first + domain.count)
-            to[added++] = gpus[i];
-    return added;
+/* A ring's `gpus` has its members in their own order, and then again in rising order. */
+typedef struct {
+    const GpuId *gpus;
+    uint32_t count;
+} Sorted;
+
+/* How many members come before a domain. */
+static uint32_t count_before(const Pool *pool, Sorted members, uint32_t domain) {
+    if (domain >= pool->domains.count)
+        return members.count;
+    uint32_t low = 0, high = members.count;
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (members.gpus[middle].index < pool->domains.items[domain].first)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
-void arcs_lay(Traffic *traffic, uint32_t ring, const GpuId *gpus) {
+static void lay_arc(Traffic *traffic, uint32_t ring, Sorted members, uint32_t arc) {
     const Pool *pool = traffic->links->pool;
-    Group *group = &traffic->groups.items[ring];
-    const uint32_t size = group->spec.communicator_size, each = arc_domains(pool),
-                   arcs = divide_up((uint32_t)pool->domains.count, each);
-    REQUIRE(arcs);
-    if (!group->arcs)
-        group->arcs = memset(NEW(uint32_t, arcs), 0xff, arcs * sizeof(uint32_t));
-    group->arc_count = arcs;
-    uint32_t *starts = NEW(uint32_t, arcs + 2), *homes = NEW(uint32_t, size);
-    GpuId *sorted = NEW(GpuId, 2 * (size_t)size), *members = sorted + size;
-    GpuRange domain = {0};
-    for (uint32_t i = 0, home = 0; i < size; i++) {
-        if (gpus[i].index - domain.first >= domain.count) { /* neighbours mostly share one */
-            domain = pool->domains.items[pool_domain_of(pool, gpus[i])];
-            home = pool_domain_of(pool, gpus[i]) / each;
-        }
-        homes[i] = home;
-        starts[homes[i] + 2]++;
+    const uint32_t first = count_before(pool, members, arc * arc_domains(pool));
+    const uint32_t end = count_before(pool, members, (arc + 1) * arc_domains(pool));
+    const uint32_t own = end - first, next = end < members.count ? end : 0;
+    const uint32_t island =
+        own && own < members.count ? count_before(pool, members, pool_domain_of(pool, members.gpus[next]) + 1) - next : 0;
+    GpuId *gpus = NEW(GpuId, own + island);
+    memcpy(gpus, members.gpus + first, own * sizeof *gpus);
+    memcpy(gpus + own, members.gpus + next, island * sizeof *gpus);
+    set_arc(traffic, ring, arc, gpus, own + island);
+    free(gpus);
+}
+
+typedef LIST(GpuId) GpuList;
+
+static void sort_gpus(const GpuList *list) {
+    size_t rising = 1;
+    while (rising < list->count && list->items[rising - 1].index <= list->items[rising].index)
+        rising++;
+    if (rising < list->count)
+        gsl_sort_uint(&list->items->index, 1, list->count);
+}
+
+/* All three are sorted, and so is what goes to `to`. */
+static void merge(Sorted old, const GpuList *left, const GpuList *joined, GpuId *to) {
+    size_t leaving = 0, joining = 0;
+    for (uint32_t at = 0; at < old.count; at++) {
+        while (joining < joined->count && joined->items[joining].index < old.gpus[at].index)
+            *to++ = joined->items[joining++];
+        if (leaving < left->count && left->items[leaving].index == old.gpus[at].index)
+            leaving++;
+        else
+            *to++ = old.gpus[at];
     }
-    for (uint32_t arc = 0; arc < arcs; arc++)
-        starts[arc + 2] += starts[arc + 1];
-    for (uint32_t i = 0; i < size; i++)
-        sorted[starts[homes[i] + 1]++] = gpus[i];
-    for (uint32_t arc = 0; arc < arcs; arc++) {
-        uint32_t count = starts[arc + 1] - starts[arc];
-        memcpy(members, sorted + starts[arc], count * sizeof *members);
-        for (uint32_t next = (arc + 1) % arcs; count && next != arc; next = (next + 1) % arcs)
-            if (starts[next + 1] > starts[next]) {
-                count +=
-                    add_first_island(pool, sorted + starts[next], starts[next + 1] - starts[next], members + count);
-                break;
-            }
-        set_arc(traffic, ring, arc, members, count);
+    while (joining < joined->count)
+        *to++ = joined->items[joining++];
+}
+
+/* The arcs of some GPUs that have left or joined, and the arcs that send to those. */
+static void list_arcs(const Pool *pool, Sorted members, const GpuList *changed, Worklist *arcs) {
+    const uint32_t each = arc_domains(pool);
+    uint32_t last = NO_INDEX;
+    LIST_EACH (gpu, *changed) {
+        const uint32_t arc = pool_domain_of(pool, *gpu) / each;
+        if (arc == last)
+            continue;
+        const uint32_t before = count_before(pool, members, arc * each);
+        worklist_add(arcs, pool_domain_of(pool, members.gpus[(before ? before : members.count) - 1]) / each);
+        worklist_add(arcs, last = arc);
     }
-    free(starts);
-    free(homes);
-    free(sorted);
+}
+
+void arcs_lay(Traffic *traffic, uint32_t index, const GpuId *gpus, uint32_t count) {
+    const Pool *pool = traffic->links->pool;
+    Group *ring = &traffic->groups.items[index];
+    const uint32_t old_count = ring->arcs ? ring->spec.communicator_size : 0;
+    if (!ring->arcs) {
+        ring->arc_count = divide_up((uint32_t)pool->domains.count, arc_domains(pool));
+        ring->arcs = memset(NEW(uint32_t, ring->arc_count), 0xff, ring->arc_count * sizeof(uint32_t));
+    }
+    GpuList left = {0}, joined = {0};
+    for (uint32_t at = 0; at < larger(count, old_count); at++) {
+        if (at < count && at < old_count && gpus[at].index == ring->gpus[at].index)
+            continue;
+        if (at < old_count)
+            LIST_PUSH(left, ring->gpus[at]);
+        if (at < count)
+            LIST_PUSH(joined, gpus[at]);
+    }
+    sort_gpus(&left);
+    sort_gpus(&joined);
+    GpuId *both = memcpy(memory_resize(NULL, 2 * sizeof *gpus * count), gpus, sizeof *gpus * count);
+    merge((Sorted){.gpus = old_count ? ring->gpus + old_count : NULL, .count = old_count}, &left, &joined, both + count);
+    free(ring->gpus);
+    ring->gpus = both;
+    ring->spec.communicator_size = count;
+    const Sorted members = {.gpus = both + count, .count = count};
+    Worklist arcs = worklist_create(ring->arc_count);
+    list_arcs(pool, members, &joined, &arcs);
+    list_arcs(pool, members, &left, &arcs);
+    LIST_EACH (arc, arcs.pending)
+        lay_arc(traffic, index, members, *arc);
+    worklist_destroy(&arcs);
+    free(left.items);
+    free(joined.items);
 }
 
 bool traffic_resize_ring(Traffic *traffic, GroupId id, const GpuId *gpus, uint32_t count) {
-    Group *ring = &traffic->groups.items[id.index];
-    if (!ring->arcs || count < SMALLEST_CUT_RING)
+    if (!traffic->groups.items[id.index].arcs || count < SMALLEST_CUT_RING)
         return false;
-    free(ring->gpus);
-    ring->gpus = NEW(GpuId, count);
-    ring->spec.communicator_size = count;
-    traffic_move_group(traffic, id, gpus);
+    arcs_lay(traffic, id.index, gpus, count);
     traffic_mark_stale(traffic, id.index);
     return true;
 }

@@ -231,9 +231,10 @@ static void refresh_pinned(Traffic *traffic, Pinned *pinned) {
         CableLoad *load = &cables->loads.items[pin->load];
         load->harmless_s = pin->flows && sending_s < load->harmless_s ? sending_s : load->harmless_s;
     }
-    const double group_s = traffic->groups.items[pinned->group].transfer_time.network_s;
-    if (traffic->solver || (sending_s != pinned->sending_s && (sending_s > group_s || pinned->sending_s >= group_s)))
+    if (traffic->solver)
         traffic_mark_stale(traffic, pinned->group);
+    traffic_note_time(traffic, pinned->group, &traffic->groups.items[pinned->group].transfer_time.network_s,
+                      pinned->sending_s, sending_s);
     pinned->sending_s = sending_s;
     pinned->is_stale = false;
 }

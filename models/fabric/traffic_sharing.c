@@ -37,7 +37,7 @@ static void tidy(SharedLinks *shared) {
 
 void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double cycles_per_s) {
     Tenant *owner = &traffic->tenants.items[tenant.index];
-    Stores *stores = &owner->stores;
+    const Stores *stores = &owner->stores;
     if (owner->cycles_per_s[phase] == cycles_per_s)
         return;
     owner->cycles_per_s[phase] = cycles_per_s;
@@ -48,10 +48,8 @@ void traffic_set_pace(Traffic *traffic, TenantId tenant, uint32_t phase, double 
                                                                              : &traffic->dirty_links,
                      link);
     }
-    if (stores->first_use && stores->phase == phase) {
-        stores->is_dirty = true;
+    if (stores->first_use && stores->phase == phase)
         worklist_add(&traffic->dirty_links, traffic->storage_link);
-    }
 }
 
 static void forget_weights(Traffic *traffic) {
@@ -60,15 +58,16 @@ static void forget_weights(Traffic *traffic) {
     traffic->weighed.count = 0;
 }
 
-static void add_weight(Traffic *traffic, TenantId id, uint32_t phase, double bytes, double cycle_bytes) {
+static inline void add_weight(Traffic *traffic, TenantId id, uint32_t phase, double bytes, double cycle_bytes) {
     Tenant *tenant = &traffic->tenants.items[id.index];
     if (!tenant->weighed) {
         LIST_PUSH(traffic->weighed, id.index);
         memset(tenant->phase_bytes, 0, sizeof tenant->phase_bytes);
-        tenant->rate_Bps = 0;
+        tenant->cycle_bytes = tenant->rate_Bps = 0;
         tenant->weighed = true;
     }
     tenant->phase_bytes[phase] += bytes;
+    tenant->cycle_bytes += cycle_bytes;
     tenant->rate_Bps += cycle_bytes * tenant->cycles_per_s[phase];
 }
 

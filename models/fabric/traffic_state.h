@@ -3,6 +3,7 @@
 
 #include "models/fabric/traffic.h"
 #include "models/fabric/traffic_cables.h"
+#include "sim/base/extremes.h"
 #include "sim/base/fetch.h"
 #include "sim/base/integers.h"
 
@@ -14,19 +15,24 @@ typedef struct {
     double counted; /* the cycles of its phase until which its usage is in `past` */
 } Use;
 
+/* The fields that every change reads lie together, from the times to the start of `spec`. */
 typedef struct {
-    GroupSpec spec;
     GpuId *gpus; /* NULL in a free slot */
-    uint32_t first_use;
+    uint32_t *arcs, arc_count; /* of a large ring: the groups that carry it, or NO_INDEX for none */
+    uint32_t first_pinned;     /* with ECMP, its traffic on single cables */
+    Haul *hauls;                 /* with adaptive routing, if its flows' limits are all those of single hauls */
+    uint32_t haul_count;
     uint32_t member;  /* one more than its place in its phase's balance; 0 if it meets no damage */
     double limited_s; /* what its flows' own limits take */
     TransferTime transfer_time;
-    uint32_t *arcs, arc_count; /* of a large ring: the groups that carry it, or NO_INDEX for none */
-    uint32_t ring;             /* of such an arc; otherwise NO_INDEX */
-    uint32_t first_pinned;     /* with ECMP, its traffic on single cables */
-    bool is_rigid;             /* with ECMP: any change of a cable under its links needs it to be routed again */
-    bool unrouted, stale, unreported;
-    bool laid; /* its uses are those of its present members */
+    uint32_t first_use;
+    uint32_t ring; /* of an arc; otherwise NO_INDEX */
+    bool is_rigid; /* with ECMP: any change of a cable under its links needs it to be routed again */
+    bool unrouted, unreported;
+    bool stale;   /* its time has changed, or may have */
+    bool recount; /* and its slowest link has to be found again */
+    bool laid;    /* its uses are those of its present members */
+    GroupSpec spec;
 } Group;
 
 /* The uplinks of a leaf or pod carry hundreds of groups, and a spine's loss touches them all. While the capacity stays
@@ -48,7 +54,7 @@ typedef struct {
     uint32_t first_use;
     bool is_dirty; /* its chain has changed since the link was refreshed */
     uint32_t phase;
-    double bytes, rate_Bps;
+    double bytes, cycle_bytes, rate_Bps;
 } Stores;
 
 typedef struct {
@@ -76,7 +82,7 @@ typedef struct {
     uint32_t crowd;                 /* see `traffic_crowd` */
     uint64_t crowd_version;         /* the traffic's `sharing_version` when that was counted */
     /* Its load on the link that was last weighed. */
-    double phase_bytes[MOST_PHASES], rate_Bps;
+    double phase_bytes[MOST_PHASES], cycle_bytes, rate_Bps;
     bool weighed;
 } Tenant;
 
@@ -99,6 +105,8 @@ struct Traffic {
     Trunk *trunks;
     Crossings crossings; /* of the group that is being routed */
     HashedList hashed;   /* of the same group */
+    Hauls hauls;           /* of the same group */
+    LIST(const Use *) trunk_uses; /* of the group that is being refreshed */
     Cables *cables;      /* NULL without ECMP */
     LIST(Balance *) balances;
     Worklist shared_links;           /* every link that two tenants have met on, but that into storage */
@@ -144,8 +152,13 @@ void traffic_count_use(Traffic *traffic, Use *use);
 /* Before a cable's capacity changes, or a load leaves it. */
 void traffic_count_load(Traffic *traffic, CableLoad *load);
 void traffic_mark_stale(Traffic *traffic, uint32_t index);
+/* After one of the times has changed of which `*slowest_s`, a part of the group's transfer time, is the longest. */
+void traffic_note_time(Traffic *traffic, uint32_t index, double *slowest_s, double before_s, double now_s);
 
 void traffic_mark_unrouted(Traffic *traffic, uint32_t index);
+void traffic_mark_dirty(Traffic *traffic, const Use *use);
+/* The use stays in its link's chain until that link is next refreshed. */
+void traffic_withdraw(Traffic *traffic, Use *use);
 
 /* traffic_balance.c */
 void balance_set_crossings(Traffic *traffic, uint32_t index, Crossings *crossings);
@@ -159,5 +172,6 @@ double balance_bytes(const Traffic *traffic, const Balance *balance, LinkId link
 
 /* traffic_arcs.c */
 bool arcs_suit(const Traffic *traffic, const GroupSpec *spec);
-void arcs_lay(Traffic *traffic, uint32_t ring, const GpuId *gpus);
+/* Gives the ring these members, in place of any that it has. */
+void arcs_lay(Traffic *traffic, uint32_t ring, const GpuId *gpus, uint32_t count);
 TransferTime arcs_transfer_time(const Traffic *traffic, const Group *ring);

@@ -1,7 +1,29 @@
 /* The time that each group's transfer takes, kept current as routes and capacities change. */
 #include "models/fabric/traffic_state.h"
 
-enum { CHAINS_AT_ONCE = 32 };
+enum { CHAINS_AT_ONCE = 32, GROUPS_AT_ONCE = 16 };
+
+static void list_stale(Traffic *traffic, uint32_t index) {
+    if (!traffic->groups.items[index].stale)
+        LIST_PUSH(traffic->stale, index);
+    traffic->groups.items[index].stale = true;
+}
+
+void traffic_mark_stale(Traffic *traffic, uint32_t index) {
+    list_stale(traffic, index);
+    traffic->groups.items[index].recount = true;
+}
+
+void traffic_note_time(Traffic *traffic, uint32_t index, double *slowest_s, double before_s, double now_s) {
+    if (now_s == before_s)
+        return;
+    if (traffic->solver || (before_s >= *slowest_s && now_s < before_s)) {
+        traffic_mark_stale(traffic, index);
+    } else if (now_s > *slowest_s) {
+        *slowest_s = now_s;
+        list_stale(traffic, index);
+    }
+}
 
 /* NULL for other links. */
 static Trunk *trunk_of(const Traffic *traffic, uint32_t link) {
@@ -42,49 +64,56 @@ static void drop_withdrawn(Traffic *traffic, uint32_t *first) {
     }
 }
 
-static void refresh_chain(Traffic *traffic, uint32_t link, uint32_t *first) {
+/* What one phase of a tenant takes on the link that has just been weighed. */
+static double phase_time_s(const Traffic *traffic, LinkId link, double capacity_Bps, const GroupSpec *spec) {
+    const Tenant *owner = &traffic->tenants.items[spec->tenant.index];
+    const Balance *balance = trunk_of(traffic, link.index) ? owner->balances[spec->phase] : NULL;
+    const double bytes = owner->phase_bytes[spec->phase];
+    return (balance ? greatest_of(bytes, balance_bytes(traffic, balance, link)) : bytes) /
+           traffic_share_Bps(traffic, link.index, capacity_Bps, spec->tenant);
+}
+
+static void refresh_chain(Traffic *traffic, uint32_t index, uint32_t *first) {
+    const LinkId link = {.index = index};
     drop_withdrawn(traffic, first);
     traffic_weigh(traffic, *first);
-    const double capacity_Bps = links_capacity_Bps(traffic->links, (LinkId){.index = link});
-    Trunk *trunk = trunk_of(traffic, link);
+    const double capacity_Bps = links_capacity_Bps(traffic->links, link);
+    Trunk *trunk = trunk_of(traffic, index);
     if (trunk)
         *trunk = (Trunk){0};
-    const bool is_nvlink = links_is_nvlink(traffic->links, (LinkId){.index = link});
-    uint32_t tenant = NO_INDEX;
-    double share_Bps = 0;
+    const bool is_nvlink = links_is_nvlink(traffic->links, link);
+    uint32_t tenant = NO_INDEX, known_phases = 0; /* a bit for each of that tenant's phases that is in `times_s` */
+    double times_s[MOST_PHASES];
     EACH_USE (use, traffic, *first, next_on_link) {
-        const GroupSpec *spec = &traffic->groups.items[use->group].spec;
-        share_Bps =
-            spec->tenant.index == tenant ? share_Bps : traffic_share_Bps(traffic, link, capacity_Bps, spec->tenant);
-        tenant = spec->tenant.index;
-        const TransferTime *transfer_time = &traffic->groups.items[use->group].transfer_time;
-        const Tenant *owner = &traffic->tenants.items[tenant];
-        const Balance *balance = trunk ? owner->balances[spec->phase] : NULL;
-        const double bytes = owner->phase_bytes[spec->phase];
-        const double fullest_bytes =
-            balance ? fmax(bytes, balance_bytes(traffic, balance, (LinkId){.index = link})) : bytes;
-        const double sending_s = use->bytes > 0 ? fullest_bytes / share_Bps : 0;
-        const double slowest_s = is_nvlink ? transfer_time->nvlink_s : transfer_time->network_s;
-        if (sending_s != use->sending_s && (sending_s > slowest_s || use->sending_s >= slowest_s || traffic->solver))
-            traffic_mark_stale(traffic, use->group);
+        Group *group = &traffic->groups.items[use->group];
+        const uint32_t phase = group->spec.phase;
+        known_phases = group->spec.tenant.index == tenant ? known_phases : 0;
+        tenant = group->spec.tenant.index;
+        if (!(known_phases >> phase & 1))
+            times_s[phase] = phase_time_s(traffic, link, capacity_Bps, &group->spec);
+        known_phases |= 1U << phase;
+        const double sending_s = use->bytes > 0 ? times_s[phase] : 0;
+        double *slowest_s = is_nvlink ? &group->transfer_time.nvlink_s : &group->transfer_time.network_s;
+        traffic_note_time(traffic, use->group, slowest_s, use->sending_s, sending_s);
         if (use->capacity_Bps != capacity_Bps)
             traffic_count_use(traffic, use);
         use->sending_s = sending_s;
         use->capacity_Bps = capacity_Bps;
-        if (trunk && !traffic->groups.items[use->group].stale)
-            narrow_slack(trunk, use, slowest_s);
+        if (trunk && !group->recount)
+            narrow_slack(trunk, use, *slowest_s);
     }
 }
 
 static void refresh_storage(Traffic *traffic) {
     LIST_EACH (index, traffic->storers) {
         Tenant *tenant = &traffic->tenants.items[*index];
-        if (!tenant->stores.is_dirty)
-            continue;
+        if (tenant->stores.is_dirty) {
         refresh_chain(traffic, traffic->storage_link, &tenant->stores.first_use);
         tenant->stores.bytes = tenant->phase_bytes[tenant->stores.phase];
-        tenant->stores.rate_Bps = tenant->rate_Bps;
+            tenant->stores.cycle_bytes = tenant->cycle_bytes;
         tenant->stores.is_dirty = false;
+        }
+        tenant->stores.rate_Bps = tenant->stores.cycle_bytes * tenant->cycles_per_s[tenant->stores.phase];
     }
     traffic_list_writers(traffic);
 }
@@ -135,27 +164,55 @@ void traffic_report(Traffic *traffic, uint32_t index) {
     traffic->tenants.items[group->spec.tenant.index].has_news = true;
 }
 
+static void recount(Traffic *traffic, Group *group) {
+    double nvlink_s = 0, network_s = group->limited_s;
+    EACH_PINNED (pinned, traffic->cables, group->first_pinned)
+        network_s = greatest_of(network_s, pinned->sending_s);
+    traffic->trunk_uses.count = 0;
+    EACH_USE (use, traffic, group->first_use, next_in_group) {
+        if (links_is_nvlink(traffic->links, (LinkId){.index = use->link}))
+            nvlink_s = greatest_of(nvlink_s, use->sending_s);
+        else
+            network_s = greatest_of(network_s, use->sending_s);
+        if (trunk_of(traffic, use->link))
+            LIST_PUSH(traffic->trunk_uses, use);
+    }
+    LIST_EACH (use, traffic->trunk_uses) {
+        Trunk *trunk = trunk_of(traffic, (*use)->link);
+        narrow_slack(trunk, *use, network_s);
+        if (trunk->lags)
+            traffic_note_capacity(traffic, (LinkId){.index = (*use)->link});
+    }
+    group->transfer_time.nvlink_s = nvlink_s;
+    group->transfer_time.network_s = network_s;
+    group->recount = false;
+}
+
+/* Walks the uses of the next few stale groups side by side, as `fetch_chains` does. */
+static void fetch_groups(const Traffic *traffic, size_t first) {
+    uint32_t slots[GROUPS_AT_ONCE], count = 0;
+    for (size_t at = first; at < first + GROUPS_AT_ONCE && at < traffic->stale.count; at++) {
+        const Group *group = &traffic->groups.items[traffic->stale.items[at]];
+        slots[count] = group->first_use;
+        count += group->recount;
+    }
+    while (count) {
+        uint32_t left = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            slots[left] = traffic->uses.items[slots[i]].next_in_group;
+            fetch_soon(&traffic->uses.items[slots[left]]);
+            left += slots[left] != 0;
+        }
+        count = left;
+    }
+}
+
 static void refresh_group(Traffic *traffic, uint32_t index) {
     Group *group = &traffic->groups.items[index];
     if (!group->stale)
         return; /* it has been removed */
-    group->transfer_time.nvlink_s = 0;
-    group->transfer_time.network_s = group->limited_s;
-    EACH_PINNED (pinned, traffic->cables, group->first_pinned)
-        group->transfer_time.network_s = fmax(group->transfer_time.network_s, pinned->sending_s);
-    EACH_USE (use, traffic, group->first_use, next_in_group) {
-        double *slowest = links_is_nvlink(traffic->links, (LinkId){.index = use->link})
-                              ? &group->transfer_time.nvlink_s
-                              : &group->transfer_time.network_s;
-        *slowest = use->sending_s > *slowest ? use->sending_s : *slowest;
-    }
-    EACH_USE (use, traffic, group->first_use, next_in_group) {
-        Trunk *trunk = trunk_of(traffic, use->link);
-        if (trunk)
-            narrow_slack(trunk, use, group->transfer_time.network_s);
-        if (trunk && trunk->lags)
-            traffic_note_capacity(traffic, (LinkId){.index = use->link});
-    }
+    if (group->recount)
+        recount(traffic, group);
     traffic->tenants.items[group->spec.tenant.index].unsolved[group->spec.phase] = true;
     group->stale = false;
     if (group->arcs)
@@ -175,8 +232,11 @@ void traffic_settle(Traffic *traffic) {
             cables_refresh(traffic);
             pins_refresh(traffic);
         }
-        for (size_t i = 0; i < traffic->stale.count; i++) /* an arc adds its ring */
+        for (size_t i = 0; i < traffic->stale.count; i++) { /* an arc adds its ring */
+            if (i % GROUPS_AT_ONCE == 0)
+                fetch_groups(traffic, i);
             refresh_group(traffic, traffic->stale.items[i]);
+        }
         traffic->stale.count = 0;
     } while (traffic->dirty_links.pending.count);
     for (TenantId tenant = {0}; traffic->solver && tenant.index < traffic->tenants.count; tenant.index++)
