@@ -12,6 +12,7 @@ static void create_link_tables(Traffic *traffic) {
     traffic->loads = NEW(double, count);
     traffic->loaded_links = worklist_create(count);
     traffic->dirty_links = worklist_create(count);
+    traffic->relimited = worklist_create(count);
     traffic->shared_links = worklist_create(links->first[LINK_KINDS]);
     traffic->cables = links->wiring->spec.routing == ROUTING_ECMP ? cables_create(links) : NULL;
     traffic->sharings = NULL;
@@ -25,6 +26,7 @@ static void destroy_link_tables(Traffic *traffic) {
     free(traffic->loads);
     worklist_destroy(&traffic->loaded_links);
     worklist_destroy(&traffic->dirty_links);
+    worklist_destroy(&traffic->relimited);
     worklist_destroy(&traffic->shared_links);
     free(traffic->sharings);
     cables_destroy(traffic->cables);
@@ -120,9 +122,7 @@ void traffic_move_group(Traffic *traffic, GroupId id, const GpuId *gpus) {
 void traffic_note_link(Traffic *traffic, LinkId link) {
     balance_note_link(traffic, link);
     worklist_add(&traffic->dirty_links, link.index);
-    EACH_USE (use, traffic, traffic->first_use[link.index], next_on_link)
-        if (use->group != NO_INDEX)
-            traffic_mark_unrouted(traffic, use->group);
+    worklist_add(&traffic->relimited, link.index);
 }
 
 bool traffic_uses_link(const Traffic *traffic, TenantId tenant, LinkId link) {

@@ -233,8 +233,7 @@ static void refresh_pinned(Traffic *traffic, Pinned *pinned) {
     }
     if (traffic->solver)
         traffic_mark_stale(traffic, pinned->group);
-    traffic_note_time(traffic, pinned->group, &traffic->groups.items[pinned->group].transfer_time.network_s,
-                      pinned->sending_s, sending_s);
+    traffic_note_time(traffic, pinned->group, pinned->sending_s, sending_s);
     pinned->sending_s = sending_s;
     pinned->is_stale = false;
 }

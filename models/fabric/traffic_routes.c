@@ -161,7 +161,7 @@ static void route(Traffic *traffic, uint32_t index) {
     if (lays || traffic->solver)
         traffic_mark_stale(traffic, index);
     else
-        traffic_note_time(traffic, index, &group->transfer_time.network_s, before_s, group->limited_s);
+        traffic_note_time(traffic, index, before_s, group->limited_s);
     group->unrouted = false;
     group->laid = true;
 }
@@ -171,7 +171,20 @@ static void fetch_hauls(const Group *group) {
         fetch_soon(&group->hauls[at]);
 }
 
+static void mark_relimited(Traffic *traffic) {
+    const uint32_t *links = traffic->relimited.pending.items;
+    const size_t count = traffic->relimited.pending.count;
+    for (size_t at = 0, fetched = 0; at < count; at++) {
+        fetched += at == fetched ? traffic_fetch_chains(traffic, links + at, count - at) : 0;
+        EACH_USE (use, traffic, traffic->first_use[links[at]], next_on_link)
+            if (use->group != NO_INDEX)
+                traffic_mark_unrouted(traffic, use->group);
+    }
+    worklist_clear(&traffic->relimited);
+}
+
 void traffic_route(Traffic *traffic) {
+    mark_relimited(traffic);
     const uint32_t *indices = traffic->unrouted.items;
     for (size_t at = 0; at < traffic->unrouted.count; at++) {
         if (at + GROUPS_AHEAD < traffic->unrouted.count)

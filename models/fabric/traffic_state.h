@@ -15,22 +15,31 @@ typedef struct {
     double counted; /* the cycles of its phase until which its usage is in `past` */
 } Use;
 
-/* The fields that every change reads lie together, from the times to the start of `spec`. */
+/* A group's network time is the longest of many: those of its uses, its connections and its flows' limits. Most faults
+ * raise a few of them and are then mended. Counting those tells when the group is back where it was last recounted. */
 typedef struct {
-    GpuId *gpus; /* NULL in a free slot */
+    double time_s;
+    uint32_t equal, longer; /* the times that are now equal to it, and longer */
+} Baseline;
+
+/* The fields that every change reads lie together, from the transfer's times to the start of `spec`. */
+typedef struct {
+    GpuId *gpus;               /* NULL in a free slot */
     uint32_t *arcs, arc_count; /* of a large ring: the groups that carry it, or NO_INDEX for none */
     uint32_t first_pinned;     /* with ECMP, its traffic on single cables */
-    Haul *hauls;                 /* with adaptive routing, if its flows' limits are all those of single hauls */
-    uint32_t haul_count;
-    uint32_t member;  /* one more than its place in its phase's balance; 0 if it meets no damage */
-    double limited_s; /* what its flows' own limits take */
     TransferTime transfer_time;
+    Baseline baseline;
+    double limited_s; /* what its flows' own limits take */
+    Haul *hauls;      /* with adaptive routing, if its flows' limits are all those of single hauls */
+    uint32_t haul_count;
+    uint32_t member; /* one more than its place in its phase's balance; 0 if it meets no damage */
     uint32_t first_use;
     uint32_t ring; /* of an arc; otherwise NO_INDEX */
     bool is_rigid; /* with ECMP: any change of a cable under its links needs it to be routed again */
     bool unrouted, unreported;
     bool stale;   /* its time has changed, or may have */
-    bool recount; /* and its slowest link has to be found again */
+    bool eased;   /* the longest of its network times has become shorter */
+    bool recount; /* its slowest links have to be found again */
     bool laid;    /* its uses are those of its present members */
     GroupSpec spec;
 } Group;
@@ -102,6 +111,7 @@ struct Traffic {
     uint32_t *first_use; /* for each pooled link */
     double *loads;       /* for each of `loaded_links`, the bytes of the group that is being routed */
     Worklist loaded_links, dirty_links;
+    Worklist relimited; /* links whose groups have yet to be marked as unrouted */
     Trunk *trunks;
     Crossings crossings; /* of the group that is being routed */
     HashedList hashed;   /* of the same group */
@@ -152,8 +162,10 @@ void traffic_count_use(Traffic *traffic, Use *use);
 /* Before a cable's capacity changes, or a load leaves it. */
 void traffic_count_load(Traffic *traffic, CableLoad *load);
 void traffic_mark_stale(Traffic *traffic, uint32_t index);
-/* After one of the times has changed of which `*slowest_s`, a part of the group's transfer time, is the longest. */
-void traffic_note_time(Traffic *traffic, uint32_t index, double *slowest_s, double before_s, double now_s);
+/* After one of the times has changed of which the group's network time is the longest. */
+void traffic_note_time(Traffic *traffic, uint32_t index, double before_s, double now_s);
+/* Brings the uses of the first few of some links, and their groups, into the cache. Returns how many it took. */
+size_t traffic_fetch_chains(const Traffic *traffic, const uint32_t *links, size_t count);
 
 void traffic_mark_unrouted(Traffic *traffic, uint32_t index);
 void traffic_mark_dirty(Traffic *traffic, const Use *use);

@@ -14,15 +14,32 @@ void traffic_mark_stale(Traffic *traffic, uint32_t index) {
     traffic->groups.items[index].recount = true;
 }
 
-void traffic_note_time(Traffic *traffic, uint32_t index, double *slowest_s, double before_s, double now_s) {
+void traffic_note_time(Traffic *traffic, uint32_t index, double before_s, double now_s) {
     if (now_s == before_s)
         return;
-    if (traffic->solver || (before_s >= *slowest_s && now_s < before_s)) {
+    Group *group = &traffic->groups.items[index];
+    Baseline *baseline = &group->baseline;
+    baseline->equal = baseline->equal + (now_s == baseline->time_s) - (before_s == baseline->time_s);
+    baseline->longer = baseline->longer + (now_s > baseline->time_s) - (before_s > baseline->time_s);
+    if (traffic->solver) {
         traffic_mark_stale(traffic, index);
-    } else if (now_s > *slowest_s) {
-        *slowest_s = now_s;
+    } else if (now_s > group->transfer_time.network_s) {
+        group->transfer_time.network_s = now_s;
+        list_stale(traffic, index);
+    } else if (before_s >= group->transfer_time.network_s) {
+        group->eased = true;
         list_stale(traffic, index);
     }
+}
+
+static void note_nvlink_time(Traffic *traffic, uint32_t index, double before_s, double now_s) {
+    const double slowest_s = traffic->groups.items[index].transfer_time.nvlink_s;
+    if (now_s != before_s && (now_s > slowest_s || before_s >= slowest_s || traffic->solver))
+        traffic_mark_stale(traffic, index);
+}
+
+static bool needs_recount(const Group *group) {
+    return group->recount || (group->eased && (group->baseline.longer || !group->baseline.equal));
 }
 
 /* NULL for other links. */
@@ -93,14 +110,16 @@ static void refresh_chain(Traffic *traffic, uint32_t index, uint32_t *first) {
             times_s[phase] = phase_time_s(traffic, link, capacity_Bps, &group->spec);
         known_phases |= 1U << phase;
         const double sending_s = use->bytes > 0 ? times_s[phase] : 0;
-        double *slowest_s = is_nvlink ? &group->transfer_time.nvlink_s : &group->transfer_time.network_s;
-        traffic_note_time(traffic, use->group, slowest_s, use->sending_s, sending_s);
+        if (is_nvlink)
+            note_nvlink_time(traffic, use->group, use->sending_s, sending_s);
+        else
+            traffic_note_time(traffic, use->group, use->sending_s, sending_s);
         if (use->capacity_Bps != capacity_Bps)
             traffic_count_use(traffic, use);
         use->sending_s = sending_s;
         use->capacity_Bps = capacity_Bps;
         if (trunk && !group->recount)
-            narrow_slack(trunk, use, *slowest_s);
+            narrow_slack(trunk, use, group->baseline.time_s);
     }
 }
 
@@ -129,28 +148,38 @@ static void refresh_link(Traffic *traffic, uint32_t link) {
 
 /* Each step along a chain waits for memory. Many chains walked side by side wait together, and are then in the cache.
  */
-static void fetch_chains(const Traffic *traffic, const uint32_t *links, uint32_t count) {
+size_t traffic_fetch_chains(const Traffic *traffic, const uint32_t *links, size_t count) {
+    const uint32_t taken = count < CHAINS_AT_ONCE ? (uint32_t)count : CHAINS_AT_ONCE;
     uint32_t slots[CHAINS_AT_ONCE];
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < taken; i++) {
         slots[i] = traffic->first_use[links[i]];
-    while (count) {
+        fetch_soon(&traffic->uses.items[slots[i]]);
+        if (traffic->past)
+            fetch_soon(&traffic->past[links[i]]);
+    }
+    for (uint32_t going = taken; going;) {
         uint32_t left = 0;
-        for (uint32_t i = 0; i < count; i++) {
+        for (uint32_t i = 0; i < going; i++) {
             const Use *use = &traffic->uses.items[slots[i]];
-            fetch_soon(&use->capacity_Bps);
+            fetch_soon(&use->counted);
             fetch_soon(&traffic->uses.items[use->next_on_link]);
+            if (use->group != NO_INDEX) {
+                fetch_soon(&traffic->groups.items[use->group].baseline);
+                fetch_soon(&traffic->groups.items[use->group].spec.phase);
+            }
             slots[left] = use->next_on_link;
             left += slots[left] != 0;
         }
-        count = left;
+        going = left;
     }
+    return taken;
 }
 
 static void refresh_links(Traffic *traffic) {
-    const uint32_t *links = traffic->dirty_links.pending.items, count = (uint32_t)traffic->dirty_links.pending.count;
-    for (uint32_t at = 0; at < count; at++) {
-        if (at % CHAINS_AT_ONCE == 0)
-            fetch_chains(traffic, links + at, smaller(CHAINS_AT_ONCE, count - at));
+    const uint32_t *links = traffic->dirty_links.pending.items;
+    const size_t count = traffic->dirty_links.pending.count;
+    for (size_t at = 0, fetched = 0; at < count; at++) {
+        fetched += at == fetched ? traffic_fetch_chains(traffic, links + at, count - at) : 0;
         refresh_link(traffic, links[at]);
     }
     worklist_clear(&traffic->dirty_links);
@@ -164,37 +193,44 @@ void traffic_report(Traffic *traffic, uint32_t index) {
     traffic->tenants.items[group->spec.tenant.index].has_news = true;
 }
 
+static void count_time(Baseline *longest, double time_s) {
+    if (time_s > longest->time_s)
+        *longest = (Baseline){.time_s = time_s};
+    longest->equal += time_s == longest->time_s;
+}
+
 static void recount(Traffic *traffic, Group *group) {
-    double nvlink_s = 0, network_s = group->limited_s;
+    double nvlink_s = 0;
+    Baseline longest = {.time_s = group->limited_s, .equal = 1};
     EACH_PINNED (pinned, traffic->cables, group->first_pinned)
-        network_s = greatest_of(network_s, pinned->sending_s);
+        count_time(&longest, pinned->sending_s);
     traffic->trunk_uses.count = 0;
     EACH_USE (use, traffic, group->first_use, next_in_group) {
         if (links_is_nvlink(traffic->links, (LinkId){.index = use->link}))
             nvlink_s = greatest_of(nvlink_s, use->sending_s);
         else
-            network_s = greatest_of(network_s, use->sending_s);
+            count_time(&longest, use->sending_s);
         if (trunk_of(traffic, use->link))
             LIST_PUSH(traffic->trunk_uses, use);
     }
     LIST_EACH (use, traffic->trunk_uses) {
         Trunk *trunk = trunk_of(traffic, (*use)->link);
-        narrow_slack(trunk, *use, network_s);
+        narrow_slack(trunk, *use, longest.time_s);
         if (trunk->lags)
             traffic_note_capacity(traffic, (LinkId){.index = (*use)->link});
     }
     group->transfer_time.nvlink_s = nvlink_s;
-    group->transfer_time.network_s = network_s;
-    group->recount = false;
+    group->transfer_time.network_s = longest.time_s;
+    group->baseline = longest;
 }
 
-/* Walks the uses of the next few stale groups side by side, as `fetch_chains` does. */
+/* Walks the uses of the next few stale groups side by side, as `traffic_fetch_chains` does. */
 static void fetch_groups(const Traffic *traffic, size_t first) {
     uint32_t slots[GROUPS_AT_ONCE], count = 0;
     for (size_t at = first; at < first + GROUPS_AT_ONCE && at < traffic->stale.count; at++) {
         const Group *group = &traffic->groups.items[traffic->stale.items[at]];
         slots[count] = group->first_use;
-        count += group->recount;
+        count += needs_recount(group);
     }
     while (count) {
         uint32_t left = 0;
@@ -211,8 +247,11 @@ static void refresh_group(Traffic *traffic, uint32_t index) {
     Group *group = &traffic->groups.items[index];
     if (!group->stale)
         return; /* it has been removed */
-    if (group->recount)
+    if (needs_recount(group))
         recount(traffic, group);
+    else if (group->eased)
+        group->transfer_time.network_s = group->baseline.time_s;
+    group->recount = group->eased = false;
     traffic->tenants.items[group->spec.tenant.index].unsolved[group->spec.phase] = true;
     group->stale = false;
     if (group->arcs)
