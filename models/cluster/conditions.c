@@ -98,7 +98,8 @@ void conditions_carried_shares(const Conditions *conditions, PartKind kind, uint
     const uint32_t *heads = conditions ? conditions->impaired[kind] : NULL;
     const bool is_congested = conditions && conditions->congestion_counts[kind];
     for (uint32_t i = 0; i < count; i++)
-        shares[i] = is_congested || (heads && heads[first + i]) ? conditions_carried_share(conditions, kind, first + i) : 1;
+        shares[i] =
+            is_congested || (heads && heads[first + i]) ? conditions_carried_share(conditions, kind, first + i) : 1;
 }
 
 bool conditions_any_congestion(const Conditions *conditions) {

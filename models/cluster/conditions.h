@@ -84,7 +84,8 @@ double conditions_congestion(const Conditions *conditions, ConditionKind conditi
  * because its cost depends on the traffic. */
 double conditions_carried_share(const Conditions *conditions, PartKind kind, uint32_t index);
 /* The same for `count` parts in a row. */
-void conditions_carried_shares(const Conditions *conditions, PartKind kind, uint32_t first, uint32_t count, double *shares);
+void conditions_carried_shares(const Conditions *conditions, PartKind kind, uint32_t first, uint32_t count,
+                               double *shares);
 /* Whether any part has a condition of congestion. */
 bool conditions_any_congestion(const Conditions *conditions);
 

@@ -92,7 +92,8 @@ static inline bool links_is_cable(const Links *links, LinkId link) {
 }
 
 static inline bool links_ports_are_whole(const Links *links, GpuId gpu) {
-    return links->pooled_Bps[links->first[LINK_NIC] / 2 + gpu.index] == links->wiring->port_Bps * links->wiring->spec.planes;
+    return links->pooled_Bps[links->first[LINK_NIC] / 2 + gpu.index] ==
+           links->wiring->port_Bps * links->wiring->spec.planes;
 }
 
 /* GPUs of one island reach each other over NVLink. Islands are runs of GPUs, numbered in their order. */

@@ -3,13 +3,13 @@
 #include "sim/base/extremes.h"
 #include "sim/base/integers.h"
 
-
 static double health(const Links *links, PartKind kind, uint32_t index) {
     return conditions_carried_share(links->conditions, kind, index);
 }
 
 static double switch_health(const Links *links, PartKind kind, uint32_t plane, uint32_t number) {
-    return least_of(health(links, PART_PLANE, plane), health(links, kind, parts_child(links->pool, kind, plane, number)));
+    return least_of(health(links, PART_PLANE, plane),
+                    health(links, kind, parts_child(links->pool, kind, plane, number)));
 }
 
 double links_port_health(const Links *links, GpuId gpu, uint32_t plane) {
@@ -19,15 +19,15 @@ double links_port_health(const Links *links, GpuId gpu, uint32_t plane) {
             ? wiring->topology.port_shares[plane * wiring->topology.positions + wiring_gpu_position(wiring, gpu)]
             : 1;
     return built * least_of(health(links, PART_PORT, parts_child(links->pool, PART_PORT, gpu.index, plane)),
-                        switch_health(links, PART_LEAF, plane, wiring_leaf_of(links->wiring, gpu)));
+                            switch_health(links, PART_LEAF, plane, wiring_leaf_of(links->wiring, gpu)));
 }
 
 double links_uplink_health(const Links *links, uint32_t plane, uint32_t leaf, uint32_t uplink) {
     const Wiring *wiring = links->wiring;
     return topology_share(wiring->topology.uplink_shares, wiring_uplink_number(wiring, plane, leaf, uplink)) *
            least_of(health(links, PART_UPLINK, parts_uplink(links->pool, plane, leaf, uplink)),
-                least_of(switch_health(links, PART_LEAF, plane, leaf),
-                     switch_health(links, PART_SPINE, plane, wiring_spine_of(wiring, leaf, uplink))));
+                    least_of(switch_health(links, PART_LEAF, plane, leaf),
+                             switch_health(links, PART_SPINE, plane, wiring_spine_of(wiring, leaf, uplink))));
 }
 
 double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t spine, uint32_t uplink) {
@@ -35,8 +35,8 @@ double links_spine_uplink_health(const Links *links, uint32_t plane, uint32_t sp
     const uint32_t number = (plane * wiring->pods * wiring->pod_spines + spine) * wiring->spine_uplinks + uplink;
     return topology_share(wiring->topology.spine_uplink_shares, number) *
            least_of(health(links, PART_SPINE_UPLINK, parts_spine_uplink(links->pool, plane, spine, uplink)),
-                least_of(switch_health(links, PART_SPINE, plane, spine),
-                     switch_health(links, PART_CORE, plane, wiring_core_of(wiring, spine, uplink))));
+                    least_of(switch_health(links, PART_SPINE, plane, spine),
+                             switch_health(links, PART_CORE, plane, wiring_core_of(wiring, spine, uplink))));
 }
 
 static void find_port_healths(const Links *links, GpuId gpu, double *healths) {
@@ -67,7 +67,8 @@ void links_uplink_healths(const Links *links, uint32_t plane, uint32_t leaf, dou
         return;
     double *above = NEW(double, spines);
     conditions_carried_shares(links->conditions, PART_SPINE,
-                              parts_child(links->pool, PART_SPINE, plane, wiring_spine_of(wiring, leaf, 0)), spines, above);
+                              parts_child(links->pool, PART_SPINE, plane, wiring_spine_of(wiring, leaf, 0)), spines,
+                              above);
     conditions_carried_shares(links->conditions, PART_UPLINK, parts_uplink(links->pool, plane, leaf, 0),
                               wiring->leaf_uplinks, healths);
     for (uint32_t uplink = 0, spine = 0; uplink < wiring->leaf_uplinks; uplink++) {
@@ -101,7 +102,7 @@ static void refresh_nvlinks(Links *links, GpuRange gpus, Worklist *touched) {
         double cables = 0;
         for (uint32_t link = 0; link < count; link++)
             cables += least_of(health(links, PART_NVLINK, gpu.index * count + link),
-                           health(links, PART_NVSWITCH, owner * switches + link % switches));
+                               health(links, PART_NVSWITCH, owner * switches + link % switches));
         set_capacity(links, LINK_NVLINK, gpu.index, pool->platform->nvlink_Bps * (cables / count), touched);
     }
 }
@@ -123,7 +124,8 @@ static void refresh_rack(Links *links, uint32_t rack, Worklist *touched) {
 static void refresh_nic(Links *links, GpuId gpu, Worklist *touched) {
     double healths[MOST_PLANES];
     find_port_healths(links, gpu, healths);
-    set_capacity(links, LINK_NIC, gpu.index, links->wiring->port_Bps * sum_of(healths, links->wiring->spec.planes), touched);
+    set_capacity(links, LINK_NIC, gpu.index, links->wiring->port_Bps * sum_of(healths, links->wiring->spec.planes),
+                 touched);
 }
 
 static double over_planes_Bps(const Links *links, const double *cables, uint32_t stride) {
@@ -205,10 +207,10 @@ static void refresh_spines(Links *links, uint32_t plane, uint32_t first, uint32_
 static void refresh_long_link(const Links *links, uint32_t fibre, uint32_t link) {
     const Wiring *wiring = links->wiring;
     double share = least_of(health(links, PART_FIBRE, fibre),
-                        health(links, PART_LONG_LINK, parts_child(links->pool, PART_LONG_LINK, fibre, link)));
+                            health(links, PART_LONG_LINK, parts_child(links->pool, PART_LONG_LINK, fibre, link)));
     for (uint32_t end = 0; end < COUNT_OF(wiring->topology.fibres[fibre].buildings); end++)
         share = least_of(share, switch_health(links, PART_CORE, link % wiring->spec.planes,
-                                          wiring_long_core_of(wiring, fibre, link, end)));
+                                              wiring_long_core_of(wiring, fibre, link, end)));
     links->fibres[fibre].link_health[link] = share;
 }
 

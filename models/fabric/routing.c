@@ -81,8 +81,7 @@ bool routing_joins(const Links *links, uint32_t from_leaf, uint32_t to_leaf) {
 enum { FEWEST_AMPLE_UPLINKS = 4 };
 static bool is_sound(const Links *links, GpuId gpu, uint32_t leaf) {
     const Wiring *wiring = links->wiring;
-    return wiring->leaf_uplinks >= FEWEST_AMPLE_UPLINKS &&
-           links_ports_are_whole(links, gpu) &&
+    return wiring->leaf_uplinks >= FEWEST_AMPLE_UPLINKS && links_ports_are_whole(links, gpu) &&
            !routing_is_damaged(links, LINK_LEAF, leaf) &&
            (wiring->pods == 1 || !routing_is_damaged(links, LINK_POD, wiring_pod_of(wiring, leaf)));
 }
@@ -119,7 +118,10 @@ double routing_limit_haul(const Router *router, Haul haul) {
 
 double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to) {
     const Wiring *wiring = links->wiring;
-    return haul_limit_Bps(links, (Haul){.from = from, .to = to, .from_leaf = wiring_leaf_of(wiring, from), .to_leaf = wiring_leaf_of(wiring, to)});
+    return haul_limit_Bps(links, (Haul){.from = from,
+                                        .to = to,
+                                        .from_leaf = wiring_leaf_of(wiring, from),
+                                        .to_leaf = wiring_leaf_of(wiring, to)});
 }
 
 double routing_far_limit_Bps(const Links *links, GpuId gpu) {

@@ -27,8 +27,8 @@ typedef struct {
     bool every_flow;      /* list each pair's flow, for a solver, where loads could be summed up instead */
     Crossings *crossings; /* gets the traffic that meets damage; NULL while there is none, or with ECMP */
     HashedList *hashed;   /* gets the traffic that ECMP hashes, in place of its flows on single cables; may be NULL */
-    Hauls *hauls;           /* gets the hauls that adaptive routing sprays, in place of their limits and crossings; may be NULL */
-    double fibre_saving;  /* the share of each flow that the long links do not carry */
+    Hauls *hauls; /* gets the hauls that adaptive routing sprays, in place of their limits and crossings; may be NULL */
+    double fibre_saving; /* the share of each flow that the long links do not carry */
 } Router;
 
 void routing_send(const Router *router, GpuId from, GpuId to, double bytes);

@@ -8,7 +8,7 @@ typedef struct {
     double per_byte_s; /* 0 if they are all lost, or have no limit */
     double weight, full_weight, bytes;
     double copies; /* the like bundles that it stands for; each of them has its weight and its bytes */
-    double trend; /* the share by which its weight last grew */
+    double trend;  /* the share by which its weight last grew */
 } Bundle;
 
 /* The bundles of one pooled link. A leaf has, plane by plane, one to each spine; and then one for its GPUs' ports in

@@ -70,8 +70,9 @@ static void lay_arc(Traffic *traffic, uint32_t ring, Sorted members, uint32_t ar
     const uint32_t first = count_before(pool, members, arc * arc_domains(pool));
     const uint32_t end = count_before(pool, members, (arc + 1) * arc_domains(pool));
     const uint32_t own = end - first, next = end < members.count ? end : 0;
-    const uint32_t island =
-        own && own < members.count ? count_before(pool, members, pool_domain_of(pool, members.gpus[next]) + 1) - next : 0;
+    const uint32_t island = own && own < members.count
+                                ? count_before(pool, members, pool_domain_of(pool, members.gpus[next]) + 1) - next
+                                : 0;
     GpuId *gpus = NEW(GpuId, own + island);
     memcpy(gpus, members.gpus + first, own * sizeof *gpus);
     memcpy(gpus + own, members.gpus + next, island * sizeof *gpus);
@@ -138,7 +139,8 @@ void arcs_lay(Traffic *traffic, uint32_t index, const GpuId *gpus, uint32_t coun
     sort_gpus(&left);
     sort_gpus(&joined);
     GpuId *both = memcpy(memory_resize(NULL, 2 * sizeof *gpus * count), gpus, sizeof *gpus * count);
-    merge((Sorted){.gpus = old_count ? ring->gpus + old_count : NULL, .count = old_count}, &left, &joined, both + count);
+    merge((Sorted){.gpus = old_count ? ring->gpus + old_count : NULL, .count = old_count}, &left, &joined,
+          both + count);
     free(ring->gpus);
     ring->gpus = both;
     ring->spec.communicator_size = count;

@@ -46,7 +46,8 @@ static bool is_farther(Spread spread, Spread other) {
     return spread.spine_hops + spread.core_hops > other.spine_hops + other.core_hops;
 }
 
-/* Whether each of a pattern's flows has no limit but that of its own haul. Many-to-one traffic and storage have others. */
+/* Whether each of a pattern's flows has no limit but that of its own haul. Many-to-one traffic and storage have others.
+ */
 static bool is_limited_by_hauls(const Traffic *traffic, Pattern pattern) {
     return !traffic->cables && pattern != PATTERN_ALL_TO_ALL && pattern != PATTERN_EXPERTS && pattern != PATTERN_STORE;
 }

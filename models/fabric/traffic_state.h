@@ -113,11 +113,11 @@ struct Traffic {
     Worklist loaded_links, dirty_links;
     Worklist relimited; /* links whose groups have yet to be marked as unrouted */
     Trunk *trunks;
-    Crossings crossings; /* of the group that is being routed */
-    HashedList hashed;   /* of the same group */
-    Hauls hauls;           /* of the same group */
+    Crossings crossings;          /* of the group that is being routed */
+    HashedList hashed;            /* of the same group */
+    Hauls hauls;                  /* of the same group */
     LIST(const Use *) trunk_uses; /* of the group that is being refreshed */
-    Cables *cables;      /* NULL without ECMP */
+    Cables *cables;               /* NULL without ECMP */
     LIST(Balance *) balances;
     Worklist shared_links;           /* every link that two tenants have met on, but that into storage */
     Sharing *sharings;               /* for each link; of use only for the shared ones, and NULL until there are any */

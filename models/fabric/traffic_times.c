@@ -127,10 +127,10 @@ static void refresh_storage(Traffic *traffic) {
     LIST_EACH (index, traffic->storers) {
         Tenant *tenant = &traffic->tenants.items[*index];
         if (tenant->stores.is_dirty) {
-        refresh_chain(traffic, traffic->storage_link, &tenant->stores.first_use);
-        tenant->stores.bytes = tenant->phase_bytes[tenant->stores.phase];
+            refresh_chain(traffic, traffic->storage_link, &tenant->stores.first_use);
+            tenant->stores.bytes = tenant->phase_bytes[tenant->stores.phase];
             tenant->stores.cycle_bytes = tenant->cycle_bytes;
-        tenant->stores.is_dirty = false;
+            tenant->stores.is_dirty = false;
         }
         tenant->stores.rate_Bps = tenant->stores.cycle_bytes * tenant->cycles_per_s[tenant->stores.phase];
     }
