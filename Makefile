@@ -4,8 +4,9 @@
 # make test         run the quick tests, which need only CUnit; ONLY=word runs every test whose file or name holds it
 # make test-tools   run the tests that drive other programs, such as Chromium, Slurm and Prometheus
 # make test-long    run the tests that need many runs or a large site
+# make test-docs    run the commands that the manual and the examples show, and check their output
 # make test-sanitized, make fuzz   look for memory errors and undefined behaviour
-# make bench        time the speed targets; with DATA=folder, on the real request trace
+# make bench        time the speed targets; ONLY=word picks commands; DATA=folder uses the real request trace
 # make validate DATA=folder   compare with published measurements
 # make calibrate DATA=folder  fit the shipped constants to them again
 # make install      into PREFIX, /usr/local by default; make uninstall undoes it
@@ -65,7 +66,7 @@ VENDOR_ASSETS := $(DYGRAPHS)/dygraph.min.js $(DYGRAPHS)/dygraph.css
 C_FILES := $(sort $(shell find sim models analysis teaching cli tests -name '*.[ch]'))
 WEB_FILES := $(filter %.js %.ts,$(PAGE_FILES))
 
-.PHONY: all demo test test-tools test-long cunit bench validate calibrate docs format lint clean
+.PHONY: all demo test test-tools test-long test-docs cunit bench validate calibrate docs format lint clean
 .DELETE_ON_ERROR:
 
 all: $(PROGRAMS)
@@ -114,8 +115,11 @@ test-long: TEST_GROUPS = --long
 test test-tools test-long: $(PROGRAMS) $(BUILD)/run-tests
 	RACKCAST=$(abspath $(BUILD)/rackcast) $(BUILD)/run-tests $(TEST_GROUPS) $(ONLY)
 
+test-docs: $(PROGRAMS)
+	RACKCAST=$(abspath $(BUILD)/rackcast) scripts/transcripts
+
 bench: $(PROGRAMS) $(BUILD)/run-bench
-	RACKCAST=$(abspath $(BUILD)/rackcast) $(BUILD)/run-bench $(if $(filter drills,$(ONLY)),drills)
+	RACKCAST=$(abspath $(BUILD)/rackcast) $(BUILD)/run-bench $(ONLY)
 
 validate: $(BUILD)/run-validate
 	$(BUILD)/run-validate "$(DATA)" "$(PLOT)"

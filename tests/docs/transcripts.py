@@ -62,6 +62,12 @@ def likeness(first: list[str], second: list[str]) -> float:
     return difflib.SequenceMatcher(None, words[0], words[1], autojunk=False).ratio()
 
 
+def fitness(piece: list[str], printed: list[str], span: tuple[int, int]) -> float:
+    """A span of the piece's own length is preferred, so that a line which was reworded is kept."""
+    start, end = span
+    return likeness(piece, printed[start:end]) - 0.5 * abs(end - start - len(piece)) / len(piece)
+
+
 def refreshed(shown: list[str], printed: list[str]) -> list[str]:
     """The excerpt of what was printed that is most like the one shown."""
     if GAP not in shown:
@@ -78,7 +84,7 @@ def refreshed(shown: list[str], printed: list[str]) -> list[str]:
         ]
         if not spans:
             break
-        start, end = max(spans, key=lambda span: likeness(piece, printed[span[0] : span[1]]))
+        start, end = max(spans, key=partial(fitness, piece, printed))
         excerpt += [GAP] * (start > position) + printed[start:end]
         position = end
     return excerpt + [GAP] * (position < len(printed))

@@ -15,16 +15,12 @@ TEST(init_then_run_answers_on_one_screen_and_writes_nothing_else) {
     shell_destroy(&shell);
 }
 
-LONG_TEST(every_ready_scenario_and_example_runs_cleanly) {
+/* "make test-docs" runs the examples. */
+LONG_TEST(every_ready_scenario_runs_cleanly) {
     Shell shell = shell_create();
     const Outcome scenarios =
         shell_run(&shell, "set -e; for file in \"$ROOT\"/scenarios/*.json; do rackcast run \"$file\" --quiet; done");
     expect_at(scenarios.status == 0 && !*scenarios.err, __FILE__, __LINE__, scenarios.err);
-    const Outcome examples =
-        shell_run(&shell, "set -e; cp -r \"$ROOT\"/examples \"$ROOT\"/scenarios .; "
-                          "sed -i 's/\"runs\": 10/\"runs\": 1/' examples/*/*.json; for folder in examples/*/; do "
-                          "(cd \"$folder\"; grep '^rackcast ' README.md | bash -e); done");
-    expect_at(examples.status == 0 && *examples.out && !*examples.err, __FILE__, __LINE__, examples.err);
     shell_destroy(&shell);
 }
 
