@@ -1,4 +1,4 @@
 /* The release's version. Stored files have format versions of their own. */
 #pragma once
 
-#define RACKCAST_VERSION "0.1.0"
+#define RACKCAST_VERSION "0.2.0"
