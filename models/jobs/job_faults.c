@@ -115,7 +115,7 @@ void job_follow_stall(Job *job, bool cut_off) {
         }
     } else if (!faults_flapping(context->faults)) {
         if (!drops_cut_off(job, faults_blame(context->faults)))
-            job_interrupt(job, faults_blame(context->faults), "cut off by a fault in the fabric");
+            job_interrupt(job, faults_blame(context->faults), "by a fault in the fabric that cut it off");
     } else if (can_stall(job) && job->state != JOB_STALLED) {
         NOTE(job, "stalled", "a link is down, and its transfers retry");
         stall(job, (Stall){.kind = STALL_FLAP}, faults_blame(context->faults), context->retry_window_s);
