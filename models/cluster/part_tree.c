@@ -4,7 +4,7 @@ Part part_tree_parent(const Cluster *cluster, Part part) {
     if (part.kind == PART_PUMP)
         return (Part){
             .pool = part.pool, .kind = PART_CDU, .index = part.index - 1 - cluster->equipment.items[part.index].number};
-    if (part.kind == PART_RACK_VALVE)
+    if (part.kind == PART_RACK_VALVE || part.kind == PART_SHELF)
         return cluster_numbered_part(cluster, PART_RACK, cluster->equipment.items[part.index].rack);
     if (part_is_facility(part.kind))
         return part;

@@ -211,11 +211,7 @@ static bool find_drain(const Repairs *repairs, const Ticket *ticket, Part *part)
     const Cluster *cluster = repairs->context->cluster;
     const DrainScope scope = action->part.kind == PART_NVSWITCH_UPLINK ? repairs->spec->engine_drain
                                                                        : repairs->spec->work[ticket->class].drain;
-    Part broken = action->part;
-    if (broken.kind == PART_SHELF)
-        broken = cluster_numbered_part(cluster, PART_RACK, cluster->equipment.items[broken.index].parent_number);
-    else if (part_is_switch(action->holder.kind))
-        broken = action->holder;
+    const Part broken = part_is_switch(action->holder.kind) ? action->holder : action->part;
     return find_scope(cluster, broken, scope, part) && !cluster_is_down(cluster, *part);
 }
 

@@ -294,6 +294,13 @@ static bool is_a_guess(const Score *score, const Cluster *cluster, const Diagnos
     return true;
 }
 
+static const char *judge_guess(const Score *score, const Cluster *cluster, const Diagnosis *guess) {
+    LIST_EACH (handling, score->handlings)
+        if (part_share(cluster, handling->event, guess) > 0)
+            return "you gave a better one";
+    return "it misses the fault";
+}
+
 static bool answers_for_a_leak(const Score *score) {
     LIST_EACH (handling, score->handlings)
         if (handling->event.kind == FAULT_LEAK && !handling->excuse)
@@ -325,7 +332,7 @@ static void mark_conduct(Score *score, const Scene *scene, const Conduct *conduc
     LIST_EACH (diagnosis, conduct->diagnoses)
         if (is_a_guess(score, scene->world->cluster, diagnosis))
             score_mark(score, "Guess", -GUESS_POINTS, 0,
-                       charge(diagnosis->time, diagnosis->text, "wrong, or bettered later"));
+                       charge(diagnosis->time, diagnosis->text, judge_guess(score, scene->world->cluster, diagnosis)));
     if (conduct->hints)
         score_mark(score, "Hints", -HINT_POINTS * (double)conduct->hints, 0, label_format("%u taken", conduct->hints));
     if (conduct->rewinds)

@@ -57,6 +57,10 @@ TEST(a_drain_takes_its_scope_out_for_the_work_and_the_retest) {
     EXPECT_NEAR(
         trial_value(NODES, DOWN("1 h", "rack0/tray0") "operations.work.tray.drain=rack", "cluster.gpu_s.drained"),
         32 * 3 * HOUR, 1e-9);
+    EXPECT_NEAR(trial_value(NODES,
+                            DOWN("1 h", "rack1/shelf0") "operations.work.facility={'drain': 'rack', 'time': '2 h'}",
+                            "cluster.gpu_s.drained"),
+                32 * 3 * HOUR, 1e-9);
     EXPECT_NEAR(trial_value(NODES, DOWN("1 h", "rack0/tray0/gpu0/port0") "operations.work.cable.drain=tray",
                             "cluster.gpu_s.drained"),
                 8 * 1.5 * HOUR, 1e-9);

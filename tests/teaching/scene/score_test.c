@@ -44,6 +44,33 @@ TEST(rough_answers_guesses_hints_and_missteps_cost_what_the_manual_says) {
     play_destroy(&play);
 }
 
+TEST(the_unit_of_a_power_shelf_is_its_rack) {
+    Play play = play_create("gpu-off-bus", 1,
+                            "cluster.racks=9;faults.events.0.target=rack2/shelf[0-4];drill.hints=null;"
+                            "drill.faults.gpu={};drill.solution=['checkpoint','drain {gpu.rack}','restart',"
+                            "'diagnose {gpu} down']");
+    const char *move = "checkpoint;drain rack2;restart;diagnose";
+    EXPECT_EQUAL(score_of(&play, label_format("%s rack2/shelf[0-4] down", move).text), 100);
+    EXPECT_EQUAL(score_of(&play, label_format("%s rack2 down", move).text), 100 - 10);
+    /* One shelf is named, and each of the other four earns half. */
+    EXPECT_EQUAL(score_of(&play, label_format("%s rack2/shelf0 down", move).text), 80 + 20 * (1 + 4 * 0.5) / 5);
+    EXPECT_EQUAL(score_of(&play, label_format("%s rack3 down", move).text), 50 - 5);
+    play_destroy(&play);
+}
+
+static const char *last_reason(Play *play, const char *commands) {
+    score_of(play, commands);
+    const cJSON *marks = json_find(play->summary, "drill.marks");
+    return json_text(cJSON_GetArrayItem(marks, cJSON_GetArraySize(marks) - 1), "reason");
+}
+
+TEST(a_guess_is_told_why_it_was_charged) {
+    Play play = play_create("gpu-off-bus", 1, "");
+    EXPECT_CONTAINS(last_reason(&play, "diagnose rack7/tray17 down;diagnose {gpu} down"), "misses the fault");
+    EXPECT_CONTAINS(last_reason(&play, "diagnose {gpu} down;diagnose {gpu.tray} down"), "you gave a better one");
+    play_destroy(&play);
+}
+
 TEST(two_faults_share_the_points_and_a_false_lead_earns_none) {
     Play play = play_create("false-lead", 1, "");
     const char *both = "drain {dead.tray},{slow.tray};restart;diagnose {dead} down";
