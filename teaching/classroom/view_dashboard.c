@@ -52,6 +52,20 @@ static Health gpu_health(const Monitor *monitor, Part part, const GpuView *gpu) 
     return gpu->xid ? (Health){.state = CELL_WARN, .note = label_format("logged an Xid")} : service_health(service);
 }
 
+/* A rack's own equipment can fail before any of its GPUs shows it. */
+static Health rack_health(const uint32_t gpus_by_state[CELL_DOWN + 1], const RackReading *reading) {
+    static const char *const words[] = {[CELL_OUT] = "out", [CELL_WARN] = "to check", [CELL_DOWN] = "down"};
+    for (CellState state = CELL_DOWN; state > CELL_OK; state--)
+        if (gpus_by_state[state])
+            return (Health){.state = state, .note = label_format("%u %s", gpus_by_state[state], words[state])};
+    if (reading->shelves_up < reading->shelves)
+        return (Health){.state = CELL_WARN,
+                        .note = label_format("shelves %u/%u", reading->shelves_up, reading->shelves)};
+    if (reading->valve == 0)
+        return (Health){.state = CELL_WARN, .note = label_format("valve shut")};
+    return (Health){.state = CELL_OK};
+}
+
 static void add_racks(const Monitor *monitor, cJSON *list) {
     const Cluster *cluster = monitor_inventory(monitor);
     for (uint32_t number = 0; number < cluster->racks; number++) {
@@ -67,15 +81,8 @@ static void add_racks(const Monitor *monitor, cJSON *list) {
             counts[plain ? CELL_OK : gpu_health(monitor, part, &gpu).state]++;
             hottest_c = fmax(hottest_c, gpu.temperature_c);
         }
-        static const char *const words[] = {"", "out", "to check", "down"};
-        CellState worst = CELL_DOWN;
-        while (worst > CELL_OK && !counts[worst])
-            worst--;
-        cJSON *cell = add_cell(
-            monitor, list, rack,
-            (Health){.state = worst,
-                     .note = worst ? label_format("%u %s", counts[worst], words[worst]) : (Label){.text = {0}}});
         const RackReading reading = monitor_rack(monitor, rack);
+        cJSON *cell = add_cell(monitor, list, rack, rack_health(counts, &reading));
         add_rounded(cell, "c", hottest_c);
         add_rounded(cell, "w", reading.power_w);
         add_rounded(cell, "most_w", reading.most_w);

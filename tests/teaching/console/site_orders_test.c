@@ -106,3 +106,21 @@ TEST(prometheus_sees_only_the_building_while_the_management_network_is_down) {
     EXPECT_CONTAINS(scrape(&play), "\nrackcast_job_running{job_name=\"pretrain\"} 0");
     play_destroy(&play);
 }
+
+TEST(the_floor_marks_a_rack_whose_shelves_are_down_or_whose_valve_is_shut) {
+    static const char *const expected[][2] = {{"ok", ""}, {"warn", "valve shut"}, {"warn", "shelves 6/8"}};
+    Play play = play_create("gpu-off-bus", 1,
+                            "faults.events.0.target=rack2/shelf[0-1];drill.hints=null;drill.faults.gpu={};"
+                            "drill.solution=['alerts']");
+    play_type(&play, "stop;valve rack1 0%");
+    cJSON *state = cJSON_CreateObject();
+    views_add(play.drill->console->scene->monitor, "", false, state);
+    for (size_t rack = 0; rack < COUNT_OF(expected); rack++) {
+        const cJSON *cell = cJSON_GetArrayItem(json_get(state, "racks"), (int)rack);
+        EXPECT_THAT(text_equal(json_text(cell, "state"), expected[rack][0]) &&
+                        text_equal(json_text(cell, "note"), expected[rack][1]),
+                    "rack%zu is %s: %s", rack, json_text(cell, "state"), json_text(cell, "note"));
+    }
+    cJSON_Delete(state);
+    play_destroy(&play);
+}
