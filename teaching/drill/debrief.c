@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_TIMELINE_ROWS = 200, MOST_PARTS_NAMED = 8 };
+enum { MOST_TIMELINE_ROWS = 200 };
 
 static void add_text(const Scene *scene, cJSON *object, const char *key, const char *text) {
     Error error;
@@ -20,12 +20,7 @@ void debrief_list_faults(const Scene *scene, const Score *score, cJSON *list) {
     LIST_EACH (fault, scene->faults) {
         const ScriptEvent event = script_event(scene->world->script, fault->event);
         cJSON *item = json_append_object(list);
-        Label parts = {.text = {0}};
-        for (size_t at = 0; at < event.parts->count && at <= MOST_PARTS_NAMED; at++)
-            label_list(&parts, at < MOST_PARTS_NAMED
-                                   ? cluster_part_name(scene->world->cluster, event.parts->items[at]).text
-                                   : label_format("and %zu more", event.parts->count - at).text);
-        cJSON_AddStringToObject(item, "part", parts.text);
+        cJSON_AddStringToObject(item, "part", scene_name_parts(scene, fault).text);
         cJSON_AddStringToObject(item, "cause", fault_kind_names[event.kind]);
         cJSON_AddNumberToObject(item, "at_s", event.at_s);
         cJSON_AddBoolToObject(item, "false_lead", fault->false_lead);

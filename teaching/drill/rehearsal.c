@@ -46,7 +46,10 @@ bool rehearsal_hold(LoadedDrill *loaded, const World *world) {
         return document_reject(document, NULL, "%s", error.text);
     const bool good = check_placeholders(document, world->scenario.drill, model->console->scene) &&
                       (drill_play_solution(model, &position, &error) ||
-                       document_reject(document, cJSON_GetArrayItem(solution, position), "%s", error.text));
+                       document_reject(document, cJSON_GetArrayItem(solution, position),
+                                       "with --seed %llu, the console refuses this at %s: %s",
+                                       (unsigned long long)world->scenario.seed,
+                                       monitor_timestamp(scene_now(model->console->scene)).text, error.text));
     if (good) {
         loaded->yardstick = debrief_measure(model);
         if (world_has_hazards(world) && !world->drill.automatic && !world->bringup)
@@ -63,7 +66,11 @@ bool rehearsal_hold(LoadedDrill *loaded, const World *world) {
 static bool plays_well(const cJSON *root, Error *flaw) {
     char *scenario = json_print(root, false);
     Drill *model = drill_create(scenario, flaw);
-    bool good = model && drill_play_solution(model, &(int){0}, flaw);
+    int position;
+    Error refusal;
+    bool good = model && (drill_play_solution(model, &position, &refusal) ||
+                          error_set(flaw, "the console refuses drill.solution[%d] at %s: %s", position,
+                                    monitor_timestamp(scene_now(model->console->scene)).text, refusal.text));
     if (good) {
         const Yardstick yardstick = debrief_measure(model);
         good = judge(model, &yardstick, flaw);

@@ -1,5 +1,6 @@
 #include "teaching/scene/scene.h"
 
+#include "models/cluster/name_list.h"
 #include "teaching/scene/findings.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@
 /* A job has recovered when it does this share of its nominal work. */
 #define FULL_SPEED 0.97
 
-enum { MOST_HAPPENINGS = 2000 };
+enum { MOST_HAPPENINGS = 2000, LONGEST_NAMES = 200 };
 
 static void on_tick(void *owner, uint32_t id) {
     const Scene *scene = owner;
@@ -241,17 +242,51 @@ static bool name_holder(const Scene *scene, Part part, const char *holder, Label
     return true;
 }
 
+/* With ranges, as in "rack2/shelf[0-4]". The names of halls and pools take no ranges, so those lists stay long. */
+static void write_names(const Cluster *cluster, const NameList *names, Arena *arena, FILE *out) {
+    const char *brief = name_list_shorten(names, arena);
+    PartList parts = {0};
+    Error error;
+    if (names_expand(cluster, brief, &parts, &error))
+        fputs(brief, out);
+    else
+        for (size_t at = 0; at < names->count; at++)
+            fprintf(out, "%s%s", at ? "," : "", names->items[at]);
+    free(parts.items);
+}
+
 static bool write_parts(const Scene *scene, const DrillFault *fault, const char *holder, FILE *out, Error *error) {
     const PartList *parts = script_event(scene->world->script, fault->event).parts;
-    Label name = {.text = {0}};
-    LIST_EACH (part, *parts) {
-        const Label previous = name;
-        if (!name_holder(scene, *part, holder, &name, error))
-            return false;
-        if (!text_equal(name.text, previous.text))
-            fprintf(out, "%s%s", *previous.text ? "," : "", name.text);
+    Arena arena = {0};
+    NameList names = {0};
+    bool good = true;
+    for (size_t at = 0; good && at < parts->count; at++) {
+        Label name;
+        good = name_holder(scene, parts->items[at], holder, &name, error);
+        if (good && !(names.count && text_equal(name.text, names.items[names.count - 1])))
+            LIST_PUSH(names, arena_format(&arena, "%s", name.text));
     }
-    return true;
+    if (good)
+        write_names(scene->world->cluster, &names, &arena, out);
+    free(names.items);
+    arena_clear(&arena);
+    return good;
+}
+
+Label scene_name_parts(const Scene *scene, const DrillFault *fault) {
+    char *names;
+    size_t length;
+    FILE *out = memory_stream(&names, &length);
+    write_parts(scene, fault, "", out, &(Error){.text = {0}});
+    fclose(out);
+    const PartList *parts = script_event(scene->world->script, fault->event).parts;
+    const Label label =
+        length <= LONGEST_NAMES
+            ? label_format("%s", names)
+            : label_format("%s and %zu more", cluster_part_name(scene->world->cluster, *parts->items).text,
+                           parts->count - 1);
+    free(names);
+    return label;
 }
 
 static bool write_placeholder(const Scene *scene, const char *inside, FILE *out, Error *error) {

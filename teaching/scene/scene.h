@@ -92,3 +92,5 @@ TimeNs scene_curve_time(const Scene *scene, size_t point);
 /* Returns `text` with the names of parts in place of {NAME}, {NAME.tray} and the like, or NULL if a placeholder is
  * wrong. The scene owns the result. In an acceptance they stand for findings, and the result is "" if one has none. */
 const char *scene_fill_in(const Scene *scene, const char *text, Error *error);
+/* The parts that a fault struck, for people to read: "rack2/shelf[0-4]", or of a long list the first and a count. */
+Label scene_name_parts(const Scene *scene, const DrillFault *fault);

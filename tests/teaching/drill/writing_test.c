@@ -63,3 +63,36 @@ TEST(the_rack_of_a_cdu_or_a_pump_is_all_that_it_cools) {
         play_destroy(&play);
     }
 }
+
+/* Written out one by one, the 36 trays would pass the console's limit on the length of a line. */
+TEST(a_placeholder_for_many_parts_uses_ranges_wherever_the_console_takes_them) {
+    static const char *const cases[][3] = {
+        {"cluster.racks=10", "rack[1-2]/tray*", "rack[1-2]/tray[0-17]"},
+        {"cluster.racks=10", "rack1/tray[0-2,5],rack3/tray4", "rack1/tray[0-2,5],rack3/tray4"},
+        {"halls={'h1': {}, 'h2': {}};cluster.racks={'h1': 4, 'h2': 4}", "h1/feedA,h2/feedA", "h1/feedA,h2/feedA"}};
+    for (size_t at = 0; at < COUNT_OF(cases); at++) {
+        Play play = play_create("gpu-off-bus", 1,
+                                label_format("%s;" TARGET "=%s;drill.hints=null;drill.faults.gpu={};"
+                                             "drill.solution=['diagnose {gpu} down']",
+                                             cases[at][0], cases[at][1])
+                                    .text);
+        EXPECT_THAT(text_equal(play_fill_in(&play, "{gpu}"), cases[at][2]), "%s", play_fill_in(&play, "{gpu}"));
+        play_type(&play, "diagnose {gpu} down");
+        const cJSON *drill = play_end(&play);
+        EXPECT(text_equal(json_text(json_get(drill, "faults")->child, "part"), cases[at][2]));
+        EXPECT_EQUAL(json_number(json_get(drill, "marks")->child, "points"), 20);
+        play_destroy(&play);
+    }
+}
+
+TEST(a_refused_model_answer_is_told_when_it_was_refused) {
+    Arena arena = {0};
+    Overrides overrides = {0};
+    LIST_PUSH(overrides, override_parse(&arena, "--set", "drill.solution=[\"wait 2 min\", \"checkpoint\"]"));
+    LoadedDrill loaded = loading_open(&(StudyRequest){.path = "gpu-off-bus", .overrides = overrides}, 7);
+    /* The page is at 00:43, and the job is dead by then. */
+    EXPECT_CONTAINS(document_error(loaded.document)->message, "with --seed 7, the console refuses this at 00:45:00");
+    loading_close(&loaded);
+    free(overrides.items);
+    arena_clear(&arena);
+}
