@@ -10,14 +10,6 @@ Mlp llm_mlp(const Llm *llm, uint32_t layer) {
     return llm_layer(llm, layer)->mlp;
 }
 
-bool llm_layer_has_experts(const Llm *llm, uint32_t layer) {
-    return llm_layer(llm, layer)->mlp.experts > 0;
-}
-
-Matrices llm_mlp_matrices(const Llm *llm, double width) {
-    return mlp_block_matrices(llm->activation == ACTIVATION_SILU, llm->hidden, width);
-}
-
 /* One projection of the token's main embedding, a gate, and one back to the residual stream: a gated block's shape. */
 Matrices llm_layer_embedding_matrices(const Llm *llm) {
     return mlp_block_matrices(true, llm->hidden, llm->layer_embedding);

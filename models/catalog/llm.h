@@ -47,9 +47,6 @@ extern const CatalogKind llm_kind;
 /* Layers from `layers` on are those for multi-token prediction. */
 const Layer *llm_layer(const Llm *llm, uint32_t layer);
 Mlp llm_mlp(const Llm *llm, uint32_t layer);
-bool llm_layer_has_experts(const Llm *llm, uint32_t layer);
-/* Of a dense MLP of this width. */
-Matrices llm_mlp_matrices(const Llm *llm, double width);
 /* The projections that bring a layer its own embedding of a token; none unless the model has `layer_embedding`. */
 Matrices llm_layer_embedding_matrices(const Llm *llm);
 /* The FLOPs a second of a layer's mixing kernel, as a share of those of full attention. */

@@ -14,7 +14,7 @@ static double property(const double values[2], double temperature_c) {
     return values[0] * pow(values[1] / values[0], (temperature_c - 25) / (55 - 25));
 }
 
-double cdu_coolant_j_m3_k(const Coolant *coolant, double temperature_c) {
+static double coolant_j_m3_k(const Coolant *coolant, double temperature_c) {
     return property(coolant->density_kg_m3, temperature_c) * property(coolant->specific_heat_j_kg_k, temperature_c);
 }
 
@@ -31,8 +31,8 @@ static double exchanger_w_k(double ua_w_k, double first_w_k, double second_w_k) 
 /* The duty over the log-mean of the temperature differences at the two ends. */
 static double rated_ua_w_k(const LoopSetup *setup) {
     const Cdu *cdu = setup->cdu;
-    const double rack_rise_k = cdu->duty_w / (cdu->flow_m3_s * cdu_coolant_j_m3_k(setup->pg25, RATED_MEAN_C));
-    const double water_rise_k = cdu->duty_w / (cdu->flow_m3_s * cdu_coolant_j_m3_k(setup->water, RATED_MEAN_C));
+    const double rack_rise_k = cdu->duty_w / (cdu->flow_m3_s * coolant_j_m3_k(setup->pg25, RATED_MEAN_C));
+    const double water_rise_k = cdu->duty_w / (cdu->flow_m3_s * coolant_j_m3_k(setup->water, RATED_MEAN_C));
     const double widening_k = fmax(1e-9, rack_rise_k - water_rise_k);
     return cdu->duty_w * log1p(widening_k / cdu->approach_k) / widening_k;
 }
@@ -43,10 +43,10 @@ LoopDesign cdu_design(LoopSetup setup) {
     const double supply_c = fmin(setup.spec->supply_c, platform->max_supply_c);
     const double mean_c = (supply_c + return_c) / 2;
     LoopDesign design = {.setup = setup,
-                         .heat_j_m3_k = cdu_coolant_j_m3_k(setup.coolant, mean_c),
-                         .water_j_m3_k = cdu_coolant_j_m3_k(setup.water, RATED_MEAN_C)};
+                         .heat_j_m3_k = coolant_j_m3_k(setup.coolant, mean_c),
+                         .water_j_m3_k = coolant_j_m3_k(setup.water, RATED_MEAN_C)};
     const double rated_m3_s = setup.rack_heat_w /
-                              cdu_coolant_j_m3_k(setup.pg25, (platform->max_supply_c + return_c) / 2) /
+                              coolant_j_m3_k(setup.pg25, (platform->max_supply_c + return_c) / 2) /
                               (return_c - platform->max_supply_c);
     design.rack_flow_m3_s = setup.rack_heat_w / design.heat_j_m3_k / (return_c - supply_c);
     design.rack_drop_pa =

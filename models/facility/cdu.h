@@ -58,4 +58,3 @@ Hydraulics cdu_operate(const LoopDesign *design, double racks, const CduGroup *g
 Hydraulics cdu_operate_healthy(const LoopDesign *design, double racks, uint32_t cdus);
 /* The thermal conductance from a GPU's junction to the coolant supply, when its plate gets `flow_share` of its flow. */
 double cdu_plate_w_k(const LoopDesign *design, double flow_share);
-double cdu_coolant_j_m3_k(const Coolant *coolant, double temperature_c);

@@ -253,7 +253,6 @@ Ending step_ending(const Step *step, View view, const double *finish_s) {
             ending.reduced_s = finished_s + sync->reduce_s;
         }
         if (update_s + sync->gather_s > ending.update_s + ending.gather_s) {
-            ending.gathering_stage = stage;
             ending.update_s = update_s;
             ending.gather_s = sync->gather_s;
         }

@@ -49,9 +49,9 @@ struct Step {
     StepWalks *walks;
 };
 
-/* The stages that end each half of the step last, and when. */
+/* The stage that is last to reduce its gradients, and the times of what ends the step. */
 typedef struct {
-    uint32_t reducing_stage, gathering_stage;
+    uint32_t reducing_stage;
     double reduced_s, update_s, gather_s;
     double spread; /* the factor for the wait between ranks that every measured run has */
 } Ending;

@@ -139,7 +139,7 @@ const char *units_noun(Unit unit) {
     return dimensions[unit].noun;
 }
 
-const char *units_example(Unit unit) {
+static const char *example_of(Unit unit) {
     return dimensions[unit].example;
 }
 
@@ -191,7 +191,7 @@ bool units_parse(const char *text, Unit unit, double *value, Error *error) {
     const size_t length = (size_t)(end - start);
     if (length == 0 || strspn(start, "+-0123456789.eE") < length || !isfinite(number))
         return error_set(error, "\"%.80s\" does not start with a number\nwrite %s such as \"%s\"", text,
-                         units_noun(unit), units_example(unit));
+                         units_noun(unit), example_of(unit));
     const Label typed = without_spaces(end);
     if (typed.text[0] == ',')
         return error_set(error,

@@ -47,6 +47,5 @@ bool units_parse(const char *text, Unit unit, double *value, Error *error);
 Label units_format(double value, Unit unit);
 /* "a duration", "a bandwidth". */
 const char *units_noun(Unit unit);
-const char *units_example(Unit unit);
 /* The symbols that `units_parse` takes, without their long spellings. */
 Label units_symbols(Unit unit);

@@ -4,7 +4,7 @@
 #include "models/bringup/arrivals.h"
 #include "models/catalog/hugging_face.h"
 #include "models/catalog/model_source.h"
-#include "models/fabric/site/cable_map.h"
+#include "models/fabric/site/site_file.h"
 #include "models/facility/weather.h"
 #include "models/faults/fault_log.h"
 #include "models/faults/host_table.h"
@@ -102,7 +102,7 @@ void fuzz_model(FuzzInput input) {
 void fuzz_site(FuzzInput input) {
     CableMap map = {0};
     Error error;
-    if (cable_map_read(input.path, &map, &error))
+    if (site_file_read(input.path, &(SiteFileOptions){0}, &map, &error))
         LIST_EACH (cable, map.cables) {
             const Device *first = &map.devices.items[cable->ends[0].device];
             const Device *second = &map.devices.items[cable->ends[1].device];

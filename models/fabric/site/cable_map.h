@@ -1,7 +1,6 @@
 /* A fabric as a site's files describe it: named devices, and the cables between their ports.
  *
- * Every format is read into this one table, and the design is written into it for export. It says nothing of racks,
- * rails or tiers: those are worked out from it. */
+ * Every format is read into this one table. It says nothing of racks, rails or tiers: those are worked out from it. */
 #pragma once
 
 #include "models/fabric/wiring.h"
@@ -47,13 +46,6 @@ typedef struct {
     Lookup device_lookup, cable_lookup, text_lookup;
 } CableMap;
 
-/* Adds a file of any format to the map. The error names the file and the line. site_file.h has a form with options. */
-bool cable_map_read(const char *path, CableMap *map, Error *error);
-/* The scale-out fabric, as it reads back from `rackcast cables`. A host is a tray, such as "rack3/tray2", with ports
- * such as "gpu1/port0". A switch such as "plane0/leaf13" has the ports "0", "1" and so on below, and "uplink0" and so
- * on above. The lower device is at each cable's first end. A link between buildings joins two cores, with the ports
- * "fibre0/link3" and "". */
-CableMap cable_map_of_design(const Pool *pool, const Wiring *wiring);
 /* Frees what the map holds, and leaves it empty. */
 void cable_map_destroy(CableMap *map);
 

@@ -137,7 +137,3 @@ bool site_file_read(const char *path, const SiteFileOptions *options, CableMap *
     arena_clear(&arena);
     return text_stream_close(reader.stream, error) && good;
 }
-
-bool cable_map_read(const char *path, CableMap *map, Error *error) {
-    return site_file_read(path, &(SiteFileOptions){0}, map, error);
-}

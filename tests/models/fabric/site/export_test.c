@@ -1,3 +1,4 @@
+#include "tests/support/design_map.h"
 #include "tests/support/expect.h"
 #include "tests/support/shell.h"
 #include "tests/support/site_text.h"
@@ -21,7 +22,7 @@ static const char *const designs[] = {
 static CableMap design_of(const char *scenario) {
     Trial trial = trial_create(scenario, (WorldOptions){0}, "%s", "");
     REQUIRE(trial.world);
-    const CableMap map = cable_map_of_design(trial.world->cluster->pools.items, &trial.world->fabrics[0]->wiring);
+    const CableMap map = design_map_create(trial.world->cluster->pools.items, &trial.world->fabrics[0]->wiring);
     trial_destroy(&trial);
     return map;
 }
@@ -33,7 +34,7 @@ static CableMap exported(const char *scenario, const char *options) {
     shell_run(&shell, "rackcast cables s.json %s | gzip >out", options);
     CableMap map = {0};
     Error error;
-    EXPECT_THAT(cable_map_read(label_format("%s/out", shell.folder).text, &map, &error), "%s", error.text);
+    EXPECT_THAT(site_file_read(label_format("%s/out", shell.folder).text, &(SiteFileOptions){0}, &map, &error), "%s", error.text);
     shell_destroy(&shell);
     return map;
 }

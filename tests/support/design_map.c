@@ -1,6 +1,6 @@
-/* A wiring's own cables, as a map. */
+#include "tests/support/design_map.h"
+
 #include "models/fabric/inventory.h"
-#include "models/fabric/site/cable_map.h"
 
 #include <string.h>
 
@@ -46,7 +46,7 @@ static void lay(void *visitor, const Cable *cable) {
     cable_map_join(&laying->map, (SiteCable){.ends = {near, far}, .rate_Bps = cable->rate_Bps});
 }
 
-CableMap cable_map_of_design(const Pool *pool, const Wiring *wiring) {
+CableMap design_map_create(const Pool *pool, const Wiring *wiring) {
     Laying laying = {.pool = pool};
     inventory_visit_wiring(pool, wiring, lay, &laying);
     return laying.map;
