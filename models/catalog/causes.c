@@ -42,6 +42,7 @@ const char *const cause_names[CAUSES] = {
     [CAUSE_ESCAPED_EARLY_FAILURE] = "escaped_early_failure",
     [CAUSE_ESCAPED_COMBINED_LOAD] = "escaped_combined_load",
     [CAUSE_ESCAPED_NODE_CONFIG] = "escaped_node_config",
+    [CAUSE_CABLING] = "cabling",
 };
 
 const CauseTraits cause_traits[CAUSES] = {
@@ -86,4 +87,5 @@ const CauseTraits cause_traits[CAUSES] = {
     [CAUSE_ESCAPED_EARLY_FAILURE] = {.origin = ORIGIN_ESCAPE},
     [CAUSE_ESCAPED_COMBINED_LOAD] = {.origin = ORIGIN_ESCAPE},
     [CAUSE_ESCAPED_NODE_CONFIG] = {.origin = ORIGIN_ESCAPE},
+    [CAUSE_CABLING] = {.origin = ORIGIN_SCENARIO},
 };

@@ -47,6 +47,7 @@ typedef enum {
     CAUSE_ESCAPED_EARLY_FAILURE,
     CAUSE_ESCAPED_COMBINED_LOAD,
     CAUSE_ESCAPED_NODE_CONFIG,
+    CAUSE_CABLING, /* a flaw that the site's cable files show */
     CAUSES,
 } Cause;
 

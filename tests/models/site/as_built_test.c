@@ -63,6 +63,17 @@ TEST(what_is_missing_or_slow_gives_the_results_of_the_same_faults_and_is_never_r
     }
 }
 
+TEST(a_flaw_is_put_down_to_the_cabling_and_not_to_a_script) {
+    Shell shell = shell_create();
+    built_site_export(&shell, NODES(""));
+    shell_run(&shell, "grep -v ,rack1/tray2/gpu3/port0, design.csv > built.csv");
+    cJSON *summary = built_site_json(&shell, BUILT);
+    EXPECT_EQUAL(json_number(summary, "causes.cabling.lost_gpu_s"), 128 * 3600); /* the job never starts */
+    EXPECT(!json_find(summary, "causes.scripted"));
+    cJSON_Delete(summary);
+    shell_destroy(&shell);
+}
+
 TEST(links_between_buildings_that_are_missing_are_down) {
     Shell shell = shell_create();
     built_site_export(

@@ -27,6 +27,7 @@ const HAPPENINGS = new Map(Object.entries({
 const CAUSE_WORDS = new Map(Object.entries({
   scripted: 'in the script',
   logged: 'from the log',
+  cabling: 'cabling as built',
   planned: 'planned work',
   limits: 'no fault',
   gpu: 'GPU',
