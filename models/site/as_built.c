@@ -193,7 +193,7 @@ bool as_built_read(Document *document, const Cluster *cluster, Fabric *fabric, c
         return true;
     if (!options.mending)
         as_built->own_survey =
-            as_built_files_survey(document, &spec, cluster->pools.count > 1 ? pool->name : NULL, pool, design);
+            as_built_files_survey(document, &spec, cluster, pool, design);
     const Survey *survey = as_built->survey =
         options.mending ? options.mending->surveys[pool->index] : as_built->own_survey;
     if (!survey)

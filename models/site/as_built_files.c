@@ -39,8 +39,7 @@ static bool read_options(Document *document, cJSON *node, SiteFileOptions *optio
     return true;
 }
 
-static bool read_file(Document *document, cJSON *node, const char *pool_name, CableMap *map) {
-    SiteFileOptions options = {.pool = pool_name};
+static bool read_file(Document *document, cJSON *node, SiteFileOptions options, CableMap *map) {
     Error error;
     if (cJSON_IsObject(node) && !read_options(document, node, &options))
         return false;
@@ -52,11 +51,11 @@ static bool read_file(Document *document, cJSON *node, const char *pool_name, Ca
            document_reject(document, path, "%s", error.text);
 }
 
-static bool read_files(Document *document, cJSON *node, const char *pool_name, CableMap *map) {
+static bool read_files(Document *document, cJSON *node, SiteFileOptions options, CableMap *map) {
     if (!cJSON_IsArray(node))
-        return read_file(document, node, pool_name, map);
+        return read_file(document, node, options, map);
     for (cJSON *item = node->child; item; item = item->next)
-        if (!read_file(document, item, pool_name, map))
+        if (!read_file(document, item, options, map))
             return false;
     return node->child || document_reject(document, node, "the list is empty\nname a file, or remove the key");
 }
@@ -79,12 +78,15 @@ static bool check_maps(Document *document, const AsBuiltSpec *spec, const CableM
                            "hosts' cables too");
 }
 
-Survey *as_built_files_survey(Document *document, const AsBuiltSpec *spec, const char *pool_name, const Pool *pool,
+Survey *as_built_files_survey(Document *document, const AsBuiltSpec *spec, const Cluster *cluster, const Pool *pool,
                               const Wiring *design) {
+    /* One file may hold the cables of every pool. */
+    const SiteFileOptions options = {.pool = cluster->pools.count > 1 ? pool->name : NULL,
+                                     .site_ports = (size_t)cluster->gpus * design->spec.planes};
     CableMap built = {.is_outline = false}, planned = {.is_outline = false};
     const CableMap *plan = spec->built && spec->planned ? &planned : NULL;
-    const bool good = read_files(document, spec->built ? spec->built : spec->planned, pool_name, &built) &&
-                      (!plan || read_files(document, spec->planned, pool_name, &planned)) &&
+    const bool good = read_files(document, spec->built ? spec->built : spec->planned, options, &built) &&
+                      (!plan || read_files(document, spec->planned, options, &planned)) &&
                       check_maps(document, spec, &built, plan);
     Survey *survey = good ? survey_create(&built, plan, pool, design) : NULL;
     cable_map_destroy(&built);

@@ -10,6 +10,7 @@
 /* They only stop input that has no end. */
 #define MOST_LINES 1e9
 #define MOST_BYTES 1e11
+#define GIGABYTE 1e9
 
 enum { WINDOW_BYTES = TEXT_PIECE_BYTES + 1 }; /* the byte after a piece says whether its line goes on */
 
@@ -29,7 +30,7 @@ struct TextStream {
     gzFile file;
     Decoder *decoder;  /* NULL unless the file begins with the mark of UTF-16 */
     size_t start, end; /* of the text in the window that is still to be given out */
-    double lines, bytes;
+    double lines, bytes, most_lines, most_bytes;
     bool is_drained, has_failed, in_line;
     char covered;  /* the byte at `start`, if the last piece's NUL stands in its place */
     bool after_cr; /* so a line feed that comes next belongs to the same line end */
@@ -94,9 +95,9 @@ static bool check_block(const TextStream *stream, const char *block, size_t leng
     if (memchr(block, '\0', length) || (stream->decoder && stream->decoder->is_broken))
         return error_set(error, "%s is not UTF-8 text; it may be UTF-16 or a workbook\nsave it as UTF-8 text or CSV",
                          stream->path);
-    return (stream->lines <= MOST_LINES && stream->bytes <= MOST_BYTES) ||
-           error_set(error, "%s is past the limit of %s lines or 100 GB of text\ngive a part of it", stream->path,
-                     label_count(MOST_LINES).text);
+    return (stream->lines <= stream->most_lines && stream->bytes <= stream->most_bytes) ||
+           error_set(error, "%s is past the limit of %s lines or %.3g GB of text\ngive a part of it", stream->path,
+                     label_count(stream->most_lines).text, stream->most_bytes / GIGABYTE);
 }
 
 /* Moves the unread text to the front of the window, and fills the rest. A failure leaves the window empty. */
@@ -112,9 +113,15 @@ static void refill(TextStream *stream) {
     stream->window[stream->end] = '\0';
 }
 
+void text_stream_limit(TextStream *stream, double most_lines, double most_bytes) {
+    stream->most_lines = most_lines;
+    stream->most_bytes = most_bytes;
+}
+
 TextStream *text_stream_open(const char *path) {
     TextStream *stream = NEW(TextStream, 1);
     stream->path = path;
+    text_stream_limit(stream, MOST_LINES, MOST_BYTES);
     stream->file = gzopen(path, "rb");
     if (stream->file) {
         stream->decoder = decoder_for(stream->file);

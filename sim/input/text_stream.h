@@ -20,6 +20,8 @@ typedef struct {
 
 /* Never NULL: a file that cannot be read gives no pieces, and closing it gives the error. `path` must outlive it. */
 TextStream *text_stream_open(const char *path);
+/* Replaces the usual limits, of a billion lines and 100 GB. They are checked once in each TEXT_PIECE_BYTES. */
+void text_stream_limit(TextStream *stream, double most_lines, double most_bytes);
 /* False if the pieces stopped because of an error, and not at the end of the file. */
 bool text_stream_close(TextStream *stream, Error *error);
 /* Copies the lines of the first megabyte, to tell the file's form by. Call it before the first piece, which it does not

@@ -6,10 +6,7 @@
 
 #define NO_BREAK_SPACE "\u00a0"
 
-enum {
-    LONGEST_DEVICE_NAME = 200,
-    MOST_SITE_ITEMS = 1 << 24, /* devices or cables in a map */
-};
+enum { LONGEST_DEVICE_NAME = 200 };
 
 typedef struct {
     TextStream *stream;

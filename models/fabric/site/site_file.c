@@ -5,6 +5,16 @@
 
 enum { LONGEST_LINE_BYTES = 64 << 20, LONGEST_TEXT_BYTES = 1 << 29 };
 
+/* The limits follow the site, so that refusing a file costs a few times what reading a true one would. A GPU's port
+ * needs a cable in each of three tiers, and ibnetdiscover lists each cable from both ends. */
+enum { ITEMS_PER_PORT = 8, FEWEST_ITEMS = 1 << 20, MOST_ITEMS = 1 << 24, LINES_PER_ITEM = 8, BYTES_PER_ITEM = 512 };
+
+/* Of devices, and of cables. */
+static size_t most_items(const SiteFileOptions *options) {
+    const size_t items = ITEMS_PER_PORT * options->site_ports;
+    return items < FEWEST_ITEMS ? FEWEST_ITEMS : items > MOST_ITEMS ? MOST_ITEMS : items;
+}
+
 static const SiteFormat *const formats[] = {&ibnetdiscover_format, &slurm_conf_format, &dot_format, &cable_sheet_format,
                                             &slurm_yaml_format};
 
@@ -67,9 +77,11 @@ bool site_reader_check_name(SiteReader *reader, const char *name) {
 }
 
 static bool check_room(SiteReader *reader) {
-    return (reader->map->devices.count < MOST_SITE_ITEMS && reader->listed < MOST_SITE_ITEMS) ||
-           error_set(reader->error, "there are more than %s devices or cables\ngive a part of the fabric",
-                     label_count(MOST_SITE_ITEMS).text);
+    const size_t most = most_items(reader->options);
+    return (reader->map->devices.count < most && reader->listed < most) ||
+           error_set(reader->error, "there are more than %s devices or cables, the limit for a site of this size\n"
+                     "check the file and the scenario's racks, or give a part of the fabric",
+                     label_count((double)most).text);
 }
 
 uint32_t site_reader_device(SiteReader *reader, const char *name, DeviceKind kind, KindEvidence evidence) {
@@ -129,6 +141,8 @@ bool site_file_read(const char *path, const SiteFileOptions *options, CableMap *
     Error cause;
     SiteReader reader = {
         .stream = text_stream_open(path), .preview = &preview, .options = options, .map = map, .error = &cause};
+    const double items = (double)most_items(options);
+    text_stream_limit(reader.stream, LINES_PER_ITEM * items, BYTES_PER_ITEM * items);
     text_stream_preview(reader.stream, &arena, &preview);
     const bool good = read_any_format(&reader);
     if (!good)

@@ -9,12 +9,13 @@
 typedef enum { END_DEVICE, END_PORT, END_TYPE, END_RACK, END_COLUMNS } EndColumn;
 typedef enum { CABLE_RATE, CABLE_LENGTH, CABLE_LENGTH_UNIT, CABLE_STATUS, CABLE_PROTOCOL, CABLE_COLUMNS } CableColumn;
 
-/* Any member may be NULL. */
+/* Any member may be NULL or 0. */
 typedef struct {
     /* The headings of a sheet's columns, in place of the usual ones. */
     const char *end_headings[2][END_COLUMNS], *cable_headings[CABLE_COLUMNS];
     const char *pool;     /* whose rows to take, if a sheet from `rackcast cables` has several pools */
     const char *topology; /* which to take from topology.yaml; by default its tree and its blocks */
+    size_t site_ports;    /* the GPUs' ports in the scenario's site. A larger site may have larger files */
 } SiteFileOptions;
 
 /* Adds the file to the map. After a failure the map may hold a part of it. */
