@@ -1,5 +1,6 @@
 #include "analysis/audit/findings.h"
 #include "analysis/variants/variants_folder.h"
+#include "models/cluster/site_names.h"
 
 #include <string.h>
 #include <strings.h>
@@ -80,11 +81,24 @@ static Label show_plug(const char *device, const char *port) {
                         port);
 }
 
-/* A switch that the files do not name is easier to find by one of its cables. */
+/* " (the switch after leaf-b2)". rackcast counts from 0 and most sites from 1, so its own name alone would mislead. */
+static Label describe_neighbour(Subject subject) {
+    const Part part = as_built_part(subject.survey, subject.pool, subject.flaw);
+    const uint32_t in_plane = subject.pool->parts[part.kind].per_parent, place = part.index % in_plane;
+    if (site_names_of(subject.pool, part.kind, part.index))
+        return (Label){.text = {0}};
+    const char *before = place ? site_names_of(subject.pool, part.kind, part.index - 1) : NULL;
+    const char *after = place + 1 < in_plane ? site_names_of(subject.pool, part.kind, part.index + 1) : NULL;
+    return before  ? label_format(" (the switch after %s)", before)
+           : after ? label_format(" (the switch before %s)", after)
+                   : (Label){.text = {0}};
+}
+
+/* A switch that the files do not name is easier to find by its neighbour, and by one of its cables. */
 static Label describe_switch(Subject subject, const char *name) {
-    const Label task = label_format("Bring up %s, with its %s", name,
-                                    label_plural((double)subject.repair->flaws.count - 1, "cable").text);
     const bool is_nameless = !*subject.flaw->wanted[0].device;
+    const Label task = label_format("Bring up %s%s, with its %s", name, is_nameless ? describe_neighbour(subject).text : "",
+                                    label_plural((double)subject.repair->flaws.count - 1, "cable").text);
     LIST_EACH (index, subject.repair->flaws) {
         const Plug below = subject.survey->flaws.items[*index].wanted[0];
         if (is_nameless && *below.device)

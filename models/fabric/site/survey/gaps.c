@@ -61,13 +61,20 @@ const char *gaps_adapter_name(const Layout *layout, uint32_t slot) {
     return port_name(layout, layout->first_adapters[slot % each]);
 }
 
-/* Where a tray's cable should go on its leaf. A wiring that was made for the map has no leaf for a tray without a seat.
- */
+/* Several rows show how many hosts a leaf is meant to have. A single one does not, and may have the design's. */
+static bool has_room_for_all(const Layout *layout) {
+    const Wiring *design = layout->design;
+    return layout->rows == 1 &&
+           design->racks * design->rack_trays * (layout->lanes / layout->columns) <= design->spec.leaf_downlinks;
+}
+
+/* Where a tray's cable should go on its leaf. A wiring that was made for the map may have no leaf for a tray without a
+ * seat. */
 static Plug wanted_socket(const Layout *layout, uint32_t position, uint32_t leaf) {
     const Topology *topology = &layout->wiring.topology;
     const uint32_t seat = layout->seat_of_tray ? layout->seat_of_tray[position / layout->wiring.rails] : NO_INDEX;
     if (seat == NO_INDEX && !layout->is_design)
-        return (Plug){.device = "a new leaf", .port = ""};
+        return (Plug){.device = has_room_for_all(layout) ? device_name(layout, layout->switches[TIER_LEAF][leaf]) : "a new leaf", .port = ""};
     const bool is_in_row =
         seat != NO_INDEX && seat / layout->row_seats == topology->leaf_of_gpu[position] / layout->columns;
     const uint32_t place = is_in_row ? seat % layout->row_seats : topology->port_of_gpu[position];

@@ -129,14 +129,68 @@ static uint32_t find_common_names(Layout *layout, uint32_t plane, bool *is_commo
     return count;
 }
 
+/* The leaf, first by name, that has an adapter of this name in the plane. */
+static const char *first_leaf_of(const Layout *layout, uint32_t plane, uint32_t port) {
+    EACH_OF_TIER (leaf, layout, TIER_LEAF) {
+        Vote name = {0};
+        EACH_CABLE (cable, layout, *leaf)
+            if (layout_far_place(layout, *cable, *leaf)->tier == TIER_HOST)
+                vote_for(&name, layout->runs[*cable].ports[0]);
+        if (layout->places[*leaf].plane == plane && vote_winner(name) == port)
+            return layout->map->devices.items[*leaf].name;
+    }
+    return "";
+}
+
+/* Takes the numbers that end the names for their lanes, if they rise and show that a lane before the last is absent.
+ * "leaf1", "leaf2" and "leaf4" are the lanes 0, 1 and 3. So are "mlx5_0", "mlx5_1" and "mlx5_3". */
+static bool read_lanes(const Layout *layout, const char *const *names, uint32_t count, uint32_t *lanes) {
+    for (uint32_t at = 0; at < count; at++) {
+        lanes[at] = uplinks_port_number(names[at]).number;
+        if (lanes[at] == NO_INDEX || (at && lanes[at] <= lanes[at - 1]))
+            return false;
+    }
+    const uint32_t highest = lanes[count - 1];
+    uint32_t first = lanes[0];
+    if (highest - first >= layout->lanes)
+        return false;
+    if (text_starts_with(names[0], "mlx5_")) /* the driver counts from 0 */
+        first = highest < layout->lanes ? 0 : first;
+    else if (highest % layout->lanes == 0 && highest) /* it ends a set that is counted from 1 */
+        first = highest - layout->lanes + 1;
+    for (uint32_t at = 0; at < count; at++)
+        lanes[at] -= first;
+    return lanes[count - 1] >= count;
+}
+
+/* Where no host has a lane, a gap in the numbers of the leaves or of the adapters may say which it is. NULL if not. */
+static const uint32_t *lanes_around_gaps(Layout *layout, uint32_t plane, const uint32_t *ports, uint32_t count) {
+    const char **leaves = LAYOUT_NEW(layout, const char *, count), **adapters = LAYOUT_NEW(layout, const char *, count);
+    uint32_t *lanes = LAYOUT_NEW(layout, uint32_t, count);
+    for (uint32_t at = 0; at < count; at++) {
+        leaves[at] = first_leaf_of(layout, plane, ports[at]);
+        adapters[at] = layout->port_names[ports[at]];
+    }
+    return read_lanes(layout, leaves, count, lanes) || read_lanes(layout, adapters, count, lanes) ? lanes : NULL;
+}
+
 /* Where most hosts lack a cable, few are whole. But if a plane has just as many common names as lanes, their order
  * settles it. It also serves where a lane is absent throughout, and no host is whole. */
 static void vote_by_names(Layout *layout, uint32_t plane, Vote *votes) {
     bool *is_common = LAYOUT_NEW(layout, bool, layout->port_count);
     const uint32_t common = find_common_names(layout, plane, is_common);
-    for (uint32_t port = 0, lane = 0; common <= layout->lanes && port < layout->port_count; lane += is_common[port++])
-        if (is_common[port] && (common == layout->lanes || !votes[port].is_cast))
-            votes[port] = (Vote){.value = plane * layout->lanes + lane, .lead = 1, .is_cast = true};
+    if (!common || common > layout->lanes)
+        return;
+    uint32_t *ports = LAYOUT_NEW(layout, uint32_t, common);
+    for (uint32_t port = 0, at = 0; port < layout->port_count; port++)
+        if (is_common[port])
+            ports[at++] = port;
+    const bool lacks_a_lane = common < layout->lanes && usual_adapters(layout, plane, layout->lanes) <= common;
+    const uint32_t *lanes = lacks_a_lane ? lanes_around_gaps(layout, plane, ports, common) : NULL;
+    for (uint32_t at = 0; at < common; at++)
+        if (lanes || common == layout->lanes || !votes[ports[at]].is_cast)
+            votes[ports[at]] =
+                (Vote){.value = plane * layout->lanes + (lanes ? lanes[at] : at), .lead = 1, .is_cast = true};
 }
 
 static void vote_by_whole_hosts(const Layout *layout, uint32_t plane, Vote *votes, Vote *leaf_votes) {

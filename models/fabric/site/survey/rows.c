@@ -6,6 +6,8 @@
 #include "models/fabric/site/survey/layout.h"
 #include "models/fabric/site/survey/seats.h"
 
+#include <string.h>
+
 #define ORDERLY_SHARE 0.75
 
 /* The number of leaves in one plane that most whole hosts reach. */
@@ -29,12 +31,36 @@ static uint32_t count_columns(Layout *layout) {
     return layout->lanes % usual ? 1 : usual;
 }
 
-static uint32_t column_of_leaf(const Layout *layout, uint32_t leaf) {
+/* The column that most of the leaf's cables are for. A tie, as between two hosts, goes to the one that its name implies.
+ */
+static uint32_t column_of_leaf(const Layout *layout, uint32_t leaf, uint32_t by_name) {
+    const uint32_t column_lanes = layout->lanes / layout->columns;
     Vote column = {0};
     EACH_CABLE (cable, layout, leaf)
         if (layout->runs[*cable].lane != NO_INDEX)
-            vote_for(&column, layout->runs[*cable].lane / (layout->lanes / layout->columns));
-    return vote_winner(column);
+            vote_for(&column, layout->runs[*cable].lane / column_lanes);
+    uint32_t for_winner = 0, for_name = 0;
+    EACH_CABLE (cable, layout, leaf)
+        if (layout->runs[*cable].lane != NO_INDEX) {
+            for_winner += layout->runs[*cable].lane / column_lanes == column.value;
+            for_name += layout->runs[*cable].lane / column_lanes == by_name;
+        }
+    return for_name && for_name >= for_winner ? by_name : vote_winner(column);
+}
+
+/* Each leaf's place by name among those of its group and plane; NO_INDEX unless there is one for each column. */
+static uint32_t *columns_by_name(Layout *layout, const uint32_t *groups) {
+    uint32_t *columns = layout_blanks(layout, layout->devices), *sizes = LAYOUT_NEW(layout, uint32_t, layout->devices);
+    for (uint32_t plane = 0; plane < layout->design->spec.planes; plane++) {
+        memset(sizes, 0, layout->devices * sizeof *sizes);
+        EACH_OF_TIER (leaf, layout, TIER_LEAF)
+            if (layout->places[*leaf].plane == plane)
+                columns[*leaf] = sizes[groups[*leaf]]++;
+        EACH_OF_TIER (leaf, layout, TIER_LEAF)
+            if (layout->places[*leaf].plane == plane && sizes[groups[*leaf]] != layout->columns)
+                columns[*leaf] = NO_INDEX;
+    }
+    return columns;
 }
 
 /* The leaves that have their numbers, plane by plane within each number. */
@@ -75,8 +101,9 @@ static void number_leaves_with_hosts(Layout *layout, const uint32_t *groups, Hol
             add_row(layout, holders);
         }
     }
+    const uint32_t *by_name = columns_by_name(layout, groups);
     EACH_OF_TIER (leaf, layout, TIER_LEAF) {
-        const uint32_t row = row_of_group[groups[*leaf]], column = column_of_leaf(layout, *leaf);
+        const uint32_t row = row_of_group[groups[*leaf]], column = column_of_leaf(layout, *leaf, by_name[*leaf]);
         layout->places[*leaf].number = NO_INDEX;
         if (row != NO_INDEX && column != NO_INDEX)
             claim(layout, holders, *leaf, row * layout->columns + column);
