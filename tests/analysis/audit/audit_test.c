@@ -40,6 +40,14 @@ TEST(planted_flaws_are_found_against_the_design_and_against_a_plan) {
     shell_destroy(&shell);
 }
 
+TEST(all_shows_every_finding) {
+    Shell shell = shell_create();
+    built_site_export(&shell, SITE);
+    built_site_rename(&shell, "/,rack0.tray[0-9]+.gpu1.port0,/d", "built.csv");
+    EXPECT(text_equal(shell_run(&shell, "rackcast " AUDIT " --all | grep -cE '^(- | +[0-9].*)Connect'").out, "18\n"));
+    shell_destroy(&shell);
+}
+
 TEST(what_the_plan_leaves_out_is_no_finding) {
     Shell shell = shell_create();
     built_site_export(&shell, SITE);
