@@ -97,8 +97,9 @@ static Label describe_neighbour(Subject subject) {
 /* A switch that the files do not name is easier to find by its neighbour, and by one of its cables. */
 static Label describe_switch(Subject subject, const char *name) {
     const bool is_nameless = !*subject.flaw->wanted[0].device;
-    const Label task = label_format("Bring up %s%s, with its %s", name, is_nameless ? describe_neighbour(subject).text : "",
-                                    label_plural((double)subject.repair->flaws.count - 1, "cable").text);
+    const Label task =
+        label_format("Bring up %s%s, with its %s", name, is_nameless ? describe_neighbour(subject).text : "",
+                     label_plural((double)subject.repair->flaws.count - 1, "cable").text);
     LIST_EACH (index, subject.repair->flaws) {
         const Plug below = subject.survey->flaws.items[*index].wanted[0];
         if (is_nameless && *below.device)

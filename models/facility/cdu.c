@@ -45,8 +45,7 @@ LoopDesign cdu_design(LoopSetup setup) {
     LoopDesign design = {.setup = setup,
                          .heat_j_m3_k = coolant_j_m3_k(setup.coolant, mean_c),
                          .water_j_m3_k = coolant_j_m3_k(setup.water, RATED_MEAN_C)};
-    const double rated_m3_s = setup.rack_heat_w /
-                              coolant_j_m3_k(setup.pg25, (platform->max_supply_c + return_c) / 2) /
+    const double rated_m3_s = setup.rack_heat_w / coolant_j_m3_k(setup.pg25, (platform->max_supply_c + return_c) / 2) /
                               (return_c - platform->max_supply_c);
     design.rack_flow_m3_s = setup.rack_heat_w / design.heat_j_m3_k / (return_c - supply_c);
     design.rack_drop_pa =

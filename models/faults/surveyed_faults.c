@@ -35,7 +35,7 @@ static void on_start(void *owner, uint32_t pool) {
             faults_submit(surveyed->faults, (Action){.kind = impairment->share > 0 ? FAULT_LINK_DEGRADED : FAULT_DOWN,
                                                      .part = impairment->part,
                                                      .share = impairment->share,
- .cause = CAUSE_CABLING,
+                                                     .cause = CAUSE_CABLING,
                                                      .duration_s = duration_s(surveyed, as_built, impairment)});
 }
 

@@ -192,8 +192,7 @@ bool as_built_read(Document *document, const Cluster *cluster, Fabric *fabric, c
     if (!design->racks)
         return true;
     if (!options.mending)
-        as_built->own_survey =
-            as_built_files_survey(document, &spec, cluster, pool, design);
+        as_built->own_survey = as_built_files_survey(document, &spec, cluster, pool, design);
     const Survey *survey = as_built->survey =
         options.mending ? options.mending->surveys[pool->index] : as_built->own_survey;
     if (!survey)

@@ -79,7 +79,8 @@ bool site_reader_check_name(SiteReader *reader, const char *name) {
 static bool check_room(SiteReader *reader) {
     const size_t most = most_items(reader->options);
     return (reader->map->devices.count < most && reader->listed < most) ||
-           error_set(reader->error, "there are more than %s devices or cables, the limit for a site of this size\n"
+           error_set(reader->error,
+                     "there are more than %s devices or cables, the limit for a site of this size\n"
                      "check the file and the scenario's racks, or give a part of the fabric",
                      label_count((double)most).text);
 }

@@ -69,7 +69,7 @@ TEST(a_flaw_is_put_down_to_the_cabling_and_not_to_a_script) {
     shell_run(&shell, "grep -v ,rack1/tray2/gpu3/port0, design.csv > built.csv");
     cJSON *summary = built_site_json(&shell, BUILT);
     EXPECT_EQUAL(json_number(summary, "causes.cabling.lost_gpu_s"), 128 * 3600); /* the job never starts */
-    EXPECT(!json_find(summary, "causes.scripted"));
+    EXPECT_EQUAL(json_number(summary, "causes.scripted.count"), 0);
     cJSON_Delete(summary);
     shell_destroy(&shell);
 }

@@ -167,7 +167,8 @@ TEST(lldp_fails_the_cables_that_are_crossed_until_they_are_mended) {
 }
 
 TEST(an_endless_sheet_is_refused_at_the_limit_for_its_site) {
-    static const char endless[] = "(head -1 built.csv; yes %s) | rackcast check site.json --set fabric.as_built=/dev/stdin";
+    static const char endless[] =
+        "(head -1 built.csv; yes %s) | rackcast check site.json --set fabric.as_built=/dev/stdin";
     Shell shell = build("");
     EXPECT_CONTAINS(shell_run(&shell, endless, "n1,a,leaf,1").err, "line 1048578: there are more than 1,048,576");
     EXPECT_CONTAINS(shell_run(&shell, endless, ",").err, "past the limit of 8,388,608 lines");

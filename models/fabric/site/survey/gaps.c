@@ -74,7 +74,9 @@ static Plug wanted_socket(const Layout *layout, uint32_t position, uint32_t leaf
     const Topology *topology = &layout->wiring.topology;
     const uint32_t seat = layout->seat_of_tray ? layout->seat_of_tray[position / layout->wiring.rails] : NO_INDEX;
     if (seat == NO_INDEX && !layout->is_design)
-        return (Plug){.device = has_room_for_all(layout) ? device_name(layout, layout->switches[TIER_LEAF][leaf]) : "a new leaf", .port = ""};
+        return (Plug){.device = has_room_for_all(layout) ? device_name(layout, layout->switches[TIER_LEAF][leaf])
+                                                         : "a new leaf",
+                      .port = ""};
     const bool is_in_row =
         seat != NO_INDEX && seat / layout->row_seats == topology->leaf_of_gpu[position] / layout->columns;
     const uint32_t place = is_in_row ? seat % layout->row_seats : topology->port_of_gpu[position];

@@ -31,7 +31,8 @@ static uint32_t count_columns(Layout *layout) {
     return layout->lanes % usual ? 1 : usual;
 }
 
-/* The column that most of the leaf's cables are for. A tie, as between two hosts, goes to the one that its name implies.
+/* The column that most of the leaf's cables are for. A tie, as between two hosts, goes to the one that its name
+ * implies.
  */
 static uint32_t column_of_leaf(const Layout *layout, uint32_t leaf, uint32_t by_name) {
     const uint32_t column_lanes = layout->lanes / layout->columns;

@@ -34,7 +34,8 @@ static CableMap exported(const char *scenario, const char *options) {
     shell_run(&shell, "rackcast cables s.json %s | gzip >out", options);
     CableMap map = {0};
     Error error;
-    EXPECT_THAT(site_file_read(label_format("%s/out", shell.folder).text, &(SiteFileOptions){0}, &map, &error), "%s", error.text);
+    EXPECT_THAT(site_file_read(label_format("%s/out", shell.folder).text, &(SiteFileOptions){0}, &map, &error), "%s",
+                error.text);
     shell_destroy(&shell);
     return map;
 }
