@@ -1,5 +1,6 @@
 /* The room's life: opening and closing it, saving its state, and beginning a round. */
 #include "sim/base/files.h"
+#include "sim/base/new_folder.h"
 #include "sim/engine/random.h"
 #include "sim/input/input_file.h"
 #include "teaching/classroom/classroom_state.h"
@@ -174,11 +175,12 @@ static Classroom *enter_folder(const char *folder, Error *error) {
 
 /* The folder holds the links and the answers, so it is its owner's alone. */
 Classroom *classroom_create(const char *folder, LoadedDrill loaded, Error *error) {
-    Classroom *room =
-        files_make_folder(folder, error) &&
-                (files_is_empty_folder(folder) || error_set(error, "%s is not empty\nname a new folder", folder))
-            ? enter_folder(folder, error)
-            : NULL;
+    Classroom *room = files_make_folder(folder, error) &&
+                              (new_folder_is_free(folder, RECORD_NAME) ||
+                               error_set(error, "%s is not empty\nname a new folder", folder)) &&
+                              new_folder_begin(folder, RECORD_NAME, error)
+                          ? enter_folder(folder, error)
+                          : NULL;
     if (!room) {
         loading_close(&loaded);
         return NULL;
@@ -187,10 +189,12 @@ Classroom *classroom_create(const char *folder, LoadedDrill loaded, Error *error
     room->instructor = new_token();
     room->join = new_token();
     room->state.speed = 1;
-    if (room_begin_round(room, loaded, 0, error))
-        return room;
-    classroom_close(room);
-    return NULL;
+    if (!room_begin_round(room, loaded, 0, error)) {
+        classroom_close(room);
+        return NULL;
+    }
+    new_folder_end(folder, RECORD_NAME);
+    return room;
 }
 
 /* Before any world is open again, a move or a removal must know which have handed over. */

@@ -4,6 +4,7 @@
 #include "analysis/results/folder.h"
 #include "models/world/version.h"
 #include "sim/base/files.h"
+#include "sim/base/new_folder.h"
 #include "sim/input/input_file.h"
 
 #include <errno.h>
@@ -81,15 +82,18 @@ bool saved_create(Saved *saved, const char *path, const char *scenario, bool any
     saved->scenario = arena_format(&saved->arena, "%s", scenario);
     if (!files_make_folder(path, error))
         return false;
-    if (!anywhere && !files_is_empty_folder(path))
+    if (!anywhere && !new_folder_is_free(path, LOG_NAME))
         return error_set(error, "%s is not empty\n%s", path,
                          saved_exists(path)
                              ? label_format("\"rackcast drill %s\" goes on with the drill in it", path).text
                              : "name a new folder");
     const Label header = label_format("{\"format\":%d,\"rackcast\":\"" RACKCAST_VERSION "\"}\n", SAVED_DRILL_FORMAT);
-    return files_write(file_in(&saved->arena, path, "scenario.json"), scenario, error) &&
-           files_write(file_in(&saved->arena, path, LOG_NAME), header.text, error) && open_log(saved, error) &&
-           files_sync_folder(path, error);
+    if ((!anywhere && !new_folder_begin(path, LOG_NAME, error)) ||
+        !files_write(file_in(&saved->arena, path, "scenario.json"), scenario, error) ||
+        !files_write(file_in(&saved->arena, path, LOG_NAME), header.text, error))
+        return false;
+    new_folder_end(path, LOG_NAME);
+    return open_log(saved, error) && files_sync_folder(path, error);
 }
 
 static bool read_move(Saved *saved, const cJSON *line) {

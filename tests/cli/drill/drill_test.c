@@ -1,3 +1,4 @@
+#include "teaching/classroom/classroom.h"
 #include "tests/support/expect.h"
 #include "tests/support/shell.h"
 
@@ -50,6 +51,34 @@ LONG_TEST(a_saved_drill_shows_its_transcript_and_says_if_the_replay_differs) {
                     "Score: 0 of");
     EXPECT_CONTAINS(shell_run(&shell, "rackcast drill fork --json").out, "\"replay_identical\":\ttrue");
     EXPECT_CONTAINS(shell_run(&shell, "rackcast drill d --json").out, "\"score\":\t100");
+    shell_destroy(&shell);
+}
+
+/* A limit on the size of files stops each creation after its first steps. The drill's next would be its scenario. */
+TEST(a_folder_whose_creation_was_cut_short_can_be_named_again) {
+    Shell shell = shell_create();
+    EXPECT(shell_run(&shell, "ulimit -f 0; rackcast drill leak --solution --out d").status != 0);
+    EXPECT(shell_run(&shell, "ulimit -f 0; timeout 20 rackcast drill leak --serve --port 0 --out c").status != 0);
+    EXPECT_EQUAL(shell_run(&shell, "echo {} >d/scenario.json && test -d c/round-1").status, 0);
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast drill leak --solution --out d").out, "Score: 100");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast drill leak --solution --out d").err, "not empty");
+    EXPECT_CONTAINS(shell_run(&shell, "rm d/actions.jsonl; rackcast drill leak --solution --out d").err, "not empty");
+    Error error;
+    Classroom *room = classroom_create(label_format("%s/c", shell.folder).text,
+                                       loading_open(&(StudyRequest){.path = "leak"}, 1), &error);
+    EXPECT(room != NULL);
+    if (room)
+        classroom_close(room);
+    shell_destroy(&shell);
+}
+
+TEST(to_name_and_drain_the_drills_own_fault_but_leave_the_job_dead_fails) {
+    Shell shell = shell_create();
+    shell_run(&shell,
+              "rackcast drill gpu-off-bus --solution | sed -n 's/^[^ ]* *[$] \\(diagnose\\|drain\\)/\\1/p' >moves.txt");
+    const char *debrief = shell_run(&shell, "rackcast drill gpu-off-bus --script moves.txt").out;
+    EXPECT_CONTAINS(debrief, "Neglected");
+    EXPECT_CONTAINS(debrief, "Score: 45 of");
     shell_destroy(&shell);
 }
 
