@@ -177,6 +177,10 @@ FaultId faults_submit(Faults *faults, Action action) {
     return begin(faults, action, "fault");
 }
 
+FaultId faults_inherit(Faults *faults, Action action) {
+    return begin(faults, action, "fault");
+}
+
 /* Taking a part out is no further fault of the cause behind it. */
 static FaultId take_out(Faults *faults, Part part, Cause cause, const char *event) {
     faults->drains[cause]++;

@@ -51,6 +51,8 @@ Faults *faults_create(Cluster *cluster, Queue *queue, const Journal *journal, ui
 void faults_destroy(Faults *faults);
 
 FaultId faults_submit(Faults *faults, Action action);
+/* The same for one that struck before the run, and so is not counted among the run's. */
+FaultId faults_inherit(Faults *faults, Action action);
 /* Starts a fault that nobody knows of. It is not logged, counted or given out as new, and lasts until it is cleared. */
 FaultId faults_plant(Faults *faults, Action action);
 /* Like `faults_plant`, but puts a side condition on one GPU or piece of equipment. */

@@ -36,6 +36,10 @@ const Param random_params[] = {
      FLAG(RandomFaults, catalog),
      .fallback = "false",
      .help = "Whether the catalog gives what is not listed here"},
+    {.key = "open_repairs",
+     FLAG(RandomFaults, open_repairs),
+     .absent = "true in a scenario with an sla, unless the site is new: it has infant, or brings all its racks up",
+     .help = "Whether the run starts with the repairs that a site in service has open, or with nothing broken"},
     {.key = "infant",
      NESTED(PARAM_SECTION, RandomFaults, infant, infant_params),
      .absent = "none: the fleet is mature",
@@ -113,14 +117,19 @@ static Action draw_in_wiring(const RandomFaults *random, Process *process) {
     return action;
 }
 
+bool random_faults_draw(const RandomFaults *random, Process *process, Action *action) {
+    *action = follows_wiring(process) ? draw_in_wiring(random, process) : domain_draw(random, process);
+    return action->part.index != NO_INDEX && !cluster_is_down(random->setup.cluster, action->part) &&
+           !is_withheld(random, action->part);
+}
+
 static void on_fault(void *owner, uint32_t index) {
     RandomFaults *random = owner;
     Process *process = &random->processes.items[index];
     if (follows_wiring(process) && process->wiring != random->wirings[process->owner.pool])
         return;
-    const Action action = follows_wiring(process) ? draw_in_wiring(random, process) : domain_draw(random, process);
-    if (action.part.index != NO_INDEX && !cluster_is_down(random->setup.cluster, action.part) &&
-        !is_withheld(random, action.part))
+    Action action;
+    if (random_faults_draw(random, process, &action))
         faults_submit(random->setup.faults, action);
     const TimeNs next = next_time(random, process, queue_now(random->setup.queue));
     if (next != TIME_NEVER)
@@ -177,18 +186,18 @@ static void start_process(RandomFaults *random, Process process, uint64_t key) {
     LIST_PUSH(random->processes, process);
 }
 
+static bool is_wired(const RandomFaults *random, Part owner) {
+    return part_is_facility(owner.kind) ||
+           parts_wired(cluster_pool(random->setup.cluster, owner.pool), &random->setup.fabrics[owner.pool]->wiring,
+                       owner.kind, owner.index);
+}
+
 /* Once a pool has been wired anew, the processes that do not follow the wiring are running already. */
-static void add_process(RandomFaults *random, Process process, uint64_t key, double factor) {
-    const Part owner = process.owner;
-    const bool wired = part_is_facility(owner.kind) ||
-                       parts_wired(cluster_pool(random->setup.cluster, owner.pool),
-                                   &random->setup.fabrics[owner.pool]->wiring, owner.kind, owner.index);
-    process.rate_per_s *= is_tray_hardware(&process) ? factor : 1;
-    process.wiring = part_is_facility(owner.kind) ? 0 : random->wirings[owner.pool];
-    if (follows_wiring(&process) && !wired)
-        return;
+static void add_process(void *listener, Process process, uint64_t key) {
+    RandomFaults *random = listener;
+    process.wiring = part_is_facility(process.owner.kind) ? 0 : random->wirings[process.owner.pool];
     random->rated[process.cause] = true;
-    if (wired && domain_stops_jobs(random, &process))
+    if (is_wired(random, process.owner) && domain_stops_jobs(random, &process))
         count_stops(random, &process);
     if (!process.wiring)
         random->expected += expected_faults(random, &process);
@@ -196,43 +205,47 @@ static void add_process(RandomFaults *random, Process process, uint64_t key, dou
         start_process(random, process, key);
 }
 
-static void add_part(RandomFaults *random, Part part) {
+static void visit_part(RandomFaults *random, Part part, ProcessVisitor *visit, void *listener) {
     RandomStream key = {0};
     double factor = 1;
     for (Cause cause = 0; cause < CAUSES; cause++)
         for (int end = 0; end < 2 && random->spec.mtbf_s[cause] != 0 && cause_is_random(cause); end++) {
             Process process = {.owner = part, .cause = cause, .far_end = end};
             process.rate_per_s = domain_rate_per_s(random, &process);
-            if (process.rate_per_s > 0 && !key.state) {
+            if (!(process.rate_per_s > 0) || (follows_wiring(&process) && !is_wired(random, part)))
+                continue;
+            if (!key.state) {
                 key = random_stream(random->setup.seed, "faults", cluster_own_name(random->setup.cluster, part).text);
                 factor = part.kind == PART_TRAY ? tray_factor(random, part, key) : 1;
             }
-            if (process.rate_per_s > 0)
-                add_process(random, process, key.state, factor);
+            process.rate_per_s *= is_tray_hardware(&process) ? factor : 1;
+            visit(listener, process, key.state);
         }
 }
 
-static void add_pool(RandomFaults *random, const Pool *pool) {
+static void visit_pool(RandomFaults *random, const Pool *pool, ProcessVisitor *visit, void *listener) {
     static const PartKind owners[] = {PART_TRAY, PART_RACK, PART_LEAF, PART_SPINE, PART_CORE, PART_FIBRE};
-    random->stops[pool->index] = (StopRates){0};
     for (size_t i = 0; i < COUNT_OF(owners); i++)
         for (uint32_t index = 0; index < pool->parts[owners[i]].count; index++)
-            add_part(random, (Part){.pool = pool->index, .kind = owners[i], .index = index});
+            visit_part(random, (Part){.pool = pool->index, .kind = owners[i], .index = index}, visit, listener);
 }
 
 void random_faults_follow_fabric(RandomFaults *random, const Pool *pool) {
     random->wirings[pool->index]++;
-    if (random->expected > 0)
-        add_pool(random, pool);
+    if (random->expected == 0)
+        return;
+    random->stops[pool->index] = (StopRates){0};
+    visit_pool(random, pool, add_process, random);
 }
 
-static void add_parts(RandomFaults *random) {
+void random_faults_visit(RandomFaults *random, ProcessVisitor *visit, void *listener) {
     const Cluster *cluster = random->setup.cluster;
     LIST_EACH (pool, cluster->pools)
-        add_pool(random, pool);
+        visit_pool(random, pool, visit, listener);
     for (uint32_t index = 0; index < cluster->equipment.count; index++)
-        add_part(random,
-                 (Part){.pool = cluster->site.index, .kind = cluster->equipment.items[index].kind, .index = index});
+        visit_part(random,
+                   (Part){.pool = cluster->site.index, .kind = cluster->equipment.items[index].kind, .index = index},
+                   visit, listener);
 }
 
 static bool read_batch(RandomFaults *random, Document *document, cJSON *section) {
@@ -318,7 +331,8 @@ static bool read(RandomFaults *random, Document *document, cJSON *node) {
                                  (random->infant && !param_read(document, random->infant, infant_params, random)) ||
                                  (random->batches && !read_batches(random, document))))
         return false;
-    add_parts(random);
+    random->has_open_repairs_key = json_get(node, "open_repairs");
+    random_faults_visit(random, add_process, random);
     note_reliance(random, node);
     if (random->expected == 0)
         document_warn(document, node,

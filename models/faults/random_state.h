@@ -17,6 +17,7 @@ typedef struct {
 struct RandomFaults {
     Reliability spec; /* first, so that the parameter table can continue with the keys of `Reliability` */
     bool catalog;
+    bool open_repairs, has_open_repairs_key;
     double infant_factor, infant_fade_s;
     cJSON *infant, *batches;
     ScriptSetup setup;
@@ -28,6 +29,14 @@ struct RandomFaults {
     bool rated[CAUSES];      /* whether some part of the site can fail of it */
     LIST(Process) processes; /* those that strike within the run */
 };
+
+/* Told of one process of a part. `key` is that of the part's random streams. */
+typedef void ProcessVisitor(void *listener, Process process, uint64_t key);
+
+/* random_faults.c: every process of the site as it is wired now; and one fault of a process, which is false if it
+ * falls on a part that is down already or not in service. */
+void random_faults_visit(RandomFaults *random, ProcessVisitor *visit, void *listener);
+bool random_faults_draw(const RandomFaults *random, Process *process, Action *action);
 
 /* failure_domains.c: the rate of a cause in a part, which is 0 if the part cannot have it; and what one such fault
  * takes out. */

@@ -47,6 +47,7 @@ typedef struct {
     RandomStream stream;
     TimeNs opened;
     double work_s, retest_s;
+    double left_s; /* of a repair that began before the run, until it is under way; otherwise 0 */
     bool drained;
 } Ticket;
 
@@ -60,6 +61,9 @@ struct Repairs {
     const JobContext *context;
     Drains *drains;
     LIST(Ticket) tickets;
+    struct {
+        uint32_t first, end;
+    } inherited; /* the faults from before the run, which have their tickets already */
     Line for_crew, for_part[WORK_CLASSES];
     uint32_t stock[WORK_CLASSES], busy_crews;
     bool shift_awaited;
@@ -287,7 +291,9 @@ static void on_diagnosed(void *owner, uint32_t index) {
 static void start_over(Repairs *repairs, uint32_t index) {
     const RepairSpec *spec = repairs->spec;
     Ticket *ticket = &repairs->tickets.items[index];
-    const double repair_s = random_draw(&ticket->stream, &spec->work[ticket->class].repair);
+    const double repair_s =
+        ticket->left_s > 0 ? ticket->left_s : random_draw(&ticket->stream, &spec->work[ticket->class].repair);
+    ticket->left_s = 0;
     const double whole_s = fmax(repair_s, random_draw(&ticket->stream, &repairs->context->detect));
     RandomStream stream = {.state = hash_mix(ticket->stream.state, 1)};
     ticket->work_s = fmin(whole_s, random_draw(&stream, &spec->work[ticket->class].time));
@@ -308,7 +314,7 @@ WorkClass repair_class_of(const Cluster *cluster, const Action *action) {
     return find_holder(cluster, action->part, PART_TRAY, &(Part){0}) ? WORK_TRAY : WORK_SWITCH_TRAY;
 }
 
-void repairs_open(Repairs *repairs, FaultId fault, const Action *action) {
+static uint32_t add_ticket(Repairs *repairs, FaultId fault, const Action *action) {
     const JobContext *context = repairs->context;
     LIST_PUSH(repairs->tickets,
               (Ticket){.fault = fault,
@@ -317,9 +323,33 @@ void repairs_open(Repairs *repairs, FaultId fault, const Action *action) {
                        .stream = random_stream(hash_mix(context->seed, (uint64_t)now(repairs)), "repair",
                                                cluster_own_name(context->cluster, action->part).text),
                        .opened = now(repairs)});
+    return (uint32_t)repairs->tickets.count - 1;
+}
+
+static void order(Repairs *repairs, uint32_t index) {
     repairs->sums.begun++;
-    repairs->sums.drawn += is_drawn(repairs, &repairs->tickets.items[repairs->tickets.count - 1]);
-    start_over(repairs, (uint32_t)repairs->tickets.count - 1);
+    repairs->sums.drawn += is_drawn(repairs, &repairs->tickets.items[index]);
+    start_over(repairs, index);
+}
+
+void repairs_open(Repairs *repairs, FaultId fault, const Action *action) {
+    if (fault.index < repairs->inherited.first || fault.index >= repairs->inherited.end)
+        order(repairs, add_ticket(repairs, fault, action));
+}
+
+void repairs_inherit(Repairs *repairs, const Action *action, double age_s, double left_s) {
+    const FaultId fault = faults_inherit(repairs->context->faults, *action);
+    const uint32_t index = add_ticket(repairs, fault, action);
+    repairs->inherited.first = repairs->inherited.end ? repairs->inherited.first : fault.index;
+    repairs->inherited.end = fault.index + 1;
+    repairs->tickets.items[index].opened -= clock_after(0, age_s);
+    repairs->tickets.items[index].left_s = left_s;
+    order(repairs, index);
+}
+
+void repairs_await_relapse(Repairs *repairs, const Action *action, double delay_s) {
+    schedule(repairs, clock_after(now(repairs) + 1, delay_s), add_ticket(repairs, (FaultId){.index = NO_INDEX}, action),
+             on_relapse);
 }
 
 bool repairs_were_ordered(const Repairs *repairs, WorkClass class) {

@@ -60,5 +60,9 @@ WorkClass repair_class_of(const Cluster *cluster, const Action *action);
 Repairs *repairs_create(const RepairSpec *spec, const JobContext *context, Drains *drains);
 void repairs_destroy(Repairs *repairs);
 void repairs_open(Repairs *repairs, FaultId fault, const Action *action);
+/* For a site's state at the start. Begins a fault that is `age_s` old and has `left_s` of its repair to go; or has one
+ * come back after `delay_s`, because its last repair will not last. */
+void repairs_inherit(Repairs *repairs, const Action *action, double age_s, double left_s);
+void repairs_await_relapse(Repairs *repairs, const Action *action, double delay_s);
 bool repairs_were_ordered(const Repairs *repairs, WorkClass class);
 RepairResult repairs_result(const Repairs *repairs);

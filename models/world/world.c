@@ -2,7 +2,9 @@
 
 #include "models/cluster/naming.h"
 #include "models/costs/currency.h"
+#include "models/faults/past_faults.h"
 #include "models/jobs/workload_type.h"
+#include "models/operations/open_repairs.h"
 #include "models/telemetry/culprits.h"
 #include "models/workload/serving/sample_store.h"
 #include "models/world/probes.h"
@@ -11,15 +13,6 @@
 bool world_has_hazards(const World *world) {
     return random_faults_expected(world->random) > 0 || world->replay->in_run ||
            (world->defects && world->defects->stops_share > 0);
-}
-
-static void warn_of_unsaved_work(const World *world, Document *document) {
-    LIST_EACH (job, world->operations->jobs.all)
-        if (script_outlook(world->script).stops_parts_later && (*job)->spec.type->checkpoint &&
-            !json_get((*job)->spec.section, "checkpoint"))
-            document_warn(document, (*job)->spec.section,
-                          "the job has no checkpoints, so a scripted failure rolls it back to its start\n"
-                          "add \"checkpoint\": { \"interval\": \"auto\" }, or false if that is meant");
 }
 
 static PlanClock plan_clock(const Scenario *scenario) {
@@ -63,8 +56,15 @@ static bool create_faults(World *world, Document *document) {
     return true;
 }
 
+/* A service level is judged period by period, and a first period with nothing broken would flatter it. */
+static bool sells_a_running_site(const World *world) {
+    const Scenario *scenario = &world->scenario;
+    return scenario->sla && scenario->sla->child && (!scenario->bringup || world->plan.covers == COVERS_ADDED);
+}
+
 static bool create_operations(World *world, Document *document) {
     const Scenario *scenario = &world->scenario;
+    const bool breaks = world_has_hazards(world) || world->replay->outages.count;
     world->operations =
         operations_create(document, scenario->operations, scenario->jobs, scenario->maintenance,
                           (OperationsSetup){.cluster = world->cluster,
@@ -82,15 +82,18 @@ static bool create_operations(World *world, Document *document) {
                                             .random = world->random,
                                             .demand = &world->demand,
                                             .tenants = scenario->tenants,
-                                            .breaks = world_has_hazards(world) || world->replay->outages.count,
+                                            .breaks = breaks,
+                                            .risks_work = breaks || script_outlook(world->script).risks_work,
                                             .exact = world->options.exact,
                                             .idle = world->options.idle,
                                             .any_size = world->options.any_size,
                                             .unadvised = world->options.unadvised,
                                             .further_kind = world->options.further_kind});
-    if (world->operations)
-        warn_of_unsaved_work(world, document);
-    return world->operations != NULL;
+    if (!world->operations)
+        return false;
+    if (past_faults_are_wanted(world->random, sells_a_running_site(world)))
+        open_repairs_schedule(world->operations);
+    return true;
 }
 
 SiteSetup world_site_setup(const World *world) {

@@ -45,6 +45,19 @@ TEST(a_racks_availability_is_the_binomial_chance_of_enough_trays) {
     trial_destroy(&trial);
 }
 
+/* Of 2,304 trays, about 115 are down at any time. A repair that began before the run has on average half its time left.
+ */
+TEST(a_site_in_service_is_as_available_in_its_first_hour_as_later) {
+    static const char large[] = "{'duration': '1 h', 'cluster': {'platform': 'gb200-nvl72', 'racks': 128},"
+                                " 'faults': {'random': {'host_mtbf': '3800 h'}}, 'operations': {'repair': '50 h'},"
+                                " 'sla': {'s': {'target': 'rack*/tray*'}}}";
+    const double tray_down = 50.0 / (3800.0 / 4 + 50);
+    EXPECT_NEAR(1 - trial_value(large, "", "sla.s.availability"), tray_down, 0.2);
+    EXPECT_NEAR(1 - trial_value(large, "duration=50 h", "sla.s.availability"), tray_down, 0.15);
+    EXPECT(trial_value(large, "faults.random.open_repairs=false", "sla.s.availability") > 0.998);
+    EXPECT(trial_value(large, "faults.random.infant={'factor': 1, 'fades': '1 d'}", "sla.s.availability") > 0.998);
+}
+
 TEST(an_outage_across_a_periods_edge_is_split_between_the_two) {
     Trial trial = trial_create(site, (WorldOptions){0}, OUTAGES);
     const cJSON *sla = sla_of(&trial);
@@ -214,10 +227,12 @@ TEST(following_the_changes_gives_what_counting_every_gpu_at_every_instant_does) 
     trial_destroy(&trial);
 }
 
-TEST(an_sla_changes_nothing_else) {
+TEST(an_sla_changes_nothing_but_how_the_run_starts) {
     const double with = trial_value(site, "faults.random=true", "faults.trays_down_mean");
     EXPECT(with > 0);
-    EXPECT_EQUAL(trial_value(site, "faults.random=true;sla=null", "faults.trays_down_mean"), with);
+    EXPECT_EQUAL(
+        trial_value(site, "faults.random={'catalog': true, 'open_repairs': true};sla=null", "faults.trays_down_mean"),
+        with);
 }
 
 /* The caller deletes it. */
