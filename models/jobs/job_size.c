@@ -93,9 +93,8 @@ static void reject_size(Document *document, const JobSpec *spec, const Placement
                                         ? "leave it room in the jobs before it, where \"all\" takes every GPU; or "
                                         : "",
                                     label_plural(divide_up(short_by, platform_rack_gpus(platform)), "rack").text);
-    const char *const held = spec->halls
-                                 ? "use more halls, or keep the jobs before it out of these with their own \"halls\""
-                                 : "reserve fewer racks for other tenants";
+    const char *const held =
+        spec->halls ? "use more halls, or make the other jobs smaller" : "reserve fewer racks for other tenants";
     const bool smaller_works = capacity && (!spec->segment || capacity % spec->segment == 0);
     document_reject_as(document, REJECTION_JOB_TOO_LARGE, json_get(spec->section, "gpus"),
                        JOB_NEVER_PLACED ": it needs %u GPUs, and of the %u in pool \"%s\" it can have %u\n%s%s", wanted,

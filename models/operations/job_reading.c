@@ -1,6 +1,7 @@
 #include "models/operations/job_reading.h"
 
 #include "models/jobs/job_size.h"
+#include "models/operations/job_order.h"
 
 /* A mistyped name in --set or in an extending file makes a new job with hardly any keys. */
 static bool check_name(Document *document, const cJSON *jobs, const cJSON *section) {
@@ -76,15 +77,15 @@ bool job_reading_read_demand(const OperationsSetup *setup, Document *document, T
 }
 
 /* The standing jobs keep their groups whole if they all fit that way, and are otherwise packed. If even that fails they
- * may take turns, but only in a scenario that has a queue. */
-bool job_reading_read(const OperationsSetup *setup, Document *document, cJSON *jobs, Tenants *tenants,
-                      JobSpecs *specs) {
+ * take turns, if `may_overbook`. */
+static bool read_in_order(const OperationsSetup *setup, Document *document, cJSON *jobs, Tenants *tenants,
+                          bool may_overbook, JobSpecs *specs) {
     const DocumentMark mark = document_mark(document);
     const JobSite roomy = site_of(setup, tenants);
     JobSite packed = roomy, overbooked = roomy;
     packed.packs = overbooked.overbooks = true;
     const JobSite *const attempts[] = {&roomy, &packed, &overbooked};
-    const size_t attempt_count = COUNT_OF(attempts) - (has_queue(jobs) ? 0 : 1);
+    const size_t attempt_count = COUNT_OF(attempts) - (may_overbook ? 0 : 1);
     SpecsOutcome outcome = SPECS_MISFIT;
     for (size_t i = 0; outcome == SPECS_MISFIT && i < attempt_count; i++) {
         document_rewind(document, mark);
@@ -93,4 +94,34 @@ bool job_reading_read(const OperationsSetup *setup, Document *document, cJSON *j
     if (outcome == SPECS_READ)
         job_size_reorder(setup->cluster, specs->items, specs->count);
     return outcome == SPECS_READ;
+}
+
+/* Whether some pool is too small for all the jobs that are there at the start. */
+static bool must_take_turns(const Cluster *cluster, const JobSpecs *specs) {
+    LIST_EACH (pool, cluster->pools) {
+        double gpus = 0;
+        LIST_EACH (spec, *specs)
+            gpus += spec->pool == pool && spec->arrival_s == 0 ? spec->request.most_gpus : 0;
+        if (gpus > pool_gpus(pool))
+            return true;
+    }
+    return false;
+}
+
+/* Jobs that are held to halls go first. The written order stays if jobs must take turns, because it is then their
+ * queue; or if only that order fits, as when a held job on "all" GPUs would leave the others too few. Only in a
+ * scenario that has a queue may standing jobs take turns. */
+bool job_reading_read(const OperationsSetup *setup, Document *document, cJSON *jobs, Tenants *tenants,
+                      JobSpecs *specs) {
+    const DocumentMark mark = document_mark(document);
+    const WrittenJobs written = job_order_note(jobs);
+    const bool is_reordered = job_order_put_held_first(jobs, &written);
+    const bool fits_reordered = is_reordered && read_in_order(setup, document, jobs, tenants, false, specs) &&
+                                !must_take_turns(setup->cluster, specs);
+    if (is_reordered && !fits_reordered) {
+        document_rewind(document, mark);
+        job_order_restore(jobs, &written);
+    }
+    free(written.items);
+    return fits_reordered || read_in_order(setup, document, jobs, tenants, has_queue(jobs), specs);
 }
