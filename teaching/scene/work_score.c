@@ -100,13 +100,27 @@ void work_score_mark(Score *score, const Scene *scene, const Yardstick *yardstic
                             judge_work(score, scene, yardstick, earned).text));
 }
 
-/* "" if it was not neglected. Near the end a few minutes are most of the stake, so nothing is neglect there. */
+static bool leaves_a_job_dead(const Scene *scene) {
+    for (uint32_t index = 0; index < monitor_jobs(scene->monitor); index++) {
+        const JobView *job = monitor_job(scene->monitor, index);
+        if (job->phase == PHASE_FAILED || job->phase == PHASE_STOPPED)
+            return true;
+    }
+    return false;
+}
+
+/* "" if it was not neglected. Soon before the end a few minutes are most of a fault's own stake, so nothing is neglect
+ * there. Where no response saves much, one can still lose much by stopping a job for good. */
 static Label describe_neglect(const Handling *handling, const Scene *scene, const Yardstick *yardstick) {
-    if (!scene_is_injected(scene, handling->fault) || handling->excuse ||
-        handling->from_s + LATE_S > scene->world->scenario.duration_s)
+    if (handling->excuse ||
+        (scene_has_injected(scene) && handling->from_s + LATE_S > scene->world->scenario.duration_s))
         return (Label){.text = {0}};
     if (handling->saved < LEAST_SAVED)
         return label_format("you saved %.0f%% of the work that a good response saves", 100 * handling->saved);
+    if (leaves_a_job_dead(scene) && share_saved(spell_of(scene, yardstick, handling->fault), yardstick) < 0)
+        return label_format("you left a job dead, where a good response keeps it running");
+    if (!scene_is_injected(scene, handling->fault))
+        return (Label){.text = {0}};
     const bool left = handling->secured_share == 0 && !score_par(yardstick, scene, handling->fault).leaves_it;
     return label_format("%s", left && handling->part_share == 0 ? "you neither named it nor took it out of use" : "");
 }

@@ -1,4 +1,4 @@
-/* The points for work, fault by fault, and the limit on the score of somebody who neglects an injected fault.
+/* The points for work, fault by fault, and the limit on the score of somebody who neglects a fault.
  *
  * Checked: in tests/teaching/scene/score_test.c and injection_test.c. */
 #pragma once
