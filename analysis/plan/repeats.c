@@ -9,6 +9,9 @@
 
 enum { FEWEST_RUNS = 3, MOST_RUNS = 8 }; /* two runs may agree by luck */
 
+/* Building a world and placing its jobs take about as long as simulating it for this time. */
+#define SETUP_AS_S (30 * 86400.0)
+
 const Metric repeats_metrics[] = {
     {.key = "margin",
      MEASURE(Repeats, margin, UNIT_SHARE),
@@ -69,17 +72,18 @@ static void add_run(Figures *figures, const World *world, const PhaseRun *phase_
     deliveries_destroy(&deliveries);
 }
 
-/* Figures that are NaN or always 0 do not count. */
-static double widest_margin(const Figures *figures) {
+/* The margin that `planned` runs would have, if they varied as those so far do. Figures that are NaN or always 0 do not
+ * count. */
+static double margin_after(const Figures *figures, size_t planned) {
     const size_t runs = figures->runs;
     if (runs < 2)
         return NAN;
     const size_t each = figures->values.count / runs;
-    const double student = gsl_cdf_tdist_Pinv(0.975, (double)runs - 1);
+    const double student = gsl_cdf_tdist_Pinv(0.975, (double)planned - 1);
     double widest = 0;
     for (size_t figure = 0; figure < each; figure++) {
         const double *first = figures->values.items + figure;
-        widest = fmax(widest, student * gsl_stats_sd(first, each, runs) / sqrt((double)runs) /
+        widest = fmax(widest, student * gsl_stats_sd(first, each, runs) / sqrt((double)planned) /
                                   gsl_stats_mean(first, each, runs));
     }
     return widest;
@@ -87,7 +91,17 @@ static double widest_margin(const Figures *figures) {
 
 static bool is_settled(const Repeats *repeats, const Figures *figures) {
     return figures->runs == repeats->runs ||
-           (repeats->settles && figures->runs >= FEWEST_RUNS && widest_margin(figures) <= WANTED_MARGIN);
+           (repeats->settles && figures->runs >= FEWEST_RUNS && margin_after(figures, figures->runs) <= WANTED_MARGIN);
+}
+
+/* The best guess at all the runs that will be made, of which `begun` are certain. It takes two to tell how they vary.
+ */
+static size_t likely_runs(const Repeats *repeats, const Figures *figures, size_t begun) {
+    const size_t least = figures->runs < 2 ? (FEWEST_RUNS + MOST_RUNS) / 2 : FEWEST_RUNS;
+    size_t runs = begun > least ? begun : least;
+    while (runs < repeats->runs && margin_after(figures, runs) > WANTED_MARGIN)
+        runs++;
+    return repeats->settles ? runs : repeats->runs;
 }
 
 /* While it may yet stop early, it makes only as many runs at a time as keep the workers busy. */
@@ -96,20 +110,37 @@ static size_t end_of_batch(const Repeats *repeats, size_t first, uint32_t worker
     return !repeats->settles || end > repeats->runs ? repeats->runs : end;
 }
 
-/* Makes the runs up to `end` of every phase, and then of the timeline. Progress counts each world by its GPUs. */
+/* A run's cost goes by its faults and its jobs, and so by its GPU time. */
+static double gpu_time_s(const PhaseRun *run) {
+    return run->simulated_gpus * (run->window_s + SETUP_AS_S);
+}
+
+/* The timeline has each phase's GPUs from that phase's date to the next. */
+static double timeline_gpu_time_s(const Expansion *expansion, const PhaseRun *phase_runs, const PhaseRun *timeline) {
+    double sum_s = 0, end_s = timeline->window_s;
+    for (size_t phase = expansion->phases.count; phase-- > 0;) {
+        const double from_s = fmin(end_s, expansion->phases.items[phase].at_s);
+        sum_s += phase_runs[phase].simulated_gpus * (end_s - from_s);
+        end_s = from_s;
+    }
+    return sum_s;
+}
+
+/* Makes the runs up to `end` of every phase, and then of the timeline. */
 static bool simulate_batch(const PlanInput *input, const PhaseRun *phase_runs, const PhaseRun *timeline, size_t end,
                            RunProgress progress, Error *error) {
-    const size_t phases = input->world->expansion.phases.count;
+    const Expansion *expansion = &input->world->expansion;
+    const PhaseRun *const last = &phase_runs[expansion->phases.count - 1];
+    const double timeline_s = timeline->scenario ? timeline_gpu_time_s(expansion, phase_runs, timeline) : 0;
     Stages stages = {.whole = progress};
-    double gpus_after = timeline->scenario ? input->world->cluster->gpus : 0;
-    for (size_t phase = 0; phase < phases; phase++)
-        gpus_after += phase_runs[phase].simulated_gpus;
-    for (const PhaseRun *run = phase_runs; run < phase_runs + phases; run++) {
-        gpus_after -= run->simulated_gpus;
-        if (!phase_run_simulate(input, run, end, stages_next(&stages, run->simulated_gpus, gpus_after), error))
+    for (const PhaseRun *run = phase_runs; run <= last; run++) {
+        double after_s = timeline_s;
+        for (const PhaseRun *later = run + 1; later <= last; later++)
+            after_s += gpu_time_s(later);
+        if (!phase_run_simulate(input, run, end, stages_next(&stages, gpu_time_s(run), after_s), error))
             return false;
     }
-    return phase_run_simulate(input, timeline, end, stages_next(&stages, gpus_after, 0), error);
+    return phase_run_simulate(input, timeline, end, stages_next(&stages, timeline_s, 0), error);
 }
 
 bool repeats_simulate(Repeats *repeats, const PlanInput *input, const PhaseRun *phase_runs, const PhaseRun *timeline,
@@ -119,14 +150,15 @@ bool repeats_simulate(Repeats *repeats, const PlanInput *input, const PhaseRun *
     bool good = true;
     while (good && !is_settled(repeats, &figures)) {
         const size_t first = figures.runs, end = end_of_batch(repeats, first, input->workers);
-        good = simulate_batch(input, phase_runs, timeline, end,
-                              stages_next(&batches, (double)(end - first), (double)(repeats->runs - end)), error);
+        good = simulate_batch(
+            input, phase_runs, timeline, end,
+            stages_next(&batches, (double)(end - first), (double)(likely_runs(repeats, &figures, end) - end)), error);
         while (good && figures.runs < end && !is_settled(repeats, &figures))
             add_run(&figures, input->world, phase_runs);
     }
     if (good) {
         repeats->runs = figures.runs;
-        repeats->margin = widest_margin(&figures);
+        repeats->margin = margin_after(&figures, figures.runs);
     }
     free(figures.values.items);
     return good;

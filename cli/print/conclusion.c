@@ -32,8 +32,6 @@ ExitStatus conclusion_run_study(const Arguments *arguments, bool plans, void (*p
         Error error;
         const RunProgress progress =
             progress_begin(&line, quiet, study.request.out || study.world->scenario.runs > 1 || study.request.sampler);
-        /* A plan that is not told how many runs to make stops once its means are known. */
-        line.may_end_early = plans && !study.request.sampler && study.samples.runs.count > study.world->scenario.runs;
         const RunOutcome outcome = study_run(&study, progress, &error);
         progress_end(&line);
         if (outcome != RUN_FAILED && outcome != RUN_REFUSED && arguments->values[OPTION_JSON])
