@@ -226,6 +226,7 @@ static void say_causes(Brief *brief, const cJSON *summary, const cJSON *scenario
 typedef struct {
     const char *key, *remedy, *loss;
     const char *trades_with; /* the loss that the remedy adds to; or NULL */
+    const char *also_cuts;   /* a further loss that it acts on; or NULL */
 } LossRemedy;
 
 static const LossRemedy remedies[] = {
@@ -236,8 +237,8 @@ static const LossRemedy remedies[] = {
     {.key = "rework", .remedy = "saving more often", .loss = "work rolled back", .trades_with = "checkpoint"},
     {.key = "detect", .remedy = "detecting failures sooner", .loss = "time to detect them"},
     {.key = "restart", .remedy = "a quicker restart", .loss = "time to restart"},
-    {.key = "waiting", .remedy = "more spare GPUs", .loss = "wait for GPUs"},
-    {.key = "shrunk", .remedy = "more spare GPUs", .loss = "shortage of GPUs"},
+    {.key = "waiting", .remedy = "more spare GPUs", .loss = "shortage of GPUs", .also_cuts = "shrunk"},
+    {.key = "shrunk", .remedy = "more spare GPUs", .loss = "shortage of GPUs", .also_cuts = "waiting"},
     {.key = "slow_gpu", .remedy = "evicting slow trays", .loss = "slow GPUs"},
     {.key = "network", .remedy = "quicker repairs of links, or more bandwidth", .loss = "slow or busy links"},
     {.key = "collisions", .remedy = "adaptive routing", .loss = "ECMP collisions"},
@@ -246,17 +247,20 @@ static const LossRemedy remedies[] = {
     {.key = "power", .remedy = "more power for the racks", .loss = "power caps"},
 };
 
+static const LossRemedy quicker_checkpoints = {
+    .key = "checkpoint", .remedy = "quicker checkpoints", .loss = "stalls or rollbacks", .also_cuts = "rework"};
+
 /* Halving or doubling the interval halves one loss and doubles the other, so it pays only if the first is over twice
  * the second. An "auto" interval is the best one already. */
-static const char *choose_remedy(const LossRemedy *row, const cJSON *job, const cJSON *scenario) {
+static const LossRemedy *choose_remedy(const LossRemedy *row, const cJSON *job, const cJSON *scenario) {
     const cJSON *lost = json_get(job, "lost_s"), *given = json_get(json_get(scenario, "jobs"), key_of(job));
     const bool is_balanced =
         row->trades_with && (text_equal(json_text(given, "checkpoint.interval"), "auto") ||
                              json_number(lost, row->key) <= 2 * json_number(lost, row->trades_with));
-    return is_balanced ? "quicker checkpoints" : row->remedy;
+    return is_balanced ? &quicker_checkpoints : row;
 }
 
-/* The ledger gives the most that a remedy could win: the same work, in a run that is shorter by that loss. */
+/* The ledger gives the most that a remedy could win: all the time lost to what it acts on, turned into kept work. */
 static void say_largest_loss(Brief *brief, const cJSON *job, const cJSON *scenario) {
     const cJSON *lost = json_get(job, "lost_s");
     size_t worst = 0;
@@ -266,11 +270,16 @@ static void say_largest_loss(Brief *brief, const cJSON *job, const cJSON *scenar
             worst = at;
             worst_s = json_number(lost, remedies[at].key);
         }
-    const double gain = worst_s / (json_number(job, "elapsed_s") - worst_s);
+    if (worst_s == 0)
+        return;
+    const LossRemedy *row = choose_remedy(&remedies[worst], job, scenario);
+    const double at_stake_s =
+        json_number(lost, row->key) + (row->also_cuts ? fmax(0, json_number(lost, row->also_cuts)) : 0);
+    const double gain = at_stake_s / json_number(job, "credited_s");
     if (json_number(job, "goodput") > 0 && gain >= NOTABLE_GAIN && !(json_number(job, "too_large_by") > 0))
-        brief_say(brief, POINT_ACTION, "Try %s: with no %s, %s would do %s more. " BRIEF_ADVISE,
-                  choose_remedy(&remedies[worst], job, scenario), remedies[worst].loss, key_of(job),
-                  percent(gain).text);
+        brief_say(brief, POINT_ACTION,
+                  "Try %s: with no %s and all else equal, %s would do at most %s more. " BRIEF_ADVISE, row->remedy,
+                  row->loss, key_of(job), percent(gain).text);
 }
 
 static void say_outgrown(Brief *brief, const cJSON *summary) {

@@ -20,8 +20,10 @@ TEST(a_run_leads_with_the_site_and_bounds_the_gain_from_its_largest_loss) {
     EXPECT_CONTAINS(text, "It fails the check that the goodput of j is at least 99%: it is 97.8%.");
     EXPECT_CONTAINS(text, "Fault at 61 min, rack0/tray0: down.");
     EXPECT_CONTAINS(
-        text,
-        label_format("Try a quicker restart: with no time to restart, j would do %.1f%% more.", 100 * 10.0 / 590).text);
+        text, label_format(
+                  "Try a quicker restart: with no time to restart and all else equal, j would do at most %.1f%% more.",
+                  100 * 10.0 / 587)
+                  .text);
     EXPECT(strstr(text, "Power") < strstr(text, "Layout") && !strstr(text, "would cut"));
     shell_destroy(&shell);
 }
@@ -35,6 +37,22 @@ TEST(saving_more_often_is_suggested_only_where_it_would_pay) {
     EXPECT(!strstr(said(&shell, "run r.json --set jobs.j.checkpoint.interval=auto --set jobs.j.checkpoint.stall=5min "
                                 "--set operations.restart=1s --set operations.detect=1s --set duration=100h"),
                    "Try saving"));
+    shell_destroy(&shell);
+}
+
+static double credited_s(Shell *shell, const char *command) {
+    cJSON *summary = cJSON_Parse(shell_run(shell, "rackcast %s --json", command).out);
+    const double seconds = json_number(summary, "jobs.j.credited_s");
+    cJSON_Delete(summary);
+    return seconds;
+}
+
+/* The other losses are large and fixed, so all the time that the remedy frees becomes work. */
+TEST(the_gain_that_a_run_names_is_what_the_perfect_remedy_wins) {
+#define SLOW_RECOVERY "run s.json --set jobs.j.checkpoint=false --set operations.detect=2h --set operations.restart="
+    Shell shell = study_shell();
+    const double gain = credited_s(&shell, SLOW_RECOVERY "0s") / credited_s(&shell, SLOW_RECOVERY "3h") - 1;
+    EXPECT_CONTAINS(said(&shell, SLOW_RECOVERY "3h"), label_format("at most %.1f%% more", 100 * gain).text);
     shell_destroy(&shell);
 }
 
