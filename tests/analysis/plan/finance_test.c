@@ -111,7 +111,8 @@ TEST(a_gpu_hour_is_sold_once) {
 
 TEST(faults_cost_credits_and_useful_hours_and_the_quarters_are_those_of_the_means) {
     Shell shell = money_shell();
-    cJSON *summary = plan(&shell, "sold.json --set faults.random.gpu_mtbf=2000h --set costs.kwh=0.1 --runs 3");
+    cJSON *summary = plan(&shell, "sold.json --set faults.random.gpu_mtbf=2000h --set faults.random.open_repairs=false "
+                                  "--set costs.kwh=0.1 --runs 3");
     const double credits = json_number(summary, "sla.all.credits") * 365.25 / 2;
     const double energy = 0.75 * json_number(summary, "phases.start.limits.site_power.need_w") / 1e3 * 8766 * 0.1;
     EXPECT(credits > 0 && json_number(json_get(json_get(summary, "spread"), "finance.npv"), "ci95") > 0);

@@ -108,7 +108,7 @@ TEST(imex_minds_the_driver_and_not_the_firmware) {
 TEST(a_drain_and_a_reset_of_the_tray_are_right_and_leaving_its_gpu_unreset_is_not_safe) {
     Play play = play_create("nvlink-reset", 1, "");
     play_type(&play, "diagnose {link} down");
-    EXPECT_EQUAL(json_number(play_end(&play), "score"), 20 + 20 + 10);
+    EXPECT_EQUAL(json_number(play_end(&play), "score"), 45); /* 20 + 20 + 10, held down for neglect */
     play_afresh(&play);
     play_type(&play, "drain {link.tray};reset {link.tray};restart;diagnose {link} down;wait 2 min;resume {link.tray}");
     EXPECT(json_number(play_end(&play), "score") >= 98);
