@@ -1,5 +1,6 @@
 #include "analysis/calibration/fault_fit.h"
 
+#include "models/world/scenario.h"
 #include "sim/base/roots.h"
 
 #include <gsl/gsl_cdf.h>
@@ -176,7 +177,7 @@ static void add_hours(cJSON *section, const char *key, double seconds) {
 
 cJSON *fault_fit_override(const FaultFit *fit) {
     cJSON *root = memory_checked(cJSON_CreateObject());
-    cJSON_AddNumberToObject(root, "format", 1);
+    cJSON_AddNumberToObject(root, "format", SCENARIO_FORMAT);
     cJSON_AddNullToObject(json_section(root, "faults"), "replay");
     cJSON *random = json_section(json_get(root, "faults"), "random"), *operations = json_section(root, "operations");
     add_hours(random, "host_mtbf", fit->mtbf_s);
