@@ -187,4 +187,20 @@ def format_1() -> None:
         assert [row["finished"] for row in server.scores() if row["round"] == "2"] == ["yes", "yes", "no", "yes", "yes"]
 
 
-{check.__name__: check for check in [moves, absence, teamwork, twice, format_1]}[sys.argv[1]]()
+def format_2() -> None:
+    """Ann's team has handed over, and Bob is still playing. class-scores.csv was its export."""
+    kept = Path(__file__).parents[2] / "compatibility/release-0.2.0"
+    shutil.copytree(kept / "class", "class")
+    record = json.loads(Path("class/class.json").read_text())
+    with (kept / "class-scores.csv").open(encoding="utf-8-sig") as file:
+        exported = list(csv.DictReader(file))
+    with Server("class", "--port", "0") as server:
+        assert [{key: row[key] for key in exported[0]} for row in server.scores()] == exported
+        bob = f"{server.root}trainee/{record['trainees'][1]['token']}/"
+        assert typed(bob) == ["hint", "restart"]
+        server.control(running=True)
+        play(bob, "drain rack3/tray0", "diagnose rack3/tray0/gpu0 down", "end")
+        assert marks(server) == [("1", "Ann", "Red", "100"), ("1", "Bob", "", "95")]
+
+
+{check.__name__: check for check in [moves, absence, teamwork, twice, format_1, format_2]}[sys.argv[1]]()

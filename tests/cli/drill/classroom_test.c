@@ -41,6 +41,10 @@ TOOL_TEST(a_class_saved_in_format_1_opens_whole) {
     expect_passes("class_people.py format_1");
 }
 
+TOOL_TEST(a_class_saved_in_format_2_opens_whole) {
+    expect_passes("class_people.py format_2");
+}
+
 TOOL_TEST(idling_earns_nothing_after_an_injection) {
     expect_passes("classroom_checks.py idling");
 }
