@@ -64,9 +64,10 @@ TEST(a_calibration_of_format_1_opens_and_names_the_constants_that_it_drops) {
 }
 
 TOOL_TEST(a_result_folder_of_format_1_gives_a_whole_report) {
-    expect_report("format-1", "results", (const char *const[]){"Two small halls", "90.2%" /* summary.json */,
-                                                   "dygraph-axis-label" /* series.h5 */, "rack0/tray2" /* events.csv */,
-                                                   "nvlink" /* links.csv */, "facility_ready" /* bringup.csv */, NULL});
+    expect_report("format-1", "results",
+                  (const char *const[]){"Two small halls", "90.2%" /* summary.json */,
+                                        "dygraph-axis-label" /* series.h5 */, "rack0/tray2" /* events.csv */,
+                                        "nvlink" /* links.csv */, "facility_ready" /* bringup.csv */, NULL});
 }
 
 TOOL_TEST(a_plan_folder_of_format_1_gives_a_whole_report) {
@@ -166,7 +167,8 @@ TEST(every_ready_scenario_and_example_is_of_the_current_format) {
 TEST(the_changelog_and_the_manual_name_this_release) {
     Shell shell = shell_create();
     EXPECT_CONTAINS(shell_run(&shell, "grep -m1 '^## [0-9]' \"$ROOT\"/CHANGELOG.md").out, "## " RACKCAST_VERSION "\n");
-    const Outcome named = shell_run(&shell, "cd \"$ROOT\"; cat README.md docs/*.md | grep -o 'rackcast-[0-9.]*[0-9]' | sort -u");
+    const Outcome named =
+        shell_run(&shell, "cd \"$ROOT\"; cat README.md docs/*.md | grep -o 'rackcast-[0-9.]*[0-9]' | sort -u");
     EXPECT_THAT(text_equal(named.out, "rackcast-" RACKCAST_VERSION "\n"), "%s", named.out);
     shell_destroy(&shell);
 }

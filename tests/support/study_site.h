@@ -9,7 +9,7 @@
 #define STUDY_RENDER                                                                                           \
     "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "         \
     "--disable-component-update --disable-sync --enable-logging=stderr $([ $EUID = 0 ] && echo --no-sandbox) " \
-    "--user-data-dir=profile --dump-dom \"file://$PWD/r/report.html\" | " \
+    "--user-data-dir=profile --dump-dom \"file://$PWD/r/report.html\" | "                                      \
     "awk '/<main/ { open = 1 } open && !done { print; done = /<.main>/ }'"
 
 /* In s.json one tray fails just after a checkpoint of a ten-hour run, so the job loses 60 s of work, the time to
