@@ -8,7 +8,7 @@ static double swing_scale(const Facility *facility, const Zone *zone, const Wave
     const double height_w = waveform->peak_w - zone->gpu.idle_w;
     if (hall->source != SOURCE_UTILITY || height_w <= 0)
         return 0;
-    return fmin(1, (peak_w - zone->gpu.idle_w) / height_w) * zone->conversion *
+    return least_of(1, (peak_w - zone->gpu.idle_w) / height_w) * zone->conversion *
            design_meter_factor(facility->design, hall->design);
 }
 

@@ -117,7 +117,7 @@ void facility_destroy(Facility *facility) {
     free(facility->active_jobs.items);
     free(facility->heat.plants);
     free(facility->heat.outputs);
-    free(facility->heat.work);
+    heat_system_destroy(&facility->heat.system);
     free(facility->slots);
     free(facility->racks);
     free(facility->loops);
@@ -410,6 +410,7 @@ TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
         facility->settles_again = false;
         return start;
     }
+    heat_arrange(&facility->heat);
     while (!act_between_steps(facility, watch) && facility->now < until) {
         const double longest_s = heat_look(&facility->heat);
         if (has_battery) /* what it can smooth changes with its charge */
@@ -417,8 +418,8 @@ TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
         meter_look(facility);
         if (caps_follow_plant(facility))
             break;
-        const double wait_s = fmin(
-            longest_s, fmin(facility->heat.resting ? INFINITY : throttle_wait_s(facility), meter_wait_s(facility)));
+        const double wait_s =
+            least_of(facility->heat.resting ? INFINITY : throttle_wait_s(facility, longest_s), meter_wait_s(facility));
         const TimeNs from = facility->now;
         const TimeNs reach = clock_after(from + 1, wait_s);
         facility->now = reach < until ? reach : until;
@@ -430,7 +431,8 @@ TimeNs facility_advance(Facility *facility, TimeNs until, FacilityWatch watch) {
         site_swing_note(facility, clock_seconds(facility->now - from));
         if (meter_accrue(facility, clock_seconds(facility->now - from)))
             break;
-        loops_merge(facility);
+        if (loops_merge(facility))
+            heat_arrange(&facility->heat);
     }
     if (facility->now > start)
         ride_through_note(facility);

@@ -10,6 +10,7 @@
 #include "models/facility/shedding.h"
 #include "models/facility/site_swing.h"
 #include "models/facility/switch_power.h"
+#include "sim/base/extremes.h"
 #include "sim/base/integers.h"
 
 /* The facility's timers run after the instant's faults and repairs. */
@@ -286,7 +287,8 @@ void loops_lay_out_again(Facility *facility);
 void loops_set_hydraulics(Facility *facility, Loop *loop, Hydraulics hydraulics, bool impaired);
 /* Puts a GPU in the cohort for `key`. */
 void loops_move(Facility *facility, uint32_t index, Slot *slot, CohortKey key);
-void loops_merge(Facility *facility);
+/* Joins the classes, and the cohorts, that have become alike. True if there were any. */
+bool loops_merge(Facility *facility);
 
 /* cdu_groups.c */
 /* Works out a loop's flow again, after its CDUs, pumps, water, valves or power may have changed. */
@@ -332,11 +334,11 @@ bool caps_follow_plant(Facility *facility);
 /* Sets what each cohort draws, and the halls' loads. True if anything changed. */
 bool draws_price(Facility *facility);
 
-/* throttle.c: what temperature does to GPUs. */
+/* throttle.c: what temperature does to GPUs. The heat must have been arranged. */
 /* Throttles, releases or shuts down GPUs as their temperatures demand. Returns true if it changed anything. */
 bool throttle_act(Facility *facility);
-/* The time until `throttle_act` may next have something to do. */
-double throttle_wait_s(const Facility *facility);
+/* The time until `throttle_act` may next have something to do, or `wait_s` if that is sooner. */
+double throttle_wait_s(const Facility *facility, double wait_s);
 /* The time until a GPU of the class next passes a temperature threshold, or `wait_s` if that is sooner. */
 double throttle_class_wait_s(const Heat *heat, const LoopClass *class, double wait_s);
 

@@ -1,5 +1,6 @@
 #include "models/facility/gpu_power.h"
 
+#include "sim/base/extremes.h"
 #include "sim/base/roots.h"
 
 #include <math.h>
@@ -58,10 +59,6 @@ double gpu_power_clock(const GpuPower *gpu, PowerLevel level) {
     return gpu->clocks[level];
 }
 
-static double least(double a, double b) {
-    return a < b ? a : b;
-}
-
 static double lift_w(double power_w, double floor_w) {
     return floor_w > power_w ? floor_w - power_w : 0;
 }
@@ -71,7 +68,7 @@ Draw gpu_power_mix(const GpuPower *gpu, PowerLevel level, Doing doing, double co
         return (Draw){.mean_w = gpu->idle_w, .peak_w = gpu->idle_w, .floor_w = 0};
     const Envelope *envelope = gpu->envelope;
     const double busy_w = gpu_power_busy_w(gpu, level);
-    const double floor_w = least(gpu->floor_w, busy_w);
+    const double floor_w = least_of(gpu->floor_w, busy_w);
     const double range_w = gpu->limit_w - gpu->idle_w;
     if (doing == DOING_BURN) { /* its slices are too short, and too scattered, to show */
         const double mean_w = gpu->idle_w + computing * (busy_w - gpu->idle_w);
@@ -79,8 +76,8 @@ Draw gpu_power_mix(const GpuPower *gpu, PowerLevel level, Doing doing, double co
         return (Draw){.mean_w = mean_w + lifted_w, .peak_w = mean_w + lifted_w, .floor_w = lifted_w};
     }
     const double resting = 1 - computing - transferring;
-    const double transfer_w = least(busy_w, gpu->idle_w + envelope->communication_share * range_w);
-    const double rest_w = least(busy_w, gpu->idle_w + range_w * (doing == DOING_CHECKPOINT ? envelope->checkpoint_share
+    const double transfer_w = least_of(busy_w, gpu->idle_w + envelope->communication_share * range_w);
+    const double rest_w = least_of(busy_w, gpu->idle_w + range_w * (doing == DOING_CHECKPOINT ? envelope->checkpoint_share
                                                                                            : envelope->wait_share));
     const double lifted_w = transferring * lift_w(transfer_w, floor_w) + resting * lift_w(rest_w, floor_w);
     const double mean_w = computing * busy_w + transferring * transfer_w + resting * rest_w + lifted_w;
@@ -92,8 +89,8 @@ static Draw draw_in_step(const GpuPower *gpu, PowerLevel level, const Activity *
         return gpu_power_mix(gpu, level, activity->doing, activity->doing == DOING_BURN ? activity->load : 0, 0);
     const double compute_s = activity->compute_s / gpu_power_clock(gpu, level);
     const double step_s = unhindered ? compute_s + activity->other_s : activity->step_s;
-    const double computing = least(1, compute_s / step_s);
-    return gpu_power_mix(gpu, level, DOING_STEPS, computing, least(1 - computing, activity->transfer_s / step_s));
+    const double computing = least_of(1, compute_s / step_s);
+    return gpu_power_mix(gpu, level, DOING_STEPS, computing, least_of(1 - computing, activity->transfer_s / step_s));
 }
 
 Draw gpu_power_draw(const GpuPower *gpu, PowerLevel level, const Activity *activity) {

@@ -1,4 +1,6 @@
-#include "models/facility/heat.h"
+/* Stepping the equations of heat through time. */
+#include "models/facility/heat_system.h"
+#include "sim/base/extremes.h"
 
 #include <gsl/gsl_errno.h>
 #include <gsl/gsl_odeiv2.h>
@@ -14,128 +16,91 @@
 
 enum { SHORT_STEPS = 3 };
 
-/* The state: for each hall its nodes and these sums; then for each class its two nodes and its junctions. */
-enum { SUM_DRAW = PLANT_NODES, SUM_CHILLER, SUM_WATER, SUM_REJECTED, HALL_SIZE };
-enum { LOOP_SUPPLY, LOOP_RETURN, LOOP_SIZE };
-enum { STATE, START, FIRST_RATE, RATE, TRIAL, WEIGHTED, VECTORS };
-
-/* Half of the racks' coolant is on each side, and that of the CDUs on the supply side. */
-static double return_j_k(const LoopClass *class) {
-    const Zone *zone = class->zone;
-    return zone->loop.heat_j_m3_k * class->racks * zone->pool->platform->coolant_m3 / 2;
+static double junction_rate_k_s(const Lump *lump, const Cohort *cohort, double junction_c, double inlet_c) {
+    return (cohort->gpu_w - lump->plate_w_k * (junction_c - inlet_c)) * lump->per_j;
 }
 
-static double supply_j_k(const LoopClass *class) {
-    const Zone *zone = class->zone;
-    return return_j_k(class) + zone->loop.heat_j_m3_k * zone->loop.setup.cdu->volume_m3 * class->cdus;
-}
-
-double heat_loop_j_k(const LoopClass *class) {
-    return supply_j_k(class) + return_j_k(class) + class->racks * zone_rack_gpus(class->zone) * class->zone->gpu_j_k;
-}
-
-double heat_plate_w_k(const Zone *zone, double flow_share) {
-    return zone->liquid ? cdu_plate_w_k(&zone->loop, flow_share)
-                        : flow_share * zone->gpu.limit_w / zone->gpu.envelope->air_rise_k;
-}
-
-/* The valve passes what holds the supply at its set temperature, as far as it opens. */
-static double exchanged_w(const LoopClass *class, const Plant *plant, double return_c, double water_c) {
-    const Hydraulics *hydraulics = &class->hydraulics;
-    const double most_w = plant->powered ? hydraulics->exchanger_w_k * (return_c - water_c) : 0;
-    const double wanted_w = hydraulics->flow_w_k * (return_c - plant_supply_c(plant));
-    const double passed_w = wanted_w < most_w ? wanted_w : most_w;
-    if (hydraulics->stuck)
-        return most_w;
-    return passed_w > 0 ? passed_w : 0;
-}
-
-/* Adds its heat to the hall's rates of SUM_WATER and NODE_AIR, in watts. */
-static void derive_class(const Heat *heat, const LoopClass *class, const double *state, size_t at, double *rates) {
-    const Zone *zone = class->zone;
-    const size_t hall = (size_t)zone->hall * HALL_SIZE;
-    const double inlet_c = zone->liquid ? state[at + LOOP_SUPPLY] : state[hall + NODE_AIR];
-    const double per_j = 1 / zone->gpu_j_k;
-    double heat_w = 0;
-    for (size_t i = 0, place = at + LOOP_SIZE; i < class->cohorts.count; i++, place++) {
-        const Cohort *cohort = &class->cohorts.items[i];
-        const double shed_w = cohort->plate_w_k * (state[place] - inlet_c);
-        rates[place] = cohort->count ? (cohort->gpu_w - shed_w) * per_j : 0;
-        heat_w += shed_w * cohort->count;
+/* Gives each cohort of the lump its rate. Returns the fastest, up or down. */
+static double look_at_lump(const HeatSystem *system, Lump *lump, double inlet_c) {
+    double rise_k_s = 0, fall_k_s = 0;
+    for (size_t at = lump->first; at < lump->end; at++) {
+        Cohort *cohort = system->members.items[at].cohort;
+        cohort->rate_k_s = junction_rate_k_s(lump, cohort, cohort->junction_c, inlet_c);
+        rise_k_s = greatest_of(rise_k_s, cohort->rate_k_s);
+        fall_k_s = least_of(fall_k_s, cohort->rate_k_s);
     }
-    if (!zone->liquid) {
-        rates[at + LOOP_SUPPLY] = rates[at + LOOP_RETURN] = 0;
-        rates[hall + NODE_AIR] += heat_w;
-        return;
+    lump->rise_k_s = rise_k_s;
+    return greatest_of(rise_k_s, -fall_k_s);
+}
+
+double heat_look(Heat *heat) {
+    const HeatSystem *system = &heat->system;
+    double *state = heat_vector(heat, STATE);
+    const double *rates = heat_vector(heat, FIRST_RATE);
+    heat_derive(heat, state, heat_vector(heat, FIRST_RATE));
+    double fastest_k_s = 0;
+    for (size_t hall = 0; hall < heat->halls; hall++, rates += HALL_SIZE) {
+        heat->outputs[hall] = (PlantOutput){.draw_w = rates[SUM_DRAW], .air_rate_k_s = rates[NODE_AIR]};
+        for (size_t node = 0; node < PLANT_NODES; node++)
+            fastest_k_s = greatest_of(fastest_k_s, fabs(rates[node]));
+        for (size_t sum = SUM_DRAW; sum < HALL_SIZE; sum++)
+            state[hall * HALL_SIZE + sum] = 0;
     }
-    const double carried_w = class->hydraulics.flow_w_k * (state[at + LOOP_RETURN] - inlet_c);
-    const double passed_w =
-        exchanged_w(class, &heat->plants[zone->hall], state[at + LOOP_RETURN], state[hall + NODE_SUPPLY]);
-    rates[at + LOOP_RETURN] =
-        (heat_w + class->host_heat_w - carried_w * class->loops) / (return_j_k(class) * class->loops);
-    rates[at + LOOP_SUPPLY] = (carried_w - passed_w) / supply_j_k(class);
-    rates[hall + SUM_WATER] += passed_w * class->loops;
+    LIST_EACH (coolant, system->coolants) {
+        coolant->class->supply_rate_k_s = rates[LOOP_SUPPLY];
+        fastest_k_s = greatest_of(fastest_k_s, greatest_of(fabs(rates[LOOP_SUPPLY]), fabs(rates[LOOP_RETURN])));
+        rates += LOOP_SIZE;
+    }
+    LIST_EACH (lump, system->lumps)
+        fastest_k_s = greatest_of(fastest_k_s, look_at_lump(system, lump, state[lump->inlet]));
+    heat->resting = fastest_k_s < RESTING_K_S;
+    if (heat->resting)
+        return INFINITY;
+    if (heat->exact)
+        return STEP_OF_TWIN / system->quickness;
+    return (heat->calm_steps < SHORT_STEPS ? STEP_AFTER_CHANGE : STEP_WHEN_CALM) / system->quickness;
 }
 
-static void derive_hall(const Plant *plant, double outside_c, const double *nodes_c, double *rates) {
-    const PlantDesign *design = plant->design;
-    const double air_heat_w = rates[NODE_AIR];
-    const double flow_w_k = plant->powered ? design->flow_w_k : 0;
-    const PlantDuty duty = plant_duty(plant, nodes_c, outside_c, air_heat_w);
-    rates[NODE_RETURN] = flow_w_k * (nodes_c[NODE_SUPPLY] - nodes_c[NODE_RETURN]) + rates[SUM_WATER];
-    rates[NODE_COOLED] = flow_w_k * (nodes_c[NODE_RETURN] - nodes_c[NODE_COOLED]) - duty.cooled_w;
-    rates[NODE_SUPPLY] = flow_w_k * (nodes_c[NODE_COOLED] - nodes_c[NODE_SUPPLY]) - duty.chilled_w;
-    rates[NODE_AIR] = air_heat_w - duty.air_w - duty.leaked_w;
-    for (size_t node = 0; node < PLANT_NODES; node++)
-        rates[node] /= design->node_j_k[node];
-    rates[SUM_DRAW] = duty.draw_w;
-    rates[SUM_CHILLER] = duty.chiller_draw_w;
-    rates[SUM_REJECTED] = duty.cooled_w + duty.chilled_w + duty.air_w + duty.leaked_w + duty.draw_w;
+static void step_runge_kutta(Heat *heat, double seconds) {
+    static const double reaches[] = {0.5, 1}; /* of the third and the fourth trial */
+    double *state = heat_vector(heat, STATE), *rate = heat_vector(heat, RATE);
+    double *trial = heat_vector(heat, TRIAL), *sum = heat_vector(heat, WEIGHTED);
+    const double *first = heat_vector(heat, FIRST_RATE);
+    const size_t size = heat->system.size;
+    for (size_t i = 0; i < size; i++) {
+        sum[i] = first[i];
+        trial[i] = state[i] + seconds / 2 * first[i];
+    }
+    for (size_t stage = 0; stage < COUNT_OF(reaches); stage++) {
+        heat_derive(heat, trial, rate);
+        const double reach_s = reaches[stage] * seconds;
+        for (size_t i = 0; i < size; i++) {
+            sum[i] += 2 * rate[i];
+            trial[i] = state[i] + reach_s * rate[i];
+        }
+    }
+    heat_derive(heat, trial, rate);
+    for (size_t i = 0; i < size; i++)
+        state[i] += seconds / 6 * (sum[i] + rate[i]);
 }
 
-static int derive(double time_s, const double *state, double *rates, void *context) {
-    const Heat *heat = context;
+static int derive_for_gsl(double time_s, const double *state, double *rates, void *heat) {
     (void)time_s;
-    for (size_t hall = 0; hall < heat->halls; hall++) {
-        rates[hall * HALL_SIZE + SUM_WATER] = heat->plants[hall].water_load_w;
-        rates[hall * HALL_SIZE + NODE_AIR] = heat->plants[hall].air_load_w;
-    }
-    size_t at = heat->halls * HALL_SIZE;
-    LIST_EACH (class, heat->classes) {
-        derive_class(heat, *class, state, at, rates);
-        at += LOOP_SIZE + (*class)->cohorts.count;
-    }
-    for (size_t hall = 0; hall < heat->halls; hall++)
-        derive_hall(&heat->plants[hall], heat->outside_c, state + hall * HALL_SIZE, rates + hall * HALL_SIZE);
+    heat_derive(heat, state, rates);
     return GSL_SUCCESS;
 }
 
-static double *vector(const Heat *heat, size_t which) {
-    return heat->work + which * heat->size;
+static void step_twin(Heat *heat, double seconds) {
+    const gsl_odeiv2_system system = {.function = derive_for_gsl, .jacobian = NULL, .dimension = heat->system.size, .params = heat};
+    gsl_odeiv2_driver *driver = memory_checked(
+        gsl_odeiv2_driver_alloc_y_new(&system, gsl_odeiv2_step_rkf45, seconds, TWIN_TOLERANCE, TWIN_TOLERANCE));
+    double time_s = 0;
+    REQUIRE(gsl_odeiv2_driver_apply(driver, &time_s, seconds, heat_vector(heat, STATE)) == GSL_SUCCESS);
+    gsl_odeiv2_driver_free(driver);
 }
 
-static void gather(Heat *heat) {
-    heat->size = heat->halls * HALL_SIZE;
-    LIST_EACH (class, heat->classes)
-        heat->size += LOOP_SIZE + (*class)->cohorts.count;
-    if (heat->size > heat->capacity || !heat->work) {
-        free(heat->work);
-        heat->capacity = 2 * heat->size;
-        heat->work = NEW(double, VECTORS * heat->capacity);
-    }
-    double *state = vector(heat, STATE);
-    for (size_t hall = 0; hall < heat->halls; hall++)
-        for (size_t node = 0; node < HALL_SIZE; node++)
-            *state++ = node < PLANT_NODES ? heat->plants[hall].nodes_c[node] : 0;
-    LIST_EACH (class, heat->classes) {
-        *state++ = (*class)->supply_c;
-        *state++ = (*class)->return_c;
-        LIST_EACH (cohort, (*class)->cohorts)
-            *state++ = cohort->junction_c;
-    }
-}
-
-static void scatter(Heat *heat, const double *state) {
+/* Copies all of a state but the junctions to the plants and the classes. */
+static void scatter_nodes(Heat *heat, const double *state) {
     for (size_t hall = 0; hall < heat->halls; hall++, state += HALL_SIZE) {
         PlantOutput *output = &heat->outputs[hall];
         memcpy(heat->plants[hall].nodes_c, state, sizeof heat->plants[hall].nodes_c);
@@ -146,140 +111,84 @@ static void scatter(Heat *heat, const double *state) {
                                 .water_j = state[SUM_WATER],
                                 .rejected_j = state[SUM_REJECTED]};
     }
-    LIST_EACH (class, heat->classes) {
-        (*class)->supply_c = *state++;
-        (*class)->return_c = *state++;
-        LIST_EACH (cohort, (*class)->cohorts)
-            cohort->junction_c = *state++;
+    LIST_EACH (coolant, heat->system.coolants) {
+        coolant->class->supply_c = *state++;
+        coolant->class->return_c = *state++;
     }
 }
 
-static double most(double a, double b) {
-    return a > b ? a : b;
-}
-
-/* Air-cooled GPUs pull on their hall's air. That is the quickest of its modes where most of them have retired. */
-static double air_quickness(const Heat *heat, size_t hall) {
-    double gpus_w_k = 0;
-    LIST_EACH (class, heat->classes)
-        if (!(*class)->zone->liquid && (*class)->zone->hall == hall)
-            LIST_EACH (cohort, (*class)->cohorts)
-                gpus_w_k += cohort->count * cohort->plate_w_k;
-    return gpus_w_k / heat->plants[hall].design->node_j_k[NODE_AIR];
-}
-
-double heat_look(Heat *heat) {
-    gather(heat);
-    const double *rates = vector(heat, FIRST_RATE);
-    derive(0, vector(heat, STATE), vector(heat, FIRST_RATE), heat);
-    double fastest_k_s = 0, quickness = 0;
-    for (size_t hall = 0; hall < heat->halls; hall++, rates += HALL_SIZE) {
-        heat->outputs[hall] = (PlantOutput){.draw_w = rates[SUM_DRAW], .air_rate_k_s = rates[NODE_AIR]};
-        quickness = most(quickness, most(heat->plants[hall].design->quickness, air_quickness(heat, hall)));
-        for (size_t node = 0; node < PLANT_NODES; node++)
-            fastest_k_s = most(fastest_k_s, fabs(rates[node]));
+/* A cohort's distance from its lump's mean settles exponentially, whatever the inlet does. For such an equation, a step
+ * of Runge-Kutta is the first rate times `reach_s`, which has the first four terms of the exponential's series. */
+static void step_members(const Heat *heat, size_t index, double seconds) {
+    Lump *lump = &heat->system.lumps.items[index];
+    const size_t place = heat_first_lump(heat) + index;
+    const double lags = seconds * lump->plate_w_k * lump->per_j;
+    const double reach_s = seconds * (1 - lags * (1.0 / 2 - lags * (1.0 / 6 - lags * (1.0 / 24))));
+    const double shared_k = heat_vector(heat, STATE)[place] - heat_vector(heat, START)[place] -
+                            reach_s * heat_vector(heat, FIRST_RATE)[place];
+    double hottest_c = -INFINITY;
+    for (size_t at = lump->first; at < lump->end; at++) {
+        LumpMember *member = &heat->system.members.items[at];
+        Cohort *cohort = member->cohort;
+        member->start_c = cohort->junction_c;
+        member->end_c = cohort->junction_c += shared_k + reach_s * cohort->rate_k_s;
+        hottest_c = greatest_of(hottest_c, cohort->junction_c);
     }
-    LIST_EACH (entry, heat->classes) {
-        LoopClass *class = *entry;
-        double plate_w_k = 0;
-        class->supply_rate_k_s = rates[LOOP_SUPPLY];
-        fastest_k_s = most(fastest_k_s, most(fabs(rates[LOOP_SUPPLY]), fabs(rates[LOOP_RETURN])));
-        rates += LOOP_SIZE;
-        LIST_EACH (cohort, class->cohorts) {
-            cohort->rate_k_s = *rates++;
-            fastest_k_s = most(fastest_k_s, fabs(cohort->rate_k_s));
-            plate_w_k = most(plate_w_k, cohort->plate_w_k);
-        }
-        const double gpus_w_k = plate_w_k * class->racks * zone_rack_gpus(class->zone);
-        quickness =
-            most(quickness, class->zone->liquid ? most(plate_w_k / class->zone->gpu_j_k,
-                                                       (2 * class->hydraulics.flow_w_k + gpus_w_k) / return_j_k(class))
-                                                : plate_w_k / class->zone->gpu_j_k);
-    }
-    heat->resting = fastest_k_s < RESTING_K_S;
-    if (heat->resting)
-        return INFINITY;
-    if (heat->exact)
-        return STEP_OF_TWIN / quickness;
-    return (heat->calm_steps < SHORT_STEPS ? STEP_AFTER_CHANGE : STEP_WHEN_CALM) / quickness;
-}
-
-static void step_runge_kutta(Heat *heat, double seconds) {
-    static const double reaches[] = {0.5, 0.5, 1}, weights[] = {2, 2, 1};
-    double *state = vector(heat, STATE);
-    double *rate = vector(heat, RATE);
-    double *trial = vector(heat, TRIAL);
-    double *sum = vector(heat, WEIGHTED);
-    const double *last = vector(heat, FIRST_RATE);
-    const size_t size = heat->size;
-    memcpy(sum, last, size * sizeof *sum);
-    for (size_t stage = 0; stage < COUNT_OF(reaches); stage++, last = rate) {
-        for (size_t i = 0; i < size; i++)
-            trial[i] = state[i] + reaches[stage] * seconds * last[i];
-        derive(0, trial, rate, heat);
-        for (size_t i = 0; i < size; i++)
-            sum[i] += weights[stage] * rate[i];
-    }
-    for (size_t i = 0; i < size; i++)
-        state[i] += seconds / 6 * sum[i];
-}
-
-static void step_twin(Heat *heat, double seconds) {
-    const gsl_odeiv2_system system = {.function = derive, .jacobian = NULL, .dimension = heat->size, .params = heat};
-    gsl_odeiv2_driver *driver = memory_checked(
-        gsl_odeiv2_driver_alloc_y_new(&system, gsl_odeiv2_step_rkf45, seconds, TWIN_TOLERANCE, TWIN_TOLERANCE));
-    double time_s = 0;
-    REQUIRE(gsl_odeiv2_driver_apply(driver, &time_s, seconds, vector(heat, STATE)) == GSL_SUCCESS);
-    gsl_odeiv2_driver_free(driver);
+    lump->hottest_c = hottest_c;
 }
 
 void heat_step(Heat *heat, double seconds) {
-    memcpy(vector(heat, START), vector(heat, STATE), heat->size * sizeof(double));
+    double *state = heat_vector(heat, STATE);
+    memcpy(heat_vector(heat, START), state, heat->system.size * sizeof *state);
     if (heat->resting)
         for (size_t hall = 0; hall < heat->halls; hall++)
             for (size_t sum = hall * HALL_SIZE + SUM_DRAW; sum < (hall + 1) * HALL_SIZE; sum++)
-                vector(heat, STATE)[sum] = seconds * vector(heat, FIRST_RATE)[sum];
+                state[sum] = seconds * heat_vector(heat, FIRST_RATE)[sum];
     else if (heat->exact)
         step_twin(heat, seconds);
     else
         step_runge_kutta(heat, seconds);
-    scatter(heat, vector(heat, STATE));
+    scatter_nodes(heat, state);
+    for (size_t lump = 0; !heat->resting && lump < heat->system.lumps.count; lump++)
+        step_members(heat, lump, seconds);
 }
+
+/* One quantity at both ends of a step. */
+typedef struct {
+    double start, end, first_rate, last_rate;
+} Ends;
 
 /* Cubic Hermite interpolation, from the rates at both ends. It is kept between the values at the ends, so that it shows
  * no peak on which the run did not act. */
-void heat_show(Heat *heat, double seconds, double share) {
-    const double *start = vector(heat, START);
-    const double *end = vector(heat, STATE);
-    const double *first = vector(heat, FIRST_RATE);
-    const double *last = vector(heat, RATE);
-    double *shown = vector(heat, TRIAL);
-    if (share == 1 || heat->resting) {
-        scatter(heat, end);
-        return;
-    }
-    derive(0, end, vector(heat, RATE), heat);
-    for (size_t i = 0; i < heat->size; i++) {
-        const double value = start[i] + share * share * (3 - 2 * share) * (end[i] - start[i]) +
-                             share * (1 - share) * seconds * ((1 - share) * first[i] - share * last[i]);
-        const double low = start[i] < end[i] ? start[i] : end[i];
-        const double high = most(start[i], end[i]);
-        shown[i] = value > high ? high : most(value, low);
-    }
-    scatter(heat, shown);
+static double interpolate(Ends ends, double seconds, double share) {
+    if (share == 1)
+        return ends.end;
+    const double value = ends.start + share * share * (3 - 2 * share) * (ends.end - ends.start) +
+                         share * (1 - share) * seconds * ((1 - share) * ends.first_rate - share * ends.last_rate);
+    return least_of(greatest_of(ends.start, ends.end), greatest_of(value, least_of(ends.start, ends.end)));
 }
 
-double heat_stored_j(const Heat *heat) {
-    double stored_j = 0;
-    for (const Plant *plant = heat->plants; plant < heat->plants + heat->halls; plant++)
-        for (size_t node = 0; node < PLANT_NODES; node++)
-            stored_j += plant->nodes_c[node] * plant->design->node_j_k[node];
-    LIST_EACH (entry, heat->classes) {
-        const LoopClass *class = *entry;
-        if (class->zone->liquid)
-            stored_j += class->loops * (class->supply_c * supply_j_k(class) + class->return_c * return_j_k(class));
-        LIST_EACH (cohort, class->cohorts)
-            stored_j += cohort->count * cohort->junction_c * class->zone->gpu_j_k;
-    }
-    return stored_j;
+void heat_show(Heat *heat, double seconds, double share) {
+    const double *start = heat_vector(heat, START), *end = heat_vector(heat, STATE);
+    const double *first = heat_vector(heat, FIRST_RATE);
+    double *last = heat_vector(heat, RATE), *shown = heat_vector(heat, TRIAL);
+    if (heat->resting)
+        return;
+    if (share != 1)
+        heat_derive(heat, end, last);
+    for (size_t i = 0; i < heat_first_lump(heat); i++)
+        shown[i] = interpolate((Ends){.start = start[i], .end = end[i], .first_rate = first[i], .last_rate = last[i]},
+                               seconds, share);
+    scatter_nodes(heat, shown);
+    LIST_EACH (lump, heat->system.lumps)
+        for (size_t at = lump->first; at < lump->end; at++) {
+            const LumpMember *member = &heat->system.members.items[at];
+            Cohort *cohort = member->cohort;
+            cohort->junction_c =
+                interpolate((Ends){.start = member->start_c,
+                                   .end = member->end_c,
+                                   .first_rate = cohort->rate_k_s,
+                                   .last_rate = junction_rate_k_s(lump, cohort, member->end_c, end[lump->inlet])},
+                            seconds, share);
+        }
 }

@@ -3,8 +3,10 @@
  * Loops in equal condition are one class, and the GPUs of a class that do the same are one cohort. A class holds the
  * state of its mean loop.
  *
- * Method:  classical Runge-Kutta, with steps bounded by the quickest thermal mass, and none while all is at rest. The
- *          twin hands the same equations, for every GPU, to GSL's adaptive Runge-Kutta-Fehlberg solver.
+ * Method:  classical Runge-Kutta, with steps bounded by the quickest thermal mass, and none while all is at rest.
+ *          Cohorts that share an inlet and a kind of cold plate are one lump, and only its mean is integrated. A
+ *          junction's equation is linear, so each cohort's own step follows from its lump's, to rounding.
+ *          The twin hands the same equations, for every GPU, to GSL's adaptive Runge-Kutta-Fehlberg solver.
  * Checked: against closed forms, the twin and the balance of energy, in tests/models/facility/. */
 #pragma once
 
@@ -48,6 +50,41 @@ typedef struct {
     double draw_j, chiller_j, water_j, rejected_j;
 } PlantOutput;
 
+/* A cohort that has GPUs, as a part of its lump. */
+typedef struct {
+    Cohort *cohort;
+    double start_c, end_c; /* of the last step */
+} LumpMember;
+
+/* Cohorts whose junctions follow the same inlet with the same time constant. Under --exact, each is a lump. */
+typedef struct {
+    const Zone *zone;
+    size_t first, end;  /* of the members */
+    size_t inlet, sink; /* the places in the state that cool it, and that take its heat */
+    double gpus;
+    double gpu_w, plate_w_k, per_j; /* of its mean GPU; `per_j` is one over the heat capacity */
+    double hottest_c, rise_k_s;     /* the highest junction and the highest rate among its members */
+} Lump;
+
+/* A liquid-cooled class, with the constants of its equations. */
+typedef struct {
+    LoopClass *class;
+    size_t hall;
+    double loops;
+    double supply_per_j, return_per_j; /* one over the heat capacity: of one loop's supply, and of all their returns */
+} CoolantLoop;
+
+/* The classes as flat lists, which is how the steps read them. */
+typedef struct {
+    LIST(CoolantLoop) coolants;
+    LIST(Lump) lumps;
+    LIST(LumpMember) members;
+    bool is_restrained; /* some GPUs are throttled, or off for heat */
+    double quickness;   /* the rate of the fastest mode, in 1/s */
+    double *work;       /* the state, and the other vectors of a step */
+    size_t size, capacity;
+} HeatSystem;
+
 typedef struct {
     LIST(LoopClass *) classes;
     Plant *plants;
@@ -57,10 +94,12 @@ typedef struct {
     bool exact;
     uint32_t calm_steps; /* since a load last changed */
     bool resting;
-    double *work;
-    size_t size, capacity;
+    HeatSystem system;
 } Heat;
 
+/* Builds `system`. Call it before `heat_look` if anything but `heat_step` has changed a class or a temperature. */
+void heat_arrange(Heat *heat);
+void heat_system_destroy(HeatSystem *system);
 /* Works out every rate. Returns the longest step that may follow. */
 double heat_look(Heat *heat);
 /* Advances by one step. Nothing may have changed since `heat_look`. */

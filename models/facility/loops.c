@@ -232,8 +232,9 @@ static bool find_company(Facility *facility, LoopClass *class) {
     return false;
 }
 
-void loops_merge(Facility *facility) {
+bool loops_merge(Facility *facility) {
     Heat *heat = &facility->heat;
+    const uint64_t regroupings = facility->regroupings;
     for (size_t at = heat->classes.count; !heat->exact && at-- > 0;) {
         LoopClass *class = heat->classes.items[at];
         if (class->loose && !class->signature)
@@ -243,6 +244,7 @@ void loops_merge(Facility *facility) {
             destroy_class(class);
         }
     }
+    return facility->regroupings != regroupings;
 }
 
 /* Its racks bring their GPUs, and the heat of their coolant. Racks that had no CDU yet come at the set point. */

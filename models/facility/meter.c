@@ -99,7 +99,7 @@ void meter_look(Facility *facility) {
         const double limit_w = meter_hall_limit_w(hall);
         const double own_room_w = limit_w - hall->meter_peak_w;
         const double site_room_w =
-            metered ? fmin(site->hall.capacity_w, grid_allowed_w(facility)) - facility->meter_peak_w : INFINITY;
+            metered ? least_of(site->hall.capacity_w, grid_allowed_w(facility)) - facility->meter_peak_w : INFINITY;
         const double taken_w = recharge(facility, hall, own_room_w < site_room_w ? own_room_w : site_room_w);
         hall->meter_w += taken_w;
         hall->meter_peak_w += taken_w;
@@ -116,7 +116,7 @@ void meter_look(Facility *facility) {
 }
 
 double meter_wait_s(const Facility *facility) {
-    double wait_s = fmin(trips_wait_s(facility), grid_wait_s(facility));
+    double wait_s = least_of(trips_wait_s(facility), grid_wait_s(facility));
     for (const HallState *hall = facility->halls; hall < facility->halls + facility->heat.halls; hall++)
         for (const Feed *feed = hall->feeds; feed < hall->feeds + hall->design->power.feeds; feed++) {
             if (feed->recharge_w > 0)

@@ -38,13 +38,14 @@ static double simulate_s(const Facility *facility, LoopClass class, bool pumps_s
     LIST_EACH (cohort, class.cohorts)
         cohort->plate_w_k *= !pumps_stop;
     double time_s = 0;
+    heat_arrange(&heat);
     while (time_s < LONGEST_RIDE_S && !reaches_throttle(&class)) {
         const double step_s = throttle_class_wait_s(&heat, &class, heat_look(&heat));
         heat_step(&heat, fmin(step_s, LONGEST_RIDE_S));
         time_s += step_s;
     }
     free(class.cohorts.items);
-    free(heat.work);
+    heat_system_destroy(&heat.system);
     return time_s < LONGEST_RIDE_S ? time_s : NAN;
 }
 

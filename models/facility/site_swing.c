@@ -180,8 +180,8 @@ void site_swing_note(Facility *facility, double seconds) {
         worst->oscillation_w = now.oscillation_w;
         worst->oscillation_hz = now.oscillation_hz;
     }
-    worst->raw_range_w = fmax(worst->raw_range_w, now.raw_range_w);
-    worst->ramp_w_s = fmax(worst->ramp_w_s, now.ramp_w_s);
+    worst->raw_range_w = greatest_of(worst->raw_range_w, now.raw_range_w);
+    worst->ramp_w_s = greatest_of(worst->ramp_w_s, now.ramp_w_s);
     count_spell(swing, seconds);
 }
 

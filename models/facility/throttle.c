@@ -148,29 +148,44 @@ static bool guard_air(Facility *facility, uint32_t index) {
     return true;
 }
 
-bool throttle_act(Facility *facility) {
+static void note_highest(Facility *facility) {
+    LIST_EACH (lump, facility->heat.system.lumps) {
+        HallState *hall = &facility->halls[lump->zone->hall];
+        hall->gpu_max_c = greatest_of(hall->gpu_max_c, lump->hottest_c);
+    }
+    LIST_EACH (coolant, facility->heat.system.coolants)
+        if (!(coolant->class->supply_c <= facility->totals.supply_max_c))
+            facility->totals.supply_max_c = coolant->class->supply_c;
+}
+
+/* True if no GPU is held back, and none would reach its throttle temperature within `seconds` at its present rate. */
+static bool all_stay_cool(const HeatSystem *system, double seconds) {
+    LIST_EACH (lump, system->lumps)
+        if (lump->hottest_c + seconds * lump->rise_k_s >= lump->zone->gpu.envelope->throttle_c)
+            return false;
+    return !system->is_restrained;
+}
+
+static bool govern_all(Facility *facility) {
     Tally tallies[OUTCOMES] = {{0}};
     bool acted = false;
-    LIST_EACH (class, facility->heat.classes) {
-        const Envelope *envelope = (*class)->zone->gpu.envelope;
-        HallState *hall = &facility->halls[(*class)->zone->hall];
-        LIST_EACH (cohort, (*class)->cohorts) {
-            if (!cohort->count)
-                continue;
-            hall->gpu_max_c = cohort->junction_c > hall->gpu_max_c ? cohort->junction_c : hall->gpu_max_c;
-            if (cohort->junction_c >= envelope->throttle_c || cohort->throttle < FULL_LEVEL ||
-                cohort->key.state == GPU_OVERHEATED)
+    LIST_EACH (class, facility->heat.classes)
+        LIST_EACH (cohort, (*class)->cohorts)
+            if (cohort->count && (cohort->junction_c >= (*class)->zone->gpu.envelope->throttle_c ||
+                                  cohort->throttle < FULL_LEVEL || cohort->key.state == GPU_OVERHEATED))
                 govern(facility, *class, cohort, tallies);
-        }
-        if ((*class)->zone->liquid && !((*class)->supply_c <= facility->totals.supply_max_c))
-            facility->totals.supply_max_c = (*class)->supply_c;
-    }
     for (size_t outcome = 0; outcome < OUTCOMES; outcome++)
         if (tallies[outcome].gpus) {
             tell(facility, outcome, &tallies[outcome]);
             free(tallies[outcome].racks.items);
             acted = true;
         }
+    return acted;
+}
+
+bool throttle_act(Facility *facility) {
+    note_highest(facility);
+    bool acted = !all_stay_cool(&facility->heat.system, 0) && govern_all(facility);
     for (uint32_t hall = 0; hall < facility->heat.halls; hall++)
         acted = guard_air(facility, hall) || acted;
     return acted;
@@ -198,11 +213,11 @@ double throttle_class_wait_s(const Heat *heat, const LoopClass *class, double wa
     return wait_s;
 }
 
-double throttle_wait_s(const Facility *facility) {
+double throttle_wait_s(const Facility *facility, double wait_s) {
     const Heat *heat = &facility->heat;
-    double wait_s = INFINITY;
-    LIST_EACH (class, heat->classes)
-        wait_s = throttle_class_wait_s(heat, *class, wait_s);
+    if (!all_stay_cool(&heat->system, wait_s))
+        LIST_EACH (class, heat->classes)
+            wait_s = throttle_class_wait_s(heat, *class, wait_s);
     for (size_t hall = 0; hall < heat->halls; hall++)
         wait_s = sooner_s(wait_s, heat->plants[hall].nodes_c[NODE_AIR], heat->outputs[hall].air_rate_k_s,
                           air_threshold_c(&facility->halls[hall]));
