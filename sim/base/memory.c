@@ -1,10 +1,12 @@
 #include "sim/base/memory.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { PAGE_BYTES = 4096, HUGE_FROM_BYTES = 4 << 20 };
 
@@ -30,10 +32,24 @@ void *memory_checked(void *block) {
 }
 
 /* The arrays of a large site are walked at random, and huge pages save a quarter of that time. It is only a hint. */
+static void ask_for_huge_pages(char *start, size_t bytes) {
+    const size_t lead = (uintptr_t)start % PAGE_BYTES;
+    madvise(start - lead, bytes + lead, MADV_HUGEPAGE);
+}
+
+/* Whatever the main heap has grown by gets huge pages. Its first part, which suits a small run, does not. */
+static void follow_main_heap(void) {
+    static _Atomic(char *) known_end;
+    char *end = sbrk(0), *before = atomic_exchange(&known_end, end);
+    if (before && (uintptr_t)end > (uintptr_t)before)
+        ask_for_huge_pages(before, (uintptr_t)end - (uintptr_t)before);
+}
+
 static void *advise(char *block, size_t bytes) {
-    const size_t lead = (uintptr_t)block % PAGE_BYTES;
     if (bytes >= HUGE_FROM_BYTES)
-        madvise(block - lead, bytes + lead, MADV_HUGEPAGE);
+        ask_for_huge_pages(block, bytes);
+    if (bytes >= PAGE_BYTES)
+        follow_main_heap();
     return block;
 }
 
