@@ -75,9 +75,12 @@ static LoopClass *single_out(Facility *facility, Loop *loop) {
         own->cohorts.capacity = own->cohorts.count;
         LIST_EACH (cohort, own->cohorts)
             cohort->count = 0;
-        for (uint32_t gpu = 0; gpu < loop_gpus(own); gpu++) {
-            own->cohorts.items[slots[gpu].cohort].count++;
-            old->cohorts.items[slots[gpu].cohort].count--;
+        for (uint32_t first = 0, end = 0, gpus = loop_gpus(own); first < gpus; first = end) {
+            const uint32_t cohort = slots[first].cohort;
+            while (end < gpus && slots[end].cohort == cohort) /* neighbours are mostly alike */
+                end++;
+            own->cohorts.items[cohort].count += end - first;
+            old->cohorts.items[cohort].count -= end - first;
         }
         old->loops--;
     }

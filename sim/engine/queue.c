@@ -8,12 +8,18 @@ typedef struct {
     size_t position;   /* in the heap */
 } Slot;
 
+/* The time is repeated here, so that most comparisons need not visit the slot. */
+typedef struct {
+    TimeNs time;
+    uint32_t slot;
+} HeapEntry;
+
 struct Queue {
     TimeNs now;
     uint64_t last_sequence;
     LIST(Slot) slots;
     LIST(uint32_t) free_slots;
-    LIST(uint32_t) heap;
+    LIST(HeapEntry) heap;
 };
 
 Queue *queue_create(void) {
@@ -34,39 +40,39 @@ TimeNs queue_now(const Queue *queue) {
 }
 
 TimeNs queue_next_time(const Queue *queue) {
-    return queue->heap.count ? queue->slots.items[queue->heap.items[0]].event.time : TIME_NEVER;
+    return queue->heap.count ? queue->heap.items[0].time : TIME_NEVER;
 }
 
-static bool runs_before(const Queue *queue, uint32_t first, uint32_t second) {
-    const Slot *a = &queue->slots.items[first], *b = &queue->slots.items[second];
-    if (a->event.time != b->event.time)
-        return a->event.time < b->event.time;
+static inline bool runs_before(const Queue *queue, HeapEntry first, HeapEntry second) {
+    if (first.time != second.time)
+        return first.time < second.time;
+    const Slot *a = &queue->slots.items[first.slot], *b = &queue->slots.items[second.slot];
     if (a->event.priority != b->event.priority)
         return a->event.priority < b->event.priority;
     return a->sequence < b->sequence;
 }
 
-static void put(Queue *queue, size_t position, uint32_t slot) {
-    queue->heap.items[position] = slot;
-    queue->slots.items[slot].position = position;
+static void put(Queue *queue, size_t position, HeapEntry entry) {
+    queue->heap.items[position] = entry;
+    queue->slots.items[entry.slot].position = position;
 }
 
-/* Fills the hole at `position` with `slot`, moving it up or down to where it belongs. */
-static void sift(Queue *queue, size_t position, uint32_t slot) {
-    const uint32_t *heap = queue->heap.items;
-    while (position > 0 && runs_before(queue, slot, heap[(position - 1) / 2])) {
+/* Fills the hole at `position` with `entry`, moving it up or down to where it belongs. */
+static void sift(Queue *queue, size_t position, HeapEntry entry) {
+    const HeapEntry *heap = queue->heap.items;
+    while (position > 0 && runs_before(queue, entry, heap[(position - 1) / 2])) {
         put(queue, position, heap[(position - 1) / 2]);
         position = (position - 1) / 2;
     }
     for (size_t child = 2 * position + 1; child < queue->heap.count; child = 2 * position + 1) {
         if (child + 1 < queue->heap.count && runs_before(queue, heap[child + 1], heap[child]))
             child++;
-        if (!runs_before(queue, heap[child], slot))
+        if (!runs_before(queue, heap[child], entry))
             break;
         put(queue, position, heap[child]);
         position = child;
     }
-    put(queue, position, slot);
+    put(queue, position, entry);
 }
 
 EventTicket queue_schedule(Queue *queue, Event event) {
@@ -77,14 +83,15 @@ EventTicket queue_schedule(Queue *queue, Event event) {
     else
         LIST_PUSH(queue->slots, (Slot){0});
     queue->slots.items[slot] = (Slot){.event = event, .sequence = ++queue->last_sequence};
-    LIST_PUSH(queue->heap, slot);
-    sift(queue, queue->heap.count - 1, slot);
+    const HeapEntry entry = {.time = event.time, .slot = slot};
+    LIST_PUSH(queue->heap, entry);
+    sift(queue, queue->heap.count - 1, entry);
     return (EventTicket){.sequence = queue->last_sequence, .slot = slot};
 }
 
 static void release(Queue *queue, uint32_t slot) {
-    const uint32_t last = queue->heap.items[--queue->heap.count];
-    if (last != slot)
+    const HeapEntry last = queue->heap.items[--queue->heap.count];
+    if (last.slot != slot)
         sift(queue, queue->slots.items[slot].position, last);
     queue->slots.items[slot].sequence = 0;
     LIST_PUSH(queue->free_slots, slot);
@@ -107,7 +114,7 @@ bool queue_cancel(Queue *queue, EventTicket ticket) {
 
 void queue_run_until(Queue *queue, TimeNs time) {
     while (queue->heap.count && queue_next_time(queue) <= time) {
-        const uint32_t slot = queue->heap.items[0];
+        const uint32_t slot = queue->heap.items[0].slot;
         const Event event = queue->slots.items[slot].event;
         release(queue, slot);
         queue->now = event.time;
