@@ -77,8 +77,9 @@ Draw gpu_power_mix(const GpuPower *gpu, PowerLevel level, Doing doing, double co
     }
     const double resting = 1 - computing - transferring;
     const double transfer_w = least_of(busy_w, gpu->idle_w + envelope->communication_share * range_w);
-    const double rest_w = least_of(busy_w, gpu->idle_w + range_w * (doing == DOING_CHECKPOINT ? envelope->checkpoint_share
-                                                                                           : envelope->wait_share));
+    const double rest_w =
+        least_of(busy_w, gpu->idle_w +
+                             range_w * (doing == DOING_CHECKPOINT ? envelope->checkpoint_share : envelope->wait_share));
     const double lifted_w = transferring * lift_w(transfer_w, floor_w) + resting * lift_w(rest_w, floor_w);
     const double mean_w = computing * busy_w + transferring * transfer_w + resting * rest_w + lifted_w;
     return (Draw){.mean_w = mean_w, .peak_w = doing == DOING_STEPS ? busy_w : mean_w, .floor_w = lifted_w};

@@ -91,7 +91,8 @@ static int derive_for_gsl(double time_s, const double *state, double *rates, voi
 }
 
 static void step_twin(Heat *heat, double seconds) {
-    const gsl_odeiv2_system system = {.function = derive_for_gsl, .jacobian = NULL, .dimension = heat->system.size, .params = heat};
+    const gsl_odeiv2_system system = {
+        .function = derive_for_gsl, .jacobian = NULL, .dimension = heat->system.size, .params = heat};
     gsl_odeiv2_driver *driver = memory_checked(
         gsl_odeiv2_driver_alloc_y_new(&system, gsl_odeiv2_step_rkf45, seconds, TWIN_TOLERANCE, TWIN_TOLERANCE));
     double time_s = 0;

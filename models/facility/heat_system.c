@@ -59,10 +59,10 @@ static Lump *lump_for(Heat *heat, const Zone *zone, size_t inlet, const Cohort *
 static void add_coolant(HeatSystem *system, LoopClass *class, double plate_w_k) {
     const double gpus_w_k = plate_w_k * class->racks * zone_rack_gpus(class->zone);
     LIST_PUSH(system->coolants, (CoolantLoop){.class = class,
-                                          .hall = class->zone->hall,
-                                          .loops = class->loops,
-                                          .supply_per_j = 1 / supply_j_k(class),
-                                          .return_per_j = 1 / (return_j_k(class) * class->loops)});
+                                              .hall = class->zone->hall,
+                                              .loops = class->loops,
+                                              .supply_per_j = 1 / supply_j_k(class),
+                                              .return_per_j = 1 / (return_j_k(class) * class->loops)});
     system->quickness = greatest_of(system->quickness, (2 * class->hydraulics.flow_w_k + gpus_w_k) / return_j_k(class));
 }
 

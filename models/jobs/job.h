@@ -206,7 +206,10 @@ void job_note_gpu(Job *job, GpuId gpu, Reach before);
 bool job_place(Job *job, bool may_grow);
 /* For a job that could not be placed whole: true if it starts on fewer GPUs. */
 bool job_place_short(Job *job);
-void job_note_clock(Job *job, uint32_t rank);
+/* After the speed of a rank's GPU may have changed. */
+void job_note_speed(Job *job, uint32_t rank);
+/* After only the clocks of a run of ranks have changed. */
+void job_note_clocks(Job *job, GpuRange ranks);
 void job_declare_pace(Job *job);
 /* True if the job no longer loads the links as it declared, or wants to be placed again. */
 bool job_price(Job *job);

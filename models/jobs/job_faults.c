@@ -54,7 +54,7 @@ void job_lose(Job *job, Part part) {
 
 void job_note_gpu(Job *job, GpuId gpu, Reach before) {
     const Seat seat = job->placement.roster->seats[gpu.index];
-    job_note_clock(job, seat.rank);
+    job_note_speed(job, seat.rank);
     placement_note(&job->placement, gpu, before);
     if (job->spec.type->note_reach)
         job->spec.type->note_reach(job, gpu);

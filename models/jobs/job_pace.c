@@ -7,10 +7,19 @@ void job_disturb(Job *job) {
     job->pace_holds = false;
 }
 
-void job_note_clock(Job *job, uint32_t rank) {
+void job_note_speed(Job *job, uint32_t rank) {
     job_disturb(job);
     if (job->spec.type->note_rank)
         job->spec.type->note_rank(job, rank);
+}
+
+void job_note_clocks(Job *job, GpuRange ranks) {
+    job_disturb(job);
+    if (job->spec.type->note_clocks && !job->context->exact)
+        job->spec.type->note_clocks(job, ranks);
+    else
+        for (uint32_t rank = ranks.first; rank < ranks.first + ranks.count; rank++)
+            job_note_speed(job, rank);
 }
 
 void job_declare_pace(Job *job) {

@@ -90,6 +90,8 @@ struct WorkloadType {
     /* Being told of changes. */
     /* The speed of a rank's GPU may have changed. */
     void (*note_rank)(Job *job, uint32_t rank);
+    /* The clocks of a run of ranks have changed. Else `note_rank` hears of each. */
+    void (*note_clocks)(Job *job, GpuRange ranks);
     /* The reach of one of its GPUs may have changed. Else `lose` hears of a GPU that is down. */
     void (*note_reach)(Job *job, GpuId gpu);
     /* A part that it uses has gone while it is alive. `job_fail_with` suits a job that cannot go on without. */

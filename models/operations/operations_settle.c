@@ -113,19 +113,38 @@ static void follow_severed_links(const Operations *operations, const Pool *pool)
     }
 }
 
+/* How many of `gpus`, from the first on, hold consecutive ranks of one job. */
+static uint32_t count_consecutive(const Seat *seats, const uint32_t *gpus, size_t most) {
+    const Seat first = seats[gpus[0]];
+    uint32_t count = 1;
+    while (count < most && seats[gpus[count]].job == first.job && seats[gpus[count]].rank == first.rank + count)
+        count++;
+    return count;
+}
+
+/* A cap changes the clock of every GPU, so a job hears of whole runs of its ranks. */
+static void tell_jobs_of_clocks(const Operations *operations, const Pool *pool) {
+    const Seat *seats = operations->allocation->rosters[pool->index].seats;
+    const uint32_t *gpus = pool->clocks.changed.pending.items;
+    for (size_t at = 0, end = pool->clocks.changed.pending.count; at < end;) {
+        const Seat seat = seats[gpus[at]];
+        GpuRange ranks = {.first = seat.rank, .count = 1};
+        if (job_queue_holds(operations->job_queue, seat)) {
+            job_queue_note_gpu(operations->job_queue, seat);
+        } else if (seat.job != NO_INDEX) {
+            ranks.count = count_consecutive(seats, gpus + at, end - at);
+            job_note_clocks(operations->jobs.all.items[seat.job], ranks);
+        }
+        at += ranks.count;
+    }
+}
+
 static void follow_clocks(const Operations *operations) {
     job_queue_tell_facility(operations->job_queue);
     facility_settle_clocks(operations->setup.facility);
     LIST_EACH (pool, operations->setup.cluster->pools) {
-        LIST_EACH (gpu, pool->clocks.changed.pending) {
-            const Seat seat = allocation_seat(operations->allocation, pool->index, (GpuId){.index = *gpu});
-            telemetry_note_clock(operations->setup.telemetry,
-                                 (Part){.pool = pool->index, .kind = PART_GPU, .index = *gpu});
-            if (job_queue_holds(operations->job_queue, seat))
-                job_queue_note_gpu(operations->job_queue, seat);
-            else if (seat.job != NO_INDEX)
-                job_note_clock(operations->jobs.all.items[seat.job], seat.rank);
-        }
+        telemetry_note_clocks(operations->setup.telemetry, pool);
+        tell_jobs_of_clocks(operations, pool);
         worklist_clear(&pool->clocks.changed);
     }
 }

@@ -77,11 +77,8 @@ void telemetry_watch(Telemetry *telemetry, Part gpu, bool working) {
     alerts_rearm(telemetry, gpu);
 }
 
-void telemetry_note_clock(Telemetry *telemetry, Part gpu) {
+static void note_throttling(Telemetry *telemetry, Part gpu, bool throttled) {
     PoolView *view = &telemetry->pools[gpu.pool];
-    const bool throttled = alerts_thermal_share(telemetry, gpu) < 1;
-    if (!throttled && !view->throttled) /* a cap changes every GPU's clock, and need not visit their watches */
-        return;
     Watch *watch = &view->watches[gpu.index];
     if (throttled || watch->throttled)
         alerts_rearm(telemetry, gpu);
@@ -91,6 +88,15 @@ void telemetry_note_clock(Telemetry *telemetry, Part gpu) {
         watch->eased = queue_now(telemetry->queue);
     view->throttled = view->throttled + throttled - watch->throttled;
     watch->throttled = throttled;
+}
+
+void telemetry_note_clocks(Telemetry *telemetry, const Pool *pool) {
+    const PoolView *view = &telemetry->pools[pool->index];
+    LIST_EACH (gpu, pool->clocks.changed.pending) {
+        const bool throttled = pool->clocks.gpus[*gpu].actual < pool->clocks.gpus[*gpu].capped;
+        if (throttled || view->throttled) /* a cap changes every GPU's clock, and need not visit their watches */
+            note_throttling(telemetry, (Part){.pool = pool->index, .kind = PART_GPU, .index = *gpu}, throttled);
+    }
 }
 
 bool telemetry_next_alert(Telemetry *telemetry, SlowAlert *alert) {

@@ -56,8 +56,8 @@ void telemetry_settle(Telemetry *telemetry);
  * speed changes. */
 void telemetry_watch(Telemetry *telemetry, Part gpu, bool working);
 
-/* After a GPU's clock has changed. */
-void telemetry_note_clock(Telemetry *telemetry, Part gpu);
+/* Looks at the GPUs of the pool whose clocks have changed. */
+void telemetry_note_clocks(Telemetry *telemetry, const Pool *pool);
 
 /* The longest that a change can take to show in a reading. */
 double telemetry_lag_s(const Telemetry *telemetry);

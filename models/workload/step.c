@@ -2,21 +2,9 @@
 #include "models/workload/step_state.h"
 #include "models/workload/step_walks.h"
 #include "models/workload/sync.h"
+#include "sim/base/extremes.h"
 
 #include <string.h>
-
-static MaxTree *create_trees(uint32_t count, uint32_t size) {
-    MaxTree *trees = NEW(MaxTree, count);
-    for (uint32_t i = 0; i < count; i++)
-        trees[i] = max_tree_create(size);
-    return trees;
-}
-
-static void destroy_trees(MaxTree *trees, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++)
-        max_tree_destroy(&trees[i]);
-    free(trees);
-}
 
 void step_price_constants(Step *step) {
     step->exposed = overlap_of_job(step->job.training, step->job.replicas);
@@ -65,13 +53,11 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
                    .cells = NEW(Cell, shape.stages),
                    .legs = NEW(Leg, schedule_legs(shape)),
                    .optimizer_s = NEW(double, shape.stages),
+                   .slowness = max_rows_create(job.most_replicas, (size_t)VIEWS * shape.stages),
+                   .finish_s = max_rows_create(job.most_replicas, (size_t)VIEWS * shape.stages),
                    .syncs = NEW(StageSync, shape.stages)};
     step->exchanges = exchanges_create(job, step->chunks);
     step->walks = step_walks_create(step);
-    for (View view = 0; view < VIEWS; view++) {
-        step->finish_s[view] = create_trees(shape.stages, job.most_replicas);
-        step->slowness[view] = create_trees(shape.stages, job.most_replicas);
-    }
     step_price_constants(step);
     for (uint32_t rank = 0; rank < gpus; rank++)
         step_note_speed(step, rank);
@@ -81,10 +67,8 @@ Step *step_create(PlacedJob job, const Conditions *speeds, bool exact) {
 void step_destroy(Step *step) {
     if (!step)
         return;
-    for (View view = 0; view < VIEWS; view++) {
-        destroy_trees(step->finish_s[view], step->shape.stages);
-        destroy_trees(step->slowness[view], step->shape.stages);
-    }
+    max_rows_destroy(&step->finish_s);
+    max_rows_destroy(&step->slowness);
     step_walks_destroy(step->walks);
     exchanges_destroy(step->exchanges);
     pipeline_destroy(step->pipeline);
@@ -108,6 +92,12 @@ void step_set_speed(Step *step, uint32_t rank, double speed) {
 void step_note_speed(Step *step, uint32_t rank) {
     const double speed = conditions_health(step->conditions, PART_GPU, step->job.ranks[rank].index);
     step_set_speed(step, rank, speed > 0 ? speed : step->speeds[rank]);
+}
+
+void step_note_clocks(Step *step, GpuRange ranks) {
+    const uint32_t last = (ranks.first + ranks.count - 1) / step->lockstep_group_gpus;
+    for (uint32_t lockstep_group = ranks.first / step->lockstep_group_gpus; lockstep_group <= last; lockstep_group++)
+        worklist_add(&step->dirty_lockstep_groups, lockstep_group);
 }
 
 void step_move_ranks(Step *step, const uint32_t *ranks, size_t count) {
@@ -142,7 +132,7 @@ void step_set_variation(Step *step, Variation variation) {
 }
 
 static double cell_slowness(const Step *step, uint32_t stage, uint32_t replica, View view) {
-    return max_tree_values(&step->slowness[view][stage])[replica];
+    return max_rows_row(&step->slowness, replica)[step_column(step, view, stage)];
 }
 
 void step_load_replica(Step *step, uint32_t replica, View view) {
@@ -172,21 +162,18 @@ static void walk_dirty_replicas(Step *step) {
     const uint32_t *replicas = step->dirty_replicas.pending.items;
     const size_t count = step->dirty_replicas.pending.count, stages = step->shape.stages;
     uint32_t(*walks)[VIEWS] = memory_new(count, sizeof *walks);
-    double *finish_s = NEW(double, count);
     step_walks_trim(step->walks);
     for (size_t i = 0; i < count; i++)
         for (View view = 0; view < VIEWS; view++)
             walks[i][view] =
                 repeats_last_view(step, replicas[i], view) ? walks[i][view - 1] : ask_for_walk(step, replicas[i], view);
     const double *table_s = step_walks_make(step->walks);
-    for (View view = 0; view < VIEWS; view++)
-        for (size_t stage = 0; stage < stages; stage++) {
-            for (size_t i = 0; i < count; i++)
-                finish_s[i] = table_s[walks[i][view] * stages + stage];
-            max_tree_set_many(&step->finish_s[view][stage], replicas, finish_s, count);
-        }
+    for (size_t i = 0; i < count; i++) {
+        double *finish_s = max_rows_edit(&step->finish_s, replicas[i]);
+        for (View view = 0; view < VIEWS; view++)
+            memcpy(finish_s + step_column(step, view, 0), table_s + walks[i][view] * stages, stages * sizeof *table_s);
+    }
     free(walks);
-    free(finish_s);
 }
 
 /* The slow, plain twin of `walk_dirty_replicas`. */
@@ -200,57 +187,76 @@ static void simulate_dirty_replicas(Step *step) {
                 pipeline_simulate(step->shape, step->legs, ends);
             }
             for (uint32_t stage = 0; stage < step->shape.stages; stage++)
-                max_tree_set(&step->finish_s[view][stage], *replica, ends[stage].finish_s);
+                max_rows_edit(&step->finish_s, *replica)[step_column(step, view, stage)] = ends[stage].finish_s;
         }
     free(ends);
 }
 
-static void refresh_lockstep_group(Step *step, uint32_t lockstep_group) {
-    const uint32_t first = lockstep_group * step->lockstep_group_gpus;
-    const uint32_t cell_gpus = training_cell_gpus(step->job.training);
-    double slowest[VIEWS] = {1, 1, 1, 1};
-    for (uint32_t rank = first; rank < first + step->lockstep_group_gpus; rank++) {
+/* One over the lowest speed of the group's ranks, in each view. */
+static void find_slowness(const Step *step, uint32_t first_rank, double slowness[VIEWS]) {
+    double actual = 1, unthrottled = 1, uncapped = 1, nominal = 1;
+    for (uint32_t rank = first_rank; rank < first_rank + step->lockstep_group_gpus; rank++) {
         const GpuClock *clock = &step->clocks[step->job.ranks[rank].index];
-        const double health = step->speeds[rank], nominal = clock->configured;
-        const double speeds[VIEWS] = {step->conditions ? health * clock->actual : nominal,
-                                      step->conditions ? health * clock->capped : nominal, health * nominal, nominal};
-        for (View view = 0; view < VIEWS; view++)
-            slowest[view] = speeds[view] < slowest[view] ? speeds[view] : slowest[view];
+        const double health = step->speeds[rank];
+        actual = least_of(actual, health * clock->actual);
+        unthrottled = least_of(unthrottled, health * clock->capped);
+        uncapped = least_of(uncapped, health * clock->configured);
+        nominal = least_of(nominal, clock->configured);
     }
-    for (uint32_t cell = first / cell_gpus; cell < (first + step->lockstep_group_gpus) / cell_gpus; cell++) {
-        const uint32_t stage = cell / step->job.replicas, replica = cell % step->job.replicas;
-        for (View view = 0; view < VIEWS; view++)
-            if (cell_slowness(step, stage, replica, view) != 1 / slowest[view]) {
-                max_tree_set(&step->slowness[view][stage], replica, 1 / slowest[view]);
-                worklist_add(&step->dirty_replicas, replica);
-            }
+    slowness[VIEW_ACTUAL] = 1 / (step->conditions ? actual : nominal);
+    slowness[VIEW_UNTHROTTLED] = 1 / (step->conditions ? unthrottled : nominal);
+    slowness[VIEW_UNCAPPED] = 1 / uncapped;
+    slowness[VIEW_FULL_SPEED] = 1 / nominal;
+}
+
+static void set_slowness(Step *step, uint32_t cell, const double slowness[VIEWS]) {
+    const uint32_t stage = cell / step->job.replicas, replica = cell % step->job.replicas;
+    bool differs = false;
+    for (View view = 0; view < VIEWS; view++)
+        differs |= cell_slowness(step, stage, replica, view) != slowness[view];
+    if (!differs)
+        return;
+    double *row = max_rows_edit(&step->slowness, replica);
+    for (View view = 0; view < VIEWS; view++)
+        row[step_column(step, view, stage)] = slowness[view];
+    worklist_add(&step->dirty_replicas, replica);
+}
+
+static void refresh_lockstep_groups(Step *step) {
+    const uint32_t cells = step->lockstep_group_gpus / training_cell_gpus(step->job.training);
+    LIST_EACH (lockstep_group, step->dirty_lockstep_groups.pending) {
+        double slowness[VIEWS];
+        find_slowness(step, *lockstep_group * step->lockstep_group_gpus, slowness);
+        for (uint32_t cell = 0; cell < cells; cell++)
+            set_slowness(step, *lockstep_group * cells + cell, slowness);
     }
+    worklist_clear(&step->dirty_lockstep_groups);
+    max_rows_settle(&step->slowness);
 }
 
 void step_refresh(Step *step) {
-    LIST_EACH (lockstep_group, step->dirty_lockstep_groups.pending)
-        refresh_lockstep_group(step, *lockstep_group);
-    worklist_clear(&step->dirty_lockstep_groups);
+    refresh_lockstep_groups(step);
     if (step->exact)
         simulate_dirty_replicas(step);
     else if (step->dirty_replicas.pending.count)
         walk_dirty_replicas(step);
     worklist_clear(&step->dirty_replicas);
+    max_rows_settle(&step->finish_s);
     price_syncs(step);
 }
 
 /* Clipping needs the norm of every stage's gradients, so no stage updates before all have reduced. */
 Ending step_ending(const Step *step, View view, const double *finish_s) {
     const Training *training = step->job.training;
+    const double *last_s = finish_s ? finish_s : max_rows_largest(&step->finish_s) + step_column(step, view, 0);
+    const double *slowness = max_rows_largest(&step->slowness) + step_column(step, view, 0);
     Ending ending = {.spread = step->rank_spread};
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
         const StageSync *sync = &step->syncs[stage];
-        const double finished_s = finish_s ? finish_s[stage] : max_tree_value(&step->finish_s[view][stage]);
-        const double update_s = step->optimizer_s[stage] * max_tree_value(&step->slowness[view][stage]) +
-                                training->framework->step_overhead_s;
-        if (finished_s + sync->reduce_s > ending.reduced_s) {
+        const double update_s = step->optimizer_s[stage] * slowness[stage] + training->framework->step_overhead_s;
+        if (last_s[stage] + sync->reduce_s > ending.reduced_s) {
             ending.reducing_stage = stage;
-            ending.reduced_s = finished_s + sync->reduce_s;
+            ending.reduced_s = last_s[stage] + sync->reduce_s;
         }
         if (update_s + sync->gather_s > ending.update_s + ending.gather_s) {
             ending.update_s = update_s;
@@ -298,7 +304,7 @@ StepTime step_price_connected(Step *step) {
 }
 
 double step_estimate_s(Step *step) {
-    const uint32_t replica = (uint32_t)max_tree_index(&step->finish_s[VIEW_ACTUAL][0]);
+    const uint32_t replica = (uint32_t)max_rows_index(&step->finish_s, step_column(step, VIEW_ACTUAL, 0));
     take_constants(step);
     price_syncs(step);
     const size_t walk = ask_for_walk(step, replica, VIEW_ACTUAL);

@@ -60,6 +60,8 @@ void step_destroy(Step *step);
 
 /* After the health or the clock of a rank's GPU has changed. */
 void step_note_speed(Step *step, uint32_t rank);
+/* After only the clocks of these ranks' GPUs have changed. */
+void step_note_clocks(Step *step, GpuRange ranks);
 /* Prices a rank at `speed`, whatever its GPU's health, until the next `step_note_speed` for it. */
 void step_set_speed(Step *step, uint32_t rank, double speed);
 /* After these ranks have been given other GPUs. */

@@ -2,8 +2,8 @@
 #include "models/workload/step_state.h"
 
 uint32_t step_load_slowest(Step *step, View view) {
-    const uint32_t replica =
-        (uint32_t)max_tree_index(&step->finish_s[view][step_ending(step, view, NULL).reducing_stage]);
+    const uint32_t replica = (uint32_t)max_rows_index(
+        &step->finish_s, step_column(step, view, step_ending(step, view, NULL).reducing_stage));
     step_load_replica(step, replica, view);
     step_price_legs(step, 0, NULL);
     return replica;

@@ -49,7 +49,7 @@ static void add_replica(Profiler *profiler, Step *step, uint32_t replica, Ending
     pipeline_walk_in_detail(step->pipeline, step->legs, ends,
                             &(WalkDetail){.weights = NULL, .visit = add_task, .visitor = profiler});
     for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
-        const double all_done_s = max_tree_value(&step->finish_s[VIEW_ACTUAL][stage]);
+        const double all_done_s = max_rows_largest(&step->finish_s)[step_column(step, VIEW_ACTUAL, stage)];
         add(profiler, stage, all_done_s, fmin(ending.reduced_s, all_done_s + ending.gather_s), 0, 1);
         add(profiler, stage, ending.reduced_s, updated_s, 1, 0);
         add(profiler, stage, updated_s, updated_s + ending.gather_s, 0, 1);
@@ -62,13 +62,14 @@ static void add_replica(Profiler *profiler, Step *step, uint32_t replica, Ending
 static uint32_t sample_replicas(const Step *step, uint32_t samples[MOST_SAMPLES]) {
     const uint32_t replicas = step->job.replicas;
     const uint32_t count = replicas < MOST_SAMPLES ? replicas : MOST_SAMPLES;
-    const double *finish_s = max_tree_values(&step->finish_s[VIEW_ACTUAL][0]);
+    const double *finish_s = max_rows_row(&step->finish_s, 0) + step_column(step, VIEW_ACTUAL, 0);
+    const size_t stride = step->finish_s.stride;
     size_t *order = NEW(size_t, replicas);
-    gsl_sort_index(order, finish_s, 1, replicas);
+    gsl_sort_index(order, finish_s, stride, replicas);
     for (size_t sample = 0; sample < count; sample++)
         samples[sample] = (uint32_t)order[(2 * sample + 1) * replicas / (2 * (size_t)count)];
     free(order);
-    return finish_s[samples[count - 1]] > ALIKE * finish_s[samples[0]] ? count : 1;
+    return finish_s[samples[count - 1] * stride] > ALIKE * finish_s[samples[0] * stride] ? count : 1;
 }
 
 Profile step_profile(Step *step) {

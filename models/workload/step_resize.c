@@ -26,12 +26,10 @@ static void stretch_worklist(Worklist *list, Stretch stretch) {
     }
 }
 
-static void forget_replica(Step *step, uint32_t replica) {
-    for (View view = 0; view < VIEWS; view++)
-        for (uint32_t stage = 0; stage < step->shape.stages; stage++) {
-            max_tree_set(&step->finish_s[view][stage], replica, 0);
-            max_tree_set(&step->slowness[view][stage], replica, 0);
-        }
+static void clear_rows(MaxRows *table, uint32_t first, uint32_t end) {
+    for (uint32_t row = first; row < end; row++)
+        memset(max_rows_edit(table, row), 0, table->stride * sizeof(double));
+    max_rows_settle(table);
 }
 
 bool step_resize(Step *step, const GpuId *ranks, uint32_t replicas, uint32_t kept_replicas) {
@@ -52,8 +50,8 @@ bool step_resize(Step *step, const GpuId *ranks, uint32_t replicas, uint32_t kep
     stretch_worklist(&step->dirty_replicas,
                      (Stretch){.stages = 1, .before = step->job.replicas, .after = replicas, .kept = kept_replicas});
     stretch_speeds(step->speeds, gpus);
-    for (uint32_t replica = kept_replicas; replica < step->job.replicas; replica++)
-        forget_replica(step, replica);
+    clear_rows(&step->finish_s, kept_replicas, step->job.replicas);
+    clear_rows(&step->slowness, kept_replicas, step->job.replicas);
     step->job.ranks = ranks;
     step->job.replicas = replicas;
     step->gpus = (uint32_t)(gpus.stages * gpus.after);

@@ -4,7 +4,7 @@
 #include "models/workload/overlap.h"
 #include "models/workload/pipeline_batch.h"
 #include "models/workload/step.h"
-#include "sim/base/max_tree.h"
+#include "sim/base/max_rows.h"
 
 /* Each leaves out one more cause of slowness, as in `StepTime`. */
 typedef enum { VIEW_ACTUAL, VIEW_UNTHROTTLED, VIEW_UNCAPPED, VIEW_FULL_SPEED, VIEWS } View;
@@ -43,9 +43,8 @@ struct Step {
     Worklist dirty_lockstep_groups, dirty_replicas;
     Cell *cells; /* of the replica that is loaded */
     Leg *legs;
-    double *optimizer_s;      /* for each stage */
-    MaxTree *slowness[VIEWS]; /* for each stage, over the replicas */
-    MaxTree *finish_s[VIEWS]; /* for each stage, over the replicas */
+    double *optimizer_s;        /* for each stage */
+    MaxRows slowness, finish_s; /* a row for each replica; see `step_column` */
     StepWalks *walks;
 };
 
@@ -71,6 +70,11 @@ void step_reprice_legs(const Step *step, const Cell *before, const Cell *cells, 
 /* `finish_s` has the time at which each stage's last replica finishes, or is NULL to take it from `view`. */
 Ending step_ending(const Step *step, View view, const double *finish_s);
 double step_total_s(const Step *step, Ending ending);
+
+/* The column of `slowness` and `finish_s` that has a stage in a view. */
+static inline size_t step_column(const Step *step, View view, uint32_t stage) {
+    return (size_t)view * step->shape.stages + stage;
+}
 
 static inline const Work *step_work(const Step *step, uint32_t leg) {
     return &step->chunks[schedule_chunk(step->shape, leg)].work[schedule_pass(step->shape, leg)];

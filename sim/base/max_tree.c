@@ -21,20 +21,6 @@ void max_tree_set(MaxTree *tree, size_t index, double value) {
     }
 }
 
-void max_tree_set_many(MaxTree *tree, const uint32_t *indices, const double *values, size_t count) {
-    enum { NODES_PER_SET = 8 }; /* that can be worked out afresh in the time of one `max_tree_set` */
-    double *nodes = tree->nodes;
-    if (count * NODES_PER_SET < tree->leaves) {
-        for (size_t i = 0; i < count; i++)
-            max_tree_set(tree, indices[i], values[i]);
-        return;
-    }
-    for (size_t i = 0; i < count; i++)
-        nodes[tree->leaves + indices[i]] = values[i];
-    for (size_t node = tree->leaves - 1; node > 0; node--)
-        nodes[node] = nodes[2 * node] > nodes[2 * node + 1] ? nodes[2 * node] : nodes[2 * node + 1];
-}
-
 size_t max_tree_index(const MaxTree *tree) {
     size_t node = 1;
     while (node < tree->leaves)

@@ -13,15 +13,9 @@ typedef struct {
 MaxTree max_tree_create(size_t count);
 void max_tree_destroy(MaxTree *tree);
 void max_tree_set(MaxTree *tree, size_t index, double value);
-/* Like `max_tree_set` for each in turn, but faster where they are a large part of the tree. */
-void max_tree_set_many(MaxTree *tree, const uint32_t *indices, const double *values, size_t count);
 /* The largest value. */
 static inline double max_tree_value(const MaxTree *tree) {
     return tree->nodes[1];
-}
-/* All the values, by index. */
-static inline const double *max_tree_values(const MaxTree *tree) {
-    return tree->nodes + tree->leaves;
 }
 /* The lowest index that holds the largest value. */
 size_t max_tree_index(const MaxTree *tree);

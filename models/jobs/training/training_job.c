@@ -43,6 +43,10 @@ static void note_rank(Job *job, uint32_t rank) {
     step_note_speed(work_of(job)->step, rank);
 }
 
+static void note_clocks(Job *job, GpuRange ranks) {
+    step_note_clocks(work_of(job)->step, ranks);
+}
+
 /* A job that drops replicas finds its gaps when it is next mended. */
 static void note_reach(Job *job, GpuId gpu) {
     if (!drops_apply(job))
@@ -157,6 +161,7 @@ const WorkloadType training_workload = {
     .released = placing_release,
 
     .note_rank = note_rank,
+    .note_clocks = note_clocks,
     .note_reach = note_reach,
     .lose = lose,
     .drop_cut_off = drops_give_up_cut_off,
