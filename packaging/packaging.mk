@@ -41,9 +41,10 @@ uninstall:
 dist:
 	@packaging/dist $(VERSION) $(BUILD)
 
-binary-dist: all
+# The SimGrid helper is left out. It loads ns-3, which is under GPL-2 only, and so cannot be shipped with GPL-3 code.
+binary-dist: $(BUILD)/rackcast.1
 	@rm -rf $(BUILD)/binary
-	@$(MAKE) --silent install DESTDIR=$(BUILD)/binary PREFIX=
+	@$(MAKE) --silent install DESTDIR=$(BUILD)/binary PREFIX= PROGRAMS=$(BUILD)/rackcast
 	@packaging/binary-dist $(VERSION) $(BUILD)
 
 # ONLY picks some of the script's steps.

@@ -72,8 +72,10 @@ static bool explain_failure(const char *path, int status, FILE *messages, Error 
 
 static bool exchange(const char *path, const Problem *problem, FILE *const *streams, double *finish_s, Error *error) {
     if (access(path, X_OK) != 0)
-        return error_set(
-            error, "the SimGrid helper %s is missing\ninstall SimGrid and build again, or use --solver native", path);
+        return error_set(error,
+                         "the SimGrid helper %s is missing\nuse --solver native, which gives the same times. The "
+                         "helper is not in the binary tarball: to get it, install SimGrid and build from source",
+                         path);
     if (!streams[0] || !streams[1] || !streams[2] || !write_problem(problem, streams[STDIN_FILENO]))
         return error_set(error, "cannot write a temporary file for SimGrid: %s", files_cause());
     const int status = run_helper(path, streams);

@@ -75,14 +75,25 @@ unpack_binary_tarball() {
 check_nothing_is_borrowed() {
     local log
     LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded-by links/rackcast fit work-installed/my.json --set faults.replay=work-installed/faults.csv >/dev/null
-    LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded-by "it's unpacked/bin/rackcast-simgrid" 2>/dev/null || true
     for log in loaded-by.*; do
         tac "$log" | sed -n '/initialize program: .*lib.rackcast/,/calling init: .*\/\(ld-\|loader\)/p' | grep 'calling init: ' || true
     done >started
     grep -h 'calling init: .*/UTF-16.so' loaded-by.* >>started
     grep -q libhdf5 started
-    grep -q libsimgrid started
     no_match -vF "$here/it's unpacked/lib/rackcast/" started
+}
+
+# The argument is the folder that holds the program.
+solve_with_simgrid() {
+    "$1/rackcast" collective work-installed/my.json --op all_reduce --gpus 16 -b 1G -e 1G --solver simgrid 2>&1
+}
+
+# The binary tarball must not carry SimGrid or ns-3, and must say so to whoever asks for that solver.
+check_simgrid() {
+    solve_with_simgrid installed/bin >/dev/null
+    solve_with_simgrid packaged/bin >/dev/null
+    [[ -z $(find "it's unpacked" -iname '*simgrid*' -o -iname '*ns3*') ]]
+    [[ $(solve_with_simgrid links || true) == *"--solver native"*"binary tarball"* ]]
 }
 
 # Arguments: the prefix, the folder for the PATH, and a name for the results.
@@ -107,4 +118,5 @@ main_job "it's unpacked" links unpacked
 diff -r work-installed work-packaged >&2
 diff -r work-installed work-unpacked >&2
 check_nothing_is_borrowed
+check_simgrid
 cat work-unpacked/printed.txt

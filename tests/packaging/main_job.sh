@@ -8,7 +8,7 @@ doc=$1/share/doc/rackcast
 rackcast run "$doc/scenarios/tray-failure.json" --out demo
 rackcast init my.json
 rackcast plan my.json --out plan
-rackcast collective my.json --op all_reduce --gpus 16 -b 1G -e 1G --solver simgrid
+rackcast collective my.json --op all_reduce --gpus 16 -b 1G -e 1G --solver native
 rackcast check "$doc/examples/eviction/episode.json" --quiet
 printf 'sinfo\nquit\n' | rackcast drill gpu-off-bus --seed 7 --out typed
 rackcast drill gpu-off-bus --solution --out solved
