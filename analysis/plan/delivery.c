@@ -37,7 +37,7 @@ const Metric delivery_metrics[] = {
     {.key = "pue", MEASURE(Delivery, pue, UNIT_NONE), .help = "Energy over that of the IT load"},
     {.key = "tokens_per_j",
      MEASURE(Delivery, tokens_per_j, UNIT_NONE),
-     .help = "Tokens for each joule at the meter; null if they are of several kinds"},
+     .help = "Tokens for each joule of their part of the energy at the meter; null if they are of several kinds"},
     {0},
 };
 
@@ -165,15 +165,40 @@ static const Platform *platform_of(const Cluster *cluster, const cJSON *job) {
     return cluster->pools.items[0].platform;
 }
 
+/* `section` is that of a job, or of the demand. */
+static void add_held(const World *world, const cJSON *section, double gpu_s, HeldTime *held) {
+    if (!(gpu_s > 0))
+        return;
+    const Platform *platform = platform_of(world->cluster, section);
+    held->by_price += gpu_s * fmax(LEAST_WEIGHT, costs_per_gpu_s(&world->costs, platform));
+    held->by_power += gpu_s * platform->gpu_power_w;
+}
+
+static HeldTime held_for_tokens(const Delivery *delivery) {
+    HeldTime held = {0};
+    LIST_EACH (kind, delivery->kinds) {
+        held.by_price += kind->held.by_price;
+        held.by_power += kind->held.by_power;
+    }
+    return held;
+}
+
+/* `held` is that of the jobs which make these tokens. */
+static TokenResult rate_tokens(const Delivery *delivery, double tokens_per_s, HeldTime held, double cost_per_year) {
+    const HeldTime all = held_for_tokens(delivery);
+    const double cost_share = held.by_price / (all.by_price + delivery->tokenless.by_price);
+    const double energy_share = held.by_power / (all.by_power + delivery->tokenless.by_power);
+    return (TokenResult){.tokens_per_s = tokens_per_s,
+                         .tokens_per_j = tokens_per_s == 0 ? 0 : tokens_per_s / (delivery->mean_w * energy_share),
+                         .cost_per_million_tokens = cost_per_year * cost_share / (tokens_per_s * YEAR_S / 1e6)};
+}
+
 static void add_tokens(const World *world, const JobDelivery *job, double window_s, Delivery *delivery) {
     TokenKind *kind = find_kind(delivery, world->scenario.jobs, job->section);
     if (isnan(job->tokens))
         return;
-    const Platform *platform = platform_of(world->cluster, job->section);
-    const double gpu_s = job->tokens > 0 ? job->gpus * job->elapsed_s : 0;
     kind->tokens_per_s = fmax(0, kind->tokens_per_s) + job->tokens / window_s;
-    kind->cost_weight += gpu_s * fmax(LEAST_WEIGHT, costs_per_gpu_s(&world->costs, platform));
-    kind->energy_weight += gpu_s * platform->gpu_power_w;
+    add_held(world, job->section, job->tokens > 0 ? job->gpus * job->elapsed_s : 0, &kind->held);
 }
 
 /* NaN if they are of several kinds. */
@@ -203,9 +228,12 @@ static Delivery measure_phase(const World *world, const PhaseRun *phase_run, siz
         delivery.jobs_finished += !isnan(job.finished_s);
         if (json_get(section, "model"))
             add_tokens(world, &job, phase_run->window_s, &delivery);
+        else
+            add_held(world, section, job.gpus * job.elapsed_s, &delivery.tokenless);
     }
+    add_held(world, world->scenario.demand, samples_value(&phase_run->samples, run, "queue.demand_gpu_s"), &delivery.tokenless);
     delivery.tokens_per_s = *phase_run->not_simulated.text ? NAN : all_tokens_per_s(&delivery);
-    delivery.tokens_per_j = delivery.tokens_per_s / delivery.mean_w;
+    delivery.tokens_per_j = rate_tokens(&delivery, delivery.tokens_per_s, held_for_tokens(&delivery), NAN).tokens_per_j;
     return delivery;
 }
 
@@ -244,23 +272,14 @@ void deliveries_destroy(Deliveries *deliveries) {
     free(deliveries->items);
 }
 
-double delivery_cost_per_million(double cost_per_year, double tokens_per_s) {
-    return cost_per_year / (tokens_per_s * YEAR_S / 1e6);
+double delivery_cost_per_million(const Delivery *delivery, double cost_per_year) {
+    return rate_tokens(delivery, delivery->tokens_per_s, held_for_tokens(delivery), cost_per_year).cost_per_million_tokens;
 }
 
 static void write_kinds(const Delivery *delivery, double cost_per_year, cJSON *phase) {
     cJSON *trained = json_section(phase, "trained"), *served = json_section(phase, "served");
-    double cost_weight = 0, energy_weight = 0;
     LIST_EACH (kind, delivery->kinds) {
-        cost_weight += kind->cost_weight;
-        energy_weight += kind->energy_weight;
-    }
-    LIST_EACH (kind, delivery->kinds) {
-        const TokenResult result = {
-            .tokens_per_s = kind->tokens_per_s,
-            .tokens_per_j = kind->tokens_per_s / (delivery->mean_w * (kind->energy_weight / energy_weight)),
-            .cost_per_million_tokens =
-                delivery_cost_per_million(cost_per_year * (kind->cost_weight / cost_weight), kind->tokens_per_s)};
+        const TokenResult result = rate_tokens(delivery, kind->tokens_per_s, kind->held, cost_per_year);
         metric_write(token_metrics, &result, json_section(kind->served ? served : trained, kind->model.text));
     }
 }

@@ -14,20 +14,24 @@ typedef struct {
         interruptions_per_day, scaling_efficiency, within_target, peak_load, ttft_s, itl_s;
 } JobDelivery;
 
+/* GPU time, weighted by the price and by the power of the GPUs. The site's cost and energy are divided in proportion. */
+typedef struct {
+    double by_price, by_power;
+} HeldTime;
+
 /* The tokens of one model, either trained or served. */
 typedef struct {
     bool served;
     Label model;
     double tokens_per_s; /* over the whole window; NaN if none of its jobs ran */
-    /* The GPU time that its jobs held, weighted by the price and by the power of those GPUs. The site's cost and energy
-     * are divided among the kinds in proportion. */
-    double cost_weight, energy_weight;
+    HeldTime held;       /* by its jobs */
 } TokenKind;
 
 /* What one phase delivers. */
 typedef struct {
     LIST(JobDelivery) jobs;            /* all those of the scenario, in order */
     LIST(TokenKind) kinds;             /* the same kinds in every phase */
+    HeldTime tokenless;                /* by the demand, and by jobs that make no tokens */
     double tokens_per_s, tokens_per_j; /* NaN if several kinds ran */
     double goodput, scaling_efficiency, within_target, peak_load, mean_w, pue, jobs_finished;
 } Delivery;
@@ -41,6 +45,7 @@ extern const Metric delivery_metrics[], token_metrics[], job_delivery_metrics[];
 Deliveries deliveries_measure(const World *world, const PhaseRun *phase_runs, size_t run);
 void deliveries_destroy(Deliveries *deliveries);
 
-double delivery_cost_per_million(double cost_per_year, double tokens_per_s);
+/* From the tokens' part of the site's cost. NaN if they are of several kinds. */
+double delivery_cost_per_million(const Delivery *delivery, double cost_per_year);
 /* Adds the phase's totals, and the sections "trained", "served" and "jobs". */
 void delivery_write(const Delivery *delivery, double cost_per_year, cJSON *phase);

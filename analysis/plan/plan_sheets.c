@@ -54,7 +54,7 @@ static const TableField phase_fields[] = {
     SHOWS("Upkeep a year", NUMBER, "money", "cost.upkeep_per_year", "Maintenance and support"),
     SHOWS("Cost of a useful GPU-hour", NUMBER, "price", "cost.per_useful_gpu_hour",
           "Write-off, energy and upkeep, over the useful GPU time"),
-    SHOWS("Cost of a million tokens", NUMBER, "price", "cost.per_million_tokens", "The same, over the tokens"),
+    SHOWS("Cost of a million tokens", NUMBER, "price", "cost.per_million_tokens", "The tokens' part of the same, over the tokens"),
     SCALED("GPU-hours sold a year", NUMBER, "GPU h", "revenue.sold_gpu_s", 3600, "The GPU time that is paid for"),
     SHOWS("From named jobs a year", NUMBER, "money", "revenue.jobs_per_year", "Revenue from the scenario's own jobs"),
     SHOWS("From the queue a year", NUMBER, "money", "revenue.queue_per_year", "Revenue from the queue's jobs"),

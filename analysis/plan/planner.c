@@ -86,7 +86,7 @@ static const Metric cost_metrics[] = {
      .help = "Write-off and running cost, over the useful GPU-hours"},
     {.key = "per_million_tokens",
      MEASURE(CostResult, per_million_tokens, UNIT_NONE),
-     .help = "The same over the tokens; null if they are of several kinds"},
+     .help = "The tokens' part of the same, by the GPU time that their jobs hold, over the tokens; null if they are of several kinds"},
     {0},
 };
 
@@ -210,7 +210,7 @@ static CostResult cost_of(const Costs *costs, const Fitting *fitting, const Deli
     }
     cost.running = cost.energy + cost.upkeep;
     cost.per_useful_gpu_hour = (cost.write_off + cost.running) / (delivery->goodput * fitting->gpus * YEAR_S / 3600);
-    cost.per_million_tokens = delivery_cost_per_million(cost.write_off + cost.running, delivery->tokens_per_s);
+    cost.per_million_tokens = delivery_cost_per_million(delivery, cost.write_off + cost.running);
     return cost;
 }
 

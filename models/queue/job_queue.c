@@ -161,16 +161,24 @@ bool job_queue_uses_pool(const JobQueue *queue, const Pool *pool) {
     return uses;
 }
 
-double job_queue_standing_gpu_s(const JobQueue *queue) {
+static double named_gpu_s(const JobQueue *queue, bool counted) {
     const JobContext *context = queue->setup.context;
     double gpu_s = 0;
     LIST_EACH (pool, context->cluster->pools) {
         const size_t jobs = job_queue_uses_pool(queue, pool) ? context->roll->named : 0;
         for (const QueueEntry *entry = queue->job_entries; entry < queue->job_entries + jobs; entry++)
-            if (!entry->is_counted && entry->pool == pool->index)
+            if (entry->is_counted == counted && entry->pool == pool->index)
                 gpu_s += entry->gpu_s + entry->up_gpus * clock_seconds(job_queue_now(queue) - entry->counted_at);
     }
     return gpu_s;
+}
+
+double job_queue_standing_gpu_s(const JobQueue *queue) {
+    return named_gpu_s(queue, false);
+}
+
+double job_queue_passing_gpu_s(const JobQueue *queue) {
+    return named_gpu_s(queue, true);
 }
 
 bool job_queue_holds(const JobQueue *queue, Seat seat) {

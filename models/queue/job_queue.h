@@ -70,6 +70,8 @@ void job_queue_follow_retirement(JobQueue *queue, const Pool *pool);
 bool job_queue_uses_pool(const JobQueue *queue, const Pool *pool);
 /* The GPU time in those pools that jobs which are no part of the queue have held so far. */
 double job_queue_standing_gpu_s(const JobQueue *queue);
+/* The same for the other named jobs, which the queue's figures include. */
+double job_queue_passing_gpu_s(const JobQueue *queue);
 /* Whether a plain job has this seat. */
 bool job_queue_holds(const JobQueue *queue, Seat seat);
 /* The GPUs that plain jobs hold. */

@@ -45,7 +45,7 @@ const Metric queue_group_metrics[] = {
 typedef struct {
     Label policy;
     QueueTally tally;
-    double span_s, load, use, unused, fragmentation, modelled, tokens;
+    double span_s, load, use, unused, fragmentation, modelled, tokens, demand_gpu_s;
 } QueueResult;
 
 #define QUEUE(name, field, unit, text) \
@@ -68,6 +68,7 @@ const Metric queue_metrics[] = {
     QUEUE("unchecked_starts", tally.unchecked_starts, UNIT_NONE,
           "Jobs that were backfilled past a backlog too long to book in full, and so checked against only its first 12 "
           "or more"),
+    QUEUE("demand_gpu_s", demand_gpu_s, UNIT_TIME, "The part of gpu_s that the demand's jobs held, and not named jobs"),
     QUEUE("span_s", span_s, UNIT_TIME,
           "The time until the last job ended, or would have had it not been too large; or else the whole run"),
     QUEUE("load", load, UNIT_SHARE,
@@ -182,6 +183,7 @@ void queue_result_write(const JobQueue *queue, InstalledTime installed, cJSON *s
     const double span_gpu_s = queue_result_room_gpu_s(offered_gpu_s(queue, installed, result.span_s), tally->all.gpu_s);
     result.load = tally->asked_gpu_s / span_gpu_s;
     result.use = tally->all.gpu_s / span_gpu_s;
+    result.demand_gpu_s = queue->setup.demand ? fmax(0, tally->all.gpu_s - job_queue_passing_gpu_s(queue)) : 0;
     result.unused = tally->unused_gpu_s / span_gpu_s;
     result.fragmentation = tally->stranded_gpu_s / span_gpu_s;
     for (size_t job = context->roll->named; job < context->roll->all.count; job++) {
