@@ -7,6 +7,7 @@
 #include "analysis/evaluation/stages.h"
 #include "analysis/variants/variant.h"
 #include "analysis/variants/variants_folder.h"
+#include "models/workload/serving/sample_store.h"
 
 #include <gsl/gsl_statistics.h>
 
@@ -19,7 +20,8 @@ static const char *const side_names[SIDES] = {"a", "b"};
 
 Comparison comparison_create(StudyRequest request, const char *other_path) {
     const bool runs_given = overrides_find(request.overrides, "runs") != NULL;
-    Comparison comparison = {.sides = {study_create(request)}};
+    request.options.samples = sample_store_create();
+    Comparison comparison = {.sides = {study_create(request)}, .samples = request.options.samples};
     request.path = other_path;
     comparison.sides[1] = study_create(request);
     const World *a = comparison.sides[0].world, *b = comparison.sides[1].world;
@@ -48,6 +50,7 @@ Comparison comparison_create(StudyRequest request, const char *other_path) {
 void comparison_destroy(Comparison *comparison) {
     for (size_t side = 0; side < SIDES; side++)
         study_destroy(&comparison->sides[side]);
+    sample_store_destroy(comparison->samples);
     cJSON_Delete(comparison->summary);
     arena_clear(&comparison->arena);
 }

@@ -5,6 +5,8 @@
 #include "analysis/uncertainty/reruns.h"
 #include "analysis/variants/columns.h"
 #include "analysis/variants/variant.h"
+#include "models/jobs/choice.h"
+#include "models/jobs/workloads.h"
 
 #include <gsl/gsl_statistics.h>
 
@@ -13,31 +15,56 @@ enum { USUAL_SEEDS = 4, RUNS_FOR_A_SEED = 3, SEEDS_AFTER_DRAWS = 8 };
 typedef struct {
     FigureTrial *trial;
     size_t design, seed;
-} Task;
+} Rerun;
 
 typedef struct {
     TrialRig *rig;
-    LIST(Task) tasks;
+    LIST(Rerun) tasks;
 } Batch;
 
 static double answer_in(const TrialRig *rig, const cJSON *summary) {
     return text_equal(rig->path, JOINT_WORK) ? joint_work_in(rig->designs, summary) : json_number(summary, rig->path);
 }
 
+/* Adds what keeps the layouts that were chosen for the design's training jobs. A site that grows chooses for each
+ * phase, and a service is sized to just hold its target, so those are chosen again. */
+static Overrides keep_layouts(Arena *arena, Overrides overrides, const Study *design) {
+    const cJSON *jobs = design->request.plans || design->world->phasing ? NULL : design->world->scenario.jobs, *job;
+    cJSON_ArrayForEach (job, jobs) {
+        cJSON *pinned = workloads_of_section(job)->sells_tokens ? NULL : choice_pin(json_get(job, "layout"));
+        if (!pinned)
+            continue;
+        const char *record = arena_adopt(arena, memory_checked(cJSON_PrintUnformatted(pinned)));
+        overrides = overrides_with(arena, overrides,
+                                   override_written("compare", arena_format(arena, "jobs.%s.layout", job->string), record));
+        cJSON_Delete(pinned);
+    }
+    return overrides;
+}
+
+/* Searches for layouts only if those that the design chose no longer work. */
+static cJSON *rerun(Arena *arena, const Study *design, StudyRequest request, RunProgress progress) {
+    Label why_not;
+    StudyRequest kept = request;
+    kept.overrides = keep_layouts(arena, request.overrides, design);
+    cJSON *summary = reruns_summary(kept, progress, &why_not);
+    const bool tries_again = !summary && *why_not.text && kept.overrides.count > request.overrides.count;
+    return tries_again ? reruns_summary(request, progress, &why_not) : summary;
+}
+
 static void run_task(void *context, size_t number, RunProgress progress) {
     const Batch *batch = context;
-    const Task *task = &batch->tasks.items[number];
+    const Rerun *task = &batch->tasks.items[number];
     const Study *design = &batch->rig->designs[task->design];
     Arena arena = {0};
-    Label why_not;
     StudyRequest request = design->request;
     request.overrides = reruns_overrides(&arena, design);
     if (task->trial->unknown)
         request.overrides =
             unknown_set(&arena, request.overrides, task->trial->unknown, task->design, task->trial->level);
     request = reruns_request(&arena, request, replicates_seed(design->world->scenario.seed, task->seed));
-    request.options.samples = batch->rig->samples;
-    cJSON *summary = reruns_summary(request, progress, &why_not);
+    request.options.samples = design->request.options.samples;
+    cJSON *summary = rerun(&arena, design, request, progress);
     task->trial->values[task->design][task->seed] = summary ? answer_in(batch->rig, summary) : NAN;
     cJSON_Delete(summary);
     arena_clear(&arena);
@@ -48,7 +75,7 @@ static void add_tasks(Batch *batch, FigureTrial *trial) {
         for (size_t design = 0; design < MOST_DESIGNS; design++) {
             trial->values[design][trial->seeds] = batch->rig->usual.values[design][trial->seeds];
             if (!trial->unknown || unknown_is_in(trial->unknown, design))
-                LIST_PUSH(batch->tasks, (Task){.trial = trial, .design = design, .seed = trial->seeds});
+                LIST_PUSH(batch->tasks, (Rerun){.trial = trial, .design = design, .seed = trial->seeds});
         }
 }
 
@@ -74,13 +101,11 @@ static size_t count_seeds(const Study *designs) {
     return (size_t)fmin(fmin(wanted, MOST_TRIAL_SEEDS), (double)runs);
 }
 
-TrialRig trials_prepare(const Study *designs, const char *path, double sign, SampleStore *samples,
-                        RunProgress progress) {
+TrialRig trials_prepare(const Study *designs, const char *path, double sign, RunProgress progress) {
     TrialRig rig = {.designs = designs,
                     .path = path,
                     .sign = sign,
                     .seeds = count_seeds(designs),
-                    .samples = samples,
                     .stages = {.whole = progress}};
     rig.usual.wanted = rig.seeds;
     /* Draws are not of the usual figures, and the runs of a plan are not each a plan of its own. */

@@ -25,14 +25,12 @@ typedef struct {
     double sign;          /* 1 if more of it is better, and otherwise -1 */
     size_t seeds;         /* the most that a trial takes */
     FigureTrial usual;
-    SampleStore *samples; /* shared by all the runs; the caller owns it */
     Stages stages;
     bool gave_up;
 } TrialRig;
 
 /* Finds the answer on each seed with nothing moved. */
-TrialRig trials_prepare(const Study *designs, const char *path, double sign, SampleStore *samples,
-                        RunProgress progress);
+TrialRig trials_prepare(const Study *designs, const char *path, double sign, RunProgress progress);
 /* Runs each trial on the seeds that it still wants. */
 void trials_run(TrialRig *rig, FigureTrials trials);
 

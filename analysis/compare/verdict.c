@@ -6,7 +6,6 @@
 #include "analysis/uncertainty/reruns.h"
 #include "analysis/variants/variant.h"
 #include "analysis/words/compare_brief.h"
-#include "models/workload/serving/sample_store.h"
 
 #include <gsl/gsl_cdf.h>
 
@@ -124,9 +123,8 @@ static double test_figures(Contest contest, const cJSON *summary, cJSON *verdict
     Suspects suspects = suspects_choose(&unknowns, summary);
     if (lead.mean == 0 || !can_rerun(contest.designs))
         suspects.count = 0;
-    SampleStore *samples = sample_store_create();
     TrialRig rig =
-        suspects.count ? trials_prepare(contest.designs, path, sign, samples, progress) : (TrialRig){.seeds = 0};
+        suspects.count ? trials_prepare(contest.designs, path, sign, progress) : (TrialRig){.seeds = 0};
     Reversals reversals =
         reversals_try(&rig, contest.drawing && suspects.count ? trials_usual_lead(&rig) : lead, suspects);
     reversals_write(&reversals, verdict);
@@ -136,7 +134,6 @@ static double test_figures(Contest contest, const cJSON *summary, cJSON *verdict
                                                           fmax(json_number(summary, "uncertainty.chance"), 0))
                                         : odds_from_trials(&reversals, json_number(summary, "runs"));
     reversals_destroy(&reversals);
-    sample_store_destroy(samples);
     free(suspects.items);
     unknowns_destroy(&unknowns);
     return rig.gave_up ? NAN : odds;

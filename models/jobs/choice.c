@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define DIGEST_KEY "chosen_for"
+#define ANY_DIGEST "any"
 
 bool choice_check(Document *document, const JobSpec *spec) {
     const cJSON *layout = spec->layout;
@@ -159,12 +160,21 @@ Label choice_describe(const cJSON *record) {
 
 Label choice_recorded(const JobSpec *spec, uint64_t digest) {
     Label choice = {.text = {0}};
-    if (!cJSON_IsObject(spec->layout) || !text_equal(json_text(spec->layout, DIGEST_KEY), digest_digits(digest).text))
+    const char *made_for = cJSON_IsObject(spec->layout) ? json_text(spec->layout, DIGEST_KEY) : "";
+    if (!text_equal(made_for, digest_digits(digest).text) && !text_equal(made_for, ANY_DIGEST))
         return choice;
     for (const cJSON *member = spec->layout->child; member; member = member->next)
         if (!text_equal(member->string, DIGEST_KEY))
             label_list(&choice, label_format("\"%s\": %s", member->string, print(member).text).text);
     return choice;
+}
+
+cJSON *choice_pin(const cJSON *record) {
+    if (!cJSON_IsObject(record))
+        return NULL;
+    cJSON *pinned = memory_checked(cJSON_Duplicate(record, true));
+    cJSON_ReplaceItemInObjectCaseSensitive(pinned, DIGEST_KEY, memory_checked(cJSON_CreateString(ANY_DIGEST)));
+    return pinned;
 }
 
 /* The key also has all that the digest leaves out, so that a note never changes a result. */

@@ -38,6 +38,8 @@ uint64_t choice_digest(const JobSite *site, const JobSpec *spec, const Llm *llm)
 
 /* That of the job's own record, if it was made for this digest. */
 Label choice_recorded(const JobSpec *spec, uint64_t digest);
+/* A copy of a record that holds for any digest, for the caller to delete. NULL for anything but a record. */
+cJSON *choice_pin(const cJSON *record);
 /* What `choose` returns, which is called only if no other job or run of the study has asked the same. */
 Label choice_once(const JobSite *site, const JobSpec *spec, uint64_t digest,
                   Label (*choose)(const JobSite *site, const JobSpec *spec));

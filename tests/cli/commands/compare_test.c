@@ -178,3 +178,19 @@ TEST(plans_are_compared_by_their_last_phase_and_a_price_is_traced_to_its_item) {
     }
     shell_destroy(&shell);
 }
+
+/* The resolved scenarios, less their records of the choice, give the chosen layouts as fixed keys. */
+TEST(the_trials_of_a_verdict_keep_the_layouts_that_were_chosen) {
+    Shell shell = shell_create();
+    shell_write(&shell, "a.json",
+                "{'cluster': {'platform': 'gb300-nvl72', 'racks': 1}, 'jobs': {'j': {'model': 'llama3-8b', 'gpus': 16, "
+                "'layout': 'auto', 'global_batch': 32, 'sequence': 8192}}}");
+    cJSON *chosen = compare_with(&shell, "a.json", "'jobs': {'j': {'tp': 2}}", "");
+    shell_run(&shell, "for side in a b; do rackcast check $side.json --json >$side-fixed.json; done");
+    cJSON *fixed = study_json(shell_run(&shell, "rackcast compare a-fixed.json b-fixed.json --json --set jobs.j.layout=null"));
+    EXPECT(json_find(chosen, "verdict.depends_on.0") && !json_find(chosen, "verdict.untested.0"));
+    EXPECT_NEAR(json_number(chosen, "verdict.depends_on.0.break_even"), json_number(fixed, "verdict.depends_on.0.break_even"), 1e-9);
+    cJSON_Delete(chosen);
+    cJSON_Delete(fixed);
+    shell_destroy(&shell);
+}
