@@ -87,6 +87,7 @@ static const Name listed[] = {
     {"operations.restart", "time to restart", GOAL_NONE},
     {"operations.repair", "time to repair", GOAL_NONE},
     {"operations.crews", "number of repair crews", GOAL_NONE},
+    {"operations.queue", "queue policy", GOAL_NONE},
     {"operations.work.*.stock", "stock of * spares", GOAL_NONE},
     {"operations.*", "*", GOAL_NONE},
     {"repairs.crew_busy", "crews' busy share", GOAL_NONE},

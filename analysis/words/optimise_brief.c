@@ -29,7 +29,7 @@ static void say_worst(Brief *brief, const cJSON *summary, const cJSON *best, con
                                        variants_goal(aim) == GOAL_MINIMISE ? GOAL_MAXIMISE : GOAL_MINIMISE);
     if (worst && !cJSON_Compare(json_get(worst, "values"), json_get(best, "values"), true))
         brief_say(brief, POINT_TRADE, "The worst sound design that was tried, with %s, gives %s.",
-                  variants_list_values(worst).text, variants_show(summary, aim, variants_result(worst, aim)).text);
+                  variants_describe_briefly(worst).text, variants_show(summary, aim, variants_result(worst, aim)).text);
 }
 
 static void say_miss(Brief *brief, const cJSON *summary, const cJSON *miss) {

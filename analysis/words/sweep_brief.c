@@ -54,9 +54,9 @@ static void say_span(Brief *brief, const cJSON *summary, const cJSON *column) {
         brief_say(brief, POINT_VERDICT, "The %s stays at %s.", variants_name(column).text, least.text);
         return;
     }
-    brief_say(brief, POINT_VERDICT, "The %s goes from %s, with %s%s, to %s with %s%s.", variants_name(column).text,
-              least.text, variants_describe(low).text, note_flaw(low).text, most.text, variants_list_values(high).text,
-              note_flaw(high).text);
+    brief_say(brief, POINT_VERDICT, "The %s is lowest, at %s, with %s%s. It is highest, at %s, with %s%s.",
+              variants_name(column).text, least.text, variants_describe(low).text, note_flaw(low).text, most.text,
+              variants_describe_briefly(high).text, note_flaw(high).text);
     variants_say_interval(brief, summary, better == GOAL_MINIMISE ? low : high, column);
     brief_say(brief, POINT_ACTION, "To have the best one chosen, give an aim with --minimise or --maximise.");
 }

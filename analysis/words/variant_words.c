@@ -1,5 +1,7 @@
 #include "analysis/words/variant_words.h"
 
+#include <ctype.h>
+
 enum { MOST_SETTINGS = 4, MOST_RESULTS = 2 };
 
 const char *variants_currency(const cJSON *summary) {
@@ -34,27 +36,31 @@ Goal variants_goal(const cJSON *column) {
     return GOAL_NONE;
 }
 
+/* "at 800 W", "set to backfill" or "not set". */
+static Label describe_setting(const cJSON *value) {
+    if (cJSON_IsNull(value))
+        return label_format("not set");
+    const Label shown = text_tidy(json_display(value).text);
+    return label_format("%s %s", isalpha((unsigned char)*shown.text) ? "set to" : "at", shown.text);
+}
+
 Label variants_describe(const cJSON *row) {
     const cJSON *values = json_get(row, "values"), *value;
     Label list = {.text = {0}};
     int count = 0;
     cJSON_ArrayForEach (value, values)
         if (count++ < MOST_SETTINGS)
-            list = label_format("%s%sthe %s %s%s", list.text,
+            list = label_format("%s%sthe %s %s", list.text,
                                 count == 1    ? ""
                                 : value->next ? ", "
                                               : " and ",
-                                names_plain(key_of(value)).text, cJSON_IsNull(value) ? "" : "at ",
-                                cJSON_IsNull(value) ? "not set" : text_tidy(json_display(value).text).text);
+                                names_plain(key_of(value)).text, describe_setting(value).text);
     return count > MOST_SETTINGS ? label_format("%s and %d more", list.text, count - MOST_SETTINGS) : list;
 }
 
-Label variants_list_values(const cJSON *row) {
-    const cJSON *values = json_get(row, "values"), *value;
-    Label list = {.text = {0}};
-    cJSON_ArrayForEach (value, values)
-        label_list(&list, text_tidy(json_display(value).text).text);
-    return list;
+Label variants_describe_briefly(const cJSON *row) {
+    const cJSON *values = json_get(row, "values");
+    return cJSON_GetArraySize(values) == 1 ? text_tidy(json_display(values->child).text) : variants_describe(row);
 }
 
 /* One that fails a check, or does not fit, looks better than it is. */
@@ -139,7 +145,7 @@ static void say_trade(Brief *brief, const cJSON *summary) {
         if (!best)
             continue;
         const Label price = describe_price(summary, best);
-        brief_say(brief, POINT_TRADE, "With %s, the %s is %s, at %s%s%s.", variants_list_values(best).text,
+        brief_say(brief, POINT_TRADE, "With %s, the %s is %s, at %s%s%s.", variants_describe_briefly(best).text,
                   variants_name(column).text, goal == GOAL_MINIMISE ? "lowest" : "highest",
                   variants_show(summary, column, variants_result(best, column)).text, *price.text ? ", but " : "",
                   price.text);

@@ -10,8 +10,8 @@ Label variants_show(const cJSON *summary, const cJSON *column, double value);
 Goal variants_goal(const cJSON *column);
 /* "the number of racks at 8 and the GPU power cap at 900 W" */
 Label variants_describe(const cJSON *row);
-/* "8, 900 W", once the keys have been named. */
-Label variants_list_values(const cJSON *row);
+/* The same once the keys have been named: just "900 W", if there is only one. */
+Label variants_describe_briefly(const cJSON *row);
 /* Among `rows` that may win; NULL if none has a value. */
 const cJSON *variants_best(const cJSON *rows, const cJSON *column, Goal goal);
 /* The same among them all. */

@@ -10,6 +10,8 @@
 
 #include <string.h>
 
+#define NEGLIGIBLE_INTERVAL 1e-4 /* as a share of a mean: far below the last of its three digits */
+
 enum { MOST_ROWS = 20, MOST_RANKED = 15, MOST_WARNINGS = 5 };
 
 /* Whether another axis or column would have the same name. */
@@ -80,7 +82,7 @@ Label sweep_result(const Sweep *sweep, const cJSON *row, const char *path) {
     if (!cJSON_IsNumber(value))
         return cJSON_IsString(value) ? json_display(value) : column_format(path, NAN);
     const Label mean = in_currency(sweep, path, column_format(path, value->valuedouble));
-    const double negligible = 1e-7 * fabs(value->valuedouble); /* far below the last digit that is printed */
+    const double negligible = NEGLIGIBLE_INTERVAL * fabs(value->valuedouble);
     if (!ci95 || !cJSON_IsNumber(ci95) || !(ci95->valuedouble > negligible))
         return mean;
     const Label interval = in_currency(sweep, path, column_format_rough(path, ci95->valuedouble));
@@ -133,6 +135,19 @@ static double count_of(const cJSON *summary, VariantStatus status) {
     return json_number(json_get(summary, "counts"), variant_status_names[status]);
 }
 
+/* Columns for which the terminal has no room go into further tables. */
+static void print_in_parts(Screen *screen, Table table) {
+    while (table.columns.count) {
+        const Table rest = table_split(&table);
+        table_print(&table);
+        table = rest;
+        if (table.columns.count) {
+            screen_part(screen, NEED_HIGH, "the other columns");
+            putchar('\n');
+        }
+    }
+}
+
 static void print_rows(Screen *screen, const Sweep *sweep, const cJSON *summary) {
     const cJSON *rows = json_get(summary, "rows"), *row;
     const bool checked = count_of(summary, VARIANT_PASSED) + count_of(summary, VARIANT_FAILED) > 0;
@@ -140,20 +155,20 @@ static void print_rows(Screen *screen, const Sweep *sweep, const cJSON *summary)
     const bool abridged = cJSON_GetArraySize(rows) > MOST_ROWS && !screen_has_room_for(screen, "every variant");
     Table table = {0};
     if (has_front)
-        table_add_column(&table, "", true);
+        table_add_pinned_column(&table, "");
     LIST_EACH (axis, sweep->axes)
-        table_add_column(&table, sweep_heading(sweep, axis->path).text, true);
+        table_add_pinned_column(&table, sweep_heading(sweep, axis->path).text);
     LIST_EACH (column, sweep->columns)
         if (is_shown(sweep, column->path))
             table_add_column(&table, sweep_heading(sweep, column->path).text, false);
     if (checked)
-        table_add_column(&table, "Checks", true);
+        table_add_pinned_column(&table, "Checks");
     cJSON_ArrayForEach (row, rows) {
         const bool stepped_over = sweep_searches(sweep) && variant_status(row) == VARIANT_INVALID;
         if (!stepped_over && !(abridged && cJSON_IsFalse(json_get(row, "pareto"))))
             add_row(&table, sweep, row, checked);
     }
-    table_print(&table);
+    print_in_parts(screen, table);
     screen_part(screen, NEED_ALWAYS, "");
     putchar('\n');
     if (any_has(sweep, TOO_LARGE))

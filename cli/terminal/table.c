@@ -44,6 +44,11 @@ void table_add_column(Table *table, const char *heading, bool left) {
               (TableColumn){.heading = harmless(arena_format(&table->arena, "%s", heading)), .left = left});
 }
 
+void table_add_pinned_column(Table *table, const char *heading) {
+    table_add_column(table, heading, true);
+    table->columns.items[table->columns.count - 1].is_pinned = true;
+}
+
 void table_add_row(Table *table) {
     LIST_PUSH(table->rows, (TableRow){0});
 }
@@ -119,6 +124,74 @@ static int total_width(Table *table, int heading_lines) {
     return total;
 }
 
+static int least_room(Table *table, const TableColumn *column) {
+    return fold(&table->arena, column, MOST_HEADING_LINES).width + GAP;
+}
+
+/* The first column for which there is no room beside the pinned ones. The count of columns if all have room, or none. */
+static size_t first_without_room(Table *table) {
+    int width = -GAP;
+    LIST_EACH (column, table->columns)
+        width += column->is_pinned ? least_room(table, column) : 0;
+    size_t placed = 0;
+    for (size_t at = 0; at < table->columns.count; at++) {
+        if (table->columns.items[at].is_pinned)
+            continue;
+        width += least_room(table, &table->columns.items[at]);
+        if (width > TERMINAL_COLUMNS)
+            return placed ? at : table->columns.count;
+        placed++;
+    }
+    return table->columns.count;
+}
+
+/* A copy with the pinned columns, and with those from `first` to before `end`. */
+static Table copy_part(const Table *table, size_t first, size_t end, bool with_notes) {
+    Table part = {0};
+    LIST(size_t) taken = {0};
+    for (size_t at = 0; at < table->columns.count; at++) {
+        const TableColumn *column = &table->columns.items[at];
+        if (column->is_pinned)
+            table_add_pinned_column(&part, column->heading);
+        else if (at >= first && at < end)
+            table_add_column(&part, column->heading, column->left);
+        else
+            continue;
+        LIST_PUSH(taken, at);
+    }
+    LIST_EACH (row, table->rows) {
+        if (row->note && !with_notes)
+            continue;
+        table_add_row(&part);
+        LIST_EACH (at, taken)
+            if (*at < row->cells.count)
+                table_add_cell(&part, row->cells.items[*at]);
+        if (row->note)
+            table_add_note(&part, row->note);
+    }
+    free(taken.items);
+    return part;
+}
+
+static void empty(Table *table) {
+    LIST_EACH (row, table->rows)
+        free(row->cells.items);
+    free(table->rows.items);
+    free(table->columns.items);
+    arena_clear(&table->arena);
+    *table = (Table){0};
+}
+
+Table table_split(Table *table) {
+    const size_t cut = first_without_room(table), count = table->columns.count;
+    if (cut == count)
+        return (Table){0};
+    const Table kept = copy_part(table, 0, cut, true), rest = copy_part(table, cut, count, false);
+    empty(table);
+    *table = kept;
+    return rest;
+}
+
 /* Spaces are owed until there is a text to put them before, so that no line ends in any. Returns the line's width. */
 static int print_cells(const Table *table, const TableRow *row) {
     int printed = 0, start = 0;
@@ -167,12 +240,8 @@ void table_print(Table *table) {
         putchar('\n');
         if (below)
             terminal_paragraph("", NOTE_INDENT, row->note);
-        free(row->cells.items);
     }
-    free(table->rows.items);
-    free(table->columns.items);
-    arena_clear(&table->arena);
-    *table = (Table){0};
+    empty(table);
 }
 
 void table_say(const char *format, ...) {

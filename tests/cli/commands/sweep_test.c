@@ -250,3 +250,16 @@ TEST(a_catalog_name_that_holds_a_dot_is_one_key) {
     EXPECT_THAT(outcome.status == 0, "%s", outcome.err);
     shell_destroy(&shell);
 }
+
+TEST(a_wide_table_is_split_and_each_part_names_its_variants) {
+    Shell shell = study_shell();
+    const Outcome answer = shell_run(
+        &shell, "rackcast sweep s.json --vary cluster.racks=1,2 --vary operations.queue=easy,strict --show "
+                "power.mean_w,power.peak_w,power.pue,power.energy_j,cluster.goodput,cluster.gpus,jobs.j.goodput,"
+                "jobs.j.tokens_per_s,jobs.j.step_time_s,jobs.j.mfu,cooling.gpu_max_c >out; "
+                "awk 'length > 80' out | wc -l; grep -c '^2  *strict ' out; tr -s ' \\n' ' ' <out");
+    EXPECT(text_starts_with(answer.out, "0\n2\n"));
+    EXPECT_CONTAINS(answer.out, "with the number of racks at 1 and the queue policy set to easy. It is highest");
+    EXPECT_CONTAINS(answer.out, "with the number of racks at 2 and the queue policy set to easy.");
+    shell_destroy(&shell);
+}
