@@ -87,7 +87,7 @@ static void propose_bringup(Levers *levers) {
     const cJSON *spares = json_get(levers->base->world->scenario.bringup, "spares");
     double notable_s = 0;
     cJSON_ArrayForEach (part, critical)
-        notable_s += NOTABLE_SHARE * part->valuedouble;
+        notable_s += text_equal(part->string, "before_phase") ? 0 : NOTABLE_SHARE * part->valuedouble;
     propose_resources(levers, "crews", notable_s);
     propose_resources(levers, "equipment", notable_s);
     if (json_number(critical, "off_shift") > notable_s) {

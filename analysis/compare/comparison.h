@@ -15,7 +15,7 @@ enum { SIDES = 2 };
 
 typedef struct {
     Study sides[SIDES];
-    Column aim; /* what the verdict goes by; the caller may set it before the run */
+    Column aim;           /* what the verdict goes by; the caller may set it before the run */
     SampleStore *samples; /* shared by every world of both sides, so that none repeats a search */
     Arena arena;
     cJSON *summary; /* after the run */

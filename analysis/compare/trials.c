@@ -35,8 +35,8 @@ static Overrides keep_layouts(Arena *arena, Overrides overrides, const Study *de
         if (!pinned)
             continue;
         const char *record = arena_adopt(arena, memory_checked(cJSON_PrintUnformatted(pinned)));
-        overrides = overrides_with(arena, overrides,
-                                   override_written("compare", arena_format(arena, "jobs.%s.layout", job->string), record));
+        overrides = overrides_with(
+            arena, overrides, override_written("compare", arena_format(arena, "jobs.%s.layout", job->string), record));
         cJSON_Delete(pinned);
     }
     return overrides;
@@ -102,11 +102,8 @@ static size_t count_seeds(const Study *designs) {
 }
 
 TrialRig trials_prepare(const Study *designs, const char *path, double sign, RunProgress progress) {
-    TrialRig rig = {.designs = designs,
-                    .path = path,
-                    .sign = sign,
-                    .seeds = count_seeds(designs),
-                    .stages = {.whole = progress}};
+    TrialRig rig = {
+        .designs = designs, .path = path, .sign = sign, .seeds = count_seeds(designs), .stages = {.whole = progress}};
     rig.usual.wanted = rig.seeds;
     /* Draws are not of the usual figures, and the runs of a plan are not each a plan of its own. */
     if (!designs->request.sampler && !designs->request.plans)

@@ -123,8 +123,7 @@ static double test_figures(Contest contest, const cJSON *summary, cJSON *verdict
     Suspects suspects = suspects_choose(&unknowns, summary);
     if (lead.mean == 0 || !can_rerun(contest.designs))
         suspects.count = 0;
-    TrialRig rig =
-        suspects.count ? trials_prepare(contest.designs, path, sign, progress) : (TrialRig){.seeds = 0};
+    TrialRig rig = suspects.count ? trials_prepare(contest.designs, path, sign, progress) : (TrialRig){.seeds = 0};
     Reversals reversals =
         reversals_try(&rig, contest.drawing && suspects.count ? trials_usual_lead(&rig) : lead, suspects);
     reversals_write(&reversals, verdict);

@@ -231,7 +231,8 @@ static Delivery measure_phase(const World *world, const PhaseRun *phase_run, siz
         else
             add_held(world, section, job.gpus * job.elapsed_s, &delivery.tokenless);
     }
-    add_held(world, world->scenario.demand, samples_value(&phase_run->samples, run, "queue.demand_gpu_s"), &delivery.tokenless);
+    add_held(world, world->scenario.demand, samples_value(&phase_run->samples, run, "queue.demand_gpu_s"),
+             &delivery.tokenless);
     delivery.tokens_per_s = *phase_run->not_simulated.text ? NAN : all_tokens_per_s(&delivery);
     delivery.tokens_per_j = rate_tokens(&delivery, delivery.tokens_per_s, held_for_tokens(&delivery), NAN).tokens_per_j;
     return delivery;
@@ -273,7 +274,8 @@ void deliveries_destroy(Deliveries *deliveries) {
 }
 
 double delivery_cost_per_million(const Delivery *delivery, double cost_per_year) {
-    return rate_tokens(delivery, delivery->tokens_per_s, held_for_tokens(delivery), cost_per_year).cost_per_million_tokens;
+    return rate_tokens(delivery, delivery->tokens_per_s, held_for_tokens(delivery), cost_per_year)
+        .cost_per_million_tokens;
 }
 
 static void write_kinds(const Delivery *delivery, double cost_per_year, cJSON *phase) {

@@ -14,7 +14,8 @@ typedef struct {
         interruptions_per_day, scaling_efficiency, within_target, peak_load, ttft_s, itl_s;
 } JobDelivery;
 
-/* GPU time, weighted by the price and by the power of the GPUs. The site's cost and energy are divided in proportion. */
+/* GPU time, weighted by the price and by the power of the GPUs. The site's cost and energy are divided in proportion.
+ */
 typedef struct {
     double by_price, by_power;
 } HeldTime;

@@ -86,7 +86,8 @@ static const Metric cost_metrics[] = {
      .help = "Write-off and running cost, over the useful GPU-hours"},
     {.key = "per_million_tokens",
      MEASURE(CostResult, per_million_tokens, UNIT_NONE),
-     .help = "The tokens' part of the same, by the GPU time that their jobs hold, over the tokens; null if they are of several kinds"},
+     .help = "The tokens' part of the same, by the GPU time that their jobs hold, over the tokens; null if they are of "
+             "several kinds"},
     {0},
 };
 

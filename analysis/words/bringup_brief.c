@@ -12,7 +12,9 @@ static void say_ready(Brief *brief, const cJSON *summary, const cJSON *bringup) 
     const cJSON *spread = json_get(json_get(summary, "spread"), "bringup.ready_s");
     const double runs = json_number(summary, "runs"), never = json_number(spread, "nulls");
     const double ready_s = spread ? json_number(spread, "p50") : json_number(bringup, "ready_s");
-    const Label racks = counted(bringup, "racks", "rack"), cost = money(summary, json_number(bringup, "cost.total"));
+    const bool are_added = json_number(bringup, "racks") < json_number(summary, "cluster.racks");
+    const Label racks = counted(bringup, "racks", are_added && json_get(summary, "expansion") ? "added rack" : "rack");
+    const Label cost = money(summary, json_number(bringup, "cost.total"));
     if (isnan(ready_s)) {
         brief->tone = TONE_BAD;
         brief_say(brief, POINT_VERDICT, "Not ready: after %s, bring-up has admitted %s of %s%s.",
@@ -38,7 +40,7 @@ static void say_hold_ups(Brief *brief, const cJSON *bringup) {
     Ranking ranking = {0};
     cJSON_ArrayForEach (item, causes) {
         const Metric *metric = summary_metric(label_format("bringup.critical_s.%s", key_of(item)).text);
-        if (metric && !text_has_word("crews equipment", key_of(item)))
+        if (metric && !text_has_word("crews equipment before_phase", key_of(item)))
             ranking_add(&ranking, names_in_lower_case(metric->help).text, item->valuedouble);
     }
     cJSON_ArrayForEach (item, crews)
@@ -53,7 +55,9 @@ static void say_hold_ups(Brief *brief, const cJSON *bringup) {
                                        units_format(ranking.items[at].value, UNIT_TIME).text)
                               .text);
     if (ranking.count)
-        brief_say(brief, POINT_CAUSE, "Held up by %s.", list.text);
+        brief_say(brief, POINT_CAUSE, "%s up by %s.",
+                  json_number(causes, "before_phase") > 0 ? "From its phase's date, the last rack is held" : "Held",
+                  list.text);
 }
 
 /* The longest wait on the critical path that the site can do something about. */

@@ -203,9 +203,9 @@ void plan_brief(Brief *brief, const cJSON *summary) {
     say_range(brief, summary, last);
     if (short_phase)
         say_shortage(brief, summary, phases, short_phase);
-    else
-        say_room(brief, phases);
     say_orders(brief, phases);
+    if (!short_phase) /* after the cause of any lateness, which the verdict leads with */
+        say_room(brief, phases);
     brief_say_basis(brief, summary, json_get(summary, "assumptions"));
     if (*json_text(summary, "plan.caution"))
         brief_say(brief, POINT_BASIS, "No weather is given, so fit is judged on a design summer of up to %s.",

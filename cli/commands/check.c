@@ -5,6 +5,22 @@
 #include "cli/terminal/terminal.h"
 #include "teaching/drill/rehearsal.h"
 
+/* The share of the run for which the mean rack stands. Racks that are yet to come, or have retired, do not fail. */
+static double standing_share(const World *world) {
+    double absent_racks = 0;
+    LIST_EACH (phase, world->expansion.phases) {
+        const double before = phase->at_s / clock_seconds(world->duration);
+        absent_racks += before < 1 ? phase->add_racks * before + phase->retire_racks * (1 - before) : 0;
+    }
+    return 1 - absent_racks / world->cluster->racks;
+}
+
+static Label describe_random_faults(const World *world) {
+    const double expected = random_faults_expected(world->random) * standing_share(world);
+    return expected > 0 ? label_format(" and about %s at random", label_count(round(expected)).text)
+                        : (Label){.text = {0}};
+}
+
 static ExitStatus run(const Arguments *arguments) {
     ExitStatus status;
     Study study = load_study(arguments, false, &status);
@@ -23,11 +39,7 @@ static ExitStatus run(const Arguments *arguments) {
                label_plural(world->cluster->racks, "rack").text,
                label_plural((double)world->operations->jobs.named, world->demand.section ? "named job" : "job").text,
                label_plural((double)(script_outlook(world->script).faults + world->replay->in_run), "fault").text,
-               random_faults_expected(world->random) > 0
-                   ? label_format(" and about %s at random",
-                                  label_count(round(random_faults_expected(world->random))).text)
-                         .text
-                   : "");
+               describe_random_faults(world).text);
     if (world && world->demand.section && !arguments->values[OPTION_JSON] && !arguments->values[OPTION_QUIET])
         demand_sheet_print(world);
     study_destroy(&study);

@@ -323,11 +323,15 @@ static void print_site(Screen *screen, const cJSON *summary) {
     answer_print_findings(summary);
     screen_rows(screen, NEED_HIGH, "the phases");
     answer_print_expansion(summary);
-    screen_part(screen, json_get(summary, "jobs")->child ? NEED_MIDDLE : NEED_HIGH, "the bring-up");
+    const bool has_work = json_get(summary, "jobs")->child || json_get(summary, "demand");
+    screen_part(screen, has_work ? NEED_MIDDLE : NEED_HIGH, "the bring-up");
     answer_print_bringup(summary);
+    if (!json_get(summary, "demand") && !(json_number(summary, "queue.jobs") > 1))
+        return;
     screen_part(screen, NEED_HIGH, "the queue");
-    if (json_get(summary, "demand") || json_number(summary, "queue.jobs") > 1)
-        answer_print_queue(summary);
+    answer_print_queue(summary);
+    screen_rows(screen, NEED_HIGH, "the waits in full");
+    answer_print_waits(summary);
 }
 
 void answer_print(const cJSON *summary, const cJSON *scenario, const char *out, bool all) {

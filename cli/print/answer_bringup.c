@@ -142,17 +142,26 @@ static void print_first_month(const cJSON *summary, const cJSON *bringup) {
         say("  First month", label_format("not in the run; let it last 30 d past the last admission"));
 }
 
+/* A demand fills the site at some moment of any phase, so its wait says more than its size. */
+static Label describe_work(const cJSON *summary, const cJSON *phase) {
+    if (!json_get(summary, "demand"))
+        return label_count(json_number(phase, "job_gpus"));
+    return isnan(json_number(phase, "queue.wait_s.p90")) ? label_format("-")
+                                                         : figure(phase, "queue.wait_s.p90", UNIT_TIME);
+}
+
 void answer_print_expansion(const cJSON *summary) {
     const cJSON *phases = json_get(summary, "expansion");
     if (phases)
         printf("\n%s%-14s%7s%9s  %-22s%13s%12s%s\n", terminal_style(stdout, STYLE_BOLD), "Phase", "Racks", "GPUs",
-               "Ready", "Jobs grew to", "Mean power", terminal_style(stdout, STYLE_PLAIN));
+               "Ready", json_get(summary, "demand") ? "P90 wait" : "Jobs grew to", "Mean power",
+               terminal_style(stdout, STYLE_PLAIN));
     for (const cJSON *phase = phases ? phases->child : NULL; phase; phase = phase->next)
         printf("%-14s%7s%9s  %-22s%13s%12s\n", text_tidy(phase->string).text,
                label_count(json_number(phase, "racks")).text, label_count(json_number(phase, "gpus")).text,
                isnan(json_number(phase, "ready_s")) ? "not in the run"
                                                     : moment(summary, json_number(phase, "ready_s")).text,
-               label_count(json_number(phase, "job_gpus")).text,
+               describe_work(summary, phase).text,
                isnan(json_number(phase, "mean_w")) ? "-" : figure(phase, "mean_w", UNIT_POWER).text);
 }
 

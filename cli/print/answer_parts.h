@@ -18,7 +18,10 @@ void answer_print_outlook(const cJSON *job, const cJSON *summary);
 void answer_print_roles(const cJSON *job);
 /* The site's faults, repairs and maintenance. */
 void answer_print_operations(const cJSON *summary);
+/* The queue's totals. */
 void answer_print_queue(const cJSON *summary);
+/* Its waits, by size and by tenant. */
+void answer_print_waits(const cJSON *summary);
 /* Each SLA, in a few lines. */
 void answer_print_service_levels(const cJSON *summary);
 /* "2-8 GPUs", for one of `size_classes`. */

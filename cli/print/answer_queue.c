@@ -3,6 +3,8 @@
 #include "cli/terminal/table.h"
 #include "models/queue/queue_tally.h"
 
+#include <string.h>
+
 #define NOTABLE_SHARE 0.0005
 
 enum { MOST_TENANT_ROWS = 5 };
@@ -90,6 +92,11 @@ Label answer_name_size(size_t at) {
     return least == most ? label_plural(most, "GPU") : label_format("%u-%u GPUs", least, most);
 }
 
+/* Some histories only number their tenants, and a bare number would read as a size. */
+static Label name_tenant(const char *name) {
+    return label_format("%s%s", name[strspn(name, "0123456789")] ? "" : "tenant ", text_tidy(name).text);
+}
+
 /* Those with the most GPU time. One that has had none at all is shown too, if there is room. */
 static void add_tenants(Table *table, const cJSON *tenants, bool has_log) {
     Ranking ranking = {0};
@@ -97,11 +104,14 @@ static void add_tenants(Table *table, const cJSON *tenants, bool has_log) {
     cJSON_ArrayForEach (tenant, tenants)
         ranking_add(&ranking, tenant->string, json_number(tenant, "gpu_s") + json_number(tenant, "jobs"));
     for (size_t at = 0; ranking.count > 1 && at < ranking.count && at < MOST_TENANT_ROWS; at++)
-        add_group(table, text_tidy(ranking.items[at].label.text).text, json_get(tenants, ranking.items[at].label.text),
-                  has_log);
+        add_group(table, name_tenant(ranking.items[at].label.text).text,
+                  json_get(tenants, ranking.items[at].label.text), has_log);
 }
 
-static void print_waits(const cJSON *queue, const cJSON *tenants) {
+void answer_print_waits(const cJSON *summary) {
+    const cJSON *queue = json_get(summary, "queue"), *tenants = json_get(summary, "tenants");
+    if (!(json_number(queue, "jobs") > 0))
+        return;
     static const char *const headings[] = {"Jobs", "GPU time", "Mean", "Median", "90%", "Longest"};
     const bool has_log = !isnan(json_number(queue, "logged_wait_s.mean"));
     Table table = {0};
@@ -143,6 +153,4 @@ void answer_print_queue(const cJSON *summary) {
                            label_format("%s, which trained on %s tokens", counted(queue, "modelled", "job").text,
                                         figure(queue, "tokens", UNIT_NONE).text)
                                .text);
-    if (json_number(queue, "jobs") > 0)
-        print_waits(queue, json_get(summary, "tenants"));
 }

@@ -128,7 +128,8 @@ static int least_room(Table *table, const TableColumn *column) {
     return fold(&table->arena, column, MOST_HEADING_LINES).width + GAP;
 }
 
-/* The first column for which there is no room beside the pinned ones. The count of columns if all have room, or none. */
+/* The first column for which there is no room beside the pinned ones. The count of columns if all have room, or none.
+ */
 static size_t first_without_room(Table *table) {
     int width = -GAP;
     LIST_EACH (column, table->columns)

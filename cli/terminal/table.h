@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *heading;
-    bool left; /* aligned to the left, as words are; numbers go to the right */
+    bool left;      /* aligned to the left, as words are; numbers go to the right */
     bool is_pinned; /* it is in each part of a table that is split */
     int width;
 } TableColumn;

@@ -40,6 +40,7 @@ const Metric bringup_metrics[] = {
     CRITICAL("other_tests", SPENT_OTHER_TEST, "Waiting for other tests"),
     CRITICAL("outages", SPENT_OUTAGE, "Outages"),
     CRITICAL("off_shift", SPENT_OFF_SHIFT, "Hours off shift"),
+    CRITICAL("before_phase", SPENT_BEFORE_PHASE, "Before its phase's date"),
     {.key = "busiest",
      STATEMENT(BringupResult, busiest),
      .help = "The limited resource with the highest utilisation, as in \"crews.install\"; or \"none\""},

@@ -37,7 +37,8 @@ typedef enum {
     SPENT_COOLING,
     SPENT_OTHER_TEST,
     SPENT_OUTAGE,
-    SPENT_OFF_SHIFT, /* part of a span, and never its outlay */
+    SPENT_OFF_SHIFT,    /* part of a span, and never its outlay */
+    SPENT_BEFORE_PHASE, /* the part of a wait for a date that lies before the task's phase; never an outlay either */
     SPENT_KINDS,
 } Spent;
 

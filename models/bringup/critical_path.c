@@ -14,7 +14,8 @@ static Label describe(const Bringup *bringup, Outlay outlay) {
                                                      "waiting for room in the power supply",
                                                      "waiting for room in its CDU",
                                                      "waiting for another test on its GPUs",
-                                                     "waiting for an outage to end"};
+                                                     "waiting for an outage to end",
+                                                     [SPENT_BEFORE_PHASE] = "before its phase's date"};
     REQUIRE(outlay.on < SPENT_KINDS);
     return outlay.on == SPENT_CREW || outlay.on == SPENT_EQUIPMENT
                ? label_format("%s \"%s\"", phrases[outlay.on], bringup->plan->resources.items[outlay.resource].name)
@@ -61,10 +62,7 @@ Label critical_path_state(const Bringup *bringup, const StageTask *task) {
                                     : describe(bringup, outlay);
 }
 
-/* False at a wait for a date: nothing before it was critical, so it counts from the start of the run. */
-static bool add_step(const Bringup *bringup, const StageTask *task, TaskSpan span, CriticalPath *path, cJSON *steps) {
-    const bool is_first = spent_awaits_date(span.outlay.on);
-    span.from = is_first ? 0 : span.from;
+static void add_step(const Bringup *bringup, const StageTask *task, TaskSpan span, CriticalPath *path, cJSON *steps) {
     const double seconds = fmax(0, clock_seconds(span.to - span.from) - span.off_shift_s);
     const Label what = seconds < 1 && span.off_shift_s > 0 ? label_format("waiting for the next shift")
                                                            : describe(bringup, span.outlay);
@@ -78,7 +76,7 @@ static bool add_step(const Bringup *bringup, const StageTask *task, TaskSpan spa
     if (text_equal(json_text(later, "what"), what.text) &&
         text_equal(json_text(later, "stage"), task_stage(bringup, task)->name)) {
         json_get(later, "from_s")->valuedouble = clock_seconds(span.from);
-        return !is_first;
+        return;
     }
     cJSON *step = memory_checked(cJSON_CreateObject());
     cJSON_AddStringToObject(step, "stage", task_stage(bringup, task)->name);
@@ -87,7 +85,21 @@ static bool add_step(const Bringup *bringup, const StageTask *task, TaskSpan spa
     cJSON_AddNumberToObject(step, "from_s", clock_seconds(span.from));
     cJSON_AddNumberToObject(step, "to_s", clock_seconds(span.to));
     cJSON_InsertItemInArray(steps, 0, step);
-    return !is_first;
+}
+
+/* False at a wait for a date: nothing before it was critical, so it counts from the date of the task's phase. */
+static bool add_span(const Bringup *bringup, const StageTask *task, TaskSpan span, CriticalPath *path, cJSON *steps) {
+    if (!spent_awaits_date(span.outlay.on)) {
+        add_step(bringup, task, span, path, steps);
+        return true;
+    }
+    const TimeNs begins = bringup->waves[plan_wave_of(bringup->plan, bringup->trays[task->first_tray].rack)].begins;
+    span.from = begins < 0 ? 0 : begins < span.to ? begins : span.to;
+    if (span.from < span.to)
+        add_step(bringup, task, span, path, steps);
+    if (span.from > 0)
+        add_step(bringup, task, (TaskSpan){.outlay.on = SPENT_BEFORE_PHASE, .to = span.from}, path, steps);
+    return false;
 }
 
 CriticalPath critical_path_find(const Bringup *bringup, cJSON *steps) {
@@ -97,11 +109,11 @@ CriticalPath critical_path_find(const Bringup *bringup, cJSON *steps) {
     LIST_EACH (task, bringup->tasks)
         if (index == NO_INDEX && is_under_way(task) && task->since < bringup_now(bringup)) {
             index = task_index(bringup, task);
-            goes_on = add_step(bringup, task, task_span(bringup, task, present_outlay(bringup, task)), &path, steps);
+            goes_on = add_span(bringup, task, task_span(bringup, task, present_outlay(bringup, task)), &path, steps);
         }
     for (; goes_on && index != NO_INDEX; index = bringup->tasks.items[index].cause)
         for (uint32_t at = bringup->tasks.items[index].last_span; goes_on && at; at = bringup->spans.items[at].earlier)
-            goes_on = add_step(bringup, &bringup->tasks.items[index], bringup->spans.items[at], &path, steps);
+            goes_on = add_span(bringup, &bringup->tasks.items[index], bringup->spans.items[at], &path, steps);
     return path;
 }
 

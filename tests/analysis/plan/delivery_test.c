@@ -226,14 +226,14 @@ TEST(tokens_pay_only_for_their_share_of_the_gpu_time_that_is_held) {
     Shell shell = shell_with("{'duration': '10 h', 'planning': {'window': '10 h'}, " RACKS(
         4) ", 'jobs': {'j': {'gpus': 64, " LLAMA_8B "}}}");
     shell_write(&shell, "h.csv", "submit,run,gpus\n0,5 h,64\n1 h,5 h,64\n");
-    const char *const others[] = {"--set demand.history=h.csv",
-                                  "--set demand.history=h.csv --set 'jobs.j.length=20 h'",
+    const char *const others[] = {"--set demand.history=h.csv", "--set demand.history=h.csv --set 'jobs.j.length=20 h'",
                                   "--set 'jobs.k={\"kind\": \"synthetic\", \"gpus\": 64}'"};
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         cJSON *plan = summary_of(&shell, "plan", others[i]);
         const cJSON *phase = json_find(plan, "phases.start");
         const double tokens_per_s = json_number(phase, "tokens_per_s");
-        const double site_per_s = json_number(phase, "cost.per_useful_gpu_hour") * json_number(phase, "goodput") * 288 / 3600;
+        const double site_per_s =
+            json_number(phase, "cost.per_useful_gpu_hour") * json_number(phase, "goodput") * 288 / 3600;
         EXPECT_NEAR(json_number(phase, "cost.per_million_tokens"), site_per_s / 2 / tokens_per_s * 1e6, 1e-3);
         EXPECT_NEAR(json_number(phase, "trained.llama3-8b.cost_per_million_tokens"),
                     json_number(phase, "cost.per_million_tokens"), 1e-9);

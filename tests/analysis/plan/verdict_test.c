@@ -230,9 +230,8 @@ TOOL_TEST(a_sweeps_page_leads_with_its_range_and_lists_what_a_plan_would) {
     EXPECT(cJSON_Compare(json_get(plan, "assumptions"), json_find(sweep, "basis.assumptions"), true));
     const Outcome page = shell_run(&shell, STUDY_RENDER);
     study_expect_sound(
-        page,
-        "racks within the limits is lowest, at 9, with the positions in hall b at 4 (its plan does not fit). "
-"It is highest, at 12, with 7");
+        page, "racks within the limits is lowest, at 9, with the positions in hall b at 4 (its plan does not fit). "
+              "It is highest, at 12, with 7");
     EXPECT_CONTAINS(page.out, "<code>costs.electrical.price</code>");
     cJSON_Delete(plan);
     cJSON_Delete(sweep);

@@ -187,9 +187,11 @@ TEST(the_trials_of_a_verdict_keep_the_layouts_that_were_chosen) {
                 "'layout': 'auto', 'global_batch': 32, 'sequence': 8192}}}");
     cJSON *chosen = compare_with(&shell, "a.json", "'jobs': {'j': {'tp': 2}}", "");
     shell_run(&shell, "for side in a b; do rackcast check $side.json --json >$side-fixed.json; done");
-    cJSON *fixed = study_json(shell_run(&shell, "rackcast compare a-fixed.json b-fixed.json --json --set jobs.j.layout=null"));
+    cJSON *fixed =
+        study_json(shell_run(&shell, "rackcast compare a-fixed.json b-fixed.json --json --set jobs.j.layout=null"));
     EXPECT(json_find(chosen, "verdict.depends_on.0") && !json_find(chosen, "verdict.untested.0"));
-    EXPECT_NEAR(json_number(chosen, "verdict.depends_on.0.break_even"), json_number(fixed, "verdict.depends_on.0.break_even"), 1e-9);
+    EXPECT_NEAR(json_number(chosen, "verdict.depends_on.0.break_even"),
+                json_number(fixed, "verdict.depends_on.0.break_even"), 1e-9);
     cJSON_Delete(chosen);
     cJSON_Delete(fixed);
     shell_destroy(&shell);

@@ -124,3 +124,15 @@ LONG_TEST(an_audit_ranks_repairs_by_the_named_jobs_whatever_the_demand) {
     cJSON_Delete(busy);
     shell_destroy(&shell);
 }
+
+TEST(check_expects_as_many_random_faults_as_a_growing_site_meets) {
+    Shell shell = shell_create();
+    shell_write(&shell, "s.json",
+                "{'duration': '400 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 4}, 'faults': {'random': true}, "
+                "'expansion': {'more': {'date': '300 d', 'add_racks': 12}}}");
+    const Outcome expected = shell_run(&shell, "rackcast check s.json | sed 's/.*about //; s/,//'");
+    cJSON *run = study_json(shell_run(&shell, "rackcast run s.json --runs 3 --json"));
+    EXPECT_NEAR(strtod(expected.out, NULL), json_number(run, "faults.count"), 0.2);
+    cJSON_Delete(run);
+    shell_destroy(&shell);
+}

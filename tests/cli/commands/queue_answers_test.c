@@ -176,3 +176,16 @@ TEST(the_logged_waits_are_shown_in_full) {
     EXPECT_CONTAINS(shell_run(&shell, "rackcast run s.json | tr -s ' '").out, "as logged 5 h 4 h 8 h 8 h");
     shell_destroy(&shell);
 }
+
+TEST(a_growing_site_shows_its_queue_on_the_first_screen_and_blames_no_date_on_delivery) {
+    Shell shell = site_shell("{'duration': '150 d', 'faults': {'random': true}, 'expansion': {'a': {'date': '50 d', "
+                             "'add_racks': 1}, 'b': {'date': '100 d', 'add_racks': 1}}, " SITE(1) "}",
+                             HEADER "a,0,1 h,72,6\nb,0,1 h,8,7\nc,0,1 h,1,8\n");
+    const Outcome answer = shell_run(&shell, "rackcast run s.json | tr -s ' \\n' ' '");
+    EXPECT_CONTAINS(answer.out, "The 2 added racks are ready");
+    EXPECT_CONTAINS(answer.out, "The queue: 3 jobs");
+    EXPECT_CONTAINS(answer.out, "P90 wait Mean power start 1 72 0 s 60 min");
+    EXPECT(!strstr(answer.out, "deliver"));
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast run s.json --all").out, "tenant 6");
+    shell_destroy(&shell);
+}

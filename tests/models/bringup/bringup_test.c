@@ -151,7 +151,7 @@ TEST(a_domain_that_two_phases_share_goes_into_service_in_two_parts) {
         EXPECT_EQUAL(json_number(summary, "expansion.start.ready_s"), i ? 8 * HOUR : 0);
         EXPECT_EQUAL(json_number(bringup, "admitted_racks"), i ? 16 : 12);
         EXPECT_EQUAL(json_number(bringup, "ready_s"), 2 * DAY + 8 * HOUR);
-        EXPECT_EQUAL(json_number(bringup, "critical_s.delivery"), 2 * DAY);
+        EXPECT_EQUAL(json_number(bringup, "critical_s.before_phase"), 2 * DAY);
         EXPECT_EQUAL(sum_of(json_get(bringup, "critical_s")), 2 * DAY + 8 * HOUR);
         trial_destroy(&trial);
     }

@@ -241,3 +241,13 @@ TEST(a_phase_in_the_middle_must_have_ports_for_its_racks) {
                         .text,
                     "a fabric built for 8 racks cannot serve this pool");
 }
+
+/* The second rack comes 30 days after the first, which comes on the phase's date. */
+TEST(the_time_before_a_phase_is_no_wait_for_delivery) {
+    const char *site = "{'duration': '200 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 1}, 'expansion': "
+                       "{'more': {'date': '100 d', 'add_racks': 2, 'delivery': {'racks': 1, 'every': '30 d'}}}}";
+    EXPECT_EQUAL(trial_value(site, "", "bringup.critical_s.before_phase"), 100 * DAY);
+    EXPECT_EQUAL(trial_value(site, "", "bringup.critical_s.delivery"), 30 * DAY);
+    EXPECT_EQUAL(trial_value(site, "expansion.more.delivery.racks=2", "bringup.critical_s.before_phase"), 100 * DAY);
+    EXPECT_EQUAL(trial_value(site, "expansion.more.delivery.racks=2", "bringup.critical_s.delivery"), 0);
+}

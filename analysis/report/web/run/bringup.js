@@ -12,11 +12,14 @@ function formatMoment({start}, seconds) {
 }
 
 /**
+ * What held the last rack up. The time before the date of its phase did not.
  * @param {BringupSummary} bringup
  * @return {[string, number][]} the longest first
  */
 function criticalCauses(bringup) {
-  return Object.entries(bringup.critical_s).filter(([, seconds]) => seconds > 0).sort(([, a], [, b]) => b - a);
+  return Object.entries(bringup.critical_s)
+      .filter(([key, seconds]) => seconds > 0 && key !== 'before_phase')
+      .sort(([, a], [, b]) => b - a);
 }
 
 /**
@@ -46,9 +49,9 @@ function bringupFigures({spread}, bringup) {
  * @param {BringupSummary} bringup
  * @return {HTMLElement|string}
  */
-function criticalPathBar({critical_s: spent}) {
-  const total = Object.values(spent).reduce((sum, seconds) => sum + seconds, 0);
-  const {delivery = 0, work = 0, crews = 0, equipment = 0} = spent;
+function criticalPathBar(bringup) {
+  const total = criticalCauses(bringup).reduce((sum, [, seconds]) => sum + seconds, 0);
+  const {delivery = 0, work = 0, crews = 0, equipment = 0} = bringup.critical_s;
   if (!total) return '';
   return splitBar('The critical path', [
     ['Delivery', delivery / total, 'whole'], ['Work and tests', work / total, 'good'],
@@ -173,24 +176,33 @@ function addDefects(page, {job_names: jobs}, bringup) {
 }
 
 /**
+ * @param {number|null|undefined} seconds missing if no job arrived in the phase
+ * @return {string}
+ */
+function formatPhaseWait(seconds) {
+  return typeof seconds === 'number' ? formatTime(seconds) : '';
+}
+
+/**
  * @param {HTMLElement} page
  * @param {ReportData} data
  */
 function addBringup(page, data) {
-  const {bringup, expansion} = data.summary;
+  const {bringup, expansion, demand} = data.summary;
   if (bringup && expansion)
     addSection(
         page, 'Phases',
         element(
             'div',
             dataTable(
-                ['Phase', 'Begins', 'Racks', 'GPUs', 'Ready', 'Jobs grew to', 'Mean power'],
+                ['Phase', 'Begins', 'Racks', 'GPUs', 'Ready', demand ? 'P90 wait' : 'Jobs grew to', 'Mean power'],
                 Object.entries(expansion)
                     .sort(([, a], [, b]) => a.date_s - b.date_s || a.racks - b.racks)
                     .map(
                         ([name, phase]) =>
                             [name, formatMoment(bringup, phase.date_s), digits(phase.racks), digits(phase.gpus),
-                             formatMoment(bringup, phase.ready_s), digits(phase.job_gpus),
+                             formatMoment(bringup, phase.ready_s),
+                             demand ? formatPhaseWait(phase.queue?.wait_s.p90) : digits(phase.job_gpus),
                              phase.mean_w === null ? '' : formatPower(phase.mean_w)]),
                 {minor: [3, 5, 6]})));
   if (!bringup) return;

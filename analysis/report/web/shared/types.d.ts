@@ -241,7 +241,9 @@ interface Summary {
   sla?: Record<string, SlaSummary>;
   bringup?: BringupSummary;
   expansion?:
-      Record<string, Record<'date_s'|'racks'|'gpus'|'job_gpus', number>&Record<'ready_s'|'mean_w', number|null>>;
+      Record<string, Record<'date_s'|'racks'|'gpus'|'job_gpus', number>&Record<'ready_s'|'mean_w', number|null>&{
+        queue?: QueueSummary
+      }>;
   power?: PowerSummary;
   cooling?: CoolingSummary;
   halls?: Record<string, HallSummary>;
