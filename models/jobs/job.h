@@ -86,6 +86,7 @@ struct Job {
     bool sizes_itself;      /* it has called `job_ask_for`, so its request's largest size is what it now wants */
     uint64_t openings_seen; /* the roll's count, when it last looked for GPUs */
     TimeNs refused_since;   /* TIME_NEVER unless it has found no room since it last started */
+    uint32_t cut_off_starts; /* starts that it has given up while the jobs are being settled */
     Lack lack;
 
     Pace pace;
@@ -150,9 +151,11 @@ static inline bool job_was_refused(const Job *job) {
     return job->refused_since != TIME_NEVER;
 }
 
-/* Whether GPUs have been freed or repaired since it last looked for some. */
+/* Whether GPUs have been freed or repaired since it last looked for some. Each start of one job makes the others look
+ * again, so two that the fabric cuts off would take turns for ever if their tries had no limit. */
 static inline bool job_may_fit(const Job *job) {
-    return job->openings_seen != job->context->roll->openings;
+    enum { MOST_CUT_OFF_STARTS = 8 };
+    return job->openings_seen != job->context->roll->openings && job->cut_off_starts < MOST_CUT_OFF_STARTS;
 }
 
 /* Whether it was priced in this instant. If not, its pace and what its GPUs do are as they were. */

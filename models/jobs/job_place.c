@@ -30,6 +30,7 @@ void job_wait_for_gpus(Job *job) {
 
 bool job_give_up_start(Job *job) {
     Placement *placement = &job->placement;
+    job->cut_off_starts++;
     if (placement->vacant.count) {
         placement->afresh = true;
     } else if (placement->request.reach < REACH_EVERY_PLANE) {

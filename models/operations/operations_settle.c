@@ -168,6 +168,8 @@ static void place_and_price(Operations *operations) {
             if (job_price(*job) && (round < MOST_PACE_ROUNDS || (*job)->state == JOB_WAITING))
                 again = true;
     }
+    LIST_EACH (job, operations->jobs.present)
+        (*job)->cut_off_starts = 0;
 }
 
 /* Storage that is down is no matter of pace: writes to it are lost, and reads wait for it. */

@@ -80,6 +80,20 @@ TEST(while_a_replica_is_cut_off_the_others_still_follow_their_own_speed) {
     EXPECT_EQUAL(trial_value(TWO_RACKS, EVENTS(CUT_OFF "," SLOW("rack1/tray3")), "jobs.j.lost_s.slow_gpu"), 0);
 }
 
+/* Each job spans two of three buildings. A try of either makes the other try again. */
+TEST(it_waits_for_a_cut_fibre_beside_a_job_that_does_not_drop) {
+#define SIX_NODES "'model': 'llama3-8b', 'gpus': 48, 'tp': 8, 'global_batch': 48, 'sequence': 2048"
+    Trial trial = trial_create(
+        "{'duration': '3 h', 'halls': {'a': {'building': 'a'}, 'b': {'building': 'b'}, 'c': {'building': 'c'}}, "
+        "'cluster': {'platform': 'hgx-h100', 'racks': {'a': 1, 'b': 1, 'c': 1}}, "
+        "'jobs': {'j': {" SIX_NODES ", 'recovery': 'drop'}, 'k': {" SIX_NODES "}}, 'operations': {'detect': '60 s'}}",
+        (WorldOptions){0}, "%s", EVENTS(AT("1800", "down", "fibre*", ", 'for': '3600 s'")));
+    const cJSON *summary = trial_run(&trial);
+    EXPECT_NEAR(json_number(summary, "jobs.j.lost_s.waiting"), 3600 - 60, 1e-6);
+    EXPECT_NEAR(json_number(summary, "jobs.k.lost_s.waiting"), 3600 - 60, 1e-6);
+    trial_destroy(&trial);
+}
+
 TEST(it_starts_and_comes_back_without_the_replicas_that_are_out_and_grows_later) {
     /* 8 of its 16 replicas run until the first checkpoint after the repair, and all from a restart later. */
     EXPECT_NEAR(trial_value(TWO_RACKS, EVENTS(AT("0", "down", "rack1", ", 'for': '2500 s'")), "cluster.useful_gpu_s"),
