@@ -82,10 +82,10 @@ struct Job {
     Placement placement;
     Fabric *fabric;
     TenantId tenant;
-    uint32_t full_gpus;     /* its size on the racks of the present phase, were they healthy */
-    bool sizes_itself;      /* it has called `job_ask_for`, so its request's largest size is what it now wants */
-    uint64_t openings_seen; /* the roll's count, when it last looked for GPUs */
-    TimeNs refused_since;   /* TIME_NEVER unless it has found no room since it last started */
+    uint32_t full_gpus;      /* its size on the racks of the present phase, were they healthy */
+    bool sizes_itself;       /* it has called `job_ask_for`, so its request's largest size is what it now wants */
+    uint64_t openings_seen;  /* the roll's count, when it last looked for GPUs */
+    TimeNs refused_since;    /* TIME_NEVER unless it has found no room since it last started */
     uint32_t cut_off_starts; /* starts that it has given up while the jobs are being settled */
     Lack lack;
 

@@ -27,6 +27,14 @@ static bool is_chakra(const char *path) {
     return text_ends_with(path, ".et") || text_ends_with(path, ".et.gz");
 }
 
+static bool is_archive(const char *path) {
+    static const char *const endings[] = {".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.zst", ".tar.bz2"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (text_ends_with(path, endings[i]))
+            return is_of_type(path, S_IFREG);
+    return false;
+}
+
 /* The rank in "PREFIX.RANK.et", or 0 if the name has none. `prefix` gets the length of what comes before it. */
 static uint32_t chakra_rank(const char *path, size_t *prefix) {
     const size_t end = strlen(path) - strlen(text_ends_with(path, ".gz") ? ".et.gz" : ".et");
@@ -211,6 +219,9 @@ static bool add_profile(GraphBuilder *builder, EventFile *file) {
 }
 
 static bool read_events(GraphBuilder *builder, GraphPaths paths, const char *path) {
+    if (is_archive(path))
+        return error_set(builder->error, "%s is an archive\nunpack it, and name the folder that holds the ranks' files",
+                         path);
     EventFiles files = {0};
     bool good = gather_events(builder, paths, &files);
     if (good && !files.count)

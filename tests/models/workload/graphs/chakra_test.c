@@ -120,6 +120,15 @@ TEST(a_trace_with_no_durations_says_what_it_needs) {
     shell_destroy(&shell);
 }
 
+TEST(an_archive_of_a_trace_is_refused_as_such) {
+    Shell shell = shell_create();
+    Graph graph;
+    WRITE_RANK(&shell, "t", 0, COMPUTE(5, 0));
+    shell_run(&shell, "tar czf t.tar.gz t");
+    EXPECT_CONTAINS(read_in(&shell, "t.tar.gz", usual, &graph).text, "is an archive");
+    shell_destroy(&shell);
+}
+
 TEST(a_cut_or_huge_or_foreign_file_is_refused) {
     static const char *const cases[][2] = {
         {"head -c -3 whole >t/t.0.et", "is cut short"},
