@@ -93,7 +93,7 @@ static void cross_from(const LeafPairs *pairs, uint32_t leaf) {
     const Links *links = pairs->router->links;
     const Wiring *wiring = links->wiring;
     const Ends *receivers = pairs->receivers;
-    const bool is_damaged = routing_is_damaged(links, LINK_LEAF, leaf);
+    const bool is_damaged = links_is_damaged(links, LINK_LEAF, leaf);
     double *own_island = NEW(double, wiring->leaves);
     size_t first = 0;
     LIST_EACH (sender, *pairs->senders) {
@@ -108,7 +108,7 @@ static void cross_from(const LeafPairs *pairs, uint32_t leaf) {
         const double flows = pairs->sending[leaf] * pairs->receiving[other] - own_island[other];
         if (other == leaf || flows == 0)
             continue;
-        if (is_damaged && routing_is_damaged(links, LINK_LEAF, other) && !routing_joins(links, leaf, other))
+        if (is_damaged && links_is_damaged(links, LINK_LEAF, other) && !routing_joins(links, leaf, other))
             flows_begin(pairs->router->flows, pairs->bytes)->limit_Bps = 0;
         else if (pairs->lists)
             routing_cross(
@@ -138,11 +138,11 @@ static void cross_damaged_leaves(const Router *router, const Ends *senders, cons
         pairs.sending[wiring_leaf_of(wiring, sender->gpu)] += sender->weight;
     for (uint32_t leaf = 0; leaf < wiring->leaves && !meets_damage; leaf++)
         meets_damage = pairs.sending[leaf] > 0 &&
-                       (routing_is_damaged(links, LINK_LEAF, leaf) ||
-                        (wiring->pods > 1 && routing_is_damaged(links, LINK_POD, wiring_pod_of(wiring, leaf))));
+                       (links_is_damaged(links, LINK_LEAF, leaf) ||
+                        (wiring->pods > 1 && links_is_damaged(links, LINK_POD, wiring_pod_of(wiring, leaf))));
     pairs.lists = partners <= MOST_PARTNERS;
     for (uint32_t leaf = 0; leaf < wiring->leaves && meets_damage; leaf++)
-        if (pairs.sending[leaf] > 0 && (pairs.lists || routing_is_damaged(links, LINK_LEAF, leaf)))
+        if (pairs.sending[leaf] > 0 && (pairs.lists || links_is_damaged(links, LINK_LEAF, leaf)))
             cross_from(&pairs, leaf);
     free(counts);
 }

@@ -92,9 +92,9 @@ void fabric_rewire(Fabric *fabric, const Fabric *design) {
     worklist_destroy(&fabric->touched);
     create_link_tables(fabric);
     for (uint32_t leaf = 0; leaf < fabric->wiring.leaves; leaf++)
-        fabric->damaged[leaf] = routing_is_damaged(fabric->links, LINK_LEAF, leaf);
+        fabric->damaged[leaf] = links_is_damaged(fabric->links, LINK_LEAF, leaf);
     for (uint32_t pod = 0; pod < fabric->wiring.pods; pod++)
-        fabric->damaged[fabric->wiring.leaves + pod] = routing_is_damaged(fabric->links, LINK_POD, pod);
+        fabric->damaged[fabric->wiring.leaves + pod] = links_is_damaged(fabric->links, LINK_POD, pod);
     traffic_rewire(fabric->traffic, &before);
     traffic_settle(fabric->traffic);
 }
@@ -122,7 +122,7 @@ static bool limits_flows(Fabric *fabric, LinkKind kind, uint32_t number) {
         return kind == LINK_NIC;
     bool *damaged = &fabric->damaged[kind == LINK_POD ? fabric->wiring.leaves + number : number];
     const bool was_damaged = *damaged;
-    *damaged = routing_is_damaged(fabric->links, kind, number);
+    *damaged = links_is_damaged(fabric->links, kind, number);
     return was_damaged || *damaged;
 }
 

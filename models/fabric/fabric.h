@@ -21,7 +21,7 @@ typedef struct {
     double recabling_share;    /* the share of its bandwidth that is out of service while links are moved; usually 0 */
     Links *links;
     Traffic *traffic;
-    /* For each leaf and then each pod: whether it was damaged (see `routing_is_damaged`) when its traffic was last
+    /* For each leaf and then each pod: whether it was damaged (see `links_is_damaged`) when its traffic was last
      * routed. */
     bool *damaged;
     /* What the last `fabric_settle` found. */

@@ -40,6 +40,7 @@ static double *filled(size_t count, double value) {
 
 static void free_capacities(const Links *links) {
     free(links->pooled_Bps);
+    free(links->is_damaged);
     free(links->leaf_cables);
     free(links->leaf_health);
     free(links->pod_cables);
@@ -89,6 +90,7 @@ static void lay_out(Links *links) {
     for (uint32_t fibre = 0; fibre < wiring->fibres; fibre++)
         links->fibres[fibre].link_health = filled(wiring->topology.fibres[fibre].links, 1);
     links->pooled_Bps = NEW(double, links->first[LINK_PORT] / 2);
+    links->is_damaged = NEW(bool, links->first[LINK_PORT] / 2);
     for (LinkKind kind = 0; kind < LINK_KINDS; kind++)
         if (link_kind_is_pooled(kind))
             for (uint32_t pair = links->first[kind] / 2; pair < links->first[kind + 1] / 2; pair++)

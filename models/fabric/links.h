@@ -11,6 +11,10 @@
 #include "models/fabric/parts.h"
 #include "sim/base/worklist.h"
 
+/* Two switches that have each lost less than this share of their uplinks have so many paths in common that pooling
+ * them errs by under 4%. */
+#define LINKS_SLIGHT_LOSS 0.035
+
 /* Link ids run through the kinds in this order. The pooled kinds come first, so their ids end at `first[LINK_PORT]`. */
 typedef enum {
     LINK_NVLINK,       /* a GPU's NVLinks */
@@ -65,6 +69,7 @@ typedef struct {
     uint32_t first[LINK_KINDS + 1];     /* the first id of each kind, and then the number of links */
     uint32_t first_key[LINK_KINDS + 1]; /* see `links_key` */
     double *pooled_Bps;                 /* for each pooled link; its two directions share one entry */
+    bool *is_damaged;                   /* for each entry of `pooled_Bps`; see `links_is_damaged` */
     double *leaf_cables, *pod_cables;   /* healthy uplinks, as whole cables' worth: [plane][leaf] and [plane][pod] */
     double *spine_cables;               /* the same for [plane][spine] */
     double *leaf_health;                /* the lesser of the switch's own and its plane's: [leaf][plane] */
@@ -91,9 +96,9 @@ static inline bool links_is_cable(const Links *links, LinkId link) {
     return link.index >= links->first[LINK_PORT];
 }
 
-static inline bool links_ports_are_whole(const Links *links, GpuId gpu) {
-    return links->pooled_Bps[links->first[LINK_NIC] / 2 + gpu.index] ==
-           links->wiring->port_Bps * links->wiring->spec.planes;
+/* Whether a GPU has lost any of its ports' rate, or a leaf or pod more of its uplinks than pooling can stand for. */
+static inline bool links_is_damaged(const Links *links, LinkKind kind, uint32_t number) {
+    return links->is_damaged[links->first[kind] / 2 + number];
 }
 
 /* GPUs of one island reach each other over NVLink. Islands are runs of GPUs, numbered in their order. */

@@ -51,7 +51,7 @@ static void find_port_healths(const Links *links, GpuId gpu, double *healths) {
 }
 
 void links_port_healths(const Links *links, GpuId gpu, double *healths) {
-    if (!links_ports_are_whole(links, gpu)) {
+    if (links_is_damaged(links, LINK_NIC, gpu.index)) {
         find_port_healths(links, gpu, healths);
         return;
     }
@@ -86,9 +86,21 @@ static double sum_of(const double *values, uint32_t count) {
     return sum;
 }
 
+/* Two leaves that have each lost less than this still share some paths in every plane. */
+#define OF_A_PLANE 0.32
+
+static bool counts_as_damaged(const Wiring *wiring, LinkKind kind, double capacity_Bps) {
+    const double planes = wiring->spec.planes;
+    if (kind != LINK_LEAF && kind != LINK_POD)
+        return kind == LINK_NIC && capacity_Bps != wiring->port_Bps * planes;
+    const double uplinks = kind == LINK_LEAF ? wiring->leaf_uplinks : wiring->pod_spines * wiring->spine_uplinks;
+    return capacity_Bps < (planes - least_of(LINKS_SLIGHT_LOSS * planes, OF_A_PLANE)) * wiring->port_Bps * uplinks;
+}
+
 static void set_capacity(Links *links, LinkKind kind, uint32_t index, double capacity_Bps, Worklist *touched) {
     const LinkId link = links_id(links, kind, index, LINK_UP);
     links->pooled_Bps[link.index / 2] = capacity_Bps;
+    links->is_damaged[link.index / 2] = counts_as_damaged(links->wiring, kind, capacity_Bps);
     worklist_add(touched, link.index);
 }
 

@@ -41,27 +41,16 @@ static double leaf_to_leaf_cables(const Links *links, uint32_t plane, uint32_t f
     return cables;
 }
 
-/* Two leaves that have each lost less than this still share some paths in every plane. */
-#define OF_A_PLANE 0.32
-bool routing_is_damaged(const Links *links, LinkKind kind, uint32_t number) {
-    const Wiring *wiring = links->wiring;
-    const double planes = wiring->spec.planes;
-    const double slight = SPRAY_SLIGHT_LOSS * planes < OF_A_PLANE ? SPRAY_SLIGHT_LOSS * planes : OF_A_PLANE;
-    const double uplinks = kind == LINK_LEAF ? wiring->leaf_uplinks : wiring->pod_spines * wiring->spine_uplinks;
-    return links->pooled_Bps[links_id(links, kind, number, LINK_UP).index / 2] <
-           (planes - slight) * wiring->port_Bps * uplinks;
-}
-
 /* Balancing between pods visits all their uplinks. Where those are very many, one damaged leaf is not worth it: the
  * pods and the other leaf have every path that it has. */
 static bool meets_damage(const Links *links, uint32_t from_leaf, uint32_t to_leaf) {
     const Wiring *wiring = links->wiring;
     const uint32_t from_pod = wiring_pod_of(wiring, from_leaf), to_pod = wiring_pod_of(wiring, to_leaf);
-    const int leaves = routing_is_damaged(links, LINK_LEAF, from_leaf) + routing_is_damaged(links, LINK_LEAF, to_leaf);
+    const int leaves = links_is_damaged(links, LINK_LEAF, from_leaf) + links_is_damaged(links, LINK_LEAF, to_leaf);
     if (from_pod == to_pod)
         return leaves > 0;
-    return leaves > spray_pods_are_large(wiring) || routing_is_damaged(links, LINK_POD, from_pod) ||
-           routing_is_damaged(links, LINK_POD, to_pod);
+    return leaves > spray_pods_are_large(wiring) || links_is_damaged(links, LINK_POD, from_pod) ||
+           links_is_damaged(links, LINK_POD, to_pod);
 }
 
 void routing_cross(const Router *router, Crossing crossing) {
@@ -79,11 +68,11 @@ bool routing_joins(const Links *links, uint32_t from_leaf, uint32_t to_leaf) {
 
 /* Whether its ports are whole, and each plane has more than a port's worth of paths beyond them. */
 enum { FEWEST_AMPLE_UPLINKS = 4 };
-static bool is_sound(const Links *links, GpuId gpu, uint32_t leaf) {
+static inline bool is_sound(const Links *links, GpuId gpu, uint32_t leaf) {
     const Wiring *wiring = links->wiring;
-    return wiring->leaf_uplinks >= FEWEST_AMPLE_UPLINKS && links_ports_are_whole(links, gpu) &&
-           !routing_is_damaged(links, LINK_LEAF, leaf) &&
-           (wiring->pods == 1 || !routing_is_damaged(links, LINK_POD, wiring_pod_of(wiring, leaf)));
+    return wiring->leaf_uplinks >= FEWEST_AMPLE_UPLINKS && !links_is_damaged(links, LINK_NIC, gpu.index) &&
+           !links_is_damaged(links, LINK_LEAF, leaf) &&
+           (wiring->pods == 1 || !links_is_damaged(links, LINK_POD, wiring_pod_of(wiring, leaf)));
 }
 
 /* `ports` is the health of the weaker of the two. */
@@ -98,8 +87,12 @@ double routing_plane_share(const Links *links, GpuId from, GpuId to, uint32_t pl
                        least_of(links_port_health(links, from, plane), links_port_health(links, to, plane)));
 }
 
+static inline bool is_unlimited(const Links *links, const Haul *haul) {
+    return !links->damaged || (is_sound(links, haul->from, haul->from_leaf) && is_sound(links, haul->to, haul->to_leaf));
+}
+
 static double haul_limit_Bps(const Links *links, Haul haul) {
-    if (!links->damaged || (is_sound(links, haul.from, haul.from_leaf) && is_sound(links, haul.to, haul.to_leaf)))
+    if (is_unlimited(links, &haul))
         return INFINITY;
     double from_ports[MOST_PLANES], to_ports[MOST_PLANES], cables = 0;
     links_port_healths(links, haul.from, from_ports);
@@ -109,11 +102,20 @@ static double haul_limit_Bps(const Links *links, Haul haul) {
     return cables * links->wiring->port_Bps;
 }
 
-double routing_limit_haul(const Router *router, Haul haul) {
+/* Returns the most that a haul can go at, and lists it if it meets damage. */
+static double limit_haul(const Router *router, Haul haul) {
     const double limit_Bps = haul_limit_Bps(router->links, haul);
     if (isfinite(limit_Bps)) /* or both ends are sound */
         routing_cross(router, (Crossing){.from = haul.from_leaf, .to = haul.to_leaf, .flows = 1, .bytes = haul.bytes});
     return limit_Bps;
+}
+
+double routing_limit_hauls_s(const Router *router, const Haul *hauls, uint32_t count) {
+    double most_s = 0;
+    for (uint32_t at = 0; at < count; at++)
+        if (!is_unlimited(router->links, &hauls[at]))
+            most_s = greatest_of(most_s, hauls[at].bytes / limit_haul(router, hauls[at]));
+    return most_s;
 }
 
 double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to) {
@@ -166,7 +168,7 @@ void routing_send(const Router *router, GpuId from, GpuId to, double bytes) {
         if (router->hauls)
             LIST_PUSH(*router->hauls, haul);
         else
-            flow->limit_Bps = routing_limit_haul(router, haul);
+            flow->limit_Bps = limit_haul(router, haul);
     }
     if (from_building != to_building) { /* the long links are never pinned */
         flows_begin(router->flows, bytes * (1 - router->fibre_saving));

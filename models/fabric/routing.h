@@ -38,14 +38,12 @@ void routing_store(const Router *router, GpuId from, double bytes);
 void routing_load(const Router *router, LinkKind kind, uint32_t index, LinkDirection direction, double pairs,
                   double bytes);
 
-/* Returns the most that a haul can go at, and lists it if it meets damage. */
-double routing_limit_haul(const Router *router, Haul haul);
+/* Returns the longest that any of some hauls takes at its own limit, and lists those that meet damage. */
+double routing_limit_hauls_s(const Router *router, const Haul *hauls, uint32_t count);
 /* Lists traffic between two leaves, if one of the leaves or pods on its way is damaged. */
 void routing_cross(const Router *router, Crossing crossing);
 /* Whether any path joins two different leaves. */
 bool routing_joins(const Links *links, uint32_t from_leaf, uint32_t to_leaf);
-/* Whether a leaf or pod has lost more of its uplinks than pooling them can stand for. */
-bool routing_is_damaged(const Links *links, LinkKind kind, uint32_t number);
 
 /* The most that one GPU can send to another over the scale-out fabric, or to all beyond its leaf. */
 double routing_pair_limit_Bps(const Links *links, GpuId from, GpuId to);

@@ -20,7 +20,7 @@ bool spray_pods_are_large(const Wiring *wiring) {
 /* Whether a leaf or a pod has, in each plane, either none of its uplinks or nearly all. */
 static bool is_even(const Links *links, const double *cables, uint32_t stride, double uplinks) {
     for (uint32_t plane = 0; plane < links->wiring->spec.planes; plane++)
-        if (cables[plane * stride] > 0 && cables[plane * stride] < (1 - SPRAY_SLIGHT_LOSS) * uplinks)
+        if (cables[plane * stride] > 0 && cables[plane * stride] < (1 - LINKS_SLIGHT_LOSS) * uplinks)
             return false;
     return true;
 }

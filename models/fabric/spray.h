@@ -13,10 +13,6 @@
 
 #include "models/fabric/links.h"
 
-/* Two switches that have each lost less than this share of their uplinks have so many paths in common that pooling
- * them errs by under 4%. */
-#define SPRAY_SLIGHT_LOSS 0.035
-
 /* Traffic from one leaf to another. */
 typedef struct {
     uint32_t from, to;

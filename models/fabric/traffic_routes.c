@@ -120,14 +120,6 @@ static void keep_hauls(const Traffic *traffic, Group *group) {
     group->hauls = group->haul_count ? memory_copy(traffic->hauls.items, group->haul_count, sizeof(Haul)) : NULL;
 }
 
-static double limit_hauls_s(Traffic *traffic, const Group *group) {
-    const Router router = {.links = traffic->links, .crossings = crossings_for(traffic)};
-    double most_s = 0;
-    for (uint32_t at = 0; traffic->links->damaged && at < group->haul_count; at++)
-        most_s = greatest_of(most_s, group->hauls[at].bytes / routing_limit_haul(&router, group->hauls[at]));
-    return most_s;
-}
-
 /* Lists the group's flows, and returns what their own limits take. With `lays`, it also gathers their loads. */
 static double list_flows_s(Traffic *traffic, Group *group, bool lays) {
     FlowSet *set = &traffic->flows;
@@ -153,7 +145,8 @@ static void route(Traffic *traffic, uint32_t index) {
     const double before_s = group->limited_s;
     traffic->crossings.count = 0;
     const double flows_s = lays || !group->hauls ? list_flows_s(traffic, group, lays) : 0;
-    group->limited_s = greatest_of(flows_s, limit_hauls_s(traffic, group));
+    const Router router = {.links = traffic->links, .crossings = crossings_for(traffic)};
+    group->limited_s = greatest_of(flows_s, routing_limit_hauls_s(&router, group->hauls, group->haul_count));
     balance_set_crossings(traffic, index, &traffic->crossings);
     if (traffic->cables)
         pin(traffic, index);
