@@ -89,6 +89,14 @@ void cables_fetch_landings(const Cables *cables) {
         fetch_second_load(cables, landing->cable.index);
 }
 
+static double whole_Bps(const Links *links, uint32_t link) {
+    return links->wiring->port_Bps * links_usable_share(links, (LinkId){.index = link});
+}
+
+static bool stays_harmless(const CableLoad *load, double sending_s) {
+    return sending_s < load->harmless_s && load->sending_s < load->harmless_s;
+}
+
 void cables_add_bytes(Traffic *traffic, uint32_t index, double bytes, double calls) {
     CableLoad *load = &traffic->cables->loads.items[index];
     const bool is_left = load->bytes + bytes > ROUNDING * fabs(bytes);
@@ -96,7 +104,11 @@ void cables_add_bytes(Traffic *traffic, uint32_t index, double bytes, double cal
     load->bytes = is_left ? load->bytes + bytes : 0;
     load->cycle_bytes += gain;
     load->base_bytes -= gain * traffic->tenants.items[load->tenant.index].cycles[load->phase];
-    worklist_add(&traffic->cables->dirty, load->link);
+    const double sending_s = load->bytes / whole_Bps(traffic->links, load->link);
+    if (load->is_plain && load->first_pin && stays_harmless(load, sending_s))
+        load->sending_s = sending_s;
+    else
+        worklist_add(&traffic->cables->dirty, load->link);
 }
 
 /* Flows stay on a cable that is only degraded. */
@@ -181,22 +193,28 @@ static void drop_empty_loads(Traffic *traffic, uint32_t link) {
     }
 }
 
-/* Marks the connections whose slowest cable this was, or now is. A stale one lowers `harmless_s` later, if need be. */
+/* Tells the connections whose slowest cable this was, or now is. A stale one lowers `harmless_s` later, if need be. */
 static void set_time(Traffic *traffic, CableLoad *load, double sending_s) {
     Cables *cables = traffic->cables;
     const double before_s = load->sending_s;
+    const bool matters = sending_s != before_s && (traffic->solver || !stays_harmless(load, sending_s));
     load->sending_s = sending_s;
-    if (sending_s == before_s || (sending_s < load->harmless_s && before_s < load->harmless_s && !traffic->solver))
+    if (!matters)
         return;
     load->harmless_s = INFINITY;
     EACH_PIN (pin, cables, load->first_pin, next_on_load) {
-        const Pinned *pinned = &cables->pinned.items[pin->pinned];
+        Pinned *pinned = &cables->pinned.items[pin->pinned];
         if (!pin->flows || pinned->is_stale)
             continue;
-        if (sending_s > pinned->sending_s || before_s >= pinned->sending_s || traffic->solver)
+        if (traffic->solver || (before_s >= pinned->sending_s && sending_s < before_s)) {
             pins_mark_stale(cables, pin->pinned);
-        else if (pinned->sending_s < load->harmless_s)
-            load->harmless_s = pinned->sending_s;
+            continue;
+        }
+        if (sending_s > pinned->sending_s) {
+            traffic_note_time(traffic, pinned->group, pinned->sending_s, sending_s);
+            pinned->sending_s = sending_s;
+        }
+        load->harmless_s = least_of(load->harmless_s, pinned->sending_s);
     }
 }
 
@@ -210,6 +228,7 @@ static void refresh_cable(Traffic *traffic, uint32_t link) {
         traffic_weigh_link(traffic, link);
     EACH_LOAD (load, cables, link) {
         const double share_Bps = is_shared ? traffic_share_Bps(traffic, link, capacity_Bps, load->tenant) : usable_Bps;
+        load->is_plain = !is_shared && !traffic->solver && usable_Bps == whole_Bps(traffic->links, link);
         set_time(traffic, load, load->bytes > 0 ? load->bytes / share_Bps : 0);
     }
 }

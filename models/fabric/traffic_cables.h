@@ -20,6 +20,7 @@ typedef struct {
     uint32_t link, next_on_cable, first_pin;
     TenantId tenant;
     uint32_t phase;
+    bool is_plain;      /* its cable is whole and has no other tenant, so its time follows from its bytes alone */
     double bytes;       /* of one call of each group */
     double cycle_bytes; /* of all their calls in one cycle of the phase */
     double base_bytes; /* since its usage last went to `past`, it has carried this plus `cycle_bytes` for every cycle */

@@ -32,11 +32,11 @@ static void remove_pin(Traffic *traffic, const Pinned *pinned, uint32_t *at) {
     Cables *cables = traffic->cables;
     const uint32_t slot = *at;
     Pin *pin = &cables->pins.items[slot];
-    cables_add_bytes(traffic, pin->load, -pinned->flow_bytes * pin->flows, spec_of(traffic, pinned)->calls);
     uint32_t *on_load = &cables->loads.items[pin->load].first_pin;
     while (*on_load != slot)
         on_load = &cables->pins.items[*on_load].next_on_load;
     *on_load = pin->next_on_load;
+    cables_add_bytes(traffic, pin->load, -pinned->flow_bytes * pin->flows, spec_of(traffic, pinned)->calls);
     *at = pin->next_in_pinned;
     pin->next_in_pinned = cables->first_free_pin;
     cables->first_free_pin = slot;
@@ -229,7 +229,8 @@ static void refresh_pinned(Traffic *traffic, Pinned *pinned) {
     }
     EACH_PIN (pin, cables, pinned->first_pin, next_in_pinned) {
         CableLoad *load = &cables->loads.items[pin->load];
-        load->harmless_s = pin->flows && sending_s < load->harmless_s ? sending_s : load->harmless_s;
+        if (pin->flows && sending_s < load->harmless_s) /* most loads are only read, which is quicker */
+            load->harmless_s = sending_s;
     }
     if (traffic->solver)
         traffic_mark_stale(traffic, pinned->group);
