@@ -88,7 +88,8 @@ double routing_plane_share(const Links *links, GpuId from, GpuId to, uint32_t pl
 }
 
 static inline bool is_unlimited(const Links *links, const Haul *haul) {
-    return !links->damaged || (is_sound(links, haul->from, haul->from_leaf) && is_sound(links, haul->to, haul->to_leaf));
+    return !links->damaged ||
+           (is_sound(links, haul->from, haul->from_leaf) && is_sound(links, haul->to, haul->to_leaf));
 }
 
 static double haul_limit_Bps(const Links *links, Haul haul) {

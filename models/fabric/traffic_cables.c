@@ -3,8 +3,6 @@
 
 #define ROUNDING 1e-9 /* what is left of a load, as a share of the flow that has just left it, when nothing is */
 
-enum { CABLES_AT_ONCE = 64 };
-
 Cables *cables_create(const Links *links) {
     Cables *cables = NEW(Cables, 1);
     *cables = (Cables){.first_link = links->first[LINK_PORT],
@@ -70,29 +68,6 @@ uint32_t cables_find_load(Traffic *traffic, uint32_t link, const GroupSpec *spec
     return add_load(traffic, link, spec);
 }
 
-static void fetch_load(const Cables *cables, uint32_t index) {
-    fetch_soon(&cables->loads.items[index]);
-}
-
-static void fetch_first_load(const Cables *cables, uint32_t link) {
-    fetch_load(cables, cables_at(cables, link)->first_load);
-}
-
-static void fetch_second_load(const Cables *cables, uint32_t link) {
-    fetch_load(cables, cables->loads.items[cables_at(cables, link)->first_load].next_on_cable);
-}
-
-void cables_fetch_landings(const Cables *cables) {
-    LIST_EACH (landing, cables->landings)
-        fetch_first_load(cables, landing->cable.index);
-    LIST_EACH (landing, cables->landings)
-        fetch_second_load(cables, landing->cable.index);
-}
-
-static double whole_Bps(const Links *links, uint32_t link) {
-    return links->wiring->port_Bps * links_usable_share(links, (LinkId){.index = link});
-}
-
 static bool stays_harmless(const CableLoad *load, double sending_s) {
     return sending_s < load->harmless_s && load->sending_s < load->harmless_s;
 }
@@ -104,7 +79,7 @@ void cables_add_bytes(Traffic *traffic, uint32_t index, double bytes, double cal
     load->bytes = is_left ? load->bytes + bytes : 0;
     load->cycle_bytes += gain;
     load->base_bytes -= gain * traffic->tenants.items[load->tenant.index].cycles[load->phase];
-    const double sending_s = load->bytes / whole_Bps(traffic->links, load->link);
+    const double sending_s = load->bytes / cables_whole_Bps(traffic->links, load->link);
     if (load->is_plain && load->first_pin && stays_harmless(load, sending_s))
         load->sending_s = sending_s;
     else
@@ -228,7 +203,7 @@ static void refresh_cable(Traffic *traffic, uint32_t link) {
         traffic_weigh_link(traffic, link);
     EACH_LOAD (load, cables, link) {
         const double share_Bps = is_shared ? traffic_share_Bps(traffic, link, capacity_Bps, load->tenant) : usable_Bps;
-        load->is_plain = !is_shared && !traffic->solver && usable_Bps == whole_Bps(traffic->links, link);
+        load->is_plain = !is_shared && !traffic->solver && usable_Bps == cables_whole_Bps(traffic->links, link);
         set_time(traffic, load, load->bytes > 0 ? load->bytes / share_Bps : 0);
     }
 }
@@ -249,14 +224,9 @@ void cables_refresh(Traffic *traffic) {
     Cables *cables = traffic->cables;
     const uint32_t *links = cables->dirty.pending.items;
     const size_t count = cables->dirty.pending.count;
-    for (size_t first = 0; first < count; first += CABLES_AT_ONCE) {
-        const size_t end = first + CABLES_AT_ONCE < count ? first + CABLES_AT_ONCE : count;
-        for (size_t at = first; at < end; at++)
-            fetch_first_load(cables, links[at]);
-        for (size_t at = first; at < end; at++)
-            fetch_second_load(cables, links[at]);
-        for (size_t at = first; at < end; at++)
-            refresh_cable(traffic, links[at]);
+    for (size_t at = 0, fetched = 0; at < count; at++) {
+        fetched += at == fetched ? fetch_dirty_cables(traffic, links + at, count - at) : 0;
+        refresh_cable(traffic, links[at]);
     }
     worklist_clear(&cables->dirty);
 }

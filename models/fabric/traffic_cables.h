@@ -65,6 +65,11 @@ static inline Cable *cables_at(const Cables *cables, uint32_t link) {
     return &cables->all[link - cables->first_link];
 }
 
+/* What the traffic can use of a cable in perfect health. */
+static inline double cables_whole_Bps(const Links *links, uint32_t link) {
+    return links->wiring->port_Bps * links_usable_share(links, (LinkId){.index = link});
+}
+
 #define EACH_LOAD(load, cables, link)                                                                                  \
     for (CableLoad *load = (cables)->loads.items + cables_at(cables, link)->first_load; load != (cables)->loads.items; \
          load = (cables)->loads.items + load->next_on_cable)
@@ -82,9 +87,6 @@ Cables *cables_create(const Links *links);
 void cables_destroy(Cables *cables);
 /* The load of a group's phase on a cable. It is made if there is none. */
 uint32_t cables_find_load(Traffic *traffic, uint32_t link, const GroupSpec *spec);
-/* Brings the cables of `landings` and their loads into the cache, where each would otherwise wait for memory in turn.
- */
-void cables_fetch_landings(const Cables *cables);
 void cables_add_bytes(Traffic *traffic, uint32_t load, double bytes, double calls);
 /* Brings the times of the loads up to date. */
 void cables_refresh(Traffic *traffic);
@@ -98,3 +100,9 @@ void pins_mark_stale(Cables *cables, uint32_t pinned);
 void pins_move(Traffic *traffic);
 /* After `cables_refresh`: finds the slowest cable of each stale connection, and tells its group. */
 void pins_refresh(Traffic *traffic);
+
+/* traffic_fetch.c. These change nothing, and only bring into the cache what is about to be visited. Those that are
+ * given a list take its first few items, and return how many. */
+size_t fetch_connections(const Cables *cables, const uint32_t *pinned, size_t count);
+size_t fetch_dirty_cables(const Traffic *traffic, const uint32_t *links, size_t count);
+void fetch_landings(const Cables *cables);

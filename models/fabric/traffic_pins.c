@@ -4,8 +4,6 @@
 #define ALL_PLANES UINT32_MAX
 _Static_assert(MOST_PLANES <= 32, "a plane is one bit of a word");
 
-enum { PINNED_AT_ONCE = 16 };
-
 static void mark_loose(Cables *cables, uint32_t index, uint32_t planes) {
     Pinned *pinned = &cables->pinned.items[index];
     if (!pinned->loose_planes)
@@ -105,7 +103,7 @@ static void move_connection(Traffic *traffic, uint32_t index) {
                                        &cables->landings);
         ends[plane] = cables->landings.count;
     }
-    cables_fetch_landings(cables);
+    fetch_landings(cables);
     resize_flows(traffic, pinned, pinned->flows ? pinned->hashed.bytes / pinned->flows : 0);
     for (uint32_t plane = 0, at = 0; plane < planes; plane++)
         for (; at < ends[plane]; at++)
@@ -124,31 +122,12 @@ static void move_scatter(Traffic *traffic, uint32_t index) {
         add_pin(traffic, index, *landing, 0);
 }
 
-/* Walks the pins of the next few connections of a list side by side, to bring them and their loads into the cache. */
-static void fetch_pins(const Cables *cables, const uint32_t *indices, size_t left) {
-    uint32_t slots[PINNED_AT_ONCE], count = left < PINNED_AT_ONCE ? (uint32_t)left : PINNED_AT_ONCE;
-    for (uint32_t i = 0; i < count; i++)
-        slots[i] = cables->pinned.items[indices[i]].first_pin;
-    while (count) {
-        uint32_t going = 0;
-        for (uint32_t i = 0; i < count; i++) {
-            const Pin *pin = &cables->pins.items[slots[i]];
-            fetch_soon(&cables->loads.items[pin->load]);
-            fetch_soon(&cables->pins.items[pin->next_in_pinned]);
-            slots[going] = pin->next_in_pinned;
-            going += slots[going] != 0;
-        }
-        count = going;
-    }
-}
-
 void pins_move(Traffic *traffic) {
     Cables *cables = traffic->cables;
-    for (size_t at = 0; at < cables->loose.count; at++) {
+    for (size_t at = 0, fetched = 0; at < cables->loose.count; at++) {
         const uint32_t *index = &cables->loose.items[at];
         Pinned *pinned = &cables->pinned.items[*index];
-        if (at % PINNED_AT_ONCE == 0)
-            fetch_pins(cables, index, cables->loose.count - at);
+        fetched += at == fetched ? fetch_connections(cables, index, cables->loose.count - at) : 0;
         if (!pinned->loose_planes)
             continue; /* it has been removed */
         if (pinned->hashed.pairs > 0)
@@ -241,10 +220,9 @@ static void refresh_pinned(Traffic *traffic, Pinned *pinned) {
 
 void pins_refresh(Traffic *traffic) {
     Cables *cables = traffic->cables;
-    for (size_t at = 0; at < cables->stale.count; at++) {
+    for (size_t at = 0, fetched = 0; at < cables->stale.count; at++) {
         const uint32_t *index = &cables->stale.items[at];
-        if (at % PINNED_AT_ONCE == 0)
-            fetch_pins(cables, index, cables->stale.count - at);
+        fetched += at == fetched ? fetch_connections(cables, index, cables->stale.count - at) : 0;
         if (cables->pinned.items[*index].is_stale)
             refresh_pinned(traffic, &cables->pinned.items[*index]);
     }

@@ -169,7 +169,7 @@ static void mark_relimited(Traffic *traffic) {
     const uint32_t *links = traffic->relimited.pending.items;
     const size_t count = traffic->relimited.pending.count;
     for (size_t at = 0, fetched = 0; at < count; at++) {
-        fetched += at == fetched ? traffic_fetch_chains(traffic, links + at, count - at) : 0;
+        fetched += at == fetched ? fetch_chains(traffic, links + at, count - at) : 0;
         EACH_USE (use, traffic, traffic->first_use[links[at]], next_on_link)
             if (use->group != NO_INDEX)
                 traffic_mark_unrouted(traffic, use->group);

@@ -44,6 +44,10 @@ typedef struct {
     GroupSpec spec;
 } Group;
 
+static inline bool group_needs_recount(const Group *group) {
+    return group->recount || (group->eased && (group->baseline.longer || !group->baseline.equal));
+}
+
 /* The uplinks of a leaf or pod carry hundreds of groups, and a spine's loss touches them all. While the capacity stays
  * above `safe_Bps` they are no group's slowest link, so the times of their uses may lag behind it. */
 typedef struct {
@@ -164,13 +168,15 @@ void traffic_count_load(Traffic *traffic, CableLoad *load);
 void traffic_mark_stale(Traffic *traffic, uint32_t index);
 /* After one of the times has changed of which the group's network time is the longest. */
 void traffic_note_time(Traffic *traffic, uint32_t index, double before_s, double now_s);
-/* Brings the uses of the first few of some links, and their groups, into the cache. Returns how many it took. */
-size_t traffic_fetch_chains(const Traffic *traffic, const uint32_t *links, size_t count);
 
 void traffic_mark_unrouted(Traffic *traffic, uint32_t index);
 void traffic_mark_dirty(Traffic *traffic, const Use *use);
 /* The use stays in its link's chain until that link is next refreshed. */
 void traffic_withdraw(Traffic *traffic, Use *use);
+
+/* traffic_fetch.c; see also traffic_cables.h */
+size_t fetch_chains(const Traffic *traffic, const uint32_t *links, size_t count);
+size_t fetch_groups(const Traffic *traffic, const uint32_t *groups, size_t count);
 
 /* traffic_balance.c */
 void balance_set_crossings(Traffic *traffic, uint32_t index, Crossings *crossings);

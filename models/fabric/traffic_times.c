@@ -1,8 +1,6 @@
 /* The time that each group's transfer takes, kept current as routes and capacities change. */
 #include "models/fabric/traffic_state.h"
 
-enum { CHAINS_AT_ONCE = 32, GROUPS_AT_ONCE = 16 };
-
 static void list_stale(Traffic *traffic, uint32_t index) {
     if (!traffic->groups.items[index].stale)
         LIST_PUSH(traffic->stale, index);
@@ -36,10 +34,6 @@ static void note_nvlink_time(Traffic *traffic, uint32_t index, double before_s, 
     const double slowest_s = traffic->groups.items[index].transfer_time.nvlink_s;
     if (now_s != before_s && (now_s > slowest_s || before_s >= slowest_s || traffic->solver))
         traffic_mark_stale(traffic, index);
-}
-
-static bool needs_recount(const Group *group) {
-    return group->recount || (group->eased && (group->baseline.longer || !group->baseline.equal));
 }
 
 /* NULL for other links. */
@@ -146,40 +140,11 @@ static void refresh_link(Traffic *traffic, uint32_t link) {
     traffic_note_sharing(traffic, link);
 }
 
-/* Each step along a chain waits for memory. Many chains walked side by side wait together, and are then in the cache.
- */
-size_t traffic_fetch_chains(const Traffic *traffic, const uint32_t *links, size_t count) {
-    const uint32_t taken = count < CHAINS_AT_ONCE ? (uint32_t)count : CHAINS_AT_ONCE;
-    uint32_t slots[CHAINS_AT_ONCE];
-    for (uint32_t i = 0; i < taken; i++) {
-        slots[i] = traffic->first_use[links[i]];
-        fetch_soon(&traffic->uses.items[slots[i]]);
-        if (traffic->past)
-            fetch_soon(&traffic->past[links[i]]);
-    }
-    for (uint32_t going = taken; going;) {
-        uint32_t left = 0;
-        for (uint32_t i = 0; i < going; i++) {
-            const Use *use = &traffic->uses.items[slots[i]];
-            fetch_soon(&use->counted);
-            fetch_soon(&traffic->uses.items[use->next_on_link]);
-            if (use->group != NO_INDEX) {
-                fetch_soon(&traffic->groups.items[use->group].baseline);
-                fetch_soon(&traffic->groups.items[use->group].spec.phase);
-            }
-            slots[left] = use->next_on_link;
-            left += slots[left] != 0;
-        }
-        going = left;
-    }
-    return taken;
-}
-
 static void refresh_links(Traffic *traffic) {
     const uint32_t *links = traffic->dirty_links.pending.items;
     const size_t count = traffic->dirty_links.pending.count;
     for (size_t at = 0, fetched = 0; at < count; at++) {
-        fetched += at == fetched ? traffic_fetch_chains(traffic, links + at, count - at) : 0;
+        fetched += at == fetched ? fetch_chains(traffic, links + at, count - at) : 0;
         refresh_link(traffic, links[at]);
     }
     worklist_clear(&traffic->dirty_links);
@@ -224,30 +189,11 @@ static void recount(Traffic *traffic, Group *group) {
     group->baseline = longest;
 }
 
-/* Walks the uses of the next few stale groups side by side, as `traffic_fetch_chains` does. */
-static void fetch_groups(const Traffic *traffic, size_t first) {
-    uint32_t slots[GROUPS_AT_ONCE], count = 0;
-    for (size_t at = first; at < first + GROUPS_AT_ONCE && at < traffic->stale.count; at++) {
-        const Group *group = &traffic->groups.items[traffic->stale.items[at]];
-        slots[count] = group->first_use;
-        count += needs_recount(group);
-    }
-    while (count) {
-        uint32_t left = 0;
-        for (uint32_t i = 0; i < count; i++) {
-            slots[left] = traffic->uses.items[slots[i]].next_in_group;
-            fetch_soon(&traffic->uses.items[slots[left]]);
-            left += slots[left] != 0;
-        }
-        count = left;
-    }
-}
-
 static void refresh_group(Traffic *traffic, uint32_t index) {
     Group *group = &traffic->groups.items[index];
     if (!group->stale)
         return; /* it has been removed */
-    if (needs_recount(group))
+    if (group_needs_recount(group))
         recount(traffic, group);
     else if (group->eased)
         group->transfer_time.network_s = group->baseline.time_s;
@@ -271,9 +217,8 @@ void traffic_settle(Traffic *traffic) {
             cables_refresh(traffic);
             pins_refresh(traffic);
         }
-        for (size_t i = 0; i < traffic->stale.count; i++) { /* an arc adds its ring */
-            if (i % GROUPS_AT_ONCE == 0)
-                fetch_groups(traffic, i);
+        for (size_t i = 0, fetched = 0; i < traffic->stale.count; i++) { /* an arc adds its ring */
+            fetched += i == fetched ? fetch_groups(traffic, traffic->stale.items + i, traffic->stale.count - i) : 0;
             refresh_group(traffic, traffic->stale.items[i]);
         }
         traffic->stale.count = 0;
