@@ -105,11 +105,13 @@ static bool find_path(const Links *links, QueuePair flow, Path *path, Landings *
     const bool are_few = cables[from_leaf] < wiring->leaf_uplinks / 2.0 || to_leaf == NO_INDEX ||
                          cables[to_leaf] < wiring->leaf_uplinks / 2.0;
     const uint32_t ports = path->count, tries = MOST_HASHES * (are_few ? wiring->leaf_uplinks : 1);
+    const bool is_whole = wiring->pods == 1 && cables[from_leaf] == wiring->leaf_uplinks &&
+                          (to_leaf == NO_INDEX || cables[to_leaf] == wiring->leaf_uplinks);
     RandomStream hash = hash_of(links, flow);
     for (uint32_t misses = 0; misses < tries; misses++) {
         path->count = ports;
         take_uplinks(links, &hash, flow, path);
-        if (is_alive(links, path, ports, passed))
+        if (is_whole || is_alive(links, path, ports, passed))
             return true;
     }
     return false;

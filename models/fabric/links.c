@@ -185,6 +185,8 @@ double links_capacity_Bps(const Links *links, LinkId link) {
     const uint32_t number = (link.index - links->first[kind]) / 2;
     const PartFamily *parts = links->pool->parts;
     const uint32_t planes = parts[PART_PORT].per_parent;
+    if (kind == LINK_PORT && !links_is_damaged(links, LINK_NIC, number / planes))
+        return wiring->port_Bps;
     if (kind == LINK_PORT)
         return wiring->port_Bps * links_port_health(links, (GpuId){.index = number / planes}, number % planes);
     const uint32_t each = parts[kind == LINK_UPLINK ? PART_UPLINK : PART_SPINE_UPLINK].per_parent;

@@ -166,6 +166,8 @@ static uint32_t remove_pinned(Traffic *traffic, uint32_t slot) {
     Cables *cables = traffic->cables;
     Pinned *pinned = &cables->pinned.items[slot];
     const uint32_t next = pinned->next_in_group;
+    pinned->loose_planes = ALL_PLANES;
+    fetch_connections(cables, &slot, 1);
     remove_planes(traffic, pinned, ALL_PLANES);
     *pinned = (Pinned){.group = NO_INDEX, .next_in_group = cables->first_free_pinned};
     cables->first_free_pinned = slot;
