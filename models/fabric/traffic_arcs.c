@@ -1,4 +1,4 @@
-/* A large ring is kept as arcs, each a group of its own, so that a change routes only the arcs that it touches.
+/* A large ring is stored in pieces, called arcs. Each is a group of its own, so moving a rank reroutes only one or two.
  *
  * An arc has the ring's members in one run of NVLink domains, and those of the next island, which it sends to. */
 #include "models/fabric/traffic_state.h"

@@ -77,9 +77,9 @@ static inline double cables_whole_Bps(const Links *links, uint32_t link) {
 #define EACH_PIN(pin, cables, first, next) \
     for (Pin *pin = (cables)->pins.items + (first); pin != (cables)->pins.items; pin = (cables)->pins.items + pin->next)
 
-/* `cables` may be NULL if the chain is empty. */
-#define EACH_PINNED(one, cables, first)                                      \
-    for (Pinned *one = (first) ? &(cables)->pinned.items[first] : NULL; one; \
+/* `cables` is NULL without ECMP. */
+#define EACH_PINNED(one, cables, first)                                                  \
+    for (Pinned *one = (cables) && (first) ? &(cables)->pinned.items[first] : NULL; one; \
          one = one->next_in_group ? &(cables)->pinned.items[one->next_in_group] : NULL)
 
 /* traffic_cables.c */
@@ -87,7 +87,8 @@ Cables *cables_create(const Links *links);
 void cables_destroy(Cables *cables);
 /* The load of a group's phase on a cable. It is made if there is none. */
 uint32_t cables_find_load(Traffic *traffic, uint32_t link, const GroupSpec *spec);
-void cables_add_bytes(Traffic *traffic, uint32_t load, double bytes, double calls);
+/* To the load with this index. */
+void cables_add_bytes(Traffic *traffic, uint32_t index, double bytes, double calls);
 /* Brings the times of the loads up to date. */
 void cables_refresh(Traffic *traffic);
 

@@ -190,6 +190,6 @@ double balance_bytes(const Traffic *traffic, const Balance *balance, LinkId link
 
 /* traffic_arcs.c */
 bool arcs_suit(const Traffic *traffic, const GroupSpec *spec);
-/* Gives the ring these members, in place of any that it has. */
-void arcs_lay(Traffic *traffic, uint32_t ring, const GpuId *gpus, uint32_t count);
+/* Gives a ring these members, in place of any that it has. */
+void arcs_lay(Traffic *traffic, uint32_t index, const GpuId *gpus, uint32_t count);
 TransferTime arcs_transfer_time(const Traffic *traffic, const Group *ring);
