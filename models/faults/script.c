@@ -35,17 +35,6 @@ static void on_notice(void *owner, uint32_t index) {
                                                            .limit_w = entry_curtailed_w(&script->setup, entry)});
 }
 
-/* An entry's parts are sorted, with those of the facility last. */
-static bool strikes_facility(const ScriptEntry *entry) {
-    return fault_is_of_cooling(entry->kind) ||
-           (entry->parts.count && part_is_facility(entry->parts.items[entry->parts.count - 1].kind));
-}
-
-static bool stops_parts(const ScriptEntry *entry) {
-    const bool names_pool = entry->parts.count && !part_is_facility(entry->parts.items[0].kind);
-    return (fault_traits[entry->kind].stops_jobs && !entry->bandwidth) || (entry->kind == FAULT_DOWN && names_pool);
-}
-
 bool script_add(Script *script, Document *document, cJSON *node) {
     const ScriptSetup *setup = &script->setup;
     ScriptEntry *entry = entry_read(setup, (uint32_t)script->entries.count, document, node);
@@ -61,7 +50,6 @@ bool script_add(Script *script, Document *document, cJSON *node) {
                                              .handler = on_notice,
                                              .owner = script});
     }
-    script->outlook.risks_work |= (stops_parts(entry) && entry->at_s > 0) || strikes_facility(entry);
     if (entry->at_s >= setup->duration_s) {
         document_warn(
             document, json_get(node, "at"),
@@ -73,9 +61,17 @@ bool script_add(Script *script, Document *document, cJSON *node) {
     }
     ScriptOutlook *outlook = &script->outlook;
     outlook->faults += entry->parts.count;
-    outlook->stops_parts |= stops_parts(entry) || strikes_facility(entry);
+    /* The parts are sorted, with those of the facility last. */
+    const Part *parts = entry->parts.items;
+    const bool names_facility = entry->parts.count && part_is_facility(parts[entry->parts.count - 1].kind);
+    const bool names_pool = entry->parts.count && !part_is_facility(parts[0].kind);
+    const bool on_facility = fault_is_of_cooling(entry->kind) || names_facility;
+    const bool stops =
+        (fault_traits[entry->kind].stops_jobs && !entry->bandwidth) || (entry->kind == FAULT_DOWN && names_pool);
+    outlook->stops_parts |= stops || on_facility;
+    outlook->stops_parts_later |= stops && entry->at_s > 0;
     outlook->needs_repairs |= fault_is_repaired(entry->kind, entry->repeats) && !json_get(node, "for");
-    outlook->strikes_facility |= strikes_facility(entry);
+    outlook->strikes_facility |= on_facility;
     LIST_EACH (part, entry->parts) {
         outlook->strikes_nvswitch |= part->kind == PART_NVSWITCH;
         outlook->strikes_engine |= part->kind == PART_NVSWITCH_UPLINK;

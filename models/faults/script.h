@@ -47,10 +47,9 @@ size_t script_events(const Script *script);
 ScriptEvent script_event(const Script *script, size_t position);
 
 typedef struct {
-    size_t faults; /* an upper bound */
-    bool stops_parts;
-    bool risks_work;    /* some event may stop a running job. Those after the run's end count too */
-    bool needs_repairs; /* some fault lasts until it is repaired */
+    size_t faults;                       /* an upper bound */
+    bool stops_parts, stops_parts_later; /* at any time, and after the start */
+    bool needs_repairs;                  /* some fault lasts until it is repaired */
     bool strikes_facility, strikes_nvswitch, strikes_engine, corrupts, needs_resets;
 } ScriptOutlook;
 

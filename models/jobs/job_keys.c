@@ -111,8 +111,7 @@ const Param saving_params[] = {
      .children = checkpoint_params,
      .schema = "{\"type\": \"boolean\"}",
      .form = "an object, true for its defaults, or false for no checkpoint at all",
-     .absent =
-         "true if the scenario has faults or defects that can stop it; otherwise it saves only before a planned stop",
+     .absent = "true with random or logged faults or latent defects; otherwise it saves only before a planned stop",
      .help = "How the job saves its work"},
     {0},
 };

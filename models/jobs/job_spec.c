@@ -15,7 +15,7 @@ static bool settle_checkpoint_key(Document *document, const JobSite *site, JobSp
     spec->checkpoint.at_stop = !cJSON_IsFalse(node);
     if (cJSON_IsTrue(node))
         json_reset(node, cJSON_Object);
-    if (!node && site->risks_work)
+    if (!node && site->breaks)
         node = document_choose(document, spec->section, "checkpoint", "{}");
     spec->checkpoint.section = cJSON_IsObject(node) ? node : NULL;
     return true;

@@ -64,8 +64,7 @@ typedef struct {
     SampleStore *samples;             /* remembers the layouts that have been chosen; may be NULL */
     uint64_t seed;
     double duration_s;
-    bool breaks;     /* parts fail unforeseeably */
-    bool risks_work; /* something may stop a job unawares, so jobs checkpoint unless they say otherwise */
+    bool breaks;     /* parts fail unforeseeably, so jobs checkpoint unless they say otherwise */
     bool packs;      /* jobs fill the domains, even if that splits their wider groups */
     bool overbooks;  /* a standing job that the others leave no room for may queue */
     bool any_layout; /* the job will not run, so its own layout need not work */

@@ -54,7 +54,6 @@ static JobSite site_of(const OperationsSetup *setup, Tenants *tenants) {
                      .seed = setup->seed,
                      .duration_s = setup->duration_s,
                      .breaks = setup->breaks,
-                     .risks_work = setup->risks_work,
                      .any_layout = setup->idle,
                      .any_size = setup->any_size};
 }

@@ -26,7 +26,6 @@ typedef struct {
     SiteDemand *demand; /* its `section` is NULL if there is none */
     cJSON *tenants;     /* may be NULL */
     bool breaks;        /* parts fail unforeseeably: at random, by a log, or from latent defects */
-    bool risks_work;    /* they do, or a scripted fault may stop a running job */
     bool exact;
     bool idle;                        /* check the jobs, but run none */
     bool any_size, unadvised;         /* as in WorldOptions */

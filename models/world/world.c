@@ -15,6 +15,16 @@ bool world_has_hazards(const World *world) {
            (world->defects && world->defects->stops_share > 0);
 }
 
+/* Such a job is not given checkpoints, because a fault that is still to come must change nothing before it. */
+static void warn_of_unsaved_work(const World *world, Document *document) {
+    LIST_EACH (job, world->operations->jobs.all)
+        if (script_outlook(world->script).stops_parts_later && (*job)->spec.type->checkpoint &&
+            !json_get((*job)->spec.section, "checkpoint"))
+            document_warn(document, (*job)->spec.section,
+                          "the job has no checkpoints, so a scripted failure rolls it back to its start\n"
+                          "add \"checkpoint\": { \"interval\": \"auto\" }, or false if that is meant");
+}
+
 static PlanClock plan_clock(const Scenario *scenario) {
     return (PlanClock){.start = scenario_start(scenario), .first_day = scenario->start_weekday};
 }
@@ -64,7 +74,6 @@ static bool sells_a_running_site(const World *world) {
 
 static bool create_operations(World *world, Document *document) {
     const Scenario *scenario = &world->scenario;
-    const bool breaks = world_has_hazards(world) || world->replay->outages.count;
     world->operations =
         operations_create(document, scenario->operations, scenario->jobs, scenario->maintenance,
                           (OperationsSetup){.cluster = world->cluster,
@@ -82,8 +91,7 @@ static bool create_operations(World *world, Document *document) {
                                             .random = world->random,
                                             .demand = &world->demand,
                                             .tenants = scenario->tenants,
-                                            .breaks = breaks,
-                                            .risks_work = breaks || script_outlook(world->script).risks_work,
+                                            .breaks = world_has_hazards(world) || world->replay->outages.count,
                                             .exact = world->options.exact,
                                             .idle = world->options.idle,
                                             .any_size = world->options.any_size,
@@ -91,6 +99,7 @@ static bool create_operations(World *world, Document *document) {
                                             .further_kind = world->options.further_kind});
     if (!world->operations)
         return false;
+    warn_of_unsaved_work(world, document);
     if (past_faults_are_wanted(world->random, sells_a_running_site(world)))
         open_repairs_schedule(world->operations);
     return true;

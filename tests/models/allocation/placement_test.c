@@ -34,8 +34,8 @@ TEST(a_segment_that_its_rack_cannot_complete_moves_whole_to_a_spare_rack) {
 }
 
 TEST(a_job_on_all_gpus_takes_every_whole_replica_at_each_start) {
-    const char *all = "duration=10 min; cluster.racks=9; jobs.j.gpus=all; jobs.j.segment=null; "
-                      "jobs.j.global_batch=null; jobs.j.batch_per_replica=16;";
+    const char *all =
+        "cluster.racks=9; jobs.j.gpus=all; jobs.j.segment=null; jobs.j.global_batch=null; jobs.j.batch_per_replica=16;";
     EXPECT_EQUAL(trial_value(MLPERF_512, all, "jobs.j.gpus"), 640);
     EXPECT_EQUAL(
         trial_value(MLPERF_512, label_format("%s%s", all, DOWN("1 min", "rack0/tray[0-1]")).text, "jobs.j.gpus"), 640);

@@ -79,7 +79,7 @@ TEST(without_water_the_loop_warms_as_one_mass) {
 }
 
 TEST(a_hot_loop_slows_the_whole_job_and_the_healthy_racks_draw_less) {
-    SiteRun run = site_run(MLPERF_512, false, "cooling.racks_per_cdu=4; jobs.j.checkpoint=false; faults.events=[%s]",
+    SiteRun run = site_run(MLPERF_512, false, "cooling.racks_per_cdu=4; faults.events=[%s]",
                            FAULT("facility_water_loss", "cdu0", FOR("8 min")));
     const cJSON *job = json_find(run.summary, "jobs.j");
     EXPECT(site_series(&run, "rack_power", 7, 1070) < 0.8 * site_series(&run, "rack_power", 7, 300));

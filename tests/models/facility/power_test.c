@@ -161,8 +161,7 @@ TEST(an_undersized_feed_trips_after_its_twin_is_lost_and_is_closed_again) {
 
 TEST(batteries_bridge_a_utility_loss_to_the_generators_or_run_out) {
     SiteRun run =
-        site_run(MLPERF_512, false, "%s",
-                 "duration=3 h; jobs.j.checkpoint=false; faults.events=[" DOWN("utility", "10 min", "30 min") "]");
+        site_run(MLPERF_512, false, "%s", "duration=3 h; faults.events=[" DOWN("utility", "10 min", "30 min") "]");
     EXPECT_NEAR(site_found_s(&run, "on_generator"), 615, 1e-9);
     EXPECT_NEAR(json_number(run.summary, "jobs.j.goodput"), 1, 1e-12);
     EXPECT_EQUAL(site_series(&run, "power", 0, 1200), 0);

@@ -3,9 +3,7 @@
 #include "tests/support/site.h"
 
 #define GB300 "cluster.platform=gb300-nvl72; power.shelves_per_rack=10; "
-#define DOWN(target)                                                                                               \
-    "jobs.j.checkpoint=false; faults.events=[{'at': '10 min', 'kind': 'down', 'target': '" target "', 'for': '30 " \
-    "min'}]"
+#define DOWN(target) "faults.events=[{'at': '10 min', 'kind': 'down', 'target': '" target "', 'for': '30 min'}]"
 
 TEST(switches_with_two_cords_survive_the_loss_of_a_feed) {
     EXPECT_NEAR(trial_value(MLPERF_512, GB300 DOWN("feedA"), "jobs.j.goodput"), 1, 1e-12);

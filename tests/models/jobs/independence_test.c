@@ -44,19 +44,10 @@ TEST(the_automatic_interval_knows_nothing_of_the_faults_to_come) {
         EXPECT_NEAR(trial_value(MLPERF_512, futures[i], "jobs.j.checkpoint_interval_s"), young_s, 0.01);
 }
 
-/* With the last save at most an interval old, little of the 23 h is lost. */
-TEST(a_job_checkpoints_by_default_under_a_scripted_fault_that_can_stop_it) {
-#define DOWN_LATE "faults.events=[{'at': '23 h', 'kind': 'down', 'target': 'rack0/tray0'}];"
-    const double interval_s = trial_value(MLPERF_512, "jobs.j.checkpoint=true", "jobs.j.checkpoint_interval_s");
-    EXPECT(trial_value(MLPERF_512, DOWN_LATE "duration=1 d", "jobs.j.lost_s.rework") <= interval_s);
-    EXPECT_NEAR(trial_value(MLPERF_512, DOWN_LATE "duration=1 d; jobs.j.checkpoint=false", "jobs.j.lost_s.rework"),
-                23 * 3600, 1e-9);
-    static const char *const risks[] = {
-        DOWN_LATE "duration=1 h",
-        "faults.events=[{'at': '0 s', 'kind': 'facility_water_loss', 'target': 'cdu0', 'for': '1 s'}]",
-    };
-    for (size_t i = 0; i < COUNT_OF(risks); i++)
-        EXPECT_NEAR(trial_value(MLPERF_512, risks[i], "jobs.j.checkpoint_interval_s"), interval_s, 0.01);
+TEST(a_scripted_fault_does_not_switch_checkpoints_on_before_it_happens) {
+    const char *late = "duration=1 d; faults.events=[{'at': '23 h', 'kind': 'down', 'target': 'rack0/tray0'}]";
+    EXPECT_EQUAL(trial_value(MLPERF_512, late, "jobs.j.lost_s.checkpoint"), 0);
+    EXPECT_NEAR(trial_value(MLPERF_512, late, "jobs.j.lost_s.rework"), 23 * 3600, 1e-9);
 }
 
 TEST(a_site_that_replays_a_bad_log_learns_to_checkpoint_more_often) {

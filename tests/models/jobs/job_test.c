@@ -53,7 +53,7 @@ TEST(the_ledger_matches_timelines_worked_out_by_hand) {
 }
 
 TEST(without_checkpoints_a_failure_loses_everything) {
-    EXPECT_NEAR(trial_value(MLPERF_512, SITE "jobs.j.checkpoint=false; faults.events=[" DOWN("7000", "rack0/tray0") "]",
+    EXPECT_NEAR(trial_value(MLPERF_512, SITE "jobs.j.checkpoint=null; faults.events=[" DOWN("7000", "rack0/tray0") "]",
                             "jobs.j.lost_s.rework"),
                 7000, 1e-12);
 }

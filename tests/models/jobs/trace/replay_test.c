@@ -257,7 +257,7 @@ TEST(compare_and_sweep_judge_a_trace_by_its_steps) {
     cJSON *summary = cJSON_Parse(shell_run(&shell, "rackcast compare a.json b.json --json").out);
     EXPECT(text_equal(json_text(summary, "verdict.winner"), "b"));
     cJSON_Delete(summary);
-    EXPECT_CONTAINS(shell_run(&shell, "rackcast sweep a.json --vary jobs.t.compute_scale=1,2").out, "copy_steps_per_s");
+    EXPECT_CONTAINS(shell_run(&shell, "rackcast sweep a.json --vary jobs.t.compute_scale=1,2").out, "in steps");
     EXPECT_CONTAINS(
         shell_run(&shell, "rackcast run a.json --out out && cd / && rackcast run %s/out/scenario.json", shell.folder)
             .out,
