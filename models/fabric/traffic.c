@@ -63,6 +63,7 @@ void traffic_destroy(Traffic *traffic) {
     free(traffic->trunk_uses.items);
     free(traffic->stale.items);
     free(traffic->uses.items);
+    free_slots_clear(&traffic->free_uses);
     free(traffic->weighed.items);
     free(traffic->crossings.items);
     free(traffic->balances.items);
@@ -152,7 +153,7 @@ static void forget_uses(Traffic *traffic) {
         traffic->tenants.items[*index].stores.first_use = 0;
     traffic->storers.count = 0;
     traffic->uses.count = 1;
-    traffic->first_free_use = 0;
+    free_slots_clear(&traffic->free_uses);
 }
 
 void traffic_remove_group(Traffic *traffic, GroupId id) {
@@ -198,7 +199,7 @@ void traffic_rewire(Traffic *traffic, const Links *before) {
     destroy_link_tables(traffic);
     create_link_tables(traffic);
     traffic->uses.count = 1;
-    traffic->first_free_use = 0;
+    free_slots_clear(&traffic->free_uses);
     for (uint32_t index = 0; index < traffic->groups.count; index++) {
         Group *group = &traffic->groups.items[index];
         group->first_use = group->first_pinned = 0;

@@ -21,6 +21,7 @@ void cables_destroy(Cables *cables) {
     free(cables->all);
     free(cables->loads.items);
     free(cables->pins.items);
+    free_slots_clear(&cables->free_pins);
     free(cables->pinned.items);
     worklist_destroy(&cables->dirty);
     worklist_destroy(&cables->changed);

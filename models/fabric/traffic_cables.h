@@ -10,6 +10,7 @@
 
 #include "models/fabric/ecmp.h"
 #include "models/fabric/traffic.h"
+#include "sim/base/free_slots.h"
 
 typedef struct {
     double capacity_Bps; /* when the traffic last settled; kept only while it has a load */
@@ -52,8 +53,8 @@ typedef struct {
     LIST(CableLoad) loads;
     LIST(Pin) pins;
     LIST(Pinned) pinned;
-    uint32_t first_free_load, first_free_pin, first_free_pinned;
-    uint32_t live_pinned;
+    uint32_t first_free_load, first_free_pinned;
+    FreeSlots free_pins;
     Worklist dirty;         /* cables whose loads need their times again */
     Worklist changed;       /* pooled links of which a cable has changed since the groups were routed */
     LIST(uint32_t) resized; /* cables whose capacity has changed since the traffic settled */

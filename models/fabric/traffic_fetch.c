@@ -38,14 +38,14 @@ size_t fetch_chains(const Traffic *traffic, const uint32_t *links, size_t count)
     return taken;
 }
 
-/* The uses of those groups that have to be recounted. */
+/* The uses of those groups that have to be laid or recounted. */
 size_t fetch_groups(const Traffic *traffic, const uint32_t *groups, size_t count) {
     const uint32_t taken = at_most(count, GROUPS_AT_ONCE);
     uint32_t slots[GROUPS_AT_ONCE], going = 0;
     for (uint32_t i = 0; i < taken; i++) {
         const Group *group = &traffic->groups.items[groups[i]];
         slots[going] = group->first_use;
-        going += group_needs_recount(group);
+        going += group->first_use && (!group->laid || group_needs_recount(group));
     }
     while (going) {
         uint32_t left = 0;

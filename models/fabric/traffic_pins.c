@@ -36,8 +36,7 @@ static void remove_pin(Traffic *traffic, const Pinned *pinned, uint32_t *at) {
     *on_load = pin->next_on_load;
     cables_add_bytes(traffic, pin->load, -pinned->flow_bytes * pin->flows, spec_of(traffic, pinned)->calls);
     *at = pin->next_in_pinned;
-    pin->next_in_pinned = cables->first_free_pin;
-    cables->first_free_pin = slot;
+    free_slots_add(&cables->free_pins, slot);
 }
 
 static void add_pin(Traffic *traffic, uint32_t index, Landing landing, uint32_t plane) {
@@ -48,12 +47,9 @@ static void add_pin(Traffic *traffic, uint32_t index, Landing landing, uint32_t 
     uint32_t *first = &cables->loads.items[load].first_pin;
     if (!landing.flows && *first && cables->pins.items[*first].pinned == index)
         return; /* many hashes may have passed over one dead cable */
-    if (!cables->first_free_pin) {
-        cables->first_free_pin = (uint32_t)cables->pins.count;
+    const uint32_t slot = free_slots_take(&cables->free_pins, cables->pins.count);
+    if (slot == cables->pins.count)
         LIST_PUSH(cables->pins, (Pin){0});
-    }
-    const uint32_t slot = cables->first_free_pin;
-    cables->first_free_pin = cables->pins.items[slot].next_in_pinned;
     cables->pins.items[slot] = (Pin){.load = load,
                                      .pinned = index,
                                      .next_on_load = *first,
@@ -156,7 +152,6 @@ static uint32_t add_pinned(Cables *cables, uint32_t group, const Hashed *hashed)
     const uint32_t slot = cables->first_free_pinned;
     cables->first_free_pinned = cables->pinned.items[slot].next_in_group;
     cables->pinned.items[slot] = (Pinned){.hashed = *hashed, .group = group};
-    cables->live_pinned++;
     mark_loose(cables, slot, ALL_PLANES);
     return slot;
 }
@@ -171,10 +166,6 @@ static uint32_t remove_pinned(Traffic *traffic, uint32_t slot) {
     remove_planes(traffic, pinned, ALL_PLANES);
     *pinned = (Pinned){.group = NO_INDEX, .next_in_group = cables->first_free_pinned};
     cables->first_free_pinned = slot;
-    if (--cables->live_pinned == 0) { /* new pins then lie in order in memory, which is several times as fast */
-        cables->pins.count = 1;
-        cables->first_free_pin = 0;
-    }
     return next;
 }
 

@@ -16,14 +16,11 @@ static uint32_t *chain_for(Traffic *traffic, const GroupSpec *spec, uint32_t lin
 }
 
 static void add_use(Traffic *traffic, uint32_t group_index, uint32_t link, double bytes) {
-    if (!traffic->first_free_use) {
-        traffic->first_free_use = (uint32_t)traffic->uses.count;
+    const uint32_t slot = free_slots_take(&traffic->free_uses, traffic->uses.count);
+    if (slot == traffic->uses.count)
         LIST_PUSH(traffic->uses, (Use){0});
-    }
     Group *group = &traffic->groups.items[group_index];
     uint32_t *first = chain_for(traffic, &group->spec, link);
-    const uint32_t slot = traffic->first_free_use;
-    traffic->first_free_use = traffic->uses.items[slot].next_on_link;
     traffic->uses.items[slot] =
         (Use){.link = link,
               .group = group_index,
@@ -180,7 +177,8 @@ static void mark_relimited(Traffic *traffic) {
 void traffic_route(Traffic *traffic) {
     mark_relimited(traffic);
     const uint32_t *indices = traffic->unrouted.items;
-    for (size_t at = 0; at < traffic->unrouted.count; at++) {
+    for (size_t at = 0, fetched = 0; at < traffic->unrouted.count; at++) {
+        fetched += at == fetched ? fetch_groups(traffic, indices + at, traffic->unrouted.count - at) : 0;
         if (at + GROUPS_AHEAD < traffic->unrouted.count)
             fetch_hauls(&traffic->groups.items[indices[at + GROUPS_AHEAD]]);
         if (traffic->groups.items[indices[at]].unrouted)

@@ -111,7 +111,7 @@ struct Traffic {
     LIST(Group) groups;
     LIST(uint32_t) free_groups, unrouted, stale, weighed;
     LIST(Use) uses;
-    uint32_t first_free_use;
+    FreeSlots free_uses;
     uint32_t *first_use; /* for each pooled link */
     double *loads;       /* for each of `loaded_links`, the bytes of the group that is being routed */
     Worklist loaded_links, dirty_links;

@@ -70,8 +70,7 @@ static void drop_withdrawn(Traffic *traffic, uint32_t *first) {
             continue;
         }
         *at = use->next_on_link;
-        use->next_on_link = traffic->first_free_use;
-        traffic->first_free_use = slot;
+        free_slots_add(&traffic->free_uses, slot);
     }
 }
 
