@@ -2,6 +2,7 @@
 
 #include "analysis/evaluation/tasks.h"
 #include "models/workload/serving/sample_store.h"
+#include "models/world/summary.h"
 
 #include <stdatomic.h>
 
@@ -74,25 +75,50 @@ static Error describe_failure(const Diagnostic *cause) {
     return error;
 }
 
+static void record(Replicates *replicates, size_t run, const cJSON *summary) {
+    samples_record(replicates->samples, run, summary);
+    replicates->any_finished = true;
+}
+
+static void build_and_run(Replicates *replicates, size_t run, RunWatcher watcher) {
+    const RunBatch *batch = &replicates->batch;
+    Override seed = override_number("the run's seed", "seed", (double)replicates_seed(batch->seed, run));
+    WorldOptions options = batch->options;
+    options.unadvised = true;
+    Evaluation evaluation = evaluate(batch->scenario, (Overrides){.items = &seed, .count = 1}, options, watcher);
+    if (evaluation.outcome == RUN_DONE)
+        record(replicates, run, evaluation.summary);
+    else if (evaluation.outcome != RUN_CUT_SHORT)
+        fail(replicates, run, describe_failure(document_error(evaluation.document)).text);
+    evaluation_destroy(&evaluation);
+}
+
+/* The world is destroyed at once, so that the next run can have its memory. */
+static void run_built(Replicates *replicates, size_t run, RunWatcher watcher) {
+    World *world = replicates->batch.built;
+    replicates->batch.built = NULL;
+    Error error;
+    const RunOutcome outcome = evaluation_run(world, watcher, &error);
+    if (outcome == RUN_DONE) {
+        cJSON *summary = summary_create(world);
+        record(replicates, run, summary);
+        cJSON_Delete(summary);
+    } else if (outcome != RUN_CUT_SHORT) {
+        fail(replicates, run, error.text);
+    }
+    world_destroy(world);
+}
+
 static void make_run(void *context, size_t number, RunProgress progress) {
     Replicates *replicates = context;
     if (replicates->failed)
         return;
-    const RunBatch *batch = &replicates->batch;
-    const size_t run = batch->first + number;
-    Making making = {.replicates = replicates, .progress = progress, .run = run};
-    Override seed = override_number("the run's seed", "seed", (double)replicates_seed(batch->seed, run));
-    WorldOptions options = batch->options;
-    options.unadvised = true;
-    Evaluation evaluation = evaluate(batch->scenario, (Overrides){.items = &seed, .count = 1}, options,
-                                     (RunWatcher){.go_on = go_on, .begin = begin_run, .listener = &making});
-    if (evaluation.outcome == RUN_DONE) {
-        samples_record(replicates->samples, run, evaluation.summary);
-        replicates->any_finished = true;
-    } else if (evaluation.outcome != RUN_CUT_SHORT) {
-        fail(replicates, run, describe_failure(document_error(evaluation.document)).text);
-    }
-    evaluation_destroy(&evaluation);
+    Making making = {.replicates = replicates, .progress = progress, .run = replicates->batch.first + number};
+    const RunWatcher watcher = {.go_on = go_on, .begin = begin_run, .listener = &making};
+    if (number == 0 && replicates->batch.built)
+        run_built(replicates, making.run, watcher);
+    else
+        build_and_run(replicates, making.run, watcher);
     incident_log_destroy(making.incidents);
 }
 
@@ -114,6 +140,7 @@ static Tasks tasks_of(Replicates *replicates, uint32_t workers) {
 /* Frees `replicates`. False if a run failed. */
 static bool conclude(Replicates *replicates, Error *error) {
     const bool good = !replicates->failed || error_set(error, "%s", replicates->error.text);
+    world_destroy(replicates->batch.built);
     cJSON_Delete(replicates->own_scenario);
     sample_store_destroy(replicates->own_store);
     free(replicates);

@@ -20,6 +20,7 @@ typedef struct {
     WorldOptions options;
     size_t first, end;
     IncidentBook *incidents; /* NULL if nobody will read them */
+    World *built;            /* the world of run `first`, not yet begun, which the batch takes over; usually NULL */
 } RunBatch;
 
 /* Makes every run of the batch, and returns when they are done. False if a run failed. If `progress` gives up, the

@@ -252,12 +252,28 @@ static void add_checkpoint_writes(const PlanInput *input, const World *world, Li
     }
 }
 
+/* A large world takes long to build, so the last phase keeps its own for its first run. Keeping that of every phase
+ * would multiply the memory. A phase that ends with its jobs is prepared again once its length is known. */
+static bool keeps_world(const PlanInput *input, PhaseSetup setup) {
+    return setup.phase + 1 == input->world->expansion.phases.count && !setup.stretch.ends_with_jobs;
+}
+
+/* Of a world that was built `unadvised`, as for a run. The plan still shows the ranges of its assumptions. */
+static cJSON *outline_of(const PlanInput *input, World *world) {
+    world->options.unadvised = input->options.unadvised;
+    cJSON *outline = summary_create(world);
+    world->options.unadvised = true;
+    return outline;
+}
+
 bool phase_run_prepare(const PlanInput *input, PhaseSetup setup, size_t most_runs, Fitting *fitting, PhaseRun *run) {
     *run = (PhaseRun){.window_s = setup.stretch.window_s,
                       .options = input_of_phase(input, setup.phase).options,
                       .left_out = memory_checked(cJSON_CreateObject())};
     cJSON *root = single_out(input, setup, run->left_out);
-    World *world = build_phase(input, setup, root, run->left_out);
+    PlanInput for_run = *input;
+    for_run.options.unadvised = true;
+    World *world = build_phase(&for_run, setup, root, run->left_out);
     if (world && lacks_power(&fitting->limits))
         run->not_simulated = find_trip(input, setup.climate, run->options, root);
     cJSON_Delete(root);
@@ -266,24 +282,31 @@ bool phase_run_prepare(const PlanInput *input, PhaseSetup setup, size_t most_run
     add_checkpoint_writes(input, world, &fitting->limits);
     run->scenario = *run->not_simulated.text ? NULL : memory_checked(cJSON_Duplicate(world->scenario.root, true));
     run->simulated_gpus = run->scenario ? world->cluster->gpus : 0;
-    cJSON *outline = summary_create(world);
+    cJSON *outline = outline_of(input, world);
     run->samples = samples_create(outline, most_runs);
     run->assumptions = cJSON_DetachItemFromObjectCaseSensitive(outline, "assumptions");
     cJSON_Delete(outline);
-    world_destroy(world);
+    if (run->scenario && keeps_world(input, setup))
+        run->built = world;
+    else
+        world_destroy(world);
     return true;
 }
 
-bool phase_run_simulate(const PlanInput *input, const PhaseRun *run, size_t runs, RunProgress progress, Error *error) {
+bool phase_run_simulate(const PlanInput *input, PhaseRun *run, size_t runs, RunProgress progress, Error *error) {
     const RunBatch batch = {.scenario = run->scenario,
                             .seed = input->world->scenario.seed,
                             .options = run->options,
                             .first = samples_finished(&run->samples),
-                            .end = runs};
+                            .end = runs,
+                            .built = run->built};
     if (!run->scenario || batch.first >= runs)
         return true;
-    return replicates_run(batch, &run->samples, input->workers, progress, error) &&
-           (samples_finished(&run->samples) == runs || outcome_interrupted(error));
+    run->built = NULL;
+    const DocumentMark mark = document_mark(input->document); /* which a built world was read from */
+    const bool good = replicates_run(batch, &run->samples, input->workers, progress, error);
+    document_rewind(input->document, mark);
+    return good && (samples_finished(&run->samples) == runs || outcome_interrupted(error));
 }
 
 cJSON *phase_run_assumptions(const PlanInput *input, size_t phase, const SiteClimate *climate, const Fitting *fitting) {
@@ -300,6 +323,7 @@ cJSON *phase_run_assumptions(const PlanInput *input, size_t phase, const SiteCli
 }
 
 void phase_run_destroy(PhaseRun *run) {
+    world_destroy(run->built);
     samples_destroy(&run->samples);
     cJSON_Delete(run->scenario);
     cJSON_Delete(run->left_out);

@@ -15,6 +15,7 @@ typedef struct {
     WorldOptions options;
     Label not_simulated; /* why it cannot be simulated, or "" */
     cJSON *scenario;     /* of the phase alone, resolved; NULL if there is nothing to simulate */
+    World *built;        /* for its first run, until that is made; NULL if that run is to build its own */
     uint32_t simulated_gpus;
     Samples samples;
     cJSON *left_out; /* for each job that cannot run in the phase, why */
@@ -42,7 +43,7 @@ World *phase_run_build_bringup(const PlanInput *input, double duration_s);
  * rejecting the input. */
 bool phase_run_prepare(const PlanInput *input, PhaseSetup setup, size_t most_runs, Fitting *fitting, PhaseRun *run);
 /* Makes more runs, until the phase has `runs` of them. */
-bool phase_run_simulate(const PlanInput *input, const PhaseRun *run, size_t runs, RunProgress progress, Error *error);
+bool phase_run_simulate(const PlanInput *input, PhaseRun *run, size_t runs, RunProgress progress, Error *error);
 /* The assumed figures that the simulation of a phase would rest on, for the caller to delete. NULL if it cannot be
  * built. */
 cJSON *phase_run_assumptions(const PlanInput *input, size_t phase, const SiteClimate *climate, const Fitting *fitting);

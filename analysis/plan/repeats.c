@@ -126,24 +126,25 @@ static double timeline_gpu_time_s(const Expansion *expansion, const PhaseRun *ph
     return sum_s;
 }
 
-/* Makes the runs up to `end` of every phase, and then of the timeline. */
-static bool simulate_batch(const PlanInput *input, const PhaseRun *phase_runs, const PhaseRun *timeline, size_t end,
+/* Makes the runs up to `end` of every phase, and then of the timeline. The last phase goes first, because it may be
+ * holding a world. */
+static bool simulate_batch(const PlanInput *input, PhaseRun *phase_runs, PhaseRun *timeline, size_t end,
                            RunProgress progress, Error *error) {
     const Expansion *expansion = &input->world->expansion;
-    const PhaseRun *const last = &phase_runs[expansion->phases.count - 1];
     const double timeline_s = timeline->scenario ? timeline_gpu_time_s(expansion, phase_runs, timeline) : 0;
     Stages stages = {.whole = progress};
-    for (const PhaseRun *run = phase_runs; run <= last; run++) {
+    for (size_t phase = expansion->phases.count; phase-- > 0;) {
+        PhaseRun *run = &phase_runs[phase];
         double after_s = timeline_s;
-        for (const PhaseRun *later = run + 1; later <= last; later++)
-            after_s += gpu_time_s(later);
+        for (const PhaseRun *earlier = phase_runs; earlier < run; earlier++)
+            after_s += gpu_time_s(earlier);
         if (!phase_run_simulate(input, run, end, stages_next(&stages, gpu_time_s(run), after_s), error))
             return false;
     }
     return phase_run_simulate(input, timeline, end, stages_next(&stages, timeline_s, 0), error);
 }
 
-bool repeats_simulate(Repeats *repeats, const PlanInput *input, const PhaseRun *phase_runs, const PhaseRun *timeline,
+bool repeats_simulate(Repeats *repeats, const PlanInput *input, PhaseRun *phase_runs, PhaseRun *timeline,
                       RunProgress progress, Error *error) {
     Stages batches = {.whole = progress};
     Figures figures = {0};

@@ -24,5 +24,5 @@ bool repeats_routes_by_hash(const World *world);
 bool repeats_has_chance(const World *world);
 Repeats repeats_create(const World *world);
 /* `phase_runs` has one for each phase, prepared for `repeats->runs`. `timeline` gets as many runs as they do. */
-bool repeats_simulate(Repeats *repeats, const PlanInput *input, const PhaseRun *phase_runs, const PhaseRun *timeline,
+bool repeats_simulate(Repeats *repeats, const PlanInput *input, PhaseRun *phase_runs, PhaseRun *timeline,
                       RunProgress progress, Error *error);

@@ -111,6 +111,26 @@ LONG_TEST(a_plan_repeats_until_its_mean_is_known_to_a_hundredth_or_eight_times) 
     shell_destroy(&shell);
 }
 
+/* The last phase makes its first run in the world that prepared it. Any other phase builds a new one. */
+TEST(a_phase_delivers_the_same_whether_or_not_another_follows_it) {
+    Shell shell = shell_with(ONE_JOB);
+    const char *const paths[] = {"phases.p.goodput", "phases.p.mean_w", "phases.p.tokens_per_s",
+                                 "spread.phases.p.goodput.ci95"};
+    const char *const site = "--runs 3 --jobs 2 --set planning.window=2d --set faults.random.gpu_mtbf=2000h "
+                             "--set expansion.p.date=2027-02-01 --set expansion.p.add_racks=1";
+    cJSON *last = summary_of(&shell, "plan", site);
+    cJSON *followed = summary_of(
+        &shell, "plan",
+        arena_format(&shell.arena, "%s --set expansion.q.date=2027-03-01 --set expansion.q.add_racks=1", site));
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        EXPECT_THAT(json_number(last, paths[i]) > 0, "%s", paths[i]);
+        EXPECT_EQUAL(json_number(last, paths[i]), json_number(followed, paths[i]));
+    }
+    cJSON_Delete(last);
+    cJSON_Delete(followed);
+    shell_destroy(&shell);
+}
+
 TEST(the_repeats_do_not_depend_on_the_workers_and_give_way_to_runs) {
     Shell shell = shell_with(ONE_JOB);
     const char *const faults = "--set planning.window=2d --set faults.random.gpu_mtbf=20000h";
