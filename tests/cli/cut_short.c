@@ -21,7 +21,8 @@ static bool cuts(int file) {
     if (!at || !by || ++calls != strtol(at, NULL, 10))
         return false;
     struct stat status;
-    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && ftruncate(file, status.st_size - TORN_BYTES) != 0)
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
+        ftruncate(file, status.st_size > TORN_BYTES ? status.st_size - TORN_BYTES : 0) != 0)
         abort();
     close(creat("was-cut", 0666));
     if (strcmp(by, "full") != 0)
