@@ -9,6 +9,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #define WHAT_TO_NAME \
@@ -19,25 +20,30 @@ static bool is_of_type(const char *path, mode_t type) {
     return stat(path, &status) == 0 && (status.st_mode & S_IFMT) == type;
 }
 
+/* In capitals too, as some file systems and archives give it. */
+static bool has_ending(const char *path, const char *ending) {
+    return strlen(path) >= strlen(ending) && strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
+}
+
 static bool is_json(const char *path) {
-    return text_ends_with(path, ".json") || text_ends_with(path, ".json.gz");
+    return has_ending(path, ".json") || has_ending(path, ".json.gz");
 }
 
 static bool is_chakra(const char *path) {
-    return text_ends_with(path, ".et") || text_ends_with(path, ".et.gz");
+    return has_ending(path, ".et") || has_ending(path, ".et.gz");
 }
 
 static bool is_archive(const char *path) {
     static const char *const endings[] = {".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".tar.zst", ".tar.bz2"};
     for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (text_ends_with(path, endings[i]))
+        if (has_ending(path, endings[i]))
             return is_of_type(path, S_IFREG);
     return false;
 }
 
 /* The rank in "PREFIX.RANK.et", or 0 if the name has none. `prefix` gets the length of what comes before it. */
 static uint32_t chakra_rank(const char *path, size_t *prefix) {
-    const size_t end = strlen(path) - strlen(text_ends_with(path, ".gz") ? ".et.gz" : ".et");
+    const size_t end = strlen(path) - strlen(has_ending(path, ".gz") ? ".et.gz" : ".et");
     for (*prefix = end; *prefix && isdigit((unsigned char)path[*prefix - 1]);)
         --*prefix;
     const unsigned long rank = *prefix < end ? strtoul(path + *prefix, NULL, 10) : 0;

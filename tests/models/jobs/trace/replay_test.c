@@ -47,6 +47,17 @@ static Shell four_ranks(uint64_t third_us) {
     return shell;
 }
 
+TEST(endings_in_capitals_are_read_and_an_archive_is_named_as_one) {
+    Shell shell = four_ranks(150000);
+    const double step_s = replayed(&shell, APART, "step_time_s");
+    REQUIRE(shell_run(&shell, "for f in t/*.et; do mv $f ${f%%.et}.ET; done; tar -cf all.TAR t").status == 0);
+    EXPECT_EQUAL(replayed(&shell, APART, "step_time_s"), step_s);
+    Trial packed = trial_create(NODES, (WorldOptions){0}, "jobs.t.files=%s/all.TAR", shell.folder);
+    EXPECT_CONTAINS(trial_error(&packed).text, "archive");
+    trial_destroy(&packed);
+    shell_destroy(&shell);
+}
+
 TEST(a_collective_waits_for_its_last_rank_which_is_named_as_late) {
     Shell shell = four_ranks(180000);
     Trial trial = replay(&shell, "");
