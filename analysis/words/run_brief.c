@@ -32,6 +32,11 @@ static bool leads_with_queue(const cJSON *summary) {
     return json_number(summary, "queue.jobs") > (json_get(summary, "demand") ? 0 : FEW_JOBS);
 }
 
+/* A site that grows in phases spends most of the run at work, so its bring-ups are not the whole answer. */
+static bool is_mostly_bringup(const cJSON *summary) {
+    return json_number(summary, "bringup.racks") > 0 && !json_get(summary, "expansion");
+}
+
 /* The one that held the most GPU time; NULL if none speaks for the site. */
 static const cJSON *chief_job(const cJSON *summary) {
     const cJSON *jobs = json_get(summary, "jobs"), *job, *chief = NULL;
@@ -326,7 +331,7 @@ void run_brief(Brief *brief, const cJSON *summary, const cJSON *scenario) {
     brief_say_checks(brief, json_get(summary, "checks"), "It", json_text(summary, "currency"));
     if (!brings_up)
         say_range(brief, summary, has_work);
-    if (has_work && !brings_up)
+    if (has_work && !is_mostly_bringup(summary))
         say_causes(brief, summary, scenario);
     else if (!brings_up)
         say_faults(brief, summary, scenario);

@@ -91,6 +91,17 @@ TEST(a_job_that_outgrows_a_shrinking_site_is_a_warning) {
     shell_destroy(&shell);
 }
 
+TEST(a_growing_site_is_told_both_what_held_up_its_racks_and_where_its_time_went) {
+    Shell shell = shell_create();
+    shell_write(&shell, "s.json",
+                "{'duration': '60 d', 'cluster': {'platform': 'gb300-nvl72', 'racks': 1}, 'jobs': {'j': {'kind': "
+                "'synthetic', 'gpus': 36}}, 'expansion': {'b': {'date': '2 d', 'add_racks': 1}}}");
+    const char *text = said(&shell, "run s.json");
+    EXPECT_CONTAINS(text, "held up by");
+    EXPECT_CONTAINS(text, "Time that is not useful: spare or idle");
+    shell_destroy(&shell);
+}
+
 TEST(planned_work_is_not_named_among_the_faults) {
     Shell shell = study_shell();
     const char *text = said(&shell, "run r.json --set 'maintenance.fw={\"at\": \"1 h\", \"target\": \"rack0\", "
