@@ -111,6 +111,7 @@ bool table_file_read(const char *path, RowHandler *handler, void *reader, Error 
     csv_init(&parser, 0);
     csv_set_realloc_func(&parser, memory_resize);
     char buffer[1 << 16];
+    csv_set_blk_size(&parser, sizeof buffer); /* libcsv would grow a long cell by 128 bytes at a time */
     for (size_t length; parse.row_bytes <= LONGEST_ROW_BYTES && (length = fread(buffer, 1, sizeof buffer, file));) {
         parse.row_bytes += length;
         csv_parse(&parser, buffer, length, on_cell, on_row, &parse);
