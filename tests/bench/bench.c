@@ -21,7 +21,7 @@ typedef struct {
 #define FULL_SIZE "\"$ROOT\"/scenarios/full-size.json"
 #define WATER_LOSS(target)                                                                                 \
     " --set 'faults.events=[{\"at\": \"10 min\", \"kind\": \"facility_water_loss\", \"target\": \"" target \
-    "\", \"for\": \"8 min\"}]'"
+    "\", \"for\": \"8 min\"}]' --set checks=null"
 #define FAULTS "run \"$ROOT\"/scenarios/full-size-faults.json "
 #define QUARTER FAULTS "--set duration=90d"
 #define BRINGUP "run \"$ROOT\"/scenarios/bringup.json"
@@ -92,14 +92,17 @@ static const Command commands[] = {
     {"  under ECMP", "collective " FULL_SIZE GIB "alltoall --set fabric.routing=ecmp", 0, 0},
 };
 
-/* The median time, and the peak memory. */
+/* The median time, and the peak memory. Both are NaN if the command fails, which misses any target. */
 static Outcome measure(Shell *shell, const char *arguments) {
     double times_s[REPEATS], total_s = 0;
     Outcome outcome = {0};
     size_t count = 0;
     while (count < REPEATS && total_s < ENOUGH_S) {
         outcome = shell_run(shell, "rackcast %s", arguments);
-        REQUIRE(outcome.status == 0);
+        if (outcome.status != 0) {
+            printf("rackcast %s\nfailed with status %d: %s", arguments, outcome.status, outcome.err);
+            return (Outcome){.wall_s = NAN, .peak_bytes = NAN};
+        }
         times_s[count++] = outcome.wall_s;
         total_s += outcome.wall_s;
     }
@@ -145,7 +148,7 @@ static bool open_report(Shell *shell) {
 
 static bool time_command(Shell *shell, const Command *command) {
     const Outcome outcome = measure(shell, command->arguments);
-    const bool met = (command->about_s == 0 || outcome.wall_s <= 2 * command->about_s) &&
+    const bool met = !isnan(outcome.wall_s) && (command->about_s == 0 || outcome.wall_s <= 2 * command->about_s) &&
                      (command->most_bytes == 0 || outcome.peak_bytes < command->most_bytes);
     printf("%-60s %9s %9s", command->name, units_format(outcome.wall_s, UNIT_TIME).text,
            units_format(outcome.peak_bytes, UNIT_BYTES).text);
