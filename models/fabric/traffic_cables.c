@@ -21,6 +21,7 @@ void cables_destroy(Cables *cables) {
     free(cables->all);
     free(cables->loads.items);
     free(cables->pins.items);
+    free_slots_clear(&cables->free_loads);
     free_slots_clear(&cables->free_pins);
     free(cables->pinned.items);
     worklist_destroy(&cables->dirty);
@@ -35,12 +36,9 @@ void cables_destroy(Cables *cables) {
 static uint32_t add_load(Traffic *traffic, uint32_t link, const GroupSpec *spec) {
     Cables *cables = traffic->cables;
     Cable *cable = cables_at(cables, link);
-    if (!cables->first_free_load) {
-        cables->first_free_load = (uint32_t)cables->loads.count;
+    const uint32_t slot = free_slots_take(&cables->free_loads, cables->loads.count);
+    if (slot == cables->loads.count)
         LIST_PUSH(cables->loads, (CableLoad){0});
-    }
-    const uint32_t slot = cables->first_free_load;
-    cables->first_free_load = cables->loads.items[slot].next_on_cable;
     cables->loads.items[slot] = (CableLoad){.link = link,
                                             .next_on_cable = cable->first_load,
                                             .tenant = spec->tenant,
@@ -164,8 +162,8 @@ static void drop_empty_loads(Traffic *traffic, uint32_t link) {
         }
         traffic_count_load(traffic, load);
         *at = load->next_on_cable;
-        *load = (CableLoad){.next_on_cable = cables->first_free_load};
-        cables->first_free_load = slot;
+        *load = (CableLoad){0};
+        free_slots_add(&cables->free_loads, slot);
     }
 }
 

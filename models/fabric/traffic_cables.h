@@ -53,8 +53,8 @@ typedef struct {
     LIST(CableLoad) loads;
     LIST(Pin) pins;
     LIST(Pinned) pinned;
-    uint32_t first_free_load, first_free_pinned;
-    FreeSlots free_pins;
+    FreeSlots free_loads, free_pins;
+    uint32_t first_free_pinned;
     Worklist dirty;         /* cables whose loads need their times again */
     Worklist changed;       /* pooled links of which a cable has changed since the groups were routed */
     LIST(uint32_t) resized; /* cables whose capacity has changed since the traffic settled */
