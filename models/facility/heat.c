@@ -54,8 +54,11 @@ double heat_look(Heat *heat) {
     LIST_EACH (lump, system->lumps)
         fastest_k_s = greatest_of(fastest_k_s, look_at_lump(system, lump, state[lump->inlet]));
     heat->resting = fastest_k_s < RESTING_K_S;
-    if (heat->resting)
+    if (heat->resting) {
+        /* The temperatures are now held, so the trace of heat that would still have moved them goes outdoors. */
+        heat_vector(heat, FIRST_RATE)[SUM_REJECTED] += heat_storing_w(heat, heat_vector(heat, FIRST_RATE));
         return INFINITY;
+    }
     if (heat->exact)
         return STEP_OF_TWIN / system->quickness;
     return (heat->calm_steps < SHORT_STEPS ? STEP_AFTER_CHANGE : STEP_WHEN_CALM) / system->quickness;

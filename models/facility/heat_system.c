@@ -40,6 +40,22 @@ double heat_stored_j(const Heat *heat) {
     return stored_j;
 }
 
+double heat_storing_w(const Heat *heat, const double *rates) {
+    double storing_w = 0;
+    for (size_t hall = 0; hall < heat->halls; hall++, rates += HALL_SIZE)
+        for (size_t node = 0; node < PLANT_NODES; node++)
+            storing_w += rates[node] * heat->plants[hall].design->node_j_k[node];
+    LIST_EACH (coolant, heat->system.coolants) {
+        const LoopClass *class = coolant->class;
+        storing_w += class->loops * (rates[LOOP_SUPPLY] * supply_j_k(class) + rates[LOOP_RETURN] * return_j_k(class));
+        rates += LOOP_SIZE;
+    }
+    LIST_EACH (class, heat->classes)
+        LIST_EACH (cohort, (*class)->cohorts)
+            storing_w += cohort->count * cohort->rate_k_s * (*class)->zone->gpu_j_k;
+    return storing_w;
+}
+
 /* The lump that a cohort joins: the last one, if that is like it, and otherwise a new one. */
 static Lump *lump_for(Heat *heat, const Zone *zone, size_t inlet, const Cohort *cohort) {
     HeatSystem *system = &heat->system;

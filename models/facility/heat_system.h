@@ -24,3 +24,5 @@ static inline size_t heat_first_lump(const Heat *heat) {
 
 /* Works out the rate of change of each entry of `state`. */
 void heat_derive(const Heat *heat, const double *restrict state, double *restrict rates);
+/* The rate at which `heat_stored_j` grows, from those rates and the cohorts' own. */
+double heat_storing_w(const Heat *heat, const double *rates);

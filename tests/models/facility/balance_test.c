@@ -156,3 +156,17 @@ TEST(a_jobs_energy_does_not_change_once_it_has_ended) {
     EXPECT_EQUAL(trial_value(ONE_RACK, SERVICE("a", 8) "jobs.a.length=10 min; duration=9 h", "jobs.a.energy_j"),
                  energy_j);
 }
+
+/* It draws only for its first minutes, so even a milliwatt that went on being rejected all day would show. */
+TEST(the_heat_of_a_site_that_is_turned_off_adds_up) {
+    Trial trial = trial_create(
+        "{'duration': '1 d', 'cluster': {'platform': 'hgx-h200', 'racks': 1}, 'power': "
+        "{'capacity': '28 kW'}, 'jobs': {'j': {'kind': 'inference', 'model': 'llama3-8b', 'tp': 1, 'replicas': 16, "
+        "'traffic': {'input_tokens': 1000, 'output_tokens': 100, 'rate': '0.001/s'}}}}",
+        (WorldOptions){0}, "%s", "");
+    trial_run(&trial);
+    const cJSON *summary = trial.summary;
+    EXPECT_NEAR(json_number(summary, "cooling.heat_rejected_j") + json_number(summary, "cooling.heat_stored_j"),
+                json_number(summary, "power.energy_j"), 1e-6);
+    trial_destroy(&trial);
+}
