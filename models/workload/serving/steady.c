@@ -139,10 +139,13 @@ static double window_s(const Steady *steady, const LiveReplicas *live_replicas, 
 }
 
 /* The fluid counts a request as served when it arrives. So those in flight, who will be counted as they end, are taken
- * out again, but for the ones that it had never counted. */
+ * out again, but for the ones that it had never counted. The replay draws its own arrivals, and what the served cannot
+ * account for is put down to those. */
 static void hand_over(Steady *steady, Transient *transient, double present) {
     double *sums = steady->tally->sums;
-    const double counted = present - steady->carried - steady->fluid.backlog;
+    const double excess = present - steady->carried - steady->fluid.backlog;
+    const double counted = sums[SUM_SERVED] > 0 ? fmin(excess, sums[SUM_SERVED]) : 0;
+    sums[SUM_ARRIVED] += excess - counted;
     sums[SUM_SERVED] -= counted;
     sums[SUM_JUDGED] -= counted;
     sums[SUM_WITHIN_TARGET] =

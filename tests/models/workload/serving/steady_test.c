@@ -234,3 +234,20 @@ TEST(a_spike_changes_nothing_before_it_and_is_sampled_if_it_is_huge) {
     trial_destroy(&ended);
     trial_destroy(&struck);
 }
+
+TEST(a_service_that_never_gets_gpus_serves_nothing_through_a_spike) {
+    static const char starved[] =
+        "{'duration': '1 h', 'cluster': {'platform': 'hgx-h100', 'racks': 1}, 'jobs': {"
+        "'hog': {'kind': 'synthetic', 'gpus': 32, 'priority': 5}, 's': {'kind': 'inference', 'model': 'llama3-8b', "
+        "'tp': 1, 'replicas': 2, 'level': 'steady', 'arrival': '1 s', 'traffic': {'input_tokens': 1000, "
+        "'output_tokens': 100, 'rate': '4/s', 'spikes': [{'at': '50 min', 'for': '1 min', 'factor': 0}]}}}}";
+    for (int seed = 1; seed <= 4; seed++) {
+        Trial trial = trial_create(starved, (WorldOptions){0}, "seed=%d", seed);
+        trial_run(&trial);
+        const cJSON *requests = json_find(trial.summary, "jobs.s.requests");
+        EXPECT_EQUAL(json_number(requests, "served"), 0);
+        EXPECT_NEAR(json_number(requests, "refused") + json_number(requests, "in_flight"),
+                    json_number(requests, "arrived"), 1e-9);
+        trial_destroy(&trial);
+    }
+}
